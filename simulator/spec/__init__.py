@@ -1,0 +1,1 @@
+"""What users write: scenarios, personas, targets, thresholds and the config file."""

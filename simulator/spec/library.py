@@ -1,0 +1,123 @@
+"""Finds scenarios and personas by path or by name: the user's first, then the built-in ones."""
+
+import os
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from simulator.spec.config import DEFAULT_FILES
+from simulator.spec.document import Document
+from simulator.spec.errors import InputError, unknown
+from simulator.spec.persona import Persona
+from simulator.spec.references import Origin, is_inside
+from simulator.spec.scenario import Scenario
+from simulator.spec.yaml_file import read_document
+
+SUFFIXES = (".yaml", ".yml", ".json")
+
+_PACKAGE = Path(__file__).parent.parent
+# A wheel holds the built-in files inside the package, and a checkout beside it.
+BUILT_IN = _PACKAGE / "builtin" if (_PACKAGE / "builtin").is_dir() else _PACKAGE.parent
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A scenario with its source, so that later checks can name a line too."""
+
+    scenario: Scenario
+    document: Document
+
+
+@dataclass(frozen=True)
+class Library:
+    folder: Path
+    confined: bool = False  # for HTTP requests: names only, and no file outside the library's folders
+
+    def scenarios(self, name: str) -> list[Loaded]:
+        return [self.scenario_file(file) for file in files_under(self.find("scenario", name))]
+
+    def scenario_file(self, path: Path) -> Loaded:
+        origin = Origin(path.parent, partial(self._persona_of_scenario, path.parent))
+        return self._scenario(read_document(path), path.stem, origin)
+
+    def scenario_in_place(self, document: Document, default_name: str) -> Loaded:
+        folders = self._folders("scenario")
+        origin = Origin(folders[0], partial(self._persona_of_scenario, None), confined_to=folders)
+        return self._scenario(document, default_name, origin)
+
+    def persona(self, name: str) -> Persona:
+        return self.persona_file(self.find("persona", name))
+
+    def persona_file(self, path: Path) -> Persona:
+        return _named(read_document(path), path.stem).parse(Persona, Origin(path.parent, self.persona))
+
+    def find(self, kind: str, name: str) -> Path:
+        if found := self._look_up(kind, name):
+            return found
+        if not self.confined and Path(name).suffix in SUFFIXES:
+            raise InputError(f'there is no {kind} file "{name}"')
+        raise InputError(unknown(kind, name, self._names(kind)))
+
+    def _look_up(self, kind: str, name: str) -> Path | None:
+        if not name or "\0" in name:
+            return None
+        if not self.confined and _is_wanted(kind, Path(name)):
+            return Path(name)
+        for folder in self._folders(kind):
+            for path in (folder / (name + suffix) for suffix in (*SUFFIXES, "")):
+                allowed = is_inside(path, [folder]) and (path.suffix in SUFFIXES or os.path.isdir(path))
+                if (allowed or not self.confined) and _is_wanted(kind, path):
+                    return path
+        return None
+
+    def _folders(self, kind: str) -> list[Path]:
+        return [self.folder / f"{kind}s", BUILT_IN / f"{kind}s"]
+
+    def _names(self, kind: str) -> set[str]:
+        return {
+            str(file.relative_to(folder).with_suffix(""))
+            for folder in self._folders(kind)
+            for file in folder.rglob("*")
+            if file.suffix in SUFFIXES
+        }
+
+    def _persona_of_scenario(self, beside: Path | None, name: str) -> Persona:
+        if beside and Path(name).suffix in SUFFIXES and os.path.isfile(beside / name):
+            return self.persona_file(beside / name)
+        try:
+            path = self.find("persona", name)
+        except InputError as error:
+            raise ValueError(str(error)) from None  # so that it gets the scenario's line
+        return self.persona_file(path)
+
+    def _scenario(self, document: Document, default_name: str, origin: Origin) -> Loaded:
+        return Loaded(_named(document, default_name).parse(Scenario, origin), document)
+
+
+def _is_wanted(kind: str, path: Path) -> bool:
+    return os.path.isfile(path) or (kind == "scenario" and os.path.isdir(path))
+
+
+def _named(document: Document, name: str) -> Document:
+    return document.part({"name": name} | document.data) if isinstance(document.data, dict) else document
+
+
+def files_under(path: Path, *, with_personas: bool = False) -> list[Path]:
+    """The file itself, or a folder's files in order, less the config, hidden folders and the results of runs."""
+    if not path.is_dir():
+        return [path]
+    files = []
+    for folder, subfolders, names in os.walk(path):
+        if "result.json" in names and "calls" in subfolders:
+            subfolders.clear()
+            continue
+        passed_over = ("ringtest-runs", "ringtest-data", *(() if with_personas else ("personas",)))
+        subfolders[:] = [name for name in subfolders if not name.startswith(".") and name not in passed_over]
+        files += [
+            Path(folder, name)
+            for name in names
+            if name.lower().endswith(SUFFIXES) and not name.startswith(".") and Path(name) not in DEFAULT_FILES
+        ]
+    if not files:
+        raise InputError(f'the folder "{path}" holds no {", ".join(SUFFIXES)} file')
+    return sorted(files)

@@ -1,0 +1,164 @@
+"""A scenario's steps. Each has one verb, and its other keys are options."""
+
+import re
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
+
+from simulator.spec.document import Strict, key_error
+from simulator.spec.errors import unknown
+from simulator.spec.references import AudioFile, SoundName
+from simulator.spec.units import Milliseconds, at_least, parse_duration_ms
+
+Verb = Literal["say", "interrupt", "backchannel", "distract", "wait", "hangup"]
+CUE_VERBS = ("interrupt", "backchannel", "distract")
+MIN_CUE_DELAY_MS = 250  # the time that it takes to be sure of an onset
+MAX_LINE_CHARACTERS = 5_000
+
+_PAUSE = re.compile(r"\[\s*pause\b([^\]]*)\]", re.IGNORECASE)
+
+
+def split_at_pauses(text: str) -> tuple[list[str], list[float]]:
+    """A line's spoken parts, and the milliseconds of each thinking pause between them."""
+    pieces = _PAUSE.split(text)
+    return [part.strip() for part in pieces[::2]], [parse_duration_ms(pause) for pause in pieces[1::2]]
+
+
+def _check_line(text: str) -> str:
+    if len(text) > MAX_LINE_CHARACTERS:
+        raise ValueError(f"is longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
+    if "{{" in text:
+        raise ValueError('holds "{{", which is kept for variables. Write the value in place.')
+    return text.strip()
+
+
+LineText = Annotated[str, AfterValidator(_check_line)]
+TurnGap = Annotated[Milliseconds, at_least(400)]  # any less, and the end of speech is not known in time
+
+
+class BaseStep(Strict):
+    verb: ClassVar[Verb]
+
+
+class Spoken(BaseStep):
+    audio: AudioFile | None = None
+    gain_db: float = Field(0.0, ge=-60, le=20)
+    timeout: Annotated[Milliseconds, at_least(100)] = 10_000.0
+    turn_gap: TurnGap | None = None
+
+    @property
+    def text(self) -> str:
+        return str(getattr(self, self.verb))
+
+    @model_validator(mode="after")
+    def _can_be_voiced(self) -> Self:
+        if self.audio:
+            return self
+        try:
+            parts, pauses = split_at_pauses(self.text)
+        except ValueError as error:
+            raise key_error(self.verb, f"in a pause, {error}") from None
+        if any("[" in part or "]" in part for part in parts):
+            raise key_error(self.verb, "brackets would be read aloud. Only a pause is written in them: [pause 1.5s].")
+        if not all(re.search(r"\w", part) for part in parts):
+            raise key_error(self.verb, "a pause needs words on both sides" if pauses else "has no words to say")
+        return self
+
+
+class Say(Spoken):
+    verb = "say"
+    say: LineText
+    reply: bool = True
+
+
+class Cue(Spoken):
+    after: Annotated[Milliseconds, at_least(MIN_CUE_DELAY_MS)] = 1000.0
+
+
+class Interrupt(Cue):
+    verb = "interrupt"
+    interrupt: LineText
+    within: Annotated[Milliseconds, at_least(100)] = 2000.0
+    reply: bool = True
+
+
+class Backchannel(Cue):
+    verb = "backchannel"
+    backchannel: LineText
+
+
+class Distraction(Strict):
+    sound: SoundName | None = None
+    aside: LineText | None = None
+
+    @model_validator(mode="after")
+    def _one_of_the_two(self) -> Self:
+        if (self.sound is None) == (self.aside is None):
+            raise ValueError("takes either {sound: NAME_OR_FILE} or {aside: TEXT}")
+        return self
+
+
+class Distract(Cue):
+    verb = "distract"
+    distract: Distraction
+
+    @property
+    def text(self) -> str:
+        return self.distract.aside or (self.distract.sound or "").rpartition("/")[2]
+
+
+class Wait(BaseStep):
+    verb = "wait"
+    wait: Milliseconds
+    turn_gap: TurnGap | None = None
+
+
+class Hangup(BaseStep):
+    verb = "hangup"
+    hangup: bool | None = True
+
+    @model_validator(mode="after")
+    def _is_not_false(self) -> Self:
+        if self.hangup is False:
+            raise key_error("hangup", "cannot be false. Remove the step instead.")
+        return self
+
+
+_STEP_TYPES: dict[str, type[BaseStep]] = {
+    step.verb: step for step in (Say, Interrupt, Backchannel, Distract, Wait, Hangup)
+}
+
+
+def _one_verb(data: Any) -> Any:
+    if isinstance(data, BaseStep):
+        return data
+    if data == "hangup":
+        return {"hangup": True}
+    if not isinstance(data, dict) or not data:
+        raise ValueError('a step is a verb and its value, such as "say: Hello."')
+    verbs = [key for key in data if key in _STEP_TYPES]
+    if len(verbs) > 1:
+        raise key_error(verbs[1], f'a step has one verb. Put "- " before "{verbs[1]}" to start a new step.')
+    if verbs:
+        return data
+    options = {option for step in _STEP_TYPES.values() for option in step.model_fields}
+    for key in data:
+        if key not in options:
+            raise ValueError(unknown("step", key, _STEP_TYPES))
+    raise ValueError(f'"{next(iter(data))}" is an option. Remove the "- " before it, to join it to the step above.')
+
+
+def _tag(step: Any) -> str:
+    return f"<{step.verb if isinstance(step, BaseStep) else next(key for key in step if key in _STEP_TYPES)}>"
+
+
+Step = Annotated[
+    Annotated[Say, Tag("<say>")]
+    | Annotated[Interrupt, Tag("<interrupt>")]
+    | Annotated[Backchannel, Tag("<backchannel>")]
+    | Annotated[Distract, Tag("<distract>")]
+    | Annotated[Wait, Tag("<wait>")]
+    | Annotated[Hangup, Tag("<hangup>")],
+    Discriminator(_tag),
+    BeforeValidator(_one_verb),
+]
