@@ -1,0 +1,1 @@
+"""Signal work: codecs, levels, files and speech edges."""

@@ -1,0 +1,37 @@
+"""The units of audio: time is a whole number of samples, and a signal is floats between -1 and 1."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Samples = int
+Signal = NDArray[np.float32]
+Pcm = NDArray[np.int16]
+
+FRAME_MS = 20
+FULL_SCALE = 32_768
+
+
+class Span(NamedTuple):
+    start: Samples
+    end: Samples
+
+    @property
+    def length(self) -> Samples:
+        return self.end - self.start
+
+    def shifted(self, by: Samples) -> "Span":
+        return Span(self.start + by, self.end + by)
+
+
+def samples_in(duration_ms: float, rate: int) -> Samples:
+    return round(duration_ms * rate / 1000)
+
+
+def to_pcm(signal: Signal) -> Pcm:
+    return np.clip(np.rint(signal * FULL_SCALE), -FULL_SCALE, FULL_SCALE - 1).astype(np.int16)
+
+
+def to_signal(pcm: Pcm) -> Signal:
+    return np.multiply(pcm, 1 / FULL_SCALE, dtype=np.float32)

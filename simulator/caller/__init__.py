@@ -1,0 +1,1 @@
+"""The caller's behaviour and its evidence, with no socket, clock or sleep."""

@@ -1,0 +1,65 @@
+"""The only evidence of a call: what the caller did, on the sample clock of the recording beside it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from simulator.audio.samples import Samples, Span
+from simulator.caller.script import Action
+from simulator.spec.scenario import Greeting
+
+RECORDING_FILE = "recording.wav"
+TAPE_FILE = "tape.json"
+MAX_RECORDING_RATE = 16_000
+
+EndReason = Literal[
+    "caller_hung_up",
+    "agent_hung_up",
+    "rejected",
+    "unreachable",
+    "no_answer",
+    "connection_lost",
+    "time_limit",
+    "cancelled",
+    "worker_lost",
+    "simulator_error",
+]
+
+
+@dataclass(frozen=True)
+class Ending:
+    reason: EndReason
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Deed:
+    """A step as it happened."""
+
+    step: int
+    due: Samples | None  # None for a cue whose turn never began
+    span: Span | None  # None for a cue that was not played
+
+
+class Tape(BaseModel):
+    format: Literal[1] = 1
+    rate: int
+    ending: Ending
+    length: Samples = 0
+    answered_at: Samples = 0
+    greeting: Greeting = "optional"
+    actions: tuple[Action, ...] = ()
+    deeds: list[Deed] = []
+    holes: list[Span] = []  # where the agent's audio was lost, or ran dry
+    audio_until: Samples | None = None  # where the last of its audio ends; None if none ever came
+    late_frames: list[Span] = []  # from when a frame was due to when it left
+    send_lateness_p99_ms: float | None = None
+
+    def save(self, folder: Path) -> None:
+        (folder / TAPE_FILE).write_text(self.model_dump_json(), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Tape":
+        return cls.model_validate_json((folder / TAPE_FILE).read_bytes())

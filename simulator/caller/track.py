@@ -1,0 +1,43 @@
+"""One channel of a live call: the stretch that is not yet on disk, addressed by sample position."""
+
+import numpy as np
+
+from simulator.audio.samples import Pcm, Samples
+
+
+class Track:
+    def __init__(self, capacity: Samples) -> None:
+        self.start: Samples = 0
+        self._capacity = capacity
+        self._pcm: Pcm = np.zeros(capacity, np.int16)
+
+    def write(self, position: Samples, pcm: Pcm) -> None:
+        offset = position - self.start
+        if offset < 0:
+            pcm, offset = pcm[-offset:], 0
+        end = offset + len(pcm)
+        if end > len(self._pcm):
+            self._pcm = np.pad(self._pcm, (0, end))
+        self._pcm[offset:end] = pcm
+
+    def read(self, position: Samples, length: Samples) -> Pcm:
+        """What was never written is silence."""
+        offset = position - self.start
+        if 0 <= offset <= len(self._pcm) - length:
+            return self._pcm[offset : offset + length]
+        pcm = np.zeros(length, np.int16)
+        held = self._pcm[max(offset, 0) : max(offset + length, 0)]
+        pcm[max(-offset, 0) :][: len(held)] = held
+        return pcm
+
+    def erase_from(self, position: Samples) -> None:
+        self._pcm[max(position - self.start, 0) :] = 0
+
+    def release(self, position: Samples) -> Pcm:
+        """Give up everything before the position."""
+        released = self.read(self.start, position - self.start)
+        kept = self._pcm[position - self.start :]
+        self._pcm = np.zeros(max(self._capacity, len(kept)), np.int16)
+        self._pcm[: len(kept)] = kept
+        self.start = position
+        return released

@@ -1,0 +1,147 @@
+"""Child processes that exchange objects with the event loop, and end when their parent does."""
+
+import asyncio
+import importlib
+import os
+import signal
+import socket
+import subprocess
+import sys
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from multiprocessing.reduction import send_handle
+from typing import Any, ParamSpec, TypeVar
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+_EXIT_WAIT_S = 5
+
+
+class ChildDied(Exception):
+    pass
+
+
+class Child:
+    """Runs `entry(connection)` in a fresh interpreter. multiprocessing would import the user's main module again."""
+
+    def __init__(
+        self, entry: Callable[[Connection], None], on_message: Callable[[Any], None], on_exit: Callable[[], None]
+    ) -> None:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, entry.__module__, entry.__name__, str(theirs.fileno())],
+                pass_fds=[theirs.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=2,  # standard output is kept for results
+                start_new_session=True,  # Ctrl-C reaches only the parent, which then hangs up in order
+                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            )
+        self._connection = Connection(ours.detach())
+        self._on_message = on_message
+        self._on_exit = on_exit
+        self._loop = asyncio.get_running_loop()
+        self._loop.add_reader(self._connection.fileno(), self._read)
+
+    @property
+    def alive(self) -> bool:
+        return not self._connection.closed
+
+    def send(self, message: object, then_socket: socket.socket | None = None) -> None:
+        with suppress(OSError):  # a dead child is reported once, by the reader
+            self._connection.send(message)
+            if then_socket:
+                send_handle(self._connection, then_socket.fileno(), self._process.pid)
+
+    async def close(self) -> None:
+        self._disconnect()
+        try:
+            await asyncio.to_thread(self._process.wait, _EXIT_WAIT_S)
+        except subprocess.TimeoutExpired:
+            self.kill()
+
+    def kill(self) -> None:
+        self._disconnect()
+        self._process.kill()
+        self._process.wait()
+
+    def _read(self) -> None:
+        try:
+            message = self._connection.recv()
+        except (EOFError, OSError):
+            self.kill()
+            self._on_exit()
+        else:
+            self._on_message(message)
+
+    def _disconnect(self) -> None:
+        if self.alive:
+            self._loop.remove_reader(self._connection.fileno())
+            self._connection.close()
+
+
+class WorkerPool:
+    """Runs functions in children of low priority, so that they never take a core from a live call."""
+
+    def __init__(self, size: int) -> None:
+        self._slots = asyncio.Semaphore(size)
+        self._idle: list[_Worker] = []
+
+    async def run(
+        self, function: Callable[Parameters, Result], *args: Parameters.args, **kwargs: Parameters.kwargs
+    ) -> Result:
+        async with self._slots:
+            self._idle = [worker for worker in self._idle if worker.child.alive]
+            worker = self._idle.pop() if self._idle else _Worker()
+            worker.child.send((function, args, kwargs))
+            try:
+                reply: Result | Exception = await worker.replies.get()
+            except asyncio.CancelledError:
+                worker.child.kill()
+                raise
+            self._idle.append(worker)
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
+
+    async def close(self) -> None:
+        while self._idle:
+            self._idle.pop().child.kill()
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self.replies: asyncio.Queue[Any] = asyncio.Queue()
+        self.child = Child(
+            _work, self.replies.put_nowait, lambda: self.replies.put_nowait(ChildDied("a worker process died"))
+        )
+
+
+def _work(connection: Connection) -> None:
+    os.nice(10)
+    while True:
+        function, args, kwargs = connection.recv()
+        try:
+            reply = function(*args, **kwargs)
+        except Exception as error:
+            error.add_note(traceback.format_exc())
+            reply = error
+        connection.send(reply)
+
+
+def ask_for_real_time_priority() -> None:
+    """Where the system grants it, a busy machine no longer delays this thread, or the threads that it starts."""
+    if os.environ.get("RINGTEST_REALTIME") != "0" and sys.platform == "linux":
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_RR, os.sched_param(10))
+
+
+if __name__ == "__main__":
+    # A supervisor signals the whole group. The parent needs its children until it has hung up.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    _module, _function, _descriptor = sys.argv[1:]
+    with suppress(EOFError, ConnectionError):
+        getattr(importlib.import_module(_module), _function)(Connection(int(_descriptor)))

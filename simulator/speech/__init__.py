@@ -1,0 +1,1 @@
+"""Everything that is rendered before dialling: voices, sounds and the clip cache."""

@@ -1,0 +1,47 @@
+"""Rendered clips on disk, named by a hash of all that went into them."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+import numpy as np
+
+from simulator.audio.samples import Signal
+from simulator.spec.errors import InputError
+
+_RENDERING_VERSION = 1  # raise it when the same recipe gives other audio
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("RINGTEST_CACHE"):
+        return Path(chosen).absolute()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ringtest"
+
+
+def file_identity(path: str) -> list[object]:
+    """For a recipe, so that a changed file is rendered again."""
+    try:
+        status = os.stat(path)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    return [path, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
+
+
+def cached_clip(recipe: list[object], render: Callable[[], Signal]) -> tuple[str, Signal]:
+    name = hashlib.sha256(json.dumps([_RENDERING_VERSION, recipe]).encode()).hexdigest()[:32]
+    path = cache_folder() / "clips" / f"{name}.npy"
+    try:
+        return str(path), np.load(path)
+    except (OSError, ValueError, EOFError):
+        signal = render().astype(np.float32)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with NamedTemporaryFile(dir=path.parent, suffix=".part", delete=False) as file:
+            np.save(file, signal)
+        os.replace(file.name, path)
+    except OSError as error:
+        raise InputError(f"cannot write to {path.parent}: {error.strerror}. Set RINGTEST_CACHE to a folder.") from None
+    return str(path), signal
