@@ -1,0 +1,1 @@
+"""The reference agent: known timing, and a switch for each fault."""

@@ -1,0 +1,107 @@
+"""The reference agent's side of one call. It returns a frame for each frame, so its clock is the caller's samples."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from simulator.agent.ear import Ear, Utterance
+from simulator.agent.settings import AgentSettings, Fault
+from simulator.audio.samples import Pcm, Samples, samples_in, to_pcm, to_signal
+from simulator.spec.persona import Persona
+from simulator.speech.lines import voiced_line
+
+_SHORTEST_UTTERANCE_MS = 100
+_STILL_SPEAKING_MS = 100
+_COMES_BACK_AFTER_MS = 400
+
+
+@dataclass(frozen=True)
+class Speeches:
+    rate: int
+    greeting: Pcm
+    replies: tuple[Pcm, ...]
+
+
+def render_speeches(settings: AgentSettings, rate: int) -> Speeches:
+    persona = Persona(voice=settings.voice)
+    greeting, *replies = (
+        to_pcm(voiced_line(text, persona, rate).signal) for text in (settings.greeting, *settings.replies)
+    )
+    return Speeches(rate, greeting, tuple(replies))
+
+
+@dataclass
+class Turn:
+    """What the agent really did, to hold measurements against."""
+
+    start: Samples
+    speech: Pcm
+    was_cut: bool = False
+
+    @property
+    def end(self) -> Samples:
+        return self.start + len(self.speech)
+
+
+class Behaviour:
+    def __init__(self, settings: AgentSettings, speeches: Speeches) -> None:
+        self.position: Samples = 0
+        self.turns: list[Turn] = []
+        self._settings = settings
+        self._faults = settings.faults
+        self._rate = speeches.rate
+        self._replies = itertools.cycle(speeches.replies)
+        self._ear = Ear(speeches.rate)
+        self._answered: Utterance | None = None
+        self._yielded_to: Utterance | None = None
+        if Fault.NO_GREETING not in self._faults:
+            self.turns.append(Turn(self._samples(settings.greeting_delay_ms), speeches.greeting))
+
+    @property
+    def wants_to_hang_up(self) -> bool:
+        greeting_end = self.turns[0].end if self.turns else 0
+        return Fault.HANGS_UP_EARLY in self._faults and self.position > greeting_end + self._samples(300)
+
+    def exchange(self, heard: Pcm) -> Pcm:
+        start, end = self.position, self.position + len(heard)
+        self._ear.hear(to_signal(heard), start)
+        utterance = self._ear.utterance
+        if utterance and utterance.loud >= self._samples(_SHORTEST_UTTERANCE_MS):
+            if self.turns and self.turns[-1].end > start:
+                self._consider_stopping(self.turns[-1], utterance, end)
+            else:
+                self._consider_replying(utterance, end)
+        said = np.zeros(len(heard), np.int16)
+        for turn in self.turns[-2:]:
+            piece = turn.speech[max(0, start - turn.start) : max(0, end - turn.start)]
+            said[max(0, turn.start - start) :][: len(piece)] = piece
+        self.position = end
+        return said
+
+    def _consider_stopping(self, turn: Turn, utterance: Utterance, frame_end: Samples) -> None:
+        if Fault.IGNORES_INTERRUPTS in self._faults or utterance is self._yielded_to or utterance.end <= turn.start:
+            return
+        stop = max(utterance.start + self._samples(self._settings.stop_ms), self.position)
+        is_interrupt = utterance.end >= stop - self._samples(_STILL_SPEAKING_MS)
+        if stop >= min(frame_end, turn.end) or not (is_interrupt or Fault.STOPS_FOR_ANYTHING in self._faults):
+            return
+        turn.speech, rest = np.split(turn.speech, [max(0, stop - turn.start)])
+        turn.was_cut, self._yielded_to, self._answered = True, utterance, None
+        if Fault.COMES_BACK in self._faults:
+            self.turns.append(Turn(stop + self._samples(_COMES_BACK_AFTER_MS), rest))
+
+    def _consider_replying(self, utterance: Utterance, frame_end: Samples) -> None:
+        is_mute = Fault.NEVER_REPLIES in self._faults or (
+            Fault.MUTE_AFTER_INTERRUPT in self._faults and self._yielded_to
+        )
+        last_turn = self.turns[-1] if self.turns else None
+        is_short = utterance.end - utterance.start < self._samples(self._settings.stop_ms)
+        was_a_murmur = last_turn and not last_turn.was_cut and utterance.start < last_turn.end and is_short
+        due = max(utterance.end + self._samples(self._settings.response_ms), self.position)
+        if due < frame_end and not (is_mute or was_a_murmur or utterance is self._answered):
+            self._answered = utterance
+            self.turns.append(Turn(due, next(self._replies)))
+
+    def _samples(self, duration_ms: float) -> Samples:
+        return samples_in(duration_ms, self._rate)

@@ -1,0 +1,127 @@
+"""The batched tick: all the calls of one sample rate and encoding advance together, a frame at a time.
+
+Each frame is prepared a tick ahead, so that only sending is left for its deadline.
+"""
+
+from collections.abc import Callable
+from typing import Protocol
+
+import numpy as np
+
+from simulator.audio.listener import Listener
+from simulator.audio.samples import FRAME_MS, Samples, Signal, samples_in, to_pcm, to_signal
+from simulator.caller.caller import Play
+from simulator.caller.playout import QueueOverflow
+from simulator.caller.tape import Ending
+from simulator.engine.live_call import LiveCall
+from simulator.engine.messages import Finished, Progress
+from simulator.transports.base import Encoder
+
+_LISTENING_LAG_FRAMES = 1  # a late packet has this long, and its own length, to arrive before it is heard
+_SPOOL_EVERY_FRAMES = 25
+_KEPT_FRAMES = 50  # enough to look back for an onset
+
+
+class Outlet(Protocol):
+    """The way off the tick. Both keep the order in which they are called."""
+
+    def defer(self, work: Callable[[], None]) -> None: ...
+
+    def report(self, message: Progress | Finished) -> None: ...
+
+
+class Bank:
+    def __init__(self, rate: int, encoder: Encoder, outlet: Outlet) -> None:
+        self.calls: list[LiveCall] = []
+        self._frame = samples_in(FRAME_MS, rate)
+        self._encoder = encoder
+        self._outlet = outlet
+        self._listener = Listener(rate, self._recall)
+
+    def add(self, call: LiveCall) -> None:
+        self.calls.append(call)
+        self._listener.add()
+        self._prepare_frames([call])
+        self._outlet.report(Progress(call.id, None))
+
+    def advance(self) -> None:
+        self._listen()
+        for call in self.calls:
+            call.position += self._frame
+            self._follow_orders(call)
+        self.finish_ended_calls()
+        self._prepare_frames(self.calls)
+        for row, call in enumerate(self.calls):
+            if call.position - call.said.start >= (_KEPT_FRAMES + _SPOOL_EVERY_FRAMES) * self._frame:
+                self._spool(call, call.position - _KEPT_FRAMES * self._frame, last=False)
+                call.wire.playout.floor_power = self._listener.floor_power(row)
+
+    def finish_ended_calls(self) -> None:
+        for row in reversed(range(len(self.calls))):
+            if ending := self.calls[row].ending:
+                self._listener.remove(row)
+                self._finish(self.calls.pop(row), ending)
+
+    def _listen(self) -> None:
+        heard = np.empty((len(self.calls), self._frame), np.int16)
+        for row, call in enumerate(self.calls):
+            try:
+                call.wire.receive(call.origin_ns)
+            except QueueOverflow as error:
+                call.ending = Ending("connection_lost", f"The call was dropped: {error}.")
+            heard[row] = call.wire.playout.track.read(self._heard_until(call) - self._frame, self._frame)
+        for edge in self._listener.hear(to_signal(heard)):
+            call = self.calls[edge.row]
+            on_edge = call.caller.on_agent_onset if edge.is_onset else call.caller.on_agent_offset
+            on_edge(max(0, self._heard_until(call) - edge.ago))
+
+    def _heard_until(self, call: LiveCall) -> Samples:
+        return call.position - _LISTENING_LAG_FRAMES * self._frame
+
+    def _recall(self, row: int, length: Samples) -> Signal:
+        call = self.calls[row]
+        return to_signal(call.wire.playout.track.read(self._heard_until(call) - length, length))
+
+    def _follow_orders(self, call: LiveCall) -> None:
+        if call.ending:
+            return
+        if call.wire.ending:
+            if call.position >= call.wire.playout.end:  # a goodbye that was sent ahead is heard out
+                call.ending = call.wire.ending
+        elif call.recorder.error:
+            call.ending = _disk_failure(call.recorder.error)
+        elif call.caller.wake_at < call.position + self._frame:
+            for order in call.caller.wake(call.position):
+                if isinstance(order, Play):
+                    call.mixer.play(order.step, order.at)
+                    self._outlet.report(Progress(call.id, order.step))
+                else:
+                    call.ending = Ending(order.reason)
+
+    def _prepare_frames(self, calls: list[LiveCall]) -> None:
+        mixed = np.zeros((len(calls), self._frame), np.float32)
+        for call, frame in zip(calls, mixed, strict=True):
+            call.mixer.mix_into(frame, call.position)
+        pcm = to_pcm(mixed)
+        for call, said, payload in zip(calls, pcm, self._encoder.encode(pcm), strict=True):
+            call.payload = payload.tobytes()
+            call.said.write(call.position, said)
+
+    def _spool(self, call: LiveCall, position: Samples, *, last: bool) -> None:
+        said, heard = call.release(position)
+        self._outlet.defer(lambda: call.recorder.write(said, heard, last=last))
+
+    def _finish(self, call: LiveCall, ending: Ending) -> None:
+        call.wire.close()
+        self._spool(call, call.position, last=True)
+
+        def report() -> None:
+            failure = call.recorder.error
+            tape = call.tape(_disk_failure(failure) if failure else ending, call.position)
+            self._outlet.report(Finished(call.id, tape))
+
+        self._outlet.defer(report)
+
+
+def _disk_failure(error: OSError) -> Ending:
+    return Ending("simulator_error", f"The recording could not be written: {error.strerror}.")

@@ -1,0 +1,185 @@
+"""The two kinds of media process. They run the same tick: one bare, for RTP, and one on an event loop."""
+
+import asyncio
+import gc
+import os
+import socket
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from multiprocessing.reduction import recv_handle
+
+import numpy as np
+
+from simulator.audio import silero
+from simulator.caller.tape import Ending, Tape
+from simulator.engine.messages import CallOrder, Finished, Progress, Ready, Start, Stop
+from simulator.engine.mixer import Mixer
+from simulator.engine.ticker import Connected, Ticker
+from simulator.processes import ask_for_real_time_priority
+from simulator.transports.base import AsyncWireSettings, CallFailed, SocketWireSettings
+
+_PARENT_GONE = Ending("worker_lost")
+_LOOP_TIMER_SLACK_NS = 1_200_000  # the loop's timers round up to a millisecond
+
+
+class _BackgroundOutlet:
+    """One thread waits on the disk and on the parent, so that the tick never does."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._thread = ThreadPoolExecutor(1)
+
+    def defer(self, work: Callable[[], None]) -> None:
+        self._thread.submit(work).add_done_callback(self._die_on_a_bug)
+
+    def report(self, message: Ready | Progress | Finished) -> None:
+        with suppress(RuntimeError):  # the process is ending, and nobody is left to tell
+            self.defer(lambda: self._send(message))
+
+    def fail(self, order: CallOrder, ending: Ending) -> None:
+        self.report(Finished(order.call_id, Tape(rate=order.script.rate, ending=ending)))
+
+    def drain(self) -> None:
+        self._thread.shutdown()
+
+    def _send(self, message: object) -> None:
+        with suppress(OSError):
+            self._connection.send(message)
+
+    def _die_on_a_bug(self, done: Future[None]) -> None:
+        """Otherwise the parent would wait for ever for a call's tape."""
+        if error := done.exception():
+            traceback.print_exception(error)
+            os._exit(1)
+
+
+def _prepare(connection: Connection) -> tuple[Ticker, _BackgroundOutlet]:
+    silero.SileroStreams(1).judge(np.full((1, silero.WINDOW), 0.1, np.float32))
+    gc.freeze()  # a full collection over the imported modules would cost several frames
+    ask_for_real_time_priority()
+    outlet = _BackgroundOutlet(connection)
+    outlet.report(Ready())
+    return Ticker(time.monotonic_ns, outlet), outlet
+
+
+def _load_mixer(order: CallOrder) -> Mixer:
+    try:
+        return Mixer(order.script, order.seed)
+    except (OSError, ValueError, EOFError) as error:
+        raise CallFailed(Ending("simulator_error", f"A rendered clip could not be read: {error}")) from None
+
+
+def _sleep_until(moment_ns: int) -> None:
+    time.sleep(max(0, moment_ns - time.monotonic_ns()) / 1e9)
+
+
+def run_bare_tick(connection: Connection) -> None:
+    ticker, outlet = _prepare(connection)
+    has_work, parent_gone = threading.Event(), threading.Event()
+
+    def start(order: CallOrder, settings: SocketWireSettings) -> None:
+        media_socket = socket.socket(fileno=recv_handle(connection))
+        try:
+            ticker.inbox.append(
+                Connected(order, _load_mixer(order), settings.attach(media_socket), settings.answered_ns)
+            )
+        except CallFailed as failure:
+            media_socket.close()
+            outlet.fail(order, failure.ending)
+
+    def read_messages() -> None:
+        try:
+            with suppress(EOFError, ConnectionError):
+                while True:
+                    message = connection.recv()
+                    if isinstance(message, Stop):
+                        ticker.inbox.append(message)
+                    else:
+                        start(message.order, message.settings)
+                    has_work.set()
+        finally:
+            parent_gone.set()
+            has_work.set()
+
+    threading.Thread(target=read_messages, daemon=True).start()
+    while not parent_gone.is_set():
+        if ticker.is_idle:
+            has_work.wait()
+            has_work.clear()
+            ticker.restart_clock()
+        _sleep_until(ticker.next_send_ns)
+        ticker.send()
+        ticker.advance()
+    ticker.end_every_call(_PARENT_GONE)
+    outlet.drain()
+
+
+def run_event_loop_tick(connection: Connection) -> None:
+    import simulator.transports.websocket  # noqa: F401  Importing it with the first call would stall the loop.
+
+    asyncio.run(_EventLoopMedia(connection).run())
+
+
+class _EventLoopMedia:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._ticker, self._outlet = _prepare(connection)
+        self._connecting: dict[str, tuple[CallOrder, asyncio.Task[None]]] = {}
+        self._has_work = asyncio.Event()
+        self._parent_gone = False
+
+    async def run(self) -> None:
+        loop = asyncio.get_running_loop()
+        loop.add_reader(self._connection.fileno(), self._read_message)
+        ticker = self._ticker
+        while not self._parent_gone:
+            if ticker.is_idle:
+                await self._has_work.wait()
+                self._has_work.clear()
+                ticker.restart_clock()
+            await asyncio.sleep(max(0, ticker.next_send_ns - time.monotonic_ns() - _LOOP_TIMER_SLACK_NS) / 1e9)
+            _sleep_until(ticker.next_send_ns)
+            ticker.send()
+            await asyncio.sleep(0)  # the wires' tasks write their frames now
+            ticker.advance()
+        ticker.end_every_call(_PARENT_GONE)
+        self._outlet.drain()
+        if closing := asyncio.all_tasks() - {asyncio.current_task()}:
+            await asyncio.wait(closing, timeout=1)
+
+    def _read_message(self) -> None:
+        try:
+            message: Start | Stop = self._connection.recv()
+        except (EOFError, OSError):
+            asyncio.get_running_loop().remove_reader(self._connection.fileno())
+            self._parent_gone = True
+        else:
+            if isinstance(message, Start):
+                assert isinstance(message.settings, AsyncWireSettings)
+                task = asyncio.create_task(self._connect(message.order, message.settings))
+                self._connecting[message.order.call_id] = message.order, task
+            elif message.call_id in self._connecting:
+                order, task = self._connecting.pop(message.call_id)
+                task.cancel()
+                self._outlet.fail(order, message.ending)
+            else:
+                self._ticker.inbox.append(message)
+        self._has_work.set()
+
+    async def _connect(self, order: CallOrder, settings: AsyncWireSettings) -> None:
+        try:
+            mixer = await asyncio.to_thread(_load_mixer, order)
+            wire = await settings.connect()
+        except CallFailed as failure:
+            self._outlet.fail(order, failure.ending)
+        except Exception as error:  # one call's trouble must not take its neighbours down
+            self._outlet.fail(order, Ending("simulator_error", f"Connecting failed with {type(error).__name__}."))
+        else:
+            self._ticker.inbox.append(Connected(order, mixer, wire, time.monotonic_ns()))
+            self._has_work.set()
+        self._connecting.pop(order.call_id, None)

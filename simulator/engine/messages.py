@@ -1,0 +1,49 @@
+"""What the control process and a media process say to each other."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from simulator.caller.script import Script
+from simulator.caller.tape import Ending, Tape
+from simulator.transports.base import AsyncWireSettings, SocketWireSettings
+
+
+@dataclass(frozen=True)
+class CallOrder:
+    call_id: str
+    script: Script
+    seed: int
+    folder: Path
+
+
+@dataclass(frozen=True)
+class Start:
+    """With SocketWireSettings, the socket itself follows this message."""
+
+    order: CallOrder
+    settings: SocketWireSettings | AsyncWireSettings
+
+
+@dataclass(frozen=True)
+class Stop:
+    call_id: str
+    ending: Ending
+
+
+@dataclass(frozen=True)
+class Ready:
+    pass
+
+
+@dataclass(frozen=True)
+class Progress:
+    call_id: str
+    step: int | None  # the line that has just begun, or None when the call is answered
+
+
+@dataclass(frozen=True)
+class Finished:
+    """Sent once the recording is whole on disk."""
+
+    call_id: str
+    tape: Tape

@@ -1,0 +1,87 @@
+"""The banks of one media process, and the deadlines on which they tick."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from simulator.caller.tape import Ending
+from simulator.engine.bank import Bank, Outlet
+from simulator.engine.live_call import FRAME_NS, LiveCall
+from simulator.engine.messages import CallOrder, Stop
+from simulator.engine.mixer import Mixer
+from simulator.transports.base import Encoder, Wire
+
+_CATCH_UP_SPACING_NS = FRAME_NS // 2  # late frames go out at twice the pace, never in a burst
+_TOO_LATE_TO_SEND_NS = 10 * FRAME_NS
+
+
+@dataclass(frozen=True)
+class Connected:
+    order: CallOrder
+    mixer: Mixer
+    wire: Wire
+    answered_ns: int
+
+
+class Ticker:
+    """Its owner calls `send` at `next_send_ns`, then `advance`. With another clock, it runs in virtual time."""
+
+    def __init__(self, clock_ns: Callable[[], int], outlet: Outlet) -> None:
+        self.inbox: deque[Connected | Stop] = deque()  # any thread may append
+        self._clock_ns = clock_ns
+        self._outlet = outlet
+        self._banks: dict[tuple[int, Encoder], Bank] = {}
+        self._calls: dict[str, LiveCall] = {}
+        self._deadline_ns = self.next_send_ns = clock_ns()
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._banks and not self.inbox
+
+    def restart_clock(self) -> None:
+        self._deadline_ns = self.next_send_ns = self._clock_ns()
+
+    def send(self) -> None:
+        skip = self._lateness_ns() > _TOO_LATE_TO_SEND_NS
+        spacing_ns = FRAME_NS // 40 if skip else _CATCH_UP_SPACING_NS
+        self.next_send_ns = max(self._deadline_ns + FRAME_NS, self._clock_ns() + spacing_ns)
+        for call in self._calls.values():
+            self._send_frame(call, skip)
+        while self.inbox:  # after the others, whom it would delay, and yet on this tick, since the agent is waiting
+            message = self.inbox.popleft()
+            if isinstance(message, Connected):
+                self._send_frame(self._add(message), skip)
+            elif stopped := self._calls.get(message.call_id):
+                stopped.ending = stopped.ending or message.ending
+
+    def advance(self) -> None:
+        for key, bank in list(self._banks.items()):
+            bank.advance()
+            if not bank.calls:
+                del self._banks[key]
+        if len(self._calls) != sum(len(bank.calls) for bank in self._banks.values()):
+            self._calls = {call.id: call for bank in self._banks.values() for call in bank.calls}
+        self._deadline_ns += FRAME_NS
+
+    def end_every_call(self, ending: Ending) -> None:
+        for bank in self._banks.values():
+            for call in bank.calls:
+                call.ending = ending
+            bank.finish_ended_calls()
+
+    def _add(self, new: Connected) -> LiveCall:
+        call = LiveCall(new.order, new.mixer, new.wire, new.answered_ns, self._deadline_ns)
+        key = (call.rate, call.wire.encoder)
+        if key not in self._banks:
+            self._banks[key] = Bank(*key, self._outlet)
+        self._banks[key].add(call)
+        self._calls[call.id] = call
+        return call
+
+    def _send_frame(self, call: LiveCall, skip: bool) -> None:
+        if not skip:
+            call.wire.send(call.payload, call.position)
+        call.note_lateness(self._lateness_ns())
+
+    def _lateness_ns(self) -> int:
+        return self._clock_ns() - self._deadline_ns

@@ -1,0 +1,1 @@
+"""Transports only carry audio. They know nothing of scenarios."""

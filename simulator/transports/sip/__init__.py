@@ -1,0 +1,1 @@
+"""SIP signalling and RTP media."""

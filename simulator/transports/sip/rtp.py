@@ -1,0 +1,53 @@
+"""RTP packets (RFC 3550, section 5.1)."""
+
+import secrets
+import struct
+from typing import NamedTuple
+
+_HEADER = struct.Struct("!BBHII")
+_VERSION_2 = 0x80
+_RTCP_TYPES = range(64, 96)  # RFC 5761, section 4: RTCP that shares the port
+
+
+class Packet(NamedTuple):
+    payload_type: int
+    sequence: int
+    timestamp: int
+    ssrc: int
+    payload: bytes
+
+
+def parse_packet(data: bytes) -> Packet | None:
+    if len(data) < _HEADER.size:
+        return None
+    flags, marker_and_type, sequence, timestamp, ssrc = _HEADER.unpack_from(data)
+    payload_type = marker_and_type & 0x7F
+    if flags & 0xC0 != _VERSION_2 or payload_type in _RTCP_TYPES:
+        return None
+    start, end = _HEADER.size + 4 * (flags & 0x0F), len(data)
+    if flags & 0x10:
+        start += 4 + 4 * int.from_bytes(data[start + 2 : start + 4])
+    if flags & 0x20:
+        end -= data[-1]
+    return Packet(payload_type, sequence, timestamp, ssrc, data[start:end]) if start <= end else None
+
+
+def wrapped_difference(later: int, earlier: int, bits: int) -> int:
+    half = 1 << (bits - 1)
+    return (later - earlier + half) % (2 * half) - half
+
+
+class Packetiser:
+    def __init__(self, payload_type: int) -> None:
+        self._payload_type = payload_type
+        self._ssrc = secrets.randbits(32)
+        self._sequence = secrets.randbits(15)
+        self._first_timestamp = secrets.randbits(31)
+        self._marker = 0x80
+
+    def pack(self, payload: bytes, position: int) -> bytes:
+        self._sequence = (self._sequence + 1) & 0xFFFF
+        timestamp = (self._first_timestamp + position) & 0xFFFF_FFFF
+        header = _HEADER.pack(_VERSION_2, self._marker | self._payload_type, self._sequence, timestamp, self._ssrc)
+        self._marker = 0
+        return header + payload
