@@ -1,0 +1,1 @@
+"""Where finished calls are posted."""

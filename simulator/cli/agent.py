@@ -1,0 +1,43 @@
+"""`ringtest agent`."""
+
+import asyncio
+import signal
+from pathlib import Path
+
+from simulator.agent.serve import reference_agent
+from simulator.agent.settings import AgentSettings
+from simulator.logs import configure_logging
+from simulator.processes import ask_for_real_time_priority
+from simulator.spec.document import Document
+from simulator.spec.errors import InputError, Problem
+from simulator.spec.library import Library
+from simulator.spec.persona import Persona
+from simulator.spec.references import Origin
+from simulator.spec.steps import Say
+from simulator.spec.units import parse_duration_ms
+
+
+def duration_option(name: str, text: str) -> float:
+    try:
+        return parse_duration_ms(text)
+    except ValueError as error:
+        raise InputError(Problem(str(error), name)) from None
+
+
+def line_option(name: str, text: str) -> str:
+    return Document({"say": text}, name).parse(Say).say
+
+
+def run_agent(settings: AgentSettings, host: str, sip_port: int, websocket_port: int | None) -> None:
+    async def serve() -> None:
+        stop = asyncio.Event()
+        async with reference_agent(settings, host, sip_port, websocket_port) as urls:
+            for number in (signal.SIGINT, signal.SIGTERM):
+                asyncio.get_running_loop().add_signal_handler(number, stop.set)
+            ask_for_real_time_priority()
+            print("\n".join(urls), flush=True)
+            await stop.wait()
+
+    Document({"voice": settings.voice}, "--voice").parse(Persona, Origin(Path.cwd(), Library(Path.cwd()).persona))
+    configure_logging(verbose=True)
+    asyncio.run(serve())

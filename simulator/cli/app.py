@@ -1,0 +1,168 @@
+"""The commands and their options. Each imports its work only when it runs, so that --help is quick."""
+
+import sys
+import traceback
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from simulator import __version__
+from simulator.agent.settings import AgentSettings, Fault
+from simulator.spec.errors import InputError
+
+BAD_USAGE, COULD_NOT_MEASURE = 2, 3
+
+app = typer.Typer(
+    help="Phones a voice agent as a simulated caller, and scores the call from its audio.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+ConfigFile = Annotated[
+    Path | None, typer.Option("--config", metavar="FILE", help="Default: ./ringtest.yaml, if there is one.")
+]
+Repeat = Annotated[int, typer.Option(metavar="N", min=1, help="Calls for each scenario.")]
+OutFolder = Annotated[Path | None, typer.Option(metavar="DIR", help="Where results go. Default: ringtest-runs/RUN_ID.")]
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"ringtest {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def demo(out: OutFolder = None) -> None:
+    """Call the reference agent over SIP, once healthy and once faulty."""
+    from simulator.cli.demo import run_demo
+
+    raise typer.Exit(run_demo(out))
+
+
+@app.command()
+def run(
+    scenarios: Annotated[list[str], typer.Argument(metavar="SCENARIO...", help="Files, folders or names.")],
+    target: Annotated[str, typer.Option(metavar="T", help="A URL, or the name of a target in the config file.")],
+    repeat: Repeat = 1,
+    concurrency: Annotated[int, typer.Option(metavar="N", min=1, help="Calls at once.")] = 1,
+    rate: Annotated[float | None, typer.Option(metavar="CALLS_PER_S", help="The most dials in a second.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Repeats the caller's audio. Default: random.")] = None,
+    persona: Annotated[str | None, typer.Option(metavar="NAME", help="Replaces each scenario's persona.")] = None,
+    threshold: Annotated[
+        list[str] | None, typer.Option(metavar="RULE", help="For the whole run: 'stop_latency_ms: p(90)<600'.")
+    ] = None,
+    out: OutFolder = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print the result, and nothing else, on standard output.")
+    ] = False,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML too.")] = None,
+    config: ConfigFile = None,
+    no_transcribe: Annotated[
+        bool, typer.Option("--no-transcribe", help="Skip transcripts. This version makes none either way.")
+    ] = False,
+) -> None:
+    """Place calls, record and score them, and post them to the backends.
+
+    Exits 0 on a pass, 1 if the agent failed, 2 on bad usage, and 3 if it could not call or measure.
+    """
+    from simulator.cli.run import RunArguments, run_scenarios
+
+    arguments = RunArguments(
+        scenarios, target, repeat, concurrency, rate, seed, persona, threshold or [], out, as_json, junit, config
+    )
+    raise typer.Exit(run_scenarios(arguments))
+
+
+@app.command()
+def check(
+    paths: Annotated[
+        list[str] | None, typer.Argument(metavar="[PATH...]", help="Default: the config, scenarios/ and personas/.")
+    ] = None,
+    repeat: Repeat = 1,
+    config: ConfigFile = None,
+) -> None:
+    """Validate files, and say how many calls and minutes they would take. Never dials."""
+    from simulator.cli.check import check_files
+
+    check_files(paths or [], repeat, config)
+
+
+@app.command()
+def serve(
+    host: Annotated[
+        str, typer.Option(metavar="H", help="Beyond loopback, RINGTEST_API_TOKEN must be set.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(metavar="P", min=0, max=65_535)] = 8080,
+    data: Annotated[Path, typer.Option(metavar="DIR", help="For the database and the recordings.")] = Path(
+        "ringtest-data"
+    ),
+    config: ConfigFile = None,
+) -> None:
+    """Run the HTTP service, which places calls on request."""
+    from simulator.service.server import run_service
+
+    run_service(host, port, data, config)
+
+
+@app.command()
+def agent(
+    host: Annotated[str, typer.Option(metavar="H", help="The address that callers reach it on.")] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option(metavar="P", min=0, max=65_535, help="For SIP over UDP; 0 picks a free one.")
+    ] = 5060,
+    ws_port: Annotated[
+        int | None, typer.Option(metavar="P", min=0, max=65_535, help="Answer on a WebSocket too.")
+    ] = None,
+    response: Annotated[
+        str, typer.Option(metavar="TIME", help="From the end of the caller's speech to the reply.")
+    ] = f"{AgentSettings.response_ms}ms",
+    stop: Annotated[
+        str,
+        typer.Option(metavar="TIME", help="From the start of an interruption to the cut. Shorter speech is ignored."),
+    ] = f"{AgentSettings.stop_ms}ms",
+    fault: Annotated[list[Fault] | None, typer.Option(help="Misbehave in this way. May be repeated.")] = None,
+    greeting: Annotated[
+        str, typer.Option(metavar="TEXT", show_default=False, help="What it says first.")
+    ] = AgentSettings.greeting,
+    reply: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="What it answers. Several take turns.")
+    ] = None,
+    voice: Annotated[str, typer.Option(metavar="NAME", help="A Piper voice.")] = AgentSettings.voice,
+) -> None:
+    """Run the reference agent: known timing, and a switch for each fault. Prints its URLs."""
+    from simulator.cli.agent import duration_option, line_option, run_agent
+
+    settings = AgentSettings(
+        response_ms=duration_option("--response", response),
+        stop_ms=duration_option("--stop", stop),
+        faults=frozenset(fault or ()),
+        greeting=line_option("--greeting", greeting),
+        replies=tuple(line_option("--reply", text) for text in reply or AgentSettings.replies),
+        voice=voice,
+    )
+    run_agent(settings, host, port, ws_port)
+
+
+def main() -> None:
+    try:
+        app()
+    except InputError as error:
+        from simulator.report.text import printable
+
+        print(printable(str(error)), file=sys.stderr)
+        sys.exit(BAD_USAGE)
+    except Exception:  # Python's own exit code is 1, which would blame the agent
+        traceback.print_exc()
+        sys.exit(COULD_NOT_MEASURE)

@@ -1,0 +1,66 @@
+"""`ringtest demo`."""
+
+import asyncio
+from dataclasses import dataclass
+from pathlib import Path
+
+from rich.console import Console
+
+from simulator.agent.serve import reference_agent_process
+from simulator.agent.settings import AgentSettings, Fault
+from simulator.cli.interrupts import stop_on_signal
+from simulator.cli.run import RUNS_FOLDER
+from simulator.logs import configure_logging
+from simulator.report.progress import RunProgress
+from simulator.report.terminal import print_result
+from simulator.runs.local import run_locally
+from simulator.runs.plan import Plan, RunOptions, plan_run
+from simulator.runs.result import RunResult
+from simulator.runs.runner import Runner
+from simulator.spec.document import Document
+from simulator.spec.library import BUILT_IN, Library
+from simulator.spec.target import Target
+
+
+@dataclass(frozen=True)
+class _Case:
+    name: str
+    title: str
+    settings: AgentSettings
+
+
+_CASES = (
+    _Case("healthy", "A healthy agent", AgentSettings()),
+    _Case("faulty", "An agent that talks over the caller", AgentSettings(faults=frozenset({Fault.IGNORES_INTERRUPTS}))),
+)
+
+
+def run_demo(out: Path | None) -> int:
+    configure_logging(verbose=False)
+    console = Console()
+    scenario = Library(BUILT_IN).scenario_file(BUILT_IN / "scenarios" / "demo.yaml")
+    plans = [plan_run(f"{case.name} reference agent", [scenario], RunOptions(seed=7), Document({})) for case in _CASES]
+    folder = out or RUNS_FOLDER / plans[0].id
+    console.print("Calling two reference agents over SIP from a noisy cafe, for about 25 s.")
+    healthy, faulty = results = asyncio.run(_call_both(plans, folder))
+    for case, result in zip(_CASES, results, strict=True):
+        console.print()
+        console.rule(case.title, align="left")
+        print_result(console, result, folder / case.name)
+    if (healthy.verdict, faulty.verdict) == ("pass", "fail"):
+        console.print("\nThe healthy agent passed, and the faulty one was caught.", style="bold")
+        return 0
+    console.print("\nThe healthy agent should have passed, and the faulty one failed.", style="bold red")
+    return 1 if healthy.verdict == "fail" or faulty.verdict == "pass" else 3
+
+
+async def _call_both(plans: list[Plan], folder: Path) -> list[RunResult]:
+    stop = stop_on_signal()
+
+    async def call(case: _Case, plan: Plan) -> RunResult:
+        async with reference_agent_process(case.settings) as urls:
+            return await run_locally(plan, Target(url=urls[0]), folder / case.name, runner, stop, progress)
+
+    async with Runner() as runner:
+        with RunProgress(Console(stderr=True), len(plans)) as progress:
+            return await asyncio.gather(*map(call, _CASES, plans))

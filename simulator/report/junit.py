@@ -1,0 +1,57 @@
+"""JUnit XML: a suite for each scenario, with a case for each call and each threshold."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from simulator.report.text import describe_finding, printable, threshold_value
+from simulator.runs.result import RunResult
+
+# What could not be measured is an error, so that no CI shows it as green.
+_TAGS = {"fail": "failure", "error": "error", "inconclusive": "error"}
+
+
+def junit_xml(result: RunResult) -> bytes:
+    root = Element("testsuites", name=f"ringtest {result.id}")
+    for scenario in result.scenarios:
+        suite = SubElement(root, "testsuite", name=printable(scenario.name))
+        for call in result.calls:
+            if call.scenario == scenario.name:
+                # The scenario's own case says when there are too many inconclusive calls.
+                tag = "skipped" if call.verdict == "inconclusive" else _TAGS.get(call.verdict)
+                findings = sorted(call.findings, key=lambda finding: finding.blame != "agent")
+                number = call.id.rpartition("-")[2]
+                case = _add_case(suite, f"call {number}", tag, [describe_finding(finding) for finding in findings])
+                case.set("time", f"{call.duration_ms / 1000:.3f}")
+                SubElement(case, "system-out").text = f"seed {call.seed}, recording {call.recording or 'none'}"
+        _add_thresholds(suite, result, scenario.name)
+        if scenario.reason:
+            _add_case(suite, "enough was measured", "error", [scenario.reason])
+    whole_run = Element("testsuite", name="whole run")
+    _add_thresholds(whole_run, result, None)
+    if result.error or result.status != "finished":
+        _add_case(whole_run, "the run finished", "error", [result.error or f"The run is {result.status}."])
+    if len(whole_run):
+        root.append(whole_run)
+    for element in (root, *root):
+        for attribute, tag in (
+            ("tests", "testcase"),
+            ("failures", "failure"),
+            ("errors", "error"),
+            ("skipped", "skipped"),
+        ):
+            element.set(attribute, str(len(element.findall(f".//{tag}"))))
+    indent(root)
+    return bytes(tostring(root, encoding="utf-8", xml_declaration=True))
+
+
+def _add_thresholds(suite: Element, result: RunResult, scenario: str | None) -> None:
+    for threshold in result.thresholds:
+        if threshold.scenario == scenario:
+            name = f"{threshold.metric}: {threshold.rule}"
+            _add_case(suite, name, _TAGS.get(threshold.verdict), [f"{name} (measured: {threshold_value(threshold)})"])
+
+
+def _add_case(suite: Element, name: str, tag: str | None, lines: list[str]) -> Element:
+    case = SubElement(suite, "testcase", classname=suite.attrib["name"], name=printable(name))
+    if tag:
+        SubElement(case, tag, message=printable(lines[0] if lines else tag)).text = printable("\n".join(lines))
+    return case

@@ -1,0 +1,52 @@
+"""What a run is doing right now: a live display on a terminal, and a line for each call in a log."""
+
+from rich.console import Console, Group, RenderableType
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
+from rich.text import Text
+
+from simulator.report.terminal import plain, verdict_label
+from simulator.runs.plan import PlannedCall
+from simulator.runs.result import CallResult
+from simulator.spec.steps import Spoken
+
+_MAX_LIVE_ROWS = 8
+
+
+class RunProgress(Progress):
+    def __init__(self, console: Console, total: int) -> None:
+        self._live_calls: dict[str, str] = {}
+        super().__init__(
+            SpinnerColumn(),
+            "{task.description}",
+            BarColumn(),
+            MofNCompleteColumn(),
+            TimeElapsedColumn(),
+            console=console,
+            transient=True,
+            refresh_per_second=5,
+            disable=not console.is_terminal,
+        )
+        self._bar = self.add_task("Rendering speech", total=total)
+
+    def on_dial(self, call: PlannedCall) -> None:
+        self.update(self._bar, description="Calling")
+        self._live_calls[call.id] = f"{call.scenario.name}: dialling"
+
+    def on_progress(self, call: PlannedCall, step: int | None) -> None:
+        line = None if step is None else call.scenario.steps[step]
+        doing = f'{line.verb} "{line.text}"' if isinstance(line, Spoken) else "answered"
+        self._live_calls[call.id] = f"{call.scenario.name}: {doing}"
+
+    def on_scored(self, result: CallResult) -> None:
+        del self._live_calls[result.id]
+        self.advance(self._bar)
+        done = f"[{self.tasks[0].completed:.0f}/{self.tasks[0].total:.0f}] "
+        about = plain(f" {result.scenario}, {result.duration_ms / 1000:.1f} s")
+        self.console.print(Text.assemble(done, verdict_label(result.verdict), about))
+
+    def get_renderable(self) -> RenderableType:
+        live = list(self._live_calls.values())
+        rows = [plain(f"  {' '.join(row.split())}", "dim") for row in live[:_MAX_LIVE_ROWS]]
+        if len(live) > _MAX_LIVE_ROWS:
+            rows.append(Text(f"  and {len(live) - _MAX_LIVE_ROWS} more", "dim"))
+        return Group(super().get_renderable(), *rows)

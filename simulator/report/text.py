@@ -1,0 +1,24 @@
+"""Wording that every kind of report shares."""
+
+import re
+
+from simulator.runs.result import ThresholdResult
+from simulator.scoring.records import Finding
+
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """Control characters could drive a terminal, and XML cannot hold them."""
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def describe_finding(finding: Finding) -> str:
+    minutes, tenths = divmod(round(finding.at_ms / 100), 600)
+    return f"{minutes}:{tenths / 10:04.1f} {finding.blame}: {finding.message}"
+
+
+def threshold_value(threshold: ThresholdResult) -> str:
+    if threshold.verdict == "inconclusive":
+        return "no samples"
+    return "never came" if threshold.value is None else f"{threshold.value:g}"

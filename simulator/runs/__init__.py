@@ -1,0 +1,1 @@
+"""Plan, place and conclude: what the command line and the service share."""

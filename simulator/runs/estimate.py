@@ -1,0 +1,36 @@
+"""How long a scenario's call will take, without rendering its speech."""
+
+from simulator.audio import g711
+from simulator.spec.scenario import Scenario
+from simulator.spec.steps import Distract, Interrupt, Say, Spoken, Wait, split_at_pauses
+from simulator.speech import sounds
+from simulator.speech.lines import recorded_line
+
+AGENT_TURN_S = 6.0  # a guess, with its latency
+_WORDS_PER_S = 3.2
+
+
+def estimate_seconds(scenario: Scenario) -> float:
+    """Decodes each audio file that the scenario names, so a bad one raises InputError."""
+    if (noise := scenario.noise or scenario.persona.noise).bed != "none":
+        sounds.bed(noise.bed, g711.RATE)
+    turn_s = AGENT_TURN_S + (scenario.turn_gap + scenario.persona.reaction) / 1000
+    total_s = 0.0 if scenario.greeting == "none" else turn_s
+    for step in scenario.steps:
+        line_s = _line_seconds(step, scenario.persona.pace) if isinstance(step, Spoken) else 0.0
+        if isinstance(step, Say):
+            total_s += line_s + turn_s
+        elif isinstance(step, Interrupt):
+            total_s += step.after / 1000 + line_s
+        elif isinstance(step, Wait):
+            total_s += step.wait / 1000
+    return min(total_s, scenario.time_limit / 1000)
+
+
+def _line_seconds(step: Spoken, pace: float) -> float:
+    if step.audio:
+        return len(recorded_line(step.audio, g711.RATE).signal) / g711.RATE
+    if isinstance(step, Distract) and step.distract.sound:
+        return len(sounds.distraction(step.distract.sound, g711.RATE).signal) / g711.RATE
+    parts, pauses_ms = split_at_pauses(step.text)
+    return len(" ".join(parts).split()) / (_WORDS_PER_S * pace) + sum(pauses_ms) / 1000

@@ -1,0 +1,1 @@
+"""Tape to turns to samples to verdicts, as pure functions."""

@@ -1,0 +1,105 @@
+"""Summaries of many samples, and thresholds on them. A sample that never came counts as infinity."""
+
+import math
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+from pydantic import BaseModel
+
+from simulator.scoring.metrics import METRICS
+from simulator.scoring.records import Sample, Verdict
+from simulator.spec.errors import unknown
+from simulator.spec.threshold import Rule
+
+_Z_95 = 1.959964
+
+
+class Distribution(BaseModel):
+    count: int
+    missing: int
+    min: float | None
+    p50: float | None
+    p90: float | None
+    p95: float | None
+    max: float | None
+    avg: float | None
+
+
+class Rate(BaseModel):
+    count: int
+    rate: float
+    interval: tuple[float, float]
+
+
+Summaries = dict[str, Distribution | Rate]
+
+
+def values_by_metric(samples: Iterable[Sample]) -> dict[str, list[float]]:
+    """In ascending order."""
+    values: dict[str, list[float]] = {name: [] for name in METRICS}
+    for sample in samples:
+        values.setdefault(sample.metric, []).append(math.inf if sample.value is None else sample.value)
+    return {name: sorted(found) for name, found in values.items() if found}
+
+
+def summarise(values: dict[str, list[float]]) -> Summaries:
+    return {
+        name: _rate(found) if METRICS[name].unit == "rate" else _distribution(found) for name, found in values.items()
+    }
+
+
+def judge_rule(rule: Rule, ascending: Sequence[float]) -> tuple[float | None, Verdict]:
+    if not ascending:
+        return None, "inconclusive"
+    named = {"min": ascending[0], "med": percentile(ascending, 50), "max": ascending[-1], "count": len(ascending)}
+    value = (
+        percentile(ascending, rule.percentile) if rule.statistic == "p" else named.get(rule.statistic, _mean(ascending))
+    )
+    return _shown(value, 4), "pass" if math.isfinite(value) and rule.holds(value) else "fail"
+
+
+def misfit_of(metric: str, rule: Rule) -> str | None:
+    """Why a threshold cannot be judged, if so."""
+    if metric not in METRICS:
+        return unknown("metric", metric, METRICS)
+    if METRICS[metric].unit == "rate" and rule.statistic not in ("rate", "count"):
+        return f"{metric} is a rate. Write a rule like rate>=0.95."
+    if METRICS[metric].unit != "rate" and rule.statistic == "rate":
+        return f"{metric} is not a rate. Write a rule like p(90)<600."
+    return None
+
+
+def percentile(ascending: Sequence[float], percent: float) -> float:
+    """Nearest-rank. The fraction is exact, since 0.07 * 100 is a little over 7 in floating point."""
+    return ascending[max(1, math.ceil(Fraction(str(percent)) * len(ascending) / 100)) - 1]
+
+
+def _mean(values: Sequence[float]) -> float:
+    return math.fsum(values) / len(values)
+
+
+def _shown(value: float, digits: int = 1) -> float | None:
+    return round(value, digits) if math.isfinite(value) else None
+
+
+def _distribution(ascending: list[float]) -> Distribution:
+    return Distribution(
+        count=len(ascending),
+        missing=ascending.count(math.inf),
+        min=_shown(ascending[0]),
+        p50=_shown(percentile(ascending, 50)),
+        p90=_shown(percentile(ascending, 90)),
+        p95=_shown(percentile(ascending, 95)),
+        max=_shown(ascending[-1]),
+        avg=_shown(_mean(ascending)),
+    )
+
+
+def _rate(values: list[float]) -> Rate:
+    """With Wilson's 95% interval, which stays honest for few samples and for rates near 0 or 1."""
+    count, rate = len(values), _mean(values)
+    weight = _Z_95**2 / count
+    centre = (rate + weight / 2) / (1 + weight)
+    reach = math.sqrt(weight * rate * (1 - rate) + weight**2 / 4) / (1 + weight)
+    interval = (round(max(0.0, centre - reach), 4), round(min(1.0, centre + reach), 4))
+    return Rate(count=count, rate=round(rate, 4), interval=interval)

@@ -1,0 +1,59 @@
+"""What Prometheus scrapes. Base units, and no call or run id in a label."""
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+from simulator.runs.result import CallResult
+from simulator.scoring.metrics import METRICS
+
+_LATENCY_BUCKETS_S = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1, 1.25, 1.5, 2, 3, 5, 10)
+_LATENESS_BUCKETS_S = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1)
+
+
+class ServiceMetrics:
+    def __init__(self) -> None:
+        registry = self.registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        labels = ["target", "scenario"]
+        self.runs = Counter("ringtest_runs", "Runs that ended", ["target", "verdict"], registry=registry)
+        self.live_calls = Gauge("ringtest_live_calls", "Calls that are ringing or connected", registry=registry)
+        self.deliveries = Counter(
+            "ringtest_delivery_attempts",
+            "Posts to a backend, by what came of them",
+            ["backend", "status"],
+            registry=registry,
+        )
+        self._calls = Counter("ringtest_calls", "Calls that ended", [*labels, "verdict"], registry=registry)
+        self._lateness = Histogram(
+            "ringtest_send_lateness_p99_seconds",
+            "How late ringtest sent its own frames: the 99th percentile of each call",
+            buckets=_LATENESS_BUCKETS_S,
+            registry=registry,
+        )
+        self._timings = {
+            name: Histogram(
+                f"ringtest_{name.removesuffix('_ms')}_seconds",
+                metric.meaning,
+                labels,
+                buckets=_LATENCY_BUCKETS_S,
+                registry=registry,
+            )
+            for name, metric in METRICS.items()
+            if metric.unit == "ms"
+        }
+        self._rates = {
+            name: Counter(f"ringtest_{name}_samples", metric.meaning, [*labels, "value"], registry=registry)
+            for name, metric in METRICS.items()
+            if metric.unit == "rate"
+        }
+
+    def count_call(self, target: str, call: CallResult) -> None:
+        self._calls.labels(target, call.scenario, call.verdict).inc()
+        if call.health.send_lateness_p99_ms is not None:
+            self._lateness.observe(call.health.send_lateness_p99_ms / 1000)
+        for sample in call.samples:
+            if sample.value is None:
+                continue  # infinity would spoil the sum for good, and the miss shows in its rate
+            if sample.metric in self._rates:
+                self._rates[sample.metric].labels(target, call.scenario, f"{sample.value:.0f}").inc()
+            else:
+                self._timings[sample.metric].labels(target, call.scenario).observe(sample.value / 1000)

@@ -1,0 +1,50 @@
+"""Turns the body of POST /v1/runs into a plan, confined to the configured targets and folders."""
+
+from typing import Any
+
+from pydantic import Field, field_validator
+
+from simulator.runs.plan import Plan, RunOptions, plan_run
+from simulator.spec.config import Config
+from simulator.spec.document import Document
+from simulator.spec.errors import InputError
+from simulator.spec.library import Library, Loaded
+from simulator.spec.threshold import thresholds_from_lines
+
+MAX_SCENARIOS = 1_000
+
+
+class _RunRequest(RunOptions):
+    target: str
+    scenarios: list[Any] = Field(min_length=1, max_length=MAX_SCENARIOS)
+    transcribe: bool = True
+
+    @field_validator("thresholds", mode="before")
+    @classmethod
+    def _as_on_the_command_line(cls, value: Any) -> Any:
+        return thresholds_from_lines(value) if isinstance(value, list) else value
+
+
+def plan_from_request(body: Any, config: Config) -> Plan:
+    document = Document(body)
+    request = document.parse(_RunRequest)
+    if ":" in request.target and request.target not in config.targets:
+        raise InputError(document.problem(("target",), "a request can only name a target of the service's config file"))
+    config.named_target(request.target)
+    library = Library(config.folder, confined=True)
+    scenarios = [
+        loaded
+        for index, entry in enumerate(request.scenarios)
+        for loaded in _load(library, document.part(entry, "scenarios", index), f"scenario-{index + 1}")
+    ]
+    options = RunOptions(**{name: getattr(request, name) for name in RunOptions.model_fields})
+    return plan_run(request.target, scenarios, options, document)
+
+
+def _load(library: Library, entry: Document, default_name: str) -> list[Loaded]:
+    if not isinstance(entry.data, str):
+        return [library.scenario_in_place(entry, default_name)]
+    try:
+        return library.scenarios(entry.data)
+    except InputError as error:
+        raise InputError(*(entry.problem((), str(problem)) for problem in error.problems)) from None

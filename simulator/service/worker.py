@@ -1,0 +1,157 @@
+"""The work of each durable step. Any of it may run a second time after a crash, except the dial."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+import structlog
+
+from simulator.audio import g711
+from simulator.backends.webhook import Attempt, FinishedCall, WebhookSender
+from simulator.caller.script import Script
+from simulator.caller.tape import Ending, Tape
+from simulator.processes import ChildDied
+from simulator.runs.conclude import conclude
+from simulator.runs.plan import Plan
+from simulator.runs.runner import DialPacer, Runner, call_path
+from simulator.service.links import RecordingLinks
+from simulator.service.metrics import ServiceMetrics
+from simulator.service.store import Store
+from simulator.spec.config import Config
+from simulator.spec.errors import InputError
+from simulator.spec.target import Target
+
+log = structlog.get_logger(__name__)
+
+DEFAULT_MAX_CALLS = 50  # for a target that sets none
+
+_CRASHED = Ending("worker_lost", "The service died during this call. It was not dialled again.")
+_STOPPED = Ending("worker_lost", "The service was stopped during this call. It was not dialled again.")
+
+
+@dataclass(frozen=True)
+class _Rendered:
+    target: Target
+    scripts: dict[str, Script]
+
+
+class Worker:
+    def __init__(self, config: Config, store: Store, runner: Runner, links: RecordingLinks, runs_folder: Path) -> None:
+        self.metrics = ServiceMetrics()
+        self.run_ended = asyncio.Condition()
+        self.stopping: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
+        self.config = config
+        self.runs_folder = runs_folder
+        self._store = store
+        self._runner = runner
+        self._links = links
+        self._sender = WebhookSender()
+        self._pacers = {name: DialPacer(target.calls_per_second) for name, target in config.targets.items()}
+        self._plans: dict[str, Plan] = {}
+        self._rendered: dict[str, _Rendered] = {}
+        self._live: set[asyncio.Task[Tape]] = set()
+        self._call_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def stop(self) -> None:
+        """Hangs up the live calls. Those not yet dialled wait for the next start."""
+        self.stopping.set_result(_STOPPED)
+        async with self.run_ended:
+            self.run_ended.notify_all()
+        if self._live:
+            await asyncio.wait(self._live)
+
+    async def plan(self, run_id: str) -> Plan:
+        if run_id not in self._plans:
+            self._plans[run_id] = await asyncio.to_thread(self._store.plan, run_id)
+        return self._plans[run_id]
+
+    async def prepare(self, run_id: str) -> int:
+        """Renders the run's speech. Returns the target's limit on calls at once, or 0 if the run cannot go on."""
+        try:
+            rendered = await self._render(run_id)
+        except (InputError, ChildDied) as error:
+            await self._end_run(await self.plan(run_id), error=str(error))
+            return 0
+        return rendered.target.max_calls or DEFAULT_MAX_CALLS
+
+    async def await_turn(self, run_id: str) -> None:
+        """Everything slow that comes before a dial, so that a crash in it costs no call."""
+        plan = await self.plan(run_id)
+        with suppress(InputError, ChildDied):  # `place` reports it
+            await self._render(run_id)
+            await self._pacers[plan.target].wait(self.stopping)
+        await asyncio.to_thread(self._store.mark_running, run_id)
+        if self.stopping.done():
+            await asyncio.Event().wait()
+
+    async def place(self, run_id: str, index: int) -> Ending:
+        call = (await self.plan(run_id)).call(index)
+        try:
+            rendered = await self._render(run_id)
+        except (InputError, ChildDied) as error:
+            return Ending("simulator_error", str(error))
+        log.info("dialling", run_id=run_id, call_id=call.id, scenario=call.scenario.name)
+        script, folder = rendered.scripts[call.scenario.name], self.runs_folder / run_id
+        placing = asyncio.create_task(self._runner.place(call, script, rendered.target, folder, self.stopping))
+        self._live.add(placing)
+        placing.add_done_callback(self._live.discard)
+        with self.metrics.live_calls.track_inprogress():
+            return (await placing).ending
+
+    async def score(self, run_id: str, index: int, ending: Ending | None) -> str:
+        """Returns the call's id. With no ending, an earlier process placed it, and may have left no tape."""
+        plan = await self.plan(run_id)
+        call, folder = plan.call(index), self.runs_folder / run_id
+        if await asyncio.to_thread(self._store.call, run_id, call.id):
+            return call.id
+        try:
+            tape = Tape.load(folder / call_path(call.id))
+        except (OSError, ValueError):
+            tape = Tape(rate=g711.RATE, ending=ending or _CRASHED)
+        result = await self._runner.score(call, tape, folder)
+        await asyncio.to_thread(self._store.add_call, run_id, index, result)
+        self.metrics.count_call(plan.target, result)
+        log.info("call ended", run_id=run_id, call_id=call.id, verdict=result.verdict, end_reason=result.end_reason)
+        return call.id
+
+    async def deliver(self, run_id: str, call_id: str, backend: str, number: int, *, is_last: bool) -> float | None:
+        """Returns the least wait before another attempt, or None if no other is due."""
+        async with self._call_locks.setdefault(call_id, asyncio.Lock()):  # two backends update one row
+            call = await asyncio.to_thread(self._store.call, run_id, call_id)
+            assert call is not None
+            finished = FinishedCall(run_id, call, self.runs_folder / run_id, self._links.url(run_id, call_id))
+            if backend in self.config.backends:
+                attempt = await self._sender.send(backend, self.config.backends[backend], finished)
+            else:
+                attempt = Attempt("the backend is no longer in the config file")
+            again = attempt.record_on(call, backend, number, is_last=is_last)
+            await asyncio.to_thread(self._store.update_call, call)
+        status = call.deliveries[backend].status
+        self.metrics.deliveries.labels(backend, status).inc()
+        log.info("delivery", run_id=run_id, call_id=call_id, backend=backend, status=status, error=attempt.error)
+        return attempt.retry_after_s if again else None
+
+    async def settle(self, run_id: str, call_id: str) -> None:
+        plan = await self.plan(run_id)
+        if await asyncio.to_thread(self._store.settle_call, run_id, call_id) == plan.size:
+            await self._end_run(plan)
+
+    async def _render(self, run_id: str) -> _Rendered:
+        if run_id not in self._rendered:
+            plan = await self.plan(run_id)
+            target = self.config.named_target(plan.target)
+            scripts = {scenario.name: await self._runner.render(scenario, target) for scenario in plan.scenarios}
+            self._rendered[run_id] = _Rendered(target, scripts)
+        return self._rendered[run_id]
+
+    async def _end_run(self, plan: Plan, error: str | None = None) -> None:
+        result = await asyncio.to_thread(lambda: conclude(plan, self._store.calls(plan.id), error=error))
+        if await asyncio.to_thread(self._store.end_run, result):
+            self.metrics.runs.labels(plan.target, result.verdict).inc()
+            log.info("run ended", run_id=plan.id, verdict=result.verdict, error=error)
+        self._plans.pop(plan.id, None)
+        self._rendered.pop(plan.id, None)
+        async with self.run_ended:
+            self.run_ended.notify_all()

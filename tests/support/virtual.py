@@ -1,0 +1,165 @@
+"""Whole calls in virtual time: the real tick, caller, playout and scorer against the reference agent."""
+
+import heapq
+import itertools
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from simulator.agent.behaviour import Behaviour, render_speeches
+from simulator.agent.settings import AgentSettings
+from simulator.audio.files import read_recording
+from simulator.audio.g711 import PCMU
+from simulator.audio.samples import to_signal
+from simulator.caller.playout import QueuePlayout
+from simulator.caller.tape import RECORDING_FILE, Ending, Tape
+from simulator.engine.messages import CallOrder, Finished
+from simulator.engine.mixer import Mixer
+from simulator.engine.ticker import Connected, Ticker
+from simulator.scoring.records import Score
+from simulator.scoring.score import score_folder
+from simulator.spec.document import Document
+from simulator.spec.library import Library
+from simulator.spec.references import Origin
+from simulator.spec.scenario import Scenario
+from simulator.speech.render import render_script
+from simulator.transports.base import samples_since
+from simulator.transports.sip.rtp import Packetiser
+from simulator.transports.sip.rtp_receiver import RtpReceiver
+from simulator.transports.websocket import WebSocketWire
+
+MS = 1_000_000
+
+
+def scenario_of(steps, folder=Path(), **options):
+    origin = Origin(folder, Library(folder).persona)
+    return Document({"name": "test", "steps": steps, **options}).parse(Scenario, origin)
+
+
+@cache
+def _speeches(greeting, replies, voice, rate):
+    return render_speeches(AgentSettings(greeting=greeting, replies=replies, voice=voice), rate)
+
+
+def behaviour_of(rate=8000, **settings):
+    settings = AgentSettings(**{**settings, "faults": frozenset(settings.get("faults", ()))})
+    return Behaviour(settings, _speeches(settings.greeting, settings.replies, settings.voice, rate))
+
+
+class Clock:
+    def __init__(self):
+        self.now_ns = 0
+
+    def __call__(self):
+        return self.now_ns
+
+
+class VirtualWire:
+    """RTP at 8 kHz, else plain frames. `network(position_ms, pcm)` lists the (delay_ms, pcm) that get through."""
+
+    def __init__(self, agent, rate, clock, network):
+        self.ending = None
+        self._agent, self._rate, self._clock = agent, rate, clock
+        self._network = network or (lambda _, pcm: [(0, pcm)])
+        self._in_flight, self._order = [], itertools.count()
+        self._is_rtp = rate == 8000
+        self._packetiser = Packetiser(0)
+        self._receiver = RtpReceiver({0: PCMU}, "agent")
+        self.encoder = PCMU if self._is_rtp else WebSocketWire.encoder
+        self.playout = self._receiver.playout if self._is_rtp else QueuePlayout(rate)
+        self.agent_zero = None  # where the agent's own sample count starts on our tape
+
+    def send(self, payload, position):
+        if self.agent_zero is None:
+            self.agent_zero = position
+        said = self._agent.exchange(PCMU.decode(payload) if self._is_rtp else np.frombuffer(payload, "<i2"))
+        header = self._packetiser.pack(b"", position)
+        for delay_ms, pcm in self._network(position * 1000 / self._rate, said):
+            data = header + PCMU.encode(pcm).tobytes() if self._is_rtp else pcm
+            heapq.heappush(self._in_flight, (self._clock() + round(delay_ms * MS), next(self._order), data))
+        if self._agent.wants_to_hang_up:
+            self.ending = Ending("agent_hung_up")
+
+    def receive(self, origin_ns):
+        while self._in_flight and self._in_flight[0][0] <= self._clock():
+            arrival_ns, _, data = heapq.heappop(self._in_flight)
+            arrival = samples_since(origin_ns, arrival_ns, self._rate)
+            if self._is_rtp:
+                self._receiver.on_datagram(data, "agent", arrival)
+            else:
+                self.playout.queue(data, arrival)
+
+    def close(self):
+        pass
+
+
+class ImmediateOutlet:
+    def __init__(self):
+        self.tapes = {}
+
+    def defer(self, work):
+        work()
+
+    def report(self, message):
+        if isinstance(message, Finished):
+            self.tapes[message.call_id] = message.tape
+
+
+@dataclass
+class Call:
+    score: Score
+    tape: Tape
+    agent: Behaviour
+    agent_zero: int
+    folder: Path
+
+    def values(self, metric):
+        return [sample.value for sample in self.score.samples if sample.metric == metric]
+
+    @property
+    def outcomes(self):
+        return [event.outcome for event in self.score.events]
+
+    @property
+    def messages(self):
+        return " ".join(finding.message for finding in self.score.findings)
+
+    @property
+    def true_turns_ms(self):
+        """The agent's own account of when it spoke."""
+        ms = 1000 / self.tape.rate
+        return [((t.start + self.agent_zero) * ms, (t.end + self.agent_zero) * ms) for t in self.agent.turns]
+
+    @property
+    def caller_channel(self):
+        return to_signal(read_recording(self.folder / RECORDING_FILE)[0][:, 0])
+
+
+def place_calls(folder, pairs, *, rate=8000, seed=1, network=None, stalls=None, waived=()):
+    """Runs (scenario, agent) pairs together on one tick. `stalls` maps a moment to how long we freeze, in ms."""
+    clock, outlet, stalls = Clock(), ImmediateOutlet(), dict(stalls or {})
+    ticker = Ticker(clock, outlet)
+    wires = {}
+    for index, (scenario, agent) in enumerate(pairs):
+        order = CallOrder(str(index), render_script(scenario, rate), seed, folder / str(index))
+        order.folder.mkdir(parents=True, exist_ok=True)
+        wires[order.call_id] = VirtualWire(agent, rate, clock, network)
+        ticker.inbox.append(Connected(order, Mixer(order.script, seed), wires[order.call_id], clock()))
+    while not ticker.is_idle:
+        clock.now_ns = ticker.next_send_ns
+        for moment_ms in [moment_ms for moment_ms in stalls if moment_ms * MS <= clock.now_ns]:
+            clock.now_ns += stalls.pop(moment_ms) * MS
+        ticker.send()
+        ticker.advance()
+    return [
+        Call(
+            score_folder(folder / id_, outlet.tapes[id_], waived),
+            outlet.tapes[id_],
+            agent,
+            wire.agent_zero,
+            folder / id_,
+        )
+        for (id_, wire), (_, agent) in zip(wires.items(), pairs, strict=True)
+    ]
