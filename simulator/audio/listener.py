@@ -84,7 +84,7 @@ class Listener:
         peak[:] = np.where(speaking, np.maximum(peak, power), 0)
         # The floor follows the background in decibels, so that one loud window barely lifts it.
         heard = np.maximum(power, SILENT_POWER)
-        followed = np.where(floor > SILENT_POWER, floor**0.9 * heard**0.1, heard)
+        followed = np.where(floor > 0, floor**0.9 * heard**0.1, heard)
         floor[:] = np.where(~speaking & (probability < 0.1), np.minimum(followed, heard * 10), floor)
         revised = speaking & (age == _REVISE_AT_WINDOW)
         return [

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from simulator.audio import silero
-from simulator.audio.edges import SPEECH_OVER_FLOOR, PhraseEnding, classify_ending, edge_threshold, sounds
+from simulator.audio.edges import SPEECH_OVER_FLOOR, edge_threshold, sounds
+from simulator.audio.endings import Decay, PhraseEnding
 from simulator.audio.files import resample
 from simulator.audio.levels import SILENT_POWER, Power, block_power, block_size, power_ratio, runs_of, smoothed
 from simulator.audio.samples import Samples, Signal, Span
@@ -18,7 +19,8 @@ _PAUSE = 200  # a shorter silence does not end a phrase, unless the phrase was c
 _SHORTEST_SPEECH = 60
 _FRAGMENT_REACH = 1300
 _LONGEST_FRAGMENT = 400
-_AT_HOLE = 30
+_TURN_END = 1000
+_ONE_PACKET = 30
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,10 @@ class _Channel:
 
     def phrases(self) -> list[Phrase]:
         phrases: list[Phrase] = []
-        for piece in sorted(self._pieces(), key=lambda piece: piece.start):
+        pieces = sorted(self._pieces(), key=lambda piece: piece[0])
+        voice_tails_off = self._voice_tails_off(pieces)
+        for span, decay in pieces:
+            piece = Phrase(*span, self._ending(span.end, decay, voice_tails_off))
             if phrases and self._continues(phrases[-1], piece):
                 if piece.end > phrases[-1].end:
                     phrases[-1] = replace(piece, start=phrases[-1].start)
@@ -85,7 +90,18 @@ class _Channel:
         silence = np.count_nonzero(~self._is_lost[phrase.end : piece.start])
         return bool(silence < (_PAUSE // 2 if phrase.ending == "cut" else _PAUSE))
 
-    def _pieces(self) -> list[Phrase]:
+    def _voice_tails_off(self, pieces: list[tuple[Span, Decay]]) -> bool:
+        """Judged by the ends of its turns. Inner pauses tail off even in a trimmed clip."""
+        next_starts = [span.start for span, _ in pieces[1:]] + [len(self._power)]
+        votes = [
+            decay.tails_off
+            for (span, decay), next_start in zip(pieces, next_starts, strict=False)
+            if next_start - span.end > _TURN_END and decay.ending(voice_tails_off=False) == "natural"
+        ]
+        # A weak cut of a trimmed voice can tail off by chance, so one vote is not enough.
+        return sum(votes) >= 2 and sum(votes) > 0.6 * len(votes)
+
+    def _pieces(self) -> list[tuple[Span, Decay]]:
         pieces = []
         for region in self._regions:
             peak = float(self._level[region.start : region.end].max())
@@ -101,7 +117,11 @@ class _Channel:
             end = next((s.end for s in reversed(self._sounds_of(region, edge_threshold(peak, after)))), region.end)
             spans = [Span(max(sound.start, start), min(sound.end, end)) for sound in inside]
             spans += self._last_fragment(end, peak, after)
-            pieces += [Phrase(*span, self._ending(span.end, peak, after)) for span in spans if span.length > 0]
+            pieces += [
+                (span, Decay.measure(self._power, self._level, span.end, peak, after))
+                for span in spans
+                if span.length > 0
+            ]
         return pieces
 
     def _floor(self, start: int, end: int) -> float:
@@ -126,12 +146,11 @@ class _Channel:
         loud_blocks = np.count_nonzero(self._level[later[0].start : later[0].end] > peak / power_ratio(18))
         return later[:1] if loud_blocks >= 40 else []
 
-    def _ending(self, end: int, peak: float, floor: float) -> PhraseEnding:
+    def _ending(self, end: int, decay: Decay, voice_tails_off: bool) -> PhraseEnding:
         if end >= len(self._power) - _PAUSE // 2:
             return "lost"
         lost = np.count_nonzero(self._is_lost[max(0, end - 5) : end + _PAUSE // 2])
-        if lost and self._is_lost[max(0, end - 5) : end + _AT_HOLE].any():
+        if lost > _ONE_PACKET or self._is_lost[max(0, end - 5) : end + 10].any():
             # One packet is too short to hide a natural ending that starts from full level.
-            from_full_level = self._power[max(0, end - 10) : end].mean() > peak / power_ratio(10)
-            return "cut" if lost <= _AT_HOLE and from_full_level else "lost"
-        return classify_ending(self._power, self._level, end, peak, floor)
+            return "cut" if lost <= _ONE_PACKET and decay.final_db > -10 else "lost"
+        return decay.ending(voice_tails_off)

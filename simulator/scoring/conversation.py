@@ -84,12 +84,19 @@ def _exchange(deed: Deed, listened_until: Samples, floor: Floor) -> Exchange:
     # With `greeting: none` we speak into the greeting on purpose.
     into_greeting = floor.tape.greeting == "none" and action.step == 0
     chance_until = line.end if into_greeting else min(line.start + floor.samples(_COLLISION_MS), line.end)
-    if floor.phrase_at(line.start) or (first and first.start < chance_until):
+    if floor.phrase_at(line.start) or (first and _turn_began(first, action, line, floor) < chance_until):
         later = floor.phrase_at(line.end) or floor.phrase_after(line.end)
         return replace(exchange, collided=True, answered=bool(later and later.start < listened_until))
     if first and _takes_over(first.start, action, line, floor):
         return replace(exchange, answered=True, takeover=first.start)
     return _with_reply(exchange, first, listened_until, floor)
+
+
+def _turn_began(speech: Span, action: Action, line: Span, floor: Floor) -> Samples:
+    """What looks like a murmur may be the first word of a turn that goes on over the line: "Hello, ... this is"."""
+    opening = floor.phrase_after(line.start)
+    goes_on = opening and speech.start < line.end and speech.start - opening.end < action.turn_gap
+    return opening.start if opening and goes_on else speech.start
 
 
 def _takes_over(start: Samples, action: Action, line: Span, floor: Floor) -> bool:
