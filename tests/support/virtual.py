@@ -31,6 +31,9 @@ from simulator.transports.sip.rtp_receiver import RtpReceiver
 from simulator.transports.websocket import WebSocketWire
 
 MS = 1_000_000
+SAY = {"say": "I would like a room on Friday."}
+INTERRUPT = {"interrupt": "Oh no I really meant Monday morning.", "after": "1s"}
+BACKCHANNEL = {"backchannel": "Uh-huh.", "after": "1s"}
 
 
 def scenario_of(steps, folder=Path(), **options):
@@ -163,3 +166,8 @@ def place_calls(folder, pairs, *, rate=8000, seed=1, network=None, stalls=None, 
         )
         for (id_, wire), (_, agent) in zip(wires.items(), pairs, strict=True)
     ]
+
+
+def place_call(folder, steps, agent=None, *, rate=8000, seed=1, network=None, stalls=None, waived=(), **scenario):
+    pair = (scenario_of(steps, **scenario), agent or behaviour_of(rate))
+    return place_calls(folder, [pair], rate=rate, seed=seed, network=network, stalls=stalls, waived=waived)[0]

@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+
+from simulator.audio.g711 import PCMU
+from simulator.audio.levels import runs_of
+from simulator.caller.playout import QueueOverflow, QueuePlayout
+from simulator.transports.sip.rtp_receiver import RtpReceiver
+
+LOUD, QUIET = np.full(160, 4000, np.int16), np.zeros(160, np.int16)
+
+
+def frames(*stretches_ms):
+    """Quiet and loud in turn."""
+    return [LOUD if index % 2 else QUIET for index, ms in enumerate(stretches_ms) for _ in range(ms // 20)]
+
+
+def loud_ms(playout):
+    return [(run.start / 8, run.end / 8) for run in runs_of(playout.track.read(0, playout.end) > 1000)]
+
+
+def queued(pcms, arrival_ms):
+    playout = QueuePlayout(8000)
+    for index, pcm in enumerate(pcms):
+        playout.queue(pcm, round(arrival_ms(index * 20) * 8))
+    return playout
+
+
+def packet(sequence, timestamp, pcm, ssrc=1, payload_type=0):
+    header = bytes([0x80, payload_type]) + (sequence % 2**16).to_bytes(2) + (timestamp % 2**32).to_bytes(4)
+    return header + ssrc.to_bytes(4) + PCMU.encode(pcm).tobytes()
+
+
+def received(timed_packets):
+    receiver = RtpReceiver({0: PCMU}, "agent")
+    for arrival_ms, data, *source in sorted(timed_packets, key=lambda entry: entry[0]):
+        receiver.on_datagram(data, source[0] if source else "agent", round(arrival_ms * 8))
+    return receiver.playout
+
+
+def over_rtp(pcms, arrival_ms):
+    return received([(arrival_ms(n * 20), packet(n, n * 160, pcm)) for n, pcm in enumerate(pcms)])
+
+
+@pytest.mark.parametrize("carry", [queued, over_rtp])
+class TestEitherPlayout:
+    def test_a_burst_plays_in_real_time_and_keeps_its_pauses(self, carry):
+        assert loud_ms(carry(frames(0, 1000, 600, 1000), lambda ms: 500)) == [(500, 1500), (2100, 3100)]
+
+    @pytest.mark.parametrize("stall_ms", [200, 800])
+    def test_a_stall_is_a_hole_and_is_won_back_in_the_next_silence(self, carry, stall_ms):
+        playout = carry(frames(200, 2000, 1400, 400), lambda ms: max(ms, 600 + stall_ms) if ms >= 600 else ms)
+        assert loud_ms(playout) == [(200, 600), (600 + stall_ms, 2200 + stall_ms), (3600, 4000)]
+        assert playout.holes == [(4800, 4800 + stall_ms * 8)]
+
+    def test_a_sender_that_is_mute_in_silence_is_heard_on_arrival(self, carry):
+        playout = carry(frames(0, 800), lambda ms: ms + (3000 if ms >= 400 else 0))
+        assert loud_ms(playout) == [(0, 400), (3400, 3800)]
+        assert playout.holes == []
+
+    @pytest.mark.parametrize("speed", [0.995, 1.005])
+    def test_a_senders_clock_error_does_not_build_up(self, carry, speed):
+        (start_ms, _), *_ = loud_ms(carry(frames(60_000, 200), lambda ms: ms * speed))
+        assert start_ms == pytest.approx(60_000 * speed, abs=5)
+
+
+def test_clear_discards_what_is_queued():
+    playout = queued(frames(0, 5000), lambda ms: 0)
+    playout.clear(8000)
+    playout.queue(LOUD, 16000)
+    assert loud_ms(playout) == [(0, 1000), (2000, 2020)]
+
+
+def test_an_agent_cannot_queue_without_end():
+    with pytest.raises(QueueOverflow):
+        queued([np.full(8000 * 61, 4000, np.int16)] * 10, lambda ms: 0)
+
+
+def test_jitter_and_reordering_move_nothing():
+    jitter = np.random.default_rng(1).uniform(0, 60, 200)
+    playout = over_rtp(frames(2000, 1000, 200), lambda ms: ms + jitter[ms // 20])
+    assert loud_ms(playout) == [pytest.approx((2000, 3000), abs=5)]
+
+
+def test_a_lost_packet_is_a_hole_and_a_doubled_one_is_harmless():
+    packets = [(n * 20, packet(n, n * 160, LOUD)) for n in (0, 1, 1, 3, 4)]
+    playout = received(packets)
+    assert (loud_ms(playout), playout.holes) == ([(0, 40), (60, 100)], [(320, 480)])
+
+
+@pytest.mark.parametrize(
+    "after_the_jump",
+    [
+        lambda n: packet(n, n * 160 + 999_999, LOUD),
+        lambda n: packet(n, n * 160 - 999_999, LOUD),
+        lambda n: packet(n, 25 * 160, LOUD),
+        lambda n: packet(n + 30_000, n * 160, LOUD),
+        lambda n: packet(n - 5, 77 + n * 160, LOUD, ssrc=2),
+    ],
+    ids=["forwards", "backwards", "stuck", "sequence", "ssrc"],
+)
+def test_a_jump_in_the_numbers_is_not_a_jump_in_time(after_the_jump):
+    packets = [(n * 20, packet(n, n * 160, LOUD) if n < 25 else after_the_jump(n)) for n in range(50)]
+    assert loud_ms(received(packets)) == [(0, 1000)]
+
+
+def test_numbers_wrap_around():
+    assert loud_ms(received([(n * 20, packet(n - 5, (n - 9) * 160, LOUD)) for n in range(20)])) == [(0, 400)]
+
+
+def test_strays_key_presses_and_comfort_noise_are_not_played():
+    packets = [(n * 20, packet(n, n * 160, QUIET)) for n in range(10)]
+    packets += [(200, packet(10, 1600, LOUD, payload_type=101)), (220, packet(11, 1760, LOUD, payload_type=13))]
+    packets += [(n * 20 + 1, packet(n, n * 160, LOUD, ssrc=9), "stranger") for n in range(100)]
+    playout = received([*packets, (2000, packet(12, 16000, LOUD))])
+    assert (loud_ms(playout), playout.holes) == ([(2000, 2020)], [])
+
+
+def test_audio_from_another_address_than_the_sdps_is_heard():
+    assert loud_ms(received([(n * 20, packet(n, n * 160, LOUD), "relay") for n in range(5)])) == [(0, 100)]

@@ -1,0 +1,118 @@
+from pathlib import Path
+
+import pytest
+
+from simulator.spec.errors import InputError
+from simulator.spec.library import BUILT_IN, Library
+from simulator.spec.scenario import Scenario
+from tests.support.sound import tone, write_wav
+
+pytestmark = pytest.mark.usefixtures("in_tmp")
+
+
+def load(content):
+    Path("a.yaml").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return Library(Path.cwd()).scenarios("a.yaml")[0].scenario
+
+
+@pytest.mark.parametrize(
+    ("content", "line", "mend"),
+    [
+        ("steps:\n  - say: Hi.\n  - interupt: No.\n", 3, 'unknown step "interupt". Did you mean "interrupt"?'),
+        ("steps:\n  - interrupt: No.\n    after: 1.2\n", 3, "Write 1.2s or 1.2ms"),
+        ("steps:\n  - interrupt: No.\n    after: 1,2s\n", 3, "not a duration"),
+        ("steps:\n  - interrupt: No.\n    after: 100ms\n", 3, "at least 250ms"),
+        ("steps:\n  - interrupt: No.\n    aftr: 1s\n", 3, 'Did you mean "after"?'),
+        ("steps:\n  - interrupt: No.\n  - after: 1s\n", 3, 'Remove the "- "'),
+        ("steps:\n  - say: Hi.\n    wait: 1s\n", 3, "one verb"),
+        ("steps:\n  - say: Hi.\n    say: Ho.\n", 3, "already set on line 2"),
+        ("steps:\n  - say:\n", 2, "is empty"),
+        ("steps:\n  - say: a [pause 2] b\n", 2, "has no unit"),
+        ("steps:\n  - say: a [laughs] b\n", 2, "read aloud"),
+        ("steps:\n  - say: a [pause 2s]\n", 2, "both sides"),
+        ("steps:\n  - say: Born on {{dob}}\n", 2, "variables"),
+        ("steps:\n  - say: Listen: this is it\n", 2, "double quotes"),
+        ("steps:\n\t- say: Hi.\n", 2, "spaces, not tabs"),
+        ('steps:\n  - say: "Hi.\n  - say: Ho.\n', 2, "quotes"),
+        ("steps:\n  - say: Hi.\n    audio: gone.wav\n", 3, 'no file "gone.wav"'),
+        ("steps:\n  - distract: {sound: couch}\n", 2, 'Did you mean "cough"?'),
+        ("steps:\n  - distract: {}\n", 2, "either"),
+        ("steps:\n  - hangup\n  - say: Hi.\n", 1, "never run"),
+        ("steps: []\n", 1, "at least one step"),
+        ("steps:\n" + "  - say: Hi.\n" * 1001, 1, "limit is 1,000"),
+        ("persona: huried-commuter\nsteps: [hangup]\n", 1, 'Did you mean "hurried-commuter"?'),
+        ("persona:\n  language: fr\nsteps: [hangup]\n", 2, 'does not speak "fr"'),
+        ("noise: {bed: caffe}\nsteps: [hangup]\n", 1, 'Did you mean "cafe"?'),
+        ("noise: {bed: cafe, snr_db: nan}\nsteps: [hangup]\n", 1, "finite"),
+        ("steps: [hangup]\nthresholds:\n  stop_latency_ms: p90<600\n", 3, "p(90)<600"),
+        ("steps: [hangup]\nthresholds:\n  answered: rate>95\n", 3, "0.95"),
+        (b"steps:\n  - say: caf\xe9\n", 2, "UTF-8"),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_a_wrong_file_names_its_line_and_the_mend(content, line, mend):
+    with pytest.raises(InputError) as error:
+        load(content)
+    assert str(error.value).startswith(f"a.yaml:{line}: ")
+    assert mend in str(error.value)
+
+
+@pytest.mark.parametrize("text", ["yes", "no", "0800", "7:30", "1.50", "true", "2026-01-02"])
+def test_a_line_is_never_retyped(text):
+    assert load(f"steps:\n  - say: {text}\n").steps[0].text == text
+
+
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\n"), ("utf-8", "\r\n"), ("utf-16", "\r\n")])
+def test_files_read_the_same_however_they_were_saved(encoding, newline):
+    content = "steps:\n  - say: Un café.\n  - wait: 1.5 s\n"
+    assert load(content.replace("\n", newline).encode(encoding)) == load(content)
+
+
+def test_an_alias_bomb_is_refused():
+    levels = "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 10)}]\n" for n in range(1, 12))
+    with pytest.raises(InputError, match="limit of 100,000 values"):
+        load("a0: &a0 x\n" + levels)
+
+
+def test_a_file_over_a_megabyte_is_refused():
+    with pytest.raises(InputError, match="limit of 1 MB"):
+        load("#" * 1_000_001)
+
+
+def test_merge_keys_fill_in_options():
+    scenario = load("steps:\n  - &first {interrupt: No., after: 2s}\n  - {<<: *first, interrupt: Stop.}\n")
+    assert [(step.text, step.after) for step in scenario.steps] == [("No.", 2000), ("Stop.", 2000)]
+
+
+def test_paths_are_relative_to_the_file_that_holds_them(in_tmp):
+    (in_tmp / "suite/clips").mkdir(parents=True)
+    clip = write_wav(in_tmp / "suite/clips/my line.wav", tone(1))
+    (in_tmp / "suite/b.yml").write_text("steps:\n  - {say: Hi., audio: clips/my line.wav}\n")
+    (loaded,) = Library(in_tmp).scenarios("suite")
+    assert (loaded.scenario.name, loaded.scenario.steps[0].audio) == ("b", str(clip))
+
+
+def test_the_users_persona_comes_before_the_built_in_one(in_tmp):
+    (in_tmp / "personas").mkdir()
+    (in_tmp / "personas/hurried-commuter.yaml").write_text("pace: 0.6\n")
+    assert load("persona: hurried-commuter\nsteps: [hangup]\n").persona.pace == 0.6
+
+
+def test_a_wrong_persona_file_names_its_own_line(in_tmp):
+    (in_tmp / "personas").mkdir()
+    (in_tmp / "personas/p.yaml").write_text("pace: 1\npich_semitones: 2\n")
+    with pytest.raises(InputError, match=r"personas/p.yaml:2: .*pitch_semitones"):
+        load("persona: p\nsteps: [hangup]\n")
+
+
+def test_a_stored_scenario_reads_back_whole():
+    scenario = load(
+        "persona: hurried-commuter\nnoise: none\nmax_unmeasured: 12.5%\nthresholds: {answered: rate>=1}\nsteps:\n"
+        "  - {say: 'a [pause 1s] b', turn_gap: 2m}\n  - distract: {sound: door}\n  - wait: 0.5ms\n  - hangup:\n"
+    )
+    assert Scenario.model_validate_json(scenario.model_dump_json()) == scenario
+
+
+def test_every_built_in_persona_loads():
+    names = {file.stem for file in (BUILT_IN / "personas").iterdir()}
+    assert {Library(Path.cwd()).persona(name).name for name in names} == names > {"hurried-commuter"}
