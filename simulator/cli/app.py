@@ -25,6 +25,7 @@ ConfigFile = Annotated[
     Path | None, typer.Option("--config", metavar="FILE", help="Default: ./ringtest.yaml, if there is one.")
 ]
 Repeat = Annotated[int, typer.Option(metavar="N", min=1, help="Calls for each scenario.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result, and nothing else, on standard output.")]
 OutFolder = Annotated[Path | None, typer.Option(metavar="DIR", help="Where results go. Default: ringtest-runs/RUN_ID.")]
 
 
@@ -64,9 +65,7 @@ def run(
         list[str] | None, typer.Option(metavar="RULE", help="For the whole run: 'stop_latency_ms: p(90)<600'.")
     ] = None,
     out: OutFolder = None,
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print the result, and nothing else, on standard output.")
-    ] = False,
+    as_json: AsJson = False,
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML too.")] = None,
     config: ConfigFile = None,
     no_transcribe: Annotated[
@@ -153,6 +152,17 @@ def agent(
         voice=voice,
     )
     run_agent(settings, host, port, ws_port)
+
+
+@app.command()
+def calibrate(
+    calls: Annotated[int, typer.Option(metavar="N", min=1, max=1000, help="Calls at once on each transport.")] = 4,
+    as_json: AsJson = False,
+) -> None:
+    """Measure ringtest's own error on this machine, for each transport. Exits 3 if it is too large."""
+    from simulator.cli.calibrate import run_calibration
+
+    raise typer.Exit(0 if run_calibration(calls, as_json) else COULD_NOT_MEASURE)
 
 
 def main() -> None:

@@ -25,6 +25,7 @@ from simulator.transports.base import AsyncWireSettings, CallFailed, SocketWireS
 
 _PARENT_GONE = Ending("worker_lost")
 _LOOP_TIMER_SLACK_NS = 1_200_000  # the loop's timers round up to a millisecond
+_ANSWER_WAIT_NS = 4_000_000
 
 
 class _BackgroundOutlet:
@@ -145,7 +146,9 @@ class _EventLoopMedia:
             await asyncio.sleep(max(0, ticker.next_send_ns - time.monotonic_ns() - _LOOP_TIMER_SLACK_NS) / 1e9)
             _sleep_until(ticker.next_send_ns)
             ticker.send()
-            await asyncio.sleep(0)  # the wires' tasks write their frames now
+            # The wires write their frames now. An agent may answer each at once, and `advance` would delay its stamp.
+            has_time = ticker.next_send_ns - time.monotonic_ns() > 3 * _ANSWER_WAIT_NS
+            await asyncio.sleep(_ANSWER_WAIT_NS / 1e9 if has_time else 0)
             ticker.advance()
         ticker.end_every_call(_PARENT_GONE)
         self._outlet.drain()

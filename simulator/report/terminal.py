@@ -48,16 +48,16 @@ def print_result(console: Console, result: RunResult, folder: Path) -> None:
         console.print(plain(f"Results: {folder / RESULT_FILE}", "dim"), soft_wrap=True)
 
 
-def _table(*headings: str, text_columns: int = 1) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+def table(*headings: str, text_columns: int = 1) -> Table:
+    made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for index, heading in enumerate(headings):
-        table.add_column(heading, justify="left" if index < text_columns else "right", overflow="fold")
-    return table
+        made.add_column(heading, justify="left" if index < text_columns else "right", overflow="fold")
+    return made
 
 
 def _metric_tables(result: RunResult) -> Iterator[Table]:
-    times = _table("Timing (ms)", "count", "min", "p50", "p90", "p95", "max")
-    rates = _table("Rate", "count", "rate", "95% interval")
+    times = table("Timing (ms)", "count", "min", "p50", "p90", "p95", "max")
+    rates = table("Rate", "count", "rate", "95% interval")
     for name, summary in result.metrics.items():
         if isinstance(summary, Distribution):
             figures = (summary.min, summary.p50, summary.p90, summary.p95, summary.max)
@@ -65,19 +65,19 @@ def _metric_tables(result: RunResult) -> Iterator[Table]:
         elif isinstance(summary, Rate):
             low, high = summary.interval
             rates.add_row(name, str(summary.count), f"{summary.rate:.0%}", f"{low:.0%} to {high:.0%}")
-    return (table for table in (times, rates) if table.rows)
+    return (each for each in (times, rates) if each.rows)
 
 
 def _verdict_tables(result: RunResult) -> Iterator[Table]:
-    thresholds = _table("Scenario", "Threshold", "measured", "", text_columns=2)
+    thresholds = table("Scenario", "Threshold", "measured", "", text_columns=2)
     for threshold in result.thresholds:
         rule = plain(f"{threshold.metric}: {threshold.rule}")
         scenario = plain(threshold.scenario or "(whole run)")
         thresholds.add_row(scenario, rule, threshold_value(threshold), verdict_label(threshold.verdict))
-    scenarios = _table("Scenario", "")
+    scenarios = table("Scenario", "")
     for each in result.scenarios if len(result.scenarios) > 1 else ():
         scenarios.add_row(plain(each.name), verdict_label(each.verdict))
-    return (table for table in (thresholds, scenarios) if table.rows)
+    return (each for each in (thresholds, scenarios) if each.rows)
 
 
 def _findings(calls: Sequence[CallResult]) -> Iterator[RenderableType]:

@@ -1,0 +1,119 @@
+"""ringtest's own error on this machine: real calls to the reference agent, whose timing is known."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel
+
+from simulator.agent.serve import reference_agent_process
+from simulator.agent.settings import AgentSettings
+from simulator.audio.files import read_recording
+from simulator.audio.samples import Pcm
+from simulator.caller.tape import Ending
+from simulator.runs.local import RunObserver, run_locally
+from simulator.runs.plan import RunOptions, plan_run
+from simulator.runs.result import CallResult
+from simulator.runs.runner import Runner
+from simulator.scoring.statistics import percentile
+from simulator.spec.document import Document
+from simulator.spec.library import BUILT_IN, Library
+from simulator.spec.target import Target
+
+TRANSPORTS = ("sip", "websocket")
+GOOD_MEDIAN_MS = 5.0
+
+# No time is a whole number of frames, so that rounding to a frame would show.
+_AGENT = AgentSettings(response_ms=613, stop_ms=307, greeting="Hello there.")
+_CUE_AFTER_MS = 709
+_STEPS = [
+    {"say": "I would like a room on Friday."},
+    {"interrupt": "Oh no I really meant Monday morning.", "after": f"{_CUE_AFTER_MS}ms"},
+    {"interrupt": "No wait, make that the day after.", "after": f"{_CUE_AFTER_MS}ms"},
+    {"interrupt": "Never mind, I will ring again later.", "after": f"{_CUE_AFTER_MS}ms"},
+    "hangup",
+]
+_TRUTH_MS = {
+    "response_latency_ms": _AGENT.response_ms,
+    "stop_latency_ms": _AGENT.stop_ms,
+    "recovery_latency_ms": _AGENT.response_ms,
+}
+_DIGITAL_SILENCE = 16  # above the smallest step of G.711
+
+
+class Errors(BaseModel):
+    """Absolute errors in milliseconds."""
+
+    count: int
+    median: float
+    p95: float
+    max: float
+
+
+class Calibration(BaseModel):
+    transport: str
+    calls: int
+    measured_calls: int
+    errors: dict[str, Errors]
+    send_lateness_p99_ms: float | None
+    problems: list[str]
+
+    @property
+    def is_good(self) -> bool:
+        is_complete = self.measured_calls == self.calls and self.errors.keys() > _TRUTH_MS.keys()
+        return is_complete and all(errors.median <= GOOD_MEDIAN_MS for errors in self.errors.values())
+
+
+async def calibrate(calls: int, folder: Path, stop: asyncio.Future[Ending], observer: RunObserver) -> list[Calibration]:
+    """Places that many calls at once on each transport in turn."""
+    scenario = Library(BUILT_IN).scenario_in_place(Document({"turn_gap": "600ms", "steps": _STEPS}), "calibration")
+    found = []
+    async with Runner() as runner, reference_agent_process(_AGENT, websocket=True) as urls:
+        for transport, url in zip(TRANSPORTS, urls, strict=True):
+            plan = plan_run(transport, [scenario], RunOptions(repeat=calls, concurrency=calls), Document({}, "--calls"))
+            target = Target(url=url, calls_per_second=max(7, calls / 2))
+            result = await run_locally(plan, target, folder / transport, runner, stop, observer)
+            found.append(_summarise(transport, calls, result.calls, folder / transport))
+    return found
+
+
+def summarise_errors(errors_ms: list[float]) -> Errors:
+    ascending = sorted(round(abs(error), 2) for error in errors_ms)
+    return Errors(
+        count=len(ascending), median=percentile(ascending, 50), p95=percentile(ascending, 95), max=ascending[-1]
+    )
+
+
+def _summarise(transport: str, planned: int, calls: list[CallResult], folder: Path) -> Calibration:
+    measured = [call for call in calls if call.verdict == "pass"]
+    errors: dict[str, list[float]] = defaultdict(list)
+    for call in measured:
+        for sample in call.samples:
+            if sample.metric in _TRUTH_MS and sample.value is not None:
+                errors[sample.metric].append(sample.value - _TRUTH_MS[sample.metric])
+        errors["cue_start_ms"] += _cue_errors_ms(call, folder)
+    lateness = [call.health.send_lateness_p99_ms for call in calls if call.health.send_lateness_p99_ms is not None]
+    return Calibration(
+        transport=transport,
+        calls=planned,
+        measured_calls=len(measured),
+        errors={name: summarise_errors(found) for name, found in errors.items()},
+        send_lateness_p99_ms=max(lateness, default=None),
+        problems=sorted({finding.message for call in calls if call.verdict != "pass" for finding in call.findings}),
+    )
+
+
+def _cue_errors_ms(call: CallResult, folder: Path) -> Iterator[float]:
+    """Read off the recording, where both sides are digitally silent between turns, and not from the caller's log."""
+    channels, rate = read_recording(folder / str(call.recording))
+
+    def first_sound_ms(channel: Pcm, after_ms: float) -> float:
+        start = round(after_ms * rate / 1000)
+        return (start + int(np.argmax(np.abs(channel[start:]) > _DIGITAL_SILENCE))) * 1000 / rate
+
+    for line, cue in zip(call.events, call.events[1:], strict=False):
+        if cue.kind == "interrupt" and line.end_ms is not None:
+            onset_ms = first_sound_ms(channels[:, 1], line.end_ms)
+            yield first_sound_ms(channels[:, 0], onset_ms) - onset_ms - _CUE_AFTER_MS
