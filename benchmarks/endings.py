@@ -8,7 +8,7 @@ import numpy as np
 from simulator.audio.files import resample
 from simulator.audio.g711 import PCMU
 from simulator.audio.levels import audible_spans
-from simulator.audio.phrases import find_phrases
+from simulator.audio.phrase_finder import find_phrases
 from simulator.audio.samples import Signal, to_pcm, to_signal
 from simulator.speech.piper import synthesise
 

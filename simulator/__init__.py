@@ -1,5 +1,36 @@
 """ringtest: a caller simulator for voice agents. What this module exports is public; all below it is private."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from simulator.api.run import run
+    from simulator.api.score import score
+    from simulator.runs.result import RunResult
+    from simulator.scoring.metrics.custom import Call, Reading, metric
+    from simulator.spec.errors import InputError
+
 __version__ = "0.1.0"
 
-__all__ = ["__version__"]
+__all__ = ["Call", "InputError", "Reading", "RunResult", "__version__", "metric", "run", "score"]
+
+_HOMES = {
+    "run": "api.run",
+    "score": "api.score",
+    "RunResult": "runs.result",
+    "Call": "scoring.metrics.custom",
+    "Reading": "scoring.metrics.custom",
+    "metric": "scoring.metrics.custom",
+    "InputError": "spec.errors",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Imports on first use, so that `ringtest --help` and each child process stay quick."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

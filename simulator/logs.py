@@ -6,6 +6,15 @@ import sys
 import structlog
 
 
+def keep_logs_quiet() -> None:
+    """Inside a user's program. Left alone, structlog prints everything on standard output."""
+    if not structlog.is_configured():
+        structlog.configure(
+            processors=[structlog.processors.format_exc_info, structlog.processors.LogfmtRenderer()],
+            logger_factory=structlog.stdlib.LoggerFactory(),
+        )
+
+
 def configure_logging(*, verbose: bool, as_json: bool = False) -> None:
     level = logging.INFO if verbose else logging.WARNING
     shared: list[structlog.typing.Processor] = [

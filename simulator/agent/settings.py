@@ -12,6 +12,8 @@ class Fault(StrEnum):
     NEVER_REPLIES = "never-replies"
     NO_GREETING = "no-greeting"
     HANGS_UP_EARLY = "hangs-up-early"
+    HEARS_ITSELF = "hears-itself"
+    CUTS_OFF_GOODBYE = "cuts-off-goodbye"
     NO_AUDIO = "no-audio"
     BUSY = "busy"
     NEVER_ANSWERS = "never-answers"
@@ -29,6 +31,9 @@ REPLIES = (
 class AgentSettings:
     response_ms: float = 800  # from the end of the caller's speech to its own
     stop_ms: float = 700  # from the start of the caller's speech to the cut. Speech shorter than this is a murmur.
+    fade_ms: float = 0  # it ends at the stop
+    comes_back_ms: float = 400
+    hangs_up_after: int | None = None  # replies
     greeting_delay_ms: float = 500
     faults: frozenset[Fault] = frozenset()
     greeting: str = GREETING

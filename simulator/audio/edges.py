@@ -1,11 +1,16 @@
 """Where exactly speech begins and ends. Shared by the live listener and the scorer."""
 
-from simulator.audio.levels import EDGE_DB, Power, power_ratio, runs_of, sharpened
+import numpy as np
+
+from simulator.audio.levels import EDGE_DB, Power, decibels, power_ratio, runs_of, sharpened
 from simulator.audio.samples import Span
 
 CLOSURE_BLOCKS = 100  # the silence inside a word, before a "p" or a "t", is shorter than this
 OVER_FLOOR = power_ratio(5)  # a level this far over the line's noise is a sound
 SPEECH_OVER_FLOOR = power_ratio(11)  # and speech peaks at least this far over it: voices in the ambience do not
+
+_STEADY_DB = 2.0
+_WEAK_SOUND_BLOCKS_PER_DB = 5  # an "f" or an "s" may lie wholly under the noise
 
 
 def edge_threshold(peak: float, floor: float) -> float:
@@ -15,3 +20,14 @@ def edge_threshold(peak: float, floor: float) -> float:
 def sounds(power: Power, level: Power, threshold: float) -> list[Span]:
     """The stretches above the threshold, in blocks."""
     return [sharpened(run, power, threshold) for run in runs_of(level >= threshold, CLOSURE_BLOCKS)]
+
+
+def edge_uncertainty(inwards: Power, peak: float, floor: float) -> int:
+    """In blocks. `inwards` is the level from the edge on into the speech.
+
+    It is how far the edge would move with a slightly higher threshold, plus the speech that noise may hide.
+    """
+    threshold = edge_threshold(peak, floor)
+    clear = np.flatnonzero(inwards >= threshold * power_ratio(_STEADY_DB))
+    hidden_db = decibels(threshold / peak) + EDGE_DB
+    return 1 + (int(clear[0]) if len(clear) else len(inwards)) + round(hidden_db * _WEAK_SOUND_BLOCKS_PER_DB)

@@ -1,58 +1,43 @@
-"""How a phrase ended. A cut drops from a speaking level to nothing; a phrase that ends by itself has been dying away.
+"""Did a phrase end by itself, or was it stopped?
 
-A cut that falls on a weak sound, such as an "s" or the closure of a "t", can look natural. The limits here lean
-that way on purpose, since a missed cut is only unmeasured. benchmarks/endings.py measures both errors.
+A cut from full level is plain. A fade, or a cut on a weak sound, differs from a natural ending only in many small
+ways, which a small network weighs. training/endings.py makes it. The limits lean towards `natural` on purpose,
+since a missed stop is only unmeasured.
 """
 
-from dataclasses import dataclass
-from typing import Literal
+import json
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 
-from simulator.audio.edges import OVER_FLOOR
-from simulator.audio.levels import EDGE_DB, Power, decibels, power_ratio, runs_of
+from simulator.audio.ending_features import EndingShape, Vector, features
+from simulator.audio.phrase import PhraseEnding
 
-# `abrupt` is faster than nearly all natural endings, but short of proof.
-# `lost` is where the audio itself ran out: packet loss, an underrun or the end of the call.
-PhraseEnding = Literal["cut", "abrupt", "natural", "lost"]
+MODEL_FILE = Path(__file__).with_name("endings.json")
+SURE, LIKELY = 0.99, 0.9
 
-_TAIL_DB = EDGE_DB + 10  # below the edge, a natural ending still has a tail, and a cut has none
+Layers = list[tuple[Vector, Vector]]
 
 
-@dataclass(frozen=True)
-class Decay:
-    """Levels are in dB against the phrase's peak."""
+@cache
+def load_model() -> Layers:
+    return [(np.array(layer["weights"]), np.array(layer["bias"])) for layer in json.loads(MODEL_FILE.read_bytes())]
 
-    final_db: float
-    last_100_ms_db: float
-    floor_db: float
-    since_loud_ms: int
 
-    @classmethod
-    def measure(cls, power: Power, level: Power, end: int, peak: float, floor: float) -> "Decay":
-        tail_threshold = max(peak / power_ratio(_TAIL_DB), floor * OVER_FLOOR)
-        tail = runs_of(level[end : end + 300] >= tail_threshold, 20)
-        if tail and tail[0].start < 20:
-            audible = np.flatnonzero(power[end : end + tail[0].end] >= tail_threshold)
-            end += int(audible[-1]) + 1 if len(audible) else 0
-        final_db, last_100_ms_db = (decibels(float(power[max(0, end - ms) : end].mean()) / peak) for ms in (8, 100))
-        loud = np.flatnonzero(level[max(0, end - 1000) : end][::-1] >= peak / power_ratio(10))
-        return cls(final_db, last_100_ms_db, decibels(floor / peak), int(loud[0]) if len(loud) else 1000)
+def stop_probability(values: Vector, layers: Layers) -> Vector:
+    for weights, bias in layers[:-1]:
+        values = np.maximum(values @ weights + bias, 0)
+    log_odds = (values @ layers[-1][0] + layers[-1][1])[..., 0]
+    return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2))
 
-    @property
-    def tails_off(self) -> bool:
-        return self.final_db < -37
 
-    def ending(self, voice_tails_off: bool) -> PhraseEnding:
-        """Some agents play clips whose tails are trimmed. For the others, a missing tail is evidence too."""
-        # On a noisy line every ending sinks into the floor, so only one from well above it counts.
-        over_floor_db = self.final_db - self.floor_db
-        if self.final_db > (-31 if voice_tails_off else -22) and over_floor_db > 11:
-            return "cut"
-        if self.last_100_ms_db > -5.5 and self.since_loud_ms < 60:  # a fade of a frame or two, from full level
-            return "cut" if self.floor_db < -EDGE_DB else "natural"
-        if self.floor_db + decibels(OVER_FLOOR) > -EDGE_DB:
-            return "natural"
-        if voice_tails_off:
-            return "abrupt" if self.final_db > -35 or self.since_loud_ms < 130 else "natural"
-        return "abrupt" if self.final_db > -25 or self.since_loud_ms < 70 or self.last_100_ms_db > -10 else "natural"
+def chance_of_a_stop(shape: EndingShape, usual: EndingShape | None = None) -> float:
+    return float(stop_probability(features(shape, usual), load_model()))
+
+
+def judge_ending(shape: EndingShape, usual: EndingShape | None) -> PhraseEnding:
+    if shape.final_db > -12 and shape.drop_db > 25:
+        return "cut"
+    chance = chance_of_a_stop(shape, usual)
+    return "cut" if chance > SURE else "abrupt" if chance > LIKELY else "natural"

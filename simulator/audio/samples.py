@@ -24,9 +24,19 @@ class Span(NamedTuple):
     def shifted(self, by: Samples) -> "Span":
         return Span(self.start + by, self.end + by)
 
+    def overlap(self, other: "Span") -> Samples:
+        return max(0, min(self.end, other.end) - max(self.start, other.start))
+
 
 def samples_in(duration_ms: float, rate: int) -> Samples:
     return round(duration_ms * rate / 1000)
+
+
+def window_of(signal: Signal, start: Samples, length: Samples) -> Signal:
+    """Silent where it lies outside the signal."""
+    held = signal[max(0, start) : max(0, start + length)]
+    before = min(length, max(0, -start))
+    return np.pad(held, (before, length - before - len(held)))
 
 
 def to_pcm(signal: Signal) -> Pcm:

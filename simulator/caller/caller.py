@@ -7,18 +7,20 @@ time, so deadlines count from the edge and not from now.
 
 import sys
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import TypeVar
 
+from simulator.audio.floor import Floor
+from simulator.audio.phrase import Phrase, PhraseEnding
 from simulator.audio.samples import FRAME_MS, Samples, Span, samples_in
-from simulator.caller.script import Action, Script
+from simulator.caller.cues import judge_cue
+from simulator.caller.script import EARLY_REPLY_MS, Action, Script
 from simulator.caller.tape import Deed, EndReason
 from simulator.spec.steps import MIN_CUE_DELAY_MS
 
 OPTIONAL_GREETING_MS = 3000
 REQUIRED_GREETING_MS = 10_000
-EARLY_REPLY_MS = 500  # a reply may start this long before the line's end
 MAX_UNANSWERED_IN_A_ROW = 2
 
 _EDGE_LAG_MS = 300  # an edge is known by then
@@ -29,7 +31,7 @@ _Waiting = Generator[Samples, None, _Result]
 
 @dataclass(frozen=True)
 class Play:
-    step: int
+    action: Action
     at: Samples
 
 
@@ -47,22 +49,26 @@ class Caller:
         self._answered_at = answered_at
         self._now: Samples = 0
         self._orders: list[Play | HangUp] = []
-        self._phrases: list[Span] = []
+        self._phrases: list[Phrase] = []
         self._own_end: Samples | None = None
-        self._turn_onset: Samples | None = None
+        self._turn_opener: int | None = None  # the phrase that began the turn which cues count from
         self._unanswered_in_a_row = 0
         self._steps = self._follow_script()
 
-    def on_agent_onset(self, onset: Samples) -> None:
+    def on_agent_onset(self, onset: Samples, uncertainty: Samples) -> None:
         if self._agent_is_speaking:
-            corrected = self._phrases.pop()
-            if self._turn_onset == corrected.start:
-                self._turn_onset = onset
-        self._phrases.append(Span(onset, _STILL_GOING))
+            self._phrases.pop()  # this corrects it
+        onset = max(onset, self._phrases[-1].end if self._phrases else 0)
+        self._phrases.append(Phrase(onset, _STILL_GOING, "natural", uncertainty))
         self.wake_at = 0
 
-    def on_agent_offset(self, offset: Samples) -> None:
-        self._phrases[-1] = Span(self._phrases[-1].start, offset)
+    def on_agent_offset(self, offset: Samples, ending: PhraseEnding) -> None:
+        """An offset before its onset takes the phrase back: it was our own echo."""
+        phrase = self._phrases.pop()
+        if offset > phrase.start:
+            self._phrases.append(replace(phrase, end=offset, ending=ending))
+        elif self._turn_opener == len(self._phrases):
+            self._turn_opener = None
         self.wake_at = 0
 
     def wake(self, now: Samples) -> list[Play | HangUp]:
@@ -86,74 +92,114 @@ class Caller:
         for action, following in zip_longest(actions, actions[1:]):
             if action.kind == "hangup":
                 yield self._now + self._frame  # the frame that ends the last line has yet to leave
-                self.deeds.append(Deed(action.step, self._now, Span(self._now, self._now)))
+                self.deeds.append(Deed(action, self._now, Span(self._now, self._now)))
                 return
             if action.is_cue:
-                yield from self._cue(action)
-            elif action.kind == "say":
-                yield from self._perform(
-                    action, (yield from self._await_turn_end(action.turn_gap + self._script.reaction))
-                )
+                yield from self._cue_until_measured(action)
+            elif action.kind == "expect":
+                yield from self._listen_on(action)
             else:
-                yield from self._perform(action, (yield from self._await_turn_end(action.turn_gap)))
-            if action.owed_reply and not (following and following.kind == "hangup"):
+                yield from self._take_turn(action)
+            if action.owed_reply and not (self._has_given_up or (following and following.kind == "hangup")):
                 yield from self._await_reply(action)
-                if self._unanswered_in_a_row == MAX_UNANSWERED_IN_A_ROW:
-                    return
+            if self._has_given_up:
+                return
         yield from self._await_turn_end(self._script.closing_gap)
 
-    def _perform(self, action: Action, due: Samples) -> _Waiting[None]:
+    def _take_turn(self, action: Action) -> _Waiting[None]:
+        reaction = self._script.reaction if action.kind == "say" else 0
+        yield from self._perform(action, (yield from self._await_turn_end(action.turn_gap + reaction)))
+
+    def _perform(self, action: Action, due: Samples, due_uncertainty: Samples | None = None) -> _Waiting[None]:
         start = max(due, self._now)
         span = Span(start, start + action.length)
-        self.deeds.append(Deed(action.step, due, span))
-        if action.kind != "wait":
-            self._orders.append(Play(action.step, start))
+        self.deeds.append(Deed(action, due, span, due_uncertainty))
+        if action.is_heard:
+            self._orders.append(Play(action, start))
             self._own_end = span.end
         if action.takes_turn or action.kind == "wait":
-            self._turn_onset = None
+            self._turn_opener = None
         yield from self._sleep_until(span.end)
 
-    def _cue(self, action: Action) -> _Waiting[None]:
-        waited_already = (
-            self._unanswered_in_a_row and self.deeds and self._script.actions[self.deeds[-1].step].owed_reply
-        )
-        if self._turn_onset is None and not waited_already:
-            self._turn_onset = yield from self._await_speech(self._now, action.timeout)
+    def _listen_on(self, action: Action) -> _Waiting[None]:
+        """Stays for as long as an expected silence lasts, or an expected hang-up may take."""
+        quiet_since = self._last_deed_end
+        start = yield from self._await_turn_end(action.turn_gap)
+        quiet_since = max([quiet_since, *(phrase.end for phrase in self._phrases[-1:])])
+        stay = max(action.length + self._samples(_EDGE_LAG_MS), action.timeout)
+        span = Span(start, max(start, quiet_since + stay))
+        self.deeds.append(Deed(action, start, span))
+        self._turn_opener = None
+        yield from self._sleep_until(span.end)
+
+    def _cue_until_measured(self, action: Action) -> _Waiting[None]:
+        for _ in range(action.retry_times):
+            assert action.retry is not None
+            yield from self._cue(action, is_last_try=False)
+            cue = self.deeds[-1].span
+            if cue and (yield from self._is_measured(action, cue)):
+                return
+            if cue and action.owed_reply:
+                yield from self._await_reply(action)
+            if not self._has_given_up:
+                yield from self._take_turn(action.retry)
+                yield from self._await_reply(action.retry)
+            if self._has_given_up:
+                return
+        yield from self._cue(action, is_last_try=True)
+
+    def _is_measured(self, action: Action, cue: Span) -> _Waiting[bool]:
+        """The scorer's own question, asked of what has been heard so far. The tape has the last word."""
+        window_closed = cue.start + action.window + self._samples(_EDGE_LAG_MS)
+        while True:
+            reaction = judge_cue(action, cue, _STILL_GOING, Floor(self._script.rate, self._phrases))
+            turn_over = 0 if self._agent_is_speaking else self._phrases[-1].end + action.turn_gap
+            known_at = max(window_closed, turn_over if reaction.outcome == "unclear" else 0)
+            if reaction.outcome == "yielded" or self._has_come(known_at):
+                return reaction.is_measured
+            yield known_at
+
+    def _cue(self, action: Action, *, is_last_try: bool) -> _Waiting[None]:
+        waited_already = self._unanswered_in_a_row and self.deeds and self.deeds[-1].action.owed_reply
         due = None
-        while self._turn_onset is not None:
-            due = max(self._turn_onset + action.after, self._own_end or 0)
-            phrase = self._phrases[-1]
+        while True:
+            if self._turn_opener is None and not waited_already:
+                self._turn_opener = yield from self._await_speech(self._now, action.timeout)
+            if self._turn_opener is None:
+                break
+            opener, phrase = self._phrases[self._turn_opener], self._phrases[-1]
+            due = max(opener.start + action.after, self._own_end or 0)
             if self._agent_is_speaking:
                 due = max(due, phrase.start + self._samples(MIN_CUE_DELAY_MS))
                 if self._has_come(due):
-                    yield from self._perform(action, due)
+                    yield from self._perform(action, due, opener.start_uncertainty)
                     return
                 yield due
             elif self._has_come(phrase.end + action.turn_gap):
                 break
             else:
                 yield phrase.end + action.turn_gap
-        if action.takes_turn:  # spoken all the same, so that the dialogue goes on
+        if action.takes_turn and is_last_try:  # spoken all the same, so that the dialogue goes on
             yield from self._perform(action, self._now)
         else:
-            self.deeds.append(Deed(action.step, due, None))
+            self.deeds.append(Deed(action, due, None))
 
     def _await_reply(self, action: Action) -> _Waiting[None]:
         line = self.deeds[-1].span
         assert line is not None
         # The speech that an interrupt was aimed at may still be running, and that is no reply.
         earliest = max(line.start, line.end - self._samples(EARLY_REPLY_MS)) if action.is_cue else 0
-        self._turn_onset = yield from self._await_speech(line.end, action.timeout, earliest)
+        self._turn_opener = yield from self._await_speech(line.end, action.timeout, earliest)
         heard = bool(self._phrases) and self._phrases[-1].end > line.end
         self._unanswered_in_a_row = 0 if heard else self._unanswered_in_a_row + 1
 
-    def _await_speech(self, since: Samples, timeout: Samples, earliest: Samples = 0) -> _Waiting[Samples | None]:
-        """The onset of the first phrase that lasts beyond `since`."""
+    def _await_speech(self, since: Samples, timeout: Samples, earliest: Samples = 0) -> _Waiting[int | None]:
+        """The index of the first phrase that lasts beyond `since`."""
         settled = since + self._samples(_EDGE_LAG_MS)
         while True:
             phrase = next((p for p in self._phrases if p.end > since and p.start >= earliest), None)
             if phrase and (phrase.start >= since or self._has_come(settled)):
-                return phrase.start
+                return self._phrases.index(phrase)
             if phrase:
                 yield settled  # it may be a murmur whose end is not reported yet
             elif self._has_come(settled + timeout):
@@ -175,6 +221,10 @@ class Caller:
 
     def _has_come(self, moment: Samples) -> bool:
         return moment < self._now + self._frame
+
+    @property
+    def _has_given_up(self) -> bool:
+        return self._unanswered_in_a_row >= MAX_UNANSWERED_IN_A_ROW
 
     @property
     def _last_deed_end(self) -> Samples:

@@ -4,6 +4,7 @@ import numpy as np
 
 from simulator.audio.levels import power_ratio
 from simulator.audio.samples import FRAME_MS, FULL_SCALE, Pcm, Samples, Span, samples_in
+from simulator.caller.tape import Packets
 from simulator.caller.track import Track
 
 MAX_QUEUED_MS = 600_000
@@ -23,6 +24,7 @@ class Playout:
         self.end: Samples = 0  # of all the audio placed so far
         self.holes: list[Span] = []
         self.received_audio = False
+        self.packets: Packets | None = None
         self.floor_power = 0.0  # of the line's background, as the listener hears it
         self._rate = rate
         self._frame = self._samples(FRAME_MS)

@@ -3,8 +3,13 @@
 from dataclasses import dataclass
 
 from simulator.audio.samples import Samples, Span
+from simulator.spec.expectation import CheckKind
+from simulator.spec.line import Echo, Network
 from simulator.spec.scenario import Greeting
 from simulator.spec.steps import CUE_VERBS, Verb
+
+EARLY_REPLY_MS = 500  # a reply may start this long before the line's end
+WINDOW_AFTER_CUE_MS = 1000
 
 
 @dataclass(frozen=True)
@@ -14,13 +19,18 @@ class Action:
     step: int
     kind: Verb
     text: str = ""
-    length: Samples = 0  # of the line from edge to edge, or of a wait
+    length: Samples = 0  # of the line from edge to edge, of a wait, or of an expected silence
     pauses: tuple[Span, ...] = ()  # thinking pauses, from the line's start
     turn_gap: Samples = 0  # of the agent's turn that this step waits out or speaks over
     timeout: Samples = 0
     owed_reply: bool = False
     after: Samples = 0
     window: Samples = 0  # over which a cue is judged
+    retry: "Action | None" = None  # the line that asks for another turn
+    retry_times: int = 0
+    checks: tuple[tuple[CheckKind, str], ...] = ()
+    checks_whole_call: bool = False
+    kind_is_a_guess: bool = False  # of a short sound in a recording, whose words were not made out
 
     @property
     def is_cue(self) -> bool:
@@ -29,6 +39,14 @@ class Action:
     @property
     def takes_turn(self) -> bool:
         return self.kind in ("say", "interrupt")
+
+    @property
+    def is_heard(self) -> bool:
+        return self.takes_turn or self.is_cue
+
+    @property
+    def checks_words(self) -> bool:
+        return any(kind not in ("hangup", "silence") for kind, _ in self.checks)
 
 
 @dataclass(frozen=True)
@@ -43,9 +61,12 @@ class Sound:
 class Script:
     rate: int
     actions: tuple[Action, ...]
-    lines: dict[int, Sound]  # by step
+    lines: dict[Action, Sound]
     bed: Sound | None
     greeting: Greeting
+    language: str | None
     reaction: Samples
     closing_gap: Samples
     time_limit: Samples
+    network: Network
+    echo: Echo | None

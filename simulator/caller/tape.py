@@ -21,6 +21,7 @@ EndReason = Literal[
     "unreachable",
     "no_answer",
     "connection_lost",
+    "recording_ended",
     "time_limit",
     "cancelled",
     "worker_lost",
@@ -38,9 +39,22 @@ class Ending:
 class Deed:
     """A step as it happened."""
 
-    step: int
+    action: Action
     due: Samples | None  # None for a cue whose turn never began
     span: Span | None  # None for a cue that was not played
+    due_uncertainty: Samples | None = None  # of the onset that a cue counts from
+    start_uncertainty: Samples = 0  # our own clips have exact edges, and a stranger's speech has not
+    end_uncertainty: Samples = 0
+
+
+@dataclass
+class Packets:
+    """The agent's RTP."""
+
+    received: int = 0
+    lost: int = 0
+    reordered: int = 0
+    total_jitter: Samples = 0  # the sum of RFC 3550's |D|, section 6.4.1
 
 
 class Tape(BaseModel):
@@ -50,12 +64,19 @@ class Tape(BaseModel):
     length: Samples = 0
     answered_at: Samples = 0
     greeting: Greeting = "optional"
+    language: str | None = None
     actions: tuple[Action, ...] = ()
     deeds: list[Deed] = []
     holes: list[Span] = []  # where the agent's audio was lost, or ran dry
     audio_until: Samples | None = None  # where the last of its audio ends; None if none ever came
+    packets: Packets | None = None
     late_frames: list[Span] = []  # from when a frame was due to when it left
     send_lateness_p99_ms: float | None = None
+
+    @property
+    def is_simulated(self) -> bool:
+        """Else the caller is a stranger in a recording, and the actions are our reading of it."""
+        return self.ending.reason != "recording_ended"
 
     def save(self, folder: Path) -> None:
         (folder / TAPE_FILE).write_text(self.model_dump_json(), encoding="utf-8")

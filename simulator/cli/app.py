@@ -3,7 +3,7 @@
 import sys
 import traceback
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -27,6 +27,12 @@ ConfigFile = Annotated[
 Repeat = Annotated[int, typer.Option(metavar="N", min=1, help="Calls for each scenario.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result, and nothing else, on standard output.")]
 OutFolder = Annotated[Path | None, typer.Option(metavar="DIR", help="Where results go. Default: ringtest-runs/RUN_ID.")]
+Thresholds = Annotated[
+    list[str] | None, typer.Option(metavar="RULE", help="For the whole run: 'stop_latency_ms: p(90)<600'.")
+]
+Baseline = Annotated[Path | None, typer.Option(metavar="DIR", help="An earlier run. Fails on a change for the worse.")]
+JUnitFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML too.")]
+NoTranscribe = Annotated[bool, typer.Option("--no-transcribe", help="Skip the transcripts that no check needs.")]
 
 
 def _show_version(asked: bool) -> None:
@@ -61,27 +67,81 @@ def run(
     rate: Annotated[float | None, typer.Option(metavar="CALLS_PER_S", help="The most dials in a second.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Repeats the caller's audio. Default: random.")] = None,
     persona: Annotated[str | None, typer.Option(metavar="NAME", help="Replaces each scenario's persona.")] = None,
-    threshold: Annotated[
-        list[str] | None, typer.Option(metavar="RULE", help="For the whole run: 'stop_latency_ms: p(90)<600'.")
-    ] = None,
+    threshold: Thresholds = None,
+    baseline: Baseline = None,
     out: OutFolder = None,
     as_json: AsJson = False,
-    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML too.")] = None,
+    junit: JUnitFile = None,
     config: ConfigFile = None,
-    no_transcribe: Annotated[
-        bool, typer.Option("--no-transcribe", help="Skip transcripts. This version makes none either way.")
-    ] = False,
+    no_transcribe: NoTranscribe = False,
 ) -> None:
     """Place calls, record and score them, and post them to the backends.
 
     Exits 0 on a pass, 1 if the agent failed, 2 on bad usage, and 3 if it could not call or measure.
     """
-    from simulator.cli.run import RunArguments, run_scenarios
+    from simulator.api.run import RunArguments
+    from simulator.cli.output import Output
+    from simulator.cli.run import run_scenarios
 
     arguments = RunArguments(
-        scenarios, target, repeat, concurrency, rate, seed, persona, threshold or [], out, as_json, junit, config
+        scenarios,
+        target,
+        repeat,
+        concurrency,
+        rate,
+        seed,
+        persona,
+        threshold or [],
+        baseline,
+        out,
+        config,
+        not no_transcribe,
     )
-    raise typer.Exit(run_scenarios(arguments))
+    raise typer.Exit(run_scenarios(arguments, Output(as_json, junit)))
+
+
+@app.command()
+def score(
+    recording: Annotated[
+        Path, typer.Argument(metavar="RECORDING", help="A two-channel file, the caller's file, or a run's folder.")
+    ],
+    agent: Annotated[Path | None, typer.Option(metavar="FILE", help="The agent's side, in a file of its own.")] = None,
+    agent_channel: Annotated[
+        Literal["left", "right"] | None, typer.Option(help="Default: ringtest finds out, and says how.")
+    ] = None,
+    language: Annotated[str | None, typer.Option(metavar="CODE", help="Such as en. Default: detected.")] = None,
+    threshold: Thresholds = None,
+    baseline: Baseline = None,
+    out: OutFolder = None,
+    as_json: AsJson = False,
+    junit: JUnitFile = None,
+    no_transcribe: NoTranscribe = False,
+) -> None:
+    """Score a recorded call, or a saved run again. Never dials. Exits as `run` does."""
+    from simulator.api import score as scoring
+    from simulator.cli.output import Output
+
+    output = Output(as_json, junit)
+    output.clear()
+    result = scoring.score(
+        recording,
+        agent=agent,
+        agent_channel=agent_channel,
+        language=language,
+        thresholds=threshold or [],
+        baseline=baseline,
+        out=out,
+        transcribe=not no_transcribe,
+    )
+    raise typer.Exit(output.show(result, scoring.results_folder(out, result.id)))
+
+
+@app.command("list")
+def list_(as_json: AsJson = False) -> None:
+    """Show the built-in scenarios, personas and sounds, and every metric."""
+    from simulator.cli.listing import list_built_in
+
+    list_built_in(as_json)
 
 
 @app.command()
@@ -131,7 +191,11 @@ def agent(
         str,
         typer.Option(metavar="TIME", help="From the start of an interruption to the cut. Shorter speech is ignored."),
     ] = f"{AgentSettings.stop_ms}ms",
-    fault: Annotated[list[Fault] | None, typer.Option(help="Misbehave in this way. May be repeated.")] = None,
+    fade: Annotated[str, typer.Option(metavar="TIME", help="Fade out over this long, ending at the stop.")] = "0ms",
+    turns: Annotated[int | None, typer.Option(metavar="N", min=1, help="Hang up after this many replies.")] = None,
+    fault: Annotated[
+        list[Fault] | None, typer.Option(metavar="NAME", help=f"May be repeated. One of: {', '.join(Fault)}.")
+    ] = None,
     greeting: Annotated[
         str, typer.Option(metavar="TEXT", show_default=False, help="What it says first.")
     ] = AgentSettings.greeting,
@@ -146,6 +210,8 @@ def agent(
     settings = AgentSettings(
         response_ms=duration_option("--response", response),
         stop_ms=duration_option("--stop", stop),
+        fade_ms=duration_option("--fade", fade),
+        hangs_up_after=turns,
         faults=frozenset(fault or ()),
         greeting=line_option("--greeting", greeting),
         replies=tuple(line_option("--reply", text) for text in reply or AgentSettings.replies),

@@ -8,8 +8,8 @@ from rich.console import Console
 
 from simulator.agent.serve import reference_agent_process
 from simulator.agent.settings import AgentSettings, Fault
+from simulator.api.options import RUNS_FOLDER
 from simulator.cli.interrupts import stop_on_signal
-from simulator.cli.run import RUNS_FOLDER
 from simulator.logs import configure_logging
 from simulator.report.progress import RunProgress
 from simulator.report.terminal import print_result
@@ -39,7 +39,8 @@ def run_demo(out: Path | None) -> int:
     configure_logging(verbose=False)
     console = Console()
     scenario = Library(BUILT_IN).scenario_file(BUILT_IN / "scenarios" / "demo.yaml")
-    plans = [plan_run(f"{case.name} reference agent", [scenario], RunOptions(seed=7), Document({})) for case in _CASES]
+    options = RunOptions(seed=7, transcribe=False)
+    plans = [plan_run(f"{case.name} reference agent", [scenario], options, Document({})) for case in _CASES]
     folder = out or RUNS_FOLDER / plans[0].id
     console.print("Calling two reference agents over SIP from a noisy cafe, for about 25 s.")
     healthy, faulty = results = asyncio.run(_call_both(plans, folder))

@@ -8,7 +8,8 @@ from typing import Protocol
 
 import numpy as np
 
-from simulator.audio.listener import Listener
+from simulator.audio.levels import gain
+from simulator.audio.listener import Listener, Onset
 from simulator.audio.samples import FRAME_MS, Samples, Signal, samples_in, to_pcm, to_signal
 from simulator.caller.caller import Play
 from simulator.caller.playout import QueueOverflow
@@ -19,7 +20,7 @@ from simulator.transports.base import Encoder
 
 _LISTENING_LAG_FRAMES = 1  # a late packet has this long, and its own length, to arrive before it is heard
 _SPOOL_EVERY_FRAMES = 25
-_KEPT_FRAMES = 50  # enough to look back for an onset
+_KEPT_FRAMES = 80  # enough to look back for an echo
 
 
 class Outlet(Protocol):
@@ -36,11 +37,11 @@ class Bank:
         self._frame = samples_in(FRAME_MS, rate)
         self._encoder = encoder
         self._outlet = outlet
-        self._listener = Listener(rate, self._recall)
+        self._listener = Listener(rate, self)
 
     def add(self, call: LiveCall) -> None:
         self.calls.append(call)
-        self._listener.add()
+        self._listener.add(judges_endings=call.judges_endings)
         self._prepare_frames([call])
         self._outlet.report(Progress(call.id, None))
 
@@ -72,15 +73,26 @@ class Bank:
             heard[row] = call.wire.playout.track.read(self._heard_until(call) - self._frame, self._frame)
         for edge in self._listener.hear(to_signal(heard)):
             call = self.calls[edge.row]
-            on_edge = call.caller.on_agent_onset if edge.is_onset else call.caller.on_agent_offset
-            on_edge(max(0, self._heard_until(call) - edge.ago))
+            moment = max(0, self._heard_until(call) - edge.ago)
+            if isinstance(edge, Onset):
+                call.caller.on_agent_onset(moment, edge.uncertainty)
+            else:
+                call.caller.on_agent_offset(moment, edge.ending)
 
     def _heard_until(self, call: LiveCall) -> Samples:
         return call.position - _LISTENING_LAG_FRAMES * self._frame
 
-    def _recall(self, row: int, length: Samples) -> Signal:
+    def heard(self, row: int, length: Samples) -> Signal:
         call = self.calls[row]
         return to_signal(call.wire.playout.track.read(self._heard_until(call) - length, length))
+
+    def said(self, row: int, length: Samples) -> Signal:
+        call = self.calls[row]
+        return to_signal(call.said.read(self._heard_until(call) - length, length))
+
+    def spoke_within(self, row: int, length: Samples) -> bool:
+        call = self.calls[row]
+        return call.mixer.last_line_end is not None and call.position - call.mixer.last_line_end < length
 
     def _follow_orders(self, call: LiveCall) -> None:
         if call.ending:
@@ -93,8 +105,8 @@ class Bank:
         elif call.caller.wake_at < call.position + self._frame:
             for order in call.caller.wake(call.position):
                 if isinstance(order, Play):
-                    call.mixer.play(order.step, order.at)
-                    self._outlet.report(Progress(call.id, order.step))
+                    call.mixer.play(order.action, order.at)
+                    self._outlet.report(Progress(call.id, order.action.step))
                 else:
                     call.ending = Ending(order.reason)
 
@@ -102,10 +114,16 @@ class Bank:
         mixed = np.zeros((len(calls), self._frame), np.float32)
         for call, frame in zip(calls, mixed, strict=True):
             call.mixer.mix_into(frame, call.position)
+            if echo := call.script.echo:
+                agent = call.wire.playout.track.read(call.position - samples_in(echo.delay, call.rate), self._frame)
+                frame += to_signal(agent) * gain(echo.gain_db)
         pcm = to_pcm(mixed)
-        for call, said, payload in zip(calls, pcm, self._encoder.encode(pcm), strict=True):
-            call.payload = payload.tobytes()
+        for call, said in zip(calls, pcm, strict=True):
             call.said.write(call.position, said)
+            if call.delay:  # in the audio and not in the timing of packets, so that it is exact to the sample
+                said[:] = call.said.read(call.position - call.delay, self._frame)
+        for call, payload in zip(calls, self._encoder.encode(pcm), strict=True):
+            call.payload = payload.tobytes()
 
     def _spool(self, call: LiveCall, position: Samples, *, last: bool) -> None:
         said, heard = call.release(position)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from simulator.audio.samples import FRAME_MS, Pcm, Samples, Span, samples_in
 from simulator.caller.caller import Caller
+from simulator.caller.impairment import Impairment
 from simulator.caller.tape import Deed, Ending, Tape
 from simulator.caller.track import Track
 from simulator.engine.messages import CallOrder
@@ -33,6 +34,11 @@ class LiveCall:
         self.said = Track(3 * self.rate)
         self.recorder = Recorder(order.folder, self.rate)
         self.payload = b""
+        network = order.script.network
+        self.delay = samples_in(network.delay, self.rate)
+        self.impairment = Impairment(network, order.seed) if network.loss or network.jitter else None
+        self.held_until_ns = 0
+        self.judges_endings = any(action.retry for action in order.script.actions)
         self.ending: Ending | None = None
         self._lateness: Counter[int] = Counter()
         self._late_frames = [Span(self._answered_at, self.position)] if self.position > self._answered_at else []
@@ -53,10 +59,12 @@ class LiveCall:
             length=length,
             answered_at=self._answered_at,
             greeting=self.script.greeting,
+            language=self.script.language,
             actions=self.script.actions,
             deeds=[_cut_at(deed, length) for deed in self.caller.deeds if not deed.span or deed.span.start <= length],
             holes=playout.holes,
             audio_until=min(playout.end, length) if playout.received_audio else None,
+            packets=playout.packets,
             late_frames=self._late_frames,
             send_lateness_p99_ms=self._lateness_p99_ms(),
         )

@@ -15,7 +15,7 @@ from multiprocessing.reduction import recv_handle
 
 import numpy as np
 
-from simulator.audio import silero
+from simulator.audio import endings, silero
 from simulator.caller.tape import Ending, Tape
 from simulator.engine.messages import CallOrder, Finished, Progress, Ready, Start, Stop
 from simulator.engine.mixer import Mixer
@@ -61,6 +61,7 @@ class _BackgroundOutlet:
 
 def _prepare(connection: Connection) -> tuple[Ticker, _BackgroundOutlet]:
     silero.SileroStreams(1).judge(np.full((1, silero.WINDOW), 0.1, np.float32))
+    endings.load_model()
     gc.freeze()  # a full collection over the imported modules would cost several frames
     ask_for_real_time_priority()
     outlet = _BackgroundOutlet(connection)
@@ -77,6 +78,11 @@ def _load_mixer(order: CallOrder) -> Mixer:
 
 def _sleep_until(moment_ns: int) -> None:
     time.sleep(max(0, moment_ns - time.monotonic_ns()) / 1e9)
+
+
+async def _wake_at(moment_ns: int) -> None:
+    await asyncio.sleep(max(0, moment_ns - time.monotonic_ns() - _LOOP_TIMER_SLACK_NS) / 1e9)
+    _sleep_until(moment_ns)
 
 
 def run_bare_tick(connection: Connection) -> None:
@@ -113,6 +119,9 @@ def run_bare_tick(connection: Connection) -> None:
             has_work.wait()
             has_work.clear()
             ticker.restart_clock()
+        while (held_ns := ticker.next_held_ns) is not None:
+            _sleep_until(held_ns)
+            ticker.send_held()
         _sleep_until(ticker.next_send_ns)
         ticker.send()
         ticker.advance()
@@ -143,11 +152,13 @@ class _EventLoopMedia:
                 await self._has_work.wait()
                 self._has_work.clear()
                 ticker.restart_clock()
-            await asyncio.sleep(max(0, ticker.next_send_ns - time.monotonic_ns() - _LOOP_TIMER_SLACK_NS) / 1e9)
-            _sleep_until(ticker.next_send_ns)
+            while (held_ns := ticker.next_held_ns) is not None:
+                await _wake_at(held_ns)
+                ticker.send_held()
+            await _wake_at(ticker.next_send_ns)
             ticker.send()
             # The wires write their frames now. An agent may answer each at once, and `advance` would delay its stamp.
-            has_time = ticker.next_send_ns - time.monotonic_ns() > 3 * _ANSWER_WAIT_NS
+            has_time = (ticker.next_held_ns or ticker.next_send_ns) - time.monotonic_ns() > 3 * _ANSWER_WAIT_NS
             await asyncio.sleep(_ANSWER_WAIT_NS / 1e9 if has_time else 0)
             ticker.advance()
         ticker.end_every_call(_PARENT_GONE)

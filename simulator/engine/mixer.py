@@ -1,13 +1,12 @@
 """Builds the caller's side of one call, a frame at a time: the noise bed, with lines laid over it."""
 
 import random
-from collections import deque
 from weakref import WeakValueDictionary
 
 import numpy as np
 
 from simulator.audio.samples import Samples, Signal
-from simulator.caller.script import Script, Sound
+from simulator.caller.script import Action, Script, Sound
 
 _loaded: WeakValueDictionary[str, Signal] = WeakValueDictionary()
 
@@ -22,13 +21,15 @@ def _load(sound: Sound) -> tuple[Signal, np.float32]:
 class Mixer:
     def __init__(self, script: Script, seed: int) -> None:
         """Reads from the disk, so it is not built on the tick."""
-        self._lines = {step: _load(sound) for step, sound in script.lines.items()}
+        self._lines = {action: _load(sound) for action, sound in script.lines.items()}
         self._bed = _load(script.bed) if script.bed else None
         self._bed_offset = random.Random(seed).randrange(len(self._bed[0])) if self._bed else 0
-        self._playing: deque[tuple[Samples, int]] = deque()
+        self._playing: list[tuple[Samples, Signal, np.float32]] = []
+        self.last_line_end: Samples | None = None
 
-    def play(self, step: int, at: Samples) -> None:
-        self._playing.append((at, step))
+    def play(self, action: Action, at: Samples) -> None:
+        self._playing.append((at, *self._lines[action]))
+        self.last_line_end = at + action.length
 
     def mix_into(self, frame: Signal, position: Samples) -> None:
         """The frame starts out silent."""
@@ -39,9 +40,9 @@ class Mixer:
                 piece = np.concatenate([piece, bed[: len(frame) - len(piece)]])
             np.multiply(piece, gain, out=frame)
             self._bed_offset = (self._bed_offset + len(frame)) % len(bed)
-        for start, step in tuple(self._playing):
-            line, gain = self._lines[step]
+        if not self._playing:
+            return
+        for start, line, gain in self._playing:
             piece = line[max(0, position - start) : max(0, position + len(frame) - start)]
             frame[max(0, start - position) :][: len(piece)] += piece * gain
-            if start + len(line) <= position + len(frame):
-                self._playing.remove((start, step))
+        self._playing = [each for each in self._playing if each[0] + len(each[1]) > position + len(frame)]

@@ -1,5 +1,6 @@
 """The banks of one media process, and the deadlines on which they tick."""
 
+import heapq
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,7 +25,10 @@ class Connected:
 
 
 class Ticker:
-    """Its owner calls `send` at `next_send_ns`, then `advance`. With another clock, it runs in virtual time."""
+    """Its owner calls `send` at `next_send_ns`, then `advance`. With another clock, it runs in virtual time.
+
+    A frame that a scenario's jitter holds back falls between two ticks: the owner calls `send_held` at `next_held_ns`.
+    """
 
     def __init__(self, clock_ns: Callable[[], int], outlet: Outlet) -> None:
         self.inbox: deque[Connected | Stop] = deque()  # any thread may append
@@ -32,11 +36,22 @@ class Ticker:
         self._outlet = outlet
         self._banks: dict[tuple[int, Encoder], Bank] = {}
         self._calls: dict[str, LiveCall] = {}
+        self._held: list[tuple[int, int, str, bytes]] = []
         self._deadline_ns = self.next_send_ns = clock_ns()
 
     @property
     def is_idle(self) -> bool:
         return not self._banks and not self.inbox
+
+    @property
+    def next_held_ns(self) -> int | None:
+        """None if no held frame is due before the next tick."""
+        return self._held[0][0] if self._held and self._held[0][0] <= self.next_send_ns else None
+
+    def send_held(self) -> None:
+        _, position, call_id, payload = heapq.heappop(self._held)
+        if call := self._calls.get(call_id):
+            call.wire.send(payload, position)
 
     def restart_clock(self) -> None:
         self._deadline_ns = self.next_send_ns = self._clock_ns()
@@ -79,9 +94,22 @@ class Ticker:
         return call
 
     def _send_frame(self, call: LiveCall, skip: bool) -> None:
-        if not skip:
+        if skip:
+            pass
+        elif call.impairment:
+            self._hold(call, call.impairment.next_hold_ns())
+        else:
             call.wire.send(call.payload, call.position)
         call.note_lateness(self._lateness_ns())
+
+    def _hold(self, call: LiveCall, hold_ns: int | None) -> None:
+        due_ns, payload = self._deadline_ns + (hold_ns or 0), call.payload
+        if call.wire.is_stream:  # it cannot reorder, and a missing frame would stop the agent's clock
+            due_ns = call.held_until_ns = max(due_ns, call.held_until_ns)
+            payload = bytes(len(payload)) if hold_ns is None else payload
+        elif hold_ns is None:
+            return
+        heapq.heappush(self._held, (due_ns, call.position, call.id, payload))
 
     def _lateness_ns(self) -> int:
         return self._clock_ns() - self._deadline_ns

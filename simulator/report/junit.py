@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from simulator.report.text import describe_finding, printable, threshold_value
+from simulator.report.text import describe_change, describe_finding, printable, threshold_value
 from simulator.runs.result import RunResult
 
 # What could not be measured is an error, so that no CI shows it as green.
@@ -27,6 +27,10 @@ def junit_xml(result: RunResult) -> bytes:
             _add_case(suite, "enough was measured", "error", [scenario.reason])
     whole_run = Element("testsuite", name="whole run")
     _add_thresholds(whole_run, result, None)
+    if comparison := result.baseline:
+        outcome = "worse" if comparison.verdict == "fail" else "too_few"
+        changes = [describe_change(change) for change in comparison.changes if change.outcome == outcome]
+        _add_case(whole_run, "no worse than the baseline", _TAGS.get(comparison.verdict), changes)
     if result.error or result.status != "finished":
         _add_case(whole_run, "the run finished", "error", [result.error or f"The run is {result.status}."])
     if len(whole_run):

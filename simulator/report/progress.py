@@ -5,6 +5,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn
 from rich.text import Text
 
 from simulator.report.terminal import plain, verdict_label
+from simulator.runs.local import RunObserver
 from simulator.runs.plan import PlannedCall
 from simulator.runs.result import CallResult
 from simulator.spec.steps import Spoken
@@ -12,7 +13,7 @@ from simulator.spec.steps import Spoken
 _MAX_LIVE_ROWS = 8
 
 
-class RunProgress(Progress):
+class RunProgress(Progress, RunObserver):
     def __init__(self, console: Console, total: int) -> None:
         self._live_calls: dict[str, str] = {}
         super().__init__(
@@ -26,7 +27,7 @@ class RunProgress(Progress):
             refresh_per_second=5,
             disable=not console.is_terminal,
         )
-        self._bar = self.add_task("Rendering speech", total=total)
+        self._bar = self.add_task("Preparing", total=total)
 
     def on_dial(self, call: PlannedCall) -> None:
         self.update(self._bar, description="Calling")
@@ -37,11 +38,13 @@ class RunProgress(Progress):
         doing = f'{line.verb} "{line.text}"' if isinstance(line, Spoken) else "answered"
         self._live_calls[call.id] = f"{call.scenario.name}: {doing}"
 
-    def on_scored(self, result: CallResult) -> None:
+    def on_scored(self, result: CallResult, *, is_final: bool) -> None:
         del self._live_calls[result.id]
-        self.advance(self._bar)
+        self.advance(self._bar, int(is_final))
         done = f"[{self.tasks[0].completed:.0f}/{self.tasks[0].total:.0f}] "
-        about = plain(f" {result.scenario}, {result.duration_ms / 1000:.1f} s")
+        about = plain(
+            f" {result.scenario}, {result.duration_ms / 1000:.1f} s{'' if is_final else ', to be placed again'}"
+        )
         self.console.print(Text.assemble(done, verdict_label(result.verdict), about))
 
     def get_renderable(self) -> RenderableType:

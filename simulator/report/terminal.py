@@ -9,13 +9,15 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from simulator.report.text import describe_finding, printable, threshold_value
+from simulator.report.text import describe_change, describe_finding, printable, threshold_value
 from simulator.runs.result import RESULT_FILE, CallResult, RunResult
 from simulator.scoring.records import Verdict
-from simulator.scoring.statistics import Distribution, Rate
+from simulator.scoring.statistics import Rate, samples_needed
+from simulator.spec.threshold import Rule
 
 _COLOURS: dict[Verdict, str] = {"pass": "green", "fail": "red", "error": "magenta", "inconclusive": "yellow"}
 _MAX_CALLS_SHOWN = 10
+_SAMPLES_NEEDED = [samples_needed(Rule.parse(f"{name}<1")) for name in ("min", "med", "p(90)", "p(95)", "max")]
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -27,9 +29,13 @@ def verdict_label(verdict: Verdict) -> Text:
 
 
 def print_result(console: Console, result: RunResult, folder: Path) -> None:
+    if found := result.agent_channel:
+        console.print(plain(f"The agent is on the {found.channel}: {', '.join(found.reasons)}."))
+        console.print("If that is wrong, say so with --agent-channel.", style="dim", highlight=False)
     for part in (
         *_metric_tables(result),
         *_verdict_tables(result),
+        *_changes(result),
         *_findings(result.calls),
         *_deliveries(result.calls),
     ):
@@ -38,11 +44,14 @@ def print_result(console: Console, result: RunResult, folder: Path) -> None:
     counts = Counter(call.verdict for call in result.calls)
     tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in _COLOURS if verdict in counts) or "none placed"
     cancelled = " The run was cancelled." if result.status == "cancelled" else ""
+    seed = f" Seed {result.seed}." if any(call.persona for call in result.calls) else ""
     console.print()
     for scenario in result.scenarios:
         if scenario.reason:
             console.print(plain(f"{scenario.name}: {scenario.reason}", "yellow"))
-    summary = plain(f"  Calls: {tally}. Seed {result.seed}.{cancelled}")
+    for warning in result.warnings:
+        console.print(plain(f"Warning: {warning}", "yellow"))
+    summary = plain(f"  Calls: {tally}.{seed}{cancelled}")
     console.print(Text.assemble(verdict_label(result.verdict or "inconclusive"), summary))
     if result.calls:
         console.print(plain(f"Results: {folder / RESULT_FILE}", "dim"), soft_wrap=True)
@@ -55,17 +64,38 @@ def table(*headings: str, text_columns: int = 1) -> Table:
     return made
 
 
-def _metric_tables(result: RunResult) -> Iterator[Table]:
-    times = table("Timing (ms)", "count", "min", "p50", "p90", "p95", "max")
+def _metric_tables(result: RunResult) -> Iterator[RenderableType]:
+    times, others = (table(name, "count", "min", "p50", "p90", "p95", "max") for name in ("Timing (ms)", "Figure"))
     rates = table("Rate", "count", "rate", "95% interval")
+    is_thin = False
     for name, summary in result.metrics.items():
-        if isinstance(summary, Distribution):
-            figures = (summary.min, summary.p50, summary.p90, summary.p95, summary.max)
-            times.add_row(name, str(summary.count), *("never" if ms is None else f"{ms:.0f}" for ms in figures))
-        elif isinstance(summary, Rate):
+        if isinstance(summary, Rate):
             low, high = summary.interval
             rates.add_row(name, str(summary.count), f"{summary.rate:.0%}", f"{low:.0%} to {high:.0%}")
-    return (each for each in (times, rates) if each.rows)
+            continue
+        digits = 0 if summary.unit == "ms" else 1
+        figures = (summary.min, summary.p50, summary.p90, summary.p95, summary.max)
+        cells = (
+            Text("never" if figure is None else f"{figure:z.{digits}f}", "dim" if summary.count < needed else "")
+            for figure, needed in zip(figures, _SAMPLES_NEEDED, strict=True)
+        )
+        (times if summary.unit == "ms" else others).add_row(name, str(summary.count), *cells)
+        is_thin |= summary.count < max(_SAMPLES_NEEDED)
+    yield from (each for each in (times, others) if each.rows)
+    if is_thin:
+        yield Text("With fewer than 10 samples p90 is only the largest, and so is p95 with fewer than 20.", "dim")
+    yield from (each for each in (rates,) if each.rows)
+
+
+def _changes(result: RunResult) -> Iterator[Text]:
+    if comparison := result.baseline:
+        moved = [change for change in comparison.changes if change.outcome != "unchanged"]
+        share = f"{len(moved)} of {len(comparison.changes)}"
+        heading = f"  Against run {comparison.run_id}, {share} figures moved by enough to matter."
+        lines = [Text.assemble(verdict_label(comparison.verdict), plain(heading))]
+        lines += [plain(f"  {describe_change(change)}", "red" if change.outcome == "worse" else "") for change in moved]
+        lines += [plain(f"  {name} is not in the baseline.", "yellow") for name in comparison.not_compared]
+        yield Text("\n").join(lines)
 
 
 def _verdict_tables(result: RunResult) -> Iterator[Table]:
@@ -83,7 +113,8 @@ def _verdict_tables(result: RunResult) -> Iterator[Table]:
 def _findings(calls: Sequence[CallResult]) -> Iterator[RenderableType]:
     troubled = sorted((call for call in calls if call.findings), key=lambda call: call.verdict != "fail")
     for call in troubled[:_MAX_CALLS_SHOWN]:
-        heading = plain(f"  {call.scenario}, seed {call.seed}, {call.end_reason.replace('_', ' ')}")
+        seed = f" seed {call.seed}," if call.persona else ""
+        heading = plain(f"  {call.scenario},{seed} {call.end_reason.replace('_', ' ')}")
         lines = [Text.assemble(verdict_label(call.verdict), heading)]
         lines += [plain(f"  {describe_finding(finding)}") for finding in call.findings]
         if call.recording:

@@ -2,7 +2,7 @@
 
 import re
 
-from simulator.runs.result import ThresholdResult
+from simulator.runs.result import Change, ThresholdResult
 from simulator.scoring.records import Finding
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -16,6 +16,17 @@ def printable(text: str) -> str:
 def describe_finding(finding: Finding) -> str:
     minutes, tenths = divmod(round(finding.at_ms / 100), 600)
     return f"{minutes}:{tenths / 10:04.1f} {finding.blame}: {finding.message}"
+
+
+def describe_change(change: Change) -> str:
+    meaning = {
+        "unchanged": "too little to matter",
+        "within_noise": "which is within the noise",
+        "too_few": "but one call cannot show the noise. Use --repeat on both runs",
+        "better": "which is better",
+        "worse": "which is worse",
+    }[change.outcome]
+    return f"{change.scenario}: {change.metric} went from {change.before:.4g} to {change.after:.4g}, {meaning}."
 
 
 def threshold_value(threshold: ThresholdResult) -> str:

@@ -72,7 +72,12 @@ async def calibrate(calls: int, folder: Path, stop: asyncio.Future[Ending], obse
     found = []
     async with Runner() as runner, reference_agent_process(_AGENT, websocket=True) as urls:
         for transport, url in zip(TRANSPORTS, urls, strict=True):
-            plan = plan_run(transport, [scenario], RunOptions(repeat=calls, concurrency=calls), Document({}, "--calls"))
+            plan = plan_run(
+                transport,
+                [scenario],
+                RunOptions(repeat=calls, concurrency=calls, transcribe=False),
+                Document({}, "--calls"),
+            )
             target = Target(url=url, calls_per_second=max(7, calls / 2))
             result = await run_locally(plan, target, folder / transport, runner, stop, observer)
             found.append(_summarise(transport, calls, result.calls, folder / transport))

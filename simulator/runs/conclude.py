@@ -1,15 +1,14 @@
 """Judges a run from its calls."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 
+from simulator.runs.baseline import compare_with_baseline
 from simulator.runs.plan import Plan
-from simulator.runs.result import CallResult, RunResult, ScenarioResult, Status, ThresholdResult
+from simulator.runs.result import CallResult, RunResult, ScenarioResult, Status, Terms, ThresholdResult
 from simulator.scoring.records import Verdict
-from simulator.scoring.statistics import judge_rule, summarise, values_by_metric
-from simulator.spec.scenario import Scenario
-from simulator.spec.steps import Cue
+from simulator.scoring.statistics import judge_rule, samples_needed, summarise, values_by_metric
 from simulator.spec.threshold import Rule
 
 _PRECEDENCE: tuple[Verdict, ...] = ("fail", "error", "inconclusive", "pass")
@@ -29,28 +28,46 @@ def unconcluded(plan: Plan, status: Status, calls: Sequence[CallResult] = ()) ->
 
 
 def conclude(
-    plan: Plan, calls: Sequence[CallResult], *, cancelled: bool = False, error: str | None = None
+    plan: Plan,
+    calls: Sequence[CallResult],
+    *,
+    cancelled: bool = False,
+    error: str | None = None,
+    warnings: Iterable[str] = (),
+    baseline: RunResult | None = None,
 ) -> RunResult:
     result = unconcluded(plan, "cancelled" if cancelled else "finished", calls)
-    for scenario in plan.scenarios:
-        own_calls = [call for call in calls if call.scenario == scenario.name]
-        values = values_by_metric(sample for call in own_calls for sample in call.samples)
-        thresholds = _judge_thresholds(scenario.name, scenario.thresholds, values)
-        reason = _too_little_measured(scenario, own_calls, plan.options.repeat)
-        verdicts = [threshold.verdict for threshold in thresholds]
-        verdicts += [call.verdict for call in own_calls if call.verdict != "inconclusive"]
+    result.error, result.warnings = error, list(dict.fromkeys(warnings))
+    return judge_run(result, plan.terms, plan.options.thresholds, baseline)
+
+
+def judge_run(
+    result: RunResult, terms: Mapping[str, Terms], thresholds: Mapping[str, list[str]], baseline: RunResult | None
+) -> RunResult:
+    """Fills in a result that has its calls. `terms` are by scenario, and `thresholds` are of the whole run."""
+    for name, own_terms in terms.items():
+        calls = [call for call in result.calls if call.scenario == name]
+        values = values_by_metric(sample for call in calls for sample in call.samples)
+        judged = _judge_thresholds(name, own_terms.thresholds, values)
+        reason = _too_little_measured(own_terms, calls)
+        verdicts = [threshold.verdict for threshold in judged]
+        verdicts += [call.verdict for call in calls if call.verdict != "inconclusive"]
         verdict = _first_that_applies([*verdicts, "inconclusive" if reason else "pass"])
         reason = reason if verdict == "inconclusive" else None
         result.scenarios.append(
-            ScenarioResult(name=scenario.name, verdict=verdict, reason=reason, metrics=summarise(values))
+            ScenarioResult(name=name, verdict=verdict, reason=reason, metrics=summarise(values), terms=own_terms)
         )
-        result.thresholds += thresholds
-    values = values_by_metric(sample for call in calls for sample in call.samples)
-    result.thresholds += _judge_thresholds(None, plan.options.thresholds, values)
+        result.thresholds += judged
+    values = values_by_metric(sample for call in result.calls for sample in call.samples)
+    result.thresholds += _judge_thresholds(None, thresholds, values)
     result.metrics = summarise(values)
+    result.warnings += _thin_percentiles(result.thresholds)
     verdicts = [scenario.verdict for scenario in result.scenarios] + [rule.verdict for rule in result.thresholds]
-    result.verdict = _first_that_applies([*verdicts, "error" if error else "inconclusive" if cancelled else "pass"])
-    result.error, result.ended_at = error, datetime.now(UTC)
+    if baseline:
+        result.baseline = compare_with_baseline(result, baseline)
+        verdicts.append(result.baseline.verdict)
+    verdicts.append("error" if result.error else "inconclusive" if result.status == "cancelled" else "pass")
+    result.verdict, result.ended_at = _first_that_applies(verdicts), datetime.now(UTC)
     return result
 
 
@@ -64,25 +81,46 @@ def _judge_thresholds(
     results = []
     for metric, rules in thresholds.items():
         for rule in rules:
-            value, verdict = judge_rule(Rule.parse(rule), values.get(metric, []))
-            results.append(ThresholdResult(scenario=scenario, metric=metric, rule=rule, value=value, verdict=verdict))
+            found = values.get(metric, [])
+            value, verdict = judge_rule(Rule.parse(rule), found)
+            results.append(
+                ThresholdResult(
+                    scenario=scenario, metric=metric, rule=rule, value=value, verdict=verdict, count=len(found)
+                )
+            )
     return results
 
 
-def _too_little_measured(scenario: Scenario, calls: Sequence[CallResult], planned: int) -> str | None:
+def _thin_percentiles(thresholds: Iterable[ThresholdResult]) -> Iterator[str]:
+    for threshold in thresholds:
+        needed = samples_needed(Rule.parse(threshold.rule))
+        if 0 < threshold.count < needed:
+            where = f"{threshold.scenario}: " if threshold.scenario else ""
+            yield (
+                f"{where}{threshold.metric}: {threshold.rule} rests on too few samples. It has {threshold.count}, "
+                f"and this percentile needs at least {needed}. Repeat the call more often."
+            )
+
+
+def _too_little_measured(terms: Terms, calls: Sequence[CallResult]) -> str | None:
     """A gate must not be flaky, so a few unmeasured calls or cues are let through."""
-    allowed = f"max_unmeasured is {scenario.max_unmeasured * 100:g}%"
+    allowed, planned = f"max_unmeasured is {terms.max_unmeasured * 100:g}%", terms.planned_calls
     counted = [call for call in calls if call.counted]
     if not counted:
         return "No call was measured."
-    if (planned - len(counted)) / planned > scenario.max_unmeasured:
+    if (planned - len(counted)) / planned > terms.max_unmeasured:
         return f"{planned - len(counted)} of {planned} calls were not measured, and {allowed}."
-    cues = {index: step for index, step in enumerate(scenario.steps) if isinstance(step, Cue)}
-    measured = Counter(event.step for call in counted for event in call.events if event.outcome in ("yielded", "held"))
-    for index, cue in cues.items():
-        if not measured[index]:
-            return f'The {cue.verb} "{cue.text}" (step {index}) was never measured.'
-    owed = len(cues) * len(counted)
-    if owed and (owed - measured.total()) / owed > scenario.max_unmeasured:
+    if not terms.cues and any(call.verdict == "inconclusive" for call in counted):
+        return "Not every interruption could be measured."  # of a recording, whose cues nobody planned
+    measured = Counter(
+        step
+        for call in counted
+        for step in {event.step for event in call.events if event.outcome in ("yielded", "held")}
+    )
+    for step, cue in terms.cues.items():
+        if not measured[step]:
+            return f"The {cue} (step {step}) was never measured."
+    owed = len(terms.cues) * len(counted)
+    if owed and (owed - measured.total()) / owed > terms.max_unmeasured:
         return f"{owed - measured.total()} of {owed} cues were not measured, and {allowed}."
     return None

@@ -2,7 +2,7 @@
 
 from simulator.audio import g711
 from simulator.spec.scenario import Scenario
-from simulator.spec.steps import Distract, Interrupt, Say, Spoken, Wait, split_at_pauses
+from simulator.spec.steps import Cue, Distract, Expect, Interrupt, Say, Spoken, Wait, split_at_pauses
 from simulator.speech import sounds
 from simulator.speech.lines import recorded_line
 
@@ -18,10 +18,14 @@ def estimate_seconds(scenario: Scenario) -> float:
     total_s = 0.0 if scenario.greeting == "none" else turn_s
     for step in scenario.steps:
         line_s = _line_seconds(step, scenario.persona.pace) if isinstance(step, Spoken) else 0.0
+        if isinstance(step, Cue) and step.retry:
+            _line_seconds(step.retry, scenario.persona.pace)
         if isinstance(step, Say):
             total_s += line_s + turn_s
         elif isinstance(step, Interrupt):
             total_s += step.after / 1000 + line_s
+        elif isinstance(step, Expect):
+            total_s += (step.expect.silence or 0) / 1000
         elif isinstance(step, Wait):
             total_s += step.wait / 1000
     return min(total_s, scenario.time_limit / 1000)

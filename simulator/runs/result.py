@@ -1,13 +1,16 @@
 """The result document: the same from --json, in result.json and over HTTP."""
 
+import re
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 
+from simulator.recorded.sides import AgentChannel
 from simulator.scoring.records import Score, Verdict
 from simulator.scoring.statistics import Summaries
+from simulator.spec.errors import InputError, Problem
 
 RESULT_FILE = "result.json"
 CALLS_FILE = "calls.jsonl"
@@ -35,6 +38,7 @@ class _CallIdentity(BaseModel):
 
 
 class CallResult(Score, _CallIdentity):
+    attempt: int = 1  # above 1 if earlier ones were inconclusive
     deliveries: dict[str, Delivery] = {}
     backend_scores: dict[str, float] = {}
 
@@ -45,6 +49,33 @@ class ThresholdResult(BaseModel):
     rule: str
     value: float | None
     verdict: Verdict
+    count: int
+
+
+class Terms(BaseModel):
+    """What a scenario's calls are judged by, kept so that a run can be scored again, or be a baseline."""
+
+    planned_calls: int
+    max_unmeasured: float = 0
+    thresholds: dict[str, list[str]] = {}
+    cues: dict[int, str] = {}  # by step
+    stimulus: dict[str, str] = {}
+
+
+class Change(BaseModel):
+    scenario: str
+    metric: str
+    before: float
+    after: float
+    outcome: Literal["unchanged", "within_noise", "too_few", "better", "worse"] = "unchanged"
+    p_value: float | None = None
+
+
+class Comparison(BaseModel):
+    run_id: str
+    verdict: Verdict
+    changes: list[Change]
+    not_compared: list[str]  # scenarios that the baseline lacks
 
 
 class ScenarioResult(BaseModel):
@@ -52,6 +83,7 @@ class ScenarioResult(BaseModel):
     verdict: Verdict
     reason: str | None  # why it is inconclusive
     metrics: Summaries
+    terms: Terms
 
 
 class RunResult(BaseModel):
@@ -66,6 +98,9 @@ class RunResult(BaseModel):
     ended_at: datetime | None = None
     planned_calls: int
     error: str | None = None  # why no call could be placed
+    warnings: list[str] = []
+    agent_channel: AgentChannel | None = None  # of a recording, if ringtest had to find out
+    baseline: Comparison | None = None
     metrics: Summaries = {}
     thresholds: list[ThresholdResult] = []
     scenarios: list[ScenarioResult] = []
@@ -79,6 +114,37 @@ class RunResult(BaseModel):
         if len(self.calls) > MAX_CALLS_IN_DOCUMENT:
             _write(folder / CALLS_FILE, "".join(call.model_dump_json() + "\n" for call in self.calls))
         _write(folder / RESULT_FILE, self.document())
+
+
+def call_path(call_id: str) -> Path:
+    return Path("calls", call_id)
+
+
+def load_result(path: Path, option: str) -> RunResult:
+    """From a run's folder, or from its result file."""
+    file = path / RESULT_FILE if path.is_dir() else path
+    try:
+        result = RunResult.model_validate_json(file.read_bytes())
+        if not result.calls and result.planned_calls > MAX_CALLS_IN_DOCUMENT:
+            lines = file.with_name(CALLS_FILE).read_bytes().splitlines()
+            result.calls = [CallResult.model_validate_json(line) for line in lines]
+    except OSError as error:
+        raise InputError(Problem(f"{error.filename}: {error.strerror}. Name a run's folder.", option)) from None
+    except ValueError:
+        raise InputError(Problem(f"{file} is not a result, or is from a newer ringtest", option)) from None
+    if not all(re.fullmatch(r"\w[\w.-]*", call.id) for call in result.calls):
+        raise InputError(Problem(f"{file} has a call whose id is not a folder's name", option))
+    return result
+
+
+def prepare_folder(folder: Path, run_id: str) -> None:
+    try:
+        (folder / "calls").mkdir(parents=True, exist_ok=True)
+        set_aside_earlier_result(folder, run_id)
+    except OSError as error:
+        raise InputError(
+            f"cannot write results to {folder}: {error.strerror}. Choose another folder with --out."
+        ) from None
 
 
 def set_aside_earlier_result(folder: Path, run_id: str) -> None:

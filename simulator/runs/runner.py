@@ -2,6 +2,8 @@
 
 import asyncio
 import os
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
@@ -13,10 +15,11 @@ from simulator.caller.tape import RECORDING_FILE, Ending, Tape
 from simulator.engine.engine import Engine, OnProgress
 from simulator.engine.messages import CallOrder
 from simulator.processes import WorkerPool
-from simulator.runs.plan import PlannedCall
-from simulator.runs.result import CallResult
-from simulator.scoring.floor import Floor
-from simulator.scoring.score import score_call, score_folder
+from simulator.runs.plan import Plan, PlannedCall
+from simulator.runs.result import CallResult, call_path
+from simulator.runs.transcripts import settle_transcripts
+from simulator.scoring.hearing import Rules, score_folder
+from simulator.scoring.score import score_without_audio
 from simulator.spec.scenario import Scenario
 from simulator.spec.target import Target
 from simulator.speech.render import render_script
@@ -26,8 +29,26 @@ log = structlog.get_logger(__name__)
 CANCELLED = Ending("cancelled", "The run was cancelled.")
 
 
-def call_path(call_id: str) -> Path:
-    return Path("calls", call_id)
+@dataclass(frozen=True)
+class Prepared:
+    """All that a scenario's calls need."""
+
+    script: Script
+    rules: Rules
+    warning: str | None
+
+
+def is_placed_again(call: PlannedCall, result: CallResult) -> bool:
+    """Never after a miss that a threshold allows, or retries would hide it."""
+    has_a_miss = any(finding.blame == "agent" for finding in result.findings)
+    is_open = result.verdict == "inconclusive" and result.end_reason != "cancelled" and not has_a_miss
+    return is_open and call.attempt <= call.scenario.retries
+
+
+def keep_attempt(result: CallResult, run_folder: Path) -> None:
+    """One that is placed again leaves the result, and stays beside its recording."""
+    with suppress(OSError):
+        (run_folder / call_path(result.id) / "attempt.json").write_text(result.model_dump_json(indent=2), "utf-8")
 
 
 class DialPacer:
@@ -59,12 +80,15 @@ class Runner:
         await self._renderer.close()
         await self._scorers.close()
 
-    async def render(self, scenario: Scenario, target: Target) -> Script:
-        """Raises InputError for a voice or a file that cannot be used."""
+    async def prepare(self, plan: Plan, scenario: Scenario, target: Target) -> Prepared:
+        """Raises InputError for a voice, a file or a model that cannot be used."""
         self._engine.warm_up(target)
         script = await self._renderer.run(render_script, scenario, target.line_rate)
+        rules, warning = await self._scorers.run(
+            settle_transcripts, plan.rules(scenario), script.actions, script.language
+        )
         await self._engine.warm_up(target).wait()
-        return script
+        return Prepared(script, rules, warning)
 
     async def place(
         self,
@@ -84,19 +108,20 @@ class Runner:
             tape = Tape(rate=script.rate, ending=Ending("simulator_error", f"The call failed on this machine: {error}"))
         return tape
 
-    async def score(self, call: PlannedCall, tape: Tape, run_folder: Path) -> CallResult:
+    async def score(self, call: PlannedCall, tape: Tape, rules: Rules, run_folder: Path) -> CallResult:
         path, ended_at = call_path(call.id), datetime.now(UTC)
         try:
-            score = await self._scorers.run(score_folder, run_folder.absolute() / path, tape, call.waived)
+            score = await self._scorers.run(score_folder, run_folder.absolute() / path, tape, rules)
         except Exception as error:  # the other calls of the run are still worth having
             log.exception("scoring failed", call_id=call.id)
             failure = Ending("simulator_error", f"The call could not be scored: {type(error).__name__}: {error}")
-            score = score_call(Floor(Tape(rate=tape.rate, ending=failure), []), ())
+            score = score_without_audio(Tape(rate=tape.rate, ending=failure))
         return CallResult(
             id=call.id,
             scenario=call.scenario.name,
             persona=call.scenario.persona.name,
             seed=call.seed,
+            attempt=call.attempt,
             ended_at=ended_at,
             recording=(path / RECORDING_FILE).as_posix() if (run_folder / path / RECORDING_FILE).exists() else None,
             **dict(score),

@@ -3,12 +3,16 @@
 from collections.abc import Iterator
 
 from simulator.audio.samples import Samples
-from simulator.scoring.conversation import Conversation, Exchange
+from simulator.scoring.conversation import Conversation
+from simulator.scoring.exchanges import Exchange
+from simulator.scoring.expectations import judge_expectations
 from simulator.scoring.metrics.replies import pause_taken_over
 from simulator.scoring.records import Blame, Finding
 
 STALL_MS = 100  # a frame this late leaves a hole that the agent hears
 LATE_AT_EDGE_MS = 20
+
+_NOTICEABLE_ECHO_DB = -40
 
 
 def _finding(talk: Conversation, blame: Blame, at: Samples, message: str, step: int | None = None) -> Finding:
@@ -17,10 +21,10 @@ def _finding(talk: Conversation, blame: Blame, at: Samples, message: str, step: 
 
 def other_faults(talk: Conversation) -> Iterator[Finding]:
     """These fail a call whatever thresholds are set."""
-    tape = talk.floor.tape
+    tape = talk.tape
     for say in talk.of_kind("say"):
         if say.takeover is not None and pause_taken_over(talk, say) is None:
-            message = f'Took the turn {talk.seconds(say.line.end - say.takeover)} before the end of "{say.action.text}"'
+            message = f"Took the turn {talk.seconds(say.line.end - say.takeover)} before the end of {say.quoted}"
             yield _finding(talk, "agent", say.takeover, message, say.action.step)
     finished = {e.action.step for e in talk.exchanges if e.span and e.span.length == e.action.length}
     unsaid = [action for action in tape.actions if action.takes_turn and action.step not in finished]
@@ -34,7 +38,7 @@ def late_running(talk: Conversation) -> Finding | None:
     floor = talk.floor
     edges = [edge for exchange in talk.exchanges for edge in _measured_edges(exchange)]
     margin = floor.samples(LATE_AT_EDGE_MS)
-    for late in sorted(floor.tape.late_frames, key=lambda late: -late.length):
+    for late in sorted(talk.tape.late_frames, key=lambda late: -late.length):
         on_an_edge = any(late.start - margin <= edge <= late.start + margin for edge in edges)
         if late.length > floor.samples(STALL_MS) or (late.length > margin and on_an_edge):
             message = (
@@ -55,43 +59,82 @@ def _measured_edges(exchange: Exchange) -> Iterator[Samples]:
 
 
 def unmeasured_cues(talk: Conversation) -> Iterator[Finding]:
-    for cue in talk.exchanges:
-        if cue.reaction is None or cue.is_measured_cue:
+    measured = {cue.action.step for cue in talk.exchanges if cue.is_measured_cue}
+    last_tries = {cue.action.step: cue for cue in talk.exchanges if cue.reaction and cue.action.step not in measured}
+    for step, cue in last_tries.items():
+        if not talk.tape.is_simulated and not _is_in_doubt(cue):
             continue
-        if cue.due is None:
+        due, action = cue.deed.due, cue.action
+        if action.kind_is_a_guess:
+            why = "its words were not made out, so it may have been an interruption"
+        elif due is None:
             why = "the agent did not begin a turn to speak over"
         elif cue.outcome == "not_landed":
-            why = 'the agent was not speaking by then. Lower its "after", or ask for a longer answer'
+            why = "the agent was not speaking just then"
         else:
-            why = 'the agent fell silent, but may only have finished. Lower its "after", or ask for a longer answer'
-        at = cue.span.start if cue.span else min(cue.due or talk.floor.tape.length, talk.floor.tape.length)
-        message = f'The {cue.action.kind} "{cue.action.text}" was not measured: {why}.'
-        yield _finding(talk, "simulator", at, message, cue.action.step)
+            why = "the agent fell silent, but may only have finished"
+        mend = (
+            ' Lower its "after", ask for a longer answer, or add a "retry".' if due and talk.tape.is_simulated else ""
+        )
+        at = cue.span.start if cue.span else min(due or talk.tape.length, talk.tape.length)
+        named = f"The {action.kind} {cue.quoted}" if action.text else f"This {action.kind}"
+        yield _finding(talk, "simulator", at, f"{named} was not measured: {why}.{mend}", step)
+
+
+def leaves_a_cue_open(talk: Conversation) -> bool:
+    if not talk.tape.is_simulated:
+        return any(map(_is_in_doubt, talk.exchanges))
+    measured = {cue.action.step for cue in talk.exchanges if cue.is_measured_cue}
+    return any(action.is_cue and action.step not in measured for action in talk.tape.actions)
+
+
+def _is_in_doubt(cue: Exchange) -> bool:
+    """Nobody planned a recording's cues, so a murmur that proves nothing is no loss."""
+    if cue.action.kind_is_a_guess:
+        return cue.outcome == "yielded"
+    return cue.action.kind == "interrupt" and not cue.is_measured_cue
 
 
 def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
     """Why a call in which the agent did nothing wrong still cannot pass."""
-    tape = talk.floor.tape
+    tape = talk.tape
     if tape.ending.reason == "time_limit":
         yield _finding(talk, "simulator", tape.length, 'The call reached its "time_limit" before the scenario ended.')
         return
     if not talk.floor.phrases:
         yield _finding(talk, "simulator", tape.length, "The agent never spoke, so nothing was measured.")
         return
-    is_last = {action.step for action in tape.actions[-2:-1] if tape.actions[-1].kind == "hangup"}
-    owed = [e for e in talk.of_kind("say") if e.action.owed_reply and e.action.step not in is_last]
-    if owed and all(say.collided for say in owed):
-        message = "The agent began speaking together with every line, so no reply was measured. Does the line echo?"
-        yield _finding(talk, "simulator", owed[0].line.start, message)
-    for exchange in talk.exchanges:
-        action = exchange.action
-        awaited = action.owed_reply and action.step not in is_last and exchange.outcome in (None, "yielded")
-        if awaited and exchange.answered is None:
-            message = f'The caller took some other sound for a reply to "{action.text}", and did not wait for one.'
-            yield _finding(talk, "simulator", exchange.line.end, message, action.step)
+    for check in judge_expectations(talk):
+        if check.is_met is None:
+            yield _finding(talk, "simulator", check.at, check.message, check.action.step)
+    if tape.is_simulated:
+        yield from _unheard_replies(talk)
+    elif not any(exchange.judges_reply or exchange.reaction for exchange in talk.exchanges):
+        message = "The recording holds no line of the caller's whose reply or overlap could be measured."
+        yield _finding(talk, "simulator", tape.length, message)
 
 
-def missing_audio(talk: Conversation) -> Iterator[Finding]:
-    if talk.floor.tape.audio_until is None:
+def _unheard_replies(talk: Conversation) -> Iterator[Finding]:
+    actions = talk.tape.actions
+    is_last = {action.step for action in actions[-2:-1] if actions[-1].kind == "hangup"}
+    owed = [line for line in talk.lines if line.action.owed_reply and line.action.step not in is_last]
+    says = [line for line in owed if line.action.kind == "say"]
+    if says and all(say.collided for say in says):
+        message = "The agent began speaking together with every line, so no reply was measured."
+        yield _finding(talk, "simulator", says[0].line.start, message)
+    for line in owed:
+        if line.outcome in (None, "yielded") and line.answered is None:
+            message = f"The caller took some other sound for a reply to {line.quoted}, and did not wait for one."
+            yield _finding(talk, "simulator", line.line.end, message, line.action.step)
+
+
+def line_trouble(talk: Conversation) -> Iterator[Finding]:
+    if talk.tape.is_simulated and talk.tape.audio_until is None:
         message = "No audio arrived at all. Unless the agent is mute, check for a NAT or a firewall in its way."
         yield _finding(talk, "network", 0, message)
+    if talk.echo and talk.echo.gain_db > _NOTICEABLE_ECHO_DB and talk.lines:
+        message = (
+            f"The caller's voice is in the agent's channel, at {talk.echo.gain_db:.0f} dB after "
+            f"{talk.floor.ms(talk.echo.delay):.0f} ms. It was taken out before measuring."
+        )
+        yield _finding(talk, "network", talk.lines[0].line.start, message)

@@ -4,11 +4,12 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from simulator.audio.phrase import PhraseEnding
 from simulator.caller.tape import EndReason
 from simulator.spec.steps import Verb
 
 Verdict = Literal["pass", "fail", "error", "inconclusive"]
-Outcome = Literal["answered", "unanswered", "yielded", "held", "unclear", "not_landed"]
+Outcome = Literal["answered", "unanswered", "yielded", "held", "unclear", "not_landed", "met", "unmet"]
 Blame = Literal["agent", "network", "simulator"]
 
 
@@ -16,17 +17,21 @@ class Event(BaseModel):
     step: int
     kind: Verb
     text: str
-    due_ms: float | None
-    start_ms: float | None
-    end_ms: float | None
-    outcome: Outcome | None
-    agent_stop_ms: float | None
+    due_ms: float | None = None
+    due_uncertainty_ms: float | None = None  # of the onset that a cue counts from, as it was heard live
+    start_ms: float | None = None
+    end_ms: float | None = None
+    outcome: Outcome | None = None
+    agent_stop_ms: float | None = None
 
 
 class Speech(BaseModel):
     start_ms: float
     end_ms: float
-    text: str | None = None
+    text: str | None = None  # None if it was not transcribed
+    ending: PhraseEnding = "natural"
+    start_uncertainty_ms: float = 0
+    end_uncertainty_ms: float = 0
 
 
 class Sample(BaseModel):
@@ -34,6 +39,7 @@ class Sample(BaseModel):
     value: float | None  # None: it never came
     at_ms: float
     step: int | None
+    uncertainty_ms: float | None = None
 
 
 class Finding(BaseModel):

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from pydantic import BaseModel
 
-from simulator.scoring.metrics import METRICS
+from simulator.scoring.metrics import all_metrics
 from simulator.scoring.records import Sample, Verdict
 from simulator.spec.errors import unknown
 from simulator.spec.threshold import Rule
@@ -15,6 +15,7 @@ _Z_95 = 1.959964
 
 
 class Distribution(BaseModel):
+    unit: str
     count: int
     missing: int
     min: float | None
@@ -36,15 +37,18 @@ Summaries = dict[str, Distribution | Rate]
 
 def values_by_metric(samples: Iterable[Sample]) -> dict[str, list[float]]:
     """In ascending order."""
-    values: dict[str, list[float]] = {name: [] for name in METRICS}
+    values: dict[str, list[float]] = {name: [] for name in all_metrics()}
     for sample in samples:
         values.setdefault(sample.metric, []).append(math.inf if sample.value is None else sample.value)
     return {name: sorted(found) for name, found in values.items() if found}
 
 
 def summarise(values: dict[str, list[float]]) -> Summaries:
+    units = {name: metric.unit for name, metric in all_metrics().items()}
     return {
-        name: _rate(found) if METRICS[name].unit == "rate" else _distribution(found) for name, found in values.items()
+        name: _rate(found) if units[name] == "rate" else _distribution(found, units[name])
+        for name, found in values.items()
+        if name in units
     }
 
 
@@ -58,13 +62,20 @@ def judge_rule(rule: Rule, ascending: Sequence[float]) -> tuple[float | None, Ve
     return _shown(value, 4), "pass" if math.isfinite(value) and rule.holds(value) else "fail"
 
 
+def samples_needed(rule: Rule) -> int:
+    """With fewer, a percentile is only the largest or the smallest sample, or a median is one of two."""
+    percent = {"p": rule.percentile, "med": 50}.get(rule.statistic, 100)
+    tail = min(Fraction(str(percent)), 100 - Fraction(str(percent)))
+    return max(3, math.ceil(100 / tail)) if tail else 0
+
+
 def misfit_of(metric: str, rule: Rule) -> str | None:
     """Why a threshold cannot be judged, if so."""
-    if metric not in METRICS:
-        return unknown("metric", metric, METRICS)
-    if METRICS[metric].unit == "rate" and rule.statistic not in ("rate", "count"):
+    if metric not in all_metrics():
+        return unknown("metric", metric, all_metrics())
+    if all_metrics()[metric].unit == "rate" and rule.statistic not in ("rate", "count"):
         return f"{metric} is a rate. Write a rule like rate>=0.95."
-    if METRICS[metric].unit != "rate" and rule.statistic == "rate":
+    if all_metrics()[metric].unit != "rate" and rule.statistic == "rate":
         return f"{metric} is not a rate. Write a rule like p(90)<600."
     return None
 
@@ -78,12 +89,13 @@ def _mean(values: Sequence[float]) -> float:
     return math.fsum(values) / len(values)
 
 
-def _shown(value: float, digits: int = 1) -> float | None:
+def _shown(value: float, digits: int = 3) -> float | None:
     return round(value, digits) if math.isfinite(value) else None
 
 
-def _distribution(ascending: list[float]) -> Distribution:
+def _distribution(ascending: list[float], unit: str) -> Distribution:
     return Distribution(
+        unit=unit,
         count=len(ascending),
         missing=ascending.count(math.inf),
         min=_shown(ascending[0]),

@@ -7,6 +7,7 @@ A stored workflow is replayed against this code. Keep the order of its steps, or
 """
 
 import asyncio
+import itertools
 import logging
 import secrets
 import threading
@@ -86,12 +87,12 @@ def _define_workflows(worker: Worker) -> Callable[[str], Coroutine[Any, Any, Non
         return nonce
 
     @DBOS.step(name="place")
-    async def place(run_id: str, index: int, may_dial: bool) -> dict[str, Any] | None:
-        return asdict(await worker.place(run_id, index)) if may_dial else None
+    async def place(run_id: str, index: int, attempt: int, may_dial: bool) -> dict[str, Any] | None:
+        return asdict(await worker.place(run_id, index, attempt)) if may_dial else None
 
     @DBOS.step(name="score", **_UNTIL_IT_WORKS)
-    async def score(run_id: str, index: int, ending: dict[str, Any] | None) -> dict[str, Any]:
-        call_id = await worker.score(run_id, index, Ending(**ending) if ending else None)
+    async def score(run_id: str, index: int, attempt: int, ending: dict[str, Any] | None) -> dict[str, Any]:
+        call_id = await worker.score(run_id, index, attempt, Ending(**ending) if ending else None)
         return {"call_id": call_id, "backends": list(worker.config.backends)}
 
     @DBOS.step(name="deliver", **_UNTIL_IT_WORKS)
@@ -118,8 +119,11 @@ def _define_workflows(worker: Worker) -> Callable[[str], Coroutine[Any, Any, Non
         # A step that a crash cut short runs again, and would dial again. The nonce is new on every execution,
         # while `claim` replays the first one's, so only the execution that made the claim may dial.
         nonce = secrets.token_hex(16)
-        ending = await place(run_id, index, await claim(run_id, nonce) == nonce)
-        scored = await score(run_id, index, ending)
+        for attempt in itertools.count(1):
+            ending = await place(run_id, index, attempt, await claim(run_id, nonce) == nonce)
+            scored = await score(run_id, index, attempt, ending)
+            if scored["call_id"]:
+                break
         await DBOS.start_workflow_async(post_workflow, run_id, scored["call_id"], scored["backends"])
         if index + layout["lanes"] < layout["size"]:
             await enqueue_call(run_id, index + layout["lanes"], layout)

@@ -1,11 +1,12 @@
 """What Prometheus scrapes. Base units, and no call or run id in a label."""
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, Summary
 
 from simulator.runs.result import CallResult
-from simulator.scoring.metrics import METRICS
+from simulator.scoring.metrics import all_metrics
+from simulator.scoring.metrics.definition import Metric
 
-_LATENCY_BUCKETS_S = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1, 1.25, 1.5, 2, 3, 5, 10)
+_LATENCY_BUCKETS_S = (0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1, 1.25, 1.5, 2, 3, 5, 10)
 _LATENESS_BUCKETS_S = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1)
 
 
@@ -29,22 +30,7 @@ class ServiceMetrics:
             buckets=_LATENESS_BUCKETS_S,
             registry=registry,
         )
-        self._timings = {
-            name: Histogram(
-                f"ringtest_{name.removesuffix('_ms')}_seconds",
-                metric.meaning,
-                labels,
-                buckets=_LATENCY_BUCKETS_S,
-                registry=registry,
-            )
-            for name, metric in METRICS.items()
-            if metric.unit == "ms"
-        }
-        self._rates = {
-            name: Counter(f"ringtest_{name}_samples", metric.meaning, [*labels, "value"], registry=registry)
-            for name, metric in METRICS.items()
-            if metric.unit == "rate"
-        }
+        self._metrics = {name: _collector(metric, labels, registry) for name, metric in all_metrics().items()}
 
     def count_call(self, target: str, call: CallResult) -> None:
         self._calls.labels(target, call.scenario, call.verdict).inc()
@@ -53,7 +39,18 @@ class ServiceMetrics:
         for sample in call.samples:
             if sample.value is None:
                 continue  # infinity would spoil the sum for good, and the miss shows in its rate
-            if sample.metric in self._rates:
-                self._rates[sample.metric].labels(target, call.scenario, f"{sample.value:.0f}").inc()
+            collector = self._metrics[sample.metric]
+            if isinstance(collector, Counter):
+                collector.labels(target, call.scenario, f"{sample.value:.0f}").inc()
             else:
-                self._timings[sample.metric].labels(target, call.scenario).observe(sample.value / 1000)
+                per_base_unit = 1000 if isinstance(collector, Histogram) else 1
+                collector.labels(target, call.scenario).observe(sample.value / per_base_unit)
+
+
+def _collector(metric: Metric, labels: list[str], registry: CollectorRegistry) -> Counter | Histogram | Summary:
+    if metric.unit == "rate":
+        return Counter(f"ringtest_{metric.name}_samples", metric.meaning, [*labels, "value"], registry=registry)
+    if metric.unit == "ms":
+        name = f"ringtest_{metric.name.removesuffix('_ms')}_seconds"
+        return Histogram(name, metric.meaning, labels, buckets=_LATENCY_BUCKETS_S, registry=registry)
+    return Summary(f"ringtest_{metric.name}", metric.meaning, labels, registry=registry)

@@ -17,7 +17,6 @@ MAX_SCENARIOS = 1_000
 class _RunRequest(RunOptions):
     target: str
     scenarios: list[Any] = Field(min_length=1, max_length=MAX_SCENARIOS)
-    transcribe: bool = True
 
     @field_validator("thresholds", mode="before")
     @classmethod

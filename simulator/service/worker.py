@@ -10,12 +10,12 @@ import structlog
 
 from simulator.audio import g711
 from simulator.backends.webhook import Attempt, FinishedCall, WebhookSender
-from simulator.caller.script import Script
 from simulator.caller.tape import Ending, Tape
 from simulator.processes import ChildDied
 from simulator.runs.conclude import conclude
 from simulator.runs.plan import Plan
-from simulator.runs.runner import DialPacer, Runner, call_path
+from simulator.runs.result import call_path
+from simulator.runs.runner import DialPacer, Prepared, Runner, is_placed_again, keep_attempt
 from simulator.service.links import RecordingLinks
 from simulator.service.metrics import ServiceMetrics
 from simulator.service.store import Store
@@ -34,7 +34,7 @@ _STOPPED = Ending("worker_lost", "The service was stopped during this call. It w
 @dataclass(frozen=True)
 class _Rendered:
     target: Target
-    scripts: dict[str, Script]
+    scenarios: dict[str, Prepared]
 
 
 class Worker:
@@ -86,31 +86,41 @@ class Worker:
         if self.stopping.done():
             await asyncio.Event().wait()
 
-    async def place(self, run_id: str, index: int) -> Ending:
-        call = (await self.plan(run_id)).call(index)
+    async def place(self, run_id: str, index: int, attempt: int) -> Ending:
+        call = (await self.plan(run_id)).call(index, attempt)
         try:
             rendered = await self._render(run_id)
         except (InputError, ChildDied) as error:
             return Ending("simulator_error", str(error))
         log.info("dialling", run_id=run_id, call_id=call.id, scenario=call.scenario.name)
-        script, folder = rendered.scripts[call.scenario.name], self.runs_folder / run_id
+        script, folder = rendered.scenarios[call.scenario.name].script, self.runs_folder / run_id
         placing = asyncio.create_task(self._runner.place(call, script, rendered.target, folder, self.stopping))
         self._live.add(placing)
         placing.add_done_callback(self._live.discard)
         with self.metrics.live_calls.track_inprogress():
             return (await placing).ending
 
-    async def score(self, run_id: str, index: int, ending: Ending | None) -> str:
-        """Returns the call's id. With no ending, an earlier process placed it, and may have left no tape."""
+    async def score(self, run_id: str, index: int, attempt: int, ending: Ending | None) -> str | None:
+        """Returns the call's id, or None if it is to be placed again.
+
+        With no ending, an earlier process placed it, and may have left no tape.
+        """
         plan = await self.plan(run_id)
-        call, folder = plan.call(index), self.runs_folder / run_id
+        call, folder = plan.call(index, attempt), self.runs_folder / run_id
         if await asyncio.to_thread(self._store.call, run_id, call.id):
             return call.id
         try:
             tape = Tape.load(folder / call_path(call.id))
         except (OSError, ValueError):
             tape = Tape(rate=g711.RATE, ending=ending or _CRASHED)
-        result = await self._runner.score(call, tape, folder)
+        rules = plan.rules(call.scenario)
+        with suppress(InputError, ChildDied):  # the call's own result then says what is missing
+            rules = (await self._render(run_id)).scenarios[call.scenario.name].rules
+        result = await self._runner.score(call, tape, rules, folder)
+        if is_placed_again(call, result):
+            await asyncio.to_thread(keep_attempt, result, folder)
+            log.info("call to be placed again", run_id=run_id, call_id=call.id)
+            return None
         await asyncio.to_thread(self._store.add_call, run_id, index, result)
         self.metrics.count_call(plan.target, result)
         log.info("call ended", run_id=run_id, call_id=call.id, verdict=result.verdict, end_reason=result.end_reason)
@@ -142,12 +152,17 @@ class Worker:
         if run_id not in self._rendered:
             plan = await self.plan(run_id)
             target = self.config.named_target(plan.target)
-            scripts = {scenario.name: await self._runner.render(scenario, target) for scenario in plan.scenarios}
-            self._rendered[run_id] = _Rendered(target, scripts)
+            scenarios = {each.name: await self._runner.prepare(plan, each, target) for each in plan.scenarios}
+            self._rendered[run_id] = _Rendered(target, scenarios)
         return self._rendered[run_id]
 
     async def _end_run(self, plan: Plan, error: str | None = None) -> None:
-        result = await asyncio.to_thread(lambda: conclude(plan, self._store.calls(plan.id), error=error))
+        prepared = self._rendered[plan.id].scenarios.values() if plan.id in self._rendered else ()
+        warnings = [each.warning for each in prepared if each.warning]
+        calls = await asyncio.to_thread(self._store.calls, plan.id)
+        result = await asyncio.to_thread(conclude, plan, calls, error=error, warnings=warnings)
+        with suppress(OSError):  # the database has it. This copy lets the folder be scored again, or be a baseline.
+            await asyncio.to_thread(result.save, self.runs_folder / plan.id)
         if await asyncio.to_thread(self._store.end_run, result):
             self.metrics.runs.labels(plan.target, result.verdict).inc()
             log.info("run ended", run_id=plan.id, verdict=result.verdict, error=error)

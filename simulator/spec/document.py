@@ -34,6 +34,11 @@ def key_error(key: str, message: str) -> PydanticCustomError:
     return PydanticCustomError("key", "{message}", {"key": key, "message": message})
 
 
+def listed(value: Any) -> Any:
+    """For a field that takes one value or a list of them."""
+    return value if isinstance(value, list) else [value]
+
+
 class Strict(BaseModel):
     """A model that refuses unknown keys, and suggests the nearest known one."""
 

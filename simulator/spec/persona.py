@@ -1,6 +1,7 @@
 """Who is calling, and from where."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
@@ -67,9 +68,17 @@ class Persona(Strict):
     noise: NoiseOrBed = Noise(bed="none")
     about: str = ""
 
+    @property
+    def language_code(self) -> str | None:
+        """Such as "en". The agent is taken to answer in it."""
+        if self.language:
+            return re.split("[-_]", self.language.lower())[0]
+        voice = PIPER_VOICE.match(Path(self.voice).name)
+        return voice["language"] if voice else None
+
     @model_validator(mode="after")
     def _voice_speaks_the_language(self) -> Self:
         voice = PIPER_VOICE.fullmatch(self.voice)
-        if voice and self.language and re.split("[-_]", self.language.lower())[0] != voice["language"]:
+        if voice and self.language_code != voice["language"]:
             raise key_error("language", f'the voice {self.voice} does not speak "{self.language}". Choose another.')
         return self

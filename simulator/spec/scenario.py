@@ -5,9 +5,10 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, ValidationInfo, field_validator
 
 from simulator.spec.document import Strict
+from simulator.spec.line import Echo, Network
 from simulator.spec.persona import NoiseOrBed, Persona
 from simulator.spec.references import Origin
-from simulator.spec.steps import Hangup, Step, TurnGap
+from simulator.spec.steps import TURN_GAP_MS, Expect, Hangup, Spoken, Step, TurnGap
 from simulator.spec.threshold import Thresholds
 from simulator.spec.units import Milliseconds, Share, at_least
 
@@ -22,9 +23,12 @@ class Scenario(Strict):
     persona: Persona = Persona()
     noise: NoiseOrBed | None = None
     greeting: Greeting = "optional"
-    turn_gap: TurnGap = 1500.0
+    turn_gap: TurnGap = TURN_GAP_MS
     time_limit: Annotated[Milliseconds, at_least(1000)] = 600_000.0
     max_unmeasured: Share = 0.1
+    retries: int = Field(0, ge=0, le=10)
+    network: Network = Network()
+    echo: Echo | None = None
     steps: list[Step]
     thresholds: Thresholds = Field(default_factory=dict)
 
@@ -48,4 +52,7 @@ class Scenario(Strict):
     def _hangup_comes_last(cls, steps: list[Step]) -> list[Step]:
         if any(isinstance(step, Hangup) for step in steps[:-1]):
             raise ValueError('the steps after "hangup" would never run. Move it to the end.')
+        last_line = max((index for index, step in enumerate(steps) if isinstance(step, Spoken)), default=0)
+        if any(isinstance(step, Expect) and step.expect.hangup for step in steps[:last_line]):
+            raise ValueError("nobody would hear the lines after an expected hang-up. Move it to the end.")
         return steps

@@ -7,13 +7,17 @@ from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag,
 
 from simulator.spec.document import Strict, key_error
 from simulator.spec.errors import unknown
+from simulator.spec.expectation import Expectation, Scope
 from simulator.spec.references import AudioFile, SoundName
 from simulator.spec.units import Milliseconds, at_least, parse_duration_ms
 
-Verb = Literal["say", "interrupt", "backchannel", "distract", "wait", "hangup"]
+Verb = Literal["say", "interrupt", "backchannel", "distract", "expect", "wait", "hangup"]
 CUE_VERBS = ("interrupt", "backchannel", "distract")
 MIN_CUE_DELAY_MS = 250  # the time that it takes to be sure of an onset
 MAX_LINE_CHARACTERS = 5_000
+REPLY_TIMEOUT_MS = 10_000.0
+STOP_WITHIN_MS = 2000.0
+TURN_GAP_MS = 1500.0
 
 _PAUSE = re.compile(r"\[\s*pause\b([^\]]*)\]", re.IGNORECASE)
 
@@ -43,7 +47,7 @@ class BaseStep(Strict):
 class Spoken(BaseStep):
     audio: AudioFile | None = None
     gain_db: float = Field(0.0, ge=-60, le=20)
-    timeout: Annotated[Milliseconds, at_least(100)] = 10_000.0
+    timeout: Annotated[Milliseconds, at_least(100)] = REPLY_TIMEOUT_MS
     turn_gap: TurnGap | None = None
 
     @property
@@ -71,14 +75,27 @@ class Say(Spoken):
     reply: bool = True
 
 
+class Retry(Say):
+    """The line that asks for another, longer turn."""
+
+    times: int = Field(1, ge=1, le=10)
+
+    @model_validator(mode="after")
+    def _gets_a_reply(self) -> Self:
+        if not self.reply:
+            raise key_error("reply", "cannot be false, since a retry asks for a turn to speak over")
+        return self
+
+
 class Cue(Spoken):
+    retry: Retry | None = None
     after: Annotated[Milliseconds, at_least(MIN_CUE_DELAY_MS)] = 1000.0
 
 
 class Interrupt(Cue):
     verb = "interrupt"
     interrupt: LineText
-    within: Annotated[Milliseconds, at_least(100)] = 2000.0
+    within: Annotated[Milliseconds, at_least(100)] = STOP_WITHIN_MS
     reply: bool = True
 
 
@@ -107,6 +124,18 @@ class Distract(Cue):
         return self.distract.aside or (self.distract.sound or "").rpartition("/")[2]
 
 
+class Expect(BaseStep):
+    verb = "expect"
+    expect: Expectation
+    turn: Scope = "last"  # here, or among the checks
+    timeout: Annotated[Milliseconds, at_least(100)] = REPLY_TIMEOUT_MS  # for a hang-up
+    turn_gap: TurnGap | None = None
+
+    @property
+    def text(self) -> str:
+        return ", ".join(f"{kind}: {value}" for kind, value in self.expect.checks)
+
+
 class Wait(BaseStep):
     verb = "wait"
     wait: Milliseconds
@@ -125,7 +154,7 @@ class Hangup(BaseStep):
 
 
 _STEP_TYPES: dict[str, type[BaseStep]] = {
-    step.verb: step for step in (Say, Interrupt, Backchannel, Distract, Wait, Hangup)
+    step.verb: step for step in (Say, Interrupt, Backchannel, Distract, Expect, Wait, Hangup)
 }
 
 
@@ -157,6 +186,7 @@ Step = Annotated[
     | Annotated[Interrupt, Tag("<interrupt>")]
     | Annotated[Backchannel, Tag("<backchannel>")]
     | Annotated[Distract, Tag("<distract>")]
+    | Annotated[Expect, Tag("<expect>")]
     | Annotated[Wait, Tag("<wait>")]
     | Annotated[Hangup, Tag("<hangup>")],
     Discriminator(_tag),

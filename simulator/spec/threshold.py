@@ -3,9 +3,11 @@
 import operator
 import re
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator
+
+from simulator.spec.document import listed
 
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _RULE = re.compile(
@@ -50,11 +52,7 @@ def _check_rules(rules: list[str]) -> list[str]:
     return [rule.strip() for rule in rules]
 
 
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
-
-
-Thresholds = dict[str, Annotated[list[str], BeforeValidator(_listed), AfterValidator(_check_rules)]]
+Thresholds = dict[str, Annotated[list[str], BeforeValidator(listed), AfterValidator(_check_rules)]]
 
 
 def thresholds_from_lines(lines: list[str]) -> dict[str, list[str]]:

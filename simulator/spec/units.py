@@ -40,6 +40,15 @@ def at_least(minimum_ms: int) -> AfterValidator:
     return AfterValidator(check)
 
 
+def at_most(maximum_ms: int) -> AfterValidator:
+    def check(duration_ms: float) -> float:
+        if duration_ms > maximum_ms:
+            raise ValueError(f"must be at most {maximum_ms}ms")
+        return duration_ms
+
+    return AfterValidator(check)
+
+
 # Both are written back with their unit, so that a stored model parses again.
 Milliseconds = Annotated[float, BeforeValidator(parse_duration_ms), PlainSerializer(lambda ms: f"{ms:.3f}ms")]
 Share = Annotated[float, BeforeValidator(_parse_share), PlainSerializer(lambda share: f"{share * 100:.6f}%")]

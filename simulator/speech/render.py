@@ -1,38 +1,51 @@
 """Turns a scenario into a script, so that no synthesis or decoding is left for the call."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from simulator.audio.levels import active_level_db, decibels, gain, power_ratio
 from simulator.audio.samples import Samples, samples_in
-from simulator.caller.script import Action, Script, Sound
+from simulator.caller.script import WINDOW_AFTER_CUE_MS, Action, Script, Sound
 from simulator.spec.persona import Persona
 from simulator.spec.scenario import Scenario
-from simulator.spec.steps import Cue, Distract, Hangup, Interrupt, Say, Spoken, Step, Wait
+from simulator.spec.steps import Cue, Distract, Expect, Hangup, Interrupt, Say, Spoken, Wait
 from simulator.speech import sounds
 from simulator.speech.lines import SPEECH_LEVEL_DB, Clip, recorded_line, voiced_line
 
-_WINDOW_AFTER_CUE_MS = 1000
-
 
 def render_script(scenario: Scenario, rate: int) -> Script:
-    steps = scenario.steps
-    clips = {index: _clip(step, scenario.persona, rate) for index, step in enumerate(steps) if isinstance(step, Spoken)}
     gaps = [samples_in(gap_ms, rate) for gap_ms in _turn_gaps_ms(scenario)]
+    lines: dict[Action, Sound] = {}
+    turns: list[Clip] = []
+
+    def spoken(index: int, step: Spoken) -> Action:
+        clip = _clip(step, scenario.persona, rate)
+        action = _spoken_action(index, step, clip, gaps[index], rate)
+        if isinstance(step, Cue) and step.retry:
+            action = replace(action, retry=spoken(index, step.retry), retry_times=step.retry.times)
+        lines[action] = Sound(clip.path, gain(step.gain_db))
+        if action.takes_turn:
+            turns.append(clip)
+        return action
+
+    actions = tuple(
+        spoken(index, step) if isinstance(step, Spoken) else _silent_action(index, step, gaps[index], rate)
+        for index, step in enumerate(scenario.steps)
+    )
     return Script(
         rate=rate,
-        actions=tuple(_action(index, step, clips.get(index), gaps[index], rate) for index, step in enumerate(steps)),
-        lines={
-            index: Sound(clips[index].path, gain(step.gain_db))
-            for index, step in enumerate(steps)
-            if isinstance(step, Spoken)
-        },
-        bed=_bed(scenario, [clip for index, clip in clips.items() if isinstance(steps[index], Say | Interrupt)], rate),
+        actions=actions,
+        lines=lines,
+        bed=_bed(scenario, turns, rate),
         greeting=scenario.greeting,
+        language=scenario.persona.language_code,
         reaction=samples_in(scenario.persona.reaction, rate),
         closing_gap=gaps[-1],
         time_limit=samples_in(scenario.time_limit, rate),
+        network=scenario.network,
+        echo=scenario.echo,
     )
 
 
@@ -44,13 +57,25 @@ def _clip(step: Spoken, persona: Persona, rate: int) -> Clip:
     return voiced_line(step.text, persona, rate)
 
 
-def _action(index: int, step: Step, clip: Clip | None, turn_gap: Samples, rate: int) -> Action:
+def _silent_action(index: int, step: Expect | Wait | Hangup, turn_gap: Samples, rate: int) -> Action:
     if isinstance(step, Hangup):
         return Action(index, step.verb)
     if isinstance(step, Wait):
         return Action(index, step.verb, length=samples_in(step.wait, rate), turn_gap=turn_gap)
-    assert clip is not None
-    window = len(clip.signal) + samples_in(_WINDOW_AFTER_CUE_MS, rate)
+    return Action(
+        index,
+        step.verb,
+        step.text,
+        length=samples_in(step.expect.silence or 0, rate),
+        turn_gap=turn_gap,
+        timeout=samples_in(step.timeout, rate) if step.expect.hangup else 0,
+        checks=tuple(step.expect.checks),
+        checks_whole_call="all" in (step.turn, step.expect.turn),
+    )
+
+
+def _spoken_action(index: int, step: Spoken, clip: Clip, turn_gap: Samples, rate: int) -> Action:
+    window = len(clip.signal) + samples_in(WINDOW_AFTER_CUE_MS, rate)
     return Action(
         index,
         step.verb,

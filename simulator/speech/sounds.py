@@ -55,8 +55,12 @@ def distraction(name_or_file: str, rate: int) -> Clip:
     return Clip(*cached_clip(["sound", name_or_file, rate], render))
 
 
+def is_synthesised(name: str) -> bool:
+    return name not in _RECORDINGS
+
+
 def _built_in(name: str, rate: int) -> Signal:
-    if name in _RECORDINGS:
+    if not is_synthesised(name):
         return read_mono(packaged_file("livekit-agents", f"livekit/agents/resources/{_RECORDINGS[name]}"), rate)
     return _SYNTHESISED[name](rate).astype(np.float32)
 

@@ -30,6 +30,10 @@ class Encoder(Protocol):
 
 class Wire(Protocol):
     @property
+    def is_stream(self) -> bool:
+        """Whether it carries linear PCM in order, with no timestamps."""
+
+    @property
     def encoder(self) -> Encoder: ...
 
     @property

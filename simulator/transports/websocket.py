@@ -64,6 +64,7 @@ class WebSocketSettings(AsyncWireSettings):
 
 class WebSocketWire:
     encoder = _LittleEndian()
+    is_stream = True
 
     def __init__(self, session: aiohttp.ClientSession, socket: aiohttp.ClientWebSocketResponse, rate: int) -> None:
         self.playout = QueuePlayout(rate)

@@ -18,17 +18,17 @@ from simulator.caller.tape import RECORDING_FILE, Ending, Tape
 from simulator.engine.messages import CallOrder, Finished
 from simulator.engine.mixer import Mixer
 from simulator.engine.ticker import Connected, Ticker
+from simulator.scoring.hearing import Rules, score_folder
 from simulator.scoring.records import Score
-from simulator.scoring.score import score_folder
 from simulator.spec.document import Document
 from simulator.spec.library import Library
 from simulator.spec.references import Origin
 from simulator.spec.scenario import Scenario
 from simulator.speech.render import render_script
 from simulator.transports.base import samples_since
-from simulator.transports.sip.rtp import Packetiser
 from simulator.transports.sip.rtp_receiver import RtpReceiver
 from simulator.transports.websocket import WebSocketWire
+from tests.support.line import Line, Trouble
 
 MS = 1_000_000
 SAY = {"say": "I would like a room on Friday."}
@@ -60,39 +60,38 @@ class Clock:
 
 
 class VirtualWire:
-    """RTP at 8 kHz, else plain frames. `network(position_ms, pcm)` lists the (delay_ms, pcm) that get through."""
+    """RTP at 8 kHz, else plain frames, with a `Line` on the way back."""
 
-    def __init__(self, agent, rate, clock, network):
+    def __init__(self, agent, rate, clock, line):
         self.ending = None
-        self._agent, self._rate, self._clock = agent, rate, clock
-        self._network = network or (lambda _, pcm: [(0, pcm)])
+        self.is_stream = rate != 8000
+        self._agent, self._rate, self._clock, self._line = agent, rate, clock, line
         self._in_flight, self._order = [], itertools.count()
-        self._is_rtp = rate == 8000
-        self._packetiser = Packetiser(0)
         self._receiver = RtpReceiver({0: PCMU}, "agent")
-        self.encoder = PCMU if self._is_rtp else WebSocketWire.encoder
-        self.playout = self._receiver.playout if self._is_rtp else QueuePlayout(rate)
+        self.encoder = WebSocketWire.encoder if self.is_stream else PCMU
+        self.playout = QueuePlayout(rate) if self.is_stream else self._receiver.playout
         self.agent_zero = None  # where the agent's own sample count starts on our tape
 
     def send(self, payload, position):
         if self.agent_zero is None:
             self.agent_zero = position
-        said = self._agent.exchange(PCMU.decode(payload) if self._is_rtp else np.frombuffer(payload, "<i2"))
-        header = self._packetiser.pack(b"", position)
-        for delay_ms, pcm in self._network(position * 1000 / self._rate, said):
-            data = header + PCMU.encode(pcm).tobytes() if self._is_rtp else pcm
-            heapq.heappush(self._in_flight, (self._clock() + round(delay_ms * MS), next(self._order), data))
-        if self._agent.wants_to_hang_up:
-            self.ending = Ending("agent_hung_up")
+        heard = np.frombuffer(payload, "<i2") if self.is_stream else PCMU.decode(payload)
+        # As the reference agent does on SIP, it hears a missing frame as silence and drops one that was overtaken.
+        while not self.ending and (due := self.agent_zero + self._agent.position) <= position:
+            frame = heard if due == position else np.zeros_like(heard)
+            for delay_ms, data in self._line.carry(due, self._agent.exchange(frame), frame):
+                heapq.heappush(self._in_flight, (self._clock() + round(delay_ms * MS), next(self._order), data))
+            if self._agent.wants_to_hang_up:
+                self.ending = Ending("agent_hung_up")
 
     def receive(self, origin_ns):
         while self._in_flight and self._in_flight[0][0] <= self._clock():
             arrival_ns, _, data = heapq.heappop(self._in_flight)
             arrival = samples_since(origin_ns, arrival_ns, self._rate)
-            if self._is_rtp:
-                self._receiver.on_datagram(data, "agent", arrival)
-            else:
+            if self.is_stream:
                 self.playout.queue(data, arrival)
+            else:
+                self._receiver.on_datagram(data, "agent", arrival)
 
     def close(self):
         pass
@@ -140,7 +139,7 @@ class Call:
         return to_signal(read_recording(self.folder / RECORDING_FILE)[0][:, 0])
 
 
-def place_calls(folder, pairs, *, rate=8000, seed=1, network=None, stalls=None, waived=()):
+def place_calls(folder, pairs, *, rate=8000, seed=1, trouble=None, stalls=None, waived=(), transcribe=False):
     """Runs (scenario, agent) pairs together on one tick. `stalls` maps a moment to how long we freeze, in ms."""
     clock, outlet, stalls = Clock(), ImmediateOutlet(), dict(stalls or {})
     ticker = Ticker(clock, outlet)
@@ -148,9 +147,12 @@ def place_calls(folder, pairs, *, rate=8000, seed=1, network=None, stalls=None, 
     for index, (scenario, agent) in enumerate(pairs):
         order = CallOrder(str(index), render_script(scenario, rate), seed, folder / str(index))
         order.folder.mkdir(parents=True, exist_ok=True)
-        wires[order.call_id] = VirtualWire(agent, rate, clock, network)
+        wires[order.call_id] = VirtualWire(agent, rate, clock, Line(trouble or Trouble(), rate, seed))
         ticker.inbox.append(Connected(order, Mixer(order.script, seed), wires[order.call_id], clock()))
     while not ticker.is_idle:
+        while (held_ns := ticker.next_held_ns) is not None:
+            clock.now_ns = max(clock.now_ns, held_ns)
+            ticker.send_held()
         clock.now_ns = ticker.next_send_ns
         for moment_ms in [moment_ms for moment_ms in stalls if moment_ms * MS <= clock.now_ns]:
             clock.now_ns += stalls.pop(moment_ms) * MS
@@ -158,7 +160,7 @@ def place_calls(folder, pairs, *, rate=8000, seed=1, network=None, stalls=None, 
         ticker.advance()
     return [
         Call(
-            score_folder(folder / id_, outlet.tapes[id_], waived),
+            score_folder(folder / id_, outlet.tapes[id_], Rules(waived, transcribe)),
             outlet.tapes[id_],
             agent,
             wire.agent_zero,
@@ -168,6 +170,10 @@ def place_calls(folder, pairs, *, rate=8000, seed=1, network=None, stalls=None, 
     ]
 
 
-def place_call(folder, steps, agent=None, *, rate=8000, seed=1, network=None, stalls=None, waived=(), **scenario):
-    pair = (scenario_of(steps, **scenario), agent or behaviour_of(rate))
-    return place_calls(folder, [pair], rate=rate, seed=seed, network=network, stalls=stalls, waived=waived)[0]
+def place_call(folder, steps, agent=None, *, rate=8000, **options):
+    """Options that `place_calls` does not take are the scenario's."""
+    placing = {
+        name: options.pop(name) for name in ("seed", "trouble", "stalls", "waived", "transcribe") if name in options
+    }
+    pair = (scenario_of(steps, **options), agent or behaviour_of(rate))
+    return place_calls(folder, [pair], rate=rate, **placing)[0]

@@ -49,7 +49,7 @@ def test_a_bad_audio_file_names_the_cause(tmp_path):
     with pytest.raises(InputError, match="is silent"):
         recorded_line(str(write_wav(tmp_path / "quiet.wav", silence(1))), 8000)
     (tmp_path / "text.wav").write_text("not audio")
-    with pytest.raises(InputError, match=r"text\.wav: cannot be read as audio"):
+    with pytest.raises(InputError, match=r"text\.wav: is not audio"):
         recorded_line(str(tmp_path / "text.wav"), 8000)
 
 

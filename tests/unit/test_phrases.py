@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from simulator.audio.files import packaged_file, read_mono
-from simulator.audio.phrases import find_phrases
+from simulator.audio.phrase_finder import find_phrases
 from simulator.audio.samples import Span
 from tests.support.sound import read_wav, silence, speech, tone
 

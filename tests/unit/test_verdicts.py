@@ -117,7 +117,7 @@ def test_a_threshold_with_no_samples_is_inconclusive():
 
 def test_only_a_rate_rule_replaces_that_rates_own_rule():
     plan = plan_of(1, {"answered": "rate>0.9"}, thresholds={"barge_in_success": "count>0"})
-    assert plan.call(0).waived == {"answered"}
+    assert plan.rules(plan.scenarios[0]).waived == {"answered"}
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from simulator.spec.references import BEDS
+from tests.support.line import Trouble
 from tests.support.sound import first_sound_ms, snr_db, speech, write_wav
 from tests.support.virtual import INTERRUPT, SAY, behaviour_of, place_call, place_calls, scenario_of
 
@@ -77,8 +78,6 @@ def test_calls_that_share_a_tick_do_not_disturb_each_other(tmp_path):
 
 @pytest.mark.parametrize("rate", [8000, 16000])
 def test_a_delay_on_the_line_counts_and_a_stall_does_not_linger(tmp_path, rate):
-    def network(at_ms, pcm):
-        return [(80 + (1200 - at_ms if 1000 <= at_ms < 1200 else 0), pcm)]
-
-    call = place_call(tmp_path, [SAY, INTERRUPT], behaviour_of(rate), rate=rate, network=network)
+    trouble = Trouble(delay_ms=80, stall_ms=(1000, 1200))
+    call = place_call(tmp_path, [SAY, INTERRUPT], behaviour_of(rate), rate=rate, trouble=trouble)
     assert call.values("response_latency_ms") + call.values("stop_latency_ms") == pytest.approx([880, 780], abs=3)

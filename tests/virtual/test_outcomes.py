@@ -1,8 +1,8 @@
 """Each way that an agent can behave gets the right verdict, and a finding that names it."""
 
-import numpy as np
 import pytest
 
+from tests.support.line import Trouble
 from tests.support.virtual import BACKCHANNEL, INTERRUPT, SAY, behaviour_of, place_call
 
 COUGH = {"distract": {"sound": "cough"}, "after": "1s"}
@@ -93,19 +93,15 @@ def test_speaking_at_the_same_moment_gives_no_sample_and_blames_no_one(tmp_path)
 
 
 def test_a_silent_agent_never_passes_even_when_nothing_is_asked_of_it(tmp_path):
-    call = place_call(tmp_path, [SAY | {"reply": False}], network=lambda *_: [])
+    call = place_call(tmp_path, [SAY | {"reply": False}], trouble=Trouble(loss=1))
     assert call.score.verdict == "inconclusive"
     assert "No audio arrived" in call.messages
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_loss_and_jitter_are_not_taken_for_cuts(tmp_path, seed):
-    random = np.random.default_rng(seed)
-
-    def network(_, pcm):
-        return [] if random.random() < 0.03 else [(random.uniform(0, 40), pcm)]
-
-    call = place_call(tmp_path, [SAY, BACKCHANNEL, LATE_INTERRUPT], network=network)
+    trouble = Trouble(loss=0.03, jitter_ms=40)
+    call = place_call(tmp_path, [SAY, BACKCHANNEL, LATE_INTERRUPT], trouble=trouble, seed=seed)
     assert (call.outcomes, call.score.verdict) == (["answered", "held", "yielded"], "pass")
 
 

@@ -1,19 +1,45 @@
 """Every metric, in the order in which results show them."""
 
-from simulator.scoring.metrics import barge_in, replies
+from functools import cache
+
+from simulator.scoring.metrics import barge_in, closing, flow, packets, replies, voice
+from simulator.scoring.metrics.custom import installed_metrics
 from simulator.scoring.metrics.definition import Metric
 
-METRICS: dict[str, Metric] = {
-    metric.name: metric
-    for metric in (
-        replies.greeting_latency_ms,
-        replies.response_latency_ms,
-        barge_in.stop_latency_ms,
-        replies.recovery_latency_ms,
-        replies.answered,
-        barge_in.barge_in_success,
-        barge_in.backchannel_yield,
-        barge_in.false_barge_in,
-        replies.pause_takeover,
-    )
-}
+BUILT_IN_METRICS = (
+    replies.greeting_latency_ms,
+    replies.response_latency_ms,
+    replies.meaningful_latency_ms,
+    barge_in.stop_latency_ms,
+    replies.recovery_latency_ms,
+    flow.overlap_by_caller_ms,
+    flow.overlap_by_agent_ms,
+    flow.dead_air_ms,
+    flow.inner_gap_ms,
+    replies.latency_drift_ms,
+    closing.hangup_latency_ms,
+    replies.answered,
+    barge_in.barge_in_success,
+    barge_in.backchannel_yield,
+    barge_in.false_barge_in,
+    barge_in.false_stop,
+    replies.pause_takeover,
+    replies.expectation,
+    voice.no_audio,
+    closing.closing_cut_off,
+    flow.agent_backchannels_per_min,
+    voice.loudness_db,
+    voice.clipping_percent,
+    voice.pitch_range_semitones,
+    voice.pitch_rise_semitones,
+    packets.packet_loss_percent,
+    packets.jitter_ms,
+    packets.reordering_percent,
+)
+
+
+@cache
+def all_metrics() -> dict[str, Metric]:
+    """Raises InputError for an installed metric that cannot be used."""
+    built_in = {metric.name: metric for metric in BUILT_IN_METRICS}
+    return built_in | installed_metrics(taken=built_in)

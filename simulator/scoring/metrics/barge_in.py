@@ -1,46 +1,84 @@
 """How the agent gives up its turn, and whether it keeps it when it should."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from simulator.audio.phrase import Phrase
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.metrics.definition import Reading, metric
+from simulator.scoring.exchanges import Exchange
+from simulator.scoring.metrics.definition import Reading, rate, timing
+from simulator.scoring.vocabulary import asks_again
+
+_SLOWEST_STOP_MS = 2000  # a cut this soon after the caller's last sound may still be its doing
 
 
-@metric("ms", "From the start of an interrupt to the agent's last audible sample; its p(90) is T90")
+@timing("measured interrupt", "From the start of an interrupt to the agent's last audible sample; its p(90) is T90")
 def stop_latency_ms(talk: Conversation) -> Iterator[Reading]:
     for cue in talk.measured_cues("interrupt"):
         stop = cue.reaction.stop if cue.reaction and cue.outcome == "yielded" else None
-        yield Reading(None if stop is None else talk.floor.ms(stop - cue.line.start), cue.line.start, cue.action.step)
+        if stop is not None and (phrase := talk.floor.phrase_at(stop - 1)):
+            uncertainty = phrase.end_uncertainty + cue.deed.start_uncertainty
+            yield Reading(
+                talk.floor.ms(stop - cue.line.start), cue.line.start, cue.action.step, uncertainty=uncertainty
+            )
+        else:
+            yield Reading(None, cue.line.start, cue.action.step)
 
 
-@metric("rate", "Interrupts that the agent yielded to")
+@rate("measured interrupt", "Interrupts that the agent yielded to", "higher")
 def barge_in_success(talk: Conversation) -> Iterator[Reading]:
     for cue in talk.measured_cues("interrupt"):
         action, reaction = cue.action, cue.reaction
         if cue.outcome == "yielded":
             fault = None
         elif reaction and reaction.stop is not None and reaction.resumed is not None:
-            fault = f'Stopped for {talk.seconds(reaction.resumed - reaction.stop)}, then came back over "{action.text}"'
+            fault = f"Stopped for {talk.seconds(reaction.resumed - reaction.stop)}, then came back over {cue.quoted}"
         else:
-            fault = f'Was still talking {talk.seconds(action.window)} after the caller cut in with "{action.text}"'
+            fault = f"Was still talking {talk.seconds(action.window)} after the caller cut in with {cue.quoted}"
         yield Reading(int(fault is None), cue.line.start, action.step, fault)
 
 
-@metric("rate", "Backchannels for which the agent gave up its turn, however briefly")
+@rate("measured backchannel", "Backchannels for which the agent gave up its turn, however briefly", "lower")
 def backchannel_yield(talk: Conversation) -> Iterator[Reading]:
-    return _needless_stops(talk, "backchannel")
+    return (_needless_stop(talk, cue) for cue in talk.measured_cues("backchannel"))
 
 
-@metric("rate", "Distractions for which the agent stopped")
+@rate("measured distraction", "Distractions for which the agent stopped, or asked what was said", "lower")
 def false_barge_in(talk: Conversation) -> Iterator[Reading]:
-    return _needless_stops(talk, "distract")
+    for cue in talk.measured_cues("distract"):
+        reading = _needless_stop(talk, cue)
+        later = talk.floor.beginning_in(cue.line.end, cue.listened_until)
+        answer = next((phrase for phrase in later if phrase.text and asks_again(phrase.text)), None)
+        if answer and not reading.fault:
+            reading = replace(reading, value=1, fault=f'Answered {cue.quoted} with "{answer.text}"')
+        yield reading
 
 
-def _needless_stops(talk: Conversation, kind: str) -> Iterator[Reading]:
-    for cue in talk.measured_cues(kind):
-        action, reaction = cue.action, cue.reaction
-        if reaction is None or reaction.stop is None:
-            yield Reading(0, cue.line.start, action.step)
-            continue
-        how_long = "good" if reaction.resumed is None else talk.seconds(reaction.resumed - reaction.stop)
-        yield Reading(1, cue.line.start, action.step, f'Stopped for {how_long} after "{action.text}"')
+def _needless_stop(talk: Conversation, cue: Exchange) -> Reading:
+    reaction = cue.reaction
+    if reaction is None or reaction.stop is None:
+        return Reading(0, cue.line.start, cue.action.step)
+    how_long = "good" if reaction.resumed is None else talk.seconds(reaction.resumed - reaction.stop)
+    return Reading(1, cue.line.start, cue.action.step, f"Stopped for {how_long} after {cue.quoted}")
+
+
+@rate("agent turn", "Turns that were cut mid-sentence with no line or cue over them", "lower")
+def false_stop(talk: Conversation) -> Iterator[Reading]:
+    reach = talk.floor.samples(_SLOWEST_STOP_MS)
+    sounds = [(e.line, e.action.window) for e in talk.exchanges if e.span and e.action.is_heard]
+
+    def is_unprovoked(phrase: Phrase) -> bool:
+        if talk.tape.length - phrase.end < reach and talk.tape.ending.reason == "agent_hung_up":
+            return False  # closing_cut_off has it
+        return not any(
+            sound.start < phrase.end
+            and (phrase.start < sound.end or window)
+            and phrase.end < sound.end + max(reach, window)
+            for sound, window in sounds
+        )
+
+    for turn in talk.turns:
+        if cut := next((phrase for phrase in turn if phrase.ending == "cut" and is_unprovoked(phrase)), None):
+            yield Reading(1, cut.end, remark="Stopped in mid-sentence, though the caller had said nothing.")
+        else:
+            yield Reading(0, turn[0].start)

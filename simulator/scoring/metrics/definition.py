@@ -6,6 +6,9 @@ from typing import Literal
 
 from simulator.audio.samples import Samples
 from simulator.scoring.conversation import Conversation
+from simulator.scoring.records import Blame
+
+Direction = Literal["lower", "higher"]
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,8 @@ class Reading:
     at: Samples
     step: int | None = None
     fault: str | None = None  # what the agent did wrong. It fails the call, unless a threshold sets this rate.
+    remark: str | None = None  # a finding that fails nothing by itself
+    uncertainty: Samples | None = None
 
 
 Measure = Callable[[Conversation], Iterable[Reading]]
@@ -22,10 +27,24 @@ Measure = Callable[[Conversation], Iterable[Reading]]
 @dataclass(frozen=True)
 class Metric:
     name: str
-    unit: Literal["ms", "rate"]
+    unit: str  # "rate" is for samples that are 0 or 1
+    per: str  # what gives one sample
     meaning: str
     measure: Measure
+    better: Direction | None = None  # None: a baseline does not judge it
+    matters: float = 0  # the least change from a baseline that can fail a run
+    needs_words: bool = False
+    blames: Blame = "agent"
 
 
-def metric(unit: Literal["ms", "rate"], meaning: str) -> Callable[[Measure], Metric]:
-    return lambda measure: Metric(measure.__name__, unit, meaning, measure)
+def timing(per: str, meaning: str, *, needs_words: bool = False) -> Callable[[Measure], Metric]:
+    return lambda measure: Metric(measure.__name__, "ms", per, meaning, measure, "lower", 100, needs_words)
+
+
+def rate(per: str, meaning: str, better: Direction) -> Callable[[Measure], Metric]:
+    return lambda measure: Metric(measure.__name__, "rate", per, meaning, measure, better, 0.05)
+
+
+def figure(unit: str, per: str, meaning: str, blames: Blame = "agent") -> Callable[[Measure], Metric]:
+    """One that has no better or worse for every agent, or is not the agent's doing."""
+    return lambda measure: Metric(measure.__name__, unit, per, meaning, measure, blames=blames)

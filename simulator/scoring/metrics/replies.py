@@ -1,60 +1,100 @@
 """How the agent takes its turn."""
 
 from collections.abc import Iterator
+from itertools import combinations
+from statistics import median
 
-from simulator.scoring.conversation import Conversation, Exchange
-from simulator.scoring.metrics.definition import Reading, metric
+from simulator.audio.samples import Samples
+from simulator.scoring.conversation import Conversation
+from simulator.scoring.exchanges import Exchange
+from simulator.scoring.expectations import judge_expectations
+from simulator.scoring.metrics.definition import Reading, rate, timing
+from simulator.scoring.vocabulary import is_filler, promises_more
 
 _DECIDED_IN_PAUSE_MS = 300
+_TURNS_FOR_A_TREND = 3
 
 
-@metric("ms", "From the answer to the agent's first speech")
+@timing("call", "From the answer to the agent's first speech")
 def greeting_latency_ms(talk: Conversation) -> Iterator[Reading]:
-    floor, tape = talk.floor, talk.floor.tape
-    first_line = next((e.line.start for e in talk.exchanges if e.span and e.action.length), tape.length)
-    first_speech = floor.phrase_after(0)
-    if tape.greeting != "none" and first_speech and first_speech.start < first_line:
-        yield Reading(floor.ms(max(0, first_speech.start - tape.answered_at)), tape.answered_at)
+    floor, tape = talk.floor, talk.tape
+    first_line = next((e.line.start for e in talk.exchanges if e.span and e.action.is_heard), tape.length)
+    first = floor.phrase_after(0)
+    if tape.greeting != "none" and first and first.start < first_line:
+        latency = floor.ms(max(0, first.start - tape.answered_at))
+        yield Reading(latency, tape.answered_at, uncertainty=first.start_uncertainty)
     elif tape.greeting == "required":
         waited = talk.seconds(first_line - tape.answered_at)
         yield Reading(None, tape.answered_at, fault=f"No greeting came in {waited}, and one is required.")
 
 
-@metric("ms", "From the end of a line to the agent's reply; negative if it is a little early")
+@timing("turn owed a reply", "From the end of a line to the agent's reply; negative if it is a little early")
 def response_latency_ms(talk: Conversation) -> Iterator[Reading]:
-    for say in talk.of_kind("say"):
-        if say.judges_reply and say.takeover is None:
-            yield _reply_latency(talk, say)
+    return (_latency(talk, say, say.reply) for say in _timed_turns(talk))
 
 
-@metric("ms", "From the end of an interrupt that the agent yielded to, to its reply")
+@timing("turn owed a reply", 'The same, to the first phrase that is not filler such as "one moment"', needs_words=True)
+def meaningful_latency_ms(talk: Conversation) -> Iterator[Reading]:
+    for say in _timed_turns(talk):
+        phrases = [] if say.reply is None else talk.floor.beginning_in(say.reply, say.listened_until)
+        if any(phrase.text is None for phrase in phrases or talk.floor.phrases[:1]):
+            continue
+        meant = next((phrase for phrase in phrases if phrase.text and not is_filler(phrase.text)), None)
+        if meant or not phrases:
+            yield _latency(talk, say, meant.start if meant else None)
+        elif phrases[-1].end > say.listened_until or not all(phrase.text for phrase in phrases):
+            continue  # we cut it short, or could not make it out
+        else:  # "Okay, thanks" can be a whole answer, and "one moment" cannot
+            is_owed = any(promises_more(phrase.text or "") for phrase in phrases)
+            yield _latency(talk, say, None if is_owed else say.reply)
+
+
+@timing("interrupt yielded to", "From the end of the interrupt to the agent's reply")
 def recovery_latency_ms(talk: Conversation) -> Iterator[Reading]:
-    return (_reply_latency(talk, interrupt) for interrupt in talk.of_kind("interrupt") if interrupt.judges_reply)
+    for interrupt in talk.of_kind("interrupt"):
+        if interrupt.judges_reply and interrupt.outcome == "yielded":
+            yield _latency(talk, interrupt, interrupt.reply)
 
 
-def _reply_latency(talk: Conversation, exchange: Exchange) -> Reading:
-    end = exchange.line.end
-    return Reading(None if exchange.reply is None else talk.floor.ms(exchange.reply - end), end, exchange.action.step)
+@timing("call with 3 replies", "How much the response latency grows with each turn: the median slope between turns")
+def latency_drift_ms(talk: Conversation) -> Iterator[Reading]:
+    timed = set(_timed_turns(talk))
+    points = [(n, say.reply - say.line.end) for n, say in enumerate(talk.lines) if say in timed and say.reply]
+    if len(points) >= _TURNS_FOR_A_TREND:
+        slope = median((later[1] - first[1]) / (later[0] - first[0]) for first, later in combinations(points, 2))
+        yield Reading(talk.floor.ms(round(slope)), talk.lines[0].line.end)
 
 
-@metric("rate", "Lines owed a reply that got one")
+def _timed_turns(talk: Conversation) -> list[Exchange]:
+    return [say for say in talk.of_kind("say") if say.judges_reply and say.takeover is None]
+
+
+def _latency(talk: Conversation, exchange: Exchange, onset: Samples | None) -> Reading:
+    end, step = exchange.line.end, exchange.action.step
+    if onset is None:
+        return Reading(None, end, step)
+    uncertainty = talk.onset_uncertainty(onset) + exchange.deed.end_uncertainty
+    return Reading(talk.floor.ms(onset - end), end, step, uncertainty=uncertainty)
+
+
+@rate("line owed a reply", "Lines that got a reply", "higher")
 def answered(talk: Conversation) -> Iterator[Reading]:
     for exchange in talk.exchanges:
         if not exchange.judges_reply:
             continue
         action, end = exchange.action, exchange.line.end
         if exchange.answered:
-            yield Reading(1, end, action.step)
-        elif end + action.timeout > talk.floor.tape.length:
-            fault = f'Hung up without a reply to "{action.text}" Set "reply: false" on a line that needs none.'
-            yield Reading(0, end, action.step, fault)
+            fault = None
+        elif end + action.timeout > talk.tape.length:
+            fault = f'Hung up without a reply to {exchange.quoted} Set "reply: false" on a line that needs none.'
+        elif talk.tape.is_simulated:
+            fault = f"No reply came within {talk.seconds(action.timeout)} of {exchange.quoted}"
         else:
-            yield Reading(
-                0, end, action.step, f'No reply came within {talk.seconds(action.timeout)} of "{action.text}"'
-            )
+            fault = f"No reply came in time to {exchange.quoted}"
+        yield Reading(int(fault is None), end, action.step, fault)
 
 
-@metric("rate", "Thinking pauses in which the agent took the turn")
+@rate("thinking pause", "Pauses in which the agent took the turn; a murmur does not", "lower")
 def pause_takeover(talk: Conversation) -> Iterator[Reading]:
     for say in talk.of_kind("say"):
         if say.collided or say.line.length < say.action.length:
@@ -63,9 +103,7 @@ def pause_takeover(talk: Conversation) -> Iterator[Reading]:
         for index, pause in enumerate(say.action.pauses):
             start = say.line.start + pause.start
             if say.takeover is not None and index == taken:
-                fault = (
-                    f'Took the turn {talk.seconds(say.takeover - start)} into a thinking pause in "{say.action.text}"'
-                )
+                fault = f"Took the turn {talk.seconds(say.takeover - start)} into a thinking pause in {say.quoted}"
                 yield Reading(1, say.takeover, say.action.step, fault)
             elif say.takeover is None or start < say.takeover:
                 yield Reading(0, start, say.action.step)
@@ -77,3 +115,10 @@ def pause_taken_over(talk: Conversation, say: Exchange) -> int | None:
         if pause.start <= (say.takeover or 0) - say.line.start < pause.end + talk.floor.samples(_DECIDED_IN_PAUSE_MS):
             return index
     return None
+
+
+@rate("check in an expect", "Checks that the agent met", "higher")
+def expectation(talk: Conversation) -> Iterator[Reading]:
+    for check in judge_expectations(talk):
+        if check.is_met is not None:
+            yield Reading(int(check.is_met), check.at, check.action.step, None if check.is_met else check.message)

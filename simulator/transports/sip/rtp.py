@@ -41,13 +41,16 @@ class Packetiser:
     def __init__(self, payload_type: int) -> None:
         self._payload_type = payload_type
         self._ssrc = secrets.randbits(32)
-        self._sequence = secrets.randbits(15)
+        self._first_sequence = secrets.randbits(15)
+        self._number = 0
         self._first_timestamp = secrets.randbits(31)
         self._marker = 0x80
 
-    def pack(self, payload: bytes, position: int) -> bytes:
-        self._sequence = (self._sequence + 1) & 0xFFFF
+    def pack(self, payload: bytes, position: int, number: int | None = None) -> bytes:
+        """With its `number` in the stream, a packet shows that others before it were lost or held back."""
+        self._number = self._number + 1 if number is None else number
+        sequence = (self._first_sequence + self._number) & 0xFFFF
         timestamp = (self._first_timestamp + position) & 0xFFFF_FFFF
-        header = _HEADER.pack(_VERSION_2, self._marker | self._payload_type, self._sequence, timestamp, self._ssrc)
+        header = _HEADER.pack(_VERSION_2, self._marker | self._payload_type, sequence, timestamp, self._ssrc)
         self._marker = 0
         return header + payload

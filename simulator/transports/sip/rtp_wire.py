@@ -54,6 +54,8 @@ class RtpSettings(SocketWireSettings):
 
 
 class RtpWire:
+    is_stream = False
+
     def __init__(self, media_socket: socket.socket, settings: RtpSettings) -> None:
         media_socket.setblocking(False)
         payload_type, codec_name = settings.stream.formats[0]
@@ -71,7 +73,7 @@ class RtpWire:
 
     def send(self, payload: bytes, position: Samples) -> None:
         try:
-            self._socket.sendto(self._packetiser.pack(payload, position), self._address)
+            self._socket.sendto(self._packetiser.pack(payload, position, position // len(payload)), self._address)
         except OSError as error:
             if error.errno not in (errno.EAGAIN, errno.ENOBUFS):  # a full queue loses one packet, as any network may
                 host, port = self._address

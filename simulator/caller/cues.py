@@ -8,13 +8,12 @@ A natural ending that closes the turn proves nothing either way.
 from dataclasses import dataclass
 from typing import Literal
 
-from simulator.audio.phrases import Phrase
+from simulator.audio.floor import BREATH_MS, Floor
+from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
 from simulator.caller.script import Action
-from simulator.scoring.floor import Floor
 
 _INAUDIBLE_TAIL_MS = 100  # no agent can tell that a line is still dying away
-_BREATH_MS = 400  # a silence this short is a pause, whatever came before it
 _QUICKEST_REPLY_MS = 200
 _LONG_TALK_OVER_MS = 1000
 
@@ -24,6 +23,10 @@ class Reaction:
     outcome: Literal["yielded", "held", "unclear", "not_landed"]
     stop: Samples | None = None  # the agent's last audible sample, if it stopped
     resumed: Samples | None = None
+
+    @property
+    def is_measured(self) -> bool:
+        return self.outcome in ("yielded", "held")
 
 
 def judge_cue(action: Action, cue: Span | None, next_turn: Samples, floor: Floor) -> Reaction:
@@ -60,7 +63,7 @@ def _only_paused(action: Action, line: Span, phrase: Phrase, following: Phrase, 
     silence = following.start - phrase.end
     if silence >= action.turn_gap:
         return False
-    if silence < floor.samples(_BREATH_MS):
+    if silence < floor.samples(BREATH_MS):
         return True
     if phrase.ending == "abrupt":
         # It may have stopped, and then only murmured. Anything more over the caller is holding either way.
@@ -76,5 +79,5 @@ def _judge_harmless_cue(action: Action, cue: Span, phrase: Phrase, floor: Floor)
     if phrase.ending == "cut":
         return Reaction("yielded", phrase.end, following.start if following else None)
     # A yield here fails the agent, so an ending that is only abrupt is not held against it.
-    longest_pause = action.turn_gap if phrase.ending == "natural" else floor.samples(_BREATH_MS)
+    longest_pause = action.turn_gap if phrase.ending == "natural" else floor.samples(BREATH_MS)
     return following if following and following.start - phrase.end < longest_pause else Reaction("unclear")

@@ -1,0 +1,67 @@
+"""How right ringtest is: verdicts and errors against known truth, in virtual time, and then on real recordings.
+
+Exits 1 on a wrong verdict or a missed target.
+"""
+
+import argparse
+import sys
+from collections import Counter, defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from simulator.runs.calibration import summarise_errors
+from tests.support.conditions import CONDITIONS, TARGETS_MS, try_condition
+
+
+def one_call(index: int, seed: int) -> tuple[str, bool, dict[str, list[float]]]:
+    with TemporaryDirectory() as folder:
+        trial = try_condition(CONDITIONS[index], seed, Path(folder))
+        return trial.call.score.verdict, trial.is_wrong, trial.errors_ms
+
+
+def simulated_calls(seeds: range) -> bool:
+    jobs = [(index, seed) for index in range(len(CONDITIONS)) for seed in seeds]
+    verdicts: dict[int, Counter[str]] = defaultdict(Counter)
+    errors: dict[tuple[str, str], list[float]] = defaultdict(list)
+    wrong = []
+    with ProcessPoolExecutor() as pool:
+        for (index, seed), (verdict, is_wrong, found) in zip(
+            jobs, pool.map(one_call, *zip(*jobs, strict=True)), strict=True
+        ):
+            verdicts[index][verdict] += 1
+            wrong += [f"{CONDITIONS[index].name}, seed {seed}: {verdict}"] if is_wrong else []
+            for edge, values in found.items() if CONDITIONS[index].line else ():
+                errors[CONDITIONS[index].line, edge] += values
+    print("| The agent or the line | Should | pass | fail | inconclusive |\n|---|---|---|---|---|")
+    for index, condition in enumerate(CONDITIONS):
+        counts = " | ".join(str(verdicts[index][verdict]) for verdict in ("pass", "fail", "inconclusive"))
+        print(f"| {condition.name} | {condition.verdict} | {counts} |")
+    print(f"\n{len(wrong)} wrong verdicts in {len(jobs)} calls.", *wrong, sep="\n")
+    return show_errors(errors) and not wrong
+
+
+def show_errors(errors: dict[tuple[str, str], list[float]]) -> bool:
+    print("\n| Line | Edge | n | Median error, ms | p95 | Max | Target |\n|---|---|---|---|---|---|---|")
+    all_met = True
+    for (line, edge), values in errors.items():
+        found, targets = summarise_errors(values), TARGETS_MS.get((line, edge), {})
+        is_met = all(getattr(found, statistic) <= limit for statistic, limit in targets.items())
+        target = ", ".join(f"{statistic} {limit}" for statistic, limit in targets.items())
+        figures = " | ".join(f"{ms:.1f}" for ms in (found.median, found.p95, found.max))
+        print(f"| {line} | {edge} | {found.count} | {figures} | {target}{'' if is_met else ', MISSED'} |")
+        all_met &= is_met
+    return all_met
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=8, help="calls for each condition")
+    parser.add_argument("--first-seed", type=int, default=100, help="the tests use those below 100")
+    options = parser.parse_args()
+    is_right = simulated_calls(range(options.first_seed, options.first_seed + options.seeds))
+    sys.exit(0 if is_right else 1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,46 @@
+"""The reference agent's echo canceller. It handles one plain, delayed copy, which is all that `echo:` makes."""
+
+import numpy as np
+
+from simulator.audio.samples import Signal, samples_in
+
+_REACH_MS = 2200  # the longest echo, after the longest network delay
+_SAME = 0.9  # correlation
+_TRIES = 40  # frames of its own speech. If they bring no echo, it stops looking.
+
+
+class EchoCanceller:
+    def __init__(self, rate: int) -> None:
+        self._said: Signal = np.zeros(samples_in(_REACH_MS, rate), np.float32)
+        self._heard: Signal = np.zeros(samples_in(60, rate), np.float32)
+        self._offset: int | None = None
+        self._gain = 0.0
+        self._tries_left = _TRIES
+
+    def note_said(self, frame: Signal) -> None:
+        if self._tries_left or self._offset is not None:
+            self._said = np.concatenate([self._said[len(frame) :], frame])
+
+    def cancel(self, frame: Signal) -> Signal:
+        if self._tries_left:
+            self._look_for_echo(frame)
+        if self._offset is None:
+            return frame
+        copy = self._said[self._offset :][: len(frame)] * np.float32(self._gain)
+        rest: Signal = frame - np.pad(copy, (0, len(frame) - len(copy)))
+        is_only_echo = rest @ rest < copy @ copy / 10 or rest @ rest > frame @ frame  # or a lost packet
+        return np.zeros_like(frame) if is_only_echo and copy.any() else rest
+
+    def _look_for_echo(self, frame: Signal) -> None:
+        heard = self._heard = np.concatenate([self._heard[len(frame) :], frame])
+        if not (self._said.any() and frame.any()):
+            return
+        self._tries_left -= 1
+        size = len(self._said)
+        products = np.fft.irfft(np.fft.rfft(self._said, size) * np.fft.rfft(heard, size).conj(), size)[: -len(heard)]
+        total = np.concatenate([[0], np.cumsum(np.square(self._said, dtype=np.float64))])
+        energies = total[len(heard) : -1] - total[: size - len(heard)] + 1e-6
+        likeness = products / np.sqrt(energies * (heard @ heard))
+        best = int(likeness.argmax())
+        if likeness[best] > _SAME:
+            self._offset, self._gain = best + len(heard) - len(frame), float(products[best] / energies[best])

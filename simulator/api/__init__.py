@@ -1,0 +1,1 @@
+"""What `simulator.run`, `simulator.score` and the commands of the same names share."""

@@ -1,0 +1,134 @@
+"""Placing calls."""
+
+import asyncio
+import os
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from simulator.api.options import RUNS_FOLDER, GivenThresholds, PathLike, checked_thresholds, optional_path
+from simulator.backends.in_process import deliver_to_all
+from simulator.backends.webhook import FinishedCall, WebhookSender
+from simulator.caller.tape import Ending
+from simulator.logs import keep_logs_quiet
+from simulator.runs.baseline import load_baseline
+from simulator.runs.local import RunObserver, run_locally
+from simulator.runs.plan import Plan, RunOptions, plan_run
+from simulator.runs.result import CallResult, RunResult
+from simulator.runs.runner import CANCELLED, Runner
+from simulator.spec.config import Config, load_config
+from simulator.spec.document import Document
+from simulator.spec.errors import InputError, Problem
+from simulator.spec.library import Library
+from simulator.spec.target import Target
+
+
+@dataclass(frozen=True)
+class RunArguments:
+    scenarios: Sequence[str]
+    target: str
+    repeat: int
+    concurrency: int
+    rate: float | None
+    seed: int | None
+    persona: str | None
+    thresholds: GivenThresholds
+    baseline: Path | None
+    out: Path | None
+    config: Path | None
+    transcribe: bool
+
+
+@dataclass(frozen=True)
+class ReadyRun:
+    """All is checked, and nothing is dialled yet."""
+
+    plan: Plan
+    target: Target
+    config: Config
+    folder: Path
+    baseline: RunResult | None
+
+    async def place(self, stop: asyncio.Future[Ending], observer: RunObserver) -> RunResult:
+        sender = WebhookSender()
+
+        async def deliver(call: CallResult) -> None:
+            await deliver_to_all(sender, self.config.backends, FinishedCall(self.plan.id, call, self.folder), stop)
+
+        async with Runner() as runner:
+            return await run_locally(
+                self.plan, self.target, self.folder, runner, stop, observer, deliver, self.baseline
+            )
+
+
+def make_ready(arguments: RunArguments) -> ReadyRun:
+    config = load_config(arguments.config)
+    target_name, target = config.find_target(arguments.target)
+    plan = _plan(arguments, Library(config.folder), target_name)
+    baseline = load_baseline(arguments.baseline, plan.terms) if arguments.baseline else None
+    return ReadyRun(
+        plan, _rate_limited(target, arguments.rate), config, arguments.out or RUNS_FOLDER / plan.id, baseline
+    )
+
+
+def run(
+    scenarios: PathLike | Sequence[PathLike],
+    target: str,
+    *,
+    repeat: int = 1,
+    concurrency: int = 1,
+    rate: float | None = None,
+    seed: int | None = None,
+    persona: str | None = None,
+    thresholds: GivenThresholds = (),
+    baseline: PathLike | None = None,
+    out: PathLike | None = None,
+    config: PathLike | None = None,
+    transcribe: bool = True,
+) -> RunResult:
+    """Does what `ringtest run` does, and blocks until the run has ended.
+
+    Raises InputError where the command would exit with 2. Any other outcome is the result's `verdict`.
+    """
+    names = [os.fspath(name) for name in ([scenarios] if isinstance(scenarios, str | os.PathLike) else scenarios)]
+    baseline, out, config = map(optional_path, (baseline, out, config))
+    ready = make_ready(
+        RunArguments(
+            names, target, repeat, concurrency, rate, seed, persona, thresholds, baseline, out, config, transcribe
+        )
+    )
+    keep_logs_quiet()
+    stop: Future[Ending] = Future()
+
+    async def place() -> RunResult:
+        return await ready.place(asyncio.wrap_future(stop), RunObserver())
+
+    with ThreadPoolExecutor(1) as thread:  # a loop of its own, since the caller's thread may be running one
+        placing = thread.submit(asyncio.run, place())
+        try:
+            return placing.result()
+        except BaseException:  # Ctrl-C, or a test runner's timeout: hang up, and keep what was recorded
+            if not placing.done():
+                stop.set_result(CANCELLED)
+            raise
+
+
+def _plan(arguments: RunArguments, library: Library, target_name: str) -> Plan:
+    scenarios = [loaded for name in arguments.scenarios for loaded in library.scenarios(name)]
+    if not scenarios:
+        raise InputError("no scenario was given")
+    if arguments.persona:
+        persona = {"persona": library.persona(arguments.persona)}
+        scenarios = [replace(loaded, scenario=loaded.scenario.model_copy(update=persona)) for loaded in scenarios]
+    options = {name: getattr(arguments, name) for name in ("repeat", "concurrency", "seed", "transcribe")}
+    source = Document(options | {"thresholds": checked_thresholds(arguments.thresholds)}, "options")
+    return plan_run(target_name, scenarios, source.parse(RunOptions), source)
+
+
+def _rate_limited(target: Target, rate: float | None) -> Target:
+    if rate is None:
+        return target
+    if not rate > 0:
+        raise InputError(Problem("must be above 0", "--rate"))
+    return target.model_copy(update={"calls_per_second": min(rate, target.calls_per_second or rate)})

@@ -1,0 +1,49 @@
+"""Scoring what is already recorded."""
+
+from pathlib import Path
+
+from simulator.api.options import RUNS_FOLDER, GivenThresholds, PathLike, checked_thresholds, optional_path
+from simulator.recorded.call import Listening, read_call
+from simulator.recorded.channels import read_pair, read_stereo
+from simulator.recorded.sides import ChannelName
+from simulator.runs.plan import rules_for
+from simulator.runs.rescore import ScoreOptions, score_recording, score_run_again
+from simulator.runs.result import RESULT_FILE, RunResult
+from simulator.spec.errors import InputError, Problem
+
+
+def score(
+    recording: PathLike,
+    *,
+    agent: PathLike | None = None,
+    agent_channel: ChannelName | None = None,
+    language: str | None = None,
+    thresholds: GivenThresholds = (),
+    baseline: PathLike | None = None,
+    out: PathLike | None = None,
+    transcribe: bool = True,
+) -> RunResult:
+    """Does what `ringtest score` does. `recording` has two channels, or is the caller's file, or is a run's folder.
+
+    Raises InputError where the command would exit with 2. Any other outcome is the result's `verdict`.
+    """
+    path = Path(recording)
+    options = ScoreOptions(
+        checked_thresholds(thresholds), transcribe, optional_path(baseline), lambda run_id: results_folder(out, run_id)
+    )
+    if agent_channel not in ("left", "right", None):
+        raise InputError(Problem(f'is "left" or "right", not "{agent_channel}"', "--agent-channel"))
+    if path.is_dir() or path.name == RESULT_FILE:
+        if agent or agent_channel or language:
+            raise InputError("--agent, --agent-channel and --language are for audio files. A saved run knows them.")
+        return score_run_again(path if path.is_dir() else path.parent, options)
+    if agent and agent_channel:
+        raise InputError("--agent names the agent's file, so there is no channel to choose. Leave out --agent-channel.")
+    channels = read_pair(path, Path(agent)) if agent else read_stereo(path)
+    needs_words = rules_for([options.thresholds], transcribe).needs_words
+    listening = Listening(str(path), "right" if agent else agent_channel, language, transcribe, needs_words)
+    return score_recording(read_call(channels, listening), path.stem, options)
+
+
+def results_folder(out: PathLike | None, run_id: str) -> Path:
+    return optional_path(out) or RUNS_FOLDER / run_id

@@ -1,0 +1,29 @@
+"""Finds a copy of one signal inside another: the echo of what was sent, in what is heard."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from simulator.audio.samples import Samples, Signal
+
+MAX_ECHO_DELAY_MS = 1000
+
+
+class Match(NamedTuple):
+    delay: Samples
+    likeness: float  # the correlation there, from -1 to 1
+    gain: float  # of amplitude
+
+
+def best_match(heard: Signal, sent: Signal) -> Match:
+    """Both end at the same moment, and `sent` is longer by the greatest delay to be tried."""
+    # Differencing flattens the spectrum of speech, so that two voices of one pitch are no longer alike.
+    short, long = np.diff(heard).astype(np.float64), np.diff(sent).astype(np.float64)
+    size = 1 << len(long).bit_length()
+    offsets = len(long) - len(short) + 1
+    products = np.fft.irfft(np.fft.rfft(long, size) * np.fft.rfft(short, size).conj(), size)[:offsets]
+    total = np.concatenate([[0], np.cumsum(long**2)])
+    energies = total[len(short) :] - total[:offsets] + 1e-7
+    likeness = products / np.sqrt(energies * (short @ short + 1e-7))
+    best = int(np.abs(likeness).argmax())
+    return Match(offsets - 1 - best, float(likeness[best]), float(products[best] / energies[best]))

@@ -1,0 +1,215 @@
+"""Finds a channel's phrases after the call. Silero picks what is speech, and the level places each edge."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from simulator.audio import silero
+from simulator.audio.echo_removal import LineEcho
+from simulator.audio.edges import SPEECH_OVER_FLOOR, edge_threshold, edge_uncertainty, sounds
+from simulator.audio.ending_features import AFTER_MS, BEFORE_MS, EndingShape, ending_shape
+from simulator.audio.endings import chance_of_a_stop, judge_ending
+from simulator.audio.files import resample
+from simulator.audio.levels import SILENT_POWER, block_power, block_size, power_ratio, runs_of, smoothed
+from simulator.audio.phrase import Phrase, PhraseEnding
+from simulator.audio.samples import Samples, Signal, Span, samples_in, window_of
+
+# All in blocks of about 1 ms.
+_SEARCH = 250  # how far Silero's edges may be from the true ones
+_FLOOR_REACH = 2000
+_PAUSE = 200  # a shorter silence does not end a phrase
+_SHORTEST_SPEECH = 60
+_FRAGMENT_REACH = 1300
+_LONGEST_FRAGMENT = 400
+_TURN_END = 1300
+_ONE_PACKET = 30
+
+
+@dataclass(frozen=True)
+class _Piece:
+    start: int
+    end: int
+    peak: float
+    floor_before: float
+    floor_after: float
+
+
+def find_phrases(
+    signal: Signal, rate: int, holes: Sequence[Span] = (), echo: LineEcho | None = None, *, is_whole: bool = False
+) -> list[Phrase]:
+    """`holes` are where audio was lost or late. They never split a phrase, and never look like a cut.
+
+    `is_whole` says that the speaker itself ended the audio, so a phrase that runs to the end is judged like any other.
+    """
+    if len(signal) < silero.WINDOW * block_size(rate):
+        return []
+    return _Channel(signal, rate, holes, echo).phrases(is_whole=is_whole)
+
+
+def concealed(signal: Signal, rate: int, holes: Sequence[Span]) -> Signal:
+    """With each short hole filled by the sound before it, as a phone does."""
+    filled = signal.copy() if holes else signal
+    for start, end in holes:
+        if end - start <= min(start, samples_in(3 * _ONE_PACKET, rate)) and end <= len(signal):
+            filled[start:end] = filled[2 * start - end : start][::-1]
+    return filled
+
+
+def _speech_regions(narrowband: Signal, blocks_per_window: float) -> list[Span]:
+    # Silero is less sure of quiet speech, so a quiet agent is turned up.
+    boost = np.clip(0.5 / max(float(np.abs(narrowband).max()), 1e-6), 1, 8)
+    probability = silero.speech_probability(narrowband * np.float32(boost))
+    return [
+        Span(round(run.start * blocks_per_window), round(run.end * blocks_per_window))
+        for run in runs_of(probability > silero.STILL_SPEECH, bridge=4)
+        if run.length >= 2 and probability[run.start : run.end].max() > silero.SPEECH
+    ]
+
+
+class _Channel:
+    """One channel's level, in blocks, with Silero's rough regions."""
+
+    def __init__(self, signal: Signal, rate: int, holes: Sequence[Span], echo: LineEcho | None) -> None:
+        self._signal, self._rate, self._size, self._echo = concealed(signal, rate, holes), rate, block_size(rate), echo
+        self._power = block_power(signal, rate)
+        self._level = smoothed(self._power)
+        blocks = len(self._level)
+        regions = _speech_regions(
+            resample(self._signal, rate, silero.RATE), silero.WINDOW_MS * rate / 1000 / self._size
+        )
+        self._regions = [Span(region.start, min(region.end, blocks)) for region in regions if region.start < blocks]
+        self._is_lost = np.zeros(blocks, bool)
+        for hole in holes:
+            self._is_lost[max(0, hole.start // self._size) : -(-hole.end // self._size)] = True
+        self._is_background = ~self._is_lost
+        for region in regions:
+            self._is_background[max(0, region.start - _SEARCH) : region.end + _SEARCH // 2] = False
+        self._usual_floor = self._overall_floor()
+        if echo:
+            is_echo = (self._level < echo.remains) & (echo.remains > self._usual_floor * SPEECH_OVER_FLOOR / 4)
+            self._power[is_echo] = self._level[is_echo] = 0
+            self._is_background &= ~is_echo
+
+    def phrases(self, *, is_whole: bool) -> list[Phrase]:
+        pieces = self._without_echoes(self._joined(sorted(self._pieces(), key=lambda piece: piece.start)))
+        shapes = [self._shape(piece) for piece in pieces]
+        usual = self._usual_endings(pieces, shapes)
+        endings = [
+            "lost"
+            if piece.end >= len(self._power) - _PAUSE // 2 and not is_whole
+            else self._ending(piece, shape, next((other for other in usual if other is not shape), None))
+            for piece, shape in zip(pieces, shapes, strict=True)
+        ]
+        return [self._phrase(piece, ending) for piece, ending in zip(pieces, endings, strict=True)]
+
+    def _overall_floor(self) -> float:
+        background = self._level[self._is_background]
+        if len(background) >= 100:
+            return float(np.median(background))
+        return float(np.percentile(self._level, 3))  # it is nearly all speech, and these are its pauses
+
+    def _joined(self, pieces: list[_Piece]) -> list[_Piece]:
+        joined: list[_Piece] = []
+        for piece in pieces:
+            last = joined[-1] if joined else None
+            if last is None or np.count_nonzero(~self._is_lost[last.end : piece.start]) >= _PAUSE:
+                joined.append(piece)
+            elif piece.end > last.end:
+                peak = max(last.peak, piece.peak)
+                joined[-1] = replace(last, end=piece.end, peak=peak, floor_after=piece.floor_after)
+        return [piece for piece in joined if piece.end - piece.start >= _SHORTEST_SPEECH]
+
+    def _without_echoes(self, pieces: list[_Piece]) -> list[_Piece]:
+        """Subtraction misses the echo where its delay jumps. That is faint, and no louder than the echo was."""
+        if self._echo is None or not pieces:
+            return pieces
+        echo, faint = self._echo.level, max(piece.peak for piece in pieces) / power_ratio(12)
+
+        def is_echo(piece: _Piece) -> bool:
+            own = float(self._level[piece.start : piece.end].max())
+            return own < faint and own < 4 * echo[max(0, piece.start - _SEARCH) : piece.end + _SEARCH].max()
+
+        return [piece for piece in pieces if not is_echo(piece)]
+
+    def _shape(self, piece: _Piece) -> EndingShape:
+        start = piece.end * self._size - samples_in(BEFORE_MS, self._rate)
+        around = window_of(self._signal, start, samples_in(BEFORE_MS + AFTER_MS, self._rate))
+        return ending_shape(around, self._rate, self._masking(piece.end, piece.floor_after))
+
+    def _masking(self, edge: int, floor: float) -> float:
+        return max(floor, float(self._echo.remains[max(0, edge - 20) : edge + 20].max()) / 2) if self._echo else floor
+
+    def _usual_endings(self, pieces: list[_Piece], shapes: list[EndingShape]) -> list[EndingShape]:
+        """How this voice ends a turn, surest first. Inner pauses tail off even in a trimmed clip."""
+        next_starts = [piece.start for piece in pieces[1:]] + [len(self._power)]
+        turn_ends = [
+            (chance_of_a_stop(shape), shape)
+            for piece, shape, next_start in zip(pieces, shapes, next_starts, strict=False)
+            if next_start - piece.end > _TURN_END and not self._lost_near(piece.end)
+        ]
+        return [shape for chance, shape in sorted(turn_ends, key=lambda each: each[0]) if chance < 0.5]
+
+    def _phrase(self, piece: _Piece, ending: PhraseEnding) -> Phrase:
+        level = self._level[piece.start : piece.end]
+        at_start = edge_uncertainty(level, piece.peak, self._masking(piece.start, piece.floor_before))
+        at_end = edge_uncertainty(level[::-1], piece.peak, self._masking(piece.end, piece.floor_after))
+        if ending == "cut" and level[-10:].mean() > piece.floor_after * SPEECH_OVER_FLOOR:
+            at_end = edge_uncertainty(level[::-1], piece.peak, 0)  # nothing lies under the noise after a cut
+        at_start += self._lost_near(piece.start - _ONE_PACKET)
+        at_end += self._lost_near(piece.end)
+        start, end, start_uncertainty, end_uncertainty = (
+            blocks * self._size for blocks in (piece.start, piece.end, at_start, at_end)
+        )
+        return Phrase(start, end, ending, start_uncertainty, end_uncertainty)
+
+    def _lost_near(self, edge: int) -> Samples:
+        return int(np.count_nonzero(self._is_lost[max(0, edge - 5) : edge + _PAUSE // 2]))
+
+    def _pieces(self) -> list[_Piece]:
+        pieces = []
+        for region in self._regions:
+            peak = float(self._level[region.start : region.end].max())
+            before = self._floor(region.start - _FLOOR_REACH, region.start)
+            after = self._floor(region.end, region.end + _FLOOR_REACH)
+            if peak < min(before, after) * SPEECH_OVER_FLOOR:
+                continue
+            # Each side has its own floor, since music may stop just before the speech, or start just after it.
+            inside = self._sounds_of(region, edge_threshold(peak, min(before, after)))
+            if not inside:
+                continue
+            start = next((sound.start for sound in self._sounds_of(region, edge_threshold(peak, before))), region.start)
+            end = next((s.end for s in reversed(self._sounds_of(region, edge_threshold(peak, after)))), region.end)
+            spans = [Span(max(sound.start, start), min(sound.end, end)) for sound in inside]
+            spans += self._last_fragment(end, peak, after)
+            pieces += [_Piece(*span, peak, before, after) for span in spans if span.length > 0]
+        return pieces
+
+    def _floor(self, start: int, end: int) -> float:
+        nearby = slice(max(0, start), end)
+        background = self._level[nearby][self._is_background[nearby]]
+        return max(float(np.percentile(background, 70)) if len(background) >= 300 else self._usual_floor, SILENT_POWER)
+
+    def _sounds_of(self, region: Span, threshold: float) -> list[Span]:
+        found = self._sounds(max(0, region.start - _SEARCH), region.end + _SEARCH, threshold)
+        return [sound for sound in found if sound.end > region.start and sound.start < region.end]
+
+    def _sounds(self, start: int, end: int, threshold: float) -> list[Span]:
+        return [sound.shifted(start) for sound in sounds(self._power[start:end], self._level[start:end], threshold)]
+
+    def _last_fragment(self, end: int, peak: float, floor: float) -> list[Span]:
+        """Silero can drop a word that is cut just after a pause. On a quiet line, its level gives it away."""
+        if floor > peak / power_ratio(40):
+            return []
+        later = self._sounds(end + 20, end + _FRAGMENT_REACH + _LONGEST_FRAGMENT, edge_threshold(peak, floor))
+        if not later or later[0].start > end + _FRAGMENT_REACH or later[0].length > _LONGEST_FRAGMENT:
+            return []
+        loud_blocks = np.count_nonzero(self._level[later[0].start : later[0].end] > peak / power_ratio(18))
+        return later[:1] if loud_blocks >= 40 else []
+
+    def _ending(self, piece: _Piece, shape: EndingShape, usual: EndingShape | None) -> PhraseEnding:
+        lost = self._lost_near(piece.end)
+        if lost > _ONE_PACKET or self._is_lost[max(0, piece.end - 5) : piece.end + 10].any():
+            # One packet is too short to hide a natural ending that starts from full level.
+            return "cut" if lost <= _ONE_PACKET and shape.final_db > -10 else "lost"
+        return judge_ending(shape, usual)

@@ -1,0 +1,60 @@
+"""`ringtest list`."""
+
+import json
+
+from rich.console import Console
+
+from simulator.report.terminal import plain, table
+from simulator.scoring.metrics import all_metrics
+from simulator.spec.library import BUILT_IN, Library, files_under
+from simulator.spec.references import BEDS, SOUNDS
+from simulator.speech.sounds import is_synthesised
+
+_Rows = list[dict[str, str]]
+
+
+def list_built_in(as_json: bool) -> None:
+    sections = {"scenarios": _scenarios(), "personas": _personas(), "sounds": _sounds(), "metrics": _metrics()}
+    if as_json:
+        print(json.dumps(sections, indent=2))
+        return
+    console = Console()
+    for section, rows in sections.items():
+        _, *headings = rows[0]
+        shown = table(section.capitalize(), *headings, text_columns=len(rows[0]))
+        shown.columns[0].no_wrap = True
+        for row in rows:
+            shown.add_row(*map(plain, row.values()))
+        console.print(shown, "")
+
+
+def _scenarios() -> _Rows:
+    folder = BUILT_IN / "scenarios"
+    return [
+        {
+            "name": file.relative_to(folder).with_suffix("").as_posix(),
+            "about": Library(BUILT_IN).scenario_file(file).scenario.about,
+        }
+        for file in files_under(folder)
+    ]
+
+
+def _personas() -> _Rows:
+    personas = map(Library(BUILT_IN).persona_file, files_under(BUILT_IN / "personas"))
+    return [{"name": each.name, "voice": each.voice, "bed": each.noise.bed, "about": each.about} for each in personas]
+
+
+def _sounds() -> _Rows:
+    return [
+        {"name": name, "use": use, "source": "synthesised" if is_synthesised(name) else "recorded"}
+        for use, names in (("noise bed", BEDS), ("distraction", SOUNDS))
+        for name in names
+        if name != "none"
+    ]
+
+
+def _metrics() -> _Rows:
+    return [
+        {"name": metric.name, "unit": metric.unit, "per": metric.per, "meaning": metric.meaning}
+        for metric in all_metrics().values()
+    ]

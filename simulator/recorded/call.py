@@ -1,0 +1,110 @@
+"""From audio files to a conversation that can be scored."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from simulator.audio.echo_removal import remove_echo
+from simulator.audio.files import write_recording
+from simulator.audio.floor import Floor
+from simulator.audio.phrase import Phrase
+from simulator.audio.phrase_finder import find_phrases
+from simulator.audio.samples import Signal
+from simulator.caller.tape import RECORDING_FILE, Ending, Tape
+from simulator.recorded.channels import Channels
+from simulator.recorded.lines import deeds_of
+from simulator.recorded.sides import AgentChannel, ChannelName, Side, find_agent
+from simulator.scoring.conversation import Conversation
+from simulator.spec.errors import InputError
+from simulator.speech import recognition
+
+_NEAR_AN_OVERLAP_MS = 1500
+_PLAINLY_A_LINE_MS = 2500
+
+
+@dataclass(frozen=True)
+class RecordedCall:
+    talk: Conversation
+    caller_audio: Signal  # both as they were recorded
+    agent_audio: Signal
+    agent_channel: AgentChannel | None
+    warnings: list[str]
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(np.ascontiguousarray(self.caller_audio).data).hexdigest()[:12]
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        write_recording(folder / RECORDING_FILE, self.caller_audio, self.agent_audio, self.talk.tape.rate)
+        self.talk.tape.save(folder)
+
+
+@dataclass(frozen=True)
+class Listening:
+    source: str
+    agent_channel: ChannelName | None  # None: find out
+    language: str | None  # the same
+    transcribe: bool
+    needs_words: bool
+
+
+def read_call(channels: Channels, how: Listening) -> RecordedCall:
+    left, right, rate = channels
+    cleaned = [remove_echo(left, right, rate), remove_echo(right, left, rate)]
+    sides = [Side(audio, rate, find_phrases(audio, rate, (), echo)) for audio, echo in cleaned]
+    language, warnings = how.language, []
+    try:
+        sides, language = _with_words(sides, how)
+    except InputError as error:
+        if how.needs_words or how.language:
+            raise
+        warnings.append(f"There are no transcripts: {error}")
+    found = None if how.agent_channel else find_agent(sides[0], sides[1], how.source)
+    agent_index = int((found.channel if found else how.agent_channel) == "right")
+    agent, caller = sides[agent_index], sides[1 - agent_index]
+    floor = Floor(rate, agent.phrases)
+    deeds = deeds_of(caller.phrases, floor, len(left))
+    tape = Tape(
+        rate=rate,
+        ending=Ending("recording_ended"),
+        length=len(left),
+        greeting="optional",
+        language=language,
+        actions=tuple(deed.action for deed in deeds),
+        deeds=deeds,
+    )
+    talk = Conversation(tape, floor, caller.audio, agent.audio, cleaned[agent_index][1])
+    as_recorded = (left, right) if agent_index else (right, left)
+    return RecordedCall(talk, *as_recorded, found, warnings)
+
+
+def _with_words(sides: list[Side], how: Listening) -> tuple[list[Side], str | None]:
+    """Words decide what a short overlap was, so those are transcribed whatever else is."""
+    in_full = how.transcribe or how.needs_words
+    wanted = [side.phrases if in_full else _short_overlaps(side, other) for side, other in (sides, sides[::-1])]
+    if not in_full and how.agent_channel:
+        wanted[how.agent_channel == "right"] = []
+    if not any(wanted):
+        return sides, how.language
+    recognition.prepare(how.language)
+    talker = max(sides, key=lambda side: sum(phrase.length for phrase in side.phrases))
+    language = how.language or recognition.language_of(talker.audio, talker.rate, talker.phrases)
+    heard = []
+    for side, phrases in zip(sides, wanted, strict=True):
+        words = dict(zip(phrases, recognition.transcribe(side.audio, side.rate, phrases, language), strict=True))
+        heard.append(replace(side, phrases=[words.get(phrase, phrase) for phrase in side.phrases]))
+    return heard, language
+
+
+def _short_overlaps(side: Side, other: Side) -> list[Phrase]:
+    floor = Floor(other.rate, other.phrases)
+    return [
+        phrase
+        for phrase in side.phrases
+        if phrase.length < floor.samples(_PLAINLY_A_LINE_MS)
+        and (running := floor.phrase_before(phrase.start))
+        and phrase.start < running.end + floor.samples(_NEAR_AN_OVERLAP_MS) * 0.9
+    ]

@@ -1,0 +1,142 @@
+"""Reads a stranger's phrases as the steps that a simulated caller would have taken."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+from simulator.audio.floor import BREATH_MS, MURMUR_MS, Floor
+from simulator.audio.phrase import Phrase
+from simulator.audio.samples import Samples, Span
+from simulator.caller.script import WINDOW_AFTER_CUE_MS, Action
+from simulator.caller.tape import Deed
+from simulator.scoring.vocabulary import is_murmur, is_unfinished, objects, takes_leave
+from simulator.scoring.words import words_of
+from simulator.spec.steps import MIN_CUE_DELAY_MS, REPLY_TIMEOUT_MS, STOP_WITHIN_MS, TURN_GAP_MS, Verb
+
+_THINKING_PAUSE_MS = 700
+_LONGEST_PAUSE_MS = 3000
+_LONGEST_MURMUR_MS = 2500  # "Yeah, okay, right."
+_QUICKEST_REPLY_MS = 200
+
+_Line = list[Phrase]
+
+
+def deeds_of(caller: list[Phrase], agent: Floor, length: Samples) -> list[Deed]:
+    lines = _lines(caller, agent)
+    deeds: list[Deed] = []
+    waited: Samples = 0
+    for step, line in enumerate(lines):
+        span, text = _span(line), _text(line)
+        kind, is_a_guess = _kind(line, agent, deeds[-1] if deeds else None)
+        next_start = lines[step + 1][0].start if step + 1 < len(lines) else length
+        is_ignored = kind != "backchannel" and not agent.beginning_in(span.start, next_start)
+        action = Action(
+            step,
+            kind,
+            text,
+            length=span.length,
+            pauses=_pauses(line, agent),
+            turn_gap=agent.samples(TURN_GAP_MS),
+            # A caller who is ignored tries again sooner than ours would, so their waits add up.
+            timeout=max(0, agent.samples(REPLY_TIMEOUT_MS) - (waited if is_ignored else 0)),
+            owed_reply=kind != "backchannel" and _is_owed_reply(line, agent, is_last=step + 1 == len(lines)),
+            window=agent.samples(STOP_WITHIN_MS)
+            if kind == "interrupt"
+            else span.length + agent.samples(WINDOW_AFTER_CUE_MS),
+            kind_is_a_guess=is_a_guess,
+        )
+        waited = waited + next_start - span.end if is_ignored and action.owed_reply else 0
+        deeds.append(Deed(action, span.start, span, None, line[0].start_uncertainty, line[-1].end_uncertainty))
+    return [replace(deed, action=_excused(deed, agent)) for deed in deeds]
+
+
+def _span(line: _Line) -> Span:
+    return Span(line[0].start, line[-1].end)
+
+
+def _text(line: _Line) -> str:
+    return " ".join(phrase.text for phrase in line if phrase.text)
+
+
+def _lines(phrases: list[Phrase], agent: Floor) -> list[_Line]:
+    lines: list[_Line] = []
+    for phrase in phrases:
+        if not lines or not _goes_on(lines[-1], phrase, agent):
+            lines.append([])
+        lines[-1].append(phrase)
+    return lines
+
+
+def _goes_on(line: _Line, phrase: Phrase, agent: Floor) -> bool:
+    span = _span(line)
+    pause = phrase.start - span.end
+    if pause < agent.samples(BREATH_MS):
+        return True
+    if pause > agent.samples(_LONGEST_PAUSE_MS):
+        return False
+    if agent.phrase_at(span.start) and not _objects(line, agent):
+        return False  # each murmur is a cue of its own
+    if is_unfinished(line[-1].text or ""):
+        return True
+    still_talking = agent.phrase_at(phrase.start)
+    if still_talking and still_talking.start < span.start:
+        return pause < agent.samples(_THINKING_PAUSE_MS)
+    speech = agent.speech_after(span.start, Span(span.start, phrase.end))
+    if speech and speech.start < phrase.start + agent.samples(MIN_CUE_DELAY_MS):
+        return speech.start < span.end and pause < agent.samples(_THINKING_PAUSE_MS)
+    # A short sound in a long pause is more likely a whole answer than a murmur.
+    return pause < agent.samples(TURN_GAP_MS) or not agent.beginning_in(span.end, phrase.start)
+
+
+def _pauses(line: _Line, agent: Floor) -> tuple[Span, ...]:
+    gaps = (Span(before.end, after.start).shifted(-line[0].start) for before, after in pairwise(line))
+    return tuple(gap for gap in gaps if gap.length >= agent.samples(_THINKING_PAUSE_MS))
+
+
+def _objects(line: _Line, agent: Floor) -> bool | None:
+    """Whether it means to take the turn. None if neither its words nor its length tell."""
+    text, length = _text(line), _span(line).length
+    if objects(text):
+        return True
+    if is_murmur(text) and length < agent.samples(_LONGEST_MURMUR_MS):
+        return False
+    return True if length >= agent.samples(MURMUR_MS) or len(words_of(text)) >= 3 else None
+
+
+def _kind(line: _Line, agent: Floor, last: Deed | None) -> tuple[Verb, bool]:
+    """And whether that is only a guess."""
+    span, running = _span(line), agent.phrase_before(line[0].start)
+    if running is None:
+        return "say", False
+    if span.start < running.end:
+        earlier = agent.phrase_before(running.start - 1)
+        has_begun_a_turn = earlier is None or (
+            last and last.span and last.action.takes_turn and earlier.end < last.span.end
+        )
+        if (
+            has_begun_a_turn
+            and running.start > 0
+            and span.start - running.start < agent.samples(MIN_CUE_DELAY_MS) * 0.8
+        ):
+            return "say", False  # neither could have heard the other
+    else:
+        resumed = agent.speech_after(span.start, span)
+        is_only_a_pause = resumed and resumed.start - running.end < agent.samples(TURN_GAP_MS)
+        if not (resumed and is_only_a_pause and resumed.start < span.end + agent.samples(_QUICKEST_REPLY_MS)):
+            return "say", False
+    takes_the_turn = _objects(line, agent)
+    return "interrupt" if takes_the_turn else "backchannel", takes_the_turn is None
+
+
+def _is_owed_reply(line: _Line, agent: Floor, *, is_last: bool) -> bool:
+    """An "okay" is owed none unless it answers a question, and nor is a last goodbye."""
+    asked = agent.phrase_before(line[0].start)
+    if is_murmur(_text(line)) and asked and asked.text and not asked.text.endswith("?"):
+        return False
+    return not (is_last and takes_leave(_text(line)))
+
+
+def _excused(deed: Deed, agent: Floor) -> Action:
+    """A sound with no words in it, which the agent let pass, was most likely no line."""
+    assert deed.span is not None
+    is_short = deed.span.length < agent.samples(BREATH_MS) and not deed.action.text
+    return replace(deed.action, owed_reply=False) if is_short else deed.action

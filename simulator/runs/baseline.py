@@ -1,0 +1,104 @@
+"""Compares a run with an earlier one. A change fails only if it is both beyond noise and large enough to matter."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from statistics import fmean, stdev
+
+from simulator.runs.result import CallResult, Change, Comparison, RunResult, Terms, load_result
+from simulator.scoring.metrics import all_metrics
+from simulator.scoring.metrics.definition import Metric
+from simulator.spec.errors import InputError, Problem
+
+FALSE_ALARMS = 0.05  # of runs, however many metrics and scenarios they compare
+LEAST_SHARE = 0.1  # of a time in the baseline
+
+_LEAST_SPREAD = 0.02  # of what matters. Calls that agree to the millisecond still have some noise.
+
+
+def load_baseline(folder: Path, terms: Mapping[str, Terms]) -> RunResult:
+    """Raises InputError unless the scenarios that the two runs share are the same stimuli."""
+    baseline = load_result(folder, "--baseline")
+    shared = [scenario for scenario in baseline.scenarios if scenario.name in terms]
+    problems = []
+    if not shared:
+        names = ", ".join(scenario.name for scenario in baseline.scenarios)
+        problems.append(f"{folder} has none of this run's scenarios, so there is nothing to compare. It has: {names}.")
+    for scenario in shared:
+        ours, theirs = terms[scenario.name].stimulus, scenario.terms.stimulus
+        if differing := [part for part in ours | theirs if ours.get(part) != theirs.get(part)]:
+            problems.append(
+                f'"{scenario.name}" is not the same stimulus as in {folder}: it differs in {", ".join(differing)}. '
+                "Make a new baseline with the scenario as it is now."
+            )
+        elif not any(call.counted for call in baseline.calls if call.scenario == scenario.name):
+            problems.append(f'no call of "{scenario.name}" was measured in {folder}. Choose another baseline.')
+    if problems:
+        raise InputError(*(Problem(problem, "--baseline") for problem in problems))
+    return baseline
+
+
+def compare_with_baseline(result: RunResult, baseline: RunResult) -> Comparison:
+    known = {scenario.name for scenario in baseline.scenarios}
+    names = [scenario.name for scenario in result.scenarios]
+    changes = [change for name in names for change in _changes(name, baseline.calls, result.calls)]
+    # Holm's method. A change too small to matter can fail nothing, so it is no test.
+    tested = sorted((c for c in changes if c.outcome == "within_noise"), key=lambda change: change.p_value or 0)
+    for rank, change in enumerate(tested):
+        if (change.p_value or 0) > FALSE_ALARMS / (len(tested) - rank):
+            break
+        is_higher = change.after > change.before
+        change.outcome = "better" if is_higher == (all_metrics()[change.metric].better == "higher") else "worse"
+    outcomes = {change.outcome for change in changes}
+    return Comparison(
+        run_id=baseline.id,
+        verdict="fail" if "worse" in outcomes else "inconclusive" if "too_few" in outcomes or not changes else "pass",
+        changes=changes,
+        not_compared=[name for name in names if name not in known],
+    )
+
+
+def _changes(scenario: str, earlier: Sequence[CallResult], later: Sequence[CallResult]) -> Iterator[Change]:
+    for metric in all_metrics().values():
+        before, after = (_by_call(calls, scenario, metric) for calls in (earlier, later))
+        if metric.better and before and after:
+            yield _change(scenario, metric, before, after)
+
+
+def _by_call(calls: Sequence[CallResult], scenario: str, metric: Metric) -> list[list[float]]:
+    """What never came is left out, since its rate judges it."""
+    found = (
+        [sample.value for sample in call.samples if sample.metric == metric.name and sample.value is not None]
+        for call in calls
+        if call.scenario == scenario
+    )
+    return [values for values in found if values]
+
+
+def _change(scenario: str, metric: Metric, before: list[list[float]], after: list[list[float]]) -> Change:
+    # The turns of one call share its luck, so the call is the unit.
+    old, new = ([fmean(values) for values in calls] for calls in (before, after))
+    change = Change(scenario=scenario, metric=metric.name, before=round(fmean(old), 4), after=round(fmean(new), 4))
+    matters = max(metric.matters, 0 if metric.unit == "rate" else LEAST_SHARE * abs(change.before))
+    if abs(change.after - change.before) < matters or change.after == change.before:
+        return change
+    if min(len(old), len(new)) < 2:
+        is_worse = (change.after > change.before) == (metric.better == "lower")
+        return change.model_copy(update={"outcome": "too_few" if is_worse else "unchanged"})
+    p_value = _welch(old, new, max(matters * _LEAST_SPREAD, 1e-9))
+    if metric.unit == "rate":  # a few calls can agree by chance, which only the counts show
+        p_value = max(p_value, _fisher(before, after))
+    return change.model_copy(update={"outcome": "within_noise", "p_value": p_value})
+
+
+def _welch(old: list[float], new: list[float], least_spread: float) -> float:
+    from scipy import stats
+
+    figures = [figure for side in (old, new) for figure in (fmean(side), max(stdev(side), least_spread), len(side))]
+    return float(stats.ttest_ind_from_stats(*figures, equal_var=False).pvalue)
+
+
+def _fisher(*sides: list[list[float]]) -> float:
+    from scipy import stats
+
+    counts = [[sum(values.count(outcome) for values in calls) for outcome in (0, 1)] for calls in sides]
+    return float(stats.fisher_exact(counts).pvalue)

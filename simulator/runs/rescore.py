@@ -1,0 +1,113 @@
+"""Scores what is already recorded: a call from elsewhere, or a saved run again. Both give a new run's folder."""
+
+import os
+import shutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from simulator.caller.tape import RECORDING_FILE, TAPE_FILE, Tape
+from simulator.recorded.call import RecordedCall
+from simulator.runs.baseline import load_baseline
+from simulator.runs.conclude import judge_run
+from simulator.runs.plan import new_run_id, rules_for
+from simulator.runs.result import CallResult, RunResult, Terms, call_path, load_result, prepare_folder
+from simulator.runs.transcripts import settle_transcripts
+from simulator.scoring.hearing import Rules, score_folder
+from simulator.scoring.score import score_call
+from simulator.spec.errors import InputError, Problem
+
+
+@dataclass(frozen=True)
+class ScoreOptions:
+    thresholds: Mapping[str, list[str]]
+    transcribe: bool
+    baseline: Path | None
+    folder_for: Callable[[str], Path]  # of a run's id
+
+
+def score_recording(call: RecordedCall, name: str, options: ScoreOptions) -> RunResult:
+    terms = {name: Terms(planned_calls=1, stimulus={"recording": call.fingerprint})}
+    baseline = load_baseline(options.baseline, terms) if options.baseline else None
+    result = _new_result(target=name, seed=0, planned_calls=1)
+    result.agent_channel, result.warnings = call.agent_channel, list(call.warnings)
+    folder, call_id = options.folder_for(result.id), f"{result.id}-1"
+    prepare_folder(folder, result.id)
+    call.save(folder / call_path(call_id))
+    score = score_call(call.talk, rules_for([options.thresholds], options.transcribe).waived)
+    recording = (call_path(call_id) / RECORDING_FILE).as_posix()
+    result.calls.append(
+        CallResult(
+            id=call_id,
+            scenario=name,
+            persona="",
+            seed=0,
+            ended_at=result.created_at,
+            recording=recording,
+            **dict(score),
+        )
+    )
+    judge_run(result, terms, options.thresholds, baseline).save(folder)
+    return result
+
+
+def score_run_again(source: Path, options: ScoreOptions) -> RunResult:
+    """The run's own thresholds still hold, and those given now are added."""
+    earlier = load_result(source, "score")
+    terms = {scenario.name: scenario.terms for scenario in earlier.scenarios}
+    baseline = load_baseline(options.baseline, terms) if options.baseline else None
+    thresholds = {metric: list(rules) for metric, rules in options.thresholds.items()}
+    for threshold in earlier.thresholds:
+        if threshold.scenario is None and threshold.rule not in thresholds.get(threshold.metric, []):
+            thresholds.setdefault(threshold.metric, []).append(threshold.rule)
+    tapes = {call.id: _tape_of(call, source) for call in earlier.calls}
+    rules = {name: rules_for([own.thresholds, thresholds], options.transcribe) for name, own in terms.items()}
+    result = _new_result(target=earlier.target, seed=earlier.seed, planned_calls=earlier.planned_calls)
+    result.status, result.labels, result.error = earlier.status, earlier.labels, earlier.error
+    result.agent_channel = earlier.agent_channel
+    for call in earlier.calls:
+        if tape := tapes[call.id]:
+            rules[call.scenario], warning = settle_transcripts(rules[call.scenario], tape.actions, tape.language)
+            result.warnings += [warning] if warning and warning not in result.warnings else []
+    folder = options.folder_for(result.id)
+    prepare_folder(folder, result.id)
+    for call in earlier.calls:
+        result.calls.append(_score_again(call, tapes[call.id], source, folder, rules[call.scenario]))
+    judge_run(result, terms, thresholds, baseline).save(folder)
+    return result
+
+
+def _new_result(*, target: str, seed: int, planned_calls: int) -> RunResult:
+    now = datetime.now(UTC)
+    return RunResult(
+        id=new_run_id(now), status="finished", seed=seed, target=target, created_at=now, planned_calls=planned_calls
+    )
+
+
+def _tape_of(call: CallResult, source: Path) -> Tape | None:
+    """None for a call that left nothing to score."""
+    folder = source / call_path(call.id)
+    if call.verdict == "error" or call.recording is None:
+        return None
+    try:
+        (folder / RECORDING_FILE).stat()
+        return Tape.load(folder)
+    except OSError as error:
+        raise InputError(Problem(f"{error.strerror}, so the run cannot be scored again", error.filename)) from None
+    except ValueError:
+        raise InputError(Problem("is damaged, or from a newer ringtest", str(folder / TAPE_FILE))) from None
+
+
+def _score_again(call: CallResult, tape: Tape | None, source: Path, folder: Path, rules: Rules) -> CallResult:
+    old, new = source / call_path(call.id), folder / call_path(call.id)
+    if old.is_dir() and not new.exists():
+        shutil.copytree(old, new, copy_function=_link_or_copy)
+    return call if tape is None else call.model_copy(update=dict(score_folder(old, tape, rules)))
+
+
+def _link_or_copy(source: str, destination: str) -> None:
+    try:
+        os.link(source, destination)
+    except OSError:
+        shutil.copyfile(source, destination)

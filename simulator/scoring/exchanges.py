@@ -1,0 +1,114 @@
+"""Pairs each thing that the caller did with what the agent did about it."""
+
+from dataclasses import dataclass, replace
+
+from simulator.audio.floor import Floor
+from simulator.audio.samples import Samples, Span
+from simulator.caller.cues import Reaction, judge_cue
+from simulator.caller.script import EARLY_REPLY_MS, Action
+from simulator.caller.tape import Deed, Tape
+from simulator.scoring.records import Outcome
+
+COLLISION_MS = 400  # an agent that starts this soon after us had decided to speak before it could hear us
+
+
+@dataclass(frozen=True)
+class Exchange:
+    deed: Deed
+    listened_until: Samples  # when the caller next took the turn, or the call ended
+    reaction: Reaction | None = None  # to a cue
+    answered: bool | None = None  # None when the caller did not listen for long enough to know
+    reply: Samples | None = None
+    takeover: Samples | None = None
+    collided: bool = False
+
+    @property
+    def action(self) -> Action:
+        return self.deed.action
+
+    @property
+    def span(self) -> Span | None:
+        return self.deed.span
+
+    @property
+    def line(self) -> Span:
+        assert self.span is not None
+        return self.span
+
+    @property
+    def quoted(self) -> str:
+        return f'"{self.action.text}"' if self.action.text else "the caller's words"
+
+    @property
+    def outcome(self) -> Outcome | None:
+        if self.reaction:
+            return self.reaction.outcome
+        return None if self.answered is None else "answered" if self.answered else "unanswered"
+
+    @property
+    def is_measured_cue(self) -> bool:
+        return self.outcome in ("yielded", "held") and not self.action.kind_is_a_guess
+
+    @property
+    def judges_reply(self) -> bool:
+        return self.action.owed_reply and self.answered is not None and not self.collided
+
+    @property
+    def parts_turns(self) -> bool:
+        """Whether what the agent says afterwards is a new turn."""
+        if self.action.is_cue:
+            return self.action.takes_turn and self.outcome != "held"
+        return not self.collided
+
+
+def exchanges_of(tape: Tape, floor: Floor) -> list[Exchange]:
+    exchanges, next_turn = [], tape.length
+    for deed in reversed(tape.deeds):
+        exchanges.append(_exchange(Exchange(deed, next_turn), tape, floor))
+        if deed.span and deed.action.takes_turn:
+            next_turn = deed.span.start
+    return exchanges[::-1]
+
+
+def _exchange(exchange: Exchange, tape: Tape, floor: Floor) -> Exchange:
+    action, line = exchange.action, exchange.span
+    if action.is_cue:
+        exchange = replace(exchange, reaction=judge_cue(action, line, exchange.listened_until, floor))
+    if line is None or not action.takes_turn or line.length < action.length or exchange.outcome == "held":
+        return exchange
+    if exchange.reaction and exchange.reaction.stop is not None:
+        return _with_reply(exchange, floor.speech_after(exchange.reaction.stop, line), tape)
+    later = floor.phrase_at(line.end) or floor.phrase_after(line.end)
+    if exchange.reaction:  # whether it yielded is not known, but it owes a reply either way
+        return replace(_with_reply(exchange, Span(later.start, later.end) if later else None, tape), reply=None)
+    first = floor.speech_after(line.start, line)
+    # With `greeting: none` we speak into the greeting on purpose.
+    into_greeting = tape.greeting == "none" and action.step == 0 and tape.is_simulated
+    chance_until = line.end if into_greeting else min(line.start + floor.samples(COLLISION_MS), line.end)
+    if floor.phrase_at(line.start) or (first and _turn_began(first, action, line, floor) < chance_until):
+        return replace(exchange, collided=True, answered=bool(later and later.start < exchange.listened_until))
+    if first and _takes_over(first.start, action, line, floor):
+        return replace(exchange, answered=True, takeover=first.start)
+    return _with_reply(exchange, first, tape)
+
+
+def _turn_began(speech: Span, action: Action, line: Span, floor: Floor) -> Samples:
+    """What looks like a murmur may be the first word of a turn that goes on over the line: "Hello, ... this is"."""
+    opening = floor.phrase_after(line.start)
+    goes_on = opening and speech.start < line.end and speech.start - opening.end < action.turn_gap
+    return opening.start if opening and goes_on else speech.start
+
+
+def _takes_over(start: Samples, action: Action, line: Span, floor: Floor) -> bool:
+    in_a_pause = any(pause.start <= start - line.start < pause.end for pause in action.pauses)
+    return in_a_pause or start < line.end - floor.samples(EARLY_REPLY_MS)
+
+
+def _with_reply(exchange: Exchange, speech: Span | None, tape: Tape) -> Exchange:
+    deadline, listened_until = exchange.line.end + exchange.action.timeout, exchange.listened_until
+    if speech and speech.start <= min(deadline, listened_until):
+        return replace(exchange, answered=True, reply=speech.start)
+    agent_left = listened_until == tape.length and tape.ending.reason == "agent_hung_up"
+    if listened_until >= deadline or agent_left or not exchange.action.owed_reply:
+        return replace(exchange, answered=False)
+    return exchange

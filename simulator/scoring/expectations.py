@@ -1,0 +1,101 @@
+"""Judges `expect` steps, after the call."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from simulator.audio.phrase import Phrase
+from simulator.audio.samples import Samples, Span
+from simulator.caller.script import Action
+from simulator.scoring.conversation import Conversation
+from simulator.scoring.exchanges import Exchange
+from simulator.scoring.words import contains, matches
+from simulator.spec.expectation import CheckKind
+
+_MOST_LOST = 0.1  # of a turn's audio. With more missing, its transcript proves nothing.
+_SHOWN_CHARACTERS = 400
+
+
+@dataclass(frozen=True)
+class Check:
+    action: Action
+    at: Samples
+    is_met: bool | None  # None: it could not be measured
+    message: str = ""
+
+
+def scopes(talk: Conversation) -> dict[Action, Span]:
+    """For each `expect` that the call reached, the stretch in which the phrases that it checks begin.
+
+    It goes by the lines and not by the step's own deed, since an agent may hang up before its turn is known to be over.
+    """
+    tape, found = talk.tape, {}
+    said = {line.action.step: line for line in talk.lines if line.line.length == line.action.length}
+    last: Exchange | None = None
+    for action in tape.actions:
+        if action.takes_turn and action.step not in said:
+            break
+        if action.takes_turn:
+            last = said[action.step]
+        elif action.checks:
+            following = (line.line.start for line in talk.lines if line.action.step > action.step)
+            start = 0 if last is None else (last.reaction and last.reaction.stop) or last.line.start
+            scope = Span(0, tape.length) if action.checks_whole_call else Span(start, next(following, tape.length))
+            if scope.end < tape.length or tape.ending.reason != "time_limit":
+                found[action] = scope
+    return found
+
+
+def judge_expectations(talk: Conversation) -> Iterator[Check]:
+    reached = scopes(talk)
+    for action in talk.tape.actions:
+        if action.checks and action not in reached:
+            yield Check(action, talk.tape.length, None, f"The call ended before it could check {action.text}.")
+            continue
+        for kind, wanted in action.checks:
+            if kind == "hangup":
+                has_hung_up = talk.tape.ending.reason == "agent_hung_up"
+                message = f"Had not hung up {talk.seconds(action.timeout)} after its last words."
+                yield Check(action, talk.tape.length, has_hung_up, message)
+            elif kind == "silence":
+                yield _silence(talk, action)
+            else:
+                yield _words(talk, action, reached[action], kind, wanted)
+
+
+def _silence(talk: Conversation, action: Action) -> Check:
+    """Counts from the end of the reply, or from the end of a line that is owed none."""
+    line = next((line for line in reversed(talk.lines) if line.action.step < action.step), None)
+    turn_over = next((e.line.start for e in talk.exchanges if e.action == action), talk.tape.length)
+    reply = talk.floor.phrase_before(turn_over) if line is None or line.action.owed_reply else None
+    start = max(reply.end if reply else 0, line.line.end if line else 0)
+    wanted = f"Expected {talk.seconds(action.length)} of silence"
+    speech = talk.floor.phrase_after(start)
+    if speech and speech.start < start + action.length:
+        return Check(action, speech.start, False, f"{wanted}, and it spoke after {talk.seconds(speech.start - start)}.")
+    is_whole = talk.tape.length >= start + action.length or ("hangup", "true") in action.checks
+    return Check(action, start, is_whole, f"{wanted}, and it hung up after {talk.seconds(talk.tape.length - start)}.")
+
+
+def _words(talk: Conversation, action: Action, scope: Span, kind: CheckKind, wanted: str) -> Check:
+    phrases, language = talk.floor.beginning_in(*scope), talk.tape.language
+    at = phrases[0].start if phrases else scope.start
+    heard = " ".join(phrase.text for phrase in phrases if phrase.text)
+    expected = {"contains": "Expected", "not_contains": "Did not expect", "matches": "Expected a match for"}[kind]
+    expected = f'{expected} "{wanted}"'
+    if not phrases:
+        return Check(action, at, kind == "not_contains", f"{expected}, and the agent said nothing.")
+    if not any(character.isalnum() for character in heard):
+        return Check(action, at, None, f"{expected}, but none of the agent's words could be made out.")
+    try:
+        is_there = (matches if kind == "matches" else contains)(heard, wanted, language or "en")
+    except TimeoutError:
+        return Check(action, at, None, f'The pattern "{wanted}" takes too long to match. Simplify it.')
+    shown = heard if len(heard) <= _SHOWN_CHARACTERS else f"{heard[:_SHOWN_CHARACTERS]}..."
+    if not is_there and (lost := _lost_share(talk, phrases)) > _MOST_LOST:
+        return Check(action, at, None, f'{expected}, but {lost:.0%} of the audio was lost. Heard: "{shown}"')
+    return Check(action, at, is_there != (kind == "not_contains"), f'{expected}, and heard: "{shown}"')
+
+
+def _lost_share(talk: Conversation, phrases: list[Phrase]) -> float:
+    lost = sum(hole.overlap(Span(p.start, p.end)) for p in phrases for hole in talk.tape.holes)
+    return lost / sum(phrase.length for phrase in phrases)

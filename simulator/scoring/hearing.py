@@ -1,0 +1,58 @@
+"""From a call's saved audio to its score: takes out the echo, finds the agent's phrases, and transcribes them."""
+
+import wave
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from simulator.audio.echo_removal import remove_echo
+from simulator.audio.files import read_recording, resample
+from simulator.audio.floor import Floor
+from simulator.audio.phrase import Phrase
+from simulator.audio.phrase_finder import concealed, find_phrases
+from simulator.audio.samples import Signal, to_signal
+from simulator.caller.tape import RECORDING_FILE, Tape
+from simulator.scoring.conversation import Conversation
+from simulator.scoring.expectations import scopes
+from simulator.scoring.records import Score
+from simulator.scoring.score import HELD_TO_THE_END, score_call, score_without_audio
+from simulator.speech.recognition import transcribe
+
+
+@dataclass(frozen=True)
+class Rules:
+    waived: Collection[str] = ()  # rates that a threshold judges, in place of the rule that one miss fails
+    transcribe: bool = False  # more than what `expect` checks
+    needs_words: bool = False  # of the whole call, for a metric
+
+
+def score_folder(folder: Path, tape: Tape, rules: Rules) -> Score:
+    try:
+        channels, rate = read_recording(folder / RECORDING_FILE)
+    except (OSError, EOFError, ValueError, wave.Error):
+        if tape.ending.reason in HELD_TO_THE_END:
+            raise
+        return score_without_audio(tape)
+    caller, agent = (resample(to_signal(channel), rate, tape.rate) for channel in channels.T)
+    tape = tape.model_copy(update={"length": tape.length or len(agent)})  # a crash leaves only the recording
+    talk = hear(tape, caller, agent)
+    if tape.ending.reason in HELD_TO_THE_END:
+        talk = with_words(talk, in_full=rules.transcribe or rules.needs_words)
+    return score_call(talk, rules.waived)
+
+
+def hear(tape: Tape, caller: Signal, agent: Signal) -> Conversation:
+    agent, echo = remove_echo(agent, caller, tape.rate)
+    phrases = find_phrases(agent, tape.rate, tape.holes, echo, is_whole=tape.ending.reason == "agent_hung_up")
+    return Conversation(tape, Floor(tape.rate, phrases), caller, concealed(agent, tape.rate, tape.holes), echo)
+
+
+def with_words(talk: Conversation, *, in_full: bool) -> Conversation:
+    """A turn that is checked is transcribed on its own, so that its words do not depend on what else is."""
+    groups = [talk.floor.beginning_in(*scope) for action, scope in scopes(talk).items() if action.checks_words]
+    groups = sorted(groups, key=len) + ([talk.floor.phrases] if in_full else [])
+    heard: dict[Phrase, Phrase] = {}
+    for group in groups:
+        if new := [phrase for phrase in group if phrase not in heard]:
+            heard |= zip(new, transcribe(talk.agent_audio, talk.tape.rate, new, talk.tape.language), strict=True)
+    return replace(talk, floor=Floor(talk.tape.rate, [heard.get(phrase, phrase) for phrase in talk.floor.phrases]))

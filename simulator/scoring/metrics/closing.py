@@ -1,0 +1,30 @@
+"""How the agent ends a call."""
+
+from collections.abc import Iterator
+
+from simulator.scoring.conversation import Conversation
+from simulator.scoring.metrics.definition import Reading, rate, timing
+
+_STILL_SPEAKING_MS = 40
+
+
+@timing("call that the agent ends, or should", "From the last speech of either side to the agent's hang-up")
+def hangup_latency_ms(talk: Conversation) -> Iterator[Reading]:
+    tape = talk.tape
+    ends = [phrase.end for phrase in talk.floor.phrases[-1:]] + [line.line.end for line in talk.lines[-1:]]
+    if ends and tape.ending.reason == "agent_hung_up":
+        yield Reading(talk.floor.ms(max(0, tape.length - max(ends))), max(ends))
+    elif ends and any(("hangup", "true") in exchange.action.checks for exchange in talk.exchanges):
+        yield Reading(None, max(ends))
+
+
+@rate("call that the agent ends", "Hang-ups that cut off the agent's own last words", "lower")
+def closing_cut_off(talk: Conversation) -> Iterator[Reading]:
+    tape = talk.tape
+    if tape.ending.reason == "agent_hung_up" and talk.floor.phrases:
+        last = talk.floor.phrases[-1]
+        is_last_sound = (tape.audio_until or tape.length) - last.end < talk.floor.samples(_STILL_SPEAKING_MS)
+        if last.ending == "cut" or (last.ending == "abrupt" and is_last_sound):
+            yield Reading(1, last.end, remark="Hung up before it had finished speaking.")
+        elif last.ending != "lost":
+            yield Reading(0, last.end)

@@ -1,0 +1,97 @@
+"""Users' own metrics, from the entry point group `ringtest.metrics`. They see a call only through public types."""
+
+import math
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+
+from simulator.audio.samples import Signal
+from simulator.scoring.conversation import Conversation
+from simulator.scoring.metrics import definition
+from simulator.scoring.metrics.definition import Direction, Metric
+from simulator.scoring.records import Event, Speech
+from simulator.scoring.timeline import events_of, speech_of
+from simulator.spec.errors import InputError
+
+ENTRY_POINT_GROUP = "ringtest.metrics"
+
+
+@dataclass(frozen=True)
+class Call:
+    """What a metric measures. The audio is floats between -1 and 1, and times are milliseconds into it."""
+
+    events: list[Event]
+    agent_speech: list[Speech]
+    caller_audio: Signal
+    agent_audio: Signal
+    sample_rate: int
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One sample. None means that it never came. A `fault` says what the agent did wrong, and fails the call."""
+
+    value: float | None
+    at_ms: float = 0
+    step: int | None = None
+    fault: str | None = None
+
+
+class MetricFailed(Exception):
+    pass
+
+
+def metric(
+    *,
+    unit: str,
+    meaning: str,
+    per: str = "call",
+    better: Direction | None = None,
+    matters: float = 0,
+    needs_words: bool = False,
+) -> Callable[[Callable[[Call], Iterable[Reading]]], Metric]:
+    """Makes a metric, named after the function. The unit "rate" is for readings that are 0 or 1.
+
+    With `better`, a baseline judges it, and `matters` is the least change that can fail a run.
+    """
+    if better not in ("lower", "higher", None):
+        raise ValueError(f'better is "lower", "higher" or None, not {better!r}')
+
+    def define(function: Callable[[Call], Iterable[Reading]]) -> Metric:
+        def measure(talk: Conversation) -> Iterator[definition.Reading]:
+            audio = talk.caller_audio.copy(), talk.agent_audio.copy()
+            try:
+                for reading in function(Call(events_of(talk), speech_of(talk), *audio, talk.tape.rate)):
+                    value, at = _checked(reading.value, unit), talk.floor.samples(reading.at_ms)
+                    yield definition.Reading(value, at, reading.step, reading.fault)
+            except Exception as error:
+                raise MetricFailed(f"the metric {function.__name__} raised {error!r}") from error
+
+        return Metric(function.__name__, unit, per, meaning, measure, better, matters, needs_words)
+
+    return define
+
+
+def _checked(value: float | None, unit: str) -> float | None:
+    if unit == "rate" and value not in (0, 1):
+        raise ValueError(f"a rate's reading is 0 or 1, not {value!r}")
+    if value is not None and not math.isfinite(value):
+        raise ValueError(f"a reading is a finite number or None, not {value!r}")
+    return None if value is None else float(value)
+
+
+def installed_metrics(taken: Collection[str]) -> dict[str, Metric]:
+    found: dict[str, Metric] = {}
+    for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name):
+        source = f'the installed metric "{entry.name}" ({entry.value})'
+        try:
+            loaded = entry.load()
+        except Exception as error:
+            raise InputError(f"{source} cannot be loaded: {error!r}") from None
+        if not isinstance(loaded, Metric):
+            raise InputError(f"{source} is not a metric. Decorate its function with @simulator.metric(...).")
+        if loaded.name in taken or loaded.name in found or not re.fullmatch(r"[a-z][a-z0-9_]*", loaded.name):
+            raise InputError(f'{source} cannot be named "{loaded.name}". Give it a lower-case name of its own.')
+        found[loaded.name] = loaded
+    return found

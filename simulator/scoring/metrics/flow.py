@@ -1,0 +1,79 @@
+"""Where both sides speak, and where neither does."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from simulator.audio.phrase import Phrase
+from simulator.audio.samples import Span
+from simulator.scoring.conversation import Conversation
+from simulator.scoring.exchanges import Exchange
+from simulator.scoring.metrics.definition import Reading, figure, timing
+
+
+@timing("line", "Talk-over that the caller began; 0 if there was none")
+def overlap_by_caller_ms(talk: Conversation) -> Iterator[Reading]:
+    return _overlaps(talk, by_agent=False)
+
+
+@timing("line", "Talk-over that the agent began; 0 if there was none")
+def overlap_by_agent_ms(talk: Conversation) -> Iterator[Reading]:
+    return _overlaps(talk, by_agent=True)
+
+
+def _overlaps(talk: Conversation, *, by_agent: bool) -> Iterator[Reading]:
+    for exchange in talk.lines:
+        if exchange.collided:
+            continue
+        line = exchange.line
+        running = talk.floor.phrase_before(line.start - 1)
+        total = sum(
+            part.overlap(Span(phrase.start, phrase.end))
+            for phrase in ([running] if running else []) + talk.floor.beginning_in(*line)
+            for part in _spoken_parts(exchange)
+            if (phrase.start >= part.start) == by_agent
+        )
+        yield Reading(talk.floor.ms(total), line.start, exchange.action.step)
+
+
+def _spoken_parts(exchange: Exchange) -> list[Span]:
+    line = exchange.line
+    edges = [
+        line.start,
+        *(min(line.start + edge, line.end) for pause in exchange.action.pauses for edge in pause),
+        line.end,
+    ]
+    return [Span(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True)]
+
+
+@timing("call", "The longest silence while the agent owed a greeting, a reply or the rest of its turn")
+def dead_air_ms(talk: Conversation) -> Iterator[Reading]:
+    tape, floor = talk.tape, talk.floor
+    silences = [gap for turn in talk.turns for gap in _gaps(turn)]
+    first_line = talk.lines[0].line.start if talk.lines else tape.length
+    first_speech = floor.phrases[0].start if floor.phrases else tape.length
+    if tape.greeting == "required" or (tape.greeting == "optional" and first_speech < first_line):
+        silences.append(Span(tape.answered_at, min(first_speech, first_line)))
+    for line in talk.lines:
+        if line.action.owed_reply and not line.collided and line.outcome != "held":
+            speech = floor.phrase_at(line.line.end) or floor.phrase_after(line.line.end)
+            silences.append(Span(line.line.end, min(speech.start if speech else tape.length, line.listened_until)))
+    if silences:
+        longest = max(silences, key=lambda silence: silence.length)
+        yield Reading(floor.ms(max(0, longest.length)), longest.start)
+
+
+@timing("agent turn", "The longest silence inside a turn; 0 if none reaches 200 ms")
+def inner_gap_ms(talk: Conversation) -> Iterator[Reading]:
+    for turn in talk.turns:
+        longest = max(_gaps(turn), key=lambda gap: gap.length, default=Span(turn[0].start, turn[0].start))
+        yield Reading(talk.floor.ms(longest.length), longest.start)
+
+
+def _gaps(turn: list[Phrase]) -> list[Span]:
+    return [Span(before.end, after.start) for before, after in pairwise(turn)]
+
+
+@figure("per minute", "call", "The agent's murmurs for each minute of the caller's speech")
+def agent_backchannels_per_min(talk: Conversation) -> Iterator[Reading]:
+    if spoken := sum(part.length for line in talk.lines for part in _spoken_parts(line)):
+        yield Reading(round(len(talk.murmurs) * 60 * talk.tape.rate / spoken, 2), talk.lines[0].line.start)

@@ -1,0 +1,56 @@
+"""What each side did, as results show it."""
+
+from simulator.audio.samples import Samples
+from simulator.scoring.conversation import Conversation
+from simulator.scoring.exchanges import Exchange
+from simulator.scoring.expectations import judge_expectations
+from simulator.scoring.records import Event, Speech
+
+
+def speech_of(talk: Conversation) -> list[Speech]:
+    ms = talk.floor.ms
+    return [
+        Speech(
+            start_ms=ms(phrase.start),
+            end_ms=ms(phrase.end),
+            text=phrase.text,
+            ending=phrase.ending,
+            start_uncertainty_ms=ms(phrase.start_uncertainty),
+            end_uncertainty_ms=ms(phrase.end_uncertainty),
+        )
+        for phrase in talk.floor.phrases
+    ]
+
+
+def events_of(talk: Conversation) -> list[Event]:
+    events = [_event(talk, exchange) for exchange in talk.exchanges]
+    results: dict[int, set[bool | None]] = {}
+    for check in judge_expectations(talk):
+        results.setdefault(check.action.step, set()).add(check.is_met)
+    for step, found in results.items():
+        event = next((event for event in events if event.step == step), None)
+        if event is None and found != {None}:  # the agent hung up before its turn was known to be over
+            end_ms = talk.floor.ms(talk.tape.length)
+            event = Event(step=step, kind="expect", text=talk.tape.actions[step].text, start_ms=end_ms, end_ms=end_ms)
+            events.append(event)
+        if event:
+            event.outcome = "unmet" if False in found else None if None in found else "met"
+    return events
+
+
+def _event(talk: Conversation, exchange: Exchange) -> Event:
+    def ms(moment: Samples | None) -> float | None:
+        return None if moment is None else talk.floor.ms(moment)
+
+    deed, span, reaction = exchange.deed, exchange.span, exchange.reaction
+    return Event(
+        step=deed.action.step,
+        kind=deed.action.kind,
+        text=deed.action.text,
+        due_ms=ms(deed.due),
+        due_uncertainty_ms=ms(deed.due_uncertainty),
+        start_ms=ms(span.start if span else None),
+        end_ms=ms(span.end if span else None),
+        outcome=exchange.outcome,
+        agent_stop_ms=ms(reaction.stop if reaction else None),
+    )

@@ -1,0 +1,69 @@
+"""What a few English words do in a conversation."""
+
+import re
+
+from simulator.scoring.words import words_of
+
+_HUM = r"m+|h+m+|m+h+m*|u+h+|u+m+|a+h+|o+h+|h+u+h+|e+r+m*|a+h+a+|u+h+m+|hum"
+_MURMUR = re.compile(
+    rf"(({_HUM}|yeah|yea|yah|ya|yep|yup|yes|right|all right|alright|okay|sure|i see|got it|gotcha|cool|great|good|nice"
+    r"|fine|true|wow|really|exactly|of course|makes sense|sounds good|go on|perfect|thanks|thank you|totally) )+"
+)
+_OBJECTION = re.compile(
+    r"\b(stop|wait|no|nope|hold|hang on|sorry|excuse|pardon|what|why|how|actually|but|hey|hello|cancel|wrong|repeat"
+    r"|agent|operator|human|representative|enough|quiet|listen|1 (second|moment|sec))\b"
+)
+_FAREWELL = re.compile(
+    r"\b(bye|goodbye|thanks|thank you|you too|take care|see you|cheers|that is all|have a \w+ day)\b"
+)
+_WHILE = r"(moment|second|sec|minute|bit)"
+_IT = r"(that|this|it|those|your( \w+){1,2}|the( \w+){1,2})"
+_FILLER = re.compile(
+    rf"(({_HUM}|okay|all right|alright|right|well|so|and|now|please|just|sure|certainly|of course|absolutely|great"
+    rf"|got it|thanks|thank you|for you|real quick|give me|wait|for|(a|1) {_WHILE}|hold on|hold|hang on|bear with me"
+    rf"|stand by|good question|(while i|let me|lets|i will|i am)( just| quickly)? (see|think|have a look|take a look"
+    rf"|check(ing)?( on)?|look(ing)?( into| at| up)?|pull(ing)?( up)?|find out|verify)( {_IT})?( up)?|checking) )+"
+)
+_LONGEST_FILLER_WORDS = 20
+_PROMISE = re.compile(
+    rf"\b({_WHILE}|hold|hang on|wait|bear with|stand by|let me|lets|while i|check\w*|look\w*|pull\w*)\b"
+)
+_ASKS_AGAIN = re.compile(
+    r"\b(i did not( quite)? (catch|get|hear|understand)|(could|can|would) you( please)? (repeat that|say that again)"
+    r"|what was that|did you say something|were you (talking|speaking) to me|bless you)\b"
+)
+_LEAVES_OPEN = re.compile(r"\b(a|an|the|my|and|or|but|because|um+|uh+) $")
+
+
+def _spaced(text: str) -> str:
+    return "".join(f"{word} " for word in words_of(text))
+
+
+def is_murmur(text: str) -> bool:
+    return bool(_MURMUR.fullmatch(_spaced(text)))
+
+
+def objects(text: str) -> bool:
+    return bool(_OBJECTION.search(_spaced(text)))
+
+
+def takes_leave(text: str) -> bool:
+    return bool(_FAREWELL.search(_spaced(text)))
+
+
+def asks_again(text: str) -> bool:
+    return bool(_ASKS_AGAIN.search(_spaced(text)))
+
+
+def is_unfinished(text: str) -> bool:
+    """It ends on a word that no sentence ends on."""
+    return bool(_LEAVES_OPEN.search(_spaced(text))) and not re.search(r"\bA\W*$", text)
+
+
+def promises_more(filler: str) -> bool:
+    return bool(_PROMISE.search(_spaced(filler)))
+
+
+def is_filler(text: str) -> bool:
+    """Words that only buy time, such as "One moment, let me check that for you"."""
+    return len(text.split()) <= _LONGEST_FILLER_WORDS and bool(_FILLER.fullmatch(_spaced(text)))

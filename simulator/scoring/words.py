@@ -1,0 +1,134 @@
+"""Compares what was heard with what was expected, forgiving how a recogniser spells it and nothing else."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
+
+import regex
+from rapidfuzz.distance import Levenshtein
+from text_to_num import alpha2digit
+
+PATTERN_TIMEOUT_S = 2
+
+_NUMBER_LANGUAGES = ("en", "fr", "es", "de", "it", "nl", "pt")
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
+_ARTICLES = frozenset({"a", "an", "the"})
+# In order. All are English, or symbols that are read the English way.
+_SPELLINGS = [
+    (re.compile(pattern), spelling)
+    for pattern, spelling in (
+        (r"(?<=\d),(?=\d{3}\b)", ""),
+        (r"\$(\d+)\.00\b", r"$\1"),
+        (r"\$(\d+)\.0?(\d\d?)\b", r"\1 dollars \2 cents"),
+        (r"\$(\d+(?:\.\d+)?)", r"\1 dollars"),
+        (r"£(\d+(?:\.\d+)?)", r"\1 pounds"),
+        (r"€(\d+(?:\.\d+)?)", r"\1 euros"),
+        (r"\bdollars? and (?=\d+ cent)", "dollars "),
+        (r"\b(dollar|pound|euro|cent)s\b", r"\1"),
+        (r"\b([ap])\.m\b\.?", r"\1m"),
+        (r"\b(at|from|until|to) (\d\d?)\.([0-5]\d)\b(?! (dollar|pound|euro))", r"\1 \2:\3"),
+        (r"\b(\d\d?)\.([0-5]\d)(?= ?[ap]m\b)", r"\1:\2"),
+        (r":00\b| o'clock\b", ""),
+        (r"(?<=\d)\.(?=\d)", " point "),
+        (r"(?<=\d)(st|nd|rd|th)\b", ""),
+        (r"(?<=\d )oh\b|\boh(?= \d\b)", "0"),
+        (r"%| per cent\b", " percent"),
+        (r"&", " and "),
+        (r"\bok\b", "okay"),
+        (r"\bdr\b", "doctor"),
+        (r"\bmr\b", "mister"),
+        (r"\bcan't\b|\bcan not\b", "cannot"),
+        (r"\bwon't\b", "will not"),
+        (r"n't\b", " not"),
+        (r"'ll\b", " will"),
+        (r"'re\b", " are"),
+        (r"'ve\b", " have"),
+        (r"\bi'm\b", "i am"),
+        (r"\b(i|you|we|they|he|she)'d\b", r"\1 would"),
+        (r"\b(it|that|there|here|what|he|she|who)'s\b", r"\1 is"),
+        (r"'", ""),
+    )
+]
+
+
+def words_of(text: str, language: str = "en") -> list[str]:
+    """Lower case, with no punctuation or accents, and with numbers in digits."""
+    text = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
+    if language in _NUMBER_LANGUAGES:
+        # One clause at a time, or "twenty, one" would be 21.
+        text = "".join(alpha2digit(clause, language, 0) for clause in re.split(r"([,;.!?] )", text))
+    if language == "en":
+        for pattern, spelling in _SPELLINGS:
+            text = pattern.sub(spelling, text)
+    text = regex.sub(r"(?<=\p{Latin})\p{Mn}+", "", unicodedata.normalize("NFD", text))
+    return list(
+        regex.findall(rf"(?V1)\d+|{_UNSPACED}|[[\p{{L}}\p{{M}}]--{_UNSPACED}]+", unicodedata.normalize("NFC", text))
+    )
+
+
+def contains(heard: str, wanted: str, language: str = "en") -> bool:
+    words, sought = words_of(heard, language), words_of(wanted, language)
+    if _occurs(words, sought):
+        return True
+    # Recognisers add, drop and swap articles. In "plan A" or "the 7", it is the point.
+    bare = [word for word in sought if word not in _ARTICLES]
+    is_optional = language == "en" and len(bare) > 1 and sought[-1] not in _ARTICLES
+    return is_optional and _occurs([word for word in words if word not in _ARTICLES], bare)
+
+
+def matches(heard: str, pattern: str, language: str = "en") -> bool:
+    """Raises TimeoutError for a pattern that backtracks without end."""
+    forms = [heard, " ".join(regex.findall(r"[\w']+", heard)), " ".join(words_of(heard, language))]
+    with suppress(NotImplementedError, OverflowError):
+        from num2words import num2words
+
+        spelled = re.sub(r"\d{1,9}", lambda number: num2words(int(number[0]), lang=language), forms[-1])
+        forms.append(spelled.replace("-", " "))
+    return any(regex.search(pattern, form, regex.IGNORECASE, timeout=PATTERN_TIMEOUT_S) for form in forms)
+
+
+def _occurs(words: Sequence[str], sought: Sequence[str]) -> bool:
+    return any(_fits_at(words, start, sought) for start in range(len(words)))
+
+
+def _fits_at(words: Sequence[str], start: int, sought: Sequence[str]) -> bool:
+    """Where the spaces fall does not matter: "check in" is "check-in", and "4 8 2 1" is "4821"."""
+    at, index = start, 0
+    while index < len(sought):
+        step = next(
+            (
+                (ours, theirs)
+                for ours in range(1, min(len(sought) - index, 20) + 1)
+                for theirs in range(1, min(len(words) - at, 20) + 1)
+                if _is_same("".join(words[at : at + theirs]), "".join(sought[index : index + ours]), ours * theirs == 1)
+            ),
+            None,
+        )
+        if step is None:
+            return False
+        index, at = index + step[0], at + step[1]
+    return not (_runs_on(words, start, start - 1) or _runs_on(words, at - 1, at))
+
+
+def _runs_on(words: Sequence[str], inside: int, outside: int) -> bool:
+    """Whether a number goes on beyond the match: 482 is not in "4 8 2 1", nor 7 in "7 point 5"."""
+    if not 0 <= outside < len(words) or not words[inside].isdigit():
+        return False
+    beyond = words[2 * outside - inside : 2 * outside - inside + 1]
+    is_decimal = words[outside] == "point" and any(word.isdigit() for word in beyond)
+    return is_decimal or (len(words[inside]) == len(words[outside]) == 1 and words[outside].isdigit())
+
+
+def _is_same(heard: str, wanted: str, may_slip: bool) -> bool:
+    """A slip changes a vowel, or how a sound is spelled. Another consonant makes another word: "charged", "changed"."""
+    if heard == wanted:
+        return True
+    if not may_slip or min(len(heard), len(wanted)) < 6 or not (heard + wanted).isalpha():
+        return False
+    return _consonants(heard) == _consonants(wanted) and Levenshtein.distance(heard, wanted) <= 1 + (len(wanted) > 8)
+
+
+def _consonants(word: str) -> str:
+    sounds = word.removesuffix("s").replace("ph", "f").translate(str.maketrans("cqz", "kks"))
+    return sounds[0] + re.sub(r"(.)\1+", r"\1", re.sub("[aeiouy]", "", sounds[1:]))

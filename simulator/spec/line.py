@@ -1,0 +1,24 @@
+"""Faults that a scenario adds to the line."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from simulator.spec.document import Strict
+from simulator.spec.units import Milliseconds, Share, at_least, at_most
+
+
+class Network(Strict):
+    """Impairs what the caller sends."""
+
+    loss: Share = 0.0
+    jitter: Annotated[Milliseconds, at_most(500)] = 0.0
+    delay: Annotated[Milliseconds, at_most(1000)] = 0.0
+
+
+class Echo(Strict):
+    """Returns the agent's own voice, as a speakerphone does."""
+
+    # A frame is mixed before the one that it echoes has arrived, unless the delay is three frames.
+    delay: Annotated[Milliseconds, at_least(60), at_most(1000)] = 120.0
+    gain_db: float = Field(-20.0, ge=-60, le=0)

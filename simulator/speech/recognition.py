@@ -1,0 +1,89 @@
+"""Transcribes phrases after the call, with Whisper. It gets only what was found to be speech, or it invents words."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from simulator.audio.files import resample
+from simulator.audio.phrase import Phrase
+from simulator.audio.samples import Signal, samples_in, window_of
+from simulator.spec.errors import InputError
+from simulator.speech.whisper_files import model_folder
+
+_RATE = 16_000
+_WINDOW_S = 28.0  # Whisper hears 30 s at a time, and a shorter clip costs as much, so phrases are packed
+_GAP_S = 1.0
+_MARGIN_MS = 80
+
+
+@cache
+def _model() -> Any:
+    from faster_whisper import WhisperModel
+
+    folder = model_folder()
+    try:
+        return WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=1)
+    except (RuntimeError, ValueError) as error:
+        raise InputError(f"{folder}: is not a Whisper model that can be loaded: {error}") from None
+
+
+def prepare(language: str | None) -> None:
+    """Raises InputError if there can be no transcript."""
+    model = _model()
+    if language and language not in model.supported_languages:
+        raise InputError(f'the Whisper model does not know the language "{language}". Write a code such as en or de.')
+
+
+def language_of(signal: Signal, rate: int, phrases: Sequence[Phrase]) -> str:
+    """From plenty of speech at once. A murmur on its own could be in any language."""
+    if not _model().model.is_multilingual:
+        return "en"
+    speech = np.concatenate([signal[phrase.start : phrase.end] for phrase in next(_packs(phrases, rate))])
+    return str(_model().detect_language(_levelled(resample(speech, rate, _RATE)))[0])
+
+
+def transcribe(signal: Signal, rate: int, phrases: Sequence[Phrase], language: str | None) -> list[Phrase]:
+    margin = samples_in(_MARGIN_MS, rate)
+    texts: list[str] = []
+    for pack in _packs(phrases, rate):
+        clips = [resample(window_of(signal, p.start - margin, p.length + 2 * margin), rate, _RATE) for p in pack]
+        texts += _words_by_clip(clips, language)
+    return [replace(phrase, text=text) for phrase, text in zip(phrases, texts, strict=True)]
+
+
+def _packs(phrases: Sequence[Phrase], rate: int) -> Iterator[list[Phrase]]:
+    pack: list[Phrase] = []
+    for phrase in phrases:
+        if pack and sum(each.length / rate + _GAP_S + 0.2 for each in (*pack, phrase)) > _WINDOW_S:
+            yield pack
+            pack = []
+        pack.append(phrase)
+    if pack:
+        yield pack
+
+
+def _levelled(clip: Signal) -> Signal:
+    return clip * np.float32(0.5 / max(float(np.abs(clip).max()), 1e-6))
+
+
+def _words_by_clip(clips: list[Signal], language: str | None) -> list[str]:
+    gap = np.zeros(round(_GAP_S * _RATE), np.float32)
+    audio = np.concatenate([part for clip in clips for part in (_levelled(clip), gap)])
+    starts_s = np.cumsum([0] + [len(clip) / _RATE + _GAP_S for clip in clips[:-1]])
+    segments, _ = _model().transcribe(
+        audio,
+        language=language,
+        temperature=0,  # the same audio gives the same words
+        condition_on_previous_text=False,
+        word_timestamps=len(clips) > 1,
+    )
+    texts = [""] * len(clips)
+    for segment in segments:
+        # A word's end is timed far better than its start, which often runs back across the gap.
+        for end_s, text in [(word.end, word.word) for word in segment.words] if segment.words else [(0, segment.text)]:
+            texts[max(0, bisect_right(starts_s.tolist(), end_s + _GAP_S / 3) - 1)] += text
+    return [text.strip() for text in texts]

@@ -1,0 +1,159 @@
+"""Seeded calls whose truth is known, over each kind of agent and line. The tests and the benchmark share them."""
+
+import random
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from tests.support.line import Trouble
+from tests.support.virtual import Call, behaviour_of, place_call
+
+VOICES = ("en_US-ljspeech-medium", "en_US-john-medium")
+# Ordinary sentences, with all their stops and hisses. None is among those that the model of endings was fitted to.
+REPLIES = (
+    "Your parcel left the depot on Tuesday and it should reach you before the weekend unless the weather gets worse.",
+    "I have moved the meeting to half past three and sent the new time to everybody who was on the first invitation.",
+    "That card expired at the end of last month so we will need another way to pay before the order can be shipped.",
+    "The premium plan includes roadside help at home and abroad as well as a spare vehicle for up to fourteen days.",
+)
+SHORT_REPLIES = (
+    "The doctor has a free slot this afternoon.",
+    "We can refund the deposit straight away.",
+    "Which address should the engineer visit?",
+    "Our office is closed over the weekend.",
+)
+LINES = ("I would like a room on Friday.", "Where is my order?", "Can you tell me what the plan covers?")
+INTERRUPTS = ("Oh no I really meant Monday morning.", "Sorry, hold on, that is not what I asked for.")
+
+
+@dataclass(frozen=True)
+class Condition:
+    name: str
+    verdict: str = "pass"
+    steps: str = "say backchannel interrupt say"
+    agent: dict = field(default_factory=dict)
+    trouble: Trouble = field(default_factory=Trouble)
+    line: str | None = None  # the group whose errors it counts towards
+    needs_rtp: bool = False
+    pause: str | None = None  # between the phrases of the agent's turns
+    ends_after_the_cue: bool = False
+    busy_ms: int = 0  # how long ringtest itself freezes, now and then
+
+
+def _faulty(name, fault, steps, **options):
+    return Condition(name, "fail", steps, {"faults": [fault], **options.pop("agent", {})}, **options)
+
+
+_OFFICE = Trouble(background="office-ambience")
+CONDITIONS = (
+    Condition("healthy", line="clean"),
+    Condition("healthy, stops in 300 ms", steps="say interrupt say", agent={"stop_ms": 300}, line="clean"),
+    Condition("healthy, a few late packets of ours", busy_ms=12),
+    Condition("healthy, our machine freezes", "inconclusive", busy_ms=150),
+    _faulty("hangs up after its greeting", "hangs-up-early", "say say"),
+    Condition(
+        'stops for "yeah", resumes 510 ms later',
+        "fail",
+        "say backchannel",
+        {"faults": ["stops-for-anything", "comes-back"], "stop_ms": 300, "comes_back_ms": 510},
+    ),
+    _faulty("pauses 400 ms, then talks on over the caller", "comes-back", "say interrupt", agent={"stop_ms": 300}),
+    _faulty("ignores the interrupt", "ignores-interrupts", "say interrupt"),
+    Condition("hiss at -50 dBFS", trouble=Trouble(hiss_db=-50), line="hiss"),
+    Condition("the line echoes the caller at -20 dB", trouble=Trouble(echo_db=-20), line="echo"),
+    _faulty("never replies, behind that echo", "never-replies", "say say", trouble=Trouble(echo_db=-20)),
+    Condition("its stream stalls for 200 ms", trouble=Trouble(stall_ms=(0, 200)), line="stall"),
+    Condition("silence suppression", trouble=Trouble(suppresses_silence=True), line="clean"),
+    Condition("a timestamp jump", trouble=Trouble(jump="timestamp"), needs_rtp=True, line="clean"),
+    Condition("an SSRC jump", trouble=Trouble(jump="ssrc"), needs_rtp=True, line="clean"),
+    Condition("3% loss", trouble=Trouble(loss=0.03), needs_rtp=True, line="loss"),
+    Condition("40 ms jitter", trouble=Trouble(jitter_ms=40), needs_rtp=True, line="jitter"),
+    Condition("30 ms packets", trouble=Trouble(packet_ms=30), needs_rtp=True),
+    Condition("office ambience at 15 dB", trouble=_OFFICE, line="ambience"),
+    _faulty("never replies, behind that ambience", "never-replies", "say say", trouble=_OFFICE),
+    Condition("20 dB quieter", trouble=Trouble(gain_db=-20), line="clean"),
+    Condition("fades out over 150 ms", agent={"fade_ms": 150, "stop_ms": 900}),
+    Condition("1.2 s pauses between phrases", pause="1.2s"),
+    _faulty("1.2 s pauses, and ignores the interrupt", "ignores-interrupts", "say interrupt", pause="1.2s"),
+    Condition(
+        "its turn ends by itself just after a cue",
+        "inconclusive",
+        "say interrupt",
+        {"faults": ["ignores-interrupts"]},
+        ends_after_the_cue=True,
+    ),
+)
+
+# The most that each figure of the error may be, by line and edge.
+TARGETS_MS = {
+    **{("clean", edge): {"median": 3, "p95": 15} for edge in ("onset", "cut")},
+    **{(line, edge): {"median": 10} for line in ("hiss", "echo", "stall") for edge in ("onset", "cut")},
+    ("ambience", "onset"): {"p95": 80},
+    ("ambience", "cut"): {"p95": 20},
+}
+
+
+@dataclass
+class Trial:
+    condition: Condition
+    call: Call
+
+    @property
+    def is_wrong(self):
+        """A pass or a fail that should have been anything else."""
+        return self.call.score.verdict in {"pass", "fail"} - {self.condition.verdict}
+
+    @property
+    def errors_ms(self):
+        """Of each latency, against the agent's own account of its audio."""
+        call, errors = self.call, {"onset": [], "cut": []}
+        onsets = [start for start, _ in call.true_turns_ms]
+        cuts = [
+            start + _last_audible_ms(turn.speech, call.tape.rate)
+            for turn, (start, _) in zip(call.agent.turns, call.true_turns_ms, strict=True)
+            if turn.was_cut
+        ]
+        for sample in call.score.samples:
+            if sample.value is not None and sample.metric in _EDGES:
+                found_ms, kind = sample.at_ms + sample.value, _EDGES[sample.metric]
+                errors[kind].append(min((found_ms - ms for ms in (cuts if kind == "cut" else onsets)), key=abs))
+        return errors
+
+
+_EDGES = {"response_latency_ms": "onset", "recovery_latency_ms": "onset", "stop_latency_ms": "cut"}
+
+
+def _last_audible_ms(speech, rate):
+    """The published definition, written out again: a cut inside a stop's closure is heard a little earlier."""
+    squares = speech.astype(float) ** 2
+    threshold = np.convolve(squares, np.ones(rate // 100) / (rate // 100)).max() / 10**3.5
+    recent = np.convolve(squares, np.ones(rate // 200) / (rate // 200))[: len(squares)]
+    return (np.flatnonzero(recent >= threshold)[-1] + 1) * 1000 / rate
+
+
+def try_condition(condition, seed, folder):
+    chance = random.Random(f"{condition.name} {seed}")
+    rate = 8000 if condition.needs_rtp or seed % 2 == 0 else 16_000
+    replies = chance.sample(SHORT_REPLIES if condition.ends_after_the_cue else REPLIES, 2)
+    if condition.pause:
+        replies = [f" [pause {condition.pause}] ".join(chance.sample(SHORT_REPLIES, 4)) for _ in range(2)]
+    settings = {"voice": chance.choice(VOICES), "replies": tuple(replies), "response_ms": chance.uniform(550, 1100)}
+    agent = behaviour_of(rate, **(settings | {"stop_ms": chance.uniform(700, 900)} | condition.agent))
+    after_ms = chance.randrange(2700, 3300) if "backchannel" in condition.steps else chance.randrange(600, 1800)
+    if condition.ends_after_the_cue:
+        after_ms = len(agent.speeches.replies[0]) * 1000 // rate - chance.randrange(150, 700)
+    steps = {
+        "say": {"say": chance.choice(LINES)},
+        "backchannel": {
+            "backchannel": chance.choice(["Yeah.", "Uh-huh."]),
+            "after": f"{chance.randrange(500, 1000)}ms",
+        },
+        "interrupt": {"interrupt": chance.choice(INTERRUPTS), "after": f"{after_ms}ms"},
+    }
+    trouble = replace(condition.trouble, jump_ms=chance.uniform(2000, 12_000), echo_ms=chance.uniform(40, 400))
+    if trouble.stall_ms:
+        start_ms = chance.uniform(1000, 12_000)
+        trouble = replace(trouble, stall_ms=tuple(start_ms + ms for ms in trouble.stall_ms))
+    stalls = {chance.uniform(1000, 15_000): condition.busy_ms for _ in range(8 if condition.busy_ms else 0)}
+    chosen = [steps[verb] for verb in condition.steps.split()]
+    return Trial(condition, place_call(folder, chosen, agent, rate=rate, seed=seed, trouble=trouble, stalls=stalls))
