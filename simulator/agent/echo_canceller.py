@@ -15,6 +15,7 @@ class EchoCanceller:
         self._heard: Signal = np.zeros(samples_in(60, rate), np.float32)
         self._offset: int | None = None
         self._gain = 0.0
+        self._found: list[int | None] = [None] * 4
         self._tries_left = _TRIES
 
     def note_said(self, frame: Signal) -> None:
@@ -42,5 +43,6 @@ class EchoCanceller:
         energies = total[len(heard) : -1] - total[: size - len(heard)] + 1e-6
         likeness = products / np.sqrt(energies * (heard @ heard))
         best = int(likeness.argmax())
-        if likeness[best] > _SAME:
+        self._found = [*self._found[1:], best if likeness[best] > _SAME else None]
+        if self._found.count(best) == len(self._found):  # one vowel can match by chance, but not at one delay for long
             self._offset, self._gain = best + len(heard) - len(frame), float(products[best] / energies[best])

@@ -8,10 +8,9 @@ import numpy as np
 from simulator.audio import silero
 from simulator.audio.edges import OVER_FLOOR, SPEECH_OVER_FLOOR, edge_threshold, edge_uncertainty, sounds
 from simulator.audio.ending_features import AFTER_MS, BEFORE_MS, EndingShape, ending_shape
-from simulator.audio.endings import judge_ending
+from simulator.audio.endings import chance_of_a_stop
 from simulator.audio.levels import EDGE_DB, SILENT_POWER, Power, block_power, block_size, power_ratio, smoothed
 from simulator.audio.live_echo import History, LiveEcho
-from simulator.audio.phrase import PhraseEnding
 from simulator.audio.samples import FRAME_MS, Samples, Signal, samples_in
 
 _ONSET_WINDOWS = 2
@@ -21,6 +20,8 @@ _REVISE_AT_WINDOW = 12
 _SEARCH_MS = 250
 _BACKGROUND = 0.1  # a window less likely than this to be speech is background
 _NEITHER = 0.2
+# A voice in the background is both this far below the speaker and this close to the noise.
+_UNDER_THE_VOICE, _FAR_OVER_FLOOR = power_ratio(12), power_ratio(18)
 
 _STATE = np.dtype(
     [
@@ -28,6 +29,7 @@ _STATE = np.dtype(
         ("streak", np.int64),  # windows in a row that contradict `speaking`
         ("age", np.int64),  # windows since the onset
         ("peak", np.float64),
+        ("voice", np.float64),  # the peak of the whole call
         ("floor", np.float64),
         ("has_echo", bool),
     ]
@@ -45,7 +47,7 @@ class Onset(NamedTuple):
 class Offset(NamedTuple):
     row: int
     ago: Samples
-    ending: PhraseEnding = "natural"  # judged only for a row that asked for it
+    stop_chance: float = 0  # judged only for a row that asked for it
 
 
 @dataclass
@@ -103,13 +105,15 @@ class Listener:
                 probability[row] = min(probability[row], _NEITHER)
         audible = power > np.maximum(peak / power_ratio(EDGE_DB), floor * OVER_FLOOR)
         goes_on = (probability > silero.STILL_SPEECH) & audible
-        begins = (probability > silero.SPEECH) & (power > floor * SPEECH_OVER_FLOOR)
+        stands_out = power > np.minimum(self._state["voice"] / _UNDER_THE_VOICE, floor * _FAR_OVER_FLOOR)
+        begins = (probability > silero.SPEECH) & (power > floor * SPEECH_OVER_FLOOR) & stands_out
         streak[:] = np.where(np.where(speaking, ~goes_on, begins), streak + 1, 0)
         flips = streak >= np.where(speaking, _OFFSET_WINDOWS, _ONSET_WINDOWS)
         speaking ^= flips
         streak[flips] = 0
         age[:] = np.where(flips & speaking, _ONSET_WINDOWS, age + 1)
         peak[:] = np.where(speaking, np.maximum(peak, power), 0)
+        np.maximum(self._state["voice"], peak, out=self._state["voice"])
         # The floor follows the background in decibels, so that one loud window barely lifts it.
         heard = np.maximum(power, SILENT_POWER)
         followed = np.where(floor > 0, floor**0.9 * heard**0.1, heard)
@@ -160,6 +164,6 @@ class Listener:
         before_end = ago - samples_in(silero.WINDOW_MS, self._rate) + samples_in(BEFORE_MS, self._rate)
         around = self._history.heard(row, before_end)[: samples_in(BEFORE_MS + AFTER_MS, self._rate)]
         shape = ending_shape(around, self._rate, self.floor_power(row))
-        ending = judge_ending(shape, own.usual_ending)
-        own.usual_ending = shape if ending == "natural" else own.usual_ending
-        return Offset(row, ago, ending)
+        stop_chance = chance_of_a_stop(shape, own.usual_ending)
+        own.usual_ending = shape if stop_chance < 0.5 else own.usual_ending
+        return Offset(row, ago, stop_chance)

@@ -9,15 +9,25 @@ from simulator.audio.samples import Samples
 # `lost` is where the audio itself ran out: packet loss, an underrun or the end of the call.
 PhraseEnding = Literal["cut", "abrupt", "natural", "lost"]
 
+SURELY_A_STOP, LIKELY_A_STOP = 0.99, 0.9
+
 
 @dataclass(frozen=True)
 class Phrase:
     start: Samples
     end: Samples
-    ending: PhraseEnding
+    stop_chance: float | None  # that it was stopped, and did not end by itself. None where the audio ran out.
     start_uncertainty: Samples = 0
     end_uncertainty: Samples = 0
     text: str | None = None  # None if it was not transcribed
+
+    @property
+    def ending(self) -> PhraseEnding:
+        if self.stop_chance is None:
+            return "lost"
+        return (
+            "cut" if self.stop_chance > SURELY_A_STOP else "abrupt" if self.stop_chance > LIKELY_A_STOP else "natural"
+        )
 
     @property
     def length(self) -> Samples:

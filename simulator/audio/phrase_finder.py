@@ -9,10 +9,11 @@ from simulator.audio import silero
 from simulator.audio.echo_removal import LineEcho
 from simulator.audio.edges import SPEECH_OVER_FLOOR, edge_threshold, edge_uncertainty, sounds
 from simulator.audio.ending_features import AFTER_MS, BEFORE_MS, EndingShape, ending_shape
-from simulator.audio.endings import chance_of_a_stop, judge_ending
+from simulator.audio.endings import chance_of_a_stop
 from simulator.audio.files import resample
 from simulator.audio.levels import SILENT_POWER, block_power, block_size, power_ratio, runs_of, smoothed
-from simulator.audio.phrase import Phrase, PhraseEnding
+from simulator.audio.noisy_edges import SYLLABLE, speech_in_noise
+from simulator.audio.phrase import SURELY_A_STOP, Phrase
 from simulator.audio.samples import Samples, Signal, Span, samples_in, window_of
 
 # All in blocks of about 1 ms.
@@ -24,6 +25,12 @@ _FRAGMENT_REACH = 1300
 _LONGEST_FRAGMENT = 400
 _TURN_END = 1300
 _ONE_PACKET = 30
+
+_CLEAR = power_ratio(8)
+_NOISY = power_ratio(34)  # a background within this of the peak hides the true edges
+_FAR_OVER_FLOOR = power_ratio(18)
+_UNDER_THE_VOICE = power_ratio(9)
+_SURELY_SPEECH = 0.97
 
 
 @dataclass(frozen=True)
@@ -56,15 +63,16 @@ def concealed(signal: Signal, rate: int, holes: Sequence[Span]) -> Signal:
     return filled
 
 
-def _speech_regions(narrowband: Signal, blocks_per_window: float) -> list[Span]:
-    # Silero is less sure of quiet speech, so a quiet agent is turned up.
+def _speech_regions(narrowband: Signal, blocks_per_window: float) -> dict[Span, float]:
+    """With how sure Silero was of each, at its surest."""
+    # It is less sure of quiet speech, so a quiet agent is turned up.
     boost = np.clip(0.5 / max(float(np.abs(narrowband).max()), 1e-6), 1, 8)
     probability = silero.speech_probability(narrowband * np.float32(boost))
-    return [
-        Span(round(run.start * blocks_per_window), round(run.end * blocks_per_window))
+    return {
+        Span(round(run.start * blocks_per_window), round(run.end * blocks_per_window)): surest
         for run in runs_of(probability > silero.STILL_SPEECH, bridge=4)
-        if run.length >= 2 and probability[run.start : run.end].max() > silero.SPEECH
-    ]
+        if run.length >= 2 and (surest := float(probability[run.start : run.end].max())) > silero.SPEECH
+    }
 
 
 class _Channel:
@@ -78,14 +86,13 @@ class _Channel:
         regions = _speech_regions(
             resample(self._signal, rate, silero.RATE), silero.WINDOW_MS * rate / 1000 / self._size
         )
-        self._regions = [Span(region.start, min(region.end, blocks)) for region in regions if region.start < blocks]
         self._is_lost = np.zeros(blocks, bool)
         for hole in holes:
             self._is_lost[max(0, hole.start // self._size) : -(-hole.end // self._size)] = True
-        self._is_background = ~self._is_lost
-        for region in regions:
-            self._is_background[max(0, region.start - _SEARCH) : region.end + _SEARCH // 2] = False
-        self._usual_floor = self._overall_floor()
+        self._take_as_speech([region for region in regions if region.start < blocks])
+        self._syllables = smoothed(self._power, SYLLABLE)
+        self._voice = max((self._loudest_syllable(region) for region in self._regions), default=0.0)
+        self._take_as_speech([region for region in self._regions if not self._is_ambience(region, regions[region])])
         if echo:
             is_echo = (self._level < echo.remains) & (echo.remains > self._usual_floor * SPEECH_OVER_FLOOR / 4)
             self._power[is_echo] = self._level[is_echo] = 0
@@ -95,13 +102,28 @@ class _Channel:
         pieces = self._without_echoes(self._joined(sorted(self._pieces(), key=lambda piece: piece.start)))
         shapes = [self._shape(piece) for piece in pieces]
         usual = self._usual_endings(pieces, shapes)
-        endings = [
-            "lost"
+        stop_chances = [
+            None
             if piece.end >= len(self._power) - _PAUSE // 2 and not is_whole
-            else self._ending(piece, shape, next((other for other in usual if other is not shape), None))
+            else self._stop_chance(piece, shape, next((other for other in usual if other is not shape), None))
             for piece, shape in zip(pieces, shapes, strict=True)
         ]
-        return [self._phrase(piece, ending) for piece, ending in zip(pieces, endings, strict=True)]
+        return [self._phrase(piece, chance) for piece, chance in zip(pieces, stop_chances, strict=True)]
+
+    def _take_as_speech(self, regions: list[Span]) -> None:
+        self._regions, self._is_background = regions, ~self._is_lost
+        for region in regions:
+            self._is_background[max(0, region.start - _SEARCH) : region.end + _SEARCH // 2] = False
+        self._usual_floor = self._overall_floor()
+
+    def _loudest_syllable(self, region: Span) -> float:
+        return float(self._syllables[region.start : region.end].max())
+
+    def _is_ambience(self, region: Span, sureness: float) -> bool:
+        """Voices in the background are close to the noise, and either far below the speaker or hardly like speech."""
+        loudest = self._loudest_syllable(region)
+        is_doubtful = loudest < self._voice / _UNDER_THE_VOICE or sureness < _SURELY_SPEECH
+        return is_doubtful and loudest < self._usual_floor * _FAR_OVER_FLOOR
 
     def _overall_floor(self) -> float:
         background = self._level[self._is_background]
@@ -150,18 +172,18 @@ class _Channel:
         ]
         return [shape for chance, shape in sorted(turn_ends, key=lambda each: each[0]) if chance < 0.5]
 
-    def _phrase(self, piece: _Piece, ending: PhraseEnding) -> Phrase:
+    def _phrase(self, piece: _Piece, stop_chance: float | None) -> Phrase:
         level = self._level[piece.start : piece.end]
         at_start = edge_uncertainty(level, piece.peak, self._masking(piece.start, piece.floor_before))
         at_end = edge_uncertainty(level[::-1], piece.peak, self._masking(piece.end, piece.floor_after))
-        if ending == "cut" and level[-10:].mean() > piece.floor_after * SPEECH_OVER_FLOOR:
+        if (stop_chance or 0) > SURELY_A_STOP and level[-10:].mean() > piece.floor_after * SPEECH_OVER_FLOOR:
             at_end = edge_uncertainty(level[::-1], piece.peak, 0)  # nothing lies under the noise after a cut
         at_start += self._lost_near(piece.start - _ONE_PACKET)
         at_end += self._lost_near(piece.end)
         start, end, start_uncertainty, end_uncertainty = (
             blocks * self._size for blocks in (piece.start, piece.end, at_start, at_end)
         )
-        return Phrase(start, end, ending, start_uncertainty, end_uncertainty)
+        return Phrase(start, end, stop_chance, start_uncertainty, end_uncertainty)
 
     def _lost_near(self, edge: int) -> Samples:
         return int(np.count_nonzero(self._is_lost[max(0, edge - 5) : edge + _PAUSE // 2]))
@@ -170,9 +192,14 @@ class _Channel:
         pieces = []
         for region in self._regions:
             peak = float(self._level[region.start : region.end].max())
-            before = self._floor(region.start - _FLOOR_REACH, region.start)
-            after = self._floor(region.end, region.end + _FLOOR_REACH)
+            sides = (region.start - _FLOOR_REACH, region.start), (region.end, region.end + _FLOOR_REACH)
+            before, after = (self._floor(*side) for side in sides)
             if peak < min(before, after) * SPEECH_OVER_FLOOR:
+                continue
+            if min(self._floor(*side, percentile=97) for side in sides) > peak / _NOISY:
+                clear = max(min(before, after) * _CLEAR, self._loudest_background(region))
+                spans = speech_in_noise(self._power, region, min(clear, self._loudest_syllable(region) / 4))
+                pieces += [_Piece(*span, peak, before, after) for span in spans]
                 continue
             # Each side has its own floor, since music may stop just before the speech, or start just after it.
             inside = self._sounds_of(region, edge_threshold(peak, min(before, after)))
@@ -185,10 +212,17 @@ class _Channel:
             pieces += [_Piece(*span, peak, before, after) for span in spans if span.length > 0]
         return pieces
 
-    def _floor(self, start: int, end: int) -> float:
+    def _loudest_background(self, region: Span) -> float:
+        nearby = slice(max(0, region.start - 5 * _FLOOR_REACH), region.end + 5 * _FLOOR_REACH)
+        background = self._syllables[nearby][self._is_background[nearby]]
+        return float(np.percentile(background, 99)) if len(background) else 0.0
+
+    def _floor(self, start: int, end: int, percentile: int = 70) -> float:
         nearby = slice(max(0, start), end)
         background = self._level[nearby][self._is_background[nearby]]
-        return max(float(np.percentile(background, 70)) if len(background) >= 300 else self._usual_floor, SILENT_POWER)
+        return max(
+            float(np.percentile(background, percentile)) if len(background) >= 300 else self._usual_floor, SILENT_POWER
+        )
 
     def _sounds_of(self, region: Span, threshold: float) -> list[Span]:
         found = self._sounds(max(0, region.start - _SEARCH), region.end + _SEARCH, threshold)
@@ -207,9 +241,9 @@ class _Channel:
         loud_blocks = np.count_nonzero(self._level[later[0].start : later[0].end] > peak / power_ratio(18))
         return later[:1] if loud_blocks >= 40 else []
 
-    def _ending(self, piece: _Piece, shape: EndingShape, usual: EndingShape | None) -> PhraseEnding:
+    def _stop_chance(self, piece: _Piece, shape: EndingShape, usual: EndingShape | None) -> float | None:
         lost = self._lost_near(piece.end)
         if lost > _ONE_PACKET or self._is_lost[max(0, piece.end - 5) : piece.end + 10].any():
             # One packet is too short to hide a natural ending that starts from full level.
-            return "cut" if lost <= _ONE_PACKET and shape.final_db > -10 else "lost"
-        return judge_ending(shape, usual)
+            return 1.0 if lost <= _ONE_PACKET and shape.final_db > -10 else None
+        return chance_of_a_stop(shape, usual)

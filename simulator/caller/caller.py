@@ -12,7 +12,7 @@ from itertools import zip_longest
 from typing import TypeVar
 
 from simulator.audio.floor import Floor
-from simulator.audio.phrase import Phrase, PhraseEnding
+from simulator.audio.phrase import Phrase
 from simulator.audio.samples import FRAME_MS, Samples, Span, samples_in
 from simulator.caller.cues import judge_cue
 from simulator.caller.script import EARLY_REPLY_MS, Action, Script
@@ -59,14 +59,14 @@ class Caller:
         if self._agent_is_speaking:
             self._phrases.pop()  # this corrects it
         onset = max(onset, self._phrases[-1].end if self._phrases else 0)
-        self._phrases.append(Phrase(onset, _STILL_GOING, "natural", uncertainty))
+        self._phrases.append(Phrase(onset, _STILL_GOING, 0, uncertainty))
         self.wake_at = 0
 
-    def on_agent_offset(self, offset: Samples, ending: PhraseEnding) -> None:
+    def on_agent_offset(self, offset: Samples, stop_chance: float) -> None:
         """An offset before its onset takes the phrase back: it was our own echo."""
         phrase = self._phrases.pop()
         if offset > phrase.start:
-            self._phrases.append(replace(phrase, end=offset, ending=ending))
+            self._phrases.append(replace(phrase, end=offset, stop_chance=stop_chance))
         elif self._turn_opener == len(self._phrases):
             self._turn_opener = None
         self.wake_at = 0

@@ -6,6 +6,7 @@ A natural ending that closes the turn proves nothing either way.
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 from simulator.audio.floor import BREATH_MS, Floor
@@ -16,6 +17,9 @@ from simulator.caller.script import Action
 _INAUDIBLE_TAIL_MS = 100  # no agent can tell that a line is still dying away
 _QUICKEST_REPLY_MS = 200
 _LONG_TALK_OVER_MS = 1000
+_GAP_BETWEEN_WORDS_MS = 300
+_PLAINLY_NATURAL = 0.1  # a chance of a stop
+_USUAL_PAUSE_SHARE = 0.75
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,7 @@ class Reaction:
     outcome: Literal["yielded", "held", "unclear", "not_landed"]
     stop: Samples | None = None  # the agent's last audible sample, if it stopped
     resumed: Samples | None = None
+    hangs_on: Phrase | None = None  # whose ending decided the outcome, and is not sure
 
     @property
     def is_measured(self) -> bool:
@@ -31,7 +36,7 @@ class Reaction:
 
 def judge_cue(action: Action, cue: Span | None, next_turn: Samples, floor: Floor) -> Reaction:
     """`next_turn` is when the caller next took the turn, or the call ended."""
-    phrase = floor.phrase_at(cue.start) if cue else None
+    phrase = _spoken_over(cue.start, floor) if cue else None
     if cue is None or phrase is None:
         return Reaction("not_landed")
     judge = _judge_interrupt if action.kind == "interrupt" else _judge_harmless_cue
@@ -45,18 +50,31 @@ def judge_cue(action: Action, cue: Span | None, next_turn: Samples, floor: Floor
     return Reaction("held")
 
 
+def _spoken_over(moment: Samples, floor: Floor) -> Phrase | None:
+    before, after = floor.phrase_before(moment), floor.phrase_after(moment)
+    if before is None or moment < before.end:
+        return before
+    return after if after and after.start - before.end < floor.samples(_GAP_BETWEEN_WORDS_MS) else None
+
+
 def _judge_interrupt(action: Action, line: Span, phrase: Phrase, floor: Floor) -> Reaction | Phrase:
     """A phrase ended inside the window. Returns the next one if the agent had only paused."""
     following = floor.phrase_after(phrase.end)
     quiet_until = line.end - floor.samples(_INAUDIBLE_TAIL_MS)
     if phrase.ending != "cut" and following and _only_paused(action, line, phrase, following, floor):
         return following
-    if phrase.ending in ("natural", "lost") or line.length < action.length:
+    if phrase.ending == "lost" or line.length < action.length:
         return Reaction("unclear")
+    if phrase.ending == "natural":
+        return Reaction("unclear", hangs_on=phrase)
     back = floor.speech_after(phrase.end, line)
     if back and back.start < quiet_until:
-        return Reaction("held", phrase.end, back.start)
-    return Reaction("yielded", phrase.end)
+        # After a whole turn's gap it may be a reply that came early, to a line that it did stop for.
+        is_same_turn = back.start - phrase.end < action.turn_gap
+        return (
+            Reaction("held", phrase.end, back.start) if is_same_turn or phrase.ending == "cut" else Reaction("unclear")
+        )
+    return Reaction("yielded", phrase.end, hangs_on=phrase if phrase.ending == "abrupt" else None)
 
 
 def _only_paused(action: Action, line: Span, phrase: Phrase, following: Phrase, floor: Floor) -> bool:
@@ -65,19 +83,37 @@ def _only_paused(action: Action, line: Span, phrase: Phrase, following: Phrase, 
         return False
     if silence < floor.samples(BREATH_MS):
         return True
-    if phrase.ending == "abrupt":
-        # It may have stopped, and then only murmured. Anything more over the caller is holding either way.
-        speech = floor.speech_after(phrase.end, line)
-        return bool(speech and speech.start < line.end - floor.samples(_INAUDIBLE_TAIL_MS))
+    # It may have stopped, and then only murmured. Anything more over the caller is holding either way.
+    speech = floor.speech_after(phrase.end, line)
+    if speech and speech.start < line.end - floor.samples(_INAUDIBLE_TAIL_MS):
+        return True
+    if phrase.ending != "natural" or (phrase.stop_chance or 0) > _PLAINLY_NATURAL:
+        return False
     could_be_the_reply = following.start >= line.end + floor.samples(_QUICKEST_REPLY_MS)
     talked_through_the_line = phrase.end >= line.end and line.length >= floor.samples(_LONG_TALK_OVER_MS)
     return talked_through_the_line or not could_be_the_reply
 
 
 def _judge_harmless_cue(action: Action, cue: Span, phrase: Phrase, floor: Floor) -> Reaction | Phrase:
+    """A yield here fails the agent, so an ending that is short of sure is not held against it."""
     following = floor.phrase_after(phrase.end)
     if phrase.ending == "cut":
         return Reaction("yielded", phrase.end, following.start if following else None)
-    # A yield here fails the agent, so an ending that is only abrupt is not held against it.
-    longest_pause = action.turn_gap if phrase.ending == "natural" else floor.samples(BREATH_MS)
-    return following if following and following.start - phrase.end < longest_pause else Reaction("unclear")
+    silence = following.start - phrase.end if following else action.turn_gap
+    if following and silence < floor.samples(BREATH_MS):
+        return following
+    if following and silence < action.turn_gap and phrase.ending == "natural":
+        is_plain = (phrase.stop_chance or 0) < _PLAINLY_NATURAL
+        if is_plain or _longest_other_pause(phrase, action.turn_gap, floor) > silence * _USUAL_PAUSE_SHARE:
+            return following
+    return Reaction("unclear", hangs_on=None if phrase.ending == "lost" else phrase)
+
+
+def _longest_other_pause(phrase: Phrase, turn_gap: Samples, floor: Floor) -> Samples:
+    """A cut between two words sounds natural. It shows in a pause that this agent does not otherwise make."""
+    pauses = (
+        after.start - before.end
+        for before, after in pairwise(floor.phrases)
+        if before is not phrase and before.stop_chance is not None and before.stop_chance < 0.5
+    )
+    return max((pause for pause in pauses if pause < turn_gap), default=0)

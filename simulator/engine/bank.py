@@ -77,7 +77,7 @@ class Bank:
             if isinstance(edge, Onset):
                 call.caller.on_agent_onset(moment, edge.uncertainty)
             else:
-                call.caller.on_agent_offset(moment, edge.ending)
+                call.caller.on_agent_offset(moment, edge.stop_chance)
 
     def _heard_until(self, call: LiveCall) -> Samples:
         return call.position - _LISTENING_LAG_FRAMES * self._frame

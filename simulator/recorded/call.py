@@ -17,6 +17,7 @@ from simulator.recorded.channels import Channels
 from simulator.recorded.lines import deeds_of
 from simulator.recorded.sides import AgentChannel, ChannelName, Side, find_agent
 from simulator.scoring.conversation import Conversation
+from simulator.scoring.doubts import settle_doubts
 from simulator.spec.errors import InputError
 from simulator.speech import recognition
 
@@ -76,7 +77,7 @@ def read_call(channels: Channels, how: Listening) -> RecordedCall:
         actions=tuple(deed.action for deed in deeds),
         deeds=deeds,
     )
-    talk = Conversation(tape, floor, caller.audio, agent.audio, cleaned[agent_index][1])
+    talk = settle_doubts(Conversation(tape, floor, caller.audio, agent.audio, cleaned[agent_index][1]))
     as_recorded = (left, right) if agent_index else (right, left)
     return RecordedCall(talk, *as_recorded, found, warnings)
 

@@ -13,6 +13,7 @@ from simulator.audio.phrase_finder import concealed, find_phrases
 from simulator.audio.samples import Signal, to_signal
 from simulator.caller.tape import RECORDING_FILE, Tape
 from simulator.scoring.conversation import Conversation
+from simulator.scoring.doubts import settle_doubts
 from simulator.scoring.expectations import scopes
 from simulator.scoring.records import Score
 from simulator.scoring.score import HELD_TO_THE_END, score_call, score_without_audio
@@ -37,7 +38,7 @@ def score_folder(folder: Path, tape: Tape, rules: Rules) -> Score:
     tape = tape.model_copy(update={"length": tape.length or len(agent)})  # a crash leaves only the recording
     talk = hear(tape, caller, agent)
     if tape.ending.reason in HELD_TO_THE_END:
-        talk = with_words(talk, in_full=rules.transcribe or rules.needs_words)
+        talk = with_words(settle_doubts(talk), in_full=rules.transcribe or rules.needs_words)
     return score_call(talk, rules.waived)
 
 

@@ -18,6 +18,8 @@ _RATE = 16_000
 _WINDOW_S = 28.0  # Whisper hears 30 s at a time, and a shorter clip costs as much, so phrases are packed
 _GAP_S = 1.0
 _MARGIN_MS = 80
+_MOST_TOKENS = 160
+_FASTEST_CHARACTERS_PER_S = 40
 
 
 @cache
@@ -39,11 +41,34 @@ def prepare(language: str | None) -> None:
 
 
 def language_of(signal: Signal, rate: int, phrases: Sequence[Phrase]) -> str:
-    """From plenty of speech at once. A murmur on its own could be in any language."""
+    """From plenty of speech at once. English if in doubt, since Whisper takes some accents for Welsh."""
     if not _model().model.is_multilingual:
         return "en"
     speech = np.concatenate([signal[phrase.start : phrase.end] for phrase in next(_packs(phrases, rate))])
-    return str(_model().detect_language(_levelled(resample(speech, rate, _RATE)))[0])
+    language, sureness, _ = _model().detect_language(_levelled(resample(speech, rate, _RATE)))
+    return str(language) if sureness > 0.8 else "en"
+
+
+def chance_of_a_full_stop(speech: Signal, rate: int, language: str | None) -> float:
+    """How likely Whisper finds it that the speech ends where its sentence does. 1 if it hears no words."""
+    from faster_whisper.audio import pad_or_trim
+    from faster_whisper.tokenizer import Tokenizer
+
+    model = _model()
+    spectrum = model.feature_extractor(np.pad(_levelled(resample(speech, rate, _RATE)), (0, _RATE // 2)))
+    encoded = model.encode(pad_or_trim(spectrum))
+    if language not in model.supported_languages:
+        language = model.model.detect_language(encoded)[0][0][0].strip("<|>") if model.model.is_multilingual else "en"
+    tokenizer = Tokenizer(model.hf_tokenizer, model.model.is_multilingual, "transcribe", language)
+    prompt = model.get_prompt(tokenizer, [], without_timestamps=True)
+    (heard,) = model.model.generate(encoded, [prompt], beam_size=1, max_length=_MOST_TOKENS)
+    text = tokenizer.decode(heard.sequences_ids[0])
+    marks = "\u3002\uff1f\uff01" if text.endswith(tuple("\u3002\uff1f\uff01")) else ".?!"
+    if not (words := tokenizer.encode(text.rstrip(f"{marks},-\u2026 "))):
+        return 1.0
+    closed = (words + tokenizer.encode(mark) for mark in marks)
+    aligned = (model.model.align(encoded, tokenizer.sot_sequence, [each], spectrum.shape[-1])[0] for each in closed)
+    return min(1.0, sum(float(each.text_token_probs[-1]) for each in aligned))
 
 
 def transcribe(signal: Signal, rate: int, phrases: Sequence[Phrase], language: str | None) -> list[Phrase]:
@@ -86,4 +111,10 @@ def _words_by_clip(clips: list[Signal], language: str | None) -> list[str]:
         # A word's end is timed far better than its start, which often runs back across the gap.
         for end_s, text in [(word.end, word.word) for word in segment.words] if segment.words else [(0, segment.text)]:
             texts[max(0, bisect_right(starts_s.tolist(), end_s + _GAP_S / 3) - 1)] += text
-    return [text.strip() for text in texts]
+    # Now and then Whisper gets stuck, and repeats itself faster than anybody speaks.
+    is_stuck = [
+        len(text) > 20 + _FASTEST_CHARACTERS_PER_S * len(clip) / _RATE for text, clip in zip(texts, clips, strict=True)
+    ]
+    if any(is_stuck) and len(clips) > 1:
+        return [text for clip in clips for text in _words_by_clip([clip], language)]
+    return ["" if stuck else text.strip() for text, stuck in zip(texts, is_stuck, strict=True)]
