@@ -20,6 +20,7 @@ class Phrase:
     start_uncertainty: Samples = 0
     end_uncertainty: Samples = 0
     text: str | None = None  # None if it was not transcribed
+    ends_a_sentence: bool = False  # by its words, where they were asked
 
     @property
     def ending(self) -> PhraseEnding:

@@ -156,7 +156,7 @@ class Caller:
             turn_over = 0 if self._agent_is_speaking else self._phrases[-1].end + action.turn_gap
             known_at = max(window_closed, turn_over if reaction.outcome == "unclear" else 0)
             if reaction.outcome == "yielded" or self._has_come(known_at):
-                return reaction.is_measured
+                return reaction.is_sure
             yield known_at
 
     def _cue(self, action: Action, *, is_last_try: bool) -> _Waiting[None]:

@@ -18,8 +18,8 @@ _INAUDIBLE_TAIL_MS = 100  # no agent can tell that a line is still dying away
 _QUICKEST_REPLY_MS = 200
 _LONG_TALK_OVER_MS = 1000
 _GAP_BETWEEN_WORDS_MS = 300
-_PLAINLY_NATURAL = 0.1  # a chance of a stop
-_USUAL_PAUSE_SHARE = 0.75
+_PLAINLY_NATURAL, _LIKELY_NATURAL = 0.1, 0.25  # chances of a stop
+_USUAL_PAUSE_SHARE = 0.85
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,8 @@ class Reaction:
     hangs_on: Phrase | None = None  # whose ending decided the outcome, and is not sure
 
     @property
-    def is_measured(self) -> bool:
-        return self.outcome in ("yielded", "held")
+    def is_sure(self) -> bool:
+        return self.outcome in ("yielded", "held") and self.hangs_on is None
 
 
 def judge_cue(action: Action, cue: Span | None, next_turn: Samples, floor: Floor) -> Reaction:
@@ -103,8 +103,9 @@ def _judge_harmless_cue(action: Action, cue: Span, phrase: Phrase, floor: Floor)
     if following and silence < floor.samples(BREATH_MS):
         return following
     if following and silence < action.turn_gap and phrase.ending == "natural":
-        is_plain = (phrase.stop_chance or 0) < _PLAINLY_NATURAL
-        if is_plain or _longest_other_pause(phrase, action.turn_gap, floor) > silence * _USUAL_PAUSE_SHARE:
+        chance = phrase.stop_chance or 0
+        is_usual = _longest_other_pause(phrase, action.turn_gap, floor) > silence * _USUAL_PAUSE_SHARE
+        if (chance < _PLAINLY_NATURAL and phrase.ends_a_sentence) or (chance < _LIKELY_NATURAL and is_usual):
             return following
     return Reaction("unclear", hangs_on=None if phrase.ending == "lost" else phrase)
 

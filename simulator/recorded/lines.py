@@ -9,13 +9,13 @@ from simulator.audio.samples import Samples, Span
 from simulator.caller.script import WINDOW_AFTER_CUE_MS, Action
 from simulator.caller.tape import Deed
 from simulator.scoring.vocabulary import is_murmur, is_unfinished, objects, takes_leave
-from simulator.scoring.words import words_of
 from simulator.spec.steps import MIN_CUE_DELAY_MS, REPLY_TIMEOUT_MS, STOP_WITHIN_MS, TURN_GAP_MS, Verb
 
 _THINKING_PAUSE_MS = 700
 _LONGEST_PAUSE_MS = 3000
 _LONGEST_MURMUR_MS = 2500  # "Yeah, okay, right."
 _QUICKEST_REPLY_MS = 200
+_SHORTEST_SENTENCE_MS = 600  # in anything shorter, the recogniser has invented the words
 
 _Line = list[Phrase]
 
@@ -99,7 +99,8 @@ def _objects(line: _Line, agent: Floor) -> bool | None:
         return True
     if is_murmur(text) and length < agent.samples(_LONGEST_MURMUR_MS):
         return False
-    return True if length >= agent.samples(MURMUR_MS) or len(words_of(text)) >= 3 else None
+    is_a_sentence = len(text.split()) >= 3 and length >= agent.samples(_SHORTEST_SENTENCE_MS)
+    return True if is_a_sentence or length >= agent.samples(MURMUR_MS) else None
 
 
 def _kind(line: _Line, agent: Floor, last: Deed | None) -> tuple[Verb, bool]:

@@ -6,14 +6,16 @@ A quarter of all cuts fall on a weak sound or between two words, and sound like 
 from dataclasses import replace
 
 from simulator.audio.floor import Floor
-from simulator.audio.phrase import LIKELY_A_STOP, SURELY_A_STOP, Phrase
+from simulator.audio.phrase import SURELY_A_STOP, Phrase
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.spec.errors import InputError
 from simulator.speech.recognition import chance_of_a_full_stop
 
+_WHOLE_SENTENCE = 0.9
 # Whisper's chance of a full stop, and how much likelier that is of a sentence that was left than of a whole one.
-_ODDS_OF_A_STOP = ((0.15, 150.0), (0.4, 40.0), (0.7, 4.0), (0.9, 1.5), (1.01, 0.15))
+_ODDS_OF_A_STOP = ((0.15, 150.0), (0.4, 40.0), (0.7, 4.0), (_WHOLE_SENTENCE, 1.5), (1.01, 0.15))
+_SOUNDS_LIKE_A_STOP = 0.7
 _CONTEXT_MS = 8000
 
 
@@ -24,7 +26,7 @@ def settle_doubts(talk: Conversation) -> Conversation:
         assert phrase is not None
         weighed.add(phrase.start)
         try:
-            settled = replace(phrase, stop_chance=_with_words(talk, cue, phrase))
+            settled = _with_words(talk, cue, phrase)
         except InputError:  # with no model, the sound has the last word
             return talk
         phrases = [settled if each is phrase else each for each in talk.floor.phrases]
@@ -36,7 +38,7 @@ def _doubt(exchange: Exchange) -> Phrase | None:
     return exchange.reaction.hangs_on if exchange.reaction else None
 
 
-def _with_words(talk: Conversation, cue: Exchange, phrase: Phrase) -> float:
+def _with_words(talk: Conversation, cue: Exchange, phrase: Phrase) -> Phrase:
     turn = next((turn for turn in talk.turns if phrase in turn), [phrase])
     start = next(
         each.start for each in turn if each is phrase or phrase.end - each.start < talk.floor.samples(_CONTEXT_MS)
@@ -49,4 +51,5 @@ def _with_words(talk: Conversation, cue: Exchange, phrase: Phrase) -> float:
     by_sound = phrase.stop_chance or 0
     chance = by_sound * ratio / (by_sound * ratio + 1 - by_sound)
     # Only a sure stop fails an agent, and that takes the sound as well as the words.
-    return chance if by_sound > LIKELY_A_STOP * 0.8 else min(chance, SURELY_A_STOP)
+    chance = chance if by_sound > _SOUNDS_LIKE_A_STOP else min(chance, SURELY_A_STOP)
+    return replace(phrase, stop_chance=chance, ends_a_sentence=full_stop >= _WHOLE_SENTENCE)

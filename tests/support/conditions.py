@@ -30,7 +30,7 @@ INTERRUPTS = ("Oh no I really meant Monday morning.", "Sorry, hold on, that is n
 class Condition:
     name: str
     verdict: str = "pass"
-    steps: str = "say backchannel interrupt say"
+    steps: str = "say interrupt backchannel say"
     agent: dict = field(default_factory=dict)
     trouble: Trouble = field(default_factory=Trouble)
     line: str | None = None  # the group whose errors it counts towards
@@ -104,6 +104,12 @@ class Trial:
         return self.call.score.verdict in {"pass", "fail"} - {self.condition.verdict}
 
     @property
+    def cue_tries(self):
+        """Whether each was measured."""
+        cues = [event for event in self.call.score.events if event.kind in ("interrupt", "backchannel")]
+        return [cue.outcome in ("yielded", "held") for cue in cues]
+
+    @property
     def errors_ms(self):
         """Of each latency, against the agent's own account of its audio."""
         call, errors = self.call, {"onset": [], "cut": []}
@@ -134,19 +140,19 @@ def _last_audible_ms(speech, rate):
 def try_condition(condition, seed, folder):
     chance = random.Random(f"{condition.name} {seed}")
     rate = 8000 if condition.needs_rtp or seed % 2 == 0 else 16_000
-    replies = chance.sample(SHORT_REPLIES if condition.ends_after_the_cue else REPLIES, 2)
+    replies = chance.sample(SHORT_REPLIES if condition.ends_after_the_cue else REPLIES, 3)
     if condition.pause:
-        replies = [f" [pause {condition.pause}] ".join(chance.sample(SHORT_REPLIES, 4)) for _ in range(2)]
+        replies = [f" [pause {condition.pause}] ".join(chance.sample(SHORT_REPLIES, 4)) for _ in range(3)]
     settings = {"voice": chance.choice(VOICES), "replies": tuple(replies), "response_ms": chance.uniform(550, 1100)}
     agent = behaviour_of(rate, **(settings | {"stop_ms": chance.uniform(700, 900)} | condition.agent))
-    after_ms = chance.randrange(2700, 3300) if "backchannel" in condition.steps else chance.randrange(600, 1800)
+    after_ms = chance.randrange(400, 2400)
     if condition.ends_after_the_cue:
         after_ms = len(agent.speeches.replies[0]) * 1000 // rate - chance.randrange(150, 700)
     steps = {
         "say": {"say": chance.choice(LINES)},
         "backchannel": {
             "backchannel": chance.choice(["Yeah.", "Uh-huh."]),
-            "after": f"{chance.randrange(500, 1000)}ms",
+            "after": f"{chance.randrange(400, 2400)}ms",
         },
         "interrupt": {"interrupt": chance.choice(INTERRUPTS), "after": f"{after_ms}ms"},
     }
@@ -155,5 +161,6 @@ def try_condition(condition, seed, folder):
         start_ms = chance.uniform(1000, 12_000)
         trouble = replace(trouble, stall_ms=tuple(start_ms + ms for ms in trouble.stall_ms))
     stalls = {chance.uniform(1000, 15_000): condition.busy_ms for _ in range(8 if condition.busy_ms else 0)}
-    chosen = [steps[verb] for verb in condition.steps.split()]
+    retry = {} if condition.ends_after_the_cue else {"retry": {"say": "Please tell me more.", "times": 2}}
+    chosen = [steps[verb] | ({} if verb == "say" else retry) for verb in condition.steps.split()]
     return Trial(condition, place_call(folder, chosen, agent, rate=rate, seed=seed, trouble=trouble, stalls=stalls))
