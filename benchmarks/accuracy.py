@@ -4,6 +4,7 @@ Exits 1 on a wrong verdict or a missed target.
 """
 
 import argparse
+import os
 import sys
 from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
@@ -11,34 +12,52 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from simulator.runs.calibration import summarise_errors
-from tests.support.conditions import CONDITIONS, TARGETS_MS, try_condition
+from tests.support.conditions import CONDITIONS, TARGETS_MS, drift_after_an_hour_ms, try_condition
+from tests.support.real_calls import REAL_CHECKS
 
 
-def one_call(index: int, seed: int) -> tuple[str, bool, dict[str, list[float]]]:
+def one_call(index: int, seed: int) -> tuple[str, bool, list[bool], dict[str, list[float]]]:
     with TemporaryDirectory() as folder:
         trial = try_condition(CONDITIONS[index], seed, Path(folder))
-        return trial.call.score.verdict, trial.is_wrong, trial.errors_ms
+        return trial.call.score.verdict, trial.is_wrong, trial.cue_tries, trial.errors_ms
 
 
 def simulated_calls(seeds: range) -> bool:
     jobs = [(index, seed) for index in range(len(CONDITIONS)) for seed in seeds]
     verdicts: dict[int, Counter[str]] = defaultdict(Counter)
+    tries: dict[int, list[bool]] = defaultdict(list)
     errors: dict[tuple[str, str], list[float]] = defaultdict(list)
     wrong = []
     with ProcessPoolExecutor() as pool:
-        for (index, seed), (verdict, is_wrong, found) in zip(
-            jobs, pool.map(one_call, *zip(*jobs, strict=True)), strict=True
-        ):
+        results = pool.map(one_call, *zip(*jobs, strict=True))
+        for (index, seed), (verdict, is_wrong, measured, found) in zip(jobs, results, strict=True):
             verdicts[index][verdict] += 1
+            tries[index] += measured
             wrong += [f"{CONDITIONS[index].name}, seed {seed}: {verdict}"] if is_wrong else []
             for edge, values in found.items() if CONDITIONS[index].line else ():
                 errors[CONDITIONS[index].line, edge] += values
-    print("| The agent or the line | Should | pass | fail | inconclusive |\n|---|---|---|---|---|")
+    print("| The agent or the line | Should | pass | fail | inconclusive | Cues measured |\n|---|---|---|---|---|---|")
     for index, condition in enumerate(CONDITIONS):
         counts = " | ".join(str(verdicts[index][verdict]) for verdict in ("pass", "fail", "inconclusive"))
-        print(f"| {condition.name} | {condition.verdict} | {counts} |")
+        measured = f"{sum(tries[index])} of {len(tries[index])}" if tries[index] else ""
+        print(f"| {condition.name} | {condition.verdict} | {counts} | {measured} |")
     print(f"\n{len(wrong)} wrong verdicts in {len(jobs)} calls.", *wrong, sep="\n")
     return show_errors(errors) and not wrong
+
+
+def virtual_hour() -> bool:
+    with TemporaryDirectory() as folder:
+        drift_ms = drift_after_an_hour_ms(Path(folder))
+    print(f"\nAfter a virtual hour, the channels have drifted by {drift_ms:.2f} ms.")
+    return abs(drift_ms) < 0.5
+
+
+def real_recordings(folder: Path) -> bool:
+    print("\n| Recording | Label | Found | Right |\n|---|---|---|---|")
+    rows = [row for check in REAL_CHECKS for row in check(folder)]
+    for row in rows:
+        print(f"| {row.name} | {row.label} | {row.found} | {'yes' if row.is_right else 'NO'} |")
+    return all(row.is_right for row in rows)
 
 
 def show_errors(errors: dict[tuple[str, str], list[float]]) -> bool:
@@ -60,6 +79,11 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=100, help="the tests use those below 100")
     options = parser.parse_args()
     is_right = simulated_calls(range(options.first_seed, options.first_seed + options.seeds))
+    is_right &= virtual_hour()
+    if folder := os.environ.get("RINGTEST_RECORDINGS"):
+        is_right &= real_recordings(Path(folder))
+    else:
+        print("\nRINGTEST_RECORDINGS names no folder of real calls, so those are skipped.")
     sys.exit(0 if is_right else 1)
 
 

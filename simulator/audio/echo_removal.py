@@ -63,7 +63,7 @@ def _delays(heard: Signal, sent: Signal, piece: Samples, rate: int) -> dict[Samp
             continue
         cross = np.fft.rfft(source, size) * np.fft.rfft(here * taper, size).conj()
         magnitude = np.abs(cross)
-        correlation = np.abs(np.fft.irfft(cross / (magnitude + 1e-4 * magnitude.mean()), size))
+        correlation = np.abs(np.fft.irfft(cross / (magnitude + 1e-4 * magnitude.mean() + 1e-20), size))
         best = int(correlation[: latest + earliest + 1].argmax())
         nearby = correlation[max(0, best - piece // 4) : best + piece // 4]
         peak = float(correlation[best] / np.sqrt(np.mean(nearby**2)))

@@ -90,7 +90,8 @@ def _decode(container: "InputContainer", choose_rate: Callable[[int], int]) -> t
         raise _Unusable("holds no audio")
     stream = container.streams.audio[0]
     promised_s = float((stream.duration or 0) * (stream.time_base or 0)) or (container.duration or 0) / av.time_base
-    is_exact = container.format.name not in ("mp3", "aac") or "encoder" in stream.metadata  # else it is an estimate
+    # An MP3 states its length in the header that also gives its start. With none, FFmpeg only estimates it.
+    is_exact = container.format.name not in ("mp3", "aac") or bool(stream.start_time)
     too_long = _Unusable("is longer than the limit of 2 hours")
     if is_exact and promised_s > MAX_SECONDS + 1:
         raise too_long

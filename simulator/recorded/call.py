@@ -72,7 +72,7 @@ def read_call(channels: Channels, how: Listening) -> RecordedCall:
         rate=rate,
         ending=Ending("recording_ended"),
         length=len(left),
-        greeting="optional",
+        greeting="none" if floor.phrase_at(0) else "optional",  # it was cut from a longer call
         language=language,
         actions=tuple(deed.action for deed in deeds),
         deeds=deeds,

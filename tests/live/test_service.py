@@ -25,7 +25,7 @@ def test_a_posted_run_reaches_the_backend_with_cafe_noise_a_timed_barge_in_and_a
     with live.agent(tmp_path) as agent, live.backend(reply=b'{"scores": {"csat": 4.5}}') as backend:
         write_config(tmp_path, {"local": agent.sip}, backend.url)
         with live.service(tmp_path, token="hush-hush") as service:
-            run = service.finished_run(service.start_run(target="local", scenarios=[scenario], seed=7))
+            run = service.finished_run(service.start_run(target="local", scenarios=[scenario], seed=7, transcribe=True))
             (call,) = run["calls"]
             _, recording = service.request(f"/v1/runs/{run['id']}/{call['recording']}")
             _, metrics = service.request("/metrics")
@@ -42,6 +42,8 @@ def test_a_posted_run_reaches_the_backend_with_cafe_noise_a_timed_barge_in_and_a
     channels, rate = read_wav(io.BytesIO(recording))
     lines = [(event["start_ms"], event["end_ms"]) for event in (say, interrupt)]
     assert snr_db(channels[:, 0], rate, lines) == pytest.approx(15, abs=1)
+    assert "booking line" in " ".join(speech["text"] for speech in message["data"]["call"]["agent_speech"])
+    assert b"# HELP ringtest_loudness_db The active level" in metrics
     assert b'ringtest_runs_total{target="local",verdict="pass"} 1.0' in metrics
     log = (tmp_path / "service.log").read_text()
     assert "hush-hush" not in log

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from simulator.audio.files import read_recording
 from tests.support.line import Trouble
-from tests.support.virtual import Call, behaviour_of, place_call
+from tests.support.sound import first_sound_ms
+from tests.support.virtual import SAY, Call, behaviour_of, place_call
 
 VOICES = ("en_US-ljspeech-medium", "en_US-john-medium")
 # Ordinary sentences, with all their stops and hisses. None is among those that the model of endings was fitted to.
@@ -164,3 +166,16 @@ def try_condition(condition, seed, folder):
     retry = {} if condition.ends_after_the_cue else {"retry": {"say": "Please tell me more.", "times": 2}}
     chosen = [steps[verb] | ({} if verb == "say" else retry) for verb in condition.steps.split()]
     return Trial(condition, place_call(folder, chosen, agent, rate=rate, seed=seed, trouble=trouble, stalls=stalls))
+
+
+def drift_after_an_hour_ms(folder):
+    """How much later the same reply follows the same line, read off the recording itself."""
+    agent = behaviour_of(replies=SHORT_REPLIES[:1])
+    call = place_call(folder, [SAY, {"wait": "60m"}, SAY], agent, time_limit="2h")
+    channels = read_recording(call.folder / "recording.wav")[0] / 32768
+    first, last = (
+        first_sound_ms(channels[:, 1], 8000, say.start_ms) - first_sound_ms(channels[:, 0], 8000, say.start_ms - 100)
+        for say in call.score.events[::2]
+    )
+    measured = call.values("response_latency_ms")
+    return max(last - first, measured[1] - measured[0], key=abs)

@@ -42,7 +42,8 @@ def wait_for(condition, seconds=90):
     return result
 
 
-def ringtest(*arguments, **options):
+def ringtest(*arguments, env=None, **options):
+    options["env"] = os.environ | (env or {})
     return subprocess.run([*RINGTEST, *map(str, arguments)], capture_output=True, text=True, timeout=200, **options)
 
 
@@ -53,9 +54,8 @@ def write_scenario(folder, scenario, name="call"):
 
 
 def run_json(folder, scenario, target, *options):
-    done = ringtest(
-        "run", write_scenario(folder, scenario), "--target", target, "--json", "--out", "out", *options, cwd=folder
-    )
+    options = ["--target", target, "--json", "--out", "out", "--no-transcribe", *options]
+    done = ringtest("run", write_scenario(folder, scenario), *options, cwd=folder)
     assert done.stdout, done.stderr
     return done.returncode, json.loads(done.stdout)
 
@@ -144,7 +144,7 @@ class Service:
         return response.status, json.loads(content) if "json" in response.headers["Content-Type"] else content
 
     def start_run(self, **body):
-        status, run = self.request("/v1/runs", body)
+        status, run = self.request("/v1/runs", {"transcribe": False} | body)
         assert status == 202, run
         return run["id"]
 

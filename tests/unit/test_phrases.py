@@ -1,12 +1,10 @@
-import json
-
 import numpy as np
 import pytest
 
 from simulator.audio.files import packaged_file, read_mono
 from simulator.audio.phrase_finder import find_phrases
 from simulator.audio.samples import Span
-from tests.support.sound import read_wav, silence, speech, tone
+from tests.support.sound import silence, speech, tone
 
 LINE = "All our rooms are really lovely in the morning."
 
@@ -54,14 +52,3 @@ def test_other_sounds_are_not_speech(sound):
     made = {"silence": silence(3), "hiss": hiss(40000, -40), "ringback": tone(2, 440) + tone(2, 480)}
     file = packaged_file("livekit-agents", f"livekit/agents/resources/{sound}")
     assert find_phrases(padded(made[sound] if sound in made else read_mono(file, 8000)[:160_000]), 8000) == []
-
-
-def test_a_real_agents_cuts_are_found_where_they_were_labelled(recordings):
-    labels = json.loads((recordings / "agent-calls/labels.json").read_text())
-    cuts = {name: label["cut_ms"] for name, label in labels.items() if "cut_ms" in label}
-    assert cuts
-    for name, cut_ms in cuts.items():
-        channels, rate = read_wav(recordings / "agent-calls" / name)
-        phrases = find_phrases(channels[:, 1].astype(np.float32), rate)
-        found = [phrase.end * 1000 / rate for phrase in phrases if phrase.ending == "cut"]
-        assert found == [pytest.approx(cut_ms, abs=20)], name

@@ -1,6 +1,5 @@
 import json
 import math
-from datetime import UTC, datetime
 from io import StringIO
 from pathlib import Path
 from xml.etree import ElementTree
@@ -11,46 +10,12 @@ from rich.console import Console
 from simulator.report.junit import junit_xml
 from simulator.report.terminal import print_result
 from simulator.runs.conclude import conclude
-from simulator.runs.plan import RunOptions, plan_run
-from simulator.runs.result import CallResult, set_aside_earlier_result
-from simulator.scoring.records import Event, Finding, Sample
+from simulator.runs.result import set_aside_earlier_result
+from simulator.scoring.records import Finding
 from simulator.scoring.statistics import judge_rule, summarise
-from simulator.spec.document import Document
 from simulator.spec.errors import InputError
-from simulator.spec.library import Loaded
 from simulator.spec.threshold import Rule
-from tests.support.virtual import scenario_of
-
-
-def plan_of(repeat, run_thresholds=None, **options):
-    scenario = scenario_of([{"interrupt": "Stop."}], **options)
-    run_options = RunOptions(repeat=repeat, thresholds=run_thresholds or {}, seed=7)
-    return plan_run("t", [Loaded(scenario, Document({}))], run_options, Document({}))
-
-
-def call(verdict="pass", outcome="yielded", stop_ms=300, counted=True, **fields):
-    event = Event(
-        step=0, kind="interrupt", text="", due_ms=0, start_ms=0, end_ms=0, outcome=outcome, agent_stop_ms=None
-    )
-    measured = counted and outcome in ("yielded", "held")
-    samples = [Sample(metric="stop_latency_ms", value=stop_ms, at_ms=0, step=0)] if measured else []
-    identity = {
-        "id": "r-1",
-        "scenario": "test",
-        "persona": "p",
-        "seed": 1,
-        "recording": None,
-        "ended_at": datetime.now(UTC),
-    }
-    return CallResult(
-        **identity | fields,
-        verdict=verdict,
-        end_reason="caller_hung_up",
-        counted=counted,
-        events=[event],
-        samples=samples,
-    )
-
+from tests.support.results import call, plan_of
 
 UNLANDED, LATE, ERROR = (
     call("inconclusive", "not_landed"),
@@ -176,3 +141,11 @@ def test_markup_and_control_characters_stay_text_in_reports():
     console = Console(file=StringIO())
     print_result(console, result, Path("out"))
     assert "agent: [bold]<b>&\ufffd[2J" in console.file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("rule", "calls", "is_thin"), [("p(95)<999", 19, True), ("p(95)<999", 20, False), ("max<999", 1, False)]
+)
+def test_a_percentile_on_too_few_samples_gets_a_warning(rule, calls, is_thin):
+    result = conclude(plan_of(calls, {"stop_latency_ms": rule}), [call()] * calls)
+    assert (result.verdict, any("too few samples" in warning for warning in result.warnings)) == ("pass", is_thin)

@@ -1,0 +1,184 @@
+"""`score` on a bare recording, which says nothing of what the caller meant to do."""
+
+import json
+
+import av
+import numpy as np
+import pytest
+
+import simulator
+from simulator.audio.files import write_recording
+from tests.support.live import ringtest
+from tests.support.sound import read_wav, silence, speech, write_wav
+from tests.support.virtual import BACKCHANNEL, INTERRUPT, SAY, behaviour_of, place_call
+
+CALLER = "en_US-john-medium"
+TALK = "All right I will now run along our long diary and arrange a lovely room on the river for you."
+
+
+def track(seconds, *placed):
+    signal = silence(seconds)
+    for at_s, sound in placed:
+        signal[round(at_s * 8000) :][: len(sound)] = sound
+    return signal
+
+
+def recorded(path, seconds, caller, agent):
+    write_recording(path, track(seconds, *caller), track(seconds, *agent), 8000)
+    return path
+
+
+def cut(sound, seconds):
+    start = round(seconds * 8000)
+    return sound[: start + int(np.abs(sound[start : start + 800]).argmax())]
+
+
+def encode(path, channels, codec, rate):
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream(codec, rate=rate, layout="stereo")
+        frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(channels.T, np.float32), "fltp", "stereo")
+        frame.sample_rate, frame.pts = 8000, 0
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    return path
+
+
+@pytest.fixture(scope="module")
+def call(tmp_path_factory):
+    return place_call(tmp_path_factory.mktemp("call"), [SAY, BACKCHANNEL, INTERRUPT | {"after": "3s"}], noise="cafe")
+
+
+@pytest.fixture(autouse=True)
+def _results_stay_out_of_the_checkout(in_tmp):
+    pass
+
+
+@pytest.mark.parametrize("form", ["wav", "swapped", "pair", "mp3", "opus"])
+def test_a_bare_recording_scores_as_the_call_did(call, tmp_path, form):
+    channels, _ = read_wav(call.folder / "recording.wav")
+    path, options = tmp_path / f"call.{form if form in ('mp3', 'opus') else 'wav'}", {}
+    if form == "pair":
+        options = {"agent": write_wav(tmp_path / "agent.wav", channels[:, 1])}
+        write_wav(path, channels[:, 0])
+    elif form in ("mp3", "opus"):
+        encode(path, channels, *{"mp3": ("mp3", 44_100), "opus": ("libopus", 48_000)}[form])
+    else:
+        write_recording(path, *(channels.T[::-1] if form == "swapped" else channels.T), 8000)
+    result = simulator.score(path, **options)
+    events = result.calls[0].events
+    assert [(e.kind, e.outcome) for e in events] == [(e.kind, e.outcome) for e in call.score.events]
+    assert events[2].agent_stop_ms == pytest.approx(call.score.events[2].agent_stop_ms, abs=30)
+    assert (result.verdict, "Friday" in events[0].text) == ("pass", True)
+    assert (result.agent_channel and result.agent_channel.channel) == {"swapped": "left", "pair": None}.get(
+        form, "right"
+    )
+
+
+@pytest.mark.parametrize("transcribe", [True, False])
+@pytest.mark.parametrize(
+    ("word", "stops", "kind", "verdict"),
+    [
+        ("Stop.", False, "interrupt", "fail"),
+        ("Stop.", True, "interrupt", "pass"),
+        ("Yeah.", False, "backchannel", "pass"),
+        ("Yeah.", True, "backchannel", "fail"),
+    ],
+)
+def test_one_word_is_an_interrupt_or_a_murmur_by_what_it_says(tmp_path, word, stops, kind, verdict, transcribe):
+    agent = [(0.5, cut(speech(TALK), 1.8) if stops else speech(TALK))]
+    path = recorded(tmp_path / "a.wav", 8, [(2, speech(word, voice=CALLER))], agent)
+    result = simulator.score(path, agent_channel="right", transcribe=transcribe)
+    assert ([event.kind for event in result.calls[0].events], result.verdict) == ([kind], verdict)
+
+
+def test_with_no_words_a_stop_for_a_short_sound_is_not_judged(tmp_path, monkeypatch):
+    path = recorded(tmp_path / "a.wav", 8, [(2, speech("Yeah.", voice=CALLER))], [(0.5, cut(speech(TALK), 1.8))])
+    offline = {"RINGTEST_WHISPER": "no/such-model", "HF_HUB_OFFLINE": "1"}
+    done = ringtest("score", path, "--agent-channel", "right", "--json", env=offline)
+    result = json.loads(done.stdout)
+    assert (done.returncode, "backchannel_yield" in result["metrics"]) == (3, False)
+    assert "There are no transcripts" in result["warnings"][0]
+
+
+def test_the_waits_of_a_caller_who_keeps_trying_add_up(tmp_path):
+    hello = speech("Hello, is anybody there?", voice=CALLER)
+    path = recorded(tmp_path / "a.wav", 24, [(4, hello), (10, hello), (16, hello)], [(0.5, speech("Good morning."))])
+    result = simulator.score(path, agent_channel="right")
+    assert (result.verdict, result.metrics["answered"].rate) == ("fail", 0)
+
+
+def test_a_reply_into_an_unfinished_sentence_is_a_takeover(tmp_path):
+    first, rest = speech("I would like a room and", voice=CALLER), speech("a table for four people.", voice=CALLER)
+    end = 1 + len(first) / 8000
+    path = recorded(tmp_path / "a.wav", 12, [(1, first), (end + 1.5, rest)], [(end + 0.6, speech(TALK))])
+    result = simulator.score(path, agent_channel="right")
+    assert (result.verdict, result.metrics["pause_takeover"].rate) == ("fail", 1)
+
+
+@pytest.mark.parametrize(("seconds", "verdict"), [(5, "inconclusive"), (15, "fail")])
+def test_a_silent_agent_never_passes(tmp_path, seconds, verdict):
+    path = recorded(tmp_path / "a.wav", seconds, [(1, speech(SAY["say"], voice=CALLER))], [])
+    assert simulator.score(path, agent_channel="right").verdict == verdict
+    with pytest.raises(simulator.InputError, match=r"No speech was found on the right.*--agent-channel"):
+        simulator.score(path)
+
+
+def test_it_asks_which_side_is_the_agent_when_they_are_alike(tmp_path):
+    line = speech("The weather is lovely.")
+    path = recorded(tmp_path / "a.wav", 8, [(1, line)], [(4, line[::1] * 0.9)])
+    with pytest.raises(simulator.InputError, match="which channel is the agent"):
+        simulator.score(path)
+
+
+def test_bleed_between_the_channels_is_not_speech(call, tmp_path):
+    caller, agent = read_wav(call.folder / "recording.wav")[0].T
+    write_recording(tmp_path / "a.wav", caller + np.roll(agent, 30) / 10, agent + np.roll(caller, 30) / 10, 8000)
+    found = simulator.score(tmp_path / "a.wav", agent_channel="right").calls[0]
+    assert [event.outcome for event in found.events] == call.outcomes
+
+
+def test_each_bad_file_names_its_cause(call, tmp_path):
+    whole = (call.folder / "recording.wav").read_bytes()
+    channels, _ = read_wav(call.folder / "recording.wav")
+    mix = channels.mean(axis=1)
+    write_wav(tmp_path / "mono.wav", mix)
+    write_recording(tmp_path / "twice.wav", mix, mix, 8000)
+    encode(tmp_path / "twice.mp3", np.column_stack([mix, mix * 0.7]), "mp3", 8000)
+    (tmp_path / "empty.wav").touch()
+    (tmp_path / "half.wav").write_bytes(whole[: len(whole) // 2])
+    for suffix, codec, rate in (
+        ("mp3", "mp3", 8000),
+        ("opus", "libopus", 48_000),
+        ("flac", "flac", 8000),
+        ("m4a", "aac", 8000),
+    ):
+        data = encode(tmp_path / f"whole.{suffix}", channels, codec, rate).read_bytes()
+        (tmp_path / f"half.{suffix}").write_bytes(data[: len(data) // 2])
+    for name, size in (("huge.wav", 1_000_000_001), ("long.wav", 44 + 32_000 * 7300)):
+        with (tmp_path / name).open("wb") as file:
+            file.write(whole[:40] + (size - 44).to_bytes(4, "little"))
+            file.truncate(size)
+    causes = {
+        "mono.wav": "has one channel",
+        "twice.wav": "identical channels",
+        "twice.mp3": "identical channels",
+        "empty.wav": "is empty",
+        "huge.wav": "limit of 1 GB",
+        "long.wav": "limit of 2 hours",
+        "missing.wav": "No such file",
+    } | {f"half.{suffix}": "truncated" for suffix in ("wav", "mp3", "opus", "flac", "m4a")}
+    for name, cause in causes.items():
+        with pytest.raises(simulator.InputError, match=f"{name}: .*{cause}"):
+            simulator.score(tmp_path / name, agent_channel="right")
+    assert not (tmp_path / "ringtest-runs").exists()
+
+
+def test_the_command_saves_a_run_that_can_be_scored_again(tmp_path):
+    call = place_call(tmp_path / "c", [SAY, INTERRUPT], behaviour_of(faults=["ignores-interrupts"]))
+    done = ringtest("score", call.folder / "recording.wav", "--out", "first", "--junit", "junit.xml")
+    assert (done.returncode, "The agent is on the right: " in done.stdout) == (1, True)
+    assert "Was still talking" in (tmp_path / "junit.xml").read_text()
+    again = simulator.score("first", thresholds="barge_in_success: rate>=0", out="second")
+    first = json.loads((tmp_path / "first/result.json").read_text())
+    assert (first["verdict"], again.verdict) == ("fail", "pass")
+    assert [sample.model_dump() for sample in again.calls[0].samples] == first["calls"][0]["samples"]
+    assert (tmp_path / "second" / again.calls[0].recording).is_file()

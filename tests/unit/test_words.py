@@ -1,0 +1,67 @@
+import pytest
+
+from simulator.scoring.vocabulary import is_filler, is_murmur, objects
+from simulator.scoring.words import contains, matches
+
+
+@pytest.mark.parametrize(
+    ("heard", "wanted"),
+    [
+        ("It's booked, for SATURDAY!", "booked for Saturday"),
+        ("A table for 7.", "table for seven"),
+        ("at seven o'clock", "at 7:00"),
+        ("at 7.30 p.m.", "7:30 pm"),
+        ("That is $42.10.", "forty two dollars and ten cents"),
+        ("Your code is 4 8 2 1.", "4821"),
+        ("Your code is 4821.", "four eight two one"),
+        ("on the twenty-first", "21st"),
+        ("Check-in is at noon", "check in"),
+        ("I can't do that", "cannot do"),
+        ("Your lisinapril is ready", "lisinopril"),
+        ("the cafe is open", "café"),
+    ],
+)
+def test_spelling_is_forgiven(heard, wanted):
+    assert contains(heard, wanted)
+
+
+@pytest.mark.parametrize(
+    ("heard", "wanted"),
+    [
+        ("See you on Sunday", "Monday"),
+        ("See you on Tuesday", "Thursday"),
+        ("for 17 people", "7"),
+        ("for seventy people", "seventeen"),
+        ("It costs 7.5", "7"),
+        ("Your code is 4 8 2 1", "482"),
+        ("It is unconfirmed", "confirmed"),
+        ("Your card was changed", "charged"),
+        ("I can't do that", "can do"),
+        ("at 7 a.m.", "7 pm"),
+        ("plan B", "plan A"),
+    ],
+)
+def test_another_meaning_is_not(heard, wanted):
+    assert not contains(heard, wanted)
+
+
+def test_a_pattern_sees_digits_and_words_alike():
+    assert matches("Room 12, please.", "room twelve please")
+    assert matches("Room twelve.", r"room \d+")
+    assert not matches("Room twelve.", r"room \d{3}")
+
+
+def test_a_pattern_that_backtracks_without_end_is_stopped():
+    with pytest.raises(TimeoutError):
+        matches("a" * 60 + "!", r"^(a|aa|\w)+\1$")
+
+
+def test_what_short_phrases_do():
+    assert [is_murmur(text) for text in ("Mm-hmm.", "Yeah, okay.", "Stop.", "Yeah, but no.")] == [
+        True,
+        True,
+        False,
+        False,
+    ]
+    assert [objects(text) for text in ("Stop.", "Okay, wait.", "Right.")] == [True, True, False]
+    assert [is_filler(text) for text in ("Let me check that for you.", "Let me book Sunday.")] == [True, False]
