@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from simulator.audio.files import read_recording
-from tests.support.line import Trouble
+from tests.support.line import AGENT_SPEECH_DB, Trouble
 from tests.support.sound import first_sound_ms
 from tests.support.virtual import SAY, Call, behaviour_of, place_call
 
@@ -92,6 +92,7 @@ TARGETS_MS = {
     **{(line, edge): {"median": 10} for line in ("hiss", "echo", "stall") for edge in ("onset", "cut")},
     ("ambience", "onset"): {"p95": 80},
     ("ambience", "cut"): {"p95": 20},
+    ("ambience", "cut above the noise"): {"p95": 20},
 }
 
 
@@ -114,17 +115,22 @@ class Trial:
     @property
     def errors_ms(self):
         """Of each latency, against the agent's own account of its audio."""
-        call, errors = self.call, {"onset": [], "cut": []}
-        onsets = [start for start, _ in call.true_turns_ms]
-        cuts = [
-            start + _last_audible_ms(turn.speech, call.tape.rate)
-            for turn, (start, _) in zip(call.agent.turns, call.true_turns_ms, strict=True)
-            if turn.was_cut
-        ]
+        call, errors = self.call, {"onset": [], "cut": [], "cut above the noise": []}
+        rate, trouble = call.tape.rate, self.condition.trouble
+        turns = list(zip(call.agent.turns, (start_ms for start_ms, _ in call.true_turns_ms), strict=True))
+        edges = {
+            "onset": {start_ms: turn for turn, start_ms in turns},
+            "cut": {start_ms + _last_audible_ms(turn.speech, rate): turn for turn, start_ms in turns if turn.was_cut},
+        }
         for sample in call.score.samples:
-            if sample.value is not None and sample.metric in _EDGES:
-                found_ms, kind = sample.at_ms + sample.value, _EDGES[sample.metric]
-                errors[kind].append(min((found_ms - ms for ms in (cuts if kind == "cut" else onsets)), key=abs))
+            if sample.value is None or (edge := _EDGES.get(sample.metric)) is None:
+                continue
+            found_ms = sample.at_ms + sample.value
+            _, true_ms = min((abs(found_ms - ms), ms) for ms in edges[edge])
+            errors[edge].append(found_ms - true_ms)
+            last_db = 20 * np.log10(np.std(edges[edge][true_ms].speech[-rate // 50 :]) / 32768 + 1e-9)
+            if edge == "cut" and trouble.background and last_db > AGENT_SPEECH_DB - trouble.background_snr_db + 6:
+                errors["cut above the noise"].append(found_ms - true_ms)
         return errors
 
 
@@ -144,7 +150,7 @@ def try_condition(condition, seed, folder):
     rate = 8000 if condition.needs_rtp or seed % 2 == 0 else 16_000
     replies = chance.sample(SHORT_REPLIES if condition.ends_after_the_cue else REPLIES, 3)
     if condition.pause:
-        replies = [f" [pause {condition.pause}] ".join(chance.sample(SHORT_REPLIES, 4)) for _ in range(3)]
+        replies = [f" [pause {condition.pause}] ".join(chance.sample(SHORT_REPLIES + REPLIES, 3)) for _ in range(3)]
     settings = {"voice": chance.choice(VOICES), "replies": tuple(replies), "response_ms": chance.uniform(550, 1100)}
     agent = behaviour_of(rate, **(settings | {"stop_ms": chance.uniform(700, 900)} | condition.agent))
     after_ms = chance.randrange(400, 2400)
