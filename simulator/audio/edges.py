@@ -22,6 +22,11 @@ def sounds(power: Power, level: Power, threshold: float) -> list[Span]:
     return [sharpened(run, power, threshold) for run in runs_of(level >= threshold, CLOSURE_BLOCKS)]
 
 
+def hidden_by_noise(peak: float, floor: float) -> int:
+    """How many blocks of a natural ending typically lie between the noise and the true edge."""
+    return round((decibels(edge_threshold(peak, floor) / peak) + EDGE_DB) * _WEAK_SOUND_BLOCKS_PER_DB)
+
+
 def edge_uncertainty(inwards: Power, peak: float, floor: float) -> int:
     """In blocks. `inwards` is the level from the edge on into the speech.
 
@@ -29,5 +34,4 @@ def edge_uncertainty(inwards: Power, peak: float, floor: float) -> int:
     """
     threshold = edge_threshold(peak, floor)
     clear = np.flatnonzero(inwards >= threshold * power_ratio(_STEADY_DB))
-    hidden_db = decibels(threshold / peak) + EDGE_DB
-    return 1 + (int(clear[0]) if len(clear) else len(inwards)) + round(hidden_db * _WEAK_SOUND_BLOCKS_PER_DB)
+    return 1 + (int(clear[0]) if len(clear) else len(inwards)) + hidden_by_noise(peak, floor)

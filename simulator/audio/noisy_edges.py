@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from simulator.audio.levels import SILENT_POWER, Power, power_ratio, runs_of, sharpened, smoothed
-from simulator.audio.samples import Span
+from simulator.audio import silero
+from simulator.audio.levels import SILENT_POWER, Power, decibels, power_ratio, runs_of, sharpened, smoothed
+from simulator.audio.samples import Signal, Span, window_of
 
 # All in blocks of about 1 ms.
 SYLLABLE = 50  # a click is shorter
@@ -12,6 +13,8 @@ _BEYOND = 400
 _PAUSE = 200
 _SWELL = 45
 _CLIFF = 12
+_SILERO_SLACK = 60
+_RUN_UP = 640
 
 _LOUD = power_ratio(10)  # below the peak
 _SHEER = power_ratio(9)
@@ -19,8 +22,11 @@ _MARGIN_DB = 5.0
 _MOST_EVIDENCE_DB = 8.0
 
 
-def speech_in_noise(power: Power, region: Span, clear: float) -> list[Span]:
-    """Starts from the syllables that are above `clear`, and grows each stretch of them for as long as that pays."""
+def speech_in_noise(power: Power, narrowband: Signal, region: Span, clear: float) -> list[Span]:
+    """Starts from the syllables that are above `clear`, and grows each stretch of them for as long as that pays.
+
+    `narrowband` is the same audio, with one millisecond of Silero's rate to each block.
+    """
     offset = max(0, region.start - _REACH - _BEYOND)
     power = power[offset : region.end + _REACH + _BEYOND]
     level = smoothed(power)
@@ -33,31 +39,51 @@ def speech_in_noise(power: Power, region: Span, clear: float) -> list[Span]:
             continue
         # A voice in the background may come just before the speaker's, whose first syllable is nearly always loud.
         loud = core.start + int(np.argmax(level[core.start : core.end] > level[core.start : core.end].max() / _LOUD))
-        start = loud - _growth(level[:loud][::-1])
+        start = loud - _growth(level[:loud][::-1], clear)
         core = sharpened(core, level, clear)
-        end = _back_to_a_cliff(power, core.end + _growth(level[core.end :]))
+        end = core.end + _growth(level[core.end :], clear)
+        end = max(_last_of_the_voice(power, end, _voice_end(narrowband, end + offset) - offset), start + 1)
         found.append(_without_smoothing(Span(start, end), power, level).shifted(offset))
     return found
 
 
-def _growth(outwards: Power) -> int:
+def _growth(outwards: Power, clear: float) -> int:
     """Where the sum of the level's lead over the background peaks. A dip costs as much as a sound earns."""
     level_db = 10 * np.log10(outwards[: _REACH + _BEYOND] + SILENT_POWER)
     if len(level_db) < 2:
         return 0
     background_db = float(np.median(level_db[min(_PAUSE // 2, len(level_db) // 2) :][:_BEYOND]))
-    lead = np.minimum(level_db[:_REACH] - background_db - _MARGIN_DB, _MOST_EVIDENCE_DB)
+    # The further from clear speech, the likelier a sound is a swell of the background, so the bar rises.
+    near_db = background_db + _MARGIN_DB
+    bar_db = np.interp(np.arange(len(level_db[:_REACH])), [0, _SWELL], [near_db, max(near_db, decibels(clear))])
+    lead = np.minimum(level_db[:_REACH] - bar_db, _MOST_EVIDENCE_DB)
     return int(np.concatenate([[0], np.cumsum(lead)]).argmax())
 
 
-def _back_to_a_cliff(power: Power, end: int) -> int:
-    """A swell of the background just after a cut looks like a tail, but no tail begins with a sheer drop."""
-    earliest = end - _SWELL
-    if earliest < _CLIFF or end + _CLIFF > len(power):
-        return end
-    means = np.convolve(power[earliest - _CLIFF : end + _CLIFF], np.ones(_CLIFF), "valid") + SILENT_POWER
+def _last_of_the_voice(power: Power, end: int, voice_end: int) -> int:
+    """A swell of the background just after the speech looks like more of it, but no tail begins with a sheer drop."""
+    if end - voice_end > _SILERO_SLACK and _steepest_drop(power, end - _CLIFF, end + _CLIFF)[1] < _SHEER:
+        cliff, drop = _steepest_drop(power, voice_end - _SILERO_SLACK, min(end, voice_end + 2 * _SILERO_SLACK))
+        if drop > _SHEER:
+            return cliff
+    cliff, drop = _steepest_drop(power, end - _SWELL, end)
+    return cliff if drop > _SHEER else end
+
+
+def _steepest_drop(power: Power, earliest: int, latest: int) -> tuple[int, float]:
+    if earliest < _CLIFF or latest + _CLIFF > len(power):
+        return latest, 0
+    means = np.convolve(power[earliest - _CLIFF : latest + _CLIFF], np.ones(_CLIFF), "valid") + SILENT_POWER
     drops = means[:-_CLIFF] / means[_CLIFF:]
-    return earliest + int(drops.argmax()) if drops.max() > _SHEER else end
+    return earliest + int(drops.argmax()), float(drops.max())
+
+
+def _voice_end(narrowband: Signal, rough_end: int) -> int:
+    """Silero hears a voice begin at once, and lets it go slowly. So it is played the speech backwards."""
+    block = silero.RATE // 1000
+    backwards = window_of(narrowband, (rough_end - _RUN_UP) * block, 2 * _RUN_UP * block)[::-1]
+    is_voice = silero.speech_probability(backwards * np.float32(0.5 / max(np.abs(backwards).max(), 1e-6))) > 0.9
+    return rough_end + _RUN_UP - silero.WINDOW_MS * int(is_voice.argmax()) if is_voice.any() else rough_end
 
 
 def _without_smoothing(span: Span, power: Power, level: Power) -> Span:

@@ -7,7 +7,7 @@ import numpy as np
 
 from simulator.audio import silero
 from simulator.audio.echo_removal import LineEcho
-from simulator.audio.edges import SPEECH_OVER_FLOOR, edge_threshold, edge_uncertainty, sounds
+from simulator.audio.edges import SPEECH_OVER_FLOOR, edge_threshold, edge_uncertainty, hidden_by_noise, sounds
 from simulator.audio.ending_features import AFTER_MS, BEFORE_MS, EndingShape, ending_shape
 from simulator.audio.endings import chance_of_a_stop
 from simulator.audio.files import resample
@@ -31,6 +31,7 @@ _NOISY = power_ratio(34)  # a background within this of the peak hides the true 
 _FAR_OVER_FLOOR = power_ratio(18)
 _UNDER_THE_VOICE = power_ratio(9)
 _SURELY_SPEECH = 0.97
+_DIES_AWAY_DB = 7  # with no larger step at its edge, an ending goes on under the noise
 
 
 @dataclass(frozen=True)
@@ -63,13 +64,13 @@ def concealed(signal: Signal, rate: int, holes: Sequence[Span]) -> Signal:
     return filled
 
 
-def _speech_regions(narrowband: Signal, blocks_per_window: float) -> dict[Span, float]:
+def _speech_regions(narrowband: Signal) -> dict[Span, float]:
     """With how sure Silero was of each, at its surest."""
     # It is less sure of quiet speech, so a quiet agent is turned up.
     boost = np.clip(0.5 / max(float(np.abs(narrowband).max()), 1e-6), 1, 8)
     probability = silero.speech_probability(narrowband * np.float32(boost))
     return {
-        Span(round(run.start * blocks_per_window), round(run.end * blocks_per_window)): surest
+        Span(run.start * silero.WINDOW_MS, run.end * silero.WINDOW_MS): surest
         for run in runs_of(probability > silero.STILL_SPEECH, bridge=4)
         if run.length >= 2 and (surest := float(probability[run.start : run.end].max())) > silero.SPEECH
     }
@@ -83,9 +84,9 @@ class _Channel:
         self._power = block_power(signal, rate)
         self._level = smoothed(self._power)
         blocks = len(self._level)
-        regions = _speech_regions(
-            resample(self._signal, rate, silero.RATE), silero.WINDOW_MS * rate / 1000 / self._size
-        )
+        # A block is a whole number of samples, so at 44.1 kHz it is a hair short. This keeps Silero in step with it.
+        self._narrowband = resample(self._signal, 1000 * self._size, silero.RATE)
+        regions = _speech_regions(self._narrowband)
         self._is_lost = np.zeros(blocks, bool)
         for hole in holes:
             self._is_lost[max(0, hole.start // self._size) : -(-hole.end // self._size)] = True
@@ -108,7 +109,7 @@ class _Channel:
             else self._stop_chance(piece, shape, next((other for other in usual if other is not shape), None))
             for piece, shape in zip(pieces, shapes, strict=True)
         ]
-        return [self._phrase(piece, chance) for piece, chance in zip(pieces, stop_chances, strict=True)]
+        return [self._phrase(*each) for each in zip(pieces, shapes, stop_chances, strict=True)]
 
     def _take_as_speech(self, regions: list[Span]) -> None:
         self._regions, self._is_background = regions, ~self._is_lost
@@ -172,7 +173,7 @@ class _Channel:
         ]
         return [shape for chance, shape in sorted(turn_ends, key=lambda each: each[0]) if chance < 0.5]
 
-    def _phrase(self, piece: _Piece, stop_chance: float | None) -> Phrase:
+    def _phrase(self, piece: _Piece, shape: EndingShape, stop_chance: float | None) -> Phrase:
         level = self._level[piece.start : piece.end]
         at_start = edge_uncertainty(level, piece.peak, self._masking(piece.start, piece.floor_before))
         at_end = edge_uncertainty(level[::-1], piece.peak, self._masking(piece.end, piece.floor_after))
@@ -180,10 +181,11 @@ class _Channel:
             at_end = edge_uncertainty(level[::-1], piece.peak, 0)  # nothing lies under the noise after a cut
         at_start += self._lost_near(piece.start - _ONE_PACKET)
         at_end += self._lost_near(piece.end)
-        start, end, start_uncertainty, end_uncertainty = (
-            blocks * self._size for blocks in (piece.start, piece.end, at_start, at_end)
-        )
-        return Phrase(start, end, stop_chance, start_uncertainty, end_uncertainty)
+        end = piece.end
+        if stop_chance is not None and stop_chance < 0.25 and shape.drop_db < _DIES_AWAY_DB:
+            end = min(end + min(hidden_by_noise(piece.peak, piece.floor_after), _PAUSE * 3 // 4), len(self._power))
+        start, end, at_start, at_end = (blocks * self._size for blocks in (piece.start, end, at_start, at_end))
+        return Phrase(start, end, stop_chance, at_start, at_end)
 
     def _lost_near(self, edge: int) -> Samples:
         return int(np.count_nonzero(self._is_lost[max(0, edge - 5) : edge + _PAUSE // 2]))
@@ -198,7 +200,9 @@ class _Channel:
                 continue
             if min(self._floor(*side, percentile=97) for side in sides) > peak / _NOISY:
                 clear = max(min(before, after) * _CLEAR, self._loudest_background(region))
-                spans = speech_in_noise(self._power, region, min(clear, self._loudest_syllable(region) / 4))
+                spans = speech_in_noise(
+                    self._power, self._narrowband, region, min(clear, self._loudest_syllable(region) / 4)
+                )
                 pieces += [_Piece(*span, peak, before, after) for span in spans]
                 continue
             # Each side has its own floor, since music may stop just before the speech, or start just after it.
