@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo test lint benchmark constraints
+.PHONY: install demo test lint benchmark endings-model constraints
 
 install: $(INSTALLED)
 
@@ -17,7 +17,7 @@ demo: $(INSTALLED)
 
 # Most of the slow tests only wait for a call to end, so there are more workers than cores.
 test: $(INSTALLED)
-	$(BIN)/pytest --numprocesses 4 --dist worksteal
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 4 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -26,7 +26,13 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 benchmark: $(INSTALLED)
-	$(BIN)/python -m benchmarks.accuracy
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.accuracy
+	$(BIN)/python -m benchmarks.endings
+
+# What it makes on the way stays in build/training. Delete that after a change to the examples or the features.
+endings-model: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt scikit-learn
+	$(BIN)/python -m training.endings
 
 # Moves every pin to the newest version that pyproject.toml allows. Run it with the oldest supported Python.
 constraints:

@@ -2,7 +2,6 @@
 
 import json
 import re
-from pathlib import Path
 
 import pytest
 
@@ -10,8 +9,9 @@ from simulator.audio.files import write_recording
 from tests.recorded.test_score import CALLER, track
 from tests.support.live import ringtest
 from tests.support.sound import speech
+from tests.unit.test_docs import PAGES
 
-DOCUMENTED = re.search(r"```python\n(.*?)```", Path("docs/metrics.md").read_text(), re.DOTALL)[1]
+DOCUMENTED = re.search(r"```python\n(.*?)```", PAGES["metrics.md"], re.DOTALL)[1]
 
 
 def installed(folder, source):
