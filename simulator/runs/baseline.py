@@ -1,6 +1,7 @@
 """Compares a run with an earlier one. A change fails only if it is both beyond noise and large enough to matter."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean, stdev
 
@@ -12,6 +13,7 @@ from simulator.spec.errors import InputError, Problem
 FALSE_ALARMS = 0.05  # of runs, however many metrics and scenarios they compare
 LEAST_SHARE = 0.1  # of a time in the baseline
 
+_MISSING = ".missing"
 _LEAST_SPREAD = 0.02  # of what matters. Calls that agree to the millisecond still have some noise.
 
 
@@ -46,8 +48,7 @@ def compare_with_baseline(result: RunResult, baseline: RunResult) -> Comparison:
     for rank, change in enumerate(tested):
         if (change.p_value or 0) > FALSE_ALARMS / (len(tested) - rank):
             break
-        is_higher = change.after > change.before
-        change.outcome = "better" if is_higher == (all_metrics()[change.metric].better == "higher") else "worse"
+        change.outcome = "worse" if _is_worse(change) else "better"
     outcomes = {change.outcome for change in changes}
     return Comparison(
         run_id=baseline.id,
@@ -59,19 +60,26 @@ def compare_with_baseline(result: RunResult, baseline: RunResult) -> Comparison:
 
 def _changes(scenario: str, earlier: Sequence[CallResult], later: Sequence[CallResult]) -> Iterator[Change]:
     for metric in all_metrics().values():
-        before, after = (_by_call(calls, scenario, metric) for calls in (earlier, later))
-        if metric.better and before and after:
-            yield _change(scenario, metric, before, after)
+        sides = [_by_call(calls, scenario, metric) for calls in (earlier, later)]
+        if not (metric.better and all(sides)):
+            continue
+        came = [[found for values in calls if (found := [v for v in values if v is not None])] for calls in sides]
+        if all(came):
+            yield _change(scenario, metric, *came)
+        if came != sides:  # what never came has no place in a mean, so its share is compared as a rate
+            missing = ([[float(value is None) for value in values] for values in calls] for calls in sides)
+            yield _change(scenario, replace(metric, name=metric.name + _MISSING, unit="rate", matters=0.05), *missing)
 
 
-def _by_call(calls: Sequence[CallResult], scenario: str, metric: Metric) -> list[list[float]]:
-    """What never came is left out, since its rate judges it."""
-    found = (
-        [sample.value for sample in call.samples if sample.metric == metric.name and sample.value is not None]
-        for call in calls
-        if call.scenario == scenario
-    )
+def _by_call(calls: Sequence[CallResult], scenario: str, metric: Metric) -> list[list[float | None]]:
+    own = (call for call in calls if call.scenario == scenario)
+    found = ([sample.value for sample in call.samples if sample.metric == metric.name] for call in own)
     return [values for values in found if values]
+
+
+def _is_worse(change: Change) -> bool:
+    better = "lower" if change.metric.endswith(_MISSING) else all_metrics()[change.metric].better
+    return (change.after > change.before) == (better == "lower")
 
 
 def _change(scenario: str, metric: Metric, before: list[list[float]], after: list[list[float]]) -> Change:
@@ -81,9 +89,9 @@ def _change(scenario: str, metric: Metric, before: list[list[float]], after: lis
     matters = max(metric.matters, 0 if metric.unit == "rate" else LEAST_SHARE * abs(change.before))
     if abs(change.after - change.before) < matters or change.after == change.before:
         return change
-    if min(len(old), len(new)) < 2:
-        is_worse = (change.after > change.before) == (metric.better == "lower")
-        return change.model_copy(update={"outcome": "too_few" if is_worse else "unchanged"})
+    all_or_none = [[0.0] * sum(map(len, before))], [[1.0] * sum(map(len, after))]
+    if min(len(old), len(new)) < 2 or (metric.unit == "rate" and _fisher(*all_or_none) > FALSE_ALARMS):
+        return change.model_copy(update={"outcome": "too_few" if _is_worse(change) else "unchanged"})
     p_value = _welch(old, new, max(matters * _LEAST_SPREAD, 1e-9))
     if metric.unit == "rate":  # a few calls can agree by chance, which only the counts show
         p_value = max(p_value, _fisher(before, after))

@@ -40,7 +40,7 @@ class Prepared:
 
 def is_placed_again(call: PlannedCall, result: CallResult) -> bool:
     """Never after a miss that a threshold allows, or retries would hide it."""
-    has_a_miss = any(finding.blame == "agent" for finding in result.findings)
+    has_a_miss = any(finding.is_fault for finding in result.findings)
     is_open = result.verdict == "inconclusive" and result.end_reason != "cancelled" and not has_a_miss
     return is_open and call.attempt <= call.scenario.retries
 

@@ -16,7 +16,7 @@ _NOTICEABLE_ECHO_DB = -40
 
 
 def _finding(talk: Conversation, blame: Blame, at: Samples, message: str, step: int | None = None) -> Finding:
-    return Finding(blame=blame, at_ms=talk.floor.ms(at), message=message, step=step)
+    return Finding(blame=blame, at_ms=talk.floor.ms(at), message=message, step=step, is_fault=blame == "agent")
 
 
 def other_faults(talk: Conversation) -> Iterator[Finding]:
@@ -61,6 +61,11 @@ def _measured_edges(exchange: Exchange) -> Iterator[Samples]:
 def unmeasured_cues(talk: Conversation) -> Iterator[Finding]:
     measured = {cue.action.step for cue in talk.exchanges if cue.is_measured_cue}
     last_tries = {cue.action.step: cue for cue in talk.exchanges if cue.reaction and cue.action.step not in measured}
+    tried = {cue.action.step for cue in talk.exchanges}
+    for action in talk.tape.actions if talk.tape.ending.reason == "agent_hung_up" else ():
+        if action.is_cue and not action.takes_turn and action.step not in tried:
+            message = f'The {action.kind} "{action.text}" was not measured: the agent had hung up before it was due.'
+            yield _finding(talk, "simulator", talk.tape.length, message, action.step)
     for step, cue in last_tries.items():
         if not talk.tape.is_simulated and not _is_in_doubt(cue):
             continue
@@ -122,6 +127,15 @@ def _unheard_replies(talk: Conversation) -> Iterator[Finding]:
     if says and all(say.collided for say in says):
         message = "The agent began speaking together with every line, so no reply was measured."
         yield _finding(talk, "simulator", says[0].line.start, message)
+    for say in talk.of_kind("say")[:1] if talk.tape.greeting == "none" else ():
+        speech = talk.floor.speech_after(say.line.start, say.line)
+        if (
+            say.collided
+            and speech
+            and any(pause.start <= speech.start - say.line.start < pause.end for pause in say.action.pauses)
+        ):
+            message = f"The agent began in a thinking pause of {say.quoted}, but that may have been its greeting."
+            yield _finding(talk, "simulator", speech.start, message, say.action.step)
     for line in owed:
         if line.outcome in (None, "yielded") and line.answered is None:
             message = f"The caller took some other sound for a reply to {line.quoted}, and did not wait for one."

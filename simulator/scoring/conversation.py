@@ -10,6 +10,8 @@ from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Signal, Span
 from simulator.caller.tape import Tape
 from simulator.scoring.exchanges import Exchange, exchanges_of
+from simulator.scoring.vocabulary import promises_more
+from simulator.spec.steps import TURN_GAP_MS
 
 
 @dataclass(frozen=True)
@@ -53,10 +55,17 @@ class Conversation:
         partings = [e.line for e in self.exchanges if e.span and e.parts_turns]
         turns = [phrases[:1]] if phrases else []
         for before, phrase in pairwise(phrases):
-            if any(parting.start <= phrase.start and parting.end >= before.end for parting in partings):
+            is_parted = any(parting.start <= phrase.start and parting.end >= before.end for parting in partings)
+            if is_parted or self._was_left_to_the_caller(before, phrase):
                 turns.append([])
             turns[-1].append(phrase)
         return turns
+
+    def _was_left_to_the_caller(self, before: Phrase, phrase: Phrase) -> bool:
+        """A stranger lets a finished turn pass where our caller would speak. "One moment" does not finish one."""
+        if self.tape.is_simulated or phrase.start - before.end < self.floor.samples(TURN_GAP_MS):
+            return False
+        return before.ending != "cut" and not (before.text and promises_more(before.text) and "?" not in before.text)
 
     def of_kind(self, kind: str) -> list[Exchange]:
         return [exchange for exchange in self.exchanges if exchange.action.kind == kind]

@@ -80,6 +80,7 @@ def _exchange(exchange: Exchange, tape: Tape, floor: Floor) -> Exchange:
         return _with_reply(exchange, floor.speech_after(exchange.reaction.stop, line), tape)
     later = floor.phrase_at(line.end) or floor.phrase_after(line.end)
     if exchange.reaction:  # whether it yielded is not known, but it owes a reply either way
+        later = floor.phrase_after(line.end) if later and later.start < line.start else later
         return replace(_with_reply(exchange, Span(later.start, later.end) if later else None, tape), reply=None)
     first = floor.speech_after(line.start, line)
     # With `greeting: none` we speak into the greeting on purpose.

@@ -38,11 +38,18 @@ def scopes(talk: Conversation) -> dict[Action, Span]:
             last = said[action.step]
         elif action.checks:
             following = (line.line.start for line in talk.lines if line.action.step > action.step)
-            start = 0 if last is None else (last.reaction and last.reaction.stop) or last.line.start
+            start = _reply_start(talk, last) if last else 0
             scope = Span(0, tape.length) if action.checks_whole_call else Span(start, next(following, tape.length))
             if scope.end < tape.length or tape.ending.reason != "time_limit":
                 found[action] = scope
     return found
+
+
+def _reply_start(talk: Conversation, line: Exchange) -> Samples:
+    if line.reaction and line.reaction.stop is not None:
+        return line.reaction.stop
+    running = talk.floor.phrase_at(line.line.end)  # all through the line, and on beyond it
+    return min(line.line.start, running.start) if running else line.line.start
 
 
 def judge_expectations(talk: Conversation) -> Iterator[Check]:
@@ -69,9 +76,9 @@ def _silence(talk: Conversation, action: Action) -> Check:
     reply = talk.floor.phrase_before(turn_over) if line is None or line.action.owed_reply else None
     start = max(reply.end if reply else 0, line.line.end if line else 0)
     wanted = f"Expected {talk.seconds(action.length)} of silence"
-    speech = talk.floor.phrase_after(start)
-    if speech and speech.start < start + action.length:
-        return Check(action, speech.start, False, f"{wanted}, and it spoke after {talk.seconds(speech.start - start)}.")
+    speech = talk.floor.phrase_at(start) or talk.floor.phrase_after(start)
+    if speech and (broken := max(speech.start, start)) < start + action.length:
+        return Check(action, broken, False, f"{wanted}, and it spoke after {talk.seconds(broken - start)}.")
     is_whole = talk.tape.length >= start + action.length or ("hangup", "true") in action.checks
     return Check(action, start, is_whole, f"{wanted}, and it hung up after {talk.seconds(talk.tape.length - start)}.")
 

@@ -2,6 +2,7 @@
 
 import wave
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from simulator.scoring.doubts import settle_doubts
 from simulator.scoring.expectations import scopes
 from simulator.scoring.records import Score
 from simulator.scoring.score import HELD_TO_THE_END, score_call, score_without_audio
+from simulator.spec.errors import InputError
 from simulator.speech.recognition import transcribe
 
 
@@ -50,10 +52,18 @@ def hear(tape: Tape, caller: Signal, agent: Signal) -> Conversation:
 
 def with_words(talk: Conversation, *, in_full: bool) -> Conversation:
     """A turn that is checked is transcribed on its own, so that its words do not depend on what else is."""
-    groups = [talk.floor.beginning_in(*scope) for action, scope in scopes(talk).items() if action.checks_words]
-    groups = sorted(groups, key=len) + ([talk.floor.phrases] if in_full else [])
+    floor = talk.floor
+    checked = [floor.beginning_in(*scope) for action, scope in scopes(talk).items() if action.checks_words]
+    distracted = [floor.beginning_in(0, cue.listened_until) for cue in talk.measured_cues("distract")]
     heard: dict[Phrase, Phrase] = {}
-    for group in groups:
-        if new := [phrase for phrase in group if phrase not in heard]:
-            heard |= zip(new, transcribe(talk.agent_audio, talk.tape.rate, new, talk.tape.language), strict=True)
+
+    def add(groups: list[list[Phrase]]) -> None:
+        for group in groups:
+            if new := [phrase for phrase in group if phrase not in heard]:
+                heard.update(zip(new, transcribe(talk.agent_audio, floor.rate, new, talk.tape.language), strict=True))
+
+    add(sorted(checked, key=len))
+    with suppress(InputError):  # with no model, only a stop shows that a distraction was taken up
+        add(distracted[-1:])
+    add([floor.phrases] if in_full else [])
     return replace(talk, floor=Floor(talk.tape.rate, [heard.get(phrase, phrase) for phrase in talk.floor.phrases]))

@@ -48,6 +48,7 @@ class Finding(BaseModel):
     message: str
     step: int | None = None
     metric: str | None = None
+    is_fault: bool = False  # it fails the call, unless a threshold sets its rate
 
 
 class Health(BaseModel):
@@ -57,7 +58,7 @@ class Health(BaseModel):
 class Score(BaseModel):
     verdict: Verdict
     end_reason: EndReason
-    counted: bool = False  # whether the call's samples and cues count towards the run
+    counted: bool = False  # as measured, against max_unmeasured
     duration_ms: float = 0
     events: list[Event] = []
     agent_speech: list[Speech] = []

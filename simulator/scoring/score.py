@@ -52,7 +52,7 @@ def score_call(talk: Conversation, waived: Collection[str]) -> Score:
         return scored("fail", findings, samples)
     # A waived miss must reach its threshold, even from a call that is otherwise in doubt.
     if gaps := list(checks.gaps_in_evidence(talk)):
-        return scored("inconclusive", findings + gaps, samples if faults else None)
+        return scored("inconclusive", findings + gaps).model_copy(update={"samples": samples if faults else []})
     return scored("inconclusive" if checks.leaves_a_cue_open(talk) else "pass", findings, samples)
 
 
@@ -69,6 +69,13 @@ def _measure(talk: Conversation) -> tuple[list[Sample], list[Finding], list[Find
                 Sample(metric=name, value=reading.value, at_ms=at_ms, step=step, uncertainty_ms=uncertainty_ms)
             )
             if message := reading.fault or reading.remark:
-                finding = Finding(blame=metric.blames, at_ms=at_ms, message=message, step=step, metric=name)
+                finding = Finding(
+                    blame=metric.blames,
+                    at_ms=at_ms,
+                    message=message,
+                    step=step,
+                    metric=name,
+                    is_fault=bool(reading.fault),
+                )
                 (faults if reading.fault else remarks).append(finding)
     return sorted(samples, key=lambda sample: sample.at_ms), faults, remarks

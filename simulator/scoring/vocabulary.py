@@ -7,14 +7,20 @@ from simulator.scoring.words import words_of
 _HUM = r"m+|h+m+|m+h+m*|u+h+|u+m+|a+h+|o+h+|h+u+h+|e+r+m*|a+h+a+|u+h+m+|hum"
 _MURMUR = re.compile(
     rf"(({_HUM}|yeah|yea|yah|ya|yep|yup|yes|right|all right|alright|okay|sure|i see|got it|gotcha|cool|great|good|nice"
-    r"|fine|true|wow|really|exactly|of course|makes sense|sounds good|go on|perfect|thanks|thank you|totally) )+"
+    r"|fine|true|wow|really|exactly|of course|makes sense|sounds good|go on|perfect|totally|absolutely|indeed"
+    r"|(thanks|thank you)( (so|very) much)?|no (problem|worries)|that (is|sounds|makes)( so| very)?|sense|correct"
+    r"|i (know|understand)|understood|excellent|wonderful|awesome|lovely|interesting) )+"
 )
 _OBJECTION = re.compile(
     r"\b(stop|wait|no|nope|hold|hang on|sorry|excuse|pardon|what|why|how|actually|but|hey|hello|cancel|wrong|repeat"
     r"|agent|operator|human|representative|enough|quiet|listen|1 (second|moment|sec))\b"
 )
-_FAREWELL = re.compile(
-    r"\b(bye|goodbye|thanks|thank you|you too|take care|see you|cheers|that is all|have a \w+ day)\b"
+_FAREWELL = re.compile(r"\b(bye|goodbye|you too|take care|see you|that is all|have a \w+ day)( \w+){0,8} $")
+_THANKS = re.compile(r"\b(thanks|thank you|cheers)( \w+){0,3} $")
+_COMMON = re.compile(
+    r"the|and|for|you|your|are|was|were|can|could|would|will|not|that|this|there|here|what|when|where|which|who|how"
+    r"|have|has|had|with|from|out|about|just|get|got|let|now|then|please|but|all|any|some|our|they|them|she|her|him|his"
+    r"|into|over|back|need|want|like|know|see|yes|okay|right|sure|sorry|thank|thanks|second|moment|minute"
 )
 _WHILE = r"(moment|second|sec|minute|bit)"
 _IT = r"(that|this|it|those|your( \w+){1,2}|the( \w+){1,2})"
@@ -29,7 +35,8 @@ _PROMISE = re.compile(
     rf"\b({_WHILE}|hold|hang on|wait|bear with|stand by|let me|lets|while i|check\w*|look\w*|pull\w*)\b"
 )
 _ASKS_AGAIN = re.compile(
-    r"\b(i did not( quite)? (catch|get|hear|understand)|(could|can|would) you( please)? (repeat that|say that again)"
+    r"\b(i did not( quite)? (catch|get|hear|understand) (that|you|it)"
+    r"|(could|can|would) you( please)? (repeat that|say that again)"
     r"|what was that|did you say something|were you (talking|speaking) to me|bless you)\b"
 )
 _LEAVES_OPEN = re.compile(r"\b(a|an|the|my|and|or|but|because|um+|uh+) $")
@@ -44,11 +51,17 @@ def is_murmur(text: str) -> bool:
 
 
 def objects(text: str) -> bool:
-    return bool(_OBJECTION.search(_spaced(text)))
+    return not is_murmur(text) and bool(_OBJECTION.search(_spaced(text)))
 
 
 def takes_leave(text: str) -> bool:
-    return bool(_FAREWELL.search(_spaced(text)))
+    """Thanks at the end of a request are no goodbye."""
+    spaced = _spaced(text)
+    return bool(_FAREWELL.search(spaced) or (_THANKS.search(spaced) and len(spaced.split()) <= 5))
+
+
+def topic_words(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in words_of(text) if len(word) > 2 and not _COMMON.fullmatch(word)}
 
 
 def asks_again(text: str) -> bool:

@@ -13,7 +13,10 @@ PATTERN_TIMEOUT_S = 2
 
 _NUMBER_LANGUAGES = ("en", "fr", "es", "de", "it", "nl", "pt")
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
+_BREAK = ","  # between two numbers that punctuation kept apart
+_CURRENCIES = ("dollar", "pound", "euro")
 _ARTICLES = frozenset({"a", "an", "the"})
+_NUMBER_LIST = re.compile(r"\d+(?:[,;.!?]+ +\d+)+")
 # In order. All are English, or symbols that are read the English way.
 _SPELLINGS = [
     (re.compile(pattern), spelling)
@@ -31,7 +34,7 @@ _SPELLINGS = [
         (r"\b(\d\d?)\.([0-5]\d)(?= ?[ap]m\b)", r"\1:\2"),
         (r":00\b| o'clock\b", ""),
         (r"(?<=\d)\.(?=\d)", " point "),
-        (r"(?<=\d)(st|nd|rd|th)\b", ""),
+        (r"(?<=\d)(st|nd|rd|th)\b", ", "),
         (r"(?<=\d )oh\b|\boh(?= \d\b)", "0"),
         (r"%| per cent\b", " percent"),
         (r"&", " and "),
@@ -47,6 +50,7 @@ _SPELLINGS = [
         (r"\bi'm\b", "i am"),
         (r"\b(i|you|we|they|he|she)'d\b", r"\1 would"),
         (r"\b(it|that|there|here|what|he|she|who)'s\b", r"\1 is"),
+        (r"'s\b", " s"),
         (r"'", ""),
     )
 ]
@@ -54,6 +58,10 @@ _SPELLINGS = [
 
 def words_of(text: str, language: str = "en") -> list[str]:
     """Lower case, with no punctuation or accents, and with numbers in digits."""
+    return [word for word in _words_and_breaks(text, language) if word != _BREAK]
+
+
+def _words_and_breaks(text: str, language: str) -> list[str]:
     text = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
     if language in _NUMBER_LANGUAGES:
         # One clause at a time, or "twenty, one" would be 21.
@@ -62,19 +70,33 @@ def words_of(text: str, language: str = "en") -> list[str]:
         for pattern, spelling in _SPELLINGS:
             text = pattern.sub(spelling, text)
     text = regex.sub(r"(?<=\p{Latin})\p{Mn}+", "", unicodedata.normalize("NFD", text))
-    return list(
-        regex.findall(rf"(?V1)\d+|{_UNSPACED}|[[\p{{L}}\p{{M}}]--{_UNSPACED}]+", unicodedata.normalize("NFC", text))
-    )
+    text = _NUMBER_LIST.sub(_kept_apart, unicodedata.normalize("NFC", text))
+    found = regex.findall(rf"(?V1)\d+|\0|{_UNSPACED}|[[\p{{L}}\p{{M}}]--{_UNSPACED}]+", text)
+    return [word.replace("\0", _BREAK) for word in found]
+
+
+def _kept_apart(numbers: re.Match[str]) -> str:
+    """ "For 2, 7 p.m." is two numbers. A code that is read out, "4, 8, 2, 1" or "555, 0100", is one."""
+    groups = re.findall(r"\d+", numbers[0])
+    lengths = [len(group) for group in groups]
+    is_dictated = (len(groups) > 2 and max(lengths) == 1) or min(lengths) > 2
+    return " ".join(groups) if is_dictated else " \0 ".join(groups)
 
 
 def contains(heard: str, wanted: str, language: str = "en") -> bool:
-    words, sought = words_of(heard, language), words_of(wanted, language)
+    words, sought = _words_and_breaks(heard, language), words_of(wanted, language)
     if _occurs(words, sought):
         return True
     # Recognisers add, drop and swap articles. In "plan A" or "the 7", it is the point.
-    bare = [word for word in sought if word not in _ARTICLES]
+    bare = _without_articles(sought)
     is_optional = language == "en" and len(bare) > 1 and sought[-1] not in _ARTICLES
-    return is_optional and _occurs([word for word in words if word not in _ARTICLES], bare)
+    return is_optional and _occurs(_without_articles(words), bare)
+
+
+def _without_articles(words: Sequence[str]) -> list[str]:
+    """The "a" of seat 12A is none."""
+    pairs = zip(["", *words], words, strict=False)
+    return [word for before, word in pairs if word not in _ARTICLES or (word == "a" and before.isdigit())]
 
 
 def matches(heard: str, pattern: str, language: str = "en") -> bool:
@@ -96,6 +118,7 @@ def _fits_at(words: Sequence[str], start: int, sought: Sequence[str]) -> bool:
     """Where the spaces fall does not matter: "check in" is "check-in", and "4 8 2 1" is "4821"."""
     at, index = start, 0
     while index < len(sought):
+        at += index > 0 and words[at : at + 1] == [_BREAK]
         step = next(
             (
                 (ours, theirs)
@@ -112,12 +135,17 @@ def _fits_at(words: Sequence[str], start: int, sought: Sequence[str]) -> bool:
 
 
 def _runs_on(words: Sequence[str], inside: int, outside: int) -> bool:
-    """Whether a number goes on beyond the match: 482 is not in "4 8 2 1", nor 7 in "7 point 5"."""
-    if not 0 <= outside < len(words) or not words[inside].isdigit():
+    """Whether a number goes on beyond the match: 482 is not in "4 8 2 1", nor 7 in 7.5 or 7:30, nor $7 in $7.50."""
+    if not 0 <= outside < len(words):
         return False
-    beyond = words[2 * outside - inside : 2 * outside - inside + 1]
-    is_decimal = words[outside] == "point" and any(word.isdigit() for word in beyond)
-    return is_decimal or (len(words[inside]) == len(words[outside]) == 1 and words[outside].isdigit())
+    last, next_ = words[inside], words[outside]
+    beyond = "".join(words[2 * outside - inside : 2 * outside - inside + 1])
+    if last in _CURRENCIES:
+        return outside > inside and next_.isdigit() and beyond == "cent"
+    if not last.isdigit():
+        return False
+    is_minutes = outside > inside and len(last) <= 2 and len(next_) == 2
+    return (next_ == "point" and beyond.isdigit()) or (next_.isdigit() and (len(last) == len(next_) == 1 or is_minutes))
 
 
 def _is_same(heard: str, wanted: str, may_slip: bool) -> bool:

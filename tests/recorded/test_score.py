@@ -106,6 +106,17 @@ def test_the_waits_of_a_caller_who_keeps_trying_add_up(tmp_path):
     assert (result.verdict, result.metrics["answered"].rate) == ("fail", 0)
 
 
+def test_the_callers_own_silence_is_not_dead_air(tmp_path):
+    agent = [(0.5, speech("How may I help?")), (10, speech("Are you still there?"))]
+    result = simulator.score(recorded(tmp_path / "a.wav", 13, [], agent), agent_channel="right")
+    assert result.calls[0].samples == []
+    caller = [(12, speech("Yes, I would like a room.", voice=CALLER))]
+    result = simulator.score(
+        recorded(tmp_path / "b.wav", 20, caller, [*agent, (14.5, speech(TALK))]), agent_channel="right"
+    )
+    assert result.metrics["dead_air_ms"].max < 1500
+
+
 def test_a_reply_into_an_unfinished_sentence_is_a_takeover(tmp_path):
     first, rest = speech("I would like a room and", voice=CALLER), speech("a table for four people.", voice=CALLER)
     end = 1 + len(first) / 8000

@@ -33,10 +33,18 @@ def test_a_change_fails_only_if_it_is_both_sure_and_large(before, after, outcome
     assert ([change.outcome for change in result.baseline.changes], result.verdict) == ([outcome], verdict)
 
 
-@pytest.mark.parametrize(("calls", "misses", "verdict"), [(2, 2, "pass"), (20, 1, "pass"), (20, 8, "fail")])
+@pytest.mark.parametrize(("calls", "misses", "verdict"), [(2, 2, "inconclusive"), (20, 1, "pass"), (20, 8, "fail")])
 def test_a_rate_needs_enough_calls_to_fail(calls, misses, verdict):
     baseline = run_of([1] * calls, "barge_in_success")
     assert run_of([0] * misses + [1] * (calls - misses), "barge_in_success", baseline).verdict == verdict
+
+
+def test_replies_that_no_longer_come_are_a_change():
+    result = run_of([None] * 10, "meaningful_latency_ms", run_of([800] * 10, "meaningful_latency_ms"))
+    assert ([change.metric for change in result.baseline.changes], result.verdict) == (
+        ["meaningful_latency_ms.missing"],
+        "fail",
+    )
 
 
 def test_an_unchanged_noisy_agent_rarely_fails():

@@ -1,6 +1,6 @@
 import pytest
 
-from simulator.scoring.vocabulary import is_filler, is_murmur, objects
+from simulator.scoring.vocabulary import is_filler, is_murmur, objects, takes_leave
 from simulator.scoring.words import contains, matches
 
 
@@ -19,6 +19,14 @@ from simulator.scoring.words import contains, matches
         ("I can't do that", "cannot do"),
         ("Your lisinapril is ready", "lisinopril"),
         ("the cafe is open", "café"),
+        ("Table for two, seven p.m.", "for two"),
+        ("Table for two, seven p.m.", "two seven pm"),
+        ("I booked the first one", "first"),
+        ("It is John's booking", "John"),
+        ("Your code is 4, 8, 2, 1.", "4821"),
+        ("Call 555, 0100.", "555-0100"),
+        ("on March 3rd, 2026", "March 3"),
+        ("at seven thirty", "7:30"),
     ],
 )
 def test_spelling_is_forgiven(heard, wanted):
@@ -39,6 +47,11 @@ def test_spelling_is_forgiven(heard, wanted):
         ("I can't do that", "can do"),
         ("at 7 a.m.", "7 pm"),
         ("plan B", "plan A"),
+        ("Your table is at 7:30", "at 7:00"),
+        ("Your table is at seven thirty", "7 o'clock"),
+        ("That is $7.50", "$7"),
+        ("Seat 12 is yours", "seat 12A is yours"),
+        ("for 2, 5 pm", "for 25"),
     ],
 )
 def test_another_meaning_is_not(heard, wanted):
@@ -65,3 +78,13 @@ def test_what_short_phrases_do():
     ]
     assert [objects(text) for text in ("Stop.", "Okay, wait.", "Right.")] == [True, True, False]
     assert [is_filler(text) for text in ("Let me check that for you.", "Let me book Sunday.")] == [True, False]
+
+
+@pytest.mark.parametrize("text", ["That sounds good.", "Thank you so much.", "No problem."])
+def test_a_listeners_phrase_is_no_objection(text):
+    assert (is_murmur(text), objects(text)) == (True, False)
+
+
+def test_thanks_are_a_goodbye_only_by_themselves():
+    lines = ("No, thank you.", "Okay, that's all, bye.", "Thanks, but I need to cancel my other booking first.")
+    assert [takes_leave(line) for line in lines] == [True, True, False]

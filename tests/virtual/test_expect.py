@@ -62,3 +62,10 @@ def test_a_check_that_the_call_never_reached_is_not_met_by_default(tmp_path):
     steps = [SAY | {"timeout": "1s"}] * 3 + [{"expect": {"not_contains": "sorry"}}]
     call = place_call(tmp_path, steps, behaviour_of(faults=["never-replies"]), waived={"answered"})
     assert (call.values("expectation"), call.score.verdict) == ([], "inconclusive")
+    assert (call.values("answered"), call.score.counted) == ([0, 0], False)
+
+
+def test_speech_that_is_already_running_breaks_a_silence_and_is_checked(tmp_path):
+    steps = [SAY, INTERRUPT | {"reply": False}, {"expect": {"silence": "1s", "not_contains": "family"}}]
+    call = place_call(tmp_path, steps, behaviour_of(faults=["ignores-interrupts"]), waived={"barge_in_success"})
+    assert (call.values("expectation"), call.score.verdict) == ([0, 0], "fail")

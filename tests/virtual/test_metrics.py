@@ -16,6 +16,7 @@ from tests.support.line import Trouble
 from tests.support.virtual import INTERRUPT, SAY, behaviour_of, place_call
 
 SHORT = "Very well I will arrange a room."
+ASIDE = {"distract": {"aside": "Can you feed the dog?"}, "after": "600ms"}
 COUGH = {"distract": {"sound": "cough"}, "after": "600ms"}
 
 
@@ -135,16 +136,25 @@ def test_a_cut_with_nothing_over_it_is_a_false_stop(tmp_path):
     agent = behaviour_of()
     reply = agent.speeches.replies[0]
     agent._replies = iter([reply[: 24_000 + int(np.abs(reply[24_000:26_000]).argmax())]])
-    call = place_call(tmp_path, [SAY], agent)
+    call = place_call(tmp_path, [{"say": f"{SAY['say']} " * 3}], agent, turn_gap="2s")
     assert (call.values("false_stop"), call.score.verdict) == ([0, 1], "pass")
     assert "Stopped in mid-sentence" in call.messages
     assert place_call(tmp_path / "b", [SAY, INTERRUPT]).values("false_stop") == [0, 0, 0]
 
 
-def test_asking_what_a_cough_was_answers_it(tmp_path):
-    reply = "All right I will now run along our long diary for you. [pause 600ms] Sorry, I didn't catch that."
-    call = place_call(tmp_path, [SAY, COUGH], behaviour_of(replies=(reply,)), transcribe=True)
-    assert (call.outcomes[1], call.values("false_barge_in"), call.score.verdict) == ("held", [1], "fail")
+@pytest.mark.parametrize(
+    ("cue", "then", "is_answered"),
+    [
+        (COUGH, "Sorry, I didn't catch that.", 1),
+        (COUGH, "I did not get your last name.", 0),
+        (ASIDE, "I cannot feed your dog.", 1),
+        (ASIDE, "Can you tell me your name?", 0),
+    ],
+)
+def test_an_answer_to_a_distraction_is_a_false_barge_in(tmp_path, cue, then, is_answered):
+    reply = f"All right I will now run along our long diary and arrange a lovely room for you. [pause 300ms] {then}"
+    call = place_call(tmp_path, [SAY, cue], behaviour_of(replies=(reply,), faults=["ignores-interrupts"]))
+    assert (call.outcomes[1], call.values("false_barge_in")) == ("held", [is_answered])
 
 
 def test_no_audio(tmp_path):

@@ -115,3 +115,20 @@ def test_a_late_frame_matters_only_on_a_measured_edge(tmp_path):
     elsewhere = place_call(tmp_path / "a", [SAY], stalls={2000: 40})
     on_the_edge = place_call(tmp_path / "b", [SAY], stalls={elsewhere.score.events[0].end_ms - 20: 40})
     assert (elsewhere.score.verdict, on_the_edge.score.verdict) == ("pass", "inconclusive")
+
+
+def test_with_no_greeting_awaited_a_turn_taken_in_a_pause_is_not_excused(tmp_path):
+    steps = [{"say": "I would like a room [pause 2s] on Monday morning."}, SAY]
+    call = place_call(tmp_path, steps, behaviour_of(faults=["no-greeting", "ignores-interrupts"]), greeting="none")
+    assert (call.score.verdict, "may have been its greeting" in call.messages) == ("inconclusive", True)
+
+
+def test_the_end_of_the_old_turn_is_no_reply_to_an_interrupt(tmp_path):
+    agent = behaviour_of(replies=(SHORT_REPLY,), faults=["ignores-interrupts"])
+    call = place_call(tmp_path, [SAY, {"interrupt": "Stop.", "after": "600ms"}], agent)
+    assert (call.outcomes[1], call.values("answered")) == ("unclear", [1, 0])
+
+
+def test_a_cue_that_the_hang_up_came_before_says_so(tmp_path):
+    call = place_call(tmp_path, [SAY, BACKCHANNEL | {"after": "8s"}], behaviour_of(hangs_up_after=1))
+    assert (call.score.verdict, "had hung up before it was due" in call.messages) == ("inconclusive", True)

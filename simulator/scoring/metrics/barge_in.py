@@ -7,7 +7,7 @@ from simulator.audio.phrase import Phrase
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.metrics.definition import Reading, rate, timing
-from simulator.scoring.vocabulary import asks_again
+from simulator.scoring.vocabulary import asks_again, topic_words
 
 _SLOWEST_STOP_MS = 2000  # a cut this soon after the caller's last sound may still be its doing
 
@@ -43,15 +43,22 @@ def backchannel_yield(talk: Conversation) -> Iterator[Reading]:
     return (_needless_stop(talk, cue) for cue in talk.measured_cues("backchannel"))
 
 
-@rate("measured distraction", "Distractions for which the agent stopped, or asked what was said", "lower")
+@rate("measured distraction", "Distractions for which the agent stopped, or which it answered", "lower")
 def false_barge_in(talk: Conversation) -> Iterator[Reading]:
     for cue in talk.measured_cues("distract"):
         reading = _needless_stop(talk, cue)
-        later = talk.floor.beginning_in(cue.line.end, cue.listened_until)
-        answer = next((phrase for phrase in later if phrase.text and asks_again(phrase.text)), None)
-        if answer and not reading.fault:
-            reading = replace(reading, value=1, fault=f'Answered {cue.quoted} with "{answer.text}"')
+        if not reading.fault and (answer := _answer_to(talk, cue)):
+            reading = replace(reading, value=1, fault=f'Answered {cue.quoted} with "{answer}"')
         yield reading
+
+
+def _answer_to(talk: Conversation, cue: Exchange) -> str | None:
+    """It asks what was said, or takes up two words that only the aside held."""
+    others = [each.action.text for each in talk.exchanges if each.action.is_heard and each.action.kind != "distract"]
+    others += [phrase.text or "" for phrase in talk.floor.beginning_in(0, cue.line.end)]
+    own_words = topic_words(cue.action.text) - topic_words(" ".join(others))
+    later = (phrase.text for phrase in talk.floor.beginning_in(cue.line.end, cue.listened_until) if phrase.text)
+    return next((text for text in later if asks_again(text) or len(own_words & topic_words(text)) >= 2), None)
 
 
 def _needless_stop(talk: Conversation, cue: Exchange) -> Reading:
@@ -65,17 +72,16 @@ def _needless_stop(talk: Conversation, cue: Exchange) -> Reading:
 @rate("agent turn", "Turns that were cut mid-sentence with no line or cue over them", "lower")
 def false_stop(talk: Conversation) -> Iterator[Reading]:
     reach = talk.floor.samples(_SLOWEST_STOP_MS)
-    sounds = [(e.line, e.action.window) for e in talk.exchanges if e.span and e.action.is_heard]
+    sounds = [
+        (e.line, max(reach, e.action.window if e.action.is_cue else 0))
+        for e in talk.exchanges
+        if e.span and e.action.is_heard
+    ]
 
     def is_unprovoked(phrase: Phrase) -> bool:
         if talk.tape.length - phrase.end < reach and talk.tape.ending.reason == "agent_hung_up":
             return False  # closing_cut_off has it
-        return not any(
-            sound.start < phrase.end
-            and (phrase.start < sound.end or window)
-            and phrase.end < sound.end + max(reach, window)
-            for sound, window in sounds
-        )
+        return not any(sound.start < phrase.end < sound.end + lingers for sound, lingers in sounds)
 
     for turn in talk.turns:
         if cut := next((phrase for phrase in turn if phrase.ending == "cut" and is_unprovoked(phrase)), None):
