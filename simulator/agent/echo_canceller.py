@@ -1,10 +1,12 @@
 """The reference agent's echo canceller. It handles one plain, delayed copy, which is all that `echo:` makes."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from simulator.audio.samples import Signal, samples_in
+from simulator.audio.samples import Signal, samples_in, window_of
 
 _REACH_MS = 2200  # the longest echo, after the longest network delay
+_SLIP_MS = 4
 _SAME = 0.9  # correlation
 _TRIES = 40  # frames of its own speech. If they bring no echo, it stops looking.
 
@@ -15,6 +17,7 @@ class EchoCanceller:
         self._heard: Signal = np.zeros(samples_in(60, rate), np.float32)
         self._offset: int | None = None
         self._gain = 0.0
+        self._slip = samples_in(_SLIP_MS, rate)
         self._found: list[int | None] = [None] * 4
         self._tries_left = _TRIES
 
@@ -27,8 +30,14 @@ class EchoCanceller:
             self._look_for_echo(frame)
         if self._offset is None:
             return frame
-        copy = self._said[self._offset :][: len(frame)] * np.float32(self._gain)
-        rest: Signal = frame - np.pad(copy, (0, len(frame) - len(copy)))
+        # The caller's player moves the echo by a few samples now and then.
+        nearby = window_of(self._said, self._offset - self._slip, len(frame) + 2 * self._slip)
+        copies = sliding_window_view(nearby * np.float32(self._gain), len(frame))
+        errors = np.square(frame - copies).sum(axis=1)
+        best = int(errors.argmin()) if errors.min() < frame @ frame / 10 else self._slip
+        self._offset += best - self._slip
+        copy = copies[best]
+        rest: Signal = frame - copy
         is_only_echo = rest @ rest < copy @ copy / 10 or rest @ rest > frame @ frame  # or a lost packet
         return np.zeros_like(frame) if is_only_echo and copy.any() else rest
 

@@ -76,6 +76,8 @@ def unmeasured_cues(talk: Conversation) -> Iterator[Finding]:
             why = "the agent did not begin a turn to speak over"
         elif cue.outcome == "not_landed":
             why = "the agent was not speaking just then"
+        elif talk.tape.length < cue.line.start + action.window:
+            why = "the call ended too soon after it"
         else:
             why = "the agent fell silent, but may only have finished"
         mend = (
@@ -104,7 +106,11 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
     """Why a call in which the agent did nothing wrong still cannot pass."""
     tape = talk.tape
     if tape.ending.reason == "time_limit":
-        yield _finding(talk, "simulator", tape.length, 'The call reached its "time_limit" before the scenario ended.')
+        message = 'The call reached its "time_limit" before the scenario ended.'
+        last_turn = talk.turns[-1] if talk.turns else None
+        if last_turn and (talking := last_turn[-1].end - last_turn[0].start) > tape.length / 2:
+            message += f" The agent had held the turn for {talk.seconds(talking)}."
+        yield _finding(talk, "simulator", tape.length, message)
         return
     if not talk.floor.phrases:
         yield _finding(talk, "simulator", tape.length, "The agent never spoke, so nothing was measured.")

@@ -52,7 +52,8 @@ def score_call(talk: Conversation, waived: Collection[str]) -> Score:
         return scored("fail", findings, samples)
     # A waived miss must reach its threshold, even from a call that is otherwise in doubt.
     if gaps := list(checks.gaps_in_evidence(talk)):
-        return scored("inconclusive", findings + gaps).model_copy(update={"samples": samples if faults else []})
+        has_a_miss = any(finding.metric in waived for finding in faults + remarks)
+        return scored("inconclusive", findings + gaps).model_copy(update={"samples": samples if has_a_miss else []})
     return scored("inconclusive" if checks.leaves_a_cue_open(talk) else "pass", findings, samples)
 
 

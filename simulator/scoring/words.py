@@ -84,7 +84,10 @@ def _kept_apart(numbers: re.Match[str]) -> str:
 
 
 def contains(heard: str, wanted: str, language: str = "en") -> bool:
-    words, sought = _words_and_breaks(heard, language), words_of(wanted, language)
+    sought = words_of(wanted, language)
+    if re.search(r"\b\d\d? [0-5]\d\b", " ".join(sought)):  # Whisper may write "seven thirty" as 7.30 or $7.30
+        heard = re.sub(r"\$?\b(\d\d?)\.([0-5]\d)\b", r"\1:\2", heard)
+    words = _words_and_breaks(heard, language)
     if _occurs(words, sought):
         return True
     # Recognisers add, drop and swap articles. In "plan A" or "the 7", it is the point.
@@ -144,7 +147,8 @@ def _runs_on(words: Sequence[str], inside: int, outside: int) -> bool:
         return outside > inside and next_.isdigit() and beyond == "cent"
     if not last.isdigit():
         return False
-    is_minutes = outside > inside and len(last) <= 2 and len(next_) == 2
+    hours, minutes = (last, next_) if outside > inside else (next_, last)
+    is_minutes = len(hours) <= 2 and len(minutes) == 2
     return (next_ == "point" and beyond.isdigit()) or (next_.isdigit() and (len(last) == len(next_) == 1 or is_minutes))
 
 
@@ -152,6 +156,9 @@ def _is_same(heard: str, wanted: str, may_slip: bool) -> bool:
     """A slip changes a vowel, or how a sound is spelled. Another consonant makes another word: "charged", "changed"."""
     if heard == wanted:
         return True
+    shorter, longer = sorted((heard, wanted), key=len)
+    if may_slip and len(shorter) >= 4 and shorter.isalpha() and longer in (f"{shorter}s", f"{shorter}es"):
+        return True  # a telephone line barely carries an "s"
     if not may_slip or min(len(heard), len(wanted)) < 6 or not (heard + wanted).isalpha():
         return False
     return _consonants(heard) == _consonants(wanted) and Levenshtein.distance(heard, wanted) <= 1 + (len(wanted) > 8)

@@ -2,10 +2,12 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from simulator.spec.document import Strict
 from simulator.spec.units import Milliseconds, Share, at_least, at_most
+
+MAX_LOSS = 0.5
 
 
 class Network(Strict):
@@ -14,6 +16,13 @@ class Network(Strict):
     loss: Share = 0.0
     jitter: Annotated[Milliseconds, at_most(500)] = 0.0
     delay: Annotated[Milliseconds, at_most(1000)] = 0.0
+
+    @field_validator("loss")
+    @classmethod
+    def _leaves_something_to_hear(cls, loss: float) -> float:
+        if loss > MAX_LOSS:
+            raise ValueError(f"must be at most {MAX_LOSS:.0%}. With more, no agent could be blamed for not replying.")
+        return loss
 
 
 class Echo(Strict):

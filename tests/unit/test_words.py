@@ -27,6 +27,8 @@ from simulator.scoring.words import contains, matches
         ("Call 555, 0100.", "555-0100"),
         ("on March 3rd, 2026", "March 3"),
         ("at seven thirty", "7:30"),
+        ("at $7.30", "seven thirty"),
+        ("We have 17 rooms", "room"),
     ],
 )
 def test_spelling_is_forgiven(heard, wanted):
@@ -52,6 +54,8 @@ def test_spelling_is_forgiven(heard, wanted):
         ("That is $7.50", "$7"),
         ("Seat 12 is yours", "seat 12A is yours"),
         ("for 2, 5 pm", "for 25"),
+        ("at 7:30", "30"),
+        ("Here is the news", "new"),
     ],
 )
 def test_another_meaning_is_not(heard, wanted):

@@ -123,13 +123,13 @@ def test_the_agents_murmurs_are_counted(tmp_path):
     assert call.values("agent_backchannels_per_min") == [pytest.approx(60_000 / spoken_ms, rel=0.02)]
 
 
-@pytest.mark.parametrize(("faults", "stops"), [([], False), (["hears-itself"], True)])
-def test_an_agent_that_hears_its_own_echo_stops_for_nothing(tmp_path, faults, stops):
+@pytest.mark.parametrize(
+    ("faults", "stops", "verdict"), [([], [0, 0], "pass"), (["hears-itself"], [1], "inconclusive")]
+)
+def test_an_agent_that_hears_its_own_echo_stops_for_nothing(tmp_path, faults, stops, verdict):
     echo = {"delay": "120ms", "gain_db": -20}
-    call = place_call(tmp_path, [SAY], behaviour_of(faults=faults), echo=echo, time_limit="20s", waived={"answered"})
-    assert any(speech.ending == "cut" for speech in call.score.agent_speech) == stops
-    if not stops:
-        assert (call.score.verdict, call.values("false_stop")) == ("pass", [0, 0])
+    call = place_call(tmp_path, [SAY], behaviour_of(faults=faults), echo=echo, time_limit="20s", waived={"false_stop"})
+    assert (call.values("false_stop"), call.score.verdict) == (stops, verdict)
 
 
 def test_a_cut_with_nothing_over_it_is_a_false_stop(tmp_path):

@@ -35,10 +35,9 @@ def response_latency_ms(talk: Conversation) -> Iterator[Reading]:
 
 @timing("turn owed a reply", 'The same, to the first phrase that is not filler such as "one moment"', needs_words=True)
 def meaningful_latency_ms(talk: Conversation) -> Iterator[Reading]:
-    for say in _timed_turns(talk):
+    is_transcribed = bool(talk.floor.phrases) and all(phrase.text is not None for phrase in talk.floor.phrases)
+    for say in _timed_turns(talk) if is_transcribed else ():
         phrases = [] if say.reply is None else talk.floor.beginning_in(say.reply, say.listened_until)
-        if any(phrase.text is None for phrase in phrases or talk.floor.phrases[:1]):
-            continue
         meant = next((phrase for phrase in phrases if phrase.text and not is_filler(phrase.text)), None)
         if meant or not phrases:
             yield _latency(talk, say, meant.start if meant else None)
