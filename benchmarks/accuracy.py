@@ -74,7 +74,7 @@ def show_errors(errors: dict[tuple[str, str], list[float]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=8, help="calls for each condition")
-    parser.add_argument("--first-seed", type=int, default=1000, help="the lower ones were used in tuning")
+    parser.add_argument("--first-seed", type=int, default=2000, help="the lower ones were used in tuning")
     options = parser.parse_args()
     is_right = simulated_calls(range(options.first_seed, options.first_seed + options.seeds))
     is_right &= virtual_hour()
