@@ -66,7 +66,7 @@ def _delays(heard: Signal, sent: Signal, piece: Samples, rate: int) -> dict[Samp
         correlation = np.abs(np.fft.irfft(cross / (magnitude + 1e-4 * magnitude.mean() + 1e-20), size))
         best = int(correlation[: latest + earliest + 1].argmax())
         nearby = correlation[max(0, best - piece // 4) : best + piece // 4]
-        peak = float(correlation[best] / np.sqrt(np.mean(nearby**2)))
+        peak = float(correlation[best] / np.sqrt(np.mean(nearby**2) + 1e-20))
         original = source[best : best + piece]
         is_the_copy = latest - best > 10 * earliest or original @ original > here @ here
         if peak > _SURE_PEAK and is_the_copy:  # with no delay, only the level says which of the two is the echo

@@ -19,6 +19,7 @@ class Phrase:
     stop_chance: float | None  # that it was stopped, and did not end by itself. None where the audio ran out.
     start_uncertainty: Samples = 0
     end_uncertainty: Samples = 0
+    hidden_tail: Samples = 0  # added to the end, for what noise hides of a natural ending
     text: str | None = None  # None if it was not transcribed
     ends_a_sentence: bool = False  # by its words, where they were asked
 

@@ -185,7 +185,7 @@ class _Channel:
         if stop_chance is not None and stop_chance < 0.25 and shape.drop_db < _DIES_AWAY_DB:
             end = min(end + min(hidden_by_noise(piece.peak, piece.floor_after), _PAUSE * 3 // 4), len(self._power))
         start, end, at_start, at_end = (blocks * self._size for blocks in (piece.start, end, at_start, at_end))
-        return Phrase(start, end, stop_chance, at_start, at_end)
+        return Phrase(start, end, stop_chance, at_start, at_end, end - piece.end * self._size)
 
     def _lost_near(self, edge: int) -> Samples:
         return int(np.count_nonzero(self._is_lost[max(0, edge - 5) : edge + _PAUSE // 2]))

@@ -6,7 +6,7 @@ A quarter of all cuts fall on a weak sound or between two words, and sound like 
 from dataclasses import replace
 
 from simulator.audio.floor import Floor
-from simulator.audio.phrase import SURELY_A_STOP, Phrase
+from simulator.audio.phrase import LIKELY_A_STOP, SURELY_A_STOP, Phrase
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.spec.errors import InputError
@@ -52,4 +52,6 @@ def _with_words(talk: Conversation, cue: Exchange, phrase: Phrase) -> Phrase:
     chance = by_sound * ratio / (by_sound * ratio + 1 - by_sound)
     # Only a sure stop fails an agent, and that takes the sound as well as the words.
     chance = chance if by_sound > _SOUNDS_LIKE_A_STOP else min(chance, SURELY_A_STOP)
+    if chance > LIKELY_A_STOP:
+        phrase = replace(phrase, end=phrase.end - phrase.hidden_tail, hidden_tail=0)
     return replace(phrase, stop_chance=chance, ends_a_sentence=full_stop >= _WHOLE_SENTENCE)

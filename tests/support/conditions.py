@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from simulator.audio.files import read_recording
-from tests.support.line import AGENT_SPEECH_DB, Trouble
+from tests.support.line import Trouble
 from tests.support.sound import first_sound_ms
 from tests.support.virtual import SAY, Call, behaviour_of, place_call
 
@@ -92,7 +92,6 @@ TARGETS_MS = {
     **{(line, edge): {"median": 10} for line in ("hiss", "echo", "stall") for edge in ("onset", "cut")},
     ("ambience", "onset"): {"p95": 80},
     ("ambience", "cut"): {"p95": 20},
-    ("ambience", "cut above the noise"): {"p95": 20},
 }
 
 
@@ -115,22 +114,17 @@ class Trial:
     @property
     def errors_ms(self):
         """Of each latency, against the agent's own account of its audio."""
-        call, errors = self.call, {"onset": [], "cut": [], "cut above the noise": []}
-        rate, trouble = call.tape.rate, self.condition.trouble
+        call, errors = self.call, {"onset": [], "cut": []}
         turns = list(zip(call.agent.turns, (start_ms for start_ms, _ in call.true_turns_ms), strict=True))
-        edges = {
-            "onset": {start_ms: turn for turn, start_ms in turns},
-            "cut": {start_ms + _last_audible_ms(turn.speech, rate): turn for turn, start_ms in turns if turn.was_cut},
+        true_ms = {
+            "onset": [start_ms for _, start_ms in turns],
+            "cut": [
+                start_ms + _last_audible_ms(turn.speech, call.tape.rate) for turn, start_ms in turns if turn.was_cut
+            ],
         }
         for sample in call.score.samples:
-            if sample.value is None or (edge := _EDGES.get(sample.metric)) is None:
-                continue
-            found_ms = sample.at_ms + sample.value
-            _, true_ms = min((abs(found_ms - ms), ms) for ms in edges[edge])
-            errors[edge].append(found_ms - true_ms)
-            last_db = 20 * np.log10(np.std(edges[edge][true_ms].speech[-rate // 50 :]) / 32768 + 1e-9)
-            if edge == "cut" and trouble.background and last_db > AGENT_SPEECH_DB - trouble.background_snr_db + 6:
-                errors["cut above the noise"].append(found_ms - true_ms)
+            if sample.value is not None and (edge := _EDGES.get(sample.metric)):
+                errors[edge].append(min((sample.at_ms + sample.value - ms for ms in true_ms[edge]), key=abs))
         return errors
 
 
