@@ -16,8 +16,9 @@ demo: $(INSTALLED)
 	$(BIN)/ringtest demo
 
 # Most of the slow tests only wait for a call to end, so there are more workers than cores.
+# The padding keeps glibc from handing Whisper's buffers back to the system after every clip.
 test: $(INSTALLED)
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 4 --dist worksteal
+	OPENBLAS_NUM_THREADS=1 MALLOC_TOP_PAD_=268435456 $(BIN)/pytest --numprocesses 4 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""200 seeded calls: every kind of agent and line gets the right verdict, and its figures are near the truth."""
+"""Every kind of agent and line gets the right verdict, and its figures are near the truth."""
 
 import math
 
@@ -7,7 +7,7 @@ import pytest
 from simulator.scoring.statistics import percentile
 from tests.support.conditions import CONDITIONS, TARGETS_MS, drift_after_an_hour_ms, try_condition
 
-SEEDS = range(8)
+SEEDS = range(4)  # 100 calls in all, to keep the suite short. The benchmark places 200 others.
 
 
 @pytest.mark.parametrize("condition", CONDITIONS, ids=lambda condition: condition.name)
@@ -15,7 +15,7 @@ def test_no_false_pass_and_no_false_fail(tmp_path, condition):
     trials = [try_condition(condition, seed, tmp_path / str(seed)) for seed in SEEDS]
     assert [(seed, trial.call.messages) for seed, trial in enumerate(trials) if trial.is_wrong] == []
     # A cut between two words proves nothing, so a call may be inconclusive even after its retries.
-    assert sum(trial.call.score.verdict == condition.verdict for trial in trials) >= 6
+    assert sum(trial.call.score.verdict == condition.verdict for trial in trials) >= len(SEEDS) - 1
     for edge in ("onset", "cut"):
         targets = TARGETS_MS.get((condition.line, edge))
         if not targets:
