@@ -5,7 +5,7 @@ INSTALLED := .venv/.installed
 # Packages are compiled as they are first imported. With this set, every process would compile them again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo pipecat-bot livekit-agent test lint benchmark endings-model constraints
+.PHONY: install demo pipecat-bot livekit-agent test lint benchmark fuzz endings-model constraints
 
 install: $(INSTALLED)
 
@@ -39,6 +39,11 @@ benchmark: $(INSTALLED)
 	$(BIN)/python -m benchmarks.endings
 	$(BIN)/python -m benchmarks.livekit_error
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.accuracy
+
+fuzz: $(INSTALLED)
+	$(BIN)/python -m pip install --quiet atheris
+	mkdir -p build/fuzz
+	$(BIN)/python -m tests.fuzz build/fuzz -artifact_prefix=build/ -max_total_time=600 -timeout=2
 
 # What it makes on the way stays in build/training. Delete that after a change to the examples or the features.
 endings-model: $(INSTALLED)

@@ -8,7 +8,7 @@ import socket
 import subprocess
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import send_handle
@@ -50,11 +50,11 @@ class Child:
     def alive(self) -> bool:
         return not self._connection.closed
 
-    def send(self, message: object, then_socket: socket.socket | None = None) -> None:
+    def send(self, message: object, then_sockets: Sequence[socket.socket] = ()) -> None:
         with suppress(OSError):  # a dead child is reported once, by the reader
             self._connection.send(message)
-            if then_socket:
-                send_handle(self._connection, then_socket.fileno(), self._process.pid)
+            for each in then_sockets:
+                send_handle(self._connection, each.fileno(), self._process.pid)
 
     @property
     def exit_status(self) -> int | None:

@@ -12,6 +12,7 @@ from simulator.speech.piper import synthesise
 from simulator.speech.whisper_files import model_folder
 from tests.support.namespace import namespace
 
+pytest.register_assert_rewrite("tests.sip_peers")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -28,7 +29,7 @@ def _own_cache_and_no_keys(shared_folder):
     """The cache is fresh for each run, so that a stale clip never hides a change in rendering."""
     os.environ["RINGTEST_CACHE"] = str(shared_folder / "cache")
     variables = {name for kind in KINDS.values() for names in kind.environment.values() for name in names}
-    for name in ("RINGTEST_API_TOKEN", *variables):
+    for name in ("RINGTEST_API_TOKEN", "RINGTEST_HOOK_SECRET", *variables):
         os.environ.pop(name, None)
 
 
@@ -38,6 +39,7 @@ def _missing(what):
 
 @pytest.fixture(scope="session")
 def program():
+    os.environ["PATH"] += ":/usr/sbin"  # where Debian puts Kamailio
     return lambda name: shutil.which(name) or _missing(f"{name} is not installed")
 
 

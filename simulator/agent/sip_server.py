@@ -4,6 +4,7 @@ import asyncio
 import socket
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import structlog
@@ -17,9 +18,12 @@ from simulator.audio.samples import FRAME_MS, Pcm, samples_in
 from simulator.transports.rtp import keys
 from simulator.transports.rtp.packet import Packet, Packetiser, parse_packet
 from simulator.transports.sip.endpoint import SipEndpoint
-from simulator.transports.sip.rtp_wire import MAX_DATAGRAM_BYTES, open_rtp_socket
-from simulator.transports.sip.sdp import Address, AudioStream, SdpError, read_sdp, write_sdp
-from simulator.transports.sip.user_agent import Ended, Event, Incoming
+from simulator.transports.sip.events import Answered, Ended, Event
+from simulator.transports.sip.hops import Address, Hop, written
+from simulator.transports.sip.incoming import IncomingCall
+from simulator.transports.sip.messages import Account
+from simulator.transports.sip.negotiation import Agreement, Negotiation
+from simulator.transports.sip.ports import MAX_DATAGRAM_BYTES, open_media_sockets
 
 log = structlog.get_logger(__name__)
 
@@ -27,79 +31,77 @@ _MEDIA_TIMEOUT_S = 15
 
 
 class SipServer:
+    """Over UDP, in G.711."""
+
     def __init__(self, address: Address, settings: AgentSettings, speeches: Speeches) -> None:
         self._settings = settings
         self._speeches = speeches
-        self._endpoint = SipEndpoint(address, self._on_event)
-        self._calls: dict[str, _RtpCall] = {}
-        self.url = "sip:agent@{}:{}".format(*self._endpoint.address)
+        self._endpoint = SipEndpoint(address, account_for=self._account_for, on_incoming=self._on_incoming)
+        self._calls: dict[IncomingCall, _RtpCall] = {}
+        self.url = f"sip:agent@{written(self._endpoint.address)}"
 
     def close(self) -> None:
-        for call_id, call in self._calls.items():
-            self._hang_up(call_id)
-            call.close()
+        for call, audio in self._calls.items():
+            self._hang_up(call)
+            audio.close()
         self._calls.clear()
         self._endpoint.close()
 
-    def _on_event(self, event: Event) -> None:
-        if isinstance(event, Incoming):
-            self._on_incoming(event)
+    def _account_for(self, source: Hop) -> Account:
+        return Account(Hop("udp", *self._endpoint.address), f"<{self.url}>")
+
+    def _on_incoming(self, call: IncomingCall) -> None:
+        log.info("incoming call", call_id=call.id)
+        self._endpoint.watchers[call.id] = partial(self._on_event, call)
+        with self._endpoint.user_agent():
+            if Fault.BUSY in self._settings.faults:
+                call.refuse(486)
+            elif Fault.NEVER_ANSWERS not in self._settings.faults:
+                self._answer(call)
+
+    def _answer(self, call: IncomingCall) -> None:
+        media_socket, rtcp_socket = open_media_sockets(self._endpoint.address[0])
+        rtcp_socket.close()
+        media = Negotiation(media_socket.getsockname()[:2], list(CODECS), "off")
+        call.answer(media)
+        sends = Fault.NO_AUDIO not in self._settings.faults
+        behaviour = Behaviour(self._settings, self._speeches)
+        self._calls[call] = audio = _RtpCall(media_socket, behaviour, sends, partial(self._hang_up, call))
+        if media.agreed:
+            audio.begin(media.agreed)
+
+    def _on_event(self, call: IncomingCall, event: Event) -> None:
+        if isinstance(event, Answered) and call in self._calls:  # an INVITE with no offer is agreed only in its ACK
+            self._calls[call].begin(event.agreement)
         elif isinstance(event, Ended):
-            log.info("call ended", call_id=event.call_id, cause=event.cause)
-            if call := self._calls.pop(event.call_id, None):
-                call.close()
+            log.info("call ended", call_id=call.id, cause=event.cause, why=event.why)
+            if audio := self._calls.pop(call, None):
+                audio.close()
 
-    def _on_incoming(self, incoming: Incoming) -> None:
-        call_id, faults = incoming.call_id, self._settings.faults
-        log.info("incoming call", call_id=call_id)
-        if Fault.NEVER_ANSWERS in faults:
-            return
-        with self._endpoint.user_agent() as user_agent:
-            if Fault.BUSY in faults:
-                user_agent.refuse(call_id, 486)
-                return
-            try:
-                offer = read_sdp(incoming.sdp)
-            except SdpError as error:
-                log.warning("offer refused", call_id=call_id, why=str(error))
-                user_agent.refuse(call_id, 488)
-                return
-            media_socket = open_rtp_socket(self._endpoint.address[0])
-            behaviour = Behaviour(self._settings, self._speeches)
-            sends = Fault.NO_AUDIO not in faults
-            self._calls[call_id] = _RtpCall(media_socket, offer, behaviour, sends, lambda: self._hang_up(call_id))
-            user_agent.answer(
-                call_id, write_sdp(AudioStream(media_socket.getsockname(), offer.formats[:1], offer.key_type))
-            )
-
-    def _hang_up(self, call_id: str) -> None:
-        with self._endpoint.user_agent() as user_agent:
-            user_agent.hang_up(call_id)
+    def _hang_up(self, call: IncomingCall) -> None:
+        with self._endpoint.user_agent():
+            call.hang_up()
 
 
 class _RtpCall:
     def __init__(
-        self,
-        media_socket: socket.socket,
-        offer: AudioStream,
-        behaviour: Behaviour,
-        sends: bool,
-        hang_up: Callable[[], None],
+        self, media_socket: socket.socket, behaviour: Behaviour, sends: bool, hang_up: Callable[[], None]
     ) -> None:
         self._socket = media_socket
-        self._address = offer.address
-        self._payload_type, codec_name = offer.formats[0]
-        self._codec = CODECS[codec_name]
-        self._packetiser = Packetiser(self._payload_type)
+        self._packetiser = Packetiser(0)
         self._behaviour = behaviour
         self._sends = sends
         self._hang_up = hang_up
         self._clock = FrameClock(RATE, RATE)
-        self._key_type = offer.key_type
         self._last_key: int | None = None
         self._loop = asyncio.get_running_loop()
-        self._loop.add_reader(media_socket, self._read)
         self._watchdog = self._loop.call_later(_MEDIA_TIMEOUT_S, self._check_for_media, 0)
+
+    def begin(self, agreed: Agreement) -> None:
+        self._address, self._codec = agreed.address, CODECS[agreed.audio.name]
+        self._payload_type = self._packetiser.payload_type = agreed.audio.payload_type
+        self._key_type = agreed.keys.payload_type if agreed.keys else None
+        self._loop.add_reader(self._socket, self._read)
 
     def close(self) -> None:
         self._watchdog.cancel()

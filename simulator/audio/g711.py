@@ -1,6 +1,7 @@
 """G.711 by table look-up, so that one numpy call codes every live call's frame."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,8 @@ RATE = 8000
 
 @dataclass(frozen=True, eq=False)
 class Codec:
+    clock_rate: ClassVar[int] = RATE
+
     name: str
     payload_type: int  # RFC 3551, table 4
     _levels: Pcm

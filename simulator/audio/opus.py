@@ -27,6 +27,8 @@ class OpusEncoder:
 
 
 class OpusDecoder:
+    clock_rate = CLOCK_RATE
+
     def __init__(self, rate: int) -> None:
         self._codec = av.CodecContext.create("libopus", "r")
         self._codec.format, self._codec.layout, self._codec.sample_rate = "s16", "mono", CLOCK_RATE

@@ -12,11 +12,10 @@ from email.utils import parsedate_to_datetime
 from pathlib import Path
 
 import aiohttp
-from standardwebhooks.webhooks import Webhook
 
-from simulator import __version__
 from simulator.runs.result import CallResult, Delivery
 from simulator.spec.config import WebhookBackend
+from simulator.transports.hooks import signed_headers
 
 MAX_INLINE_RECORDING_BYTES = 10_000_000
 
@@ -59,15 +58,7 @@ class WebhookSender:
             body = await asyncio.to_thread(_body, finished)
             # The same on every attempt, so that the receiver can drop a repeat.
             message_id = "msg_" + hashlib.sha256(f"{finished.call.id}/{name}".encode()).hexdigest()[:32]
-            now = datetime.now(UTC)
-            headers = {
-                "Content-Type": "application/json",
-                "User-Agent": f"ringtest/{__version__}",
-                "webhook-id": message_id,
-                "webhook-timestamp": str(int(now.timestamp())),
-                "webhook-signature": Webhook(backend.secret.get_secret_value()).sign(message_id, now, body),
-            }
-            return await _post(backend, headers, body)
+            return await _post(backend, signed_headers(message_id, body, backend.secret), body)
 
 
 async def _post(backend: WebhookBackend, headers: dict[str, str], body: str) -> Attempt:

@@ -6,11 +6,12 @@ time, so deadlines count from the edge and not from now.
 """
 
 import sys
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import TypeVar
 
+from simulator.audio.dtmf import Press
 from simulator.audio.floor import Floor
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import FRAME_MS, Samples, Span, samples_in
@@ -22,6 +23,7 @@ from simulator.spec.steps import MIN_CUE_DELAY_MS
 OPTIONAL_GREETING_MS = 3000
 REQUIRED_GREETING_MS = 10_000
 MAX_UNANSWERED_IN_A_ROW = 2
+HOLD_PATIENCE_MS = 10_000  # or a step's own timeout, if that is longer
 
 _EDGE_LAG_MS = 300  # an edge is known by then
 _STILL_GOING = sys.maxsize
@@ -53,6 +55,8 @@ class Caller:
         self._own_end: Samples | None = None
         self._turn_opener: int | None = None  # the phrase that began the turn which cues count from
         self._unanswered_in_a_row = 0
+        self._hold: Span | None = None  # the last
+        self._keys: list[Press] = []
         self._steps = self._follow_script()
 
     def on_agent_onset(self, onset: Samples, uncertainty: Samples) -> None:
@@ -69,6 +73,15 @@ class Caller:
             self._phrases.append(replace(phrase, end=offset, stop_chance=stop_chance))
         elif self._turn_opener == len(self._phrases):
             self._turn_opener = None
+        self.wake_at = 0
+
+    def on_agent_keys(self, keys: Sequence[Press]) -> None:
+        """All so far, of which the last may still be growing."""
+        if self._keys[-1:] != keys[-1:]:
+            self._keys, self.wake_at = list(keys), 0
+
+    def on_hold(self, moment: Samples, *, is_held: bool) -> None:
+        self._hold = Span(moment, _STILL_GOING) if is_held or not self._hold else Span(self._hold.start, moment)
         self.wake_at = 0
 
     def wake(self, now: Samples) -> list[Play | HangUp]:
@@ -108,7 +121,7 @@ class Caller:
 
     def _take_turn(self, action: Action) -> _Waiting[None]:
         reaction = self._script.reaction if action.kind == "say" else 0
-        yield from self._perform(action, (yield from self._await_turn_end(action.turn_gap + reaction)))
+        yield from self._perform(action, (yield from self._await_turn_end(action.turn_gap + reaction, action.timeout)))
 
     def _perform(self, action: Action, due: Samples, due_uncertainty: Samples | None = None) -> _Waiting[None]:
         start = max(due, self._now)
@@ -124,14 +137,20 @@ class Caller:
         yield from self._sleep_until(span.end)
 
     def _listen_on(self, action: Action) -> _Waiting[None]:
-        """Stays for as long as an expected silence lasts, or an expected hang-up may take."""
+        """Stays for as long as an expected silence lasts, or an expected hang-up, transfer or key may take."""
         quiet_since = self._last_deed_end
-        start = yield from self._await_turn_end(action.turn_gap)
+        start = yield from self._await_turn_end(action.turn_gap, action.timeout)
         quiet_since = max([quiet_since, *(phrase.end for phrase in self._phrases[-1:])])
-        stay = max(action.length + self._samples(_EDGE_LAG_MS), action.timeout)
-        span = Span(start, max(start, quiet_since + stay))
+        least = max(start, quiet_since + action.length + self._samples(_EDGE_LAG_MS))
+        span = Span(start, max(least, quiet_since + action.timeout))
         self.deeds.append(Deed(action, start, span))
         self._turn_opener = None
+        if (keys := action.wants("dtmf")) and not (action.wants("hangup") or action.wants("transfer")):
+            since = 0 if action.checks_whole_call else self._last_line_start
+            while not self._has_come(span.end) and sum(key.span.start >= since for key in self._keys) < len(keys):
+                yield span.end
+            self.deeds[-1] = Deed(action, start, Span(start, max(least, self._now)))
+            span = Span(start, (yield from self._await_turn_end(action.turn_gap)))  # one key too many may follow
         yield from self._sleep_until(span.end)
 
     def _cue_until_measured(self, action: Action) -> _Waiting[None]:
@@ -191,11 +210,17 @@ class Caller:
         assert line is not None
         # The speech that an interrupt was aimed at may still be running, and that is no reply.
         earliest = max(line.start, line.end - self._samples(EARLY_REPLY_MS)) if action.is_cue else 0
-        self._turn_opener = yield from self._await_speech(line.end, action.timeout, earliest)
-        heard = bool(self._phrases) and self._phrases[-1].end > line.end
+
+        def has_keyed() -> bool:
+            return "dtmf" in action.other_replies and any(key.span.start >= line.start for key in self._keys[-1:])
+
+        self._turn_opener = yield from self._await_speech(line.end, action.timeout, earliest, unless=has_keyed)
+        heard = has_keyed() or (bool(self._phrases) and self._phrases[-1].end > line.end)
         self._unanswered_in_a_row = 0 if heard else self._unanswered_in_a_row + 1
 
-    def _await_speech(self, since: Samples, timeout: Samples, earliest: Samples = 0) -> _Waiting[int | None]:
+    def _await_speech(
+        self, since: Samples, timeout: Samples, earliest: Samples = 0, unless: Callable[[], bool] = lambda: False
+    ) -> _Waiting[int | None]:
         """The index of the first phrase that lasts beyond `since`."""
         settled = since + self._samples(_EDGE_LAG_MS)
         while True:
@@ -204,14 +229,18 @@ class Caller:
                 return self._phrases.index(phrase)
             if phrase:
                 yield settled  # it may be a murmur whose end is not reported yet
-            elif self._has_come(settled + timeout):
+            elif self._has_come(settled + timeout) or unless():
                 return None
             else:
                 yield settled + timeout
 
-    def _await_turn_end(self, gap: Samples) -> _Waiting[Samples]:
+    def _await_turn_end(self, gap: Samples, timeout: Samples = 0) -> _Waiting[Samples]:
+        """The agent also has the turn while it presses keys, and for a time while it has us on hold."""
+        patience = max(timeout, self._samples(HOLD_PATIENCE_MS))
         while True:
             ends = [phrase.end for phrase in self._phrases[-1:]] + ([] if self._own_end is None else [self._own_end])
+            ends += [key.span.end for key in self._keys[-1:]]
+            ends += [min(self._hold.end, self._hold.start + patience)] if self._hold else []
             over_at = max(ends) + gap if ends else 0
             if self._has_come(over_at):
                 return max(over_at, self._now, self._last_deed_end)
@@ -227,6 +256,10 @@ class Caller:
     @property
     def _has_given_up(self) -> bool:
         return self._unanswered_in_a_row >= MAX_UNANSWERED_IN_A_ROW
+
+    @property
+    def _last_line_start(self) -> Samples:
+        return next((deed.span.start for deed in reversed(self.deeds) if deed.span and deed.action.takes_turn), 0)
 
     @property
     def _last_deed_end(self) -> Samples:

@@ -129,6 +129,10 @@ class TimestampPlayout(Playout):
         self._least_delay: Samples = 0
         self._packets_since_anchor = 0
 
+    @property
+    def ends_quietly(self) -> bool:
+        return self._is_quiet_since(self.end - self._frame)
+
     def restart(self) -> None:
         """The next packet's timestamp has nothing to do with the last one's."""
         self._anchor = None

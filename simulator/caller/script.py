@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from simulator.audio.samples import Samples, Span
-from simulator.spec.expectation import CheckKind
+from simulator.spec.expectation import WORD_CHECKS, CheckKind
 from simulator.spec.line import Echo, Network
 from simulator.spec.scenario import Greeting
 from simulator.spec.steps import CUE_VERBS, Verb
@@ -30,6 +30,7 @@ class Action:
     retry_times: int = 0
     checks: tuple[tuple[CheckKind, str], ...] = ()
     checks_whole_call: bool = False
+    other_replies: tuple[CheckKind, ...] = ()  # a transfer or keys, where an `expect` asks for those after this line
     is_keys: bool = False  # a say or an interrupt whose text is pressed, and not spoken
     kind_is_a_guess: bool = False  # of a short sound in a recording, whose words were not made out
 
@@ -52,7 +53,10 @@ class Action:
 
     @property
     def checks_words(self) -> bool:
-        return any(kind not in ("hangup", "silence") for kind, _ in self.checks)
+        return any(kind in WORD_CHECKS for kind, _ in self.checks)
+
+    def wants(self, kind: CheckKind) -> str | None:
+        return next((wanted for each, wanted in self.checks if each == kind), None)
 
 
 @dataclass(frozen=True)

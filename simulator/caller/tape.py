@@ -1,22 +1,26 @@
 """The only evidence of a call: what the caller did, on the sample clock of the recording beside it."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
+from simulator.audio.dtmf import Press
 from simulator.audio.samples import Samples, Span
 from simulator.caller.script import Action
 from simulator.spec.scenario import Greeting
 
 RECORDING_FILE = "recording.wav"
 TAPE_FILE = "tape.json"
+LADDER_FILE = "sip.txt"
 MAX_RECORDING_RATE = 16_000
 
 EndReason = Literal[
     "caller_hung_up",
     "agent_hung_up",
+    "transferred",
     "rejected",
     "unreachable",
     "no_answer",
@@ -33,10 +37,15 @@ EndReason = Literal[
 class Ending:
     reason: EndReason
     detail: str = ""
+    transferred_to: str | None = None
+
+    @property
+    def is_the_agents(self) -> bool:
+        return self.reason in ("agent_hung_up", "transferred")
 
 
 NoteKind = Literal[
-    "call_id", "connection", "keys", "clear", "agent_state", "agent_transcript", "caller_transcript", "error"
+    "call_id", "connection", "hold", "keys", "clear", "agent_state", "agent_transcript", "caller_transcript", "error"
 ]
 
 
@@ -69,6 +78,30 @@ class Packets:
     total_jitter: Samples = 0  # the sum of RFC 3550's |D|, section 6.4.1
 
 
+@dataclass(frozen=True)
+class LineReport:
+    doubt: str = ""  # why what was recorded cannot be judged
+    silence_advice: str = ""  # for a call in which no audio came
+    our_packets_lost: int | None = None  # by the far end's count
+    round_trip_ms: float | None = None
+
+
+@dataclass(frozen=True)
+class SipMessage:
+    at_ms: float  # negative before the recording
+    is_sent: bool
+    peer: str
+    text: str
+
+    @property
+    def summary(self) -> str:
+        """Its first line. A response's also names its request."""
+        first, method = self.text.partition("\n")[0][:200], re.search(r"(?im)^CSeq *: *[0-9]+ +(\w{1,20})", self.text)
+        if first.startswith("SIP/2.0 "):
+            return first.removeprefix("SIP/2.0 ") + (f" ({method[1]})" if method else "")
+        return first.removesuffix(" SIP/2.0")
+
+
 class Tape(BaseModel):
     format: Literal[1] = 1
     rate: int
@@ -88,6 +121,11 @@ class Tape(BaseModel):
     is_opus: bool = False
     line_uncertainty: Samples = 0  # of when the agent's audio was heard, where a buffer hides that
     line_caveat: str = ""
+    line_report: LineReport = LineReport()
+    is_sip: bool = False  # on no other line can we see a transfer, or keys as events
+    holds: list[Span] = []  # where the agent had the call on hold
+    agent_keys: list[Press] = []  # those that came as events
+    sip_messages: list[SipMessage] = []
 
     @property
     def is_simulated(self) -> bool:
@@ -96,7 +134,15 @@ class Tape(BaseModel):
 
     def save(self, folder: Path) -> None:
         (folder / TAPE_FILE).write_text(self.model_dump_json(), encoding="utf-8")
+        if self.sip_messages:
+            (folder / LADDER_FILE).write_text(_ladder_of(self.sip_messages), encoding="utf-8")
 
     @classmethod
     def load(cls, folder: Path) -> "Tape":
         return cls.model_validate_json((folder / TAPE_FILE).read_bytes())
+
+
+def _ladder_of(messages: list[SipMessage]) -> str:
+    rungs = [f"{each.at_ms / 1000:9.3f} s  {'-->' if each.is_sent else '<--'}  {each.peer}" for each in messages]
+    summary = "".join(f"{rung}  {each.summary}\n" for rung, each in zip(rungs, messages, strict=True))
+    return summary + "".join(f"\n{rung.strip()}\n{each.text}\n" for rung, each in zip(rungs, messages, strict=True))

@@ -48,7 +48,7 @@ def _check_file(file: Path, library: Library, repeat: int, *, is_config: bool) -
     keys = set(document.data) if isinstance(document.data, dict) else set()
     persona_keys = Persona.model_fields.keys() - Scenario.model_fields.keys()
     seconds = None
-    if is_config or file.name in map(str, DEFAULT_FILES) or keys & {"targets", "backends", "service"}:
+    if is_config or file.name in map(str, DEFAULT_FILES) or keys & {"targets", "hooks", "backends", "service"}:
         config = load_config(file)
         config.require_every_target()
         about = f"targets: {', '.join(config.targets) or 'none'}; backends: {', '.join(config.backends) or 'none'}"

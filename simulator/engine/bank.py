@@ -70,6 +70,8 @@ class Bank:
                 call.wire.receive(call.origin_ns)
             except QueueOverflow as error:
                 call.ending = Ending("connection_lost", f"The call was dropped: {error}.")
+            if call.wire.agent_keys:
+                call.caller.on_agent_keys(call.wire.agent_keys)
             heard[row] = call.wire.playout.track.read(self._heard_until(call) - self._frame, self._frame)
         for edge in self._listener.hear(to_signal(heard)):
             call = self.calls[edge.row]

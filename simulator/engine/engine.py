@@ -2,18 +2,19 @@
 
 import asyncio
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from simulator.caller.tape import Ending, Tape
+from simulator.caller.tape import Ending, SipMessage, Tape
 from simulator.engine import media_process
 from simulator.engine.masking import mask_credentials
-from simulator.engine.messages import CallOrder, Finished, Progress, Ready, Start, Stop
+from simulator.engine.messages import CallOrder, Change, Finished, Progress, Ready, Start, Stop
 from simulator.processes import Child
 from simulator.spec.targets import Target
-from simulator.transports.base import CallFailed, Leg, first_of
+from simulator.transports.base import CallFailed, Dialling, Leg, SocketWireSettings, first_of
 from simulator.transports.dialer import Dialer, Needs, needs_of
+from simulator.transports.sip.ladder import Ladder
 
 OnProgress = Callable[[int | None], None]
 
@@ -45,10 +46,10 @@ class _MediaProcess:
 
     def start(self, order: CallOrder, leg: Leg, on_progress: OnProgress) -> asyncio.Future[Tape]:
         placed = self._calls[order.call_id] = _Placed(order, on_progress, asyncio.get_running_loop().create_future())
-        self.child.send(Start(order, leg.settings, leg.media_socket is not None), leg.media_socket)
-        if media_socket := leg.media_socket:
-            # macOS loses a socket that its sender closes while it is still in flight.
-            placed.tape.add_done_callback(lambda _: media_socket.close())
+        self.child.send(Start(order, leg.settings, len(leg.sockets)), leg.sockets)
+        leg.forward_changes(lambda news: self.child.send(Change(order.call_id, news)))
+        # macOS loses a socket that its sender closes while it is still in flight.
+        placed.tape.add_done_callback(lambda _: leg.close_sockets())
         if not self.child.alive:
             self._on_exit()
         return placed.tape
@@ -79,10 +80,18 @@ class Engine:
         return self._media_for(needs_of(target)).settled
 
     async def place(
-        self, target: Target, order: CallOrder, stop: asyncio.Future[Ending], on_progress: OnProgress
+        self,
+        target: Target,
+        dialling: Dialling,
+        orders: Mapping[int, CallOrder],
+        stop: asyncio.Future[Ending],
+        on_progress: OnProgress,
     ) -> Tape:
-        """Returns a tape however the call goes. When `stop` gets a result, it hangs up with that ending."""
-        needs = needs_of(target)
+        """Returns a tape however the call goes. When `stop` gets a result, it hangs up with that ending.
+
+        There is an order for each of the target's rates.
+        """
+        needs, order, ladder = needs_of(target), next(iter(orders.values())), Ladder()
         media = self._media_for(needs)
         if needs.sdk:
             del self._media[needs]
@@ -90,11 +99,15 @@ class Engine:
             await media.settled.wait()
             if not media.child.alive:
                 raise CallFailed(media.death)
-            leg = await self._dial(target, order, stop)
-            tape = await _see_out(media, order, leg, stop, on_progress)
+            time_limit_s = order.script.time_limit / order.script.rate
+            leg = await _unless_stopped(lambda: self.dialer.dial(target, dialling, ladder, time_limit_s), stop)
+            tape = await _see_out(media, orders[leg.rate] if leg.rate else order, leg, stop, on_progress)
+            if isinstance(leg.settings, SocketWireSettings):
+                tape.sip_messages = _messages_in(ladder, leg.settings.answered_ns / 1e9 - tape.answered_at / tape.rate)
             return mask_credentials(tape, target.credentials + leg.credentials)
         except CallFailed as failure:
-            return mask_credentials(Tape(rate=order.script.rate, ending=failure.ending), target.credentials)
+            tape = Tape(rate=order.script.rate, ending=failure.ending, sip_messages=_messages_in(ladder, None))
+            return mask_credentials(tape, target.credentials)
         finally:
             if needs.sdk:
                 self._closing.add(closing := asyncio.create_task(media.child.close()))
@@ -105,22 +118,29 @@ class Engine:
         await asyncio.gather(*self._closing, *(media.child.close() for media in self._media.values()))
         self._media.clear()
 
-    async def _dial(self, target: Target, order: CallOrder, stop: asyncio.Future[Ending]) -> Leg:
-        if stop.done():
-            raise CallFailed(stop.result())
-        dialling = asyncio.create_task(self.dialer.dial(target, order.script.time_limit / order.script.rate))
-        await first_of(dialling, stop)
-        if not dialling.done():
-            dialling.cancel()
-            await asyncio.wait([dialling])
-            if dialling.cancelled():
-                raise CallFailed(stop.result())
-        return dialling.result()
-
     def _media_for(self, needs: Needs) -> _MediaProcess:
         if needs not in self._media or not self._media[needs].child.alive:
             self._media[needs] = _MediaProcess(needs)
         return self._media[needs]
+
+
+async def _unless_stopped(dial: Callable[[], Coroutine[None, None, Leg]], stop: asyncio.Future[Ending]) -> Leg:
+    if stop.done():
+        raise CallFailed(stop.result())
+    dialling = asyncio.create_task(dial())
+    await first_of(dialling, stop)
+    if not dialling.done():
+        dialling.cancel()
+        await asyncio.wait([dialling])
+        if dialling.cancelled():
+            raise CallFailed(stop.result())
+    return dialling.result()
+
+
+def _messages_in(ladder: Ladder, origin_s: float | None) -> list[SipMessage]:
+    """With no recording, times count from the first."""
+    steps = ladder.steps()
+    return [SipMessage(round((step.at_s - (origin_s or steps[0].at_s)) * 1000, 1), *step[1:]) for step in steps]
 
 
 async def _see_out(
@@ -133,7 +153,7 @@ async def _see_out(
         if not finished.done():
             media.child.send(Stop(order.call_id, (leg.ended if leg.ended.done() else stop).result()))
         tape = await asyncio.shield(finished)
-        in_order = tape.ending.reason in ("caller_hung_up", "agent_hung_up")
+        in_order = tape.ending.reason == "caller_hung_up" or tape.ending.is_the_agents
     finally:
         already_gone = await leg.hang_up(wire_closed_in_order=in_order)
     # An unanswered BYE alone proves little: its route may be wrong while the audio was fine.

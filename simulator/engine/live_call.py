@@ -46,6 +46,18 @@ class LiveCall:
         self._unsent_tones: Track | None = None
         self._lateness: Counter[int] = Counter()
         self._late_frames = [Span(self._answered_at, self.position)] if self.position > self._answered_at else []
+        self._hold_edges: list[Samples] = []
+        self._follow_hold()
+
+    def change(self, news: object) -> None:
+        self.wire.change(news, self.position)
+        self._follow_hold()
+
+    def _follow_hold(self) -> None:
+        if self.wire.is_held != len(self._hold_edges) % 2:
+            self._hold_edges.append(self.position)
+            self.wire.note(Note("hold", "began" if self.wire.is_held else "ended"))
+            self.caller.on_hold(self.position, is_held=self.wire.is_held)
 
     def note_lateness(self, lateness_ns: int) -> None:
         self._lateness[max(0, lateness_ns) // _LATENESS_STEP_NS] += 1
@@ -90,6 +102,10 @@ class LiveCall:
             is_opus=self.wire.is_opus,
             line_uncertainty=self.wire.uncertainty,
             line_caveat=self.wire.caveat,
+            line_report=self.wire.report,
+            is_sip=self.wire.is_sip,
+            holds=[Span(*pair) for pair in zip(self._hold_edges[::2], [*self._hold_edges[1::2], length], strict=False)],
+            agent_keys=self.wire.agent_keys,
         )
 
     def _lateness_p99_ms(self) -> float | None:

@@ -8,7 +8,7 @@ from simulator.caller.tape import Tape
 
 _SHORTEST = 4  # such as the value of ?v=1. Anything shorter is no secret, and is in every other sentence.
 _SHORTEST_INSIDE_A_WORD = 8
-_MAX_DETAIL_CHARACTERS, _MAX_NOTE_CHARACTERS = 600, 2000
+_MAX_DETAIL_CHARACTERS, _MAX_NOTE_CHARACTERS, _MAX_SIP_CHARACTERS = 600, 2000, 8000
 _ISSUED_TOKEN = r"eyJ[\w-]{8,}\.[\w.-]*"  # a JWT, such as one that a server has refreshed
 
 
@@ -26,4 +26,5 @@ def mask_credentials(tape: Tape, credentials: Iterable[str]) -> Tape:
     # Shortened only now, since half a key would no longer be found.
     tape.ending = replace(tape.ending, detail=masked(tape.ending.detail)[:_MAX_DETAIL_CHARACTERS])
     tape.notes = [(at, note._replace(text=masked(note.text)[:_MAX_NOTE_CHARACTERS])) for at, note in tape.notes]
+    tape.sip_messages = [replace(each, text=masked(each.text)[:_MAX_SIP_CHARACTERS]) for each in tape.sip_messages]
     return tape

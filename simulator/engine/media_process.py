@@ -19,7 +19,7 @@ import numpy as np
 
 from simulator.audio import endings, silero
 from simulator.caller.tape import Ending, Tape
-from simulator.engine.messages import CallOrder, Finished, Progress, Ready, Start, Stop
+from simulator.engine.messages import CallOrder, Change, Finished, Progress, Ready, Start, Stop
 from simulator.engine.mixer import Mixer
 from simulator.engine.ticker import Connected, Ticker
 from simulator.processes import ask_for_real_time_priority
@@ -79,6 +79,10 @@ def _load_mixer(order: CallOrder) -> Mixer:
         raise CallFailed(Ending("simulator_error", f"A rendered clip could not be read: {error}")) from None
 
 
+def _sockets_after(start: Start, connection: Connection) -> list[socket.socket]:
+    return [socket.socket(fileno=recv_handle(connection)) for _ in range(start.sockets_following)]
+
+
 def _sleep_until(moment_ns: int) -> None:
     time.sleep(max(0, moment_ns - time.monotonic_ns()) / 1e9)
 
@@ -89,17 +93,16 @@ async def _wake_at(moment_ns: int) -> None:
 
 
 def run_bare_tick(connection: Connection) -> None:
+    importlib.import_module("simulator.transports.sip.rtp_wire")  # doing that with a call would stall the tick
     ticker, outlet = _prepare(connection)
     has_work, parent_gone = threading.Event(), threading.Event()
 
-    def start(order: CallOrder, settings: SocketWireSettings) -> None:
-        media_socket = socket.socket(fileno=recv_handle(connection))
+    def start(order: CallOrder, settings: SocketWireSettings, sockets: list[socket.socket]) -> None:
         try:
-            ticker.inbox.append(
-                Connected(order, _load_mixer(order), settings.attach(media_socket), settings.answered_ns)
-            )
+            ticker.inbox.append(Connected(order, _load_mixer(order), settings.attach(sockets), settings.answered_ns))
         except CallFailed as failure:
-            media_socket.close()
+            for each in sockets:
+                each.close()
             outlet.fail(order, failure.ending)
 
     def read_messages() -> None:
@@ -107,10 +110,10 @@ def run_bare_tick(connection: Connection) -> None:
             with suppress(EOFError, ConnectionError):
                 while True:
                     message = connection.recv()
-                    if isinstance(message, Stop):
+                    if isinstance(message, Stop | Change):
                         ticker.inbox.append(message)
                     else:
-                        start(message.order, message.settings)
+                        start(message.order, message.settings, _sockets_after(message, connection))
                     has_work.set()
         finally:
             parent_gone.set()
@@ -179,7 +182,7 @@ class _EventLoopMedia:
         else:
             if isinstance(message, Start):
                 assert isinstance(message.settings, AsyncWireSettings)
-                accepted = socket.socket(fileno=recv_handle(self._connection)) if message.socket_follows else None
+                accepted = next(iter(_sockets_after(message, self._connection)), None)
                 task = asyncio.create_task(self._connect(message.order, message.settings, accepted))
                 self._connecting[message.order.call_id] = message.order, task
             elif message.call_id in self._connecting:

@@ -21,7 +21,13 @@ class CallOrder:
 class Start:
     order: CallOrder
     settings: SocketWireSettings | AsyncWireSettings
-    socket_follows: bool
+    sockets_following: int
+
+
+@dataclass(frozen=True)
+class Change:
+    call_id: str
+    news: object  # for its wire
 
 
 @dataclass(frozen=True)

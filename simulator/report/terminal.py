@@ -9,8 +9,9 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from simulator.caller.tape import LADDER_FILE
 from simulator.report.text import describe_change, describe_finding, printable, threshold_value
-from simulator.runs.result import RESULT_FILE, CallResult, RunResult
+from simulator.runs.result import RESULT_FILE, CallResult, RunResult, call_path
 from simulator.scoring.records import Verdict
 from simulator.scoring.statistics import Rate, samples_needed
 from simulator.spec.threshold import Rule
@@ -119,6 +120,8 @@ def _findings(calls: Sequence[CallResult]) -> Iterator[RenderableType]:
         lines += [plain(f"  {describe_finding(finding)}") for finding in call.findings]
         if call.recording:
             lines.append(plain(f"  {call.recording}", "dim"))
+        if call.sip_ladder and any(finding.blame == "network" for finding in call.findings):
+            lines.append(plain(f"  {(call_path(call.id) / LADDER_FILE).as_posix()}", "dim"))
         yield Text("\n").join(lines)
     if len(troubled) > _MAX_CALLS_SHOWN:
         yield Text(f"{len(troubled) - _MAX_CALLS_SHOWN} more calls have findings, in the results.")

@@ -68,8 +68,8 @@ async def run_locally(
         if stop.done():
             return
         observer.on_dial(call)
-        script = prepared[call.scenario.name].script
-        tape = await runner.place(call, script, target, folder, stop, partial(observer.on_progress, call))
+        scripts = prepared[call.scenario.name].scripts
+        tape = await runner.place(call, scripts, target, folder, stop, partial(observer.on_progress, call))
         finishing = tasks.create_task(finish(call, tape))
         if call.attempt <= call.scenario.retries and await finishing:  # else the line does not wait for the score
             await dial(plan.call(call.index, call.attempt + 1))

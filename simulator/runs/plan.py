@@ -35,6 +35,7 @@ class RunOptions(Strict):
 @dataclass(frozen=True)
 class PlannedCall:
     id: str
+    run_id: str
     index: int
     scenario: Scenario
     seed: int
@@ -60,7 +61,7 @@ class Plan(BaseModel):
         """A call's seed, given as the seed of a run of its scenario, repeats that call."""
         which, repetition = divmod(index, self.options.repeat)
         call_id = f"{self.id}-{index + 1}" + (f".{attempt}" if attempt > 1 else "")
-        return PlannedCall(call_id, index, self.scenarios[which], self.seed + repetition, attempt)
+        return PlannedCall(call_id, self.id, index, self.scenarios[which], self.seed + repetition, attempt)
 
     def rules(self, scenario: Scenario) -> Rules:
         return rules_for([scenario.thresholds, self.options.thresholds], self.options.transcribe)

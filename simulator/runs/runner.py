@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -24,6 +24,7 @@ from simulator.scoring.score import score_without_audio
 from simulator.spec.scenario import Scenario
 from simulator.spec.targets import Target
 from simulator.speech.render import render_script
+from simulator.transports.base import Dialling
 
 log = structlog.get_logger(__name__)
 
@@ -34,7 +35,7 @@ CANCELLED = Ending("cancelled", "The run was cancelled.")
 class Prepared:
     """All that a scenario's calls need."""
 
-    script: Script
+    scripts: dict[int, Script]  # by rate
     rules: Rules
     warning: str | None
 
@@ -85,17 +86,18 @@ class Runner:
     async def prepare(self, plan: Plan, scenario: Scenario, target: Target) -> Prepared:
         """Raises InputError for a voice, a file or a model that cannot be used."""
         self._engine.warm_up(target)
-        script = await self._renderer.run(render_script, scenario, target.line_rate)
+        scripts = {rate: await self._renderer.run(render_script, scenario, rate) for rate in target.line_rates}
+        script = scripts[target.line_rates[0]]
         rules, warning = await self._scorers.run(
             settle_transcripts, plan.rules(scenario), script.actions, script.language
         )
         await self._engine.warm_up(target).wait()
-        return Prepared(script, rules, warning)
+        return Prepared(scripts, rules, warning)
 
     async def place(
         self,
         call: PlannedCall,
-        script: Script,
+        scripts: Mapping[int, Script],
         target: Target,
         run_folder: Path,
         stop: asyncio.Future[Ending],
@@ -104,11 +106,15 @@ class Runner:
         folder = run_folder.absolute() / call_path(call.id)
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            order = CallOrder(call.id, script, call.seed, folder, keys_as_tones=target.dtmf == "tones")
-            tape = await self._engine.place(target, order, stop, on_progress)
+            as_tones = target.dtmf == "tones"
+            orders = {rate: CallOrder(call.id, script, call.seed, folder, as_tones) for rate, script in scripts.items()}
+            dialling = Dialling(call.run_id, call.id, call.scenario.name)
+            tape = await self._engine.place(target, dialling, orders, stop, on_progress)
             tape.save(folder)
         except OSError as error:
-            tape = Tape(rate=script.rate, ending=Ending("simulator_error", f"The call failed on this machine: {error}"))
+            tape = Tape(
+                rate=min(scripts), ending=Ending("simulator_error", f"The call failed on this machine: {error}")
+            )
         return tape
 
     async def score(self, call: PlannedCall, tape: Tape, rules: Rules, run_folder: Path) -> CallResult:

@@ -28,8 +28,8 @@ def other_faults(talk: Conversation) -> Iterator[Finding]:
             yield _finding(talk, "agent", say.takeover, message, say.action.step)
     finished = {e.action.step for e in talk.exchanges if e.span and e.span.length == e.action.length}
     unsaid = [action for action in tape.actions if action.takes_turn and action.step not in finished]
-    if tape.ending.reason == "agent_hung_up" and unsaid:
-        message = f'Hung up before the caller had said "{unsaid[0].text}"'
+    if tape.ending.is_the_agents and unsaid:
+        message = f'{talk.how_it_left} before the caller had said "{unsaid[0].text}"'
         yield _finding(talk, "agent", tape.length, message, unsaid[0].step)
 
 
@@ -49,6 +49,18 @@ def late_running(talk: Conversation) -> Finding | None:
     return None
 
 
+def spoken_on_hold(talk: Conversation) -> Finding | None:
+    """No audio may be sent on hold, so nothing that follows from this line is the agent's doing."""
+    for each in talk.exchanges:
+        if each.span and each.action.is_heard and any(hold.overlap(each.span) for hold in talk.tape.holds):
+            message = (
+                f"The agent had the call on hold, so it could not hear {each.quoted} "
+                'If the hold is meant, raise the "timeout" of this step.'
+            )
+            return _finding(talk, "simulator", each.span.start, message, each.action.step)
+    return None
+
+
 def _measured_edges(exchange: Exchange) -> Iterator[Samples]:
     if exchange.span and exchange.action.is_cue:
         yield exchange.span.start
@@ -62,9 +74,11 @@ def unmeasured_cues(talk: Conversation) -> Iterator[Finding]:
     measured = {cue.action.step for cue in talk.exchanges if cue.is_measured_cue}
     last_tries = {cue.action.step: cue for cue in talk.exchanges if cue.reaction and cue.action.step not in measured}
     tried = {cue.action.step for cue in talk.exchanges}
-    for action in talk.tape.actions if talk.tape.ending.reason == "agent_hung_up" else ():
+    for action in talk.tape.actions if talk.tape.ending.is_the_agents else ():
         if action.is_cue and not action.takes_turn and action.step not in tried:
-            message = f'The {action.kind} "{action.text}" was not measured: the agent had hung up before it was due.'
+            message = (
+                f'The {action.kind} "{action.text}" was not measured: the agent had ended the call before it was due.'
+            )
             yield _finding(talk, "simulator", talk.tape.length, message, action.step)
     for step, cue in last_tries.items():
         if not talk.tape.is_simulated and not _is_in_doubt(cue):
@@ -112,7 +126,8 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
             message += f" The agent had held the turn for {talk.seconds(talking)}."
         yield _finding(talk, "simulator", tape.length, message)
         return
-    if not talk.floor.phrases:
+    signals = {"transfer", "dtmf"} & {kind for action in tape.actions for kind, _ in action.checks}
+    if not talk.floor.phrases and not signals:
         yield _finding(talk, "simulator", tape.length, "The agent never spoke, so nothing was measured.")
         return
     for check in judge_expectations(talk):
@@ -150,8 +165,11 @@ def _unheard_replies(talk: Conversation) -> Iterator[Finding]:
 
 def line_trouble(talk: Conversation) -> Iterator[Finding]:
     if talk.tape.is_simulated and talk.tape.audio_until is None:
-        message = "No audio arrived at all. Unless the agent is mute, check for a NAT or a firewall in its way."
-        yield _finding(talk, "network", 0, message)
+        advice = (
+            talk.tape.line_report.silence_advice
+            or "Unless the agent is mute, check for a NAT or a firewall in its way."
+        )
+        yield _finding(talk, "network", 0, f"No audio arrived at all. {advice}")
     if talk.tape.line_caveat:
         yield _finding(talk, "network", 0, talk.tape.line_caveat)
     if talk.echo and talk.echo.gain_db > _NOTICEABLE_ECHO_DB and talk.lines:

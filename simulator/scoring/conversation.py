@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
+from simulator.audio.dtmf import Press, find_presses
 from simulator.audio.echo_removal import LineEcho
 from simulator.audio.floor import Floor
 from simulator.audio.phrase import Phrase
@@ -12,6 +13,8 @@ from simulator.caller.tape import Tape
 from simulator.scoring.exchanges import Exchange, exchanges_of
 from simulator.scoring.vocabulary import promises_more
 from simulator.spec.steps import TURN_GAP_MS
+
+_SAME_KEY_MS = 200
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,25 @@ class Conversation:
 
     @cached_property
     def exchanges(self) -> list[Exchange]:
-        return exchanges_of(self.tape, self.floor)
+        return exchanges_of(self.tape, self.floor, self.agent_keys)
+
+    @cached_property
+    def agent_keys(self) -> list[Press]:
+        """Tones are listened for only where keys are expected. A gateway may send one key both ways."""
+        events, slack = self.tape.agent_keys, self.floor.samples(_SAME_KEY_MS)
+        is_expected = any(action.wants("dtmf") for action in self.tape.actions)
+        tones = [
+            tone
+            for tone in (find_presses(self.agent_audio, self.tape.rate) if is_expected else ())
+            if not any(
+                key == tone.key and span.start - slack < tone.span.start < span.end + slack for key, span in events
+            )
+        ]
+        return sorted([*events, *tones], key=lambda press: press.span.start)
+
+    @property
+    def how_it_left(self) -> str:
+        return "Transferred the call" if self.tape.ending.reason == "transferred" else "Hung up"
 
     @cached_property
     def lines(self) -> list[Exchange]:

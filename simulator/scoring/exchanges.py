@@ -1,7 +1,9 @@
 """Pairs each thing that the caller did with what the agent did about it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from simulator.audio.dtmf import Press
 from simulator.audio.floor import Floor
 from simulator.audio.samples import Samples, Span
 from simulator.caller.cues import Reaction, judge_cue
@@ -21,6 +23,7 @@ class Exchange:
     reply: Samples | None = None
     takeover: Samples | None = None
     collided: bool = False
+    signalled: Samples | None = None  # when the keys or the transfer came that were expected in place of words
 
     @property
     def action(self) -> Action:
@@ -61,10 +64,10 @@ class Exchange:
         return not self.collided
 
 
-def exchanges_of(tape: Tape, floor: Floor) -> list[Exchange]:
+def exchanges_of(tape: Tape, floor: Floor, keys: Sequence[Press]) -> list[Exchange]:
     exchanges, next_turn = [], tape.length
     for deed in reversed(tape.deeds):
-        exchanges.append(_exchange(Exchange(deed, next_turn), tape, floor))
+        exchanges.append(_with_signal(_exchange(Exchange(deed, next_turn), tape, floor), tape, keys))
         if deed.span and deed.action.takes_turn:
             next_turn = deed.span.start
     return _without_doubtful_holds(exchanges[::-1])
@@ -106,6 +109,18 @@ def _exchange(exchange: Exchange, tape: Tape, floor: Floor) -> Exchange:
     return _with_reply(exchange, first, tape)
 
 
+def _with_signal(exchange: Exchange, tape: Tape, keys: Sequence[Press]) -> Exchange:
+    action, line = exchange.action, exchange.span
+    if line is None or exchange.answered or not action.owed_reply or line.length < action.length:
+        return exchange
+    moments = [key.span.start for key in keys] if "dtmf" in action.other_replies else []
+    moments += [tape.length] if "transfer" in action.other_replies and tape.ending.reason == "transferred" else []
+    deadline = min(line.end + action.timeout, exchange.listened_until)
+    if in_time := [moment for moment in moments if line.start < moment <= deadline]:
+        return replace(exchange, answered=True, signalled=in_time[0])
+    return exchange
+
+
 def _turn_began(speech: Span, action: Action, line: Span, floor: Floor) -> Samples:
     """What looks like a murmur may be the first word of a turn that goes on over the line: "Hello, ... this is"."""
     opening = floor.phrase_after(line.start)
@@ -122,7 +137,7 @@ def _with_reply(exchange: Exchange, speech: Span | None, tape: Tape) -> Exchange
     deadline, listened_until = exchange.line.end + exchange.action.timeout, exchange.listened_until
     if speech and speech.start <= min(deadline, listened_until):
         return replace(exchange, answered=True, reply=speech.start)
-    agent_left = listened_until == tape.length and tape.ending.reason == "agent_hung_up"
+    agent_left = listened_until == tape.length and tape.ending.is_the_agents
     if listened_until >= deadline or agent_left or not exchange.action.owed_reply:
         return replace(exchange, answered=False)
     return exchange

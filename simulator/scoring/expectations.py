@@ -10,6 +10,7 @@ from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.words import contains, matches
 from simulator.spec.expectation import CheckKind
+from simulator.spec.sip_uri import is_same_destination
 
 _MOST_LOST = 0.1  # of a turn's audio. With more missing, its transcript proves nothing.
 _SHOWN_CHARACTERS = 400
@@ -62,11 +63,45 @@ def judge_expectations(talk: Conversation) -> Iterator[Check]:
             if kind == "hangup":
                 has_hung_up = talk.tape.ending.reason == "agent_hung_up"
                 message = f"Had not hung up {talk.seconds(action.timeout)} after its last words."
+                if to := talk.tape.ending.transferred_to:
+                    message = f"Expected a hang-up, and it transferred the call to {to}."
                 yield Check(action, talk.tape.length, has_hung_up, message)
+            elif kind == "transfer":
+                yield _transfer(talk, action, wanted)
+            elif kind == "dtmf":
+                yield _keys(talk, action, reached[action], wanted)
             elif kind == "silence":
                 yield _silence(talk, action)
             else:
                 yield _words(talk, action, reached[action], kind, wanted)
+
+
+def _transfer(talk: Conversation, action: Action, wanted: str) -> Check:
+    tape, to = talk.tape, talk.tape.ending.transferred_to
+    expected = "Expected a transfer" + ("" if wanted == "true" else f" to {wanted}")
+    if not tape.is_sip:
+        return Check(action, tape.length, None, f"{expected}, and only a SIP call can show one.")
+    if to is not None:
+        is_met = wanted == "true" or is_same_destination(wanted, to)
+        return Check(action, tape.length, is_met, f"{expected}, and it transferred the call to {to}.")
+    waited = f"no REFER had come {talk.seconds(action.timeout)} after its last words"
+    return Check(
+        action, tape.length, False, f"{expected}, and {'it hung up' if tape.ending.is_the_agents else waited}."
+    )
+
+
+def _keys(talk: Conversation, action: Action, scope: Span, wanted: str) -> Check:
+    pressed = [press for press in talk.agent_keys if scope.start <= press.span.start <= scope.end]
+    keys, at = "".join(press.key for press in pressed), pressed[0].span.start if pressed else scope.start
+    expected = f'Expected the keys "{wanted}"'
+    if not keys and not talk.tape.is_sip:
+        return Check(action, at, None, f"{expected}. No tones came, and this line shows no other keys.")
+    message = f"{expected}, and it pressed " + (f'"{keys[:_SHOWN_CHARACTERS]}".' if keys else "none.")
+    tones = [press.span for press in pressed if press not in talk.tape.agent_keys]
+    around = Span(tones[0].start - talk.tape.rate, tones[-1].end + talk.tape.rate) if tones else Span(0, 0)
+    if keys != wanted and any(hole.overlap(around) for hole in talk.tape.holes):
+        return Check(action, at, None, f"{message} Audio was lost among its tones.")
+    return Check(action, at, keys == wanted, message)
 
 
 def _silence(talk: Conversation, action: Action) -> Check:
@@ -79,8 +114,10 @@ def _silence(talk: Conversation, action: Action) -> Check:
     speech = talk.floor.phrase_at(start) or talk.floor.phrase_after(start)
     if speech and (broken := max(speech.start, start)) < start + action.length:
         return Check(action, broken, False, f"{wanted}, and it spoke after {talk.seconds(broken - start)}.")
-    is_whole = talk.tape.length >= start + action.length or ("hangup", "true") in action.checks
-    return Check(action, start, is_whole, f"{wanted}, and it hung up after {talk.seconds(talk.tape.length - start)}.")
+    is_whole = talk.tape.length >= start + action.length or bool(action.wants("hangup") or action.wants("transfer"))
+    return Check(
+        action, start, is_whole, f"{wanted}, and it ended the call after {talk.seconds(talk.tape.length - start)}."
+    )
 
 
 def _words(talk: Conversation, action: Action, scope: Span, kind: CheckKind, wanted: str) -> Check:

@@ -46,7 +46,7 @@ def score_folder(folder: Path, tape: Tape, rules: Rules) -> Score:
 
 def hear(tape: Tape, caller: Signal, agent: Signal) -> Conversation:
     agent, echo = remove_echo(agent, caller, tape.rate)
-    is_whole = tape.ending.reason == "agent_hung_up"
+    is_whole = tape.ending.is_the_agents
     phrases = find_phrases(agent, tape.rate, tape.holes, echo, is_whole=is_whole, is_opus=tape.is_opus)
     return Conversation(tape, Floor(tape.rate, phrases), caller, concealed(agent, tape.rate, tape.holes), echo)
 

@@ -40,6 +40,18 @@ class LineEvent(BaseModel):
     text: str
 
 
+class Key(BaseModel):
+    at_ms: float
+    key: str
+
+
+class Rung(BaseModel):
+    at_ms: float
+    sent: bool
+    peer: str
+    message: str
+
+
 class Sample(BaseModel):
     metric: str
     value: float | None  # None: it never came
@@ -60,6 +72,8 @@ class Finding(BaseModel):
 class Health(BaseModel):
     send_lateness_p99_ms: float | None = None
     line_uncertainty_ms: float = 0
+    caller_packets_lost: int | None = None  # these two are from the far end's RTCP
+    round_trip_ms: float | None = None
 
 
 class Score(BaseModel):
@@ -69,7 +83,10 @@ class Score(BaseModel):
     duration_ms: float = 0
     events: list[Event] = []
     agent_speech: list[Speech] = []
+    agent_keys: list[Key] = []
+    transferred_to: str | None = None
     line_events: list[LineEvent] = []
+    sip_ladder: list[Rung] = []
     samples: list[Sample] = []
     findings: list[Finding] = []
     health: Health = Health()

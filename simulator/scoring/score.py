@@ -1,6 +1,7 @@
 """Scores one call. It is a pure function of the conversation."""
 
 from collections.abc import Collection
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,11 +10,12 @@ from simulator.caller.tape import Tape
 from simulator.scoring import checks
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics import all_metrics
-from simulator.scoring.records import Blame, Finding, Health, LineEvent, Sample, Score, Verdict
+from simulator.scoring.records import Blame, Finding, Health, Key, LineEvent, Rung, Sample, Score, Verdict
 from simulator.scoring.timeline import events_of, speech_of
 
-HELD_TO_THE_END = ("caller_hung_up", "agent_hung_up", "time_limit", "recording_ended")
+HELD_TO_THE_END = ("caller_hung_up", "agent_hung_up", "transferred", "time_limit", "recording_ended")
 
+_Found = TypeVar("_Found", Sample, Finding)
 _OUR_FAULT = ("cancelled", "worker_lost", "simulator_error")
 
 
@@ -35,10 +37,16 @@ def score_call(talk: Conversation, waived: Collection[str]) -> Score:
             events=events_of(talk),
             agent_speech=speech_of(talk),
             line_events=[LineEvent(at_ms=floor.ms(at), kind=note.kind, text=note.text) for at, note in tape.notes],
+            agent_keys=[Key(at_ms=floor.ms(span.start), key=key) for key, span in talk.agent_keys],
+            transferred_to=tape.ending.transferred_to,
+            sip_ladder=[Rung(at_ms=m.at_ms, sent=m.is_sent, peer=m.peer, message=m.summary) for m in tape.sip_messages],
             samples=samples or [],
             findings=sorted(findings, key=lambda finding: finding.at_ms),
             health=Health(
-                send_lateness_p99_ms=tape.send_lateness_p99_ms, line_uncertainty_ms=floor.ms(tape.line_uncertainty)
+                send_lateness_p99_ms=tape.send_lateness_p99_ms,
+                line_uncertainty_ms=floor.ms(tape.line_uncertainty),
+                caller_packets_lost=tape.line_report.our_packets_lost,
+                round_trip_ms=tape.line_report.round_trip_ms,
             ),
         )
 
@@ -48,16 +56,25 @@ def score_call(talk: Conversation, waived: Collection[str]) -> Score:
         return scored("inconclusive" if tape.ending.reason == "cancelled" else "error", [finding])
     if late := checks.late_running(talk):
         return scored("inconclusive", [late])
+    if doubt := tape.line_report.doubt:
+        return scored("inconclusive", [Finding(blame="network", at_ms=0, message=doubt)])
     samples, faults, remarks = _measure(talk)
     faults += checks.other_faults(talk)
+    if unheard := checks.spoken_on_hold(talk):
+        samples, faults, remarks = _before(unheard, samples), _before(unheard, faults), _before(unheard, remarks)
     findings = [*faults, *remarks, *checks.unmeasured_cues(talk), *checks.line_trouble(talk)]
     if any(fault.metric not in waived for fault in faults):
         return scored("fail", findings, samples)
     # A waived miss must reach its threshold, even from a call that is otherwise in doubt.
-    if gaps := list(checks.gaps_in_evidence(talk)):
+    if gaps := [unheard] if unheard else list(checks.gaps_in_evidence(talk)):
         has_a_miss = any(finding.metric in waived for finding in faults + remarks)
         return scored("inconclusive", findings + gaps).model_copy(update={"samples": samples if has_a_miss else []})
     return scored("inconclusive" if checks.leaves_a_cue_open(talk) else "pass", findings, samples)
+
+
+def _before(line: Finding, found: list[_Found]) -> list[_Found]:
+    """A later step's check may be dated from the start of the call."""
+    return [each for each in found if each.at_ms < line.at_ms and (each.step or 0) <= (line.step or 0)]
 
 
 def _measure(talk: Conversation) -> tuple[list[Sample], list[Finding], list[Finding]]:

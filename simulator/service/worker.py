@@ -93,8 +93,8 @@ class Worker:
         except (InputError, ChildDied) as error:
             return Ending("simulator_error", str(error))
         log.info("dialling", run_id=run_id, call_id=call.id, scenario=call.scenario.name)
-        script, folder = rendered.scenarios[call.scenario.name].script, self.runs_folder / run_id
-        placing = asyncio.create_task(self._runner.place(call, script, rendered.target, folder, self.stopping))
+        scripts, folder = rendered.scenarios[call.scenario.name].scripts, self.runs_folder / run_id
+        placing = asyncio.create_task(self._runner.place(call, scripts, rendered.target, folder, self.stopping))
         self._live.add(placing)
         placing.add_done_callback(self._live.discard)
         with self.metrics.live_calls.track_inprogress():

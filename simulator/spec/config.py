@@ -1,7 +1,5 @@
-"""ringtest.yaml: targets, backends and the service."""
+"""ringtest.yaml: targets, hooks, backends and the service."""
 
-import base64
-import binascii
 import os
 import re
 from dataclasses import dataclass, field
@@ -9,11 +7,12 @@ from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, SecretStr
+from pydantic import Field
 
 from simulator.spec.document import Document, KeyPath, Strict
 from simulator.spec.errors import InputError, Problem, UnsetVariable, unknown
-from simulator.spec.targets import Target, parse_target
+from simulator.spec.hooks import SECRET_VARIABLE, Hook, SigningSecret
+from simulator.spec.targets import Surroundings, Target, parse_target
 from simulator.spec.units import Milliseconds, at_least
 from simulator.spec.urls import HttpUrl, without_secrets
 from simulator.spec.yaml_file import read_document
@@ -21,21 +20,10 @@ from simulator.spec.yaml_file import read_document
 DEFAULT_FILES = (Path("ringtest.yaml"), Path("ringtest.yml"))
 
 
-def _check_signing_secret(secret: SecretStr) -> SecretStr:
-    encoded = secret.get_secret_value().removeprefix("whsec_").rstrip("=")
-    try:
-        key = base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
-    except (binascii.Error, ValueError):
-        key = b""
-    if not key:
-        raise ValueError('must be base64, as Standard Webhooks specifies: echo "whsec_$(openssl rand -base64 32)"')
-    return secret
-
-
 class WebhookBackend(Strict):
     kind: Literal["webhook"]
     url: HttpUrl = Field(repr=False)
-    secret: Annotated[SecretStr, AfterValidator(_check_signing_secret)]
+    secret: SigningSecret
     timeout: Annotated[Milliseconds, at_least(100)] = 15_000.0
 
 
@@ -45,8 +33,28 @@ class ServiceSettings(Strict):
 
 class _Sections(Strict):
     targets: dict[str, Any] | None = None
+    hooks: dict[str, Any] | None = None
     backends: dict[str, Any] | None = None
     service: Any = None
+
+
+class Hooks:
+    def __init__(self, document: Document, written: dict[str, Any]) -> None:
+        self._found: dict[str, Hook | UnsetVariable] = {}
+        secret = {"secret": os.environ[SECRET_VARIABLE]} if os.environ.get(SECRET_VARIABLE) else {}
+        for name, data in written.items():
+            try:
+                hook = _expanded(document, data, "hooks", name)
+                self._found[name] = hook.part(secret | hook.data if isinstance(data, dict) else data).parse(Hook)
+            except UnsetVariable as error:  # it blocks only what uses this hook
+                self._found[name] = error
+
+    def find(self, name: str) -> Hook:
+        if name not in self._found:
+            raise ValueError(unknown("hook", name, self._found))
+        if isinstance(hook := self._found[name], UnsetVariable):
+            raise hook
+        return hook
 
 
 @dataclass(frozen=True)
@@ -55,6 +63,7 @@ class Config:
     targets: dict[str, Target] = field(default_factory=dict)
     backends: dict[str, WebhookBackend] = field(default_factory=dict)
     service: ServiceSettings = field(default_factory=ServiceSettings)
+    hooks: Hooks = field(default_factory=lambda: Hooks(Document({}), {}))
     # A laptop without production's keys can still call its local target.
     unset_variables: dict[str, list[Problem]] = field(default_factory=dict)
 
@@ -69,7 +78,8 @@ class Config:
         """A target, and the name by which results and logs may show it."""
         if ":" not in name_or_url or name_or_url in self.targets:
             return name_or_url, self.named_target(name_or_url)
-        target = parse_target(Document(name_or_url, "--target"), self.service.public_url)
+        surroundings = Surroundings(self.folder, self.hooks.find, self.service.public_url)
+        target = parse_target(Document(name_or_url, "--target"), surroundings)
         return without_secrets(name_or_url), target
 
     def require_every_target(self) -> None:
@@ -84,17 +94,19 @@ def load_config(path: Path | None) -> Config:
     document = read_document(path)
     sections = document.part(document.data or {}).parse(_Sections)
     service = _expanded(document, sections.service or {}, "service").parse(ServiceSettings)
+    hooks = Hooks(document, sections.hooks or {})
+    surroundings = Surroundings(path.absolute().parent, hooks.find, service.public_url)
     targets, unset = {}, {}
     for name, data in (sections.targets or {}).items():
         try:
-            targets[name] = parse_target(_expanded(document, data, "targets", name), service.public_url)
+            targets[name] = parse_target(_expanded(document, data, "targets", name), surroundings)
         except UnsetVariable as error:
             unset[name] = error.problems
     backends = {
         name: _expanded(document, data, "backends", name).parse(WebhookBackend)
         for name, data in (sections.backends or {}).items()
     }
-    return Config(path.absolute().parent, targets, backends, service, unset)
+    return Config(surroundings.folder, targets, backends, service, hooks, unset)
 
 
 def _expanded(document: Document, data: Any, *at: str) -> Document:

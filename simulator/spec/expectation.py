@@ -1,16 +1,21 @@
 """What an `expect` step checks."""
 
+import re
+from contextlib import suppress
 from typing import Annotated, Literal, Self
 
 import regex
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from simulator.spec.document import Strict, key_error, listed
+from simulator.spec.sip_uri import number_in, read_uri
 from simulator.spec.units import Milliseconds, at_least
 
 MAX_CHECK_CHARACTERS = 1_000
+MAX_KEYS = 100
 
-CheckKind = Literal["contains", "not_contains", "matches", "hangup", "silence"]
+CheckKind = Literal["contains", "not_contains", "matches", "hangup", "silence", "transfer", "dtmf"]
+WORD_CHECKS: tuple[CheckKind, ...] = ("contains", "not_contains", "matches")
 Scope = Literal["last", "all"]
 
 
@@ -40,6 +45,28 @@ def _check_pattern(pattern: str) -> str:
     return pattern
 
 
+def _check_keys(text: str) -> str:
+    keys = re.sub(r"[\s-]", "", text).upper()
+    if wrong := re.search(r"[^0-9*#A-D]", keys):
+        raise ValueError(f'"{wrong[0]}" is not a key. A phone has 0 to 9, *, # and A to D.')
+    if not 0 < len(keys) <= MAX_KEYS:
+        raise ValueError(f"takes from 1 to {MAX_KEYS} keys")
+    return keys
+
+
+def _check_destination(to: object) -> str:
+    text = _check_size(str(to).strip())
+    if text.lower() in ("true", "yes", "on"):
+        return "true"
+    if text.lower() in ("false", "no", "off"):
+        raise ValueError("cannot be false. A transfer before the last line fails a call already.")
+    with suppress(ValueError):
+        if number_in(text) or read_uri(text).password is None:
+            return text
+    raise ValueError("must be true, a SIP address or a phone number")
+
+
+Keys = Annotated[str, AfterValidator(_check_keys)]
 _Words = Annotated[list[Annotated[str, AfterValidator(_check_words)]], BeforeValidator(listed)]
 _Patterns = Annotated[list[Annotated[str, AfterValidator(_check_pattern)]], BeforeValidator(listed)]
 
@@ -49,6 +76,8 @@ class Expectation(Strict):
     not_contains: _Words = Field(default_factory=list)
     matches: _Patterns = Field(default_factory=list)
     hangup: bool | None = None
+    transfer: Annotated[str, BeforeValidator(_check_destination)] | None = None
+    dtmf: Keys | None = None
     silence: Annotated[Milliseconds, at_least(100)] | None = None
     turn: Scope = "last"
 
@@ -56,16 +85,25 @@ class Expectation(Strict):
     def _checks_something(self) -> Self:
         if self.hangup is False:
             raise key_error("hangup", "cannot be false. A hang-up before the last line fails a call already.")
+        if self.hangup and self.transfer:
+            raise key_error("transfer", 'cannot go with "hangup". A call ends in one way or the other.')
         if not self.checks:
-            raise ValueError("checks nothing. Add contains, not_contains, matches, hangup or silence.")
+            raise ValueError("checks nothing. Add contains, not_contains, matches, hangup, transfer, dtmf or silence.")
         return self
 
     @property
     def checks(self) -> list[tuple[CheckKind, str]]:
-        on_words: tuple[CheckKind, ...] = ("contains", "not_contains", "matches")
-        found = [(kind, value) for kind in on_words for value in getattr(self, kind)]
+        found = [(kind, value) for kind in WORD_CHECKS for value in getattr(self, kind)]
         if self.silence:
             found.append(("silence", f"{self.silence / 1000:g}s"))
         if self.hangup:
             found.append(("hangup", "true"))
+        if self.transfer:
+            found.append(("transfer", self.transfer))
+        if self.dtmf:
+            found.append(("dtmf", self.dtmf))
         return found
+
+    @property
+    def ends_the_call(self) -> bool:
+        return bool(self.hangup or self.transfer)

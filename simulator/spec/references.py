@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
@@ -15,12 +15,18 @@ SOUNDS = ("cough", "door", "notification", "typing")
 
 
 @dataclass(frozen=True)
-class Origin:
+class Folder:
     """The validation context of a user's document. With none, its references count as resolved already."""
 
     folder: Path
+    confined_to: Sequence[Path] | None = field(default=None, kw_only=True)  # set for an HTTP request
+
+
+@dataclass(frozen=True)
+class Origin(Folder):
+    """Of a scenario or a persona."""
+
     find_persona: Callable[[str], object]
-    confined_to: Sequence[Path] | None = None  # set for an HTTP request
 
 
 def is_inside(path: Path, folders: Sequence[Path]) -> bool:
@@ -29,7 +35,7 @@ def is_inside(path: Path, folders: Sequence[Path]) -> bool:
 
 
 def resolve_file(name: str, info: ValidationInfo) -> str:
-    origin: Origin | None = info.context
+    origin: Folder | None = info.context
     if origin is None:
         return name
     path = origin.folder / name

@@ -53,6 +53,6 @@ class Scenario(Strict):
         if any(isinstance(step, Hangup) for step in steps[:-1]):
             raise ValueError('the steps after "hangup" would never run. Move it to the end.')
         last_line = max((index for index, step in enumerate(steps) if isinstance(step, Spoken)), default=0)
-        if any(isinstance(step, Expect) and step.expect.hangup for step in steps[:last_line]):
-            raise ValueError("nobody would hear the lines after an expected hang-up. Move it to the end.")
+        if any(isinstance(step, Expect) and step.expect.ends_the_call for step in steps[:last_line]):
+            raise ValueError("nobody would hear the lines after an expected hang-up or transfer. Move it to the end.")
         return steps

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag,
 
 from simulator.spec.document import Strict, key_error
 from simulator.spec.errors import unknown
-from simulator.spec.expectation import Expectation, Scope
+from simulator.spec.expectation import Expectation, Keys, Scope
 from simulator.spec.references import AudioFile, SoundName
 from simulator.spec.units import Milliseconds, at_least, parse_duration_ms
 
@@ -15,7 +15,6 @@ Verb = Literal["say", "interrupt", "backchannel", "distract", "dtmf", "expect", 
 CUE_VERBS = ("interrupt", "backchannel", "distract")
 MIN_CUE_DELAY_MS = 250  # the time that it takes to be sure of an onset
 MAX_LINE_CHARACTERS = 5_000
-MAX_KEYS = 100
 REPLY_TIMEOUT_MS = 10_000.0
 STOP_WITHIN_MS = 2000.0
 TURN_GAP_MS = 1500.0
@@ -35,15 +34,6 @@ def _check_line(text: str) -> str:
     if "{{" in text:
         raise ValueError('holds "{{", which is kept for variables. Write the value in place.')
     return text.strip()
-
-
-def _check_keys(text: str) -> str:
-    keys = re.sub(r"[\s-]", "", text).upper()
-    if wrong := re.search(r"[^0-9*#A-D]", keys):
-        raise ValueError(f'"{wrong[0]}" is not a key. A phone has 0 to 9, *, # and A to D.')
-    if not 0 < len(keys) <= MAX_KEYS:
-        raise ValueError(f"takes from 1 to {MAX_KEYS} keys")
-    return keys
 
 
 LineText = Annotated[str, AfterValidator(_check_line)]
@@ -118,7 +108,7 @@ class Interrupt(BargeIn):
 
 class Dtmf(Line):
     verb = "dtmf"
-    dtmf: Annotated[str, AfterValidator(_check_keys)]
+    dtmf: Keys
 
     @model_validator(mode="after")
     def _can_be_voiced(self) -> Self:
@@ -160,7 +150,7 @@ class Expect(BaseStep):
     verb = "expect"
     expect: Expectation
     turn: Scope = "last"  # here, or among the checks
-    timeout: Annotated[Milliseconds, at_least(100)] = REPLY_TIMEOUT_MS  # for a hang-up
+    timeout: Annotated[Milliseconds, at_least(100)] = REPLY_TIMEOUT_MS  # for a hang-up, a transfer or keys
     turn_gap: TurnGap | None = None
 
     @property

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 VOICES_REPOSITORY = "rhasspy/piper-voices"
 
 
+@lru_cache(maxsize=100)  # a SIP call's lines are wanted at two rates
 def synthesise(text: str, voice_name: str, stretch: float) -> tuple[list[Signal], int]:
     """One signal for each sentence, and their sample rate. The same arguments give the same audio."""
     from piper import SynthesisConfig

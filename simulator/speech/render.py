@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
 from simulator.audio.levels import active_level_db, decibels, gain, power_ratio
 from simulator.audio.samples import Samples, samples_in
 from simulator.caller.script import WINDOW_AFTER_CUE_MS, Action, Script, Sound
+from simulator.spec.expectation import CheckKind
 from simulator.spec.persona import Persona
 from simulator.spec.scenario import Scenario
-from simulator.spec.steps import BargeIn, Cue, Distract, Dtmf, Expect, Hangup, Line, Spoken, Verb, Wait
+from simulator.spec.steps import BargeIn, Cue, Distract, Dtmf, Expect, Hangup, Line, Spoken, Step, Verb, Wait
 from simulator.speech import sounds
 from simulator.speech.lines import SPEECH_LEVEL_DB, Clip, keyed_line, recorded_line, voiced_line
 
@@ -23,6 +25,7 @@ def render_script(scenario: Scenario, rate: int) -> Script:
     def spoken(index: int, step: Spoken) -> Action:
         clip = _clip(step, scenario.persona, rate)
         action = _spoken_action(index, step, clip, gaps[index], rate)
+        action = replace(action, other_replies=_signals_expected(scenario.steps[index + 1 :]))
         if isinstance(step, Cue) and step.retry:
             action = replace(action, retry=spoken(index, step.retry), retry_times=step.retry.times)
         lines[action] = Sound(clip.path, gain(step.gain_db))
@@ -59,6 +62,12 @@ def _clip(step: Spoken, persona: Persona, rate: int) -> Clip:
     return voiced_line(step.text, persona, rate)
 
 
+def _signals_expected(later: Sequence[Step]) -> tuple[CheckKind, ...]:
+    until_the_next_line = takewhile(lambda step: not isinstance(step, Line), later)
+    kinds = {kind for step in until_the_next_line if isinstance(step, Expect) for kind, _ in step.expect.checks}
+    return tuple(sorted(kinds & {"transfer", "dtmf"}))
+
+
 def _silent_action(index: int, step: Expect | Wait | Hangup, turn_gap: Samples, rate: int) -> Action:
     if isinstance(step, Hangup):
         return Action(index, step.verb)
@@ -70,7 +79,7 @@ def _silent_action(index: int, step: Expect | Wait | Hangup, turn_gap: Samples, 
         step.text,
         length=samples_in(step.expect.silence or 0, rate),
         turn_gap=turn_gap,
-        timeout=samples_in(step.timeout, rate) if step.expect.hangup else 0,
+        timeout=samples_in(step.timeout, rate) if step.expect.ends_the_call or step.expect.dtmf else 0,
         checks=tuple(step.expect.checks),
         checks_whole_call="all" in (step.turn, step.expect.turn),
     )

@@ -5,11 +5,13 @@ the audio, inside a media process, and is built there from settings that the leg
 """
 
 import asyncio
+import os
 import socket
+import ssl
 import time
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -18,7 +20,7 @@ from numpy.typing import NDArray
 from simulator.audio.dtmf import Press
 from simulator.audio.samples import Pcm, Samples
 from simulator.caller.playout import Playout
-from simulator.caller.tape import Ending, Note
+from simulator.caller.tape import Ending, LineReport, Note
 
 MAX_NOTES = 2000
 CLOSE_WAIT_S = 3
@@ -30,6 +32,15 @@ class CallFailed(Exception):
     def __init__(self, ending: Ending) -> None:
         super().__init__(ending)
         self.ending = ending
+
+
+@dataclass(frozen=True)
+class Dialling:
+    """What a transport may know of the call that it places."""
+
+    run_id: str
+    call_id: str
+    scenario: str
 
 
 class Encoder(Protocol):
@@ -46,6 +57,8 @@ class Wire(ABC):
     encoder: Encoder = _Linear()
     is_stream = False  # it carries linear PCM in order, with no timestamps
     is_opus = False
+    is_held = False  # the far end wants no audio for now
+    is_sip = False
     lag: Samples = 0  # how long a buffer of its own keeps the agent's audio from the playout
     uncertainty: Samples = 0  # of where it has placed that audio
     caveat = ""  # what a reader of the figures must know about this line
@@ -55,10 +68,18 @@ class Wire(ABC):
         self.ending: Ending | None = None  # set once the far end has gone
         self.notes: list[tuple[int, Note]] = []  # with their moments on the monotonic clock
         self.presses: deque[Press] = deque()  # to be sent as events
+        self.agent_keys: list[Press] = []  # that came as events
 
     @property
     def sends_keys(self) -> bool:
         return False
+
+    @property
+    def report(self) -> LineReport:
+        return LineReport()
+
+    def change(self, news: object, position: Samples) -> None:  # noqa: B027
+        """Takes what its leg has forwarded."""
 
     def pack(self, payload: bytes) -> bytes:
         """For a codec with state. It gets every frame in order and a tick ahead, even one that is then lost."""
@@ -96,7 +117,7 @@ class SocketWireSettings(ABC):
     answered_ns: int
 
     @abstractmethod
-    def attach(self, media_socket: socket.socket) -> Wire: ...
+    def attach(self, sockets: Sequence[socket.socket]) -> Wire: ...
 
 
 class AsyncWireSettings(ABC):
@@ -110,23 +131,43 @@ class AsyncWireSettings(ABC):
 class Leg:
     """By default a leg does nothing, as when a wire's own connection is all the signalling there is."""
 
+    rate: int | None = None  # which of its target's the far end chose
+
     def __init__(
         self,
         settings: SocketWireSettings | AsyncWireSettings,
-        media_socket: socket.socket | None = None,
+        sockets: Sequence[socket.socket] = (),
         *,
         call_id: object = None,
         credentials: Iterable[str] = (),
     ) -> None:
         self.settings = settings
-        self.media_socket = media_socket
+        self.sockets = sockets
         self.notes = [Note("call_id", str(call_id))] if call_id else []  # by which the far end knows the call
         self.credentials = list(credentials)  # those that were issued for this call
         self.ended: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
 
+    def close_sockets(self) -> None:
+        for each in self.sockets:
+            each.close()
+
+    def forward_changes(self, send: Callable[[object], None]) -> None:
+        """`send` reaches its wire's `change`."""
+
     async def hang_up(self, *, wire_closed_in_order: bool) -> Ending | None:
         """Returns an ending if the far end turns out to have gone already."""
         return None
+
+
+def cause_of(error: OSError) -> str:
+    """asyncio's own text repeats the address, and a time-out has none."""
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return f"its certificate is not trusted ({error.verify_message.rstrip('.')})"
+    if isinstance(error, ssl.SSLError):
+        return f"TLS failed ({error.reason})"
+    if error.errno and error.errno > 0:
+        return os.strerror(error.errno)
+    return error.strerror or ("it did not respond" if isinstance(error, TimeoutError) else "it closed the connection")
 
 
 def samples_since(origin_ns: int, moment_ns: int, rate: int) -> Samples:

@@ -1,5 +1,6 @@
 """Picks the transport for a target."""
 
+import asyncio
 import importlib
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,9 +9,11 @@ from typing import TYPE_CHECKING
 
 from simulator.caller.tape import Ending
 from simulator.spec.targets import Target, hosted, web
-from simulator.spec.targets.sip import SipTarget
-from simulator.transports.base import CallFailed, Leg
+from simulator.spec.targets.sip import CalledTarget, ListenTarget, SipLine
+from simulator.transports.base import CallFailed, Dialling, Leg
 from simulator.transports.sip.dialer import SipDialer
+from simulator.transports.sip.ladder import Ladder
+from simulator.transports.sip.listener import Listener
 
 if TYPE_CHECKING:
     from simulator.transports.phone.dialer import PhoneDialer
@@ -43,7 +46,7 @@ _LIVEKIT = Needs((f"{_PACKAGE}.rooms.livekit_wire",), "LiveKit's SDK")
 
 def needs_of(target: Target) -> Needs:
     match target:
-        case SipTarget():
+        case SipLine():
             return Needs()
         case web.LiveKitTarget():
             return _LIVEKIT
@@ -65,6 +68,7 @@ def recipe_for(target: Target) -> ModuleType:
 class Dialer:
     def __init__(self) -> None:
         self._sip = SipDialer()
+        self._listeners: list[tuple[ListenTarget, Listener]] = []
 
     @cached_property
     def phone(self) -> "PhoneDialer":
@@ -72,10 +76,12 @@ class Dialer:
 
         return PhoneDialer()
 
-    async def dial(self, target: Target, time_limit_s: float) -> Leg:
+    async def dial(self, target: Target, dialling: Dialling, ladder: Ladder, time_limit_s: float) -> Leg:
         """Raises CallFailed. If it is cancelled, it first stops the far end's ringing."""
-        if isinstance(target, SipTarget):
-            return await self._sip.dial(target)
+        if isinstance(target, CalledTarget):
+            return await self._sip.dial(target, dialling, ladder)
+        if isinstance(target, ListenTarget):
+            return await self._listener_for(target).take_call(dialling, ladder)
         if isinstance(target, hosted.PhoneTarget):
             return await self.phone.dial(target, time_limit_s)
         try:
@@ -87,6 +93,11 @@ class Dialer:
         return leg
 
     async def close(self) -> None:
-        self._sip.close()
+        await asyncio.gather(self._sip.close(), *(listener.close() for _, listener in self._listeners))
         if "phone" in vars(self):
             await self.phone.close()
+
+    def _listener_for(self, target: ListenTarget) -> Listener:
+        if all(known != target for known, _ in self._listeners):
+            self._listeners.append((target, Listener(target)))
+        return next(listener for known, listener in self._listeners if known == target)

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -12,7 +11,7 @@ import aiohttp
 from yarl import URL
 
 from simulator.caller.tape import Ending
-from simulator.transports.base import CLOSE_WAIT_S, CallFailed
+from simulator.transports.base import CLOSE_WAIT_S, CallFailed, cause_of
 
 _MAX_REPLY_BYTES = 2**20
 _ADVICE = {
@@ -23,9 +22,9 @@ _ADVICE = {
 }
 
 
-def refusal(what: str, status: int, said: str = "", retry_after: str | None = None) -> Ending:
+def refusal(what: str, status: int, said: str = "", retry_after: str | None = None, advises: bool = True) -> Ending:
     wait = f" It asks for a wait of {retry_after} s." if retry_after and retry_after.isdigit() else ""
-    advice = f" {_ADVICE[status]}" if status in _ADVICE else ""
+    advice = f" {_ADVICE[status]}" if advises and status in _ADVICE else ""
     quote = f" It said: {' '.join(said.split())}" if said.strip() else ""
     return Ending("rejected", f"{what} got HTTP {status}.{advice}{wait}{quote}")
 
@@ -37,8 +36,7 @@ def failure(what: str, error: Exception, timeout_s: float) -> Ending:
     if isinstance(error, aiohttp.ClientSSLError):
         return Ending("unreachable", f"TLS with {error.host} failed: {error.__cause__}")
     if isinstance(error, aiohttp.ClientConnectorError):
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-        return Ending("unreachable", f"Cannot connect to {error.host}:{error.port}: {cause}.")
+        return Ending("unreachable", f"Cannot connect to {error.host}:{error.port}: {cause_of(error.os_error)}.")
     if isinstance(error, TimeoutError):
         return Ending("no_answer", f"{what} had no answer within {timeout_s:g} s.")
     return Ending("unreachable", f"{what} failed ({type(error).__name__}).")
@@ -73,6 +71,7 @@ class Endpoint:
     url: str = field(repr=False)
     headers: Mapping[str, str] = field(repr=False)
     timeout_s: float
+    advises: bool = True  # on a target's options, after a refusal
 
     def at(self, *parts: str) -> "Endpoint":
         """A path below this one. The query is kept."""
@@ -107,7 +106,7 @@ class Endpoint:
         reply = Reply(what, response.url, response.headers.get("Location"), content.decode(errors="replace"))
         if response.status >= 300:
             said = _error_in(reply.find()) or (reply.text if response.content_type == "text/plain" else "")
-            raise CallFailed(refusal(what, response.status, said, response.headers.get("Retry-After")))
+            raise CallFailed(refusal(what, response.status, said, response.headers.get("Retry-After"), self.advises))
         return reply
 
     async def tell(self, method: str, **body: Any) -> None:

@@ -10,7 +10,7 @@ from aiohttp import web
 from simulator.agent import sip_server
 from simulator.logs import configure_logging
 from simulator.processes import ask_for_real_time_priority
-from simulator.transports.sip.user_agent import Ended, Incoming
+from simulator.transports.sip.events import Ended
 from tests.far_ends import livekit_server, self_hosted, twilio_api, vendors
 from tests.far_ends.line import LINES, RATES, SIP_CASES, Line, speeches
 
@@ -20,15 +20,17 @@ class SipServer(sip_server.SipServer):
         self._line = line = Line("sip", case)
         super().__init__(("127.0.0.1", port), line.settings, speeches(8000))
 
-    def _on_event(self, event):
-        self._line.seen["hung_up"] |= isinstance(event, Ended) and event.cause == "remote_hung_up"
-        if isinstance(event, Incoming) and self._line.case in ("refused", "limited"):
-            with self._endpoint.user_agent() as user_agent:
-                user_agent.refuse(event.call_id, 488 if self._line.case == "refused" else 486)
+    def _on_incoming(self, call):
+        if self._line.case in ("refused", "limited"):
+            with self._endpoint.user_agent():
+                call.refuse(403 if self._line.case == "refused" else 486)
         elif self._line.case != "absent":
-            super()._on_event(event)
-            if isinstance(event, Incoming):
-                self._calls[event.call_id]._behaviour = self._line.answer(8000)
+            super()._on_incoming(call)
+            self._calls[call]._behaviour = self._line.answer(8000)
+
+    def _on_event(self, call, event):
+        self._line.seen["hung_up"] |= isinstance(event, Ended) and event.cause == "remote_hung_up"
+        super()._on_event(call, event)
 
 
 @web.middleware

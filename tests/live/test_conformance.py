@@ -95,7 +95,7 @@ def test_an_early_hang_up_is_the_agents_fault_unless_it_is_a_bare_model(calls, r
 
 @pytest.mark.parametrize("row", ROWS)
 def test_a_refusal_gives_its_status(calls, row):
-    assert_error(calls[f"{row}/refused"], "rejected", "488" if row == "sip" else "401. Check the target's credentials")
+    assert_error(calls[f"{row}/refused"], "rejected", "403" if row == "sip" else "401. Check the target's credentials")
     assert_error(calls[f"{row}/limited"], "rejected", "486" if row == "sip" else "429. It limits calls")
 
 

@@ -1,79 +1,87 @@
-"""Calls to SIP programs that we did not write."""
+"""Calls to SIP programs that we did not write. The cases in tests/sip_peers run together, once."""
 
-import re
-import socket
+import asyncio
+import gc
+import json
+import os
+import traceback
 
-import numpy as np
+import psutil
 import pytest
+from filelock import FileLock
 
-from tests.support.live import background, free_port, run_json, wait_for
-from tests.support.sound import read_wav, silence, speech, write_wav
+from simulator.runs.runner import Runner
+from tests.sip_peers import finding_the_way, listening, mischief, with_baresip, with_kamailio, with_sipp  # noqa: F401
+from tests.sip_peers.lab import CASES, Lab, RanLate, Shared
 
-UNANSWERED_LINE = {"greeting": "none", "turn_gap": "600ms", "steps": [{"say": "Good morning.", "reply": False}]}
+pytestmark = pytest.mark.timeout(400)
 
-BARESIP_CONFIG = """
-sip_listen 127.0.0.1:{port}
-net_interface 127.0.0.1
-dns_server 127.0.0.1:{dead_port}
-audio_source aufile,agent.wav
-audio_player aubridge,nil
-audio_alert aubridge,nil
-module_path /usr/lib/baresip/modules
-module g711.so
-module aufile.so
-module aubridge.so
-module_tmp account.so
-module_app menu.so
-"""
+_AT_ONCE = 20
+_TRIES = 4
 
 
-def is_taken(port):
-    with socket.socket(type=socket.SOCK_DGRAM) as probe:
-        probe.connect(("127.0.0.1", port))
-        probe.settimeout(0.05)
-        probe.send(b"\r\n\r\n")
-        try:
-            probe.recv(100)
-        except ConnectionRefusedError:
-            return False
-        except TimeoutError:
-            pass
-    return True
+async def outcome_of(name, shared, folder, room):
+    check, arguments = CASES[name]
+    for attempt in range(1, _TRIES + 1):
+        async with room:
+            lab = Lab(shared, folder / f"{name}.{attempt}")
+            try:
+                await asyncio.wait_for(check(lab, *arguments), 200)
+            except pytest.skip.Exception as skipped:
+                return f"skipped: {skipped}"
+            except Exception as error:
+                if attempt == _TRIES or not isinstance(error, RanLate):
+                    return f"{traceback.format_exc()}\nIts files are in {lab.folder}"
+            else:
+                return "passed"
+            finally:
+                await lab.aclose()
+    raise AssertionError
 
 
-def test_a_call_completes_against_sipps_stock_uas(tmp_path, program):
-    port = free_port()
-    addresses = ["-i", "127.0.0.1", "-p", port, "-mi", "127.0.0.1", "-mp", free_port(), "-ci", "127.0.0.1"]
-    command = [program("sipp"), "-sn", "uas", *addresses, "-rtp_echo", "-m", 1, "-nostdin"]
-    with background(command, tmp_path / "sipp.log", cwd=tmp_path) as sipp:
-        wait_for(lambda: is_taken(port))
-        _, result = run_json(tmp_path, UNANSWERED_LINE, f"sip:agent@127.0.0.1:{port}")
-        assert sipp.wait(30) == 0  # it checks the INVITE, the ACK and the BYE
-    (call,) = result["calls"]
-    assert call["end_reason"] == "caller_hung_up"
-    channels, _ = read_wav(tmp_path / "out" / call["recording"])
-    sent, echoed = channels.T
-    # On a busy machine SIPp may stall, and return the line in pieces that lie at different delays.
-    assert np.dot(echoed, echoed) > 0.6 * np.dot(sent, sent)
-    assert np.correlate(echoed, sent, "full").max() > 0.3 * np.dot(sent, sent)
+def own_sockets():
+    return {each[3:6] for each in psutil.Process().net_connections("inet")}
 
 
-@pytest.mark.parametrize("codec", ["PCMU", "PCMA"])
-def test_a_call_to_baresip_is_heard_and_measured(tmp_path, program, codec):
-    port, greeting = free_port(), speech("Hello and good morning.")
-    write_wav(tmp_path / "agent.wav", np.concatenate([silence(1), greeting, silence(30)]))
-    (tmp_path / "config").write_text(BARESIP_CONFIG.format(port=port, dead_port=free_port()))
-    (tmp_path / "accounts").write_text(f"<sip:agent@127.0.0.1>;regint=0;answermode=auto;audio_codecs={codec}\n")
-    log = tmp_path / "baresip.log"
-    with background([program("baresip"), "-f", tmp_path], log, cwd=tmp_path):
-        wait_for(lambda: "baresip is ready" in log.read_text())
-        steps = [*UNANSWERED_LINE["steps"], {"dtmf": "10#", "reply": False}]
-        scenario = UNANSWERED_LINE | {"greeting": "required", "steps": steps}
-        code, result = run_json(tmp_path, scenario, f"sip:agent@127.0.0.1:{port}")
-        wait_for(lambda: "terminated" in log.read_text())
-    (call,) = result["calls"]
-    assert (code, call["end_reason"]) == (0, "caller_hung_up")
-    heard = call["agent_speech"]
-    assert heard[-1]["end_ms"] - heard[0]["start_ms"] == pytest.approx(len(greeting) / 8, abs=200)
-    assert "incoming rtp for 'audio' established" in log.read_text()
-    assert re.findall(r"received event: '(.)' \(end=1\)", log.read_text()) == ["1", "0", "#"]
+async def run_all(folder):
+    names = [name for name in CASES if os.environ.get("RINGTEST_TEST_SIP_CASE", "") in name]
+    unhandled, before, room = [], own_sockets(), asyncio.Semaphore(_AT_ONCE)
+    asyncio.get_running_loop().set_exception_handler(lambda _, context: unhandled.append(repr(context)))
+    gc.disable()  # it would close a socket that we had leaked
+    try:
+        async with Runner() as runner:
+            shared = Shared(runner, folder)
+            outcomes = await asyncio.gather(*(outcome_of(name, shared, folder, room) for name in names))
+            await asyncio.sleep(1.5)
+            media = [each for child in psutil.Process().children() for each in child.net_connections("inet")]
+            connections = [each for each in psutil.Process().net_connections("tcp") if each.raddr]
+        await asyncio.sleep(0.1)
+        left = list({each[3:6] for each in media + connections} - before | own_sockets() - before)
+    finally:
+        gc.enable()
+    return {"cases": dict(zip(names, outcomes, strict=True)), "unhandled": unhandled, "left": left}
+
+
+@pytest.fixture(scope="module")
+def found(shared_folder, program):
+    for name in ("sipp", "baresip", "kamailio"):
+        program(name)
+    folder = shared_folder / "sip"
+    with FileLock(shared_folder / "sip.lock"):
+        if not folder.exists():
+            folder.mkdir()
+            (folder / "found.json").write_text(json.dumps(asyncio.run(run_all(folder))))
+    return json.loads((folder / "found.json").read_text())
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_peer_is_content(found, name):
+    outcome = found["cases"].get(name, "skipped: it was not asked for")
+    if outcome.startswith("skipped"):
+        pytest.skip(outcome)
+    if outcome != "passed":
+        pytest.fail(outcome, pytrace=False)
+
+
+def test_no_call_leaves_a_socket_open_or_an_error_unhandled(found):
+    assert (found["unhandled"], found["left"]) == ([], [])

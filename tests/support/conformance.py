@@ -68,12 +68,13 @@ class Suite:
             async with self._room:
                 await self._room.wait_for(lambda: self._load + weight_of(row) <= _AT_ONCE)
                 self._load += weight_of(row)
-            if reached.line_rate not in self._prepared:
+            rates = tuple(reached.line_rates)
+            if rates not in self._prepared:
                 preparing = self._runner.prepare(self._plan, self._plan.scenarios[0], reached)
-                self._prepared[reached.line_rate] = asyncio.create_task(preparing)
-            prepared, folder = await self._prepared[reached.line_rate], self._folder / row / case
+                self._prepared[rates] = asyncio.create_task(preparing)
+            prepared, folder = await self._prepared[rates], self._folder / row / case
             call = self._plan.call(0, next(self._numbers))
-            tape = await self._place(call, reached, case, prepared.script, folder)
+            tape = await self._place(call, reached, case, prepared.scripts, folder)
             async with self._room:
                 self._load -= weight_of(row)
                 self._room.notify_all()
@@ -82,7 +83,7 @@ class Suite:
                 break
         return f"{row}/{case}", result.model_dump(mode="json")
 
-    async def _place(self, call, reached, case, script, folder):
+    async def _place(self, call, reached, case, scripts, folder):
         loop = asyncio.get_running_loop()
         stop = loop.create_future()
 
@@ -92,7 +93,7 @@ class Suite:
 
         if case in ("rings-on", "slow-to-create"):
             loop.call_later(1.5, stop.set_result, CANCELLED)
-        return await self._runner.place(call, script, reached, folder, stop, on_progress)
+        return await self._runner.place(call, scripts, reached, folder, stop, on_progress)
 
 
 async def place_all(folder, pairs):

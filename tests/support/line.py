@@ -8,8 +8,11 @@ import numpy as np
 
 from simulator.audio.files import packaged_file, read_mono
 from simulator.audio.g711 import PCMU
+from simulator.audio.g722 import G722Decoder, G722Encoder
 from simulator.audio.opus import LOOK_AHEAD_MS, OpusDecoder, OpusEncoder
 from simulator.audio.samples import to_pcm, to_signal
+from simulator.transports.rtp.formats import AUDIO_FORMATS, KEY_FORMATS
+from simulator.transports.rtp.inbound import Inbound
 
 AGENT_SPEECH_DB = -22
 OPUS_DELAY_MS = LOOK_AHEAD_MS + 1  # with the resampler's
@@ -32,12 +35,19 @@ class Trouble:
     jump: str | None = None  # of the "timestamp" or the "ssrc"
     jump_ms: float = 5000
     opus: bool = False  # at 16 kHz
+    g722: bool = False  # the same
 
 
 @cache
 def background(name, rate):
     signal = read_mono(packaged_file("livekit-agents", f"livekit/agents/resources/{name}.ogg"), rate)
     return signal / signal.std()
+
+
+def inbound_from_agent(key=None):
+    inbound = Inbound(8000)
+    inbound.expect("agent", [AUDIO_FORMATS["PCMU"], KEY_FORMATS[0]], key)
+    return inbound
 
 
 class Line:
@@ -49,7 +59,8 @@ class Line:
         self._unsent = np.zeros(0, np.int16)
         self._sequence = 65_400  # it wraps early in the call
         self._last_arrival_ms = 0
-        self._opus = (OpusEncoder(rate), OpusDecoder(rate)) if trouble.opus else None
+        self._codec = (OpusEncoder(rate), OpusDecoder(rate)) if trouble.opus else None
+        self._codec = (G722Encoder(), G722Decoder()) if trouble.g722 else self._codec
 
     def carry(self, position, said, heard):
         """Lists (delay_ms, data) for what gets through: RTP at 8 kHz, else PCM."""
@@ -77,7 +88,7 @@ class Line:
         if trouble.echo_db is not None:
             echo, self._echo = np.split(np.concatenate([self._echo, to_signal(heard)]), [len(said)])
             signal = signal + echo * 10 ** (trouble.echo_db / 20)
-        return self._opus[1].decode(self._opus[0].encode(to_pcm(signal))) if self._opus else to_pcm(signal)
+        return self._codec[1].decode(self._codec[0].encode(to_pcm(signal))) if self._codec else to_pcm(signal)
 
     def _delay_ms(self, position):
         trouble, now_ms = self.trouble, position * 1000 / self._rate

@@ -10,12 +10,13 @@ import numpy as np
 
 from simulator.agent.behaviour import Behaviour, render_speeches
 from simulator.agent.settings import AgentSettings
+from simulator.audio.dtmf import presses
 from simulator.audio.files import read_recording
 from simulator.audio.g711 import PCMU
 from simulator.audio.samples import to_signal
 from simulator.caller.playout import QueuePlayout
 from simulator.caller.tape import RECORDING_FILE, Ending, Tape
-from simulator.engine.messages import CallOrder, Finished
+from simulator.engine.messages import CallOrder, Change, Finished, Stop
 from simulator.engine.mixer import Mixer
 from simulator.engine.ticker import Connected, Ticker
 from simulator.scoring.hearing import Rules, score_folder
@@ -26,8 +27,7 @@ from simulator.spec.references import Origin
 from simulator.spec.scenario import Scenario
 from simulator.speech.render import render_script
 from simulator.transports.base import Wire, samples_since
-from simulator.transports.rtp.receiver import RtpReceiver
-from tests.support.line import Line, Trouble
+from tests.support.line import Line, Trouble, inbound_from_agent
 
 MS = 1_000_000
 SAY = {"say": "I would like a room on Friday."}
@@ -65,14 +65,17 @@ class VirtualWire(Wire):
         self.is_stream, self.is_opus = rate != 8000, line.trouble.opus
         self._agent, self._rate, self._clock, self._line = agent, rate, clock, line
         self._in_flight, self._order = [], itertools.count()
-        self._receiver = RtpReceiver({0: PCMU}, "agent", 8000, 8000)
-        super().__init__(QueuePlayout(rate) if self.is_stream else self._receiver.playout)
+        self._inbound = inbound_from_agent()
+        super().__init__(QueuePlayout(rate) if self.is_stream else self._inbound.receiver.playout)
         self.encoder = Wire.encoder if self.is_stream else PCMU
+        self.is_sip, self.agent_keys = not self.is_stream, self._inbound.keys
         self.agent_zero = None  # where the agent's own sample count starts on our tape
 
     sends_keys = True
 
     def send(self, payload, position):
+        if self.is_held:
+            payload = self.encoder.encode(np.zeros(len(payload), np.int16)).tobytes()
         for key in self.released_keys(position):
             self._agent.hear_key(key)
         if self.agent_zero is None:
@@ -93,7 +96,14 @@ class VirtualWire(Wire):
             if self.is_stream:
                 self.playout.queue(data, arrival)
             else:
-                self._receiver.on_datagram(data, "agent", arrival)
+                self._inbound.on_datagram(data, "agent", arrival)
+
+    def change(self, news, position):
+        """The agent's signalling: "hold", "resume", or keys that it presses."""
+        if news in ("hold", "resume"):
+            self.is_held = news == "hold"
+        else:
+            self.agent_keys += presses(news, self._rate, position)[:1]
 
     def close(self):
         pass
@@ -142,10 +152,24 @@ class Call:
 
 
 def place_calls(
-    folder, pairs, *, rate=8000, seed=1, trouble=None, stalls=None, waived=(), transcribe=False, keys_as_tones=False
+    folder,
+    pairs,
+    *,
+    rate=8000,
+    seed=1,
+    trouble=None,
+    stalls=None,
+    waived=(),
+    transcribe=False,
+    keys_as_tones=False,
+    news=None,
 ):
-    """Runs (scenario, agent) pairs together on one tick. `stalls` maps a moment to how long we freeze, in ms."""
+    """Runs (scenario, agent) pairs together on one tick. `stalls` maps a moment to how long we freeze, in ms.
+
+    `news` maps a moment to what the first call's signalling then says: an ending, or a change for its wire.
+    """
     clock, outlet, stalls = Clock(), ImmediateOutlet(), dict(stalls or {})
+    news = dict(news or {})
     ticker = Ticker(clock, outlet)
     wires = {}
     for index, (scenario, agent) in enumerate(pairs):
@@ -160,6 +184,8 @@ def place_calls(
         clock.now_ns = ticker.next_send_ns
         for moment_ms in [moment_ms for moment_ms in stalls if moment_ms * MS <= clock.now_ns]:
             clock.now_ns += stalls.pop(moment_ms) * MS
+        for told in [news.pop(moment_ms) for moment_ms in list(news) if moment_ms * MS <= clock.now_ns]:
+            ticker.inbox.append(Stop("0", told) if isinstance(told, Ending) else Change("0", told))
         ticker.send()
         ticker.advance()
     return [
@@ -178,7 +204,7 @@ def place_call(folder, steps, agent=None, *, rate=8000, **options):
     """Options that `place_calls` does not take are the scenario's."""
     placing = {
         name: options.pop(name)
-        for name in ("seed", "trouble", "stalls", "waived", "transcribe", "keys_as_tones")
+        for name in ("seed", "trouble", "stalls", "waived", "transcribe", "keys_as_tones", "news")
         if name in options
     }
     pair = (scenario_of(steps, **options), agent or behaviour_of(rate))

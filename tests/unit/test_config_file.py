@@ -33,7 +33,7 @@ def test_an_unset_variable_blocks_only_the_target_that_needs_it():
         ("target:\n  a: sip:a@h\n", 'Did you mean "targets"?'),
         ("targets:\n  a: agent.example.com\n", "is not a URL"),
         ("targets:\n  a: sip:a@h:70000\n", "port"),
-        ("targets:\n  a: sip:a@h;transport=tcp\n", "UDP only"),
+        ("targets:\n  a: sip:a@h;transport=sctp\n", "udp, tcp or tls"),
         ("targets:\n  a: {url: 'sip:a@h', sample_rate: 8000}\n", "not for this kind of target"),
         ('targets:\n  a: {url: "sip:a@h", headers: {X-A: "1\\r\\nVia: x"}}\n', "line break"),
         ("targets:\n  a: {url: 'sip:a@h', headers: {Call-ID: x}}\n", "set by the call"),

@@ -25,8 +25,8 @@ def test_the_table_of_metrics_is_their_definitions():
 def test_every_kind_of_target_and_every_option_is_described():
     options = {f"`{name}`" for kind in KINDS.values() for name in kind.model_fields if name != "url"}
     variables = {names[0] for kind in KINDS.values() for names in kind.environment.values() if "BASE" not in names[0]}
-    kinds = {f"`{kind}" for kind in KINDS if kind != "sips"}
-    assert [each for each in options | variables | kinds if each not in PAGES["targets.md"]] == []
+    kinds = {f"`{kind}" for kind in KINDS}
+    assert [each for each in options | variables | kinds if each not in PAGES["targets.md"] + PAGES["sip.md"]] == []
 
 
 def test_every_fault_is_described():
@@ -38,6 +38,8 @@ def test_each_example_is_a_valid_file(in_tmp, monkeypatch, capsys, example):
     for name in (
         "AGENT_KEY",
         "TURN_PASSWORD",
+        "SIP_PASSWORD",
+        "RETELL_API_KEY",
         "LIVEKIT_API_KEY",
         "LIVEKIT_API_SECRET",
         "VAPI_API_KEY",

@@ -4,7 +4,7 @@ import pytest
 from simulator.audio.g711 import PCMU
 from simulator.audio.levels import runs_of
 from simulator.caller.playout import QueueOverflow, QueuePlayout
-from simulator.transports.rtp.receiver import RtpReceiver
+from tests.support.line import inbound_from_agent
 
 LOUD, QUIET = np.full(160, 4000, np.int16), np.zeros(160, np.int16)
 
@@ -30,11 +30,15 @@ def packet(sequence, timestamp, pcm, ssrc=1, payload_type=0):
     return header + ssrc.to_bytes(4) + PCMU.encode(pcm).tobytes()
 
 
-def received(timed_packets):
-    receiver = RtpReceiver({0: PCMU}, "agent", 8000, 8000)
+def inbound(timed_packets):
+    receiver = inbound_from_agent()
     for arrival_ms, data, *source in sorted(timed_packets, key=lambda entry: entry[0]):
         receiver.on_datagram(data, source[0] if source else "agent", round(arrival_ms * 8))
-    return receiver.playout
+    return receiver
+
+
+def received(timed_packets):
+    return inbound(timed_packets).receiver.playout
 
 
 def over_rtp(pcms, arrival_ms):
@@ -115,5 +119,26 @@ def test_strays_key_presses_and_comfort_noise_are_not_played():
     assert (loud_ms(playout), playout.holes) == ([(2000, 2020)], [])
 
 
-def test_audio_from_another_address_than_the_sdps_is_heard():
-    assert loud_ms(received([(n * 20, packet(n, n * 160, LOUD), "relay") for n in range(5)])) == [(0, 100)]
+def stream(source, first, last, pcm=LOUD, ssrc=1):
+    return [(n * 20, packet(n, n * 160, pcm, ssrc), source) for n in range(first, last)]
+
+
+def test_audio_from_another_address_than_the_sdps_is_heard_from_its_first_packet():
+    heard = inbound(stream("relay", 0, 10))
+    assert (loud_ms(heard.receiver.playout), heard.doubt) == ([(0, 200)], "")
+
+
+def test_a_stray_that_comes_first_is_not_the_agent():
+    heard = inbound(stream("stranger", 0, 100, ssrc=9) + stream("agent", 5, 50, QUIET))
+    assert (loud_ms(heard.receiver.playout), heard.doubt) == ([], "")
+
+
+@pytest.mark.parametrize(("pcm", "is_doubted"), [(LOUD, True), (QUIET, False)])
+def test_a_stray_that_was_taken_for_the_agent_spoils_the_call(pcm, is_doubted):
+    assert bool(inbound(stream("stranger", 0, 100, pcm, ssrc=9) + stream("agent", 50, 60)).doubt) == is_doubted
+
+
+@pytest.mark.parametrize(("first", "ssrc", "is_heard"), [(50, 2, True), (200, 1, True), (200, 2, False)])
+def test_audio_that_moves_with_no_reinvite_is_followed(first, ssrc, is_heard):
+    playout = received(stream("agent", 0, 50, QUIET) + stream("other", first, first + 50, ssrc=ssrc))
+    assert loud_ms(playout) == [(first * 20, first * 20 + 1000)] * is_heard

@@ -18,7 +18,7 @@ def target(text, rest=""):
     return load_config(None).named_target("t")
 
 
-@pytest.mark.parametrize("kind", sorted(KINDS.keys() - {"sip", "sips", "tel"}))
+@pytest.mark.parametrize("kind", sorted(KINDS.keys() - {"sip", "sips", "retell-sip", "listen", "tel"}))
 def test_every_kind_has_a_recipe(kind):
     assert callable(recipe_for(KINDS[kind].model_construct(url=f"{kind}:x")).dial)
 
@@ -56,6 +56,16 @@ def test_what_is_passed_on_is_typed_as_json_would_type_it(monkeypatch):
     assert json.loads(room.metadata) == wanted
 
 
+def test_a_hook_with_an_unset_variable_blocks_only_the_target_that_it_triggers(monkeypatch):
+    rest = "  local: sip:a@127.0.0.1\nhooks: {start: {url: 'https://h/?key=${HOOK_KEY}'}}\n"
+    with pytest.raises(InputError, match=r"hooks.start.url: .*HOOK_KEY is not set"):
+        target("{listen: 'sip:0.0.0.0:5070', trigger: start}", rest)
+    assert load_config(None).named_target("local").kind == "sip"
+    monkeypatch.setenv("HOOK_KEY", "hunter22")
+    monkeypatch.setenv("RINGTEST_HOOK_SECRET", "whsec_aHVudGVy")
+    assert {"hunter22", "whsec_aHVudGVy"} <= set(load_config(None).named_target("t").credentials)
+
+
 def test_a_phone_target_takes_the_services_public_url():
     phone = target(f"{{url: 'tel:+1 (555) 555-0199', {PHONE}}}", "service: {public_url: 'https://h/ringtest/'}\n")
     assert (phone.address, phone.public_url) == ("+15555550199", "https://h/ringtest")
@@ -77,6 +87,21 @@ def test_a_phone_target_takes_the_services_public_url():
         ("{url: 'livekit+ws://h', api_key: k, api_secret: s, metadata: x}", '"agent_name"'),
         (f"{{url: 'tel:5550199', {PHONE}, public_url: 'https://h'}}", "country code"),
         (f"{{url: 'tel:+15555550199', {PHONE}}}", "RINGTEST_PUBLIC_URL"),
+        ("sip:a:hunter22@h", 'a "password"'),
+        ("sip:a@h?X-Key=hunter22", '"headers"'),
+        ("{url: 'sip:a@h', password: hunter22}", "username: is required"),
+        ('{url: "sip:a@h", caller_name: "A\\r\\nVia: x"}', "line break"),
+        ('{url: "sip:a@h", caller_id: "a>;x"}', "is not a number"),
+        ("{url: 'sip:a@h', codecs: [G729]}", 'unknown codec "G729"'),
+        ("{url: 'sip:a@h', rtp_ports: 10001-10002}", "10000-10999"),
+        ("{url: 'sip:a@h', public_address: example.com}", "not an IP address"),
+        ("{url: 'sips:a@h', proxy: 'p;transport=udp'}", "over TLS"),
+        ("{url: 'sips:a@h', ca_file: none.pem}", 'no file "none.pem"'),
+        ("{url: 'sips:a@h', ca_file: ringtest.yaml}", "no certificate"),
+        ("{url: 'sip:a@h', listen: 'sip:0.0.0.0'}", 'or else a "listen"'),
+        ("{listen: 'sip:example.com'}", "an IP address of this machine"),
+        ("{listen: 'sips:0.0.0.0'}", '"cert_file"'),
+        ("{listen: 'sip:0.0.0.0', trigger: start}", 'unknown hook "start"'),
     ],
 )
 def test_a_wrong_target_says_why_without_showing_a_secret(text, message):

@@ -1,185 +1,245 @@
-"""Two user agents on a network that a test can damage, in virtual time."""
+"""What the user agent sends, and when. tests/virtual/test_sip_damage.py puts whole calls through a bad network."""
+
+import re
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sipmessage import URI
+from sipmessage import Request, Response
 
-from simulator.transports.sip.user_agent import Answered, Ended, Incoming, Ringing, UserAgent
+from simulator.spec.sip_uri import read_uri
+from simulator.transports.sip import digest, messages
+from simulator.transports.sip.hops import Hop
+from simulator.transports.sip.ladder import Ladder
+from tests.support.sip_network import CALLEE, Network, established, media
 
-CALLER, CALLEE = ("127.0.0.1", 5001), ("127.0.0.1", 5002)
-
-
-class Network:
-    """`copies(n)` is how many times the nth datagram arrives."""
-
-    def __init__(self, copies=lambda n: 1):
-        self.caller, self.callee = UserAgent(CALLER), UserAgent(CALLEE)
-        self.now, self.sent, self._copies = 0.0, [], copies
-        self.call_id = self.caller.call(URI.parse("sip:agent@127.0.0.1:5002"), CALLEE, b"offer", {"X-Tenant": "acme"})
-
-    def run(self, seconds):
-        for _ in range(round(seconds * 10)):
-            while self.caller.transactions.outbox or self.callee.transactions.outbox:
-                self._carry(self.caller, self.callee)
-                self._carry(self.callee, self.caller)
-            self.now = round(self.now + 0.1, 1)
-            self.caller.transactions.advance(self.now)
-            self.callee.transactions.advance(self.now)
-
-    def _carry(self, sender, receiver):
-        while sender.transactions.outbox:
-            data, _ = sender.transactions.outbox.pop(0)
-            self.sent.append((self.now, data))
-            for _ in range(self._copies(len(self.sent) - 1)):
-                receiver.on_datagram(data, sender.local)
-
-    def times_of(self, start):
-        return [time for time, data in self.sent if data.startswith(start)]
-
-    def causes(self):
-        return [[event.cause for event in end.events if isinstance(event, Ended)] for end in (self.caller, self.callee)]
-
-    def is_forgotten(self):
-        self.run(100)
-        ends = (self.caller, self.callee)
-        return all(
-            not end._calls and not end.transactions._clients and end.transactions.wake_at is None for end in ends
-        )
+ANSWER = media(6000).answer(media(1).offer())
 
 
-def established(copies=lambda n: 1):
-    network = Network(copies)
-    network.run(2)
-    network.callee.answer(network.call_id, b"answer")
-    network.run(2)
-    return network
-
-
-def damage_each(messages):
-    cases = [(index, copies) for index in range(messages) for copies in (0, 2)]
-    return pytest.mark.parametrize(
-        "copies", [lambda n, i=i, c=c: c if n == i else 1 for i, c in cases], ids=str(cases)[2:-2].split("), (")
-    )
-
-
-@damage_each(6)
-@pytest.mark.parametrize("who", ["caller", "callee"])
-def test_a_call_survives_any_one_message_being_lost_or_doubled(copies, who):
-    network = established(copies)
-    assert network.callee.events == [Incoming(network.call_id, b"offer")]
-    assert network.caller.events == [Ringing(network.call_id), Answered(network.call_id, b"answer")]
-    getattr(network, who).hang_up(network.call_id)
+@pytest.mark.parametrize(("transport", "times"), [("udp", [0, 0.5, 1.5, 3.5, 7.5, 15.5, 31.5]), ("tcp", [0])])
+def test_an_invite_is_repeated_on_the_rfcs_schedule_and_then_given_up(transport, times):
+    network = Network(lambda n: [], transport=transport)
     assert network.is_forgotten()
-    assert network.causes() == [["hung_up"], ["remote_hung_up"]][:: 1 if who == "caller" else -1]
-
-
-@damage_each(6)
-def test_a_ringing_call_is_cancelled(copies):
-    network = Network(copies)
-    network.run(2)
-    network.caller.hang_up(network.call_id)
-    assert network.is_forgotten()
-    assert network.causes() == [["hung_up"], ["remote_hung_up"]]
-    assert network.times_of(b"ACK")
-    assert not network.times_of(b"BYE")
-
-
-def test_an_invite_is_repeated_on_the_rfcs_schedule_and_then_given_up():
-    network = Network(lambda n: 0)
-    assert network.is_forgotten()
-    assert network.times_of(b"INVITE") == [0, 0.5, 1.5, 3.5, 7.5, 15.5, 31.5]
-    assert network.causes() == [["timed_out"], []]
+    assert (network.times_of(b"INVITE"), network.causes()) == (times, [["timed_out"], []])
 
 
 def test_a_cancel_waits_for_a_provisional_response():
     network = Network()
-    network.caller.hang_up(network.call_id)
+    network.call.hang_up()
     network.run(1)
-    assert [data.split(b"\r")[0][:11] for _, data in network.sent[:3]] == [
-        b"INVITE sip:",
-        b"SIP/2.0 180",
-        b"CANCEL sip:",
-    ]
+    assert [data[:11] for _, data, _ in network.sent[:3]] == [b"INVITE sip:", b"SIP/2.0 180", b"CANCEL sip:"]
 
 
 def test_an_answer_that_crosses_our_cancel_is_hung_up():
     network = Network()
     network.run(1)
-    network.caller.hang_up(network.call_id)
-    network.callee.answer(network.call_id, b"answer")
+    network.call.hang_up()
+    network.incoming.answer(media(6000))
     assert network.is_forgotten()
     assert network.causes() == [["hung_up"], ["remote_hung_up"]]
-    assert not any(isinstance(event, Answered) for event in network.caller.events)
-
-
-def test_a_refusal_is_acknowledged_and_reported():
-    network = Network()
-    network.run(1)
-    network.callee.refuse(network.call_id, 486)
-    assert network.is_forgotten()
-    assert network.caller.events[-1] == Ended(network.call_id, "refused", 486, "Busy Here")
-    assert len(network.times_of(b"SIP/2.0 486")) == len(network.times_of(b"ACK")) == 1
+    assert "Answered" not in network.kinds("caller")
 
 
 def test_byes_that_cross_end_the_call_once():
     network = established()
-    network.caller.hang_up(network.call_id)
-    network.callee.hang_up(network.call_id)
+    network.call.hang_up()
+    network.incoming.hang_up()
     assert network.is_forgotten()
     assert [len(causes) for causes in network.causes()] == [1, 1]
 
 
 def test_an_answer_that_is_never_acknowledged_is_hung_up():
-    network = established(lambda n: int(n < 2))
+    network = established(lambda n: [0] * (n < 3))
     network.run(40)
     assert network.times_of(b"SIP/2.0 200")[:6] == [2, 2.5, 3.5, 5.5, 9.5, 13.5]
-    assert network.times_of(b"BYE")[0] == 34
+    assert (network.times_of(b"BYE")[0], network.causes()[1]) == (34, ["lost"])
 
 
-def answered_by_hand(network, tag, extra=b""):
-    answer = next(data for _, data in network.sent if data.startswith(b"SIP/2.0 180")).replace(
-        b"180 Ringing", b"200 OK"
-    )
-    to = next(line for line in answer.split(b"\r\n") if line.startswith(b"To:"))
-    network.caller.on_datagram(answer.replace(to, to.split(b";")[0] + b";tag=" + tag + extra), CALLEE)
-    sent, network.caller.transactions.outbox = network.caller.transactions.outbox, []
-    return sent
-
-
-def test_requests_follow_the_route_set_in_reverse_to_the_contact():
-    network = Network()
-    network.run(1)
-    headers = b"\r\nRecord-Route: <sip:127.0.0.8;lr>,\r\n <sip:127.0.0.9:5070;lr>\r\nm: <sip:far@127.0.0.7>"
-    ((ack, hop),) = answered_by_hand(network, b"a", headers)
-    assert hop == ("127.0.0.9", 5070)
-    assert ack.startswith(b"ACK sip:far@127.0.0.7 ")
-    assert b"Route: <sip:127.0.0.9:5070;lr>\r\nRoute: <sip:127.0.0.8;lr>" in ack
-
-
-def test_a_second_branch_of_a_fork_is_acknowledged_and_hung_up():
-    network = Network()
-    network.run(1)
-    answered_by_hand(network, b"a")
-    assert [data[:3] for data, _ in answered_by_hand(network, b"b")] == [b"ACK", b"BYE"]
-    assert network.causes() == [[], []]
-
-
-def test_a_bye_with_the_wrong_tag_does_not_end_the_call():
+def test_a_long_call_keeps_its_nat_open():
     network = established()
-    network.callee.hang_up(network.call_id)
+    network.run(45)
+    assert sorted(set(network.times_of(messages.KEEP_ALIVE))) == [15, 30, 45]
+
+
+def answered_with(*headers, transport="udp", body=ANSWER, later=lambda network, request: True):
+    def far_end(network, request):
+        is_first = isinstance(request, Request) and request.method == "INVITE" and request.cseq.sequence == 1
+        return network.respond(request, 200, *headers, body=body) if is_first else later(network, request)
+
+    network = Network(far_end=far_end, transport=transport)
+    network.run(1)
+    return network
+
+
+def test_requests_follow_the_route_set_in_reverse_and_as_written():
+    routes = '"a, b" <sip:127.0.0.8;lr;vsf=AA+/==;n=sip:1.2.3.4:5>,\r\n <sip:127.0.0.9:5070;LR>'
+    ack, hop = answered_with(("Record-Route", routes), ("m", 'Zoë <sip:far@my_agent;x=a:b>;+sip.instance="<u>"')).last(
+        b"ACK"
+    )
+    assert hop[:3] == ("udp", "127.0.0.9", 5070)
+    assert ack.startswith(b"ACK sip:far@my_agent;x=a:b ")
+    assert b'Route: <sip:127.0.0.9:5070;LR>\r\nRoute: "a, b" <sip:127.0.0.8;lr;vsf=AA+/==;n=sip:1.2.3.4:5>' in ack
+
+
+def test_a_strict_router_gets_its_own_address_as_the_requests():
+    ack, _ = answered_with(("Record-Route", "<sip:127.0.0.8>"), ("Contact", "<sip:far@127.0.0.7>")).last(b"ACK")
+    assert re.match(rb"(?s)ACK sip:127.0.0.8 .*Route: <sip:far@127.0.0.7>", ack)
+
+
+@pytest.mark.parametrize(
+    ("transport", "contact", "hop"),
+    [
+        ("tls", "sip:OAI@sip.example.com:5061", ("tls", "127.0.0.1", 5002)),
+        ("tls", "sip:a@127.0.0.7;transport=tcp", ("tls", "127.0.0.1", 5002)),
+        ("tcp", "sip:a@127.0.0.7;transport=TCP", ("tcp", "127.0.0.7", 5060)),
+        ("udp", "sip:a@[::1]:5070", ("udp", "::1", 5070)),
+    ],
+)
+def test_a_contact_is_honoured_unless_it_would_leave_the_connection_for_less(transport, contact, hop):
+    assert answered_with(("Contact", f"<{contact}>"), transport=transport).last(b"ACK")[1][:3] == hop
+
+
+def test_a_contact_that_cannot_be_reached_gives_way_to_the_address_that_answered():
+    network = answered_with(("Contact", "<sip:a@127.0.0.7>"))
+    network.caller.on_unreachable(Hop("udp", "127.0.0.7", 5060), "refused")
+    network.run(1)
+    assert (network.last(b"ACK")[1], network.causes()[0], network.times_of(b"OPTIONS")) == (CALLEE, [], [])
+
+
+@pytest.mark.parametrize(("status", "causes"), [(200, []), (405, []), (481, ["lost"]), (None, ["lost"])])
+def test_a_closed_connection_ends_the_call_only_if_the_far_end_has_lost_it(status, causes):
+    network = answered_with(
+        transport="tcp",
+        later=lambda network, request: not status or request.method == "ACK" or network.respond(request, status),
+    )
+    network.caller.on_unreachable(network.far, "it closed the connection")
+    network.run(40)
+    assert (len(network.times_of(b"OPTIONS")), network.causes()[0]) == (1, causes)
+
+
+def test_an_answer_that_cannot_be_used_is_acknowledged_and_hung_up():
+    network = answered_with(body=ANSWER.replace(b"RTP/AVP 0", b"RTP/AVP 18"))
+    assert (network.causes()[0], network.times_of(b"ACK"), network.times_of(b"BYE")[0]) == (["unusable"], [0], 0)
+
+
+@pytest.mark.parametrize(("refresher", "sent", "causes"), [("uac", [0, 45, 90], []), ("uas", [0], ["lost"])])
+def test_a_session_is_refreshed_at_half_time_and_ended_if_the_far_end_does_not(refresher, sent, causes):
+    terms = ("Session-Expires", f"90;refresher={refresher}")
+    network = answered_with(
+        terms,
+        later=lambda network, request: request.method == "ACK" or network.respond(request, 200, terms, body=ANSWER),
+    )
+    network.run(100)
+    assert (network.times_of(b"INVITE"), network.causes()[0]) == (sent, causes)
+    assert len({data.partition(b"\r\n\r\n")[2] for _, data, _ in network.sent if data.startswith(b"INVITE")}) == 1
+
+
+def test_refreshes_that_cross_are_tried_again():
+    network = established()
+    for call in (network.call, network.incoming):
+        call._allowed.clear()
+        call._refresh()
+    network.run(6)
+    assert (len(network.times_of(b"SIP/2.0 491")), len(network.times_of(b"SIP/2.0 200")), network.causes()) == (
+        2,
+        3,
+        [[], []],
+    )
+
+
+def test_a_bye_that_overtakes_the_answer_still_ends_the_call():
+    network = Network(lambda n: [0.5 * (n == 2)], transport="tcp")
+    network.run(1)
+    network.incoming.answer(media(6000))
+    network.incoming._send_bye()
+    network.run(1)
+    assert network.kinds("caller") == ["Ringing", "Answered", "Ended"]
+    assert network.causes()[0] == ["remote_hung_up"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status"),
+    [
+        (b";tag=", b";tag=x", b"481"),
+        (b"BYE", b"PUBLISH", b"501"),
+        (b"BYE", b"REFER", b"400"),
+        (b"BYE", b"INVITE", b"488"),
+    ],
+)
+def test_a_request_that_cannot_be_met_is_refused_and_the_call_goes_on(old, new, status):
+    network = established()
+    network.incoming.hang_up()
     bye, _ = network.callee.transactions.outbox.pop()
-    network.caller.on_datagram(bye.replace(b";tag=", b";tag=x", 1), CALLEE)
-    assert network.caller.transactions.outbox[0][0].startswith(b"SIP/2.0 481")
+    fax = b"Content-Length: 23\r\n\r\nm=image 9 udptl t38\r\n\r\n"
+    network.caller.on_message(bye.replace(old, new).replace(b"Content-Length: 0\r\n\r\n", fax), CALLEE)
+    assert network.caller.transactions.outbox[0][0].startswith(b"SIP/2.0 " + status)
     assert network.causes() == [[], []]
 
 
-@given(st.integers(0, 3), st.integers(0, 500), st.integers(0, 30), st.binary(max_size=8))
+@given(st.integers(0, 3), st.integers(0, 700), st.integers(0, 30), st.binary(max_size=8))
 def test_a_damaged_copy_of_any_message_does_not_keep_a_call_from_ending(which, position, removed, junk):
     network = established()
     data = network.sent[which][1]
     for end in (network.caller, network.callee):
-        end.on_datagram(data[:position] + junk + data[position + removed :], ("127.0.0.1", 9))
-    network.caller.hang_up(network.call_id)
+        end.on_message(data[:position] + junk + data[position + removed :], Hop("udp", "127.0.0.1", 9))
+    network.call.hang_up()
     network.run(1)
-    assert Ended(network.call_id, "hung_up", 200, "OK") in network.caller.events
+    assert (network.causes()[0], network.caller.events[-1].status) == (["hung_up"], 200)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "response"),
+    [
+        ("MD5", "8ca523f5e9506fed4657c9700eebdbec"),
+        ("SHA-256", "753927fa0e85d155564e2e272a28d1802ca10daf4496794697cf8db5856cb6c1"),
+    ],
+)
+def test_a_digest_is_that_of_rfc_7616s_example(monkeypatch, algorithm, response):
+    monkeypatch.setattr(digest, "new_token", lambda: "f2/wE4q74E6zIJEtWaHKaf5wv/H5QzzpXusqGemxURZJ")
+    challenge, request = Response(401, ""), Request("GET", "/dir/index.html")
+    terms = 'realm="http-auth@example.org", qop="auth, auth-int", nonce="7ypf/xlj9XXwfDPEoM4URrv/xwf94BcCAzFZH4GiTo0v"'
+    messages.add(
+        challenge, [("WWW-Authenticate", f"Digest {terms}, algorithm={each}") for each in ("AKAv1", algorithm, "MD5")]
+    )
+    authoriser = digest.Authoriser(("Mufasa", "Circle of Life"))
+    assert authoriser.takes_up(challenge)
+    authoriser.sign(request)
+    assert f'response="{response}"' in request.headers["Authorization"]
+
+
+@pytest.mark.parametrize(("stale", "invites"), [("false", 2), ("TRUE", 5)])
+def test_a_password_is_tried_again_only_for_a_stale_nonce(stale, invites):
+    challenge = ("WWW-Authenticate", f'Digest realm="r", nonce="n", stale={stale}')
+    network = Network(
+        far_end=lambda network, request: request.method == "ACK" or network.respond(request, 401, challenge)
+    )
+    network.run(5)
+    assert (len(network.times_of(b"INVITE")), network.causes()[0]) == (invites, ["refused"])
+
+
+@given(st.lists(st.integers(0, 2000), max_size=6))
+def test_a_stream_gives_the_same_messages_wherever_it_is_cut(cuts):
+    sent = [data for _, data, _ in established().sent]
+    stream, framer, edges = b"\r\n\r\n".join(sent), messages.Framer(), [0, *sorted(cuts), None]
+    assert [each for start, end in pairwise(edges) for each in framer.feed(stream[start:end])] == sent
+
+
+def test_a_ladder_keeps_nothing_that_would_let_a_reader_in():
+    ladder = Ladder()
+    headers = 'Authorization: Digest username="u",\r\n response="hush1"\r\n'
+    headers += "Proxy-Authorization: Bearer hush2\r\nX-Api-Key : hush3"
+    body = "a=crypto:1 S inline:hush4|2^31;inline:hush5\r\nk=clear:hush6\r\n\x1b[2J"
+    for _ in range(1000):
+        ladder.add(0, True, CALLEE, f"BYE sip:u:hush7@h:5060 SIP/2.0\r\n{headers}\r\n\r\n{body}".encode())
+    steps = ladder.steps()
+    assert (len(steps), re.findall("hush.|\x1b", steps[0].text)) == (200, [])
+    assert 'username="u"' in steps[0].text
+
+
+@pytest.mark.parametrize(
+    "text", ["sip:a b@h", "sip:a@h\r\nVia: x", "sip:a@", "sip:a@[1:2]", "sip:a@h:0", "http://h", "sip:a@h>"]
+)
+def test_what_is_no_sip_address_is_refused(text):
+    with pytest.raises(ValueError, match=r"."):
+        read_uri(text)

@@ -69,7 +69,7 @@ def test_a_platforms_ice_servers_are_taken_as_far_as_they_can_be_used():
 def test_opus_is_placed_by_its_timestamp_and_a_bad_packet_is_a_hole():
     noise = to_pcm(np.convolve(np.random.default_rng(1).normal(0, 0.03, 16_000), np.ones(4), "same"))
     encoder, decoder = opus.OpusEncoder(16_000), opus.OpusDecoder(16_000)
-    receiver = RtpReceiver({111: decoder}, None, 16_000, opus.CLOCK_RATE)
+    receiver = RtpReceiver({111: decoder}, 16_000)
     for number, frame in enumerate(noise.reshape(-1, 320)):
         payload = encoder.encode(frame)
         packet = Packet(111, number, (2**32 - 5000 + number * 960) % 2**32, 1, b"\xff" * 3 if number == 30 else payload)

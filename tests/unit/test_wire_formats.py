@@ -1,77 +1,166 @@
-import contextlib
+"""RTP, RTCP and telephone events, and a wire that joins them."""
+
+import socket
+import time
 from collections import deque
 
+import numpy as np
 import pytest
+from aiortc import rtp as aiortc
 from hypothesis import given
 from hypothesis import strategies as st
 
-from simulator.audio.dtmf import presses
-from simulator.transports.rtp.keys import KeySender
-from simulator.transports.rtp.packet import Packetiser, parse_packet
-from simulator.transports.sip.sdp import AudioStream, SdpError, read_sdp, write_sdp
+from simulator.audio.dtmf import EVENT_CODES, find_presses, presses, tones
+from simulator.audio.g711 import PCMU
+from simulator.audio.samples import to_pcm, to_signal
+from simulator.transports.rtp.coders import FrameEncoder, PacketDecoder
+from simulator.transports.rtp.keys import EVENT, KeyReader, event_at
+from simulator.transports.rtp.packet import Packet, Packetiser, parse_packet
+from simulator.transports.rtp.receiver import Reception
+from simulator.transports.rtp.rtcp import Reports, Sending
+from simulator.transports.rtp.srtp import SUITES, Cipher, MasterKey
+from simulator.transports.sip.leg import RtpSettings
+from simulator.transports.sip.ports import open_media_sockets
+from tests.support.line import inbound_from_agent
+from tests.support.sip_network import media
+from tests.support.sound import speech
 
-SDP = "v=0\r\nc=IN IP4 127.0.0.2\r\nm=video 9 RTP/AVP 96\r\nm=audio 4000 RTP/AVP 9 97 0 101\r\n"
-
-
-def test_rtp_skips_contributors_extensions_and_padding():
-    header = bytes([0x80 | 0x20 | 0x10 | 2, 0x80 | 8]) + (7).to_bytes(2) + (160).to_bytes(4) + (5).to_bytes(4)
-    packet = parse_packet(header + bytes(8) + b"\xbe\xde\x00\x01abcd" + b"audio" + b"\x00\x00\x03")
-    assert packet == (8, 7, 160, 5, b"audio")
-
-
-@given(st.binary(max_size=60))
-def test_an_rtp_payload_is_always_part_of_its_datagram(data):
-    packet = parse_packet(b"\xb1" + data)
-    assert packet is None or packet.payload in data
-
-
-def test_rtp_timestamps_follow_the_sample_position():
-    packetiser = Packetiser(8)
-    first, second = (parse_packet(packetiser.pack(b"x", position)) for position in (0, 480))
-    assert (second.sequence - first.sequence, second.timestamp - first.timestamp, second.payload_type) == (1, 480, 8)
+S = 10**9
+NOW = 1_800_000_000 * S
 
 
-def test_sdp_gives_the_usable_codecs_in_order_and_the_streams_own_address():
-    stream = read_sdp((SDP + "c=IN IP4 127.0.0.3\r\na=rtpmap:97 pcma/8000\r\n").encode())
-    assert stream == AudioStream(("127.0.0.3", 4000), ((97, "PCMA"), (0, "PCMU")))
-    assert read_sdp(write_sdp(stream)) == stream
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "why"),
-    [
-        ("4000", "0", "refuses"),
-        (" 0 101", "", "none of the codecs"),
-        ("AVP 9 ", "SAVP 9 ", "encrypted"),
-        ("127.0.0.2", "x", "no IPv4"),
-    ],
+@given(
+    st.sampled_from([*range(64), *range(96, 128)]),
+    st.tuples(st.integers(0, 2**16 - 1), st.integers(0, 2**32 - 1), st.integers(0, 2**32 - 1)),
+    st.binary(max_size=200),
+    st.lists(st.integers(0, 2**32 - 1), max_size=15),
+    st.integers(0, 40),
+    st.none() | st.text("ab", min_size=1, max_size=12),
 )
-def test_an_unusable_sdp_says_why(old, new, why):
-    with pytest.raises(SdpError, match=why):
-        read_sdp(SDP.replace(old, new).encode())
+def test_rtp_reads_what_aiortc_writes_past_contributors_extensions_and_padding(
+    kind, numbers, payload, others, padding, mid
+):
+    sequence, timestamp, ssrc = numbers
+    written = aiortc.RtpPacket(kind, 1, sequence, timestamp, ssrc, payload)
+    written.csrc, written.padding_size, written.extensions.mid = others, padding, mid
+    extensions = aiortc.HeaderExtensionsMap()
+    extensions._HeaderExtensionsMap__ids.mid = 1
+    assert parse_packet(written.serialize(extensions)) == (kind, *numbers, payload)
 
 
-@given(st.integers(0, len(SDP)), st.binary(max_size=12))
-def test_a_damaged_sdp_is_refused_or_usable(position, junk):
-    with contextlib.suppress(SdpError):
-        stream = read_sdp(SDP.encode()[:position] + junk + SDP.encode()[position:])
-        assert 0 < stream.address[1] < 65_536
-        assert all(kind < 128 for kind, _ in stream.formats)
+@given(
+    st.lists(
+        st.tuples(st.sampled_from([b"\x80\x00", b"\xb1\x00", b"\x80\x65", b"\x81\xc8", b""]), st.binary(max_size=60))
+    )
+)
+def test_no_datagram_upsets_the_receiver(datagrams):
+    inbound, reports = inbound_from_agent(), Reports(b"us")
+    for number, (start, rest) in enumerate(datagrams):
+        inbound.on_datagram(start + rest, "agent", 160 * number)
+        reports.read(start + rest, NOW, 0)
+        packet = parse_packet(start + rest)
+        assert packet is None or packet.payload in start + rest
+    assert aiortc.RtcpPacket.parse(reports.write(NOW, Sending(1, 0, 0, 0), inbound.receiver.reception))
+
+
+def test_aiortc_reads_our_reports_and_we_read_its():
+    reports = Reports(b"name")
+    info = aiortc.RtcpSenderInfo(0x1111_2222_3333_4444, 0, 0, 0)
+    reports.read(bytes(aiortc.RtcpSrPacket(9, info)), NOW - S // 2, 5)
+    written = reports.write(NOW, Sending(5, 800, 6, 960), Reception(9, 70_000, 30, 10, 12), is_last=True)
+    report, description, goodbye = aiortc.RtcpPacket.parse(written)
+    assert report.sender_info == aiortc.RtcpSenderInfo((1_800_000_000 + 2_208_988_800) << 32, 800, 6, 960)
+    assert report.reports == [aiortc.RtcpReceiverInfo(9, 64, 10, 70_000, 12, 0x2222_3333, 32_768)]
+    assert (description.chunks[0].items, goodbye.sources) == ([(1, b"name")], [5])
+    about_us = aiortc.RtcpReceiverInfo(5, 0, 3, 0, 0, report.sender_info.ntp_timestamp >> 16 & 0xFFFF_FFFF, 65_536)
+    reports.read(bytes(aiortc.RtcpRrPacket(9, [about_us])), NOW + S + 80_000_000, 5)
+    assert (reports.lost, reports.round_trip_ms) == (3, 80)
 
 
 def test_a_key_is_one_event_that_grows_and_ends_three_times():
-    sender = KeySender(Packetiser(0), 101, deque(presses("5#", 8000, start=160)))
-    packets = {position: sender.packet_at(position, 160) for position in range(0, 3360, 160)}
-    assert [position // 160 for position, packet in packets.items() if packet is None] == [0, 9, 10, 19, 20]
-    first, second = ([packets[position * 160] for position in range(start, start + 8)] for start in (1, 11))
-    assert [packet[1] for packet in first] == [0x80 | 101] + [101] * 7
-    assert [packet[12:].hex() for packet in first] == ["050a00a0", "050a0140", "050a01e0", "050a0280", "050a0320"] + [
-        "058a0320"
-    ] * 3
-    assert {parse_packet(packet).timestamp - parse_packet(first[0]).timestamp for packet in second} == {1600}
-    assert second[0][12] == 11
+    pressed = deque(presses("5#", 16_000, start=320))
+    events = [event_at(pressed, 320 * frame, 320, 0.5) for frame in range(21)]
+    assert [frame for frame, event in enumerate(events) if event is None] == [0, 9, 10, 19, 20]
+    assert [(event.start, event.is_first) for event in events[1:9]] == [(320, True)] + [(320, False)] * 7
+    growing = ["050a00a0", "050a0140", "050a01e0", "050a0280", "050a0320"]
+    assert [event.payload.hex() for event in events[1:9]] == growing + ["058a0320"] * 3
+    assert (events[11].start, events[11].payload[0]) == (3520, 11)
 
 
-def test_sdp_gives_the_far_ends_own_number_for_keys():
-    assert read_sdp((SDP + "a=rtpmap:101 telephone-event/8000\r\n").encode()).key_type == 101
-    assert read_sdp((SDP + "a=rtpmap:101 telephone-event/48000\r\n").encode()).key_type is None
+@given(st.text(EVENT_CODES, min_size=1, max_size=20), st.data())
+def test_each_key_is_read_once_from_any_of_its_packets(keys, data):
+    pressed = []
+    reader = KeyReader(pressed, 8000)
+    for index, key in enumerate(keys):
+        for duration in data.draw(st.lists(st.sampled_from([160, 320, 480]), min_size=1, max_size=5)):
+            event = EVENT.pack(EVENT_CODES.index(key), 0x80 * (duration == 480), duration)
+            reader.on_packet(Packet(101, 0, 1600 * index, 1, event), 1600 * index, 8000)
+    assert "".join(press.key for press in pressed) == keys
+
+
+@pytest.mark.parametrize("rate", [8000, 16_000])
+@pytest.mark.parametrize("codec", ["PCMU", "PCMA", "G722", "opus"])
+def test_a_codec_states_its_own_delay_and_carries_tones(codec, rate):
+    signal = np.concatenate([speech("Hello and good morning.", rate), tones("1199*#AD", rate), np.zeros(rate // 10)])
+    frames = to_pcm(signal[: len(signal) // (rate // 50) * (rate // 50)]).reshape(-1, rate // 50)
+    encoder, decoder = FrameEncoder(codec, rate), PacketDecoder(codec, rate)
+    heard = to_signal(np.concatenate([decoder.decode(encoder.encode(frame)) for frame in frames]))
+    delay = np.correlate(heard[: rate + rate // 50], signal[:rate]).argmax()
+    assert delay == pytest.approx(encoder.delay + decoder.delay, abs=rate / 4000)
+    assert "".join(press.key for press in find_presses(heard, rate)) == "1199*#AD"
+
+
+@pytest.mark.parametrize("suite", SUITES)
+def test_packets_under_another_key_are_never_the_agents_silence(suite):
+    right, wrong = (MasterKey(suite, bytes([byte]) * SUITES[suite][1]) for byte in (1, 2))
+    for key, is_heard in ((right, True), (wrong, False)):
+        cipher, packetiser, inbound = Cipher(key, sends=True), Packetiser(0), inbound_from_agent(right)
+        for number in range(30):
+            inbound.on_datagram(cipher.rtp(packetiser.pack(bytes(160), 160 * number)), "agent", 160 * number)
+        assert (inbound.receiver.playout.received_audio, "decrypted" not in inbound.doubt) == (is_heard, is_heard)
+
+
+def test_packets_in_a_codec_that_was_not_agreed_are_never_the_agents_silence():
+    packetiser, inbound = Packetiser(18), inbound_from_agent()
+    for number in range(30):
+        inbound.on_datagram(packetiser.pack(bytes(20), 160 * number), "agent", 160 * number)
+    assert "payload type 18" in inbound.doubt
+
+
+@pytest.fixture
+def far_end():
+    with socket.socket(type=socket.SOCK_DGRAM) as far:
+        far.bind(("127.0.0.1", 0))
+        far.settimeout(5)
+        yield far
+
+
+def wire_to(offer, signalling_host="127.0.0.1"):
+    sockets, ours = open_media_sockets("127.0.0.1"), media(0, ("PCMU", "opus"))
+    ours.answer(offer)
+    return RtpSettings(0, ours.agreed, 8000, signalling_host).attach(sockets), ours, sockets[0].getsockname()
+
+
+def test_a_hold_sends_nothing_and_leaves_no_gap_in_the_numbers(far_end):
+    offer = media(far_end.getsockname()[1], ("PCMU",)).offer()
+    wire, ours, _ = wire_to(offer)
+    for frame, direction in enumerate([b"sendrecv", b"sendonly", b"inactive", b"recvonly"]):
+        ours.answer(offer.replace(b"sendrecv", direction))
+        wire.change(ours.agreed, 160 * frame)
+        wire.send(wire.pack(PCMU.encode(np.zeros(160, np.int16)).tobytes()), 160 * frame)
+    wire.close()
+    first, second = (parse_packet(far_end.recv(2000)) for _ in range(2))
+    assert (second.sequence - first.sequence, second.timestamp - first.timestamp) == (1, 480)
+
+
+def test_audio_goes_back_to_a_far_end_that_names_its_address_behind_a_nat(far_end, monkeypatch):
+    monkeypatch.setattr("simulator.transports.sip.rtp_wire.is_hidden_from", lambda host, other: host != other)
+    wire, _, address = wire_to(media(9).offer().replace(b"127.0.0.1", b"127.0.0.8"))
+    packetiser, origin_ns = Packetiser(0), time.monotonic_ns()
+    for number in range(12):
+        far_end.sendto(packetiser.pack(bytes(160), 160 * number), address)
+        time.sleep(0.02)
+    wire.receive(origin_ns)
+    wire.send(b"ours", 0)
+    wire.close()
+    assert parse_packet(far_end.recv(2000)).payload == b"ours"

@@ -79,7 +79,7 @@ def false_stop(talk: Conversation) -> Iterator[Reading]:
     ]
 
     def is_unprovoked(phrase: Phrase) -> bool:
-        if talk.tape.length - phrase.end < reach and talk.tape.ending.reason == "agent_hung_up":
+        if talk.tape.length - phrase.end < reach and talk.tape.ending.is_the_agents:
             return False  # closing_cut_off has it
         return not any(sound.start < phrase.end < sound.end + lingers for sound, lingers in sounds)
 

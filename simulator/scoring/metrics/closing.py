@@ -21,10 +21,10 @@ def hangup_latency_ms(talk: Conversation) -> Iterator[Reading]:
 @rate("call that the agent ends", "Hang-ups that cut off the agent's own last words", "lower")
 def closing_cut_off(talk: Conversation) -> Iterator[Reading]:
     tape = talk.tape
-    if tape.ending.reason == "agent_hung_up" and talk.floor.phrases:
+    if tape.ending.is_the_agents and talk.floor.phrases:
         last = talk.floor.phrases[-1]
         is_last_sound = (tape.audio_until or tape.length) - last.end < talk.floor.samples(_STILL_SPEAKING_MS)
         if last.ending == "cut" or (last.ending == "abrupt" and is_last_sound):
-            yield Reading(1, last.end, remark="Hung up before it had finished speaking.")
+            yield Reading(1, last.end, remark=f"{talk.how_it_left} before it had finished speaking.")
         elif last.ending != "lost":
             yield Reading(0, last.end)

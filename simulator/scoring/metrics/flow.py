@@ -56,7 +56,8 @@ def dead_air_ms(talk: Conversation) -> Iterator[Reading]:
     for line in talk.lines:
         if line.action.owed_reply and not line.collided and line.outcome != "held":
             speech = floor.phrase_at(line.line.end) or floor.phrase_after(line.line.end)
-            silences.append(Span(line.line.end, min(speech.start if speech else tape.length, line.listened_until)))
+            until = line.signalled or (speech.start if speech else tape.length)
+            silences.append(Span(line.line.end, min(until, line.listened_until)))
     if silences:
         longest = max(silences, key=lambda silence: silence.length)
         yield Reading(floor.ms(max(0, longest.length)), longest.start)

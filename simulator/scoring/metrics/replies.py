@@ -51,7 +51,7 @@ def meaningful_latency_ms(talk: Conversation) -> Iterator[Reading]:
 @timing("interrupt yielded to", "From the end of the interrupt to the agent's reply")
 def recovery_latency_ms(talk: Conversation) -> Iterator[Reading]:
     for interrupt in talk.of_kind("interrupt"):
-        if interrupt.judges_reply and interrupt.outcome == "yielded":
+        if interrupt.judges_reply and interrupt.outcome == "yielded" and not interrupt.signalled:
             yield _latency(talk, interrupt, interrupt.reply)
 
 
@@ -65,7 +65,7 @@ def latency_drift_ms(talk: Conversation) -> Iterator[Reading]:
 
 
 def _timed_turns(talk: Conversation) -> list[Exchange]:
-    return [say for say in talk.of_kind("say") if say.judges_reply and say.takeover is None]
+    return [say for say in talk.of_kind("say") if say.judges_reply and say.takeover is None and not say.signalled]
 
 
 def _latency(talk: Conversation, exchange: Exchange, onset: Samples | None) -> Reading:
@@ -85,7 +85,9 @@ def answered(talk: Conversation) -> Iterator[Reading]:
         if exchange.answered:
             fault = None
         elif end + action.timeout > talk.tape.length:
-            fault = f'Hung up without a reply to {exchange.quoted} Set "reply: false" on a line that needs none.'
+            fault = (
+                f'{talk.how_it_left} without a reply to {exchange.quoted} Set "reply: false" on a line that needs none.'
+            )
         elif talk.tape.is_simulated:
             fault = f"No reply came within {talk.seconds(action.timeout)} of {exchange.quoted}"
         else:

@@ -8,18 +8,19 @@ from typing import Any
 
 from simulator.spec.document import Document
 from simulator.spec.errors import InputError, UnsetVariable, unknown
-from simulator.spec.targets import hosted, web
-from simulator.spec.targets.base import Target
-from simulator.spec.targets.sip import SipTarget
+from simulator.spec.targets import hosted, sip, web
+from simulator.spec.targets.base import Surroundings, Target
 
-__all__ = ["KINDS", "Target", "parse_target"]
+__all__ = ["KINDS", "Surroundings", "Target", "parse_target"]
 
 # Listed and not imported, so that one new file there is all that a new carrier needs.
 _CARRIERS = Path(__file__).parents[2] / "transports" / "websocket" / "carriers"
 
 KINDS: dict[str, type[Target]] = {
-    "sip": SipTarget,
-    "sips": SipTarget,
+    "sip": sip.SipTarget,
+    "sips": sip.SipTarget,
+    "retell-sip": sip.RetellSipTarget,
+    "listen": sip.ListenTarget,
     "ws": web.PcmTarget,
     "wss": web.PcmTarget,
     "webrtc": web.WebRtcTarget,
@@ -39,18 +40,18 @@ KINDS: dict[str, type[Target]] = {
 }
 
 
-def parse_target(document: Document, public_url: str | None = None) -> Target:
+def parse_target(document: Document, surroundings: Surroundings | None = None) -> Target:
     """From a URL, or a mapping with one. Raises UnsetVariable if it lacks only what the environment should give."""
     given: Any = {"url": document.data} if isinstance(document.data, str) else document.data
-    if not isinstance(given, dict) or not isinstance(given.get("url"), str):
-        raise InputError(document.problem((), 'a target is a URL, or a mapping with a "url"'))
-    model = _kind_of(given["url"], document)
+    if not isinstance(given, dict) or ("listen" in given) == isinstance(given.get("url"), str):
+        raise InputError(document.problem((), 'a target is a URL, or a mapping with a "url" or else a "listen"'))
+    model = sip.ListenTarget if "listen" in given else _kind_of(given["url"], document)
     for key in given:
         if key not in model.model_fields and any(key in other.model_fields for other in KINDS.values()):
             options = ", ".join(name for name in model.model_fields if name != "url")
             raise InputError(document.problem((key,), f"is not for this kind of target, which takes: {options}"))
-    if public_url and "public_url" in model.model_fields:
-        given = {"public_url": public_url} | given
+    if surroundings and surroundings.public_url and "public_url" in model.model_fields:
+        given = {"public_url": surroundings.public_url} | given
     found = {
         option: value
         for option, variables in model.environment.items()
@@ -64,7 +65,7 @@ def parse_target(document: Document, public_url: str | None = None) -> Target:
     ]
     if unset:
         raise UnsetVariable(*unset)
-    return document.part(options_with_values).parse(model)
+    return document.part(options_with_values).parse(model, surroundings)
 
 
 def _kind_of(url: str, document: Document) -> type[Target]:
@@ -73,6 +74,8 @@ def _kind_of(url: str, document: Document) -> type[Target]:
         message = "is not a URL. Write it like sip:agent@host:5060 or wss://host/path."
     elif kind in ("http", "https"):
         message = f'does not say what the agent speaks. Write "webrtc+", "whip+" or "twilio+" before "{kind}".'
+    elif kind == "listen":
+        message = "is written in ringtest.yaml, like {listen: sip:0.0.0.0:5070}."
     elif kind not in KINDS:
         message = unknown("kind of target", kind, KINDS)
     else:

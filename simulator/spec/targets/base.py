@@ -1,11 +1,15 @@
 """What every kind of target has."""
 
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, SecretStr
 
 from simulator.spec.document import Strict, key_error
+from simulator.spec.hooks import Hook
+from simulator.spec.references import Folder
 from simulator.spec.units import Milliseconds, at_least
 from simulator.spec.urls import secrets_in
 
@@ -40,6 +44,14 @@ Key = Annotated[SecretStr, AfterValidator(_check_key)]
 SampleRate = Annotated[int, AfterValidator(_check_sample_rate)]
 
 
+@dataclass(frozen=True)
+class Surroundings(Folder):
+    """What a target takes from the config file that it is in."""
+
+    find_hook: Callable[[str], Hook]
+    public_url: str | None = None
+
+
 class Target(Strict):
     # By option, the variables that fill it when the user does not. The first that is set counts.
     environment: ClassVar[dict[str, tuple[str, ...]]] = {}
@@ -60,8 +72,9 @@ class Target(Strict):
         return self.url[len(self.kind) + 1 :]
 
     @property
-    def line_rate(self) -> int:
-        return 16_000
+    def line_rates(self) -> list[int]:
+        """Where there are several, the far end's answer picks one."""
+        return [16_000]
 
     @property
     def ring_timeout_s(self) -> float:

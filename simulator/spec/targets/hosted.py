@@ -131,5 +131,5 @@ class PhoneTarget(Target):
     base_url: BaseUrl = "https://api.twilio.com"
 
     @property
-    def line_rate(self) -> int:
-        return 8000
+    def line_rates(self) -> list[int]:
+        return [8000]

@@ -1,45 +1,236 @@
-"""A SIP address."""
+"""SIP addresses that we call, and those on which the agent calls us."""
 
-from typing import Annotated, Literal, Self
+import ipaddress
+import re
+import ssl
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
-from sipmessage import URI
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
-from simulator.spec.document import key_error
-from simulator.spec.targets.base import WithHeaders
+from simulator.spec.document import key_error, listed
+from simulator.spec.errors import unknown
+from simulator.spec.hooks import Hook
+from simulator.spec.references import resolve_file
+from simulator.spec.sip_uri import SipUri, read_uri
+from simulator.spec.targets.base import Surroundings, WithHeaders
+from simulator.spec.targets.hosted import RetellTarget
 
+CODEC_RATES = {"PCMU": 8000, "PCMA": 8000, "G722": 16_000, "opus": 16_000}  # at which a call in each is run
+
+_MAX_HEADER_BYTES = 8000
 _SET_BY_SIP = {"via", "from", "to", "call-id", "cseq", "contact", "max-forwards", "content-length", "content-type"}
+_OPTION_FOR_HEADER = {"from": "caller_id", "route": "proxy"}
 
 
 def _check_address(url: str) -> str:
-    try:
-        uri = URI.parse(url)
-    except ValueError:
-        raise ValueError("is not a SIP address. Write it like sip:agent@host:5060.") from None
-    if uri.port is not None and not 0 < uri.port < 65_536:
-        raise ValueError("a port is between 1 and 65535")
-    if uri.password:
-        raise ValueError("a SIP address must not hold a password, which would be sent in the clear")
-    if uri.scheme != "sip" or (uri.parameters.get("transport") or "udp").lower() != "udp":
-        raise ValueError("this version speaks SIP over UDP only. Write it like sip:agent@host:5060.")
+    uri = read_uri(url)
+    if uri.password is not None:
+        raise ValueError('a SIP address must not hold a password. Give the target a "username" and a "password".')
+    if str(uri) != url:
+        raise ValueError('a SIP address takes nothing after a "?". Give the target "headers".')
+    if not url.isascii():
+        raise ValueError("a SIP address is in ASCII. Write other characters with % escapes.")
+    if uri.parameters.get("transport", "tls") not in ("udp", "tcp", "tls"):
+        raise ValueError("its transport must be udp, tcp or tls")
+    if uri.scheme == "sips" and uri.parameters.get("transport") == "udp":
+        raise ValueError("sips: is over TLS, so its transport cannot be udp")
     return url
 
 
-class SipTarget(WithHeaders):
-    url: Annotated[str, AfterValidator(_check_address)] = Field(repr=False)
-    codecs: list[Literal["PCMU", "PCMA"]] = Field(["PCMU", "PCMA"], min_length=1)
+def _check_server(server: str) -> str:
+    return _check_address(server if re.match("(?i)sips?:", server) else f"sip:{server}")
+
+
+def _check_account(url: str) -> str:
+    if not read_uri(_check_address(url)).user:
+        raise ValueError("needs the user to register as. Write it like sip:1001@pbx.example.com.")
+    return url
+
+
+def _check_caller_id(caller: str) -> str:
+    if re.match("(?i)sips?:", caller):
+        return _check_address(caller)
+    user = re.sub(r"[ ()-]", "", caller) if re.fullmatch(r"\+?[0-9 ()-]+", caller) else caller
+    if not re.fullmatch(r"[\w+.~*!-]+", user, re.ASCII):
+        raise ValueError("is not a number, a user's name or a SIP address. Write it like +15555550100.")
+    return user
+
+
+def _check_one_line(text: str) -> str:
+    if not text.isprintable():
+        raise ValueError("cannot hold a line break or a control character")
+    return text
+
+
+def _check_public_address(address: str) -> str:
+    try:
+        return address if address == "auto" else str(ipaddress.ip_address(address))
+    except ValueError:
+        raise ValueError('is not an IP address, or "auto"') from None
+
+
+def _check_network(network: str) -> str:
+    try:
+        return str(ipaddress.ip_network(network, strict=False))
+    except ValueError:
+        raise ValueError("is not an address or a network. Write it like 192.0.2.7 or 192.0.2.0/24.") from None
+
+
+def _codec_named(name: str) -> str:
+    spellings = {known.lower(): known for known in CODEC_RATES}
+    if found := spellings.get(name.lower().replace(".", "")):
+        return found
+    raise ValueError(unknown("codec", name, CODEC_RATES))
+
+
+def _read_ports(written: Any) -> Any:
+    found = re.fullmatch(r"([0-9]{1,5}) *- *([0-9]{1,5})", str(written))
+    first, last = map(int, found.groups()) if found else (0, 0)
+    if not 1024 <= first + first % 2 < last < 65_536:
+        raise ValueError("is not a range with an even port and the next in it. Write it like 10000-10999.")
+    return first, last
+
+
+_Address = Annotated[str, AfterValidator(_check_address)]
+_Server = Annotated[str, AfterValidator(_check_server)]
+_Text = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_check_one_line)]
+_File = Annotated[str, AfterValidator(resolve_file)]
+
+
+class SipLine(WithHeaders):
+    codecs: Annotated[list[Annotated[str, AfterValidator(_codec_named)]], BeforeValidator(listed)] = Field(
+        list(CODEC_RATES), min_length=1
+    )
+    srtp: Literal["auto", "required", "off"] = "auto"
+    username: _Text | None = None
+    password: SecretStr | None = None
+    register_as: Annotated[str, AfterValidator(_check_account)] | None = None
+    proxy: _Server | None = None
+    public_address: Annotated[str, AfterValidator(_check_public_address)] | None = None
+    rtp_ports: Annotated[tuple[int, int], BeforeValidator(_read_ports)] | None = None
+    ca_file: _File | None = None
+    verify_tls: bool = True
+    cert_file: _File | None = None
+    key_file: _File | None = None
 
     @model_validator(mode="after")
-    def _headers_are_free(self) -> Self:
+    def _fits_together(self) -> Self:
         for name in self.headers:
+            if option := _OPTION_FOR_HEADER.get(name.lower()):
+                raise key_error("headers", f'"{name}" is set by the call itself. Use the option "{option}".')
             if name.lower() in _SET_BY_SIP:
                 raise key_error("headers", f'"{name}" is set by the call itself')
+        if len(str(self.header_values).encode()) > _MAX_HEADER_BYTES:
+            raise key_error("headers", f"are over the limit of {_MAX_HEADER_BYTES:,} bytes")
+        if (self.username is None) != (self.password is None):
+            raise key_error("username" if self.password else "password", "is required: the two go together")
+        if self.key_file and not self.cert_file:
+            raise key_error("key_file", 'needs a "cert_file"')
+        if self.ca_file or self.cert_file:
+            self.tls_context(is_server=False)
+        return self
+
+    def tls_context(self, *, is_server: bool) -> ssl.SSLContext:
+        try:
+            purpose = ssl.Purpose.CLIENT_AUTH if is_server else ssl.Purpose.SERVER_AUTH
+            context = ssl.create_default_context(purpose, cafile=self.ca_file)
+        except OSError:
+            raise key_error("ca_file", "holds no certificate in PEM form") from None
+        if not self.verify_tls:
+            context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        try:
+            if self.cert_file:
+                context.load_cert_chain(self.cert_file, self.key_file, password="")  # or OpenSSL would ask for one
+        except OSError:
+            raise key_error(
+                "cert_file", 'needs a PEM certificate, and its unlocked key here or in "key_file"'
+            ) from None
+        return context
+
+    @property
+    def line_rates(self) -> list[int]:
+        return sorted({CODEC_RATES[codec] for codec in self.codecs})
+
+
+class _CalledLine(SipLine):
+    caller_id: Annotated[_Text, AfterValidator(_check_caller_id)] | None = None
+    caller_name: _Text | None = None
+    sip_port: int = Field(0, ge=0, le=65_535)
+
+    @property
+    def uri(self) -> SipUri:
+        return read_uri(self.url)
+
+    @model_validator(mode="after")
+    def _keeps_tls(self) -> Self:
+        by_proxy = read_uri(self.proxy).named_transport if self.proxy else None
+        if self.uri.scheme == "sips" and by_proxy not in (None, "tls"):
+            raise key_error("proxy", "must be reached over TLS, since the address begins with sips:")
+        return self
+
+
+class SipTarget(_CalledLine):
+    url: _Address = Field(repr=False)
+
+
+class RetellSipTarget(_CalledLine, RetellTarget):
+    environment: ClassVar = RetellTarget.environment
+
+    server: _Server = "sip:sip.retellai.com;transport=tcp"
+
+    @property
+    def uri(self) -> SipUri:
+        return read_uri(self.server)
+
+
+class ListenTarget(SipLine):
+    url: str = Field("", repr=False)
+    listen: _Address
+    trigger: Hook | None = None
+    accept_from: Annotated[list[Annotated[str, AfterValidator(_check_network)]], BeforeValidator(listed)] = Field(
+        default_factory=list
+    )
+
+    @field_validator("trigger", mode="before")
+    @classmethod
+    def _look_up_hook(cls, name: Any, info: ValidationInfo) -> Any:
+        surroundings: Surroundings | None = info.context
+        if surroundings is None or not isinstance(name, str):
+            raise ValueError('must be the name of one of the "hooks"')
+        return surroundings.find_hook(name)
+
+    @model_validator(mode="after")
+    def _can_be_listened_on(self) -> Self:
+        try:
+            ipaddress.ip_address("127.0.0.1" if self.uri.host == "localhost" else self.uri.host)
+        except ValueError:
+            raise key_error("listen", "needs an IP address of this machine, such as sip:0.0.0.0:5070") from None
+        if self.uri.named_transport == "tls" and not self.cert_file:
+            raise key_error("listen", 'is over TLS, so the target needs a "cert_file"')
+        for option in ("proxy", *(["public_address"] if self.public_address == "auto" else [])):
+            if getattr(self, option) and not self.register_as:
+                raise key_error(option, 'needs a server to talk to. Add "register_as".')
         return self
 
     @property
-    def line_rate(self) -> int:
-        return 8000
+    def kind(self) -> str:
+        return "listen"
+
+    @property
+    def uri(self) -> SipUri:
+        return read_uri(self.listen)
 
     @property
     def credentials(self) -> list[str]:
-        return list(self.header_values.values())
+        return super().credentials + (self.trigger.credentials if self.trigger else [])
+
+
+CalledTarget = SipTarget | RetellSipTarget

@@ -54,8 +54,8 @@ class PcmTarget(WithHeaders):
         return self.url
 
     @property
-    def line_rate(self) -> int:
-        return self.sample_rate
+    def line_rates(self) -> list[int]:
+        return [self.sample_rate]
 
 
 class PipecatTarget(WithHeaders):
@@ -72,8 +72,8 @@ class CarrierTarget(WithHeaders):
     called: str = "+15555550199"
 
     @property
-    def line_rate(self) -> int:
-        return 8000
+    def line_rates(self) -> list[int]:
+        return [8000]
 
 
 class TwilioTarget(CarrierTarget):

@@ -58,10 +58,21 @@ class _RetellLeg(Leg):
 
 
 async def dial(target: RetellTarget) -> Leg:
+    return _RetellLeg(_api_of(target), await _create_call(target, "v3", "create-web-call"))
+
+
+async def register_phone_call(target: RetellTarget) -> str:
+    """Returns the id that is then dialled over SIP."""
+    return (await _create_call(target, "v2", "register-phone-call")).require("call_id")
+
+
+def _api_of(target: RetellTarget) -> Endpoint:
+    return Endpoint(target.base_url, {"Authorization": f"Bearer {target.key}"}, target.ring_timeout_s)
+
+
+async def _create_call(target: RetellTarget, *path: str) -> Reply:
     request = {
         "agent_id": target.address,
         **({"retell_llm_dynamic_variables": target.variables} if target.variables else {}),
     }
-    api = Endpoint(target.base_url, {"Authorization": f"Bearer {target.key}"}, target.ring_timeout_s)
-    create = api.at("v3", "create-web-call")
-    return _RetellLeg(api, await create.request("The request to Retell", json=overlaid(request, target.body)))
+    return await _api_of(target).at(*path).request("The request to Retell", json=overlaid(request, target.body))

@@ -80,7 +80,7 @@ class _PhoneCall:
 class _PhoneLeg(Leg):
     def __init__(self, call: _PhoneCall, forget: Callable[[], object]) -> None:
         accepted, upgrade = call.stream.result()
-        super().__init__(StreamSettings(upgrade), accepted, call_id=call.twilio.sid)
+        super().__init__(StreamSettings(upgrade), [accepted], call_id=call.twilio.sid)
         self._call = call
         self._forget = forget
         # The stream says `stop` after the last of the audio, so it has the first word on how the call ended.

@@ -19,13 +19,15 @@ class Packet(NamedTuple):
     payload: bytes
 
 
+def looks_like_rtp(data: bytes) -> bool:
+    return len(data) >= _HEADER.size and data[0] & 0xC0 == _VERSION_2 and data[1] & 0x7F not in _RTCP_TYPES
+
+
 def parse_packet(data: bytes) -> Packet | None:
-    if len(data) < _HEADER.size:
+    if not looks_like_rtp(data):
         return None
     flags, marker_and_type, sequence, timestamp, ssrc = _HEADER.unpack_from(data)
     payload_type = marker_and_type & 0x7F
-    if flags & 0xC0 != _VERSION_2 or payload_type in _RTCP_TYPES:
-        return None
     start, end = _HEADER.size + 4 * (flags & 0x0F), len(data)
     if flags & 0x10:
         start += 4 + 4 * int.from_bytes(data[start + 2 : start + 4])
@@ -41,20 +43,22 @@ def wrapped_difference(later: int, earlier: int, bits: int) -> int:
 
 class Packetiser:
     def __init__(self, payload_type: int, ssrc: int | None = None) -> None:
-        self._payload_type = payload_type
-        self._ssrc = secrets.randbits(32) if ssrc is None else ssrc
+        self.payload_type = payload_type
+        self.ssrc = secrets.randbits(32) if ssrc is None else ssrc
         self._first_sequence = secrets.randbits(15)
         self._number = 0
         self._first_timestamp = secrets.randbits(31)
-        self._marker = MARKER
+        self.marker = MARKER  # for the next packet of audio
 
     def pack(self, payload: bytes, position: int, number: int | None = None) -> bytes:
         """With its `number` in the stream, a packet shows that others before it were lost or held back."""
-        marker, self._marker = self._marker, 0
-        return self.pack_as(marker | self._payload_type, payload, position, number)
+        marker, self.marker = self.marker, 0
+        return self.pack_as(marker | self.payload_type, payload, position, number)
+
+    def timestamp_of(self, position: int) -> int:
+        return (self._first_timestamp + position) & 0xFFFF_FFFF
 
     def pack_as(self, marker_and_type: int, payload: bytes, position: int, number: int | None) -> bytes:
         self._number = self._number + 1 if number is None else number
         sequence = (self._first_sequence + self._number) & 0xFFFF
-        timestamp = (self._first_timestamp + position) & 0xFFFF_FFFF
-        return _HEADER.pack(_VERSION_2, marker_and_type, sequence, timestamp, self._ssrc) + payload
+        return _HEADER.pack(_VERSION_2, marker_and_type, sequence, self.timestamp_of(position), self.ssrc) + payload

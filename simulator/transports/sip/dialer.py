@@ -1,142 +1,172 @@
-"""Places SIP calls from the control process, and hands each one's RTP socket to the engine."""
+"""Places SIP calls from the control process: tries each server, follows redirects, and waits for the answer."""
 
 import asyncio
-import socket
-import time
-
-from sipmessage import URI
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
+from urllib.parse import quote as escaped
 
 from simulator.caller.tape import Ending
-from simulator.spec.targets.sip import SipTarget
-from simulator.transports.base import CallFailed, Leg, first_of
-from simulator.transports.sip.endpoint import SipEndpoint, local_host_towards, resolve
-from simulator.transports.sip.messages import hop_of
-from simulator.transports.sip.rtp_wire import RtpSettings, open_rtp_socket
-from simulator.transports.sip.sdp import KEY_TYPE, Address, AudioStream, SdpError, formats_of, read_sdp, write_sdp
-from simulator.transports.sip.user_agent import Answered, Ended, Event, Ringing
+from simulator.spec.sip_uri import SipUri, read_uri
+from simulator.spec.targets.sip import CalledTarget, RetellSipTarget
+from simulator.transports.base import CallFailed, Dialling, Leg, cause_of, first_of
+from simulator.transports.sip.causes import ending_of
+from simulator.transports.sip.digest import quote
+from simulator.transports.sip.endpoint import SipEndpoint
+from simulator.transports.sip.events import Ended
+from simulator.transports.sip.hops import Hop, written
+from simulator.transports.sip.ladder import Ladder
+from simulator.transports.sip.leg import MediaPorts, Signalling, SipLeg
+from simulator.transports.sip.lines import EndpointFor, Line, Registrant, open_line, own_headers, servers_of
+from simulator.transports.sip.messages import Account, contact_of
+from simulator.transports.sip.outgoing import OutgoingCall
+from simulator.transports.sip.streams import CONNECT_WAIT_S
 
-_HANG_UP_WAIT_S = 4.0  # four tries of a BYE
-
-_NEEDS_CREDENTIALS = "It wants digest authentication, which this version cannot do. Allow this machine by address."
-_LIKELY_CAUSES = {
-    401: _NEEDS_CREDENTIALS,
-    403: "Check that the trunk allows this machine's address.",
-    404: "Check the part of the address before the @.",
-    407: _NEEDS_CREDENTIALS,
-    486: "LiveKit also answers this when no trunk or dispatch rule matches.",
-    488: "It accepts neither PCMU nor PCMA over plain RTP.",
-}
+_MAX_REDIRECTS = 5
+_REFUSES_THE_MEDIA = (415, 488, 606)
 
 
-class _Signalling:
-    """One call's events."""
-
-    def __init__(self, endpoint: SipEndpoint, call_id: str, peer: Address) -> None:
-        loop = asyncio.get_running_loop()
-        self.answered: asyncio.Future[Answered] = loop.create_future()
-        self.answered_ns = 0
-        self.ended: asyncio.Future[Ended] = loop.create_future()
-        self.rang = False
-        self.peer = f"{peer[0]}:{peer[1]}"
-        self._endpoint = endpoint
-        self._call_id = call_id
-
-    def on_event(self, event: Event) -> None:
-        if isinstance(event, Ringing):
-            self.rang = True
-        elif isinstance(event, Answered):
-            self.answered_ns = time.monotonic_ns()
-            self.answered.set_result(event)
-        elif isinstance(event, Ended):
-            self.ended.set_result(event)
-
-    async def hang_up(self) -> Ended | None:
-        with self._endpoint.user_agent() as user_agent:
-            user_agent.hang_up(self._call_id)
-        heard_from_peer = self.rang or self.answered.done()
-        await asyncio.wait([self.ended], timeout=_HANG_UP_WAIT_S if heard_from_peer else 0.2)
-        return self.ended.result() if self.ended.done() else None
-
-
-class _SipLeg(Leg):
-    def __init__(self, signalling: _Signalling, stream: AudioStream, media_socket: socket.socket) -> None:
-        super().__init__(RtpSettings(signalling.answered_ns, stream), media_socket)
-        self._signalling = signalling
-        signalling.ended.add_done_callback(self._on_ended)
-
-    def _on_ended(self, ended: asyncio.Future[Ended]) -> None:
-        by_agent = ended.result().cause == "remote_hung_up"
-        self.ended.set_result(Ending("agent_hung_up") if by_agent else Ending("connection_lost", self._gone))
-
-    async def hang_up(self, *, wire_closed_in_order: bool) -> Ending | None:
-        ended = await self._signalling.hang_up()
-        if ended is None or ended.cause in ("timed_out", "unreachable") or ended.status == 481:
-            return Ending("connection_lost", self._gone)
-        return None
-
-    @property
-    def _gone(self) -> str:
-        return f"{self._signalling.peer} no longer knew the call, or had gone, without sending a BYE."
+class _NotAnswered(CallFailed):
+    def __init__(self, ending: Ending, ended: Ended | None) -> None:
+        super().__init__(ending)
+        self.response = ended.response if ended else None
+        self.status = ended.status if ended else 0
 
 
 class SipDialer:
     def __init__(self) -> None:
-        self._endpoints: dict[str, SipEndpoint] = {}
-        self._calls: dict[str, _Signalling] = {}
+        self._endpoints: dict[tuple[object, ...], SipEndpoint] = {}
+        self._registrants: dict[tuple[object, ...], Registrant] = {}
 
-    async def dial(self, target: SipTarget) -> Leg:
-        uri = URI.parse(target.url)
-        try:
-            peer = await resolve(hop_of(uri))
-            host = local_host_towards(peer)
-        except (OSError, UnicodeError) as error:
-            why = getattr(error, "strerror", None) or error
-            raise CallFailed(Ending("unreachable", f"Cannot reach {uri.host} over IPv4: {why}.")) from None
-        if host not in self._endpoints:
-            self._endpoints[host] = SipEndpoint((host, 0), self._on_event)
-        media_socket = open_rtp_socket(host)
-        offer = write_sdp(AudioStream(media_socket.getsockname(), formats_of(target.codecs), KEY_TYPE))
-        with self._endpoints[host].user_agent() as user_agent:
-            call_id = user_agent.call(uri, peer, offer, target.header_values)
-        signalling = self._calls[call_id] = _Signalling(self._endpoints[host], call_id, peer)
-        try:
-            return _SipLeg(signalling, await _await_answer(signalling, target), media_socket)
-        except BaseException:
-            media_socket.close()
-            await signalling.hang_up()
-            raise
+    async def dial(self, target: CalledTarget, dialling: Dialling, ladder: Ladder) -> Leg:
+        endpoint_for = partial(self._endpoint_for, target)
+        if target.register_as:
+            account = (target.register_as, target.username, target.password, target.proxy)
+            await self._registrants.setdefault(account, Registrant(target, endpoint_for)).line(ladder)
+        uri, known_as = target.uri, None
+        if isinstance(target, RetellSipTarget):
+            from simulator.transports.hosted.retell import register_phone_call
 
-    def close(self) -> None:
+            known_as = await register_phone_call(target)
+            uri = uri.with_user(escaped(known_as, safe=""))
+        return await _Dial(target, dialling, ladder, endpoint_for, uri, known_as).follow_redirects()
+
+    async def close(self) -> None:
+        await asyncio.gather(*(registrant.close() for registrant in self._registrants.values()))
         while self._endpoints:
             self._endpoints.popitem()[1].close()
 
-    def _on_event(self, event: Event) -> None:
-        if signalling := self._calls.get(event.call_id):
-            signalling.on_event(event)
-            if isinstance(event, Ended):
-                del self._calls[event.call_id]
-            return
-        for endpoint in self._endpoints.values():  # a stranger is calling our port
-            with endpoint.user_agent() as user_agent:
-                user_agent.refuse(event.call_id, 486)
+    def _endpoint_for(self, target: CalledTarget, host: str) -> SipEndpoint:
+        key = (host, target.sip_port, target.ca_file, target.verify_tls, target.cert_file, target.key_file)
+        if key not in self._endpoints:
+            try:
+                self._endpoints[key] = SipEndpoint(
+                    (host, target.sip_port), partial(target.tls_context, is_server=False)
+                )
+            except OSError as error:
+                detail = f"Cannot open {written((host, target.sip_port))} for SIP: {cause_of(error)}."
+                raise CallFailed(Ending("simulator_error", detail)) from None
+        return self._endpoints[key]
 
 
-async def _await_answer(signalling: _Signalling, target: SipTarget) -> AudioStream:
-    timeout_s = target.ring_timeout_s
-    await first_of(signalling.answered, signalling.ended, timeout_s=timeout_s)
-    if signalling.answered.done():
+class _Dial:
+    def __init__(
+        self,
+        target: CalledTarget,
+        dialling: Dialling,
+        ladder: Ladder,
+        endpoint_for: EndpointFor,
+        to: SipUri,
+        known_as: str | None,
+    ) -> None:
+        self._target, self._dialling, self._ladder = target, dialling, ladder
+        self._endpoint_for, self._to, self._known_as = endpoint_for, to, known_as
+
+    async def follow_redirects(self) -> Leg:
+        uri = self._to
+        for _ in range(_MAX_REDIRECTS + 1):
+            try:
+                return await self._try_each_server(uri)
+            except _NotAnswered as failure:
+                moved = contact_of(failure.response) if failure.response and 300 <= failure.status <= 302 else None
+                if moved is None:
+                    raise
+            if uri.named_transport and not moved.named_transport:
+                moved = read_uri(f"{moved};transport={uri.named_transport}")
+            if uri.named_transport == "tls" != moved.named_transport:
+                raise CallFailed(Ending("rejected", f"It redirects to {moved}, which is not over TLS."))
+            uri = moved
+        raise CallFailed(Ending("rejected", f"It redirected over {_MAX_REDIRECTS} times, last to {uri}."))
+
+    async def _try_each_server(self, uri: SipUri) -> Leg:
+        """RFC 3263, section 4.3. The first failure is the one to report, if the others only could not be reached."""
+        servers, failures = await servers_of(uri, self._target), []
+        for server in servers:
+            try:
+                wait_s = self._target.ring_timeout_s if server is servers[-1] else CONNECT_WAIT_S
+                return await self._with_or_without_srtp(partial(self._invite, uri, server, wait_s), server)
+            except CallFailed as failure:
+                if failure.ending.reason != "unreachable" and not (
+                    isinstance(failure, _NotAnswered) and failure.status == 503
+                ):
+                    raise
+                failures.append(failure)
+        raise min(failures, key=lambda failure: failure.ending.reason == "unreachable")
+
+    async def _with_or_without_srtp(self, invite: Callable[[bool], Awaitable[Leg]], server: Hop) -> Leg:
+        """Twilio refuses SRTP on a plain trunk and plain RTP on a secure one, and either may be over TLS."""
+        srtp = self._target.srtp
+        is_first = srtp == "required" or (srtp == "auto" and server.transport == "tls")
         try:
-            return read_sdp(signalling.answered.result().sdp, target.codecs)
-        except SdpError as error:
-            raise CallFailed(Ending("rejected", f"The answer from {signalling.peer} is unusable: {error}.")) from None
-    ended = signalling.ended.result() if signalling.ended.done() else None
-    if ended and ended.cause == "refused":
-        detail = f"{ended.status} {ended.phrase} from {signalling.peer}. {_LIKELY_CAUSES.get(ended.status, '')}"
-        raise CallFailed(Ending("no_answer" if ended.status in (408, 480) else "rejected", detail.strip()))
-    if ended and ended.cause == "unreachable":
-        detail = f"Nothing answers SIP over UDP at {signalling.peer}: {ended.phrase}. Is the agent running there?"
-        raise CallFailed(Ending("unreachable", detail))
-    if signalling.rang:
-        raise CallFailed(Ending("no_answer", f"{signalling.peer} rang for {timeout_s:g} s with no answer."))
-    detail = f"No response from {signalling.peer}. Check the address, and that a firewall lets SIP over UDP through."
-    raise CallFailed(Ending("unreachable", detail))
+            return await invite(is_first)
+        except _NotAnswered as refusal:
+            if srtp != "auto" or refusal.status not in _REFUSES_THE_MEDIA:
+                raise
+            try:
+                return await invite(not is_first)
+            except CallFailed as failure:
+                raise (refusal if failure.ending.reason == "unreachable" else failure) from None
+
+    async def _invite(self, uri: SipUri, server: Hop, first_response_s: float, offers_srtp: bool) -> Leg:
+        target = self._target
+        line = await open_line(server, uri, target, self._endpoint_for, first_response_s)
+        try:
+            ports = MediaPorts(target, line.local[0], line.public[0] if line.public else None, offers_srtp=offers_srtp)
+        except CallFailed:
+            line.endpoint.release(line.flow.owner)
+            raise
+        with line.endpoint.user_agent() as user_agent:
+            call = user_agent.begin(OutgoingCall, line.flow, self._account(line, uri), line.flow.owner)
+            signalling, call.ladder = Signalling(line.endpoint, call, line.flow, ports), self._ladder
+            call.place(uri, ports.negotiation, self._to)
+        try:
+            await first_of(signalling.rang, signalling.answered, signalling.ended, timeout_s=first_response_s)
+            if signalling.rang.done():
+                await first_of(signalling.answered, signalling.ended, timeout_s=target.ring_timeout_s)
+            if signalling.answered.done():
+                return SipLeg(signalling, target, self._known_as or call.id)
+            ended = signalling.ended.result() if signalling.ended.done() else None
+            ending = ending_of(ended, line.flow, target)
+            if signalling.rang.done() and not ended:
+                ending = Ending("no_answer", f"{line.flow} rang for {target.ring_timeout_s:g} s with no answer.")
+            early = " Audio came meanwhile, such as a ringing tone or an announcement." * ports.had_early_media
+            raise _NotAnswered(replace(ending, detail=ending.detail + early), ended)
+        except BaseException:
+            ports.close()
+            await signalling.hang_up()
+            raise
+
+    def _account(self, line: Line, uri: SipUri) -> Account:
+        target = self._target
+        registered = read_uri(target.register_as) if target.register_as else None
+        user = target.caller_id or (registered and registered.user) or target.username or "ringtest"
+        if target.caller_id and ":" in target.caller_id:
+            address, user = target.caller_id, read_uri(target.caller_id).user or "ringtest"
+        else:  # a server that knows us by a login looks for its own domain there
+            host = (registered or self._to).host if registered or target.username else (line.public or line.local)[0]
+            address = f"sip:{escaped(user, safe='+')}@{written((host, 0))}"
+        return replace(
+            line.account(target, user, is_sips=uri.scheme == "sips"),
+            caller=f"{quote(target.caller_name or 'ringtest')} <{address}>",
+            headers=own_headers(target, self._dialling),
+        )

@@ -1,121 +1,90 @@
-"""Gives a user agent its UDP socket and its clock."""
+"""Gives a user agent its sockets and its clock."""
 
 import asyncio
-import ipaddress
-import os
-import socket
-import struct
-import sys
+import ssl
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
-from simulator.transports.sip.sdp import Address
-from simulator.transports.sip.user_agent import Event, UserAgent
+from simulator.transports.sip.datagrams import Datagrams
+from simulator.transports.sip.events import Ended, Event, Incoming
+from simulator.transports.sip.hops import Address, Hop
+from simulator.transports.sip.incoming import IncomingCall
+from simulator.transports.sip.messages import Account
+from simulator.transports.sip.streams import Streams
+from simulator.transports.sip.user_agent import UserAgent
 
-_IP_RECVERR = 11  # Linux: report ICMP errors on an unconnected socket, with the address that they are about
-_MAX_DATAGRAM_BYTES = 65_535
-
-
-async def resolve(address: Address) -> Address:
-    found = await asyncio.get_running_loop().getaddrinfo(*address, family=socket.AF_INET, type=socket.SOCK_DGRAM)
-    return str(found[0][4][0]), address[1]
-
-
-def local_host_towards(address: Address) -> str:
-    """The address of the interface that leads there. Connecting a UDP socket sends nothing."""
-    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
-        probe.connect(address)
-        return str(probe.getsockname()[0])
+_LINGER_S = 1  # for a BYE that crosses ours, or the far end's reply to a last request
 
 
 class SipEndpoint:
-    def __init__(self, address: Address, on_event: Callable[[Event], None]) -> None:
-        self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-        try:
-            self._socket.bind(address)
-        except OSError:
-            self._socket.close()
-            raise
-        self._socket.setblocking(False)
-        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2**20)
-        if sys.platform == "linux":
-            self._socket.setsockopt(socket.IPPROTO_IP, _IP_RECVERR, 1)
-        self.address: Address = self._socket.getsockname()
-        self._user_agent = UserAgent(self.address)
-        self._on_event = on_event
+    def __init__(
+        self,
+        address: Address,
+        make_tls: Callable[[], ssl.SSLContext] = ssl.create_default_context,
+        account_for: Callable[[Hop], Account | None] = lambda source: None,
+        on_incoming: Callable[[IncomingCall], None] = lambda call: None,
+    ) -> None:
+        self.watchers: dict[str, Callable[[Event], None]] = {}  # by Call-ID, until it has ended
+        self._datagrams = Datagrams(address, self._on_message, self._on_lost)
+        self.streams = Streams(make_tls, self._on_message, self._on_lost)
+        self.address = self._datagrams.address
+        self._user_agent = UserAgent(account_for)
+        self._on_incoming = on_incoming
         self._loop = asyncio.get_running_loop()
         self._timer: asyncio.TimerHandle | None = None
-        self._lookups: set[asyncio.Task[None]] = set()
-        self._loop.add_reader(self._socket, self._read)
+        self._is_closed = False
 
     @contextmanager
     def user_agent(self) -> Iterator[UserAgent]:
         """Brings its clock up to date, and afterwards carries out whatever it wants done."""
-        self._user_agent.transactions.advance(self._loop.time())
         try:
+            self._user_agent.transactions.advance(self._loop.time())
             yield self._user_agent
         finally:
             self._flush()
 
+    def release(self, owner: str) -> None:
+        """Closes its connections soon."""
+        self._loop.call_later(_LINGER_S, self.streams.release, owner)
+
     def close(self) -> None:
-        self._loop.remove_reader(self._socket)
-        self._socket.close()
-        for pending in (self._timer, *self._lookups):
-            if pending:
-                pending.cancel()
-
-    def _read(self) -> None:
-        with self.user_agent() as user_agent:
-            for address, why in self._network_errors():
-                user_agent.on_unreachable(address, why)
-            with suppress(OSError):
-                user_agent.on_datagram(*self._socket.recvfrom(_MAX_DATAGRAM_BYTES))
-
-    def _network_errors(self) -> Iterator[tuple[Address, str]]:
-        while sys.platform == "linux":
-            try:
-                _, ancillary, _, address = self._socket.recvmsg(1, 256, socket.MSG_ERRQUEUE)
-            except OSError:
-                return
-            for _, _, extended_error in ancillary:
-                yield address, os.strerror(struct.unpack_from("I", extended_error)[0])
-
-    def _flush(self) -> None:
-        transactions = self._user_agent.transactions
-        while transactions.outbox:
-            data, address = transactions.outbox.pop(0)
-            try:
-                ipaddress.ip_address(address[0])
-            except ValueError:
-                lookup = asyncio.create_task(self._resolve_and_send(data, address))
-                self._lookups.add(lookup)
-                lookup.add_done_callback(self._lookups.discard)
-            else:
-                self._send(data, address)
-        while self._user_agent.events:
-            self._loop.call_soon(self._on_event, self._user_agent.events.pop(0))
+        self._is_closed = True
+        self._datagrams.close()
+        self.streams.close()
         if self._timer:
             self._timer.cancel()
-        if transactions.wake_at is not None and self._socket.fileno() >= 0:
-            self._timer = self._loop.call_at(transactions.wake_at, self._on_timer)
 
-    def _send(self, data: bytes, address: Address) -> None:
-        # An ICMP error about another call's datagram makes the next send fail once.
-        for attempts_left in (1, 0):
-            try:
-                self._socket.sendto(data, address)
-            except BlockingIOError:
-                return
-            except (OSError, OverflowError) as error:
-                if not attempts_left:
-                    self._user_agent.on_unreachable(address, getattr(error, "strerror", None) or str(error))
-            else:
-                return
+    def _on_message(self, data: bytes, source: Hop) -> None:
+        with self.user_agent() as user_agent:
+            user_agent.on_message(data, source)
 
-    async def _resolve_and_send(self, data: bytes, address: Address) -> None:
-        with suppress(OSError, UnicodeError, OverflowError):  # the transaction then times out
-            self._send(data, await resolve(address))
+    def _on_lost(self, hop: Hop, why: str) -> None:
+        with self.user_agent() as user_agent:
+            user_agent.on_unreachable(hop, why)
 
     def _on_timer(self) -> None:
         with self.user_agent():
             pass
+
+    def _flush(self) -> None:
+        transactions = self._user_agent.transactions
+        while transactions.outbox and not self._is_closed:
+            data, hop = transactions.outbox.pop(0)
+            (self.streams if hop.is_stream else self._datagrams).send(data, hop)
+        while self._user_agent.events:
+            self._loop.call_soon(self._deliver, self._user_agent.events.pop(0))
+        if self._timer:
+            self._timer.cancel()
+        if transactions.wake_at is not None and not self._is_closed:
+            self._timer = self._loop.call_at(transactions.wake_at, self._on_timer)
+
+    def _deliver(self, event: Event) -> None:
+        if isinstance(event, Incoming):
+            call = self._user_agent.usages[event.call_id]
+            if isinstance(call, IncomingCall) and call.is_ringing:
+                self._on_incoming(call)
+        elif watcher := self.watchers.get(event.call_id):
+            watcher(event)
+        if isinstance(event, Ended):
+            self.watchers.pop(event.call_id, None)
+            self.release(event.call_id)

@@ -1,105 +1,170 @@
-"""A call's RTP socket, inside the media process."""
+"""A SIP call's RTP and RTCP, inside the media process."""
 
 import errno
+import ipaddress
+import random
+import secrets
 import socket
-import struct
-import sys
 import time
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
-from simulator.audio.g711 import CODECS, RATE
-from simulator.audio.samples import Samples
-from simulator.caller.tape import Ending
-from simulator.transports.base import SocketWireSettings, Wire, samples_since
-from simulator.transports.rtp.keys import KeySender
-from simulator.transports.rtp.packet import Packetiser
-from simulator.transports.rtp.receiver import RtpReceiver
-from simulator.transports.sip.sdp import AudioStream
+import numpy as np
 
-MAX_DATAGRAM_BYTES = 4096
+from simulator.audio import dtmf, g711
+from simulator.audio.samples import FRAME_MS, Samples, Span, samples_in
+from simulator.caller.tape import Ending, LineReport, Note
+from simulator.transports.base import Wire, cause_of, samples_since
+from simulator.transports.rtp.coders import FrameEncoder
+from simulator.transports.rtp.inbound import Inbound
+from simulator.transports.rtp.keys import event_at
+from simulator.transports.rtp.packet import MARKER, Packetiser
+from simulator.transports.rtp.rtcp import Reports, Sending
+from simulator.transports.rtp.srtp import Cipher
+from simulator.transports.sip.hops import Address, is_hidden_from, written
+from simulator.transports.sip.leg import RtpSettings
+from simulator.transports.sip.negotiation import Agreement
+from simulator.transports.sip.ports import read_stamped
 
-# Stamps taken on the tick are up to a frame late. The kernel's are exact, but on the wall clock.
-_STAMP_OPTION, _STAMP_MESSAGE, _STAMP_FORMAT = (
-    (29, 29, struct.Struct("ll")) if sys.platform == "linux" else (0x400, 2, struct.Struct("li"))
-)  # SO_TIMESTAMP, SCM_TIMESTAMP and struct timeval, which Python does not name
 _MAX_PACKETS_A_TICK = 200  # a flood on one call must not hold up the others
-_MAX_STAMP_AGE_NS = 10_000_000_000
-
-
-def open_rtp_socket(host: str) -> socket.socket:
-    """On an even port, as RFC 3550 asks. Left unconnected: a connected socket raises after an ICMP error."""
-    while True:
-        media_socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-        try:
-            media_socket.bind((host, 0))
-        except OSError:
-            media_socket.close()
-            raise
-        if media_socket.getsockname()[1] % 2 == 0:
-            break
-        media_socket.close()
-    media_socket.setblocking(False)
-    media_socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2**20)
-    with suppress(OSError):
-        media_socket.setsockopt(socket.SOL_SOCKET, _STAMP_OPTION, 1)
-    return media_socket
-
-
-@dataclass(frozen=True)
-class RtpSettings(SocketWireSettings):
-    stream: AudioStream
-
-    def attach(self, media_socket: socket.socket) -> Wire:
-        return RtpWire(media_socket, self)
+_MAX_REPORTS_A_TIME = 10
+_REPORT_EVERY_S = 5  # on average, and the first in half that (RFC 3550, section 6.2)
+_RTP_HEADER_BYTES = 12
 
 
 class RtpWire(Wire):
-    def __init__(self, media_socket: socket.socket, settings: RtpSettings) -> None:
-        media_socket.setblocking(False)
-        payload_type, codec_name = settings.stream.formats[0]
-        self._socket = media_socket
-        self._address = settings.stream.address
-        self._packetiser = Packetiser(payload_type)
-        # RFC 3264, section 6.1: the far end may send any codec that we offered, under our own numbers.
-        codecs = {codec.payload_type: codec for codec in CODECS.values()}
-        codecs |= {kind: CODECS[name] for kind, name in settings.stream.formats}
-        self._receiver = RtpReceiver(codecs, self._address, RATE, RATE)
-        super().__init__(self._receiver.playout)
-        self.encoder = CODECS[codec_name]
-        key_type = settings.stream.key_type
-        self._keys = None if key_type is None else KeySender(self._packetiser, key_type, self.presses)
+    is_sip = True
+
+    def __init__(self, sockets: Sequence[socket.socket], settings: RtpSettings) -> None:
+        self._rtp_socket, self._rtcp_socket = sockets
+        for each in sockets:
+            each.setblocking(False)
+        self._settings, self._agreed, self._rate = settings, settings.agreement, settings.rate
+        self._frame = samples_in(FRAME_MS, self._rate)
+        self._inbound = Inbound(self._rate)
+        super().__init__(self._inbound.receiver.playout)
+        self.agent_keys = self._inbound.keys
+        audio = self._agreed.audio
+        self._batched = g711.CODECS.get(audio.name) if self._rate == g711.RATE else None
+        self.encoder = self._batched or self.encoder
+        self._frame_encoder = FrameEncoder(audio.name, self._rate)
+        self._packetiser = Packetiser(audio.payload_type)
+        self._cipher = Cipher(self._agreed.our_key, sends=True)
+        self._reports = Reports(secrets.token_hex(8).encode())
+        self._report_at = round(random.uniform(0.25, 0.75) * _REPORT_EVERY_S * self._rate)
+        self._position = self._frames_held = self._packets = self._octets = 0
+        self._adopt(self._agreed)
+        self.lag = self._frame_encoder.delay + self._inbound.decoder_of(audio).delay
 
     @property
     def sends_keys(self) -> bool:
-        return self._keys is not None
+        return self._agreed.keys is not None
+
+    @property
+    def report(self) -> LineReport:
+        is_shut_out = self._settings.is_behind_nat and not self.playout.received_audio
+        doubt = self._inbound.doubt or (f"No audio arrived at all. {self._settings.advice}" if is_shut_out else "")
+        return LineReport(doubt, self._settings.advice, self._reports.lost, self._reports.round_trip_ms)
+
+    def change(self, news: object, position: Samples) -> None:
+        if isinstance(news, Agreement):
+            self._adopt(news)
+        elif isinstance(news, str) and len(self.agent_keys) < dtmf.MAX_PRESSES:  # a key in a SIP INFO
+            self.agent_keys.append(dtmf.Press(news, Span(position, position + samples_in(dtmf.KEY_MS, self._rate))))
+
+    def pack(self, payload: bytes) -> bytes:
+        if self._batched and self._batched.name == self._agreed.audio.name:
+            return payload
+        return self._frame_encoder.encode(
+            self._batched.decode(payload) if self._batched else np.frombuffer(payload, "<i2")
+        )
 
     def send(self, payload: bytes, position: Samples) -> None:
-        packet = self._keys.packet_at(position, len(payload)) if self._keys and self.presses else None
-        try:
-            self._socket.sendto(
-                packet or self._packetiser.pack(payload, position, position // len(payload)), self._address
-            )
-        except OSError as error:
-            if error.errno not in (errno.EAGAIN, errno.ENOBUFS):  # a full queue loses one packet, as any network may
-                host, port = self._address
-                self.ending = Ending("connection_lost", f"Cannot send audio to {host}:{port}: {error.strerror}.")
+        self._position = position
+        if self.is_held:
+            self._frames_held += 1  # or the far end would count them as lost
+            self._packetiser.marker = MARKER
+        else:
+            self._send_rtp(self._packet(payload, position))
+        if position >= self._report_at:
+            self._report_at = position + round(random.uniform(0.5, 1.5) * _REPORT_EVERY_S * self._rate)
+            self._exchange_reports(is_last=False)
 
     def receive(self, origin_ns: int) -> None:
         for _ in range(_MAX_PACKETS_A_TICK):
-            try:
-                data, ancillary, _, source = self._socket.recvmsg(MAX_DATAGRAM_BYTES, 64)
-            except OSError:
+            if (datagram := read_stamped(self._rtp_socket)) is None:
                 return
-            arrival_ns = time.monotonic_ns()
-            for _, kind, stamp in ancillary:
-                if kind == _STAMP_MESSAGE:
-                    seconds, microseconds = _STAMP_FORMAT.unpack_from(stamp)
-                    age_ns = time.time_ns() - (seconds * 1_000_000 + microseconds) * 1000
-                    if 0 <= age_ns < _MAX_STAMP_AGE_NS:  # else the wall clock was stepped
-                        arrival_ns -= age_ns
-            if arrival_ns >= origin_ns:  # early media is not part of the recording
-                self._receiver.on_datagram(data, source, samples_since(origin_ns, arrival_ns, RATE))
+            data, source, age_ns = datagram
+            if (arrival_ns := time.monotonic_ns() - age_ns) >= origin_ns:  # early media is not part of the recording
+                # Our own codec's delays are the instrument's, so they are taken off.
+                arrival = samples_since(origin_ns, arrival_ns, self._rate) - self._frame_encoder.delay
+                self._inbound.on_datagram(data, source, arrival)
 
     def close(self) -> None:
-        self._socket.close()
+        self._exchange_reports(is_last=True)
+        self._rtp_socket.close()
+        self._rtcp_socket.close()
+
+    def _adopt(self, agreed: Agreement) -> None:
+        before, self._agreed = self._agreed, agreed
+        if agreed.audio.name != before.audio.name:
+            self._frame_encoder = FrameEncoder(agreed.audio.name, self._rate)
+        if agreed.audio.clock_rate != before.audio.clock_rate:  # a new clock needs a new SSRC (RFC 7160)
+            self._packetiser, self._packets, self._octets = Packetiser(agreed.audio.payload_type), 0, 0
+        if agreed.our_key != self._cipher.key:
+            self._cipher = Cipher(agreed.our_key, sends=True)
+        if agreed is before or str(agreed) != str(before):
+            self.note(Note("connection", str(agreed)))
+        self._packetiser.payload_type = agreed.audio.payload_type
+        self._inbound.expect(agreed.address, agreed.heard, agreed.their_key)
+        self._is_hidden = is_hidden_from(agreed.address[0], self._settings.signalling_host)
+        self.is_held = agreed.is_held
+        self.is_opus |= agreed.audio.name == "opus"
+
+    def _packet(self, payload: bytes, position: Samples) -> bytes:
+        keys, number = self._agreed.keys, position // self._frame - self._frames_held
+        if (
+            keys
+            and self.presses
+            and (event := event_at(self.presses, position, self._frame, keys.clock_rate / self._rate))
+        ):
+            marker_and_type = MARKER * event.is_first | keys.payload_type
+            return self._packetiser.pack_as(marker_and_type, event.payload, self._ticks(event.start), number)
+        return self._packetiser.pack(payload, self._ticks(position), number)
+
+    def _ticks(self, position: Samples) -> int:
+        return position * self._agreed.audio.clock_rate // self._rate
+
+    @property
+    def _destination(self) -> Address:
+        """A far end behind a NAT names an address that leads nowhere. Its audio comes from the one that works."""
+        source = self._inbound.sources.source if self._is_hidden else None
+        return (
+            source
+            if isinstance(source, tuple) and source[0] == self._settings.signalling_host
+            else self._agreed.address
+        )
+
+    def _send_rtp(self, packet: bytes) -> None:
+        self._packets, self._octets = self._packets + 1, self._octets + len(packet) - _RTP_HEADER_BYTES
+        try:
+            if protected := self._cipher.rtp(packet):
+                self._rtp_socket.sendto(protected, self._destination)
+        except OSError as error:
+            if error.errno not in (errno.EAGAIN, errno.ENOBUFS):  # a full queue loses one packet, as any network may
+                self.end(
+                    Ending("connection_lost", f"Cannot send audio to {written(self._destination)}: {cause_of(error)}.")
+                )
+
+    def _exchange_reports(self, *, is_last: bool) -> None:
+        ssrc, host = self._packetiser.ssrc, self._agreed.address[0]
+        for _ in range(_MAX_REPORTS_A_TIME):
+            if (datagram := read_stamped(self._rtcp_socket)) is None:
+                break
+            if plain := self._inbound.cipher.rtcp(datagram[0]):
+                self._reports.read(plain, time.time_ns() - datagram[2], ssrc)
+        sending = Sending(ssrc, self._packetiser.timestamp_of(self._ticks(self._position)), self._packets, self._octets)
+        report = self._reports.write(time.time_ns(), sending, self._inbound.receiver.reception, is_last=is_last)
+        with suppress(OSError):
+            if not ipaddress.ip_address(host).is_unspecified and (protected := self._cipher.rtcp(report)):
+                self._rtcp_socket.sendto(protected, (host, self._agreed.rtcp_port))

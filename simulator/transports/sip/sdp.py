@@ -1,88 +1,136 @@
-"""The part of SDP (RFC 8866) and offer/answer (RFC 3264) that one audio stream needs."""
+"""Reads and writes the part of SDP (RFC 8866) that one audio stream needs."""
 
+import base64
+import binascii
 import ipaddress
 import re
-import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from simulator.audio.g711 import CODECS, RATE
 from simulator.audio.samples import FRAME_MS
+from simulator.transports.rtp.formats import AUDIO_FORMATS, KEYS, Format
+from simulator.transports.rtp.srtp import SUITES, MasterKey
+from simulator.transports.sip.hops import Address
 
-Address = tuple[str, int]
-Format = tuple[int, str]  # payload type and codec name
-
-KEY_TYPE = 101
+_MAX_SECTIONS = 16
+_PROFILES = ("RTP/AVP", "RTP/AVPF", "RTP/SAVP", "RTP/SAVPF")
+_STATIC = {each.payload_type: each for each in AUDIO_FORMATS.values() if each.payload_type < 96}
+_KNOWN = {each[1:] for each in AUDIO_FORMATS.values()} | {(KEYS, rate) for rate in (8000, 16_000, 48_000)}
+_SPELLINGS = {name.lower(): name for name in (*AUDIO_FORMATS, KEYS)}
 
 
 class SdpError(ValueError):
     pass
 
 
+class Crypto(NamedTuple):
+    tag: str
+    key: MasterKey
+
+
 @dataclass(frozen=True)
 class AudioStream:
     address: Address
-    formats: tuple[Format, ...]  # those that we can use, best first
-    key_type: int | None = None  # the payload type of telephone events, if it takes them
+    formats: tuple[Format, ...]  # those that we know, best first
+    profile: str = "RTP/AVP"
+    direction: str = "sendrecv"
+    cryptos: tuple[Crypto, ...] = ()
+    rtcp_port: int = 0  # if it is not the next one up
 
 
-def formats_of(codec_names: Sequence[str]) -> tuple[Format, ...]:
-    return tuple((CODECS[name].payload_type, name) for name in codec_names)
+@dataclass(frozen=True)
+class Section:
+    refusal: str  # the m= line that turns it down
+    stream: AudioStream | None = None
+    fault: str = ""  # of audio that we cannot use
 
 
-def write_sdp(stream: AudioStream) -> bytes:
-    host, port = stream.address
-    formats = [*stream.formats, *([] if stream.key_type is None else [(stream.key_type, "telephone-event")])]
-    lines = [
-        "v=0",
-        f"o=ringtest {secrets.randbits(31)} 1 IN IP4 {host}",
-        "s=ringtest",
-        f"c=IN IP4 {host}",
-        "t=0 0",
-        f"m=audio {port} RTP/AVP {' '.join(str(payload_type) for payload_type, _ in formats)}",
-        *(f"a=rtpmap:{payload_type} {name}/{RATE}" for payload_type, name in formats),
-        *([] if stream.key_type is None else [f"a=fmtp:{stream.key_type} 0-15"]),
-        f"a=ptime:{FRAME_MS}",
-        "a=sendrecv",
-    ]
-    return "".join(f"{line}\r\n" for line in lines).encode()
-
-
-def read_sdp(body: bytes, codec_names: Sequence[str] = tuple(CODECS)) -> AudioStream:
+def read_sdp(body: bytes) -> list[Section]:
     session, *sections = re.split(r"(?m)^(?=m=)", body.decode("utf-8", "replace"))
-    audio = next((section for section in sections if section.startswith("m=audio ")), None)
-    if audio is None:
-        raise SdpError("it describes no audio")
-    media = re.match(r"m=audio +([0-9]{1,5})(?:/[0-9]+)? +(\S+)([ 0-9]*)", audio)
-    if not media or int(media[1]) > 65_535:
-        raise SdpError("its audio line is malformed")
-    if int(media[1]) == 0:
-        raise SdpError("it refuses the audio stream")
-    if media[2].upper() not in ("RTP/AVP", "RTP/AVPF"):
-        raise SdpError("it asks for encrypted media, and this version sends plain RTP")
-    names = {str(codec.payload_type): name for name, codec in CODECS.items()}
-    for payload_type, name, rate in re.findall(r"(?m)^a=rtpmap:([0-9]+) +([\w.-]+)/([0-9]+)", audio):
-        names[payload_type] = name.upper() if rate == str(RATE) else ""
-    formats = tuple(
-        (int(kind), names[kind]) for kind in media[3].split() if names.get(kind) in codec_names and _fits_rtp(kind)
-    )
-    if not formats:
-        raise SdpError(f"it has none of the codecs {', '.join(codec_names)}")
-    keys = (int(kind) for kind in media[3].split() if names.get(kind) == "TELEPHONE-EVENT" and _fits_rtp(kind))
-    return AudioStream((_connection_address(audio, session), int(media[1])), formats, next(keys, None))
+    if len(sections) > _MAX_SECTIONS:
+        raise SdpError(f"it describes more than {_MAX_SECTIONS} streams")
+    return [_read_section(section, session) for section in sections]
 
 
-def _fits_rtp(payload_type: str) -> bool:
-    return len(payload_type) <= 3 and int(payload_type) < 128
+def write_sdp(stream: AudioStream, origin: str, before: Sequence[str] = (), after: Sequence[str] = ()) -> bytes:
+    """`origin` is the session's id and version. The other streams' lines keep their places (RFC 3264, section 6)."""
+    host, port = stream.address
+    where = f"IN IP{6 if ':' in host else 4} {host}"
+    lines = [
+        *("v=0", f"o=ringtest {origin} {where}", "s=ringtest", f"c={where}", "t=0 0", *before),
+        f"m=audio {port} {stream.profile} {' '.join(str(each.payload_type) for each in stream.formats)}",
+    ]
+    for kind, name, clock_rate in stream.formats:
+        lines.append(f"a=rtpmap:{kind} {name}/{clock_rate}{'/2' if name == 'opus' else ''}")
+        lines += [f"a=fmtp:{kind} 0-15"] if name == KEYS else []
+    lines += [
+        f"a=crypto:{tag} {key.suite} inline:{base64.b64encode(key.secret).decode()}" for tag, key in stream.cryptos
+    ]
+    return "".join(f"{line}\r\n" for line in (*lines, f"a=ptime:{FRAME_MS}", f"a={stream.direction}", *after)).encode()
 
 
-def _connection_address(audio: str, session: str) -> str:
-    line = re.compile(r"(?m)^c=IN +IP[46] +([^\s/]+)")
-    connection = line.search(audio) or line.search(session)
+def _read_section(text: str, session: str) -> Section:
+    media = re.match(r"m=([!-~]{1,32}) +([0-9]{1,5})(?:/[0-9]+)? +([!-~]{1,32}) +([!-~]{1,32})([ 0-9]*)", text)
+    if not media or int(media[2]) > 65_535:
+        raise SdpError("one of its m= lines is malformed")
+    refusal = f"m={media[1]} 0 {media[3]} {media[4]}"
+    if media[1] != "audio":
+        return Section(refusal)
     try:
-        address = ipaddress.IPv4Address(connection[1] if connection else "")
+        return Section(
+            refusal, _read_audio(int(media[2]), media[3].upper(), (media[4] + media[5]).split(), text, session)
+        )
+    except SdpError as error:
+        return Section(refusal, fault=str(error))
+
+
+def _read_audio(port: int, profile: str, kinds: list[str], text: str, session: str) -> AudioStream:
+    def attribute(pattern: str) -> str:
+        found = re.search(f"(?m)^{pattern}", text) or re.search(f"(?m)^{pattern}", session)
+        return found[1] if found else ""
+
+    if port == 0:
+        raise SdpError("it refuses the audio stream")
+    if profile not in _PROFILES:
+        raise SdpError(f"it asks for {profile}, and ringtest speaks RTP, and SRTP with keys in the SDP")
+    try:
+        host = ipaddress.ip_address(attribute(r"c=IN +IP[46] +\[?([^\s/\]%]+)"))
     except ValueError:
-        raise SdpError("it gives no IPv4 address for the audio") from None
-    if address.is_unspecified:
-        raise SdpError("it gives 0.0.0.0 as the address for the audio")
-    return str(address)
+        raise SdpError("it gives no IP address for the audio") from None
+    if host.is_multicast:
+        raise SdpError("it gives a multicast address for the audio")
+    rtcp_port = int(attribute(r"a=rtcp:([0-9]{1,5})\b") or 0)
+    return AudioStream(
+        (str(host), port),
+        tuple(_formats_in(text, kinds)),
+        profile,
+        attribute(r"a=(sendrecv|sendonly|recvonly|inactive)\b") or "sendrecv",
+        tuple(_cryptos_in(text)),
+        rtcp_port if rtcp_port < 65_536 else 0,
+    )
+
+
+def _formats_in(text: str, kinds: list[str]) -> Iterator[Format]:
+    mapped = re.findall(r"(?m)^a=rtpmap:([0-9]{1,3}) +([\w.-]+)/([0-9]{1,6})\b", text)
+    named = {int(kind): Format(int(kind), _SPELLINGS.get(name.lower(), ""), int(rate)) for kind, name, rate in mapped}
+    for kind in dict.fromkeys(int(kind) for kind in kinds if re.fullmatch("[0-9]{1,3}", kind)):
+        found = named.get(kind) or _STATIC.get(kind)
+        if found is None or kind > 127 or 64 <= kind < 96:  # those would pass for RTCP (RFC 5761, section 4)
+            continue
+        if found.name == "G722":  # some phones write its sample rate
+            yield found._replace(clock_rate=AUDIO_FORMATS["G722"].clock_rate)
+        elif found[1:] in _KNOWN:
+            yield found
+
+
+def _cryptos_in(text: str) -> Iterator[Crypto]:
+    """A key may have a lifetime. One with an index, or with session parameters, changes the packets and is left."""
+    pattern = r"(?m)^a=crypto:([0-9]{1,9}) +(\w+) +inline:([A-Za-z0-9+/]+)=*(?:\|[0-9^]+)?(?: +WSH=[0-9]+)?\s*$"
+    for tag, suite, encoded in re.findall(pattern, text):
+        try:
+            secret = base64.b64decode(encoded + "==")
+        except binascii.Error:
+            continue
+        if suite in SUITES and len(secret) == SUITES[suite][1]:
+            yield Crypto(tag, MasterKey(suite, secret))

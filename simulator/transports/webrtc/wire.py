@@ -36,7 +36,7 @@ class WebRtcWire(Wire):
         self._rate = rate
         self._encoder, self._decoder = opus.OpusEncoder(rate), opus.OpusDecoder(rate)
         self._decoders: dict[int, Decoder] = {}
-        self._receiver = RtpReceiver(self._decoders, None, rate, opus.CLOCK_RATE)
+        self._receiver = RtpReceiver(self._decoders, rate)
         super().__init__(self._receiver.playout)
         # Our own codec's delays are the instrument's, so they are taken off. The agent's look-ahead is its own.
         self.lag = samples_in(opus.LOOK_AHEAD_MS, rate) + self._decoder.delay

@@ -1,0 +1,92 @@
+"""The agent's side of a SIP call's RTP: from datagrams to audio and keys."""
+
+from collections.abc import Sequence
+
+from simulator.audio.dtmf import Press
+from simulator.audio.samples import Samples
+from simulator.transports.rtp.coders import PacketDecoder
+from simulator.transports.rtp.formats import KEYS, Format
+from simulator.transports.rtp.keys import KeyReader
+from simulator.transports.rtp.packet import Packet, looks_like_rtp, parse_packet
+from simulator.transports.rtp.receiver import RtpReceiver
+from simulator.transports.rtp.sources import SourceFilter
+from simulator.transports.rtp.srtp import Cipher, MasterKey
+
+_MAX_UNREADABLE = 25  # in a row: half a second
+_COMFORT_NOISE = 13
+_LONGEST_KEEP_ALIVE_BYTES = 4
+
+
+class Inbound:
+    def __init__(self, rate: int) -> None:
+        self.keys: list[Press] = []
+        self.sources = SourceFilter(rate)
+        self._unreadable_because = ""  # set once enough was lost that way to spoil the call
+        self._strangers_because = ""
+        self._rate = rate
+        self._decoders: dict[int, PacketDecoder] = {}
+        self.receiver = RtpReceiver(self._decoders, rate)
+        self._key_reader = KeyReader(self.keys, rate)
+        self._formats: dict[int, Format] = {}
+        self._ciphers = [Cipher(None, sends=False)]  # the present one first
+        self._unreadable_in_a_row = 0
+        self._stray_was_loud = False
+
+    @property
+    def cipher(self) -> Cipher:
+        return self._ciphers[0]
+
+    @property
+    def doubt(self) -> str:
+        """Why what was heard may not be what the agent said."""
+        if because := self._unreadable_because or (self._strangers_because if self.sources.source is None else ""):
+            return f"The agent's packets {because}, so it was not heard."
+        if self.sources.took_a_stray and self._stray_was_loud:
+            return "Audio from another address than the agent's was recorded before the agent's own began."
+        return ""
+
+    def expect(self, source: object, formats: Sequence[Format], key: MasterKey | None) -> None:
+        self.sources.expect(source)
+        for each in formats:
+            if self._formats.get(each.payload_type) != each:
+                self._formats[each.payload_type] = each
+                self._decoders.pop(each.payload_type, None)
+        if key != (earlier := self._ciphers[0]).key:  # packets under the last key are still on their way
+            self._ciphers = [Cipher(key, sends=False), *([earlier] if key and earlier.key else [])]
+
+    def decoder_of(self, audio: Format) -> PacketDecoder:
+        if audio.payload_type not in self._decoders:
+            self._decoders[audio.payload_type] = PacketDecoder(audio.name, self._rate)
+        return self._decoders[audio.payload_type]
+
+    def on_datagram(self, data: bytes, source: object, arrival: Samples) -> None:
+        plain = self._ciphers[0].rtp(data) or (self._ciphers[1].rtp(data) if len(self._ciphers) > 1 else None)
+        if plain is None and looks_like_rtp(data):
+            self._count_unreadable(source, "could not be decrypted with the key in its SDP")
+        elif plain and (packet := parse_packet(plain)):
+            known = self._formats.get(packet.payload_type)
+            if not known and packet.payload_type != _COMFORT_NOISE and len(packet.payload) > _LONGEST_KEEP_ALIVE_BYTES:
+                self._count_unreadable(source, f"had payload type {packet.payload_type}, which was not agreed")
+            for each, came_at in self.sources.admit(packet, source, arrival, is_agreed=known is not None):
+                self._on_packet(each, came_at)
+
+    def _on_packet(self, packet: Packet, arrival: Samples) -> None:
+        known = self._formats.get(packet.payload_type)
+        if known and known.name == KEYS:
+            self._key_reader.on_packet(packet, arrival, known.clock_rate)
+        elif known:
+            arrival -= self.decoder_of(known).delay
+            self._unreadable_in_a_row = 0
+        self.receiver.on_packet(packet, arrival)
+        if self.sources.source != self.sources.named and not self._stray_was_loud:
+            self._stray_was_loud = not self.receiver.playout.ends_quietly
+        if self.receiver.undecodable_in_a_row > _MAX_UNREADABLE:
+            self._unreadable_because = "were not valid in their codec"
+
+    def _count_unreadable(self, source: object, because: str) -> None:
+        if source in (self.sources.named, self.sources.source):
+            self._unreadable_in_a_row += 1
+            if self._unreadable_in_a_row > _MAX_UNREADABLE:
+                self._unreadable_because = because
+        else:
+            self._strangers_because = because

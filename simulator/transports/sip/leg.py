@@ -1,0 +1,163 @@
+"""One SIP call in the control process, from its INVITE to its BYE, whichever end began it."""
+
+import asyncio
+import socket
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from simulator.caller.tape import Ending, Note
+from simulator.spec.targets.sip import CODEC_RATES, SipLine
+from simulator.transports.base import CallFailed, Leg, SocketWireSettings, Wire, cause_of
+from simulator.transports.rtp.packet import looks_like_rtp
+from simulator.transports.sip import events
+from simulator.transports.sip.call import Call
+from simulator.transports.sip.endpoint import SipEndpoint
+from simulator.transports.sip.hops import Address, Hop, is_hidden_from, written
+from simulator.transports.sip.negotiation import Agreement, Negotiation
+from simulator.transports.sip.ports import MAX_DATAGRAM_BYTES, open_media_sockets
+
+_HANG_UP_WAIT_S = 4.0  # four tries of a BYE
+_LEAST_EARLY_PACKETS = 10
+
+
+@dataclass(frozen=True)
+class RtpSettings(SocketWireSettings):
+    agreement: Agreement
+    rate: int
+    signalling_host: str
+    advice: str = ""  # for a call in which no audio comes
+    is_behind_nat: bool = False
+
+    def attach(self, sockets: Sequence[socket.socket]) -> Wire:
+        from simulator.transports.sip.rtp_wire import RtpWire
+
+        return RtpWire(sockets, self)
+
+
+class MediaPorts:
+    """Until the answer, what comes to them is counted and thrown away."""
+
+    def __init__(self, target: SipLine, host: str, public_host: str | None, *, offers_srtp: bool) -> None:
+        try:
+            self.sockets = open_media_sockets(host, target.rtp_ports)
+        except OSError as error:
+            raise CallFailed(
+                Ending("simulator_error", f"Cannot open ports for the audio: {cause_of(error)}.")
+            ) from None
+        address = (public_host or host, self.sockets[0].getsockname()[1])
+        self.negotiation = Negotiation(address, target.codecs, target.srtp, offers_srtp)
+        self._early_packets = 0
+        self._loop = asyncio.get_running_loop()
+        self._loop.add_reader(self.sockets[0], self._discard)
+
+    @property
+    def had_early_media(self) -> bool:
+        return self._early_packets >= _LEAST_EARLY_PACKETS
+
+    def stop_discarding(self) -> None:
+        if self.sockets[0].fileno() >= 0:
+            self._loop.remove_reader(self.sockets[0])
+
+    def close(self) -> None:
+        self.stop_discarding()
+        for each in self.sockets:
+            each.close()
+
+    def _discard(self) -> None:
+        with suppress(OSError):
+            self._early_packets += looks_like_rtp(self.sockets[0].recv(MAX_DATAGRAM_BYTES))
+
+
+class Signalling:
+    """A call's events, as futures."""
+
+    def __init__(self, endpoint: SipEndpoint, call: Call, peer: Hop, ports: MediaPorts) -> None:
+        loop = asyncio.get_running_loop()
+        self.peer, self.ports = peer, ports
+        self.rang: asyncio.Future[None] = loop.create_future()
+        self.answered: asyncio.Future[events.Answered] = loop.create_future()
+        self.transferred: asyncio.Future[events.Transferred] = loop.create_future()
+        self.ended: asyncio.Future[events.Ended] = loop.create_future()
+        self.answered_ns = 0
+        self.unsent_news: list[object] = []
+        self.on_news: Callable[[object], None] = self.unsent_news.append
+        self._endpoint, self._call = endpoint, call
+        endpoint.watchers[call.id] = self._on_event
+
+    async def hang_up(self) -> events.Ended | None:
+        with self._endpoint.user_agent():
+            self._call.hang_up()
+        heard_from_peer = self.rang.done() or self.answered.done()
+        await asyncio.wait([self.ended], timeout=_HANG_UP_WAIT_S if heard_from_peer else 0.2)
+        return self.ended.result() if self.ended.done() else None
+
+    def _on_event(self, event: events.Event) -> None:
+        match event:
+            case events.Ringing():
+                self.rang.set_result(None)
+            case events.Answered():
+                self.answered_ns = time.monotonic_ns()
+                self.ports.stop_discarding()
+                self.answered.set_result(event)
+            case events.Renegotiated():
+                self.on_news(event.agreement)
+            case events.KeyPressed():
+                self.on_news(event.key)
+            case events.Transferred():
+                self.transferred.set_result(event)
+            case events.Ended():
+                self.ended.set_result(event)
+
+
+class SipLeg(Leg):
+    def __init__(self, signalling: Signalling, target: SipLine, call_id: str) -> None:
+        answered, ports = signalling.answered.result(), signalling.ports
+        self.rate = CODEC_RATES[answered.agreement.audio.name]
+        advice, is_behind_nat = _about_silence(ports.negotiation.address, answered, target)
+        settings = RtpSettings(
+            signalling.answered_ns, answered.agreement, self.rate, signalling.peer.host, advice, is_behind_nat
+        )
+        super().__init__(settings, ports.sockets, call_id=call_id)
+        if ports.had_early_media:
+            self.notes.append(Note("connection", "Audio came before the answer (early media), and is not recorded."))
+        self._signalling = signalling
+        signalling.transferred.add_done_callback(self._on_over)
+        signalling.ended.add_done_callback(self._on_over)
+
+    def forward_changes(self, send: Callable[[object], None]) -> None:
+        self._signalling.on_news = send
+        for news in self._signalling.unsent_news:
+            send(news)
+
+    async def hang_up(self, *, wire_closed_in_order: bool) -> Ending | None:
+        ended = await self._signalling.hang_up()
+        if ended is None or ended.cause in ("timed_out", "unreachable") or ended.status in (408, 481):
+            detail = f"{self._signalling.peer} no longer knew the call, or had gone, without sending a BYE."
+            return Ending("connection_lost", detail)
+        return None
+
+    def _on_over(self, _: object) -> None:
+        if self.ended.done():
+            return
+        if self._signalling.transferred.done():
+            self.ended.set_result(Ending("transferred", transferred_to=self._signalling.transferred.result().to))
+            return
+        ended = self._signalling.ended.result()
+        what = f"sent an answer that is unusable: {ended.why}" if ended.cause == "unusable" else ended.why or "has gone"
+        lost = Ending("connection_lost", f"{self._signalling.peer} {what}.")
+        self.ended.set_result(Ending("agent_hung_up") if ended.cause == "remote_hung_up" else lost)
+
+
+def _about_silence(ours: Address, answered: events.Answered, target: SipLine) -> tuple[str, bool]:
+    """What to check if no audio comes, and whether a NAT is known to be in its way."""
+    asked, theirs = f"ringtest asked for it at {written(ours)}", answered.agreement.address[0]
+    seen = answered.seen_as[0] if answered.seen_as and answered.seen_as[0] != ours[0] else None
+    if not target.public_address and (is_hidden_from(ours[0], theirs) or (seen and is_hidden_from(ours[0], seen))):
+        which = f"{seen}, as which the far end saw it" if seen else "its public address, or to auto"
+        return f'{asked}, which is behind a NAT. Set "public_address" to {which}, and forward "rtp_ports".', True
+    return (
+        f'{asked}. Unless the agent is mute, check that a firewall lets UDP in there, and set "rtp_ports" to match.',
+        False,
+    )

@@ -1,0 +1,158 @@
+"""What a target needs before a call: a way to its server, our address as that sees it, and a registration."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from urllib.parse import quote as escaped
+
+from simulator.caller.tape import Ending
+from simulator.spec.sip_uri import SipUri, read_uri
+from simulator.spec.targets.sip import SipLine
+from simulator.transports.base import CLOSE_WAIT_S, CallFailed, Dialling, cause_of, first_of
+from simulator.transports.sip.causes import connection_failure, ending_of
+from simulator.transports.sip.endpoint import SipEndpoint
+from simulator.transports.sip.events import Accepted, Ended, Event
+from simulator.transports.sip.hops import Address, Hop, hop_of, is_numeric, written
+from simulator.transports.sip.ladder import Ladder
+from simulator.transports.sip.locate import local_host_towards, locate
+from simulator.transports.sip.messages import Account, new_token
+from simulator.transports.sip.registration import Enquiry, Registration
+from simulator.transports.sip.streams import CONNECT_WAIT_S
+from simulator.transports.sip.usage import Usage
+
+RUN_HEADER, CALL_HEADER = "X-Ringtest-Run", "X-Ringtest-Call"
+
+_ENQUIRY_WAIT_S = 4
+
+EndpointFor = Callable[[str], SipEndpoint]  # by the address of the interface
+
+
+@dataclass(frozen=True)
+class Line:
+    """A way to one server. Its flow's owner is the Call-ID that is to use it."""
+
+    endpoint: SipEndpoint
+    flow: Hop
+    local: Address
+    public: Address | None = None
+
+    def account(self, target: SipLine, user: str, *, is_sips: bool = False) -> Account:
+        flow, address = self.flow, written(self.public or self.local)
+        transport = f";transport={flow.transport}" if flow.is_stream and not is_sips else ""
+        proxy = read_uri(target.proxy) if target.proxy else None
+        return Account(
+            Hop(flow.transport, *self.local),
+            f"<{'sips' if is_sips else 'sip'}:{escaped(user, safe='+')}@{address}{transport}>",
+            f"<sip:ringtest@{written((self.local[0], 0))}>",
+            (target.username, target.password.get_secret_value()) if target.username and target.password else None,
+            (f"<{proxy}{'' if 'lr' in proxy.parameters else ';lr'}>",) if proxy else (),
+        )
+
+
+def own_headers(target: SipLine, dialling: Dialling) -> tuple[tuple[str, str], ...]:
+    return (RUN_HEADER, dialling.run_id), (CALL_HEADER, dialling.call_id), *target.header_values.items()
+
+
+async def servers_of(uri: SipUri, target: SipLine) -> list[Hop]:
+    first = read_uri(target.proxy) if target.proxy else uri
+    transport = first.named_transport or uri.named_transport
+    try:
+        return await locate(hop_of(first, hop_of(uri).transport), may_use_tcp=transport is None)
+    except OSError as error:
+        raise CallFailed(Ending("unreachable", f"Cannot find {first.host}: {cause_of(error)}.")) from None
+
+
+async def open_line(server: Hop, uri: SipUri, target: SipLine, endpoint_for: EndpointFor, timeout_s: float) -> Line:
+    flow = server._replace(owner=new_token() + new_token())
+    try:
+        host = local_host_towards(flow.address)
+    except OSError as error:
+        raise CallFailed(connection_failure(error, flow)) from None
+    endpoint = endpoint_for(host)
+    try:
+        local = await endpoint.streams.open(flow, timeout_s) if flow.is_stream else (host, endpoint.address[1])
+        line = Line(endpoint, flow, local)
+        if target.public_address == "auto":
+            return replace(line, public=await _address_seen_by_server(line, uri, target))
+        return replace(line, public=(target.public_address, local[1]) if target.public_address else None)
+    except OSError as error:
+        raise CallFailed(connection_failure(error, flow)) from None
+    except BaseException:
+        endpoint.release(flow.owner)
+        raise
+
+
+async def _address_seen_by_server(line: Line, uri: SipUri, target: SipLine) -> Address | None:
+    """A server says so only if that differs from our Via, or it knows rport."""
+    with line.endpoint.user_agent() as user_agent:
+        enquiry = user_agent.begin(Enquiry, line.flow, line.account(target, "ringtest"))
+    event = await _first_event(line, enquiry, partial(enquiry.send, uri), _ENQUIRY_WAIT_S)
+    if not isinstance(event, Accepted):
+        detail = f'{line.flow} did not answer the OPTIONS by which "public_address: auto" finds our address.'
+        raise CallFailed(Ending("unreachable", detail))
+    if event.seen_as and is_numeric(event.seen_as[0]) and (":" in event.seen_as[0]) == (":" in line.local[0]):
+        return event.seen_as[0], event.seen_as[1] or line.local[1]
+    return None
+
+
+class Registrant:
+    """Keeps one account registered, from the first call that needs it until it is closed."""
+
+    def __init__(self, target: SipLine, endpoint_for: EndpointFor) -> None:
+        self._target, self._endpoint_for = target, endpoint_for
+        self._held: tuple[Line, Registration] | None = None
+        self._lock = asyncio.Lock()
+
+    async def line(self, ladder: Ladder) -> Line:
+        """Raises CallFailed."""
+        async with self._lock:
+            if self._held and not self._held[1].has_ended:
+                return self._held[0]
+            uri = read_uri(self._target.register_as or "")
+            *others, last = await servers_of(uri, self._target)
+            try:
+                for server in others:
+                    try:
+                        return await self._register(server, uri, ladder, CONNECT_WAIT_S)
+                    except CallFailed as failure:
+                        if failure.ending.reason != "unreachable":
+                            raise
+                return await self._register(last, uri, ladder, self._target.ring_timeout_s)
+            except CallFailed as failure:
+                raise CallFailed(
+                    replace(failure.ending, detail=f"Registering failed. {failure.ending.detail}")
+                ) from None
+
+    async def close(self) -> None:
+        if self._held and not self._held[1].has_ended:
+            line, registration = self._held
+            await _first_event(line, registration, registration.withdraw, CLOSE_WAIT_S)
+
+    async def _register(self, server: Hop, uri: SipUri, ladder: Ladder, timeout_s: float) -> Line:
+        line = await open_line(server, uri, self._target, self._endpoint_for, timeout_s)
+        account = line.account(self._target, uri.user or "", is_sips=uri.scheme == "sips")
+        account = replace(account, caller=f"<{uri.text.partition(';')[0]}>")
+        with line.endpoint.user_agent() as user_agent:
+            registration = user_agent.begin(Registration, line.flow, account, line.flow.owner)
+        event = None
+        try:
+            event = await _first_event(line, registration, partial(registration.start, uri), timeout_s)
+        finally:
+            ladder.take_over(registration.ladder)
+            if not isinstance(event, Accepted):
+                with line.endpoint.user_agent():
+                    registration.withdraw()
+        if not isinstance(event, Accepted):
+            raise CallFailed(ending_of(event if isinstance(event, Ended) else None, line.flow, self._target))
+        self._held = line, registration
+        return line
+
+
+async def _first_event(line: Line, usage: Usage, act: Callable[[], None], timeout_s: float) -> Event | None:
+    first: asyncio.Future[Event] = asyncio.get_running_loop().create_future()
+    line.endpoint.watchers[usage.id] = lambda event: None if first.done() else first.set_result(event)
+    with line.endpoint.user_agent():
+        act()
+    await first_of(first, timeout_s=timeout_s)
+    return first.result() if first.done() else None

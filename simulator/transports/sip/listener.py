@@ -1,0 +1,217 @@
+"""Takes the calls of an agent that calls out.
+
+One call is awaited at a time, since nothing in an INVITE need say which trigger it follows. The calls then overlap.
+"""
+
+import asyncio
+import ipaddress
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import structlog
+
+from simulator.caller.tape import Ending
+from simulator.spec.targets.sip import ListenTarget
+from simulator.transports.base import CallFailed, Dialling, Leg, cause_of, first_of
+from simulator.transports.sip.causes import ending_of
+from simulator.transports.sip.endpoint import SipEndpoint
+from simulator.transports.sip.hops import DEFAULT_PORTS, Address, Hop, hop_of, written
+from simulator.transports.sip.incoming import IncomingCall
+from simulator.transports.sip.ladder import Ladder
+from simulator.transports.sip.leg import MediaPorts, Signalling, SipLeg
+from simulator.transports.sip.lines import CALL_HEADER, Line, Registrant, own_headers
+from simulator.transports.sip.locate import local_host_towards
+from simulator.transports.sip.messages import Account
+
+log = structlog.get_logger(__name__)
+
+_KEPT_RINGING_S = 10  # with no trigger, a call may come just before it is awaited
+_MAX_RINGING = 100
+
+
+class Listener:
+    def __init__(self, target: ListenTarget) -> None:
+        self._target = target
+        hop = hop_of(target.uri)
+        self._address = ("127.0.0.1" if hop.host == "localhost" else hop.host, hop.port or DEFAULT_PORTS[hop.transport])
+        self._endpoint: SipEndpoint | None = None
+        self._registrant = Registrant(target, lambda host: self._open_endpoint) if target.register_as else None
+        self._registered: Line | None = None
+        self._turn = asyncio.Lock()
+        self._awaited: Dialling | None = None
+        self._ringing: asyncio.Queue[IncomingCall] = asyncio.Queue()
+        self._triggers: set[asyncio.Task[None]] = set()
+        self._last_stranger = ""
+
+    async def take_call(self, dialling: Dialling, ladder: Ladder) -> Leg:
+        async with self._turn:
+            await self._listen()
+            if self._registrant:
+                self._registered = await self._registrant.line(ladder)
+            self._awaited, self._last_stranger = dialling, ""
+            try:
+                call = await self._await_invite(dialling)
+            finally:
+                self._awaited = None
+                while self._target.trigger and not self._ringing.empty():  # it rang twice for one trigger
+                    self._refuse(self._ringing.get_nowait(), 486)
+        ladder.take_over(call.ladder)
+        call.ladder = ladder
+        return await self._answer(call, call.hop, dialling)
+
+    async def close(self) -> None:
+        for trigger in self._triggers:
+            trigger.cancel()
+        if self._registrant:
+            await self._registrant.close()
+        if self._endpoint:
+            self._endpoint.close()
+
+    @property
+    def _open_endpoint(self) -> SipEndpoint:
+        assert self._endpoint is not None
+        return self._endpoint
+
+    async def _listen(self) -> None:
+        target, transport = self._target, self._target.uri.named_transport
+        if self._endpoint:
+            return
+        endpoint = None
+        try:
+            make_tls = partial(target.tls_context, is_server=False)
+            endpoint = SipEndpoint(self._address, make_tls, self._account_for, self._on_incoming)
+            if transport == "tls":
+                await endpoint.streams.listen("tls", self._address, target.tls_context(is_server=True))
+            elif transport != "udp":
+                await endpoint.streams.listen("tcp", self._address, None)
+            self._endpoint = endpoint
+        except OSError as error:
+            detail = f"Cannot listen on {written(self._address)}: {cause_of(error)}."
+            raise CallFailed(Ending("simulator_error", detail)) from None
+        finally:
+            if endpoint and not self._endpoint:
+                endpoint.close()
+
+    async def _await_invite(self, dialling: Dialling) -> IncomingCall:
+        """The hook may not return until the call is answered, so the two run together."""
+        timeout_s = self._target.ring_timeout_s
+        invite = asyncio.create_task(self._next_ringing())
+        trigger = asyncio.create_task(self._trigger(dialling))
+        self._triggers.add(trigger)
+        trigger.add_done_callback(self._triggers.discard)
+        trigger.add_done_callback(
+            lambda done: done.cancelled() or done.exception()
+        )  # it no longer matters once a call came
+        try:
+            await first_of(invite, trigger)
+            if not invite.done():
+                trigger.result()
+                await first_of(invite, timeout_s=timeout_s)
+            if invite.done():
+                return invite.result()
+        finally:
+            if not invite.done():
+                invite.cancel()
+                trigger.cancel()
+        after = " of the trigger" if self._target.trigger else ""
+        hint = self._last_stranger or "Check where the agent dials, and that a firewall lets SIP in."
+        raise CallFailed(Ending("no_answer", f"No call came to {self._own_uri} within {timeout_s:g} s{after}. {hint}"))
+
+    async def _next_ringing(self) -> IncomingCall:
+        while not (found := await self._ringing.get()).is_ringing:
+            pass
+        return found
+
+    async def _trigger(self, dialling: Dialling) -> None:
+        if self._target.trigger is None:
+            log.warning("waiting for the agent's call", address=self._own_uri)
+            return
+        from simulator.transports.hooks import post_hook
+
+        about = {"run_id": dialling.run_id, "call_id": dialling.call_id, "scenario": dialling.scenario}
+        await post_hook(self._target.trigger, "The trigger hook", "call.trigger", about | {"sip_uri": self._own_uri})
+
+    @property
+    def _own_uri(self) -> str:
+        target = self._target
+        if target.register_as or not target.public_address:
+            return target.register_as or target.listen
+        transport = f";transport={target.uri.parameters['transport']}" if "transport" in target.uri.parameters else ""
+        user = f"{target.uri.user}@" if target.uri.user else ""
+        return f"{target.uri.scheme}:{user}{written((target.public_address, self._address[1]))}{transport}"
+
+    def _line_from(self, source: Hop) -> Line:
+        """Raises OSError."""
+        if self._registered and source[:3] == self._registered.flow[:3]:
+            return replace(self._registered, flow=source)
+        endpoint, named = self._open_endpoint, self._target.public_address
+        is_anywhere = ipaddress.ip_address(self._address[0]).is_unspecified
+        local: Address = (local_host_towards(source.address), self._address[1]) if is_anywhere else self._address
+        host = (self._registered.public or local)[0] if self._registered and named == "auto" else named
+        return Line(endpoint, source, local, (host, local[1]) if host and host != "auto" else None)
+
+    def _account_for(self, source: Hop) -> Account | None:
+        target, host = self._target, ipaddress.ip_address(source.host)
+        is_registrar = self._registered is not None and source[:3] == self._registered.flow[:3]
+        if not is_registrar and target.uri.named_transport not in (None, source.transport):
+            self._last_stranger = f"One from {source} was refused, since it came over {source.transport.upper()}."
+        elif (
+            not is_registrar
+            and target.accept_from
+            and not any(host in ipaddress.ip_network(each) for each in target.accept_from)
+        ):
+            self._last_stranger = f'One from {source} was refused, since "accept_from" does not list it.'
+        else:
+            with suppress(OSError):
+                return self._line_from(source).account(
+                    target, target.uri.user or "ringtest", is_sips=target.uri.scheme == "sips"
+                )
+        return None
+
+    def _on_incoming(self, call: IncomingCall) -> None:
+        user, awaited = self._target.uri.user, self._awaited
+        if user and not self._registrant and call.invite.uri.user != user:
+            self._last_stranger = f'One from {call.hop} was refused, since it was not for "{user}".'
+            self._refuse(call, 404)
+        elif self._target.trigger:  # a call that nobody asked for, or that an earlier trigger did, is not this one
+            is_ours = awaited and call.invite.headers.get(CALL_HEADER) in (None, awaited.call_id)
+            if is_ours:
+                self._ringing.put_nowait(call)
+            else:
+                self._refuse(call, 486)
+        elif self._ringing.qsize() < _MAX_RINGING:
+            self._ringing.put_nowait(call)
+            asyncio.get_running_loop().call_later(_KEPT_RINGING_S, self._refuse, call, 480)
+        else:
+            self._refuse(call, 486)
+
+    def _refuse(self, call: IncomingCall, status: int) -> None:
+        with self._open_endpoint.user_agent():
+            call.refuse(status)
+
+    async def _answer(self, call: IncomingCall, source: Hop, dialling: Dialling) -> Leg:
+        target, line = self._target, self._line_from(source)
+        offers_srtp = target.srtp == "required" or (target.srtp == "auto" and source.transport == "tls")
+        try:
+            if not call.is_ringing:
+                raise CallFailed(Ending("no_answer", f"{source} gave its call up before it was answered."))
+            ports = MediaPorts(target, line.local[0], line.public[0] if line.public else None, offers_srtp=offers_srtp)
+        except CallFailed:
+            self._refuse(call, 503)
+            raise
+        signalling = Signalling(line.endpoint, call, source, ports)
+        with line.endpoint.user_agent():
+            call.answer(ports.negotiation, own_headers(target, dialling))
+        try:
+            await first_of(signalling.answered, signalling.ended, timeout_s=target.ring_timeout_s)
+            if signalling.answered.done():
+                return SipLeg(signalling, target, call.id)
+            if signalling.ended.done() and signalling.ended.result().cause == "unusable":
+                raise CallFailed(ending_of(signalling.ended.result(), source, target))
+            detail = f'{source} called, and never acknowledged our answer. Behind a NAT, set "public_address".'
+            raise CallFailed(Ending("connection_lost", detail))
+        except BaseException:
+            ports.close()
+            await signalling.hang_up()
+            raise

@@ -1,0 +1,153 @@
+"""A call that we place, up to its answer.
+
+An answer that comes after we gave up, or from a second branch of a fork, is acknowledged and hung up at once, so that
+no line is left open at the far end.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+from sipmessage import Request, Response
+
+from simulator.spec.sip_uri import SipUri
+from simulator.transports.sip import messages
+from simulator.transports.sip.call import Call
+from simulator.transports.sip.dialog import Dialog
+from simulator.transports.sip.events import Ringing
+from simulator.transports.sip.hops import Hop
+from simulator.transports.sip.negotiation import Negotiation
+from simulator.transports.sip.transactions import LIFETIME, Failure, Outcome, Repeating
+
+_MAX_BRANCHES = 16
+_MAX_OVERTAKING = 4
+
+
+@dataclass
+class _Branch:
+    dialog: Dialog
+    answer: bytes = b""
+    last_reliable: int | None = None
+    has_answered: bool = False
+    was_updated: bool = False  # so the answer in its 200 is out of date
+
+
+class OutgoingCall(Call):
+    def place(self, uri: SipUri, media: Negotiation, to: SipUri | None = None) -> None:
+        self._uri, self._to, self._media = uri, to or uri, media
+        self._sequence = 0
+        self._branches: dict[str | None, _Branch] = {}
+        self._has_rung = False
+        self._overtaking: dict[int, tuple[Request, Hop]] = {}  # requests that came before the 200
+        self._request(self._build_invite, self._on_outcome)
+
+    def hang_up(self) -> None:
+        if self._state != "inviting" or self.has_ended:
+            super().hang_up()
+            return
+        self._state = "closing"
+        self._sending.stopped = True  # a repeat could only make the far end ring after we gave up
+        self._transactions.after(LIFETIME, partial(self._transactions.fail, self._invite, Failure("timed_out")))
+        if self._can_cancel:
+            self._cancel()
+
+    def _build_invite(self) -> tuple[Request, Hop]:
+        account = self._account
+        self._sequence = max([self._sequence, *(branch.dialog.sequence for branch in self._branches.values())]) + 1
+        self._branches, self._can_cancel = {}, False
+        via, caller = messages.new_via(account, self._flow), f"{account.caller};tag={self._tag}"
+        self._invite = messages.build_request(
+            "INVITE", self._uri, via, caller, f"<{self._to}>", self.id, self._sequence, account.routes
+        )
+        messages.add(self._invite, [*self._own_headers, *self._timer.request_headers], self._media.offer())
+        for name, value in account.headers:
+            self._invite.headers.set(name, value)
+        return self._invite, self._flow
+
+    def _is_wanted(self, request: Request) -> bool:
+        return request is not self._invite or self._state == "inviting"
+
+    def _on_sent(self, request: Request, sending: Repeating) -> None:
+        if request is self._invite:
+            self._sending = sending
+
+    def _on_outcome(self, invite: Request, outcome: Outcome) -> None:
+        if isinstance(outcome, Failure):
+            self._end(outcome.cause, outcome.why)
+        elif outcome.code < 200:
+            self._on_provisional(invite, outcome)
+        elif outcome.code < 300:
+            self._on_success(invite, outcome)
+        elif self._state == "inviting" and self._timer.lengthens_for(outcome):
+            self._request(self._build_invite, self._on_outcome)
+        else:
+            self._end("refused" if self._state == "inviting" else "hung_up", response=outcome)
+
+    def _branch_of(self, invite: Request, response: Response) -> _Branch:
+        tag = messages.tag_of(response, "To")
+        branch = self._branches.get(tag) or _Branch(Dialog.as_caller(invite, response, self._flow))
+        if len(self._branches) < _MAX_BRANCHES:
+            self._branches[tag] = branch
+        return branch
+
+    def _on_provisional(self, invite: Request, response: Response) -> None:
+        if not self._has_rung:
+            self._has_rung = True
+            self._emit(Ringing(self.id))
+        if not self._can_cancel:  # RFC 3261, 9.1: a CANCEL waits for a provisional response
+            self._can_cancel = True
+            if self._state == "closing":
+                self._cancel()
+        if response.code == 100:
+            return
+        branch, number = self._branch_of(invite, response), messages.number_in(response.headers.get("RSeq"))
+        if number is not None and messages.lists(response, "Require", "100rel"):  # RFC 3262, section 4
+            if branch.last_reliable not in (None, number - 1):
+                return
+            if branch.last_reliable is None:  # an earlier 180 may have had no route or Contact
+                branch.dialog.confirm(response)
+            branch.last_reliable = number
+            headers = [("RAck", f"{number} {invite.cseq.sequence} INVITE")]
+            self._send("PRACK", lambda *_: None, headers, dialog=branch.dialog)
+        branch.answer = messages.sdp_in(response) or branch.answer
+
+    def _on_success(self, invite: Request, response: Response) -> None:
+        branch = self._branch_of(invite, response)
+        is_repeat, branch.has_answered = branch.has_answered, True
+        is_first = self._dialog is None and not self.has_ended
+        if not is_repeat:
+            branch.dialog.confirm(response)
+        if is_first:
+            self._dialog = branch.dialog
+        self._acknowledge(branch.dialog, invite)
+        if is_repeat:
+            return
+        if not is_first:
+            self._send("BYE", lambda *_: None, dialog=branch.dialog)
+        elif self._state == "closing":
+            self._send_bye()
+        else:
+            self._learn_from(response)
+            self._timer.on_success(response)
+            if not branch.was_updated:
+                self._take_answer(messages.sdp_in(response) or branch.answer)
+            if not self.has_ended:
+                self._begin(messages.address_seen_by(response))
+        while self._overtaking:
+            self.on_request(*self._overtaking.pop(min(self._overtaking)))
+
+    def on_request(self, request: Request, source: Hop) -> None:
+        early = self._branches.get(messages.tag_of(request, "From"))
+        if self._dialog or self.has_ended or messages.tag_of(request, "To") != self._tag:
+            super().on_request(request, source)
+        elif early and request.method == "UPDATE":  # RFC 3311
+            before = self._media.agreed
+            self._on_change(early.dialog, request, source)
+            early.was_updated |= self._media.agreed is not before
+        elif early and request.method in ("INFO", "NOTIFY", "OPTIONS"):
+            self._respond(request, source, 200)
+        elif len(self._overtaking) < _MAX_OVERTAKING:
+            self._overtaking[request.cseq.sequence] = request, source
+
+    def _cancel(self) -> None:
+        cancel = messages.request_in_transaction("CANCEL", self._invite, self._invite.headers["To"])
+        self._transactions.send_request(cancel, self._flow, lambda _: None)

@@ -1,0 +1,72 @@
+"""What calls and registrations share: a Call-ID, a ladder, and requests that meet a challenge."""
+
+from collections.abc import Callable
+
+from sipmessage import Request, Response
+
+from simulator.transports.sip.digest import Authoriser
+from simulator.transports.sip.events import Cause, Ended, Event
+from simulator.transports.sip.hops import Hop
+from simulator.transports.sip.ladder import Ladder
+from simulator.transports.sip.messages import KEEP_ALIVE, Account
+from simulator.transports.sip.transactions import Outcome, Repeating, Transactions
+
+_KEEP_ALIVE_S = 15  # many NATs forget a UDP path after 30 s, and the agent's BYE would then be lost
+
+
+class Usage:
+    """It produces exactly one `Ended`."""
+
+    def __init__(
+        self, transactions: Transactions, emit: Callable[[Event], None], call_id: str, flow: Hop, account: Account
+    ) -> None:
+        self.id = call_id
+        self.ladder = Ladder()
+        self.has_ended = False
+        self._transactions = transactions
+        self._emit = emit
+        self._flow = flow
+        self._account = account
+        transactions.after(_KEEP_ALIVE_S, self._keep_alive)
+
+    @property
+    def hop(self) -> Hop:
+        return self._flow
+
+    def on_unreachable(self, hop: Hop, why: str) -> None:
+        pass
+
+    def _request(
+        self,
+        build: Callable[[], tuple[Request, Hop]],
+        on_outcome: Callable[[Request, Outcome], None],
+        authoriser: Authoriser | None = None,
+    ) -> None:
+        """`build` is called again for each challenge that we can meet."""
+        authoriser = authoriser or Authoriser(self._account.login)
+        request, hop = build()
+        authoriser.sign(request)
+
+        def on_any(outcome: Outcome) -> None:
+            if isinstance(outcome, Response) and self._is_wanted(request) and authoriser.takes_up(outcome):
+                self._request(build, on_outcome, authoriser)
+            else:
+                on_outcome(request, outcome)
+
+        self._on_sent(request, self._transactions.send_request(request, hop, on_any))
+
+    def _is_wanted(self, request: Request) -> bool:
+        return True
+
+    def _on_sent(self, request: Request, sending: Repeating) -> None:
+        pass
+
+    def _keep_alive(self) -> None:
+        if not self.has_ended:
+            self._transactions.outbox.append((KEEP_ALIVE, self.hop))
+            self._transactions.after(_KEEP_ALIVE_S, self._keep_alive)
+
+    def _end(self, cause: Cause, why: str = "", response: Response | None = None) -> None:
+        if not self.has_ended:
+            self.has_ended = True
+            self._emit(Ended(self.id, cause, why, response))

@@ -1,0 +1,146 @@
+"""What each case works with: ports, programs, and one Runner that places every case's calls."""
+
+import asyncio
+import inspect
+import itertools
+import json
+import socket
+import subprocess
+from contextlib import AsyncExitStack, ExitStack
+
+import psutil
+import trustme
+
+from simulator.runs.plan import RunOptions, plan_run
+from simulator.spec.config import load_config
+from simulator.spec.document import Document
+from simulator.spec.library import Loaded
+from tests.support.live import background
+from tests.support.virtual import scenario_of
+
+CASES = {}
+LINE = {"say": "Good morning.", "reply": False}
+
+_ports = itertools.count(30_000, 4)  # above those of other tests, and below those that the system hands out
+
+
+def case(*variants):
+    """Registers `async def check(lab, *variant)`, once for each variant."""
+
+    def register(check):
+        for variant in variants or [()]:
+            arguments = variant if isinstance(variant, tuple) else (variant,)
+            CASES["-".join([check.__name__, *map(str, arguments)])] = check, arguments
+        return check
+
+    return register
+
+
+class RanLate(Exception):
+    """The machine was too busy, which is no fault of SIP's."""
+
+
+class Shared:
+    def __init__(self, runner, folder):
+        self.runner, self.prepared, self.numbers = runner, {}, itertools.count(1)
+        authority = trustme.CA()
+        self.ca_file, self.cert_file = str(folder / "ca.pem"), str(folder / "cert.pem")
+        authority.cert_pem.write_to_path(self.ca_file)
+        authority.issue_cert("localhost", "127.0.0.1").private_key_and_cert_chain_pem.write_to_path(self.cert_file)
+
+
+class Lab(AsyncExitStack):
+    def __init__(self, shared, folder):
+        super().__init__()
+        folder.mkdir()
+        self.shared, self.folder = shared, folder
+
+    def on_leaving(self, action):
+        (self.push_async_callback if inspect.iscoroutinefunction(action) else self.callback)(action)
+
+    def port(self):
+        """The next three are free too."""
+        while True:
+            port = next(_ports)
+            with socket.socket(type=socket.SOCK_DGRAM) as udp, socket.socket() as tcp:
+                try:
+                    udp.bind(("", port))
+                    tcp.bind(("", port))
+                except OSError:
+                    continue
+                return port
+
+    async def start(self, command, name, port=None):
+        """Returns once it has opened that port."""
+        running = ExitStack()
+        process = running.enter_context(background(command, self.folder / f"{name}.log", cwd=self.folder))
+        self.push_async_callback(asyncio.to_thread, running.close)
+        if port:
+            await self.until(lambda: process.poll() is not None or _has_open(process, port))
+            assert not process.poll(), self.log(name)
+        return process
+
+    def log(self, name):
+        return (self.folder / f"{name}.log").read_text(errors="replace")
+
+    async def until(self, condition, seconds=40):
+        async with asyncio.timeout(seconds):
+            while not (result := condition()):
+                await asyncio.sleep(0.1)
+        return result
+
+    async def succeeds(self, process):
+        await self.until(lambda: process.poll() is not None)
+        assert process.returncode == 0, [file.read_text()[-1500:] for file in self.folder.glob("*errors.log")]
+
+    async def prepare(self, target, steps=(LINE,), hooks=None, **options):
+        """The target is read from a config file, as a user's would be."""
+        (self.folder / "ringtest.yaml").write_text(json.dumps({"targets": {"t": target}, "hooks": hooks or {}}))
+        target = load_config(self.folder / "ringtest.yaml").named_target("t")
+        scenario = scenario_of(list(steps), **{"greeting": "none", "turn_gap": "600ms"} | options)
+        plan = plan_run("t", [Loaded(scenario, Document({}))], RunOptions(transcribe=False), Document({}))
+        key, shared = (scenario.model_dump_json(), *target.line_rates), self.shared
+        if key not in shared.prepared:
+            shared.prepared[key] = asyncio.create_task(shared.runner.prepare(plan, scenario, target))
+        return target, plan, await shared.prepared[key]
+
+    async def call(self, target, steps=(LINE,), *, stop=None, on_progress=lambda step: None, **options):
+        target, plan, prepared = await self.prepare(target, steps, **options)
+        call, runner = plan.call(0, next(self.shared.numbers)), self.shared.runner
+        stop = stop or asyncio.get_running_loop().create_future()
+        tape = await runner.place(call, prepared.scripts, target, self.folder, stop, on_progress)
+        result = await runner.score(call, tape, prepared.rules, self.folder)
+        if "ringtest itself ran" in messages_of(result):
+            raise RanLate(messages_of(result))
+        return result
+
+    def ladder(self, result):
+        return (self.folder / "calls" / result.id / "sip.txt").read_text()
+
+
+def messages_of(result):
+    return " ".join(finding.message for finding in result.findings)
+
+
+def rungs_of(result):
+    """As "> INVITE" and "< 200", less the 100s and any repeats."""
+    rungs = [f"{'>' if rung.sent else '<'} {rung.message.split()[0]}" for rung in result.sip_ladder]
+    return [rung for rung, _ in itertools.groupby(rung for rung in rungs if rung != "< 100")]
+
+
+def notes_of(result, kind):
+    return [event.text for event in result.line_events if event.kind == kind]
+
+
+def assert_ended(result, end_reason, words=""):
+    assert result.end_reason == end_reason, (messages_of(result), rungs_of(result))
+    assert words in messages_of(result)
+    if end_reason not in ("caller_hung_up", "agent_hung_up", "transferred", "cancelled"):
+        assert (result.verdict, [finding.blame == "agent" for finding in result.findings]) == ("error", [False])
+
+
+def _has_open(process: subprocess.Popen, port):
+    try:
+        return any(each.laddr.port == port for each in psutil.Process(process.pid).net_connections("inet"))
+    except psutil.Error:
+        return False

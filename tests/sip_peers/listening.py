@@ -1,0 +1,91 @@
+"""SIPp as an agent that calls out."""
+
+import asyncio
+import json
+
+from aiohttp import web
+from standardwebhooks import Webhook
+
+from tests.sip_peers import sipp
+from tests.sip_peers.lab import assert_ended, case, messages_of, rungs_of
+from tests.sip_peers.with_sipp import assert_echoed
+from tests.support.live import SECRET
+
+
+async def serve(lab, handler):
+    """Returns its URL."""
+    runner, port = web.ServerRunner(web.Server(handler, access_log=None), shutdown_timeout=1), lab.port()
+    await runner.setup()
+    await web.TCPSite(runner, "127.0.0.1", port).start()
+    lab.on_leaving(runner.cleanup)
+    return f"http://127.0.0.1:{port}"
+
+
+@case(("udp", "offer"), ("tcp", "no-offer"))
+async def triggered_calls(lab, transport, offer):
+    """Two at once, with a hook that returns only when its call is over."""
+    port, posted, agents = lab.port(), [], []
+
+    async def hook(request):
+        posted.append(Webhook(SECRET).verify(await request.read(), dict(request.headers)))
+        ours = f"X-Ringtest-Call: {posted[-1]['data']['call_id']}"
+        steps = sipp.calls_out(f"qa@127.0.0.1:{port}", ours, offer=offer == "offer")
+        process, _ = await sipp.start(lab, *steps, transport=transport, options=("-rtp_echo", f"127.0.0.1:{port}"))
+        agents.append(process)
+        await lab.until(lambda: process.poll() is not None)
+        return web.Response()
+
+    hooks = {"start": {"url": await serve(lab, hook), "secret": SECRET}}
+    target = {"listen": f"sip:qa@127.0.0.1:{port}", "trigger": "start"}
+    results = await asyncio.gather(lab.call(target, hooks=hooks), lab.call(target, hooks=hooks))
+    for result, process in zip(results, agents, strict=True):
+        await lab.succeeds(process)
+        assert_ended(result, "caller_hung_up")
+        assert_echoed(lab, result)
+        assert rungs_of(result) == ["< INVITE", "> 180", "> 200", "< ACK", "> BYE", "< 200"]
+    assert (posted[0]["type"], posted[0]["data"]["sip_uri"]) == ("call.trigger", target["listen"])
+
+
+@case("hook-fails", "no-call", "stranger", "earlier-trigger", "port-taken")
+async def no_call_to_measure(lab, why):
+    port = lab.port()
+
+    async def hook(request):
+        if why in ("stranger", "earlier-trigger"):
+            (invite, *_) = sipp.calls_out(f"qa@127.0.0.1:{port}", headers=["X-Ringtest-Call: another"])
+            ringing = [sipp.expect(180, options='optional="true"'), sipp.expect(403 if why == "stranger" else 486)]
+            await lab.succeeds((await sipp.start(lab, invite, *ringing, options=(f"127.0.0.1:{port}",)))[0])
+        return web.json_response(
+            {"error": f"no such key: {request.query['key']}"}, status=500 if why == "hook-fails" else 200
+        )
+
+    hooks = {"start": {"url": f"{await serve(lab, hook)}/?key=hush-hook"}}
+    if why == "port-taken":
+        await sipp.start(lab, sipp.answered(), port=port)
+    target = {"listen": f"sip:127.0.0.1:{port}", "trigger": "start", "ring_timeout": "1s"}
+    result = await lab.call(target | {"accept_from": "192.0.2.0/24" if why == "stranger" else "127.0.0.1"}, hooks=hooks)
+    expected = {
+        "hook-fails": ("rejected", "The trigger hook got HTTP 500. It said: no such key: ***"),
+        "stranger": ("no_answer", '"accept_from" does not list it'),
+        "port-taken": ("simulator_error", "Address already in use"),
+    }
+    assert_ended(result, *expected.get(why, ("no_answer", "No call came")))
+    assert "hush" not in messages_of(result)
+
+
+@case()
+async def retell_registers_its_call(lab):
+    """Its API is a mock, which proves our side alone."""
+    asked = []
+
+    async def api(request):
+        asked.append((request.path, request.headers["Authorization"], json.loads(await request.read())))
+        return web.json_response({"call_id": "call_77"}, status=201)
+
+    process, url = await sipp.start(lab, sipp.answered("INVITE sip:call_77@127"), sipp.hung_up(), transport="tcp")
+    target = {"url": "retell-sip:agent_1", "api_key": "hush-key", "variables": {"name": "Ada"}}
+    result = await lab.call(target | {"base_url": await serve(lab, api), "server": url.partition("@")[2]})
+    await lab.succeeds(process)
+    assert_ended(result, "caller_hung_up")
+    body = {"agent_id": "agent_1", "retell_llm_dynamic_variables": {"name": "Ada"}}
+    assert asked == [("/v2/register-phone-call", "Bearer hush-key", body)]
