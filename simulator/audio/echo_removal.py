@@ -31,9 +31,11 @@ class LineEcho:
     remains: Power  # the most that may be left of it
 
 
-def remove_echo(heard: Signal, sent: Signal, rate: int) -> tuple[Signal, LineEcho | None]:
+def remove_echo(
+    heard: Signal, sent: Signal, rate: int, *, sent_is_ours: bool = False
+) -> tuple[Signal, LineEcho | None]:
     piece = samples_in(_PIECE_MS, rate)
-    delays = _delays(heard, sent, piece, rate)
+    delays = _delays(heard, sent, piece, rate, sent_is_ours)
     if not delays or len(heard) < 2 * piece:
         return heard, None
     known = np.array(list(delays))
@@ -51,7 +53,7 @@ def remove_echo(heard: Signal, sent: Signal, rate: int) -> tuple[Signal, LineEch
     return rest, LineEcho(int(np.median(list(delays.values()))), decibels(gain), reach * gain, reach * left * 3)
 
 
-def _delays(heard: Signal, sent: Signal, piece: Samples, rate: int) -> dict[Samples, Samples]:
+def _delays(heard: Signal, sent: Signal, piece: Samples, rate: int, sent_is_ours: bool) -> dict[Samples, Samples]:
     """The echo's delay in each piece that shows one, by the phase transform (GCC-PHAT)."""
     latest, earliest = samples_in(MAX_ECHO_DELAY_MS, rate), samples_in(_EARLIEST_MS, rate)
     size = 1 << (piece + latest + earliest).bit_length()
@@ -68,7 +70,7 @@ def _delays(heard: Signal, sent: Signal, piece: Samples, rate: int) -> dict[Samp
         nearby = correlation[max(0, best - piece // 4) : best + piece // 4]
         peak = float(correlation[best] / np.sqrt(np.mean(nearby**2) + 1e-20))
         original = source[best : best + piece]
-        is_the_copy = latest - best > 10 * earliest or original @ original > here @ here
+        is_the_copy = sent_is_ours or latest - best > 10 * earliest or original @ original > here @ here
         if peak > _SURE_PEAK and is_the_copy:  # with no delay, only the level says which of the two is the echo
             found[start] = latest - best, peak
     delays = np.array([delay for delay, _ in found.values()])

@@ -164,7 +164,7 @@ def _unheard_replies(talk: Conversation) -> Iterator[Finding]:
 
 
 def line_trouble(talk: Conversation) -> Iterator[Finding]:
-    if talk.tape.is_simulated and talk.tape.audio_until is None:
+    if talk.tape.is_simulated and talk.tape.audio_until is None and talk.tape.length > talk.tape.rate:
         advice = (
             talk.tape.line_report.silence_advice
             or "Unless the agent is mute, check for a NAT or a firewall in its way."

@@ -45,7 +45,7 @@ def score_folder(folder: Path, tape: Tape, rules: Rules) -> Score:
 
 
 def hear(tape: Tape, caller: Signal, agent: Signal) -> Conversation:
-    agent, echo = remove_echo(agent, caller, tape.rate)
+    agent, echo = remove_echo(agent, caller, tape.rate, sent_is_ours=tape.is_simulated)
     is_whole = tape.ending.is_the_agents
     phrases = find_phrases(agent, tape.rate, tape.holes, echo, is_whole=is_whole, is_opus=tape.is_opus)
     return Conversation(tape, Floor(tape.rate, phrases), caller, concealed(agent, tape.rate, tape.holes), echo)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from simulator.agent.settings import REPLIES
+from tests.support.line import Trouble
 from tests.support.sound import read_wav
 from tests.support.virtual import BACKCHANNEL, INTERRUPT, SAY, behaviour_of, place_call
 
@@ -71,3 +72,10 @@ def test_an_interrupt_that_did_not_land_is_still_owed_a_reply(tmp_path):
     agent._replies = iter([agent.speeches.replies[0], np.zeros(1, np.int16)])
     call = place_call(tmp_path, [SAY, INTERRUPT | {"after": "3s"}], agent)
     assert (call.outcomes[1], call.values("answered"), call.score.verdict) == ("not_landed", [1, 0], "fail")
+
+
+@pytest.mark.parametrize("echo_ms", [0, 20])
+def test_a_line_that_only_returns_our_voice_is_no_agent(tmp_path, echo_ms):
+    mute, loop = behaviour_of(faults=["no-greeting", "never-replies"]), Trouble(echo_db=0, echo_ms=echo_ms)
+    call = place_call(tmp_path, [{"say": "Good morning.", "reply": False}], mute, trouble=loop)
+    assert (call.score.verdict, call.score.agent_speech) == ("inconclusive", [])
