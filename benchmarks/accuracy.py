@@ -23,8 +23,9 @@ def one_call(index: int, seed: int) -> tuple[str, bool, list[bool], dict[str, li
         return trial.call.score.verdict, trial.is_wrong, trial.cue_tries, trial.errors_ms
 
 
-def simulated_calls(seeds: range) -> bool:
-    jobs = [(index, seed) for index in range(len(CONDITIONS)) for seed in seeds]
+def simulated_calls(seeds: range, only: str) -> bool:
+    rows = {index: condition for index, condition in enumerate(CONDITIONS) if only in condition.name}
+    jobs = [(index, seed) for index in rows for seed in seeds]
     verdicts: dict[int, Counter[str]] = defaultdict(Counter)
     tries: dict[int, list[bool]] = defaultdict(list)
     errors: dict[tuple[str, str], list[float]] = defaultdict(list)
@@ -38,7 +39,7 @@ def simulated_calls(seeds: range) -> bool:
             for edge, values in found.items() if CONDITIONS[index].line else ():
                 errors[CONDITIONS[index].line, edge] += values
     print("| The agent or the line | Should | pass | fail | inconclusive | Cues measured |\n|---|---|---|---|---|---|")
-    for index, condition in enumerate(CONDITIONS):
+    for index, condition in rows.items():
         counts = " | ".join(str(verdicts[index][verdict]) for verdict in ("pass", "fail", "inconclusive"))
         measured = f"{sum(tries[index])} of {len(tries[index])}" if tries[index] else ""
         print(f"| {condition.name} | {condition.verdict} | {counts} | {measured} |")
@@ -76,9 +77,12 @@ def show_errors(errors: dict[tuple[str, str], list[float]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=8, help="calls for each condition")
-    parser.add_argument("--first-seed", type=int, default=3000, help="the lower ones were used in tuning")
+    parser.add_argument("--first-seed", type=int, default=4000, help="the lower ones were used in tuning")
+    parser.add_argument("--only", default="", help="the conditions with this in their name, and nothing else")
     options = parser.parse_args()
-    is_right = simulated_calls(range(options.first_seed, options.first_seed + options.seeds))
+    is_right = simulated_calls(range(options.first_seed, options.first_seed + options.seeds), options.only)
+    if options.only:
+        sys.exit(0 if is_right else 1)
     is_right &= virtual_hour()
     if folder := os.environ.get("RINGTEST_RECORDINGS"):
         is_right &= real_recordings(Path(folder))

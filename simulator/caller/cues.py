@@ -8,7 +8,7 @@ A natural ending that closes the turn proves nothing either way.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from simulator.audio.floor import BREATH_MS, Floor
 from simulator.audio.phrase import Phrase
@@ -24,14 +24,18 @@ _PLAINLY_NATURAL, _LIKELY_NATURAL = 0.1, 0.25  # chances of a stop
 _USUAL_PAUSE_SHARE = 0.85
 
 
+class Pause(NamedTuple):
+    start: Samples
+    is_its_own: bool  # the agent makes such pauses anyway
+
+
 @dataclass(frozen=True)
 class Reaction:
     outcome: Literal["yielded", "held", "unclear", "not_landed"]
     stop: Samples | None = None  # the agent's last audible sample, if it stopped
     resumed: Samples | None = None
     hangs_on: Phrase | None = None  # whose ending decided the outcome, and is not sure
-    # Of a hold against a murmur or a sound: for each pause in the window, whether the agent makes such anyway.
-    pauses_were_its_own: tuple[bool, ...] = ()
+    pauses: tuple[Pause, ...] = ()  # in the window of a hold against a murmur or a sound
 
     @property
     def is_sure(self) -> bool:
@@ -54,9 +58,9 @@ def judge_cue(deed: Deed, next_turn: Samples, floor: Floor, deeds: Sequence[Deed
         if isinstance(verdict, Reaction):
             return verdict
         if not action.takes_turn and verdict.start - phrase.end >= floor.samples(BREATH_MS):
-            pauses.append(_is_its_own_pause(phrase, verdict, action.turn_gap, floor, deeds))
+            pauses.append(Pause(phrase.end, _is_its_own_pause(phrase, verdict, action.turn_gap, floor, deeds)))
         phrase = verdict
-    return Reaction("held", pauses_were_its_own=tuple(pauses))
+    return Reaction("held", pauses=tuple(pauses))
 
 
 def _spoken_over(moment: Samples, floor: Floor) -> Phrase | None:

@@ -13,6 +13,8 @@ from simulator.scoring.records import Outcome
 
 COLLISION_MS = 400  # an agent that starts this soon after us had decided to speak before it could hear us
 
+_SAME_DELAY_MS = 100
+
 
 @dataclass(frozen=True)
 class Exchange:
@@ -70,18 +72,28 @@ def exchanges_of(tape: Tape, floor: Floor, keys: Sequence[Press]) -> list[Exchan
         exchanges.append(_with_signal(_exchange(Exchange(deed, next_turn), tape, floor), tape, keys))
         if deed.span and deed.action.takes_turn:
             next_turn = deed.span.start
-    return _without_doubtful_holds(exchanges[::-1])
+    return _without_doubtful_holds(exchanges[::-1], floor)
 
 
-def _without_doubtful_holds(exchanges: list[Exchange]) -> list[Exchange]:
-    """A stop can pass for a pause. The more of a cue's other tries silenced the agent too, the less that is chance."""
-    tries = [(each, each.reaction) for each in exchanges if each.reaction]
-    fell_silent = [each for each, found in tries if found.hangs_on or False in found.pauses_were_its_own]
+def _without_doubtful_holds(exchanges: list[Exchange], floor: Floor) -> list[Exchange]:
+    """A stop can pass for a pause. The more of a cue's other tries silenced the agent too, the less that is chance.
+
+    One is enough if it did so after the same delay.
+    """
+    delays: dict[Exchange, Samples] = {}
+    for each in exchanges:
+        if found := each.reaction:
+            odd = [pause.start for pause in found.pauses if not pause.is_its_own]
+            if silent_at := found.hangs_on.end if found.hangs_on else next(iter(odd), None):
+                delays[each] = silent_at - each.line.start
 
     def is_doubtful(hold: Exchange) -> bool:
-        others = sum(each.action.step == hold.action.step and each is not hold for each in fell_silent)
-        pauses = hold.reaction.pauses_were_its_own if hold.reaction else ()
-        return any(others >= (2 if is_its_own else 1) for is_its_own in pauses)
+        others = [delay for each, delay in delays.items() if each.action.step == hold.action.step and each is not hold]
+        return any(
+            len(others) >= (2 if pause.is_its_own else 1)
+            or any(abs(pause.start - hold.line.start - delay) < floor.samples(_SAME_DELAY_MS) for delay in others)
+            for pause in (hold.reaction.pauses if hold.reaction else ())
+        )
 
     return [replace(each, reaction=Reaction("unclear")) if is_doubtful(each) else each for each in exchanges]
 

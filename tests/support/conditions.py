@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from simulator.audio.files import read_recording
-from tests.support.line import OPUS_DELAY_MS, Trouble
+from tests.support.line import Trouble
 from tests.support.sound import first_sound_ms
 from tests.support.virtual import SAY, Call, behaviour_of, place_call
 
@@ -47,19 +47,15 @@ def _faulty(name, fault, steps, **options):
 
 
 _OFFICE = Trouble(background="office-ambience")
-_OPUS = Trouble(opus=True)
+_OPUS, _G722 = Trouble(opus=True), Trouble(g722=True)
+_STOPS_AND_RESUMES = {"faults": ["stops-for-anything", "comes-back"], "stop_ms": 300, "comes_back_ms": 510}
 CONDITIONS = (
     Condition("healthy", line="clean"),
     Condition("healthy, stops in 300 ms", steps="say interrupt say", agent={"stop_ms": 300}, line="clean"),
     Condition("healthy, a few late packets of ours", busy_ms=12),
     Condition("healthy, our machine freezes", "inconclusive", busy_ms=150),
     _faulty("hangs up after its greeting", "hangs-up-early", "say say"),
-    Condition(
-        'stops for "yeah", resumes 510 ms later',
-        "fail",
-        "say backchannel",
-        {"faults": ["stops-for-anything", "comes-back"], "stop_ms": 300, "comes_back_ms": 510},
-    ),
+    Condition('stops for "yeah", resumes 510 ms later', "fail", "say backchannel", _STOPS_AND_RESUMES),
     _faulty("pauses 400 ms, then talks on over the caller", "comes-back", "say interrupt", agent={"stop_ms": 300}),
     _faulty("ignores the interrupt", "ignores-interrupts", "say interrupt"),
     Condition("hiss at -50 dBFS", trouble=Trouble(hiss_db=-50), line="hiss"),
@@ -86,13 +82,7 @@ CONDITIONS = (
         ends_after_the_cue=True,
     ),
     Condition("Opus", trouble=_OPUS, line="Opus"),
-    Condition(
-        'Opus, and stops for "yeah"',
-        "fail",
-        "say backchannel",
-        {"faults": ["stops-for-anything", "comes-back"], "stop_ms": 300, "comes_back_ms": 510},
-        _OPUS,
-    ),
+    Condition('Opus, and stops for "yeah"', "fail", "say backchannel", _STOPS_AND_RESUMES, _OPUS),
     _faulty(
         "Opus, 1.2 s pauses, and ignores the interrupt",
         "ignores-interrupts",
@@ -100,12 +90,16 @@ CONDITIONS = (
         pause="1.2s",
         trouble=_OPUS,
     ),
+    Condition("G.722", trouble=_G722, line="G.722"),
+    Condition('G.722, and stops for "yeah"', "fail", "say backchannel", _STOPS_AND_RESUMES, _G722),
 )
 
 # The most that each figure of the error may be, by line and edge.
 TARGETS_MS = {
     **{("clean", edge): {"median": 3, "p95": 15} for edge in ("onset", "cut")},
-    **{(line, edge): {"median": 10} for line in ("hiss", "echo", "stall", "Opus") for edge in ("onset", "cut")},
+    **{
+        (line, edge): {"median": 10} for line in ("hiss", "echo", "stall", "Opus", "G.722") for edge in ("onset", "cut")
+    },
     ("ambience", "onset"): {"p95": 80},
     ("ambience", "cut"): {"p95": 20},
 }
@@ -131,7 +125,7 @@ class Trial:
     def errors_ms(self):
         """Of each latency, against the agent's own account of its audio."""
         call, errors = self.call, {"onset": [], "cut": []}
-        late_ms = OPUS_DELAY_MS * self.condition.trouble.opus
+        late_ms = self.condition.trouble.codec_delay_ms
         turns = list(zip(call.agent.turns, (start_ms + late_ms for start_ms, _ in call.true_turns_ms), strict=True))
         true_ms = {
             "onset": [start_ms for _, start_ms in turns],
@@ -158,7 +152,7 @@ def _last_audible_ms(speech, rate):
 
 def try_condition(condition, seed, folder):
     chance = random.Random(f"{condition.name} {seed}")
-    rate = 8000 if condition.needs_rtp or (seed % 2 == 0 and not condition.trouble.opus) else 16_000
+    rate = 8000 if condition.needs_rtp or (seed % 2 == 0 and not condition.trouble.codec_delay_ms) else 16_000
     replies = chance.sample(SHORT_REPLIES if condition.ends_after_the_cue else REPLIES, 3)
     if condition.pause:
         replies = [f" [pause {condition.pause}] ".join(chance.sample(SHORT_REPLIES + REPLIES, 3)) for _ in range(3)]

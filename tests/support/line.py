@@ -8,14 +8,13 @@ import numpy as np
 
 from simulator.audio.files import packaged_file, read_mono
 from simulator.audio.g711 import PCMU
-from simulator.audio.g722 import G722Decoder, G722Encoder
+from simulator.audio.g722 import FILTER_DELAY, G722Decoder, G722Encoder
 from simulator.audio.opus import LOOK_AHEAD_MS, OpusDecoder, OpusEncoder
 from simulator.audio.samples import to_pcm, to_signal
 from simulator.transports.rtp.formats import AUDIO_FORMATS, KEY_FORMATS
 from simulator.transports.rtp.inbound import Inbound
 
 AGENT_SPEECH_DB = -22
-OPUS_DELAY_MS = LOOK_AHEAD_MS + 1  # with the resampler's
 
 
 @dataclass(frozen=True)
@@ -36,6 +35,10 @@ class Trouble:
     jump_ms: float = 5000
     opus: bool = False  # at 16 kHz
     g722: bool = False  # the same
+
+    @property
+    def codec_delay_ms(self):
+        return (LOOK_AHEAD_MS + 1) * self.opus + 2 * FILTER_DELAY / 16 * self.g722  # Opus's has the resampler's
 
 
 @cache
