@@ -75,12 +75,14 @@ class Packets:
     received: int = 0
     lost: int = 0
     reordered: int = 0
+    longest_gap: int = 0  # in packets
     total_jitter: Samples = 0  # the sum of RFC 3550's |D|, section 6.4.1
 
 
 @dataclass(frozen=True)
 class LineReport:
     doubt: str = ""  # why what was recorded cannot be judged
+    excuse: str = ""  # why a fault may not be the agent's
     silence_advice: str = ""  # for a call in which no audio came
     our_packets_lost: int | None = None  # by the far end's count
     round_trip_ms: float | None = None

@@ -73,6 +73,8 @@ class Bank:
             if call.wire.agent_keys:
                 call.caller.on_agent_keys(call.wire.agent_keys)
             heard[row] = call.wire.playout.track.read(self._heard_until(call) - self._frame, self._frame)
+            if call.wire.is_held:  # music or an announcement is no reply
+                heard[row] = 0
         for edge in self._listener.hear(to_signal(heard)):
             call = self.calls[edge.row]
             moment = max(0, self._heard_until(call) - edge.ago)

@@ -12,6 +12,7 @@ from simulator.engine.masking import mask_credentials
 from simulator.engine.messages import CallOrder, Change, Finished, Progress, Ready, Start, Stop
 from simulator.processes import Child
 from simulator.spec.targets import Target
+from simulator.spec.targets.base import WithHeaders
 from simulator.transports.base import CallFailed, Dialling, Leg, SocketWireSettings, first_of
 from simulator.transports.dialer import Dialer, Needs, needs_of
 from simulator.transports.sip.ladder import Ladder
@@ -91,7 +92,8 @@ class Engine:
 
         There is an order for each of the target's rates.
         """
-        needs, order, ladder = needs_of(target), next(iter(orders.values())), Ladder()
+        needs, order = needs_of(target), next(iter(orders.values()))
+        ladder = Ladder(target.headers if isinstance(target, WithHeaders) else ())
         media = self._media_for(needs)
         if needs.sdk:
             del self._media[needs]

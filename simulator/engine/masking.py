@@ -9,7 +9,7 @@ from simulator.caller.tape import Tape
 _SHORTEST = 4  # such as the value of ?v=1. Anything shorter is no secret, and is in every other sentence.
 _SHORTEST_INSIDE_A_WORD = 8
 _MAX_DETAIL_CHARACTERS, _MAX_NOTE_CHARACTERS, _MAX_SIP_CHARACTERS = 600, 2000, 8000
-_ISSUED_TOKEN = r"eyJ[\w-]{8,}\.[\w.-]*"  # a JWT, such as one that a server has refreshed
+_ISSUED_TOKEN = r"(?<![\w-])eyJ[\w-]{8,}\.[\w.-]*"  # a JWT, such as one that a server has refreshed
 
 
 def mask_credentials(tape: Tape, credentials: Iterable[str]) -> Tape:
@@ -25,6 +25,10 @@ def mask_credentials(tape: Tape, credentials: Iterable[str]) -> Tape:
 
     # Shortened only now, since half a key would no longer be found.
     tape.ending = replace(tape.ending, detail=masked(tape.ending.detail)[:_MAX_DETAIL_CHARACTERS])
+    if to := tape.ending.transferred_to:  # its user and host stay whole, since a check compares them
+        place = re.match(r"(?:[^@]*@)?[^;]*", to)
+        kept = place[0] if place else ""
+        tape.ending = replace(tape.ending, transferred_to=(kept + masked(to[len(kept) :]))[:_MAX_DETAIL_CHARACTERS])
     tape.notes = [(at, note._replace(text=masked(note.text)[:_MAX_NOTE_CHARACTERS])) for at, note in tape.notes]
     tape.sip_messages = [replace(each, text=masked(each.text)[:_MAX_SIP_CHARACTERS]) for each in tape.sip_messages]
     return tape

@@ -61,6 +61,14 @@ def spoken_on_hold(talk: Conversation) -> Finding | None:
     return None
 
 
+def excuse_for(fault: Finding, talk: Conversation) -> str:
+    """Why the line, and not the agent, may be the cause of it."""
+    is_an_absence = fault.metric in ("answered", "expectation", "greeting_latency_ms")
+    if is_an_absence and talk.had_sound_on_hold and fault.at_ms < talk.floor.ms(talk.tape.holds[-1].end):
+        return "Sound came while the call was on hold, which is not counted as the agent's, and may have been."
+    return talk.tape.line_report.excuse
+
+
 def _measured_edges(exchange: Exchange) -> Iterator[Samples]:
     if exchange.span and exchange.action.is_cue:
         yield exchange.span.start

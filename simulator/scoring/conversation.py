@@ -24,6 +24,7 @@ class Conversation:
     caller_audio: Signal
     agent_audio: Signal  # less any echo of the caller
     echo: LineEcho | None = None
+    had_sound_on_hold: bool = False  # which was left out
 
     @cached_property
     def exchanges(self) -> list[Exchange]:

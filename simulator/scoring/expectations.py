@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from simulator.audio.phrase import Phrase
-from simulator.audio.samples import Samples, Span
+from simulator.audio.samples import FRAME_MS, Samples, Span
 from simulator.caller.script import Action
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
@@ -14,6 +14,7 @@ from simulator.spec.sip_uri import is_same_destination
 
 _MOST_LOST = 0.1  # of a turn's audio. With more missing, its transcript proves nothing.
 _SHOWN_CHARACTERS = 400
+_SHORTEST_KEY_MS = 60
 
 
 @dataclass(frozen=True)
@@ -97,10 +98,15 @@ def _keys(talk: Conversation, action: Action, scope: Span, wanted: str) -> Check
     if not keys and not talk.tape.is_sip:
         return Check(action, at, None, f"{expected}. No tones came, and this line shows no other keys.")
     message = f"{expected}, and it pressed " + (f'"{keys[:_SHOWN_CHARACTERS]}".' if keys else "none.")
-    tones = [press.span for press in pressed if press not in talk.tape.agent_keys]
-    around = Span(tones[0].start - talk.tape.rate, tones[-1].end + talk.tape.rate) if tones else Span(0, 0)
-    if keys != wanted and any(hole.overlap(around) for hole in talk.tape.holes):
-        return Check(action, at, None, f"{message} Audio was lost among its tones.")
+    tape = talk.tape
+    tones = [press.span for press in pressed if press not in tape.agent_keys]
+    is_split = any(hole.overlap(Span(tone.start - tape.rate // 10, tone.end)) for hole in tape.holes for tone in tones)
+    remaining = iter(wanted)
+    lacks_some = all(key in remaining for key in keys)
+    had_a_gap = any(hole.overlap(scope) >= talk.floor.samples(_SHORTEST_KEY_MS) for hole in tape.holes)
+    had_a_gap |= bool(tape.packets and tape.packets.longest_gap * FRAME_MS >= _SHORTEST_KEY_MS)
+    if keys != wanted and (is_split or (lacks_some and had_a_gap)):
+        return Check(action, at, None, f"{message} But packets were lost that may have held a key.")
     return Check(action, at, keys == wanted, message)
 
 

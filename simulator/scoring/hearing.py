@@ -9,6 +9,7 @@ from pathlib import Path
 from simulator.audio.echo_removal import remove_echo
 from simulator.audio.files import read_recording, resample
 from simulator.audio.floor import Floor
+from simulator.audio.levels import block_power, power_ratio
 from simulator.audio.phrase import Phrase
 from simulator.audio.phrase_finder import concealed, find_phrases
 from simulator.audio.samples import Signal, to_signal
@@ -20,6 +21,8 @@ from simulator.scoring.records import Score
 from simulator.scoring.score import HELD_TO_THE_END, score_call, score_without_audio
 from simulator.spec.errors import InputError
 from simulator.speech.recognition import transcribe
+
+_AUDIBLE_ON_HOLD = power_ratio(-45)
 
 
 @dataclass(frozen=True)
@@ -46,9 +49,16 @@ def score_folder(folder: Path, tape: Tape, rules: Rules) -> Score:
 
 def hear(tape: Tape, caller: Signal, agent: Signal) -> Conversation:
     agent, echo = remove_echo(agent, caller, tape.rate, sent_is_ours=tape.is_simulated)
+    on_hold = [agent[start:end] for start, end in tape.holds if end - start > tape.rate // 10]
+    had_sound_on_hold = any(block_power(sound, tape.rate).max() > _AUDIBLE_ON_HOLD for sound in on_hold if len(sound))
+    agent = agent.copy() if tape.holds else agent
+    for start, end in tape.holds:  # music or an announcement is no reply
+        agent[start:end] = 0
     is_whole = tape.ending.is_the_agents
     phrases = find_phrases(agent, tape.rate, tape.holes, echo, is_whole=is_whole, is_opus=tape.is_opus)
-    return Conversation(tape, Floor(tape.rate, phrases), caller, concealed(agent, tape.rate, tape.holes), echo)
+    return Conversation(
+        tape, Floor(tape.rate, phrases), caller, concealed(agent, tape.rate, tape.holes), echo, had_sound_on_hold
+    )
 
 
 def with_words(talk: Conversation, *, in_full: bool) -> Conversation:

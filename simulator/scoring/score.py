@@ -62,6 +62,12 @@ def score_call(talk: Conversation, waived: Collection[str]) -> Score:
     faults += checks.other_faults(talk)
     if unheard := checks.spoken_on_hold(talk):
         samples, faults, remarks = _before(unheard, samples), _before(unheard, faults), _before(unheard, remarks)
+    if faults and all(excuses := [checks.excuse_for(fault, talk) for fault in faults]):
+        first = faults[0]
+        return scored(
+            "inconclusive",
+            [Finding(blame="network", at_ms=first.at_ms, message=f"{first.message} {excuses[0]}", step=first.step)],
+        )
     findings = [*faults, *remarks, *checks.unmeasured_cues(talk), *checks.line_trouble(talk)]
     if any(fault.metric not in waived for fault in faults):
         return scored("fail", findings, samples)

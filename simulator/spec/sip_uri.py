@@ -15,7 +15,7 @@ _SIP = re.compile(
     r"(?:\[(?P<ipv6>[0-9a-f:.]+)\]|(?P<host>[\w.-]+))(?::(?P<port>[0-9]{1,6}))?(?P<parameters>;[^?]*)?)(?:\?.*)?",
     re.ASCII | re.IGNORECASE,
 )
-_NUMBER = re.compile(r"(?:tel:)?(\+?[0-9().-]*[0-9][0-9().-]*)(?:;.*)?", re.IGNORECASE)
+_NUMBER = re.compile(r"(?:tel:)?(\+?[().-]*+[0-9][0-9().-]*+)(?:;.*)?", re.IGNORECASE)
 _KEPT_PARAMETERS = ("transport", "lr")
 
 

@@ -140,5 +140,6 @@ def test_a_stray_that_was_taken_for_the_agent_spoils_the_call(pcm, is_doubted):
 
 @pytest.mark.parametrize(("first", "ssrc", "is_heard"), [(50, 2, True), (200, 1, True), (200, 2, False)])
 def test_audio_that_moves_with_no_reinvite_is_followed(first, ssrc, is_heard):
-    playout = received(stream("agent", 0, 50, QUIET) + stream("other", first, first + 50, ssrc=ssrc))
-    assert loud_ms(playout) == [(first * 20, first * 20 + 1000)] * is_heard
+    heard = inbound(stream("agent", 0, 50, QUIET) + stream("other", first, first + 50, ssrc=ssrc))
+    assert loud_ms(heard.receiver.playout) == [(first * 20, first * 20 + 1000)] * is_heard
+    assert heard.sources.passed_over == (None if is_heard else "other")

@@ -1,6 +1,7 @@
 """What the user agent sends, and when. tests/virtual/test_sip_damage.py puts whole calls through a bad network."""
 
 import re
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
@@ -226,9 +227,9 @@ def test_a_stream_gives_the_same_messages_wherever_it_is_cut(cuts):
 
 
 def test_a_ladder_keeps_nothing_that_would_let_a_reader_in():
-    ladder = Ladder()
+    ladder = Ladder(["X-Pin"])
     headers = 'Authorization: Digest username="u",\r\n response="hush1"\r\n'
-    headers += "Proxy-Authorization: Bearer hush2\r\nX-Api-Key : hush3"
+    headers += "Proxy-Authorization: Bearer hush2\r\nX-Api-Key : hush3\r\nx-pin: hush8"
     body = "a=crypto:1 S inline:hush4|2^31;inline:hush5\r\nk=clear:hush6\r\n\x1b[2J"
     for _ in range(1000):
         ladder.add(0, True, CALLEE, f"BYE sip:u:hush7@h:5060 SIP/2.0\r\n{headers}\r\n\r\n{body}".encode())
@@ -243,3 +244,42 @@ def test_a_ladder_keeps_nothing_that_would_let_a_reader_in():
 def test_what_is_no_sip_address_is_refused(text):
     with pytest.raises(ValueError, match=r"."):
         read_uri(text)
+
+
+def test_a_request_to_an_address_that_sipmessage_refuses_is_still_read():
+    invite = established().sent[0][1].replace(b"INVITE sip:agent@127.0.0.1:5002", b"INVITE sip:qa#1@ring_test:5070;x=")
+    assert messages.parse_message(invite).uri.user == "qa#1"
+
+
+def test_both_ways_are_kept_open_when_the_contact_is_elsewhere():
+    network = answered_with(("Contact", "<sip:a@127.0.0.7;transport=tcp>"), transport="tcp")
+    network.run(15)
+    assert sorted(hop.host for _, data, hop in network.sent if data == messages.KEEP_ALIVE) == [
+        "127.0.0.1",
+        "127.0.0.7",
+    ]
+
+
+def test_acks_that_do_not_arrive_try_the_other_way_and_the_bye_that_follows_is_no_hang_up():
+    network = Network(far_end=lambda network, message: message.cseq.method == "ACK")
+    network.run(1)
+    network.incoming._account = replace(network.incoming._account, contact="<sip:a@127.0.0.7>")
+    network.incoming.answer(media(6000))
+    network.run(40)
+    assert [hop.host[-1] for _, data, hop in network.sent if data.startswith(b"ACK")][:5] == list("77117")
+    assert network.causes()[0] == ["lost"]
+
+
+@pytest.mark.parametrize(
+    ("reason", "cause"),
+    [
+        ('Q.850;cause=16;text="NORMAL_CLEARING"', "remote_hung_up"),
+        ('SIP;cause=200;text="a, b;cause=408", Q.850 ;text="x"; cause=44', "lost"),
+        ('SIP;cause=604;text="MEDIA_TIMEOUT"', "lost"),
+    ],
+)
+def test_a_bye_that_blames_the_network_is_no_hang_up(reason, cause):
+    network = established()
+    network.incoming._send("BYE", lambda *_: None, [("Reason", reason)])
+    network.run(1)
+    assert network.causes()[0] == [cause]

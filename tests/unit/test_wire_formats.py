@@ -22,6 +22,7 @@ from simulator.transports.rtp.srtp import SUITES, Cipher, MasterKey
 from simulator.transports.sip.leg import RtpSettings
 from simulator.transports.sip.ports import open_media_sockets
 from tests.support.line import inbound_from_agent
+from tests.support.live import wait_for
 from tests.support.sip_network import media
 from tests.support.sound import speech
 
@@ -135,10 +136,10 @@ def far_end():
         yield far
 
 
-def wire_to(offer, signalling_host="127.0.0.1"):
+def wire_to(offer, **settings):
     sockets, ours = open_media_sockets("127.0.0.1"), media(0, ("PCMU", "opus"))
     ours.answer(offer)
-    return RtpSettings(0, ours.agreed, 8000, signalling_host).attach(sockets), ours, sockets[0].getsockname()
+    return RtpSettings(0, ours.agreed, 8000, "127.0.0.1", **settings).attach(sockets), ours, sockets[0].getsockname()
 
 
 def test_a_hold_sends_nothing_and_leaves_no_gap_in_the_numbers(far_end):
@@ -164,3 +165,32 @@ def test_audio_goes_back_to_a_far_end_that_names_its_address_behind_a_nat(far_en
     wire.send(b"ours", 0)
     wire.close()
     assert parse_packet(far_end.recv(2000)).payload == b"ours"
+
+
+def test_srtp_whose_numbers_wrapped_before_the_answer_is_heard(far_end):
+    theirs = media(far_end.getsockname()[1], ("PCMU",), offers_srtp=True)
+    cipher = Cipher(theirs._ours.cryptos[0].key, sends=True)
+    early, late = (cipher.rtp(aiortc.RtpPacket(0, 0, number, 0, 1, bytes(160)).serialize()) for number in (65_500, 20))
+    wire, _, address = wire_to(theirs.offer(), early_packets=(early,))
+    far_end.sendto(late, address)
+    origin_ns = time.monotonic_ns() - S
+    assert wait_for(lambda: wire.receive(origin_ns) or wire.playout.packets.received, 5)
+    wire.close()
+
+
+@pytest.mark.parametrize(("every", "is_excused"), [(1, True), (2, False)])
+def test_loss_that_the_far_end_reports_excuses_it_unless_the_scenario_made_it(far_end, every, is_excused):
+    wire, _, (host, port) = wire_to(media(far_end.getsockname()[1], ("PCMU",)).offer())
+    for frame in range(0, 100, every):
+        wire.send(bytes(160), 160 * frame)
+    about_us = aiortc.RtcpReceiverInfo(parse_packet(far_end.recv(2000)).ssrc, 0, 50, 0, 0, 0, 0)
+    far_end.sendto(bytes(aiortc.RtcpRrPacket(9, [about_us])), (host, port + 1))
+    time.sleep(0.05)
+    wire.close()
+    assert (wire.report.our_packets_lost, bool(wire.report.excuse)) == (50, is_excused)
+
+
+def test_no_audio_from_behind_a_nat_is_not_the_agents_silence():
+    wire, _, _ = wire_to(media(9).offer(), is_behind_nat=True, advice="Set it.")
+    wire.close()
+    assert wire.report.doubt == "No audio arrived at all. Set it."

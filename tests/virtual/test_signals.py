@@ -5,8 +5,9 @@ import pytest
 
 from simulator.audio.dtmf import tones
 from simulator.audio.samples import to_pcm
-from simulator.caller.tape import Ending
-from tests.support.virtual import behaviour_of, place_call
+from simulator.caller.tape import Ending, LineReport
+from tests.support.line import Trouble
+from tests.support.virtual import VirtualWire, behaviour_of, place_call
 
 LINE = {"say": "Good morning."}
 HUMAN = "sip:+15555550123@pbx.example.com:5060;user=phone"
@@ -104,3 +105,31 @@ def test_a_line_that_the_agent_could_not_hear_is_not_held_against_it(tmp_path, t
 def test_a_fault_before_a_hold_still_fails(tmp_path):
     call = call_mute_agent(tmp_path, [LINE | {"timeout": "1s"}, LINE], news={2000: "hold"})
     assert (call.score.verdict, call.values("answered")) == ("fail", [0])
+
+
+def test_what_is_played_on_hold_is_no_reply(tmp_path):
+    """The agent's own reply stands in for an announcement."""
+    call = place_call(tmp_path, [LINE], behaviour_of(faults=["no-greeting"]), greeting="none", news={1200: "hold"})
+    assert (call.score.verdict, call.outcomes, call.score.agent_speech) == ("inconclusive", ["unanswered"], [])
+
+
+@pytest.mark.parametrize(("keys", "verdict"), [("1#", "inconclusive"), ("13#", "fail")])
+def test_a_key_that_the_line_may_have_lost_is_not_held_against_the_agent(tmp_path, keys, verdict):
+    news = {500 + 300 * index: key for index, key in enumerate(keys)}
+    call = call_mute_agent(
+        tmp_path, [{"expect": {"dtmf": "12#"}, "timeout": "3s"}], news=news, trouble=Trouble(loss=0.5)
+    )
+    assert call.score.verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("report", "faults", "verdict"),
+    [
+        (LineReport(excuse="But."), ["never-replies"], "inconclusive"),
+        (LineReport(excuse="But."), [], "pass"),
+        (LineReport(doubt="Unheard."), [], "inconclusive"),
+    ],
+)
+def test_what_the_line_reports_keeps_a_verdict_from_being_wrong(tmp_path, monkeypatch, report, faults, verdict):
+    monkeypatch.setattr(VirtualWire, "report", report)
+    assert place_call(tmp_path, [LINE | {"timeout": "2s"}], behaviour_of(faults=faults)).score.verdict == verdict

@@ -90,6 +90,7 @@ class RtpReceiver:
         """Returns whether the packet is new."""
         if step > 0:
             self._packets.lost += step - 1
+            self._packets.longest_gap = max(self._packets.longest_gap, step - 1)
             self._recent_numbers = (self._recent_numbers << step | 1) & _ALL_CAME
         elif self._recent_numbers >> -step & 1:
             return False

@@ -26,6 +26,7 @@ class SourceFilter:
         self.named: object = None
         self.source: object = None
         self.took_a_stray = False  # the named address spoke up after all
+        self.passed_over: object = None  # it sent a stream while the agent sent nothing
         self._heard_named = self._heard_another = False
         self._last: Arrived | None = None
         self._candidates: dict[object, _Candidate] = {}
@@ -67,6 +68,9 @@ class SourceFilter:
         last, quiet_since = self._last
         # A media server may hand the call to another, and tell nobody.
         takes_over = last.ssrc == packet.ssrc or -self._overlap <= candidate.began - quiet_since <= self._hold
-        if arrival - quiet_since <= self._hold or (self._heard_named and not takes_over):
+        if arrival - quiet_since <= self._hold:
+            return []
+        if self._heard_named and not takes_over:
+            self.passed_over = source if arrival - candidate.began > self._hold else self.passed_over
             return []
         return [each for each in candidate.packets if each[1] > quiet_since]

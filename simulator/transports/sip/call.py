@@ -25,8 +25,8 @@ from simulator.transports.sip.transactions import LIFETIME, Failure, Outcome, Re
 from simulator.transports.sip.usage import Usage
 
 _PROBE_REST_S = 5  # between two checks on a peer that closes every connection
-# Q.850 causes by which a switch says that the network gave up, and not the person: out of order, or a timer.
-_BROKEN_LINE = re.compile(r"(?i)Q\.850\s*;\s*cause\s*=\s*(27|38|41|42|47|102)\b|SIP\s*;\s*cause\s*=\s*(408|5..)\b")
+# Causes by which a switch says that the network gave up, and not the person. 44 is Asterisk's for missing RTP.
+_BROKEN_LINE = {"q.850": {27, 34, 38, 41, 42, 44, 47, 102}, "sip": {408, *range(500, 600)}}
 
 
 class Call(Usage):
@@ -65,9 +65,8 @@ class Call(Usage):
         dialog = self._dialog_of(request)
         if request.method == "BYE" and dialog:  # even after ours, which it may have crossed
             self._respond(request, source, 200)
-            reason = request.headers.get("Reason") or ""
-            is_broken = _BROKEN_LINE.search(reason)
-            self._end("lost" if is_broken else "remote_hung_up", f'ended the call with "{reason}"' if reason else "")
+            trouble = self._trouble_behind(request)
+            self._end("lost" if trouble else "remote_hung_up", trouble)
         elif dialog is None or self.has_ended or request.method in ("CANCEL", "PRACK"):
             self._respond(request, source, 481)
         elif request.cseq.sequence < dialog.remote_sequence:
@@ -101,6 +100,15 @@ class Call(Usage):
         if self._is_up and not self._is_probing:  # a proxy may close a connection and keep the call
             self._is_probing = True
             self._transactions.after(0, lambda: self._send("OPTIONS", self._on_probed))
+
+    def _trouble_behind(self, bye: Request) -> str:
+        for reason in messages.values_of(bye, "Reason"):
+            causes = _BROKEN_LINE.get(reason.partition(";")[0].strip().lower(), set())
+            if messages.number_in(messages.parameter_of(reason, "cause")) in causes or re.search(
+                "(?i)(media|rtp).?timeout", reason
+            ):
+                return f"ended the call with the reason {reason}"
+        return ""
 
     def _dialog_of(self, request: Request) -> Dialog | None:
         tags = messages.tag_of(request, "To"), messages.tag_of(request, "From")

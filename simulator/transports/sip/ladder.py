@@ -2,6 +2,7 @@
 
 import re
 from collections import deque
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from simulator.transports.sip.hops import Hop
@@ -16,7 +17,7 @@ _SECRETS = [
     (r"^((?=[\w-]*?(?:token|secret|password|key|signature|cookie|x-auth))[\w-]++[ \t]*:).*", r"\1 ***"),
     (r"(\binline:)[^\s|;]+", r"\1***"),
     (r"^(k=|a=ice-pwd:|a=key-mgmt:).*", r"\1***"),
-    (r"(\bsips?:[^\s:@<>;\[]++:)[^\s@<>;]++@", r"\1***@"),
+    (r"(\bsips?:[^\s:@<>;\[]{1,200}+:)[^\s@<>;]{1,200}+@", r"\1***@"),
 ]
 
 
@@ -28,7 +29,8 @@ class Step(NamedTuple):
 
 
 class Ladder:
-    def __init__(self) -> None:
+    def __init__(self, secret_headers: Iterable[str] = ()) -> None:
+        self._secret_headers = list(secret_headers)
         self._first: list[tuple[float, bool, Hop, bytes]] = []
         self._last: deque[tuple[float, bool, Hop, bytes]] = deque(maxlen=_KEPT_LAST)
 
@@ -42,11 +44,14 @@ class Ladder:
             self.add(*entry)
 
     def steps(self) -> list[Step]:
-        return [Step(at_s, sent, str(peer), _masked(data)) for at_s, sent, peer, data in (*self._first, *self._last)]
+        return [
+            Step(at_s, sent, str(peer), _masked(data, self._secret_headers))
+            for at_s, sent, peer, data in (*self._first, *self._last)
+        ]
 
 
-def _masked(data: bytes) -> str:
+def _masked(data: bytes, headers: list[str]) -> str:
     text = re.sub(r"\n[ \t]+", " ", data.decode(errors="replace").replace("\r\n", "\n")).strip()
-    for pattern, replacement in _SECRETS:
+    for pattern, replacement in (*_SECRETS, *((f"^({re.escape(name)}:).*", r"\1 ***") for name in headers)):
         text = re.sub(pattern, replacement, text, flags=re.IGNORECASE | re.MULTILINE)
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", text)

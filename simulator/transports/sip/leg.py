@@ -20,6 +20,7 @@ from simulator.transports.sip.ports import MAX_DATAGRAM_BYTES, open_media_socket
 
 _HANG_UP_WAIT_S = 4.0  # four tries of a BYE
 _LEAST_EARLY_PACKETS = 10
+_MAX_EARLY_STREAMS = 4
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class RtpSettings(SocketWireSettings):
     signalling_host: str
     advice: str = ""  # for a call in which no audio comes
     is_behind_nat: bool = False
+    early_packets: tuple[bytes, ...] = ()
 
     def attach(self, sockets: Sequence[socket.socket]) -> Wire:
         from simulator.transports.sip.rtp_wire import RtpWire
@@ -48,6 +50,7 @@ class MediaPorts:
             ) from None
         address = (public_host or host, self.sockets[0].getsockname()[1])
         self.negotiation = Negotiation(address, target.codecs, target.srtp, offers_srtp)
+        self.first_packets: dict[bytes, bytes] = {}  # by SSRC
         self._early_packets = 0
         self._loop = asyncio.get_running_loop()
         self._loop.add_reader(self.sockets[0], self._discard)
@@ -67,7 +70,10 @@ class MediaPorts:
 
     def _discard(self) -> None:
         with suppress(OSError):
-            self._early_packets += looks_like_rtp(self.sockets[0].recv(MAX_DATAGRAM_BYTES))
+            if looks_like_rtp(data := self.sockets[0].recv(MAX_DATAGRAM_BYTES)):
+                self._early_packets += 1
+                if len(self.first_packets) < _MAX_EARLY_STREAMS:
+                    self.first_packets.setdefault(data[8:12], data)
 
 
 class Signalling:
@@ -117,7 +123,13 @@ class SipLeg(Leg):
         self.rate = CODEC_RATES[answered.agreement.audio.name]
         advice, is_behind_nat = _about_silence(ports.negotiation.address, answered, target)
         settings = RtpSettings(
-            signalling.answered_ns, answered.agreement, self.rate, signalling.peer.host, advice, is_behind_nat
+            signalling.answered_ns,
+            answered.agreement,
+            self.rate,
+            signalling.peer.host,
+            advice,
+            is_behind_nat,
+            tuple(ports.first_packets.values()),
         )
         super().__init__(settings, ports.sockets, call_id=call_id)
         if ports.had_early_media:

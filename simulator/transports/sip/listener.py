@@ -110,6 +110,10 @@ class Listener:
                 await first_of(invite, timeout_s=timeout_s)
             if invite.done():
                 return invite.result()
+        except asyncio.CancelledError:
+            if invite.done():
+                self._refuse(invite.result(), 503)
+            raise
         finally:
             if not invite.done():
                 invite.cancel()

@@ -38,7 +38,7 @@ PHRASES = {
 }
 
 _MAX_HEADER_BYTES = 16_384
-_QUOTED = r'"(?:[^"\\]|\\.)*+"'
+_QUOTED = r'"(?:[^"\\]|\\.)*+"?'  # one that never closes runs to the end, or every quote in it would be tried
 
 Headers = Iterable[tuple[str, str]]
 
@@ -65,7 +65,10 @@ def parse_message(data: bytes) -> Request | Response | None:
     text = re.sub(r"(?m)^([\w-]++)[ \t]++:", r"\1:", re.sub(r"^(SIP/2.0 [0-9]{3})\r", "\\1 \r", text))
     if re.search(r"\r(?!\n)|(?<!\r)\n", text):  # it would be echoed as a header of the sender's choosing
         return None
+    request_line = re.match(r"([^ ]++ )([^ ]++)( SIP/2.0\r)", text)
     try:
+        uri = uri_in(f"<{request_line[2]}>") if request_line else None
+        text = f"{request_line[1]}sip:x{text[request_line.end(2) :]}" if request_line and uri else text
         message = Message.parse(text.encode() + separator + body)
         _ = message.headers["Via"], message.headers["From"], message.headers["To"], message.call_id
         length, method = message.content_length, message.cseq.method
@@ -73,6 +76,8 @@ def parse_message(data: bytes) -> Request | Response | None:
         return None
     if not (message.method == method if isinstance(message, Request) else 100 <= message.code < 700):
         return None
+    if uri and isinstance(message, Request):
+        message.uri = uri
     if length is not None:
         if not 0 <= length <= len(body):
             return None

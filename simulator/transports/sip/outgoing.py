@@ -16,7 +16,7 @@ from simulator.transports.sip.dialog import Dialog
 from simulator.transports.sip.events import Ringing
 from simulator.transports.sip.hops import Hop
 from simulator.transports.sip.negotiation import Negotiation
-from simulator.transports.sip.transactions import LIFETIME, Failure, Outcome, Repeating
+from simulator.transports.sip.transactions import LIFETIME, T2, Failure, Outcome, Repeating
 
 _MAX_BRANCHES = 16
 _MAX_OVERTAKING = 4
@@ -27,7 +27,8 @@ class _Branch:
     dialog: Dialog
     answer: bytes = b""
     last_reliable: int | None = None
-    has_answered: bool = False
+    answers: int = 0
+    last_answer_at: float = 0
     was_updated: bool = False  # so the answer in its 200 is out of date
 
 
@@ -112,7 +113,10 @@ class OutgoingCall(Call):
 
     def _on_success(self, invite: Request, response: Response) -> None:
         branch = self._branch_of(invite, response)
-        is_repeat, branch.has_answered = branch.has_answered, True
+        branch.answers, branch.last_answer_at = branch.answers + 1, self._transactions.now
+        is_repeat = branch.answers > 1
+        if branch.answers in (3, 5):  # our ACKs are not arriving
+            branch.dialog.gives_up_on(branch.dialog.hop)
         is_first = self._dialog is None and not self.has_ended
         if not is_repeat:
             branch.dialog.confirm(response)
@@ -147,6 +151,12 @@ class OutgoingCall(Call):
             self._respond(request, source, 200)
         elif len(self._overtaking) < _MAX_OVERTAKING:
             self._overtaking[request.cseq.sequence] = request, source
+
+    def _trouble_behind(self, bye: Request) -> str:
+        branch = self._branches.get(messages.tag_of(bye, "From"))
+        if branch and branch.answers > 5 and self._transactions.now - branch.last_answer_at <= 2 * T2:
+            return "hung up, since our ACK never reached it"
+        return super()._trouble_behind(bye)
 
     def _cancel(self) -> None:
         cancel = messages.request_in_transaction("CANCEL", self._invite, self._invite.headers["To"])

@@ -8,6 +8,7 @@ import socket
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import cast
 
 import numpy as np
 
@@ -30,6 +31,7 @@ _MAX_PACKETS_A_TICK = 200  # a flood on one call must not hold up the others
 _MAX_REPORTS_A_TIME = 10
 _REPORT_EVERY_S = 5  # on average, and the first in half that (RFC 3550, section 6.2)
 _RTP_HEADER_BYTES = 12
+_MOST_LOST, _LEAST_LOST = 0.1, 25  # of our packets, as a share and a number, before a fault is in doubt
 
 
 class RtpWire(Wire):
@@ -54,6 +56,8 @@ class RtpWire(Wire):
         self._report_at = round(random.uniform(0.25, 0.75) * _REPORT_EVERY_S * self._rate)
         self._position = self._frames_held = self._packets = self._octets = 0
         self._adopt(self._agreed)
+        for packet in settings.early_packets:  # so that SRTP sees their numbers wrap
+            self._inbound.cipher.rtp(packet)
         self.lag = self._frame_encoder.delay + self._inbound.decoder_of(audio).delay
 
     @property
@@ -62,9 +66,22 @@ class RtpWire(Wire):
 
     @property
     def report(self) -> LineReport:
-        is_shut_out = self._settings.is_behind_nat and not self.playout.received_audio
-        doubt = self._inbound.doubt or (f"No audio arrived at all. {self._settings.advice}" if is_shut_out else "")
-        return LineReport(doubt, self._settings.advice, self._reports.lost, self._reports.round_trip_ms)
+        advice, lost = self._settings.advice, self._reports.lost
+        if self._is_hidden:
+            advice = f"The far end asked for ours at {written(self._agreed.address)}, which is behind its NAT."
+        is_shut_out = (self._settings.is_behind_nat or self._is_hidden) and not self.playout.received_audio
+        doubt = self._inbound.doubt or (f"No audio arrived at all. {advice}" if is_shut_out else "")
+        excuse = ""
+        if (lost or 0) - self._frames_unsent > max(_MOST_LOST * self._packets, _LEAST_LOST):
+            excuse = f"But the far end reports that {lost} of our {self._packets} packets never reached it."
+        elif stranger := self._inbound.sources.passed_over:
+            excuse = f"But audio came from {written(cast(Address, stranger))} meanwhile, and was taken for a stray."
+        return LineReport(doubt, excuse, advice, lost, self._reports.round_trip_ms)
+
+    @property
+    def _frames_unsent(self) -> int:
+        """By the scenario's own loss."""
+        return max(0, self._position // self._frame - self._frames_held - self._packets)
 
     def change(self, news: object, position: Samples) -> None:
         if isinstance(news, Agreement):
@@ -138,12 +155,7 @@ class RtpWire(Wire):
     @property
     def _destination(self) -> Address:
         """A far end behind a NAT names an address that leads nowhere. Its audio comes from the one that works."""
-        source = self._inbound.sources.source if self._is_hidden else None
-        return (
-            source
-            if isinstance(source, tuple) and source[0] == self._settings.signalling_host
-            else self._agreed.address
-        )
+        return cast(Address, self._is_hidden and self._inbound.sources.source) or self._agreed.address
 
     def _send_rtp(self, packet: bytes) -> None:
         self._packets, self._octets = self._packets + 1, self._octets + len(packet) - _RTP_HEADER_BYTES

@@ -5,10 +5,10 @@ import ssl
 from collections.abc import Callable
 from functools import cached_property
 
-from simulator.transports.base import cause_of
+from simulator.transports.base import cause_of, first_of
 from simulator.transports.sip.hops import Address, Hop, Transport
 from simulator.transports.sip.locate import locate
-from simulator.transports.sip.messages import Framer
+from simulator.transports.sip.messages import KEEP_ALIVE, Framer
 
 CONNECT_WAIT_S = 4.0  # where there is another way to try
 
@@ -95,7 +95,13 @@ class Streams:
         """Returns our end's address. Raises OSError."""
         connection = self._open(hop, timeout_s)
         assert connection.opening is not None
-        await connection.opening
+        try:
+            await first_of(connection.opening)
+        except asyncio.CancelledError:
+            connection.drop("the call is over")
+            raise
+        if not connection.opening.cancelled():
+            connection.opening.result()
         if address := self.local_address(hop):
             return address
         raise ConnectionError(0, "it closed the connection at once")
@@ -106,7 +112,8 @@ class Streams:
         return name[:2] if name else None
 
     def send(self, data: bytes, hop: Hop) -> None:
-        (self._connections.get(hop) or self._open(hop, CONNECT_WAIT_S)).send(data)
+        if hop in self._connections or data != KEEP_ALIVE:
+            (self._connections.get(hop) or self._open(hop, CONNECT_WAIT_S)).send(data)
 
     def release(self, owner: str) -> None:
         for connection in [each for hop, each in self._connections.items() if hop.owner == owner]:

@@ -63,7 +63,8 @@ class Usage:
 
     def _keep_alive(self) -> None:
         if not self.has_ended:
-            self._transactions.outbox.append((KEEP_ALIVE, self.hop))
+            # Our Contact names the first way, though our own requests may since take another.
+            self._transactions.outbox += [(KEEP_ALIVE, hop) for hop in {self.hop, self._flow}]
             self._transactions.after(_KEEP_ALIVE_S, self._keep_alive)
 
     def _end(self, cause: Cause, why: str = "", response: Response | None = None) -> None:
