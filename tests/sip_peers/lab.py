@@ -4,9 +4,11 @@ import asyncio
 import inspect
 import itertools
 import json
+import os
+import signal
 import socket
 import subprocess
-from contextlib import AsyncExitStack, ExitStack
+from contextlib import AsyncExitStack
 
 import psutil
 import trustme
@@ -15,7 +17,6 @@ from simulator.runs.plan import RunOptions, plan_run
 from simulator.spec.config import load_config
 from simulator.spec.document import Document
 from simulator.spec.library import Loaded
-from tests.support.live import background
 from tests.support.virtual import scenario_of
 
 CASES = {}
@@ -72,9 +73,10 @@ class Lab(AsyncExitStack):
 
     async def start(self, command, name, port=None):
         """Returns once it has opened that port."""
-        running = ExitStack()
-        process = running.enter_context(background(command, self.folder / f"{name}.log", cwd=self.folder))
-        self.push_async_callback(asyncio.to_thread, running.close)
+        with (self.folder / f"{name}.log").open("a") as log:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+            process = subprocess.Popen(list(map(str, command)), cwd=self.folder, process_group=0, **streams)
+        self.callback(_end_with_its_children, process)
         if port:
             await self.until(lambda: process.poll() is not None or _has_open(process, port))
             assert not process.poll(), self.log(name)
@@ -139,8 +141,16 @@ def assert_ended(result, end_reason, words=""):
         assert (result.verdict, [finding.blame == "agent" for finding in result.findings]) == ("error", [False])
 
 
-def _has_open(process: subprocess.Popen, port):
+def _end_with_its_children(process):
+    """Kamailio sometimes hangs on SIGTERM."""
+    if process.poll() is None:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def _has_open(process, port):
     try:
-        return any(each.laddr.port == port for each in psutil.Process(process.pid).net_connections("inet"))
+        family = [parent := psutil.Process(process.pid), *parent.children()]
+        return any(each.laddr.port == port for member in family for each in member.net_connections("inet"))
     except psutil.Error:
         return False

@@ -21,7 +21,7 @@ async def proxy(lab, agent="sip:nobody@127.0.0.1:9", algorithm="MD5", qop=True):
         re.sub(rf"\b({'|'.join(given)})\b", lambda name: str(given[name[1]]), text)
     )
     await lab.start(
-        ["kamailio", "-DD", "-E", "-m", 16, "-f", "kamailio.cfg", "-Y", ".", "-w", "."], "kamailio", port + 1
+        ["kamailio", "-DD", "-E", "-m", 32, "-f", "kamailio.cfg", "-Y", ".", "-w", "."], "kamailio", port + 1
     )
     return {
         "udp": f"127.0.0.1:{port}",

@@ -15,21 +15,21 @@ from simulator.spec.urls import secrets_in
 
 SAMPLE_RATES = (8000, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000)
 
-_CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f]")
+CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f]")
 
 
 def _check_headers(headers: dict[str, SecretStr]) -> dict[str, SecretStr]:
     for name, value in headers.items():
         if not re.fullmatch(r"[A-Za-z0-9_.-]{2,}", name):
             raise key_error(name, "is not a header's name")
-        if _CONTROL_CHARACTER.search(value.get_secret_value()):
+        if CONTROL_CHARACTER.search(value.get_secret_value()):
             raise key_error(name, "a header's value cannot hold a line break or a control character")
     return headers
 
 
 def _check_key(key: SecretStr) -> SecretStr:
     text = key.get_secret_value().strip()  # a key that was pasted, or read from a file, often ends in a line break
-    if not text or not text.isascii() or _CONTROL_CHARACTER.search(text):
+    if not text or not text.isascii() or CONTROL_CHARACTER.search(text):
         raise ValueError("must be one line of ASCII characters")
     return SecretStr(text)
 

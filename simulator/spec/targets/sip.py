@@ -20,7 +20,7 @@ from simulator.spec.errors import unknown
 from simulator.spec.hooks import Hook
 from simulator.spec.references import resolve_file
 from simulator.spec.sip_uri import SipUri, read_uri
-from simulator.spec.targets.base import Surroundings, WithHeaders
+from simulator.spec.targets.base import CONTROL_CHARACTER, Surroundings, WithHeaders
 from simulator.spec.targets.hosted import RetellTarget
 
 CODEC_RATES = {"PCMU": 8000, "PCMA": 8000, "G722": 16_000, "opus": 16_000}  # at which a call in each is run
@@ -65,7 +65,7 @@ def _check_caller_id(caller: str) -> str:
 
 
 def _check_one_line(text: str) -> str:
-    if not text.isprintable():
+    if CONTROL_CHARACTER.search(text):
         raise ValueError("cannot hold a line break or a control character")
     return text
 
