@@ -20,5 +20,6 @@ def run_scenarios(arguments: RunArguments, output: Output) -> int:
 
 
 async def _place(ready: ReadyRun) -> RunResult:
-    with RunProgress(Console(stderr=True), ready.plan.size) as progress:
+    listens_at = ready.target.address if ready.target.kind == "listen" else None
+    with RunProgress(Console(stderr=True), ready.plan.size, listens_at) as progress:
         return await ready.place(stop_on_signal(), progress)

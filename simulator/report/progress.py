@@ -14,7 +14,8 @@ _MAX_LIVE_ROWS = 8
 
 
 class RunProgress(Progress, RunObserver):
-    def __init__(self, console: Console, total: int) -> None:
+    def __init__(self, console: Console, total: int, listens_at: str | None = None) -> None:
+        self._listens_at = listens_at
         self._live_calls: dict[str, str] = {}
         super().__init__(
             SpinnerColumn(),
@@ -31,7 +32,9 @@ class RunProgress(Progress, RunObserver):
 
     def on_dial(self, call: PlannedCall) -> None:
         self.update(self._bar, description="Calling")
-        self._live_calls[call.id] = f"{call.scenario.name}: dialling"
+        self._live_calls[call.id] = f"{call.scenario.name}: {'waiting' if self._listens_at else 'dialling'}"
+        if self._listens_at and call.index == 0:
+            self.console.print(plain(f"Waiting for the agent to call {self._listens_at}"), soft_wrap=True)
 
     def on_progress(self, call: PlannedCall, step: int | None) -> None:
         line = None if step is None else call.scenario.steps[step]

@@ -11,8 +11,9 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from sqlalchemy.exc import SQLAlchemyError
 
+from simulator.caller.tape import LADDER_FILE
 from simulator.report.junit import junit_xml
-from simulator.runs.result import RunResult
+from simulator.runs.result import RunResult, call_path
 from simulator.service.jobs import Jobs
 from simulator.service.problems import Refusal
 from simulator.service.run_request import plan_from_request
@@ -35,6 +36,7 @@ class Api:
             web.get("/v1/runs/{run}", self.get_run),
             web.get("/v1/runs/{run}/junit.xml", self.get_junit),
             web.get("/v1/runs/{run}/calls/{call}/recording.wav", self.get_recording),
+            web.get("/v1/runs/{run}/calls/{call}/sip.txt", self.get_ladder),
             web.get("/metrics", self.get_metrics),
             web.get("/healthz", self.get_health),
             web.get("/readyz", self.get_readiness),
@@ -80,6 +82,15 @@ class Api:
         if path is None or not path.is_file():
             raise Refusal(HTTPStatus.NOT_FOUND, "This run has no such call, or the call has no recording.")
         return web.FileResponse(path, headers={"Content-Type": "audio/wav"})
+
+    async def get_ladder(self, request: web.Request) -> web.FileResponse:
+        run_id = request.match_info["run"]
+        call = await asyncio.to_thread(self.store.call, run_id, request.match_info["call"])
+        if call is None or not (path := self.worker.runs_folder / run_id / call_path(call.id) / LADDER_FILE).is_file():
+            raise Refusal(HTTPStatus.NOT_FOUND, "This run has no such call, or the call had no SIP messages.")
+        return web.FileResponse(
+            path, headers={"Content-Type": "text/plain; charset=utf-8", "X-Content-Type-Options": "nosniff"}
+        )
 
     async def get_metrics(self, request: web.Request) -> web.Response:
         return web.Response(

@@ -63,7 +63,7 @@ def _check_destination(to: object) -> str:
     with suppress(ValueError):
         if number_in(text) or read_uri(text).password is None:
             return text
-    raise ValueError("must be true, a SIP address or a phone number")
+    raise ValueError("must be true, an address like sip:desk@host, or a number like +15555550100")
 
 
 Keys = Annotated[str, AfterValidator(_check_keys)]

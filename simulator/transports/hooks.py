@@ -3,6 +3,7 @@
 import json
 import secrets
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from pydantic import SecretStr
@@ -10,6 +11,7 @@ from standardwebhooks.webhooks import Webhook
 
 from simulator import __version__
 from simulator.spec.hooks import Hook
+from simulator.transports.base import CallFailed
 from simulator.transports.http import Endpoint, Reply
 
 
@@ -30,4 +32,10 @@ async def post_hook(hook: Hook, what: str, kind: str, data: Mapping[str, object]
     """Once, since a repeat could start a second call. Raises CallFailed."""
     body = json.dumps({"type": kind, "timestamp": datetime.now(UTC).isoformat(), "data": data})
     headers = signed_headers(f"msg_{secrets.token_hex(16)}", body, hook.secret)
-    return await Endpoint(hook.url, headers, hook.timeout / 1000, advises=False).request(what, data=body.encode())
+    try:
+        return await Endpoint(hook.url, headers, hook.timeout / 1000, advises=False).request(what, data=body.encode())
+    except CallFailed as failure:
+        detail = failure.ending.detail
+        raise CallFailed(
+            replace(failure.ending, detail=detail if detail.startswith(what) else f"{what} failed. {detail}")
+        ) from None

@@ -29,6 +29,7 @@ def test_a_posted_run_reaches_the_backend_with_cafe_noise_a_timed_barge_in_and_a
             run = service.finished_run(service.start_run(target="local", scenarios=[scenario], seed=7, transcribe=True))
             (call,) = run["calls"]
             _, recording = service.request(f"/v1/runs/{run['id']}/{call['recording']}")
+            _, ladder = service.request(f"/v1/runs/{run['id']}/calls/{call['id']}/sip.txt")
             _, metrics = service.request("/metrics")
     assert (run["verdict"], call["backend_scores"]) == ("pass", {"csat": 4.5}), call["findings"]
     ((headers, body),) = backend.received
@@ -40,6 +41,7 @@ def test_a_posted_run_reaches_the_backend_with_cafe_noise_a_timed_barge_in_and_a
     say, interrupt = message["data"]["call"]["events"]
     reply_ms = next(speech["start_ms"] for speech in call["agent_speech"] if speech["start_ms"] > say["end_ms"])
     assert (interrupt["outcome"], interrupt["start_ms"]) == ("yielded", pytest.approx(reply_ms + 1200, abs=100))
+    assert f"X-Ringtest-Run: {run['id']}\n" in ladder.decode()
     channels, rate = read_wav(io.BytesIO(recording))
     lines = [(event["start_ms"], event["end_ms"]) for event in (say, interrupt)]
     assert snr_db(channels[:, 0], rate, lines) == pytest.approx(15, abs=1)

@@ -43,16 +43,17 @@ async def triggered_calls(lab, transport, offer):
         assert_ended(result, "caller_hung_up")
         assert_echoed(lab, result)
         assert rungs_of(result) == ["< INVITE", "> 180", "> 200", "< ACK", "> BYE", "< 200"]
-    assert (posted[0]["type"], posted[0]["data"]["sip_uri"]) == ("call.trigger", target["listen"])
+    assert (posted[0]["type"], posted[0]["data"]["sip_uri"]) == ("call.trigger", f"sip:qa@127.0.0.1:{port}")
 
 
-@case("hook-fails", "no-call", "stranger", "earlier-trigger", "port-taken")
+@case("hook-fails", "hook-is-down", "no-call", "stranger", "earlier-trigger", "port-taken")
 async def no_call_to_measure(lab, why):
-    port = lab.port()
+    port, ids = lab.port(), []
 
     async def hook(request):
-        if why in ("stranger", "earlier-trigger"):
-            (invite, *_) = sipp.calls_out(f"qa@127.0.0.1:{port}", headers=["X-Ringtest-Call: another"])
+        ids.append((await request.json())["data"]["call_id"])
+        if why == "stranger" or len(ids) == 2:
+            (invite, *_) = sipp.calls_out(f"qa@127.0.0.1:{port}", headers=[f"X-Ringtest-Call: {ids[0]}"])
             ringing = [sipp.expect(180, options='optional="true"'), sipp.expect(403 if why == "stranger" else 486)]
             await lab.succeeds((await sipp.start(lab, invite, *ringing, options=(f"127.0.0.1:{port}",)))[0])
         return web.json_response(
@@ -60,12 +61,18 @@ async def no_call_to_measure(lab, why):
         )
 
     hooks = {"start": {"url": f"{await serve(lab, hook)}/?key=hush-hook"}}
+    if why == "hook-is-down":
+        hooks["start"]["url"] = f"http://127.0.0.1:{lab.port()}"
     if why == "port-taken":
         await sipp.start(lab, sipp.answered(), port=port)
     target = {"listen": f"sip:127.0.0.1:{port}", "trigger": "start", "ring_timeout": "1s"}
-    result = await lab.call(target | {"accept_from": "192.0.2.0/24" if why == "stranger" else "127.0.0.1"}, hooks=hooks)
+    target["accept_from"] = "192.0.2.0/24" if why == "stranger" else "127.0.0.1"
+    for _ in range(1 + (why == "earlier-trigger")):
+        result = await lab.call(target, hooks=hooks)
     expected = {
         "hook-fails": ("rejected", "The trigger hook got HTTP 500. It said: no such key: ***"),
+        "hook-is-down": ("unreachable", "The trigger hook failed. Cannot connect"),
+        "earlier-trigger": ("no_answer", "followed an earlier trigger"),
         "stranger": ("no_answer", '"accept_from" does not list it'),
         "port-taken": ("simulator_error", "Address already in use"),
     }

@@ -1,5 +1,6 @@
 """Where to call. A URL's scheme picks the kind of target, and each kind has its own options."""
 
+import difflib
 import os
 import pkgutil
 import re
@@ -39,17 +40,31 @@ KINDS: dict[str, type[Target]] = {
     "gemini": hosted.GeminiTarget,
 }
 
+_SIP_HINTS = {
+    "transport": "goes in the address. Write it like sip:agent@host;transport=tcp.",
+    "trigger": 'is for an agent that calls out. Write "listen" in place of "url".',
+}
+
 
 def parse_target(document: Document, surroundings: Surroundings | None = None) -> Target:
     """From a URL, or a mapping with one. Raises UnsetVariable if it lacks only what the environment should give."""
     given: Any = {"url": document.data} if isinstance(document.data, str) else document.data
+    if (
+        isinstance(given, dict)
+        and (close := difflib.get_close_matches("listen", given, 1, 0.8))
+        and close != ["listen"]
+    ):
+        raise InputError(document.problem((close[0],), unknown("key", close[0], ["listen"])))
     if not isinstance(given, dict) or ("listen" in given) == isinstance(given.get("url"), str):
         raise InputError(document.problem((), 'a target is a URL, or a mapping with a "url" or else a "listen"'))
     model = sip.ListenTarget if "listen" in given else _kind_of(given["url"], document)
     for key in given:
         if key not in model.model_fields and any(key in other.model_fields for other in KINDS.values()):
             options = ", ".join(name for name in model.model_fields if name != "url")
-            raise InputError(document.problem((key,), f"is not for this kind of target, which takes: {options}"))
+            hint = _SIP_HINTS.get(key) if model is sip.SipTarget else None
+            raise InputError(
+                document.problem((key,), hint or f"is not for this kind of target, which takes: {options}")
+            )
     if surroundings and surroundings.public_url and "public_url" in model.model_fields:
         given = {"public_url": surroundings.public_url} | given
     found = {

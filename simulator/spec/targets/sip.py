@@ -49,6 +49,12 @@ def _check_server(server: str) -> str:
     return _check_address(server if re.match("(?i)sips?:", server) else f"sip:{server}")
 
 
+def _check_own_address(url: str) -> str:
+    if not re.match("(?i)sips?:", url):
+        raise ValueError("is not a SIP address. Write it like sip:0.0.0.0:5070.")
+    return _check_address(url)
+
+
 def _check_account(url: str) -> str:
     if not read_uri(_check_address(url)).user:
         raise ValueError("needs the user to register as. Write it like sip:1001@pbx.example.com.")
@@ -92,10 +98,12 @@ def _codec_named(name: str) -> str:
 
 
 def _read_ports(written: Any) -> Any:
-    found = re.fullmatch(r"([0-9]{1,5}) *- *([0-9]{1,5})", str(written))
+    found = re.fullmatch(r"([0-9]{1,5}) *- *([0-9]{1,5})", "-".join(map(str, listed(written))))
     first, last = map(int, found.groups()) if found else (0, 0)
     if not 1024 <= first + first % 2 < last < 65_536:
-        raise ValueError("is not a range with an even port and the next in it. Write it like 10000-10999.")
+        raise ValueError(
+            "needs a range from 1024 up, with room for an even port and the next. Write it like 10000-10999."
+        )
     return first, last
 
 
@@ -193,7 +201,7 @@ class RetellSipTarget(_CalledLine, RetellTarget):
 
 class ListenTarget(SipLine):
     url: str = Field("", repr=False)
-    listen: _Address
+    listen: Annotated[str, AfterValidator(_check_own_address)]
     trigger: Hook | None = None
     accept_from: Annotated[list[Annotated[str, AfterValidator(_check_network)]], BeforeValidator(listed)] = Field(
         default_factory=list
@@ -223,6 +231,10 @@ class ListenTarget(SipLine):
     @property
     def kind(self) -> str:
         return "listen"
+
+    @property
+    def address(self) -> str:
+        return self.register_as or self.listen
 
     @property
     def uri(self) -> SipUri:

@@ -5,11 +5,11 @@ One call is awaited at a time, since nothing in an INVITE need say which trigger
 
 import asyncio
 import ipaddress
+from collections import deque
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-
-import structlog
+from urllib.parse import quote, urlsplit
 
 from simulator.caller.tape import Ending
 from simulator.spec.targets.sip import ListenTarget
@@ -21,10 +21,8 @@ from simulator.transports.sip.incoming import IncomingCall
 from simulator.transports.sip.ladder import Ladder
 from simulator.transports.sip.leg import MediaPorts, Signalling, SipLeg
 from simulator.transports.sip.lines import CALL_HEADER, Line, Registrant, own_headers
-from simulator.transports.sip.locate import local_host_towards
+from simulator.transports.sip.locate import local_host_towards, locate
 from simulator.transports.sip.messages import Account
-
-log = structlog.get_logger(__name__)
 
 _KEPT_RINGING_S = 10  # with no trigger, a call may come just before it is awaited
 _MAX_RINGING = 100
@@ -39,7 +37,8 @@ class Listener:
         self._registrant = Registrant(target, lambda host: self._open_endpoint) if target.register_as else None
         self._registered: Line | None = None
         self._turn = asyncio.Lock()
-        self._awaited: Dialling | None = None
+        self._is_awaiting = False
+        self._earlier_ids: deque[str] = deque(maxlen=_MAX_RINGING)
         self._ringing: asyncio.Queue[IncomingCall] = asyncio.Queue()
         self._triggers: set[asyncio.Task[None]] = set()
         self._last_stranger = ""
@@ -49,11 +48,12 @@ class Listener:
             await self._listen()
             if self._registrant:
                 self._registered = await self._registrant.line(ladder)
-            self._awaited, self._last_stranger = dialling, ""
+            self._is_awaiting, self._last_stranger = True, ""
             try:
                 call = await self._await_invite(dialling)
             finally:
-                self._awaited = None
+                self._is_awaiting = False
+                self._earlier_ids.append(dialling.call_id)
                 while self._target.trigger and not self._ringing.empty():  # it rang twice for one trigger
                     self._refuse(self._ringing.get_nowait(), 486)
         ladder.take_over(call.ladder)
@@ -99,10 +99,7 @@ class Listener:
         invite = asyncio.create_task(self._next_ringing())
         trigger = asyncio.create_task(self._trigger(dialling))
         self._triggers.add(trigger)
-        trigger.add_done_callback(self._triggers.discard)
-        trigger.add_done_callback(
-            lambda done: done.cancelled() or done.exception()
-        )  # it no longer matters once a call came
+        trigger.add_done_callback(self._forget_trigger)
         try:
             await first_of(invite, trigger)
             if not invite.done():
@@ -120,7 +117,9 @@ class Listener:
                 trigger.cancel()
         after = " of the trigger" if self._target.trigger else ""
         hint = self._last_stranger or "Check where the agent dials, and that a firewall lets SIP in."
-        raise CallFailed(Ending("no_answer", f"No call came to {self._own_uri} within {timeout_s:g} s{after}. {hint}"))
+        raise CallFailed(
+            Ending("no_answer", f"No call came to {self._target.address} within {timeout_s:g} s{after}. {hint}")
+        )
 
     async def _next_ringing(self) -> IncomingCall:
         while not (found := await self._ringing.get()).is_ringing:
@@ -128,22 +127,27 @@ class Listener:
         return found
 
     async def _trigger(self, dialling: Dialling) -> None:
-        if self._target.trigger is None:
-            log.warning("waiting for the agent's call", address=self._own_uri)
+        if (hook := self._target.trigger) is None:
             return
         from simulator.transports.hooks import post_hook
 
+        host = self._target.public_address or self._address[0]
+        if host != "auto" and ipaddress.ip_address(host).is_unspecified:  # the agent is likely to be where its hook is
+            with suppress(OSError):
+                servers = await locate(Hop("tcp", urlsplit(hook.url).hostname or "", 80))
+                host = next(
+                    (local_host_towards(each.address) for each in servers if (":" in each.host) == (":" in host)), host
+                )
+        uri = self._target.uri
+        parameters = f";transport={uri.parameters['transport']}" if "transport" in uri.parameters else ""
+        ours = f"{uri.scheme}:{quote(uri.user or 'ringtest', safe='+')}@{written((host, self._address[1]))}{parameters}"
         about = {"run_id": dialling.run_id, "call_id": dialling.call_id, "scenario": dialling.scenario}
-        await post_hook(self._target.trigger, "The trigger hook", "call.trigger", about | {"sip_uri": self._own_uri})
+        await post_hook(hook, "The trigger hook", "call.trigger", about | {"sip_uri": self._target.register_as or ours})
 
-    @property
-    def _own_uri(self) -> str:
-        target = self._target
-        if target.register_as or not target.public_address:
-            return target.register_as or target.listen
-        transport = f";transport={target.uri.parameters['transport']}" if "transport" in target.uri.parameters else ""
-        user = f"{target.uri.user}@" if target.uri.user else ""
-        return f"{target.uri.scheme}:{user}{written((target.public_address, self._address[1]))}{transport}"
+    def _forget_trigger(self, trigger: asyncio.Task[None]) -> None:
+        self._triggers.discard(trigger)
+        if not trigger.cancelled():
+            trigger.exception()  # it no longer matters once a call has come
 
     def _line_from(self, source: Hop) -> Line:
         """Raises OSError."""
@@ -174,16 +178,15 @@ class Listener:
         return None
 
     def _on_incoming(self, call: IncomingCall) -> None:
-        user, awaited = self._target.uri.user, self._awaited
+        user = self._target.uri.user
         if user and not self._registrant and call.invite.uri.user != user:
             self._last_stranger = f'One from {call.hop} was refused, since it was not for "{user}".'
             self._refuse(call, 404)
-        elif self._target.trigger:  # a call that nobody asked for, or that an earlier trigger did, is not this one
-            is_ours = awaited and call.invite.headers.get(CALL_HEADER) in (None, awaited.call_id)
-            if is_ours:
-                self._ringing.put_nowait(call)
-            else:
-                self._refuse(call, 486)
+        elif self._target.trigger and (
+            not self._is_awaiting or call.invite.headers.get(CALL_HEADER) in self._earlier_ids
+        ):
+            self._last_stranger = f"One from {call.hop} was refused, since it followed an earlier trigger."
+            self._refuse(call, 486)
         elif self._ringing.qsize() < _MAX_RINGING:
             self._ringing.put_nowait(call)
             asyncio.get_running_loop().call_later(_KEPT_RINGING_S, self._refuse, call, 480)
