@@ -25,9 +25,10 @@ livekit-agent: $(INSTALLED)
 	PATH="$(abspath $(BIN)):$$PATH" examples/livekit.sh
 
 # Most of the slow tests only wait for a call to end, so there are more workers than cores.
-# The padding keeps glibc from handing Whisper's buffers back to the system after every clip.
+# The MALLOC settings keep glibc from handing Whisper's buffers back to the system after every clip.
 test: $(INSTALLED)
-	OPENBLAS_NUM_THREADS=1 MALLOC_TOP_PAD_=268435456 $(BIN)/pytest --numprocesses 4 --dist worksteal
+	OPENBLAS_NUM_THREADS=1 MALLOC_ARENA_MAX=1 MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=1073741824 \
+		$(BIN)/pytest --numprocesses 4 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

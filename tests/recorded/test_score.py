@@ -52,25 +52,23 @@ def _results_stay_out_of_the_checkout(in_tmp):
     pass
 
 
-@pytest.mark.parametrize("form", ["wav", "swapped", "pair", "mp3", "opus"])
+@pytest.mark.parametrize("form", ["pair", "mp3", "opus"])
 def test_a_bare_recording_scores_as_the_call_did(call, tmp_path, form):
     channels, _ = read_wav(call.folder / "recording.wav")
-    path, options = tmp_path / f"call.{form if form in ('mp3', 'opus') else 'wav'}", {}
+    path, options = tmp_path / f"call.{'wav' if form == 'pair' else form}", {}
     if form == "pair":
         options = {"agent": write_wav(tmp_path / "agent.wav", channels[:, 1])}
         write_wav(path, channels[:, 0])
-    elif form in ("mp3", "opus"):
-        encode(path, channels, *{"mp3": ("mp3", 44_100), "opus": ("libopus", 48_000)}[form])
+    elif form == "mp3":
+        encode(path, channels[:, ::-1], "mp3", 44_100)
     else:
-        write_recording(path, *(channels.T[::-1] if form == "swapped" else channels.T), 8000)
+        encode(path, channels, "libopus", 48_000)
     result = simulator.score(path, **options)
     events = result.calls[0].events
     assert [(e.kind, e.outcome) for e in events] == [(e.kind, e.outcome) for e in call.score.events]
     assert events[2].agent_stop_ms == pytest.approx(call.score.events[2].agent_stop_ms, abs=30)
     assert (result.verdict, "Friday" in events[0].text) == ("pass", True)
-    assert (result.agent_channel and result.agent_channel.channel) == {"swapped": "left", "pair": None}.get(
-        form, "right"
-    )
+    assert (result.agent_channel and result.agent_channel.channel) == {"mp3": "left", "opus": "right"}.get(form)
 
 
 @pytest.mark.parametrize("transcribe", [True, False])

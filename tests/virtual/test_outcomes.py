@@ -131,4 +131,4 @@ def test_the_end_of_the_old_turn_is_no_reply_to_an_interrupt(tmp_path):
 
 def test_a_cue_that_the_hang_up_came_before_says_so(tmp_path):
     call = place_call(tmp_path, [SAY, BACKCHANNEL | {"after": "8s"}], behaviour_of(hangs_up_after=1))
-    assert (call.score.verdict, "had hung up before it was due" in call.messages) == ("inconclusive", True)
+    assert (call.score.verdict, "ended the call before it was due" in call.messages) == ("inconclusive", True)
