@@ -7,16 +7,16 @@ import pytest
 from simulator.scoring.statistics import percentile
 from tests.support.conditions import CONDITIONS, TARGETS_MS, drift_ms, try_condition
 
-SEEDS = range(4)  # an even one is G.711, and an odd one 16 kHz. The benchmark places 8 others.
+SEEDS = range(2)  # one for each rate, to keep the suite short. The benchmark places 8 others.
+SPARE_SEEDS = range(2, 4)
 
 
 @pytest.mark.parametrize("condition", CONDITIONS, ids=lambda condition: condition.name)
 def test_no_false_pass_and_no_false_fail(tmp_path, condition):
-    trials = []
+    trials = [try_condition(condition, seed, tmp_path / str(seed)) for seed in SEEDS]
     # A cut between two words proves nothing, so a call may be inconclusive even after its retries.
-    for seed in SEEDS:
-        if seed < 2 or all(trial.call.score.verdict != condition.verdict for trial in trials):
-            trials.append(try_condition(condition, seed, tmp_path / str(seed)))
+    if all(trial.call.score.verdict != condition.verdict for trial in trials):
+        trials += [try_condition(condition, seed, tmp_path / str(seed)) for seed in SPARE_SEEDS]
     assert [(seed, trial.call.messages) for seed, trial in enumerate(trials) if trial.is_wrong] == []
     assert any(trial.call.score.verdict == condition.verdict for trial in trials)
     for edge in ("onset", "cut"):
