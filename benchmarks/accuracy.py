@@ -77,7 +77,7 @@ def show_errors(errors: dict[tuple[str, str], list[float]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=8, help="calls for each condition")
-    parser.add_argument("--first-seed", type=int, default=4000, help="the lower ones were used in tuning")
+    parser.add_argument("--first-seed", type=int, default=5000, help="the lower ones were used in tuning")
     parser.add_argument("--only", default="", help="the conditions with this in their name, and nothing else")
     options = parser.parse_args()
     is_right = simulated_calls(range(options.first_seed, options.first_seed + options.seeds), options.only)

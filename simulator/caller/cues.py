@@ -39,7 +39,8 @@ class Reaction:
 
     @property
     def is_sure(self) -> bool:
-        return self.outcome in ("yielded", "held") and self.hangs_on is None
+        """A pause in a hold may have been a stop, which only another try can show."""
+        return self.outcome in ("yielded", "held") and self.hangs_on is None and not self.pauses
 
 
 def judge_cue(deed: Deed, next_turn: Samples, floor: Floor, deeds: Sequence[Deed]) -> Reaction:

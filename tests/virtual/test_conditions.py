@@ -37,7 +37,10 @@ def test_the_channels_do_not_drift_by_a_sample_in_five_minutes(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "seed"),
-    [('stops for "yeah", resumes 510 ms later', 118), *(('Opus, and stops for "yeah"', seed) for seed in (2005, 3000))],
+    [
+        ('stops for "yeah", resumes 510 ms later', 118),
+        *(('Opus, and stops for "yeah"', seed) for seed in (2005, 3000, 4002)),
+    ],
 )
 def test_a_stop_that_falls_on_a_pause_is_not_taken_for_holding(tmp_path, name, seed):
     condition = next(each for each in CONDITIONS if each.name == name)
