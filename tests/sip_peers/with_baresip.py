@@ -86,7 +86,7 @@ def likeness(clip, recording, rate):
 
 
 @case(
-    ("PCMU", "udp"), ("PCMA", "tcp"), ("G722", "udp"), ("opus", "udp"), ("PCMU", "udp", "srtp"), ("G722", "tls", "srtp")
+    ("PCMU", "udp"), ("PCMA", "tls"), ("G722", "udp"), ("opus", "tcp"), ("PCMU", "udp", "srtp"), ("G722", "tls", "srtp")
 )
 async def audio_and_keys(lab, codec, way, srtp=""):
     baresip = await Baresip(lab, codec, bool(srtp)).start()

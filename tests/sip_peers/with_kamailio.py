@@ -55,6 +55,15 @@ async def digest_and_record_route(lab, way, algorithm, qop):
 
 
 @case()
+async def srtp_that_is_turned_down_in_a_200(lab):
+    process, agent = await sipp.start(lab, sipp.answered(body=sipp.sdp(port=0)), sipp.hung_up(), calls=2)
+    result = await lab.call({"url": f"sip:agent@{(await proxy(lab, agent))['tls']}", "verify_tls": False} | LOGIN)
+    await lab.succeeds(process)
+    assert_ended(result, "rejected", "it refuses the audio stream")
+    assert set(re.findall(r"m=audio [1-9]\d* (\S+)", lab.ladder(result))) == {"RTP/SAVP", "RTP/AVP"}
+
+
+@case()
 async def refusals(lab):
     at = await proxy(lab)
     nobody, wrong, unregistered, untrusted, not_tls, not_tcp = await asyncio.gather(

@@ -31,6 +31,7 @@ class _NotAnswered(CallFailed):
         super().__init__(ending)
         self.response = ended.response if ended else None
         self.status = ended.status if ended else 0
+        self.is_unusable = ended is not None and ended.cause == "unusable"
 
 
 class SipDialer:
@@ -120,7 +121,8 @@ class _Dial:
         try:
             return await invite(is_first)
         except _NotAnswered as refusal:
-            if srtp != "auto" or refusal.status not in _REFUSES_THE_MEDIA:
+            # Some refuse SRTP in a 200, by turning the stream down.
+            if srtp != "auto" or not (refusal.status in _REFUSES_THE_MEDIA or (is_first and refusal.is_unusable)):
                 raise
             try:
                 return await invite(not is_first)
