@@ -24,7 +24,7 @@ def hung_up_at_once(delays):
     network = Network(delays)
     network.run(2)
     network.incoming.answer(media(6000))
-    while "Answered" not in network.kinds("caller"):
+    while "Answered" not in network.kinds("caller") and network.now < 10:
         network.run(0.1)
     network.call.hang_up()
     assert network.is_forgotten()
