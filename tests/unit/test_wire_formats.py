@@ -21,6 +21,7 @@ from simulator.transports.rtp.rtcp import Reports, Sending
 from simulator.transports.rtp.srtp import SUITES, Cipher, MasterKey
 from simulator.transports.sip.leg import RtpSettings
 from simulator.transports.sip.ports import open_media_sockets
+from tests.support import fuzzing
 from tests.support.line import inbound_from_agent
 from tests.support.live import wait_for
 from tests.support.sip_network import media
@@ -194,3 +195,12 @@ def test_no_audio_from_behind_a_nat_is_not_the_agents_silence():
     wire, _, _ = wire_to(media(9).offer(), is_behind_nat=True, advice="Set it.")
     wire.close()
     assert wire.report.doubt == "No audio arrived at all. Set it."
+
+
+def test_the_fuzzers_seeds_are_read_without_an_error():
+    """Keeps `make fuzz` working. An input that it finds to crash belongs among them."""
+    readers = set()
+    for seed in fuzzing.seeds():
+        fuzzing.feed(seed)
+        readers.add(seed[0])
+    assert readers == {0, 1, 2}

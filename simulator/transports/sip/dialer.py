@@ -43,7 +43,7 @@ class SipDialer:
         endpoint_for = partial(self._endpoint_for, target)
         if target.register_as:
             account = (target.register_as, target.username, target.password, target.proxy)
-            await self._registrants.setdefault(account, Registrant(target, endpoint_for)).line(ladder)
+            await self._registrants.setdefault(account, Registrant(target, endpoint_for)).register(ladder)
         uri, known_as = target.uri, None
         if isinstance(target, RetellSipTarget):
             from simulator.transports.hosted.retell import register_phone_call

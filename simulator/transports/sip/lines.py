@@ -101,14 +101,15 @@ class Registrant:
 
     def __init__(self, target: SipLine, endpoint_for: EndpointFor) -> None:
         self._target, self._endpoint_for = target, endpoint_for
-        self._held: tuple[Line, Registration] | None = None
+        self.line: Line | None = None  # set before the REGISTER, since a call may follow its 200 at once
+        self._registration: Registration | None = None
         self._lock = asyncio.Lock()
 
-    async def line(self, ladder: Ladder) -> Line:
+    async def register(self, ladder: Ladder) -> None:
         """Raises CallFailed."""
         async with self._lock:
-            if self._held and not self._held[1].has_ended:
-                return self._held[0]
+            if self._registration and not self._registration.has_ended:
+                return None
             uri = read_uri(self._target.register_as or "")
             *others, last = await servers_of(uri, self._target)
             try:
@@ -125,12 +126,11 @@ class Registrant:
                 ) from None
 
     async def close(self) -> None:
-        if self._held and not self._held[1].has_ended:
-            line, registration = self._held
-            await _first_event(line, registration, registration.withdraw, CLOSE_WAIT_S)
+        if self.line and self._registration and not self._registration.has_ended:
+            await _first_event(self.line, self._registration, self._registration.withdraw, CLOSE_WAIT_S)
 
-    async def _register(self, server: Hop, uri: SipUri, ladder: Ladder, timeout_s: float) -> Line:
-        line = await open_line(server, uri, self._target, self._endpoint_for, timeout_s)
+    async def _register(self, server: Hop, uri: SipUri, ladder: Ladder, timeout_s: float) -> None:
+        self.line = line = await open_line(server, uri, self._target, self._endpoint_for, timeout_s)
         account = line.account(self._target, uri.user or "", is_sips=uri.scheme == "sips")
         account = replace(account, caller=f"<{uri.text.partition(';')[0]}>")
         with line.endpoint.user_agent() as user_agent:
@@ -145,8 +145,7 @@ class Registrant:
                     registration.withdraw()
         if not isinstance(event, Accepted):
             raise CallFailed(ending_of(event if isinstance(event, Ended) else None, line.flow, self._target))
-        self._held = line, registration
-        return line
+        self._registration = registration
 
 
 async def _first_event(line: Line, usage: Usage, act: Callable[[], None], timeout_s: float) -> Event | None:

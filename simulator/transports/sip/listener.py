@@ -35,7 +35,6 @@ class Listener:
         self._address = ("127.0.0.1" if hop.host == "localhost" else hop.host, hop.port or DEFAULT_PORTS[hop.transport])
         self._endpoint: SipEndpoint | None = None
         self._registrant = Registrant(target, lambda host: self._open_endpoint) if target.register_as else None
-        self._registered: Line | None = None
         self._turn = asyncio.Lock()
         self._is_awaiting = False
         self._earlier_ids: deque[str] = deque(maxlen=_MAX_RINGING)
@@ -47,7 +46,7 @@ class Listener:
         async with self._turn:
             await self._listen()
             if self._registrant:
-                self._registered = await self._registrant.line(ladder)
+                await self._registrant.register(ladder)
             self._is_awaiting, self._last_stranger = True, ""
             try:
                 call = await self._await_invite(dialling)
@@ -67,6 +66,10 @@ class Listener:
             await self._registrant.close()
         if self._endpoint:
             self._endpoint.close()
+
+    @property
+    def _registered(self) -> Line | None:
+        return self._registrant.line if self._registrant else None
 
     @property
     def _open_endpoint(self) -> SipEndpoint:
