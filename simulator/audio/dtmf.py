@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simulator.audio.levels import gain
+from simulator.audio.levels import gain, power_ratio
 from simulator.audio.samples import Samples, Signal, Span, samples_in
 
 KEY_MS = 100  # like the gap, a whole number of frames, and well over the 40 ms that a receiver needs
@@ -53,7 +53,7 @@ def find_presses(signal: Signal, rate: int) -> list[Press]:
     keys: list[int] = []
     for start in range(0, len(windows), 10_000):
         block = windows[start : start + 10_000]
-        energy = np.einsum("ij,ij->i", block, block) + size * gain(_QUIETEST_DB) ** 2
+        energy = np.einsum("ij,ij->i", block, block) + size * power_ratio(_QUIETEST_DB)
         shares = np.abs(block @ waves) ** 2 * 2 / size / energy[:, None]
         low, high = shares[:, :4].max(axis=1), shares[:, 4:].max(axis=1)
         is_key = (low + high > 0.7) & (np.minimum(low, high) > 0.08)

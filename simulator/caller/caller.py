@@ -46,6 +46,7 @@ class Caller:
     def __init__(self, script: Script, answered_at: Samples) -> None:
         self.wake_at: Samples = 0
         self.deeds: list[Deed] = []
+        self._holds: list[Span] = []
         self._script = script
         self._frame = self._samples(FRAME_MS)
         self._answered_at = answered_at
@@ -55,7 +56,6 @@ class Caller:
         self._own_end: Samples | None = None
         self._turn_opener: int | None = None  # the phrase that began the turn which cues count from
         self._unanswered_in_a_row = 0
-        self._hold: Span | None = None  # the last
         self._keys: list[Press] = []
         self._steps = self._follow_script()
 
@@ -80,9 +80,16 @@ class Caller:
         if self._keys[-1:] != keys[-1:]:
             self._keys, self.wake_at = list(keys), 0
 
-    def on_hold(self, moment: Samples, *, is_held: bool) -> None:
-        self._hold = Span(moment, _STILL_GOING) if is_held or not self._hold else Span(self._hold.start, moment)
+    def on_hold_or_resume(self, moment: Samples) -> None:
+        self._holds.append(Span(self._holds.pop().start, moment) if self.is_held else Span(moment, _STILL_GOING))
         self.wake_at = 0
+
+    @property
+    def is_held(self) -> bool:
+        return bool(self._holds) and self._holds[-1].end == _STILL_GOING
+
+    def holds_until(self, end: Samples) -> list[Span]:
+        return [Span(hold.start, min(hold.end, end)) for hold in self._holds]
 
     def wake(self, now: Samples) -> list[Play | HangUp]:
         """`now` is the start of the next frame to be sent. Call this when `wake_at` is before that frame's end."""
@@ -145,7 +152,7 @@ class Caller:
         span = Span(start, max(least, quiet_since + action.timeout))
         self.deeds.append(Deed(action, start, span))
         self._turn_opener = None
-        if (keys := action.wants("dtmf")) and not (action.wants("hangup") or action.wants("transfer")):
+        if (keys := action.wants("dtmf")) and not action.expects_the_end:
             since = 0 if action.checks_whole_call else self._last_line_start
             while not self._has_come(span.end) and sum(key.span.start >= since for key in self._keys) < len(keys):
                 yield span.end
@@ -240,7 +247,7 @@ class Caller:
         while True:
             ends = [phrase.end for phrase in self._phrases[-1:]] + ([] if self._own_end is None else [self._own_end])
             ends += [key.span.end for key in self._keys[-1:]]
-            ends += [min(self._hold.end, self._hold.start + patience)] if self._hold else []
+            ends += [min(hold.end, hold.start + patience) for hold in self._holds[-1:]]
             over_at = max(ends) + gap if ends else 0
             if self._has_come(over_at):
                 return max(over_at, self._now, self._last_deed_end)

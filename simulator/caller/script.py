@@ -55,6 +55,10 @@ class Action:
     def checks_words(self) -> bool:
         return any(kind in WORD_CHECKS for kind, _ in self.checks)
 
+    @property
+    def expects_the_end(self) -> bool:
+        return bool(self.wants("hangup") or self.wants("transfer"))
+
     def wants(self, kind: CheckKind) -> str | None:
         return next((wanted for each, wanted in self.checks if each == kind), None)
 

@@ -46,7 +46,6 @@ class LiveCall:
         self._unsent_tones: Track | None = None
         self._lateness: Counter[int] = Counter()
         self._late_frames = [Span(self._answered_at, self.position)] if self.position > self._answered_at else []
-        self._hold_edges: list[Samples] = []
         self._follow_hold()
 
     def change(self, news: object) -> None:
@@ -54,10 +53,9 @@ class LiveCall:
         self._follow_hold()
 
     def _follow_hold(self) -> None:
-        if self.wire.is_held != len(self._hold_edges) % 2:
-            self._hold_edges.append(self.position)
+        if self.wire.is_held != self.caller.is_held:
             self.wire.note(Note("hold", "began" if self.wire.is_held else "ended"))
-            self.caller.on_hold(self.position, is_held=self.wire.is_held)
+            self.caller.on_hold_or_resume(self.position)
 
     def note_lateness(self, lateness_ns: int) -> None:
         self._lateness[max(0, lateness_ns) // _LATENESS_STEP_NS] += 1
@@ -104,7 +102,7 @@ class LiveCall:
             line_caveat=self.wire.caveat,
             line_report=self.wire.report,
             is_sip=self.wire.is_sip,
-            holds=[Span(*pair) for pair in zip(self._hold_edges[::2], [*self._hold_edges[1::2], length], strict=False)],
+            holds=self.caller.holds_until(length),
             agent_keys=self.wire.agent_keys,
         )
 

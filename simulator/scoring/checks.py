@@ -8,6 +8,7 @@ from simulator.scoring.exchanges import Exchange
 from simulator.scoring.expectations import judge_expectations
 from simulator.scoring.metrics.replies import pause_taken_over
 from simulator.scoring.records import Blame, Finding
+from simulator.spec.expectation import SIGNAL_CHECKS
 
 STALL_MS = 100  # a frame this late leaves a hole that the agent hears
 LATE_AT_EDGE_MS = 20
@@ -134,8 +135,7 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
             message += f" The agent had held the turn for {talk.seconds(talking)}."
         yield _finding(talk, "simulator", tape.length, message)
         return
-    signals = {"transfer", "dtmf"} & {kind for action in tape.actions for kind, _ in action.checks}
-    if not talk.floor.phrases and not signals:
+    if not talk.floor.phrases and not any(action.wants(kind) for action in tape.actions for kind in SIGNAL_CHECKS):
         yield _finding(talk, "simulator", tape.length, "The agent never spoke, so nothing was measured.")
         return
     for check in judge_expectations(talk):

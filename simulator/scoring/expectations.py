@@ -120,7 +120,7 @@ def _silence(talk: Conversation, action: Action) -> Check:
     speech = talk.floor.phrase_at(start) or talk.floor.phrase_after(start)
     if speech and (broken := max(speech.start, start)) < start + action.length:
         return Check(action, broken, False, f"{wanted}, and it spoke after {talk.seconds(broken - start)}.")
-    is_whole = talk.tape.length >= start + action.length or bool(action.wants("hangup") or action.wants("transfer"))
+    is_whole = talk.tape.length >= start + action.length or action.expects_the_end
     return Check(
         action, start, is_whole, f"{wanted}, and it ended the call after {talk.seconds(talk.tape.length - start)}."
     )

@@ -8,7 +8,7 @@ import regex
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from simulator.spec.document import Strict, key_error, listed
-from simulator.spec.sip_uri import number_in, read_uri
+from simulator.spec.sip_uri import phone_number_in, read_uri
 from simulator.spec.units import Milliseconds, at_least
 
 MAX_CHECK_CHARACTERS = 1_000
@@ -16,6 +16,7 @@ MAX_KEYS = 100
 
 CheckKind = Literal["contains", "not_contains", "matches", "hangup", "silence", "transfer", "dtmf"]
 WORD_CHECKS: tuple[CheckKind, ...] = ("contains", "not_contains", "matches")
+SIGNAL_CHECKS: tuple[CheckKind, ...] = ("dtmf", "transfer")  # which an agent meets without speaking
 Scope = Literal["last", "all"]
 
 
@@ -61,7 +62,7 @@ def _check_destination(to: object) -> str:
     if text.lower() in ("false", "no", "off"):
         raise ValueError("cannot be false. A transfer before the last line fails a call already.")
     with suppress(ValueError):
-        if number_in(text) or read_uri(text).password is None:
+        if phone_number_in(text) or read_uri(text).password is None:
             return text
     raise ValueError("must be true, an address like sip:desk@host, or a number like +15555550100")
 

@@ -32,8 +32,9 @@ class SipUri(URI):
     def named_transport(self) -> str | None:
         return "tls" if self.scheme == "sips" else self.parameters.get("transport")
 
-    def with_user(self, user: str) -> "SipUri":
-        return read_uri(f"{self.scheme}:{user}@{self.text.partition(':')[2].rpartition('@')[2]}")
+    def with_user(self, user: str | None) -> "SipUri":
+        server = self.text.partition(":")[2].rpartition("@")[2]
+        return read_uri(f"{self.scheme}:{user}@{server}" if user else f"{self.scheme}:{server}")
 
 
 def read_uri(text: str) -> SipUri:
@@ -56,7 +57,7 @@ def read_uri(text: str) -> SipUri:
     )
 
 
-def number_in(text: str) -> str | None:
+def phone_number_in(text: str) -> str | None:
     """Of a phone number or a tel: address, without its punctuation."""
     found = _NUMBER.fullmatch(text.replace(" ", ""))
     return re.sub(r"[().-]", "", found[1]) if found else None
@@ -68,8 +69,8 @@ def is_same_destination(wanted: str, named: str) -> bool:
         uri = read_uri(named)
     except ValueError:
         uri = None
-    if number := number_in(wanted):
-        return number == number_in((uri.user or "") if uri else named)
+    if number := phone_number_in(wanted):
+        return number == phone_number_in((uri.user or "") if uri else named)
     expected = read_uri(wanted)
     if uri is None or expected.port not in (None, uri.port or (5061 if uri.named_transport == "tls" else 5060)):
         return False

@@ -11,9 +11,13 @@ from pydantic import AfterValidator
 def without_secrets(url: str) -> str:
     """A URL that is safe to show: credentials and the query are left out."""
     if "://" not in url:
-        return re.sub(r"^(sips?:[^:@]*):[^@]*@", r"\1@", url)
+        return without_sip_password(url)
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def without_sip_password(url: str) -> str:
+    return re.sub(r"(?i)^(sips?:[^:@]*):[^@]*@", r"\1@", url)
 
 
 def secrets_in(url: str) -> list[str]:

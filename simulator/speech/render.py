@@ -9,7 +9,7 @@ import numpy as np
 from simulator.audio.levels import active_level_db, decibels, gain, power_ratio
 from simulator.audio.samples import Samples, samples_in
 from simulator.caller.script import WINDOW_AFTER_CUE_MS, Action, Script, Sound
-from simulator.spec.expectation import CheckKind
+from simulator.spec.expectation import SIGNAL_CHECKS, CheckKind
 from simulator.spec.persona import Persona
 from simulator.spec.scenario import Scenario
 from simulator.spec.steps import BargeIn, Cue, Distract, Dtmf, Expect, Hangup, Line, Spoken, Step, Verb, Wait
@@ -65,7 +65,7 @@ def _clip(step: Spoken, persona: Persona, rate: int) -> Clip:
 def _signals_expected(later: Sequence[Step]) -> tuple[CheckKind, ...]:
     until_the_next_line = takewhile(lambda step: not isinstance(step, Line), later)
     kinds = {kind for step in until_the_next_line if isinstance(step, Expect) for kind, _ in step.expect.checks}
-    return tuple(sorted(kinds & {"transfer", "dtmf"}))
+    return tuple(kind for kind in SIGNAL_CHECKS if kind in kinds)
 
 
 def _silent_action(index: int, step: Expect | Wait | Hangup, turn_gap: Samples, rate: int) -> Action:

@@ -14,7 +14,7 @@ def hangup_latency_ms(talk: Conversation) -> Iterator[Reading]:
     ends = [phrase.end for phrase in talk.floor.phrases[-1:]] + [line.line.end for line in talk.lines[-1:]]
     if ends and tape.ending.reason == "agent_hung_up":
         yield Reading(talk.floor.ms(max(0, tape.length - max(ends))), max(ends))
-    elif ends and any(("hangup", "true") in exchange.action.checks for exchange in talk.exchanges):
+    elif ends and any(exchange.action.wants("hangup") for exchange in talk.exchanges):
         yield Reading(None, max(ends))
 
 

@@ -163,6 +163,9 @@ class SipLine(WithHeaders):
             ) from None
         return context
 
+    def offers_srtp_first(self, transport: str) -> bool:
+        return self.srtp == "required" or (self.srtp == "auto" and transport == "tls")
+
     @property
     def line_rates(self) -> list[int]:
         return sorted({CODEC_RATES[codec] for codec in self.codecs})

@@ -1,7 +1,6 @@
 """Has Twilio dial a number, and takes its callbacks and its media stream on our public URL."""
 
 import asyncio
-import os
 import secrets
 import socket
 from collections.abc import Callable
@@ -11,7 +10,7 @@ from aiohttp import web
 
 from simulator.caller.tape import Ending
 from simulator.spec.targets.hosted import PhoneTarget
-from simulator.transports.base import CallFailed, Leg, first_of
+from simulator.transports.base import CallFailed, Leg, cause_of, first_of
 from simulator.transports.phone.account import OVER, TwilioCall
 from simulator.transports.phone.stream import StreamSettings
 
@@ -145,7 +144,7 @@ class PhoneDialer:
                 await web.TCPSite(runner, host, int(port)).start()
             except OSError as error:
                 await runner.cleanup()
-                cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+                cause = cause_of(error)
                 detail = f'Cannot listen for Twilio on {bind}: {cause}. Set the target\'s "bind".'
                 raise CallFailed(Ending("simulator_error", detail)) from None
             self._listeners[bind] = runner

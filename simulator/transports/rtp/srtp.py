@@ -1,6 +1,8 @@
 """Encrypted RTP and RTCP (RFC 3711), through libsrtp, with keys from the SDP (RFC 4568)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 from pylibsrtp import Error, Policy, Session
 
@@ -14,6 +16,8 @@ SUITES = {
 
 _REPLAY_WINDOW = 1024  # packets
 
+_Step = Callable[[bytes], bytes | None]
+
 
 @dataclass(frozen=True)
 class MasterKey:
@@ -22,30 +26,27 @@ class MasterKey:
 
 
 class Cipher:
-    """For one direction. With no key it changes nothing. Each method returns None for a packet that it refuses."""
+    """For one direction. With no key it changes nothing. `rtp` and `rtcp` give None for a refused packet."""
 
     def __init__(self, key: MasterKey | None, *, sends: bool) -> None:
         self.key = key
-        self._session = None
+        self.rtp: _Step = _unchanged
+        self.rtcp: _Step = _unchanged
         if key:
             direction = Policy.SSRC_ANY_OUTBOUND if sends else Policy.SSRC_ANY_INBOUND
             policy = Policy(key.secret, direction, srtp_profile=SUITES[key.suite][0])
             policy.window_size = _REPLAY_WINDOW
-            self._session = Session(policy)
-        self._sends = sends
+            session = Session(policy)
+            self.rtp = partial(_unless_refused, session.protect if sends else session.unprotect)
+            self.rtcp = partial(_unless_refused, session.protect_rtcp if sends else session.unprotect_rtcp)
 
-    def rtp(self, packet: bytes) -> bytes | None:
-        if self._session is None:
-            return packet
-        try:
-            return self._session.protect(packet) if self._sends else self._session.unprotect(packet)
-        except (Error, ValueError):
-            return None
 
-    def rtcp(self, packet: bytes) -> bytes | None:
-        if self._session is None:
-            return packet
-        try:
-            return self._session.protect_rtcp(packet) if self._sends else self._session.unprotect_rtcp(packet)
-        except (Error, ValueError):
-            return None
+def _unchanged(packet: bytes) -> bytes:
+    return packet
+
+
+def _unless_refused(step: _Step, packet: bytes) -> bytes | None:
+    try:
+        return step(packet)
+    except (Error, ValueError):
+        return None

@@ -13,6 +13,8 @@ from typing import Literal
 
 from sipmessage import Message, Request, Response
 
+from simulator.audio.dtmf import EVENT_CODES
+from simulator.spec.urls import without_sip_password
 from simulator.transports.sip import digest, messages
 from simulator.transports.sip.dialog import Dialog
 from simulator.transports.sip.events import Answered, Cause, Event, KeyPressed, Renegotiated, Transferred
@@ -168,14 +170,14 @@ class Call(Usage):
             refer, source, 202, [("Contact", self._account.contact), *[("Refer-Sub", "false")] * (not wants_news)]
         )
         self._state = "closing"
-        self._emit(Transferred(self.id, re.sub(r"(?i)^(sips?:[^:@]*):[^@]*@", r"\1@", to.partition("?")[0])))
+        self._emit(Transferred(self.id, without_sip_password(to.partition("?")[0])))
 
         def notify(then: Callable[[], None]) -> None:
             headers = [
                 ("Event", f"refer;id={refer.cseq.sequence}"),
                 ("Subscription-State", "terminated;reason=noresource"),
+                ("Contact", self._account.contact),
             ]
-            headers.append(("Contact", self._account.contact))
             self._send("NOTIFY", lambda *_: then(), headers, b"SIP/2.0 200 OK\r\n", "message/sipfrag;version=2.0")
 
         if not wants_news:
@@ -190,7 +192,7 @@ class Call(Usage):
         signal = re.search(rb"(?im)^(?:signal\s*=\s*)?(1[0-5]|[0-9*#A-D])\s*$", request.body)
         if request.method == "INFO" and kind.startswith("application/dtmf") and signal:
             key = signal[1].decode().upper()
-            self._emit(KeyPressed(self.id, "*#ABCD"[int(key) - 10] if len(key) == 2 else key))
+            self._emit(KeyPressed(self.id, EVENT_CODES[int(key)] if len(key) == 2 else key))
 
     def _refresh(self) -> None:
         if not self._is_up:

@@ -116,13 +116,14 @@ class _Dial:
 
     async def _with_or_without_srtp(self, invite: Callable[[bool], Awaitable[Leg]], server: Hop) -> Leg:
         """Twilio refuses SRTP on a plain trunk and plain RTP on a secure one, and either may be over TLS."""
-        srtp = self._target.srtp
-        is_first = srtp == "required" or (srtp == "auto" and server.transport == "tls")
+        is_first = self._target.offers_srtp_first(server.transport)
         try:
             return await invite(is_first)
         except _NotAnswered as refusal:
             # Some refuse SRTP in a 200, by turning the stream down.
-            if srtp != "auto" or not (refusal.status in _REFUSES_THE_MEDIA or (is_first and refusal.is_unusable)):
+            if self._target.srtp != "auto" or not (
+                refusal.status in _REFUSES_THE_MEDIA or (is_first and refusal.is_unusable)
+            ):
                 raise
             try:
                 return await invite(not is_first)
@@ -133,7 +134,7 @@ class _Dial:
         target = self._target
         line = await open_line(server, uri, target, self._endpoint_for, first_response_s)
         try:
-            ports = MediaPorts(target, line.local[0], line.public[0] if line.public else None, offers_srtp=offers_srtp)
+            ports = MediaPorts(target, line, offers_srtp=offers_srtp)
         except CallFailed:
             line.endpoint.release(line.flow.owner)
             raise

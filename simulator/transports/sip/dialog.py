@@ -43,7 +43,8 @@ class Dialog:
 
     @property
     def hop(self) -> Hop:
-        return next((way for way in self._ways if way not in self._failed), self._ways[0])
+        ways = self._ways
+        return next((way for way in ways if way not in self._failed), ways[0])
 
     def gives_up_on(self, hop: Hop) -> bool:
         """Returns whether another way is left to try."""

@@ -15,6 +15,7 @@ from simulator.transports.sip import events
 from simulator.transports.sip.call import Call
 from simulator.transports.sip.endpoint import SipEndpoint
 from simulator.transports.sip.hops import Address, Hop, is_hidden_from, written
+from simulator.transports.sip.lines import Line
 from simulator.transports.sip.negotiation import Agreement, Negotiation
 from simulator.transports.sip.ports import MAX_DATAGRAM_BYTES, open_media_sockets
 
@@ -41,14 +42,14 @@ class RtpSettings(SocketWireSettings):
 class MediaPorts:
     """Until the answer, what comes to them is counted and thrown away."""
 
-    def __init__(self, target: SipLine, host: str, public_host: str | None, *, offers_srtp: bool) -> None:
+    def __init__(self, target: SipLine, line: Line, *, offers_srtp: bool) -> None:
         try:
-            self.sockets = open_media_sockets(host, target.rtp_ports)
+            self.sockets = open_media_sockets(line.local[0], target.rtp_ports)
         except OSError as error:
             raise CallFailed(
                 Ending("simulator_error", f"Cannot open ports for the audio: {cause_of(error)}.")
             ) from None
-        address = (public_host or host, self.sockets[0].getsockname()[1])
+        address = ((line.public or line.local)[0], self.sockets[0].getsockname()[1])
         self.negotiation = Negotiation(address, target.codecs, target.srtp, offers_srtp)
         self.first_packets: dict[bytes, bytes] = {}  # by SSRC
         self._early_packets = 0

@@ -57,7 +57,7 @@ class Listener:
                     self._refuse(self._ringing.get_nowait(), 486)
         ladder.take_over(call.ladder)
         call.ladder = ladder
-        return await self._answer(call, call.hop, dialling)
+        return await self._answer(call, dialling)
 
     async def close(self) -> None:
         for trigger in self._triggers:
@@ -200,13 +200,13 @@ class Listener:
         with self._open_endpoint.user_agent():
             call.refuse(status)
 
-    async def _answer(self, call: IncomingCall, source: Hop, dialling: Dialling) -> Leg:
+    async def _answer(self, call: IncomingCall, dialling: Dialling) -> Leg:
+        source = call.hop
         target, line = self._target, self._line_from(source)
-        offers_srtp = target.srtp == "required" or (target.srtp == "auto" and source.transport == "tls")
         try:
             if not call.is_ringing:
                 raise CallFailed(Ending("no_answer", f"{source} gave its call up before it was answered."))
-            ports = MediaPorts(target, line.local[0], line.public[0] if line.public else None, offers_srtp=offers_srtp)
+            ports = MediaPorts(target, line, offers_srtp=target.offers_srtp_first(source.transport))
         except CallFailed:
             self._refuse(call, 503)
             raise

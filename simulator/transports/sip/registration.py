@@ -2,7 +2,7 @@
 
 from sipmessage import Request, Response
 
-from simulator.spec.sip_uri import SipUri, read_uri
+from simulator.spec.sip_uri import SipUri
 from simulator.transports.sip import messages
 from simulator.transports.sip.events import Accepted
 from simulator.transports.sip.hops import Hop
@@ -19,7 +19,7 @@ class _Standalone(Usage):
         self._sequence += 1
         account = self._account
         via, caller = messages.new_via(account, self._flow), f"{account.caller};tag={self.id[:16]}"
-        domain = read_uri(f"{server.scheme}:{server.text.partition(':')[2].rpartition('@')[2]}")
+        domain = server.with_user(None)
         return messages.build_request(method, domain, via, caller, to, self.id, self._sequence, account.routes)
 
 
