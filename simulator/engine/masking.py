@@ -9,7 +9,8 @@ from simulator.caller.tape import Tape
 _SHORTEST = 4  # such as the value of ?v=1. Anything shorter is no secret, and is in every other sentence.
 _SHORTEST_INSIDE_A_WORD = 8
 _MAX_DETAIL_CHARACTERS, _MAX_NOTE_CHARACTERS, _MAX_SIP_CHARACTERS = 600, 2000, 8000
-_ISSUED_TOKEN = r"(?<![\w-])eyJ[\w-]{8,}\.[\w.-]*"  # a JWT, such as one that a server has refreshed
+# A JWT, such as one that a server has refreshed. It is tried once for each word, or a long one would take seconds.
+_ISSUED_TOKEN = r"(?<![\w-])(?>[\w-]*?eyJ)[\w-]{8,}+\.[\w.-]*"
 
 
 def mask_credentials(tape: Tape, credentials: Iterable[str]) -> Tape:

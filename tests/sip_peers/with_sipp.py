@@ -5,6 +5,7 @@ import socket
 
 import numpy as np
 import pytest
+from scipy.signal import correlate
 
 from simulator.audio.g711 import PCMU
 from simulator.audio.samples import to_pcm
@@ -43,6 +44,7 @@ def assert_echoed(lab, result):
     """On a busy machine SIPp may stall, and return the line in pieces that lie at different delays."""
     sent, echoed = read_wav(lab.folder / result.recording)[0].T
     assert np.dot(echoed, echoed) > 0.6 * np.dot(sent, sent) > 0
+    assert correlate(echoed, sent).max() > 0.3 * np.dot(sent, sent)
 
 
 @case()

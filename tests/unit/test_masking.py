@@ -1,0 +1,11 @@
+import pytest
+
+from simulator.caller.tape import Ending, Tape
+from simulator.engine.masking import mask_credentials
+
+
+@pytest.mark.parametrize("before", ["", "Bearer ", "token%3D", "tok_"])
+def test_an_issued_token_is_masked_whatever_it_follows(before):
+    tape = Tape(rate=8000, ending=Ending("rejected", f"It said: {before}eyJhbGciOiJ9.hush.sig now"))
+    detail = mask_credentials(tape, []).ending.detail
+    assert (detail.endswith("*** now"), "eyJ" in detail, "hush" in detail) == (True, False, False)
