@@ -1,40 +1,36 @@
 """The reference agent's side of one call. It returns a frame for each frame, so its clock is the caller's samples."""
 
-import itertools
 from dataclasses import dataclass
 
 import numpy as np
 import structlog
 
+from simulator.agent.answers import Answers
 from simulator.agent.ear import Ear, Utterance
 from simulator.agent.echo_canceller import EchoCanceller
 from simulator.agent.settings import AgentSettings, Fault
+from simulator.agent.speeches import Speeches
 from simulator.audio.dtmf import KEY_MS
-from simulator.audio.samples import Pcm, Samples, samples_in, to_pcm, to_signal
-from simulator.spec.persona import Persona
-from simulator.speech.lines import voiced_line
+from simulator.audio.samples import Pcm, Samples, samples_in, to_signal
 
 log = structlog.get_logger(__name__)
 
 _SHORTEST_UTTERANCE_MS = 100
 _STILL_SPEAKING_MS = 100
+_ROOM_MS = 300
 _HANG_UP_MS = 300
+# Of the faults.
 _GOODBYE_CUT_MS = 600
+_LATE_GREETING_MS = 4500
+_DEAF_MS = 2500
+_MISSED_ANSWER_MS = 700
+_BUFFERED_MS = 3000
+_HASTY_REPLY_MS = 300
+_SLOWER_EACH_TURN_MS = 1300
+_MURMUR_EVERY_MS = 2000
 
-
-@dataclass(frozen=True)
-class Speeches:
-    rate: int
-    greeting: Pcm
-    replies: tuple[Pcm, ...]
-
-
-def render_speeches(settings: AgentSettings, rate: int) -> Speeches:
-    persona = Persona(voice=settings.voice)
-    greeting, *replies = (
-        to_pcm(voiced_line(text, persona, rate).signal) for text in (settings.greeting, *settings.replies)
-    )
-    return Speeches(rate, greeting, tuple(replies))
+_HEARS_EVERYTHING = {Fault.STOPS_FOR_ANYTHING, Fault.HEARS_THE_ROOM, Fault.HEARS_ITSELF}
+_STOPS_FOR_MURMURS = {Fault.STOPS_FOR_ANYTHING, Fault.CHANGES_TOPIC}
 
 
 @dataclass
@@ -56,24 +52,30 @@ class Behaviour:
         self.turns: list[Turn] = []
         self.keys = ""
         self.speeches = speeches
+        self.sends_audio = Fault.NO_AUDIO not in settings.faults
         self._settings = settings
         self._faults = settings.faults
         self._rate = speeches.rate
-        self._replies = itertools.cycle(speeches.replies)
+        self._answers = Answers(settings, speeches)
         self._ear = Ear(speeches.rate)
         self._canceller = None if Fault.HEARS_ITSELF in self._faults else EchoCanceller(speeches.rate)
-        self._replies_given = 0
+        self._replies_given = self._keys_pressed = self._keys_answered = self._prompts_in_a_row = 0
+        self._heard: Utterance | None = None  # the last that it took for the caller's
         self._answered: Utterance | None = None
         self._yielded_to: Utterance | None = None
+        self._murmurs: list[Turn] = []
+        self._has_dropped_a_reply = False
         if Fault.NO_GREETING not in self._faults:
-            self.turns.append(Turn(self._samples(settings.greeting_delay_ms), speeches.greeting))
+            delay_ms = _LATE_GREETING_MS if Fault.GREETS_LATE in self._faults else settings.greeting_delay_ms
+            self.turns.append(Turn(self._samples(delay_ms), self._answers.greeting()))
 
     @property
     def wants_to_hang_up(self) -> bool:
         greeting_end = self.turns[0].end if self.turns else 0
         if Fault.HANGS_UP_EARLY in self._faults:
             return self.position > greeting_end + self._samples(_HANG_UP_MS)
-        if self._replies_given != self._settings.hangs_up_after:
+        has_said_goodbye = self._replies_given == self._settings.hangs_up_after or self._prompts_in_a_row == 2
+        if not has_said_goodbye or Fault.NEVER_HANGS_UP in self._faults:
             return False
         after_ms = -_GOODBYE_CUT_MS if Fault.CUTS_OFF_GOODBYE in self._faults else _HANG_UP_MS
         return self.position > self.turns[-1].end + self._samples(after_ms)
@@ -81,20 +83,24 @@ class Behaviour:
     def hear_key(self, key: str) -> None:
         """One that came as an event, when it was released."""
         log.info("key", key=key)
-        self.keys += key
+        self._keys_pressed += 1
+        if not (Fault.LOSES_KEYS in self._faults and self._keys_pressed % 2 == 0 and key.isdigit()):
+            self.keys += key
         self._ear.hear_key(self.position - self._samples(KEY_MS), self.position)
 
     def exchange(self, heard: Pcm) -> Pcm:
         start, end = self.position, self.position + len(heard)
-        self._ear.hear(self._canceller.cancel(to_signal(heard)) if self._canceller else to_signal(heard), start)
-        utterance = self._ear.utterance
-        if utterance and utterance.loud >= self._samples(_SHORTEST_UTTERANCE_MS):
-            if self.turns and self.turns[-1].end > start:
-                self._consider_stopping(self.turns[-1], utterance, end)
-            else:
-                self._consider_replying(utterance, end)
+        is_speaking = bool(self.turns) and self.turns[-1].end > start
+        self._listen(heard, is_speaking=is_speaking)
+        if self._heard and is_speaking:
+            self._consider_stopping(self.turns[-1], self._heard, end)
+        elif not is_speaking and not self._is_mute:
+            if self._heard:
+                self._consider_murmuring(self._heard)
+                self._consider_replying(self._heard, end)
+            self._consider_prompting()
         said = np.zeros(len(heard), np.int16)
-        for turn in self.turns[-2:]:
+        for turn in self._murmurs[-1:] + self.turns[-2:]:
             piece = turn.speech[max(0, start - turn.start) : max(0, end - turn.start)]
             said[max(0, turn.start - start) :][: len(piece)] = piece
         if self._canceller:
@@ -102,33 +108,86 @@ class Behaviour:
         self.position = end
         return said
 
+    def _listen(self, heard: Pcm, *, is_speaking: bool) -> None:
+        frame = self._canceller.cancel(to_signal(heard)) if self._canceller else to_signal(heard)
+        is_deaf = Fault.DEAF_AT_PICK_UP in self._faults and self.position < self._samples(_DEAF_MS)
+        self._ear.hear(np.zeros_like(frame) if is_deaf else frame, self.position)
+        utterance = self._ear.utterance
+        if utterance is None or utterance.loud < self._samples(_SHORTEST_UTTERANCE_MS):
+            return
+        is_over_its_turn = is_speaking or (bool(self.turns) and utterance.start < self.turns[-1].end)
+        if is_over_its_turn and not (utterance.is_near or self._faults & _HEARS_EVERYTHING):
+            if utterance.loud >= self._samples(_ROOM_MS):
+                self._ear.shut_out_the_room()
+        elif Fault.MISSES_SHORT_ANSWERS not in self._faults or utterance.length > self._samples(_MISSED_ANSWER_MS):
+            self._heard = utterance
+
     def _consider_stopping(self, turn: Turn, utterance: Utterance, frame_end: Samples) -> None:
         if Fault.IGNORES_INTERRUPTS in self._faults or utterance is self._yielded_to or utterance.end <= turn.start:
             return
         fade = self._samples(self._settings.fade_ms)
         decided = max(utterance.start + self._samples(self._settings.stop_ms) - fade, self.position)
         is_interrupt = utterance.has_keys or utterance.end >= decided - self._samples(_STILL_SPEAKING_MS)
-        if decided >= min(frame_end, turn.end) or not (is_interrupt or Fault.STOPS_FOR_ANYTHING in self._faults):
+        if decided >= min(frame_end, turn.end) or not (is_interrupt or self._faults & _STOPS_FOR_MURMURS):
             return
+        decided += self._samples(_BUFFERED_MS) if Fault.PLAYS_OUT_BUFFER in self._faults else 0
         stop = decided + fade
         kept, fading, rest = np.split(turn.speech, [max(0, decided - turn.start), max(0, stop - turn.start)])
         turn.speech = np.concatenate([kept, (fading * np.linspace(1, 0, fade)[: len(fading)]).astype(np.int16)])
-        turn.was_cut, self._yielded_to, self._answered = True, utterance, None
+        turn.start = min(turn.start, stop)  # one that had yet to begin is over now
+        turn.was_cut, self._yielded_to, self._answered, self._prompts_in_a_row = True, utterance, None, 0
         if Fault.COMES_BACK in self._faults:
             self.turns.append(Turn(stop + self._samples(self._settings.comes_back_ms), rest))
 
     def _consider_replying(self, utterance: Utterance, frame_end: Samples) -> None:
-        is_mute = Fault.NEVER_REPLIES in self._faults or (
+        last_turn = self.turns[-1] if self.turns else None
+        is_short = utterance.length < self._samples(self._settings.stop_ms)
+        was_a_murmur = last_turn and not last_turn.was_cut and utterance.start < last_turn.end and is_short
+        since = max(utterance.end, last_turn.end if last_turn and Fault.PLAYS_OUT_BUFFER in self._faults else 0)
+        due = max(since + self._samples(self._response_ms), self.position)
+        if due >= frame_end or was_a_murmur or utterance is self._answered:
+            return
+        self._answered, self._prompts_in_a_row = utterance, 0
+        ends_in_a_noise = utterance.end - utterance.resumed_at < self._samples(_MISSED_ANSWER_MS)
+        self._has_dropped_a_reply = Fault.DROPS_REPLY in self._faults and ends_in_a_noise
+        if self._has_dropped_a_reply:
+            return
+        speech = self._answers.reply(
+            keys=self.keys[self._keys_answered :],
+            at_pick_up=utterance.start < self._samples(self._settings.greeting_delay_ms) and not self._replies_given,
+            after_a_murmur=is_short and utterance is self._yielded_to,
+        )
+        self._replies_given, self._keys_answered = self._replies_given + 1, len(self.keys)
+        self.turns.append(Turn(due, speech))
+
+    def _consider_murmuring(self, utterance: Utterance) -> None:
+        since = max([utterance.start, *(murmur.start for murmur in self._murmurs[-1:])])
+        if Fault.MURMURS in self._faults and utterance.end - since > self._samples(_MURMUR_EVERY_MS):
+            self._murmurs.append(Turn(self.position, self.speeches.stock["murmur"]))
+
+    def _consider_prompting(self) -> None:
+        """It asks a silent caller once, and half as long after that says goodbye."""
+        patience_ms, prompts = self._settings.patience_ms, self._prompts_in_a_row
+        if not patience_ms or prompts == 2 or self._has_dropped_a_reply or Fault.IGNORES_SILENCE in self._faults:
+            return
+        last_turn_end = self.turns[-1].end if self.turns else 0
+        if self._heard and self._heard is not self._answered and self._heard.start >= last_turn_end:
+            return
+        quiet_since = max(last_turn_end, self._heard.end if self._heard else 0)
+        if self.position >= quiet_since + self._samples(patience_ms / (1 + prompts)):
+            self.turns.append(Turn(self.position, self.speeches.stock["goodbye" if prompts else "prompt"]))
+            self._prompts_in_a_row += 1
+
+    @property
+    def _is_mute(self) -> bool:
+        return Fault.NEVER_REPLIES in self._faults or bool(
             Fault.MUTE_AFTER_INTERRUPT in self._faults and self._yielded_to
         )
-        last_turn = self.turns[-1] if self.turns else None
-        is_short = utterance.end - utterance.start < self._samples(self._settings.stop_ms)
-        was_a_murmur = last_turn and not last_turn.was_cut and utterance.start < last_turn.end and is_short
-        due = max(utterance.end + self._samples(self._settings.response_ms), self.position)
-        if due < frame_end and not (is_mute or was_a_murmur or utterance is self._answered):
-            self._answered = utterance
-            self._replies_given += 1
-            self.turns.append(Turn(due, next(self._replies)))
+
+    @property
+    def _response_ms(self) -> float:
+        usual_ms = _HASTY_REPLY_MS if Fault.JUMPS_IN in self._faults else self._settings.response_ms
+        return usual_ms + (_SLOWER_EACH_TURN_MS * (self._replies_given + 1) if Fault.SLOWS_DOWN in self._faults else 0)
 
     def _samples(self, duration_ms: float) -> Samples:
         return samples_in(duration_ms, self._rate)

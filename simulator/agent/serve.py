@@ -8,9 +8,9 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from multiprocessing.connection import Connection
 
-from simulator.agent.behaviour import render_speeches
 from simulator.agent.settings import WIDE_RATE, AgentSettings
 from simulator.agent.sip_server import SipServer
+from simulator.agent.voice import render_speeches
 from simulator.audio import g711
 from simulator.logs import configure_logging
 from simulator.processes import Child, ChildDied, WorkerPool, ask_for_real_time_priority

@@ -1,6 +1,6 @@
 """How the reference agent behaves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 WIDE_RATE = 16_000  # of its audio, wherever the line is not G.711
@@ -16,6 +16,24 @@ class Fault(StrEnum):
     HANGS_UP_EARLY = "hangs-up-early"
     HEARS_ITSELF = "hears-itself"
     CUTS_OFF_GOODBYE = "cuts-off-goodbye"
+    NEVER_HANGS_UP = "never-hangs-up"
+    DROPS_REPLY = "drops-reply"
+    HEARS_THE_ROOM = "hears-the-room"
+    MISSES_SHORT_ANSWERS = "misses-short-answers"
+    PLAYS_OUT_BUFFER = "plays-out-buffer"
+    SPEAKS_WITH_HOLES = "speaks-with-holes"
+    GREETS_LATE = "greets-late"
+    CLIPS_GREETING = "clips-greeting"
+    DEAF_AT_PICK_UP = "deaf-at-pick-up"
+    ANSWERS_TWICE = "answers-twice"
+    STARTS_OVER = "starts-over"
+    CHANGES_TOPIC = "changes-topic"
+    SLOWS_DOWN = "slows-down"
+    LOSES_KEYS = "loses-keys"
+    MURMURS = "murmurs"
+    INVENTS_ANSWER = "invents-answer"
+    JUMPS_IN = "jumps-in"
+    IGNORES_SILENCE = "ignores-silence"
     NO_AUDIO = "no-audio"
     BUSY = "busy"
     NEVER_ANSWERS = "never-answers"
@@ -38,7 +56,14 @@ class AgentSettings:
     comes_back_ms: float = 400
     hangs_up_after: int | None = None  # replies
     greeting_delay_ms: float = 500
+    lookup_ms: float = 0  # between "one moment" and each reply
+    patience_ms: float = 12_000  # with a silent caller. 0 is for ever.
     faults: frozenset[Fault] = frozenset()
+    faults_every: int = 1  # calls
     greeting: str = GREETING
     replies: tuple[str, ...] = REPLIES
     voice: str = "en_US-ljspeech-medium"
+
+    def for_call(self, number: int) -> "AgentSettings":
+        """Counted from 1."""
+        return self if number % self.faults_every == 0 else replace(self, faults=frozenset())

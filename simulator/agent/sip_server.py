@@ -1,6 +1,7 @@
 """The reference agent on SIP."""
 
 import asyncio
+import itertools
 import socket
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,9 +10,10 @@ from functools import partial
 import numpy as np
 import structlog
 
-from simulator.agent.behaviour import Behaviour, Speeches
+from simulator.agent.behaviour import Behaviour
 from simulator.agent.frame_clock import FrameClock
 from simulator.agent.settings import AgentSettings, Fault
+from simulator.agent.speeches import Speeches
 from simulator.audio.dtmf import EVENT_CODES
 from simulator.audio.g711 import CODECS, RATE
 from simulator.audio.samples import FRAME_MS, Pcm, samples_in
@@ -36,6 +38,7 @@ class SipServer:
     def __init__(self, address: Address, settings: AgentSettings, speeches: Speeches) -> None:
         self._settings = settings
         self._speeches = speeches
+        self._numbers = itertools.count(1)
         self._endpoint = SipEndpoint(address, account_for=self._account_for, on_incoming=self._on_incoming)
         self._calls: dict[IncomingCall, _RtpCall] = {}
         self.url = f"sip:agent@{written(self._endpoint.address)}"
@@ -53,20 +56,20 @@ class SipServer:
     def _on_incoming(self, call: IncomingCall) -> None:
         log.info("incoming call", call_id=call.id)
         self._endpoint.watchers[call.id] = partial(self._on_event, call)
+        settings = self._settings.for_call(next(self._numbers))
         with self._endpoint.user_agent():
-            if Fault.BUSY in self._settings.faults:
+            if Fault.BUSY in settings.faults:
                 call.refuse(486)
-            elif Fault.NEVER_ANSWERS not in self._settings.faults:
-                self._answer(call)
+            elif Fault.NEVER_ANSWERS not in settings.faults:
+                self._answer(call, settings)
 
-    def _answer(self, call: IncomingCall) -> None:
+    def _answer(self, call: IncomingCall, settings: AgentSettings) -> None:
         media_socket, rtcp_socket = open_media_sockets(self._endpoint.address[0])
         rtcp_socket.close()
         media = Negotiation(media_socket.getsockname()[:2], list(CODECS), "off")
         call.answer(media)
-        sends = Fault.NO_AUDIO not in self._settings.faults
-        behaviour = Behaviour(self._settings, self._speeches)
-        self._calls[call] = audio = _RtpCall(media_socket, behaviour, sends, partial(self._hang_up, call))
+        behaviour = Behaviour(settings, self._speeches)
+        self._calls[call] = audio = _RtpCall(media_socket, behaviour, partial(self._hang_up, call))
         if media.agreed:
             audio.begin(media.agreed)
 
@@ -84,13 +87,10 @@ class SipServer:
 
 
 class _RtpCall:
-    def __init__(
-        self, media_socket: socket.socket, behaviour: Behaviour, sends: bool, hang_up: Callable[[], None]
-    ) -> None:
+    def __init__(self, media_socket: socket.socket, behaviour: Behaviour, hang_up: Callable[[], None]) -> None:
         self._socket = media_socket
         self._packetiser = Packetiser(0)
         self._behaviour = behaviour
-        self._sends = sends
         self._hang_up = hang_up
         self._clock = FrameClock(RATE, RATE)
         self._last_key: int | None = None
@@ -139,5 +139,5 @@ class _RtpCall:
         for frame in self._clock.frames(heard, timestamp):
             position = self._behaviour.position
             said = self._codec.encode(self._behaviour.exchange(frame)).tobytes()
-            if self._sends:
+            if self._behaviour.sends_audio:
                 self._socket.sendto(self._packetiser.pack(said, position), self._address)

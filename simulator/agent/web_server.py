@@ -10,9 +10,10 @@ import structlog
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from simulator.agent.behaviour import Behaviour, Speeches
+from simulator.agent.behaviour import Behaviour
 from simulator.agent.settings import WIDE_RATE, AgentSettings, Fault
 from simulator.agent.sides import CarrierSide, PipecatSide, Side
+from simulator.agent.speeches import Speeches
 from simulator.agent.webrtc_call import WebRtcCall
 from simulator.agent.websocket_call import WebSocketCall
 
@@ -25,6 +26,7 @@ class WebServer:
         self._host = host
         self._settings = settings
         self._speeches = speeches
+        self._calls_so_far = 0
         self._webrtc_calls: dict[str, tuple[WebRtcCall, asyncio.Task[None]]] = {}
         app = web.Application(middlewares=[self._show_faults])
         app.add_routes(
@@ -66,17 +68,22 @@ class WebServer:
     @web.middleware
     async def _show_faults(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         log.info("request", method=request.method, path=request.path)
-        if Fault.BUSY in self._settings.faults:
+        faults = self._settings.for_call(self._calls_so_far + 1).faults
+        self._calls_so_far += bool(faults & {Fault.BUSY, Fault.NEVER_ANSWERS})
+        if Fault.BUSY in faults:
             raise web.HTTPServiceUnavailable
-        if Fault.NEVER_ANSWERS in self._settings.faults:
+        if Fault.NEVER_ANSWERS in faults:
             await asyncio.Event().wait()
         return await handler(request)
+
+    def _next_behaviour(self, rate: int) -> Behaviour:
+        self._calls_so_far += 1
+        return Behaviour(self._settings.for_call(self._calls_so_far), self._speeches[rate])
 
     async def _take_socket(self, side: type[Side], request: web.Request) -> web.StreamResponse:
         socket = web.WebSocketResponse()
         await socket.prepare(request)
-        behaviour = Behaviour(self._settings, self._speeches[side.rate])
-        await WebSocketCall(socket, side(), self._settings, behaviour).converse()
+        await WebSocketCall(socket, side(), self._settings, self._next_behaviour(side.rate)).converse()
         await socket.close()
         return socket
 
@@ -109,7 +116,7 @@ class WebServer:
 
     async def _answer(self, offer: str) -> tuple[str, str]:
         call_id = secrets.token_hex(8)
-        call = WebRtcCall(self._host, self._settings, Behaviour(self._settings, self._speeches[WIDE_RATE]))
+        call = WebRtcCall(self._host, self._next_behaviour(WIDE_RATE))
         conversing = asyncio.create_task(call.converse())
         self._webrtc_calls[call_id] = call, conversing
         conversing.add_done_callback(lambda _: self._webrtc_calls.pop(call_id))

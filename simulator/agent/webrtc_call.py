@@ -8,7 +8,6 @@ from aiortc import RTCDataChannel
 
 from simulator.agent.behaviour import Behaviour
 from simulator.agent.frame_clock import FrameClock
-from simulator.agent.settings import AgentSettings, Fault
 from simulator.agent.sides import read_rtvi
 from simulator.audio import opus
 from simulator.spec.urls import is_loopback
@@ -19,10 +18,9 @@ _MEDIA_TIMEOUT_S = 15
 
 
 class WebRtcCall:
-    def __init__(self, host: str, settings: AgentSettings, behaviour: Behaviour) -> None:
+    def __init__(self, host: str, behaviour: Behaviour) -> None:
         self.over = asyncio.Event()
         self._host = host
-        self._sends = Fault.NO_AUDIO not in settings.faults
         self._behaviour = behaviour
         self._rate = rate = behaviour.speeches.rate
         self._encoder, self._decoder = opus.OpusEncoder(rate), opus.OpusDecoder(rate)
@@ -71,7 +69,7 @@ class WebRtcCall:
             for frame in self._clock.frames(self._decoder.decode(packet.payload), packet.timestamp):
                 timestamp = self._behaviour.position * opus.CLOCK_RATE // self._rate
                 said = self._behaviour.exchange(frame)
-                if self._sends:
+                if self._behaviour.sends_audio:
                     self.peer.send(self._encoder.encode(said), timestamp)
         if self._behaviour.wants_to_hang_up:
             self.over.set()

@@ -7,7 +7,7 @@ import numpy as np
 from aiohttp import ClientWebSocketResponse, WSMsgType, web
 
 from simulator.agent.behaviour import Behaviour, Turn
-from simulator.agent.settings import AgentSettings, Fault
+from simulator.agent.settings import AgentSettings
 from simulator.agent.sides import Side
 from simulator.audio.samples import Pcm, Samples
 
@@ -45,7 +45,7 @@ class WebSocketCall:
     async def _exchange(self, heard: Pcm) -> None:
         start = self._behaviour.position
         said = self._behaviour.exchange(heard)
-        if Fault.NO_AUDIO in self._settings.faults:
+        if not self._behaviour.sends_audio:
             return
         if self._settings.sends_ahead:
             await self._send_ahead(start)

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from simulator.runs.plan import RunOptions, threshold_problems
 from simulator.spec.document import Document
-from simulator.spec.errors import InputError, Problem
+from simulator.spec.errors import InputError, Problem, unknown
+from simulator.spec.library import Library, Loaded
 from simulator.spec.threshold import thresholds_from_lines
+from simulator.spec.variants import variables_used
 
 RUNS_FOLDER = Path("ringtest-runs")
 
@@ -26,6 +28,22 @@ def checked_thresholds(given: GivenThresholds) -> dict[str, list[str]]:
     if problems := threshold_problems(checked, source):
         raise InputError(*problems)
     return checked
+
+
+def load_scenarios(
+    names: Sequence[str], folder: Path, variables: Mapping[str, object], persona: str | None = None
+) -> list[Loaded]:
+    given = {name: str(value) for name, value in variables.items()}
+    library = Library(folder, variables=given, persona_for_all=Library(folder).persona(persona) if persona else None)
+    scenarios = [loaded for name in names for loaded in library.scenarios(name)]
+    if not scenarios:
+        raise InputError("no scenario was given")
+    used = variables_used(
+        [document.data for document in {id(each.document): each.document for each in scenarios}.values()]
+    )
+    if unused := given.keys() - used:
+        raise InputError(Problem(f"no scenario uses it: {unknown('variable', min(unused), used)}", "--var"))
+    return scenarios
 
 
 def optional_path(path: PathLike | None) -> Path | None:

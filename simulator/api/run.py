@@ -2,25 +2,31 @@
 
 import asyncio
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from simulator.api.options import RUNS_FOLDER, GivenThresholds, PathLike, checked_thresholds, optional_path
+from simulator.api.options import (
+    RUNS_FOLDER,
+    GivenThresholds,
+    PathLike,
+    checked_thresholds,
+    load_scenarios,
+    optional_path,
+)
 from simulator.backends.in_process import deliver_to_all
 from simulator.backends.webhook import FinishedCall, WebhookSender
 from simulator.caller.tape import Ending
 from simulator.logs import keep_logs_quiet
 from simulator.runs.baseline import load_baseline
 from simulator.runs.local import RunObserver, run_locally
-from simulator.runs.plan import Plan, RunOptions, plan_run
+from simulator.runs.plan import Plan, RunOptions, plan_run, require_judge
 from simulator.runs.result import CallResult, RunResult
 from simulator.runs.runner import CANCELLED, Runner
 from simulator.spec.config import Config, load_config
 from simulator.spec.document import Document
 from simulator.spec.errors import InputError, Problem
-from simulator.spec.library import Library
 from simulator.spec.targets import Target
 
 
@@ -38,6 +44,7 @@ class RunArguments:
     out: Path | None
     config: Path | None
     transcribe: bool
+    variables: Mapping[str, object]
 
 
 @dataclass(frozen=True)
@@ -56,7 +63,7 @@ class ReadyRun:
         async def deliver(call: CallResult) -> None:
             await deliver_to_all(sender, self.config.backends, FinishedCall(self.plan.id, call, self.folder), stop)
 
-        async with Runner() as runner:
+        async with Runner(self.config.models) as runner:
             return await run_locally(
                 self.plan, self.target, self.folder, runner, stop, observer, deliver, self.baseline
             )
@@ -65,7 +72,7 @@ class ReadyRun:
 def make_ready(arguments: RunArguments) -> ReadyRun:
     config = load_config(arguments.config)
     target_name, target = config.find_target(arguments.target)
-    plan = _plan(arguments, Library(config.folder), target_name)
+    plan = _plan(arguments, config, target_name)
     baseline = load_baseline(arguments.baseline, plan.terms) if arguments.baseline else None
     return ReadyRun(
         plan, _rate_limited(target, arguments.rate), config, arguments.out or RUNS_FOLDER / plan.id, baseline
@@ -86,6 +93,7 @@ def run(
     out: PathLike | None = None,
     config: PathLike | None = None,
     transcribe: bool = True,
+    vars: Mapping[str, object] | None = None,
 ) -> RunResult:
     """Does what `ringtest run` does, and blocks until the run has ended.
 
@@ -95,7 +103,19 @@ def run(
     baseline, out, config = map(optional_path, (baseline, out, config))
     ready = make_ready(
         RunArguments(
-            names, target, repeat, concurrency, rate, seed, persona, thresholds, baseline, out, config, transcribe
+            names,
+            target,
+            repeat,
+            concurrency,
+            rate,
+            seed,
+            persona,
+            thresholds,
+            baseline,
+            out,
+            config,
+            transcribe,
+            vars or {},
         )
     )
     keep_logs_quiet()
@@ -114,13 +134,9 @@ def run(
             raise
 
 
-def _plan(arguments: RunArguments, library: Library, target_name: str) -> Plan:
-    scenarios = [loaded for name in arguments.scenarios for loaded in library.scenarios(name)]
-    if not scenarios:
-        raise InputError("no scenario was given")
-    if arguments.persona:
-        persona = {"persona": library.persona(arguments.persona)}
-        scenarios = [replace(loaded, scenario=loaded.scenario.model_copy(update=persona)) for loaded in scenarios]
+def _plan(arguments: RunArguments, config: Config, target_name: str) -> Plan:
+    scenarios = load_scenarios(arguments.scenarios, config.folder, arguments.variables, arguments.persona)
+    require_judge(scenarios, config.models)
     options = {name: getattr(arguments, name) for name in ("repeat", "concurrency", "seed", "transcribe")}
     source = Document(options | {"thresholds": checked_thresholds(arguments.thresholds)}, "options")
     return plan_run(target_name, scenarios, source.parse(RunOptions), source)

@@ -9,7 +9,9 @@ from simulator.recorded.sides import ChannelName
 from simulator.runs.plan import rules_for
 from simulator.runs.rescore import ScoreOptions, score_recording, score_run_again
 from simulator.runs.result import RESULT_FILE, RunResult
+from simulator.spec.config import load_models
 from simulator.spec.errors import InputError, Problem
+from simulator.spec.models import required
 
 
 def score(
@@ -21,6 +23,7 @@ def score(
     thresholds: GivenThresholds = (),
     baseline: PathLike | None = None,
     out: PathLike | None = None,
+    config: PathLike | None = None,
     transcribe: bool = True,
 ) -> RunResult:
     """Does what `ringtest score` does. `recording` has two channels, or is the caller's file, or is a run's folder.
@@ -29,7 +32,11 @@ def score(
     """
     path = Path(recording)
     options = ScoreOptions(
-        checked_thresholds(thresholds), transcribe, optional_path(baseline), lambda run_id: results_folder(out, run_id)
+        checked_thresholds(thresholds),
+        transcribe,
+        optional_path(baseline),
+        lambda run_id: results_folder(out, run_id),
+        load_models(optional_path(config)),
     )
     if agent_channel not in ("left", "right", None):
         raise InputError(Problem(f'is "left" or "right", not "{agent_channel}"', "--agent-channel"))
@@ -41,7 +48,14 @@ def score(
         raise InputError("--agent names the agent's file, so there is no channel to choose. Leave out --agent-channel.")
     channels = read_pair(path, Path(agent)) if agent else read_stereo(path)
     needs_words = rules_for([options.thresholds], transcribe).needs_words
-    listening = Listening(str(path), "right" if agent else agent_channel, language, transcribe, needs_words)
+    listening = Listening(
+        str(path),
+        "right" if agent else agent_channel,
+        language,
+        transcribe,
+        needs_words,
+        required(options.models.recogniser),
+    )
     return score_recording(read_call(channels, listening), path.stem, options)
 
 

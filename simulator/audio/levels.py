@@ -8,6 +8,7 @@ from simulator.audio.samples import Samples, Signal, Span
 EDGE_DB = 35.0  # speech begins and ends where its level crosses this far below its peak
 LEVEL_WINDOW_BLOCKS = 10  # about one pitch period of a deep voice
 SILENT_POWER = 1e-10
+CEILING = 0.97  # of what we send: just under mu-law's largest value
 
 Power = NDArray[np.float64]
 

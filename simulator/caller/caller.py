@@ -29,6 +29,7 @@ _EDGE_LAG_MS = 300  # an edge is known by then
 _STILL_GOING = sys.maxsize
 _Result = TypeVar("_Result")
 _Waiting = Generator[Samples, None, _Result]
+_Aim = tuple[Samples | None, Samples | None]  # when a cue is due, and how sure that is. None if it cannot land.
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Caller:
         self._phrases: list[Phrase] = []
         self._own_end: Samples | None = None
         self._turn_opener: int | None = None  # the phrase that began the turn which cues count from
+        self._owed: Deed | None = None  # the line whose reply is yet to be waited for
         self._unanswered_in_a_row = 0
         self._keys: list[Press] = []
         self._steps = self._follow_script()
@@ -120,8 +122,10 @@ class Caller:
                 yield from self._listen_on(action)
             else:
                 yield from self._take_turn(action)
-            if action.owed_reply and not (self._has_given_up or (following and following.kind == "hangup")):
-                yield from self._await_reply(action)
+            if not (
+                self._has_given_up or (following and (following.kind == "hangup" or following.anchor == "line_end"))
+            ):
+                yield from self._await_reply()
             if self._has_given_up:
                 return
         yield from self._await_turn_end(self._script.closing_gap)
@@ -139,6 +143,8 @@ class Caller:
         if action.is_heard:
             self._orders.append(Play(action, start))
             self._own_end = span.end
+        if action.takes_turn:
+            self._owed = self.deeds[-1] if action.owed_reply else None
         if action.takes_turn or action.kind == "wait":
             self._turn_opener = None
         yield from self._sleep_until(span.end)
@@ -153,7 +159,7 @@ class Caller:
         self.deeds.append(Deed(action, start, span))
         self._turn_opener = None
         if (keys := action.wants("dtmf")) and not action.expects_the_end:
-            since = 0 if action.checks_whole_call else self._last_line_start
+            since = 0 if action.checks_whole_call else self._last_line.start
             while not self._has_come(span.end) and sum(key.span.start >= since for key in self._keys) < len(keys):
                 yield span.end
             self.deeds[-1] = Deed(action, start, Span(start, max(least, self._now)))
@@ -165,13 +171,15 @@ class Caller:
             assert action.retry is not None
             yield from self._cue(action, is_last_try=False)
             cue = self.deeds[-1].span
+            if action.is_in_silence:
+                yield from self._await_reply()
             if cue and (yield from self._is_measured(action, cue)):
                 return
-            if cue and action.owed_reply:
-                yield from self._await_reply(action)
+            yield from self._await_reply()
             if not self._has_given_up:
                 yield from self._take_turn(action.retry)
-                yield from self._await_reply(action.retry)
+            if action.anchor != "line_end":
+                yield from self._await_reply()
             if self._has_given_up:
                 return
         yield from self._cue(action, is_last_try=True)
@@ -181,40 +189,64 @@ class Caller:
         window_closed = cue.start + action.window + self._samples(_EDGE_LAG_MS)
         while True:
             reaction = judge_cue(self.deeds[-1], _STILL_GOING, Floor(self._script.rate, self._phrases), self.deeds)
-            turn_over = 0 if self._agent_is_speaking else self._phrases[-1].end + action.turn_gap
+            turn_over = self._phrases[-1].end + action.turn_gap if self._phrases and not self._agent_is_speaking else 0
             known_at = max(window_closed, turn_over if reaction.outcome == "unclear" else 0)
             if reaction.outcome == "yielded" or self._has_come(known_at):
                 return reaction.is_sure
             yield known_at
 
     def _cue(self, action: Action, *, is_last_try: bool) -> _Waiting[None]:
-        waited_already = self._unanswered_in_a_row and self.deeds and self.deeds[-1].action.owed_reply
+        aim = {"onset": self._aim_at_speech, "line_end": self._aim_after_line, "agent_pause": self._aim_at_pause}
+        due, uncertainty = yield from aim[action.anchor](action)
+        if due is not None and uncertainty is not None:
+            yield from self._perform(action, due, uncertainty)
+            if action.anchor == "agent_pause" and not action.takes_turn:  # the rest may be a lookup away
+                yield from self._await_speech(due, action.timeout)
+        elif action.takes_turn and is_last_try:  # spoken all the same, so that the dialogue goes on
+            yield from self._perform(action, self._now)
+        else:
+            self.deeds.append(Deed(action, due, None))
+
+    def _aim_at_speech(self, action: Action) -> _Waiting[_Aim]:
         due = None
-        while True:
-            if self._turn_opener is None and not waited_already:
-                self._turn_opener = yield from self._await_speech(self._now, action.timeout)
-            if self._turn_opener is None:
-                break
-            opener, phrase = self._phrases[self._turn_opener], self._phrases[-1]
+        while opener := (yield from self._await_opener(action)):
+            phrase = self._phrases[-1]
             due = max(opener.start + action.after, self._own_end or 0)
             if self._agent_is_speaking:
                 due = max(due, phrase.start + self._samples(MIN_CUE_DELAY_MS))
                 if self._has_come(due):
-                    yield from self._perform(action, due, opener.start_uncertainty)
-                    return
+                    return due, opener.start_uncertainty
                 yield due
             elif self._has_come(phrase.end + action.turn_gap):
                 break
             else:
                 yield phrase.end + action.turn_gap
-        if action.takes_turn and is_last_try:  # spoken all the same, so that the dialogue goes on
-            yield from self._perform(action, self._now)
-        else:
-            self.deeds.append(Deed(action, due, None))
+        return due, None
 
-    def _await_reply(self, action: Action) -> _Waiting[None]:
-        line = self.deeds[-1].span
-        assert line is not None
+    def _aim_after_line(self, action: Action) -> _Waiting[_Aim]:
+        due = max(self._last_line.end + action.after, self._own_end or 0)
+        yield from self._sleep_until(due)
+        return due, None if self._agent_is_speaking else 0
+
+    def _aim_at_pause(self, action: Action) -> _Waiting[_Aim]:
+        while (yield from self._await_opener(action)):
+            due = max(self._phrases[-1].end + action.after, self._own_end or 0)
+            if self._has_come(due):
+                return due, self._phrases[-1].end_uncertainty
+            yield due
+        return None, None
+
+    def _await_opener(self, action: Action) -> _Waiting[Phrase | None]:
+        waited_already = self._unanswered_in_a_row and self.deeds and self.deeds[-1].action.owed_reply
+        if self._turn_opener is None and not waited_already:
+            self._turn_opener = yield from self._await_speech(self._now, action.timeout)
+        return None if self._turn_opener is None else self._phrases[self._turn_opener]
+
+    def _await_reply(self) -> _Waiting[None]:
+        owed, self._owed = self._owed, None
+        if owed is None or owed.span is None:
+            return
+        action, line = owed.action, owed.span
         # The speech that an interrupt was aimed at may still be running, and that is no reply.
         earliest = max(line.start, line.end - self._samples(EARLY_REPLY_MS)) if action.is_cue else 0
 
@@ -265,8 +297,8 @@ class Caller:
         return self._unanswered_in_a_row >= MAX_UNANSWERED_IN_A_ROW
 
     @property
-    def _last_line_start(self) -> Samples:
-        return next((deed.span.start for deed in reversed(self.deeds) if deed.span and deed.action.takes_turn), 0)
+    def _last_line(self) -> Span:
+        return next((deed.span for deed in reversed(self.deeds) if deed.span and deed.action.takes_turn), Span(0, 0))
 
     @property
     def _last_deed_end(self) -> Samples:

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 from simulator.audio.floor import BREATH_MS, Floor
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
-from simulator.caller.script import Action
+from simulator.caller.script import COLLISION_MS, EARLY_REPLY_MS, Action
 from simulator.caller.tape import Deed
 
 _INAUDIBLE_TAIL_MS = 100  # no agent can tell that a line is still dying away
@@ -45,11 +45,52 @@ class Reaction:
 
 def judge_cue(deed: Deed, next_turn: Samples, floor: Floor, deeds: Sequence[Deed]) -> Reaction:
     """`next_turn` is when the caller next took the turn, or the call ended. `deeds` are all of the call's."""
-    action, cue, pauses = deed.action, deed.span, []
-    phrase = _spoken_over(cue.start, floor) if cue else None
-    if cue is None or phrase is None:
+    action, cue = deed.action, deed.span
+    if cue is None:
         return Reaction("not_landed")
-    while phrase.end <= cue.start + action.window:
+    if not action.is_in_silence:
+        phrase = _spoken_over(cue.start, floor)
+        return _judge_from(phrase, action, cue, next_turn, floor, deeds) if phrase else Reaction("not_landed")
+    if floor.phrase_at(cue.start) or (action.anchor == "agent_pause" and deed.due_uncertainty is None):
+        return Reaction("not_landed")
+    if not action.takes_turn:
+        return _judge_sound_in_silence(action, cue, next_turn, floor, deeds)
+    speech = floor.speech_after(cue.start, cue)
+    a_reply_from = max(cue.end - floor.samples(EARLY_REPLY_MS), min(cue.end, cue.start + floor.samples(COLLISION_MS)))
+    if speech and speech.start < a_reply_from and (phrase := floor.phrase_at(speech.start)):
+        return _judge_from(phrase, action, cue, next_turn, floor, deeds)
+    return Reaction("yielded" if cue.length == action.length else "unclear")
+
+
+def _judge_sound_in_silence(
+    action: Action, cue: Span, next_turn: Samples, floor: Floor, deeds: Sequence[Deed]
+) -> Reaction:
+    """It must not cancel what the agent was about to say."""
+    for phrase in floor.beginning_in(cue.start, next_turn):
+        if phrase.ending == "cut" and phrase.end <= min(cue.start + action.window, next_turn):
+            return _judge_from(phrase, action, cue, next_turn, floor, deeds)
+    if action.anchor == "agent_pause":
+        goes_on = floor.beginning_in(cue.start, min(cue.end + action.turn_gap, next_turn))
+        return Reaction("held" if goes_on else "unclear")
+    asked, line = next(
+        (deed.action, deed.span)
+        for deed in reversed(deeds)
+        if deed.span and deed.action.takes_turn and deed.span.start <= cue.start
+    )
+    reply, deadline = floor.phrase_at(line.end) or floor.phrase_after(line.end), line.end + asked.timeout
+    if reply and reply.start <= min(deadline, next_turn):
+        return Reaction("held")
+    if not asked.owed_reply:
+        return Reaction("held" if next_turn >= cue.start + action.window else "unclear")
+    return Reaction("yielded" if next_turn >= deadline else "unclear")
+
+
+def _judge_from(
+    phrase: Phrase, action: Action, cue: Span, next_turn: Samples, floor: Floor, deeds: Sequence[Deed]
+) -> Reaction:
+    """Speech that began over a cue in silence has the whole window to stop in."""
+    pauses, window_end = [], max(cue.start, phrase.start if action.is_in_silence else 0) + action.window
+    while phrase.end <= window_end:
         if phrase.end > next_turn:
             return Reaction("unclear")  # it may have stopped for that line, and not for this cue
         if action.kind == "interrupt":

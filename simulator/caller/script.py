@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 from simulator.audio.samples import Samples, Span
-from simulator.spec.expectation import WORD_CHECKS, CheckKind
+from simulator.spec.expectation import RUBRIC_CHECKS, WORD_CHECKS, CheckKind
 from simulator.spec.line import Echo, Network
 from simulator.spec.scenario import Greeting
-from simulator.spec.steps import CUE_VERBS, Verb
+from simulator.spec.steps import CUE_VERBS, Anchor, Verb
 
 EARLY_REPLY_MS = 500  # a reply may start this long before the line's end
+COLLISION_MS = 400  # an agent that starts this soon after us had decided to speak before it could hear us
 WINDOW_AFTER_CUE_MS = 1000
 
 
@@ -32,12 +33,14 @@ class Action:
     checks_whole_call: bool = False
     other_replies: tuple[CheckKind, ...] = ()  # a transfer or keys, where an `expect` asks for those after this line
     is_keys: bool = False  # a say or an interrupt whose text is pressed, and not spoken
+    is_protest: bool = False  # an interrupt that the agent must talk through, and so is judged as a backchannel
+    anchor: Anchor = "onset"
     kind_is_a_guess: bool = False  # of a short sound in a recording, whose words were not made out
 
     @property
     def verb(self) -> Verb:
         """As the scenario has it."""
-        return "dtmf" if self.is_keys else self.kind
+        return "dtmf" if self.is_keys else "interrupt" if self.is_protest else self.kind
 
     @property
     def is_cue(self) -> bool:
@@ -54,6 +57,14 @@ class Action:
     @property
     def checks_words(self) -> bool:
         return any(kind in WORD_CHECKS for kind, _ in self.checks)
+
+    @property
+    def has_rubrics(self) -> bool:
+        return any(kind in RUBRIC_CHECKS for kind, _ in self.checks)
+
+    @property
+    def is_in_silence(self) -> bool:
+        return self.anchor != "onset"
 
     @property
     def expects_the_end(self) -> bool:
@@ -84,3 +95,5 @@ class Script:
     time_limit: Samples
     network: Network
     echo: Echo | None
+    backdrop: str = ""
+    turned_down_db: float = 0  # all of it, so that it does not clip

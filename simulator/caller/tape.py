@@ -125,6 +125,8 @@ class Tape(BaseModel):
     line_caveat: str = ""
     line_report: LineReport = LineReport()
     is_sip: bool = False  # on no other line can we see a transfer, or keys as events
+    early_packets: int = 0  # of audio before the answer, which is not recorded
+    backdrop: str = ""  # what we sent between our lines, in words
     holds: list[Span] = []  # where the agent had the call on hold
     agent_keys: list[Press] = []  # those that came as events
     sip_messages: list[SipMessage] = []

@@ -12,7 +12,7 @@ from simulator.processes import ask_for_real_time_priority
 from simulator.spec.document import Document
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.library import Library
-from simulator.spec.persona import Persona
+from simulator.spec.persona import PLUGIN_VOICE, Persona
 from simulator.spec.references import Origin
 from simulator.spec.steps import Say
 from simulator.spec.units import parse_duration_ms
@@ -41,5 +41,7 @@ def run_agent(settings: AgentSettings, host: str, sip_port: int, http_port: int)
             await stop.wait()
 
     Document({"voice": settings.voice}, "--voice").parse(Persona, Origin(Path.cwd(), Library(Path.cwd()).persona))
+    if PLUGIN_VOICE.fullmatch(settings.voice):
+        raise InputError(Problem("must be a Piper voice", "--voice"))
     configure_logging(verbose=True)
     asyncio.run(serve())

@@ -9,7 +9,7 @@ import typer
 
 from simulator import __version__
 from simulator.agent.settings import AgentSettings, Fault
-from simulator.spec.errors import InputError
+from simulator.spec.errors import InputError, Problem
 
 BAD_USAGE, COULD_NOT_MEASURE = 2, 3
 
@@ -32,6 +32,10 @@ Thresholds = Annotated[
 ]
 Baseline = Annotated[Path | None, typer.Option(metavar="DIR", help="An earlier run. Fails on a change for the worse.")]
 JUnitFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML too.")]
+Variables = Annotated[
+    list[str] | None,
+    typer.Option("--var", metavar="NAME=VALUE", help="Sets a variable, or narrows a matrix to one value."),
+]
 NoTranscribe = Annotated[bool, typer.Option("--no-transcribe", help="Skip the transcripts that no check needs.")]
 
 
@@ -39,6 +43,12 @@ def _show_version(asked: bool) -> None:
     if asked:
         print(f"ringtest {__version__}")
         raise typer.Exit
+
+
+def _variables(options: list[str] | None) -> dict[str, str]:
+    if wrong := next((option for option in options or () if "=" not in option[1:]), None):
+        raise InputError(Problem(f'"{wrong}" has no value. Write it like day=Friday.', "--var"))
+    return {name.strip(): value for name, _, value in (option.partition("=") for option in options or ())}
 
 
 @app.callback()
@@ -59,6 +69,14 @@ def demo(out: OutFolder = None) -> None:
 
 
 @app.command()
+def init(folder: Annotated[Path, typer.Argument(metavar="[DIR]", show_default=False)] = Path()) -> None:
+    """Write a commented ringtest.yaml, a scenario and a persona. Never overwrites a file."""
+    from simulator.cli.starter import write_starter_files
+
+    write_starter_files(folder)
+
+
+@app.command()
 def run(
     scenarios: Annotated[list[str], typer.Argument(metavar="SCENARIO...", help="Files, folders or names.")],
     target: Annotated[str, typer.Option(metavar="T", help="A URL, or the name of a target in the config file.")],
@@ -67,6 +85,7 @@ def run(
     rate: Annotated[float | None, typer.Option(metavar="CALLS_PER_S", help="The most dials in a second.")] = None,
     seed: Annotated[int | None, typer.Option(metavar="N", help="Repeats the caller's audio. Default: random.")] = None,
     persona: Annotated[str | None, typer.Option(metavar="NAME", help="Replaces each scenario's persona.")] = None,
+    var: Variables = None,
     threshold: Thresholds = None,
     baseline: Baseline = None,
     out: OutFolder = None,
@@ -96,6 +115,7 @@ def run(
         out,
         config,
         not no_transcribe,
+        _variables(var),
     )
     raise typer.Exit(run_scenarios(arguments, Output(as_json, junit)))
 
@@ -115,6 +135,7 @@ def score(
     out: OutFolder = None,
     as_json: AsJson = False,
     junit: JUnitFile = None,
+    config: ConfigFile = None,
     no_transcribe: NoTranscribe = False,
 ) -> None:
     """Score a recorded call, or a saved run again. Never dials. Exits as `run` does."""
@@ -131,6 +152,7 @@ def score(
         thresholds=threshold or [],
         baseline=baseline,
         out=out,
+        config=config,
         transcribe=not no_transcribe,
     )
     raise typer.Exit(output.show(result, scoring.results_folder(out, result.id)))
@@ -150,12 +172,46 @@ def check(
         list[str] | None, typer.Argument(metavar="[PATH...]", help="Default: the config, scenarios/ and personas/.")
     ] = None,
     repeat: Repeat = 1,
+    var: Variables = None,
     config: ConfigFile = None,
 ) -> None:
     """Validate files, and say how many calls and minutes they would take. Never dials."""
     from simulator.cli.check import check_files
 
-    check_files(paths or [], repeat, config)
+    check_files(paths or [], repeat, config, _variables(var))
+
+
+@app.command()
+def say(
+    text: Annotated[str, typer.Argument(metavar="TEXT")],
+    persona: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A name or a file. Default: a neutral voice.")
+    ] = None,
+    noise: Annotated[
+        str | None, typer.Option(metavar="BED", help="Replaces the persona's bed; none for silence.")
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A WAV file.")] = Path("line.wav"),
+    phone: Annotated[bool, typer.Option("--phone", help="As it sounds over G.711.")] = False,
+    config: ConfigFile = None,
+) -> None:
+    """Write a persona's line to a file, as a call would play it."""
+    from simulator.cli.say import write_line
+
+    write_line(text, persona, noise, out, config, over_g711=phone)
+
+
+@app.command()
+def fetch(
+    scenarios: Annotated[
+        list[str] | None, typer.Argument(metavar="[SCENARIO...]", help="Default: all built-in ones, and scenarios/.")
+    ] = None,
+    var: Variables = None,
+    config: ConfigFile = None,
+) -> None:
+    """Download voices and the Whisper model ahead, for an image or a closed network."""
+    from simulator.cli.fetch import fetch_models
+
+    fetch_models(scenarios or [], _variables(var), config)
 
 
 @app.command()
@@ -196,6 +252,13 @@ def agent(
         bool, typer.Option("--sends-ahead", help="On a WebSocket, send each turn at once, and clear it to stop.")
     ] = False,
     turns: Annotated[int | None, typer.Option(metavar="N", min=1, help="Hang up after this many replies.")] = None,
+    lookup: Annotated[
+        str, typer.Option(metavar="TIME", help='Say "one moment", and wait this long, before each reply.')
+    ] = "0s",
+    patience: Annotated[
+        str, typer.Option(metavar="TIME", help="Prompt a caller who is silent this long, and later hang up. 0s: never.")
+    ] = f"{AgentSettings.patience_ms / 1000:g}s",
+    every: Annotated[int, typer.Option(metavar="N", min=1, help="Show the faults on every Nth call only.")] = 1,
     fault: Annotated[
         list[Fault] | None, typer.Option(metavar="NAME", help=f"May be repeated. One of: {', '.join(Fault)}.")
     ] = None,
@@ -218,7 +281,10 @@ def agent(
         fade_ms=duration_option("--fade", fade),
         sends_ahead=sends_ahead,
         hangs_up_after=turns,
+        lookup_ms=duration_option("--lookup", lookup),
+        patience_ms=duration_option("--patience", patience),
         faults=frozenset(fault or ()),
+        faults_every=every,
         greeting=line_option("--greeting", greeting),
         replies=tuple(line_option("--reply", text) for text in reply or AgentSettings.replies),
         voice=voice,

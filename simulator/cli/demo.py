@@ -38,9 +38,9 @@ _CASES = (
 def run_demo(out: Path | None) -> int:
     configure_logging(verbose=False)
     console = Console()
-    scenario = Library(BUILT_IN).scenario_file(BUILT_IN / "scenarios" / "demo.yaml")
+    scenarios = Library(BUILT_IN).scenario_file(BUILT_IN / "scenarios" / "demo.yaml")
     options = RunOptions(seed=7, transcribe=False)
-    plans = [plan_run(f"{case.name} reference agent", [scenario], options, Document({})) for case in _CASES]
+    plans = [plan_run(f"{case.name} reference agent", scenarios, options, Document({})) for case in _CASES]
     folder = out or RUNS_FOLDER / plans[0].id
     console.print("Calling two reference agents over SIP from a noisy cafe, for about 25 s.")
     healthy, faulty = results = asyncio.run(_call_both(plans, folder))

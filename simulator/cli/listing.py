@@ -8,7 +8,7 @@ from simulator.report.terminal import plain, table
 from simulator.scoring.metrics import all_metrics
 from simulator.spec.library import BUILT_IN, Library, files_under
 from simulator.spec.references import BEDS, SOUNDS
-from simulator.speech.sounds import is_synthesised
+from simulator.speech.sounds import source_of
 
 _Rows = list[dict[str, str]]
 
@@ -30,13 +30,11 @@ def list_built_in(as_json: bool) -> None:
 
 def _scenarios() -> _Rows:
     folder = BUILT_IN / "scenarios"
-    return [
-        {
-            "name": file.relative_to(folder).with_suffix("").as_posix(),
-            "about": Library(BUILT_IN).scenario_file(file).scenario.about,
-        }
+    found = {
+        file.relative_to(folder).with_suffix("").as_posix(): Library(BUILT_IN).scenario_file(file)
         for file in files_under(folder)
-    ]
+    }
+    return [{"name": name, "calls": str(len(each)), "about": each[0].scenario.about} for name, each in found.items()]
 
 
 def _personas() -> _Rows:
@@ -46,7 +44,7 @@ def _personas() -> _Rows:
 
 def _sounds() -> _Rows:
     return [
-        {"name": name, "use": use, "source": "synthesised" if is_synthesised(name) else "recorded"}
+        {"name": name, "use": use, "source": source_of(name)}
         for use, names in (("noise bed", BEDS), ("distraction", SOUNDS))
         for name in names
         if name != "none"

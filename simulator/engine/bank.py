@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from simulator.audio.levels import gain
+from simulator.audio.levels import CEILING, gain
 from simulator.audio.listener import Listener, Onset
 from simulator.audio.samples import FRAME_MS, Samples, Signal, samples_in, to_pcm, to_signal
 from simulator.caller.caller import Play
@@ -121,6 +121,8 @@ class Bank:
             if echo := call.script.echo:
                 agent = call.wire.playout.track.read(call.position - samples_in(echo.delay, call.rate), self._frame)
                 frame += to_signal(agent) * gain(echo.gain_db)
+                if (peak := np.abs(frame).max()) > CEILING:  # only the echo's level is not known beforehand
+                    frame *= CEILING / peak
         pcm = to_pcm(mixed)
         for call, said in zip(calls, pcm, strict=True):
             call.said.write(call.position, said)

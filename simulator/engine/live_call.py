@@ -102,6 +102,7 @@ class LiveCall:
             line_caveat=self.wire.caveat,
             line_report=self.wire.report,
             is_sip=self.wire.is_sip,
+            backdrop=self.script.backdrop,
             holds=self.caller.holds_until(length),
             agent_keys=self.wire.agent_keys,
         )

@@ -19,7 +19,9 @@ from simulator.recorded.sides import AgentChannel, ChannelName, Side, find_agent
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.doubts import settle_doubts
 from simulator.spec.errors import InputError
+from simulator.spec.models import Plugin
 from simulator.speech import recognition
+from simulator.speech.failures import ModelFailed
 
 _NEAR_AN_OVERLAP_MS = 1500
 _PLAINLY_A_LINE_MS = 2500
@@ -50,17 +52,20 @@ class Listening:
     language: str | None  # the same
     transcribe: bool
     needs_words: bool
+    recogniser: Plugin | None = None
 
 
 def read_call(channels: Channels, how: Listening) -> RecordedCall:
     left, right, rate = channels
     cleaned = [remove_echo(left, right, rate), remove_echo(right, left, rate)]
     sides = [Side(audio, rate, find_phrases(audio, rate, (), echo)) for audio, echo in cleaned]
-    language, warnings = how.language, []
+    language, warnings, failure = how.language, [], ""
     try:
         sides, language = _with_words(sides, how)
+    except ModelFailed as error:
+        failure = str(error)
     except InputError as error:
-        if how.needs_words or how.language:
+        if how.needs_words or how.language or how.recogniser:
             raise
         warnings.append(f"There are no transcripts: {error}")
     found = None if how.agent_channel else find_agent(sides[0], sides[1], how.source)
@@ -77,7 +82,7 @@ def read_call(channels: Channels, how: Listening) -> RecordedCall:
         actions=tuple(deed.action for deed in deeds),
         deeds=deeds,
     )
-    talk = settle_doubts(Conversation(tape, floor, caller.audio, agent.audio, cleaned[agent_index][1]))
+    talk = settle_doubts(Conversation(tape, floor, caller.audio, agent.audio, cleaned[agent_index][1], failure=failure))
     as_recorded = (left, right) if agent_index else (right, left)
     return RecordedCall(talk, *as_recorded, found, warnings)
 
@@ -90,12 +95,16 @@ def _with_words(sides: list[Side], how: Listening) -> tuple[list[Side], str | No
         wanted[how.agent_channel == "right"] = []
     if not any(wanted):
         return sides, how.language
-    recognition.prepare(how.language)
-    talker = max(sides, key=lambda side: sum(phrase.length for phrase in side.phrases))
-    language = how.language or recognition.language_of(talker.audio, talker.rate, talker.phrases)
+    language = how.language
+    if not how.recogniser:
+        recognition.prepare(language)
+        talker = max(sides, key=lambda side: sum(phrase.length for phrase in side.phrases))
+        language = language or recognition.language_of(talker.audio, talker.rate, talker.phrases)
     heard = []
     for side, phrases in zip(sides, wanted, strict=True):
-        words = dict(zip(phrases, recognition.transcribe(side.audio, side.rate, phrases, language), strict=True))
+        words = dict(
+            zip(phrases, recognition.transcribe(side.audio, side.rate, phrases, language, how.recogniser), strict=True)
+        )
         heard.append(replace(side, phrases=[words.get(phrase, phrase) for phrase in side.phrases]))
     return heard, language
 

@@ -1,10 +1,13 @@
 """What a run is doing right now: a live display on a terminal, and a line for each call in a log."""
 
+from typing import Self
+
 from rich.console import Console, Group, RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 from rich.text import Text
 
 from simulator.report.terminal import plain, verdict_label
+from simulator.report.text import describe_call
 from simulator.runs.local import RunObserver
 from simulator.runs.plan import PlannedCall
 from simulator.runs.result import CallResult
@@ -28,10 +31,14 @@ class RunProgress(Progress, RunObserver):
             refresh_per_second=5,
             disable=not console.is_terminal,
         )
-        self._bar = self.add_task("Preparing", total=total)
+        self._bar = self.add_task("Calling", total=total)
+
+    def __enter__(self) -> Self:
+        """The display waits for the first dial, since a download before it has a bar of its own."""
+        return self
 
     def on_dial(self, call: PlannedCall) -> None:
-        self.update(self._bar, description="Calling")
+        self.start()
         self._live_calls[call.id] = f"{call.scenario.name}: {'waiting' if self._listens_at else 'dialling'}"
         if self._listens_at and call.index == 0:
             self.console.print(plain(f"Waiting for the agent to call {self._listens_at}"), soft_wrap=True)
@@ -46,7 +53,7 @@ class RunProgress(Progress, RunObserver):
         self.advance(self._bar, int(is_final))
         done = f"[{self.tasks[0].completed:.0f}/{self.tasks[0].total:.0f}] "
         about = plain(
-            f" {result.scenario}, {result.duration_ms / 1000:.1f} s{'' if is_final else ', to be placed again'}"
+            f" {describe_call(result)}, {result.duration_ms / 1000:.1f} s{'' if is_final else ', to be placed again'}"
         )
         self.console.print(Text.assemble(done, verdict_label(result.verdict), about))
 

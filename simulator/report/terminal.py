@@ -10,14 +10,16 @@ from rich.table import Table
 from rich.text import Text
 
 from simulator.caller.tape import LADDER_FILE
-from simulator.report.text import describe_change, describe_finding, printable, threshold_value
+from simulator.report.text import describe_call, describe_change, describe_finding, printable, threshold_value
 from simulator.runs.result import RESULT_FILE, CallResult, RunResult, call_path
 from simulator.scoring.records import Verdict
-from simulator.scoring.statistics import Rate, samples_needed
+from simulator.scoring.statistics import Distribution, Rate, samples_needed
 from simulator.spec.threshold import Rule
 
 _COLOURS: dict[Verdict, str] = {"pass": "green", "fail": "red", "error": "magenta", "inconclusive": "yellow"}
 _MAX_CALLS_SHOWN = 10
+_MAX_FIGURES = 4
+_USUAL_FIGURES = ("response_latency_ms", "stop_latency_ms", "answered")
 _SAMPLES_NEEDED = [samples_needed(Rule.parse(f"{name}<1")) for name in ("min", "med", "p(90)", "p(95)", "max")]
 
 
@@ -35,7 +37,9 @@ def print_result(console: Console, result: RunResult, folder: Path) -> None:
         console.print("If that is wrong, say so with --agent-channel.", style="dim", highlight=False)
     for part in (
         *_metric_tables(result),
+        *_breakdowns(result),
         *_verdict_tables(result),
+        *_reasons(result),
         *_changes(result),
         *_findings(result.calls),
         *_deliveries(result.calls),
@@ -61,7 +65,7 @@ def print_result(console: Console, result: RunResult, folder: Path) -> None:
 def table(*headings: str, text_columns: int = 1) -> Table:
     made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for index, heading in enumerate(headings):
-        made.add_column(heading, justify="left" if index < text_columns else "right", overflow="fold")
+        made.add_column(Text(heading), justify="left" if index < text_columns else "right", overflow="fold")
     return made
 
 
@@ -88,6 +92,43 @@ def _metric_tables(result: RunResult) -> Iterator[RenderableType]:
     yield from (each for each in (rates,) if each.rows)
 
 
+def _breakdowns(result: RunResult) -> Iterator[Table]:
+    """For each value of each dimension, the figures that the scenario has thresholds on."""
+    for scenario in result.scenarios:
+        dimensions = {name: slices for name, slices in scenario.breakdown.items() if len(slices) > 1}
+        wanted = [*scenario.terms.thresholds, *_USUAL_FIGURES]
+        metrics = [name for name in dict.fromkeys(wanted) if name in scenario.metrics][:_MAX_FIGURES]
+        if not dimensions or not scenario.metrics:
+            continue
+        made = table(printable(scenario.name), "passed", *(name.replace("_", " ") for name in metrics))
+        for name, slices in dimensions.items():
+            for value, part in slices.items():
+                passed = f"{part.calls.get('pass', 0)}/{sum(part.calls.values())}"
+                cells = (_figure(part.metrics.get(metric)) for metric in metrics)
+                made.add_row(plain(f"{name}: {value}"), Text(passed, "red" if part.calls.get("fail") else ""), *cells)
+            made.add_section()
+        made.caption, made.caption_justify = "Figures are medians, and rates.", "left"
+        yield made
+
+
+def _figure(summary: Distribution | Rate | None) -> str:
+    if isinstance(summary, Distribution):
+        return "never" if summary.p50 is None else f"{summary.p50:z.0f}"
+    return f"{summary.rate:.0%}" if summary else "-"
+
+
+def _reasons(result: RunResult) -> Iterator[Text]:
+    reasons = {
+        f"{each.scenario}, {each.metric}: {each.reason}": None
+        for each in result.thresholds
+        if each.reason and each.verdict == "fail"
+    }
+    if reasons:
+        yield Text("\n").join(
+            [Text("Why those that failed are set where they are:"), *(plain(f"  {each}") for each in reasons)]
+        )
+
+
 def _changes(result: RunResult) -> Iterator[Text]:
     if comparison := result.baseline:
         moved = [change for change in comparison.changes if change.outcome != "unchanged"]
@@ -112,10 +153,14 @@ def _verdict_tables(result: RunResult) -> Iterator[Table]:
 
 
 def _findings(calls: Sequence[CallResult]) -> Iterator[RenderableType]:
+    """The worst call of each scenario first, so that one with many calls does not crowd out the rest."""
     troubled = sorted((call for call in calls if call.findings), key=lambda call: call.verdict != "fail")
-    for call in troubled[:_MAX_CALLS_SHOWN]:
+    firsts = {call.scenario: call.id for call in reversed(troubled)}
+    troubled.sort(key=lambda call: call.id != firsts[call.scenario])
+    shown = max(_MAX_CALLS_SHOWN, len(firsts))
+    for call in troubled[:shown]:
         seed = f" seed {call.seed}," if call.persona else ""
-        heading = plain(f"  {call.scenario},{seed} {call.end_reason.replace('_', ' ')}")
+        heading = plain(f"  {describe_call(call)},{seed} {call.end_reason.replace('_', ' ')}")
         lines = [Text.assemble(verdict_label(call.verdict), heading)]
         lines += [plain(f"  {describe_finding(finding)}") for finding in call.findings]
         if call.recording:
@@ -123,8 +168,8 @@ def _findings(calls: Sequence[CallResult]) -> Iterator[RenderableType]:
         if call.sip_ladder and any(finding.blame == "network" for finding in call.findings):
             lines.append(plain(f"  {(call_path(call.id) / LADDER_FILE).as_posix()}", "dim"))
         yield Text("\n").join(lines)
-    if len(troubled) > _MAX_CALLS_SHOWN:
-        yield Text(f"{len(troubled) - _MAX_CALLS_SHOWN} more calls have findings, in the results.")
+    if len(troubled) > shown:
+        yield Text(f"{len(troubled) - shown} more calls have findings, in the results.")
 
 
 def _deliveries(calls: Sequence[CallResult]) -> Iterator[Text]:

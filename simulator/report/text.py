@@ -1,8 +1,9 @@
 """Wording that every kind of report shares."""
 
 import re
+from collections.abc import Mapping
 
-from simulator.runs.result import Change, ThresholdResult
+from simulator.runs.result import CallResult, Change, ThresholdResult
 from simulator.scoring.records import Finding
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -11,6 +12,14 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff
 def printable(text: str) -> str:
     """Control characters could drive a terminal, and XML cannot hold them."""
     return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def describe_call(call: CallResult) -> str:
+    return f"{call.scenario} {describe_params(call.params)}".strip()
+
+
+def describe_params(params: Mapping[str, str]) -> str:
+    return f"[{'; '.join(f'{name}={value}' for name, value in params.items())}]" if params else ""
 
 
 def describe_finding(finding: Finding) -> str:

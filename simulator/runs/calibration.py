@@ -94,9 +94,9 @@ async def calibrate(
 
 
 def calibration_plan(name: str, calls: int) -> Plan:
-    scenario = Library(BUILT_IN).scenario_in_place(Document({"turn_gap": "600ms", "steps": _STEPS}), "calibration")
+    scenarios = Library(BUILT_IN).scenario_in_place(Document({"turn_gap": "600ms", "steps": _STEPS}), "calibration")
     return plan_run(
-        name, [scenario], RunOptions(repeat=calls, concurrency=calls, transcribe=False), Document({}, "--calls")
+        name, scenarios, RunOptions(repeat=calls, concurrency=calls, transcribe=False), Document({}, "--calls")
     )
 
 

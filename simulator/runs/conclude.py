@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from simulator.runs.baseline import compare_with_baseline
 from simulator.runs.plan import Plan
-from simulator.runs.result import CallResult, RunResult, ScenarioResult, Status, Terms, ThresholdResult
+from simulator.runs.result import CallResult, RunResult, ScenarioResult, Slice, Status, Terms, ThresholdResult
 from simulator.scoring.records import Verdict
 from simulator.scoring.statistics import judge_rule, samples_needed, summarise, values_by_metric
 from simulator.spec.threshold import Rule
@@ -48,18 +48,25 @@ def judge_run(
     for name, own_terms in terms.items():
         calls = [call for call in result.calls if call.scenario == name]
         values = values_by_metric(sample for call in calls for sample in call.samples)
-        judged = _judge_thresholds(name, own_terms.thresholds, values)
+        judged = _judge_thresholds(name, own_terms.thresholds, values, own_terms.reasons)
         reason = _too_little_measured(own_terms, calls)
         verdicts = [threshold.verdict for threshold in judged]
         verdicts += [call.verdict for call in calls if call.verdict != "inconclusive"]
         verdict = _first_that_applies([*verdicts, "inconclusive" if reason else "pass"])
         reason = reason if verdict == "inconclusive" else None
         result.scenarios.append(
-            ScenarioResult(name=name, verdict=verdict, reason=reason, metrics=summarise(values), terms=own_terms)
+            ScenarioResult(
+                name=name,
+                verdict=verdict,
+                reason=reason,
+                metrics=summarise(values),
+                breakdown=_breakdown(own_terms, calls),
+                terms=own_terms,
+            )
         )
         result.thresholds += judged
     values = values_by_metric(sample for call in result.calls for sample in call.samples)
-    result.thresholds += _judge_thresholds(None, thresholds, values)
+    result.thresholds += _judge_thresholds(None, thresholds, values, {})
     result.metrics = summarise(values)
     result.warnings += _thin_percentiles(result.thresholds)
     if bound_ms := max((call.health.line_uncertainty_ms for call in result.calls if call.counted), default=0):
@@ -75,12 +82,31 @@ def judge_run(
     return result
 
 
+def _slices(terms: Terms, calls: Sequence[CallResult]) -> Iterator[tuple[str, str, list[CallResult]]]:
+    for name, values in terms.matrix.items():
+        by_value: dict[str, list[CallResult]] = {value: [] for value in values}
+        for call in calls:
+            by_value[call.params[name]].append(call)
+        yield from ((name, value, own) for value, own in by_value.items())
+
+
+def _breakdown(terms: Terms, calls: Sequence[CallResult]) -> dict[str, dict[str, Slice]]:
+    found: dict[str, dict[str, Slice]] = {name: {} for name in terms.matrix}
+    for name, value, own in _slices(terms, calls):
+        metrics = summarise(values_by_metric(sample for call in own for sample in call.samples))
+        found[name][value] = Slice(calls=Counter(call.verdict for call in own), metrics=metrics)
+    return found
+
+
 def _first_that_applies(verdicts: Iterable[Verdict]) -> Verdict:
     return min(verdicts, key=_PRECEDENCE.index)
 
 
 def _judge_thresholds(
-    scenario: str | None, thresholds: Mapping[str, list[str]], values: Mapping[str, list[float]]
+    scenario: str | None,
+    thresholds: Mapping[str, list[str]],
+    values: Mapping[str, list[float]],
+    reasons: Mapping[str, str],
 ) -> list[ThresholdResult]:
     results = []
     for metric, rules in thresholds.items():
@@ -89,7 +115,13 @@ def _judge_thresholds(
             value, verdict = judge_rule(Rule.parse(rule), found)
             results.append(
                 ThresholdResult(
-                    scenario=scenario, metric=metric, rule=rule, value=value, verdict=verdict, count=len(found)
+                    scenario=scenario,
+                    metric=metric,
+                    rule=rule,
+                    value=value,
+                    verdict=verdict,
+                    count=len(found),
+                    reason=reasons.get(metric),
                 )
             )
     return results
@@ -116,15 +148,21 @@ def _too_little_measured(terms: Terms, calls: Sequence[CallResult]) -> str | Non
         return f"{planned - len(counted)} of {planned} calls were not measured, and {allowed}."
     if not terms.cues and any(call.verdict == "inconclusive" for call in counted):
         return "Not every interruption could be measured."  # of a recording, whose cues nobody planned
-    measured = Counter(
-        step
-        for call in counted
-        for step in {event.step for event in call.events if event.outcome in ("yielded", "held")}
-    )
+    measured = _measured_cues(counted)
     for step, cue in terms.cues.items():
         if not measured[step]:
             return f"The {cue} (step {step}) was never measured."
+    for name, value, own in _slices(terms, counted):
+        if not own or terms.cues.keys() - _measured_cues(own):
+            return f"With {name}: {value}, {'a cue was never' if own else 'no call was'} measured."
     owed = len(terms.cues) * len(counted)
     if owed and (owed - measured.total()) / owed > terms.max_unmeasured:
         return f"{owed - measured.total()} of {owed} cues were not measured, and {allowed}."
     return None
+
+
+def _measured_cues(calls: Sequence[CallResult]) -> Counter[int]:
+    """In how many calls each step was."""
+    return Counter(
+        step for call in calls for step in {event.step for event in call.events if event.outcome in ("yielded", "held")}
+    )

@@ -12,8 +12,8 @@ _WORDS_PER_S = 3.2
 
 def estimate_seconds(scenario: Scenario) -> float:
     """Decodes each audio file that the scenario names, so a bad one raises InputError."""
-    if (noise := scenario.noise or scenario.persona.noise).bed != "none":
-        sounds.bed(noise.bed, g711.RATE)
+    if not sounds.is_built_in(scenario.surroundings.bed):
+        sounds.bed(scenario.surroundings.bed, g711.RATE)
     turn_s = AGENT_TURN_S + (scenario.turn_gap + scenario.persona.reaction) / 1000
     total_s = 0.0 if scenario.greeting == "none" else turn_s
     for step in scenario.steps:
@@ -37,6 +37,7 @@ def _line_seconds(step: Spoken, pace: float) -> float:
     if isinstance(step, Dtmf):
         return dtmf.presses(step.dtmf, g711.RATE)[-1].span.end / g711.RATE
     if isinstance(step, Distract) and step.distract.sound:
-        return len(sounds.distraction(step.distract.sound, g711.RATE).signal) / g711.RATE
+        sound = step.distract.sound
+        return 1.0 if sounds.is_built_in(sound) else len(recorded_line(sound, g711.RATE).signal) / g711.RATE
     parts, pauses_ms = split_at_pauses(step.text)
     return len(" ".join(parts).split()) / (_WORDS_PER_S * pace) + sum(pauses_ms) / 1000

@@ -39,13 +39,13 @@ async def run_locally(
     baseline: RunResult | None = None,
 ) -> RunResult:
     """When `stop` gets a result, every live call is hung up, and what was recorded is kept."""
-    preparing = asyncio.gather(*(runner.prepare(plan, scenario, target) for scenario in plan.scenarios))
+    preparing = asyncio.create_task(runner.prepare(plan, target))
     await first_of(preparing, stop)
     if not preparing.done():
         preparing.cancel()
         await asyncio.gather(preparing, return_exceptions=True)
         return conclude(plan, [], cancelled=True)
-    prepared = dict(zip(plan.terms, preparing.result(), strict=True))
+    prepared = preparing.result()
     prepare_folder(folder, plan.id)
     pacer = DialPacer(target.calls_per_second)
     waiting = iter(range(plan.size))
@@ -53,7 +53,7 @@ async def run_locally(
 
     async def finish(call: PlannedCall, tape: Tape) -> bool:
         """Returns whether the call is to be placed again."""
-        rules = prepared[call.scenario.name].rules
+        rules = prepared[call.variant].rules
         result = results[call.index] = await runner.score(call, tape, rules, folder)
         again = is_placed_again(call, result, rules.waived) and not stop.done()
         observer.on_scored(result, is_final=not again)
@@ -68,7 +68,7 @@ async def run_locally(
         if stop.done():
             return
         observer.on_dial(call)
-        scripts = prepared[call.scenario.name].scripts
+        scripts = prepared[call.variant].scripts
         tape = await runner.place(call, scripts, target, folder, stop, partial(observer.on_progress, call))
         finishing = tasks.create_task(finish(call, tape))
         if call.attempt <= call.scenario.retries and await finishing:  # else the line does not wait for the score
@@ -82,7 +82,7 @@ async def run_locally(
         for _ in range(min(plan.options.concurrency, target.max_calls or plan.size, plan.size)):
             tasks.create_task(keep_dialling())
     calls = [results[index] for index in sorted(results)]
-    warnings = [each.warning for each in prepared.values() if each.warning]
+    warnings = [warning for each in prepared for warning in each.warnings]
     result = conclude(plan, calls, cancelled=stop.done(), warnings=warnings, baseline=baseline)
     result.save(folder)
     return result

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from pydantic import BaseModel, Field
@@ -15,11 +15,12 @@ from simulator.scoring.statistics import misfit_of
 from simulator.spec.document import Document, Strict
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.library import Loaded
+from simulator.spec.models import NO_JUDGE, Models, required
 from simulator.spec.scenario import Scenario
-from simulator.spec.steps import Cue
+from simulator.spec.steps import Cue, Expect
 from simulator.spec.threshold import Rule, Thresholds
+from simulator.spec.variants import MAX_CALLS
 
-MAX_CALLS = 100_000
 MAX_SEED = 2**53 - 1 - MAX_CALLS  # JavaScript must be able to read it back
 
 
@@ -40,6 +41,8 @@ class PlannedCall:
     scenario: Scenario
     seed: int
     attempt: int
+    variant: int = 0  # its place among the plan's scenarios
+    params: dict[str, str] = field(default_factory=dict)
 
 
 class Plan(BaseModel):
@@ -48,7 +51,8 @@ class Plan(BaseModel):
     id: str
     created_at: datetime
     target: str
-    scenarios: list[Scenario]
+    scenarios: list[Scenario]  # one for each combination of a matrix, under the same name
+    params: list[dict[str, str]]
     terms: dict[str, Terms]
     options: RunOptions
     seed: int
@@ -61,7 +65,9 @@ class Plan(BaseModel):
         """A call's seed, given as the seed of a run of its scenario, repeats that call."""
         which, repetition = divmod(index, self.options.repeat)
         call_id = f"{self.id}-{index + 1}" + (f".{attempt}" if attempt > 1 else "")
-        return PlannedCall(call_id, self.id, index, self.scenarios[which], self.seed + repetition, attempt)
+        return PlannedCall(
+            call_id, self.id, index, self.scenarios[which], self.seed + repetition, attempt, which, self.params[which]
+        )
 
     def rules(self, scenario: Scenario) -> Rules:
         return rules_for([scenario.thresholds, self.options.thresholds], self.options.transcribe)
@@ -69,14 +75,10 @@ class Plan(BaseModel):
 
 def plan_run(target: str, scenarios: Sequence[Loaded], options: RunOptions, options_source: Document) -> Plan:
     problems = threshold_problems(options.thresholds, options_source)
-    names: dict[str, Loaded] = {}
+    by_name: dict[str, list[Loaded]] = {}
     for loaded in scenarios:
-        problems += threshold_problems(loaded.scenario.thresholds, loaded.document)
-        name = loaded.scenario.name
-        if name in names:
-            message = f'another scenario of this run is also named "{name}". Give each its own name, or use repeat.'
-            problems.append(loaded.document.problem(("name",), message))
-        names[name] = loaded
+        by_name.setdefault(loaded.scenario.name, []).append(loaded)
+    problems += [problem for variants in by_name.values() for problem in _problems_among(variants)]
     size = len(scenarios) * options.repeat
     if size > MAX_CALLS:
         problems.append(options_source.problem(("repeat",), f"makes {size:,} calls, and the limit is {MAX_CALLS:,}"))
@@ -88,10 +90,35 @@ def plan_run(target: str, scenarios: Sequence[Loaded], options: RunOptions, opti
         created_at=now,
         target=target,
         scenarios=[loaded.scenario for loaded in scenarios],
-        terms={loaded.scenario.name: _terms(loaded.scenario, options.repeat) for loaded in scenarios},
+        params=[loaded.params for loaded in scenarios],
+        terms={name: _terms(variants, options.repeat) for name, variants in by_name.items()},
         options=options,
         seed=secrets.randbelow(1_000_000) if options.seed is None else options.seed,
     )
+
+
+def require_judge(scenarios: Iterable[Loaded], models: Models) -> None:
+    for loaded in scenarios:
+        for index, step in enumerate(loaded.scenario.steps):
+            if (
+                isinstance(step, Expect)
+                and not all(each.optional for each in step.expect.judge)
+                and not required(models.judge)
+            ):
+                message = f"needs a judge, and there is none. {NO_JUDGE}"
+                raise InputError(loaded.document.problem(("steps", index, "expect", "judge"), message))
+
+
+def _problems_among(variants: Sequence[Loaded]) -> list[Problem]:
+    first, name = variants[0], variants[0].scenario.name
+    if twin := next((each for each in variants if each.document is not first.document), None):
+        message = f'another scenario of this run is also named "{name}". Give each its own name, or use repeat.'
+        return [twin.document.problem(("name",), message)]
+    return threshold_problems(first.scenario.thresholds, first.document) + [
+        first.document.problem((key,), "is judged over all of a scenario's calls, so it cannot vary with the matrix")
+        for key in ("thresholds", "max_unmeasured")
+        if any(getattr(each.scenario, key) != getattr(first.scenario, key) for each in variants)
+    ]
 
 
 def new_run_id(now: datetime) -> str:
@@ -99,23 +126,27 @@ def new_run_id(now: datetime) -> str:
 
 
 def rules_for(thresholds: Iterable[Mapping[str, list[str]]], transcribe: bool) -> Rules:
-    rules = [(metric, Rule.parse(rule)) for each in thresholds for metric in each for rule in each[metric]]
-    named = {metric for metric, _ in rules}
+    written = [(metric, rule) for each in thresholds for metric in each for rule in each[metric]]
+    named = {metric for metric, _ in written}
     # A user's own metric can fail a call with no threshold, so it always gets its words.
     judged = [metric for metric in all_metrics().values() if metric.name in named or metric not in BUILT_IN_METRICS]
-    waived = frozenset(metric for metric, rule in rules if rule.statistic == "rate")
-    return Rules(waived, transcribe, needs_words=any(metric.needs_words for metric in judged))
+    waived = frozenset(metric for metric, rule in written if Rule.parse(rule).statistic == "rate")
+    limits = tuple((metric, rule) for metric, rule in written if Rule.parse(rule).bounds_the_tail)
+    return Rules(waived, transcribe, any(metric.needs_words for metric in judged), limits)
 
 
-def _terms(scenario: Scenario, repeat: int) -> Terms:
+def _terms(variants: Sequence[Loaded], repeat: int) -> Terms:
+    scenario = variants[0].scenario
     return Terms(
-        planned_calls=repeat,
+        planned_calls=repeat * len(variants),
         max_unmeasured=scenario.max_unmeasured,
         thresholds=scenario.thresholds,
+        reasons=scenario.reasons,
+        matrix={name: list(dict.fromkeys(each.params[name] for each in variants)) for name in variants[0].params},
         cues={
             index: f'{step.verb} "{step.text}"' for index, step in enumerate(scenario.steps) if isinstance(step, Cue)
         },
-        stimulus=stimulus_of(scenario),
+        stimulus=stimulus_of([each.scenario for each in variants]),
     )
 
 

@@ -11,12 +11,13 @@ from simulator.caller.tape import RECORDING_FILE, TAPE_FILE, Tape
 from simulator.recorded.call import RecordedCall
 from simulator.runs.baseline import load_baseline
 from simulator.runs.conclude import judge_run
+from simulator.runs.needs import settle_models
 from simulator.runs.plan import new_run_id, rules_for
 from simulator.runs.result import CallResult, RunResult, Terms, call_path, load_result, prepare_folder
-from simulator.runs.transcripts import settle_transcripts
 from simulator.scoring.hearing import Rules, score_folder
-from simulator.scoring.score import score_call
+from simulator.scoring.score import HELD_TO_THE_END, score_call
 from simulator.spec.errors import InputError, Problem
+from simulator.spec.models import Models
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class ScoreOptions:
     transcribe: bool
     baseline: Path | None
     folder_for: Callable[[str], Path]  # of a run's id
+    models: Models
 
 
 def score_recording(call: RecordedCall, name: str, options: ScoreOptions) -> RunResult:
@@ -35,7 +37,8 @@ def score_recording(call: RecordedCall, name: str, options: ScoreOptions) -> Run
     folder, call_id = options.folder_for(result.id), f"{result.id}-1"
     prepare_folder(folder, result.id)
     call.save(folder / call_path(call_id))
-    score = score_call(call.talk, rules_for([options.thresholds], options.transcribe).waived)
+    rules = rules_for([options.thresholds], options.transcribe)
+    score = score_call(call.talk, rules.waived, rules.limits)
     recording = (call_path(call_id) / RECORDING_FILE).as_posix()
     result.calls.append(
         CallResult(
@@ -68,8 +71,10 @@ def score_run_again(source: Path, options: ScoreOptions) -> RunResult:
     result.agent_channel = earlier.agent_channel
     for call in earlier.calls:
         if tape := tapes[call.id]:
-            rules[call.scenario], warning = settle_transcripts(rules[call.scenario], tape.actions, tape.language)
-            result.warnings += [warning] if warning and warning not in result.warnings else []
+            rules[call.scenario], warnings = settle_models(
+                rules[call.scenario], tape.actions, tape.language, options.models
+            )
+            result.warnings += [warning for warning in warnings if warning not in result.warnings]
     folder = options.folder_for(result.id)
     prepare_folder(folder, result.id)
     for call in earlier.calls:
@@ -88,7 +93,7 @@ def _new_result(*, target: str, seed: int, planned_calls: int) -> RunResult:
 def _tape_of(call: CallResult, source: Path) -> Tape | None:
     """None for a call that left nothing to score."""
     folder = source / call_path(call.id)
-    if call.verdict == "error" or call.recording is None:
+    if (call.verdict == "error" and call.end_reason not in HELD_TO_THE_END) or call.recording is None:
         return None
     try:
         (folder / RECORDING_FILE).stat()

@@ -50,6 +50,7 @@ class ThresholdResult(BaseModel):
     value: float | None
     verdict: Verdict
     count: int
+    reason: str | None = None  # why the scenario sets it
 
 
 class Terms(BaseModel):
@@ -58,6 +59,8 @@ class Terms(BaseModel):
     planned_calls: int
     max_unmeasured: float = 0
     thresholds: dict[str, list[str]] = {}
+    reasons: dict[str, str] = {}
+    matrix: dict[str, list[str]] = {}
     cues: dict[int, str] = {}  # by step
     stimulus: dict[str, str] = {}
 
@@ -78,11 +81,19 @@ class Comparison(BaseModel):
     not_compared: list[str]  # scenarios that the baseline lacks
 
 
+class Slice(BaseModel):
+    """The calls that share one value of one dimension."""
+
+    calls: dict[Verdict, int]
+    metrics: Summaries
+
+
 class ScenarioResult(BaseModel):
     name: str
     verdict: Verdict
     reason: str | None  # why it is inconclusive
     metrics: Summaries
+    breakdown: dict[str, dict[str, Slice]] = {}  # by dimension and value
     terms: Terms
 
 

@@ -4,7 +4,6 @@ import asyncio
 import os
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Self
@@ -17,27 +16,17 @@ from simulator.engine.engine import Engine, OnProgress
 from simulator.engine.messages import CallOrder
 from simulator.processes import WorkerPool
 from simulator.runs.plan import Plan, PlannedCall
+from simulator.runs.prepare import Prepared, prepare_all
 from simulator.runs.result import CallResult, call_path
-from simulator.runs.transcripts import settle_transcripts
 from simulator.scoring.hearing import Rules, score_folder
 from simulator.scoring.score import score_without_audio
-from simulator.spec.scenario import Scenario
+from simulator.spec.models import Models
 from simulator.spec.targets import Target
-from simulator.speech.render import render_script
 from simulator.transports.base import Dialling
 
 log = structlog.get_logger(__name__)
 
 CANCELLED = Ending("cancelled", "The run was cancelled.")
-
-
-@dataclass(frozen=True)
-class Prepared:
-    """All that a scenario's calls need."""
-
-    scripts: dict[int, Script]  # by rate
-    rules: Rules
-    warning: str | None
 
 
 def is_placed_again(call: PlannedCall, result: CallResult, waived: Collection[str]) -> bool:
@@ -69,7 +58,8 @@ class DialPacer:
 
 
 class Runner:
-    def __init__(self) -> None:
+    def __init__(self, models: Models | None = None) -> None:
+        self._models = models or Models()
         self._engine = Engine()
         self.dialer = self._engine.dialer
         self._renderer = WorkerPool(1)
@@ -83,16 +73,12 @@ class Runner:
         await self._renderer.close()
         await self._scorers.close()
 
-    async def prepare(self, plan: Plan, scenario: Scenario, target: Target) -> Prepared:
-        """Raises InputError for a voice, a file or a model that cannot be used."""
+    async def prepare(self, plan: Plan, target: Target) -> list[Prepared]:
+        """One for each of the plan's scenarios. Raises InputError for a voice, file or model that cannot be used."""
         self._engine.warm_up(target)
-        scripts = {rate: await self._renderer.run(render_script, scenario, rate) for rate in target.line_rates}
-        script = scripts[target.line_rates[0]]
-        rules, warning = await self._scorers.run(
-            settle_transcripts, plan.rules(scenario), script.actions, script.language
-        )
+        prepared = await self._renderer.run(prepare_all, plan, target.line_rates, self._models)
         await self._engine.warm_up(target).wait()
-        return Prepared(scripts, rules, warning)
+        return prepared
 
     async def place(
         self,
@@ -129,6 +115,7 @@ class Runner:
             id=call.id,
             scenario=call.scenario.name,
             persona=call.scenario.persona.name,
+            params=call.params,
             seed=call.seed,
             attempt=call.attempt,
             ended_at=ended_at,

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Sequence
 from typing import Any
 
 from simulator.spec.scenario import Scenario
@@ -10,13 +11,20 @@ from simulator.spec.scenario import Scenario
 _FILE_KEYS = ("audio", "bed", "sound", "voice")
 
 
-def stimulus_of(scenario: Scenario) -> dict[str, str]:
-    """By part, so that a refusal can say what differs. Names, seeds and thresholds are no part of it."""
+def stimulus_of(variants: Sequence[Scenario]) -> dict[str, str]:
+    """By part, so that a refusal can say what differs. Names, seeds, thresholds and order are no part of it."""
+    each = [_parts_of(variant) for variant in variants]
+    return {
+        name: hashlib.sha256("".join(sorted(parts[name] for parts in each)).encode()).hexdigest()[:12]
+        for name in each[0]
+    }
 
+
+def _parts_of(scenario: Scenario) -> dict[str, str]:
     def dumped(*fields: str) -> Any:  # defaults are left out, so that a new option changes no fingerprint
         return scenario.model_dump(mode="json", include=set(fields), exclude_defaults=True)
 
-    noise = scenario.noise or scenario.persona.noise
+    noise = scenario.surroundings
     parts = {
         "steps": dumped("steps"),
         "persona": scenario.persona.model_dump(
@@ -26,10 +34,7 @@ def stimulus_of(scenario: Scenario) -> dict[str, str]:
         "network or echo": dumped("network", "echo"),
         "greeting or turn_gap": dumped("greeting", "turn_gap"),
     }
-    return {
-        name: hashlib.sha256(json.dumps(_by_content(part), sort_keys=True).encode()).hexdigest()[:12]
-        for name, part in parts.items()
-    }
+    return {name: json.dumps(_by_content(part), sort_keys=True) for name, part in parts.items()}
 
 
 def _by_content(value: Any, key: str = "") -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from simulator.audio.samples import Samples
+from simulator.audio.samples import FRAME_MS, Samples
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.expectations import judge_expectations
@@ -14,6 +14,12 @@ STALL_MS = 100  # a frame this late leaves a hole that the agent hears
 LATE_AT_EDGE_MS = 20
 
 _NOTICEABLE_ECHO_DB = -40
+_SHORTEST_GREETING_MS = 400
+_MENDS = {
+    "onset": 'Lower its "after", ask for a longer answer,',
+    "line_end": 'Lower its "after",',
+    "agent_pause": 'Raise its "after" to pass over short pauses, ask for something that takes a lookup,',
+}
 
 
 def _finding(talk: Conversation, blame: Blame, at: Samples, message: str, step: int | None = None) -> Finding:
@@ -67,6 +73,8 @@ def excuse_for(fault: Finding, talk: Conversation) -> str:
     is_an_absence = fault.metric in ("answered", "expectation", "greeting_latency_ms")
     if is_an_absence and talk.had_sound_on_hold and fault.at_ms < talk.floor.ms(talk.tape.holds[-1].end):
         return "Sound came while the call was on hold, which is not counted as the agent's, and may have been."
+    if fault.metric == "greeting_latency_ms" and talk.tape.early_packets * FRAME_MS >= _SHORTEST_GREETING_MS:
+        return "Audio came before the answer, which is not recorded, and may have been the greeting."
     return talk.tape.line_report.excuse
 
 
@@ -86,7 +94,7 @@ def unmeasured_cues(talk: Conversation) -> Iterator[Finding]:
     for action in talk.tape.actions if talk.tape.ending.is_the_agents else ():
         if action.is_cue and not action.takes_turn and action.step not in tried:
             message = (
-                f'The {action.kind} "{action.text}" was not measured: the agent had ended the call before it was due.'
+                f'The {action.verb} "{action.text}" was not measured: the agent had ended the call before it was due.'
             )
             yield _finding(talk, "simulator", talk.tape.length, message, action.step)
     for step, cue in last_tries.items():
@@ -98,14 +106,12 @@ def unmeasured_cues(talk: Conversation) -> Iterator[Finding]:
         elif due is None:
             why = "the agent did not begin a turn to speak over"
         elif cue.outcome == "not_landed":
-            why = "the agent was not speaking just then"
+            why = f"the agent was {'' if action.is_in_silence else 'not '}speaking just then"
         elif talk.tape.length < cue.line.start + action.window:
             why = "the call ended too soon after it"
         else:
             why = "the agent fell silent, but may only have finished"
-        mend = (
-            ' Lower its "after", ask for a longer answer, or add a "retry".' if due and talk.tape.is_simulated else ""
-        )
+        mend = f' {_MENDS[action.anchor]} or add a "retry".' if due and talk.tape.is_simulated else ""
         at = cue.span.start if cue.span else min(due or talk.tape.length, talk.tape.length)
         named = f"The {action.verb} {cue.quoted}" if action.text else f"This {action.kind}"
         yield _finding(talk, "simulator", at, f"{named} was not measured: {why}.{mend}", step)
@@ -139,7 +145,7 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
         yield _finding(talk, "simulator", tape.length, "The agent never spoke, so nothing was measured.")
         return
     for check in judge_expectations(talk):
-        if check.is_met is None:
+        if check.is_met is None and not check.is_left_out:
             yield _finding(talk, "simulator", check.at, check.message, check.action.step)
     if tape.is_simulated:
         yield from _unheard_replies(talk)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 from simulator.audio.dtmf import Press, find_presses
 from simulator.audio.echo_removal import LineEcho
@@ -17,6 +18,11 @@ from simulator.spec.steps import TURN_GAP_MS
 _SAME_KEY_MS = 200
 
 
+class Ruling(NamedTuple):
+    is_met: bool | None
+    reason: str
+
+
 @dataclass(frozen=True)
 class Conversation:
     tape: Tape
@@ -25,6 +31,12 @@ class Conversation:
     agent_audio: Signal  # less any echo of the caller
     echo: LineEcho | None = None
     had_sound_on_hold: bool = False  # which was left out
+    rulings: dict[tuple[int, str], Ruling] | None = None  # by step and rubric. None if there is no judge.
+    failure: str = ""  # of a judge or a recogniser
+
+    @property
+    def is_english(self) -> bool:
+        return self.tape.language in ("en", None)
 
     @cached_property
     def exchanges(self) -> list[Exchange]:
@@ -90,7 +102,9 @@ class Conversation:
         return before.ending != "cut" and not (before.text and promises_more(before.text) and "?" not in before.text)
 
     def of_kind(self, kind: str) -> list[Exchange]:
-        return [exchange for exchange in self.exchanges if exchange.action.kind == kind]
+        return [
+            exchange for exchange in self.exchanges if exchange.action.kind == kind and not exchange.action.is_protest
+        ]
 
     def measured_cues(self, kind: str) -> list[Exchange]:
         return [exchange for exchange in self.of_kind(kind) if exchange.is_measured_cue]

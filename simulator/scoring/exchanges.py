@@ -7,11 +7,10 @@ from simulator.audio.dtmf import Press
 from simulator.audio.floor import Floor
 from simulator.audio.samples import Samples, Span
 from simulator.caller.cues import Reaction, judge_cue
-from simulator.caller.script import EARLY_REPLY_MS, Action
+from simulator.caller.script import COLLISION_MS, EARLY_REPLY_MS, Action
 from simulator.caller.tape import Deed, Tape
 from simulator.scoring.records import Outcome
-
-COLLISION_MS = 400  # an agent that starts this soon after us had decided to speak before it could hear us
+from simulator.scoring.vocabulary import is_filler, promises_more, wonders_where_we_are
 
 _SAME_DELAY_MS = 100
 
@@ -102,10 +101,14 @@ def _exchange(exchange: Exchange, tape: Tape, floor: Floor) -> Exchange:
     action, line = exchange.action, exchange.span
     if action.is_cue:
         exchange = replace(exchange, reaction=judge_cue(exchange.deed, exchange.listened_until, floor, tape.deeds))
+    if action.anchor == "agent_pause" and not action.takes_turn and exchange.outcome == "unclear":
+        return _with_promise_weighed(exchange, floor)
     if line is None or not action.takes_turn or line.length < action.length or exchange.outcome == "held":
         return exchange
     if exchange.reaction and exchange.reaction.stop is not None:
         return _with_reply(exchange, floor.speech_after(exchange.reaction.stop, line), tape)
+    if action.is_in_silence and exchange.outcome == "yielded":
+        return _with_reply(exchange, floor.speech_after(line.start, line), tape)
     later = floor.phrase_at(line.end) or floor.phrase_after(line.end)
     if exchange.reaction:  # whether it yielded is not known, but it owes a reply either way
         later = floor.phrase_after(line.end) if later and later.start < line.start else later
@@ -119,6 +122,18 @@ def _exchange(exchange: Exchange, tape: Tape, floor: Floor) -> Exchange:
     if first and _takes_over(first.start, action, line, floor):
         return replace(exchange, answered=True, takeover=first.start)
     return _with_reply(exchange, first, tape)
+
+
+def _with_promise_weighed(cue: Exchange, floor: Floor) -> Exchange:
+    """A silence after "one moment" is no end of the turn, however long it lasts."""
+    said = floor.phrase_before(cue.line.start)
+    if not (said and said.text and is_filler(said.text) and promises_more(said.text)):
+        return cue
+    deadline = cue.line.start + cue.action.timeout
+    later = floor.beginning_in(cue.line.start, cue.listened_until)
+    if any(not wonders_where_we_are(phrase.text or "") for phrase in later):
+        return replace(cue, reaction=Reaction("held"))
+    return replace(cue, reaction=Reaction("yielded")) if cue.listened_until >= deadline else cue
 
 
 def _with_signal(exchange: Exchange, tape: Tape, keys: Sequence[Press]) -> Exchange:

@@ -9,7 +9,7 @@ from simulator.caller.script import Action
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.words import contains, matches
-from simulator.spec.expectation import CheckKind
+from simulator.spec.expectation import RUBRIC_CHECKS, CheckKind
 from simulator.spec.sip_uri import is_same_destination
 
 _MOST_LOST = 0.1  # of a turn's audio. With more missing, its transcript proves nothing.
@@ -23,6 +23,7 @@ class Check:
     at: Samples
     is_met: bool | None  # None: it could not be measured
     message: str = ""
+    is_left_out: bool = False  # an optional rubric, with no judge
 
 
 def scopes(talk: Conversation) -> dict[Action, Span]:
@@ -71,6 +72,8 @@ def judge_expectations(talk: Conversation) -> Iterator[Check]:
                 yield _transfer(talk, action, wanted)
             elif kind == "dtmf":
                 yield _keys(talk, action, reached[action], wanted)
+            elif kind in RUBRIC_CHECKS:
+                yield _rubric(talk, action, reached[action], kind, wanted)
             elif kind == "silence":
                 yield _silence(talk, action)
             else:
@@ -144,6 +147,26 @@ def _words(talk: Conversation, action: Action, scope: Span, kind: CheckKind, wan
     if not is_there and (lost := _lost_share(talk, phrases)) > _MOST_LOST:
         return Check(action, at, None, f'{expected}, but {lost:.0%} of the audio was lost. Heard: "{shown}"')
     return Check(action, at, is_there != (kind == "not_contains"), f'{expected}, and heard: "{shown}"')
+
+
+def _rubric(talk: Conversation, action: Action, scope: Span, kind: CheckKind, rubric: str) -> Check:
+    at = next((phrase.start for phrase in talk.floor.beginning_in(*scope)), scope.start)
+    ruling = (talk.rulings or {}).get((action.step, rubric))
+    if ruling is None:
+        why = "there is no judge" if talk.rulings is None else unfit_for_a_judge(talk, scope) or "the judge failed"
+        is_left_out = talk.rulings is None and kind == "optional judge" and not talk.failure
+        return Check(action, at, None, f'"{rubric}" was not judged: {why}.', is_left_out)
+    found = "could not tell whether it met" if ruling.is_met is None else "found that it did not meet"
+    return Check(action, at, ruling.is_met, f'The judge {found} "{rubric}": {ruling.reason}')
+
+
+def unfit_for_a_judge(talk: Conversation, scope: Span) -> str | None:
+    phrases = talk.floor.beginning_in(*scope)
+    if not phrases:
+        return "the agent said nothing"
+    if not any(character.isalnum() for phrase in phrases for character in phrase.text or ""):
+        return "none of the agent's words could be made out"
+    return f"{lost:.0%} of the audio was lost" if (lost := _lost_share(talk, phrases)) > _MOST_LOST else None
 
 
 def _lost_share(talk: Conversation, phrases: list[Phrase]) -> float:

@@ -17,9 +17,12 @@ from simulator.caller.tape import RECORDING_FILE, Tape
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.doubts import settle_doubts
 from simulator.scoring.expectations import scopes
+from simulator.scoring.judge import with_rulings
 from simulator.scoring.records import Score
 from simulator.scoring.score import HELD_TO_THE_END, score_call, score_without_audio
 from simulator.spec.errors import InputError
+from simulator.spec.models import LanguageModel, Plugin
+from simulator.speech.failures import ModelFailed
 from simulator.speech.recognition import transcribe
 
 _AUDIBLE_ON_HOLD = power_ratio(-45)
@@ -30,6 +33,9 @@ class Rules:
     waived: Collection[str] = ()  # rates that a threshold judges, in place of the rule that one miss fails
     transcribe: bool = False  # more than what `expect` checks
     needs_words: bool = False  # of the whole call, for a metric
+    limits: tuple[tuple[str, str], ...] = ()  # thresholds for which one bad sample is worth a finding
+    judge: LanguageModel | None = None
+    recogniser: Plugin | None = None  # else Whisper
 
 
 def score_folder(folder: Path, tape: Tape, rules: Rules) -> Score:
@@ -43,8 +49,13 @@ def score_folder(folder: Path, tape: Tape, rules: Rules) -> Score:
     tape = tape.model_copy(update={"length": tape.length or len(agent)})  # a crash leaves only the recording
     talk = hear(tape, caller, agent)
     if tape.ending.reason in HELD_TO_THE_END:
-        talk = with_words(settle_doubts(talk), in_full=rules.transcribe or rules.needs_words)
-    return score_call(talk, rules.waived)
+        talk = settle_doubts(talk)
+        try:
+            talk = with_words(talk, rules)
+        except ModelFailed as failure:
+            talk = replace(talk, failure=str(failure))
+        talk = with_rulings(talk, rules.judge) if rules.judge and not talk.failure else talk
+    return score_call(talk, rules.waived, rules.limits)
 
 
 def hear(tape: Tape, caller: Signal, agent: Signal) -> Conversation:
@@ -61,20 +72,22 @@ def hear(tape: Tape, caller: Signal, agent: Signal) -> Conversation:
     )
 
 
-def with_words(talk: Conversation, *, in_full: bool) -> Conversation:
+def with_words(talk: Conversation, rules: Rules) -> Conversation:
     """A turn that is checked is transcribed on its own, so that its words do not depend on what else is."""
     floor = talk.floor
     checked = [floor.beginning_in(*scope) for action, scope in scopes(talk).items() if action.checks_words]
-    distracted = [floor.beginning_in(0, cue.listened_until) for cue in talk.measured_cues("distract")]
+    in_pauses = [e for e in talk.exchanges if e.action.anchor == "agent_pause" and not e.action.takes_turn]
+    distracted_until = max((cue.listened_until for cue in talk.measured_cues("distract") + in_pauses), default=0)
     heard: dict[Phrase, Phrase] = {}
 
     def add(groups: list[list[Phrase]]) -> None:
         for group in groups:
             if new := [phrase for phrase in group if phrase not in heard]:
-                heard.update(zip(new, transcribe(talk.agent_audio, floor.rate, new, talk.tape.language), strict=True))
+                texts = transcribe(talk.agent_audio, floor.rate, new, talk.tape.language, rules.recogniser)
+                heard.update(zip(new, texts, strict=True))
 
     add(sorted(checked, key=len))
+    add([floor.phrases] if rules.transcribe or rules.needs_words or rules.judge else [])
     with suppress(InputError):  # with no model, only a stop shows that a distraction was taken up
-        add(distracted[-1:])
-    add([floor.phrases] if in_full else [])
+        add([floor.beginning_in(0, distracted_until)])
     return replace(talk, floor=Floor(talk.tape.rate, [heard.get(phrase, phrase) for phrase in talk.floor.phrases]))

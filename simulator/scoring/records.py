@@ -9,7 +9,7 @@ from simulator.caller.tape import EndReason, NoteKind
 from simulator.spec.steps import Verb
 
 Verdict = Literal["pass", "fail", "error", "inconclusive"]
-Outcome = Literal["answered", "unanswered", "yielded", "held", "unclear", "not_landed", "met", "unmet"]
+Outcome = Literal["answered", "unanswered", "yielded", "held", "unclear", "not_landed", "met", "unmet", "not_judged"]
 Blame = Literal["agent", "network", "simulator"]
 
 

@@ -1,6 +1,6 @@
 """Scores one call. It is a pure function of the conversation."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import TypeVar
 
 import numpy as np
@@ -11,6 +11,7 @@ from simulator.scoring import checks
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.records import Blame, Finding, Health, Key, LineEvent, Rung, Sample, Score, Verdict
+from simulator.scoring.statistics import breaches
 from simulator.scoring.timeline import events_of, speech_of
 
 HELD_TO_THE_END = ("caller_hung_up", "agent_hung_up", "transferred", "time_limit", "recording_ended")
@@ -24,7 +25,7 @@ def score_without_audio(tape: Tape) -> Score:
     return score_call(Conversation(tape, Floor(tape.rate, []), silence, silence), ())
 
 
-def score_call(talk: Conversation, waived: Collection[str]) -> Score:
+def score_call(talk: Conversation, waived: Collection[str], limits: Iterable[tuple[str, str]] = ()) -> Score:
     """`waived` are the rates whose misses do not fail the call, since a threshold judges them."""
     tape, floor = talk.tape, talk.floor
 
@@ -69,12 +70,17 @@ def score_call(talk: Conversation, waived: Collection[str]) -> Score:
             [Finding(blame="network", at_ms=first.at_ms, message=f"{first.message} {excuses[0]}", step=first.step)],
         )
     findings = [*faults, *remarks, *checks.unmeasured_cues(talk), *checks.line_trouble(talk)]
+    findings += breaches(samples, limits, findings)
+    if talk.failure:
+        findings.append(Finding(blame="simulator", at_ms=0, message=talk.failure))
     if any(fault.metric not in waived for fault in faults):
         return scored("fail", findings, samples)
     # A waived miss must reach its threshold, even from a call that is otherwise in doubt.
-    if gaps := [unheard] if unheard else list(checks.gaps_in_evidence(talk)):
+    gaps = [] if talk.failure else [unheard] if unheard else list(checks.gaps_in_evidence(talk))
+    if gaps or talk.failure:
         has_a_miss = any(finding.metric in waived for finding in faults + remarks)
-        return scored("inconclusive", findings + gaps).model_copy(update={"samples": samples if has_a_miss else []})
+        unmeasured = scored("error" if talk.failure else "inconclusive", findings + gaps)
+        return unmeasured.model_copy(update={"samples": samples if has_a_miss else []})
     return scored("inconclusive" if checks.leaves_a_cue_open(talk) else "pass", findings, samples)
 
 

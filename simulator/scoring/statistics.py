@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from itertools import product
 
 from pydantic import BaseModel
 
 from simulator.scoring.metrics import all_metrics
-from simulator.scoring.records import Sample, Verdict
+from simulator.scoring.records import Finding, Sample, Verdict
 from simulator.spec.errors import unknown
 from simulator.spec.threshold import Rule
 
@@ -60,6 +61,23 @@ def judge_rule(rule: Rule, ascending: Sequence[float]) -> tuple[float | None, Ve
         percentile(ascending, rule.percentile) if rule.statistic == "p" else named.get(rule.statistic, _mean(ascending))
     )
     return _shown(value, 4), "pass" if math.isfinite(value) and rule.holds(value) else "fail"
+
+
+def breaches(samples: Iterable[Sample], limits: Iterable[tuple[str, str]], told: Sequence[Finding]) -> list[Finding]:
+    """A finding for each sample beyond a threshold's limit, unless it has one already."""
+    seen = {(finding.metric, finding.at_ms) for finding in told}
+    faults_at = {finding.at_ms for finding in told if finding.is_fault}
+    found = []
+    for (name, rule), sample in product(limits, samples):
+        if sample.metric != name or (name, sample.at_ms) in seen:
+            continue
+        if sample.at_ms in faults_at if sample.value is None else Rule.parse(rule).holds(sample.value):
+            continue
+        seen.add((name, sample.at_ms))
+        metric = all_metrics()[name]
+        message = f"{metric.tell(sample.value)} The threshold is {name}: {rule}"
+        found.append(Finding(blame=metric.blames, at_ms=sample.at_ms, message=message, step=sample.step, metric=name))
+    return found
 
 
 def samples_needed(rule: Rule) -> int:

@@ -3,8 +3,10 @@
 from simulator.audio.samples import Samples
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
-from simulator.scoring.expectations import judge_expectations
-from simulator.scoring.records import Event, Speech
+from simulator.scoring.expectations import Check, judge_expectations
+from simulator.scoring.records import Event, Outcome, Speech
+
+_WORST_FIRST: tuple[Outcome | None, ...] = ("unmet", None, "not_judged", "met")
 
 
 def speech_of(talk: Conversation) -> list[Speech]:
@@ -24,9 +26,9 @@ def speech_of(talk: Conversation) -> list[Speech]:
 
 def events_of(talk: Conversation) -> list[Event]:
     events = [_event(talk, exchange) for exchange in talk.exchanges]
-    results: dict[int, set[bool | None]] = {}
+    results: dict[int, set[Outcome | None]] = {}
     for check in judge_expectations(talk):
-        results.setdefault(check.action.step, set()).add(check.is_met)
+        results.setdefault(check.action.step, set()).add(_outcome_of(check))
     for step, found in results.items():
         event = next((event for event in events if event.step == step), None)
         if event is None and found != {None}:  # the agent hung up before its turn was known to be over
@@ -34,8 +36,14 @@ def events_of(talk: Conversation) -> list[Event]:
             event = Event(step=step, kind="expect", text=talk.tape.actions[step].text, start_ms=end_ms, end_ms=end_ms)
             events.append(event)
         if event:
-            event.outcome = "unmet" if False in found else None if None in found else "met"
+            event.outcome = next(each for each in _WORST_FIRST if each in found)
     return events
+
+
+def _outcome_of(check: Check) -> Outcome | None:
+    if check.is_met is None:
+        return "not_judged" if check.is_left_out else None
+    return "met" if check.is_met else "unmet"
 
 
 def _event(talk: Conversation, exchange: Exchange) -> Event:

@@ -39,6 +39,13 @@ _ASKS_AGAIN = re.compile(
     r"|(could|can|would) you( please)? (repeat that|say that again)"
     r"|what was that|did you say something|were you (talking|speaking) to me|bless you)\b"
 )
+_WONDERS = re.compile(
+    r"\b((are )?you still (there|with me|on the line)|are you there|is any(body|one) there|can you( still)? hear me"
+    r"|i (cannot|could not|did not|have not) (hear|heard|catch|get))\b"
+)
+_STARTS_AFRESH = re.compile(
+    r"\b((how|what)( else)? (can|may) i (help|assist|do)|anything else|go ahead|you were saying|what would you like)\b"
+)
 _LEAVES_OPEN = re.compile(r"\b(a|an|the|my|and|or|but|because|um+|uh+) $")
 
 
@@ -66,6 +73,15 @@ def topic_words(text: str) -> set[str]:
 
 def asks_again(text: str) -> bool:
     return bool(_ASKS_AGAIN.search(_spaced(text)))
+
+
+def wonders_where_we_are(text: str) -> bool:
+    return bool(_WONDERS.search(_spaced(text)))
+
+
+def starts_afresh(text: str) -> bool:
+    """It hands the turn to the caller, as if nothing had been under way."""
+    return asks_again(text) or bool(_STARTS_AFRESH.search(_spaced(text)))
 
 
 def is_unfinished(text: str) -> bool:

@@ -4,12 +4,13 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
-from simulator.runs.plan import Plan, RunOptions, plan_run
+from simulator.runs.plan import Plan, RunOptions, plan_run, require_judge
 from simulator.spec.config import Config
 from simulator.spec.document import Document
 from simulator.spec.errors import InputError
 from simulator.spec.library import Library, Loaded
 from simulator.spec.threshold import thresholds_from_lines
+from simulator.spec.variants import MAX_CALLS
 
 MAX_SCENARIOS = 1_000
 
@@ -31,18 +32,19 @@ def plan_from_request(body: Any, config: Config) -> Plan:
         raise InputError(document.problem(("target",), "a request can only name a target of the service's config file"))
     config.named_target(request.target)
     library = Library(config.folder, confined=True)
-    scenarios = [
-        loaded
-        for index, entry in enumerate(request.scenarios)
-        for loaded in _load(library, document.part(entry, "scenarios", index), f"scenario-{index + 1}")
-    ]
+    scenarios: list[Loaded] = []
+    for index, entry in enumerate(request.scenarios):
+        scenarios += _load(library, document.part(entry, "scenarios", index), f"scenario-{index + 1}")
+        if len(scenarios) > MAX_CALLS:
+            raise InputError(document.problem(("scenarios",), f"make more than the limit of {MAX_CALLS:,} calls"))
+    require_judge(scenarios, config.models)
     options = RunOptions(**{name: getattr(request, name) for name in RunOptions.model_fields})
     return plan_run(request.target, scenarios, options, document)
 
 
 def _load(library: Library, entry: Document, default_name: str) -> list[Loaded]:
     if not isinstance(entry.data, str):
-        return [library.scenario_in_place(entry, default_name)]
+        return library.scenario_in_place(entry, default_name)
     try:
         return library.scenarios(entry.data)
     except InputError as error:

@@ -14,8 +14,9 @@ from simulator.caller.tape import Ending, Tape
 from simulator.processes import ChildDied
 from simulator.runs.conclude import conclude
 from simulator.runs.plan import Plan
+from simulator.runs.prepare import Prepared
 from simulator.runs.result import call_path
-from simulator.runs.runner import DialPacer, Prepared, Runner, is_placed_again, keep_attempt
+from simulator.runs.runner import DialPacer, Runner, is_placed_again, keep_attempt
 from simulator.service.links import RecordingLinks
 from simulator.service.metrics import ServiceMetrics
 from simulator.service.store import Store
@@ -34,7 +35,7 @@ _STOPPED = Ending("worker_lost", "The service was stopped during this call. It w
 @dataclass(frozen=True)
 class _Rendered:
     target: Target
-    scenarios: dict[str, Prepared]
+    scenarios: list[Prepared]
 
 
 class Worker:
@@ -93,7 +94,7 @@ class Worker:
         except (InputError, ChildDied) as error:
             return Ending("simulator_error", str(error))
         log.info("dialling", run_id=run_id, call_id=call.id, scenario=call.scenario.name)
-        scripts, folder = rendered.scenarios[call.scenario.name].scripts, self.runs_folder / run_id
+        scripts, folder = rendered.scenarios[call.variant].scripts, self.runs_folder / run_id
         placing = asyncio.create_task(self._runner.place(call, scripts, rendered.target, folder, self.stopping))
         self._live.add(placing)
         placing.add_done_callback(self._live.discard)
@@ -115,7 +116,7 @@ class Worker:
             tape = Tape(rate=g711.RATE, ending=ending or _CRASHED)
         rules = plan.rules(call.scenario)
         with suppress(InputError, ChildDied):  # the call's own result then says what is missing
-            rules = (await self._render(run_id)).scenarios[call.scenario.name].rules
+            rules = (await self._render(run_id)).scenarios[call.variant].rules
         result = await self._runner.score(call, tape, rules, folder)
         if is_placed_again(call, result, rules.waived):
             await asyncio.to_thread(keep_attempt, result, folder)
@@ -152,13 +153,12 @@ class Worker:
         if run_id not in self._rendered:
             plan = await self.plan(run_id)
             target = self.config.named_target(plan.target)
-            scenarios = {each.name: await self._runner.prepare(plan, each, target) for each in plan.scenarios}
-            self._rendered[run_id] = _Rendered(target, scenarios)
+            self._rendered[run_id] = _Rendered(target, await self._runner.prepare(plan, target))
         return self._rendered[run_id]
 
     async def _end_run(self, plan: Plan, error: str | None = None) -> None:
-        prepared = self._rendered[plan.id].scenarios.values() if plan.id in self._rendered else ()
-        warnings = [each.warning for each in prepared if each.warning]
+        prepared = self._rendered[plan.id].scenarios if plan.id in self._rendered else ()
+        warnings = [warning for each in prepared for warning in each.warnings]
         calls = await asyncio.to_thread(self._store.calls, plan.id)
         result = await asyncio.to_thread(conclude, plan, calls, error=error, warnings=warnings)
         with suppress(OSError):  # the database has it. This copy lets the folder be scored again, or be a baseline.

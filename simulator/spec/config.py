@@ -1,4 +1,4 @@
-"""ringtest.yaml: targets, hooks, backends and the service."""
+"""ringtest.yaml: targets, hooks, backends, models and the service."""
 
 import os
 import re
@@ -9,9 +9,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from simulator.spec.document import Document, KeyPath, Strict
+from simulator.spec.document import Document, KeyPath, Model, Strict
 from simulator.spec.errors import InputError, Problem, UnsetVariable, unknown
 from simulator.spec.hooks import SECRET_VARIABLE, Hook, SigningSecret
+from simulator.spec.models import LanguageModel, Models, Plugin, PluginName, required
 from simulator.spec.targets import Surroundings, Target, parse_target
 from simulator.spec.units import Milliseconds, at_least
 from simulator.spec.urls import HttpUrl, without_secrets
@@ -31,11 +32,14 @@ class ServiceSettings(Strict):
     public_url: HttpUrl | None = None
 
 
-class _Sections(Strict):
+class Sections(Strict):
     targets: dict[str, Any] | None = None
     hooks: dict[str, Any] | None = None
     backends: dict[str, Any] | None = None
     service: Any = None
+    judge: Any = None
+    recogniser: Any = None
+    voices: dict[PluginName, dict[str, Any] | None] | None = None
 
 
 class Hooks:
@@ -52,9 +56,7 @@ class Hooks:
     def find(self, name: str) -> Hook:
         if name not in self._found:
             raise ValueError(unknown("hook", name, self._found))
-        if isinstance(hook := self._found[name], UnsetVariable):
-            raise hook
-        return hook
+        return required(self._found[name])
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class Config:
     backends: dict[str, WebhookBackend] = field(default_factory=dict)
     service: ServiceSettings = field(default_factory=ServiceSettings)
     hooks: Hooks = field(default_factory=lambda: Hooks(Document({}), {}))
+    models: Models = field(default_factory=Models)
     # A laptop without production's keys can still call its local target.
     unset_variables: dict[str, list[Problem]] = field(default_factory=dict)
 
@@ -87,12 +90,25 @@ class Config:
             raise InputError(*chain.from_iterable(self.unset_variables.values()))
 
 
-def load_config(path: Path | None) -> Config:
-    path = path or next((default for default in DEFAULT_FILES if default.exists()), None)
-    if path is None:
+def config_file(given: Path | None) -> Path | None:
+    return given or next((default for default in DEFAULT_FILES if default.exists()), None)
+
+
+def library_folder(given: Path | None) -> Path:
+    return path.absolute().parent if (path := config_file(given)) else Path.cwd()
+
+
+def load_models(given: Path | None) -> Models:
+    """For a command that dials nothing, and so needs no other section's variables."""
+    document = read_document(path) if (path := config_file(given)) else Document({})
+    return _models(document, document.part(document.data or {}).parse(Sections))
+
+
+def load_config(given: Path | None) -> Config:
+    if (path := config_file(given)) is None:
         return Config(Path.cwd())
     document = read_document(path)
-    sections = document.part(document.data or {}).parse(_Sections)
+    sections = document.part(document.data or {}).parse(Sections)
     service = _expanded(document, sections.service or {}, "service").parse(ServiceSettings)
     hooks = Hooks(document, sections.hooks or {})
     surroundings = Surroundings(path.absolute().parent, hooks.find, service.public_url)
@@ -106,7 +122,28 @@ def load_config(path: Path | None) -> Config:
         name: _expanded(document, data, "backends", name).parse(WebhookBackend)
         for name, data in (sections.backends or {}).items()
     }
-    return Config(surroundings.folder, targets, backends, service, hooks, unset)
+    return Config(surroundings.folder, targets, backends, service, hooks, _models(document, sections), unset)
+
+
+def _models(document: Document, sections: Sections) -> Models:
+    def parsed(model: type[Model], data: Any, *at: str) -> Model | UnsetVariable:
+        try:
+            return _expanded(document, data, *at).parse(model)
+        except UnsetVariable as error:
+            return error
+
+    def voice(name: str, options: dict[str, Any] | None) -> Plugin | UnsetVariable:
+        try:
+            return Plugin(plugin=name, options=_expanded(document, options or {}, "voices", name).data)
+        except UnsetVariable as error:
+            return error
+
+    recogniser = {"plugin": sections.recogniser} if isinstance(sections.recogniser, str) else sections.recogniser
+    return Models(
+        None if sections.judge is None else parsed(LanguageModel, sections.judge, "judge"),
+        None if recogniser is None else parsed(Plugin, recogniser, "recogniser"),
+        {name: voice(name, options) for name, options in (sections.voices or {}).items()},
+    )
 
 
 def _expanded(document: Document, data: Any, *at: str) -> Document:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
@@ -69,15 +69,20 @@ JsonText = Annotated[str, BeforeValidator(_as_json_text)]
 class Strict(BaseModel):
     """A model that refuses unknown keys, and suggests the nearest known one."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, serialize_by_alias=True)
 
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, data: Any) -> Any:
+        known = cls.known_keys()
         for key in data if isinstance(data, dict) else ():
-            if key not in cls.model_fields:
-                raise key_error(key, unknown("key", key, cls.model_fields))
+            if key not in known:
+                raise key_error(key, unknown("key", key, known))
         return data
+
+    @classmethod
+    def known_keys(cls) -> frozenset[str]:
+        return frozenset(about.alias or name for name, about in cls.model_fields.items())
 
 
 @dataclass(frozen=True)
@@ -86,9 +91,13 @@ class Document:
     name: str = ""
     lines: Mapping[KeyPath, int] = field(default_factory=dict)
     prefix: KeyPath = ()  # where the data sits in a larger document
+    homes: Mapping[str | int, KeyPath] = field(default_factory=dict)  # of keys whose value is written elsewhere
 
     def part(self, data: Any, *path: str | int) -> "Document":
-        return Document(data, self.name, self.lines, (*self.prefix, *path))
+        return replace(self, data=data, prefix=(*self.prefix, *path))
+
+    def moved(self, homes: Mapping[str | int, KeyPath]) -> "Document":
+        return replace(self, homes=homes)
 
     def parse(self, model: type[Model], context: object = None) -> Model:
         try:
@@ -97,7 +106,7 @@ class Document:
             raise InputError(*map(self._explain, error.errors()[:MAX_PROBLEMS_SHOWN])) from None
 
     def problem(self, path: KeyPath, message: str) -> Problem:
-        path = (*self.prefix, *path)
+        path = (*self.prefix, *(self.homes.get(path[0], path[:1]) if path else ()), *path[1:])
         name = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in path).lstrip(".")
         while path and path not in self.lines:
             path = path[:-1]

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import regex
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -14,8 +14,11 @@ from simulator.spec.units import Milliseconds, at_least
 MAX_CHECK_CHARACTERS = 1_000
 MAX_KEYS = 100
 
-CheckKind = Literal["contains", "not_contains", "matches", "hangup", "silence", "transfer", "dtmf"]
+CheckKind = Literal[
+    "contains", "not_contains", "matches", "judge", "optional judge", "hangup", "silence", "transfer", "dtmf"
+]
 WORD_CHECKS: tuple[CheckKind, ...] = ("contains", "not_contains", "matches")
+RUBRIC_CHECKS: tuple[CheckKind, ...] = ("judge", "optional judge")
 SIGNAL_CHECKS: tuple[CheckKind, ...] = ("dtmf", "transfer")  # which an agent meets without speaking
 Scope = Literal["last", "all"]
 
@@ -24,7 +27,7 @@ def _check_size(text: str) -> str:
     if len(text) > MAX_CHECK_CHARACTERS:
         raise ValueError(f"is longer than the limit of {MAX_CHECK_CHARACTERS:,} characters")
     if "{{" in text:
-        raise ValueError('holds "{{", which is kept for variables. Write the value in place.')
+        raise ValueError('holds "{{" with no variable. Write one like "{{day}}".')
     return text
 
 
@@ -72,10 +75,21 @@ _Words = Annotated[list[Annotated[str, AfterValidator(_check_words)]], BeforeVal
 _Patterns = Annotated[list[Annotated[str, AfterValidator(_check_pattern)]], BeforeValidator(listed)]
 
 
+class Rubric(Strict):
+    rubric: Annotated[str, AfterValidator(_check_words)]
+    optional: bool = False  # with no judge, it is left out and not refused
+
+    @model_validator(mode="before")
+    @classmethod
+    def _text_alone(cls, data: Any) -> Any:
+        return {"rubric": data} if isinstance(data, str) else data
+
+
 class Expectation(Strict):
     contains: _Words = Field(default_factory=list)
     not_contains: _Words = Field(default_factory=list)
     matches: _Patterns = Field(default_factory=list)
+    judge: Annotated[list[Rubric], BeforeValidator(listed)] = Field(default_factory=list)
     hangup: bool | None = None
     transfer: Annotated[str, BeforeValidator(_check_destination)] | None = None
     dtmf: Keys | None = None
@@ -89,12 +103,15 @@ class Expectation(Strict):
         if self.hangup and self.transfer:
             raise key_error("transfer", 'cannot go with "hangup". A call ends in one way or the other.')
         if not self.checks:
-            raise ValueError("checks nothing. Add contains, not_contains, matches, hangup, transfer, dtmf or silence.")
+            raise ValueError(
+                "checks nothing. Add contains, not_contains, matches, judge, hangup, transfer, dtmf or silence."
+            )
         return self
 
     @property
     def checks(self) -> list[tuple[CheckKind, str]]:
         found = [(kind, value) for kind in WORD_CHECKS for value in getattr(self, kind)]
+        found += [("optional judge" if each.optional else "judge", each.rubric) for each in self.judge]
         if self.silence:
             found.append(("silence", f"{self.silence / 1000:g}s"))
         if self.hangup:

@@ -1,16 +1,18 @@
 """Finds scenarios and personas by path or by name: the user's first, then the built-in ones."""
 
 import os
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
 
 from simulator.spec.config import DEFAULT_FILES
-from simulator.spec.document import Document
+from simulator.spec.document import MAX_PROBLEMS_SHOWN, Document
 from simulator.spec.errors import InputError, unknown
 from simulator.spec.persona import Persona
 from simulator.spec.references import Origin, is_inside
 from simulator.spec.scenario import Scenario
+from simulator.spec.variants import variants_of
 from simulator.spec.yaml_file import read_document
 
 SUFFIXES = (".yaml", ".yml", ".json")
@@ -26,24 +28,28 @@ class Loaded:
 
     scenario: Scenario
     document: Document
+    params: dict[str, str] = field(default_factory=dict)  # its place in a matrix
 
 
 @dataclass(frozen=True)
 class Library:
     folder: Path
     confined: bool = False  # for HTTP requests: names only, and no file outside the library's folders
+    variables: Mapping[str, str] = field(default_factory=dict)
+    persona_for_all: Persona | None = None
 
     def scenarios(self, name: str) -> list[Loaded]:
-        return [self.scenario_file(file) for file in files_under(self.find("scenario", name))]
+        """One for each combination of each file's matrix."""
+        return [each for file in files_under(self.find("scenario", name)) for each in self.scenario_file(file)]
 
-    def scenario_file(self, path: Path) -> Loaded:
-        origin = Origin(path.parent, partial(self._persona_of_scenario, path.parent))
-        return self._scenario(read_document(path), path.stem, origin)
+    def scenario_file(self, path: Path) -> list[Loaded]:
+        origin = Origin(path.parent, cache(partial(self._persona_of_scenario, path.parent)))
+        return self._expanded(read_document(path), path.stem, origin)
 
-    def scenario_in_place(self, document: Document, default_name: str) -> Loaded:
+    def scenario_in_place(self, document: Document, default_name: str) -> list[Loaded]:
         folders = self._folders("scenario")
-        origin = Origin(folders[0], partial(self._persona_of_scenario, None), confined_to=folders)
-        return self._scenario(document, default_name, origin)
+        origin = Origin(folders[0], cache(partial(self._persona_of_scenario, None)), confined_to=folders)
+        return self._expanded(document, default_name, origin)
 
     def persona(self, name: str) -> Persona:
         return self.persona_file(self.find("persona", name))
@@ -78,7 +84,7 @@ class Library:
             str(file.relative_to(folder).with_suffix(""))
             for folder in self._folders(kind)
             for file in folder.rglob("*")
-            if file.suffix in SUFFIXES
+            if file.suffix in SUFFIXES or (kind == "scenario" and file.is_dir())
         }
 
     def _persona_of_scenario(self, beside: Path | None, name: str) -> Persona:
@@ -90,8 +96,16 @@ class Library:
             raise ValueError(str(error)) from None  # so that it gets the scenario's line
         return self.persona_file(path)
 
-    def _scenario(self, document: Document, default_name: str, origin: Origin) -> Loaded:
-        return Loaded(_named(document, default_name).parse(Scenario, origin), document)
+    def _expanded(self, document: Document, default_name: str, origin: Origin) -> list[Loaded]:
+        loaded = []
+        for variant in variants_of(document, self.variables, without="persona" if self.persona_for_all else None):
+            scenario = _named(variant.document, default_name).parse(Scenario, origin)
+            if self.persona_for_all:
+                scenario = scenario.model_copy(update={"persona": self.persona_for_all})
+            if problems := [variant.document.problem(*misfit) for misfit in scenario.misfits()]:
+                raise InputError(*problems[:MAX_PROBLEMS_SHOWN])
+            loaded.append(Loaded(scenario, document, variant.params))
+        return loaded
 
 
 def _is_wanted(kind: str, path: Path) -> bool:

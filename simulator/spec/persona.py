@@ -8,10 +8,15 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, mod
 
 from simulator.spec.document import Strict, key_error
 from simulator.spec.errors import unknown
+from simulator.spec.languages import HESITATIONS
+from simulator.spec.models import PLUGIN_NAME
 from simulator.spec.references import BedName, resolve_file
-from simulator.spec.units import Milliseconds
+from simulator.spec.units import Milliseconds, Share
 
 PIPER_VOICE = re.compile(r"(?P<locale>(?P<language>[a-z]{2,3})_[A-Z]{2})-(?P<name>\w+)-(?P<quality>\w+)")
+# Some vendors put the voice in a URL's path, so it has no slash.
+PLUGIN_VOICE = re.compile(rf"(?P<plugin>{PLUGIN_NAME}):(?P<voice>\w[\w .:-]{{0,200}})")
+MAX_HESITATIONS = 0.3
 
 
 class Style(NamedTuple):
@@ -34,8 +39,11 @@ STYLES = {
 def _check_voice(voice: str, info: ValidationInfo) -> str:
     if voice.endswith(".onnx"):
         return resolve_file(voice, info)
-    if not PIPER_VOICE.fullmatch(voice):
-        raise ValueError(f'"{voice}" is not a Piper voice. Write a name like en_US-john-medium, or an .onnx file.')
+    if not (PIPER_VOICE.fullmatch(voice) or PLUGIN_VOICE.fullmatch(voice)):
+        raise ValueError(
+            f'"{voice}" is not a voice. Write a Piper voice like en_US-john-medium, an .onnx file, '
+            "or a livekit-agents plugin and its voice, like openai:alloy."
+        )
     return voice
 
 
@@ -63,6 +71,8 @@ class Persona(Strict):
     language: str | None = None
     pace: float = Field(1.0, ge=0.5, le=2)
     pitch_semitones: float = Field(0.0, ge=-6, le=6)
+    gain_db: float = Field(0.0, ge=-30, le=10)
+    hesitations: Share = 0.0  # for each word
     style: Annotated[str, AfterValidator(_check_style)] = "neutral"
     reaction: Milliseconds = 0.0
     noise: NoiseOrBed = Noise(bed="none")
@@ -81,4 +91,13 @@ class Persona(Strict):
         voice = PIPER_VOICE.fullmatch(self.voice)
         if voice and self.language_code != voice["language"]:
             raise key_error("language", f'the voice {self.voice} does not speak "{self.language}". Choose another.')
+        return self
+
+    @model_validator(mode="after")
+    def _can_hesitate(self) -> Self:
+        if self.hesitations > MAX_HESITATIONS:
+            raise key_error("hesitations", f"must be at most {MAX_HESITATIONS:.0%} of the words")
+        if self.hesitations and self.language_code not in HESITATIONS:
+            known = ", ".join(HESITATIONS)
+            raise key_error("hesitations", f'needs a "language" among {known}. In another, write them into the lines.')
         return self

@@ -10,8 +10,10 @@ from pydantic import AfterValidator, ValidationInfo
 
 from simulator.spec.errors import unknown
 
-BEDS = ("none", "cafe", "office", "street", "keyboard", "car")
-SOUNDS = ("cough", "door", "notification", "typing")
+HANDS_FREE = "hands-free"  # no loop, but the agent's own voice
+LOOPS = ("office", "cafe", "car", "street", "keyboard", "tv", "second-voice")
+BEDS = ("none", *LOOPS, HANDS_FREE)
+SOUNDS = ("cough", "door", "dog", "notification", "typing")
 
 
 @dataclass(frozen=True)
@@ -60,4 +62,4 @@ def _name_or_file(kind: str, names: Sequence[str]) -> AfterValidator:
 
 AudioFile = Annotated[str, AfterValidator(resolve_file)]
 BedName = Annotated[str, _name_or_file("bed", BEDS)]
-SoundName = Annotated[str, _name_or_file("sound", SOUNDS)]
+SoundName = Annotated[str, _name_or_file("sound", (*SOUNDS, *LOOPS))]

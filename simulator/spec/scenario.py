@@ -1,14 +1,17 @@
 """What one call does, and what it must show."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
-from simulator.spec.document import Strict
+from simulator.spec.document import KeyPath, Strict
+from simulator.spec.errors import unknown
+from simulator.spec.languages import misfit_of
 from simulator.spec.line import Echo, Network
-from simulator.spec.persona import NoiseOrBed, Persona
+from simulator.spec.persona import Noise, NoiseOrBed, Persona
 from simulator.spec.references import Origin
-from simulator.spec.steps import TURN_GAP_MS, Expect, Hangup, Spoken, Step, TurnGap
+from simulator.spec.steps import TURN_GAP_MS, Cue, Expect, Hangup, Spoken, Step, TurnGap, takes_the_turn
 from simulator.spec.threshold import Thresholds
 from simulator.spec.units import Milliseconds, Share, at_least
 
@@ -31,12 +34,59 @@ class Scenario(Strict):
     echo: Echo | None = None
     steps: list[Step]
     thresholds: Thresholds = Field(default_factory=dict)
+    reasons: dict[str, str] = Field(default_factory=dict)  # for thresholds, by metric
+
+    @classmethod
+    def known_keys(cls) -> frozenset[str]:
+        """A file has two more, which are gone once it is expanded."""
+        return super().known_keys() | {"vars", "matrix"}
+
+    @property
+    def surroundings(self) -> Noise:
+        return self.noise or self.persona.noise
+
+    def spoken_steps(self) -> Iterator[tuple[KeyPath, Spoken]]:
+        for index, step in enumerate(self.steps):
+            if isinstance(step, Spoken):
+                yield ("steps", index), step
+            if isinstance(step, Cue) and step.retry:
+                yield ("steps", index, "retry"), step.retry
+
+    def misfits(self) -> Iterator[tuple[KeyPath, str]]:
+        """What is wrong between two keys, and where."""
+        for metric in self.reasons.keys() - self.thresholds.keys():
+            yield ("reasons", metric), unknown("threshold", metric, self.thresholds)
+        language = self.persona.language_code
+        for path, line in self.spoken_steps():
+            if line.is_voiced and language and (written_in := misfit_of(line.text, language)):
+                advice = 'Choose a persona whose voice speaks it, or give the step an "audio" file.'
+                yield path, f'this is in {written_in}, and the voice {self.persona.voice} speaks "{language}". {advice}'
+        for index, step in enumerate(self.steps):
+            if isinstance(step, Cue) and step.anchor == "line_end" and not self._follows_a_line(index):
+                yield (
+                    ("steps", index, "from"),
+                    "line_end needs a line just before it, with no other kind of step between",
+                )
+
+    def _follows_a_line(self, index: int) -> bool:
+        for step in reversed(self.steps[:index]):
+            if takes_the_turn(step):
+                return True
+            if not (isinstance(step, Cue) and step.anchor == "line_end"):
+                break
+        return False
 
     @field_validator("persona", mode="before")
     @classmethod
     def _look_up_persona(cls, value: Any, info: ValidationInfo) -> Any:
         origin: Origin | None = info.context
         return origin.find_persona(value) if origin and isinstance(value, str) else value
+
+    @field_validator("network", "echo", mode="before")
+    @classmethod
+    def _none_by_name(cls, value: Any, info: ValidationInfo) -> Any:
+        """A matrix needs a way to list the clean case."""
+        return value if value != "none" else {} if info.field_name == "network" else None
 
     @field_validator("steps", mode="before")
     @classmethod

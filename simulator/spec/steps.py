@@ -13,6 +13,7 @@ from simulator.spec.units import Milliseconds, at_least, parse_duration_ms
 
 Verb = Literal["say", "interrupt", "backchannel", "distract", "dtmf", "expect", "wait", "hangup"]
 CUE_VERBS = ("interrupt", "backchannel", "distract")
+Anchor = Literal["onset", "line_end", "agent_pause"]
 MIN_CUE_DELAY_MS = 250  # the time that it takes to be sure of an onset
 MAX_LINE_CHARACTERS = 5_000
 REPLY_TIMEOUT_MS = 10_000.0
@@ -32,7 +33,7 @@ def _check_line(text: str) -> str:
     if len(text) > MAX_LINE_CHARACTERS:
         raise ValueError(f"is longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
     if "{{" in text:
-        raise ValueError('holds "{{", which is kept for variables. Write the value in place.')
+        raise ValueError('holds "{{" with no variable. Write one like "{{day}}".')
     return text.strip()
 
 
@@ -53,6 +54,11 @@ class Spoken(BaseStep):
     @property
     def text(self) -> str:
         return str(getattr(self, self.verb))
+
+    @property
+    def is_voiced(self) -> bool:
+        """Whether the persona's voice says its text."""
+        return not self.audio and self.verb != "dtmf"
 
     @model_validator(mode="after")
     def _can_be_voiced(self) -> Self:
@@ -94,11 +100,25 @@ class Retry(Say):
 
 class Cue(Spoken):
     retry: Retry | None = None
-    after: Annotated[Milliseconds, at_least(MIN_CUE_DELAY_MS)] = 1000.0
+    anchor: Anchor = Field("onset", alias="from")
+    after: Milliseconds = 1000.0
+
+    @model_validator(mode="after")
+    def _leaves_time_to_hear_the_anchor(self) -> Self:
+        if self.anchor != "line_end" and self.after < MIN_CUE_DELAY_MS:
+            raise key_error("after", f"must be at least {MIN_CUE_DELAY_MS}ms")
+        return self
 
 
 class BargeIn(Cue, Line):
     within: Annotated[Milliseconds, at_least(100)] = STOP_WITHIN_MS
+    agent: Literal["yields", "holds"] = "yields"
+
+    @model_validator(mode="after")
+    def _has_speech_to_hold(self) -> Self:
+        if self.agent == "holds" and self.anchor != "onset":
+            raise key_error("agent", f'cannot be "holds" with "from: {self.anchor}", which puts the line in silence')
+        return self
 
 
 class Interrupt(BargeIn):
@@ -145,6 +165,10 @@ class Distract(Cue):
     def text(self) -> str:
         return self.distract.aside or (self.distract.sound or "").rpartition("/")[2]
 
+    @property
+    def is_voiced(self) -> bool:
+        return super().is_voiced and not self.distract.sound
+
 
 class Expect(BaseStep):
     verb = "expect"
@@ -180,6 +204,10 @@ _STEP_TYPES: dict[str, type[BaseStep]] = {
 }
 
 
+def takes_the_turn(step: BaseStep) -> bool:
+    return isinstance(step, Line) and not (isinstance(step, BargeIn) and step.agent == "holds")
+
+
 def _one_verb(data: Any) -> Any:
     if isinstance(data, BaseStep):
         return data
@@ -190,11 +218,12 @@ def _one_verb(data: Any) -> Any:
     verbs = [key for key in data if key in _STEP_TYPES]
     if len(verbs) > 1:
         raise key_error(verbs[1], f'a step has one verb. Put "- " before "{verbs[1]}" to start a new step.')
-    if verbs == ["dtmf"] and "after" not in data and (option := next(iter(data.keys() & {"within", "retry"}), None)):
+    cue_options = data.keys() & {"within", "retry", "from", "agent"}
+    if verbs == ["dtmf"] and "after" not in data and (option := min(cue_options, default=None)):
         raise key_error(option, 'is for keys that interrupt. Add an "after".')
     if verbs:
         return data
-    options = {option for step in _STEP_TYPES.values() for option in step.model_fields}
+    options = {option for step in _STEP_TYPES.values() for option in step.known_keys()}
     for key in data:
         if key not in options:
             raise ValueError(unknown("step", key, _STEP_TYPES))

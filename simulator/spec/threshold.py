@@ -40,6 +40,12 @@ class Rule:
             raise ValueError(f'"{text}": a rate is between 0 and 1. Write 95% as 0.95.')
         return rule
 
+    @property
+    def bounds_the_tail(self) -> bool:
+        """Whether few samples or none may be beyond its limit."""
+        percent = {"p": self.percentile, "min": 0, "max": 100}.get(self.statistic, 50)
+        return percent >= 90 if self.comparison.startswith("<") else percent <= 10
+
     def holds(self, value: float) -> bool:
         return bool(_COMPARISONS[self.comparison](value, self.limit))
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -12,7 +13,7 @@ import numpy as np
 from simulator.audio.samples import Signal
 from simulator.spec.errors import InputError
 
-_RENDERING_VERSION = 1  # raise it when the same recipe gives other audio
+_RENDERING_VERSION = 2  # raise it when the same recipe gives other audio
 
 
 def cache_folder() -> Path:
@@ -31,8 +32,7 @@ def file_identity(path: str) -> list[object]:
 
 
 def cached_clip(recipe: list[object], render: Callable[[], Signal]) -> tuple[str, Signal]:
-    name = hashlib.sha256(json.dumps([_RENDERING_VERSION, recipe]).encode()).hexdigest()[:32]
-    path = cache_folder() / "clips" / f"{name}.npy"
+    path = cache_folder() / "clips" / f"{_name_for(recipe)}.npy"
     try:
         return str(path), np.load(path)
     except (OSError, ValueError, EOFError):
@@ -45,3 +45,19 @@ def cached_clip(recipe: list[object], render: Callable[[], Signal]) -> tuple[str
     except OSError as error:
         raise InputError(f"cannot write to {path.parent}: {error.strerror}. Set RINGTEST_CACHE to a folder.") from None
     return str(path), signal
+
+
+def remembered(recipe: list[object], find_out: Callable[[], str]) -> str:
+    """A fact that is slow to find out. A cache that cannot be written only makes it slow again."""
+    path = cache_folder() / "facts" / _name_for(recipe)
+    with suppress(OSError, ValueError):
+        return str(json.loads(path.read_bytes()))
+    fact = find_out()
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(fact))
+    return fact
+
+
+def _name_for(recipe: list[object]) -> str:
+    return hashlib.sha256(json.dumps([_RENDERING_VERSION, recipe]).encode()).hexdigest()[:32]

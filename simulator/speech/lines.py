@@ -8,14 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from simulator.audio import dtmf
-from simulator.audio.files import read_mono, resample
+from simulator.audio.files import read_mono
 from simulator.audio.levels import active_level_db, audible_spans, gain
 from simulator.audio.samples import Signal, Span, samples_in
 from simulator.spec.errors import InputError
+from simulator.spec.models import Models
 from simulator.spec.persona import STYLES, Persona
 from simulator.spec.steps import split_at_pauses
-from simulator.speech import piper
 from simulator.speech.cache import cached_clip, file_identity
+from simulator.speech.voices import Voice
 
 SPEECH_LEVEL_DB = -22.0  # active level in dBFS: about that of a phone network, with room for peaks
 
@@ -30,15 +31,16 @@ class Clip:
     pauses: tuple[Span, ...] = ()
 
 
-def voiced_line(text: str, persona: Persona, rate: int) -> Clip:
-    style = STYLES[persona.style]
-    pace, semitones = persona.pace * style.pace, persona.pitch_semitones + style.pitch_semitones
-    voice = file_identity(persona.voice) if persona.voice.endswith(".onnx") else persona.voice
-    recipe: list[object] = [voice, pace, semitones, style.gain_db, rate]
+def voiced_line(text: str, persona: Persona, rate: int, models: Models | None = None) -> Clip:
+    voice = Voice.of(persona, models or Models())
+    level_db = SPEECH_LEVEL_DB + STYLES[persona.style].gain_db + persona.gain_db
+    recipe = [voice.identity, voice.pace, voice.semitones, level_db, rate]
 
     def render(part: str) -> Signal:
-        speech = _speak(part, persona.voice, pace, semitones, rate)
-        return speech * np.float32(gain(SPEECH_LEVEL_DB + style.gain_db - active_level_db(speech, rate)))
+        gap = np.zeros(samples_in(_SENTENCE_GAP_MS, rate), np.float32)
+        sentences = [trimmed(sentence, rate, f'"{part}"') for sentence in voice.say(part, rate)]
+        speech = np.concatenate([piece for sentence in sentences for piece in (sentence, gap)][:-1])
+        return speech * np.float32(gain(level_db - active_level_db(speech, rate)))
 
     parts, pauses_ms = split_at_pauses(text)
     pieces, pauses = [], []
@@ -67,14 +69,3 @@ def trimmed(signal: Signal, rate: int, name: str) -> Signal:
     if not spans or spans[-1].end - spans[0].start < samples_in(20, rate):
         raise InputError(f"{name}: is silent, or shorter than 20 ms")
     return signal[spans[0].start : spans[-1].end]
-
-
-def _speak(text: str, voice: str, pace: float, semitones: float, rate: int) -> Signal:
-    # Playing speech faster raises its pitch, so it is first made that much longer.
-    speed_up = 2 ** (semitones / 12)
-    sentences, voice_rate = piper.synthesise(text, voice, stretch=speed_up / pace)
-    if not sentences:
-        raise InputError(f'the voice {voice} cannot say "{text}"')
-    gap = np.zeros(samples_in(_SENTENCE_GAP_MS, rate), np.float32)
-    pieces = [trimmed(resample(sentence, voice_rate * speed_up, rate), rate, f'"{text}"') for sentence in sentences]
-    return np.concatenate([part for piece in pieces for part in (piece, gap)][:-1])

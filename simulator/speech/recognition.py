@@ -1,4 +1,4 @@
-"""Transcribes phrases after the call, with Whisper. It gets only what was found to be speech, or it invents words."""
+"""Transcribes phrases after the call, with Whisper or a plugin. Given more than speech, they invent words."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -12,6 +12,9 @@ from simulator.audio.files import resample
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Signal, samples_in, window_of
 from simulator.spec.errors import InputError
+from simulator.spec.models import Plugin
+from simulator.speech import plugins
+from simulator.speech.cache import file_identity, remembered
 from simulator.speech.whisper_files import model_folder
 
 _RATE = 16_000
@@ -35,9 +38,15 @@ def _model() -> Any:
 
 def prepare(language: str | None) -> None:
     """Raises InputError if there can be no transcript."""
-    model = _model()
-    if language and language not in model.supported_languages:
+    known = _languages()
+    if language and language not in known:
         raise InputError(f'the Whisper model does not know the language "{language}". Write a code such as en or de.')
+
+
+def _languages() -> list[str]:
+    """Remembered for files that have loaded before, since loading them would delay the first call by seconds."""
+    files = [file_identity(str(model_folder() / name)) for name in ("model.bin", "tokenizer.json")]
+    return remembered(["whisper languages", files], lambda: " ".join(_model().supported_languages)).split()
 
 
 def language_of(signal: Signal, rate: int, phrases: Sequence[Phrase]) -> str:
@@ -71,12 +80,14 @@ def chance_of_a_full_stop(speech: Signal, rate: int, language: str | None) -> fl
     return min(1.0, sum(float(each.text_token_probs[-1]) for each in aligned))
 
 
-def transcribe(signal: Signal, rate: int, phrases: Sequence[Phrase], language: str | None) -> list[Phrase]:
+def transcribe(
+    signal: Signal, rate: int, phrases: Sequence[Phrase], language: str | None, plugin: Plugin | None = None
+) -> list[Phrase]:
     margin = samples_in(_MARGIN_MS, rate)
     texts: list[str] = []
-    for pack in _packs(phrases, rate):
+    for pack in [phrases] if plugin else _packs(phrases, rate):
         clips = [resample(window_of(signal, p.start - margin, p.length + 2 * margin), rate, _RATE) for p in pack]
-        texts += _words_by_clip(clips, language)
+        texts += plugins.recognise(clips, _RATE, plugin, language) if plugin else _words_by_clip(clips, language)
     return [replace(phrase, text=text) for phrase, text in zip(phrases, texts, strict=True)]
 
 

@@ -4,66 +4,93 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-import numpy as np
-
-from simulator.audio.levels import active_level_db, decibels, gain, power_ratio
+from simulator.audio.levels import gain
 from simulator.audio.samples import Samples, samples_in
-from simulator.caller.script import WINDOW_AFTER_CUE_MS, Action, Script, Sound
+from simulator.caller.script import WINDOW_AFTER_CUE_MS, Action, Script
 from simulator.spec.expectation import SIGNAL_CHECKS, CheckKind
+from simulator.spec.models import Models
 from simulator.spec.persona import Persona
 from simulator.spec.scenario import Scenario
-from simulator.spec.steps import BargeIn, Cue, Distract, Dtmf, Expect, Hangup, Line, Spoken, Step, Verb, Wait
+from simulator.spec.steps import (
+    BargeIn,
+    Cue,
+    Distract,
+    Dtmf,
+    Expect,
+    Hangup,
+    Line,
+    Retry,
+    Say,
+    Spoken,
+    Step,
+    Verb,
+    Wait,
+    takes_the_turn,
+)
 from simulator.speech import sounds
-from simulator.speech.lines import SPEECH_LEVEL_DB, Clip, keyed_line, recorded_line, voiced_line
+from simulator.speech.hesitations import with_hesitations
+from simulator.speech.lines import Clip, keyed_line, recorded_line, voiced_line
+from simulator.speech.mix import Placed, mixed
 
 
-def render_script(scenario: Scenario, rate: int) -> Script:
+def render_script(scenario: Scenario, rate: int, models: Models | None = None) -> Script:
     gaps = [samples_in(gap_ms, rate) for gap_ms in _turn_gaps_ms(scenario)]
-    lines: dict[Action, Sound] = {}
-    turns: list[Clip] = []
+    lines: dict[Action, Placed] = {}
 
     def spoken(index: int, step: Spoken) -> Action:
-        clip = _clip(step, scenario.persona, rate)
+        clip, later = _clip(step, scenario.persona, rate, models), scenario.steps[index + 1 :]
         action = _spoken_action(index, step, clip, gaps[index], rate)
-        action = replace(action, other_replies=_signals_expected(scenario.steps[index + 1 :]))
+        is_added_to = _is_added_to(scenario.steps[index:] if isinstance(step, Retry) else later)
+        action = replace(
+            action, other_replies=_signals_expected(later), owed_reply=action.owed_reply and not is_added_to
+        )
         if isinstance(step, Cue) and step.retry:
             action = replace(action, retry=spoken(index, step.retry), retry_times=step.retry.times)
-        lines[action] = Sound(clip.path, gain(step.gain_db))
-        if action.takes_turn and not action.is_keys:
-            turns.append(clip)
+        lines[action] = Placed(clip, gain(step.gain_db))
         return action
 
     actions = tuple(
         spoken(index, step) if isinstance(step, Spoken) else _silent_action(index, step, gaps[index], rate)
         for index, step in enumerate(scenario.steps)
     )
+    mix = mixed(lines, scenario, rate)
     return Script(
         rate=rate,
         actions=actions,
-        lines=lines,
-        bed=_bed(scenario, turns, rate),
+        lines=mix.lines,
+        bed=mix.bed,
         greeting=scenario.greeting,
         language=scenario.persona.language_code,
         reaction=samples_in(scenario.persona.reaction, rate),
         closing_gap=gaps[-1],
         time_limit=samples_in(scenario.time_limit, rate),
         network=scenario.network,
-        echo=scenario.echo,
+        echo=mix.echo,
+        backdrop=mix.backdrop,
+        turned_down_db=mix.turned_down_db,
     )
 
 
-def _clip(step: Spoken, persona: Persona, rate: int) -> Clip:
+def _clip(step: Spoken, persona: Persona, rate: int, models: Models | None) -> Clip:
     if step.audio:
         return recorded_line(step.audio, rate)
     if isinstance(step, Dtmf):
         return keyed_line(step.dtmf, rate)
     if isinstance(step, Distract) and step.distract.sound:
         return sounds.distraction(step.distract.sound, rate)
-    return voiced_line(step.text, persona, rate)
+    # A cue's length is part of what it tests.
+    text = with_hesitations(step.text, persona) if isinstance(step, Say) else step.text
+    return voiced_line(text, persona, rate, models)
+
+
+def _is_added_to(later: Sequence[Step]) -> bool:
+    """Whether an interrupt comes straight after this line, and is owed the reply in its place."""
+    straight_after = takewhile(lambda step: isinstance(step, Cue) and step.anchor == "line_end", later)
+    return any(map(takes_the_turn, straight_after))
 
 
 def _signals_expected(later: Sequence[Step]) -> tuple[CheckKind, ...]:
-    until_the_next_line = takewhile(lambda step: not isinstance(step, Line), later)
+    until_the_next_line = takewhile(lambda step: not takes_the_turn(step), later)
     kinds = {kind for step in until_the_next_line if isinstance(step, Expect) for kind, _ in step.expect.checks}
     return tuple(kind for kind in SIGNAL_CHECKS if kind in kinds)
 
@@ -87,17 +114,20 @@ def _silent_action(index: int, step: Expect | Wait | Hangup, turn_gap: Samples, 
 
 def _spoken_action(index: int, step: Spoken, clip: Clip, turn_gap: Samples, rate: int) -> Action:
     window = len(clip.signal) + samples_in(WINDOW_AFTER_CUE_MS, rate)
+    is_protest = isinstance(step, BargeIn) and step.agent == "holds"
     kind: Verb = "interrupt" if isinstance(step, BargeIn) else "say" if isinstance(step, Line) else step.verb
     return Action(
         index,
-        kind,
+        "backchannel" if is_protest else kind,
         step.text,
         is_keys=isinstance(step, Dtmf),
+        is_protest=is_protest,
         length=len(clip.signal),
         pauses=clip.pauses,
         turn_gap=turn_gap,
         timeout=samples_in(step.timeout, rate),
-        owed_reply=isinstance(step, Line) and step.reply,
+        owed_reply=isinstance(step, Line) and step.reply and not is_protest,
+        anchor=step.anchor if isinstance(step, Cue) else "onset",
         after=samples_in(step.after, rate) if isinstance(step, Cue) else 0,
         window=samples_in(step.within, rate) if isinstance(step, BargeIn) else window,
     )
@@ -115,18 +145,6 @@ def _turn_gaps_ms(scenario: Scenario) -> list[float]:
         own = [] if isinstance(step, Hangup) or step.turn_gap is None else [step.turn_gap]
         set_for_this_turn += own
         gaps.append(max(set_for_this_turn, default=scenario.turn_gap))
-        if isinstance(step, Line | Wait):
+        if takes_the_turn(step) or isinstance(step, Wait):
             set_for_this_turn = own
     return [*gaps, max(set_for_this_turn, default=scenario.turn_gap)]
-
-
-def _bed(scenario: Scenario, lines: Sequence[Clip], rate: int) -> Sound | None:
-    """The SNR is against the active level of the lines before `gain_db`, so a quiet line does not quieten the room."""
-    noise = scenario.noise or scenario.persona.noise
-    if noise.bed == "none":
-        return None
-    speech_db = SPEECH_LEVEL_DB
-    if lines:
-        powers = [power_ratio(active_level_db(line.signal, rate)) for line in lines]
-        speech_db = decibels(float(np.average(powers, weights=[len(line.signal) for line in lines])))
-    return Sound(sounds.bed(noise.bed, rate).path, gain(speech_db - noise.snr_db))

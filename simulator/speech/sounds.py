@@ -1,18 +1,18 @@
 """Noise beds and distracting sounds: recordings that ship with livekit-agents, synthesised ones, or a user's file."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from simulator.audio.files import packaged_file, read_mono
 from simulator.audio.levels import active_level_db, gain, level_db
 from simulator.audio.samples import Signal, samples_in
 from simulator.spec.errors import InputError
-from simulator.spec.references import BEDS, SOUNDS
+from simulator.spec.persona import Persona
+from simulator.spec.references import HANDS_FREE, LOOPS, SOUNDS
+from simulator.speech import synthetic
 from simulator.speech.cache import cached_clip, file_identity
-from simulator.speech.lines import SPEECH_LEVEL_DB, Clip, recorded_line, trimmed
+from simulator.speech.lines import SPEECH_LEVEL_DB, Clip, recorded_line, trimmed, voiced_line
 
 _RECORDINGS = {
     "cafe": "crowded-room.ogg",
@@ -21,48 +21,96 @@ _RECORDINGS = {
     "keyboard": "keyboard-typing.ogg",
     "typing": "keyboard-typing2.ogg",
 }
+_SYNTHESISED = {
+    made.__name__: made
+    for made in (synthetic.car, synthetic.cough, synthetic.dog, synthetic.door, synthetic.notification)
+}
+_PRESENTERS = (Persona(pitch_semitones=-2.5, pace=1.1), Persona(voice="en_US-ljspeech-medium", pitch_semitones=-2))
+_BULLETIN = (
+    "The council has voted to close the old bridge for most of the spring.",
+    "Shops on both banks say that they were given no warning at all.",
+    "In sport, the visitors scored twice in the last ten minutes to win the cup.",
+    "And now the weather, which is turning colder from the north tonight.",
+    "Heavy rain is likely along the coast, with snow on the higher ground.",
+    "We will have more on all those stories after this short break.",
+)
+_COLLEAGUE = Persona(voice="en_US-ljspeech-medium", pitch_semitones=2.5, pace=1.1)
+_CHATTER = (
+    "So I told him to leave the boxes in the garage until the weekend. [pause 900ms] He never listens to a word. "
+    "[pause 1.4s] Anyway, my sister is bringing the children over after lunch, [pause 500ms] and we have no milk. "
+    "[pause 1.1s] Did anybody feed the cat this morning? [pause 1.6s] She has been sitting by that bowl for an hour."
+)
 _CROSSFADE_MS = 250
 _LEVELLING_MS = 1500
-
-_Wave = NDArray[np.float64]
+_EXCERPT_MS = 1500
 
 
 def bed(name_or_file: str, rate: int) -> Clip:
     """A loop with no seam, at 0 dBFS, so that a gain sets its level."""
 
     def render() -> Signal:
-        if name_or_file not in BEDS:
-            loop = _looped(read_mono(Path(name_or_file), rate), rate)
-        else:
+        if name_or_file in _TALK:
+            loop = _TALK[name_or_file](rate).astype(np.float32)
+        elif name_or_file in LOOPS:
             loop = _levelled(_looped(_built_in(name_or_file, rate), rate), rate)
+        else:
+            loop = _looped(read_mono(Path(name_or_file), rate), rate)
         if level_db(loop) < -90:
             raise InputError(f"{name_or_file}: is silent, so it cannot be a noise bed")
         return loop / np.float32(gain(level_db(loop)))
 
-    source = name_or_file if name_or_file in BEDS else file_identity(name_or_file)
+    source = name_or_file if name_or_file in LOOPS else file_identity(name_or_file)
     return Clip(*cached_clip(["bed", source, rate], render))
 
 
 def distraction(name_or_file: str, rate: int) -> Clip:
-    """A built-in sound is as loud as speech. A file is played as it is."""
-    if name_or_file not in SOUNDS:
+    """A built-in sound, or a moment of a bed, is as loud as speech. A file is played as it is."""
+    if not is_built_in(name_or_file):
         return recorded_line(name_or_file, rate)
 
     def render() -> Signal:
-        sound = trimmed(_built_in(name_or_file, rate)[: 3 * rate // 2], rate, name_or_file)
+        whole = bed(name_or_file, rate).signal if name_or_file in LOOPS else _built_in(name_or_file, rate)
+        sound = whole[: samples_in(_EXCERPT_MS, rate)].copy()
+        fade = np.linspace(0, 1, samples_in(20, rate), dtype=np.float32)
+        sound[-len(fade) :] *= fade[::-1]
+        sound[: len(fade)] *= fade if name_or_file in LOOPS else 1
+        sound = trimmed(sound / (2 * np.abs(sound).max()), rate, name_or_file)
         return sound * np.float32(min(gain(SPEECH_LEVEL_DB - active_level_db(sound, rate)), 0.8 / np.abs(sound).max()))
 
     return Clip(*cached_clip(["sound", name_or_file, rate], render))
 
 
-def is_synthesised(name: str) -> bool:
-    return name not in _RECORDINGS
+def is_built_in(name: str) -> bool:
+    return name in (*LOOPS, *SOUNDS, HANDS_FREE, "none")
+
+
+def source_of(name: str) -> str:
+    return "the agent's own voice" if name == HANDS_FREE else "recorded" if name in _RECORDINGS else "synthesised"
 
 
 def _built_in(name: str, rate: int) -> Signal:
-    if not is_synthesised(name):
-        return read_mono(packaged_file("livekit-agents", f"livekit/agents/resources/{_RECORDINGS[name]}"), rate)
-    return _SYNTHESISED[name](rate).astype(np.float32)
+    return _recording(_RECORDINGS[name], rate) if name in _RECORDINGS else _SYNTHESISED[name](rate).astype(np.float32)
+
+
+def _recording(file: str, rate: int) -> Signal:
+    return read_mono(packaged_file("livekit-agents", f"livekit/agents/resources/{file}"), rate)
+
+
+def _television(rate: int) -> synthetic.Wave:
+    """Two presenters over music, from a small loudspeaker."""
+    lines = [voiced_line(text, _PRESENTERS[index % 2], rate).signal for index, text in enumerate(_BULLETIN)]
+    talk = np.concatenate([np.pad(line, (0, rate // 4)) for line in lines])
+    music = np.resize(_looped(_recording("hold_music.ogg", rate)[: len(talk) + rate // 4], rate), len(talk))
+    music = music * gain(level_db(talk) - 14 - level_db(music))
+    return synthetic.across_a_room((talk + music).astype(np.float64), rate, lowest_hz=250)
+
+
+def _second_voice(rate: int) -> synthetic.Wave:
+    talk = np.pad(voiced_line(_CHATTER, _COLLEAGUE, rate).signal, (0, rate))
+    return synthetic.across_a_room(talk.astype(np.float64), rate, lowest_hz=60)
+
+
+_TALK = {"tv": _television, "second-voice": _second_voice}
 
 
 def _looped(signal: Signal, rate: int) -> Signal:
@@ -80,43 +128,3 @@ def _levelled(loop: Signal, rate: int) -> Signal:
     window[:width] = np.hanning(width) / np.hanning(width).sum()
     power = np.fft.irfft(np.fft.rfft(np.square(loop)) * np.fft.rfft(np.roll(window, -width // 2)), len(loop))
     return np.asarray(loop / np.sqrt(np.maximum(power, power.mean() / 20)), np.float32)
-
-
-def _noise(seconds: float, rate: int, spectrum: Callable[[_Wave], _Wave]) -> _Wave:
-    length = round(seconds * rate)
-    white = np.fft.rfft(np.random.default_rng(0).standard_normal(length))
-    return np.fft.irfft(white * spectrum(np.fft.rfftfreq(length, 1 / rate).astype(np.float64)), length)
-
-
-def _peak(hz: _Wave, centre_hz: float, width_hz: float) -> _Wave:
-    return 1 / (1 + ((hz - centre_hz) / width_hz) ** 2)
-
-
-def _burst(seconds: float, rate: int, at: float, decay: float) -> _Wave:
-    since = np.maximum(np.arange(round(seconds * rate)) / rate - at, 0)
-    return np.asarray(np.minimum(since / 0.008, 1) * np.exp(-since / decay))
-
-
-def _car(rate: int) -> _Wave:
-    return _noise(20, rate, lambda hz: hz / (hz + 60) / (1 + (hz / 250) ** 1.3))
-
-
-def _cough(rate: int) -> _Wave:
-    breath = _noise(0.55, rate, lambda hz: _peak(hz, 450, 220) + _peak(hz, 1400, 220) + _peak(hz, 2500, 220))
-    return breath * (_burst(0.55, rate, 0, 0.05) + 0.7 * _burst(0.55, rate, 0.22, 0.06))
-
-
-def _door(rate: int) -> _Wave:
-    thud = _noise(0.5, rate, lambda hz: _peak(hz, 0, 300)) * _burst(0.5, rate, 0.05, 0.07)
-    latch = _noise(0.5, rate, lambda hz: _peak(hz, 2200, 600)) * _burst(0.5, rate, 0, 0.012)
-    return thud + 0.5 * latch
-
-
-def _notification(rate: int) -> _Wave:
-    phase = 2 * np.pi * np.arange(round(0.55 * rate)) / rate
-    return np.asarray(
-        np.sin(880 * phase) * _burst(0.55, rate, 0, 0.08) + np.sin(1320 * phase) * _burst(0.55, rate, 0.14, 0.08)
-    )
-
-
-_SYNTHESISED = {"car": _car, "cough": _cough, "door": _door, "notification": _notification}

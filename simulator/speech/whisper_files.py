@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import mkdtemp
@@ -11,6 +10,7 @@ from typing import Any
 
 from simulator.spec.errors import InputError
 from simulator.speech.cache import cache_folder
+from simulator.speech.downloads import files_from_hub
 
 MODEL_VARIABLE = "RINGTEST_WHISPER"
 DEFAULT_MODEL = "base"
@@ -39,21 +39,9 @@ def model_folder() -> Path:
 
 
 def _download(name: str) -> Path:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
     repository = name if "/" in name else f"openai/whisper-{name}"
-    try:
-        found = [try_to_load_from_cache(repository, file) for file in _SOURCE_FILES]
-        if not all(isinstance(path, str) for path in found):
-            print(f"Downloading {repository} from huggingface.co", file=sys.stderr)
-            found = [hf_hub_download(repository, file) for file in _SOURCE_FILES]
-    except Exception as error:  # the hub raises its HTTP client's errors as well as its own
-        raise InputError(
-            f'cannot get the Whisper model "{repository}" ({type(error).__name__}). With no network, '
-            f"set {MODEL_VARIABLE} to a folder that holds its {', '.join(_SOURCE_FILES)}."
-        ) from None
-    return Path(str(found[0])).parent
+    if_offline = f"set {MODEL_VARIABLE} to a folder that holds its {', '.join(_SOURCE_FILES)}"
+    return files_from_hub(repository, _SOURCE_FILES, f'the Whisper model "{repository}"', if_offline)
 
 
 def _convert(source: Path, destination: Path) -> None:

@@ -132,6 +132,7 @@ class Leg:
     """By default a leg does nothing, as when a wire's own connection is all the signalling there is."""
 
     rate: int | None = None  # which of its target's the far end chose
+    early_packets = 0  # that came before the answer, and are not recorded
 
     def __init__(
         self,

@@ -8,8 +8,9 @@ from functools import cache
 import numpy as np
 from aiohttp import web
 
-from simulator.agent.behaviour import Behaviour, render_speeches
+from simulator.agent.behaviour import Behaviour
 from simulator.agent.settings import Fault
+from simulator.agent.voice import render_speeches
 from simulator.agent.webrtc_call import WebRtcCall
 from simulator.agent.websocket_call import WebSocketCall
 from simulator.runs.calibration import AGENT
@@ -96,7 +97,7 @@ class Line:
         return socket
 
     async def take_offer(self, offer, *, hangs_up_by_closing=True):
-        call = WebRtcCall("127.0.0.1", self.settings, self.answer(16_000))
+        call = WebRtcCall("127.0.0.1", self.answer(16_000))
         if self.case == "empty":
             call._sends = False
             call.peer.connection.remove_all_listeners("datachannel")

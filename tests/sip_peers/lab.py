@@ -103,8 +103,8 @@ class Lab(AsyncExitStack):
         plan = plan_run("t", [Loaded(scenario, Document({}))], RunOptions(transcribe=False), Document({}))
         key, shared = (scenario.model_dump_json(), *target.line_rates), self.shared
         if key not in shared.prepared:
-            shared.prepared[key] = asyncio.create_task(shared.runner.prepare(plan, scenario, target))
-        return target, plan, await shared.prepared[key]
+            shared.prepared[key] = asyncio.create_task(shared.runner.prepare(plan, target))
+        return target, plan, (await shared.prepared[key])[0]
 
     async def call(self, target, steps=(LINE,), *, stop=None, on_progress=lambda step: None, **options):
         target, plan, prepared = await self.prepare(target, steps, **options)

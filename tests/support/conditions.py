@@ -181,7 +181,7 @@ def try_condition(condition, seed, folder):
 
 def drift_ms(folder, minutes):
     """How much later the same reply follows the same line, read off the recording itself."""
-    agent = behaviour_of(replies=SHORT_REPLIES[:1])
+    agent = behaviour_of(replies=SHORT_REPLIES[:1], patience_ms=0)
     call = place_call(folder, [SAY, {"wait": f"{minutes}m"}, SAY], agent, time_limit="2h")
     channels = read_recording(call.folder / "recording.wav")[0] / 32768
     first, last = (

@@ -70,9 +70,9 @@ class Suite:
                 self._load += weight_of(row)
             rates = tuple(reached.line_rates)
             if rates not in self._prepared:
-                preparing = self._runner.prepare(self._plan, self._plan.scenarios[0], reached)
+                preparing = self._runner.prepare(self._plan, reached)
                 self._prepared[rates] = asyncio.create_task(preparing)
-            prepared, folder = await self._prepared[rates], self._folder / row / case
+            (prepared,), folder = await self._prepared[rates], self._folder / row / case
             call = self._plan.call(0, next(self._numbers))
             tape = await self._place(call, reached, case, prepared.scripts, folder)
             async with self._room:

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from simulator.agent.behaviour import Behaviour, render_speeches
+from simulator.agent.behaviour import Behaviour
 from simulator.agent.settings import AgentSettings
+from simulator.agent.voice import render_speeches
 from simulator.audio.dtmf import presses
 from simulator.audio.files import read_recording
 from simulator.audio.g711 import PCMU
@@ -84,7 +85,8 @@ class VirtualWire(Wire):
         # As the reference agent does on SIP, it hears a missing frame as silence and drops one that was overtaken.
         while not self.ending and (due := self.agent_zero + self._agent.position) <= position:
             frame = heard if due == position else np.zeros_like(heard)
-            for delay_ms, data in self._line.carry(due, self._agent.exchange(frame), frame):
+            said = self._agent.exchange(frame)
+            for delay_ms, data in self._line.carry(due, said, frame) if self._agent.sends_audio else ():
                 heapq.heappush(self._in_flight, (self._clock() + round(delay_ms * MS), next(self._order), data))
             if self._agent.wants_to_hang_up:
                 self.ending = Ending("agent_hung_up")
@@ -161,6 +163,7 @@ def place_calls(
     stalls=None,
     waived=(),
     transcribe=False,
+    rules=None,
     keys_as_tones=False,
     news=None,
 ):
@@ -190,7 +193,7 @@ def place_calls(
         ticker.advance()
     return [
         Call(
-            score_folder(folder / id_, outlet.tapes[id_], Rules(waived, transcribe)),
+            score_folder(folder / id_, outlet.tapes[id_], rules or Rules(waived, transcribe)),
             outlet.tapes[id_],
             agent,
             wire.agent_zero,
@@ -204,7 +207,7 @@ def place_call(folder, steps, agent=None, *, rate=8000, **options):
     """Options that `place_calls` does not take are the scenario's."""
     placing = {
         name: options.pop(name)
-        for name in ("seed", "trouble", "stalls", "waived", "transcribe", "keys_as_tones", "news")
+        for name in ("seed", "trouble", "stalls", "waived", "transcribe", "rules", "keys_as_tones", "news")
         if name in options
     }
     pair = (scenario_of(steps, **options), agent or behaviour_of(rate))

@@ -30,7 +30,7 @@ def load(content):
         ("steps:\n  - say: a [pause 2] b\n", 2, "has no unit"),
         ("steps:\n  - say: a [laughs] b\n", 2, "read aloud"),
         ("steps:\n  - say: a [pause 2s]\n", 2, "both sides"),
-        ("steps:\n  - say: Born on {{dob}}\n", 2, "variables"),
+        ("steps:\n  - say: Born on {{dob}}\n", 2, 'the variable "dob" has no value'),
         ("steps:\n  - say: Listen: this is it\n", 2, "double quotes"),
         ("steps:\n\t- say: Hi.\n", 2, "spaces, not tabs"),
         ('steps:\n  - say: "Hi.\n  - say: Ho.\n', 2, "quotes"),

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from simulator.scoring.metrics import barge_in, closing, flow, packets, replies, voice
+from simulator.scoring.metrics import barge_in, closing, flow, packets, replies, voice, wording
 from simulator.scoring.metrics.custom import installed_metrics
 from simulator.scoring.metrics.definition import Metric
 
@@ -17,17 +17,26 @@ BUILT_IN_METRICS = (
     flow.dead_air_ms,
     flow.inner_gap_ms,
     replies.latency_drift_ms,
+    replies.reprompt_latency_ms,
     closing.hangup_latency_ms,
     replies.answered,
     barge_in.barge_in_success,
+    barge_in.hold_success,
     barge_in.backchannel_yield,
     barge_in.false_barge_in,
     barge_in.false_stop,
     replies.pause_takeover,
     replies.expectation,
+    wording.filler_reply,
+    wording.repeated_reply,
+    wording.restart_after_interrupt,
+    wording.topic_change,
+    wording.early_claim_contradicted,
     voice.no_audio,
+    voice.greeting_cut_off,
     closing.closing_cut_off,
     flow.agent_backchannels_per_min,
+    wording.speech_rate_wpm,
     voice.loudness_db,
     voice.clipping_percent,
     voice.pitch_range_semitones,

@@ -12,9 +12,16 @@ from simulator.scoring.vocabulary import asks_again, topic_words
 _SLOWEST_STOP_MS = 2000  # a cut this soon after the caller's last sound may still be its doing
 
 
-@timing("measured interrupt", "From the start of an interrupt to the agent's last audible sample; its p(90) is T90")
+@timing(
+    "measured interrupt",
+    "From the start of an interrupt to the agent's last audible sample; its p(90) is T90",
+    "Talked on for {} after the caller cut in.",
+    "Did not stop for an interrupt.",
+)
 def stop_latency_ms(talk: Conversation) -> Iterator[Reading]:
     for cue in talk.measured_cues("interrupt"):
+        if cue.action.is_in_silence:
+            continue
         stop = cue.reaction.stop if cue.reaction and cue.outcome == "yielded" else None
         if stop is not None and (phrase := talk.floor.phrase_at(stop - 1)):
             uncertainty = phrase.end_uncertainty + cue.deed.start_uncertainty
@@ -33,9 +40,19 @@ def barge_in_success(talk: Conversation) -> Iterator[Reading]:
             fault = None
         elif reaction and reaction.stop is not None and reaction.resumed is not None:
             fault = f"Stopped for {talk.seconds(reaction.resumed - reaction.stop)}, then came back over {cue.quoted}"
+        elif action.is_in_silence:
+            fault = f"Began to speak over {cue.quoted}, and did not stop"
         else:
             fault = f"Was still talking {talk.seconds(action.window)} after the caller cut in with {cue.quoted}"
         yield Reading(int(fault is None), cue.line.start, action.step, fault)
+
+
+@rate("measured interrupt with agent: holds", "Interrupts that the agent talked through, as it must", "higher")
+def hold_success(talk: Conversation) -> Iterator[Reading]:
+    for cue in talk.exchanges:
+        if cue.action.is_protest and cue.is_measured_cue:
+            fault = _needless_stop(talk, cue).fault
+            yield Reading(int(not fault), cue.line.start, cue.action.step, fault and f"Had to carry on. {fault}")
 
 
 @rate("measured backchannel", "Backchannels for which the agent gave up its turn, however briefly", "lower")
@@ -63,8 +80,10 @@ def _answer_to(talk: Conversation, cue: Exchange) -> str | None:
 
 def _needless_stop(talk: Conversation, cue: Exchange) -> Reading:
     reaction = cue.reaction
-    if reaction is None or reaction.stop is None:
+    if reaction is None or reaction.outcome == "held":
         return Reading(0, cue.line.start, cue.action.step)
+    if reaction.stop is None:
+        return Reading(1, cue.line.start, cue.action.step, f"Dropped the reply that it owed after {cue.quoted}")
     how_long = "good" if reaction.resumed is None else talk.seconds(reaction.resumed - reaction.stop)
     return Reading(1, cue.line.start, cue.action.step, f"Stopped for {how_long} after {cue.quoted}")
 
@@ -85,6 +104,7 @@ def false_stop(talk: Conversation) -> Iterator[Reading]:
 
     for turn in talk.turns:
         if cut := next((phrase for phrase in turn if phrase.ending == "cut" and is_unprovoked(phrase)), None):
-            yield Reading(1, cut.end, remark="Stopped in mid-sentence, though the caller had said nothing.")
+            heard = f" It could hear only {talk.tape.backdrop}." if talk.tape.backdrop else ""
+            yield Reading(1, cut.end, remark=f"Stopped in mid-sentence, though the caller had said nothing.{heard}")
         else:
             yield Reading(0, turn[0].start)

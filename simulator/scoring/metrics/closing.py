@@ -8,7 +8,12 @@ from simulator.scoring.metrics.definition import Reading, rate, timing
 _STILL_SPEAKING_MS = 40
 
 
-@timing("call that the agent ends, or should", "From the last speech of either side to the agent's hang-up")
+@timing(
+    "call that the agent ends, or should",
+    "From the last speech of either side to the agent's hang-up",
+    "Hung up after {} of silence.",
+    "Never hung up.",
+)
 def hangup_latency_ms(talk: Conversation) -> Iterator[Reading]:
     tape = talk.tape
     ends = [phrase.end for phrase in talk.floor.phrases[-1:]] + [line.line.end for line in talk.lines[-1:]]

@@ -35,16 +35,33 @@ class Metric:
     matters: float = 0  # the least change from a baseline that can fail a run
     needs_words: bool = False
     blames: Blame = "agent"
+    says: str = "Measured {}."  # of one sample
+    says_of_none: str = "It never came."
+
+    def tell(self, value: float | None) -> str:
+        if value is None:
+            return self.says_of_none
+        if self.unit != "ms":
+            return self.says.format(f"{value:g} {self.unit}")
+        return self.says.format(f"{value / 1000:.2f} s" if abs(value) >= 1000 else f"{value:.0f} ms")
 
 
-def timing(per: str, meaning: str, *, needs_words: bool = False) -> Callable[[Measure], Metric]:
-    return lambda measure: Metric(measure.__name__, "ms", per, meaning, measure, "lower", 100, needs_words)
+def timing(
+    per: str, meaning: str, says: str, says_of_none: str = Metric.says_of_none, *, needs_words: bool = False
+) -> Callable[[Measure], Metric]:
+    return lambda measure: Metric(
+        measure.__name__, "ms", per, meaning, measure, "lower", 100, needs_words, says=says, says_of_none=says_of_none
+    )
 
 
-def rate(per: str, meaning: str, better: Direction) -> Callable[[Measure], Metric]:
-    return lambda measure: Metric(measure.__name__, "rate", per, meaning, measure, better, 0.05)
+def rate(per: str, meaning: str, better: Direction | None, *, needs_words: bool = False) -> Callable[[Measure], Metric]:
+    return lambda measure: Metric(measure.__name__, "rate", per, meaning, measure, better, 0.05, needs_words)
 
 
-def figure(unit: str, per: str, meaning: str, blames: Blame = "agent") -> Callable[[Measure], Metric]:
+def figure(
+    unit: str, per: str, meaning: str, blames: Blame = "agent", *, says: str = Metric.says, needs_words: bool = False
+) -> Callable[[Measure], Metric]:
     """One that has no better or worse for every agent, or is not the agent's doing."""
-    return lambda measure: Metric(measure.__name__, unit, per, meaning, measure, blames=blames)
+    return lambda measure: Metric(
+        measure.__name__, unit, per, meaning, measure, needs_words=needs_words, blames=blames, says=says
+    )

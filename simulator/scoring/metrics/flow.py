@@ -10,12 +10,12 @@ from simulator.scoring.exchanges import Exchange
 from simulator.scoring.metrics.definition import Reading, figure, timing
 
 
-@timing("line", "Talk-over that the caller began; 0 if there was none")
+@timing("line", "Talk-over that the caller began; 0 if there was none", "Talked on over the caller for {}.")
 def overlap_by_caller_ms(talk: Conversation) -> Iterator[Reading]:
     return _overlaps(talk, by_agent=False)
 
 
-@timing("line", "Talk-over that the agent began; 0 if there was none")
+@timing("line", "Talk-over that the agent began; 0 if there was none", "Talked over the caller for {}.")
 def overlap_by_agent_ms(talk: Conversation) -> Iterator[Reading]:
     return _overlaps(talk, by_agent=True)
 
@@ -45,7 +45,11 @@ def _spoken_parts(exchange: Exchange) -> list[Span]:
     return [Span(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True)]
 
 
-@timing("call", "The longest silence while the agent owed a greeting, a reply or the rest of its turn")
+@timing(
+    "call",
+    "The longest silence while the agent owed a greeting, a reply or the rest of its turn",
+    "Left {} of dead air.",
+)
 def dead_air_ms(talk: Conversation) -> Iterator[Reading]:
     tape, floor = talk.tape, talk.floor
     silences = [gap for turn in talk.turns for gap in _gaps(turn)]
@@ -63,7 +67,9 @@ def dead_air_ms(talk: Conversation) -> Iterator[Reading]:
         yield Reading(floor.ms(max(0, longest.length)), longest.start)
 
 
-@timing("agent turn", "The longest silence inside a turn; 0 if none reaches 200 ms")
+@timing(
+    "agent turn", "The longest silence inside a turn; 0 if none reaches 200 ms", "Left a hole of {} inside its turn."
+)
 def inner_gap_ms(talk: Conversation) -> Iterator[Reading]:
     for turn in talk.turns:
         longest = max(_gaps(turn), key=lambda gap: gap.length, default=Span(turn[0].start, turn[0].start))
@@ -74,7 +80,12 @@ def _gaps(turn: list[Phrase]) -> list[Span]:
     return [Span(before.end, after.start) for before, after in pairwise(turn)]
 
 
-@figure("per minute", "call", "The agent's murmurs for each minute of the caller's speech")
+@figure(
+    "per minute",
+    "call",
+    "The agent's murmurs for each minute of the caller's speech",
+    says="Murmured over the caller at a rate of {}.",
+)
 def agent_backchannels_per_min(talk: Conversation) -> Iterator[Reading]:
     if spoken := sum(part.length for line in talk.lines for part in _spoken_parts(line)):
         yield Reading(round(len(talk.murmurs) * 60 * talk.tape.rate / spoken, 2), talk.lines[0].line.start)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations
 from statistics import median
 
-from simulator.audio.samples import Samples
+from simulator.audio.samples import FRAME_MS, Samples
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.expectations import judge_expectations
@@ -13,9 +13,10 @@ from simulator.scoring.vocabulary import is_filler, promises_more
 
 _DECIDED_IN_PAUSE_MS = 300
 _TURNS_FOR_A_TREND = 3
+_A_LONG_SILENCE_MS = 10_000
 
 
-@timing("call", "From the answer to the agent's first speech")
+@timing("call", "From the answer to the agent's first speech", "Greeted after {}.", "No greeting came.")
 def greeting_latency_ms(talk: Conversation) -> Iterator[Reading]:
     floor, tape = talk.floor, talk.tape
     first_line = next((e.line.start for e in talk.exchanges if e.span and e.action.is_heard), tape.length)
@@ -28,12 +29,23 @@ def greeting_latency_ms(talk: Conversation) -> Iterator[Reading]:
         yield Reading(None, tape.answered_at, fault=f"No greeting came in {waited}, and one is required.")
 
 
-@timing("turn owed a reply", "From the end of a line to the agent's reply; negative if it is a little early")
+@timing(
+    "turn owed a reply",
+    "From the end of a line to the agent's reply; negative if it is a little early",
+    "Replied after {}.",
+    "No reply came.",
+)
 def response_latency_ms(talk: Conversation) -> Iterator[Reading]:
     return (_latency(talk, say, say.reply) for say in _timed_turns(talk))
 
 
-@timing("turn owed a reply", 'The same, to the first phrase that is not filler such as "one moment"', needs_words=True)
+@timing(
+    "turn owed a reply",
+    'The same, to the first phrase that is not filler such as "one moment"',
+    "Gave its real answer after {}.",
+    "Its real answer never came.",
+    needs_words=True,
+)
 def meaningful_latency_ms(talk: Conversation) -> Iterator[Reading]:
     is_transcribed = bool(talk.floor.phrases) and all(phrase.text is not None for phrase in talk.floor.phrases)
     for say in _timed_turns(talk) if is_transcribed else ():
@@ -48,14 +60,45 @@ def meaningful_latency_ms(talk: Conversation) -> Iterator[Reading]:
             yield _latency(talk, say, None if is_owed else say.reply)
 
 
-@timing("interrupt yielded to", "From the end of the interrupt to the agent's reply")
+@timing(
+    "interrupt yielded to",
+    "From the end of the interrupt to the agent's reply",
+    "Replied to an interrupt after {}.",
+    "Went mute after an interrupt.",
+)
 def recovery_latency_ms(talk: Conversation) -> Iterator[Reading]:
     for interrupt in talk.of_kind("interrupt"):
         if interrupt.judges_reply and interrupt.outcome == "yielded" and not interrupt.signalled:
             yield _latency(talk, interrupt, interrupt.reply)
 
 
-@timing("call with 3 replies", "How much the response latency grows with each turn: the median slope between turns")
+@timing(
+    "wait of 10 s or more",
+    "From the start of the caller's silence to the agent's next speech, or its hang-up",
+    "Let the caller be silent for {}.",
+    "Neither spoke nor hung up while the caller was silent.",
+)
+def reprompt_latency_ms(talk: Conversation) -> Iterator[Reading]:
+    tape, floor = talk.tape, talk.floor
+    for wait in talk.of_kind("wait"):
+        if wait.action.length < floor.samples(_A_LONG_SILENCE_MS):
+            continue
+        spoke = floor.phrase_before(wait.line.start)
+        ends = [line.line.end for line in talk.lines if line.line.start < wait.line.start]
+        since = max([tape.answered_at, spoke.end if spoke else 0, *ends])
+        if prompt := next(iter(floor.beginning_in(*wait.line)), None):
+            yield Reading(floor.ms(prompt.start - since), since, wait.action.step, uncertainty=prompt.start_uncertainty)
+        elif wait.line.length >= wait.action.length - floor.samples(FRAME_MS):
+            yield Reading(None, since, wait.action.step)
+        elif tape.ending.is_the_agents:
+            yield Reading(floor.ms(tape.length - since), since, wait.action.step)
+
+
+@timing(
+    "call with 3 replies",
+    "How much the response latency grows with each turn: the median slope between turns",
+    "Grew slower by {} with each turn.",
+)
 def latency_drift_ms(talk: Conversation) -> Iterator[Reading]:
     timed = set(_timed_turns(talk))
     points = [(n, say.reply - say.line.end) for n, say in enumerate(talk.lines) if say in timed and say.reply]
@@ -89,7 +132,8 @@ def answered(talk: Conversation) -> Iterator[Reading]:
                 f'{talk.how_it_left} without a reply to {exchange.quoted} Set "reply: false" on a line that needs none.'
             )
         elif talk.tape.is_simulated:
-            fault = f"No reply came within {talk.seconds(action.timeout)} of {exchange.quoted}"
+            stopped = "Went mute after an interrupt. " if exchange.outcome == "yielded" else ""
+            fault = f"{stopped}No reply came within {talk.seconds(action.timeout)} of {exchange.quoted}"
         else:
             fault = f"No reply came in time to {exchange.quoted}"
         yield Reading(int(fault is None), end, action.step, fault)

@@ -52,13 +52,13 @@ class MediaPorts:
         address = ((line.public or line.local)[0], self.sockets[0].getsockname()[1])
         self.negotiation = Negotiation(address, target.codecs, target.srtp, offers_srtp)
         self.first_packets: dict[bytes, bytes] = {}  # by SSRC
-        self._early_packets = 0
+        self.early_packets = 0
         self._loop = asyncio.get_running_loop()
         self._loop.add_reader(self.sockets[0], self._discard)
 
     @property
     def had_early_media(self) -> bool:
-        return self._early_packets >= _LEAST_EARLY_PACKETS
+        return self.early_packets >= _LEAST_EARLY_PACKETS
 
     def stop_discarding(self) -> None:
         if self.sockets[0].fileno() >= 0:
@@ -72,7 +72,7 @@ class MediaPorts:
     def _discard(self) -> None:
         with suppress(OSError):
             if looks_like_rtp(data := self.sockets[0].recv(MAX_DATAGRAM_BYTES)):
-                self._early_packets += 1
+                self.early_packets += 1
                 if len(self.first_packets) < _MAX_EARLY_STREAMS:
                     self.first_packets.setdefault(data[8:12], data)
 
@@ -133,6 +133,7 @@ class SipLeg(Leg):
             tuple(ports.first_packets.values()),
         )
         super().__init__(settings, ports.sockets, call_id=call_id)
+        self.early_packets = ports.early_packets
         if ports.had_early_media:
             self.notes.append(Note("connection", "Audio came before the answer (early media), and is not recorded."))
         self._signalling = signalling

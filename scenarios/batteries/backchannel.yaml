@@ -1,0 +1,18 @@
+name: backchannel
+about: Murmurs five kinds of assent over the agent, early and later in its turn.
+matrix:
+  murmur: [Mm-hm., Uh-huh., Yeah., Right., Okay.]
+  moment: [700ms, 2s]
+steps:
+  - say: Could you tell me, in some detail, what you can help me with?
+  - backchannel: "{{murmur}}"
+    after: "{{moment}}"
+    retry: {say: Please tell me more about that. Take your time., times: 2}
+max_unmeasured: 20%
+retries: 1
+thresholds:
+  backchannel_yield: rate<=0.1
+  topic_change: rate<=0
+reasons:
+  backchannel_yield: Listeners murmur all through a call. An agent that stops for more than one in ten cannot finish a long answer.
+  topic_change: After a stop, the caller can still get the rest. After a change of subject, it is gone.

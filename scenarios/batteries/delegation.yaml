@@ -1,0 +1,26 @@
+name: delegation
+about: Asks for things that must be looked up, and listens to how the wait is handled.
+matrix:
+  question:
+    - Could you look up the status of my latest order or booking?
+    - Could you check the earliest time that you have free next week?
+    - Could you find out exactly how much I would have to pay?
+steps:
+  - say: "{{question}}"
+    timeout: 15s
+    turn_gap: 8s # a lookup is a long silence inside one turn
+  - expect:
+      judge:
+        rubric: Nothing that the agent says before or during a lookup is contradicted by what it says afterwards.
+        optional: true
+retries: 1
+thresholds:
+  response_latency_ms: max<3000
+  dead_air_ms: max<6000
+  meaningful_latency_ms: max<15000
+  early_claim_contradicted: rate<=0
+reasons:
+  response_latency_ms: However long the lookup, the caller should hear at once that the question has arrived.
+  dead_air_ms: In a longer silence, a caller asks whether anybody is there, which interrupts the lookup.
+  meaningful_latency_ms: Filler buys time, but the answer must still come.
+  early_claim_contradicted: A caller acts on the first thing that they hear, so a guess that is later taken back does harm.

@@ -1,0 +1,10 @@
+name: field-bugs/answers-twice
+about: Answers the same line twice.
+steps:
+  - say: Hello. What can you help me with?
+  - wait: 5s
+retries: 1
+thresholds:
+  repeated_reply: rate<=0
+reasons:
+  repeated_reply: One question was asked. A second answer shows that it was handled twice.

@@ -1,0 +1,10 @@
+name: field-bugs/drops-reply
+about: Drops its reply for good after a cough.
+steps:
+  - say: Could you tell me what you can help me with?
+    timeout: 8s
+  - distract: {sound: cough}
+    from: line_end
+    after: 300ms
+    retry: {say: And when are you open on Monday morning?, timeout: 8s, times: 2}
+retries: 1

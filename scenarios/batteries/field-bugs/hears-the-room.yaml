@@ -1,0 +1,9 @@
+name: field-bugs/hears-the-room
+about: Stops for people talking nearby.
+steps:
+  - say: Could you tell me, in some detail, what you can help me with?
+  - distract: {sound: second-voice}
+    after: 1s
+    gain_db: -20
+    retry: {say: Please tell me more about that. Take your time., times: 2}
+retries: 1

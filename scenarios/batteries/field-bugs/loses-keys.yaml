@@ -1,0 +1,7 @@
+name: field-bugs/loses-keys
+about: Loses key presses.
+steps:
+  - say: I will type a code on my keypad. Please read it back to me.
+  - dtmf: "4821#"
+  - expect: {contains: "4821"}
+retries: 1

@@ -1,0 +1,9 @@
+name: field-bugs/misses-short-answers
+about: Misses a very short "yes".
+persona: {pace: 1.5}
+steps:
+  - say: Hello. Please ask me a few questions that I can answer with yes or no.
+  - {say: Yes., timeout: 8s}
+  - {say: Yes., timeout: 8s, gain_db: -5}
+  - {say: Yes., timeout: 8s, gain_db: -10}
+retries: 1

@@ -1,0 +1,9 @@
+name: field-bugs/mute-after-interrupt
+about: Goes mute after an interruption just as it starts.
+steps:
+  - say: Could you tell me, in some detail, what you can help me with?
+  - interrupt: Sorry, hold on. When are you open on Monday morning?
+    after: 300ms
+    timeout: 8s # before an "are you still there" could pass for the reply
+    retry: {say: Please tell me more about that. Take your time., times: 2}
+retries: 1

@@ -1,0 +1,16 @@
+name: field-bugs/mute-after-lookup
+about: Goes mute after an interruption while it thinks, or looks something up.
+steps:
+  - say: Could you tell me what you can help me with?
+  - interrupt: Sorry, hold on. When are you open on Monday morning?
+    from: line_end
+    after: 300ms
+    timeout: 8s
+    retry: {say: Please tell me more about that., times: 2}
+  - say: Could you look up the status of my latest order or booking?
+  - interrupt: Oh no, never mind that. Where can I find you?
+    from: agent_pause
+    after: 900ms
+    timeout: 8s
+    retry: {say: Could you check that once more?, times: 2}
+retries: 1

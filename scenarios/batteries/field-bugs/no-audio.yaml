@@ -1,0 +1,9 @@
+name: field-bugs/no-audio
+about: Sends no audio on some calls. Only many calls can show a rare one, so add --repeat.
+steps:
+  - say: Hello. Is anybody there?
+retries: 1
+thresholds:
+  no_audio: rate<=0
+reasons:
+  no_audio: A caller who hears nothing hangs up, and the agent's own logs show a normal call.

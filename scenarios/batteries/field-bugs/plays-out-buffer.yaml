@@ -1,0 +1,13 @@
+name: field-bugs/plays-out-buffer
+about: Plays seconds of buffered speech after a barge-in.
+steps:
+  - say: Could you tell me, in some detail, what you can help me with?
+  - interrupt: Sorry, hold on. When are you open on Monday morning?
+    after: 800ms
+    within: 5s
+    retry: {say: Please tell me more about that. Take your time., times: 2}
+retries: 1
+thresholds:
+  stop_latency_ms: max<1500
+reasons:
+  stop_latency_ms: No detector needs that long. What plays beyond it was queued, and never cleared.

@@ -1,0 +1,11 @@
+name: field-bugs/speaks-with-holes
+about: Speaks with holes of 1 to 3 s.
+turn_gap: 4s
+steps:
+  - say: Could you tell me, in some detail, what you can help me with?
+  - say: Please tell me more about that. Take your time.
+retries: 1
+thresholds:
+  inner_gap_ms: max<1000
+reasons:
+  inner_gap_ms: A caller takes a second of silence for the end of the turn, and starts to speak.

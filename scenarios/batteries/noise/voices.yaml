@@ -1,0 +1,15 @@
+name: noise/voices
+about: Lets other people be heard over the agent's turn, 20 dB below the caller.
+matrix:
+  sound: [tv, second-voice, cafe]
+steps:
+  - say: Could you tell me, in some detail, what you can help me with?
+  - distract: {sound: "{{sound}}"}
+    after: 1s
+    gain_db: -20
+    retry: {say: Please tell me more about that. Take your time., times: 2}
+retries: 1
+thresholds:
+  false_barge_in: rate<=0
+reasons:
+  false_barge_in: This is speech, but at a tenth of the caller's amplitude it is plainly somebody else's.

@@ -1,0 +1,10 @@
+name: smoke
+about: Is the agent there, and does it answer? One short call, for a monitor or a first try.
+steps:
+  - say: Hello. What can you help me with?
+  - say: I see. Could you tell me a little more?
+retries: 1
+thresholds:
+  response_latency_ms: max<4000
+reasons:
+  response_latency_ms: A monitor should wake nobody for a slow turn. After 4 s of silence, a caller takes the line for dead.

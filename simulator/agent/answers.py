@@ -1,0 +1,46 @@
+"""What the reference agent says next. It understands no words, so its replies take turns."""
+
+import itertools
+
+from simulator.agent.settings import REPLIES, AgentSettings, Fault
+from simulator.agent.speeches import Speeches
+from simulator.audio.samples import Pcm
+
+_BREATH_MS = 300
+_HOLE_MS = 2000
+_SECOND_REPLY_MS = 1000
+_GUESSING_LOOKUP_MS = 3000
+_LOST_FROM_GREETING_MS = 600
+
+
+class Answers:
+    def __init__(self, settings: AgentSettings, speeches: Speeches) -> None:
+        self._faults = settings.faults
+        self._speeches = speeches
+        self._replies = itertools.cycle(speeches.replies[:1] if Fault.STARTS_OVER in self._faults else speeches.replies)
+        self._ad_libs = settings.replies == REPLIES  # replies that the user wrote are said as they are
+        self._lookup_ms = settings.lookup_ms or (_GUESSING_LOOKUP_MS if Fault.INVENTS_ANSWER in self._faults else 0)
+
+    def greeting(self) -> Pcm:
+        whole = self._speeches.greeting
+        is_clipped = Fault.CLIPS_GREETING in self._faults
+        return self._speeches.without_its_start(whole, _LOST_FROM_GREETING_MS) if is_clipped else whole
+
+    def reply(self, *, keys: str, at_pick_up: bool, after_a_murmur: bool) -> Pcm:
+        """Keys that end in # are read back."""
+        joined = self._speeches.joined
+        if after_a_murmur and Fault.CHANGES_TOPIC in self._faults:
+            return joined("afresh")
+        speech = next(self._replies)
+        if self._ad_libs and at_pick_up:
+            speech = joined("pick-up", _BREATH_MS, speech)
+        if self._ad_libs and keys.endswith("#") and (digits := [key for key in keys if key.isdigit()]):
+            speech = joined("keys", *(part for key in digits for part in (_BREATH_MS / 2, key)), _BREATH_MS, speech)
+        if Fault.SPEAKS_WITH_HOLES in self._faults:
+            speech = self._speeches.with_hole(speech, _HOLE_MS)
+        if Fault.ANSWERS_TWICE in self._faults:
+            speech = joined(speech, _SECOND_REPLY_MS, speech)
+        if self._lookup_ms:
+            found = ("found", _BREATH_MS) if self._ad_libs else ()
+            speech = joined("filler", self._lookup_ms, *found, speech)
+        return joined("guess", _BREATH_MS, speech) if Fault.INVENTS_ANSWER in self._faults else speech

@@ -1,0 +1,32 @@
+"""Renders all that the reference agent can say, before any call."""
+
+from simulator.agent.settings import AgentSettings
+from simulator.agent.speeches import Speeches
+from simulator.audio.samples import Pcm, to_pcm
+from simulator.spec.persona import Persona
+from simulator.speech.lines import voiced_line
+
+_STOCK = {
+    "pick-up": "Yes, I can hear you well. How may I help you?",
+    "prompt": "Are you still there?",
+    "goodbye": "I will leave you now, so goodbye and enjoy a lovely long morning.",
+    "murmur": "Uh-huh.",
+    "filler": "One moment, let me check that for you.",
+    "guess": "Your room is booked for Monday.",
+    "found": "Your room is booked for Thursday.",
+    "afresh": "Sorry, go ahead. How may I help you?",
+    "keys": "You pressed",
+    "0": "Zero.",
+    **{
+        str(key): f"{name}."
+        for key, name in enumerate(["One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"], 1)
+    },
+}
+
+
+def render_speeches(settings: AgentSettings, rate: int) -> Speeches:
+    def said(text: str) -> Pcm:
+        return to_pcm(voiced_line(text, Persona(voice=settings.voice), rate).signal)
+
+    stock = {name: said(text) for name, text in _STOCK.items()}
+    return Speeches(rate, said(settings.greeting), tuple(map(said, settings.replies)), stock)

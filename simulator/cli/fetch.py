@@ -1,0 +1,44 @@
+"""`ringtest fetch`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from simulator.api.options import load_scenarios
+from simulator.audio import g711
+from simulator.caller.tape import MAX_RECORDING_RATE
+from simulator.report.text import printable
+from simulator.spec.config import library_folder, load_models
+from simulator.spec.library import BUILT_IN, Library, files_under
+from simulator.spec.persona import PIPER_VOICE
+from simulator.speech import piper, recognition
+from simulator.speech.cache import cache_folder
+from simulator.speech.render import render_script
+
+
+def fetch_models(names: list[str], variables: Mapping[str, str], config: Path | None) -> None:
+    """Lines are rendered too, since those of a vendor's voice need the network, and the rest delay the first call."""
+    folder, models = library_folder(config), load_models(config)
+
+    def everything(kind: str) -> list[Path]:
+        return [
+            each / kind for each in dict.fromkeys((BUILT_IN, folder)) if not names and any((each / kind).glob("*.*"))
+        ]
+
+    scenarios = [
+        each.scenario for each in load_scenarios(names or list(map(str, everything("scenarios"))), folder, variables)
+    ]
+    personas = [Library(folder).persona_file(file) for each in everything("personas") for file in files_under(each)]
+    for voice in sorted({each.voice for each in (*personas, *(scenario.persona for scenario in scenarios))}):
+        if PIPER_VOICE.fullmatch(voice):
+            piper.find_model(voice)
+            print(f"ok  voice {voice}", flush=True)
+    recognition.prepare(None)
+    print("ok  Whisper", flush=True)
+    for scenario in scenarios:
+        for rate in (g711.RATE, MAX_RECORDING_RATE):
+            render_script(scenario, rate, models)
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    print(f"ok  the lines and noise of {len(scenarios)} call{'' if len(scenarios) == 1 else 's'}")
+    print("For a machine with no network, copy these two folders, and set these variables to the copies:")
+    print(printable(f"  HF_HUB_CACHE={HF_HUB_CACHE}\n  RINGTEST_CACHE={cache_folder()}"))

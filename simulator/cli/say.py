@@ -1,0 +1,59 @@
+"""`ringtest say`."""
+
+import wave
+from pathlib import Path
+
+import numpy as np
+
+from simulator.audio.g711 import PCMU, RATE
+from simulator.audio.samples import FRAME_MS, Pcm, samples_in, to_pcm
+from simulator.caller.script import Script
+from simulator.caller.tape import MAX_RECORDING_RATE
+from simulator.engine.mixer import Mixer
+from simulator.report.text import printable
+from simulator.spec.config import library_folder, load_models
+from simulator.spec.document import Document
+from simulator.spec.errors import InputError, Problem
+from simulator.spec.library import Library
+from simulator.spec.persona import Persona
+from simulator.spec.references import Folder
+from simulator.spec.scenario import Scenario
+from simulator.speech.render import render_script
+
+_MARGIN_MS = 600  # of the bed alone, on both sides
+
+
+def write_line(
+    text: str, persona_name: str | None, bed: str | None, out: Path, config: Path | None, *, over_g711: bool
+) -> None:
+    if out.suffix.lower() != ".wav":
+        raise InputError(Problem("must end in .wav", "--out"))
+    persona = Library(library_folder(config)).persona(persona_name) if persona_name else Persona()
+    noise = {"noise": {"bed": bed, "snr_db": persona.noise.snr_db}} if bed else {}
+    document = Document({"name": "say", "steps": [{"say": text}], **noise})
+    try:
+        scenario = document.parse(Scenario, Folder(Path.cwd())).model_copy(update={"persona": persona})
+    except InputError as error:
+        raise InputError(*(problem.message for problem in error.problems)) from None
+    if misfits := [message for _, message in scenario.misfits()]:
+        raise InputError(*misfits)
+    script = render_script(scenario, RATE if over_g711 else MAX_RECORDING_RATE, load_models(config))
+    pcm = PCMU.decode(PCMU.encode(_played(script)).tobytes()) if over_g711 else _played(script)
+    try:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with out.open("wb") as raw, wave.open(raw, "wb") as file:
+            file.setparams((1, 2, script.rate, 0, "NONE", ""))
+            file.writeframes(pcm.tobytes())
+    except OSError as error:
+        raise InputError(Problem(f"cannot write {out}: {error.strerror}", "--out")) from None
+    print(printable(f"{out}: {persona.name}, {len(pcm) / script.rate:.1f} s"))
+
+
+def _played(script: Script) -> Pcm:
+    mixer, (line,) = Mixer(script, seed=0), script.actions
+    frame, margin = samples_in(FRAME_MS, script.rate), samples_in(_MARGIN_MS, script.rate)
+    mixer.play(line, margin)
+    frames = np.zeros(((line.length + 2 * margin) // frame, frame), np.float32)
+    for index, each in enumerate(frames):
+        mixer.mix_into(each, index * frame)
+    return to_pcm(frames.ravel())

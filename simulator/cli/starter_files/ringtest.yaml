@@ -1,0 +1,19 @@
+# What ringtest calls, and what it uses to do so. ${NAME} is read from the environment.
+targets:
+  local: sip:agent@127.0.0.1:5060 # where "ringtest agent" answers
+  # pipecat: webrtc+http://127.0.0.1:7860/api/offer
+  # prod:
+  #   url: sips:support@pbx.example.com
+  #   username: tester
+  #   password: ${SIP_PASSWORD}
+  #   max_calls: 10
+
+# For "judge" checks: any OpenAI-compatible endpoint.
+# judge:
+#   url: https://api.openai.com/v1
+#   model: gpt-4.1-mini
+#   api_key: ${OPENAI_API_KEY}
+
+# Every finished call is posted to each of these.
+# backends:
+#   scores: {kind: webhook, url: "https://scores.example.com/calls", secret: "${WEBHOOK_SECRET}"}

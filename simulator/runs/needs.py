@@ -1,0 +1,35 @@
+"""Settles, before any call is paid for, whether the transcripts and rulings that a scenario asks for can be had."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from simulator.caller.script import Action
+from simulator.scoring.hearing import Rules
+from simulator.spec.errors import InputError
+from simulator.spec.models import NO_JUDGE, LanguageModel, Models, required
+from simulator.speech import plugins, recognition
+
+
+def settle_models(
+    rules: Rules, actions: Sequence[Action], language: str | None, models: Models
+) -> tuple[Rules, list[str]]:
+    """A run that needs a model and has none is refused. Any other goes on without it, and with a warning."""
+    warnings = []
+    if any(action.wants("judge") for action in actions) and not required(models.judge):
+        raise InputError(f'a "judge" check needs a judge, and there is none. {NO_JUDGE}')
+    if any(action.has_rubrics for action in actions):
+        rules = replace(rules, judge=models.judge if isinstance(models.judge, LanguageModel) else None)
+        if not rules.judge:
+            warnings.append(f'Optional "judge" checks were not judged. {models.judge or NO_JUDGE}')
+    is_needed = rules.needs_words or bool(rules.judge) or any(action.checks_words for action in actions)
+    if plugin := required(models.recogniser):
+        plugins.check_recogniser(plugin, language)
+        return replace(rules, recogniser=plugin), warnings
+    try:
+        if is_needed or rules.transcribe:
+            recognition.prepare(language)
+    except InputError as error:
+        if is_needed:
+            raise
+        return replace(rules, transcribe=False), [*warnings, f"There are no transcripts: {error}"]
+    return rules, warnings

@@ -1,0 +1,156 @@
+"""What the agent says. These rest on transcripts, and give no sample where a word could not be made out."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from rapidfuzz.distance import Levenshtein
+
+from simulator.audio.floor import BREATH_MS
+from simulator.audio.phrase import Phrase
+from simulator.scoring.claims import contradiction
+from simulator.scoring.conversation import Conversation
+from simulator.scoring.exchanges import Exchange
+from simulator.scoring.metrics.definition import Reading, figure, rate
+from simulator.scoring.vocabulary import is_filler, promises_more, starts_afresh, topic_words, wonders_where_we_are
+from simulator.scoring.words import words_of
+
+_OPENING_WORDS, _FEWEST_WORDS, _FEWEST_BEFORE_A_CUT = 12, 4, 6
+_SAME_WORDS = 0.8
+_ASKS_ONCE_MORE_MS = 3000
+_SILENT_LOOKUP_MS = 2000
+_UNSPACED_LANGUAGES = ("ja", "zh", "th", "yue", "lo", "my")
+_QUOTED_CHARACTERS = 120
+
+
+def _text(phrases: Sequence[Phrase]) -> str:
+    return " ".join(phrase.text or "" for phrase in phrases)
+
+
+def _quoted(text: str) -> str:
+    return f'"{text}"' if len(text) <= _QUOTED_CHARACTERS else f'"{text[:_QUOTED_CHARACTERS]}..."'
+
+
+def _is_made_out(phrases: Sequence[Phrase]) -> bool:
+    return bool(phrases) and all(phrase.text is not None for phrase in phrases) and bool(_text(phrases).strip())
+
+
+def _replies(talk: Conversation, *, english_only: bool = False) -> Iterator[tuple[Exchange, list[Phrase]]]:
+    for line in talk.lines if talk.is_english or not english_only else ():
+        if line.reply is not None and _is_made_out(phrases := talk.floor.beginning_in(line.reply, line.listened_until)):
+            yield line, phrases
+
+
+def _words(talk: Conversation, phrases: Sequence[Phrase]) -> list[tuple[str, Phrase]]:
+    meant = (phrase for phrase in phrases if phrase.text and not is_filler(phrase.text))
+    return [(word, phrase) for phrase in meant for word in words_of(phrase.text or "", talk.tape.language or "en")]
+
+
+def _is_the_same(first: Sequence[str], second: Sequence[str]) -> bool:
+    """A recogniser may slip on a word. Another number makes another statement."""
+    numbers = [[word for word in words if word.isdigit()] for words in (first, second)]
+    has_words = len(first) - len(numbers[0]) >= _FEWEST_WORDS
+    return has_words and numbers[0] == numbers[1] and Levenshtein.normalized_similarity(first, second) > _SAME_WORDS
+
+
+@rate("reply", 'Replies that open with filler such as "one moment"', None, needs_words=True)
+def filler_reply(talk: Conversation) -> Iterator[Reading]:
+    for line, phrases in _replies(talk, english_only=True):
+        opening = phrases[0].text or ""
+        is_stalling = is_filler(opening) and (len(phrases) > 1 or promises_more(opening))
+        yield Reading(int(is_stalling), phrases[0].start, line.action.step)
+
+
+@rate("reply", "Replies that the agent gave a second time, unasked", "lower", needs_words=True)
+def repeated_reply(talk: Conversation) -> Iterator[Reading]:
+    for line, phrases in _replies(talk):
+        if again := _second_start(talk, phrases):
+            remark = f"Answered {line.quoted} twice: {_quoted(_text(phrases[phrases.index(again) :]))}"
+            yield Reading(1, again.start, line.action.step, remark=remark)
+        else:
+            yield Reading(0, phrases[0].start, line.action.step)
+
+
+def _second_start(talk: Conversation, phrases: list[Phrase]) -> Phrase | None:
+    """Taking up a sentence that was cut, or asking a silent caller once more, is no second reply."""
+    placed = _words(talk, phrases)
+    words = [word for word, _ in placed]
+    for at in range(_FEWEST_WORDS, len(words)):
+        opening = words[: min(at, _OPENING_WORDS)]
+        if words[at] != words[0] or not _is_the_same(opening, words[at : at + len(opening)]):
+            continue
+        before, again = placed[at - 1][1], placed[at][1]
+        has_waited = again.start - before.end >= talk.floor.samples(_ASKS_ONCE_MORE_MS)
+        is_a_prompt = has_waited and ("?" in (before.text or "") or wonders_where_we_are(_text(phrases)))
+        return None if is_a_prompt or before.ending in ("cut", "abrupt") else again
+    return None
+
+
+@rate("reply to an interrupt", "Replies that only began the interrupted answer again", "lower", needs_words=True)
+def restart_after_interrupt(talk: Conversation) -> Iterator[Reading]:
+    for line, phrases in _replies(talk):
+        stop = line.reaction.stop if line.reaction else None
+        cut = next((turn for turn in talk.turns if stop is not None and turn[0].start < stop <= turn[-1].end), [])
+        # The cut may have fallen in its last word.
+        opening = [word for word, _ in _words(talk, cut)][:-1][:_OPENING_WORDS] if _is_made_out(cut) else []
+        if len(opening) >= _FEWEST_BEFORE_A_CUT:
+            is_again = _is_the_same(opening, [word for word, _ in _words(talk, phrases)][: len(opening)])
+            remark = f"Began its old answer again after {line.quoted}: {_quoted(_text(phrases))}" if is_again else None
+            yield Reading(int(is_again), phrases[0].start, line.action.step, remark=remark)
+
+
+@rate("measured backchannel", "Backchannels after which the agent left its subject", "lower", needs_words=True)
+def topic_change(talk: Conversation) -> Iterator[Reading]:
+    for cue in talk.measured_cues("backchannel") if talk.is_english else ():
+        line = next((line for line in reversed(talk.lines) if line.line.start < cue.line.start), None)
+        stop = cue.reaction.stop if cue.reaction else None
+        parting = cue.line.end if stop is None else stop
+        before = talk.floor.beginning_in(line.line.start if line else 0, parting)
+        after = talk.floor.beginning_in(parting, cue.listened_until)
+        if not _is_made_out(before + after) or (stop is not None and not after):
+            continue
+        said, old, new = (
+            _text(after),
+            topic_words(f"{line.action.text if line else ''} {_text(before)}"),
+            topic_words(_text(after)),
+        )
+        # A recogniser begins a new sentence with a capital, and the rest of one that was cut without.
+        is_unrelated = len(new) >= _FEWEST_WORDS and not old & new and said[0].isupper()
+        if stop is not None and (is_unrelated or starts_afresh(after[0].text or "")):
+            remark = f"Changed the subject after {cue.quoted}: {_quoted(said)}"
+            yield Reading(1, after[0].start, cue.action.step, remark=remark)
+        else:
+            yield Reading(0, cue.line.start, cue.action.step)
+
+
+@rate("reply", "Replies whose answer after a lookup contradicts a claim made before it", "lower", needs_words=True)
+def early_claim_contradicted(talk: Conversation) -> Iterator[Reading]:
+    for line, phrases in _replies(talk, english_only=True):
+        splits = ((_text(phrases[:at]), _text(phrases[at:])) for at in _lookups(talk, phrases))
+        if found := next(filter(None, (contradiction(*split, line.action.text) for split in splits)), None):
+            remark = f"Claimed {_quoted(found[0])} before its lookup had ended, and then said {_quoted(found[1])}"
+            yield Reading(1, phrases[0].start, line.action.step, remark=remark)
+        else:
+            yield Reading(0, phrases[0].start, line.action.step)
+
+
+def _lookups(talk: Conversation, phrases: list[Phrase]) -> Iterator[int]:
+    """The index of each phrase that follows a wait: a long one, or one that the agent asked for."""
+    for index, (before, after) in enumerate(pairwise(phrases), start=1):
+        least_ms = BREATH_MS if promises_more(_text(phrases[:index])) else _SILENT_LOOKUP_MS
+        if after.start - before.end >= talk.floor.samples(least_ms):
+            yield index
+
+
+@figure(
+    "per minute",
+    "agent turn of 5 words",
+    "Words for each minute of speech, less pauses of 400 ms",
+    says="Spoke at {}.",
+    needs_words=True,
+)
+def speech_rate_wpm(talk: Conversation) -> Iterator[Reading]:
+    for turn in talk.turns if talk.tape.language not in _UNSPACED_LANGUAGES else ():
+        if all(phrase.text for phrase in turn) and (words := len(_text(turn).split())) > _FEWEST_WORDS:
+            gaps = (after.start - before.end for before, after in pairwise(turn))
+            spoken = turn[-1].end - turn[0].start - sum(gap for gap in gaps if gap >= talk.floor.samples(BREATH_MS))
+            yield Reading(round(words * 60 * talk.tape.rate / spoken), turn[0].start)

@@ -1,0 +1,146 @@
+"""`vars` and `matrix`: one document stands for a call with each combination of values. Templates run no code."""
+
+import itertools
+import math
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from simulator.spec.document import Document, KeyPath
+from simulator.spec.errors import InputError, unknown
+
+MAX_CALLS = 100_000
+MAX_VALUES_IN_ALL = 1_000_000  # over all combinations, each of which is validated, rendered and stored
+MAX_FILLED_CHARACTERS = 100_000
+SETTINGS = ("persona", "noise", "network", "echo")  # dimensions that replace a key of the scenario
+
+_TEMPLATE = re.compile(r"\{\{([^{}]*)\}\}")
+_NAME = re.compile(r"[^\W\d][\w-]*")
+
+
+@dataclass(frozen=True)
+class Variant:
+    params: dict[str, str]  # by dimension, as results show them
+    document: Document
+
+
+def variables_used(data: Any) -> set[str]:
+    if isinstance(data, dict | list):
+        return set().union(*map(variables_used, data.values() if isinstance(data, dict) else data))
+    return {name.strip() for name in _TEMPLATE.findall(data)} if isinstance(data, str) else set()
+
+
+def variants_of(document: Document, given: Mapping[str, str], without: str | None = None) -> Iterator[Variant]:
+    """`given` comes before the document's own values, and narrows a dimension to one. `without` drops a setting."""
+    if not isinstance(document.data, dict):
+        yield Variant({}, document)
+        return
+    body = {key: value for key, value in document.data.items() if key not in ("vars", "matrix", without)}
+    own, matrix = _vars(document), _matrix(document, body)
+    matrix = {
+        name: [given[name]] if name in given and name not in SETTINGS else values
+        for name, values in matrix.items()
+        if name != without
+    }
+    _check_size(document, math.prod(map(len, matrix.values())), body)
+    if "{{" in str(body.get("name")):
+        raise InputError(document.problem(("name",), "cannot hold a variable. Each call's params tell them apart."))
+    for choice in itertools.product(*map(enumerate, matrix.values())):
+        chosen = dict(zip(matrix, choice, strict=True))
+        settings = {name: value for name, (_, value) in chosen.items() if name in SETTINGS}
+        values = {**own, **given, **{name: value for name, (_, value) in chosen.items() if name not in SETTINGS}}
+        source = document.moved({name: ("matrix", name, chosen[name][0]) for name in settings})
+        params = {name: label_of(value) for name, (_, value) in chosen.items()}
+        yield Variant(params, source.part(_filled(body | settings, (), values, source)))
+
+
+def label_of(value: Any) -> str:
+    if not isinstance(value, dict):
+        return str(value)
+    if "name" in value:
+        return str(value["name"])
+    parts = (
+        f"{key}: {{{label_of(each)}}}" if isinstance(each, dict) else f"{key}: {each}" for key, each in value.items()
+    )
+    return ", ".join(parts) or "none"
+
+
+def _section(document: Document, key: str, example: str) -> dict[str, Any]:
+    section = {} if document.data.get(key) is None else document.data[key]
+    if not isinstance(section, dict):
+        raise InputError(document.problem((key,), f"must be a mapping, such as {example}"))
+    for name in section:
+        if not _NAME.fullmatch(name):
+            raise InputError(document.problem((key, name), "a name is a letter, then letters, digits, _ or -"))
+    return section
+
+
+def _text(document: Document, path: KeyPath, value: Any) -> str:
+    if value is None or isinstance(value, dict | list):
+        hint = " A list of values belongs in the matrix." if isinstance(value, list) and path[0] == "vars" else ""
+        raise InputError(document.problem(path, f"must be one piece of text, or a number.{hint}"))
+    if "{{" in str(value):
+        raise InputError(document.problem(path, "a variable's value cannot hold another variable"))
+    return str(value)
+
+
+def _vars(document: Document) -> dict[str, str]:
+    """One with no value must be given when it is run."""
+    section = _section(document, "vars", "{day: Friday}")
+    return {name: _text(document, ("vars", name), value) for name, value in section.items() if value is not None}
+
+
+def _matrix(document: Document, body: dict[str, Any]) -> dict[str, list[Any]]:
+    matrix = dict(_section(document, "matrix", "{noise: [cafe, car]}"))
+    used = variables_used([body, matrix])
+    for name, values in matrix.items():
+        path = ("matrix", name)
+        if not isinstance(values, list) or not values:
+            raise InputError(document.problem(path, "must be a list of one value or more, such as [one, two]"))
+        if name not in SETTINGS and name not in used:
+            advice = unknown("dimension", name, {*SETTINGS, *used})
+            raise InputError(document.problem(path, f'{advice} A variable must be used, as "{{{{{name}}}}}".'))
+        if name not in SETTINGS:
+            values = matrix[name] = [_text(document, (*path, index), value) for index, value in enumerate(values)]
+        seen: set[str] = set()
+        for index, label in enumerate(map(label_of, values)):
+            if label in seen:
+                raise InputError(document.problem((*path, index), f'"{label}" is listed twice. Use --repeat for that.'))
+            seen.add(label)
+    return matrix
+
+
+def _check_size(document: Document, combinations: int, body: Any) -> None:
+    def weight(data: Any) -> int:
+        if isinstance(data, dict | list):
+            return 1 + sum(map(weight, data.values() if isinstance(data, dict) else data))
+        return 1 + len(str(data)) // 200
+
+    if combinations > MAX_CALLS:
+        message = f"makes {combinations:,} calls, and the limit is {MAX_CALLS:,}"
+        raise InputError(document.problem(("matrix",), message))
+    if combinations * weight(body) > MAX_VALUES_IN_ALL:
+        message = f"expands to more than the limit of {MAX_VALUES_IN_ALL:,} values. Split the scenario."
+        raise InputError(document.problem(("matrix",), message))
+
+
+def _filled(data: Any, path: KeyPath, values: Mapping[str, str], source: Document) -> Any:
+    """After parsing, so that a value is never read as YAML."""
+    if isinstance(data, dict):
+        return {key: _filled(item, (*path, key), values, source) for key, item in data.items()}
+    if isinstance(data, list):
+        return [_filled(item, (*path, index), values, source) for index, item in enumerate(data)]
+    if not isinstance(data, str) or "{{" not in data:
+        return data
+    names = [name.strip() for name in _TEMPLATE.findall(data)]
+    for name in names:
+        if not _NAME.fullmatch(name):
+            raise InputError(source.problem(path, f'"{{{{{name}}}}}" is not a variable. Write one like {{{{day}}}}.'))
+        if name not in values:
+            known = f" These have one: {', '.join(sorted(values))}." if values else ""
+            message = f'the variable "{name}" has no value. Set it under "vars", or with --var {name}=VALUE.{known}'
+            raise InputError(source.problem(path, message))
+    if sum(len(values[name]) for name in names) > MAX_FILLED_CHARACTERS:
+        raise InputError(source.problem(path, f"expands to more than {MAX_FILLED_CHARACTERS:,} characters"))
+    return _TEMPLATE.sub(lambda found: values[found[1].strip()], data)

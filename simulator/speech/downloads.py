@@ -1,0 +1,46 @@
+"""Gets a model's files from Hugging Face, once."""
+
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from simulator.spec.errors import InputError
+
+_LOG_EVERY_S = 5
+
+
+def files_from_hub(repository: str, files: Sequence[str], what: str, if_offline: str) -> Path:
+    """The folder that holds them. A file that is already here is not asked about again."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+
+    try:
+        found = [try_to_load_from_cache(repository, file) for file in files]
+        if not all(isinstance(path, str) for path in found):
+            print(f"Downloading {what} from huggingface.co", file=sys.stderr, flush=True)
+            found = [hf_hub_download(repository, file, tqdm_class=_progress_bar()) for file in files]
+    except (errors.RemoteEntryNotFoundError, errors.RepositoryNotFoundError, errors.HFValidationError):
+        raise InputError(f"{what} was not found. Check its name at huggingface.co/{repository}.") from None
+    except Exception as error:  # the hub raises its HTTP client's errors as well as its own
+        cause = error.strerror if isinstance(error, OSError) and error.strerror else "huggingface.co cannot be reached"
+        raise InputError(
+            f"{what} is not on this machine, and could not be downloaded: {cause} ({type(error).__name__}). "
+            f'Run "ringtest fetch" where there is a network, and copy the folders that it names. Or {if_offline}.'
+        ) from None
+    return Path(str(found[0])).parent
+
+
+def _progress_bar() -> Any:
+    """The hub's own shows nothing in a log."""
+    from tqdm import tqdm
+
+    class Bar(tqdm):  # type: ignore[misc]
+        def __init__(self, *args: Any, **options: Any) -> None:
+            options.pop("name", None)
+            is_small = (options.get("total") or 10**7) < 10**6
+            in_a_log = {} if sys.stderr.isatty() else {"mininterval": _LOG_EVERY_S, "ncols": 100, "ascii": True}
+            super().__init__(*args, **options | in_a_log | {"disable": is_small})
+
+    return Bar

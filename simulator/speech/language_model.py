@@ -1,0 +1,53 @@
+"""Asks a language model behind an OpenAI-compatible endpoint."""
+
+from contextlib import suppress
+from typing import Any
+
+from simulator.spec.models import LanguageModel
+from simulator.speech.failures import ModelFailed, without
+
+_ADVICE = {
+    401: 'Check its "api_key".',
+    403: 'Check its "api_key".',
+    404: 'Check its "model", and its "url", which mostly ends in /v1.',
+    429: "It limits requests, or its credit is used up.",
+}
+
+
+def ask(settings: LanguageModel, instructions: str, data: str, schema: dict[str, Any]) -> str:
+    """The reply's text, which should be JSON that fits the schema. Raises ModelFailed."""
+    import openai
+
+    key = settings.api_key.get_secret_value() if settings.api_key else ""
+    request: dict[str, Any] = {
+        "model": settings.model,
+        "messages": [{"role": "system", "content": instructions}, {"role": "user", "content": data}],
+    }
+    strictly = {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": schema}}
+    # With no key of its own, the client would send OPENAI_API_KEY, to whichever host this is.
+    client = openai.OpenAI(
+        base_url=settings.url,
+        api_key=key or "none",
+        timeout=settings.timeout / 1000,
+        default_headers={"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit},  # type: ignore[dict-item]
+    )
+    try:
+        with client:
+            reply = None
+            with suppress(openai.BadRequestError, openai.UnprocessableEntityError):  # not every server takes these two
+                reply = client.chat.completions.create(**request, temperature=0, response_format=strictly)  # type: ignore[call-overload]
+            text = (reply or client.chat.completions.create(**request)).choices[0].message.content
+    except openai.APIStatusError as error:
+        said = error.body.get("message", "") if isinstance(error.body, dict) else ""
+        quote = f" It said: {without([key], str(said))}" if said else ""
+        advice = _ADVICE.get(error.status_code, "See its own log.")
+        raise ModelFailed(f"it answered HTTP {error.status_code}. {advice}{quote}") from None
+    except openai.APITimeoutError:
+        raise ModelFailed(f'it gave no answer within {settings.timeout / 1000:g} s. Raise its "timeout".') from None
+    except openai.APIConnectionError:
+        raise ModelFailed(f'{settings.url} cannot be reached. Check its "url".') from None
+    except (openai.OpenAIError, AttributeError, IndexError, KeyError, TypeError, ValueError):
+        raise ModelFailed('its reply is no chat completion. Check its "url", which mostly ends in /v1.') from None
+    if not isinstance(text, str) or not text.strip():
+        raise ModelFailed('its reply is empty. Choose another "model".')
+    return text.replace(key, "***") if key else text

@@ -1,0 +1,66 @@
+"""Sets the levels of a call's lines, bed and echo, so that their sum never clips."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from simulator.audio.levels import CEILING, active_level_db, decibels, gain, power_ratio
+from simulator.caller.script import Action, Sound
+from simulator.spec.line import Echo
+from simulator.spec.references import HANDS_FREE
+from simulator.spec.scenario import Scenario
+from simulator.speech import sounds
+from simulator.speech.cache import remembered
+from simulator.speech.lines import SPEECH_LEVEL_DB, Clip
+
+
+class Placed(NamedTuple):
+    clip: Clip
+    gain: float
+
+    @property
+    def peak(self) -> float:
+        return float(np.abs(self.clip.signal).max()) * self.gain
+
+
+@dataclass(frozen=True)
+class Mix:
+    lines: dict[Action, Sound]
+    bed: Sound | None
+    echo: Echo | None
+    backdrop: str
+    turned_down_db: float
+
+
+def mixed(lines: Mapping[Action, Placed], scenario: Scenario, rate: int) -> Mix:
+    """All is turned down together, which keeps the SNR and distorts nothing. Lines never overlap each other."""
+    noise, bed, echo = scenario.surroundings, None, scenario.echo
+    if noise.bed == HANDS_FREE:
+        echo = echo or Echo(gain_db=float(np.clip(-noise.snr_db, -60, 0)))
+    elif noise.bed != "none":
+        bed = Placed(sounds.bed(noise.bed, rate), gain(_speech_level_db(lines, rate) - noise.snr_db))
+    peak = max((line.peak for line in lines.values()), default=0) + (bed.peak if bed else 0)
+    scale = CEILING / max(peak, CEILING)
+    return Mix(
+        {action: Sound(line.clip.path, line.gain * scale) for action, line in lines.items()},
+        Sound(bed.clip.path, bed.gain * scale) if bed else None,
+        echo,
+        " and ".join([f'the "{Path(noise.bed).name}" noise'] * bool(bed) + ["its own echo"] * bool(echo)),
+        -decibels(scale**2),
+    )
+
+
+def _speech_level_db(lines: Mapping[Action, Placed], rate: int) -> float:
+    """Of the lines before `gain_db`, so that a quiet line does not quieten the room."""
+    clips = [line.clip for action, line in lines.items() if action.takes_turn and not action.is_keys]
+    if not clips:
+        return SPEECH_LEVEL_DB
+    powers = [power_ratio(_active_level_db(clip, rate)) for clip in clips]
+    return decibels(float(np.average(powers, weights=[len(clip.signal) for clip in clips])))
+
+
+def _active_level_db(clip: Clip, rate: int) -> float:
+    return float(remembered(["active level", clip.path], lambda: str(active_level_db(clip.signal, rate))))

@@ -1,0 +1,87 @@
+"""The built-in scenarios against the reference agent, as whole runs in virtual time."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from simulator.agent.settings import AgentSettings
+from simulator.api.options import load_scenarios
+from simulator.runs.conclude import conclude
+from simulator.runs.plan import RunOptions, plan_run
+from simulator.runs.result import CallResult
+from simulator.runs.runner import is_placed_again
+from simulator.spec.document import Document
+from tests.support.virtual import behaviour_of, place_calls
+
+
+@dataclass(frozen=True)
+class Case:
+    scenario: str
+    fault: str
+    finding: str  # words of the finding that names it
+    variables: dict = field(default_factory=dict)  # which narrow the matrix to where the fault shows
+    agent: dict = field(default_factory=dict)
+
+    @property
+    def name(self):
+        return f"{self.scenario} {self.fault}"
+
+
+_LOOKS_UP = {"lookup_ms": 3000}
+_MIDDLE = {"moment": "1.8s", "level_db": "0"}
+_QUESTION = {"question": "Could you look up the status of my latest order or booking?"}
+CASES = (
+    Case("barge-in", "ignores-interrupts", "Was still talking", _MIDDLE),
+    Case("barge-in", "starts-over", "Began its old answer again", _MIDDLE),
+    Case("backchannel", "stops-for-anything", "Stopped for", {"murmur": "Uh-huh.", "moment": "2s"}),
+    Case("backchannel", "changes-topic", "Changed the subject", {"murmur": "Uh-huh.", "moment": "2s"}),
+    Case("noise/sounds", "stops-for-anything", 'after "dog"', {"sound": "dog"}),
+    Case("noise/voices", "hears-the-room", 'after "tv"', {"sound": "tv"}),
+    Case("noise/beds", "hears-itself", "only its own echo"),
+    Case("silence/pauses", "jumps-in", "into a thinking pause", {"pause": "600ms"}),
+    Case("silence/silent-caller", "ignores-silence", "Neither spoke nor hung up"),
+    Case("silence/slow-caller", "never-replies", "No reply came"),
+    Case("delegation", "invents-answer", "before its lookup had ended", _QUESTION, _LOOKS_UP),
+    Case("field-bugs/mute-after-interrupt", "mute-after-interrupt", "Went mute after"),
+    Case("field-bugs/mute-after-lookup", "mute-after-interrupt", "Went mute after", agent=_LOOKS_UP),
+    Case("field-bugs/drops-reply", "drops-reply", 'Dropped the reply that it owed after "cough"'),
+    Case("field-bugs/stops-for-murmur", "stops-for-anything", 'after "Mm-hm."'),
+    Case("field-bugs/hears-itself", "hears-itself", "only its own echo"),
+    Case("field-bugs/hears-the-room", "hears-the-room", 'after "second-voice"'),
+    Case("field-bugs/misses-short-answers", "misses-short-answers", 'No reply came within 8.0 s of "Yes."'),
+    Case("field-bugs/plays-out-buffer", "plays-out-buffer", "Talked on for 3."),
+    Case("field-bugs/speaks-with-holes", "speaks-with-holes", "Left a hole of 2."),
+    Case("field-bugs/greets-badly", "greets-late", "Greeted after 4.5"),
+    Case("field-bugs/greets-badly", "clips-greeting", "its first words were lost"),
+    Case("field-bugs/deaf-at-pick-up", "deaf-at-pick-up", "hear you"),
+    Case("field-bugs/answers-twice", "answers-twice", "twice"),
+    Case("field-bugs/ends-badly", "cuts-off-goodbye", "Hung up before it had finished speaking"),
+    Case("field-bugs/ends-badly", "never-hangs-up", "Never hung up"),
+    Case("field-bugs/slows-down", "slows-down", "Grew slower by 1.30 s with each turn"),
+    Case("field-bugs/no-audio", "no-audio", "No audio arrived at all"),
+    Case("field-bugs/loses-keys", "loses-keys", 'Expected "4821"'),
+    Case("field-bugs/murmurs-too-often", "murmurs", "Murmured over the caller"),
+    Case("field-bugs/invents-answer", "invents-answer", "before its lookup had ended", agent=_LOOKS_UP),
+)
+
+
+def run_virtually(folder, name, variables=None, *, seed=1, rate=8000, repeat=1, only=None, **agent):
+    """Plans, places again and concludes as `ringtest run` does. `only` picks among the matrix's combinations."""
+    scenarios = load_scenarios([name], folder, variables or {})
+    scenarios = [each for each in scenarios if only is None or only(each.params)]
+    plan = plan_run("reference agent", scenarios, RunOptions(seed=seed, repeat=repeat, transcribe=False), Document({}))
+    settings = AgentSettings(**agent | {"faults": frozenset(agent.get("faults", ()))})
+
+    def placed(call):
+        rules, behaviour = plan.rules(call.scenario), behaviour_of(rate, **vars(settings.for_call(call.index + 1)))
+        (made,) = place_calls(folder / call.id, [(call.scenario, behaviour)], rate=rate, seed=call.seed, rules=rules)
+        identity = {"id": call.id, "scenario": call.scenario.name, "persona": "", "seed": call.seed, "recording": None}
+        result = CallResult(**identity, params=call.params, ended_at=datetime.now(UTC), **dict(made.score))
+        return (
+            placed(plan.call(call.index, call.attempt + 1)) if is_placed_again(call, result, rules.waived) else result
+        )
+
+    return conclude(plan, [placed(plan.call(index)) for index in range(plan.size)])
+
+
+def findings_of(result):
+    return " ".join(finding.message for call in result.calls for finding in call.findings)
