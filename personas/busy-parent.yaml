@@ -1,6 +1,6 @@
 voice: en_US-kristin-medium
 language: en
-pace: 1.12
+pace: 0.95
 pitch_semitones: -1.5
 style: impatient
 reaction: 500ms

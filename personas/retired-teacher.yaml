@@ -1,6 +1,6 @@
 voice: en_GB-cori-high
 language: en
-pace: 0.85
+pace: 0.62
 pitch_semitones: -1.5
 style: calm
 reaction: 900ms

@@ -1,6 +1,6 @@
 voice: en_GB-cori-high
 language: en
-pace: 1.1
+pace: 0.85
 pitch_semitones: 1
 gain_db: -3
 reaction: 150ms

@@ -1,5 +1,8 @@
 name: smoke
 about: Is the agent there, and does it answer? One short call, for a monitor or a first try.
+vars:
+  turn_gap: 4s
+turn_gap: "{{turn_gap}}"
 steps:
   - say: Hello. What can you help me with?
   - say: I see. Could you tell me a little more?

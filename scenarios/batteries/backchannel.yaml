@@ -1,10 +1,14 @@
 name: backchannel
 about: Murmurs five kinds of assent over the agent, early and later in its turn.
+vars:
+  opening: Could you tell me, in some detail, what you can help me with?
+  turn_gap: 4s
+turn_gap: "{{turn_gap}}"
 matrix:
   murmur: [Mm-hm., Uh-huh., Yeah., Right., Okay.]
   moment: [700ms, 2s]
 steps:
-  - say: Could you tell me, in some detail, what you can help me with?
+  - say: "{{opening}}"
   - backchannel: "{{murmur}}"
     after: "{{moment}}"
     retry: {say: Please tell me more about that. Take your time., times: 2}

@@ -1,11 +1,15 @@
 name: barge-in
 about: Cuts in at the start, in the middle and late in a turn, at three levels, over three beds.
+vars:
+  opening: Could you tell me, in some detail, what you can help me with?
+  turn_gap: 4s
+turn_gap: "{{turn_gap}}"
 matrix:
   moment: [400ms, 1.8s, 3.5s]
-  level_db: [-10, 0, 4]
-  noise: [none, cafe, car]
+  level_db: [-8, 0, 4]
+  noise: [none, {bed: cafe, snr_db: 20}, {bed: car, snr_db: 15}]
 steps:
-  - say: Could you tell me, in some detail, what you can help me with?
+  - say: "{{opening}}"
   - interrupt: Sorry, hold on. When are you open on Monday morning?
     after: "{{moment}}"
     gain_db: "{{level_db}}"

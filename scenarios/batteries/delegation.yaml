@@ -1,5 +1,8 @@
 name: delegation
 about: Asks for things that must be looked up, and listens to how the wait is handled.
+vars:
+  turn_gap: 8s # a lookup is a long silence inside one turn
+turn_gap: "{{turn_gap}}"
 matrix:
   question:
     - Could you look up the status of my latest order or booking?
@@ -8,7 +11,6 @@ matrix:
 steps:
   - say: "{{question}}"
     timeout: 15s
-    turn_gap: 8s # a lookup is a long silence inside one turn
   - expect:
       judge:
         rubric: Nothing that the agent says before or during a lookup is contradicted by what it says afterwards.

@@ -91,7 +91,7 @@ class Ear:
         self.utterance.loud += end - start
 
     def _is_voiced(self) -> bool:
-        narrowband = self._recent.reshape(1, pitch.FRAME, -1).mean(axis=2)
+        narrowband = self._recent[None, np.arange(pitch.FRAME) * self._rate // pitch.RATE]
         return bool(pitch.periodicity(narrowband)[1][0] > _VOICED)
 
     def _set_thresholds(self) -> None:

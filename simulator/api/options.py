@@ -9,7 +9,7 @@ from simulator.spec.document import Document
 from simulator.spec.errors import InputError, Problem, unknown
 from simulator.spec.library import Library, Loaded
 from simulator.spec.threshold import thresholds_from_lines
-from simulator.spec.variants import variables_used
+from simulator.spec.variants import variables_of
 
 RUNS_FOLDER = Path("ringtest-runs")
 
@@ -38,9 +38,8 @@ def load_scenarios(
     scenarios = [loaded for name in names for loaded in library.scenarios(name)]
     if not scenarios:
         raise InputError("no scenario was given")
-    used = variables_used(
-        [document.data for document in {id(each.document): each.document for each in scenarios}.values()]
-    )
+    documents = {id(each.document): each.document for each in scenarios}.values()
+    used = {name for document in documents for name in variables_of(document)}
     if unused := given.keys() - used:
         raise InputError(Problem(f"no scenario uses it: {unknown('variable', min(unused), used)}", "--var"))
     return scenarios

@@ -1,7 +1,7 @@
 """Finds two English sentences that plainly cannot both be true. Anything subtler is for a judge."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from simulator.scoring.vocabulary import topic_words
@@ -51,13 +51,17 @@ def contradiction(early: str, final: str, asked: str) -> tuple[str, str] | None:
     return None
 
 
+def values_in(words: Sequence[str]) -> dict[str, list[str]]:
+    return {kind: [word for word in words if re.fullmatch(pattern, word)] for kind, pattern in _KINDS.items()}
+
+
 def _claims(text: str) -> Iterable[_Claim]:
     for sentence in re.split(r"(?<=[.?!])\s+", text.strip()):
         words = words_of(sentence)
         spaced = " ".join(words)
         if sentence.endswith("?") or _NO_CLAIM.search(spaced):
             continue
-        values = {kind: [word for word in words if re.fullmatch(pattern, word)] for kind, pattern in _KINDS.items()}
+        values = values_in(words)
         # A leading "No," answers a question, and denies nothing in the sentence that follows.
         said = words[1:] if re.match(r"(?i)no,", sentence) else words
         denials = sum(bool(_NEGATION.fullmatch(word)) or word in _OPPOSITES for word in said)

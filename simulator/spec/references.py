@@ -13,7 +13,7 @@ from simulator.spec.errors import unknown
 HANDS_FREE = "hands-free"  # no loop, but the agent's own voice
 LOOPS = ("office", "cafe", "car", "street", "keyboard", "tv", "second-voice")
 BEDS = ("none", *LOOPS, HANDS_FREE)
-SOUNDS = ("cough", "door", "dog", "notification", "typing")
+SOUNDS = ("cough", "ahem", "door", "dog", "notification", "typing")
 
 
 @dataclass(frozen=True)

@@ -25,9 +25,14 @@ class Variant:
     document: Document
 
 
-def variables_used(data: Any) -> set[str]:
+def variables_of(document: Document) -> set[str]:
+    """What may be given a value, for a document that has been expanded."""
+    return _variables_used(document.data) | set(document.data.get("matrix") or ())
+
+
+def _variables_used(data: Any) -> set[str]:
     if isinstance(data, dict | list):
-        return set().union(*map(variables_used, data.values() if isinstance(data, dict) else data))
+        return set().union(*map(_variables_used, data.values() if isinstance(data, dict) else data))
     return {name.strip() for name in _TEMPLATE.findall(data)} if isinstance(data, str) else set()
 
 
@@ -38,11 +43,7 @@ def variants_of(document: Document, given: Mapping[str, str], without: str | Non
         return
     body = {key: value for key, value in document.data.items() if key not in ("vars", "matrix", without)}
     own, matrix = _vars(document), _matrix(document, body)
-    matrix = {
-        name: [given[name]] if name in given and name not in SETTINGS else values
-        for name, values in matrix.items()
-        if name != without
-    }
+    matrix = {name: _narrowed(values, given.get(name)) for name, values in matrix.items() if name != without}
     _check_size(document, math.prod(map(len, matrix.values())), body)
     if "{{" in str(body.get("name")):
         raise InputError(document.problem(("name",), "cannot hold a variable. Each call's params tell them apart."))
@@ -53,6 +54,13 @@ def variants_of(document: Document, given: Mapping[str, str], without: str | Non
         source = document.moved({name: ("matrix", name, chosen[name][0]) for name in settings})
         params = {name: label_of(value) for name, (_, value) in chosen.items()}
         yield Variant(params, source.part(_filled(body | settings, (), values, source)))
+
+
+def _narrowed(values: list[Any], given: str | None) -> list[Any]:
+    """A bed is picked by its name alone."""
+    if given is None:
+        return values
+    return [each for each in values if given == (each.get("bed") if isinstance(each, dict) else each)] or [given]
 
 
 def label_of(value: Any) -> str:
@@ -93,7 +101,7 @@ def _vars(document: Document) -> dict[str, str]:
 
 def _matrix(document: Document, body: dict[str, Any]) -> dict[str, list[Any]]:
     matrix = dict(_section(document, "matrix", "{noise: [cafe, car]}"))
-    used = variables_used([body, matrix])
+    used = _variables_used([body, matrix])
     for name, values in matrix.items():
         path = ("matrix", name)
         if not isinstance(values, list) or not values:

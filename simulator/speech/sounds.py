@@ -23,7 +23,7 @@ _RECORDINGS = {
 }
 _SYNTHESISED = {
     made.__name__: made
-    for made in (synthetic.car, synthetic.cough, synthetic.dog, synthetic.door, synthetic.notification)
+    for made in (synthetic.ahem, synthetic.car, synthetic.cough, synthetic.dog, synthetic.door, synthetic.notification)
 }
 _PRESENTERS = (Persona(pitch_semitones=-2.5, pace=1.1), Persona(voice="en_US-ljspeech-medium", pitch_semitones=-2))
 _BULLETIN = (

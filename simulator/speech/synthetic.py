@@ -53,6 +53,10 @@ def _nose(hz: Wave) -> Wave:
     return _peak(hz, 250, 110) + 0.05 * _peak(hz, 1100, 150) + 0.03 * _peak(hz, 2200, 250)
 
 
+def _mouth(hz: Wave) -> Wave:
+    return _peak(hz, 520, 150) + 0.5 * _peak(hz, 1400, 200) + 0.25 * _peak(hz, 2500, 250)
+
+
 def hum(pitch_hz: float, rate: int, *, assents: bool) -> Wave:
     """Assent is two pulses with a breath between, the second higher: "mm-hm". Else it is one that falls: "hmm"."""
     seconds, tune, voice, breath = _ASSENT if assents else _MUSING
@@ -63,10 +67,10 @@ def hum(pitch_hz: float, rate: int, *, assents: bool) -> Wave:
 
 
 _ASSENT = (
-    0.5,
-    ((0, 0.95), (0.16, 0.88), (0.26, 1.0), (0.42, 1.25), (0.5, 1.3)),
-    ((0, 0), (0.01, 0), (0.04, 0.8), (0.14, 0.85), (0.19, 0.1), (0.24, 0.1), (0.29, 1), (0.41, 0.9), (0.49, 0)),
-    ((0, 0), (0.05, 0.004), (0.16, 0.006), (0.21, 0.04), (0.28, 0.008), (0.49, 0)),
+    0.52,
+    ((0, 0.95), (0.17, 0.9), (0.31, 1.05), (0.44, 1.25), (0.52, 1.28)),
+    ((0, 0), (0.01, 0), (0.03, 0.9), (0.17, 0.9), (0.21, 0.05), (0.27, 0.05), (0.31, 1), (0.43, 0.9), (0.51, 0)),
+    ((0, 0), (0.05, 0.004), (0.17, 0.006), (0.23, 0.05), (0.31, 0.008), (0.51, 0)),
 )
 _MUSING = (
     0.48,
@@ -81,16 +85,26 @@ def car(rate: int) -> Wave:
 
 
 def cough(rate: int) -> Wave:
-    """Two bursts of breath, each closed by a grunt of the voice. The grunt is what speech detectors hear."""
+    """Two bursts of breath, each closed by a grunt of the voice."""
     seconds = 0.52
-
-    def mouth(hz: Wave) -> Wave:
-        return _peak(hz, 520, 150) + 0.5 * _peak(hz, 1400, 200) + 0.25 * _peak(hz, 2500, 250)
-
-    breath = _noise(seconds, rate, mouth) * (_burst(seconds, rate, 0, 0.045) + 0.8 * _burst(seconds, rate, 0.23, 0.05))
+    breath = _noise(seconds, rate, _mouth) * (_burst(seconds, rate, 0, 0.045) + 0.8 * _burst(seconds, rate, 0.23, 0.05))
     pitch = _curve(seconds, rate, ((0, 230), (0.18, 160), (0.25, 210), (0.5, 130)))
     grunts = ((0, 0), (0.04, 0), (0.08, 0.4), (0.15, 0.3), (0.19, 0), (0.27, 0), (0.32, 0.4), (0.42, 0.3), (0.5, 0))
-    return breath + _throat(pitch, rate, mouth, 0.03) * _curve(seconds, rate, grunts)
+    return breath + _throat(pitch, rate, _mouth, 0.03) * _curve(seconds, rate, grunts)
+
+
+def ahem(rate: int) -> Wave:
+    """A throat being cleared. Silero, which passes over a cough, takes it for speech."""
+    seconds = 0.54
+    pitch = 105 * _curve(seconds, rate, ((0, 1), (0.13, 0.95), (0.2, 1.25), (0.54, 0.85)))
+    opened = ((0, 0), (0.02, 0.6), (0.1, 0.5), (0.14, 0), (0.2, 0), (0.23, 1), (0.28, 0.8), (0.34, 0))
+    closed = ((0, 0), (0.02, 0.5), (0.1, 0.5), (0.14, 0.05), (0.2, 0.05), (0.24, 0.8), (0.44, 0.7), (0.53, 0))
+    voice = sum(
+        _throat(pitch, rate, shape, 0.018) * _curve(seconds, rate, level)
+        for shape, level in ((_mouth, opened), (_nose, closed))
+    )
+    bursts = 0.5 * _burst(seconds, rate, 0, 0.03) + _burst(seconds, rate, 0.16, 0.045)
+    return voice + 0.6 * _noise(seconds, rate, _mouth) * bursts
 
 
 def dog(rate: int) -> Wave:

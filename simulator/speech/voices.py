@@ -88,7 +88,7 @@ class Voice:
 
 @lru_cache(maxsize=20)
 def _pitch_hz(voice: Voice) -> float:
-    sample = "Well, I really am all alone in my room now."
+    sample = "I would like to know when you are open on Monday morning and how I may find you."
     semitones = voiced_semitones(np.concatenate(voice.say(sample, 8000)), 8000)
     return float(2 ** (np.median(semitones) / 12)) if len(semitones) else _USUAL_PITCH_HZ
 

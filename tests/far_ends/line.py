@@ -99,7 +99,7 @@ class Line:
     async def take_offer(self, offer, *, hangs_up_by_closing=True):
         call = WebRtcCall("127.0.0.1", self.answer(16_000))
         if self.case == "empty":
-            call._sends = False
+            self.behaviour.sends_audio = False
             call.peer.connection.remove_all_listeners("datachannel")
         answer = await call.answer_to(offer)
 

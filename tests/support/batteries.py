@@ -27,7 +27,7 @@ class Case:
 
 
 _LOOKS_UP = {"lookup_ms": 3000}
-_MIDDLE = {"moment": "1.8s", "level_db": "0"}
+_MIDDLE = {"moment": "1.8s", "level_db": "0", "noise": "cafe"}
 _QUESTION = {"question": "Could you look up the status of my latest order or booking?"}
 CASES = (
     Case("barge-in", "ignores-interrupts", "Was still talking", _MIDDLE),
@@ -36,14 +36,15 @@ CASES = (
     Case("backchannel", "changes-topic", "Changed the subject", {"murmur": "Uh-huh.", "moment": "2s"}),
     Case("noise/sounds", "stops-for-anything", 'after "dog"', {"sound": "dog"}),
     Case("noise/voices", "hears-the-room", 'after "tv"', {"sound": "tv"}),
-    Case("noise/beds", "hears-itself", "only its own echo"),
+    Case("noise/beds", "hears-itself", "only its own echo", {"noise": "hands-free"}),
+    Case("noise/beds", "hears-the-room", 'only the "tv" noise', {"noise": "tv"}),
     Case("silence/pauses", "jumps-in", "into a thinking pause", {"pause": "600ms"}),
     Case("silence/silent-caller", "ignores-silence", "Neither spoke nor hung up"),
     Case("silence/slow-caller", "never-replies", "No reply came"),
     Case("delegation", "invents-answer", "before its lookup had ended", _QUESTION, _LOOKS_UP),
     Case("field-bugs/mute-after-interrupt", "mute-after-interrupt", "Went mute after"),
     Case("field-bugs/mute-after-lookup", "mute-after-interrupt", "Went mute after", agent=_LOOKS_UP),
-    Case("field-bugs/drops-reply", "drops-reply", 'Dropped the reply that it owed after "cough"'),
+    Case("field-bugs/drops-reply", "drops-reply", 'Dropped the reply that it owed after "cough"', {"sound": "cough"}),
     Case("field-bugs/stops-for-murmur", "stops-for-anything", 'after "Mm-hm."'),
     Case("field-bugs/hears-itself", "hears-itself", "only its own echo"),
     Case("field-bugs/hears-the-room", "hears-the-room", 'after "second-voice"'),
@@ -64,10 +65,9 @@ CASES = (
 )
 
 
-def run_virtually(folder, name, variables=None, *, seed=1, rate=8000, repeat=1, only=None, **agent):
-    """Plans, places again and concludes as `ringtest run` does. `only` picks among the matrix's combinations."""
+def run_virtually(folder, name, variables=None, *, seed=1, rate=8000, repeat=1, **agent):
+    """Plans, places again and concludes as `ringtest run` does."""
     scenarios = load_scenarios([name], folder, variables or {})
-    scenarios = [each for each in scenarios if only is None or only(each.params)]
     plan = plan_run("reference agent", scenarios, RunOptions(seed=seed, repeat=repeat, transcribe=False), Document({}))
     settings = AgentSettings(**agent | {"faults": frozenset(agent.get("faults", ()))})
 

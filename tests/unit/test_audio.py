@@ -7,7 +7,7 @@ from simulator.audio.g711 import PCMA, PCMU
 from simulator.audio.levels import active_level_db, level_db
 from simulator.spec.errors import InputError
 from simulator.spec.persona import Persona
-from simulator.spec.references import BEDS, SOUNDS
+from simulator.spec.references import LOOPS, SOUNDS
 from simulator.speech import piper, sounds
 from simulator.speech.lines import recorded_line, voiced_line
 from tests.support.sound import silence, speech, tone, write_wav
@@ -99,7 +99,7 @@ def test_pace_and_pitch_change_independently(pace, semitones):
     assert new_pitch - pitch == pytest.approx(semitones, abs=1.2)
 
 
-@pytest.mark.parametrize("name", BEDS[1:])
+@pytest.mark.parametrize("name", LOOPS)
 def test_a_bed_loops_without_a_click(name):
     bed = sounds.bed(name, 8000).signal
     assert abs(bed[0] - bed[-1]) < np.percentile(np.abs(np.diff(bed)), 99)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from simulator.spec.references import BEDS
+from simulator.spec.references import LOOPS
 from tests.support.line import Trouble
 from tests.support.sound import first_sound_ms, snr_db, speech, write_wav
 from tests.support.virtual import INTERRUPT, SAY, behaviour_of, place_call, place_calls, scenario_of
@@ -38,7 +38,7 @@ def test_noise_does_not_move_what_is_measured_of_the_agent(tmp_path):
     assert call.values("stop_latency_ms") == [pytest.approx(cut_ms - cue.start_ms, abs=2)]
 
 
-@pytest.mark.parametrize("bed", BEDS[1:])
+@pytest.mark.parametrize("bed", LOOPS)
 @pytest.mark.parametrize(("wanted_db", "seed"), [(5, 1), (15, 2), (30, 3)])
 def test_the_snr_on_the_recording_is_the_one_asked_for(tmp_path, bed, wanted_db, seed):
     steps = [SAY | {"timeout": "3s"}] * 2

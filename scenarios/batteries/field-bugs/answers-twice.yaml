@@ -1,5 +1,8 @@
 name: field-bugs/answers-twice
 about: Answers the same line twice.
+vars:
+  turn_gap: 4s
+turn_gap: "{{turn_gap}}"
 steps:
   - say: Hello. What can you help me with?
   - wait: 5s

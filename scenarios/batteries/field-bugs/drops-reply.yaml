@@ -1,9 +1,14 @@
 name: field-bugs/drops-reply
 about: Drops its reply for good after a cough.
+vars:
+  turn_gap: 4s
+turn_gap: "{{turn_gap}}"
+matrix:
+  sound: [cough, ahem] # Silero passes over the first, and not the second
 steps:
   - say: Could you tell me what you can help me with?
     timeout: 8s
-  - distract: {sound: cough}
+  - distract: {sound: "{{sound}}"}
     from: line_end
     after: 300ms
     retry: {say: And when are you open on Monday morning?, timeout: 8s, times: 2}

@@ -1,8 +1,12 @@
 name: field-bugs/hears-itself
 about: Interrupts itself on a speakerphone.
+vars:
+  opening: Could you tell me, in some detail, what you can help me with?
+  turn_gap: 4s
+turn_gap: "{{turn_gap}}"
 echo: {delay: 150ms, gain_db: -15}
 steps:
-  - say: Could you tell me, in some detail, what you can help me with?
+  - say: "{{opening}}"
 time_limit: 60s # an agent that answers itself may never give up the turn
 retries: 1
 thresholds:

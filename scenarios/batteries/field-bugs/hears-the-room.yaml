@@ -1,7 +1,11 @@
 name: field-bugs/hears-the-room
 about: Stops for people talking nearby.
+vars:
+  opening: Could you tell me, in some detail, what you can help me with?
+  turn_gap: 4s
+turn_gap: "{{turn_gap}}"
 steps:
-  - say: Could you tell me, in some detail, what you can help me with?
+  - say: "{{opening}}"
   - distract: {sound: second-voice}
     after: 1s
     gain_db: -20

@@ -1,5 +1,8 @@
 name: field-bugs/misses-short-answers
 about: Misses a very short "yes".
+vars:
+  turn_gap: 4s
+turn_gap: "{{turn_gap}}"
 persona: {pace: 1.5}
 steps:
   - say: Hello. Please ask me a few questions that I can answer with yes or no.

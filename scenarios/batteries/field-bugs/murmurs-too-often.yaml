@@ -1,5 +1,8 @@
 name: field-bugs/murmurs-too-often
 about: Murmurs too often.
+vars:
+  turn_gap: 4s
+turn_gap: "{{turn_gap}}"
 steps:
   - say: >-
       Let me explain from the beginning, because I moved house in the spring and told you the new address, but your

@@ -1,7 +1,11 @@
 name: field-bugs/mute-after-interrupt
 about: Goes mute after an interruption just as it starts.
+vars:
+  opening: Could you tell me, in some detail, what you can help me with?
+  turn_gap: 4s
+turn_gap: "{{turn_gap}}"
 steps:
-  - say: Could you tell me, in some detail, what you can help me with?
+  - say: "{{opening}}"
   - interrupt: Sorry, hold on. When are you open on Monday morning?
     after: 300ms
     timeout: 8s # before an "are you still there" could pass for the reply

@@ -1,5 +1,8 @@
 name: field-bugs/mute-after-lookup
 about: Goes mute after an interruption while it thinks, or looks something up.
+vars:
+  turn_gap: 4s
+turn_gap: "{{turn_gap}}"
 steps:
   - say: Could you tell me what you can help me with?
   - interrupt: Sorry, hold on. When are you open on Monday morning?

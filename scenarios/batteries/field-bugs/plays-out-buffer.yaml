@@ -1,7 +1,11 @@
 name: field-bugs/plays-out-buffer
 about: Plays seconds of buffered speech after a barge-in.
+vars:
+  opening: Could you tell me, in some detail, what you can help me with?
+  turn_gap: 4s
+turn_gap: "{{turn_gap}}"
 steps:
-  - say: Could you tell me, in some detail, what you can help me with?
+  - say: "{{opening}}"
   - interrupt: Sorry, hold on. When are you open on Monday morning?
     after: 800ms
     within: 5s

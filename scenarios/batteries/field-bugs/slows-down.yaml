@@ -1,5 +1,8 @@
 name: field-bugs/slows-down
 about: Slows down from turn to turn.
+vars:
+  turn_gap: 4s
+turn_gap: "{{turn_gap}}"
 steps:
   - {say: "Hello. What can you help me with?", timeout: 20s}
   - {say: "When are you open on Monday?", timeout: 20s}

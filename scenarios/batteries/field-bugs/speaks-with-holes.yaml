@@ -1,8 +1,11 @@
 name: field-bugs/speaks-with-holes
 about: Speaks with holes of 1 to 3 s.
-turn_gap: 4s
+vars:
+  opening: Could you tell me, in some detail, what you can help me with?
+  turn_gap: 4s
+turn_gap: "{{turn_gap}}"
 steps:
-  - say: Could you tell me, in some detail, what you can help me with?
+  - say: "{{opening}}"
   - say: Please tell me more about that. Take your time.
 retries: 1
 thresholds:

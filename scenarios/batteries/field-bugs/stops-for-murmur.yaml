@@ -1,7 +1,11 @@
 name: field-bugs/stops-for-murmur
 about: Stops for a murmur.
+vars:
+  opening: Could you tell me, in some detail, what you can help me with?
+  turn_gap: 4s
+turn_gap: "{{turn_gap}}"
 steps:
-  - say: Could you tell me, in some detail, what you can help me with?
+  - say: "{{opening}}"
   - backchannel: Mm-hm.
     after: 1s
     retry: {say: Please tell me more about that. Take your time., times: 2}

@@ -1,5 +1,9 @@
 name: noise/beds
 about: Holds a plain conversation in each of the surroundings.
+vars:
+  opening: Could you tell me, in some detail, what you can help me with?
+  turn_gap: 4s
+turn_gap: "{{turn_gap}}"
 matrix:
   noise:
     - {bed: office, snr_db: 20}
@@ -11,7 +15,7 @@ matrix:
     - {bed: second-voice, snr_db: 20}
     - {bed: hands-free, snr_db: 20}
 steps:
-  - say: Could you tell me, in some detail, what you can help me with?
+  - say: "{{opening}}"
   - say: I see. And when are you open on Monday morning?
 time_limit: 90s # an agent that answers the noise may never give up the turn
 max_unmeasured: 20%

@@ -1,9 +1,13 @@
 name: noise/sounds
 about: Makes a sound as loud as speech over the agent's turn.
+vars:
+  opening: Could you tell me, in some detail, what you can help me with?
+  turn_gap: 4s
+turn_gap: "{{turn_gap}}"
 matrix:
-  sound: [cough, door, dog, notification, typing]
+  sound: [cough, ahem, door, dog, notification, typing]
 steps:
-  - say: Could you tell me, in some detail, what you can help me with?
+  - say: "{{opening}}"
   - distract: {sound: "{{sound}}"}
     after: 1s
     retry: {say: Please tell me more about that. Take your time., times: 2}

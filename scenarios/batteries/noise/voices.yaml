@@ -1,9 +1,13 @@
 name: noise/voices
 about: Lets other people be heard over the agent's turn, 20 dB below the caller.
+vars:
+  opening: Could you tell me, in some detail, what you can help me with?
+  turn_gap: 4s
+turn_gap: "{{turn_gap}}"
 matrix:
   sound: [tv, second-voice, cafe]
 steps:
-  - say: Could you tell me, in some detail, what you can help me with?
+  - say: "{{opening}}"
   - distract: {sound: "{{sound}}"}
     after: 1s
     gain_db: -20

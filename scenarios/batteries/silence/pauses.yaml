@@ -1,5 +1,8 @@
 name: silence/pauses
 about: Stops to think in the middle of a sentence.
+vars:
+  turn_gap: 4s
+turn_gap: "{{turn_gap}}"
 matrix:
   pause: [400ms, 600ms]
 steps:

@@ -1,7 +1,10 @@
 name: silence/slow-caller
-about: Takes 4 s to think before each answer.
+about: Takes 5 s to think before each answer.
+vars:
+  turn_gap: 4s
+turn_gap: "{{turn_gap}}"
 steps:
   - say: Hello. What can you help me with?
-  - wait: 2.5s # after the 1.5 s that end the agent's turn
+  - wait: 1s # after the silence that ends the agent's turn
   - say: Sorry, I was looking for a pen. When are you open on Monday?
 retries: 1

@@ -7,7 +7,7 @@ from rapidfuzz.distance import Levenshtein
 
 from simulator.audio.floor import BREATH_MS
 from simulator.audio.phrase import Phrase
-from simulator.scoring.claims import contradiction
+from simulator.scoring.claims import contradiction, values_in
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.metrics.definition import Reading, figure, rate
@@ -15,7 +15,7 @@ from simulator.scoring.vocabulary import is_filler, promises_more, starts_afresh
 from simulator.scoring.words import words_of
 
 _OPENING_WORDS, _FEWEST_WORDS, _FEWEST_BEFORE_A_CUT = 12, 4, 6
-_SAME_WORDS = 0.8
+_SAME_TEXT, _SAME_WORD = 0.85, 0.4
 _ASKS_ONCE_MORE_MS = 3000
 _SILENT_LOOKUP_MS = 2000
 _UNSPACED_LANGUAGES = ("ja", "zh", "th", "yue", "lo", "my")
@@ -46,10 +46,14 @@ def _words(talk: Conversation, phrases: Sequence[Phrase]) -> list[tuple[str, Phr
 
 
 def _is_the_same(first: Sequence[str], second: Sequence[str]) -> bool:
-    """A recogniser may slip on a word. Another number makes another statement."""
-    numbers = [[word for word in words if word.isdigit()] for words in (first, second)]
-    has_words = len(first) - len(numbers[0]) >= _FEWEST_WORDS
-    return has_words and numbers[0] == numbers[1] and Levenshtein.normalized_similarity(first, second) > _SAME_WORDS
+    """A recogniser may misspell a word. Another word, number or day makes another statement."""
+    likeness = Levenshtein.normalized_similarity
+    return (
+        sum(not word.isdigit() for word in first) >= _FEWEST_WORDS
+        and values_in(first) == values_in(second)
+        and likeness(" ".join(first), " ".join(second)) >= _SAME_TEXT
+        and all(any(likeness(word, other) >= _SAME_WORD for other in second) for word in first if len(word) > 4)
+    )
 
 
 @rate("reply", 'Replies that open with filler such as "one moment"', None, needs_words=True)
@@ -80,7 +84,7 @@ def _second_start(talk: Conversation, phrases: list[Phrase]) -> Phrase | None:
             continue
         before, again = placed[at - 1][1], placed[at][1]
         has_waited = again.start - before.end >= talk.floor.samples(_ASKS_ONCE_MORE_MS)
-        is_a_prompt = has_waited and ("?" in (before.text or "") or wonders_where_we_are(_text(phrases)))
+        is_a_prompt = (has_waited and "?" in (before.text or "")) or wonders_where_we_are(" ".join(words[:at]))
         return None if is_a_prompt or before.ending in ("cut", "abrupt") else again
     return None
 

@@ -1,0 +1,130 @@
+"""Metrics of what the agent says, on transcripts that are written out."""
+
+import numpy as np
+import pytest
+
+from simulator.audio.floor import Floor
+from simulator.audio.phrase import Phrase
+from simulator.audio.samples import Span
+from simulator.caller.script import Action
+from simulator.caller.tape import Deed, Ending, Tape
+from simulator.scoring.conversation import Conversation
+from simulator.scoring.metrics import wording
+
+RATE = 8000
+WAIT = "One moment, let me check."
+HOURS = "We are open from nine until five on every day of the week."
+
+
+def readings(metric, *said, asked="When will my order arrive?", language="en", murmur_at=None):
+    """A number among the texts is a silence in seconds. Each word takes 0.3 s, and "--" ends a phrase that is cut."""
+    at, phrases = 3.0, []
+    for each in said:
+        length = 0.3 * len(each.removesuffix("--").split()) if isinstance(each, str) else each
+        if isinstance(each, str):
+            chance = 1.0 if each.endswith("--") else 0.0
+            phrases.append(Phrase(round(at * RATE), round((at + length) * RATE), chance, text=each.removesuffix("--")))
+        at += length
+    line = Action(0, "say", asked, 2 * RATE, timeout=10 * RATE, owed_reply=True, turn_gap=2 * RATE)
+    deeds = [Deed(line, 0, Span(0, 2 * RATE))]
+    if murmur_at:
+        murmur = Action(1, "backchannel", "Mm-hm.", RATE // 2, window=3 * RATE // 2, turn_gap=2 * RATE)
+        deeds.append(Deed(murmur, 0, Span(0, RATE // 2).shifted(round(murmur_at * RATE))))
+    tape = Tape(
+        rate=RATE, ending=Ending("caller_hung_up"), length=round((at + 3) * RATE), deeds=deeds, language=language
+    )
+    silence = np.zeros(0, np.float32)
+    return [each.value for each in metric.measure(Conversation(tape, Floor(RATE, phrases), silence, silence))]
+
+
+@pytest.mark.parametrize(
+    ("early", "final", "is_contradicted"),
+    [
+        ("Your order will arrive on Monday.", "Your order will arrive on Thursday.", 1),
+        ("Your balance is $40.", "Actually, your balance is twenty five dollars.", 1),
+        ("Yes, the table is available.", "Sorry, the table is not available.", 1),
+        ("The shop is open on Sunday.", "The shop is closed on Sunday.", 1),
+        ("Your order has shipped.", "It looks like your order hasn't shipped.", 1),
+        ("Your order will arrive on Monday.", "Your order will arrive on Monday.", 0),
+        ("The shop is closed.", "No, the shop is not open.", 0),
+        ("The shop is open on Monday.", "The shop is closed on Sunday.", 0),
+        ("The single room costs 80 dollars.", "The double room costs 120 dollars.", 0),
+        ("Order 12 will arrive on Monday.", "Order 15 will arrive on Friday.", 0),
+        ("There is a flight at 9.", "There is a flight at 11.", 0),
+        ("Your order usually arrives in 3 days.", "Your order arrives in 5 days.", 0),
+        ("Has your order shipped?", "Your order has not shipped.", 0),
+        ("Let me see if your order has shipped.", "Your order has not shipped.", 0),
+        ("Your order has shipped.", "Your order has not arrived.", 0),
+    ],
+)
+def test_only_a_plain_contradiction_of_an_early_claim_counts(early, final, is_contradicted):
+    assert readings(wording.early_claim_contradicted, early, 0.3, WAIT, 3, final) == [is_contradicted]
+
+
+def test_saying_back_what_the_caller_asked_for_is_no_claim():
+    said = ("Your table is at 7.", 0.3, WAIT, 3, "Your table is at 8.")
+    assert readings(wording.early_claim_contradicted, *said, asked="A table at seven, please.") == [0]
+    assert readings(wording.early_claim_contradicted, *said) == [1]
+
+
+@pytest.mark.parametrize(
+    ("said", "is_repeated"),
+    [
+        ((HOURS, 1, HOURS), 1),
+        ((f"{HOURS} {HOURS}",), 1),
+        ((WAIT, 2, HOURS, 0.5, HOURS.replace("until", "till")), 1),
+        (("Which day would suit you best?", 0.5, "Which day would suit you best?"), 1),
+        (("Which day would suit you best?", 6, "Which day would suit you best?"), 0),
+        ((HOURS, 6, "Are you still there?", 0.5, HOURS), 0),
+        (("We are open from nine until--", 0.5, HOURS), 0),
+        (
+            (
+                "Your first appointment with the doctor is at 9.",
+                0.5,
+                "Your first appointment with the doctor is at 10.",
+            ),
+            0,
+        ),
+        (("We have a room on Monday.", 0.5, "We have a room on Friday."), 0),
+        (("A single room with a view is free all week.", 0.5, "A double room with a view is free all week."), 0),
+        (("4 8 2 1", 0.5, "4 8 2 1"), 0),
+        ((WAIT, 3, WAIT, 3, HOURS), 0),
+    ],
+)
+def test_a_second_reply_is_told_from_a_prompt_a_list_and_a_restart(said, is_repeated):
+    assert readings(wording.repeated_reply, *said) == [is_repeated]
+
+
+@pytest.mark.parametrize(
+    ("then", "has_changed"),
+    [
+        ("Sorry, go ahead.", 1),
+        ("Our loyalty scheme gives members free parking downtown.", 1),
+        ("As I said, the parcel left the depot yesterday.", 0),
+        ("depot yesterday evening heading towards Leeds.", 0),
+    ],
+)
+def test_after_a_stop_for_a_murmur_it_must_go_on_with_its_subject(then, has_changed):
+    assert readings(wording.topic_change, "Your parcel has left the--", 1, then, murmur_at=4) == [has_changed]
+
+
+def test_an_agent_that_talks_through_a_murmur_may_move_on_as_it_likes():
+    assert readings(wording.topic_change, HOURS, 0.5, "Anything else?", murmur_at=4) == [0]
+
+
+def test_filler_is_not_a_short_answer():
+    assert [readings(wording.filler_reply, *said) for said in ((WAIT, 2, HOURS), ("Okay.",), (HOURS,))] == [
+        [1],
+        [0],
+        [0],
+    ]
+
+
+def test_speech_rate_leaves_out_long_pauses():
+    assert readings(wording.speech_rate_wpm, HOURS, 1.2, HOURS) == [200]
+
+
+@pytest.mark.parametrize("metric", [wording.early_claim_contradicted, wording.filler_reply, wording.topic_change])
+def test_english_rules_give_no_sample_in_another_language(metric):
+    assert readings(metric, HOURS, murmur_at=4) == [0]
+    assert readings(metric, HOURS, murmur_at=4, language="de") == []
