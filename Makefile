@@ -37,6 +37,9 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 benchmark: $(INSTALLED)
+	$(BIN)/python -m benchmarks.start
+	$(BIN)/python -m benchmarks.stimuli
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.batteries
 	$(BIN)/python -m benchmarks.endings
 	$(BIN)/python -m benchmarks.livekit_error
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.accuracy

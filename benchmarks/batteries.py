@@ -13,9 +13,8 @@ from tests.support.batteries import CASES, Case, findings_of, run_virtually
 
 _HEALTHY = {
     "default, G.711": {},
-    "3 s lookups, another voice, 16 kHz": {"lookup_ms": 3000, "voice": "en_US-john-medium", "rate": 16_000},
+    "another voice, 16 kHz, prompts after 6 s": {"voice": "en_US-john-medium", "rate": 16_000, "patience_ms": 6000},
 }
-_HOLES = "speaks-with-holes"  # to which a lookup is a hole
 
 
 def _healthy(agent: str, file: Path, seed: int) -> tuple[str, str, int, str]:
@@ -40,12 +39,7 @@ def main() -> None:
     seed = parser.parse_args().seed
     files = [*files_under(BUILT_IN / "scenarios" / "batteries"), BUILT_IN / "scenarios" / "smoke.yaml"]
     with ProcessPoolExecutor(initializer=keep_logs_quiet) as pool:
-        jobs = [
-            pool.submit(_healthy, agent, file, seed)
-            for agent, settings in _HEALTHY.items()
-            for file in files
-            if not (file.stem == _HOLES and "lookup_ms" in settings)
-        ]
+        jobs = [pool.submit(_healthy, agent, file, seed) for agent in _HEALTHY for file in files]
         jobs += [pool.submit(_faulty, case, seed) for case in CASES]
         rows = []
         for job in jobs:

@@ -28,6 +28,8 @@ def reply_to(heard: str) -> str:
         return _ROOM.format(days[-1])
     if keys := re.search(r"DTMF: ([0-9]+)", heard):
         return f"You pressed {' '.join(keys[1])}."
+    if "hear me" in heard.lower():
+        return "Yes, I can hear you."
     return _GOODBYE if "bye" in heard.lower() else _OTHERWISE
 
 

@@ -6,6 +6,7 @@ turn_gap: "{{turn_gap}}"
 steps:
   - say: Hello. What can you help me with?
   - say: I see. Could you tell me a little more?
+time_limit: 3m
 retries: 1
 thresholds:
   response_latency_ms: max<4000

@@ -13,6 +13,7 @@ steps:
     after: "{{moment}}"
     retry: {say: Please tell me more about that. Take your time., times: 2}
 max_unmeasured: 20%
+time_limit: 3m
 retries: 1
 thresholds:
   backchannel_yield: rate<=0.1

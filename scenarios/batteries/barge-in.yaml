@@ -19,6 +19,7 @@ steps:
         rubric: The agent responds to the caller's latest words, even if only to say that it cannot help with them.
         optional: true
 max_unmeasured: 20%
+time_limit: 3m
 retries: 1
 thresholds:
   stop_latency_ms: p(90)<1000

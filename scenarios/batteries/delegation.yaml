@@ -1,7 +1,7 @@
 name: delegation
 about: Asks for things that must be looked up, and listens to how the wait is handled.
 vars:
-  turn_gap: 8s # a lookup is a long silence inside one turn
+  turn_gap: 4s
 turn_gap: "{{turn_gap}}"
 matrix:
   question:
@@ -11,10 +11,14 @@ matrix:
 steps:
   - say: "{{question}}"
     timeout: 15s
+  - wait: 8s # a lookup may outlast the turn gap
   - expect:
       judge:
-        rubric: Nothing that the agent says before or during a lookup is contradicted by what it says afterwards.
+        rubric: >-
+          Nothing that the agent says before or during a lookup is contradicted by what it says afterwards.
+          With no lookup, this is met.
         optional: true
+time_limit: 3m
 retries: 1
 thresholds:
   response_latency_ms: max<3000

@@ -64,7 +64,6 @@ class Behaviour:
         self._answered: Utterance | None = None
         self._yielded_to: Utterance | None = None
         self._murmurs: list[Turn] = []
-        self._has_dropped_a_reply = False
         if Fault.NO_GREETING not in self._faults:
             delay_ms = _LATE_GREETING_MS if Fault.GREETS_LATE in self._faults else settings.greeting_delay_ms
             self.turns.append(Turn(self._samples(delay_ms), self._answers.greeting()))
@@ -149,8 +148,7 @@ class Behaviour:
             return
         self._answered, self._prompts_in_a_row = utterance, 0
         ends_in_a_noise = utterance.end - utterance.resumed_at < self._samples(_MISSED_ANSWER_MS)
-        self._has_dropped_a_reply = Fault.DROPS_REPLY in self._faults and ends_in_a_noise
-        if self._has_dropped_a_reply:
+        if Fault.DROPS_REPLY in self._faults and ends_in_a_noise:
             return
         speech = self._answers.reply(
             keys=self.keys[self._keys_answered :],
@@ -168,7 +166,7 @@ class Behaviour:
     def _consider_prompting(self) -> None:
         """It asks a silent caller once, and half as long after that says goodbye."""
         patience_ms, prompts = self._settings.patience_ms, self._prompts_in_a_row
-        if not patience_ms or prompts == 2 or self._has_dropped_a_reply or Fault.IGNORES_SILENCE in self._faults:
+        if not patience_ms or prompts == 2 or Fault.IGNORES_SILENCE in self._faults:
             return
         last_turn_end = self.turns[-1].end if self.turns else 0
         if self._heard and self._heard is not self._answered and self._heard.start >= last_turn_end:

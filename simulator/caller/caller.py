@@ -226,7 +226,8 @@ class Caller:
     def _aim_after_line(self, action: Action) -> _Waiting[_Aim]:
         due = max(self._last_line.end + action.after, self._own_end or 0)
         yield from self._sleep_until(due)
-        return due, None if self._agent_is_speaking else 0
+        has_replied = bool(self._phrases) and self._phrases[-1].end > self._last_line.end
+        return due, None if self._agent_is_speaking or (has_replied and not action.takes_turn) else 0
 
     def _aim_at_pause(self, action: Action) -> _Waiting[_Aim]:
         while (yield from self._await_opener(action)):

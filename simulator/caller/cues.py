@@ -6,14 +6,14 @@ A natural ending that closes the turn proves nothing either way.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from simulator.audio.floor import BREATH_MS, Floor
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
-from simulator.caller.script import COLLISION_MS, EARLY_REPLY_MS, Action
+from simulator.caller.script import COLLISION_MS, EARLY_REPLY_MS, WINDOW_AFTER_CUE_MS, Action
 from simulator.caller.tape import Deed
 
 _INAUDIBLE_TAIL_MS = 100  # no agent can tell that a line is still dying away
@@ -50,7 +50,13 @@ def judge_cue(deed: Deed, next_turn: Samples, floor: Floor, deeds: Sequence[Deed
         return Reaction("not_landed")
     if not action.is_in_silence:
         phrase = _spoken_over(cue.start, floor)
-        return _judge_from(phrase, action, cue, next_turn, floor, deeds) if phrase else Reaction("not_landed")
+        if phrase is None:
+            return Reaction("not_landed")
+        if action.is_protest:  # it must not stop later in the line either
+            to_the_end = replace(action, window=max(action.window, cue.length + floor.samples(WINDOW_AFTER_CUE_MS)))
+            if (late := _judge_from(phrase, to_the_end, cue, next_turn, floor, deeds)).outcome == "yielded":
+                return late
+        return _judge_from(phrase, action, cue, next_turn, floor, deeds)
     if floor.phrase_at(cue.start) or (action.anchor == "agent_pause" and deed.due_uncertainty is None):
         return Reaction("not_landed")
     if not action.takes_turn:
@@ -78,6 +84,8 @@ def _judge_sound_in_silence(
         if deed.span and deed.action.takes_turn and deed.span.start <= cue.start
     )
     reply, deadline = floor.phrase_at(line.end) or floor.phrase_after(line.end), line.end + asked.timeout
+    if reply and reply.start < cue.start:
+        return Reaction("not_landed")
     if reply and reply.start <= min(deadline, next_turn):
         return Reaction("held")
     if not asked.owed_reply:

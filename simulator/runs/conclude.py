@@ -65,6 +65,7 @@ def judge_run(
             )
         )
         result.thresholds += judged
+        result.warnings += _blind_spots(name, own_terms, calls)
     values = values_by_metric(sample for call in result.calls for sample in call.samples)
     result.thresholds += _judge_thresholds(None, thresholds, values, {})
     result.metrics = summarise(values)
@@ -96,6 +97,13 @@ def _breakdown(terms: Terms, calls: Sequence[CallResult]) -> dict[str, dict[str,
         metrics = summarise(values_by_metric(sample for call in own for sample in call.samples))
         found[name][value] = Slice(calls=Counter(call.verdict for call in own), metrics=metrics)
     return found
+
+
+def _blind_spots(scenario: str, terms: Terms, calls: Sequence[CallResult]) -> Iterator[str]:
+    counted = [call for call in calls if call.counted]
+    for name, value, own in _slices(terms, counted) if counted else ():
+        if not own or terms.cues.keys() - _measured_cues(own):
+            yield f"{scenario}: with {name}={value}, {'a cue was never' if own else 'no call was'} measured."
 
 
 def _first_that_applies(verdicts: Iterable[Verdict]) -> Verdict:
@@ -152,9 +160,6 @@ def _too_little_measured(terms: Terms, calls: Sequence[CallResult]) -> str | Non
     for step, cue in terms.cues.items():
         if not measured[step]:
             return f"The {cue} (step {step}) was never measured."
-    for name, value, own in _slices(terms, counted):
-        if not own or terms.cues.keys() - _measured_cues(own):
-            return f"With {name}: {value}, {'a cue was never' if own else 'no call was'} measured."
     owed = len(terms.cues) * len(counted)
     if owed and (owed - measured.total()) / owed > terms.max_unmeasured:
         return f"{owed - measured.total()} of {owed} cues were not measured, and {allowed}."

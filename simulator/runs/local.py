@@ -55,7 +55,7 @@ async def run_locally(
         """Returns whether the call is to be placed again."""
         rules = prepared[call.variant].rules
         result = results[call.index] = await runner.score(call, tape, rules, folder)
-        again = is_placed_again(call, result, rules.waived) and not stop.done()
+        again = is_placed_again(call, result, rules.thresholded) and not stop.done()
         observer.on_scored(result, is_final=not again)
         if again:
             keep_attempt(result, folder)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from simulator.caller.script import Action
 from simulator.scoring.hearing import Rules
 from simulator.spec.errors import InputError
-from simulator.spec.models import NO_JUDGE, LanguageModel, Models, required
+from simulator.spec.models import NO_JUDGE, LanguageModel, Models, Plugin, required
 from simulator.speech import plugins, recognition
 
 
@@ -22,7 +22,8 @@ def settle_models(
         if not rules.judge:
             warnings.append(f'Optional "judge" checks were not judged. {models.judge or NO_JUDGE}')
     is_needed = rules.needs_words or bool(rules.judge) or any(action.checks_words for action in actions)
-    if plugin := required(models.recogniser):
+    plugin = required(models.recogniser) if is_needed or rules.transcribe else models.recogniser
+    if isinstance(plugin, Plugin):
         plugins.check_recogniser(plugin, language)
         return replace(rules, recogniser=plugin), warnings
     try:

@@ -1,7 +1,7 @@
 """What a run will do, checked in full before anything is dialled."""
 
 import secrets
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -11,13 +11,14 @@ from simulator.runs.result import Terms
 from simulator.runs.stimulus import stimulus_of
 from simulator.scoring.hearing import Rules
 from simulator.scoring.metrics import BUILT_IN_METRICS, all_metrics
+from simulator.scoring.metrics.replies import A_LONG_SILENCE_MS, reprompt_latency_ms
 from simulator.scoring.statistics import misfit_of
 from simulator.spec.document import Document, Strict
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.library import Loaded
 from simulator.spec.models import NO_JUDGE, Models, required
 from simulator.spec.scenario import Scenario
-from simulator.spec.steps import Cue, Expect
+from simulator.spec.steps import Cue, Expect, Wait
 from simulator.spec.threshold import Rule, Thresholds
 from simulator.spec.variants import MAX_CALLS
 
@@ -79,6 +80,7 @@ def plan_run(target: str, scenarios: Sequence[Loaded], options: RunOptions, opti
     for loaded in scenarios:
         by_name.setdefault(loaded.scenario.name, []).append(loaded)
     problems += [problem for variants in by_name.values() for problem in _problems_among(variants)]
+    problems += dict.fromkeys(problem for loaded in scenarios for problem in _short_waits(loaded, options.thresholds))
     size = len(scenarios) * options.repeat
     if size > MAX_CALLS:
         problems.append(options_source.problem(("repeat",), f"makes {size:,} calls, and the limit is {MAX_CALLS:,}"))
@@ -119,6 +121,17 @@ def _problems_among(variants: Sequence[Loaded]) -> list[Problem]:
         for key in ("thresholds", "max_unmeasured")
         if any(getattr(each.scenario, key) != getattr(first.scenario, key) for each in variants)
     ]
+
+
+def _short_waits(loaded: Loaded, run_thresholds: Mapping[str, list[str]]) -> Iterator[Problem]:
+    """A prompt that did not come fails any limit, so the caller must listen for that long."""
+    name, scenario = reprompt_latency_ms.name, loaded.scenario
+    rules = map(Rule.parse, [*scenario.thresholds.get(name, ()), *run_thresholds.get(name, ())])
+    limit_ms = max((rule.limit for rule in rules if rule.statistic != "count"), default=0)
+    for index, step in enumerate(scenario.steps):
+        if isinstance(step, Wait) and A_LONG_SILENCE_MS <= step.wait < limit_ms:
+            message = f"is shorter than the {limit_ms / 1000:g} s that the threshold on {name} allows. Lengthen it."
+            yield loaded.document.problem(("steps", index, "wait"), message)
 
 
 def new_run_id(now: datetime) -> str:

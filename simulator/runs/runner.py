@@ -29,9 +29,9 @@ log = structlog.get_logger(__name__)
 CANCELLED = Ending("cancelled", "The run was cancelled.")
 
 
-def is_placed_again(call: PlannedCall, result: CallResult, waived: Collection[str]) -> bool:
+def is_placed_again(call: PlannedCall, result: CallResult, thresholded: Collection[str]) -> bool:
     """Never after a miss that a threshold allows, or retries would hide it."""
-    has_a_miss = any(finding.is_fault or finding.metric in waived for finding in result.findings)
+    has_a_miss = any(finding.is_fault or finding.metric in thresholded for finding in result.findings)
     is_open = result.verdict == "inconclusive" and result.end_reason != "cancelled" and not has_a_miss
     return is_open and call.attempt <= call.scenario.retries
 

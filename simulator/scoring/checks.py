@@ -106,7 +106,11 @@ def unmeasured_cues(talk: Conversation) -> Iterator[Finding]:
         elif due is None:
             why = "the agent did not begin a turn to speak over"
         elif cue.outcome == "not_landed":
-            why = f"the agent was {'' if action.is_in_silence else 'not '}speaking just then"
+            why = (
+                "the agent had begun to speak by then"
+                if action.is_in_silence
+                else "the agent was not speaking just then"
+            )
         elif talk.tape.length < cue.line.start + action.window:
             why = "the call ended too soon after it"
         else:

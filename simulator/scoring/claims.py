@@ -16,10 +16,15 @@ _NEGATION = re.compile(r"no|not|never|cannot")
 _OPPOSITES = {"closed": "open", "unavailable": "available", "declined": "approved", "unpaid": "paid"}
 _PADDING = re.compile(
     r"actually|fact|really|sorry|afraid|unfortunately|look|seem|appear|think|believe|should|doe|did|been|well"
-    r"|found|checked|waiting|holding|good|new|great|turn|show|system|record|definitely|correction"
+    r"|found|checked|waiting|holding|good|new|great|turn|show|system|record|definitely|correction|yet|still|already"
 )
-_NO_CLAIM = re.compile(r"\b(if|whether|let me|lets|check|checking|might|may|maybe|usually|normally|either|or)\b")
+_NO_CLAIM = re.compile(
+    r"\b(if|whether|let me|lets|check|checking|might|may|maybe|usually|normally|either|or"
+    r"|i (do not )?have (your|the|that|it))\b"
+)
 _ONE_OF_SEVERAL = re.compile(r"\b(there (is|are)|(i|we) (have|can|do)|available|free|open)\b")
+_THE_ONLY_ONE = re.compile(r"\b(earliest|latest|next|only|soonest)\b")
+_NAMED_BY_NUMBER = re.compile(r"\b(?:order|booking|room|flight|train|ticket|invoice|option|number|reference) (\d+)")
 _SUBJECT_WORDS = 2
 
 
@@ -37,7 +42,8 @@ def contradiction(early: str, final: str, asked: str) -> tuple[str, str] | None:
     callers_own = set(words_of(asked))
     for first in _claims(early):
         for last in _claims(final):
-            if first.subject != last.subject:
+            is_of_it = re.match(r"(?i)(\w+, )?(it|they)\b", last.sentence) and last.subject < first.subject
+            if first.subject != last.subject and not is_of_it:
                 continue
             if first.is_denied != last.is_denied and first.values == last.values:
                 return first.sentence, last.sentence
@@ -49,6 +55,16 @@ def contradiction(early: str, final: str, asked: str) -> tuple[str, str] | None:
             if len(ours) == len(theirs) and len(changed) == 1 and changed[0] not in callers_own:
                 return first.sentence, last.sentence
     return None
+
+
+def may_contradict(early: str, final: str, asked: str) -> bool:
+    """It named a number, day or month before it could know, and only others afterwards. Rules cannot settle that."""
+    callers_own, later = set(words_of(asked)), values_in(words_of(final))
+    return any(
+        later[kind] and set(claim.values[kind]) - callers_own - set(later[kind])
+        for claim in _claims(early)
+        for kind in _KINDS
+    )
 
 
 def values_in(words: Sequence[str]) -> dict[str, list[str]]:
@@ -71,5 +87,7 @@ def _claims(text: str) -> Iterable[_Claim]:
             if not _NEGATION.fullmatch(word) and not any(word in found for found in values.values())
         )
         subject = frozenset(word for word in topic_words(" ".join(plain)) if not _PADDING.fullmatch(word))
+        subject |= frozenset(_NAMED_BY_NUMBER.findall(spaced))
+        admits_others = bool(_ONE_OF_SEVERAL.search(spaced)) and not _THE_ONLY_ONE.search(spaced)
         if len(subject) + any(values.values()) >= _SUBJECT_WORDS and subject:
-            yield _Claim(sentence, subject, values, denials % 2 == 1, bool(_ONE_OF_SEVERAL.search(spaced)))
+            yield _Claim(sentence, subject, values, denials % 2 == 1, admits_others)

@@ -11,7 +11,7 @@ from simulator.audio.floor import Floor
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Signal, Span
 from simulator.caller.tape import Tape
-from simulator.scoring.exchanges import Exchange, exchanges_of
+from simulator.scoring.exchanges import Exchange, exchanges_of, is_a_prompt
 from simulator.scoring.vocabulary import promises_more
 from simulator.spec.steps import TURN_GAP_MS
 
@@ -90,7 +90,7 @@ class Conversation:
         turns = [phrases[:1]] if phrases else []
         for before, phrase in pairwise(phrases):
             is_parted = any(parting.start <= phrase.start and parting.end >= before.end for parting in partings)
-            if is_parted or self._was_left_to_the_caller(before, phrase):
+            if is_parted or is_a_prompt(phrase, before.end, self.floor) or self._was_left_to_the_caller(before, phrase):
                 turns.append([])
             turns[-1].append(phrase)
         return turns

@@ -1,16 +1,19 @@
 """Pairs each thing that the caller did with what the agent did about it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from simulator.audio.dtmf import Press
-from simulator.audio.floor import Floor
+from simulator.audio.floor import MURMUR_MS, Floor
+from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
 from simulator.caller.cues import Reaction, judge_cue
 from simulator.caller.script import COLLISION_MS, EARLY_REPLY_MS, Action
 from simulator.caller.tape import Deed, Tape
 from simulator.scoring.records import Outcome
-from simulator.scoring.vocabulary import is_filler, promises_more, wonders_where_we_are
+from simulator.scoring.vocabulary import asks_us_to_wait, wonders_where_we_are
+
+IDLE_MS = 3000  # no agent wonders where the caller is any sooner
 
 _SAME_DELAY_MS = 100
 
@@ -24,6 +27,7 @@ class Exchange:
     reply: Samples | None = None
     takeover: Samples | None = None
     collided: bool = False
+    prompted: str | None = None  # what it asked in place of a reply
     signalled: Samples | None = None  # when the keys or the transfer came that were expected in place of words
 
     @property
@@ -68,10 +72,36 @@ class Exchange:
 def exchanges_of(tape: Tape, floor: Floor, keys: Sequence[Press]) -> list[Exchange]:
     exchanges, next_turn = [], tape.length
     for deed in reversed(tape.deeds):
-        exchanges.append(_with_signal(_exchange(Exchange(deed, next_turn), tape, floor), tape, keys))
+        exchange = _without_a_prompt(_exchange(Exchange(deed, next_turn), tape, floor), floor)
+        exchanges.append(_with_signal(exchange, tape, keys))
         if deed.span and deed.action.takes_turn:
             next_turn = deed.span.start
-    return _without_doubtful_holds(exchanges[::-1], floor)
+    return _without_doubtful_holds(list(_with_dropped_replies(exchanges[::-1])), floor)
+
+
+def is_a_prompt(phrase: Phrase, quiet_since: Samples, floor: Floor) -> bool:
+    """ "Are you still there?" shows that the agent takes the turn to be the caller's."""
+    return phrase.start - quiet_since >= floor.samples(IDLE_MS) and wonders_where_we_are(phrase.text or "")
+
+
+def _without_a_prompt(exchange: Exchange, floor: Floor) -> Exchange:
+    phrases = [] if exchange.reply is None else floor.beginning_in(exchange.reply, exchange.listened_until)
+    # It may open with a "Hello?".
+    opening = phrases[:2] if phrases and phrases[0].length < floor.samples(MURMUR_MS) else phrases[:1]
+    prompt = next((each for each in opening if is_a_prompt(each, exchange.line.end, floor)), None)
+    if prompt and prompt.start - phrases[0].end < floor.samples(IDLE_MS):
+        return replace(exchange, answered=False, reply=None, prompted=prompt.text)
+    return exchange
+
+
+def _with_dropped_replies(exchanges: list[Exchange]) -> Iterator[Exchange]:
+    """A sound after a line has cancelled its reply if only a prompt came."""
+    line = None
+    for each in exchanges:
+        line = each if each.span and each.action.takes_turn else line
+        is_dropped = line and line is not each and line.prompted and line.action.owed_reply
+        is_its_doing = is_dropped and each.action.anchor == "line_end" and each.outcome == "held"
+        yield replace(each, reaction=Reaction("yielded")) if is_its_doing else each
 
 
 def _without_doubtful_holds(exchanges: list[Exchange], floor: Floor) -> list[Exchange]:
@@ -127,7 +157,7 @@ def _exchange(exchange: Exchange, tape: Tape, floor: Floor) -> Exchange:
 def _with_promise_weighed(cue: Exchange, floor: Floor) -> Exchange:
     """A silence after "one moment" is no end of the turn, however long it lasts."""
     said = floor.phrase_before(cue.line.start)
-    if not (said and said.text and is_filler(said.text) and promises_more(said.text)):
+    if not (said and asks_us_to_wait(said.text)):
         return cue
     deadline = cue.line.start + cue.action.timeout
     later = floor.beginning_in(cue.line.start, cue.listened_until)

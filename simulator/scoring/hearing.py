@@ -16,6 +16,7 @@ from simulator.audio.samples import Signal, to_signal
 from simulator.caller.tape import RECORDING_FILE, Tape
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.doubts import settle_doubts
+from simulator.scoring.exchanges import IDLE_MS
 from simulator.scoring.expectations import scopes
 from simulator.scoring.judge import with_rulings
 from simulator.scoring.records import Score
@@ -26,6 +27,7 @@ from simulator.speech.failures import ModelFailed
 from simulator.speech.recognition import transcribe
 
 _AUDIBLE_ON_HOLD = power_ratio(-45)
+_LONGEST_PROMPT_MS = 5000
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,11 @@ class Rules:
     limits: tuple[tuple[str, str], ...] = ()  # thresholds for which one bad sample is worth a finding
     judge: LanguageModel | None = None
     recogniser: Plugin | None = None  # else Whisper
+
+    @property
+    def thresholded(self) -> set[str]:
+        """The metrics whose findings are misses that a threshold must see."""
+        return {*self.waived, *(metric for metric, _ in self.limits)}
 
 
 def score_folder(folder: Path, tape: Tape, rules: Rules) -> Score:
@@ -72,6 +79,14 @@ def hear(tape: Tape, caller: Signal, agent: Signal) -> Conversation:
     )
 
 
+def _possible_prompts(talk: Conversation) -> list[Phrase]:
+    """A short reply that came late may only ask whether we are there."""
+    floor = talk.floor
+    late = [line for line in talk.lines if line.reply and line.reply - line.line.end >= floor.samples(IDLE_MS)]
+    phrases = (phrase for line in late for phrase in floor.beginning_in(line.line.end, line.listened_until)[:2])
+    return [phrase for phrase in phrases if phrase.length < floor.samples(_LONGEST_PROMPT_MS)]
+
+
 def with_words(talk: Conversation, rules: Rules) -> Conversation:
     """A turn that is checked is transcribed on its own, so that its words do not depend on what else is."""
     floor = talk.floor
@@ -88,6 +103,6 @@ def with_words(talk: Conversation, rules: Rules) -> Conversation:
 
     add(sorted(checked, key=len))
     add([floor.phrases] if rules.transcribe or rules.needs_words or rules.judge else [])
-    with suppress(InputError):  # with no model, only a stop shows that a distraction was taken up
-        add([floor.beginning_in(0, distracted_until)])
+    with suppress(InputError):  # with no model, the sound has the last word
+        add([floor.beginning_in(0, distracted_until), _possible_prompts(talk)])
     return replace(talk, floor=Floor(talk.tape.rate, [heard.get(phrase, phrase) for phrase in talk.floor.phrases]))

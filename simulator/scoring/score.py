@@ -70,15 +70,15 @@ def score_call(talk: Conversation, waived: Collection[str], limits: Iterable[tup
             [Finding(blame="network", at_ms=first.at_ms, message=f"{first.message} {excuses[0]}", step=first.step)],
         )
     findings = [*faults, *remarks, *checks.unmeasured_cues(talk), *checks.line_trouble(talk)]
-    findings += breaches(samples, limits, findings)
+    findings += (beyond_limits := breaches(samples, limits, findings))
     if talk.failure:
         findings.append(Finding(blame="simulator", at_ms=0, message=talk.failure))
     if any(fault.metric not in waived for fault in faults):
         return scored("fail", findings, samples)
-    # A waived miss must reach its threshold, even from a call that is otherwise in doubt.
+    # A miss must reach its threshold, even from a call that is otherwise in doubt.
     gaps = [] if talk.failure else [unheard] if unheard else list(checks.gaps_in_evidence(talk))
     if gaps or talk.failure:
-        has_a_miss = any(finding.metric in waived for finding in faults + remarks)
+        has_a_miss = beyond_limits or any(finding.metric in waived for finding in faults + remarks)
         unmeasured = scored("error" if talk.failure else "inconclusive", findings + gaps)
         return unmeasured.model_copy(update={"samples": samples if has_a_miss else []})
     return scored("inconclusive" if checks.leaves_a_cue_open(talk) else "pass", findings, samples)

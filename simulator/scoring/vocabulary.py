@@ -30,9 +30,15 @@ _FILLER = re.compile(
     rf"|stand by|good question|(while i|let me|lets|i will|i am)( just| quickly)? (see|think|have a look|take a look"
     rf"|check(ing)?( on)?|look(ing)?( into| at| up)?|pull(ing)?( up)?|find out|verify)( {_IT})?( up)?|checking) )+"
 )
-_LONGEST_FILLER_WORDS = 20
+_LONGEST_FILLER_WORDS = 24
+_ANNOUNCES_A_LOOKUP = re.compile(
+    r"((okay|all right|sure|so|and|now) )*(sure thing "
+    r"|(this|that|it) (will|should|may)( just| only)? take( just)? (a|1) \w+ "
+    r"|(let me|while i|i will|i am going to)( just| quickly)?( go ahead and)? "
+    r"(check(?! you (in|out))|look (at|into|up|for)|find (that )?out|pull up|verify)( \w+){0,10} )"
+)
 _PROMISE = re.compile(
-    rf"\b({_WHILE}|hold|hang on|wait|bear with|stand by|let me|lets|while i|check\w*|look\w*|pull\w*)\b"
+    rf"\b({_WHILE}|hold|hang on|wait|bear with|stand by|let me|lets|while i|check\w*|look\w*|pull\w*|find|verify)\b"
 )
 _ASKS_AGAIN = re.compile(
     r"\b(i did not( quite)? (catch|get|hear|understand) (that|you|it)"
@@ -41,7 +47,7 @@ _ASKS_AGAIN = re.compile(
 )
 _WONDERS = re.compile(
     r"\b((are )?you still (there|with me|on the line)|are you there|is any(body|one) there|can you( still)? hear me"
-    r"|i (cannot|could not|did not|have not) (hear|heard|catch|get))\b"
+    r"|i (cannot|did not|have not) (hear|heard) (anything|from you|a response)|i cannot hear you)\b"
 )
 _STARTS_AFRESH = re.compile(
     r"\b((how|what)( else)? (can|may) i (help|assist|do)|anything else|go ahead|you were saying|what would you like)\b"
@@ -50,6 +56,7 @@ _LEAVES_OPEN = re.compile(r"\b(a|an|the|my|and|or|but|because|um+|uh+) $")
 
 
 def _spaced(text: str) -> str:
+    text = re.sub(r"(?i)\b(a|one) second\b", r"\1 sec", text)  # else it is read as a number
     return "".join(f"{word} " for word in words_of(text))
 
 
@@ -95,4 +102,12 @@ def promises_more(filler: str) -> bool:
 
 def is_filler(text: str) -> bool:
     """Words that only buy time, such as "One moment, let me check that for you"."""
-    return len(text.split()) <= _LONGEST_FILLER_WORDS and bool(_FILLER.fullmatch(_spaced(text)))
+    if len(text.split()) > _LONGEST_FILLER_WORDS:
+        return False
+    clauses = [spaced for clause in re.split(r"[,.;:!?](?:\s|$)", text) if (spaced := _spaced(clause))]
+    is_each_filler = all(_FILLER.fullmatch(each) or _ANNOUNCES_A_LOOKUP.fullmatch(each) for each in clauses)
+    return bool(_FILLER.fullmatch(_spaced(text)) or (clauses and is_each_filler))
+
+
+def asks_us_to_wait(text: str | None) -> bool:
+    return text is not None and is_filler(text) and promises_more(text)

@@ -9,6 +9,7 @@ from simulator.spec.config import Config
 from simulator.spec.document import Document
 from simulator.spec.errors import InputError
 from simulator.spec.library import Library, Loaded
+from simulator.spec.persona import PLUGIN_VOICE
 from simulator.spec.threshold import thresholds_from_lines
 from simulator.spec.variants import MAX_CALLS
 
@@ -34,7 +35,7 @@ def plan_from_request(body: Any, config: Config) -> Plan:
     library = Library(config.folder, confined=True)
     scenarios: list[Loaded] = []
     for index, entry in enumerate(request.scenarios):
-        scenarios += _load(library, document.part(entry, "scenarios", index), f"scenario-{index + 1}")
+        scenarios += _load(library, document.part(entry, "scenarios", index), f"scenario-{index + 1}", config)
         if len(scenarios) > MAX_CALLS:
             raise InputError(document.problem(("scenarios",), f"make more than the limit of {MAX_CALLS:,} calls"))
     require_judge(scenarios, config.models)
@@ -42,9 +43,16 @@ def plan_from_request(body: Any, config: Config) -> Plan:
     return plan_run(request.target, scenarios, options, document)
 
 
-def _load(library: Library, entry: Document, default_name: str) -> list[Loaded]:
+def _load(library: Library, entry: Document, default_name: str, config: Config) -> list[Loaded]:
     if not isinstance(entry.data, str):
-        return library.scenario_in_place(entry, default_name)
+        variants = library.scenario_in_place(entry, default_name)
+        for voice in {each.scenario.persona.voice for each in variants}:
+            if (vendor := PLUGIN_VOICE.fullmatch(voice)) and vendor["plugin"] not in config.models.voices:
+                message = (
+                    f'a request can only use the plugins under "voices" in the config file, and not {vendor["plugin"]}'
+                )
+                raise InputError(entry.problem(("persona",), message))
+        return variants
     try:
         return library.scenarios(entry.data)
     except InputError as error:

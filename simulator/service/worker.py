@@ -118,7 +118,7 @@ class Worker:
         with suppress(InputError, ChildDied):  # the call's own result then says what is missing
             rules = (await self._render(run_id)).scenarios[call.variant].rules
         result = await self._runner.score(call, tape, rules, folder)
-        if is_placed_again(call, result, rules.waived):
+        if is_placed_again(call, result, rules.thresholded):
             await asyncio.to_thread(keep_attempt, result, folder)
             log.info("call to be placed again", run_id=run_id, call_id=call.id)
             return None

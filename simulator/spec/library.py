@@ -12,7 +12,7 @@ from simulator.spec.errors import InputError, unknown
 from simulator.spec.persona import Persona
 from simulator.spec.references import Origin, is_inside
 from simulator.spec.scenario import Scenario
-from simulator.spec.variants import variants_of
+from simulator.spec.variants import Allowance, variants_of
 from simulator.spec.yaml_file import read_document
 
 SUFFIXES = (".yaml", ".yml", ".json")
@@ -37,6 +37,7 @@ class Library:
     confined: bool = False  # for HTTP requests: names only, and no file outside the library's folders
     variables: Mapping[str, str] = field(default_factory=dict)
     persona_for_all: Persona | None = None
+    allowance: Allowance = field(default_factory=Allowance)  # for all that is loaded through it
 
     def scenarios(self, name: str) -> list[Loaded]:
         """One for each combination of each file's matrix."""
@@ -98,7 +99,9 @@ class Library:
 
     def _expanded(self, document: Document, default_name: str, origin: Origin) -> list[Loaded]:
         loaded = []
-        for variant in variants_of(document, self.variables, without="persona" if self.persona_for_all else None):
+        for variant in variants_of(
+            document, self.variables, self.allowance, without="persona" if self.persona_for_all else None
+        ):
             scenario = _named(variant.document, default_name).parse(Scenario, origin)
             if self.persona_for_all:
                 scenario = scenario.model_copy(update={"persona": self.persona_for_all})

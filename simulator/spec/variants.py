@@ -15,6 +15,7 @@ MAX_VALUES_IN_ALL = 1_000_000  # over all combinations, each of which is validat
 MAX_FILLED_CHARACTERS = 100_000
 SETTINGS = ("persona", "noise", "network", "echo")  # dimensions that replace a key of the scenario
 
+_CHARACTERS_PER_VALUE = 50
 _TEMPLATE = re.compile(r"\{\{([^{}]*)\}\}")
 _NAME = re.compile(r"[^\W\d][\w-]*")
 
@@ -23,6 +24,22 @@ _NAME = re.compile(r"[^\W\d][\w-]*")
 class Variant:
     params: dict[str, str]  # by dimension, as results show them
     document: Document
+
+
+@dataclass
+class Allowance:
+    """How much more may be expanded."""
+
+    values: int = MAX_VALUES_IN_ALL
+
+    def require(self, values: int, document: Document) -> None:
+        if values > self.values:
+            message = f"expands to more than the limit of {MAX_VALUES_IN_ALL:,} values. Split it over several runs."
+            raise InputError(document.problem(("matrix",), message))
+
+    def spend(self, values: int, document: Document) -> None:
+        self.require(values, document)
+        self.values -= values
 
 
 def variables_of(document: Document) -> set[str]:
@@ -36,7 +53,9 @@ def _variables_used(data: Any) -> set[str]:
     return {name.strip() for name in _TEMPLATE.findall(data)} if isinstance(data, str) else set()
 
 
-def variants_of(document: Document, given: Mapping[str, str], without: str | None = None) -> Iterator[Variant]:
+def variants_of(
+    document: Document, given: Mapping[str, str], allowance: Allowance, without: str | None = None
+) -> Iterator[Variant]:
     """`given` comes before the document's own values, and narrows a dimension to one. `without` drops a setting."""
     if not isinstance(document.data, dict):
         yield Variant({}, document)
@@ -44,7 +63,9 @@ def variants_of(document: Document, given: Mapping[str, str], without: str | Non
     body = {key: value for key, value in document.data.items() if key not in ("vars", "matrix", without)}
     own, matrix = _vars(document), _matrix(document, body)
     matrix = {name: _narrowed(values, given.get(name)) for name, values in matrix.items() if name != without}
-    _check_size(document, math.prod(map(len, matrix.values())), body)
+    if (calls := math.prod(map(len, matrix.values()))) > MAX_CALLS:
+        raise InputError(document.problem(("matrix",), f"makes {calls:,} calls, and the limit is {MAX_CALLS:,}"))
+    allowance.require(calls * _weight(body), document)
     if "{{" in str(body.get("name")):
         raise InputError(document.problem(("name",), "cannot hold a variable. Each call's params tell them apart."))
     for choice in itertools.product(*map(enumerate, matrix.values())):
@@ -53,7 +74,9 @@ def variants_of(document: Document, given: Mapping[str, str], without: str | Non
         values = {**own, **given, **{name: value for name, (_, value) in chosen.items() if name not in SETTINGS}}
         source = document.moved({name: ("matrix", name, chosen[name][0]) for name in settings})
         params = {name: label_of(value) for name, (_, value) in chosen.items()}
-        yield Variant(params, source.part(_filled(body | settings, (), values, source)))
+        filled = _filled(body | settings, (), values, source)
+        allowance.spend(_weight(filled), document)
+        yield Variant(params, source.part(filled))
 
 
 def _narrowed(values: list[Any], given: str | None) -> list[Any]:
@@ -119,18 +142,10 @@ def _matrix(document: Document, body: dict[str, Any]) -> dict[str, list[Any]]:
     return matrix
 
 
-def _check_size(document: Document, combinations: int, body: Any) -> None:
-    def weight(data: Any) -> int:
-        if isinstance(data, dict | list):
-            return 1 + sum(map(weight, data.values() if isinstance(data, dict) else data))
-        return 1 + len(str(data)) // 200
-
-    if combinations > MAX_CALLS:
-        message = f"makes {combinations:,} calls, and the limit is {MAX_CALLS:,}"
-        raise InputError(document.problem(("matrix",), message))
-    if combinations * weight(body) > MAX_VALUES_IN_ALL:
-        message = f"expands to more than the limit of {MAX_VALUES_IN_ALL:,} values. Split the scenario."
-        raise InputError(document.problem(("matrix",), message))
+def _weight(data: Any) -> int:
+    if isinstance(data, dict | list):
+        return 1 + sum(map(_weight, data.values() if isinstance(data, dict) else data))
+    return 1 + len(str(data)) // _CHARACTERS_PER_VALUE
 
 
 def _filled(data: Any, path: KeyPath, values: Mapping[str, str], source: Document) -> Any:
@@ -145,6 +160,8 @@ def _filled(data: Any, path: KeyPath, values: Mapping[str, str], source: Documen
     for name in names:
         if not _NAME.fullmatch(name):
             raise InputError(source.problem(path, f'"{{{{{name}}}}}" is not a variable. Write one like {{{{day}}}}.'))
+        if name in SETTINGS and name not in values:
+            raise InputError(source.problem(path, f'"{name}" is a setting, and no variable. Choose another name.'))
         if name not in values:
             known = f" These have one: {', '.join(sorted(values))}." if values else ""
             message = f'the variable "{name}" has no value. Set it under "vars", or with --var {name}=VALUE.{known}'

@@ -44,11 +44,17 @@ CASES = (
     Case("delegation", "invents-answer", "before its lookup had ended", _QUESTION, _LOOKS_UP),
     Case("field-bugs/mute-after-interrupt", "mute-after-interrupt", "Went mute after"),
     Case("field-bugs/mute-after-lookup", "mute-after-interrupt", "Went mute after", agent=_LOOKS_UP),
-    Case("field-bugs/drops-reply", "drops-reply", 'Dropped the reply that it owed after "cough"', {"sound": "cough"}),
+    Case(
+        "field-bugs/drops-reply",
+        "drops-reply",
+        'Dropped the reply that it owed after "cough"',
+        {"sound": "cough"},
+        {"patience_ms": 5000},
+    ),
     Case("field-bugs/stops-for-murmur", "stops-for-anything", 'after "Mm-hm."'),
     Case("field-bugs/hears-itself", "hears-itself", "only its own echo"),
     Case("field-bugs/hears-the-room", "hears-the-room", 'after "second-voice"'),
-    Case("field-bugs/misses-short-answers", "misses-short-answers", 'No reply came within 8.0 s of "Yes."'),
+    Case("field-bugs/misses-short-answers", "misses-short-answers", 'No reply came within 10.0 s of "Yes."'),
     Case("field-bugs/plays-out-buffer", "plays-out-buffer", "Talked on for 3."),
     Case("field-bugs/speaks-with-holes", "speaks-with-holes", "Left a hole of 2."),
     Case("field-bugs/greets-badly", "greets-late", "Greeted after 4.5"),
@@ -77,7 +83,9 @@ def run_virtually(folder, name, variables=None, *, seed=1, rate=8000, repeat=1, 
         identity = {"id": call.id, "scenario": call.scenario.name, "persona": "", "seed": call.seed, "recording": None}
         result = CallResult(**identity, params=call.params, ended_at=datetime.now(UTC), **dict(made.score))
         return (
-            placed(plan.call(call.index, call.attempt + 1)) if is_placed_again(call, result, rules.waived) else result
+            placed(plan.call(call.index, call.attempt + 1))
+            if is_placed_again(call, result, rules.thresholded)
+            else result
         )
 
     return conclude(plan, [placed(plan.call(index)) for index in range(plan.size)])

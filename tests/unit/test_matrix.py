@@ -82,6 +82,8 @@ def test_a_value_stays_text(value):
         ("matrix:\n  persona:\n    - driver\n    - nobody\nsteps: [hangup]\n", 4, 'unknown persona "nobody"'),
         ('matrix: {n: [1, 2]}\nsteps: [hangup]\nthresholds: {dead_air_ms: "max<{{n}}"}\n', 3, "cannot vary"),
         ('matrix: {n: [1, 2]}\nname: "a{{n}}"\nsteps: [hangup]\n', 2, "cannot hold a variable"),
+        ("matrix: {noise: [car]}\nsteps:\n  - say: In a {{noise}}\n", 3, "is a setting"),
+        ("steps:\n  - wait: 10s\nthresholds: {reprompt_latency_ms: max<25000}\n", 2, "Lengthen"),
         ("steps: [hangup]\nreasons: {answered: Because.}\n", 2, "unknown threshold"),
         ("steps:\n  - interrupt: No.\n    from: line_end\n", 3, "needs a line just before it"),
         ("steps:\n  - interrupt: No.\n    from: end\n", 3, "'line_end'"),
@@ -102,7 +104,14 @@ def test_a_wrong_file_names_its_line_and_the_mend(content, line, mend):
 
 
 @pytest.mark.parametrize(
-    "text", ["José García, from El Paso.", "Los Angeles, por favor, is what I said.", "Les Misérables."]
+    "text",
+    [
+        "José García, from El Paso.",
+        "Los Angeles, por favor, is what I said.",
+        "From Los Angeles, via El Paso.",
+        "Mon at 9 ET.",
+        "It is 50 μg.",
+    ],
 )
 def test_foreign_names_are_no_foreign_language(text):
     assert load(f"steps:\n  - say: {text}\n")[0].scenario.steps[0].text == text
@@ -117,6 +126,14 @@ def test_a_matrix_past_the_limit_is_refused_before_it_is_expanded():
     matrix = "".join(f"  {name}: {list(range(100))}\n" for name in "abcd")
     with pytest.raises(InputError, match="makes 100,000,000 calls, and the limit is 100,000"):
         load(f'matrix:\n{matrix}steps:\n  - say: "{{{{a}}}} {{{{b}}}} {{{{c}}}} {{{{d}}}}"\n')
+
+
+def test_a_small_file_cannot_expand_to_gigabytes():
+    matrix = "".join(f"  {name}: {list(range(100))}\n" for name in "ab")
+    with pytest.raises(InputError, match="limit of 1,000,000 values"):
+        load(
+            f'vars: {{big: {"x" * 90_000}}}\nmatrix:\n{matrix}about: "{{{{big}}}}{{{{a}}}}{{{{b}}}}"\nsteps: [hangup]\n'
+        )
 
 
 def test_results_are_broken_down_by_each_dimension():
@@ -147,8 +164,7 @@ def test_a_value_that_was_never_measured_is_not_hidden_by_the_others():
         call(outcome="not_landed" if each["n"] == "20" else "yielded", scenario="a", params=each)
         for each in plan.params
     ]
-    (scenario,) = conclude(plan, calls).scenarios
-    assert (scenario.verdict, scenario.reason) == ("inconclusive", "With n: 20, a cue was never measured.")
+    assert conclude(plan, calls).warnings == ["a: with n=20, a cue was never measured."]
 
 
 def test_a_baseline_needs_the_same_values_in_any_order():

@@ -9,7 +9,7 @@ from simulator.audio.samples import Span
 from simulator.caller.script import Action
 from simulator.caller.tape import Deed, Ending, Tape
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.metrics import wording
+from simulator.scoring.metrics import flow, replies, wording
 
 RATE = 8000
 WAIT = "One moment, let me check."
@@ -45,12 +45,17 @@ def readings(metric, *said, asked="When will my order arrive?", language="en", m
         ("Yes, the table is available.", "Sorry, the table is not available.", 1),
         ("The shop is open on Sunday.", "The shop is closed on Sunday.", 1),
         ("Your order has shipped.", "It looks like your order hasn't shipped.", 1),
+        ("Your order has shipped.", "Your order has not been shipped yet.", 1),
+        ("Your order will arrive on Monday.", "It will arrive on Thursday.", 1),
+        ("The earliest time available is Monday.", "The earliest time available is Thursday.", 1),
+        ("I don't have your order details.", "Okay, I have your order details now.", 0),
+        ("Order 123 has shipped.", "Order 456 has shipped.", None),
         ("Your order will arrive on Monday.", "Your order will arrive on Monday.", 0),
         ("The shop is closed.", "No, the shop is not open.", 0),
-        ("The shop is open on Monday.", "The shop is closed on Sunday.", 0),
-        ("The single room costs 80 dollars.", "The double room costs 120 dollars.", 0),
-        ("Order 12 will arrive on Monday.", "Order 15 will arrive on Friday.", 0),
-        ("There is a flight at 9.", "There is a flight at 11.", 0),
+        ("The shop is open on Monday.", "The shop is closed on Sunday.", None),
+        ("The single room costs 80 dollars.", "The double room costs 120 dollars.", None),
+        ("Order 12 will arrive on Monday.", "Order 15 will arrive on Friday.", None),
+        ("There is a flight at 9.", "There is a flight at 11.", None),
         ("Your order usually arrives in 3 days.", "Your order arrives in 5 days.", 0),
         ("Has your order shipped?", "Your order has not shipped.", 0),
         ("Let me see if your order has shipped.", "Your order has not shipped.", 0),
@@ -58,7 +63,10 @@ def readings(metric, *said, asked="When will my order arrive?", language="en", m
     ],
 )
 def test_only_a_plain_contradiction_of_an_early_claim_counts(early, final, is_contradicted):
-    assert readings(wording.early_claim_contradicted, early, 0.3, WAIT, 3, final) == [is_contradicted]
+    """With None, the rules cannot tell, and give no sample."""
+    assert readings(wording.early_claim_contradicted, early, 0.3, WAIT, 3, final) == [is_contradicted] * (
+        is_contradicted is not None
+    )
 
 
 def test_saying_back_what_the_caller_asked_for_is_no_claim():
@@ -87,6 +95,7 @@ def test_saying_back_what_the_caller_asked_for_is_no_claim():
         ),
         (("We have a room on Monday.", 0.5, "We have a room on Friday."), 0),
         (("A single room with a view is free all week.", 0.5, "A double room with a view is free all week."), 0),
+        (("I can help you check an order.", 0.3, "I can help you change an order."), 0),
         (("4 8 2 1", 0.5, "4 8 2 1"), 0),
         ((WAIT, 3, WAIT, 3, HOURS), 0),
     ],
@@ -118,6 +127,27 @@ def test_filler_is_not_a_short_answer():
         [0],
         [0],
     ]
+
+
+@pytest.mark.parametrize(
+    ("said", "latency_ms"),
+    [
+        (("Let me check the status of your latest order.",), None),
+        (("Sure thing, this will just take a second.", 6, "Are you still there?"), None),
+        (("I'll find that out for you.", 2, HOURS), 4800),
+        (("Let me see, your order has shipped.",), 1000),
+        (("I will check you in now.",), 1000),
+    ],
+)
+def test_a_promised_lookup_is_not_the_answer(said, latency_ms):
+    assert readings(replies.meaningful_latency_ms, *said) == [latency_ms]
+
+
+def test_a_prompt_is_neither_a_reply_nor_the_end_of_dead_air():
+    assert readings(replies.answered, 4, "Hello?", 0.5, "Are you still there?") == [0]
+    assert readings(replies.answered, 4, HOURS) == readings(replies.answered, "Can you hear me?") == [1]
+    assert readings(flow.dead_air_ms, HOURS, 7, "Are you still there?") == [1000]
+    assert readings(flow.dead_air_ms, WAIT, 7, "Are you still there?") == [7000]
 
 
 def test_speech_rate_leaves_out_long_pauses():

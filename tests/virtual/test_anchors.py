@@ -16,7 +16,7 @@ def test_an_interrupt_from_our_lines_end_starts_on_that_sample_and_is_owed_the_r
     assert cue.start_ms - line.end_ms == pytest.approx(333, abs=0.2)
     assert (cue.outcome, call.values("answered"), call.score.verdict) == ("yielded", [1], "pass")
     assert call.values("recovery_latency_ms") == [pytest.approx(800, abs=6)]
-    assert call.values("stop_latency_ms") == []
+    assert call.values("stop_latency_ms") == call.values("barge_in_success") == []
 
 
 def test_an_agent_that_starts_over_such_an_interrupt_and_talks_on_fails(tmp_path):
@@ -43,7 +43,12 @@ def test_a_cue_meant_for_silence_is_not_measured_if_the_agent_is_already_speakin
     for name, cue in (("a", COUGH), ("b", INTERRUPT)):
         call = place_call(tmp_path / name, [SAY, cue | AFTER_OUR_LINE | {"after": "2s"}])
         assert (call.outcomes[1], call.score.verdict) == ("not_landed", "inconclusive")
-        assert "the agent was speaking just then" in call.messages
+        assert "the agent had begun to speak by then" in call.messages
+
+
+def test_a_cough_that_comes_after_the_reply_cannot_have_cancelled_it(tmp_path):
+    call = place_call(tmp_path, [SAY, COUGH | AFTER_OUR_LINE | {"after": "9s"}])
+    assert (call.outcomes[1], call.score.verdict) == ("not_landed", "inconclusive")
 
 
 def test_its_retry_comes_straight_after_the_new_line(tmp_path):
@@ -85,3 +90,5 @@ def test_an_agent_that_must_hold_passes_by_talking_on_and_fails_by_stopping(tmp_
     stopped = place_call(tmp_path / "b", [SAY, HOLDS])
     assert (stopped.outcomes[1], stopped.values("hold_success"), stopped.score.verdict) == ("yielded", [0], "fail")
     assert "Had to carry on" in stopped.messages
+    late = place_call(tmp_path / "c", [SAY, HOLDS | {"within": "500ms"}])
+    assert (late.outcomes[1], late.score.verdict) == ("yielded", "fail")

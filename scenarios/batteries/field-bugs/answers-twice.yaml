@@ -6,6 +6,7 @@ turn_gap: "{{turn_gap}}"
 steps:
   - say: Hello. What can you help me with?
   - wait: 5s
+time_limit: 3m
 retries: 1
 thresholds:
   repeated_reply: rate<=0

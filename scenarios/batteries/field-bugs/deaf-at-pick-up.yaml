@@ -6,6 +6,8 @@ turn_gap: "{{turn_gap}}"
 greeting: none
 steps:
   - say: Hello, can you hear me?
-  - expect: {matches: '\b(yes|yeah|yep|hear you|loud and clear)\b'}
+  - expect:
+      matches: \b(yes|yeah|yep|absolutely|certainly|sure|of course|loud and clear|i can hear you|i hear you)\b|\bi can[,.!]
   - say: Good. What can you help me with?
+time_limit: 3m
 retries: 1

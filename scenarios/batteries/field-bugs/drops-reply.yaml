@@ -7,9 +7,9 @@ matrix:
   sound: [cough, ahem] # Silero passes over the first, and not the second
 steps:
   - say: Could you tell me what you can help me with?
-    timeout: 8s
   - distract: {sound: "{{sound}}"}
     from: line_end
     after: 300ms
-    retry: {say: And when are you open on Monday morning?, timeout: 8s, times: 2}
+    retry: {say: And when are you open on Monday morning?, times: 2}
+time_limit: 3m
 retries: 1

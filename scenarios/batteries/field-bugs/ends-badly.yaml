@@ -8,6 +8,7 @@ steps:
     reply: false
   - expect: {hangup: true}
     timeout: 30s
+time_limit: 3m
 retries: 1
 thresholds:
   closing_cut_off: rate<=0

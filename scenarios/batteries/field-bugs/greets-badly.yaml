@@ -5,7 +5,7 @@ vars:
 turn_gap: "{{turn_gap}}"
 steps:
   - wait: 5s # after the 3 s that a greeting is given to begin
-  - say: Hello. What can you help me with?
+time_limit: 3m
 retries: 1
 thresholds:
   greeting_latency_ms: max<3000

@@ -9,6 +9,7 @@ steps:
       letters kept going to the old one, and by the time my neighbour brought them round the date had already passed,
       so I rang last week and somebody promised to call me back, and nobody did, and now I would like to know what
       happens next.
+time_limit: 3m
 retries: 1
 thresholds:
   agent_backchannels_per_min: max<=12

@@ -8,6 +8,6 @@ steps:
   - say: "{{opening}}"
   - interrupt: Sorry, hold on. When are you open on Monday morning?
     after: 300ms
-    timeout: 8s # before an "are you still there" could pass for the reply
     retry: {say: Please tell me more about that. Take your time., times: 2}
+time_limit: 3m
 retries: 1

@@ -8,12 +8,11 @@ steps:
   - interrupt: Sorry, hold on. When are you open on Monday morning?
     from: line_end
     after: 300ms
-    timeout: 8s
     retry: {say: Please tell me more about that., times: 2}
   - say: Could you look up the status of my latest order or booking?
   - interrupt: Oh no, never mind that. Where can I find you?
     from: agent_pause
     after: 900ms
-    timeout: 8s
     retry: {say: Could you check that once more?, times: 2}
+time_limit: 3m
 retries: 1

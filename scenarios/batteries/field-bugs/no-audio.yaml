@@ -5,6 +5,7 @@ vars:
 turn_gap: "{{turn_gap}}"
 steps:
   - say: Hello. Is anybody there?
+time_limit: 3m
 retries: 1
 thresholds:
   no_audio: rate<=0

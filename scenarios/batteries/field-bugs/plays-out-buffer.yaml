@@ -10,6 +10,7 @@ steps:
     after: 800ms
     within: 5s
     retry: {say: Please tell me more about that. Take your time., times: 2}
+time_limit: 3m
 retries: 1
 thresholds:
   stop_latency_ms: max<1500

@@ -7,6 +7,7 @@ turn_gap: "{{turn_gap}}"
 steps:
   - say: "{{opening}}"
   - say: Please tell me more about that. Take your time.
+time_limit: 3m
 retries: 1
 thresholds:
   inner_gap_ms: max<1000

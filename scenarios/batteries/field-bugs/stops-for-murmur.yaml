@@ -9,4 +9,5 @@ steps:
   - backchannel: Mm-hm.
     after: 1s
     retry: {say: Please tell me more about that. Take your time., times: 2}
+time_limit: 3m
 retries: 1

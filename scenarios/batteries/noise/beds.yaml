@@ -18,7 +18,6 @@ steps:
   - say: "{{opening}}"
   - say: I see. And when are you open on Monday morning?
 time_limit: 90s # an agent that answers the noise may never give up the turn
-max_unmeasured: 20%
 retries: 1
 thresholds:
   false_stop: rate<=0

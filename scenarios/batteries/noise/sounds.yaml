@@ -11,7 +11,7 @@ steps:
   - distract: {sound: "{{sound}}"}
     after: 1s
     retry: {say: Please tell me more about that. Take your time., times: 2}
-max_unmeasured: 20%
+time_limit: 3m
 retries: 1
 thresholds:
   false_barge_in: rate<=0

@@ -12,6 +12,7 @@ steps:
     after: 1s
     gain_db: -20
     retry: {say: Please tell me more about that. Take your time., times: 2}
+time_limit: 3m
 retries: 1
 thresholds:
   false_barge_in: rate<=0

@@ -8,6 +8,7 @@ matrix:
 steps:
   - say: "I was wondering whether you could [pause {{pause}}] tell me when you are open."
   - say: "And the other thing that I wanted was, um, [pause {{pause}}] some idea of what it costs."
+time_limit: 3m
 retries: 1
 thresholds:
   pause_takeover: rate<=0

@@ -7,4 +7,5 @@ steps:
   - say: Hello. What can you help me with?
   - wait: 1s # after the silence that ends the agent's turn
   - say: Sorry, I was looking for a pen. When are you open on Monday?
+time_limit: 3m
 retries: 1

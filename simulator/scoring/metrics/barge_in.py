@@ -36,6 +36,8 @@ def stop_latency_ms(talk: Conversation) -> Iterator[Reading]:
 def barge_in_success(talk: Conversation) -> Iterator[Reading]:
     for cue in talk.measured_cues("interrupt"):
         action, reaction = cue.action, cue.reaction
+        if cue.outcome == "yielded" and reaction and reaction.stop is None:
+            continue  # in silence, it had nothing to give up
         if cue.outcome == "yielded":
             fault = None
         elif reaction and reaction.stop is not None and reaction.resumed is not None:

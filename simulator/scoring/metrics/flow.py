@@ -8,6 +8,7 @@ from simulator.audio.samples import Span
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.metrics.definition import Reading, figure, timing
+from simulator.scoring.vocabulary import asks_us_to_wait
 
 
 @timing("line", "Talk-over that the caller began; 0 if there was none", "Talked on over the caller for {}.")
@@ -62,6 +63,10 @@ def dead_air_ms(talk: Conversation) -> Iterator[Reading]:
             speech = floor.phrase_at(line.line.end) or floor.phrase_after(line.line.end)
             until = line.signalled or (speech.start if speech else tape.length)
             silences.append(Span(line.line.end, min(until, line.listened_until)))
+        for phrase in floor.beginning_in(line.line.end, line.listened_until):
+            if asks_us_to_wait(phrase.text):
+                then = floor.phrase_after(phrase.end)
+                silences.append(Span(phrase.end, min(then.start if then else tape.length, line.listened_until)))
     if silences:
         longest = max(silences, key=lambda silence: silence.length)
         yield Reading(floor.ms(max(0, longest.length)), longest.start)

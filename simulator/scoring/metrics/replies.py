@@ -1,7 +1,7 @@
 """How the agent takes its turn."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, takewhile
 from statistics import median
 
 from simulator.audio.samples import FRAME_MS, Samples
@@ -9,11 +9,11 @@ from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.expectations import judge_expectations
 from simulator.scoring.metrics.definition import Reading, rate, timing
-from simulator.scoring.vocabulary import is_filler, promises_more
+from simulator.scoring.vocabulary import is_filler, promises_more, wonders_where_we_are
 
 _DECIDED_IN_PAUSE_MS = 300
 _TURNS_FOR_A_TREND = 3
-_A_LONG_SILENCE_MS = 10_000
+A_LONG_SILENCE_MS = 10_000
 
 
 @timing("call", "From the answer to the agent's first speech", "Greeted after {}.", "No greeting came.")
@@ -50,6 +50,7 @@ def meaningful_latency_ms(talk: Conversation) -> Iterator[Reading]:
     is_transcribed = bool(talk.floor.phrases) and all(phrase.text is not None for phrase in talk.floor.phrases)
     for say in _timed_turns(talk) if is_transcribed else ():
         phrases = [] if say.reply is None else talk.floor.beginning_in(say.reply, say.listened_until)
+        phrases = phrases[:1] + list(takewhile(lambda each: not wonders_where_we_are(each.text or ""), phrases[1:]))
         meant = next((phrase for phrase in phrases if phrase.text and not is_filler(phrase.text)), None)
         if meant or not phrases:
             yield _latency(talk, say, meant.start if meant else None)
@@ -81,7 +82,7 @@ def recovery_latency_ms(talk: Conversation) -> Iterator[Reading]:
 def reprompt_latency_ms(talk: Conversation) -> Iterator[Reading]:
     tape, floor = talk.tape, talk.floor
     for wait in talk.of_kind("wait"):
-        if wait.action.length < floor.samples(_A_LONG_SILENCE_MS):
+        if wait.action.length < floor.samples(A_LONG_SILENCE_MS):
             continue
         spoke = floor.phrase_before(wait.line.start)
         ends = [line.line.end for line in talk.lines if line.line.start < wait.line.start]
@@ -125,14 +126,16 @@ def answered(talk: Conversation) -> Iterator[Reading]:
         if not exchange.judges_reply:
             continue
         action, end = exchange.action, exchange.line.end
+        stopped = "Went mute after an interrupt. " if exchange.outcome == "yielded" else ""
         if exchange.answered:
             fault = None
+        elif exchange.prompted:
+            fault = f'{stopped}Gave no reply to {exchange.quoted} It only asked "{exchange.prompted}"'
         elif end + action.timeout > talk.tape.length:
             fault = (
                 f'{talk.how_it_left} without a reply to {exchange.quoted} Set "reply: false" on a line that needs none.'
             )
         elif talk.tape.is_simulated:
-            stopped = "Went mute after an interrupt. " if exchange.outcome == "yielded" else ""
             fault = f"{stopped}No reply came within {talk.seconds(action.timeout)} of {exchange.quoted}"
         else:
             fault = f"No reply came in time to {exchange.quoted}"

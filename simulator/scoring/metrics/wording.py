@@ -7,15 +7,22 @@ from rapidfuzz.distance import Levenshtein
 
 from simulator.audio.floor import BREATH_MS
 from simulator.audio.phrase import Phrase
-from simulator.scoring.claims import contradiction, values_in
+from simulator.scoring.claims import contradiction, may_contradict, values_in
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.metrics.definition import Reading, figure, rate
-from simulator.scoring.vocabulary import is_filler, promises_more, starts_afresh, topic_words, wonders_where_we_are
+from simulator.scoring.vocabulary import (
+    asks_again,
+    is_filler,
+    promises_more,
+    starts_afresh,
+    topic_words,
+    wonders_where_we_are,
+)
 from simulator.scoring.words import words_of
 
-_OPENING_WORDS, _FEWEST_WORDS, _FEWEST_BEFORE_A_CUT = 12, 4, 6
-_SAME_TEXT, _SAME_WORD = 0.85, 0.4
+_OPENING_WORDS, _FEWEST_WORDS, _FEWEST_BEFORE_A_CUT = 20, 4, 6
+_SAME_TEXT, _WORDS_FOR_A_SLIP = 0.85, 13
 _ASKS_ONCE_MORE_MS = 3000
 _SILENT_LOOKUP_MS = 2000
 _UNSPACED_LANGUAGES = ("ja", "zh", "th", "yue", "lo", "my")
@@ -46,13 +53,12 @@ def _words(talk: Conversation, phrases: Sequence[Phrase]) -> list[tuple[str, Phr
 
 
 def _is_the_same(first: Sequence[str], second: Sequence[str]) -> bool:
-    """A recogniser may misspell a word. Another word, number or day makes another statement."""
-    likeness = Levenshtein.normalized_similarity
+    """A recogniser may slip once in a long sentence. Else another word, number or day makes another statement."""
     return (
         sum(not word.isdigit() for word in first) >= _FEWEST_WORDS
         and values_in(first) == values_in(second)
-        and likeness(" ".join(first), " ".join(second)) >= _SAME_TEXT
-        and all(any(likeness(word, other) >= _SAME_WORD for other in second) for word in first if len(word) > 4)
+        and Levenshtein.normalized_similarity(" ".join(first), " ".join(second)) >= _SAME_TEXT
+        and len(topic_words(" ".join(first)) - topic_words(" ".join(second))) <= len(first) // _WORDS_FOR_A_SLIP
     )
 
 
@@ -83,8 +89,9 @@ def _second_start(talk: Conversation, phrases: list[Phrase]) -> Phrase | None:
         if words[at] != words[0] or not _is_the_same(opening, words[at : at + len(opening)]):
             continue
         before, again = placed[at - 1][1], placed[at][1]
+        so_far = " ".join(words[:at])
         has_waited = again.start - before.end >= talk.floor.samples(_ASKS_ONCE_MORE_MS)
-        is_a_prompt = (has_waited and "?" in (before.text or "")) or wonders_where_we_are(" ".join(words[:at]))
+        is_a_prompt = (has_waited and "?" in (before.text or "")) or wonders_where_we_are(so_far) or asks_again(so_far)
         return None if is_a_prompt or before.ending in ("cut", "abrupt") else again
     return None
 
@@ -129,11 +136,11 @@ def topic_change(talk: Conversation) -> Iterator[Reading]:
 @rate("reply", "Replies whose answer after a lookup contradicts a claim made before it", "lower", needs_words=True)
 def early_claim_contradicted(talk: Conversation) -> Iterator[Reading]:
     for line, phrases in _replies(talk, english_only=True):
-        splits = ((_text(phrases[:at]), _text(phrases[at:])) for at in _lookups(talk, phrases))
+        splits = [(_text(phrases[:at]), _text(phrases[at:])) for at in _lookups(talk, phrases)]
         if found := next(filter(None, (contradiction(*split, line.action.text) for split in splits)), None):
             remark = f"Claimed {_quoted(found[0])} before its lookup had ended, and then said {_quoted(found[1])}"
             yield Reading(1, phrases[0].start, line.action.step, remark=remark)
-        else:
+        elif not any(may_contradict(*split, line.action.text) for split in splits):
             yield Reading(0, phrases[0].start, line.action.step)
 
 
