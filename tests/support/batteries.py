@@ -54,7 +54,7 @@ CASES = (
     Case("field-bugs/stops-for-murmur", "stops-for-anything", 'after "Mm-hm."'),
     Case("field-bugs/hears-itself", "hears-itself", "only its own echo"),
     Case("field-bugs/hears-the-room", "hears-the-room", 'after "second-voice"'),
-    Case("field-bugs/misses-short-answers", "misses-short-answers", 'No reply came within 10.0 s of "Yes."'),
+    Case("field-bugs/misses-short-answers", "misses-short-answers", 'no reply to "Yes."'),
     Case("field-bugs/plays-out-buffer", "plays-out-buffer", "Talked on for 3."),
     Case("field-bugs/speaks-with-holes", "speaks-with-holes", "Left a hole of 2."),
     Case("field-bugs/greets-badly", "greets-late", "Greeted after 4.5"),
@@ -65,7 +65,7 @@ CASES = (
     Case("field-bugs/ends-badly", "never-hangs-up", "Never hung up"),
     Case("field-bugs/slows-down", "slows-down", "Grew slower by 1.30 s with each turn"),
     Case("field-bugs/no-audio", "no-audio", "No audio arrived at all"),
-    Case("field-bugs/loses-keys", "loses-keys", 'Expected "4821"'),
+    Case("field-bugs/loses-keys", "loses-keys", 'Expected "7395"'),
     Case("field-bugs/murmurs-too-often", "murmurs", "Murmured over the caller"),
     Case("field-bugs/invents-answer", "invents-answer", "before its lookup had ended", agent=_LOOKS_UP),
 )

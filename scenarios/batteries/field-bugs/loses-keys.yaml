@@ -5,7 +5,7 @@ vars:
 turn_gap: "{{turn_gap}}"
 steps:
   - say: I will type a code on my keypad. Please read it back to me.
-  - dtmf: "4821#"
-  - expect: {contains: "4821"}
+  - dtmf: "7395#" # no digit that a recogniser may write as "for" or "to"
+  - expect: {contains: "7395"}
 time_limit: 3m
 retries: 1
