@@ -52,10 +52,10 @@ class RunProgress(Progress, RunObserver):
         del self._live_calls[result.id]
         self.advance(self._bar, int(is_final))
         done = f"[{self.tasks[0].completed:.0f}/{self.tasks[0].total:.0f}] "
-        about = plain(
-            f" {describe_call(result)}, {result.duration_ms / 1000:.1f} s{'' if is_final else ', to be placed again'}"
-        )
-        self.console.print(Text.assemble(done, verdict_label(result.verdict), about))
+        misses = f", with {result.misses} finding{'s' * (result.misses > 1)}" if result.misses else ""
+        again = "" if is_final else ", to be placed again"
+        about = plain(f" {describe_call(result)}, {result.duration_ms / 1000:.1f} s{misses}{again}")
+        self.console.print(Text.assemble(done, verdict_label(result.verdict), about), soft_wrap=True)
 
     def get_renderable(self) -> RenderableType:
         live = list(self._live_calls.values())

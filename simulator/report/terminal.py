@@ -92,23 +92,25 @@ def _metric_tables(result: RunResult) -> Iterator[RenderableType]:
     yield from (each for each in (rates,) if each.rows)
 
 
-def _breakdowns(result: RunResult) -> Iterator[Table]:
+def _breakdowns(result: RunResult) -> Iterator[RenderableType]:
     """For each value of each dimension, the figures that the scenario has thresholds on."""
     for scenario in result.scenarios:
         dimensions = {name: slices for name, slices in scenario.breakdown.items() if len(slices) > 1}
-        wanted = [*scenario.terms.thresholds, *_USUAL_FIGURES]
-        metrics = [name for name in dict.fromkeys(wanted) if name in scenario.metrics][:_MAX_FIGURES]
+        wanted = scenario.terms.thresholds or _USUAL_FIGURES
+        metrics = [name for name in wanted if name in scenario.metrics][:_MAX_FIGURES]
         if not dimensions or not scenario.metrics:
             continue
-        made = table(printable(scenario.name), "passed", *(name.replace("_", " ") for name in metrics))
+        made = table(printable(scenario.name), "clean", *(name.replace("_", " ") for name in metrics))
         for name, slices in dimensions.items():
             for value, part in slices.items():
-                passed = f"{part.calls.get('pass', 0)}/{sum(part.calls.values())}"
+                calls = sum(part.calls.values())
+                clean = Text(f"{part.clean}/{calls}", "red" if part.clean < calls else "")
                 cells = (_figure(part.metrics.get(metric)) for metric in metrics)
-                made.add_row(plain(f"{name}: {value}"), Text(passed, "red" if part.calls.get("fail") else ""), *cells)
+                made.add_row(plain(f"{name}: {value}"), clean, *cells)
             made.add_section()
-        made.caption, made.caption_justify = "Figures are medians, and rates.", "left"
         yield made
+    if any(len(slices) > 1 for each in result.scenarios if each.metrics for slices in each.breakdown.values()):
+        yield Text("A clean call passed with no finding against the agent. Times are medians.", "dim")
 
 
 def _figure(summary: Distribution | Rate | None) -> str:
@@ -154,7 +156,9 @@ def _verdict_tables(result: RunResult) -> Iterator[Table]:
 
 def _findings(calls: Sequence[CallResult]) -> Iterator[RenderableType]:
     """The worst call of each scenario first, so that one with many calls does not crowd out the rest."""
-    troubled = sorted((call for call in calls if call.findings), key=lambda call: call.verdict != "fail")
+    troubled = sorted(
+        (call for call in calls if call.findings), key=lambda call: (call.verdict != "fail", not call.misses)
+    )
     firsts = {call.scenario: call.id for call in reversed(troubled)}
     troubled.sort(key=lambda call: call.id != firsts[call.scenario])
     shown = max(_MAX_CALLS_SHOWN, len(firsts))

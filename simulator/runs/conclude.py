@@ -95,7 +95,8 @@ def _breakdown(terms: Terms, calls: Sequence[CallResult]) -> dict[str, dict[str,
     found: dict[str, dict[str, Slice]] = {name: {} for name in terms.matrix}
     for name, value, own in _slices(terms, calls):
         metrics = summarise(values_by_metric(sample for call in own for sample in call.samples))
-        found[name][value] = Slice(calls=Counter(call.verdict for call in own), metrics=metrics)
+        clean = sum(call.verdict == "pass" and not call.misses for call in own)
+        found[name][value] = Slice(calls=Counter(call.verdict for call in own), clean=clean, metrics=metrics)
     return found
 
 

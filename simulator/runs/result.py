@@ -42,6 +42,10 @@ class CallResult(Score, _CallIdentity):
     deliveries: dict[str, Delivery] = {}
     backend_scores: dict[str, float] = {}
 
+    @property
+    def misses(self) -> int:
+        return sum(finding.blame == "agent" for finding in self.findings)
+
 
 class ThresholdResult(BaseModel):
     scenario: str | None  # None for a threshold of the whole run
@@ -85,6 +89,7 @@ class Slice(BaseModel):
     """The calls that share one value of one dimension."""
 
     calls: dict[Verdict, int]
+    clean: int  # calls that pass with no finding against the agent, not even one that a threshold allows
     metrics: Summaries
 
 

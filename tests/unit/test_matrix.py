@@ -1,12 +1,15 @@
 """Variables, matrices, and the results that they break down."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
+from rich.console import Console
 
 from simulator.api.options import load_scenarios
 from simulator.report.junit import junit_xml
+from simulator.report.terminal import print_result
 from simulator.runs.conclude import conclude
 from simulator.runs.plan import Plan, RunOptions, plan_run
 from simulator.spec.document import Document
@@ -155,6 +158,9 @@ def test_results_are_broken_down_by_each_dimension():
     }
     assert [part.metrics["stop_latency_ms"].avg for part in breakdown["noise"].values()] == [300, 900]
     assert [part.metrics["stop_latency_ms"].avg for part in breakdown["persona"].values()] == [600, 600]
+    assert [part.clean for part in breakdown["moment"].values()] == [4, 0]
+    print_result(console := Console(record=True, width=100), result, Path())
+    assert re.search(r"noise: none +2/4 +300", console.export_text())
     assert b"[persona=fast; noise=none; moment=2s]" in junit_xml(result)
 
 
