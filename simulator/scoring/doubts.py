@@ -10,6 +10,7 @@ from simulator.audio.phrase import LIKELY_A_STOP, SURELY_A_STOP, Phrase
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.spec.errors import InputError
+from simulator.spec.steps import TURN_GAP_MS
 from simulator.speech.recognition import chance_of_a_full_stop
 
 _WHOLE_SENTENCE = 0.9
@@ -46,7 +47,9 @@ def _with_words(talk: Conversation, cue: Exchange, phrase: Phrase) -> Phrase:
     full_stop = chance_of_a_full_stop(talk.agent_audio[start : phrase.end], talk.tape.rate, talk.tape.language)
     ratio = next(ratio for below, ratio in _ODDS_OF_A_STOP if full_stop < below)
     following = talk.floor.phrase_after(phrase.end)
-    if following and following.start - phrase.end < cue.action.turn_gap:
+    # A longer turn_gap is for lookups, which follow a whole sentence. The reply to an interrupt is no pause's end.
+    usual_gap = talk.floor.samples(TURN_GAP_MS) if cue.action.takes_turn else cue.action.turn_gap
+    if following and following.start - phrase.end < min(cue.action.turn_gap, usual_gap):
         ratio = min(ratio, 1)  # agents pause in mid-sentence too
     by_sound = phrase.stop_chance or 0
     chance = by_sound * ratio / (by_sound * ratio + 1 - by_sound)

@@ -81,7 +81,9 @@ def run_virtually(folder, name, variables=None, *, seed=1, rate=8000, repeat=1, 
         rules, behaviour = plan.rules(call.scenario), behaviour_of(rate, **vars(settings.for_call(call.index + 1)))
         (made,) = place_calls(folder / call.id, [(call.scenario, behaviour)], rate=rate, seed=call.seed, rules=rules)
         identity = {"id": call.id, "scenario": call.scenario.name, "persona": "", "seed": call.seed, "recording": None}
-        result = CallResult(**identity, params=call.params, ended_at=datetime.now(UTC), **dict(made.score))
+        result = CallResult(
+            **identity, params=call.params, attempt=call.attempt, ended_at=datetime.now(UTC), **dict(made.score)
+        )
         return (
             placed(plan.call(call.index, call.attempt + 1))
             if is_placed_again(call, result, rules.thresholded)
