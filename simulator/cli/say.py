@@ -34,7 +34,9 @@ def write_line(
     try:
         scenario = document.parse(Scenario, Folder(Path.cwd())).model_copy(update={"persona": persona})
     except InputError as error:
-        raise InputError(*(problem.message for problem in error.problems)) from None
+        raise InputError(
+            *(Problem(each.message, "--noise" if "noise" in each.field else "TEXT") for each in error.problems)
+        ) from None
     if misfits := [message for _, message in scenario.misfits()]:
         raise InputError(*misfits)
     script = render_script(scenario, RATE if over_g711 else MAX_RECORDING_RATE, load_models(config))

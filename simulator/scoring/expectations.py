@@ -8,13 +8,16 @@ from simulator.audio.samples import FRAME_MS, Samples, Span
 from simulator.caller.script import Action
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
+from simulator.scoring.vocabulary import asks_us_to_wait
 from simulator.scoring.words import contains, matches
 from simulator.spec.expectation import RUBRIC_CHECKS, CheckKind
 from simulator.spec.sip_uri import is_same_destination
+from simulator.spec.steps import REPLY_TIMEOUT_MS
 
 _MOST_LOST = 0.1  # of a turn's audio. With more missing, its transcript proves nothing.
 _SHOWN_CHARACTERS = 400
 _SHORTEST_KEY_MS = 60
+_LEFT_TOO_SOON = 'the caller did not wait out its lookup, for which this step needs a longer "turn_gap"'
 
 
 @dataclass(frozen=True)
@@ -144,6 +147,8 @@ def _words(talk: Conversation, action: Action, scope: Span, kind: CheckKind, wan
     except TimeoutError:
         return Check(action, at, None, f'The pattern "{wanted}" takes too long to match. Simplify it.')
     shown = heard if len(heard) <= _SHOWN_CHARACTERS else f"{heard[:_SHOWN_CHARACTERS]}..."
+    if not is_there and _was_not_waited_for(talk, scope):
+        return Check(action, at, None, f'{expected}, but {_LEFT_TOO_SOON}. Heard: "{shown}"')
     if not is_there and (lost := _lost_share(talk, phrases)) > _MOST_LOST:
         return Check(action, at, None, f'{expected}, but {lost:.0%} of the audio was lost. Heard: "{shown}"')
     return Check(action, at, is_there != (kind == "not_contains"), f'{expected}, and heard: "{shown}"')
@@ -166,7 +171,16 @@ def unfit_for_a_judge(talk: Conversation, scope: Span) -> str | None:
         return "the agent said nothing"
     if not any(character.isalnum() for phrase in phrases for character in phrase.text or ""):
         return "none of the agent's words could be made out"
+    if _was_not_waited_for(talk, scope):
+        return _LEFT_TOO_SOON
     return f"{lost:.0%} of the audio was lost" if (lost := _lost_share(talk, phrases)) > _MOST_LOST else None
+
+
+def _was_not_waited_for(talk: Conversation, scope: Span) -> bool:
+    """Its last words were "one moment", and it was the caller who moved on."""
+    last = talk.floor.beginning_in(*scope)[-1]
+    has_left = scope.end == talk.tape.length and talk.tape.ending.is_the_agents
+    return asks_us_to_wait(last.text) and not has_left and scope.end - last.end < talk.floor.samples(REPLY_TIMEOUT_MS)
 
 
 def _lost_share(talk: Conversation, phrases: list[Phrase]) -> float:

@@ -12,7 +12,7 @@ from simulator.spec.units import Milliseconds, at_least
 from simulator.spec.urls import BaseUrl
 
 PLUGIN_NAME = r"[a-z][a-z0-9_]*"
-NO_JUDGE = 'Name one in ringtest.yaml: judge: {url: "https://HOST/v1", model: NAME, api_key: "${KEY}"}'
+NO_JUDGE = 'Put this in ringtest.yaml: judge: {url: "https://HOST/v1", model: NAME, api_key: "${KEY}"}'
 
 _Setting = TypeVar("_Setting")
 

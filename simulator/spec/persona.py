@@ -90,7 +90,10 @@ class Persona(Strict):
     def _voice_speaks_the_language(self) -> Self:
         voice = PIPER_VOICE.fullmatch(self.voice)
         if voice and self.language_code != voice["language"]:
-            raise key_error("language", f'the voice {self.voice} does not speak "{self.language}". Choose another.')
+            raise key_error(
+                "language",
+                f'the voice {self.voice} does not speak "{self.language}". Write "{voice["language"]}", or choose another.',
+            )
         return self
 
     @model_validator(mode="after")

@@ -59,7 +59,7 @@ class Scenario(Strict):
         language = self.persona.language_code
         for path, line in self.spoken_steps():
             if line.is_voiced and language and (written_in := misfit_of(line.text, language)):
-                advice = 'Choose a persona whose voice speaks it, or give the step an "audio" file.'
+                advice = 'Choose a persona whose voice speaks it, or in a scenario play an "audio" file.'
                 yield path, f'this is in {written_in}, and the voice {self.persona.voice} speaks "{language}". {advice}'
         for index, step in enumerate(self.steps):
             if isinstance(step, Cue) and step.anchor == "line_end" and not self._follows_a_line(index):

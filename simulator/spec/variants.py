@@ -91,6 +91,8 @@ def label_of(value: Any) -> str:
         return str(value)
     if "name" in value:
         return str(value["name"])
+    if value.keys() == {"bed", "snr_db"}:
+        return f"{value['bed']} at {value['snr_db']} dB"
     parts = (
         f"{key}: {{{label_of(each)}}}" if isinstance(each, dict) else f"{key}: {each}" for key, each in value.items()
     )

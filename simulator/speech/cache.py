@@ -13,7 +13,7 @@ import numpy as np
 from simulator.audio.samples import Signal
 from simulator.spec.errors import InputError
 
-_RENDERING_VERSION = 2  # raise it when the same recipe gives other audio
+_RENDERING_VERSION = 3  # raise it when the same recipe gives other audio
 
 
 def cache_folder() -> Path:

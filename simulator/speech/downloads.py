@@ -14,19 +14,23 @@ _LOG_EVERY_S = 5
 def files_from_hub(repository: str, files: Sequence[str], what: str, if_offline: str) -> Path:
     """The folder that holds them. A file that is already here is not asked about again."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import constants, errors, hf_hub_download, try_to_load_from_cache
 
     try:
         found = [try_to_load_from_cache(repository, file) for file in files]
         if not all(isinstance(path, str) for path in found):
-            print(f"Downloading {what} from huggingface.co", file=sys.stderr, flush=True)
+            if not constants.HF_HUB_OFFLINE:
+                print(f"Downloading {what} from huggingface.co", file=sys.stderr, flush=True)
             found = [hf_hub_download(repository, file, tqdm_class=_progress_bar()) for file in files]
-    except (errors.RemoteEntryNotFoundError, errors.RepositoryNotFoundError, errors.HFValidationError):
-        raise InputError(f"{what} was not found. Check its name at huggingface.co/{repository}.") from None
     except Exception as error:  # the hub raises its HTTP client's errors as well as its own
+        # A mirror's refusal comes wrapped as if there were no network.
+        statuses = {getattr(getattr(each, "response", None), "status_code", None) for each in (error, error.__cause__)}
+        if statuses & {401, 403, 404} or isinstance(error, errors.HFValidationError):
+            raise InputError(f"{what} was not found. Check its name at huggingface.co/{repository}.") from None
         cause = error.strerror if isinstance(error, OSError) and error.strerror else "huggingface.co cannot be reached"
+        cause = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else f"{cause} ({type(error).__name__})"
         raise InputError(
-            f"{what} is not on this machine, and could not be downloaded: {cause} ({type(error).__name__}). "
+            f"{what} is not in {constants.HF_HUB_CACHE}, and could not be downloaded: {cause}. "
             f'Run "ringtest fetch" where there is a network, and copy the folders that it names. Or {if_offline}.'
         ) from None
     return Path(str(found[0])).parent

@@ -21,6 +21,7 @@ from simulator.speech.voices import Voice
 SPEECH_LEVEL_DB = -22.0  # active level in dBFS: about that of a phone network, with room for peaks
 
 _SENTENCE_GAP_MS = 180
+_LONGEST_BREATH_MS = 280
 _THINKING_PAUSE_MS = 700  # in a recorded line, a silence this long is a thinking pause
 
 
@@ -38,7 +39,7 @@ def voiced_line(text: str, persona: Persona, rate: int, models: Models | None = 
 
     def render(part: str) -> Signal:
         gap = np.zeros(samples_in(_SENTENCE_GAP_MS, rate), np.float32)
-        sentences = [trimmed(sentence, rate, f'"{part}"') for sentence in voice.say(part, rate)]
+        sentences = [_fluent(trimmed(sentence, rate, f'"{part}"'), rate) for sentence in voice.say(part, rate)]
         speech = np.concatenate([piece for sentence in sentences for piece in (sentence, gap)][:-1])
         return speech * np.float32(gain(level_db - active_level_db(speech, rate)))
 
@@ -69,3 +70,9 @@ def trimmed(signal: Signal, rate: int, name: str) -> Signal:
     if not spans or spans[-1].end - spans[0].start < samples_in(20, rate):
         raise InputError(f"{name}: is silent, or shorter than 20 ms")
     return signal[spans[0].start : spans[-1].end]
+
+
+def _fluent(speech: Signal, rate: int) -> Signal:
+    """A voice may stop for 0.8 s at a comma. An agent would take that for the line's end, and be blamed for it."""
+    spans, half = audible_spans(speech, rate, _LONGEST_BREATH_MS), samples_in(_LONGEST_BREATH_MS / 2, rate)
+    return np.concatenate([speech[max(0, span.start - half) : span.end + half] for span in spans] or [speech])

@@ -44,7 +44,7 @@ def test_every_combination_is_a_call_and_a_stored_plan_keeps_them():
     calls = [plan.call(index) for index in range(plan.size)]
     assert (len(calls), len({json.dumps(each.params) for each in calls}), plan.terms["a"].planned_calls) == (16, 8, 16)
     last = calls[-1].scenario
-    assert calls[-1].params == {"persona": "fast", "noise": "bed: cafe, snr_db: 5", "moment": "2s"}
+    assert calls[-1].params == {"persona": "fast", "noise": "cafe at 5 dB", "moment": "2s"}
     assert (last.persona.pace, last.noise.snr_db, last.steps[0].after, last.steps[0].text) == (
         1.5,
         5,

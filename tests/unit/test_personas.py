@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pytest
 
+from simulator.audio.levels import audible_spans
 from simulator.audio.pitch import voiced_semitones
 from simulator.spec.library import BUILT_IN, Library
 from simulator.spec.persona import Persona
@@ -44,6 +45,11 @@ def test_mm_hm_is_hummed_at_the_personas_own_pitch(persona):
     assert listeners.trips_pipecat(hum)
     assert np.array_equal(hum, other_spelling)
     assert np.median(voiced_semitones(hum, 8000)) == pytest.approx(np.median(voiced_semitones(line, 8000)), abs=3)
+
+
+def test_no_comma_or_hesitation_leaves_a_silence_that_nobody_wrote():
+    (line,) = as_sent([{"say": "Oh no, I really meant the day after that, you see."}], persona="student")
+    assert len(audible_spans(line, 8000, min_gap_ms=330)) == 1
 
 
 def test_hesitations_fall_between_plain_words_and_never_in_a_number():

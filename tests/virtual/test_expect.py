@@ -69,3 +69,10 @@ def test_speech_that_is_already_running_breaks_a_silence_and_is_checked(tmp_path
     steps = [SAY, INTERRUPT | {"reply": False}, {"expect": {"silence": "1s", "not_contains": "family"}}]
     call = place_call(tmp_path, steps, behaviour_of(faults=["ignores-interrupts"]), waived={"barge_in_success"})
     assert (call.values("expectation"), call.score.verdict) == ([0, 0], "fail")
+
+
+def test_a_check_on_a_lookup_that_the_caller_did_not_wait_out_proves_nothing(tmp_path):
+    steps = [SAY, {"expect": {"not_contains": "room", "contains": "Thursday"}}]
+    call = place_call(tmp_path, steps, behaviour_of(lookup_ms=3000))
+    assert (call.values("expectation"), call.score.verdict) == ([], "inconclusive")
+    assert 'longer "turn_gap"' in call.messages

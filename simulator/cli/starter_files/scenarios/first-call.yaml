@@ -7,10 +7,10 @@ vars:
 #   noise: [none, cafe, car]
 steps:
   - say: I would like a room on Friday. What do you have?
-  - backchannel: Mm-hm. # the agent must carry on
+  - backchannel: Uh-huh. # the agent must carry on
     after: 1s # from when it begins to speak
     retry: {say: Please tell me more., times: 2} # if its answer was too short to speak over
-  - interrupt: "Oh no, I really meant {{day}} morning." # it must stop, and then reply
+  - interrupt: "Oh no I really meant {{day}} morning." # it must stop, and then reply
     after: 3s
     retry: {say: Please tell me more., times: 2}
   - expect: {contains: room} # put in a word that your agent should say
