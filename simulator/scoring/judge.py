@@ -68,5 +68,5 @@ def _ruling_in(reply: str) -> Ruling:
         return Ruling(_VERDICTS[answer["verdict"].lower()], without([], str(answer.get("reason") or "No reason given")))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise ModelFailed(
-            f'its reply holds no verdict. Choose a stronger "model". It said: {without([], bare)}'
+            f'its reply holds no verdict. Choose a stronger "model". It said: "{without([], bare)}"'
         ) from None

@@ -90,10 +90,8 @@ class Persona(Strict):
     def _voice_speaks_the_language(self) -> Self:
         voice = PIPER_VOICE.fullmatch(self.voice)
         if voice and self.language_code != voice["language"]:
-            raise key_error(
-                "language",
-                f'the voice {self.voice} does not speak "{self.language}". Write "{voice["language"]}", or choose another.',
-            )
+            mend = f'Write "{voice["language"]}", or choose another voice.'
+            raise key_error("language", f'the voice {self.voice} does not speak "{self.language}". {mend}')
         return self
 
     @model_validator(mode="after")
