@@ -141,7 +141,7 @@ def test_it_asks_which_side_is_the_agent_when_they_are_alike(tmp_path):
 def test_bleed_between_the_channels_is_not_speech(call, tmp_path):
     caller, agent = read_wav(call.folder / "recording.wav")[0].T
     write_recording(tmp_path / "a.wav", caller + np.roll(agent, 30) / 10, agent + np.roll(caller, 30) / 10, 8000)
-    found = simulator.score(tmp_path / "a.wav", agent_channel="right").calls[0]
+    found = simulator.score(tmp_path / "a.wav", agent_channel="right", language="en", transcribe=False).calls[0]
     assert [event.outcome for event in found.events] == call.outcomes
 
 

@@ -96,6 +96,7 @@ def test_saying_back_what_the_caller_asked_for_is_no_claim():
         (("We have a room on Monday.", 0.5, "We have a room on Friday."), 0),
         (("A single room with a view is free all week.", 0.5, "A double room with a view is free all week."), 0),
         (("I can help you check an order.", 0.3, "I can help you change an order."), 0),
+        (("We are open from nine", 2, HOURS), 0),
         (("4 8 2 1", 0.5, "4 8 2 1"), 0),
         ((WAIT, 3, WAIT, 3, HOURS), 0),
     ],

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from simulator.agent.settings import REPLIES
+from simulator.scoring.hearing import Rules, score_folder
 from tests.support.line import Trouble
 from tests.support.sound import read_wav
 from tests.support.virtual import BACKCHANNEL, INTERRUPT, SAY, behaviour_of, place_call
@@ -79,3 +80,12 @@ def test_a_line_that_only_returns_our_voice_is_no_agent(tmp_path, echo_ms):
     mute, loop = behaviour_of(faults=["no-greeting", "never-replies"]), Trouble(echo_db=0, echo_ms=echo_ms)
     call = place_call(tmp_path, [{"say": "Good morning.", "reply": False}], mute, trouble=loop)
     assert (call.score.verdict, call.score.agent_speech) == ("inconclusive", [])
+
+
+@pytest.mark.parametrize(("fault", "without"), [("no-greeting", "fail"), ("clips-greeting", "pass")])
+def test_a_greeting_is_not_judged_if_it_may_have_begun_before_the_answer(tmp_path, fault, without):
+    agent = behaviour_of(faults=[fault], greeting_delay_ms=0, replies=("Very well.",))
+    call = place_call(tmp_path, [SAY], agent, greeting="required")
+    assert (call.score.verdict, "greeting" in call.messages) == (without, True)
+    early = score_folder(call.folder, call.tape.model_copy(update={"early_packets": 50}), Rules())
+    assert [finding for finding in early.findings if finding.blame == "agent"] == []

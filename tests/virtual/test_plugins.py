@@ -6,10 +6,13 @@ import pytest
 from simulator.audio.pitch import voiced_semitones
 from simulator.audio.samples import to_pcm
 from simulator.scoring.hearing import Rules
+from simulator.service.run_request import plan_from_request
+from simulator.spec.config import load_config
 from simulator.spec.errors import InputError
 from simulator.spec.models import Models, Plugin
 from simulator.spec.persona import Persona
 from simulator.speech.lines import voiced_line
+from tests.support.live import write_config
 from tests.support.sound import speech
 from tests.support.vendor import KEY, REFUSAL, vendor
 from tests.support.virtual import SAY, behaviour_of, place_call
@@ -50,6 +53,17 @@ def test_a_plugin_that_is_missing_or_has_no_key_says_so(monkeypatch):
         voiced_line("Hello.", Persona(voice="no_such:voice"), 8000)
     with pytest.raises(InputError, match=r"cannot be set up.*OPENAI_API_KEY"):
         voiced_line("Hello.", Persona(voice="openai:alloy"), 8000)
+
+
+def test_a_request_may_use_only_the_plugins_that_the_config_lists(tmp_path):
+    def plan(**sections):
+        write_config(tmp_path, {"t": "sip:agent@127.0.0.1"}, **sections)
+        body = {"target": "t", "scenarios": [{"persona": {"voice": "openai:alloy"}, "steps": [SAY]}]}
+        return plan_from_request(body, load_config(tmp_path / "ringtest.yaml"))
+
+    with pytest.raises(InputError, match='only use the plugins under "voices"'):
+        plan()
+    assert KEY not in plan(voices={"openai": {"api_key": KEY}}).model_dump_json()
 
 
 @pytest.mark.parametrize(

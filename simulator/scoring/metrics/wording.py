@@ -92,7 +92,8 @@ def _second_start(talk: Conversation, phrases: list[Phrase]) -> Phrase | None:
         so_far = " ".join(words[:at])
         has_waited = again.start - before.end >= talk.floor.samples(_ASKS_ONCE_MORE_MS)
         is_a_prompt = (has_waited and "?" in (before.text or "")) or wonders_where_we_are(so_far) or asks_again(so_far)
-        return None if is_a_prompt or before.ending in ("cut", "abrupt") else again
+        was_left = at < _OPENING_WORDS // 2 and before is not again and not (before.text or "").endswith(tuple(".?!"))
+        return None if is_a_prompt or was_left or before.ending in ("cut", "abrupt") else again
     return None
 
 
