@@ -17,6 +17,7 @@ from simulator.spec.steps import REPLY_TIMEOUT_MS
 _MOST_LOST = 0.1  # of a turn's audio. With more missing, its transcript proves nothing.
 _SHOWN_CHARACTERS = 400
 _SHORTEST_KEY_MS = 60
+_NO_WORDS = "none of the agent's words could be made out"
 _LEFT_TOO_SOON = 'the caller did not wait out its lookup, for which this step needs a longer "turn_gap"'
 
 
@@ -140,8 +141,8 @@ def _words(talk: Conversation, action: Action, scope: Span, kind: CheckKind, wan
     expected = f'{expected} "{wanted}"'
     if not phrases:
         return Check(action, at, kind == "not_contains", f"{expected}, and the agent said nothing.")
-    if not any(character.isalnum() for character in heard):
-        return Check(action, at, None, f"{expected}, but none of the agent's words could be made out.")
+    if not _has_words(phrases):
+        return Check(action, at, None, f"{expected}, but {_NO_WORDS}.")
     try:
         is_there = (matches if kind == "matches" else contains)(heard, wanted, language or "en")
     except TimeoutError:
@@ -169,11 +170,15 @@ def unfit_for_a_judge(talk: Conversation, scope: Span) -> str | None:
     phrases = talk.floor.beginning_in(*scope)
     if not phrases:
         return "the agent said nothing"
-    if not any(character.isalnum() for phrase in phrases for character in phrase.text or ""):
-        return "none of the agent's words could be made out"
+    if not _has_words(phrases):
+        return _NO_WORDS
     if _was_not_waited_for(talk, scope):
         return _LEFT_TOO_SOON
     return f"{lost:.0%} of the audio was lost" if (lost := _lost_share(talk, phrases)) > _MOST_LOST else None
+
+
+def _has_words(phrases: list[Phrase]) -> bool:
+    return any(character.isalnum() for phrase in phrases for character in phrase.text or "")
 
 
 def _was_not_waited_for(talk: Conversation, scope: Span) -> bool:

@@ -71,7 +71,9 @@ def breaches(samples: Iterable[Sample], limits: Iterable[tuple[str, str]], told:
     for (name, rule), sample in product(limits, samples):
         if sample.metric != name or (name, sample.at_ms) in seen:
             continue
-        if sample.at_ms in faults_at if sample.value is None else Rule.parse(rule).holds(sample.value):
+        is_told_as_a_fault = sample.value is None and sample.at_ms in faults_at
+        is_within = sample.value is not None and Rule.parse(rule).holds(sample.value)
+        if is_told_as_a_fault or is_within:
             continue
         seen.add((name, sample.at_ms))
         metric = all_metrics()[name]
