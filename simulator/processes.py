@@ -91,7 +91,9 @@ class Child:
 class WorkerPool:
     """Runs functions in children of low priority, so that they never take a core from a live call."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, *, is_urgent: bool = False) -> None:
+        """Urgent work is what a live call waits for. It comes before that of other pools."""
+        self._niceness = 2 if is_urgent else 10
         self._slots = asyncio.Semaphore(size)
         self._idle: list[_Worker] = []
 
@@ -100,7 +102,7 @@ class WorkerPool:
     ) -> Result:
         async with self._slots:
             self._idle = [worker for worker in self._idle if worker.child.alive]
-            worker = self._idle.pop() if self._idle else _Worker()
+            worker = self._idle.pop() if self._idle else _Worker(self._niceness)
             worker.child.send((function, args, kwargs))
             try:
                 reply: Result | Exception = await worker.replies.get()
@@ -118,15 +120,16 @@ class WorkerPool:
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, niceness: int) -> None:
         self.replies: asyncio.Queue[Any] = asyncio.Queue()
         self.child = Child(
             _work, self.replies.put_nowait, lambda: self.replies.put_nowait(ChildDied("a worker process died"))
         )
+        self.child.send(niceness)
 
 
 def _work(connection: Connection) -> None:
-    os.nice(10)
+    os.nice(connection.recv())
     while True:
         function, args, kwargs = connection.recv()
         try:

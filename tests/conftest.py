@@ -11,10 +11,12 @@ from simulator.spec.targets import KINDS
 from simulator.speech.piper import synthesise
 from simulator.speech.whisper_files import model_folder
 from tests.support.namespace import namespace
+from tests.support.transcripts import remember_transcripts
 
 pytest.register_assert_rewrite("tests.sip_peers")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+remember_transcripts()
 
 
 @pytest.fixture(scope="session")

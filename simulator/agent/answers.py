@@ -1,7 +1,8 @@
-"""What the reference agent says next. It understands no words, so its replies take turns."""
+"""What the reference agent says next. It understands no words, so its replies take turns, or follow an interview."""
 
 import itertools
 
+from simulator.agent.interview import Interview
 from simulator.agent.settings import REPLIES, AgentSettings, Fault
 from simulator.agent.speeches import Speeches
 from simulator.audio.samples import Pcm
@@ -18,6 +19,7 @@ class Answers:
         self._faults = settings.faults
         self._speeches = speeches
         self._replies = itertools.cycle(speeches.replies[:1] if Fault.STARTS_OVER in self._faults else speeches.replies)
+        self.interview = Interview(settings) if settings.interviews else None
         self._ad_libs = settings.replies == REPLIES  # replies that the user wrote are said as they are
         self._lookup_ms = settings.lookup_ms or (_GUESSING_LOOKUP_MS if Fault.INVENTS_ANSWER in self._faults else 0)
 
@@ -32,6 +34,8 @@ class Answers:
         if after_a_murmur and Fault.CHANGES_TOPIC in self._faults:
             return joined("afresh")
         speech = next(self._replies)
+        if self.interview:
+            speech = joined(*[part for sentence in self.interview.next_turn() for part in (_BREATH_MS, sentence)][1:])
         if self._ad_libs and at_pick_up:
             speech = joined("pick-up", _BREATH_MS, speech)
         if self._ad_libs and keys.endswith("#") and (digits := [key for key in keys if key.isdigit()]):

@@ -57,6 +57,7 @@ class Behaviour:
         self._faults = settings.faults
         self._rate = speeches.rate
         self._answers = Answers(settings, speeches)
+        self.interview = self._answers.interview
         self._ear = Ear(speeches.rate)
         self._canceller = None if Fault.HEARS_ITSELF in self._faults else EchoCanceller(speeches.rate)
         self._replies_given = self._keys_pressed = self._keys_answered = self._prompts_in_a_row = 0

@@ -34,6 +34,7 @@ class Fault(StrEnum):
     INVENTS_ANSWER = "invents-answer"
     JUMPS_IN = "jumps-in"
     IGNORES_SILENCE = "ignores-silence"
+    ASKS_UNFORESEEN = "asks-unforeseen"
     NO_AUDIO = "no-audio"
     BUSY = "busy"
     NEVER_ANSWERS = "never-answers"
@@ -62,8 +63,11 @@ class AgentSettings:
     faults_every: int = 1  # calls
     greeting: str = GREETING
     replies: tuple[str, ...] = REPLIES
+    interviews: bool = False  # in place of its greeting and replies
+    seed: int = 0  # of an interview
     voice: str = "en_US-ljspeech-medium"
 
     def for_call(self, number: int) -> "AgentSettings":
         """Counted from 1."""
-        return self if number % self.faults_every == 0 else replace(self, faults=frozenset())
+        faults = self.faults if number % self.faults_every == 0 else frozenset()
+        return replace(self, faults=faults, seed=self.seed + number - 1)

@@ -1,6 +1,7 @@
 """Renders all that the reference agent can say, before any call."""
 
-from simulator.agent.settings import AgentSettings
+from simulator.agent.interview import WORDINGS
+from simulator.agent.settings import GREETING, AgentSettings
 from simulator.agent.speeches import Speeches
 from simulator.audio.samples import Pcm, to_pcm
 from simulator.spec.persona import Persona
@@ -29,4 +30,7 @@ def render_speeches(settings: AgentSettings, rate: int) -> Speeches:
         return to_pcm(voiced_line(text, Persona(voice=settings.voice), rate).signal)
 
     stock = {name: said(text) for name, text in _STOCK.items()}
-    return Speeches(rate, said(settings.greeting), tuple(map(said, settings.replies)), stock)
+    if settings.interviews:
+        stock |= {text: said(text) for wordings in WORDINGS.values() for text in wordings}
+    greeting = WORDINGS["greeting"][0] if settings.interviews and settings.greeting == GREETING else settings.greeting
+    return Speeches(rate, said(greeting), tuple(map(said, settings.replies)), stock)

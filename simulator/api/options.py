@@ -1,15 +1,14 @@
 """Options as people give them, on the command line or from Python."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from simulator.runs.plan import RunOptions, threshold_problems
 from simulator.spec.document import Document
-from simulator.spec.errors import InputError, Problem, unknown
-from simulator.spec.library import Library, Loaded
+from simulator.spec.errors import InputError, Problem
+from simulator.spec.library import Library, Loaded, unused_variable
 from simulator.spec.threshold import thresholds_from_lines
-from simulator.spec.variants import variables_of
 
 RUNS_FOLDER = Path("ringtest-runs")
 
@@ -31,17 +30,18 @@ def checked_thresholds(given: GivenThresholds) -> dict[str, list[str]]:
 
 
 def load_scenarios(
-    names: Sequence[str], folder: Path, variables: Mapping[str, object], persona: str | None = None
+    names: Sequence[str],
+    folder: Path,
+    given: Mapping[str, str],
+    persona: str | None = None,
+    target_params: Iterable[str] = (),
 ) -> list[Loaded]:
-    given = {name: str(value) for name, value in variables.items()}
     library = Library(folder, variables=given, persona_for_all=Library(folder).persona(persona) if persona else None)
     scenarios = [loaded for name in names for loaded in library.scenarios(name)]
     if not scenarios:
         raise InputError("no scenario was given")
-    documents = {id(each.document): each.document for each in scenarios}.values()
-    used = {name for document in documents for name in variables_of(document)}
-    if unused := given.keys() - used:
-        raise InputError(Problem(f"no scenario uses it: {unknown('variable', min(unused), used)}", "--var"))
+    if message := unused_variable(given, scenarios, target_params):
+        raise InputError(Problem(message, "--var"))
     return scenarios
 
 

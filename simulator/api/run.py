@@ -21,7 +21,8 @@ from simulator.caller.tape import Ending
 from simulator.logs import keep_logs_quiet
 from simulator.runs.baseline import load_baseline
 from simulator.runs.local import RunObserver, run_locally
-from simulator.runs.plan import Plan, RunOptions, plan_run, require_judge
+from simulator.runs.plan import Plan, RunOptions, plan_run
+from simulator.runs.requirements import require_what_is_named
 from simulator.runs.result import CallResult, RunResult
 from simulator.runs.runner import CANCELLED, Runner
 from simulator.spec.config import Config, load_config
@@ -44,7 +45,7 @@ class RunArguments:
     out: Path | None
     config: Path | None
     transcribe: bool
-    variables: Mapping[str, object]
+    variables: Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class ReadyRun:
         async def deliver(call: CallResult) -> None:
             await deliver_to_all(sender, self.config.backends, FinishedCall(self.plan.id, call, self.folder), stop)
 
-        async with Runner(self.config.models) as runner:
+        async with Runner(self.config) as runner:
             return await run_locally(
                 self.plan, self.target, self.folder, runner, stop, observer, deliver, self.baseline
             )
@@ -71,8 +72,8 @@ class ReadyRun:
 
 def make_ready(arguments: RunArguments) -> ReadyRun:
     config = load_config(arguments.config)
-    target_name, target = config.find_target(arguments.target)
-    plan = _plan(arguments, config, target_name)
+    target_name, target = config.find_target(arguments.target, arguments.variables)
+    plan = _plan(arguments, config, target_name, target)
     baseline = load_baseline(arguments.baseline, plan.terms) if arguments.baseline else None
     return ReadyRun(
         plan, _rate_limited(target, arguments.rate), config, arguments.out or RUNS_FOLDER / plan.id, baseline
@@ -115,7 +116,7 @@ def run(
             out,
             config,
             transcribe,
-            vars or {},
+            {name: str(value) for name, value in (vars or {}).items()},
         )
     )
     keep_logs_quiet()
@@ -134,12 +135,15 @@ def run(
             raise
 
 
-def _plan(arguments: RunArguments, config: Config, target_name: str) -> Plan:
-    scenarios = load_scenarios(arguments.scenarios, config.folder, arguments.variables, arguments.persona)
-    require_judge(scenarios, config.models)
+def _plan(arguments: RunArguments, config: Config, target_name: str, target: Target) -> Plan:
+    scenarios = load_scenarios(
+        arguments.scenarios, config.folder, arguments.variables, arguments.persona, target.params
+    )
+    require_what_is_named(scenarios, config, target.secret_values)
     options = {name: getattr(arguments, name) for name in ("repeat", "concurrency", "seed", "transcribe")}
-    source = Document(options | {"thresholds": checked_thresholds(arguments.thresholds)}, "options")
-    return plan_run(target_name, scenarios, source.parse(RunOptions), source)
+    options |= {"thresholds": checked_thresholds(arguments.thresholds), "vars": arguments.variables}
+    source = Document(options, "options")
+    return plan_run(target_name, scenarios, source.parse(RunOptions), source, target.params)
 
 
 def _rate_limited(target: Target, rate: float | None) -> Target:

@@ -1,16 +1,45 @@
 """A scenario once it is rendered: clips, and times in samples."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from simulator.audio.samples import Samples, Span
 from simulator.spec.expectation import RUBRIC_CHECKS, WORD_CHECKS, CheckKind
 from simulator.spec.line import Echo, Network
 from simulator.spec.scenario import Greeting
-from simulator.spec.steps import CUE_VERBS, Anchor, Verb
+from simulator.spec.steps import CUE_VERBS, IN_SILENCE, Anchor, Verb
 
 EARLY_REPLY_MS = 500  # a reply may start this long before the line's end
 COLLISION_MS = 400  # an agent that starts this soon after us had decided to speak before it could hear us
 WINDOW_AFTER_CUE_MS = 1000
+
+
+@dataclass(frozen=True)
+class Condition:
+    checks: tuple[tuple[CheckKind, str], ...]
+    in_last_sentence: bool = False
+
+    def wants(self, kind: CheckKind) -> str | None:
+        return next((wanted for each, wanted in self.checks if each == kind), None)
+
+    @property
+    def ends_the_call(self) -> bool:
+        return bool(self.wants("hangup") or self.wants("transfer"))
+
+
+@dataclass(frozen=True)
+class Rule:
+    when: Condition
+    line: "Action | None"  # None says the last one again
+    once: bool = False
+
+
+@dataclass(frozen=True)
+class Dialogue:
+    until: Condition
+    max_turns: int
+    answer: "Action"  # the timing of a line that no rule has rendered
+    rules: tuple[Rule, ...] = ()
+    goal: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,6 +65,10 @@ class Action:
     is_protest: bool = False  # an interrupt that the agent must talk through, and so is judged as a backchannel
     anchor: Anchor = "onset"
     kind_is_a_guess: bool = False  # of a short sound in a recording, whose words were not made out
+    word: str = ""  # that a cue counts from
+    dialogue: Dialogue | None = None
+    rule: int | None = None  # that chose this line
+    improvised: str = ""  # this line as the model wrote it, with its secrets unfilled
 
     @property
     def verb(self) -> Verb:
@@ -64,7 +97,7 @@ class Action:
 
     @property
     def is_in_silence(self) -> bool:
-        return self.anchor != "onset"
+        return self.anchor in IN_SILENCE
 
     @property
     def expects_the_end(self) -> bool:
@@ -80,6 +113,7 @@ class Sound:
 
     path: str
     gain: float
+    samples: bytes = field(default=b"", repr=False)  # in place of a path, for one that is kept off the disk
 
 
 @dataclass(frozen=True)
@@ -97,3 +131,7 @@ class Script:
     echo: Echo | None
     backdrop: str = ""
     turned_down_db: float = 0  # all of it, so that it does not clip
+
+    @property
+    def listens_for_words(self) -> bool:
+        return any(action.dialogue or action.word for action in self.actions)

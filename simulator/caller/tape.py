@@ -13,6 +13,7 @@ from simulator.caller.script import Action
 from simulator.spec.scenario import Greeting
 
 RECORDING_FILE = "recording.wav"
+SEALED_FILE = "recording.sealed"
 TAPE_FILE = "tape.json"
 LADDER_FILE = "sip.txt"
 MAX_RECORDING_RATE = 16_000
@@ -38,6 +39,7 @@ class Ending:
     reason: EndReason
     detail: str = ""
     transferred_to: str | None = None
+    status: int | None = None  # of a refusal, in HTTP or SIP
 
     @property
     def is_the_agents(self) -> bool:
@@ -56,6 +58,18 @@ class Note(NamedTuple):
     text: str = ""
 
 
+# Why the caller left a dialogue. It stalled if the agent asked for a moment, and never went on.
+Decision = Literal["met", "unmatched", "out_of_turns", "stalled", "silence"]
+
+
+@dataclass(frozen=True)
+class Spotted:
+    """The word that a cue counts from."""
+
+    word: Span
+    known_at: Samples
+
+
 @dataclass(frozen=True)
 class Deed:
     """A step as it happened."""
@@ -66,6 +80,18 @@ class Deed:
     due_uncertainty: Samples | None = None  # of the onset that a cue counts from
     start_uncertainty: Samples = 0  # our own clips have exact edges, and a stranger's speech has not
     end_uncertainty: Samples = 0
+    heard: str | None = None  # the words that it acted on, as recognised live
+    decision: Decision | None = None
+    spotted: Spotted | None = None
+
+
+@dataclass(frozen=True)
+class Verification:
+    """What the `verify` hook said."""
+
+    hook: str
+    passed: bool | None  # None: it gave no usable answer
+    message: str
 
 
 @dataclass
@@ -130,6 +156,10 @@ class Tape(BaseModel):
     holds: list[Span] = []  # where the agent had the call on hold
     agent_keys: list[Press] = []  # those that came as events
     sip_messages: list[SipMessage] = []
+    echo_delay: Samples = 0  # the most by which our own settings hold back either side's voice
+    thinking: list[Span] = []  # where the turn was ours, and we had no line yet
+    verification: Verification | None = None
+    is_masked: bool = False  # it or its recording has lost a secret, and so cannot be scored again
 
     @property
     def is_simulated(self) -> bool:

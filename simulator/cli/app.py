@@ -34,7 +34,7 @@ Baseline = Annotated[Path | None, typer.Option(metavar="DIR", help="An earlier r
 JUnitFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML too.")]
 Variables = Annotated[
     list[str] | None,
-    typer.Option("--var", metavar="NAME=VALUE", help="Sets a variable, or narrows a matrix to one value."),
+    typer.Option("--var", metavar="NAME=VALUE", help="Sets a variable or a target's param, or narrows a matrix."),
 ]
 NoTranscribe = Annotated[bool, typer.Option("--no-transcribe", help="Skip the transcripts that no check needs.")]
 
@@ -268,6 +268,10 @@ def agent(
     reply: Annotated[
         list[str] | None, typer.Option(metavar="TEXT", help="What it answers. Several take turns.")
     ] = None,
+    interview: Annotated[
+        bool, typer.Option("--interview", help="Be a refill line that asks for three facts in a random order.")
+    ] = False,
+    seed: Annotated[int, typer.Option(metavar="N", help="Of the first interview. Each later call takes the next.")] = 0,
     voice: Annotated[str, typer.Option(metavar="NAME", help="A Piper voice.")] = AgentSettings.voice,
 ) -> None:
     """Run the reference agent: known timing, and a switch for each fault. Prints its URLs."""
@@ -275,6 +279,8 @@ def agent(
 
     if sends_ahead and duration_option("--fade", fade):
         raise InputError("a turn that was sent ahead cannot fade. Leave out --fade or --sends-ahead.")
+    if (interview and reply) or (not interview and Fault.ASKS_UNFORESEEN in (fault or ())):
+        raise InputError("--interview takes the place of --reply, and the fault asks-unforeseen needs it.")
     settings = AgentSettings(
         response_ms=duration_option("--response", response),
         stop_ms=duration_option("--stop", stop),
@@ -287,6 +293,8 @@ def agent(
         faults_every=every,
         greeting=line_option("--greeting", greeting),
         replies=tuple(line_option("--reply", text) for text in reply or AgentSettings.replies),
+        interviews=interview,
+        seed=seed,
         voice=voice,
     )
     run_agent(settings, host, port, http_port)

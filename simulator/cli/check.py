@@ -7,14 +7,17 @@ from statistics import fmean
 
 from simulator.report.text import printable
 from simulator.runs.estimate import AGENT_TURN_S, estimate_seconds
-from simulator.runs.plan import RunOptions, plan_run, require_judge
-from simulator.spec.config import DEFAULT_FILES, Sections, config_file, library_folder, load_config, load_models
+from simulator.runs.plan import RunOptions, plan_run
+from simulator.runs.requirements import require_what_is_named
+from simulator.spec.binding import with_trial_values
+from simulator.spec.config import DEFAULT_FILES, Sections, config_file, library_folder, load_config
 from simulator.spec.document import Document
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.library import Library, files_under
 from simulator.spec.models import required
 from simulator.spec.persona import Persona
 from simulator.spec.scenario import Scenario
+from simulator.spec.templates import STAND_IN
 from simulator.spec.yaml_file import read_document
 
 
@@ -57,7 +60,12 @@ def _check_file(file: Path, library: Library, repeat: int, config_path: Path | N
     ):
         config = load_config(file)
         config.require_every_target()
-        for model in (config.models.judge, config.models.recogniser, *config.models.voices.values()):
+        for model in (
+            config.models.judge,
+            config.models.improviser,
+            config.models.recogniser,
+            *config.models.voices.values(),
+        ):
             required(model)
         about = f"targets: {', '.join(config.targets) or 'none'}; backends: {', '.join(config.backends) or 'none'}"
     elif "steps" not in keys and (keys & persona_keys or file.parent.name == "personas"):
@@ -65,8 +73,10 @@ def _check_file(file: Path, library: Library, repeat: int, config_path: Path | N
     else:
         variants = library.scenario_file(file)
         plan_run("", variants, RunOptions(repeat=repeat), Document({}, "options"))
-        require_judge(variants, load_models(config_path))
-        seconds = [estimate_seconds(each.scenario) for each in variants]
+        config = load_config(config_path)
+        secrets = dict.fromkeys(config.secret_names, STAND_IN)
+        require_what_is_named(variants, config, secrets)
+        seconds = [estimate_seconds(with_trial_values(each.scenario, secrets)) for each in variants]
         name, steps = variants[0].scenario.name, len(variants[0].scenario.steps)
         calls = f"{len(variants)} calls of " if len(variants) > 1 else ""
         about = f'scenario "{name}", {steps} step{"" if steps == 1 else "s"}, {calls}about {fmean(seconds):.0f} s'

@@ -7,6 +7,7 @@ from simulator.api.options import load_scenarios
 from simulator.audio import g711
 from simulator.caller.tape import MAX_RECORDING_RATE
 from simulator.report.text import printable
+from simulator.spec.binding import with_trial_values
 from simulator.spec.config import library_folder, load_models
 from simulator.spec.library import BUILT_IN, Library, files_under
 from simulator.spec.persona import PIPER_VOICE
@@ -36,7 +37,7 @@ def fetch_models(names: list[str], variables: Mapping[str, str], config: Path | 
     print("ok  Whisper", flush=True)
     for scenario in scenarios:
         for rate in (g711.RATE, MAX_RECORDING_RATE):
-            render_script(scenario, rate, models)
+            render_script(with_trial_values(scenario, {}), rate, models)
     from huggingface_hub.constants import HF_HUB_CACHE
 
     print(f"ok  the lines and noise of {len(scenarios)} call{'' if len(scenarios) == 1 else 's'}")

@@ -11,11 +11,12 @@ import numpy as np
 from simulator.audio.levels import CEILING, gain
 from simulator.audio.listener import Listener, Onset
 from simulator.audio.samples import FRAME_MS, Samples, Signal, samples_in, to_pcm, to_signal
-from simulator.caller.caller import Play
 from simulator.caller.playout import QueueOverflow
+from simulator.caller.questions import Question
 from simulator.caller.tape import Ending
+from simulator.caller.turn_taking import Play
 from simulator.engine.live_call import LiveCall
-from simulator.engine.messages import Finished, Progress
+from simulator.engine.messages import Finished, Heard, Progress
 from simulator.transports.base import Encoder
 
 _LISTENING_LAG_FRAMES = 1  # a late packet has this long, and its own length, to arrive before it is heard
@@ -28,7 +29,7 @@ class Outlet(Protocol):
 
     def defer(self, work: Callable[[], None]) -> None: ...
 
-    def report(self, message: Progress | Finished) -> None: ...
+    def report(self, message: Progress | Heard | Finished) -> None: ...
 
 
 class Bank:
@@ -111,6 +112,10 @@ class Bank:
                 if isinstance(order, Play):
                     call.play(order.action, order.at)
                     self._outlet.report(Progress(call.id, order.action.step))
+                elif isinstance(order, Question):
+                    track = call.wire.playout.track
+                    unspooled = track.read(track.start, max(0, call.position - track.start)).copy()
+                    self._outlet.report(Heard(call.id, call.rate, track.start, unspooled, order))
                 else:
                     call.ending = Ending(order.reason)
 
@@ -133,6 +138,8 @@ class Bank:
 
     def _spool(self, call: LiveCall, position: Samples, *, last: bool) -> None:
         said, heard = call.release(position)
+        if call.listens_for_words and not last:
+            self._outlet.report(Heard(call.id, call.rate, position - len(heard), heard))
         self._outlet.defer(lambda: call.recorder.write(said, heard, last=last))
 
     def _finish(self, call: LiveCall, ending: Ending) -> None:

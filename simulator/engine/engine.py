@@ -2,28 +2,39 @@
 
 import asyncio
 import signal
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
+from simulator.caller.questions import Thought
 from simulator.caller.tape import Ending, SipMessage, Tape
 from simulator.engine import media_process
 from simulator.engine.masking import mask_credentials
-from simulator.engine.messages import CallOrder, Change, Finished, Progress, Ready, Start, Stop
+from simulator.engine.messages import CallOrder, Change, Finished, Heard, Progress, Ready, Start, Stop, Tell
 from simulator.processes import Child
 from simulator.spec.targets import Target
 from simulator.spec.targets.base import WithHeaders
-from simulator.transports.base import CallFailed, Dialling, Leg, SocketWireSettings, first_of
+from simulator.transports.base import CallFailed, Dialling, Leg, SocketWireSettings, first_of, unless_stopped
 from simulator.transports.dialer import Dialer, Needs, needs_of
 from simulator.transports.sip.ladder import Ladder
 
 OnProgress = Callable[[int | None], None]
+Reply = Callable[[Thought | Ending], None]  # an ending hangs up
+
+
+@dataclass(frozen=True)
+class Followers:
+    """Those who are told how a call goes, while it does."""
+
+    on_progress: OnProgress
+    on_heard: Callable[[Heard, Reply], None]
 
 
 @dataclass(frozen=True)
 class _Placed:
     order: CallOrder
-    on_progress: OnProgress
+    followers: Followers
     tape: asyncio.Future[Tape]
 
 
@@ -45,8 +56,8 @@ class _MediaProcess:
         culprit = f" It held this call alone, so {self._needs.sdk} has probably crashed." if self._needs.sdk else ""
         return Ending("worker_lost", f"ringtest's media process died{how}.{culprit}")
 
-    def start(self, order: CallOrder, leg: Leg, on_progress: OnProgress) -> asyncio.Future[Tape]:
-        placed = self._calls[order.call_id] = _Placed(order, on_progress, asyncio.get_running_loop().create_future())
+    def start(self, order: CallOrder, leg: Leg, followers: Followers) -> asyncio.Future[Tape]:
+        placed = self._calls[order.call_id] = _Placed(order, followers, asyncio.get_running_loop().create_future())
         self.child.send(Start(order, leg.settings, len(leg.sockets)), leg.sockets)
         leg.forward_changes(lambda news: self.child.send(Change(order.call_id, news)))
         # macOS loses a socket that its sender closes while it is still in flight.
@@ -55,13 +66,19 @@ class _MediaProcess:
             self._on_exit()
         return placed.tape
 
-    def _on_message(self, message: Ready | Progress | Finished) -> None:
+    def _on_message(self, message: Ready | Progress | Heard | Finished) -> None:
         if isinstance(message, Ready):
             self.settled.set()
         elif isinstance(message, Progress):
-            self._calls[message.call_id].on_progress(message.step)
+            self._calls[message.call_id].followers.on_progress(message.step)
+        elif isinstance(message, Heard):
+            self._calls[message.call_id].followers.on_heard(message, partial(self._reply, message.call_id))
         else:
             self._calls.pop(message.call_id).tape.set_result(message.tape)
+
+    def _reply(self, call_id: str, reply: Thought | Ending) -> None:
+        if call_id in self._calls:
+            self.child.send(Tell(call_id, reply) if isinstance(reply, Thought) else Stop(call_id, reply))
 
     def _on_exit(self) -> None:
         self.settled.set()
@@ -86,7 +103,7 @@ class Engine:
         dialling: Dialling,
         orders: Mapping[int, CallOrder],
         stop: asyncio.Future[Ending],
-        on_progress: OnProgress,
+        followers: Followers,
     ) -> Tape:
         """Returns a tape however the call goes. When `stop` gets a result, it hangs up with that ending.
 
@@ -102,8 +119,8 @@ class Engine:
             if not media.child.alive:
                 raise CallFailed(media.death)
             time_limit_s = order.script.time_limit / order.script.rate
-            leg = await _unless_stopped(lambda: self.dialer.dial(target, dialling, ladder, time_limit_s), stop)
-            tape = await _see_out(media, orders[leg.rate] if leg.rate else order, leg, stop, on_progress)
+            leg = await unless_stopped(lambda: self.dialer.dial(target, dialling, ladder, time_limit_s), stop)
+            tape = await _see_out(media, orders[leg.rate] if leg.rate else order, leg, stop, followers)
             if isinstance(leg.settings, SocketWireSettings):
                 tape.sip_messages = _messages_in(ladder, leg.settings.answered_ns / 1e9 - tape.answered_at / tape.rate)
             return mask_credentials(tape, target.credentials + leg.credentials)
@@ -126,19 +143,6 @@ class Engine:
         return self._media[needs]
 
 
-async def _unless_stopped(dial: Callable[[], Coroutine[None, None, Leg]], stop: asyncio.Future[Ending]) -> Leg:
-    if stop.done():
-        raise CallFailed(stop.result())
-    dialling = asyncio.create_task(dial())
-    await first_of(dialling, stop)
-    if not dialling.done():
-        dialling.cancel()
-        await asyncio.wait([dialling])
-        if dialling.cancelled():
-            raise CallFailed(stop.result())
-    return dialling.result()
-
-
 def _messages_in(ladder: Ladder, origin_s: float | None) -> list[SipMessage]:
     """With no recording, times count from the first."""
     steps = ladder.steps()
@@ -146,9 +150,9 @@ def _messages_in(ladder: Ladder, origin_s: float | None) -> list[SipMessage]:
 
 
 async def _see_out(
-    media: _MediaProcess, order: CallOrder, leg: Leg, stop: asyncio.Future[Ending], on_progress: OnProgress
+    media: _MediaProcess, order: CallOrder, leg: Leg, stop: asyncio.Future[Ending], followers: Followers
 ) -> Tape:
-    finished = media.start(order, leg, on_progress)
+    finished = media.start(order, leg, followers)
     in_order = False
     try:
         await first_of(finished, leg.ended, stop)

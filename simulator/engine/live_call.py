@@ -7,6 +7,7 @@ from simulator.audio import dtmf
 from simulator.audio.samples import FRAME_MS, Pcm, Samples, Span, samples_in, to_pcm, to_signal
 from simulator.caller.caller import Caller
 from simulator.caller.impairment import Impairment
+from simulator.caller.questions import Thought
 from simulator.caller.script import Action
 from simulator.caller.tape import Deed, Ending, Note, Tape
 from simulator.caller.track import Track
@@ -34,13 +35,14 @@ class LiveCall:
         self._answered_at = samples_since(self.origin_ns, answered_ns, self.rate)
         self.caller = Caller(order.script, self._answered_at)
         self.said = Track(3 * self.rate)
-        self.recorder = Recorder(order.folder, self.rate)
+        self.recorder = Recorder(order.folder, self.rate, order.seal)
         self.payload = b""
         network = order.script.network
         self.delay = samples_in(network.delay, self.rate)
         self.impairment = Impairment(network, order.seed) if network.loss or network.jitter else None
         self.held_until_ns = 0
         self.judges_endings = any(action.retry for action in order.script.actions)
+        self.listens_for_words = order.script.listens_for_words
         self.ending: Ending | None = None
         self._keys_as_tones = order.keys_as_tones
         self._unsent_tones: Track | None = None
@@ -51,6 +53,11 @@ class LiveCall:
     def change(self, news: object) -> None:
         self.wire.change(news, self.position)
         self._follow_hold()
+
+    def tell(self, thought: Thought) -> None:
+        if thought.line and (sound := thought.sound or thought.sounds_like):
+            self.mixer.add(thought.line, sound)
+        self.caller.on_thought(thought)
 
     def _follow_hold(self) -> None:
         if self.wire.is_held != self.caller.is_held:
@@ -104,6 +111,8 @@ class LiveCall:
             is_sip=self.wire.is_sip,
             backdrop=self.script.backdrop,
             holds=self.caller.holds_until(length),
+            echo_delay=self.delay + (samples_in(self.script.echo.delay, self.rate) if self.script.echo else 0),
+            thinking=self.caller.thinking_until(length),
             agent_keys=self.wire.agent_keys,
         )
 

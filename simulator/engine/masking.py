@@ -1,7 +1,7 @@
 """Keeps credentials off the tape. A server that refuses a key often quotes it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from simulator.caller.tape import Tape
@@ -13,7 +13,7 @@ _MAX_DETAIL_CHARACTERS, _MAX_NOTE_CHARACTERS, _MAX_SIP_CHARACTERS = 600, 2000, 8
 _ISSUED_TOKEN = r"(?<![\w-])(?>[\w-]*?eyJ)[\w-]{8,}+\.[\w.-]*"
 
 
-def mask_credentials(tape: Tape, credentials: Iterable[str]) -> Tape:
+def masker(credentials: Iterable[str]) -> Callable[[str], str]:
     longest_first = sorted({each for each in credentials if len(each) >= _SHORTEST}, key=len, reverse=True)
     patterns = [
         re.escape(each) if len(each) >= _SHORTEST_INSIDE_A_WORD else rf"(?<!\w){re.escape(each)}(?!\w)"
@@ -24,6 +24,11 @@ def mask_credentials(tape: Tape, credentials: Iterable[str]) -> Tape:
     def masked(text: str) -> str:
         return secret.sub("***", text.encode(errors="replace").decode())  # JSON can hold half a character
 
+    return masked
+
+
+def mask_credentials(tape: Tape, credentials: Iterable[str]) -> Tape:
+    masked = masker(credentials)
     # Shortened only now, since half a key would no longer be found.
     tape.ending = replace(tape.ending, detail=masked(tape.ending.detail)[:_MAX_DETAIL_CHARACTERS])
     if to := tape.ending.transferred_to:  # its user and host stay whole, since a check compares them

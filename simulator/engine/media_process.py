@@ -19,7 +19,7 @@ import numpy as np
 
 from simulator.audio import endings, silero
 from simulator.caller.tape import Ending, Tape
-from simulator.engine.messages import CallOrder, Change, Finished, Progress, Ready, Start, Stop
+from simulator.engine.messages import CallOrder, Change, Finished, Heard, Progress, Ready, Start, Stop, Tell
 from simulator.engine.mixer import Mixer
 from simulator.engine.ticker import Connected, Ticker
 from simulator.processes import ask_for_real_time_priority
@@ -40,7 +40,7 @@ class _BackgroundOutlet:
     def defer(self, work: Callable[[], None]) -> None:
         self._thread.submit(work).add_done_callback(self._die_on_a_bug)
 
-    def report(self, message: Ready | Progress | Finished) -> None:
+    def report(self, message: Ready | Progress | Heard | Finished) -> None:
         with suppress(RuntimeError):  # the process is ending, and nobody is left to tell
             self.defer(lambda: self._send(message))
 
@@ -110,7 +110,7 @@ def run_bare_tick(connection: Connection) -> None:
             with suppress(EOFError, ConnectionError):
                 while True:
                     message = connection.recv()
-                    if isinstance(message, Stop | Change):
+                    if isinstance(message, Stop | Change | Tell):
                         ticker.inbox.append(message)
                     else:
                         start(message.order, message.settings, _sockets_after(message, connection))
@@ -175,7 +175,7 @@ class _EventLoopMedia:
 
     def _read_message(self) -> None:
         try:
-            message: Start | Stop = self._connection.recv()
+            message: Start | Stop | Tell = self._connection.recv()
         except (EOFError, OSError):
             asyncio.get_running_loop().remove_reader(self._connection.fileno())
             self._parent_gone = True
@@ -185,7 +185,7 @@ class _EventLoopMedia:
                 accepted = next(iter(_sockets_after(message, self._connection)), None)
                 task = asyncio.create_task(self._connect(message.order, message.settings, accepted))
                 self._connecting[message.order.call_id] = message.order, task
-            elif message.call_id in self._connecting:
+            elif isinstance(message, Stop) and message.call_id in self._connecting:
                 order, task = self._connecting.pop(message.call_id)
                 task.cancel()
                 self._outlet.fail(order, message.ending)

@@ -1,8 +1,10 @@
 """What the control process and a media process say to each other."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from simulator.audio.samples import Pcm, Samples
+from simulator.caller.questions import Question, Thought
 from simulator.caller.script import Script
 from simulator.caller.tape import Ending, Tape
 from simulator.transports.base import AsyncWireSettings, SocketWireSettings
@@ -15,6 +17,7 @@ class CallOrder:
     seed: int
     folder: Path
     keys_as_tones: bool = False
+    seal: bytes | None = field(default=None, repr=False)  # the key to a recording that may hold a secret
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,12 @@ class Start:
 class Change:
     call_id: str
     news: object  # for its wire
+
+
+@dataclass(frozen=True)
+class Tell:
+    call_id: str
+    thought: Thought
 
 
 @dataclass(frozen=True)
@@ -45,6 +54,17 @@ class Ready:
 class Progress:
     call_id: str
     step: int | None  # the line that has just begun, or None when the call is answered
+
+
+@dataclass(frozen=True)
+class Heard:
+    """The agent's audio, of a call that goes by its words. A later stretch may overlap this one, and replaces it."""
+
+    call_id: str
+    rate: int
+    start: Samples
+    pcm: Pcm
+    question: Question | None = None
 
 
 @dataclass(frozen=True)

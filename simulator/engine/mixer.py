@@ -12,6 +12,8 @@ _loaded: WeakValueDictionary[str, Signal] = WeakValueDictionary()
 
 
 def _load(sound: Sound) -> tuple[Signal, np.float32]:
+    if sound.samples:
+        return np.frombuffer(sound.samples, np.float32), np.float32(sound.gain)
     signal = _loaded.get(sound.path)
     if signal is None:
         signal = _loaded[sound.path] = np.load(sound.path)
@@ -26,6 +28,10 @@ class Mixer:
         self._bed_offset = random.Random(seed).randrange(len(self._bed[0])) if self._bed else 0
         self._playing: list[tuple[Samples, Signal, np.float32]] = []
         self.last_line_end: Samples | None = None
+
+    def add(self, action: Action, sound: Sound | Action) -> None:
+        """A line that was made during the call, or that sounds like one of its others."""
+        self._lines[action] = _load(sound) if isinstance(sound, Sound) else self._lines[sound]
 
     def play(self, action: Action, at: Samples) -> None:
         self._playing.append((at, *self._lines[action]))

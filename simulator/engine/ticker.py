@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from simulator.caller.tape import Ending
 from simulator.engine.bank import Bank, Outlet
 from simulator.engine.live_call import FRAME_NS, LiveCall
-from simulator.engine.messages import CallOrder, Change, Stop
+from simulator.engine.messages import CallOrder, Change, Stop, Tell
 from simulator.engine.mixer import Mixer
 from simulator.transports.base import Encoder, Wire
 
@@ -31,7 +31,7 @@ class Ticker:
     """
 
     def __init__(self, clock_ns: Callable[[], int], outlet: Outlet) -> None:
-        self.inbox: deque[Connected | Change | Stop] = deque()  # any thread may append
+        self.inbox: deque[Connected | Change | Tell | Stop] = deque()  # any thread may append
         self._clock_ns = clock_ns
         self._outlet = outlet
         self._banks: dict[tuple[int, Encoder], Bank] = {}
@@ -68,6 +68,8 @@ class Ticker:
                 self._send_frame(self._add(message), skip)
             elif (named := self._calls.get(message.call_id)) and isinstance(message, Change):
                 named.change(message.news)
+            elif named and isinstance(message, Tell):
+                named.tell(message.thought)
             elif named and isinstance(message, Stop):
                 named.ending = named.ending or message.ending
 

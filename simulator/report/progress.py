@@ -45,7 +45,7 @@ class RunProgress(Progress, RunObserver):
 
     def on_progress(self, call: PlannedCall, step: int | None) -> None:
         line = None if step is None else call.scenario.steps[step]
-        doing = f'{line.verb} "{line.text}"' if isinstance(line, Spoken) else "answered"
+        doing = f'{line.verb} "{line.text}"' if isinstance(line, Spoken) else line.verb if line else "answered"
         self._live_calls[call.id] = f"{call.scenario.name}: {doing}"
 
     def on_scored(self, result: CallResult, *, is_final: bool) -> None:

@@ -21,6 +21,7 @@ def unconcluded(plan: Plan, status: Status, calls: Sequence[CallResult] = ()) ->
         seed=plan.seed,
         target=plan.target,
         labels=plan.options.labels,
+        target_params=plan.target_params,
         created_at=plan.created_at,
         planned_calls=plan.size,
         calls=list(calls),

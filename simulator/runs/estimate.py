@@ -1,6 +1,7 @@
 """How long a scenario's call will take, without rendering its speech."""
 
 from simulator.audio import dtmf, g711
+from simulator.spec.dialogue import Dialogue, Respond
 from simulator.spec.scenario import Scenario
 from simulator.spec.steps import BargeIn, Cue, Distract, Dtmf, Expect, Line, Spoken, Wait, split_at_pauses
 from simulator.speech import sounds
@@ -8,6 +9,7 @@ from simulator.speech.lines import recorded_line
 
 AGENT_TURN_S = 6.0  # a guess, with its latency
 _WORDS_PER_S = 3.2
+_IMPROVISED_LINES, _IMPROVISED_LINE_S = 5, 3.0
 
 
 def estimate_seconds(scenario: Scenario) -> float:
@@ -21,9 +23,14 @@ def estimate_seconds(scenario: Scenario) -> float:
         if isinstance(step, Cue) and step.retry:
             _line_seconds(step.retry, scenario.persona.pace)
         if isinstance(step, BargeIn):
-            total_s += step.after / 1000 + line_s
+            total_s += step.after_ms / 1000 + line_s
         elif isinstance(step, Line):
             total_s += line_s + turn_s
+        elif isinstance(step, Dialogue):
+            rules = step.respond if isinstance(step, Respond) else []
+            answers_s = [_line_seconds(rule, scenario.persona.pace) for rule in rules if isinstance(rule, Spoken)]
+            answers_s = answers_s if rules else [_IMPROVISED_LINE_S] * _IMPROVISED_LINES
+            total_s += sum(each + turn_s for each in answers_s[: step.max_turns])
         elif isinstance(step, Expect):
             total_s += (step.expect.silence or 0) / 1000
         elif isinstance(step, Wait):

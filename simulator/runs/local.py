@@ -6,11 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from simulator.caller.tape import Ending, Tape
+from simulator.caller.tape import Ending
 from simulator.runs.conclude import conclude
 from simulator.runs.plan import Plan, PlannedCall
 from simulator.runs.result import CallResult, RunResult, prepare_folder
-from simulator.runs.runner import DialPacer, Runner, is_placed_again, keep_attempt
+from simulator.runs.route import Route
+from simulator.runs.runner import Placed, Runner, is_placed_again, keep_attempt
 from simulator.spec.targets import Target
 from simulator.transports.base import first_of
 
@@ -47,14 +48,14 @@ async def run_locally(
         return conclude(plan, [], cancelled=True)
     prepared = preparing.result()
     prepare_folder(folder, plan.id)
-    pacer = DialPacer(target.calls_per_second)
+    route = Route.to(target, folder, stop)
     waiting = iter(range(plan.size))
     results: dict[int, CallResult] = {}
 
-    async def finish(call: PlannedCall, tape: Tape) -> bool:
+    async def finish(call: PlannedCall, placed: Placed) -> bool:
         """Returns whether the call is to be placed again."""
         rules = prepared[call.variant].rules
-        result = results[call.index] = await runner.score(call, tape, rules, folder)
+        result = results[call.index] = await runner.score(call, placed, rules, folder)
         again = is_placed_again(call, result, rules.thresholded) and not stop.done()
         observer.on_scored(result, is_final=not again)
         if again:
@@ -64,13 +65,13 @@ async def run_locally(
         return again
 
     async def dial(call: PlannedCall) -> None:
-        await pacer.wait(stop)
+        if not call.scenario.setup:
+            await route.pacer.wait(stop)
         if stop.done():
             return
         observer.on_dial(call)
-        scripts = prepared[call.variant].scripts
-        tape = await runner.place(call, scripts, target, folder, stop, partial(observer.on_progress, call))
-        finishing = tasks.create_task(finish(call, tape))
+        placed = await runner.place(call, prepared[call.variant], route, partial(observer.on_progress, call))
+        finishing = tasks.create_task(finish(call, placed))
         if call.attempt <= call.scenario.retries and await finishing:  # else the line does not wait for the score
             await dial(plan.call(call.index, call.attempt + 1))
 

@@ -10,6 +10,10 @@ from simulator.spec.models import NO_JUDGE, LanguageModel, Models, Plugin, requi
 from simulator.speech import plugins, recognition
 
 
+def improviser_in(models: Models) -> LanguageModel | None:
+    return required(models.improviser or models.judge)
+
+
 def settle_models(
     rules: Rules, actions: Sequence[Action], language: str | None, models: Models
 ) -> tuple[Rules, list[str]]:
@@ -21,7 +25,10 @@ def settle_models(
         rules = replace(rules, judge=models.judge if isinstance(models.judge, LanguageModel) else None)
         if not rules.judge:
             warnings.append(f'Optional "judge" checks were not judged. {models.judge or NO_JUDGE}')
-    is_needed = rules.needs_words or bool(rules.judge) or any(action.checks_words for action in actions)
+    is_needed = rules.needs_words or bool(rules.judge or rules.secrets)
+    is_needed |= any(action.checks_words or action.dialogue for action in actions)
+    if any(action.word for action in actions):  # only Whisper says when a word was spoken
+        recognition.prepare(language)
     plugin = required(models.recogniser) if is_needed or rules.transcribe else models.recogniser
     if isinstance(plugin, Plugin):
         plugins.check_recogniser(plugin, language)

@@ -16,11 +16,10 @@ from simulator.scoring.statistics import misfit_of
 from simulator.spec.document import Document, Strict
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.library import Loaded
-from simulator.spec.models import NO_JUDGE, Models, required
 from simulator.spec.scenario import Scenario
-from simulator.spec.steps import Cue, Expect, Wait
+from simulator.spec.steps import Cue, Wait
 from simulator.spec.threshold import Rule, Thresholds
-from simulator.spec.variants import MAX_CALLS
+from simulator.spec.variants import MAX_CALLS, SETTINGS
 
 MAX_SEED = 2**53 - 1 - MAX_CALLS  # JavaScript must be able to read it back
 
@@ -32,6 +31,7 @@ class RunOptions(Strict):
     thresholds: Thresholds = Field(default_factory=dict)
     labels: dict[str, str] = Field(default_factory=dict)
     transcribe: bool = True
+    vars: dict[str, str] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,11 @@ class PlannedCall:
     attempt: int
     variant: int = 0  # its place among the plan's scenarios
     params: dict[str, str] = field(default_factory=dict)
+    given: dict[str, str] = field(default_factory=dict)  # the run's own variables
+
+    def variables(self, from_setup: Mapping[str, str]) -> dict[str, str]:
+        in_the_matrix = {name: value for name, value in self.params.items() if name not in SETTINGS}
+        return {**self.scenario.vars, **from_setup, **self.given, **in_the_matrix}
 
 
 class Plan(BaseModel):
@@ -57,6 +62,7 @@ class Plan(BaseModel):
     terms: dict[str, Terms]
     options: RunOptions
     seed: int
+    target_params: dict[str, str] = {}
 
     @property
     def size(self) -> int:
@@ -66,15 +72,22 @@ class Plan(BaseModel):
         """A call's seed, given as the seed of a run of its scenario, repeats that call."""
         which, repetition = divmod(index, self.options.repeat)
         call_id = f"{self.id}-{index + 1}" + (f".{attempt}" if attempt > 1 else "")
+        scenario, seed = self.scenarios[which], self.seed + repetition
         return PlannedCall(
-            call_id, self.id, index, self.scenarios[which], self.seed + repetition, attempt, which, self.params[which]
+            call_id, self.id, index, scenario, seed, attempt, which, self.params[which], self.options.vars
         )
 
     def rules(self, scenario: Scenario) -> Rules:
         return rules_for([scenario.thresholds, self.options.thresholds], self.options.transcribe)
 
 
-def plan_run(target: str, scenarios: Sequence[Loaded], options: RunOptions, options_source: Document) -> Plan:
+def plan_run(
+    target: str,
+    scenarios: Sequence[Loaded],
+    options: RunOptions,
+    options_source: Document,
+    target_params: Iterable[str] = (),
+) -> Plan:
     problems = threshold_problems(options.thresholds, options_source)
     by_name: dict[str, list[Loaded]] = {}
     for loaded in scenarios:
@@ -96,19 +109,8 @@ def plan_run(target: str, scenarios: Sequence[Loaded], options: RunOptions, opti
         terms={name: _terms(variants, options.repeat) for name, variants in by_name.items()},
         options=options,
         seed=secrets.randbelow(1_000_000) if options.seed is None else options.seed,
+        target_params={name: options.vars[name] for name in target_params},
     )
-
-
-def require_judge(scenarios: Iterable[Loaded], models: Models) -> None:
-    for loaded in scenarios:
-        for index, step in enumerate(loaded.scenario.steps):
-            if (
-                isinstance(step, Expect)
-                and not all(each.optional for each in step.expect.judge)
-                and not required(models.judge)
-            ):
-                message = f"needs a judge, and there is none. {NO_JUDGE}"
-                raise InputError(loaded.document.problem(("steps", index, "expect", "judge"), message))
 
 
 def _problems_among(variants: Sequence[Loaded]) -> list[Problem]:

@@ -1,13 +1,18 @@
 """All that a run's calls need, made in the rendering process before the first is dialled."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from simulator.caller.script import Script
-from simulator.runs.needs import settle_models
+from simulator.dialogue.mind import Character
+from simulator.runs.needs import improviser_in, settle_models
 from simulator.runs.plan import Plan
 from simulator.scoring.hearing import Rules
+from simulator.spec.binding import bound, with_trial_values
+from simulator.spec.dialogue import Improvise
 from simulator.spec.models import Models
+from simulator.spec.scenario import Scenario
+from simulator.spec.secrets import Secrets
 from simulator.speech.render import render_script
 
 _NOTICEABLE_DB = 1
@@ -15,24 +20,41 @@ _NOTICEABLE_DB = 1
 
 @dataclass(frozen=True)
 class Prepared:
-    scripts: dict[int, Script]  # by rate
+    scripts: dict[int, Script]  # by rate. With a setup hook, these only show that the scenario can be rendered.
     rules: Rules
+    character: Character
     warnings: list[str]
 
+    @property
+    def script(self) -> Script:
+        return next(iter(self.scripts.values()))
 
-def prepare_all(plan: Plan, rates: Sequence[int], models: Models) -> list[Prepared]:
+
+def prepare_all(plan: Plan, rates: Sequence[int], models: Models, secrets: Secrets) -> list[Prepared]:
     prepared = []
     settled: dict[tuple[str, str | None], tuple[Rules, list[str]]] = {}
     for scenario in plan.scenarios:
-        scripts = {rate: render_script(scenario, rate, models) for rate in rates}
+        whole = with_trial_values(scenario, secrets.values)
+        scripts = {rate: render_script(whole, rate, models, secrets) for rate in rates}
         script = scripts[rates[0]]
         if (kind := (scenario.name, script.language)) not in settled:
-            settled[kind] = settle_models(plan.rules(scenario), script.actions, script.language, models)
+            rules = replace(plan.rules(scenario), secrets=secrets)
+            settled[kind] = settle_models(rules, script.actions, script.language, models)
         rules, warnings = settled[kind]
         if (lower_db := max(each.turned_down_db for each in scripts.values())) >= _NOTICEABLE_DB:
             warnings = [
                 *warnings,
                 f"{scenario.name}: the caller's side was turned down by {lower_db:.0f} dB, or it would clip.",
             ]
-        prepared.append(Prepared(scripts, rules, warnings))
+        improviser = improviser_in(models) if any(isinstance(step, Improvise) for step in scenario.steps) else None
+        character = Character(scenario.persona, models, secrets, rules.recogniser, improviser, lower_db)
+        prepared.append(Prepared(scripts, rules, character, warnings))
     return prepared
+
+
+def render_for_one_call(
+    scenario: Scenario, variables: Mapping[str, str], rates: Sequence[int], character: Character
+) -> dict[int, Script]:
+    """With what its setup hook gave. Lines that are the same in every call come from the cache."""
+    whole = bound(scenario, character.secrets.values, variables)
+    return {rate: render_script(whole, rate, character.models, character.secrets) for rate in rates}

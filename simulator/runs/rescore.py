@@ -68,7 +68,11 @@ def score_run_again(source: Path, options: ScoreOptions) -> RunResult:
     rules = {name: rules_for([own.thresholds, thresholds], options.transcribe) for name, own in terms.items()}
     result = _new_result(target=earlier.target, seed=earlier.seed, planned_calls=earlier.planned_calls)
     result.status, result.labels, result.error = earlier.status, earlier.labels, earlier.error
-    result.agent_channel = earlier.agent_channel
+    result.agent_channel, result.target_params = earlier.agent_channel, earlier.target_params
+    if masked := [call_id for call_id, tape in tapes.items() if tape and tape.is_masked]:
+        tapes |= dict.fromkeys(masked)
+        share = f"{len(masked)} of {len(tapes)} calls"
+        result.warnings.append(f"{share} had a secret taken out, and so keep their first samples and verdicts.")
     for call in earlier.calls:
         if tape := tapes[call.id]:
             rules[call.scenario], warnings = settle_models(

@@ -39,6 +39,7 @@ class _CallIdentity(BaseModel):
 
 class CallResult(Score, _CallIdentity):
     attempt: int = 1  # above 1 if earlier ones were inconclusive
+    saved_scenario: str | None = None  # an improvised call as rules, relative like its recording
     deliveries: dict[str, Delivery] = {}
     backend_scores: dict[str, float] = {}
 
@@ -110,6 +111,7 @@ class RunResult(BaseModel):
     seed: int
     target: str
     labels: dict[str, str] = {}
+    target_params: dict[str, str] = {}
     created_at: datetime
     ended_at: datetime | None = None
     planned_calls: int

@@ -2,27 +2,37 @@
 
 import asyncio
 import os
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+from collections.abc import Collection
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Self
 
 import structlog
 
+from simulator.audio.sealed import new_seal
 from simulator.caller.script import Script
-from simulator.caller.tape import RECORDING_FILE, Ending, Tape
-from simulator.engine.engine import Engine, OnProgress
+from simulator.caller.tape import RECORDING_FILE, SEALED_FILE, Ending, Note, Tape, Verification
+from simulator.dialogue.live import LiveMind, LiveWorkers
+from simulator.dialogue.saved import SAVED_FILE, save_as_rules
+from simulator.engine.engine import Engine, Followers, OnProgress
 from simulator.engine.messages import CallOrder
-from simulator.processes import WorkerPool
+from simulator.processes import ChildDied, WorkerPool
+from simulator.runs.hooks import set_up, verify
 from simulator.runs.plan import Plan, PlannedCall
-from simulator.runs.prepare import Prepared, prepare_all
+from simulator.runs.prepare import Prepared, prepare_all, render_for_one_call
 from simulator.runs.result import CallResult, call_path
+from simulator.runs.route import Route
+from simulator.scoring.blanking import score_sealed
 from simulator.scoring.hearing import Rules, score_folder
 from simulator.scoring.score import score_without_audio
-from simulator.spec.models import Models
+from simulator.spec.config import Config
+from simulator.spec.errors import InputError
+from simulator.spec.secrets import Secrets
 from simulator.spec.targets import Target
-from simulator.transports.base import Dialling
+from simulator.transports.base import CallFailed, Dialling, unless_stopped
 
 log = structlog.get_logger(__name__)
 
@@ -42,27 +52,22 @@ def keep_attempt(result: CallResult, run_folder: Path) -> None:
         (run_folder / call_path(result.id) / "attempt.json").write_text(result.model_dump_json(indent=2), "utf-8")
 
 
-class DialPacer:
-    """Spaces dials evenly, since a trunk counts a burst against its limit."""
+@dataclass(frozen=True)
+class Placed:
+    """A call that is yet to be scored. With a seal, its tape may hold secrets, and is not on disk."""
 
-    def __init__(self, calls_per_second: float | None) -> None:
-        self._interval_s = 1 / calls_per_second if calls_per_second else 0.0
-        self._next_dial = 0.0
-
-    async def wait(self, stop: asyncio.Future[Ending]) -> None:
-        now = asyncio.get_running_loop().time()
-        turn = max(now, self._next_dial)
-        self._next_dial = turn + self._interval_s
-        if turn > now:
-            await asyncio.wait([stop], timeout=turn - now)
+    tape: Tape
+    seal: bytes | None = field(default=None, repr=False)
+    from_setup: dict[str, str] = field(default_factory=dict)
 
 
 class Runner:
-    def __init__(self, models: Models | None = None) -> None:
-        self._models = models or Models()
+    def __init__(self, config: Config | None = None) -> None:
+        self._config = config or Config(Path())
         self._engine = Engine()
         self.dialer = self._engine.dialer
         self._renderer = WorkerPool(1)
+        self._thinkers = LiveWorkers()
         self._scorers = WorkerPool(max(1, (os.cpu_count() or 2) - 1))
 
     async def __aenter__(self) -> Self:
@@ -70,47 +75,117 @@ class Runner:
 
     async def __aexit__(self, *_: object) -> None:
         await self._engine.close()
+        await self._thinkers.close()
         await self._renderer.close()
         await self._scorers.close()
 
     async def prepare(self, plan: Plan, target: Target) -> list[Prepared]:
         """One for each of the plan's scenarios. Raises InputError for a voice, file or model that cannot be used."""
         self._engine.warm_up(target)
-        prepared = await self._renderer.run(prepare_all, plan, target.line_rates, self._models)
+        secrets = Secrets(target.secret_values)
+        prepared = await self._renderer.run(prepare_all, plan, target.line_rates, self._config.models, secrets)
+        for each in {each.character.persona.voice: each for each in prepared if each.script.listens_for_words}.values():
+            needs_whisper = not each.rules.recogniser or any(action.word for action in each.script.actions)
+            calls_at_once = min(plan.options.concurrency, plan.size)
+            await self._thinkers.warm_up(each.character, calls_at_once, needs_whisper=needs_whisper)
         await self._engine.warm_up(target).wait()
         return prepared
 
     async def place(
-        self,
-        call: PlannedCall,
-        scripts: Mapping[int, Script],
-        target: Target,
-        run_folder: Path,
-        stop: asyncio.Future[Ending],
-        on_progress: OnProgress = lambda step: None,
-    ) -> Tape:
-        folder = run_folder.absolute() / call_path(call.id)
+        self, call: PlannedCall, prepared: Prepared, route: Route, on_progress: OnProgress = lambda step: None
+    ) -> Placed:
+        """With its hooks. The caller has waited for the pacer, unless the scenario has a setup hook to come first."""
+        folder = route.run_folder.absolute() / call_path(call.id)
+        seal = new_seal() if prepared.rules.secrets else None
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            as_tones = target.dtmf == "tones"
-            orders = {rate: CallOrder(call.id, script, call.seed, folder, as_tones) for rate, script in scripts.items()}
-            dialling = Dialling(call.run_id, call.id, call.scenario.name)
-            tape = await self._engine.place(target, dialling, orders, stop, on_progress)
-            tape.save(folder)
+            from_setup, scripts = await unless_stopped(partial(self._set_up, call, prepared, route), route.stop)
+            as_tones = route.target.dtmf == "tones"
+            orders = {
+                rate: CallOrder(call.id, each, call.seed, folder, as_tones, seal) for rate, each in scripts.items()
+            }
+            tape = await self._dial_until_ready(call, orders, prepared, route, on_progress)
+            tape.verification = await self._verify(call, from_setup, tape, route.stop)
+            if not seal:
+                tape.save(folder)
+            return Placed(tape, seal, from_setup)
+        except CallFailed as failure:
+            ending = failure.ending
         except OSError as error:
-            tape = Tape(
-                rate=min(scripts), ending=Ending("simulator_error", f"The call failed on this machine: {error}")
-            )
+            ending = Ending("simulator_error", f"The call failed on this machine: {error}")
+        ending = replace(ending, detail=prepared.rules.secrets.masked(ending.detail))
+        return Placed(Tape(rate=prepared.script.rate, ending=ending))
+
+    async def _set_up(
+        self, call: PlannedCall, prepared: Prepared, route: Route
+    ) -> tuple[dict[str, str], dict[int, Script]]:
+        if not call.scenario.setup:
+            return {}, prepared.scripts
+        try:
+            from_setup = await set_up(self._config.hooks.find(call.scenario.setup), call)
+            variables, rates = call.variables(from_setup), list(prepared.scripts)
+            scripts = await self._renderer.run(render_for_one_call, call.scenario, variables, rates, prepared.character)
+        except (InputError, ValueError, ChildDied) as error:
+            advice = 'It replies like {"vars": {"NAME": "VALUE"}}.'
+            message = f'Nothing was dialled after the setup hook "{call.scenario.setup}": {error} {advice}'
+            raise CallFailed(Ending("simulator_error", message)) from None
+        await route.pacer.wait(route.stop)
+        return from_setup, scripts
+
+    async def _dial_until_ready(
+        self, call: PlannedCall, orders: dict[int, CallOrder], prepared: Prepared, route: Route, on_progress: OnProgress
+    ) -> Tape:
+        dialling = Dialling(call.run_id, call.id, call.scenario.name)
+        route.readiness.before_a_dial()
+        dials = 0
+        while True:
+            dials += 1
+            with closing(LiveMind(prepared.character, self._thinkers)) as mind:
+                followers = Followers(on_progress, mind.on_heard)
+                tape = await self._engine.place(route.target, dialling, orders, route.stop, followers)
+            if (wait_s := route.readiness.wait_s(tape)) is None:
+                break
+            await asyncio.wait([route.stop], timeout=wait_s)
+            await route.pacer.wait(route.stop)
+        if dials > 1 and tape.length:
+            tape.notes.insert(0, (0, Note("connection", f"the target was ready at dial {dials}")))
+        elif dials > 1 and not route.stop.done():
+            waited = f'It was dialled {dials} times within its "ready_timeout".'
+            tape.ending = replace(tape.ending, detail=f"{tape.ending.detail} {waited}")
         return tape
 
-    async def score(self, call: PlannedCall, tape: Tape, rules: Rules, run_folder: Path) -> CallResult:
-        path, ended_at = call_path(call.id), datetime.now(UTC)
+    async def _verify(
+        self, call: PlannedCall, from_setup: dict[str, str], tape: Tape, stop: asyncio.Future[Ending]
+    ) -> Verification | None:
+        """Not of a call that we or the line cut short, since the agent had no chance to finish."""
+        if not (name := call.scenario.verify) or not (
+            tape.ending.is_the_agents or tape.ending.reason == "caller_hung_up"
+        ):
+            return None
         try:
-            score = await self._scorers.run(score_folder, run_folder.absolute() / path, tape, rules)
+            return await unless_stopped(partial(verify, self._config.hooks.find(name), call, from_setup, tape), stop)
+        except (CallFailed, InputError, ValueError) as error:
+            why = error.ending.detail if isinstance(error, CallFailed) else error
+            return Verification(name, None, f'The verify hook "{name}" gave no answer. {why}')
+
+    async def score(self, call: PlannedCall, placed: Placed, rules: Rules, run_folder: Path) -> CallResult:
+        path, ended_at, tape = call_path(call.id), datetime.now(UTC), placed.tape
+        folder, saved = run_folder.absolute() / path, None
+        try:
+            if placed.seal:
+                score = await self._scorers.run(score_sealed, folder, tape, rules, placed.seal)
+            else:
+                score = await self._scorers.run(score_folder, folder, tape, rules)
+            if any(deed.action.improvised for deed in tape.deeds):
+                await self._scorers.run(save_as_rules, folder, call.scenario, placed.from_setup)
+                saved = (path / SAVED_FILE).as_posix()
         except Exception as error:  # the other calls of the run are still worth having
-            log.exception("scoring failed", call_id=call.id)
-            failure = Ending("simulator_error", f"The call could not be scored: {type(error).__name__}: {error}")
+            log.error("scoring failed", call_id=call.id, exc_info=not placed.seal)
+            why = rules.secrets.masked(f"{type(error).__name__}: {error}")
+            failure = Ending("simulator_error", f"The call could not be scored: {why}")
             score = score_without_audio(Tape(rate=tape.rate, ending=failure))
+        with suppress(OSError):
+            (folder / SEALED_FILE).unlink()
         return CallResult(
             id=call.id,
             scenario=call.scenario.name,
@@ -119,6 +194,7 @@ class Runner:
             seed=call.seed,
             attempt=call.attempt,
             ended_at=ended_at,
-            recording=(path / RECORDING_FILE).as_posix() if (run_folder / path / RECORDING_FILE).exists() else None,
+            recording=(path / RECORDING_FILE).as_posix() if (folder / RECORDING_FILE).exists() else None,
+            saved_scenario=saved,
             **dict(score),
         )

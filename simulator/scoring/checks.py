@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from simulator.audio.samples import FRAME_MS, Samples
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.exchanges import Exchange
+from simulator.scoring.dialogues import judge_dialogues
+from simulator.scoring.exchanges import IDLE_MS, Exchange
 from simulator.scoring.expectations import judge_expectations
 from simulator.scoring.metrics.replies import pause_taken_over
 from simulator.scoring.records import Blame, Finding
@@ -15,8 +16,10 @@ LATE_AT_EDGE_MS = 20
 
 _NOTICEABLE_ECHO_DB = -40
 _SHORTEST_GREETING_MS = 400
+_NOTICEABLY_LATE_MS = 500
 _MENDS = {
     "onset": 'Lower its "after", ask for a longer answer,',
+    "word": 'Choose an earlier word, lower its "after",',
     "line_end": 'Lower its "after",',
     "agent_pause": 'Raise its "after" to pass over short pauses, ask for something that takes a lookup,',
 }
@@ -68,9 +71,37 @@ def spoken_on_hold(talk: Conversation) -> Finding | None:
     return None
 
 
+def misheard(talk: Conversation) -> Finding | None:
+    """Nothing that follows from a dialogue in which we may have erred is the agent's doing."""
+    check = next((check for check in judge_dialogues(talk) if check.is_met is None), None)
+    return _finding(talk, "simulator", check.at, check.message, check.action.step) if check else None
+
+
+def kept_waiting(talk: Conversation) -> Finding | None:
+    """The first time that the agent spoke or left because the caller was slow to find its line."""
+    floor, tape = talk.floor, talk.tape
+    for thinking in tape.thinking:
+        line = next((each for each in talk.lines if each.line.start >= thinking.start), None)
+        spoke = floor.phrase_before(thinking.start)
+        idle_from = (spoke.end if spoke else 0) + floor.samples(IDLE_MS)
+        moments = [
+            phrase.start for phrase in floor.beginning_in(thinking.start, line.line.end if line else tape.length)
+        ]
+        moments += [tape.length] if tape.ending.is_the_agents and (not line or line.line.end >= tape.length) else []
+        is_late = thinking.length > floor.samples(_NOTICEABLY_LATE_MS)
+        if is_late and moments and (not line or moments[0] < line.line.start or moments[0] >= idle_from):
+            message = (
+                f"The caller still had no line {talk.seconds(thinking.length)} after the turn was its own, and the "
+                "agent did not wait. Use a faster model or recogniser, or lower the concurrency."
+            )
+            step = next((deed.action.step for deed in reversed(tape.deeds) if (deed.due or 0) < thinking.start), 0)
+            return _finding(talk, "simulator", thinking.start, message, step)
+    return None
+
+
 def excuse_for(fault: Finding, talk: Conversation) -> str:
     """Why the line, and not the agent, may be the cause of it."""
-    is_an_absence = fault.metric in ("answered", "expectation", "greeting_latency_ms")
+    is_an_absence = fault.metric in ("answered", "expectation", "dialogue_completed", "greeting_latency_ms")
     if is_an_absence and talk.had_sound_on_hold and fault.at_ms < talk.floor.ms(talk.tape.holds[-1].end):
         return "Sound came while the call was on hold, which is not counted as the agent's, and may have been."
     if fault.metric == "greeting_latency_ms" and talk.tape.early_packets * FRAME_MS >= _SHORTEST_GREETING_MS:
@@ -101,7 +132,10 @@ def unmeasured_cues(talk: Conversation) -> Iterator[Finding]:
         if not talk.tape.is_simulated and not _is_in_doubt(cue):
             continue
         due, action = cue.deed.due, cue.action
-        if action.kind_is_a_guess:
+        mend = f' {_MENDS[action.anchor]} or add a "retry".' if due and talk.tape.is_simulated else ""
+        if action.word and cue.deed.heard is not None and not cue.deed.spotted:
+            why, mend = f'the word "{action.word}" was not heard in the agent\'s turn', ""
+        elif action.kind_is_a_guess:
             why = "its words were not made out, so it may have been an interruption"
         elif due is None:
             why = "the agent did not begin a turn to speak over"
@@ -115,7 +149,6 @@ def unmeasured_cues(talk: Conversation) -> Iterator[Finding]:
             why = "the call ended too soon after it"
         else:
             why = "the agent fell silent, but may only have finished"
-        mend = f' {_MENDS[action.anchor]} or add a "retry".' if due and talk.tape.is_simulated else ""
         at = cue.span.start if cue.span else min(due or talk.tape.length, talk.tape.length)
         named = f"The {action.verb} {cue.quoted}" if action.text else f"This {action.kind}"
         yield _finding(talk, "simulator", at, f"{named} was not measured: {why}.{mend}", step)
@@ -161,7 +194,8 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
 def _unheard_replies(talk: Conversation) -> Iterator[Finding]:
     actions = talk.tape.actions
     is_last = {action.step for action in actions[-2:-1] if actions[-1].kind == "hangup"}
-    owed = [line for line in talk.lines if line.action.owed_reply and line.action.step not in is_last]
+    whole = (line for line in talk.lines if line.line.length == line.action.length)
+    owed = [line for line in whole if line.action.owed_reply and line.action.step not in is_last]
     says = [line for line in owed if line.action.kind == "say"]
     if says and all(say.collided for say in says):
         message = "The agent began speaking together with every line, so no reply was measured."

@@ -1,6 +1,6 @@
 """A call as the metrics read it: the tape, the agent's audio and phrases, and the exchanges between the two sides."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,7 +10,8 @@ from simulator.audio.echo_removal import LineEcho
 from simulator.audio.floor import Floor
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Signal, Span
-from simulator.caller.tape import Tape
+from simulator.caller.script import Action
+from simulator.caller.tape import Deed, Tape
 from simulator.scoring.exchanges import Exchange, exchanges_of, is_a_prompt
 from simulator.scoring.vocabulary import promises_more
 from simulator.spec.steps import TURN_GAP_MS
@@ -33,6 +34,7 @@ class Conversation:
     had_sound_on_hold: bool = False  # which was left out
     rulings: dict[tuple[int, str], Ruling] | None = None  # by step and rubric. None if there is no judge.
     failure: str = ""  # of a judge or a recogniser
+    hinted: dict[int, Floor] = field(default_factory=dict)  # by step: heard again, with the words that it had missed
 
     @property
     def is_english(self) -> bool:
@@ -87,6 +89,7 @@ class Conversation:
         in_murmurs = {phrase for murmur in self.murmurs for phrase in self.floor.beginning_in(*murmur)}
         phrases = [phrase for phrase in self.floor.phrases if phrase not in in_murmurs]
         partings = [e.line for e in self.exchanges if e.span and e.parts_turns]
+        partings += self.tape.thinking
         turns = [phrases[:1]] if phrases else []
         for before, phrase in pairwise(phrases):
             is_parted = any(parting.start <= phrase.start and parting.end >= before.end for parting in partings)
@@ -101,10 +104,23 @@ class Conversation:
             return False
         return before.ending != "cut" and not (before.text and promises_more(before.text) and "?" not in before.text)
 
+    def undisturbed_until(self, line: Exchange) -> Samples:
+        """What the agent says or leaves unsaid once the turn is ours, while we are still thinking, is our doing."""
+        return min([line.listened_until, *(each.start for each in self.tape.thinking if each.start > line.line.end)])
+
     def of_kind(self, kind: str) -> list[Exchange]:
         return [
             exchange for exchange in self.exchanges if exchange.action.kind == kind and not exchange.action.is_protest
         ]
+
+    def readings(self, action: Action, turn: Span) -> list[str]:
+        """The words of the phrases that begin in it, and then those of any second hearing for this step."""
+        floors = [self.floor, *filter(None, [self.hinted.get(action.step)])]
+        return [" ".join(phrase.text for phrase in floor.beginning_in(*turn) if phrase.text) for floor in floors]
+
+    def closing_of(self, dialogue: Action) -> Deed | None:
+        """None if the call ended before the caller had left that step."""
+        return next((deed for deed in self.tape.deeds if deed.decision and deed.action.step == dialogue.step), None)
 
     def measured_cues(self, kind: str) -> list[Exchange]:
         return [exchange for exchange in self.of_kind(kind) if exchange.is_measured_cue]

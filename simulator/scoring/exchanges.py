@@ -44,6 +44,16 @@ class Exchange:
         return self.span
 
     @property
+    def spoken_parts(self) -> list[Span]:
+        line = self.line
+        edges = [
+            line.start,
+            *(min(line.start + edge, line.end) for pause in self.action.pauses for edge in pause),
+            line.end,
+        ]
+        return list(map(Span, edges[::2], edges[1::2]))
+
+    @property
     def quoted(self) -> str:
         return f'"{self.action.text}"' if self.action.text else "the caller's words"
 
@@ -172,6 +182,7 @@ def _with_signal(exchange: Exchange, tape: Tape, keys: Sequence[Press]) -> Excha
         return exchange
     moments = [key.span.start for key in keys] if "dtmf" in action.other_replies else []
     moments += [tape.length] if "transfer" in action.other_replies and tape.ending.reason == "transferred" else []
+    moments += [tape.length] if "hangup" in action.other_replies and tape.ending.reason == "agent_hung_up" else []
     deadline = min(line.end + action.timeout, exchange.listened_until)
     if in_time := [moment for moment in moments if line.start < moment <= deadline]:
         return replace(exchange, answered=True, signalled=in_time[0])

@@ -30,29 +30,36 @@ class Check:
     is_left_out: bool = False  # an optional rubric, with no judge
 
 
-def scopes(talk: Conversation) -> dict[Action, Span]:
-    """For each `expect` that the call reached, the stretch in which the phrases that it checks begin.
+def steps_reached(talk: Conversation) -> Iterator[tuple[Action, Samples]]:
+    """Each with the start of the agent's turn that it meets.
 
-    It goes by the lines and not by the step's own deed, since an agent may hang up before its turn is known to be over.
+    It goes by the lines and not by a step's own deed, since an agent may hang up before its turn is known to be over.
     """
-    tape, found = talk.tape, {}
+    tape, start = talk.tape, 0
     said = {line.action.step: line for line in talk.lines if line.line.length == line.action.length}
-    last: Exchange | None = None
     for action in tape.actions:
         if action.takes_turn and action.step not in said:
-            break
-        if action.takes_turn:
-            last = said[action.step]
-        elif action.checks:
-            following = (line.line.start for line in talk.lines if line.action.step > action.step)
-            start = _reply_start(talk, last) if last else 0
-            scope = Span(0, tape.length) if action.checks_whole_call else Span(start, next(following, tape.length))
-            if scope.end < tape.length or tape.ending.reason != "time_limit":
-                found[action] = scope
+            return
+        yield action, start
+        if action.step in said and (action.takes_turn or action.dialogue):
+            start = reply_start(talk, said[action.step])
+        closing = talk.closing_of(action)
+        if action.dialogue and not (closing.decision == "met" if closing else tape.ending.is_the_agents):
+            return
+
+
+def scopes(talk: Conversation) -> dict[Action, Span]:
+    """For each `expect` that the call reached, the stretch in which the phrases that it checks begin."""
+    tape, found = talk.tape, {}
+    for action, start in steps_reached(talk):
+        following = (line.line.start for line in talk.lines if line.action.step > action.step)
+        scope = Span(0, tape.length) if action.checks_whole_call else Span(start, next(following, tape.length))
+        if action.checks and (scope.end < tape.length or tape.ending.reason != "time_limit"):
+            found[action] = scope
     return found
 
 
-def _reply_start(talk: Conversation, line: Exchange) -> Samples:
+def reply_start(talk: Conversation, line: Exchange) -> Samples:
     if line.reaction and line.reaction.stop is not None:
         return line.reaction.stop
     running = talk.floor.phrase_at(line.line.end)  # all through the line, and on beyond it
@@ -73,7 +80,7 @@ def judge_expectations(talk: Conversation) -> Iterator[Check]:
                     message = f"Expected a hang-up, and it transferred the call to {to}."
                 yield Check(action, talk.tape.length, has_hung_up, message)
             elif kind == "transfer":
-                yield _transfer(talk, action, wanted)
+                yield judge_transfer(talk, action, wanted)
             elif kind == "dtmf":
                 yield _keys(talk, action, reached[action], wanted)
             elif kind in RUBRIC_CHECKS:
@@ -84,7 +91,7 @@ def judge_expectations(talk: Conversation) -> Iterator[Check]:
                 yield _words(talk, action, reached[action], kind, wanted)
 
 
-def _transfer(talk: Conversation, action: Action, wanted: str) -> Check:
+def judge_transfer(talk: Conversation, action: Action, wanted: str) -> Check:
     tape, to = talk.tape, talk.tape.ending.transferred_to
     expected = "Expected a transfer" + ("" if wanted == "true" else f" to {wanted}")
     if not tape.is_sip:
@@ -136,7 +143,9 @@ def _silence(talk: Conversation, action: Action) -> Check:
 def _words(talk: Conversation, action: Action, scope: Span, kind: CheckKind, wanted: str) -> Check:
     phrases, language = talk.floor.beginning_in(*scope), talk.tape.language
     at = phrases[0].start if phrases else scope.start
-    heard = " ".join(phrase.text for phrase in phrases if phrase.text)
+    heard, *again = talk.readings(action, scope)
+    if kind == "contains":
+        heard = next((text for text in (heard, *again) if contains(text, wanted, language or "en")), heard)
     expected = {"contains": "Expected", "not_contains": "Did not expect", "matches": "Expected a match for"}[kind]
     expected = f'{expected} "{wanted}"'
     if not phrases:
@@ -147,7 +156,7 @@ def _words(talk: Conversation, action: Action, scope: Span, kind: CheckKind, wan
         is_there = (matches if kind == "matches" else contains)(heard, wanted, language or "en")
     except TimeoutError:
         return Check(action, at, None, f'The pattern "{wanted}" takes too long to match. Simplify it.')
-    shown = heard if len(heard) <= _SHOWN_CHARACTERS else f"{heard[:_SHOWN_CHARACTERS]}..."
+    shown = shortened(heard)
     if not is_there and _was_not_waited_for(talk, scope):
         return Check(action, at, None, f'{expected}, but {_LEFT_TOO_SOON}. Heard: "{shown}"')
     if not is_there and (lost := _lost_share(talk, phrases)) > _MOST_LOST:
@@ -166,14 +175,20 @@ def _rubric(talk: Conversation, action: Action, scope: Span, kind: CheckKind, ru
     return Check(action, at, ruling.is_met, f'The judge {found} "{rubric}": {ruling.reason}')
 
 
+def shortened(heard: str) -> str:
+    return heard if len(heard) <= _SHOWN_CHARACTERS else f"{heard[:_SHOWN_CHARACTERS]}..."
+
+
 def unfit_for_a_judge(talk: Conversation, scope: Span) -> str | None:
     phrases = talk.floor.beginning_in(*scope)
     if not phrases:
         return "the agent said nothing"
+    return _LEFT_TOO_SOON if _was_not_waited_for(talk, scope) else why_unheard(talk, phrases)
+
+
+def why_unheard(talk: Conversation, phrases: list[Phrase]) -> str | None:
     if not _has_words(phrases):
         return _NO_WORDS
-    if _was_not_waited_for(talk, scope):
-        return _LEFT_TOO_SOON
     return f"{lost:.0%} of the audio was lost" if (lost := _lost_share(talk, phrases)) > _MOST_LOST else None
 
 

@@ -3,7 +3,7 @@
 import wave
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from simulator.audio.echo_removal import remove_echo
@@ -12,17 +12,21 @@ from simulator.audio.floor import Floor
 from simulator.audio.levels import block_power, power_ratio
 from simulator.audio.phrase import Phrase
 from simulator.audio.phrase_finder import concealed, find_phrases
-from simulator.audio.samples import Signal, to_signal
+from simulator.audio.samples import Pcm, Signal, Span, to_signal
 from simulator.caller.tape import RECORDING_FILE, Tape
 from simulator.scoring.conversation import Conversation
+from simulator.scoring.dialogues import judge_dialogues, turns_in_question
 from simulator.scoring.doubts import settle_doubts
 from simulator.scoring.exchanges import IDLE_MS
 from simulator.scoring.expectations import scopes
 from simulator.scoring.judge import with_rulings
 from simulator.scoring.records import Score
+from simulator.scoring.rules import hints_for
 from simulator.scoring.score import HELD_TO_THE_END, score_call, score_without_audio
+from simulator.scoring.words import contains
 from simulator.spec.errors import InputError
 from simulator.spec.models import LanguageModel, Plugin
+from simulator.spec.secrets import Secrets
 from simulator.speech.failures import ModelFailed
 from simulator.speech.recognition import transcribe
 
@@ -38,6 +42,7 @@ class Rules:
     limits: tuple[tuple[str, str], ...] = ()  # thresholds for which one bad sample is worth a finding
     judge: LanguageModel | None = None
     recogniser: Plugin | None = None  # else Whisper
+    secrets: Secrets = field(default_factory=Secrets)
 
     @property
     def thresholded(self) -> set[str]:
@@ -52,17 +57,21 @@ def score_folder(folder: Path, tape: Tape, rules: Rules) -> Score:
         if tape.ending.reason in HELD_TO_THE_END:
             raise
         return score_without_audio(tape)
+    talk = understood(tape, channels, rate, rules)
+    return score_call(talk, rules.waived, rules.limits)
+
+
+def understood(tape: Tape, channels: Pcm, rate: int, rules: Rules) -> Conversation:
     caller, agent = (resample(to_signal(channel), rate, tape.rate) for channel in channels.T)
     tape = tape.model_copy(update={"length": tape.length or len(agent)})  # a crash leaves only the recording
-    talk = hear(tape, caller, agent)
-    if tape.ending.reason in HELD_TO_THE_END:
-        talk = settle_doubts(talk)
-        try:
-            talk = with_words(talk, rules)
-        except ModelFailed as failure:
-            talk = replace(talk, failure=str(failure))
-        talk = with_rulings(talk, rules.judge) if rules.judge and not talk.failure else talk
-    return score_call(talk, rules.waived, rules.limits)
+    talk, is_judged = hear(tape, caller, agent), tape.ending.reason in HELD_TO_THE_END
+    talk = settle_doubts(talk) if is_judged else talk
+    try:
+        talk = with_words(talk, rules) if is_judged or rules.secrets else talk
+        talk = with_second_hearings(talk) if is_judged and not rules.recogniser else talk
+    except ModelFailed as failure:
+        return replace(talk, failure=str(failure))
+    return with_rulings(talk, rules.judge, rules.secrets) if rules.judge and is_judged else talk
 
 
 def hear(tape: Tape, caller: Signal, agent: Signal) -> Conversation:
@@ -102,7 +111,29 @@ def with_words(talk: Conversation, rules: Rules) -> Conversation:
                 heard.update(zip(new, texts, strict=True))
 
     add(sorted(checked, key=len))
-    add([floor.phrases] if rules.transcribe or rules.needs_words or rules.judge else [])
+    for *earlier, last in turns_in_question(talk).values():
+        add([floor.beginning_in(*last), [phrase for turn in earlier for phrase in floor.beginning_in(*turn)]])
+    add([floor.phrases] if rules.transcribe or rules.needs_words or rules.judge or rules.secrets else [])
     with suppress(InputError):  # with no model, the sound has the last word
         add([floor.beginning_in(0, distracted_until), _possible_prompts(talk)])
     return replace(talk, floor=Floor(talk.tape.rate, [heard.get(phrase, phrase) for phrase in talk.floor.phrases]))
+
+
+def with_second_hearings(talk: Conversation) -> Conversation:
+    """Before the agent fails for words that it did not say, Whisper is told which they are, and listens again."""
+    language, missed = talk.tape.language, {}
+    for action, scope in scopes(talk).items():
+        heard = talk.readings(action, scope)[0]
+        if any(kind == "contains" and not contains(heard, wanted, language or "en") for kind, wanted in action.checks):
+            missed[action] = scope
+    for action in (check.action for check in judge_dialogues(talk) if check.is_met is False):
+        turns = turns_in_question(talk)[action]
+        missed[action] = Span(turns[0].start, turns[-1].end)
+    hinted = {}
+    for action, scope in missed.items():
+        if hints := hints_for(action):
+            phrases = talk.floor.beginning_in(*scope)
+            hinted[action.step] = Floor(
+                talk.tape.rate, transcribe(talk.agent_audio, talk.tape.rate, phrases, language, None, hints)
+            )
+    return replace(talk, hinted=hinted)

@@ -4,11 +4,14 @@ import json
 import re
 from dataclasses import replace
 
+from simulator.audio.floor import Floor
 from simulator.audio.samples import Span
 from simulator.scoring.conversation import Conversation, Ruling
 from simulator.scoring.expectations import scopes, unfit_for_a_judge
+from simulator.scoring.masking import masked_floor
 from simulator.spec.expectation import RUBRIC_CHECKS
 from simulator.spec.models import LanguageModel
+from simulator.spec.secrets import Secrets
 from simulator.speech.failures import ModelFailed, without
 from simulator.speech.language_model import ask
 
@@ -32,27 +35,30 @@ _SCHEMA = {
 }
 
 
-def with_rulings(talk: Conversation, judge: LanguageModel) -> Conversation:
-    rulings = {}
+def with_rulings(talk: Conversation, judge: LanguageModel, secrets: Secrets) -> Conversation:
+    rulings, shown = {}, masked_floor(talk.floor, secrets, talk.tape.language)
     try:
         for action, scope in scopes(talk).items():
             for kind, rubric in action.checks:
                 if kind in RUBRIC_CHECKS and not unfit_for_a_judge(talk, scope):
-                    reply = ask(judge, _INSTRUCTIONS.format(rubric=rubric), _evidence(talk, scope), _SCHEMA)
+                    instructions = _INSTRUCTIONS.format(rubric=secrets.masked(rubric))
+                    evidence = _evidence(talk, shown, scope, secrets)
+                    reply = ask(judge, [("system", instructions), ("user", evidence)], _SCHEMA)
                     rulings[action.step, rubric] = _ruling_in(reply)
     except ModelFailed as error:
-        failure = f'The judge failed: {error} "ringtest score" on this run judges it again without dialling.'
+        advice = "" if secrets else ' "ringtest score" on this run judges it again without dialling.'
+        failure = f"The judge failed: {error}{advice}"
         return replace(talk, rulings=rulings, failure=failure)
     return replace(talk, rulings=rulings)
 
 
-def _evidence(talk: Conversation, scope: Span) -> str:
+def _evidence(talk: Conversation, floor: Floor, scope: Span, secrets: Secrets) -> str:
     entries: list[tuple[int, dict[str, object]]] = [
-        (each.line.start, {"speaker": "caller", "does": each.action.verb, "text": each.action.text})
+        (each.line.start, {"speaker": "caller", "does": each.action.verb, "text": secrets.masked(each.action.text)})
         for each in talk.exchanges
         if each.span and each.action.is_heard and each.span.start < scope.end
     ]
-    for phrase in talk.floor.beginning_in(0, scope.end):
+    for phrase in floor.beginning_in(0, scope.end):
         entry = {"speaker": "agent", "text": phrase.text, "under_review": phrase.start >= scope.start}
         entries.append((phrase.start, entry | ({"cut_off": True} if phrase.ending == "cut" else {})))
     ordered = sorted(entries, key=lambda entry: entry[0])
@@ -62,11 +68,10 @@ def _evidence(talk: Conversation, scope: Span) -> str:
 
 def _ruling_in(reply: str) -> Ruling:
     """The whole reply must be the object. One found inside prose might be a quote of the agent's."""
-    bare = re.sub(r"\A<think>.*?</think>", "", reply.strip(), flags=re.DOTALL).strip()
     try:
-        answer = json.loads(re.sub(r"\A```(json)?|```\Z", "", bare))
+        answer = json.loads(re.sub(r"\A```(json)?|```\Z", "", reply))
         return Ruling(_VERDICTS[answer["verdict"].lower()], without([], str(answer.get("reason") or "No reason given")))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise ModelFailed(
-            f'its reply holds no verdict. Choose a stronger "model". It said: "{without([], bare)}"'
+            f'its reply holds no verdict. Choose a stronger "model". It said: "{without([], reply)}"'
         ) from None

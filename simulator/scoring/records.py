@@ -23,6 +23,10 @@ class Event(BaseModel):
     end_ms: float | None = None
     outcome: Outcome | None = None
     agent_stop_ms: float | None = None
+    heard: str | None = None  # the words that the caller went by, as it recognised them during the call
+    rule: int | None = None  # that chose this line, counted from 0
+    word_end_ms: float | None = None  # these two are of a cue that counts from a word
+    recognition_lag_ms: float | None = None
 
 
 class Speech(BaseModel):
@@ -69,6 +73,12 @@ class Finding(BaseModel):
     is_fault: bool = False  # it fails the call, unless a threshold sets its rate
 
 
+class Verified(BaseModel):
+    hook: str
+    passed: bool | None  # None: it gave no usable answer
+    message: str
+
+
 class Health(BaseModel):
     send_lateness_p99_ms: float | None = None
     line_uncertainty_ms: float = 0
@@ -90,3 +100,5 @@ class Score(BaseModel):
     samples: list[Sample] = []
     findings: list[Finding] = []
     health: Health = Health()
+    verified: Verified | None = None
+    blanked_ms: list[tuple[float, float]] = []  # where the recording held a secret

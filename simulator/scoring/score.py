@@ -1,6 +1,7 @@
 """Scores one call. It is a pure function of the conversation."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import asdict
 from typing import TypeVar
 
 import numpy as np
@@ -10,7 +11,7 @@ from simulator.caller.tape import Tape
 from simulator.scoring import checks
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics import all_metrics
-from simulator.scoring.records import Blame, Finding, Health, Key, LineEvent, Rung, Sample, Score, Verdict
+from simulator.scoring.records import Blame, Finding, Health, Key, LineEvent, Rung, Sample, Score, Verdict, Verified
 from simulator.scoring.statistics import breaches
 from simulator.scoring.timeline import events_of, speech_of
 
@@ -41,6 +42,7 @@ def score_call(talk: Conversation, waived: Collection[str], limits: Iterable[tup
             agent_keys=[Key(at_ms=floor.ms(span.start), key=key) for key, span in talk.agent_keys],
             transferred_to=tape.ending.transferred_to,
             sip_ladder=[Rung(at_ms=m.at_ms, sent=m.is_sent, peer=m.peer, message=m.summary) for m in tape.sip_messages],
+            verified=Verified(**asdict(tape.verification)) if tape.verification else None,
             samples=samples or [],
             findings=sorted(findings, key=lambda finding: finding.at_ms),
             health=Health(
@@ -57,12 +59,19 @@ def score_call(talk: Conversation, waived: Collection[str], limits: Iterable[tup
         return scored("inconclusive" if tape.ending.reason == "cancelled" else "error", [finding])
     if late := checks.late_running(talk):
         return scored("inconclusive", [late])
-    if doubt := tape.line_report.doubt:
-        return scored("inconclusive", [Finding(blame="network", at_ms=0, message=doubt)])
+    if why := tape.line_report.doubt:
+        return scored("inconclusive", [Finding(blame="network", at_ms=0, message=why)])
     samples, faults, remarks = _measure(talk)
     faults += checks.other_faults(talk)
-    if unheard := checks.spoken_on_hold(talk):
-        samples, faults, remarks = _before(unheard, samples), _before(unheard, faults), _before(unheard, remarks)
+    failure, slow = talk.failure, checks.kept_waiting(talk)
+    if tape.verification and tape.verification.passed is None:
+        failure = failure or tape.verification.message
+    unheard = checks.spoken_on_hold(talk) or (None if tape.ending.reason == "time_limit" else checks.misheard(talk))
+    # An agent that was kept waiting, and did all that was asked of it anyway, has passed.
+    if slow and (unheard or faults != _before(slow, faults)):
+        failure = failure or slow.message
+    for doubt in filter(None, (unheard, slow if failure else None)):
+        samples, faults, remarks = _before(doubt, samples), _before(doubt, faults), _before(doubt, remarks)
     if faults and all(excuses := [checks.excuse_for(fault, talk) for fault in faults]):
         first = faults[0]
         return scored(
@@ -71,15 +80,17 @@ def score_call(talk: Conversation, waived: Collection[str], limits: Iterable[tup
         )
     findings = [*faults, *remarks, *checks.unmeasured_cues(talk), *checks.line_trouble(talk)]
     findings += (beyond_limits := breaches(samples, limits, findings))
-    if talk.failure:
-        findings.append(Finding(blame="simulator", at_ms=0, message=talk.failure))
+    if failure or slow:
+        findings.append(
+            slow if slow and failure in ("", slow.message) else Finding(blame="simulator", at_ms=0, message=failure)
+        )
     if any(fault.metric not in waived for fault in faults):
         return scored("fail", findings, samples)
     # A miss must reach its threshold, even from a call that is otherwise in doubt.
-    gaps = [] if talk.failure else [unheard] if unheard else list(checks.gaps_in_evidence(talk))
-    if gaps or talk.failure:
+    gaps = [] if failure else [unheard] if unheard else list(checks.gaps_in_evidence(talk))
+    if gaps or failure:
         has_a_miss = beyond_limits or any(finding.metric in waived for finding in faults + remarks)
-        unmeasured = scored("error" if talk.failure else "inconclusive", findings + gaps)
+        unmeasured = scored("error" if failure else "inconclusive", findings + gaps)
         return unmeasured.model_copy(update={"samples": samples if has_a_miss else []})
     return scored("inconclusive" if checks.leaves_a_cue_open(talk) else "pass", findings, samples)
 

@@ -2,6 +2,7 @@
 
 from simulator.audio.samples import Samples
 from simulator.scoring.conversation import Conversation
+from simulator.scoring.dialogues import judge_dialogues
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.expectations import Check, judge_expectations
 from simulator.scoring.records import Event, Outcome, Speech
@@ -37,7 +38,14 @@ def events_of(talk: Conversation) -> list[Event]:
             events.append(event)
         if event:
             event.outcome = next(each for each in _WORST_FIRST if each in found)
-    return events
+    for check in judge_dialogues(talk):
+        action, end_ms = check.action, talk.floor.ms(talk.tape.length)
+        event = next((event for event in events if (event.step, event.kind) == (action.step, action.kind)), None)
+        if event is None:
+            event = Event(step=action.step, kind=action.kind, text=action.text, start_ms=end_ms, end_ms=end_ms)
+            events.append(event)
+        event.outcome = _outcome_of(check)
+    return sorted(events, key=lambda event: event.step)
 
 
 def _outcome_of(check: Check) -> Outcome | None:
@@ -61,4 +69,8 @@ def _event(talk: Conversation, exchange: Exchange) -> Event:
         end_ms=ms(span.end if span else None),
         outcome=exchange.outcome,
         agent_stop_ms=ms(reaction.stop if reaction else None),
+        heard=deed.heard or None,
+        rule=deed.action.rule,
+        word_end_ms=ms(deed.spotted.word.end if deed.spotted else None),
+        recognition_lag_ms=ms(deed.spotted.known_at - deed.spotted.word.end if deed.spotted else None),
     )

@@ -96,6 +96,16 @@ def contains(heard: str, wanted: str, language: str = "en") -> bool:
     return is_optional and _occurs(_without_articles(words), bare)
 
 
+def sounds_like(heard: str, wanted: str) -> bool:
+    """For a long word that a recogniser does not know, and spells as others: "listen-op role" for "lisinopril"."""
+    first, second = ("".join(words_of(text)) for text in (heard, wanted))
+    if len(second) < 8 or not first or not (first + second).isalpha():
+        return False
+    return len(_consonants(second)) >= 5 and Levenshtein.distance(_consonants(first), _consonants(second)) <= (
+        len(_consonants(second)) > 5
+    )
+
+
 def _without_articles(words: Sequence[str]) -> list[str]:
     """The "a" of seat 12A is none."""
     pairs = zip(["", *words], words, strict=False)

@@ -12,6 +12,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from sqlalchemy.exc import SQLAlchemyError
 
 from simulator.caller.tape import LADDER_FILE
+from simulator.dialogue.saved import SAVED_FILE
 from simulator.report.junit import junit_xml
 from simulator.runs.result import RunResult, call_path
 from simulator.service.jobs import Jobs
@@ -37,6 +38,7 @@ class Api:
             web.get("/v1/runs/{run}/junit.xml", self.get_junit),
             web.get("/v1/runs/{run}/calls/{call}/recording.wav", self.get_recording),
             web.get("/v1/runs/{run}/calls/{call}/sip.txt", self.get_ladder),
+            web.get("/v1/runs/{run}/calls/{call}/scenario.yaml", self.get_saved_scenario),
             web.get("/metrics", self.get_metrics),
             web.get("/healthz", self.get_health),
             web.get("/readyz", self.get_readiness),
@@ -84,10 +86,16 @@ class Api:
         return web.FileResponse(path, headers={"Content-Type": "audio/wav"})
 
     async def get_ladder(self, request: web.Request) -> web.FileResponse:
+        return await self._text_file(request, LADDER_FILE, "had no SIP messages")
+
+    async def get_saved_scenario(self, request: web.Request) -> web.FileResponse:
+        return await self._text_file(request, SAVED_FILE, "was not improvised")
+
+    async def _text_file(self, request: web.Request, name: str, why_not: str) -> web.FileResponse:
         run_id = request.match_info["run"]
         call = await asyncio.to_thread(self.store.call, run_id, request.match_info["call"])
-        if call is None or not (path := self.worker.runs_folder / run_id / call_path(call.id) / LADDER_FILE).is_file():
-            raise Refusal(HTTPStatus.NOT_FOUND, "This run has no such call, or the call had no SIP messages.")
+        if call is None or not (path := self.worker.runs_folder / run_id / call_path(call.id) / name).is_file():
+            raise Refusal(HTTPStatus.NOT_FOUND, f"This run has no such call, or the call {why_not}.")
         return web.FileResponse(
             path, headers={"Content-Type": "text/plain; charset=utf-8", "X-Content-Type-Options": "nosniff"}
         )

@@ -82,8 +82,8 @@ def _define_workflows(worker: Worker) -> Callable[[str], Coroutine[Any, Any, Non
         )
 
     @DBOS.step(name="claim", **_UNTIL_IT_WORKS)
-    async def claim(run_id: str, nonce: str) -> str:
-        await worker.await_turn(run_id)
+    async def claim(run_id: str, index: int, nonce: str) -> str:
+        await worker.await_turn(run_id, index)
         return nonce
 
     @DBOS.step(name="place")
@@ -120,7 +120,7 @@ def _define_workflows(worker: Worker) -> Callable[[str], Coroutine[Any, Any, Non
         # while `claim` replays the first one's, so only the execution that made the claim may dial.
         nonce = secrets.token_hex(16)
         for attempt in itertools.count(1):
-            ending = await place(run_id, index, attempt, await claim(run_id, nonce) == nonce)
+            ending = await place(run_id, index, attempt, await claim(run_id, index, nonce) == nonce)
             scored = await score(run_id, index, attempt, ending)
             if scored["call_id"]:
                 break

@@ -4,11 +4,12 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
-from simulator.runs.plan import Plan, RunOptions, plan_run, require_judge
+from simulator.runs.plan import Plan, RunOptions, plan_run
+from simulator.runs.requirements import require_what_is_named
 from simulator.spec.config import Config
 from simulator.spec.document import Document
 from simulator.spec.errors import InputError
-from simulator.spec.library import Library, Loaded
+from simulator.spec.library import Library, Loaded, unused_variable
 from simulator.spec.persona import PLUGIN_VOICE
 from simulator.spec.threshold import thresholds_from_lines
 from simulator.spec.variants import MAX_CALLS
@@ -25,22 +26,31 @@ class _RunRequest(RunOptions):
     def _as_on_the_command_line(cls, value: Any) -> Any:
         return thresholds_from_lines(value) if isinstance(value, list) else value
 
+    @field_validator("vars", mode="before")
+    @classmethod
+    def _numbers_as_text(cls, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        return {name: str(each) if type(each) in (int, float) else each for name, each in value.items()}
+
 
 def plan_from_request(body: Any, config: Config) -> Plan:
     document = Document(body)
     request = document.parse(_RunRequest)
     if ":" in request.target and request.target not in config.targets:
         raise InputError(document.problem(("target",), "a request can only name a target of the service's config file"))
-    config.named_target(request.target)
-    library = Library(config.folder, confined=True)
+    target = config.named_target(request.target, request.vars)
+    library = Library(config.folder, confined=True, variables=request.vars)
     scenarios: list[Loaded] = []
     for index, entry in enumerate(request.scenarios):
         scenarios += _load(library, document.part(entry, "scenarios", index), f"scenario-{index + 1}", config)
         if len(scenarios) > MAX_CALLS:
             raise InputError(document.problem(("scenarios",), f"make more than the limit of {MAX_CALLS:,} calls"))
-    require_judge(scenarios, config.models)
+    if message := unused_variable(request.vars, scenarios, target.params):
+        raise InputError(document.problem(("vars",), message))
+    require_what_is_named(scenarios, config, target.secret_values)
     options = RunOptions(**{name: getattr(request, name) for name in RunOptions.model_fields})
-    return plan_run(request.target, scenarios, options, document)
+    return plan_run(request.target, scenarios, options, document, target.params)
 
 
 def _load(library: Library, entry: Document, default_name: str, config: Config) -> list[Loaded]:

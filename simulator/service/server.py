@@ -71,7 +71,7 @@ async def _serve(listener: socket.socket, data: Path, config: Config, token: str
         asyncio.get_running_loop().add_signal_handler(number, signalled.set)
     store = Store(data / "ringtest.db")
     links = RecordingLinks(data / "link.key", config.service.public_url)
-    async with Runner(config.models) as runner:
+    async with Runner(config) as runner:
         worker = Worker(config, store, runner, links, data / "runs")
         jobs = Jobs(worker, store.url)
         await jobs.register_queues()

@@ -15,14 +15,15 @@ from simulator.processes import ChildDied
 from simulator.runs.conclude import conclude
 from simulator.runs.plan import Plan
 from simulator.runs.prepare import Prepared
-from simulator.runs.result import call_path
-from simulator.runs.runner import DialPacer, Runner, is_placed_again, keep_attempt
+from simulator.runs.result import CallResult, call_path
+from simulator.runs.route import DialPacer, Route
+from simulator.runs.runner import Placed, Runner, is_placed_again, keep_attempt
+from simulator.scoring.score import HELD_TO_THE_END
 from simulator.service.links import RecordingLinks
 from simulator.service.metrics import ServiceMetrics
 from simulator.service.store import Store
 from simulator.spec.config import Config
 from simulator.spec.errors import InputError
-from simulator.spec.targets import Target
 
 log = structlog.get_logger(__name__)
 
@@ -34,8 +35,16 @@ _STOPPED = Ending("worker_lost", "The service was stopped during this call. It w
 
 @dataclass(frozen=True)
 class _Rendered:
-    target: Target
+    route: Route
     scenarios: list[Prepared]
+
+
+def _stored_tape(folder: Path, ending: Ending | None) -> Tape:
+    """A call that held a secret can be scored only by the process that placed it."""
+    with suppress(OSError, ValueError):
+        if not (tape := Tape.load(folder)).is_masked:
+            return tape
+    return Tape(rate=g711.RATE, ending=ending if ending and ending.reason not in HELD_TO_THE_END else _CRASHED)
 
 
 class Worker:
@@ -52,7 +61,8 @@ class Worker:
         self._pacers = {name: DialPacer(target.calls_per_second) for name, target in config.targets.items()}
         self._plans: dict[str, Plan] = {}
         self._rendered: dict[str, _Rendered] = {}
-        self._live: set[asyncio.Task[Tape]] = set()
+        self._live: set[asyncio.Task[Placed]] = set()
+        self._unstored: dict[str, Placed | CallResult] = {}  # a sealed recording's key is nowhere else
         self._call_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def stop(self) -> None:
@@ -75,14 +85,15 @@ class Worker:
         except (InputError, ChildDied) as error:
             await self._end_run(await self.plan(run_id), error=str(error))
             return 0
-        return rendered.target.max_calls or DEFAULT_MAX_CALLS
+        return rendered.route.target.max_calls or DEFAULT_MAX_CALLS
 
-    async def await_turn(self, run_id: str) -> None:
+    async def await_turn(self, run_id: str, index: int) -> None:
         """Everything slow that comes before a dial, so that a crash in it costs no call."""
         plan = await self.plan(run_id)
         with suppress(InputError, ChildDied):  # `place` reports it
             await self._render(run_id)
-            await self._pacers[plan.target].wait(self.stopping)
+            if not plan.call(index).scenario.setup:
+                await self._pacers[plan.target].wait(self.stopping)
         await asyncio.to_thread(self._store.mark_running, run_id)
         if self.stopping.done():
             await asyncio.Event().wait()
@@ -94,12 +105,13 @@ class Worker:
         except (InputError, ChildDied) as error:
             return Ending("simulator_error", str(error))
         log.info("dialling", run_id=run_id, call_id=call.id, scenario=call.scenario.name)
-        scripts, folder = rendered.scenarios[call.variant].scripts, self.runs_folder / run_id
-        placing = asyncio.create_task(self._runner.place(call, scripts, rendered.target, folder, self.stopping))
+        placing = asyncio.create_task(self._runner.place(call, rendered.scenarios[call.variant], rendered.route))
         self._live.add(placing)
         placing.add_done_callback(self._live.discard)
         with self.metrics.live_calls.track_inprogress():
-            return (await placing).ending
+            placed = self._unstored[call.id] = await placing
+        masked, ending = rendered.scenarios[call.variant].rules.secrets.masked, placed.tape.ending
+        return Ending(ending.reason, masked(ending.detail))
 
     async def score(self, run_id: str, index: int, attempt: int, ending: Ending | None) -> str | None:
         """Returns the call's id, or None if it is to be placed again.
@@ -110,19 +122,19 @@ class Worker:
         call, folder = plan.call(index, attempt), self.runs_folder / run_id
         if await asyncio.to_thread(self._store.call, run_id, call.id):
             return call.id
-        try:
-            tape = Tape.load(folder / call_path(call.id))
-        except (OSError, ValueError):
-            tape = Tape(rate=g711.RATE, ending=ending or _CRASHED)
         rules = plan.rules(call.scenario)
         with suppress(InputError, ChildDied):  # the call's own result then says what is missing
             rules = (await self._render(run_id)).scenarios[call.variant].rules
-        result = await self._runner.score(call, tape, rules, folder)
+        result = self._unstored.get(call.id) or Placed(_stored_tape(folder / call_path(call.id), ending))
+        if isinstance(result, Placed):
+            result = self._unstored[call.id] = await self._runner.score(call, result, rules, folder)
         if is_placed_again(call, result, rules.thresholded):
             await asyncio.to_thread(keep_attempt, result, folder)
+            del self._unstored[call.id]
             log.info("call to be placed again", run_id=run_id, call_id=call.id)
             return None
         await asyncio.to_thread(self._store.add_call, run_id, index, result)
+        del self._unstored[call.id]
         self.metrics.count_call(plan.target, result)
         log.info("call ended", run_id=run_id, call_id=call.id, verdict=result.verdict, end_reason=result.end_reason)
         return call.id
@@ -152,8 +164,9 @@ class Worker:
     async def _render(self, run_id: str) -> _Rendered:
         if run_id not in self._rendered:
             plan = await self.plan(run_id)
-            target = self.config.named_target(plan.target)
-            self._rendered[run_id] = _Rendered(target, await self._runner.prepare(plan, target))
+            target = self.config.named_target(plan.target, plan.target_params)
+            route = Route.to(target, self.runs_folder / run_id, self.stopping, self._pacers[plan.target])
+            self._rendered[run_id] = _Rendered(route, await self._runner.prepare(plan, target))
         return self._rendered[run_id]
 
     async def _end_run(self, plan: Plan, error: str | None = None) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -14,6 +15,7 @@ from simulator.spec.errors import InputError, Problem, UnsetVariable, unknown
 from simulator.spec.hooks import SECRET_VARIABLE, Hook, SigningSecret
 from simulator.spec.models import LanguageModel, Models, Plugin, PluginName, required
 from simulator.spec.targets import Surroundings, Target, parse_target
+from simulator.spec.targets.params import TargetTemplate
 from simulator.spec.units import Milliseconds, at_least
 from simulator.spec.urls import HttpUrl, without_secrets
 from simulator.spec.yaml_file import read_document
@@ -38,6 +40,7 @@ class Sections(Strict):
     backends: dict[str, Any] | None = None
     service: Any = None
     judge: Any = None
+    improviser: Any = None
     recogniser: Any = None
     voices: dict[PluginName, dict[str, Any] | None] | None = None
 
@@ -69,21 +72,26 @@ class Config:
     models: Models = field(default_factory=Models)
     # A laptop without production's keys can still call its local target.
     unset_variables: dict[str, list[Problem]] = field(default_factory=dict)
+    templates: dict[str, TargetTemplate] = field(default_factory=dict)  # `targets` has these with stand-ins
 
-    def named_target(self, name: str) -> Target:
+    def named_target(self, name: str, variables: Mapping[str, str] | None = None) -> Target:
         if name in self.unset_variables:
             raise InputError(*self.unset_variables[name])
         if name not in self.targets:
             raise InputError(Problem(unknown("target", name, [*self.targets, *self.unset_variables]), field="target"))
-        return self.targets[name]
+        return self.templates[name].filled(variables or {}) if name in self.templates else self.targets[name]
 
-    def find_target(self, name_or_url: str) -> tuple[str, Target]:
+    def find_target(self, name_or_url: str, variables: Mapping[str, str] | None = None) -> tuple[str, Target]:
         """A target, and the name by which results and logs may show it."""
         if ":" not in name_or_url or name_or_url in self.targets:
-            return name_or_url, self.named_target(name_or_url)
+            return name_or_url, self.named_target(name_or_url, variables)
         surroundings = Surroundings(self.folder, self.hooks.find, self.service.public_url)
         target = parse_target(Document(name_or_url, "--target"), surroundings)
         return without_secrets(name_or_url), target
+
+    @property
+    def secret_names(self) -> set[str]:
+        return {name for target in self.targets.values() for name in target.secrets}
 
     def require_every_target(self) -> None:
         if self.unset_variables:
@@ -112,17 +120,21 @@ def load_config(given: Path | None) -> Config:
     service = _expanded(document, sections.service or {}, "service").parse(ServiceSettings)
     hooks = Hooks(document, sections.hooks or {})
     surroundings = Surroundings(path.absolute().parent, hooks.find, service.public_url)
-    targets, unset = {}, {}
+    targets, unset, templates = {}, {}, {}
     for name, data in (sections.targets or {}).items():
         try:
-            targets[name] = parse_target(_expanded(document, data, "targets", name), surroundings)
+            written = _expanded(document, data, "targets", name)
+            if template := TargetTemplate.of(written, surroundings):
+                targets[name], templates[name] = template.with_stand_ins(), template
+            else:
+                targets[name] = parse_target(written, surroundings)
         except UnsetVariable as error:
             unset[name] = error.problems
     backends = {
         name: _expanded(document, data, "backends", name).parse(WebhookBackend)
         for name, data in (sections.backends or {}).items()
     }
-    return Config(surroundings.folder, targets, backends, service, hooks, _models(document, sections), unset)
+    return Config(surroundings.folder, targets, backends, service, hooks, _models(document, sections), unset, templates)
 
 
 def _models(document: Document, sections: Sections) -> Models:
@@ -143,6 +155,7 @@ def _models(document: Document, sections: Sections) -> Models:
         None if sections.judge is None else parsed(LanguageModel, sections.judge, "judge"),
         None if recogniser is None else parsed(Plugin, recogniser, "recogniser"),
         {name: voice(name, options) for name, options in (sections.voices or {}).items()},
+        None if sections.improviser is None else parsed(LanguageModel, sections.improviser, "improviser"),
     )
 
 

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from simulator.spec.document import Strict, key_error, listed
 from simulator.spec.sip_uri import phone_number_in, read_uri
+from simulator.spec.templates import with_stand_ins
 from simulator.spec.units import Milliseconds, at_least
 
 MAX_CHECK_CHARACTERS = 1_000
@@ -26,8 +27,7 @@ Scope = Literal["last", "all"]
 def _check_size(text: str) -> str:
     if len(text) > MAX_CHECK_CHARACTERS:
         raise ValueError(f"is longer than the limit of {MAX_CHECK_CHARACTERS:,} characters")
-    if "{{" in text:
-        raise ValueError('holds "{{" with no variable. Write one like "{{day}}".')
+    with_stand_ins(text)
     return text
 
 
@@ -38,10 +38,11 @@ def _check_words(text: str) -> str:
 
 
 def _check_pattern(pattern: str) -> str:
-    if regex.search(r"\{[\d,]*\d{4}", _check_size(pattern)):  # compiling unrolls a repeat
+    whole = with_stand_ins(_check_size(pattern))
+    if regex.search(r"\{[\d,]*\d{4}", whole):  # compiling unrolls a repeat
         raise ValueError("repeats something over 999 times")
     try:
-        compiled = regex.compile(pattern)
+        compiled = regex.compile(whole)
     except (regex.error, RecursionError) as error:
         raise ValueError(f"is not a regular expression: {error}") from None
     if compiled.search("") and compiled.search("any words"):
@@ -50,12 +51,12 @@ def _check_pattern(pattern: str) -> str:
 
 
 def _check_keys(text: str) -> str:
-    keys = re.sub(r"[\s-]", "", text).upper()
+    keys = re.sub(r"[\s-]", "", with_stand_ins(text)).upper()
     if wrong := re.search(r"[^0-9*#A-D]", keys):
         raise ValueError(f'"{wrong[0]}" is not a key. A phone has 0 to 9, *, # and A to D.')
     if not 0 < len(keys) <= MAX_KEYS:
         raise ValueError(f"takes from 1 to {MAX_KEYS} keys")
-    return keys
+    return text if "{{" in text else keys
 
 
 def _check_destination(to: object) -> str:
@@ -71,12 +72,14 @@ def _check_destination(to: object) -> str:
 
 
 Keys = Annotated[str, AfterValidator(_check_keys)]
-_Words = Annotated[list[Annotated[str, AfterValidator(_check_words)]], BeforeValidator(listed)]
+Destination = Annotated[str, BeforeValidator(_check_destination)]
+Words = Annotated[str, AfterValidator(_check_words)]
+_Words = Annotated[list[Words], BeforeValidator(listed)]
 _Patterns = Annotated[list[Annotated[str, AfterValidator(_check_pattern)]], BeforeValidator(listed)]
 
 
 class Rubric(Strict):
-    rubric: Annotated[str, AfterValidator(_check_words)]
+    rubric: Words
     optional: bool = False  # with no judge, it is left out and not refused
 
     @model_validator(mode="before")
@@ -85,13 +88,16 @@ class Rubric(Strict):
         return {"rubric": data} if isinstance(data, str) else data
 
 
-class Expectation(Strict):
+class WordChecks(Strict):
     contains: _Words = Field(default_factory=list)
     not_contains: _Words = Field(default_factory=list)
     matches: _Patterns = Field(default_factory=list)
+
+
+class Expectation(WordChecks):
     judge: Annotated[list[Rubric], BeforeValidator(listed)] = Field(default_factory=list)
     hangup: bool | None = None
-    transfer: Annotated[str, BeforeValidator(_check_destination)] | None = None
+    transfer: Destination | None = None
     dtmf: Keys | None = None
     silence: Annotated[Milliseconds, at_least(100)] | None = None
     turn: Scope = "last"

@@ -1,7 +1,7 @@
 """Finds scenarios and personas by path or by name: the user's first, then the built-in ones."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from simulator.spec.errors import InputError, unknown
 from simulator.spec.persona import Persona
 from simulator.spec.references import Origin, is_inside
 from simulator.spec.scenario import Scenario
-from simulator.spec.variants import Allowance, variants_of
+from simulator.spec.variants import Allowance, variables_naming_files, variables_of, variants_of
 from simulator.spec.yaml_file import read_document
 
 SUFFIXES = (".yaml", ".yml", ".json")
@@ -44,8 +44,12 @@ class Library:
         return [each for file in files_under(self.find("scenario", name)) for each in self.scenario_file(file)]
 
     def scenario_file(self, path: Path) -> list[Loaded]:
+        document = read_document(path)
         origin = Origin(path.parent, cache(partial(self._persona_of_scenario, path.parent)))
-        return self._expanded(read_document(path), path.stem, origin)
+        if self.confined and self.variables.keys() & variables_naming_files(document):
+            find_persona = cache(partial(self._persona_of_scenario, None))
+            origin = Origin(path.parent, find_persona, confined_to=self._folders("scenario"))
+        return self._expanded(document, path.stem, origin)
 
     def scenario_in_place(self, document: Document, default_name: str) -> list[Loaded]:
         folders = self._folders("scenario")
@@ -109,6 +113,14 @@ class Library:
                 raise InputError(*problems[:MAX_PROBLEMS_SHOWN])
             loaded.append(Loaded(scenario, document, variant.params))
         return loaded
+
+
+def unused_variable(given: Iterable[str], scenarios: Iterable[Loaded], target_params: Iterable[str]) -> str | None:
+    """A misspelt one would leave the default in place, and the run would test something else."""
+    documents = {id(each.document): each.document for each in scenarios}.values()
+    used = {name for document in documents for name in variables_of(document)} | set(target_params)
+    unused = set(given) - used
+    return f"no scenario uses it: {unknown('variable', min(unused), used)}" if unused else None
 
 
 def _is_wanted(kind: str, path: Path) -> bool:

@@ -1,4 +1,4 @@
-"""The models that the config file names: a judge, and vendors' voices and recogniser."""
+"""The models that the config file names: a judge, an improviser, and vendors' voices and recogniser."""
 
 import re
 from dataclasses import dataclass, field
@@ -12,7 +12,10 @@ from simulator.spec.units import Milliseconds, at_least
 from simulator.spec.urls import BaseUrl
 
 PLUGIN_NAME = r"[a-z][a-z0-9_]*"
-NO_JUDGE = 'Put this in ringtest.yaml: judge: {url: "https://HOST/v1", model: NAME, api_key: "${KEY}"}'
+NO_JUDGE, NO_IMPROVISER = (
+    f'Put this in ringtest.yaml: {role}: {{url: "https://HOST/v1", model: NAME, api_key: "${{KEY}}"}}'
+    for role in ("judge", "improviser")
+)
 
 _Setting = TypeVar("_Setting")
 
@@ -55,6 +58,7 @@ class Models:
     judge: LanguageModel | UnsetVariable | None = None
     recogniser: Plugin | UnsetVariable | None = None
     voices: dict[str, Plugin | UnsetVariable] = field(default_factory=dict)
+    improviser: LanguageModel | UnsetVariable | None = None
 
     def voice_plugin(self, name: str) -> Plugin:
         return required(self.voices.get(name) or Plugin(plugin=name))

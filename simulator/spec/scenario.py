@@ -5,19 +5,31 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
 
+from simulator.spec.any_step import Step, takes_the_turn
+from simulator.spec.dialogue import Dialogue, Respond
 from simulator.spec.document import KeyPath, Strict
 from simulator.spec.errors import unknown
 from simulator.spec.languages import misfit_of
 from simulator.spec.line import Echo, Network
 from simulator.spec.persona import Noise, NoiseOrBed, Persona
 from simulator.spec.references import Origin
-from simulator.spec.steps import TURN_GAP_MS, Cue, Expect, Hangup, Spoken, Step, TurnGap, takes_the_turn
+from simulator.spec.steps import TURN_GAP_MS, Cue, Expect, Hangup, Spoken, TurnGap
+from simulator.spec.templates import with_stand_ins
 from simulator.spec.threshold import Thresholds
 from simulator.spec.units import Milliseconds, Share, at_least
 
 MAX_STEPS = 1_000
 
+HookName = Annotated[str, Field(min_length=1)]
 Greeting = Literal["optional", "required", "none"]
+
+
+def _ends_the_call(step: Step) -> bool:
+    return (
+        step.expect.ends_the_call
+        if isinstance(step, Expect)
+        else isinstance(step, Dialogue) and step.until.ends_the_call
+    )
 
 
 class Scenario(Strict):
@@ -32,18 +44,25 @@ class Scenario(Strict):
     retries: int = Field(0, ge=0, le=10)
     network: Network = Network()
     echo: Echo | None = None
+    setup: HookName | None = None  # these two name hooks
+    verify: HookName | None = None
+    vars: dict[str, str] = Field(default_factory=dict)  # for its hooks. Those left in the steps, `setup` may replace.
     steps: list[Step]
     thresholds: Thresholds = Field(default_factory=dict)
     reasons: dict[str, str] = Field(default_factory=dict)  # for thresholds, by metric
 
     @classmethod
     def known_keys(cls) -> frozenset[str]:
-        """A file has two more, which are gone once it is expanded."""
-        return super().known_keys() | {"vars", "matrix"}
+        """A file has one more, which is gone once it is expanded."""
+        return super().known_keys() | {"matrix"}
 
     @property
     def surroundings(self) -> Noise:
         return self.noise or self.persona.noise
+
+    @property
+    def hooks(self) -> dict[str, str]:
+        return {key: name for key, name in (("setup", self.setup), ("verify", self.verify)) if name}
 
     def spoken_steps(self) -> Iterator[tuple[KeyPath, Spoken]]:
         for index, step in enumerate(self.steps):
@@ -51,6 +70,9 @@ class Scenario(Strict):
                 yield ("steps", index), step
             if isinstance(step, Cue) and step.retry:
                 yield ("steps", index, "retry"), step.retry
+            for number, rule in enumerate(step.respond if isinstance(step, Respond) else ()):
+                if isinstance(rule, Spoken):
+                    yield ("steps", index, "respond", number), rule
 
     def misfits(self) -> Iterator[tuple[KeyPath, str]]:
         """What is wrong between two keys, and where."""
@@ -58,7 +80,7 @@ class Scenario(Strict):
             yield ("reasons", metric), unknown("threshold", metric, self.thresholds)
         language = self.persona.language_code
         for path, line in self.spoken_steps():
-            if line.is_voiced and language and (written_in := misfit_of(line.text, language)):
+            if line.is_voiced and language and (written_in := misfit_of(with_stand_ins(line.text), language)):
                 advice = 'Choose a persona whose voice speaks it, or in a scenario play an "audio" file.'
                 yield path, f'this is in {written_in}, and the voice {self.persona.voice} speaks "{language}". {advice}'
         for index, step in enumerate(self.steps):
@@ -71,7 +93,7 @@ class Scenario(Strict):
     def _follows_a_line(self, index: int) -> bool:
         for step in reversed(self.steps[:index]):
             if takes_the_turn(step):
-                return True
+                return not isinstance(step, Dialogue)  # which ends on the agent's turn
             if not (isinstance(step, Cue) and step.anchor == "line_end"):
                 break
         return False
@@ -102,7 +124,7 @@ class Scenario(Strict):
     def _hangup_comes_last(cls, steps: list[Step]) -> list[Step]:
         if any(isinstance(step, Hangup) for step in steps[:-1]):
             raise ValueError('the steps after "hangup" would never run. Move it to the end.')
-        last_line = max((index for index, step in enumerate(steps) if isinstance(step, Spoken)), default=0)
-        if any(isinstance(step, Expect) and step.expect.ends_the_call for step in steps[:last_line]):
+        last_line = max((index for index, step in enumerate(steps) if isinstance(step, Spoken | Dialogue)), default=0)
+        if any(map(_ends_the_call, steps[:last_line])):
             raise ValueError("nobody would hear the lines after an expected hang-up or transfer. Move it to the end.")
         return steps

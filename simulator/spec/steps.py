@@ -1,19 +1,23 @@
 """A scenario's steps. Each has one verb, and its other keys are options."""
 
 import re
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from simulator.spec.document import Strict, key_error
-from simulator.spec.errors import unknown
-from simulator.spec.expectation import Expectation, Keys, Scope
+from simulator.spec.expectation import Expectation, Keys, Scope, Words
 from simulator.spec.references import AudioFile, SoundName
+from simulator.spec.templates import with_stand_ins
 from simulator.spec.units import Milliseconds, at_least, parse_duration_ms
 
-Verb = Literal["say", "interrupt", "backchannel", "distract", "dtmf", "expect", "wait", "hangup"]
+Verb = Literal[
+    "say", "interrupt", "backchannel", "distract", "dtmf", "expect", "wait", "respond", "improvise", "hangup"
+]
 CUE_VERBS = ("interrupt", "backchannel", "distract")
-Anchor = Literal["onset", "line_end", "agent_pause"]
+NamedAnchor = Literal["onset", "line_end", "agent_pause"]
+Anchor = NamedAnchor | Literal["word"]
+IN_SILENCE: tuple[Anchor, ...] = ("line_end", "agent_pause")
 MIN_CUE_DELAY_MS = 250  # the time that it takes to be sure of an onset
 MAX_LINE_CHARACTERS = 5_000
 REPLY_TIMEOUT_MS = 10_000.0
@@ -32,12 +36,12 @@ def split_at_pauses(text: str) -> tuple[list[str], list[float]]:
 def _check_line(text: str) -> str:
     if len(text) > MAX_LINE_CHARACTERS:
         raise ValueError(f"is longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
-    if "{{" in text:
-        raise ValueError('holds "{{" with no variable. Write one like "{{day}}".')
+    with_stand_ins(text)
     return text.strip()
 
 
 LineText = Annotated[str, AfterValidator(_check_line)]
+Timeout = Annotated[Milliseconds, at_least(100)]
 TurnGap = Annotated[Milliseconds, at_least(400)]  # any less, and the end of speech is not known in time
 
 
@@ -48,7 +52,7 @@ class BaseStep(Strict):
 class Spoken(BaseStep):
     audio: AudioFile | None = None
     gain_db: float = Field(0.0, ge=-60, le=20)
-    timeout: Annotated[Milliseconds, at_least(100)] = REPLY_TIMEOUT_MS
+    timeout: Timeout = REPLY_TIMEOUT_MS
     turn_gap: TurnGap | None = None
 
     @property
@@ -98,14 +102,40 @@ class Retry(Say):
         return self
 
 
+class Word(Strict):
+    word: Words
+
+
+def _check_anchor(anchor: Any) -> Any:
+    if not isinstance(anchor, dict | Word) and anchor not in get_args(NamedAnchor):
+        raise ValueError(f"must be one of {', '.join(get_args(NamedAnchor))}, or a word: {{word: lisinopril}}")
+    return anchor
+
+
 class Cue(Spoken):
     retry: Retry | None = None
-    anchor: Anchor = Field("onset", alias="from")
-    after: Milliseconds = 1000.0
+    counts_from: Annotated[
+        Annotated[NamedAnchor, Tag("<name>")] | Annotated[Word, Tag("<word>")],
+        Discriminator(lambda anchor: "<name>" if isinstance(anchor, str) else "<word>"),
+        BeforeValidator(_check_anchor),
+    ] = Field("onset", alias="from")
+    after: Milliseconds | None = None
+
+    @property
+    def anchor(self) -> Anchor:
+        return "word" if isinstance(self.counts_from, Word) else self.counts_from
+
+    @property
+    def word(self) -> str:
+        return self.counts_from.word if isinstance(self.counts_from, Word) else ""
+
+    @property
+    def after_ms(self) -> float:
+        return self.after if self.after is not None else 0.0 if self.word else 1000.0
 
     @model_validator(mode="after")
     def _leaves_time_to_hear_the_anchor(self) -> Self:
-        if self.anchor != "line_end" and self.after < MIN_CUE_DELAY_MS:
+        if self.anchor in ("onset", "agent_pause") and self.after_ms < MIN_CUE_DELAY_MS:
             raise key_error("after", f"must be at least {MIN_CUE_DELAY_MS}ms")
         return self
 
@@ -116,7 +146,7 @@ class BargeIn(Cue, Line):
 
     @model_validator(mode="after")
     def _has_speech_to_hold(self) -> Self:
-        if self.agent == "holds" and self.anchor != "onset":
+        if self.agent == "holds" and self.anchor in IN_SILENCE:
             raise key_error("agent", f'cannot be "holds" with "from: {self.anchor}", which puts the line in silence')
         return self
 
@@ -174,7 +204,7 @@ class Expect(BaseStep):
     verb = "expect"
     expect: Expectation
     turn: Scope = "last"  # here, or among the checks
-    timeout: Annotated[Milliseconds, at_least(100)] = REPLY_TIMEOUT_MS  # for a hang-up, a transfer or keys
+    timeout: Timeout = REPLY_TIMEOUT_MS  # for a hang-up, a transfer or keys
     turn_gap: TurnGap | None = None
 
     @property
@@ -197,55 +227,3 @@ class Hangup(BaseStep):
         if self.hangup is False:
             raise key_error("hangup", "cannot be false. Remove the step instead.")
         return self
-
-
-_STEP_TYPES: dict[str, type[BaseStep]] = {
-    step.verb: step for step in (Say, Interrupt, Backchannel, Distract, Dtmf, Expect, Wait, Hangup)
-}
-
-
-def takes_the_turn(step: BaseStep) -> bool:
-    return isinstance(step, Line) and not (isinstance(step, BargeIn) and step.agent == "holds")
-
-
-def _one_verb(data: Any) -> Any:
-    if isinstance(data, BaseStep):
-        return data
-    if data == "hangup":
-        return {"hangup": True}
-    if not isinstance(data, dict) or not data:
-        raise ValueError('a step is a verb and its value, such as "say: Hello."')
-    verbs = [key for key in data if key in _STEP_TYPES]
-    if len(verbs) > 1:
-        raise key_error(verbs[1], f'a step has one verb. Put "- " before "{verbs[1]}" to start a new step.')
-    cue_options = data.keys() & {"within", "retry", "from", "agent"}
-    if verbs == ["dtmf"] and "after" not in data and (option := min(cue_options, default=None)):
-        raise key_error(option, 'is for keys that interrupt. Add an "after".')
-    if verbs:
-        return data
-    options = {option for step in _STEP_TYPES.values() for option in step.known_keys()}
-    for key in data:
-        if key not in options:
-            raise ValueError(unknown("step", key, _STEP_TYPES))
-    raise ValueError(f'"{next(iter(data))}" is an option. Remove the "- " before it, to join it to the step above.')
-
-
-def _tag(step: Any) -> str:
-    if isinstance(step, DtmfBargeIn) or (isinstance(step, dict) and step.keys() >= {"dtmf", "after"}):
-        return "<dtmf after>"
-    return f"<{step.verb if isinstance(step, BaseStep) else next(key for key in step if key in _STEP_TYPES)}>"
-
-
-Step = Annotated[
-    Annotated[Say, Tag("<say>")]
-    | Annotated[Interrupt, Tag("<interrupt>")]
-    | Annotated[Backchannel, Tag("<backchannel>")]
-    | Annotated[Distract, Tag("<distract>")]
-    | Annotated[Dtmf, Tag("<dtmf>")]
-    | Annotated[DtmfBargeIn, Tag("<dtmf after>")]
-    | Annotated[Expect, Tag("<expect>")]
-    | Annotated[Wait, Tag("<wait>")]
-    | Annotated[Hangup, Tag("<hangup>")],
-    Discriminator(_tag),
-    BeforeValidator(_one_verb),
-]

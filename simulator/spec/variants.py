@@ -2,13 +2,23 @@
 
 import itertools
 import math
-import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from simulator.spec.document import Document, KeyPath
 from simulator.spec.errors import InputError, unknown
+from simulator.spec.templates import (
+    NAME,
+    Template,
+    filled,
+    is_text,
+    key_of,
+    templates_in,
+    texts_with_templates,
+    with_each_text,
+)
 
 MAX_CALLS = 100_000
 MAX_VALUES_IN_ALL = 1_000_000  # over all combinations, each of which is validated, rendered and stored
@@ -16,8 +26,7 @@ MAX_FILLED_CHARACTERS = 100_000
 SETTINGS = ("persona", "noise", "network", "echo")  # dimensions that replace a key of the scenario
 
 _CHARACTERS_PER_VALUE = 50
-_TEMPLATE = re.compile(r"\{\{([^{}]*)\}\}")
-_NAME = re.compile(r"[^\W\d][\w-]*")
+_FILE_KEYS = ("audio", "sound", "bed", "voice", *SETTINGS)
 
 
 @dataclass(frozen=True)
@@ -44,13 +53,26 @@ class Allowance:
 
 def variables_of(document: Document) -> set[str]:
     """What may be given a value, for a document that has been expanded."""
-    return _variables_used(document.data) | set(document.data.get("matrix") or ())
+    for_hooks = document.data.get("vars") if _has_hooks(document.data) else None
+    return _variables_used(document.data) | {*(document.data.get("matrix") or ()), *(for_hooks or ())}
 
 
-def _variables_used(data: Any) -> set[str]:
-    if isinstance(data, dict | list):
-        return set().union(*map(_variables_used, data.values() if isinstance(data, dict) else data))
-    return {name.strip() for name in _TEMPLATE.findall(data)} if isinstance(data, str) else set()
+def variables_naming_files(document: Document) -> set[str]:
+    """Whoever sets one of these chooses a file to be read, or a voice."""
+    texts = [text for path, text in texts_with_templates(document.data) if key_of(path) in _FILE_KEYS]
+    return {*SETTINGS, *_variables_used(texts)}
+
+
+def _has_hooks(data: dict[str, Any]) -> bool:
+    return bool(data.get("setup") or data.get("verify"))
+
+
+def _variables_used(data: Any, *, in_options: bool = False) -> set[str]:
+    used: set[str] = set()
+    for path, text in texts_with_templates(data):
+        with suppress(ValueError):  # filling it in reports that
+            used |= {each.name for each in templates_in(text) if not (each.is_secret or (in_options and is_text(path)))}
+    return used
 
 
 def variants_of(
@@ -74,9 +96,10 @@ def variants_of(
         values = {**own, **given, **{name: value for name, (_, value) in chosen.items() if name not in SETTINGS}}
         source = document.moved({name: ("matrix", name, chosen[name][0]) for name in settings})
         params = {name: label_of(value) for name, (_, value) in chosen.items()}
-        filled = _filled(body | settings, (), values, source)
-        allowance.spend(_weight(filled), document)
-        yield Variant(params, source.part(filled))
+        fixed = values.keys() - (own.keys() - given.keys() - chosen.keys())
+        whole = _filled(body | settings, values, fixed, source) | ({"vars": values} if _has_hooks(body) else {})
+        allowance.spend(_weight(whole), document)
+        yield Variant(params, source.part(whole))
 
 
 def _narrowed(values: list[Any], given: str | None) -> list[Any]:
@@ -104,7 +127,7 @@ def _section(document: Document, key: str, example: str) -> dict[str, Any]:
     if not isinstance(section, dict):
         raise InputError(document.problem((key,), f"must be a mapping, such as {example}"))
     for name in section:
-        if not _NAME.fullmatch(name):
+        if not NAME.fullmatch(name):
             raise InputError(document.problem((key, name), "a name is a letter, then letters, digits, _ or -"))
     return section
 
@@ -131,7 +154,11 @@ def _matrix(document: Document, body: dict[str, Any]) -> dict[str, list[Any]]:
         path = ("matrix", name)
         if not isinstance(values, list) or not values:
             raise InputError(document.problem(path, "must be a list of one value or more, such as [one, two]"))
-        if name not in SETTINGS and name not in used:
+        if (
+            name not in SETTINGS
+            and name not in used
+            and name not in (document.data.get("vars") or () if _has_hooks(body) else ())
+        ):
             advice = unknown("dimension", name, {*SETTINGS, *used})
             raise InputError(document.problem(path, f'{advice} A variable must be used, as "{{{{{name}}}}}".'))
         if name not in SETTINGS:
@@ -150,24 +177,36 @@ def _weight(data: Any) -> int:
     return 1 + len(str(data)) // _CHARACTERS_PER_VALUE
 
 
-def _filled(data: Any, path: KeyPath, values: Mapping[str, str], source: Document) -> Any:
-    """After parsing, so that a value is never read as YAML."""
-    if isinstance(data, dict):
-        return {key: _filled(item, (*path, key), values, source) for key, item in data.items()}
-    if isinstance(data, list):
-        return [_filled(item, (*path, index), values, source) for index, item in enumerate(data)]
-    if not isinstance(data, str) or "{{" not in data:
-        return data
-    names = [name.strip() for name in _TEMPLATE.findall(data)]
-    for name in names:
-        if not _NAME.fullmatch(name):
-            raise InputError(source.problem(path, f'"{{{{{name}}}}}" is not a variable. Write one like {{{{day}}}}.'))
-        if name in SETTINGS and name not in values:
-            raise InputError(source.problem(path, f'"{name}" is a setting, and no variable. Choose another name.'))
-        if name not in values:
-            known = f" These have one: {', '.join(sorted(values))}." if values else ""
-            message = f'the variable "{name}" has no value. Set it under "vars", or with --var {name}=VALUE.{known}'
-            raise InputError(source.problem(path, message))
-    if sum(len(values[name]) for name in names) > MAX_FILLED_CHARACTERS:
-        raise InputError(source.problem(path, f"expands to more than {MAX_FILLED_CHARACTERS:,} characters"))
-    return _TEMPLATE.sub(lambda found: values[found[1].strip()], data)
+def _filled(body: dict[str, Any], values: Mapping[str, str], fixed: set[str], source: Document) -> dict[str, Any]:
+    """Secrets stay as they are written, and so do the variables that a setup hook may yet give."""
+    fixed = fixed | _variables_used(body, in_options=True)
+
+    def is_left(template: Template) -> bool:
+        return template.is_secret or (bool(body.get("setup")) and template.name not in fixed)
+
+    def fill(path: KeyPath, text: str) -> str:
+        try:
+            templates = templates_in(text)
+            for template in templates:
+                _check_use(template, path, values, is_left=is_left(template))
+        except ValueError as error:
+            raise InputError(source.problem(path, str(error))) from None
+        if sum(len(values.get(each.name, "")) for each in templates) > MAX_FILLED_CHARACTERS:
+            raise InputError(source.problem(path, f"expands to more than {MAX_FILLED_CHARACTERS:,} characters"))
+        return filled(text, lambda each: None if is_left(each) else values[each.name], key_of(path))
+
+    return dict(with_each_text(body, fill))
+
+
+def _check_use(template: Template, path: KeyPath, values: Mapping[str, str], *, is_left: bool) -> None:
+    name = template.name
+    if template.is_secret:
+        if not is_text(path):
+            raise ValueError("a secret can only be said, keyed or listened for")
+    elif name in SETTINGS and name not in values:
+        raise ValueError(f'"{name}" is a setting, and no variable. Choose another name.')
+    elif name not in values and not is_left:
+        known = f" These have one: {', '.join(sorted(values))}." if values else ""
+        raise ValueError(f'the variable "{name}" has no value. Set it under "vars", or with --var {name}=VALUE.{known}')
+    elif "{{" in values.get(name, ""):
+        raise ValueError(f'the value of "{name}" cannot hold another variable')

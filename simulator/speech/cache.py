@@ -3,8 +3,9 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -14,6 +15,7 @@ from simulator.audio.samples import Signal
 from simulator.spec.errors import InputError
 
 _RENDERING_VERSION = 3  # raise it when the same recipe gives other audio
+_is_off_the_disk = ContextVar("is_off_the_disk", default=False)
 
 
 def cache_folder() -> Path:
@@ -31,7 +33,20 @@ def file_identity(path: str) -> list[object]:
     return [path, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
 
+@contextmanager
+def off_the_disk(is_wanted: bool = True) -> Iterator[None]:
+    """For a line with a secret, or one that is never said again. Even the hash of a PIN would give it away."""
+    token = _is_off_the_disk.set(is_wanted)
+    try:
+        yield
+    finally:
+        _is_off_the_disk.reset(token)
+
+
 def cached_clip(recipe: list[object], render: Callable[[], Signal]) -> tuple[str, Signal]:
+    """The path is empty for one that is kept off the disk."""
+    if _is_off_the_disk.get():
+        return "", render().astype(np.float32)
     path = cache_folder() / "clips" / f"{_name_for(recipe)}.npy"
     try:
         return str(path), np.load(path)

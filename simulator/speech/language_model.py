@@ -1,5 +1,7 @@
 """Asks a language model behind an OpenAI-compatible endpoint."""
 
+import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -14,28 +16,30 @@ _ADVICE = {
 }
 
 
-def ask(settings: LanguageModel, instructions: str, data: str, schema: dict[str, Any]) -> str:
-    """The reply's text, which should be JSON that fits the schema. Raises ModelFailed."""
+def ask(settings: LanguageModel, messages: Sequence[tuple[str, str]], schema: dict[str, Any] | None = None) -> str:
+    """The reply to (role, text) pairs, less any reasoning. With no schema it is for a live call. Raises ModelFailed."""
     import openai
 
     key = settings.api_key.get_secret_value() if settings.api_key else ""
     request: dict[str, Any] = {
         "model": settings.model,
-        "messages": [{"role": "system", "content": instructions}, {"role": "user", "content": data}],
+        "messages": [{"role": role, "content": text} for role, text in messages],
     }
     strictly = {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": schema}}
+    wishes: dict[str, Any] = {"temperature": 0, "response_format": strictly} if schema else {}
     # With no key of its own, the client would send OPENAI_API_KEY, to whichever host this is.
     client = openai.OpenAI(
         base_url=settings.url,
         api_key=key or "none",
         timeout=settings.timeout / 1000,
+        max_retries=2 if schema else 1,
         default_headers={"OpenAI-Organization": openai.omit, "OpenAI-Project": openai.omit},  # type: ignore[dict-item]
     )
     try:
         with client:
             reply = None
-            with suppress(openai.BadRequestError, openai.UnprocessableEntityError):  # not every server takes these two
-                reply = client.chat.completions.create(**request, temperature=0, response_format=strictly)  # type: ignore[call-overload]
+            with suppress(openai.BadRequestError, openai.UnprocessableEntityError):  # not every server takes these
+                reply = client.chat.completions.create(**request, **wishes) if wishes else None
             text = (reply or client.chat.completions.create(**request)).choices[0].message.content
     except openai.APIStatusError as error:
         said = error.body.get("message", "") if isinstance(error.body, dict) else ""
@@ -48,6 +52,7 @@ def ask(settings: LanguageModel, instructions: str, data: str, schema: dict[str,
         raise ModelFailed(f'{settings.url} cannot be reached. Check its "url".') from None
     except (openai.OpenAIError, AttributeError, IndexError, KeyError, TypeError, ValueError):
         raise ModelFailed('its reply is no chat completion. Check its "url", which mostly ends in /v1.') from None
-    if not isinstance(text, str) or not text.strip():
+    text = re.sub(r"(?s)\A\s*<think>.*?</think>", "", text).strip() if isinstance(text, str) else ""
+    if not text:
         raise ModelFailed('its reply is empty. Choose another "model".')
     return text.replace(key, "***") if key else text

@@ -35,6 +35,10 @@ class Mix:
     turned_down_db: float
 
 
+def sound_of(clip: Clip, gain: float) -> Sound:
+    return Sound(clip.path, gain, b"" if clip.path else clip.signal.tobytes())
+
+
 def mixed(lines: Mapping[Action, Placed], scenario: Scenario, rate: int) -> Mix:
     """All is turned down together, which keeps the SNR and distorts nothing. Lines never overlap each other."""
     noise, bed, echo = scenario.surroundings, None, scenario.echo
@@ -45,7 +49,7 @@ def mixed(lines: Mapping[Action, Placed], scenario: Scenario, rate: int) -> Mix:
     peak = max((line.peak for line in lines.values()), default=0) + (bed.peak if bed else 0)
     scale = CEILING / max(peak, CEILING)
     return Mix(
-        {action: Sound(line.clip.path, line.gain * scale) for action, line in lines.items()},
+        {action: sound_of(line.clip, line.gain * scale) for action, line in lines.items()},
         Sound(bed.clip.path, bed.gain * scale) if bed else None,
         echo,
         " and ".join([f'the "{Path(noise.bed).name}" noise'] * bool(bed) + ["its own echo"] * bool(echo)),
@@ -63,4 +67,6 @@ def _speech_level_db(lines: Mapping[Action, Placed], rate: int) -> float:
 
 
 def _active_level_db(clip: Clip, rate: int) -> float:
+    if not clip.path:
+        return active_level_db(clip.signal, rate)
     return float(remembered(["active level", clip.path], lambda: str(active_level_db(clip.signal, rate))))

@@ -1,5 +1,6 @@
 """Piper's voices. Piper is GPL, so this module runs only in the rendering process."""
 
+import json
 import os
 from functools import lru_cache
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 
 from simulator.audio.samples import Signal
 from simulator.spec.errors import InputError
-from simulator.spec.persona import PIPER_VOICE
+from simulator.spec.persona import PIPER_VOICE, PLUGIN_VOICE
 from simulator.speech.downloads import files_from_hub
 
 if TYPE_CHECKING:
@@ -41,15 +42,23 @@ def synthesise(text: str, voice_name: str, stretch: float) -> tuple[list[Signal]
     return [np.asarray(chunk.audio_float_array, np.float32) for chunk in chunks], voice.config.sample_rate
 
 
+def warm_up(voice_name: str) -> None:
+    if not PLUGIN_VOICE.fullmatch(voice_name):
+        synthesise("Good morning to you.", voice_name, 1)
+
+
 @lru_cache(maxsize=3)
 def _load(name: str) -> "PiperVoice":
     import onnxruntime
-    from piper import PiperVoice
+    from piper import PiperConfig, PiperVoice
 
     onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # live calls need those cores
     model = Path(name) if name.endswith(".onnx") else find_model(name)
     try:
-        return PiperVoice.load(model)
+        config = PiperConfig.from_dict(json.loads(Path(f"{model}.json").read_bytes()))
+        return PiperVoice(onnxruntime.InferenceSession(str(model), options, ["CPUExecutionProvider"]), config)
     except Exception as error:  # onnxruntime's errors share no base class
         raise InputError(f"{model}: is not a Piper voice with its .onnx.json beside it: {error}") from None
 

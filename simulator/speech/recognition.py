@@ -17,16 +17,16 @@ from simulator.speech import plugins
 from simulator.speech.cache import file_identity, remembered
 from simulator.speech.whisper_files import model_folder
 
-_RATE = 16_000
+RATE = 16_000
 _WINDOW_S = 28.0  # Whisper hears 30 s at a time, and a shorter clip costs as much, so phrases are packed
 _GAP_S = 1.0
 _MARGIN_MS = 80
-_MOST_TOKENS = 160
+MOST_TOKENS = 160
 _FASTEST_CHARACTERS_PER_S = 40
 
 
 @cache
-def _model() -> Any:
+def whisper() -> Any:
     from faster_whisper import WhisperModel
 
     folder = model_folder()
@@ -46,15 +46,15 @@ def prepare(language: str | None) -> None:
 def _languages() -> list[str]:
     """Remembered for files that have loaded before, since loading them would delay the first call by seconds."""
     files = [file_identity(str(model_folder() / name)) for name in ("model.bin", "tokenizer.json")]
-    return remembered(["whisper languages", files], lambda: " ".join(_model().supported_languages)).split()
+    return remembered(["whisper languages", files], lambda: " ".join(whisper().supported_languages)).split()
 
 
 def language_of(signal: Signal, rate: int, phrases: Sequence[Phrase]) -> str:
     """From plenty of speech at once. English if in doubt, since Whisper takes some accents for Welsh."""
-    if not _model().model.is_multilingual:
+    if not whisper().model.is_multilingual:
         return "en"
     speech = np.concatenate([signal[phrase.start : phrase.end] for phrase in next(_packs(phrases, rate))])
-    language, sureness, _ = _model().detect_language(_levelled(resample(speech, rate, _RATE)))
+    language, sureness, _ = whisper().detect_language(levelled(resample(speech, rate, RATE)))
     return str(language) if sureness > 0.8 else "en"
 
 
@@ -63,14 +63,14 @@ def chance_of_a_full_stop(speech: Signal, rate: int, language: str | None) -> fl
     from faster_whisper.audio import pad_or_trim
     from faster_whisper.tokenizer import Tokenizer
 
-    model = _model()
-    spectrum = model.feature_extractor(np.pad(_levelled(resample(speech, rate, _RATE)), (0, _RATE // 2)))
+    model = whisper()
+    spectrum = model.feature_extractor(np.pad(levelled(resample(speech, rate, RATE)), (0, RATE // 2)))
     encoded = model.encode(pad_or_trim(spectrum))
     if language not in model.supported_languages:
         language = model.model.detect_language(encoded)[0][0][0].strip("<|>") if model.model.is_multilingual else "en"
     tokenizer = Tokenizer(model.hf_tokenizer, model.model.is_multilingual, "transcribe", language)
     prompt = model.get_prompt(tokenizer, [], without_timestamps=True)
-    (heard,) = model.model.generate(encoded, [prompt], beam_size=1, max_length=_MOST_TOKENS)
+    (heard,) = model.model.generate(encoded, [prompt], beam_size=1, max_length=MOST_TOKENS)
     text = tokenizer.decode(heard.sequences_ids[0])
     marks = "\u3002\uff1f\uff01" if text.endswith(tuple("\u3002\uff1f\uff01")) else ".?!"
     if not (words := tokenizer.encode(text.rstrip(f"{marks},-\u2026 "))):
@@ -81,13 +81,19 @@ def chance_of_a_full_stop(speech: Signal, rate: int, language: str | None) -> fl
 
 
 def transcribe(
-    signal: Signal, rate: int, phrases: Sequence[Phrase], language: str | None, plugin: Plugin | None = None
+    signal: Signal,
+    rate: int,
+    phrases: Sequence[Phrase],
+    language: str | None,
+    plugin: Plugin | None = None,
+    hints: str = "",
 ) -> list[Phrase]:
+    """Whisper takes `hints` for what sounds alike, such as "refill" and "refuel", and for words that it lacks."""
     margin = samples_in(_MARGIN_MS, rate)
     texts: list[str] = []
     for pack in [phrases] if plugin else _packs(phrases, rate):
-        clips = [resample(window_of(signal, p.start - margin, p.length + 2 * margin), rate, _RATE) for p in pack]
-        texts += plugins.recognise(clips, _RATE, plugin, language) if plugin else _words_by_clip(clips, language)
+        clips = [resample(window_of(signal, p.start - margin, p.length + 2 * margin), rate, RATE) for p in pack]
+        texts += plugins.recognise(clips, RATE, plugin, language) if plugin else words_by_clip(clips, language, hints)
     return [replace(phrase, text=text) for phrase, text in zip(phrases, texts, strict=True)]
 
 
@@ -102,30 +108,33 @@ def _packs(phrases: Sequence[Phrase], rate: int) -> Iterator[list[Phrase]]:
         yield pack
 
 
-def _levelled(clip: Signal) -> Signal:
+def levelled(clip: Signal) -> Signal:
     return clip * np.float32(0.5 / max(float(np.abs(clip).max()), 1e-6))
 
 
-def _words_by_clip(clips: list[Signal], language: str | None) -> list[str]:
-    gap = np.zeros(round(_GAP_S * _RATE), np.float32)
-    audio = np.concatenate([part for clip in clips for part in (_levelled(clip), gap)])
-    starts_s = np.cumsum([0] + [len(clip) / _RATE + _GAP_S for clip in clips[:-1]])
-    segments, _ = _model().transcribe(
+def is_stuck(text: str, clip: Signal) -> bool:
+    """Now and then Whisper repeats itself, faster than anybody speaks."""
+    return len(text) > 20 + _FASTEST_CHARACTERS_PER_S * len(clip) / RATE
+
+
+def words_by_clip(clips: list[Signal], language: str | None, hints: str = "") -> list[str]:
+    gap = np.zeros(round(_GAP_S * RATE), np.float32)
+    audio = np.concatenate([part for clip in clips for part in (levelled(clip), gap)])
+    starts_s = np.cumsum([0] + [len(clip) / RATE + _GAP_S for clip in clips[:-1]])
+    segments, _ = whisper().transcribe(
         audio,
         language=language,
         temperature=0,  # the same audio gives the same words
         condition_on_previous_text=False,
         word_timestamps=len(clips) > 1,
+        hotwords=hints or None,
     )
     texts = [""] * len(clips)
     for segment in segments:
         # A word's end is timed far better than its start, which often runs back across the gap.
         for end_s, text in [(word.end, word.word) for word in segment.words] if segment.words else [(0, segment.text)]:
             texts[max(0, bisect_right(starts_s.tolist(), end_s + _GAP_S / 3) - 1)] += text
-    # Now and then Whisper gets stuck, and repeats itself faster than anybody speaks.
-    is_stuck = [
-        len(text) > 20 + _FASTEST_CHARACTERS_PER_S * len(clip) / _RATE for text, clip in zip(texts, clips, strict=True)
-    ]
-    if any(is_stuck) and len(clips) > 1:
-        return [text for clip in clips for text in _words_by_clip([clip], language)]
-    return ["" if stuck else text.strip() for text, stuck in zip(texts, is_stuck, strict=True)]
+    stuck_ones = list(map(is_stuck, texts, clips))
+    if any(stuck_ones) and len(clips) > 1:
+        return [text for clip in clips for text in words_by_clip([clip], language, hints)]
+    return ["" if stuck else text.strip() for text, stuck in zip(texts, stuck_ones, strict=True)]

@@ -1,17 +1,25 @@
 """Turns a scenario into a script, so that no synthesis or decoding is left for the call."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from itertools import takewhile
+from itertools import starmap, takewhile
 
-from simulator.audio.levels import gain
+import numpy as np
+
+from simulator.audio.levels import CEILING, gain
 from simulator.audio.samples import Samples, samples_in
-from simulator.caller.script import WINDOW_AFTER_CUE_MS, Action, Script
+from simulator.caller.script import WINDOW_AFTER_CUE_MS, Action, Condition, Dialogue, Rule, Script, Sound
+from simulator.spec.any_step import Step, takes_the_turn
+from simulator.spec.dialogue import Improvise, Respond, When
+from simulator.spec.errors import InputError
 from simulator.spec.expectation import SIGNAL_CHECKS, CheckKind
 from simulator.spec.models import Models
 from simulator.spec.persona import Persona
 from simulator.spec.scenario import Scenario
+from simulator.spec.secrets import Secrets
 from simulator.spec.steps import (
+    REPLY_TIMEOUT_MS,
     BargeIn,
     Cue,
     Distract,
@@ -22,37 +30,66 @@ from simulator.spec.steps import (
     Retry,
     Say,
     Spoken,
-    Step,
     Verb,
     Wait,
-    takes_the_turn,
 )
 from simulator.speech import sounds
+from simulator.speech.cache import off_the_disk
 from simulator.speech.hesitations import with_hesitations
 from simulator.speech.lines import Clip, keyed_line, recorded_line, voiced_line
-from simulator.speech.mix import Placed, mixed
+from simulator.speech.mix import Placed, mixed, sound_of
 
 
-def render_script(scenario: Scenario, rate: int, models: Models | None = None) -> Script:
+def render_script(
+    scenario: Scenario, rate: int, models: Models | None = None, secrets: Secrets | None = None
+) -> Script:
+    """The scenario has its secrets filled in. `secrets` tells which lines must stay out of the cache."""
     gaps = [samples_in(gap_ms, rate) for gap_ms in _turn_gaps_ms(scenario)]
     lines: dict[Action, Placed] = {}
 
+    def line(step: Spoken) -> Placed:
+        with _kept_secret(step.text, secrets or Secrets()):
+            return Placed(_clip(step, scenario.persona, rate, models), gain(step.gain_db))
+
     def spoken(index: int, step: Spoken) -> Action:
-        clip, later = _clip(step, scenario.persona, rate, models), scenario.steps[index + 1 :]
-        action = _spoken_action(index, step, clip, gaps[index], rate)
+        placed, later = line(step), scenario.steps[index + 1 :]
+        action = _spoken_action(index, step, placed.clip, gaps[index], rate)
         is_added_to = _is_added_to(scenario.steps[index:] if isinstance(step, Retry) else later)
         action = replace(
             action, other_replies=_signals_expected(later), owed_reply=action.owed_reply and not is_added_to
         )
         if isinstance(step, Cue) and step.retry:
             action = replace(action, retry=spoken(index, step.retry), retry_times=step.retry.times)
-        lines[action] = Placed(clip, gain(step.gain_db))
+        lines[action] = placed
         return action
 
-    actions = tuple(
-        spoken(index, step) if isinstance(step, Spoken) else _silent_action(index, step, gaps[index], rate)
-        for index, step in enumerate(scenario.steps)
-    )
+    def conversed(index: int, step: Respond | Improvise) -> Action:
+        answer = Action(
+            index,
+            "say",
+            turn_gap=samples_in(step.turn_gap or scenario.turn_gap, rate),
+            timeout=samples_in(step.timeout, rate),
+            owed_reply=True,
+            other_replies=_signals_expected(scenario.steps[index:]),
+        )
+        rules = []
+        for number, rule in enumerate(step.respond if isinstance(step, Respond) else ()):
+            said = None
+            if isinstance(rule, Spoken):
+                placed = line(rule)
+                said = replace(_answer_of(answer, rule, placed.clip, rate), rule=number)
+                lines[said] = placed
+            rules.append(Rule(_condition(rule.when), said, rule.once))
+        goal = step.improvise.goal if isinstance(step, Improvise) else ""
+        dialogue = Dialogue(_condition(step.until), step.max_turns, answer, tuple(rules), goal)
+        return Action(index, step.verb, step.text, turn_gap=gaps[index], timeout=answer.timeout, dialogue=dialogue)
+
+    def action_of(index: int, step: Step) -> Action:
+        if isinstance(step, Respond | Improvise):
+            return conversed(index, step)
+        return spoken(index, step) if isinstance(step, Spoken) else _silent_action(index, step, gaps[index], rate)
+
+    actions = tuple(starmap(action_of, enumerate(scenario.steps)))
     mix = mixed(lines, scenario, rate)
     return Script(
         rate=rate,
@@ -69,6 +106,49 @@ def render_script(scenario: Scenario, rate: int, models: Models | None = None) -
         backdrop=mix.backdrop,
         turned_down_db=mix.turned_down_db,
     )
+
+
+def render_answer(
+    step: Say | Dtmf,
+    answer: Action,
+    persona: Persona,
+    rate: int,
+    turned_down_db: float,
+    models: Models,
+    secrets: Secrets,
+) -> tuple[Action, Sound]:
+    """A line that was made up during a call. `answer` gives its timing."""
+    with _kept_secret(step.text, secrets), off_the_disk():
+        clip = _clip(step, persona, rate, models)
+    loudest = CEILING / float(np.abs(clip.signal).max())
+    return _answer_of(answer, step, clip, rate), sound_of(clip, min(1, loudest) * gain(-turned_down_db))
+
+
+@contextmanager
+def _kept_secret(text: str, secrets: Secrets) -> Iterator[None]:
+    """A voice's errors quote what it could not say."""
+    try:
+        with off_the_disk(secrets.are_in(text)):
+            yield
+    except InputError as error:
+        raise InputError(*(replace(each, message=secrets.masked(each.message)) for each in error.problems)) from None
+
+
+def _answer_of(answer: Action, step: Spoken, clip: Clip, rate: int) -> Action:
+    """A rule's own timing comes before its step's."""
+    return replace(
+        answer,
+        text=step.text,
+        is_keys=isinstance(step, Dtmf),
+        length=len(clip.signal),
+        pauses=clip.pauses,
+        turn_gap=samples_in(step.turn_gap, rate) if step.turn_gap else answer.turn_gap,
+        timeout=answer.timeout if step.timeout == REPLY_TIMEOUT_MS else samples_in(step.timeout, rate),
+    )
+
+
+def _condition(when: When) -> Condition:
+    return Condition(tuple(when.checks), when.part == "last_sentence")
 
 
 def _clip(step: Spoken, persona: Persona, rate: int, models: Models | None) -> Clip:
@@ -90,9 +170,11 @@ def _is_added_to(later: Sequence[Step]) -> bool:
 
 
 def _signals_expected(later: Sequence[Step]) -> tuple[CheckKind, ...]:
-    until_the_next_line = takewhile(lambda step: not takes_the_turn(step), later)
+    until_the_next_line = list(takewhile(lambda step: not isinstance(step, Line) or not takes_the_turn(step), later))
     kinds = {kind for step in until_the_next_line if isinstance(step, Expect) for kind, _ in step.expect.checks}
-    return tuple(kind for kind in SIGNAL_CHECKS if kind in kinds)
+    dialogues = (step for step in until_the_next_line if isinstance(step, Respond | Improvise))
+    endings = [kind for step in dialogues if step.until.ends_the_call for kind, _ in step.until.checks]
+    return (*(kind for kind in SIGNAL_CHECKS if kind in kinds), *endings)
 
 
 def _silent_action(index: int, step: Expect | Wait | Hangup, turn_gap: Samples, rate: int) -> Action:
@@ -128,7 +210,8 @@ def _spoken_action(index: int, step: Spoken, clip: Clip, turn_gap: Samples, rate
         timeout=samples_in(step.timeout, rate),
         owed_reply=isinstance(step, Line) and step.reply and not is_protest,
         anchor=step.anchor if isinstance(step, Cue) else "onset",
-        after=samples_in(step.after, rate) if isinstance(step, Cue) else 0,
+        after=samples_in(step.after_ms, rate) if isinstance(step, Cue) else 0,
+        word=step.word if isinstance(step, Cue) else "",
         window=samples_in(step.within, rate) if isinstance(step, BargeIn) else window,
     )
 

@@ -20,7 +20,7 @@ def _noise(seconds: float, rate: int, spectrum: _Spectrum) -> Wave:
     return _shaped(np.random.default_rng(0).standard_normal(round(seconds * rate)), rate, spectrum)
 
 
-def _peak(hz: Wave, centre_hz: float, width_hz: float) -> Wave:
+def _peak(hz: Wave, centre_hz: float | Wave, width_hz: float) -> Wave:
     return 1 / (1 + ((hz - centre_hz) / width_hz) ** 2)
 
 
@@ -78,6 +78,20 @@ _MUSING = (
     ((0, 0), (0.06, 0), (0.12, 1), (0.34, 0.8), (0.47, 0)),
     ((0, 0), (0.04, 0.04), (0.12, 0.006), (0.47, 0)),
 )
+
+
+def mumble(pitch_hz: float, rate: int) -> Wave:
+    """A loop of syllables that say nothing, at a level of 1. Detectors take it for speech, and a steady tone not."""
+    seconds = 2.0
+    beat = np.linspace(0, 2 * np.pi, round(seconds * rate), endpoint=False)
+    pitch = pitch_hz * (1 + 0.12 * np.sin(3 * beat) + 0.06 * np.sin(7 * beat))
+    first_hz, second_hz = 500 + 200 * np.cos(6 * beat), 1500 + 500 * np.sin(3 * beat)
+
+    def vowel(hz: Wave) -> Wave:
+        return _peak(hz, first_hz, 90) + 0.5 * _peak(hz, second_hz, 120) + 0.2 * _peak(hz, 2500, 200) + 0.6 * _nose(hz)
+
+    wave = _throat(pitch, rate, vowel, 0.006) * (0.15 + 0.85 * np.abs(np.cos(3 * beat)))
+    return np.asarray(wave / wave.std())
 
 
 def car(rate: int) -> Wave:

@@ -11,9 +11,9 @@ import ssl
 import time
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from numpy.typing import NDArray
 
@@ -26,6 +26,7 @@ MAX_NOTES = 2000
 CLOSE_WAIT_S = 3
 
 _MAX_NOTE_CHARACTERS = 10_000  # it is cut shorter once credentials are masked
+_Result = TypeVar("_Result")
 
 
 class CallFailed(Exception):
@@ -178,3 +179,17 @@ def samples_since(origin_ns: int, moment_ns: int, rate: int) -> Samples:
 async def first_of(*futures: asyncio.Future[Any], timeout_s: float | None = None) -> None:
     """Waits until one is done, and cancels none."""
     await asyncio.wait(futures, timeout=timeout_s, return_when=asyncio.FIRST_COMPLETED)
+
+
+async def unless_stopped(work: Callable[[], Coroutine[Any, Any, _Result]], stop: asyncio.Future[Ending]) -> _Result:
+    """Raises CallFailed with the stop's ending."""
+    if stop.done():
+        raise CallFailed(stop.result())
+    working = asyncio.create_task(work())
+    await first_of(working, stop)
+    if not working.done():
+        working.cancel()
+        await asyncio.wait([working])
+        if working.cancelled():
+            raise CallFailed(stop.result())
+    return working.result()

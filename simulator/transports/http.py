@@ -26,7 +26,7 @@ def refusal(what: str, status: int, said: str = "", retry_after: str | None = No
     wait = f" It asks for a wait of {retry_after} s." if retry_after and retry_after.isdigit() else ""
     advice = f" {_ADVICE[status]}" if advises and status in _ADVICE else ""
     quote = f" It said: {' '.join(said.split())}" if said.strip() else ""
-    return Ending("rejected", f"{what} got HTTP {status}.{advice}{wait}{quote}")
+    return Ending("rejected", f"{what} got HTTP {status}.{advice}{wait}{quote}", status=status)
 
 
 def failure(what: str, error: Exception, timeout_s: float) -> Ending:

@@ -14,6 +14,7 @@ import psutil
 import trustme
 
 from simulator.runs.plan import RunOptions, plan_run
+from simulator.runs.route import Route
 from simulator.spec.config import load_config
 from simulator.spec.document import Document
 from simulator.spec.library import Loaded
@@ -110,8 +111,8 @@ class Lab(AsyncExitStack):
         target, plan, prepared = await self.prepare(target, steps, **options)
         call, runner = plan.call(0, next(self.shared.numbers)), self.shared.runner
         stop = stop or asyncio.get_running_loop().create_future()
-        tape = await runner.place(call, prepared.scripts, target, self.folder, stop, on_progress)
-        result = await runner.score(call, tape, prepared.rules, self.folder)
+        placed = await runner.place(call, prepared, Route.to(target, self.folder, stop), on_progress)
+        result = await runner.score(call, placed, prepared.rules, self.folder)
         if "ringtest itself ran" in messages_of(result):
             raise RanLate(messages_of(result))
         return result

@@ -12,6 +12,7 @@ import aiohttp
 
 from simulator.logs import configure_logging
 from simulator.runs.plan import RunOptions, plan_run
+from simulator.runs.route import Route
 from simulator.runs.runner import CANCELLED, Runner
 from simulator.spec.document import Document
 from simulator.spec.library import Loaded
@@ -74,16 +75,16 @@ class Suite:
                 self._prepared[rates] = asyncio.create_task(preparing)
             (prepared,), folder = await self._prepared[rates], self._folder / row / case
             call = self._plan.call(0, next(self._numbers))
-            tape = await self._place(call, reached, case, prepared.scripts, folder)
+            placed = await self._place(call, reached, case, prepared, folder)
             async with self._room:
                 self._load -= weight_of(row)
                 self._room.notify_all()
-            result = await self._runner.score(call, tape, prepared.rules, folder)
+            result = await self._runner.score(call, placed, prepared.rules, folder)
             if result.verdict != "inconclusive" or result.end_reason == "cancelled":
                 break
         return f"{row}/{case}", result.model_dump(mode="json")
 
-    async def _place(self, call, reached, case, scripts, folder):
+    async def _place(self, call, reached, case, prepared, folder):
         loop = asyncio.get_running_loop()
         stop = loop.create_future()
 
@@ -93,7 +94,7 @@ class Suite:
 
         if case in ("rings-on", "slow-to-create"):
             loop.call_later(1.5, stop.set_result, CANCELLED)
-        return await self._runner.place(call, scripts, reached, folder, stop, on_progress)
+        return await self._runner.place(call, prepared, Route.to(reached, folder, stop), on_progress)
 
 
 async def place_all(folder, pairs):

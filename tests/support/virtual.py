@@ -2,7 +2,7 @@
 
 import heapq
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -15,20 +15,27 @@ from simulator.audio.dtmf import presses
 from simulator.audio.files import read_recording
 from simulator.audio.g711 import PCMU
 from simulator.audio.samples import to_signal
+from simulator.audio.sealed import new_seal
 from simulator.caller.playout import QueuePlayout
 from simulator.caller.tape import RECORDING_FILE, Ending, Tape
-from simulator.engine.messages import CallOrder, Change, Finished, Stop
+from simulator.dialogue.mind import Character
+from simulator.engine.messages import CallOrder, Change, Finished, Heard, Stop
 from simulator.engine.mixer import Mixer
 from simulator.engine.ticker import Connected, Ticker
+from simulator.scoring.blanking import score_sealed
 from simulator.scoring.hearing import Rules, score_folder
 from simulator.scoring.records import Score
+from simulator.spec.binding import bound
 from simulator.spec.document import Document
 from simulator.spec.library import Library
+from simulator.spec.models import Models
 from simulator.spec.references import Origin
 from simulator.spec.scenario import Scenario
+from simulator.spec.secrets import Secrets
 from simulator.speech.render import render_script
 from simulator.transports.base import Wire, samples_since
 from tests.support.line import Line, Trouble, inbound_from_agent
+from tests.support.minds import VirtualMind
 
 MS = 1_000_000
 SAY = {"say": "I would like a room on Friday."}
@@ -42,13 +49,14 @@ def scenario_of(steps, folder=Path(), **options):
 
 
 @cache
-def _speeches(greeting, replies, voice, rate):
-    return render_speeches(AgentSettings(greeting=greeting, replies=replies, voice=voice), rate)
+def _speeches(rate, **settings):
+    return render_speeches(AgentSettings(**settings), rate)
 
 
 def behaviour_of(rate=8000, **settings):
     settings = AgentSettings(**{**settings, "faults": frozenset(settings.get("faults", ()))})
-    return Behaviour(settings, _speeches(settings.greeting, settings.replies, settings.voice, rate))
+    spoken = {name: getattr(settings, name) for name in ("greeting", "replies", "voice", "interviews")}
+    return Behaviour(settings, _speeches(rate, **spoken))
 
 
 class Clock:
@@ -113,7 +121,7 @@ class VirtualWire(Wire):
 
 class ImmediateOutlet:
     def __init__(self):
-        self.tapes = {}
+        self.tapes, self.minds = {}, {}
 
     def defer(self, work):
         work()
@@ -121,6 +129,8 @@ class ImmediateOutlet:
     def report(self, message):
         if isinstance(message, Finished):
             self.tapes[message.call_id] = message.tape
+        elif isinstance(message, Heard):
+            self.minds[message.call_id].on_heard(message)
 
 
 @dataclass
@@ -166,17 +176,26 @@ def place_calls(
     rules=None,
     keys_as_tones=False,
     news=None,
+    secrets=None,
+    improviser=None,
+    thinking=None,
+    verification=None,
 ):
     """Runs (scenario, agent) pairs together on one tick. `stalls` maps a moment to how long we freeze, in ms.
 
     `news` maps a moment to what the first call's signalling then says: an ending, or a change for its wire.
+    `thinking` gives the milliseconds that the "recogniser", the "model" and the "voice" take.
     """
     clock, outlet, stalls = Clock(), ImmediateOutlet(), dict(stalls or {})
     news = dict(news or {})
     ticker = Ticker(clock, outlet)
-    wires = {}
+    wires, secrets = {}, Secrets(secrets or {})
+    rules, seal = replace(rules or Rules(waived, transcribe), secrets=secrets), new_seal() if secrets else None
     for index, (scenario, agent) in enumerate(pairs):
-        order = CallOrder(str(index), render_script(scenario, rate), seed, folder / str(index), keys_as_tones)
+        script = render_script(bound(scenario, secrets.values, scenario.vars), rate, None, secrets)
+        order = CallOrder(str(index), script, seed, folder / str(index), keys_as_tones, seal)
+        character = Character(scenario.persona, Models(), secrets, rules.recogniser, improviser)
+        outlet.minds[order.call_id] = VirtualMind(order.call_id, character, clock, thinking or {})
         order.folder.mkdir(parents=True, exist_ok=True)
         wires[order.call_id] = VirtualWire(agent, rate, clock, Line(trouble or Trouble(), rate, seed))
         ticker.inbox.append(Connected(order, Mixer(order.script, seed), wires[order.call_id], clock()))
@@ -189,11 +208,21 @@ def place_calls(
             clock.now_ns += stalls.pop(moment_ms) * MS
         for told in [news.pop(moment_ms) for moment_ms in list(news) if moment_ms * MS <= clock.now_ns]:
             ticker.inbox.append(Stop("0", told) if isinstance(told, Ending) else Change("0", told))
+        for mind in outlet.minds.values():
+            ticker.inbox += mind.replies()
         ticker.send()
         ticker.advance()
+
+    def scored(id_):
+        tape = outlet.tapes[id_]
+        tape.verification = verification
+        if not seal:
+            return score_folder(folder / id_, tape, rules)
+        return score_sealed(folder / id_, tape, rules, seal)
+
     return [
         Call(
-            score_folder(folder / id_, outlet.tapes[id_], rules or Rules(waived, transcribe)),
+            scored(id_),
             outlet.tapes[id_],
             agent,
             wire.agent_zero,
@@ -205,10 +234,6 @@ def place_calls(
 
 def place_call(folder, steps, agent=None, *, rate=8000, **options):
     """Options that `place_calls` does not take are the scenario's."""
-    placing = {
-        name: options.pop(name)
-        for name in ("seed", "trouble", "stalls", "waived", "transcribe", "rules", "keys_as_tones", "news")
-        if name in options
-    }
+    placing = {name: options.pop(name) for name in place_calls.__kwdefaults__ if name in options}
     pair = (scenario_of(steps, **options), agent or behaviour_of(rate))
     return place_calls(folder, [pair], rate=rate, **placing)[0]

@@ -49,6 +49,8 @@ def test_each_example_is_a_valid_file(in_tmp, monkeypatch, capsys, example):
     monkeypatch.setenv("TWILIO_ACCOUNT_SID", "AC" + "0" * 32)
     monkeypatch.setenv("TWILIO_AUTH_TOKEN", "token")
     monkeypatch.setenv("WEBHOOK_SECRET", SECRET)
+    monkeypatch.setenv("TEST_PIN", "7395")
+    (in_tmp / "ringtest.yaml").write_text(next(each for each in EXAMPLES if "refill-landed: {" in each))
     (in_tmp / "example.yaml").write_text(example)
     check_files(["example.yaml"], 1, None)
-    assert capsys.readouterr().out.startswith("ok")
+    assert capsys.readouterr().out.count("ok  ") == 2

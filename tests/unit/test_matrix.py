@@ -89,7 +89,7 @@ def test_a_value_stays_text(value):
         ("steps:\n  - wait: 10s\nthresholds: {reprompt_latency_ms: max<25000}\n", 2, "Lengthen"),
         ("steps: [hangup]\nreasons: {answered: Because.}\n", 2, "unknown threshold"),
         ("steps:\n  - interrupt: No.\n    from: line_end\n", 3, "needs a line just before it"),
-        ("steps:\n  - interrupt: No.\n    from: end\n", 3, "'line_end'"),
+        ("steps:\n  - interrupt: No.\n    from: end\n", 3, "line_end"),
         ("steps:\n  - interrupt: No.\n    from: agent_pause\n    agent: holds\n", 4, "puts the line in silence"),
         ("steps:\n  - say: こんにちは\n", 2, "Hiragana script"),
         ("steps:\n  - say: Hola, quiero una mesa para dos.\n", 2, "this is in Spanish"),

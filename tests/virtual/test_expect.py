@@ -76,3 +76,10 @@ def test_a_check_on_a_lookup_that_the_caller_did_not_wait_out_proves_nothing(tmp
     call = place_call(tmp_path, steps, behaviour_of(lookup_ms=3000))
     assert (call.values("expectation"), call.score.verdict) == ([], "inconclusive")
     assert 'longer "turn_gap"' in call.messages
+
+
+@pytest.mark.parametrize(("said", "verdict"), [("lisinopril", "pass"), ("fosinopril", "fail")])
+def test_a_word_that_whisper_lacks_gets_a_second_hearing(tmp_path, said, verdict):
+    steps = [SAY, {"expect": {"contains": "lisinopril"}}]
+    call = place_call(tmp_path, steps, behaviour_of(replies=(f"I have your {said}.",)))
+    assert (call.score.verdict, "lisinopril" in call.score.agent_speech[-1].text) == (verdict, False)

@@ -14,6 +14,7 @@ from simulator.scoring.hearing import Rules, hear
 from simulator.scoring.judge import with_rulings
 from simulator.scoring.score import score_call
 from simulator.spec.models import LanguageModel, Models
+from simulator.spec.secrets import Secrets
 from tests.support.live import TCP, free_port
 from tests.support.vendor import KEY, REFUSAL, completion, ruling, vendor
 from tests.support.virtual import SAY, behaviour_of, place_call
@@ -35,7 +36,9 @@ def talk(tmp_path_factory):
 
 
 def judged(talk, url, **settings):
-    score = score_call(with_rulings(talk, LanguageModel(url=url, model="m", **{"api_key": KEY} | settings)), ())
+    score = score_call(
+        with_rulings(talk, LanguageModel(url=url, model="m", **{"api_key": KEY} | settings), Secrets()), ()
+    )
     assert KEY not in score.model_dump_json()
     return score.verdict, " ".join(finding.message for finding in score.findings)
 

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from simulator.scoring.metrics import barge_in, closing, flow, packets, replies, voice, wording
+from simulator.scoring.metrics import barge_in, closing, flow, packets, replies, task, voice, wording
 from simulator.scoring.metrics.custom import installed_metrics
 from simulator.scoring.metrics.definition import Metric
 
@@ -27,6 +27,8 @@ BUILT_IN_METRICS = (
     barge_in.false_stop,
     replies.pause_takeover,
     replies.expectation,
+    task.dialogue_completed,
+    task.task_verified,
     wording.filler_reply,
     wording.repeated_reply,
     wording.restart_after_interrupt,

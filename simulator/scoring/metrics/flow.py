@@ -6,7 +6,6 @@ from itertools import pairwise
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Span
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.exchanges import Exchange
 from simulator.scoring.metrics.definition import Reading, figure, timing
 from simulator.scoring.vocabulary import asks_us_to_wait
 
@@ -30,20 +29,10 @@ def _overlaps(talk: Conversation, *, by_agent: bool) -> Iterator[Reading]:
         total = sum(
             part.overlap(Span(phrase.start, phrase.end))
             for phrase in ([running] if running else []) + talk.floor.beginning_in(*line)
-            for part in _spoken_parts(exchange)
+            for part in exchange.spoken_parts
             if (phrase.start >= part.start) == by_agent
         )
         yield Reading(talk.floor.ms(total), line.start, exchange.action.step)
-
-
-def _spoken_parts(exchange: Exchange) -> list[Span]:
-    line = exchange.line
-    edges = [
-        line.start,
-        *(min(line.start + edge, line.end) for pause in exchange.action.pauses for edge in pause),
-        line.end,
-    ]
-    return [Span(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True)]
 
 
 @timing(
@@ -66,7 +55,8 @@ def dead_air_ms(talk: Conversation) -> Iterator[Reading]:
         for phrase in floor.beginning_in(line.line.end, line.listened_until):
             if asks_us_to_wait(phrase.text):
                 then = floor.phrase_after(phrase.end)
-                silences.append(Span(phrase.end, min(then.start if then else tape.length, line.listened_until)))
+                is_resumed = then and then.start < line.listened_until
+                silences.append(Span(phrase.end, then.start if then and is_resumed else talk.undisturbed_until(line)))
     if silences:
         longest = max(silences, key=lambda silence: silence.length)
         yield Reading(floor.ms(max(0, longest.length)), longest.start)
@@ -92,5 +82,5 @@ def _gaps(turn: list[Phrase]) -> list[Span]:
     says="Murmured over the caller at a rate of {}.",
 )
 def agent_backchannels_per_min(talk: Conversation) -> Iterator[Reading]:
-    if spoken := sum(part.length for line in talk.lines for part in _spoken_parts(line)):
+    if spoken := sum(part.length for line in talk.lines for part in line.spoken_parts):
         yield Reading(round(len(talk.murmurs) * 60 * talk.tape.rate / spoken, 2), talk.lines[0].line.start)

@@ -73,7 +73,7 @@ def filler_reply(talk: Conversation) -> Iterator[Reading]:
 @rate("reply", "Replies that the agent gave a second time, unasked", "lower", needs_words=True)
 def repeated_reply(talk: Conversation) -> Iterator[Reading]:
     for line, phrases in _replies(talk):
-        if again := _second_start(talk, phrases):
+        if again := _second_start(talk, [each for each in phrases if each.start < talk.undisturbed_until(line)]):
             remark = f"Answered {line.quoted} twice: {_quoted(_text(phrases[phrases.index(again) :]))}"
             yield Reading(1, again.start, line.action.step, remark=remark)
         else:

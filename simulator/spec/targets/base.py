@@ -10,12 +10,15 @@ from pydantic import AfterValidator, BaseModel, Field, SecretStr
 from simulator.spec.document import Strict, key_error
 from simulator.spec.hooks import Hook
 from simulator.spec.references import Folder
+from simulator.spec.templates import NAME
 from simulator.spec.units import Milliseconds, at_least
 from simulator.spec.urls import secrets_in
 
 SAMPLE_RATES = (8000, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000)
 
 CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f]")
+
+_SHORTEST_SECRET, _LONGEST_SECRET = 3, 100
 
 
 def _check_headers(headers: dict[str, SecretStr]) -> dict[str, SecretStr]:
@@ -25,6 +28,19 @@ def _check_headers(headers: dict[str, SecretStr]) -> dict[str, SecretStr]:
         if CONTROL_CHARACTER.search(value.get_secret_value()):
             raise key_error(name, "a header's value cannot hold a line break or a control character")
     return headers
+
+
+def _check_secrets(secrets: dict[str, SecretStr]) -> dict[str, SecretStr]:
+    for name, value in secrets.items():
+        text = value.get_secret_value().strip()
+        if not NAME.fullmatch(name):
+            raise key_error(name, "a name is a letter, then letters, digits, _ or -")
+        if not _SHORTEST_SECRET <= sum(map(str.isalnum, text)) <= len(text) <= _LONGEST_SECRET:
+            message = f"a secret has from {_SHORTEST_SECRET} to {_LONGEST_SECRET} letters and digits"
+            raise key_error(name, f"{message}. A shorter one cannot be told from the rest of a call.")
+        if "{{" in text or CONTROL_CHARACTER.search(text):
+            raise key_error(name, 'a secret cannot hold "{{", a line break or a control character')
+    return secrets
 
 
 def _check_key(key: SecretStr) -> SecretStr:
@@ -61,6 +77,13 @@ class Target(Strict):
     dtmf: Literal["events", "tones"] = "events"  # tones too, on a line that has no events
     max_calls: int | None = Field(None, ge=1)
     calls_per_second: float | None = Field(None, gt=0)
+    ready_timeout: Milliseconds = 0.0
+    params: dict[str, str] = Field(default_factory=dict)  # a pattern for each
+    secrets: Annotated[dict[str, SecretStr], AfterValidator(_check_secrets)] = Field(default_factory=dict)
+
+    @property
+    def secret_values(self) -> dict[str, str]:
+        return {name: value.get_secret_value().strip() for name, value in self.secrets.items()}
 
     @property
     def kind(self) -> str:

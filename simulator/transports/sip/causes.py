@@ -72,4 +72,5 @@ def _refusal(response: Response, peer: Hop, target: SipLine) -> Ending:
     names = ("Warning", "Reason", "X-Twilio-Error", "Retry-After", "Require")
     said = "; ".join(f"{name}: {value}" for name in names for value in response.headers.getlist(name)[:1])
     parts = (f"{response.code} {response.phrase}".strip() + f" from {peer}.", cause, said and f"It said: {said}")
-    return Ending("no_answer" if response.code in (408, 480) else "rejected", " ".join(filter(None, parts)))
+    detail = " ".join(filter(None, parts))
+    return Ending("no_answer" if response.code in (408, 480) else "rejected", detail, status=response.code)

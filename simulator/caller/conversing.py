@@ -1,0 +1,153 @@
+"""Steps that go by the agent's words. The caller asks what was said at every phrase, and never waits on the tick."""
+
+from simulator.audio.samples import Samples, Span
+from simulator.caller.questions import Need, Question, Thought
+from simulator.caller.script import EARLY_REPLY_MS, Action, Dialogue, Script
+from simulator.caller.tape import Decision, Deed, Spotted
+from simulator.caller.turn_taking import STILL_GOING, TurnTaking, Waiting
+
+_LIKELY_OVER_MS = 700  # a model is paid for each line, so it is not asked at every breath
+_ASK_FOR_A_WORD_EVERY_MS = 200
+_LOOK_BACK_FOR_A_WORD_MS, _MOST_FOR_A_WORD_MS = 2500, 7000
+_NOT_YET_HEARD_MS = 60
+
+
+class Conversing(TurnTaking):
+    def __init__(self, script: Script) -> None:
+        super().__init__(script)
+        self._asked: Question | None = None
+        self._thought: Thought | None = None  # in answer to that
+        self._thinking: list[Span] = []
+
+    def on_thought(self, thought: Thought) -> None:
+        if self._asked and thought.number == self._asked.number:
+            self._thought, self.wake_at = thought, 0
+
+    def thinking_until(self, end: Samples) -> list[Span]:
+        return [Span(each.start, min(each.end, end)) for each in self._thinking if each.start < end]
+
+    def _converse(self, action: Action, dialogue: Dialogue) -> Waiting[bool]:
+        """Returns whether the agent has reached `until`."""
+        opens = bool(dialogue.goal) and not self._lines  # it needs no greeting to begin
+        if not (opens or self._agents_turn or self._unanswered_in_a_row):
+            yield from self._await_speech(self._now, action.timeout)
+        asking, heard = action, None
+        decision: Decision = "silence"
+        turns_left = dialogue.max_turns
+        while opens or self._agents_turn:
+            thought, due = yield from self._hear_out(action, dialogue, asking)
+            heard = thought.heard
+            if thought.line is None:
+                decision = "met" if thought.is_met else "stalled" if thought.has_more_to_come else "unmatched"
+                decision = "out_of_turns" if decision == "unmatched" and not turns_left else decision
+                break
+            yield from self._perform(Deed(thought.line, due, None, heard=heard))
+            yield from self._await_reply()
+            asking, heard, opens, turns_left = thought.line, None, False, turns_left - 1
+        self.deeds.append(Deed(action, self._now, Span(self._now, self._now), heard=heard, decision=decision))
+        self._turn_opener = None
+        return decision == "met"
+
+    def _hear_out(self, action: Action, dialogue: Dialogue, asking: Action) -> Waiting[tuple[Thought, Samples]]:
+        """What to do about the agent's turn, and when that was due. `asking` is the line that it replies to."""
+        began = self._now
+        while True:
+            if self._agent_is_speaking:
+                self._stop_thinking()
+                yield STILL_GOING
+                continue
+            speech = self._agents_turn
+            quiet_since = speech[-1].end if speech else 0
+            due = max(self._turn_over_at(asking.turn_gap + self._script.reaction, asking.timeout), began)
+            likely_over = min(due, quiet_since + self._samples(_LIKELY_OVER_MS)) if dialogue.goal else 0
+            if not self._has_come(likely_over):
+                self._ask("words", action, speech)
+                yield likely_over
+                continue
+            thought = self._ask("line", action, speech)
+            if not self._has_come(due):
+                yield due
+                continue
+            if thought is None:
+                if not self._is_thinking:
+                    self._thinking.append(Span(due, STILL_GOING))
+                yield STILL_GOING
+                continue
+            self._stop_thinking()
+            if not (thought.line or thought.is_met or thought.has_more_to_come):
+                second = yield from self._last_try(action, speech, due)
+                if second is None:
+                    continue
+                thought = second
+            if thought.line or thought.is_met or not (thought.has_more_to_come or dialogue.until.ends_the_call):
+                return thought, due
+            yield from self._await_speech(quiet_since + 1, asking.timeout)
+            if self._agents_turn == speech:
+                return thought, due
+
+    def _last_try(self, action: Action, speech: tuple[Span, ...], due: Samples) -> Waiting[Thought | None]:
+        """None if the agent goes on meanwhile. The time counts as ours only if there was an answer to be found."""
+        while self._agents_turn == speech:
+            if thought := self._ask("last try", action, speech):
+                if thought.line:
+                    self._thinking.append(Span(due, self._now))
+                return thought
+            yield STILL_GOING
+        return None
+
+    def _await_word(self, action: Action, turn_start: Samples) -> Waiting[Deed]:
+        """Asks again and again while the agent speaks, each time about its last few seconds."""
+        since = max([turn_start, *(deed.spotted.word.end for deed in self.deeds if deed.spotted)])
+        searched_until = since
+        while True:
+            next_ask = self._now + self._samples(_ASK_FOR_A_WORD_EVERY_MS)
+            if new := next((phrase for phrase in self._phrases if phrase.end > searched_until), None):
+                start = max(since, max(new.start, searched_until) - self._samples(_LOOK_BACK_FOR_A_WORD_MS))
+                end = min(self._now - self._samples(_NOT_YET_HEARD_MS), start + self._samples(_MOST_FOR_A_WORD_MS))
+                clipped = (Span(max(phrase.start, start), min(phrase.end, end)) for phrase in self._phrases)
+                speech, thought = tuple(span for span in clipped if span.length > 0), None
+                while speech and (thought := self._ask("word", action, speech)) is None:
+                    yield STILL_GOING
+                if thought and thought.word:
+                    return Deed(action, None, None, heard=thought.heard, spotted=Spotted(thought.word, self._now))
+                searched_until = end
+            elif self._has_come(self._turn_over_at(action.turn_gap, 0)):
+                return Deed(action, None, None, heard="")
+            yield from self._sleep_until(next_ask)
+
+    def _ask(self, need: Need, action: Action, speech: tuple[Span, ...]) -> Thought | None:
+        """None until it is answered."""
+        asked, lines = self._asked, self._lines
+        if not asked or (asked.need, asked.action, asked.speech, len(asked.lines)) != (
+            need,
+            action,
+            speech,
+            len(lines),
+        ):
+            self._asked, self._thought = Question(asked.number + 1 if asked else 0, need, action, speech, lines), None
+            self._orders.append(self._asked)
+        return self._thought
+
+    def _stop_thinking(self) -> None:
+        if self._is_thinking:
+            start = self._thinking.pop().start
+            end = self._phrases[-1].start if self._agent_is_speaking else self._now
+            self._thinking += [Span(start, end)] * (end > start)
+
+    @property
+    def _is_thinking(self) -> bool:
+        return bool(self._thinking) and self._thinking[-1].end == STILL_GOING
+
+    @property
+    def _lines(self) -> tuple[Deed, ...]:
+        return tuple(deed for deed in self.deeds if deed.span and deed.action.takes_turn)
+
+    @property
+    def _agents_turn(self) -> tuple[Span, ...]:
+        """All that it has said since our last line, less its murmurs under that line and what the line cut off."""
+        line = self._last_line
+        if not self._phrases or self._phrases[-1].end <= line.end:
+            return ()
+        was_a_cue = bool(self._lines) and self._lines[-1].action.is_cue
+        earliest = max(line.start, line.end - self._samples(EARLY_REPLY_MS)) if was_a_cue else line.start
+        return tuple(Span(p.start, p.end) for p in self._phrases if p.start >= earliest or p.end > line.end)

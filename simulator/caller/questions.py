@@ -1,0 +1,35 @@
+"""What the caller asks of those who listen and think for it, off the media path, and what they tell it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from simulator.audio.samples import Span
+from simulator.caller.script import Action, Sound
+from simulator.caller.tape import Deed
+
+# words: only recognise, since the turn may well go on. line: choose one too.
+# last try: the turn is over and nothing matched. word: find the one that a cue counts from.
+Need = Literal["words", "line", "last try", "word"]
+
+
+@dataclass(frozen=True)
+class Question:
+    """It replaces any earlier one that is still open."""
+
+    number: int
+    need: Need
+    action: Action
+    speech: tuple[Span, ...]
+    lines: tuple[Deed, ...] = ()  # the caller's so far
+
+
+@dataclass(frozen=True)
+class Thought:
+    number: int
+    heard: str
+    is_met: bool = False  # the step's `until`
+    has_more_to_come: bool = False  # by the sound of it: "one moment"
+    line: Action | None = None
+    sounds_like: Action | None = None  # an earlier line, which this one repeats
+    sound: Sound | None = None  # of a line that was not rendered beforehand
+    word: Span | None = None

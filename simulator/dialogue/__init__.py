@@ -1,0 +1,1 @@
+"""Listens and thinks for a live call, off the media path."""

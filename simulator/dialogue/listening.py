@@ -1,0 +1,65 @@
+"""From the agent's audio to the caller's choice. It runs in a worker process, as a pattern may be slow too."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from simulator.audio.samples import Signal, Span
+from simulator.caller.script import Action
+from simulator.scoring.rules import Choice, choose, hints_for
+from simulator.scoring.words import contains, sounds_like
+from simulator.spec.models import Plugin
+from simulator.speech import live_recognition, plugins, recognition
+from simulator.speech.failures import ModelFailed
+
+_MOST_PIECES_OF_A_WORD = 4
+
+
+@dataclass(frozen=True)
+class Ears:
+    rate: int
+    language: str | None
+    plugin: Plugin | None
+
+
+class Understood(NamedTuple):
+    texts: list[str]
+    choice: Choice
+
+
+def warm_up(plugin: Plugin | None, needs_whisper: bool) -> None:
+    """Else the first turn would wait for the model to load."""
+    contains("one", "1")
+    if plugin:
+        plugins.check_recogniser(plugin, None)
+    if needs_whisper:
+        recognition.whisper()
+
+
+def understand(
+    ears: Ears, step: Action, pieces: Sequence[Signal | str], lines: Sequence[Action], *, with_hints: bool
+) -> Understood:
+    """Each piece of the turn is audio, or the words that it gave before. Raises ModelFailed."""
+
+    def recognise(clip: Signal) -> str:
+        if with_hints and not ears.plugin:
+            return live_recognition.recognise_with_hints(clip, ears.rate, ears.language, hints_for(step))
+        return live_recognition.recognise_quickly(clip, ears.rate, ears.language, ears.plugin)
+
+    texts = [piece if isinstance(piece, str) else recognise(piece) for piece in pieces]
+    try:
+        return Understood(texts, choose(step, " ".join(texts), lines, ears.language))
+    except TimeoutError:
+        raise ModelFailed("A pattern of this dialogue takes too long to match. Simplify it.") from None
+
+
+def find_word(ears: Ears, clip: Signal, wanted: str) -> tuple[str, Span | None]:
+    """All that was heard, and where in the clip the word is."""
+    words = live_recognition.timed_words(clip, ears.rate, ears.language)
+    heard, longest = "".join(word.text for word in words).strip(), len(wanted.split()) + _MOST_PIECES_OF_A_WORD
+    for last in range(len(words)):
+        for first in range(last, max(-1, last - longest), -1):
+            text = "".join(word.text for word in words[first : last + 1])
+            if contains(text, wanted, ears.language or "en") or sounds_like(text, wanted):
+                return heard, Span(words[first].span.start, words[last].span.end)
+    return heard, None

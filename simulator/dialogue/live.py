@@ -1,0 +1,134 @@
+"""Runs minds in real time: their work goes to other processes and threads, and none of it may take for ever."""
+
+import asyncio
+import importlib
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import partial
+from typing import Any, ParamSpec, TypeVar
+
+import structlog
+
+from simulator.caller.questions import Question
+from simulator.caller.tape import Ending
+from simulator.dialogue.listening import warm_up
+from simulator.dialogue.mind import Character, Mind, Work
+from simulator.engine.engine import Reply
+from simulator.engine.messages import Heard
+from simulator.processes import ChildDied, WorkerPool
+from simulator.spec.errors import InputError
+from simulator.speech import piper
+from simulator.speech.failures import ModelFailed
+
+log = structlog.get_logger(__name__)
+
+PATIENCE_S = 20  # with a recogniser or a voice. A model has its own timeout.
+
+_MOST_RECOGNISERS = 8  # each holds a model
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
+
+
+class LiveWorkers:
+    """Shared by all calls."""
+
+    def __init__(self) -> None:
+        self._size = min(os.cpu_count() or 1, _MOST_RECOGNISERS)
+        self._pools = {"recogniser": WorkerPool(self._size, is_urgent=True), "voice": WorkerPool(1, is_urgent=True)}
+        self._running: set[asyncio.Task[Any]] = set()
+
+    async def warm_up(self, character: Character, calls_at_once: int, *, needs_whisper: bool) -> None:
+        """Raises InputError."""
+        recognisers = range(min(calls_at_once, self._size))
+        work = [self._pools["recogniser"].run(warm_up, character.recogniser, needs_whisper) for _ in recognisers]
+        if character.improviser:
+            work.append(self._pools["voice"].run(piper.warm_up, character.persona.voice))
+            work.append(asyncio.to_thread(_import_the_client))
+        await asyncio.gather(*work)
+
+    async def run(
+        self,
+        work: Work,
+        function: Callable[_Parameters, _Result],
+        *args: _Parameters.args,
+        **kwargs: _Parameters.kwargs,
+    ) -> _Result:
+        if work == "model":
+            return await _in_a_thread(partial(function, *args, **kwargs))
+        task = asyncio.create_task(self._pools[work].run(function, *args, **kwargs))
+        self._running.add(task)
+        task.add_done_callback(self._forget)
+        # A call that ends leaves it to finish, since cancelling kills the worker, and its model takes seconds to load.
+        if not (await asyncio.wait([task], timeout=PATIENCE_S))[0]:
+            task.cancel()
+            raise ModelFailed(f"The {work} took over {PATIENCE_S} s. Lower the concurrency, or use a faster one.")
+        return task.result()
+
+    async def close(self) -> None:
+        for task in self._running:
+            task.cancel()
+        await asyncio.gather(*self._running, return_exceptions=True)
+        for pool in self._pools.values():
+            await pool.close()
+
+    def _forget(self, task: asyncio.Task[Any]) -> None:
+        self._running.discard(task)
+        if not task.cancelled():
+            task.exception()  # its call may have ended
+
+
+class LiveMind:
+    """Thinks about one question at a time. Of those that came meanwhile, only the last is still wanted."""
+
+    def __init__(self, character: Character, workers: LiveWorkers) -> None:
+        self._mind = Mind(character, workers)
+        self._open: Question | None = None
+        self._thinking: asyncio.Task[None] | None = None
+        self._asks_a_model = False
+
+    def on_heard(self, heard: Heard, reply: Reply) -> None:
+        self._mind.hear(heard)
+        if heard.question:
+            self._open = heard.question
+            if self._asks_a_model:  # its line would answer a turn that has gone on since
+                self.close()
+            if not self._thinking or self._thinking.done():
+                self._thinking = asyncio.create_task(self._think(reply))
+
+    def close(self) -> None:
+        if self._thinking:
+            self._thinking.cancel()
+        self._thinking, self._asks_a_model = None, False
+
+    async def _think(self, reply: Reply) -> None:
+        try:
+            while question := self._open:
+                dialogue = question.action.dialogue
+                self._open, self._asks_a_model = None, bool(dialogue and dialogue.goal) and question.need == "line"
+                reply(await self._mind.think(question))
+        except (ModelFailed, InputError, ChildDied) as error:
+            reply(Ending("simulator_error", f"The caller could not go on. {error}"))
+        except Exception as error:  # else the call would wait for its time limit
+            log.error("thinking failed", error=type(error).__name__)
+            reply(Ending("simulator_error", f"The caller could not go on. {type(error).__name__}: {error}"))
+
+
+def _import_the_client() -> None:
+    importlib.import_module("openai.resources.chat")
+
+
+async def _in_a_thread(function: Callable[[], _Result]) -> _Result:
+    """A pool's threads are waited for at exit, so Ctrl-C would hang on a slow model."""
+    result: Future[_Result] = Future()
+
+    def work() -> None:
+        if result.set_running_or_notify_cancel():
+            try:
+                result.set_result(function())
+            except Exception as error:
+                result.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return await asyncio.wrap_future(result)

@@ -1,0 +1,90 @@
+"""Writes an improvised call down as a scenario of rules, which repeats it without the model."""
+
+import io
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from simulator.caller.tape import Deed, Tape
+from simulator.scoring.rules import last_sentence
+from simulator.scoring.vocabulary import topic_words
+from simulator.scoring.words import contains
+from simulator.spec.dialogue import Improvise
+from simulator.spec.scenario import Scenario
+from simulator.spec.secrets import MASK
+from simulator.spec.templates import Template
+
+SAVED_FILE = "scenario.yaml"
+
+_HEADING = (
+    "# An improvised call, as rules. Each listens for words of the agent's: loosen them where its wording varies.\n"
+)
+_MOST_WORDS = 4
+
+
+def save_as_rules(folder: Path, scenario: Scenario, from_setup: Mapping[str, str]) -> None:
+    """From the plan's scenario and the stored tape, neither of which holds a secret."""
+    (folder / SAVED_FILE).write_text(_as_rules(scenario, Tape.load(folder), from_setup), encoding="utf-8")
+
+
+def _as_rules(scenario: Scenario, tape: Tape, from_setup: Mapping[str, str]) -> str:
+    data = scenario.model_dump(mode="json", exclude_defaults=True)
+    steps: list[Any] = []
+    for index, (step, written) in enumerate(zip(scenario.steps, data["steps"], strict=True)):
+        if not isinstance(step, Improvise):
+            steps.append(written or "hangup")
+            continue
+        lines = [deed for deed in tape.deeds if deed.action.step == index and deed.action.improvised]
+        if lines and not lines[0].heard:
+            steps.append(_line(lines.pop(0), from_setup))
+        rules = [_rule(deed, lines, tape.language, from_setup) for deed in lines]
+        options = {key: value for key, value in written.items() if key != "improvise"}
+        # With no line to give, all that is left of the step is its `until`.
+        steps.append({"respond": rules, **options} if rules else {"expect": _expectation(options["until"])})
+    yaml, text = YAML(), io.StringIO()
+    yaml.width = 120
+    yaml.dump(data | {"name": f"{scenario.name[:190]}-rules", "steps": steps}, text)
+    return _HEADING + re.sub(r"(?m)(: \d+)\.0+(ms|%)$", r"\1\2", text.getvalue())
+
+
+def _expectation(until: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in until.items() if key != "in"}
+
+
+def _line(deed: Deed, from_setup: Mapping[str, str]) -> dict[str, str]:
+    """What `setup` gave for this call will be another value in the next."""
+    text = deed.action.improvised
+    for name, value in sorted(from_setup.items(), key=lambda each: -len(each[1])):
+        for template in (Template(name), Template(name, in_digits=True)) if len(value) > 2 else ():
+            pattern = rf"(\{{\{{.*?\}}\}})|(?<!\w){re.escape(template.written(value))}(?!\w)"
+            text = re.sub(pattern, lambda found, name=str(template): found[1] or name, text)  # type: ignore[misc]
+    return {"dtmf" if deed.action.is_keys else "say": text}
+
+
+def _rule(deed: Deed, lines: Sequence[Deed], language: str | None, from_setup: Mapping[str, str]) -> dict[str, Any]:
+    """It is used once if its words are also in a turn that got another answer."""
+    others = [each.heard or "" for each in lines if each.action.improvised != deed.action.improvised]
+
+    def is_its_own(words: str) -> bool:
+        return not any(contains(heard, words, language or "en") for heard in others)
+
+    heard = deed.heard or ""
+    candidates = [*_stretches(last_sentence(heard)), *_stretches(heard)]
+    words = next(filter(is_its_own, candidates), None)
+    when = {"contains": words or candidates[0]} if candidates else {"matches": r"\w"}
+    return {"when": when, **_line(deed, from_setup), **({} if words else {"once": True})}
+
+
+def _stretches(text: str) -> Iterator[str]:
+    """The most telling first: no numbers, as few words as hold two of substance, and near the end, as a question is."""
+    runs = [re.findall(r"[^\W\d_]+(?:'[^\W\d_]+)?", part) for part in re.split(rf"[,.;:?!\d]|{re.escape(MASK)}", text)]
+    found = [
+        " ".join(run[start : start + length])
+        for run in reversed(runs)
+        for start in reversed(range(len(run)))
+        for length in range(1, min(_MOST_WORDS, len(run) - start) + 1)
+    ]
+    return iter(sorted(found, key=lambda words: (-min(2, len(topic_words(words))), abs(len(words.split()) - 2))))

@@ -1,0 +1,38 @@
+"""Refuses, with the file and line, a scenario that names what the config file or the target lacks."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from simulator.runs.needs import improviser_in
+from simulator.spec.binding import open_templates, with_trial_values
+from simulator.spec.config import Config
+from simulator.spec.dialogue import Improvise
+from simulator.spec.document import MAX_PROBLEMS_SHOWN, KeyPath
+from simulator.spec.errors import InputError, unknown
+from simulator.spec.library import Loaded
+from simulator.spec.models import NO_IMPROVISER, NO_JUDGE, required
+from simulator.spec.scenario import Scenario
+from simulator.spec.steps import Expect
+
+
+def require_what_is_named(scenarios: Iterable[Loaded], config: Config, secrets: Mapping[str, str]) -> None:
+    for loaded in scenarios:
+        if problems := [loaded.document.problem(*lack) for lack in _lacks(loaded.scenario, config, secrets)]:
+            raise InputError(*problems[:MAX_PROBLEMS_SHOWN])
+        with_trial_values(loaded.scenario, secrets, loaded.document)
+
+
+def _lacks(scenario: Scenario, config: Config, secrets: Mapping[str, str]) -> Iterator[tuple[KeyPath, str]]:
+    for key, name in scenario.hooks.items():
+        try:
+            config.hooks.find(name)
+        except ValueError as error:
+            yield (key,), f'{error} Hooks are under "hooks" in ringtest.yaml.'
+    for path, template in open_templates(scenario):
+        if template.is_secret and template.name not in secrets:
+            yield path, f'{unknown("secret", template.name, secrets)} They are a target\'s "secrets" in ringtest.yaml.'
+    for index, step in enumerate(scenario.steps):
+        needs_a_judge = isinstance(step, Expect) and not all(each.optional for each in step.expect.judge)
+        if needs_a_judge and not required(config.models.judge):
+            yield ("steps", index, "expect", "judge"), f"needs a judge, and there is none. {NO_JUDGE}"
+        if isinstance(step, Improvise) and not improviser_in(config.models):
+            yield ("steps", index, "improvise"), f"needs a language model, and there is none. {NO_IMPROVISER}"

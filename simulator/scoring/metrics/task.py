@@ -1,0 +1,23 @@
+"""Whether the caller got what it called for."""
+
+from collections.abc import Iterator
+
+from simulator.scoring.conversation import Conversation
+from simulator.scoring.dialogues import judge_dialogues
+from simulator.scoring.metrics.definition import Reading, rate
+
+
+@rate("respond or improvise step", "Dialogues that reached their until", "higher")
+def dialogue_completed(talk: Conversation) -> Iterator[Reading]:
+    for check in judge_dialogues(talk):
+        if check.is_met is not None:
+            yield Reading(int(check.is_met), check.at, check.action.step, None if check.is_met else check.message)
+
+
+@rate("call with a verify hook", "Calls whose task that hook found done", "higher")
+def task_verified(talk: Conversation) -> Iterator[Reading]:
+    found = talk.tape.verification
+    if found and found.passed is not None:
+        said = f": {found.message}" if found.message else "."
+        fault = None if found.passed else f'The verify hook "{found.hook}" did not find the task done{said}'
+        yield Reading(int(found.passed), talk.tape.length, None, fault)

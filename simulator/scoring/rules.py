@@ -1,0 +1,57 @@
+"""What a dialogue's rules make of the agent's words. The caller asks during the call, and the scorer after it."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from simulator.caller.script import Action, Condition
+from simulator.scoring.vocabulary import asks_us_to_wait, is_filler
+from simulator.scoring.words import contains, matches, words_of
+from simulator.spec.expectation import WORD_CHECKS
+
+_MOST_HINT_CHARACTERS = 300
+_SENTENCE_END = re.compile(r"(?<!\b[ap]\.m\.)(?<!\b[DM]r\.)(?<!\bMrs\.)(?<=[.?!])\s+|(?<=[\u3002\uff1f\uff01])(?=.)")
+
+
+class Choice(NamedTuple):
+    is_met: bool = False
+    rule: int | None = None
+    has_more_to_come: bool = False
+
+
+def last_sentence(text: str) -> str:
+    return _SENTENCE_END.split(text.strip())[-1]
+
+
+def holds(condition: Condition, heard: str, language: str | None) -> bool:
+    """Raises TimeoutError for a pattern that backtracks without end."""
+    text = last_sentence(heard) if condition.in_last_sentence else heard
+    return any(map(str.isalnum, text)) and all(
+        kind in WORD_CHECKS
+        and (matches if kind == "matches" else contains)(text, wanted, language or "en") != (kind == "not_contains")
+        for kind, wanted in condition.checks
+    )
+
+
+def hints_for(step: Action) -> str:
+    """What it listens for. No numbers, since a hint must never turn a wrong digit into the right one."""
+    conditions: list[Condition | Action] = (
+        [step.dialogue.until, *(rule.when for rule in step.dialogue.rules)] if step.dialogue else [step]
+    )
+    sought = (wanted for each in conditions for kind, wanted in each.checks if kind == "contains")
+    plain = (wanted for wanted in sought if not any(map(str.isdigit, words_of(wanted))))
+    return ", ".join(dict.fromkeys(plain))[:_MOST_HINT_CHARACTERS]
+
+
+def choose(step: Action, heard: str, lines: Sequence[Action], language: str | None) -> Choice:
+    """`lines` are the caller's so far. `until` comes first, then the rules in their order."""
+    assert step.dialogue is not None
+    if holds(step.dialogue.until, heard, language):
+        return Choice(is_met=True)
+    used = [line.rule for line in lines if line.step == step.step]
+    for number, rule in enumerate(step.dialogue.rules if len(used) < step.dialogue.max_turns else ()):
+        if (rule.line or lines) and not (rule.once and number in used) and holds(rule.when, heard, language):
+            return Choice(rule=number)
+    is_a_sound = not any(map(str.isalnum, heard))
+    only_acknowledges = is_filler(heard) and not step.dialogue.goal
+    return Choice(has_more_to_come=is_a_sound or only_acknowledges or asks_us_to_wait(last_sentence(heard)))
