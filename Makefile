@@ -5,7 +5,7 @@ INSTALLED := .venv/.installed
 # Packages are compiled as they are first imported. With this set, every process would compile them again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo pipecat-bot livekit-agent test lint benchmark fuzz endings-model constraints
+.PHONY: install demo pipecat-bot livekit-agent test sweeps lint benchmark fuzz endings-model constraints
 
 install: $(INSTALLED)
 
@@ -26,9 +26,14 @@ livekit-agent: $(INSTALLED)
 
 # Most of the slow tests only wait for a call to end, so there are more workers than cores.
 # The MALLOC settings keep glibc from handing Whisper's buffers back to the system after every clip.
+PYTEST := OPENBLAS_NUM_THREADS=1 MALLOC_ARENA_MAX=1 MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=1073741824 \
+	$(BIN)/pytest --dist worksteal
+
 test: $(INSTALLED)
-	OPENBLAS_NUM_THREADS=1 MALLOC_ARENA_MAX=1 MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=1073741824 \
-		$(BIN)/pytest --numprocesses 4 --dist worksteal
+	$(PYTEST) --numprocesses 4 -m 'not sweep'
+
+sweeps: $(INSTALLED)
+	$(PYTEST) --numprocesses auto -m sweep
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

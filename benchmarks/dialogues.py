@@ -1,4 +1,4 @@
-"""Rules against the reference agent's interview, how soon they answer on real sockets, cues from a word, and secrets."""
+"""Rules against the reference agent's interview, how soon they answer, cues from a word, and secrets."""
 
 import argparse
 import asyncio

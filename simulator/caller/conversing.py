@@ -57,7 +57,7 @@ class Conversing(TurnTaking):
                 yield STILL_GOING
                 continue
             speech = self._agents_turn
-            quiet_since = speech[-1].end if speech else 0
+            quiet_since = speech[-1].end if speech else self._last_line.end
             due = max(self._turn_over_at(asking.turn_gap + self._script.reaction, asking.timeout), began)
             likely_over = min(due, quiet_since + self._samples(_LIKELY_OVER_MS)) if dialogue.goal else 0
             if not self._has_come(likely_over):
@@ -79,7 +79,8 @@ class Conversing(TurnTaking):
                 if second is None:
                     continue
                 thought = second
-            if thought.line or thought.is_met or not (thought.has_more_to_come or dialogue.until.ends_the_call):
+            may_be_leaving = dialogue.until.ends_the_call and not thought.heard.endswith(("?", "\uff1f"))
+            if thought.line or thought.is_met or not (thought.has_more_to_come or may_be_leaving):
                 return thought, due
             yield from self._await_speech(quiet_since + 1, asking.timeout)
             if self._agents_turn == speech:

@@ -101,10 +101,10 @@ class Action:
 
     @property
     def expects_the_end(self) -> bool:
-        return bool(self.wants("hangup") or self.wants("transfer"))
+        return Condition(self.checks).ends_the_call
 
     def wants(self, kind: CheckKind) -> str | None:
-        return next((wanted for each, wanted in self.checks if each == kind), None)
+        return Condition(self.checks).wants(kind)
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ def fetch_models(names: list[str], variables: Mapping[str, str], config: Path | 
     print("ok  Whisper", flush=True)
     for scenario in scenarios:
         for rate in (g711.RATE, MAX_RECORDING_RATE):
-            render_script(with_trial_values(scenario, {}), rate, models)
+            render_script(with_trial_values(scenario, None), rate, models)
     from huggingface_hub.constants import HF_HUB_CACHE
 
     print(f"ok  the lines and noise of {len(scenarios)} call{'' if len(scenarios) == 1 else 's'}")

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from simulator.caller.tape import Ending, Tape, Verification
 from simulator.engine.masking import masker
 from simulator.runs.plan import PlannedCall
+from simulator.scoring.expectations import shortened
 from simulator.spec.hooks import Hook
 from simulator.spec.templates import NAME
 from simulator.transports.base import CallFailed
 from simulator.transports.hooks import post_hook
 
-_MAX_MESSAGE_CHARACTERS = 600
 _MAX_VALUE_CHARACTERS = 5_000
 
 
@@ -62,4 +62,4 @@ def _about(call: PlannedCall, from_setup: Mapping[str, str]) -> dict[str, object
 
 
 def _shown(said: str, hook: Hook) -> str:
-    return " ".join(masker(hook.credentials)(said).split())[:_MAX_MESSAGE_CHARACTERS]
+    return shortened(" ".join(masker(hook.credentials)(said).split()))

@@ -176,9 +176,6 @@ class Runner:
                 score = await self._scorers.run(score_sealed, folder, tape, rules, placed.seal)
             else:
                 score = await self._scorers.run(score_folder, folder, tape, rules)
-            if any(deed.action.improvised for deed in tape.deeds):
-                await self._scorers.run(save_as_rules, folder, call.scenario, placed.from_setup)
-                saved = (path / SAVED_FILE).as_posix()
         except Exception as error:  # the other calls of the run are still worth having
             log.error("scoring failed", call_id=call.id, exc_info=not placed.seal)
             why = rules.secrets.masked(f"{type(error).__name__}: {error}")
@@ -186,6 +183,12 @@ class Runner:
             score = score_without_audio(Tape(rate=tape.rate, ending=failure))
         with suppress(OSError):
             (folder / SEALED_FILE).unlink()
+        if any(deed.action.improvised for deed in tape.deeds):
+            try:
+                await self._scorers.run(save_as_rules, folder, call.scenario, placed.from_setup)
+                saved = (path / SAVED_FILE).as_posix()
+            except Exception:  # its score stands
+                log.exception("an improvised call could not be saved as rules", call_id=call.id)
         return CallResult(
             id=call.id,
             scenario=call.scenario.name,

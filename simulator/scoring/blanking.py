@@ -1,5 +1,6 @@
 """Scores a call that may hold a secret from its sealed recording, and only then stores it, masked and blanked."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -23,8 +24,10 @@ from simulator.speech.synthetic import mumble
 _MARGIN_MS = 100
 _FAINT_ECHO_MS = 1000  # one that is too weak to be found can still be turned up, and heard
 _NEXT_DIGIT_MS = 1000
+_DYING_AWAY_MS = 200  # else it would sound cut off
 _PITCHES_HZ = (120, 205)  # of the two sides, or one would pass for the other's echo
 _MASKED_KEY = "x"
+_KEY_IN_INFO = re.compile(r"(?is)(application/dtmf.*?\n\r?\n).+")  # one key in each, so no search would find a PIN
 
 
 def score_sealed(folder: Path, tape: Tape, rules: Rules, seal: bytes) -> Score:
@@ -114,7 +117,8 @@ def _blank(side: Signal, rate: int, spans: list[Span], speech: list[Span], pitch
     edges = np.flatnonzero(np.diff(is_secret & is_speech, prepend=False, append=False))
     for start, end in edges.reshape(-1, 2).tolist():
         level = np.sqrt(np.mean(np.square(side[start:end])))
-        side[start:end] = level * np.resize(mumble(pitch_hz, rate), end - start)
+        dying_db = np.interp(np.arange(end - start, 0, -1), [0, rate * _DYING_AWAY_MS // 1000], [-25, 0])
+        side[start:end] = level * np.resize(mumble(pitch_hz, rate), end - start) * 10 ** (dying_db / 20)
 
 
 def _masked_keys(presses: list[Press], secrets: Secrets) -> list[Press]:
@@ -147,7 +151,10 @@ def _masked_tape(tape: Tape, secrets: Secrets) -> Tape:
             "notes": notes,
             "agent_keys": _masked_keys(tape.agent_keys, secrets),
             "ending": replace(ending, detail=secrets.masked(ending.detail), transferred_to=to and secrets.masked(to)),
-            "sip_messages": [replace(each, text=secrets.masked(each.text)) for each in tape.sip_messages],
+            "sip_messages": [
+                replace(each, text=secrets.masked(_KEY_IN_INFO.sub(rf"\1{MASK}", each.text)))
+                for each in tape.sip_messages
+            ],
             "verification": found and replace(found, message=heard(found.message)),
         }
     )

@@ -1,10 +1,13 @@
 """What no metric covers: the agent's other faults, and every reason to doubt a call."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
-from simulator.audio.samples import FRAME_MS, Samples
+from simulator.audio.samples import FRAME_MS, Samples, Span
+from simulator.caller.script import Action
+from simulator.caller.turn_taking import EDGE_LAG_MS
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.dialogues import judge_dialogues
+from simulator.scoring.dialogues import judge_dialogues, wrong_answers
 from simulator.scoring.exchanges import IDLE_MS, Exchange
 from simulator.scoring.expectations import judge_expectations
 from simulator.scoring.metrics.replies import pause_taken_over
@@ -36,9 +39,7 @@ def other_faults(talk: Conversation) -> Iterator[Finding]:
         if say.takeover is not None and pause_taken_over(talk, say) is None:
             message = f"Took the turn {talk.seconds(say.line.end - say.takeover)} before the end of {say.quoted}"
             yield _finding(talk, "agent", say.takeover, message, say.action.step)
-    finished = {e.action.step for e in talk.exchanges if e.span and e.span.length == e.action.length}
-    unsaid = [action for action in tape.actions if action.takes_turn and action.step not in finished]
-    if tape.ending.is_the_agents and unsaid:
+    if tape.ending.is_the_agents and (unsaid := _unsaid(talk)):
         message = f'{talk.how_it_left} before the caller had said "{unsaid[0].text}"'
         yield _finding(talk, "agent", tape.length, message, unsaid[0].step)
 
@@ -71,25 +72,19 @@ def spoken_on_hold(talk: Conversation) -> Finding | None:
     return None
 
 
-def misheard(talk: Conversation) -> Finding | None:
+def misheard(talk: Conversation, faults: Sequence[Finding]) -> Finding | None:
     """Nothing that follows from a dialogue in which we may have erred is the agent's doing."""
-    check = next((check for check in judge_dialogues(talk) if check.is_met is None), None)
+    unjudged = (check for check in judge_dialogues(talk) if check.is_met is None)
+    wrong = (check for check in wrong_answers(talk) if any(each.at_ms > talk.floor.ms(check.at) for each in faults))
+    check = next(chain(wrong if faults else (), unjudged), None)
     return _finding(talk, "simulator", check.at, check.message, check.action.step) if check else None
 
 
 def kept_waiting(talk: Conversation) -> Finding | None:
     """The first time that the agent spoke or left because the caller was slow to find its line."""
-    floor, tape = talk.floor, talk.tape
+    tape = talk.tape
     for thinking in tape.thinking:
-        line = next((each for each in talk.lines if each.line.start >= thinking.start), None)
-        spoke = floor.phrase_before(thinking.start)
-        idle_from = (spoke.end if spoke else 0) + floor.samples(IDLE_MS)
-        moments = [
-            phrase.start for phrase in floor.beginning_in(thinking.start, line.line.end if line else tape.length)
-        ]
-        moments += [tape.length] if tape.ending.is_the_agents and (not line or line.line.end >= tape.length) else []
-        is_late = thinking.length > floor.samples(_NOTICEABLY_LATE_MS)
-        if is_late and moments and (not line or moments[0] < line.line.start or moments[0] >= idle_from):
+        if thinking.length > talk.floor.samples(_NOTICEABLY_LATE_MS) and _did_not_wait(talk, thinking):
             message = (
                 f"The caller still had no line {talk.seconds(thinking.length)} after the turn was its own, and the "
                 "agent did not wait. Use a faster model or recogniser, or lower the concurrency."
@@ -97,6 +92,26 @@ def kept_waiting(talk: Conversation) -> Finding | None:
             step = next((deed.action.step for deed in reversed(tape.deeds) if (deed.due or 0) < thinking.start), 0)
             return _finding(talk, "simulator", thinking.start, message, step)
     return None
+
+
+def _did_not_wait(talk: Conversation, thinking: Span) -> bool:
+    floor, tape = talk.floor, talk.tape
+    line = next((each.line for each in talk.lines if each.line.start >= thinking.start), None)
+    if line is None and not _unsaid(talk) and all(check.is_met for check in judge_dialogues(talk)):
+        return False  # it had nothing left to say
+    following = floor.phrase_after(thinking.start)
+    moment = following.start if following else tape.length if tape.ending.is_the_agents else None
+    ready_by = thinking.end + floor.samples(EDGE_LAG_MS)
+    if moment is None or moment <= ready_by:
+        return moment is not None
+    spoke = floor.phrase_before(thinking.start)
+    has_timed_out = moment - (spoke.end if spoke else 0) >= floor.samples(IDLE_MS)
+    return line is not None and line.start <= ready_by and moment <= line.end and has_timed_out
+
+
+def _unsaid(talk: Conversation) -> list[Action]:
+    finished = {e.action.step for e in talk.exchanges if e.span and e.span.length == e.action.length}
+    return [action for action in talk.tape.actions if action.takes_turn and action.step not in finished]
 
 
 def excuse_for(fault: Finding, talk: Conversation) -> str:

@@ -1,82 +1,144 @@
 """Judges `respond` and `improvise` steps, after the call.
 
-The caller heard in a hurry. Before a dialogue fails, its turns are transcribed again, and if that gives another
-reading of any of them, nobody is blamed.
+The caller heard in a hurry, so every turn is transcribed again. Where the two readings lead different ways, the
+dialogue neither passes on the caller's word nor fails for the caller's slip.
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
 
-from simulator.audio.samples import Span
-from simulator.caller.script import Action
+from simulator.audio.phrase import Phrase
+from simulator.audio.samples import Samples, Span
+from simulator.caller.script import Action, Dialogue
 from simulator.scoring.conversation import Conversation
+from simulator.scoring.exchanges import IDLE_MS
 from simulator.scoring.expectations import Check, judge_transfer, reply_start, shortened, steps_reached, why_unheard
-from simulator.scoring.rules import choose, holds
+from simulator.scoring.rules import choose, holds, last_sentence
+from simulator.scoring.vocabulary import announces_the_end
+
+_DUE_BY_MS = 500  # after the turn's gap
 
 
-def turns_in_question(talk: Conversation) -> dict[Action, list[Span]]:
-    """The agent's, in each dialogue whose `until` the caller did not hear."""
+def turns_of_dialogues(talk: Conversation) -> dict[Action, list[Span]]:
+    """The agent's, in each dialogue that the call reached."""
     found = {}
     for action, start in steps_reached(talk):
-        closing = talk.closing_of(action)
-        if action.dialogue and not (closing and closing.decision == "met"):
+        if action.dialogue:
             lines = [line for line in talk.lines if line.action.step == action.step]
+            closing = talk.closing_of(action)
             starts = [start, *(reply_start(talk, line) for line in lines)]
-            ends = [*(line.line.start for line in lines), talk.tape.length]
+            ends = [*(line.line.start for line in lines), closing.due if closing and closing.due else talk.tape.length]
             found[action] = list(map(Span, starts, ends))
     return found
 
 
 def judge_dialogues(talk: Conversation) -> Iterator[Check]:
-    in_question = turns_in_question(talk)
-    for action, _ in steps_reached(talk):
-        if action in in_question:
-            try:
-                yield _judge(talk, action, in_question[action])
-            except TimeoutError:
-                yield Check(action, talk.tape.length, None, "A pattern takes too long to match. Simplify it.")
-        elif closing := talk.closing_of(action):
-            yield Check(action, closing.due or 0, True)
+    for action, turns in turns_of_dialogues(talk).items():
+        assert action.dialogue is not None
+        try:
+            check = _judge(talk, action, action.dialogue, turns)
+        except TimeoutError:
+            check = Check(action, turns[0].start, None, "A pattern takes too long to match. Simplify it.")
+        yield check
+        if not check.is_met:
+            return
 
 
-def _judge(talk: Conversation, action: Action, turns: list[Span]) -> Check:
-    assert action.dialogue is not None
-    tape, until, closing = talk.tape, action.dialogue.until, talk.closing_of(action)
-    if until.wants("hangup") and tape.ending.reason == "agent_hung_up":
-        return Check(action, tape.length, True)
-    if (to := until.wants("transfer")) and (tape.ending.reason == "transferred" or not tape.is_sip):
+def wrong_answers(talk: Conversation) -> Iterator[Check]:
+    """A dialogue may reach its end in spite of one, and what goes wrong afterwards is then ours."""
+    met = {check.action for check in judge_dialogues(talk) if check.is_met}
+    for action, turns in turns_of_dialogues(talk).items():
+        if action in met and (doubt := _second_reading(talk, action, turns, len(turns) - 1)):
+            yield doubt
+
+
+def _judge(talk: Conversation, action: Action, dialogue: Dialogue, turns: list[Span]) -> Check:
+    tape, until, closing, last = talk.tape, dialogue.until, talk.closing_of(action), turns[-1]
+    phrases, readings = talk.floor.beginning_in(*last), talk.readings(action, last)
+    at = phrases[0].start if phrases else last.start
+    is_heard = any(holds(until, heard, tape.language) for heard in readings)
+    if closing and closing.decision == "met":
+        return (
+            Check(action, at, True) if is_heard or talk.failure else _misheard(action, at, closing.heard, readings[0])
+        )
+    if (to := until.wants("transfer")) and not tape.is_sip:
         return judge_transfer(talk, action, to)
     if not (closing or tape.ending.is_the_agents):
         return Check(action, tape.length, None, f"The call ended before it could reach {action.text}.")
-    spoken = [turn for turn in turns if talk.floor.beginning_in(*turn)]
-    left_at = closing.due if closing and closing.due else tape.length
-    if not spoken:
-        left = f"{talk.how_it_left} with no word" if tape.ending.is_the_agents else "Said nothing"
-        return Check(action, left_at, False, f"{left}, and never reached {action.text}.")
-    phrases, readings = talk.floor.beginning_in(*spoken[-1]), talk.readings(action, spoken[-1])
-    if not closing and spoken[-1] is turns[-1] and any(holds(until, heard, tape.language) for heard in readings):
-        return Check(action, phrases[0].start, True)
-    if doubt := _second_reading(talk, action, turns):
+    if is_heard and not closing:
+        return Check(action, at, True)
+    if not closing and until.wants("transfer" if tape.ending.reason == "transferred" else "hangup"):
+        return _judge_ending(talk, action, turns)
+    return _doubt(talk, action, dialogue, turns) or _failure(talk, action, dialogue, turns)
+
+
+def _judge_ending(talk: Conversation, action: Action, turns: list[Span]) -> Check:
+    """An agent also hangs up on a silent caller, or transfers one. That is not what was waited for."""
+    assert action.dialogue is not None
+    idle = talk.floor.samples(IDLE_MS)
+    waits = (phrase for phrase, silence in _silences(talk, turns[-1]) if silence >= idle)
+    if before := next((phrase for phrase in waits if not announces_the_end(last_sentence(phrase.text or ""))), None):
+        heard = shortened(talk.readings(action, Span(turns[-1].start, before.end))[0])
+        message = f'{talk.how_it_left}, but perhaps only because the caller had no answer to "{heard}"'
+        return Check(action, before.start, None, message)
+    to = action.dialogue.until.wants("transfer")
+    return judge_transfer(talk, action, to) if to else Check(action, talk.tape.length, True)
+
+
+def _doubt(talk: Conversation, action: Action, dialogue: Dialogue, turns: list[Span]) -> Check | None:
+    closing, last = talk.closing_of(action), turns[-1]
+    if doubt := _second_reading(talk, action, turns, len(turns) if closing else len(turns) - 1):
         return doubt
-    if why := why_unheard(talk, phrases):
-        return Check(action, phrases[0].start, None, f"The dialogue stopped short of {action.text}, but {why}.")
+    if closing and any(hold.start < last.end <= hold.end for hold in talk.tape.holds):
+        message = 'The agent still had the call on hold. If that is meant, raise the "timeout" of this step.'
+        return Check(action, last.start, None, message)
+    lines = [line.action for line in talk.lines if line.action.step <= action.step]
+    due = (lines[-1] if len(turns) > 1 else action).turn_gap + talk.floor.samples(_DUE_BY_MS)
+    for phrase in () if closing else (phrase for phrase, silence in _silences(talk, last) if silence > due):
+        for heard in talk.readings(action, Span(last.start, phrase.end)):
+            choice = choose(action, heard, lines, talk.tape.language)
+            is_the_models = dialogue.goal and len(turns) <= dialogue.max_turns and not choice.has_more_to_come
+            if choice.rule is not None or is_the_models:
+                message = f'The caller gave no answer to "{shortened(heard)}", so the dialogue is not judged.'
+                return Check(action, phrase.start, None, message)
+    return None
+
+
+def _failure(talk: Conversation, action: Action, dialogue: Dialogue, turns: list[Span]) -> Check:
+    closing, left_at = talk.closing_of(action), turns[-1].end
+    spoken = next((turn for turn in reversed(turns) if talk.floor.beginning_in(*turn)), None)
+    if spoken is None:
+        left = f"{talk.how_it_left} with no word" if talk.tape.ending.is_the_agents else "Said nothing"
+        return Check(action, left_at, False, f"{left}, and never reached {action.text}.")
+    if why := why_unheard(talk, talk.floor.beginning_in(*spoken)):
+        return Check(action, spoken.start, None, f"The dialogue stopped short of {action.text}, but {why}.")
     message = {
         None: f"{talk.how_it_left} before it had reached {action.text}.",
         "unmatched": "Said something that no rule answers.",
-        "out_of_turns": f"Had not reached {action.text} after {action.dialogue.max_turns} of the caller's turns.",
+        "out_of_turns": f"Had not reached {action.text} after {dialogue.max_turns} of the caller's turns.",
     }.get(closing.decision if closing else None, f"Fell silent before it had reached {action.text}.")
-    return Check(action, left_at, False, f'{message} Heard: "{shortened(readings[0])}"')
+    return Check(action, left_at, False, f'{message} Heard: "{shortened(talk.readings(action, spoken)[0])}"')
 
 
-def _second_reading(talk: Conversation, action: Action, turns: list[Span]) -> Check | None:
+def _second_reading(talk: Conversation, action: Action, turns: list[Span], count: int) -> Check | None:
+    """Of so many of its turns, the first for which the recording gives another choice than the caller made."""
     lines = [line.deed for line in talk.lines if line.action.step <= action.step]
-    for at, turn in enumerate(turns, start=len(lines) - len(turns) + 1):
-        deed = lines[at] if at < len(lines) else talk.closing_of(action)
-        for heard in talk.readings(action, turn) if deed else ():
+    deeds = [*lines, *filter(None, [talk.closing_of(action)])]
+    for at, turn in enumerate(turns[:count], start=len(lines) - len(turns) + 1):
+        for heard in talk.readings(action, turn):
             choice = choose(action, heard, [line.action for line in lines[:at]], talk.tape.language)
-            if deed and (choice.is_met or choice.rule not in (None, deed.action.rule)):
-                message = (
-                    "The caller may have misheard, so the dialogue is not judged. "
-                    f'It went by "{shortened(deed.heard or "")}", and the recording gives "{shortened(heard)}"'
-                )
-                return Check(action, talk.floor.beginning_in(*turn)[0].start, None, message)
+            if choice.is_met or choice.rule not in (None, deeds[at].action.rule):
+                return _misheard(action, talk.floor.beginning_in(*turn)[0].start, deeds[at].heard, heard)
     return None
+
+
+def _misheard(action: Action, at: Samples, live: str | None, recorded: str) -> Check:
+    readings = f'It went by "{shortened(live or "")}", and the recording gives "{shortened(recorded)}"'
+    return Check(action, at, None, f"The caller may have misheard, so the dialogue is not judged. {readings}")
+
+
+def _silences(talk: Conversation, turn: Span) -> Iterator[tuple[Phrase, Samples]]:
+    """Each phrase, with the silence after it."""
+    phrases = talk.floor.beginning_in(*turn)
+    for phrase, following in pairwise([*phrases, Phrase(turn.end, turn.end, None)]):
+        yield phrase, following.start - phrase.end

@@ -27,7 +27,7 @@ class Check:
     at: Samples
     is_met: bool | None  # None: it could not be measured
     message: str = ""
-    is_left_out: bool = False  # an optional rubric, with no judge
+    is_left_out: bool = False  # an optional rubric with no judge, or a check after a dialogue that failed
 
 
 def steps_reached(talk: Conversation) -> Iterator[tuple[Action, Samples]]:
@@ -68,9 +68,11 @@ def reply_start(talk: Conversation, line: Exchange) -> Samples:
 
 def judge_expectations(talk: Conversation) -> Iterator[Check]:
     reached = scopes(talk)
+    has_left_a_dialogue = any(deed.decision not in (None, "met") for deed in talk.tape.deeds)
     for action in talk.tape.actions:
         if action.checks and action not in reached:
-            yield Check(action, talk.tape.length, None, f"The call ended before it could check {action.text}.")
+            message = f"The call ended before it could check {action.text}."
+            yield Check(action, talk.tape.length, None, message, is_left_out=has_left_a_dialogue)
             continue
         for kind, wanted in action.checks:
             if kind == "hangup":

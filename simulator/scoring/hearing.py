@@ -15,7 +15,7 @@ from simulator.audio.phrase_finder import concealed, find_phrases
 from simulator.audio.samples import Pcm, Signal, Span, to_signal
 from simulator.caller.tape import RECORDING_FILE, Tape
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.dialogues import judge_dialogues, turns_in_question
+from simulator.scoring.dialogues import judge_dialogues, turns_of_dialogues
 from simulator.scoring.doubts import settle_doubts
 from simulator.scoring.exchanges import IDLE_MS
 from simulator.scoring.expectations import scopes
@@ -111,8 +111,7 @@ def with_words(talk: Conversation, rules: Rules) -> Conversation:
                 heard.update(zip(new, texts, strict=True))
 
     add(sorted(checked, key=len))
-    for *earlier, last in turns_in_question(talk).values():
-        add([floor.beginning_in(*last), [phrase for turn in earlier for phrase in floor.beginning_in(*turn)]])
+    add([floor.beginning_in(turns[0].start, turns[-1].end) for turns in turns_of_dialogues(talk).values()])
     add([floor.phrases] if rules.transcribe or rules.needs_words or rules.judge or rules.secrets else [])
     with suppress(InputError):  # with no model, the sound has the last word
         add([floor.beginning_in(0, distracted_until), _possible_prompts(talk)])
@@ -126,8 +125,8 @@ def with_second_hearings(talk: Conversation) -> Conversation:
         heard = talk.readings(action, scope)[0]
         if any(kind == "contains" and not contains(heard, wanted, language or "en") for kind, wanted in action.checks):
             missed[action] = scope
-    for action in (check.action for check in judge_dialogues(talk) if check.is_met is False):
-        turns = turns_in_question(talk)[action]
+    for action in (check.action for check in judge_dialogues(talk) if not check.is_met):
+        turns = turns_of_dialogues(talk)[action]
         missed[action] = Span(turns[0].start, turns[-1].end)
     hinted = {}
     for action, scope in missed.items():

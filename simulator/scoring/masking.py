@@ -13,6 +13,7 @@ from simulator.spec.secrets import MASK, Secrets
 
 _TELLING_DIGITS = 3  # in a row. "Ending in 821" gives too much of a PIN away.
 _ALIKE = 0.75
+_MOST_WORDS_BETWEEN = 4
 _TOKEN = re.compile(r"\d+|[^\W\d_]+")
 _SOUNDS_LIKE_A_DIGIT = {"oh": "0", "o": "0", "won": "1", "to": "2", "too": "2", "for": "4", "fore": "4", "ate": "8"}
 _JOINS_DIGITS = frozenset({"and", "a", "dash", "hyphen", "point", "then", "uh", "um", "st", "nd", "rd", "th", "s"})
@@ -58,18 +59,27 @@ def _in_digits(words: list[str], plain: list[str], secret: str, language: str | 
     def is_in_a_number(at: int) -> bool:
         return bool(each[at]) or words[at] in _JOINS_DIGITS or words[at] in _REPEATS
 
-    for is_number, run in groupby(range(len(words)), is_in_a_number):
-        places = [at for at in run if each[at]] if is_number else []
-        if not any(plain[at].isdigit() for at in places):
-            continue
-        whole = range(places[0], places[-1] + 1)
-        as_a_sum = words_of(" ".join(words[at] for at in whole), language or "en")  # "forty eight"
-        readings = (
+    def readings(places: list[int]) -> tuple[str, str]:
+        as_a_sum = words_of(" ".join(words[places[0] : places[-1] + 1]), language or "en")  # "forty eight"
+        return (
             "".join(each[at] * _REPEATS.get(words[at - 1] if at else "", 1) for at in places),
             "".join(word if word.isdigit() else _SOUNDS_LIKE_A_DIGIT.get(word, "") for word in as_a_sum),
         )
-        if any(_gives_away(heard, digits) for heard in readings):
-            yield whole
+
+    runs = (
+        [at for at in run if each[at]] for is_number, run in groupby(range(len(words)), is_in_a_number) if is_number
+    )
+    numbers = [places for places in runs if any(plain[at].isdigit() for at in places)]
+    for first, places in enumerate(numbers):
+        if any(_gives_away(heard, digits) for heard in readings(places)):
+            yield range(places[0], places[-1] + 1)
+        joined = list(places)  # "48, followed by 21"
+        for more in numbers[first + 1 : first + len(digits)]:
+            if more[0] - joined[-1] > _MOST_WORDS_BETWEEN + 1:
+                break
+            joined += more
+            if any(heard.startswith(digits) for heard in readings(joined)):
+                yield from (range(at, at + 1) for at in joined)
 
 
 def _gives_away(heard: str, digits: str) -> bool:

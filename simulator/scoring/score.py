@@ -66,7 +66,9 @@ def score_call(talk: Conversation, waived: Collection[str], limits: Iterable[tup
     failure, slow = talk.failure, checks.kept_waiting(talk)
     if tape.verification and tape.verification.passed is None:
         failure = failure or tape.verification.message
-    unheard = checks.spoken_on_hold(talk) or (None if tape.ending.reason == "time_limit" else checks.misheard(talk))
+    unheard = checks.spoken_on_hold(talk) or (
+        None if tape.ending.reason == "time_limit" else checks.misheard(talk, faults)
+    )
     # An agent that was kept waiting, and did all that was asked of it anyway, has passed.
     if slow and (unheard or faults != _before(slow, faults)):
         failure = failure or slow.message

@@ -52,6 +52,9 @@ _WONDERS = re.compile(
 _STARTS_AFRESH = re.compile(
     r"\b((how|what)( else)? (can|may) i (help|assist|do)|anything else|go ahead|you were saying|what would you like)\b"
 )
+_HANDS_OVER = re.compile(
+    r"\b(transfer\w*|connect\w*|put\w* you through|stay on the line|(thanks|thank you) for calling)\b"
+)
 _LEAVES_OPEN = re.compile(r"\b(a|an|the|my|and|or|but|because|um+|uh+) $")
 
 
@@ -72,6 +75,11 @@ def takes_leave(text: str) -> bool:
     """Thanks at the end of a request are no goodbye."""
     spaced = _spaced(text)
     return bool(_FAREWELL.search(spaced) or (_THANKS.search(spaced) and len(spaced.split()) <= 5))
+
+
+def announces_the_end(text: str) -> bool:
+    """A goodbye or a hand-over, after which the caller owes nothing."""
+    return "?" not in text and (takes_leave(text) or asks_us_to_wait(text) or bool(_HANDS_OVER.search(_spaced(text))))
 
 
 def topic_words(text: str) -> set[str]:

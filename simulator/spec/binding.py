@@ -23,10 +23,12 @@ def open_templates(scenario: Scenario) -> Iterator[tuple[KeyPath, Template]]:
         yield from ((path, template) for template in templates_in(text))
 
 
-def with_trial_values(scenario: Scenario, secrets: Mapping[str, str], source: Document | None = None) -> Scenario:
-    """As near to a call's as it can be before `setup` has answered."""
+def with_trial_values(
+    scenario: Scenario, secrets: Mapping[str, str] | None, source: Document | None = None
+) -> Scenario:
+    """As near to a call's as it can be before `setup` has answered. With no target, secrets get stand-ins too."""
     stand_ins = {template.name: STAND_IN for _, template in open_templates(scenario)}
-    return bound(scenario, {**stand_ins, **secrets}, stand_ins | scenario.vars, source)
+    return bound(scenario, stand_ins if secrets is None else secrets, stand_ins | scenario.vars, source)
 
 
 def bound(
@@ -39,6 +41,8 @@ def bound(
 
     def fill(path: KeyPath, text: str, secrets: Mapping[str, str]) -> str:
         def value_of(template: Template) -> str | None:
+            if template.is_secret and template.name not in secrets:
+                raise InputError(source.problem(path, f'the target has no secret "{template.name}".'))
             if template.is_secret:
                 return None if key_of(path) == "goal" else secrets[template.name]
             if template.name not in variables:

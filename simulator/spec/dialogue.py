@@ -117,6 +117,15 @@ class Respond(Dialogue):
     verb = "respond"
     respond: list[ReplyRule]
 
+    @model_validator(mode="before")
+    @classmethod
+    def _share_the_timeout(cls, data: Any) -> Any:
+        if not (isinstance(data, dict) and "timeout" in data and isinstance(data["respond"], list)):
+            return data
+        shared = {"timeout": data["timeout"]}
+        rules = [shared | rule if isinstance(rule, dict) and "again" not in rule else rule for rule in data["respond"]]
+        return data | {"respond": rules}
+
     @model_validator(mode="after")
     def _keeps_the_dialogue_going(self) -> Self:
         if not 0 < len(self.respond) <= MAX_RULES:

@@ -9,6 +9,8 @@ from simulator.spec.templates import Template
 
 MASK = "***"
 
+_LONG_WORD = 6
+_WAYS_TO_WRITE = ((True, "matches"), (False, "matches"), (False, "say"), (True, "dtmf"))
 _BETWEEN = r"(?:[\s,_-]|\.\s){0,3}"
 
 
@@ -29,10 +31,10 @@ class Secrets:
     def _pattern(self) -> re.Pattern[str]:
         forms = []
         for name, value in sorted(self.values.items(), key=lambda secret: -len(secret[1])):
-            in_patterns = [Template(name, True, in_digits).written(value, "matches") for in_digits in (True, False)]
+            written = [Template(name, True, digits).written(value, key) for digits, key in _WAYS_TO_WRITE]
             spread = _BETWEEN.join(map(re.escape, filter(str.isalnum, value)))
-            form = "|".join([*map(re.escape, (*in_patterns, value)), spread])
-            # A short word is inside many others.
-            is_a_word = value.isascii() and value.isalpha()
-            forms.append(rf"(?<![a-z])(?:{form})(?![a-z])" if is_a_word else form)
+            cut_short = (rf"{re.escape(value[:length])}(?=\.\.\.)" for length in range(len(value) - 1, 2, -1))
+            form = "|".join([*map(re.escape, written), spread, *cut_short])
+            is_inside_other_words = value.isascii() and value.isalpha() and len(value) < _LONG_WORD
+            forms.append(rf"(?<![a-z])(?:{form})(?=s?(?![a-z]))" if is_inside_other_words else form)
         return re.compile("|".join(forms) or r"(?!)", re.IGNORECASE)

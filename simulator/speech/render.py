@@ -19,7 +19,6 @@ from simulator.spec.persona import Persona
 from simulator.spec.scenario import Scenario
 from simulator.spec.secrets import Secrets
 from simulator.spec.steps import (
-    REPLY_TIMEOUT_MS,
     BargeIn,
     Cue,
     Distract,
@@ -77,7 +76,9 @@ def render_script(
             said = None
             if isinstance(rule, Spoken):
                 placed = line(rule)
-                said = replace(_answer_of(answer, rule, placed.clip, rate), rule=number)
+                said = replace(
+                    _answer_of(answer, rule, placed.clip, rate), rule=number, timeout=samples_in(rule.timeout, rate)
+                )
                 lines[said] = placed
             rules.append(Rule(_condition(rule.when), said, rule.once))
         goal = step.improvise.goal if isinstance(step, Improvise) else ""
@@ -135,7 +136,6 @@ def _kept_secret(text: str, secrets: Secrets) -> Iterator[None]:
 
 
 def _answer_of(answer: Action, step: Spoken, clip: Clip, rate: int) -> Action:
-    """A rule's own timing comes before its step's."""
     return replace(
         answer,
         text=step.text,
@@ -143,7 +143,6 @@ def _answer_of(answer: Action, step: Spoken, clip: Clip, rate: int) -> Action:
         length=len(clip.signal),
         pauses=clip.pauses,
         turn_gap=samples_in(step.turn_gap, rate) if step.turn_gap else answer.turn_gap,
-        timeout=answer.timeout if step.timeout == REPLY_TIMEOUT_MS else samples_in(step.timeout, rate),
     )
 
 

@@ -3,6 +3,7 @@ import pytest
 from tests.support.real_calls import REAL_CHECKS
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("check", REAL_CHECKS)
 def test_real_recordings_agree_with_their_labels(recordings, check):
     rows = list(check(recordings))

@@ -19,6 +19,7 @@ from tests.support.virtual import SAY, behaviour_of, place_call, scenario_of
 FEW = SENTENCES[:2]  # the benchmark reads them all
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", PERSONAS)
 def test_whisper_understands_each_persona_over_g711(name):
     assert listeners.word_error(name, FEW) <= 0.1

@@ -9,6 +9,7 @@ FOLDER = BUILT_IN / "scenarios" / "batteries"
 HEALTHY = {(case.scenario, str(case.variables)): case for case in CASES}.values()
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_the_faulty_agent_fails_with_a_finding_that_names_its_fault(tmp_path, case):
     result = run_virtually(tmp_path, f"batteries/{case.scenario}", case.variables, faults=[case.fault], **case.agent)
@@ -16,6 +17,7 @@ def test_the_faulty_agent_fails_with_a_finding_that_names_its_fault(tmp_path, ca
     assert case.finding in findings_of(result)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("case", HEALTHY, ids=lambda case: " ".join([case.scenario, *case.variables.values()][:2]))
 def test_the_healthy_agent_passes(tmp_path, case):
     result = run_virtually(tmp_path, f"batteries/{case.scenario}", case.variables, **case.agent)

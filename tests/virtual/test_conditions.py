@@ -7,18 +7,17 @@ import pytest
 from simulator.scoring.statistics import percentile
 from tests.support.conditions import CONDITIONS, TARGETS_MS, drift_ms, try_condition
 
-SEEDS = range(4)  # the benchmark places others
+SEEDS = range(2)  # one for each rate, to keep the suite short. The benchmark places 8 others.
+SPARE_SEEDS = range(2, 4)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("condition", CONDITIONS, ids=lambda condition: condition.name)
 def test_no_false_pass_and_no_false_fail(tmp_path, condition):
-    # A seed's parity picks the rate, so the rows take the two in turn.
-    trials, first = [], CONDITIONS.index(condition) % 2
+    trials = [try_condition(condition, seed, tmp_path / str(seed)) for seed in SEEDS]
     # A cut between two words proves nothing, so a call may be inconclusive even after its retries.
-    for seed in SEEDS[first:]:
-        trials.append(try_condition(condition, seed, tmp_path / str(seed)))
-        if trials[-1].call.score.verdict == condition.verdict:
-            break
+    if all(trial.call.score.verdict != condition.verdict for trial in trials):
+        trials += [try_condition(condition, seed, tmp_path / str(seed)) for seed in SPARE_SEEDS]
     assert [(seed, trial.call.messages) for seed, trial in enumerate(trials) if trial.is_wrong] == []
     assert any(trial.call.score.verdict == condition.verdict for trial in trials)
     for edge in ("onset", "cut"):

@@ -3,7 +3,7 @@
 import pytest
 
 from simulator.agent.settings import Fault
-from simulator.caller.tape import Verification
+from simulator.caller.tape import Ending, Verification
 from simulator.speech import live_recognition
 from simulator.speech.failures import ModelFailed
 from tests.support.refill import answers_given, answers_wanted, refill_call
@@ -55,7 +55,7 @@ def test_a_rule_can_listen_to_the_last_sentence_alone(tmp_path):
 def test_an_agent_that_goes_round_in_circles_fails_at_max_turns(tmp_path):
     call = respond(tmp_path, (NAME,), step={"max_turns": 2}, after=[{"say": "Goodbye."}])
     assert (call.score.verdict, answers_given(call)) == ("fail", ["It is Sam."] * 2)
-    assert 'after 2 of the caller\'s turns. Heard: "What is your name?"' in call.messages
+    assert 'after 2 of the caller\'s turns. heard: "what is your name?"' in call.messages.lower()
 
 
 @pytest.mark.parametrize(
@@ -119,6 +119,43 @@ def test_what_the_caller_misheard_is_not_held_against_the_agent(tmp_path, monkey
         monkeypatch.setattr(live_recognition, name, lambda *_: "What is your game?")
     call = respond(tmp_path, (NAME, DONE), verification=Verification("landed", False, "No refill."))
     assert (call.score.verdict, "may have misheard" in call.messages) == ("inconclusive", True)
+
+
+def test_the_recording_must_bear_out_an_until_that_the_caller_heard(tmp_path, monkeypatch):
+    monkeypatch.setattr(live_recognition, "recognise_quickly", lambda *_: DONE)
+    call = respond(tmp_path, ("Your refill is not confirmed.",), step={"until": {"contains": "refill is confirmed"}})
+    assert (call.score.verdict, "may have misheard" in call.messages) == ("inconclusive", True)
+
+
+def test_a_task_that_is_not_done_after_our_own_wrong_answer_is_not_held_against_the_agent(tmp_path, monkeypatch):
+    heard = iter([PET, DONE])
+    monkeypatch.setattr(live_recognition, "recognise_quickly", lambda *_: next(heard))
+    rules = [RULE, {"when": {"contains": "dog"}, "say": "It is Rex."}]
+    call = respond(tmp_path, (NAME, DONE), *rules, verification=Verification("landed", False, ""))
+    assert (answers_given(call), call.score.verdict) == (["It is Rex."], "inconclusive")
+
+
+def test_an_agent_that_gives_up_on_a_question_that_we_did_not_hear_is_not_blamed(tmp_path, monkeypatch):
+    monkeypatch.setattr(live_recognition, "recognise_quickly", lambda *_: "")
+    call = respond(tmp_path, (NAME,), agent={"patience_ms": 3000})
+    assert (call.score.verdict, call.score.end_reason) == ("inconclusive", "agent_hung_up")
+
+
+@pytest.mark.parametrize(("words", "verdict"), [(PET, "fail"), ("Please say the name of a dog.", "inconclusive")])
+def test_a_hang_up_on_a_caller_who_had_no_answer_is_not_the_one_that_was_waited_for(tmp_path, words, verdict):
+    call = respond(tmp_path, (words,), step={"until": {"hangup": True}}, news={14_000: Ending("agent_hung_up")})
+    assert call.score.verdict == verdict
+
+
+def test_a_failed_dialogue_that_a_threshold_allows_still_counts_as_measured(tmp_path):
+    call = respond(tmp_path, (PET,), after=[{"expect": {"contains": "refill"}}], waived=["dialogue_completed"])
+    assert (call.score.verdict, call.score.counted, call.values("dialogue_completed")) == ("pass", True, [0])
+
+
+def test_slow_recognition_of_the_last_turn_excuses_nothing(tmp_path):
+    options = {"thinking": {"recogniser": 4000}, "verification": Verification("landed", False, "")}
+    after = [{"expect": {"hangup": True}}]
+    assert respond(tmp_path, (DONE,), agent={"patience_ms": 4000}, after=after, **options).score.verdict == "fail"
 
 
 @pytest.mark.parametrize(("passed", "verdict"), [(True, "pass"), (False, "fail"), (None, "error")])

@@ -7,8 +7,9 @@ import simulator
 from simulator.audio.dtmf import find_presses
 from simulator.audio.files import read_recording
 from simulator.audio.samples import to_signal
-from simulator.caller.tape import RECORDING_FILE
+from simulator.caller.tape import RECORDING_FILE, Ending, SipMessage, Tape
 from simulator.scoring import hearing
+from simulator.scoring.blanking import score_sealed
 from simulator.scoring.masking import masked_text, masked_together
 from simulator.spec.secrets import Secrets
 from simulator.speech.cache import cache_folder
@@ -45,8 +46,13 @@ def test_a_pin_that_is_spoken_keyed_and_read_back_is_gone_and_no_figure_has_move
         assert [PIN[:3] in heard for heard in digits_heard_in(each.folder / RECORDING_FILE)] == [is_there] * 2
     channels, rate = read_recording(call.folder / RECORDING_FILE)
     assert [find_presses(to_signal(channel), rate) for channel in channels.T] == [[], []]
-    bare = simulator.score(call.folder / RECORDING_FILE, agent_channel="right", transcribe=False, out=tmp_path / "c")
+
+
+def test_another_scorer_finds_the_same_latencies_in_the_blanked_recording(tmp_path):
+    call = place_call(tmp_path, [{"say": "It is 7 3 9 5."}, {"dtmf": "7395#"}], secrets={"pin": PIN})
+    bare = simulator.score(call.folder / RECORDING_FILE, agent_channel="right", transcribe=False, out=tmp_path / "out")
     latencies = [sample.value for sample in bare.calls[0].samples if sample.metric == "response_latency_ms"]
+    assert (len(call.score.blanked_ms), bare.verdict, bare.calls[0].findings) == (3, "pass", [])
     assert latencies == pytest.approx(call.values("response_latency_ms"), abs=40)
 
 
@@ -77,10 +83,22 @@ def test_a_secret_is_masked_however_it_is_written(heard):
 
 
 @pytest.mark.parametrize(
-    "heard", ["I cannot do that for you, to be honest.", "At 4 or 8, on the 21st.", "A rose for 48."]
+    "heard", ["I cannot do that for you, to be honest.", "At 4 or 8, on the 22nd.", "A rose for 48."]
 )
 def test_other_words_and_numbers_stay(heard):
     assert masked_text(heard, SECRETS, "en") == heard
+
+
+def test_a_secret_is_found_around_other_words_and_where_a_quote_was_cut_short():
+    assert masked_text("Was that 48, followed by 21?", SECRETS, "en") == "Was that ***, followed by ***?"
+    assert SECRETS.masked('Heard: "It is Roseb..."') == 'Heard: "It is ***..."'
+
+
+def test_keys_that_the_agent_sends_back_are_masked_in_its_sip_messages(tmp_path):
+    info = "INFO sip:a SIP/2.0\nContent-Type: application/dtmf-relay\n\nSignal=4\nDuration=100"
+    tape = Tape(rate=8000, ending=Ending("rejected"), sip_messages=[SipMessage(0, False, "peer", info)])
+    score_sealed(tmp_path, tape, hearing.Rules(secrets=SECRETS), bytes(32))
+    assert (tmp_path / "sip.txt").read_text().endswith("dtmf-relay\n\n***\n")
 
 
 def test_a_secret_is_found_across_phrases():
