@@ -8,7 +8,8 @@ WORDINGS = {
     "greeting": ("Hello, this is the pharmacy refill line. How may I help you?",),
     "date of birth": ("What is your date of birth?", "I will need your date of birth, please."),
     "prescription number": ("What is the prescription number?", "Please read me the prescription number on the label."),
-    "PIN": ("Please key in your PIN, and then press the hash key.", "Now I need your PIN."),
+    # In capitals, Piper would spell it out.
+    "PIN": ("Please key in your pin, and then press the hash key.", "Now I need your pin."),
     "again": ("Sorry, could you say that again?", "I did not catch that. Please repeat it."),
     "unforeseen": ("What is your mother's maiden name?",),
     "thanks": ("Thank you.", "Very good."),

@@ -15,6 +15,7 @@ from simulator.scoring.exchanges import IDLE_MS
 from simulator.scoring.expectations import Check, judge_transfer, reply_start, shortened, steps_reached, why_unheard
 from simulator.scoring.rules import choose, holds, last_sentence
 from simulator.scoring.vocabulary import announces_the_end
+from simulator.scoring.words import contains, near_miss
 
 _DUE_BY_MS = 500  # after the turn's gap
 
@@ -92,6 +93,8 @@ def _doubt(talk: Conversation, action: Action, dialogue: Dialogue, turns: list[S
     if closing and any(hold.start < last.end <= hold.end for hold in talk.tape.holds):
         message = 'The agent still had the call on hold. If that is meant, raise the "timeout" of this step.'
         return Check(action, last.start, None, message)
+    if closing and closing.decision == "unmatched" and (doubt := _nearly_matched(talk, action, dialogue, last)):
+        return doubt
     lines = [line.action for line in talk.lines if line.action.step <= action.step]
     due = (lines[-1] if len(turns) > 1 else action).turn_gap + talk.floor.samples(_DUE_BY_MS)
     for phrase in () if closing else (phrase for phrase, silence in _silences(talk, last) if silence > due):
@@ -101,6 +104,16 @@ def _doubt(talk: Conversation, action: Action, dialogue: Dialogue, turns: list[S
             if choice.rule is not None or is_the_models:
                 message = f'The caller gave no answer to "{shortened(heard)}", so the dialogue is not judged.'
                 return Check(action, phrase.start, None, message)
+    return None
+
+
+def _nearly_matched(talk: Conversation, action: Action, dialogue: Dialogue, turn: Span) -> Check | None:
+    heard = talk.readings(action, turn)[0]
+    sought = (wanted for rule in dialogue.rules for kind, wanted in rule.when.checks if kind == "contains")
+    for wanted in sought:
+        if not contains(heard, wanted, talk.tape.language or "en") and (words := near_miss(heard, wanted)):
+            message = f'No rule matched, but "{words}" may have been "{wanted}". Heard: "{shortened(heard)}"'
+            return Check(action, turn.start, None, f"{message} Add a rule for it, or use a better recogniser.")
     return None
 
 

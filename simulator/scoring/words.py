@@ -106,6 +106,21 @@ def sounds_like(heard: str, wanted: str) -> bool:
     )
 
 
+def near_miss(heard: str, wanted: str) -> str | None:
+    """Words that a recogniser may well have written for those wanted: "pen" or "opin" for "PIN". No number is near."""
+    words, sought = words_of(heard), "".join(words_of(wanted))
+    stretches = (
+        words[start : start + length] for start in range(len(words)) for length in range(1, len(wanted.split()) + 3)
+    )
+    for stretch in stretches if sought.isalpha() else ():
+        text = "".join(stretch)
+        is_run_together = len(stretch) == 1 and text.endswith(sought) and len(text) <= len(sought) + 2
+        is_alike = len(text) >= len(sought) and _consonants(text) == _consonants(sought)
+        if is_run_together or is_alike or sounds_like(text, sought):
+            return " ".join(stretch)
+    return None
+
+
 def _without_articles(words: Sequence[str]) -> list[str]:
     """The "a" of seat 12A is none."""
     pairs = zip(["", *words], words, strict=False)

@@ -73,6 +73,7 @@ class Config:
     # A laptop without production's keys can still call its local target.
     unset_variables: dict[str, list[Problem]] = field(default_factory=dict)
     templates: dict[str, TargetTemplate] = field(default_factory=dict)  # `targets` has these with stand-ins
+    secret_names: frozenset[str] = frozenset()  # of any target, even one whose variables are not set
 
     def named_target(self, name: str, variables: Mapping[str, str] | None = None) -> Target:
         if name in self.unset_variables:
@@ -88,10 +89,6 @@ class Config:
         surroundings = Surroundings(self.folder, self.hooks.find, self.service.public_url)
         target = parse_target(Document(name_or_url, "--target"), surroundings)
         return without_secrets(name_or_url), target
-
-    @property
-    def secret_names(self) -> set[str]:
-        return {name for target in self.targets.values() for name in target.secrets}
 
     def require_every_target(self) -> None:
         if self.unset_variables:
@@ -134,7 +131,10 @@ def load_config(given: Path | None) -> Config:
         name: _expanded(document, data, "backends", name).parse(WebhookBackend)
         for name, data in (sections.backends or {}).items()
     }
-    return Config(surroundings.folder, targets, backends, service, hooks, _models(document, sections), unset, templates)
+    secrets = [data.get("secrets") for data in (sections.targets or {}).values() if isinstance(data, dict)]
+    names = frozenset(name for each in secrets if isinstance(each, dict) for name in each)
+    models = _models(document, sections)
+    return Config(surroundings.folder, targets, backends, service, hooks, models, unset, templates, names)
 
 
 def _models(document: Document, sections: Sections) -> Models:

@@ -121,6 +121,11 @@ def test_what_the_caller_misheard_is_not_held_against_the_agent(tmp_path, monkey
     assert (call.score.verdict, "may have misheard" in call.messages) == ("inconclusive", True)
 
 
+def test_a_turn_that_nearly_matches_a_rule_is_neither_answered_nor_failed(tmp_path):
+    call = respond(tmp_path, ("Please give me your pan.",), {"when": {"contains": "PIN"}, "dtmf": "1"})
+    assert (call.score.verdict, call.agent.keys, 'may have been "PIN"' in call.messages) == ("inconclusive", "", True)
+
+
 def test_the_recording_must_bear_out_an_until_that_the_caller_heard(tmp_path, monkeypatch):
     monkeypatch.setattr(live_recognition, "recognise_quickly", lambda *_: DONE)
     call = respond(tmp_path, ("Your refill is not confirmed.",), step={"until": {"contains": "refill is confirmed"}})
