@@ -46,6 +46,7 @@ benchmark: $(INSTALLED)
 	$(BIN)/python -m benchmarks.stimuli
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.batteries
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.dialogues
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.replays
 	$(BIN)/python -m benchmarks.endings
 	$(BIN)/python -m benchmarks.livekit_error
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.accuracy

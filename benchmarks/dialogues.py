@@ -92,8 +92,17 @@ def words(folder: Path, first_seed: int) -> None:
     print(f"Of {3 * len(_WORDS)} words: found | median lag, ms | p90 | max: {_spread(lags)}", flush=True)
 
 
+def absent_words(folder: Path, first_seed: int) -> None:
+    found = 0
+    for index, word in enumerate(_WORDS * 2):
+        agent = behaviour_of(replies=(_LIST.format(_WORDS[(index + 1) % 4]),), voice=_VOICES[index // 4])
+        steps = [{"say": "What do I take?"}, {"backchannel": "Yeah.", "from": {"word": word}}]
+        found += place_call(folder / str(index), steps, agent, seed=first_seed).score.events[1].word_end_ms is not None
+    print(f"Of {2 * len(_WORDS)} words that were not said, {found} were heard.", flush=True)
+
+
 def main() -> None:
-    parts = {each.__name__: each for each in (interviews, secrets, answers, words)}
+    parts = {each.__name__: each for each in (interviews, secrets, absent_words, answers, words)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}")
     parser.add_argument("--seed", type=int, default=100)

@@ -4,19 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from simulator.api.replay import replay
     from simulator.api.run import run
     from simulator.api.score import score
+    from simulator.replays.replay import Replay
     from simulator.runs.result import RunResult
     from simulator.scoring.metrics.custom import Call, Reading, metric
     from simulator.spec.errors import InputError
 
 __version__ = "0.1.0"
 
-__all__ = ["Call", "InputError", "Reading", "RunResult", "__version__", "metric", "run", "score"]
+__all__ = ["Call", "InputError", "Reading", "Replay", "RunResult", "__version__", "metric", "replay", "run", "score"]
 
 _HOMES = {
     "run": "api.run",
     "score": "api.score",
+    "replay": "api.replay",
+    "Replay": "replays.replay",
     "RunResult": "runs.result",
     "Call": "scoring.metrics.custom",
     "Reading": "scoring.metrics.custom",

@@ -4,7 +4,7 @@ import asyncio
 import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from simulator.api.options import (
@@ -35,17 +35,17 @@ from simulator.spec.targets import Target
 class RunArguments:
     scenarios: Sequence[str]
     target: str
-    repeat: int
-    concurrency: int
-    rate: float | None
-    seed: int | None
-    persona: str | None
-    thresholds: GivenThresholds
-    baseline: Path | None
-    out: Path | None
-    config: Path | None
-    transcribe: bool
-    variables: Mapping[str, str]
+    repeat: int = 1
+    concurrency: int = 1
+    rate: float | None = None
+    seed: int | None = None
+    persona: str | None = None
+    thresholds: GivenThresholds = ()
+    baseline: Path | None = None
+    out: Path | None = None
+    config: Path | None = None
+    transcribe: bool = True
+    variables: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

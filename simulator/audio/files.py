@@ -3,7 +3,7 @@
 import itertools
 import os
 import wave
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
@@ -44,7 +44,13 @@ def read_mono(path: Path, rate: int) -> Signal:
 
 
 def read_channels(path: Path, choose_rate: Callable[[int], int]) -> tuple[list[Signal], int]:
-    """Any file that FFmpeg decodes, at the rate that is chosen for its own."""
+    pieces = list(decoded(path, choose_rate))
+    rows = range(len(pieces[0][0]))
+    return [np.concatenate([piece[row] for piece, _ in pieces], dtype=np.float32) for row in rows], pieces[0][1]
+
+
+def decoded(path: Path, choose_rate: Callable[[int], int]) -> Iterator[tuple[Signal, int]]:
+    """Any file that FFmpeg decodes, a piece at a time: a row for each channel, at the rate chosen for its own."""
     import av
 
     try:
@@ -56,7 +62,8 @@ def read_channels(path: Path, choose_rate: Callable[[int], int]) -> tuple[list[S
             _check_container_size(file, size)
             # No protocol is allowed, so that a playlist cannot make FFmpeg open another file or a URL.
             with av.open(file, "r", options={"protocol_whitelist": "none"}) as container:
-                return _decode(container, choose_rate)
+                yield from _decode(container, choose_rate)
+                return
     except _Unusable as error:
         message = str(error)
     except (av.FFmpegError, ValueError) as error:
@@ -83,7 +90,7 @@ def _check_container_size(file: BinaryIO, size: int) -> None:
     file.seek(0)
 
 
-def _decode(container: "InputContainer", choose_rate: Callable[[int], int]) -> tuple[list[Signal], int]:
+def _decode(container: "InputContainer", choose_rate: Callable[[int], int]) -> Iterator[tuple[Signal, int]]:
     import av
 
     if not container.streams.audio:
@@ -97,24 +104,30 @@ def _decode(container: "InputContainer", choose_rate: Callable[[int], int]) -> t
         raise too_long
     rate = choose_rate(stream.rate)
     resampler = av.AudioResampler("fltp", rate=rate)
-    pieces, length = [], 0
+    length = 0
     for frame in itertools.chain(container.decode(stream), [None]):
         for piece in resampler.resample(frame):
-            pieces.append(np.nan_to_num(piece.to_ndarray()))
+            yield np.nan_to_num(piece.to_ndarray()).astype(np.float32, copy=False), rate
             length += piece.samples
         if length > MAX_SECONDS * rate:
             raise too_long
-    if not pieces:
+    if not length:
         raise _Unusable("holds no audio")
     if is_exact and length / rate < promised_s * 0.98 - 0.25:
         raise _Unusable(f"is truncated: it promises {promised_s:.1f} s of audio, and holds {length / rate:.1f} s")
-    return [np.concatenate([piece[row] for piece in pieces], dtype=np.float32) for row in range(len(pieces[0]))], rate
 
 
 def write_recording(path: Path, caller: Signal, agent: Signal, rate: int) -> None:
     with wave.open(str(path), "wb") as file:
         file.setparams((2, 2, rate, 0, "NONE", ""))
         file.writeframes(np.column_stack([to_pcm(caller), to_pcm(agent)]).tobytes())
+
+
+def write_mono(path: Path, pieces: Iterable[Signal], rate: int) -> None:
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, rate, 0, "NONE", ""))
+        for piece in pieces:
+            file.writeframes(to_pcm(piece).tobytes())
 
 
 def read_recording(path: Path) -> tuple[Pcm, int]:

@@ -46,7 +46,7 @@ class Caller(Conversing):
 
     def _follow_script(self) -> Waiting[None]:
         actions = self._script.actions
-        if self._script.greeting != "none" and not actions[0].is_cue:
+        if self._script.greeting != "none" and not actions[0].is_cue and actions[0].at is None:
             patience_ms = REQUIRED_GREETING_MS if self._script.greeting == "required" else OPTIONAL_GREETING_MS
             yield from self._await_speech(self._answered_at, self._samples(patience_ms))
         for action, following in zip_longest(actions, actions[1:]):
@@ -54,7 +54,10 @@ class Caller(Conversing):
                 yield self._now + self._frame  # the frame that ends the last line has yet to leave
                 self.deeds.append(Deed(action, self._now, Span(self._now, self._now)))
                 return
-            if action.is_cue:
+            if action.at is not None:
+                yield from self._sleep_until(action.at)
+                yield from self._perform(Deed(action, action.at, None))
+            elif action.is_cue:
                 yield from self._cue_until_measured(action)
             elif action.kind == "expect":
                 yield from self._listen_on(action)
@@ -63,9 +66,7 @@ class Caller(Conversing):
                     return
             else:
                 yield from self._take_turn(action)
-            if not (
-                self._has_given_up or (following and (following.kind == "hangup" or following.anchor == "line_end"))
-            ):
+            if not (self._has_given_up or (following and following.waits_for_no_reply)):
                 yield from self._await_reply()
             if self._has_given_up:
                 return

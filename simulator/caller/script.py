@@ -65,6 +65,8 @@ class Action:
     is_protest: bool = False  # an interrupt that the agent must talk through, and so is judged as a backchannel
     anchor: Anchor = "onset"
     kind_is_a_guess: bool = False  # of a short sound in a recording, whose words were not made out
+    at: Samples | None = None
+    is_optional: bool = False
     word: str = ""  # that a cue counts from
     dialogue: Dialogue | None = None
     rule: int | None = None  # that chose this line
@@ -100,6 +102,11 @@ class Action:
         return self.anchor in IN_SILENCE
 
     @property
+    def waits_for_no_reply(self) -> bool:
+        """To the line before it."""
+        return self.kind == "hangup" or self.anchor == "line_end" or self.at is not None
+
+    @property
     def expects_the_end(self) -> bool:
         return Condition(self.checks).ends_the_call
 
@@ -131,6 +138,10 @@ class Script:
     echo: Echo | None
     backdrop: str = ""
     turned_down_db: float = 0  # all of it, so that it does not clip
+
+    @property
+    def keeps_a_clock(self) -> bool:
+        return any(action.at is not None for action in self.actions)
 
     @property
     def listens_for_words(self) -> bool:

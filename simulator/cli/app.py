@@ -3,13 +3,30 @@
 import sys
 import traceback
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from simulator import __version__
 from simulator.agent.settings import AgentSettings, Fault
-from simulator.spec.errors import InputError, Problem
+from simulator.cli import replay_command
+from simulator.cli.options import (
+    AgentSide,
+    AsJson,
+    Baseline,
+    Concurrency,
+    ConfigFile,
+    JUnitFile,
+    Language,
+    NoTranscribe,
+    OutFolder,
+    Repeat,
+    Seed,
+    Thresholds,
+    Variables,
+    variables_in,
+)
+from simulator.spec.errors import InputError
 
 BAD_USAGE, COULD_NOT_MEASURE = 2, 3
 
@@ -21,34 +38,11 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-ConfigFile = Annotated[
-    Path | None, typer.Option("--config", metavar="FILE", help="Default: ./ringtest.yaml, if there is one.")
-]
-Repeat = Annotated[int, typer.Option(metavar="N", min=1, help="Calls for each scenario.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the result, and nothing else, on standard output.")]
-OutFolder = Annotated[Path | None, typer.Option(metavar="DIR", help="Where results go. Default: ringtest-runs/RUN_ID.")]
-Thresholds = Annotated[
-    list[str] | None, typer.Option(metavar="RULE", help="For the whole run: 'stop_latency_ms: p(90)<600'.")
-]
-Baseline = Annotated[Path | None, typer.Option(metavar="DIR", help="An earlier run. Fails on a change for the worse.")]
-JUnitFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML too.")]
-Variables = Annotated[
-    list[str] | None,
-    typer.Option("--var", metavar="NAME=VALUE", help="Sets a variable or a target's param, or narrows a matrix."),
-]
-NoTranscribe = Annotated[bool, typer.Option("--no-transcribe", help="Skip the transcripts that no check needs.")]
-
 
 def _show_version(asked: bool) -> None:
     if asked:
         print(f"ringtest {__version__}")
         raise typer.Exit
-
-
-def _variables(options: list[str] | None) -> dict[str, str]:
-    if wrong := next((option for option in options or () if "=" not in option[1:]), None):
-        raise InputError(Problem(f'"{wrong}" has no value. Write it like day=Friday.', "--var"))
-    return {name.strip(): value for name, _, value in (option.partition("=") for option in options or ())}
 
 
 @app.callback()
@@ -81,9 +75,9 @@ def run(
     scenarios: Annotated[list[str], typer.Argument(metavar="SCENARIO...", help="Files, folders or names.")],
     target: Annotated[str, typer.Option(metavar="T", help="A URL, or the name of a target in the config file.")],
     repeat: Repeat = 1,
-    concurrency: Annotated[int, typer.Option(metavar="N", min=1, help="Calls at once.")] = 1,
+    concurrency: Concurrency = 1,
     rate: Annotated[float | None, typer.Option(metavar="CALLS_PER_S", help="The most dials in a second.")] = None,
-    seed: Annotated[int | None, typer.Option(metavar="N", help="Repeats the caller's audio. Default: random.")] = None,
+    seed: Seed = None,
     persona: Annotated[str | None, typer.Option(metavar="NAME", help="Replaces each scenario's persona.")] = None,
     var: Variables = None,
     threshold: Thresholds = None,
@@ -115,7 +109,7 @@ def run(
         out,
         config,
         not no_transcribe,
-        _variables(var),
+        variables_in(var),
     )
     raise typer.Exit(run_scenarios(arguments, Output(as_json, junit)))
 
@@ -126,10 +120,8 @@ def score(
         Path, typer.Argument(metavar="RECORDING", help="A two-channel file, the caller's file, or a run's folder.")
     ],
     agent: Annotated[Path | None, typer.Option(metavar="FILE", help="The agent's side, in a file of its own.")] = None,
-    agent_channel: Annotated[
-        Literal["left", "right"] | None, typer.Option(help="Default: ringtest finds out, and says how.")
-    ] = None,
-    language: Annotated[str | None, typer.Option(metavar="CODE", help="Such as en. Default: detected.")] = None,
+    agent_channel: AgentSide = None,
+    language: Language = None,
     threshold: Thresholds = None,
     baseline: Baseline = None,
     out: OutFolder = None,
@@ -158,6 +150,9 @@ def score(
     raise typer.Exit(output.show(result, scoring.results_folder(out, result.id)))
 
 
+app.command()(replay_command.replay)
+
+
 @app.command("list")
 def list_(as_json: AsJson = False) -> None:
     """Show the built-in scenarios, personas and sounds, and every metric."""
@@ -178,7 +173,7 @@ def check(
     """Validate files, and say how many calls and minutes they would take. Never dials."""
     from simulator.cli.check import check_files
 
-    check_files(paths or [], repeat, config, _variables(var))
+    check_files(paths or [], repeat, config, variables_in(var))
 
 
 @app.command()
@@ -211,7 +206,7 @@ def fetch(
     """Download voices and the Whisper model ahead, for an image or a closed network."""
     from simulator.cli.fetch import fetch_models
 
-    fetch_models(scenarios or [], _variables(var), config)
+    fetch_models(scenarios or [], variables_in(var), config)
 
 
 @app.command()

@@ -1,6 +1,7 @@
 """`ringtest run`."""
 
 import asyncio
+from pathlib import Path
 
 from rich.console import Console
 
@@ -13,10 +14,14 @@ from simulator.runs.result import RunResult
 
 
 def run_scenarios(arguments: RunArguments, output: Output) -> int:
+    return output.show(*place_scenarios(arguments, output))
+
+
+def place_scenarios(arguments: RunArguments, output: Output) -> tuple[RunResult, Path]:
     configure_logging(verbose=False)
     ready = make_ready(arguments)
     output.clear()
-    return output.show(asyncio.run(_place(ready)), ready.folder)
+    return asyncio.run(_place(ready)), ready.folder
 
 
 async def _place(ready: ReadyRun) -> RunResult:

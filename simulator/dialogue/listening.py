@@ -55,7 +55,7 @@ def understand(
 
 def find_word(ears: Ears, clip: Signal, wanted: str) -> tuple[str, Span | None]:
     """All that was heard, and where in the clip the word is."""
-    words = live_recognition.timed_words(clip, ears.rate, ears.language)
+    words = live_recognition.timed_words(clip, ears.rate, ears.language, wanted)
     heard, longest = "".join(word.text for word in words).strip(), len(wanted.split()) + _MOST_PIECES_OF_A_WORD
     for last in range(len(words)):
         for first in range(last, max(-1, last - longest), -1):

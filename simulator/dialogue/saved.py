@@ -2,19 +2,16 @@
 
 import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
 
 from simulator.caller.tape import Deed, Tape
-from simulator.scoring.rules import last_sentence
-from simulator.scoring.vocabulary import topic_words
-from simulator.scoring.words import contains
+from simulator.dialogue.telling_words import rule_for
 from simulator.spec.dialogue import Improvise
 from simulator.spec.scenario import Scenario
-from simulator.spec.secrets import MASK
 from simulator.spec.templates import Template
 
 SAVED_FILE = "scenario.yaml"
@@ -22,12 +19,12 @@ SAVED_FILE = "scenario.yaml"
 _HEADING = (
     "# An improvised call, as rules. Each listens for words of the agent's: loosen them where its wording varies.\n"
 )
-_MOST_WORDS = 4
 
 
-def save_as_rules(folder: Path, scenario: Scenario, from_setup: Mapping[str, str]) -> None:
+def save_as_rules(folder: Path, scenario: Scenario, from_setup: Mapping[str, str], verdict: str) -> None:
     """From the plan's scenario and the stored tape, neither of which holds a secret."""
-    (folder / SAVED_FILE).write_text(_as_rules(scenario, Tape.load(folder), from_setup), encoding="utf-8")
+    text = f"# The verdict of that call: {verdict}.\n{_as_rules(scenario, Tape.load(folder), from_setup)}"
+    (folder / SAVED_FILE).write_text(_HEADING + text, encoding="utf-8")
 
 
 def _as_rules(scenario: Scenario, tape: Tape, from_setup: Mapping[str, str]) -> str:
@@ -47,7 +44,7 @@ def _as_rules(scenario: Scenario, tape: Tape, from_setup: Mapping[str, str]) -> 
     yaml, text = YAML(), io.StringIO()
     yaml.width = 120
     yaml.dump(data | {"name": f"{scenario.name[:190]}-rules", "steps": steps}, text)
-    return _HEADING + re.sub(r"(?m)(: \d+)\.0+(ms|%)$", r"\1\2", text.getvalue())
+    return re.sub(r"(?m)(: \d+)\.0+(ms|%)$", r"\1\2", text.getvalue())
 
 
 def _expectation(until: dict[str, Any]) -> dict[str, Any]:
@@ -65,26 +62,5 @@ def _line(deed: Deed, from_setup: Mapping[str, str]) -> dict[str, str]:
 
 
 def _rule(deed: Deed, lines: Sequence[Deed], language: str | None, from_setup: Mapping[str, str]) -> dict[str, Any]:
-    """It is used once if its words are also in a turn that got another answer."""
     others = [each.heard or "" for each in lines if each.action.improvised != deed.action.improvised]
-
-    def is_its_own(words: str) -> bool:
-        return not any(contains(heard, words, language or "en") for heard in others)
-
-    heard = deed.heard or ""
-    candidates = [*_stretches(last_sentence(heard)), *_stretches(heard)]
-    words = next(filter(is_its_own, candidates), None)
-    when = {"contains": words or candidates[0]} if candidates else {"matches": r"\w"}
-    return {"when": when, **_line(deed, from_setup), **({} if words else {"once": True})}
-
-
-def _stretches(text: str) -> Iterator[str]:
-    """The most telling first: no numbers, as few words as hold two of substance, and near the end, as a question is."""
-    runs = [re.findall(r"[^\W\d_]+(?:'[^\W\d_]+)?", part) for part in re.split(rf"[,.;:?!\d]|{re.escape(MASK)}", text)]
-    found = [
-        " ".join(run[start : start + length])
-        for run in reversed(runs)
-        for start in reversed(range(len(run)))
-        for length in range(1, min(_MOST_WORDS, len(run) - start) + 1)
-    ]
-    return iter(sorted(found, key=lambda words: (-min(2, len(topic_words(words))), abs(len(words.split()) - 2))))
+    return rule_for(deed.heard or "", others, _line(deed, from_setup), language)

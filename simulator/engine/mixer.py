@@ -26,6 +26,7 @@ class Mixer:
         self._lines = {action: _load(sound) for action, sound in script.lines.items()}
         self._bed = _load(script.bed) if script.bed else None
         self._bed_offset = random.Random(seed).randrange(len(self._bed[0])) if self._bed else 0
+        self._keeps_a_clock = script.keeps_a_clock
         self._playing: list[tuple[Samples, Signal, np.float32]] = []
         self.last_line_end: Samples | None = None
 
@@ -45,6 +46,8 @@ class Mixer:
         """The frame starts out silent."""
         if self._bed:
             bed, gain = self._bed
+            if self._keeps_a_clock:  # the bed is then what lay between the lines, and must stay in step with them
+                self._bed_offset = position % len(bed)
             piece = bed[self._bed_offset : self._bed_offset + len(frame)]
             if len(piece) < len(frame):
                 piece = np.concatenate([piece, bed[: len(frame) - len(piece)]])

@@ -61,7 +61,7 @@ def read_call(channels: Channels, how: Listening) -> RecordedCall:
     sides = [Side(audio, rate, find_phrases(audio, rate, (), echo)) for audio, echo in cleaned]
     language, warnings, failure = how.language, [], ""
     try:
-        sides, language = _with_words(sides, how)
+        sides, language = with_words(sides, how)
     except ModelFailed as error:
         failure = str(error)
     except InputError as error:
@@ -87,7 +87,7 @@ def read_call(channels: Channels, how: Listening) -> RecordedCall:
     return RecordedCall(talk, *as_recorded, found, warnings)
 
 
-def _with_words(sides: list[Side], how: Listening) -> tuple[list[Side], str | None]:
+def with_words(sides: list[Side], how: Listening) -> tuple[list[Side], str | None]:
     """Words decide what a short overlap was, so those are transcribed whatever else is."""
     in_full = how.transcribe or how.needs_words
     wanted = [side.phrases if in_full else _short_overlaps(side, other) for side, other in (sides, sides[::-1])]

@@ -17,6 +17,7 @@ from simulator.spec.errors import InputError, Problem
 ChannelName = Literal["left", "right"]
 
 _LEAST_LEAD = 2
+_ENOUGH_S = 180
 _SERVES = re.compile(
     r"\b((can|may) i (help|assist)|for calling|you have reached|anything else|i (can|will|would be \w+ to) help"
     r"|(happy|glad|here) to (help|assist)|would you like|(virtual|ai|voice) assistant|welcome to)\b"
@@ -54,7 +55,10 @@ def _cuts(side: Side) -> float:
 
 
 def _quietness_db(side: Side) -> float:
-    return min(75, -decibels(float(np.percentile(smoothed(block_power(side.audio, side.rate), 100), 10))))
+    return min(
+        75,
+        -decibels(float(np.percentile(smoothed(block_power(side.audio[: _ENOUGH_S * side.rate], side.rate), 100), 10))),
+    )
 
 
 # Each sign: how much a side shows of it, the lead that counts, its votes, and how it is told.

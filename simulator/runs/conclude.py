@@ -163,8 +163,8 @@ def _too_little_measured(terms: Terms, calls: Sequence[CallResult]) -> str | Non
         if not measured[step]:
             return f"The {cue} (step {step}) was never measured."
     owed = len(terms.cues) * len(counted)
-    if owed and (owed - measured.total()) / owed > terms.max_unmeasured:
-        return f"{owed - measured.total()} of {owed} cues were not measured, and {allowed}."
+    if owed and (missed := owed - sum(measured[step] for step in terms.cues)) / owed > terms.max_unmeasured:
+        return f"{missed} of {owed} cues were not measured, and {allowed}."
     return None
 
 

@@ -26,8 +26,8 @@ async def set_up(hook: Hook, call: PlannedCall) -> dict[str, str]:
         raise CallFailed(Ending("simulator_error", f'{what} must reply like {{"vars": {{"rx": "4417"}}}}.'))
     for name, value in (given or {}).items():
         is_plain = isinstance(value, str | int | float) and len(str(value)) <= _MAX_VALUE_CHARACTERS
-        if not (is_plain and NAME.fullmatch(name)) or "{{" in str(value):
-            problem = f'gave the variable "{name[:60]}", which needs a plain name, and a short text or a number'
+        if NAME.fullmatch(name) and (not is_plain or "{{" in str(value)):
+            problem = f'gave "{name[:60]}" a value that is neither a number nor a short text without "{{{{"'
             raise CallFailed(Ending("simulator_error", f"{what} {problem}."))
     return {name: str(value) for name, value in (given or {}).items()}
 
@@ -46,7 +46,8 @@ async def verify(hook: Hook, call: PlannedCall, from_setup: Mapping[str, str], t
         return Verification(name, None, _shown(failure.ending.detail, hook))
     passed, message = reply.find("pass"), reply.find("message")
     if not isinstance(passed, bool):
-        return Verification(name, None, f'The verify hook "{name}" must reply like {{"pass": true, "message": "..."}}.')
+        wanted = f'The verify hook "{name}" must reply like {{"pass": true, "message": "..."}}.'
+        return Verification(name, None, f"{wanted} It said: {_shown(reply.text, hook) or 'nothing'}")
     return Verification(name, passed, _shown("" if message is None else str(message), hook))
 
 

@@ -159,7 +159,9 @@ def _terms(variants: Sequence[Loaded], repeat: int) -> Terms:
         reasons=scenario.reasons,
         matrix={name: list(dict.fromkeys(each.params[name] for each in variants)) for name in variants[0].params},
         cues={
-            index: f'{step.verb} "{step.text}"' for index, step in enumerate(scenario.steps) if isinstance(step, Cue)
+            index: f'{step.verb} "{step.text}"'
+            for index, step in enumerate(scenario.steps)
+            if isinstance(step, Cue) and not step.optional
         },
         stimulus=stimulus_of([each.scenario for each in variants]),
     )

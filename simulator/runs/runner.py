@@ -126,8 +126,9 @@ class Runner:
             variables, rates = call.variables(from_setup), list(prepared.scripts)
             scripts = await self._renderer.run(render_for_one_call, call.scenario, variables, rates, prepared.character)
         except (InputError, ValueError, ChildDied) as error:
-            advice = 'It replies like {"vars": {"NAME": "VALUE"}}.'
-            message = f'Nothing was dialled after the setup hook "{call.scenario.setup}": {error} {advice}'
+            advice = 'It must reply like {"vars": {"NAME": "VALUE"}}.'
+            why = str(error).rstrip(".")
+            message = f'Nothing was dialled after the setup hook "{call.scenario.setup}": {why}. {advice}'
             raise CallFailed(Ending("simulator_error", message)) from None
         await route.pacer.wait(route.stop)
         return from_setup, scripts
@@ -185,7 +186,7 @@ class Runner:
             (folder / SEALED_FILE).unlink()
         if any(deed.action.improvised for deed in tape.deeds):
             try:
-                await self._scorers.run(save_as_rules, folder, call.scenario, placed.from_setup)
+                await self._scorers.run(save_as_rules, folder, call.scenario, placed.from_setup, score.verdict)
                 saved = (path / SAVED_FILE).as_posix()
             except Exception:  # its score stands
                 log.exception("an improvised call could not be saved as rules", call_id=call.id)

@@ -138,13 +138,13 @@ def unmeasured_cues(talk: Conversation) -> Iterator[Finding]:
     last_tries = {cue.action.step: cue for cue in talk.exchanges if cue.reaction and cue.action.step not in measured}
     tried = {cue.action.step for cue in talk.exchanges}
     for action in talk.tape.actions if talk.tape.ending.is_the_agents else ():
-        if action.is_cue and not action.takes_turn and action.step not in tried:
+        if action.is_cue and not (action.takes_turn or action.is_optional) and action.step not in tried:
             message = (
                 f'The {action.verb} "{action.text}" was not measured: the agent had ended the call before it was due.'
             )
             yield _finding(talk, "simulator", talk.tape.length, message, action.step)
     for step, cue in last_tries.items():
-        if not talk.tape.is_simulated and not _is_in_doubt(cue):
+        if cue.action.is_optional or not (talk.tape.is_simulated or _is_in_doubt(cue)):
             continue
         due, action = cue.deed.due, cue.action
         mend = f' {_MENDS[action.anchor]} or add a "retry".' if due and talk.tape.is_simulated else ""
@@ -173,7 +173,7 @@ def leaves_a_cue_open(talk: Conversation) -> bool:
     if not talk.tape.is_simulated:
         return any(map(_is_in_doubt, talk.exchanges))
     measured = {cue.action.step for cue in talk.exchanges if cue.is_measured_cue}
-    return any(action.is_cue and action.step not in measured for action in talk.tape.actions)
+    return any(action.is_cue and not action.is_optional and action.step not in measured for action in talk.tape.actions)
 
 
 def _is_in_doubt(cue: Exchange) -> bool:
@@ -199,6 +199,13 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
     for check in judge_expectations(talk):
         if check.is_met is None and not check.is_left_out:
             yield _finding(talk, "simulator", check.at, check.message, check.action.step)
+    has_only_optional_cues = all(action.is_optional for action in tape.actions if action.kind != "hangup")
+    if (
+        tape.is_simulated
+        and has_only_optional_cues
+        and not any(e.is_measured_cue or e.judges_reply for e in talk.exchanges)
+    ):
+        yield _finding(talk, "simulator", tape.length, "No cue landed, so nothing was measured.")
     if tape.is_simulated:
         yield from _unheard_replies(talk)
     elif not any(exchange.judges_reply or exchange.reaction for exchange in talk.exchanges):
@@ -224,8 +231,12 @@ def _unheard_replies(talk: Conversation) -> Iterator[Finding]:
         ):
             message = f"The agent began in a thinking pause of {say.quoted}, but that may have been its greeting."
             yield _finding(talk, "simulator", speech.start, message, say.action.step)
+    cut_short = {action.step - 1 for action in actions if action.at is not None}
+    if cut_short and owed and not any(line.judges_reply or line.is_measured_cue for line in owed):
+        yield _finding(talk, "simulator", owed[0].line.end, "The caller kept to its clock, and waited for no reply.")
     for line in owed:
-        if line.outcome in (None, "yielded") and line.answered is None:
+        is_waited_for = not any(line.action.step <= step for step in cut_short)
+        if line.outcome in (None, "yielded") and line.answered is None and is_waited_for:
             message = f"The caller took some other sound for a reply to {line.quoted}, and did not wait for one."
             yield _finding(talk, "simulator", line.line.end, message, line.action.step)
 

@@ -13,7 +13,7 @@ from simulator.caller.script import Action, Dialogue
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import IDLE_MS
 from simulator.scoring.expectations import Check, judge_transfer, reply_start, shortened, steps_reached, why_unheard
-from simulator.scoring.rules import choose, holds, last_sentence
+from simulator.scoring.rules import choose, holds, last_sentence, words_sought
 from simulator.scoring.vocabulary import announces_the_end
 from simulator.scoring.words import contains, near_miss
 
@@ -65,7 +65,7 @@ def _judge(talk: Conversation, action: Action, dialogue: Dialogue, turns: list[S
     if (to := until.wants("transfer")) and not tape.is_sip:
         return judge_transfer(talk, action, to)
     if not (closing or tape.ending.is_the_agents):
-        return Check(action, tape.length, None, f"The call ended before it could reach {action.text}.")
+        return Check(action, tape.length, None, f"The call ended before it could reach {_goal(action)}.")
     if is_heard and not closing:
         return Check(action, at, True)
     if not closing and until.wants("transfer" if tape.ending.reason == "transferred" else "hangup"):
@@ -109,8 +109,11 @@ def _doubt(talk: Conversation, action: Action, dialogue: Dialogue, turns: list[S
 
 def _nearly_matched(talk: Conversation, action: Action, dialogue: Dialogue, turn: Span) -> Check | None:
     heard = talk.readings(action, turn)[0]
-    sought = (wanted for rule in dialogue.rules for kind, wanted in rule.when.checks if kind == "contains")
-    for wanted in sought:
+    has_spoken = any(line.action.step <= action.step for line in talk.lines)
+    if not has_spoken and any(not rule.line and holds(rule.when, heard, talk.tape.language) for rule in dialogue.rules):
+        message = f'The rule for "{shortened(heard)}" says the last line again, and the caller has said none yet.'
+        return Check(action, turn.start, None, message)
+    for wanted in words_sought(rule.when for rule in dialogue.rules):
         if not contains(heard, wanted, talk.tape.language or "en") and (words := near_miss(heard, wanted)):
             message = f'No rule matched, but "{words}" may have been "{wanted}". Heard: "{shortened(heard)}"'
             return Check(action, turn.start, None, f"{message} Add a rule for it, or use a better recogniser.")
@@ -122,14 +125,14 @@ def _failure(talk: Conversation, action: Action, dialogue: Dialogue, turns: list
     spoken = next((turn for turn in reversed(turns) if talk.floor.beginning_in(*turn)), None)
     if spoken is None:
         left = f"{talk.how_it_left} with no word" if talk.tape.ending.is_the_agents else "Said nothing"
-        return Check(action, left_at, False, f"{left}, and never reached {action.text}.")
+        return Check(action, left_at, False, f"{left}, and never reached {_goal(action)}.")
     if why := why_unheard(talk, talk.floor.beginning_in(*spoken)):
-        return Check(action, spoken.start, None, f"The dialogue stopped short of {action.text}, but {why}.")
+        return Check(action, spoken.start, None, f"The dialogue stopped short of {_goal(action)}, but {why}.")
     message = {
-        None: f"{talk.how_it_left} before it had reached {action.text}.",
+        None: f"{talk.how_it_left} before it had reached {_goal(action)}.",
         "unmatched": "Said something that no rule answers.",
-        "out_of_turns": f"Had not reached {action.text} after {dialogue.max_turns} of the caller's turns.",
-    }.get(closing.decision if closing else None, f"Fell silent before it had reached {action.text}.")
+        "out_of_turns": f"Had not reached {_goal(action)} after {dialogue.max_turns} of the caller's turns.",
+    }.get(closing.decision if closing else None, f"Fell silent before it had reached {_goal(action)}.")
     return Check(action, left_at, False, f'{message} Heard: "{shortened(talk.readings(action, spoken)[0])}"')
 
 
@@ -155,3 +158,7 @@ def _silences(talk: Conversation, turn: Span) -> Iterator[tuple[Phrase, Samples]
     phrases = talk.floor.beginning_in(*turn)
     for phrase, following in pairwise([*phrases, Phrase(turn.end, turn.end, None)]):
         yield phrase, following.start - phrase.end
+
+
+def _goal(action: Action) -> str:
+    return f'its "until" ({action.text})'

@@ -1,7 +1,7 @@
 """What a dialogue's rules make of the agent's words. The caller asks during the call, and the scorer after it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from simulator.caller.script import Action, Condition
@@ -10,6 +10,7 @@ from simulator.scoring.words import contains, matches, words_of
 from simulator.spec.expectation import WORD_CHECKS
 
 _MOST_HINT_CHARACTERS = 300
+_PLAIN_WORDS = re.compile(r"(?:(?<=\\b)|(?<![\\\w]))[^\W\d_]{3,}(?:[ '][^\W\d_]+)*")
 _SENTENCE_END = re.compile(r"(?<!\b[ap]\.m\.)(?<!\b[DM]r\.)(?<!\bMrs\.)(?<=[.?!])\s+|(?<=[\u3002\uff1f\uff01])(?=.)")
 
 
@@ -33,14 +34,18 @@ def holds(condition: Condition, heard: str, language: str | None) -> bool:
     )
 
 
+def words_sought(conditions: Iterable[Condition | Action]) -> list[str]:
+    """Those of a pattern too. No numbers, since nothing must turn a wrong digit into the right one."""
+    sought: list[str] = []
+    for kind, wanted in (check for each in conditions for check in each.checks):
+        sought += [wanted] if kind == "contains" else _PLAIN_WORDS.findall(wanted) if kind == "matches" else []
+    return [each for each in dict.fromkeys(sought) if not any(map(str.isdigit, words_of(each)))]
+
+
 def hints_for(step: Action) -> str:
-    """What it listens for. No numbers, since a hint must never turn a wrong digit into the right one."""
-    conditions: list[Condition | Action] = (
-        [step.dialogue.until, *(rule.when for rule in step.dialogue.rules)] if step.dialogue else [step]
-    )
-    sought = (wanted for each in conditions for kind, wanted in each.checks if kind == "contains")
-    plain = (wanted for wanted in sought if not any(map(str.isdigit, words_of(wanted))))
-    return ", ".join(dict.fromkeys(plain))[:_MOST_HINT_CHARACTERS]
+    conditions: list[Condition | Action]
+    conditions = [step.dialogue.until, *(rule.when for rule in step.dialogue.rules)] if step.dialogue else [step]
+    return ", ".join(words_sought(conditions))[:_MOST_HINT_CHARACTERS]
 
 
 def choose(step: Action, heard: str, lines: Sequence[Action], language: str | None) -> Choice:

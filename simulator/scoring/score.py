@@ -11,6 +11,7 @@ from simulator.caller.tape import Tape
 from simulator.scoring import checks
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics import all_metrics
+from simulator.scoring.metrics.definition import Metric
 from simulator.scoring.records import Blame, Finding, Health, Key, LineEvent, Rung, Sample, Score, Verdict, Verified
 from simulator.scoring.statistics import breaches
 from simulator.scoring.timeline import events_of, speech_of
@@ -26,7 +27,12 @@ def score_without_audio(tape: Tape) -> Score:
     return score_call(Conversation(tape, Floor(tape.rate, []), silence, silence), ())
 
 
-def score_call(talk: Conversation, waived: Collection[str], limits: Iterable[tuple[str, str]] = ()) -> Score:
+def score_call(
+    talk: Conversation,
+    waived: Collection[str],
+    limits: Iterable[tuple[str, str]] = (),
+    metrics: Iterable[Metric] | None = None,
+) -> Score:
     """`waived` are the rates whose misses do not fail the call, since a threshold judges them."""
     tape, floor = talk.tape, talk.floor
 
@@ -61,7 +67,7 @@ def score_call(talk: Conversation, waived: Collection[str], limits: Iterable[tup
         return scored("inconclusive", [late])
     if why := tape.line_report.doubt:
         return scored("inconclusive", [Finding(blame="network", at_ms=0, message=why)])
-    samples, faults, remarks = _measure(talk)
+    samples, faults, remarks = _measure(talk, all_metrics().values() if metrics is None else metrics)
     faults += checks.other_faults(talk)
     failure, slow = talk.failure, checks.kept_waiting(talk)
     if tape.verification and tape.verification.passed is None:
@@ -84,7 +90,9 @@ def score_call(talk: Conversation, waived: Collection[str], limits: Iterable[tup
     findings += (beyond_limits := breaches(samples, limits, findings))
     if failure or slow:
         findings.append(
-            slow if slow and failure in ("", slow.message) else Finding(blame="simulator", at_ms=0, message=failure)
+            slow
+            if slow and failure in ("", slow.message)
+            else Finding(blame="simulator", at_ms=floor.ms(tape.length), message=failure)
         )
     if any(fault.metric not in waived for fault in faults):
         return scored("fail", findings, samples)
@@ -102,18 +110,18 @@ def _before(line: Finding, found: list[_Found]) -> list[_Found]:
     return [each for each in found if each.at_ms < line.at_ms and (each.step or 0) <= (line.step or 0)]
 
 
-def _measure(talk: Conversation) -> tuple[list[Sample], list[Finding], list[Finding]]:
+def _measure(talk: Conversation, metrics: Iterable[Metric]) -> tuple[list[Sample], list[Finding], list[Finding]]:
     """Samples, faults and remarks."""
     samples: list[Sample] = []
     faults: list[Finding] = []
     remarks: list[Finding] = []
-    for name, metric in all_metrics().items():
+    for metric in metrics:
         for reading in metric.measure(talk):
             at_ms, step = talk.floor.ms(reading.at), reading.step
             own = reading.uncertainty
             uncertainty_ms = None if own is None else talk.floor.ms(own + talk.tape.line_uncertainty)
             samples.append(
-                Sample(metric=name, value=reading.value, at_ms=at_ms, step=step, uncertainty_ms=uncertainty_ms)
+                Sample(metric=metric.name, value=reading.value, at_ms=at_ms, step=step, uncertainty_ms=uncertainty_ms)
             )
             if message := reading.fault or reading.remark:
                 finding = Finding(
@@ -121,7 +129,7 @@ def _measure(talk: Conversation) -> tuple[list[Sample], list[Finding], list[Find
                     at_ms=at_ms,
                     message=message,
                     step=step,
-                    metric=name,
+                    metric=metric.name,
                     is_fault=bool(reading.fault),
                 )
                 (faults if reading.fault else remarks).append(finding)

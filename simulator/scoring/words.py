@@ -191,4 +191,4 @@ def _is_same(heard: str, wanted: str, may_slip: bool) -> bool:
 
 def _consonants(word: str) -> str:
     sounds = word.removesuffix("s").replace("ph", "f").translate(str.maketrans("cqz", "kks"))
-    return sounds[0] + re.sub(r"(.)\1+", r"\1", re.sub("[aeiouy]", "", sounds[1:]))
+    return sounds[:1] + re.sub(r"(.)\1+", r"\1", re.sub("[aeiouy]", "", sounds[1:]))

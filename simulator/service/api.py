@@ -6,6 +6,7 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass
 from http import HTTPStatus
+from pathlib import Path
 
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -30,6 +31,7 @@ class Api:
     store: Store
     worker: Worker
     jobs: Jobs
+    replays_folder: Path
 
     def routes(self) -> list[web.RouteDef]:
         return [
@@ -53,7 +55,7 @@ class Api:
         key = request.headers.get("Idempotency-Key") or None
         if key and not (key.isascii() and len(key) <= 255):
             raise Refusal(HTTPStatus.BAD_REQUEST, "must be at most 255 ASCII characters", "Idempotency-Key")
-        plan = await asyncio.to_thread(plan_from_request, body, self.worker.config)
+        plan = await asyncio.to_thread(plan_from_request, body, self.worker.config, self.replays_folder)
         try:
             run_id = await asyncio.to_thread(self.store.add_run, plan, key, request_hash)
         except KeyReused:

@@ -1,5 +1,6 @@
 """Turns the body of POST /v1/runs into a plan, confined to the configured targets and folders."""
 
+from pathlib import Path
 from typing import Any
 
 from pydantic import Field, field_validator
@@ -34,13 +35,13 @@ class _RunRequest(RunOptions):
         return {name: str(each) if type(each) in (int, float) else each for name, each in value.items()}
 
 
-def plan_from_request(body: Any, config: Config) -> Plan:
+def plan_from_request(body: Any, config: Config, stored: Path | None = None) -> Plan:
     document = Document(body)
     request = document.parse(_RunRequest)
     if ":" in request.target and request.target not in config.targets:
         raise InputError(document.problem(("target",), "a request can only name a target of the service's config file"))
     target = config.named_target(request.target, request.vars)
-    library = Library(config.folder, confined=True, variables=request.vars)
+    library = Library(config.folder, confined=True, variables=request.vars, stored=stored)
     scenarios: list[Loaded] = []
     for index, entry in enumerate(request.scenarios):
         scenarios += _load(library, document.part(entry, "scenarios", index), f"scenario-{index + 1}", config)

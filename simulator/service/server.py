@@ -19,6 +19,7 @@ from simulator.service.api import MAX_BODY_BYTES, Api
 from simulator.service.jobs import Jobs
 from simulator.service.links import RecordingLinks
 from simulator.service.problems import errors_as_problems
+from simulator.service.replays import Replays
 from simulator.service.store import Store
 from simulator.service.worker import Worker
 from simulator.spec.config import Config, load_config
@@ -78,7 +79,9 @@ async def _serve(listener: socket.socket, data: Path, config: Config, token: str
         for run_id in store.queued_runs():  # stored, but perhaps not started before a crash
             await jobs.start_run(run_id)
         app = web.Application(middlewares=[errors_as_problems, guard(token, links)], client_max_size=MAX_BODY_BYTES)
-        app.add_routes(Api(store, worker, jobs).routes())
+        replays = Replays(config, data / "replays")
+        replays.clear_what_a_crash_left()
+        app.add_routes([*Api(store, worker, jobs, replays.folder).routes(), *replays.routes()])
         app.add_routes(runner.dialer.phone.hosted_routes())
         http = web.AppRunner(app, access_log=None, shutdown_timeout=2)
         await http.setup()
@@ -89,4 +92,5 @@ async def _serve(listener: socket.socket, data: Path, config: Config, token: str
         log.info("stopping")
         await worker.stop()
         await http.cleanup()
+        await replays.workers.close()
     await jobs.close()

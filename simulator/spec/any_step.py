@@ -41,7 +41,7 @@ def _one_verb(data: Any) -> Any:
     verbs = [key for key in data if key in _STEP_TYPES]
     if len(verbs) > 1:
         raise key_error(verbs[1], f'a step has one verb. Put "- " before "{verbs[1]}" to start a new step.')
-    cue_options = data.keys() & {"within", "retry", "from", "agent"}
+    cue_options = data.keys() & {"within", "retry", "from", "agent", "optional"}
     if verbs == ["dtmf"] and "after" not in data and (option := min(cue_options, default=None)):
         raise key_error(option, 'is for keys that interrupt. Add an "after".')
     if verbs:

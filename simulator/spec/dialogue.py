@@ -17,6 +17,8 @@ class When(WordChecks):
     @model_validator(mode="before")
     @classmethod
     def _is_a_mapping(cls, data: Any) -> Any:
+        if data in ("hangup", "transfer"):
+            raise ValueError(f"is written like {{{data}: true}}")
         if isinstance(data, str):
             raise ValueError(f'does not say how to match. Write it like {{contains: "{data[:60]}"}}.')
         return data
@@ -88,6 +90,10 @@ def _one_answer(rule: Any) -> Any:
         return rule
     if not isinstance(rule, dict) or len(rule.keys() & _ANSWERS) != 1:
         raise ValueError('a rule has a "when", and one of say, dtmf or again: {when: {contains: name}, say: Sam.}')
+    if misplaced := min(rule.keys() & When.known_keys(), default=None):
+        raise key_error(misplaced, 'goes inside "when", like when: {contains: name, in: last_sentence}')
+    if cut_off := next((key for key, value in rule.items() if value is None and key not in SayRule.known_keys()), None):
+        raise key_error(cut_off, "is no key. Inside braces, put text that holds a comma in quotes.")
     return rule
 
 
@@ -130,6 +136,8 @@ class Respond(Dialogue):
     def _keeps_the_dialogue_going(self) -> Self:
         if not 0 < len(self.respond) <= MAX_RULES:
             raise key_error("respond", f"takes from 1 to {MAX_RULES} rules")
+        if any(not isinstance(rule, AgainRule) and rule.at is not None for rule in self.respond):
+            raise key_error("respond", 'a rule cannot have "at", since it waits for its question')
         if any(not isinstance(rule, AgainRule) and not rule.reply for rule in self.respond):
             raise key_error("respond", 'a rule cannot have "reply: false", since the dialogue goes on from the reply')
         return self

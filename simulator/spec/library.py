@@ -38,6 +38,10 @@ class Library:
     variables: Mapping[str, str] = field(default_factory=dict)
     persona_for_all: Persona | None = None
     allowance: Allowance = field(default_factory=Allowance)  # for all that is loaded through it
+    stored: Path | None = None  # the scenarios that a service has made from uploads
+
+    def has_scenario(self, name: str) -> bool:
+        return self._look_up("scenario", name) is not None
 
     def scenarios(self, name: str) -> list[Loaded]:
         """One for each combination of each file's matrix."""
@@ -82,14 +86,16 @@ class Library:
         return None
 
     def _folders(self, kind: str) -> list[Path]:
-        return [self.folder / f"{kind}s", BUILT_IN / f"{kind}s"]
+        stored = [self.stored] if self.stored and kind == "scenario" else []
+        return [self.folder / f"{kind}s", BUILT_IN / f"{kind}s", *stored]
 
     def _names(self, kind: str) -> set[str]:
         return {
             str(file.relative_to(folder).with_suffix(""))
             for folder in self._folders(kind)
             for file in folder.rglob("*")
-            if file.suffix in SUFFIXES or (kind == "scenario" and file.is_dir())
+            if (file.suffix in SUFFIXES or (kind == "scenario" and file.is_dir() and any(file.rglob("*.yaml"))))
+            and not file.relative_to(folder).parts[0].startswith(".")
         }
 
     def _persona_of_scenario(self, beside: Path | None, name: str) -> Persona:

@@ -1,6 +1,7 @@
 """What one call does, and what it must show."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationInfo, field_validator
@@ -83,6 +84,10 @@ class Scenario(Strict):
             if line.is_voiced and language and (written_in := misfit_of(with_stand_ins(line.text), language)):
                 advice = 'Choose a persona whose voice speaks it, or in a scenario play an "audio" file.'
                 yield path, f'this is in {written_in}, and the voice {self.persona.voice} speaks "{language}". {advice}'
+        timed = [(path, line.at) for path, line in self.spoken_steps() if line.at is not None]
+        for (_, earlier), (path, later) in pairwise(timed):
+            if later <= earlier:
+                yield (*path, "at"), "must be later than that of the step before"
         for index, step in enumerate(self.steps):
             if isinstance(step, Cue) and step.anchor == "line_end" and not self._follows_a_line(index):
                 yield (

@@ -54,6 +54,7 @@ class Spoken(BaseStep):
     gain_db: float = Field(0.0, ge=-60, le=20)
     timeout: Timeout = REPLY_TIMEOUT_MS
     turn_gap: TurnGap | None = None
+    at: Milliseconds | None = None  # into the call, whatever the agent is doing
 
     @property
     def text(self) -> str:
@@ -99,6 +100,8 @@ class Retry(Say):
     def _gets_a_reply(self) -> Self:
         if not self.reply:
             raise key_error("reply", "cannot be false, since a retry asks for a turn to speak over")
+        if self.at is not None:
+            raise key_error("at", "is only for a step")
         return self
 
 
@@ -120,6 +123,7 @@ class Cue(Spoken):
         BeforeValidator(_check_anchor),
     ] = Field("onset", alias="from")
     after: Milliseconds | None = None
+    optional: bool = False  # it need not be measured
 
     @property
     def anchor(self) -> Anchor:
@@ -137,6 +141,8 @@ class Cue(Spoken):
     def _leaves_time_to_hear_the_anchor(self) -> Self:
         if self.anchor in ("onset", "agent_pause") and self.after_ms < MIN_CUE_DELAY_MS:
             raise key_error("after", f"must be at least {MIN_CUE_DELAY_MS}ms")
+        if self.at is not None and (self.retry or self.anchor != "onset"):
+            raise key_error("at", 'fixes the moment, so it cannot go with "from" or "retry"')
         return self
 
 

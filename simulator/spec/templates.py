@@ -28,7 +28,8 @@ class Template(NamedTuple):
 
     def written(self, value: str, key: str = "") -> str:
         """Its value, as the field of that key needs it."""
-        if not self.in_digits:
+        is_a_secret_number = self.is_secret and value.isdigit() and key in ("contains", "not_contains", "matches")
+        if not (self.in_digits or is_a_secret_number):  # else "73, 91" would get past a check that forbids 7391
             return re.escape(value) if self.is_secret and key == "matches" else value
         if key == "dtmf":
             return re.sub(r"[^\w*#]", "", value)
@@ -41,7 +42,7 @@ class Template(NamedTuple):
 def _parsed(found: re.Match[str]) -> Template:
     parts = _PARTS.fullmatch(found[1])
     if not parts:
-        raise ValueError(f'"{found[0]}" is not a variable. Write one like {{{{day}}}}.')
+        raise ValueError(f'"{found[0]}" is not a variable. Write one like {{{{day}}}} or {{{{secrets.pin}}}}.')
     if parts[3] not in (None, "digits"):
         raise ValueError(unknown("filter", parts[3], ["digits"]))
     return Template(parts[2], bool(parts[1]), bool(parts[3]))

@@ -36,18 +36,18 @@ def recognise_with_hints(clip: Signal, rate: int, language: str | None, hints: s
     return words_by_clip([resample(clip, rate, RATE)], language, hints)[0]
 
 
-def timed_words(clip: Signal, rate: int, language: str | None) -> list[TimedWord]:
+def timed_words(clip: Signal, rate: int, language: str | None, hints: str) -> list[TimedWord]:
     """Of up to 28 s."""
     clip = resample(clip, rate, RATE)
     window_s = _WINDOW_FOR_A_WORD_S if len(clip) <= (_WINDOW_FOR_A_WORD_S - _SILENCE_AFTER_S) * RATE else 30
-    tokenizer, encoded, tokens = _decoded(clip, language, window_s)
+    tokenizer, encoded, tokens = _decoded(clip, language, window_s, hints)
     if not tokens or is_stuck(tokenizer.decode(tokens), clip):
         return []
     (words,) = whisper().find_alignment(tokenizer, [tokens], encoded, len(clip) * _FRAMES_PER_S // RATE)
     return [TimedWord(each["word"], Span(round(each["start"] * rate), round(each["end"] * rate))) for each in words]
 
 
-def _decoded(clip: Signal, language: str | None, window_s: int) -> tuple[Any, Any, list[int]]:
+def _decoded(clip: Signal, language: str | None, window_s: int, hints: str = "") -> tuple[Any, Any, list[int]]:
     from faster_whisper.tokenizer import Tokenizer
 
     model = whisper()
@@ -56,6 +56,6 @@ def _decoded(clip: Signal, language: str | None, window_s: int) -> tuple[Any, An
     if language is None:
         language = model.model.detect_language(encoded)[0][0][0].strip("<|>") if model.model.is_multilingual else "en"
     tokenizer = Tokenizer(model.hf_tokenizer, model.model.is_multilingual, "transcribe", language)
-    prompt = model.get_prompt(tokenizer, [], without_timestamps=True)
+    prompt = model.get_prompt(tokenizer, [], without_timestamps=True, hotwords=hints or None)
     (heard,) = model.model.generate(encoded, [prompt], beam_size=1, max_length=MOST_TOKENS)
     return tokenizer, encoded, [token for token in heard.sequences_ids[0] if token < tokenizer.eot]

@@ -210,6 +210,8 @@ def _spoken_action(index: int, step: Spoken, clip: Clip, turn_gap: Samples, rate
         owed_reply=isinstance(step, Line) and step.reply and not is_protest,
         anchor=step.anchor if isinstance(step, Cue) else "onset",
         after=samples_in(step.after_ms, rate) if isinstance(step, Cue) else 0,
+        at=None if step.at is None else samples_in(step.at, rate),
+        is_optional=isinstance(step, Cue) and step.optional,
         word=step.word if isinstance(step, Cue) else "",
         window=samples_in(step.within, rate) if isinstance(step, BargeIn) else window,
     )

@@ -133,17 +133,17 @@ class Service:
     def __init__(self, process, port, token):
         self.process, self.url, self._token = process, f"http://127.0.0.1:{port}", token
 
-    def request(self, path, body=None, headers=None):
+    def request(self, path, body=None, headers=None, method=None):
         headers = ({"Authorization": f"Bearer {self._token}"} if self._token else {}) | (headers or {})
         data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         try:
-            response = opener.open(urllib.request.Request(self.url + path, data, headers), timeout=150)
+            response = opener.open(urllib.request.Request(self.url + path, data, headers, method=method), timeout=150)
         except urllib.error.HTTPError as error:
             response = error
         with response:
             content = response.read()
-        return response.status, json.loads(content) if "json" in response.headers["Content-Type"] else content
+        return response.status, json.loads(content) if "json" in response.headers.get("Content-Type", "") else content
 
     def start_run(self, **body):
         status, run = self.request("/v1/runs", {"transcribe": False} | body)

@@ -105,6 +105,10 @@ def test_digits_match_however_they_are_grouped(heard):
     assert not matches(heard, wanted("4827", "matches"))
 
 
+def test_a_secret_number_is_listened_for_in_any_grouping():
+    assert contains("It is 73, 91.", filled("{{secrets.pin}}", lambda _: "7391", "not_contains"))
+
+
 def test_a_param_fills_only_its_own_part_of_the_url(plan):
     assert plan("steps: [say: Hi]", "preview", pr="12", path="a").target_params == {"pr": "12", "path": "a"}
     target = load_config(None).named_target("preview", {"pr": "12", "path": "../a&b=c"})

@@ -1,7 +1,7 @@
 import pytest
 
 from simulator.scoring.vocabulary import is_filler, is_murmur, objects, takes_leave
-from simulator.scoring.words import contains, matches
+from simulator.scoring.words import contains, matches, near_miss
 
 
 @pytest.mark.parametrize(
@@ -92,3 +92,11 @@ def test_a_listeners_phrase_is_no_objection(text):
 def test_thanks_are_a_goodbye_only_by_themselves():
     lines = ("No, thank you.", "Okay, that's all, bye.", "Thanks, but I need to cancel my other booking first.")
     assert [takes_leave(line) for line in lines] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("heard", "near"),
+    [("Key in OPIN.", "opin"), ("Your mother's pen?", "pen"), ("Your mother's shipping address, in full?", None)],
+)
+def test_a_near_miss_is_a_word_that_sounds_alike_and_not_one_that_holds_the_letters(heard, near):
+    assert (near_miss(heard, "PIN"), near_miss(heard, "date of birth")) == (near, None)

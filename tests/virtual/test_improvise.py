@@ -46,7 +46,7 @@ def test_it_pursues_its_goal_in_persona_and_is_saved_as_rules_that_repeat_it(tmp
     assert (len(server.requests), "***" in messages[-1]["content"]) == (4, True)
     assert "7395" not in json.dumps([body for *_, body in server.requests])
 
-    save_as_rules(call.folder, scenario, {})
+    save_as_rules(call.folder, scenario, {}, "pass")
     (saved,) = Library(tmp_path).scenario_file(call.folder / SAVED_FILE)
     again = improvised(tmp_path / "b", None, saved.scenario, secrets=SECRETS)
     assert (again.score.verdict, again.agent.keys) == ("pass", "7395#")

@@ -126,6 +126,19 @@ def test_a_turn_that_nearly_matches_a_rule_is_neither_answered_nor_failed(tmp_pa
     assert (call.score.verdict, call.agent.keys, 'may have been "PIN"' in call.messages) == ("inconclusive", "", True)
 
 
+def test_a_patterns_words_are_hints_too(tmp_path):
+    call = respond(
+        tmp_path, ("Do you take lisinopril?", DONE), {"when": {"matches": r"\blisinopril|aspirin"}, "say": "I do."}
+    )
+    assert (call.score.verdict, answers_given(call)) == ("pass", ["I do."])
+
+
+def test_a_rule_with_nothing_to_say_again_is_not_the_agents_fault(tmp_path):
+    step = {"respond": [{"when": {"contains": "name"}, "again": True}], "until": {"contains": "confirmed"}}
+    call = place_call(tmp_path, [step], behaviour_of(greeting=NAME))
+    assert (call.score.verdict, "has said none yet" in call.messages) == ("inconclusive", True)
+
+
 def test_the_recording_must_bear_out_an_until_that_the_caller_heard(tmp_path, monkeypatch):
     monkeypatch.setattr(live_recognition, "recognise_quickly", lambda *_: DONE)
     call = respond(tmp_path, ("Your refill is not confirmed.",), step={"until": {"contains": "refill is confirmed"}})

@@ -1,0 +1,35 @@
+"""Options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from simulator.spec.errors import InputError, Problem
+
+ConfigFile = Annotated[
+    Path | None, typer.Option("--config", metavar="FILE", help="Default: ./ringtest.yaml, if there is one.")
+]
+Repeat = Annotated[int, typer.Option(metavar="N", min=1, help="Calls for each scenario.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result, and nothing else, on standard output.")]
+OutFolder = Annotated[Path | None, typer.Option(metavar="DIR", help="Where results go. Default: ringtest-runs/RUN_ID.")]
+Thresholds = Annotated[
+    list[str] | None, typer.Option(metavar="RULE", help="For the whole run: 'stop_latency_ms: p(90)<600'.")
+]
+Baseline = Annotated[Path | None, typer.Option(metavar="DIR", help="An earlier run. Fails on a change for the worse.")]
+JUnitFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML too.")]
+Variables = Annotated[
+    list[str] | None,
+    typer.Option("--var", metavar="NAME=VALUE", help="Sets a variable or a target's param, or narrows a matrix."),
+]
+NoTranscribe = Annotated[bool, typer.Option("--no-transcribe", help="Skip the transcripts that no check needs.")]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="Repeats the caller's audio. Default: random.")]
+Concurrency = Annotated[int, typer.Option(metavar="N", min=1, help="Calls at once.")]
+AgentSide = Annotated[Literal["left", "right"] | None, typer.Option(help="Default: ringtest finds out, and says how.")]
+Language = Annotated[str | None, typer.Option(metavar="CODE", help="Such as en. Default: detected.")]
+
+
+def variables_in(options: list[str] | None) -> dict[str, str]:
+    if wrong := next((option for option in options or () if "=" not in option[1:]), None):
+        raise InputError(Problem(f'"{wrong}" has no value. Write it like day=Friday.', "--var"))
+    return {name.strip(): value for name, _, value in (option.partition("=") for option in options or ())}

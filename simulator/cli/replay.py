@@ -1,0 +1,51 @@
+"""`ringtest replay`."""
+
+import json
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from rich.console import Console
+
+from simulator.api.run import RunArguments
+from simulator.cli.output import Output
+from simulator.cli.run import place_scenarios
+from simulator.replays.replay import Replay
+from simulator.report.replay import print_replay, print_side_by_side
+from simulator.spec.config import load_config
+from simulator.spec.errors import InputError
+
+
+def replay_and_run(make: Callable[..., list[Replay]], run: RunArguments | None, output: Output) -> int:
+    if run:  # before minutes of transcription
+        load_config(run.config).find_target(run.target, run.variables)
+        output.clear()
+    console = Console(stderr=output.as_json)
+    replays = make(on_each=partial(print_replay, console))
+    kept = [each for each in replays if each.scenario]
+    if len(replays) > 1 or not kept:
+        advice = " Only those that fail are kept, unless you add --keep-all." * any(
+            not (r.scenario or r.error) for r in replays
+        )
+        console.print(f"Kept {len(kept)} of {len(replays)} calls.{advice}", highlight=False)
+    has_errors = any(each.error for each in replays)
+    if run is None:
+        if output.as_json:
+            sys.stdout.write(
+                json.dumps({"replays": [each.model_dump(mode="json") for each in replays]}, indent=2) + "\n"
+            )
+        return 2 if has_errors else 0
+    if has_errors or not kept:
+        raise InputError(
+            f"nothing was dialled, since {'not every call could be read' if has_errors else 'no call was kept'}"
+        )
+    return _run(kept, run, output, console)
+
+
+def _run(kept: Sequence[Replay], run: RunArguments, output: Output, console: Console) -> int:
+    result, folder = place_scenarios(replace(run, scenarios=[str(each.scenario) for each in kept]), output)
+    for made in kept:
+        if call := next((call for call in result.calls if call.scenario == made.name and call.events), None):
+            print_side_by_side(console, made, call)
+    return output.show(result, folder)

@@ -1,0 +1,1 @@
+"""From a call that has happened to a scenario that repeats it."""

@@ -1,0 +1,113 @@
+"""What went wrong in the original call, and the thresholds that would have caught it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from simulator.caller.tape import Ending, Tape
+from simulator.replays.original import Original
+from simulator.scoring.conversation import Conversation
+from simulator.scoring.doubts import settle_doubts
+from simulator.scoring.metrics import BUILT_IN_METRICS, packets, voice
+from simulator.scoring.records import Finding, Sample, Score, Verdict
+from simulator.scoring.score import score_call
+from simulator.scoring.statistics import judge_rule, values_by_metric
+from simulator.spec.threshold import Rule
+
+# Each is proposed only if the original call breaks it.
+_PROPOSALS = {
+    "greeting_latency_ms": "max<3000",
+    "response_latency_ms": "max<2500",
+    "stop_latency_ms": "max<1000",
+    "recovery_latency_ms": "max<2500",
+    "dead_air_ms": "max<6000",
+    "answered": "rate>=1",
+    "barge_in_success": "rate>=1",
+    "hold_success": "rate>=1",
+    **dict.fromkeys(("backchannel_yield", "false_barge_in", "false_stop", "pause_takeover"), "rate<=0"),
+    **dict.fromkeys(
+        ("repeated_reply", "restart_after_interrupt", "topic_change", "early_claim_contradicted"), "rate<=0"
+    ),
+}
+# These need all of the audio at once, and a replay proposes nothing from them.
+_METRICS = [each for each in BUILT_IN_METRICS if each not in (*vars(voice).values(), *vars(packets).values())]
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Verdict  # of the original call, under the scenario
+    score: Score
+    thresholds: dict[str, list[str]]
+    reasons: dict[str, str]
+    findings: list[Finding]  # against the agent, and what may be
+
+    @property
+    def steps_at_fault(self) -> set[int | None]:
+        return {finding.step for finding in self.findings}
+
+
+def judge_original(original: Original, given: Mapping[str, list[str]], start_ms: float) -> Judgement:
+    talk = _conversation(original)
+    if original.evidence == "words":
+        return Judgement("inconclusive", score_call(talk, (), (), []), dict(given), {}, [])
+    samples = score_call(talk, (), (), _METRICS).samples
+    proposed = {name: rule for name, rule in _PROPOSALS.items() if _first_breach(samples, name, rule)}
+    # A span does not start at the answer, and a transcript's clock need not.
+    if start_ms or original.evidence == "times":
+        proposed.pop("greeting_latency_ms", None)
+    thresholds = {name: [rule] for name, rule in proposed.items()} | dict(given)
+    rules = [(name, rule) for name, each in thresholds.items() for rule in each]
+    waived = {name for name, rule in rules if name in given and Rule.parse(rule).statistic == "rate"}
+    score = score_call(
+        talk, waived, [(name, rule) for name, rule in rules if Rule.parse(rule).bounds_the_tail], _METRICS
+    )
+    values = values_by_metric(samples)
+    is_broken = any(judge_rule(Rule.parse(rule), values.get(name, []))[1] == "fail" for name, rule in rules)
+    reasons = {
+        name: f"The original call broke this at {clock(start_ms + breach.at_ms)}."
+        for name, rule in proposed.items()
+        if name not in given and (breach := _first_breach(samples, name, rule))
+    }
+    findings = [
+        each for each in score.findings if each.blame == "agent" and (each.is_fault or each.metric in thresholds)
+    ]
+    doubts = list(_likely_stops(talk))
+    verdict = "fail" if is_broken else "inconclusive" if doubts and score.verdict == "pass" else score.verdict
+    return Judgement(verdict, score, thresholds, reasons, findings + doubts)
+
+
+def _likely_stops(talk: Conversation) -> Iterator[Finding]:
+    """Short of proof, but the new call should try that cue until it is measured."""
+    for cue in (cue for cue in talk.exchanges if cue.reaction and not cue.action.takes_turn):
+        phrase = cue.reaction.hangs_on if cue.reaction else None
+        if (phrase and phrase.ending == "abrupt") or (cue.action.kind_is_a_guess and cue.outcome == "yielded"):
+            message = f"It may have stopped for {cue.quoted}, but the recording does not prove a fault."
+            yield Finding(blame="simulator", at_ms=talk.floor.ms(cue.line.start), message=message, step=cue.action.step)
+
+
+def clock(at_ms: float) -> str:
+    minutes, seconds = divmod(int(at_ms / 1000), 60)
+    return f"{minutes}:{seconds:02}"
+
+
+def _first_breach(samples: list[Sample], metric: str, rule: str) -> Sample | None:
+    """What never came is a fault already."""
+    own = (sample for sample in samples if sample.metric == metric and sample.value is not None)
+    return next((sample for sample in own if not Rule.parse(rule).holds(sample.value or 0)), None)
+
+
+def _conversation(original: Original) -> Conversation:
+    tape = Tape(
+        rate=original.rate,
+        ending=Ending("recording_ended"),
+        length=original.length,
+        greeting="none" if original.agent.phrase_at(0) else "optional",
+        language=original.language,
+        actions=tuple(deed.action for deed in original.deeds),
+        deeds=original.deeds,
+    )
+    silence = np.zeros(0, np.float32)
+    if original.agent_audio is None:
+        return Conversation(tape, original.agent, silence, silence)
+    return settle_doubts(Conversation(tape, original.agent, silence, original.agent_audio))

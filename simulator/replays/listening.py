@@ -1,0 +1,169 @@
+"""Reads a recording a few minutes at a time, so that its length does not show in memory."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from simulator.audio.dtmf import Press, find_presses
+from simulator.audio.echo_removal import remove_echo
+from simulator.audio.files import decoded
+from simulator.audio.floor import MURMUR_MS, Floor
+from simulator.audio.phrase import Phrase
+from simulator.audio.phrase_finder import find_phrases
+from simulator.audio.samples import Signal, Span
+from simulator.audio.spool import Spool
+from simulator.recorded.call import Listening, with_words
+from simulator.recorded.channels import check_one_side, check_pair, check_stereo, line_rate
+from simulator.recorded.sides import AgentChannel, Side, find_agent
+from simulator.replays.original import Original, ReplayOptions
+from simulator.replays.pieces import bursts_in, pieces_of
+from simulator.scoring.vocabulary import is_murmur, objects
+from simulator.spec.errors import InputError, Problem
+from simulator.speech.failures import ModelFailed
+from simulator.speech.recognition import transcribe
+
+_WINDOW_S, _CONTEXT_S = 90, 15
+_SHORT_WORDS = "Uh-huh. Stop. Yeah. Wait. Mm-hm. No. Okay. Sorry. Right. What?"
+_MEND = "Export each side on its own channel or in its own file (--agent), or say who spoke when with --transcript."
+
+
+@dataclass
+class _Track:
+    cleaned: Spool
+    phrases: list[Phrase] = field(default_factory=list)
+    presses: list[Press] = field(default_factory=list)
+    bursts: list[Span] = field(default_factory=list)
+    has_echo: bool = False
+
+
+def spooled(path: Path, options: ReplayOptions, scratch: Path, rate: int | None = None) -> tuple[list[Spool], int]:
+    """Each channel, within the span that was asked for."""
+    spools: list[Spool] = []
+    position = 0
+    for piece, own_rate in decoded(path, lambda file_rate: rate or line_rate(file_rate)):
+        spools, span = spools or [Spool(scratch) for _ in piece], options.span(own_rate, sys.maxsize)
+        for spool, row in zip(spools, piece, strict=True):
+            spool.append(row[max(0, span.start - position) : max(0, span.end - position)])
+        position += piece.shape[1]
+    if not len(spools[0]):
+        raise InputError(Problem(f"is {position / own_rate:.1f} s long, so nothing lies after --start", str(path)))
+    return spools, own_rate
+
+
+def mixed_down(channels: Sequence[Spool], scratch: Path, rate: int) -> Spool:
+    if len(channels) == 1:
+        return channels[0]
+    mix, rows = Spool(scratch), [channel.as_signal() for channel in channels]
+    for start in range(0, len(rows[0]), rate * _WINDOW_S):
+        mix.append(np.mean([row[start : start + rate * _WINDOW_S] for row in rows], axis=0))
+    return mix
+
+
+def read_sides(
+    path: Path, agent_file: Path | None, options: ReplayOptions, scratch: Path
+) -> tuple[Signal, Signal, int]:
+    """Left and right. Of two files, the caller's goes left."""
+    if agent_file is None:
+        channels, rate = spooled(path, options, scratch)
+        check_stereo([channel.as_signal() for channel in channels], path, _MEND)
+        return channels[0].as_signal(), channels[1].as_signal(), rate
+    sides, found = [], None
+    for file in (path, agent_file):
+        channels, found = spooled(file, options, scratch, found)
+        check_one_side([channel.as_signal() for channel in channels], file)
+        sides.append(mixed_down(channels, scratch, found))
+    assert found is not None
+    for side in sides:
+        side.pad_to(max(map(len, sides)))
+    check_pair(sides[0].as_signal(), sides[1].as_signal(), path, agent_file)
+    return sides[0].as_signal(), sides[1].as_signal(), found
+
+
+def listen(left: Signal, right: Signal, rate: int, source: str, options: ReplayOptions, scratch: Path) -> Original:
+    tracks = [_track(left, right, rate, scratch), _track(right, left, rate, scratch)]
+    sides = [Side(track.cleaned.as_signal(), rate, track.phrases) for track in tracks]
+    language, warnings = options.language, []
+    needs_words = options.rules or options.revoice
+    how = Listening(source, options.agent_channel, language, options.transcribe, needs_words, options.recogniser)
+    try:
+        sides, language = with_words(sides, how)
+    except (InputError, ModelFailed) as error:
+        if needs_words or options.language or options.recogniser:
+            raise InputError(str(error)) from None
+        warnings.append(f"There are no transcripts, so short sounds are told apart by length alone: {error}")
+    found: AgentChannel | None = None if options.agent_channel else find_agent(sides[0], sides[1], source)
+    at = int((found.channel if found else options.agent_channel) == "right")
+    agent, caller, track = Floor(rate, sides[at].phrases), sides[1 - at], tracks[1 - at]
+    if not options.recogniser and not warnings:
+        caller = _heard_again(caller, agent, language, in_full=options.transcribe or needs_words)
+    # A span may begin in the middle of a word.
+    phrases = [phrase for phrase in caller.phrases if phrase.start > 0 or not options.start_ms]
+    return Original(
+        "sides",
+        len(left),
+        pieces_of(replace(caller, phrases=phrases), track.presses, track.bursts, agent, len(left)),
+        Floor(rate, phrases),
+        agent,
+        language,
+        caller.audio,
+        sides[at].audio,
+        track.has_echo,
+        found,
+        tuple(warnings),
+    )
+
+
+def _heard_again(side: Side, agent: Floor, language: str | None, *, in_full: bool) -> Side:
+    """Among others, a word that is said alone is often misheard, or given to the phrase beside it."""
+    phrases = list(side.phrases)
+    lost = [at for at, phrase in enumerate(phrases) if in_full and not phrase.text and phrase.length > side.rate // 4]
+    near_one = {near for at in lost for near in (at - 1, at, at + 1)}
+    for at, phrase in enumerate(side.phrases):
+        is_a_short_overlap = phrase.length < agent.samples(MURMUR_MS) and agent.phrase_at(phrase.start)
+        if is_a_short_overlap and phrase.text is not None and not (is_murmur(phrase.text) or objects(phrase.text)):
+            (again,) = transcribe(side.audio, side.rate, [phrase], language, None, _SHORT_WORDS * (language == "en"))
+            phrases[at] = again if is_murmur(again.text or "") or objects(again.text or "") else phrase
+        elif at in near_one:
+            (phrases[at],) = transcribe(side.audio, side.rate, [phrase], language)
+    return replace(side, phrases=phrases)
+
+
+def phrases_in(signal: Signal, rate: int) -> list[Phrase]:
+    found: list[Phrase] = []
+    for window, core in _windows(len(signal), rate):
+        _add_phrases(found, find_phrases(signal[window.start : window.end], rate), window, core)
+    return found
+
+
+def _windows(length: int, rate: int) -> Iterator[tuple[Span, Span]]:
+    """Each with the part of it that counts. The rest is context."""
+    for start in range(0, length, _WINDOW_S * rate):
+        core = Span(start, min(length, start + _WINDOW_S * rate))
+        yield Span(max(0, start - _CONTEXT_S * rate), min(length, core.end + _CONTEXT_S * rate)), core
+
+
+def _add_phrases(found: list[Phrase], phrases: Sequence[Phrase], window: Span, core: Span) -> None:
+    for phrase in phrases:
+        phrase = replace(phrase, start=phrase.start + window.start, end=phrase.end + window.start)
+        if found and phrase.start < found[-1].end:  # the last window saw it too, and perhaps not its end
+            found[-1] = replace(phrase, start=found[-1].start) if phrase.end > found[-1].end else found[-1]
+        elif phrase.start < core.end and phrase.end > core.start:
+            found.append(phrase)
+
+
+def _track(own: Signal, other: Signal, rate: int, scratch: Path) -> _Track:
+    track = _Track(Spool(scratch))
+    for window, core in _windows(len(own), rate):
+        audio, echo = remove_echo(own[window.start : window.end], other[window.start : window.end], rate)
+        phrases, inside = find_phrases(audio, rate, (), echo), core.shifted(-window.start)
+        track.cleaned.append(audio[inside.start : inside.end])
+        track.has_echo |= echo is not None
+        _add_phrases(track.phrases, phrases, window, core)
+        presses = (press for press in find_presses(audio, rate) if inside.start <= press.span.start < inside.end)
+        track.presses += [Press(key, span.shifted(window.start)) for key, span in presses]
+        bursts = (span for span in bursts_in(audio, rate, phrases, echo) if inside.start <= span.start < inside.end)
+        track.bursts += [span.shifted(window.start) for span in bursts]
+    return track

@@ -1,0 +1,60 @@
+"""The call that is replayed, whatever it was read from, and how it is to be replayed."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from simulator.audio.floor import Floor
+from simulator.audio.samples import Samples, Signal, Span, samples_in
+from simulator.caller.tape import Deed
+from simulator.recorded.sides import AgentChannel, ChannelName
+from simulator.spec.models import Plugin
+
+
+@dataclass(frozen=True)
+class ReplayOptions:
+    name: str | None = None
+    agent_channel: ChannelName | None = None
+    language: str | None = None
+    transcribe: bool = True
+    recogniser: Plugin | None = None
+    start_ms: float = 0
+    end_ms: float | None = None
+    rules: bool = False
+    original_clock: bool = False
+    revoice: bool = False
+    persona: str | dict[str, object] | None = None  # as the scenario is to name it
+    thresholds: dict[str, list[str]] = field(default_factory=dict)
+
+    def span(self, rate: int, length: Samples) -> Span:
+        return Span(samples_in(self.start_ms, rate), length if self.end_ms is None else samples_in(self.end_ms, rate))
+
+
+@dataclass(frozen=True)
+class Original:
+    """Its audio may be spooled, so only slices of it are taken."""
+
+    # sides: each has its own audio. mix: one track has both. times: a transcript with them. words: one without.
+    evidence: Literal["sides", "mix", "times", "words"]
+    length: Samples
+    deeds: list[Deed]
+    caller: Floor
+    agent: Floor
+    language: str | None = None
+    caller_audio: Signal | None = None  # less the agent's echo, or the whole mix
+    agent_audio: Signal | None = None
+    has_echo: bool = False  # of the agent in the caller's channel
+    agent_channel: AgentChannel | None = None
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def rate(self) -> int:
+        return self.agent.rate
+
+    def words_in(self, span: Span) -> str:
+        """The agent's."""
+        return " ".join(phrase.text for phrase in self.agent.beginning_in(*span) if phrase.text)
+
+
+def span_of(deed: Deed) -> Span:
+    assert deed.span is not None
+    return deed.span

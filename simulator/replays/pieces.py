@@ -1,0 +1,196 @@
+"""Cuts the caller's side into lines and cues, as `score` reads them, and into keys and sounds."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from statistics import median
+
+import numpy as np
+
+from simulator.audio.dtmf import Press
+from simulator.audio.echo_removal import LineEcho
+from simulator.audio.floor import Floor
+from simulator.audio.levels import block_power, block_size, level_db, power_ratio, runs_of, smoothed
+from simulator.audio.phrase import Phrase
+from simulator.audio.samples import Samples, Signal, Span
+from simulator.caller.script import WINDOW_AFTER_CUE_MS, Action
+from simulator.caller.tape import Deed
+from simulator.recorded.lines import deeds_of
+from simulator.recorded.sides import Side
+from simulator.replays.original import span_of
+from simulator.scoring.vocabulary import is_murmur, objects
+from simulator.spec.expectation import MAX_KEYS
+from simulator.spec.steps import REPLY_TIMEOUT_MS, STOP_WITHIN_MS, TURN_GAP_MS
+
+# In blocks of about 1 ms.
+_SHORTEST_SOUND, _LONGEST_SOUND, _SAME_SOUND, _APART_FROM_SPEECH = 60, 4000, 300, 250
+_LOUD = power_ratio(-38)
+_OVER_THE_ROOM, _AUDIBLE = power_ratio(18), power_ratio(9)
+_ASIDE_DB = 12  # under the caller's own lines
+_SAME_ENTRY_MS = 3000
+_TOO_SOON_TO_ANSWER_MS, _LONGEST_PAUSE_MS = 700, 3000
+_WAITED_IN_VAIN_MS = 4000
+
+
+def bursts_in(audio: Signal, rate: int, phrases: Sequence[Phrase], echo: LineEcho | None) -> list[Span]:
+    """Loud sounds that are no speech, such as a door or a cough."""
+    if len(audio) < rate:
+        return []
+    size, level = block_size(rate), smoothed(block_power(audio, rate))
+    room = float(np.percentile(level, 50))
+    if echo:
+        level[level < echo.remains * _AUDIBLE] = 0
+    speech = [Span(p.start // size - _APART_FROM_SPEECH, p.end // size + _APART_FROM_SPEECH) for p in phrases]
+    return [
+        Span(run.start * size, run.end * size)
+        for run in runs_of(level > max(room * _AUDIBLE, _LOUD / power_ratio(15)), _SAME_SOUND)
+        if _SHORTEST_SOUND <= run.length <= _LONGEST_SOUND
+        and level[run.start : run.end].max() > max(_LOUD, room * _OVER_THE_ROOM)
+        and not any(run.overlap(span) for span in speech)
+    ]
+
+
+def pieces_of(
+    caller: Side, presses: Sequence[Press], bursts: Sequence[Span], agent: Floor, length: Samples
+) -> list[Deed]:
+    entries = list(_entries(presses, agent))
+
+    def is_keys(span: Span) -> bool:
+        return any(
+            span.overlap(span_of(entry)) > span.length / 2 or span_of(entry).start in range(*span) for entry in entries
+        )
+
+    speech = [phrase for phrase in caller.phrases if not is_keys(Span(phrase.start, phrase.end))]
+    lines = _with_asides(lines_of(speech, agent, length), caller)
+    taken = [span_of(deed) for deed in (*lines, *entries)]
+    sounds = [
+        _distraction(Deed(Action(0, "distract"), span.start, span), agent)
+        for span in bursts
+        if agent.phrase_at(span.start) and not any(span.overlap(each) for each in taken)
+    ]
+    inside_a_line = [entry for entry in entries if any(span_of(entry).overlap(span_of(line)) for line in lines)]
+    return in_order([*lines, *(entry for entry in entries if entry not in inside_a_line), *sounds], agent, length)
+
+
+def lines_of(phrases: list[Phrase], agent: Floor, length: Samples) -> list[Deed]:
+    own = Floor(agent.rate, phrases)
+    lines: list[Deed] = []
+    for deed in (part for whole in deeds_of(phrases, agent, length) for part in _sentences_apart(whole, own)):
+        lines.append(_joined(lines.pop(), deed) if lines and _was_cut_into(lines[-1], deed, agent) else deed)
+    return lines
+
+
+def _was_cut_into(line: Deed, rest: Deed, agent: Floor) -> bool:
+    """The caller went on with its sentence, too soon to be answering what the agent had begun to say in its pause."""
+    pause, text = Span(span_of(line).end, span_of(rest).start), line.action.text
+    began = next(iter(agent.beginning_in(*pause)), None)
+    is_open = line.action.kind == "say" and bool(text) and (text.endswith("...") or text[-1] not in ".?!")
+    goes_on = rest.action.takes_turn and bool(rest.action.text) and not objects(rest.action.text.split()[0])
+    is_soon = began is not None and pause.end - began.start < agent.samples(_TOO_SOON_TO_ANSWER_MS)
+    return is_open and goes_on and is_soon and pause.length < agent.samples(_LONGEST_PAUSE_MS)
+
+
+def _joined(line: Deed, rest: Deed) -> Deed:
+    first, second = span_of(line), span_of(rest)
+    later = (pause.shifted(second.start - first.start) for pause in rest.action.pauses)
+    action = replace(
+        line.action,
+        text=f"{line.action.text} {rest.action.text}",
+        length=second.end - first.start,
+        pauses=(*line.action.pauses, Span(first.length, second.start - first.start), *later),
+        owed_reply=rest.action.owed_reply,
+    )
+    return Deed(action, first.start, Span(first.start, second.end))
+
+
+def in_order(deeds: Sequence[Deed], agent: Floor, length: Samples) -> list[Deed]:
+    """A line is owed a reply only if the caller waited for one: as long as it did, where that was in vain."""
+    deeds = sorted(deeds, key=span_of)
+    settled, next_turn = [], length
+    for step, deed in reversed(list(enumerate(deeds))):
+        action, span = replace(deed.action, step=step, turn_gap=agent.samples(TURN_GAP_MS)), span_of(deed)
+        if action.takes_turn:
+            action = replace(action, timeout=agent.samples(REPLY_TIMEOUT_MS))
+            reply = agent.phrase_at(span.end) or agent.phrase_after(span.end)
+            if not (reply and reply.start < next_turn):
+                waited = (next_turn - span.end) // agent.rate * agent.rate
+                is_owed = action.owed_reply and waited >= agent.samples(_WAITED_IN_VAIN_MS)
+                action = replace(
+                    action, owed_reply=is_owed, timeout=min(waited, action.timeout) if is_owed else action.timeout
+                )
+            next_turn = span.start
+        settled.append(replace(deed, action=action))
+    return settled[::-1]
+
+
+def _sentences_apart(deed: Deed, caller: Floor) -> list[Deed]:
+    """A long silence after a whole sentence is no thinking pause. A quicker agent would rightly answer in it."""
+    phrases, starts = caller.beginning_in(*span_of(deed)), [0]
+    for at, (before, after) in enumerate(pairwise(phrases), start=1):
+        is_closed = (before.text or "").endswith(tuple(".?!")) and not (before.text or "").endswith("...")
+        if after.start - before.end >= caller.samples(TURN_GAP_MS) and is_closed and (after.text or "")[:1].isupper():
+            starts.append(at)
+    if len(starts) == 1:
+        return [deed]
+    parts = []
+    for first, end in pairwise([*starts, len(phrases)]):
+        span = Span(phrases[first].start, phrases[end - 1].end)
+        pauses = (pause.shifted(span_of(deed).start - span.start) for pause in deed.action.pauses)
+        action = replace(
+            deed.action,
+            kind="say" if first else deed.action.kind,
+            text=" ".join(phrase.text for phrase in phrases[first:end] if phrase.text),
+            length=span.length,
+            pauses=tuple(pause for pause in pauses if pause.start > 0 and pause.end < span.length),
+        )
+        parts.append(Deed(action, span.start, span))
+    return parts
+
+
+def _entries(presses: Sequence[Press], agent: Floor) -> Iterator[Deed]:
+    """Keys that follow one another, up to a # or the agent's next turn."""
+    groups: list[list[Press]] = []
+    for press in presses:
+        last = groups[-1][-1] if groups else None
+        goes_on = last and last.key != "#" and press.span.start - last.span.end < agent.samples(_SAME_ENTRY_MS)
+        if last and goes_on and len(groups[-1]) < MAX_KEYS and not agent.beginning_in(last.span.end, press.span.start):
+            groups[-1].append(press)
+        else:
+            groups.append([press])
+    for group in groups:
+        span = Span(group[0].span.start, group[-1].span.end)
+        action = Action(
+            0,
+            "interrupt" if agent.phrase_at(span.start) else "say",
+            "".join(press.key for press in group),
+            length=span.length,
+            owed_reply=True,
+            window=agent.samples(STOP_WITHIN_MS),
+            is_keys=True,
+        )
+        yield Deed(action, span.start, span)
+
+
+def _with_asides(deeds: list[Deed], caller: Side) -> list[Deed]:
+    """Over the agent, a sound with no words is a distraction, and so is speech far quieter than the caller's lines."""
+
+    def loudness_db(deed: Deed) -> float:
+        return level_db(caller.audio[span_of(deed).start : span_of(deed).end])
+
+    own = [loudness_db(deed) for deed in deeds if deed.action.kind == "say"]
+    floor = Floor(caller.rate, caller.phrases)
+
+    def is_not_for_the_agent(deed: Deed) -> bool:
+        text, phrases = deed.action.text, floor.beginning_in(*span_of(deed))
+        if all(phrase.text is not None for phrase in phrases) and not any(map(str.isalnum, text)):
+            return deed.action.kind == "backchannel"
+        is_far = bool(own) and loudness_db(deed) < median(own) - _ASIDE_DB
+        return is_far and deed.action.kind == "interrupt" and not (is_murmur(text) or objects(text))
+
+    return [_distraction(deed, floor) if is_not_for_the_agent(deed) else deed for deed in deeds]
+
+
+def _distraction(deed: Deed, floor: Floor) -> Deed:
+    length = span_of(deed).length
+    text = deed.action.text if any(map(str.isalnum, deed.action.text)) else ""
+    return replace(deed, action=Action(0, "distract", text, length, window=length + floor.samples(WINDOW_AFTER_CUE_MS)))

@@ -1,0 +1,214 @@
+"""Makes one call's scenario in a folder that appears whole, or not at all."""
+
+import math
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from simulator.recorded.sides import AgentChannel
+from simulator.replays.anonymous import anonymised
+from simulator.replays.clips import Clips
+from simulator.replays.judgement import Judgement, clock, judge_original
+from simulator.replays.original import Original, ReplayOptions, span_of
+from simulator.replays.rules import with_rules
+from simulator.replays.scenario_text import scenario_text
+from simulator.replays.sources import Source, read_original
+from simulator.replays.steps import Draft, Drafter
+from simulator.scoring.records import Finding, Score, Verdict
+from simulator.spec.errors import InputError, Problem
+from simulator.spec.library import Library
+from simulator.spec.scenario import MAX_STEPS, Scenario
+
+SCENARIO_FILE = "scenario.yaml"
+
+_ADD_AN_EXPECT = (
+    'If the fault is in what the agent said, add an "expect" step: until then, this scenario cannot catch it.'
+)
+_GREETING_WAIT_MS = 3000
+
+
+class Turn(BaseModel):
+    """One of the caller's pieces, and where the scenario has it."""
+
+    step: int
+    rule: int | None = None
+    kind: str
+    text: str
+    start_ms: float  # in the original recording
+    end_ms: float
+    original_step: int = Field(exclude=True)
+
+
+class Replay(BaseModel):
+    name: str
+    source: str
+    scenario: Path | None = None  # None if it was not kept, or could not be made
+    error: str | None = None
+    original_verdict: Verdict | None = None  # under the new scenario
+    findings: list[Finding] = []
+    thresholds: dict[str, list[str]] = {}
+    turns: list[Turn] = []
+    agent_channel: AgentChannel | None = None
+    warnings: list[str] = []
+    original: Score | None = Field(None, exclude=True)
+
+
+def make_replay(
+    source: Source, options: ReplayOptions, out: Path, library: Library, *, only_if_it_fails: bool = False
+) -> Replay:
+    """Raises InputError. `library` is where the persona is looked up."""
+    name = options.name or (anonymised(source.name) if options.revoice else source.name)[:200] or "replay"
+    with _staging(out) as staging:
+        folder, scratch = staging / "scenario", staging / "scratch"
+        for each in (folder, scratch):
+            each.mkdir()
+        original = read_original(source, options, scratch)
+        judgement = judge_original(original, options.thresholds, options.start_ms)
+        findings = [each.model_copy(update={"at_ms": each.at_ms + options.start_ms}) for each in judgement.findings]
+        made = Replay(
+            name=name,
+            source=source.shown,
+            original_verdict=judgement.verdict,
+            findings=findings,
+            agent_channel=original.agent_channel,
+            original=judgement.score,
+        )
+        if only_if_it_fails and judgement.verdict != "fail":
+            return made
+        drafts, left_out = _write(name, original, judgement, options, folder)
+        try:
+            library.scenario_file(folder / SCENARIO_FILE)
+        except InputError as error:
+            problems = (
+                Problem(f"gives no valid scenario: {each.field}: {each.message}", source.shown)
+                for each in error.problems
+            )
+            raise InputError(*problems) from None
+        folder.replace(out)
+    made.scenario, made.thresholds = out / SCENARIO_FILE, judgement.thresholds
+    made.turns = list(_turns(drafts, original, options.start_ms))
+    made.warnings = [*original.warnings, *_warnings(original, judgement, options, drafts, left_out)]
+    return made
+
+
+def require_room(out: Path) -> None:
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise InputError(Problem(f"{out} is there already, and nothing is overwritten. Choose a new folder.", "--out"))
+
+
+@contextmanager
+def _staging(out: Path) -> Iterator[Path]:
+    """Beside the folder, since a rename cannot cross disks."""
+    require_room(out)
+    new_parents, staging = [each for each in out.absolute().parents if not each.exists()], None
+    try:
+        out.absolute().parent.mkdir(parents=True, exist_ok=True)
+        yield (staging := Path(mkdtemp(prefix=".replay-", dir=out.absolute().parent)))
+    except OSError as error:
+        raise InputError(Problem(f"cannot write {out}: {error.strerror}", "--out")) from None
+    finally:
+        if staging:
+            shutil.rmtree(staging, ignore_errors=True)
+        with suppress(OSError):  # those that hold the result stay
+            for each in new_parents:
+                each.rmdir()
+
+
+def _write(
+    name: str, original: Original, judgement: Judgement, options: ReplayOptions, folder: Path
+) -> tuple[list[Draft], list[float]]:
+    """Returns its steps, and the times of what had to be left out."""
+    clips = Clips(original, folder)
+    drafter = Drafter(original, options, clips)
+    drafts, last_words = list(drafter.drafts(judgement.steps_at_fault)), drafter.last_words()
+    played = [draft.deed for draft in drafts if draft.deed]
+    if options.rules:
+        drafts = list(with_rules(drafts, last_words, original.language))
+    if len(drafts) > MAX_STEPS:
+        raise InputError(
+            f"the call has {len(drafts):,} steps, and the limit is {MAX_STEPS:,}. Take a part with --start and --end."
+        )
+    if not played:
+        raise InputError("none of the caller's words could be made out, so a persona has nothing to say")
+    noise = (
+        None if options.revoice else clips.rest_of_the_track(played) if options.original_clock else clips.background()
+    )
+    # Our caller waits out each turn, and so takes longer than the real one did.
+    limit_s = min(7200, 2 * original.length / original.rate + 5 * len(played))
+    head: dict[str, Any] = {
+        "name": name,
+        "persona": options.persona,
+        "noise": noise,
+        "greeting": None if options.original_clock else _greeting(original, options),
+        "time_limit": f"{math.ceil(limit_s / 60)}m"
+        if limit_s * 1000 > Scenario.model_fields["time_limit"].default
+        else None,
+    }
+    foot = {
+        "thresholds": {key: each[0] if len(each) == 1 else each for key, each in judgement.thresholds.items()},
+        "reasons": judgement.reasons,
+    }
+    text = scenario_text(
+        *({key: value for key, value in head.items() if value}, drafts, last_words),
+        {key: value for key, value in foot.items() if value},
+    )
+    (folder / SCENARIO_FILE).write_text(text, encoding="utf-8")
+    return drafts, [options.start_ms + original.agent.ms(span_of(deed).start) for deed in drafter.left_out]
+
+
+def _greeting(original: Original, options: ReplayOptions) -> str | None:
+    """A greeting that was slow to come must be waited for, or the first line would run into it."""
+    first, line = original.agent.phrase_after(0), span_of(original.deeds[0])
+    is_late = first and original.agent.samples(_GREETING_WAIT_MS) * 0.8 < first.start < line.start
+    return "required" if is_late and not options.start_ms and original.evidence != "words" else None
+
+
+def _turns(drafts: Sequence[Draft], original: Original, start_ms: float) -> Iterator[Turn]:
+    for step, whole in enumerate(drafts):
+        for rule, draft in enumerate(whole.answers) if whole.answers else [(None, whole)]:
+            if draft.deed:
+                (kind, text), span = next(iter(draft.step.items())), span_of(draft.deed)
+                start, end = (start_ms + original.agent.ms(edge) for edge in span)
+                text = text if isinstance(text, str) else str(next(iter(text.values())))
+                yield Turn(
+                    step=step,
+                    rule=rule,
+                    kind=kind,
+                    text=text,
+                    start_ms=start,
+                    end_ms=end,
+                    original_step=draft.deed.action.step,
+                )
+
+
+def _warnings(
+    original: Original, judgement: Judgement, options: ReplayOptions, drafts: list[Draft], left_out: list[float]
+) -> Iterator[str]:
+    if judgement.verdict == "pass":
+        yield f"The original call would itself pass this scenario. {_ADD_AN_EXPECT}"
+    elif judgement.verdict != "fail" and judgement.findings:
+        yield "The scenario fails an agent that stops there. Listen to that cue, to be sure that it should not."
+    elif judgement.verdict != "fail":
+        why = (
+            "A transcript with no times shows no fault of timing."
+            if original.evidence == "words"
+            else ("No fault could be measured in the original call.")
+        )
+        yield f"{why} {_ADD_AN_EXPECT}"
+    if left_out:
+        times = ", ".join(map(clock, left_out[:10])) + ", ..." * (len(left_out) > 10)
+        yield f"Left out what the caller said at {times}: it has no words to say, or no turn of the agent's to go by."
+    if guesses := [deed for deed in original.deeds if deed.action.kind_is_a_guess]:
+        times = ", ".join(clock(options.start_ms + original.agent.ms(span_of(deed).start)) for deed in guesses[:10])
+        yield f"The short sound at {times} was not made out, and is taken for a backchannel. Listen to it."
+    if options.rules and not any(draft.answers for draft in drafts):
+        yield "No row of questions and answers could be told apart by its words, so there are no rules."
+    if original.language not in ("en", None) and not options.persona:
+        yield f'The call is in "{original.language}". Without a --persona of that language, it is heard as English.'
+    if options.revoice:
+        yield "Digits and e-mail addresses are replaced, and names and streets are not. Read it before you commit it."

@@ -1,0 +1,52 @@
+"""Joins a row of questions and answers into a `respond` step, for an agent that may ask in another order."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from simulator.dialogue.telling_words import rule_for, telling_words
+from simulator.replays.steps import Draft
+from simulator.spec.dialogue import MAX_RULES
+
+_ASKS_AGAIN = {"when": {"matches": "repeat that|say that again|didn't catch|did not catch"}, "again": True}
+_MOST_TURNS = 100
+
+
+def with_rules(drafts: Sequence[Draft], last_words: str, language: str | None) -> Iterator[Draft]:
+    """The opening line stays a step, and so does one whose reply a cue speaks over."""
+
+    def is_an_answer(at: int) -> bool:
+        draft, following = drafts[at], drafts[at + 1] if at + 1 < len(drafts) else None
+        is_a_line = bool(
+            draft.deed and draft.deed.action.kind == "say" and draft.step.keys().isdisjoint({"reply", "after"})
+        )
+        is_spoken_over = bool(following and "after" in following.step)
+        is_first = not any(each.deed and each.deed.action.takes_turn for each in drafts[:at])
+        return is_a_line and bool(draft.asked) and not is_spoken_over and not is_first
+
+    for are_answers, run in groupby(range(len(drafts)), is_an_answer):
+        places = list(run)
+        row = [drafts[at] for at in places]
+        closing = drafts[places[-1] + 1].asked if places[-1] + 1 < len(drafts) else last_words
+        rest: list[Draft] = []
+        # The agent's turn after the last answer must have words of its own, by which to know the end.
+        while are_answers and row:
+            if len(row) < MAX_RULES and (until := telling_words(closing, [each.asked for each in row], language)):
+                yield _responding(row, until, closing, language)
+                row = []
+                break
+            rest.insert(0, row.pop())
+            closing = rest[0].asked
+        yield from (*row, *rest)
+
+
+def _responding(row: list[Draft], until: str, closing: str, language: str | None) -> Draft:
+    rules = [
+        rule_for(draft.asked, [closing, *(each.asked for each in row if each is not draft)], draft.step, language)
+        for draft in row
+    ]
+    step = {
+        "respond": [*rules, _ASKS_AGAIN],
+        "until": {"contains": until},
+        "max_turns": min(2 * len(row) + 2, _MOST_TURNS),
+    }
+    return Draft(step, answers=row)

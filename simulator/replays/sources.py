@@ -1,0 +1,167 @@
+"""Tells what kind of thing a source is, and reads it."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import numpy as np
+
+from simulator.audio.samples import Signal, Span, samples_in
+from simulator.caller.script import Action
+from simulator.caller.tape import RECORDING_FILE, TAPE_FILE, Deed, Tape
+from simulator.recorded.channels import are_one_mix
+from simulator.recorded.sides import ChannelName
+from simulator.replays import transcripts
+from simulator.replays.listening import listen, mixed_down, read_sides, spooled
+from simulator.replays.original import Original, ReplayOptions, span_of
+from simulator.replays.pieces import in_order
+from simulator.replays.platforms import Fetched, fetch, is_remote
+from simulator.spec.errors import InputError, Problem
+from simulator.spec.urls import without_secrets
+
+_AUDIO_SUFFIXES = (".wav", ".mp3", ".ogg", ".opus", ".flac", ".m4a", ".mp4", ".aac", ".webm", ".aiff", ".au")
+_ONE_SIDE = re.compile(r"(?i)(.*)[-_.](caller|agent)")
+
+
+@dataclass(frozen=True)
+class Source:
+    recording: str
+    agent: str | None = None
+    transcript: str | None = None
+
+    @property
+    def name(self) -> str:
+        path = Path(urlsplit(self.recording).path if is_remote(self.recording) else self.recording).absolute()
+        one_side = _ONE_SIDE.fullmatch(path.stem)
+        return path.name if path.is_dir() else one_side[1] if one_side and self.agent else path.stem
+
+    @property
+    def shown(self) -> str:
+        return without_secrets(self.recording) if is_remote(self.recording) else self.recording
+
+
+def calls_in(folder: Path) -> list[Source] | None:
+    """None if it is no folder of calls. X-caller goes with X-agent, and a recording with a transcript of its name."""
+    if not folder.is_dir() or (folder / TAPE_FILE).exists():
+        return None
+    found = [Source(str(tape.parent)) for tape in sorted(folder.glob(f"calls/*/{TAPE_FILE}"))]
+    files = sorted(file for file in folder.iterdir() if file.suffix.lower() in _AUDIO_SUFFIXES and file.name[0] != ".")
+    sides = {(one[1], one[2].lower()): file for file in files if (one := _ONE_SIDE.fullmatch(file.stem))}
+    for file in files:
+        one = _ONE_SIDE.fullmatch(file.stem)
+        if not (one and (one[1], "caller") in sides and (one[1], "agent") in sides):
+            beside = next(
+                (each for suffix in transcripts.SUFFIXES if (each := file.with_suffix(suffix)).exists()), None
+            )
+            found.append(Source(str(file), transcript=str(beside) if beside else None))
+        elif one[2].lower() == "caller":
+            found.append(Source(str(file), str(sides[one[1], "agent"])))
+    if not found:
+        raise InputError(Problem(f"holds no saved call, and no {', '.join(_AUDIO_SUFFIXES)} file", str(folder)))
+    return found
+
+
+def read_original(source: Source, options: ReplayOptions, scratch: Path) -> Original:
+    try:
+        original = _read(source, options, scratch)
+    except InputError as error:  # a download is known by its source
+        shown = (
+            replace(each, where=source.shown) if each.where.startswith(str(scratch)) else each
+            for each in error.problems
+        )
+        raise InputError(*shown) from None
+    if not any(deed.action.kind != "distract" for deed in original.deeds):
+        advice = " Check --agent-channel." if original.evidence == "sides" and not source.agent else ""
+        where = " in that span" if options.start_ms or options.end_ms else ""
+        raise InputError(
+            Problem(f"the caller says nothing{where}, so there is nothing to replay.{advice}", source.shown)
+        )
+    return original
+
+
+def _read(source: Source, options: ReplayOptions, scratch: Path) -> Original:
+    path = Path(source.recording)
+    if not is_remote(source.recording) and (path.is_dir() or path.suffix.lower() in transcripts.SUFFIXES):
+        if source.agent or source.transcript or options.agent_channel:
+            raise InputError(
+                Problem("says who spoke, so it takes no --agent, --agent-channel or --transcript", source.shown)
+            )
+        if path.is_dir():
+            return _saved_call(path, options, scratch)
+        return transcripts.from_transcript(transcripts.read_entries(path), source.shown, options)
+    found = _fetched(source.recording, scratch, "recording")
+    if source.transcript and not source.agent:
+        channels, rate = spooled(found.recording, options, scratch)
+        if len(channels) != 2 or are_one_mix(channels[0].as_signal(), channels[1].as_signal()):
+            mix, entries = mixed_down(channels, scratch, rate), transcripts.read_entries(Path(source.transcript))
+            return transcripts.from_mix(entries, mix.as_signal(), rate, source.transcript, options)
+    agent_file = _fetched(source.agent, scratch, "agent").recording if source.agent else found.agent_file
+    left, right, rate = read_sides(found.recording, agent_file, options, scratch)
+    turns = (
+        transcripts.read_entries(Path(source.transcript))
+        if source.transcript and not options.agent_channel
+        else found.turns
+    )
+    known = options.agent_channel or found.agent_channel or _channel_of(turns, left, right, rate, options.start_ms)
+    return listen(
+        left, right, rate, source.shown, replace(options, agent_channel="right" if agent_file else known), scratch
+    )
+
+
+def _fetched(source: str, scratch: Path, name: str) -> Fetched:
+    if not is_remote(source):
+        return Fetched(Path(source))
+    with ThreadPoolExecutor(1) as thread:  # this one may be running a loop
+        return thread.submit(asyncio.run, fetch(source, scratch, name)).result()
+
+
+def _channel_of(
+    turns: Sequence[transcripts.Entry], left: Signal, right: Signal, rate: int, from_ms: float
+) -> ChannelName | None:
+    """The one that is the louder in the agent's turns, and the quieter in the caller's."""
+    lead: dict[bool, list[bool]] = {True: [], False: []}
+    for turn in (turn for turn in turns if turn.start_ms is not None and turn.start_ms >= from_ms):
+        span = slice(*(samples_in((moment or 0) - from_ms, rate) for moment in (turn.start_ms, turn.end_ms)))
+        if len(left[span]):
+            lead[turn.is_agent].append(bool(np.abs(right[span]).sum() > np.abs(left[span]).sum()) == turn.is_agent)
+    if not all(lead.values()):
+        return None
+    shares = [np.mean(each) for each in lead.values()]
+    return "right" if min(shares) > 0.6 else "left" if max(shares) < 0.4 else None
+
+
+def _saved_call(folder: Path, options: ReplayOptions, scratch: Path) -> Original:
+    """Its tape knows what the caller did, which need not be guessed from the audio."""
+    try:
+        tape = Tape.load(folder)
+    except (OSError, ValueError):
+        raise InputError(Problem("is damaged, or from a newer ringtest", str(folder / TAPE_FILE))) from None
+    if tape.is_masked:
+        raise InputError(
+            Problem("had a secret taken out, which a replay could not say. Run its scenario again.", str(folder))
+        )
+    left, right, rate = read_sides(folder / RECORDING_FILE, None, options, scratch)
+    how = replace(options, agent_channel="right", language=options.language or tape.language)
+    original = listen(left, right, rate, str(folder), how, scratch)
+    if not tape.is_simulated:
+        return original
+    deeds, start = [], samples_in(options.start_ms, rate)
+    for deed in (deed for deed in tape.deeds if deed.span and deed.action.is_heard):
+        span, action = Span(*(edge * rate // tape.rate - start for edge in span_of(deed))), deed.action
+        kept = Action(
+            0,
+            "say" if action.is_in_silence and action.takes_turn else action.kind,
+            "" if action.kind == "distract" and " " not in action.text else action.text,
+            span.length,
+            tuple(Span(*(edge * rate // tape.rate for edge in pause)) for pause in action.pauses),
+            owed_reply=action.owed_reply,
+            window=action.window * rate // tape.rate,
+            is_keys=action.is_keys,
+            is_protest=action.is_protest,
+        )
+        deeds += [Deed(kept, span.start, span)] if span.start >= 0 and span.end <= original.length else []
+    return replace(original, deeds=in_order(deeds, original.agent, original.length))

@@ -1,0 +1,173 @@
+"""Turns each of the caller's pieces into a step that goes by the agent's turn, and not by the clock."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+from simulator.audio.phrase import Phrase
+from simulator.audio.samples import Samples, Span
+from simulator.caller.script import EARLY_REPLY_MS
+from simulator.caller.tape import Deed
+from simulator.replays.anonymous import anonymised, other_keys
+from simulator.replays.clips import Clips
+from simulator.replays.original import Original, ReplayOptions, span_of
+from simulator.scoring.exchanges import is_a_prompt
+from simulator.spec.steps import MAX_LINE_CHARACTERS, MIN_CUE_DELAY_MS, REPLY_TIMEOUT_MS, TURN_GAP_MS
+
+NO_WORDS = "..."
+
+_STAND_IN_SOUND = "cough"
+_LONGEST_TURN_GAP_S = 10
+_LONGEST_RETRY_S = 15
+_SHORTEST_PAUSE_MS = 700
+
+
+@dataclass
+class Draft:
+    """A step, and what it was made from."""
+
+    step: dict[str, Any]
+    deed: Deed | None = None
+    asked: str = ""  # what the agent had said since the line before
+    answers: list["Draft"] = field(default_factory=list)  # the lines that a `respond` step stands for
+
+
+def duration(milliseconds: float) -> str:
+    return f"{milliseconds / 1000:.3f}".rstrip("0").rstrip(".") + "s"
+
+
+class Drafter:
+    def __init__(self, original: Original, options: ReplayOptions, clips: Clips) -> None:
+        self.left_out: list[Deed] = []
+        self._original = original
+        self._agent = original.agent
+        self._options = options
+        self._clips = clips
+        self._last_line: Draft | None = None
+        self._since: Samples = 0  # the agent's turn begins with its first phrase from here on
+        self._quoted_until: Samples = 0
+
+    def drafts(self, at_fault: set[int | None]) -> Iterator[Draft]:
+        for deed in self._original.deeds:
+            span, action = span_of(deed), deed.action
+            if self._options.rules and not (action.takes_turn or action.step in at_fault):
+                continue  # it would tie the line before it to its place
+            turn = self._agent.beginning_in(self._since, span.start + 1)
+            if not self._options.original_clock:
+                yield from self._waits(turn)
+                turn = self._agent.beginning_in(self._since, span.start + 1)
+            is_cue = action.is_cue and (bool(turn) or self._options.original_clock)
+            step = self._sound(deed, is_cue) if is_cue or action.takes_turn else None
+            if step is None:
+                self.left_out.append(deed)
+                continue
+            start = self._clips.spans.get(deed, span).start
+            if self._options.original_clock:
+                step |= {"at": duration(self._agent.ms(start))} | ({"after": "1s"} if is_cue and action.is_keys else {})
+            elif is_cue:
+                step["after"] = duration(max(MIN_CUE_DELAY_MS, round(self._agent.ms(start - turn[0].start))))
+            if is_cue:
+                step |= self._retry() if action.step in at_fault else {"optional": True}
+            draft = Draft(
+                step | self._reply_options(deed),
+                deed,
+                self._quote(span.start if action.takes_turn else self._next_line(span.start)),
+            )
+            if not self._options.original_clock:
+                self._allow_for_gaps(turn, draft)
+            yield draft
+            if action.takes_turn:
+                self._last_line = draft
+                self._since = max(span.start + 1, span.end - self._agent.samples(EARLY_REPLY_MS) if is_cue else 0)
+        self._allow_for_gaps(self._agent.beginning_in(self._since, self._original.length), None)
+
+    def _next_line(self, since: Samples) -> Samples:
+        starts = (span_of(deed).start for deed in self._original.deeds if deed.action.takes_turn)
+        return next((start for start in starts if start > since), self._original.length)
+
+    def last_words(self) -> str:
+        return self._quote(self._original.length)
+
+    def _quote(self, until: Samples) -> str:
+        span, self._quoted_until = Span(self._quoted_until, until), until
+        return self._plain(self._original.words_in(span))
+
+    def _waits(self, turn: list[Phrase]) -> Iterator[Draft]:
+        """Where the caller was silent until the agent asked after it."""
+        for before, phrase in pairwise(turn):
+            if is_a_prompt(phrase, before.end, self._agent):
+                self._allow_for_gaps(self._agent.beginning_in(self._since, phrase.start), None)
+                silence_s = math.ceil(self._agent.ms(phrase.start - before.end) / 1000) - 1
+                yield Draft({"wait": f"{silence_s}s"}, asked=self._quote(phrase.start))
+                self._since, self._last_line = phrase.start, None
+
+    def _allow_for_gaps(self, turn: list[Phrase], waiting: Draft | None) -> None:
+        """The caller sat through a lookup, so ours must."""
+        longest_ms = max((self._agent.ms(after.start - before.end) for before, after in pairwise(turn)), default=0)
+        if longest_ms > TURN_GAP_MS - 300 and (draft := self._last_line or waiting):
+            draft.step["turn_gap"] = f"{min(math.ceil(longest_ms / 1000 + 0.7), _LONGEST_TURN_GAP_S)}s"
+
+    def _sound(self, deed: Deed, is_cue: bool) -> dict[str, Any] | None:
+        """None for one that has neither a clip nor words for a persona."""
+        action = deed.action
+        protest = {"agent": "holds"} if is_cue and action.is_protest else {}
+        if action.is_keys:
+            return {"dtmf": other_keys(action.text) if self._options.revoice else action.text} | protest
+        clip = None if self._options.revoice else self._clips.line(deed)
+        text = self._plain(action.text) if clip else self._voiced(deed)
+        if action.kind == "distract" and not text:
+            return {"distract": {"sound": clip or _STAND_IN_SOUND}}
+        if not (clip or text):
+            return None
+        verb = action.verb if is_cue else "say"
+        return (
+            {verb: {"aside": text} if verb == "distract" else text or NO_WORDS}
+            | ({"audio": clip} if clip else {})
+            | protest
+        )
+
+    def _voiced(self, deed: Deed) -> str:
+        """With its thinking pauses written out."""
+        phrases = [
+            phrase for phrase in self._original.caller.beginning_in(*span_of(deed)) if self._plain(phrase.text or "")
+        ]
+        if " ".join(phrase.text or "" for phrase in phrases) != deed.action.text:
+            return self._plain(deed.action.text)
+        parts, pauses_ms = [[phrase] for phrase in phrases[:1]], []
+        for before, phrase in pairwise(phrases):
+            if (
+                pause_ms := self._agent.ms(phrase.start - before.end)
+            ) >= _SHORTEST_PAUSE_MS and self._original.evidence != "words":
+                parts.append([])
+                pauses_ms.append(round(pause_ms, -2))
+            parts[-1].append(phrase)
+        texts = [self._plain(" ".join(phrase.text or "" for phrase in part)) for part in parts]
+        marks = ["", *(f" [pause {duration(pause_ms)}] " for pause_ms in pauses_ms)]
+        return "".join(mark + text for mark, text in zip(marks, texts, strict=False))
+
+    def _plain(self, text: str) -> str:
+        """Brackets and braces would be read as a pause or a variable."""
+        text = " ".join("".join(each if each.isprintable() and each not in "[]{}" else " " for each in text).split())
+        text = anonymised(text) if self._options.revoice else text
+        return text[:MAX_LINE_CHARACTERS] if any(map(str.isalnum, text)) else ""
+
+    def _reply_options(self, deed: Deed) -> dict[str, Any]:
+        action = deed.action
+        if not action.takes_turn:
+            return {}
+        if not action.owed_reply:
+            return {"reply": False}
+        timeout_ms = self._agent.ms(action.timeout)
+        return {"timeout": duration(timeout_ms)} if timeout_ms < REPLY_TIMEOUT_MS else {}
+
+    def _retry(self) -> dict[str, Any]:
+        """The cue that the test is about must be measured, so the caller may ask its question once more."""
+        line = self._last_line
+        if not (line and line.deed and line.deed.action.owed_reply) or self._options.original_clock:
+            return {}
+        text = line.step.get("say") or line.step.get("interrupt")
+        if not text or line.deed.action.length > _LONGEST_RETRY_S * self._agent.rate:
+            return {}
+        return {"retry": {"say": text, **{key: line.step[key] for key in ("audio",) if key in line.step}, "times": 2}}
