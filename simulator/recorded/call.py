@@ -8,7 +8,7 @@ import numpy as np
 
 from simulator.audio.echo_removal import remove_echo
 from simulator.audio.files import write_recording
-from simulator.audio.floor import Floor
+from simulator.audio.floor import MURMUR_MS, Floor
 from simulator.audio.phrase import Phrase
 from simulator.audio.phrase_finder import find_phrases
 from simulator.audio.samples import Signal
@@ -18,6 +18,7 @@ from simulator.recorded.lines import deeds_of
 from simulator.recorded.sides import AgentChannel, ChannelName, Side, find_agent
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.doubts import settle_doubts
+from simulator.scoring.vocabulary import is_murmur, objects
 from simulator.spec.errors import InputError
 from simulator.spec.models import Plugin
 from simulator.speech import recognition
@@ -101,12 +102,24 @@ def with_words(sides: list[Side], how: Listening) -> tuple[list[Side], str | Non
         talker = max(sides, key=lambda side: sum(phrase.length for phrase in side.phrases))
         language = language or recognition.language_of(talker.audio, talker.rate, talker.phrases)
     heard = []
-    for side, phrases in zip(sides, wanted, strict=True):
-        words = dict(
-            zip(phrases, recognition.transcribe(side.audio, side.rate, phrases, language, how.recogniser), strict=True)
-        )
+    for index, (side, phrases) in enumerate(zip(sides, wanted, strict=True)):
+        texts = recognition.transcribe(side.audio, side.rate, phrases, language, how.recogniser)
+        words = dict(zip(phrases, texts, strict=True))
+        may_be_the_caller = how.agent_channel != ("left", "right")[index]
+        if len(phrases) > 1 and may_be_the_caller and not how.recogniser:
+            words |= {
+                each: _heard_alone(side, words[each], language) for each in _short_overlaps(side, sides[1 - index])
+            }
         heard.append(replace(side, phrases=[words.get(phrase, phrase) for phrase in side.phrases]))
     return heard, language
+
+
+def _heard_alone(side: Side, phrase: Phrase, language: str | None) -> Phrase:
+    """Among other phrases, Whisper fits a lone word to them: "Uh-huh" becomes "but"."""
+    if phrase.length >= side.rate * MURMUR_MS // 1000 or is_murmur(phrase.text or ""):
+        return phrase
+    (alone,) = recognition.transcribe(side.audio, side.rate, [phrase], language)
+    return alone if is_murmur(alone.text or "") or objects(alone.text or "") else phrase
 
 
 def _short_overlaps(side: Side, other: Side) -> list[Phrase]:

@@ -10,7 +10,7 @@ import numpy as np
 from simulator.audio.dtmf import Press, find_presses
 from simulator.audio.echo_removal import remove_echo
 from simulator.audio.files import decoded
-from simulator.audio.floor import MURMUR_MS, Floor
+from simulator.audio.floor import Floor
 from simulator.audio.phrase import Phrase
 from simulator.audio.phrase_finder import find_phrases
 from simulator.audio.samples import Signal, Span
@@ -20,13 +20,12 @@ from simulator.recorded.channels import check_one_side, check_pair, check_stereo
 from simulator.recorded.sides import AgentChannel, Side, find_agent
 from simulator.replays.original import Original, ReplayOptions
 from simulator.replays.pieces import bursts_in, pieces_of
-from simulator.scoring.vocabulary import is_murmur, objects
 from simulator.spec.errors import InputError, Problem
 from simulator.speech.failures import ModelFailed
 from simulator.speech.recognition import transcribe
 
 _WINDOW_S, _CONTEXT_S = 90, 15
-_SHORT_WORDS = "Uh-huh. Stop. Yeah. Wait. Mm-hm. No. Okay. Sorry. Right. What?"
+_LONG_MINUTES = 20
 _MEND = "Export each side on its own channel or in its own file (--agent), or say who spoke when with --transcript."
 
 
@@ -88,8 +87,14 @@ def listen(left: Signal, right: Signal, rate: int, source: str, options: ReplayO
     language, warnings = options.language, []
     needs_words = options.rules or options.revoice
     how = Listening(source, options.agent_channel, language, options.transcribe, needs_words, options.recogniser)
+    # Its overlaps alone would keep Whisper busy for minutes, and it is most of the memory.
+    goes_without = not (options.transcribe or needs_words) and len(left) > _LONG_MINUTES * 60 * rate
+    if goes_without:
+        warnings.append(
+            f"With --no-transcribe and over {_LONG_MINUTES} minutes, short sounds are told apart by length."
+        )
     try:
-        sides, language = with_words(sides, how)
+        sides, language = (sides, language) if goes_without else with_words(sides, how)
     except (InputError, ModelFailed) as error:
         if needs_words or options.language or options.recogniser:
             raise InputError(str(error)) from None
@@ -97,8 +102,8 @@ def listen(left: Signal, right: Signal, rate: int, source: str, options: ReplayO
     found: AgentChannel | None = None if options.agent_channel else find_agent(sides[0], sides[1], source)
     at = int((found.channel if found else options.agent_channel) == "right")
     agent, caller, track = Floor(rate, sides[at].phrases), sides[1 - at], tracks[1 - at]
-    if not options.recogniser and not warnings:
-        caller = _heard_again(caller, agent, language, in_full=options.transcribe or needs_words)
+    if (options.transcribe or needs_words) and not options.recogniser and not warnings:
+        caller = _with_lost_words(caller, language)
     # A span may begin in the middle of a word.
     phrases = [phrase for phrase in caller.phrases if phrase.start > 0 or not options.start_ms]
     return Original(
@@ -109,25 +114,20 @@ def listen(left: Signal, right: Signal, rate: int, source: str, options: ReplayO
         agent,
         language,
         caller.audio,
-        sides[at].audio,
+        None if goes_without else sides[at].audio,
         track.has_echo,
         found,
         tuple(warnings),
     )
 
 
-def _heard_again(side: Side, agent: Floor, language: str | None, *, in_full: bool) -> Side:
-    """Among others, a word that is said alone is often misheard, or given to the phrase beside it."""
+def _with_lost_words(side: Side, language: str | None) -> Side:
+    """Among others, a word that is said alone is often given to the phrase beside it."""
     phrases = list(side.phrases)
-    lost = [at for at, phrase in enumerate(phrases) if in_full and not phrase.text and phrase.length > side.rate // 4]
+    lost = [at for at, phrase in enumerate(phrases) if phrase.text == "" and phrase.length > side.rate // 4]
     near_one = {near for at in lost for near in (at - 1, at, at + 1)}
-    for at, phrase in enumerate(side.phrases):
-        is_a_short_overlap = phrase.length < agent.samples(MURMUR_MS) and agent.phrase_at(phrase.start)
-        if is_a_short_overlap and phrase.text is not None and not (is_murmur(phrase.text) or objects(phrase.text)):
-            (again,) = transcribe(side.audio, side.rate, [phrase], language, None, _SHORT_WORDS * (language == "en"))
-            phrases[at] = again if is_murmur(again.text or "") or objects(again.text or "") else phrase
-        elif at in near_one:
-            (phrases[at],) = transcribe(side.audio, side.rate, [phrase], language)
+    for at in near_one & set(range(len(phrases))):
+        (phrases[at],) = transcribe(side.audio, side.rate, [phrases[at]], language)
     return replace(side, phrases=phrases)
 
 

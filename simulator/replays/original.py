@@ -41,7 +41,7 @@ class Original:
     agent: Floor
     language: str | None = None
     caller_audio: Signal | None = None  # less the agent's echo, or the whole mix
-    agent_audio: Signal | None = None
+    agent_audio: Signal | None = None  # for Whisper to weigh doubtful endings
     has_echo: bool = False  # of the agent in the caller's channel
     agent_channel: AgentChannel | None = None
     warnings: tuple[str, ...] = ()
