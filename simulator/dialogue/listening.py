@@ -44,7 +44,9 @@ def understand(
     def recognise(clip: Signal) -> str:
         if with_hints and not ears.plugin:
             return live_recognition.recognise_with_hints(clip, ears.rate, ears.language, hints_for(step))
-        return live_recognition.recognise_quickly(clip, ears.rate, ears.language, ears.plugin)
+        # A model has a line for anything, so its turns never come to a last try.
+        hints = hints_for(step) if step.kind == "improvise" else ""
+        return live_recognition.recognise_quickly(clip, ears.rate, ears.language, ears.plugin, hints)
 
     texts = [piece if isinstance(piece, str) else recognise(piece) for piece in pieces]
     try:

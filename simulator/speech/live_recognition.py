@@ -21,15 +21,15 @@ class TimedWord(NamedTuple):
     span: Span
 
 
-def recognise_quickly(clip: Signal, rate: int, language: str | None, plugin: Plugin | None) -> str:
+def recognise_quickly(clip: Signal, rate: int, language: str | None, plugin: Plugin | None, hints: str) -> str:
     clip = resample(clip, rate, RATE)
     if plugin:
         return plugins.recognise([clip], RATE, plugin, language)[0]
     if len(clip) <= (_WINDOW_FOR_A_TURN_S - _SILENCE_AFTER_S) * RATE:
-        tokenizer, _, tokens = _decoded(clip, language, _WINDOW_FOR_A_TURN_S)
+        tokenizer, _, tokens = _decoded(clip, language, _WINDOW_FOR_A_TURN_S, hints)
         if not is_stuck(text := str(tokenizer.decode(tokens)).strip(), clip):
             return text
-    return words_by_clip([clip], language)[0]
+    return words_by_clip([clip], language, hints)[0]
 
 
 def recognise_with_hints(clip: Signal, rate: int, language: str | None, hints: str) -> str:
@@ -47,7 +47,7 @@ def timed_words(clip: Signal, rate: int, language: str | None, hints: str) -> li
     return [TimedWord(each["word"], Span(round(each["start"] * rate), round(each["end"] * rate))) for each in words]
 
 
-def _decoded(clip: Signal, language: str | None, window_s: int, hints: str = "") -> tuple[Any, Any, list[int]]:
+def _decoded(clip: Signal, language: str | None, window_s: int, hints: str) -> tuple[Any, Any, list[int]]:
     from faster_whisper.tokenizer import Tokenizer
 
     model = whisper()
