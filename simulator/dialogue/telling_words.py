@@ -6,10 +6,10 @@ from typing import Any
 
 from simulator.scoring.rules import last_sentence
 from simulator.scoring.vocabulary import topic_words
-from simulator.scoring.words import contains
+from simulator.scoring.words import contains, words_of
 from simulator.spec.secrets import MASK
 
-_MOST_WORDS = 4
+_MOST_WORDS, _MOST_CHARACTERS = 4, 600
 
 
 def telling_words(heard: str, others: Sequence[str], language: str | None) -> str | None:
@@ -29,8 +29,12 @@ def rule_for(heard: str, others: Sequence[str], line: dict[str, Any], language: 
 
 
 def _stretches(text: str) -> Iterator[str]:
-    """The most telling first: no numbers, as few words as hold two of substance, and near the end, as a question is."""
-    runs = [re.findall(r"[^\W\d_]+(?:'[^\W\d_]+)?", part) for part in re.split(rf"[,.;:?!\d]|{re.escape(MASK)}", text)]
+    """The most telling first: no numbers or addresses, few words, two of substance, and near the end."""
+    text = re.sub(
+        r"\w+", lambda word: "," if "".join(words_of(word[0])).isdigit() else word[0], text[-_MOST_CHARACTERS:]
+    )
+    parts = re.split(rf"\S+@\S+|\w+ at \w+ dot \w+|[,.;:?!\d]|{re.escape(MASK)}", text)
+    runs = [re.findall(r"[^\W\d_]+(?:'[^\W\d_]+)?", part) for part in parts]
     found = [
         " ".join(run[start : start + length])
         for run in reversed(runs)

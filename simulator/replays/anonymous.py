@@ -3,15 +3,20 @@
 import itertools
 import re
 
+import regex
+
 _ADDRESS = "caller@example.com"
-_DOMAINS = "(?:com|org|net|edu|gov|io|co|uk|de|fr)"
-_WRITTEN_ADDRESS = re.compile(r"[\w.+-]+\s?@\s?[\w-]+(?:\.[\w-]+)*")
-_RUN_TOGETHER = re.compile(rf"(?i)(?<![\w@.-])[\w-]+(?:\.[\w-]+)*\.{_DOMAINS}\b")  # a recogniser often drops the "at"
-_JOINS = r"(?:\s+(?:dot|underscore|dash|hyphen)\s+|[._-])"
-_SPOKEN_ADDRESS = re.compile(
-    rf"(?i)\b(?:(?:\w[ -]){{2,}})?\w+(?:{_JOINS}\w+)*,?\s+at\s+\w+(?:{_JOINS}\w+)*"
-    rf"(?:\s+dot\s+|\.){_DOMAINS}\b"
+_SPOKEN_STAND_IN = "caller at example dot com"
+STAND_INS = (_ADDRESS, _SPOKEN_STAND_IN)
+
+# Every repeat is bounded, since the text may be anybody's upload.
+_WRITTEN_ADDRESS = re.compile(r"[\w.+-]{1,64}\s?@\s?[\w-]{1,64}(?:\.[\w-]{1,64}){0,5}")
+_WITHOUT_ITS_AT = re.compile(r"(?i)(?<![\w@.-])(?:[\w-]{1,64}\.){1,8}(?:com|org|net|edu|gov|io|co|uk|de|fr|ca|au|in)\b")
+_JOINS = r"(?:\s(?:dot|underscore|dash|hyphen)\s|[._-])"
+_SPOKEN_DOMAIN = re.compile(
+    rf"(?i)\bat[\s,.]{{1,3}}\w{{1,64}}(?:{_JOINS}\w{{1,64}}){{0,5}}(?:\sdot\s|\.)[a-z]{{2,10}}\b(?<!\.m)"
 )
+_NAME_BEFORE_IT = regex.compile(rf"(?ri)(?:\b\w[ -]){{0,40}}\w{{1,64}}(?:{_JOINS}\w{{1,64}}){{0,8}}[\s,.]{{1,3}}")
 _UNITS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 _TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
 _TEENS = ["ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"]
@@ -24,8 +29,11 @@ _DIGITS = re.compile(
 
 
 def anonymised(text: str) -> str:
-    text = _SPOKEN_ADDRESS.sub("caller at example dot com", _WRITTEN_ADDRESS.sub(_ADDRESS, text))
-    text = _RUN_TOGETHER.sub(_ADDRESS, text)
+    text = _WRITTEN_ADDRESS.sub(_ADDRESS, text)
+    for domain in reversed(list(_SPOKEN_DOMAIN.finditer(text))):
+        name = _NAME_BEFORE_IT.match(text, 0, domain.start())
+        text = text[: name.start() if name else domain.start()] + _SPOKEN_STAND_IN + text[domain.end() :]
+    text = _WITHOUT_ITS_AT.sub(_ADDRESS, text)
     text = re.sub(rf"(?i)\b(?:{_ORDINALS})\b", "twelfth", text)
     return _NUMBER_WORDS.sub(_other_words, _DIGITS.sub(_other_digits, text))
 

@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
+from simulator.audio.samples import Span
 from simulator.caller.tape import Ending, Tape
-from simulator.replays.original import Original
+from simulator.replays.original import Original, span_of
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.doubts import settle_doubts
+from simulator.scoring.exchanges import is_a_prompt
 from simulator.scoring.metrics import BUILT_IN_METRICS, packets, voice
 from simulator.scoring.records import Finding, Sample, Score, Verdict
 from simulator.scoring.score import score_call
-from simulator.scoring.statistics import judge_rule, values_by_metric
+from simulator.scoring.statistics import breaches, judge_rule, values_by_metric
 from simulator.spec.threshold import Rule
 
 # Each is proposed only if the original call breaks it.
@@ -51,7 +54,8 @@ def judge_original(original: Original, given: Mapping[str, list[str]], start_ms:
     talk = _conversation(original)
     if original.evidence == "words":
         return Judgement("inconclusive", score_call(talk, (), (), []), dict(given), {}, [])
-    samples = score_call(talk, (), (), _METRICS).samples
+    holes = list(_holes_in_turns(original))
+    samples = score_call(talk, (), (), _METRICS).samples + holes
     proposed = {name: rule for name, rule in _PROPOSALS.items() if _first_breach(samples, name, rule)}
     # A span does not start at the answer, and a transcript's clock need not.
     if start_ms or original.evidence == "times":
@@ -72,9 +76,21 @@ def judge_original(original: Original, given: Mapping[str, list[str]], start_ms:
     findings = [
         each for each in score.findings if each.blame == "agent" and (each.is_fault or each.metric in thresholds)
     ]
+    findings += breaches(holes, [each for each in rules if Rule.parse(each[1]).bounds_the_tail], findings)
     doubts = list(_likely_stops(talk))
     verdict = "fail" if is_broken else "inconclusive" if doubts and score.verdict == "pass" else score.verdict
     return Judgement(verdict, score, thresholds, reasons, findings + doubts)
+
+
+def _holes_in_turns(original: Original) -> Iterator[Sample]:
+    """`score` takes a long silence for the caller's. The scenario's caller will sit through it, and so measure it."""
+    agent, lines = original.agent, [span_of(deed) for deed in original.deeds if deed.action.takes_turn]
+    for before, after in pairwise(agent.phrases):
+        is_its_own = before.text and not before.text.endswith("?") and not is_a_prompt(after, before.end, agent)
+        if is_its_own and not any(line.overlap(Span(before.start, after.start)) for line in lines):
+            yield Sample(
+                metric="dead_air_ms", value=agent.ms(after.start - before.end), at_ms=agent.ms(before.end), step=None
+            )
 
 
 def _likely_stops(talk: Conversation) -> Iterator[Finding]:

@@ -43,10 +43,13 @@ def spooled(path: Path, options: ReplayOptions, scratch: Path, rate: int | None 
     spools: list[Spool] = []
     position = 0
     for piece, own_rate in decoded(path, lambda file_rate: rate or line_rate(file_rate)):
+        if len(piece) > 2:
+            raise InputError(Problem(f"has {len(piece)} channels, and a call has two. {_MEND}", str(path)))
         spools, span = spools or [Spool(scratch) for _ in piece], options.span(own_rate, sys.maxsize)
         for spool, row in zip(spools, piece, strict=True):
             spool.append(row[max(0, span.start - position) : max(0, span.end - position)])
-        position += piece.shape[1]
+        if (position := position + piece.shape[1]) >= span.end:
+            break
     if not len(spools[0]):
         raise InputError(Problem(f"is {position / own_rate:.1f} s long, so nothing lies after --start", str(path)))
     return spools, own_rate

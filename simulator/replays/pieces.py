@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median
 
 import numpy as np
@@ -27,7 +27,7 @@ _SHORTEST_SOUND, _LONGEST_SOUND, _SAME_SOUND, _APART_FROM_SPEECH = 60, 4000, 300
 _LOUD = power_ratio(-38)
 _OVER_THE_ROOM, _AUDIBLE = power_ratio(18), power_ratio(9)
 _ASIDE_DB = 12  # under the caller's own lines
-_SAME_ENTRY_MS = 3000
+_SAME_ENTRY_MS = 15_000
 _TOO_SOON_TO_ANSWER_MS, _LONGEST_PAUSE_MS = 700, 3000
 _WAITED_IN_VAIN_MS = 4000
 
@@ -61,7 +61,8 @@ def pieces_of(
         )
 
     speech = [phrase for phrase in caller.phrases if not is_keys(Span(phrase.start, phrase.end))]
-    lines = _with_asides(lines_of(speech, agent, length), caller)
+    between_keys = groupby(speech, lambda phrase: sum(span_of(entry).start < phrase.start for entry in entries))
+    lines = _with_asides([line for _, part in between_keys for line in lines_of(list(part), agent, length)], caller)
     taken = [span_of(deed) for deed in (*lines, *entries)]
     sounds = [
         _distraction(Deed(Action(0, "distract"), span.start, span), agent)

@@ -104,7 +104,7 @@ async def _from_twilio(sid: str, scratch: Path) -> Fetched:
     if not isinstance(recording, dict) or recording.get("status") != "completed":
         raise ValueError("has no finished recording")
     if recording.get("channels") != 2:
-        raise ValueError('was recorded as a mono mix. Record with RecordingChannels="dual", or use --transcript.')
+        raise ValueError('was recorded as a mono mix. Record with RecordingChannels="dual".')
     call = await api.at("Calls", f"{recording.get('call_sid')}.json").request("Asking Twilio for the call", "GET")
     media = api.at("Recordings", f"{recording.get('sid')}.wav").url + "?RequestedChannels=2"
     # The parent call comes first. If it came in, that is the caller. If not, it depends on who was dialled first.

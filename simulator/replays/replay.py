@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from simulator.caller.caller import OPTIONAL_GREETING_MS
 from simulator.recorded.sides import AgentChannel
 from simulator.replays.anonymous import anonymised
 from simulator.replays.clips import Clips
@@ -29,7 +30,6 @@ SCENARIO_FILE = "scenario.yaml"
 _ADD_AN_EXPECT = (
     'If the fault is in what the agent said, add an "expect" step: until then, this scenario cannot catch it.'
 )
-_GREETING_WAIT_MS = 3000
 
 
 class Turn(BaseModel):
@@ -164,7 +164,7 @@ def _write(
 def _greeting(original: Original, options: ReplayOptions) -> str | None:
     """A greeting that was slow to come must be waited for, or the first line would run into it."""
     first, line = original.agent.phrase_after(0), span_of(original.deeds[0])
-    is_late = first and original.agent.samples(_GREETING_WAIT_MS) * 0.8 < first.start < line.start
+    is_late = first and original.agent.samples(OPTIONAL_GREETING_MS) * 0.8 < first.start < line.start
     return "required" if is_late and not options.start_ms and original.evidence != "words" else None
 
 
@@ -208,6 +208,8 @@ def _warnings(
         yield f"The short sound at {times} was not made out, and is taken for a backchannel. Listen to it."
     if options.rules and not any(draft.answers for draft in drafts):
         yield "No row of questions and answers could be told apart by its words, so there are no rules."
+    for until in (draft.step["until"]["contains"] for draft in drafts[-1:] if draft.answers):
+        yield f'The dialogue ends when the agent says "{until}". If that was the fault, write what it should say.'
     if original.language not in ("en", None) and not options.persona:
         yield f'The call is in "{original.language}". Without a --persona of that language, it is heard as English.'
     if options.revoice:

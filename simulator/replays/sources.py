@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -101,11 +102,9 @@ def _read(source: Source, options: ReplayOptions, scratch: Path) -> Original:
             return transcripts.from_mix(entries, mix.as_signal(), rate, source.transcript, options)
     agent_file = _fetched(source.agent, scratch, "agent").recording if source.agent else found.agent_file
     left, right, rate = read_sides(found.recording, agent_file, options, scratch)
-    turns = (
-        transcripts.read_entries(Path(source.transcript))
-        if source.transcript and not options.agent_channel
-        else found.turns
-    )
+    turns: Sequence[transcripts.Entry] = found.turns
+    with suppress(InputError):  # here it only tells the channels apart, and a file beside the recording may be none
+        turns = transcripts.read_entries(Path(source.transcript)) if source.transcript else turns
     known = options.agent_channel or found.agent_channel or _channel_of(turns, left, right, rate, options.start_ms)
     return listen(
         left, right, rate, source.shown, replace(options, agent_channel="right" if agent_file else known), scratch

@@ -1,7 +1,9 @@
 """Turns each of the caller's pieces into a step that goes by the agent's turn, and not by the clock."""
 
 import math
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -10,16 +12,18 @@ from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
 from simulator.caller.script import EARLY_REPLY_MS
 from simulator.caller.tape import Deed
-from simulator.replays.anonymous import anonymised, other_keys
+from simulator.replays.anonymous import STAND_INS, anonymised, other_keys
 from simulator.replays.clips import Clips
 from simulator.replays.original import Original, ReplayOptions, span_of
 from simulator.scoring.exchanges import is_a_prompt
-from simulator.spec.steps import MAX_LINE_CHARACTERS, MIN_CUE_DELAY_MS, REPLY_TIMEOUT_MS, TURN_GAP_MS
+from simulator.spec.steps import MAX_LINE_CHARACTERS, MIN_CUE_DELAY_MS, REPLY_TIMEOUT_MS, TURN_GAP_MS, split_at_pauses
 
 NO_WORDS = "..."
 
 _STAND_IN_SOUND = "cough"
-_LONGEST_TURN_GAP_S = 10
+_LONGEST_TEXT = MAX_LINE_CHARACTERS * 4 // 5  # stand-ins and pauses may lengthen it
+_SLOWER_MS = 1000
+_LONGEST_TURN_GAP_S = 60
 _LONGEST_RETRY_S = 15
 _SHORTEST_PAUSE_MS = 700
 
@@ -106,6 +110,9 @@ class Drafter:
     def _allow_for_gaps(self, turn: list[Phrase], waiting: Draft | None) -> None:
         """The caller sat through a lookup, so ours must."""
         longest_ms = max((self._agent.ms(after.start - before.end) for before, after in pairwise(turn)), default=0)
+        line = self._last_line.deed if self._last_line else None
+        if turn and waiting and line and not line.action.owed_reply:  # nothing else waits for what came after it
+            longest_ms = max(longest_ms, self._agent.ms(turn[0].start - span_of(line).end) + _SLOWER_MS)
         if longest_ms > TURN_GAP_MS - 300 and (draft := self._last_line or waiting):
             draft.step["turn_gap"] = f"{min(math.ceil(longest_ms / 1000 + 0.7), _LONGEST_TURN_GAP_S)}s"
 
@@ -129,29 +136,35 @@ class Drafter:
         )
 
     def _voiced(self, deed: Deed) -> str:
-        """With its thinking pauses written out."""
-        phrases = [
-            phrase for phrase in self._original.caller.beginning_in(*span_of(deed)) if self._plain(phrase.text or "")
-        ]
-        if " ".join(phrase.text or "" for phrase in phrases) != deed.action.text:
-            return self._plain(deed.action.text)
-        parts, pauses_ms = [[phrase] for phrase in phrases[:1]], []
-        for before, phrase in pairwise(phrases):
-            if (
-                pause_ms := self._agent.ms(phrase.start - before.end)
-            ) >= _SHORTEST_PAUSE_MS and self._original.evidence != "words":
-                parts.append([])
-                pauses_ms.append(round(pause_ms, -2))
-            parts[-1].append(phrase)
-        texts = [self._plain(" ".join(phrase.text or "" for phrase in part)) for part in parts]
+        """With its thinking pauses written out, unless one falls inside an address."""
+        whole, (parts, pauses_ms) = self._plain(deed.action.text), self._parts(deed)
+        texts = [self._plain(part) for part in parts]
+        if not all(texts) or any(each in whole for each in STAND_INS):
+            return whole
         marks = ["", *(f" [pause {duration(pause_ms)}] " for pause_ms in pauses_ms)]
-        return "".join(mark + text for mark, text in zip(marks, texts, strict=False))
+        return "".join(mark + text for mark, text in zip(marks, texts, strict=True))
+
+    def _parts(self, deed: Deed) -> tuple[list[str], list[float]]:
+        phrases = [phrase for phrase in self._original.caller.beginning_in(*span_of(deed)) if phrase.text]
+        if not phrases or " ".join(phrase.text or "" for phrase in phrases) != deed.action.text:
+            with suppress(ValueError):  # a saved call's own text
+                return split_at_pauses(deed.action.text)
+            return [deed.action.text], []
+        parts, pauses_ms = [phrases[0].text or ""], []
+        for before, phrase in pairwise(phrases):
+            pause_ms = self._agent.ms(phrase.start - before.end)
+            if pause_ms >= _SHORTEST_PAUSE_MS and self._original.evidence != "words":
+                parts.append("")
+                pauses_ms.append(round(pause_ms, -2))
+            parts[-1] += f" {phrase.text}"
+        return parts, pauses_ms
 
     def _plain(self, text: str) -> str:
         """Brackets and braces would be read as a pause or a variable."""
-        text = " ".join("".join(each if each.isprintable() and each not in "[]{}" else " " for each in text).split())
+        text = re.sub(r"\[pause [^\]]{1,20}\]|[\[\]{}]", " ", text[:_LONGEST_TEXT])
+        text = " ".join("".join(each if each.isprintable() else " " for each in text).split())
         text = anonymised(text) if self._options.revoice else text
-        return text[:MAX_LINE_CHARACTERS] if any(map(str.isalnum, text)) else ""
+        return text if any(map(str.isalnum, text)) else ""
 
     def _reply_options(self, deed: Deed) -> dict[str, Any]:
         action = deed.action

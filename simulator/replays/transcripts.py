@@ -1,9 +1,11 @@
 """Reads who said what, and perhaps when: lines like "Caller: Hello.", or a platform's JSON."""
 
+import html
 import json
 import math
 import re
 import sys
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -55,7 +57,9 @@ def read_entries(path: Path) -> list[Entry]:
         raise InputError(Problem(f"is not valid JSON: {error}", str(path))) from None
     except ValueError as error:
         raise InputError(Problem(str(error), str(path))) from None
-    spoken = (entry._replace(text=" ".join(_NOT_SPOKEN.sub(" ", entry.text).split())) for entry in entries)
+    spoken = (
+        entry._replace(text=" ".join(_NOT_SPOKEN.sub(" ", html.unescape(entry.text)).split())) for entry in entries
+    )
     return [entry for entry in spoken if any(map(str.isalnum, entry.text))]
 
 
@@ -73,7 +77,7 @@ def entries_in(data: Any) -> list[Entry]:
     for number, item in enumerate(data, start=1):
         speaker = str(item.get("speaker", item.get("role", "")))
         if not speaker.lower().startswith(_NO_SPEAKER):
-            text = next((item[key] for key in ("text", "content", "message") if key in item), None)
+            text = next((item[key] or "" for key in ("text", "content", "message") if key in item), None)
             if not isinstance(text, str):
                 raise ValueError(f'turn {number} has no "text"')
             entries.append(_entry(speaker, text, *_times_of(item), f"turn {number}"))
@@ -126,11 +130,12 @@ def _clock_ms(text: str) -> float:
 
 
 def _entry(speaker: str, text: str, start_ms: float | None, end_ms: float | None, where: str) -> Entry:
-    if speaker.lower() not in (*_CALLER, *_AGENT):
+    role = unicodedata.normalize("NFKC", speaker).strip(" .").lower()
+    if role not in (*_CALLER, *_AGENT):
         raise ValueError(f'{where} is spoken by "{speaker[:30]}". Name each speaker "caller" or "agent".')
     if start_ms is not None and not 0 <= start_ms <= (end_ms or 0) <= 2 * 3_600_000:
         raise ValueError(f"{where} needs a start and a later end, within 2 hours")
-    return Entry(speaker.lower() in _AGENT, text, start_ms, end_ms)
+    return Entry(role in _AGENT, text, start_ms, end_ms)
 
 
 def from_transcript(entries: Sequence[Entry], source: str, options: ReplayOptions) -> Original:

@@ -1,14 +1,10 @@
 """What no metric covers: the agent's other faults, and every reason to doubt a call."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Iterator
 
-from simulator.audio.samples import FRAME_MS, Samples, Span
-from simulator.caller.script import Action
-from simulator.caller.turn_taking import EDGE_LAG_MS
+from simulator.audio.samples import FRAME_MS, Samples
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.dialogues import judge_dialogues, wrong_answers
-from simulator.scoring.exchanges import IDLE_MS, Exchange
+from simulator.scoring.exchanges import Exchange
 from simulator.scoring.expectations import judge_expectations
 from simulator.scoring.metrics.replies import pause_taken_over
 from simulator.scoring.records import Blame, Finding
@@ -19,7 +15,7 @@ LATE_AT_EDGE_MS = 20
 
 _NOTICEABLE_ECHO_DB = -40
 _SHORTEST_GREETING_MS = 400
-_NOTICEABLY_LATE_MS = 500
+_TOO_SOON_TO_MISS_MS = 2500  # a reply that a line on a clock cuts off sooner is no loss
 _MENDS = {
     "onset": 'Lower its "after", ask for a longer answer,',
     "word": 'Choose an earlier word, lower its "after",',
@@ -28,7 +24,7 @@ _MENDS = {
 }
 
 
-def _finding(talk: Conversation, blame: Blame, at: Samples, message: str, step: int | None = None) -> Finding:
+def finding(talk: Conversation, blame: Blame, at: Samples, message: str, step: int | None = None) -> Finding:
     return Finding(blame=blame, at_ms=talk.floor.ms(at), message=message, step=step, is_fault=blame == "agent")
 
 
@@ -38,10 +34,10 @@ def other_faults(talk: Conversation) -> Iterator[Finding]:
     for say in talk.of_kind("say"):
         if say.takeover is not None and pause_taken_over(talk, say) is None:
             message = f"Took the turn {talk.seconds(say.line.end - say.takeover)} before the end of {say.quoted}"
-            yield _finding(talk, "agent", say.takeover, message, say.action.step)
-    if tape.ending.is_the_agents and (unsaid := _unsaid(talk)):
+            yield finding(talk, "agent", say.takeover, message, say.action.step)
+    if tape.ending.is_the_agents and (unsaid := talk.unsaid):
         message = f'{talk.how_it_left} before the caller had said "{unsaid[0].text}"'
-        yield _finding(talk, "agent", tape.length, message, unsaid[0].step)
+        yield finding(talk, "agent", tape.length, message, unsaid[0].step)
 
 
 def late_running(talk: Conversation) -> Finding | None:
@@ -56,7 +52,7 @@ def late_running(talk: Conversation) -> Finding | None:
                 f"ringtest itself ran {floor.ms(late.length):.0f} ms late, so this call is not measured. "
                 "Lower the concurrency, or use a less busy machine."
             )
-            return _finding(talk, "simulator", late.start, message)
+            return finding(talk, "simulator", late.start, message)
     return None
 
 
@@ -68,50 +64,8 @@ def spoken_on_hold(talk: Conversation) -> Finding | None:
                 f"The agent had the call on hold, so it could not hear {each.quoted} "
                 'If the hold is meant, raise the "timeout" of this step.'
             )
-            return _finding(talk, "simulator", each.span.start, message, each.action.step)
+            return finding(talk, "simulator", each.span.start, message, each.action.step)
     return None
-
-
-def misheard(talk: Conversation, faults: Sequence[Finding]) -> Finding | None:
-    """Nothing that follows from a dialogue in which we may have erred is the agent's doing."""
-    unjudged = (check for check in judge_dialogues(talk) if check.is_met is None)
-    wrong = (check for check in wrong_answers(talk) if any(each.at_ms > talk.floor.ms(check.at) for each in faults))
-    check = next(chain(wrong if faults else (), unjudged), None)
-    return _finding(talk, "simulator", check.at, check.message, check.action.step) if check else None
-
-
-def kept_waiting(talk: Conversation) -> Finding | None:
-    """The first time that the agent spoke or left because the caller was slow to find its line."""
-    tape = talk.tape
-    for thinking in tape.thinking:
-        if thinking.length > talk.floor.samples(_NOTICEABLY_LATE_MS) and _did_not_wait(talk, thinking):
-            message = (
-                f"The caller still had no line {talk.seconds(thinking.length)} after the turn was its own, and the "
-                "agent did not wait. Use a faster model or recogniser, or lower the concurrency."
-            )
-            step = next((deed.action.step for deed in reversed(tape.deeds) if (deed.due or 0) < thinking.start), 0)
-            return _finding(talk, "simulator", thinking.start, message, step)
-    return None
-
-
-def _did_not_wait(talk: Conversation, thinking: Span) -> bool:
-    floor, tape = talk.floor, talk.tape
-    line = next((each.line for each in talk.lines if each.line.start >= thinking.start), None)
-    if line is None and not _unsaid(talk) and all(check.is_met for check in judge_dialogues(talk)):
-        return False  # it had nothing left to say
-    following = floor.phrase_after(thinking.start)
-    moment = following.start if following else tape.length if tape.ending.is_the_agents else None
-    ready_by = thinking.end + floor.samples(EDGE_LAG_MS)
-    if moment is None or moment <= ready_by:
-        return moment is not None
-    spoke = floor.phrase_before(thinking.start)
-    has_timed_out = moment - (spoke.end if spoke else 0) >= floor.samples(IDLE_MS)
-    return line is not None and line.start <= ready_by and moment <= line.end and has_timed_out
-
-
-def _unsaid(talk: Conversation) -> list[Action]:
-    finished = {e.action.step for e in talk.exchanges if e.span and e.span.length == e.action.length}
-    return [action for action in talk.tape.actions if action.takes_turn and action.step not in finished]
 
 
 def excuse_for(fault: Finding, talk: Conversation) -> str:
@@ -142,7 +96,7 @@ def unmeasured_cues(talk: Conversation) -> Iterator[Finding]:
             message = (
                 f'The {action.verb} "{action.text}" was not measured: the agent had ended the call before it was due.'
             )
-            yield _finding(talk, "simulator", talk.tape.length, message, action.step)
+            yield finding(talk, "simulator", talk.tape.length, message, action.step)
     for step, cue in last_tries.items():
         if cue.action.is_optional or not (talk.tape.is_simulated or _is_in_doubt(cue)):
             continue
@@ -166,7 +120,7 @@ def unmeasured_cues(talk: Conversation) -> Iterator[Finding]:
             why = "the agent fell silent, but may only have finished"
         at = cue.span.start if cue.span else min(due or talk.tape.length, talk.tape.length)
         named = f"The {action.verb} {cue.quoted}" if action.text else f"This {action.kind}"
-        yield _finding(talk, "simulator", at, f"{named} was not measured: {why}.{mend}", step)
+        yield finding(talk, "simulator", at, f"{named} was not measured: {why}.{mend}", step)
 
 
 def leaves_a_cue_open(talk: Conversation) -> bool:
@@ -191,26 +145,26 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
         last_turn = talk.turns[-1] if talk.turns else None
         if last_turn and (talking := last_turn[-1].end - last_turn[0].start) > tape.length / 2:
             message += f" The agent had held the turn for {talk.seconds(talking)}."
-        yield _finding(talk, "simulator", tape.length, message)
+        yield finding(talk, "simulator", tape.length, message)
         return
     if not talk.floor.phrases and not any(action.wants(kind) for action in tape.actions for kind in SIGNAL_CHECKS):
-        yield _finding(talk, "simulator", tape.length, "The agent never spoke, so nothing was measured.")
+        yield finding(talk, "simulator", tape.length, "The agent never spoke, so nothing was measured.")
         return
     for check in judge_expectations(talk):
         if check.is_met is None and not check.is_left_out:
-            yield _finding(talk, "simulator", check.at, check.message, check.action.step)
+            yield finding(talk, "simulator", check.at, check.message, check.action.step)
     has_only_optional_cues = all(action.is_optional for action in tape.actions if action.kind != "hangup")
     if (
         tape.is_simulated
         and has_only_optional_cues
         and not any(e.is_measured_cue or e.judges_reply for e in talk.exchanges)
     ):
-        yield _finding(talk, "simulator", tape.length, "No cue landed, so nothing was measured.")
+        yield finding(talk, "simulator", tape.length, "No cue landed, so nothing was measured.")
     if tape.is_simulated:
         yield from _unheard_replies(talk)
     elif not any(exchange.judges_reply or exchange.reaction for exchange in talk.exchanges):
         message = "The recording holds no line of the caller's whose reply or overlap could be measured."
-        yield _finding(talk, "simulator", tape.length, message)
+        yield finding(talk, "simulator", tape.length, message)
 
 
 def _unheard_replies(talk: Conversation) -> Iterator[Finding]:
@@ -221,7 +175,7 @@ def _unheard_replies(talk: Conversation) -> Iterator[Finding]:
     says = [line for line in owed if line.action.kind == "say"]
     if says and all(say.collided for say in says):
         message = "The agent began speaking together with every line, so no reply was measured."
-        yield _finding(talk, "simulator", says[0].line.start, message)
+        yield finding(talk, "simulator", says[0].line.start, message)
     for say in talk.of_kind("say")[:1] if talk.tape.greeting == "none" else ():
         speech = talk.floor.speech_after(say.line.start, say.line)
         if (
@@ -230,15 +184,19 @@ def _unheard_replies(talk: Conversation) -> Iterator[Finding]:
             and any(pause.start <= speech.start - say.line.start < pause.end for pause in say.action.pauses)
         ):
             message = f"The agent began in a thinking pause of {say.quoted}, but that may have been its greeting."
-            yield _finding(talk, "simulator", speech.start, message, say.action.step)
-    cut_short = {action.step - 1 for action in actions if action.at is not None}
-    if cut_short and owed and not any(line.judges_reply or line.is_measured_cue for line in owed):
-        yield _finding(talk, "simulator", owed[0].line.end, "The caller kept to its clock, and waited for no reply.")
+            yield finding(talk, "simulator", speech.start, message, say.action.step)
     for line in owed:
-        is_waited_for = not any(line.action.step <= step for step in cut_short)
-        if line.outcome in (None, "yielded") and line.answered is None and is_waited_for:
+        if line.outcome not in (None, "yielded") or line.answered is not None:
+            continue
+        following = next((each for each in talk.lines if each.line.start > line.line.start), None)
+        waited = line.listened_until - line.line.end
+        if not (following and following.action.at is not None):
             message = f"The caller took some other sound for a reply to {line.quoted}, and did not wait for one."
-            yield _finding(talk, "simulator", line.line.end, message, line.action.step)
+        elif waited >= talk.floor.samples(_TOO_SOON_TO_MISS_MS) or not any(each.judges_reply for each in owed):
+            message = f'No reply to {line.quoted} had come after {talk.seconds(waited)}, when the next "at" was due.'
+        else:
+            continue
+        yield finding(talk, "simulator", line.line.end, message, line.action.step)
 
 
 def line_trouble(talk: Conversation) -> Iterator[Finding]:
@@ -247,12 +205,12 @@ def line_trouble(talk: Conversation) -> Iterator[Finding]:
             talk.tape.line_report.silence_advice
             or "Unless the agent is mute, check for a NAT or a firewall in its way."
         )
-        yield _finding(talk, "network", 0, f"No audio arrived at all. {advice}")
+        yield finding(talk, "network", 0, f"No audio arrived at all. {advice}")
     if talk.tape.line_caveat:
-        yield _finding(talk, "network", 0, talk.tape.line_caveat)
+        yield finding(talk, "network", 0, talk.tape.line_caveat)
     if talk.echo and talk.echo.gain_db > _NOTICEABLE_ECHO_DB and talk.lines:
         message = (
             f"The caller's voice is in the agent's channel, at {talk.echo.gain_db:.0f} dB after "
             f"{talk.floor.ms(talk.echo.delay):.0f} ms. It was taken out before measuring."
         )
-        yield _finding(talk, "network", talk.lines[0].line.start, message)
+        yield finding(talk, "network", talk.lines[0].line.start, message)

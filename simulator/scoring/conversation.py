@@ -67,6 +67,11 @@ class Conversation:
         """The caller's turns, as far as they were spoken."""
         return [exchange for exchange in self.exchanges if exchange.span and exchange.action.takes_turn]
 
+    @property
+    def unsaid(self) -> list[Action]:
+        finished = {line.action.step for line in self.lines if line.line.length == line.action.length}
+        return [action for action in self.tape.actions if action.takes_turn and action.step not in finished]
+
     @cached_property
     def murmurs(self) -> list[Span]:
         """The agent's, under the caller's lines."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from simulator.audio.floor import Floor
 from simulator.caller.tape import Tape
-from simulator.scoring import checks
+from simulator.scoring import checks, our_part
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.metrics.definition import Metric
@@ -69,16 +69,12 @@ def score_call(
         return scored("inconclusive", [Finding(blame="network", at_ms=0, message=why)])
     samples, faults, remarks = _measure(talk, all_metrics().values() if metrics is None else metrics)
     faults += checks.other_faults(talk)
-    failure, slow = talk.failure, checks.kept_waiting(talk)
-    if tape.verification and tape.verification.passed is None:
-        failure = failure or tape.verification.message
-    unheard = checks.spoken_on_hold(talk) or (
-        None if tape.ending.reason == "time_limit" else checks.misheard(talk, faults)
-    )
+    unheard = checks.spoken_on_hold(talk) or our_part.misheard(talk, faults)
+    slow = our_part.kept_waiting(talk)
     # An agent that was kept waiting, and did all that was asked of it anyway, has passed.
-    if slow and (unheard or faults != _before(slow, faults)):
-        failure = failure or slow.message
-    for doubt in filter(None, (unheard, slow if failure else None)):
+    too_slow = slow if slow and (unheard or faults != _before(slow, faults)) else None
+    failure = our_part.model_or_hook_failure(talk) or too_slow
+    for doubt in filter(None, (unheard, too_slow)):
         samples, faults, remarks = _before(doubt, samples), _before(doubt, faults), _before(doubt, remarks)
     if faults and all(excuses := [checks.excuse_for(fault, talk) for fault in faults]):
         first = faults[0]
@@ -88,12 +84,7 @@ def score_call(
         )
     findings = [*faults, *remarks, *checks.unmeasured_cues(talk), *checks.line_trouble(talk)]
     findings += (beyond_limits := breaches(samples, limits, findings))
-    if failure or slow:
-        findings.append(
-            slow
-            if slow and failure in ("", slow.message)
-            else Finding(blame="simulator", at_ms=floor.ms(tape.length), message=failure)
-        )
+    findings += filter(None, (our_part.model_or_hook_failure(talk), slow))
     if any(fault.metric not in waived for fault in faults):
         return scored("fail", findings, samples)
     # A miss must reach its threshold, even from a call that is otherwise in doubt.

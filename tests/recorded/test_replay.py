@@ -11,7 +11,7 @@ from simulator.replays import listening
 from simulator.replays.anonymous import anonymised, other_keys
 from tests.support.batteries import findings_of
 from tests.support.replays import STEPS, cue_offsets_ms, recorded, replayed, run_against, share_of_speech_kept
-from tests.support.virtual import SAY, behaviour_of, place_calls
+from tests.support.virtual import SAY, behaviour_of, place_call, place_calls
 
 FAULTY = {"faults": ["stops-for-anything"]}
 QUICK = {"agent_channel": "right", "transcribe": False}
@@ -141,12 +141,44 @@ def test_revoiced_it_keeps_no_audio_and_no_digit(tmp_path):
         ("Call 555-0147, or sam.j@mail.example.", "Call 123-4567, or caller@example.com."),
         ("It is sam dot jones at gmail dot com, yes.", "It is caller at example dot com, yes."),
         ("It is www.sem.johns.gmail.com", "It is caller@example.com"),
+        ("It is john.smith. At telus.ca, at 7 p.m.", "It is caller at example dot com, at 1 p.m."),
+        ("Use j s 7 at telus dot ca", "Use caller at example dot com"),
         ("Born March 3rd, 1970, or on 3/1/1970.", "Born March 12th, 1990, or on 1/2/1990."),
         ("That one is nine oh four eight.", "That one is one two three four."),
     ],
 )
 def test_digits_and_addresses_are_replaced(said, kept):
     assert anonymised(said) == kept
+
+
+def timed(folder, *lines, **options):
+    (folder / "call.txt").write_text("\n".join(lines))
+    return replayed(folder / "out", folder / "call.txt", **options)
+
+
+def test_an_address_is_replaced_across_a_pause(tmp_path):
+    _, scenario = timed(tmp_path, "[3-4] Caller: It is john.smith", "[5-6.5] Caller: at gmail dot com.", revoice=True)
+    assert scenario.steps[0].text == "It is caller at example dot com."
+
+
+def test_what_followed_an_okay_is_waited_for_and_a_hole_in_a_turn_gets_a_threshold(tmp_path):
+    lines = ["[1-2] Agent: I will book it now.", "[3-3.4] Caller: Okay.", "[6-8] Agent: It is booked. Your name?"]
+    lines += ["[9-10] Caller: It is Sam.", "[11-12] Agent: We have some rooms.", "[24-26] Agent: Which day?"]
+    made, scenario = timed(tmp_path, *lines)
+    assert [(step.reply, step.turn_gap) for step in scenario.steps] == [(False, 5000), (True, 13_000)]
+    assert (made.original_verdict, made.thresholds) == ("fail", {"dead_air_ms": ["max<6000"]})
+
+
+def test_keys_inside_a_line_part_it(tmp_path):
+    steps = [{"say": "Okay it is", "reply": False}, {"dtmf": "4821", "reply": False, "turn_gap": "400ms"}]
+    _, wav = recorded(tmp_path, [*steps, {"say": "there you go."}], agent={"response_ms": 1500})
+    assert [step.verb for step in replayed(tmp_path / "out", wav, **QUICK)[1].steps] == ["say", "dtmf", "say"]
+
+
+def test_a_clock_does_not_hide_a_reply_that_never_came(tmp_path):
+    steps = [{"say": "Yes.", "at": "5s"}, SAY | {"at": "12s"}]
+    call = place_call(tmp_path, steps, behaviour_of(faults=["misses-short-answers"]))
+    assert (call.score.verdict, [event.start_ms for event in call.score.events]) == ("inconclusive", [5000, 12_000])
 
 
 def test_a_lone_key_is_a_menus_choice_and_stays():

@@ -7,8 +7,13 @@ targets:
   #   username: tester
   #   password: ${SIP_PASSWORD}
   #   max_calls: 10
+  #   secrets: {pin: "${TEST_PIN}"} # {{secrets.pin}} in a scenario, and masked in all that is stored
 
-# For "judge" checks: any OpenAI-compatible endpoint.
+# For a scenario's "setup" and "verify": signed POSTs to your own systems.
+# hooks:
+#   booking-landed: {url: "https://qa.example.com/verify", secret: "${WEBHOOK_SECRET}"}
+
+# For "judge" checks and "improvise" steps: any OpenAI-compatible endpoint.
 # judge:
 #   url: https://api.openai.com/v1
 #   model: gpt-4.1-mini
