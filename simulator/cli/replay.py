@@ -1,6 +1,7 @@
 """`ringtest replay`."""
 
 import json
+import signal
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -22,6 +23,7 @@ def replay_and_run(make: Callable[..., list[Replay]], run: RunArguments | None, 
         load_config(run.config).find_target(run.target, run.variables)
         output.clear()
     console = Console(stderr=output.as_json)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that a download is deleted
     replays = make(on_each=partial(print_replay, console))
     kept = [each for each in replays if each.scenario]
     if len(replays) > 1 or not kept:

@@ -14,7 +14,7 @@ _MOST_WORDS, _MOST_CHARACTERS = 4, 600
 
 def telling_words(heard: str, others: Sequence[str], language: str | None) -> str | None:
     """Words of this turn that none of the others holds."""
-    candidates = (*_stretches(last_sentence(heard)), *_stretches(heard))
+    candidates = (*filter(topic_words, _stretches(last_sentence(heard))), *_stretches(heard))
     return next(
         (words for words in candidates if not any(contains(each, words, language or "en") for each in others)), None
     )

@@ -29,7 +29,7 @@ _OVER_THE_ROOM, _AUDIBLE = power_ratio(18), power_ratio(9)
 _ASIDE_DB = 12  # under the caller's own lines
 _SAME_ENTRY_MS = 15_000
 _TOO_SOON_TO_ANSWER_MS, _LONGEST_PAUSE_MS = 700, 3000
-_WAITED_IN_VAIN_MS = 4000
+_WAITED_IN_VAIN_MS = 3000
 
 
 def bursts_in(audio: Signal, rate: int, phrases: Sequence[Phrase], echo: LineEcho | None) -> list[Span]:
@@ -104,21 +104,21 @@ def _joined(line: Deed, rest: Deed) -> Deed:
     return Deed(action, first.start, Span(first.start, second.end))
 
 
-def in_order(deeds: Sequence[Deed], agent: Floor, length: Samples) -> list[Deed]:
+def in_order(deeds: Sequence[Deed], agent: Floor, length: Samples, *, keeps_timeouts: bool = False) -> list[Deed]:
     """A line is owed a reply only if the caller waited for one: as long as it did, where that was in vain."""
     deeds = sorted(deeds, key=span_of)
     settled, next_turn = [], length
     for step, deed in reversed(list(enumerate(deeds))):
         action, span = replace(deed.action, step=step, turn_gap=agent.samples(TURN_GAP_MS)), span_of(deed)
-        if action.takes_turn:
-            action = replace(action, timeout=agent.samples(REPLY_TIMEOUT_MS))
+        if action.takes_turn and not keeps_timeouts:
             reply = agent.phrase_at(span.end) or agent.phrase_after(span.end)
-            if not (reply and reply.start < next_turn):
-                waited = (next_turn - span.end) // agent.rate * agent.rate
-                is_owed = action.owed_reply and waited >= agent.samples(_WAITED_IN_VAIN_MS)
-                action = replace(
-                    action, owed_reply=is_owed, timeout=min(waited, action.timeout) if is_owed else action.timeout
-                )
+            waited = (next_turn - span.end) // agent.rate * agent.rate
+            is_ignored = not (reply and reply.start < next_turn)
+            is_owed = action.owed_reply and (not is_ignored or waited >= agent.samples(_WAITED_IN_VAIN_MS))
+            longest = agent.samples(REPLY_TIMEOUT_MS)
+            action = replace(
+                action, owed_reply=is_owed, timeout=min(waited, longest) if is_ignored and is_owed else longest
+            )
             next_turn = span.start
         settled.append(replace(deed, action=action))
     return settled[::-1]

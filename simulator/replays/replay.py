@@ -55,7 +55,7 @@ class Replay(BaseModel):
     turns: list[Turn] = []
     agent_channel: AgentChannel | None = None
     warnings: list[str] = []
-    original: Score | None = Field(None, exclude=True)
+    original: Score | None = Field(None, exclude=True)  # None where nothing could be measured
 
 
 def make_replay(
@@ -76,7 +76,7 @@ def make_replay(
             original_verdict=judgement.verdict,
             findings=findings,
             agent_channel=original.agent_channel,
-            original=judgement.score,
+            original=None if original.evidence == "words" else judgement.score,
         )
         if only_if_it_fails and judgement.verdict != "fail":
             return made
@@ -210,6 +210,10 @@ def _warnings(
         yield "No row of questions and answers could be told apart by its words, so there are no rules."
     for until in (draft.step["until"]["contains"] for draft in drafts[-1:] if draft.answers):
         yield f'The dialogue ends when the agent says "{until}". If that was the fault, write what it should say.'
+    if any(draft.answers for draft in drafts):
+        yield "The rules listen for words as they were recognised. Hold them against the questions above them."
+    if not options.transcribe and judgement.verdict != "fail" and original.evidence == "sides":
+        yield "With --no-transcribe, a repeated answer and other faults in the words are not looked for."
     if original.language not in ("en", None) and not options.persona:
         yield f'The call is in "{original.language}". Without a --persona of that language, it is heard as English.'
     if options.revoice:

@@ -5,6 +5,7 @@ from itertools import groupby
 
 from simulator.dialogue.telling_words import rule_for, telling_words
 from simulator.replays.steps import Draft
+from simulator.scoring.vocabulary import asks_again
 from simulator.spec.dialogue import MAX_RULES
 
 _ASKS_AGAIN = {"when": {"matches": "repeat that|say that again|didn't catch|did not catch"}, "again": True}
@@ -30,7 +31,11 @@ def with_rules(drafts: Sequence[Draft], last_words: str, language: str | None) -
         rest: list[Draft] = []
         # The agent's turn after the last answer must have words of its own, by which to know the end.
         while are_answers and row:
-            if len(row) < MAX_RULES and (until := telling_words(closing, [each.asked for each in row], language)):
+            if (
+                len(row) < MAX_RULES
+                and not asks_again(closing)
+                and (until := telling_words(closing, [each.asked for each in row], language))
+            ):
                 yield _responding(row, until, closing, language)
                 row = []
                 break

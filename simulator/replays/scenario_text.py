@@ -16,7 +16,11 @@ _BLOCKS = ("respond", "thresholds", "reasons", "persona")
 
 
 def scenario_text(head: Mapping[str, Any], drafts: Sequence[Draft], last_words: str, foot: Mapping[str, Any]) -> str:
-    steps = "".join(_quoted(draft.asked) + textwrap.indent(_yaml([_styled(draft.step)]), "  ") for draft in drafts)
+    steps = "".join(
+        "".join(_quoted(each.asked) for each in draft.answers or [draft])
+        + textwrap.indent(_yaml([_styled(draft.step)]), "  ")
+        for draft in drafts
+    )
     return _yaml(_styled(head)) + "steps:\n" + steps + _quoted(last_words) + (_yaml(_styled(foot)) if foot else "")
 
 

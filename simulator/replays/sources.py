@@ -62,7 +62,12 @@ def calls_in(folder: Path) -> list[Source] | None:
         elif one[2].lower() == "caller":
             found.append(Source(str(file), str(sides[one[1], "agent"])))
     if not found:
-        raise InputError(Problem(f"holds no saved call, and no {', '.join(_AUDIO_SUFFIXES)} file", str(folder)))
+        raise InputError(
+            Problem(
+                f"holds no saved call, and no {', '.join(_AUDIO_SUFFIXES)} file. It is not searched further down.",
+                str(folder),
+            )
+        )
     return found
 
 
@@ -157,10 +162,11 @@ def _saved_call(folder: Path, options: ReplayOptions, scratch: Path) -> Original
             "" if action.kind == "distract" and " " not in action.text else action.text,
             span.length,
             tuple(Span(*(edge * rate // tape.rate for edge in pause)) for pause in action.pauses),
+            timeout=action.timeout * rate // tape.rate,
             owed_reply=action.owed_reply,
             window=action.window * rate // tape.rate,
             is_keys=action.is_keys,
             is_protest=action.is_protest,
         )
         deeds += [Deed(kept, span.start, span)] if span.start >= 0 and span.end <= original.length else []
-    return replace(original, deeds=in_order(deeds, original.agent, original.length))
+    return replace(original, deeds=in_order(deeds, original.agent, original.length, keeps_timeouts=True))

@@ -173,7 +173,7 @@ class Drafter:
         if not action.owed_reply:
             return {"reply": False}
         timeout_ms = self._agent.ms(action.timeout)
-        return {"timeout": duration(timeout_ms)} if timeout_ms < REPLY_TIMEOUT_MS else {}
+        return {"timeout": duration(timeout_ms)} if timeout_ms != REPLY_TIMEOUT_MS else {}
 
     def _retry(self) -> dict[str, Any]:
         """The cue that the test is about must be measured, so the caller may ask its question once more."""

@@ -34,14 +34,14 @@ def print_replay(console: Console, made: Replay) -> None:
 
 
 def print_side_by_side(console: Console, made: Replay, call: CallResult) -> None:
-    assert made.original is not None
     shown = table("At", f"{made.name}: the caller", "The agent then", "The agent now", text_columns=4)
     shown.show_lines = True
     for turn in made.turns:
-        then = [event for event in made.original.events if event.step == turn.original_step]
+        old = made.original
+        then = _reaction(old, [event for event in old.events if event.step == turn.original_step]) if old else plain("")
         now = [event for event in call.events if _is_of(event, turn)]
-        cells = (_reaction(made.original, then), _reaction(call, now))
-        shown.add_row(clock(turn.start_ms), plain(f"{turn.kind}: {_short(turn.text)}"), *cells)
+        said = plain(f"{turn.kind}: {_short(turn.text)}")
+        shown.add_row(clock(turn.start_ms) if old else "", said, then, _reaction(call, now))
     console.print()
     console.print(shown)
 
@@ -70,12 +70,10 @@ def _reaction(score: Score, events: Sequence[Event]) -> Text:
         outcome += f" after {(event.agent_stop_ms - start_ms) / 1000:.2f} s"
     elif event.outcome == "answered" and speech:
         outcome += f" after {(speech[0].start_ms - (event.end_ms or 0)) / 1000:.2f} s"
-    is_at_fault = any(
-        each.blame == "agent" and each.step == event.step and start_ms <= each.at_ms < until_ms
-        for each in score.findings
-    )
+    against = (each for each in score.findings if each.blame == "agent" and start_ms <= each.at_ms < until_ms)
+    faults = [plain(_short(each.message), "red") for each in against]
     words = _short(" ".join(each.text for each in speech if each.text))
-    return Text("\n").join(filter(None, [plain(outcome, "red" if is_at_fault else "bold"), plain(words)]))
+    return Text("\n").join(filter(None, [plain(outcome, "bold"), *faults, plain(words)]))
 
 
 def _short(text: str) -> str:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from simulator.runs.result import Terms
 from simulator.runs.stimulus import stimulus_of
 from simulator.scoring.hearing import Rules
-from simulator.scoring.metrics import BUILT_IN_METRICS, all_metrics
+from simulator.scoring.metrics import BUILT_IN_METRICS, FAULT_RATES, all_metrics
 from simulator.scoring.metrics.replies import A_LONG_SILENCE_MS, reprompt_latency_ms
 from simulator.scoring.statistics import misfit_of
 from simulator.spec.document import Document, Strict
@@ -145,9 +145,15 @@ def rules_for(thresholds: Iterable[Mapping[str, list[str]]], transcribe: bool) -
     named = {metric for metric, _ in written}
     # A user's own metric can fail a call with no threshold, so it always gets its words.
     judged = [metric for metric in all_metrics().values() if metric.name in named or metric not in BUILT_IN_METRICS]
-    waived = frozenset(metric for metric, rule in written if Rule.parse(rule).statistic == "rate")
+    waived = frozenset(metric for metric, rule in written if _replaces_its_rule(metric, Rule.parse(rule)))
     limits = tuple((metric, rule) for metric, rule in written if Rule.parse(rule).bounds_the_tail)
     return Rules(waived, transcribe, any(metric.needs_words for metric in judged), limits)
+
+
+def _replaces_its_rule(metric: str, rule: Rule) -> bool:
+    """One that allows no miss only repeats the rule, and the call that missed is shown as failing."""
+    allows_no_miss = not (rule.holds(1e-9) or rule.holds(1 - 1e-9))
+    return rule.statistic == "rate" and not (allows_no_miss and metric in FAULT_RATES)
 
 
 def _terms(variants: Sequence[Loaded], repeat: int) -> Terms:

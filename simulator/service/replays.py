@@ -140,6 +140,7 @@ def _too_large() -> Refusal:
 
 def _without_paths(problem: Problem, uploads: Path) -> Problem:
     message = problem.message.replace(f"{uploads}/", "").replace(f"{uploads.parent}/", "")
+    message = re.sub(r"--([a-z-]+)", lambda option: '"' + option[1].replace("-", "_") + '"', message)
     if problem.where.startswith(str(uploads)):
         return Problem(message, field=Path(problem.where).stem)
     return replace(problem, message=message)

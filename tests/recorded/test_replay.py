@@ -29,7 +29,7 @@ def test_the_replay_fails_the_same_agent_and_passes_a_slower_healthy_one(tmp_pat
     assert (made.original_verdict, made.thresholds, made.warnings) == ("fail", {"backchannel_yield": ["rate<=0"]}, [])
     assert ("Friday" in scenario.steps[0].text, scenario.noise.snr_db) == (True, pytest.approx(25, abs=1.5))
     same, slower = run_against(made, **FAULTY), run_against(made, response_ms=1500)
-    assert (same.verdict, "Stopped for" in findings_of(same), slower.verdict) == ("fail", True, "pass")
+    assert (same.calls[0].verdict, "Stopped for" in findings_of(same), slower.verdict) == ("fail", True, "pass")
     for run in (same, slower):
         assert cue_offsets_ms(run.calls[0]) == pytest.approx(cue_offsets_ms(call.score), abs=50)
 
@@ -173,6 +173,17 @@ def test_keys_inside_a_line_part_it(tmp_path):
     steps = [{"say": "Okay it is", "reply": False}, {"dtmf": "4821", "reply": False, "turn_gap": "400ms"}]
     _, wav = recorded(tmp_path, [*steps, {"say": "there you go."}], agent={"response_ms": 1500})
     assert [step.verb for step in replayed(tmp_path / "out", wav, **QUICK)[1].steps] == ["say", "dtmf", "say"]
+
+
+def test_a_line_that_the_caller_gave_up_on_is_owed_its_reply(tmp_path):
+    agent = {"faults": ["misses-short-answers"]}
+    call, wav = recorded(tmp_path, [{"say": "Yes.", "timeout": "3s"}, SAY], agent=agent)
+    call.tape.save(call.folder)
+    for made, scenario in (
+        replayed(tmp_path / "a", wav, **QUICK),
+        replayed(tmp_path / "b", call.folder, transcribe=False),
+    ):
+        assert (made.original_verdict, scenario.steps[0].timeout) == ("fail", 3000)
 
 
 def test_a_clock_does_not_hide_a_reply_that_never_came(tmp_path):

@@ -48,6 +48,15 @@ BUILT_IN_METRICS = (
     packets.reordering_percent,
 )
 
+# One miss fails a call, unless a threshold allows some.
+FAULT_RATES = frozenset(
+    each.name
+    for each in (
+        *(replies.answered, replies.pause_takeover, replies.expectation, task.dialogue_completed, task.task_verified),
+        *(barge_in.barge_in_success, barge_in.hold_success, barge_in.backchannel_yield, barge_in.false_barge_in),
+    )
+)
+
 
 @cache
 def all_metrics() -> dict[str, Metric]:
