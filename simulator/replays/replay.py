@@ -14,22 +14,19 @@ from simulator.caller.caller import OPTIONAL_GREETING_MS
 from simulator.recorded.sides import AgentChannel
 from simulator.replays.anonymous import anonymised
 from simulator.replays.clips import Clips
-from simulator.replays.judgement import Judgement, clock, judge_original
+from simulator.replays.judgement import Judgement, judge_original
 from simulator.replays.original import Original, ReplayOptions, span_of
 from simulator.replays.rules import with_rules
 from simulator.replays.scenario_text import scenario_text
 from simulator.replays.sources import Source, read_original
 from simulator.replays.steps import Draft, Drafter
+from simulator.replays.warnings import warnings_about
 from simulator.scoring.records import Finding, Score, Verdict
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.library import Library
 from simulator.spec.scenario import MAX_STEPS, Scenario
 
 SCENARIO_FILE = "scenario.yaml"
-
-_ADD_AN_EXPECT = (
-    'If the fault is in what the agent said, add an "expect" step: until then, this scenario cannot catch it.'
-)
 
 
 class Turn(BaseModel):
@@ -92,7 +89,7 @@ def make_replay(
         folder.replace(out)
     made.scenario, made.thresholds = out / SCENARIO_FILE, judgement.thresholds
     made.turns = list(_turns(drafts, original, options.start_ms))
-    made.warnings = [*original.warnings, *_warnings(original, judgement, options, drafts, left_out)]
+    made.warnings = [*original.warnings, *warnings_about(original, judgement, options, drafts, left_out)]
     return made
 
 
@@ -153,11 +150,7 @@ def _write(
         "thresholds": {key: each[0] if len(each) == 1 else each for key, each in judgement.thresholds.items()},
         "reasons": judgement.reasons,
     }
-    text = scenario_text(
-        *({key: value for key, value in head.items() if value}, drafts, last_words),
-        {key: value for key, value in foot.items() if value},
-    )
-    (folder / SCENARIO_FILE).write_text(text, encoding="utf-8")
+    (folder / SCENARIO_FILE).write_text(scenario_text(head, drafts, last_words, foot), encoding="utf-8")
     return drafts, [options.start_ms + original.agent.ms(span_of(deed).start) for deed in drafter.left_out]
 
 
@@ -184,37 +177,3 @@ def _turns(drafts: Sequence[Draft], original: Original, start_ms: float) -> Iter
                     end_ms=end,
                     original_step=draft.deed.action.step,
                 )
-
-
-def _warnings(
-    original: Original, judgement: Judgement, options: ReplayOptions, drafts: list[Draft], left_out: list[float]
-) -> Iterator[str]:
-    if judgement.verdict == "pass":
-        yield f"The original call would itself pass this scenario. {_ADD_AN_EXPECT}"
-    elif judgement.verdict != "fail" and judgement.findings:
-        yield "The scenario fails an agent that stops there. Listen to that cue, to be sure that it should not."
-    elif judgement.verdict != "fail":
-        why = (
-            "A transcript with no times shows no fault of timing."
-            if original.evidence == "words"
-            else ("No fault could be measured in the original call.")
-        )
-        yield f"{why} {_ADD_AN_EXPECT}"
-    if left_out:
-        times = ", ".join(map(clock, left_out[:10])) + ", ..." * (len(left_out) > 10)
-        yield f"Left out what the caller said at {times}: it has no words to say, or no turn of the agent's to go by."
-    if guesses := [deed for deed in original.deeds if deed.action.kind_is_a_guess]:
-        times = ", ".join(clock(options.start_ms + original.agent.ms(span_of(deed).start)) for deed in guesses[:10])
-        yield f"The short sound at {times} was not made out, and is taken for a backchannel. Listen to it."
-    if options.rules and not any(draft.answers for draft in drafts):
-        yield "No row of questions and answers could be told apart by its words, so there are no rules."
-    for until in (draft.step["until"]["contains"] for draft in drafts[-1:] if draft.answers):
-        yield f'The dialogue ends when the agent says "{until}". If that was the fault, write what it should say.'
-    if any(draft.answers for draft in drafts):
-        yield "The rules listen for words as they were recognised. Hold them against the questions above them."
-    if not options.transcribe and judgement.verdict != "fail" and original.evidence == "sides":
-        yield "With --no-transcribe, a repeated answer and other faults in the words are not looked for."
-    if original.language not in ("en", None) and not options.persona:
-        yield f'The call is in "{original.language}". Without a --persona of that language, it is heard as English.'
-    if options.revoice:
-        yield "Digits and e-mail addresses are replaced, and names and streets are not. Read it before you commit it."

@@ -21,6 +21,7 @@ def scenario_text(head: Mapping[str, Any], drafts: Sequence[Draft], last_words: 
         + textwrap.indent(_yaml([_styled(draft.step)]), "  ")
         for draft in drafts
     )
+    head, foot = ({key: value for key, value in part.items() if value} for part in (head, foot))
     return _yaml(_styled(head)) + "steps:\n" + steps + _quoted(last_words) + (_yaml(_styled(foot)) if foot else "")
 
 

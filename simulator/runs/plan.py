@@ -152,8 +152,10 @@ def rules_for(thresholds: Iterable[Mapping[str, list[str]]], transcribe: bool) -
 
 def _replaces_its_rule(metric: str, rule: Rule) -> bool:
     """One that allows no miss only repeats the rule, and the call that missed is shown as failing."""
-    allows_no_miss = not (rule.holds(1e-9) or rule.holds(1 - 1e-9))
-    return rule.statistic == "rate" and not (allows_no_miss and metric in FAULT_RATES)
+    if rule.statistic != "rate" or metric not in FAULT_RATES:
+        return rule.statistic == "rate"
+    flawless = int(all_metrics()[metric].better == "higher")
+    return not rule.holds(flawless) or rule.holds(abs(flawless - 1 / MAX_CALLS**2))
 
 
 def _terms(variants: Sequence[Loaded], repeat: int) -> Terms:

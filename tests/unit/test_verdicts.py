@@ -10,6 +10,7 @@ from rich.console import Console
 from simulator.report.junit import junit_xml
 from simulator.report.terminal import print_result
 from simulator.runs.conclude import conclude
+from simulator.runs.plan import rules_for
 from simulator.runs.result import set_aside_earlier_result
 from simulator.runs.runner import is_placed_again
 from simulator.scoring.records import Finding
@@ -156,3 +157,17 @@ def test_a_percentile_on_too_few_samples_gets_a_warning(rule, calls, is_thin):
 def test_a_retry_never_drops_a_miss_that_a_threshold_counts(waived, again):
     miss = Finding(blame="agent", at_ms=0, message="", metric="false_stop")
     assert is_placed_again(plan_of(1, retries=1).call(0), call("inconclusive", findings=[miss]), waived) is again
+
+
+@pytest.mark.parametrize(
+    ("metric", "rule", "is_waived"),
+    [
+        ("answered", "rate>=1", False),
+        ("answered", "rate>=0.95", True),
+        ("answered", "rate<=0", True),
+        ("pause_takeover", "rate<=0", False),
+        ("false_stop", "rate<=0", True),
+    ],
+)
+def test_a_rate_that_allows_no_miss_leaves_the_call_failing(metric, rule, is_waived):
+    assert (metric in rules_for([{metric: [rule]}], transcribe=False).waived) == is_waived

@@ -1,0 +1,45 @@
+"""What the user must know before trusting a replay's scenario."""
+
+from collections.abc import Iterator
+
+from simulator.replays.judgement import Judgement, clock
+from simulator.replays.original import Original, ReplayOptions, span_of
+from simulator.replays.steps import Draft
+
+_ADD_AN_EXPECT = (
+    'If the fault is in what the agent said, add an "expect" step: until then, this scenario cannot catch it.'
+)
+
+
+def warnings_about(
+    original: Original, judgement: Judgement, options: ReplayOptions, drafts: list[Draft], left_out: list[float]
+) -> Iterator[str]:
+    if judgement.verdict == "pass":
+        yield f"The original call would itself pass this scenario. {_ADD_AN_EXPECT}"
+    elif judgement.verdict != "fail" and judgement.findings:
+        yield "The scenario fails an agent that stops there. Listen to that cue, to be sure that it should not."
+    elif judgement.verdict != "fail":
+        why = (
+            "A transcript with no times shows no fault of timing."
+            if original.evidence == "words"
+            else "No fault could be measured in the original call."
+        )
+        yield f"{why} {_ADD_AN_EXPECT}"
+    if left_out:
+        times = ", ".join(map(clock, left_out[:10])) + ", ..." * (len(left_out) > 10)
+        yield f"Left out what the caller said at {times}: it has no words to say, or no turn of the agent's to go by."
+    if guesses := [deed for deed in original.deeds if deed.action.kind_is_a_guess]:
+        times = ", ".join(clock(options.start_ms + original.agent.ms(span_of(deed).start)) for deed in guesses[:10])
+        yield f"The short sound at {times} was not made out, and is taken for a backchannel. Listen to it."
+    if options.rules and not any(draft.answers for draft in drafts):
+        yield "No row of questions and answers could be told apart by its words, so there are no rules."
+    for until in (draft.step["until"]["contains"] for draft in drafts[-1:] if draft.answers):
+        yield f'The dialogue ends when the agent says "{until}". If that was the fault, write what it should say.'
+    if any(draft.answers for draft in drafts):
+        yield "The rules listen for words as they were recognised. Hold them against the questions above them."
+    if not options.transcribe and judgement.verdict != "fail" and original.evidence == "sides":
+        yield "With --no-transcribe, a repeated answer and other faults in the words are not looked for."
+    if original.language not in ("en", None) and not options.persona:
+        yield f'The call is in "{original.language}". Without a --persona of that language, it is heard as English.'
+    if options.revoice:
+        yield "Digits and e-mail addresses are replaced, and names and streets are not. Read it before you commit it."
