@@ -10,6 +10,7 @@ from simulator.spec.persona import Persona
 from simulator.spec.targets import KINDS
 from simulator.speech.piper import synthesise
 from simulator.speech.whisper_files import model_folder
+from tests.support import servers
 from tests.support.namespace import namespace
 from tests.support.transcripts import remember_transcripts
 
@@ -54,6 +55,14 @@ def in_namespace(program):
     model_folder()
     with namespace() as enter:
         yield enter or _missing("this machine makes no network namespace")
+
+
+@pytest.fixture(scope="session")
+def postgres(program):
+    servers.put_postgres_on_the_path()
+    program("initdb")
+    with servers.postgres() as server:
+        yield server
 
 
 @pytest.fixture

@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from simulator.runs.plan import RunOptions, threshold_problems
+from simulator.runs.plan import threshold_problems
 from simulator.spec.document import Document
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.library import Library, Loaded, unused_variable
+from simulator.spec.run_request import RunOptions
 from simulator.spec.threshold import thresholds_from_lines
 
 RUNS_FOLDER = Path("ringtest-runs")

@@ -4,9 +4,10 @@ import asyncio
 import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
+from simulator.api.arguments import RunArguments
 from simulator.api.options import (
     RUNS_FOLDER,
     GivenThresholds,
@@ -15,37 +16,23 @@ from simulator.api.options import (
     load_scenarios,
     optional_path,
 )
-from simulator.backends.in_process import deliver_to_all
-from simulator.backends.webhook import FinishedCall, WebhookSender
+from simulator.api.remote import Follower, RemoteRun
+from simulator.backends.in_process import Deliveries
 from simulator.caller.tape import Ending
 from simulator.logs import keep_logs_quiet
+from simulator.runs.backend_scores import score_timeout_s, wanted_scores
 from simulator.runs.baseline import load_baseline
+from simulator.runs.conclude import unconcluded
 from simulator.runs.local import RunObserver, run_locally
-from simulator.runs.plan import Plan, RunOptions, plan_run
-from simulator.runs.requirements import require_what_is_named
+from simulator.runs.plan import Plan, plan_run
+from simulator.runs.requirements import require_a_backend, require_what_is_named
 from simulator.runs.result import CallResult, RunResult
 from simulator.runs.runner import CANCELLED, Runner
 from simulator.spec.config import Config, load_config
 from simulator.spec.document import Document
 from simulator.spec.errors import InputError, Problem
+from simulator.spec.run_request import RunOptions
 from simulator.spec.targets import Target
-
-
-@dataclass(frozen=True)
-class RunArguments:
-    scenarios: Sequence[str]
-    target: str
-    repeat: int = 1
-    concurrency: int = 1
-    rate: float | None = None
-    seed: int | None = None
-    persona: str | None = None
-    thresholds: GivenThresholds = ()
-    baseline: Path | None = None
-    out: Path | None = None
-    config: Path | None = None
-    transcribe: bool = True
-    variables: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -59,10 +46,12 @@ class ReadyRun:
     baseline: RunResult | None
 
     async def place(self, stop: asyncio.Future[Ending], observer: RunObserver) -> RunResult:
-        sender = WebhookSender()
+        deliveries = Deliveries(self.config, unconcluded(self.plan, "running"), self.folder, stop)
+        timeout_s = score_timeout_s(self.plan, self.config.backends)
 
         async def deliver(call: CallResult) -> None:
-            await deliver_to_all(sender, self.config.backends, FinishedCall(self.plan.id, call, self.folder), stop)
+            await deliveries.send(call, self.config.backends)
+            await deliveries.await_scores(call, wanted_scores(self.plan, call.scenario), timeout_s)
 
         async with Runner(self.config) as runner:
             return await run_locally(
@@ -95,34 +84,40 @@ def run(
     config: PathLike | None = None,
     transcribe: bool = True,
     vars: Mapping[str, object] | None = None,
+    labels: Mapping[str, str] | None = None,
+    server: str | None = None,
 ) -> RunResult:
     """Does what `ringtest run` does, and blocks until the run has ended.
 
-    Raises InputError where the command would exit with 2. Any other outcome is the result's `verdict`.
+    Raises InputError where the command would exit with 2, and ConnectionError if the `server` cannot be reached.
+    Any other outcome is the result's `verdict`.
     """
     names = [os.fspath(name) for name in ([scenarios] if isinstance(scenarios, str | os.PathLike) else scenarios)]
     baseline, out, config = map(optional_path, (baseline, out, config))
-    ready = make_ready(
-        RunArguments(
-            names,
-            target,
-            repeat,
-            concurrency,
-            rate,
-            seed,
-            persona,
-            thresholds,
-            baseline,
-            out,
-            config,
-            transcribe,
-            {name: str(value) for name, value in (vars or {}).items()},
-        )
+    variables = {name: str(value) for name, value in (vars or {}).items()}
+    arguments = RunArguments(
+        names,
+        target,
+        repeat,
+        concurrency,
+        rate,
+        seed,
+        persona,
+        thresholds,
+        baseline,
+        out,
+        config,
+        transcribe,
+        variables,
+        dict(labels or {}),
     )
+    ready = make_ready(arguments) if server is None else RemoteRun(arguments, server)
     keep_logs_quiet()
     stop: Future[Ending] = Future()
 
     async def place() -> RunResult:
+        if isinstance(ready, RemoteRun):
+            return (await ready.place(asyncio.wrap_future(stop), Follower()))[0]
         return await ready.place(asyncio.wrap_future(stop), RunObserver())
 
     with ThreadPoolExecutor(1) as thread:  # a loop of its own, since the caller's thread may be running one
@@ -142,8 +137,11 @@ def _plan(arguments: RunArguments, config: Config, target_name: str, target: Tar
     require_what_is_named(scenarios, config, target.secret_values)
     options = {name: getattr(arguments, name) for name in ("repeat", "concurrency", "seed", "transcribe")}
     options |= {"thresholds": checked_thresholds(arguments.thresholds), "vars": arguments.variables}
+    options |= {"labels": arguments.labels}
     source = Document(options, "options")
-    return plan_run(target_name, scenarios, source.parse(RunOptions), source, target.params)
+    checked = source.parse(RunOptions)
+    require_a_backend(checked.thresholds, config, source)
+    return plan_run(target_name, scenarios, checked, source, target.params)
 
 
 def _rate_limited(target: Target, rate: float | None) -> Target:

@@ -1,1 +1,1 @@
-"""Where finished calls are posted."""
+"""Where finished calls are posted, and alerts."""

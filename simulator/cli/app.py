@@ -3,7 +3,7 @@
 import sys
 import traceback
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -87,14 +87,22 @@ def run(
     junit: JUnitFile = None,
     config: ConfigFile = None,
     no_transcribe: NoTranscribe = False,
+    server: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Has that service place the calls. Its token is RINGTEST_API_TOKEN."),
+    ] = None,
+    label: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Kept with the run, such as a commit.")
+    ] = None,
+    summary: Annotated[Path | None, typer.Option(metavar="FILE", help="Add a Markdown summary to this file.")] = None,
 ) -> None:
     """Place calls, record and score them, and post them to the backends.
 
     Exits 0 on a pass, 1 if the agent failed, 2 on bad usage, and 3 if it could not call or measure.
     """
-    from simulator.api.run import RunArguments
+    from simulator.api.arguments import RunArguments
     from simulator.cli.output import Output
-    from simulator.cli.run import run_scenarios
+    from simulator.cli.run import run_on_a_service, run_scenarios
 
     arguments = RunArguments(
         scenarios,
@@ -110,8 +118,25 @@ def run(
         config,
         not no_transcribe,
         variables_in(var),
+        variables_in(label, "--label"),
     )
-    raise typer.Exit(run_scenarios(arguments, Output(as_json, junit)))
+    output = Output(as_json, junit, summary)
+    raise typer.Exit(
+        run_scenarios(arguments, output) if server is None else run_on_a_service(arguments, server, output)
+    )
+
+
+@app.command()
+def deliver(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")],
+    backend: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only to this one.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Those that arrived too.")] = False,
+    config: ConfigFile = None,
+) -> None:
+    """Send the calls that a backend did not get, and fetch late scores. Exits 3 if some still do not arrive."""
+    from simulator.cli.run import deliver_folder
+
+    raise typer.Exit(deliver_folder(folder, backend or [], config, everything=everything))
 
 
 @app.command()
@@ -219,11 +244,14 @@ def serve(
         "ringtest-data"
     ),
     config: ConfigFile = None,
+    role: Annotated[
+        Literal["all", "api", "worker"], typer.Option(help="An api takes requests, and a worker places calls.")
+    ] = "all",
 ) -> None:
-    """Run the HTTP service, which places calls on request."""
+    """Run the HTTP service, which places calls on request and by schedule. SIGTERM lets live calls end first."""
     from simulator.service.server import run_service
 
-    run_service(host, port, data, config)
+    raise typer.Exit(run_service(host, port, data, config, role))
 
 
 @app.command()

@@ -1,22 +1,27 @@
 """`ringtest check`."""
 
 import os
+import time
 from collections.abc import Mapping
+from datetime import datetime
 from pathlib import Path
 from statistics import fmean
+from zoneinfo import ZoneInfo
 
 from simulator.report.text import printable
 from simulator.runs.estimate import AGENT_TURN_S, estimate_seconds
-from simulator.runs.plan import RunOptions, plan_run
+from simulator.runs.plan import plan_run
 from simulator.runs.requirements import require_what_is_named
 from simulator.spec.binding import with_trial_values
-from simulator.spec.config import DEFAULT_FILES, Sections, config_file, library_folder, load_config
+from simulator.spec.config import DEFAULT_FILES, Config, Sections, config_file, library_folder, load_config
 from simulator.spec.document import Document
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.library import Library, files_under
 from simulator.spec.models import required
 from simulator.spec.persona import Persona
+from simulator.spec.run_request import RunOptions
 from simulator.spec.scenario import Scenario
+from simulator.spec.schedules import Schedule
 from simulator.spec.templates import STAND_IN
 from simulator.spec.yaml_file import read_document
 
@@ -47,6 +52,16 @@ def check_files(names: list[str], repeat: int, config: Path | None, variables: M
     )
 
 
+def _about_schedule(name: str, document: Document, config: Config) -> str:
+    from simulator.service.planning import plan_from
+
+    schedule = document.parse(Schedule)
+    size = plan_from(schedule, document, config).size
+    tick = datetime.fromtimestamp(schedule.ticks.after(time.time()), ZoneInfo(schedule.timezone))
+    when = "paused" if schedule.paused else f"next at {tick:%Y-%m-%d %H:%M:%S %Z}"
+    return f'schedule "{name}": {size} call{"s" * (size > 1)} at each tick, {when}'
+
+
 def _check_file(file: Path, library: Library, repeat: int, config_path: Path | None) -> list[float]:
     """Returns the length of each of a scenario's calls in seconds."""
     document = read_document(file)
@@ -59,7 +74,7 @@ def _check_file(file: Path, library: Library, repeat: int, config_path: Path | N
         or (keys & Sections.known_keys() and "steps" not in keys)
     ):
         config = load_config(file)
-        config.require_every_target()
+        config.require_every_variable()
         for model in (
             config.models.judge,
             config.models.improviser,
@@ -68,6 +83,7 @@ def _check_file(file: Path, library: Library, repeat: int, config_path: Path | N
         ):
             required(model)
         about = f"targets: {', '.join(config.targets) or 'none'}; backends: {', '.join(config.backends) or 'none'}"
+        about += "".join(f"\n    {_about_schedule(name, entry, config)}" for name, entry in config.schedules.items())
     elif "steps" not in keys and (keys & persona_keys or file.parent.name == "personas"):
         about = f"persona, voice {library.persona_file(file).voice}"
     else:

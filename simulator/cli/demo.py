@@ -14,11 +14,12 @@ from simulator.logs import configure_logging
 from simulator.report.progress import RunProgress
 from simulator.report.terminal import print_result
 from simulator.runs.local import run_locally
-from simulator.runs.plan import Plan, RunOptions, plan_run
+from simulator.runs.plan import Plan, plan_run
 from simulator.runs.result import RunResult
 from simulator.runs.runner import Runner
 from simulator.spec.document import Document
 from simulator.spec.library import BUILT_IN, Library
+from simulator.spec.run_request import RunOptions
 from simulator.spec.targets.sip import SipTarget
 
 

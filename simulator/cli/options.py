@@ -29,7 +29,7 @@ AgentSide = Annotated[Literal["left", "right"] | None, typer.Option(help="Defaul
 Language = Annotated[str | None, typer.Option(metavar="CODE", help="Such as en. Default: detected.")]
 
 
-def variables_in(options: list[str] | None) -> dict[str, str]:
+def variables_in(options: list[str] | None, name: str = "--var") -> dict[str, str]:
     if wrong := next((option for option in options or () if "=" not in option[1:]), None):
-        raise InputError(Problem(f'"{wrong}" has no value. Write it like day=Friday.', "--var"))
-    return {name.strip(): value for name, _, value in (option.partition("=") for option in options or ())}
+        raise InputError(Problem(f'"{wrong}" has no value. Write it like day=Friday.', name))
+    return {key.strip(): value for key, _, value in (option.partition("=") for option in options or ())}

@@ -7,6 +7,7 @@ from pathlib import Path
 from rich.console import Console
 
 from simulator.report.junit import junit_xml
+from simulator.report.markdown import markdown_summary
 from simulator.report.terminal import print_result
 from simulator.runs.result import EXIT_CODES, RunResult
 from simulator.spec.errors import InputError, Problem
@@ -16,21 +17,25 @@ from simulator.spec.errors import InputError, Problem
 class Output:
     as_json: bool
     junit: Path | None
+    summary: Path | None = None
 
     def clear(self) -> None:
-        """Shows that the file can be written before any call is paid for, and leaves no stale verdict in it."""
-        if self.junit is None:
-            return
-        try:
-            self.junit.parent.mkdir(parents=True, exist_ok=True)
-            self.junit.write_bytes(b"")
-        except OSError as error:
-            raise InputError(Problem(f"cannot write {self.junit}: {error.strerror}", "--junit")) from None
+        """Shows that the files can be written before any call is paid for, and leaves no stale verdict."""
+        for option, path, mode in (("--junit", self.junit, "w"), ("--summary", self.summary, "a")):
+            try:
+                if path:
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.open(mode).close()
+            except OSError as error:
+                raise InputError(Problem(f"cannot write {path}: {error.strerror}", option)) from None
 
     def show(self, result: RunResult, folder: Path) -> int:
         """Returns the exit code."""
         if self.junit:
             self.junit.write_bytes(junit_xml(result))
+        if self.summary:
+            with self.summary.open("a", encoding="utf-8") as file:
+                file.write(markdown_summary(result))
         print_result(Console(stderr=self.as_json), result, folder)
         if self.as_json:
             sys.stdout.buffer.write(result.document().encode())

@@ -9,7 +9,7 @@ from functools import partial
 
 from rich.console import Console
 
-from simulator.api.run import RunArguments
+from simulator.api.arguments import RunArguments
 from simulator.cli.output import Output
 from simulator.cli.run import place_scenarios
 from simulator.replays.replay import Replay

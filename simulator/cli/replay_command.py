@@ -60,8 +60,8 @@ def replay(
     no_transcribe: NoTranscribe = False,
 ) -> None:
     """Turn a production call into a scenario in the caller's own voice. With --target, exits as `run` does."""
+    from simulator.api.arguments import RunArguments
     from simulator.api.replay import replay as make_replays
-    from simulator.api.run import RunArguments
     from simulator.cli.output import Output
     from simulator.cli.replay import replay_and_run
 

@@ -1,16 +1,20 @@
-"""`ringtest run`."""
+"""`ringtest run` and `ringtest deliver`."""
 
 import asyncio
 from pathlib import Path
 
 from rich.console import Console
 
-from simulator.api.run import ReadyRun, RunArguments, make_ready
+from simulator.api.arguments import RunArguments
+from simulator.api.client import ServiceAway
+from simulator.api.remote import Follower, RemoteRun
+from simulator.api.run import ReadyRun, make_ready
 from simulator.cli.interrupts import stop_on_signal
 from simulator.cli.output import Output
 from simulator.logs import configure_logging
 from simulator.report.progress import RunProgress
-from simulator.runs.result import RunResult
+from simulator.report.terminal import delivery_lines, plain
+from simulator.runs.result import EXIT_CODES, RunResult
 
 
 def run_scenarios(arguments: RunArguments, output: Output) -> int:
@@ -28,3 +32,30 @@ async def _place(ready: ReadyRun) -> RunResult:
     listens_at = ready.target.address if ready.target.kind == "listen" else None
     with RunProgress(Console(stderr=True), ready.plan.size, listens_at) as progress:
         return await ready.place(stop_on_signal(), progress)
+
+
+def run_on_a_service(arguments: RunArguments, server: str, output: Output) -> int:
+    async def place() -> tuple[RunResult, Path]:
+        with RunProgress(console, 0) as progress:
+            follower = Follower(progress.on_accepted, lambda call: progress.on_scored(call, is_final=True))
+            return await run.place(stop_on_signal(), follower)
+
+    output.clear()
+    console, run = Console(stderr=True), RemoteRun(arguments, server)
+    try:
+        return output.show(*asyncio.run(place()))
+    except ServiceAway as error:
+        console.print(plain(str(error)), soft_wrap=True)
+        return EXIT_CODES["error"]
+
+
+def deliver_folder(folder: Path, backends: list[str], config: Path | None, *, everything: bool) -> int:
+    from simulator.api.deliver import deliver_again
+
+    async def deliver() -> tuple[RunResult, int]:
+        return await deliver_again(folder, backends, config, stop_on_signal(), everything=everything)
+
+    result, still_owed = asyncio.run(deliver())
+    for line in delivery_lines(result.calls):
+        Console().print(line, soft_wrap=True)
+    return EXIT_CODES["error"] if still_owed else 0

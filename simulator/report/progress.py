@@ -10,7 +10,7 @@ from simulator.report.terminal import plain, verdict_label
 from simulator.report.text import describe_call
 from simulator.runs.local import RunObserver
 from simulator.runs.plan import PlannedCall
-from simulator.runs.result import CallResult
+from simulator.runs.result import CallResult, RunResult
 from simulator.spec.steps import Spoken
 
 _MAX_LIVE_ROWS = 8
@@ -37,6 +37,14 @@ class RunProgress(Progress, RunObserver):
         """The display waits for the first dial, since a download before it has a bar of its own."""
         return self
 
+    def on_accepted(self, run: RunResult, url: str) -> None:
+        """By a service."""
+        self.console.print(
+            plain(f"{run.planned_calls} call{'s' * (run.planned_calls > 1)} queued: {url}"), soft_wrap=True
+        )
+        self.update(self._bar, total=run.planned_calls)
+        self.start()
+
     def on_dial(self, call: PlannedCall) -> None:
         self.start()
         self._live_calls[call.id] = f"{call.scenario.name}: {'waiting' if self._listens_at else 'dialling'}"
@@ -49,7 +57,7 @@ class RunProgress(Progress, RunObserver):
         self._live_calls[call.id] = f"{call.scenario.name}: {doing}"
 
     def on_scored(self, result: CallResult, *, is_final: bool) -> None:
-        del self._live_calls[result.id]
+        self._live_calls.pop(result.id, None)
         self.advance(self._bar, int(is_final))
         done = f"[{self.tasks[0].completed:.0f}/{self.tasks[0].total:.0f}] "
         misses = f", with {result.misses} finding{'s' * (result.misses > 1)}" if result.misses else ""

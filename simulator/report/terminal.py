@@ -1,5 +1,6 @@
 """The closing tables. All text from users and agents goes in as Text, so it is never read as markup."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -42,7 +43,7 @@ def print_result(console: Console, result: RunResult, folder: Path) -> None:
         *_reasons(result),
         *_changes(result),
         *_findings(result.calls),
-        *_deliveries(result.calls),
+        *delivery_lines(result.calls),
     ):
         console.print()
         console.print(part, soft_wrap=isinstance(part, Text))
@@ -51,6 +52,8 @@ def print_result(console: Console, result: RunResult, folder: Path) -> None:
     cancelled = " The run was cancelled." if result.status == "cancelled" else ""
     seed = f" Seed {result.seed}." if any(call.persona for call in result.calls) else ""
     console.print()
+    if result.error:
+        console.print(plain(result.error, "red"), soft_wrap=True)
     for scenario in result.scenarios:
         if scenario.reason:
             console.print(plain(f"{scenario.name}: {scenario.reason}", "yellow"))
@@ -62,6 +65,8 @@ def print_result(console: Console, result: RunResult, folder: Path) -> None:
     console.print(Text.assemble(verdict_label(result.verdict or "inconclusive"), summary))
     if result.calls:
         console.print(plain(f"Results: {folder / RESULT_FILE}", "dim"), soft_wrap=True)
+    if any(each.status == "failed" for call in result.calls for each in call.deliveries.values()):
+        console.print(plain(f"To send them again: ringtest deliver {shlex.quote(str(folder))}", "dim"), soft_wrap=True)
 
 
 def table(*headings: str, text_columns: int = 1) -> Table:
@@ -178,11 +183,17 @@ def _findings(calls: Sequence[CallResult]) -> Iterator[RenderableType]:
         yield Text(f"{len(troubled) - shown} more calls have findings, in the results.")
 
 
-def _deliveries(calls: Sequence[CallResult]) -> Iterator[Text]:
-    outcomes = Counter((name, delivery.error) for call in calls for name, delivery in call.deliveries.items())
-    for (name, error), count in outcomes.items():
+def delivery_lines(calls: Sequence[CallResult]) -> Iterator[Text]:
+    outcomes = Counter((name, each.status, each.error) for call in calls for name, each in call.deliveries.items())
+    for (name, status, error), count in outcomes.items():
         share = f"{count} of {len(calls)} calls"
-        if error:
+        if status == "delivered":
+            yield plain(f'Backend "{name}" got {share}' + (f", and {error}" if error else "."))
+        elif status == "skipped":
+            yield plain(f'Backend "{name}" was not sent {share}: {error}')
+        elif status == "failed":
             yield plain(f'Backend "{name}" did not get {share}: {error}', "red")
         else:
-            yield plain(f'Backend "{name}" got {share}.')
+            yield plain(
+                f'Backend "{name}" has yet to get {share}, and the service keeps trying: {error or "queued"}', "yellow"
+            )

@@ -40,5 +40,5 @@ def describe_change(change: Change) -> str:
 
 def threshold_value(threshold: ThresholdResult) -> str:
     if threshold.verdict == "inconclusive":
-        return "no samples"
+        return "too few samples" if threshold.count else "no samples"
     return "never came" if threshold.value is None else f"{threshold.value:g}"

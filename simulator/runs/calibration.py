@@ -16,12 +16,13 @@ from simulator.audio.files import read_recording
 from simulator.audio.samples import Pcm
 from simulator.caller.tape import Ending
 from simulator.runs.local import RunObserver, run_locally
-from simulator.runs.plan import Plan, RunOptions, plan_run
+from simulator.runs.plan import Plan, plan_run
 from simulator.runs.result import CallResult
 from simulator.runs.runner import Runner
 from simulator.scoring.statistics import percentile
 from simulator.spec.document import Document
 from simulator.spec.library import BUILT_IN, Library
+from simulator.spec.run_request import RunOptions
 from simulator.spec.targets import parse_target
 
 _AHEAD = "-ahead"  # the agent sends each turn at once, and clears it to stop

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 
+from simulator.runs.backend_scores import is_settled_by_a_few, score_samples, scores_for
 from simulator.runs.baseline import compare_with_baseline
 from simulator.runs.plan import Plan
 from simulator.runs.result import CallResult, RunResult, ScenarioResult, Slice, Status, Terms, ThresholdResult
 from simulator.scoring.records import Verdict
 from simulator.scoring.statistics import judge_rule, samples_needed, summarise, values_by_metric
+from simulator.spec.backends import SCORE_PREFIX
 from simulator.spec.threshold import Rule
 
 _PRECEDENCE: tuple[Verdict, ...] = ("fail", "error", "inconclusive", "pass")
@@ -21,6 +23,7 @@ def unconcluded(plan: Plan, status: Status, calls: Sequence[CallResult] = ()) ->
         seed=plan.seed,
         target=plan.target,
         labels=plan.options.labels,
+        schedule=plan.schedule,
         target_params=plan.target_params,
         created_at=plan.created_at,
         planned_calls=plan.size,
@@ -48,12 +51,13 @@ def judge_run(
     """Fills in a result that has its calls. `terms` are by scenario, and `thresholds` are of the whole run."""
     for name, own_terms in terms.items():
         calls = [call for call in result.calls if call.scenario == name]
-        values = values_by_metric(sample for call in calls for sample in call.samples)
+        values = _values_of(calls)
         judged = _judge_thresholds(name, own_terms.thresholds, values, own_terms.reasons)
+        result.warnings += _judge_scores(judged, calls, own_terms.max_unmeasured)
         reason = _too_little_measured(own_terms, calls)
         verdicts = [threshold.verdict for threshold in judged]
         verdicts += [call.verdict for call in calls if call.verdict != "inconclusive"]
-        verdict = _first_that_applies([*verdicts, "inconclusive" if reason else "pass"])
+        verdict = first_that_applies([*verdicts, "inconclusive" if reason else "pass"])
         reason = reason if verdict == "inconclusive" else None
         result.scenarios.append(
             ScenarioResult(
@@ -67,8 +71,12 @@ def judge_run(
         )
         result.thresholds += judged
         result.warnings += _blind_spots(name, own_terms, calls)
-    values = values_by_metric(sample for call in result.calls for sample in call.samples)
-    result.thresholds += _judge_thresholds(None, thresholds, values, {})
+    values = _values_of(result.calls)
+    judged = _judge_thresholds(None, thresholds, values, {})
+    result.warnings += _judge_scores(
+        judged, result.calls, min((each.max_unmeasured for each in terms.values()), default=0)
+    )
+    result.thresholds += judged
     result.metrics = summarise(values)
     result.warnings += _thin_percentiles(result.thresholds)
     if bound_ms := max((call.health.line_uncertainty_ms for call in result.calls if call.counted), default=0):
@@ -80,8 +88,32 @@ def judge_run(
         result.baseline = compare_with_baseline(result, baseline)
         verdicts.append(result.baseline.verdict)
     verdicts.append("error" if result.error else "inconclusive" if result.status == "cancelled" else "pass")
-    result.verdict, result.ended_at = _first_that_applies(verdicts), datetime.now(UTC)
+    result.verdict, result.ended_at = first_that_applies(verdicts), datetime.now(UTC)
     return result
+
+
+def _values_of(calls: Sequence[CallResult]) -> dict[str, list[float]]:
+    return values_by_metric(sample for call in calls for sample in (*call.samples, *score_samples(call)))
+
+
+def _judge_scores(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult], allowed: float) -> list[str]:
+    """Fills in those on a backend's score, and returns warnings. The few that came do not speak for the rest."""
+    warnings = []
+    for threshold in (each for each in thresholds if each.metric.startswith(SCORE_PREFIX)):
+        by_call = [scores_for(threshold.metric, call.deliveries) for call in calls if call.counted]
+        rule, scores = Rule.parse(threshold.rule), sorted(score for each in by_call for score in each)
+        (threshold.value, threshold.verdict), threshold.count = judge_rule(rule, scores), len(scores)
+        where = f"{threshold.scenario}: " if threshold.scenario else ""
+        if unscored := by_call.count([]):
+            came = sorted({name for call in calls for name in call.backend_scores})[:20]
+            others = f" These came: {', '.join(came)}." if came and not scores else ""
+            warnings.append(f"{where}{unscored} of {len(by_call)} calls got no {threshold.metric} in time.{others}")
+            stands = threshold.verdict == "fail" and is_settled_by_a_few(rule)
+            if unscored / len(by_call) > allowed and not stands:
+                threshold.verdict = "inconclusive"
+        if any(len(each) > 1 for each in by_call):
+            warnings.append(f"{where}{threshold.metric} came from several backends. Write backend.BACKEND.NAME.")
+    return list(dict.fromkeys(warnings))
 
 
 def _slices(terms: Terms, calls: Sequence[CallResult]) -> Iterator[tuple[str, str, list[CallResult]]]:
@@ -95,7 +127,7 @@ def _slices(terms: Terms, calls: Sequence[CallResult]) -> Iterator[tuple[str, st
 def _breakdown(terms: Terms, calls: Sequence[CallResult]) -> dict[str, dict[str, Slice]]:
     found: dict[str, dict[str, Slice]] = {name: {} for name in terms.matrix}
     for name, value, own in _slices(terms, calls):
-        metrics = summarise(values_by_metric(sample for call in own for sample in call.samples))
+        metrics = summarise(_values_of(own))
         clean = sum(call.verdict == "pass" and not call.misses for call in own)
         found[name][value] = Slice(calls=Counter(call.verdict for call in own), clean=clean, metrics=metrics)
     return found
@@ -108,7 +140,7 @@ def _blind_spots(scenario: str, terms: Terms, calls: Sequence[CallResult]) -> It
             yield f"{scenario}: with {name}={value}, {'a cue was never' if own else 'no call was'} measured."
 
 
-def _first_that_applies(verdicts: Iterable[Verdict]) -> Verdict:
+def first_that_applies(verdicts: Iterable[Verdict]) -> Verdict:
     return min(verdicts, key=_PRECEDENCE.index)
 
 

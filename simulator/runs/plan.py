@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from simulator.runs.result import Terms
 from simulator.runs.stimulus import stimulus_of
@@ -13,25 +13,14 @@ from simulator.scoring.hearing import Rules
 from simulator.scoring.metrics import BUILT_IN_METRICS, FAULT_RATES, all_metrics
 from simulator.scoring.metrics.replies import A_LONG_SILENCE_MS, reprompt_latency_ms
 from simulator.scoring.statistics import misfit_of
-from simulator.spec.document import Document, Strict
+from simulator.spec.document import Document
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.library import Loaded
+from simulator.spec.run_request import RunOptions
 from simulator.spec.scenario import Scenario
 from simulator.spec.steps import Cue, Wait
-from simulator.spec.threshold import Rule, Thresholds
+from simulator.spec.threshold import Rule
 from simulator.spec.variants import MAX_CALLS, SETTINGS
-
-MAX_SEED = 2**53 - 1 - MAX_CALLS  # JavaScript must be able to read it back
-
-
-class RunOptions(Strict):
-    repeat: int = Field(1, ge=1)
-    concurrency: int = Field(1, ge=1)
-    seed: int | None = Field(None, ge=0, le=MAX_SEED)
-    thresholds: Thresholds = Field(default_factory=dict)
-    labels: dict[str, str] = Field(default_factory=dict)
-    transcribe: bool = True
-    vars: dict[str, str] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -63,6 +52,7 @@ class Plan(BaseModel):
     options: RunOptions
     seed: int
     target_params: dict[str, str] = {}
+    schedule: str | None = None
 
     @property
     def size(self) -> int:

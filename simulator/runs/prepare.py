@@ -30,6 +30,10 @@ class Prepared:
         return next(iter(self.scripts.values()))
 
 
+def load_renderer() -> None:
+    """To be called in a process is enough, since that imports this module."""
+
+
 def prepare_all(plan: Plan, rates: Sequence[int], models: Models, secrets: Secrets) -> list[Prepared]:
     prepared = []
     settled: dict[tuple[str, str | None], tuple[Rules, list[str]]] = {}

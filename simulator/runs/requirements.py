@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from simulator.runs.needs import improviser_in
+from simulator.spec.backends import SCORE_PREFIX
 from simulator.spec.binding import open_templates, with_trial_values
 from simulator.spec.config import Config
 from simulator.spec.dialogue import Improvise
-from simulator.spec.document import MAX_PROBLEMS_SHOWN, KeyPath
+from simulator.spec.document import MAX_PROBLEMS_SHOWN, Document, KeyPath
 from simulator.spec.errors import InputError, unknown
 from simulator.spec.library import Loaded
 from simulator.spec.models import NO_IMPROVISER, NO_JUDGE, required
@@ -21,7 +22,19 @@ def require_what_is_named(scenarios: Iterable[Loaded], config: Config, secrets: 
         with_trial_values(loaded.scenario, secrets, loaded.document)
 
 
+def require_a_backend(thresholds: Iterable[str], config: Config, source: Document) -> None:
+    if problems := [source.problem(*lack) for lack in _unscored(thresholds, config)]:
+        raise InputError(*problems)
+
+
+def _unscored(thresholds: Iterable[str], config: Config) -> Iterator[tuple[KeyPath, str]]:
+    for metric in thresholds if not config.backends else ():
+        if metric.startswith(SCORE_PREFIX):
+            yield ("thresholds", metric), 'is the score of a backend, and ringtest.yaml has none under "backends"'
+
+
 def _lacks(scenario: Scenario, config: Config, secrets: Mapping[str, str]) -> Iterator[tuple[KeyPath, str]]:
+    yield from _unscored(scenario.thresholds, config)
     for key, name in scenario.hooks.items():
         try:
             config.hooks.find(name)

@@ -68,6 +68,7 @@ def score_run_again(source: Path, options: ScoreOptions) -> RunResult:
     rules = {name: rules_for([own.thresholds, thresholds], options.transcribe) for name, own in terms.items()}
     result = _new_result(target=earlier.target, seed=earlier.seed, planned_calls=earlier.planned_calls)
     result.status, result.labels, result.error = earlier.status, earlier.labels, earlier.error
+    result.schedule = earlier.schedule
     result.agent_channel, result.target_params = earlier.agent_channel, earlier.target_params
     if masked := [call_id for call_id, tape in tapes.items() if tape and tape.is_masked]:
         tapes |= dict.fromkeys(masked)

@@ -21,10 +21,16 @@ Status = Literal["queued", "running", "finished", "cancelled"]
 EXIT_CODES: dict[Verdict | None, int] = {"pass": 0, "fail": 1, "error": 3, "inconclusive": 3, None: 3}
 
 
+DeliveryStatus = Literal["pending", "retrying", "delivered", "failed", "skipped"]
+
+
 class Delivery(BaseModel):
-    status: Literal["delivered", "retrying", "failed"]
-    attempts: int
-    error: str | None = None
+    status: DeliveryStatus = "pending"
+    attempts: int = 0
+    error: str | None = None  # or why it was skipped
+    remote_id: str | None = None  # what the receiver calls it
+    scores: dict[str, float] = {}
+    awaits_scores: bool = False
 
 
 class _CallIdentity(BaseModel):
@@ -46,6 +52,13 @@ class CallResult(Score, _CallIdentity):
     @property
     def misses(self) -> int:
         return sum(finding.blame == "agent" for finding in self.findings)
+
+    def note_delivery(self, backend: str, delivery: Delivery) -> None:
+        self.deliveries = dict(sorted((self.deliveries | {backend: delivery}).items()))
+        scores: dict[str, float] = {}
+        for name, each in self.deliveries.items():
+            scores |= {f"{name}.{score}" if score in scores else score: value for score, value in each.scores.items()}
+        self.backend_scores = scores
 
 
 class ThresholdResult(BaseModel):
@@ -111,6 +124,7 @@ class RunResult(BaseModel):
     seed: int
     target: str
     labels: dict[str, str] = {}
+    schedule: str | None = None  # that started it
     target_params: dict[str, str] = {}
     created_at: datetime
     ended_at: datetime | None = None
@@ -138,6 +152,13 @@ def call_path(call_id: str) -> Path:
     return Path("calls", call_id)
 
 
+def has_plain_paths(call: CallResult) -> bool:
+    """For a result from elsewhere, which must not make us read or write outside its folder."""
+    files = (Path(path) for path in (call.recording, call.saved_scenario) if path)
+    is_a_name = re.fullmatch(r"\w[\w.-]*", call.id) is not None
+    return is_a_name and all(file.parent == call_path(call.id) and file.name != ".." for file in files)
+
+
 def load_result(path: Path, option: str) -> RunResult:
     """From a run's folder, or from its result file."""
     file = path / RESULT_FILE if path.is_dir() else path
@@ -150,8 +171,8 @@ def load_result(path: Path, option: str) -> RunResult:
         raise InputError(Problem(f"{error.filename}: {error.strerror}. Name a run's folder.", option)) from None
     except ValueError:
         raise InputError(Problem(f"{file} is not a result, or is from a newer ringtest", option)) from None
-    if not all(re.fullmatch(r"\w[\w.-]*", call.id) for call in result.calls):
-        raise InputError(Problem(f"{file} has a call whose id is not a folder's name", option))
+    if not all(map(has_plain_paths, result.calls)):
+        raise InputError(Problem(f"{file} has a call whose id or files lie outside its folder", option))
     return result
 
 

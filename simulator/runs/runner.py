@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -22,7 +22,7 @@ from simulator.engine.messages import CallOrder
 from simulator.processes import ChildDied, WorkerPool
 from simulator.runs.hooks import set_up, verify
 from simulator.runs.plan import Plan, PlannedCall
-from simulator.runs.prepare import Prepared, prepare_all, render_for_one_call
+from simulator.runs.prepare import Prepared, load_renderer, prepare_all, render_for_one_call
 from simulator.runs.result import CallResult, call_path
 from simulator.runs.route import Route
 from simulator.scoring.blanking import score_sealed
@@ -33,6 +33,7 @@ from simulator.spec.errors import InputError
 from simulator.spec.secrets import Secrets
 from simulator.spec.targets import Target
 from simulator.transports.base import CallFailed, Dialling, unless_stopped
+from simulator.transports.dialer import needs_of
 
 log = structlog.get_logger(__name__)
 
@@ -78,6 +79,13 @@ class Runner:
         await self._thinkers.close()
         await self._renderer.close()
         await self._scorers.close()
+
+    async def warm_up(self, targets: Iterable[Target]) -> None:
+        """Starts the processes that a first call would wait for. A vendor's SDK is too large to keep idle."""
+        for target in targets:
+            if not needs_of(target).sdk:
+                self._engine.warm_up(target)
+        await self._renderer.run(load_renderer)
 
     async def prepare(self, plan: Plan, target: Target) -> list[Prepared]:
         """One for each of the plan's scenarios. Raises InputError for a voice, file or model that cannot be used."""

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.records import Finding, Sample, Verdict
+from simulator.spec.backends import SCORE_PREFIX
 from simulator.spec.errors import unknown
 from simulator.spec.threshold import Rule
 
@@ -46,6 +47,7 @@ def values_by_metric(samples: Iterable[Sample]) -> dict[str, list[float]]:
 
 def summarise(values: dict[str, list[float]]) -> Summaries:
     units = {name: metric.unit for name, metric in all_metrics().items()}
+    units |= {name: "score" for name in values if name.startswith(SCORE_PREFIX)}
     return {
         name: _rate(found) if units[name] == "rate" else _distribution(found, units[name])
         for name, found in values.items()
@@ -91,6 +93,8 @@ def samples_needed(rule: Rule) -> int:
 
 def misfit_of(metric: str, rule: Rule) -> str | None:
     """Why a threshold cannot be judged, if so."""
+    if metric.startswith(SCORE_PREFIX) and metric != SCORE_PREFIX:
+        return None
     if metric not in all_metrics():
         return unknown("metric", metric, all_metrics())
     if all_metrics()[metric].unit == "rate" and rule.statistic not in ("rate", "count"):

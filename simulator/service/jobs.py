@@ -1,4 +1,4 @@
-"""Makes the worker's steps durable with DBOS: what was accepted goes on after a crash or a restart.
+"""The queues, on DBOS: each target's limit holds across workers, and a dead worker's calls pass to another.
 
 A run is dialled in lanes, as many as its concurrency. Each call is a workflow that enqueues the next call of
 its lane, so a run of any size has only a window of them in the queue. Workflows pass ids, never data.
@@ -7,36 +7,34 @@ A stored workflow is replayed against this code. Keep the order of its steps, or
 """
 
 import asyncio
-import itertools
+import hashlib
 import logging
-import secrets
 import threading
-from collections.abc import Callable, Coroutine
-from dataclasses import asdict
+import time
+from collections.abc import Callable, Collection, Coroutine
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from typing import Any
 
-from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
+from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowID
 
-from simulator.caller.tape import Ending
-from simulator.service.worker import DEFAULT_MAX_CALLS, Worker
-
-# Seconds before each further attempt: about a day in all.
-DELIVERY_BACK_OFF_S = (2, 5, 15, 60, 300, 1800, 7200, 18_000, 28_800, 36_000)
+from simulator.service.work.placer import DEFAULT_MAX_CALLS, Placer
+from simulator.spec.config import Config
 
 _APPLICATION_VERSION = "1"  # DBOS's default is a hash of the source, which would strand jobs at every upgrade
-_EXECUTOR_ID = "data-folder-owner"  # the folder's lock admits one process, which so takes over its predecessor's jobs
-_LONGEST_RETRY_AFTER_S = 86_400
-# A step that only reads and writes our own data is tried again until the database or the disk is back.
-_UNTIL_IT_WORKS: dict[str, Any] = {"retries_allowed": True, "max_attempts": 10_000, "max_interval_seconds": 30}
+_RUNS_QUEUE = "runs"
+_RUNS_PREPARED_AT_ONCE = 8
+_IDLE_POLL_S = 5  # each queue is a polling thread, so only those with work are woken more often
+_ENDED = ["SUCCESS", "ERROR", "CANCELLED"]
+_KEPT_FOR_S = 60
 
 
-def _queue_name(max_calls: int) -> str:
-    """Each queue is a polling thread, so there is one for each distinct limit, partitioned by target."""
-    return f"calls-{max_calls}"
+def _queue_of(target: str) -> str:
+    return "calls-" + hashlib.sha256(target.encode()).hexdigest()[:16]
 
 
 class Jobs:
-    def __init__(self, worker: Worker, database_url: str) -> None:
+    def __init__(self, placer: Placer, worker_id: str, database_url: str) -> None:
         """Blocks the loop, so it comes before any call. DBOS runs workflows on the loop that launches it."""
         logging.getLogger("dbos").addHandler(logging.NullHandler())  # else it adds its own, which is not JSON
         DBOS(
@@ -44,104 +42,90 @@ class Jobs:
                 "name": "ringtest",
                 "system_database_url": database_url,
                 "application_version": _APPLICATION_VERSION,
-                "executor_id": _EXECUTOR_ID,
+                "executor_id": worker_id,
                 "serializer": DBOSPortableJSONSerializer(),
+                "sys_db_pool_size": 6,
+                "use_listen_notify": False,
                 "enable_otlp": False,
                 "log_level": "WARNING",
             }
         )
-        self._run = _define_workflows(worker)
+        self._run = _define_workflows(placer)
         DBOS.launch()
-        self._limits = {target.max_calls or DEFAULT_MAX_CALLS for target in worker.config.targets.values()}
 
-    async def register_queues(self) -> None:
-        for limit in self._limits:
-            await DBOS.register_queue_async(_queue_name(limit), partition_concurrency=limit, polling_interval_sec=0.5)
+    async def register_queues(self, config: Config) -> None:
+        """They are kept in the database, so the worker that started last sets the limits."""
+        common: dict[str, Any] = {"polling_interval_sec": _IDLE_POLL_S, "on_conflict": "always_update"}
+        await DBOS.register_queue_async(_RUNS_QUEUE, worker_concurrency=_RUNS_PREPARED_AT_ONCE, **common)
+        for name, target in config.targets.items():
+            limit = target.max_calls or DEFAULT_MAX_CALLS
+            ours = min(limit, config.service.calls_per_worker)
+            await DBOS.register_queue_async(
+                _queue_of(name), global_concurrency=limit, worker_concurrency=ours, **common
+            )
 
-    async def start_run(self, run_id: str) -> None:
-        """Starting the same run again does nothing."""
+    async def enqueue_run(self, run_id: str) -> None:
+        """Doing so again does nothing."""
         with SetWorkflowID(f"run-{run_id}"):
-            await DBOS.start_workflow_async(self._run, run_id)
+            await DBOS.enqueue_workflow_async(_RUNS_QUEUE, self._run, run_id)
 
-    async def close(self) -> None:
-        # On the loop it would freeze live calls, and it shuts down the loop's own pool of threads.
-        thread = threading.Thread(target=DBOS.destroy)
+    def wake(self, targets: Collection[str]) -> None:
+        for queue in (_RUNS_QUEUE, *map(_queue_of, targets)) if targets else ():
+            DBOS.wake_queue(queue)
+
+    async def busy_workers(self) -> set[str]:
+        pending = await DBOS.list_workflows_async(status="PENDING", load_input=False, load_output=False)
+        return {each.executor_id for each in pending if each.executor_id}
+
+    async def take_over_from(self, workers: Collection[str]) -> None:
+        await DBOS.recover_workflows_async(list(workers))
+
+    async def forget_ended(self) -> None:
+        """DBOS deletes nothing, and our own tables hold all that is worth keeping."""
+        before = datetime.fromtimestamp(time.time() - _KEPT_FOR_S, UTC).isoformat()
+        while ended := await DBOS.list_workflows_async(
+            status=_ENDED, end_time=before, limit=500, load_input=False, load_output=False
+        ):
+            await DBOS.delete_workflows_async([each.workflow_id for each in ended])
+
+    async def drain(self) -> None:
+        """Takes no more work, and returns when what this worker holds has ended."""
+        # On the loop it would freeze live calls.
+        thread = threading.Thread(target=DBOS.destroy, kwargs={"workflow_completion_timeout_sec": 86_400}, daemon=True)
         thread.start()
+        own_threads = ThreadPoolExecutor()
         while thread.is_alive():
             await asyncio.sleep(0.02)
+            asyncio.get_running_loop().set_default_executor(own_threads)  # DBOS lent the loop its own, and ends them
 
 
-def _define_workflows(worker: Worker) -> Callable[[str], Coroutine[Any, Any, None]]:
-    @DBOS.step(name="prepare", **_UNTIL_IT_WORKS)
+def _define_workflows(placer: Placer) -> Callable[[str], Coroutine[Any, Any, None]]:
+    @DBOS.step(name="prepare")
     async def prepare(run_id: str) -> dict[str, Any] | None:
-        plan = await worker.plan(run_id)
-        limit = await worker.prepare(run_id)
-        lanes = min(plan.options.concurrency, plan.size, limit)
-        return (
-            {"queue": _queue_name(limit), "target": plan.target, "lanes": lanes, "size": plan.size} if limit else None
-        )
-
-    @DBOS.step(name="claim", **_UNTIL_IT_WORKS)
-    async def claim(run_id: str, index: int, nonce: str) -> str:
-        await worker.await_turn(run_id, index)
-        return nonce
+        layout = await placer.prepare(run_id)
+        return {"queue": _queue_of(layout.target), "lanes": layout.lanes, "size": layout.size} if layout else None
 
     @DBOS.step(name="place")
-    async def place(run_id: str, index: int, attempt: int, may_dial: bool) -> dict[str, Any] | None:
-        return asdict(await worker.place(run_id, index, attempt)) if may_dial else None
+    async def place(run_id: str, index: int) -> str:
+        return await placer.place(run_id, index)
 
-    @DBOS.step(name="score", **_UNTIL_IT_WORKS)
-    async def score(run_id: str, index: int, attempt: int, ending: dict[str, Any] | None) -> dict[str, Any]:
-        call_id = await worker.score(run_id, index, attempt, Ending(**ending) if ending else None)
-        return {"call_id": call_id, "backends": list(worker.config.backends)}
-
-    @DBOS.step(name="deliver", **_UNTIL_IT_WORKS)
-    async def deliver(run_id: str, call_id: str, backend: str, number: int) -> float | None:
-        return await worker.deliver(run_id, call_id, backend, number, is_last=number > len(DELIVERY_BACK_OFF_S))
-
-    @DBOS.step(name="settle", **_UNTIL_IT_WORKS)
-    async def settle(run_id: str, call_id: str) -> None:
-        await worker.settle(run_id, call_id)
-
-    async def enqueue_call(run_id: str, index: int, layout: dict[str, Any]) -> None:
-        with SetWorkflowID(f"call-{run_id}-{index}"), SetEnqueueOptions(queue_partition_key=layout["target"]):
-            await DBOS.enqueue_workflow_async(layout["queue"], call_workflow, run_id, index, layout)
-        DBOS.wake_queue(layout["queue"])
+    async def enqueue_call(run_id: str, index: int, layout: dict[str, Any], hand_overs: int = 0) -> None:
+        with SetWorkflowID(f"call-{run_id}-{index}-{hand_overs}"):
+            await DBOS.enqueue_workflow_async(layout["queue"], call_workflow, run_id, index, layout, hand_overs)
 
     @DBOS.workflow(name="run")
     async def run_workflow(run_id: str) -> None:
         if layout := await prepare(run_id):
             for index in range(layout["lanes"]):
                 await enqueue_call(run_id, index, layout)
+                DBOS.wake_queue(layout["queue"])
 
     @DBOS.workflow(name="call")
-    async def call_workflow(run_id: str, index: int, layout: dict[str, Any]) -> None:
-        # A step that a crash cut short runs again, and would dial again. The nonce is new on every execution,
-        # while `claim` replays the first one's, so only the execution that made the claim may dial.
-        nonce = secrets.token_hex(16)
-        for attempt in itertools.count(1):
-            ending = await place(run_id, index, attempt, await claim(run_id, index, nonce) == nonce)
-            scored = await score(run_id, index, attempt, ending)
-            if scored["call_id"]:
-                break
-        await DBOS.start_workflow_async(post_workflow, run_id, scored["call_id"], scored["backends"])
-        if index + layout["lanes"] < layout["size"]:
+    async def call_workflow(run_id: str, index: int, layout: dict[str, Any], hand_overs: int) -> None:
+        outcome = await place(run_id, index)
+        if outcome == "handed over":
+            await enqueue_call(run_id, index, layout, hand_overs + 1)
+        elif outcome == "ended" and index + layout["lanes"] < layout["size"]:
             await enqueue_call(run_id, index + layout["lanes"], layout)
-
-    @DBOS.workflow(name="post")
-    async def post_workflow(run_id: str, call_id: str, backends: list[str]) -> None:
-        """Outside the queue, so that a slow backend holds no line. The run waits only for each first attempt."""
-        for backend in backends:
-            if (retry_after_s := await deliver(run_id, call_id, backend, 1)) is not None:
-                await DBOS.start_workflow_async(retry_workflow, run_id, call_id, backend, retry_after_s)
-        await settle(run_id, call_id)
-
-    @DBOS.workflow(name="retry")
-    async def retry_workflow(run_id: str, call_id: str, backend: str, retry_after_s: float | None) -> None:
-        for number, back_off_s in enumerate(DELIVERY_BACK_OFF_S, start=2):
-            if retry_after_s is None:
-                return
-            await DBOS.sleep_async(max(back_off_s, min(retry_after_s, _LONGEST_RETRY_AFTER_S)))
-            retry_after_s = await deliver(run_id, call_id, backend, number)
 
     return run_workflow

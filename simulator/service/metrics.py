@@ -1,17 +1,23 @@
-"""What Prometheus scrapes. Base units, and no call or run id in a label."""
+"""What this process has done, for Prometheus. Base units, and no call or run id in a label."""
+
+from itertools import product
+from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, Summary
 
 from simulator.runs.result import CallResult
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.metrics.definition import Metric
+from simulator.scoring.records import Verdict
+from simulator.spec.config import Config
 
 _LATENCY_BUCKETS_S = (0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1, 1.25, 1.5, 2, 3, 5, 10)
 _LATENESS_BUCKETS_S = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1)
+_MAX_SCENARIOS = 500  # a request chooses their names, and each has some 200 series
 
 
 class ServiceMetrics:
-    def __init__(self) -> None:
+    def __init__(self, config: Config) -> None:
         registry = self.registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         labels = ["target", "scenario"]
@@ -23,6 +29,15 @@ class ServiceMetrics:
             ["backend", "status"],
             registry=registry,
         )
+        self.alerts = Counter(
+            "ringtest_alert_attempts",
+            "Posts to an alert channel, by what came of them",
+            ["channel", "status"],
+            registry=registry,
+        )
+        for target, verdict in product(config.targets, get_args(Verdict)):  # increase() misses a series' first step
+            self.runs.labels(target, verdict)
+        self._series: set[tuple[str, str]] = set()
         self._calls = Counter("ringtest_calls", "Calls that ended", [*labels, "verdict"], registry=registry)
         self._lateness = Histogram(
             "ringtest_send_lateness_p99_seconds",
@@ -33,7 +48,10 @@ class ServiceMetrics:
         self._metrics = {name: _collector(metric, labels, registry) for name, metric in all_metrics().items()}
 
     def count_call(self, target: str, call: CallResult) -> None:
-        self._calls.labels(target, call.scenario, call.verdict).inc()
+        if len(self._series) < _MAX_SCENARIOS:
+            self._series.add((target, call.scenario))
+        scenario = call.scenario if (target, call.scenario) in self._series else "(others)"
+        self._calls.labels(target, scenario, call.verdict).inc()
         if call.health.send_lateness_p99_ms is not None:
             self._lateness.observe(call.health.send_lateness_p99_ms / 1000)
         for sample in call.samples:
@@ -41,10 +59,10 @@ class ServiceMetrics:
                 continue  # infinity would spoil the sum for good, and the miss shows in its rate
             collector = self._metrics[sample.metric]
             if isinstance(collector, Counter):
-                collector.labels(target, call.scenario, f"{sample.value:.0f}").inc()
+                collector.labels(target, scenario, f"{sample.value:.0f}").inc()
             else:
                 per_base_unit = 1000 if isinstance(collector, Histogram) else 1
-                collector.labels(target, call.scenario).observe(sample.value / per_base_unit)
+                collector.labels(target, scenario).observe(sample.value / per_base_unit)
 
 
 def _collector(metric: Metric, labels: list[str], registry: CollectorRegistry) -> Counter | Histogram | Summary:

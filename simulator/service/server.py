@@ -1,12 +1,14 @@
 """`ringtest serve`: puts the service together, and takes it down in order."""
 
 import asyncio
+import logging
 import os
 import signal
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
 
 import structlog
 from aiohttp import web
@@ -14,32 +16,58 @@ from filelock import FileLock, Timeout
 
 from simulator.logs import configure_logging
 from simulator.runs.runner import Runner
-from simulator.service.access import TOKEN_VARIABLE, guard
-from simulator.service.api import MAX_BODY_BYTES, Api
-from simulator.service.jobs import Jobs
-from simulator.service.links import RecordingLinks
-from simulator.service.problems import errors_as_problems
-from simulator.service.replays import Replays
-from simulator.service.store import Store
-from simulator.service.worker import Worker
+from simulator.service.http.app import application
+from simulator.service.loops import repeat
+from simulator.service.parts import Parts
+from simulator.service.planning import plan_from
 from simulator.spec.config import Config, load_config
 from simulator.spec.errors import InputError
+from simulator.spec.service import TOKEN_VARIABLE
 from simulator.spec.urls import is_loopback
+from simulator.transports.base import first_of
 
 log = structlog.get_logger(__name__)
 
+Role = Literal["all", "api", "worker"]
 
-def run_service(host: str, port: int, data: Path, config_file: Path | None) -> None:
+_GIVEN_UP_FOR_DEAD = 3
+_SECOND_SIGNAL_AFTER_S = 1.0  # make and timeout pass on a signal that their group has had already
+
+
+def run_service(host: str, port: int, data: Path, config_file: Path | None, role: Role = "all") -> int:
+    """Returns the exit code."""
     configure_logging(verbose=True, as_json=True)
     token = os.environ.get(TOKEN_VARIABLE, "").strip() or None
     if token is None and not is_loopback(host):
         raise InputError(f"anyone who can reach {host} could place calls. Set {TOKEN_VARIABLE}, or use 127.0.0.1.")
     config = load_config(config_file)
-    config.require_every_target()
+    _check(config, role)
+    with _locked(data), _listen(host, port) as listener:
+        parts = Parts(config, data.absolute())
+        _check_schedules(parts)
+        return asyncio.run(_serve(listener, parts, token, role))
+
+
+def _check(config: Config, role: Role) -> None:
+    config.require_every_variable()
+    if role != "all" and not (config.service.database and config.service.storage):
+        raise InputError(
+            f'--role {role} shares its work with other processes. Set the service\'s "database" and "storage".'
+        )
+    for name, backend in config.backends.items():
+        if backend.needs_a_link and not config.service.public_url:
+            raise InputError(f'the backend "{name}" fetches recordings by a link. Set the service\'s "public_url".')
     if not config.targets:
         log.warning("no target is configured, so no request can place a call")
-    with _locked(data), _listen(host, port) as listener:
-        asyncio.run(_serve(listener, data.absolute(), config, token))
+
+
+def _check_schedules(parts: Parts) -> None:
+    """It starts all the same, since a clip or a replay that one names can be uploaded only to a running service."""
+    for entry in parts.timetable.configured.values():
+        try:
+            plan_from(entry.schedule, entry.document, parts.config, parts.sounds)
+        except (InputError, OSError) as error:
+            log.error("a schedule cannot run, and will alert at each tick", schedule=entry.name, error=str(error))
 
 
 @contextmanager
@@ -66,31 +94,64 @@ def _listen(host: str, port: int) -> socket.socket:
         raise InputError(f"cannot listen on {host}:{port}: {error.strerror}") from None
 
 
-async def _serve(listener: socket.socket, data: Path, config: Config, token: str | None) -> None:
-    signalled = asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, signalled.set)
-    store = Store(data / "ringtest.db")
-    links = RecordingLinks(data / "link.key", config.service.public_url)
-    async with Runner(config) as runner:
-        worker = Worker(config, store, runner, links, data / "runs")
-        jobs = Jobs(worker, store.url)
-        await jobs.register_queues()
-        for run_id in store.queued_runs():  # stored, but perhaps not started before a crash
-            await jobs.start_run(run_id)
-        app = web.Application(middlewares=[errors_as_problems, guard(token, links)], client_max_size=MAX_BODY_BYTES)
-        replays = Replays(config, data / "replays")
-        replays.clear_what_a_crash_left()
-        app.add_routes([*Api(store, worker, jobs, replays.folder).routes(), *replays.routes()])
-        app.add_routes(runner.dialer.phone.hosted_routes())
+class _Signals:
+    """SIGTERM drains. Ctrl-C, or a second SIGTERM, hangs up."""
+
+    def __init__(self) -> None:
+        self._loop = asyncio.get_running_loop()
+        self.stop: asyncio.Future[float] = self._loop.create_future()
+        self.at_once: asyncio.Future[None] = self._loop.create_future()
+        self._loop.add_signal_handler(signal.SIGINT, self.hurry)
+        self._loop.add_signal_handler(signal.SIGTERM, self._on_sigterm)
+
+    def hurry(self) -> None:
+        if not self.stop.done():
+            self.stop.set_result(self._loop.time())
+        if not self.at_once.done():
+            self.at_once.set_result(None)
+
+    def _on_sigterm(self) -> None:
+        if not self.stop.done():
+            self.stop.set_result(self._loop.time())
+        elif self._loop.time() > self.stop.result() + _SECOND_SIGNAL_AFTER_S:
+            self.hurry()
+
+
+async def _serve(listener: socket.socket, parts: Parts, token: str | None, role: Role) -> int:
+    async def look_after_the_disk() -> None:
+        await asyncio.to_thread(parts.disk.keep_a_reserve)
+
+    async def tidy_fetched_sounds() -> None:
+        await asyncio.to_thread(parts.sounds.tidy)
+
+    signals, app = _Signals(), application(parts, token, has_api=role != "worker")
+    chores = [asyncio.create_task(repeat(*each)) for each in ((look_after_the_disk, 0.5), (tidy_fetched_sounds, 300))]
+    worker, is_at_rest, code = None, True, 0
+    async with Runner(parts.config) as runner:
+        if role != "api":
+            from simulator.service.work.worker import Worker  # the job engine is slow to import
+
+            await (worker := Worker(parts, runner)).start()
+            app.add_routes(runner.dialer.phone.hosted_routes())
         http = web.AppRunner(app, access_log=None, shutdown_timeout=2)
         await http.setup()
-        site = web.SockSite(http, listener)
-        await site.start()
-        log.info("listening", url=site.name, targets=list(config.targets))
-        await signalled.wait()
+        await (site := web.SockSite(http, listener)).start()
+        about = {"role": role, "worker": worker.lease.worker_id if worker else None}
+        log.info("listening", url=site.name, **about, targets=list(parts.config.targets))
+        forfeit = asyncio.create_task((worker.lease.is_forfeit if worker else asyncio.Event()).wait())
+        await first_of(signals.stop, forfeit)
+        if forfeit.done():
+            log.error("the other workers took this one for dead, so it exits, to be started again")
+            signals.hurry()
+            code = _GIVEN_UP_FOR_DEAD
         log.info("stopping")
-        await worker.stop()
+        parts.is_stopping = True
+        is_at_rest = await worker.stop(signals.at_once) if worker else True
+        for task in (forfeit, *chores):
+            task.cancel()
         await http.cleanup()
-        await replays.workers.close()
-    await jobs.close()
+    parts.database.close()
+    if not is_at_rest:  # the job engine's threads wait for ever for a database that is away
+        logging.shutdown()
+        os._exit(code)
+    return code

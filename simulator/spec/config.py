@@ -1,4 +1,4 @@
-"""ringtest.yaml: targets, hooks, backends, models and the service."""
+"""ringtest.yaml: targets, hooks, backends, alerts, schedules, models and the service."""
 
 import os
 import re
@@ -6,39 +6,31 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from pydantic import Field
-
+from simulator.spec.alerts import CHANNEL_KINDS, Channel
+from simulator.spec.backends import BACKEND_KINDS, Backend
 from simulator.spec.document import Document, KeyPath, Model, Strict
 from simulator.spec.errors import InputError, Problem, UnsetVariable, unknown
-from simulator.spec.hooks import SECRET_VARIABLE, Hook, SigningSecret
+from simulator.spec.hooks import SECRET_VARIABLE, Hook
 from simulator.spec.models import LanguageModel, Models, Plugin, PluginName, required
+from simulator.spec.schedules import NAME, NAME_RULE, parse_schedule
+from simulator.spec.service import ServiceSettings
 from simulator.spec.targets import Surroundings, Target, parse_target
 from simulator.spec.targets.params import TargetTemplate
-from simulator.spec.units import Milliseconds, at_least
-from simulator.spec.urls import HttpUrl, without_secrets
+from simulator.spec.urls import without_secrets
 from simulator.spec.yaml_file import read_document
 
 DEFAULT_FILES = (Path("ringtest.yaml"), Path("ringtest.yml"))
-
-
-class WebhookBackend(Strict):
-    kind: Literal["webhook"]
-    url: HttpUrl = Field(repr=False)
-    secret: SigningSecret
-    timeout: Annotated[Milliseconds, at_least(100)] = 15_000.0
-
-
-class ServiceSettings(Strict):
-    public_url: HttpUrl | None = None
 
 
 class Sections(Strict):
     targets: dict[str, Any] | None = None
     hooks: dict[str, Any] | None = None
     backends: dict[str, Any] | None = None
-    service: Any = None
+    alerts: dict[str, Any] | None = None
+    schedules: dict[str, Any] | None = None
+    service: dict[str, Any] | None = None
     judge: Any = None
     improviser: Any = None
     recogniser: Any = None
@@ -66,7 +58,7 @@ class Hooks:
 class Config:
     folder: Path
     targets: dict[str, Target] = field(default_factory=dict)
-    backends: dict[str, WebhookBackend] = field(default_factory=dict)
+    backends: dict[str, Backend] = field(default_factory=dict)
     service: ServiceSettings = field(default_factory=ServiceSettings)
     hooks: Hooks = field(default_factory=lambda: Hooks(Document({}), {}))
     models: Models = field(default_factory=Models)
@@ -74,6 +66,9 @@ class Config:
     unset_variables: dict[str, list[Problem]] = field(default_factory=dict)
     templates: dict[str, TargetTemplate] = field(default_factory=dict)  # `targets` has these with stand-ins
     secret_names: frozenset[str] = frozenset()  # of any target, even one whose variables are not set
+    alerts: dict[str, Channel] = field(default_factory=dict)
+    schedules: dict[str, Document] = field(default_factory=dict)
+    unset_for_the_service: list[Problem] = field(default_factory=list)
 
     def named_target(self, name: str, variables: Mapping[str, str] | None = None) -> Target:
         if name in self.unset_variables:
@@ -90,9 +85,9 @@ class Config:
         target = parse_target(Document(name_or_url, "--target"), surroundings)
         return without_secrets(name_or_url), target
 
-    def require_every_target(self) -> None:
-        if self.unset_variables:
-            raise InputError(*chain.from_iterable(self.unset_variables.values()))
+    def require_every_variable(self) -> None:
+        if problems := [*chain.from_iterable(self.unset_variables.values()), *self.unset_for_the_service]:
+            raise InputError(*problems)
 
 
 def config_file(given: Path | None) -> Path | None:
@@ -114,7 +109,18 @@ def load_config(given: Path | None) -> Config:
         return Config(Path.cwd())
     document = read_document(path)
     sections = document.part(document.data or {}).parse(Sections)
-    service = _expanded(document, sections.service or {}, "service").parse(ServiceSettings)
+    unset_for_the_service: list[Problem] = []
+
+    def where_set(name: str) -> dict[str, Document]:
+        return _entries(document, getattr(sections, name) or {}, name, unset_for_the_service)
+
+    settings = {key: entry.data for key, entry in where_set("service").items()}
+    service = document.part(settings, "service").parse(ServiceSettings)
+    alerts = {name: _of_its_kind(entry, CHANNEL_KINDS) for name, entry in where_set("alerts").items()}
+    for name, entry in (schedules := where_set("schedules")).items():
+        if not NAME.fullmatch(name):
+            raise InputError(entry.problem((), NAME_RULE))
+        parse_schedule(entry, sections.alerts or ())
     hooks = Hooks(document, sections.hooks or {})
     surroundings = Surroundings(path.absolute().parent, hooks.find, service.public_url)
     targets, unset, templates = {}, {}, {}
@@ -128,13 +134,46 @@ def load_config(given: Path | None) -> Config:
         except UnsetVariable as error:
             unset[name] = error.problems
     backends = {
-        name: _expanded(document, data, "backends", name).parse(WebhookBackend)
+        name: _of_its_kind(_expanded(document, data, "backends", name), BACKEND_KINDS)
         for name, data in (sections.backends or {}).items()
     }
     secrets = [data.get("secrets") for data in (sections.targets or {}).values() if isinstance(data, dict)]
     names = frozenset(name for each in secrets if isinstance(each, dict) for name in each)
     models = _models(document, sections)
-    return Config(surroundings.folder, targets, backends, service, hooks, models, unset, templates, names)
+    return Config(
+        surroundings.folder,
+        targets,
+        backends,
+        service,
+        hooks,
+        models,
+        unset,
+        templates,
+        names,
+        alerts,
+        schedules,
+        unset_for_the_service,
+    )
+
+
+def _entries(document: Document, section: dict[str, Any], at: str, unset: list[Problem]) -> dict[str, Document]:
+    """Those whose variables are set. A laptop without the service's keys can still place calls."""
+    found = {}
+    for name, data in section.items():
+        try:
+            found[name] = _expanded(document, data, at, name)
+        except UnsetVariable as error:
+            unset += error.problems
+    return found
+
+
+def _of_its_kind(entry: Document, kinds: Mapping[str, type[Model]]) -> Model:
+    kind = entry.data.get("kind") if isinstance(entry.data, dict) else None
+    if not isinstance(kind, str):
+        raise InputError(entry.problem(("kind",), f"is required. Choose from: {', '.join(kinds)}."))
+    if kind not in kinds:
+        raise InputError(entry.problem(("kind",), unknown("kind", kind, kinds)))
+    return entry.parse(kinds[kind])
 
 
 def _models(document: Document, sections: Sections) -> Models:

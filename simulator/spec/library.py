@@ -1,7 +1,7 @@
 """Finds scenarios and personas by path or by name: the user's first, then the built-in ones."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
@@ -39,6 +39,7 @@ class Library:
     persona_for_all: Persona | None = None
     allowance: Allowance = field(default_factory=Allowance)  # for all that is loaded through it
     stored: Path | None = None  # the scenarios that a service has made from uploads
+    find_clip: Callable[[str], str] | None = None
 
     def has_scenario(self, name: str) -> bool:
         return self._look_up("scenario", name) is not None
@@ -49,22 +50,24 @@ class Library:
 
     def scenario_file(self, path: Path) -> list[Loaded]:
         document = read_document(path)
-        origin = Origin(path.parent, cache(partial(self._persona_of_scenario, path.parent)))
+        origin = Origin(path.parent, cache(partial(self._persona_of_scenario, path.parent)), self.find_clip)
         if self.confined and self.variables.keys() & variables_naming_files(document):
             find_persona = cache(partial(self._persona_of_scenario, None))
-            origin = Origin(path.parent, find_persona, confined_to=self._folders("scenario"))
+            origin = Origin(path.parent, find_persona, self.find_clip, confined_to=self._folders("scenario"))
         return self._expanded(document, path.stem, origin)
 
     def scenario_in_place(self, document: Document, default_name: str) -> list[Loaded]:
         folders = self._folders("scenario")
-        origin = Origin(folders[0], cache(partial(self._persona_of_scenario, None)), confined_to=folders)
+        origin = Origin(
+            folders[0], cache(partial(self._persona_of_scenario, None)), self.find_clip, confined_to=folders
+        )
         return self._expanded(document, default_name, origin)
 
     def persona(self, name: str) -> Persona:
         return self.persona_file(self.find("persona", name))
 
     def persona_file(self, path: Path) -> Persona:
-        return _named(read_document(path), path.stem).parse(Persona, Origin(path.parent, self.persona))
+        return _named(read_document(path), path.stem).parse(Persona, Origin(path.parent, self.persona, self.find_clip))
 
     def find(self, kind: str, name: str) -> Path:
         if found := self._look_up(kind, name):

@@ -1,6 +1,7 @@
 """Fields that point outside their file: audio files, and the names of built-in sounds."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,8 @@ HANDS_FREE = "hands-free"  # no loop, but the agent's own voice
 LOOPS = ("office", "cafe", "car", "street", "keyboard", "tv", "second-voice")
 BEDS = ("none", *LOOPS, HANDS_FREE)
 SOUNDS = ("cough", "ahem", "door", "dog", "notification", "typing")
+CLIP_PREFIX = "sha256:"
+CLIP = re.compile(r"sha256:(?P<digest>[0-9a-f]{64})(?:/(?P<name>\w[\w .()-]{0,59}))?")  # results show the name
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Origin(Folder):
     """Of a scenario or a persona."""
 
     find_persona: Callable[[str], object]
+    find_clip: Callable[[str], str] | None = None  # fetches one that a service has stored
 
 
 def is_inside(path: Path, folders: Sequence[Path]) -> bool:
@@ -49,17 +53,28 @@ def resolve_file(name: str, info: ValidationInfo) -> str:
     return os.path.realpath(path)
 
 
+def _resolve_audio(name: str, info: ValidationInfo) -> str:
+    origin: Origin | None = info.context
+    if origin is None or not name.startswith(CLIP_PREFIX):
+        return resolve_file(name, info)
+    if not CLIP.fullmatch(name):
+        raise ValueError("a stored clip is sha256: and 64 hex digits in lower case, and then perhaps /NAME")
+    if origin.find_clip is None:
+        raise ValueError("only a service has stored clips. Name the file, and --server uploads it.")
+    return origin.find_clip(name)
+
+
 def _name_or_file(kind: str, names: Sequence[str]) -> AfterValidator:
     def resolve(value: str, info: ValidationInfo) -> str:
         if value in names:
             return value
-        if "." not in value and "/" not in value:
+        if "." not in value and "/" not in value and not value.startswith(CLIP_PREFIX):
             raise ValueError(f"{unknown(kind, value, names)} An audio file's path works too.")
-        return resolve_file(value, info)
+        return _resolve_audio(value, info)
 
     return AfterValidator(resolve)
 
 
-AudioFile = Annotated[str, AfterValidator(resolve_file)]
+AudioFile = Annotated[str, AfterValidator(_resolve_audio)]
 BedName = Annotated[str, _name_or_file("bed", BEDS)]
 SoundName = Annotated[str, _name_or_file("sound", (*SOUNDS, *LOOPS))]

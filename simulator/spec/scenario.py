@@ -42,6 +42,7 @@ class Scenario(Strict):
     turn_gap: TurnGap = TURN_GAP_MS
     time_limit: Annotated[Milliseconds, at_least(1000)] = 600_000.0
     max_unmeasured: Share = 0.1
+    score_timeout: Milliseconds | None = None  # for thresholds on a backend's score. Default: the backend's own.
     retries: int = Field(0, ge=0, le=10)
     network: Network = Network()
     echo: Echo | None = None

@@ -3,11 +3,11 @@
 import re
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, PlainSerializer
+from pydantic import AfterValidator, BeforeValidator, PlainSerializer, WithJsonSchema
 
 MAX_DURATION_MS = 2 * 3_600_000
 
-_MS_PER_UNIT = {"ms": 1, "s": 1000, "m": 60_000, "min": 60_000, "h": 3_600_000}
+_MS_PER_UNIT = {"ms": 1, "s": 1000, "m": 60_000, "min": 60_000, "h": 3_600_000, "d": 86_400_000}
 _NUMBER = r"[0-9]+(?:\.[0-9]*)?|\.[0-9]+"
 
 
@@ -22,6 +22,16 @@ def parse_duration_ms(value: object) -> float:
     if duration_ms > MAX_DURATION_MS:
         raise ValueError(f"{text} is over the limit of 2 hours")
     return duration_ms
+
+
+def _parse_period_ms(value: object) -> float:
+    match = re.fullmatch(rf"({_NUMBER})\s*(ms|s|min|m|h|d)", str(value).strip())
+    if not match:
+        raise ValueError(f'"{value}" is not a length of time. Write it like 30d, 12h or 15m.')
+    period_ms = round(float(match[1]) * _MS_PER_UNIT[match[2]], 3)
+    if period_ms > 36_500 * _MS_PER_UNIT["d"]:
+        raise ValueError(f"{value} is over the limit of 100 years")
+    return period_ms
 
 
 def _parse_share(value: object) -> float:
@@ -49,6 +59,12 @@ def at_most(maximum_ms: int) -> AfterValidator:
     return AfterValidator(check)
 
 
-# Both are written back with their unit, so that a stored model parses again.
+# All are written back with their unit, so that a stored model parses again.
 Milliseconds = Annotated[float, BeforeValidator(parse_duration_ms), PlainSerializer(lambda ms: f"{ms:.3f}ms")]
+Period = Annotated[
+    float,
+    BeforeValidator(_parse_period_ms),
+    PlainSerializer(lambda ms: f"{ms / 1000:.3f}s"),
+    WithJsonSchema({"type": "string", "examples": ["30d", "1h"]}),
+]
 Share = Annotated[float, BeforeValidator(_parse_share), PlainSerializer(lambda share: f"{share * 100:.6f}%")]

@@ -62,7 +62,7 @@ class Reply:
     def require(self, *path: str) -> str:
         if isinstance(value := self.find(*path), str) and value:
             return value
-        said = f" It said: {message}" if (message := _error_in(self.find())) else ""
+        said = f" It said: {message}" if (message := error_in(self.find())) else ""
         raise CallFailed(Ending("rejected", f'{self.what} got a reply with no "{".".join(path)}".{said}'))
 
 
@@ -105,7 +105,7 @@ class Endpoint:
             raise CallFailed(failure(what, error, self.timeout_s)) from None
         reply = Reply(what, response.url, response.headers.get("Location"), content.decode(errors="replace"))
         if response.status >= 300:
-            said = _error_in(reply.find()) or (reply.text if response.content_type == "text/plain" else "")
+            said = error_in(reply.find()) or (reply.text if response.content_type == "text/plain" else "")
             raise CallFailed(refusal(what, response.status, said, response.headers.get("Retry-After"), self.advises))
         return reply
 
@@ -115,10 +115,10 @@ class Endpoint:
             await replace(self, timeout_s=CLOSE_WAIT_S).request("The hang-up", method, **body)
 
 
-def _error_in(document: Any, depth: int = 3) -> str:
+def error_in(document: Any, depth: int = 3) -> str:
     if isinstance(document, list) and depth:
-        return " ".join(_error_in(item, depth - 1) for item in document[:5])
+        return " ".join(error_in(item, depth - 1) for item in document[:5])
     if isinstance(document, dict) and depth:
         keys = ("error_message", "message", "msg", "error", "errors", "detail")
-        return next((found for key in keys if (found := _error_in(document.get(key), depth - 1))), "")
+        return next((found for key in keys if (found := error_in(document.get(key), depth - 1))), "")
     return document if isinstance(document, str) else ""

@@ -7,11 +7,11 @@ from urllib.parse import urlsplit
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from simulator.service.tables import metadata
 from sqlalchemy import create_engine
 from standardwebhooks.webhooks import Webhook, WebhookVerificationError
 
 from simulator.service.store import Store
-from simulator.service.tables import metadata
 from tests.far_ends.targets import far_ends, target
 from tests.support import live
 from tests.support.live import ONE_LINE, SHORT_AGENT, ringtest, wait_for, write_config, write_scenario

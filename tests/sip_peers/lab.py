@@ -13,11 +13,12 @@ from contextlib import AsyncExitStack
 import psutil
 import trustme
 
-from simulator.runs.plan import RunOptions, plan_run
+from simulator.runs.plan import plan_run
 from simulator.runs.route import Route
 from simulator.spec.config import load_config
 from simulator.spec.document import Document
 from simulator.spec.library import Loaded
+from simulator.spec.run_request import RunOptions
 from tests.support.virtual import scenario_of
 
 CASES = {}

@@ -6,10 +6,11 @@ from datetime import UTC, datetime
 from simulator.agent.settings import AgentSettings
 from simulator.api.options import load_scenarios
 from simulator.runs.conclude import conclude
-from simulator.runs.plan import RunOptions, plan_run
+from simulator.runs.plan import plan_run
 from simulator.runs.result import CallResult
 from simulator.runs.runner import is_placed_again
 from simulator.spec.document import Document
+from simulator.spec.run_request import RunOptions
 from tests.support.virtual import behaviour_of, place_calls
 
 

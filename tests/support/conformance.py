@@ -11,11 +11,12 @@ from pathlib import Path
 import aiohttp
 
 from simulator.logs import configure_logging
-from simulator.runs.plan import RunOptions, plan_run
+from simulator.runs.plan import plan_run
 from simulator.runs.route import Route
 from simulator.runs.runner import CANCELLED, Runner
 from simulator.spec.document import Document
 from simulator.spec.library import Loaded
+from simulator.spec.run_request import RunOptions
 from simulator.spec.targets import parse_target
 from tests.far_ends.line import SIP_CASES
 from tests.far_ends.targets import ON_LIVEKIT, ON_WEBRTC, ROWS, far_ends, target

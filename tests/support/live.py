@@ -67,7 +67,7 @@ def recorded_seconds(folder):
 
 
 @contextmanager
-def background(command, log, **options):
+def background(command, log, stop=signal.SIGTERM, **options):
     with log.open("a") as output:
         process = subprocess.Popen(
             list(map(str, command)), stdin=subprocess.DEVNULL, stdout=output, stderr=output, **options
@@ -75,9 +75,9 @@ def background(command, log, **options):
     try:
         yield process
     finally:
-        process.send_signal(signal.SIGTERM)
+        process.send_signal(stop)
         try:
-            process.wait(20)
+            process.wait(45)
         except subprocess.TimeoutExpired:
             process.kill()
             raise
@@ -130,7 +130,8 @@ def write_config(folder, targets, backend_url=None, **sections):
 
 
 class Service:
-    def __init__(self, process, port, token):
+    def __init__(self, process, port, token, log):
+        self.log = log
         self.process, self.url, self._token = process, f"http://127.0.0.1:{port}", token
 
     def request(self, path, body=None, headers=None, method=None):
@@ -145,6 +146,15 @@ class Service:
             content = response.read()
         return response.status, json.loads(content) if "json" in response.headers.get("Content-Type", "") else content
 
+    def get(self, path):
+        status, reply = self.request(path)
+        assert status == 200, reply
+        return reply
+
+    def logged(self, event):
+        lines = (line for line in self.log.read_text().splitlines() if f'"event": "{event}"' in line)
+        return [json.loads(line) for line in lines if line.endswith("}")]
+
     def start_run(self, **body):
         status, run = self.request("/v1/runs", {"transcribe": False} | body)
         assert status == 202, run
@@ -157,11 +167,12 @@ class Service:
 
 
 @contextmanager
-def service(folder, token=None, port=None):
-    port, log = port or free_port(TCP), folder / "service.log"
+def service(folder, token=None, port=None, name="service", options=(), before=()):
+    port, log = port or free_port(TCP), folder / f"{name}.log"
     starts = log.read_text().count('"listening"') if log.exists() else 0
     environment = os.environ | ({"RINGTEST_API_TOKEN": token} if token else {})
-    with background([*RINGTEST, "serve", "--port", port], log, cwd=folder, env=environment) as process:
+    command = [*before, *RINGTEST, "serve", "--port", port, *options]
+    with background(command, log, signal.SIGINT, cwd=folder, env=environment) as process:
         wait_for(lambda: log.read_text().count('"listening"') > starts or process.poll() is not None)
         assert process.poll() is None, log.read_text()
-        yield Service(process, port, token)
+        yield Service(process, port, token, log)

@@ -2,11 +2,12 @@
 
 from datetime import UTC, datetime
 
-from simulator.runs.plan import RunOptions, plan_run
+from simulator.runs.plan import plan_run
 from simulator.runs.result import CallResult
 from simulator.scoring.records import Event, Sample
 from simulator.spec.document import Document
 from simulator.spec.library import Loaded
+from simulator.spec.run_request import RunOptions
 from tests.support.virtual import scenario_of
 
 

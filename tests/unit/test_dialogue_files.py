@@ -4,11 +4,12 @@ import json
 from pathlib import Path
 
 import pytest
+from simulator.service.run_request import plan_from_request
 
-from simulator.api.run import RunArguments, make_ready
+from simulator.api.arguments import RunArguments
+from simulator.api.run import make_ready
 from simulator.runs.plan import Plan
 from simulator.scoring.words import contains, matches
-from simulator.service.run_request import plan_from_request
 from simulator.spec.binding import bound
 from simulator.spec.config import load_config
 from simulator.spec.errors import InputError

@@ -11,9 +11,10 @@ from simulator.api.options import load_scenarios
 from simulator.report.junit import junit_xml
 from simulator.report.terminal import print_result
 from simulator.runs.conclude import conclude
-from simulator.runs.plan import Plan, RunOptions, plan_run
+from simulator.runs.plan import Plan, plan_run
 from simulator.spec.document import Document
 from simulator.spec.errors import InputError
+from simulator.spec.run_request import RunOptions
 from tests.support.results import call
 
 pytestmark = pytest.mark.usefixtures("in_tmp")

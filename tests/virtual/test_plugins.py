@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+from simulator.service.run_request import plan_from_request
 
 from simulator.audio.pitch import voiced_semitones
 from simulator.audio.samples import to_pcm
 from simulator.scoring.hearing import Rules
-from simulator.service.run_request import plan_from_request
 from simulator.spec.config import load_config
 from simulator.spec.errors import InputError
 from simulator.spec.models import Models, Plugin

@@ -1,25 +1,23 @@
 """Who may use the service."""
 
 import hmac
+from collections.abc import Collection
 from http import HTTPStatus
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
+from simulator.service.http.problems import Refusal
 from simulator.service.links import RecordingLinks
-from simulator.service.problems import Refusal
+from simulator.spec.service import TOKEN_VARIABLE
 from simulator.spec.urls import is_loopback
 from simulator.transports.phone.dialer import CALLBACKS_PATH
 
-TOKEN_VARIABLE = "RINGTEST_API_TOKEN"
 
-_PROBES = ("/healthz", "/readyz")
-
-
-def guard(token: str | None, links: RecordingLinks) -> Middleware:
+def guard(token: str | None, links: RecordingLinks, open_paths: Collection[str]) -> Middleware:
     @web.middleware
     async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
-        if request.path in _PROBES or request.path.startswith(CALLBACKS_PATH):  # those have Twilio's signature
+        if request.path in open_paths or request.path.startswith(CALLBACKS_PATH):  # those have Twilio's signature
             pass
         elif "signature" in request.query:
             if not links.allows(request.path, request.query):

@@ -1,0 +1,25 @@
+"""What a run is given, on the command line or from Python."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from simulator.api.options import GivenThresholds
+
+
+@dataclass(frozen=True)
+class RunArguments:
+    scenarios: Sequence[str]
+    target: str
+    repeat: int = 1
+    concurrency: int = 1
+    rate: float | None = None
+    seed: int | None = None
+    persona: str | None = None
+    thresholds: GivenThresholds = ()
+    baseline: Path | None = None
+    out: Path | None = None
+    config: Path | None = None
+    transcribe: bool = True
+    variables: Mapping[str, str] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=dict)

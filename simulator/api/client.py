@@ -1,0 +1,106 @@
+"""Requests to a ringtest service. Each is safe to repeat, so a restart or an outage there is waited out."""
+
+import asyncio
+import json
+import os
+from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, TypeVar
+
+import aiohttp
+
+from simulator.spec.errors import InputError, Problem
+from simulator.spec.service import TOKEN_VARIABLE
+from simulator.spec.urls import check_web_url, without_secrets
+from simulator.transports.http import error_in
+
+_Read = TypeVar("_Read")
+_TRIED_AGAIN = (408, 429, 500, 502, 503, 504)
+
+
+class ServiceAway(ConnectionError):
+    """The service could not be reached, so nothing can be said of the agent."""
+
+
+class Refused(InputError):
+    def __init__(self, status: int, *problems: Problem) -> None:
+        super().__init__(*problems)
+        self.status = status
+
+
+class Client:
+    def __init__(self, url: str) -> None:
+        token = os.environ.get(TOKEN_VARIABLE, "").strip()
+        try:
+            self.url = without_secrets(check_web_url(url, ("https", "http"))).rstrip("/")
+        except ValueError as error:
+            raise InputError(Problem(str(error), "--server")) from None
+        if not (token.isascii() and token.isprintable()):
+            raise InputError(f"{TOKEN_VARIABLE} must be one line of ASCII characters")
+        self.patience_s = 15.0
+        self._headers = {"Authorization": f"Bearer {token}"} if token else {}
+
+    async def json(self, method: str, path: str, body: object = None, headers: dict[str, str] | None = None) -> Any:
+        """A body that is a path is that file."""
+        return await self._request(method, path, lambda response: response.json(), body, headers or {})
+
+    async def download(self, path: str, file: Path) -> None:
+        async def save(response: aiohttp.ClientResponse) -> None:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            with (partial := file.with_suffix(".part")).open("wb") as sink:
+                async for piece in response.content.iter_any():
+                    sink.write(piece)
+            partial.replace(file)
+
+        await self._request("GET", path, save, None, {})
+
+    async def _request(
+        self,
+        method: str,
+        path: str,
+        read: Callable[[aiohttp.ClientResponse], Awaitable[_Read]],
+        body: object,
+        headers: dict[str, str],
+    ) -> _Read:
+        loop, wait_s = asyncio.get_running_loop(), 0.25
+        deadline = loop.time() + self.patience_s
+        timeout = aiohttp.ClientTimeout(total=None, connect=10, sock_read=120)
+        while True:
+            try:
+                with ExitStack() as files:
+                    sent: Any = (
+                        {"data": files.enter_context(body.open("rb"))} if isinstance(body, Path) else {"json": body}
+                    )
+                    async with (
+                        aiohttp.ClientSession(timeout=timeout, headers=self._headers | headers) as session,
+                        session.request(method, self.url + path, allow_redirects=False, **sent) as response,
+                    ):
+                        if response.status < 300:
+                            return await read(response)
+                        why = self._why_refused(response.status, await response.text(errors="replace"))
+            except aiohttp.ContentTypeError:
+                raise InputError(Problem(f"{self.url} is not a ringtest service", "--server")) from None
+            except aiohttp.ClientConnectorError as error:
+                why = f"cannot connect ({type(error.os_error).__name__})"
+            except (aiohttp.ClientError, TimeoutError) as error:
+                why = f"the request failed ({type(error).__name__})"
+            if loop.time() + wait_s > deadline:
+                raise ServiceAway(f"{self.url}: {why}")
+            await asyncio.sleep(wait_s := min(2 * wait_s, 5))
+
+    def _why_refused(self, status: int, text: str) -> str:
+        """Raises Refused unless another try may do better."""
+        try:
+            document = json.loads(text)
+            problems = [Problem(str(each["detail"]), field=str(each["field"])) for each in document.get("errors", [])]
+            said = str(document.get("detail") or error_in(document))
+        except (ValueError, TypeError, KeyError, AttributeError):
+            problems, said = [], ""
+        if status in _TRIED_AGAIN:
+            return f"HTTP {status}. {said}".strip()
+        if status == 507:
+            raise ServiceAway(f"{self.url}: {said}")
+        if status == 401:
+            problems = [Problem(f"it wants another token. Set {TOKEN_VARIABLE} to the service's.", self.url)]
+        raise Refused(status, *problems or [Problem(f"HTTP {status}. {said}".strip(), self.url)])

@@ -1,0 +1,36 @@
+"""Sends the calls of a run's folder to the backends again."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+
+from simulator.backends.in_process import Deliveries
+from simulator.caller.tape import Ending
+from simulator.runs.result import RESULT_FILE, CallResult, Delivery, RunResult, load_result
+from simulator.spec.config import load_config
+from simulator.spec.errors import InputError, Problem, unknown
+
+
+async def deliver_again(
+    folder: Path, backends: Sequence[str], config_file: Path | None, stop: asyncio.Future[Ending], *, everything: bool
+) -> tuple[RunResult, int]:
+    """Also fetches the scores that have come since. Returns how many deliveries have still not arrived."""
+    config = load_config(config_file)
+    folder = folder.parent if folder.name == RESULT_FILE else folder
+    result, names = load_result(folder / RESULT_FILE, "deliver"), list(dict.fromkeys(backends or config.backends))
+    if not config.backends:
+        raise InputError('there is nowhere to send the calls: ringtest.yaml has no "backends"')
+    if wrong := next((name for name in names if name not in config.backends), None):
+        raise InputError(Problem(unknown("backend", wrong, config.backends), "--backend"))
+    deliveries = Deliveries(config, result, folder, stop)
+
+    def owed(call: CallResult) -> list[str]:
+        return [name for name in names if call.deliveries.get(name, Delivery()).status not in ("delivered", "skipped")]
+
+    async def see_to(call: CallResult) -> None:
+        await deliveries.look_for_scores(call)
+        await deliveries.send(call, names if everything else owed(call))
+
+    await asyncio.gather(*map(see_to, result.calls))
+    result.save(folder)
+    return result, sum(len(owed(call)) for call in result.calls)

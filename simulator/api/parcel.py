@@ -1,0 +1,88 @@
+"""Local scenarios as a request to a service. They are read here, so it dials just what a local run would."""
+
+import hashlib
+import os
+import re
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from simulator.api.arguments import RunArguments
+from simulator.api.options import checked_thresholds
+from simulator.runs.baseline import load_baseline
+from simulator.runs.plan import plan_run
+from simulator.runs.result import RunResult
+from simulator.spec.audio_files import with_each_file
+from simulator.spec.config import library_folder
+from simulator.spec.document import Document
+from simulator.spec.errors import InputError, Problem
+from simulator.spec.library import SUFFIXES, Library, Loaded
+from simulator.spec.references import CLIP_PREFIX
+from simulator.spec.run_request import RunOptions
+from simulator.spec.variants import variables_of
+
+_IN_A_VARIANT = re.compile(r"scenarios\[(\d+)\]\.variants\[\d+\]\.scenario\.?(.*)")
+
+
+@dataclass
+class Parcel:
+    body: dict[str, Any] = field(default_factory=dict)
+    clips: dict[str, Path] = field(default_factory=dict)  # by digest
+    sources: dict[int, Document] = field(default_factory=dict)  # by place among the body's scenarios
+    baseline: RunResult | None = None
+
+    def at_home(self, problem: Problem) -> Problem:
+        """What the service has against a scenario, with the file and line that it came from."""
+        if not (found := _IN_A_VARIANT.fullmatch(problem.field)) or int(found[1]) not in self.sources:
+            return problem
+        path = tuple(int(key) if key.isdigit() else key for key in re.findall(r"[^.\[\]]+", found[2]))
+        return self.sources[int(found[1])].problem(path, problem.message)
+
+    def add_clip(self, file: str) -> str:
+        if file.startswith(CLIP_PREFIX):
+            return file
+        try:
+            with open(file, "rb") as content:
+                digest = hashlib.file_digest(content, "sha256").hexdigest()
+        except OSError as error:
+            raise InputError(Problem(f"cannot be read: {error.strerror}", file)) from None
+        self.clips[digest] = Path(file)
+        return f"{CLIP_PREFIX}{digest}/{re.sub(r'^[ .()-]|[^A-Za-z0-9_ .()-]', '_', Path(file).name[-60:])}"
+
+
+def pack(arguments: RunArguments) -> Parcel:
+    """A name that is not known here is left for the service to find."""
+    library = Library(library_folder(arguments.config), variables=arguments.variables, find_clip=str)
+    if arguments.persona:
+        library = replace(library, persona_for_all=library.persona(arguments.persona))
+    options = {name: getattr(arguments, name) for name in ("repeat", "concurrency", "rate", "seed", "transcribe")}
+    options |= {"thresholds": checked_thresholds(arguments.thresholds), "vars": arguments.variables}
+    checked = (source := Document(options | {"labels": arguments.labels}, "options")).parse(RunOptions)
+    parcel, entries, local = Parcel(), list[object](), list[Loaded]()
+    add_clip = cache(parcel.add_clip)
+    for name in arguments.scenarios:
+        is_a_path = Path(name).suffix in SUFFIXES or name.startswith((".", os.sep))
+        if not (is_a_path or library.has_scenario(name) or arguments.persona or arguments.baseline):
+            entries.append(name)
+            continue
+        by_file: dict[int, list[Loaded]] = {}
+        for loaded in library.scenarios(name):
+            by_file.setdefault(id(loaded.document), []).append(loaded)
+            local.append(loaded)
+        for variants in by_file.values():
+            document = parcel.sources[len(entries)] = variants[0].document
+            packed = [{"params": each.params, "scenario": with_each_file(_dumped(each), add_clip)} for each in variants]
+            entries.append({"variants": packed, "uses": sorted(variables_of(document))})
+    if arguments.baseline:
+        parcel.baseline = load_baseline(arguments.baseline, plan_run("", local, checked, source).terms)
+    parcel.body = {"target": arguments.target, "scenarios": entries, **checked.model_dump(exclude_defaults=True)}
+    return parcel
+
+
+def _dumped(loaded: Loaded) -> dict[str, Any]:
+    if loaded.scenario.persona.voice.endswith(".onnx"):
+        raise InputError(
+            loaded.document.problem(("persona",), "a voice's file cannot be sent to a service. Name a voice.")
+        )
+    return loaded.scenario.model_dump(mode="json", exclude_defaults=True)

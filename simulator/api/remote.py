@@ -1,0 +1,140 @@
+"""A run that a service places, and whose results end up in a folder here."""
+
+import asyncio
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from simulator.api.arguments import RunArguments
+from simulator.api.client import Client, Refused, ServiceAway
+from simulator.api.options import RUNS_FOLDER
+from simulator.api.parcel import Parcel, pack
+from simulator.caller.tape import LADDER_FILE, TAPE_FILE, Ending
+from simulator.runs.baseline import compare_with_baseline
+from simulator.runs.conclude import first_that_applies
+from simulator.runs.result import (
+    MAX_CALLS_IN_DOCUMENT,
+    CallResult,
+    RunResult,
+    call_path,
+    has_plain_paths,
+    prepare_folder,
+)
+from simulator.spec.errors import InputError, Problem
+from simulator.transports.base import first_of
+
+_PATIENCE_S = 600  # once the run is accepted
+_PATIENCE_AFTER_A_CANCEL_S = 60
+_DOWNLOADS_AT_ONCE = 4
+_PAGE = 200
+
+
+@dataclass(frozen=True)
+class Follower:
+    on_accepted: Callable[[RunResult, str], None] = lambda run, url: None
+    on_call: Callable[[CallResult], None] = lambda call: None
+
+
+class RemoteRun:
+    def __init__(self, arguments: RunArguments, server: str) -> None:
+        """Raises InputError for all that can be checked here."""
+        self._client, self._parcel, self._out = Client(server), pack(arguments), arguments.out
+        if self._out:  # a stale result must not be taken for this run's, however that ends
+            prepare_folder(self._out, secrets.token_hex(4))
+
+    async def place(self, stop: asyncio.Future[Ending], follower: Follower) -> tuple[RunResult, Path]:
+        """When `stop` gets a result, the run is cancelled. Raises InputError or ServiceAway."""
+        run = await self._submit(self._parcel, stop)
+        path, folder = f"/v1/runs/{quote(run.id, safe='')}", self._out or RUNS_FOLDER / Path(run.id).name
+        follower.on_accepted(run, self._client.url + path)
+        self._client.patience_s = _PATIENCE_S
+        following = asyncio.create_task(self._follow(path, follower))
+        try:
+            await first_of(following, stop)
+            if not following.done():
+                self._client.patience_s = _PATIENCE_AFTER_A_CANCEL_S
+                await self._client.json("POST", f"{path}/cancel")
+            await asyncio.wait_for(following, _PATIENCE_AFTER_A_CANCEL_S)
+            result = await self._fetch(path, folder)
+        except (InputError, ServiceAway, OSError, ValueError) as error:  # calls were dialled, so this is no bad usage
+            why = str(error) or "it did not end in time"
+            raise ServiceAway(
+                f"The run is at {self._client.url}{path}, and its result could not be had: {why}"
+            ) from None
+        finally:
+            following.cancel()
+        return result, folder
+
+    async def _submit(self, parcel: Parcel, stop: asyncio.Future[Ending]) -> RunResult:
+        for digest, file in parcel.clips.items():
+            try:
+                with suppress(Refused):
+                    await self._client.json("GET", f"/v1/clips/{digest}")
+                    continue
+                await self._client.json("PUT", f"/v1/clips/{digest}", file)
+            except Refused as refusal:
+                if refusal.status not in (413, 422):
+                    raise
+                raise InputError(
+                    Problem(refusal.problems[0].message.partition("The body ")[2] or str(refusal), str(file))
+                ) from None
+        if stop.done():
+            raise ServiceAway("The run was cancelled before it was sent.")
+        try:
+            run = await self._client.json("POST", "/v1/runs", parcel.body, {"Idempotency-Key": secrets.token_hex(16)})
+        except Refused as refusal:
+            if refusal.status == 413:
+                raise InputError(
+                    "these scenarios come to more than a service's limit of 1 MB. Send fewer at once."
+                ) from None
+            raise InputError(*dict.fromkeys(map(parcel.at_home, refusal.problems))) from None
+        return RunResult.model_validate(run)
+
+    async def _follow(self, path: str, follower: Follower) -> None:
+        seen, has_ended = 0, False
+        while not has_ended:
+            has_ended = (await self._client.json("GET", f"{path}?wait=1&calls=false"))["status"] in (
+                "finished",
+                "cancelled",
+            )
+            for call in await self._calls(path, seen):
+                follower.on_call(call)
+                seen += 1
+
+    async def _calls(self, path: str, after: int) -> list[CallResult]:
+        found, cursor = [], str(after)
+        while cursor:
+            page = await self._client.json("GET", f"{path}/calls?limit={_PAGE}&cursor={quote(cursor)}")
+            found += [CallResult.model_validate(call) for call in page["calls"]]
+            cursor = page["next"]
+        return found
+
+    async def _fetch(self, path: str, folder: Path) -> RunResult:
+        result = RunResult.model_validate(await self._client.json("GET", path))
+        if result.planned_calls > MAX_CALLS_IN_DOCUMENT:
+            result.calls = sorted(await self._calls(path, 0), key=lambda call: float(call.id.rpartition("-")[2]))
+        if not all(map(has_plain_paths, result.calls)):
+            raise ValueError("it names a file outside the run's folder")
+        if self._parcel.baseline:
+            result.baseline = compare_with_baseline(result, self._parcel.baseline)
+            result.verdict = first_that_applies([result.verdict or "inconclusive", result.baseline.verdict])
+        (folder / "calls").mkdir(parents=True, exist_ok=True)
+        files = (file for call in result.calls for file in _files_of(call))
+
+        async def download() -> None:
+            for file in files:
+                with suppress(Refused):  # a call that was cut has no tape
+                    await self._client.download(f"{path}/{quote(file)}", folder / file)
+
+        await asyncio.gather(*(download() for _ in range(_DOWNLOADS_AT_ONCE)))
+        result.save(folder)
+        return result
+
+
+def _files_of(call: CallResult) -> list[str]:
+    named = [call.recording, call.saved_scenario]
+    beside = [TAPE_FILE] * bool(call.recording) + [LADDER_FILE] * bool(call.sip_ladder)
+    return [*filter(None, named), *((call_path(call.id) / name).as_posix() for name in beside)]

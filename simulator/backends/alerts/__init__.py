@@ -1,0 +1,1 @@
+"""Tells people that a schedule does not pass, or passes again."""

@@ -1,0 +1,50 @@
+"""One open issue for each schedule: filed when it stops passing, brought up to date, and closed on recovery."""
+
+import re
+
+from simulator.backends.alerts.alert import Alert
+from simulator.backends.posting import Receipt, Receiver, Undelivered, found_in, id_in, records_in
+from simulator.spec.alerts import GithubChannel
+
+_GONE = (301, 404, 410)  # moved to another repository, or deleted
+
+
+async def file_or_update(channel: GithubChannel, alert: Alert, earlier: str | None) -> Receipt:
+    token = channel.token.get_secret_value()
+    headers = {"Authorization": f"Bearer {token}", "Accept": "application/vnd.github+json"}
+    issues = Receiver(f"{channel.base_url}/repos/{channel.repository}/issues", channel.timeout, headers, key=token)
+    marker = f"<!-- ringtest schedule {alert.schedule} -->"
+    number = await _open_issue(issues, marker, earlier)
+    if alert.is_a_recovery:
+        if number:
+            await issues.request("POST", f"/{number}/comments", {"body": _text(alert)})
+            await issues.request("PATCH", f"/{number}", {"state": "closed", "state_reason": "completed"})
+        return Receipt(number)
+    issue: dict[str, object] = {"title": alert.headline, "body": f"{marker}\n{_text(alert)}"}
+    if number:
+        await issues.request("PATCH", f"/{number}", issue)
+        return Receipt(number)
+    return Receipt(id_in(await issues.request("POST", "", issue | {"labels": channel.labels}), "number"))
+
+
+async def _open_issue(issues: Receiver, marker: str, earlier: str | None) -> str | None:
+    """One that was filed by an attempt whose reply never came is among the newest."""
+
+    def is_ours(issue: object) -> bool:
+        return found_in(issue, "state") == "open" and str(found_in(issue, "body")).startswith(marker)
+
+    try:
+        if earlier and is_ours(await issues.request("GET", f"/{earlier}")):
+            return earlier
+    except Undelivered as failure:
+        if failure.status not in _GONE:
+            raise
+    newest = records_in(await issues.request("GET", "?state=open&sort=created&direction=desc&per_page=100"))
+    return next((id_in(issue, "number") for issue in newest if is_ours(issue) and "pull_request" not in issue), None)
+
+
+def _text(alert: Alert) -> str:
+    words = "\n".join([alert.facts, *alert.reasons])
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", words)))
+    link = f"\n\n[The result]({alert.run_url})" if alert.run_url else ""
+    return f"{alert.headline}.\n\n{fence}text\n{words}\n{fence}{link}"

@@ -1,0 +1,51 @@
+"""Cekura takes a transcript in seconds, and fetches the recording by its link, with the caller on the left."""
+
+from typing import Any
+
+from simulator.backends.finished_call import FinishedCall
+from simulator.backends.posting import Receipt, Receiver, Undelivered, found_in, id_in, records_in, scores_among
+from simulator.spec.backends import CekuraBackend
+
+_AT_WORK = ("pending", "queued", "evaluating", "running", "in_progress")
+
+
+def _api(backend: CekuraBackend) -> Receiver:
+    key = backend.api_key.get_secret_value()
+    return Receiver(f"{backend.base_url}/observability/v1", backend.timeout, {"X-CEKURA-API-KEY": key}, key=key)
+
+
+async def send(name: str, backend: CekuraBackend, finished: FinishedCall) -> Receipt:
+    finished.require_a_recording()
+    transcript = [
+        {
+            "role": "Main Agent" if each.is_agent else "Testing Agent",
+            "content": each.text,
+            "start_time": round(each.start_ms / 1000, 3),
+            "end_time": round(each.end_ms / 1000, 3),
+        }
+        for each in finished.transcript
+    ]
+    if not (transcript or finished.recording_url):
+        why = "Cekura needs a transcript or a link. Leave out --no-transcribe, or use a service with a public_url."
+        raise Undelivered(why, may_retry=False)
+    body: dict[str, object] = {
+        "agent": backend.agent,
+        "call_id": finished.call.id,
+        "voice_recording_url": finished.recording_url,
+        "transcript_type": "cekura" if transcript else None,
+        "transcript_json": transcript,
+        "call_ended_reason": finished.call.end_reason,
+        "metric_ids": ",".join(map(str, backend.metrics)),
+    }
+    reply = await _api(backend).request("POST", "/observe/", {key: value for key, value in body.items() if value})
+    return Receipt(id_in(reply, "id"), awaits_scores=True)
+
+
+async def fetch_scores(backend: CekuraBackend, remote_id: str) -> Receipt:
+    log = await _api(backend).request("GET", f"/call-logs/{remote_id}/")
+    scores = scores_among((each.get("name"), _figure(each)) for each in records_in(log, "evaluation", "metrics"))
+    return Receipt(remote_id, scores, not scores or found_in(log, "status") in _AT_WORK)
+
+
+def _figure(metric: dict[str, Any]) -> Any:
+    return metric.get("value") if metric.get("score") is None else metric["score"]

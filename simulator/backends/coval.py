@@ -1,0 +1,92 @@
+"""Coval takes the file, with the agent on channel 0, and counts in seconds."""
+
+import asyncio
+import io
+import wave
+from urllib.parse import quote
+
+import numpy as np
+
+from simulator.backends.finished_call import FinishedCall
+from simulator.backends.posting import (
+    NothingToSend,
+    Receipt,
+    Receiver,
+    Undelivered,
+    found_in,
+    id_in,
+    records_in,
+    scores_among,
+)
+from simulator.spec.backends import CovalBackend
+
+_MAX_BYTES = 100_000_000
+_SHORTEST_S = 5
+_OVER = ("COMPLETED", "FAILED", "CANCELLED", "DELETED")
+_MAX_PAGES = 20
+
+
+def _api(backend: CovalBackend) -> Receiver:
+    key = backend.api_key.get_secret_value()
+    return Receiver(backend.base_url, backend.timeout, {"x-api-key": key}, key=key)
+
+
+async def send(name: str, backend: CovalBackend, finished: FinishedCall) -> Receipt:
+    finished.require_a_recording()
+    if finished.call.duration_ms < _SHORTEST_S * 1000:  # padding would be scored as the agent's silence
+        raise NothingToSend(f"Coval takes no call under {_SHORTEST_S} s")
+    if (ours := await asyncio.to_thread(finished.read_recording, _MAX_BYTES)) is None:
+        raise Undelivered("the recording is over Coval's limit of 100 MB", may_retry=False)
+    wav, api = await asyncio.to_thread(_agent_first, ours), _api(backend)
+    upload = await api.request("POST", "/audio:upload", {"content_type": "audio/wav", "expected_size_bytes": len(wav)})
+    body: dict[str, object] = {
+        "upload_id": id_in(upload, "upload_id"),
+        "external_conversation_id": finished.call.id,
+        "occurred_at": finished.started_at.isoformat(),
+        "metadata": finished.properties,
+    }
+    bucket = Receiver(str(found_in(upload, "upload_url")), backend.timeout, {"Content-Type": "audio/wav"}, ())
+    await bucket.request("PUT", body=wav)
+    transcript = [
+        {
+            "role": "assistant" if each.is_agent else "user",
+            "content": each.text,
+            "start_time": round(each.start_ms / 1000, 3),
+            "end_time": round(each.end_ms / 1000, 3),
+        }
+        for each in finished.transcript
+    ]
+    optional = {"transcript": transcript, "metrics": list(backend.metrics.values()), "agent_id": backend.agent_id}
+    body |= {key: value for key, value in optional.items() if value}
+    reply = await api.request("POST", "/conversations/uploaded:submit", body)
+    if found_in(reply, "filtered"):
+        raise NothingToSend("Coval's sampling rules left it out")
+    return Receipt(id_in(reply, "uploaded_conversation", "conversation_id"), awaits_scores=True)
+
+
+async def fetch_scores(backend: CovalBackend, remote_id: str) -> Receipt:
+    api, path = _api(backend), f"/conversations/uploaded/{remote_id}"
+    is_over = found_in(await api.request("GET", path), "uploaded_conversation", "status") in _OVER
+    metrics, query = [], ""
+    for _ in range(_MAX_PAGES):
+        page = await api.request("GET", f"{path}/metrics{query}")
+        metrics += [each for each in records_in(page, "metrics") if each.get("status") == "COMPLETED"]
+        if not (token := found_in(page, "next_page_token")):
+            break
+        query = f"?page_token={quote(str(token), safe='')}"
+    names = {metric_id: name for name, metric_id in backend.metrics.items()}
+    named = ((names.get(str(each.get("metric_id")), each.get("metric_id")), each.get("value")) for each in metrics)
+    return Receipt(remote_id, scores_among((name, _as_number(value)) for name, value in named), not is_over)
+
+
+def _as_number(value: object) -> object:
+    """Its yes-or-no metrics answer in words."""
+    return {"yes": 1, "no": 0}.get(value.lower()) if isinstance(value, str) else value
+
+
+def _agent_first(ours: bytes) -> bytes:
+    swapped = io.BytesIO()
+    with wave.open(io.BytesIO(ours)) as source, wave.open(swapped, "wb") as sink:
+        sink.setparams(source.getparams())
+        sink.writeframes(np.frombuffer(source.readframes(source.getnframes()), "<i2").reshape(-1, 2)[:, ::-1].tobytes())
+    return swapped.getvalue()

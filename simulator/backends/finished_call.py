@@ -1,0 +1,64 @@
+"""A call as backends get it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from simulator.backends.posting import NothingToSend
+from simulator.runs.result import CallResult
+
+NOT_CONNECTED = "the call was not connected, so nothing was recorded"
+
+_SPOKEN = ("say", "interrupt", "backchannel")
+
+
+class Utterance(NamedTuple):
+    start_ms: float
+    end_ms: float
+    is_agent: bool
+    text: str
+
+
+@dataclass(frozen=True)
+class FinishedCall:
+    run_id: str
+    target: str
+    call: CallResult
+    # The WAV file, or None if it is over that many bytes. Blocks, and raises OSError.
+    read_recording: Callable[[int], bytes | None]
+    recording_url: str | None = None
+    labels: dict[str, str] = field(default_factory=dict)
+    target_kind: str = ""
+
+    @property
+    def started_at(self) -> datetime:
+        return self.call.ended_at - timedelta(milliseconds=self.call.duration_ms)
+
+    @property
+    def properties(self) -> dict[str, str]:
+        """For filtering at the other end."""
+        call = self.call
+        ours = {"run_id": self.run_id, "target": self.target, "scenario": call.scenario, "persona": call.persona}
+        ours |= {"verdict": call.verdict, "end_reason": call.end_reason}
+        return self.labels | call.params | {f"ringtest_{name}": value for name, value in ours.items()}
+
+    @property
+    def transcript(self) -> list[Utterance]:
+        """Empty unless all of the agent's speech has its words, or it would be scored as if it had said nothing."""
+        if any(speech.text is None for speech in self.call.agent_speech):
+            return []
+        said = [Utterance(each.start_ms, each.end_ms, True, each.text) for each in self.call.agent_speech if each.text]
+        for event in self.call.events:
+            if event.kind in _SPOKEN and event.start_ms is not None and event.end_ms is not None:
+                said.append(Utterance(event.start_ms, event.end_ms, False, _without_pauses(event.text)))
+        return sorted(said)
+
+    def require_a_recording(self) -> None:
+        if self.call.recording is None:
+            raise NothingToSend(NOT_CONNECTED)
+
+
+def _without_pauses(text: str) -> str:
+    return " ".join(re.sub(r"\[pause [^]]*\]", " ", text).split())

@@ -1,0 +1,36 @@
+"""Why a run did not pass, in a few lines, for an alert or a summary."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from simulator.report.text import describe_change, printable, threshold_value
+from simulator.runs.result import RunResult
+
+_LONGEST_LINE = 300
+
+
+def reasons_for(result: RunResult, limit: int = 8) -> list[str]:
+    if result.verdict == "pass":
+        return []
+    counted = Counter(printable(" ".join(line.split()))[:_LONGEST_LINE] for line in _lines(result))
+    lines = [line + (f" ({count} times)" if count > 1 else "") for line, count in counted.items()]
+    return lines if len(lines) <= limit else [*lines[: limit - 1], f"And {len(lines) - limit + 1} more."]
+
+
+def _lines(result: RunResult) -> Iterator[str]:
+    if result.error:
+        yield result.error
+    if result.status == "cancelled":
+        yield "The run was cancelled."
+    for each in result.thresholds:
+        if each.verdict != "pass":
+            where = each.scenario or "Whole run"
+            yield f"{where}: {each.metric} must have {each.rule}. Measured: {threshold_value(each)}."
+    if result.baseline:
+        yield from (describe_change(each) for each in result.baseline.changes if each.outcome in ("worse", "too_few"))
+    for verdict in ("fail", "error", "inconclusive"):
+        for call in (call for call in result.calls if call.verdict == verdict):
+            faults = [finding for finding in call.findings if finding.is_fault and verdict == "fail"]
+            yield from (f"{call.scenario}: {finding.message}" for finding in faults or call.findings)
+    if not result.error:
+        yield from (f"{each.name}: {each.reason}" for each in result.scenarios if each.reason)

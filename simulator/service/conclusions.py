@@ -1,0 +1,84 @@
+"""Ends a run that will place no more calls. It rests on the database alone, so any process can do it."""
+
+import asyncio
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import sqlalchemy as sa
+import structlog
+
+from simulator.runs.backend_scores import lacks_a_score, score_timeout_s, wanted_scores
+from simulator.runs.conclude import conclude
+from simulator.runs.plan import Plan
+from simulator.runs.result import CALLS_FILE, MAX_CALLS_IN_DOCUMENT, RESULT_FILE, RunResult
+from simulator.service.parts import Parts
+from simulator.service.store import calls, posts, runs
+from simulator.service.store.database import now
+
+log = structlog.get_logger(__name__)
+
+
+async def end_if_due(parts: Parts, run: runs.Row) -> None:
+    database, backends = parts.database, parts.config.backends
+    if run.is_cancelled or run.error:
+        if not await database.write(calls.settle_if_idle, run.id, backends):
+            return
+    elif run.ended_calls < run.planned_calls or await database.read(_awaits_a_backend, parts, run):
+        return
+    if (plan := await database.read(runs.plan, run.id)) is None:
+        return
+    load = calls.for_judging if plan.size > MAX_CALLS_IN_DOCUMENT else lambda *given: list(calls.in_order(*given))
+    result = await asyncio.to_thread(
+        conclude,
+        plan,
+        await database.read(load, run.id),
+        cancelled=run.is_cancelled,
+        error=json.loads(run.error or "null"),
+        warnings=json.loads(run.warnings or "[]"),
+    )
+    try:
+        await asyncio.to_thread(_save_a_copy, parts, result)
+    except OSError as error:
+        log.warning("the result is in the database alone", run_id=run.id, error=error.strerror)
+    if await database.write(_end, parts, plan, result):
+        parts.metrics.runs.labels(plan.target, result.verdict).inc()
+        log.info("run ended", run_id=plan.id, verdict=result.verdict, schedule=plan.schedule, error=result.error)
+        parts.news.tell()
+
+
+def _awaits_a_backend(connection: sa.Connection, parts: Parts, run: runs.Row) -> bool:
+    """For each delivery's first attempt, which may bring scores, and for the scores that a threshold needs."""
+    waited_s = now(connection) - (run.last_call_at or 0)
+    if not run.wants_scores:
+        longest_s = max((backend.score_timeout for backend in parts.config.backends.values()), default=0) / 1000
+        return waited_s < longest_s and posts.has_untried(connection, run.id)
+    plan = runs.plan(connection, run.id)
+    if plan is None or waited_s >= score_timeout_s(plan, parts.config.backends):
+        return False
+    owed = (calls.find(connection, run.id, call_id) for call_id in posts.calls_still_owed(connection, run.id))
+    return posts.has_untried(connection, run.id) or any(
+        call and call.counted and lacks_a_score(wanted_scores(plan, call.scenario), call.deliveries) for call in owed
+    )
+
+
+def _end(connection: sa.Connection, parts: Parts, plan: Plan, result: RunResult) -> bool:
+    if has_ended := runs.end(connection, result):
+        parts.timetable.follow(connection, plan, result)
+    return has_ended
+
+
+def _save_a_copy(parts: Parts, result: RunResult) -> None:
+    """Beside the recordings, so that the run's folder can be scored again, or be a baseline."""
+
+    def write_calls(connection: sa.Connection) -> None:
+        with path.open("w", encoding="utf-8") as file:
+            file.writelines(call.model_dump_json() + "\n" for call in calls.in_order(connection, result.id))
+
+    if result.planned_calls > MAX_CALLS_IN_DOCUMENT:
+        with TemporaryDirectory(dir=parts.scratch) as folder:
+            path = Path(folder, CALLS_FILE)
+            parts.database.transact(write_calls, writes=False)
+            parts.storage.put(f"runs/{result.id}/{CALLS_FILE}", path)
+        result = result.model_copy(update={"calls": []})
+    parts.storage.put(f"runs/{result.id}/{RESULT_FILE}", result.document().encode())

@@ -1,0 +1,67 @@
+"""Audio that a scenario names by its hash."""
+
+import asyncio
+import hashlib
+import re
+from http import HTTPStatus
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from aiohttp import web
+from pydantic import BaseModel
+
+from simulator.audio.files import decoded
+from simulator.service.http.problems import Refusal
+from simulator.service.http.replays import UPLOADS
+from simulator.service.http.routes import Routes, reply_with
+from simulator.service.http.uploads import Upload
+from simulator.service.parts import Parts
+from simulator.service.store import clips
+from simulator.spec.errors import InputError
+from simulator.spec.references import CLIP_PREFIX
+
+route = Routes()
+
+
+class Clip(BaseModel):
+    audio: str
+
+
+def _digest_in(request: web.Request) -> str:
+    if not re.fullmatch("[0-9a-f]{64}", digest := request.match_info["sha256"]):
+        raise Refusal(HTTPStatus.BAD_REQUEST, "must be 64 hex digits in lower case", "sha256")
+    return digest
+
+
+@route("PUT", "/v1/clips/{sha256}", body="application/octet-stream", reply=Clip, status=HTTPStatus.CREATED)
+async def put_clip(request: web.Request, parts: Parts) -> web.Response:
+    """Store an audio file, which a scenario then names as `sha256:...`"""
+    digest, upload = _digest_in(request), Upload(request, parts.disk)
+    with TemporaryDirectory(dir=parts.scratch) as folder:
+        await upload.save(request.content.read, path := Path(folder, "clip"))
+        if (found := await asyncio.to_thread(_digest_of, path)) != digest:
+            raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, f"is not the hash of the body, which is {found}", "sha256")
+        try:
+            await request.app[UPLOADS].checkers.run(_decode_the_start, path)
+        except InputError as error:
+            raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, f"The body {error.problems[0].message}") from None
+        await asyncio.to_thread(parts.storage.put, f"clips/{digest}", path)
+    await parts.database.write(clips.add, digest)
+    return reply_with(Clip(audio=CLIP_PREFIX + digest), HTTPStatus.CREATED)
+
+
+@route("GET", "/v1/clips/{sha256}", reply=Clip)
+async def find_clip(request: web.Request, parts: Parts) -> web.Response:
+    """Whether a clip is stored. If so, this counts as a use of it."""
+    if not await parts.database.write(clips.use, digest := _digest_in(request)):
+        raise Refusal(HTTPStatus.NOT_FOUND, "There is no such clip.")
+    return reply_with(Clip(audio=CLIP_PREFIX + digest))
+
+
+def _digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _decode_the_start(path: Path) -> None:
+    next(decoded(path, lambda rate: rate), None)

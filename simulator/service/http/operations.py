@@ -1,0 +1,43 @@
+"""For Prometheus and for the probes."""
+
+import asyncio
+from http import HTTPStatus
+
+from aiohttp import web
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from simulator.service.http.problems import Refusal
+from simulator.service.http.routes import Routes
+from simulator.service.parts import Parts
+from simulator.service.shared_metrics import shared_metrics
+from simulator.service.store.database import now
+
+_PROBE_S = 3
+
+route = Routes()
+
+
+@route("GET", "/metrics", reply="text/plain")
+async def get_metrics(request: web.Request, parts: Parts) -> web.Response:
+    """For Prometheus"""
+    shared = await shared_metrics(parts, _PROBE_S)
+    body = await asyncio.to_thread(lambda: generate_latest(parts.metrics.registry) + generate_latest(shared))
+    return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_LATEST})
+
+
+@route("GET", "/healthz", reply="application/json", is_open=True)
+async def get_health(request: web.Request, parts: Parts) -> web.Response:
+    """Whether the process is alive"""
+    return web.json_response({"status": "ok"})
+
+
+@route("GET", "/readyz", reply="application/json", is_open=True)
+async def get_readiness(request: web.Request, parts: Parts) -> web.Response:
+    """Whether it reaches the database, and is not stopping"""
+    if parts.is_stopping:
+        raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, "The service is stopping.")
+    try:
+        await asyncio.wait_for(parts.database.read(now), _PROBE_S)
+    except TimeoutError:
+        raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, "The database does not answer.") from None
+    return web.json_response({"status": "ok"})

@@ -1,0 +1,72 @@
+"""Every error as an RFC 9457 problem document."""
+
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+
+import structlog
+from aiohttp import web
+from aiohttp.typedefs import Handler
+from pydantic import BaseModel
+
+from simulator.service.store.database import DatabaseAway
+from simulator.spec.errors import InputError, Problem
+
+log = structlog.get_logger(__name__)
+
+
+class FieldProblem(BaseModel):
+    field: str
+    detail: str
+
+
+class ProblemDocument(BaseModel):
+    type: str
+    title: str
+    status: int
+    detail: str
+    errors: list[FieldProblem] = []
+
+
+class Refusal(Exception):
+    def __init__(self, status: HTTPStatus, detail: str, field: str = "", retry_after_s: int = 0) -> None:
+        super().__init__(detail)
+        self.status = status
+        self.problem = Problem(detail, field=field)
+        self.headers = {"Retry-After": str(retry_after_s)} if retry_after_s else {}
+        if status == HTTPStatus.UNAUTHORIZED:
+            self.headers["WWW-Authenticate"] = "Bearer"
+
+
+def problem_response(
+    status: int, problems: Sequence[Problem], headers: Mapping[str, str] | None = None
+) -> web.Response:
+    document = ProblemDocument(
+        type="about:blank",
+        title=HTTPStatus(status).phrase,
+        status=status,
+        detail=" ".join(map(str, problems)),
+        errors=[FieldProblem(field=problem.field, detail=problem.message) for problem in problems if problem.field],
+    )
+    body = document.model_dump(exclude_defaults=True)
+    return web.json_response(body, status=status, headers=headers, content_type="application/problem+json")
+
+
+@web.middleware
+async def errors_as_problems(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except Refusal as refusal:
+        return problem_response(refusal.status, [refusal.problem], refusal.headers)
+    except (DatabaseAway, OSError) as error:
+        what = "database" if isinstance(error, DatabaseAway) else "storage"
+        log.error(f"the {what} fails", method=request.method, path=request.path, error=str(error))
+        problem = Problem(f"The service's {what} does not answer, or is full. Try again.")
+        return problem_response(HTTPStatus.SERVICE_UNAVAILABLE, [problem], {"Retry-After": "2"})
+    except InputError as error:
+        return problem_response(HTTPStatus.UNPROCESSABLE_ENTITY, error.problems)
+    except web.HTTPError as error:
+        headers = {"Allow": error.headers["Allow"]} if "Allow" in error.headers else None
+        return problem_response(error.status, [Problem(error.text or error.reason)], headers)
+    except Exception:
+        log.exception("request failed", method=request.method, path=request.path)
+        return problem_response(HTTPStatus.INTERNAL_SERVER_ERROR, [Problem("The service's log has the cause.")])

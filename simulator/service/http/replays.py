@@ -1,0 +1,178 @@
+"""POST /v1/replays: a recording in, a stored scenario out."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from http import HTTPStatus
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from aiohttp import BodyPartReader, web
+from pydantic import BaseModel
+
+from simulator.processes import WorkerPool
+from simulator.replays.options import checked_options
+from simulator.replays.replay import SCENARIO_FILE, Replay, make_replay
+from simulator.replays.sources import Source
+from simulator.runs.plan import new_run_id
+from simulator.service.http.problems import Refusal
+from simulator.service.http.routes import Routes, reply_with
+from simulator.service.http.uploads import Upload
+from simulator.service.parts import Parts
+from simulator.service.sounds import REPLAY_NAME
+from simulator.service.storage import Storage
+from simulator.spec.errors import InputError, Problem
+from simulator.spec.library import Library
+from simulator.spec.models import required
+
+_FILES = {"recording": "recording", "agent": "agent", "transcript": "transcript.txt"}
+_MAX_FIELD_BYTES, _MAX_FIELDS = 1000, 20
+_MAX_WAITING = 8
+
+route = Routes()
+
+
+@dataclass
+class Uploads:
+    """Uploaded audio is decoded in other processes, so that a bad file cannot take the service down."""
+
+    replayers: WorkerPool = field(default_factory=lambda: WorkerPool(1))
+    checkers: WorkerPool = field(default_factory=lambda: WorkerPool(1))
+    waiting: int = 0
+
+    async def while_serving(self, app: web.Application) -> AsyncIterator[None]:
+        yield
+        await self.replayers.close()
+        await self.checkers.close()
+
+
+UPLOADS = web.AppKey("uploads", Uploads)
+
+
+class StoredReplay(BaseModel):
+    name: str
+    scenario: str
+
+
+class ReplayNames(BaseModel):
+    replays: list[str]
+
+
+@route("POST", "/v1/replays", body="multipart/form-data", reply="application/json", status=HTTPStatus.CREATED)
+async def create_replay(request: web.Request, parts: Parts) -> web.Response:
+    """Make a stored scenario from a recording
+
+    The audio is the body, or the part `recording`. The options of `ringtest replay` are further parts, or the query.
+    """
+    upload, uploads = Upload(request, parts.disk, "recording"), request.app[UPLOADS]
+    if uploads.waiting >= _MAX_WAITING:
+        detail = f"{_MAX_WAITING} recordings are waiting already. Try again later."
+        raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, detail, retry_after_s=30)
+    uploads.waiting += 1
+    try:
+        with TemporaryDirectory(dir=parts.scratch) as folder:
+            made = await _make(parts, uploads.replayers, await _received(request, upload, Path(folder)), Path(folder))
+    finally:
+        uploads.waiting -= 1
+    body = made.model_dump(mode="json", exclude={"source", "error"}) | {"scenario": await _text_of(parts, made.name)}
+    return web.json_response(body, status=HTTPStatus.CREATED, headers={"Location": f"/v1/replays/{made.name}"})
+
+
+@route("GET", "/v1/replays", reply=ReplayNames)
+async def list_replays(request: web.Request, parts: Parts) -> web.Response:
+    """List the names of the stored replays"""
+    keys = (key.partition("/") for key in await asyncio.to_thread(parts.storage.under, "replays"))
+    return reply_with(ReplayNames(replays=sorted(name for name, _, file in keys if file == SCENARIO_FILE)))
+
+
+@route("GET", "/v1/replays/{name}", reply=StoredReplay)
+async def get_replay(request: web.Request, parts: Parts) -> web.Response:
+    """A stored replay's scenario"""
+    name = request.match_info["name"]
+    return reply_with(StoredReplay(name=name, scenario=await _text_of(parts, name)))
+
+
+@route("DELETE", "/v1/replays/{name}", status=HTTPStatus.NO_CONTENT)
+async def delete_replay(request: web.Request, parts: Parts) -> web.Response:
+    """Delete a stored replay, with its clips"""
+    await _text_of(parts, name := request.match_info["name"])
+    await asyncio.to_thread(parts.storage.delete_under, f"replays/{name}")
+    await asyncio.to_thread(parts.sounds.fetch_replay, name)
+    return web.Response(status=HTTPStatus.NO_CONTENT)
+
+
+async def _make(parts: Parts, workers: WorkerPool, fields: dict[str, Any], uploads: Path) -> Replay:
+    library = Library(parts.config.folder, confined=True)
+    name = fields.setdefault("name", f"replay-{new_run_id(datetime.now(UTC))}")
+    if not re.fullmatch(REPLAY_NAME, name):
+        raise InputError(Problem("takes up to 64 letters, digits, - and _", field="name"))
+    await asyncio.to_thread(_require_a_free_name, name, library, parts.storage)
+    given = {key: str(uploads / file) for key, file in _FILES.items() if (uploads / file).exists()}
+    if "recording" not in given and given.keys() != {"transcript"}:
+        raise InputError(
+            Problem("is required: send the audio as the body, or as a part of this name", field="recording")
+        )
+    source = Source(**given) if "recording" in given else Source(given["transcript"])
+    options = replace(checked_options(fields, source, library), recogniser=required(parts.config.models.recogniser))
+    try:
+        made = await workers.run(make_replay, source, options, uploads / "made", library)
+    except InputError as error:
+        raise InputError(*(_without_paths(each, uploads) for each in error.problems)) from None
+    await asyncio.to_thread(_require_a_free_name, name, library, parts.storage)
+    await asyncio.to_thread(_store, uploads / "made", f"replays/{name}", parts.storage)
+    return made
+
+
+def _require_a_free_name(name: str, library: Library, storage: Storage) -> None:
+    if library.has_scenario(name) or SCENARIO_FILE in storage.under(f"replays/{name}"):
+        raise Refusal(HTTPStatus.CONFLICT, "is taken by another scenario", "name")
+
+
+def _store(folder: Path, prefix: str, storage: Storage) -> None:
+    """The scenario goes last, so that one that can be found has its clips."""
+    for file in sorted(filter(Path.is_file, folder.rglob("*")), key=lambda file: file.name == SCENARIO_FILE):
+        storage.put(f"{prefix}/{file.relative_to(folder).as_posix()}", file)
+
+
+async def _text_of(parts: Parts, name: str) -> str:
+    def read() -> bytes:
+        return parts.storage.read(key := f"replays/{name}/{SCENARIO_FILE}", 0, parts.storage.head(key).size)
+
+    if re.fullmatch(REPLAY_NAME, name):
+        with suppress(FileNotFoundError):
+            return (await asyncio.to_thread(read)).decode()
+    raise Refusal(HTTPStatus.NOT_FOUND, "There is no replay of this name.")
+
+
+async def _received(request: web.Request, upload: Upload, uploads: Path) -> dict[str, Any]:
+    """Saves its files, and returns its other fields. Those may also stand in the query."""
+    fields: dict[str, Any] = dict(request.query)
+    if not request.content_type.startswith("multipart/"):
+        is_text = request.content_type in ("text/plain", "application/json")
+        await upload.save(request.content.read, uploads / _FILES["transcript" if is_text else "recording"])
+        return fields
+    try:
+        async for part in await request.multipart():
+            if not isinstance(part, BodyPartReader) or not part.name or len(fields) > _MAX_FIELDS:
+                raise ValueError("each part needs a name of its own")
+            if part.name in _FILES:
+                await upload.save(part.read_chunk, uploads / _FILES[part.name])
+            elif len(value := await part.read_chunk(1 << 16)) > _MAX_FIELD_BYTES:
+                raise InputError(Problem(f"is no option. Files are {', '.join(_FILES)}.", field=part.name[:60]))
+            else:
+                fields[part.name] = value.decode()
+    except (ValueError, AssertionError) as error:
+        raise Refusal(HTTPStatus.BAD_REQUEST, f"The form cannot be read: {error}") from None
+    return fields
+
+
+def _without_paths(problem: Problem, uploads: Path) -> Problem:
+    message = problem.message.replace(f"{uploads}/", "").replace(f"{uploads.parent}/", "")
+    message = re.sub(r"--([a-z-]+)", lambda option: '"' + option[1].replace("-", "_") + '"', message)
+    if problem.where.startswith(str(uploads)):
+        return Problem(message, field=Path(problem.where).stem)
+    return replace(problem, message=message)

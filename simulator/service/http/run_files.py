@@ -1,0 +1,93 @@
+"""A run's files."""
+
+import asyncio
+from http import HTTPStatus
+
+import sqlalchemy as sa
+from aiohttp import web
+
+from simulator.caller.tape import LADDER_FILE, RECORDING_FILE, TAPE_FILE
+from simulator.dialogue.saved import SAVED_FILE
+from simulator.report.junit import junit_xml
+from simulator.service.http.problems import Refusal
+from simulator.service.http.routes import Routes
+from simulator.service.http.runs import no_such_run
+from simulator.service.parts import Parts
+from simulator.service.storage import PIECE_BYTES
+from simulator.service.store import calls, runs
+
+_CALL = "/v1/runs/{run}/calls/{call}"
+
+route = Routes()
+
+
+@route("GET", "/v1/runs/{run}/junit.xml", reply="application/xml")
+async def get_junit(request: web.Request, parts: Parts) -> web.Response:
+    """A run's result as JUnit XML"""
+
+    def document(connection: sa.Connection) -> bytes:
+        if (result := runs.heading(connection, request.match_info["run"])) is None:
+            raise no_such_run()
+        result.calls = calls.for_judging(connection, result.id)
+        return junit_xml(result)
+
+    return web.Response(body=await parts.database.read(document), content_type="application/xml")
+
+
+@route("GET", f"{_CALL}/{RECORDING_FILE}", reply="audio/wav")
+async def get_recording(request: web.Request, parts: Parts) -> web.StreamResponse:
+    """A call's recording, with the caller on the left"""
+    return await _file(request, parts, RECORDING_FILE, "audio/wav", "has no recording")
+
+
+@route("GET", f"{_CALL}/{TAPE_FILE}", reply="application/json")
+async def get_tape(request: web.Request, parts: Parts) -> web.StreamResponse:
+    """What the caller did, which `ringtest score` needs to score the call again"""
+    return await _file(request, parts, TAPE_FILE, "application/json", "has no tape")
+
+
+@route("GET", f"{_CALL}/{LADDER_FILE}", reply="text/plain")
+async def get_ladder(request: web.Request, parts: Parts) -> web.StreamResponse:
+    """A call's SIP messages"""
+    return await _file(request, parts, LADDER_FILE, "text/plain; charset=utf-8", "had no SIP messages")
+
+
+@route("GET", f"{_CALL}/{SAVED_FILE}", reply="text/plain")
+async def get_saved_scenario(request: web.Request, parts: Parts) -> web.StreamResponse:
+    """An improvised call as a scenario of rules"""
+    return await _file(request, parts, SAVED_FILE, "text/plain; charset=utf-8", "was not improvised")
+
+
+async def _file(request: web.Request, parts: Parts, name: str, media_type: str, why_not: str) -> web.StreamResponse:
+    run_id = request.match_info["run"]
+    if (call := await parts.database.read(calls.find, run_id, request.match_info["call"])) is None:
+        raise Refusal(HTTPStatus.NOT_FOUND, "This run has no such call, or the call has not ended.")
+    key = f"runs/{run_id}/calls/{call.id}/{name}"
+    try:
+        size = (await asyncio.to_thread(parts.storage.head, key)).size
+    except FileNotFoundError:
+        raise Refusal(HTTPStatus.NOT_FOUND, f"The call {why_not}.") from None
+    headers = {"Content-Type": media_type, "X-Content-Type-Options": "nosniff", "Accept-Ranges": "bytes"}
+    response, (start, end) = web.StreamResponse(headers=headers), (0, size)
+    if wanted := _range_of(request):
+        start, end, _ = wanted.indices(size)
+        if start >= end:
+            raise Refusal(HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE, f"The file has {size} bytes.", "Range")
+        response.set_status(HTTPStatus.PARTIAL_CONTENT)
+        response.headers["Content-Range"] = f"bytes {start}-{end - 1}/{size}"
+    response.content_length = end - start
+    await response.prepare(request)
+    try:
+        for at in range(start, end, PIECE_BYTES) if request.method == "GET" else ():
+            await response.write(await asyncio.to_thread(parts.storage.read, key, at, min(end, at + PIECE_BYTES)))
+    except OSError:  # too late for a problem document, and the length shows that it was cut
+        if request.transport:
+            request.transport.abort()
+    return response
+
+
+def _range_of(request: web.Request) -> slice | None:
+    try:
+        return request.http_range if "Range" in request.headers else None
+    except ValueError:  # RFC 9110, section 14.2: it may be ignored
+        return None

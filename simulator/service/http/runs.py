@@ -1,0 +1,183 @@
+"""Starting, following, listing and cancelling runs."""
+
+import asyncio
+import hashlib
+import json
+from contextlib import suppress
+from http import HTTPStatus
+
+import sqlalchemy as sa
+import structlog
+from aiohttp import web
+from pydantic import BaseModel, Field
+
+from simulator.runs.result import MAX_CALLS_IN_DOCUMENT, CallResult, RunResult, Status
+from simulator.scoring.records import Verdict
+from simulator.service.conclusions import end_if_due
+from simulator.service.http.problems import Refusal
+from simulator.service.http.routes import PageQuery, Routes, json_body, query_of, reply_with
+from simulator.service.http.waiting import WAITING
+from simulator.service.parts import Parts
+from simulator.service.planning import plan_from
+from simulator.service.store import calls, runs
+from simulator.service.store.database import DatabaseAway
+from simulator.spec.document import Document, Strict
+from simulator.spec.run_request import RunRequest
+
+log = structlog.get_logger(__name__)
+
+MAX_WAIT_S = 3600
+
+_KEY = "Idempotency-Key"
+
+route = Routes()
+
+
+class RunQuery(Strict):
+    wait: float = Field(0, ge=0, le=MAX_WAIT_S, description="Seconds to wait for the run to end")
+    calls: bool = Field(True, description="Whether the reply holds the calls")
+
+
+class RunsQuery(PageQuery):
+    status: Status | None = None
+    verdict: Verdict | None = None
+    target: str | None = None
+    schedule: str | None = None
+    label: list[str] = Field(default_factory=list, max_length=20, description="NAME=VALUE")
+
+
+class RunsPage(BaseModel):
+    runs: list[runs.RunSummary]
+    next: str | None
+
+
+class CallsQuery(PageQuery):
+    verdict: Verdict | None = None
+
+
+class CallsPage(BaseModel):
+    calls: list[CallResult]
+    next: str | None
+
+
+async def existing_run(request: web.Request, parts: Parts) -> runs.Row:
+    if run := await parts.database.read(runs.find, request.match_info["run"]):
+        return run
+    raise no_such_run()
+
+
+def no_such_run() -> Refusal:
+    return Refusal(HTTPStatus.NOT_FOUND, "There is no run with this id.")
+
+
+@route(
+    "POST",
+    "/v1/runs",
+    body=RunRequest,
+    reply=RunResult,
+    status=HTTPStatus.ACCEPTED,
+    headers={_KEY: "The same key and body give the same run."},
+)
+async def create_run(request: web.Request, parts: Parts) -> web.Response:
+    """Start a run
+
+    The target is the name of one in the service's config file. A scenario is a name, or is written in place.
+    """
+    body, key = await json_body(request), request.headers.get(_KEY) or None
+    if key and not (key.isascii() and key.isprintable() and len(key) <= 255):
+        raise Refusal(HTTPStatus.BAD_REQUEST, "must be at most 255 ASCII characters", _KEY)
+    request_hash = hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()
+    earlier = await parts.database.read(runs.with_key, key) if key else None
+    if earlier is None:
+        if await parts.database.read(runs.count_unfinished) >= (limit := parts.config.service.max_queued_runs):
+            detail = f"The queue is full: max_queued_runs is {limit}. Try again later, or cancel some."
+            raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, detail, retry_after_s=30)
+        document = Document(body)
+        plan = await asyncio.to_thread(plan_from, document.parse(RunRequest), document, parts.config, parts.sounds)
+        if await parts.database.write(runs.add, plan, key, request_hash):
+            parts.news.tell()
+            log.info("run accepted", run_id=plan.id, target=plan.target, planned_calls=plan.size)
+            return await _reply(parts, plan.id, HTTPStatus.ACCEPTED)
+        earlier = await parts.database.read(runs.with_key, key or "")
+    if earlier is None or earlier.request_hash != request_hash:
+        raise Refusal(HTTPStatus.CONFLICT, "was already used for another request", _KEY)
+    return await _reply(parts, earlier.id, HTTPStatus.ACCEPTED)
+
+
+@route("GET", "/v1/runs", query=RunsQuery, reply=RunsPage)
+async def list_runs(request: web.Request, parts: Parts) -> web.Response:
+    """List runs, the newest first"""
+    query = query_of(request, RunsQuery)
+    if not all("=" in label for label in query.label):
+        raise Refusal(HTTPStatus.BAD_REQUEST, "is written NAME=VALUE", "label")
+    labels = [(name, value) for name, _, value in (label.partition("=") for label in query.label)]
+    equal = query.model_dump(include={"status", "verdict", "target", "schedule"}, exclude_none=True)
+    rows = await parts.database.read(runs.page, equal, labels, query.cursor, query.limit + 1)
+    cursor = str(rows[-2].number) if len(rows) > query.limit else None
+    return reply_with(RunsPage(runs=list(map(runs.summary_of, rows[: query.limit])), next=cursor))
+
+
+@route("GET", "/v1/runs/{run}", query=RunQuery, reply=RunResult)
+async def get_run(request: web.Request, parts: Parts) -> web.Response:
+    """A run's result
+
+    Past 1,000 calls, `calls` is empty, and they are in the paged list.
+    """
+    query, run_id = query_of(request, RunQuery), request.match_info["run"]
+    if query.wait:
+        with suppress(DatabaseAway):  # it may be back before the time is up
+            if (await existing_run(request, parts)).status not in runs.UNFINISHED:
+                return await _reply(parts, run_id, with_calls=query.calls)
+        await request.app[WAITING].until_ended(run_id, query.wait)
+    return await _reply(parts, run_id, with_calls=query.calls)
+
+
+@route("GET", "/v1/runs/{run}/calls", query=CallsQuery, reply=CallsPage)
+async def list_calls(request: web.Request, parts: Parts) -> web.Response:
+    """List a run's calls, in the order in which they ended
+
+    The cursor is a count of calls, so that a live run can be followed.
+    """
+    query, run = query_of(request, CallsQuery), await existing_run(request, parts)
+    found = await parts.database.read(calls.page, run.id, query.cursor or 0, query.limit + 1, query.verdict)
+    cursor = str(found[-2][0]) if len(found) > query.limit else None
+    return reply_with(CallsPage(calls=[call for _, call in found[: query.limit]], next=cursor))
+
+
+@route("POST", "/v1/runs/{run}/cancel", reply=RunResult)
+async def cancel_run(request: web.Request, parts: Parts) -> web.Response:
+    """Cancel a run
+
+    Live calls are hung up, and what was recorded is kept. Its status is `cancelled` once they have been scored.
+    A run that has ended stays as it is.
+    """
+    if await parts.database.write(runs.change, request.match_info["run"], is_cancelled=True):
+        log.info("run cancelled", run_id=request.match_info["run"])
+        parts.news.tell()
+        await end_if_due(parts, await existing_run(request, parts))
+    return await _reply(parts, request.match_info["run"])
+
+
+@route("DELETE", "/v1/runs/{run}", status=HTTPStatus.NO_CONTENT)
+async def delete_run(request: web.Request, parts: Parts) -> web.Response:
+    """Delete a run that has ended, with its recordings and what is still to be sent of it"""
+    if (run := await existing_run(request, parts)).status in runs.UNFINISHED:
+        raise Refusal(HTTPStatus.CONFLICT, "The run has not ended. Cancel it first.")
+    await asyncio.to_thread(parts.storage.delete_under, f"runs/{run.id}")
+    await parts.database.write(runs.delete, run.id)
+    log.info("run deleted", run_id=run.id)
+    return web.Response(status=HTTPStatus.NO_CONTENT)
+
+
+async def _reply(
+    parts: Parts, run_id: str, status: HTTPStatus = HTTPStatus.OK, *, with_calls: bool = True
+) -> web.Response:
+    def document(connection: sa.Connection) -> str:
+        if (result := runs.heading(connection, run_id)) is None:
+            raise no_such_run()
+        if with_calls and result.planned_calls <= MAX_CALLS_IN_DOCUMENT:
+            result.calls = list(calls.in_order(connection, run_id))
+        return result.document()
+
+    headers = {"Location": f"/v1/runs/{run_id}"} if status == HTTPStatus.ACCEPTED else None
+    return web.json_response(text=await parts.database.read(document), status=status, headers=headers)

@@ -1,0 +1,159 @@
+"""Schedules over HTTP. Those of the config file are listed too, and change only there."""
+
+import asyncio
+import json
+import time
+from datetime import UTC, datetime
+from http import HTTPStatus
+from typing import Any, Literal
+
+import sqlalchemy as sa
+from aiohttp import web
+from pydantic import BaseModel, Field
+
+from simulator.service.http.problems import Refusal
+from simulator.service.http.routes import Routes, json_body, query_of, reply_with
+from simulator.service.parts import Parts
+from simulator.service.planning import plan_from
+from simulator.service.store import schedules
+from simulator.service.timetable import Entry
+from simulator.spec.document import Document, Strict
+from simulator.spec.schedules import NAME, NAME_RULE, Schedule, parse_schedule
+
+MAX_SCHEDULES = 1000
+
+route = Routes()
+
+
+class NamedSchedule(Schedule):
+    name: str
+
+
+class ScheduleState(BaseModel):
+    source: Literal["config", "api"]
+    next_tick: datetime | None
+    running: str | None = Field(description="The id of its unfinished run")
+    last_run: schedules.LastRun | None
+    failing_since: datetime | None
+    skipped_ticks: int = Field(description="Those that came while its last run was still going")
+
+
+class ShownSchedule(NamedSchedule):
+    state: ScheduleState
+
+
+class SchedulesQuery(Strict):
+    limit: int = Field(200, ge=1, le=1000)
+    cursor: str = Field("", description="The `next` of the page before")
+
+
+class SchedulesPage(BaseModel):
+    schedules: list[ShownSchedule]
+    next: str | None
+
+
+@route("GET", "/v1/schedules", query=SchedulesQuery, reply=SchedulesPage)
+async def list_schedules(request: web.Request, parts: Parts) -> web.Response:
+    """List schedules by name"""
+    query = query_of(request, SchedulesQuery)
+    found = [pair for pair in await parts.database.read(parts.timetable.entries) if pair[0].name > query.cursor]
+    shown = [_shown(*pair) for pair in found[: query.limit]]
+    return reply_with(SchedulesPage(schedules=shown, next=shown[-1].name if len(found) > query.limit else None))
+
+
+@route("POST", "/v1/schedules", body=NamedSchedule, reply=ShownSchedule, status=HTTPStatus.CREATED)
+async def create_schedule(request: web.Request, parts: Parts) -> web.Response:
+    """Create a schedule"""
+    body = await _object_in(request)
+    return await _save(parts, body.get("name"), body, may_replace=False)
+
+
+@route("GET", "/v1/schedules/{name}", reply=ShownSchedule)
+async def get_schedule(request: web.Request, parts: Parts) -> web.Response:
+    """A schedule, and where it stands"""
+    return reply_with(_shown(*await _existing(parts, request.match_info["name"])))
+
+
+@route("PUT", "/v1/schedules/{name}", body=Schedule, reply=ShownSchedule)
+async def put_schedule(request: web.Request, parts: Parts) -> web.Response:
+    """Create or replace a schedule"""
+    return await _save(parts, request.match_info["name"], await _object_in(request), may_replace=True)
+
+
+@route("PATCH", "/v1/schedules/{name}", body="application/json", reply=ShownSchedule)
+async def change_schedule(request: web.Request, parts: Parts) -> web.Response:
+    """Change some keys of a schedule, such as `paused`. A null removes one."""
+    changes, (entry, _) = await _object_in(request), await _existing(parts, request.match_info["name"])
+    body = {key: value for key, value in (entry.document.data | changes).items() if value is not None}
+    only_pauses = changes.keys() == {"paused"} and changes["paused"] is True  # a broken one must be stoppable
+    return await _save(parts, entry.name, body, may_replace=True, is_checked=not only_pauses)
+
+
+@route("DELETE", "/v1/schedules/{name}", status=HTTPStatus.NO_CONTENT)
+async def delete_schedule(request: web.Request, parts: Parts) -> web.Response:
+    """Delete a schedule. Its runs stay."""
+    entry, _ = await _existing(parts, request.match_info["name"])
+    _require_not_configured(parts, entry.name)
+    await parts.database.write(schedules.delete, entry.name)
+    return web.Response(status=HTTPStatus.NO_CONTENT)
+
+
+async def _object_in(request: web.Request) -> dict[str, Any]:
+    if not isinstance(body := await json_body(request), dict):
+        raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, "The body must be a JSON object.")
+    return body
+
+
+async def _existing(parts: Parts, name: str) -> tuple[Entry, schedules.Row]:
+    row = await parts.database.read(schedules.find, name)
+    if row is None or (entry := parts.timetable.entry_of(row)) is None:
+        raise Refusal(HTTPStatus.NOT_FOUND, "There is no schedule of this name.")
+    return entry, row
+
+
+def _require_not_configured(parts: Parts, name: str) -> None:
+    if name in parts.timetable.configured:
+        raise Refusal(HTTPStatus.CONFLICT, "is a schedule of the config file, and changes only there", "name")
+
+
+async def _save(
+    parts: Parts, name: object, body: dict[str, Any], *, may_replace: bool, is_checked: bool = True
+) -> web.Response:
+    if not (isinstance(name, str) and NAME.fullmatch(name) and body.get("name", name) == name):
+        raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, f"{NAME_RULE}. It cannot be changed.", "name")
+    _require_not_configured(parts, name)
+    document = Document({key: value for key, value in body.items() if key not in ("name", "state")})
+    if is_checked:
+        schedule = parse_schedule(document, parts.config.alerts)
+        await asyncio.to_thread(plan_from, schedule, document, parts.config, parts.sounds)
+
+    def write(connection: sa.Connection) -> bool:
+        moment, definition = time.time(), json.dumps(document.data)
+        is_new = schedules.add(connection, name, definition, moment)
+        row = schedules.find(connection, name, to_change=True)
+        assert row
+        if is_new and len(parts.timetable.entries(connection)) > MAX_SCHEDULES:
+            raise Refusal(HTTPStatus.CONFLICT, f"There are {MAX_SCHEDULES} schedules already, which is the limit.")
+        if not is_new and row.definition and not may_replace:
+            raise Refusal(HTTPStatus.CONFLICT, "is taken by another schedule", "name")
+        if row.definition != definition:  # its ticks count from now
+            schedules.change(
+                connection, name, definition=definition, last_tick=max(moment, row.last_tick), waiting_since=moment
+            )
+        return is_new or row.definition is None
+
+    status = HTTPStatus.CREATED if await parts.database.write(write) and not may_replace else HTTPStatus.OK
+    return reply_with(_shown(*await _existing(parts, name)), status, f"/v1/schedules/{name}")
+
+
+def _shown(entry: Entry, row: schedules.Row) -> ShownSchedule:
+    schedule, standing = entry.schedule, schedules.standing_in(row)
+    state = ScheduleState(
+        source=entry.source,
+        next_tick=None if schedule.paused else datetime.fromtimestamp(schedule.ticks.after(time.time()), UTC),
+        running=row.run_id,
+        last_run=standing.last_run,
+        failing_since=standing.failing_since,
+        skipped_ticks=row.skipped_ticks,
+    )
+    return ShownSchedule.model_construct(name=entry.name, state=state, **dict(schedule))

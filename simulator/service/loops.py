@@ -1,0 +1,48 @@
+"""Work that is done again and again for as long as the service runs."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+import structlog
+
+from simulator.service.store.database import DatabaseAway
+
+log = structlog.get_logger(__name__)
+
+POLL_S = 0.2  # for what another process has done
+
+
+class News:
+    """What this process changes, it need not poll for."""
+
+    def __init__(self) -> None:
+        self._listeners: set[asyncio.Event] = set()
+
+    def listener(self) -> asyncio.Event:
+        self._listeners.add(event := asyncio.Event())
+        return event
+
+    def tell(self) -> None:
+        for event in self._listeners:
+            event.set()
+
+
+async def repeat(work: Callable[[], Awaitable[object]], every_s: float, or_on: asyncio.Event | None = None) -> None:
+    """Outlives any error, and logs each once while it lasts."""
+    or_on, last_error = or_on or asyncio.Event(), None
+    while True:
+        or_on.clear()
+        try:
+            await work()
+            last_error = None
+        except Exception as error:
+            if repr(error) != last_error:
+                is_expected = isinstance(error, DatabaseAway | OSError)
+                log.error("work is held up", work=work.__qualname__, error=str(error), exc_info=not is_expected)
+            last_error = repr(error)
+            await asyncio.sleep(0.5)
+        try:
+            async with asyncio.timeout(every_s):
+                await or_on.wait()
+        except TimeoutError:
+            pass

@@ -1,0 +1,100 @@
+"""Turns a request or a schedule into a plan, confined to the configured targets and folders."""
+
+import re
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+from pydantic import Field
+
+from simulator.runs.plan import Plan, plan_run
+from simulator.runs.requirements import require_a_backend, require_what_is_named
+from simulator.service.sounds import REPLAY_NAME, Sounds
+from simulator.spec.config import Config
+from simulator.spec.document import Document, Strict
+from simulator.spec.errors import InputError
+from simulator.spec.library import Library, Loaded, unused_variable
+from simulator.spec.persona import PLUGIN_VOICE
+from simulator.spec.run_request import RunOptions, RunRequest
+from simulator.spec.variants import MAX_CALLS
+
+
+class _Variant(Strict):
+    params: dict[str, str] = Field(default_factory=dict)
+    scenario: dict[str, Any]
+
+
+class _Expanded(Strict):
+    """A file as `run --server` has read it: one scenario for each combination of its matrix."""
+
+    variants: list[_Variant] = Field(min_length=1)
+    uses: list[str] = Field(default_factory=list)  # the variables that are filled in already
+
+
+def plan_from(request: RunRequest, document: Document, config: Config, sounds: Sounds | None = None) -> Plan:
+    """Blocks. With no `sounds`, nothing that a service has stored is known."""
+    if ":" in request.target and request.target not in config.targets:
+        raise InputError(document.problem(("target",), "a request can only name a target of the service's config file"))
+    try:
+        target = config.named_target(request.target, request.vars)
+    except InputError as error:
+        raise InputError(
+            *(document.problem(tuple(each.field.split(".")), each.message) for each in error.problems)
+        ) from None
+    library = Library(config.folder, confined=True, variables=request.vars)
+    if sounds:
+        library = replace(library, stored=sounds.replays, find_clip=cache(sounds.clip))
+    scenarios: list[Loaded] = []
+    used = set(target.params)
+    for index, data in enumerate(request.scenarios):
+        entry = document.part(data, "scenarios", index)
+        if isinstance(data, str):
+            scenarios += _named(library, entry, sounds)
+        elif isinstance(data, dict) and "variants" in data:
+            expanded = entry.parse(_Expanded)
+            scenarios += _variants(replace(library, variables={}), entry, expanded, config)
+            used.update(expanded.uses)
+        else:
+            scenarios += _in_place(library, entry, f"scenario-{index + 1}", config)
+        if len(scenarios) > MAX_CALLS:
+            raise InputError(document.problem(("scenarios",), f"make more than the limit of {MAX_CALLS:,} calls"))
+    if message := unused_variable(request.vars, scenarios, used):
+        raise InputError(document.problem(("vars",), message))
+    require_what_is_named(scenarios, config, target.secret_values)
+    require_a_backend(request.thresholds, config, document)
+    options = RunOptions(**{name: getattr(request, name) for name in RunOptions.model_fields})
+    plan = plan_run(request.target, scenarios, options, document, target.params)
+    return sounds.portable(plan) if sounds else plan
+
+
+def _named(library: Library, entry: Document, sounds: Sounds | None) -> list[Loaded]:
+    name = entry.data.partition("/")[0]
+    if sounds and re.fullmatch(REPLAY_NAME, name) and not replace(library, stored=None).has_scenario(entry.data):
+        sounds.fetch_replay(name)
+    try:
+        return library.scenarios(entry.data)
+    except InputError as error:
+        raise InputError(*(entry.problem((), str(problem)) for problem in error.problems)) from None
+
+
+def _in_place(library: Library, entry: Document, default_name: str, config: Config) -> list[Loaded]:
+    variants = library.scenario_in_place(entry, default_name)
+    for voice in {each.scenario.persona.voice for each in variants}:
+        if (vendor := PLUGIN_VOICE.fullmatch(voice)) and vendor["plugin"] not in config.models.voices:
+            message = (
+                f'a request can only use the plugins under "voices" in the config file, and not {vendor["plugin"]}'
+            )
+            raise InputError(entry.problem(("persona",), message))
+    return variants
+
+
+def _variants(library: Library, entry: Document, expanded: _Expanded, config: Config) -> list[Loaded]:
+    loaded: list[Loaded] = []
+    for index, variant in enumerate(expanded.variants):
+        part = entry.part(variant.scenario, "variants", index, "scenario")
+        one, *more = _in_place(library, part, "scenario", config)
+        first = loaded[0] if loaded else Loaded(one.scenario, part, variant.params)
+        if more or (one.scenario.name, variant.params.keys()) != (first.scenario.name, first.params.keys()):
+            raise InputError(part.problem((), "variants have one name, the same params, and no matrix"))
+        loaded.append(Loaded(one.scenario, first.document, variant.params))
+    return loaded

@@ -1,0 +1,132 @@
+"""SQLite or PostgreSQL, behind one face."""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import sqlalchemy as sa
+import structlog
+from alembic import command
+from alembic.config import Config as AlembicConfig
+from alembic.util import CommandError
+from sqlalchemy.dialects import postgresql, sqlite
+
+from simulator.service.store.tables import settings
+from simulator.spec.errors import InputError
+
+log = structlog.get_logger(__name__)
+
+Given = ParamSpec("Given")
+Found = TypeVar("Found")
+Query = Callable[Concatenate[sa.Connection, Given], Found]
+
+_THREADS = 6
+_MIGRATION_LOCK = 0x72696E67
+# Without these, a server that vanished would hold a thread for a quarter of an hour.
+_POSTGRES_TIMEOUTS = {
+    "connect_timeout": "3",
+    "keepalives_idle": "5",
+    "keepalives_interval": "2",
+    "keepalives_count": "3",
+}
+
+
+class DatabaseAway(Exception):
+    pass
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        try:
+            parsed = sa.make_url(url)
+        except (sa.exc.ArgumentError, ValueError):
+            raise InputError("service.database: is not a URL. Percent-encode any @, : or / in its password.") from None
+        if parsed.drivername == "sqlite":
+            self._engine = sa.create_engine(parsed, connect_args={"timeout": 15}, max_overflow=_THREADS)
+            sa.event.listen(self._engine, "connect", _set_up_sqlite)
+        else:
+            parsed = parsed.set(drivername="postgresql+psycopg", query=_POSTGRES_TIMEOUTS | dict(parsed.query))
+            self._engine = sa.create_engine(parsed, pool_pre_ping=True, pool_size=_THREADS, hide_parameters=True)
+        self.url = parsed.render_as_string(hide_password=False)
+        self._name = "the database" if parsed.host else str(parsed.database)
+        self._threads = ThreadPoolExecutor(_THREADS, "database")
+
+    def migrate(self) -> None:
+        config = AlembicConfig()
+        config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+
+        def upgrade(connection: sa.Connection) -> None:
+            if connection.dialect.name == "postgresql":  # replicas start together
+                connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+
+        try:
+            self.transact(upgrade)
+        except CommandError:
+            raise InputError(f"{self._name} has a layout that this ringtest does not know. Upgrade.") from None
+        except (DatabaseAway, sa.exc.DatabaseError) as error:
+            raise InputError(f"{self._name} cannot be opened: {getattr(error, 'orig', error)}") from None
+
+    def transact(self, query: Callable[[sa.Connection], Found], *, writes: bool = True) -> Found:
+        """Blocks."""
+        try:
+            with self._engine.begin() as connection:
+                if connection.dialect.name == "sqlite":  # it cannot wait for the lock once it has read
+                    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+                return query(connection)
+        except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.InternalError) as error:
+            raise DatabaseAway(str(error.orig).partition("\n")[0]) from None
+
+    async def read(self, query: Query[Given, Found], *args: Given.args, **kwargs: Given.kwargs) -> Found:
+        return await self._on_a_thread(lambda connection: query(connection, *args, **kwargs), writes=False)
+
+    async def write(self, query: Query[Given, Found], *args: Given.args, **kwargs: Given.kwargs) -> Found:
+        return await self._on_a_thread(lambda connection: query(connection, *args, **kwargs), writes=True)
+
+    async def insist(self, query: Query[Given, Found], *args: Given.args, **kwargs: Given.kwargs) -> Found:
+        """Waits out an outage. The query must be safe to repeat, since a commit's reply can be lost."""
+        while True:
+            try:
+                return await self.write(query, *args, **kwargs)
+            except DatabaseAway:
+                await asyncio.sleep(0.5)
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        self._engine.dispose()
+
+    async def _on_a_thread(self, query: Callable[[sa.Connection], Found], *, writes: bool) -> Found:
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(self._threads, partial(self.transact, query, writes=writes))
+
+
+def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    connection.isolation_level = None
+    connection.execute("PRAGMA journal_mode=WAL")
+    connection.execute("PRAGMA foreign_keys=ON")
+
+
+def now(connection: sa.Connection) -> float:
+    """The database's clock is the one that all machines share."""
+    is_sqlite = connection.dialect.name == "sqlite"
+    clock = "(julianday('now') - 2440587.5) * 86400" if is_sqlite else "extract(epoch from clock_timestamp())"
+    return float(connection.exec_driver_sql(f"SELECT {clock}").scalar_one())
+
+
+def insert_unless_there(connection: sa.Connection, table: sa.Table, **row: Any) -> bool:
+    """Returns whether it was new."""
+    insert = sqlite.insert if connection.dialect.name == "sqlite" else postgresql.insert
+    statement = insert(table).values(row).on_conflict_do_nothing().returning(*table.primary_key)
+    return connection.execute(statement).first() is not None
+
+
+def setting(connection: sa.Connection, name: str, first_value: str | None = None) -> str | None:
+    if first_value is not None:
+        insert_unless_there(connection, settings, name=name, value=first_value)
+    value: str | None = connection.scalar(sa.select(settings.c.value).where(settings.c.name == name))
+    return value

@@ -1,0 +1,154 @@
+"""Runs."""
+
+import json
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+from pydantic import BaseModel
+
+from simulator.runs.backend_scores import wanted_scores
+from simulator.runs.conclude import unconcluded
+from simulator.runs.plan import Plan
+from simulator.runs.result import RunResult, Status
+from simulator.scoring.records import Verdict
+from simulator.service.store.database import insert_unless_there
+from simulator.service.store.tables import posts, runs
+
+UNFINISHED = ("queued", "running")
+
+IS_UNFINISHED = runs.c.status.in_(UNFINISHED)
+IS_STOPPED = runs.c.is_cancelled | runs.c.error.is_not(None)
+_BRIEF = [column for column in runs.c if column.name not in ("document", "plan")]
+
+Row = sa.Row[*tuple[Any, ...]]
+
+
+class RunSummary(BaseModel):
+    id: str
+    status: Status
+    verdict: Verdict | None
+    target: str
+    schedule: str | None
+    labels: dict[str, str]
+    created_at: datetime
+    ended_at: datetime | None
+    planned_calls: int
+    ended_calls: int
+
+
+def add(connection: sa.Connection, plan: Plan, key: str | None = None, request_hash: str | None = None) -> bool:
+    """Returns False if the idempotency key is taken."""
+    return insert_unless_there(
+        connection,
+        runs,
+        id=plan.id,
+        status="queued",
+        target=plan.target,
+        schedule=plan.schedule,
+        labels="".join(map(_label_line, plan.options.labels.items())),
+        created_at=plan.created_at.timestamp(),
+        planned_calls=plan.size,
+        ended_calls=0,
+        wants_scores=any(wanted_scores(plan, name) for name in plan.terms),
+        is_enqueued=False,
+        is_cancelled=False,
+        idempotency_key=key,
+        request_hash=request_hash,
+        document=unconcluded(plan, "queued").model_dump_json(),
+        plan=plan.model_dump_json(),
+    )
+
+
+def _label_line(pair: tuple[str, str]) -> str:
+    return f"\n{json.dumps(pair)}\n"
+
+
+def find(connection: sa.Connection, run_id: str, *, to_change: bool = False) -> Row | None:
+    """Whoever changes a run or its calls takes its row first."""
+    query = sa.select(*_BRIEF).where(runs.c.id == run_id)
+    return connection.execute(query.with_for_update(key_share=True) if to_change else query).first()
+
+
+def with_key(connection: sa.Connection, key: str) -> Row | None:
+    return connection.execute(sa.select(*_BRIEF).where(runs.c.idempotency_key == key)).first()
+
+
+def plan(connection: sa.Connection, run_id: str) -> Plan | None:
+    found = connection.scalar(sa.select(runs.c.plan).where(runs.c.id == run_id))
+    return Plan.model_validate_json(found) if found else None
+
+
+def heading(connection: sa.Connection, run_id: str) -> RunResult | None:
+    """Its result, less its calls."""
+    row = connection.execute(sa.select(runs.c.document, runs.c.status).where(runs.c.id == run_id)).first()
+    return RunResult.model_validate_json(row.document).model_copy(update={"status": row.status}) if row else None
+
+
+def page(
+    connection: sa.Connection,
+    equal: Mapping[str, str],
+    labels: Collection[tuple[str, str]],
+    before: int | None,
+    limit: int,
+) -> list[Row]:
+    query = sa.select(*_BRIEF).filter_by(**equal).order_by(runs.c.number.desc()).limit(limit)
+    for pair in labels:  # LIKE ignores case in SQLite alone
+        query = query.where(sa.func.replace(runs.c.labels, _label_line(pair), "") != runs.c.labels)
+    return list(connection.execute(query if before is None else query.where(runs.c.number < before)))
+
+
+def summary_of(row: Row) -> RunSummary:
+    return RunSummary.model_validate(
+        row._asdict() | {"labels": dict(map(json.loads, filter(None, row.labels.split("\n"))))}
+    )
+
+
+def change(connection: sa.Connection, /, run_id: str, **values: Any) -> bool:
+    """Only an unfinished run changes. Returns whether it was one."""
+    return connection.execute(runs.update().where(runs.c.id == run_id, IS_UNFINISHED).values(values)).rowcount == 1
+
+
+def give_up(connection: sa.Connection, run_id: str, error: str) -> None:
+    change(connection, run_id, error=json.dumps(error))
+
+
+def end(connection: sa.Connection, result: RunResult) -> bool:
+    assert result.ended_at
+    document, ended_at = result.model_dump_json(exclude={"calls"}), result.ended_at.timestamp()
+    return change(
+        connection, result.id, status=result.status, verdict=result.verdict, ended_at=ended_at, document=document
+    )
+
+
+def count_unfinished(connection: sa.Connection) -> int:
+    return connection.scalars(sa.select(sa.func.count()).where(IS_UNFINISHED)).one()
+
+
+def unfinished_among(connection: sa.Connection, ids: Collection[str]) -> dict[str, bool]:
+    """With whether each is being stopped."""
+    rows = connection.execute(sa.select(runs.c.id, IS_STOPPED).where(runs.c.id.in_(ids), IS_UNFINISHED))
+    return {run_id: bool(is_stopped) for run_id, is_stopped in rows}
+
+
+def needing_attention(connection: sa.Connection) -> list[Row]:
+    """Those that are yet to be enqueued, or will place no more calls."""
+    is_due = ~runs.c.is_enqueued | IS_STOPPED | (runs.c.ended_calls == runs.c.planned_calls)
+    return list(connection.execute(sa.select(*_BRIEF).where(IS_UNFINISHED, is_due).order_by(runs.c.number)))
+
+
+def calls_to_come(connection: sa.Connection) -> dict[str, int]:
+    """By target. Live ones are among them."""
+    left = sa.func.sum(runs.c.planned_calls - runs.c.ended_calls)
+    rows = connection.execute(sa.select(runs.c.target, left).where(IS_UNFINISHED).group_by(runs.c.target))
+    return {target: int(count) for target, count in rows}
+
+
+def expired(connection: sa.Connection, ended_before: float, limit: int) -> list[str]:
+    is_owed = sa.exists().where(posts.c.run_id == runs.c.id, posts.c.status.in_(("pending", "retrying")))
+    return list(connection.scalars(sa.select(runs.c.id).where(runs.c.ended_at < ended_before, ~is_owed).limit(limit)))
+
+
+def delete(connection: sa.Connection, run_id: str) -> None:
+    connection.execute(runs.delete().where(runs.c.id == run_id))

@@ -1,0 +1,60 @@
+"""Schedules: the definitions that came over HTTP, and where every schedule stands."""
+
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+from pydantic import BaseModel
+
+from simulator.scoring.records import Verdict
+from simulator.service.store.database import insert_unless_there
+from simulator.service.store.tables import schedules
+
+Row = sa.Row[*tuple[Any, ...]]
+
+
+class LastRun(BaseModel):
+    id: str
+    verdict: Verdict
+    ended_at: datetime
+
+
+class Standing(BaseModel):
+    last_run: LastRun | None = None  # not one that still awaits confirmation
+    failing_since: datetime | None = None
+    runs_not_passed: int = 0  # in a row
+    alerted_at: datetime | None = None  # None once it has recovered
+    remote_ids: dict[str, str] = {}  # what each channel called its last alert
+
+
+def standing_in(row: Row) -> Standing:
+    return Standing.model_validate_json(row.standing)
+
+
+def add(connection: sa.Connection, name: str, definition: str | None, moment: float) -> bool:
+    row = {"last_tick": moment, "waiting_since": moment, "skipped_ticks": 0, "standing": Standing().model_dump_json()}
+    return insert_unless_there(connection, schedules, name=name, definition=definition, **row)
+
+
+def find(connection: sa.Connection, name: str, *, to_change: bool = False) -> Row | None:
+    query = schedules.select().where(schedules.c.name == name)
+    return connection.execute(query.with_for_update() if to_change else query).first()
+
+
+def every(connection: sa.Connection) -> list[Row]:
+    return sorted(connection.execute(schedules.select()), key=lambda row: row.name)
+
+
+def change(connection: sa.Connection, name: str, **values: Any) -> None:
+    connection.execute(schedules.update().where(schedules.c.name == name).values(values))
+
+
+def note_remote_id(connection: sa.Connection, name: str, channel: str, remote_id: str) -> None:
+    if row := find(connection, name, to_change=True):
+        standing = standing_in(row)
+        standing.remote_ids[channel] = remote_id
+        change(connection, name, standing=standing.model_dump_json())
+
+
+def delete(connection: sa.Connection, name: str) -> None:
+    connection.execute(schedules.delete().where(schedules.c.name == name))

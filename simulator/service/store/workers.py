@@ -1,0 +1,49 @@
+"""The workers that are alive, and the pace that they share."""
+
+import sqlalchemy as sa
+
+from simulator.service.store.database import insert_unless_there, now
+from simulator.service.store.tables import dial_turns, workers
+
+
+def join(connection: sa.Connection, worker: str) -> None:
+    insert_unless_there(connection, workers, id=worker, seen_at=now(connection))
+
+
+def renew(connection: sa.Connection, worker: str) -> bool:
+    """Returns False if it has been given up for dead."""
+    return (
+        connection.execute(workers.update().where(workers.c.id == worker), {"seen_at": now(connection)}).rowcount == 1
+    )
+
+
+def remove(connection: sa.Connection, worker: str) -> None:
+    connection.execute(workers.delete().where(workers.c.id == worker))
+
+
+def remove_silent(connection: sa.Connection, for_s: float) -> list[str]:
+    return list(
+        connection.scalars(workers.delete().where(workers.c.seen_at < now(connection) - for_s).returning(workers.c.id))
+    )
+
+
+def known(connection: sa.Connection) -> set[str]:
+    return set(connection.scalars(sa.select(workers.c.id)))
+
+
+def count_heard(connection: sa.Connection, within_s: float) -> int:
+    return connection.scalars(sa.select(sa.func.count()).where(workers.c.seen_at >= now(connection) - within_s)).one()
+
+
+def take_turn(connection: sa.Connection, name: str, interval_s: float) -> float:
+    """Returns the wait until it comes."""
+    insert_unless_there(connection, dial_turns, name=name, next_at=0)
+    is_ours = dial_turns.c.name == name
+    next_at: float = connection.scalar(sa.select(dial_turns.c.next_at).where(is_ours).with_for_update()) or 0
+    moment = now(connection)
+    connection.execute(dial_turns.update().where(is_ours), {"next_at": max(next_at, moment) + interval_s})
+    return max(0, next_at - moment)
+
+
+def forget_old_turns(connection: sa.Connection) -> None:
+    connection.execute(dial_turns.delete().where(dial_turns.c.next_at < now(connection) - 3600))

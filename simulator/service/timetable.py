@@ -1,0 +1,132 @@
+"""Which schedules there are, what a tick does, and what follows from a scheduled run's verdict."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Literal
+
+import sqlalchemy as sa
+
+from simulator.backends.alerts.alert import Alert
+from simulator.report.reasons import reasons_for
+from simulator.runs.plan import Plan, new_run_id
+from simulator.runs.result import RunResult
+from simulator.service.store import posts, runs, schedules
+from simulator.service.store.schedules import LastRun, Row
+from simulator.spec.config import Config
+from simulator.spec.document import Document
+from simulator.spec.schedules import Schedule
+
+TICK_LABEL, CONFIRMS_LABEL = "ringtest.tick", "ringtest.confirms"
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    source: Literal["config", "api"]
+    schedule: Schedule
+    document: Document
+
+
+class Timetable:
+    def __init__(self, config: Config) -> None:
+        self._public_url = config.service.public_url
+        self.configured = {
+            name: Entry(name, "config", document.parse(Schedule), document)
+            for name, document in config.schedules.items()
+        }
+
+    def enrol(self, connection: sa.Connection, moment: float) -> None:
+        for name in self.configured:
+            schedules.add(connection, name, None, moment)
+
+    def entry_of(self, row: Row) -> Entry | None:
+        """None for one that has left the config file."""
+        return self.configured.get(row.name) or (_stored_entry(row.name, row.definition) if row.definition else None)
+
+    def entries(self, connection: sa.Connection) -> list[tuple[Entry, Row]]:
+        return [(entry, row) for row in schedules.every(connection) if (entry := self.entry_of(row))]
+
+    def fire(
+        self, connection: sa.Connection, name: str, tick: float, plan: Plan | None, error: str | None = None
+    ) -> Literal["fired", "skipped"] | None:
+        """None if another replica has taken the tick, or if the last run has just ended and so a plan is needed."""
+        row = schedules.find(connection, name, to_change=True)
+        if row is None or row.last_tick >= tick or self.entry_of(row) is None:
+            return None
+        if row.run_id:
+            schedules.change(connection, name, last_tick=tick, skipped_ticks=row.skipped_ticks + 1)
+            return "skipped"
+        if plan is None:
+            return None
+        runs.add(connection, _labelled(plan, name, {TICK_LABEL: datetime.fromtimestamp(tick, UTC).isoformat()}))
+        if error:
+            runs.give_up(connection, plan.id, error)
+        schedules.change(connection, name, last_tick=tick, run_id=plan.id)
+        return "fired"
+
+    def follow(self, connection: sa.Connection, plan: Plan, result: RunResult) -> None:
+        """In the transaction that ends the run."""
+        row = schedules.find(connection, plan.schedule, to_change=True) if plan.schedule else None
+        if row is None or row.run_id != plan.id:
+            return
+        if (entry := self.entry_of(row)) is None:
+            schedules.change(connection, row.name, run_id=None)
+            return
+        assert result.verdict
+        assert result.ended_at
+        standing, rules, passes = schedules.standing_in(row), entry.schedule.alert, result.verdict == "pass"
+        if not passes:
+            standing.runs_not_passed += 1
+            standing.failing_since = standing.failing_since or result.ended_at
+        can_confirm = (
+            result.status == "finished" and plan.size and not standing.alerted_at and not entry.schedule.paused
+        )
+        if not passes and can_confirm and standing.runs_not_passed <= rules.confirm:
+            runs.add(connection, again := _labelled(plan, row.name, {CONFIRMS_LABEL: plan.id}, is_new=True))
+            schedules.change(connection, row.name, run_id=again.id, standing=standing.model_dump_json())
+            return
+        is_a_repeat = standing.alerted_at and standing.last_run and standing.last_run.verdict == result.verdict
+        quiet_s = (result.ended_at - standing.alerted_at).total_seconds() if standing.alerted_at else 0
+        is_quiet = is_a_repeat and 0 <= quiet_s < rules.repeat_after / 1000
+        if standing.alerted_at if passes else not is_quiet:
+            alert = self._alert(row.name, standing, result).model_dump_json()
+            for channel in dict.fromkeys(rules.to):
+                posts.add(connection, "alert", channel, plan.id, row.name, alert)
+            standing.alerted_at = result.ended_at
+        if passes:
+            standing.alerted_at, standing.failing_since, standing.runs_not_passed = None, None, 0
+        standing.last_run = LastRun(id=plan.id, verdict=result.verdict, ended_at=result.ended_at)
+        changes = {"run_id": None, "waiting_since": result.ended_at.timestamp(), "standing": standing.model_dump_json()}
+        schedules.change(connection, row.name, **changes)
+
+    def _alert(self, name: str, standing: schedules.Standing, result: RunResult) -> Alert:
+        assert result.verdict
+        assert result.ended_at
+        return Alert(
+            schedule=name,
+            target=result.target,
+            verdict=result.verdict,
+            run_id=result.id,
+            run_url=f"{self._public_url}/v1/runs/{result.id}" if self._public_url else None,
+            ended_at=result.ended_at,
+            failing_since=standing.failing_since or result.ended_at,
+            runs_not_passed=standing.runs_not_passed,
+            reasons=reasons_for(result),
+        )
+
+
+@lru_cache(2000)
+def _stored_entry(name: str, definition: str) -> Entry:
+    document = Document(json.loads(definition))
+    return Entry(name, "api", document.parse(Schedule), document)
+
+
+def _labelled(plan: Plan, schedule: str, labels: Mapping[str, str], *, is_new: bool = False) -> Plan:
+    """A new one keeps the seed, so that a failure is confirmed with the same audio."""
+    options = plan.options.model_copy(update={"labels": plan.options.labels | dict(labels)})
+    now = datetime.now(UTC)
+    identity = {"id": new_run_id(now), "created_at": now} if is_new else {}
+    return plan.model_copy(update={"schedule": schedule, "options": options, **identity})

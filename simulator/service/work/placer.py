@@ -1,0 +1,226 @@
+"""Places, scores and stores single calls. After a crash any of it may run a second time, except the dial."""
+
+import asyncio
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import structlog
+
+from simulator.audio import g711
+from simulator.caller.tape import Ending, Tape
+from simulator.processes import ChildDied
+from simulator.runs.plan import PlannedCall
+from simulator.runs.result import CallResult
+from simulator.runs.route import Route
+from simulator.runs.runner import Placed, Runner, is_placed_again, keep_attempt
+from simulator.scoring.records import Finding
+from simulator.service import disk
+from simulator.service.parts import Parts
+from simulator.service.store import calls, runs, workers
+from simulator.service.work.held_runs import HeldRun, HeldRuns
+from simulator.service.work.lease import Lease
+from simulator.service.work.spool import Spool
+from simulator.spec.errors import InputError
+from simulator.transports.base import first_of
+
+log = structlog.get_logger(__name__)
+
+DEFAULT_MAX_CALLS = 50  # for a target that sets none
+
+CRASHED = Ending("worker_lost", "The worker died during this call. It was not dialled again.")
+STOPPED = Ending("worker_lost", "The worker was stopped during this call. It was not dialled again.")
+CUT_OFF = Ending("worker_lost", "The worker was out of touch with the database for too long, and hung up.")
+DISK_FULL = Ending("simulator_error", disk.FULL)
+
+_SENDS_AUDIO_EVERY_S = 2
+
+Outcome = Literal["ended", "handed over", "run is over"]
+
+
+class Layout(NamedTuple):
+    target: str
+    lanes: int
+    size: int
+
+
+class Placer:
+    def __init__(self, parts: Parts, runner: Runner, lease: Lease) -> None:
+        self.spool = Spool(parts.storage, parts.data)
+        self.runs = HeldRuns(parts, runner)
+        self.draining: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
+        self._parts, self._database, self._runner, self._lease = parts, parts.database, runner, lease
+        self._lines = asyncio.Semaphore(parts.config.service.calls_per_worker)
+        self._live: set[asyncio.Future[Ending]] = set()
+
+    @property
+    def live_calls(self) -> int:
+        return len(self._live)
+
+    def hang_up(self, ending: Ending) -> None:
+        for stop in self._live:
+            _resolve(stop, ending)
+
+    async def prepare(self, run_id: str) -> Layout | None:
+        """Renders the run's speech before it takes a line. None if the run cannot go on."""
+        try:
+            if (run := await self.runs.hold(run_id)) is None:
+                return None
+            plan, target = run.plan, self._parts.config.named_target(run.plan.target, run.plan.target_params)
+            await first_of(rendering := run.rendering(), run.stop, self.draining)
+            if rendering.done():
+                warnings = [warning for each in rendering.result().scenarios for warning in each.warnings]
+                await self._database.insist(runs.change, run_id, warnings=json.dumps(list(dict.fromkeys(warnings))))
+        except Exception as error:
+            await self._give_up(run_id, error)
+            return None
+        lanes = min(plan.options.concurrency, plan.size, target.max_calls or DEFAULT_MAX_CALLS)
+        return None if run.stop.done() else Layout(plan.target, lanes, plan.size)
+
+    async def place(self, run_id: str, index: int) -> Outcome:
+        """A fault of ours must end the run as an error, and not leave it running for ever."""
+        try:
+            async with self._lines:
+                return await self._see_through(run_id, index)
+        except Exception as error:
+            await self._database.insist(calls.abandon, run_id, index)
+            await self._give_up(run_id, error)
+            return "run is over"
+        finally:
+            self._parts.news.tell()
+
+    async def _give_up(self, run_id: str, error: Exception) -> None:
+        why = str(error)
+        if not isinstance(error, InputError | ChildDied):
+            log.error("run given up", run_id=run_id, exc_info=error)
+            why = f"The service failed with {type(error).__name__}. Its log has the cause."
+        await self._database.insist(runs.give_up, run_id, why)
+
+    async def _see_through(self, run_id: str, index: int) -> Outcome:
+        while run := await self.runs.hold(run_id):
+            found = await self._database.insist(calls.progress, run_id, index)
+            if found and found.state == "ended":
+                return "ended"
+            if found and found.state == "live":
+                if found.worker in await self._database.insist(workers.known) - {self._lease.worker_id}:
+                    return "run is over"  # for this lane, which that worker carries on
+                await self._finish(run, call := run.plan.call(index, found.attempt), await self._recovered(call))
+                continue
+            call = run.plan.call(index, found.attempt + 1 if found else 1)
+            await self._await_turn(run, call)
+            if self.draining.done():
+                return "handed over"
+            if run.stop.done() or not await self._database.insist(calls.claim, call, self._lease.worker_id):
+                break
+            await self._finish(run, call, await self._dial(run, call))
+        return "run is over"
+
+    async def _await_turn(self, run: HeldRun, call: PlannedCall) -> None:
+        """Everything slow comes before the claim, so that a crash in it costs no call."""
+        await first_of(rendering := run.rendering(), run.stop, self.draining)
+        if not rendering.done():
+            return
+        rendering.result()
+        if not call.scenario.setup:
+            await first_of(pacing := asyncio.create_task(run.pacer("turn").wait(run.stop)), self.draining)
+            pacing.cancel()
+        while not (self._lease.is_held or self.draining.done()):
+            await asyncio.sleep(0.1)
+
+    async def _dial(self, run: HeldRun, call: PlannedCall) -> Placed:
+        stop: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
+
+        def on_run_stopped(stopped: asyncio.Future[Ending]) -> None:
+            _resolve(stop, stopped.result())
+
+        self._live.add(stop)
+        run.stop.add_done_callback(on_run_stopped)
+        rendered = await run.rendering()
+        # Paced once more, since the claims that an outage held up all come through together.
+        route = Route(rendered.target, self.spool.run_folder(run.plan.id), stop, run.pacer("dial"), rendered.readiness)
+        sending = asyncio.create_task(self._send_audio_so_far(call, stop))
+        try:
+            if not call.scenario.setup:
+                await route.pacer.wait(stop)
+            if ending := CUT_OFF if not self._lease.is_held else DISK_FULL if self._parts.disk.is_full() else None:
+                _resolve(stop, ending)
+            if stop.done():
+                return Placed(Tape(rate=g711.RATE, ending=stop.result()))
+            log.info("dialling", run_id=call.run_id, call_id=call.id, scenario=call.scenario.name)
+            with self._parts.metrics.live_calls.track_inprogress():
+                here = rendered.plan.call(call.index, call.attempt)
+                return await self._runner.place(here, rendered.scenarios[call.variant], route)
+        finally:
+            self._live.discard(stop)
+            run.stop.remove_done_callback(on_run_stopped)
+            _resolve(stop, STOPPED)
+            await sending
+
+    async def _send_audio_so_far(self, call: PlannedCall, stop: asyncio.Future[Ending]) -> None:
+        sent = 0
+        while not self.spool.is_the_storage and not (await asyncio.wait([stop], timeout=_SENDS_AUDIO_EVERY_S))[0]:
+            with suppress(OSError):
+                sent = await asyncio.to_thread(self.spool.send_audio_so_far, call, sent)
+
+    async def _recovered(self, call: PlannedCall) -> Placed:
+        log.warning("call found cut", run_id=call.run_id, call_id=call.id)
+        await self._with_storage(call, lambda: self.spool.recover(call))
+        return Placed(_stored_tape(self.spool.folder(call)))
+
+    async def _finish(self, run: HeldRun, call: PlannedCall, placed: Placed) -> None:
+        if self._lease.is_forfeit.is_set():  # the call is another worker's now, and this process is on its way out
+            await asyncio.Event().wait()
+        rules, folder, stored = run.plan.rules(call.scenario), self.spool.run_folder(call.run_id), dict[str, int]()
+        with suppress(OSError):  # so that another worker can score it, should this one die
+            await asyncio.to_thread(self.spool.store, call, stored)
+        if placed.tape.length:
+            with suppress(InputError, ChildDied):  # the call's own result then says what is missing
+                rules = (await run.rendering()).scenarios[call.variant].rules
+        result = await self._runner.score(call, placed, rules, folder)
+        if again := is_placed_again(call, result, rules.thresholded):
+            await asyncio.to_thread(keep_attempt, result, folder)
+        if not await self._with_storage(call, lambda: self.spool.store(call, stored)):
+            result, again = _unstored(result), False
+        if await self._database.insist(calls.finish, call, result, self._parts.config.backends, again=again):
+            told = {"run_id": call.run_id, "call_id": call.id, "verdict": result.verdict}
+            log.info("call to be placed again" if again else "call ended", **told, end_reason=result.end_reason)
+            if not again:
+                self._parts.metrics.count_call(run.plan.target, result)
+        with suppress(OSError):
+            await asyncio.to_thread(self.spool.release, call)
+
+    async def _with_storage(self, call: PlannedCall, work: Callable[[], None]) -> bool:
+        """Waits out an outage. Returns False if a disk is full."""
+        wait_s = 1
+        while True:
+            try:
+                await asyncio.to_thread(work)
+            except OSError as error:
+                if self._parts.disk.is_full():
+                    return False
+                log.error("the storage fails", run_id=call.run_id, call_id=call.id, error=error.strerror)
+                await asyncio.sleep(wait_s := min(2 * wait_s, 30))
+            else:
+                return True
+
+
+def _resolve(stop: asyncio.Future[Ending], ending: Ending) -> None:
+    if not stop.done():
+        stop.set_result(ending)
+
+
+def _stored_tape(folder: Path) -> Tape:
+    """A call that held a secret can be scored only by the process that placed it."""
+    with suppress(OSError, ValueError):
+        if not (tape := Tape.load(folder)).is_masked:
+            return tape
+    return Tape(rate=g711.RATE, ending=CRASHED)
+
+
+def _unstored(result: CallResult) -> CallResult:
+    finding = Finding(blame="simulator", at_ms=result.duration_ms, message=f"The recording is lost. {disk.FULL}")
+    verdict = "fail" if result.verdict == "fail" else "error"
+    lost = {"verdict": verdict, "recording": None, "saved_scenario": None, "findings": [*result.findings, finding]}
+    return result.model_copy(update=lost)

@@ -1,0 +1,123 @@
+"""Keeps a worker's loops going, and brings it to rest in order."""
+
+import asyncio
+from contextlib import suppress
+
+import structlog
+
+from simulator.runs.runner import Runner
+from simulator.service.conclusions import end_if_due
+from simulator.service.jobs import Jobs
+from simulator.service.loops import POLL_S, repeat
+from simulator.service.parts import Parts
+from simulator.service.store import posts, runs, workers
+from simulator.service.store.database import DatabaseAway
+from simulator.service.work.housekeeping import clear_the_spool, delete_expired
+from simulator.service.work.lease import Lease
+from simulator.service.work.placer import CUT_OFF, DISK_FULL, STOPPED, Placer
+from simulator.service.work.postman import Postman
+from simulator.service.work.scheduler import Scheduler
+from simulator.transports.base import first_of
+
+log = structlog.get_logger(__name__)
+
+_TIDIES_EVERY_S = 60
+_SCORING_AFTER_A_HANG_UP_S = 25
+_LAST_POSTS_S = 5
+
+
+class Worker:
+    def __init__(self, parts: Parts, runner: Runner) -> None:
+        self.lease = Lease(parts.database, parts.config.service.lease / 1000)
+        self._parts, self._database, self._runner = parts, parts.database, runner
+        self._placer = Placer(parts, runner, self.lease)
+        self._postman = Postman(parts, self.lease.worker_id)
+        self._until_draining: list[asyncio.Task[None]] = []
+        self._to_the_end: list[asyncio.Task[None]] = []
+
+    async def start(self) -> None:
+        parts, config = self._parts, self._parts.config
+        await self.lease.begin(parts.data)  # first, or the others would take its work for a dead worker's
+        await self._database.insist(posts.hurry)  # a restart often mends a backend's address or key
+        self._jobs = Jobs(self._placer, self.lease.worker_id, self._database.url)
+        await self._jobs.register_queues(config)
+        tidies_every_s = min(_TIDIES_EVERY_S, (config.service.retention or float("inf")) / 2000)
+        until_draining = [
+            repeat(self._dispatch, POLL_S, parts.news.listener()),
+            repeat(self._take_over_from_the_dead, self.lease.renews_every_s),
+            repeat(Scheduler(parts).fire_what_is_due, 2 * POLL_S),
+            repeat(self._tidy, tidies_every_s),
+        ]
+        to_the_end = [
+            repeat(self.lease.renew, self.lease.renews_every_s),
+            repeat(self._guard_live_calls, POLL_S),
+            repeat(self._placer.runs.catch_up, POLL_S, parts.news.listener()),
+            repeat(self._end_runs, POLL_S, parts.news.listener()),
+            repeat(self._postman.take_what_is_due, 2 * POLL_S, parts.news.listener()),
+            self._runner.warm_up(config.targets.values()),
+        ]
+        self._until_draining = [asyncio.create_task(each) for each in until_draining]
+        self._to_the_end = [asyncio.create_task(each) for each in to_the_end]
+
+    async def stop(self, at_once: asyncio.Future[None]) -> bool:
+        """Live calls may run to their end, and the others go to another worker. Returns whether all came to rest."""
+        await _cancel(self._until_draining)
+        self._placer.draining.set_result(STOPPED)
+        drained = asyncio.create_task(self._jobs.drain())
+        await first_of(drained, at_once, timeout_s=self._parts.config.service.drain_timeout / 1000)
+        for _ in range(round(_SCORING_AFTER_A_HANG_UP_S / POLL_S)):
+            self._placer.hang_up(STOPPED if not self.lease.is_forfeit.is_set() else CUT_OFF)
+            if self.lease.is_forfeit.is_set() and not self._placer.live_calls:
+                break
+            if (await asyncio.wait([drained], timeout=POLL_S))[0]:
+                break
+        await _cancel(self._to_the_end)
+        with suppress(DatabaseAway, TimeoutError):
+            async with asyncio.timeout(2 * _LAST_POSTS_S):
+                await self._postman.take_what_is_due()
+                await self._postman.finish(_LAST_POSTS_S)
+                await self._end_runs()
+                await self.lease.end()
+        return drained.done()
+
+    async def _dispatch(self) -> None:
+        if not self.lease.is_held:
+            return
+        for run in await self._database.read(runs.needing_attention):
+            if not (run.is_enqueued or run.is_cancelled or run.error):
+                await self._jobs.enqueue_run(run.id)
+                await self._database.write(runs.change, run.id, is_enqueued=True)
+        self._jobs.wake(await self._database.read(runs.calls_to_come))
+
+    async def _end_runs(self) -> None:
+        for run in await self._database.read(runs.needing_attention):
+            try:
+                await end_if_due(self._parts, run)
+            except DatabaseAway:
+                raise
+            except Exception:  # one run's trouble must not hold up the others
+                log.exception("a run cannot be ended", run_id=run.id)
+                await asyncio.sleep(1)
+
+    async def _guard_live_calls(self) -> None:
+        if not self.lease.is_held:
+            self._placer.hang_up(CUT_OFF)
+        elif self._parts.disk.is_full():
+            self._placer.hang_up(DISK_FULL)
+
+    async def _take_over_from_the_dead(self) -> None:
+        busy = await self._jobs.busy_workers()  # before the living, or one that has just joined would seem dead
+        if dead := busy - await self._database.read(workers.known) - {self.lease.worker_id}:
+            log.warning("taking over", workers=sorted(dead))
+            await self._jobs.take_over_from(dead)
+
+    async def _tidy(self) -> None:
+        await self._jobs.forget_ended()
+        await clear_the_spool(self._parts, self._placer)
+        await delete_expired(self._parts)
+
+
+async def _cancel(tasks: list[asyncio.Task[None]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)
