@@ -46,6 +46,13 @@ def program():
     return lambda name: shutil.which(name) or _missing(f"{name} is not installed")
 
 
+@pytest.fixture(scope="session")
+def tool():
+    """A program that Debian lacks, and that .ci/run can get only with micromamba."""
+    missing = pytest.fail if os.environ.get("RINGTEST_REQUIRE_TOOLS") else pytest.skip
+    return lambda name: shutil.which(name) or missing(f"{name} is not installed")
+
+
 @pytest.fixture(scope="module")
 def in_namespace(program):
     """The words that run a command where it can reach nothing but itself."""

@@ -1,6 +1,5 @@
 """Local scenarios as a request to a service. They are read here, so it dials just what a local run would."""
 
-import hashlib
 import os
 import re
 from dataclasses import dataclass, field, replace
@@ -13,7 +12,7 @@ from simulator.api.options import checked_thresholds
 from simulator.runs.baseline import load_baseline
 from simulator.runs.plan import plan_run
 from simulator.runs.result import RunResult
-from simulator.spec.audio_files import with_each_file
+from simulator.spec.audio_files import clip_reference, digest_of, with_each_file
 from simulator.spec.config import library_folder
 from simulator.spec.document import Document
 from simulator.spec.errors import InputError, Problem
@@ -42,13 +41,8 @@ class Parcel:
     def add_clip(self, file: str) -> str:
         if file.startswith(CLIP_PREFIX):
             return file
-        try:
-            with open(file, "rb") as content:
-                digest = hashlib.file_digest(content, "sha256").hexdigest()
-        except OSError as error:
-            raise InputError(Problem(f"cannot be read: {error.strerror}", file)) from None
-        self.clips[digest] = Path(file)
-        return f"{CLIP_PREFIX}{digest}/{re.sub(r'^[ .()-]|[^A-Za-z0-9_ .()-]', '_', Path(file).name[-60:])}"
+        self.clips[digest := digest_of(file)] = Path(file)
+        return clip_reference(digest, file)
 
 
 def pack(arguments: RunArguments) -> Parcel:
@@ -85,4 +79,4 @@ def _dumped(loaded: Loaded) -> dict[str, Any]:
         raise InputError(
             loaded.document.problem(("persona",), "a voice's file cannot be sent to a service. Name a voice.")
         )
-    return loaded.scenario.model_dump(mode="json", exclude_defaults=True)
+    return loaded.scenario.model_dump(mode="json", exclude_unset=True)

@@ -46,19 +46,24 @@ def plan_from(request: RunRequest, document: Document, config: Config, sounds: S
         library = replace(library, stored=sounds.replays, find_clip=cache(sounds.clip))
     scenarios: list[Loaded] = []
     used = set(target.params)
+    filled_in_here: list[Loaded] = []
     for index, data in enumerate(request.scenarios):
         entry = document.part(data, "scenarios", index)
-        if isinstance(data, str):
-            scenarios += _named(library, entry, sounds)
-        elif isinstance(data, dict) and "variants" in data:
+        if isinstance(data, dict) and "variants" in data:
             expanded = entry.parse(_Expanded)
             scenarios += _variants(replace(library, variables={}), entry, expanded, config)
             used.update(expanded.uses)
         else:
-            scenarios += _in_place(library, entry, f"scenario-{index + 1}", config)
+            loaded = (
+                _named(library, entry, sounds)
+                if isinstance(data, str)
+                else _in_place(library, entry, f"scenario-{index + 1}", config)
+            )
+            scenarios += loaded
+            filled_in_here += loaded
         if len(scenarios) > MAX_CALLS:
             raise InputError(document.problem(("scenarios",), f"make more than the limit of {MAX_CALLS:,} calls"))
-    if message := unused_variable(request.vars, scenarios, used):
+    if message := unused_variable(request.vars, filled_in_here, used):
         raise InputError(document.problem(("vars",), message))
     require_what_is_named(scenarios, config, target.secret_values)
     require_a_backend(request.thresholds, config, document)

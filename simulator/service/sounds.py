@@ -11,7 +11,7 @@ from simulator.runs.plan import Plan
 from simulator.service.storage import Storage, Stored
 from simulator.service.store import clips
 from simulator.service.store.database import Database
-from simulator.spec.audio_files import with_each_file
+from simulator.spec.audio_files import clip_reference, digest_of, with_each_file
 from simulator.spec.errors import InputError
 from simulator.spec.references import CLIP, CLIP_PREFIX
 from simulator.spec.scenario import Scenario
@@ -56,12 +56,18 @@ class Sounds:
                     self._fetched[name] = files
 
     def portable(self, plan: Plan) -> Plan:
-        """With what is stored named as every worker can find it."""
+        """With all of its audio in the storage, where any worker finds it as it was when the run was accepted."""
 
         def reference(file: str) -> str:
             if (path := Path(file)).is_relative_to(self._clips):
                 return CLIP_PREFIX + path.relative_to(self._clips).as_posix()
-            return f"replays/{path.relative_to(self.replays)}" if path.is_relative_to(self.replays) else file
+            if path.is_relative_to(self.replays):  # no copy is made, so that deleting it deletes the voice
+                return f"replays/{path.relative_to(self.replays)}"
+            digest = digest_of(path)
+            if not self._database.transact(lambda connection: clips.use(connection, digest)):
+                self._storage.put(f"clips/{digest}", path)
+                self._database.transact(lambda connection: clips.add(connection, digest))
+            return clip_reference(digest, file)
 
         return _with_files(plan, reference)
 
@@ -70,7 +76,7 @@ class Sounds:
             if file.startswith("replays/"):
                 self.fetch_replay(file.split("/")[1])
                 return str(self.replays / file.removeprefix("replays/"))
-            return self.clip(file) if file.startswith(CLIP_PREFIX) else file
+            return self.clip(file)
 
         try:
             return _with_files(plan, path)

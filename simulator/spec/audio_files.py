@@ -1,13 +1,29 @@
 """The audio files that a scenario plays, for when it moves to another machine."""
 
+import hashlib
 import os
+import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
+from simulator.spec.errors import InputError, Problem
 from simulator.spec.references import CLIP_PREFIX
 
 _KEYS = ("audio", "bed", "sound")
 _FREE_FORM = ("vars", "thresholds", "reasons")
+
+
+def digest_of(file: str | Path) -> str:
+    try:
+        with open(file, "rb") as content:
+            return hashlib.file_digest(content, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(Problem(f"cannot be read: {error.strerror}", str(file))) from None
+
+
+def clip_reference(digest: str, file: str) -> str:
+    return f"{CLIP_PREFIX}{digest}/{re.sub(r'^[ .()-]|[^A-Za-z0-9_ .()-]', '_', Path(file).name[-60:])}"
 
 
 def with_each_file(data: Any, change: Callable[[str], str], key: str = "") -> Any:

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import pytest
 from standardwebhooks.webhooks import Webhook
 
-from tests.support import live
+from tests.support import live, receivers
 from tests.support.live import ONE_LINE, SHORT_AGENT, ringtest, run_json, wait_for, write_config, write_scenario
 from tests.support.sound import read_wav
 from tests.support.virtual import INTERRUPT, SAY
@@ -126,6 +126,40 @@ def test_the_backend_gets_the_same_signed_message_until_it_takes_it(tmp_path):
     data = Webhook(live.SECRET).verify(body, headers)["data"]
     assert (data["run_id"], data["call"]["samples"]) == (result["id"], call["samples"])
     assert base64.b64decode(data["recording"]["wav_base64"]) == (tmp_path / "out" / call["recording"]).read_bytes()
+
+
+def test_a_failed_delivery_is_reported_and_can_be_sent_again_from_the_folder(tmp_path):
+    with live.backend([410, 410]) as backend:
+        write_config(tmp_path, {}, backend.url)
+        arguments = ["smoke", "--target", f"sip:a@127.0.0.1:{live.free_port()}", "--out", "out", "--no-transcribe"]
+        done = ringtest("run", *arguments, cwd=tmp_path)
+        codes = [ringtest("deliver", "out", cwd=tmp_path).returncode for _ in range(3)]
+    assert ("did not get 1 of 1 calls: HTTP 410" in done.stdout, "ringtest deliver out" in done.stdout) == (True, True)
+    assert (codes, len(backend.received), len({each["webhook-id"] for each, _ in backend.received})) == (
+        [3, 0, 0],
+        3,
+        1,
+    )
+
+
+def test_a_run_waits_for_a_vendors_score_but_no_longer_than_score_timeout(tmp_path):
+    scenario = ONE_LINE | {
+        "thresholds": {"backend.Instruction Follow": "min>=4", "backend.CSAT": "min>=4"},
+        "retries": 3,
+    }
+
+    def never_done(request):
+        reply = receivers.cekura(request)
+        return reply if request.method == "POST" else reply | {"status": "evaluating"}
+
+    with live.agent(tmp_path, *SHORT_AGENT) as agent, receivers.receiver(never_done) as cekura:
+        write_config(
+            tmp_path, {}, backends={"qa": {"kind": "cekura", "api_key": "k", "agent": 1, "base_url": cekura.url}}
+        )
+        path = write_scenario(tmp_path, scenario | {"score_timeout": "2s"})
+        done = ringtest("run", path, "--target", agent.sip, "--json", cwd=tmp_path)
+    verdicts = [each["verdict"] for each in json.loads(done.stdout)["thresholds"]]
+    assert (done.returncode, verdicts) == (3, ["pass", "inconclusive"])
 
 
 def test_check_counts_calls_and_reports_every_bad_file(tmp_path):

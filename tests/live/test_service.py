@@ -2,23 +2,22 @@
 
 import base64
 import io
+import os
+import re
+import signal
+import urllib.request
+from itertools import count
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
-from simulator.service.tables import metadata
-from sqlalchemy import create_engine
 from standardwebhooks.webhooks import Webhook, WebhookVerificationError
 
-from simulator.service.store import Store
 from tests.far_ends.targets import far_ends, target
-from tests.support import live
-from tests.support.live import ONE_LINE, SHORT_AGENT, ringtest, wait_for, write_config, write_scenario
-from tests.support.sound import read_wav, snr_db, speech, write_wav
+from tests.support import live, receivers
+from tests.support.live import ONE_LINE, SHORT_AGENT, ringtest, wait_for, write_config
+from tests.support.sound import read_wav, snr_db
 from tests.support.virtual import INTERRUPT, SAY
-
-LONG_CALL = {"steps": [{"say": "Good morning."}, {"wait": "3s"}], "turn_gap": "600ms"}
 
 
 def test_a_posted_run_reaches_the_backend_with_cafe_noise_a_timed_barge_in_and_a_valid_signature(tmp_path):
@@ -53,53 +52,6 @@ def test_a_posted_run_reaches_the_backend_with_cafe_noise_a_timed_barge_in_and_a
     assert live.SECRET.removeprefix("whsec_") not in log
 
 
-@pytest.fixture(scope="module")
-def idle(tmp_path_factory):
-    """A service whose only target is down."""
-    folder = tmp_path_factory.mktemp("idle")
-    write_config(folder, {"down": f"sip:agent@127.0.0.1:{live.free_port()}"})
-    write_scenario(folder / "scenarios", ONE_LINE)
-    write_scenario(folder, ONE_LINE, "private")
-    write_wav(folder / "private.wav", speech("Hello."))
-    with live.service(folder, token="token") as service:
-        yield service
-
-
-def test_the_token_guards_all_but_the_probes(idle):
-    wrong = {"Authorization": "Bearer nope"}
-    statuses = [idle.request(path, headers=wrong)[0] for path in ("/healthz", "/readyz", "/metrics", "/v1/runs/x")]
-    assert statuses == [200, 200, 401, 401]
-    assert idle.request("/v1/runs", {"target": "down", "scenarios": ["call"]}, wrong)[0] == 401
-    assert idle.request("/v1/runs/x")[0] == 404
-
-
-@pytest.mark.parametrize(
-    ("change", "field"),
-    [
-        ({"target": "sip:someone@127.0.0.1:9"}, "target"),
-        ({"target": "dwon"}, "target"),
-        ({"scenarios": ["../private.json"]}, "scenarios[0]"),
-        ({"scenarios": ["private.json"]}, "scenarios[0]"),
-        ({"scenarios": [{"steps": [{"say": "Hi.", "audio": "../private.wav"}]}]}, "scenarios[0].steps[0].audio"),
-        ({"scenarios": [{"steps": [{"wait": 3}]}]}, "scenarios[0].steps[0].wait"),
-        ({"repeat": 100_001}, "repeat"),
-        ({"thresholds": {"stop_latency": "max<1"}}, "thresholds.stop_latency"),
-    ],
-)
-def test_a_request_is_confined_and_its_problem_names_the_field(idle, change, field):
-    status, problem = idle.request("/v1/runs", {"target": "down", "scenarios": ["call"]} | change)
-    assert (status, problem["status"], problem["errors"][0]["field"]) == (422, 422, field)
-
-
-def test_an_idempotency_key_starts_one_run(idle):
-    body, key = {"target": "down", "scenarios": ["call"]}, {"Idempotency-Key": "build-17"}
-    (_, first), (_, again) = (idle.request("/v1/runs", body, key) for _ in range(2))
-    assert first["id"] == again["id"]
-    assert idle.request("/v1/runs", body | {"repeat": 2}, key)[0] == 409
-    run = idle.finished_run(first["id"])
-    assert (run["verdict"], [call["end_reason"] for call in run["calls"]]) == ("error", ["unreachable"])
-
-
 def test_with_no_token_it_serves_only_this_machine_and_one_service_owns_a_folder(tmp_path):
     with live.service(tmp_path) as service:
         assert service.request("/metrics")[0] == 200
@@ -110,48 +62,74 @@ def test_with_no_token_it_serves_only_this_machine_and_one_service_owns_a_folder
     assert (exposed.returncode, "RINGTEST_API_TOKEN" in exposed.stderr) == (2, True)
 
 
-@pytest.mark.parametrize("how", ["kill", "terminate"])
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_a_restart_never_dials_a_call_twice_and_finishes_the_run(tmp_path, how):
     with live.agent(tmp_path, *SHORT_AGENT) as agent:
         write_config(tmp_path, {"local": agent.sip})
         with live.service(tmp_path) as service:
-            run_id = service.start_run(target="local", scenarios=[LONG_CALL], repeat=2)
+            run_id = service.start_run(target="local", scenarios=[{"steps": [{"wait": "2m"}]}, ONE_LINE])
             wait_for(lambda: max(live.recorded_seconds(tmp_path), default=0) > 1)
-            getattr(service.process, how)()
-            service.process.wait(30)
+            service.process.send_signal(how)
+            service.process.wait(40)
         with live.service(tmp_path) as service:
             run = service.finished_run(run_id)
         assert agent.count("incoming call") == 2
     lost, whole = run["calls"]
-    assert (run["verdict"], lost["end_reason"], whole["verdict"]) == ("error", "worker_lost", "pass")
+    assert (run["verdict"], lost["end_reason"], whole["end_reason"]) == ("error", "worker_lost", "caller_hung_up")
     assert lost["duration_ms"] > 1000
 
 
-def test_a_delivery_outlives_a_restart_and_links_to_the_recording(tmp_path):
-    port, backend_port = (live.free_port(live.TCP) for _ in range(2))
+def test_a_full_disk_fails_the_call_clearly_and_the_service_goes_on(tmp_path, program):
+    small_disk = 'mkdir ringtest-data && mount -t tmpfs -o size=128m none ringtest-data && exec "$@"'
+    as_root = [] if os.geteuid() == 0 else ["--map-root-user"]
+    before = [program("unshare"), "--mount", *as_root, "sh", "-c", small_disk, "sh"]
     with live.agent(tmp_path, *SHORT_AGENT) as agent:
-        public = {"public_url": f"http://127.0.0.1:{port}"}
-        write_config(tmp_path, {"local": agent.sip}, f"http://127.0.0.1:{backend_port}/calls", service=public)
+        write_config(tmp_path, {"local": agent.sip})
+        with live.service(tmp_path, before=before) as service:
+            data = Path(f"/proc/{service.process.pid}/cwd/ringtest-data")
+            cut = service.start_run(target="local", scenarios=[{"steps": [{"wait": "2m"}]}])
+            wait_for(lambda: max(live.recorded_seconds(data), default=0) > 1)
+            with pytest.raises(OSError, match="No space"):
+                (data / "other").write_bytes(bytes(200_000_000))
+            runs = [
+                service.finished_run(cut),
+                service.finished_run(service.start_run(target="local", scenarios=[ONE_LINE])),
+            ]
+            assert service.request(f"/v1/clips/{'0' * 64}", b"RIFF", method="PUT")[0] == 507
+            (data / "other").unlink()
+            mended = service.finished_run(service.start_run(target="local", scenarios=[ONE_LINE]))
+        assert (agent.count("incoming call"), mended["calls"][0]["end_reason"]) == (2, "caller_hung_up")
+    for run in runs:
+        (finding,) = run["calls"][0]["findings"]
+        assert (run["verdict"], finding["blame"]) == ("error", "simulator")
+        assert re.search("disk is full|No space left", finding["message"])
+
+
+def test_a_run_waits_for_a_vendors_score_and_links_and_recordings_expire(tmp_path):
+    port, looks, links = live.free_port(live.TCP), count(), []
+
+    def slow_roark(request):
+        if request.method == "POST":
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+                request.body["recordingUrl"]
+            ) as file:
+                links.append((urlsplit(file.url), file.read(4)))
+        return {"data": []} if request.method == "GET" and next(looks) < 1 else receivers.roark(request)
+
+    with live.agent(tmp_path, *SHORT_AGENT) as agent, receivers.receiver(slow_roark) as roark:
+        settings = {"public_url": f"http://127.0.0.1:{port}", "link_lifetime": "8s", "retention": "8s"}
+        backends = {"roark": {"kind": "roark", "api_key": "hush-key", "base_url": roark.url}}
+        write_config(tmp_path, {"local": agent.sip}, service=settings, backends=backends)
         with live.service(tmp_path, "token", port) as service:
-            run = service.finished_run(service.start_run(target="local", scenarios=[ONE_LINE]))
-    assert run["calls"][0]["deliveries"]["scores"]["status"] == "retrying"
-    with live.backend(port=backend_port) as backend, live.service(tmp_path, "token", port) as service:
-        headers, body = wait_for(lambda: backend.received)[0]
-        link = urlsplit(Webhook(live.SECRET).verify(body, headers)["data"]["recording"]["url"])
-        no_token = {"Authorization": ""}
-        status, recording = service.request(f"{link.path}?{link.query}", headers=no_token)
-        assert (status, recording[:4]) == (200, b"RIFF")
-        assert service.request(f"/v1/runs/{run['id']}?{link.query}", headers=no_token)[0] == 403
-
-
-def test_the_migrations_build_the_tables_that_the_code_uses(tmp_path):
-    with create_engine(Store(tmp_path / "ringtest.db").url).connect() as connection:
-        assert (
-            compare_metadata(
-                MigrationContext.configure(connection, opts={"version_table": "ringtest_version"}), metadata
-            )
-            == []
-        )
+            scenario = ONE_LINE | {"thresholds": {"backend.talk_share": "max<0.5"}, "retries": 3}
+            run = service.finished_run(service.start_run(target="local", scenarios=[scenario]))
+            ((link, start),) = links
+            no_token = {"Authorization": ""}
+            assert service.request(f"/v1/runs/{run['id']}?{link.query}", headers=no_token)[0] == 403
+            wait_for(lambda: service.request(f"{link.path}?{link.query}", headers=no_token)[0] == 403)
+            wait_for(lambda: service.request(f"/v1/runs/{run['id']}")[0] == 404)
+    assert (start, run["verdict"], run["thresholds"][0]["value"]) == (b"RIFF", "fail", 0.7)
+    assert (live.recorded_seconds(tmp_path), "hush-key" in service.log.read_text()) == ([], False)
 
 
 def test_twilio_reaches_a_phone_call_through_the_services_own_port_with_no_token(tmp_path):

@@ -119,6 +119,7 @@ def backend(statuses=(), reply=b"{}", port=0):
 
     with ThreadingHTTPServer(("127.0.0.1", port), Handler) as server:
         server.received, server.url = [], f"http://127.0.0.1:{server.server_port}/calls"
+        server.statuses = statuses
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()

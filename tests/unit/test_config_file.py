@@ -27,6 +27,12 @@ def test_an_unset_variable_blocks_only_the_target_that_needs_it():
         config.named_target("prod")
 
 
+def test_an_unset_variable_of_the_service_blocks_only_the_service():
+    config = load("service: {database: '${RINGTEST_UNSET}'}\nalerts:\n  a: {kind: slack, url: '${RINGTEST_UNSET}'}\n")
+    with pytest.raises(InputError, match=r"(?s)service.database: .* not set.*alerts.a.url"):
+        config.require_every_variable()
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -39,6 +45,15 @@ def test_an_unset_variable_blocks_only_the_target_that_needs_it():
         ("targets:\n  a: {url: 'sip:a@h', headers: {Call-ID: x}}\n", "set by the call"),
         ("backends:\n  b: {kind: webhook, url: 'http://h/', secret: 'hunter two!'}\n", "base64"),
         ("backends:\n  b: {kind: webhook, url: 'file:///hunter', secret: abcd}\n", "not a valid URL"),
+        ("backends:\n  b: {kind: rorak, api_key: hunter}\n", 'Did you mean "roark"?'),
+        ("alerts:\n  a: {kind: github, repository: ../x, token: hunter}\n", "is not a repository"),
+        ("service: {database: 'mysql://u:hunter@h/d'}\n", "postgresql://"),
+        ("service: {storage: 's3://u:hunter@bucket'}\n", "s3://bucket/prefix"),
+        ("service: {retention: 30}\n", "like 30d"),
+        ("schedules:\n  s: {cron: '0 0 30 2 *', target: t, scenarios: [smoke]}\n", "never due"),
+        ("schedules:\n  s: {cron: 'R * * * *', target: t, scenarios: [smoke]}\n", "not a cron expression"),
+        ("schedules:\n  s: {cron: '@daily', timezone: Europe/Berln, target: t, scenarios: [a]}\n", "Europe/Berlin"),
+        ("schedules:\n  s: {cron: '@daily', target: t, scenarios: [a], alert: pager}\n", 'unknown alert "pager"'),
     ],
 )
 def test_a_wrong_config_says_why_without_showing_a_secret(content, message):

@@ -1,7 +1,6 @@
 """Audio that a scenario names by its hash."""
 
 import asyncio
-import hashlib
 import re
 from http import HTTPStatus
 from pathlib import Path
@@ -17,6 +16,7 @@ from simulator.service.http.routes import Routes, reply_with
 from simulator.service.http.uploads import Upload
 from simulator.service.parts import Parts
 from simulator.service.store import clips
+from simulator.spec.audio_files import digest_of
 from simulator.spec.errors import InputError
 from simulator.spec.references import CLIP_PREFIX
 
@@ -39,7 +39,7 @@ async def put_clip(request: web.Request, parts: Parts) -> web.Response:
     digest, upload = _digest_in(request), Upload(request, parts.disk)
     with TemporaryDirectory(dir=parts.scratch) as folder:
         await upload.save(request.content.read, path := Path(folder, "clip"))
-        if (found := await asyncio.to_thread(_digest_of, path)) != digest:
+        if (found := await asyncio.to_thread(digest_of, path)) != digest:
             raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, f"is not the hash of the body, which is {found}", "sha256")
         try:
             await request.app[UPLOADS].checkers.run(_decode_the_start, path)
@@ -56,11 +56,6 @@ async def find_clip(request: web.Request, parts: Parts) -> web.Response:
     if not await parts.database.write(clips.use, digest := _digest_in(request)):
         raise Refusal(HTTPStatus.NOT_FOUND, "There is no such clip.")
     return reply_with(Clip(audio=CLIP_PREFIX + digest))
-
-
-def _digest_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _decode_the_start(path: Path) -> None:

@@ -1,0 +1,102 @@
+"""The service with warm clips: from a POST to its INVITE, and memory and open files over 1,000 calls."""
+
+import socket
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import psutil
+
+from tests.support import live, servers
+from tests.support.cluster import Cluster
+
+_TRIES = 20
+_CALLS, _BATCH = 1000, 200
+
+
+@contextmanager
+def _cluster(database: str) -> Iterator[Cluster]:
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(TemporaryDirectory()))
+        postgres = stack.enter_context(servers.postgres()) if database == "PostgreSQL" else None
+        yield stack.enter_context(Cluster(folder, postgres))
+
+
+def _start(cluster: Cluster, database: str) -> list[live.Service]:
+    """SQLite as one process with its defaults, and PostgreSQL as an API and a worker."""
+    if database == "SQLite":
+        return [cluster.start("one")]
+    return [cluster.start("api", "api"), cluster.start("worker", "worker")]
+
+
+def _configure(cluster: Cluster, database: str, target: str, backend_url: str | None = None) -> None:
+    cluster.configure(
+        {"it": target}, backend_url, service={"database": None, "storage": None} if database == "SQLite" else {}
+    )
+
+
+def _seconds_to_dial(database: str) -> list[float]:
+    found = []
+    with _cluster(database) as cluster, socket.socket(type=socket.SOCK_DGRAM) as agent:
+        agent.bind(("127.0.0.1", 0))
+        agent.settimeout(300)
+        _configure(cluster, database, f"sip:a@127.0.0.1:{agent.getsockname()[1]}")
+        api = _start(cluster, database)[0]
+        for number in range(1 + _TRIES):
+            time.sleep(1 + number * 0.013)  # to meet the polls at every phase
+            posted = time.monotonic()
+            run_id = api.start_run(target="it", scenarios=["smoke"], transcribe=True)
+            while not ((message := agent.recv(4000)).startswith(b"INVITE") and run_id.encode() in message):
+                pass
+            found.append(time.monotonic() - posted)
+            api.request(f"/v1/runs/{run_id}/cancel", method="POST")
+            api.get(f"/v1/runs/{run_id}?wait=60")
+    return found
+
+
+def _footprint(services: list[live.Service]) -> str:
+    roots = [psutil.Process(each.process.pid) for each in services]
+    tree = [process for root in roots for process in (root, *root.children(recursive=True))]
+    megabytes = (sum(each.memory_info().rss for each in group) / 1e6 for group in (roots, tree))
+    return " | ".join([*(f"{each:.0f}" for each in megabytes), str(sum(each.num_fds() for each in tree))])
+
+
+def _soak(database: str) -> None:
+    with (
+        _cluster(database) as cluster,
+        live.agent(cluster.folder, *live.SHORT_AGENT) as agent,
+        live.backend() as backend,
+    ):
+        _configure(cluster, database, agent.sip, backend.url)
+        services, passed, delivered = _start(cluster, database), 0, 0
+        for placed in range(_BATCH, _CALLS + 1, _BATCH):
+            ids = [
+                services[0].start_run(target="it", scenarios=[live.ONE_LINE], repeat=20, concurrency=2)
+                for _ in range(_BATCH // 20)
+            ]
+            passed += sum(call["verdict"] == "pass" for each in ids for call in services[0].finished_run(each)["calls"])
+            delivered += len(backend.received)
+            backend.received.clear()
+            time.sleep(2)
+            print(f"| {database} | {placed} | {passed} | {delivered} | {_footprint(services)} |", flush=True)
+
+
+def main() -> None:
+    servers.put_postgres_on_the_path()
+    databases = sys.argv[1:] or ["SQLite", "PostgreSQL"]
+    print("| Database | POST to INVITE: median, s | Slowest | First after a start |\n|---|---|---|---|")
+    for database in databases:
+        first, *warm = _seconds_to_dial(database)
+        print(f"| {database} | {median(warm):.2f} | {max(warm):.2f} | {first:.2f} |", flush=True)
+    print("\n| Database | Calls | Passed | Delivered | Memory, MB | With children | Open files |")
+    print("|---" * 7 + "|")
+    for database in databases:
+        _soak(database)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,158 @@
+"""The routes of a service whose only target is down, so that its runs end at once."""
+
+import hashlib
+import json
+import socket
+from urllib.parse import urlsplit
+
+import pytest
+from openapi_spec_validator import validate
+
+from tests.support import live
+from tests.support.live import ONE_LINE, wait_for, write_config, write_scenario
+from tests.support.sound import speech, write_wav
+
+RUN = {"target": "down", "scenarios": ["call"], "transcribe": False}
+
+
+@pytest.fixture(scope="module")
+def backend():
+    with live.backend() as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def idle(tmp_path_factory, backend):
+    folder = tmp_path_factory.mktemp("idle")
+    down = f"sip:agent@127.0.0.1:{live.free_port()}"
+    targets = {"down": down, "slow": {"url": down, "ready_timeout": "5m", "max_calls": 1}}
+    yearly = {"yearly": RUN | {"cron": "0 9 29 2 *", "timezone": "Asia/Tokyo"}}
+    write_config(folder, targets, backend.url, schedules=yearly, service={"max_queued_runs": 3})
+    write_scenario(folder / "scenarios", ONE_LINE)
+    write_scenario(folder, ONE_LINE, "private")
+    write_wav(folder / "private.wav", speech("Hello."))
+    with live.service(folder, token="token") as service:
+        yield service
+
+
+def field_of(reply):
+    status, problem = reply
+    assert problem["status"] == status
+    return status, problem["errors"][0]["field"]
+
+
+def test_the_description_is_valid_and_the_token_guards_every_route_in_it_but_the_probes(idle):
+    validate(description := idle.get("/openapi.json"))
+    wrong = {"Authorization": "Bearer nope"}
+    routes = [(method.upper(), path) for path, methods in description["paths"].items() for method in methods]
+    unguarded = [path for method, path in routes if idle.request(path, None, wrong, method)[0] != 401]
+    assert (unguarded, ("POST", "/v1/runs") in routes) == (["/healthz", "/readyz"], True)
+
+
+@pytest.mark.parametrize(
+    ("change", "field"),
+    [
+        ({"target": "sip:someone@127.0.0.1:9"}, "target"),
+        ({"target": "dwon"}, "target"),
+        ({"scenarios": ["../private.json"]}, "scenarios[0]"),
+        ({"scenarios": ["private.json"]}, "scenarios[0]"),
+        ({"scenarios": ["${HOME}"]}, "scenarios[0]"),
+        *(
+            ({"scenarios": [{"steps": [{"say": "Hi.", "audio": audio}]}]}, "scenarios[0].steps[0].audio")
+            for audio in ("../private.wav", "http://127.0.0.1:9/a.wav", f"sha256:{'0' * 64}", "sha256:../../a")
+        ),
+        (
+            {"scenarios": [{"variants": [{"scenario": {"steps": [{"say": "Hi.", "audio": "../private.wav"}]}}]}]},
+            "scenarios[0].variants[0].scenario.steps[0].audio",
+        ),
+        ({"scenarios": [{"steps": [{"wait": 3}]}]}, "scenarios[0].steps[0].wait"),
+        ({"repeat": 100_001}, "repeat"),
+        ({"thresholds": {"stop_latency": "max<1"}}, "thresholds.stop_latency"),
+    ],
+)
+def test_a_run_or_a_schedule_is_confined_and_its_problem_names_the_field(idle, change, field):
+    assert field_of(idle.request("/v1/runs", RUN | change)) == (422, field)
+    assert field_of(idle.request("/v1/schedules", RUN | change | {"name": "a", "cron": "@daily"})) == (422, field)
+
+
+def test_an_idempotency_key_starts_one_run_and_no_variable_is_expanded(idle):
+    body, key = RUN | {"labels": {"home": "${HOME}"}}, {"Idempotency-Key": "build-17"}
+    (_, first), (_, again) = (idle.request("/v1/runs", body, key) for _ in range(2))
+    assert (first["id"], first["labels"]) == (again["id"], {"home": "${HOME}"})
+    assert idle.request("/v1/runs", body | {"repeat": 2}, key)[0] == 409
+    run = idle.finished_run(first["id"])
+    assert (run["verdict"], [call["end_reason"] for call in run["calls"]]) == ("error", ["unreachable"])
+
+
+def test_runs_and_calls_are_paged_and_filtered(idle):
+    ids = [idle.finished_run(idle.start_run(**RUN, repeat=n, labels={"pr": 7, "n": n}))["id"] for n in (1, 2, 3)]
+    first = idle.get("/v1/runs?label=pr=7&verdict=error&limit=2")
+    last = idle.get(f"/v1/runs?label=pr=7&limit=2&cursor={first['next']}")
+    assert ([run["id"] for run in first["runs"] + last["runs"]], last["next"]) == (ids[::-1], None)
+    assert [len(idle.get(f"/v1/runs?label=pr=7&{also}")["runs"]) for also in ("label=n=2", "verdict=pass")] == [1, 0]
+    calls = idle.get(f"/v1/runs/{ids[2]}/calls?limit=2")
+    rest = idle.get(f"/v1/runs/{ids[2]}/calls?cursor={calls['next']}")
+    assert calls["calls"] + rest["calls"] == idle.get(f"/v1/runs/{ids[2]}")["calls"]
+    assert field_of(idle.request("/v1/runs?verdict=passed")) == (400, "verdict")
+    assert [idle.request(f"/v1/runs/{ids[0]}", method=method)[0] for method in ("DELETE", "GET")] == [204, 404]
+
+
+def test_a_full_queue_is_refused_and_a_cancel_makes_room(idle):
+    ids = [idle.start_run(**RUN | {"target": "slow"}) for _ in range(3)]
+    status, problem = idle.request("/v1/runs", RUN)
+    assert (status, "max_queued_runs" in problem["detail"]) == (429, True)
+    wait_for(lambda: b'ringtest_queued_calls{target="slow"} 2.0' in idle.get("/metrics"))
+    assert idle.request(f"/v1/runs/{ids[0]}", method="DELETE")[0] == 409
+    for run_id in reversed(ids):
+        assert idle.request(f"/v1/runs/{run_id}/cancel", method="POST")[0] == 200
+    runs = [idle.get(f"/v1/runs/{run_id}?wait=100") for run_id in ids]
+    assert [(run["status"], run["verdict"] == "pass") for run in runs] == [("cancelled", False)] * 3
+    idle.finished_run(idle.start_run(**RUN))
+
+
+@pytest.mark.parametrize("request_line", ["POST /v1/runs", f"PUT /v1/clips/{'0' * 64}", "POST /v1/replays"])
+def test_an_oversized_body_is_refused_before_it_is_sent(idle, request_line):
+    with socket.create_connection(("127.0.0.1", urlsplit(idle.url).port), 60) as connection:
+        headers = "Host: a\r\nAuthorization: Bearer token\r\nContent-Length: 2000000000"
+        connection.sendall(f"{request_line} HTTP/1.1\r\n{headers}\r\n\r\n".encode())
+        assert connection.recv(100).startswith(b"HTTP/1.1 413")
+
+
+def test_a_clip_is_stored_only_if_it_is_audio_and_has_that_hash(idle, tmp_path):
+    def put(content, named_as=None):
+        return idle.request(f"/v1/clips/{hashlib.sha256(named_as or content).hexdigest()}", content, method="PUT")
+
+    wav = write_wav(tmp_path / "a.wav", speech("Hello.")).read_bytes()
+    assert [put(wav, b"other")[0], put(b"#EXTM3U\nhttp://127.0.0.1:9/")[0]] == [422, 422]
+    status, clip = put(wav)
+    run = idle.finished_run(idle.start_run(**RUN | {"scenarios": [{"steps": [{"say": "Hi.", **clip}]}]}))
+    assert (status, run["error"], len(run["calls"])) == (201, None, 1)
+    as_a_voice = {"persona": {"voice": f"{clip['audio']}/a.onnx"}, **ONE_LINE}
+    assert idle.request("/v1/runs", RUN | {"scenarios": [as_a_voice]})[0] == 422
+
+
+def test_schedules_are_created_changed_and_deleted_but_not_those_of_the_config(idle):
+    schedule = RUN | {"name": "leap", "cron": "0 0 29 2 *"}
+    assert [idle.request("/v1/schedules", schedule)[0] for _ in range(2)] == [201, 409]
+    leap, yearly = idle.get("/v1/schedules")["schedules"]
+    assert yearly["state"]["next_tick"].endswith("-02-29T00:00:00Z")
+    assert idle.request("/v1/schedules/leap", leap | {"repeat": 2}, method="PUT")[1]["repeat"] == 2
+    _, paused = idle.request("/v1/schedules/leap", {"paused": True}, method="PATCH")
+    assert (paused["repeat"], paused["state"]["next_tick"]) == (2, None)
+    assert [idle.request(f"/v1/schedules/{name}", method="DELETE")[0] for name in ("yearly", "leap", "leap")] == [
+        409,
+        204,
+        404,
+    ]
+
+
+def test_a_delivery_that_failed_is_listed_and_can_be_sent_again(idle, backend):
+    backend.statuses.append(410)
+    run_id = idle.finished_run(idle.start_run(**RUN))["id"]
+    (failed,) = idle.get(f"/v1/deliveries?status=failed&run_id={run_id}")["deliveries"]
+    assert (failed["backend"], failed["error"]) == ("scores", "HTTP 410")
+    assert b'ringtest_unsent_deliveries{backend="scores",status="failed"} 1.0' in idle.get("/metrics")
+    assert idle.request("/v1/deliveries/resend", {}) == (202, {"deliveries": 1})
+    wait_for(lambda: idle.get(f"/v1/runs/{run_id}")["calls"][0]["deliveries"]["scores"]["status"] == "delivered")
+    ids = [headers["webhook-id"] for headers, body in backend.received if json.loads(body)["data"]["run_id"] == run_id]
+    assert (len(ids), len(set(ids))) == (2, 1)

@@ -1,0 +1,113 @@
+"""Stand-ins for the scoring vendors and GitHub, written from their SDKs and docs. They prove our side alone."""
+
+import json
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
+
+
+class Request(NamedTuple):
+    method: str
+    path: str
+    headers: object
+    body: object
+
+
+@contextmanager
+def receiver(answer):
+    """`answer(request)` gives JSON, or a status with JSON and perhaps headers."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            request = Request(self.command, self.path, self.headers, json.loads(body) if body[:1] == b"{" else body)
+            server.requests.append(request)
+            reply = answer(request)
+            status, content, *headers = reply if isinstance(reply, tuple) else (200, reply)
+            self.send_response(status)
+            for name, value in {
+                "Content-Length": len(content := json.dumps(content).encode()),
+                **dict(*headers),
+            }.items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(content)
+
+        do_POST = do_PUT = do_PATCH = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def roark(request):
+    def metric(slug, *values):
+        return {"slug": slug, "values": [{"captureStatus": "SUCCESS", "context": "CALL"} | each for each in values]}
+
+    if request.method == "POST":
+        return 201, {"data": {"id": "roark-1"}}
+    assert request.path == "/v1/call/roark-1/metrics"
+    talk = metric(
+        "talk_share", {"participantRole": "agent", "value": 0.7}, {"participantRole": "customer", "value": 0.3}
+    )
+    others = [metric("mood", {"value": "calm"}), metric("gap", {"context": "SEGMENT", "value": 9})]
+    return {
+        "data": [
+            metric("resolved", {"value": True}),
+            talk,
+            *others,
+            metric("lost", {"captureStatus": "ERROR", "value": 0}),
+        ]
+    }
+
+
+def coval(request):
+    def metric(metric_id, value, status="COMPLETED"):
+        return {"metric_id": metric_id, "value": value, "status": status}
+
+    return {
+        "/audio:upload": {"upload_id": "upl_1", "upload_url": f"http://{request.headers['Host']}/bucket?sig=a%2Fb"},
+        "/bucket?sig=a%2Fb": {},
+        "/conversations/uploaded:submit": {"uploaded_conversation": {"conversation_id": "c1", "status": "PENDING"}},
+        "/conversations/uploaded/c1": {"uploaded_conversation": {"status": "COMPLETED"}},
+        "/conversations/uploaded/c1/metrics": {"metrics": [metric("m1", "YES")], "next_page_token": "p 2"},
+        "/conversations/uploaded/c1/metrics?page_token=p%202": {
+            "metrics": [metric("m2", 1.5), metric("m3", 0, "FAILED")]
+        },
+    }[request.path]
+
+
+def cekura(request):
+    if request.path == "/observability/v1/observe/":
+        return 201, {"id": 17}
+    assert request.path == "/observability/v1/call-logs/17/"
+    return {
+        "status": "success",
+        "evaluation": {"metrics": [{"name": "Instruction Follow", "score": 5}, {"name": "CSAT", "score": None}]},
+    }
+
+
+class Github:
+    def __init__(self):
+        self.issues, self.comments = [], []
+
+    def __call__(self, request):
+        number, _, below = (
+            request.path.partition("?")[0].removeprefix("/repos/acme/agent/issues").strip("/").partition("/")
+        )
+        if below:
+            self.comments.append(request.body["body"])
+            return 201, {}
+        if number:
+            self.issues[int(number) - 1] |= request.body or {}
+            return self.issues[int(number) - 1]
+        if request.method == "GET":
+            return [issue for issue in reversed(self.issues) if issue["state"] == "open"]
+        self.issues.append(request.body | {"number": len(self.issues) + 1, "state": "open"})
+        return 201, self.issues[-1]

@@ -1,0 +1,56 @@
+"""What each alert channel is sent."""
+
+import asyncio
+from datetime import UTC, datetime
+
+from simulator.backends.alerts.alert import Alert
+from simulator.backends.alerts.channels import send_alert
+from simulator.spec.alerts import GithubChannel, SlackChannel
+from tests.support.receivers import Github, receiver
+
+HOSTILE = "It said: <!channel> @octocat ```\n# Heading"
+
+
+def alert(verdict, schedule="smoke", runs=1):
+    moment = datetime(2026, 1, 2, 3, 4, tzinfo=UTC)
+    return Alert(
+        schedule=schedule,
+        target="prod",
+        verdict=verdict,
+        run_id="r",
+        run_url=None,
+        ended_at=moment,
+        failing_since=moment,
+        runs_not_passed=runs,
+        reasons=[] if verdict == "pass" else [HOSTILE],
+    )
+
+
+def test_a_github_issue_is_filed_once_updated_closed_on_recovery_and_filed_anew():
+    github = Github()
+    with receiver(github) as server:
+        channel = GithubChannel(kind="github", repository="acme/agent", token="t", base_url=server.url)
+
+        def send(alert, earlier=None):
+            return asyncio.run(send_alert("issues", channel, alert, earlier)).remote_id
+
+        assert [send(alert("fail")), send(alert("fail", "other"))] == ["1", "2"]
+        assert send(alert("error", runs=2), "1") == "1"
+        assert send(alert("error", runs=3)) == "1"  # as when the reply to the first was lost
+        assert (github.issues[0]["title"], "3 runs" in github.issues[0]["body"]) == (
+            "ringtest: smoke could not place or score a call",
+            True,
+        )
+        send(alert("pass"), "1")
+        assert ([each["state"] for each in github.issues], len(github.comments)) == (["closed", "open"], 1)
+        assert send(alert("fail"), "1") == "3"
+    assert github.issues[2]["body"].endswith(f"{HOSTILE}\n````")
+
+
+def test_the_agents_words_cannot_mention_anybody_on_slack():
+    with receiver(lambda _: {}) as server:
+        asyncio.run(send_alert("on-call", SlackChannel(kind="slack", url=server.url), alert("fail"), None))
+    (post,) = server.requests
+    assert post.body["text"].startswith("ringtest: smoke fails. Run r to prod")
+    assert {block["text"]["type"] for block in post.body["blocks"]} == {"plain_text"}
+    assert ("<!channel>" in str(post.body), "&lt;!channel&gt;" in str(post.body)) == (False, True)

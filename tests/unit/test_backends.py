@@ -1,0 +1,162 @@
+"""What each backend is sent, and what its scores do to a verdict."""
+
+import asyncio
+import io
+import wave
+
+import numpy as np
+import pytest
+
+from simulator.backends import courier
+from simulator.backends.finished_call import FinishedCall
+from simulator.runs.conclude import conclude
+from simulator.runs.result import Delivery
+from simulator.scoring.records import Event, Speech
+from simulator.spec.backends import BACKEND_KINDS
+from tests.support import receivers
+from tests.support.live import SECRET
+from tests.support.receivers import receiver
+from tests.support.results import call, plan_of
+from tests.support.sound import read_wav
+
+LINK = "https://ringtest.example.com/recording.wav?signature=1"
+OPTIONS = {"roark": {}, "coval": {"metrics": {"polite": "m1"}}, "cekura": {"agent": 4, "metrics": [1, 2]}}
+
+
+def finished(link=LINK, words="Hello there.", **changes):
+    wav = io.BytesIO()
+    with wave.open(wav, "wb") as file:
+        file.setparams((2, 2, 8000, 0, "NONE", ""))
+        file.writeframes(np.tile(np.array([8192, -16384], "<i2"), 48_000).tobytes())
+    said = Event(step=0, kind="say", text="Friday [pause 1s] please.", start_ms=2500.4, end_ms=4000)
+    pressed = Event(step=1, kind="dtmf", text="12#", start_ms=5000, end_ms=5500)
+    heard = [Speech(start_ms=500, end_ms=1500, text=words)]
+    placed = call(recording="calls/r-1/recording.wav", duration_ms=6000, agent_speech=heard)
+    placed = placed.model_copy(update={"events": [said, pressed], **changes})
+    return FinishedCall("r", "prod", placed, lambda limit: wav.getvalue(), link, {"commit": "abc"}, "sip")
+
+
+def exchange(kind, answer, sent=None):
+    async def deliver_and_fetch():
+        outcome = await courier.deliver("it", backend, sent or finished(), Delivery())
+        return await courier.look_for_scores(backend, outcome.delivery) if outcome.delivery.awaits_scores else outcome
+
+    with receiver(answer) as server:
+        options = {"url": server.url, "secret": SECRET}
+        if kind != "webhook":
+            options = {"base_url": server.url, "api_key": "hush-key", **OPTIONS[kind]}
+        backend = BACKEND_KINDS[kind](kind=kind, **options)
+        return asyncio.run(deliver_and_fetch()), server.requests
+
+
+def test_roark_gets_a_link_and_milliseconds_and_only_scores_of_the_agents_whole_call_are_kept():
+    (delivery, _), (post, _) = exchange("roark", receivers.roark)
+    assert (post.path, post.headers["Authorization"]) == ("/v1/call", "Bearer hush-key")
+    assert [post.body[key] for key in ("recordingUrl", "interfaceType", "externalId")] == [LINK, "PHONE", "r-1"]
+    assert post.body["transcript"] == [
+        {"role": "AGENT", "text": "Hello there.", "startOffsetMs": 500, "endOffsetMs": 1500},
+        {"role": "CUSTOMER", "text": "Friday please.", "startOffsetMs": 2500, "endOffsetMs": 4000},
+    ]
+    assert delivery.scores == {"resolved": 1, "talk_share": 0.7}
+
+
+def test_coval_gets_the_agent_on_channel_0_and_seconds_and_its_bucket_gets_no_key():
+    (delivery, _), (ask, put, submit, *_) = exchange("coval", receivers.coval)
+    assert (ask.headers["x-api-key"], put.headers["x-api-key"]) == ("hush-key", None)
+    assert ask.body["expected_size_bytes"] == len(put.body)
+    assert read_wav(io.BytesIO(put.body))[0][0] == pytest.approx([-0.5, 0.25])
+    assert submit.body["transcript"][0] == {
+        "role": "assistant",
+        "content": "Hello there.",
+        "start_time": 0.5,
+        "end_time": 1.5,
+    }
+    assert (submit.body["upload_id"], submit.body["metrics"]) == ("upl_1", ["m1"])
+    assert (delivery.scores, delivery.awaits_scores) == ({"polite": 1, "m2": 1.5}, False)
+
+
+def test_cekura_gets_its_own_roles_and_seconds():
+    (delivery, _), (post, _) = exchange("cekura", receivers.cekura)
+    assert (post.headers["X-CEKURA-API-KEY"], post.body["agent"], post.body["metric_ids"]) == ("hush-key", 4, "1,2")
+    assert [(each["role"], each["end_time"]) for each in post.body["transcript_json"]] == [
+        ("Main Agent", 1.5),
+        ("Testing Agent", 4),
+    ]
+    assert (post.body["voice_recording_url"], delivery.scores) == (LINK, {"Instruction Follow": 5})
+
+
+def test_a_call_that_was_not_transcribed_goes_with_no_transcript_and_not_with_the_callers_half():
+    _, (post, _) = exchange("roark", receivers.roark, finished(words=None))
+    assert "transcript" not in post.body
+
+
+@pytest.mark.parametrize(
+    ("kind", "sent", "status", "words"),
+    [
+        ("roark", {"link": None}, "failed", "public_url"),
+        ("cekura", {"link": None, "words": None}, "failed", "--no-transcribe"),
+        ("coval", {"duration_ms": 4900}, "skipped", "under 5 s"),
+        *((kind, {"recording": None}, "skipped", "not connected") for kind in OPTIONS),
+    ],
+)
+def test_what_a_vendor_cannot_take_is_not_sent_and_says_why(kind, sent, status, words):
+    (delivery, _), requests = exchange(kind, getattr(receivers, kind), finished(**sent))
+    assert (delivery.status, words in delivery.error, requests) == (status, True, [])
+
+
+@pytest.mark.parametrize(
+    ("kind", "reply", "status", "wait_s", "error"),
+    [
+        ("webhook", (429, {}, {"Retry-After": 120}), "retrying", 120, "HTTP 429"),
+        ("webhook", (400, {}), "retrying", 0, "HTTP 400"),
+        ("webhook", (410, {}), "failed", 0, "HTTP 410"),
+        ("webhook", (307, {}, {"Location": "/elsewhere"}), "retrying", 0, "HTTP 307"),
+        ("roark", (401, {"message": "Bad key hush-key"}), "retrying", 0, "HTTP 401: Bad key ***"),
+        ("roark", (422, {"message": "No such agent"}), "failed", 0, "HTTP 422: No such agent"),
+        ("roark", {"data": {"id": "../../admin"}}, "failed", 0, 'the reply has no "data.id"'),
+    ],
+)
+def test_a_refusal_is_tried_again_unless_it_is_final(kind, reply, status, wait_s, error):
+    (delivery, retry_after_s), requests = exchange(kind, lambda _: reply)
+    assert (delivery.status, retry_after_s, delivery.error, len(requests)) == (status, wait_s, error, 1)
+
+
+def scored(csat, **fields):
+    made = call(**fields)
+    made.note_delivery("qa", Delivery(status="delivered", scores={} if csat is None else {"csat": csat}))
+    return made
+
+
+@pytest.mark.parametrize(
+    ("rule", "scores", "verdict"),
+    [
+        ("avg>=4", [5, 3], "pass"),
+        ("avg>=4", [4, 3], "fail"),
+        ("avg>=4", [None, None], "inconclusive"),
+        ("avg>=4", [5, None], "inconclusive"),
+        ("avg>=4", [3, None], "inconclusive"),
+        ("min>=4", [3, None], "fail"),
+        ("avg>=4", [5] * 9 + [None], "pass"),
+    ],
+)
+def test_a_threshold_on_a_score_is_judged_only_if_enough_of_them_came(rule, scores, verdict):
+    for plan in (
+        plan_of(len(scores), thresholds={"backend.csat": rule}),
+        plan_of(len(scores), {"backend.qa.csat": rule}),
+    ):
+        result = conclude(plan, list(map(scored, scores)))
+        assert (result.verdict, any("in time" in each for each in result.warnings)) == (verdict, None in scores)
+
+
+def test_the_score_of_a_call_that_was_not_measured_does_not_count():
+    calls = [scored(5)] * 9 + [scored(1, verdict="inconclusive", counted=False)]
+    result = conclude(plan_of(10, {"backend.csat": "min>=4"}), calls)
+    assert (result.verdict, result.metrics["backend.csat"].count) == ("pass", 9)
+
+
+def test_two_backends_scores_of_one_name_are_both_kept_and_both_judged():
+    both = scored(5)
+    both.note_delivery("zed", Delivery(status="delivered", scores={"csat": 2}))
+    assert both.backend_scores == {"csat": 5, "zed.csat": 2}
+    assert conclude(plan_of(1, {"backend.csat": "min>=4"}), [both]).verdict == "fail"
+    assert conclude(plan_of(1, {"backend.qa.csat": "min>=4"}), [both]).verdict == "pass"

@@ -1,0 +1,210 @@
+"""Ticks, alerts and leases, on real databases and a clock that the test moves."""
+
+import asyncio
+import json
+from datetime import datetime
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from simulator.service.conclusions import end_if_due
+from simulator.service.parts import Parts
+from simulator.service.store import calls, posts, runs, schedules, workers
+from simulator.service.store.tables import metadata
+from simulator.service.store.tables import workers as workers_table
+from simulator.service.work.lease import Lease
+from simulator.service.work.scheduler import Scheduler
+from simulator.spec.config import load_config
+from simulator.spec.cron import Cron
+from simulator.spec.errors import InputError
+from tests.support.live import ONE_LINE, write_config, write_scenario
+from tests.support.results import call
+
+MINUTE = 60
+
+
+class Replicas:
+    def __init__(self, folder, database, **schedule):
+        schedule = {"cron": "* * * * *", "target": "it", "scenarios": ["call"], "alert": "on-call"} | schedule
+        write_scenario(folder / "scenarios", ONE_LINE)
+        sections = {
+            "alerts": {"on-call": {"kind": "slack", "url": "http://127.0.0.1:9/"}},
+            "schedules": {"smoke": schedule},
+        }
+        write_config(
+            folder, {"it": "sip:a@127.0.0.1:9"}, service={"database": database, "storage": "shared"}, **sections
+        )
+        self.both = []
+        for name in ("one", "two"):
+            (folder / name).mkdir()
+            self.both.append(Parts(load_config(folder / "ringtest.yaml"), folder / name))
+        self.now = self.do(schedules.find, "smoke").last_tick
+        self._schedulers = [Scheduler(each, lambda: self.now) for each in self.both]
+
+    def do(self, query, *arguments):
+        return self.both[0].database.transact(lambda connection: query(connection, *arguments))
+
+    def after(self, seconds):
+        async def race():
+            await asyncio.gather(*(each.fire_what_is_due() for each in self._schedulers))
+
+        self.now += seconds
+        asyncio.run(race())
+
+    def runs(self):
+        return self.do(runs.page, {}, [], None, 1000)
+
+    def end_the_run(self, verdict):
+        async def race():
+            await asyncio.gather(*(end_if_due(each, self.runs()[0]) for each in self.both))
+
+        if verdict:
+            planned = self.do(runs.plan, self.runs()[0].id).call(0)
+            assert self.do(calls.claim, planned, "worker")
+            result = call(verdict, id=planned.id, scenario="call", counted=verdict in ("pass", "fail"))
+            self.do(lambda connection: calls.finish(connection, planned, result, [], again=False))
+        asyncio.run(race())
+
+    def alerts(self):
+        return [json.loads(row.alert) for row in reversed(self.do(posts.page, {"kind": "alert"}, None, 1000))]
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def replicas(request, tmp_path):
+    database = request.getfixturevalue("postgres").new_database() if request.param == "postgresql" else "sqlite:///s.db"
+    made = []
+    yield lambda **schedule: made.append(Replicas(tmp_path, database, **schedule)) or made[0]
+    for parts in made[0].both:
+        parts.database.close()
+
+
+def test_two_replicas_fire_20_runs_for_20_ticks(replicas):
+    service = replicas()
+    for _ in range(20):
+        service.after(MINUTE)
+        service.after(0)
+        service.end_the_run("pass")
+    assert (len(service.runs()), len({run.labels for run in service.runs()}), service.alerts()) == (20, 20, [])
+
+
+def test_a_tick_is_skipped_while_the_last_run_goes_on(replicas):
+    service = replicas()
+    for _ in range(3):
+        service.after(MINUTE)
+    assert (len(service.runs()), service.do(schedules.find, "smoke").skipped_ticks) == (1, 2)
+
+
+def test_a_missed_tick_is_made_up_only_within_five_minutes(replicas):
+    service = replicas(cron="0 9 * * *")
+    service.after(Cron("0 9 * * *", "UTC").after(service.now) - service.now + 6 * MINUTE)
+    assert service.runs() == []
+    service.after(3 * 24 * 60 * MINUTE - 2 * MINUTE)
+    assert len(service.runs()) == 1
+
+
+@pytest.mark.parametrize(
+    ("rules", "verdicts", "alerted"),
+    [
+        ({}, "pass fail error inconclusive pass pass", "fail error inconclusive pass"),
+        ({"confirm": 1}, "fail pass fail pass", ""),
+        ({"confirm": 1}, "error error error pass fail", "error error pass"),
+        ({"confirm": 2}, "fail fail pass fail inconclusive fail", "fail"),
+        ({"repeat_after": "1h"}, "fail fail error error pass fail", "fail error pass fail"),
+    ],
+)
+def test_any_verdict_but_pass_alerts_once_confirmed_and_so_does_recovery(replicas, rules, verdicts, alerted):
+    service = replicas(alert={"to": "on-call", **rules})
+    for verdict in verdicts.split():
+        if not service.do(runs.count_unfinished):
+            service.after(MINUTE)
+        service.end_the_run(verdict)
+    assert [alert["verdict"] for alert in service.alerts()] == alerted.split()
+
+
+def test_a_failure_is_confirmed_at_once_with_the_same_seed_and_is_not_published_before(replicas):
+    service = replicas(alert={"to": "on-call", "confirm": 1})
+    service.after(MINUTE)
+    service.end_the_run("fail")
+    second, first = (service.do(runs.plan, run.id) for run in service.runs())
+    assert (second.seed, second.options.labels["ringtest.confirms"]) == (first.seed, first.id)
+    assert schedules.standing_in(service.do(schedules.find, "smoke")).last_run is None
+
+
+def test_a_schedule_whose_scenario_has_gone_alerts_and_a_recovery_waits_its_turn(replicas, tmp_path):
+    service = replicas()
+    (tmp_path / "scenarios/call.json").unlink()
+    service.after(MINUTE)
+    service.end_the_run(None)
+    write_scenario(tmp_path / "scenarios", ONE_LINE)
+    service.after(MINUTE)
+    service.end_the_run("pass")
+    failure, recovery = service.alerts()
+    assert (failure["verdict"], 'unknown scenario "call"' in failure["reasons"][0], recovery["verdict"]) == (
+        "error",
+        True,
+        "pass",
+    )
+    assert [json.loads(row.alert) for row in service.do(posts.take, "worker", [], "alert", "on-call", 8)] == [failure]
+
+
+def test_a_call_is_claimed_once_and_not_after_a_cancel(replicas):
+    service = replicas(repeat=2)
+    service.after(MINUTE)
+    plan = service.do(runs.plan, service.runs()[0].id)
+    assert [service.do(calls.claim, plan.call(0), worker) for worker in ("a", "b", "a")] == [True, False, True]
+    service.do(lambda connection: runs.change(connection, plan.id, is_cancelled=True))
+    assert not service.do(calls.claim, plan.call(1), "a")
+    service.end_the_run(None)
+    assert service.runs()[0].status == "running"  # until its live call has been stored
+
+
+def test_after_an_outage_a_silent_worker_gets_a_whole_lease_and_ours_has_lapsed(replicas, tmp_path):
+    service = replicas()
+    lease = Lease(service.both[0].database, 30, lambda: service.now)
+    asyncio.run(lease.begin(tmp_path))
+    service.do(lambda connection: connection.execute(workers_table.insert(), {"id": "silent", "seen_at": 0}))
+    service.now += 25
+    assert not lease.is_held
+    alive = []
+    for _ in range(5):
+        asyncio.run(lease.renew())
+        alive.append(lease.is_held and "silent" in service.do(workers.known))
+        service.now += 10
+    assert alive == [True, True, True, False, False]
+
+
+def test_dials_are_spaced_by_the_rate_whoever_asks(replicas):
+    service = replicas()
+    assert [round(service.do(workers.take_turn, "it", 1000), -2) for _ in range(3)] == [0, 1000, 2000]
+
+
+def test_the_migrations_build_the_tables_that_the_code_uses(replicas):
+    def differences(connection):
+        return compare_metadata(
+            MigrationContext.configure(connection, opts={"version_table": "ringtest_version"}), metadata
+        )
+
+    assert replicas().do(differences) == []
+
+
+def test_a_replica_with_another_storage_is_refused(replicas, tmp_path):
+    replicas()
+    (tmp_path / "shared").rename(tmp_path / "elsewhere")
+    with pytest.raises(InputError, match='the same "storage"'):
+        Parts(load_config(tmp_path / "ringtest.yaml"), tmp_path / "one")
+
+
+@pytest.mark.parametrize(
+    ("cron", "start", "ticks"),
+    [
+        ("30 2 * * *", "2026-03-29T01:00+01:00", ["2026-03-29T03:00+02:00", "2026-03-30T02:30+02:00"]),
+        ("30 2 * * *", "2026-10-25T01:00+02:00", ["2026-10-25T02:30+02:00", "2026-10-26T02:30+01:00"]),
+        ("30 * * * *", "2026-10-25T02:00+02:00", ["2026-10-25T02:30+02:00", "2026-10-25T02:30+01:00"]),
+        ("0 9 * * mon-fri", "2026-03-27T08:00+01:00", ["2026-03-27T09:00+01:00", "2026-03-30T09:00+02:00"]),
+    ],
+)
+def test_when_the_clocks_change_a_set_hour_comes_once(cron, start, ticks):
+    berlin = Cron(cron, "Europe/Berlin")
+    first = berlin.after(datetime.fromisoformat(start).timestamp())
+    assert [first, berlin.after(first)] == [datetime.fromisoformat(tick).timestamp() for tick in ticks]
