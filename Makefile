@@ -5,7 +5,7 @@ INSTALLED := .venv/.installed
 # Packages are compiled as they are first imported. With this set, every process would compile them again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo pipecat-bot livekit-agent test sweeps durability lint benchmark fuzz endings-model constraints
+.PHONY: install demo pipecat-bot livekit-agent test sweeps service-tests lint benchmark fuzz endings-model constraints
 
 install: $(INSTALLED)
 
@@ -30,13 +30,13 @@ PYTEST := OPENBLAS_NUM_THREADS=1 MALLOC_ARENA_MAX=1 MALLOC_MMAP_MAX_=0 MALLOC_TR
 	$(BIN)/pytest --dist worksteal
 
 test: $(INSTALLED)
-	$(PYTEST) --numprocesses 4 -m 'not sweep' --ignore tests/durability
+	$(PYTEST) --numprocesses 4 -m 'not sweep' --ignore tests/service
 
 sweeps: $(INSTALLED)
 	$(PYTEST) --numprocesses auto -m sweep
 
-durability: $(INSTALLED)
-	$(PYTEST) --numprocesses 2 tests/durability
+service-tests: $(INSTALLED)
+	$(PYTEST) --numprocesses 3 tests/service
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

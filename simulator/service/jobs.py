@@ -45,6 +45,7 @@ class Jobs:
                 "executor_id": worker_id,
                 "serializer": DBOSPortableJSONSerializer(),
                 "sys_db_pool_size": 6,
+                "scheduler_polling_interval_sec": 86_400,  # it has no schedule of ours
                 "use_listen_notify": False,
                 "enable_otlp": False,
                 "log_level": "WARNING",

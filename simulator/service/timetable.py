@@ -90,7 +90,7 @@ class Timetable:
             return
         is_a_repeat = standing.alerted_at and standing.last_run and standing.last_run.verdict == result.verdict
         quiet_s = (result.ended_at - standing.alerted_at).total_seconds() if standing.alerted_at else 0
-        is_quiet = is_a_repeat and 0 <= quiet_s < rules.repeat_after / 1000
+        is_quiet = is_a_repeat and 0 <= quiet_s < (rules.repeat_after or 0) / 1000
         if standing.alerted_at if passes else not is_quiet:
             alert = self._alert(row.name, standing, result).model_dump_json()
             for channel in dict.fromkeys(rules.to):

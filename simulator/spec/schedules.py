@@ -19,7 +19,7 @@ NAME_RULE = "a schedule's name has up to 64 letters, digits, dots, - and _, and 
 class Alerting(Strict):
     to: Annotated[list[str], BeforeValidator(listed)] = Field(default_factory=list)
     confirm: int = Field(0, ge=0, le=5)  # further runs that must not pass either
-    repeat_after: Period = 0.0  # the same verdict is told again only after this long
+    repeat_after: Period | None = None  # the same verdict is told again only after this long
 
 
 def _channels_alone(data: Any) -> Any:

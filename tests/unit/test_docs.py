@@ -8,6 +8,11 @@ import pytest
 from simulator.agent.settings import Fault
 from simulator.cli.check import check_files
 from simulator.scoring.metrics import BUILT_IN_METRICS
+from simulator.service.http.app import ROUTES
+from simulator.spec.alerts import CHANNEL_KINDS
+from simulator.spec.backends import BACKEND_KINDS
+from simulator.spec.schedules import Alerting, Schedule
+from simulator.spec.service import ServiceSettings, StorageSettings
 from simulator.spec.targets import KINDS
 from tests.support.live import SECRET
 
@@ -29,6 +34,14 @@ def test_every_kind_of_target_and_every_option_is_described():
     assert [each for each in options | variables | kinds if each not in PAGES["targets.md"] + PAGES["sip.md"]] == []
 
 
+def test_every_route_and_every_setting_of_the_service_is_described():
+    models = (ServiceSettings, StorageSettings, Alerting, Schedule, *BACKEND_KINDS.values(), *CHANNEL_KINDS.values())
+    names = {name for model in models for name in model.model_fields}
+    text = "".join(PAGES[f"{page}.md"] for page in ("service", "monitoring", "backends", "deploying"))
+    assert [name for name in names if not re.search(rf"`{name}`|\b{name}:", text)] == []
+    assert [route.path for route in ROUTES if route.path.rpartition("}")[2] not in text] == []
+
+
 def test_every_fault_is_described():
     assert [fault for fault in Fault if f"`{fault}`" not in PAGES["running.md"]] == []
 
@@ -44,11 +57,17 @@ def test_each_example_is_a_valid_file(in_tmp, monkeypatch, capsys, example):
         "LIVEKIT_API_SECRET",
         "VAPI_API_KEY",
         "OPENAI_API_KEY",
+        "ROARK_API_KEY",
+        "COVAL_API_KEY",
+        "CEKURA_API_KEY",
+        "GITHUB_TOKEN",
     ):
         monkeypatch.setenv(name, "key")
     monkeypatch.setenv("TWILIO_ACCOUNT_SID", "AC" + "0" * 32)
     monkeypatch.setenv("TWILIO_AUTH_TOKEN", "token")
     monkeypatch.setenv("WEBHOOK_SECRET", SECRET)
+    monkeypatch.setenv("SLACK_WEBHOOK", "http://127.0.0.1:9/")
+    monkeypatch.setenv("DATABASE_URL", "postgresql://127.0.0.1:9/ringtest")
     monkeypatch.setenv("TEST_PIN", "7395")
     (in_tmp / "ringtest.yaml").write_text(next(each for each in EXAMPLES if "refill-landed: {" in each))
     (in_tmp / "example.yaml").write_text(example)

@@ -94,7 +94,8 @@ def test_the_action_fails_the_job_and_writes_a_summary(service, tmp_path):
     rules = "answered: rate>=1\nresponse_latency_ms: max<100\n"
     assert start_action(tmp_path, service, SCENARIOS="$(my call).json\n", THRESHOLDS=rules).wait(200) == 1
     summary = (tmp_path / "summary.md").read_text()
-    assert "| `` a ¦ `b` <c> `` | ` response_latency_ms: max<100 ` |" in summary
+    assert "| `` a ¦ `b` <c> `` |" in summary
+    assert "Whole run: response_latency_ms must have max<100" in summary
     assert ((tmp_path / "outputs").read_text(), summary.splitlines()[0]) == ("verdict=fail\n", "## ringtest: ❌ fail")
     assert service.get("/v1/runs?label=commit=c0&verdict=fail")["runs"]
     assert b"<failure" in (tmp_path / "out/junit.xml").read_bytes()
