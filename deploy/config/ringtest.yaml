@@ -2,7 +2,7 @@
 targets:
   reference: {url: "sip:agent@agent:5060", max_calls: 10}
 schedules:
-  smoke: {cron: "*/5 * * * *", target: reference, scenarios: [smoke], alert: {confirm: 1}}
+  barge-in: {cron: "*/5 * * * *", target: reference, scenarios: [demo], alert: {confirm: 1}}
 service:
   database: ${DATABASE_URL}
   storage: /recordings
