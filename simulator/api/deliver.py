@@ -6,6 +6,7 @@ from pathlib import Path
 
 from simulator.backends.in_process import Deliveries
 from simulator.caller.tape import Ending
+from simulator.report.html.report import try_to_write_report
 from simulator.runs.result import RESULT_FILE, CallResult, Delivery, RunResult, load_result
 from simulator.spec.config import load_config
 from simulator.spec.errors import InputError, Problem, unknown
@@ -33,4 +34,5 @@ async def deliver_again(
 
     await asyncio.gather(*map(see_to, result.calls))
     result.save(folder)
+    try_to_write_report(result, folder)
     return result, sum(len(owed(call)) for call in result.calls)

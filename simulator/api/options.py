@@ -37,7 +37,7 @@ def load_scenarios(
     persona: str | None = None,
     target_params: Iterable[str] = (),
 ) -> list[Loaded]:
-    library = Library(folder, variables=given, persona_for_all=Library(folder).persona(persona) if persona else None)
+    library = Library(folder, variables=given, persona_for_all=persona)
     scenarios = [loaded for name in names for loaded in library.scenarios(name)]
     if not scenarios:
         raise InputError("no scenario was given")

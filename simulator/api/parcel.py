@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,6 @@ from simulator.spec.errors import InputError, Problem
 from simulator.spec.library import SUFFIXES, Library, Loaded
 from simulator.spec.references import CLIP_PREFIX
 from simulator.spec.run_request import RunOptions
-from simulator.spec.variants import variables_of
 
 _IN_A_VARIANT = re.compile(r"scenarios\[(\d+)\]\.variants\[\d+\]\.scenario\.?(.*)")
 
@@ -47,9 +46,12 @@ class Parcel:
 
 def pack(arguments: RunArguments) -> Parcel:
     """A name that is not known here is left for the service to find."""
-    library = Library(library_folder(arguments.config), variables=arguments.variables, find_clip=str)
-    if arguments.persona:
-        library = replace(library, persona_for_all=library.persona(arguments.persona))
+    library = Library(
+        library_folder(arguments.config),
+        variables=arguments.variables,
+        persona_for_all=arguments.persona,
+        find_clip=str,
+    )
     options = {name: getattr(arguments, name) for name in ("repeat", "concurrency", "rate", "seed", "transcribe")}
     options |= {"thresholds": checked_thresholds(arguments.thresholds), "vars": arguments.variables}
     checked = (source := Document(options | {"labels": arguments.labels}, "options")).parse(RunOptions)
@@ -65,9 +67,9 @@ def pack(arguments: RunArguments) -> Parcel:
             by_file.setdefault(id(loaded.document), []).append(loaded)
             local.append(loaded)
         for variants in by_file.values():
-            document = parcel.sources[len(entries)] = variants[0].document
+            parcel.sources[len(entries)] = variants[0].document
             packed = [{"params": each.params, "scenario": with_each_file(_dumped(each), add_clip)} for each in variants]
-            entries.append({"variants": packed, "uses": sorted(variables_of(document))})
+            entries.append({"variants": packed, "uses": sorted(variants[0].uses), "named_by": variants[0].named_by})
     if arguments.baseline:
         parcel.baseline = load_baseline(arguments.baseline, plan_run("", local, checked, source).terms)
     parcel.body = {"target": arguments.target, "scenarios": entries, **checked.model_dump(exclude_defaults=True)}

@@ -13,6 +13,7 @@ from simulator.api.client import Client, Refused, ServiceAway
 from simulator.api.options import RUNS_FOLDER
 from simulator.api.parcel import Parcel, pack
 from simulator.caller.tape import LADDER_FILE, TAPE_FILE, Ending
+from simulator.report.html.report import try_to_write_report
 from simulator.runs.baseline import compare_with_baseline
 from simulator.runs.conclude import first_that_applies
 from simulator.runs.result import (
@@ -131,6 +132,7 @@ class RemoteRun:
 
         await asyncio.gather(*(download() for _ in range(_DOWNLOADS_AT_ONCE)))
         result.save(folder)
+        await asyncio.to_thread(try_to_write_report, result, folder, self._client.url)
         return result
 
 

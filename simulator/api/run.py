@@ -20,6 +20,7 @@ from simulator.api.remote import Follower, RemoteRun
 from simulator.backends.in_process import Deliveries
 from simulator.caller.tape import Ending
 from simulator.logs import keep_logs_quiet
+from simulator.report.html.report import try_to_write_report
 from simulator.runs.backend_scores import score_timeout_s, wanted_scores
 from simulator.runs.baseline import load_baseline
 from simulator.runs.conclude import unconcluded
@@ -54,9 +55,11 @@ class ReadyRun:
             await deliveries.await_scores(call, wanted_scores(self.plan, call.scenario), timeout_s)
 
         async with Runner(self.config) as runner:
-            return await run_locally(
+            result = await run_locally(
                 self.plan, self.target, self.folder, runner, stop, observer, deliver, self.baseline
             )
+        await asyncio.to_thread(try_to_write_report, result, self.folder)
+        return result
 
 
 def make_ready(arguments: RunArguments) -> ReadyRun:

@@ -6,6 +6,7 @@ from simulator.api.options import RUNS_FOLDER, GivenThresholds, PathLike, checke
 from simulator.recorded.call import Listening, read_call
 from simulator.recorded.channels import read_pair, read_stereo
 from simulator.recorded.sides import ChannelName
+from simulator.report.html.report import try_to_write_report
 from simulator.runs.plan import rules_for
 from simulator.runs.rescore import ScoreOptions, score_recording, score_run_again
 from simulator.runs.result import RESULT_FILE, RunResult
@@ -43,7 +44,7 @@ def score(
     if path.is_dir() or path.name == RESULT_FILE:
         if agent or agent_channel or language:
             raise InputError("--agent, --agent-channel and --language are for audio files. A saved run knows them.")
-        return score_run_again(path if path.is_dir() else path.parent, options)
+        return _with_its_report(score_run_again(path if path.is_dir() else path.parent, options), out)
     if agent and agent_channel:
         raise InputError("--agent names the agent's file, so there is no channel to choose. Leave out --agent-channel.")
     channels = read_pair(path, Path(agent)) if agent else read_stereo(path)
@@ -56,7 +57,12 @@ def score(
         needs_words,
         required(options.models.recogniser),
     )
-    return score_recording(read_call(channels, listening), path.stem, options)
+    return _with_its_report(score_recording(read_call(channels, listening), path.stem, options), out)
+
+
+def _with_its_report(result: RunResult, out: PathLike | None) -> RunResult:
+    try_to_write_report(result, results_folder(out, result.id))
+    return result
 
 
 def results_folder(out: PathLike | None, run_id: str) -> Path:

@@ -178,6 +178,20 @@ def score(
 app.command()(replay_command.replay)
 
 
+@app.command()
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")],
+    rulings: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="An export from the report, to keep with the result.")
+    ] = None,
+    no_open: Annotated[bool, typer.Option("--no-open", help="Only print its path.")] = False,
+) -> None:
+    """Open a run's report in the browser."""
+    from simulator.cli.report import open_report
+
+    open_report(folder, rulings, opens=not no_open)
+
+
 @app.command("list")
 def list_(as_json: AsJson = False) -> None:
     """Show the built-in scenarios, personas and sounds, and every metric."""

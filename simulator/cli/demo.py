@@ -11,6 +11,7 @@ from simulator.agent.settings import AgentSettings, Fault
 from simulator.api.options import RUNS_FOLDER
 from simulator.cli.interrupts import stop_on_signal
 from simulator.logs import configure_logging
+from simulator.report.html.report import try_to_write_report
 from simulator.report.progress import RunProgress
 from simulator.report.terminal import print_result
 from simulator.runs.local import run_locally
@@ -46,6 +47,8 @@ def run_demo(out: Path | None) -> int:
     console.print("Calling two reference agents over SIP from a noisy cafe, for about 25 s.")
     healthy, faulty = results = asyncio.run(_call_both(plans, folder))
     for case, result in zip(_CASES, results, strict=True):
+        result.named_by.clear()  # its agents are gone, so no command would repeat a call
+        try_to_write_report(result, folder / case.name)
         console.print()
         console.rule(case.title, align="left")
         print_result(console, result, folder / case.name)

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from simulator.caller.tape import LADDER_FILE
 from simulator.report.text import describe_call, describe_change, describe_finding, printable, threshold_value
-from simulator.runs.result import RESULT_FILE, CallResult, RunResult, call_path
+from simulator.runs.result import REPORT_FILE, RESULT_FILE, CallResult, RunResult, call_path
 from simulator.scoring.records import Verdict
 from simulator.scoring.statistics import Distribution, Rate, samples_needed
 from simulator.spec.threshold import Rule
@@ -65,6 +65,8 @@ def print_result(console: Console, result: RunResult, folder: Path) -> None:
     console.print(Text.assemble(verdict_label(result.verdict or "inconclusive"), summary))
     if result.calls:
         console.print(plain(f"Results: {folder / RESULT_FILE}", "dim"), soft_wrap=True)
+    if (folder / REPORT_FILE).exists():
+        console.print(plain(f"To see and hear it: ringtest report {shlex.quote(str(folder))}", "dim"), soft_wrap=True)
     if any(each.status == "failed" for call in result.calls for each in call.deliveries.values()):
         console.print(plain(f"To send them again: ringtest deliver {shlex.quote(str(folder))}", "dim"), soft_wrap=True)
 

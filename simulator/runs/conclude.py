@@ -24,6 +24,7 @@ def unconcluded(plan: Plan, status: Status, calls: Sequence[CallResult] = ()) ->
         target=plan.target,
         labels=plan.options.labels,
         schedule=plan.schedule,
+        named_by=plan.named_by,
         target_params=plan.target_params,
         created_at=plan.created_at,
         planned_calls=plan.size,

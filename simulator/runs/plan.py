@@ -1,7 +1,7 @@
 """What a run will do, checked in full before anything is dialled."""
 
 import secrets
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -53,6 +53,7 @@ class Plan(BaseModel):
     seed: int
     target_params: dict[str, str] = {}
     schedule: str | None = None
+    named_by: dict[str, list[str]] = {}
 
     @property
     def size(self) -> int:
@@ -76,7 +77,7 @@ def plan_run(
     scenarios: Sequence[Loaded],
     options: RunOptions,
     options_source: Document,
-    target_params: Iterable[str] = (),
+    target_params: Collection[str] = (),
 ) -> Plan:
     problems = threshold_problems(options.thresholds, options_source)
     by_name: dict[str, list[Loaded]] = {}
@@ -100,7 +101,18 @@ def plan_run(
         options=options,
         seed=secrets.randbelow(1_000_000) if options.seed is None else options.seed,
         target_params={name: options.vars[name] for name in target_params},
+        named_by={
+            name: _named_by(first, options.vars, target_params)
+            for name, (first, *_) in by_name.items()
+            if first.named_by
+        },
     )
+
+
+def _named_by(loaded: Loaded, given: Mapping[str, str], target_params: Collection[str]) -> list[str]:
+    """Less the dimensions of its matrix, of which each call has its own."""
+    names = [name for name in given if (name in loaded.uses or name in target_params) and name not in loaded.params]
+    return [*loaded.named_by, *(word for name in names for word in ("--var", f"{name}={given[name]}"))]
 
 
 def _problems_among(variants: Sequence[Loaded]) -> list[Problem]:

@@ -68,7 +68,7 @@ def score_run_again(source: Path, options: ScoreOptions) -> RunResult:
     rules = {name: rules_for([own.thresholds, thresholds], options.transcribe) for name, own in terms.items()}
     result = _new_result(target=earlier.target, seed=earlier.seed, planned_calls=earlier.planned_calls)
     result.status, result.labels, result.error = earlier.status, earlier.labels, earlier.error
-    result.schedule = earlier.schedule
+    result.schedule, result.named_by = earlier.schedule, earlier.named_by
     result.agent_channel, result.target_params = earlier.agent_channel, earlier.target_params
     if masked := [call_id for call_id, tape in tapes.items() if tape and tape.is_masked]:
         tapes |= dict.fromkeys(masked)
@@ -112,8 +112,13 @@ def _tape_of(call: CallResult, source: Path) -> Tape | None:
 def _score_again(call: CallResult, tape: Tape | None, source: Path, folder: Path, rules: Rules) -> CallResult:
     old, new = source / call_path(call.id), folder / call_path(call.id)
     if old.is_dir() and not new.exists():
-        shutil.copytree(old, new, copy_function=_link_or_copy)
-    return call if tape is None else call.model_copy(update=dict(score_folder(old, tape, rules)))
+        shutil.copytree(old, new, copy_function=_link_or_copy, ignore=shutil.ignore_patterns("*.js"))  # the report's
+    if tape is None:
+        return call
+    score = score_folder(old, tape, rules)
+    ruled = ((each, call.findings[each.finding]) for each in call.rulings if each.finding < len(call.findings))
+    kept = [each.model_copy(update={"finding": score.findings.index(on)}) for each, on in ruled if on in score.findings]
+    return call.model_copy(update=dict(score) | {"rulings": kept})
 
 
 def _link_or_copy(source: str, destination: str) -> None:

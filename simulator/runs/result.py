@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import AwareDatetime, BaseModel, Field
 
 from simulator.recorded.sides import AgentChannel
 from simulator.scoring.records import Score, Verdict
@@ -14,6 +14,7 @@ from simulator.spec.errors import InputError, Problem
 
 RESULT_FILE = "result.json"
 CALLS_FILE = "calls.jsonl"
+REPORT_FILE = "report.html"
 MAX_CALLS_IN_DOCUMENT = 1_000
 
 Status = Literal["queued", "running", "finished", "cancelled"]
@@ -33,6 +34,17 @@ class Delivery(BaseModel):
     awaits_scores: bool = False
 
 
+class Decision(BaseModel):
+    decision: Literal["confirmed", "overruled"]
+    note: str = Field("", max_length=2000)
+    by: str = Field("", max_length=100)
+
+
+class Ruling(Decision):
+    finding: int = Field(ge=0)  # its place among the call's findings
+    ruled_at: AwareDatetime
+
+
 class _CallIdentity(BaseModel):
     id: str
     scenario: str
@@ -48,6 +60,7 @@ class CallResult(Score, _CallIdentity):
     saved_scenario: str | None = None  # an improvised call as rules, relative like its recording
     deliveries: dict[str, Delivery] = {}
     backend_scores: dict[str, float] = {}
+    rulings: list[Ruling] = []
 
     @property
     def misses(self) -> int:
@@ -126,6 +139,7 @@ class RunResult(BaseModel):
     labels: dict[str, str] = {}
     schedule: str | None = None  # that started it
     target_params: dict[str, str] = {}
+    named_by: dict[str, list[str]] = {}  # by scenario, the arguments of `ringtest run` that load it
     created_at: datetime
     ended_at: datetime | None = None
     planned_calls: int
@@ -188,7 +202,7 @@ def prepare_folder(folder: Path, run_id: str) -> None:
 
 def set_aside_earlier_result(folder: Path, run_id: str) -> None:
     """A folder that is used again loses nothing, and a stale result is never taken for the new run's."""
-    for name in (RESULT_FILE, CALLS_FILE):
+    for name in (RESULT_FILE, CALLS_FILE, REPORT_FILE):
         if (earlier := folder / name).exists():
             earlier.rename(earlier.with_stem(f"{earlier.stem}-before-{run_id}"))
 

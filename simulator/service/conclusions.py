@@ -13,7 +13,7 @@ from simulator.runs.conclude import conclude
 from simulator.runs.plan import Plan
 from simulator.runs.result import CALLS_FILE, MAX_CALLS_IN_DOCUMENT, RESULT_FILE, RunResult
 from simulator.service.parts import Parts
-from simulator.service.store import calls, posts, runs
+from simulator.service.store import calls, failures, posts, runs
 from simulator.service.store.database import now
 
 log = structlog.get_logger(__name__)
@@ -64,6 +64,7 @@ def _awaits_a_backend(connection: sa.Connection, parts: Parts, run: runs.Row) ->
 
 def _end(connection: sa.Connection, parts: Parts, plan: Plan, result: RunResult) -> bool:
     if has_ended := runs.end(connection, result):
+        failures.add(connection, result, failures.sightings_in(result))
         parts.timetable.follow(connection, plan, result)
     return has_ended
 

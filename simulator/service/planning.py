@@ -29,6 +29,7 @@ class _Expanded(Strict):
 
     variants: list[_Variant] = Field(min_length=1)
     uses: list[str] = Field(default_factory=list)  # the variables that are filled in already
+    named_by: list[str] = Field(default_factory=list, max_length=3)
 
 
 def plan_from(request: RunRequest, document: Document, config: Config, sounds: Sounds | None = None) -> Plan:
@@ -45,25 +46,17 @@ def plan_from(request: RunRequest, document: Document, config: Config, sounds: S
     if sounds:
         library = replace(library, stored=sounds.replays, find_clip=cache(sounds.clip))
     scenarios: list[Loaded] = []
-    used = set(target.params)
-    filled_in_here: list[Loaded] = []
     for index, data in enumerate(request.scenarios):
         entry = document.part(data, "scenarios", index)
-        if isinstance(data, dict) and "variants" in data:
-            expanded = entry.parse(_Expanded)
-            scenarios += _variants(replace(library, variables={}), entry, expanded, config)
-            used.update(expanded.uses)
+        if isinstance(data, str):
+            scenarios += _named(library, entry, sounds)
+        elif isinstance(data, dict) and "variants" in data:
+            scenarios += _variants(replace(library, variables={}), entry, entry.parse(_Expanded), config)
         else:
-            loaded = (
-                _named(library, entry, sounds)
-                if isinstance(data, str)
-                else _in_place(library, entry, f"scenario-{index + 1}", config)
-            )
-            scenarios += loaded
-            filled_in_here += loaded
+            scenarios += _in_place(library, entry, f"scenario-{index + 1}", config)
         if len(scenarios) > MAX_CALLS:
             raise InputError(document.problem(("scenarios",), f"make more than the limit of {MAX_CALLS:,} calls"))
-    if message := unused_variable(request.vars, filled_in_here, used):
+    if message := unused_variable(request.vars, scenarios, target.params):
         raise InputError(document.problem(("vars",), message))
     require_what_is_named(scenarios, config, target.secret_values)
     require_a_backend(request.thresholds, config, document)
@@ -94,12 +87,12 @@ def _in_place(library: Library, entry: Document, default_name: str, config: Conf
 
 
 def _variants(library: Library, entry: Document, expanded: _Expanded, config: Config) -> list[Loaded]:
-    loaded: list[Loaded] = []
+    loaded, uses = list[Loaded](), frozenset(expanded.uses)
     for index, variant in enumerate(expanded.variants):
         part = entry.part(variant.scenario, "variants", index, "scenario")
         one, *more = _in_place(library, part, "scenario", config)
         first = loaded[0] if loaded else Loaded(one.scenario, part, variant.params)
         if more or (one.scenario.name, variant.params.keys()) != (first.scenario.name, first.params.keys()):
             raise InputError(part.problem((), "variants have one name, the same params, and no matrix"))
-        loaded.append(Loaded(one.scenario, first.document, variant.params))
+        loaded.append(Loaded(one.scenario, first.document, variant.params, uses, tuple(expanded.named_by)))
     return loaded

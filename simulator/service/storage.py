@@ -80,6 +80,12 @@ class Storage:
         finally:
             partial.unlink(missing_ok=True)
 
+    def on_this_machine(self, key: str, scratch: Path) -> Path:
+        if self.folder:
+            return self.folder / key
+        self.download(key, scratch / "file")
+        return scratch / "file"
+
     def under(self, prefix: str) -> dict[str, Stored]:
         """By the rest of each key."""
         with _as_os_errors():

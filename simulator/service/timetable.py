@@ -110,7 +110,7 @@ class Timetable:
             target=result.target,
             verdict=result.verdict,
             run_id=result.id,
-            run_url=f"{self._public_url}/v1/runs/{result.id}" if self._public_url else None,
+            run_url=f"{self._public_url}/#/runs/{result.id}" if self._public_url else None,
             ended_at=result.ended_at,
             failing_since=standing.failing_since or result.ended_at,
             runs_not_passed=standing.runs_not_passed,

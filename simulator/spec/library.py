@@ -29,6 +29,8 @@ class Loaded:
     scenario: Scenario
     document: Document
     params: dict[str, str] = field(default_factory=dict)  # its place in a matrix
+    uses: frozenset[str] = frozenset()  # the variables that it can be given
+    named_by: tuple[str, ...] = ()  # the arguments of `ringtest run` that load it
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Library:
     folder: Path
     confined: bool = False  # for HTTP requests: names only, and no file outside the library's folders
     variables: Mapping[str, str] = field(default_factory=dict)
-    persona_for_all: Persona | None = None
+    persona_for_all: str | None = None
     allowance: Allowance = field(default_factory=Allowance)  # for all that is loaded through it
     stored: Path | None = None  # the scenarios that a service has made from uploads
     find_clip: Callable[[str], str] | None = None
@@ -54,7 +56,14 @@ class Library:
         if self.confined and self.variables.keys() & variables_naming_files(document):
             find_persona = cache(partial(self._persona_of_scenario, None))
             origin = Origin(path.parent, find_persona, self.find_clip, confined_to=self._folders("scenario"))
-        return self._expanded(document, path.stem, origin)
+        within = (
+            path.absolute().relative_to(each)
+            for each in self._folders("scenario")
+            if path.absolute().is_relative_to(each)
+        )
+        name = next((each.with_suffix("").as_posix() for each in within), document.name)
+        persona = ("--persona", self.persona_for_all) if self.persona_for_all else ()
+        return self._expanded(document, path.stem, origin, (name, *persona))
 
     def scenario_in_place(self, document: Document, default_name: str) -> list[Loaded]:
         folders = self._folders("scenario")
@@ -74,7 +83,7 @@ class Library:
             return found
         if not self.confined and Path(name).suffix in SUFFIXES:
             raise InputError(f'there is no {kind} file "{name}"')
-        raise InputError(unknown(kind, name, self._names(kind)))
+        raise InputError(unknown(kind, name, self.names(kind)))
 
     def _look_up(self, kind: str, name: str) -> Path | None:
         if not name or "\0" in name:
@@ -92,7 +101,7 @@ class Library:
         stored = [self.stored] if self.stored and kind == "scenario" else []
         return [self.folder / f"{kind}s", BUILT_IN / f"{kind}s", *stored]
 
-    def _names(self, kind: str) -> set[str]:
+    def names(self, kind: str) -> set[str]:
         return {
             str(file.relative_to(folder).with_suffix(""))
             for folder in self._folders(kind)
@@ -110,24 +119,26 @@ class Library:
             raise ValueError(str(error)) from None  # so that it gets the scenario's line
         return self.persona_file(path)
 
-    def _expanded(self, document: Document, default_name: str, origin: Origin) -> list[Loaded]:
-        loaded = []
+    def _expanded(
+        self, document: Document, default_name: str, origin: Origin, named_by: tuple[str, ...] = ()
+    ) -> list[Loaded]:
+        loaded, persona = [], self.persona(self.persona_for_all) if self.persona_for_all else None
         for variant in variants_of(
             document, self.variables, self.allowance, without="persona" if self.persona_for_all else None
         ):
             scenario = _named(variant.document, default_name).parse(Scenario, origin)
-            if self.persona_for_all:
-                scenario = scenario.model_copy(update={"persona": self.persona_for_all})
+            if persona:
+                scenario = scenario.model_copy(update={"persona": persona})
             if problems := [variant.document.problem(*misfit) for misfit in scenario.misfits()]:
                 raise InputError(*problems[:MAX_PROBLEMS_SHOWN])
-            loaded.append(Loaded(scenario, document, variant.params))
-        return loaded
+            loaded.append((scenario, variant.params))
+        uses = frozenset(variables_of(document))
+        return [Loaded(scenario, document, params, uses, named_by) for scenario, params in loaded]
 
 
 def unused_variable(given: Iterable[str], scenarios: Iterable[Loaded], target_params: Iterable[str]) -> str | None:
     """A misspelt one would leave the default in place, and the run would test something else."""
-    documents = {id(each.document): each.document for each in scenarios}.values()
-    used = {name for document in documents for name in variables_of(document)} | set(target_params)
+    used = set(target_params).union(*{each.uses for each in scenarios})
     unused = set(given) - used
     return f"no scenario uses it: {unknown('variable', min(unused), used)}" if unused else None
 

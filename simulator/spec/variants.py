@@ -103,10 +103,10 @@ def variants_of(
 
 
 def _narrowed(values: list[Any], given: str | None) -> list[Any]:
-    """A bed is picked by its name alone."""
+    """One is picked as results show it, and a bed by its name alone too."""
     if given is None:
         return values
-    return [each for each in values if given == (each.get("bed") if isinstance(each, dict) else each)] or [given]
+    return [each for each in values if given in (label_of(each), isinstance(each, dict) and each.get("bed"))] or [given]
 
 
 def label_of(value: Any) -> str:

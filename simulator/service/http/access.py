@@ -1,6 +1,5 @@
 """Who may use the service."""
 
-import hmac
 from collections.abc import Collection
 from http import HTTPStatus
 
@@ -8,13 +7,14 @@ from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
 from simulator.service.http.problems import Refusal
+from simulator.service.http.sessions import Sessions
 from simulator.service.links import RecordingLinks
 from simulator.spec.service import TOKEN_VARIABLE
 from simulator.spec.urls import is_loopback
 from simulator.transports.phone.dialer import CALLBACKS_PATH
 
 
-def guard(token: str | None, links: RecordingLinks, open_paths: Collection[str]) -> Middleware:
+def guard(sessions: Sessions, links: RecordingLinks, open_paths: Collection[str]) -> Middleware:
     @web.middleware
     async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
         if request.path in open_paths or request.path.startswith(CALLBACKS_PATH):  # those have Twilio's signature
@@ -22,18 +22,26 @@ def guard(token: str | None, links: RecordingLinks, open_paths: Collection[str])
         elif "signature" in request.query:
             if not links.allows(request.path, request.query):
                 raise Refusal(HTTPStatus.FORBIDDEN, "This link is not valid, or has expired.", "signature")
-        elif token:
-            _require_token(request, token)
-        else:
+        elif not sessions.needs_a_token:
             _require_this_machine(request)
+        elif "Authorization" not in request.headers and sessions.is_signed_in(request):
+            _require_our_page(request)
+        else:
+            _require_token(request, sessions)
         return await handler(request)
 
     return check
 
 
-def _require_token(request: web.Request, token: str) -> None:
+def _require_our_page(request: web.Request) -> None:
+    """A browser sends the cookie from any port or subdomain, and lets only our own page add a header."""
+    if request.method not in ("GET", "HEAD") and "X-Ringtest-Page" not in request.headers:
+        raise Refusal(HTTPStatus.FORBIDDEN, "Other web pages may not use the dashboard's sign-in.")
+
+
+def _require_token(request: web.Request, sessions: Sessions) -> None:
     scheme, _, given = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not hmac.compare_digest(given.strip().encode(errors="replace"), token.encode()):
+    if scheme.lower() != "bearer" or not sessions.is_the_token(given):
         raise Refusal(
             HTTPStatus.UNAUTHORIZED, f'Send the service\'s {TOKEN_VARIABLE} as "Bearer TOKEN".', "Authorization"
         )

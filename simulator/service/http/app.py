@@ -6,16 +6,29 @@ from http import HTTPStatus
 
 from aiohttp import web
 
-from simulator.service.http import clips, deliveries, operations, replays, run_files, runs, schedules
+from simulator.service.http import (
+    clips,
+    dashboard,
+    deliveries,
+    operations,
+    replays,
+    reports,
+    run_files,
+    runs,
+    schedules,
+)
 from simulator.service.http.access import guard
 from simulator.service.http.openapi import describe
 from simulator.service.http.problems import Refusal, errors_as_problems
 from simulator.service.http.routes import MAX_BODY_BYTES, PARTS, Route, Routes
+from simulator.service.http.sessions import SESSIONS, Sessions
 from simulator.service.http.waiting import WAITING, Waiting
 from simulator.service.parts import Parts
 
 ROUTES = Routes(
-    route for each in (runs, run_files, deliveries, clips, replays, schedules, operations) for route in each.route
+    route
+    for each in (runs, run_files, deliveries, clips, replays, schedules, reports, dashboard, operations)
+    for route in each.route
 )
 
 _description = cache(lambda: describe(ROUTES))
@@ -30,9 +43,11 @@ async def get_description(request: web.Request, parts: Parts) -> web.Response:
 def application(parts: Parts, token: str | None, *, has_api: bool) -> web.Application:
     """A worker alone has the probes and /metrics."""
     routes = ROUTES if has_api else operations.route
-    middlewares = [errors_as_problems, guard(token, parts.links, [route.path for route in routes if route.is_open])]
+    sessions = Sessions(parts.signing_key, token)
+    middlewares = [errors_as_problems, guard(sessions, parts.links, [route.path for route in routes if route.is_open])]
     app = web.Application(middlewares=middlewares, client_max_size=MAX_BODY_BYTES)
     app[PARTS], app[WAITING], app[replays.UPLOADS] = parts, Waiting(parts), replays.Uploads()
+    app[SESSIONS] = sessions
     app.cleanup_ctx.extend([app[WAITING].while_serving, app[replays.UPLOADS].while_serving])
     app.on_shutdown.append(app[WAITING].release_all)
     app.add_routes(

@@ -85,8 +85,12 @@ async def create_replay(request: web.Request, parts: Parts) -> web.Response:
 @route("GET", "/v1/replays", reply=ReplayNames)
 async def list_replays(request: web.Request, parts: Parts) -> web.Response:
     """List the names of the stored replays"""
+    return reply_with(ReplayNames(replays=await stored_replays(parts)))
+
+
+async def stored_replays(parts: Parts) -> list[str]:
     keys = (key.partition("/") for key in await asyncio.to_thread(parts.storage.under, "replays"))
-    return reply_with(ReplayNames(replays=sorted(name for name, _, file in keys if file == SCENARIO_FILE)))
+    return sorted(name for name, _, file in keys if file == SCENARIO_FILE)
 
 
 @route("GET", "/v1/replays/{name}", reply=StoredReplay)

@@ -91,3 +91,8 @@ def reply_with(model: BaseModel, status: HTTPStatus = HTTPStatus.OK, location: s
     return web.json_response(
         text=model.model_dump_json(), status=status, headers={"Location": location} if location else None
     )
+
+
+def html_reply(page: str) -> web.Response:
+    headers = {"Content-Security-Policy": "frame-ancestors 'none'", "Cache-Control": "no-store"}
+    return web.Response(text=page, content_type="text/html", headers=headers)

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from simulator.runs.plan import PlannedCall
 from simulator.runs.result import CallResult
-from simulator.service.store import posts, runs
+from simulator.service.store import posts, rulings, runs
 from simulator.service.store.database import now
 from simulator.service.store.tables import calls
 from simulator.service.store.tables import runs as runs_table
@@ -81,7 +81,7 @@ def _end(connection: sa.Connection, run_id: str, call_id: str, backends: Collect
 
 def find(connection: sa.Connection, run_id: str, call_id: str) -> CallResult | None:
     query = sa.select(calls.c.result).where(calls.c.run_id == run_id, calls.c.id == call_id, calls.c.state == "ended")
-    return next(iter(_with_deliveries(connection, connection.execute(query).all())), None)
+    return next(iter(_results_in(connection, connection.execute(query).all())), None)
 
 
 def page(
@@ -91,14 +91,14 @@ def page(
     query = sa.select(calls.c.sequence, calls.c.result).where(calls.c.run_id == run_id, calls.c.sequence > after)
     query = query.where(calls.c.verdict == verdict) if verdict else query
     rows = connection.execute(query.order_by(calls.c.sequence).limit(limit)).all()
-    return list(zip((row.sequence for row in rows), _with_deliveries(connection, rows), strict=True))
+    return list(zip((row.sequence for row in rows), _results_in(connection, rows), strict=True))
 
 
 def in_order(connection: sa.Connection, run_id: str) -> Iterator[CallResult]:
     query = sa.select(calls.c.position, calls.c.result).where(calls.c.run_id == run_id, calls.c.state == "ended")
     query, after = query.order_by(calls.c.position).limit(_AT_A_TIME), -1
     while rows := connection.execute(query.where(calls.c.position > after)).all():
-        yield from _with_deliveries(connection, rows)
+        yield from _results_in(connection, rows)
         after = rows[-1].position
 
 
@@ -118,10 +118,12 @@ def live_among(connection: sa.Connection, ids: Collection[str]) -> set[str]:
     return set(connection.scalars(sa.select(calls.c.id).where(calls.c.id.in_(ids), calls.c.state == "live")))
 
 
-def _with_deliveries(connection: sa.Connection, rows: Sequence[Row]) -> list[CallResult]:
+def _results_in(connection: sa.Connection, rows: Sequence[Row]) -> list[CallResult]:
     found = {call.id: call for call in (CallResult.model_validate_json(row.result) for row in rows)}
     for call_id, backend, delivery in posts.deliveries_of(connection, found) if found else ():
         found[call_id].note_delivery(backend, delivery)
+    for call_id, ruling in rulings.of_calls(connection, found) if found else ():
+        found[call_id].rulings.append(ruling)
     return list(found.values())
 
 

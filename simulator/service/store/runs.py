@@ -1,7 +1,7 @@
 """Runs."""
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -84,6 +84,11 @@ def heading(connection: sa.Connection, run_id: str) -> RunResult | None:
     """Its result, less its calls."""
     row = connection.execute(sa.select(runs.c.document, runs.c.status).where(runs.c.id == run_id)).first()
     return RunResult.model_validate_json(row.document).model_copy(update={"status": row.status}) if row else None
+
+
+def headings_of_schedule(connection: sa.Connection, name: str, limit: int) -> Iterator[RunResult]:
+    query = sa.select(runs.c.document).where(runs.c.schedule == name).order_by(runs.c.number.desc()).limit(limit)
+    return map(RunResult.model_validate_json, connection.scalars(query))
 
 
 def page(

@@ -104,3 +104,24 @@ clips = Table(
     Column("digest", String, primary_key=True),
     Column("used_at", Double, nullable=False),
 )
+
+rulings = Table(
+    "ringtest_rulings",
+    metadata,
+    Column("id", _Serial, primary_key=True),
+    Column("run_id", String, ForeignKey(runs.c.id, ondelete="CASCADE"), nullable=False, index=True),
+    Column("call_id", String, nullable=False, index=True),
+    Column("finding", Integer, nullable=False),
+    Column("ruling", Text, nullable=False),
+)
+
+failures = Table(
+    "ringtest_failures",
+    metadata,
+    Column("id", _Serial, primary_key=True),
+    Column("run_id", String, ForeignKey(runs.c.id, ondelete="CASCADE"), nullable=False, index=True),
+    Column("target", String, nullable=False),
+    Column("subject", Text, nullable=False),  # the scenario and the metric
+    Column("seen_at", Double, nullable=False),
+    Column("sighting", Text, nullable=False),
+)

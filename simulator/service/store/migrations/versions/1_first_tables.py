@@ -94,3 +94,24 @@ def upgrade() -> None:
         sa.Column("digest", sa.String, primary_key=True),
         sa.Column("used_at", sa.Double, nullable=False),
     )
+    op.create_table(
+        "ringtest_rulings",
+        sa.Column("id", _Serial, primary_key=True),
+        sa.Column(
+            "run_id", sa.String, sa.ForeignKey("ringtest_runs.id", ondelete="CASCADE"), nullable=False, index=True
+        ),
+        sa.Column("call_id", sa.String, nullable=False, index=True),
+        sa.Column("finding", sa.Integer, nullable=False),
+        sa.Column("ruling", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "ringtest_failures",
+        sa.Column("id", _Serial, primary_key=True),
+        sa.Column(
+            "run_id", sa.String, sa.ForeignKey("ringtest_runs.id", ondelete="CASCADE"), nullable=False, index=True
+        ),
+        sa.Column("target", sa.String, nullable=False),
+        sa.Column("subject", sa.Text, nullable=False),
+        sa.Column("seen_at", sa.Double, nullable=False),
+        sa.Column("sighting", sa.Text, nullable=False),
+    )

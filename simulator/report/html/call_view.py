@@ -1,0 +1,112 @@
+"""What the page of a call shows."""
+
+import base64
+import shlex
+import wave
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import numpy as np
+from pydantic import BaseModel
+
+from simulator.runs.result import CallResult, RunResult
+from simulator.scoring.records import Sample
+
+# The metrics whose sample is a stretch that begins at its `at_ms`, with what the page calls each.
+_STRETCHES = {
+    "greeting_latency_ms": "greeting",
+    "response_latency_ms": "response",
+    "recovery_latency_ms": "recovery",
+    "stop_latency_ms": "stop",
+    "meaningful_latency_ms": "real answer",
+    "reprompt_latency_ms": "reprompt",
+    "hangup_latency_ms": "hang-up",
+    "dead_air_ms": "dead air",
+    "inner_gap_ms": "gap",
+}
+_ONLY_IF_LONG = ("dead_air_ms", "inner_gap_ms")
+_HEARD = ("say", "interrupt", "backchannel", "distract", "dtmf")
+_FINEST_STEP_MS = 5
+_MAX_PEAKS = 60_000
+_PEAKS_AT_A_TIME = 2000
+
+
+class Waveform(BaseModel):
+    step_ms: float
+    caller: str  # base64 of a byte for each step: the square root of its peak, so that quiet speech shows
+    agent: str
+
+
+class Interval(Sample):
+    label: str
+
+
+class CallView(BaseModel):
+    call: CallResult
+    waveform: Waveform | None
+    intervals: list[Interval]
+    overlaps: list[tuple[float, float]]
+    command: str | None
+
+
+def call_view(run: RunResult, call: CallResult, recording: BinaryIO | None, server: str | None = None) -> CallView:
+    return CallView(
+        call=call,
+        waveform=_waveform(recording) if recording else None,
+        intervals=list(_intervals(call)),
+        overlaps=list(_overlaps(call)),
+        command=repeating_command(run, call, server),
+    )
+
+
+def repeating_command(run: RunResult, call: CallResult, server: str | None = None) -> str | None:
+    """None for a recording, and for a scenario that was written in a request."""
+    if not (named_by := run.named_by.get(call.scenario)):
+        return None
+    source, *options = named_by
+    words = ["ringtest", "run", f"./{source}" if source.startswith("-") else source, "--target", run.target]
+    words += ["--seed", str(call.seed), *options]
+    words += [word for name, value in call.params.items() for word in ("--var", f"{name}={value}")]
+    whole_run = (f"{each.metric}: {each.rule}" for each in run.thresholds if each.scenario is None)
+    words += [word for rule in whole_run for word in ("--threshold", rule)]
+    return shlex.join(words + (["--server", server] if server else []))
+
+
+def _intervals(call: CallResult) -> Iterator[Interval]:
+    """One that only repeats another's stretch is left out."""
+    seen, order = set[tuple[float, float | None]](), list(_STRETCHES)
+    for sample in sorted(
+        (each for each in call.samples if each.metric in order), key=lambda each: order.index(each.metric)
+    ):
+        stretch = (round(sample.at_ms), None if sample.value is None else round(sample.value))
+        if stretch not in seen and not (sample.metric in _ONLY_IF_LONG and sample.value == 0):
+            seen.add(stretch)
+            yield Interval(**dict(sample), label=_STRETCHES[sample.metric])
+
+
+def _overlaps(call: CallResult) -> Iterator[tuple[float, float]]:
+    for event in call.events:
+        if event.kind in _HEARD and event.start_ms is not None and event.end_ms is not None:
+            for speech in call.agent_speech:
+                start, end = max(event.start_ms, speech.start_ms), min(event.end_ms, speech.end_ms)
+                if start < end:
+                    yield start, end
+
+
+def _waveform(recording: BinaryIO) -> Waveform | None:
+    try:
+        with wave.open(recording) as file:
+            if (file.getnchannels(), file.getsampwidth()) != (2, 2):
+                return None
+            rate, pieces = file.getframerate(), []
+            step = max(1, rate * _FINEST_STEP_MS // 1000, file.getnframes() // _MAX_PEAKS)
+            while len(raw := file.readframes(step * _PEAKS_AT_A_TIME)) >= 4:
+                frames = np.abs(np.frombuffer(raw, "<i2", len(raw) // 4 * 2).astype(np.int32)).reshape(-1, 2)
+                pieces.append(np.maximum.reduceat(frames, np.arange(0, len(frames), step)))
+    except (wave.Error, EOFError):
+        return None
+    if not pieces:
+        return None
+    peaks = np.round(np.sqrt(np.concatenate(pieces) / 32768) * 255).astype(np.uint8)
+    caller, agent = (base64.b64encode(side.tobytes()).decode() for side in peaks.T)
+    return Waveform(step_ms=step * 1000 / rate, caller=caller, agent=agent)

@@ -1,0 +1,68 @@
+"""report.html. To open quickly, it holds the calls that matter most, and the others lie beside their recordings."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import structlog
+
+from simulator.report.html.call_view import CallView, call_view
+from simulator.report.html.page import WEB, page
+from simulator.report.html.run_view import RunView, run_view
+from simulator.report.reasons import reasons_for
+from simulator.runs.result import REPORT_FILE, CallResult, RunResult, call_path
+
+log = structlog.get_logger(__name__)
+
+_BESIDE_THE_RECORDING = "view.js"  # a page on disk may load a script, and may not read a file
+_ROOM_FOR_CALLS = 3_000_000
+
+
+def report_page(result: RunResult, view: RunView, calls: dict[str, str], *, is_served: bool) -> str:
+    title = f"{(result.verdict or result.status).capitalize()}: {result.target}, run {result.id}"
+    fallback = [*reasons_for(result), "The rest of this report needs JavaScript. Download it, and open it from disk."]
+    data = {"settings": json.dumps({"is_served": is_served}), "run": view.model_dump_json()}
+    return page(title, (WEB / "report.js",), fallback, data | {f"call-{key}": text for key, text in calls.items()})
+
+
+def worst_first(result: RunResult, view: RunView) -> list[CallResult]:
+    linked = [each.worst.call for each in view.thresholds if each.worst]
+    linked += [
+        found.call for rank in (slice(1), slice(1, None)) for each in view.troubles for found in each.findings[rank]
+    ]
+    by_id = {call.id: call for call in result.calls}
+    return [by_id[call_id] for call_id in dict.fromkeys([*linked, *by_id])]
+
+
+def write_report(result: RunResult, folder: Path, server: str | None = None) -> None:
+    """Raises OSError."""
+    view, inside, room = run_view(result), {}, _ROOM_FOR_CALLS
+    for each in _call_views(result, worst_first(result, view), folder, server):
+        text = each.model_dump_json()
+        if (room := room - len(text)) >= 0:
+            inside[each.call.id] = text
+        else:
+            (folder / call_path(each.call.id)).mkdir(parents=True, exist_ok=True)
+            (folder / call_path(each.call.id) / _BESIDE_THE_RECORDING).write_text(f"takeCall({text});\n", "utf-8")
+    partial = folder / f"{REPORT_FILE}.part"
+    partial.write_text(report_page(result, view, inside, is_served=False), encoding="utf-8")
+    partial.replace(folder / REPORT_FILE)
+
+
+def try_to_write_report(result: RunResult, folder: Path, server: str | None = None) -> None:
+    """The verdict stands without it."""
+    try:
+        if (folder / "calls").is_dir():  # a run that was cancelled while it rendered has no folder
+            write_report(result, folder, server)
+    except Exception:
+        log.exception("the report could not be written", folder=str(folder))
+
+
+def _call_views(result: RunResult, calls: Iterable[CallResult], folder: Path, server: str | None) -> Iterator[CallView]:
+    for call in calls:
+        with ExitStack() as files:
+            recording = None
+            with suppress(OSError):
+                recording = files.enter_context((folder / call.recording).open("rb")) if call.recording else None
+            yield call_view(result, call, recording, server)

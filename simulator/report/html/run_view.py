@@ -1,0 +1,65 @@
+"""What the page of a run shows."""
+
+from pydantic import BaseModel
+
+from simulator.report.html.figures import Figures, figures_of
+from simulator.report.html.troubles import Moment, Trouble, troubles_of, worst_moment
+from simulator.report.text import describe_change, threshold_value
+from simulator.runs.result import CallResult, RunResult, ThresholdResult
+from simulator.runs.rulings import ExportedRuling, exported
+from simulator.scoring.metrics import all_metrics
+from simulator.scoring.records import Verdict
+
+_MAX_SCENARIOS_DRAWN = 100
+
+
+class ShownThreshold(ThresholdResult):
+    measured: str
+    worst: Moment | None
+
+
+class CallRow(BaseModel):
+    id: str
+    scenario: str
+    params: dict[str, str]
+    verdict: Verdict
+    end_reason: str
+    duration_ms: float
+    counted: bool
+    misses: int
+
+
+class RunView(BaseModel):
+    run: RunResult  # less its calls
+    thresholds: list[ShownThreshold]
+    troubles: list[Trouble]
+    figures: Figures
+    figures_by_scenario: dict[str, Figures]
+    changes: list[str]  # a sentence for each of the baseline's
+    calls: list[CallRow]
+    rulings: list[ExportedRuling]
+    meanings: dict[str, str]
+
+
+def run_view(result: RunResult) -> RunView:
+    by_scenario: dict[str, list[CallResult]] = {}
+    for call in result.calls:
+        by_scenario.setdefault(call.scenario, []).append(call)
+    thresholds = [
+        ShownThreshold(**dict(each), measured=threshold_value(each), worst=worst_moment(result, each))
+        for each in sorted(result.thresholds, key=lambda each: (each.verdict != "fail", each.verdict == "pass"))
+    ]
+    figures = figures_of(result.calls)
+    figures.metrics = result.metrics or figures.metrics  # a run that has ended has its backends' scores too
+    drawn = by_scenario if 1 < len(by_scenario) <= _MAX_SCENARIOS_DRAWN else {}
+    return RunView(
+        run=result.model_copy(update={"calls": []}),
+        thresholds=thresholds,
+        troubles=troubles_of(result),
+        figures=figures,
+        figures_by_scenario={name: figures_of(calls) for name, calls in drawn.items()},
+        changes=[describe_change(each) for each in result.baseline.changes] if result.baseline else [],
+        calls=[CallRow.model_validate(call, from_attributes=True) for call in result.calls],
+        rulings=[row for call in result.calls for row in exported(result.id, call)],
+        meanings={name: metric.meaning for name, metric in all_metrics().items()},
+    )

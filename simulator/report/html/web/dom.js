@@ -1,0 +1,125 @@
+// Elements are built, never parsed, so text stays text whoever wrote it.
+
+const SVG = "http://www.w3.org/2000/svg";
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name === "style") for (const pair of Object.entries(value)) element.style.setProperty(...pair);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  element.append(...present(children));
+  return element;
+}
+
+const present = (children) => children.flat(Infinity).filter((child) => child != null && child !== false);
+const h = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
+const svg = (tag, attributes, ...children) => fill(document.createElementNS(SVG, tag), attributes, children);
+const put = (parent, ...children) => parent.replaceChildren(...present(children));
+const embedded = (id) => JSON.parse(document.getElementById(id)?.textContent ?? "null");
+
+const badge = (state) => h("span", { class: `badge ${state}` }, state);
+const muted = (...children) => h("span", { class: "muted" }, children);
+const section = (title, ...children) => h("section", null, h("h2", null, title), children);
+const notice = (kind, text) => h("p", { class: `notice ${kind}`, role: kind === "fail" ? "alert" : null }, text);
+const button = (label, onclick, attributes) => h("button", { type: "button", onclick, ...attributes }, label);
+
+/** A heading that ends in # is of numbers. On a phone, each cell shows its heading. */
+function table(headings, rows, kind = "stacks") {
+  const names = headings.map((heading) => heading.replace(/#$/, ""));
+  const classOf = (index) => (headings[index].endsWith("#") ? "number" : null);
+  const cells = (row) => row.map((cell, at) => h("td", { class: classOf(at), "data-label": names[at] }, cell));
+  return h("div", { class: "card scrolls" },
+    h("table", { class: kind },
+      h("thead", null, h("tr", null, names.map((name, at) => h("th", { scope: "col", class: classOf(at) }, name)))),
+      h("tbody", null, rows.map((row) => h("tr", null, cells(row))))));
+}
+
+/** Each option is a value, or a value and its words. */
+function chooser(label, options, chosen, onchange) {
+  const option = (each) => {
+    const [value, words] = Array.isArray(each) ? each : [each, each];
+    return h("option", { value, selected: value === chosen }, words);
+  };
+  const select = h("select", { onchange: (event) => onchange(event.target.value) }, options.map(option));
+  return h("label", { class: "field" }, h("span", null, label), select);
+}
+
+/** Shows the first few, and more on request. */
+function firstOf(items, few, draw) {
+  const box = h("div");
+  const show = (count) => {
+    const more = () => {
+      show(count + Math.max(few, 20));
+      (box.querySelector(":scope > .more") ?? [...box.querySelectorAll("a")].at(-1))?.focus({ preventScroll: true });
+    };
+    const left = items.length - count;
+    put(box, draw(items.slice(0, count)), left > 0 && button(`Show more (${left})`, more, { class: "more" }));
+  };
+  show(few);
+  return box;
+}
+
+function download(name, value) {
+  const url = URL.createObjectURL(new Blob([JSON.stringify(value, null, 2)], { type: "application/json" }));
+  h("a", { href: url, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(url), 60_000);
+}
+
+/** Returns whether it could be kept. Some browsers give a page on disk no storage. */
+function keep(key, value) {
+  try {
+    localStorage.setItem(`ringtest ${key}`, JSON.stringify(value));
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function kept(key) {
+  try {
+    return JSON.parse(localStorage.getItem(`ringtest ${key}`));
+  } catch {
+    return null;
+  }
+}
+
+function topBar(home, ...links) {
+  const root = document.documentElement;
+  if (kept("theme")) root.dataset.theme = kept("theme");
+  const flip = () => {
+    const isDark = (root.dataset.theme ?? (matchMedia("(prefers-color-scheme: dark)").matches && "dark")) === "dark";
+    keep("theme", (root.dataset.theme = isDark ? "light" : "dark"));
+  };
+  const mark = svg("svg", { viewBox: "0 0 16 16", "aria-hidden": "true" }, svg("path", { d: "M2 6v4M6 2v12M10 4v8M14 7v2" }));
+  put(document.getElementById("top"),
+    h("a", { class: "brand", href: home }, mark, "ringtest"),
+    h("nav", { "aria-label": "Pages" }, links),
+    button("◐", flip, { class: "quiet", "aria-label": "Switch between light and dark", title: "Light or dark" }));
+}
+
+/** Calls `show(parts, query, signal)` for each address. The signal ends when the reader moves on. */
+function route(show) {
+  const main = document.getElementById("main");
+  const scrolled = new Map();
+  let leaving = new AbortController();
+  async function go(event) {
+    if (event) scrolled.set(new URL(event.oldURL).hash, scrollY);
+    leaving.abort();
+    const { signal } = (leaving = new AbortController());
+    const [path, query] = location.hash.replace(/^#\/?/, "").split("?");
+    let content;
+    try {
+      content = await show(path.split("/").filter(Boolean).map(decodeURIComponent), new URLSearchParams(query), signal);
+    } catch (error) {
+      content = notice("fail", error.message);
+    }
+    if (signal.aborted) return;
+    put(main, content);
+    scrollTo(0, path.includes("calls/") ? 0 : (scrolled.get(location.hash) ?? 0));
+    (main.querySelector("[data-focus]") ?? main).focus({ preventScroll: true });
+  }
+  addEventListener("hashchange", go);
+  go();
+  return go;
+}

@@ -1,0 +1,104 @@
+"""Why each run did not pass, kept so that the same trouble can be followed across runs."""
+
+import json
+from collections.abc import Iterator
+from datetime import datetime
+
+import sqlalchemy as sa
+from pydantic import BaseModel
+
+from simulator.report.html.troubles import Severity, troubles_of, worst_moment
+from simulator.report.text import threshold_value
+from simulator.runs.result import RunResult
+from simulator.service.store.tables import failures
+
+_MAX_GROUPS = 500
+
+
+class Sighting(BaseModel):
+    severity: Severity
+    message: str
+    call_id: str | None = None
+    at_ms: float | None = None
+
+
+class Failure(BaseModel):
+    target: str
+    scenario: str | None  # None for the whole run
+    about: str  # a metric, or how the calls ended
+    runs: int
+    first_seen: datetime
+    last_seen: datetime
+    last_run_id: str
+    last: Sighting
+
+
+def sightings_in(result: RunResult) -> dict[tuple[str | None, str], Sighting]:
+    """By scenario and what each is about."""
+    return {} if result.verdict == "pass" else dict(reversed(list(_worst_first(result))))
+
+
+def _worst_first(result: RunResult) -> Iterator[tuple[tuple[str | None, str], Sighting]]:
+    if result.error:
+        yield (None, "not dialled"), Sighting(severity="error", message=result.error)
+    for each in troubles_of(result):
+        if each.severity in ("fail", "error"):
+            worst = each.findings[0]
+            found = Sighting(severity=each.severity, message=worst.message, call_id=worst.call, at_ms=worst.at_ms)
+            yield (each.scenario, each.about), found
+    told = {each.about for each in troubles_of(result) if each.severity == "fail"}
+    for threshold in result.thresholds if result.status == "finished" and not result.error else ():
+        if threshold.verdict != "pass" and (threshold.scenario or threshold.metric not in told):
+            message, moment = (
+                f"Must have {threshold.rule}. Measured: {threshold_value(threshold)}.",
+                worst_moment(result, threshold),
+            )
+            where = {"call_id": moment.call, "at_ms": moment.at_ms} if moment else {}
+            if threshold.verdict == "fail" or result.verdict == "inconclusive":
+                yield (
+                    (threshold.scenario, threshold.metric),
+                    Sighting.model_validate({"severity": threshold.verdict, "message": message} | where),
+                )
+    for scenario in result.scenarios if result.status == "finished" and not result.error else ():
+        if scenario.reason:
+            yield (scenario.name, "not measured"), Sighting(severity="inconclusive", message=scenario.reason)
+
+
+def add(connection: sa.Connection, result: RunResult, sightings: dict[tuple[str | None, str], Sighting]) -> None:
+    assert result.ended_at
+    run = {"run_id": result.id, "target": result.target, "seen_at": result.ended_at.timestamp()}
+    for subject, sighting in sightings.items():
+        connection.execute(
+            failures.insert(), run | {"subject": json.dumps(subject), "sighting": sighting.model_dump_json()}
+        )
+
+
+def grouped(connection: sa.Connection, seen_since: float, target: str | None) -> list[Failure]:
+    """First seen is among all the runs that are kept."""
+    seen = failures.c.seen_at
+    groups = sa.select(
+        sa.func.max(failures.c.id).label("last"), sa.func.count().label("runs"), sa.func.min(seen).label("first")
+    )
+    groups = groups if target is None else groups.where(failures.c.target == target)
+    latest = groups.group_by(failures.c.target, failures.c.subject).having(sa.func.max(seen) >= seen_since).subquery()
+    query = (
+        sa.select(failures, latest)
+        .join(latest, failures.c.id == latest.c.last)
+        .order_by(seen.desc(), failures.c.id.desc())
+    )
+    found = []
+    for row in connection.execute(query.limit(_MAX_GROUPS)):
+        scenario, about = json.loads(row.subject)
+        found.append(
+            Failure(
+                target=row.target,
+                scenario=scenario,
+                about=about,
+                runs=row.runs,
+                first_seen=row.first,
+                last_seen=row.seen_at,
+                last_run_id=row.run_id,
+                last=Sighting.model_validate_json(row.sighting),
+            )
+        )
+    return found
