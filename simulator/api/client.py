@@ -15,6 +15,8 @@ from simulator.spec.service import TOKEN_VARIABLE
 from simulator.spec.urls import check_web_url, without_secrets
 from simulator.transports.http import error_in
 
+PATIENCE_S = 15.0
+
 _Read = TypeVar("_Read")
 _TRIED_AGAIN = (408, 429, 500, 502, 503, 504)
 
@@ -38,8 +40,13 @@ class Client:
             raise InputError(Problem(str(error), "--server")) from None
         if not (token.isascii() and token.isprintable()):
             raise InputError(f"{TOKEN_VARIABLE} must be one line of ASCII characters")
-        self.patience_s = 15.0
+        self.patience_s = PATIENCE_S
+        self.on_trouble: Callable[[str], None] = lambda why: None
         self._headers = {"Authorization": f"Bearer {token}"} if token else {}
+
+    def not_a_service(self) -> InputError:
+        advice = "Give its address with no /v1. A process with --role worker takes no runs."
+        return InputError(Problem(f"{self.url} is not the API of a ringtest service. {advice}", "--server"))
 
     async def json(self, method: str, path: str, body: object = None, headers: dict[str, str] | None = None) -> Any:
         """A body that is a path is that file."""
@@ -79,14 +86,18 @@ class Client:
                         if response.status < 300:
                             return await read(response)
                         why = self._why_refused(response.status, await response.text(errors="replace"))
-            except aiohttp.ContentTypeError:
-                raise InputError(Problem(f"{self.url} is not a ringtest service", "--server")) from None
+            except (aiohttp.ContentTypeError, json.JSONDecodeError):
+                raise self.not_a_service() from None
+            except aiohttp.ClientSSLError as error:
+                advice = "Check its certificate. The service itself speaks plain http."
+                raise ServiceAway(f"{self.url}: TLS failed ({type(error.os_error).__name__}). {advice}") from None
             except aiohttp.ClientConnectorError as error:
                 why = f"cannot connect ({type(error.os_error).__name__})"
             except (aiohttp.ClientError, TimeoutError) as error:
                 why = f"the request failed ({type(error).__name__})"
             if loop.time() + wait_s > deadline:
                 raise ServiceAway(f"{self.url}: {why}")
+            self.on_trouble(f"Still trying {self.url}: {why}")
             await asyncio.sleep(wait_s := min(2 * wait_s, 5))
 
     def _why_refused(self, status: int, text: str) -> str:
@@ -102,5 +113,6 @@ class Client:
         if status == 507:
             raise ServiceAway(f"{self.url}: {said}")
         if status == 401:
-            problems = [Problem(f"it wants another token. Set {TOKEN_VARIABLE} to the service's.", self.url)]
+            what = "is not its token" if self._headers else "is not set, or is empty"
+            problems = [Problem(f"{TOKEN_VARIABLE} {what}", self.url)]
         raise Refused(status, *problems or [Problem(f"HTTP {status}. {said}".strip(), self.url)])

@@ -20,7 +20,8 @@ async def deliver_again(
     folder = folder.parent if folder.name == RESULT_FILE else folder
     result, names = load_result(folder / RESULT_FILE, "deliver"), list(dict.fromkeys(backends or config.backends))
     if not config.backends:
-        raise InputError('there is nowhere to send the calls: ringtest.yaml has no "backends"')
+        advice = "A service sends its own calls again on POST /v1/deliveries/resend."
+        raise InputError(f'no config file here has "backends" to send the calls to. {advice}')
     if wrong := next((name for name in names if name not in config.backends), None):
         raise InputError(Problem(unknown("backend", wrong, config.backends), "--backend"))
     deliveries = Deliveries(config, result, folder, stop)

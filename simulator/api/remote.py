@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from simulator.api.arguments import RunArguments
-from simulator.api.client import Client, Refused, ServiceAway
+from simulator.api.client import PATIENCE_S, Client, Refused, ServiceAway
 from simulator.api.options import RUNS_FOLDER
 from simulator.api.parcel import Parcel, pack
 from simulator.caller.tape import LADDER_FILE, TAPE_FILE, Ending
@@ -29,6 +30,7 @@ from simulator.transports.base import first_of
 
 _PATIENCE_S = 600  # once the run is accepted
 _PATIENCE_AFTER_A_CANCEL_S = 60
+_LONG_IN_THE_QUEUE_S = 15
 _DOWNLOADS_AT_ONCE = 4
 _PAGE = 200
 
@@ -37,6 +39,7 @@ _PAGE = 200
 class Follower:
     on_accepted: Callable[[RunResult, str], None] = lambda run, url: None
     on_call: Callable[[CallResult], None] = lambda call: None
+    on_remark: Callable[[str], None] = lambda words: None
 
 
 class RemoteRun:
@@ -48,6 +51,7 @@ class RemoteRun:
 
     async def place(self, stop: asyncio.Future[Ending], follower: Follower) -> tuple[RunResult, Path]:
         """When `stop` gets a result, the run is cancelled. Raises InputError or ServiceAway."""
+        self._client.on_trouble = follower.on_remark
         run = await self._submit(self._parcel, stop)
         path, folder = f"/v1/runs/{quote(run.id, safe='')}", self._out or RUNS_FOLDER / Path(run.id).name
         follower.on_accepted(run, self._client.url + path)
@@ -56,8 +60,7 @@ class RemoteRun:
         try:
             await first_of(following, stop)
             if not following.done():
-                self._client.patience_s = _PATIENCE_AFTER_A_CANCEL_S
-                await self._client.json("POST", f"{path}/cancel")
+                await self._cancel(path)
             await asyncio.wait_for(following, _PATIENCE_AFTER_A_CANCEL_S)
             result = await self._fetch(path, folder)
         except (InputError, ServiceAway, OSError, ValueError) as error:  # calls were dialled, so this is no bad usage
@@ -68,6 +71,13 @@ class RemoteRun:
         finally:
             following.cancel()
         return result, folder
+
+    async def _cancel(self, path: str) -> None:
+        self._client.patience_s = PATIENCE_S
+        try:
+            await self._client.json("POST", f"{path}/cancel")
+        except ServiceAway as error:
+            raise ServiceAway(f"{error}. It is not cancelled, and may still dial. POST to {path}/cancel.") from None
 
     async def _submit(self, parcel: Parcel, stop: asyncio.Future[Ending]) -> RunResult:
         for digest, file in parcel.clips.items():
@@ -91,16 +101,22 @@ class RemoteRun:
                 raise InputError(
                     "these scenarios come to more than a service's limit of 1 MB. Send fewer at once."
                 ) from None
+            if refusal.status in (404, 405):
+                raise self._client.not_a_service() from None
             raise InputError(*dict.fromkeys(map(parcel.at_home, refusal.problems))) from None
-        return RunResult.model_validate(run)
+        try:
+            return RunResult.model_validate(run)
+        except ValueError:
+            raise self._client.not_a_service() from None
 
     async def _follow(self, path: str, follower: Follower) -> None:
-        seen, has_ended = 0, False
-        while not has_ended:
-            has_ended = (await self._client.json("GET", f"{path}?wait=1&calls=false"))["status"] in (
-                "finished",
-                "cancelled",
-            )
+        seen, status, began = 0, "queued", time.monotonic()
+        while status in ("queued", "running"):
+            status = (await self._client.json("GET", f"{path}?wait=1&calls=false"))["status"]
+            if status == "queued" and time.monotonic() > began + _LONG_IN_THE_QUEUE_S:
+                follower.on_remark(
+                    "Still queued: its speech is being rendered, the target is busy, or no worker is up."
+                )
             for call in await self._calls(path, seen):
                 follower.on_call(call)
                 seen += 1
@@ -127,8 +143,11 @@ class RemoteRun:
 
         async def download() -> None:
             for file in files:
-                with suppress(Refused):  # a call that was cut has no tape
+                try:
                     await self._client.download(f"{path}/{quote(file)}", folder / file)
+                except Refused as refusal:
+                    if refusal.status != 404 or not file.endswith(TAPE_FILE):  # a call that was cut has no tape
+                        result.warnings.append(f"{file} could not be fetched: {refusal}")
 
         await asyncio.gather(*(download() for _ in range(_DOWNLOADS_AT_ONCE)))
         result.save(folder)

@@ -9,7 +9,7 @@ from pathlib import Path
 from simulator.backends import courier
 from simulator.backends.finished_call import FinishedCall
 from simulator.caller.tape import Ending
-from simulator.runs.backend_scores import lacks_a_score
+from simulator.runs.backend_scores import may_yet_get_a_score
 from simulator.runs.result import CallResult, Delivery, RunResult
 from simulator.spec.config import Config
 
@@ -31,7 +31,12 @@ class Deliveries:
     async def await_scores(self, call: CallResult, wanted: Sequence[str], timeout_s: float) -> None:
         loop = asyncio.get_running_loop()
         began, least_s = loop.time(), 0.0
-        while call.counted and lacks_a_score(wanted, call.deliveries) and self._awaited(call) and not self._stop.done():
+        while (
+            call.counted
+            and may_yet_get_a_score(wanted, call.deliveries)
+            and self._awaited(call)
+            and not self._stop.done()
+        ):
             if (left_s := began + timeout_s - loop.time()) <= least_s:
                 return
             wait_s = max(least_s, min(courier.next_look_in_s(loop.time() - began), _LOOKS_AT_LEAST_EVERY_S))

@@ -27,6 +27,7 @@ class Receipt:
     remote_id: str | None = None
     scores: dict[str, float] = field(default_factory=dict)
     awaits_scores: bool = False
+    error: str | None = None  # what was wrong with the reply
 
 
 class Undelivered(Exception):

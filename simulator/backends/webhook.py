@@ -22,8 +22,12 @@ async def send(name: str, backend: WebhookBackend, finished: FinishedCall) -> Re
     data["recording"] = await _recording(finished)
     message = {"type": "call.finished", "timestamp": finished.call.ended_at.isoformat(), "data": data}
     reply = await post_signed(backend.url, backend.secret, backend.timeout, f"{finished.call.id}/{name}", message)
-    scores = found_in(reply, "scores")
-    return Receipt(scores=scores_among(scores.items()) if isinstance(scores, dict) else {})
+    given = found_in(reply, "scores") or {}
+    if not isinstance(given, dict):
+        return Receipt(error='its "scores" is not like {NAME: NUMBER}')
+    scores = scores_among(given.items())
+    dropped = [json.dumps(name[:40]) for name in given if name not in scores][:5]
+    return Receipt(scores=scores, error=f"these scores are not numbers: {', '.join(dropped)}" if dropped else None)
 
 
 async def post_signed(url: str, secret: SecretStr | None, timeout_ms: float, subject: str, message: object) -> Any:

@@ -58,8 +58,9 @@ def _about_schedule(name: str, document: Document, config: Config) -> str:
     schedule = document.parse(Schedule)
     size = plan_from(schedule, document, config).size
     tick = datetime.fromtimestamp(schedule.ticks.after(time.time()), ZoneInfo(schedule.timezone))
+    told = ", ".join(schedule.alert.to) or "nobody"
     when = "paused" if schedule.paused else f"next at {tick:%Y-%m-%d %H:%M:%S %Z}"
-    return f'schedule "{name}": {size} call{"s" * (size > 1)} at each tick, {when}'
+    return f'schedule "{name}": {size} call{"s" * (size > 1)} at each tick, {when}, alerts {told}'
 
 
 def _check_file(file: Path, library: Library, repeat: int, config_path: Path | None) -> list[float]:

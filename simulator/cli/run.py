@@ -1,6 +1,7 @@
 """`ringtest run` and `ringtest deliver`."""
 
 import asyncio
+from functools import cache
 from pathlib import Path
 
 from rich.console import Console
@@ -35,9 +36,13 @@ async def _place(ready: ReadyRun) -> RunResult:
 
 
 def run_on_a_service(arguments: RunArguments, server: str, output: Output) -> int:
+    @cache  # each is said once
+    def remark(words: str) -> None:
+        console.print(plain(words, "yellow"), soft_wrap=True)
+
     async def place() -> tuple[RunResult, Path]:
         with RunProgress(console, 0) as progress:
-            follower = Follower(progress.on_accepted, lambda call: progress.on_scored(call, is_final=True))
+            follower = Follower(progress.on_accepted, lambda call: progress.on_scored(call, is_final=True), remark)
             return await run.place(stop_on_signal(), follower)
 
     output.clear()

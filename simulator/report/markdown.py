@@ -24,7 +24,10 @@ def _sections(result: RunResult) -> Iterator[str]:
     yield f"Target {_code(result.target)}, run {_code(result.id)}, seed {result.seed}. Calls: {tally}."
     if notes := [*reasons_for(result, limit=20), *result.warnings[:10]]:
         yield "\n".join(f"- {_code(note)}" for note in notes)
-    yield from _table(["Scenario", "Verdict"], ([_cell(each.name), _MARKS[each.verdict]] for each in result.scenarios))
+    compared = [["Against the baseline", _MARKS[result.baseline.verdict]]] if result.baseline else []
+    yield from _table(
+        ["Scenario", "Verdict"], compared + [[_cell(each.name), _MARKS[each.verdict]] for each in result.scenarios]
+    )
     yield from _table(
         ["Scenario", "Threshold", "Measured", "Verdict"],
         (

@@ -28,9 +28,13 @@ def require_a_backend(thresholds: Iterable[str], config: Config, source: Documen
 
 
 def _unscored(thresholds: Iterable[str], config: Config) -> Iterator[tuple[KeyPath, str]]:
-    for metric in thresholds if not config.backends else ():
-        if metric.startswith(SCORE_PREFIX):
+    for metric in (each for each in thresholds if each.startswith(SCORE_PREFIX)):
+        backend, dot, score = metric.removeprefix(SCORE_PREFIX).partition(".")
+        if not config.backends:
             yield ("thresholds", metric), 'is the score of a backend, and ringtest.yaml has none under "backends"'
+        elif dot and backend not in config.backends:
+            advice = f"For a score whose name holds a dot, write backend.BACKEND.{backend}.{score}."
+            yield ("thresholds", metric), f"{unknown('backend', backend, config.backends)} {advice}"
 
 
 def _lacks(scenario: Scenario, config: Config, secrets: Mapping[str, str]) -> Iterator[tuple[KeyPath, str]]:

@@ -1,6 +1,7 @@
 """When a target may be dialled: at its pace, and again while it is still being deployed."""
 
 import asyncio
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -22,6 +23,10 @@ class Readiness:
     def before_a_dial(self) -> None:
         if self._deadline is None:
             self._deadline = asyncio.get_running_loop().time() + self._timeout_s
+
+    def end_within(self, left_s: float) -> None:
+        """For what the run's calls have met in other processes."""
+        self._deadline = min(self._deadline or math.inf, asyncio.get_running_loop().time() + left_s)
 
     def wait_s(self, tape: Tape) -> float | None:
         """How long to wait before dialling again. None if that call stands."""

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import sqlalchemy as sa
 import structlog
 
-from simulator.runs.backend_scores import lacks_a_score, score_timeout_s, wanted_scores
+from simulator.runs.backend_scores import may_yet_get_a_score, score_timeout_s, wanted_scores
 from simulator.runs.conclude import conclude
 from simulator.runs.plan import Plan
 from simulator.runs.result import CALLS_FILE, MAX_CALLS_IN_DOCUMENT, RESULT_FILE, RunResult
@@ -37,14 +37,17 @@ async def end_if_due(parts: Parts, run: runs.Row) -> None:
         error=json.loads(run.error or "null"),
         warnings=json.loads(run.warnings or "[]"),
     )
+    if not await database.write(_end, parts, plan, result, await asyncio.to_thread(failures.sightings_in, result)):
+        return
+    parts.metrics.runs.labels(plan.target, result.verdict).inc()
+    log.info("run ended", run_id=plan.id, verdict=result.verdict, schedule=plan.schedule, error=result.error)
     try:
         await asyncio.to_thread(_save_a_copy, parts, result)
+        if not await database.read(runs.find, run.id):  # it was deleted meanwhile
+            await asyncio.to_thread(parts.storage.delete_under, f"runs/{run.id}")
     except OSError as error:
         log.warning("the result is in the database alone", run_id=run.id, error=error.strerror)
-    if await database.write(_end, parts, plan, result):
-        parts.metrics.runs.labels(plan.target, result.verdict).inc()
-        log.info("run ended", run_id=plan.id, verdict=result.verdict, schedule=plan.schedule, error=result.error)
-        parts.news.tell()
+    parts.news.tell()
 
 
 def _awaits_a_backend(connection: sa.Connection, parts: Parts, run: runs.Row) -> bool:
@@ -58,13 +61,14 @@ def _awaits_a_backend(connection: sa.Connection, parts: Parts, run: runs.Row) ->
         return False
     owed = (calls.find(connection, run.id, call_id) for call_id in posts.calls_still_owed(connection, run.id))
     return posts.has_untried(connection, run.id) or any(
-        call and call.counted and lacks_a_score(wanted_scores(plan, call.scenario), call.deliveries) for call in owed
+        call and call.counted and may_yet_get_a_score(wanted_scores(plan, call.scenario), call.deliveries)
+        for call in owed
     )
 
 
-def _end(connection: sa.Connection, parts: Parts, plan: Plan, result: RunResult) -> bool:
+def _end(connection: sa.Connection, parts: Parts, plan: Plan, result: RunResult, sightings: failures.Sightings) -> bool:
     if has_ended := runs.end(connection, result):
-        failures.add(connection, result, failures.sightings_in(result))
+        failures.add(connection, result, sightings)
         parts.timetable.follow(connection, plan, result)
     return has_ended
 

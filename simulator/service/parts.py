@@ -27,7 +27,7 @@ class Parts:
         self.storage = Storage(settings.storage, config.folder, data)
         self.disk = Disk(data, [self.storage.folder])
         self.disk.keep_a_reserve()
-        self.database = Database(_database_url(config, data))
+        self.database = Database(_database_url(config, data), settings.lease / 2)
         self.database.migrate()
         self.storage.pair_with(self.database)
         link_key = self.database.transact(lambda connection: setting(connection, "link key", secrets.token_hex(32)))

@@ -50,9 +50,9 @@ def run_service(host: str, port: int, data: Path, config_file: Path | None, role
 
 def _check(config: Config, role: Role) -> None:
     config.require_every_variable()
-    if role != "all" and not (config.service.database and config.service.storage):
+    if role != "all" and (unset := [key for key in ("database", "storage") if not getattr(config.service, key)]):
         raise InputError(
-            f'--role {role} shares its work with other processes. Set the service\'s "database" and "storage".'
+            f"--role {role} shares its work with other processes. Set the service's {' and '.join(unset)}."
         )
     for name, backend in config.backends.items():
         if backend.needs_a_link and not config.service.public_url:

@@ -80,7 +80,7 @@ class Sounds:
 
         try:
             return _with_files(plan, path)
-        except (OSError, ValueError) as error:
+        except (FileNotFoundError, ValueError) as error:
             raise InputError(f"A stored clip could not be fetched: {getattr(error, 'strerror', error)}") from None
 
     def tidy(self) -> None:

@@ -54,7 +54,7 @@ class Timetable:
     ) -> Literal["fired", "skipped"] | None:
         """None if another replica has taken the tick, or if the last run has just ended and so a plan is needed."""
         row = schedules.find(connection, name, to_change=True)
-        if row is None or row.last_tick >= tick or self.entry_of(row) is None:
+        if row is None or row.last_tick >= tick or (entry := self.entry_of(row)) is None:
             return None
         if row.run_id:
             schedules.change(connection, name, last_tick=tick, skipped_ticks=row.skipped_ticks + 1)
@@ -64,7 +64,8 @@ class Timetable:
         runs.add(connection, _labelled(plan, name, {TICK_LABEL: datetime.fromtimestamp(tick, UTC).isoformat()}))
         if error:
             runs.give_up(connection, plan.id, error)
-        schedules.change(connection, name, last_tick=tick, run_id=plan.id)
+        standing = schedules.standing_in(row).model_copy(update={"rules": entry.schedule.alert})
+        schedules.change(connection, name, last_tick=tick, run_id=plan.id, standing=standing.model_dump_json())
         return "fired"
 
     def follow(self, connection: sa.Connection, plan: Plan, result: RunResult) -> None:
@@ -72,18 +73,14 @@ class Timetable:
         row = schedules.find(connection, plan.schedule, to_change=True) if plan.schedule else None
         if row is None or row.run_id != plan.id:
             return
-        if (entry := self.entry_of(row)) is None:
-            schedules.change(connection, row.name, run_id=None)
-            return
         assert result.verdict
         assert result.ended_at
-        standing, rules, passes = schedules.standing_in(row), entry.schedule.alert, result.verdict == "pass"
+        standing, entry, passes = schedules.standing_in(row), self.entry_of(row), result.verdict == "pass"
+        rules, is_paused = standing.rules, entry and entry.schedule.paused
         if not passes:
             standing.runs_not_passed += 1
             standing.failing_since = standing.failing_since or result.ended_at
-        can_confirm = (
-            result.status == "finished" and plan.size and not standing.alerted_at and not entry.schedule.paused
-        )
+        can_confirm = result.status == "finished" and plan.size and not standing.alerted_at and not is_paused
         if not passes and can_confirm and standing.runs_not_passed <= rules.confirm:
             runs.add(connection, again := _labelled(plan, row.name, {CONFIRMS_LABEL: plan.id}, is_new=True))
             schedules.change(connection, row.name, run_id=again.id, standing=standing.model_dump_json())

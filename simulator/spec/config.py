@@ -209,6 +209,8 @@ def _expanded(document: Document, data: Any, *at: str) -> Document:
                 raise UnsetVariable(document.problem(path, f"the environment variable {match[1]} is not set"))
             return os.environ[match[1]]
 
+        if isinstance(value, str) and value.startswith("$") and value[1:] in os.environ:
+            raise InputError(document.problem(path, f"a variable needs braces: ${{{value[1:]}}}"))
         if isinstance(value, dict):
             return {key: expand(item, (*path, key)) for key, item in value.items()}
         if isinstance(value, list):

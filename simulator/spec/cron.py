@@ -25,7 +25,7 @@ def check_cron(expression: str) -> str:
     try:
         Cron(expression, "UTC").after(datetime.now(UTC).timestamp())
     except (ValueError, KeyError, OverflowError):
-        raise ValueError(f"is not a cron expression, or is never due. {advice}") from None
+        raise ValueError(f"has a field that is misspelt or out of range, or is never due. {advice}") from None
     return expression
 
 

@@ -1,11 +1,11 @@
 """The `service` section of the config file."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
-from simulator.spec.document import Strict
+from simulator.spec.document import Strict, key_error
 from simulator.spec.units import Milliseconds, Period, at_least
 from simulator.spec.urls import BaseUrl
 
@@ -19,7 +19,7 @@ def _check_database(url: SecretStr) -> SecretStr:
 
 
 def _check_location(url: str) -> str:
-    if "://" in url and not re.fullmatch(r"s3://[a-z0-9][a-z0-9.-]+(/[\w!.*'()-][\w!.*'()/-]*)?/?", url):
+    if re.match(r"\w+:|s3/", url) and not re.fullmatch(r"s3://[a-z0-9][a-z0-9.-]*(/[\w!.*'()-][\w!.*'()/-]*)?/?", url):
         raise ValueError("must be like s3://bucket/prefix, or a folder")
     return url
 
@@ -32,6 +32,12 @@ class StorageSettings(Strict):
     region: str | None = None
     access_key_id: SecretStr | None = None
     secret_access_key: SecretStr | None = None
+
+    @model_validator(mode="after")
+    def _a_folder_has_no_keys(self) -> Self:
+        if self.model_fields_set != {"url"} and not self.url.startswith("s3://"):
+            raise key_error("url", "must be like s3://bucket/prefix, since the other keys are a bucket's")
+        return self
 
 
 def _url_alone(data: Any) -> Any:

@@ -27,7 +27,14 @@ def idle(tmp_path_factory, backend):
     down = f"sip:agent@127.0.0.1:{live.free_port()}"
     targets = {"down": down, "slow": {"url": down, "ready_timeout": "5m", "max_calls": 1}}
     yearly = {"yearly": RUN | {"cron": "0 9 29 2 *", "timezone": "Asia/Tokyo"}}
-    write_config(folder, targets, backend.url, schedules=yearly, service={"max_queued_runs": 3})
+    write_config(
+        folder,
+        targets,
+        backend.url,
+        schedules=yearly,
+        alerts={"on-call": {"kind": "slack", "url": backend.url}},
+        service={"max_queued_runs": 3},
+    )
     write_scenario(folder / "scenarios", ONE_LINE)
     write_scenario(folder, ONE_LINE, "private")
     write_wav(folder / "private.wav", speech("Hello."))
@@ -41,12 +48,12 @@ def field_of(reply):
     return status, problem["errors"][0]["field"]
 
 
-def test_the_description_is_valid_and_the_token_guards_every_route_in_it_but_the_probes(idle):
+def test_the_description_is_valid_and_the_token_guards_every_route_in_it_that_holds_data(idle):
     validate(description := idle.get("/openapi.json"))
     wrong = {"Authorization": "Bearer nope"}
     routes = [(method.upper(), path) for path, methods in description["paths"].items() for method in methods]
     unguarded = [path for method, path in routes if idle.request(path, None, wrong, method)[0] != 401]
-    assert (unguarded, ("POST", "/v1/runs") in routes) == (["/healthz", "/readyz"], True)
+    assert (unguarded, ("POST", "/v1/runs") in routes) == (["/", *["/session"] * 3, "/healthz", "/readyz"], True)
 
 
 @pytest.mark.parametrize(
@@ -66,6 +73,7 @@ def test_the_description_is_valid_and_the_token_guards_every_route_in_it_but_the
             "scenarios[0].variants[0].scenario.steps[0].audio",
         ),
         ({"scenarios": [{"steps": [{"wait": 3}]}]}, "scenarios[0].steps[0].wait"),
+        ({"thresholds": ["backend.scors.csat: min>1"]}, "thresholds.backend.scors.csat"),
         ({"repeat": 100_001}, "repeat"),
         ({"thresholds": {"stop_latency": "max<1"}}, "thresholds.stop_latency"),
     ],
@@ -132,13 +140,15 @@ def test_a_clip_is_stored_only_if_it_is_audio_and_has_that_hash(idle, tmp_path):
 
 
 def test_schedules_are_created_changed_and_deleted_but_not_those_of_the_config(idle):
-    schedule = RUN | {"name": "leap", "cron": "0 0 29 2 *"}
+    schedule = RUN | {"name": "leap", "cron": "0 0 29 2 *", "alert": "on-call"}
     assert [idle.request("/v1/schedules", schedule)[0] for _ in range(2)] == [201, 409]
     leap, yearly = idle.get("/v1/schedules")["schedules"]
     assert yearly["state"]["next_tick"].endswith("-02-29T00:00:00Z")
     assert idle.request("/v1/schedules/leap", leap | {"repeat": 2}, method="PUT")[1]["repeat"] == 2
     _, paused = idle.request("/v1/schedules/leap", {"paused": True}, method="PATCH")
     assert (paused["repeat"], paused["state"]["next_tick"]) == (2, None)
+    idle.request("/v1/schedules/leap", {"alert": {"confirm": 2}}, method="PATCH")
+    assert idle.get("/v1/schedules/leap")["alert"] == {"to": ["on-call"], "confirm": 2, "repeat_after": None}
     assert [idle.request(f"/v1/schedules/{name}", method="DELETE")[0] for name in ("yearly", "leap", "leap")] == [
         409,
         204,

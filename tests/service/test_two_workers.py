@@ -61,7 +61,7 @@ def test_a_cancel_reaches_another_workers_call_and_keeps_its_audio(cluster, agen
 def test_an_agent_that_is_down_is_confirmed_and_alerts_once_and_again_on_recovery(cluster, tmp_path):
     port = live.free_port()
     schedule = {"cron": "* * * * * *", "target": "it", "scenarios": [ONE_LINE], "transcribe": False}
-    with live.backend() as on_call:
+    with live.backend([410]) as on_call:
         cluster.configure(
             {"it": f"sip:agent@127.0.0.1:{port}"},
             alerts={"on-call": {"kind": "webhook", "url": on_call.url}},
@@ -70,7 +70,7 @@ def test_an_agent_that_is_down_is_confirmed_and_alerts_once_and_again_on_recover
         one, two = cluster.start("one"), cluster.start("two")
 
         def alerts():
-            return [json.loads(body) for _, body in on_call.received]
+            return [json.loads(body) for _, body in on_call.received[1:]]  # the first attempt is refused
 
         wait_for(lambda: len(one.get("/v1/runs?status=finished")["runs"]) >= 4 and alerts())
         (alert,) = alerts()

@@ -9,6 +9,7 @@ import pytest
 
 from simulator.backends import courier
 from simulator.backends.finished_call import FinishedCall
+from simulator.runs.backend_scores import may_yet_get_a_score
 from simulator.runs.conclude import conclude
 from simulator.runs.result import Delivery
 from simulator.scoring.records import Event, Speech
@@ -160,3 +161,19 @@ def test_two_backends_scores_of_one_name_are_both_kept_and_both_judged():
     assert both.backend_scores == {"csat": 5, "zed.csat": 2}
     assert conclude(plan_of(1, {"backend.csat": "min>=4"}), [both]).verdict == "fail"
     assert conclude(plan_of(1, {"backend.qa.csat": "min>=4"}), [both]).verdict == "pass"
+
+
+@pytest.mark.parametrize(
+    ("wanted", "slow", "waits"),
+    [
+        ("csat", {"status": "retrying"}, True),
+        ("csat", {"status": "delivered", "awaits_scores": True, "scores": {"other": 1}}, True),
+        ("csat", {"status": "delivered", "awaits_scores": True, "scores": {"csat": 1}}, False),
+        ("csat", {"status": "failed"}, False),
+        ("quick.csat", {"status": "retrying"}, False),
+        ("slow.csat", {"status": "retrying"}, True),
+    ],
+)
+def test_a_quick_backends_score_does_not_end_the_wait_for_a_slow_ones(wanted, slow, waits):
+    deliveries = {"quick": Delivery(status="delivered", scores={"csat": 5}), "slow": Delivery(**slow)}
+    assert may_yet_get_a_score([f"backend.{wanted}"], deliveries) == waits

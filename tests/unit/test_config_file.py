@@ -49,6 +49,8 @@ def test_an_unset_variable_of_the_service_blocks_only_the_service():
         ("alerts:\n  a: {kind: github, repository: ../x, token: hunter}\n", "is not a repository"),
         ("service: {database: 'mysql://u:hunter@h/d'}\n", "postgresql://"),
         ("service: {storage: 's3://u:hunter@bucket'}\n", "s3://bucket/prefix"),
+        ("service: {storage: 's3:/bucket'}\n", "s3://bucket/prefix"),
+        ("alerts:\n  a: {kind: slack, url: $PATH}\n", "needs braces: ${PATH}"),
         ("service: {retention: 30}\n", "like 30d"),
         ("schedules:\n  s: {cron: '0 0 30 2 *', target: t, scenarios: [smoke]}\n", "never due"),
         ("schedules:\n  s: {cron: 'R * * * *', target: t, scenarios: [smoke]}\n", "not a cron expression"),

@@ -11,6 +11,7 @@ from alembic.migration import MigrationContext
 from simulator.service.conclusions import end_if_due
 from simulator.service.parts import Parts
 from simulator.service.store import calls, posts, runs, schedules, workers
+from simulator.service.store.database import Database, DatabaseAway
 from simulator.service.store.tables import metadata
 from simulator.service.store.tables import workers as workers_table
 from simulator.service.work.lease import Lease
@@ -39,6 +40,8 @@ class Replicas:
         for name in ("one", "two"):
             (folder / name).mkdir()
             self.both.append(Parts(load_config(folder / "ringtest.yaml"), folder / name))
+        for worker in ("worker", "a", "b"):
+            self.do(workers.join, worker)
         self.now = self.do(schedules.find, "smoke").last_tick
         self._schedulers = [Scheduler(each, lambda: self.now) for each in self.both]
 
@@ -152,7 +155,12 @@ def test_a_call_is_claimed_once_and_not_after_a_cancel(replicas):
     service = replicas(repeat=2)
     service.after(MINUTE)
     plan = service.do(runs.plan, service.runs()[0].id)
-    assert [service.do(calls.claim, plan.call(0), worker) for worker in ("a", "b", "a")] == [True, False, True]
+    assert [service.do(calls.claim, plan.call(0), worker) for worker in ("dead", "a", "b", "a")] == [
+        False,
+        True,
+        False,
+        True,
+    ]
     service.do(lambda connection: runs.change(connection, plan.id, is_cancelled=True))
     assert not service.do(calls.claim, plan.call(1), "a")
     service.end_the_run(None)
@@ -172,6 +180,38 @@ def test_after_an_outage_a_silent_worker_gets_a_whole_lease_and_ours_has_lapsed(
         alive.append(lease.is_held and "silent" in service.do(workers.known))
         service.now += 10
     assert alive == [True, True, True, False, False]
+
+
+def test_a_process_that_stalls_inside_a_transaction_loses_its_locks(postgres):
+    stalled, other = (Database(url, 200) for url in [postgres.new_database()] * 2)
+    stalled.migrate()
+
+    def stall(connection):
+        workers.take_turn(connection, "it", 1000)
+        assert other.transact(lambda second: workers.take_turn(second, "it", 1000)) == 0
+
+    with pytest.raises(DatabaseAway):
+        stalled.transact(stall)
+
+
+def test_the_wait_for_a_target_to_be_ready_ends_for_all_workers_with_its_first_answer(replicas):
+    service = replicas(repeat=2)
+    service.after(MINUTE)
+    planned = service.do(runs.plan, service.runs()[0].id).call(0)
+    service.do(calls.claim, planned, "a")
+    assert service.do(runs.seconds_of_readiness, planned.run_id, 1000) > 500
+    answered = call(id=planned.id, duration_ms=5000)
+    service.do(lambda connection: calls.finish(connection, planned, answered, [], again=False))
+    assert service.do(runs.seconds_of_readiness, planned.run_id, 1000) == 0
+
+
+def test_a_replica_that_does_not_know_the_schedule_yet_still_alerts(replicas):
+    service = replicas()
+    service.after(MINUTE)
+    for parts in service.both:
+        parts.timetable.configured.clear()
+    service.end_the_run("fail")
+    assert [alert["verdict"] for alert in service.alerts()] == ["fail"]
 
 
 def test_dials_are_spaced_by_the_rate_whoever_asks(replicas):

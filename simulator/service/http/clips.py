@@ -45,6 +45,7 @@ async def put_clip(request: web.Request, parts: Parts) -> web.Response:
             await request.app[UPLOADS].checkers.run(_decode_the_start, path)
         except InputError as error:
             raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, f"The body {error.problems[0].message}") from None
+        await parts.database.write(clips.use, digest)  # or retention might take the new file with the old row
         await asyncio.to_thread(parts.storage.put, f"clips/{digest}", path)
     await parts.database.write(clips.add, digest)
     return reply_with(Clip(audio=CLIP_PREFIX + digest), HTTPStatus.CREATED)

@@ -1,6 +1,7 @@
 """Every error as an RFC 9457 problem document."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from http import HTTPStatus
 
 import structlog
@@ -12,6 +13,12 @@ from simulator.service.store.database import DatabaseAway
 from simulator.spec.errors import InputError, Problem
 
 log = structlog.get_logger(__name__)
+
+_FOR_JSON = {
+    'must be a list, with a "- " before each item': "must be a list",
+    'must be a mapping of "key: value" lines': "must be an object",
+    "List should have at least 1 item after validation, not 0": "must not be empty",
+}
 
 
 class FieldProblem(BaseModel):
@@ -40,11 +47,12 @@ class Refusal(Exception):
 def problem_response(
     status: int, problems: Sequence[Problem], headers: Mapping[str, str] | None = None
 ) -> web.Response:
+    problems = [replace(each, message=_FOR_JSON.get(each.message, each.message)) for each in problems]
     document = ProblemDocument(
         type="about:blank",
         title=HTTPStatus(status).phrase,
         status=status,
-        detail=" ".join(map(str, problems)),
+        detail="\n".join(map(str, problems)),
         errors=[FieldProblem(field=problem.field, detail=problem.message) for problem in problems if problem.field],
     )
     body = document.model_dump(exclude_defaults=True)

@@ -19,7 +19,7 @@ from simulator.service.http.routes import PageQuery, Routes, json_body, query_of
 from simulator.service.http.waiting import WAITING
 from simulator.service.parts import Parts
 from simulator.service.planning import plan_from
-from simulator.service.store import calls, runs
+from simulator.service.store import calls, posts, runs
 from simulator.service.store.database import DatabaseAway
 from simulator.spec.document import Document, Strict
 from simulator.spec.run_request import RunRequest
@@ -160,9 +160,11 @@ async def cancel_run(request: web.Request, parts: Parts) -> web.Response:
 
 @route("DELETE", "/v1/runs/{run}", status=HTTPStatus.NO_CONTENT)
 async def delete_run(request: web.Request, parts: Parts) -> web.Response:
-    """Delete a run that has ended, with its recordings and what is still to be sent of it"""
+    """Delete a run that has ended, with its recordings and the deliveries that it still owes"""
     if (run := await existing_run(request, parts)).status in runs.UNFINISHED:
         raise Refusal(HTTPStatus.CONFLICT, "The run has not ended. Cancel it first.")
+    if await parts.database.read(posts.owes_an_alert, run.id):
+        raise Refusal(HTTPStatus.CONFLICT, "The run's alert has not been sent yet. GET /v1/alerts says why.")
     await asyncio.to_thread(parts.storage.delete_under, f"runs/{run.id}")
     await parts.database.write(runs.delete, run.id)
     log.info("run deleted", run_id=run.id)

@@ -82,9 +82,12 @@ async def put_schedule(request: web.Request, parts: Parts) -> web.Response:
 
 @route("PATCH", "/v1/schedules/{name}", body="application/json", reply=ShownSchedule)
 async def change_schedule(request: web.Request, parts: Parts) -> web.Response:
-    """Change some keys of a schedule, such as `paused`. A null removes one."""
+    """Change some keys of a schedule, such as `paused`. Mappings are merged, and a null removes a key."""
     changes, (entry, _) = await _object_in(request), await _existing(parts, request.match_info["name"])
-    body = {key: value for key, value in (entry.document.data | changes).items() if value is not None}
+    body = dict(entry.document.data)
+    if "alert" in body:
+        body["alert"] = entry.schedule.alert.model_dump(mode="json", exclude_defaults=True)
+    body = _merged(body, changes)
     only_pauses = changes.keys() == {"paused"} and changes["paused"] is True  # a broken one must be stoppable
     return await _save(parts, entry.name, body, may_replace=True, is_checked=not only_pauses)
 
@@ -96,6 +99,15 @@ async def delete_schedule(request: web.Request, parts: Parts) -> web.Response:
     _require_not_configured(parts, entry.name)
     await parts.database.write(schedules.delete, entry.name)
     return web.Response(status=HTTPStatus.NO_CONTENT)
+
+
+def _merged(old: Any, changes: Any) -> Any:
+    """RFC 7396."""
+    if not isinstance(changes, dict):
+        return changes
+    old = old if isinstance(old, dict) else {}
+    both = old | {key: _merged(old.get(key), value) for key, value in changes.items()}
+    return {key: value for key, value in both.items() if key not in changes or value is not None}
 
 
 async def _object_in(request: web.Request) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from simulator.runs.plan import PlannedCall
 from simulator.runs.result import CallResult
-from simulator.service.store import posts, rulings, runs
+from simulator.service.store import posts, rulings, runs, workers
 from simulator.service.store.database import now
 from simulator.service.store.tables import calls
 from simulator.service.store.tables import runs as runs_table
@@ -33,15 +33,15 @@ def claim(connection: sa.Connection, call: PlannedCall, worker: str) -> bool:
     found = progress(connection, call.run_id, call.index)
     if found and (found.state, found.attempt) != ("again", call.attempt - 1):
         return tuple(found) == ("live", call.attempt, worker)  # if so, the reply to our own commit was lost
-    if run is None or run.status not in runs.UNFINISHED or run.is_cancelled or run.error:
+    if not runs.goes_on(run) or worker not in workers.known(connection):
         return False
     row = {"id": call.id, "attempt": call.attempt, "state": "live", "worker": worker, "result": None}
     if found:
         connection.execute(calls.update().where(_is_at(call.run_id, call.index)), row)
     else:
         connection.execute(calls.insert(), row | {"run_id": call.run_id, "position": call.index})
-    if run.status == "queued":
-        runs.change(connection, call.run_id, status="running")
+    if run and run.status == "queued":
+        runs.change(connection, call.run_id, status="running", first_dial_at=now(connection))
     return True
 
 
@@ -49,7 +49,9 @@ def finish(
     connection: sa.Connection, call: PlannedCall, result: CallResult, backends: Collection[str], *, again: bool
 ) -> bool:
     """Returns False if the call has its result already."""
-    runs.find(connection, call.run_id, to_change=True)
+    run = runs.find(connection, call.run_id, to_change=True)
+    if run and result.duration_ms and run.first_answer_at is None:
+        runs.change(connection, call.run_id, first_answer_at=now(connection))
     row = {"state": "again", "verdict": result.verdict, "result": result.model_dump_json()}
     if not connection.execute(calls.update().where(calls.c.id == call.id, calls.c.state == "live"), row).rowcount:
         return False
@@ -127,6 +129,8 @@ def _results_in(connection: sa.Connection, rows: Sequence[Row]) -> list[CallResu
     return list(found.values())
 
 
-def abandon(connection: sa.Connection, run_id: str, position: int) -> None:
-    """For a run that is given up, which cannot end while a call counts as live."""
-    connection.execute(calls.delete().where(_is_at(run_id, position), calls.c.state == "live"))
+def abandon(connection: sa.Connection, run_id: str, position: int, worker: str, error: str) -> None:
+    """Gives the run up. It could not end while the call counted as live."""
+    runs.give_up(connection, run_id, error)
+    is_unheld = calls.c.worker.not_in(workers.known(connection) - {worker})
+    connection.execute(calls.delete().where(_is_at(run_id, position), calls.c.state == "live", is_unheld))

@@ -29,9 +29,9 @@ _MIGRATION_LOCK = 0x72696E67
 # Without these, a server that vanished would hold a thread for a quarter of an hour.
 _POSTGRES_TIMEOUTS = {
     "connect_timeout": "3",
+    "tcp_user_timeout": "10000",
     "keepalives_idle": "5",
     "keepalives_interval": "2",
-    "keepalives_count": "3",
 }
 
 
@@ -40,7 +40,7 @@ class DatabaseAway(Exception):
 
 
 class Database:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, longest_stall_ms: float) -> None:
         try:
             parsed = sa.make_url(url)
         except (sa.exc.ArgumentError, ValueError):
@@ -49,8 +49,13 @@ class Database:
             self._engine = sa.create_engine(parsed, connect_args={"timeout": 15}, max_overflow=_THREADS)
             sa.event.listen(self._engine, "connect", _set_up_sqlite)
         else:
-            parsed = parsed.set(drivername="postgresql+psycopg", query=_POSTGRES_TIMEOUTS | dict(parsed.query))
+            # A process that froze or vanished inside a transaction would hold its locks against all the others.
+            options = f"-c idle_in_transaction_session_timeout={longest_stall_ms:.0f} {parsed.query.get('options', '')}"
+            query = {**_POSTGRES_TIMEOUTS, **parsed.query, "options": options.strip()}
+            parsed = parsed.set(drivername="postgresql+psycopg", query=query)
             self._engine = sa.create_engine(parsed, pool_pre_ping=True, pool_size=_THREADS, hide_parameters=True)
+        is_sqlite = parsed.drivername == "sqlite"
+        self._reader = self._engine if is_sqlite else self._engine.execution_options(isolation_level="AUTOCOMMIT")
         self.url = parsed.render_as_string(hide_password=False)
         self._name = "the database" if parsed.host else str(parsed.database)
         self._threads = ThreadPoolExecutor(_THREADS, "database")
@@ -75,7 +80,7 @@ class Database:
     def transact(self, query: Callable[[sa.Connection], Found], *, writes: bool = True) -> Found:
         """Blocks."""
         try:
-            with self._engine.begin() as connection:
+            with (self._engine if writes else self._reader).begin() as connection:
                 if connection.dialect.name == "sqlite":  # it cannot wait for the lock once it has read
                     connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
                 return query(connection)

@@ -33,20 +33,22 @@ class Failure(BaseModel):
     last: Sighting
 
 
-def sightings_in(result: RunResult) -> dict[tuple[str | None, str], Sighting]:
-    """By scenario and what each is about."""
+Sightings = dict[tuple[str | None, str], Sighting]  # by scenario, and by what each is about
+
+
+def sightings_in(result: RunResult) -> Sightings:
     return {} if result.verdict == "pass" else dict(reversed(list(_worst_first(result))))
 
 
 def _worst_first(result: RunResult) -> Iterator[tuple[tuple[str | None, str], Sighting]]:
     if result.error:
         yield (None, "not dialled"), Sighting(severity="error", message=result.error)
-    for each in troubles_of(result):
+    for each in (troubles := troubles_of(result)):
         if each.severity in ("fail", "error"):
             worst = each.findings[0]
             found = Sighting(severity=each.severity, message=worst.message, call_id=worst.call, at_ms=worst.at_ms)
             yield (each.scenario, each.about), found
-    told = {each.about for each in troubles_of(result) if each.severity == "fail"}
+    told = {each.about for each in troubles if each.severity == "fail"}
     for threshold in result.thresholds if result.status == "finished" and not result.error else ():
         if threshold.verdict != "pass" and (threshold.scenario or threshold.metric not in told):
             message, moment = (
@@ -64,7 +66,7 @@ def _worst_first(result: RunResult) -> Iterator[tuple[tuple[str | None, str], Si
             yield (scenario.name, "not measured"), Sighting(severity="inconclusive", message=scenario.reason)
 
 
-def add(connection: sa.Connection, result: RunResult, sightings: dict[tuple[str | None, str], Sighting]) -> None:
+def add(connection: sa.Connection, result: RunResult, sightings: Sightings) -> None:
     assert result.ended_at
     run = {"run_id": result.id, "target": result.target, "seen_at": result.ended_at.timestamp()}
     for subject, sighting in sightings.items():

@@ -107,6 +107,16 @@ def has_untried(connection: sa.Connection, run_id: str) -> bool:
     )
 
 
+def is_followed(connection: sa.Connection, row: Row) -> bool:
+    same = sa.select(posts.c.id).filter_by(kind=row.kind, subject=row.subject, receiver=row.receiver)
+    return connection.execute(same.where(posts.c.id > row.id).limit(1)).first() is not None
+
+
+def owes_an_alert(connection: sa.Connection, run_id: str) -> bool:
+    query = sa.select(posts.c.id).filter_by(run_id=run_id, kind="alert").where(posts.c.due_at.is_not(None))
+    return connection.execute(query).first() is not None
+
+
 def calls_still_owed(connection: sa.Connection, run_id: str) -> list[str]:
     query = sa.select(posts.c.subject).where(posts.c.run_id == run_id, posts.c.due_at.is_not(None))
     return list(dict.fromkeys(connection.scalars(query.order_by(posts.c.id.desc()))))

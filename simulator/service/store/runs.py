@@ -13,7 +13,7 @@ from simulator.runs.conclude import unconcluded
 from simulator.runs.plan import Plan
 from simulator.runs.result import RunResult, Status
 from simulator.scoring.records import Verdict
-from simulator.service.store.database import insert_unless_there
+from simulator.service.store.database import insert_unless_there, now
 from simulator.service.store.tables import posts, runs
 
 UNFINISHED = ("queued", "running")
@@ -71,6 +71,16 @@ def find(connection: sa.Connection, run_id: str, *, to_change: bool = False) -> 
     return connection.execute(query.with_for_update(key_share=True) if to_change else query).first()
 
 
+def goes_on(run: Row | None) -> bool:
+    return run is not None and run.status in UNFINISHED and not (run.is_cancelled or run.error)
+
+
+def seconds_of_readiness(connection: sa.Connection, run_id: str, timeout_s: float) -> float:
+    """How much is left of its target's `ready_timeout`, on whichever workers its calls were placed."""
+    run = find(connection, run_id)
+    return run.first_dial_at + timeout_s - now(connection) if run and run.first_answer_at is None else 0
+
+
 def with_key(connection: sa.Connection, key: str) -> Row | None:
     return connection.execute(sa.select(*_BRIEF).where(runs.c.idempotency_key == key)).first()
 
@@ -120,7 +130,11 @@ def give_up(connection: sa.Connection, run_id: str, error: str) -> None:
 
 
 def end(connection: sa.Connection, result: RunResult) -> bool:
+    """Returns False if it has ended, or was cancelled after this result was drawn."""
     assert result.ended_at
+    run = find(connection, result.id, to_change=True)
+    if run is None or run.is_cancelled != (result.status == "cancelled"):
+        return False
     document, ended_at = result.model_dump_json(exclude={"calls"}), result.ended_at.timestamp()
     return change(
         connection, result.id, status=result.status, verdict=result.verdict, ended_at=ended_at, document=document

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from simulator.scoring.records import Verdict
 from simulator.service.store.database import insert_unless_there
 from simulator.service.store.tables import schedules
+from simulator.spec.schedules import Alerting
 
 Row = sa.Row[*tuple[Any, ...]]
 
@@ -24,6 +25,7 @@ class Standing(BaseModel):
     failing_since: datetime | None = None
     runs_not_passed: int = 0  # in a row
     alerted_at: datetime | None = None  # None once it has recovered
+    rules: Alerting = Alerting()  # of its unfinished run, which a process with another config may end
     remote_ids: dict[str, str] = {}  # what each channel called its last alert
 
 
@@ -45,7 +47,7 @@ def every(connection: sa.Connection) -> list[Row]:
     return sorted(connection.execute(schedules.select()), key=lambda row: row.name)
 
 
-def change(connection: sa.Connection, name: str, **values: Any) -> None:
+def change(connection: sa.Connection, /, name: str, **values: Any) -> None:
     connection.execute(schedules.update().where(schedules.c.name == name).values(values))
 
 

@@ -41,6 +41,8 @@ runs = Table(
     Column("ended_at", Double, index=True),
     Column("planned_calls", Integer, nullable=False),
     Column("ended_calls", Integer, nullable=False),
+    Column("first_dial_at", Double),
+    Column("first_answer_at", Double),
     Column("last_call_at", Double),
     Column("wants_scores", Boolean, nullable=False),
     Column("is_enqueued", Boolean, nullable=False),

@@ -22,9 +22,10 @@ def remove(connection: sa.Connection, worker: str) -> None:
 
 
 def remove_silent(connection: sa.Connection, for_s: float) -> list[str]:
-    return list(
-        connection.scalars(workers.delete().where(workers.c.seen_at < now(connection) - for_s).returning(workers.c.id))
-    )
+    silent = sa.select(workers.c.id).where(workers.c.seen_at < now(connection) - for_s)
+    found: list[str] = list(connection.scalars(silent.with_for_update(skip_locked=True)))
+    connection.execute(workers.delete().where(workers.c.id.in_(found)))
+    return found
 
 
 def known(connection: sa.Connection) -> set[str]:

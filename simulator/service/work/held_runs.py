@@ -11,6 +11,7 @@ from simulator.runs.runner import CANCELLED, Runner
 from simulator.service.parts import Parts
 from simulator.service.store import runs, workers
 from simulator.service.store.database import Database, DatabaseAway
+from simulator.spec.errors import InputError
 from simulator.spec.targets import Target
 
 
@@ -60,8 +61,10 @@ class HeldRun:
         while True:
             try:
                 plan = await asyncio.to_thread(self._parts.sounds.local, self.plan)
-            except DatabaseAway:
-                await asyncio.sleep(0.5)
+            except (DatabaseAway, OSError) as error:
+                if self.stop.done() or self._parts.disk.is_full():
+                    raise InputError(f"A stored clip could not be fetched: {error}") from None
+                await asyncio.sleep(1)
             else:
                 return Rendered(plan, target, await self._runner.prepare(plan, target), Readiness(target.ready_timeout))
 

@@ -3,10 +3,13 @@
 import asyncio
 import json
 import shutil
+from contextlib import suppress
 
+import sqlalchemy as sa
 import structlog
 
 from simulator.service.parts import Parts
+from simulator.service.storage import Storage
 from simulator.service.store import calls, clips, runs, workers
 from simulator.service.store.database import now
 from simulator.service.work.placer import Placer
@@ -30,13 +33,23 @@ async def delete_expired(parts: Parts) -> None:
             log.info("run expired", run_id=run_id)
     in_the_config = json.dumps([entry.document.data for entry in parts.timetable.configured.values()])
     for digest in await database.read(clips.expired, before):
-        if digest not in in_the_config and await database.write(clips.delete, digest, before):
-            await asyncio.to_thread(storage.delete, f"clips/{digest}")
+        if digest not in in_the_config:
+            await database.write(_delete_clip, storage, digest, before)
+
+
+def _delete_clip(connection: sa.Connection, storage: Storage, digest: str, unused_since: float) -> None:
+    """In one transaction, so that a clip that is uploaded again meanwhile does not lose its file."""
+    if clips.delete(connection, digest, unused_since):
+        with suppress(FileNotFoundError):
+            storage.delete(f"clips/{digest}")
 
 
 async def clear_the_spool(parts: Parts, placer: Placer) -> None:
     leftovers = await asyncio.to_thread(placer.spool.leftovers)
     live = await parts.database.read(calls.live_among, list(leftovers)) if leftovers else set()
     for call_id in leftovers.keys() - live:
-        await asyncio.to_thread(shutil.rmtree, leftovers[call_id], ignore_errors=True)
+        run_id = (folder := leftovers[call_id]).parents[1].name
+        if await parts.database.read(calls.find, run_id, call_id):
+            await asyncio.to_thread(placer.spool.store_if_longer, run_id, folder)
+        await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
     placer.spool.forget_runs(but=set(placer.runs.by_id))

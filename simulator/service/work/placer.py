@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
+from weakref import WeakValueDictionary
 
 import structlog
 
@@ -18,6 +19,7 @@ from simulator.runs.route import Route
 from simulator.runs.runner import Placed, Runner, is_placed_again, keep_attempt
 from simulator.scoring.records import Finding
 from simulator.service import disk
+from simulator.service.loops import POLL_S
 from simulator.service.parts import Parts
 from simulator.service.store import calls, runs, workers
 from simulator.service.work.held_runs import HeldRun, HeldRuns
@@ -53,6 +55,7 @@ class Placer:
         self.draining: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
         self._parts, self._database, self._runner, self._lease = parts, parts.database, runner, lease
         self._lines = asyncio.Semaphore(parts.config.service.calls_per_worker)
+        self._in_hand: WeakValueDictionary[tuple[str, int], asyncio.Lock] = WeakValueDictionary()
         self._live: set[asyncio.Future[Ending]] = set()
 
     @property
@@ -74,7 +77,7 @@ class Placer:
                 warnings = [warning for each in rendering.result().scenarios for warning in each.warnings]
                 await self._database.insist(runs.change, run_id, warnings=json.dumps(list(dict.fromkeys(warnings))))
         except Exception as error:
-            await self._give_up(run_id, error)
+            await self._database.insist(runs.give_up, run_id, _cause_of(error, run_id))
             return None
         lanes = min(plan.options.concurrency, plan.size, target.max_calls or DEFAULT_MAX_CALLS)
         return None if run.stop.done() else Layout(plan.target, lanes, plan.size)
@@ -82,39 +85,36 @@ class Placer:
     async def place(self, run_id: str, index: int) -> Outcome:
         """A fault of ours must end the run as an error, and not leave it running for ever."""
         try:
-            async with self._lines:
+            async with self._lines, self._in_hand.setdefault((run_id, index), asyncio.Lock()):
                 return await self._see_through(run_id, index)
         except Exception as error:
-            await self._database.insist(calls.abandon, run_id, index)
-            await self._give_up(run_id, error)
+            await self._database.insist(calls.abandon, run_id, index, self._lease.worker_id, _cause_of(error, run_id))
             return "run is over"
         finally:
             self._parts.news.tell()
 
-    async def _give_up(self, run_id: str, error: Exception) -> None:
-        why = str(error)
-        if not isinstance(error, InputError | ChildDied):
-            log.error("run given up", run_id=run_id, exc_info=error)
-            why = f"The service failed with {type(error).__name__}. Its log has the cause."
-        await self._database.insist(runs.give_up, run_id, why)
-
     async def _see_through(self, run_id: str, index: int) -> Outcome:
+        ours = self._lease.worker_id
         while run := await self.runs.hold(run_id):
             found = await self._database.insist(calls.progress, run_id, index)
             if found and found.state == "ended":
                 return "ended"
-            if found and found.state == "live":
-                if found.worker in await self._database.insist(workers.known) - {self._lease.worker_id}:
-                    return "run is over"  # for this lane, which that worker carries on
+            is_live = found is not None and found.state == "live"
+            if found and is_live and found.worker not in await self._database.insist(workers.known) - {ours}:
                 await self._finish(run, call := run.plan.call(index, found.attempt), await self._recovered(call))
                 continue
-            call = run.plan.call(index, found.attempt + 1 if found else 1)
-            await self._await_turn(run, call)
+            if not is_live:
+                if not runs.goes_on(await self._database.insist(runs.find, run_id)):
+                    break
+                await self._await_turn(run, call := run.plan.call(index, found.attempt + 1 if found else 1))
+                if not (self.draining.done() or run.stop.done()) and await self._database.insist(
+                    calls.claim, call, ours
+                ):
+                    await self._finish(run, call, await self._dial(run, call))
+                    continue
             if self.draining.done():
                 return "handed over"
-            if run.stop.done() or not await self._database.insist(calls.claim, call, self._lease.worker_id):
-                break
-            await self._finish(run, call, await self._dial(run, call))
+            await asyncio.sleep(POLL_S)  # another worker has the call, or the run is being stopped
         return "run is over"
 
     async def _await_turn(self, run: HeldRun, call: PlannedCall) -> None:
@@ -142,6 +142,10 @@ class Placer:
         route = Route(rendered.target, self.spool.run_folder(run.plan.id), stop, run.pacer("dial"), rendered.readiness)
         sending = asyncio.create_task(self._send_audio_so_far(call, stop))
         try:
+            if timeout_s := rendered.target.ready_timeout / 1000:
+                route.readiness.end_within(
+                    await self._database.insist(runs.seconds_of_readiness, call.run_id, timeout_s)
+                )
             if not call.scenario.setup:
                 await route.pacer.wait(stop)
             if ending := CUT_OFF if not self._lease.is_held else DISK_FULL if self._parts.disk.is_full() else None:
@@ -204,6 +208,13 @@ class Placer:
                 await asyncio.sleep(wait_s := min(2 * wait_s, 30))
             else:
                 return True
+
+
+def _cause_of(error: Exception, run_id: str) -> str:
+    if isinstance(error, InputError | ChildDied):
+        return str(error)
+    log.error("run given up", run_id=run_id, exc_info=error)
+    return f"The service failed with {type(error).__name__}. Its log has the cause."
 
 
 def _resolve(stop: asyncio.Future[Ending], ending: Ending) -> None:

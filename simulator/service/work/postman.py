@@ -72,7 +72,8 @@ class Postman:
             "schedule" if is_an_alert else "call_id": row.subject,
             "channel" if is_an_alert else "backend": row.receiver,
         }
-        log.info(row.kind, run_id=row.run_id, **about, status=delivery.status, error=delivery.error)
+        tell = log.warning if delivery.status in ("retrying", "failed") else log.info
+        tell(row.kind, run_id=row.run_id, **about, status=delivery.status, error=delivery.error)
 
     async def _attempt(self, row: posts.Row, before: Delivery) -> Outcome:
         config = self._parts.config
@@ -81,7 +82,11 @@ class Postman:
                 return Outcome(before)
             return await courier.attempt(partial(_refuse, "it is not in this worker's config file"), before)
         if row.kind == "alert":
-            return await courier.attempt(partial(self._send_alert, row), before)
+            outcome = await courier.attempt(partial(self._send_alert, row), before)
+            # Even a final refusal is tried again, unless that would hold up a newer alert.
+            if outcome.delivery.status == "failed" and not await self._database.insist(posts.is_followed, row):
+                outcome.delivery.status = "retrying"
+            return outcome
         if before.status == "delivered":
             return await courier.look_for_scores(config.backends[row.receiver], before)
         if (finished := await self._finished_call(row)) is None:  # its run was deleted just now

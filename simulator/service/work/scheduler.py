@@ -10,6 +10,7 @@ import structlog
 from simulator.runs.plan import Plan, new_run_id
 from simulator.service.parts import Parts
 from simulator.service.planning import plan_from
+from simulator.service.store import schedules
 from simulator.service.timetable import Entry
 from simulator.spec.cron import Cron
 from simulator.spec.errors import InputError
@@ -31,6 +32,8 @@ class Scheduler:
         moment, known, self._next_ticks = self._clock(), self._next_ticks, {}
         for entry, row in entries:
             if entry.schedule.paused:
+                if row.waiting_since < moment - 60:  # or it would count as stalled when it is resumed
+                    await self._parts.database.write(schedules.change, entry.name, waiting_since=moment)
                 continue
             ticks, since = entry.schedule.ticks, max(row.last_tick, moment - LATEST_S)
             if (next_tick := known.get((ticks, row.last_tick), 0)) <= since:

@@ -61,6 +61,14 @@ class Spool:
         """By call id."""
         return {} if self.is_the_storage else {folder.name: folder for folder in self._root.glob("*/calls/*")}
 
+    def store_if_longer(self, run_id: str, folder: Path) -> None:
+        """The worker that took the call over had only the pieces that had reached the storage."""
+        prefix = f"runs/{run_id}/calls/{folder.name}"
+        stored = self._storage.under(prefix).get(RECORDING_FILE)
+        with suppress(FileNotFoundError):
+            if (folder / RECORDING_FILE).stat().st_size > (stored.size if stored else 0):
+                self._storage.put(f"{prefix}/{RECORDING_FILE}", folder / RECORDING_FILE)
+
     def forget_runs(self, but: set[str]) -> None:
         for folder in () if self.is_the_storage else self._root.glob("*"):
             with suppress(OSError):  # one that is not empty

@@ -38,6 +38,8 @@ def upgrade() -> None:
         sa.Column("ended_at", sa.Double, index=True),
         sa.Column("planned_calls", sa.Integer, nullable=False),
         sa.Column("ended_calls", sa.Integer, nullable=False),
+        sa.Column("first_dial_at", sa.Double),
+        sa.Column("first_answer_at", sa.Double),
         sa.Column("last_call_at", sa.Double),
         sa.Column("wants_scores", sa.Boolean, nullable=False),
         sa.Column("is_enqueued", sa.Boolean, nullable=False),
