@@ -5,7 +5,7 @@ INSTALLED := .venv/.installed
 # Packages are compiled as they are first imported. With this set, every process would compile them again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo pipecat-bot livekit-agent test sweeps service-tests lint benchmark fuzz endings-model constraints
+.PHONY: install demo pipecat-bot livekit-agent test sweeps service-tests browser-tests lint benchmark fuzz endings-model constraints
 
 install: $(INSTALLED)
 
@@ -30,13 +30,16 @@ PYTEST := OPENBLAS_NUM_THREADS=1 MALLOC_ARENA_MAX=1 MALLOC_MMAP_MAX_=0 MALLOC_TR
 	$(BIN)/pytest --dist worksteal
 
 test: $(INSTALLED)
-	$(PYTEST) --numprocesses 4 -m 'not sweep' --ignore tests/service
+	$(PYTEST) --numprocesses 4 -m 'not sweep' --ignore tests/service --ignore tests/browser
 
 sweeps: $(INSTALLED)
 	$(PYTEST) --numprocesses auto -m sweep
 
 service-tests: $(INSTALLED)
 	$(PYTEST) --numprocesses 3 tests/service
+
+browser-tests: $(INSTALLED)
+	$(PYTEST) tests/browser
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -47,6 +50,7 @@ lint: $(INSTALLED)
 benchmark: $(INSTALLED)
 	$(BIN)/python -m benchmarks.start
 	$(BIN)/python -m benchmarks.service
+	$(BIN)/python -m benchmarks.report
 	$(BIN)/python -m benchmarks.stimuli
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.batteries
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.dialogues

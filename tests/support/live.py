@@ -137,6 +137,7 @@ class Service:
 
     def request(self, path, body=None, headers=None, method=None):
         headers = ({"Authorization": f"Bearer {self._token}"} if self._token else {}) | (headers or {})
+        headers = {name: value for name, value in headers.items() if value is not None}
         data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         try:

@@ -29,15 +29,15 @@ function heatMap(scenario, allCalls, callLink) {
     }
     const columns = matrix[across].slice(0, 100);
     put(grid, h("table", { class: "heat" },
-      h("tr", null, down && h("td"), columns.map((value) => h("th", { scope: "col" }, value))),
+      h("tr", null, h("th", { scope: "row" }, [down, across].filter(Boolean).join(" \\ ")), columns.map((value) => h("th", { scope: "col" }, value))),
       (down ? matrix[down].slice(0, 100) : [""]).map((row) =>
-        h("tr", null, down && h("th", { scope: "row" }, row), columns.map((column) => cell(cells.get(keyOf(row, column))))))));
+        h("tr", null, h("th", { scope: "row" }, row), columns.map((column) => cell(cells.get(keyOf(row, column))))))));
   }
 
   draw();
   return h("figure", { class: "card" },
     h("figcaption", null, h("h3", null, scenario.name),
-      muted(`Clean calls of those measured, by ${[down, across].filter(Boolean).join(" and ")}`)),
+      muted("Calls with no finding against the agent, of those measured")),
     dimensions.length > 2 && h("div", { class: "controls" },
       chooser("Rows", dimensions, down, (name) => draw((down = name))),
       chooser("Columns", dimensions, across, (name) => draw((across = name)))),

@@ -54,11 +54,12 @@ function thresholdList(view, source) {
     badge(each.verdict),
     [h("code", null, `${each.metric}: ${each.rule}`), each.verdict === "fail" && each.reason && h("p", { class: "muted small" }, each.reason)],
     each.scenario ?? muted("whole run"),
-    [each.value != null && each.verdict !== "inconclusive" && each.metric.endsWith("_ms") && !each.rule.startsWith("count") ? duration(each.value) : each.measured, muted(` of ${each.count}`)],
+    each.metric.endsWith("_ms") && each.value != null && !each.rule.startsWith("count") ? `${each.measured} ms` : each.measured,
+    each.count,
     each.worst && h("a", { class: "play", href: source.callLink(each.worst.call, `t=${each.worst.at_ms}`) }, "Hear the worst"),
   ];
   const few = Math.min(12, Math.max(4, view.thresholds.filter((each) => each.verdict !== "pass").length));
-  return firstOf(view.thresholds, few, (some) => table(["Verdict", "Threshold", "Scenario", "Measured#", "#"], some.map(row)));
+  return firstOf(view.thresholds, few, (some) => table(["Verdict", "Threshold", "Scenario", "Measured#", "Samples#", "#"], some.map(row)));
 }
 
 function troubleList(view, source) {
@@ -148,7 +149,7 @@ function callList(calls, source) {
     const { verdict, words } = Object.assign(wanted, change);
     const textOf = (call) => `${call.scenario} ${paramsOf(call.params)} ${callNumber(call.id)} ${spaced(call.end_reason)}`.toLowerCase();
     const shown = ordered.filter((call) => (!verdict || call.verdict === verdict) && (!words || textOf(call).includes(words.toLowerCase())));
-    put(box, firstOf(shown, 25, (some) => table(["Verdict", "Call", "Matrix", "Ending", "Findings#", "Length#"], some.map(row))));
+    put(box, firstOf(shown, 15, (some) => table(["Verdict", "Call", "Matrix", "Ending", "Findings#", "Length#"], some.map(row))));
   }
   draw({});
   return [

@@ -77,7 +77,8 @@ function timeline({ call, waveform, intervals, overlaps }, onSeek, signal) {
     const isFound = call.findings.some((finding) => finding.blame === "agent" && Math.abs(finding.at_ms - each.at_ms) < 1 && finding.metric === each.metric);
     const next = stretches.find((other) => other.row === each.row && other.start > each.start);
     const room = Math.min(width + 200, x(next?.start ?? Infinity)) - Math.max(0, left) - 4;
-    const words = [`${each.label} ${duration(each.value)}`, duration(each.value), ""].find((text) => text.length * LETTER_PX <= room) ?? "";
+    const whole = each.value == null ? `no ${each.label}` : `${each.label} ${duration(each.value)}`;
+    const words = [whole, duration(each.value), ""].find((text) => text.length * LETTER_PX <= room) ?? "";
     return svg("g", { class: `interval ${isFound || each.value == null ? "fail" : ""}`, "data-metric": each.metric },
       svg("title", null, `${each.metric}: ${duration(each.value)}`),
       svg("path", { class: each.value == null ? "never" : null, d: `M${left} ${y - 5}v10M${left} ${y}H${right}${each.value == null ? "" : `M${right} ${y - 5}v10`}` }),

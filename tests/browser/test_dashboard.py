@@ -1,0 +1,138 @@
+"""The dashboard of a real service, in Chromium."""
+
+import json
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support import live
+from tests.support.browser import played_from
+from tests.support.live import ONE_LINE, SHORT_AGENT, wait_for, write_config, write_scenario
+
+SLOW = ONE_LINE | {"thresholds": {"response_latency_ms": "max<100"}, "retries": 5}
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dashboard")
+    write_scenario(folder / "scenarios", SLOW, "too-slow")
+    with live.agent(folder, *SHORT_AGENT) as agent:
+        write_config(folder, {"down": f"sip:a@127.0.0.1:{live.free_port()}", "desk": agent.sip})
+        with live.service(folder, "token") as running:
+            yield running
+
+
+def sign_in(page, service, at=""):
+    page.goto(f"{service.url}/{at}")
+    page.get_by_label("RINGTEST_API_TOKEN").fill("token")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+
+
+def test_sign_in_start_a_run_watch_it_finish_hear_it_rule_on_it_and_replay_it(page, service, tmp_path):
+    sign_in(page, service)
+    page.get_by_role("link", name="Start a run").click()
+    page.locator("select[name=target]").select_option("desk")
+    page.get_by_label("smoke").uncheck()
+    page.get_by_label("too-slow").check()
+    page.get_by_label("Transcribe the agent").uncheck()
+    page.get_by_role("button", name="Start the run").click()
+    expect(page.locator("h1")).to_have_text(re.compile("Queued|Running"))
+    expect(page.locator("h1")).to_have_text("Failed")
+    run = service.get(f"/v1/runs/{page.url.rpartition('/')[2]}")
+    (call,) = run["calls"]
+    page.locator("a.finding").click()
+    assert played_from(page) == [pytest.approx(call["findings"][0]["at_ms"] / 1000 - 1.5, abs=0.01)]
+    expect(page.locator(".rung").first).to_contain_text("INVITE")
+    expect(page.locator(".command code")).to_have_text(
+        f"ringtest run too-slow --target desk --seed {call['seed']} --server {service.url}"
+    )
+
+    page.get_by_role("button", name="Review").click()
+    page.get_by_label("Note").fill("<i>It is slow.</i>")
+    page.get_by_role("button", name="Confirm").click()
+    expect(page.locator(".review .tag")).to_have_text("confirmed")
+    assert service.get(f"/v1/runs/{run['id']}")["calls"][0]["rulings"][0]["note"] == "<i>It is slow.</i>"
+    page.get_by_role("link", name="Rulings").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export", exact=True).click()
+    (exported,) = json.loads(download.value.path().read_text())["rulings"]
+    assert (exported["decision"], exported["machine"]) == ("confirmed", call["findings"][0])
+
+    page.goto(f"{service.url}/v1/runs/{run['id']}/report.html")
+    expect(page.locator("a.finding .tag")).to_have_text("confirmed")
+    page.locator("a.finding").click()
+    assert len(played_from(page)) == 1
+
+    (tmp_path / "call.wav").write_bytes(service.get(f"/v1/runs/{run['id']}/{call['recording']}"))
+    page.goto(f"{service.url}/#/start")
+    page.get_by_label("Recording").set_input_files(tmp_path / "call.wav")
+    page.get_by_label("Name").fill("again")
+    page.get_by_label("The agent's channel").select_option("right")
+    page.get_by_label("Transcribe it").uncheck()
+    page.get_by_role("button", name="Upload").click()
+    page.get_by_role("link", name="Choose it for a run").click()
+    expect(page.get_by_label("again")).to_be_checked()
+
+
+def test_a_schedule_shows_its_history_and_its_failures_are_grouped(page, service):
+    schedule = {
+        "name": "watch",
+        "cron": "* * * * * *",
+        "target": "desk",
+        "scenarios": [SLOW | {"name": "<b>x"}],
+        "transcribe": False,
+    }
+    assert service.request("/v1/schedules", schedule)[0] == 201
+    wait_for(lambda: len(service.get("/v1/runs?schedule=watch&verdict=fail")["runs"]) >= 2)
+    sign_in(page, service, "#/schedules/watch")
+    page.get_by_role("button", name="Pause").click()
+    expect(page.get_by_role("button", name="Resume")).to_be_visible()
+    wait_for(lambda: not service.get("/v1/schedules/watch")["state"]["running"])
+    oldest, *_, newest = runs = service.get("/v1/runs?schedule=watch&verdict=fail")["runs"][::-1]
+    expect(page.locator(".strip a.fail")).to_have_count(len(runs))
+    expect(page.get_by_role("img", name=f"Response latency. {len(runs)} runs")).to_be_visible()
+    page.get_by_role("link", name="Failures").click()
+    row = page.locator("tr", has_text="<b>x · response latency")
+    expect(row.locator("[data-label=Runs]")).to_have_text(str(len(runs)))
+    assert [each.get_attribute("datetime")[:22] for each in row.locator("time").all()] == [
+        each["ended_at"][:22] for each in (oldest, newest)
+    ]
+    row.get_by_role("link").click()
+    assert len(played_from(page)) == 1
+
+
+def test_the_list_of_runs_is_filtered_and_live_and_fits_a_phone(page, service):
+    page.set_viewport_size({"width": 360, "height": 700})
+    sign_in(page, service)
+    page.get_by_label("Target").select_option("down")
+    expect(page.get_by_text("No run matches.")).to_be_visible()
+    service.start_run(target="down", scenarios=[ONE_LINE], labels={"commit": "<u>abc"})
+    expect(page.locator("tbody tr")).to_have_text([re.compile("error.*commit=<u>abc")])
+    for name in ("Schedules", "Failures", "Rulings", "Start a run"):
+        assert page.evaluate("() => document.documentElement.scrollWidth") == 360
+        page.get_by_role("link", name=name).click()
+        expect(page.locator("h1")).to_have_text(name)
+
+
+def test_a_wrong_token_another_page_and_a_browser_that_signed_out_get_nothing(page, service):
+    page.goto(service.url)
+    page.get_by_label("RINGTEST_API_TOKEN").fill("wrong")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("not this service's token")
+    assert "401" in page.errors.pop()
+    sign_in(page, service)
+    (cookie,) = page.context.cookies()
+    assert (cookie["httpOnly"], cookie["sameSite"], "token" in cookie["value"]) == (True, "Strict", False)
+
+    def statuses(value):
+        headers = {"Authorization": None, "Cookie": f"{cookie['name']}={value}"}
+        return [
+            service.request("/v1/runs", body, headers)[0] for body in (None, {"target": "down", "scenarios": ["smoke"]})
+        ]
+
+    assert (statuses(cookie["value"]), statuses("9" + cookie["value"])) == ([200, 403], [401, 401])
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.locator("h1")).to_have_text("Sign in")
+    assert page.context.cookies() == []

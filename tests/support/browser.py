@@ -1,0 +1,33 @@
+"""Chromium, for which no name resolves, so that neither it nor a page can reach another host."""
+
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+# Noted as it happens, so that it stays exact however late a test looks. Chromium's own `played` starts
+# at 0 when the seek came before the file's header.
+NOTE_PLAYING = """
+const playings = (window.playings = []);
+const reallyPlay = HTMLMediaElement.prototype.play;
+HTMLMediaElement.prototype.play = function () {
+  const playing = { from: this.currentTime };
+  playings.push(playing);
+  return reallyPlay.call(this).then(() => (playing.reached = this.currentTime));
+};
+"""
+
+
+@contextmanager
+def chromium(path):
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=path, args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        )
+
+
+def played_from(page):
+    """Waits for sound, and gives the second at which each playing began. The page needs NOTE_PLAYING."""
+    page.wait_for_function("() => playings.length > 0 && playings.at(-1).reached !== undefined")
+    playings = page.evaluate("() => playings")
+    assert all(each["reached"] >= each["from"] for each in playings), "the audio could not be sought"
+    return [each["from"] for each in playings]

@@ -1,0 +1,134 @@
+"""What the report's pages are given, and that others' text stays text in every kind of report."""
+
+import io
+import json
+import shlex
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+from rich.console import Console
+
+from simulator.api.arguments import RunArguments
+from simulator.api.run import make_ready
+from simulator.cli.options import variables_in
+from simulator.report.html.call_view import repeating_command
+from simulator.report.html.figures import figures_of
+from simulator.report.html.run_view import run_view
+from simulator.report.junit import junit_xml
+from simulator.report.markdown import markdown_summary
+from simulator.report.terminal import print_result
+from simulator.runs.conclude import conclude, unconcluded
+from simulator.runs.rulings import take_rulings
+from simulator.scoring.records import Event, Finding, Sample
+from simulator.spec.errors import InputError
+from tests.support.live import write_scenario
+from tests.support.results import call, plan_of
+
+
+def finding(message, metric=None, blame="agent", is_fault=False):
+    return Finding(blame=blame, at_ms=0, message=message, metric=metric, is_fault=is_fault)
+
+
+@pytest.mark.parametrize(("never", "t90_ms", "top"), [(0, 900, 1), (1, 900, 0.9), (2, None, 0.8)])
+def test_an_interrupt_that_was_never_stopped_for_holds_the_curve_down(never, t90_ms, top):
+    figures = figures_of([call(stop_ms=None if number > 10 - never else 100 * number) for number in range(1, 11)])
+    (histogram,) = figures.histograms
+    assert (figures.barge_in.t90_ms, figures.barge_in.points[-1][1]) == (t90_ms, top)
+    assert (sum(histogram.counts), histogram.never) == (10 - never, never)
+
+
+@pytest.mark.parametrize("values", [[0], [-480, 20], [99.9, 100], [7_200_000], [None]])
+def test_a_histogram_holds_every_sample(values):
+    (histogram,) = figures_of([call(stop_ms=value) for value in values]).histograms
+    assert (sum(histogram.counts) + histogram.never, len(histogram.counts) <= 26) == (len(values), True)
+
+
+def test_selectivity_is_the_share_of_murmurs_that_were_talked_through():
+    samples = [Sample(metric="backchannel_yield", value=value, at_ms=0, step=0) for value in (1, 0, 0, 0)]
+    (share,) = figures_of([call(samples=samples)]).turn_taking
+    assert (share.group, share.rate, share.interval) == ("selectivity", 0.75, pytest.approx((0.30, 0.95), abs=0.01))
+
+
+def test_a_line_with_no_sample_does_not_shift_the_later_turns():
+    lines = [Event(step=step, kind="say", text="", start_ms=step * 5000, end_ms=step * 5000 + 900) for step in range(3)]
+    samples = [
+        Sample(metric="response_latency_ms", value=value, at_ms=lines[at].end_ms, step=at)
+        for at, value in ((0, 500), (2, None))
+    ]
+    turns = figures_of([call(samples=samples).model_copy(update={"events": lines})]).turns
+    assert [(turn.number, turn.p50) for turn in turns] == [(1, 500), (3, None)]
+
+
+def test_findings_come_worst_first_and_a_miss_that_a_threshold_allows_is_only_a_note():
+    allowed = [Sample(metric="backchannel_yield", value=0, at_ms=0, step=0)]
+    calls = [
+        call(id="r-1", samples=allowed, findings=[finding("allowed", "backchannel_yield", is_fault=True)]),
+        call("inconclusive", id="r-2", counted=False, findings=[finding("late", blame="simulator")]),
+        call("error", id="r-3", counted=False, findings=[finding("refused", blame="network")]),
+        call(id="r-4", stop_ms=700, findings=[finding("slow", "stop_latency_ms")]),
+        call(id="r-5", stop_ms=900, findings=[finding("slower", "stop_latency_ms")]),
+        call("fail", id="r-6", findings=[finding("mute", "answered", is_fault=True), finding("aside", "false_stop")]),
+    ]
+    view = run_view(conclude(plan_of(6, {"backchannel_yield": "rate<0.5", "stop_latency_ms": "med<200"}), calls))
+    shown = [(trouble.severity, each.message) for trouble in view.troubles for each in trouble.findings]
+    assert shown == [
+        ("fail", "slower"),
+        ("fail", "slow"),
+        ("fail", "mute"),
+        ("error", "refused"),
+        ("inconclusive", "late"),
+        ("note", "allowed"),
+        ("note", "aside"),
+    ]
+    assert [each.worst and each.worst.call for each in view.thresholds] == ["r-5", None]
+
+
+def test_the_command_of_each_call_repeats_just_that_call(in_tmp):
+    matrix = {
+        "noise": ["none", {"bed": "cafe", "snr_db": 5}, {"bed": "cafe", "snr_db": 15}],
+        "network": ["none", {"loss": "2%"}],
+        "day": ["it's $now"],
+    }
+    write_scenario(in_tmp / "my calls", {"matrix": matrix, "steps": [{"say": "{{day}}, {{name}}."}]})
+    arguments = RunArguments(
+        ["my calls", "smoke"], "sip:a@127.0.0.1", repeat=2, persona="cafe-regular", variables={"name": "Sam"}
+    )
+    plan = make_ready(arguments).plan
+    for planned in map(plan.call, range(plan.size)):
+        placed = call(scenario=planned.scenario.name, seed=planned.seed, params=planned.params)
+        _, _, source, *options = shlex.split(repeating_command(unconcluded(plan, "finished"), placed))
+        pairs = list(zip(options[::2], options[1::2], strict=True))
+        given, variables = dict(pairs), variables_in([value for name, value in pairs if name == "--var"])
+        again = make_ready(
+            RunArguments(
+                [source], given["--target"], seed=int(given["--seed"]), persona=given["--persona"], variables=variables
+            )
+        ).plan
+        assert (again.size, again.call(0).scenario, again.call(0).seed) == (1, planned.scenario, planned.seed)
+
+
+def test_a_ruling_on_another_finding_is_refused(tmp_path):
+    result = conclude(plan_of(1), [call("fail", findings=[finding("ours")])])
+    about = {"run_id": result.id, "call_id": "r-1", "scenario": "test", "call_verdict": "fail", "finding": 0}
+    ruling = about | {
+        "decision": "overruled",
+        "ruled_at": "2026-01-01T00:00:00Z",
+        "machine": finding("another").model_dump(),
+    }
+    (tmp_path / "rulings.json").write_text(json.dumps({"rulings": [ruling]}))
+    with pytest.raises(InputError, match="does not have"):
+        take_rulings(result, tmp_path / "rulings.json")
+
+
+def test_markup_stays_text_in_junit_markdown_and_the_terminal(tmp_path):
+    markup = "[bold]</failure><img src=x> ![a](b) | `@all`\x1b[2J\n# Heading"
+    result = conclude(
+        plan_of(1, name=markup), [call("fail", scenario=markup, findings=[finding(markup, is_fault=True)])]
+    )
+    tamed = markup.replace("\x1b", "\ufffd")
+    assert ElementTree.fromstring(junit_xml(result)).find(".//failure").text.endswith(tamed)
+    print_result(Console(file=(screen := io.StringIO())), result, tmp_path)
+    assert (tamed in screen.getvalue(), "\x1b" in screen.getvalue()) == (True, False)
+    html = MarkdownIt("commonmark").enable("table").render(markdown_summary(result))
+    assert ("<img" in html, "<h1" in html, html.count("&lt;img src=x&gt;")) == (False, False, 3)
