@@ -150,8 +150,9 @@ class RemoteRun:
                         result.warnings.append(f"{file} could not be fetched: {refusal}")
 
         await asyncio.gather(*(download() for _ in range(_DOWNLOADS_AT_ONCE)))
+        result.server = self._client.url
         result.save(folder)
-        await asyncio.to_thread(try_to_write_report, result, folder, self._client.url)
+        await asyncio.to_thread(try_to_write_report, result, folder)
         return result
 
 

@@ -144,7 +144,9 @@ def _plan(arguments: RunArguments, config: Config, target_name: str, target: Tar
     source = Document(options, "options")
     checked = source.parse(RunOptions)
     require_a_backend(checked.thresholds, config, source)
-    return plan_run(target_name, scenarios, checked, source, target.params)
+    plan = plan_run(target_name, scenarios, checked, source, target)
+    plan.is_target_shortened = target_name != arguments.target
+    return plan
 
 
 def _rate_limited(target: Target, rate: float | None) -> Target:

@@ -43,11 +43,12 @@ def run_demo(out: Path | None) -> int:
     scenarios = Library(BUILT_IN).scenario_file(BUILT_IN / "scenarios" / "demo.yaml")
     options = RunOptions(seed=7, transcribe=False)
     plans = [plan_run(f"{case.name} reference agent", scenarios, options, Document({})) for case in _CASES]
+    for plan in plans:
+        plan.named_by.clear()  # its agents will be gone, so no command would repeat a call
     folder = out or RUNS_FOLDER / plans[0].id
     console.print("Calling two reference agents over SIP from a noisy cafe, for about 25 s.")
     healthy, faulty = results = asyncio.run(_call_both(plans, folder))
     for case, result in zip(_CASES, results, strict=True):
-        result.named_by.clear()  # its agents are gone, so no command would repeat a call
         try_to_write_report(result, folder / case.name)
         console.print()
         console.rule(case.title, align="left")

@@ -38,6 +38,12 @@ def describe_change(change: Change) -> str:
     return f"{change.scenario}: {change.metric} went from {change.before:.4g} to {change.after:.4g}, {meaning}."
 
 
+def threshold_value_with_unit(threshold: ThresholdResult) -> str:
+    is_a_figure = threshold.verdict != "inconclusive" and threshold.value is not None
+    is_a_time = is_a_figure and threshold.metric.endswith("_ms") and not threshold.rule.startswith("count")
+    return threshold_value(threshold) + " ms" * is_a_time
+
+
 def threshold_value(threshold: ThresholdResult) -> str:
     if threshold.verdict == "inconclusive":
         return "too few samples" if threshold.count else "no samples"

@@ -26,6 +26,7 @@ def unconcluded(plan: Plan, status: Status, calls: Sequence[CallResult] = ()) ->
         schedule=plan.schedule,
         named_by=plan.named_by,
         target_params=plan.target_params,
+        is_target_shortened=plan.is_target_shortened,
         created_at=plan.created_at,
         planned_calls=plan.size,
         calls=list(calls),

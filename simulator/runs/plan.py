@@ -1,9 +1,9 @@
 """What a run will do, checked in full before anything is dialled."""
 
-import secrets
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from secrets import randbelow, token_hex
 
 from pydantic import BaseModel
 
@@ -18,7 +18,9 @@ from simulator.spec.errors import InputError, Problem
 from simulator.spec.library import Loaded
 from simulator.spec.run_request import RunOptions
 from simulator.spec.scenario import Scenario
+from simulator.spec.secrets import Secrets
 from simulator.spec.steps import Cue, Wait
+from simulator.spec.targets import Target
 from simulator.spec.threshold import Rule
 from simulator.spec.variants import MAX_CALLS, SETTINGS
 
@@ -52,6 +54,7 @@ class Plan(BaseModel):
     options: RunOptions
     seed: int
     target_params: dict[str, str] = {}
+    is_target_shortened: bool = False
     schedule: str | None = None
     named_by: dict[str, list[str]] = {}
 
@@ -77,8 +80,9 @@ def plan_run(
     scenarios: Sequence[Loaded],
     options: RunOptions,
     options_source: Document,
-    target_params: Collection[str] = (),
+    dialled: Target | None = None,
 ) -> Plan:
+    """`target` is the name by which results show the one that is `dialled`."""
     problems = threshold_problems(options.thresholds, options_source)
     by_name: dict[str, list[Loaded]] = {}
     for loaded in scenarios:
@@ -91,6 +95,9 @@ def plan_run(
     if problems:
         raise InputError(*problems)
     now = datetime.now(UTC)
+    target_params, secrets = (dialled.params, Secrets(dialled.secret_values)) if dialled else ({}, Secrets())
+    labels = {name: secrets.masked(value) for name, value in options.labels.items()}
+    named_by = {name: _named_by(first, options.vars, target_params) for name, (first, *_) in by_name.items()}
     return Plan(
         id=new_run_id(now),
         created_at=now,
@@ -98,19 +105,17 @@ def plan_run(
         scenarios=[loaded.scenario for loaded in scenarios],
         params=[loaded.params for loaded in scenarios],
         terms={name: _terms(variants, options.repeat) for name, variants in by_name.items()},
-        options=options,
-        seed=secrets.randbelow(1_000_000) if options.seed is None else options.seed,
+        options=options.model_copy(update={"labels": labels}),
+        seed=randbelow(1_000_000) if options.seed is None else options.seed,
         target_params={name: options.vars[name] for name in target_params},
-        named_by={
-            name: _named_by(first, options.vars, target_params)
-            for name, (first, *_) in by_name.items()
-            if first.named_by
-        },
+        named_by={name: words for name, words in named_by.items() if words and not any(map(secrets.are_in, words))},
     )
 
 
 def _named_by(loaded: Loaded, given: Mapping[str, str], target_params: Collection[str]) -> list[str]:
     """Less the dimensions of its matrix, of which each call has its own."""
+    if not loaded.named_by:
+        return []
     names = [name for name in given if (name in loaded.uses or name in target_params) and name not in loaded.params]
     return [*loaded.named_by, *(word for name in names for word in ("--var", f"{name}={given[name]}"))]
 
@@ -139,7 +144,7 @@ def _short_waits(loaded: Loaded, run_thresholds: Mapping[str, list[str]]) -> Ite
 
 
 def new_run_id(now: datetime) -> str:
-    return f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
+    return f"{now:%Y%m%d-%H%M%S}-{token_hex(4)}"
 
 
 def rules_for(thresholds: Iterable[Mapping[str, list[str]]], transcribe: bool) -> Rules:

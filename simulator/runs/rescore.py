@@ -69,6 +69,7 @@ def score_run_again(source: Path, options: ScoreOptions) -> RunResult:
     result = _new_result(target=earlier.target, seed=earlier.seed, planned_calls=earlier.planned_calls)
     result.status, result.labels, result.error = earlier.status, earlier.labels, earlier.error
     result.schedule, result.named_by = earlier.schedule, earlier.named_by
+    result.server, result.is_target_shortened = earlier.server, earlier.is_target_shortened
     result.agent_channel, result.target_params = earlier.agent_channel, earlier.target_params
     if masked := [call_id for call_id, tape in tapes.items() if tape and tape.is_masked]:
         tapes |= dict.fromkeys(masked)

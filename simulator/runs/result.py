@@ -1,5 +1,6 @@
 """The result document: the same from --json, in result.json and over HTTP."""
 
+import json
 import re
 from datetime import datetime
 from pathlib import Path
@@ -139,6 +140,8 @@ class RunResult(BaseModel):
     labels: dict[str, str] = {}
     schedule: str | None = None  # that started it
     target_params: dict[str, str] = {}
+    is_target_shortened: bool = False  # its URL had a query or a password
+    server: str | None = None  # that `run --server` sent it to
     named_by: dict[str, list[str]] = {}  # by scenario, the arguments of `ringtest run` that load it
     created_at: datetime
     ended_at: datetime | None = None
@@ -188,6 +191,13 @@ def load_result(path: Path, option: str) -> RunResult:
     if not all(map(has_plain_paths, result.calls)):
         raise InputError(Problem(f"{file} has a call whose id or files lie outside its folder", option))
     return result
+
+
+def is_saved_in(folder: Path, run_id: str) -> bool:
+    try:
+        return bool(json.loads((folder / RESULT_FILE).read_bytes())["id"] == run_id)
+    except (OSError, ValueError, LookupError, TypeError):
+        return False
 
 
 def prepare_folder(folder: Path, run_id: str) -> None:

@@ -34,17 +34,22 @@ def exported(run_id: str, call: CallResult) -> Iterator[ExportedRuling]:
 def take_rulings(result: RunResult, file: Path) -> int:
     """From an export. Of two on one finding, the later stands. Returns how many it held for this run."""
     try:
-        rows = [row for row in Export.model_validate_json(file.read_bytes()).rulings if row.run_id == result.id]
+        rows = Export.model_validate_json(file.read_bytes()).rulings
     except OSError as error:
         raise InputError(Problem(f"cannot be read: {error.strerror}", str(file))) from None
     except ValueError:
         raise InputError(Problem("is not an export of rulings", str(file))) from None
-    if not rows:
-        raise InputError(Problem(f"has no ruling on run {result.id}", str(file)))
-    calls = {call.id: call for call in result.calls}
+    calls, taken = {call.id: call for call in result.calls}, 0
     for row in rows:
-        if (call := calls.get(row.call_id)) is None or call.findings[row.finding : row.finding + 1] != [row.machine]:
+        findings = calls[row.call_id].findings if row.call_id in calls else []
+        if row.machine in findings:  # a call keeps its id when it is scored again, and its findings may move
+            call, is_in_place = calls[row.call_id], findings[row.finding : row.finding + 1] == [row.machine]
+            index = row.finding if is_in_place else findings.index(row.machine)
+            ruling = Ruling.model_validate(dict(row) | {"finding": index})
+            by_age = sorted([*call.rulings, ruling], key=lambda each: each.ruled_at)
+            call.rulings, taken = list({each.finding: each for each in by_age}.values()), taken + 1
+        elif row.run_id == result.id:
             raise InputError(Problem(f"rules on a finding that call {row.call_id} does not have", str(file)))
-        by_age = sorted([*call.rulings, Ruling.model_validate(dict(row))], key=lambda ruling: ruling.ruled_at)
-        call.rulings = list({ruling.finding: ruling for ruling in by_age}.values())
-    return len(rows)
+    if not taken:
+        raise InputError(Problem(f"has no ruling on a finding of run {result.id}", str(file)))
+    return taken

@@ -61,7 +61,7 @@ def plan_from(request: RunRequest, document: Document, config: Config, sounds: S
     require_what_is_named(scenarios, config, target.secret_values)
     require_a_backend(request.thresholds, config, document)
     options = RunOptions(**{name: getattr(request, name) for name in RunOptions.model_fields})
-    plan = plan_run(request.target, scenarios, options, document, target.params)
+    plan = plan_run(request.target, scenarios, options, document, target)
     return sounds.portable(plan) if sounds else plan
 
 

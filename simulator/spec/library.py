@@ -56,14 +56,14 @@ class Library:
         if self.confined and self.variables.keys() & variables_naming_files(document):
             find_persona = cache(partial(self._persona_of_scenario, None))
             origin = Origin(path.parent, find_persona, self.find_clip, confined_to=self._folders("scenario"))
-        within = (
-            path.absolute().relative_to(each)
-            for each in self._folders("scenario")
-            if path.absolute().is_relative_to(each)
-        )
-        name = next((each.with_suffix("").as_posix() for each in within), document.name)
         persona = ("--persona", self.persona_for_all) if self.persona_for_all else ()
-        return self._expanded(document, path.stem, origin, (name, *persona))
+        return self._expanded(document, path.stem, origin, (self._name_of(path.absolute()) or document.name, *persona))
+
+    def _name_of(self, file: Path) -> str | None:
+        """The shortest that leads to it, and to nothing else."""
+        within = (file.relative_to(folder) for folder in self._folders("scenario") if file.is_relative_to(folder))
+        names = (name.as_posix() for each in within for name in (each.with_suffix(""), each))
+        return next((name for name in names if (self._look_up("scenario", name) or Path()).absolute() == file), None)
 
     def scenario_in_place(self, document: Document, default_name: str) -> list[Loaded]:
         folders = self._folders("scenario")

@@ -106,7 +106,8 @@ def _narrowed(values: list[Any], given: str | None) -> list[Any]:
     """One is picked as results show it, and a bed by its name alone too."""
     if given is None:
         return values
-    return [each for each in values if given in (label_of(each), isinstance(each, dict) and each.get("bed"))] or [given]
+    by_bed = [each for each in values if isinstance(each, dict) and each.get("bed") == given]
+    return [each for each in values if label_of(each) == given] or by_bed or [given]
 
 
 def label_of(value: Any) -> str:

@@ -106,14 +106,27 @@ def test_a_schedule_shows_its_history_and_its_failures_are_grouped(page, service
 def test_the_list_of_runs_is_filtered_and_live_and_fits_a_phone(page, service):
     page.set_viewport_size({"width": 360, "height": 700})
     sign_in(page, service)
+    page.get_by_label("Target").focus()
     page.get_by_label("Target").select_option("down")
     expect(page.get_by_text("No run matches.")).to_be_visible()
+    expect(page.get_by_label("Target")).to_be_focused()
     service.start_run(target="down", scenarios=[ONE_LINE], labels={"commit": "<u>abc"})
     expect(page.locator("tbody tr")).to_have_text([re.compile("error.*commit=<u>abc")])
     for name in ("Schedules", "Failures", "Rulings", "Start a run"):
         assert page.evaluate("() => document.documentElement.scrollWidth") == 360
         page.get_by_role("link", name=name).click()
         expect(page.locator("h1")).to_have_text(name)
+
+
+def test_what_the_reader_opened_stays_open_as_a_run_fills(page, service):
+    run_id = service.start_run(target="desk", scenarios=[ONE_LINE], repeat=50, transcribe=False)
+    sign_in(page, service, f"#/runs/{run_id}")
+    page.get_by_text("Every metric").click()
+    expect(page.locator(".lead")).not_to_have_text(page.locator(".lead").inner_text())
+    expect(page.get_by_role("cell", name="response_latency_ms")).to_be_visible()
+    expect(page.get_by_text("Every metric")).to_be_focused()
+    page.get_by_role("button", name="Cancel the run").click()
+    expect(page.locator("p", has_text="The run was cancelled.")).to_be_visible()
 
 
 def test_a_wrong_token_another_page_and_a_browser_that_signed_out_get_nothing(page, service):

@@ -145,6 +145,22 @@ def test_a_ruling_is_kept_beside_the_finding_exported_and_taken_into_the_result(
     assert (after.verdict, after.calls[3].findings) == ("fail", before.calls[3].findings)
 
 
+def test_two_tabs_keep_each_others_rulings(page, folder):
+    result = load_result(folder, "")
+    ruled = result.calls[2:]
+    ruled[0].findings = ruled[1].findings
+    report.write_report(result, folder)
+    tabs = [page, page.context.new_page()]
+    for tab, each in zip(tabs, ruled, strict=True):
+        tab.goto(f"{(folder / 'report.html').as_uri()}#/calls/{each.id}")
+    for tab in tabs:
+        tab.get_by_role("button", name="Review").first.click()
+        tab.get_by_role("button", name="Confirm").click()
+    for tab in tabs:
+        tab.reload()
+        expect(tab.locator(".review .tag")).to_have_text("confirmed")
+
+
 def test_it_fits_a_phone_and_follows_the_systems_theme(page, folder):
     page.set_viewport_size({"width": 360, "height": 700})
     open_report(page, folder)

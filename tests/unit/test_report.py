@@ -14,15 +14,17 @@ from simulator.api.run import make_ready
 from simulator.cli.options import variables_in
 from simulator.report.html.call_view import repeating_command
 from simulator.report.html.figures import figures_of
+from simulator.report.html.report import try_to_write_report
 from simulator.report.html.run_view import run_view
 from simulator.report.junit import junit_xml
 from simulator.report.markdown import markdown_summary
 from simulator.report.terminal import print_result
 from simulator.runs.conclude import conclude, unconcluded
-from simulator.runs.rulings import take_rulings
+from simulator.runs.result import Ruling, prepare_folder
+from simulator.runs.rulings import Export, exported, take_rulings
 from simulator.scoring.records import Event, Finding, Sample
 from simulator.spec.errors import InputError
-from tests.support.live import write_scenario
+from tests.support.live import write_config, write_scenario
 from tests.support.results import call, plan_of
 
 
@@ -69,24 +71,37 @@ def test_findings_come_worst_first_and_a_miss_that_a_threshold_allows_is_only_a_
         call(id="r-4", stop_ms=700, findings=[finding("slow", "stop_latency_ms")]),
         call(id="r-5", stop_ms=900, findings=[finding("slower", "stop_latency_ms")]),
         call("fail", id="r-6", findings=[finding("mute", "answered", is_fault=True), finding("aside", "false_stop")]),
+        call(
+            "fail",
+            id="r-7",
+            findings=[finding(each, each, is_fault=True) for each in ("backchannel_yield", "answered")],
+        ),
     ]
-    view = run_view(conclude(plan_of(6, {"backchannel_yield": "rate<0.5", "stop_latency_ms": "med<200"}), calls))
+    view = run_view(conclude(plan_of(7, {"backchannel_yield": "rate<0.5", "stop_latency_ms": "med<200"}), calls))
     shown = [(trouble.severity, each.message) for trouble in view.troubles for each in trouble.findings]
     assert shown == [
         ("fail", "slower"),
         ("fail", "slow"),
         ("fail", "mute"),
+        ("fail", "answered"),
         ("error", "refused"),
         ("inconclusive", "late"),
         ("note", "allowed"),
+        ("note", "backchannel_yield"),
         ("note", "aside"),
     ]
     assert [each.worst and each.worst.call for each in view.thresholds] == ["r-5", None]
 
 
+def test_under_a_lower_bound_the_least_is_the_worst():
+    calls = [call(id=f"r-{ms}", stop_ms=ms, findings=[finding(str(ms), "stop_latency_ms")]) for ms in (90, 20, 50)]
+    (trouble,) = run_view(conclude(plan_of(3, {"stop_latency_ms": "min>100"}), calls)).troubles
+    assert [each.message for each in trouble.findings] == ["20", "50", "90"]
+
+
 def test_the_command_of_each_call_repeats_just_that_call(in_tmp):
     matrix = {
-        "noise": ["none", {"bed": "cafe", "snr_db": 5}, {"bed": "cafe", "snr_db": 15}],
+        "noise": ["none", "cafe", {"bed": "cafe", "snr_db": 5}, {"bed": "cafe", "snr_db": 15}],
         "network": ["none", {"loss": "2%"}],
         "day": ["it's $now"],
     }
@@ -106,6 +121,50 @@ def test_the_command_of_each_call_repeats_just_that_call(in_tmp):
             )
         ).plan
         assert (again.size, again.call(0).scenario, again.call(0).seed) == (1, planned.scenario, planned.seed)
+
+
+def command_of(arguments):
+    result = conclude(plan := make_ready(arguments).plan, [])
+    return result, repeating_command(result, call(scenario=plan.scenarios[0].name, seed=1))
+
+
+def test_a_command_dials_no_other_agent_loads_no_other_file_and_asks_for_no_more_calls(in_tmp):
+    write_scenario(in_tmp / "scenarios", {"steps": [{"say": "Hello."}]}, "desk")
+    write_scenario(in_tmp / "desk", {"steps": [{"say": "Another."}]})
+    rules = {"response_latency_ms": ["count>=1", "max<900"]}
+    _, command = command_of(RunArguments(["scenarios/desk.json"], "ws://127.0.0.1/a?agent=2", thresholds=rules))
+    assert (
+        command
+        == "ringtest run desk.json --target WHOLE_TARGET_URL --seed 1 --threshold 'response_latency_ms: max<900'"
+    )
+
+
+def test_a_secret_that_is_given_as_a_variable_or_a_label_is_in_no_result(in_tmp):
+    write_config(in_tmp, {"it": {"url": "sip:a@127.0.0.1", "secrets": {"pin": "73950186"}}})
+    write_scenario(in_tmp / "scenarios", {"steps": [{"say": "It is {{code}}."}]}, "desk")
+    result, command = command_of(
+        RunArguments(["desk"], "it", variables={"code": "73950186"}, labels={"pin": "73950186"})
+    )
+    assert (result.labels, command) == ({"pin": "***"}, None)
+    assert "73950186" not in result.document()
+
+
+def test_a_run_that_saved_nothing_leaves_an_earlier_report_alone(tmp_path):
+    earlier = conclude(plan_of(1), [call("fail")])
+    prepare_folder(tmp_path, earlier.id)
+    earlier.save(tmp_path)
+    for result in (earlier, conclude(plan_of(1), [], cancelled=True)):
+        try_to_write_report(result, tmp_path)
+    assert "<title>Fail: " in (tmp_path / "report.html").read_text()
+
+
+def test_an_export_fits_a_run_that_was_scored_again_where_its_finding_still_stands(tmp_path):
+    ruled = [Ruling(finding=index, decision="overruled", ruled_at="2026-01-01T00:00:00Z") for index in (0, 1)]
+    before = call("fail", findings=[finding("gone"), finding("stays")], rulings=ruled)
+    (tmp_path / "rulings.json").write_text(Export(rulings=list(exported("earlier", before))).model_dump_json())
+    result = conclude(plan_of(1), [call("fail", findings=[finding("stays"), finding("new")])])
+    assert take_rulings(result, tmp_path / "rulings.json") == 1
+    assert [each.finding for each in result.calls[0].rulings] == [0]
 
 
 def test_a_ruling_on_another_finding_is_refused(tmp_path):

@@ -60,15 +60,16 @@ def call_view(run: RunResult, call: CallResult, recording: BinaryIO | None, serv
 
 
 def repeating_command(run: RunResult, call: CallResult, server: str | None = None) -> str | None:
-    """None for a recording, and for a scenario that was written in a request."""
+    """None for a recording, for a scenario that was written in a request, and if it would hold a secret."""
     if not (named_by := run.named_by.get(call.scenario)):
         return None
     source, *options = named_by
-    words = ["ringtest", "run", f"./{source}" if source.startswith("-") else source, "--target", run.target]
+    target = "WHOLE_TARGET_URL" if run.is_target_shortened else run.target  # the rest of it may be another agent
+    words = ["ringtest", "run", f"./{source}" if source.startswith("-") else source, "--target", target]
     words += ["--seed", str(call.seed), *options]
     words += [word for name, value in call.params.items() for word in ("--var", f"{name}={value}")]
-    whole_run = (f"{each.metric}: {each.rule}" for each in run.thresholds if each.scenario is None)
-    words += [word for rule in whole_run for word in ("--threshold", rule)]
+    whole_run = (each for each in run.thresholds if each.scenario is None and not each.rule.startswith("count"))
+    words += [word for each in whole_run for word in ("--threshold", f"{each.metric}: {each.rule}")]
     return shlex.join(words + (["--server", server] if server else []))
 
 

@@ -11,7 +11,7 @@ from simulator.report.html.call_view import CallView, call_view
 from simulator.report.html.page import WEB, page
 from simulator.report.html.run_view import RunView, run_view
 from simulator.report.reasons import reasons_for
-from simulator.runs.result import REPORT_FILE, CallResult, RunResult, call_path
+from simulator.runs.result import REPORT_FILE, CallResult, RunResult, call_path, is_saved_in
 
 log = structlog.get_logger(__name__)
 
@@ -35,10 +35,10 @@ def worst_first(result: RunResult, view: RunView) -> list[CallResult]:
     return [by_id[call_id] for call_id in dict.fromkeys([*linked, *by_id])]
 
 
-def write_report(result: RunResult, folder: Path, server: str | None = None) -> None:
+def write_report(result: RunResult, folder: Path) -> None:
     """Raises OSError."""
     view, inside, room = run_view(result), {}, _ROOM_FOR_CALLS
-    for each in _call_views(result, worst_first(result, view), folder, server):
+    for each in _call_views(result, worst_first(result, view), folder):
         text = each.model_dump_json()
         if (room := room - len(text)) >= 0:
             inside[each.call.id] = text
@@ -50,19 +50,19 @@ def write_report(result: RunResult, folder: Path, server: str | None = None) -> 
     partial.replace(folder / REPORT_FILE)
 
 
-def try_to_write_report(result: RunResult, folder: Path, server: str | None = None) -> None:
+def try_to_write_report(result: RunResult, folder: Path) -> None:
     """The verdict stands without it."""
     try:
-        if (folder / "calls").is_dir():  # a run that was cancelled while it rendered has no folder
-            write_report(result, folder, server)
+        if is_saved_in(folder, result.id):  # not if it was cancelled while it rendered
+            write_report(result, folder)
     except Exception:
         log.exception("the report could not be written", folder=str(folder))
 
 
-def _call_views(result: RunResult, calls: Iterable[CallResult], folder: Path, server: str | None) -> Iterator[CallView]:
+def _call_views(result: RunResult, calls: Iterable[CallResult], folder: Path) -> Iterator[CallView]:
     for call in calls:
         with ExitStack() as files:
             recording = None
             with suppress(OSError):
                 recording = files.enter_context((folder / call.recording).open("rb")) if call.recording else None
-            yield call_view(result, call, recording, server)
+            yield call_view(result, call, recording, result.server)

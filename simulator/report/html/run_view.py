@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from simulator.report.html.figures import Figures, figures_of
 from simulator.report.html.troubles import Moment, Trouble, troubles_of, worst_moment
-from simulator.report.text import describe_change, threshold_value
+from simulator.report.text import describe_change, threshold_value_with_unit
 from simulator.runs.result import CallResult, RunResult, ThresholdResult
 from simulator.runs.rulings import ExportedRuling, exported
 from simulator.scoring.metrics import all_metrics
@@ -46,7 +46,7 @@ def run_view(result: RunResult) -> RunView:
     for call in result.calls:
         by_scenario.setdefault(call.scenario, []).append(call)
     thresholds = [
-        ShownThreshold(**dict(each), measured=threshold_value(each), worst=worst_moment(result, each))
+        ShownThreshold(**dict(each), measured=threshold_value_with_unit(each), worst=worst_moment(result, each))
         for each in sorted(result.thresholds, key=lambda each: (each.verdict != "fail", each.verdict == "pass"))
     ]
     figures = figures_of(result.calls)

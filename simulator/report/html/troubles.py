@@ -51,6 +51,8 @@ def classified(result: RunResult) -> Iterator[tuple[CallResult, int, Severity, s
                 severity = "fail"
             elif call.verdict in ("error", "inconclusive") and (finding.blame != "agent" or not finding.metric):
                 severity = call.verdict
+            elif finding.is_fault and keys & judged:
+                severity = "note"
             elif call.verdict == "fail" and (finding.is_fault or not any(each.is_fault for each in call.findings)):
                 severity = "fail" if finding.blame == "agent" else "note"
             yield call, index, severity, finding.metric or _subject_of(call, severity)
@@ -65,8 +67,12 @@ def troubles_of(result: RunResult) -> list[Trouble]:
     for call, index, severity, about in classified(result):
         kinds.setdefault((call.scenario, about, severity, call.findings[index].blame), []).append((call, index))
     troubles = []
+    lower_bounds = {
+        (each.scenario, each.metric) for each in result.thresholds if ">" in each.rule and each.verdict == "fail"
+    }
     for (scenario, about, severity, blame), found in kinds.items():
-        found.sort(key=lambda pair: -_size_of(pair[0], pair[0].findings[pair[1]]))
+        is_less_worse = bool({(None, about), (scenario, about)} & lower_bounds)
+        found.sort(key=lambda pair: _size_of(pair[0], pair[0].findings[pair[1]]), reverse=not is_less_worse)
         shown = [_found(call, index) for call, index in found[:_SHOWN_OF_A_KIND]]
         troubles.append(
             Trouble(scenario=scenario, about=about, severity=severity, blame=blame, count=len(found), findings=shown)

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from simulator.report.html.troubles import Severity, troubles_of, worst_moment
-from simulator.report.text import threshold_value
+from simulator.report.text import threshold_value_with_unit
 from simulator.runs.result import RunResult
 from simulator.service.store.tables import failures
 
@@ -52,7 +52,7 @@ def _worst_first(result: RunResult) -> Iterator[tuple[tuple[str | None, str], Si
     for threshold in result.thresholds if result.status == "finished" and not result.error else ():
         if threshold.verdict != "pass" and (threshold.scenario or threshold.metric not in told):
             message, moment = (
-                f"Must have {threshold.rule}. Measured: {threshold_value(threshold)}.",
+                f"Must have {threshold.rule}. Measured: {threshold_value_with_unit(threshold)}.",
                 worst_moment(result, threshold),
             )
             where = {"call_id": moment.call, "at_ms": moment.at_ms} if moment else {}

@@ -121,7 +121,7 @@ function transcript(call, timeButton) {
   const tags = (each) => [each.kind !== "say" && each.kind, each.outcome !== "answered" && each.outcome, each.ending !== "natural" && each.ending];
   const rows = turns.map((each) => h("li", { class: each.who },
     timeButton(each.at, 200), h("b", null, each.who === "check" ? "" : sentence(each.who)),
-    h("span", null, each.text ?? muted("(not transcribed)"), tags(each).filter(Boolean).map((tag) => [" ", h("span", { class: "tag" }, spaced(tag))]))));
+    h("span", null, each.text || (each.who === "agent" && muted(each.text == null ? "(not transcribed)" : "(no words)")), tags(each).filter(Boolean).map((tag) => [" ", h("span", { class: "tag" }, spaced(tag))]))));
   return {
     element: rows.length > 0 && h("ol", { class: "card plain transcript" }, rows),
     follow: (ms) => turns.forEach((each, at) => rows[at].classList.toggle("now", each.who !== "check" && each.at <= ms && ms < each.end_ms)),
@@ -141,13 +141,13 @@ function ladder(call, source) {
     muted(clock(each.at_ms, 3)), h("span", { class: "rung", title: each.peer }, h("span", { class: "unseen" }, each.sent ? "Sent " : "Received "), each.message));
   return call.sip_ladder.length > 0 && h("div", { class: "card ladder" },
     h("p", { class: "spread" }, h("b", null, "ringtest"), h("b", null, [...new Set(call.sip_ladder.map((each) => each.peer))].join(", "))),
-    firstOf(call.sip_ladder, 14, (some) => h("ol", { class: "plain" }, some.map(rung))),
+    firstOf("ladder", call.sip_ladder, 14, (some) => h("ol", { class: "plain" }, some.map(rung))),
     h("a", { class: "small", href: `${source.base}calls/${encodeURIComponent(call.id)}/sip.txt` }, "The messages in full"));
 }
 
 function lineEvents(call) {
   const row = (each) => [clock(each.at_ms, 3), spaced(each.kind), each.text];
-  return call.line_events.length > 0 && firstOf(call.line_events, 10, (some) => table(["At", "Event", "Detail"], some.map(row), ""));
+  return call.line_events.length > 0 && firstOf("events", call.line_events, 10, (some) => table(["At", "Event", "Detail"], some.map(row), ""));
 }
 
 function copyable(command) {

@@ -36,27 +36,47 @@ function table(headings, rows, kind = "stacks") {
 }
 
 /** Each option is a value, or a value and its words. */
-function chooser(label, options, chosen, onchange) {
+function chooser(label, options, current, onchange) {
   const option = (each) => {
     const [value, words] = Array.isArray(each) ? each : [each, each];
-    return h("option", { value, selected: value === chosen }, words);
+    return h("option", { value, selected: value === current }, words);
   };
   const select = h("select", { onchange: (event) => onchange(event.target.value) }, options.map(option));
   return h("label", { class: "field" }, h("span", null, label), select);
 }
 
-/** Shows the first few, and more on request. */
-function firstOf(items, few, draw) {
+// What the reader has opened or chosen on this page, which outlasts a redraw.
+const remembered = new Map();
+
+function folded(title, ...children) {
+  return h("details", { open: remembered.get(title), ontoggle: (event) => remembered.set(title, event.target.open) }, h("summary", null, title), children);
+}
+
+/** Returns whether the focus was in the box, and is now on the like of what had it. */
+function putKeepingFocus(box, ...children) {
+  const nameOf = (each) => `${each.tagName} ${each.href ?? each.closest("label")?.firstChild.textContent ?? each.textContent}`;
+  const had = box.contains(document.activeElement) && document.activeElement;
+  put(box, children);
+  const heir = had && [...box.querySelectorAll(had.tagName)].find((each) => nameOf(each) === nameOf(had));
+  if (!heir) return false;
+  heir.focus({ preventScroll: true });
+  if (had.selectionStart != null) heir.setSelectionRange(had.selectionStart, had.selectionEnd);
+  return true;
+}
+
+/** Shows the first few, and more on request. The name is its own on the page. */
+function firstOf(name, items, few, draw) {
   const box = h("div");
   const show = (count) => {
     const more = () => {
-      show(count + Math.max(few, 20));
+      remembered.set(name, count + Math.max(few, 20));
+      show(remembered.get(name));
       (box.querySelector(":scope > .more") ?? [...box.querySelectorAll("a")].at(-1))?.focus({ preventScroll: true });
     };
     const left = items.length - count;
     put(box, draw(items.slice(0, count)), left > 0 && button(`Show more (${left})`, more, { class: "more" }));
   };
-  show(few);
+  show(remembered.get(name) ?? few);
   return box;
 }
 
@@ -106,6 +126,7 @@ function route(show) {
   async function go(event) {
     if (event) scrolled.set(new URL(event.oldURL).hash, scrollY);
     leaving.abort();
+    remembered.clear();
     const { signal } = (leaving = new AbortController());
     const [path, query] = location.hash.replace(/^#\/?/, "").split("?");
     let content;
@@ -115,7 +136,8 @@ function route(show) {
       content = notice("fail", error.message);
     }
     if (signal.aborted) return;
-    put(main, content);
+    const isOnlyFiltered = event?.oldURL.split("?")[0] === location.href.split("?")[0] && !path.includes("calls/");
+    if (isOnlyFiltered ? putKeepingFocus(main, content) : put(main, content)) return;
     scrollTo(0, path.includes("calls/") ? 0 : (scrolled.get(location.hash) ?? 0));
     (main.querySelector("[data-focus]") ?? main).focus({ preventScroll: true });
   }

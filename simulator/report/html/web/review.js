@@ -36,6 +36,7 @@ function review(call, index, source) {
       button("Confirm", decide("confirmed")), button("Overrule", decide("overruled")),
       ruling && source.canWithdraw(call.id, index) && button("Withdraw", decide(null)),
       button("Cancel", () => done(), { class: "quiet" }), trouble);
+    box.onkeydown = (event) => event.key === "Escape" && note.isConnected && done();
     note.focus();
   }
 

@@ -12,7 +12,7 @@ function runPage(view, source, ...actions) {
     view.run.scenarios.length > 1 && section("Scenarios", scenarioList(view)),
     section("Calls", view.calls.length ? callList(view.calls, source) : h("p", { class: "muted" }, "No call has ended.")),
     view.run.warnings.length > 0 && section("About these figures",
-      firstOf(view.run.warnings, 4, (some) => h("ul", { class: "muted" }, some.map((each) => h("li", null, each))))),
+      firstOf("warnings", view.run.warnings, 4, (some) => h("ul", { class: "muted" }, some.map((each) => h("li", null, each))))),
   ];
 }
 
@@ -54,12 +54,12 @@ function thresholdList(view, source) {
     badge(each.verdict),
     [h("code", null, `${each.metric}: ${each.rule}`), each.verdict === "fail" && each.reason && h("p", { class: "muted small" }, each.reason)],
     each.scenario ?? muted("whole run"),
-    each.metric.endsWith("_ms") && each.value != null && !each.rule.startsWith("count") ? `${each.measured} ms` : each.measured,
+    each.measured,
     each.count,
     each.worst && h("a", { class: "play", href: source.callLink(each.worst.call, `t=${each.worst.at_ms}`) }, "Hear the worst"),
   ];
   const few = Math.min(12, Math.max(4, view.thresholds.filter((each) => each.verdict !== "pass").length));
-  return firstOf(view.thresholds, few, (some) => table(["Verdict", "Threshold", "Scenario", "Measured#", "Samples#", "#"], some.map(row)));
+  return firstOf("thresholds", view.thresholds, few, (some) => table(["Verdict", "Threshold", "Scenario", "Measured#", "Samples#", "#"], some.map(row)));
 }
 
 function troubleList(view, source) {
@@ -72,15 +72,16 @@ function troubleList(view, source) {
   const trouble = (each) => h("div", { class: "card trouble" },
     h("h3", null, badge(each.severity), " ", each.scenario, muted(` · ${spaced(each.about)} · ${counted(each.count, "time")}`),
       each.blame !== "agent" && muted(` · not the agent's doing (${each.blame})`)),
-    firstOf(each.findings, each.severity === "note" ? 1 : 3, (some) => h("ul", { class: "plain" }, some.map(found))));
+    firstOf(`${each.scenario} ${each.about} ${each.severity} ${each.blame}`, each.findings, each.severity === "note" ? 1 : 3, (some) => h("ul", { class: "plain" }, some.map(found))));
   const few = Math.min(10, Math.max(3, view.troubles.filter((each) => each.severity !== "note").length));
-  return firstOf(view.troubles, few, (some) => h("div", { class: "stack" }, some.map(trouble)));
+  return firstOf("troubles", view.troubles, few, (some) => h("div", { class: "stack" }, some.map(trouble)));
 }
 
 function figuresSection(view) {
   const box = h("div", { class: "stack" });
   const names = Object.keys(view.figures_by_scenario);
   function draw(name) {
+    remembered.set("figures", name);
     const { metrics, histograms, barge_in: curve, turn_taking: shares, turns } = name ? view.figures_by_scenario[name] : view.figures;
     const only = name || (view.run.scenarios.length === 1 && view.run.scenarios[0].name);
     const limitsOn = (metric) => view.thresholds
@@ -92,11 +93,11 @@ function figuresSection(view) {
         shares.length > 0 && turnTaking(shares),
         turns.length > 0 && latencyByTurn(turns),
         histograms.map((each) => histogram(each, metrics[each.metric], limitsOn(each.metric)))),
-      h("details", null, h("summary", null, "Every metric"), metricTable(metrics, view.meanings)));
+      folded("Every metric", metricTable(metrics, view.meanings)));
   }
-  draw("");
+  draw(remembered.get("figures") ?? "");
   return h("section", null,
-    h("div", { class: "spread" }, h("h2", null, "Figures"), names.length > 0 && chooser("Of", [["", "all scenarios"], ...names], "", draw)),
+    h("div", { class: "spread" }, h("h2", null, "Figures"), names.length > 0 && chooser("Of", [["", "all scenarios"], ...names], remembered.get("figures"), draw)),
     box);
 }
 
@@ -127,14 +128,14 @@ function baselineChanges({ run: { baseline }, changes }) {
   return [
     h("p", null, badge(baseline.verdict), ` Since run ${baseline.run_id}, ${moved.length} of ${counted(baseline.changes.length, "figure")} moved by enough to matter.`,
       baseline.not_compared.length > 0 && ` Not in the baseline: ${baseline.not_compared.join(", ")}.`),
-    moved.length > 0 && firstOf(moved, 10, (some) => table(["Change", "Scenario", "Metric", "Mean#", ""], some.map(row))),
+    moved.length > 0 && firstOf("changes", moved, 10, (some) => table(["Change", "Scenario", "Metric", "Mean#", ""], some.map(row))),
   ];
 }
 
 function scenarioList({ run }) {
   const ordered = [...run.scenarios].sort((a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict));
   const row = (each) => [badge(each.verdict), [each.name, each.reason && muted(` ${each.reason}`)], each.terms.planned_calls];
-  return firstOf(ordered, 12, (some) => table(["Verdict", "Scenario", "Calls#"], some.map(row)));
+  return firstOf("scenarios", ordered, 12, (some) => table(["Verdict", "Scenario", "Calls#"], some.map(row)));
 }
 
 function callList(calls, source) {
@@ -144,18 +145,19 @@ function callList(calls, source) {
     muted(paramsOf(call.params)), spaced(call.end_reason), call.misses, clock(call.duration_ms, 0),
   ];
   const box = h("div");
-  const wanted = { verdict: "", words: "" };
+  const wanted = remembered.get("wanted calls") ?? { verdict: "", words: "" };
+  remembered.set("wanted calls", wanted);
   function draw(change) {
     const { verdict, words } = Object.assign(wanted, change);
     const textOf = (call) => `${call.scenario} ${paramsOf(call.params)} ${callNumber(call.id)} ${spaced(call.end_reason)}`.toLowerCase();
     const shown = ordered.filter((call) => (!verdict || call.verdict === verdict) && (!words || textOf(call).includes(words.toLowerCase())));
-    put(box, firstOf(shown, 15, (some) => table(["Verdict", "Call", "Matrix", "Ending", "Findings#", "Length#"], some.map(row))));
+    put(box, firstOf("calls", shown, 15, (some) => table(["Verdict", "Call", "Matrix", "Ending", "Against the agent#", "Length#"], some.map(row))));
   }
   draw({});
   return [
     calls.length > 10 && h("div", { class: "controls" },
-      chooser("Verdict", [["", "any"], ...VERDICTS], "", (verdict) => draw({ verdict })),
-      h("label", { class: "field" }, h("span", null, "Find"), h("input", { type: "search", oninput: (event) => draw({ words: event.target.value }) }))),
+      chooser("Verdict", [["", "any"], ...VERDICTS], wanted.verdict, (verdict) => draw({ verdict })),
+      h("label", { class: "field" }, h("span", null, "Find"), h("input", { type: "search", value: wanted.words, oninput: (event) => draw({ words: event.target.value }) }))),
     box,
   ];
 }

@@ -18,6 +18,7 @@ function startOver() {
   reload();
 }
 
+if (!location.hash) history.replaceState(null, "", "#/runs");
 const reload = route(async (parts, query, signal) => {
   session ??= await ask("session");
   const here = parts[0] ?? "runs";

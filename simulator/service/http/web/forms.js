@@ -23,6 +23,7 @@ function signInPage(onSignedIn) {
   const signIn = (data) => ask("session", "POST", { token: data.get("token") }).then(onSignedIn);
   return form({ class: "card narrow" }, "Sign in", signIn,
     h("h1", { class: "title" }, "Sign in"),
+    h("input", { hidden: true, autocomplete: "username", value: "ringtest" }), // password managers look for one
     field("The service's RINGTEST_API_TOKEN", h("input", { name: "token", type: "password", required: true, autocomplete: "current-password", "data-focus": true })));
 }
 

@@ -104,6 +104,6 @@ async function rulingsPage() {
   return h("div", { class: "stack" },
     titled("Rulings", rulings.length > 0 && button("Export", () => download("rulings.json", { rulings }))),
     rulings.length
-      ? firstOf(rulings, 50, (some) => table(["Ruling", "Finding and note", "Scenario", "By", "When"], some.map(row)))
+      ? firstOf("rulings", rulings, 50, (some) => table(["Ruling", "Finding and note", "Scenario", "By", "When"], some.map(row)))
       : nothing("Nobody has reviewed a finding yet. Open a call, and choose Review."));
 }

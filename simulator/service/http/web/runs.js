@@ -15,11 +15,8 @@ async function living(load, draw, signal, isOver = () => false) {
     const began = performance.now();
     const data = await load();
     if (JSON.stringify(data) !== shown) {
-      const focused = box.contains(document.activeElement) && document.activeElement;
       shown = JSON.stringify(data);
-      put(box, draw(data));
-      const isTheSame = (each) => (focused.href ? each.href === focused.href : each.textContent === focused.textContent);
-      if (focused) [...box.querySelectorAll("a, button")].find(isTheSame)?.focus({ preventScroll: true });
+      putKeepingFocus(box, draw(data));
     }
     if (!isOver(data)) later(Math.max(POLL_MS, 5 * (performance.now() - began)));
   }
