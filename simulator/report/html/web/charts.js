@@ -14,7 +14,7 @@ function ticksBetween(low, high, about) {
 function chart(title, caption, x, y, draw) {
   const atX = (value) => PLOT.left + ((value - x.low) / (x.high - x.low || 1)) * (PLOT.right - PLOT.left);
   const atY = (value) => PLOT.bottom - ((value - y.low) / (y.high - y.low || 1)) * (PLOT.bottom - PLOT.top);
-  const rules = (y.ticks ?? ticksBetween(y.low, y.high, 4)).map((tick) => [
+  const rules = (y.ticks ?? ticksBetween(y.low, y.high, 5)).map((tick) => [
     svg("line", { class: "grid", x1: PLOT.left, x2: PLOT.right, y1: atY(tick), y2: atY(tick) }),
     svg("text", { x: PLOT.left - 6, y: atY(tick) + 3.5, "text-anchor": "end" }, y.label(tick)),
   ]);
@@ -60,7 +60,7 @@ function bargeInCurve({ points, count, never, t90_ms: t90 }) {
   const missed = never ? `, ${never} never stopped for` : "";
   const caption = `${counted(count, "interrupt")}${missed} · T90 ${t90 == null ? "is never reached" : duration(t90)}`;
   const y = { low: 0, high: 1, label: percent, ticks: [0, 0.5, 0.9] };
-  return chart("Stopped, by the time since the caller cut in", caption, { low: 0, high, label: duration }, y, (atX, atY) => {
+  return chart("Interrupts stopped for, by time", caption, { low: 0, high, label: duration }, y, (atX, atY) => {
     const line = `M${atX(0)} ${atY(0)}${points.map(([ms, share]) => `H${atX(Math.max(0, ms))}V${atY(share)}`).join("")}H${atX(high)}`;
     return [
       svg("path", { class: "area", d: `${line}V${atY(0)}Z` }),
@@ -89,7 +89,8 @@ function turnTaking(shares) {
 function percentileLines(title, caption, points, x, label = duration) {
   const values = points.flatMap((each) => [each.p50, each.p90]).filter((each) => each != null);
   const y = { low: Math.min(0, ...values), high: Math.max(0, ...values) * 1.2 || 1, label };
-  return chart(title, caption, x, y, (atX, atY) => ["p90", "p50"].map((key) => {
+  const never = points.some((each) => each.p90 == null) ? " · red never came" : "";
+  return chart(title, caption + never, x, y, (atX, atY) => ["p90", "p50"].map((key) => {
     const move = (each, at) => (each[key] == null ? "" : `${points[at - 1]?.[key] == null ? "M" : "L"}${atX(each.x)} ${atY(each[key])}`);
     const dot = (each) => svg("circle",
       { class: `dot ${each[key] == null ? "fail" : key}`, cx: atX(each.x), cy: each[key] == null ? PLOT.top - 6 : atY(each[key]), r: points.length > 30 ? 2 : 3.2 },
@@ -102,6 +103,5 @@ function latencyByTurn(turns) {
   const points = turns.map((each) => ({ ...each, x: each.number, words: `Turn ${each.number}, ${counted(each.count, "sample")}` }));
   const last = turns.at(-1).number;
   const x = { low: 0.5, high: last + 0.5, label: String, ticks: ticksBetween(1, last, 10).filter(Number.isInteger) };
-  const never = turns.some((each) => each.p90 == null) ? " Red: never came." : "";
-  return percentileLines("Reply latency by turn", `Median, and p90 dashed.${never}`, points, x);
+  return percentileLines("Reply latency by turn", "Median, and p90 dashed", points, x);
 }

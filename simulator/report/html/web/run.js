@@ -141,8 +141,8 @@ function scenarioList({ run }) {
 function callList(calls, source) {
   const ordered = [...calls].sort((a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict) || b.misses - a.misses);
   const row = (call) => [
-    badge(call.verdict), h("a", { href: source.callLink(call.id) }, `${call.scenario}, ${callNumber(call.id)}`),
-    muted(paramsOf(call.params)), spaced(call.end_reason), call.misses, clock(call.duration_ms, 0),
+    badge(call.verdict), [h("a", { href: source.callLink(call.id) }, `${call.scenario}, ${callNumber(call.id)}`), " ", muted(paramsOf(call.params))],
+    spaced(call.end_reason), call.misses, clock(call.duration_ms, 0),
   ];
   const box = h("div");
   const wanted = remembered.get("wanted calls") ?? { verdict: "", words: "" };
@@ -151,7 +151,7 @@ function callList(calls, source) {
     const { verdict, words } = Object.assign(wanted, change);
     const textOf = (call) => `${call.scenario} ${paramsOf(call.params)} ${callNumber(call.id)} ${spaced(call.end_reason)}`.toLowerCase();
     const shown = ordered.filter((call) => (!verdict || call.verdict === verdict) && (!words || textOf(call).includes(words.toLowerCase())));
-    put(box, firstOf("calls", shown, 15, (some) => table(["Verdict", "Call", "Matrix", "Ending", "Against the agent#", "Length#"], some.map(row))));
+    put(box, firstOf("calls", shown, 15, (some) => table(["Verdict", "Call", "Ending", "Findings against the agent#", "Length#"], some.map(row))));
   }
   draw({});
   return [

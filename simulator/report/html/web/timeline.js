@@ -76,13 +76,13 @@ function timeline({ call, waveform, intervals, overlaps }, onSeek, signal) {
     const [y, left, right] = [top.intervals + each.row * ROWS.interval + 22, x(each.start), x(each.end)];
     const isFound = call.findings.some((finding) => finding.blame === "agent" && Math.abs(finding.at_ms - each.at_ms) < 1 && finding.metric === each.metric);
     const next = stretches.find((other) => other.row === each.row && other.start > each.start);
-    const room = Math.min(width + 200, x(next?.start ?? Infinity)) - Math.max(0, left) - 4;
+    const room = Math.min(width, x(next?.start ?? Infinity)) - Math.max(0, left) - 6;
     const whole = each.value == null ? `no ${each.label}` : `${each.label} ${duration(each.value)}`;
     const words = [whole, duration(each.value), ""].find((text) => text.length * LETTER_PX <= room) ?? "";
     return svg("g", { class: `interval ${isFound || each.value == null ? "fail" : ""}`, "data-metric": each.metric },
       svg("title", null, `${each.metric}: ${duration(each.value)}`),
       svg("path", { class: each.value == null ? "never" : null, d: `M${left} ${y - 5}v10M${left} ${y}H${right}${each.value == null ? "" : `M${right} ${y - 5}v10`}` }),
-      svg("text", { x: Math.min(Math.max(2, left), width - words.length * LETTER_PX), y: y - 9 }, words));
+      svg("text", { x: Math.max(2, left), y: y - 9 }, words));
   }
 
   function draw() {

@@ -56,7 +56,8 @@ async function startPage(query) {
   }
   const box = (name, value, words, checked) => h("label", null, h("input", { type: "checkbox", name, value, checked }), " ", words);
   const count = (label, name) => field(label, h("input", { name, type: "number", min: 1, value: 1, required: true }));
-  const ordered = [...scenarios].sort((a, b) => (b === wanted) - (a === wanted));
+  const rank = (name) => (name === wanted ? 0 : name.split("/").length);
+  const ordered = [...scenarios].sort((a, b) => rank(a) - rank(b));
   return h("div", { class: "stack" }, titled("Start a run"),
     h("div", { class: "columns" },
       form(null, "Start the run", start,
@@ -81,7 +82,7 @@ function replayForm(box) {
       made.warnings.map((each) => h("p", { class: "muted small" }, each)),
       h("p", null, h("a", { href: `#/start?scenario=${encodeURIComponent(made.name)}` }, "Choose it for a run")));
   }
-  const sides = [["", "find out"], ["left", "left"], ["right", "right"]];
+  const sides = [["", "work it out"], ["left", "left"], ["right", "right"]];
   return form(null, "Upload", upload,
     h("h2", null, "Replay a production call"),
     h("p", { class: "muted small" }, "A recording with the caller and the agent on two channels becomes a stored scenario."),

@@ -44,8 +44,9 @@ function trend(name, runs) {
   if (!points.length) return null;
   const [low, high] = [points[0].x, points.at(-1).x];
   const style = high - low > 2 * 86_400_000 ? { month: "short", day: "numeric" } : { timeStyle: "short" };
-  const ticks = [...new Set([0.08, 0.5, 0.92].map((share) => low + (high - low) * share))];
-  const x = { low, high, ticks, label: (ms) => new Date(ms).toLocaleString(undefined, style) };
+  const label = (ms) => new Date(ms).toLocaleString(undefined, style);
+  const ticks = [0.08, 0.5, 0.92].map((share) => low + (high - low) * share).filter((ms, at, all) => !at || label(ms) !== label(all[at - 1]));
+  const x = { low, high, ticks, label };
   const caption = `${counted(points.length, "run")}${isRate ? "" : " · median, and p90 dashed"}`;
   return percentileLines(sentence(spaced(name)), caption, points, x, isRate ? percent : duration);
 }
