@@ -78,7 +78,10 @@ def _soak(database: str) -> None:
                 services[0].start_run(target="it", scenarios=[live.ONE_LINE], repeat=20, concurrency=2)
                 for _ in range(_BATCH // 20)
             ]
-            passed += sum(call["verdict"] == "pass" for each in ids for call in services[0].finished_run(each)["calls"])
+            for call in (call for each in ids for call in services[0].finished_run(each)["calls"]):
+                passed += call["verdict"] == "pass"
+                if call["verdict"] != "pass":
+                    print(call["verdict"], *(each["message"] for each in call["findings"]), file=sys.stderr)
             delivered += len(backend.received)
             backend.received.clear()
             time.sleep(2)

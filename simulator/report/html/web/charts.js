@@ -89,7 +89,7 @@ function turnTaking(shares) {
 function percentileLines(title, caption, points, x, label = duration) {
   const values = points.flatMap((each) => [each.p50, each.p90]).filter((each) => each != null);
   const y = { low: Math.min(0, ...values), high: Math.max(0, ...values) * 1.2 || 1, label };
-  const never = points.some((each) => each.p90 == null) ? " · red never came" : "";
+  const never = points.some((each) => each.p90 == null) ? " · red: never" : "";
   return chart(title, caption + never, x, y, (atX, atY) => ["p90", "p50"].map((key) => {
     const move = (each, at) => (each[key] == null ? "" : `${points[at - 1]?.[key] == null ? "M" : "L"}${atX(each.x)} ${atY(each[key])}`);
     const dot = (each) => svg("circle",
