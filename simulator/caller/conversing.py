@@ -74,12 +74,13 @@ class Conversing(TurnTaking):
                 yield STILL_GOING
                 continue
             self._stop_thinking()
+            was_asked = _is_a_question(thought)  # with hints, the recogniser may leave out punctuation
             if not (thought.line or thought.is_met or thought.has_more_to_come):
                 second = yield from self._last_try(action, speech, due)
                 if second is None:
                     continue
                 thought = second
-            may_be_leaving = dialogue.until.ends_the_call and not thought.heard.endswith(("?", "\uff1f"))
+            may_be_leaving = dialogue.until.ends_the_call and not (was_asked or _is_a_question(thought))
             if thought.line or thought.is_met or not (thought.has_more_to_come or may_be_leaving):
                 return thought, due
             yield from self._await_speech(quiet_since + 1, asking.timeout)
@@ -152,3 +153,7 @@ class Conversing(TurnTaking):
         was_a_cue = bool(self._lines) and self._lines[-1].action.is_cue
         earliest = max(line.start, line.end - self._samples(EARLY_REPLY_MS)) if was_a_cue else line.start
         return tuple(Span(p.start, p.end) for p in self._phrases if p.start >= earliest or p.end > line.end)
+
+
+def _is_a_question(thought: Thought) -> bool:
+    return thought.heard.endswith(("?", "\uff1f"))

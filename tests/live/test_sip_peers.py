@@ -43,9 +43,14 @@ def own_sockets():
     return {each[3:6] for each in psutil.Process().net_connections("inet")}
 
 
+def childrens_sockets():
+    return {each[3:6] for child in psutil.Process().children() for each in child.net_connections("inet")}
+
+
 async def run_all(folder):
     names = [name for name in CASES if os.environ.get("RINGTEST_TEST_SIP_CASE", "") in name]
-    unhandled, before, room = [], own_sockets(), asyncio.Semaphore(_AT_ONCE)
+    before = own_sockets() | childrens_sockets()  # an earlier test may have started PostgreSQL for the session
+    unhandled, room = [], asyncio.Semaphore(_AT_ONCE)
     asyncio.get_running_loop().set_exception_handler(lambda _, context: unhandled.append(repr(context)))
     gc.disable()  # it would close a socket that we had leaked
     try:
@@ -53,10 +58,10 @@ async def run_all(folder):
             shared = Shared(runner, folder)
             outcomes = await asyncio.gather(*(outcome_of(name, shared, folder, room) for name in names))
             await asyncio.sleep(1.5)
-            media = [each for child in psutil.Process().children() for each in child.net_connections("inet")]
-            connections = [each for each in psutil.Process().net_connections("tcp") if each.raddr]
+            media = childrens_sockets()
+            connections = {each[3:6] for each in psutil.Process().net_connections("tcp") if each.raddr}
         await asyncio.sleep(0.1)
-        left = list({each[3:6] for each in media + connections} - before | own_sockets() - before)
+        left = list((media | connections | own_sockets()) - before)
     finally:
         gc.enable()
     return {"cases": dict(zip(names, outcomes, strict=True)), "unhandled": unhandled, "left": left}

@@ -4,7 +4,6 @@ import json
 from pathlib import Path
 
 import pytest
-from simulator.service.run_request import plan_from_request
 
 from simulator.api.arguments import RunArguments
 from simulator.api.run import make_ready
@@ -14,6 +13,7 @@ from simulator.spec.binding import bound
 from simulator.spec.config import load_config
 from simulator.spec.errors import InputError
 from simulator.spec.templates import filled
+from tests.support.requests import plan_of_request
 
 CONFIG = {
     "targets": {
@@ -130,7 +130,7 @@ def test_a_bad_param_is_refused_on_the_command_line_and_over_http(plan, target, 
     with pytest.raises(InputError, match=message):
         plan("steps: [say: Hi]", target, **variables)
     with pytest.raises(InputError, match=message):
-        plan_from_request({"target": target, "scenarios": ["smoke"], "vars": variables}, load_config(None))
+        plan_of_request({"target": target, "scenarios": ["smoke"], "vars": variables})
 
 
 @pytest.mark.parametrize(
@@ -157,4 +157,4 @@ def test_a_requests_variable_cannot_name_a_file_outside_the_scenario_folders(pla
         "matrix: {noise: [car], sound: [dog]}\nsteps: [distract: {sound: '{{sound}}'}]"
     )
     with pytest.raises(InputError, match="outside the service's scenario folders"):
-        plan_from_request({"target": "t", "scenarios": ["a"], "vars": {name: "../private.wav"}}, load_config(None))
+        plan_of_request({"target": "t", "scenarios": ["a"], "vars": {name: "../private.wav"}})

@@ -7,13 +7,10 @@ import pytest
 from simulator.api.arguments import RunArguments
 from simulator.api.parcel import pack
 from simulator.api.run import make_ready
-from simulator.service.planning import plan_from
-from simulator.spec.config import load_config
-from simulator.spec.document import Document
 from simulator.spec.errors import InputError
 from simulator.spec.library import BUILT_IN
-from simulator.spec.run_request import RunRequest
 from tests.support.live import write_config, write_scenario
+from tests.support.requests import plan_of_request
 
 DIALOGUE = {
     "setup": "reset",
@@ -31,8 +28,7 @@ DIALOGUE = {
 
 
 def planned_there(arguments):
-    document = Document(pack(arguments).body)
-    return plan_from(document.parse(RunRequest), document, load_config(None))
+    return plan_of_request(pack(arguments).body)
 
 
 @pytest.fixture(autouse=True)

@@ -2,17 +2,16 @@
 
 import numpy as np
 import pytest
-from simulator.service.run_request import plan_from_request
 
 from simulator.audio.pitch import voiced_semitones
 from simulator.audio.samples import to_pcm
 from simulator.scoring.hearing import Rules
-from simulator.spec.config import load_config
 from simulator.spec.errors import InputError
 from simulator.spec.models import Models, Plugin
 from simulator.spec.persona import Persona
 from simulator.speech.lines import voiced_line
 from tests.support.live import write_config
+from tests.support.requests import plan_of_request
 from tests.support.sound import speech
 from tests.support.vendor import KEY, REFUSAL, vendor
 from tests.support.virtual import SAY, behaviour_of, place_call
@@ -59,7 +58,7 @@ def test_a_request_may_use_only_the_plugins_that_the_config_lists(tmp_path):
     def plan(**sections):
         write_config(tmp_path, {"t": "sip:agent@127.0.0.1"}, **sections)
         body = {"target": "t", "scenarios": [{"persona": {"voice": "openai:alloy"}, "steps": [SAY]}]}
-        return plan_from_request(body, load_config(tmp_path / "ringtest.yaml"))
+        return plan_of_request(body, tmp_path / "ringtest.yaml")
 
     with pytest.raises(InputError, match='only use the plugins under "voices"'):
         plan()

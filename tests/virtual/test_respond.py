@@ -165,6 +165,13 @@ def test_a_hang_up_on_a_caller_who_had_no_answer_is_not_the_one_that_was_waited_
     assert call.score.verdict == verdict
 
 
+def test_a_question_is_no_goodbye_when_only_the_first_hearing_has_its_mark(tmp_path, monkeypatch):
+    monkeypatch.setattr(live_recognition, "recognise_quickly", lambda *_: PET)
+    monkeypatch.setattr(live_recognition, "recognise_with_hints", lambda *_: "what do you call your dog")
+    call = respond(tmp_path, (PET,), step={"until": {"hangup": True}}, news={14_000: Ending("agent_hung_up")})
+    assert (call.score.verdict, call.score.end_reason) == ("fail", "caller_hung_up")
+
+
 def test_a_failed_dialogue_that_a_threshold_allows_still_counts_as_measured(tmp_path):
     call = respond(tmp_path, (PET,), after=[{"expect": {"contains": "refill"}}], waived=["dialogue_completed"])
     assert (call.score.verdict, call.score.counted, call.values("dialogue_completed")) == ("pass", True, [0])
