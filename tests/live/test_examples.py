@@ -53,6 +53,7 @@ def assert_the_barge_in_was_scored(result):
     assert result["metrics"]["barge_in_success"]["rate"] == result["metrics"]["answered"]["rate"] == 1
 
 
+@pytest.mark.sweep
 def test_the_pipecat_bot_is_scored_on_each_of_its_transports(tmp_path, in_namespace):
     bot = [sys.executable, "-m", "examples.pipecat_bot", "--host", "127.0.0.1"]
     barge_in, keys_alone = write_scenario(tmp_path, BARGE_IN), write_scenario(tmp_path, KEYS_ALONE, "keys")

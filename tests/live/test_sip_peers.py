@@ -17,12 +17,14 @@ from tests.sip_peers.lab import CASES, Lab, RanLate, Shared
 pytestmark = pytest.mark.timeout(400)
 
 _AT_ONCE = 20
-_TRIES = 4
+_TRIES = 6
+_PAUSE_S = 3  # grows with each try, so that a call that ran late is not placed again in the same rush
 
 
 async def outcome_of(name, shared, folder, room):
     check, arguments = CASES[name]
     for attempt in range(1, _TRIES + 1):
+        await asyncio.sleep(_PAUSE_S * (attempt - 1))
         async with room:
             lab = Lab(shared, folder / f"{name}.{attempt}")
             try:

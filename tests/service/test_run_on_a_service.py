@@ -47,7 +47,8 @@ def test_local_scenarios_and_clips_are_dialled_there_and_the_results_come_home(s
     options += ["--threshold", "response_latency_ms: max<100"]
     done = ringtest("run", write_scenario(tmp_path, scenario | {"retries": 3}), *options, cwd=tmp_path, env=TOKEN)
     result = json.loads(done.stdout)
-    assert (done.returncode, "[2/2]" in done.stderr, result) == (1, True, service.get(f"/v1/runs/{result['id']}"))
+    assert (done.returncode, "[2/2]" in done.stderr) == (1, True)
+    assert result == service.get(f"/v1/runs/{result['id']}") | {"server": service.url}
     short, long = (call["events"][0]["end_ms"] - call["events"][0]["start_ms"] for call in result["calls"])
     assert ([call["params"] for call in result["calls"]], long > short + 800) == (
         [{"clip": "one"}, {"clip": "two"}],

@@ -25,6 +25,7 @@ def test_whisper_understands_each_persona_over_g711(name):
     assert listeners.word_error(name, FEW) <= 0.1
 
 
+@pytest.mark.sweep
 def test_any_two_personas_differ_in_voice_or_by_a_semitone_or_by_a_fifth_in_pace():
     sounds = {name: listeners.sound_of(name, FEW[:1]) for name in PERSONAS}
     alike = [

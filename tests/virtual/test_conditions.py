@@ -36,6 +36,7 @@ def test_the_channels_do_not_drift_by_a_sample_in_five_minutes(tmp_path):
     assert drift_ms(tmp_path, minutes=5) == 0
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("name", "seed"),
     [
