@@ -10,6 +10,7 @@ import pytest
 
 import simulator
 from simulator.audio.files import write_recording
+from simulator.replays.transcripts import Entry, read_entries
 from tests.support.live import TCP, free_port
 from tests.support.replays import replayed
 from tests.support.sound import silence, speech, write_wav
@@ -191,3 +192,9 @@ def test_a_transcript_alone_is_voiced_and_its_text_stays_text(in_tmp, transcript
         ("backchannel", "Uh-huh.", None),
         ("interrupt", "No: day will do.", None),
     ]
+
+
+@pytest.mark.parametrize("start", ["[0:04] ", "(00:00:04.5) ", "[4s]", "0:04 "])
+def test_a_start_time_does_not_hide_who_speaks(tmp_path, start):
+    (path := tmp_path / "call.txt").write_text(f"Agent: When?\n{start}Caller: At 7:30.\n")
+    assert read_entries(path) == [Entry(True, "When?"), Entry(False, "At 7:30.")]
