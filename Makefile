@@ -29,8 +29,12 @@ livekit-agent: $(INSTALLED)
 PYTEST := OPENBLAS_NUM_THREADS=1 MALLOC_ARENA_MAX=1 MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=1073741824 \
 	$(BIN)/pytest --dist worksteal
 
+# The SIP peers run alone: their timers are real, and they already place twenty calls at once.
+SIP_PEERS := tests/live/test_sip_peers.py
+
 test: $(INSTALLED)
-	$(PYTEST) --numprocesses 4 -m 'not sweep' --ignore tests/service --ignore tests/browser
+	$(PYTEST) $(SIP_PEERS)
+	$(PYTEST) --numprocesses 4 -m 'not sweep' --ignore $(SIP_PEERS) --ignore tests/service --ignore tests/browser
 
 sweeps: $(INSTALLED)
 	$(PYTEST) --numprocesses auto -m sweep

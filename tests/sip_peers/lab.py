@@ -5,6 +5,7 @@ import inspect
 import itertools
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -37,6 +38,10 @@ def case(*variants):
         return check
 
     return register
+
+
+# After a stall of 500 ms an INVITE is rightly sent again, and SIPp gives up if that crosses its answer.
+_INVITE_CROSSED_ITS_ANSWER = re.compile(r"while expecting 'ACK' \(index \d+\), received 'INVITE ")
 
 
 class RanLate(Exception):
@@ -95,7 +100,10 @@ class Lab(AsyncExitStack):
 
     async def succeeds(self, process):
         await self.until(lambda: process.poll() is not None)
-        assert process.returncode == 0, [file.read_text()[-1500:] for file in self.folder.glob("*errors.log")]
+        errors = [file.read_text() for file in self.folder.glob("*errors.log")]
+        if process.returncode and any(_INVITE_CROSSED_ITS_ANSWER.search(text) for text in errors):
+            raise RanLate(errors)
+        assert process.returncode == 0, [text[-1500:] for text in errors]
 
     async def prepare(self, target, steps=(LINE,), hooks=None, **options):
         """The target is read from a config file, as a user's would be."""
