@@ -14,14 +14,17 @@ _LOG_EVERY_S = 5
 def files_from_hub(repository: str, files: Sequence[str], what: str, if_offline: str) -> Path:
     """The folder that holds them. A file that is already here is not asked about again."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import constants, errors, hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import close_session, constants, errors, hf_hub_download, try_to_load_from_cache
 
     try:
         found = [try_to_load_from_cache(repository, file) for file in files]
         if not all(isinstance(path, str) for path in found):
             if not constants.HF_HUB_OFFLINE:
                 print(f"Downloading {what} from huggingface.co", file=sys.stderr, flush=True)
-            found = [hf_hub_download(repository, file, tqdm_class=_progress_bar()) for file in files]
+            try:
+                found = [hf_hub_download(repository, file, tqdm_class=_progress_bar()) for file in files]
+            finally:
+                close_session()  # its connections would stay open for the life of the process
     except Exception as error:  # the hub raises its HTTP client's errors as well as its own
         # A mirror's refusal comes wrapped as if there were no network.
         statuses = {getattr(getattr(each, "response", None), "status_code", None) for each in (error, error.__cause__)}
