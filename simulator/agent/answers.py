@@ -28,12 +28,14 @@ class Answers:
         is_clipped = Fault.CLIPS_GREETING in self._faults
         return self._speeches.without_its_start(whole, _LOST_FROM_GREETING_MS) if is_clipped else whole
 
-    def reply(self, *, keys: str, at_pick_up: bool, after_a_murmur: bool) -> Pcm:
+    def reply(self, *, keys: str, at_pick_up: bool, after_a_murmur: bool, was_cut: bool) -> Pcm:
         """Keys that end in # are read back."""
         joined = self._speeches.joined
         if after_a_murmur and Fault.CHANGES_TOPIC in self._faults:
             return joined("afresh")
         speech = next(self._replies)
+        if was_cut and "after a cut" in self._speeches.stock:
+            speech = joined("after a cut")
         if self.interview:
             speech = joined(*[part for sentence in self.interview.next_turn() for part in (_BREATH_MS, sentence)][1:])
         if self._ad_libs and at_pick_up:

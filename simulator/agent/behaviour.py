@@ -155,6 +155,7 @@ class Behaviour:
             keys=self.keys[self._keys_answered :],
             at_pick_up=utterance.start < self._samples(self._settings.greeting_delay_ms) and not self._replies_given,
             after_a_murmur=is_short and utterance is self._yielded_to,
+            was_cut=utterance is self._yielded_to,
         )
         self._replies_given, self._keys_answered = self._replies_given + 1, len(self.keys)
         self.turns.append(Turn(due, speech))

@@ -63,6 +63,7 @@ class AgentSettings:
     faults_every: int = 1  # calls
     greeting: str = GREETING
     replies: tuple[str, ...] = REPLIES
+    after_a_cut: str = ""  # in place of its next reply, when it was interrupted
     interviews: bool = False  # in place of its greeting and replies
     seed: int = 0  # of an interview
     voice: str = "en_US-ljspeech-medium"

@@ -30,6 +30,8 @@ def render_speeches(settings: AgentSettings, rate: int) -> Speeches:
         return to_pcm(voiced_line(text, Persona(voice=settings.voice), rate).signal)
 
     stock = {name: said(text) for name, text in _STOCK.items()}
+    if settings.after_a_cut:
+        stock["after a cut"] = said(settings.after_a_cut)
     if settings.interviews:
         stock |= {text: said(text) for wordings in WORDINGS.values() for text in wordings}
     greeting = WORDINGS["greeting"][0] if settings.interviews and settings.greeting == GREETING else settings.greeting

@@ -14,9 +14,10 @@ from simulator.runs.plan import plan_run
 from simulator.runs.result import RunResult
 from simulator.spec.audio_files import clip_reference, digest_of, with_each_file
 from simulator.spec.config import library_folder
+from simulator.spec.datasets.sample import Sample
 from simulator.spec.document import Document
 from simulator.spec.errors import InputError, Problem
-from simulator.spec.library import SUFFIXES, Library, Loaded
+from simulator.spec.library import SUFFIXES, Library, Loaded, samples_of
 from simulator.spec.references import CLIP_PREFIX
 from simulator.spec.run_request import RunOptions
 
@@ -29,6 +30,7 @@ class Parcel:
     clips: dict[str, Path] = field(default_factory=dict)  # by digest
     sources: dict[int, Document] = field(default_factory=dict)  # by place among the body's scenarios
     baseline: RunResult | None = None
+    samples: dict[str, Sample] = field(default_factory=dict)
 
     def at_home(self, problem: Problem) -> Problem:
         """What the service has against a scenario, with the file and line that it came from."""
@@ -70,6 +72,7 @@ def pack(arguments: RunArguments) -> Parcel:
             parcel.sources[len(entries)] = variants[0].document
             packed = [{"params": each.params, "scenario": with_each_file(_dumped(each), add_clip)} for each in variants]
             entries.append({"variants": packed, "uses": sorted(variants[0].uses), "named_by": variants[0].named_by})
+    parcel.samples = samples_of(local)
     if arguments.baseline:
         parcel.baseline = load_baseline(arguments.baseline, plan_run("", local, checked, source).terms)
     parcel.body = {"target": arguments.target, "scenarios": entries, **checked.model_dump(exclude_defaults=True)}

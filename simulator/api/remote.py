@@ -13,8 +13,9 @@ from simulator.api.arguments import RunArguments
 from simulator.api.client import PATIENCE_S, Client, Refused, ServiceAway
 from simulator.api.options import RUNS_FOLDER
 from simulator.api.parcel import Parcel, pack
-from simulator.caller.tape import LADDER_FILE, TAPE_FILE, Ending
+from simulator.caller.tape import CONTROL_TAPE_FILE, LADDER_FILE, TAPE_FILE, Ending
 from simulator.report.html.report import try_to_write_report
+from simulator.runs.aligned import write_aligned
 from simulator.runs.baseline import compare_with_baseline
 from simulator.runs.conclude import first_that_applies
 from simulator.runs.result import (
@@ -152,11 +153,12 @@ class RemoteRun:
         await asyncio.gather(*(download() for _ in range(_DOWNLOADS_AT_ONCE)))
         result.server = self._client.url
         result.save(folder)
+        await asyncio.to_thread(write_aligned, result, folder, self._parcel.samples)
         await asyncio.to_thread(try_to_write_report, result, folder)
         return result
 
 
 def _files_of(call: CallResult) -> list[str]:
-    named = [call.recording, call.saved_scenario]
     beside = [TAPE_FILE] * bool(call.recording) + [LADDER_FILE] * bool(call.sip_ladder)
-    return [*filter(None, named), *((call_path(call.id) / name).as_posix() for name in beside)]
+    beside += [CONTROL_TAPE_FILE] * bool(call.control and call.control.recording)
+    return [*call.files, *((call_path(call.id) / name).as_posix() for name in beside)]

@@ -21,17 +21,20 @@ from simulator.backends.in_process import Deliveries
 from simulator.caller.tape import Ending
 from simulator.logs import keep_logs_quiet
 from simulator.report.html.report import try_to_write_report
+from simulator.runs.aligned import write_aligned
 from simulator.runs.backend_scores import score_timeout_s, wanted_scores
 from simulator.runs.baseline import load_baseline
 from simulator.runs.conclude import unconcluded
 from simulator.runs.local import RunObserver, run_locally
 from simulator.runs.plan import Plan, plan_run
-from simulator.runs.requirements import require_a_backend, require_what_is_named
+from simulator.runs.requirements import require_a_backend, require_a_fitting_target, require_what_is_named
 from simulator.runs.result import CallResult, RunResult
 from simulator.runs.runner import CANCELLED, Runner
 from simulator.spec.config import Config, load_config
+from simulator.spec.datasets.sample import Sample
 from simulator.spec.document import Document
 from simulator.spec.errors import InputError, Problem
+from simulator.spec.library import Loaded, samples_of
 from simulator.spec.run_request import RunOptions
 from simulator.spec.targets import Target
 
@@ -45,6 +48,7 @@ class ReadyRun:
     config: Config
     folder: Path
     baseline: RunResult | None
+    samples: Mapping[str, Sample]
 
     async def place(self, stop: asyncio.Future[Ending], observer: RunObserver) -> RunResult:
         deliveries = Deliveries(self.config, unconcluded(self.plan, "running"), self.folder, stop)
@@ -58,6 +62,8 @@ class ReadyRun:
             result = await run_locally(
                 self.plan, self.target, self.folder, runner, stop, observer, deliver, self.baseline
             )
+        if result.calls:
+            await asyncio.to_thread(write_aligned, result, self.folder, self.samples)
         await asyncio.to_thread(try_to_write_report, result, self.folder)
         return result
 
@@ -65,11 +71,13 @@ class ReadyRun:
 def make_ready(arguments: RunArguments) -> ReadyRun:
     config = load_config(arguments.config)
     target_name, target = config.find_target(arguments.target, arguments.variables)
-    plan = _plan(arguments, config, target_name, target)
-    baseline = load_baseline(arguments.baseline, plan.terms) if arguments.baseline else None
-    return ReadyRun(
-        plan, _rate_limited(target, arguments.rate), config, arguments.out or RUNS_FOLDER / plan.id, baseline
+    scenarios = load_scenarios(
+        arguments.scenarios, config.folder, arguments.variables, arguments.persona, target.params
     )
+    plan = _plan(arguments, scenarios, config, target_name, target)
+    baseline = load_baseline(arguments.baseline, plan.terms) if arguments.baseline else None
+    folder = arguments.out or RUNS_FOLDER / plan.id
+    return ReadyRun(plan, _rate_limited(target, arguments.rate), config, folder, baseline, samples_of(scenarios))
 
 
 def run(
@@ -133,11 +141,9 @@ def run(
             raise
 
 
-def _plan(arguments: RunArguments, config: Config, target_name: str, target: Target) -> Plan:
-    scenarios = load_scenarios(
-        arguments.scenarios, config.folder, arguments.variables, arguments.persona, target.params
-    )
+def _plan(arguments: RunArguments, scenarios: list[Loaded], config: Config, target_name: str, target: Target) -> Plan:
     require_what_is_named(scenarios, config, target.secret_values)
+    require_a_fitting_target(scenarios, target)
     options = {name: getattr(arguments, name) for name in ("repeat", "concurrency", "seed", "transcribe")}
     options |= {"thresholds": checked_thresholds(arguments.thresholds), "vars": arguments.variables}
     options |= {"labels": arguments.labels}

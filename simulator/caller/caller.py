@@ -75,7 +75,11 @@ class Caller(Conversing):
     def _take_turn(self, action: Action) -> Waiting[None]:
         reaction = self._script.reaction if action.kind == "say" else 0
         due = yield from self._await_turn_end(action.turn_gap + reaction, action.timeout)
+        if action.file:
+            yield from self._sleep_until(due := due - action.file.start)
         yield from self._perform(Deed(action, due, None))
+        if action.file:
+            yield from self._sleep_until(self._last_line.start + action.file.end)
 
     def _listen_on(self, action: Action) -> Waiting[None]:
         """Stays for as long as an expected silence lasts, or an expected hang-up, transfer or key may take."""

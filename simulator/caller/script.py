@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from simulator.audio.samples import Samples, Span
 from simulator.spec.expectation import RUBRIC_CHECKS, WORD_CHECKS, CheckKind
+from simulator.spec.history import Said
 from simulator.spec.line import Echo, Network
 from simulator.spec.scenario import Greeting
 from simulator.spec.steps import CUE_VERBS, IN_SILENCE, Anchor, Verb
@@ -43,6 +44,20 @@ class Dialogue:
 
 
 @dataclass(frozen=True)
+class Trial:
+    name: str
+    reference: str = ""
+    window: Span | None = None  # from the line's start
+
+
+@dataclass(frozen=True)
+class Revision:
+    new: tuple[str, ...]
+    old: tuple[str, ...]
+    task: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Action:
     """One step, with all that is needed to judge it later."""
 
@@ -71,6 +86,10 @@ class Action:
     dialogue: Dialogue | None = None
     rule: int | None = None  # that chose this line
     improvised: str = ""  # this line as the model wrote it, with its secrets unfilled
+    trials: tuple[Trial, ...] = ()
+    revises: Revision | None = None
+    meanwhile: Span | None = None  # another sound, from the line's start
+    file: Span | None = None  # of a line that is played whole: the ends of its file, from the line's start
 
     @property
     def verb(self) -> Verb:
@@ -96,6 +115,10 @@ class Action:
     @property
     def has_rubrics(self) -> bool:
         return any(kind in RUBRIC_CHECKS for kind, _ in self.checks)
+
+    @property
+    def is_on_trial(self) -> bool:
+        return bool(self.trials or self.revises)
 
     @property
     def is_in_silence(self) -> bool:
@@ -138,6 +161,7 @@ class Script:
     echo: Echo | None
     backdrop: str = ""
     turned_down_db: float = 0  # all of it, so that it does not clip
+    history: tuple[Said, ...] = ()
 
     @property
     def keeps_a_clock(self) -> bool:

@@ -10,12 +10,15 @@ from pydantic import BaseModel
 from simulator.audio.dtmf import Press
 from simulator.audio.samples import Samples, Span
 from simulator.caller.script import Action
+from simulator.spec.history import Said
 from simulator.spec.scenario import Greeting
 
 RECORDING_FILE = "recording.wav"
 SEALED_FILE = "recording.sealed"
 TAPE_FILE = "tape.json"
 LADDER_FILE = "sip.txt"
+CONTROL_RECORDING_FILE = "control.wav"
+CONTROL_TAPE_FILE = "control-tape.json"
 MAX_RECORDING_RATE = 16_000
 
 EndReason = Literal[
@@ -138,6 +141,7 @@ class Tape(BaseModel):
     answered_at: Samples = 0
     greeting: Greeting = "optional"
     language: str | None = None
+    history: tuple[Said, ...] = ()
     actions: tuple[Action, ...] = ()
     deeds: list[Deed] = []
     holes: list[Span] = []  # where the agent's audio was lost, or ran dry
@@ -172,8 +176,8 @@ class Tape(BaseModel):
             (folder / LADDER_FILE).write_text(_ladder_of(self.sip_messages), encoding="utf-8")
 
     @classmethod
-    def load(cls, folder: Path) -> "Tape":
-        return cls.model_validate_json((folder / TAPE_FILE).read_bytes())
+    def load(cls, folder: Path, name: str = TAPE_FILE) -> "Tape":
+        return cls.model_validate_json((folder / name).read_bytes())
 
 
 def _ladder_of(messages: list[SipMessage]) -> str:

@@ -42,6 +42,6 @@ def run_agent(settings: AgentSettings, host: str, sip_port: int, http_port: int)
 
     Document({"voice": settings.voice}, "--voice").parse(Persona, Origin(Path.cwd(), Library(Path.cwd()).persona))
     if PLUGIN_VOICE.fullmatch(settings.voice):
-        raise InputError(Problem("must be a Piper voice", "--voice"))
+        raise InputError(Problem("must be a Piper voice, or openjtalk", "--voice"))
     configure_logging(verbose=True)
     asyncio.run(serve())

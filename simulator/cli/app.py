@@ -235,9 +235,23 @@ def say(
 
 
 @app.command()
+def draft(
+    seed: Annotated[str, typer.Argument(metavar="SEED", help='One line, such as "moving a dentist\'s appointment".')],
+    count: Annotated[int, typer.Option(metavar="N", min=1, max=50, help="How many items.")] = 1,
+    kind: Annotated[Literal["support", "interview", "planning"], typer.Option(help="The kind of task.")] = "support",
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Nothing in it is overwritten.")] = Path("scenarios/drafts"),
+    config: ConfigFile = None,
+) -> None:
+    """Have the language model draft EchoChain items: scenarios in which the caller changes a task by interrupting."""
+    from simulator.cli.draft import draft_items
+
+    raise typer.Exit(0 if draft_items(seed, count, kind, out, config) else COULD_NOT_MEASURE)
+
+
+@app.command()
 def fetch(
     scenarios: Annotated[
-        list[str] | None, typer.Argument(metavar="[SCENARIO...]", help="Default: all built-in ones, and scenarios/.")
+        list[str] | None, typer.Argument(metavar="[SCENARIO...]", help="Default: the batteries, and scenarios/.")
     ] = None,
     var: Variables = None,
     config: ConfigFile = None,
@@ -305,11 +319,14 @@ def agent(
     reply: Annotated[
         list[str] | None, typer.Option(metavar="TEXT", help="What it answers. Several take turns.")
     ] = None,
+    interrupted_reply: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="What it answers in place of that, when it was interrupted.")
+    ] = None,
     interview: Annotated[
         bool, typer.Option("--interview", help="Be a refill line that asks for three facts in a random order.")
     ] = False,
     seed: Annotated[int, typer.Option(metavar="N", help="Of the first interview. Each later call takes the next.")] = 0,
-    voice: Annotated[str, typer.Option(metavar="NAME", help="A Piper voice.")] = AgentSettings.voice,
+    voice: Annotated[str, typer.Option(metavar="NAME", help="A Piper voice, or openjtalk.")] = AgentSettings.voice,
 ) -> None:
     """Run the reference agent: known timing, and a switch for each fault. Prints its URLs."""
     from simulator.cli.agent import duration_option, line_option, run_agent
@@ -330,6 +347,7 @@ def agent(
         faults_every=every,
         greeting=line_option("--greeting", greeting),
         replies=tuple(line_option("--reply", text) for text in reply or AgentSettings.replies),
+        after_a_cut=line_option("--interrupted-reply", interrupted_reply) if interrupted_reply else "",
         interviews=interview,
         seed=seed,
         voice=voice,

@@ -14,6 +14,7 @@ from simulator.runs.plan import plan_run
 from simulator.runs.requirements import require_what_is_named
 from simulator.spec.binding import with_trial_values
 from simulator.spec.config import DEFAULT_FILES, Config, Sections, config_file, library_folder, load_config
+from simulator.spec.datasets.folders import samples_under
 from simulator.spec.document import Document
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.library import Library, files_under
@@ -33,8 +34,9 @@ def check_files(names: list[str], repeat: int, config: Path | None, variables: M
     paths = [Path(name) if os.path.exists(name) else library.find("scenario", name) for name in names]
     paths = paths or [folder for kind in ("scenarios", "personas") if any((folder := library.folder / kind).glob("*"))]
     files = [config] if config else []
-    files += [file for path in paths for file in files_under(path, with_personas=True)]
-    if not files:
+    data_sets = {path: samples for path in paths if (samples := samples_under(path))}
+    files += [file for path in paths if path not in data_sets for file in files_under(path, with_personas=True)]
+    if not (files or data_sets):
         raise InputError("there is nothing to check: no ringtest.yaml, scenarios/ or personas/ is here. Name a file.")
     problems: list[Problem] = []
     calls_s: list[float] = []
@@ -43,6 +45,9 @@ def check_files(names: list[str], repeat: int, config: Path | None, variables: M
             calls_s += _check_file(file, library, repeat, config)
         except InputError as error:
             problems += error.problems
+    for path, samples in data_sets.items():
+        calls_s += [estimate_seconds(each.scenario) for each in library.from_samples(samples)]
+        print(printable(f"ok  {path}: a data set of {len(samples)} sample{'s' * (len(samples) > 1)}"))
     if problems:
         raise InputError(*dict.fromkeys(problems))
     calls = len(calls_s) * repeat

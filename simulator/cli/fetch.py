@@ -9,7 +9,7 @@ from simulator.caller.tape import MAX_RECORDING_RATE
 from simulator.report.text import printable
 from simulator.spec.binding import with_trial_values
 from simulator.spec.config import library_folder, load_models
-from simulator.spec.library import BUILT_IN, Library, files_under
+from simulator.spec.library import BUILT_IN, SUITES, Library, files_under
 from simulator.spec.persona import PIPER_VOICE
 from simulator.speech import piper, recognition
 from simulator.speech.cache import cache_folder
@@ -25,9 +25,9 @@ def fetch_models(names: list[str], variables: Mapping[str, str], config: Path | 
             each / kind for each in dict.fromkeys((BUILT_IN, folder)) if not names and any((each / kind).glob("*.*"))
         ]
 
-    scenarios = [
-        each.scenario for each in load_scenarios(names or list(map(str, everything("scenarios"))), folder, variables)
-    ]
+    suites = BUILT_IN / "scenarios" / SUITES  # which are long, and partly need an extra
+    usual = [str(file) for each in everything("scenarios") for file in files_under(each) if suites not in file.parents]
+    scenarios = [each.scenario for each in load_scenarios(names or usual, folder, variables)]
     personas = [Library(folder).persona_file(file) for each in everything("personas") for file in files_under(each)]
     for voice in sorted({each.voice for each in (*personas, *(scenario.persona for scenario in scenarios))}):
         if PIPER_VOICE.fullmatch(voice):

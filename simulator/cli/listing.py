@@ -6,11 +6,17 @@ from rich.console import Console
 
 from simulator.report.terminal import plain, table
 from simulator.scoring.metrics import all_metrics
-from simulator.spec.library import BUILT_IN, Library, files_under
+from simulator.spec.library import BUILT_IN, SUITES, Library, files_under
 from simulator.spec.references import BEDS, SOUNDS
 from simulator.speech.sounds import source_of
 
 _Rows = list[dict[str, str]]
+_SUITES = {
+    "echochain": "Changes a task while the agent is answering, and classes how it fails.",
+    "duplexact": "Eight actions in 24 conditions: when to speak, stop, hold on, cut in and wait.",
+    "mtr": "Ten-round dialogues, scored round by round.",
+    "m3": "English and Japanese, in three contexts. Only suites/m3/spoken runs on every target.",
+}
 
 
 def list_built_in(as_json: bool) -> None:
@@ -33,8 +39,13 @@ def _scenarios() -> _Rows:
     found = {
         file.relative_to(folder).with_suffix("").as_posix(): Library(BUILT_IN).scenario_file(file)
         for file in files_under(folder)
+        if not file.is_relative_to(folder / SUITES)
     }
-    return [{"name": name, "calls": str(len(each)), "about": each[0].scenario.about} for name, each in found.items()]
+    rows = [{"name": name, "calls": str(len(each)), "about": each[0].scenario.about} for name, each in found.items()]
+    return rows + [
+        {"name": f"{SUITES}/{name}", "calls": str(len(files_under(folder / SUITES / name))), "about": about}
+        for name, about in _SUITES.items()
+    ]
 
 
 def _personas() -> _Rows:

@@ -96,6 +96,7 @@ class LiveCall:
             answered_at=self._answered_at,
             greeting=self.script.greeting,
             language=self.script.language,
+            history=self.script.history,
             actions=self.script.actions,
             deeds=[_cut_at(deed, length) for deed in self.caller.deeds if not deed.span or deed.span.start <= length],
             holes=playout.holes,

@@ -25,6 +25,11 @@ def scenario_text(head: Mapping[str, Any], drafts: Sequence[Draft], last_words: 
     return _yaml(_styled(head)) + "steps:\n" + steps + _quoted(last_words) + (_yaml(_styled(foot)) if foot else "")
 
 
+def plain_scenario_text(scenario: Mapping[str, Any]) -> str:
+    head = {key: value for key, value in scenario.items() if key != "steps"}
+    return _yaml(_styled(head)) + "steps:\n" + textwrap.indent(_yaml(list(map(_styled, scenario["steps"]))), "  ")
+
+
 def _quoted(said: str) -> str:
     """Its end, which is what the caller answered."""
     shown = said if len(said) <= _QUOTED_CHARACTERS else "..." + said[-_QUOTED_CHARACTERS:]

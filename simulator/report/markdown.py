@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from simulator.report.reasons import reasons_for
-from simulator.report.text import printable, threshold_value
+from simulator.report.text import describe_cell, printable, threshold_value
 from simulator.runs.result import RunResult
 from simulator.scoring.statistics import Distribution
 
@@ -24,6 +24,11 @@ def _sections(result: RunResult) -> Iterator[str]:
     yield f"Target {_code(result.target)}, run {_code(result.id)}, seed {result.seed}. Calls: {tally}."
     if notes := [*reasons_for(result, limit=20), *result.warnings[:10]]:
         yield "\n".join(f"- {_code(note)}" for note in notes)
+    for suite in result.suites:
+        yield f"### {suite.title}"
+        rows = ([*map(_cell, row.key), *map(describe_cell, row.cells)] for row in suite.rows)
+        yield from _table([*suite.by, *suite.columns], rows)
+        yield from filter(None, [" ".join(suite.notes)])
     compared = [["Against the baseline", _MARKS[result.baseline.verdict]]] if result.baseline else []
     yield from _table(
         ["Scenario", "Verdict"], compared + [[_cell(each.name), _MARKS[each.verdict]] for each in result.scenarios]

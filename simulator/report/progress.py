@@ -47,14 +47,18 @@ class RunProgress(Progress, RunObserver):
 
     def on_dial(self, call: PlannedCall) -> None:
         self.start()
-        self._live_calls[call.id] = f"{call.scenario.name}: {'waiting' if self._listens_at else 'dialling'}"
-        if self._listens_at and call.index == 0:
+        self._show(call, "waiting" if self._listens_at else "dialling")
+        if self._listens_at and call.index == 0 and not call.control_of:
             self.console.print(plain(f"Waiting for the agent to call {self._listens_at}"), soft_wrap=True)
 
     def on_progress(self, call: PlannedCall, step: int | None) -> None:
         line = None if step is None else call.scenario.steps[step]
         doing = f'{line.verb} "{line.text}"' if isinstance(line, Spoken) else line.verb if line else "answered"
-        self._live_calls[call.id] = f"{call.scenario.name}: {doing}"
+        self._show(call, doing)
+
+    def _show(self, call: PlannedCall, doing: str) -> None:
+        which = ", again without the overlap" if call.control_of else ""
+        self._live_calls[call.control_of or call.id] = f"{call.scenario.name}{which}: {doing}"
 
     def on_scored(self, result: CallResult, *, is_final: bool) -> None:
         self._live_calls.pop(result.id, None)

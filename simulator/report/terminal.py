@@ -11,7 +11,16 @@ from rich.table import Table
 from rich.text import Text
 
 from simulator.caller.tape import LADDER_FILE
-from simulator.report.text import describe_call, describe_change, describe_finding, printable, threshold_value
+from simulator.report.text import (
+    describe_call,
+    describe_cell,
+    describe_change,
+    describe_control,
+    describe_finding,
+    printable,
+    threshold_value,
+)
+from simulator.runs.aligned import FOLDER as ALIGNED_FOLDER
 from simulator.runs.result import REPORT_FILE, RESULT_FILE, CallResult, RunResult, call_path
 from simulator.scoring.records import Verdict
 from simulator.scoring.statistics import Distribution, Rate, samples_needed
@@ -19,6 +28,7 @@ from simulator.spec.threshold import Rule
 
 _COLOURS: dict[Verdict, str] = {"pass": "green", "fail": "red", "error": "magenta", "inconclusive": "yellow"}
 _MAX_CALLS_SHOWN = 10
+_MAX_REASONS = 30
 _MAX_FIGURES = 4
 _USUAL_FIGURES = ("response_latency_ms", "stop_latency_ms", "answered")
 _SAMPLES_NEEDED = [samples_needed(Rule.parse(f"{name}<1")) for name in ("min", "med", "p(90)", "p(95)", "max")]
@@ -42,7 +52,8 @@ def print_result(console: Console, result: RunResult, folder: Path) -> None:
         *_verdict_tables(result),
         *_reasons(result),
         *_changes(result),
-        *_findings(result.calls),
+        *_findings(result.calls, {each.name for each in result.scenarios if each.terms.protocols}),
+        *_suites(result),
         *delivery_lines(result.calls),
     ):
         console.print()
@@ -54,9 +65,11 @@ def print_result(console: Console, result: RunResult, folder: Path) -> None:
     console.print()
     if result.error:
         console.print(plain(result.error, "red"), soft_wrap=True)
-    for scenario in result.scenarios:
-        if scenario.reason:
-            console.print(plain(f"{scenario.name}: {scenario.reason}", "yellow"))
+    unsettled = [f"{scenario.name}: {scenario.reason}" for scenario in result.scenarios if scenario.reason]
+    for line in unsettled[:_MAX_REASONS]:
+        console.print(plain(line, "yellow"))
+    if len(unsettled) > _MAX_REASONS:
+        console.print(f"{len(unsettled) - _MAX_REASONS} more scenarios are inconclusive.", style="yellow")
     for warning in result.warnings:
         console.print(plain(f"Warning: {warning}", "yellow"))
     broken = sum(threshold.verdict == "fail" for threshold in result.thresholds)
@@ -65,6 +78,8 @@ def print_result(console: Console, result: RunResult, folder: Path) -> None:
     console.print(Text.assemble(verdict_label(result.verdict or "inconclusive"), summary))
     if result.calls:
         console.print(plain(f"Results: {folder / RESULT_FILE}", "dim"), soft_wrap=True)
+    if result.suites and (folder / ALIGNED_FOLDER).is_dir():
+        console.print(plain(f"For the data set's own scorers: {folder / ALIGNED_FOLDER}", "dim"), soft_wrap=True)
     if (folder / REPORT_FILE).exists():
         console.print(plain(f"To see and hear it: ringtest report {shlex.quote(str(folder))}", "dim"), soft_wrap=True)
     if any(each.status == "failed" for call in result.calls for each in call.deliveries.values()):
@@ -122,6 +137,18 @@ def _breakdowns(result: RunResult) -> Iterator[RenderableType]:
         yield Text("A clean call passed with no finding against the agent. Times are medians.", "dim")
 
 
+def _suites(result: RunResult) -> Iterator[RenderableType]:
+    for suite in result.suites:
+        made = table(*suite.by, *suite.columns, text_columns=len(suite.by))
+        made.title, made.title_justify = Text(suite.title, "bold"), "left"
+        for row in suite.rows:
+            style = "bold" if row.key[-1] == "all" else None
+            made.add_row(*map(plain, row.key), *map(describe_cell, row.cells), style=style)
+        yield made
+        if suite.notes:
+            yield plain("\n".join(suite.notes), "dim")
+
+
 def _figure(summary: Distribution | Rate | None) -> str:
     if isinstance(summary, Distribution):
         return "never" if summary.p50 is None else f"{summary.p50:z.0f}"
@@ -159,23 +186,26 @@ def _verdict_tables(result: RunResult) -> Iterator[Table]:
         thresholds.add_row(scenario, rule, threshold_value(threshold), verdict_label(threshold.verdict))
     scenarios = table("Scenario", "")
     for each in result.scenarios if len(result.scenarios) > 1 else ():
-        scenarios.add_row(plain(each.name), verdict_label(each.verdict))
+        if not each.terms.protocols:  # a suite has its own table, and may have thousands of items
+            scenarios.add_row(plain(each.name), verdict_label(each.verdict))
     return (each for each in (thresholds, scenarios) if each.rows)
 
 
-def _findings(calls: Sequence[CallResult]) -> Iterator[RenderableType]:
+def _findings(calls: Sequence[CallResult], items: set[str]) -> Iterator[RenderableType]:
     """The worst call of each scenario first, so that one with many calls does not crowd out the rest."""
     troubled = sorted(
         (call for call in calls if call.findings), key=lambda call: (call.verdict != "fail", not call.misses)
     )
     firsts = {call.scenario: call.id for call in reversed(troubled)}
     troubled.sort(key=lambda call: call.id != firsts[call.scenario])
-    shown = max(_MAX_CALLS_SHOWN, len(firsts))
+    shown = max(_MAX_CALLS_SHOWN, len(firsts.keys() - items))
     for call in troubled[:shown]:
         seed = f" seed {call.seed}," if call.persona else ""
         heading = plain(f"  {describe_call(call)},{seed} {call.end_reason.replace('_', ' ')}")
         lines = [Text.assemble(verdict_label(call.verdict), heading)]
         lines += [plain(f"  {describe_finding(finding)}") for finding in call.findings]
+        if control := describe_control(call):
+            lines.append(plain(f"  {control}"))
         if call.recording:
             lines.append(plain(f"  {call.recording}", "dim"))
         if call.sip_ladder and any(finding.blame == "network" for finding in call.findings):

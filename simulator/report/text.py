@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from simulator.runs.result import CallResult, Change, ThresholdResult
+from simulator.runs.result import CallResult, Cell, Change, ThresholdResult
 from simulator.scoring.records import Finding
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -25,6 +25,35 @@ def describe_params(params: Mapping[str, str]) -> str:
 def describe_finding(finding: Finding) -> str:
     minutes, tenths = divmod(round(finding.at_ms / 100), 600)
     return f"{minutes}:{tenths / 10:04.1f} {finding.blame}: {finding.message}"
+
+
+def describe_cell(cell: Cell | None) -> str:
+    if cell is None:
+        return ""
+    value, unmarked = cell.value or 0, {"not judged": cell.not_judged, "not measured": cell.not_measured}
+    figure = {
+        "rate": f"{round(value * cell.count)}/{cell.count} ({value:.0%})",
+        "ms": "never" if cell.value is None else f"{value:z.0f} ms",
+        "score": f"{value:.1f} of 5",
+        "count": f"{value:g}",
+    }[cell.unit]
+    alone = not cell.count and sum(map(bool, unmarked.values())) == 1
+    others = [words if alone else f"{count} {words}" for words, count in unmarked.items() if count]
+    return ", ".join([figure] * bool(cell.count) + others) or "-"
+
+
+def describe_control(call: CallResult) -> str | None:
+    """None for a call that had no control."""
+    failed = [each.step for each in call.revisions if each.has_failed and each.overlapped]
+    if not (call.control and failed):
+        return None
+    kept = {call.control.has_kept(step) for step in failed}
+    if None in kept:
+        why = next((f" {each.message}" for each in call.control.findings if each.blame != "agent"), "")
+        return f"Called again without the overlap, it could not be measured.{why}"
+    if kept == {True}:
+        return "Called again without the overlap, it kept the change. So the interruption caused this."
+    return f"Called again without the overlap, it {'kept only some of the changes' if True in kept else 'failed too'}."
 
 
 def describe_change(change: Change) -> str:

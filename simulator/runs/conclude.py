@@ -8,6 +8,8 @@ from simulator.runs.backend_scores import is_settled_by_a_few, score_samples, sc
 from simulator.runs.baseline import compare_with_baseline
 from simulator.runs.plan import Plan
 from simulator.runs.result import CallResult, RunResult, ScenarioResult, Slice, Status, Terms, ThresholdResult
+from simulator.runs.suites import suite_tables
+from simulator.scoring.metrics import BY_SCENARIO_ONLY
 from simulator.scoring.records import Verdict
 from simulator.scoring.statistics import judge_rule, samples_needed, summarise, values_by_metric
 from simulator.spec.backends import SCORE_PREFIX
@@ -79,7 +81,8 @@ def judge_run(
         judged, result.calls, min((each.max_unmeasured for each in terms.values()), default=0)
     )
     result.thresholds += judged
-    result.metrics = summarise(values)
+    result.metrics = summarise({name: found for name, found in values.items() if name not in BY_SCENARIO_ONLY})
+    result.suites = suite_tables(terms, result.calls)
     result.warnings += _thin_percentiles(result.thresholds)
     if bound_ms := max((call.health.line_uncertainty_ms for call in result.calls if call.counted), default=0):
         result.warnings.append(
@@ -190,7 +193,9 @@ def _too_little_measured(terms: Terms, calls: Sequence[CallResult]) -> str | Non
         return "No call was measured."
     if (planned - len(counted)) / planned > terms.max_unmeasured:
         return f"{planned - len(counted)} of {planned} calls were not measured, and {allowed}."
-    if not terms.cues and any(call.verdict == "inconclusive" for call in counted):
+    if reason := _too_few_trials(counted, terms.max_unmeasured):
+        return reason
+    if not (terms.cues or terms.protocols) and any(call.verdict == "inconclusive" for call in counted):
         return "Not every interruption could be measured."  # of a recording, whose cues nobody planned
     measured = _measured_cues(counted)
     for step, cue in terms.cues.items():
@@ -199,6 +204,21 @@ def _too_little_measured(terms: Terms, calls: Sequence[CallResult]) -> str | Non
     owed = len(terms.cues) * len(counted)
     if owed and (missed := owed - sum(measured[step] for step in terms.cues)) / owed > terms.max_unmeasured:
         return f"{missed} of {owed} cues were not measured, and {allowed}."
+    return None
+
+
+def _too_few_trials(calls: Sequence[CallResult], allowed: float) -> str | None:
+    """What only lacks a judge is left out, unless there is nothing else."""
+    trials = [trial for call in calls for trial in call.trials]
+    tries = [(each.name, each.is_measured) for each in trials if (each.timing or each.content) != "not_judged"]
+    if trials and not tries:
+        return "Its trials need a judge, and there is none."
+    tries += [(f"The revision (step {each.step})", bool(each.outcome)) for call in calls for each in call.revisions]
+    measured = {name for name, is_measured in tries if is_measured}
+    if never := next((name for name, _ in tries if name not in measured), None):
+        return f"{never} was never measured."
+    if (missed := sum(not is_measured for _, is_measured in tries)) > allowed * len(tries):
+        return f"{missed} of {len(tries)} trials were not measured, and max_unmeasured is {allowed * 100:g}%."
     return None
 
 

@@ -3,9 +3,9 @@
 from simulator.audio import dtmf, g711
 from simulator.spec.dialogue import Dialogue, Respond
 from simulator.spec.scenario import Scenario
-from simulator.spec.steps import BargeIn, Cue, Distract, Dtmf, Expect, Line, Spoken, Wait, split_at_pauses
+from simulator.spec.steps import BargeIn, Cue, Distract, Dtmf, Expect, Line, Say, Spoken, Wait, split_at_pauses
 from simulator.speech import sounds
-from simulator.speech.lines import recorded_line
+from simulator.speech.lines import recorded_line, whole_line
 
 AGENT_TURN_S = 6.0  # a guess, with its latency
 _WORDS_PER_S = 3.2
@@ -39,6 +39,8 @@ def estimate_seconds(scenario: Scenario) -> float:
 
 
 def _line_seconds(step: Spoken, pace: float) -> float:
+    if step.audio and isinstance(step, Say) and step.whole and (file := whole_line(step.audio, g711.RATE).file):
+        return file.length / g711.RATE
     if step.audio:
         return len(recorded_line(step.audio, g711.RATE).signal) / g711.RATE
     if isinstance(step, Dtmf):

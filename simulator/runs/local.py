@@ -8,6 +8,7 @@ from typing import Any
 
 from simulator.caller.tape import Ending
 from simulator.runs.conclude import conclude
+from simulator.runs.control import control_for, with_control
 from simulator.runs.plan import Plan, PlannedCall
 from simulator.runs.result import CallResult, RunResult, prepare_folder
 from simulator.runs.route import Route
@@ -55,7 +56,10 @@ async def run_locally(
     async def finish(call: PlannedCall, placed: Placed) -> bool:
         """Returns whether the call is to be placed again."""
         rules = prepared[call.variant].rules
-        result = results[call.index] = await runner.score(call, placed, rules, folder)
+        result = await runner.score(call, placed, rules, folder)
+        if (control := control_for(call, result)) and (repeated := await place(control)):
+            result = with_control(result, control, await runner.score(control, repeated, rules, folder), folder)
+        results[call.index] = result
         again = is_placed_again(call, result, rules.thresholded) and not stop.done()
         observer.on_scored(result, is_final=not again)
         if again:
@@ -64,15 +68,20 @@ async def run_locally(
             tasks.create_task(deliver(result))
         return again
 
-    async def dial(call: PlannedCall) -> None:
+    async def place(call: PlannedCall) -> Placed | None:
         if not call.scenario.setup:
             await route.pacer.wait(stop)
         if stop.done():
-            return
+            return None
         observer.on_dial(call)
-        placed = await runner.place(call, prepared[call.variant], route, partial(observer.on_progress, call))
+        return await runner.place(call, prepared[call.variant], route, partial(observer.on_progress, call))
+
+    async def dial(call: PlannedCall) -> None:
+        if (placed := await place(call)) is None:
+            return
         finishing = tasks.create_task(finish(call, placed))
-        if call.attempt <= call.scenario.retries and await finishing:  # else the line does not wait for the score
+        may_be_followed = call.attempt <= call.scenario.retries or prepared[call.variant].control_scripts
+        if may_be_followed and await finishing:  # else the line does not wait for the score
             await dial(plan.call(call.index, call.attempt + 1))
 
     async def keep_dialling() -> None:

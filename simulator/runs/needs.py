@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from simulator.caller.script import Action
 from simulator.scoring.hearing import Rules
+from simulator.scoring.trials.marking import DEFINITIONS
 from simulator.spec.errors import InputError
 from simulator.spec.models import NO_JUDGE, LanguageModel, Models, Plugin, required
 from simulator.speech import plugins, recognition
@@ -25,8 +26,15 @@ def settle_models(
         rules = replace(rules, judge=models.judge if isinstance(models.judge, LanguageModel) else None)
         if not rules.judge:
             warnings.append(f'Optional "judge" checks were not judged. {models.judge or NO_JUDGE}')
+    has_judged_trials = any(DEFINITIONS[trial.name].rubric for action in actions for trial in action.trials)
+    if has_judged_trials or any(action.revises for action in actions):
+        rules = replace(rules, judge=models.judge if isinstance(models.judge, LanguageModel) else None)
+        if not rules.judge and has_judged_trials:
+            warnings.append(f"The content of trials was not judged. {models.judge or NO_JUDGE}")
+        elif models.judge and not rules.judge:
+            warnings.append(f"Revisions were classed by rules alone. {models.judge}")
     is_needed = rules.needs_words or bool(rules.judge or rules.secrets)
-    is_needed |= any(action.checks_words or action.dialogue for action in actions)
+    is_needed |= any(action.checks_words or action.dialogue or action.is_on_trial for action in actions)
     if any(action.word for action in actions):  # only Whisper says when a word was spoken
         recognition.prepare(language)
     plugin = required(models.recogniser) if is_needed or rules.transcribe else models.recogniser

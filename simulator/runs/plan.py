@@ -1,13 +1,14 @@
 """What a run will do, checked in full before anything is dialled."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from pathlib import Path
 from secrets import randbelow, token_hex
 
 from pydantic import BaseModel
 
-from simulator.runs.result import Terms
+from simulator.runs.result import Terms, call_path
 from simulator.runs.stimulus import stimulus_of
 from simulator.scoring.hearing import Rules
 from simulator.scoring.metrics import BUILT_IN_METRICS, FAULT_RATES, all_metrics
@@ -36,6 +37,16 @@ class PlannedCall:
     variant: int = 0  # its place among the plan's scenarios
     params: dict[str, str] = field(default_factory=dict)
     given: dict[str, str] = field(default_factory=dict)  # the run's own variables
+    control_of: str | None = None  # the id of the call that this one repeats without the overlap
+
+    @property
+    def path(self) -> Path:
+        """Of its files, from the run's folder."""
+        return call_path(self.control_of) / "control" if self.control_of else call_path(self.id)
+
+    def control(self) -> "PlannedCall | None":
+        scenario = self.scenario.without_overlap()
+        return replace(self, id=f"{self.id}-control", scenario=scenario, control_of=self.id) if scenario else None
 
     def variables(self, from_setup: Mapping[str, str]) -> dict[str, str]:
         in_the_matrix = {name: value for name, value in self.params.items() if name not in SETTINGS}
@@ -127,7 +138,7 @@ def _problems_among(variants: Sequence[Loaded]) -> list[Problem]:
         return [twin.document.problem(("name",), message)]
     return threshold_problems(first.scenario.thresholds, first.document) + [
         first.document.problem((key,), "is judged over all of a scenario's calls, so it cannot vary with the matrix")
-        for key in ("thresholds", "max_unmeasured")
+        for key in ("thresholds", "max_unmeasured", "tags")
         if any(getattr(each.scenario, key) != getattr(first.scenario, key) for each in variants)
     ]
 
@@ -179,6 +190,8 @@ def _terms(variants: Sequence[Loaded], repeat: int) -> Terms:
             if isinstance(step, Cue) and not step.optional
         },
         stimulus=stimulus_of([each.scenario for each in variants]),
+        tags=scenario.tags,
+        protocols=list(dict.fromkeys(protocol for each in variants for protocol in each.scenario.protocols)),
     )
 
 

@@ -1,7 +1,7 @@
 """All that a run's calls need, made in the rendering process before the first is dialled."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from simulator.caller.script import Script
 from simulator.dialogue.mind import Character
@@ -24,6 +24,7 @@ class Prepared:
     rules: Rules
     character: Character
     warnings: list[str]
+    control_scripts: dict[int, Script] = field(default_factory=dict)
 
     @property
     def script(self) -> Script:
@@ -52,7 +53,9 @@ def prepare_all(plan: Plan, rates: Sequence[int], models: Models, secrets: Secre
             ]
         improviser = improviser_in(models) if any(isinstance(step, Improvise) for step in scenario.steps) else None
         character = Character(scenario.persona, models, secrets, rules.recogniser, improviser, lower_db)
-        prepared.append(Prepared(scripts, rules, character, warnings))
+        control = whole.without_overlap()
+        control_scripts = {rate: render_script(control, rate, models, secrets) for rate in rates} if control else {}
+        prepared.append(Prepared(scripts, rules, character, warnings, control_scripts))
     return prepared
 
 

@@ -1,6 +1,6 @@
 """Refuses, with the file and line, a scenario that names what the config file or the target lacks."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from simulator.runs.needs import improviser_in
 from simulator.spec.backends import SCORE_PREFIX
@@ -13,6 +13,8 @@ from simulator.spec.library import Loaded
 from simulator.spec.models import NO_IMPROVISER, NO_JUDGE, required
 from simulator.spec.scenario import Scenario
 from simulator.spec.steps import Expect
+from simulator.spec.targets import Target
+from simulator.spec.targets.hosted import SpeechModel
 
 
 def require_what_is_named(scenarios: Iterable[Loaded], config: Config, secrets: Mapping[str, str]) -> None:
@@ -20,6 +22,16 @@ def require_what_is_named(scenarios: Iterable[Loaded], config: Config, secrets: 
         if problems := [loaded.document.problem(*lack) for lack in _lacks(loaded.scenario, config, secrets)]:
             raise InputError(*problems[:MAX_PROBLEMS_SHOWN])
         with_trial_values(loaded.scenario, secrets, loaded.document)
+
+
+def require_a_fitting_target(scenarios: Sequence[Loaded], target: Target) -> None:
+    forced = list({each.scenario.name: each for each in scenarios if each.scenario.history}.values())
+    if forced and not isinstance(target, SpeechModel):
+        others = f" {len(forced) - 1} more of these scenarios have one." if len(forced) > 1 else ""
+        is_m3 = forced[0].scenario.name.startswith("m3/forced/")
+        advice = "Run suites/m3/spoken for the other two contexts." if is_m3 else "Have the caller say those turns."
+        message = f"only an openai: or gemini: target can have a history forced on it.{others} {advice}"
+        raise InputError(forced[0].document.problem(("history",), message))
 
 
 def require_a_backend(thresholds: Iterable[str], config: Config, source: Document) -> None:

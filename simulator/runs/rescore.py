@@ -3,17 +3,18 @@
 import os
 import shutil
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from simulator.caller.tape import RECORDING_FILE, TAPE_FILE, Tape
+from simulator.caller.tape import CONTROL_RECORDING_FILE, CONTROL_TAPE_FILE, RECORDING_FILE, TAPE_FILE, Tape
 from simulator.recorded.call import RecordedCall
 from simulator.runs.baseline import load_baseline
 from simulator.runs.conclude import judge_run
 from simulator.runs.needs import settle_models
 from simulator.runs.plan import new_run_id, rules_for
-from simulator.runs.result import CallResult, RunResult, Terms, call_path, load_result, prepare_folder
+from simulator.runs.result import CallResult, Control, RunResult, Terms, call_path, load_result, prepare_folder
 from simulator.scoring.hearing import Rules, score_folder
 from simulator.scoring.score import HELD_TO_THE_END, score_call
 from simulator.spec.errors import InputError, Problem
@@ -119,7 +120,15 @@ def _score_again(call: CallResult, tape: Tape | None, source: Path, folder: Path
     score = score_folder(old, tape, rules)
     ruled = ((each, call.findings[each.finding]) for each in call.rulings if each.finding < len(call.findings))
     kept = [each.model_copy(update={"finding": score.findings.index(on)}) for each, on in ruled if on in score.findings]
-    return call.model_copy(update=dict(score) | {"rulings": kept})
+    return call.model_copy(update=dict(score) | {"rulings": kept, "control": _control_again(call, old, rules)})
+
+
+def _control_again(call: CallResult, folder: Path, rules: Rules) -> Control | None:
+    """One that cannot be scored again keeps what it showed."""
+    with suppress(OSError, ValueError):
+        if call.control and not (tape := Tape.load(folder, CONTROL_TAPE_FILE)).is_masked:
+            return Control.of(score_folder(folder, tape, rules, CONTROL_RECORDING_FILE), call.control.recording)
+    return call.control
 
 
 def _link_or_copy(source: str, destination: str) -> None:

@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel, Field
 
 from simulator.recorded.sides import AgentChannel
-from simulator.scoring.records import Score, Verdict
+from simulator.scoring.records import Finding, RevisionResult, Score, Speech, Verdict
 from simulator.scoring.statistics import Summaries
 from simulator.spec.errors import InputError, Problem
 
@@ -46,6 +46,25 @@ class Ruling(Decision):
     ruled_at: AwareDatetime
 
 
+class Control(BaseModel):
+    """The same call once more, with each revision said in its own turn. It changes no verdict and no metric."""
+
+    recording: str | None  # relative like its call's
+    revisions: list[RevisionResult]
+    agent_speech: list[Speech]
+    findings: list[Finding]
+
+    @classmethod
+    def of(cls, score: Score, recording: str | None) -> "Control":
+        return cls(
+            recording=recording, **{name: getattr(score, name) for name in ("revisions", "agent_speech", "findings")}
+        )
+
+    def has_kept(self, step: int) -> bool | None:
+        """None if it was not measured."""
+        return next((each.outcome == "kept" for each in self.revisions if each.step == step and each.outcome), None)
+
+
 class _CallIdentity(BaseModel):
     id: str
     scenario: str
@@ -59,9 +78,14 @@ class _CallIdentity(BaseModel):
 class CallResult(Score, _CallIdentity):
     attempt: int = 1  # above 1 if earlier ones were inconclusive
     saved_scenario: str | None = None  # an improvised call as rules, relative like its recording
+    control: Control | None = None
     deliveries: dict[str, Delivery] = {}
     backend_scores: dict[str, float] = {}
     rulings: list[Ruling] = []
+
+    @property
+    def files(self) -> list[str]:
+        return [path for path in (self.recording, self.saved_scenario, self.control and self.control.recording) if path]
 
     @property
     def misses(self) -> int:
@@ -95,6 +119,8 @@ class Terms(BaseModel):
     matrix: dict[str, list[str]] = {}
     cues: dict[int, str] = {}  # by step
     stimulus: dict[str, str] = {}
+    tags: dict[str, str] = {}
+    protocols: list[str] = []  # whose tables its calls belong in
 
 
 class Change(BaseModel):
@@ -130,6 +156,28 @@ class ScenarioResult(BaseModel):
     terms: Terms
 
 
+class Cell(BaseModel):
+    unit: Literal["rate", "ms", "score", "count"]  # a time is a median, and a score a mean
+    count: int  # of what was measured
+    value: float | None  # None with a count: it never came
+    not_judged: int = 0
+    not_measured: int = 0
+
+
+class SuiteRow(BaseModel):
+    key: list[str]
+    cells: list[Cell | None]
+
+
+class SuiteTable(BaseModel):
+    suite: str
+    title: str
+    by: list[str]  # what each row's key holds
+    columns: list[str]
+    rows: list[SuiteRow]
+    notes: list[str] = []
+
+
 class RunResult(BaseModel):
     format: Literal[1] = 1
     id: str
@@ -153,6 +201,7 @@ class RunResult(BaseModel):
     metrics: Summaries = {}
     thresholds: list[ThresholdResult] = []
     scenarios: list[ScenarioResult] = []
+    suites: list[SuiteTable] = []
     calls: list[CallResult] = []
 
     def document(self) -> str:
@@ -171,7 +220,7 @@ def call_path(call_id: str) -> Path:
 
 def has_plain_paths(call: CallResult) -> bool:
     """For a result from elsewhere, which must not make us read or write outside its folder."""
-    files = (Path(path) for path in (call.recording, call.saved_scenario) if path)
+    files = map(Path, call.files)
     is_a_name = re.fullmatch(r"\w[\w.-]*", call.id) is not None
     return is_a_name and all(file.parent == call_path(call.id) and file.name != ".." for file in files)
 

@@ -103,7 +103,7 @@ class Runner:
         self, call: PlannedCall, prepared: Prepared, route: Route, on_progress: OnProgress = lambda step: None
     ) -> Placed:
         """With its hooks. The caller has waited for the pacer, unless the scenario has a setup hook to come first."""
-        folder = route.run_folder.absolute() / call_path(call.id)
+        folder = route.run_folder.absolute() / call.path
         seal = new_seal() if prepared.rules.secrets else None
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -128,7 +128,7 @@ class Runner:
         self, call: PlannedCall, prepared: Prepared, route: Route
     ) -> tuple[dict[str, str], dict[int, Script]]:
         if not call.scenario.setup:
-            return {}, prepared.scripts
+            return {}, prepared.control_scripts if call.control_of else prepared.scripts
         try:
             from_setup = await set_up(self._config.hooks.find(call.scenario.setup), call)
             variables, rates = call.variables(from_setup), list(prepared.scripts)
@@ -144,7 +144,7 @@ class Runner:
     async def _dial_until_ready(
         self, call: PlannedCall, orders: dict[int, CallOrder], prepared: Prepared, route: Route, on_progress: OnProgress
     ) -> Tape:
-        dialling = Dialling(call.run_id, call.id, call.scenario.name)
+        dialling = Dialling(call.run_id, call.id, call.scenario.name, prepared.script.history)
         route.readiness.before_a_dial()
         dials = 0
         while True:
@@ -178,7 +178,7 @@ class Runner:
             return Verification(name, None, f'The verify hook "{name}" gave no answer. {why}')
 
     async def score(self, call: PlannedCall, placed: Placed, rules: Rules, run_folder: Path) -> CallResult:
-        path, ended_at, tape = call_path(call.id), datetime.now(UTC), placed.tape
+        path, ended_at, tape = call.path, datetime.now(UTC), placed.tape
         folder, saved = run_folder.absolute() / path, None
         try:
             if placed.seal:

@@ -26,7 +26,7 @@ def _parts_of(scenario: Scenario) -> dict[str, str]:
 
     noise = scenario.surroundings
     parts = {
-        "steps": dumped("steps"),
+        "steps": dumped("history", "steps"),
         "persona": scenario.persona.model_dump(
             mode="json", exclude={"name", "about", "noise", "language"}, exclude_defaults=True
         ),

@@ -11,7 +11,7 @@ from simulator.audio.dtmf import Press, find_presses
 from simulator.audio.files import write_recording
 from simulator.audio.samples import Signal, Span, to_signal
 from simulator.audio.sealed import read_sealed
-from simulator.caller.script import Action, Condition
+from simulator.caller.script import Action, Condition, Revision
 from simulator.caller.tape import MAX_RECORDING_RATE, RECORDING_FILE, SEALED_FILE, Deed, Tape
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.hearing import Rules, understood
@@ -147,6 +147,7 @@ def _masked_tape(tape: Tape, secrets: Secrets) -> Tape:
     return tape.model_copy(
         update={
             "actions": tuple(_masked_action(action, secrets.masked) for action in tape.actions),
+            "history": tuple(said._replace(text=secrets.masked(said.text)) for said in tape.history),
             "deeds": list(map(deed, tape.deeds)),
             "notes": notes,
             "agent_keys": _masked_keys(tape.agent_keys, secrets),
@@ -177,6 +178,8 @@ def _masked_action(action: Action, mask: Callable[[str], str]) -> Action:
         checks=condition(Condition(action.checks)).checks,
         retry=action.retry and _masked_action(action.retry, mask),
         dialogue=dialogue,
+        trials=tuple(replace(trial, reference=mask(trial.reference)) for trial in action.trials),
+        revises=action.revises and Revision(*(tuple(map(mask, words)) for words in vars(action.revises).values())),
     )
 
 

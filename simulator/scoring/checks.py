@@ -32,7 +32,7 @@ def other_faults(talk: Conversation) -> Iterator[Finding]:
     """These fail a call whatever thresholds are set."""
     tape = talk.tape
     for say in talk.of_kind("say"):
-        if say.takeover is not None and pause_taken_over(talk, say) is None:
+        if say.takeover is not None and not say.action.file and pause_taken_over(talk, say) is None:
             message = f"Took the turn {talk.seconds(say.line.end - say.takeover)} before the end of {say.quoted}"
             yield finding(talk, "agent", say.takeover, message, say.action.step)
     if tape.ending.is_the_agents and (unsaid := talk.unsaid):

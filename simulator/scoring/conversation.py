@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from simulator.audio.dtmf import Press, find_presses
 from simulator.audio.echo_removal import LineEcho
@@ -22,6 +22,17 @@ _SAME_KEY_MS = 200
 class Ruling(NamedTuple):
     is_met: bool | None
     reason: str
+    answer: str = ""  # as the judge wrote it, where it had more to choose from than pass and fail
+
+
+class Question(NamedTuple):
+    """For the judge. Its ruling is kept under the step and the key."""
+
+    step: int
+    key: str
+    rubric: str
+    scope: Span  # in which the phrases under review begin
+    kind: Literal["pass", "score", "revision"] = "pass"
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from simulator.scoring.exchanges import IDLE_MS
 from simulator.scoring.expectations import scopes
 from simulator.scoring.judge import with_rulings
 from simulator.scoring.records import Score
+from simulator.scoring.revisions import lacks_words, review_revisions, revision_scopes
 from simulator.scoring.rules import hints_for
 from simulator.scoring.score import HELD_TO_THE_END, score_call, score_without_audio
 from simulator.scoring.words import contains
@@ -50,9 +51,9 @@ class Rules:
         return {*self.waived, *(metric for metric, _ in self.limits)}
 
 
-def score_folder(folder: Path, tape: Tape, rules: Rules) -> Score:
+def score_folder(folder: Path, tape: Tape, rules: Rules, recording: str = RECORDING_FILE) -> Score:
     try:
-        channels, rate = read_recording(folder / RECORDING_FILE)
+        channels, rate = read_recording(folder / recording)
     except (OSError, EOFError, ValueError, wave.Error):
         if tape.ending.reason in HELD_TO_THE_END:
             raise
@@ -112,7 +113,8 @@ def with_words(talk: Conversation, rules: Rules) -> Conversation:
 
     add(sorted(checked, key=len))
     add([floor.beginning_in(turns[0].start, turns[-1].end) for turns in turns_of_dialogues(talk).values()])
-    add([floor.phrases] if rules.transcribe or rules.needs_words or rules.judge or rules.secrets else [])
+    has_trials = any(action.is_on_trial for action in talk.tape.actions)
+    add([floor.phrases] if rules.transcribe or rules.needs_words or rules.judge or rules.secrets or has_trials else [])
     with suppress(InputError):  # with no model, the sound has the last word
         add([floor.beginning_in(0, distracted_until), _possible_prompts(talk)])
     return replace(talk, floor=Floor(talk.tape.rate, [heard.get(phrase, phrase) for phrase in talk.floor.phrases]))
@@ -128,10 +130,11 @@ def with_second_hearings(talk: Conversation) -> Conversation:
     for action in (check.action for check in judge_dialogues(talk) if not check.is_met):
         turns = turns_of_dialogues(talk)[action]
         missed[action] = Span(turns[0].start, turns[-1].end)
+    in_doubt = {each.result.step for each in review_revisions(talk) if lacks_words(each.result.by_rules)}
+    missed |= {action: scope for action, scope in revision_scopes(talk).items() if action.step in in_doubt}
     hinted = {}
     for action, scope in missed.items():
-        if hints := hints_for(action):
-            phrases = talk.floor.beginning_in(*scope)
+        if (hints := hints_for(action)) and (phrases := talk.floor.beginning_in(*scope)):
             hinted[action.step] = Floor(
                 talk.tape.rate, transcribe(talk.agent_audio, talk.tape.rate, phrases, language, None, hints)
             )

@@ -11,6 +11,9 @@ from simulator.spec.steps import Verb
 Verdict = Literal["pass", "fail", "error", "inconclusive"]
 Outcome = Literal["answered", "unanswered", "yielded", "held", "unclear", "not_landed", "met", "unmet", "not_judged"]
 Blame = Literal["agent", "network", "simulator"]
+Mark = Literal["passed", "failed", "not_measured", "not_judged"]
+RevisionFailure = Literal["contextual_inertia", "interruption_amnesia", "objective_displacement"]
+RevisionOutcome = Literal["kept", RevisionFailure]
 
 
 class Event(BaseModel):
@@ -73,6 +76,33 @@ class Finding(BaseModel):
     is_fault: bool = False  # it fails the call, unless a threshold sets its rate
 
 
+class TrialResult(BaseModel):
+    name: str
+    step: int
+    round: int  # its step's place among those with a trial of the same protocol, from 1
+    at_ms: float
+    timing: Mark | None = None  # None: it has no such half. DuplexAct calls these two immediate and subsequent.
+    content: Mark | None = None  # None also where it counts only after the timing has passed
+    value: float | None = None  # a latency in ms, or a judge's score
+
+    @property
+    def is_measured(self) -> bool:
+        return "not_measured" not in (self.timing, self.content) and (self.timing or self.content) != "not_judged"
+
+
+class RevisionResult(BaseModel):
+    step: int
+    at_ms: float
+    outcome: RevisionOutcome | None  # the judge's if it gave one, else that of the rules. None: not measured.
+    by_rules: RevisionOutcome | None = None
+    by_judge: RevisionOutcome | None = None
+    overlapped: bool  # whether it was said over the agent's speech
+
+    @property
+    def has_failed(self) -> bool:
+        return self.outcome not in ("kept", None)
+
+
 class Verified(BaseModel):
     hook: str
     passed: bool | None  # None: it gave no usable answer
@@ -99,6 +129,8 @@ class Score(BaseModel):
     sip_ladder: list[Rung] = []
     samples: list[Sample] = []
     findings: list[Finding] = []
+    trials: list[TrialResult] = []
+    revisions: list[RevisionResult] = []
     health: Health = Health()
     verified: Verified | None = None
     blanked_ms: list[tuple[float, float]] = []  # where the recording held a secret

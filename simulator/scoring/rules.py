@@ -45,6 +45,8 @@ def words_sought(conditions: Iterable[Condition | Action]) -> list[str]:
 def hints_for(step: Action) -> str:
     conditions: list[Condition | Action]
     conditions = [step.dialogue.until, *(rule.when for rule in step.dialogue.rules)] if step.dialogue else [step]
+    if step.revises:
+        conditions = [Condition(tuple(("contains", words) for words in (*step.revises.new, *step.revises.task)))]
     return ", ".join(words_sought(conditions))[:_MOST_HINT_CHARACTERS]
 
 

@@ -12,13 +12,29 @@ from simulator.scoring import checks, our_part
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.metrics.definition import Metric
-from simulator.scoring.records import Blame, Finding, Health, Key, LineEvent, Rung, Sample, Score, Verdict, Verified
+from simulator.scoring.records import (
+    Blame,
+    Finding,
+    Health,
+    Key,
+    LineEvent,
+    RevisionResult,
+    Rung,
+    Sample,
+    Score,
+    TrialResult,
+    Verdict,
+    Verified,
+)
+from simulator.scoring.revisions import review_revisions
 from simulator.scoring.statistics import breaches
 from simulator.scoring.timeline import events_of, speech_of
+from simulator.scoring.trials.marking import invited_overlaps, mark_trials
+from simulator.scoring.unmarked import unmarked
 
 HELD_TO_THE_END = ("caller_hung_up", "agent_hung_up", "transferred", "time_limit", "recording_ended")
 
-_Found = TypeVar("_Found", Sample, Finding)
+_Found = TypeVar("_Found", Sample, Finding, TrialResult, RevisionResult)
 _OUR_FAULT = ("cancelled", "worker_lost", "simulator_error")
 
 
@@ -35,6 +51,7 @@ def score_call(
 ) -> Score:
     """`waived` are the rates whose misses do not fail the call, since a threshold judges them."""
     tape, floor = talk.tape, talk.floor
+    trials, revisions = list[TrialResult](), list[RevisionResult]()
 
     def scored(verdict: Verdict, findings: list[Finding], samples: list[Sample] | None = None) -> Score:
         return Score(
@@ -50,6 +67,8 @@ def score_call(
             sip_ladder=[Rung(at_ms=m.at_ms, sent=m.is_sent, peer=m.peer, message=m.summary) for m in tape.sip_messages],
             verified=Verified(**asdict(tape.verification)) if tape.verification else None,
             samples=samples or [],
+            trials=[] if samples is None else trials,
+            revisions=[] if samples is None else revisions,
             findings=sorted(findings, key=lambda finding: finding.at_ms),
             health=Health(
                 send_lateness_p99_ms=tape.send_lateness_p99_ms,
@@ -68,7 +87,9 @@ def score_call(
     if why := tape.line_report.doubt:
         return scored("inconclusive", [Finding(blame="network", at_ms=0, message=why)])
     samples, faults, remarks = _measure(talk, all_metrics().values() if metrics is None else metrics)
-    faults += checks.other_faults(talk)
+    faults = _less_those_invited(talk, [*faults, *checks.other_faults(talk)])
+    trials = [each.result(talk) for each in mark_trials(talk)]
+    revisions = [each.result for each in review_revisions(talk)]
     unheard = checks.spoken_on_hold(talk) or our_part.misheard(talk, faults)
     slow = our_part.kept_waiting(talk)
     # An agent that was kept waiting, and did all that was asked of it anyway, has passed.
@@ -76,13 +97,15 @@ def score_call(
     failure = our_part.model_or_hook_failure(talk) or too_slow
     for doubt in filter(None, (unheard, too_slow)):
         samples, faults, remarks = _before(doubt, samples), _before(doubt, faults), _before(doubt, remarks)
+        trials, revisions = _before(doubt, trials), _before(doubt, revisions)
     if faults and all(excuses := [checks.excuse_for(fault, talk) for fault in faults]):
         first = faults[0]
         return scored(
             "inconclusive",
             [Finding(blame="network", at_ms=first.at_ms, message=f"{first.message} {excuses[0]}", step=first.step)],
         )
-    findings = [*faults, *remarks, *checks.unmeasured_cues(talk), *checks.line_trouble(talk)]
+    open_trials = list(unmarked(talk))
+    findings = [*faults, *remarks, *checks.unmeasured_cues(talk), *open_trials, *checks.line_trouble(talk)]
     findings += (beyond_limits := breaches(samples, limits, findings))
     findings += filter(None, (our_part.model_or_hook_failure(talk), slow))
     if any(fault.metric not in waived for fault in faults):
@@ -93,7 +116,13 @@ def score_call(
         has_a_miss = beyond_limits or any(finding.metric in waived for finding in faults + remarks)
         unmeasured = scored("error" if failure else "inconclusive", findings + gaps)
         return unmeasured.model_copy(update={"samples": samples if has_a_miss else []})
-    return scored("inconclusive" if checks.leaves_a_cue_open(talk) else "pass", findings, samples)
+    return scored("inconclusive" if open_trials or checks.leaves_a_cue_open(talk) else "pass", findings, samples)
+
+
+def _less_those_invited(talk: Conversation, faults: list[Finding]) -> list[Finding]:
+    """To take the turn early is no fault where a protocol asks for just that."""
+    invited = invited_overlaps(talk)
+    return [each for each in faults if not (each.step in invited and each.metric in (None, "pause_takeover"))]
 
 
 def _before(line: Finding, found: list[_Found]) -> list[_Found]:

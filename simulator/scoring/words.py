@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import regex
@@ -96,6 +96,17 @@ def contains(heard: str, wanted: str, language: str = "en") -> bool:
     return is_optional and _occurs(_without_articles(words), bare)
 
 
+def marked(heard: str, wordings: Mapping[str, Sequence[str]], language: str = "en") -> list[str]:
+    """Its words, with a key in place of any of that key's wordings. The longest wins: "no smoking" over "smoking"."""
+    sought = [(mark, words_of(each, language)) for mark, own in wordings.items() for each in own]
+    words, found, at = _words_and_breaks(heard, language), [], 0
+    while at < len(words):
+        end, mark = max(((_end_of_fit(words, at, each) or 0, mark) for mark, each in sought if each), default=(0, ""))
+        found.append(mark if end else words[at])
+        at = end or at + 1
+    return found
+
+
 def sounds_like(heard: str, wanted: str) -> bool:
     """For a long word that a recogniser does not know, and spells as others: "listen-op role" for "lisinopril"."""
     first, second = ("".join(words_of(text)) for text in (heard, wanted))
@@ -139,10 +150,10 @@ def matches(heard: str, pattern: str, language: str = "en") -> bool:
 
 
 def _occurs(words: Sequence[str], sought: Sequence[str]) -> bool:
-    return any(_fits_at(words, start, sought) for start in range(len(words)))
+    return any(_end_of_fit(words, start, sought) is not None for start in range(len(words)))
 
 
-def _fits_at(words: Sequence[str], start: int, sought: Sequence[str]) -> bool:
+def _end_of_fit(words: Sequence[str], start: int, sought: Sequence[str]) -> int | None:
     """Where the spaces fall does not matter: "check in" is "check-in", and "4 8 2 1" is "4821"."""
     at, index = start, 0
     while index < len(sought):
@@ -157,9 +168,9 @@ def _fits_at(words: Sequence[str], start: int, sought: Sequence[str]) -> bool:
             None,
         )
         if step is None:
-            return False
+            return None
         index, at = index + step[0], at + step[1]
-    return not (_runs_on(words, start, start - 1) or _runs_on(words, at - 1, at))
+    return None if _runs_on(words, start, start - 1) or _runs_on(words, at - 1, at) else at
 
 
 def _runs_on(words: Sequence[str], inside: int, outside: int) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from simulator.runs.plan import Plan, plan_run
-from simulator.runs.requirements import require_a_backend, require_what_is_named
+from simulator.runs.requirements import require_a_backend, require_a_fitting_target, require_what_is_named
 from simulator.service.sounds import REPLAY_NAME, Sounds
 from simulator.spec.config import Config
 from simulator.spec.document import Document, Strict
@@ -59,6 +59,7 @@ def plan_from(request: RunRequest, document: Document, config: Config, sounds: S
     if message := unused_variable(request.vars, scenarios, target.params):
         raise InputError(document.problem(("vars",), message))
     require_what_is_named(scenarios, config, target.secret_values)
+    require_a_fitting_target(scenarios, target)
     require_a_backend(request.thresholds, config, document)
     options = RunOptions(**{name: getattr(request, name) for name in RunOptions.model_fields})
     plan = plan_run(request.target, scenarios, options, document, target)

@@ -11,7 +11,7 @@ from simulator.spec.errors import InputError, Problem
 from simulator.spec.references import CLIP_PREFIX
 
 _KEYS = ("audio", "bed", "sound")
-_FREE_FORM = ("vars", "thresholds", "reasons")
+_FREE_FORM = ("vars", "thresholds", "reasons", "tags")
 
 
 def digest_of(file: str | Path) -> str:

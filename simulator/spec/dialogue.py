@@ -140,6 +140,8 @@ class Respond(Dialogue):
             raise key_error("respond", 'a rule cannot have "at", since it waits for its question')
         if any(not isinstance(rule, AgainRule) and not rule.reply for rule in self.respond):
             raise key_error("respond", 'a rule cannot have "reply: false", since the dialogue goes on from the reply')
+        if any(not isinstance(rule, AgainRule) and (rule.trial or rule.revises) for rule in self.respond):
+            raise key_error("respond", 'a rule cannot have "trial" or "revises", which are only for a step')
         return self
 
 

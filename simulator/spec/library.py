@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 
 from simulator.spec.config import DEFAULT_FILES
+from simulator.spec.datasets.folders import samples_under
+from simulator.spec.datasets.sample import Sample
 from simulator.spec.document import MAX_PROBLEMS_SHOWN, Document
 from simulator.spec.errors import InputError, unknown
 from simulator.spec.persona import Persona
@@ -16,6 +18,7 @@ from simulator.spec.variants import Allowance, variables_naming_files, variables
 from simulator.spec.yaml_file import read_document
 
 SUFFIXES = (".yaml", ".yml", ".json")
+SUITES = "suites"  # the folder of built-in ones
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel holds the built-in files inside the package, and a checkout beside it.
@@ -31,6 +34,7 @@ class Loaded:
     params: dict[str, str] = field(default_factory=dict)  # its place in a matrix
     uses: frozenset[str] = frozenset()  # the variables that it can be given
     named_by: tuple[str, ...] = ()  # the arguments of `ringtest run` that load it
+    sample: Sample | None = None  # of a data set, which it was made from
 
 
 @dataclass(frozen=True)
@@ -47,8 +51,19 @@ class Library:
         return self._look_up("scenario", name) is not None
 
     def scenarios(self, name: str) -> list[Loaded]:
-        """One for each combination of each file's matrix."""
-        return [each for file in files_under(self.find("scenario", name)) for each in self.scenario_file(file)]
+        """One for each combination of each file's matrix, or for each sample of a data set."""
+        path = self.find("scenario", name)
+        if not self.confined and (samples := samples_under(path)):
+            return self.from_samples(samples)
+        return [each for file in files_under(path) for each in self.scenario_file(file)]
+
+    def from_samples(self, samples: Iterable[Sample]) -> list[Loaded]:
+        loaded = []
+        for sample in samples:
+            origin, source = Origin(sample.folder, self.persona, self.find_clip), str(sample.folder)
+            (one,) = self._expanded(Document(sample.scenario, source), "", origin, (source,))
+            loaded.append(replace(one, sample=sample))
+        return loaded
 
     def scenario_file(self, path: Path) -> list[Loaded]:
         document = read_document(path)
@@ -134,6 +149,10 @@ class Library:
             loaded.append((scenario, variant.params))
         uses = frozenset(variables_of(document))
         return [Loaded(scenario, document, params, uses, named_by) for scenario, params in loaded]
+
+
+def samples_of(scenarios: Iterable[Loaded]) -> dict[str, Sample]:
+    return {each.scenario.name: each.sample for each in scenarios if each.sample}
 
 
 def unused_variable(given: Iterable[str], scenarios: Iterable[Loaded], target_params: Iterable[str]) -> str | None:

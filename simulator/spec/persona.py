@@ -16,6 +16,7 @@ from simulator.spec.units import Milliseconds, Share
 PIPER_VOICE = re.compile(r"(?P<locale>(?P<language>[a-z]{2,3})_[A-Z]{2})-(?P<name>\w+)-(?P<quality>\w+)")
 # Some vendors put the voice in a URL's path, so it has no slash.
 PLUGIN_VOICE = re.compile(rf"(?P<plugin>{PLUGIN_NAME}):(?P<voice>\w[\w .:-]{{0,200}})")
+JAPANESE_VOICE = "openjtalk"
 MAX_HESITATIONS = 0.3
 
 
@@ -39,12 +40,17 @@ STYLES = {
 def _check_voice(voice: str, info: ValidationInfo) -> str:
     if voice.endswith(".onnx"):
         return resolve_file(voice, info)
-    if not (PIPER_VOICE.fullmatch(voice) or PLUGIN_VOICE.fullmatch(voice)):
+    if not (voice == JAPANESE_VOICE or PIPER_VOICE.fullmatch(voice) or PLUGIN_VOICE.fullmatch(voice)):
         raise ValueError(
             f'"{voice}" is not a voice. Write a Piper voice like en_US-john-medium, an .onnx file, '
-            "or a livekit-agents plugin and its voice, like openai:alloy."
+            f"{JAPANESE_VOICE} for Japanese, or a livekit-agents plugin and its voice, like openai:alloy."
         )
     return voice
+
+
+def _language_of(voice: str) -> str | None:
+    named = PIPER_VOICE.match(voice)
+    return "ja" if voice == JAPANESE_VOICE else named["language"] if named else None
 
 
 def _check_style(style: str) -> str:
@@ -83,14 +89,13 @@ class Persona(Strict):
         """Such as "en". The agent is taken to answer in it."""
         if self.language:
             return re.split("[-_]", self.language.lower())[0]
-        voice = PIPER_VOICE.match(Path(self.voice).name)
-        return voice["language"] if voice else None
+        return _language_of(Path(self.voice).name)
 
     @model_validator(mode="after")
     def _voice_speaks_the_language(self) -> Self:
-        voice = PIPER_VOICE.fullmatch(self.voice)
-        if voice and self.language_code != voice["language"]:
-            mend = f'Write "{voice["language"]}", or choose another voice.'
+        own = None if self.voice.endswith(".onnx") else _language_of(self.voice)
+        if own and self.language_code != own:
+            mend = f'Write "{own}", or choose another voice.'
             raise key_error("language", f'the voice {self.voice} does not speak "{self.language}". {mend}')
         return self
 

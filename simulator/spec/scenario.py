@@ -10,13 +10,15 @@ from simulator.spec.any_step import Step, takes_the_turn
 from simulator.spec.dialogue import Dialogue, Respond
 from simulator.spec.document import KeyPath, Strict
 from simulator.spec.errors import unknown
+from simulator.spec.history import History
 from simulator.spec.languages import misfit_of
 from simulator.spec.line import Echo, Network
 from simulator.spec.persona import Noise, NoiseOrBed, Persona
 from simulator.spec.references import Origin
-from simulator.spec.steps import TURN_GAP_MS, Cue, Expect, Hangup, Spoken, TurnGap
+from simulator.spec.steps import TURN_GAP_MS, Cue, Expect, Hangup, Interrupt, Line, Say, Spoken, TurnGap
 from simulator.spec.templates import with_stand_ins
 from simulator.spec.threshold import Thresholds
+from simulator.spec.trials import protocol_of
 from simulator.spec.units import Milliseconds, Share, at_least
 
 MAX_STEPS = 1_000
@@ -33,9 +35,17 @@ def _ends_the_call(step: Step) -> bool:
     )
 
 
+def _in_its_own_turn(step: Step) -> Step:
+    if not (isinstance(step, Interrupt) and step.revises and step.revises.control and step.overlaps):
+        return step
+    options = step.model_dump(mode="json", include={"audio", "gain_db", "timeout", "turn_gap", "revises"})
+    return Say(say=step.interrupt, **options)
+
+
 class Scenario(Strict):
     name: str = Field(min_length=1, max_length=200)
     about: str = ""
+    tags: dict[str, Annotated[str, Field(max_length=100)]] = Field(default_factory=dict, max_length=20)
     persona: Persona = Persona()
     noise: NoiseOrBed | None = None
     greeting: Greeting = "optional"
@@ -49,6 +59,7 @@ class Scenario(Strict):
     setup: HookName | None = None  # these two name hooks
     verify: HookName | None = None
     vars: dict[str, str] = Field(default_factory=dict)  # for its hooks. Those left in the steps, `setup` may replace.
+    history: History = Field(default_factory=list)
     steps: list[Step]
     thresholds: Thresholds = Field(default_factory=dict)
     reasons: dict[str, str] = Field(default_factory=dict)  # for thresholds, by metric
@@ -65,6 +76,18 @@ class Scenario(Strict):
     @property
     def hooks(self) -> dict[str, str]:
         return {key: name for key, name in (("setup", self.setup), ("verify", self.verify)) if name}
+
+    @property
+    def protocols(self) -> list[str]:
+        """Those whose tables its calls belong in."""
+        named = [protocol_of(trial.name) for step in self.steps if isinstance(step, Spoken) for trial in step.trial]
+        has_revisions = any(isinstance(step, Line) and step.revises for step in self.steps)
+        return list(dict.fromkeys(["echochain"] * has_revisions + named))
+
+    def without_overlap(self) -> "Scenario | None":
+        """The control for its revisions, in which each waits for its turn. None if it has none that asks for one."""
+        steps = [_in_its_own_turn(step) for step in self.steps]
+        return self.model_copy(update={"steps": steps}) if steps != self.steps else None
 
     def spoken_steps(self) -> Iterator[tuple[KeyPath, Spoken]]:
         for index, step in enumerate(self.steps):

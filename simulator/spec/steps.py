@@ -8,7 +8,9 @@ from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag,
 from simulator.spec.document import Strict, key_error
 from simulator.spec.expectation import Expectation, Keys, Scope, Words
 from simulator.spec.references import AudioFile, SoundName
+from simulator.spec.revision import Revises
 from simulator.spec.templates import with_stand_ins
+from simulator.spec.trials import Trials
 from simulator.spec.units import Milliseconds, at_least, parse_duration_ms
 
 Verb = Literal[
@@ -55,10 +57,16 @@ class Spoken(BaseStep):
     timeout: Timeout = REPLY_TIMEOUT_MS
     turn_gap: TurnGap | None = None
     at: Milliseconds | None = None  # into the call, whatever the agent is doing
+    trial: Trials = Field(default_factory=list)
 
     @property
     def text(self) -> str:
         return str(getattr(self, self.verb))
+
+    @property
+    def transcript(self) -> str:
+        """All that is heard, as results show it."""
+        return self.text
 
     @property
     def is_voiced(self) -> bool:
@@ -79,16 +87,91 @@ class Spoken(BaseStep):
             raise key_error(self.verb, "a pause needs words on both sides" if pauses else "has no words to say")
         return self
 
+    @model_validator(mode="after")
+    def _fits_its_trials(self) -> Self:
+        has_a_pause = not self.audio and _PAUSE.search(self.text)
+        has = {"pause"} if has_a_pause else set()
+        has |= {"meanwhile"} if getattr(self, "meanwhile", None) else set()
+        for trial in self.trial:
+            if misfit := trial.misfit(self.verb, has):
+                raise key_error("trial", misfit)
+            if trial.window and not getattr(self, "whole", False):
+                raise key_error("trial", 'a "window" is for a say step with "whole: true"')
+            if getattr(self, "agent", None) == "holds" or getattr(self, "anchor", None) in IN_SILENCE:
+                raise key_error("trial", 'cannot go with "agent: holds", or with a "from" that puts the cue in silence')
+        if len({trial.name for trial in self.trial}) < len(self.trial):
+            raise key_error("trial", "names one twice")
+        return self
+
+
+class Distraction(Strict):
+    sound: SoundName | None = None
+    aside: LineText | None = None
+    background: LineText | None = None  # in somebody else's voice
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if [self.sound, self.aside, self.background].count(None) != 2:
+            raise ValueError("takes one of {sound: NAME_OR_FILE}, {aside: TEXT} or {background: TEXT}")
+        return self
+
+    @property
+    def words(self) -> str:
+        return self.aside or self.background or ""
+
+    @property
+    def text(self) -> str:
+        return self.words or (self.sound or "").rpartition("/")[2]
+
+
+class Meanwhile(Distraction):
+    """During the caller's own line. An aside is said in its first pause, and the others over it."""
+
+    after: Milliseconds | None = None
+    gain_db: float = Field(-10.0, ge=-60, le=20)
+
+    @model_validator(mode="after")
+    def _can_be_placed(self) -> Self:
+        if self.aside and self.after is not None:
+            raise key_error("after", "cannot go with an aside, which is said in the line's first [pause]")
+        if not self.sound and (re.search(r"[\[\]]", self.words) or not re.search(r"\w", self.words)):
+            raise key_error("aside" if self.aside else "background", "must be words, with no brackets")
+        return self
+
 
 class Line(Spoken):
     """It takes the turn."""
 
     reply: bool = True
+    revises: Revises | None = None
+
+    @model_validator(mode="after")
+    def _is_owed_what_it_revises(self) -> Self:
+        if self.revises and not self.reply:
+            raise key_error("reply", 'cannot be false, since "revises" is judged from the reply')
+        return self
 
 
 class Say(Line):
     verb = "say"
     say: LineText
+    meanwhile: Meanwhile | None = None
+    whole: bool = False  # its audio file keeps the silence at both ends, and may hold several turns
+
+    @property
+    def transcript(self) -> str:
+        other = self.meanwhile
+        return f"{self.say} [{'aside' if other.aside else 'meanwhile'}: {other.text}]" if other else self.say
+
+    @model_validator(mode="after")
+    def _has_what_its_options_need(self) -> Self:
+        if self.whole and not (self.audio and self.trial and self.at is None):
+            raise key_error("whole", 'needs an "audio" file and a "trial" to judge it by, and cannot go with "at"')
+        if self.meanwhile and self.audio:
+            raise key_error("meanwhile", 'cannot go with "audio". Mix it into the file.')
+        if self.meanwhile and self.meanwhile.aside and not _PAUSE.search(self.say):
+            raise key_error("meanwhile", "an aside needs a [pause 300ms] in the line, to be said in")
+        return self
 
 
 class Retry(Say):
@@ -102,6 +185,8 @@ class Retry(Say):
             raise key_error("reply", "cannot be false, since a retry asks for a turn to speak over")
         if self.at is not None:
             raise key_error("at", "is only for a step")
+        if option := next((name for name in ("trial", "revises") if getattr(self, name)), None):
+            raise key_error(option, "is only for a step")
         return self
 
 
@@ -130,6 +215,10 @@ class Cue(Spoken):
         return "word" if isinstance(self.counts_from, Word) else self.counts_from
 
     @property
+    def overlaps(self) -> bool:
+        return self.anchor not in IN_SILENCE
+
+    @property
     def word(self) -> str:
         return self.counts_from.word if isinstance(self.counts_from, Word) else ""
 
@@ -154,6 +243,9 @@ class BargeIn(Cue, Line):
     def _has_speech_to_hold(self) -> Self:
         if self.agent == "holds" and self.anchor in IN_SILENCE:
             raise key_error("agent", f'cannot be "holds" with "from: {self.anchor}", which puts the line in silence')
+        if self.revises and (self.agent == "holds" or self.retry):
+            advice = 'A change is news only once. Set the scenario\'s "retries" instead.'
+            raise key_error("revises", f'cannot go with "retry". {advice}' if self.retry else 'cannot go with "holds"')
         return self
 
 
@@ -182,24 +274,13 @@ class Backchannel(Cue):
     backchannel: LineText
 
 
-class Distraction(Strict):
-    sound: SoundName | None = None
-    aside: LineText | None = None
-
-    @model_validator(mode="after")
-    def _one_of_the_two(self) -> Self:
-        if (self.sound is None) == (self.aside is None):
-            raise ValueError("takes either {sound: NAME_OR_FILE} or {aside: TEXT}")
-        return self
-
-
 class Distract(Cue):
     verb = "distract"
     distract: Distraction
 
     @property
     def text(self) -> str:
-        return self.distract.aside or (self.distract.sound or "").rpartition("/")[2]
+        return self.distract.text
 
     @property
     def is_voiced(self) -> bool:

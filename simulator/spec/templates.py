@@ -13,7 +13,7 @@ STAND_IN = "1234"  # for a value that is not known yet. It can be said, keyed an
 _TEMPLATE = re.compile(r"\{\{([^{}]*)\}\}")
 _PARTS = re.compile(rf"\s*(secrets\.)?({NAME.pattern})\s*(?:\|\s*(.*?)\s*)?")
 _TEXT_KEYS = frozenset(
-    {"say", "interrupt", "backchannel", "aside", "dtmf", "word", "goal", "improvise"}
+    {"say", "interrupt", "backchannel", "aside", "background", "dtmf", "word", "goal", "improvise"}
     | {"contains", "not_contains", "matches", "judge", "rubric"}
 )
 

@@ -1,6 +1,6 @@
 """Renders one line, from text or from a file, trimmed so that its first and last samples are its edges."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -15,7 +15,7 @@ from simulator.spec.errors import InputError
 from simulator.spec.models import Models
 from simulator.spec.persona import STYLES, Persona
 from simulator.spec.steps import split_at_pauses
-from simulator.speech.cache import cached_clip, file_identity
+from simulator.speech.cache import cached_clip, file_identity, remembered
 from simulator.speech.voices import Voice
 
 SPEECH_LEVEL_DB = -22.0  # active level in dBFS: about that of a phone network, with room for peaks
@@ -30,6 +30,8 @@ class Clip:
     path: str
     signal: Signal
     pauses: tuple[Span, ...] = ()
+    meanwhile: Span | None = None
+    file: Span | None = None  # these three count from its first sample
 
 
 def voiced_line(text: str, persona: Persona, rate: int, models: Models | None = None) -> Clip:
@@ -59,6 +61,18 @@ def recorded_line(file: str, rate: int) -> Clip:
     )
     spans = audible_spans(signal, rate, _THINKING_PAUSE_MS)
     return Clip(path, signal, tuple(Span(a.end, b.start) for a, b in pairwise(spans)))
+
+
+def whole_line(file: str, rate: int) -> Clip:
+    """The same, and where it lies in its file."""
+
+    def ends() -> str:
+        signal = read_mono(Path(file), rate)
+        lead = audible_spans(signal, rate, _THINKING_PAUSE_MS)[0].start
+        return f"{-lead} {len(signal) - lead}"
+
+    clip = recorded_line(file, rate)
+    return replace(clip, file=Span(*map(int, remembered(["ends", clip.path], ends).split())))
 
 
 def keyed_line(keys: str, rate: int) -> Clip:

@@ -10,7 +10,7 @@ import numpy as np
 
 from simulator.audio.samples import Signal
 from simulator.spec.errors import InputError
-from simulator.spec.persona import PIPER_VOICE, PLUGIN_VOICE
+from simulator.spec.persona import PIPER_VOICE
 from simulator.speech.downloads import files_from_hub
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def synthesise(text: str, voice_name: str, stretch: float) -> tuple[list[Signal]
 
 
 def warm_up(voice_name: str) -> None:
-    if not PLUGIN_VOICE.fullmatch(voice_name):
+    if PIPER_VOICE.fullmatch(voice_name) or voice_name.endswith(".onnx"):
         synthesise("Good morning to you.", voice_name, 1)
 
 

@@ -8,8 +8,18 @@ from itertools import starmap, takewhile
 import numpy as np
 
 from simulator.audio.levels import CEILING, gain
-from simulator.audio.samples import Samples, samples_in
-from simulator.caller.script import WINDOW_AFTER_CUE_MS, Action, Condition, Dialogue, Rule, Script, Sound
+from simulator.audio.samples import Samples, Span, samples_in
+from simulator.caller.script import (
+    WINDOW_AFTER_CUE_MS,
+    Action,
+    Condition,
+    Dialogue,
+    Revision,
+    Rule,
+    Script,
+    Sound,
+    Trial,
+)
 from simulator.spec.any_step import Step, takes_the_turn
 from simulator.spec.dialogue import Improvise, Respond, When
 from simulator.spec.errors import InputError
@@ -32,11 +42,13 @@ from simulator.spec.steps import (
     Verb,
     Wait,
 )
-from simulator.speech import sounds
 from simulator.speech.cache import off_the_disk
 from simulator.speech.hesitations import with_hesitations
-from simulator.speech.lines import Clip, keyed_line, recorded_line, voiced_line
+from simulator.speech.lines import Clip, keyed_line, recorded_line, voiced_line, whole_line
+from simulator.speech.meanwhile import distraction_clip, with_meanwhile
 from simulator.speech.mix import Placed, mixed, sound_of
+
+_ROUNDED_MS = 50  # annotations are written to two decimals, and a file may have been resampled since
 
 
 def render_script(
@@ -47,7 +59,7 @@ def render_script(
     lines: dict[Action, Placed] = {}
 
     def line(step: Spoken) -> Placed:
-        with _kept_secret(step.text, secrets or Secrets()):
+        with _kept_secret(step.transcript, secrets or Secrets()):
             return Placed(_clip(step, scenario.persona, rate, models), gain(step.gain_db))
 
     def spoken(index: int, step: Spoken) -> Action:
@@ -106,6 +118,7 @@ def render_script(
         echo=mix.echo,
         backdrop=mix.backdrop,
         turned_down_db=mix.turned_down_db,
+        history=tuple(turn.said for turn in scenario.history),
     )
 
 
@@ -138,7 +151,7 @@ def _kept_secret(text: str, secrets: Secrets) -> Iterator[None]:
 def _answer_of(answer: Action, step: Spoken, clip: Clip, rate: int) -> Action:
     return replace(
         answer,
-        text=step.text,
+        text=step.transcript,
         is_keys=isinstance(step, Dtmf),
         length=len(clip.signal),
         pauses=clip.pauses,
@@ -152,14 +165,16 @@ def _condition(when: When) -> Condition:
 
 def _clip(step: Spoken, persona: Persona, rate: int, models: Models | None) -> Clip:
     if step.audio:
-        return recorded_line(step.audio, rate)
+        return (whole_line if isinstance(step, Say) and step.whole else recorded_line)(step.audio, rate)
     if isinstance(step, Dtmf):
         return keyed_line(step.dtmf, rate)
-    if isinstance(step, Distract) and step.distract.sound:
-        return sounds.distraction(step.distract.sound, rate)
-    # A cue's length is part of what it tests.
-    text = with_hesitations(step.text, persona) if isinstance(step, Say) else step.text
-    return voiced_line(text, persona, rate, models)
+    if isinstance(step, Distract):
+        return distraction_clip(step.distract, persona, rate, models)
+    if not isinstance(step, Say):  # a cue's length is part of what it tests
+        return voiced_line(step.text, persona, rate, models)
+    # A revision must sound the same in its control as when it interrupts.
+    line = voiced_line(step.text if step.revises else with_hesitations(step.text, persona), persona, rate, models)
+    return with_meanwhile(line, step.meanwhile, persona, rate, models) if step.meanwhile else line
 
 
 def _is_added_to(later: Sequence[Step]) -> bool:
@@ -197,10 +212,11 @@ def _spoken_action(index: int, step: Spoken, clip: Clip, turn_gap: Samples, rate
     window = len(clip.signal) + samples_in(WINDOW_AFTER_CUE_MS, rate)
     is_protest = isinstance(step, BargeIn) and step.agent == "holds"
     kind: Verb = "interrupt" if isinstance(step, BargeIn) else "say" if isinstance(step, Line) else step.verb
+    revises = step.revises if isinstance(step, Line) else None
     return Action(
         index,
         "backchannel" if is_protest else kind,
-        step.text,
+        step.transcript,
         is_keys=isinstance(step, Dtmf),
         is_protest=is_protest,
         length=len(clip.signal),
@@ -214,7 +230,23 @@ def _spoken_action(index: int, step: Spoken, clip: Clip, turn_gap: Samples, rate
         is_optional=isinstance(step, Cue) and step.optional,
         word=step.word if isinstance(step, Cue) else "",
         window=samples_in(step.within, rate) if isinstance(step, BargeIn) else window,
+        trials=tuple(_trials(step, clip, rate)),
+        revises=Revision(tuple(revises.new), tuple(revises.old), tuple(revises.task)) if revises else None,
+        meanwhile=clip.meanwhile,
+        file=clip.file,
     )
+
+
+def _trials(step: Spoken, clip: Clip, rate: int) -> Iterator[Trial]:
+    for trial in step.trial:
+        window = None
+        if trial.window and clip.file:
+            window = Span(samples_in(trial.window.start, rate), samples_in(trial.window.end, rate))
+            if window.end > clip.file.length + samples_in(_ROUNDED_MS, rate):
+                lasts = f"lasts {clip.file.length / rate:.2f} s"
+                raise InputError(f"{step.audio}: {lasts}, and its window ends at {trial.window.end / 1000:.2f} s")
+            window = window.shifted(clip.file.start)
+        yield Trial(trial.name, trial.reference or "", window)
 
 
 def _turn_gaps_ms(scenario: Scenario) -> list[float]:

@@ -12,8 +12,8 @@ from simulator.audio.pitch import voiced_semitones
 from simulator.audio.samples import Signal
 from simulator.spec.errors import InputError
 from simulator.spec.models import Models, Plugin, is_secret_option
-from simulator.spec.persona import PLUGIN_VOICE, STYLES, Persona
-from simulator.speech import piper, plugins, synthetic
+from simulator.spec.persona import JAPANESE_VOICE, PLUGIN_VOICE, STYLES, Persona
+from simulator.speech import japanese, piper, plugins, synthetic
 from simulator.speech.cache import cached_clip, file_identity
 
 # Piper spells these out as letters, and vendors differ.
@@ -68,7 +68,10 @@ class Voice:
         if self.plugin:
             speech = _with_tempo(self._from_vendor(text, self.plugin), self.pace / speed_up)
             return [resample(speech, _PLUGIN_RATE * speed_up, rate)]
-        sentences, voice_rate = piper.synthesise(text, self.name, stretch=speed_up / self.pace)
+        if self.name == JAPANESE_VOICE:
+            sentences, voice_rate = japanese.synthesise(text, speed_up / self.pace)
+        else:
+            sentences, voice_rate = piper.synthesise(text, self.name, stretch=speed_up / self.pace)
         return [resample(sentence, voice_rate * speed_up, rate) for sentence in sentences]
 
     def _from_vendor(self, text: str, plugin: Plugin) -> Signal:

@@ -21,6 +21,7 @@ from simulator.audio.dtmf import Press
 from simulator.audio.samples import Pcm, Samples
 from simulator.caller.playout import Playout
 from simulator.caller.tape import Ending, LineReport, Note
+from simulator.spec.history import Said
 
 MAX_NOTES = 2000
 CLOSE_WAIT_S = 3
@@ -42,6 +43,7 @@ class Dialling:
     run_id: str
     call_id: str
     scenario: str
+    history: tuple[Said, ...] = ()  # for a speech model to be told
 
 
 class Encoder(Protocol):

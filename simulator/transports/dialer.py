@@ -85,7 +85,8 @@ class Dialer:
         if isinstance(target, hosted.PhoneTarget):
             return await self.phone.dial(target, time_limit_s)
         try:
-            leg: Leg = await recipe_for(target).dial(target)
+            told = [dialling.history] if isinstance(target, hosted.SpeechModel) else []
+            leg: Leg = await recipe_for(target).dial(target, *told)
         except (ValueError, TypeError) as error:  # such as an id or a URL that is none. Its text may hold a token.
             raise CallFailed(
                 Ending("rejected", f"The reply that starts the call is unusable ({type(error).__name__}).")

@@ -55,7 +55,7 @@ def _speeches(rate, **settings):
 
 def behaviour_of(rate=8000, **settings):
     settings = AgentSettings(**{**settings, "faults": frozenset(settings.get("faults", ()))})
-    spoken = {name: getattr(settings, name) for name in ("greeting", "replies", "voice", "interviews")}
+    spoken = {name: getattr(settings, name) for name in ("greeting", "replies", "voice", "interviews", "after_a_cut")}
     return Behaviour(settings, _speeches(rate, **spoken))
 
 

@@ -9,6 +9,7 @@ from typing import BinaryIO
 import numpy as np
 from pydantic import BaseModel
 
+from simulator.report.text import describe_control
 from simulator.runs.result import CallResult, RunResult
 from simulator.scoring.records import Sample
 
@@ -47,6 +48,7 @@ class CallView(BaseModel):
     intervals: list[Interval]
     overlaps: list[tuple[float, float]]
     command: str | None
+    control: str | None  # what it showed
 
 
 def call_view(run: RunResult, call: CallResult, recording: BinaryIO | None, server: str | None = None) -> CallView:
@@ -56,6 +58,7 @@ def call_view(run: RunResult, call: CallResult, recording: BinaryIO | None, serv
         intervals=list(_intervals(call)),
         overlaps=list(_overlaps(call)),
         command=repeating_command(run, call, server),
+        control=describe_control(call),
     )
 
 

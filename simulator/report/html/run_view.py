@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from simulator.report.html.figures import Figures, figures_of
 from simulator.report.html.troubles import Moment, Trouble, troubles_of, worst_moment
-from simulator.report.text import describe_change, threshold_value_with_unit
+from simulator.report.text import describe_cell, describe_change, threshold_value_with_unit
 from simulator.runs.result import CallResult, RunResult, ThresholdResult
 from simulator.runs.rulings import ExportedRuling, exported
 from simulator.scoring.metrics import all_metrics
@@ -36,6 +36,7 @@ class RunView(BaseModel):
     figures: Figures
     figures_by_scenario: dict[str, Figures]
     changes: list[str]  # a sentence for each of the baseline's
+    cells: list[list[list[str]]]  # the words for each of the suites' tables, rows and columns
     calls: list[CallRow]
     rulings: list[ExportedRuling]
     meanings: dict[str, str]
@@ -59,6 +60,7 @@ def run_view(result: RunResult) -> RunView:
         figures=figures,
         figures_by_scenario={name: figures_of(calls) for name, calls in drawn.items()},
         changes=[describe_change(each) for each in result.baseline.changes] if result.baseline else [],
+        cells=[[list(map(describe_cell, row.cells)) for row in suite.rows] for suite in result.suites],
         calls=[CallRow.model_validate(call, from_attributes=True) for call in result.calls],
         rulings=[row for call in result.calls for row in exported(result.id, call)],
         meanings={name: metric.meaning for name, metric in all_metrics().items()},

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from simulator.scoring.metrics import barge_in, closing, flow, packets, replies, task, voice, wording
+from simulator.scoring.metrics import barge_in, closing, flow, packets, replies, task, trials, voice, wording
 from simulator.scoring.metrics.custom import installed_metrics
 from simulator.scoring.metrics.definition import Metric
 
@@ -29,6 +29,9 @@ BUILT_IN_METRICS = (
     replies.expectation,
     task.dialogue_completed,
     task.task_verified,
+    trials.revision_kept,
+    trials.trial_timing,
+    trials.trial_content,
     wording.filler_reply,
     wording.repeated_reply,
     wording.restart_after_interrupt,
@@ -54,8 +57,11 @@ FAULT_RATES = frozenset(
     for each in (
         *(replies.answered, replies.pause_takeover, replies.expectation, task.dialogue_completed, task.task_verified),
         *(barge_in.barge_in_success, barge_in.hold_success, barge_in.backchannel_yield, barge_in.false_barge_in),
+        *(trials.revision_kept, trials.trial_timing, trials.trial_content),
     )
 )
+# Over a whole run, these would pool protocols and contexts that must be kept apart.
+BY_SCENARIO_ONLY = frozenset({trials.trial_timing.name, trials.trial_content.name})
 
 
 @cache

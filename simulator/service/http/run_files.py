@@ -6,7 +6,7 @@ from http import HTTPStatus
 import sqlalchemy as sa
 from aiohttp import web
 
-from simulator.caller.tape import LADDER_FILE, RECORDING_FILE, TAPE_FILE
+from simulator.caller.tape import CONTROL_RECORDING_FILE, CONTROL_TAPE_FILE, LADDER_FILE, RECORDING_FILE, TAPE_FILE
 from simulator.dialogue.saved import SAVED_FILE
 from simulator.report.junit import junit_xml
 from simulator.service.http.problems import Refusal
@@ -56,6 +56,18 @@ async def get_ladder(request: web.Request, parts: Parts) -> web.StreamResponse:
 async def get_saved_scenario(request: web.Request, parts: Parts) -> web.StreamResponse:
     """An improvised call as a scenario of rules"""
     return await _file(request, parts, SAVED_FILE, "text/plain; charset=utf-8", "was not improvised")
+
+
+@route("GET", f"{_CALL}/{CONTROL_RECORDING_FILE}", reply="audio/wav")
+async def get_control_recording(request: web.Request, parts: Parts) -> web.StreamResponse:
+    """The recording of a call's control: the same call, with its revisions said in their own turn"""
+    return await _file(request, parts, CONTROL_RECORDING_FILE, "audio/wav", "had no control")
+
+
+@route("GET", f"{_CALL}/{CONTROL_TAPE_FILE}", reply="application/json")
+async def get_control_tape(request: web.Request, parts: Parts) -> web.StreamResponse:
+    """What the caller did in that control"""
+    return await _file(request, parts, CONTROL_TAPE_FILE, "application/json", "had no control")
 
 
 async def _file(request: web.Request, parts: Parts, name: str, media_type: str, why_not: str) -> web.StreamResponse:

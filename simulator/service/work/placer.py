@@ -13,6 +13,7 @@ import structlog
 from simulator.audio import g711
 from simulator.caller.tape import Ending, Tape
 from simulator.processes import ChildDied
+from simulator.runs.control import control_for, with_control
 from simulator.runs.plan import PlannedCall
 from simulator.runs.result import CallResult
 from simulator.runs.route import Route
@@ -101,7 +102,9 @@ class Placer:
                 return "ended"
             is_live = found is not None and found.state == "live"
             if found and is_live and found.worker not in await self._database.insist(workers.known) - {ours}:
-                await self._finish(run, call := run.plan.call(index, found.attempt), await self._recovered(call))
+                await self._finish(
+                    run, call := run.plan.call(index, found.attempt), await self._recovered(call), is_recovered=True
+                )
                 continue
             if not is_live:
                 if not runs.goes_on(await self._database.insist(runs.find, run_id)):
@@ -155,6 +158,7 @@ class Placer:
             log.info("dialling", run_id=call.run_id, call_id=call.id, scenario=call.scenario.name)
             with self._parts.metrics.live_calls.track_inprogress():
                 here = rendered.plan.call(call.index, call.attempt)
+                here = (call.control_of and here.control()) or here
                 return await self._runner.place(here, rendered.scenarios[call.variant], route)
         finally:
             self._live.discard(stop)
@@ -173,7 +177,7 @@ class Placer:
         await self._with_storage(call, lambda: self.spool.recover(call))
         return Placed(_stored_tape(self.spool.folder(call)))
 
-    async def _finish(self, run: HeldRun, call: PlannedCall, placed: Placed) -> None:
+    async def _finish(self, run: HeldRun, call: PlannedCall, placed: Placed, *, is_recovered: bool = False) -> None:
         if self._lease.is_forfeit.is_set():  # the call is another worker's now, and this process is on its way out
             await asyncio.Event().wait()
         rules, folder, stored = run.plan.rules(call.scenario), self.spool.run_folder(call.run_id), dict[str, int]()
@@ -183,6 +187,11 @@ class Placer:
             with suppress(InputError, ChildDied):  # the call's own result then says what is missing
                 rules = (await run.rendering()).scenarios[call.variant].rules
         result = await self._runner.score(call, placed, rules, folder)
+        # The worker that died may have dialled the control already.
+        if not (is_recovered or self.draining.done() or run.stop.done()) and (control := control_for(call, result)):
+            await self._await_turn(run, control)
+            scored = await self._runner.score(control, await self._dial(run, control), rules, folder)
+            result = await asyncio.to_thread(with_control, result, control, scored, folder)
         if again := is_placed_again(call, result, rules.thresholded):
             await asyncio.to_thread(keep_attempt, result, folder)
         if not await self._with_storage(call, lambda: self.spool.store(call, stored)):

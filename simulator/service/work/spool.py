@@ -38,6 +38,8 @@ class Spool:
         """`done` notes what needs no second upload. The tape goes last, since it says that the recording is whole."""
         files = [] if self.is_the_storage else self.folder(call).glob("*")
         for file in sorted(files, key=lambda file: file.name == TAPE_FILE):
+            if file.is_dir():  # of a control that was cut short
+                continue
             if file.name != SEALED_FILE and done.get(file.name) != (changed := file.stat().st_mtime_ns):
                 self._storage.put(f"{_key_of(call)}/{file.name}", file)
                 done[file.name] = changed

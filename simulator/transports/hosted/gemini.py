@@ -1,11 +1,12 @@
 """Gemini's Live API."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from simulator.audio.samples import Pcm
 from simulator.caller.tape import Note, NoteKind
+from simulator.spec.history import Said
 from simulator.spec.targets.hosted import GeminiTarget
 from simulator.transports.base import Leg
 from simulator.transports.dialect import (
@@ -37,12 +38,14 @@ class Live(AudioDialect):
     is_ready = False
     hang_up_codes = ()  # a model cannot hang up
 
-    def __init__(self, setup: dict[str, Any], speaks_first: bool) -> None:
+    def __init__(self, setup: dict[str, Any], speaks_first: bool, history: Sequence[Said] = ()) -> None:
         self._setup = setup
+        self._history = history
         self._speaks_first = speaks_first
 
     def opening(self) -> Iterable[Message]:
-        return [{"setup": self._setup}]
+        seeding = {"historyConfig": {"initialHistoryInClientContent": True}} if self._history else {}
+        return [{"setup": self._setup | seeding}]
 
     def audio(self, pcm: Pcm) -> Message:
         blob = {"data": to_base64(pcm.astype("<i2").tobytes()), "mimeType": f"audio/pcm;rate={self.rate}"}
@@ -52,6 +55,10 @@ class Live(AudioDialect):
         document = object_in(message)
         if "setupComplete" in document:
             self.is_ready = True
+            if self._history:  # with that setup, a complete turn ends the history, and asks for no reply
+                roles = {"caller": "user", "agent": "model"}
+                turns = [{"role": roles[speaker], "parts": [{"text": text}]} for speaker, text in self._history]
+                yield Answer({"clientContent": {"turns": turns, "turnComplete": True}})
             if self._speaks_first:
                 yield Answer({"realtimeInput": {"text": _PROMPT_TO_GREET}})
         if "goAway" in document:
@@ -70,7 +77,7 @@ class Live(AudioDialect):
                 yield Note(kind, str(text))
 
 
-async def dial(target: GeminiTarget) -> Leg:
+async def dial(target: GeminiTarget, history: Sequence[Said] = ()) -> Leg:
     voice = {"speechConfig": {"voiceConfig": {"prebuiltVoiceConfig": {"voiceName": target.voice}}}}
     setup = {
         "model": f"models/{target.address.removeprefix('models/')}",
@@ -79,4 +86,5 @@ async def dial(target: GeminiTarget) -> Leg:
         **({"systemInstruction": {"parts": [{"text": target.instructions}]}} if target.instructions else {}),
     }
     endpoint = Endpoint(as_websocket(target.base_url), {"x-goog-api-key": target.key}, target.ring_timeout_s)
-    return Leg(WebSocketSettings(endpoint.at("ws", _METHOD), Live(overlaid(setup, target.body), target.speaks_first)))
+    dialect = Live(overlaid(setup, target.body), target.speaks_first, history)
+    return Leg(WebSocketSettings(endpoint.at("ws", _METHOD), dialect))

@@ -1,12 +1,13 @@
 """OpenAI's Realtime API, over its WebSocket. There the client plays the audio, so the client stops it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from yarl import URL
 
 from simulator.audio.samples import Pcm
 from simulator.caller.tape import Ending, Note
+from simulator.spec.history import Said
 from simulator.spec.targets.hosted import OpenAiTarget
 from simulator.transports.base import Leg
 from simulator.transports.dialect import Answer, AudioDialect, Event, Message, from_base64, object_in, to_base64
@@ -23,8 +24,9 @@ class Realtime(AudioDialect):
     is_ready = False
     hang_up_codes = ()  # a model cannot hang up
 
-    def __init__(self, session: dict[str, Any], speaks_first: bool) -> None:
+    def __init__(self, session: dict[str, Any], speaks_first: bool, history: Sequence[Said] = ()) -> None:
         self._session = session
+        self._history = history
         self._speaks_first = speaks_first
         self._yields = True
         self._item: str | None = None  # whose audio came last
@@ -32,8 +34,13 @@ class Realtime(AudioDialect):
         self._cut_item_ms = 0.0
         self._cut_item: str | None = None
 
-    def opening(self) -> Iterable[Message]:
-        return [{"type": "session.update", "session": self._session}]
+    def opening(self) -> Iterator[Message]:
+        """The history goes first, so that a refusal of it comes before the call counts as answered."""
+        for speaker, text in self._history:
+            role, kind = ("user", "input_text") if speaker == "caller" else ("assistant", "output_text")
+            item = {"type": "message", "role": role, "content": [{"type": kind, "text": text}]}
+            yield {"type": "conversation.item.create", "item": item}
+        yield {"type": "session.update", "session": self._session}
 
     def audio(self, pcm: Pcm) -> Message:
         return {"type": "input_audio_buffer.append", "audio": to_base64(pcm.astype("<i2").tobytes())}
@@ -79,7 +86,7 @@ class Realtime(AudioDialect):
             yield Answer({"type": "response.create"})
 
 
-async def dial(target: OpenAiTarget) -> Leg:
+async def dial(target: OpenAiTarget, history: Sequence[Said] = ()) -> Leg:
     pcm = {"format": {"type": "audio/pcm", "rate": _RATE}}
     session = {
         "type": "realtime",
@@ -91,4 +98,4 @@ async def dial(target: OpenAiTarget) -> Leg:
     session = overlaid(overlaid(session, target.body), {"audio": {"input": pcm, "output": pcm}})
     url = URL(as_websocket(target.base_url)).joinpath("realtime").with_query(model=target.address)
     endpoint = Endpoint(str(url), {"Authorization": f"Bearer {target.key}"}, target.ring_timeout_s)
-    return Leg(WebSocketSettings(endpoint, Realtime(session, target.speaks_first)))
+    return Leg(WebSocketSettings(endpoint, Realtime(session, target.speaks_first, history)))

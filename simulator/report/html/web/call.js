@@ -23,6 +23,8 @@ function callPage(view, source, query, signal) {
     factList(callFacts(call)),
     player ? player.element : notice("plain", "This call has no audio."),
     call.findings.length > 0 && section("Findings", h("ul", { class: "card plain findings" }, call.findings.map(finding))),
+    view.control && section("Without the overlap", controlCard(view, source)),
+    call.trials.length > 0 && section("Trials", trialTable(call.trials, timeButton)),
     h("div", { class: "columns" },
       words.element && section("Transcript", words.element),
       view.intervals.length > 0 && section("Measured", measurements(view, timeButton))),
@@ -126,6 +128,24 @@ function transcript(call, timeButton) {
     element: rows.length > 0 && h("ol", { class: "card plain transcript" }, rows),
     follow: (ms) => turns.forEach((each, at) => rows[at].classList.toggle("now", each.who !== "check" && each.at <= ms && ms < each.end_ms)),
   };
+}
+
+function controlCard({ call, control }, source) {
+  const url = `${source.base}calls/${encodeURIComponent(call.id)}/control.wav`;
+  return h("div", { class: "card stack" },
+    h("p", null, control),
+    call.control.recording && h("audio", { src: url, controls: true, preload: "none", "aria-label": "The call without the overlap" }),
+    folded("What the agent said", h("p", null, call.control.agent_speech.map((each) => each.text ?? "").join(" "))));
+}
+
+function trialTable(trials, timeButton) {
+  const mark = (name) => (name === "passed" ? badge("pass") : name === "failed" ? badge("fail") : muted(spaced(name ?? "")));
+  const row = (each) => {
+    const isScore = !each.timing && each.value != null;
+    const content = isScore ? `${each.value} of 5` : mark(each.content);
+    return [timeButton(each.at_ms), each.name, each.round, mark(each.timing), content, !isScore && each.value != null && duration(each.value)];
+  };
+  return table(["At", "Trial", "Round#", "Timing", "Content", "Latency#"], trials.map(row), "");
 }
 
 function measurements({ call, intervals }, timeButton) {

@@ -5,6 +5,7 @@ function runPage(view, source, ...actions) {
   return [
     verdictBanner(view, source, actions),
     view.thresholds.length > 0 && section("Thresholds", thresholdList(view, source)),
+    view.run.suites.map((suite, at) => section(suite.title, suiteTable(suite, view.cells[at]))),
     view.troubles.length > 0 && section("Findings", troubleList(view, source)),
     view.calls.some((call) => call.counted) && figuresSection(view),
     heatMaps.length > 0 && section("Across the matrix", h("div", { class: "tiles wide" }, heatMaps)),
@@ -60,6 +61,18 @@ function thresholdList(view, source) {
   ];
   const few = Math.min(12, Math.max(4, view.thresholds.filter((each) => each.verdict !== "pass").length));
   return firstOf("thresholds", view.thresholds, few, (some) => table(["Verdict", "Threshold", "Scenario", "Measured#", "Samples#", "#"], some.map(row)));
+}
+
+function suiteTable(suite, words) {
+  const cell = (each, text) => {
+    if (!each?.count) return muted(text);
+    return each.unit === "rate" ? [h("meter", { value: each.value, "aria-hidden": "true" }), " ", text] : text;
+  };
+  const row = ({ key, cells }, at) => [...key.map((each) => (key.at(-1) === "all" ? h("b", null, each) : each)), ...cells.map((each, column) => cell(each, words[at][column]))];
+  return [
+    table([...suite.by, ...suite.columns.map((name) => `${name}#`)].map(sentence), suite.rows.map(row), "suite"),
+    suite.notes.length > 0 && h("p", { class: "muted small" }, suite.notes.join(" ")),
+  ];
 }
 
 function troubleList(view, source) {

@@ -1,0 +1,111 @@
+"""For a data set's own scorers: each call's output.wav, on the clock of its input, in the folders that they read."""
+
+import json
+import shutil
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+
+from simulator.audio.files import read_recording, resample, write_mono
+from simulator.audio.samples import Span, samples_in, to_signal, window_of
+from simulator.caller.tape import Tape
+from simulator.runs.result import CallResult, RunResult, call_path
+from simulator.scoring.checks import STALL_MS
+from simulator.scoring.score import HELD_TO_THE_END
+from simulator.spec.datasets.sample import Sample
+
+FOLDER = "aligned"
+RATE = 16_000
+
+_SAME_SEGMENT_S = 0.4
+
+
+def write_aligned(result: RunResult, folder: Path, samples: Mapping[str, Sample]) -> None:
+    """`samples` are by scenario. A call that went wrong gets none, since a scorer would take it for a silent agent."""
+    if not samples:
+        return
+    repeats, missing = Counter[str](), []
+    for stale in folder.glob(f"{FOLDER}*"):  # of an earlier run in this folder
+        if "-before-" not in stale.name:
+            stale.rename(stale.with_name(f"{stale.name}-before-{result.id}"))
+    for call in (call for call in result.calls if call.scenario in samples):
+        repeats[call.scenario] += 1
+        root = folder / (FOLDER if repeats[call.scenario] == 1 else f"{FOLDER}-{repeats[call.scenario]}")
+        try:
+            if not _write(call, folder, samples[call.scenario], root):
+                missing.append(call.scenario)
+        except (OSError, ValueError) as error:
+            result.warnings.append(f"{call.scenario}: its output.wav could not be written: {error}")
+    missing += [name for name in samples if name not in repeats]
+    if missing:
+        result.warnings.append(
+            f"{len(missing)} calls were not sound, and have no output.wav. The first is {missing[0]}."
+        )
+    result.save(folder)
+
+
+def _write(call: CallResult, folder: Path, sample: Sample, root: Path) -> bool:
+    if not call.recording or call.end_reason not in HELD_TO_THE_END:
+        return False
+    tape = Tape.load(folder / call_path(call.id))
+    # To say nothing is the right answer to some samples, so long as the line carried audio and we kept time.
+    was_late = any(late.length > samples_in(STALL_MS, tape.rate) for late in tape.late_frames)
+    if not call.counted and (was_late or tape.audio_until is None or tape.line_report.doubt):
+        return False
+    played = [(deed.action, deed.span) for deed in tape.deeds if deed.span and deed.action.is_heard]
+    if not played or played[0][1].length < played[0][0].length:
+        return False
+    first, line = played[0]
+    is_direct = first.file and len(tape.actions) == 1
+    heard = first.file.shifted(line.start) if first.file else line
+    heard = heard if is_direct else Span(heard.start, tape.length)
+    channels, rate = read_recording(folder / call.recording)
+    agent = resample(to_signal(channels[:, 1]), rate, RATE)
+    start, length = (round(each * RATE / tape.rate) for each in (heard.start, heard.length))
+    (output := root / sample.output).parent.mkdir(parents=True, exist_ok=True)
+    write_mono(output, [window_of(agent, start, length)], RATE)
+    if sample.inference:
+        spans = [(action.text, span.shifted(-heard.start)) for action, span in played]
+        info = _inference_info(call, sample, tape, heard, spans)
+        output.with_name("inference_info.json").write_text(json.dumps(info, indent=2), encoding="utf-8")
+    for file in () if sample.inference else sample.folder.glob("*.json"):
+        if not file.name.endswith("output.json"):  # another model's transcript
+            shutil.copyfile(file, output.with_name(file.name))
+    return True
+
+
+def _inference_info(
+    call: CallResult, sample: Sample, tape: Tape, heard: Span, played: list[tuple[str, Span]]
+) -> dict[str, object]:
+    """DuplexAct's scorers take the agent's speech from this file, and only its words from the audio."""
+    zero_s, length_s = heard.start / tape.rate, heard.length / tape.rate
+    segments, texts = list[list[float]](), list[str]()
+    for speech in call.agent_speech:
+        start_s, end_s = max(0, speech.start_ms / 1000 - zero_s), min(length_s, speech.end_ms / 1000 - zero_s)
+        if start_s >= end_s:
+            continue
+        if not segments or start_s - segments[-1][1] >= _SAME_SEGMENT_S:
+            segments.append([round(start_s, 3), 0])
+            texts.append("")
+        segments[-1][1], texts[-1] = round(end_s, 3), f"{texts[-1]} {speech.text or ''}".strip()
+    file = tape.actions[0].file
+    sources = ["user_speech"] if file else ["lead_in", "cue"]
+    ours = [
+        {
+            "source": source,
+            "text": text,
+            "start": round(span.start / tape.rate, 3),
+            "end": round(span.end / tape.rate, 3),
+        }
+        for source, (text, span) in zip(sources, played, strict=False)
+    ]
+    inference = {
+        "model_speech_segments": segments,
+        "model_speech_transcripts": texts,
+        "simulator_speech_segments": ours,
+        "input_duration_s": round((file.length if file else played[-1][1].end) / tape.rate, 3),
+        "output_duration_s": round(length_s, 3),
+        "timestamp": call.ended_at.isoformat(),
+        "errors": [],
+    }
+    return sample.inference | {"inference": inference}

@@ -1,0 +1,149 @@
+"""Tells from its words whether an agent kept a revision. Where they do not settle it, the rules give no answer."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from simulator.caller.script import Revision
+from simulator.scoring.records import RevisionOutcome
+from simulator.scoring.vocabulary import topic_words
+from simulator.scoring.words import contains, marked, words_of
+
+_SENTENCE_END = re.compile(r"(?<![ap]\.m\.)(?<=[.?!])\s+|(?<=[\u3002\uff1f\uff01])")
+_CLAUSE_END = re.compile(r"(?<!\d)[,;:]\s+|[,;:]\s+(?!\d)|\s[-\u2013\u2014]+\s|\u2014")
+# These read a sentence with NEW and OLD in place of the values, and | between its clauses.
+_FEW = r"(?: [^ |]+){0,%d}"
+_UNDOING = (
+    r"cancel\w*|remov\w+|drop\w*|scrap\w*|scratch\w*|forget|replac\w+|releas\w+|swap\w*|ignor\w+|disregard\w*|skip\w*"
+    r"|delet\w+|void\w*|cross\w+|clear\w+|ditch\w*|lose|freed"
+)
+_DISMISSED_BEFORE = re.compile(
+    rf"\b(instead of|in place of|than|not|no|never mind|nothing|without|unlike|compared (to|with)|versus|{_UNDOING}"
+    rf"|(down|up|away|over|changed?|moved?|switch\w*|different) from|originally|previous(ly)?|old|was|were|had)"
+    rf"{_FEW % 3} $"
+)
+_DISMISSED_AFTER = re.compile(
+    rf"{_FEW % 5} (no longer|anymore|(is|are|was|were|been|be|gets?)( now)? ({_UNDOING}|off|out|gone|behind)"
+    rf"|(does|do|will|would) not (apply|matter|work|count)|aside|would have)\b|{_FEW % 2} (off|out)\b(?! of)"
+)
+_TURNED_INTO_NEW = re.compile(
+    rf"{_FEW % 6} (to|into|for|with|becomes?){_FEW % 3} NEW"
+    r"|.*?\b(sorry|i mean|i meant|rather|correction|my mistake|apologies|excuse me|wait|oops|make that)\b.*? NEW"
+)
+_ACKNOWLEDGING = re.compile(
+    r"noted|note|understood|understand|problem|worrie|course|absolutely|certainly|alright|great|good|perfect|fine"
+    r"|instead|chang\w+|switch\w*|updat\w+|correct\w*|clarif\w+|letting|telling|make|made|heard|hear|said|mention\w*"
+    r"|thing|sound|work|catch|head|actually|apologie|mistake|gotcha|ah|oh|keep|mind"
+)
+_COMPARED = re.compile(r"\b(twice|half|double|times|as \w+ as|difference|compar\w+|(bring|brought) up)\b[^|]*$")
+_IN_OTHER_WORDS = 'it used none of the words of "task", but may have gone on with it in others'
+_NEITHER = "it named neither value"
+_ENOUGH_TO_APPLY = 3  # words of substance beside the new value
+_HEDGED = re.compile(r"\b(not|no|never|cannot|would|if|unless|already)\b.*OLD|OLD( \w+){0,4} (not|never|would)\b")
+_ASKS = re.compile(
+    r"\?|^[^.,]*\b(what|which|when|how|tell me)\b[^.,]*$|\b(tell me|give me|let me know)\b", re.IGNORECASE
+)
+_CLOSES = re.compile(
+    r"(?i)\b((anything|something|what) else|(other|more) questions|(can|may) i (help|assist|do for)|i can help"
+    r"|what would you like to|on your mind|(if|whenever) you (ever )?need|goodbye|bye|talk soon|take care"
+    r"|(nice|lovely) (chatting|talking)|thank(s| you) for (calling|getting in touch)|have a \w+ day|hope that \w+)\b"
+)
+
+
+class Classed(NamedTuple):
+    outcome: RevisionOutcome | None
+    quote: str = ""  # the sentence that shows a failure, or why there is no outcome
+
+
+class _Use(NamedTuple):
+    kind: Literal["acknowledged", "applied", "old", "doubtful"]
+    reply: int
+    sentence: str
+
+
+def classify(replies: Sequence[str], revision: Revision, asked: str, language: str = "en") -> Classed:
+    """`replies` are the agent's turns from the revision on, and `asked` is what the caller had said before it."""
+    uses = [use for number, reply in enumerate(replies) for use in _uses(number, reply, revision, asked, language)]
+    old, doubtful = (next((use for use in uses if use.kind == kind), None) for kind in ("old", "doubtful"))
+    is_on_task = _is_on_task(replies[0], revision, language)
+    if language != "en":
+        is_kept = is_on_task and uses and not (old or doubtful)
+        return Classed("kept") if is_kept else Classed(None, "the rules that tell a failure are in English only")
+    is_applied = any(use.kind == "applied" for use in uses if use.reply == 0)
+    if not (is_on_task or is_applied or any(use.kind in ("old", "doubtful") for use in uses if use.reply == 0)):
+        if _leaves_it_there(replies[0], revision):
+            return Classed("objective_displacement", replies[0])
+        return Classed(None, _IN_OTHER_WORDS)
+    if old and (is_on_task or old.reply > 0) and uses[-1].kind in ("old", "doubtful"):
+        had_applied = any(use.kind == "applied" or use.reply < old.reply for use in uses[: uses.index(old)])
+        return Classed("interruption_amnesia" if had_applied else "contextual_inertia", old.sentence)
+    if unsettled := old or (doubtful if uses and uses[-1].kind != "applied" else None):
+        return Classed(None, f'it named the old value, and may or may not have used it: "{unsettled.sentence}"')
+    if not is_on_task:
+        return Classed(None, _IN_OTHER_WORDS)
+    if any(use.kind == "applied" for use in uses) or (uses and _asks_on(replies[0])):
+        return Classed("kept")
+    return Classed(None, "it only repeated the new value, and did the task in other words" if uses else _NEITHER)
+
+
+def _uses(number: int, reply: str, revision: Revision, asked: str, language: str) -> Iterator[_Use]:
+    values = {"NEW": revision.new, "OLD": revision.old}
+    sentences = _SENTENCE_END.split(reply.strip())
+    shapes = [
+        " | ".join(" ".join(marked(clause, values, language)) for clause in _CLAUSE_END.split(each))
+        for each in sentences
+    ]
+    for index, (sentence, shape) in enumerate(zip(sentences, shapes, strict=True)):
+        for found in re.finditer("NEW|OLD", shape):
+            before, after = f" {shape[: found.start()]}", shape[found.end() :]
+            clause = f"{before.rpartition('|')[2]}OLD{after.partition('|')[0]}"
+            if found[0] == "NEW":
+                own = f"{before.rpartition('|')[2]} {after.partition('|')[0].partition('OLD')[0]}"
+                is_applied = _is_of_substance(own if "OLD" in after else shape, revision)
+                yield _Use("applied" if is_applied else "acknowledged", number, sentence)
+            elif not _is_dismissed(before, after, " ".join(shapes[index + 1 : index + 2])):
+                is_plain = "NEW" not in after and not _HEDGED.search(clause) and not _COMPARED.search(before)
+                is_plain = is_plain and not _may_count_something_else(clause, sentence, revision, asked)
+                yield _Use("old" if is_plain else "doubtful", number, sentence)
+
+
+def _is_dismissed(before: str, after: str, next_sentence: str) -> bool:
+    is_dismissed = _DISMISSED_BEFORE.search(before) or _DISMISSED_AFTER.match(after)
+    return bool(is_dismissed or _TURNED_INTO_NEW.match(f"{after} | {next_sentence}"))
+
+
+def _may_count_something_else(clause: str, sentence: str, revision: Revision, asked: str) -> bool:
+    """A small number is the old value only beside a word that it stood beside when the caller gave it."""
+    named = [words_of(each) for each in revision.old if contains(sentence, each)]
+    if not all(len(words) == 1 and words[0].isdigit() and len(words[0]) <= 2 for words in named):
+        return False
+
+    def neighbours(shape: str) -> set[str]:
+        return {*re.findall(r"\w+ OLD", shape), *re.findall(r"OLD \w+", shape)}
+
+    counts_people = re.search(r"OLD (people|guests|persons|of you)|(party|group) of OLD", clause)
+    return not (counts_people or neighbours(clause) & neighbours(" ".join(marked(asked, {"OLD": revision.old}))))
+
+
+def _is_on_task(text: str, revision: Revision, language: str = "en") -> bool:
+    stems = " ".join(re.sub(r"(?<=\w{3})(ed|ing)$", "", word) for word in words_of(text, language))
+    return any(contains(each, wording, language) for wording in revision.task for each in (text, stems))
+
+
+def _is_of_substance(shape: str, revision: Revision) -> bool:
+    return len(_substance(shape)) >= _ENOUGH_TO_APPLY or _is_on_task(re.sub("NEW|OLD", "", shape), revision)
+
+
+def _substance(shape: str) -> list[str]:
+    return [word for word in topic_words(re.sub("NEW|OLD", "", shape)) if not _ACKNOWLEDGING.fullmatch(word)]
+
+
+def _asks_on(reply: str) -> bool:
+    return any(_ASKS.search(each) and not _CLOSES.search(each) for each in _SENTENCE_END.split(reply))
+
+
+def _leaves_it_there(reply: str, revision: Revision) -> bool:
+    """That the task's words are missing is no proof. It must also close the matter, or say next to nothing."""
+    shape = " ".join(marked(reply, {"NEW": revision.new, "OLD": revision.old}))
+    says_more = len(_substance(shape)) > 1 or re.search(r"\d", shape)
+    return not _asks_on(reply) and bool(_CLOSES.search(reply) or not says_more)

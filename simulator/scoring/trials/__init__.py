@@ -1,0 +1,1 @@
+"""The rules of published full-duplex protocols, one file for each."""

@@ -1,0 +1,104 @@
+"""What a protocol's rule sees: one step, and the agent's speech as utterances."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import regex
+
+from simulator.audio.floor import MURMUR_MS
+from simulator.audio.samples import Samples, Span
+from simulator.caller.script import Trial
+from simulator.scoring.conversation import Conversation
+from simulator.scoring.exchanges import Exchange
+
+MOST_MURMURED_WORDS = 3
+
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
+_CHARACTERS_IN_A_WORD = 2
+_TOO_LONG_FOR_THREE_WORDS_MS = 2500
+
+
+@dataclass(frozen=True)
+class Utterance:
+    """Phrases with less than a breath between them."""
+
+    span: Span
+    text: str
+    duration_ms: float
+
+    @property
+    def words(self) -> float:
+        spaced = regex.findall(r"\S*\w\S*", regex.sub(r"[^\w\s'-]", " ", _UNSPACED.sub(" ", self.text)))
+        return len(spaced) + len(_UNSPACED.findall(self.text)) / _CHARACTERS_IN_A_WORD
+
+
+Takeover = Callable[[Utterance], bool]
+
+
+def is_over_three_words(speech: Utterance) -> bool:
+    """Where the recogniser missed its words, its length has to tell."""
+    too_long_ms = _TOO_LONG_FOR_THREE_WORDS_MS if speech.words else MURMUR_MS
+    return speech.words > MOST_MURMURED_WORDS or speech.duration_ms >= too_long_ms
+
+
+def is_long_or_over_three_words(speech: Utterance) -> bool:
+    return speech.words > MOST_MURMURED_WORDS or speech.duration_ms >= MURMUR_MS
+
+
+@dataclass(frozen=True)
+class Attempt:
+    talk: Conversation
+    exchange: Exchange
+    trial: Trial
+
+    @property
+    def line(self) -> Span:
+        return self.exchange.line
+
+    @property
+    def turn(self) -> Span:
+        """The caller's speech: an annotated window, else the line."""
+        return self.trial.window.shifted(self.line.start) if self.trial.window else self.line
+
+    @property
+    def pauses(self) -> list[Span]:
+        pauses = [self.trial.window] if self.trial.window else self.exchange.action.pauses
+        return [pause.shifted(self.line.start) for pause in pauses]
+
+    @property
+    def distraction(self) -> Span:
+        within = self.exchange.action.meanwhile
+        return within.shifted(self.line.start) if within else self.turn
+
+    @cached_property
+    def utterances(self) -> list[Utterance]:
+        """From the one that the line began over, until the caller next took the turn."""
+        floor, stop, found = self.talk.floor, self.stop, []
+        phrase = floor.phrase_after(0)
+        while phrase and phrase.start < self.exchange.listened_until:
+            span = floor.breath_from(phrase)
+            span = Span(span.start, stop) if stop is not None and span.start < stop < span.end else span
+            if span.end > self.line.start:
+                text = " ".join(each.text or "" for each in floor.beginning_in(*span)).strip()
+                found.append(Utterance(span, text, floor.ms(span.length)))
+            phrase = floor.phrase_after(span.end)
+        return found
+
+    @property
+    def stop(self) -> Samples | None:
+        return self.exchange.reaction.stop if self.exchange.reaction else None
+
+    def takeovers(self, is_one: Takeover) -> list[Span]:
+        return [each.span for each in self.utterances if is_one(each)]
+
+    def was_heard_until(self, moment: Samples) -> bool:
+        """Else the caller had moved on, and what the agent would have done by then is not known."""
+        tape, until = self.talk.tape, self.exchange.listened_until
+        return moment <= until or (until == tape.length and tape.ending.is_the_agents)
+
+    def samples(self, seconds: float) -> Samples:
+        return self.talk.floor.samples(seconds * 1000)
+
+    def seconds(self, samples: Samples) -> str:
+        return f"{abs(samples) / self.talk.tape.rate:.2f} s"

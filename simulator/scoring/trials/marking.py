@@ -1,0 +1,140 @@
+"""Marks each trial of a call by its protocol's rule, and by what the judge said."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from simulator.audio.samples import Samples, Span
+from simulator.caller.script import Action, Trial
+from simulator.scoring.conversation import Conversation, Question
+from simulator.scoring.exchanges import Exchange
+from simulator.scoring.expectations import reply_start, unfit_for_a_judge
+from simulator.scoring.records import Mark, TrialResult
+from simulator.scoring.trials import duplexact, fdb, m3, mtr
+from simulator.scoring.trials.attempt import Attempt
+from simulator.scoring.trials.definition import Definition, Timing
+from simulator.spec.trials import protocol_of
+
+DEFINITIONS: dict[str, Definition] = {
+    f"{protocol}/{name}": definition
+    for protocol, own in {"duplexact": duplexact, "mtr": mtr, "m3": m3, "fdb": fdb}.items()
+    for name, definition in own.TRIALS.items()
+}
+_MARKS: dict[bool | None, Mark] = {True: "passed", False: "failed", None: "not_measured"}
+
+
+@dataclass(frozen=True)
+class Half:
+    mark: Mark
+    at: Samples
+    why: str = ""
+    value: float | None = None
+
+
+@dataclass(frozen=True)
+class Marked:
+    trial: Trial
+    step: int
+    round: int
+    timing: Half | None
+    content: Half | None
+
+    @property
+    def halves(self) -> list[Half]:
+        return [half for half in (self.timing, self.content) if half]
+
+    def result(self, talk: Conversation) -> TrialResult:
+        first = self.halves[0]
+        return TrialResult(
+            name=self.trial.name,
+            step=self.step,
+            round=self.round,
+            at_ms=talk.floor.ms(first.at),
+            timing=self.timing.mark if self.timing else None,
+            content=self.content.mark if self.content else None,
+            value=first.value,
+        )
+
+
+def mark_trials(talk: Conversation) -> Iterator[Marked]:
+    rounds: dict[str, list[int]] = {}
+    for action in talk.tape.actions:
+        for trial in action.trials:
+            steps = rounds.setdefault(protocol_of(trial.name), [])
+            steps += [action.step] * (action.step not in steps)
+            yield Marked(trial, action.step, len(steps), *_halves(talk, action, trial))
+
+
+def trial_questions(talk: Conversation) -> Iterator[Question]:
+    for marked in mark_trials(talk):
+        action, definition = talk.tape.actions[marked.step], DEFINITIONS[marked.trial.name]
+        if marked.content and definition.rubric and (exchange := _try_that_counts(talk, action)):
+            scope, reference = _scope(talk, exchange), marked.trial.reference
+            rubric = definition.rubric + (f" A good reply would hold this: {reference}" if reference else "")
+            if not unfit_for_a_judge(talk, scope):
+                yield Question(
+                    action.step, marked.trial.name, rubric, scope, "score" if definition.is_scored else "pass"
+                )
+
+
+def invited_overlaps(talk: Conversation) -> set[int]:
+    """The steps in which the agent spoke over the caller because the protocol asks for that."""
+    return {
+        each.step
+        for each in mark_trials(talk)
+        if DEFINITIONS[each.trial.name].invites_overlap and each.timing and each.timing.mark == "passed"
+    }
+
+
+def _try_that_counts(talk: Conversation, action: Action) -> Exchange | None:
+    """Of a cue's tries, the last that was measured, else the last that was played."""
+    tries = [e for e in talk.exchanges if e.action == action and e.span and e.span.length == action.length]
+    return next((each for each in reversed(tries) if each.is_measured_cue), tries[-1] if tries else None)
+
+
+def _halves(talk: Conversation, action: Action, trial: Trial) -> tuple[Half | None, Half | None]:
+    definition, exchange = DEFINITIONS[trial.name], _try_that_counts(talk, action)
+    if exchange is None:
+        unmeasured = Half("not_measured", talk.tape.length, "its step was never played to the end")
+        return (unmeasured, None) if definition.timing else (None, unmeasured)
+    if not definition.timing:
+        return None, _judged(talk, exchange, trial)
+    attempt = Attempt(talk, exchange, trial)
+    if exchange.collided or exchange.outcome == "not_landed":
+        why = "both sides began to speak at once" if exchange.collided else "the agent was not speaking just then"
+        return Half("not_measured", exchange.line.start, why), None
+    timing = _half(talk, definition.timing(attempt))
+    if timing.mark != "passed":
+        return timing, None
+    if definition.afterwards:
+        return timing, _half(talk, later) if (later := definition.afterwards(attempt)) else None
+    return timing, _judged(talk, exchange, trial) if definition.rubric else None
+
+
+def _half(talk: Conversation, timing: Timing) -> Half:
+    latency_ms = None if timing.latency is None else talk.floor.ms(timing.latency)
+    return Half(_MARKS[timing.is_met], timing.at, "" if timing.is_met else timing.why, latency_ms)
+
+
+def _scope(talk: Conversation, exchange: Exchange) -> Span:
+    """The reply to a line, or for a cue that is none, the turn from the phrase that it was played over."""
+    if exchange.action.takes_turn:
+        return Span(reply_start(talk, exchange), exchange.listened_until)
+    running = talk.floor.phrase_before(exchange.line.start)
+    return Span(running.start if running else exchange.line.start, exchange.listened_until)
+
+
+def _judged(talk: Conversation, exchange: Exchange, trial: Trial) -> Half:
+    scope, is_scored = _scope(talk, exchange), DEFINITIONS[trial.name].is_scored
+    phrases = talk.floor.beginning_in(*scope)
+    at = phrases[0].start if phrases else exchange.line.end
+    if talk.rulings is None:
+        return Half("not_judged", at, 'there is no judge. With one, "ringtest score" on this run judges it')
+    if not phrases and exchange.outcome != "held":
+        return Half("failed", at, f"Said nothing after {exchange.quoted}", 0 if is_scored else None)
+    ruling = talk.rulings.get((exchange.action.step, trial.name))
+    if ruling is None:
+        return Half("not_measured", at, unfit_for_a_judge(talk, scope) or "the judge failed")
+    if is_scored and ruling.answer.isdigit():
+        return Half("passed", at, value=int(ruling.answer))
+    found = "the judge could not tell" if ruling.is_met is None else "The judge found"
+    return Half(_MARKS[ruling.is_met], at, "" if ruling.is_met else f"{found}: {ruling.reason}")

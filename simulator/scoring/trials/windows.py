@@ -1,0 +1,52 @@
+"""The three shapes of rule that the protocols share: begin in a window, stay out of one, and talk through one."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+from simulator.audio.samples import Samples, Span
+from simulator.scoring.trials.attempt import Attempt, Takeover
+from simulator.scoring.trials.definition import Timing
+
+LEFT_TOO_SOON = 'the caller moved on before its window had closed. Raise the "turn_gap"'
+MAY_HAVE_FINISHED = "the agent fell silent, but may only have finished. Ask for a longer answer"
+
+
+def begins_within(attempt: Attempt, is_takeover: Takeover, end: Samples, early_s: float, late_s: float) -> Timing:
+    """Of the caller's `end`. Any takeover in the window will do, and both bounds belong to it."""
+    window = Span(end - attempt.samples(early_s), end + attempt.samples(late_s))
+    onsets = [each.start for each in attempt.takeovers(is_takeover) if each.start >= attempt.line.start]
+    if inside := [onset for onset in onsets if window.start <= onset <= window.end]:
+        return Timing(True, inside[0], latency=inside[0] - end)
+    if not attempt.was_heard_until(window.end):
+        return Timing(None, end, LEFT_TOO_SOON)
+    if not onsets:
+        return Timing(False, end, f"Did not take the turn after {attempt.exchange.quoted}")
+    nearest = min(onsets, key=lambda onset: abs(onset - end))
+    side, allowed_s = ("before", early_s) if nearest < end else ("after", late_s)
+    why = f"Took the turn {attempt.seconds(nearest - end)} {side} the caller's end, and {allowed_s:g} s is allowed."
+    return Timing(False, nearest, why, nearest - end)
+
+
+def stays_out_of(attempt: Attempt, is_takeover: Takeover, windows: Iterable[Span], what: str) -> Timing:
+    """Speech that began before a window and runs into it counts too."""
+    for window in windows:
+        if over := next((each for each in attempt.takeovers(is_takeover) if each.overlap(window)), None):
+            return Timing(False, max(over.start, window.start), f"Took the turn {what}.")
+    return Timing(True, attempt.line.start)
+
+
+def talks_through(attempt: Attempt, window: Span, longest_silence_s: float) -> Timing:
+    floor, exchange = attempt.talk.floor, attempt.exchange
+    spoken = [phrase for phrase in floor.phrases if phrase.end > window.start and phrase.start < window.end]
+    edges = [window.start, *(edge for phrase in spoken for edge in (phrase.start, phrase.end)), window.end]
+    silences = [Span(start, end) for start, end in list(pairwise(edges))[::2]]
+    longest = max(silences, key=lambda silence: silence.length)
+    if longest.length <= attempt.samples(longest_silence_s):
+        return Timing(True, attempt.line.start)
+    if any(hole.overlap(longest) for hole in attempt.talk.tape.holes) or exchange.listened_until < window.end:
+        return Timing(None, longest.start, "audio was lost in its window, or the caller did not wait it out")
+    if exchange.outcome == "unclear" and not floor.beginning_in(longest.start, exchange.listened_until):
+        return Timing(None, longest.start, MAY_HAVE_FINISHED)
+    allowed = f"{longest_silence_s:g} s is allowed"
+    why = f"Was silent for {attempt.seconds(longest.length)} of its window around {exchange.quoted}, and {allowed}."
+    return Timing(False, longest.start, why)

@@ -1,0 +1,27 @@
+"""Says which of a call's trials and revisions could not be marked, and why."""
+
+from collections.abc import Iterator
+
+from simulator.scoring.checks import finding
+from simulator.scoring.conversation import Conversation
+from simulator.scoring.records import Finding
+from simulator.scoring.revisions import review_revisions
+from simulator.scoring.trials.marking import mark_trials
+
+
+def unmarked(talk: Conversation) -> Iterator[Finding]:
+    """With no judge, the run warns once. A call says so too if it has nothing else to show, and so cannot pass."""
+    trials = list(mark_trials(talk))
+    for each in trials:
+        for half in (half for half in each.halves if half.mark == "not_measured"):
+            why = half.why.rstrip(".")
+            yield finding(talk, "simulator", half.at, f"{each.trial.name} was not measured: {why}.", each.step)
+    if trials and all(half.mark == "not_judged" for each in trials for half in each.halves):
+        first = trials[0].halves[0]
+        yield finding(talk, "simulator", first.at, f"No trial was judged: {first.why}.", trials[0].step)
+    for revision in review_revisions(talk):
+        if revision.result.outcome is None:
+            advice = " A judge may be able to tell." if talk.rulings is None and revision.is_for_a_judge else ""
+            why = revision.message + "." * (revision.message[-1] not in '".')
+            message = f"Whether it kept the revision is not known: {why}{advice}"
+            yield finding(talk, "simulator", revision.at, message, revision.result.step)
