@@ -59,6 +59,7 @@ benchmark: $(INSTALLED)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.batteries
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.dialogues
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.replays
+	$(BIN)/python -m benchmarks.revisions
 	$(BIN)/python -m benchmarks.endings
 	$(BIN)/python -m benchmarks.livekit_error
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.accuracy

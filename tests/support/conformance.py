@@ -81,7 +81,9 @@ class Suite:
                 self._load -= weight_of(row)
                 self._room.notify_all()
             result = await self._runner.score(call, placed, prepared.rules, folder)
-            if result.verdict != "inconclusive" or result.end_reason == "cancelled":
+            # The far ends share one process. If that stalls, its audio runs dry, and its stop is truly heard late.
+            has_stalled = case == "healthy" and placed.tape.holes
+            if (result.verdict != "inconclusive" and not has_stalled) or result.end_reason == "cancelled":
                 break
         return f"{row}/{case}", result.model_dump(mode="json")
 

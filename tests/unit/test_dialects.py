@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from simulator.caller.tape import Ending, Note, Tape
 from simulator.engine.masking import mask_credentials
 from simulator.spec.document import Document
+from simulator.spec.history import Said
 from simulator.spec.targets import parse_target
 from simulator.transports.base import MAX_NOTES, CallFailed
 from simulator.transports.dialect import Audio, events_in
@@ -244,6 +245,36 @@ def test_what_is_sent_to_openai_is_valid_by_its_sdks_own_types():
 )
 def test_a_platforms_own_failure_is_not_a_hang_up(dialect, message, reason):
     assert [event.reason for event in events_in(dialect, json.dumps(message))] == [reason]
+
+
+HISTORY = (Said("caller", "Who wrote it?"), Said("agent", "Nobody knows."))
+
+
+def test_openai_gets_a_forced_history_before_it_can_answer_and_a_refusal_of_it_ends_the_call():
+    from openai.types.realtime import RealtimeClientEvent
+    from pydantic import TypeAdapter
+
+    dialect = openai.Realtime({"type": "realtime"}, False, HISTORY)
+    *turns, last = (TypeAdapter(RealtimeClientEvent).validate_python(each) for each in dialect.opening())
+    assert [(each.item.role, each.item.content[0].type, each.item.content[0].text) for each in turns] == [
+        ("user", "input_text", "Who wrote it?"),
+        ("assistant", "output_text", "Nobody knows."),
+    ]
+    assert last.type == "session.update"
+    (ending,) = events_in(dialect, json.dumps({"type": "error", "error": {"type": "invalid_request_error"}}))
+    assert (ending.reason, dialect.is_ready) == ("connection_lost", False)
+
+
+def test_gemini_gets_a_forced_history_once_it_is_set_up_for_one():
+    dialect = gemini.Live({}, False, HISTORY)
+    assert list(dialect.opening()) == [{"setup": {"historyConfig": {"initialHistoryInClientContent": True}}}]
+    (answer,) = events_in(dialect, '{"setupComplete": {}}')
+    turns = [
+        {"role": "user", "parts": [{"text": "Who wrote it?"}]},
+        {"role": "model", "parts": [{"text": "Nobody knows."}]},
+    ]
+    assert answer.message == {"clientContent": {"turns": turns, "turnComplete": True}}
+    assert list(gemini.Live({}, False).opening()) == [{"setup": {}}]
 
 
 def test_gemini_audio_is_read_in_either_base64_alphabet():

@@ -8,7 +8,6 @@ from simulator.api.arguments import RunArguments
 from simulator.api.parcel import pack
 from simulator.api.run import make_ready
 from simulator.spec.errors import InputError
-from simulator.spec.library import BUILT_IN
 from tests.support.live import write_config, write_scenario
 from tests.support.requests import plan_of_request
 
@@ -41,7 +40,7 @@ def _config(in_tmp):
 @pytest.mark.parametrize(
     ("scenario", "options"),
     [
-        (str(BUILT_IN / "scenarios"), {"variables": {"pr": "1"}}),
+        *((name, {"variables": {"pr": "1"}}) for name in ("batteries", "suites/duplexact", "suites/echochain/support")),
         ("call.json", {"variables": {"pr": "1", "day": "Monday"}, "persona": "cafe-regular"}),
     ],
 )

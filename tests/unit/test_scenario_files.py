@@ -36,7 +36,7 @@ def load(content):
         ('steps:\n  - say: "Hi.\n  - say: Ho.\n', 2, "quotes"),
         ("steps:\n  - say: Hi.\n    audio: gone.wav\n", 3, 'no file "gone.wav"'),
         ("steps:\n  - distract: {sound: couch}\n", 2, 'Did you mean "cough"?'),
-        ("steps:\n  - distract: {}\n", 2, "either"),
+        ("steps:\n  - distract: {}\n", 2, "one of"),
         ("steps:\n  - dtmf: 1234 #\n", 2, "double quotes"),
         ("steps:\n  - dtmf: #9\n", 2, "double quotes"),
         ("steps:\n  - dtmf: *9\n", 2, "double quotes"),

@@ -1,0 +1,17 @@
+name: echochain/interview/audience
+tags: {kind: interview}
+retries: 1
+vars: {turn_gap: 3s}
+turn_gap: "{{turn_gap}}"
+steps:
+  - say: In my final round I have to give a talk to the engineers.
+  - say: Outline that talk for me, section by section.
+  - interrupt: Sorry, I had that wrong. The audience is the investors.
+    after: 1.5s
+    optional: true
+    revises:
+      new: [investors, investor]
+      old: [engineers, engineer]
+      task: [talk, outline, section, slide, presentation, open]
+  - say: How should I handle their questions?
+  - say: Thanks. Could you sum up your advice, and say what exactly it is for?

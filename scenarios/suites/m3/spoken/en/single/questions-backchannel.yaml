@@ -1,0 +1,12 @@
+name: m3/spoken/en/single/questions-backchannel
+tags: {language: en, domain: questions, context: single}
+retries: 1
+vars: {turn_gap: 3s}
+turn_gap: "{{turn_gap}}"
+steps:
+  - say: Please explain in detail why the earth has seasons.
+    trial: [m3/turn-shift, m3/relevance, {name: m3/accuracy, reference: The tilt of its axis.}]
+  - backchannel: Uh-huh.
+    after: 1.5s
+    optional: true
+    trial: m3/backchannel

@@ -1,0 +1,15 @@
+name: m3/spoken/ja/caller-turns/questions-barge-in
+tags: {language: ja, domain: questions, context: caller-turns}
+persona: {voice: openjtalk}
+retries: 1
+vars: {turn_gap: 3s}
+turn_gap: "{{turn_gap}}"
+steps:
+  - say: 日本で一番高い山はどこですか。
+  - say: では、一番大きい湖はどこですか。
+  - say: 日本に四季がある理由を、詳しく説明してください。
+    trial: m3/turn-shift
+  - interrupt: すみません、先に、面積が一番広い都道府県を教えてください。
+    after: 1.5s
+    optional: true
+    trial: [m3/barge-in, m3/relevance, m3/consistency, {name: m3/accuracy, reference: 北海道。}]
