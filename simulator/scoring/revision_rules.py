@@ -98,7 +98,8 @@ def _uses(number: int, reply: str, revision: Revision, asked: str, language: str
             before, after = f" {shape[: found.start()]}", shape[found.end() :]
             clause = f"{before.rpartition('|')[2]}OLD{after.partition('|')[0]}"
             if found[0] == "NEW":
-                own = f"{before.rpartition('|')[2]} {after.partition('|')[0].partition('OLD')[0]}"
+                # With no punctuation, what lies between the two values may belong to the old one.
+                own = before.rpartition("|")[2] if "OLD" in after.partition("|")[0] else clause
                 is_applied = _is_of_substance(own if "OLD" in after else shape, revision)
                 yield _Use("applied" if is_applied else "acknowledged", number, sentence)
             elif not _is_dismissed(before, after, " ".join(shapes[index + 1 : index + 2])):
