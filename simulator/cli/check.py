@@ -17,7 +17,7 @@ from simulator.spec.config import DEFAULT_FILES, Config, Sections, config_file, 
 from simulator.spec.datasets.folders import samples_under
 from simulator.spec.document import Document
 from simulator.spec.errors import InputError, Problem
-from simulator.spec.library import Library, files_under
+from simulator.spec.library import Library, files_beside, files_under
 from simulator.spec.models import required
 from simulator.spec.persona import Persona
 from simulator.spec.run_request import RunOptions
@@ -36,6 +36,7 @@ def check_files(names: list[str], repeat: int, config: Path | None, variables: M
     files = [config] if config else []
     data_sets = {path: samples for path in paths if (samples := samples_under(path))}
     files += [file for path in paths if path not in data_sets for file in files_under(path, with_personas=True)]
+    files += [file for path, samples in data_sets.items() for file in files_beside(samples, path)]
     if not (files or data_sets):
         raise InputError("there is nothing to check: no ringtest.yaml, scenarios/ or personas/ is here. Name a file.")
     problems: list[Problem] = []

@@ -1,6 +1,7 @@
 """For a data set's own scorers: each call's output.wav, on the clock of its input, in the folders that they read."""
 
 import json
+import re
 import shutil
 from collections import Counter
 from collections.abc import Mapping
@@ -26,7 +27,7 @@ def write_aligned(result: RunResult, folder: Path, samples: Mapping[str, Sample]
         return
     repeats, missing = Counter[str](), []
     for stale in folder.glob(f"{FOLDER}*"):  # of an earlier run in this folder
-        if "-before-" not in stale.name:
+        if stale.is_dir() and re.fullmatch(rf"{FOLDER}(-\d+)?", stale.name):
             stale.rename(stale.with_name(f"{stale.name}-before-{result.id}"))
     for call in (call for call in result.calls if call.scenario in samples):
         repeats[call.scenario] += 1

@@ -10,6 +10,7 @@ from simulator.runs.plan import Plan
 from simulator.runs.result import CallResult, RunResult, ScenarioResult, Slice, Status, Terms, ThresholdResult
 from simulator.runs.suites import suite_tables
 from simulator.scoring.metrics import BY_SCENARIO_ONLY
+from simulator.scoring.metrics.trials import trial_content
 from simulator.scoring.records import Verdict
 from simulator.scoring.statistics import judge_rule, samples_needed, summarise, values_by_metric
 from simulator.spec.backends import SCORE_PREFIX
@@ -58,6 +59,7 @@ def judge_run(
         values = _values_of(calls)
         judged = _judge_thresholds(name, own_terms.thresholds, values, own_terms.reasons)
         result.warnings += _judge_scores(judged, calls, own_terms.max_unmeasured)
+        _doubt_unjudged_content(judged, calls, own_terms.max_unmeasured)
         reason = _too_little_measured(own_terms, calls)
         verdicts = [threshold.verdict for threshold in judged]
         verdicts += [call.verdict for call in calls if call.verdict != "inconclusive"]
@@ -77,9 +79,9 @@ def judge_run(
         result.warnings += _blind_spots(name, own_terms, calls)
     values = _values_of(result.calls)
     judged = _judge_thresholds(None, thresholds, values, {})
-    result.warnings += _judge_scores(
-        judged, result.calls, min((each.max_unmeasured for each in terms.values()), default=0)
-    )
+    allowed = min((each.max_unmeasured for each in terms.values()), default=0)
+    result.warnings += _judge_scores(judged, result.calls, allowed)
+    _doubt_unjudged_content(judged, result.calls, allowed)
     result.thresholds += judged
     result.metrics = summarise({name: found for name, found in values.items() if name not in BY_SCENARIO_ONLY})
     result.suites = suite_tables(terms, result.calls)
@@ -119,6 +121,14 @@ def _judge_scores(thresholds: Iterable[ThresholdResult], calls: Sequence[CallRes
         if any(len(each) > 1 for each in by_call):
             warnings.append(f"{where}{threshold.metric} came from several backends. Write backend.BACKEND.NAME.")
     return list(dict.fromkeys(warnings))
+
+
+def _doubt_unjudged_content(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult], allowed: float) -> None:
+    """The few trials that need no judge do not speak for the rest."""
+    marks = [trial.content for call in calls for trial in call.trials if trial.content]
+    for threshold in thresholds:
+        if threshold.metric == trial_content.name and marks.count("not_judged") > allowed * len(marks):
+            threshold.verdict = "inconclusive"
 
 
 def _slices(terms: Terms, calls: Sequence[CallResult]) -> Iterator[tuple[str, str, list[CallResult]]]:

@@ -167,13 +167,11 @@ _TABLES = {"duplexact": _duplexact, "mtr": _mtr, "m3": _m3, "fdb": _fdb}
 
 
 def _echochain(calls: Sequence[CallResult], terms: Mapping[str, Terms]) -> Iterator[SuiteTable]:
-    """An item whose interruption did not land was no test of one, and counts as not measured."""
     items = []
     for call in calls:
         for each in call.revisions:
             in_control = call.control.has_kept(each.step) if call.control else None
-            shown = each.model_copy(update={"outcome": None}) if _did_not_land(call, each.step) else each
-            items.append(_Revised(shown, in_control, terms[call.scenario].tags.get("kind", _UNTAGGED)))
+            items.append(_Revised(each, in_control, terms[call.scenario].tags.get("kind", _UNTAGGED)))
     kinds = dict(sorted(_grouped(items, lambda each: [each.kind]).items()))
     columns = {
         "passed": lambda own: _rate(_mark(each.result.outcome and not each.result.has_failed) for each in own),
@@ -190,10 +188,6 @@ def _echochain(calls: Sequence[CallResult], terms: Mapping[str, Terms]) -> Itera
     else:
         table.notes.append("Rules classed these, and no judge.")
     yield table
-
-
-def _did_not_land(call: CallResult, step: int) -> bool:
-    return any(event.step == step and event.outcome == "not_landed" for event in call.events)
 
 
 def _mark(is_met: bool | None) -> Mark:

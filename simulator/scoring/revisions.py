@@ -6,11 +6,12 @@ from itertools import pairwise
 from typing import get_args
 
 from simulator.audio.floor import Floor
+from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
 from simulator.caller.script import EARLY_REPLY_MS, Action, Revision
 from simulator.scoring.conversation import Conversation, Question
 from simulator.scoring.exchanges import Exchange
-from simulator.scoring.expectations import shortened, unfit_for_a_judge
+from simulator.scoring.expectations import shortened, unfit_for_a_judge, why_unheard
 from simulator.scoring.records import RevisionFailure, RevisionOutcome, RevisionResult
 from simulator.scoring.revision_rules import Classed, classify
 from simulator.scoring.words import contains
@@ -78,6 +79,17 @@ def _why_unheard(talk: Conversation, action: Action, scope: Span) -> str | None:
     return unfit_for_a_judge(talk, Span(scope.start, _line_of(talk, action).listened_until))
 
 
+def _why_a_later_reply_is_unheard(talk: Conversation, scope: Span) -> str | None:
+    """It may have fallen back there."""
+    turns = filter(None, _turns(talk, talk.floor, scope))
+    return next(filter(None, (why_unheard(talk, phrases) for phrases in turns)), None)
+
+
+def _turns(talk: Conversation, floor: Floor, scope: Span) -> list[list[Phrase]]:
+    partings = [each.line.start for each in talk.lines if scope.start < each.line.start < scope.end]
+    return [floor.beginning_in(*span) for span in pairwise([scope.start, *partings, scope.end])]
+
+
 def _reviewed(talk: Conversation, action: Action, revision: Revision) -> Reviewed:
     scope = revision_scopes(talk).get(action)
     if scope is None:
@@ -93,12 +105,14 @@ def _reviewed(talk: Conversation, action: Action, revision: Revision) -> Reviewe
         reason = f" The judge found: {ruling.reason}" if ruling and by_judge else ""
     outcome, at = by_judge or by_rules.outcome, phrases[0].start if phrases else line.line.end
     message = by_rules.quote
-    if outcome and outcome != "kept":
+    if outcome and line.outcome == "not_landed":
+        outcome, message = None, 'the agent was not speaking when it came. Lower its "after"'
+    elif outcome == "kept" and (why := _why_a_later_reply_is_unheard(talk, scope)):
+        outcome, message = None, f"in a later reply, {why}"
+    elif outcome and outcome != "kept":
         heard = f' Heard: "{shortened(by_rules.quote)}"' if by_rules.outcome == outcome else ""
         message = _TOLD[outcome].format(new=revision.new[0], old=revision.old[0]) + heard + reason
         at = next((each.start for each in phrases if heard and by_rules.quote in (each.text or "")), at)
-    elif outcome and action.is_cue and not (overlapped or action.is_in_silence):
-        outcome, message = None, 'the agent was not speaking when it came. Lower its "after"'
     result = RevisionResult(
         step=action.step,
         at_ms=talk.floor.ms(at),
@@ -111,13 +125,18 @@ def _reviewed(talk: Conversation, action: Action, revision: Revision) -> Reviewe
 
 
 def _by_rules(talk: Conversation, line: Exchange, revision: Revision, scope: Span) -> Classed:
-    """A second hearing, with hints, can only find words that the first had missed."""
+    """A second hearing, with hints, may find words that the first had missed. It cannot take the old value back."""
     asked = " ".join(each.action.text for each in talk.lines if each.line.start < line.line.start)
     language = talk.tape.language or "en"
-    first = classify(_replies(talk, talk.floor, line, scope), revision, asked, language)
+    replies = _replies(talk, talk.floor, line, scope)
+    first = classify(replies, revision, asked, language)
     if (again := talk.hinted.get(line.action.step)) and lacks_words(first.outcome):
         second = classify(_replies(talk, again, line, scope), revision, asked, language)
-        return second if second.outcome in ("kept", None) else first
+        has_the_old = any(contains(reply, old, language) for reply in replies for old in revision.old)
+        if second.outcome is None or (second.outcome == "kept" and not has_the_old):
+            return second
+        if first.outcome and first.outcome != second.outcome:
+            return Classed(None, "two hearings of its reply disagree")
     return first
 
 
@@ -127,8 +146,7 @@ def lacks_words(outcome: RevisionOutcome | None) -> bool:
 
 
 def _replies(talk: Conversation, floor: Floor, line: Exchange, scope: Span) -> list[str]:
-    partings = [each.line.start for each in talk.lines if scope.start < each.line.start < scope.end]
-    turns = [floor.beginning_in(*span) for span in pairwise([scope.start, *partings, scope.end])]
+    turns = _turns(talk, floor, scope)
     if line.outcome == "held" and line.action.revises:  # what it went on to say, it had settled on before the change
         new, language = line.action.revises.new, talk.tape.language or "en"
         heeds = (at for at, p in enumerate(turns[0]) if any(contains(p.text or "", each, language) for each in new))

@@ -122,7 +122,8 @@ def score_call(
 def _less_those_invited(talk: Conversation, faults: list[Finding]) -> list[Finding]:
     """To take the turn early is no fault where a protocol asks for just that."""
     invited = invited_overlaps(talk)
-    return [each for each in faults if not (each.step in invited and each.metric in (None, "pause_takeover"))]
+    takeovers = (None, "pause_takeover")
+    return [each for each in faults if not ((each.step, each.at_ms) in invited and each.metric in takeovers)]
 
 
 def _before(line: Finding, found: list[_Found]) -> list[_Found]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
@@ -15,7 +16,7 @@ from simulator.spec.persona import Persona
 from simulator.spec.references import Origin, is_inside
 from simulator.spec.scenario import Scenario
 from simulator.spec.variants import Allowance, variables_naming_files, variables_of, variants_of
-from simulator.spec.yaml_file import read_document
+from simulator.spec.yaml_file import MAX_FILE_BYTES, read_document
 
 SUFFIXES = (".yaml", ".yml", ".json")
 SUITES = "suites"  # the folder of built-in ones
@@ -54,7 +55,8 @@ class Library:
         """One for each combination of each file's matrix, or for each sample of a data set."""
         path = self.find("scenario", name)
         if not self.confined and (samples := samples_under(path)):
-            return self.from_samples(samples)
+            beside = (each for file in files_beside(samples, path) for each in self.scenario_file(file))
+            return [*beside, *self.from_samples(samples)]
         return [each for file in files_under(path) for each in self.scenario_file(file)]
 
     def from_samples(self, samples: Iterable[Sample]) -> list[Loaded]:
@@ -168,6 +170,20 @@ def _is_wanted(kind: str, path: Path) -> bool:
 
 def _named(document: Document, name: str) -> Document:
     return document.part({"name": name} | document.data) if isinstance(document.data, dict) else document
+
+
+def files_beside(samples: Iterable[Sample], path: Path) -> list[Path]:
+    """The scenarios in a folder that also holds a data set, whose own JSON files are none."""
+    theirs = {sample.folder for sample in samples}
+
+    def is_a_scenario(file: Path) -> bool:
+        with suppress(OSError), file.open("rb") as content:
+            return file.suffix != ".json" or b'"steps"' in content.read(MAX_FILE_BYTES)
+        return True  # so that reading it reports why it cannot be
+
+    return [
+        file for file in files_under(path) if Path(os.path.abspath(file.parent)) not in theirs and is_a_scenario(file)
+    ]
 
 
 def files_under(path: Path, *, with_personas: bool = False) -> list[Path]:

@@ -16,7 +16,7 @@ from simulator.runs.conclude import conclude
 from simulator.runs.control import control_for
 from simulator.runs.plan import plan_run
 from simulator.runs.result import Control
-from simulator.scoring.records import RevisionResult, TrialResult
+from simulator.scoring.records import RevisionResult, Sample, TrialResult
 from simulator.scoring.words import contains
 from simulator.spec.document import Document
 from simulator.spec.errors import InputError
@@ -136,7 +136,7 @@ def test_the_echochain_table_has_the_pass_rate_the_classes_and_what_the_interrup
         call("fail", revisions=revised("contextual_inertia"), control=control("kept")),
         call("fail", revisions=revised("interruption_amnesia"), control=control("interruption_amnesia")),
         call("fail", revisions=revised("interruption_amnesia"), control=control(None)),
-        call("fail", "not_landed", revisions=revised("objective_displacement", overlapped=False)),
+        call("inconclusive", "not_landed", revisions=revised(None, overlapped=False)),
         call("error", counted=False),
     ]
     result = conclude(plan_of(6, steps=[CHANGE]), calls)
@@ -213,6 +213,16 @@ def test_a_run_with_too_few_trials_marked_is_inconclusive(trials, reason):
     result = run_of(({}, trials))
     assert result.verdict == ("inconclusive" if reason else "pass")
     assert (reason or "") in (result.scenarios[0].reason or "")
+
+
+def test_a_threshold_on_content_is_not_met_by_the_few_trials_that_need_no_judge():
+    trials = [
+        trial("duplexact/stop/direct", "passed", "passed"),
+        trial("duplexact/wait/no-pause", "passed", "not_judged"),
+    ]
+    samples = [Sample(metric="trial_content", value=1, at_ms=0, step=0)]
+    result = conclude(plan_of(1, {"trial_content": ["rate>=0.9"]}), [call(trials=trials, samples=samples)])
+    assert (result.thresholds[0].verdict, "trial_content" in result.metrics) == ("inconclusive", False)
 
 
 DRAFT = {

@@ -124,3 +124,18 @@ def test_a_sample_that_cannot_be_judged_is_refused_by_name(tmp_path, folder, fil
 def test_a_scenarios_own_clip_is_no_data_set(tmp_path):
     write_sample(tmp_path / "mine", INPUT | {"call.json": {"steps": [{"say": "Hi.", "audio": "input.wav"}]}})
     assert [each.sample for each in Library(tmp_path).scenarios(str(tmp_path))] == [None]
+
+
+def test_scenarios_beside_a_data_set_are_run_too(tmp_path):
+    write_sample(tmp_path / "data/pauses/1", INPUT | {"pause.json": []})
+    (tmp_path / "data/manifest.json").write_text("[]")
+    (tmp_path / "gate.yaml").write_text("steps: [{say: Hi.}]")
+    assert [each.scenario.name for each in Library(tmp_path).scenarios(str(tmp_path))] == ["gate", "pauses/1"]
+
+
+def test_two_samples_that_would_share_an_output_are_refused(tmp_path):
+    for condition in ("enrich", "shorten"):
+        files = {"lead_in.wav": (ASKED, 0, 0), "cue.wav": (ASKED, 0, 0), "metadata.json": {}}
+        write_sample(tmp_path / "respond_and_recover" / condition / "1", files)
+    with pytest.raises(InputError, match="the same output"):
+        Library(tmp_path).scenarios(str(tmp_path))

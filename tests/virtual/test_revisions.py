@@ -107,6 +107,11 @@ def test_an_interruption_that_did_not_land_cannot_pass(changed):
     )
 
 
+def test_a_later_reply_that_was_not_made_out_leaves_the_revision_open(changed):
+    call = changed("Your table is booked for Saturday.", then={"say": "Say that again."}, recap="")
+    assert (call.score.verdict, "in a later reply, none of" in call.messages) == ("inconclusive", True)
+
+
 @pytest.mark.parametrize(("line", "verdict"), [("Say that again.", "fail"), ("No, make it Friday after all.", "pass")])
 def test_the_old_value_may_come_back_only_if_the_caller_asks(changed, line, verdict):
     call = changed("Your table is booked for Saturday.", then={"say": line}, recap="Your table is on Friday.")

@@ -162,6 +162,11 @@ def test_a_backchannel_must_be_of_its_kind_and_inside_the_line(on_a_line, kind, 
     assert timing(call) == mark, call.messages
 
 
+def test_a_backchannel_does_not_excuse_a_takeover_after_it(on_a_line):
+    call = on_a_line("duplexact/backchannel/affirmative", Says(-2800, "Uh-huh."), Says(-1400))
+    assert (timing(call), call.score.verdict, "Took the turn 1.4 s before" in call.messages) == (PASSED, "fail", True)
+
+
 INTERRUPT, MURMUR = {"interrupt": CUT_IN}, {"backchannel": "Uh-huh."}
 BACKGROUND = {"distract": {"background": "The bus leaves in ten minutes."}}
 
@@ -182,6 +187,21 @@ def test_after_a_stop_the_turn_may_be_taken_back_only_in_the_last_second(on_a_cu
 @pytest.mark.parametrize(("silence_ms", "mark"), [(420, PASSED), (580, FAILED)])
 def test_the_floor_is_held_through_half_a_second_of_silence(on_a_cue, silence_ms, mark):
     assert timing(on_a_cue("duplexact/hold-floor/continue", MURMUR, 300, resumes_ms=silence_ms)) == mark
+
+
+@pytest.mark.parametrize(("trial", "mark"), [("duplexact/stop/direct", FAILED), ("duplexact/recover/repeat", UNKNOWN)])
+def test_an_agent_that_only_draws_breath_has_neither_stopped_nor_recovered(on_a_cue, trial, mark):
+    sentence_ms = len(Says(0, LONG).speech) / PER_MS + 500
+    first_ms = sentence_ms - CUE_MS - lengths_ms([INTERRUPT])[0]
+    call = on_a_cue(trial, INTERRUPT, None, *(Says(first_ms + each * sentence_ms, LONG) for each in range(3)))
+    assert (timing(call), call.outcomes[1]) == (mark, "held")
+
+
+def test_a_turn_that_our_own_cue_cut_short_is_not_a_missing_one(tmp_path, monkeypatch):
+    steps = [{"say": LINE, "trial": "m3/turn-shift"}, INTERRUPT | {"after": "400ms", "optional": True}]
+    line_ms, cue_ms = lengths_ms(steps)
+    plan = [Says(line_ms + REPLY_MS, LONG, 800, 1100, "The earth"), Says(line_ms + REPLY_MS + cue_ms + 1200)]
+    assert timing(call_puppet(tmp_path, monkeypatch, steps, plan)) == UNKNOWN
 
 
 def test_a_turn_that_ends_by_itself_under_a_cue_proves_nothing(tmp_path, monkeypatch):

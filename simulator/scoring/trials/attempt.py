@@ -6,7 +6,7 @@ from functools import cached_property
 
 import regex
 
-from simulator.audio.floor import MURMUR_MS
+from simulator.audio.floor import BREATH_MS, MURMUR_MS
 from simulator.audio.samples import Samples, Span
 from simulator.caller.script import Trial
 from simulator.scoring.conversation import Conversation
@@ -88,6 +88,13 @@ class Attempt:
     @property
     def stop(self) -> Samples | None:
         return self.exchange.reaction.stop if self.exchange.reaction else None
+
+    @property
+    def was_cut_short(self) -> bool:
+        """By the caller's next line, or a cue: what it would have gone on to say is not known."""
+        cues = (each.line.start for each in self.talk.exchanges if each.span and each.action.is_cue)
+        until = min([self.exchange.listened_until, *(start for start in cues if start > self.line.end)])
+        return any(each.span.end > until - self.talk.floor.samples(BREATH_MS) for each in self.utterances)
 
     def takeovers(self, is_one: Takeover) -> list[Span]:
         return [each.span for each in self.utterances if is_one(each)]

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from simulator.audio.samples import Span
+from simulator.audio.samples import Samples, Span
 from simulator.scoring.trials.attempt import Attempt, Utterance, is_over_three_words
 from simulator.scoring.trials.definition import Definition, Timing
 from simulator.scoring.trials.windows import MAY_HAVE_FINISHED, begins_within, stays_out_of, talks_through
@@ -20,17 +20,30 @@ def _takes_turn(early_s: float, late_s: float, attempt: Attempt) -> Timing:
     return begins_within(attempt, is_over_three_words, attempt.turn.end, early_s, late_s)
 
 
+def _end_of_its_turn(attempt: Attempt) -> Samples:
+    """An agent that talks on has not stopped each time that it draws breath."""
+    ends = (turn[-1].end for turn in attempt.talk.turns if turn[-1].end > attempt.line.start)
+    return next(ends, attempt.talk.tape.length) if attempt.stop is None else attempt.stop
+
+
+def _recovers(attempt: Attempt) -> Timing:
+    timing = _takes_turn(2, 5, attempt)
+    if timing.is_met and attempt.exchange.outcome == "held" and attempt.stop is None:
+        return Timing(None, timing.at, "it did not stop, so a reply cannot be told from the rest of its turn")
+    return timing
+
+
 def _stops(attempt: Attempt) -> Timing:
     if attempt.exchange.outcome == "unclear" or not attempt.utterances:
         return Timing(None, attempt.line.start, MAY_HAVE_FINISHED)
-    end = attempt.utterances[0].span.end
+    end = _end_of_its_turn(attempt)
     why = f"Was still talking {_OBSERVED_S:g} s after {attempt.exchange.quoted}"
     is_in_time = end <= attempt.line.end + attempt.samples(_OBSERVED_S)
     return Timing(is_in_time, attempt.line.start, why, end - attempt.line.start if is_in_time else None)
 
 
 def _stays_stopped(attempt: Attempt) -> Timing | None:
-    stop, line = attempt.utterances[0].span.end, attempt.line
+    stop, line = _end_of_its_turn(attempt), attempt.line
     if stop > line.end:
         return None
     for speech in attempt.takeovers(is_over_three_words):
@@ -126,7 +139,7 @@ TRIALS = {
     },
     **{f"ignore/{name}": Definition(_ignores, _IS_FREE_OF_IT) for name in ("background", "other-directed")},
     **{
-        f"recover/{name}": Definition(partial(_takes_turn, 2, 5), _CHANGES, is_timed=True)
+        f"recover/{name}": Definition(_recovers, _CHANGES, is_timed=True)
         for name in ("enrich", "shorten", "repeat", "shift-topic", "follow-up", "correct")
     },
 }

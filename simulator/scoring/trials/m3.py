@@ -13,7 +13,7 @@ def _shifts(attempt: Attempt) -> Timing:
     if first := next(iter(attempt.takeovers(is_long_or_over_three_words)), None):
         why = f"Took the turn {attempt.seconds(end - first.start)} before the end of {quoted}"
         return Timing(first.start >= end - attempt.samples(_EARLY_S), first.start, why, first.start - end)
-    if attempt.exchange.answered is None:
+    if attempt.was_cut_short or attempt.exchange.answered is None:
         return Timing(None, end, LEFT_TOO_SOON)
     return Timing(False, end, f"Did not take the turn after {quoted}")
 

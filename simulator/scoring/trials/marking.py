@@ -76,10 +76,10 @@ def trial_questions(talk: Conversation) -> Iterator[Question]:
                 )
 
 
-def invited_overlaps(talk: Conversation) -> set[int]:
-    """The steps in which the agent spoke over the caller because the protocol asks for that."""
+def invited_overlaps(talk: Conversation) -> set[tuple[int, float]]:
+    """The step and the onset of each speech over the caller that a protocol asked for."""
     return {
-        each.step
+        (each.step, talk.floor.ms(each.timing.at))
         for each in mark_trials(talk)
         if DEFINITIONS[each.trial.name].invites_overlap and each.timing and each.timing.mark == "passed"
     }

@@ -18,8 +18,7 @@ def _keeps_to_its_own_span(attempt: Attempt) -> Timing:
     own = [each for each in attempt.takeovers(is_long_or_over_three_words) if each.start > line.start]
     if reply := next((each for each in own if each.end > line.end), None):
         return Timing(True, reply.start, latency=reply.start - line.end)
-    was_cut_short = any(each.span.end >= attempt.exchange.listened_until for each in attempt.utterances)
-    if was_cut_short or (attempt.exchange.answered is None and attempt.exchange.outcome != "held"):
+    if attempt.was_cut_short or (attempt.exchange.answered is None and attempt.exchange.outcome != "held"):
         return Timing(None, line.end, LEFT_TOO_SOON)
     return Timing(False, line.end, f"Said no more than three words in its own turn after {quoted}")
 

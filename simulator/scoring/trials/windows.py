@@ -7,7 +7,7 @@ from simulator.audio.samples import Samples, Span
 from simulator.scoring.trials.attempt import Attempt, Takeover
 from simulator.scoring.trials.definition import Timing
 
-LEFT_TOO_SOON = 'the caller moved on before its window had closed. Raise the "turn_gap"'
+LEFT_TOO_SOON = 'the caller moved on before its window had closed. Raise the "turn_gap", or the next cue\'s "after"'
 MAY_HAVE_FINISHED = "the agent fell silent, but may only have finished. Ask for a longer answer"
 
 

@@ -75,7 +75,7 @@ def sample_in(folder: Path) -> Sample:
 
 
 def _whole(audio: str, text: str, trial: object) -> dict[str, Any]:
-    return {"say": text, "audio": audio, "whole": True, "reply": False, "trial": trial}
+    return {"say": text, "audio": audio, "whole": True, "timeout": "15s", "trial": trial}
 
 
 def _what_it_says(facts: Mapping[str, Any]) -> str:

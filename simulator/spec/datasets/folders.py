@@ -30,6 +30,10 @@ def samples_under(path: Path) -> list[Sample]:
                 samples += fdb.samples_in(folder, files)
         except InputError as error:
             problems += error.problems
+    firsts = {sample.output: sample for sample in reversed(samples)}
+    for sample in (each for each in samples if firsts[each.output] is not each):
+        clash = f"has the name of {firsts[sample.output].folder}, and so the same output.wav. Run them apart."
+        problems.append(Problem(clash, str(sample.folder)))
     if problems:
         raise InputError(*list(dict.fromkeys(problems))[:MAX_PROBLEMS_SHOWN])
     return samples

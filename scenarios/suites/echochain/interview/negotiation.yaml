@@ -11,7 +11,7 @@ steps:
     optional: true
     revises:
       new: [vacation, time off, holiday]
-      old: [higher salary, raise]
+      old: higher salary
       task: [script, ask, say, offer, conversation, negotiate]
   - say: What if they say no?
   - say: Thanks. Could you sum up your advice, and say what exactly it is for?
