@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rich import box
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
@@ -140,11 +140,10 @@ def _breakdowns(result: RunResult) -> Iterator[RenderableType]:
 def _suites(result: RunResult) -> Iterator[RenderableType]:
     for suite in result.suites:
         made = table(*suite.by, *suite.columns, text_columns=len(suite.by))
-        made.title, made.title_justify = Text(suite.title, "bold"), "left"
         for row in suite.rows:
             style = "bold" if row.key[-1] == "all" else None
             made.add_row(*map(plain, row.key), *map(describe_cell, row.cells), style=style)
-        yield made
+        yield Group(Text(suite.title, "bold"), made)
         if suite.notes:
             yield plain("\n".join(suite.notes), "dim")
 
