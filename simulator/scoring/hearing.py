@@ -101,6 +101,7 @@ def with_words(talk: Conversation, rules: Rules) -> Conversation:
     """A turn that is checked is transcribed on its own, so that its words do not depend on what else is."""
     floor = talk.floor
     checked = [floor.beginning_in(*scope) for action, scope in scopes(talk).items() if action.checks_words]
+    checked += [floor.beginning_in(*scope) for scope in revision_scopes(talk).values()]
     in_pauses = [e for e in talk.exchanges if e.action.anchor == "agent_pause" and not e.action.takes_turn]
     distracted_until = max((cue.listened_until for cue in talk.measured_cues("distract") + in_pauses), default=0)
     heard: dict[Phrase, Phrase] = {}
