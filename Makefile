@@ -5,7 +5,7 @@ INSTALLED := .venv/.installed
 # Packages are compiled as they are first imported. With this set, every process would compile them again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo pipecat-bot livekit-agent test sweeps service-tests browser-tests lint benchmark fuzz endings-model constraints
+.PHONY: install demo pipecat-bot livekit-agent test slow-tests live-tests sweeps service-tests browser-tests lint benchmark fuzz endings-model constraints
 
 install: $(INSTALLED)
 
@@ -24,17 +24,25 @@ pipecat-bot: $(INSTALLED)
 livekit-agent: $(INSTALLED)
 	PATH="$(abspath $(BIN)):$$PATH" examples/livekit.sh
 
-# Most of the slow tests only wait for a call to end, so there are more workers than cores.
 # The MALLOC settings keep glibc from handing Whisper's buffers back to the system after every clip.
 PYTEST := OPENBLAS_NUM_THREADS=1 MALLOC_ARENA_MAX=1 MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=1073741824 \
 	$(BIN)/pytest --dist worksteal
 
-# The SIP peers run alone: their timers are real, and they already place twenty calls at once.
+# Each of these two runs alone: its timers are real, and it already places many calls at once.
 SIP_PEERS := tests/live/test_sip_peers.py
+CONFORMANCE := tests/live/test_conformance.py
+OFFLINE := tests/unit tests/virtual tests/recorded
 
 test: $(INSTALLED)
 	$(PYTEST) $(SIP_PEERS)
-	$(PYTEST) --numprocesses 4 -m 'not sweep' --ignore $(SIP_PEERS) --ignore tests/service --ignore tests/browser
+	$(PYTEST) --numprocesses auto -m 'not sweep and not slow' $(OFFLINE)
+
+slow-tests: $(INSTALLED)
+	$(PYTEST) --numprocesses auto -m 'slow and not sweep' $(OFFLINE)
+
+live-tests: $(INSTALLED)
+	$(PYTEST) $(CONFORMANCE)
+	$(PYTEST) --numprocesses 2 -m 'not sweep' --ignore $(SIP_PEERS) --ignore $(CONFORMANCE) tests/live
 
 sweeps: $(INSTALLED)
 	$(PYTEST) --numprocesses auto -m sweep

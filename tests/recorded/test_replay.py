@@ -13,6 +13,8 @@ from tests.support.batteries import findings_of
 from tests.support.replays import STEPS, cue_offsets_ms, recorded, replayed, run_against, share_of_speech_kept
 from tests.support.virtual import SAY, behaviour_of, place_call, place_calls
 
+pytestmark = pytest.mark.slow
+
 FAULTY = {"faults": ["stops-for-anything"]}
 QUICK = {"agent_channel": "right", "transcribe": False}
 

@@ -12,6 +12,8 @@ from tests.support.live import ringtest
 from tests.support.sound import read_wav, silence, speech, write_wav
 from tests.support.virtual import BACKCHANNEL, INTERRUPT, SAY, behaviour_of, place_call
 
+pytestmark = pytest.mark.slow
+
 CALLER = "en_US-john-medium"
 TALK = "All right I will now run along our long diary and arrange a lovely room on the river for you."
 

@@ -44,7 +44,7 @@ ROWS_BY_CASE = {
 }
 assert set(SIP_CASES) == {case for case, rows in ROWS_BY_CASE.items() if "sip" in rows}
 
-_AT_ONCE = 20  # in the weights below
+_AT_ONCE = 14  # in the weights below
 _TRIES = 3
 
 
@@ -114,4 +114,4 @@ if __name__ == "__main__":
     folder, only = Path(sys.argv[1]), set(sys.argv[2:])
     pairs = [(row, case) for case, rows in ROWS_BY_CASE.items() for row in rows if not only or only & {row, case}]
     with far_ends(folder, PORT):
-        (folder / "found.json").write_text(json.dumps(asyncio.run(asyncio.wait_for(place_all(folder, pairs), 220))))
+        (folder / "found.json").write_text(json.dumps(asyncio.run(asyncio.wait_for(place_all(folder, pairs), 340))))

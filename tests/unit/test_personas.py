@@ -16,6 +16,8 @@ from tests.support import listeners
 from tests.support.listeners import PERSONAS, SENTENCES, as_sent, persona_named
 from tests.support.virtual import SAY, behaviour_of, place_call, scenario_of
 
+pytestmark = pytest.mark.slow
+
 FEW = SENTENCES[:2]  # the benchmark reads them all
 
 

@@ -8,6 +8,8 @@ from tests.support.line import Trouble
 from tests.support.sound import first_sound_ms, snr_db, speech, write_wav
 from tests.support.virtual import INTERRUPT, SAY, behaviour_of, place_call, place_calls, scenario_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("rate", [8000, 16000, 44100])
 @pytest.mark.parametrize(("response_ms", "stop_ms"), [(600, 300), (437, 713), (1890, 1251)])

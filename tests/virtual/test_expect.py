@@ -5,6 +5,8 @@ import pytest
 from tests.support.line import Trouble
 from tests.support.virtual import INTERRUPT, SAY, behaviour_of, place_call
 
+pytestmark = pytest.mark.slow
+
 BOOKED = "Your table is booked for seven people on Sunday."
 GOODBYE = "Thank you for calling. Goodbye."
 

@@ -7,6 +7,8 @@ from simulator.audio.files import read_recording
 from tests.support.sound import keys_in
 from tests.support.virtual import SAY, behaviour_of, place_call
 
+pytestmark = pytest.mark.slow
+
 EVERY_KEY = "0123456789*#ABCD"
 
 

@@ -9,6 +9,8 @@ from tests.support.line import Trouble
 from tests.support.sound import read_wav
 from tests.support.virtual import BACKCHANNEL, INTERRUPT, SAY, behaviour_of, place_call
 
+pytestmark = pytest.mark.slow
+
 RETRY = {"retry": {"say": "Please tell me more.", "times": 2}, "after": "2s"}
 
 

@@ -15,6 +15,8 @@ from simulator.scoring.metrics.voice import pitch_range_semitones
 from tests.support.line import Trouble
 from tests.support.virtual import INTERRUPT, SAY, behaviour_of, place_call
 
+pytestmark = pytest.mark.slow
+
 SHORT = "Very well I will arrange a room."
 ASIDE = {"distract": {"aside": "Can you feed the dog?"}, "after": "600ms"}
 COUGH = {"distract": {"sound": "cough"}, "after": "600ms"}

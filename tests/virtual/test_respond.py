@@ -9,6 +9,8 @@ from simulator.speech.failures import ModelFailed
 from tests.support.refill import answers_given, answers_wanted, refill_call
 from tests.support.virtual import behaviour_of, place_call
 
+pytestmark = pytest.mark.slow
+
 ASK = {"say": "I need a refill."}
 NAME, DONE, PET = "What is your name?", "Your refill is confirmed.", "What do you call your dog?"
 RULE = {"when": {"contains": "your name"}, "say": "It is Sam."}
