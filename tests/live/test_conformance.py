@@ -27,7 +27,7 @@ KEYS_AS_EVENTS = (
 )
 IN_AN_SDK = (*ON_LIVEKIT, "pipecat-cloud-daily")
 
-pytestmark = pytest.mark.timeout(400)
+pytestmark = pytest.mark.timeout(600)
 
 
 @pytest.fixture(scope="module")

@@ -45,6 +45,8 @@ ROWS_BY_CASE = {
 assert set(SIP_CASES) == {case for case, rows in ROWS_BY_CASE.items() if "sip" in rows}
 
 _AT_ONCE = 14  # in the weights below
+_TIMED = ("healthy", "tones")  # these go first, and few at once, since an overloaded far end answers late
+_TIMED_AT_ONCE = 4
 _TRIES = 3
 
 
@@ -60,7 +62,7 @@ class Suite:
         self._prepared, self._numbers = {}, itertools.count(1)
         self._load, self._room = 0, asyncio.Condition()
 
-    async def call(self, row, case):
+    async def call(self, row, case, at_once):
         options = {
             "tones": {"dtmf": "tones"},
             **{case: {"ring_timeout": "4s"} for case in ("absent", "no-path", "empty")},
@@ -68,7 +70,7 @@ class Suite:
         reached = parse_target(Document(target(row, case, PORT) | options.get(case, {})))
         for _ in range(_TRIES):  # a busy machine makes a call inconclusive, which is no fault of its transport
             async with self._room:
-                await self._room.wait_for(lambda: self._load + weight_of(row) <= _AT_ONCE)
+                await self._room.wait_for(lambda: self._load + weight_of(row) <= at_once)
                 self._load += weight_of(row)
             rates = tuple(reached.line_rates)
             if rates not in self._prepared:
@@ -103,7 +105,10 @@ class Suite:
 async def place_all(folder, pairs):
     async with Runner() as runner:
         suite = Suite(runner, folder)
-        calls = dict(await asyncio.gather(*(suite.call(row, case) for row, case in pairs)))
+        calls = {}
+        for is_timed, at_once in ((True, _TIMED_AT_ONCE), (False, _AT_ONCE)):
+            placing = (suite.call(row, case, at_once) for row, case in pairs if (case in _TIMED) == is_timed)
+            calls |= dict(await asyncio.gather(*placing))
     async with aiohttp.ClientSession() as session, session.get(f"http://127.0.0.1:{PORT}/seen") as response:
         seen = await response.json()
     return {name: call | {"seen": seen.get(name)} for name, call in calls.items()}
@@ -114,4 +119,4 @@ if __name__ == "__main__":
     folder, only = Path(sys.argv[1]), set(sys.argv[2:])
     pairs = [(row, case) for case, rows in ROWS_BY_CASE.items() for row in rows if not only or only & {row, case}]
     with far_ends(folder, PORT):
-        (folder / "found.json").write_text(json.dumps(asyncio.run(asyncio.wait_for(place_all(folder, pairs), 340))))
+        (folder / "found.json").write_text(json.dumps(asyncio.run(asyncio.wait_for(place_all(folder, pairs), 500))))
