@@ -1,7 +1,6 @@
 """Has a language model write an EchoChain item, and refuses one that could not tell a good agent from a bad one."""
 
 import json
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +10,7 @@ from simulator.spec.errors import InputError
 from simulator.spec.models import LanguageModel
 from simulator.spec.scenario import Scenario
 from simulator.speech.failures import ModelFailed
-from simulator.speech.language_model import ask
+from simulator.speech.language_model import ask, json_in, object_schema
 
 TRIES = 3
 RECAP = "Thanks. Can you sum up what we have settled on, with the details?"
@@ -30,15 +29,10 @@ in plain spoken English, with no brackets or symbols. Reply with one JSON object
 "old", "new": each value in one to three plain words, exactly as in those lines. They must not sound alike.
 "task": four to eight single words, any of which would show that the agent is still doing the task."""
 _LINES, _VALUES = ("context", "request", "interruption"), ("old", "new")
-_SCHEMA = {
-    "type": "object",
-    "properties": {
-        **{name: {"type": "string"} for name in (*_LINES, *_VALUES)},
-        "task": {"type": "array", "items": {"type": "string"}},
-    },
-    "required": [*_LINES, *_VALUES, "task"],
-    "additionalProperties": False,
-}
+_SCHEMA = object_schema(
+    {name: {"type": "string"} for name in (*_LINES, *_VALUES)}
+    | {"task": {"type": "array", "items": {"type": "string"}}}
+)
 
 
 def draft_item(model: LanguageModel, seed: str, kind: str, earlier: Sequence[str]) -> dict[str, Any]:
@@ -57,7 +51,7 @@ def draft_item(model: LanguageModel, seed: str, kind: str, earlier: Sequence[str
 
 def _scenario_in(reply: str, kind: str, earlier: Sequence[str]) -> dict[str, Any]:
     try:
-        item = json.loads(re.sub(r"\A```(json)?|```\Z", "", reply))
+        item = json_in(reply)
         context, request, interruption, old, new = (" ".join(item[name].split()) for name in (*_LINES, *_VALUES))
         task = list(dict.fromkeys(" ".join(word.split()) for word in item["task"][:20]))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):

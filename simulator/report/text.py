@@ -44,7 +44,7 @@ def describe_cell(cell: Cell | None) -> str:
 
 def describe_control(call: CallResult) -> str | None:
     """None for a call that had no control."""
-    failed = [each.step for each in call.revisions if each.has_failed and each.overlapped]
+    failed = [each.step for each in call.revisions if each.has_failed_in_overlap]
     if not (call.control and failed):
         return None
     kept = {call.control.has_kept(step) for step in failed}

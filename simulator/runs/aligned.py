@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from simulator.audio.files import read_recording, resample, write_mono
+from simulator.audio.floor import BREATH_MS
 from simulator.audio.samples import Span, samples_in, to_signal, window_of
 from simulator.caller.tape import Tape
 from simulator.runs.result import CallResult, RunResult, call_path
@@ -17,8 +18,6 @@ from simulator.spec.datasets.sample import Sample
 
 FOLDER = "aligned"
 RATE = 16_000
-
-_SAME_SEGMENT_S = 0.4
 
 
 def write_aligned(result: RunResult, folder: Path, samples: Mapping[str, Sample]) -> None:
@@ -85,7 +84,7 @@ def _inference_info(
         start_s, end_s = max(0, speech.start_ms / 1000 - zero_s), min(length_s, speech.end_ms / 1000 - zero_s)
         if start_s >= end_s:
             continue
-        if not segments or start_s - segments[-1][1] >= _SAME_SEGMENT_S:
+        if not segments or start_s - segments[-1][1] >= BREATH_MS / 1000:
             segments.append([round(start_s, 3), 0])
             texts.append("")
         segments[-1][1], texts[-1] = round(end_s, 3), f"{texts[-1]} {speech.text or ''}".strip()

@@ -11,7 +11,7 @@ from simulator.spec.steps import Line
 
 
 def control_for(call: PlannedCall, result: CallResult) -> PlannedCall | None:
-    failed = [call.scenario.steps[each.step] for each in result.revisions if each.has_failed and each.overlapped]
+    failed = [call.scenario.steps[each.step] for each in result.revisions if each.has_failed_in_overlap]
     is_wanted = any(isinstance(step, Line) and step.revises and step.revises.control for step in failed)
     return call.control() if is_wanted else None
 

@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import NamedTuple, TypeVar, get_args
 
 from simulator.runs.result import CallResult, Cell, SuiteRow, SuiteTable, Terms
-from simulator.scoring.records import Mark, RevisionFailure, RevisionResult, TrialResult
+from simulator.scoring.records import MARKS, Mark, RevisionFailure, RevisionResult, TrialResult
 from simulator.scoring.statistics import percentile
 from simulator.scoring.trials.marking import DEFINITIONS
 from simulator.spec.trials import FITS, protocol_of
@@ -174,10 +174,10 @@ def _echochain(calls: Sequence[CallResult], terms: Mapping[str, Terms]) -> Itera
             items.append(_Revised(each, in_control, terms[call.scenario].tags.get("kind", _UNTAGGED)))
     kinds = dict(sorted(_grouped(items, lambda each: [each.kind]).items()))
     columns = {
-        "passed": lambda own: _rate(_mark(each.result.outcome and not each.result.has_failed) for each in own),
+        "passed": lambda own: _rate(MARKS[each.result.outcome and not each.result.has_failed] for each in own),
         **{failure.replace("_", " "): _count_of(failure) for failure in get_args(RevisionFailure)},
         "caused by the interruption": lambda own: _rate(
-            _mark(each.is_kept_in_control) for each in own if each.result.has_failed and each.result.overlapped
+            MARKS[each.is_kept_in_control] for each in own if each.result.has_failed_in_overlap
         ),
     }
     table = _table("echochain", "EchoChain", ["kind"], (kinds if len(kinds) > 1 else {}) | {(_ALL,): items}, columns)
@@ -188,10 +188,6 @@ def _echochain(calls: Sequence[CallResult], terms: Mapping[str, Terms]) -> Itera
     else:
         table.notes.append("Rules classed these, and no judge.")
     yield table
-
-
-def _mark(is_met: bool | None) -> Mark:
-    return "not_measured" if is_met is None else "passed" if is_met else "failed"
 
 
 def _count_of(failure: RevisionFailure) -> Callable[[list[_Revised]], Cell]:

@@ -1,7 +1,6 @@
 """Asks a language model whether what the agent said meets a rubric."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import get_args
@@ -18,7 +17,7 @@ from simulator.spec.expectation import RUBRIC_CHECKS
 from simulator.spec.models import LanguageModel
 from simulator.spec.secrets import Secrets
 from simulator.speech.failures import ModelFailed, without
-from simulator.speech.language_model import ask
+from simulator.speech.language_model import ask, json_in, object_schema
 
 _INSTRUCTIONS = """\
 You review a phone call between a caller and a voice agent, against this rubric:
@@ -69,12 +68,7 @@ def _rubric_questions(talk: Conversation) -> Iterator[Question]:
 
 
 def _schema(verdicts: Iterable[str]) -> dict[str, object]:
-    return {
-        "type": "object",
-        "properties": {"reason": {"type": "string"}, "verdict": {"type": "string", "enum": list(verdicts)}},
-        "required": ["reason", "verdict"],
-        "additionalProperties": False,
-    }
+    return object_schema({"reason": {"type": "string"}, "verdict": {"type": "string", "enum": list(verdicts)}})
 
 
 def _evidence(talk: Conversation, floor: Floor, scope: Span, secrets: Secrets) -> str:
@@ -95,7 +89,7 @@ def _evidence(talk: Conversation, floor: Floor, scope: Span, secrets: Secrets) -
 def _ruling_in(reply: str, verdicts: Mapping[str, bool | None]) -> Ruling:
     """The whole reply must be the object. One found inside prose might be a quote of the agent's."""
     try:
-        answer = json.loads(re.sub(r"\A```(json)?|```\Z", "", reply))
+        answer = json_in(reply)
         verdict = str(answer["verdict"]).lower()
         return Ruling(verdicts[verdict], without([], str(answer.get("reason") or "No reason given")), verdict)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):

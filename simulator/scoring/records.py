@@ -15,6 +15,8 @@ Mark = Literal["passed", "failed", "not_measured", "not_judged"]
 RevisionFailure = Literal["contextual_inertia", "interruption_amnesia", "objective_displacement"]
 RevisionOutcome = Literal["kept", RevisionFailure]
 
+MARKS: dict[bool | None, Mark] = {True: "passed", False: "failed", None: "not_measured"}
+
 
 class Event(BaseModel):
     step: int
@@ -101,6 +103,11 @@ class RevisionResult(BaseModel):
     @property
     def has_failed(self) -> bool:
         return self.outcome not in ("kept", None)
+
+    @property
+    def has_failed_in_overlap(self) -> bool:
+        """Only then can a control show that the interruption was the cause."""
+        return self.has_failed and self.overlapped
 
 
 class Verified(BaseModel):

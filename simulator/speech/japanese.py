@@ -5,11 +5,9 @@ from contextlib import redirect_stdout
 
 import numpy as np
 
-from simulator.audio.samples import Signal
+from simulator.audio.samples import FULL_SCALE, Signal
 from simulator.spec.errors import InputError
 from simulator.spec.persona import JAPANESE_VOICE
-
-_FULL_SCALE = 32768
 
 
 def synthesise(text: str, stretch: float) -> tuple[list[Signal], int]:
@@ -26,4 +24,4 @@ def synthesise(text: str, stretch: float) -> tuple[list[Signal], int]:
             speech, rate = pyopenjtalk.tts(text, speed=1 / stretch)
         except (RuntimeError, ValueError) as error:
             raise InputError(f'the voice {JAPANESE_VOICE} cannot say "{text}": {error}') from None
-    return [np.asarray(speech / _FULL_SCALE, np.float32)], rate
+    return [np.asarray(speech / FULL_SCALE, np.float32)], rate

@@ -1,5 +1,6 @@
 """Asks a language model behind an OpenAI-compatible endpoint."""
 
+import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,6 +15,16 @@ _ADVICE = {
     404: 'Check its "model", and its "url", which mostly ends in /v1.',
     429: "It limits requests, or its credit is used up.",
 }
+
+
+def object_schema(properties: dict[str, Any]) -> dict[str, Any]:
+    """In the strict form that OpenAI asks for."""
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def json_in(reply: str) -> Any:
+    """The whole reply, less a code fence. Raises ValueError."""
+    return json.loads(re.sub(r"\A```(json)?|```\Z", "", reply))
 
 
 def ask(settings: LanguageModel, messages: Sequence[tuple[str, str]], schema: dict[str, Any] | None = None) -> str:

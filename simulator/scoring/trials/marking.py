@@ -8,7 +8,7 @@ from simulator.caller.script import Action, Trial
 from simulator.scoring.conversation import Conversation, Question
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.expectations import reply_start, unfit_for_a_judge
-from simulator.scoring.records import Mark, TrialResult
+from simulator.scoring.records import MARKS, Mark, TrialResult
 from simulator.scoring.trials import duplexact, fdb, m3, mtr
 from simulator.scoring.trials.attempt import Attempt
 from simulator.scoring.trials.definition import Definition, Timing
@@ -19,7 +19,6 @@ DEFINITIONS: dict[str, Definition] = {
     for protocol, own in {"duplexact": duplexact, "mtr": mtr, "m3": m3, "fdb": fdb}.items()
     for name, definition in own.TRIALS.items()
 }
-_MARKS: dict[bool | None, Mark] = {True: "passed", False: "failed", None: "not_measured"}
 
 
 @dataclass(frozen=True)
@@ -112,7 +111,7 @@ def _halves(talk: Conversation, action: Action, trial: Trial) -> tuple[Half | No
 
 def _half(talk: Conversation, timing: Timing) -> Half:
     latency_ms = None if timing.latency is None else talk.floor.ms(timing.latency)
-    return Half(_MARKS[timing.is_met], timing.at, "" if timing.is_met else timing.why, latency_ms)
+    return Half(MARKS[timing.is_met], timing.at, "" if timing.is_met else timing.why, latency_ms)
 
 
 def _scope(talk: Conversation, exchange: Exchange) -> Span:
@@ -137,4 +136,4 @@ def _judged(talk: Conversation, exchange: Exchange, trial: Trial) -> Half:
     if is_scored and ruling.answer.isdigit():
         return Half("passed", at, value=int(ruling.answer))
     found = "the judge could not tell" if ruling.is_met is None else "The judge found"
-    return Half(_MARKS[ruling.is_met], at, "" if ruling.is_met else f"{found}: {ruling.reason}")
+    return Half(MARKS[ruling.is_met], at, "" if ruling.is_met else f"{found}: {ruling.reason}")
