@@ -1,13 +1,11 @@
 """Silero's speech detector, run on many streams at once."""
 
-from functools import cache
-from typing import Any
-
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from simulator.audio.files import packaged_file
 from simulator.audio.samples import Signal
+from simulator.audio.silero_network import STATE, load_network
 
 RATE = 8000
 WINDOW = 256
@@ -18,24 +16,15 @@ STILL_SPEECH = 0.35  # and one below this ends it
 _CONTEXT = 32
 _SILENT_POWER = 1e-7  # -70 dBFS, just above the idle pattern of A-law
 _RESET_AFTER_WINDOWS = 30  # its state goes deaf over a long stretch without speech
-
-
-@cache
-def load_model() -> Any:
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    model = packaged_file("pipecat-ai", "pipecat/audio/vad/data/silero_vad.onnx")
-    return onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
+_IDLE = 0.1
+_WINDOWS_AT_A_TIME = 128  # so that they stay in the processor's cache
 
 
 class SileroStreams:
     """The detector's state, with one row for each stream."""
 
     def __init__(self, streams: int = 0) -> None:
-        self._state = np.zeros((2, streams, 128), np.float32)
+        self._state = np.zeros((2, streams, STATE), np.float32)
         self._context = np.zeros((streams, _CONTEXT), np.float32)
         self._idle_windows = np.zeros(streams, np.int64)
 
@@ -52,17 +41,14 @@ class SileroStreams:
     def judge(self, windows: Signal) -> NDArray[np.float32]:
         """The probability of speech in each row's next window. Silent rows cost nothing."""
         probability = np.zeros(len(windows), np.float32)
-        rows = np.flatnonzero(np.einsum("ij,ij->i", windows, windows) > _SILENT_POWER * WINDOW)
+        rows = np.flatnonzero(_is_audible(windows))
         if len(rows):
-            inputs = {
-                "input": np.concatenate([self._context[rows], windows[rows]], axis=1),
-                "state": np.ascontiguousarray(self._state[:, rows]),
-                "sr": np.array(RATE, np.int64),
-            }
-            output, self._state[:, rows] = load_model().run(None, inputs)
-            probability[rows] = output[:, 0]
+            network, state = load_network(), self._state[:, rows]
+            features = network.features(np.concatenate([self._context[rows], windows[rows]], axis=1))
+            probability[rows] = network.step(features, state)
+            self._state[:, rows] = state
         self._context = windows[:, -_CONTEXT:].copy()
-        self._idle_windows = np.where(probability < 0.1, self._idle_windows + 1, 0)
+        self._idle_windows = np.where(probability < _IDLE, self._idle_windows + 1, 0)
         stale = self._idle_windows >= _RESET_AFTER_WINDOWS
         if stale.any():
             self._state[:, stale] = 0
@@ -71,7 +57,22 @@ class SileroStreams:
 
 
 def speech_probability(signal: Signal) -> NDArray[np.float32]:
-    """One value for each window of an 8 kHz signal."""
-    windows = np.pad(signal, (0, -len(signal) % WINDOW)).reshape(-1, 1, WINDOW)
-    stream = SileroStreams(1)
-    return np.array([stream.judge(window)[0] for window in windows], np.float32)
+    """One value for each window of an 8 kHz signal, as one stream would get them."""
+    padded, network = np.pad(signal, (_CONTEXT, -len(signal) % WINDOW)), load_network()
+    probability = np.zeros(len(padded) // WINDOW, np.float32)
+    rows = np.flatnonzero(_is_audible(padded[_CONTEXT:].reshape(-1, WINDOW)))
+    state, idle_windows, next_row = np.zeros((2, 1, STATE), np.float32), 0, 0
+    for first in range(0, len(rows), _WINDOWS_AT_A_TIME):
+        some = rows[first : first + _WINDOWS_AT_A_TIME]
+        features = network.features(sliding_window_view(padded, _CONTEXT + WINDOW)[some * WINDOW])
+        for row, own in zip(some.tolist(), features[:, None], strict=True):
+            idle_windows += row - next_row  # the silent ones between
+            if idle_windows >= _RESET_AFTER_WINDOWS:
+                state[:], idle_windows = 0, idle_windows % _RESET_AFTER_WINDOWS
+            probability[row] = chance = network.step(own, state).item()
+            idle_windows, next_row = idle_windows + 1 if chance < _IDLE else 0, row + 1
+    return probability
+
+
+def _is_audible(windows: Signal) -> NDArray[np.bool_]:
+    return np.asarray(np.einsum("ij,ij->i", windows, windows) > _SILENT_POWER * WINDOW)
