@@ -63,6 +63,7 @@ benchmark: $(INSTALLED)
 	$(BIN)/python -m benchmarks.start
 	$(BIN)/python -m benchmarks.service
 	$(BIN)/python -m benchmarks.report
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.load
 	$(BIN)/python -m benchmarks.stimuli
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.batteries
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.dialogues

@@ -3,21 +3,27 @@
 import asyncio
 import importlib
 import os
+import resource
 import signal
 import socket
 import subprocess
 import sys
+import time
 import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import send_handle
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 _EXIT_WAIT_S = 5
+# glibc would hand each large array back to the system, and fault its pages in again for the next.
+_KEEPS_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(8 << 20), "MALLOC_TRIM_THRESHOLD_": str(32 << 20)}
+_OPEN_FILES = (1 << 20, 1 << 16, 10_240)  # macOS names no hard limit, and refuses the larger ones
 
 
 class ChildDied(Exception):
@@ -38,7 +44,7 @@ class Child:
                 stdin=subprocess.DEVNULL,
                 stdout=2,  # standard output is kept for results
                 start_new_session=True,  # Ctrl-C reaches only the parent, which then hangs up in order
-                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+                env=_KEEPS_FREED_MEMORY | os.environ | {"OPENBLAS_NUM_THREADS": "1"},
             )
         self._connection = Connection(ours.detach())
         self._on_message = on_message
@@ -129,7 +135,7 @@ class _Worker:
 
 
 def _work(connection: Connection) -> None:
-    os.nice(connection.recv())
+    _stand_back(connection.recv())
     while True:
         function, args, kwargs = connection.recv()
         try:
@@ -138,6 +144,40 @@ def _work(connection: Connection) -> None:
             error.add_note(traceback.format_exc())
             reply = error
         connection.send(reply)
+
+
+def _stand_back(niceness: int) -> None:
+    os.nice(niceness)
+    if sys.platform != "linux":
+        return
+    with suppress(OSError):  # it then takes no core from another process when it wakes
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    # Linux shares the cores evenly among sessions, and ours has only us in it. So the session must be made nice too.
+    for _ in range(10):
+        try:
+            Path("/proc/self/autogroup").write_text(str(niceness))
+        except BlockingIOError:  # it takes one such write in 100 ms
+            time.sleep(0.1)
+        except OSError:
+            return
+        else:
+            return
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def raise_open_file_limit() -> int:
+    """As far as the system allows, for this process and its children. Returns the limit."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for wanted in _OPEN_FILES:
+        wanted = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+        with suppress(OSError, ValueError):
+            if soft != resource.RLIM_INFINITY and wanted > soft:
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+                return wanted
+    return _OPEN_FILES[0] if soft == resource.RLIM_INFINITY else soft
 
 
 def ask_for_real_time_priority() -> None:

@@ -123,7 +123,11 @@ async def call(url: str, seconds: float, line: bytes, vad: SileroVADAnalyzer, pa
     transport = twilio(address) if kind == "twilio" else await webrtc(address)
     caller, recorder = Caller(line, rate), AudioBufferProcessor(num_channels=2, auto_start_recording=True)
     pipeline = Pipeline([transport.input(), VADProcessor(vad_analyzer=vad), caller, transport.output(), recorder])
-    worker = PipelineWorker(pipeline, params=PipelineParams(audio_in_sample_rate=rate, audio_out_sample_rate=rate))
+    params = PipelineParams(audio_in_sample_rate=rate, audio_out_sample_rate=rate)
+    # A caller needs none of these, and they would count against Pipecat.
+    worker = PipelineWorker(
+        pipeline, params=params, enable_rtvi=False, enable_turn_tracking=False, idle_timeout_secs=None
+    )
 
     async def save(_: object, audio: bytes, sample_rate: int, channels: int) -> None:
         nonlocal recorded_s

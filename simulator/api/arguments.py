@@ -23,3 +23,10 @@ class RunArguments:
     transcribe: bool = True
     variables: Mapping[str, str] = field(default_factory=dict)
     labels: Mapping[str, str] = field(default_factory=dict)
+    ramp: str | None = None
+    duration: str | None = None
+    keep_audio: str = "all"
+
+    @property
+    def is_load_run(self) -> bool:
+        return self.ramp is not None or self.duration is not None

@@ -10,6 +10,7 @@ from simulator.spec.errors import InputError, Problem
 from simulator.spec.library import Library, Loaded, unused_variable
 from simulator.spec.run_request import RunOptions
 from simulator.spec.threshold import thresholds_from_lines
+from simulator.spec.units import parse_duration_ms
 
 RUNS_FOLDER = Path("ringtest-runs")
 
@@ -44,6 +45,14 @@ def load_scenarios(
     if message := unused_variable(given, scenarios, target_params):
         raise InputError(Problem(message, "--var"))
     return scenarios
+
+
+def duration_option(name: str, text: str) -> float:
+    """In milliseconds."""
+    try:
+        return parse_duration_ms(text)
+    except ValueError as error:
+        raise InputError(Problem(str(error), name)) from None
 
 
 def optional_path(path: PathLike | None) -> Path | None:

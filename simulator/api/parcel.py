@@ -48,6 +48,9 @@ class Parcel:
 
 def pack(arguments: RunArguments) -> Parcel:
     """A name that is not known here is left for the service to find."""
+    if arguments.is_load_run or arguments.keep_audio != "all":
+        advice = "For many calls at once on a service, use --concurrency and --repeat."
+        raise InputError(Problem(f"does not take --ramp, --duration or --keep-audio. {advice}", "--server"))
     library = Library(
         library_folder(arguments.config),
         variables=arguments.variables,

@@ -6,8 +6,10 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from simulator.api.arguments import RunArguments
+from simulator.api.load import keeps_all_audio, load_profile, require_open_files
 from simulator.api.options import (
     RUNS_FOLDER,
     GivenThresholds,
@@ -37,6 +39,7 @@ from simulator.spec.errors import InputError, Problem
 from simulator.spec.library import Loaded, samples_of
 from simulator.spec.run_request import RunOptions
 from simulator.spec.targets import Target
+from simulator.spec.variants import MAX_CALLS
 
 
 @dataclass(frozen=True)
@@ -74,10 +77,12 @@ def make_ready(arguments: RunArguments) -> ReadyRun:
     scenarios = load_scenarios(
         arguments.scenarios, config.folder, arguments.variables, arguments.persona, target.params
     )
+    target = _rate_limited(target, arguments.rate)
     plan = _plan(arguments, scenarios, config, target_name, target)
+    require_open_files(plan.calls_at_once(target))
     baseline = load_baseline(arguments.baseline, plan.terms) if arguments.baseline else None
     folder = arguments.out or RUNS_FOLDER / plan.id
-    return ReadyRun(plan, _rate_limited(target, arguments.rate), config, folder, baseline, samples_of(scenarios))
+    return ReadyRun(plan, target, config, folder, baseline, samples_of(scenarios))
 
 
 def run(
@@ -97,6 +102,9 @@ def run(
     vars: Mapping[str, object] | None = None,
     labels: Mapping[str, str] | None = None,
     server: str | None = None,
+    ramp: str | None = None,
+    duration: str | None = None,
+    keep_audio: Literal["all", "failing"] = "all",
 ) -> RunResult:
     """Does what `ringtest run` does, and blocks until the run has ended.
 
@@ -121,6 +129,9 @@ def run(
         transcribe,
         variables,
         dict(labels or {}),
+        ramp,
+        duration,
+        keep_audio,
     )
     ready = make_ready(arguments) if server is None else RemoteRun(arguments, server)
     keep_logs_quiet()
@@ -147,11 +158,14 @@ def _plan(arguments: RunArguments, scenarios: list[Loaded], config: Config, targ
     options = {name: getattr(arguments, name) for name in ("repeat", "concurrency", "seed", "transcribe")}
     options |= {"thresholds": checked_thresholds(arguments.thresholds), "vars": arguments.variables}
     options |= {"labels": arguments.labels}
+    if load := load_profile(arguments, target):
+        options["repeat"] = max(1, MAX_CALLS // len(scenarios))
     source = Document(options, "options")
     checked = source.parse(RunOptions)
     require_a_backend(checked.thresholds, config, source)
     plan = plan_run(target_name, scenarios, checked, source, target)
     plan.is_target_shortened = target_name != arguments.target
+    plan.load, plan.keeps_all_audio = load, keeps_all_audio(arguments)
     return plan
 
 

@@ -17,10 +17,13 @@ class Match(NamedTuple):
 def best_match(heard: Signal, sent: Signal) -> Match:
     """Both end at the same moment, and `sent` is longer by the greatest delay to be tried."""
     # Differencing flattens the spectrum of speech, so that two voices of one pitch are no longer alike.
-    short, long = np.diff(heard).astype(np.float64), np.diff(sent).astype(np.float64)
-    size = 1 << len(long).bit_length()
-    offsets = len(long) - len(short) + 1
-    products = np.fft.irfft(np.fft.rfft(long, size) * np.fft.rfft(short, size).conj(), size)[:offsets]
+    size = 1 << len(sent).bit_length()
+    size = size * 3 // 4 if size * 3 // 4 >= len(sent) else size
+    both = np.zeros((2, size))  # two rows are transformed in little more time than one
+    short, long = both[0, : len(heard) - 1], both[1, : len(sent) - 1]
+    short[:], long[:] = np.diff(heard), np.diff(sent)
+    offsets, spectra = len(long) - len(short) + 1, np.fft.rfft(both)
+    products = np.fft.irfft(spectra[1] * spectra[0].conj(), size)[:offsets]
     total = np.concatenate([[0], np.cumsum(long**2)])
     energies = total[len(short) :] - total[:offsets] + 1e-7
     likeness = products / np.sqrt(energies * (short @ short + 1e-7))

@@ -4,7 +4,11 @@ The echo's delay is followed through the call, a filter is fitted to its colour,
 A room or a codec leaves some of it behind, so the level of what may remain is returned too.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -14,6 +18,7 @@ from simulator.audio.levels import SILENT_POWER, Power, block_power, decibels, p
 from simulator.audio.samples import Samples, Signal, samples_in, window_of
 
 _PIECE_MS = 500
+_PIECES_AT_A_TIME = 4
 _EARLIEST_MS = 2  # two microphones may hear a voice at almost the same time
 _SURE_PEAK = 9.0  # in standard deviations of the correlation
 _SURE_ALONE = 25.0
@@ -29,6 +34,12 @@ class LineEcho:
     gain_db: float
     level: Power  # of the echo before it was removed, in each block
     remains: Power  # the most that may be left of it
+
+
+class _Piece(NamedTuple):
+    start: Samples
+    heard: Signal
+    source: Signal  # what was sent, from the longest delay before it
 
 
 def remove_echo(
@@ -56,16 +67,8 @@ def remove_echo(
 def _delays(heard: Signal, sent: Signal, piece: Samples, rate: int, sent_is_ours: bool) -> dict[Samples, Samples]:
     """The echo's delay in each piece that shows one, by the phase transform (GCC-PHAT)."""
     latest, earliest = samples_in(MAX_ECHO_DELAY_MS, rate), samples_in(_EARLIEST_MS, rate)
-    size = 1 << (piece + latest + earliest).bit_length()
-    taper = np.hanning(piece) ** 0.5
     found: dict[Samples, tuple[Samples, float]] = {}
-    for start in range(0, len(heard) - piece + 1, piece):
-        here, source = heard[start : start + piece], window_of(sent, start - latest, latest + piece + earliest)
-        if min(here @ here, source @ source) < _AUDIBLE * piece / 100:
-            continue
-        cross = np.fft.rfft(source, size) * np.fft.rfft(here * taper, size).conj()
-        magnitude = np.abs(cross)
-        correlation = np.abs(np.fft.irfft(cross / (magnitude + 1e-4 * magnitude.mean() + 1e-20), size))
+    for (start, here, source), correlation in _correlations(_audible_pieces(heard, sent, piece, latest, earliest)):
         best = int(correlation[: latest + earliest + 1].argmax())
         nearby = correlation[max(0, best - piece // 4) : best + piece // 4]
         peak = float(correlation[best] / np.sqrt(np.mean(nearby**2) + 1e-20))
@@ -79,6 +82,35 @@ def _delays(heard: Signal, sent: Signal, piece: Samples, rate: int, sent_is_ours
         for start, (delay, peak) in found.items()
         if peak > _SURE_ALONE or np.count_nonzero(np.abs(delays - delay) <= earliest) > 1
     }
+
+
+def _audible_pieces(
+    heard: Signal, sent: Signal, piece: Samples, latest: Samples, earliest: Samples
+) -> Iterator[_Piece]:
+    for start in range(0, len(heard) - piece + 1, piece):
+        here = heard[start : start + piece]
+        if here @ here >= _AUDIBLE * piece / 100:
+            source = window_of(sent, start - latest, latest + piece + earliest)
+            if source @ source >= _AUDIBLE * piece / 100:
+                yield _Piece(start, here, source)
+
+
+def _correlations(pieces: Iterator[_Piece]) -> Iterator[tuple[_Piece, Signal]]:
+    """numpy transforms rows side by side, and stays in single precision only if it has a `norm`."""
+    while some := list(islice(pieces, _PIECES_AT_A_TIME)):
+        length, size = len(some[0].heard), 1 << len(some[0].source).bit_length()
+        heard, sources = np.zeros((2, len(some), size), np.float32)
+        for row, each in enumerate(some):
+            heard[row, :length], sources[row, : len(each.source)] = each.heard * _taper(length), each.source
+        cross = np.fft.rfft(sources, norm="ortho") * np.fft.rfft(heard, norm="ortho").conj()
+        magnitude = np.abs(cross)
+        cross *= 1 / (magnitude + (1e-4 * magnitude.mean(axis=1, keepdims=True) + 1e-20))
+        yield from zip(some, np.abs(np.fft.irfft(cross, size)), strict=True)
+
+
+@cache
+def _taper(length: Samples) -> Signal:
+    return np.sqrt(np.hanning(length)).astype(np.float32)
 
 
 def _filtered(source: Signal, heard: Signal, size: Samples) -> Signal:

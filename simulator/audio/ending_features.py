@@ -1,6 +1,7 @@
 """The shape of a phrase's last moments, as numbers. Always of the telephone band, so that every line judges alike."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -72,18 +73,17 @@ def _voice(frames: Vector, depth: float) -> Vector:
     is_voiced = (voicing > 0.7) & (loudness[:, 0] > power_ratio(-30))
     semitones = 12 * np.log2(hz)
     semitones = np.clip(semitones - np.median(semitones[is_voiced]), -8, 8) if is_voiced.any() else 0 * hz
-    return np.array(
-        [
-            value
-            for a, b in _STRETCHES
-            for value in (
-                change[a:b].mean(),
-                voicing[a:b].mean(),
-                semitones[a:b] @ is_voiced[a:b] / max(1, is_voiced[a:b].sum()),
-                *colour[a:b, ::2].mean(axis=0),
-            )
-        ]
-    )
+    voiced_pitch = _sums(semitones * is_voiced) / np.maximum(1, _sums(is_voiced))
+    return np.column_stack([_means(change), _means(voicing), voiced_pitch, _means(colour[:, ::2].T).T]).ravel()
+
+
+def _sums(by_frame: NDArray[Any]) -> Vector:
+    """Over each stretch."""
+    return np.add.reduceat(by_frame, [start for start, _ in _STRETCHES], axis=-1, dtype=np.float64)
+
+
+def _means(by_frame: Vector) -> Vector:
+    return _sums(by_frame) / _sums(np.ones(by_frame.shape[-1]))
 
 
 def features(shape: EndingShape, usual: EndingShape | None) -> Vector:

@@ -22,6 +22,9 @@ MAX_SECONDS = 2 * 3600
 
 _UNKNOWN_LENGTH = 0x7FFF_0000  # a writer that cannot seek leaves a size above this in the header
 _LARGEST_OGG_PAGE = 65_307
+_PIECE = 32_768  # samples. With a codec's own few hundred, most of the time goes on handing them over.
+# No protocol is allowed, so that a playlist cannot make FFmpeg open another file or a URL.
+_READING = {"protocol_whitelist": "none", "max_size": str(4 * _PIECE)}
 
 
 class _Unusable(Exception):
@@ -60,8 +63,7 @@ def decoded(path: Path, choose_rate: Callable[[int], int]) -> Iterator[tuple[Sig
             raise _Unusable("is larger than the limit of 1 GB")
         with path.open("rb") as file:
             _check_container_size(file, size)
-            # No protocol is allowed, so that a playlist cannot make FFmpeg open another file or a URL.
-            with av.open(file, "r", options={"protocol_whitelist": "none"}) as container:
+            with av.open(file, "r", options=dict(_READING)) as container:
                 yield from _decode(container, choose_rate)
                 return
     except _Unusable as error:
@@ -103,7 +105,7 @@ def _decode(container: "InputContainer", choose_rate: Callable[[int], int]) -> I
     if is_exact and promised_s > MAX_SECONDS + 1:
         raise too_long
     rate = choose_rate(stream.rate)
-    resampler = av.AudioResampler("fltp", rate=rate)
+    resampler = av.AudioResampler("fltp", rate=rate, frame_size=_PIECE)
     length = 0
     for frame in itertools.chain(container.decode(stream), [None]):
         for piece in resampler.resample(frame):

@@ -1,4 +1,4 @@
-"""G.711 by table look-up, so that one numpy call codes every live call's frame."""
+"""G.711 by table look-up, so that one numpy call codes many frames."""
 
 from dataclasses import dataclass
 from typing import ClassVar

@@ -1,5 +1,7 @@
 """The pitch of a voice, by Boersma's windowed autocorrelation."""
 
+from functools import cache
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
@@ -20,12 +22,21 @@ _WINDOW_CORRELATION = np.fft.irfft(np.abs(np.fft.rfft(_WINDOW, 2 * FRAME)) ** 2)
 _Values = NDArray[np.float64]
 
 
+@cache
+def _transforms(kind: np.dtype[np.floating]) -> tuple[NDArray[np.floating], NDArray[np.floating]]:
+    """As matrices, since so few bins and lags are wanted that an FFT takes longer."""
+    spectra = np.fft.rfft(np.diag(_WINDOW), 2 * FRAME)[:, :_HIGHEST_BIN]
+    correlations = np.fft.irfft(np.eye(_HIGHEST_BIN), 2 * FRAME)[:, :FRAME] / np.maximum(_WINDOW_CORRELATION, 0.05)
+    return np.hstack([spectra.real, spectra.imag]).astype(kind), correlations[:, : _LAGS[-1] + 2].astype(kind)
+
+
 def periodicity(frames: NDArray[np.floating]) -> tuple[_Values, _Values]:
     """Each frame's pitch in Hz, and how periodic it is from 0 to 1."""
-    spectra = np.abs(np.fft.rfft(frames * _WINDOW, 2 * FRAME)[:, :_HIGHEST_BIN]) ** 2
-    correlation = np.fft.irfft(spectra, 2 * FRAME)[:, :FRAME] / np.maximum(_WINDOW_CORRELATION, 0.05)
+    to_spectrum, to_correlation = _transforms(frames.dtype)
+    squares = np.square(np.ascontiguousarray(frames) @ to_spectrum)
+    correlation = (squares[:, :_HIGHEST_BIN] + squares[:, _HIGHEST_BIN:]) @ to_correlation
     correlation /= correlation[:, :1] + 1e-12
-    before, at, after = (correlation[:, _LAGS + step] for step in (-1, 0, 1))
+    before, at, after = (correlation[:, _LAGS[0] + step :][:, : len(_LAGS)] for step in (-1, 0, 1))
     peaks = np.where((at >= before) & (at >= after), np.minimum(at, 1), 0)
     best = np.arange(len(frames)), (peaks - _OCTAVE_COST * np.log2(_LAGS)).argmax(axis=1)
     curvature = np.minimum(before[best] - 2 * at[best] + after[best], -1e-9)

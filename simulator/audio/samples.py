@@ -36,7 +36,9 @@ def window_of(signal: Signal, start: Samples, length: Samples) -> Signal:
     """Silent where it lies outside the signal."""
     held = signal[max(0, start) : max(0, start + length)]
     before = min(length, max(0, -start))
-    return np.pad(held, (before, length - before - len(held)))
+    window = np.zeros(length, held.dtype)
+    window[before : before + len(held)] = held
+    return window
 
 
 def to_pcm(signal: Signal) -> Pcm:

@@ -1,6 +1,6 @@
 """Silero's network at 8 kHz, as plain matrix products.
 
-ONNX Runtime takes several times as long over layers this small, and must run them all for one window at a time. Here only
+ONNX Runtime takes several times as long over layers this small, and runs them all for each window in turn. Here only
 the last layer, which has the memory, goes window by window. The weights are read from the model's own file.
 """
 

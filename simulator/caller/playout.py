@@ -139,7 +139,9 @@ class TimestampPlayout(Playout):
 
     def place(self, pcm: Pcm, timestamp: Samples, arrival: Samples, packets_lost: int = 0) -> None:
         position = None if self._anchor is None else timestamp + self._anchor
-        if position is None or not self.end <= position <= max(arrival, self.end) + self._jitter:
+        if position is None or not (
+            position == self.end or self.end < position <= max(arrival, self.end) + self._jitter
+        ):
             follows_on = self.received_audio and arrival - self.end < 2 * self._frame
             position = self.end if follows_on else arrival
         elif arrival - position > self._jitter:
@@ -168,7 +170,8 @@ class TimestampPlayout(Playout):
     def _corrected(self, position: Samples, arrival: Samples) -> Samples:
         """The anchor moves only in silence, where no speech is stretched or overwritten."""
         delay = arrival - position
-        self._least_delay = min(self._least_delay, delay) if self._packets_since_anchor else delay
+        if delay < self._least_delay or not self._packets_since_anchor:
+            self._least_delay = delay
         self._packets_since_anchor += 1
         if delay < -self._tolerance:
             if self._is_quiet_since(self.end - self._frame) and self._is_quiet_since(arrival - 2 * self._frame):

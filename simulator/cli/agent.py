@@ -15,14 +15,6 @@ from simulator.spec.library import Library
 from simulator.spec.persona import PLUGIN_VOICE, Persona
 from simulator.spec.references import Origin
 from simulator.spec.steps import Say
-from simulator.spec.units import parse_duration_ms
-
-
-def duration_option(name: str, text: str) -> float:
-    try:
-        return parse_duration_ms(text)
-    except ValueError as error:
-        raise InputError(Problem(str(error), name)) from None
 
 
 def line_option(name: str, text: str) -> str:

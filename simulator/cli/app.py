@@ -95,6 +95,15 @@ def run(
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="Kept with the run, such as a commit.")
     ] = None,
     summary: Annotated[Path | None, typer.Option(metavar="FILE", help="Add a Markdown summary to this file.")] = None,
+    ramp: Annotated[
+        str | None, typer.Option(metavar="TIME", help="A load run: rises to --concurrency over this long, such as 2m.")
+    ] = None,
+    duration: Annotated[
+        str | None, typer.Option(metavar="TIME", help="A load run: holds --concurrency for this long.")
+    ] = None,
+    keep_audio: Annotated[
+        Literal["all", "failing"], typer.Option(help="failing: deletes the audio of calls that pass with no finding.")
+    ] = "all",
 ) -> None:
     """Place calls, record and score them, and post them to the backends.
 
@@ -119,6 +128,9 @@ def run(
         not no_transcribe,
         variables_in(var),
         variables_in(label, "--label"),
+        ramp,
+        duration,
+        keep_audio,
     )
     output = Output(as_json, junit, summary)
     raise typer.Exit(
@@ -329,7 +341,8 @@ def agent(
     voice: Annotated[str, typer.Option(metavar="NAME", help="A Piper voice, or openjtalk.")] = AgentSettings.voice,
 ) -> None:
     """Run the reference agent: known timing, and a switch for each fault. Prints its URLs."""
-    from simulator.cli.agent import duration_option, line_option, run_agent
+    from simulator.api.options import duration_option
+    from simulator.cli.agent import line_option, run_agent
 
     if sends_ahead and duration_option("--fade", fade):
         raise InputError("a turn that was sent ahead cannot fade. Leave out --fade or --sends-ahead.")

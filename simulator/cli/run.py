@@ -31,7 +31,8 @@ def place_scenarios(arguments: RunArguments, output: Output) -> tuple[RunResult,
 
 async def _place(ready: ReadyRun) -> RunResult:
     listens_at = ready.target.address if ready.target.kind == "listen" else None
-    with RunProgress(Console(stderr=True), ready.plan.size, listens_at) as progress:
+    total = None if ready.plan.load else ready.plan.size
+    with RunProgress(Console(stderr=True), total, listens_at) as progress:
         return await ready.place(stop_on_signal(), progress)
 
 

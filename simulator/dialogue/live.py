@@ -15,7 +15,7 @@ from simulator.caller.questions import Question
 from simulator.caller.tape import Ending
 from simulator.dialogue.listening import warm_up
 from simulator.dialogue.mind import Character, Mind, Work
-from simulator.engine.engine import Reply
+from simulator.engine.media_pool import Reply
 from simulator.engine.messages import Heard
 from simulator.processes import ChildDied, WorkerPool
 from simulator.spec.errors import InputError

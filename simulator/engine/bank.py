@@ -1,4 +1,4 @@
-"""The batched tick: all the calls of one sample rate and encoding advance together, a frame at a time.
+"""The batched tick: all the calls of one sample rate advance together, a frame at a time.
 
 Each frame is prepared a tick ahead, so that only sending is left for its deadline.
 """
@@ -8,16 +8,14 @@ from typing import Protocol
 
 import numpy as np
 
-from simulator.audio.levels import CEILING, gain
 from simulator.audio.listener import Listener, Onset
-from simulator.audio.samples import FRAME_MS, Samples, Signal, samples_in, to_pcm, to_signal
+from simulator.audio.samples import FRAME_MS, Samples, Signal, samples_in, to_signal
 from simulator.caller.playout import QueueOverflow
 from simulator.caller.questions import Question
 from simulator.caller.tape import Ending
 from simulator.caller.turn_taking import Play
 from simulator.engine.live_call import LiveCall
 from simulator.engine.messages import Finished, Heard, Progress
-from simulator.transports.base import Encoder
 
 _LISTENING_LAG_FRAMES = 1  # a late packet has this long, and its own length, to arrive before it is heard
 _SPOOL_EVERY_FRAMES = 25
@@ -33,30 +31,34 @@ class Outlet(Protocol):
 
 
 class Bank:
-    def __init__(self, rate: int, encoder: Encoder, outlet: Outlet) -> None:
+    def __init__(self, rate: int, outlet: Outlet) -> None:
         self.calls: list[LiveCall] = []
         self._frame = samples_in(FRAME_MS, rate)
-        self._encoder = encoder
         self._outlet = outlet
         self._listener = Listener(rate, self)
 
     def add(self, call: LiveCall) -> None:
         self.calls.append(call)
         self._listener.add(judges_endings=call.judges_endings, is_opus=call.wire.is_opus)
-        self._prepare_frames([call])
+        call.prepare_frame()
         self._outlet.report(Progress(call.id, None))
 
     def advance(self) -> None:
         self._listen()
-        for call in self.calls:
-            call.position += self._frame
-            self._follow_orders(call)
-        self.finish_ended_calls()
-        self._prepare_frames(self.calls)
+        frame, has_an_ending = self._frame, False
         for row, call in enumerate(self.calls):
-            if call.position - call.said.start >= (_KEPT_FRAMES + _SPOOL_EVERY_FRAMES) * self._frame:
-                self._spool(call, call.position - _KEPT_FRAMES * self._frame, last=False)
+            call.position += frame
+            if call.caller.wake_at < call.position + frame or call.wire.ending or call.recorder.error:
+                self._follow_orders(call)
+            if call.ending:
+                has_an_ending = True
+                continue
+            call.prepare_frame()
+            if call.position - call.said.start >= (_KEPT_FRAMES + _SPOOL_EVERY_FRAMES) * frame:
+                self._spool(call, call.position - _KEPT_FRAMES * frame, last=False)
                 call.wire.playout.floor_power = self._listener.floor_power(row)
+        if has_an_ending:
+            self.finish_ended_calls()
 
     def finish_ended_calls(self) -> None:
         for row in reversed(range(len(self.calls))):
@@ -65,17 +67,20 @@ class Bank:
                 self._finish(self.calls.pop(row), ending)
 
     def _listen(self) -> None:
-        heard = np.empty((len(self.calls), self._frame), np.int16)
-        for row, call in enumerate(self.calls):
+        frames, frame = [], self._frame
+        for call in self.calls:
+            wire = call.wire
             try:
-                call.wire.receive(call.origin_ns)
+                wire.receive(call.origin_ns)
             except QueueOverflow as error:
                 call.ending = Ending("connection_lost", f"The call was dropped: {error}.")
-            if call.wire.agent_keys:
-                call.caller.on_agent_keys(call.wire.agent_keys)
-            heard[row] = call.wire.playout.track.read(self._heard_until(call) - self._frame, self._frame)
-            if call.wire.is_held:  # music or an announcement is no reply
-                heard[row] = 0
+            if wire.agent_keys:
+                call.caller.on_agent_keys(wire.agent_keys)
+            if wire.is_held:  # music or an announcement is no reply
+                frames.append(np.zeros(frame, np.int16))
+            else:
+                frames.append(wire.playout.track.read(self._heard_until(call) - frame, frame))
+        heard = np.concatenate(frames).reshape(-1, frame)
         for edge in self._listener.hear(to_signal(heard)):
             call = self.calls[edge.row]
             moment = max(0, self._heard_until(call) - edge.ago)
@@ -107,7 +112,7 @@ class Bank:
                 call.ending = call.wire.ending
         elif call.recorder.error:
             call.ending = _disk_failure(call.recorder.error)
-        elif call.caller.wake_at < call.position + self._frame:
+        else:
             for order in call.caller.wake(call.position):
                 if isinstance(order, Play):
                     call.play(order.action, order.at)
@@ -118,23 +123,6 @@ class Bank:
                     self._outlet.report(Heard(call.id, call.rate, track.start, unspooled, order))
                 else:
                     call.ending = Ending(order.reason)
-
-    def _prepare_frames(self, calls: list[LiveCall]) -> None:
-        mixed = np.zeros((len(calls), self._frame), np.float32)
-        for call, frame in zip(calls, mixed, strict=True):
-            call.mixer.mix_into(frame, call.position)
-            if echo := call.script.echo:
-                agent = call.wire.playout.track.read(call.position - samples_in(echo.delay, call.rate), self._frame)
-                frame += to_signal(agent) * gain(echo.gain_db)
-                if (peak := np.abs(frame).max()) > CEILING:  # only the echo's level is not known beforehand
-                    frame *= CEILING / peak
-        pcm = to_pcm(mixed)
-        for call, said in zip(calls, pcm, strict=True):
-            call.said.write(call.position, said)
-            if call.delay:  # in the audio and not in the timing of packets, so that it is exact to the sample
-                said[:] = call.said.read(call.position - call.delay, self._frame)
-        for call, payload in zip(calls, self._encoder.encode(pcm), strict=True):
-            call.payload = call.wire.pack(payload.tobytes())
 
     def _spool(self, call: LiveCall, position: Samples, *, last: bool) -> None:
         said, heard = call.release(position)

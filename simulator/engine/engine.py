@@ -1,101 +1,28 @@
 """Places calls from the control process: signalling here, audio in a media process."""
 
 import asyncio
-import signal
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Mapping
 
-from simulator.caller.questions import Thought
 from simulator.caller.tape import Ending, SipMessage, Tape
-from simulator.engine import media_process
 from simulator.engine.masking import mask_credentials
-from simulator.engine.messages import CallOrder, Change, Finished, Heard, Progress, Ready, Start, Stop, Tell
-from simulator.processes import Child
+from simulator.engine.media_pool import Followers, MediaChild, MediaPool
+from simulator.engine.messages import CallOrder, Stop
 from simulator.spec.targets import Target
 from simulator.spec.targets.base import WithHeaders
 from simulator.transports.base import CallFailed, Dialling, Leg, SocketWireSettings, first_of, unless_stopped
 from simulator.transports.dialer import Dialer, Needs, needs_of
 from simulator.transports.sip.ladder import Ladder
 
-OnProgress = Callable[[int | None], None]
-Reply = Callable[[Thought | Ending], None]  # an ending hangs up
-
-
-@dataclass(frozen=True)
-class Followers:
-    """Those who are told how a call goes, while it does."""
-
-    on_progress: OnProgress
-    on_heard: Callable[[Heard, Reply], None]
-
-
-@dataclass(frozen=True)
-class _Placed:
-    order: CallOrder
-    followers: Followers
-    tape: asyncio.Future[Tape]
-
-
-class _MediaProcess:
-    def __init__(self, needs: Needs) -> None:
-        self.settled = asyncio.Event()  # it is ready, or it has died
-        self._needs = needs
-        entry = media_process.run_event_loop_tick if needs.modules else media_process.run_bare_tick
-        self.child = Child(entry, self._on_message, self._on_exit)
-        if needs.modules:
-            self.child.send(needs.modules)
-        self._calls: dict[str, _Placed] = {}
-
-    @property
-    def death(self) -> Ending:
-        how = ""
-        with suppress(ValueError):
-            how = f" of {signal.Signals(-(self.child.exit_status or 0)).name}"
-        culprit = f" It held this call alone, so {self._needs.sdk} has probably crashed." if self._needs.sdk else ""
-        return Ending("worker_lost", f"ringtest's media process died{how}.{culprit}")
-
-    def start(self, order: CallOrder, leg: Leg, followers: Followers) -> asyncio.Future[Tape]:
-        placed = self._calls[order.call_id] = _Placed(order, followers, asyncio.get_running_loop().create_future())
-        self.child.send(Start(order, leg.settings, len(leg.sockets)), leg.sockets)
-        leg.forward_changes(lambda news: self.child.send(Change(order.call_id, news)))
-        # macOS loses a socket that its sender closes while it is still in flight.
-        placed.tape.add_done_callback(lambda _: leg.close_sockets())
-        if not self.child.alive:
-            self._on_exit()
-        return placed.tape
-
-    def _on_message(self, message: Ready | Progress | Heard | Finished) -> None:
-        if isinstance(message, Ready):
-            self.settled.set()
-        elif isinstance(message, Progress):
-            self._calls[message.call_id].followers.on_progress(message.step)
-        elif isinstance(message, Heard):
-            self._calls[message.call_id].followers.on_heard(message, partial(self._reply, message.call_id))
-        else:
-            self._calls.pop(message.call_id).tape.set_result(message.tape)
-
-    def _reply(self, call_id: str, reply: Thought | Ending) -> None:
-        if call_id in self._calls:
-            self.child.send(Tell(call_id, reply) if isinstance(reply, Thought) else Stop(call_id, reply))
-
-    def _on_exit(self) -> None:
-        self.settled.set()
-        while self._calls:
-            _, placed = self._calls.popitem()
-            placed.tape.set_result(Tape(rate=placed.order.script.rate, ending=self.death))
-
 
 class Engine:
     def __init__(self) -> None:
         self.dialer = Dialer()
-        self._media: dict[Needs, _MediaProcess] = {}
+        self._pools: dict[Needs, MediaPool] = {}
         self._closing: set[asyncio.Task[None]] = set()
 
-    def warm_up(self, target: Target) -> asyncio.Event:
-        """Starts the media process that the target needs. The event is set once a dial would not have to wait."""
-        return self._media_for(needs_of(target)).settled
+    def pool_for(self, target: Target) -> MediaPool:
+        needs = needs_of(target)
+        return self._pools.setdefault(needs, MediaPool(needs))
 
     async def place(
         self,
@@ -111,9 +38,8 @@ class Engine:
         """
         needs, order = needs_of(target), next(iter(orders.values()))
         ladder = Ladder(target.headers if isinstance(target, WithHeaders) else ())
-        media = self._media_for(needs)
-        if needs.sdk:
-            del self._media[needs]
+        media = self.pool_for(target).choose()
+        media.seats += 1
         try:
             await media.settled.wait()
             if not media.child.alive:
@@ -128,19 +54,15 @@ class Engine:
             tape = Tape(rate=order.script.rate, ending=failure.ending, sip_messages=_messages_in(ladder, None))
             return mask_credentials(tape, target.credentials)
         finally:
+            media.seats -= 1
             if needs.sdk:
                 self._closing.add(closing := asyncio.create_task(media.child.close()))
                 closing.add_done_callback(self._closing.discard)
 
     async def close(self) -> None:
         await self.dialer.close()
-        await asyncio.gather(*self._closing, *(media.child.close() for media in self._media.values()))
-        self._media.clear()
-
-    def _media_for(self, needs: Needs) -> _MediaProcess:
-        if needs not in self._media or not self._media[needs].child.alive:
-            self._media[needs] = _MediaProcess(needs)
-        return self._media[needs]
+        children = [media.child for pool in self._pools.values() for media in pool.children]
+        await asyncio.gather(*self._closing, *(child.close() for child in children))
 
 
 def _messages_in(ladder: Ladder, origin_s: float | None) -> list[SipMessage]:
@@ -150,7 +72,7 @@ def _messages_in(ladder: Ladder, origin_s: float | None) -> list[SipMessage]:
 
 
 async def _see_out(
-    media: _MediaProcess, order: CallOrder, leg: Leg, stop: asyncio.Future[Ending], followers: Followers
+    media: MediaChild, order: CallOrder, leg: Leg, stop: asyncio.Future[Ending], followers: Followers
 ) -> Tape:
     finished = media.start(order, leg, followers)
     in_order = False

@@ -1,6 +1,6 @@
 """One call inside a media process: its caller, its wire, and the tape that it is making."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import replace
 
 from simulator.audio import dtmf
@@ -13,13 +13,14 @@ from simulator.caller.tape import Deed, Ending, Note, Tape
 from simulator.caller.track import Track
 from simulator.engine.messages import CallOrder
 from simulator.engine.mixer import Mixer
+from simulator.engine.outbound import Outbound
 from simulator.engine.recorder import Recorder
 from simulator.transports.base import Wire, samples_since
 
 FRAME_NS = FRAME_MS * 1_000_000
 
 _LATENESS_STEP_NS = 100_000
-_LATE_NS = 5_000_000
+_LATE_NS = FRAME_NS  # no check looks at less, and to keep each such frame would fill the memory
 
 
 class LiveCall:
@@ -34,11 +35,12 @@ class LiveCall:
         self.position = (tick_ns - self.origin_ns) // FRAME_NS * samples_in(FRAME_MS, self.rate)  # of this tick's frame
         self._answered_at = samples_since(self.origin_ns, answered_ns, self.rate)
         self.caller = Caller(order.script, self._answered_at)
-        self.said = Track(3 * self.rate)
+        self.outbound = Outbound(order.script, mixer, wire)
+        self.said = self.outbound.said
         self.recorder = Recorder(order.folder, self.rate, order.seal)
         self.payload = b""
         network = order.script.network
-        self.delay = samples_in(network.delay, self.rate)
+        self.delay = self.outbound.delay
         self.impairment = Impairment(network, order.seed) if network.loss or network.jitter else None
         self.held_until_ns = 0
         self.judges_endings = any(action.retry for action in order.script.actions)
@@ -46,7 +48,7 @@ class LiveCall:
         self.ending: Ending | None = None
         self._keys_as_tones = order.keys_as_tones
         self._unsent_tones: Track | None = None
-        self._lateness: Counter[int] = Counter()
+        self._lateness: dict[int, int] = defaultdict(int)
         self._late_frames = [Span(self._answered_at, self.position)] if self.position > self._answered_at else []
         self._follow_hold()
 
@@ -64,8 +66,13 @@ class LiveCall:
             self.wire.note(Note("hold", "began" if self.wire.is_held else "ended"))
             self.caller.on_hold_or_resume(self.position)
 
+    def prepare_frame(self) -> None:
+        if not self.outbound.payloads:
+            self.outbound.make_more(self.position)
+        self.payload = self.wire.pack(self.outbound.payloads.pop())
+
     def note_lateness(self, lateness_ns: int) -> None:
-        self._lateness[max(0, lateness_ns) // _LATENESS_STEP_NS] += 1
+        self._lateness[lateness_ns // _LATENESS_STEP_NS if lateness_ns > 0 else 0] += 1
         if lateness_ns > _LATE_NS:
             self._late_frames.append(Span(self.position, self.position + samples_since(0, lateness_ns, self.rate)))
 
@@ -75,6 +82,7 @@ class LiveCall:
             self.wire.note(Note("keys", "sent as events" if as_events else "sent as tones"))
         if not as_events:
             self.mixer.play(action, at)
+            self.outbound.payloads.clear()
             return
         self.wire.presses += dtmf.presses(action.text, self.rate, at + self.delay)
         if self._unsent_tones is None:  # they are recorded all the same, so that a listener hears the keys
@@ -118,7 +126,7 @@ class LiveCall:
         )
 
     def _lateness_p99_ms(self) -> float | None:
-        allowed_above = self._lateness.total() // 100
+        allowed_above = sum(self._lateness.values()) // 100
         for step in sorted(self._lateness, reverse=True):
             allowed_above -= self._lateness[step]
             if allowed_above < 0:

@@ -9,6 +9,7 @@ import socket
 import threading
 import time
 import traceback
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -19,8 +20,9 @@ import numpy as np
 
 from simulator.audio import endings, silero
 from simulator.caller.tape import Ending, Tape
-from simulator.engine.messages import CallOrder, Change, Finished, Heard, Progress, Ready, Start, Stop, Tell
+from simulator.engine.messages import CallOrder, Change, Finished, Heard, Progress, Ready, Start, Stop, Strain, Tell
 from simulator.engine.mixer import Mixer
+from simulator.engine.strain import StrainMeter
 from simulator.engine.ticker import Connected, Ticker
 from simulator.processes import ask_for_real_time_priority
 from simulator.transports.base import CLOSE_WAIT_S, AsyncWireSettings, CallFailed, SocketWireSettings
@@ -31,24 +33,38 @@ _ANSWER_WAIT_NS = 4_000_000
 
 
 class _BackgroundOutlet:
-    """One thread waits on the disk and on the parent, so that the tick never does."""
+    """One thread waits on the disk and on the parent, so that the tick never does.
+
+    It is handed a tick's work when the tick is over. Woken sooner, it would take Python's lock at each system call.
+    """
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._thread = ThreadPoolExecutor(1)
+        self._waiting: deque[Callable[[], None]] = deque()
 
     def defer(self, work: Callable[[], None]) -> None:
-        self._thread.submit(work).add_done_callback(self._die_on_a_bug)
+        self._waiting.append(work)
 
-    def report(self, message: Ready | Progress | Heard | Finished) -> None:
-        with suppress(RuntimeError):  # the process is ending, and nobody is left to tell
-            self.defer(lambda: self._send(message))
+    def report(self, message: Ready | Strain | Progress | Heard | Finished) -> None:
+        self.defer(lambda: self._send(message))
+
+    def flush(self) -> None:
+        if self._waiting:
+            with suppress(RuntimeError):  # the process is ending, and nobody is left to tell
+                self._thread.submit(self._work).add_done_callback(self._die_on_a_bug)
 
     def fail(self, order: CallOrder, ending: Ending) -> None:
         self.report(Finished(order.call_id, Tape(rate=order.script.rate, ending=ending)))
+        self.flush()
 
     def drain(self) -> None:
+        self.flush()
         self._thread.shutdown()
+
+    def _work(self) -> None:
+        while self._waiting:
+            self._waiting.popleft()()
 
     def _send(self, message: object) -> None:
         with suppress(OSError):
@@ -69,7 +85,14 @@ def _prepare(connection: Connection) -> tuple[Ticker, _BackgroundOutlet]:
     ask_for_real_time_priority()
     outlet = _BackgroundOutlet(connection)
     outlet.report(Ready())
+    outlet.flush()
     return Ticker(time.monotonic_ns, outlet), outlet
+
+
+def _send(ticker: Ticker, meter: StrainMeter, outlet: _BackgroundOutlet) -> None:
+    ticker.send()
+    if strain := meter.count_tick(ticker.calls, ticker.lateness_ns()):
+        outlet.report(strain)
 
 
 def _load_mixer(order: CallOrder) -> Mixer:
@@ -95,6 +118,7 @@ async def _wake_at(moment_ns: int) -> None:
 def run_bare_tick(connection: Connection) -> None:
     importlib.import_module("simulator.transports.sip.rtp_wire")  # doing that with a call would stall the tick
     ticker, outlet = _prepare(connection)
+    meter = StrainMeter(time.monotonic_ns, time.process_time_ns)
     has_work, parent_gone = threading.Event(), threading.Event()
 
     def start(order: CallOrder, settings: SocketWireSettings, sockets: list[socket.socket]) -> None:
@@ -125,12 +149,14 @@ def run_bare_tick(connection: Connection) -> None:
             has_work.wait()
             has_work.clear()
             ticker.restart_clock()
+            meter.restart()
         while (held_ns := ticker.next_held_ns) is not None:
             _sleep_until(held_ns)
             ticker.send_held()
         _sleep_until(ticker.next_send_ns)
-        ticker.send()
+        _send(ticker, meter, outlet)
         ticker.advance()
+        outlet.flush()
     ticker.end_every_call(_PARENT_GONE)
     outlet.drain()
 
@@ -153,21 +179,23 @@ class _EventLoopMedia:
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
         loop.add_reader(self._connection.fileno(), self._read_message)
-        ticker = self._ticker
+        ticker, meter = self._ticker, StrainMeter(time.monotonic_ns, time.process_time_ns)
         while not self._parent_gone:
             if ticker.is_idle:
                 await self._has_work.wait()
                 self._has_work.clear()
                 ticker.restart_clock()
+                meter.restart()
             while (held_ns := ticker.next_held_ns) is not None:
                 await _wake_at(held_ns)
                 ticker.send_held()
             await _wake_at(ticker.next_send_ns)
-            ticker.send()
+            _send(ticker, meter, self._outlet)
             # The wires write their frames now. An agent may answer each at once, and `advance` would delay its stamp.
             has_time = (ticker.next_held_ns or ticker.next_send_ns) - time.monotonic_ns() > 3 * _ANSWER_WAIT_NS
             await asyncio.sleep(_ANSWER_WAIT_NS / 1e9 if has_time else 0)
             ticker.advance()
+            self._outlet.flush()
         ticker.end_every_call(_PARENT_GONE)
         self._outlet.drain()
         if closing := asyncio.all_tasks() - {asyncio.current_task()}:

@@ -51,6 +51,15 @@ class Ready:
 
 
 @dataclass(frozen=True)
+class Strain:
+    """Of the last half second."""
+
+    calls: float
+    busy: float  # the share of a core that the process used
+    late: float  # the share of ticks whose last frame left late
+
+
+@dataclass(frozen=True)
 class Progress:
     call_id: str
     step: int | None  # the line that has just begun, or None when the call is answered

@@ -1,4 +1,4 @@
-"""Builds the caller's side of one call, a frame at a time: the noise bed, with lines laid over it."""
+"""Builds the caller's side of one call: the noise bed, with lines laid over it."""
 
 import random
 from weakref import WeakValueDictionary
@@ -26,7 +26,8 @@ class Mixer:
         self._lines = {action: _load(sound) for action, sound in script.lines.items()}
         self._bed = _load(script.bed) if script.bed else None
         self._bed_offset = random.Random(seed).randrange(len(self._bed[0])) if self._bed else 0
-        self._keeps_a_clock = script.keeps_a_clock
+        # On a recording's own clock, the bed is what lay between the lines, and must stay in step with them.
+        self._bed_origin = 0 if script.keeps_a_clock else None
         self._playing: list[tuple[Samples, Signal, np.float32]] = []
         self.last_line_end: Samples | None = None
 
@@ -42,20 +43,18 @@ class Mixer:
         line, gain = self._lines[action]
         return line * gain
 
-    def mix_into(self, frame: Signal, position: Samples) -> None:
-        """The frame starts out silent."""
+    def mix_into(self, block: Signal, position: Samples) -> None:
+        """The block starts out silent. A stretch may be asked for again, but none that lies before this one."""
         if self._bed:
             bed, gain = self._bed
-            if self._keeps_a_clock:  # the bed is then what lay between the lines, and must stay in step with them
-                self._bed_offset = position % len(bed)
-            piece = bed[self._bed_offset : self._bed_offset + len(frame)]
-            if len(piece) < len(frame):
-                piece = np.concatenate([piece, bed[: len(frame) - len(piece)]])
-            np.multiply(piece, gain, out=frame)
-            self._bed_offset = (self._bed_offset + len(frame)) % len(bed)
-        if not self._playing:
-            return
+            if self._bed_origin is None:
+                self._bed_origin = position - self._bed_offset
+            start = (position - self._bed_origin) % len(bed)
+            piece = bed[start : start + len(block)]
+            if len(piece) < len(block):
+                piece = bed.take(np.arange(start, start + len(block)), mode="wrap")
+            np.multiply(piece, gain, out=block)
+        self._playing = [each for each in self._playing if each[0] + len(each[1]) > position]
         for start, line, gain in self._playing:
-            piece = line[max(0, position - start) : max(0, position + len(frame) - start)]
-            frame[max(0, start - position) :][: len(piece)] += piece * gain
-        self._playing = [each for each in self._playing if each[0] + len(each[1]) > position + len(frame)]
+            piece = line[max(0, position - start) : max(0, position + len(block) - start)]
+            block[max(0, start - position) :][: len(piece)] += piece * gain

@@ -1,6 +1,7 @@
 """Spools a call to its WAV file. It runs on the disk thread, never on the tick."""
 
-import wave
+import os
+import struct
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,6 +11,8 @@ import soxr
 from simulator.audio.samples import Pcm, to_pcm, to_signal
 from simulator.audio.sealed import sealer
 from simulator.caller.tape import MAX_RECORDING_RATE, RECORDING_FILE, SEALED_FILE
+
+_HEADER = struct.Struct("<4sI8sIHHIIHH4sI")  # of 16-bit stereo PCM
 
 
 class Recorder:
@@ -22,17 +25,16 @@ class Recorder:
         self._rate = min(rate, MAX_RECORDING_RATE)
         self._resampler = soxr.ResampleStream(rate, self._rate, 2) if rate != self._rate else None
         self._file: BinaryIO | None = None
-        self._wave: wave.Wave_write | None = None
+        self._bytes = 0
 
     def write(self, caller: Pcm, agent: Pcm, *, last: bool) -> None:
-        block = np.column_stack([caller, agent])
+        block = np.empty((len(caller), 2), "<i2")
+        block[:, 0], block[:, 1] = caller, agent
         if self._resampler:
             block = to_pcm(self._resampler.resample_chunk(to_signal(block), last=last))
         try:
             if not self.error:
                 self._append(block)
-            if last and self._wave:
-                self._wave.close()
         except OSError as error:
             self.error = self.error or error
         finally:
@@ -44,7 +46,15 @@ class Recorder:
         if self._sealed:
             self._file.write(self._sealed(block.tobytes()))
             return
-        if self._wave is None:
-            self._wave = wave.open(self._file, "wb")  # noqa: SIM115
-            self._wave.setparams((2, 2, self._rate, 0, "NONE", ""))
-        self._wave.writeframes(block.tobytes())
+        if not self._bytes and not self._file.tell():
+            self._file.write(_header(self._rate, 0))
+        data = block.tobytes()
+        while data:  # a disk that fills up takes a part, and refuses the rest
+            data = data[self._file.write(data) :]
+        self._bytes += block.nbytes
+        os.pwrite(self._file.fileno(), _header(self._rate, self._bytes), 0)
+
+
+def _header(rate: int, audio_bytes: int) -> bytes:
+    """The wave module takes six system calls to bring this up to date."""
+    return _HEADER.pack(b"RIFF", 36 + audio_bytes, b"WAVEfmt ", 16, 1, 2, rate, 4 * rate, 4, 16, b"data", audio_bytes)

@@ -10,7 +10,7 @@ from simulator.engine.bank import Bank, Outlet
 from simulator.engine.live_call import FRAME_NS, LiveCall
 from simulator.engine.messages import CallOrder, Change, Stop, Tell
 from simulator.engine.mixer import Mixer
-from simulator.transports.base import Encoder, Wire
+from simulator.transports.base import Wire
 
 _CATCH_UP_SPACING_NS = FRAME_NS // 2  # late frames go out at twice the pace, never in a burst
 _TOO_LATE_TO_SEND_NS = 10 * FRAME_NS
@@ -34,7 +34,7 @@ class Ticker:
         self.inbox: deque[Connected | Change | Tell | Stop] = deque()  # any thread may append
         self._clock_ns = clock_ns
         self._outlet = outlet
-        self._banks: dict[tuple[int, Encoder], Bank] = {}
+        self._banks: dict[int, Bank] = {}
         self._calls: dict[str, LiveCall] = {}
         self._held: list[tuple[int, int, str, bytes]] = []
         self._deadline_ns = self.next_send_ns = clock_ns()
@@ -42,6 +42,10 @@ class Ticker:
     @property
     def is_idle(self) -> bool:
         return not self._banks and not self.inbox
+
+    @property
+    def calls(self) -> int:
+        return len(self._calls)
 
     @property
     def next_held_ns(self) -> int | None:
@@ -57,7 +61,7 @@ class Ticker:
         self._deadline_ns = self.next_send_ns = self._clock_ns()
 
     def send(self) -> None:
-        skip = self._lateness_ns() > _TOO_LATE_TO_SEND_NS
+        skip = self.lateness_ns() > _TOO_LATE_TO_SEND_NS
         spacing_ns = FRAME_NS // 40 if skip else _CATCH_UP_SPACING_NS
         self.next_send_ns = max(self._deadline_ns + FRAME_NS, self._clock_ns() + spacing_ns)
         for call in self._calls.values():
@@ -90,10 +94,9 @@ class Ticker:
 
     def _add(self, new: Connected) -> LiveCall:
         call = LiveCall(new.order, new.mixer, new.wire, new.answered_ns, self._deadline_ns)
-        key = (call.rate, call.wire.encoder)
-        if key not in self._banks:
-            self._banks[key] = Bank(*key, self._outlet)
-        self._banks[key].add(call)
+        if call.rate not in self._banks:
+            self._banks[call.rate] = Bank(call.rate, self._outlet)
+        self._banks[call.rate].add(call)
         self._calls[call.id] = call
         return call
 
@@ -104,7 +107,7 @@ class Ticker:
             self._hold(call, call.impairment.next_hold_ns())
         else:
             call.wire.send(call.payload, call.position)
-        call.note_lateness(self._lateness_ns())
+        call.note_lateness(self._clock_ns() - self._deadline_ns)
 
     def _hold(self, call: LiveCall, hold_ns: int | None) -> None:
         due_ns, payload = self._deadline_ns + (hold_ns or 0), call.payload
@@ -115,5 +118,5 @@ class Ticker:
             return
         heapq.heappush(self._held, (due_ns, call.position, call.id, payload))
 
-    def _lateness_ns(self) -> int:
+    def lateness_ns(self) -> int:
         return self._clock_ns() - self._deadline_ns

@@ -36,6 +36,8 @@ def junit_xml(result: RunResult) -> bytes:
         outcome = "worse" if comparison.verdict == "fail" else "too_few"
         changes = [describe_change(change) for change in comparison.changes if change.outcome == outcome]
         _add_case(whole_run, "no worse than the baseline", _TAGS.get(comparison.verdict), changes)
+    if load := result.load:
+        _add_case(whole_run, "the load was reached", "error" if load.reason else None, [load.reason or load.summary])
     if result.error or result.status != "finished":
         _add_case(whole_run, "the run finished", "error", [result.error or f"The run is {result.status}."])
     if len(whole_run):

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from simulator.report.reasons import reasons_for
-from simulator.report.text import describe_cell, printable, threshold_value
+from simulator.report.text import LOAD_COLUMNS, describe_cell, describe_level, printable, threshold_value
 from simulator.runs.result import RunResult
 from simulator.scoring.statistics import Distribution
 
@@ -24,6 +24,9 @@ def _sections(result: RunResult) -> Iterator[str]:
     yield f"Target {_code(result.target)}, run {_code(result.id)}, seed {result.seed}. Calls: {tally}."
     if notes := [*reasons_for(result, limit=20), *result.warnings[:10]]:
         yield "\n".join(f"- {_code(note)}" for note in notes)
+    if result.load:
+        yield result.load.summary
+        yield from _table(list(LOAD_COLUMNS), map(describe_level, result.load.levels))
     for suite in result.suites:
         yield f"### {suite.title}"
         rows = ([*map(_cell, row.key), *map(describe_cell, row.cells)] for row in suite.rows)

@@ -14,10 +14,12 @@ from simulator.runs.result import CallResult, RunResult
 from simulator.spec.steps import Spoken
 
 _MAX_LIVE_ROWS = 8
+_PASSES_SHOWN_EVERY = 100
 
 
 class RunProgress(Progress, RunObserver):
-    def __init__(self, console: Console, total: int, listens_at: str | None = None) -> None:
+    def __init__(self, console: Console, total: int | None, listens_at: str | None = None) -> None:
+        """A load run has no `total`, and few of its passes get a line."""
         self._listens_at = listens_at
         self._live_calls: dict[str, str] = {}
         super().__init__(
@@ -63,11 +65,17 @@ class RunProgress(Progress, RunObserver):
     def on_scored(self, result: CallResult, *, is_final: bool) -> None:
         self._live_calls.pop(result.id, None)
         self.advance(self._bar, int(is_final))
-        done = f"[{self.tasks[0].completed:.0f}/{self.tasks[0].total:.0f}] "
+        count, total = round(self.tasks[0].completed), self.tasks[0].total
+        if total is None and result.verdict == "pass" and count % _PASSES_SHOWN_EVERY != 1:
+            return
+        done = f"[{count}] " if total is None else f"[{count}/{total:.0f}] "
         misses = f", with {result.misses} finding{'s' * (result.misses > 1)}" if result.misses else ""
         again = "" if is_final else ", to be placed again"
         about = plain(f" {describe_call(result)}, {result.duration_ms / 1000:.1f} s{misses}{again}")
         self.console.print(Text.assemble(done, verdict_label(result.verdict), about), soft_wrap=True)
+
+    def on_warning(self, warning: str) -> None:
+        self.console.print(plain(warning, "yellow"), soft_wrap=True)
 
     def get_renderable(self) -> RenderableType:
         live = list(self._live_calls.values())

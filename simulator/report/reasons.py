@@ -22,6 +22,8 @@ def _lines(result: RunResult) -> Iterator[str]:
         yield result.error
     if result.status == "cancelled":
         yield "The run was cancelled."
+    if result.load and result.load.reason:
+        yield result.load.reason
     for each in result.thresholds:
         if each.verdict != "pass":
             where = each.scenario or "Whole run"

@@ -12,11 +12,13 @@ from rich.text import Text
 
 from simulator.caller.tape import LADDER_FILE
 from simulator.report.text import (
+    LOAD_COLUMNS,
     describe_call,
     describe_cell,
     describe_change,
     describe_control,
     describe_finding,
+    describe_level,
     printable,
     threshold_value,
 )
@@ -54,6 +56,7 @@ def print_result(console: Console, result: RunResult, folder: Path) -> None:
         *_changes(result),
         *_findings(result.calls, {each.name for each in result.scenarios if each.terms.protocols}),
         *_suites(result),
+        *_load(result),
         *delivery_lines(result.calls),
     ):
         console.print()
@@ -146,6 +149,17 @@ def _suites(result: RunResult) -> Iterator[RenderableType]:
         yield Group(Text(suite.title, "bold"), made)
         if suite.notes:
             yield plain("\n".join(suite.notes), "dim")
+
+
+def _load(result: RunResult) -> Iterator[RenderableType]:
+    if load := result.load:
+        made = table(*LOAD_COLUMNS)
+        for level in load.levels:
+            made.add_row(*describe_level(level), style="bold red" if load.knee and load.knee.low == level.low else None)
+        yield made
+        yield plain(load.summary, "bold")
+        if load.reason:
+            yield plain(load.reason, "yellow")
 
 
 def _figure(summary: Distribution | Rate | None) -> str:

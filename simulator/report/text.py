@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from simulator.runs.result import CallResult, Cell, Change, ThresholdResult
+from simulator.runs.load import band
+from simulator.runs.result import CallResult, Cell, Change, LoadLevel, ThresholdResult
 from simulator.scoring.records import Finding
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -40,6 +41,19 @@ def describe_cell(cell: Cell | None) -> str:
     alone = not cell.count and sum(map(bool, unmarked.values())) == 1
     others = [words if alone else f"{count} {words}" for words, count in unmarked.items() if count]
     return ", ".join([figure] * bool(cell.count) + others) or "-"
+
+
+LOAD_COLUMNS = ("Calls at once", "Calls", "Failed", "Not measured", "Replies", "p50, ms", "p90, ms")
+
+
+def describe_level(level: LoadLevel) -> list[str]:
+    """A cell for each of LOAD_COLUMNS."""
+    latency = level.latency
+    times = (
+        ["never" if each is None else f"{each:z.0f}" for each in (latency.p50, latency.p90)] if latency else ["-"] * 2
+    )
+    counts = (level.calls, level.failed, level.unmeasured, latency.count if latency else 0)
+    return [band(level), *map(str, counts), *times]
 
 
 def describe_control(call: CallResult) -> str | None:

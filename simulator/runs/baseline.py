@@ -61,10 +61,11 @@ def compare_with_baseline(result: RunResult, baseline: RunResult) -> Comparison:
     tests = max(1, sum(pair.varies for pair in pairs))
     changes = [_change(pair, FALSE_ALARMS / tests) for pair in pairs]
     tested = sorted((c for c in changes if c.outcome == "within_noise"), key=lambda change: change.p_value or 0)
+    metrics = {pair.metric.name: pair.metric for pair in pairs}
     for rank, change in enumerate(tested):
         if (change.p_value or 0) > FALSE_ALARMS / (tests - rank):
             break
-        change.outcome = "worse" if _is_worse(change) else "better"
+        change.outcome = "worse" if _is_worse(change, metrics[change.metric]) else "better"
     outcomes = {change.outcome for change in changes}
     return Comparison(
         run_id=baseline.id,
@@ -84,7 +85,19 @@ def _pairs(scenario: str, earlier: Sequence[CallResult], later: Sequence[CallRes
             yield _Pair(scenario, metric, *came)
         if came != sides:  # what never came has no place in a mean, so its share is compared as a rate
             missing = ([[float(value is None) for value in values] for values in calls] for calls in sides)
-            yield _Pair(scenario, replace(metric, name=metric.name + _MISSING, unit="rate", matters=0.05), *missing)
+            yield _Pair(scenario, share_missing(metric), *missing)
+
+
+def share_missing(metric: Metric) -> Metric:
+    return replace(metric, name=metric.name + _MISSING, unit="rate", matters=0.05, better="lower")
+
+
+def has_worsened(metric: Metric, before: list[list[float]], after: list[list[float]], level: float) -> bool | None:
+    """From its values by call. None if it is worse by enough to matter, but that may be chance."""
+    change = _change(_Pair("", metric, before, after), level)
+    if change.outcome == "unchanged" or not _is_worse(change, metric):
+        return False
+    return (change.p_value is not None and change.p_value <= level) or None
 
 
 def _by_call(calls: Sequence[CallResult], scenario: str, metric: Metric) -> list[list[float | None]]:
@@ -93,9 +106,8 @@ def _by_call(calls: Sequence[CallResult], scenario: str, metric: Metric) -> list
     return [values for values in found if values]
 
 
-def _is_worse(change: Change) -> bool:
-    better = "lower" if change.metric.endswith(_MISSING) else all_metrics()[change.metric].better
-    return (change.after > change.before) == (better == "lower")
+def _is_worse(change: Change, metric: Metric) -> bool:
+    return (change.after > change.before) == (metric.better == "lower")
 
 
 def _change(pair: _Pair, level: float) -> Change:
@@ -108,7 +120,7 @@ def _change(pair: _Pair, level: float) -> Change:
         return change
     all_or_none = [[0.0] * sum(map(len, before))], [[1.0] * sum(map(len, after))]
     if min(len(old), len(new)) < 2 or (metric.unit == "rate" and _fisher(*all_or_none) > level):
-        return change.model_copy(update={"outcome": "too_few" if _is_worse(change) else "unchanged"})
+        return change.model_copy(update={"outcome": "too_few" if _is_worse(change, metric) else "unchanged"})
     p_value = _welch(old, new, max(matters * _LEAST_SPREAD, 1e-9))
     if metric.unit == "rate":  # a few calls can agree by chance, which only the counts show
         p_value = max(p_value, _fisher(before, after))

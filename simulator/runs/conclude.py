@@ -6,8 +6,18 @@ from datetime import UTC, datetime
 
 from simulator.runs.backend_scores import is_settled_by_a_few, score_samples, scores_for
 from simulator.runs.baseline import compare_with_baseline
+from simulator.runs.load import judge_load
 from simulator.runs.plan import Plan
-from simulator.runs.result import CallResult, RunResult, ScenarioResult, Slice, Status, Terms, ThresholdResult
+from simulator.runs.result import (
+    CallResult,
+    LoadProfile,
+    RunResult,
+    ScenarioResult,
+    Slice,
+    Status,
+    Terms,
+    ThresholdResult,
+)
 from simulator.runs.suites import suite_tables
 from simulator.scoring.metrics import BY_SCENARIO_ONLY
 from simulator.scoring.metrics.trials import trial_content
@@ -47,11 +57,19 @@ def conclude(
 ) -> RunResult:
     result = unconcluded(plan, "cancelled" if cancelled else "finished", calls)
     result.error, result.warnings = error, list(dict.fromkeys(warnings))
-    return judge_run(result, plan.terms, plan.options.thresholds, baseline)
+    terms = plan.terms
+    if plan.load:  # it was planned by the clock
+        placed, result.planned_calls = Counter(call.scenario for call in calls), len(calls)
+        terms = {name: own.model_copy(update={"planned_calls": placed[name]}) for name, own in terms.items()}
+    return judge_run(result, terms, plan.options.thresholds, baseline, plan.load)
 
 
 def judge_run(
-    result: RunResult, terms: Mapping[str, Terms], thresholds: Mapping[str, list[str]], baseline: RunResult | None
+    result: RunResult,
+    terms: Mapping[str, Terms],
+    thresholds: Mapping[str, list[str]],
+    baseline: RunResult | None,
+    load: LoadProfile | None = None,
 ) -> RunResult:
     """Fills in a result that has its calls. `terms` are by scenario, and `thresholds` are of the whole run."""
     for name, own_terms in terms.items():
@@ -94,6 +112,9 @@ def judge_run(
     if baseline:
         result.baseline = compare_with_baseline(result, baseline)
         verdicts.append(result.baseline.verdict)
+    if load:
+        result.load = judge_load(load, result.calls)
+        verdicts.append("inconclusive" if result.load.reason else "pass")
     verdicts.append("error" if result.error else "inconclusive" if result.status == "cancelled" else "pass")
     result.verdict, result.ended_at = first_that_applies(verdicts), datetime.now(UTC)
     return result

@@ -2,19 +2,27 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
+from contextlib import closing
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from simulator.caller.tape import Ending
+from simulator.runs.call_log import CallLog, drop_audio_if_clean
 from simulator.runs.conclude import conclude
 from simulator.runs.control import control_for, with_control
 from simulator.runs.plan import Plan, PlannedCall
+from simulator.runs.prepare import Prepared
 from simulator.runs.result import CallResult, RunResult, prepare_folder
 from simulator.runs.route import Route
 from simulator.runs.runner import Placed, Runner, is_placed_again, keep_attempt
 from simulator.spec.targets import Target
 from simulator.transports.base import first_of
+
+Deliver = Callable[[CallResult], Coroutine[Any, Any, None]]
+
+_SHORTEST_CYCLE_S = 1  # in a load run, or an agent that refuses calls would get thousands more
 
 
 class RunObserver:
@@ -29,6 +37,9 @@ class RunObserver:
     def on_scored(self, result: CallResult, *, is_final: bool) -> None:
         pass
 
+    def on_warning(self, warning: str) -> None:
+        pass
+
 
 async def run_locally(
     plan: Plan,
@@ -37,7 +48,7 @@ async def run_locally(
     runner: Runner,
     stop: asyncio.Future[Ending],
     observer: RunObserver,
-    deliver: Callable[[CallResult], Coroutine[Any, Any, None]] | None = None,
+    deliver: Deliver | None = None,
     baseline: RunResult | None = None,
 ) -> RunResult:
     """When `stop` gets a result, every live call is hung up, and what was recorded is kept."""
@@ -49,50 +60,96 @@ async def run_locally(
         return conclude(plan, [], cancelled=True)
     prepared = preparing.result()
     prepare_folder(folder, plan.id)
-    route = Route.to(target, folder, stop)
-    waiting = iter(range(plan.size))
-    results: dict[int, CallResult] = {}
+    warnings = [warning for each in prepared for warning in each.warnings]
+    with closing(CallLog(folder)) as log:
+        lines = _Lines(plan, prepared, runner, observer, log, deliver)
+        await lines.dial_all(Route.to(target, folder, stop, lines.on_held_back))
+        result = conclude(
+            plan, log.read(), cancelled=stop.done(), warnings=warnings + lines.warnings, baseline=baseline
+        )
+        result.save(folder)
+        log.give_way_to(result)
+    return result
 
-    async def finish(call: PlannedCall, placed: Placed) -> bool:
-        """Returns whether the call is to be placed again."""
-        rules = prepared[call.variant].rules
-        result = await runner.score(call, placed, rules, folder)
-        if (control := control_for(call, result)) and (repeated := await place(control)):
-            result = with_control(result, control, await runner.score(control, repeated, rules, folder), folder)
-        results[call.index] = result
-        again = is_placed_again(call, result, rules.thresholded) and not stop.done()
-        observer.on_scored(result, is_final=not again)
+
+@dataclass
+class _Lines:
+    """As many as there may be calls at once. Each dials again as soon as its call has ended."""
+
+    plan: Plan
+    prepared: list[Prepared]
+    runner: Runner
+    observer: RunObserver
+    log: CallLog
+    deliver: Deliver | None
+    warnings: list[str] = field(default_factory=list)
+
+    async def dial_all(self, route: Route) -> None:
+        self._route, self._waiting, load = route, self.plan.order(), self.plan.load
+        calls_at_once = self.plan.calls_at_once(route.target)
+        ends_in_s = load.ramp_s + load.duration_s if load else None
+        over = asyncio.create_task(first_of(route.stop, timeout_s=ends_in_s))
+        self._no_more_dials: asyncio.Future[Any] = over if load else route.stop
+        try:
+            async with asyncio.TaskGroup() as self._tasks:
+                for line in range(calls_at_once):
+                    self._tasks.create_task(self._keep_dialling(load.ramp_s * line / calls_at_once if load else 0))
+        finally:
+            over.cancel()
+
+    def on_held_back(self, calls: int) -> None:
+        if not self.warnings:
+            self.warnings.append(
+                f"This machine could measure no more than {calls} calls at once, so ringtest held the others back."
+            )
+            self.observer.on_warning(self.warnings[0])
+
+    async def _keep_dialling(self, first_in_s: float) -> None:
+        clock, over = asyncio.get_running_loop().time, self._no_more_dials
+        next_at = clock() + first_in_s
+        while True:
+            if self.plan.load and next_at > clock():
+                await first_of(over, timeout_s=next_at - clock())
+            if over.done() or (index := next(self._waiting, None)) is None:
+                return
+            next_at = clock() + _SHORTEST_CYCLE_S
+            await self._dial(self.plan.call(index))
+
+    async def _dial(self, call: PlannedCall) -> None:
+        if (placed := await self._place(call)) is None:
+            return
+        finishing = self._tasks.create_task(self._finish(call, placed))
+        may_be_followed = call.attempt <= call.scenario.retries or self.prepared[call.variant].control_scripts
+        if may_be_followed and not self.plan.load and await finishing:  # else the line does not wait for the score
+            await self._dial(self.plan.call(call.index, call.attempt + 1))
+
+    async def _place(self, call: PlannedCall) -> Placed | None:
+        if not call.scenario.setup:
+            await self.runner.wait_to_dial(self._route, self._no_more_dials)
+        if self._no_more_dials.done():
+            return None
+        self.observer.on_dial(call)
+        on_progress = partial(self.observer.on_progress, call)
+        return await self.runner.place(call, self.prepared[call.variant], self._route, on_progress)
+
+    async def _finish(self, call: PlannedCall, placed: Placed) -> bool:
+        """Returns whether the call is to be placed again. In a load run none is, since that would add to the load."""
+        rules, folder, may_follow = self.prepared[call.variant].rules, self._route.run_folder, not self.plan.load
+        result = await self.runner.score(call, placed, rules, folder)
+        if may_follow and (control := control_for(call, result)) and (repeated := await self._place(control)):
+            result = with_control(result, control, await self.runner.score(control, repeated, rules, folder), folder)
+        again = may_follow and is_placed_again(call, result, rules.thresholded) and not self._route.stop.done()
+        self.observer.on_scored(result, is_final=not again)
         if again:
             keep_attempt(result, folder)
-        elif deliver:
-            tasks.create_task(deliver(result))
+            self.log.hold(call.index, result)
+        else:
+            self._tasks.create_task(self._put_away(call.index, result))
         return again
 
-    async def place(call: PlannedCall) -> Placed | None:
-        if not call.scenario.setup:
-            await route.pacer.wait(stop)
-        if stop.done():
-            return None
-        observer.on_dial(call)
-        return await runner.place(call, prepared[call.variant], route, partial(observer.on_progress, call))
-
-    async def dial(call: PlannedCall) -> None:
-        if (placed := await place(call)) is None:
-            return
-        finishing = tasks.create_task(finish(call, placed))
-        may_be_followed = call.attempt <= call.scenario.retries or prepared[call.variant].control_scripts
-        if may_be_followed and await finishing:  # else the line does not wait for the score
-            await dial(plan.call(call.index, call.attempt + 1))
-
-    async def keep_dialling() -> None:
-        while not stop.done() and (index := next(waiting, None)) is not None:
-            await dial(plan.call(index))
-
-    async with asyncio.TaskGroup() as tasks:
-        for _ in range(min(plan.options.concurrency, target.max_calls or plan.size, plan.size)):
-            tasks.create_task(keep_dialling())
-    calls = [results[index] for index in sorted(results)]
-    warnings = [warning for each in prepared for warning in each.warnings]
-    result = conclude(plan, calls, cancelled=stop.done(), warnings=warnings, baseline=baseline)
-    result.save(folder)
-    return result
+    async def _put_away(self, index: int, result: CallResult) -> None:
+        if self.deliver:
+            await self.deliver(result)
+        if not self.plan.keeps_all_audio:
+            drop_audio_if_clean(result, self._route.run_folder)
+        self.log.add(index, result)

@@ -8,7 +8,7 @@ from secrets import randbelow, token_hex
 
 from pydantic import BaseModel
 
-from simulator.runs.result import Terms, call_path
+from simulator.runs.result import LoadProfile, Terms, call_path
 from simulator.runs.stimulus import stimulus_of
 from simulator.scoring.hearing import Rules
 from simulator.scoring.metrics import BUILT_IN_METRICS, FAULT_RATES, all_metrics
@@ -68,10 +68,21 @@ class Plan(BaseModel):
     is_target_shortened: bool = False
     schedule: str | None = None
     named_by: dict[str, list[str]] = {}
+    load: LoadProfile | None = None  # its size is then only the most that it may come to
+    keeps_all_audio: bool = True
 
     @property
     def size(self) -> int:
         return len(self.scenarios) * self.options.repeat
+
+    def calls_at_once(self, target: Target) -> int:
+        return min(self.options.concurrency, target.max_calls or self.size, self.size)
+
+    def order(self) -> Iterator[int]:
+        """Of the calls' indexes. A load run takes its scenarios in turn, so that every load meets the same mix."""
+        repeat = self.options.repeat
+        by_turns = (index for repetition in range(repeat) for index in range(repetition, self.size, repeat))
+        return by_turns if self.load else iter(range(self.size))
 
     def call(self, index: int, attempt: int = 1) -> PlannedCall:
         """A call's seed, given as the seed of a run of its scenario, repeats that call."""

@@ -76,6 +76,9 @@ def score_run_again(source: Path, options: ScoreOptions) -> RunResult:
         tapes |= dict.fromkeys(masked)
         share = f"{len(masked)} of {len(tapes)} calls"
         result.warnings.append(f"{share} had a secret taken out, and so keep their first samples and verdicts.")
+    if unkept := sum(call.counted and call.recording is None for call in earlier.calls):
+        share = f"{unkept} of {len(tapes)} calls"
+        result.warnings.append(f"{share} have no audio, and so keep their first samples and verdicts.")
     for call in earlier.calls:
         if tape := tapes[call.id]:
             rules[call.scenario], warnings = settle_models(
@@ -86,7 +89,7 @@ def score_run_again(source: Path, options: ScoreOptions) -> RunResult:
     prepare_folder(folder, result.id)
     for call in earlier.calls:
         result.calls.append(_score_again(call, tapes[call.id], source, folder, rules[call.scenario]))
-    judge_run(result, terms, thresholds, baseline).save(folder)
+    judge_run(result, terms, thresholds, baseline, earlier.load).save(folder)
     return result
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
@@ -10,7 +11,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from simulator.recorded.sides import AgentChannel
 from simulator.scoring.records import Finding, RevisionResult, Score, Speech, Verdict
-from simulator.scoring.statistics import Summaries
+from simulator.scoring.statistics import Distribution, Summaries
 from simulator.spec.errors import InputError, Problem
 
 RESULT_FILE = "result.json"
@@ -71,6 +72,8 @@ class _CallIdentity(BaseModel):
     persona: str
     params: dict[str, str] = {}
     seed: int
+    dialled_at: datetime | None = None
+    answered_at: datetime | None = None
     ended_at: datetime
     recording: str | None  # relative to the run's folder, and to its URL
 
@@ -178,6 +181,37 @@ class SuiteTable(BaseModel):
     notes: list[str] = []
 
 
+class LoadProfile(BaseModel):
+    concurrency: int
+    ramp_s: float
+    duration_s: float  # of the hold that follows the ramp
+
+
+class LoadLevel(BaseModel):
+    """What happened while there were from `low` to `high` calls at once."""
+
+    low: int
+    high: int
+    calls: int  # that were measured, or that the agent's side failed
+    failed: int
+    unmeasured: int
+    latency: Distribution | None  # of replies
+
+
+class Knee(BaseModel):
+    low: int  # the first level at which it shows
+    high: int
+    cause: Literal["latency", "failures"]
+
+
+class Load(LoadProfile):
+    reached: float  # calls at once: the mean of the hold, or the peak if there was none
+    levels: list[LoadLevel]
+    knee: Knee | None
+    summary: str
+    reason: str | None  # why it is inconclusive
+
+
 class RunResult(BaseModel):
     format: Literal[1] = 1
     id: str
@@ -198,6 +232,7 @@ class RunResult(BaseModel):
     warnings: list[str] = []
     agent_channel: AgentChannel | None = None  # of a recording, if ringtest had to find out
     baseline: Comparison | None = None
+    load: Load | None = None
     metrics: Summaries = {}
     thresholds: list[ThresholdResult] = []
     scenarios: list[ScenarioResult] = []
@@ -210,8 +245,8 @@ class RunResult(BaseModel):
 
     def save(self, folder: Path) -> None:
         if len(self.calls) > MAX_CALLS_IN_DOCUMENT:
-            _write(folder / CALLS_FILE, "".join(call.model_dump_json() + "\n" for call in self.calls))
-        _write(folder / RESULT_FILE, self.document())
+            _write(folder / CALLS_FILE, (call.model_dump_json() + "\n" for call in self.calls))
+        _write(folder / RESULT_FILE, [self.document()])
 
 
 def call_path(call_id: str) -> Path:
@@ -266,7 +301,8 @@ def set_aside_earlier_result(folder: Path, run_id: str) -> None:
             earlier.rename(earlier.with_stem(f"{earlier.stem}-before-{run_id}"))
 
 
-def _write(path: Path, text: str) -> None:
+def _write(path: Path, pieces: Iterable[str]) -> None:
     partial = path.with_suffix(".part")
-    partial.write_text(text, encoding="utf-8")
+    with partial.open("w", encoding="utf-8") as file:
+        file.writelines(pieces)
     partial.replace(path)

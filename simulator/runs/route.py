@@ -2,13 +2,19 @@
 
 import asyncio
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
+
+import structlog
 
 from simulator.caller.tape import Ending, Tape
 from simulator.spec.targets import Target
 
+log = structlog.get_logger(__name__)
+
+_USUAL_DIALS_PER_S = 50  # hundreds in one instant would keep us from noticing their answers in time
 _AGAIN_AFTER_S = 2
 _NOT_UP_YET = (None, 404, 408, 480, 500, 502, 503, 504)  # None: nothing answered
 
@@ -45,12 +51,16 @@ class DialPacer:
         self._interval_s = 1 / calls_per_second if calls_per_second else 0.0
         self._next_dial = 0.0
 
-    async def wait(self, stop: asyncio.Future[Ending]) -> None:
+    async def wait(self, stop: asyncio.Future[Any]) -> None:
         now = asyncio.get_running_loop().time()
         turn = max(now, self._next_dial)
         self._next_dial = turn + self._interval_s
         if turn > now:
             await asyncio.wait([stop], timeout=turn - now)
+
+
+def log_held_back(calls: int) -> None:
+    log.warning("a call waits, since this machine can measure no more at once", live_calls=calls)
 
 
 @dataclass(frozen=True)
@@ -62,9 +72,19 @@ class Route:
     stop: asyncio.Future[Ending]
     pacer: DialPacer
     readiness: Readiness
+    on_held_back: Callable[[int], None] = log_held_back  # with the number of calls that are up
 
     @classmethod
-    def to(cls, target: Target, run_folder: Path, stop: asyncio.Future[Ending], pacer: DialPacer | None = None) -> Self:
-        return cls(
-            target, run_folder, stop, pacer or DialPacer(target.calls_per_second), Readiness(target.ready_timeout)
-        )
+    def to(
+        cls,
+        target: Target,
+        run_folder: Path,
+        stop: asyncio.Future[Ending],
+        on_held_back: Callable[[int], None] = log_held_back,
+    ) -> Self:
+        pacer = DialPacer(dials_per_second(target))
+        return cls(target, run_folder, stop, pacer, Readiness(target.ready_timeout), on_held_back)
+
+
+def dials_per_second(target: Target) -> float:
+    return target.calls_per_second or _USUAL_DIALS_PER_S

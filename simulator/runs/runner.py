@@ -1,14 +1,13 @@
 """Renders, places and scores single calls. The command line and the service differ only in how they drive it."""
 
 import asyncio
-import os
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import structlog
 
@@ -17,9 +16,10 @@ from simulator.caller.script import Script
 from simulator.caller.tape import RECORDING_FILE, SEALED_FILE, Ending, Note, Tape, Verification
 from simulator.dialogue.live import LiveMind, LiveWorkers
 from simulator.dialogue.saved import SAVED_FILE, save_as_rules
-from simulator.engine.engine import Engine, Followers, OnProgress
+from simulator.engine.engine import Engine
+from simulator.engine.media_pool import Followers, OnProgress
 from simulator.engine.messages import CallOrder
-from simulator.processes import ChildDied, WorkerPool
+from simulator.processes import ChildDied, WorkerPool, raise_open_file_limit, usable_cores
 from simulator.runs.hooks import set_up, verify
 from simulator.runs.plan import Plan, PlannedCall
 from simulator.runs.prepare import Prepared, load_renderer, prepare_all, render_for_one_call
@@ -32,12 +32,15 @@ from simulator.spec.config import Config
 from simulator.spec.errors import InputError
 from simulator.spec.secrets import Secrets
 from simulator.spec.targets import Target
-from simulator.transports.base import CallFailed, Dialling, unless_stopped
+from simulator.transports.base import CallFailed, Dialling, first_of, unless_stopped
 from simulator.transports.dialer import needs_of
 
 log = structlog.get_logger(__name__)
 
 CANCELLED = Ending("cancelled", "The run was cancelled.")
+
+_LOOKS_FOR_ROOM_EVERY_S = 0.25
+_LOOKS_WORTH_TELLING = 4
 
 
 def is_placed_again(call: PlannedCall, result: CallResult, thresholded: Collection[str]) -> bool:
@@ -60,16 +63,19 @@ class Placed:
     tape: Tape
     seal: bytes | None = field(default=None, repr=False)
     from_setup: dict[str, str] = field(default_factory=dict)
+    dialled_at: datetime | None = None
+    answered_at: datetime | None = None
 
 
 class Runner:
     def __init__(self, config: Config | None = None) -> None:
         self._config = config or Config(Path())
+        raise_open_file_limit()
         self._engine = Engine()
         self.dialer = self._engine.dialer
         self._renderer = WorkerPool(1)
         self._thinkers = LiveWorkers()
-        self._scorers = WorkerPool(max(1, (os.cpu_count() or 2) - 1))
+        self._scorers = WorkerPool(max(1, usable_cores() - 1))
 
     async def __aenter__(self) -> Self:
         return self
@@ -84,27 +90,51 @@ class Runner:
         """Starts the processes that a first call would wait for. A vendor's SDK is too large to keep idle."""
         for target in targets:
             if not needs_of(target).sdk:
-                self._engine.warm_up(target)
+                self._engine.pool_for(target).start_for(1)
         await self._renderer.run(load_renderer)
 
     async def prepare(self, plan: Plan, target: Target) -> list[Prepared]:
         """One for each of the plan's scenarios. Raises InputError for a voice, file or model that cannot be used."""
-        self._engine.warm_up(target)
+        pool, calls_at_once = self._engine.pool_for(target), plan.calls_at_once(target)
+        pool.start_for(calls_at_once)
         secrets = Secrets(target.secret_values)
         prepared = await self._renderer.run(prepare_all, plan, target.line_rates, self._config.models, secrets)
         for each in {each.character.persona.voice: each for each in prepared if each.script.listens_for_words}.values():
             needs_whisper = not each.rules.recogniser or any(action.word for action in each.script.actions)
-            calls_at_once = min(plan.options.concurrency, plan.size)
             await self._thinkers.warm_up(each.character, calls_at_once, needs_whisper=needs_whisper)
-        await self._engine.warm_up(target).wait()
+        for media in list(pool.start_for(calls_at_once)):
+            await media.settled.wait()
         return prepared
+
+    async def wait_for_room(
+        self, target: Target, on_held_back: Callable[[int], None], *ends: asyncio.Future[Any]
+    ) -> bool:
+        """Until a media process can take another call and still measure well. Returns whether it had to wait."""
+        pool, looks = self._engine.pool_for(target), 0
+        while not (pool.has_room or any(end.done() for end in ends)):
+            if (looks := looks + 1) == _LOOKS_WORTH_TELLING:
+                on_held_back(pool.seats)
+            await first_of(*ends, timeout_s=_LOOKS_FOR_ROOM_EVERY_S)
+        return looks > 0
+
+    async def wait_to_dial(self, route: Route, until: asyncio.Future[Any]) -> None:
+        """For the target's pace, and for room. After that it is paced again, or all who waited would dial at once."""
+        await route.pacer.wait(until)
+        while await self.wait_for_room(route.target, route.on_held_back, until):
+            await route.pacer.wait(until)
 
     async def place(
         self, call: PlannedCall, prepared: Prepared, route: Route, on_progress: OnProgress = lambda step: None
     ) -> Placed:
-        """With its hooks. The caller has waited for the pacer, unless the scenario has a setup hook to come first."""
+        """With its hooks. The caller has waited to dial, unless the scenario has a setup hook to come first."""
         folder = route.run_folder.absolute() / call.path
-        seal = new_seal() if prepared.rules.secrets else None
+        seal, answered_at = new_seal() if prepared.rules.secrets else None, None
+
+        def follow(step: int | None) -> None:
+            nonlocal answered_at
+            answered_at = datetime.now(UTC) if step is None else answered_at
+            on_progress(step)
+
         try:
             folder.mkdir(parents=True, exist_ok=True)
             from_setup, scripts = await unless_stopped(partial(self._set_up, call, prepared, route), route.stop)
@@ -112,11 +142,12 @@ class Runner:
             orders = {
                 rate: CallOrder(call.id, each, call.seed, folder, as_tones, seal) for rate, each in scripts.items()
             }
-            tape = await self._dial_until_ready(call, orders, prepared, route, on_progress)
+            dialled_at = datetime.now(UTC)
+            tape = await self._dial_until_ready(call, orders, prepared, route, follow)
             tape.verification = await self._verify(call, from_setup, tape, route.stop)
             if not seal:
                 tape.save(folder)
-            return Placed(tape, seal, from_setup)
+            return Placed(tape, seal, from_setup, dialled_at, answered_at)
         except CallFailed as failure:
             ending = failure.ending
         except OSError as error:
@@ -138,7 +169,7 @@ class Runner:
             why = str(error).rstrip(".")
             message = f'Nothing was dialled after the setup hook "{call.scenario.setup}": {why}. {advice}'
             raise CallFailed(Ending("simulator_error", message)) from None
-        await route.pacer.wait(route.stop)
+        await self.wait_to_dial(route, route.stop)
         return from_setup, scripts
 
     async def _dial_until_ready(
@@ -205,6 +236,8 @@ class Runner:
             params=call.params,
             seed=call.seed,
             attempt=call.attempt,
+            dialled_at=placed.dialled_at,
+            answered_at=placed.answered_at,
             ended_at=ended_at,
             recording=(path / RECORDING_FILE).as_posix() if (folder / RECORDING_FILE).exists() else None,
             saved_scenario=saved,

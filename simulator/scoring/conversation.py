@@ -5,10 +5,14 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from simulator.audio.dtmf import Press, find_presses
 from simulator.audio.echo_removal import LineEcho
 from simulator.audio.floor import Floor
 from simulator.audio.phrase import Phrase
+from simulator.audio.pitch import voiced_semitones
 from simulator.audio.samples import Samples, Signal, Span
 from simulator.caller.script import Action
 from simulator.caller.tape import Deed, Tape
@@ -54,6 +58,12 @@ class Conversation:
     @cached_property
     def exchanges(self) -> list[Exchange]:
         return exchanges_of(self.tape, self.floor, self.agent_keys)
+
+    @cached_property
+    def pitches(self) -> dict[Phrase, NDArray[np.float64]]:
+        """Of each phrase's voiced frames, in semitones."""
+        phrases = self.floor.phrases
+        return {each: voiced_semitones(self.agent_audio[each.start : each.end], self.tape.rate) for each in phrases}
 
     @cached_property
     def agent_keys(self) -> list[Press]:

@@ -49,7 +49,7 @@ def summarise(values: dict[str, list[float]]) -> Summaries:
     units = {name: metric.unit for name, metric in all_metrics().items()}
     units |= {name: "score" for name in values if name.startswith(SCORE_PREFIX)}
     return {
-        name: _rate(found) if units[name] == "rate" else _distribution(found, units[name])
+        name: _rate(found) if units[name] == "rate" else distribution(found, units[name])
         for name, found in values.items()
         if name in units
     }
@@ -117,7 +117,7 @@ def _shown(value: float, digits: int = 3) -> float | None:
     return round(value, digits) if math.isfinite(value) else None
 
 
-def _distribution(ascending: list[float], unit: str) -> Distribution:
+def distribution(ascending: list[float], unit: str) -> Distribution:
     return Distribution(
         unit=unit,
         count=len(ascending),

@@ -48,7 +48,7 @@ class Dialling:
 
 class Encoder(Protocol):
     def encode(self, pcm: Pcm) -> NDArray[Any]:
-        """Rows of samples to rows of payload, for all the calls that share this encoder."""
+        """Many frames at once. It has no state, since a frame may be made again."""
 
 
 class _Linear:

@@ -37,17 +37,19 @@ class Needs:
 
     modules: tuple[str, ...] = ()  # to import before any call. With none, it runs the bare tick.
     sdk: str | None = None  # native code that can abort the process, so that no other call may share it
+    usual_calls: int = 1  # that any core carries, before it has been measured
 
 
-_WEBSOCKET = Needs((f"{_PACKAGE}.websocket.wire", f"{_PACKAGE}.websocket.pipecat"))
-_WEBRTC = Needs((f"{_PACKAGE}.webrtc.wire",))
+_SIP = Needs(usual_calls=128)
+_WEBSOCKET = Needs((f"{_PACKAGE}.websocket.wire", f"{_PACKAGE}.websocket.pipecat"), usual_calls=32)
+_WEBRTC = Needs((f"{_PACKAGE}.webrtc.wire",), usual_calls=8)
 _LIVEKIT = Needs((f"{_PACKAGE}.rooms.livekit_wire",), "LiveKit's SDK")
 
 
 def needs_of(target: Target) -> Needs:
     match target:
         case SipLine():
-            return Needs()
+            return _SIP
         case web.LiveKitTarget():
             return _LIVEKIT
         case hosted.RetellTarget():  # only its reply says which of the two a call takes

@@ -14,6 +14,7 @@ from simulator.runs.result import load_result
 from simulator.scoring.records import Finding, LineEvent, Rung
 from tests.support.browser import played_from
 from tests.support.live import ringtest, write_scenario
+from tests.support.load import load_run
 from tests.support.reports import reported_run
 from tests.support.results import call, plan_of
 from tests.support.virtual import INTERRUPT, SAY
@@ -174,3 +175,12 @@ def test_it_fits_a_phone_and_follows_the_systems_theme(page, folder):
         page.locator("a.finding, button.finding").click()
         expect(page.locator(".timeline")).to_be_visible()
     assert shades[0] > 200 > 50 > shades[1]
+
+
+def test_a_load_run_plots_latency_and_failures_against_calls_at_once_and_names_the_knee(page, tmp_path):
+    result = load_run(lambda calls: 700 if calls <= 30 else 1100, lambda calls: "fail" if calls > 45 else "pass")
+    report.write_report(result, tmp_path)
+    page.goto((tmp_path / "report.html").as_uri())
+    expect(page.get_by_text("The knee is at 31 to 35 calls at once")).to_be_visible()
+    expect(page.get_by_role("img", name="Reply latency, by calls at once").get_by_text("knee")).to_be_visible()
+    expect(page.get_by_role("img", name="Failed calls, by calls at once").locator(".bar.fail")).to_have_count(1)

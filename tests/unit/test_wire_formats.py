@@ -204,3 +204,15 @@ def test_the_fuzzers_seeds_are_read_without_an_error():
         fuzzing.feed(seed)
         readers.add(seed[0])
     assert readers == {0, 1, 2}
+
+
+def test_a_burst_of_packets_is_read_whole_by_the_next_tick(far_end):
+    wire, _, address = wire_to(media(far_end.getsockname()[1], ("PCMU",)).offer())
+    packetiser, origin_ns = Packetiser(0), time.monotonic_ns()
+    for number in range(10):
+        far_end.sendto(packetiser.pack(bytes(160), 160 * number), address)
+    wire.receive(origin_ns)
+    time.sleep(0.025)
+    wire.receive(origin_ns)
+    wire.close()
+    assert wire.playout.packets.received == 10

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from simulator.audio.levels import active_level_db, level_db
 from simulator.audio.phrase import Phrase
-from simulator.audio.pitch import voiced_semitones
 from simulator.audio.samples import Signal, Span, window_of
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics.definition import Reading, figure, rate
@@ -87,5 +86,4 @@ def _speech(talk: Conversation) -> Signal:
 
 
 def _pitch(talk: Conversation, phrases: Sequence[Phrase]) -> NDArray[np.float64]:
-    each = (voiced_semitones(talk.agent_audio[phrase.start : phrase.end], talk.tape.rate) for phrase in phrases)
-    return np.concatenate([np.zeros(0), *each])
+    return np.concatenate([np.zeros(0), *(talk.pitches[phrase] for phrase in phrases)])

@@ -16,7 +16,7 @@ from simulator.processes import ChildDied
 from simulator.runs.control import control_for, with_control
 from simulator.runs.plan import PlannedCall
 from simulator.runs.result import CallResult
-from simulator.runs.route import Route
+from simulator.runs.route import Route, log_held_back
 from simulator.runs.runner import Placed, Runner, is_placed_again, keep_attempt
 from simulator.scoring.records import Finding
 from simulator.service import disk
@@ -125,7 +125,7 @@ class Placer:
         await first_of(rendering := run.rendering(), run.stop, self.draining)
         if not rendering.done():
             return
-        rendering.result()
+        await self._runner.wait_for_room(rendering.result().target, log_held_back, run.stop, self.draining)
         if not call.scenario.setup:
             await first_of(pacing := asyncio.create_task(run.pacer("turn").wait(run.stop)), self.draining)
             pacing.cancel()

@@ -43,6 +43,7 @@ class PacketDecoder:
             own_rate, own_delay, self._decode = g711.RATE, 0, g711.CODECS[name].decode
         self._resampler = LiveResampler(own_rate, rate)
         self.delay: Samples = own_delay * rate // own_rate + self._resampler.delay
+        self.decode = self._decode if own_rate == rate else self._decode_and_resample
 
-    def decode(self, payload: bytes) -> Pcm:
+    def _decode_and_resample(self, payload: bytes) -> Pcm:
         return self._resampler.convert(self._decode(payload))

@@ -64,6 +64,9 @@ class Inbound:
         if plain is None and looks_like_rtp(data):
             self._count_unreadable(source, "could not be decrypted with the key in its SDP")
         elif plain and (packet := parse_packet(plain)):
+            if (decoder := self._decoders.get(packet.payload_type)) and self.sources.goes_on(packet, source, arrival):
+                self._play(packet, arrival - decoder.delay)
+                return
             known = self._formats.get(packet.payload_type)
             if not known and packet.payload_type != _COMFORT_NOISE and len(packet.payload) > _LONGEST_KEEP_ALIVE_BYTES:
                 self._count_unreadable(source, f"had payload type {packet.payload_type}, which was not agreed")
@@ -72,14 +75,18 @@ class Inbound:
 
     def _on_packet(self, packet: Packet, arrival: Samples) -> None:
         known = self._formats.get(packet.payload_type)
-        if known and known.name == KEYS:
-            self._key_reader.on_packet(packet, arrival, known.clock_rate)
-        elif known:
-            arrival -= self.decoder_of(known).delay
-            self._unreadable_in_a_row = 0
-        self.receiver.on_packet(packet, arrival)
+        if known and known.name != KEYS:
+            self._play(packet, arrival - self.decoder_of(known).delay)
+        else:
+            if known:
+                self._key_reader.on_packet(packet, arrival, known.clock_rate)
+            self.receiver.on_packet(packet, arrival)
         if self.sources.source != self.sources.named and not self._stray_was_loud:
             self._stray_was_loud = not self.receiver.playout.ends_quietly
+
+    def _play(self, packet: Packet, arrival: Samples) -> None:
+        self._unreadable_in_a_row = 0
+        self.receiver.on_packet(packet, arrival)
         if self.receiver.undecodable_in_a_row > _MAX_UNREADABLE:
             self._unreadable_because = "were not valid in their codec"
 

@@ -24,10 +24,14 @@ def looks_like_rtp(data: bytes) -> bool:
 
 
 def parse_packet(data: bytes) -> Packet | None:
-    if not looks_like_rtp(data):
+    if len(data) < _HEADER.size:
         return None
     flags, marker_and_type, sequence, timestamp, ssrc = _HEADER.unpack_from(data)
     payload_type = marker_and_type & 0x7F
+    if flags == _VERSION_2 and payload_type not in _RTCP_TYPES:  # nearly every packet, so it is made the quickest way
+        return tuple.__new__(Packet, (payload_type, sequence, timestamp, ssrc, data[_HEADER.size :]))
+    if not looks_like_rtp(data):
+        return None
     start, end = _HEADER.size + 4 * (flags & 0x0F), len(data)
     if flags & 0x10:
         start += 4 + 4 * int.from_bytes(data[start + 2 : start + 4])

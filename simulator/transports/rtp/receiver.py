@@ -82,15 +82,16 @@ class RtpReceiver:
             self._jitter += (change - self._jitter) / 16
         self._transit = transit
         if step > 0:
-            self.playout.place(pcm, timestamp, arrival, packets_lost=lost)
+            self.playout.place(pcm, timestamp, arrival, lost)
         else:
             self.playout.fill_in(pcm, timestamp, arrival)
 
     def _count(self, step: int) -> bool:
         """Returns whether the packet is new."""
         if step > 0:
-            self._packets.lost += step - 1
-            self._packets.longest_gap = max(self._packets.longest_gap, step - 1)
+            if step > 1:
+                self._packets.lost += step - 1
+                self._packets.longest_gap = max(self._packets.longest_gap, step - 1)
             self._recent_numbers = (self._recent_numbers << step | 1) & _ALL_CAME
         elif self._recent_numbers >> -step & 1:
             return False

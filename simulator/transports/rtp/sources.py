@@ -38,6 +38,13 @@ class SourceFilter:
         if named != self.named:
             self.named, self._heard_named, self._heard_another = named, False, False
 
+    def goes_on(self, packet: Packet, source: object, arrival: Samples) -> bool:
+        """A quick `admit` for the usual packet: from the named address, which has been the only one."""
+        if self._heard_named and not self._heard_another and source == self.named:
+            self._last = packet, arrival
+            return True
+        return False
+
     def admit(self, packet: Packet, source: object, arrival: Samples, *, is_agreed: bool) -> list[Arrived]:
         """What to play now. A new source's first packets keep the times at which they came."""
         admitted = [(packet, arrival)]

@@ -27,8 +27,9 @@ from simulator.transports.sip.leg import RtpSettings
 from simulator.transports.sip.negotiation import Agreement
 from simulator.transports.sip.ports import read_stamped
 
-_MAX_PACKETS_A_TICK = 200  # a flood on one call must not hold up the others
+_PACKETS_A_TICK = range(200)  # a flood on one call must not hold up the others
 _MAX_REPORTS_A_TIME = 10
+_FRAME_NS = FRAME_MS * 1_000_000
 _REPORT_EVERY_S = 5  # on average, and the first in half that (RFC 3550, section 6.2)
 _RTP_HEADER_BYTES = 12
 _MOST_LOST, _LEAST_LOST = 0.1, 25  # of our packets, as a share and a number, before a fault is in doubt
@@ -90,7 +91,7 @@ class RtpWire(Wire):
             self.agent_keys.append(dtmf.Press(news, Span(position, position + samples_in(dtmf.KEY_MS, self._rate))))
 
     def pack(self, payload: bytes) -> bytes:
-        if self._batched and self._batched.name == self._agreed.audio.name:
+        if self._is_batched:
             return payload
         return self._frame_encoder.encode(
             self._batched.decode(payload) if self._batched else np.frombuffer(payload, "<i2")
@@ -108,7 +109,7 @@ class RtpWire(Wire):
             self._exchange_reports(is_last=False)
 
     def receive(self, origin_ns: int) -> None:
-        for _ in range(_MAX_PACKETS_A_TICK):
+        for _ in _PACKETS_A_TICK:
             if (datagram := read_stamped(self._rtp_socket)) is None:
                 return
             data, source, age_ns = datagram
@@ -116,6 +117,9 @@ class RtpWire(Wire):
                 # Our own codec's delays are the instrument's, so they are taken off.
                 arrival = samples_since(origin_ns, arrival_ns, self._rate) - self._frame_encoder.delay
                 self._inbound.on_datagram(data, source, arrival)
+                # Asking again costs as much as a packet does. One that is there can wait a tick.
+                if age_ns and age_ns < _FRAME_NS and self.playout.end >= arrival:
+                    return
 
     def close(self) -> None:
         self._exchange_reports(is_last=True)
@@ -135,6 +139,7 @@ class RtpWire(Wire):
         self._packetiser.payload_type = agreed.audio.payload_type
         self._inbound.expect(agreed.address, agreed.heard, agreed.their_key)
         self._is_hidden = is_hidden_from(agreed.address[0], self._settings.signalling_host)
+        self._is_batched = self._batched is not None and self._batched.name == agreed.audio.name
         self.is_held = agreed.is_held
         self.is_opus |= agreed.audio.name == "opus"
 
@@ -155,7 +160,8 @@ class RtpWire(Wire):
     @property
     def _destination(self) -> Address:
         """A far end behind a NAT names an address that leads nowhere. Its audio comes from the one that works."""
-        return cast(Address, self._is_hidden and self._inbound.sources.source) or self._agreed.address
+        heard_from = self._is_hidden and self._inbound.sources.source
+        return cast(Address, heard_from) if heard_from else self._agreed.address
 
     def _send_rtp(self, packet: bytes) -> None:
         self._packets, self._octets = self._packets + 1, self._octets + len(packet) - _RTP_HEADER_BYTES

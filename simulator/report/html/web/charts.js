@@ -86,17 +86,17 @@ function turnTaking(shares) {
 }
 
 /** Each point has `x`, `p50`, `p90` and `words`, and may have `href`. A null never came, and is drawn above the rest. */
-function percentileLines(title, caption, points, x, label = duration) {
+function percentileLines(title, caption, points, x, label = duration, marks = () => null) {
   const values = points.flatMap((each) => [each.p50, each.p90]).filter((each) => each != null);
   const y = { low: Math.min(0, ...values), high: Math.max(0, ...values) * 1.2 || 1, label };
   const never = points.some((each) => each.p90 == null) ? " · red: never" : "";
-  return chart(title, caption + never, x, y, (atX, atY) => ["p90", "p50"].map((key) => {
+  return chart(title, caption + never, x, y, (atX, atY) => [marks(atX), ["p90", "p50"].map((key) => {
     const move = (each, at) => (each[key] == null ? "" : `${points[at - 1]?.[key] == null ? "M" : "L"}${atX(each.x)} ${atY(each[key])}`);
     const dot = (each) => svg("circle",
       { class: `dot ${each[key] == null ? "fail" : key}`, cx: atX(each.x), cy: each[key] == null ? PLOT.top - 6 : atY(each[key]), r: points.length > 30 ? 2 : 3.2 },
       svg("title", null, `${each.words}: ${label(each[key])}`));
     return [svg("path", { class: `line ${key}`, d: points.map(move).join("") }), points.map(dot)];
-  }));
+  })]);
 }
 
 function latencyByTurn(turns) {

@@ -5,6 +5,7 @@ function runPage(view, source, ...actions) {
   return [
     verdictBanner(view, source, actions),
     view.thresholds.length > 0 && section("Thresholds", thresholdList(view, source)),
+    view.run.load && section("Under load", underLoad(view.run.load)),
     view.run.suites.map((suite, at) => section(suite.title, suiteTable(suite, view.cells[at]))),
     view.troubles.length > 0 && section("Findings", troubleList(view, source)),
     view.calls.some((call) => call.counted) && figuresSection(view),
@@ -25,6 +26,7 @@ function verdictBanner({ run, calls, thresholds }, source, actions) {
   const reasons = [
     run.error,
     run.status === "cancelled" && "The run was cancelled.",
+    run.load?.reason,
     run.baseline?.verdict === "fail" && "It is worse than the baseline.",
     ...(run.error ? [] : run.scenarios.filter((each) => each.reason).slice(0, 5).map((each) => `${each.name}: ${each.reason}`)),
   ];

@@ -1,0 +1,128 @@
+"""The media processes of one kind, as the control process sees them: up to one for each core."""
+
+import asyncio
+import math
+import signal
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from simulator.caller.questions import Thought
+from simulator.caller.tape import Ending, Tape
+from simulator.engine import media_process
+from simulator.engine.messages import CallOrder, Change, Finished, Heard, Progress, Ready, Start, Stop, Strain, Tell
+from simulator.engine.strain import Capacity
+from simulator.processes import Child, usable_cores
+from simulator.transports.base import Leg
+from simulator.transports.dialer import Needs
+
+OnProgress = Callable[[int | None], None]
+Reply = Callable[[Thought | Ending], None]  # an ending hangs up
+
+
+@dataclass(frozen=True)
+class Followers:
+    """Those who are told how a call goes, while it does."""
+
+    on_progress: OnProgress
+    on_heard: Callable[[Heard, Reply], None]
+
+
+@dataclass(frozen=True)
+class _Placed:
+    order: CallOrder
+    followers: Followers
+    tape: asyncio.Future[Tape]
+
+
+class MediaChild:
+    def __init__(self, needs: Needs) -> None:
+        self.settled = asyncio.Event()  # it is ready, or it has died
+        self.capacity = Capacity(needs.usual_calls)
+        self.seats = 0  # its calls, with those that are still being dialled
+        self._needs = needs
+        entry = media_process.run_event_loop_tick if needs.modules else media_process.run_bare_tick
+        self.child = Child(entry, self._on_message, self._on_exit)
+        if needs.modules:
+            self.child.send(needs.modules)
+        self._calls: dict[str, _Placed] = {}
+
+    @property
+    def death(self) -> Ending:
+        how = ""
+        with suppress(ValueError):
+            how = f" of {signal.Signals(-(self.child.exit_status or 0)).name}"
+        culprit = f" It held this call alone, so {self._needs.sdk} has probably crashed." if self._needs.sdk else ""
+        return Ending("worker_lost", f"ringtest's media process died{how}.{culprit}")
+
+    def start(self, order: CallOrder, leg: Leg, followers: Followers) -> asyncio.Future[Tape]:
+        placed = self._calls[order.call_id] = _Placed(order, followers, asyncio.get_running_loop().create_future())
+        self.child.send(Start(order, leg.settings, len(leg.sockets)), leg.sockets)
+        leg.forward_changes(lambda news: self.child.send(Change(order.call_id, news)))
+        # macOS loses a socket that its sender closes while it is still in flight.
+        placed.tape.add_done_callback(lambda _: leg.close_sockets())
+        if not self.child.alive:
+            self._on_exit()
+        return placed.tape
+
+    def _on_message(self, message: Ready | Strain | Progress | Heard | Finished) -> None:
+        if isinstance(message, Ready):
+            self.settled.set()
+        elif isinstance(message, Strain):
+            self.capacity.on_strain(message)
+        elif isinstance(message, Progress):
+            self._calls[message.call_id].followers.on_progress(message.step)
+        elif isinstance(message, Heard):
+            self._calls[message.call_id].followers.on_heard(message, partial(self._reply, message.call_id))
+        else:
+            self._calls.pop(message.call_id).tape.set_result(message.tape)
+
+    def _reply(self, call_id: str, reply: Thought | Ending) -> None:
+        if call_id in self._calls:
+            self.child.send(Tell(call_id, reply) if isinstance(reply, Thought) else Stop(call_id, reply))
+
+    def _on_exit(self) -> None:
+        self.settled.set()
+        while self._calls:
+            _, placed = self._calls.popitem()
+            placed.tape.set_result(Tape(rate=placed.order.script.rate, ending=self.death))
+
+
+class MediaPool:
+    def __init__(self, needs: Needs) -> None:
+        self._needs = needs
+        self._started: list[MediaChild] = []
+
+    @property
+    def children(self) -> list[MediaChild]:
+        self._started = [each for each in self._started if each.child.alive]
+        return self._started
+
+    @property
+    def seats(self) -> int:
+        return sum(each.seats for each in self.children)
+
+    @property
+    def has_room(self) -> bool:
+        may_grow = bool(self._needs.sdk) or len(self.children) < usable_cores()
+        return may_grow or any(each.seats < each.capacity.calls for each in self.children)
+
+    def start_for(self, calls: int) -> list[MediaChild]:
+        """A process is given half its usual calls before another is started, since each has a cost of its own."""
+        wanted = 1 if self._needs.sdk else min(usable_cores(), math.ceil(2 * calls / self._needs.usual_calls))
+        while len(self.children) < wanted:
+            self._started.append(MediaChild(self._needs))
+        return self._started
+
+    def choose(self) -> MediaChild:
+        """A call in a vendor's SDK has one to itself, which the pool then forgets."""
+        if self._needs.sdk:
+            return self._started.pop() if self.children else MediaChild(self._needs)
+        with_room = [each for each in self.start_for(self.seats + 1) if each.seats < each.capacity.calls]
+        if not with_room and len(self._started) < usable_cores():
+            self._started.append(MediaChild(self._needs))
+        return min(
+            with_room or self._started,
+            key=lambda each: (bool(with_room) and not each.settled.is_set(), each.seats / each.capacity.calls),
+        )
