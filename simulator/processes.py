@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import send_handle
@@ -97,9 +97,12 @@ class Child:
 class WorkerPool:
     """Runs functions in children of low priority, so that they never take a core from a live call."""
 
-    def __init__(self, size: int, *, is_urgent: bool = False) -> None:
+    def __init__(
+        self, size: int, *, is_urgent: bool = False, before_each: Callable[[], Awaitable[None]] | None = None
+    ) -> None:
         """Urgent work is what a live call waits for. It comes before that of other pools."""
         self._niceness = 2 if is_urgent else 10
+        self._before_each = before_each
         self._slots = asyncio.Semaphore(size)
         self._idle: list[_Worker] = []
 
@@ -107,6 +110,8 @@ class WorkerPool:
         self, function: Callable[Parameters, Result], *args: Parameters.args, **kwargs: Parameters.kwargs
     ) -> Result:
         async with self._slots:
+            if self._before_each:
+                await self._before_each()
             self._idle = [worker for worker in self._idle if worker.child.alive]
             worker = self._idle.pop() if self._idle else _Worker(self._niceness)
             worker.child.send((function, args, kwargs))

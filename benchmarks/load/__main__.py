@@ -58,15 +58,26 @@ def _sip_row(line: str, placed: Placed, sipp_s: float | None = None) -> None:
         f"{placed.media_us:.0f}",
         f"{median(lateness):.1f}, {lateness[-1]:.1f}",
         f"{percentile(placed.errors_ms, 50):.0f}" if placed.errors_ms and "ambience" not in line else "",
+        f"{placed.watched.stolen:.0%}",
     )
 
 
 def sip(folder: Path) -> None:
-    _table("Line", "At once", "Verdicts", "CPU, s", "SIPp's", "Media, µs", "Lateness p99: median, worst", "Error, ms")
+    _table(
+        "Line",
+        "At once",
+        "Verdicts",
+        "CPU, s",
+        "SIPp's",
+        "Media, µs",
+        "Lateness p99: median, worst",
+        "Error, ms",
+        "Stolen",
+    )
     for real_time in (True, False):
         with far_end(real_time=real_time) as url:
             written = _warmed_up(folder, url, scenario(2))
-            for calls in (20, 100, 200, 500) if real_time else (200, 500):
+            for calls in (20, 100, 200, 500) if real_time else (100, 200):
                 placed, sipp_s = place(folder, url, calls, written, real_time=real_time), None
                 if real_time and calls == 200:
                     sipp_s = sipp.stream(folder, url, calls, placed.folder / placed.result.calls[0].recording).cpu_s

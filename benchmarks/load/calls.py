@@ -77,7 +77,7 @@ def place(folder: Path, url: str, calls: int, written: dict[str, object], *, rea
     watched = watch([*RINGTEST, "run", folder / "call.json", "--target", url, *options], folder, _priority(real_time))
     result = load_result(folder / "run", "--out")
     troubles = [f"{call.verdict}: {each.message}" for call in result.calls for each in call.findings]
-    print(*result.warnings, *troubles[:3], sep="\n", end="", file=sys.stderr)
+    sys.stderr.writelines(f"{line}\n" for line in (*result.warnings, *troubles[:3]))
     return Placed(result, watched, folder / "run")
 
 

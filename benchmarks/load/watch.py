@@ -31,6 +31,7 @@ class Watched:
     exit_code: int
     output: str
     looks: list[Look]
+    stolen: float  # the share of this machine's time that its host gave to others
 
     def between(self, start: float, end: float) -> tuple[Look, Look]:
         inside = [look for look in self.looks if start <= look.at <= end]
@@ -40,7 +41,7 @@ class Watched:
 def watch(command: Sequence[object], folder: Path, env: Mapping[str, str] | None = None) -> Watched:
     with (folder / "stdout").open("w") as output, (folder / "stderr").open("w") as errors:
         process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=errors, env=os.environ | (env or {}))
-    root, looks = psutil.Process(process.pid), []
+    root, looks, before = psutil.Process(process.pid), [], psutil.cpu_times()
     try:
         while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
             with suppress(psutil.Error):
@@ -51,7 +52,9 @@ def watch(command: Sequence[object], folder: Path, env: Mapping[str, str] | None
         raise
     process.returncode, usage = os.waitstatus_to_exitcode(ended[1]), ended[2]
     cpu_s, peak_mb = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
-    return Watched(cpu_s, peak_mb, process.returncode, (folder / "stdout").read_text(), looks)
+    after = psutil.cpu_times()
+    stolen = (after.steal - before.steal) / (sum(after) - sum(before))
+    return Watched(cpu_s, peak_mb, process.returncode, (folder / "stdout").read_text(), looks, stolen)
 
 
 @contextmanager

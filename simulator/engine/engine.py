@@ -13,6 +13,8 @@ from simulator.transports.base import CallFailed, Dialling, Leg, SocketWireSetti
 from simulator.transports.dialer import Dialer, Needs, needs_of
 from simulator.transports.sip.ladder import Ladder
 
+LOOKS_EVERY_S = 0.25  # at how the media processes are doing
+
 
 class Engine:
     def __init__(self) -> None:
@@ -23,6 +25,10 @@ class Engine:
     def pool_for(self, target: Target) -> MediaPool:
         needs = needs_of(target)
         return self._pools.setdefault(needs, MediaPool(needs))
+
+    async def wait_while_running_late(self) -> None:
+        while any(pool.is_running_late for pool in self._pools.values()):
+            await asyncio.sleep(LOOKS_EVERY_S)
 
     async def place(
         self,

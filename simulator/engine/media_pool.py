@@ -12,7 +12,7 @@ from simulator.caller.questions import Thought
 from simulator.caller.tape import Ending, Tape
 from simulator.engine import media_process
 from simulator.engine.messages import CallOrder, Change, Finished, Heard, Progress, Ready, Start, Stop, Strain, Tell
-from simulator.engine.strain import Capacity
+from simulator.engine.strain import ALWAYS_ADMITTED, Capacity
 from simulator.processes import Child, usable_cores
 from simulator.transports.base import Leg
 from simulator.transports.dialer import Needs
@@ -107,6 +107,11 @@ class MediaPool:
     def has_room(self) -> bool:
         may_grow = bool(self._needs.sdk) or len(self.children) < usable_cores()
         return may_grow or any(each.seats < each.capacity.calls for each in self.children)
+
+    @property
+    def is_running_late(self) -> bool:
+        """And fewer calls, or less work beside them, might mend it."""
+        return any(each.seats > ALWAYS_ADMITTED and each.capacity.is_running_late for each in self.children)
 
     def start_for(self, calls: int) -> list[MediaChild]:
         """A process is given half its usual calls before another is started, since each has a cost of its own."""

@@ -106,8 +106,10 @@ def _sockets_after(start: Start, connection: Connection) -> list[socket.socket]:
     return [socket.socket(fileno=recv_handle(connection)) for _ in range(start.sockets_following)]
 
 
-def _sleep_until(moment_ns: int) -> None:
-    time.sleep(max(0, moment_ns - time.monotonic_ns()) / 1e9)
+def _sleep_until(moment_ns: int) -> int:
+    """Returns how long there was to spare."""
+    time.sleep((spare_ns := max(0, moment_ns - time.monotonic_ns())) / 1e9)
+    return spare_ns
 
 
 async def _wake_at(moment_ns: int) -> None:
@@ -118,7 +120,8 @@ async def _wake_at(moment_ns: int) -> None:
 def run_bare_tick(connection: Connection) -> None:
     importlib.import_module("simulator.transports.sip.rtp_wire")  # doing that with a call would stall the tick
     ticker, outlet = _prepare(connection)
-    meter = StrainMeter(time.monotonic_ns, time.process_time_ns)
+    spare_ns = 0  # not CPU time, since a core that others take from us uses up the tick too
+    meter = StrainMeter(time.monotonic_ns, lambda: time.monotonic_ns() - spare_ns)
     has_work, parent_gone = threading.Event(), threading.Event()
 
     def start(order: CallOrder, settings: SocketWireSettings, sockets: list[socket.socket]) -> None:
@@ -151,9 +154,9 @@ def run_bare_tick(connection: Connection) -> None:
             ticker.restart_clock()
             meter.restart()
         while (held_ns := ticker.next_held_ns) is not None:
-            _sleep_until(held_ns)
+            spare_ns += _sleep_until(held_ns)
             ticker.send_held()
-        _sleep_until(ticker.next_send_ns)
+        spare_ns += _sleep_until(ticker.next_send_ns)
         _send(ticker, meter, outlet)
         ticker.advance()
         outlet.flush()

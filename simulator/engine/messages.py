@@ -55,7 +55,7 @@ class Strain:
     """Of the last half second."""
 
     calls: float
-    busy: float  # the share of a core that the process used
+    busy: float  # the share of the time that was not left over
     late: float  # the share of ticks whose last frame left late
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from simulator.engine.messages import Strain
 
-BUDGET = 0.7  # of a core. The rest is for moments at which every agent speaks, and for signalling.
+BUDGET = 0.6  # of a tick. The rest is for moments at which every agent speaks, and to catch up after a stall.
 ALWAYS_ADMITTED = 8  # with so few, a late tick is the machine's doing, and fewer calls would not mend it
 
 _TICKS_A_REPORT = 25
@@ -17,12 +17,12 @@ _MOST_LATE, _MOST_LATE_WHEN_BUSY = 0.25, 0.1
 class StrainMeter:
     """In the media process."""
 
-    def __init__(self, clock_ns: Callable[[], int], cpu_ns: Callable[[], int]) -> None:
-        self._clock_ns, self._cpu_ns = clock_ns, cpu_ns
+    def __init__(self, clock_ns: Callable[[], int], busy_ns: Callable[[], int]) -> None:
+        self._clock_ns, self._busy_ns = clock_ns, busy_ns
         self.restart()
 
     def restart(self) -> None:
-        self._since_ns, self._cpu_since_ns = self._clock_ns(), self._cpu_ns()
+        self._since_ns, self._busy_since_ns = self._clock_ns(), self._busy_ns()
         self._ticks = self._late_ticks = self._frames = 0
 
     def count_tick(self, calls: int, lateness_ns: int) -> Strain | None:
@@ -31,7 +31,7 @@ class StrainMeter:
         self._late_ticks += lateness_ns > _LATE_NS
         if self._ticks < _TICKS_A_REPORT:
             return None
-        busy = (self._cpu_ns() - self._cpu_since_ns) / (self._clock_ns() - self._since_ns)
+        busy = (self._busy_ns() - self._busy_since_ns) / (self._clock_ns() - self._since_ns)
         strain = Strain(self._frames / self._ticks, busy, self._late_ticks / self._ticks)
         self.restart()
         return strain
@@ -41,6 +41,7 @@ class Capacity:
     """In the control process. `usual` is how many calls of this kind any core carries."""
 
     def __init__(self, usual: int) -> None:
+        self.is_running_late = False
         self._usual = usual
         self._estimates = deque([usual], maxlen=_REPORTS_REMEMBERED)
 
@@ -50,9 +51,11 @@ class Capacity:
 
     def on_strain(self, strain: Strain) -> None:
         fits, is_busy = strain.calls * BUDGET / max(strain.busy, 0.01), strain.busy >= BUDGET / 2
+        most_late = _MOST_LATE_WHEN_BUSY if is_busy else _MOST_LATE
+        self.is_running_late = strain.calls >= ALWAYS_ADMITTED and strain.late > most_late
         if strain.calls < ALWAYS_ADMITTED:
             fits = self._usual
-        elif strain.late > (_MOST_LATE_WHEN_BUSY if is_busy else _MOST_LATE):
+        elif self.is_running_late:
             fits = min(fits, strain.calls)
         elif not is_busy:  # the tick's own cost is most of that, so each call seems dearer than it is
             fits = max(fits, self._usual)

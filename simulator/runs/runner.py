@@ -16,7 +16,7 @@ from simulator.caller.script import Script
 from simulator.caller.tape import RECORDING_FILE, SEALED_FILE, Ending, Note, Tape, Verification
 from simulator.dialogue.live import LiveMind, LiveWorkers
 from simulator.dialogue.saved import SAVED_FILE, save_as_rules
-from simulator.engine.engine import Engine
+from simulator.engine.engine import LOOKS_EVERY_S, Engine
 from simulator.engine.media_pool import Followers, OnProgress
 from simulator.engine.messages import CallOrder
 from simulator.processes import ChildDied, WorkerPool, raise_open_file_limit, usable_cores
@@ -39,7 +39,6 @@ log = structlog.get_logger(__name__)
 
 CANCELLED = Ending("cancelled", "The run was cancelled.")
 
-_LOOKS_FOR_ROOM_EVERY_S = 0.25
 _LOOKS_WORTH_TELLING = 4
 
 
@@ -75,7 +74,8 @@ class Runner:
         self.dialer = self._engine.dialer
         self._renderer = WorkerPool(1)
         self._thinkers = LiveWorkers()
-        self._scorers = WorkerPool(max(1, usable_cores() - 1))
+        # Low priority is not enough where two cores share one processor, or the machine has a quota.
+        self._scorers = WorkerPool(max(1, usable_cores() - 1), before_each=self._engine.wait_while_running_late)
 
     async def __aenter__(self) -> Self:
         return self
@@ -114,7 +114,7 @@ class Runner:
         while not (pool.has_room or any(end.done() for end in ends)):
             if (looks := looks + 1) == _LOOKS_WORTH_TELLING:
                 on_held_back(pool.seats)
-            await first_of(*ends, timeout_s=_LOOKS_FOR_ROOM_EVERY_S)
+            await first_of(*ends, timeout_s=LOOKS_EVERY_S)
         return looks > 0
 
     async def wait_to_dial(self, route: Route, until: asyncio.Future[Any]) -> None:

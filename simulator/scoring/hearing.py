@@ -14,6 +14,7 @@ from simulator.audio.phrase import Phrase
 from simulator.audio.phrase_finder import concealed, find_phrases
 from simulator.audio.samples import Pcm, Signal, Span, to_signal
 from simulator.caller.tape import RECORDING_FILE, Tape
+from simulator.scoring.checks import late_running
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.dialogues import judge_dialogues, turns_of_dialogues
 from simulator.scoring.doubts import settle_doubts
@@ -66,7 +67,8 @@ def understood(tape: Tape, channels: Pcm, rate: int, rules: Rules) -> Conversati
     caller, agent = (resample(to_signal(channel), rate, tape.rate) for channel in channels.T)
     tape = tape.model_copy(update={"length": tape.length or len(agent)})  # a crash leaves only the recording
     talk, is_judged = hear(tape, caller, agent), tape.ending.reason in HELD_TO_THE_END
-    talk = settle_doubts(talk) if is_judged else talk
+    # A call in which we ran late is not measured, and a machine that is behind should not start Whisper for it.
+    talk = settle_doubts(talk) if is_judged and not late_running(talk) else talk
     try:
         talk = with_words(talk, rules) if is_judged or rules.secrets else talk
         talk = with_second_hearings(talk) if is_judged and not rules.recogniser else talk

@@ -1,8 +1,11 @@
 """Load runs: the knee, the verdict, admission, and what is kept on disk."""
 
+import asyncio
 import itertools
 import resource
+import time
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
@@ -17,8 +20,10 @@ from simulator.report.markdown import markdown_summary
 from simulator.runs.call_log import CallLog, drop_audio_if_clean
 from simulator.runs.conclude import conclude
 from simulator.runs.result import Delivery, LoadProfile
+from simulator.runs.runner import Runner
 from simulator.scoring.records import Finding
 from simulator.spec.errors import InputError
+from simulator.spec.targets.sip import SipTarget
 from tests.support.live import ONE_LINE, write_config, write_scenario
 from tests.support.load import load_run
 from tests.support.results import call, plan_of
@@ -133,11 +138,11 @@ def test_strain_is_reported_twice_a_second():
     ("strain", "calls"),
     [
         (Strain(20, 0.2, 0), 128),  # mostly the tick's own cost
-        (Strain(100, 0.25, 0), 280),
-        (Strain(100, 0.5, 0), 140),
-        (Strain(100, 0.875, 0), 80),
+        (Strain(100, 0.25, 0), 240),
+        (Strain(100, 0.5, 0), 120),
+        (Strain(100, 0.75, 0), 80),
         (Strain(100, 0.5, 0.2), 100),
-        (Strain(100, 0.25, 0.2), 280),  # a hiccup of the machine's
+        (Strain(100, 0.25, 0.2), 240),  # a hiccup of the machine's
         (Strain(100, 0.25, 0.6), 100),
         (Strain(3, 0.9, 1), 128),
         (Strain(9, 1, 1), ALWAYS_ADMITTED),
@@ -152,10 +157,26 @@ def test_a_process_takes_as_many_calls_as_fit_its_budget(strain, calls):
 
 def test_a_busy_moment_is_remembered_for_three_seconds():
     capacity, found = Capacity(128), []
-    for busy in [0.875] + [0.5] * 6:
+    for busy in [0.75] + [0.5] * 6:
         capacity.on_strain(Strain(100, busy, 0))
         found.append(capacity.calls)
-    assert found == [80] * 6 + [140]
+    assert found == [80] * 6 + [120]
+
+
+def test_scoring_waits_while_live_calls_run_late():
+    async def score():
+        async with Runner() as runner:
+            media = SimpleNamespace(child=SimpleNamespace(alive=True), seats=100, capacity=Capacity(128))
+            runner._engine.pool_for(SipTarget(url=URL))._started.append(media)
+            media.capacity.on_strain(Strain(100, 0.5, 0.5))
+            scoring = asyncio.create_task(runner._scorers.run(time.monotonic))
+            await asyncio.wait([scoring], timeout=3)
+            media.capacity.on_strain(Strain(100, 0.5, 0))
+            caught_up_at, scored_at = time.monotonic(), await scoring
+            media.child.alive = False
+            return scored_at - caught_up_at
+
+    assert asyncio.run(score()) > 0
 
 
 def test_calls_are_on_disk_as_they_end_and_come_back_in_order(tmp_path):

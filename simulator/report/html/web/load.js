@@ -27,7 +27,7 @@ function underLoad(load) {
   ];
   const hold = load.duration_s ? `, then held for ${clock(load.duration_s * 1000, 0)}` : "";
   return h("div", { class: "stack" },
-    h("p", null, h("b", null, load.summary), " ", muted(`Up to ${load.concurrency} calls over ${clock(load.ramp_s * 1000, 0)}${hold}.`)),
+    h("p", null, h("b", null, load.summary), h("br"), muted(`Up to ${load.concurrency} calls over ${clock(load.ramp_s * 1000, 0)}${hold}.`)),
     h("div", { class: "tiles wide" },
       points.length > 0 && percentileLines("Reply latency, by calls at once", "Median, and p90 dashed", points, x, duration, kneeOf("latency")),
       judged.length > 0 && failures),
