@@ -14,6 +14,8 @@ from simulator.audio.dtmf import EVENT_CODES, find_presses, presses, tones
 from simulator.audio.g711 import PCMU
 from simulator.audio.samples import to_pcm, to_signal
 from simulator.transports.rtp.coders import FrameEncoder, PacketDecoder
+from simulator.transports.rtp.formats import KEYS, Format
+from simulator.transports.rtp.inbound import Inbound
 from simulator.transports.rtp.keys import EVENT, KeyReader, event_at
 from simulator.transports.rtp.packet import Packet, Packetiser, parse_packet
 from simulator.transports.rtp.receiver import Reception
@@ -216,3 +218,12 @@ def test_a_burst_of_packets_is_read_whole_by_the_next_tick(far_end):
     wire.receive(origin_ns)
     wire.close()
     assert wire.playout.packets.received == 10
+
+
+def test_keys_are_read_under_a_number_that_the_far_end_uses_for_its_own_audio():
+    inbound, packetiser = Inbound(16_000), Packetiser(101)
+    inbound.expect("agent", [Format(111, "opus", 48_000), Format(101, KEYS, 8000)], None)
+    inbound.decoder_of(Format(101, "opus", 48_000))
+    for key in (1, 2):
+        inbound.on_datagram(packetiser.pack(EVENT.pack(key, 0x8A, 800), 8000 * key), "agent", 16_000 * key)
+    assert [press.key for press in inbound.keys] == ["1", "2"]

@@ -55,6 +55,8 @@ class Inbound:
             self._ciphers = [Cipher(key, sends=False), *([earlier] if key and earlier.key else [])]
 
     def decoder_of(self, audio: Format) -> PacketDecoder:
+        if self._formats.get(audio.payload_type) != audio:  # its number for this is ours for something else
+            return PacketDecoder(audio.name, self._rate)
         if audio.payload_type not in self._decoders:
             self._decoders[audio.payload_type] = PacketDecoder(audio.name, self._rate)
         return self._decoders[audio.payload_type]
