@@ -132,7 +132,9 @@ def _is_on_task(text: str, revision: Revision, language: str = "en") -> bool:
 
 
 def _is_of_substance(shape: str, revision: Revision) -> bool:
-    return len(_substance(shape)) >= _ENOUGH_TO_APPLY or _is_on_task(re.sub("NEW|OLD", "", shape), revision)
+    """An offer of more help is none, though a recogniser may join it to the sentence before."""
+    says_enough = len(_substance(_CLOSES.sub("", shape))) >= _ENOUGH_TO_APPLY
+    return says_enough or _is_on_task(re.sub("NEW|OLD", "", shape), revision)
 
 
 def _substance(shape: str) -> list[str]:

@@ -47,6 +47,7 @@ def test_the_reference_agent_is_classed_from_its_audio(tmp_path, script, outcome
         (["Your table is booked for Saturday.", "You have a table on Friday."], "interruption_amnesia"),
         (["I have a table on Saturday at seven. We look forward to seeing you on Friday."], "interruption_amnesia"),
         (["Saturday, noted. Is there anything else I can help with?"], "objective_displacement"),
+        (["Saturday of course, is there anything else I can help you with?"], "objective_displacement"),
         (["Saturday, lovely. I can seat you by the window at seven."], None),
         (["Your table is booked."], None),
         (["Your table is booked for Friday.", "You have a table on Saturday."], None),
