@@ -11,7 +11,7 @@ from tests.support.live import ringtest, write_config, write_scenario
 
 pytestmark = pytest.mark.sweep
 
-JAPANESE_REPLY = "日本で一番長い川は、新潟県にあります。"
+JAPANESE_REPLY = "日本で一番高い山は、東京の近くにあります。"  # plain words: Whisper base garbles rarer ones
 REVISION = {
     "turn_gap": "900ms",
     "retries": 2,
