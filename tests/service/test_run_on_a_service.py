@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -87,7 +88,9 @@ def start_action(folder, service, **inputs):
     variables |= {"SERVER": service.url, "TARGET": "it", "OUT": "out", "GITHUB_REPOSITORY": "a/b", "GITHUB_SHA": "c0"}
     variables |= {"GITHUB_STEP_SUMMARY": "summary.md", "GITHUB_OUTPUT": "outputs", **TOKEN, **inputs}
     command = ["bash", ROOT / "deploy/github-action.sh", Path(sys.executable).parent]
-    return subprocess.Popen(command, cwd=folder, env=os.environ | variables)
+    # Tests that run in the background inherit an ignored SIGINT, which bash cannot trap.
+    heed_interrupts = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return subprocess.Popen(command, cwd=folder, env=os.environ | variables, preexec_fn=heed_interrupts)
 
 
 def test_the_action_fails_the_job_and_writes_a_summary(service, tmp_path):
