@@ -1,9 +1,11 @@
 """ringtest under load, beside SIPp and a Pipecat pipeline. It takes half an hour, on Linux. Name parts for fewer."""
 
+import io
 import json
 import os
 import sys
 from collections import Counter
+from contextlib import redirect_stderr
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -37,7 +39,8 @@ def _table(*headings: str) -> None:
 
 def _warmed_up(folder: Path, url: str, written: dict[str, object]) -> dict[str, object]:
     """So that no figure includes the rendering of its lines."""
-    place(folder, url, 1, written | {"time_limit": "2s"})
+    with redirect_stderr(io.StringIO()):  # it is inconclusive, being cut short
+        place(folder, url, 1, written | {"time_limit": "2s"})
     return written
 
 

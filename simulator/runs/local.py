@@ -100,7 +100,7 @@ class _Lines:
     def on_held_back(self, calls: int) -> None:
         if not self.warnings:
             self.warnings.append(
-                f"This machine could measure no more than {calls} calls at once, so ringtest held the others back."
+                f"ringtest held calls back when {calls} were up, since this machine could then measure no more at once."
             )
             self.observer.on_warning(self.warnings[0])
 

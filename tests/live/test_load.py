@@ -45,7 +45,7 @@ def test_calls_that_would_not_be_measured_well_are_held_back_and_the_run_says_so
         result = simulator.run(write_scenario(tmp_path, ONE_LINE), agent.sip, **options)
     assert result.verdict == "inconclusive"
     assert result.load.levels[-1].high == 2
-    assert "This machine could measure no more than 2 calls at once" in result.warnings[0]
+    assert "ringtest held calls back when 2 were up" in result.warnings[0]
 
 
 @pytest.mark.skipif(not os.access("/proc/self/autogroup", os.W_OK), reason="this system groups no sessions")
