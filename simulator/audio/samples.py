@@ -10,6 +10,7 @@ Signal = NDArray[np.float32]
 Pcm = NDArray[np.int16]
 
 FRAME_MS = 20
+FRAME_NS = FRAME_MS * 1_000_000
 FULL_SCALE = 32_768
 
 

@@ -55,7 +55,6 @@ def _played(script: Script) -> Pcm:
     mixer, (line,) = Mixer(script, seed=0), script.actions
     frame, margin = samples_in(FRAME_MS, script.rate), samples_in(_MARGIN_MS, script.rate)
     mixer.play(line, margin)
-    frames = np.zeros(((line.length + 2 * margin) // frame, frame), np.float32)
-    for index, each in enumerate(frames):
-        mixer.mix_into(each, index * frame)
-    return to_pcm(frames.ravel())
+    mixed = np.zeros((line.length + 2 * margin) // frame * frame, np.float32)
+    mixer.mix_into(mixed, 0)
+    return to_pcm(mixed)

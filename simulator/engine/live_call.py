@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from simulator.audio import dtmf
-from simulator.audio.samples import FRAME_MS, Pcm, Samples, Span, samples_in, to_pcm, to_signal
+from simulator.audio.samples import FRAME_MS, FRAME_NS, Pcm, Samples, Span, samples_in, to_pcm, to_signal
 from simulator.caller.caller import Caller
 from simulator.caller.impairment import Impairment
 from simulator.caller.questions import Thought
@@ -16,8 +16,6 @@ from simulator.engine.mixer import Mixer
 from simulator.engine.outbound import Outbound
 from simulator.engine.recorder import Recorder
 from simulator.transports.base import Wire, samples_since
-
-FRAME_NS = FRAME_MS * 1_000_000
 
 _LATENESS_STEP_NS = 100_000
 _LATE_NS = FRAME_NS  # no check looks at less, and to keep each such frame would fill the memory

@@ -49,6 +49,10 @@ class MediaChild:
         self._calls: dict[str, _Placed] = {}
 
     @property
+    def has_room(self) -> bool:
+        return self.seats < self.capacity.calls
+
+    @property
     def death(self) -> Ending:
         how = ""
         with suppress(ValueError):
@@ -106,7 +110,7 @@ class MediaPool:
     @property
     def has_room(self) -> bool:
         may_grow = bool(self._needs.sdk) or len(self.children) < usable_cores()
-        return may_grow or any(each.seats < each.capacity.calls for each in self.children)
+        return may_grow or any(each.has_room for each in self.children)
 
     @property
     def is_running_late(self) -> bool:
@@ -124,7 +128,7 @@ class MediaPool:
         """A call in a vendor's SDK has one to itself, which the pool then forgets."""
         if self._needs.sdk:
             return self._started.pop() if self.children else MediaChild(self._needs)
-        with_room = [each for each in self.start_for(self.seats + 1) if each.seats < each.capacity.calls]
+        with_room = [each for each in self.start_for(self.seats + 1) if each.has_room]
         if not with_room and len(self._started) < usable_cores():
             self._started.append(MediaChild(self._needs))
         return min(

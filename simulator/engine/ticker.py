@@ -5,9 +5,10 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from simulator.audio.samples import FRAME_NS
 from simulator.caller.tape import Ending
 from simulator.engine.bank import Bank, Outlet
-from simulator.engine.live_call import FRAME_NS, LiveCall
+from simulator.engine.live_call import LiveCall
 from simulator.engine.messages import CallOrder, Change, Stop, Tell
 from simulator.engine.mixer import Mixer
 from simulator.transports.base import Wire
@@ -107,7 +108,7 @@ class Ticker:
             self._hold(call, call.impairment.next_hold_ns())
         else:
             call.wire.send(call.payload, call.position)
-        call.note_lateness(self._clock_ns() - self._deadline_ns)
+        call.note_lateness(self.lateness_ns())
 
     def _hold(self, call: LiveCall, hold_ns: int | None) -> None:
         due_ns, payload = self._deadline_ns + (hold_ns or 0), call.payload

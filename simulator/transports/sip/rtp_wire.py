@@ -13,7 +13,7 @@ from typing import cast
 import numpy as np
 
 from simulator.audio import dtmf, g711
-from simulator.audio.samples import FRAME_MS, Samples, Span, samples_in
+from simulator.audio.samples import FRAME_MS, FRAME_NS, Samples, Span, samples_in
 from simulator.caller.tape import Ending, LineReport, Note
 from simulator.transports.base import Wire, cause_of, samples_since
 from simulator.transports.rtp.coders import FrameEncoder
@@ -29,7 +29,6 @@ from simulator.transports.sip.ports import read_stamped
 
 _PACKETS_A_TICK = range(200)  # a flood on one call must not hold up the others
 _MAX_REPORTS_A_TIME = 10
-_FRAME_NS = FRAME_MS * 1_000_000
 _REPORT_EVERY_S = 5  # on average, and the first in half that (RFC 3550, section 6.2)
 _RTP_HEADER_BYTES = 12
 _MOST_LOST, _LEAST_LOST = 0.1, 25  # of our packets, as a share and a number, before a fault is in doubt
@@ -118,7 +117,7 @@ class RtpWire(Wire):
                 arrival = samples_since(origin_ns, arrival_ns, self._rate) - self._frame_encoder.delay
                 self._inbound.on_datagram(data, source, arrival)
                 # Asking again costs as much as a packet does. One that is there can wait a tick.
-                if age_ns and age_ns < _FRAME_NS and self.playout.end >= arrival:
+                if age_ns and age_ns < FRAME_NS and self.playout.end >= arrival:
                     return
 
     def close(self) -> None:
