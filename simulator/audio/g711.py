@@ -23,7 +23,7 @@ class Codec:
     def encode(self, pcm: Pcm) -> NDArray[np.uint8]:
         return self._codes.take(pcm.view(np.uint16))
 
-    def decode(self, payload: bytes) -> Pcm:
+    def decode(self, payload: bytes | bytearray) -> Pcm:
         return self._levels.take(np.frombuffer(payload, np.uint8))
 
 

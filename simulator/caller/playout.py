@@ -1,5 +1,7 @@
 """When an ideal player would play the agent's audio. Every figure about the agent rests on this."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from simulator.audio.levels import power_ratio
@@ -128,6 +130,12 @@ class TimestampPlayout(Playout):
         self._tolerance = self._samples(0.5)
         self._least_delay: Samples = 0
         self._packets_since_anchor = 0
+        # However the anchor is corrected among packets with such delays, none of them is too late to be played.
+        self.steady_delays = range(-self._frame, self._jitter - self._frame)
+
+    @property
+    def is_steady(self) -> bool:
+        return self._anchor is not None and self._suspected_stall is None
 
     @property
     def ends_quietly(self) -> bool:
@@ -154,6 +162,19 @@ class TimestampPlayout(Playout):
         if self._anchor != position - timestamp:
             self._anchor, self._packets_since_anchor = position - timestamp, 0
         self._append(position, pcm, arrival)
+
+    def place_run(self, pcm: Pcm, arrivals: Sequence[Samples]) -> None:
+        """As `place` would, for packets of one length that follow on while it is steady, with `steady_delays`."""
+        assert self._anchor is not None
+        length = len(pcm) // len(arrivals)
+        self.track.write(self.end, pcm)
+        for index, arrival in enumerate(arrivals):
+            if (position := self._corrected(self.end, arrival)) != self.end:
+                self._anchor, self._packets_since_anchor = self._anchor + position - self.end, 0
+                self.track.erase_from(self.end)
+                self.track.write(position, pcm[index * length :])
+            self.end = position + length
+        self._backlog = self.end - arrivals[-1]
 
     def fill_in(self, pcm: Pcm, timestamp: Samples, arrival: Samples) -> None:
         """A packet that a later one overtook. It takes its place if that is still a hole."""

@@ -67,11 +67,16 @@ class Wire(ABC):
     caveat = ""  # what a reader of the figures must know about this line
 
     def __init__(self, playout: Playout) -> None:
-        self.playout = playout
+        self._playout = playout
         self.ending: Ending | None = None  # set once the far end has gone
         self.notes: list[tuple[int, Note]] = []  # with their moments on the monotonic clock
         self.presses: deque[Press] = deque()  # to be sent as events
         self.agent_keys: list[Press] = []  # that came as events
+
+    @property
+    def playout(self) -> Playout:
+        """With all that has been received."""
+        return self._playout
 
     @property
     def sends_keys(self) -> bool:
@@ -95,6 +100,10 @@ class Wire(ABC):
     @abstractmethod
     def receive(self, origin_ns: int) -> None:
         """Hands what has arrived to the playout. `origin_ns` is sample 0 on the monotonic clock."""
+
+    def heard(self, position: Samples, length: Samples) -> Pcm:
+        """For the live listener, which can do with audio that is not yet in its exact place."""
+        return self._playout.track.read(position, length)
 
     @abstractmethod
     def close(self) -> None:

@@ -82,6 +82,13 @@ class VirtualWire(Wire):
 
     sends_keys = True
 
+    @property
+    def playout(self):
+        return super().playout if self.is_stream else self._inbound.receiver.playout
+
+    def heard(self, position, length):
+        return (super() if self.is_stream else self._inbound).heard(position, length)
+
     def send(self, payload, position):
         if self.is_held:
             payload = self.encoder.encode(np.zeros(len(payload), np.int16)).tobytes()

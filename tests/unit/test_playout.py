@@ -4,6 +4,7 @@ import pytest
 from simulator.audio.g711 import PCMU
 from simulator.audio.levels import runs_of
 from simulator.caller.playout import QueueOverflow, QueuePlayout
+from simulator.transports.rtp.steady import SteadyRun
 from tests.support.line import inbound_from_agent
 
 LOUD, QUIET = np.full(160, 4000, np.int16), np.zeros(160, np.int16)
@@ -143,3 +144,42 @@ def test_audio_that_moves_with_no_reinvite_is_followed(first, ssrc, is_heard):
     heard = inbound(stream("agent", 0, 50, QUIET) + stream("other", first, first + 50, ssrc=ssrc))
     assert loud_ms(heard.receiver.playout) == [(first * 20, first * 20 + 1000)] * is_heard
     assert heard.sources.passed_over == (None if is_heard else "other")
+
+
+def troubled_stream(seed):
+    """Speech and silence from a clock that drifts, with every kind of trouble now and then."""
+    random, timed = np.random.default_rng(seed), []
+    sequence, timestamp, ssrc, at_ms = 2**16 - 300, 2**32 - 80_000, 1, 50.0
+    pace, jitter_ms, stalled_until = random.choice([0.995, 1, 1.005]), random.choice([0, 2, 15]), 0
+    for pcm in frames(*random.integers(100, 1500, 20).tolist()):
+        trouble = random.integers(400)
+        sequence, timestamp, at_ms = sequence + 1, timestamp + 160, at_ms + 20 * pace
+        ssrc += trouble == 0
+        stalled_until = at_ms + random.integers(30, 900) if trouble == 1 else stalled_until
+        arrival_ms = max(at_ms, stalled_until) + random.random() * jitter_ms + 50 * (trouble == 2)
+        data = packet(sequence, timestamp, pcm + np.int16(sequence % 20), int(ssrc))
+        timed += [(arrival_ms, data)] * {3: 0, 4: 2}.get(trouble, 1)
+        timed += [(arrival_ms, packet(7, 7, LOUD, 99), "stray")] * int(trouble == 5)
+    return timed
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_packets_that_are_taken_as_a_run_are_placed_as_they_would_be_one_by_one(seed, monkeypatch):
+    def outcome():
+        receiver = inbound(troubled_stream(seed)).receiver
+        playout = receiver.playout
+        return playout.track.read(0, playout.end + 8000).tobytes(), playout.holes, playout.packets, receiver.reception
+
+    taken, takes = [], SteadyRun.takes
+    monkeypatch.setattr(SteadyRun, "takes", lambda *given: taken.append(takes(*given)) or taken[-1])
+    as_runs = outcome()
+    monkeypatch.setattr(SteadyRun, "takes", lambda *_: False)
+    assert as_runs == outcome()
+    assert taken.count(True) > 100
+
+
+def test_the_listener_hears_a_run_before_it_is_placed():
+    ramp = PCMU.decode(bytes(range(160)) * 10)
+    heard = inbound([(100 + n * 20, packet(n, n * 160, ramp[:160])) for n in range(10)])
+    assert heard.heard(800 + 700, 160).tolist() == ramp[700:860].tolist()
+    assert heard.heard(800 + 1500, 160).tolist() == [*ramp[1500:], *[0] * 60]

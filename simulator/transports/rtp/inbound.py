@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from simulator.audio import g711
 from simulator.audio.dtmf import Press
-from simulator.audio.samples import Samples
+from simulator.audio.samples import Pcm, Samples
 from simulator.transports.rtp.coders import PacketDecoder
 from simulator.transports.rtp.formats import KEYS, Format
 from simulator.transports.rtp.keys import KeyReader
@@ -11,6 +12,7 @@ from simulator.transports.rtp.packet import Packet, looks_like_rtp, parse_packet
 from simulator.transports.rtp.receiver import RtpReceiver
 from simulator.transports.rtp.sources import SourceFilter
 from simulator.transports.rtp.srtp import Cipher, MasterKey
+from simulator.transports.rtp.steady import SteadyRun
 
 _MAX_UNREADABLE = 25  # in a row: half a second
 _COMFORT_NOISE = 13
@@ -25,12 +27,25 @@ class Inbound:
         self._strangers_because = ""
         self._rate = rate
         self._decoders: dict[int, PacketDecoder] = {}
-        self.receiver = RtpReceiver(self._decoders, rate)
+        self._receiver = RtpReceiver(self._decoders, rate)
+        self._run: SteadyRun | None = None
         self._key_reader = KeyReader(self.keys, rate)
         self._formats: dict[int, Format] = {}
         self._ciphers = [Cipher(None, sends=False)]  # the present one first
         self._unreadable_in_a_row = 0
         self._stray_was_loud = False
+
+    @property
+    def receiver(self) -> RtpReceiver:
+        """With every packet that has come. Ask again after the next one."""
+        if self._run:
+            self._run.hand_over()
+        return self._receiver
+
+    @property
+    def end(self) -> Samples:
+        """Of the audio that has come."""
+        return (self._run or self._receiver.playout).end
 
     @property
     def cipher(self) -> Cipher:
@@ -46,6 +61,7 @@ class Inbound:
         return ""
 
     def expect(self, source: object, formats: Sequence[Format], key: MasterKey | None) -> None:
+        self._end_run()
         self.sources.expect(source)
         for each in formats:
             if self._formats.get(each.payload_type) != each:
@@ -61,19 +77,36 @@ class Inbound:
             self._decoders[audio.payload_type] = PacketDecoder(audio.name, self._rate)
         return self._decoders[audio.payload_type]
 
+    def heard(self, position: Samples, length: Samples) -> Pcm:
+        if self._run and (pcm := self._run.read(position, length)) is not None:
+            return pcm
+        return self.receiver.playout.track.read(position, length)
+
     def on_datagram(self, data: bytes, source: object, arrival: Samples) -> None:
         plain = self._ciphers[0].rtp(data) or (self._ciphers[1].rtp(data) if len(self._ciphers) > 1 else None)
+        if plain and self._run and self._run.takes(plain, source, arrival):
+            return
+        self._end_run()
         if plain is None and looks_like_rtp(data):
             self._count_unreadable(source, "could not be decrypted with the key in its SDP")
         elif plain and (packet := parse_packet(plain)):
             if (decoder := self._decoders.get(packet.payload_type)) and self.sources.goes_on(packet, source, arrival):
                 self._play(packet, arrival - decoder.delay)
+                codec = g711.CODECS.get(self._formats[packet.payload_type].name) if self._rate == g711.RATE else None
+                if codec and self._receiver.is_steady_after(packet):
+                    self._run = SteadyRun(self._receiver, codec, packet, source, arrival)
                 return
             known = self._formats.get(packet.payload_type)
             if not known and packet.payload_type != _COMFORT_NOISE and len(packet.payload) > _LONGEST_KEEP_ALIVE_BYTES:
                 self._count_unreadable(source, f"had payload type {packet.payload_type}, which was not agreed")
             for each, came_at in self.sources.admit(packet, source, arrival, is_agreed=known is not None):
                 self._on_packet(each, came_at)
+
+    def _end_run(self) -> None:
+        if run := self._run:
+            run.hand_over()
+            self.sources.goes_on(run.last, run.source, run.last_arrival)
+            self._run = None
 
     def _on_packet(self, packet: Packet, arrival: Samples) -> None:
         known = self._formats.get(packet.payload_type)
@@ -82,14 +115,14 @@ class Inbound:
         else:
             if known:
                 self._key_reader.on_packet(packet, arrival, known.clock_rate)
-            self.receiver.on_packet(packet, arrival)
+            self._receiver.on_packet(packet, arrival)
         if self.sources.source != self.sources.named and not self._stray_was_loud:
-            self._stray_was_loud = not self.receiver.playout.ends_quietly
+            self._stray_was_loud = not self._receiver.playout.ends_quietly
 
     def _play(self, packet: Packet, arrival: Samples) -> None:
         self._unreadable_in_a_row = 0
-        self.receiver.on_packet(packet, arrival)
-        if self.receiver.undecodable_in_a_row > _MAX_UNREADABLE:
+        self._receiver.on_packet(packet, arrival)
+        if self._receiver.undecodable_in_a_row > _MAX_UNREADABLE:
             self._unreadable_because = "were not valid in their codec"
 
     def _count_unreadable(self, source: object, because: str) -> None:

@@ -4,10 +4,10 @@ import secrets
 import struct
 from typing import NamedTuple
 
+HEADER = struct.Struct("!BBHII")
+VERSION_2 = 0x80  # the whole first byte, if there is no padding, extension or contributing source
 MARKER = 0x80
 
-_HEADER = struct.Struct("!BBHII")
-_VERSION_2 = 0x80
 _RTCP_TYPES = range(64, 96)  # RFC 5761, section 4: RTCP that shares the port
 
 
@@ -20,24 +20,19 @@ class Packet(NamedTuple):
 
 
 def looks_like_rtp(data: bytes) -> bool:
-    return len(data) >= _HEADER.size and data[0] & 0xC0 == _VERSION_2 and data[1] & 0x7F not in _RTCP_TYPES
+    return len(data) >= HEADER.size and data[0] & 0xC0 == VERSION_2 and data[1] & 0x7F not in _RTCP_TYPES
 
 
 def parse_packet(data: bytes) -> Packet | None:
-    if len(data) < _HEADER.size:
-        return None
-    flags, marker_and_type, sequence, timestamp, ssrc = _HEADER.unpack_from(data)
-    payload_type = marker_and_type & 0x7F
-    if flags == _VERSION_2 and payload_type not in _RTCP_TYPES:  # nearly every packet, so it is made the quickest way
-        return tuple.__new__(Packet, (payload_type, sequence, timestamp, ssrc, data[_HEADER.size :]))
     if not looks_like_rtp(data):
         return None
-    start, end = _HEADER.size + 4 * (flags & 0x0F), len(data)
+    flags, marker_and_type, sequence, timestamp, ssrc = HEADER.unpack_from(data)
+    start, end = HEADER.size + 4 * (flags & 0x0F), len(data)
     if flags & 0x10:
         start += 4 + 4 * int.from_bytes(data[start + 2 : start + 4])
     if flags & 0x20:
         end -= data[-1]
-    return Packet(payload_type, sequence, timestamp, ssrc, data[start:end]) if start <= end else None
+    return Packet(marker_and_type & 0x7F, sequence, timestamp, ssrc, data[start:end]) if start <= end else None
 
 
 def wrapped_difference(later: int, earlier: int, bits: int) -> int:
@@ -65,4 +60,4 @@ class Packetiser:
     def pack_as(self, marker_and_type: int, payload: bytes, position: int, number: int | None) -> bytes:
         self._number = self._number + 1 if number is None else number
         sequence = (self._first_sequence + self._number) & 0xFFFF
-        return _HEADER.pack(_VERSION_2, marker_and_type, sequence, self.timestamp_of(position), self.ssrc) + payload
+        return HEADER.pack(VERSION_2, marker_and_type, sequence, self.timestamp_of(position), self.ssrc) + payload

@@ -1,6 +1,6 @@
 """Puts one call's incoming RTP in order for the playout: sequence numbers, wrap-around and changes of stream."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from simulator.audio.samples import Pcm, Samples
@@ -76,15 +76,32 @@ class RtpReceiver:
             return
         lost, self.undecodable_in_a_row = step - 1 + self.undecodable_in_a_row, 0
         timestamp = ticks * self._rate // self._clock_rate
-        transit = arrival - timestamp
-        if self._transit is not None and (change := abs(transit - self._transit)) < self._rate:
-            self._packets.total_jitter += change
-            self._jitter += (change - self._jitter) / 16
-        self._transit = transit
+        self._note_transits([arrival - timestamp])
         if step > 0:
             self.playout.place(pcm, timestamp, arrival, lost)
         else:
             self.playout.fill_in(pcm, timestamp, arrival)
+
+    def is_steady_after(self, packet: Packet) -> bool:
+        """Whether that packet is the latest, and those that follow on from it may come as a run."""
+        return packet is self._last and bool(packet.payload) and self.playout.is_steady
+
+    def on_run(self, last: Packet, pcm: Pcm, arrivals: Sequence[Samples]) -> None:
+        """Packets of one length, with a timestamp that counts our samples."""
+        count, length = len(arrivals), len(pcm) // len(arrivals)
+        self._note_transits([arrival - self._ticks - n * length for n, arrival in enumerate(arrivals, 1)])
+        self._last, self._ticks = last, self._ticks + len(pcm)
+        self._recent_numbers = ((self._recent_numbers + 1 << count) - 1) & _ALL_CAME
+        self._highest_sequence += count
+        self._packets.received += count
+        self.playout.place_run(pcm, arrivals)
+
+    def _note_transits(self, transits: Sequence[Samples]) -> None:
+        for transit in transits:
+            if self._transit is not None and (change := abs(transit - self._transit)) < self._rate:
+                self._packets.total_jitter += change
+                self._jitter += (change - self._jitter) / 16
+            self._transit = transit
 
     def _count(self, step: int) -> bool:
         """Returns whether the packet is new."""

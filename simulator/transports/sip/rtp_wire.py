@@ -13,13 +13,14 @@ from typing import cast
 import numpy as np
 
 from simulator.audio import dtmf, g711
-from simulator.audio.samples import FRAME_MS, FRAME_NS, Samples, Span, samples_in
+from simulator.audio.samples import FRAME_MS, FRAME_NS, Pcm, Samples, Span, samples_in
+from simulator.caller.playout import Playout
 from simulator.caller.tape import Ending, LineReport, Note
 from simulator.transports.base import Wire, cause_of, samples_since
 from simulator.transports.rtp.coders import FrameEncoder
 from simulator.transports.rtp.inbound import Inbound
 from simulator.transports.rtp.keys import event_at
-from simulator.transports.rtp.packet import MARKER, Packetiser
+from simulator.transports.rtp.packet import HEADER, MARKER, Packetiser
 from simulator.transports.rtp.rtcp import Reports, Sending
 from simulator.transports.rtp.srtp import Cipher
 from simulator.transports.sip.hops import Address, is_hidden_from, written
@@ -30,7 +31,6 @@ from simulator.transports.sip.ports import read_stamped
 _PACKETS_A_TICK = range(200)  # a flood on one call must not hold up the others
 _MAX_REPORTS_A_TIME = 10
 _REPORT_EVERY_S = 5  # on average, and the first in half that (RFC 3550, section 6.2)
-_RTP_HEADER_BYTES = 12
 _MOST_LOST, _LEAST_LOST = 0.1, 25  # of our packets, as a share and a number, before a fault is in doubt
 
 
@@ -59,6 +59,10 @@ class RtpWire(Wire):
         for packet in settings.early_packets:  # so that SRTP sees their numbers wrap
             self._inbound.cipher.rtp(packet)
         self.lag = self._frame_encoder.delay + self._inbound.decoder_of(audio).delay
+
+    @property
+    def playout(self) -> Playout:
+        return self._inbound.receiver.playout
 
     @property
     def sends_keys(self) -> bool:
@@ -117,8 +121,11 @@ class RtpWire(Wire):
                 arrival = samples_since(origin_ns, arrival_ns, self._rate) - self._frame_encoder.delay
                 self._inbound.on_datagram(data, source, arrival)
                 # Asking again costs as much as a packet does. One that is there can wait a tick.
-                if age_ns and age_ns < FRAME_NS and self.playout.end >= arrival:
+                if age_ns and age_ns < FRAME_NS and self._inbound.end >= arrival:
                     return
+
+    def heard(self, position: Samples, length: Samples) -> Pcm:
+        return self._inbound.heard(position, length)
 
     def close(self) -> None:
         self._exchange_reports(is_last=True)
@@ -163,7 +170,7 @@ class RtpWire(Wire):
         return cast(Address, heard_from) if heard_from else self._agreed.address
 
     def _send_rtp(self, packet: bytes) -> None:
-        self._packets, self._octets = self._packets + 1, self._octets + len(packet) - _RTP_HEADER_BYTES
+        self._packets, self._octets = self._packets + 1, self._octets + len(packet) - HEADER.size
         try:
             if protected := self._cipher.rtp(packet):
                 self._rtp_socket.sendto(protected, self._destination)
