@@ -136,6 +136,51 @@ def test_a_session_is_refreshed_at_half_time_and_ended_if_the_far_end_does_not(r
     assert len({data.partition(b"\r\n\r\n")[2] for _, data, _ in network.sent if data.startswith(b"INVITE")}) == 1
 
 
+def refusing_refreshes(refusals, *headers):
+    """We are to refresh a session of 90 s, and the far end refuses the first so many tries."""
+    terms, statuses = ("Session-Expires", "90;refresher=uac"), [500] * refusals
+
+    def later(network, request):
+        if not isinstance(request, Request) or request.method == "ACK":
+            return True
+        return network.respond(request, statuses.pop(), *headers) if statuses else network.respond(request, 200, terms)
+
+    return answered_with(terms, ("Allow", "UPDATE"), later=later)
+
+
+def far_ends_request(network, method, sequence=1, via="SIP/2.0/UDP 127.0.0.1:5002;branch=z9hG4bKfar"):
+    ack = messages.parse_message(network.last(b"ACK")[0])
+    uri, to, from_ = read_uri("sip:x@127.0.0.1:5001"), ack.headers["From"], ack.headers["To"]
+    return messages.encode(messages.build_request(method, uri, via, from_, to, ack.call_id, sequence))
+
+
+@pytest.mark.parametrize(
+    ("refusals", "headers", "sent"),
+    [(1, [], [45, 52.5, 97.5]), (1, [("Retry-After", "3")], [45, 48, 93]), (9, [], [45, 52.5])],
+)
+def test_a_refused_refresh_is_tried_once_more(refusals, headers, sent):
+    network = refusing_refreshes(refusals, *headers)
+    network.run(100)
+    assert (network.times_of(b"UPDATE"), network.causes()[0]) == (sent, [])
+
+
+@pytest.mark.parametrize(
+    ("refusals", "at", "cause"),
+    [
+        (9, 60, "lost"),
+        (9, 90, "lost"),
+        (9, 55, "remote_hung_up"),
+        (9, 130, "remote_hung_up"),
+        (1, 60, "remote_hung_up"),
+    ],
+)
+def test_a_bye_as_a_session_runs_out_for_want_of_our_refresh_is_no_hang_up(refusals, at, cause):
+    network = refusing_refreshes(refusals)
+    network.run(at - network.now)
+    network.caller.on_message(far_ends_request(network, "BYE"), CALLEE)
+    assert network.causes()[0] == [cause]
+
+
 def test_refreshes_that_cross_are_tried_again():
     network = established()
     for call in (network.call, network.incoming):

@@ -110,7 +110,7 @@ class Call(Usage):
                 "(?i)(media|rtp).?timeout", reason
             ):
                 return f"ended the call with the reason {reason}"
-        return ""
+        return "ended the session, since it took no refresh of ours" if self._timer.is_running_out else ""
 
     def _dialog_of(self, request: Request) -> Dialog | None:
         tags = messages.tag_of(request, "To"), messages.tag_of(request, "From")
@@ -229,6 +229,8 @@ class Call(Usage):
         elif outcome.code in (405, 501) and request.method == "UPDATE":
             self._allowed.discard("UPDATE")
             self._refresh()
+        else:
+            self._timer.on_refusal(outcome)
 
     def _expire(self) -> None:
         if self._is_up:

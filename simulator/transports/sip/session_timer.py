@@ -5,9 +5,10 @@ from collections.abc import Callable
 from sipmessage import Message, Request, Response
 
 from simulator.transports.sip import messages
-from simulator.transports.sip.transactions import Transactions
+from simulator.transports.sip.transactions import LIFETIME, T1, Transactions
 
 _SHORTEST_S, _LONGEST_S = 2, 86_400
+_STEP_S = 30
 
 
 class SessionTimer:
@@ -15,6 +16,15 @@ class SessionTimer:
         self._transactions, self._refresh, self._expire = transactions, refresh, expire
         self._interval_s = self._least_s = 0
         self._round = 0
+        self._refresh_by: float | None = None  # when the session expires, if it is ours to refresh
+        self._was_refused = False
+
+    @property
+    def is_running_out(self) -> bool:
+        """For want of our refresh. The far end then hangs up a little before the expiry (section 10)."""
+        if self._refresh_by is None:
+            return False
+        return -LIFETIME < self._refresh_by - self._transactions.now < min(32, self._interval_s / 3) + T1
 
     @property
     def request_headers(self) -> messages.Headers:
@@ -32,6 +42,12 @@ class SessionTimer:
         interval_s, refresher = _terms_in(response)
         self._start(interval_s, we_refresh=refresher != "uas")
 
+    def on_refusal(self, response: Response) -> None:
+        """One more try, in time for the far end's patience (section 10)."""
+        if self._refresh_by is not None and not self._was_refused:
+            self._was_refused = True
+            self._after(messages.number_in(response.headers.get("Retry-After")) or self._interval_s / 12, self._refresh)
+
     def accept(self, request: Request) -> messages.Headers:
         """The headers for our 2xx (section 9)."""
         interval_s, refresher = _terms_in(request)
@@ -46,25 +62,30 @@ class SessionTimer:
         self._round += 1
 
     def _start(self, interval_s: int, *, we_refresh: bool) -> None:
-        self._interval_s = interval_s
-        self._round = this_round = self._round + 1
+        self.stop()
+        self._interval_s, self._refresh_by, self._was_refused = interval_s, None, False
+        if interval_s and we_refresh:
+            self._refresh_by = self._transactions.now + interval_s
+            self._after(interval_s / 2, self._refresh)
+        elif interval_s:
+            self._after(interval_s, self._expire)
 
-        def after(delay_s: float, action: Callable[[], None]) -> None:
-            # In short steps, so that an ended call is not kept for hours.
-            if this_round == self._round and delay_s > 0:
-                self._transactions.after(min(delay_s, 30), lambda: after(delay_s - 30, action))
+    def _after(self, delay_s: float, action: Callable[[], None]) -> None:
+        """Unless the timer is stopped. It waits in short steps, so that an ended call is not kept for hours."""
+        this_round = self._round
+
+        def wake() -> None:
+            if this_round == self._round and delay_s > _STEP_S:
+                self._after(delay_s - _STEP_S, action)
             elif this_round == self._round:
                 action()
 
-        if interval_s:
-            after(*((interval_s / 2, self._refresh) if we_refresh else (interval_s, self._expire)))
+        self._transactions.after(min(delay_s, _STEP_S), wake)
 
 
 def _terms_in(message: Message) -> tuple[int, str | None]:
     value = message.headers.get("Session-Expires") or ""
-    interval_s = messages.number_in(value) or 0
+    asked_s = messages.number_in(value)
+    interval_s = min(max(asked_s, _SHORTEST_S), _LONGEST_S) if asked_s else 0
     refresher = (messages.parameter_of(value, "refresher") or "").lower()
-    return interval_s and min(max(interval_s, _SHORTEST_S), _LONGEST_S), refresher if refresher in (
-        "uac",
-        "uas",
-    ) else None
+    return interval_s, refresher if refresher in ("uac", "uas") else None
