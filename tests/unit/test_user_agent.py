@@ -328,3 +328,22 @@ def test_a_bye_that_blames_the_network_is_no_hang_up(reason, cause):
     network.incoming._send("BYE", lambda *_: None, [("Reason", reason)])
     network.run(1)
     assert network.causes()[0] == [cause]
+
+
+@pytest.mark.parametrize(
+    ("sent_by", "port"),
+    [
+        ("127.0.0.1:5002", 5002),
+        ("127.0.0.1", 5060),
+        ("127.0.0.1:5002;rport", 50_000),
+        ("192.168.0.2:5002", 50_000),  # behind a NAT
+    ],
+)
+def test_a_peer_that_sends_from_one_port_and_listens_on_another_gets_its_response(sent_by, port):
+    network = answered_with()
+    bye = far_ends_request(network, "BYE", via=f"SIP/2.0/UDP {sent_by};branch=z9hG4bKfar")
+    for _ in range(2):
+        network.caller.on_message(bye, CALLEE._replace(port=50_000))
+    assert [(data[:11], hop.address) for data, hop in network.caller.transactions.outbox] == [
+        (b"SIP/2.0 200", ("127.0.0.1", port))
+    ] * 2

@@ -9,7 +9,7 @@ from sipmessage import CSeq, Message, Request, Response
 
 from simulator import __version__
 from simulator.spec.sip_uri import SipUri, read_uri
-from simulator.transports.sip.hops import Address, Hop, written
+from simulator.transports.sip.hops import Address, Hop, hop_of, written
 
 MAX_MESSAGE_BYTES = 65_535
 KEEP_ALIVE = b"\r\n\r\n"  # RFC 5626, section 3.5.1
@@ -156,6 +156,18 @@ def address_seen_by(response: Response) -> Address | None:
     via = top_via_of(response)
     host, port = parameter_of(via, "received"), number_in(parameter_of(via, "rport")) or 0
     return (host.strip("[]"), port if port < 65_536 else 0) if host else None
+
+
+def way_back(request: Request, source: Hop) -> Hop:
+    """Some gateways send from one UDP port and listen on the Via's (RFC 3261, 18.2.2).
+
+    The source's own port is kept if the Via asks for that (RFC 3581), or names another host, as it does behind a NAT.
+    """
+    via = top_via_of(request)
+    if source.is_stream or parameter_of(via, "rport") is not None:
+        return source
+    sent_by = uri_in("sip:" + via.partition(";")[0].strip().rpartition(" ")[2])
+    return source._replace(port=hop_of(sent_by).port) if sent_by and sent_by.host == source.host else source
 
 
 def new_via(account: Account, hop: Hop, branch: str = "") -> str:

@@ -126,7 +126,6 @@ class Transactions:
         return response is not None
 
     def respond(self, request: Request, response: Response, source: Hop) -> None:
-        """To where the request came from, which also works through NAT (RFC 3581)."""
         self.send(self._remember(request, response), source)
 
     def respond_until_acknowledged(

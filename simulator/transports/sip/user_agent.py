@@ -47,8 +47,10 @@ class UserAgent:
         elif message and message.method == "ACK":
             if isinstance(call := self.usages.get(message.call_id), Call):
                 call.on_ack(message)
-        elif message and not self.transactions.absorb_repeat(message, source):
-            self._on_request(message, source, data)
+        elif message:
+            source = messages.way_back(message, source)
+            if not self.transactions.absorb_repeat(message, source):
+                self._on_request(message, source, data)
 
     def on_unreachable(self, hop: Hop, why: str) -> None:
         for usage in list(self.usages.values()):
