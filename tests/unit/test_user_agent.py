@@ -347,3 +347,12 @@ def test_a_peer_that_sends_from_one_port_and_listens_on_another_gets_its_respons
     assert [(data[:11], hop.address) for data, hop in network.caller.transactions.outbox] == [
         (b"SIP/2.0 200", ("127.0.0.1", port))
     ] * 2
+
+
+@pytest.mark.parametrize(("branch", "status"), [("z9hG4bKfar", b"200"), ("z9hG4bKother", b"481")])
+def test_a_cancel_that_comes_too_late_for_a_reinvite_changes_nothing(branch, status):
+    network = answered_with()
+    network.caller.on_message(far_ends_request(network, "INVITE"), CALLEE)
+    network.caller.on_message(far_ends_request(network, "CANCEL", via=f"SIP/2.0/UDP h;branch={branch}"), CALLEE)
+    assert [data[8:11] for data, _ in network.caller.transactions.outbox] == [b"200", status]
+    assert network.causes()[0] == []

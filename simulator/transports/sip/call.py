@@ -69,6 +69,8 @@ class Call(Usage):
             self._respond(request, source, 200)
             trouble = self._trouble_behind(request)
             self._end("lost" if trouble else "remote_hung_up", trouble)
+        elif request.method == "CANCEL" and self._transactions.knows_invite_of(request):  # RFC 3261, 9.2
+            self._respond(request, source, 200)
         elif dialog is None or self.has_ended or request.method in ("CANCEL", "PRACK"):
             self._respond(request, source, 481)
         elif request.cseq.sequence < dialog.remote_sequence:

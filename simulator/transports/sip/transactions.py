@@ -125,6 +125,9 @@ class Transactions:
             self.send(response, source)
         return response is not None
 
+    def knows_invite_of(self, cancel: Request) -> bool:
+        return (*_server_key(cancel)[:3], "INVITE") in self._last_responses
+
     def respond(self, request: Request, response: Response, source: Hop) -> None:
         self.send(self._remember(request, response), source)
 
