@@ -356,3 +356,21 @@ def test_a_cancel_that_comes_too_late_for_a_reinvite_changes_nothing(branch, sta
     network.caller.on_message(far_ends_request(network, "CANCEL", via=f"SIP/2.0/UDP h;branch={branch}"), CALLEE)
     assert [data[8:11] for data, _ in network.caller.transactions.outbox] == [b"200", status]
     assert network.causes()[0] == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "contact"),
+    [
+        (b"INVITE sip:", b"INVITE sips:", "<sips:x@127.0.0.1:5002>"),
+        (b"Contact: <sip:", b"Contact: <sips:", "<sips:x@127.0.0.1:5002>"),
+        (b"Contact:", b"Record-Route: <sips:proxy;lr>\r\nContact:", "<sips:x@127.0.0.1:5002>"),
+        (b"Contact: <sip:", b"Record-Route: <sip:proxy;lr>\r\nContact: <sips:", "<sip:x@127.0.0.1:5002;transport=tls>"),
+    ],
+)
+def test_a_call_that_comes_by_sips_is_answered_with_such_a_contact(old, new, contact):
+    network = Network(transport="tls")
+    invite, _ = network.caller.transactions.outbox.pop()
+    network.callee.on_message(invite.replace(old, new), network.near)
+    network.incoming.answer(media(6000))
+    responses = [messages.parse_message(data) for data, _ in network.callee.transactions.outbox]
+    assert [(each.code, each.headers["Contact"]) for each in responses] == [(180, contact), (200, contact)]

@@ -1,5 +1,7 @@
 """A call that comes to us, up to the ACK of our answer."""
 
+from dataclasses import replace
+
 from sipmessage import Request
 
 from simulator.transports.sip import messages
@@ -18,6 +20,9 @@ class IncomingCall(Call):
     def ring(self, invite: Request) -> None:
         self.invite = invite
         self._learn_from(invite)
+        if self._flow.transport == "tls" and _needs_sips_contact(invite):
+            contact = self._account.contact.replace("<sip:", "<sips:").replace(";transport=tls", "")
+            self._account = replace(self._account, contact=contact)
         status = 100 if messages.lists(invite, "Require", "100rel") else 180  # a 100 is never sent reliably
         self._respond(invite, self._flow, status, [("Contact", self._account.contact)])
         self._emit(Incoming(self.id))
@@ -81,3 +86,9 @@ class IncomingCall(Call):
             self._send_bye()
         else:
             self._begin()
+
+
+def _needs_sips_contact(invite: Request) -> bool:
+    """RFC 3261, 12.1.1."""
+    hops = messages.values_of(invite, "Record-Route") or messages.values_of(invite, "Contact")
+    return any(uri and uri.scheme == "sips" for uri in (invite.uri, *map(messages.uri_in, hops[:1])))
