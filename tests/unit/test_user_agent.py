@@ -374,3 +374,17 @@ def test_a_call_that_comes_by_sips_is_answered_with_such_a_contact(old, new, con
     network.incoming.answer(media(6000))
     responses = [messages.parse_message(data) for data, _ in network.callee.transactions.outbox]
     assert [(each.code, each.headers["Contact"]) for each in responses] == [(180, contact), (200, contact)]
+
+
+@pytest.mark.parametrize(
+    ("contacts", "host"),
+    [
+        ("<sip:a>;q=0.5, <sip:b>;q=0.9, <sip:c>;q=0.9", "b"),
+        ("<tel:1>, <sip:a>;q=0, <sip:b>", "b"),
+        ("<sip:a>;q=x", "a"),
+    ],
+)
+def test_a_redirect_leads_to_its_most_preferred_contact(contacts, host):
+    moved = Response(302, "")
+    moved.headers.add("Contact", contacts)
+    assert messages.contact_of(moved).host == host

@@ -136,7 +136,13 @@ def uri_in(value: str) -> SipUri | None:
 
 
 def contact_of(message: Message) -> SipUri | None:
-    return next(filter(None, map(uri_in, values_of(message, "Contact"))), None)
+    """The most preferred, since a redirect may list several in any order (RFC 3261, 8.1.3.4)."""
+
+    def preference(contact: str) -> float:
+        q = parameter_of(contact, "q") or ""
+        return float(q) if re.fullmatch(r"0(\.[0-9]*)?", q) else 1
+
+    return next(filter(None, map(uri_in, sorted(values_of(message, "Contact"), key=preference, reverse=True))), None)
 
 
 def tag_of(message: Message, header: str) -> str | None:
