@@ -92,6 +92,17 @@ def test_the_version_moves_only_with_the_content_and_the_codec_only_if_it_must()
 
 
 @pytest.mark.parametrize(
+    ("key_type", "formats"), [("100", "97 0 9 111 100 110"), ("111", "97 0 9 111 110")], ids=["free", "taken"]
+)
+def test_a_later_offer_has_every_codec_again_and_keeps_the_numbers_in_use(key_type, formats):
+    ours = media(6000, EVERY_CODEC)
+    ours.answer(SDP.replace("100", key_type).encode())
+    offer = ours.offer().decode()
+    assert f"m=audio 6000 RTP/AVP {formats}\r\n" in offer
+    assert f"a=rtpmap:{key_type} telephone-event/8000" in offer
+
+
+@pytest.mark.parametrize(
     ("offer", "srtp", "why"),
     [
         (SDP.replace("4000", "0"), "auto", "refuses"),

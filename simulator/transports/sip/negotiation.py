@@ -44,12 +44,22 @@ class Negotiation:
         self._others: tuple[list[str], list[str]] = [], []
         audio = [AUDIO_FORMATS[name] for name in dict.fromkeys(codecs)]
         keys = [each for each in KEY_FORMATS if any(each.clock_rate == codec.clock_rate for codec in audio)]
-        self._ours = AudioStream(address, (*audio, *keys))
+        self._all_formats = (*audio, *keys)
+        self._ours = AudioStream(address, self._all_formats)
         if offers_srtp:
             self._ours = replace(self._ours, profile="RTP/SAVP", cryptos=(Crypto("1", self._key(_OFFERED_SUITE)),))
 
     def offer(self) -> bytes:
-        return self._describe(replace(self._ours, direction="sendrecv"), self._others)
+        """Of every codec, since a later one may be passed to a new party (RFC 3261, 14.2).
+
+        What we last described comes first, and a number in use keeps its meaning (RFC 3264, 8.3.2).
+        """
+        by_number = {each.payload_type: each for each in (*self._all_formats, *self._heard)}
+        by_kind: dict[tuple[str, int], Format] = {}
+        for each in (*self._ours.formats, *by_number.values()):
+            by_kind.setdefault((each.name, each.clock_rate), each)
+        formats = tuple(sorted(by_kind.values(), key=lambda each: each.name == KEYS))
+        return self._describe(replace(self._ours, formats=formats, direction="sendrecv"), self._others)
 
     def take_answer(self, body: bytes) -> None:
         _, theirs, crypto = self._choose(read_sdp(body), is_answer=True)
@@ -68,6 +78,10 @@ class Negotiation:
         )
         refusals = [section.refusal for section in sections]
         return self._describe(ours, (refusals[:index], refusals[index + 1 :]))
+
+    @property
+    def _heard(self) -> tuple[Format, ...]:
+        return self.agreed.heard if self.agreed else ()
 
     def _choose(self, sections: list[Section], *, is_answer: bool) -> tuple[int, AudioStream, Crypto | None]:
         """FreeSWITCH offers the same audio twice, with and without SRTP."""
@@ -106,7 +120,7 @@ class Negotiation:
             (each for each in usable if each.name == KEYS), key=lambda each: each.clock_rate != audio.clock_rate
         )
         # It should send under our numbers (section 5.1), and many send under their own.
-        heard = {each.payload_type: each for each in (*(self.agreed.heard if self.agreed else ()), *usable, *offered)}
+        heard = {each.payload_type: each for each in (*self._heard, *usable, *offered)}
         address = self.agreed.address if self.agreed and _is_nowhere(theirs) else theirs.address
         self.agreed = Agreement(
             address,
