@@ -1,7 +1,6 @@
 """Places SIP calls from the control process: tries each server, follows redirects, and waits for the answer."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 from urllib.parse import quote as escaped
@@ -17,10 +16,9 @@ from simulator.transports.sip.events import Ended
 from simulator.transports.sip.hops import Hop, written
 from simulator.transports.sip.ladder import Ladder
 from simulator.transports.sip.leg import MediaPorts, Signalling, SipLeg
-from simulator.transports.sip.lines import EndpointFor, Line, Registrant, open_line, own_headers, servers_of
+from simulator.transports.sip.lines import EndpointFor, Line, Registrant, open_line, own_headers, try_each_server
 from simulator.transports.sip.messages import Account, contact_of
 from simulator.transports.sip.outgoing import OutgoingCall
-from simulator.transports.sip.streams import CONNECT_WAIT_S
 
 _MAX_REDIRECTS = 5
 _REFUSES_THE_MEDIA = (415, 488, 606)
@@ -87,7 +85,7 @@ class _Dial:
         uri = self._to
         for _ in range(_MAX_REDIRECTS + 1):
             try:
-                return await self._try_each_server(uri)
+                return await try_each_server(uri, self._target, partial(self._with_or_without_srtp, uri))
             except _NotAnswered as failure:
                 moved = contact_of(failure.response) if failure.response and 300 <= failure.status <= 302 else None
                 if moved is None:
@@ -99,23 +97,9 @@ class _Dial:
             uri = moved
         raise CallFailed(Ending("rejected", f"It redirected over {_MAX_REDIRECTS} times, last to {uri}."))
 
-    async def _try_each_server(self, uri: SipUri) -> Leg:
-        """RFC 3263, section 4.3. The first failure is the one to report, if the others only could not be reached."""
-        servers, failures = await servers_of(uri, self._target), []
-        for server in servers:
-            try:
-                wait_s = self._target.ring_timeout_s if server is servers[-1] else CONNECT_WAIT_S
-                return await self._with_or_without_srtp(partial(self._invite, uri, server, wait_s), server)
-            except CallFailed as failure:
-                if failure.ending.reason != "unreachable" and not (
-                    isinstance(failure, _NotAnswered) and failure.status == 503
-                ):
-                    raise
-                failures.append(failure)
-        raise min(failures, key=lambda failure: failure.ending.reason == "unreachable")
-
-    async def _with_or_without_srtp(self, invite: Callable[[bool], Awaitable[Leg]], server: Hop) -> Leg:
+    async def _with_or_without_srtp(self, uri: SipUri, server: Hop, first_response_s: float) -> Leg:
         """Twilio refuses SRTP on a plain trunk and plain RTP on a secure one, and either may be over TLS."""
+        invite = partial(self._invite, uri, server, first_response_s)
         is_first = self._target.offers_srtp_first(server.transport)
         try:
             return await invite(is_first)

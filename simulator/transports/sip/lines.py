@@ -1,9 +1,10 @@
 """What a target needs before a call: a way to its server, our address as that sees it, and a registration."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeVar
 from urllib.parse import quote as escaped
 
 from simulator.caller.tape import Ending
@@ -25,6 +26,7 @@ RUN_HEADER, CALL_HEADER = "X-Ringtest-Run", "X-Ringtest-Call"
 
 _ENQUIRY_WAIT_S = 4
 
+_Result = TypeVar("_Result")
 EndpointFor = Callable[[str], SipEndpoint]  # by the address of the interface
 
 
@@ -54,7 +56,23 @@ def own_headers(target: SipLine, dialling: Dialling) -> tuple[tuple[str, str], .
     return (RUN_HEADER, dialling.run_id), (CALL_HEADER, dialling.call_id), *target.header_values.items()
 
 
-async def servers_of(uri: SipUri, target: SipLine) -> list[Hop]:
+async def try_each_server(uri: SipUri, target: SipLine, attempt: Callable[[Hop, float], Awaitable[_Result]]) -> _Result:
+    """RFC 3263, section 4.3. `attempt` is told how long to wait for a first response.
+
+    The first failure is the one to report, if the others only could not be reached.
+    """
+    servers, failures = await _servers_of(uri, target), []
+    for server in servers:
+        try:
+            return await attempt(server, target.ring_timeout_s if server is servers[-1] else CONNECT_WAIT_S)
+        except CallFailed as failure:
+            if failure.ending.reason != "unreachable" and failure.ending.status != 503:
+                raise
+            failures.append(failure)
+    raise min(failures, key=lambda failure: failure.ending.reason == "unreachable")
+
+
+async def _servers_of(uri: SipUri, target: SipLine) -> list[Hop]:
     first = read_uri(target.proxy) if target.proxy else uri
     transport = first.named_transport or uri.named_transport
     try:
@@ -109,17 +127,10 @@ class Registrant:
         """Raises CallFailed."""
         async with self._lock:
             if self._registration and not self._registration.has_ended:
-                return None
+                return
             uri = read_uri(self._target.register_as or "")
-            *others, last = await servers_of(uri, self._target)
             try:
-                for server in others:
-                    try:
-                        return await self._register(server, uri, ladder, CONNECT_WAIT_S)
-                    except CallFailed as failure:
-                        if failure.ending.reason != "unreachable":
-                            raise
-                return await self._register(last, uri, ladder, self._target.ring_timeout_s)
+                await try_each_server(uri, self._target, partial(self._register, uri, ladder))
             except CallFailed as failure:
                 raise CallFailed(
                     replace(failure.ending, detail=f"Registering failed. {failure.ending.detail}")
@@ -129,7 +140,7 @@ class Registrant:
         if self.line and self._registration and not self._registration.has_ended:
             await _first_event(self.line, self._registration, self._registration.withdraw, CLOSE_WAIT_S)
 
-    async def _register(self, server: Hop, uri: SipUri, ladder: Ladder, timeout_s: float) -> None:
+    async def _register(self, uri: SipUri, ladder: Ladder, server: Hop, timeout_s: float) -> None:
         self.line = line = await open_line(server, uri, self._target, self._endpoint_for, timeout_s)
         account = line.account(self._target, uri.user or "", is_sips=uri.scheme == "sips")
         account = replace(account, caller=f"<{uri.text.partition(';')[0]}>")

@@ -1,0 +1,42 @@
+"""When a SIP server counts as out of reach, and the next is tried."""
+
+import asyncio
+import socket
+
+from simulator.spec.targets.sip import SipTarget
+from simulator.transports.sip import lines, messages
+from simulator.transports.sip.endpoint import SipEndpoint
+from simulator.transports.sip.hops import Hop
+from simulator.transports.sip.ladder import Ladder
+from simulator.transports.sip.lines import Registrant
+
+
+def test_a_registrar_that_is_full_gives_way_to_the_next(monkeypatch):
+    servers, asked = [], []
+
+    async def locate(hop, may_use_tcp):
+        return servers
+
+    def respond(server, status):
+        data, source = server.recvfrom(messages.MAX_MESSAGE_BYTES)
+        request = messages.parse_message(data)
+        asked.append((request.method, status))
+        server.sendto(messages.encode(messages.build_response(request, Hop("udp", *source), status, "t")), source)
+
+    async def register(*sockets):
+        for server, status in zip(sockets, (503, 200), strict=True):
+            server.bind(("127.0.0.1", 0))
+            servers.append(Hop("udp", *server.getsockname()))
+            asyncio.get_running_loop().add_reader(server, respond, server, status)
+        endpoint = SipEndpoint(("127.0.0.1", 0))
+        registrant = Registrant(SipTarget(url="sip:agent@127.0.0.1", register_as="sip:1@127.0.0.1"), lambda _: endpoint)
+        try:
+            await registrant.register(Ladder())
+        finally:
+            endpoint.close()
+        return registrant.line.flow.address
+
+    monkeypatch.setattr(lines, "locate", locate)
+    with socket.socket(type=socket.SOCK_DGRAM) as full, socket.socket(type=socket.SOCK_DGRAM) as up:
+        assert asyncio.run(register(full, up)) == up.getsockname()
+    assert list(dict.fromkeys(asked)) == [("REGISTER", 503), ("REGISTER", 200)]
