@@ -1,10 +1,17 @@
 """When a SIP server counts as out of reach, and the next is tried."""
 
 import asyncio
+import errno
+import os
 import socket
+import struct
+import sys
+
+import pytest
 
 from simulator.spec.targets.sip import SipTarget
 from simulator.transports.sip import lines, messages
+from simulator.transports.sip.datagrams import Datagrams
 from simulator.transports.sip.endpoint import SipEndpoint
 from simulator.transports.sip.hops import Hop
 from simulator.transports.sip.ladder import Ladder
@@ -40,3 +47,34 @@ def test_a_registrar_that_is_full_gives_way_to_the_next(monkeypatch):
     with socket.socket(type=socket.SOCK_DGRAM) as full, socket.socket(type=socket.SOCK_DGRAM) as up:
         assert asyncio.run(register(full, up)) == up.getsockname()
     assert list(dict.fromkeys(asked)) == [("REGISTER", 503), ("REGISTER", 200)]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux reports ICMP errors on an unconnected socket")
+@pytest.mark.parametrize(
+    ("number", "origin", "icmp_type", "is_lost"),
+    [
+        pytest.param(errno.ECONNREFUSED, 2, 3, True, id="port-unreachable"),
+        pytest.param(errno.EHOSTUNREACH, 2, 3, True, id="host-unreachable"),
+        pytest.param(errno.EMSGSIZE, 2, 3, False, id="too-big"),
+        pytest.param(errno.EHOSTUNREACH, 2, 11, False, id="time-exceeded"),
+        pytest.param(errno.EHOSTUNREACH, 3, 3, False, id="time-exceeded-in-ipv6"),
+    ],
+)
+def test_an_icmp_error_that_may_pass_leaves_the_server_in_reach(monkeypatch, number, origin, icmp_type, is_lost):
+    lost, errors = [], [struct.pack("IBBBBII", number, origin, icmp_type, 0, 0, 0, 0)]
+
+    def next_error(*_):
+        if not errors:
+            raise BlockingIOError
+        return b"", [(0, 0, errors.pop())], 0, ("127.0.0.1", 5002)
+
+    async def read():
+        came = asyncio.Event()
+        datagrams = Datagrams(("127.0.0.1", 0), lambda *_: came.set(), lambda *what: lost.append(what))
+        datagrams.send(b"wake", Hop("udp", *datagrams.address))
+        await came.wait()
+        datagrams.close()
+
+    monkeypatch.setattr(socket.socket, "recvmsg", next_error)
+    asyncio.run(read())
+    assert (errors, lost) == ([], [(Hop("udp", "127.0.0.1", 5002), os.strerror(number))] * is_lost)

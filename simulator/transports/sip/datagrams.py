@@ -18,6 +18,8 @@ from simulator.transports.sip.ports import bound_socket
 
 # Linux: report ICMP errors on an unconnected socket, with the address that they are about.
 _RECEIVE_ERRORS = {socket.AF_INET: (socket.IPPROTO_IP, 11), socket.AF_INET6: (socket.IPPROTO_IPV6, 25)}
+# By origin and type, in ICMP and ICMPv6. A route that loops for a moment is no failure (RFC 3261, 18.4).
+_TIME_EXCEEDED = {(2, 11), (3, 3)}
 _NAME_KEPT_S = 60
 
 
@@ -84,5 +86,7 @@ class Datagrams:
             except OSError:
                 return
             for _, _, extended_error in ancillary:
-                if (number := struct.unpack_from("I", extended_error)[0]) != errno.EMSGSIZE:  # the repeat will fit
+                number, origin, kind = struct.unpack_from("IBB", extended_error)
+                # The repeat of a datagram that was too big will fit.
+                if number != errno.EMSGSIZE and (origin, kind) not in _TIME_EXCEEDED:
                     yield address, os.strerror(number)
