@@ -20,7 +20,7 @@ from simulator.audio.samples import FRAME_MS, Pcm, samples_in
 from simulator.transports.rtp import keys
 from simulator.transports.rtp.packet import Packet, Packetiser, parse_packet
 from simulator.transports.sip.endpoint import SipEndpoint
-from simulator.transports.sip.events import Answered, Ended, Event
+from simulator.transports.sip.events import Answered, Ended, Event, Renegotiated
 from simulator.transports.sip.hops import Address, Hop, written
 from simulator.transports.sip.incoming import IncomingCall
 from simulator.transports.sip.messages import Account
@@ -71,11 +71,12 @@ class SipServer:
         behaviour = Behaviour(settings, self._speeches)
         self._calls[call] = audio = _RtpCall(media_socket, behaviour, partial(self._hang_up, call))
         if media.agreed:
-            audio.begin(media.agreed)
+            audio.adopt(media.agreed)
 
     def _on_event(self, call: IncomingCall, event: Event) -> None:
-        if isinstance(event, Answered) and call in self._calls:  # an INVITE with no offer is agreed only in its ACK
-            self._calls[call].begin(event.agreement)
+        # An INVITE with no offer is agreed only in its ACK.
+        if isinstance(event, Answered | Renegotiated) and call in self._calls:
+            self._calls[call].adopt(event.agreement)
         elif isinstance(event, Ended):
             log.info("call ended", call_id=call.id, cause=event.cause, why=event.why)
             if audio := self._calls.pop(call, None):
@@ -97,7 +98,7 @@ class _RtpCall:
         self._loop = asyncio.get_running_loop()
         self._watchdog = self._loop.call_later(_MEDIA_TIMEOUT_S, self._check_for_media, 0)
 
-    def begin(self, agreed: Agreement) -> None:
+    def adopt(self, agreed: Agreement) -> None:
         self._address, self._codec = agreed.address, CODECS[agreed.audio.name]
         self._payload_type = self._packetiser.payload_type = agreed.audio.payload_type
         self._key_type = agreed.keys.payload_type if agreed.keys else None
