@@ -15,7 +15,7 @@ from simulator.transports.sip.datagrams import Datagrams
 from simulator.transports.sip.endpoint import SipEndpoint
 from simulator.transports.sip.hops import Hop
 from simulator.transports.sip.ladder import Ladder
-from simulator.transports.sip.lines import Registrant
+from simulator.transports.sip.registrant import Registrant
 
 
 def test_a_registrar_that_is_full_gives_way_to_the_next(monkeypatch):

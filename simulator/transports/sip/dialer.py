@@ -16,9 +16,10 @@ from simulator.transports.sip.events import Ended
 from simulator.transports.sip.hops import Hop, written
 from simulator.transports.sip.ladder import Ladder
 from simulator.transports.sip.leg import MediaPorts, Signalling, SipLeg
-from simulator.transports.sip.lines import EndpointFor, Line, Registrant, open_line, own_headers, try_each_server
+from simulator.transports.sip.lines import EndpointFor, Line, open_line, own_headers, try_each_server
 from simulator.transports.sip.messages import Account, contact_of
 from simulator.transports.sip.outgoing import OutgoingCall
+from simulator.transports.sip.registrant import Registrant
 
 _MAX_REDIRECTS = 5
 _REFUSES_THE_MEDIA = (415, 488, 606)

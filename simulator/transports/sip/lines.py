@@ -1,4 +1,4 @@
-"""What a target needs before a call: a way to its server, our address as that sees it, and a registration."""
+"""What a target needs before a call: a way to its server, and our address as that sees it."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -10,15 +10,14 @@ from urllib.parse import quote as escaped
 from simulator.caller.tape import Ending
 from simulator.spec.sip_uri import SipUri, read_uri
 from simulator.spec.targets.sip import SipLine
-from simulator.transports.base import CLOSE_WAIT_S, CallFailed, Dialling, cause_of, first_of
-from simulator.transports.sip.causes import connection_failure, ending_of
+from simulator.transports.base import CallFailed, Dialling, cause_of, first_of
+from simulator.transports.sip.causes import connection_failure
 from simulator.transports.sip.endpoint import SipEndpoint
-from simulator.transports.sip.events import Accepted, Ended, Event
+from simulator.transports.sip.events import Accepted, Event
 from simulator.transports.sip.hops import Address, Hop, hop_of, is_numeric, written
-from simulator.transports.sip.ladder import Ladder
 from simulator.transports.sip.locate import local_host_towards, locate
 from simulator.transports.sip.messages import Account, new_token
-from simulator.transports.sip.registration import Enquiry, Registration
+from simulator.transports.sip.registration import Enquiry
 from simulator.transports.sip.streams import CONNECT_WAIT_S
 from simulator.transports.sip.usage import Usage
 
@@ -50,6 +49,15 @@ class Line:
             (target.username, target.password.get_secret_value()) if target.username and target.password else None,
             (f"<{proxy}{'' if 'lr' in proxy.parameters else ';lr'}>",) if proxy else (),
         )
+
+    async def first_event(self, usage: Usage, act: Callable[[], None], timeout_s: float) -> Event | None:
+        """That follows the act, if one does in time."""
+        first: asyncio.Future[Event] = asyncio.get_running_loop().create_future()
+        self.endpoint.watchers[usage.id] = lambda event: None if first.done() else first.set_result(event)
+        with self.endpoint.user_agent():
+            act()
+        await first_of(first, timeout_s=timeout_s)
+        return first.result() if first.done() else None
 
 
 def own_headers(target: SipLine, dialling: Dialling) -> tuple[tuple[str, str], ...]:
@@ -105,64 +113,10 @@ async def _address_seen_by_server(line: Line, uri: SipUri, target: SipLine) -> A
     """A server says so only if that differs from our Via, or it knows rport."""
     with line.endpoint.user_agent() as user_agent:
         enquiry = user_agent.begin(Enquiry, line.flow, line.account(target, "ringtest"))
-    event = await _first_event(line, enquiry, partial(enquiry.send, uri), _ENQUIRY_WAIT_S)
+    event = await line.first_event(enquiry, partial(enquiry.send, uri), _ENQUIRY_WAIT_S)
     if not isinstance(event, Accepted):
         detail = f'{line.flow} did not answer the OPTIONS by which "public_address: auto" finds our address.'
         raise CallFailed(Ending("unreachable", detail))
     if event.seen_as and is_numeric(event.seen_as[0]) and (":" in event.seen_as[0]) == (":" in line.local[0]):
         return event.seen_as[0], event.seen_as[1] or line.local[1]
     return None
-
-
-class Registrant:
-    """Keeps one account registered, from the first call that needs it until it is closed."""
-
-    def __init__(self, target: SipLine, endpoint_for: EndpointFor) -> None:
-        self._target, self._endpoint_for = target, endpoint_for
-        self.line: Line | None = None  # set before the REGISTER, since a call may follow its 200 at once
-        self._registration: Registration | None = None
-        self._lock = asyncio.Lock()
-
-    async def register(self, ladder: Ladder) -> None:
-        """Raises CallFailed."""
-        async with self._lock:
-            if self._registration and not self._registration.has_ended:
-                return
-            uri = read_uri(self._target.register_as or "")
-            try:
-                await try_each_server(uri, self._target, partial(self._register, uri, ladder))
-            except CallFailed as failure:
-                raise CallFailed(
-                    replace(failure.ending, detail=f"Registering failed. {failure.ending.detail}")
-                ) from None
-
-    async def close(self) -> None:
-        if self.line and self._registration and not self._registration.has_ended:
-            await _first_event(self.line, self._registration, self._registration.withdraw, CLOSE_WAIT_S)
-
-    async def _register(self, uri: SipUri, ladder: Ladder, server: Hop, timeout_s: float) -> None:
-        self.line = line = await open_line(server, uri, self._target, self._endpoint_for, timeout_s)
-        account = line.account(self._target, uri.user or "", is_sips=uri.scheme == "sips")
-        account = replace(account, caller=f"<{uri.text.partition(';')[0]}>")
-        with line.endpoint.user_agent() as user_agent:
-            registration = user_agent.begin(Registration, line.flow, account, line.flow.owner)
-        event = None
-        try:
-            event = await _first_event(line, registration, partial(registration.start, uri), timeout_s)
-        finally:
-            ladder.take_over(registration.ladder)
-            if not isinstance(event, Accepted):
-                with line.endpoint.user_agent():
-                    registration.withdraw()
-        if not isinstance(event, Accepted):
-            raise CallFailed(ending_of(event if isinstance(event, Ended) else None, line.flow, self._target))
-        self._registration = registration
-
-
-async def _first_event(line: Line, usage: Usage, act: Callable[[], None], timeout_s: float) -> Event | None:
-    first: asyncio.Future[Event] = asyncio.get_running_loop().create_future()
-    line.endpoint.watchers[usage.id] = lambda event: None if first.done() else first.set_result(event)
-    with line.endpoint.user_agent():
-        act()
-    await first_of(first, timeout_s=timeout_s)
-    return first.result() if first.done() else None

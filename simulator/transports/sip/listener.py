@@ -20,9 +20,10 @@ from simulator.transports.sip.hops import DEFAULT_PORTS, Address, Hop, hop_of, w
 from simulator.transports.sip.incoming import IncomingCall
 from simulator.transports.sip.ladder import Ladder
 from simulator.transports.sip.leg import MediaPorts, Signalling, SipLeg
-from simulator.transports.sip.lines import CALL_HEADER, Line, Registrant, own_headers
+from simulator.transports.sip.lines import CALL_HEADER, Line, own_headers
 from simulator.transports.sip.locate import local_host_towards, locate
 from simulator.transports.sip.messages import Account
+from simulator.transports.sip.registrant import Registrant
 
 _KEPT_RINGING_S = 10  # with no trigger, a call may come just before it is awaited
 _MAX_RINGING = 100
