@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 WIDE_RATE = 16_000  # of its audio, wherever the line is not G.711
+MEDIA_TIMEOUT_S = 15  # it hangs up on a caller that sends no audio
 
 
 class Fault(StrEnum):

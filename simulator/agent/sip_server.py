@@ -12,7 +12,7 @@ import structlog
 
 from simulator.agent.behaviour import Behaviour
 from simulator.agent.frame_clock import FrameClock
-from simulator.agent.settings import AgentSettings, Fault
+from simulator.agent.settings import MEDIA_TIMEOUT_S, AgentSettings, Fault
 from simulator.agent.speeches import Speeches
 from simulator.audio.dtmf import EVENT_CODES
 from simulator.audio.g711 import CODECS, RATE
@@ -28,8 +28,6 @@ from simulator.transports.sip.negotiation import Agreement, Negotiation
 from simulator.transports.sip.ports import MAX_DATAGRAM_BYTES, open_media_sockets
 
 log = structlog.get_logger(__name__)
-
-_MEDIA_TIMEOUT_S = 15
 
 
 class SipServer:
@@ -96,7 +94,7 @@ class _RtpCall:
         self._clock = FrameClock(RATE, RATE)
         self._last_key: int | None = None
         self._loop = asyncio.get_running_loop()
-        self._watchdog = self._loop.call_later(_MEDIA_TIMEOUT_S, self._check_for_media, 0)
+        self._watchdog = self._loop.call_later(MEDIA_TIMEOUT_S, self._check_for_media, 0)
 
     def adopt(self, agreed: Agreement) -> None:
         self._address, self._codec = agreed.address, CODECS[agreed.audio.name]
@@ -112,7 +110,7 @@ class _RtpCall:
     def _check_for_media(self, position_before: int) -> None:
         if self._behaviour.position == position_before:
             self._hang_up()
-        self._watchdog = self._loop.call_later(_MEDIA_TIMEOUT_S, self._check_for_media, self._behaviour.position)
+        self._watchdog = self._loop.call_later(MEDIA_TIMEOUT_S, self._check_for_media, self._behaviour.position)
 
     def _read(self) -> None:
         with suppress(OSError):

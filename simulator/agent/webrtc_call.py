@@ -8,13 +8,12 @@ from aiortc import RTCDataChannel
 
 from simulator.agent.behaviour import Behaviour
 from simulator.agent.frame_clock import FrameClock
+from simulator.agent.settings import MEDIA_TIMEOUT_S
 from simulator.agent.sides import read_rtvi
 from simulator.audio import opus
 from simulator.spec.urls import is_loopback
 from simulator.transports.rtp.packet import Packet
 from simulator.transports.webrtc.peer import OpusPeer
-
-_MEDIA_TIMEOUT_S = 15
 
 
 class WebRtcCall:
@@ -43,7 +42,7 @@ class WebRtcCall:
             while position != self._behaviour.position and not self.over.is_set():
                 position = self._behaviour.position
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self.over.wait(), _MEDIA_TIMEOUT_S)
+                    await asyncio.wait_for(self.over.wait(), MEDIA_TIMEOUT_S)
         finally:
             await self.peer.close()
 

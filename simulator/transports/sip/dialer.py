@@ -3,21 +3,20 @@
 import asyncio
 from dataclasses import replace
 from functools import partial
-from urllib.parse import quote as escaped
+from urllib.parse import quote
 
 from simulator.caller.tape import Ending
 from simulator.spec.sip_uri import SipUri, read_uri
 from simulator.spec.targets.sip import CalledTarget, RetellSipTarget
 from simulator.transports.base import CallFailed, Dialling, Leg, cause_of, first_of
 from simulator.transports.sip.causes import ending_of
-from simulator.transports.sip.digest import quote
 from simulator.transports.sip.endpoint import SipEndpoint
 from simulator.transports.sip.events import Ended
 from simulator.transports.sip.hops import Hop, written
 from simulator.transports.sip.ladder import Ladder
 from simulator.transports.sip.leg import MediaPorts, Signalling, SipLeg
 from simulator.transports.sip.lines import EndpointFor, Line, open_line, own_headers, try_each_server
-from simulator.transports.sip.messages import Account, contact_of
+from simulator.transports.sip.messages import Account, contact_of, in_quotes
 from simulator.transports.sip.outgoing import OutgoingCall
 from simulator.transports.sip.registrant import Registrant
 
@@ -29,7 +28,6 @@ class _NotAnswered(CallFailed):
     def __init__(self, ending: Ending, ended: Ended | None) -> None:
         super().__init__(ending)
         self.response = ended.response if ended else None
-        self.status = ended.status if ended else 0
         self.is_unusable = ended is not None and ended.cause == "unusable"
 
 
@@ -48,7 +46,7 @@ class SipDialer:
             from simulator.transports.hosted.retell import register_phone_call
 
             known_as = await register_phone_call(target)
-            uri = uri.with_user(escaped(known_as, safe=""))
+            uri = uri.with_user(quote(known_as, safe=""))
         return await _Dial(target, dialling, ladder, endpoint_for, uri, known_as).follow_redirects()
 
     async def close(self) -> None:
@@ -88,7 +86,8 @@ class _Dial:
             try:
                 return await try_each_server(uri, self._target, partial(self._with_or_without_srtp, uri))
             except _NotAnswered as failure:
-                moved = contact_of(failure.response) if failure.response and 300 <= failure.status <= 302 else None
+                response = failure.response
+                moved = contact_of(response) if response and 300 <= response.code <= 302 else None
                 if moved is None:
                     raise
             if uri.named_transport and not moved.named_transport:
@@ -107,7 +106,7 @@ class _Dial:
         except _NotAnswered as refusal:
             # Some refuse SRTP in a 200, by turning the stream down.
             if self._target.srtp != "auto" or not (
-                refusal.status in _REFUSES_THE_MEDIA or (is_first and refusal.is_unusable)
+                refusal.ending.status in _REFUSES_THE_MEDIA or (is_first and refusal.is_unusable)
             ):
                 raise
             try:
@@ -152,9 +151,9 @@ class _Dial:
             address, user = target.caller_id, read_uri(target.caller_id).user or "ringtest"
         else:  # a server that knows us by a login looks for its own domain there
             host = (registered or self._to).host if registered or target.username else (line.public or line.local)[0]
-            address = f"sip:{escaped(user, safe='+')}@{written((host, 0))}"
+            address = f"sip:{quote(user, safe='+')}@{written((host, 0))}"
         return replace(
             line.account(target, user, is_sips=uri.scheme == "sips"),
-            caller=f"{quote(target.caller_name or 'ringtest')} <{address}>",
+            caller=f"{in_quotes(target.caller_name or 'ringtest')} <{address}>",
             headers=own_headers(target, self._dialling),
         )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sipmessage import Request, Response
 
-from simulator.transports.sip.messages import new_token
+from simulator.transports.sip.messages import in_quotes, new_token
 
 _HASHES = {"MD5": "md5", "SHA-256": "sha256", "SHA-512-256": "sha512_256"}
 _REPLY_HEADERS = {"WWW-Authenticate": "Authorization", "Proxy-Authenticate": "Proxy-Authorization"}
@@ -93,9 +93,5 @@ def _reply(challenge: _Challenge, login: tuple[str, str], request: Request, cnon
     quoted |= {"opaque": given["opaque"]} if "opaque" in given else {}
     bare = {"algorithm": given.get("algorithm", "MD5")} | ({"qop": qop, "nc": count} if qop else {})
     return "Digest " + ", ".join(
-        f"{name}={value}" for name, value in ({k: quote(v) for k, v in quoted.items()} | bare).items()
+        f"{name}={value}" for name, value in ({k: in_quotes(v) for k, v in quoted.items()} | bare).items()
     )
-
-
-def quote(text: str) -> str:
-    return '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
-from urllib.parse import quote as escaped
+from urllib.parse import quote
 
 from simulator.caller.tape import Ending
 from simulator.spec.sip_uri import SipUri, read_uri
@@ -16,7 +16,7 @@ from simulator.transports.sip.endpoint import SipEndpoint
 from simulator.transports.sip.events import Accepted, Event
 from simulator.transports.sip.hops import Address, Hop, hop_of, is_numeric, written
 from simulator.transports.sip.locate import local_host_towards, locate
-from simulator.transports.sip.messages import Account, new_token
+from simulator.transports.sip.messages import Account, new_call_id
 from simulator.transports.sip.registration import Enquiry
 from simulator.transports.sip.streams import CONNECT_WAIT_S
 from simulator.transports.sip.usage import Usage
@@ -44,7 +44,7 @@ class Line:
         proxy = read_uri(target.proxy) if target.proxy else None
         return Account(
             Hop(flow.transport, *self.local),
-            f"<{'sips' if is_sips else 'sip'}:{escaped(user, safe='+')}@{address}{transport}>",
+            f"<{'sips' if is_sips else 'sip'}:{quote(user, safe='+')}@{address}{transport}>",
             f"<sip:ringtest@{written((self.local[0], 0))}>",
             (target.username, target.password.get_secret_value()) if target.username and target.password else None,
             (f"<{proxy}{'' if 'lr' in proxy.parameters else ';lr'}>",) if proxy else (),
@@ -90,7 +90,7 @@ async def _servers_of(uri: SipUri, target: SipLine) -> list[Hop]:
 
 
 async def open_line(server: Hop, uri: SipUri, target: SipLine, endpoint_for: EndpointFor, timeout_s: float) -> Line:
-    flow = server._replace(owner=new_token() + new_token())
+    flow = server._replace(owner=new_call_id())
     try:
         host = local_host_towards(flow.address)
     except OSError as error:

@@ -153,9 +153,12 @@ class Listener:
         if not trigger.cancelled():
             trigger.exception()  # it no longer matters once a call has come
 
+    def _is_registrar(self, source: Hop) -> bool:
+        return self._registered is not None and source[:3] == self._registered.flow[:3]
+
     def _line_from(self, source: Hop) -> Line:
         """Raises OSError."""
-        if self._registered and source[:3] == self._registered.flow[:3]:
+        if self._registered and self._is_registrar(source):
             return replace(self._registered, flow=source)
         endpoint, named = self._open_endpoint, self._target.public_address
         is_anywhere = ipaddress.ip_address(self._address[0]).is_unspecified
@@ -165,7 +168,7 @@ class Listener:
 
     def _account_for(self, source: Hop) -> Account | None:
         target, host = self._target, ipaddress.ip_address(source.host)
-        is_registrar = self._registered is not None and source[:3] == self._registered.flow[:3]
+        is_registrar = self._is_registrar(source)
         if not is_registrar and target.uri.named_transport not in (None, source.transport):
             self._last_stranger = f"One from {source} was refused, since it came over {source.transport.upper()}."
         elif (

@@ -100,6 +100,14 @@ def new_token() -> str:
     return secrets.token_hex(8)
 
 
+def new_call_id() -> str:
+    return secrets.token_hex(16)
+
+
+def in_quotes(text: str) -> str:
+    return '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
+
+
 def values_of(message: Message, name: str) -> list[str]:
     """Of a header that lists them, on one line or several."""
     item = rf"(?:{_QUOTED}|<[^<>]*+>|[^,])++"

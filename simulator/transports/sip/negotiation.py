@@ -39,7 +39,7 @@ class Negotiation:
         self.description = b""  # our last
         self._codecs = codecs
         self._srtp = srtp
-        self._keys: dict[str, MasterKey] = {}
+        self._master_keys: dict[str, MasterKey] = {}
         self._id, self._version = secrets.randbits(31), 0
         self._others: tuple[list[str], list[str]] = [], []
         audio = [AUDIO_FORMATS[name] for name in dict.fromkeys(codecs)]
@@ -47,7 +47,9 @@ class Negotiation:
         self._all_formats = (*audio, *keys)
         self._ours = AudioStream(address, self._all_formats)
         if offers_srtp:
-            self._ours = replace(self._ours, profile="RTP/SAVP", cryptos=(Crypto("1", self._key(_OFFERED_SUITE)),))
+            self._ours = replace(
+                self._ours, profile="RTP/SAVP", cryptos=(Crypto("1", self._master_key(_OFFERED_SUITE)),)
+            )
 
     def offer(self) -> bytes:
         """Of every codec, since a later one may be passed to a new party (RFC 3261, 14.2).
@@ -74,7 +76,7 @@ class Negotiation:
             (agreed.audio, *([agreed.keys] if agreed.keys else [])),
             theirs.profile,
             _MIRRORED[theirs.direction],
-            (Crypto(crypto.tag, self._key(crypto.key.suite)),) if crypto else (),
+            (Crypto(crypto.tag, self._master_key(crypto.key.suite)),) if crypto else (),
         )
         refusals = [section.refusal for section in sections]
         return self._describe(ours, (refusals[:index], refusals[index + 1 :]))
@@ -129,7 +131,7 @@ class Negotiation:
             keys[0] if keys else None,
             tuple(heard.values()),
             is_held=theirs.direction in ("sendonly", "inactive") or _is_nowhere(theirs),
-            our_key=self._key(crypto.key.suite) if crypto else None,
+            our_key=self._master_key(crypto.key.suite) if crypto else None,
             their_key=crypto.key if crypto else None,
         )
         return self.agreed
@@ -141,8 +143,8 @@ class Negotiation:
         self.description = write_sdp(ours, f"{self._id} {self._version}", *others)
         return self.description
 
-    def _key(self, suite: str) -> MasterKey:
-        return self._keys.setdefault(suite, MasterKey(suite, secrets.token_bytes(SUITES[suite][1])))
+    def _master_key(self, suite: str) -> MasterKey:
+        return self._master_keys.setdefault(suite, MasterKey(suite, secrets.token_bytes(SUITES[suite][1])))
 
 
 def _is_nowhere(stream: AudioStream) -> bool:

@@ -1,6 +1,6 @@
 """A call that we place, up to its answer.
 
-An answer that comes after we gave up, or from a second branch of a fork, is acknowledged and hung up at once, so that
+An answer that comes after we gave up, or from a second fork, is acknowledged and hung up at once, so that
 no line is left open at the far end.
 """
 
@@ -18,12 +18,12 @@ from simulator.transports.sip.hops import Hop
 from simulator.transports.sip.negotiation import Negotiation
 from simulator.transports.sip.transactions import LIFETIME, T2, Failure, Outcome, Repeating
 
-_MAX_BRANCHES = 16
+_MAX_FORKS = 16
 _MAX_OVERTAKING = 4
 
 
 @dataclass
-class _Branch:
+class _Fork:
     dialog: Dialog
     answer: bytes = b""
     last_reliable: int | None = None
@@ -36,7 +36,7 @@ class OutgoingCall(Call):
     def place(self, uri: SipUri, media: Negotiation, to: SipUri | None = None) -> None:
         self._uri, self._to, self._media = uri, to or uri, media
         self._sequence = 0
-        self._branches: dict[str | None, _Branch] = {}
+        self._forks: dict[str | None, _Fork] = {}
         self._has_rung = False
         self._overtaking: dict[int, tuple[Request, Hop]] = {}  # requests that came before the 200
         self._request(self._build_invite, self._on_outcome)
@@ -53,8 +53,8 @@ class OutgoingCall(Call):
 
     def _build_invite(self) -> tuple[Request, Hop]:
         account = self._account
-        self._sequence = max([self._sequence, *(branch.dialog.sequence for branch in self._branches.values())]) + 1
-        self._branches, self._can_cancel = {}, False
+        self._sequence = max([self._sequence, *(fork.dialog.sequence for fork in self._forks.values())]) + 1
+        self._forks, self._can_cancel = {}, False
         via, caller = messages.new_via(account, self._flow), f"{account.caller};tag={self._tag}"
         self._invite = messages.build_request(
             "INVITE", self._uri, via, caller, f"<{self._to}>", self.id, self._sequence, account.routes
@@ -83,12 +83,12 @@ class OutgoingCall(Call):
         else:
             self._end("refused" if self._state == "inviting" else "hung_up", response=outcome)
 
-    def _branch_of(self, invite: Request, response: Response) -> _Branch:
+    def _fork_of(self, invite: Request, response: Response) -> _Fork:
         tag = messages.tag_of(response, "To")
-        branch = self._branches.get(tag) or _Branch(Dialog.as_caller(invite, response, self._flow))
-        if len(self._branches) < _MAX_BRANCHES:
-            self._branches[tag] = branch
-        return branch
+        fork = self._forks.get(tag) or _Fork(Dialog.as_caller(invite, response, self._flow))
+        if len(self._forks) < _MAX_FORKS:
+            self._forks[tag] = fork
+        return fork
 
     def _on_provisional(self, invite: Request, response: Response) -> None:
         if not self._has_rung:
@@ -100,47 +100,47 @@ class OutgoingCall(Call):
                 self._cancel()
         if response.code == 100:
             return
-        branch, number = self._branch_of(invite, response), messages.number_in(response.headers.get("RSeq"))
+        fork, number = self._fork_of(invite, response), messages.number_in(response.headers.get("RSeq"))
         if number is not None and messages.lists(response, "Require", "100rel"):  # RFC 3262, section 4
-            if branch.last_reliable not in (None, number - 1):
+            if fork.last_reliable not in (None, number - 1):
                 return
-            if branch.last_reliable is None:  # an earlier 180 may have had no route or Contact
-                branch.dialog.confirm(response)
-            branch.last_reliable = number
+            if fork.last_reliable is None:  # an earlier 180 may have had no route or Contact
+                fork.dialog.confirm(response)
+            fork.last_reliable = number
             headers = [("RAck", f"{number} {invite.cseq.sequence} INVITE")]
-            self._send("PRACK", lambda *_: None, headers, dialog=branch.dialog)
-        branch.answer = messages.sdp_in(response) or branch.answer
+            self._send("PRACK", lambda *_: None, headers, dialog=fork.dialog)
+        fork.answer = messages.sdp_in(response) or fork.answer
 
     def _on_success(self, invite: Request, response: Response) -> None:
-        branch = self._branch_of(invite, response)
-        branch.answers, branch.last_answer_at = branch.answers + 1, self._transactions.now
-        is_repeat = branch.answers > 1
-        if branch.answers in (3, 5):  # our ACKs are not arriving
-            branch.dialog.gives_up_on(branch.dialog.hop)
+        fork = self._fork_of(invite, response)
+        fork.answers, fork.last_answer_at = fork.answers + 1, self._transactions.now
+        is_repeat = fork.answers > 1
+        if fork.answers in (3, 5):  # our ACKs are not arriving
+            fork.dialog.gives_up_on(fork.dialog.hop)
         is_first = self._dialog is None and not self.has_ended
         if not is_repeat:
-            branch.dialog.confirm(response)
+            fork.dialog.confirm(response)
         if is_first:
-            self._dialog = branch.dialog
-        self._acknowledge(branch.dialog, invite)
+            self._dialog = fork.dialog
+        self._acknowledge(fork.dialog, invite)
         if is_repeat:
             return
         if not is_first:
-            self._send("BYE", lambda *_: None, dialog=branch.dialog)
+            self._send("BYE", lambda *_: None, dialog=fork.dialog)
         elif self._state == "closing":
             self._send_bye()
         else:
             self._learn_from(response)
             self._timer.on_success(response)
-            if not branch.was_updated:
-                self._take_answer(messages.sdp_in(response) or branch.answer)
+            if not fork.was_updated:
+                self._take_answer(messages.sdp_in(response) or fork.answer)
             if not self.has_ended:
                 self._begin(messages.address_seen_by(response))
         while self._overtaking:
             self.on_request(*self._overtaking.pop(min(self._overtaking)))
 
     def on_request(self, request: Request, source: Hop) -> None:
-        early = self._branches.get(messages.tag_of(request, "From"))
+        early = self._forks.get(messages.tag_of(request, "From"))
         if self._dialog or self.has_ended or messages.tag_of(request, "To") != self._tag:
             super().on_request(request, source)
         elif early and request.method == "UPDATE":  # RFC 3311
@@ -153,8 +153,8 @@ class OutgoingCall(Call):
             self._overtaking[request.cseq.sequence] = request, source
 
     def _trouble_behind(self, bye: Request) -> str:
-        branch = self._branches.get(messages.tag_of(bye, "From"))
-        if branch and branch.answers > 5 and self._transactions.now - branch.last_answer_at <= 2 * T2:
+        fork = self._forks.get(messages.tag_of(bye, "From"))
+        if fork and fork.answers > 5 and self._transactions.now - fork.last_answer_at <= 2 * T2:
             return "hung up, since our ACK never reached it"
         return super()._trouble_behind(bye)
 

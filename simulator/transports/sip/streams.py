@@ -102,14 +102,10 @@ class Streams:
             raise
         if not connection.opening.cancelled():
             connection.opening.result()
-        if address := self.local_address(hop):
-            return address
+        link = connection.link if self._connections.get(hop) is connection else None
+        if name := link and link.get_extra_info("sockname"):
+            return name[0], name[1]
         raise ConnectionError(0, "it closed the connection at once")
-
-    def local_address(self, hop: Hop) -> Address | None:
-        link = self._connections[hop].link if hop in self._connections else None
-        name = link.get_extra_info("sockname") if link else None
-        return name[:2] if name else None
 
     def send(self, data: bytes, hop: Hop) -> None:
         if hop in self._connections or data != KEEP_ALIVE:

@@ -27,7 +27,7 @@ class UserAgent:
         self._account_for = account_for
 
     def begin(self, kind: type[_Usage], flow: Hop, account: Account, call_id: str = "") -> _Usage:
-        call_id = call_id or messages.new_token() + messages.new_token()
+        call_id = call_id or messages.new_call_id()
 
         def emit(event: Event) -> None:
             self.events.append(event)
