@@ -37,7 +37,7 @@ def _one_verb(data: Any) -> Any:
     if data == "hangup":
         return {"hangup": True}
     if not isinstance(data, dict) or not data:
-        raise ValueError('a step is a verb and its value, such as "say: Hello."')
+        raise ValueError('a step is a verb, a colon, a space and its value, such as "say: Hello."')
     verbs = [key for key in data if key in _STEP_TYPES]
     if len(verbs) > 1:
         raise key_error(verbs[1], f'a step has one verb. Put "- " before "{verbs[1]}" to start a new step.')

@@ -92,8 +92,6 @@ def _one_answer(rule: Any) -> Any:
         raise ValueError('a rule has a "when", and one of say, dtmf or again: {when: {contains: name}, say: Sam.}')
     if misplaced := min(rule.keys() & When.known_keys(), default=None):
         raise key_error(misplaced, 'goes inside "when", like when: {contains: name, in: last_sentence}')
-    if cut_off := next((key for key, value in rule.items() if value is None and key not in SayRule.known_keys()), None):
-        raise key_error(cut_off, "is no key. Inside braces, put text that holds a comma in quotes.")
     return rule
 
 

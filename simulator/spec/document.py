@@ -16,6 +16,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 MAX_PROBLEMS_SHOWN = 10
 
+_CHARACTERS_PER_VALUE = 50
 _PLAIN_MESSAGES = {
     "missing": "is required",
     "string_type": "must be text",
@@ -39,6 +40,11 @@ def key_error(key: str, message: str) -> PydanticCustomError:
 def listed(value: Any) -> Any:
     """For a field that takes one value or a list of them."""
     return value if isinstance(value, list) else [value]
+
+
+def weight_of_text(text: str) -> int:
+    """For the limits on what a file expands to, a long text counts as several values."""
+    return 1 + len(text) // _CHARACTERS_PER_VALUE
 
 
 class Unquoted(str):
@@ -90,6 +96,7 @@ class Document:
     data: Any
     name: str = ""
     lines: Mapping[KeyPath, int] = field(default_factory=dict)
+    blanks: tuple[KeyPath, ...] = ()  # keys with nothing at all written after them
     prefix: KeyPath = ()  # where the data sits in a larger document
     homes: Mapping[str | int, KeyPath] = field(default_factory=dict)  # of keys whose value is written elsewhere
 

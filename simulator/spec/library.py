@@ -149,6 +149,7 @@ class Library:
             if problems := [variant.document.problem(*misfit) for misfit in scenario.misfits()]:
                 raise InputError(*problems[:MAX_PROBLEMS_SHOWN])
             loaded.append((scenario, variant.params))
+        _refuse_blanks(document)
         uses = frozenset(variables_of(document))
         return [Loaded(scenario, document, params, uses, named_by) for scenario, params in loaded]
 
@@ -162,6 +163,14 @@ def unused_variable(given: Iterable[str], scenarios: Iterable[Loaded], target_pa
     used = set(target_params).union(*{each.uses for each in scenarios})
     unused = set(given) - used
     return f"no scenario uses it: {unknown('variable', min(unused), used)}" if unused else None
+
+
+def _refuse_blanks(scenario: Document) -> None:
+    """A check or a hook whose value was left out would be dropped, and the call would pass without it."""
+    for path in scenario.blanks:
+        is_a_bare_verb = len(path) == 3 and path[-1] in ("hangup", "improvise")
+        if not is_a_bare_verb and path[0] not in ("vars", "matrix", "history"):
+            raise InputError(scenario.problem(path, "is empty. Give it a value, or remove it."))
 
 
 def _is_wanted(kind: str, path: Path) -> bool:

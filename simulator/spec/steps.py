@@ -1,6 +1,7 @@
 """A scenario's steps. Each has one verb, and its other keys are options."""
 
 import re
+import unicodedata
 from typing import Annotated, Any, ClassVar, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
@@ -39,7 +40,7 @@ def _check_line(text: str) -> str:
     if len(text) > MAX_LINE_CHARACTERS:
         raise ValueError(f"is longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
     with_stand_ins(text)
-    return text.strip()
+    return unicodedata.normalize("NFC", text.strip())  # some editors store an accent apart from its letter
 
 
 LineText = Annotated[str, AfterValidator(_check_line)]

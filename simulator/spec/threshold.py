@@ -29,7 +29,7 @@ class Rule:
         if not match:
             raise ValueError(
                 f'"{text}" is not a rule. Write p(N), avg, min, med, max, count or rate, '
-                "then <, <=, > or >=, then a number with no unit: p(90)<600."
+                "then <, <=, > or >=, then a number with no unit or comma: p(90)<600."
             )
         rule = cls(
             match["statistic"] or "p", float(match["percentile"] or 0), match["comparison"], float(match["limit"])

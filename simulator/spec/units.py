@@ -15,6 +15,8 @@ def parse_duration_ms(value: object) -> float:
     text = "" if value is None else str(value).strip()
     if re.fullmatch(_NUMBER, text):
         raise ValueError(f'"{text}" has no unit. Write {text}s or {text}ms.')
+    if re.match(r"[0-9]+,[0-9]", text):
+        raise ValueError(f'"{text}" has a comma. Write a point for decimals, and nothing for thousands: 1.5s, 1500ms.')
     match = re.fullmatch(rf"({_NUMBER})\s*(ms|s|min|m|h)", text)
     if not match:
         raise ValueError(f'"{text}" is not a duration. Write it like 1.2s, 300ms or 2m.')

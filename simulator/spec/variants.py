@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from simulator.spec.document import Document, KeyPath
+from simulator.spec.document import Document, KeyPath, weight_of_text
 from simulator.spec.errors import InputError, unknown
 from simulator.spec.templates import (
     NAME,
@@ -25,7 +25,6 @@ MAX_VALUES_IN_ALL = 1_000_000  # over all combinations, each of which is validat
 MAX_FILLED_CHARACTERS = 100_000
 SETTINGS = ("persona", "noise", "network", "echo")  # dimensions that replace a key of the scenario
 
-_CHARACTERS_PER_VALUE = 50
 _FILE_KEYS = ("audio", "sound", "bed", "voice", *SETTINGS)
 
 
@@ -175,7 +174,7 @@ def _matrix(document: Document, body: dict[str, Any]) -> dict[str, list[Any]]:
 def _weight(data: Any) -> int:
     if isinstance(data, dict | list):
         return 1 + sum(map(_weight, data.values() if isinstance(data, dict) else data))
-    return 1 + len(str(data)) // _CHARACTERS_PER_VALUE
+    return weight_of_text(str(data))
 
 
 def _filled(body: dict[str, Any], values: Mapping[str, str], fixed: set[str], source: Document) -> dict[str, Any]:

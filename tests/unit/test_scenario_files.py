@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,8 @@ def load(content):
     [
         ("steps:\n  - say: Hi.\n  - interupt: No.\n", 3, 'unknown step "interupt". Did you mean "interrupt"?'),
         ("steps:\n  - interrupt: No.\n    after: 1.2\n", 3, "Write 1.2s or 1.2ms"),
-        ("steps:\n  - interrupt: No.\n    after: 1,2s\n", 3, "not a duration"),
+        ("steps:\n  - interrupt: No.\n    after: 1,2s\n", 3, "has a comma"),
+        ("steps:\n  - interrupt: No.\n    after: soon\n", 3, "not a duration"),
         ("steps:\n  - interrupt: No.\n    after: 100ms\n", 3, "at least 250ms"),
         ("steps:\n  - interrupt: No.\n    aftr: 1s\n", 3, 'Did you mean "after"?'),
         ("steps:\n  - interrupt: No.\n  - after: 1s\n", 3, 'Remove the "- "'),
@@ -51,6 +53,28 @@ def load(content):
         ("noise: {bed: cafe, snr_db: nan}\nsteps: [hangup]\n", 1, "finite"),
         ("steps: [hangup]\nthresholds:\n  stop_latency_ms: p90<600\n", 3, "p(90)<600"),
         ("steps: [hangup]\nthresholds:\n  answered: rate>95\n", 3, "0.95"),
+        ("steps:\n  - say: My order is #123 please\n", 2, "start of a comment"),
+        ("steps:\n  - say: Press the # key\n", 2, "start of a comment"),
+        ("steps:\n  - say: Hi.\n  - expect:\n      contains: order no.  #5\n", 4, "start of a comment"),
+        ("vars:\n  order: number #5\nsteps: [hangup]\n", 2, "start of a comment"),
+        ("vars: {a: Hello, world}\nsteps: [hangup]\n", 1, "holds a comma in quotes"),
+        ("steps:\n  - say: Hi.\n  - expect: {contains: [1,500]}\n", 3, 'splits "1,500"'),
+        ("steps: [hangup]\nthresholds:\n  stop_latency_ms: [max<1,000]\n", 3, 'splits "max<1,000"'),
+        ("steps:\n  - say: \u201cListen: this is it\u201d\n", 2, "Curly quotes"),
+        ("steps:\n  - say: Hi.\n  - expect: {not_contains: [\u201cno, never\u201d]}\n", 3, "Curly quotes"),
+        ('steps:\n  - say: Hi.\n  - expect: {matches: "\\byes"}\n', 3, "single quotes"),
+        ('steps:\n  - say: Hi.\n  - expect: {matches: "\\d+"}\n', 3, "single quotes"),
+        ("steps:\n  - say: Hi\n      - hangup\n", 2, 'joins "- hangup"'),
+        ("steps:\n  - say: &then what\n", 2, "as an anchor"),
+        ("steps:\n  - say: ! what\n", 2, "as a tag"),
+        ("steps:\n  - say: Hi.\n  - expect:\n      contains: a\n      dtmf:\n", 5, "is empty"),
+        ("verify:\nsteps: [hangup]\n", 1, "is empty"),
+        ("steps:\n\xa0\xa0- say: Hi.\n", 2, "no-break"),
+        ("steps:\n  \u2013 say: Hi.\n", 2, "not a dash"),
+        ("steps:\n  -say: Hi.\n", 2, "a space after"),
+        ("steps:\n  - say: \xe9\n\x1a", 3, "U+001A"),
+        ("steps: [hangup]\n---\nsteps: [hangup]\n", 3, "second document"),
+        ("steps: &all [*all]\n", 1, "as an alias"),
         (b"steps:\n  - say: caf\xe9\n", 2, "UTF-8"),
     ],
     ids=lambda value: str(value)[:40],
@@ -73,7 +97,33 @@ def test_keys_are_never_retyped_and_survive_being_stored():
     assert type(scenario).model_validate_json(scenario.model_dump_json()) == scenario
 
 
-@pytest.mark.parametrize(("encoding", "newline"), [("utf-8-sig", "\n"), ("utf-8", "\r\n"), ("utf-16", "\r\n")])
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "steps:\n  - say: \u201cUn café.\u201d\n  - dtmf: \u2018012#\u2019\n",
+        "steps:\t\n  - say:\tUn café.\t\n\t\n  - dtmf: 012#\n",
+        "steps:\n  - say: Un cafe\u0301. # a comment\n  - dtmf: 012# # another\n",
+        "---\nsteps:\n  - say: Un\n      café.\n  - dtmf: !!str 012#\n---\n",
+        '{"$schema": "x.json",\n\t"steps": [{"say":"Un caf\\u00e9."}, {"dtmf": "012#"}]}',
+    ],
+)
+def test_files_read_the_same_however_they_were_typed(typed):
+    assert load(typed) == load("steps:\n  - say: Un café.\n  - dtmf: 012#\n")
+
+
+@pytest.mark.parametrize("text", ["\u201cYes\u201d or \u201cno\u201d", "I\u2019d like a#1", "At 7:30, or a:b"])
+def test_quotes_and_signs_inside_a_line_are_kept(text):
+    assert load(f"steps:\n  - say: {text}  # and this is not\n").steps[0].text == text
+
+
+def test_json_may_escape_any_character():
+    about = "\U0001f600 \\ud83d\\ude00"
+    assert load(json.dumps({"about": about, "steps": ["hangup"]})).about == about
+
+
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8-sig", "\n"), ("utf-8", "\r\n"), ("utf-16", "\r\n"), ("utf-16-le", "\r")]
+)
 def test_files_read_the_same_however_they_were_saved(encoding, newline):
     content = "steps:\n  - say: Un café.\n  - wait: 1.5 s\n"
     assert load(content.replace("\n", newline).encode(encoding)) == load(content)
@@ -83,6 +133,20 @@ def test_an_alias_bomb_is_refused():
     levels = "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 10)}]\n" for n in range(1, 12))
     with pytest.raises(InputError, match="limit of 100,000 values"):
         load("a0: &a0 x\n" + levels)
+
+
+@pytest.mark.parametrize(
+    ("content", "limit"),
+    [
+        (f"about: &a {'x' * 500_000}\ntags: [{'*a, ' * 90_000}]", "100,000 values"),
+        ("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(40)), "30 levels"),
+        ("- " * 400_000, "30 levels"),
+    ],
+    ids=["long text", "deep aliases", "deep lists"],
+)
+def test_what_would_fill_the_memory_or_the_stack_is_refused(content, limit):
+    with pytest.raises(InputError, match=f"limit of {limit}"):
+        load(content)
 
 
 def test_a_file_over_a_megabyte_is_refused():
