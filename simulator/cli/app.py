@@ -71,6 +71,16 @@ def init(folder: Annotated[Path, typer.Argument(metavar="[DIR]", show_default=Fa
 
 
 @app.command()
+def schemas(
+    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="Default: .ringtest, as for init.")] = None,
+) -> None:
+    """Write the JSON Schemas with which an editor checks scenarios, personas and the config."""
+    from simulator.cli.starter import SCHEMA_FOLDER, write_schemas
+
+    write_schemas(folder or SCHEMA_FOLDER)
+
+
+@app.command()
 def run(
     scenarios: Annotated[list[str], typer.Argument(metavar="SCENARIO...", help="Files, folders or names.")],
     target: Annotated[str, typer.Option(metavar="T", help="A URL, or the name of a target in the config file.")],

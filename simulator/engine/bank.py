@@ -80,7 +80,7 @@ class Bank:
                 frames.append(np.zeros(frame, np.int16))
             else:
                 frames.append(wire.heard(self._heard_until(call) - frame, frame))
-        heard = np.frombuffer(b"".join(frames), np.int16).reshape(-1, frame)
+        heard = np.concatenate(frames).reshape(-1, frame)
         for edge in self._listener.hear(to_signal(heard)):
             call = self.calls[edge.row]
             moment = max(0, self._heard_until(call) - edge.ago)

@@ -40,13 +40,18 @@ def _named_by_their_ids(metrics: Any) -> Any:
     return {str(each): each for each in metrics} if isinstance(metrics, list) else metrics
 
 
+_NamedIds = Annotated[
+    dict[str, str], BeforeValidator(_named_by_their_ids, json_schema_input_type=dict[str, str] | list[str])
+]
+
+
 class CovalBackend(Backend):
     kind: Literal["coval"]
     api_key: Key
     base_url: BaseUrl = "https://api.coval.dev/v1"
     timeout: Annotated[Milliseconds, at_least(100)] = 120_000.0  # it takes the whole recording
     agent_id: str | None = None
-    metrics: Annotated[dict[str, str], BeforeValidator(_named_by_their_ids)] = Field(default_factory=dict)
+    metrics: _NamedIds = Field(default_factory=dict)
 
 
 class CekuraBackend(Backend):

@@ -189,10 +189,9 @@ def _models(document: Document, sections: Sections) -> Models:
         except UnsetVariable as error:
             return error
 
-    recogniser = {"plugin": sections.recogniser} if isinstance(sections.recogniser, str) else sections.recogniser
     return Models(
         None if sections.judge is None else parsed(LanguageModel, sections.judge, "judge"),
-        None if recogniser is None else parsed(Plugin, recogniser, "recogniser"),
+        None if sections.recogniser is None else parsed(Plugin, sections.recogniser, "recogniser"),
         {name: voice(name, options) for name, options in (sections.voices or {}).items()},
         None if sections.improviser is None else parsed(LanguageModel, sections.improviser, "improviser"),
     )

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails, PydanticCustomError
@@ -69,7 +69,7 @@ def _as_json_text(value: Any) -> Any:
 
 # For what is passed on to another program, where no field of ours knows the types.
 JsonObject = Annotated[dict[str, Any], BeforeValidator(_typed_as_json)]
-JsonText = Annotated[str, BeforeValidator(_as_json_text)]
+JsonText = Annotated[str, BeforeValidator(_as_json_text, json_schema_input_type=Any)]
 
 
 class Strict(BaseModel):
@@ -77,9 +77,13 @@ class Strict(BaseModel):
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, serialize_by_alias=True)
 
+    shorthand: ClassVar[str | None] = None  # the key whose value may be written in place of the whole mapping
+
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, data: Any) -> Any:
+        if cls.shorthand and isinstance(data, str | list):
+            return {cls.shorthand: data}
         known = cls.known_keys()
         for key in data if isinstance(data, dict) else ():
             if key not in known:

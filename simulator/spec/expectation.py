@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 import regex
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -79,13 +79,10 @@ _Patterns = Annotated[list[Annotated[str, AfterValidator(_check_pattern)]], Befo
 
 
 class Rubric(Strict):
+    shorthand = "rubric"
+
     rubric: Words
     optional: bool = False  # with no judge, it is left out and not refused
-
-    @model_validator(mode="before")
-    @classmethod
-    def _text_alone(cls, data: Any) -> Any:
-        return {"rubric": data} if isinstance(data, str) else data
 
 
 class WordChecks(Strict):

@@ -47,6 +47,8 @@ class LanguageModel(Strict):
 class Plugin(Strict):
     """One of livekit-agents'. Its options go to its TTS or STT class as they are."""
 
+    shorthand = "plugin"
+
     plugin: PluginName
     options: JsonObject = Field(default_factory=dict, repr=False)
 

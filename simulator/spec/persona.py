@@ -2,9 +2,9 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, NamedTuple, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from simulator.spec.document import Strict, key_error
 from simulator.spec.errors import unknown
@@ -59,16 +59,11 @@ def _check_style(style: str) -> str:
     return style
 
 
-def _bed_alone(data: Any) -> Any:
-    return {"bed": data} if isinstance(data, str) else data
-
-
 class Noise(Strict):
+    shorthand = "bed"
+
     bed: BedName
     snr_db: float = Field(15.0, ge=-20, le=80)
-
-
-NoiseOrBed = Annotated[Noise, BeforeValidator(_bed_alone)]
 
 
 class Persona(Strict):
@@ -81,7 +76,7 @@ class Persona(Strict):
     hesitations: Share = 0.0  # for each word
     style: Annotated[str, AfterValidator(_check_style)] = "neutral"
     reaction: Milliseconds = 0.0
-    noise: NoiseOrBed = Noise(bed="none")
+    noise: Noise = Noise(bed="none")
     about: str = ""
 
     @property

@@ -31,7 +31,7 @@ class RunRequest(RunOptions):
     target: str
     scenarios: list[_NameOrScenario] = Field(min_length=1, max_length=MAX_SCENARIOS)
 
-    @field_validator("thresholds", mode="before")
+    @field_validator("thresholds", mode="before", json_schema_input_type=Thresholds | list[str])
     @classmethod
     def _as_on_the_command_line(cls, value: Any) -> Any:
         return thresholds_from_lines(value) if isinstance(value, list) else value

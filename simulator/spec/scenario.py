@@ -13,7 +13,7 @@ from simulator.spec.errors import unknown
 from simulator.spec.history import History
 from simulator.spec.languages import misfit_of
 from simulator.spec.line import Echo, Network
-from simulator.spec.persona import Noise, NoiseOrBed, Persona
+from simulator.spec.persona import Noise, Persona
 from simulator.spec.references import Origin
 from simulator.spec.steps import TURN_GAP_MS, Cue, Expect, Hangup, Interrupt, Line, Say, Spoken, TurnGap
 from simulator.spec.templates import with_stand_ins
@@ -47,7 +47,7 @@ class Scenario(Strict):
     about: str = ""
     tags: dict[str, Annotated[str, Field(max_length=100)]] = Field(default_factory=dict, max_length=20)
     persona: Persona = Persona()
-    noise: NoiseOrBed | None = None
+    noise: Noise | None = None
     greeting: Greeting = "optional"
     turn_gap: TurnGap = TURN_GAP_MS
     time_limit: Annotated[Milliseconds, at_least(1000)] = 600_000.0

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -17,19 +17,17 @@ NAME_RULE = "a schedule's name has up to 64 letters, digits, dots, - and _, and 
 
 
 class Alerting(Strict):
+    shorthand = "to"
+
     to: Annotated[list[str], BeforeValidator(listed)] = Field(default_factory=list)
     confirm: int = Field(0, ge=0, le=5)  # further runs that must not pass either
     repeat_after: Period | None = None  # the same verdict is told again only after this long
 
 
-def _channels_alone(data: Any) -> Any:
-    return {"to": data} if isinstance(data, str | list) else data
-
-
 class Schedule(RunRequest):
     cron: Annotated[str, Field(max_length=400), AfterValidator(check_cron)]
     timezone: Annotated[str, Field(max_length=100), AfterValidator(check_time_zone)] = "UTC"
-    alert: Annotated[Alerting, BeforeValidator(_channels_alone)] = Alerting()
+    alert: Alerting = Alerting()
     paused: bool = False
 
     @property

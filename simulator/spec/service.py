@@ -1,9 +1,9 @@
 """The `service` section of the config file."""
 
 import re
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
+from pydantic import AfterValidator, Field, SecretStr, model_validator
 
 from simulator.spec.document import Strict, key_error
 from simulator.spec.units import Milliseconds, Period, at_least
@@ -27,6 +27,8 @@ def _check_location(url: str) -> str:
 class StorageSettings(Strict):
     """What is left out comes from the AWS_ variables, or from the machine's role."""
 
+    shorthand = "url"
+
     url: Annotated[str, Field(min_length=1), AfterValidator(_check_location)]
     endpoint: BaseUrl | None = None
     region: str | None = None
@@ -40,14 +42,10 @@ class StorageSettings(Strict):
         return self
 
 
-def _url_alone(data: Any) -> Any:
-    return {"url": data} if isinstance(data, str) else data
-
-
 class ServiceSettings(Strict):
     public_url: BaseUrl | None = None
     database: Annotated[SecretStr, AfterValidator(_check_database)] | None = None
-    storage: Annotated[StorageSettings, BeforeValidator(_url_alone)] | None = None
+    storage: StorageSettings | None = None
     retention: Annotated[Period, at_least(1000)] | None = None
     link_lifetime: Annotated[Period, at_least(1000)] = 86_400_000.0
     calls_per_worker: int = Field(50, ge=1)

@@ -1,6 +1,6 @@
 """A trial has a step judged by the rule of a published protocol. These are their names, and the steps that they fit."""
 
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -74,14 +74,11 @@ class Window(Strict):
 
 
 class Trial(Strict):
+    shorthand = "name"
+
     name: Annotated[str, AfterValidator(_check_name)]
     reference: Words | None = None  # what the judge is told that a good reply holds
     window: Window | None = None  # the pause, the distraction or the turn, in a recorded line
-
-    @model_validator(mode="before")
-    @classmethod
-    def _name_alone(cls, data: Any) -> Any:
-        return {"name": data} if isinstance(data, str) else data
 
     def misfit(self, verb: str, has: set[str]) -> str | None:
         """`has` holds what the step offers, of "pause" and "meanwhile"."""

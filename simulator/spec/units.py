@@ -62,11 +62,21 @@ def at_most(maximum_ms: int) -> AfterValidator:
 
 
 # All are written back with their unit, so that a stored model parses again.
-Milliseconds = Annotated[float, BeforeValidator(parse_duration_ms), PlainSerializer(lambda ms: f"{ms:.3f}ms")]
+Milliseconds = Annotated[
+    float,
+    BeforeValidator(parse_duration_ms),
+    PlainSerializer(lambda ms: f"{ms:.3f}ms"),
+    WithJsonSchema({"type": "string", "examples": ["1.5s", "300ms"]}),
+]
 Period = Annotated[
     float,
     BeforeValidator(_parse_period_ms),
     PlainSerializer(lambda ms: f"{ms / 1000:.3f}s"),
     WithJsonSchema({"type": "string", "examples": ["30d", "1h"]}),
 ]
-Share = Annotated[float, BeforeValidator(_parse_share), PlainSerializer(lambda share: f"{share * 100:.6f}%")]
+Share = Annotated[
+    float,
+    BeforeValidator(_parse_share),
+    PlainSerializer(lambda share: f"{share * 100:.6f}%"),
+    WithJsonSchema({"type": "string", "examples": ["10%"]}),
+]

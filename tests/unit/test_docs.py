@@ -1,7 +1,6 @@
 """The docs say what the code does."""
 
 import re
-from pathlib import Path
 
 import pytest
 
@@ -14,12 +13,8 @@ from simulator.spec.backends import BACKEND_KINDS
 from simulator.spec.schedules import Alerting, Schedule
 from simulator.spec.service import ServiceSettings, StorageSettings
 from simulator.spec.targets import KINDS
+from tests.support.docs import EXAMPLES, PAGES
 from tests.support.live import SECRET
-
-ROOT = Path(__file__).parents[2]
-PAGES = {page.name: page.read_text() for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
-EXAMPLES = [example for text in PAGES.values() for example in re.findall(r"```yaml\n(.*?)```", text, re.DOTALL)]
-EXAMPLES += [file.read_text() for file in ROOT.glob("examples/*.yaml")]
 
 
 def test_the_table_of_metrics_is_their_definitions():

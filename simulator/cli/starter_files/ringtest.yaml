@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=.ringtest/config.schema.json
 # What ringtest calls, and what it uses to do so. ${NAME} is read from the environment.
 targets:
   local: sip:agent@127.0.0.1:5060 # where "ringtest agent" answers

@@ -123,7 +123,9 @@ class SipLine(WithHeaders):
     register_as: Annotated[str, AfterValidator(_check_account)] | None = None
     proxy: _Server | None = None
     public_address: Annotated[str, AfterValidator(_check_public_address)] | None = None
-    rtp_ports: Annotated[tuple[int, int], BeforeValidator(_read_ports)] | None = None
+    rtp_ports: (
+        Annotated[tuple[int, int], BeforeValidator(_read_ports, json_schema_input_type=str | list[int])] | None
+    ) = None
     ca_file: _File | None = None
     verify_tls: bool = True
     cert_file: _File | None = None

@@ -1,7 +1,7 @@
 """Agents that the user hosts on a WebSocket, on WebRTC or in a LiveKit room."""
 
 import re
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
@@ -29,14 +29,11 @@ def _check_ice_url(url: str) -> str:
 
 
 class IceServer(Strict):
+    shorthand = "urls"
+
     urls: Annotated[list[Annotated[str, AfterValidator(_check_ice_url)]], BeforeValidator(listed)]
     username: str | None = None
     credential: SecretStr | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _url_alone(cls, data: Any) -> Any:
-        return {"urls": data} if isinstance(data, str) else data
 
     @model_validator(mode="after")
     def _turn_has_credentials(self) -> Self:

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../.ringtest/persona.schema.json
 # Who is calling. Hear it with: ringtest say "Hello, is this the right number?" --persona my-caller
 voice: en_US-john-medium # any Piper voice, or a plugin's, such as openai:alloy
 language: en

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../.ringtest/scenario.schema.json
 # One call. Run it with: ringtest run first-call --target local
 about: A question, a murmur that the agent must ignore, and a correction that it must stop for.
 persona: my-caller # from personas/, or a built-in one: see "ringtest list"
