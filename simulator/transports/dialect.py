@@ -2,7 +2,7 @@
 
 import json
 from base64 import b64decode, b64encode
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,7 +29,7 @@ class Clear:
 class Mark:
     """To be acknowledged once the audio before it has played."""
 
-    name: str
+    acknowledgement: Callable[[], Message]  # made only then, since a carrier numbers its messages
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,9 @@ class Dialect:
         """May raise what `events_in` catches."""
         return ()
 
-    def key(self, key: str) -> Message:
-        """Asked only of a dialect that sets `sends_keys`."""
-        raise NotImplementedError
+    def pressed(self, keys: Iterable[str]) -> Iterable[Message]:
+        """There are none unless it `sends_keys`: they then go as tones."""
+        return ()
 
 
 class AudioDialect(Dialect):
@@ -70,10 +70,6 @@ class AudioDialect(Dialect):
 
     def audio(self, pcm: Pcm) -> Message:
         return pcm.astype("<i2", copy=False).tobytes()
-
-    def played(self, mark: str) -> Message:
-        """Asked only of a dialect that reads a `Mark`."""
-        raise NotImplementedError
 
     def cleared(self, unplayed_ms: float) -> Iterable[Message]:
         return ()

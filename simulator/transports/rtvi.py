@@ -21,8 +21,8 @@ class Rtvi(Dialect):
         about = {"library": "ringtest", "library_version": __version__}
         return [self._message("client-ready", {"version": "{}.{}.0".format(*_VERSION), "about": about})]
 
-    def key(self, key: str) -> Message:
-        return self._message("dtmf", {"buttons": [key]})
+    def pressed(self, keys: Iterable[str]) -> Iterable[Message]:
+        return [self._message("dtmf", {"buttons": [key]}) for key in keys]
 
     def dismissal(self) -> Message:
         """For a room, in which the bot may stay after we have left."""

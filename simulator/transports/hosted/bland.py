@@ -7,7 +7,7 @@ from yarl import URL
 from simulator.caller.tape import Note
 from simulator.spec.targets.hosted import BlandTarget
 from simulator.transports.base import Leg
-from simulator.transports.dialect import AudioDialect, Event, Mark, Message, object_in
+from simulator.transports.dialect import AudioDialect, Event, Mark, object_in
 from simulator.transports.hosted import overlaid
 from simulator.transports.http import Endpoint
 from simulator.transports.websocket.client import WebSocketSettings
@@ -19,9 +19,6 @@ class Bland(AudioDialect):
     def __init__(self, rate: int) -> None:
         self.rate = rate
 
-    def played(self, mark: str) -> Message:
-        return {"event": "mark", "mark": {"name": mark}}
-
     def read(self, message: bytes | str) -> Iterator[Event]:
         if isinstance(message, bytes):
             yield self.pcm_in(message, self.rate)
@@ -30,7 +27,8 @@ class Bland(AudioDialect):
         elif message.startswith("{"):  # other bare words, such as "pong", carry nothing
             document = object_in(message)
             if document.get("event") == "mark":
-                yield Mark(document["mark"]["name"])
+                echo = {"event": "mark", "mark": {"name": document["mark"]["name"]}}
+                yield Mark(lambda: echo)
             elif document.get("event") == "update" and (update := document["payload"]).get("text"):
                 yield Note(
                     "caller_transcript" if update.get("type") == "human" else "agent_transcript", str(update["text"])

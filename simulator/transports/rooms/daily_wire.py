@@ -83,7 +83,7 @@ class DailyWire(Wire):
         return self._rtvi.sends_keys
 
     def send(self, payload: bytes, position: Samples) -> None:
-        self._tell(map(self._rtvi.key, self.released_keys(position)))
+        self._tell(self._rtvi.pressed(self.released_keys(position)))
         self._source.write_frames(payload, completion=lambda _: None)  # with no completion, it blocks
 
     def receive(self, origin_ns: int) -> None:

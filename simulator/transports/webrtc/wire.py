@@ -83,7 +83,7 @@ class WebRtcWire(Wire):
         return self._encoder.encode(np.frombuffer(payload, "<i2"))
 
     def send(self, payload: bytes, position: Samples) -> None:
-        self._tell(map(self._dialect.key, self.released_keys(position)))
+        self._tell(self._dialect.pressed(self.released_keys(position)))
         position += self._sent_before_the_answer
         self._peer.send(payload, position * opus.CLOCK_RATE // self._rate, position // self._frame)
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 from simulator.audio import g711
@@ -24,9 +25,6 @@ class Carrier(AudioDialect, ABC):
         payload = to_base64(g711.PCMU.encode(pcm).tobytes())
         return self._event("media", {"track": "inbound", **counters, "payload": payload})
 
-    def played(self, mark: str) -> Message:
-        return self._event("mark", {"name": mark})
-
     def closing(self) -> Iterable[Message]:
         return [self._event("stop", self._call)]
 
@@ -35,7 +33,7 @@ class Carrier(AudioDialect, ABC):
             case "media":
                 yield Audio(g711.PCMU.decode(from_base64(document["media"]["payload"])), self.rate)
             case "mark":
-                yield Mark(document["mark"]["name"])
+                yield Mark(partial(self._event, "mark", {"name": document["mark"]["name"]}))
             case "clear":
                 yield self.clear()
 

@@ -30,8 +30,8 @@ class Protobuf(AudioDialect):
         audio = {"audio": super().audio(pcm), "sample_rate": self.rate, "num_channels": 1}
         return bytes(Frame(audio=audio).SerializeToString())
 
-    def key(self, key: str) -> Message:
-        return _wrapped(self._rtvi.key(key))
+    def pressed(self, keys: Iterable[str]) -> Iterable[Message]:
+        return map(_wrapped, self._rtvi.pressed(keys))
 
     def read(self, message: bytes | str) -> Iterator[Event]:
         try:

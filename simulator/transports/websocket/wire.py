@@ -42,7 +42,7 @@ class WebSocketWire(Wire):
         self._to_line = LiveResampler(rate, rate)
         self._from_line: LiveResampler | None = None
         self._arrived: deque[tuple[int, Audio | Clear | Mark]] = deque()
-        self._marks: deque[tuple[Samples, str]] = deque()
+        self._marks: deque[tuple[Samples, Mark]] = deque()
         self._unsent: asyncio.Queue[Message | None] = asyncio.Queue()
         self._settled = asyncio.Event()  # it is ready, or it has ended
         self._closing = asyncio.Event()
@@ -78,9 +78,9 @@ class WebSocketWire(Wire):
             return
         if self._unsent.qsize() > _MAX_UNSENT_MESSAGES:
             self.end(Ending("connection_lost", f"{self._dialect.name} stopped reading from the WebSocket."))
-        self._queue(map(self._dialect.key, self.released_keys(position)))
+        self._queue(self._dialect.pressed(self.released_keys(position)))
         while self._marks and self._marks[0][0] <= position:
-            self._queue([self._dialect.played(self._marks.popleft()[1])])
+            self._queue([self._marks.popleft()[1].acknowledgement()])
         if position % self._rate == 0 and (pulse := self._dialect.pulse()):
             if self._unanswered_pulses >= _MAX_UNANSWERED_PULSES:
                 self.end(Ending("connection_lost", f"{self._dialect.name} stopped answering on the WebSocket."))
@@ -99,7 +99,7 @@ class WebSocketWire(Wire):
                 if len(pcm := self._to_line.convert(event.pcm)):
                     self.playout.queue(pcm, arrival)
             elif isinstance(event, Mark):
-                self._marks.append((self.playout.end, event.name))
+                self._marks.append((self.playout.end, event))
             else:
                 self._clear(arrival)
 
@@ -108,7 +108,7 @@ class WebSocketWire(Wire):
 
     def _clear(self, arrival: Samples) -> None:
         self._queue(self._dialect.cleared(max(0, self.playout.end - arrival) * 1000 / self._rate))
-        self._queue(self._dialect.played(name) for _, name in self._marks)
+        self._queue(mark.acknowledgement() for _, mark in self._marks)
         self._marks.clear()
         self.playout.clear(arrival)
         self._to_line = LiveResampler(self._rate, self._rate)  # it still held the last millisecond

@@ -22,8 +22,8 @@ class Telnyx(Carrier):
         start = self._call | self._about | {"media_format": media_format}
         return [{"event": "connected", "version": "1.0.0"}, self._event("start", start)]
 
-    def key(self, key: str) -> Message:
-        return self._event("dtmf", {"digit": key})
+    def pressed(self, keys: Iterable[str]) -> Iterable[Message]:
+        return [self._event("dtmf", {"digit": key}) for key in keys]
 
     def read(self, message: bytes | str) -> Iterator[Event]:
         yield from self._events_of(object_in(message))

@@ -34,8 +34,8 @@ class Twilio(Carrier):
         }
         return [{"event": "connected", "protocol": "Call", "version": "1.0.0"}, self._event("start", start)]
 
-    def key(self, key: str) -> Message:
-        return self._event("dtmf", {"track": "inbound_track", "digit": key})
+    def pressed(self, keys: Iterable[str]) -> Iterable[Message]:
+        return [self._event("dtmf", {"track": "inbound_track", "digit": key}) for key in keys]
 
     def read(self, message: bytes | str) -> Iterator[Event]:
         if isinstance(message, bytes):
