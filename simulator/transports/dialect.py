@@ -13,6 +13,8 @@ from simulator.caller.tape import Ending, Note
 
 Message = bytes | str | dict[str, Any]  # a mapping is sent as JSON
 
+NO_TOOLS = "The caller has no tools."
+
 
 @dataclass(frozen=True)
 class Audio:
@@ -39,7 +41,14 @@ class Answer:
     message: Message
 
 
-Event = Audio | Clear | Mark | Answer | Note | Ending
+@dataclass(frozen=True)
+class ToolCall:
+    """The agent wants its client to run a tool. It would wait for the result, so the dialect answers `NO_TOOLS`."""
+
+    name: str
+
+
+Event = Audio | Clear | Mark | Answer | ToolCall | Note | Ending
 
 
 class Dialect:

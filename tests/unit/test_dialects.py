@@ -18,7 +18,7 @@ from simulator.spec.document import Document
 from simulator.spec.history import Said
 from simulator.spec.targets import parse_target
 from simulator.transports.base import MAX_NOTES, CallFailed
-from simulator.transports.dialect import Audio, events_in
+from simulator.transports.dialect import NO_TOOLS, Audio, events_in
 from simulator.transports.hosted import bland, elevenlabs, gemini, openai, vapi
 from simulator.transports.phone.stream import TwilioStream
 from simulator.transports.rtvi import Rtvi
@@ -240,11 +240,85 @@ def test_what_is_sent_to_openai_is_valid_by_its_sdks_own_types():
             {"label": "rtvi-ai", "type": "error", "data": {"error": "No credit.", "fatal": True}},
             "connection_lost",
         ),
+        (
+            openai.Realtime({}, False),
+            {
+                "type": "response.done",
+                "response": {"status": "incomplete", "status_details": {"reason": "content_filter"}},
+            },
+            "connection_lost",
+        ),
+        (
+            gemini.Live({}, False),
+            {"serverContent": {"turnCompleteReason": "GENERATED_AUDIO_SAFETY"}},
+            "connection_lost",
+        ),
+        (elevenlabs.ElevenLabs({}), {"type": "error", "error_event": {"error_type": "llm_timeout"}}, "connection_lost"),
         (Rtvi(), {"type": "signalling", "message": {"type": "peerLeft"}}, "agent_hung_up"),
     ],
 )
 def test_a_platforms_own_failure_is_not_a_hang_up(dialect, message, reason):
     assert [event.reason for event in events_in(dialect, json.dumps(message))] == [reason]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "message"),
+    [
+        (
+            openai.Realtime({}, False),
+            {
+                "type": "response.done",
+                "response": {"status": "cancelled", "status_details": {"reason": "turn_detected"}},
+            },
+        ),
+        (gemini.Live({}, False), {"serverContent": {"turnCompleteReason": "NEED_MORE_INPUT"}}),
+        (elevenlabs.ElevenLabs({}), {"type": "error", "error_event": {"error_type": "mcp_tool_error"}}),
+    ],
+)
+def test_what_the_agent_itself_brings_about_neither_ends_the_call_nor_excuses_it(dialect, message):
+    wired = Wired(dialect, 16_000)
+    wired.arrives(0, message)
+    assert (wired.wire.ending, wired.wire.report.excuse) == (None, "")
+
+
+@pytest.mark.parametrize(
+    ("dialect", "message", "answers"),
+    [
+        (
+            elevenlabs.ElevenLabs({}),
+            {"type": "client_tool_call", "client_tool_call": {"tool_name": "book", "tool_call_id": "t1"}},
+            [{"type": "client_tool_result", "tool_call_id": "t1", "result": NO_TOOLS, "is_error": True}],
+        ),
+        (
+            openai.Realtime({}, False),
+            {
+                "type": "response.done",
+                "response": {
+                    "status": "completed",
+                    "output": [{"type": "function_call", "name": "book", "call_id": "t1"}],
+                },
+            },
+            [
+                {
+                    "type": "conversation.item.create",
+                    "item": {"type": "function_call_output", "call_id": "t1", "output": NO_TOOLS},
+                },
+                {"type": "response.create"},
+            ],
+        ),
+        (
+            gemini.Live({}, False),
+            {"toolCall": {"functionCalls": [{"id": "t1", "name": "book"}]}},
+            [{"toolResponse": {"functionResponses": [{"id": "t1", "name": "book", "response": {"error": NO_TOOLS}}]}}],
+        ),
+    ],
+)
+def test_a_call_to_a_tool_that_we_lack_is_answered_and_excuses_the_agent(dialect, message, answers):
+    wired = Wired(dialect, 16_000)
+    wired.sent()
+    wired.arrives(0, message)
+    ((_, note),) = wired.wire.notes
+    assert (wired.sent(), '"book"' in note.text, "ringtest lacks" in wired.wire.report.excuse) == (answers, True, True)
 
 
 HISTORY = (Said("caller", "Who wrote it?"), Said("agent", "Nobody knows."))
@@ -296,7 +370,8 @@ def test_bland_gets_its_marks_back():
 WORDS = st.sampled_from(
     """type event data audio audio_event event_id audio_base_64 serverContent modelTurn parts inlineData mimeType label
     rtvi-ai error error_event mark name update payload session session.updated response response.done delta item_id
-    response.output_audio.delta interruption interruption_event ping ping_event goAway bot-ready AAAA""".split()  # noqa: SIM905
+    response.output_audio.delta interruption interruption_event ping ping_event goAway bot-ready AAAA toolCall
+    functionCalls turnCompleteReason status completed output function_call client_tool_call""".split()  # noqa: SIM905
 )
 LEAVES = WORDS | st.none() | st.integers() | st.floats()
 JSON = st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(WORDS, inner, max_size=4))

@@ -6,16 +6,18 @@ from typing import Any
 
 from simulator.audio import g711
 from simulator.audio.samples import Pcm
-from simulator.caller.tape import Note
+from simulator.caller.tape import Ending, Note
 from simulator.spec.targets.hosted import ElevenLabsTarget
 from simulator.spec.urls import secrets_in
 from simulator.transports.base import Leg
 from simulator.transports.dialect import (
+    NO_TOOLS,
     Answer,
     Audio,
     AudioDialect,
     Event,
     Message,
+    ToolCall,
     checked_rate,
     from_base64,
     object_in,
@@ -24,6 +26,8 @@ from simulator.transports.dialect import (
 from simulator.transports.hosted import overlaid
 from simulator.transports.http import Endpoint
 from simulator.transports.websocket.client import WebSocketSettings
+
+_TOOL_ERRORS = ("mcp_tool_error", "mcp_https_error")  # of the agent's own tools, which it must cope with
 
 
 class ElevenLabs(AudioDialect):
@@ -65,16 +69,21 @@ class ElevenLabs(AudioDialect):
                 yield Note("agent_transcript", str(document["agent_response_event"]["agent_response"]))
             case "user_transcript":
                 yield Note("caller_transcript", str(document["user_transcription_event"]["user_transcript"]))
-            case "client_tool_call":  # unanswered, the agent would wait for it
+            case "client_tool_call":
                 call = document["client_tool_call"]
-                result = {"tool_call_id": call["tool_call_id"], "result": "The caller has no tools.", "is_error": True}
-                yield Note(
-                    "error", f'The agent called the client tool "{call.get("tool_name")}", which ringtest lacks.'
-                )
+                result = {"tool_call_id": call["tool_call_id"], "result": NO_TOOLS, "is_error": True}
+                yield ToolCall(str(call.get("tool_name")))
                 yield Answer({"type": "client_tool_result", **result})
-            case "error":  # it may close with 1000 after one
-                self.hang_up_codes = ()
-                yield Note("error", str(document["error_event"].get("message")))
+            case "error":
+                yield self._failure(document["error_event"])
+
+    def _failure(self, error: dict[str, Any]) -> Event:
+        """The socket may stay open after its model or voice has failed, or close with 1000."""
+        said = str(error.get("message") or error.get("reason") or error.get("error_type"))
+        self.hang_up_codes = ()
+        if error.get("error_type") in _TOOL_ERRORS:
+            return Note("error", said)
+        return Ending("connection_lost", f"ElevenLabs said: {said}")
 
     def _heard(self, event: dict[str, Any]) -> Iterator[Event]:
         """Its SDKs disagree on audio with the interruption's own id. It is stale if that id had begun to play."""

@@ -5,15 +5,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from simulator.audio.samples import Pcm
-from simulator.caller.tape import Note, NoteKind
+from simulator.caller.tape import Ending, Note, NoteKind
 from simulator.spec.history import Said
 from simulator.spec.targets.hosted import GeminiTarget
 from simulator.transports.base import Leg
 from simulator.transports.dialect import (
+    NO_TOOLS,
     Answer,
     AudioDialect,
     Event,
     Message,
+    ToolCall,
     checked_rate,
     from_base64,
     object_in,
@@ -26,6 +28,13 @@ from simulator.transports.websocket.client import WebSocketSettings
 _METHOD = "google.ai.generativelanguage.v1beta.GenerativeService.BidiGenerateContent"
 _OUTPUT_RATE = 24_000  # unless a part's type names another
 _PROMPT_TO_GREET = "A caller has just come on the line. Greet them."
+# Of the reasons for a turn's end, the rest are Google's filters and limits.
+_THE_MODELS_OWN = (
+    "TURN_COMPLETE_REASON_UNSPECIFIED",
+    "NEED_MORE_INPUT",
+    "RESPONSE_REJECTED",
+    "MALFORMED_FUNCTION_CALL",
+)
 _TRANSCRIPTS: dict[str, NoteKind] = {
     "inputTranscription": "caller_transcript",
     "outputTranscription": "agent_transcript",
@@ -63,7 +72,13 @@ class Live(AudioDialect):
                 yield Answer({"realtimeInput": {"text": _PROMPT_TO_GREET}})
         if "goAway" in document:
             yield Note("connection", f"Gemini will close the session in {document['goAway'].get('timeLeft')}.")
-        content = document.get("serverContent") or {}
+        for call in (document.get("toolCall") or {}).get("functionCalls") or ():
+            result = {"id": call.get("id"), "name": call["name"], "response": {"error": NO_TOOLS}}
+            yield ToolCall(str(call["name"]))
+            yield Answer({"toolResponse": {"functionResponses": [result]}})
+        yield from self._events_of(document.get("serverContent") or {})
+
+    def _events_of(self, content: dict[str, Any]) -> Iterator[Event]:
         for part in (content.get("modelTurn") or {}).get("parts") or ():
             if (blob := part.get("inlineData")) and blob["mimeType"].startswith("audio/pcm"):
                 rate = re.search(r"rate=([0-9]{1,6})", blob["mimeType"])
@@ -75,6 +90,8 @@ class Live(AudioDialect):
         for field, kind in _TRANSCRIPTS.items():
             if text := (content.get(field) or {}).get("text"):
                 yield Note(kind, str(text))
+        if (reason := content.get("turnCompleteReason")) and reason not in _THE_MODELS_OWN:
+            yield Ending("connection_lost", f"Gemini cut the reply off: {reason}.")
 
 
 async def dial(target: GeminiTarget, history: Sequence[Said] = ()) -> Leg:

@@ -10,7 +10,17 @@ from simulator.caller.tape import Ending, Note
 from simulator.spec.history import Said
 from simulator.spec.targets.hosted import OpenAiTarget
 from simulator.transports.base import Leg
-from simulator.transports.dialect import Answer, AudioDialect, Event, Message, from_base64, object_in, to_base64
+from simulator.transports.dialect import (
+    NO_TOOLS,
+    Answer,
+    AudioDialect,
+    Event,
+    Message,
+    ToolCall,
+    from_base64,
+    object_in,
+    to_base64,
+)
 from simulator.transports.hosted import as_websocket, overlaid
 from simulator.transports.http import Endpoint
 from simulator.transports.websocket.client import WebSocketSettings
@@ -68,9 +78,8 @@ class Realtime(AudioDialect):
                 yield Note("agent_transcript", str(event["transcript"]))
             case "conversation.item.input_audio_transcription.completed":
                 yield Note("caller_transcript", str(event["transcript"]))
-            case "response.done" if event["response"].get("status") == "failed":  # such as on a rate limit
-                error = (event["response"].get("status_details") or {}).get("error") or {}
-                yield Ending("connection_lost", f"OpenAI could not reply: {error.get('message') or error.get('code')}")
+            case "response.done":
+                yield from _after(event["response"])
             case "error" if not self.is_ready or event["error"].get("type") != "invalid_request_error":
                 yield Ending("connection_lost", f"OpenAI said: {event['error'].get('message')}")
             case "error":
@@ -83,6 +92,23 @@ class Realtime(AudioDialect):
         if session.get("id"):
             yield Note("call_id", str(session["id"]))
         if self._speaks_first:
+            yield Answer({"type": "response.create"})
+
+
+def _after(response: dict[str, Any]) -> Iterator[Event]:
+    status, details = response.get("status"), response.get("status_details") or {}
+    if status == "failed":  # such as on a rate limit
+        error = details.get("error") or {}
+        yield Ending("connection_lost", f"OpenAI could not reply: {error.get('message') or error.get('code')}")
+    elif details.get("reason") == "content_filter":  # the cut would pass for a yield, or count as a false stop
+        yield Ending("connection_lost", "OpenAI's content filter cut the reply off.")
+    elif status == "completed":
+        calls = [item for item in response.get("output") or () if item.get("type") == "function_call"]
+        for call in calls:
+            result = {"type": "function_call_output", "call_id": call["call_id"], "output": NO_TOOLS}
+            yield ToolCall(str(call.get("name")))
+            yield Answer({"type": "conversation.item.create", "item": result})
+        if calls:
             yield Answer({"type": "response.create"})
 
 

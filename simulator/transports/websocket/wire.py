@@ -16,9 +16,9 @@ from aiohttp import WSMsgType, web
 from simulator.audio.resampler import LiveResampler
 from simulator.audio.samples import FRAME_MS, Samples
 from simulator.caller.playout import QueuePlayout
-from simulator.caller.tape import Ending, Note
+from simulator.caller.tape import Ending, LineReport, Note
 from simulator.transports.base import CLOSE_WAIT_S, CallFailed, Wire, samples_since
-from simulator.transports.dialect import Answer, Audio, AudioDialect, Clear, Mark, Message, as_text, events_in
+from simulator.transports.dialect import Answer, Audio, AudioDialect, Clear, Mark, Message, ToolCall, as_text, events_in
 
 WebSocket = aiohttp.ClientWebSocketResponse | web.WebSocketResponse
 
@@ -47,6 +47,7 @@ class WebSocketWire(Wire):
         self._settled = asyncio.Event()  # it is ready, or it has ended
         self._closing = asyncio.Event()
         self._unanswered_pulses = 0
+        self._excuse = ""
         if hasattr(socket, "TCP_USER_TIMEOUT") and (tcp := opened.get_extra_info("socket")):
             with suppress(OSError):  # else a dead network would look like a silent agent for minutes
                 tcp.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, _UNACKNOWLEDGED_MS)
@@ -72,6 +73,10 @@ class WebSocketWire(Wire):
     @property
     def sends_keys(self) -> bool:
         return self._dialect.sends_keys
+
+    @property
+    def report(self) -> LineReport:
+        return LineReport(excuse=self._excuse)
 
     def send(self, payload: bytes, position: Samples) -> None:
         if self.ending:
@@ -163,6 +168,9 @@ class WebSocketWire(Wire):
                 self._queue([event.message])
             elif isinstance(event, Note):
                 self.note(event)
+            elif isinstance(event, ToolCall):
+                self.note(Note("error", f'The agent called the client tool "{event.name}", which ringtest lacks.'))
+                self._excuse = "The agent called a tool on its client, which ringtest lacks, and got an error."
             elif isinstance(event, Ending):
                 self.end(event)
             else:
