@@ -33,6 +33,14 @@ class _Events(daily.EventHandler):
     def on_app_message(self, message: Any, sender: str) -> None:
         self.pass_on(DailyWire.on_message, json.dumps(message))
 
+    def on_network_connection_status_updated(self, status: Mapping[str, Any]) -> None:
+        if status.get("event") == "interrupted":  # it reconnects by itself, and the audio meanwhile is lost
+            self.pass_on(DailyWire.on_cut_off, f"The link to Daily broke ({status.get('connection')}).")
+
+    def on_call_state_updated(self, state: str) -> None:
+        if state == "left":
+            self.pass_on(DailyWire.on_cut_off, "Daily put ringtest out of the room.")
+
     def on_error(self, message: str) -> None:
         self.pass_on(DailyWire.stop, Ending("connection_lost", f"Daily reported an error: {message}"))
 
@@ -110,6 +118,10 @@ class DailyWire(Wire):
     def on_left(self, participant: str, reason: str) -> None:
         if participant == self._bot:
             self.stop(Ending("agent_hung_up"))
+
+    def on_cut_off(self, why: str) -> None:
+        if self._bot:  # until then no audio is lost, and a join that fails gives its own reason
+            self.stop(Ending("connection_lost", why))
 
     def on_message(self, message: str) -> None:
         for event in events_in(self._rtvi, message):

@@ -4,7 +4,7 @@ import asyncio
 import re
 import signal
 import time
-from collections.abc import Coroutine
+from collections.abc import Container, Coroutine
 from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any, Self
@@ -29,14 +29,12 @@ _CAPTURE_MS = 10  # with no queue, the SDK takes no other length
 _STATS_EVERY_S = 0.1
 _STATE = "lk.agent.state"
 _NOT_THE_VOICE = re.compile("background|ambien", re.IGNORECASE)
-_LEFT_IN_ORDER = (
-    None,
-    rtc.DisconnectReason.UNKNOWN_REASON,
-    rtc.DisconnectReason.CLIENT_INITIATED,
+_HANG_UPS = (  # through the server's API
     rtc.DisconnectReason.PARTICIPANT_REMOVED,
     rtc.DisconnectReason.ROOM_DELETED,
     rtc.DisconnectReason.ROOM_CLOSED,
 )
+_LEFT_IN_ORDER = (*_HANG_UPS, None, rtc.DisconnectReason.UNKNOWN_REASON, rtc.DisconnectReason.CLIENT_INITIATED)
 
 # After a panic the SDK sends itself SIGTERM, which our children ignore. The call would go on with a silent agent.
 vars(_ffi_client)["signal"] = SimpleNamespace(SIGTERM=signal.SIGKILL)
@@ -62,7 +60,7 @@ class LiveKitWire(Wire):
         room.on("track_unsubscribed", self._on_track_gone)
         room.on("participant_attributes_changed", self._on_attributes)
         room.on("participant_disconnected", self._on_participant_gone)
-        room.on("disconnected", lambda reason: self._on_gone("ringtest", reason))
+        room.on("disconnected", lambda reason: self._on_gone("ringtest", reason, _HANG_UPS))
         room.on("reconnecting", lambda: self._stop(Ending("connection_lost", "The link to the LiveKit server broke.")))
         room.register_text_stream_handler("lk.transcription", lambda text, _: self._run(self._note_transcript(text)))
 
@@ -157,11 +155,11 @@ class LiveKitWire(Wire):
         self._choose_voice()
         kinds = [each.kind for each in self._room.remote_participants.values()]
         if self._voice is None and rtc.ParticipantKind.PARTICIPANT_KIND_AGENT not in kinds:
-            self._on_gone("The agent", participant.disconnect_reason)
+            self._on_gone("The agent", participant.disconnect_reason, _LEFT_IN_ORDER)
 
-    def _on_gone(self, who: str, reason: "rtc.DisconnectReason.ValueType | None") -> None:
+    def _on_gone(self, who: str, reason: "rtc.DisconnectReason.ValueType | None", hang_ups: Container[object]) -> None:
         why = f"{who} left the room ({rtc.DisconnectReason.Name(reason) if reason else 'no reason given'})."
-        self._stop(Ending("agent_hung_up" if reason in _LEFT_IN_ORDER else "connection_lost", why))
+        self._stop(Ending("agent_hung_up" if reason in hang_ups else "connection_lost", why))
 
     def _stop(self, ending: Ending) -> None:
         self.end(ending)
