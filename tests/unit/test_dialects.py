@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from yarl import URL
 
 from simulator.caller.tape import Ending, Note, Tape
 from simulator.engine.masking import mask_credentials
@@ -128,7 +129,7 @@ def test_what_twilio_would_not_play_ends_the_call(stream, message, why):
 )
 def test_twiml_that_opens_no_stream_says_why(monkeypatch, twiml, why):
     async def request(*_, **__):
-        return SimpleNamespace(text=twiml)
+        return SimpleNamespace(text=twiml, url=URL("http://127.0.0.1/voice"))
 
     monkeypatch.setattr(twilio.Endpoint, "request", request)
     with pytest.raises(CallFailed) as failure:

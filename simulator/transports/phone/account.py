@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import structlog
@@ -20,7 +21,7 @@ OVER = ("completed", "busy", "no-answer", "failed", "canceled")
 
 _REQUEST_TIMEOUT_S = 15
 _HANG_UP_TRIES = 3
-_MAX_RING_S = 600
+_MAX_RING_S = _MAX_QUEUE_S = 600
 _LIMIT_MARGIN_S = 30
 
 
@@ -31,6 +32,7 @@ class TwilioCall:
 
         self.sid: str | None = None
         self.status = "queued"
+        self.queue_s = 0.0  # Twilio's estimate. It holds back the calls beyond the account's rate, at first 1 a second.
         self._target = target
         http = TwilioHttpClient(pool_connections=False, timeout=_REQUEST_TIMEOUT_S)
         self._client: Any = Client(target.account_sid, target.auth_token.get_secret_value(), http_client=http)
@@ -44,7 +46,7 @@ class TwilioCall:
         twiml.connect().stream(url=stream_url)
 
         def create() -> None:
-            self.sid = self._client.calls.create(
+            created = self._client.calls.create(
                 to=self._target.address,
                 from_=self._target.caller_id,
                 twiml=str(twiml),
@@ -52,7 +54,8 @@ class TwilioCall:
                 status_callback_event=["initiated", "ringing", "answered", "completed"],
                 timeout=min(_MAX_RING_S, max(1, round(self._target.ring_timeout_s))),
                 time_limit=round(time_limit_s) + _LIMIT_MARGIN_S,  # it ends the call even if this machine dies
-            ).sid
+            )
+            self.sid, self.queue_s = created.sid, min(_MAX_QUEUE_S, float(created.queue_time or 0) / 1000)
 
         creating = asyncio.create_task(_ask("Twilio's request to dial", create))
         try:
@@ -86,11 +89,17 @@ class TwilioCall:
 
 
 async def _ask(what: str, request: Callable[[], Result]) -> Result:
-    from twilio.base.exceptions import TwilioException, TwilioRestException
+    from twilio.base.exceptions import TwilioException, TwilioRestException, TwilioServiceException
 
     try:
         return await asyncio.to_thread(request)
-    except TwilioRestException as error:
-        raise CallFailed(refusal(what, error.status, f"{error.msg} (Twilio's error {error.code})")) from None
+    except (TwilioRestException, TwilioServiceException) as error:
+        said = error.msg if isinstance(error, TwilioRestException) else error.detail or error.title
+        refused = refusal(what, error.status, f"{said} (Twilio's error {error.code})")
+        # Its status is not the agent's, so "ready_timeout" must not dial again: after a 5xx the phone may be ringing.
+        raise CallFailed(replace(refused, status=None)) from None
     except (TwilioException, OSError, ValueError) as error:
-        raise CallFailed(Ending("unreachable", f"{what} failed ({type(error).__name__}).")) from None
+        failed = f"{what} failed ({type(error).__name__})."
+        if error.args and hasattr(error.args[0], "reason"):  # how requests wraps a connection that was never made
+            raise CallFailed(Ending("unreachable", failed)) from None
+        raise CallFailed(Ending("connection_lost", f"{failed} Twilio may have acted on it.")) from None

@@ -45,7 +45,7 @@ class _PhoneCall:
 
     async def await_stream(self) -> None:
         loop = asyncio.get_running_loop()
-        deadline = loop.time() + self._target.ring_timeout_s + _RING_MARGIN_S
+        deadline = loop.time() + self.twilio.queue_s + self._target.ring_timeout_s + _RING_MARGIN_S
         while self.twilio.status not in OVER and loop.time() < deadline:
             await first_of(self.stream, self.over, timeout_s=_POLL_S)
             if not self.stream.done():
@@ -66,6 +66,9 @@ class _PhoneCall:
         if status in ("failed", "canceled"):
             code = f", with SIP status {self.sip_code}" if self.sip_code else ""
             return Ending("unreachable", f'Twilio ended the call to {number} as "{status}"{code}. See its call log.')
+        if status == "queued":
+            advice = "Set the target's \"calls_per_second\" to the account's limit."
+            return Ending("rejected", f"Twilio kept the call to {number} in its queue, and never dialled. {advice}")
         if status not in ("in-progress", "completed"):
             return Ending("no_answer", f"{number} did not answer within {self._target.ring_timeout_s:g} s.")
         why = (

@@ -64,9 +64,9 @@ def _signed(target: TwilioTarget, url: str, form: dict[str, str]) -> Endpoint:
 
     headers = target.header_values if URL(url).host == URL(target.address).host else {}
     if target.auth_token:
-        scheme, _, rest = url.partition("://")
+        scheme, _, rest = url.partition("#")[0].partition("://")
         host, slash, path = rest.partition("/")
-        signed_url = f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"  # as written, less a user and password
+        signed_url = f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"  # as written, less what is not sent
         validator = RequestValidator(target.auth_token.get_secret_value())
         headers["X-Twilio-Signature"] = validator.compute_signature(signed_url, form)
     return Endpoint(url, headers, target.ring_timeout_s)
@@ -86,16 +86,19 @@ async def _ask_the_webhook(target: TwilioTarget, call_sid: str) -> tuple[str, di
     url, method = target.address, "POST"
     for _ in range(_MAX_REDIRECTS):
         if method == "GET":
-            reply = await _signed(target, str(URL(url).update_query(form)), {}).request("The TwiML webhook", method)
+            webhook, body = _signed(target, str(URL(url).update_query(form)), {}), {}
         else:
-            reply = await _signed(target, url, form).request("The TwiML webhook", data=form)
+            webhook, body = _signed(target, url, form), form
+        reply = await webhook.request(
+            "The TwiML webhook", "POST" if body else "GET", follows_redirects=True, data=body or None
+        )
         verb = _deciding_verb(reply.text)
         try:
             if verb.tag == "Stream":
                 return _stream_url(verb), {
                     each.get("name", ""): each.get("value", "") for each in verb.iter("Parameter")
                 }
-            url, method = str(URL(url).join(URL((verb.text or "").strip()))), verb.get("method", "POST").upper()
+            url, method = str(reply.url.join(URL((verb.text or "").strip()))), verb.get("method", "POST").upper()
         except ValueError as error:
             raise CallFailed(Ending("rejected", f"The webhook's <{verb.tag}> has a bad URL: {error}.")) from None
     raise CallFailed(Ending("rejected", f"The webhook's TwiML redirected more than {_MAX_REDIRECTS} times."))

@@ -1,0 +1,122 @@
+"""The requests that set a call up, against scripted servers on loopback. They prove our side alone."""
+
+import asyncio
+from contextlib import asynccontextmanager
+
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer as Server
+from twilio.request_validator import RequestValidator
+
+from simulator.caller.tape import Tape
+from simulator.runs.route import Readiness
+from simulator.spec.document import Document
+from simulator.spec.targets import parse_target
+from simulator.transports.base import CallFailed
+from simulator.transports.phone import dialer as phone
+from simulator.transports.websocket.carriers import twilio
+from tests.far_ends.line import KEY
+from tests.far_ends.twilio_api import ACCOUNT_SID, CALL_SID
+from tests.support.live import TCP, free_port
+
+
+@asynccontextmanager
+async def serving(handler):
+    app = web.Application()
+    app.router.add_route("*", "/{path:.*}", handler)
+    async with Server(app) as server:
+        yield f"127.0.0.1:{server.port}"
+
+
+def target_of(url, **options):
+    return parse_target(Document({"url": url, **options}))
+
+
+async def failure_of(work):
+    with pytest.raises(CallFailed) as failure:
+        await work
+    return failure.value.ending
+
+
+async def drop(request):
+    request.transport.abort()
+    return web.Response()
+
+
+def replying(status, body):
+    async def reply(_):
+        return web.json_response(body, status=status)
+
+    return reply
+
+
+async def phone_call_through(address):
+    account = {"account_sid": ACCOUNT_SID, "auth_token": KEY, "base_url": f"http://{address}"}
+    ours = {"caller_id": "+15555550100", "public_url": "http://127.0.0.1:9", "ring_timeout": "1s"}
+    dialer = phone.PhoneDialer()
+    dialer.hosted_routes()
+    return await failure_of(dialer.dial(target_of("tel:+15555550199", **account, **ours), 60))
+
+
+@pytest.mark.parametrize(
+    ("api", "reason", "words"),
+    [
+        (drop, "connection_lost", "may have acted on it"),
+        (replying(500, {"message": "Oops", "code": 20500}), "rejected", "HTTP 500"),
+        (
+            replying(400, {"type": "about:blank", "title": "No such number", "status": 400, "code": 21211}),
+            "rejected",
+            "No such number (Twilio's error 21211)",
+        ),
+    ],
+)
+def test_a_request_that_reached_twilio_is_never_made_again(api, reason, words):
+    async def dial():
+        async with serving(api) as address:
+            ending = await phone_call_through(address)
+        readiness = Readiness(60_000)
+        readiness.before_a_dial()
+        return ending.reason, words in ending.detail, readiness.wait_s(Tape(rate=8000, ending=ending))
+
+    assert asyncio.run(dial()) == (reason, True, None)
+
+
+def test_twilio_is_unreachable_if_it_takes_no_connection():
+    assert asyncio.run(phone_call_through(f"127.0.0.1:{free_port(TCP)}")).reason == "unreachable"
+
+
+@pytest.mark.parametrize(("queue_time", "words"), [("60000", "was busy"), ("0", '"calls_per_second"')])
+def test_time_in_twilios_queue_is_not_ringing(monkeypatch, queue_time, words):
+    monkeypatch.setattr(phone, "_POLL_S", 0.1)
+    monkeypatch.setattr(phone, "_RING_MARGIN_S", 0)
+    looks = iter(["queued"] * 15)  # at least 1.5 s
+
+    async def api(request):
+        status = next(looks, "busy") if request.method == "GET" else "queued"
+        return web.json_response({"sid": CALL_SID, "status": status, "queue_time": queue_time})
+
+    async def dial():
+        async with serving(api) as address:
+            return await phone_call_through(address)
+
+    assert words in asyncio.run(dial()).detail
+
+
+def test_a_twiml_webhook_may_redirect_and_its_fragment_is_not_signed():
+    async def webhook(request):
+        form, signature = await request.post(), request.headers["X-Twilio-Signature"]
+        if request.path == "/v2/voice":
+            return web.Response(text="<Response><Redirect>stream</Redirect></Response>")
+        if not RequestValidator(KEY).validate(str(request.url), form, signature):
+            raise web.HTTPForbidden
+        if request.path == "/voice":
+            raise web.HTTPTemporaryRedirect("/v2/voice")
+        return web.Response(
+            text=f'<Response><Connect><Stream url="ws://127.0.0.1:9{request.path}"/></Connect></Response>'
+        )
+
+    async def dial():
+        async with serving(webhook) as address:
+            return await twilio.dial(target_of(f"twilio+http://{address}/voice#rc=2", auth_token=KEY))
+
+    assert asyncio.run(dial()).settings.endpoint.url == "ws://127.0.0.1:9/v2/stream"
