@@ -14,6 +14,7 @@ from simulator.caller.tape import Ending
 from simulator.transports.base import CLOSE_WAIT_S, CallFailed, cause_of
 
 _MAX_REPLY_BYTES = 2**20
+_OVER_TLS = ("https", "wss")
 _ADVICE = {
     401: "Check the target's credentials.",
     403: "Check the target's credentials.",
@@ -81,13 +82,19 @@ class Endpoint:
         """aiohttp would take any key but an Authorization header along to wherever it is redirected."""
 
         async def stay_on_this_host(_: object, __: object, redirect: aiohttp.TraceRequestRedirectParams) -> None:
-            host = redirect.url.join(URL(redirect.response.headers.get("Location", ""))).host
-            if self.headers and host != redirect.url.host:
-                raise CallFailed(Ending("rejected", f"It redirects to {host}, where no key is sent. Name that host."))
+            to = redirect.url.join(URL(redirect.response.headers.get("Location", "")))
+            if self.headers and to.host != redirect.url.host:
+                raise CallFailed(
+                    Ending("rejected", f"It redirects to {to.host}, where no key is sent. Name that host.")
+                )
+            if self.headers and redirect.url.scheme in _OVER_TLS and to.scheme not in _OVER_TLS:
+                raise CallFailed(Ending("rejected", "It redirects to an address without TLS, where no key is sent."))
 
         guard = aiohttp.TraceConfig()
         guard.on_request_redirect.append(stay_on_this_host)
-        return aiohttp.ClientSession(headers=self.headers, trace_configs=[guard])
+        session = aiohttp.ClientSession(headers=self.headers, trace_configs=[guard])
+        session._retry_connection = False  # it would repeat a dropped GET, and an upgrade may start a call
+        return session
 
     async def request(self, what: str, method: str = "POST", *, follows_redirects: bool = False, **body: Any) -> Reply:
         """Raises CallFailed. `what` begins its message."""

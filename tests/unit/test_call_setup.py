@@ -1,9 +1,11 @@
 """The requests that set a call up, against scripted servers on loopback. They prove our side alone."""
 
 import asyncio
+import ssl
 from contextlib import asynccontextmanager
 
 import pytest
+import trustme
 from aiohttp import web
 from aiohttp.test_utils import TestServer as Server
 from twilio.request_validator import RequestValidator
@@ -13,7 +15,9 @@ from simulator.runs.route import Readiness
 from simulator.spec.document import Document
 from simulator.spec.targets import parse_target
 from simulator.transports.base import CallFailed
+from simulator.transports.http import Endpoint
 from simulator.transports.phone import dialer as phone
+from simulator.transports.websocket import pcm
 from simulator.transports.websocket.carriers import twilio
 from tests.far_ends.line import KEY
 from tests.far_ends.twilio_api import ACCOUNT_SID, CALL_SID
@@ -21,10 +25,12 @@ from tests.support.live import TCP, free_port
 
 
 @asynccontextmanager
-async def serving(handler):
+async def serving(handler, tls=None):
     app = web.Application()
     app.router.add_route("*", "/{path:.*}", handler)
-    async with Server(app) as server:
+    server = Server(app)
+    await server.start_server(ssl=tls)
+    async with server:
         yield f"127.0.0.1:{server.port}"
 
 
@@ -120,3 +126,39 @@ def test_a_twiml_webhook_may_redirect_and_its_fragment_is_not_signed():
             return await twilio.dial(target_of(f"twilio+http://{address}/voice#rc=2", auth_token=KEY))
 
     assert asyncio.run(dial()).settings.endpoint.url == "ws://127.0.0.1:9/v2/stream"
+
+
+def test_an_upgrade_that_is_dropped_is_not_made_again():
+    upgrades = []
+
+    async def agent(request):
+        upgrades.append(request.path)
+        return await drop(request)
+
+    async def dial():
+        async with serving(agent) as address:
+            leg = await pcm.dial(target_of(f"ws://{address}/call"))
+            return await failure_of(leg.settings.connect(16_000, None))
+
+    assert (asyncio.run(dial()).reason, upgrades) == ("unreachable", ["/call"])
+
+
+def test_a_key_does_not_follow_a_redirect_out_of_tls():
+    authority, seen = trustme.CA(), []
+    theirs, ours = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH), ssl.create_default_context()
+    authority.issue_cert("127.0.0.1").configure_cert(theirs)
+    authority.configure_trust(ours)
+
+    async def in_the_clear(request):
+        seen.append(request.headers.get("X-Key"))
+        return web.Response()
+
+    async def offer():
+        async def redirect(_):
+            raise web.HTTPTemporaryRedirect(f"http://{plain}/")
+
+        async with serving(in_the_clear) as plain, serving(redirect, theirs) as secure:
+            endpoint = Endpoint(f"https://{secure}/", {"X-Key": KEY}, 30)
+            return await failure_of(endpoint.request("The offer", follows_redirects=True, ssl=ours))
+
+    assert ("without TLS" in asyncio.run(offer()).detail, seen) == (True, [])
