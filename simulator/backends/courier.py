@@ -49,8 +49,8 @@ async def look_for_scores(backend: Backend, before: Delivery) -> Outcome:
     except Undelivered as failure:  # even a 404, since a vendor may take a while to file the call
         error = f"its scores could not be fetched: {failure}"
         return Outcome(before.model_copy(update={"error": error}), failure.retry_after_s)
-    changes = {"scores": before.scores | receipt.scores, "awaits_scores": receipt.awaits_scores, "error": None}
-    return Outcome(before.model_copy(update=changes))
+    changes = {"scores": before.scores | receipt.scores, "awaits_scores": receipt.awaits_scores}
+    return Outcome(before.model_copy(update=changes | {"error": receipt.error}))
 
 
 def next_look_in_s(waited_s: float) -> float:

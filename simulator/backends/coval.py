@@ -22,7 +22,7 @@ from simulator.spec.backends import CovalBackend
 
 _MAX_BYTES = 100_000_000
 _SHORTEST_S = 5
-_OVER = ("COMPLETED", "FAILED", "CANCELLED", "DELETED")
+_GIVEN_UP = ("FAILED", "CANCELLED", "DELETED")
 _MAX_PAGES = 20
 
 
@@ -60,13 +60,13 @@ async def send(name: str, backend: CovalBackend, finished: FinishedCall) -> Rece
     body |= {key: value for key, value in optional.items() if value}
     reply = await api.request("POST", "/conversations/uploaded:submit", body)
     if found_in(reply, "filtered"):
-        raise NothingToSend("Coval's sampling rules left it out")
+        raise NothingToSend("Coval's filter took it for one of Coval's own simulations")
     return Receipt(id_in(reply, "uploaded_conversation", "conversation_id"), awaits_scores=True)
 
 
 async def fetch_scores(backend: CovalBackend, remote_id: str) -> Receipt:
     api, path = _api(backend), f"/conversations/uploaded/{remote_id}"
-    is_over = found_in(await api.request("GET", path), "uploaded_conversation", "status") in _OVER
+    status = found_in(await api.request("GET", path), "uploaded_conversation", "status")
     metrics, query = [], ""
     for _ in range(_MAX_PAGES):
         page = await api.request("GET", f"{path}/metrics{query}")
@@ -76,7 +76,10 @@ async def fetch_scores(backend: CovalBackend, remote_id: str) -> Receipt:
         query = f"?page_token={quote(str(token), safe='')}"
     names = {metric_id: name for name, metric_id in backend.metrics.items()}
     named = ((names.get(str(each.get("metric_id")), each.get("metric_id")), each.get("value")) for each in metrics)
-    return Receipt(remote_id, scores_among((name, _as_number(value)) for name, value in named), not is_over)
+    scores = scores_among((name, _as_number(value)) for name, value in named)
+    if status in _GIVEN_UP:
+        return Receipt(remote_id, scores, error=f"Coval did not finish scoring it: its status is {status}")
+    return Receipt(remote_id, scores, awaits_scores=status != "COMPLETED")
 
 
 def _as_number(value: object) -> object:

@@ -3,6 +3,7 @@
 import io
 import json
 import math
+import time
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -81,7 +82,7 @@ class Receiver:
         raise Undelivered(
             f"HTTP {response.status}" + (f": {said}" if said.isprintable() and said else ""),
             may_retry=response.status not in self.final_statuses,
-            retry_after_s=_retry_after_s(response.headers.get("Retry-After")),
+            retry_after_s=_retry_after_s(response.headers),
             status=response.status,
         )
 
@@ -123,8 +124,11 @@ def _json_in(content: bytearray) -> Any:
         return None
 
 
-def _retry_after_s(header: str | None) -> float:
+def _retry_after_s(headers: Mapping[str, str]) -> float:
+    header = headers.get("Retry-After")
     try:
+        if header is None and headers.get("X-RateLimit-Remaining") == "0":  # GitHub's way, with a Unix time
+            return max(0.0, min(int(headers.get("X-RateLimit-Reset", 0)), 10**10) - time.time())
         if header is None or header.isdigit():
             return float(min(int(header or 0), 10**9))
         return max(0.0, (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds())

@@ -1,10 +1,14 @@
 """What each alert channel is sent."""
 
 import asyncio
+import time
 from datetime import UTC, datetime
+
+import pytest
 
 from simulator.backends.alerts.alert import Alert
 from simulator.backends.alerts.channels import send_alert
+from simulator.backends.posting import Undelivered
 from simulator.spec.alerts import GithubChannel, SlackChannel
 from tests.support.receivers import Github, receiver
 
@@ -45,6 +49,19 @@ def test_a_github_issue_is_filed_once_updated_closed_on_recovery_and_filed_anew(
         assert ([each["state"] for each in github.issues], len(github.comments)) == (["closed", "open"], 1)
         assert send(alert("fail"), "1") == "3"
     assert github.issues[2]["body"].endswith(f"{HOSTILE}\n````")
+
+
+@pytest.mark.parametrize(
+    ("message", "remaining", "wait_s"),
+    [("API rate limit exceeded", 0, 1800), ("You have exceeded a secondary rate limit", 9, 60), ("Forbidden", 9, 0)],
+)
+def test_github_is_left_alone_until_its_rate_limit_is_over(message, remaining, wait_s):
+    limits = {"x-ratelimit-remaining": remaining, "x-ratelimit-reset": int(time.time()) + 1800}
+    with receiver(lambda _: (403, {"message": message}, limits)) as server:
+        channel = GithubChannel(kind="github", repository="acme/agent", token="hush", base_url=server.url)
+        with pytest.raises(Undelivered) as failure:
+            asyncio.run(send_alert("issues", channel, alert("fail"), None))
+    assert (failure.value.may_retry, failure.value.retry_after_s) == (True, pytest.approx(wait_s, abs=20))
 
 
 def test_the_agents_words_cannot_mention_anybody_on_slack():

@@ -76,6 +76,15 @@ def test_coval_gets_the_agent_on_channel_0_and_seconds_and_its_bucket_gets_no_ke
     assert (delivery.scores, delivery.awaits_scores) == ({"polite": 1, "m2": 1.5}, False)
 
 
+def test_a_call_that_coval_failed_to_score_says_so():
+    def coval(request):
+        is_the_call = request.path == "/conversations/uploaded/c1"
+        return {"uploaded_conversation": {"status": "FAILED"}} if is_the_call else receivers.coval(request)
+
+    (delivery, _), _ = exchange("coval", coval)
+    assert (delivery.awaits_scores, delivery.error) == (False, "Coval did not finish scoring it: its status is FAILED")
+
+
 def test_cekura_gets_its_own_roles_and_seconds():
     (delivery, _), (post, _) = exchange("cekura", receivers.cekura)
     assert (post.headers["X-CEKURA-API-KEY"], post.body["agent"], post.body["metric_ids"]) == ("hush-key", 4, "1,2")

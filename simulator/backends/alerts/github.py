@@ -7,9 +7,19 @@ from simulator.backends.posting import Receipt, Receiver, Undelivered, found_in,
 from simulator.spec.alerts import GithubChannel
 
 _GONE = (301, 404, 410)  # moved to another repository, or deleted
+_RATE_LIMIT_WAIT_S = 60  # where it names none. It may ban a client that comes back sooner.
 
 
 async def file_or_update(channel: GithubChannel, alert: Alert, earlier: str | None) -> Receipt:
+    try:
+        return await _file_or_update(channel, alert, earlier)
+    except Undelivered as failure:
+        if failure.status == 429 or (failure.status == 403 and "rate limit" in str(failure).lower()):
+            failure.retry_after_s = failure.retry_after_s or _RATE_LIMIT_WAIT_S
+        raise
+
+
+async def _file_or_update(channel: GithubChannel, alert: Alert, earlier: str | None) -> Receipt:
     token = channel.token.get_secret_value()
     headers = {"Authorization": f"Bearer {token}", "Accept": "application/vnd.github+json"}
     issues = Receiver(f"{channel.base_url}/repos/{channel.repository}/issues", channel.timeout, headers, key=token)
