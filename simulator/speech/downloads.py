@@ -14,11 +14,10 @@ _LOG_EVERY_S = 5
 def files_from_hub(repository: str, files: Sequence[str], what: str, if_offline: str) -> Path:
     """The folder that holds them. A file that is already here is not asked about again."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import close_session, constants, errors, hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import close_session, constants, errors, hf_hub_download
 
     try:
-        found = [try_to_load_from_cache(repository, file) for file in files]
-        if not all(isinstance(path, str) for path in found):
+        if not (found := _cached(repository, files)):
             if not constants.HF_HUB_OFFLINE:
                 print(f"Downloading {what} from huggingface.co", file=sys.stderr, flush=True)
             try:
@@ -30,13 +29,30 @@ def files_from_hub(repository: str, files: Sequence[str], what: str, if_offline:
         statuses = {getattr(getattr(each, "response", None), "status_code", None) for each in (error, error.__cause__)}
         if statuses & {401, 403, 404} or isinstance(error, errors.HFValidationError):
             raise InputError(f"{what} was not found. Check its name at huggingface.co/{repository}.") from None
+        if 429 in statuses:
+            raise InputError(
+                f"{what} was not downloaded: huggingface.co limits requests. Wait, or set HF_TOKEN."
+            ) from None
         cause = error.strerror if isinstance(error, OSError) and error.strerror else "huggingface.co cannot be reached"
         cause = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else f"{cause} ({type(error).__name__})"
         raise InputError(
             f"{what} is not in {constants.HF_HUB_CACHE}, and could not be downloaded: {cause}. "
             f'Run "ringtest fetch" where there is a network, and copy the folders that it names. Or {if_offline}.'
         ) from None
-    return Path(str(found[0])).parent
+    return Path(found[0]).parent
+
+
+def _cached(repository: str, files: Sequence[str]) -> list[str] | None:
+    """Of any one revision: a later download moves "main" on, and leaves the other voices under an older one."""
+    from huggingface_hub import constants, try_to_load_from_cache
+    from huggingface_hub.file_download import repo_folder_name
+
+    snapshots = Path(constants.HF_HUB_CACHE, repo_folder_name(repo_id=repository, repo_type="model"), "snapshots")
+    for revision in ("main", *sorted(each.name for each in snapshots.glob("*"))):
+        found = [try_to_load_from_cache(repository, file, revision=revision) for file in files]
+        if all(isinstance(path, str) for path in found):
+            return list(map(str, found))
+    return None
 
 
 def _progress_bar() -> Any:

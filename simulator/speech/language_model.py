@@ -51,7 +51,8 @@ def ask(settings: LanguageModel, messages: Sequence[tuple[str, str]], schema: di
             reply = None
             with suppress(openai.BadRequestError, openai.UnprocessableEntityError):  # not every server takes these
                 reply = client.chat.completions.create(**request, **wishes) if wishes else None
-            text = (reply or client.chat.completions.create(**request)).choices[0].message.content
+            choice = (reply or client.chat.completions.create(**request)).choices[0]
+            text = choice.message.content
     except openai.APIStatusError as error:
         said = error.body.get("message", "") if isinstance(error.body, dict) else ""
         quote = f" It said: {without([key], str(said))}" if said else ""
@@ -63,6 +64,8 @@ def ask(settings: LanguageModel, messages: Sequence[tuple[str, str]], schema: di
         raise ModelFailed(f'{settings.url} cannot be reached. Check its "url".') from None
     except (openai.OpenAIError, AttributeError, IndexError, KeyError, TypeError, ValueError):
         raise ModelFailed('its reply is no chat completion. Check its "url", which mostly ends in /v1.') from None
+    if choice.finish_reason in ("length", "content_filter"):  # half a line would be spoken, and the agent judged on it
+        raise ModelFailed(f'its reply was cut off ({choice.finish_reason}). Choose another "model".')
     text = re.sub(r"(?s)\A\s*<think>.*?</think>", "", text).strip() if isinstance(text, str) else ""
     if not text:
         raise ModelFailed('its reply is empty. Choose another "model".')
