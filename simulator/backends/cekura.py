@@ -3,8 +3,10 @@
 from typing import Any
 
 from simulator.backends.finished_call import FinishedCall
-from simulator.backends.posting import Receipt, Receiver, Undelivered, found_in, id_in, records_in, scores_among
+from simulator.backends.posting import Receipt, Receiver, Undelivered
+from simulator.backends.replies import id_in, records_in, scores_among
 from simulator.spec.backends import CekuraBackend
+from simulator.transports.http import found_in
 
 _AT_WORK = ("pending", "queued", "evaluating", "running", "in_progress")
 
@@ -16,15 +18,7 @@ def _api(backend: CekuraBackend) -> Receiver:
 
 async def send(name: str, backend: CekuraBackend, finished: FinishedCall) -> Receipt:
     finished.require_a_recording()
-    transcript = [
-        {
-            "role": "Main Agent" if each.is_agent else "Testing Agent",
-            "content": each.text,
-            "start_time": round(each.start_ms / 1000, 3),
-            "end_time": round(each.end_ms / 1000, 3),
-        }
-        for each in finished.transcript
-    ]
+    transcript = finished.messages(agent="Main Agent", caller="Testing Agent")
     if not (transcript or finished.recording_url):
         why = "Cekura needs a transcript or a link. Leave out --no-transcribe, or use a service with a public_url."
         raise Undelivered(why, may_retry=False)

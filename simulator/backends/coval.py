@@ -8,17 +8,10 @@ from urllib.parse import quote
 import numpy as np
 
 from simulator.backends.finished_call import FinishedCall
-from simulator.backends.posting import (
-    NothingToSend,
-    Receipt,
-    Receiver,
-    Undelivered,
-    found_in,
-    id_in,
-    records_in,
-    scores_among,
-)
+from simulator.backends.posting import NothingToSend, Receipt, Receiver, Undelivered
+from simulator.backends.replies import id_in, records_in, scores_among
 from simulator.spec.backends import CovalBackend
+from simulator.transports.http import found_in
 
 _MAX_BYTES = 100_000_000
 _SHORTEST_S = 5
@@ -47,15 +40,7 @@ async def send(name: str, backend: CovalBackend, finished: FinishedCall) -> Rece
     }
     bucket = Receiver(str(found_in(upload, "upload_url")), backend.timeout, {"Content-Type": "audio/wav"}, ())
     await bucket.request("PUT", body=wav)
-    transcript = [
-        {
-            "role": "assistant" if each.is_agent else "user",
-            "content": each.text,
-            "start_time": round(each.start_ms / 1000, 3),
-            "end_time": round(each.end_ms / 1000, 3),
-        }
-        for each in finished.transcript
-    ]
+    transcript = finished.messages(agent="assistant", caller="user")
     optional = {"transcript": transcript, "metrics": list(backend.metrics.values()), "agent_id": backend.agent_id}
     body |= {key: value for key, value in optional.items() if value}
     reply = await api.request("POST", "/conversations/uploaded:submit", body)

@@ -55,6 +55,18 @@ class FinishedCall:
                 said.append(Utterance(event.start_ms, event.end_ms, False, _without_pauses(event.text)))
         return sorted(said)
 
+    def messages(self, *, agent: str, caller: str) -> list[dict[str, object]]:
+        """The transcript as chat messages timed in seconds, with these names for the roles."""
+        return [
+            {
+                "role": agent if each.is_agent else caller,
+                "content": each.text,
+                "start_time": round(each.start_ms / 1000, 3),
+                "end_time": round(each.end_ms / 1000, 3),
+            }
+            for each in self.transcript
+        ]
+
     def require_a_recording(self) -> None:
         if self.call.recording is None:
             raise NothingToSend(NOT_CONNECTED)

@@ -2,9 +2,8 @@
 
 import io
 import json
-import math
 import time
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -14,13 +13,12 @@ import aiohttp
 from yarl import URL
 
 from simulator import __version__
-from simulator.transports.http import error_in
+from simulator.transports.http import error_in, parsed
 
 # A vendor's word that this very request is wrong. A 401 or a 403 is tried again, since a key can be mended.
 NEVER_TAKEN = (400, 404, 409, 410, 413, 415, 422)
 
 _MAX_REPLY_BYTES = 8_000_000
-_MAX_SCORES, _LONGEST_NAME = 500, 200
 
 
 @dataclass(frozen=True)
@@ -75,7 +73,7 @@ class Receiver:
             raise Undelivered(f"cannot connect to {error.host}:{error.port} ({cause})") from None
         except (aiohttp.ClientError, ValueError) as error:
             raise Undelivered(f"the request failed ({type(error).__name__})") from None
-        reply = _json_in(content)
+        reply = parsed(content)
         if 200 <= response.status < 300:
             return reply
         said = " ".join(error_in(reply).replace(self.key, "***").split())[:300] if self.key else ""
@@ -85,43 +83,6 @@ class Receiver:
             retry_after_s=_retry_after_s(response.headers),
             status=response.status,
         )
-
-
-def found_in(reply: Any, *path: str) -> Any:
-    for key in path:
-        reply = reply.get(key) if isinstance(reply, dict) else None
-    return reply
-
-
-def records_in(reply: Any, *path: str) -> list[dict[str, Any]]:
-    found = found_in(reply, *path)
-    return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
-
-
-def id_in(reply: Any, *path: str) -> str:
-    """It goes into later paths. A success without one may be a proxy's page, and is no proof of delivery."""
-    found = str(found_in(reply, *path) or "")
-    if not (found.isascii() and found.replace("-", "").replace("_", "").isalnum() and len(found) <= 100):
-        raise Undelivered(f'the reply has no "{".".join(path)}"', may_retry=False)
-    return found
-
-
-def scores_among(pairs: Iterable[tuple[Any, Any]]) -> dict[str, float]:
-    """Numbers, and true and false as 1 and 0."""
-    scores = {
-        name: float(value)
-        for name, value in pairs
-        if isinstance(name, str) and name.isprintable() and 0 < len(name) <= _LONGEST_NAME
-        if isinstance(value, int | float) and abs(value) < 1e100 and math.isfinite(value)
-    }
-    return dict(list(scores.items())[:_MAX_SCORES])
-
-
-def _json_in(content: bytearray) -> Any:
-    try:
-        return json.loads(content)
-    except (ValueError, RecursionError):
-        return None
 
 
 def _retry_after_s(headers: Mapping[str, str]) -> float:

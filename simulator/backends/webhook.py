@@ -9,9 +9,11 @@ from typing import Any
 from pydantic import SecretStr
 
 from simulator.backends.finished_call import NOT_CONNECTED, FinishedCall
-from simulator.backends.posting import Receipt, Receiver, found_in, scores_among
+from simulator.backends.posting import Receipt, Receiver
+from simulator.backends.replies import scores_among
 from simulator.spec.backends import WebhookBackend
 from simulator.transports.hooks import signed_headers
+from simulator.transports.http import found_in
 
 MAX_INLINE_RECORDING_BYTES = 10_000_000
 

@@ -52,13 +52,7 @@ class Reply:
 
     def find(self, *path: str) -> Any:
         """None if the reply is not JSON, or lacks it."""
-        try:
-            value = json.loads(self.text)
-        except (ValueError, RecursionError):
-            return None
-        for key in path:
-            value = value.get(key) if isinstance(value, dict) else None
-        return value
+        return found_in(parsed(self.text), *path)
 
     def require(self, *path: str) -> str:
         if isinstance(value := self.find(*path), str) and value:
@@ -120,6 +114,20 @@ class Endpoint:
         """For a hang-up, which nothing more can be done about if it fails."""
         with suppress(CallFailed):
             await replace(self, timeout_s=CLOSE_WAIT_S).request("The hang-up", method, **body)
+
+
+def parsed(content: str | bytearray) -> Any:
+    """None if it is not JSON."""
+    try:
+        return json.loads(content)
+    except (ValueError, RecursionError):
+        return None
+
+
+def found_in(document: Any, *path: str) -> Any:
+    for key in path:
+        document = document.get(key) if isinstance(document, dict) else None
+    return document
 
 
 def error_in(document: Any, depth: int = 3) -> str:

@@ -3,8 +3,10 @@
 import re
 
 from simulator.backends.alerts.alert import Alert
-from simulator.backends.posting import Receipt, Receiver, Undelivered, found_in, id_in, records_in
+from simulator.backends.posting import Receipt, Receiver, Undelivered
+from simulator.backends.replies import id_in, records_in
 from simulator.spec.alerts import GithubChannel
+from simulator.transports.http import found_in
 
 _GONE = (301, 404, 410)  # moved to another repository, or deleted
 _RATE_LIMIT_WAIT_S = 60  # where it names none. It may ban a client that comes back sooner.

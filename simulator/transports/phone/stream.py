@@ -45,9 +45,7 @@ class TwilioStream(AudioDialect):
 
 @dataclass(frozen=True)
 class StreamSettings(AsyncWireSettings):
-    upgrade: bytes = field(
-        repr=False
-    )  # the request that the control process has read from the socket, and not answered
+    upgrade: bytes = field(repr=False)  # the request that the control process has read, and not answered
 
     async def connect(self, rate: int, accepted: socket.socket | None) -> Wire:
         from simulator.transports.websocket.wire import WebSocketWire

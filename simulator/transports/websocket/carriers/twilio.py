@@ -11,7 +11,7 @@ from simulator.spec.targets.web import TwilioTarget
 from simulator.spec.urls import secrets_in
 from simulator.transports.base import CallFailed, Leg
 from simulator.transports.dialect import Event, Message, object_in
-from simulator.transports.http import Endpoint
+from simulator.transports.http import Endpoint, Reply
 from simulator.transports.websocket.carrier import Carrier
 from simulator.transports.websocket.client import WebSocketSettings
 
@@ -85,13 +85,7 @@ async def _ask_the_webhook(target: TwilioTarget, call_sid: str) -> tuple[str, di
     }
     url, method = target.address, "POST"
     for _ in range(_MAX_REDIRECTS):
-        if method == "GET":
-            webhook, body = _signed(target, str(URL(url).update_query(form)), {}), {}
-        else:
-            webhook, body = _signed(target, url, form), form
-        reply = await webhook.request(
-            "The TwiML webhook", "POST" if body else "GET", follows_redirects=True, data=body or None
-        )
+        reply = await _fetch_twiml(target, method, url, form)
         verb = _deciding_verb(reply.text)
         try:
             if verb.tag == "Stream":
@@ -102,6 +96,13 @@ async def _ask_the_webhook(target: TwilioTarget, call_sid: str) -> tuple[str, di
         except ValueError as error:
             raise CallFailed(Ending("rejected", f"The webhook's <{verb.tag}> has a bad URL: {error}.")) from None
     raise CallFailed(Ending("rejected", f"The webhook's TwiML redirected more than {_MAX_REDIRECTS} times."))
+
+
+async def _fetch_twiml(target: TwilioTarget, method: str, url: str, form: dict[str, str]) -> Reply:
+    if method == "GET":
+        webhook = _signed(target, str(URL(url).update_query(form)), {})
+        return await webhook.request("The TwiML webhook", "GET", follows_redirects=True)
+    return await _signed(target, url, form).request("The TwiML webhook", follows_redirects=True, data=form)
 
 
 def _deciding_verb(twiml: str) -> ElementTree.Element:
