@@ -15,6 +15,7 @@ from simulator.runs.route import Readiness
 from simulator.spec.document import Document
 from simulator.spec.targets import parse_target
 from simulator.transports.base import CallFailed
+from simulator.transports.hosted import retell, vapi
 from simulator.transports.http import Endpoint
 from simulator.transports.phone import dialer as phone
 from simulator.transports.websocket import pcm
@@ -162,3 +163,39 @@ def test_a_key_does_not_follow_a_redirect_out_of_tls():
             return await failure_of(endpoint.request("The offer", follows_redirects=True, ssl=ours))
 
     assert ("without TLS" in asyncio.run(offer()).detail, seen) == (True, [])
+
+
+@pytest.mark.parametrize(
+    ("kind", "reason", "failure"),
+    [
+        ("retell", "agent_hangup", None),
+        ("retell", "error_asr", "Retell ended the call: error_asr."),
+        ("retell", "credit_exhausted", "Retell ended the call: credit_exhausted."),
+        ("retell", None, None),
+        ("vapi", "assistant-ended-call", None),
+        ("vapi", "worker-shutdown", "Vapi ended the call: worker-shutdown."),
+        ("vapi", None, None),
+    ],
+)
+def test_a_platforms_record_tells_its_own_failure_from_a_hang_up(kind, reason, failure):
+    recipe, record, field = {
+        "retell": (retell, "/v2/get-call/c1", "disconnection_reason"),
+        "vapi": (vapi, "/call/c1", "endedReason"),
+    }[kind]
+    records = iter([{}, {field: reason}])
+
+    async def api(request):
+        if request.method == "POST":
+            stream = {"websocketCallUrl": "ws://127.0.0.1:9/"}
+            return web.json_response({"id": "c1", "call_id": "c1", "access_token": "t", "transport": stream})
+        if request.path != record or reason is None:
+            raise web.HTTPNotFound
+        return web.json_response(next(records))
+
+    async def ask():
+        async with serving(api) as address:
+            leg = await recipe.dial(target_of(f"{kind}:agent-1", api_key=KEY, base_url=f"http://{address}"))
+            return await leg.failure_behind_the_hang_up(), leg.notes
+
+    ending, notes = asyncio.run(ask())
+    assert (ending and ending.detail, "did not say" in notes[-1].text) == (failure, reason is None)

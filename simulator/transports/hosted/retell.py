@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from simulator.caller.tape import Ending
+from simulator.caller.tape import Ending, Note
 from simulator.spec.targets.hosted import RetellTarget
 from simulator.transports.base import AsyncWireSettings, Leg
 from simulator.transports.dialect import Dialect, Event, object_in
 from simulator.transports.hosted import overlaid
+from simulator.transports.hosted.call_record import reason_in
 from simulator.transports.http import Endpoint, Reply
 from simulator.transports.rooms.livekit import LiveKitSettings
 from simulator.transports.webrtc.settings import Signalling, WebRtcSettings, ice_servers_in
 
 _LIVEKIT_URL = "wss://retell-ai-4ihahnq7.livekit.cloud"  # its SDK's, for a reply that names none
+_HANG_UPS = ("agent_hangup", "user_", "call_transfer", "transfer_", "inactivity", "voicemail_reached", "ivr_reached")
 
 
 class Gateway(Signalling):
@@ -50,6 +52,15 @@ class _RetellLeg(Leg):
             settings = LiveKitSettings(reply.find("url") or _LIVEKIT_URL, token, api.timeout_s, sends_keys=False)
         super().__init__(settings, call_id=call_id, credentials=[token])
         self._stop = api.at("v2", "stop-call", call_id)
+        self._record = api.at("v2", "get-call", call_id)
+
+    async def failure_behind_the_hang_up(self) -> Ending | None:
+        reason = await reason_in(self._record, "disconnection_reason")
+        if reason is None:
+            self.notes.append(Note("connection", "Retell's record did not say why the call ended."))
+        elif not reason.startswith(_HANG_UPS):
+            return Ending("connection_lost", f"Retell ended the call: {reason}.")
+        return None
 
     async def hang_up(self, *, wire_closed_in_order: bool) -> Ending | None:
         if not wire_closed_in_order:

@@ -8,6 +8,7 @@ from simulator.spec.urls import secrets_in
 from simulator.transports.base import Leg
 from simulator.transports.dialect import AudioDialect, Event, Message, object_in
 from simulator.transports.hosted import overlaid
+from simulator.transports.hosted.call_record import reason_in
 from simulator.transports.http import Endpoint, Reply
 from simulator.transports.websocket.client import WebSocketSettings
 
@@ -45,11 +46,20 @@ class Vapi(AudioDialect):
 
 
 class _VapiLeg(Leg):
-    def __init__(self, target: VapiTarget, reply: Reply) -> None:
+    def __init__(self, target: VapiTarget, api: Endpoint, reply: Reply) -> None:
         url = reply.require("transport", "websocketCallUrl")
         settings = WebSocketSettings(Endpoint(url, {}, target.ring_timeout_s), Vapi(target.sample_rate))
         super().__init__(settings, call_id=reply.find("id"), credentials=secrets_in(url))
         self._control_url = reply.find("monitor", "controlUrl")
+        self._record = api.at("call", str(reply.find("id")))
+
+    async def failure_behind_the_hang_up(self) -> Ending | None:
+        reason = await reason_in(self._record, "endedReason")
+        if reason is None:
+            self.notes.append(Note("connection", "Vapi's record did not say why the call ended."))
+        elif not reason.startswith((*_HANG_UPS, "customer-ended-call")):  # we close our end too
+            return Ending("connection_lost", f"Vapi ended the call: {reason}.")
+        return None
 
     async def hang_up(self, *, wire_closed_in_order: bool) -> Ending | None:
         if isinstance(self._control_url, str) and not wire_closed_in_order:
@@ -65,4 +75,5 @@ async def dial(target: VapiTarget) -> Leg:
         **({"assistantOverrides": {"variableValues": target.variables}} if target.variables else {}),
     }
     api = Endpoint(target.base_url, {"Authorization": f"Bearer {target.key}"}, target.ring_timeout_s)
-    return _VapiLeg(target, await api.at("call").request("The request to Vapi", json=overlaid(request, target.body)))
+    reply = await api.at("call").request("The request to Vapi", json=overlaid(request, target.body))
+    return _VapiLeg(target, api, reply)
