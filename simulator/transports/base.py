@@ -167,6 +167,10 @@ class Leg:
     def forward_changes(self, send: Callable[[object], None]) -> None:
         """`send` reaches its wire's `change`."""
 
+    async def failure_behind_the_hang_up(self) -> Ending | None:
+        """Asked once the agent seems to have hung up, since its platform may know better."""
+        return None
+
     async def hang_up(self, *, wire_closed_in_order: bool) -> Ending | None:
         """Returns an ending if the far end turns out to have gone already."""
         return None

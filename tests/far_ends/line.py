@@ -46,7 +46,9 @@ class Line:
     def __init__(self, row, case):
         self.case = case
         self.seen = {"hung_up": False}
-        self.settings = replace(AGENT, faults=frozenset([Fault.HANGS_UP_EARLY] if case == "hangs-up" else []))
+        self.settings = replace(
+            AGENT, faults=frozenset([Fault.HANGS_UP_EARLY] if case in ("hangs-up", "fails") else [])
+        )
         self.behaviour = None
         LINES[f"{row}/{case}"].append(self)
 

@@ -93,6 +93,14 @@ async def retell_stop(request):
     return web.Response()
 
 
+@routes.get(ROOT + "/v2/get-call/call_1")
+async def retell_record(request):
+    require_key(request)
+    return web.json_response(
+        {"disconnection_reason": "error_asr" if Line.of(request).case == "fails" else "agent_hangup"}
+    )
+
+
 class ElevenLabsSide(Side):
     _event_id = 0
 

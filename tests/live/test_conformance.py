@@ -160,6 +160,10 @@ def test_openai_is_told_how_much_of_its_reply_was_heard(calls):
     assert calls["openai/healthy"]["seen"]["truncated"]["audio_end_ms"] == pytest.approx(709 + 307, abs=150)
 
 
+def test_retells_own_failure_is_not_the_agents_hang_up(calls):
+    assert_error(calls["retell/fails"], "connection_lost", "error_asr")
+
+
 def test_retell_is_told_to_stop_a_call_that_we_could_not_leave(calls):
     assert [calls[f"retell-livekit/{case}"]["seen"].get("stopped") for case in ("healthy", "garbled")] == [None, True]
 

@@ -39,6 +39,7 @@ ROWS_BY_CASE = {
     "no-path": ON_WEBRTC,
     "empty": ("retell", "pipecat-cloud"),
     "redirected": ("gemini", "whip"),
+    "fails": ("retell",),
     "odd-reply": ("pipecat-cloud",),
     **dict.fromkeys(("busy", "busy-and-no-callbacks", "bad-number", "forged", "rings-on", "slow-to-create"), ("tel",)),
 }
