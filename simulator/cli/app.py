@@ -1,5 +1,6 @@
 """The commands and their options. Each imports its work only when it runs, so that --help is quick."""
 
+import io
 import sys
 import traceback
 from pathlib import Path
@@ -393,6 +394,8 @@ def calibrate(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe's encoding may lack a character that the agent said
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except InputError as error:

@@ -1,6 +1,7 @@
 """What an `expect` step checks."""
 
 import re
+import unicodedata
 from contextlib import suppress
 from typing import Annotated, Literal, Self
 
@@ -22,6 +23,8 @@ WORD_CHECKS: tuple[CheckKind, ...] = ("contains", "not_contains", "matches")
 RUBRIC_CHECKS: tuple[CheckKind, ...] = ("judge", "optional judge")
 SIGNAL_CHECKS: tuple[CheckKind, ...] = ("dtmf", "transfer")  # which an agent meets without speaking
 Scope = Literal["last", "all"]
+
+_AS_TRANSCRIBED = str.maketrans("\u2019\xa0", "' ")  # a word processor's apostrophe and space
 
 
 def _check_size(text: str) -> str:
@@ -47,7 +50,7 @@ def _check_pattern(pattern: str) -> str:
         raise ValueError(f"is not a regular expression: {error}") from None
     if compiled.search("") and compiled.search("any words"):
         raise ValueError('matches whatever is said. Look for a stray "|", "?" or "*".')
-    return pattern
+    return unicodedata.normalize("NFC", pattern).translate(_AS_TRANSCRIBED)
 
 
 def _check_keys(text: str) -> str:

@@ -83,6 +83,8 @@ def mend_for_syntax(error: Any, lines: list[str]) -> tuple[int, str]:
         return index, "Indent with spaces, not tabs."
     if any(quote in line for quote in _OPENING):
         return index, _STRAIGHT_QUOTES
+    if re.match(r"\s*(```|//)", line) or re.match(r"\s*//", lines[index - 1]):
+        return index, 'Remove a Markdown fence, and begin a comment with "#".'
     if re.search("escape|hexdecimal", error.problem):
         return index, "Put text that holds a backslash in single quotes."
     if "mapping values are not allowed" in error.problem and len(re.findall(r":(\s|$)", line)) > 1:

@@ -74,6 +74,7 @@ def load(content):
         ("steps:\n  -say: Hi.\n", 2, "a space after"),
         ("steps:\n  - say: \xe9\n\x1a", 3, "U+001A"),
         ("steps: [hangup]\n---\nsteps: [hangup]\n", 3, "second document"),
+        ("```yaml\nsteps: [hangup]\n```\n", 1, "Markdown fence"),
         ("steps: &all [*all]\n", 1, "as an alias"),
         (b"steps:\n  - say: caf\xe9\n", 2, "UTF-8"),
     ],
@@ -114,6 +115,11 @@ def test_files_read_the_same_however_they_were_typed(typed):
 @pytest.mark.parametrize("text", ["\u201cYes\u201d or \u201cno\u201d", "I\u2019d like a#1", "At 7:30, or a:b"])
 def test_quotes_and_signs_inside_a_line_are_kept(text):
     assert load(f"steps:\n  - say: {text}  # and this is not\n").steps[0].text == text
+
+
+def test_a_pattern_from_a_word_processor_matches_a_transcript():
+    (step,) = load("steps:\n  - expect: {matches: I\u2019m at\xa0the cafe\u0301}\n").steps
+    assert step.expect.matches == ["I'm at the café"]
 
 
 def test_json_may_escape_any_character():

@@ -2,6 +2,7 @@
 
 import socket
 import time
+from dataclasses import replace
 from collections import deque
 
 import numpy as np
@@ -174,7 +175,7 @@ def test_srtp_whose_numbers_wrapped_before_the_answer_is_heard(far_end):
     theirs = media(far_end.getsockname()[1], ("PCMU",), offers_srtp=True)
     cipher = Cipher(theirs._ours.cryptos[0].key, sends=True)
     early, late = (cipher.rtp(aiortc.RtpPacket(0, 0, number, 0, 1, bytes(160)).serialize()) for number in (65_500, 20))
-    wire, _, address = wire_to(theirs.offer(), early_packets=(early,))
+    wire, _, address = wire_to(theirs.offer(), first_packets=(early,))
     far_end.sendto(late, address)
     origin_ns = time.monotonic_ns() - S
     assert wait_for(lambda: wire.receive(origin_ns) or wire.playout.packets.received, 5)
@@ -191,6 +192,20 @@ def test_loss_that_the_far_end_reports_excuses_it_unless_the_scenario_made_it(fa
     time.sleep(0.05)
     wire.close()
     assert (wire.report.our_packets_lost, bool(wire.report.excuse)) == (50, is_excused)
+
+
+def test_reported_loss_still_excuses_the_agent_after_a_change_of_codec(far_end):
+    wire, _, (host, port) = wire_to(media(far_end.getsockname()[1], ("PCMU",)).offer())
+    for frame in range(200):
+        if frame == 190:
+            wire.change(replace(wire._agreed, audio=Format(111, "opus", 48_000)), 160 * frame)
+        wire.send(bytes(160), 160 * frame)
+    *_, last = (parse_packet(far_end.recv(2000)) for _ in range(191))
+    about_us = aiortc.RtcpReceiverInfo(last.ssrc, 0, 50, 0, 0, 0, 0)
+    far_end.sendto(bytes(aiortc.RtcpRrPacket(9, [about_us])), (host, port + 1))
+    time.sleep(0.05)
+    wire.close()
+    assert "50 of our 200 packets" in wire.report.excuse
 
 
 def test_no_audio_from_behind_a_nat_is_not_the_agents_silence():

@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from simulator.transports.rtp.packet import wrapped_difference
@@ -28,10 +28,14 @@ class Reports:
     """Ours to the far end, and what its own say of our audio. Moments are in nanoseconds since 1970."""
 
     name: bytes
-    lost: int | None = None
     round_trip_ms: float | None = None  # the least
     _their_last: tuple[int, int] | None = None  # its last sender report's time, and when that came
     _last_reception: Reception | None = None
+    _lost: dict[int, int] = field(default_factory=dict)  # by our SSRC, since each is counted afresh
+
+    @property
+    def lost(self) -> int | None:
+        return sum(self._lost.values()) if self._lost else None
 
     def write(self, now_ns: int, sending: Sending, reception: Reception | None, *, is_last: bool = False) -> bytes:
         counts = (sending.timestamp, sending.packets, sending.octets)
@@ -54,7 +58,7 @@ class Reports:
                 ssrc, _, lost, _, _, last_report, delay = _BLOCK.unpack_from(body, index * _BLOCK.size)
                 if ssrc != our_ssrc:
                     continue
-                self.lost = max(0, int.from_bytes(lost, signed=True))
+                self._lost[ssrc] = max(0, int.from_bytes(lost, signed=True))
                 trip_ms = wrapped_difference(_middle(_ntp(arrival_ns)), last_report + delay, 32) * 1000 / 65_536
                 if last_report and -2 < trip_ms < _LONGEST_ROUND_TRIP_MS:  # a peer may round its delay to 1 ms
                     best_ms = trip_ms if self.round_trip_ms is None else min(trip_ms, self.round_trip_ms)

@@ -31,7 +31,7 @@ class RtpSettings(SocketWireSettings):
     signalling_host: str
     advice: str = ""  # for a call in which no audio comes
     is_behind_nat: bool = False
-    early_packets: tuple[bytes, ...] = ()
+    first_packets: tuple[bytes, ...] = ()
 
     def attach(self, sockets: Sequence[socket.socket]) -> Wire:
         from simulator.transports.sip.rtp_wire import RtpWire

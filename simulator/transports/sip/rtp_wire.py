@@ -55,8 +55,10 @@ class RtpWire(Wire):
         self._reports = Reports(secrets.token_hex(8).encode())
         self._report_at = round(random.uniform(0.25, 0.75) * _REPORT_EVERY_S * self._rate)
         self._position = self._frames_held = self._packets = self._octets = 0
+        self._packets_before = 0  # under an earlier SSRC
+        self._reports_from: Address | None = None
         self._adopt(self._agreed)
-        for packet in settings.early_packets:  # so that SRTP sees their numbers wrap
+        for packet in settings.first_packets:  # so that SRTP sees their numbers wrap
             self._inbound.cipher.rtp(packet)
         self.lag = self._frame_encoder.delay + self._inbound.decoder_of(audio).delay
 
@@ -137,7 +139,8 @@ class RtpWire(Wire):
         if agreed.audio.name != before.audio.name:
             self._frame_encoder = FrameEncoder(agreed.audio.name, self._rate)
         if agreed.audio.clock_rate != before.audio.clock_rate:  # a new clock needs a new SSRC (RFC 7160)
-            self._packetiser, self._packets, self._octets = Packetiser(agreed.audio.payload_type), 0, 0
+            self._packetiser = Packetiser(agreed.audio.payload_type)
+            self._packets_before, self._octets = self._packets, 0
         if agreed.our_key != self._cipher.key:
             self._cipher = Cipher(agreed.our_key, sends=True)
         if agreed is before or str(agreed) != str(before):
@@ -181,14 +184,17 @@ class RtpWire(Wire):
                 )
 
     def _exchange_reports(self, *, is_last: bool) -> None:
-        ssrc, host = self._packetiser.ssrc, self._agreed.address[0]
+        ssrc = self._packetiser.ssrc
         for _ in range(_MAX_REPORTS_A_TIME):
             if (datagram := read_stamped(self._rtcp_socket)) is None:
                 break
             if plain := self._inbound.cipher.rtcp(datagram[0]):
                 self._reports.read(plain, time.time_ns() - datagram[2], ssrc)
-        sending = Sending(ssrc, self._packetiser.timestamp_of(self._ticks(self._position)), self._packets, self._octets)
+                self._reports_from = datagram[1] if datagram[1][0] == self._destination[0] else self._reports_from
+        timestamp = self._packetiser.timestamp_of(self._ticks(self._position))
+        sending = Sending(ssrc, timestamp, self._packets - self._packets_before, self._octets)
+        host, port = (self._is_hidden and self._reports_from) or (self._destination[0], self._agreed.rtcp_port)
         report = self._reports.write(time.time_ns(), sending, self._inbound.receiver.reception, is_last=is_last)
         with suppress(OSError):
             if not ipaddress.ip_address(host).is_unspecified and (protected := self._cipher.rtcp(report)):
-                self._rtcp_socket.sendto(protected, (host, self._agreed.rtcp_port))
+                self._rtcp_socket.sendto(protected, (host, port))
