@@ -13,11 +13,10 @@ from typing import Literal, NamedTuple
 from simulator.audio.floor import BREATH_MS, Floor
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
-from simulator.caller.script import COLLISION_MS, EARLY_REPLY_MS, WINDOW_AFTER_CUE_MS, Action
+from simulator.caller.script import COLLISION_MS, EARLY_REPLY_MS, QUICKEST_REPLY_MS, WINDOW_AFTER_CUE_MS, Action
 from simulator.caller.tape import Deed
 
 _INAUDIBLE_TAIL_MS = 100  # no agent can tell that a line is still dying away
-_QUICKEST_REPLY_MS = 200
 _LONG_TALK_OVER_MS = 1000
 _GAP_BETWEEN_WORDS_MS = 300
 _PLAINLY_NATURAL, _LIKELY_NATURAL = 0.1, 0.25  # chances of a stop
@@ -152,7 +151,7 @@ def _only_paused(action: Action, line: Span, phrase: Phrase, following: Phrase, 
         return True
     if phrase.ending != "natural" or (phrase.stop_chance or 0) > _PLAINLY_NATURAL:
         return False
-    could_be_the_reply = following.start >= line.end + floor.samples(_QUICKEST_REPLY_MS)
+    could_be_the_reply = following.start >= line.end + floor.samples(QUICKEST_REPLY_MS)
     talked_through_the_line = phrase.end >= line.end and line.length >= floor.samples(_LONG_TALK_OVER_MS)
     return talked_through_the_line or not could_be_the_reply
 

@@ -11,6 +11,7 @@ from simulator.spec.steps import CUE_VERBS, IN_SILENCE, Anchor, Verb
 
 EARLY_REPLY_MS = 500  # a reply may start this long before the line's end
 COLLISION_MS = 400  # an agent that starts this soon after us had decided to speak before it could hear us
+QUICKEST_REPLY_MS = 200
 WINDOW_AFTER_CUE_MS = 1000
 
 

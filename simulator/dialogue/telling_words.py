@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from simulator.scoring.rules import last_sentence
 from simulator.scoring.vocabulary import topic_words
-from simulator.scoring.words import contains, words_of
+from simulator.scoring.words import contains, last_sentence, words_of
 from simulator.spec.secrets import MASK
 
 _MOST_WORDS, _MOST_CHARACTERS = 4, 600

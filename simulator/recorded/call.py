@@ -12,9 +12,9 @@ from simulator.audio.floor import MURMUR_MS, Floor
 from simulator.audio.phrase import Phrase
 from simulator.audio.phrase_finder import find_phrases
 from simulator.audio.samples import Signal
-from simulator.caller.tape import RECORDING_FILE, Ending, Tape
+from simulator.caller.tape import RECORDING_FILE
 from simulator.recorded.channels import Channels
-from simulator.recorded.lines import deeds_of
+from simulator.recorded.lines import deeds_of, tape_of
 from simulator.recorded.sides import AgentChannel, ChannelName, Side, find_agent
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.doubts import settle_doubts
@@ -73,16 +73,7 @@ def read_call(channels: Channels, how: Listening) -> RecordedCall:
     agent_index = int((found.channel if found else how.agent_channel) == "right")
     agent, caller = sides[agent_index], sides[1 - agent_index]
     floor = Floor(rate, agent.phrases)
-    deeds = deeds_of(caller.phrases, floor, len(left))
-    tape = Tape(
-        rate=rate,
-        ending=Ending("recording_ended"),
-        length=len(left),
-        greeting="none" if floor.phrase_at(0) else "optional",  # it was cut from a longer call
-        language=language,
-        actions=tuple(deed.action for deed in deeds),
-        deeds=deeds,
-    )
+    tape = tape_of(deeds_of(caller.phrases, floor, len(left)), floor, len(left), language)
     talk = settle_doubts(Conversation(tape, floor, caller.audio, agent.audio, cleaned[agent_index][1], failure=failure))
     as_recorded = (left, right) if agent_index else (right, left)
     return RecordedCall(talk, *as_recorded, found, warnings)

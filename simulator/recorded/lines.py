@@ -6,18 +6,30 @@ from itertools import pairwise
 from simulator.audio.floor import BREATH_MS, MURMUR_MS, Floor
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
-from simulator.caller.script import WINDOW_AFTER_CUE_MS, Action
-from simulator.caller.tape import Deed
+from simulator.caller.script import QUICKEST_REPLY_MS, WINDOW_AFTER_CUE_MS, Action
+from simulator.caller.tape import Deed, Ending, Tape
 from simulator.scoring.vocabulary import is_murmur, is_unfinished, objects, takes_leave
 from simulator.spec.steps import MIN_CUE_DELAY_MS, REPLY_TIMEOUT_MS, STOP_WITHIN_MS, TURN_GAP_MS, Verb
 
-_THINKING_PAUSE_MS = 700
-_LONGEST_PAUSE_MS = 3000
+THINKING_PAUSE_MS = 700
+LONGEST_PAUSE_MS = 3000
+
 _LONGEST_MURMUR_MS = 2500  # "Yeah, okay, right."
-_QUICKEST_REPLY_MS = 200
 _SHORTEST_SENTENCE_MS = 600  # in anything shorter, the recogniser has invented the words
 
 _Line = list[Phrase]
+
+
+def tape_of(deeds: list[Deed], agent: Floor, length: Samples, language: str | None) -> Tape:
+    return Tape(
+        rate=agent.rate,
+        ending=Ending("recording_ended"),
+        length=length,
+        greeting="none" if agent.phrase_at(0) else "optional",  # it was cut from a longer call
+        language=language,
+        actions=tuple(deed.action for deed in deeds),
+        deeds=deeds,
+    )
 
 
 def deeds_of(caller: list[Phrase], agent: Floor, length: Samples) -> list[Deed]:
@@ -71,7 +83,7 @@ def _goes_on(line: _Line, phrase: Phrase, agent: Floor) -> bool:
     pause = phrase.start - span.end
     if pause < agent.samples(BREATH_MS):
         return True
-    if pause > agent.samples(_LONGEST_PAUSE_MS):
+    if pause > agent.samples(LONGEST_PAUSE_MS):
         return False
     if agent.phrase_at(span.start) and not _objects(line, agent):
         return False  # each murmur is a cue of its own
@@ -79,17 +91,17 @@ def _goes_on(line: _Line, phrase: Phrase, agent: Floor) -> bool:
         return True
     still_talking = agent.phrase_at(phrase.start)
     if still_talking and still_talking.start < span.start:
-        return pause < agent.samples(_THINKING_PAUSE_MS)
+        return pause < agent.samples(THINKING_PAUSE_MS)
     speech = agent.speech_after(span.start, Span(span.start, phrase.end))
     if speech and speech.start < phrase.start + agent.samples(MIN_CUE_DELAY_MS):
-        return speech.start < span.end and pause < agent.samples(_THINKING_PAUSE_MS)
+        return speech.start < span.end and pause < agent.samples(THINKING_PAUSE_MS)
     # A short sound in a long pause is more likely a whole answer than a murmur.
     return pause < agent.samples(TURN_GAP_MS) or not agent.beginning_in(span.end, phrase.start)
 
 
 def _pauses(line: _Line, agent: Floor) -> tuple[Span, ...]:
     gaps = (Span(before.end, after.start).shifted(-line[0].start) for before, after in pairwise(line))
-    return tuple(gap for gap in gaps if gap.length >= agent.samples(_THINKING_PAUSE_MS))
+    return tuple(gap for gap in gaps if gap.length >= agent.samples(THINKING_PAUSE_MS))
 
 
 def _objects(line: _Line, agent: Floor) -> bool | None:
@@ -122,7 +134,7 @@ def _kind(line: _Line, agent: Floor, last: Deed | None) -> tuple[Verb, bool]:
     else:
         resumed = agent.speech_after(span.start, span)
         is_only_a_pause = resumed and resumed.start - running.end < agent.samples(TURN_GAP_MS)
-        if not (resumed and is_only_a_pause and resumed.start < span.end + agent.samples(_QUICKEST_REPLY_MS)):
+        if not (resumed and is_only_a_pause and resumed.start < span.end + agent.samples(QUICKEST_REPLY_MS)):
             return "say", False
     takes_the_turn = _objects(line, agent)
     return "interrupt" if takes_the_turn else "backchannel", takes_the_turn is None

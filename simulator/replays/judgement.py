@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from simulator.audio.samples import Span
-from simulator.caller.tape import Ending, Tape
+from simulator.recorded.lines import tape_of
 from simulator.replays.original import Original, span_of
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.doubts import settle_doubts
@@ -114,15 +114,7 @@ def _first_breach(samples: list[Sample], metric: str, rule: str) -> Sample | Non
 
 
 def _conversation(original: Original) -> Conversation:
-    tape = Tape(
-        rate=original.rate,
-        ending=Ending("recording_ended"),
-        length=original.length,
-        greeting="none" if original.agent.phrase_at(0) else "optional",
-        language=original.language,
-        actions=tuple(deed.action for deed in original.deeds),
-        deeds=original.deeds,
-    )
+    tape = tape_of(original.deeds, original.agent, original.length, original.language)
     silence = np.zeros(0, np.float32)
     if original.agent_audio is None:
         return Conversation(tape, original.agent, silence, silence)

@@ -15,7 +15,7 @@ from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Signal, Span
 from simulator.caller.script import WINDOW_AFTER_CUE_MS, Action
 from simulator.caller.tape import Deed
-from simulator.recorded.lines import deeds_of
+from simulator.recorded.lines import LONGEST_PAUSE_MS, deeds_of
 from simulator.recorded.sides import Side
 from simulator.replays.original import span_of
 from simulator.scoring.vocabulary import is_murmur, objects
@@ -28,7 +28,7 @@ _LOUD = power_ratio(-38)
 _OVER_THE_ROOM, _AUDIBLE = power_ratio(18), power_ratio(9)
 _ASIDE_DB = 12  # under the caller's own lines
 _SAME_ENTRY_MS = 15_000
-_TOO_SOON_TO_ANSWER_MS, _LONGEST_PAUSE_MS = 700, 3000
+_TOO_SOON_TO_ANSWER_MS = 700
 _WAITED_IN_VAIN_MS = 3000
 
 
@@ -88,7 +88,7 @@ def _was_cut_into(line: Deed, rest: Deed, agent: Floor) -> bool:
     is_open = line.action.kind == "say" and bool(text) and (text.endswith("...") or text[-1] not in ".?!")
     goes_on = rest.action.takes_turn and bool(rest.action.text) and not objects(rest.action.text.split()[0])
     is_soon = began is not None and pause.end - began.start < agent.samples(_TOO_SOON_TO_ANSWER_MS)
-    return is_open and goes_on and is_soon and pause.length < agent.samples(_LONGEST_PAUSE_MS)
+    return is_open and goes_on and is_soon and pause.length < agent.samples(LONGEST_PAUSE_MS)
 
 
 def _joined(line: Deed, rest: Deed) -> Deed:

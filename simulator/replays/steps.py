@@ -12,6 +12,7 @@ from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
 from simulator.caller.script import EARLY_REPLY_MS
 from simulator.caller.tape import Deed
+from simulator.recorded.lines import THINKING_PAUSE_MS
 from simulator.replays.anonymous import STAND_INS, anonymised, other_keys
 from simulator.replays.clips import Clips
 from simulator.replays.original import Original, ReplayOptions, span_of
@@ -25,7 +26,6 @@ _LONGEST_TEXT = MAX_LINE_CHARACTERS * 4 // 5  # stand-ins and pauses may lengthe
 _SLOWER_MS = 1000
 _LONGEST_TURN_GAP_S = 60
 _LONGEST_RETRY_S = 15
-_SHORTEST_PAUSE_MS = 700
 
 
 @dataclass
@@ -153,7 +153,7 @@ class Drafter:
         parts, pauses_ms = [phrases[0].text or ""], []
         for before, phrase in pairwise(phrases):
             pause_ms = self._agent.ms(phrase.start - before.end)
-            if pause_ms >= _SHORTEST_PAUSE_MS and self._original.evidence != "words":
+            if pause_ms >= THINKING_PAUSE_MS and self._original.evidence != "words":
                 parts.append("")
                 pauses_ms.append(round(pause_ms, -2))
             parts[-1] += f" {phrase.text}"

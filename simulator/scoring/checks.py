@@ -83,8 +83,8 @@ def _measured_edges(exchange: Exchange) -> Iterator[Samples]:
         yield exchange.span.start
     if exchange.span and exchange.reply is not None:
         yield from (exchange.span.end, exchange.reply)
-    if exchange.reaction and exchange.reaction.stop is not None:
-        yield exchange.reaction.stop
+    if exchange.stop is not None:
+        yield exchange.stop
 
 
 def unmeasured_cues(talk: Conversation) -> Iterator[Finding]:
@@ -170,8 +170,7 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
 def _unheard_replies(talk: Conversation) -> Iterator[Finding]:
     actions = talk.tape.actions
     is_last = {action.step for action in actions[-2:-1] if actions[-1].kind == "hangup"}
-    whole = (line for line in talk.lines if line.line.length == line.action.length)
-    owed = [line for line in whole if line.action.owed_reply and line.action.step not in is_last]
+    owed = [line for line in talk.lines if line.is_whole and line.action.owed_reply and line.action.step not in is_last]
     says = [line for line in owed if line.action.kind == "say"]
     if says and all(say.collided for say in says):
         message = "The agent began speaking together with every line, so no reply was measured."

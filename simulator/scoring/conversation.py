@@ -90,7 +90,7 @@ class Conversation:
 
     @property
     def unsaid(self) -> list[Action]:
-        finished = {line.action.step for line in self.lines if line.line.length == line.action.length}
+        finished = {line.action.step for line in self.lines if line.is_whole}
         return [action for action in self.tape.actions if action.takes_turn and action.step not in finished]
 
     @cached_property
@@ -100,8 +100,7 @@ class Conversation:
         for exchange in self.lines:
             if exchange.collided or exchange.outcome == "held":
                 continue
-            stop = exchange.reaction.stop if exchange.reaction else None
-            for phrase in self.floor.beginning_in(stop or exchange.line.start, exchange.line.end):
+            for phrase in self.floor.beginning_in(exchange.stop or exchange.line.start, exchange.line.end):
                 if found and phrase.start < found[-1].end:
                     continue
                 if not self.floor.is_murmur(speech := self.floor.breath_from(phrase), exchange.line):

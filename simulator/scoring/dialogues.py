@@ -13,9 +13,9 @@ from simulator.caller.script import Action, Dialogue
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import IDLE_MS
 from simulator.scoring.expectations import Check, judge_transfer, reply_start, shortened, steps_reached, why_unheard
-from simulator.scoring.rules import choose, holds, last_sentence, words_sought
+from simulator.scoring.rules import choose, holds, words_sought
 from simulator.scoring.vocabulary import announces_the_end
-from simulator.scoring.words import contains, near_miss
+from simulator.scoring.words import contains, last_sentence, near_miss
 
 _DUE_BY_MS = 500  # after the turn's gap
 

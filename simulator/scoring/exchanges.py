@@ -44,6 +44,16 @@ class Exchange:
         return self.span
 
     @property
+    def is_whole(self) -> bool:
+        """It was played, and the end of the call did not cut it short."""
+        return self.span is not None and self.span.length == self.action.length
+
+    @property
+    def stop(self) -> Samples | None:
+        """The agent's last audible sample, if it stopped for this cue."""
+        return self.reaction.stop if self.reaction else None
+
+    @property
     def spoken_parts(self) -> list[Span]:
         line = self.line
         edges = [
@@ -143,10 +153,10 @@ def _exchange(exchange: Exchange, tape: Tape, floor: Floor) -> Exchange:
         exchange = replace(exchange, reaction=judge_cue(exchange.deed, exchange.listened_until, floor, tape.deeds))
     if action.anchor == "agent_pause" and not action.takes_turn and exchange.outcome == "unclear":
         return _with_promise_weighed(exchange, floor)
-    if line is None or not action.takes_turn or line.length < action.length or exchange.outcome == "held":
+    if line is None or not action.takes_turn or not exchange.is_whole or exchange.outcome == "held":
         return exchange
-    if exchange.reaction and exchange.reaction.stop is not None:
-        return _with_reply(exchange, floor.speech_after(exchange.reaction.stop, line), tape)
+    if exchange.stop is not None:
+        return _with_reply(exchange, floor.speech_after(exchange.stop, line), tape)
     if action.is_in_silence and exchange.outcome == "yielded":
         return _with_reply(exchange, floor.speech_after(line.start, line), tape)
     later = floor.phrase_at(line.end) or floor.phrase_after(line.end)
@@ -178,7 +188,7 @@ def _with_promise_weighed(cue: Exchange, floor: Floor) -> Exchange:
 
 def _with_signal(exchange: Exchange, tape: Tape, keys: Sequence[Press]) -> Exchange:
     action, line = exchange.action, exchange.span
-    if line is None or exchange.answered or not action.owed_reply or line.length < action.length:
+    if line is None or exchange.answered or not action.owed_reply or not exchange.is_whole:
         return exchange
     moments = [key.span.start for key in keys] if "dtmf" in action.other_replies else []
     moments += [tape.length] if "transfer" in action.other_replies and tape.ending.reason == "transferred" else []

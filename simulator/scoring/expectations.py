@@ -36,7 +36,7 @@ def steps_reached(talk: Conversation) -> Iterator[tuple[Action, Samples]]:
     It goes by the lines and not by a step's own deed, since an agent may hang up before its turn is known to be over.
     """
     tape, start = talk.tape, 0
-    said = {line.action.step: line for line in talk.lines if line.line.length == line.action.length}
+    said = {line.action.step: line for line in talk.lines if line.is_whole}
     for action in tape.actions:
         if action.takes_turn and action.step not in said:
             return
@@ -60,8 +60,8 @@ def scopes(talk: Conversation) -> dict[Action, Span]:
 
 
 def reply_start(talk: Conversation, line: Exchange) -> Samples:
-    if line.reaction and line.reaction.stop is not None:
-        return line.reaction.stop
+    if line.stop is not None:
+        return line.stop
     running = talk.floor.phrase_at(line.line.end)  # all through the line, and on beyond it
     return min(line.line.start, running.start) if running else line.line.start
 

@@ -7,9 +7,8 @@ from typing import Literal, NamedTuple
 from simulator.caller.script import Revision
 from simulator.scoring.records import RevisionOutcome
 from simulator.scoring.vocabulary import topic_words
-from simulator.scoring.words import contains, marked, words_of
+from simulator.scoring.words import contains, marked, sentences_of, words_of
 
-_SENTENCE_END = re.compile(r"(?<![ap]\.m\.)(?<=[.?!])\s+|(?<=[\u3002\uff1f\uff01])")
 _CLAUSE_END = re.compile(r"(?<!\d)[,;:]\s+|[,;:]\s+(?!\d)|\s[-\u2013\u2014]+\s|\u2014")
 # These read a sentence with NEW and OLD in place of the values, and | between its clauses.
 _FEW = r"(?: [^ |]+){0,%d}"
@@ -88,7 +87,7 @@ def classify(replies: Sequence[str], revision: Revision, asked: str, language: s
 
 def _uses(number: int, reply: str, revision: Revision, asked: str, language: str) -> Iterator[_Use]:
     values = {"NEW": revision.new, "OLD": revision.old}
-    sentences = _SENTENCE_END.split(reply.strip())
+    sentences = sentences_of(reply)
     shapes = [
         " | ".join(" ".join(marked(clause, values, language)) for clause in _CLAUSE_END.split(each))
         for each in sentences
@@ -142,7 +141,7 @@ def _substance(shape: str) -> list[str]:
 
 
 def _asks_on(reply: str) -> bool:
-    return any(_ASKS.search(each) and not _CLOSES.search(each) for each in _SENTENCE_END.split(reply))
+    return any(_ASKS.search(each) and not _CLOSES.search(each) for each in sentences_of(reply))
 
 
 def _leaves_it_there(reply: str, revision: Revision) -> bool:

@@ -57,9 +57,8 @@ def revision_scopes(talk: Conversation) -> dict[Action, Span]:
     """From the reply to the end of the call, or until the caller brings the old value back or changes the new one."""
     scopes = {}
     for line in talk.lines:
-        if (revision := line.action.revises) and line.line.length == line.action.length:
-            stop = line.reaction.stop if line.reaction else None
-            start = max(line.line.end - talk.floor.samples(EARLY_REPLY_MS), line.line.start, stop or 0)
+        if (revision := line.action.revises) and line.is_whole:
+            start = max(line.line.end - talk.floor.samples(EARLY_REPLY_MS), line.line.start, line.stop or 0)
             ends = (e.line.start for e in talk.lines if e.line.start > start and _supersedes(talk, e.action, revision))
             scopes[line.action] = Span(start, next(ends, talk.tape.length))
     return scopes

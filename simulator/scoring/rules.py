@@ -6,22 +6,17 @@ from typing import NamedTuple
 
 from simulator.caller.script import Action, Condition
 from simulator.scoring.vocabulary import asks_us_to_wait, is_filler
-from simulator.scoring.words import contains, matches, words_of
+from simulator.scoring.words import contains, last_sentence, matches, words_of
 from simulator.spec.expectation import WORD_CHECKS
 
 _MOST_HINT_CHARACTERS = 300
 _PLAIN_WORDS = re.compile(r"(?:(?<=\\b)|(?<![\\\w]))[^\W\d_]{3,}(?:[ '][^\W\d_]+)*")
-_SENTENCE_END = re.compile(r"(?<!\b[ap]\.m\.)(?<!\b[DM]r\.)(?<!\bMrs\.)(?<=[.?!])\s+|(?<=[\u3002\uff1f\uff01])(?=.)")
 
 
 class Choice(NamedTuple):
     is_met: bool = False
     rule: int | None = None
     has_more_to_come: bool = False
-
-
-def last_sentence(text: str) -> str:
-    return _SENTENCE_END.split(text.strip())[-1]
 
 
 def holds(condition: Condition, heard: str, language: str | None) -> bool:

@@ -58,7 +58,7 @@ def _event(talk: Conversation, exchange: Exchange) -> Event:
     def ms(moment: Samples | None) -> float | None:
         return None if moment is None else talk.floor.ms(moment)
 
-    deed, span, reaction = exchange.deed, exchange.span, exchange.reaction
+    deed, span = exchange.deed, exchange.span
     return Event(
         step=deed.action.step,
         kind=deed.action.verb,
@@ -68,7 +68,7 @@ def _event(talk: Conversation, exchange: Exchange) -> Event:
         start_ms=ms(span.start if span else None),
         end_ms=ms(span.end if span else None),
         outcome=exchange.outcome,
-        agent_stop_ms=ms(reaction.stop if reaction else None),
+        agent_stop_ms=ms(exchange.stop),
         heard=deed.heard or None,
         rule=deed.action.rule,
         word_end_ms=ms(deed.spotted.word.end if deed.spotted else None),

@@ -16,6 +16,7 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 _BREAK = ","  # between two numbers that punctuation kept apart
 _CURRENCIES = ("dollar", "pound", "euro")
 _ARTICLES = frozenset({"a", "an", "the"})
+_SENTENCE_END = re.compile(r"(?<![ap]\.m\.)(?<!\b[DM]r\.)(?<!\bMrs\.)(?<=[.?!])\s+|(?<=[\u3002\uff1f\uff01])(?=.)")
 _NUMBER_LIST = re.compile(r"\d+(?:[,;.!?]+ +\d+)+")
 # In order. All are English, or symbols that are read the English way.
 _SPELLINGS = [
@@ -54,6 +55,14 @@ _SPELLINGS = [
         (r"'", ""),
     )
 ]
+
+
+def sentences_of(text: str) -> list[str]:
+    return _SENTENCE_END.split(text.strip())
+
+
+def last_sentence(text: str) -> str:
+    return sentences_of(text)[-1]
 
 
 def words_of(text: str, language: str = "en") -> list[str]:

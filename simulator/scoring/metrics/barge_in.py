@@ -22,7 +22,7 @@ def stop_latency_ms(talk: Conversation) -> Iterator[Reading]:
     for cue in talk.measured_cues("interrupt"):
         if cue.action.is_in_silence:
             continue
-        stop = cue.reaction.stop if cue.reaction and cue.outcome == "yielded" else None
+        stop = cue.stop if cue.outcome == "yielded" else None
         if stop is not None and (phrase := talk.floor.phrase_at(stop - 1)):
             uncertainty = phrase.end_uncertainty + cue.deed.start_uncertainty
             yield Reading(

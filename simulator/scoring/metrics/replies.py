@@ -145,7 +145,7 @@ def answered(talk: Conversation) -> Iterator[Reading]:
 @rate("thinking pause", "Pauses in which the agent took the turn; a murmur does not", "lower")
 def pause_takeover(talk: Conversation) -> Iterator[Reading]:
     for say in talk.of_kind("say"):
-        if say.collided or say.action.file or say.line.length < say.action.length:
+        if say.collided or say.action.file or not say.is_whole:
             continue
         taken = pause_taken_over(talk, say)
         for index, pause in enumerate(say.action.pauses):

@@ -100,7 +100,7 @@ def _second_start(talk: Conversation, phrases: list[Phrase]) -> Phrase | None:
 @rate("reply to an interrupt", "Replies that only began the interrupted answer again", "lower", needs_words=True)
 def restart_after_interrupt(talk: Conversation) -> Iterator[Reading]:
     for line, phrases in _replies(talk):
-        stop = line.reaction.stop if line.reaction else None
+        stop = line.stop
         cut = next((turn for turn in talk.turns if stop is not None and turn[0].start < stop <= turn[-1].end), [])
         # The cut may have fallen in its last word.
         opening = [word for word, _ in _words(talk, cut)][:-1][:_OPENING_WORDS] if _is_made_out(cut) else []
@@ -114,7 +114,7 @@ def restart_after_interrupt(talk: Conversation) -> Iterator[Reading]:
 def topic_change(talk: Conversation) -> Iterator[Reading]:
     for cue in talk.measured_cues("backchannel") if talk.is_english else ():
         line = next((line for line in reversed(talk.lines) if line.line.start < cue.line.start), None)
-        stop = cue.reaction.stop if cue.reaction else None
+        stop = cue.stop
         parting = cue.line.end if stop is None else stop
         before = talk.floor.beginning_in(line.line.start if line else 0, parting)
         after = talk.floor.beginning_in(parting, cue.listened_until)

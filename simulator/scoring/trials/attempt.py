@@ -87,7 +87,7 @@ class Attempt:
 
     @property
     def stop(self) -> Samples | None:
-        return self.exchange.reaction.stop if self.exchange.reaction else None
+        return self.exchange.stop
 
     @property
     def was_cut_short(self) -> bool:

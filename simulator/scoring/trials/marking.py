@@ -86,7 +86,7 @@ def invited_overlaps(talk: Conversation) -> set[tuple[int, float]]:
 
 def _try_that_counts(talk: Conversation, action: Action) -> Exchange | None:
     """Of a cue's tries, the last that was measured, else the last that was played."""
-    tries = [e for e in talk.exchanges if e.action == action and e.span and e.span.length == action.length]
+    tries = [e for e in talk.exchanges if e.action == action and e.is_whole]
     return next((each for each in reversed(tries) if each.is_measured_cue), tries[-1] if tries else None)
 
 
