@@ -20,6 +20,7 @@ from simulator.replays import transcripts
 from simulator.replays.listening import listen, mixed_down, read_sides, spooled
 from simulator.replays.original import Original, ReplayOptions, span_of
 from simulator.replays.pieces import in_order
+from simulator.replays.placing import from_mix, from_transcript
 from simulator.replays.platforms import Fetched, fetch, is_remote
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.urls import without_secrets
@@ -98,13 +99,13 @@ def _read(source: Source, options: ReplayOptions, scratch: Path) -> Original:
             )
         if path.is_dir():
             return _saved_call(path, options, scratch)
-        return transcripts.from_transcript(transcripts.read_entries(path), source.shown, options)
+        return from_transcript(transcripts.read_entries(path), source.shown, options)
     found = _fetched(source.recording, scratch, "recording")
     if source.transcript and not source.agent:
         channels, rate = spooled(found.recording, options, scratch)
         if len(channels) != 2 or are_one_mix(channels[0].as_signal(), channels[1].as_signal()):
             mix, entries = mixed_down(channels, scratch, rate), transcripts.read_entries(Path(source.transcript))
-            return transcripts.from_mix(entries, mix.as_signal(), rate, source.transcript, options)
+            return from_mix(entries, mix.as_signal(), rate, source.transcript, options)
     agent_file = _fetched(source.agent, scratch, "agent").recording if source.agent else found.agent_file
     left, right, rate = read_sides(found.recording, agent_file, options, scratch)
     turns: Sequence[transcripts.Entry] = found.turns

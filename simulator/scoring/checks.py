@@ -1,4 +1,4 @@
-"""What no metric covers: the agent's other faults, and every reason to doubt a call."""
+"""Every reason to doubt a call, or a part of it."""
 
 from collections.abc import Iterator
 
@@ -6,8 +6,7 @@ from simulator.audio.samples import FRAME_MS, Samples
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.expectations import judge_expectations
-from simulator.scoring.metrics.replies import pause_taken_over
-from simulator.scoring.records import Blame, Finding
+from simulator.scoring.records import Finding
 from simulator.spec.expectation import SIGNAL_CHECKS
 
 STALL_MS = 100  # a frame this late leaves a hole that the agent hears
@@ -24,22 +23,6 @@ _MENDS = {
 }
 
 
-def finding(talk: Conversation, blame: Blame, at: Samples, message: str, step: int | None = None) -> Finding:
-    return Finding(blame=blame, at_ms=talk.floor.ms(at), message=message, step=step, is_fault=blame == "agent")
-
-
-def other_faults(talk: Conversation) -> Iterator[Finding]:
-    """These fail a call whatever thresholds are set."""
-    tape = talk.tape
-    for say in talk.of_kind("say"):
-        if say.takeover is not None and not say.action.file and pause_taken_over(talk, say) is None:
-            message = f"Took the turn {talk.seconds(say.line.end - say.takeover)} before the end of {say.quoted}"
-            yield finding(talk, "agent", say.takeover, message, say.action.step)
-    if tape.ending.is_the_agents and (unsaid := talk.unsaid):
-        message = f'{talk.how_it_left} before the caller had said "{unsaid[0].text}"'
-        yield finding(talk, "agent", tape.length, message, unsaid[0].step)
-
-
 def late_running(talk: Conversation) -> Finding | None:
     """A few late frames move no figure, unless one falls on an edge that a figure is measured from."""
     floor = talk.floor
@@ -52,7 +35,7 @@ def late_running(talk: Conversation) -> Finding | None:
                 f"ringtest itself ran {floor.ms(late.length):.0f} ms late, so this call is not measured. "
                 "Lower the concurrency, or use a less busy machine."
             )
-            return finding(talk, "simulator", late.start, message)
+            return talk.finding("simulator", late.start, message)
     return None
 
 
@@ -64,7 +47,7 @@ def spoken_on_hold(talk: Conversation) -> Finding | None:
                 f"The agent had the call on hold, so it could not hear {each.quoted} "
                 'If the hold is meant, raise the "timeout" of this step.'
             )
-            return finding(talk, "simulator", each.span.start, message, each.action.step)
+            return talk.finding("simulator", each.span.start, message, each.action.step)
     return None
 
 
@@ -96,7 +79,7 @@ def unmeasured_cues(talk: Conversation) -> Iterator[Finding]:
             message = (
                 f'The {action.verb} "{action.text}" was not measured: the agent had ended the call before it was due.'
             )
-            yield finding(talk, "simulator", talk.tape.length, message, action.step)
+            yield talk.finding("simulator", talk.tape.length, message, action.step)
     for step, cue in last_tries.items():
         if cue.action.is_optional or not (talk.tape.is_simulated or _is_in_doubt(cue)):
             continue
@@ -120,7 +103,7 @@ def unmeasured_cues(talk: Conversation) -> Iterator[Finding]:
             why = "the agent fell silent, but may only have finished"
         at = cue.span.start if cue.span else min(due or talk.tape.length, talk.tape.length)
         named = f"The {action.verb} {cue.quoted}" if action.text else f"This {action.kind}"
-        yield finding(talk, "simulator", at, f"{named} was not measured: {why}.{mend}", step)
+        yield talk.finding("simulator", at, f"{named} was not measured: {why}.{mend}", step)
 
 
 def leaves_a_cue_open(talk: Conversation) -> bool:
@@ -145,26 +128,26 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
         last_turn = talk.turns[-1] if talk.turns else None
         if last_turn and (talking := last_turn[-1].end - last_turn[0].start) > tape.length / 2:
             message += f" The agent had held the turn for {talk.seconds(talking)}."
-        yield finding(talk, "simulator", tape.length, message)
+        yield talk.finding("simulator", tape.length, message)
         return
     if not talk.floor.phrases and not any(action.wants(kind) for action in tape.actions for kind in SIGNAL_CHECKS):
-        yield finding(talk, "simulator", tape.length, "The agent never spoke, so nothing was measured.")
+        yield talk.finding("simulator", tape.length, "The agent never spoke, so nothing was measured.")
         return
     for check in judge_expectations(talk):
         if check.is_met is None and not check.is_left_out:
-            yield finding(talk, "simulator", check.at, check.message, check.action.step)
+            yield talk.finding("simulator", check.at, check.message, check.action.step)
     has_only_optional_cues = all(action.is_optional for action in tape.actions if action.kind != "hangup")
     if (
         tape.is_simulated
         and has_only_optional_cues
         and not any(e.is_measured_cue or e.judges_reply for e in talk.exchanges)
     ):
-        yield finding(talk, "simulator", tape.length, "No cue landed, so nothing was measured.")
+        yield talk.finding("simulator", tape.length, "No cue landed, so nothing was measured.")
     if tape.is_simulated:
         yield from _unheard_replies(talk)
     elif not any(exchange.judges_reply or exchange.reaction for exchange in talk.exchanges):
         message = "The recording holds no line of the caller's whose reply or overlap could be measured."
-        yield finding(talk, "simulator", tape.length, message)
+        yield talk.finding("simulator", tape.length, message)
 
 
 def _unheard_replies(talk: Conversation) -> Iterator[Finding]:
@@ -174,7 +157,7 @@ def _unheard_replies(talk: Conversation) -> Iterator[Finding]:
     says = [line for line in owed if line.action.kind == "say"]
     if says and all(say.collided for say in says):
         message = "The agent began speaking together with every line, so no reply was measured."
-        yield finding(talk, "simulator", says[0].line.start, message)
+        yield talk.finding("simulator", says[0].line.start, message)
     for say in talk.of_kind("say")[:1] if talk.tape.greeting == "none" else ():
         speech = talk.floor.speech_after(say.line.start, say.line)
         if (
@@ -183,7 +166,7 @@ def _unheard_replies(talk: Conversation) -> Iterator[Finding]:
             and any(pause.start <= speech.start - say.line.start < pause.end for pause in say.action.pauses)
         ):
             message = f"The agent began in a thinking pause of {say.quoted}, but that may have been its greeting."
-            yield finding(talk, "simulator", speech.start, message, say.action.step)
+            yield talk.finding("simulator", speech.start, message, say.action.step)
     for line in owed:
         if line.outcome not in (None, "yielded") or line.answered is not None:
             continue
@@ -195,7 +178,7 @@ def _unheard_replies(talk: Conversation) -> Iterator[Finding]:
             message = f'No reply to {line.quoted} had come after {talk.seconds(waited)}, when the next "at" was due.'
         else:
             continue
-        yield finding(talk, "simulator", line.line.end, message, line.action.step)
+        yield talk.finding("simulator", line.line.end, message, line.action.step)
 
 
 def line_trouble(talk: Conversation) -> Iterator[Finding]:
@@ -204,12 +187,12 @@ def line_trouble(talk: Conversation) -> Iterator[Finding]:
             talk.tape.line_report.silence_advice
             or "Unless the agent is mute, check for a NAT or a firewall in its way."
         )
-        yield finding(talk, "network", 0, f"No audio arrived at all. {advice}")
+        yield talk.finding("network", 0, f"No audio arrived at all. {advice}")
     if talk.tape.line_caveat:
-        yield finding(talk, "network", 0, talk.tape.line_caveat)
+        yield talk.finding("network", 0, talk.tape.line_caveat)
     if talk.echo and talk.echo.gain_db > _NOTICEABLE_ECHO_DB and talk.lines:
         message = (
             f"The caller's voice is in the agent's channel, at {talk.echo.gain_db:.0f} dB after "
             f"{talk.floor.ms(talk.echo.delay):.0f} ms. It was taken out before measuring."
         )
-        yield finding(talk, "network", talk.lines[0].line.start, message)
+        yield talk.finding("network", talk.lines[0].line.start, message)

@@ -17,6 +17,7 @@ from simulator.audio.samples import Samples, Signal, Span
 from simulator.caller.script import Action
 from simulator.caller.tape import Deed, Tape
 from simulator.scoring.exchanges import Exchange, exchanges_of, is_a_prompt
+from simulator.scoring.records import Blame, Finding
 from simulator.scoring.vocabulary import promises_more
 from simulator.spec.steps import TURN_GAP_MS
 
@@ -156,3 +157,6 @@ class Conversation:
 
     def seconds(self, samples: Samples) -> str:
         return f"{self.floor.ms(samples) / 1000:.1f} s"
+
+    def finding(self, blame: Blame, at: Samples, message: str, step: int | None = None) -> Finding:
+        return Finding(blame=blame, at_ms=self.floor.ms(at), message=message, step=step, is_fault=blame == "agent")

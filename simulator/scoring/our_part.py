@@ -5,7 +5,6 @@ from itertools import chain
 
 from simulator.audio.samples import Span
 from simulator.caller.turn_taking import EDGE_LAG_MS
-from simulator.scoring.checks import finding
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.dialogues import judge_dialogues, wrong_answers
 from simulator.scoring.exchanges import IDLE_MS
@@ -17,7 +16,7 @@ _NOTICEABLY_LATE_MS = 500
 def model_or_hook_failure(talk: Conversation) -> Finding | None:
     verification = talk.tape.verification
     message = talk.failure or (verification.message if verification and verification.passed is None else "")
-    return finding(talk, "simulator", talk.tape.length, message) if message else None
+    return talk.finding("simulator", talk.tape.length, message) if message else None
 
 
 def misheard(talk: Conversation, faults: Sequence[Finding]) -> Finding | None:
@@ -27,7 +26,7 @@ def misheard(talk: Conversation, faults: Sequence[Finding]) -> Finding | None:
     unjudged = (check for check in judge_dialogues(talk) if check.is_met is None)
     wrong = (check for check in wrong_answers(talk) if any(each.at_ms > talk.floor.ms(check.at) for each in faults))
     check = next(chain(wrong if faults else (), unjudged), None)
-    return finding(talk, "simulator", check.at, check.message, check.action.step) if check else None
+    return talk.finding("simulator", check.at, check.message, check.action.step) if check else None
 
 
 def kept_waiting(talk: Conversation) -> Finding | None:
@@ -40,7 +39,7 @@ def kept_waiting(talk: Conversation) -> Finding | None:
                 "agent did not wait. Use a faster model or recogniser, or lower the concurrency."
             )
             step = next((deed.action.step for deed in reversed(tape.deeds) if (deed.due or 0) < thinking.start), 0)
-            return finding(talk, "simulator", thinking.start, message, step)
+            return talk.finding("simulator", thinking.start, message, step)
     return None
 
 

@@ -10,6 +10,7 @@ from simulator.audio.floor import Floor
 from simulator.caller.tape import Tape
 from simulator.scoring import checks, our_part
 from simulator.scoring.conversation import Conversation
+from simulator.scoring.faults import other_faults
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.metrics.definition import Metric
 from simulator.scoring.records import (
@@ -80,14 +81,14 @@ def score_call(
 
     if tape.ending.reason not in HELD_TO_THE_END:
         blame: Blame = "simulator" if tape.ending.reason in _OUR_FAULT else "network"
-        finding = Finding(blame=blame, at_ms=floor.ms(tape.length), message=tape.ending.detail)
+        finding = talk.finding(blame, tape.length, tape.ending.detail)
         return scored("inconclusive" if tape.ending.reason == "cancelled" else "error", [finding])
     if late := checks.late_running(talk):
         return scored("inconclusive", [late])
     if why := tape.line_report.doubt:
-        return scored("inconclusive", [Finding(blame="network", at_ms=0, message=why)])
+        return scored("inconclusive", [talk.finding("network", 0, why)])
     samples, faults, remarks = _measure(talk, all_metrics().values() if metrics is None else metrics)
-    faults = _less_those_invited(talk, [*faults, *checks.other_faults(talk)])
+    faults = _less_those_invited(talk, [*faults, *other_faults(talk)])
     trials = [each.result(talk) for each in mark_trials(talk)]
     revisions = [each.result for each in review_revisions(talk)]
     unheard = checks.spoken_on_hold(talk) or our_part.misheard(talk, faults)

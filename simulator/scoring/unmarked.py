@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from simulator.scoring.checks import finding
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.records import Finding
 from simulator.scoring.revisions import review_revisions
@@ -15,13 +14,13 @@ def unmarked(talk: Conversation) -> Iterator[Finding]:
     for each in trials:
         for half in (half for half in each.halves if half.mark == "not_measured"):
             why = half.why.rstrip(".")
-            yield finding(talk, "simulator", half.at, f"{each.trial.name} was not measured: {why}.", each.step)
+            yield talk.finding("simulator", half.at, f"{each.trial.name} was not measured: {why}.", each.step)
     if trials and all(half.mark == "not_judged" for each in trials for half in each.halves):
         first = trials[0].halves[0]
-        yield finding(talk, "simulator", first.at, f"No trial was judged: {first.why}.", trials[0].step)
+        yield talk.finding("simulator", first.at, f"No trial was judged: {first.why}.", trials[0].step)
     for revision in review_revisions(talk):
         if revision.result.outcome is None:
             advice = " A judge may be able to tell." if talk.rulings is None and revision.is_for_a_judge else ""
             why = revision.message + "." * (revision.message[-1] not in '".')
             message = f"Whether it kept the revision is not known: {why}{advice}"
-            yield finding(talk, "simulator", revision.at, message, revision.result.step)
+            yield talk.finding("simulator", revision.at, message, revision.result.step)
