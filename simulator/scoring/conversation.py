@@ -1,9 +1,10 @@
 """A call as the metrics read it: the tape, the agent's audio and phrases, and the exchanges between the two sides."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, wraps
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,7 @@ from simulator.scoring.vocabulary import promises_more
 from simulator.spec.steps import TURN_GAP_MS
 
 _SAME_KEY_MS = 200
+_Found = TypeVar("_Found")
 
 
 class Ruling(NamedTuple):
@@ -51,6 +53,7 @@ class Conversation:
     rulings: dict[tuple[int, str], Ruling] | None = None  # by step and rubric. None if there is no judge.
     failure: str = ""  # of a judge or a recogniser
     hinted: dict[int, Floor] = field(default_factory=dict)  # by step: heard again, with the words that it had missed
+    judged: dict[object, Sequence[Any]] = field(default_factory=dict, init=False, repr=False)  # by `once_for_each_call`
 
     @property
     def is_english(self) -> bool:
@@ -160,3 +163,15 @@ class Conversation:
 
     def finding(self, blame: Blame, at: Samples, message: str, step: int | None = None) -> Finding:
         return Finding(blame=blame, at_ms=self.floor.ms(at), message=message, step=step, is_fault=blame == "agent")
+
+
+def once_for_each_call(judge: Callable[[Conversation], Iterable[_Found]]) -> Callable[[Conversation], Sequence[_Found]]:
+    """Samples, events and the verdict must rest on one answer, and a pattern may run out of time in one try of two."""
+
+    @wraps(judge)
+    def kept(talk: Conversation) -> Sequence[_Found]:
+        if judge not in talk.judged:
+            talk.judged[judge] = tuple(judge(talk))
+        return talk.judged[judge]
+
+    return kept

@@ -10,7 +10,7 @@ from itertools import pairwise
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
 from simulator.caller.script import Action, Dialogue
-from simulator.scoring.conversation import Conversation
+from simulator.scoring.conversation import Conversation, once_for_each_call
 from simulator.scoring.exchanges import IDLE_MS
 from simulator.scoring.expectations import Check, judge_transfer, reply_start, shortened, steps_reached, why_unheard
 from simulator.scoring.rules import choose, holds, words_sought
@@ -33,6 +33,7 @@ def turns_of_dialogues(talk: Conversation) -> dict[Action, list[Span]]:
     return found
 
 
+@once_for_each_call
 def judge_dialogues(talk: Conversation) -> Iterator[Check]:
     for action, turns in turns_of_dialogues(talk).items():
         assert action.dialogue is not None

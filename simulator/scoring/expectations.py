@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import FRAME_MS, Samples, Span
 from simulator.caller.script import Action
-from simulator.scoring.conversation import Conversation
+from simulator.scoring.conversation import Conversation, once_for_each_call
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.vocabulary import asks_us_to_wait
 from simulator.scoring.words import contains, matches
@@ -66,6 +66,7 @@ def reply_start(talk: Conversation, line: Exchange) -> Samples:
     return min(line.line.start, running.start) if running else line.line.start
 
 
+@once_for_each_call
 def judge_expectations(talk: Conversation) -> Iterator[Check]:
     reached = scopes(talk)
     has_left_a_dialogue = any(deed.decision not in (None, "met") for deed in talk.tape.deeds)

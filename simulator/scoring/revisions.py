@@ -9,7 +9,7 @@ from simulator.audio.floor import Floor
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
 from simulator.caller.script import EARLY_REPLY_MS, Action, Revision
-from simulator.scoring.conversation import Conversation, Question
+from simulator.scoring.conversation import Conversation, Question, once_for_each_call
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.expectations import shortened, unfit_for_a_judge, why_unheard
 from simulator.scoring.records import RevisionFailure, RevisionOutcome, RevisionResult
@@ -40,6 +40,7 @@ class Reviewed:
     is_for_a_judge: bool = False  # its words were heard, and the rules could not class them
 
 
+@once_for_each_call
 def review_revisions(talk: Conversation) -> Iterator[Reviewed]:
     for action in talk.tape.actions:
         if action.revises:

@@ -10,7 +10,7 @@ from simulator.scoring.trials.marking import mark_trials
 
 def unmarked(talk: Conversation) -> Iterator[Finding]:
     """With no judge, the run warns once. A call says so too if it has nothing else to show, and so cannot pass."""
-    trials = list(mark_trials(talk))
+    trials = mark_trials(talk)
     for each in trials:
         for half in (half for half in each.halves if half.mark == "not_measured"):
             why = half.why.rstrip(".")

@@ -1,7 +1,11 @@
 """`expect`, on what Whisper makes of real speech."""
 
+from itertools import chain, repeat
+from unittest.mock import Mock
+
 import pytest
 
+from simulator.scoring import expectations
 from tests.support.line import Trouble
 from tests.support.virtual import INTERRUPT, SAY, behaviour_of, place_call
 
@@ -85,3 +89,10 @@ def test_a_word_that_whisper_lacks_gets_a_second_hearing(tmp_path, said, verdict
     steps = [SAY, {"expect": {"contains": "lisinopril"}}]
     call = place_call(tmp_path, steps, behaviour_of(replies=(f"I have your {said}.",)))
     assert (call.score.verdict, "lisinopril" in call.score.agent_speech[-1].text) == (verdict, False)
+
+
+def test_a_pattern_that_runs_out_of_time_once_is_not_met_by_default(tmp_path, monkeypatch):
+    matches = Mock(side_effect=chain([TimeoutError], repeat(False)))
+    monkeypatch.setattr(expectations, "matches", matches)
+    call = expecting(tmp_path, SAY, {"expect": {"matches": "Monday"}})
+    assert (call.score.verdict, call.outcomes[1], matches.call_count) == ("inconclusive", None, 1)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from simulator.audio.samples import Samples, Span
 from simulator.caller.script import Action, Trial
-from simulator.scoring.conversation import Conversation, Question
+from simulator.scoring.conversation import Conversation, Question, once_for_each_call
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.expectations import reply_start, unfit_for_a_judge
 from simulator.scoring.records import MARKS, Mark, TrialResult
@@ -54,6 +54,7 @@ class Marked:
         )
 
 
+@once_for_each_call
 def mark_trials(talk: Conversation) -> Iterator[Marked]:
     rounds: dict[str, list[int]] = {}
     for action in talk.tape.actions:
