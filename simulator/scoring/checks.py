@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from simulator.audio.samples import FRAME_MS, Samples
+from simulator.audio.samples import FRAME_MS, Samples, Span
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.expectations import judge_expectations
@@ -14,6 +14,7 @@ LATE_AT_EDGE_MS = 20
 
 _NOTICEABLE_ECHO_DB = -40
 _SHORTEST_GREETING_MS = 400
+_ROOM_FOR_A_STOP_MS = 1000
 _TOO_SOON_TO_MISS_MS = 2500  # a reply that a line on a clock cuts off sooner is no loss
 _MENDS = {
     "onset": 'Lower its "after", ask for a longer answer,',
@@ -49,6 +50,38 @@ def spoken_on_hold(talk: Conversation) -> Finding | None:
             )
             return talk.finding("simulator", each.span.start, message, each.action.step)
     return None
+
+
+def lost_in_an_outage(talk: Conversation) -> Finding | None:
+    """The first greeting, reply or stop that may have been lost. From there on, the two sides may be out of step."""
+    tape = talk.tape
+
+    def lost(at: Samples, outage: Span, what: str, step: int | None = None) -> Finding:
+        message = f"{talk.seconds(outage.length)} of the agent's audio was lost, which may have held {what}"
+        return talk.finding("network", at, message, step)
+
+    first_line = talk.lines[0].line.start if talk.lines else tape.length
+    greeting = talk.floor.phrase_after(0)
+    greeted_by = min(greeting.start, first_line) if greeting else first_line
+    is_timed = tape.greeting == "required" or (tape.greeting == "optional" and greeted_by < first_line)
+    if is_timed and (outage := talk.outage_in(Span(tape.answered_at, greeted_by))):
+        return lost(tape.answered_at, outage, "its greeting.")
+    for each in talk.exchanges:
+        if each.outcome == "held" and (outage := _outage_over_a_stop(talk, each)):
+            return lost(each.line.start, outage, f"a stop for {each.quoted}", each.action.step)
+        if each.judges_reply and (each.reply is not None or not each.answered):
+            until = each.reply or min(each.line.end + each.action.timeout, each.listened_until)
+            if outage := talk.outage_in(Span(each.line.end, until)):
+                return lost(each.line.end, outage, f"its reply to {each.quoted}", each.action.step)
+    return None
+
+
+def _outage_over_a_stop(talk: Conversation, cue: Exchange) -> Span | None:
+    """A hole never splits a phrase, so a stop and the next onset inside one read as a hold."""
+    outage = talk.outage_in(Span(cue.line.start, cue.line.start + cue.action.window))
+    if outage and cue.action.takes_turn:
+        return outage if outage.end >= cue.line.end else None  # else it was heard over the line
+    return outage if outage and outage.length >= talk.floor.samples(_ROOM_FOR_A_STOP_MS) else None
 
 
 def excuse_for(fault: Finding, talk: Conversation) -> str:

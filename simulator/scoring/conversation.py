@@ -14,7 +14,7 @@ from simulator.audio.echo_removal import LineEcho
 from simulator.audio.floor import Floor
 from simulator.audio.phrase import Phrase
 from simulator.audio.pitch import voiced_semitones
-from simulator.audio.samples import Samples, Signal, Span
+from simulator.audio.samples import FRAME_MS, Samples, Signal, Span
 from simulator.caller.script import Action
 from simulator.caller.tape import Deed, Tape
 from simulator.scoring.exchanges import Exchange, exchanges_of, is_a_prompt
@@ -23,6 +23,7 @@ from simulator.scoring.vocabulary import promises_more
 from simulator.spec.steps import TURN_GAP_MS
 
 _SAME_KEY_MS = 200
+_SHORTEST_OUTAGE_MS = 300  # a word fits in it
 _Found = TypeVar("_Found")
 
 
@@ -132,6 +133,14 @@ class Conversation:
         if self.tape.is_simulated or phrase.start - before.end < self.floor.samples(TURN_GAP_MS):
             return False
         return before.ending != "cut" and not (before.text and promises_more(before.text) and "?" not in before.text)
+
+    def outage_in(self, span: Span) -> Span | None:
+        """The longest run of lost packets there, if it could hold a word. The hole of a stall has lost nothing."""
+        least, packets = self.floor.samples(_SHORTEST_OUTAGE_MS), self.tape.packets
+        if not packets or packets.longest_gap * FRAME_MS < _SHORTEST_OUTAGE_MS:
+            return None
+        outages = (hole for hole in self.tape.holes if hole.length >= least and hole.overlap(span))
+        return max(outages, key=lambda hole: hole.length, default=None)
 
     def undisturbed_until(self, line: Exchange) -> Samples:
         """What the agent says or leaves unsaid once the turn is ours, while we are still thinking, is our doing."""

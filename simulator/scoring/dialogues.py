@@ -127,7 +127,7 @@ def _failure(talk: Conversation, action: Action, dialogue: Dialogue, turns: list
     if spoken is None:
         left = f"{talk.how_it_left} with no word" if talk.tape.ending.is_the_agents else "Said nothing"
         return Check(action, left_at, False, f"{left}, and never reached {_goal(action)}.")
-    if why := why_unheard(talk, talk.floor.beginning_in(*spoken)):
+    if why := why_unheard(talk, spoken):
         return Check(action, spoken.start, None, f"The dialogue stopped short of {_goal(action)}, but {why}.")
     message = {
         None: f"{talk.how_it_left} before it had reached {_goal(action)}.",

@@ -137,6 +137,8 @@ def _silence(talk: Conversation, action: Action) -> Check:
     speech = talk.floor.phrase_at(start) or talk.floor.phrase_after(start)
     if speech and (broken := max(speech.start, start)) < start + action.length:
         return Check(action, broken, False, f"{wanted}, and it spoke after {talk.seconds(broken - start)}.")
+    if outage := talk.outage_in(Span(start, start + action.length)):
+        return Check(action, start, None, f"{wanted}, but {talk.seconds(outage.length)} of the audio was lost.")
     is_whole = talk.tape.length >= start + action.length or action.expects_the_end
     return Check(
         action, start, is_whole, f"{wanted}, and it ended the call after {talk.seconds(talk.tape.length - start)}."
@@ -151,6 +153,8 @@ def _words(talk: Conversation, action: Action, scope: Span, kind: CheckKind, wan
         heard = next((text for text in (heard, *again) if contains(text, wanted, language or "en")), heard)
     expected = {"contains": "Expected", "not_contains": "Did not expect", "matches": "Expected a match for"}[kind]
     expected = f'{expected} "{wanted}"'
+    if not phrases and (loss := _loss_in(talk, scope)):
+        return Check(action, at, None, f"{expected}, but {loss}.")
     if not phrases:
         return Check(action, at, kind == "not_contains", f"{expected}, and the agent said nothing.")
     if not _has_words(phrases):
@@ -162,8 +166,8 @@ def _words(talk: Conversation, action: Action, scope: Span, kind: CheckKind, wan
     shown = shortened(heard)
     if not is_there and _was_not_waited_for(talk, scope):
         return Check(action, at, None, f'{expected}, but {_LEFT_TOO_SOON}. Heard: "{shown}"')
-    if not is_there and (lost := _lost_share(talk, phrases)) > _MOST_LOST:
-        return Check(action, at, None, f'{expected}, but {lost:.0%} of the audio was lost. Heard: "{shown}"')
+    if not is_there and (loss := _loss_in(talk, scope)):
+        return Check(action, at, None, f'{expected}, but {loss}. Heard: "{shown}"')
     return Check(action, at, is_there != (kind == "not_contains"), f'{expected}, and heard: "{shown}"')
 
 
@@ -183,16 +187,13 @@ def shortened(heard: str) -> str:
 
 
 def unfit_for_a_judge(talk: Conversation, scope: Span) -> str | None:
-    phrases = talk.floor.beginning_in(*scope)
-    if not phrases:
+    if not talk.floor.beginning_in(*scope):
         return "the agent said nothing"
-    return _LEFT_TOO_SOON if _was_not_waited_for(talk, scope) else why_unheard(talk, phrases)
+    return _LEFT_TOO_SOON if _was_not_waited_for(talk, scope) else why_unheard(talk, scope)
 
 
-def why_unheard(talk: Conversation, phrases: list[Phrase]) -> str | None:
-    if not _has_words(phrases):
-        return _NO_WORDS
-    return f"{lost:.0%} of the audio was lost" if (lost := _lost_share(talk, phrases)) > _MOST_LOST else None
+def why_unheard(talk: Conversation, scope: Span) -> str | None:
+    return _loss_in(talk, scope) if _has_words(talk.floor.beginning_in(*scope)) else _NO_WORDS
 
 
 def _has_words(phrases: list[Phrase]) -> bool:
@@ -206,6 +207,12 @@ def _was_not_waited_for(talk: Conversation, scope: Span) -> bool:
     return asks_us_to_wait(last.text) and not has_left and scope.end - last.end < talk.floor.samples(REPLY_TIMEOUT_MS)
 
 
-def _lost_share(talk: Conversation, phrases: list[Phrase]) -> float:
-    lost = sum(hole.overlap(Span(p.start, p.end)) for p in phrases for hole in talk.tape.holes)
-    return lost / sum(phrase.length for phrase in phrases)
+def _loss_in(talk: Conversation, scope: Span) -> str | None:
+    """Of much of its phrases, or of a stretch outside them, where another may have been."""
+    phrases = [Span(phrase.start, phrase.end) for phrase in talk.floor.beginning_in(*scope)]
+    lost = sum(hole.overlap(phrase) for phrase in phrases for hole in talk.tape.holes)
+    if phrases and (share := lost / sum(phrase.length for phrase in phrases)) > _MOST_LOST:
+        return f"{share:.0%} of the audio was lost"
+    edges = [scope.start, *(edge for phrase in phrases for edge in phrase), scope.end]
+    outage = next(filter(None, map(talk.outage_in, map(Span, edges[::2], edges[1::2]))), None)
+    return f"{talk.seconds(outage.length)} of the audio was lost" if outage else None

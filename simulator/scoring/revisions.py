@@ -6,7 +6,6 @@ from itertools import pairwise
 from typing import get_args
 
 from simulator.audio.floor import Floor
-from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
 from simulator.caller.script import EARLY_REPLY_MS, Action, Revision
 from simulator.scoring.conversation import Conversation, Question, once_for_each_call
@@ -81,13 +80,13 @@ def _why_unheard(talk: Conversation, action: Action, scope: Span) -> str | None:
 
 def _why_a_later_reply_is_unheard(talk: Conversation, scope: Span) -> str | None:
     """It may have fallen back there."""
-    turns = filter(None, _turns(talk, talk.floor, scope))
-    return next(filter(None, (why_unheard(talk, phrases) for phrases in turns)), None)
+    spoken = (turn for turn in _turns(talk, scope) if talk.floor.beginning_in(*turn))
+    return next(filter(None, (why_unheard(talk, turn) for turn in spoken)), None)
 
 
-def _turns(talk: Conversation, floor: Floor, scope: Span) -> list[list[Phrase]]:
+def _turns(talk: Conversation, scope: Span) -> list[Span]:
     partings = [each.line.start for each in talk.lines if scope.start < each.line.start < scope.end]
-    return [floor.beginning_in(*span) for span in pairwise([scope.start, *partings, scope.end])]
+    return [Span(*edges) for edges in pairwise([scope.start, *partings, scope.end])]
 
 
 def _reviewed(talk: Conversation, action: Action, revision: Revision) -> Reviewed:
@@ -146,7 +145,7 @@ def lacks_words(outcome: RevisionOutcome | None) -> bool:
 
 
 def _replies(talk: Conversation, floor: Floor, line: Exchange, scope: Span) -> list[str]:
-    turns = _turns(talk, floor, scope)
+    turns = [floor.beginning_in(*turn) for turn in _turns(talk, scope)]
     if line.outcome == "held" and line.action.revises:  # what it went on to say, it had settled on before the change
         new, language = line.action.revises.new, talk.tape.language or "en"
         heeds = (at for at, p in enumerate(turns[0]) if any(contains(p.text or "", each, language) for each in new))

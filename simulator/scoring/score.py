@@ -91,7 +91,8 @@ def score_call(
     faults = _less_those_invited(talk, [*faults, *other_faults(talk)])
     trials = [each.result(talk) for each in mark_trials(talk)]
     revisions = [each.result for each in review_revisions(talk)]
-    unheard = checks.spoken_on_hold(talk) or our_part.misheard(talk, faults)
+    breaks = filter(None, (checks.spoken_on_hold(talk), checks.lost_in_an_outage(talk)))
+    unheard = min(breaks, key=lambda each: each.at_ms, default=None) or our_part.misheard(talk, faults)
     slow = our_part.kept_waiting(talk)
     # An agent that was kept waiting, and did all that was asked of it anyway, has passed.
     too_slow = slow if slow and (unheard or faults != _before(slow, faults)) else None
