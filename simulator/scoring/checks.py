@@ -169,6 +169,9 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
     for check in judge_expectations(talk):
         if check.is_met is None and not check.is_left_out:
             yield talk.finding("simulator", check.at, check.message, check.action.step)
+    if tape.ending.reason == "caller_hung_up" and talk.unsaid and not talk.has_left_a_dialogue:
+        message = f'The caller gave up waiting for replies before it had said "{talk.unsaid[0].text}"'
+        yield talk.finding("simulator", tape.length, message, talk.unsaid[0].step)
     has_only_optional_cues = all(action.is_optional for action in tape.actions if action.kind != "hangup")
     if (
         tape.is_simulated

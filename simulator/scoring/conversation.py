@@ -160,6 +160,11 @@ class Conversation:
         """None if the call ended before the caller had left that step."""
         return next((deed for deed in self.tape.deeds if deed.decision and deed.action.step == dialogue.step), None)
 
+    @property
+    def has_left_a_dialogue(self) -> bool:
+        """Short of its `until`, which ends the call."""
+        return any(deed.decision not in (None, "met") for deed in self.tape.deeds)
+
     def measured_cues(self, kind: str) -> list[Exchange]:
         return [exchange for exchange in self.of_kind(kind) if exchange.is_measured_cue]
 

@@ -69,11 +69,10 @@ def reply_start(talk: Conversation, line: Exchange) -> Samples:
 @once_for_each_call
 def judge_expectations(talk: Conversation) -> Iterator[Check]:
     reached = scopes(talk)
-    has_left_a_dialogue = any(deed.decision not in (None, "met") for deed in talk.tape.deeds)
     for action in talk.tape.actions:
         if action.checks and action not in reached:
             message = f"The call ended before it could check {action.text}."
-            yield Check(action, talk.tape.length, None, message, is_left_out=has_left_a_dialogue)
+            yield Check(action, talk.tape.length, None, message, is_left_out=talk.has_left_a_dialogue)
             continue
         for kind, wanted in action.checks:
             if kind == "hangup":

@@ -132,3 +132,10 @@ def test_the_end_of_the_old_turn_is_no_reply_to_an_interrupt(tmp_path):
 def test_a_cue_that_the_hang_up_came_before_says_so(tmp_path):
     call = place_call(tmp_path, [SAY, BACKCHANNEL | {"after": "8s"}], behaviour_of(hangs_up_after=1))
     assert (call.score.verdict, "ended the call before it was due" in call.messages) == ("inconclusive", True)
+
+
+def test_a_call_that_the_caller_gave_up_does_not_pass_with_lines_unsaid(tmp_path):
+    steps = [SAY | {"timeout": "1s"}] * 2 + [{"say": "Goodbye."}]
+    call = place_call(tmp_path, steps, behaviour_of(faults=["never-replies"]), waived={"answered"})
+    assert (call.score.verdict, call.values("answered")) == ("inconclusive", [0, 0])
+    assert 'before it had said "Goodbye."' in call.messages
