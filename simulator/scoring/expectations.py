@@ -75,7 +75,9 @@ def judge_expectations(talk: Conversation) -> Iterator[Check]:
             yield Check(action, talk.tape.length, None, message, is_left_out=talk.has_left_a_dialogue)
             continue
         for kind, wanted in action.checks:
-            if kind == "hangup":
+            if kind in ("hangup", "transfer") and (late := _late_ending(talk, action)):
+                yield late
+            elif kind == "hangup":
                 has_hung_up = talk.tape.ending.reason == "agent_hung_up"
                 message = f"Had not hung up {talk.seconds(action.timeout)} after its last words."
                 if to := talk.tape.ending.transferred_to:
@@ -91,6 +93,20 @@ def judge_expectations(talk: Conversation) -> Iterator[Check]:
                 yield _silence(talk, action)
             else:
                 yield _words(talk, action, reached[action], kind, wanted)
+
+
+def _late_ending(talk: Conversation, action: Action) -> Check | None:
+    """The caller stays beyond the step's `timeout` where the `turn_gap` is longer."""
+    tape, allowed = talk.tape, max(action.timeout, action.length)
+    ends = [each.line.end for each in talk.exchanges if each.span and each.action.step < action.step]
+    ends += [phrase.end for phrase in talk.floor.phrases[-1:]]
+    ends += [span.end for span in (*tape.holds, *(key.span for key in talk.agent_keys))]
+    waited = tape.length - max(ends, default=tape.answered_at)
+    is_seen = tape.ending.is_the_agents and (tape.is_sip or bool(action.wants("hangup")))
+    if not is_seen or waited <= allowed:
+        return None
+    message = f"{talk.how_it_left} {talk.seconds(waited)} after its last words, and {talk.seconds(allowed)} is allowed."
+    return Check(action, tape.length, False, message)
 
 
 def judge_transfer(talk: Conversation, action: Action, wanted: str) -> Check:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from simulator.caller.tape import Ending
 from tests.support.line import Trouble
 from tests.support.virtual import BACKCHANNEL, INTERRUPT, SAY, behaviour_of, place_call
 
@@ -139,3 +140,16 @@ def test_a_call_that_the_caller_gave_up_does_not_pass_with_lines_unsaid(tmp_path
     call = place_call(tmp_path, steps, behaviour_of(faults=["never-replies"]), waived={"answered"})
     assert (call.score.verdict, call.values("answered")) == ("inconclusive", [0, 0])
     assert 'before it had said "Goodbye."' in call.messages
+
+
+@pytest.mark.parametrize(
+    ("check", "ending"),
+    [("hangup", Ending("agent_hung_up")), ("transfer", Ending("transferred", transferred_to="sip:desk@example.com"))],
+)
+@pytest.mark.parametrize(("timeout", "verdict"), [("2s", "fail"), ("5s", "pass")])
+def test_an_expected_ending_is_held_to_its_timeout_under_a_longer_turn_gap(tmp_path, check, ending, timeout, verdict):
+    steps = [SAY, {"expect": {check: True}, "timeout": timeout, "turn_gap": "6s"}]
+    agent = behaviour_of(greeting="Hello there.", replies=(SHORT_REPLY,))
+    call = place_call(tmp_path, steps, agent, news={11_000: ending})
+    assert 3000 < call.score.duration_ms - call.score.agent_speech[-1].end_ms < 4500
+    assert call.score.verdict == verdict
