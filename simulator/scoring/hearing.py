@@ -13,7 +13,7 @@ from simulator.audio.levels import block_power, power_ratio
 from simulator.audio.phrase import Phrase
 from simulator.audio.phrase_finder import concealed, find_phrases
 from simulator.audio.samples import Pcm, Signal, Span, to_signal
-from simulator.caller.tape import RECORDING_FILE, Tape
+from simulator.caller.tape import RECORDING_FILE, Ending, Tape
 from simulator.scoring.checks import late_running
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.dialogues import judge_dialogues, turns_of_dialogues
@@ -34,6 +34,7 @@ from simulator.speech.recognition import transcribe
 
 _AUDIBLE_ON_HOLD = power_ratio(-45)
 _LONGEST_PROMPT_MS = 5000
+_MOST_MISSING_S = 0.1  # of a recording's end
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,10 @@ def score_folder(folder: Path, tape: Tape, rules: Rules, recording: str = RECORD
 def understood(tape: Tape, channels: Pcm, rate: int, rules: Rules) -> Conversation:
     caller, agent = (resample(to_signal(channel), rate, tape.rate) for channel in channels.T)
     tape = tape.model_copy(update={"length": tape.length or len(agent)})  # a crash leaves only the recording
+    recorded_s, length_s = len(agent) / tape.rate, tape.length / tape.rate
+    if tape.ending.reason in HELD_TO_THE_END and recorded_s < length_s - _MOST_MISSING_S:
+        why = f"The recording holds only {recorded_s:.1f} s of the call's {length_s:.1f} s."
+        tape.ending = Ending("simulator_error", why)
     talk, is_judged = hear(tape, caller, agent), tape.ending.reason in HELD_TO_THE_END
     # A call in which we ran late is not measured, and a machine that is behind should not start Whisper for it.
     talk = settle_doubts(talk) if is_judged and not late_running(talk) else talk

@@ -1,8 +1,11 @@
 """Each way that an agent can behave gets the right verdict, and a finding that names it."""
 
+import os
+
 import pytest
 
-from simulator.caller.tape import Ending
+from simulator.caller.tape import RECORDING_FILE, Ending
+from simulator.scoring.hearing import Rules, score_folder
 from tests.support.line import Trouble
 from tests.support.virtual import BACKCHANNEL, INTERRUPT, SAY, behaviour_of, place_call
 
@@ -153,3 +156,15 @@ def test_an_expected_ending_is_held_to_its_timeout_under_a_longer_turn_gap(tmp_p
     call = place_call(tmp_path, steps, agent, news={11_000: ending})
     assert 3000 < call.score.duration_ms - call.score.agent_speech[-1].end_ms < 4500
     assert call.score.verdict == verdict
+
+
+def test_a_recording_that_lost_its_end_is_not_the_agents_silence(tmp_path):
+    call = place_call(tmp_path, [SAY | {"timeout": "2s"}, SAY])
+    recording = call.folder / RECORDING_FILE
+    bytes_in_a_ms = 4 * call.tape.rate // 1000
+    os.truncate(recording, round(call.score.events[0].end_ms) * bytes_in_a_ms)
+    again = score_folder(call.folder, call.tape, Rules())
+    assert (call.score.verdict, again.verdict, again.samples) == ("pass", "error", [])
+    assert [finding.blame for finding in again.findings if "The recording holds only" in finding.message] == [
+        "simulator"
+    ]
