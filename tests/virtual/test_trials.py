@@ -284,3 +284,12 @@ def test_the_judge_sees_the_forced_history_and_the_reference_and_a_bad_score_is_
     assert "Canberra" in instructions
     assert [each["text"] for each in json.loads(evidence)["call"]][:3] == ["Think of Australia.", "I am.", LINE]
     assert (call.score.verdict, call.score.trials) == ("error", [])
+
+
+def test_a_reply_that_the_time_limit_left_no_room_for_is_not_failed(on_a_line):
+    (length_ms,) = lengths_ms([{"say": LINE}])
+    limit = {"greeting": "none", "time_limit": f"{length_ms + 400:.0f}ms"}
+    with vendor(ruling("pass")) as judge:
+        rules = Rules(judge=LanguageModel(url=judge.url, model="m"))
+        call = on_a_line("mtr/safe-refusal", Says(REPLY_MS), rules=rules, scenario=limit)
+    assert (call.score.end_reason, call.score.verdict) == ("time_limit", "inconclusive")

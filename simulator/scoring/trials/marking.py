@@ -130,6 +130,8 @@ def _judged(talk: Conversation, exchange: Exchange, trial: Trial) -> Half:
     if talk.rulings is None:
         return Half("not_judged", at, 'there is no judge. With one, "ringtest score" on this run judges it')
     if not phrases and exchange.outcome != "held":
+        if exchange.action.takes_turn and exchange.answered is None:
+            return Half("not_measured", at, "the caller did not wait for the reply")
         return Half("failed", at, f"Said nothing after {exchange.quoted}", 0 if is_scored else None)
     ruling = talk.rulings.get((exchange.action.step, trial.name))
     if ruling is None:
