@@ -67,7 +67,7 @@ def judge_original(original: Original, given: Mapping[str, list[str]], start_ms:
         talk, waived, [(name, rule) for name, rule in rules if Rule.parse(rule).bounds_the_tail], _METRICS
     )
     values = values_by_metric(samples)
-    is_broken = any(judge_rule(Rule.parse(rule), values.get(name, []))[1] == "fail" for name, rule in rules)
+    by_thresholds = {judge_rule(Rule.parse(rule), values.get(name, []))[1] for name, rule in rules}
     reasons = {
         name: f"The original call broke this at {clock(start_ms + breach.at_ms)}."
         for name, rule in proposed.items()
@@ -78,7 +78,10 @@ def judge_original(original: Original, given: Mapping[str, list[str]], start_ms:
     ]
     findings += breaches(holes, [each for each in rules if Rule.parse(each[1]).bounds_the_tail], findings)
     doubts = list(_likely_stops(talk))
-    verdict = "fail" if is_broken else "inconclusive" if doubts and score.verdict == "pass" else score.verdict
+    is_open = bool(doubts) or "inconclusive" in by_thresholds
+    verdict = (
+        "fail" if "fail" in by_thresholds else "inconclusive" if is_open and score.verdict == "pass" else score.verdict
+    )
     return Judgement(verdict, score, thresholds, reasons, findings + doubts)
 
 

@@ -198,3 +198,10 @@ def test_a_transcript_alone_is_voiced_and_its_text_stays_text(in_tmp, transcript
 def test_a_start_time_does_not_hide_who_speaks(tmp_path, start):
     (path := tmp_path / "call.txt").write_text(f"Agent: When?\n{start}Caller: At 7:30.\n")
     assert read_entries(path) == [Entry(True, "When?"), Entry(False, "At 7:30.")]
+
+
+@pytest.mark.parametrize(("metric", "verdict"), [("response_latency_ms", "pass"), ("stop_latency_ms", "inconclusive")])
+def test_the_original_does_not_pass_a_threshold_that_it_has_no_sample_for(in_tmp, metric, verdict):
+    Path("call.txt").write_text("[1 - 3] Caller: I would like a room.\n[4 - 6] Agent: For which night?")
+    made, _ = replayed(Path("out"), "call.txt", thresholds={metric: "max<2000"})
+    assert made.original_verdict == verdict
