@@ -196,6 +196,9 @@ def _masked_score(score: Score, stored: Tape, secrets: Secrets) -> Score:
         )
     for finding in score.findings:
         finding.message = masked_text(secrets.masked(finding.message), secrets, language)
+    for judged in score.judged:
+        judged.subject = secrets.masked(judged.subject)
+        judged.reason = masked_text(secrets.masked(judged.reason), secrets, language)
     for key, shown in zip(
         score.agent_keys, masked_together([key.key for key in score.agent_keys], secrets, None), strict=True
     ):

@@ -110,6 +110,15 @@ class RevisionResult(BaseModel):
         return self.has_failed and self.overlapped
 
 
+class Judged(BaseModel):
+    """What the judge said to one question."""
+
+    step: int
+    subject: str  # a rubric, a trial's name, or "revision"
+    answer: str
+    reason: str
+
+
 class Verified(BaseModel):
     hook: str
     passed: bool | None  # None: it gave no usable answer
@@ -138,6 +147,7 @@ class Score(BaseModel):
     findings: list[Finding] = []
     trials: list[TrialResult] = []
     revisions: list[RevisionResult] = []
+    judged: list[Judged] = []
     health: Health = Health()
     verified: Verified | None = None
     blanked_ms: list[tuple[float, float]] = []  # where the recording held a secret

@@ -17,6 +17,7 @@ from simulator.scoring.records import (
     Blame,
     Finding,
     Health,
+    Judged,
     Key,
     LineEvent,
     RevisionResult,
@@ -70,6 +71,10 @@ def score_call(
             samples=samples or [],
             trials=[] if samples is None else trials,
             revisions=[] if samples is None else revisions,
+            judged=[
+                Judged(step=step, subject=subject, answer=ruling.answer, reason=ruling.reason)
+                for (step, subject), ruling in (talk.rulings or {}).items()
+            ],
             findings=sorted(findings, key=lambda finding: finding.at_ms),
             health=Health(
                 send_lateness_p99_ms=tape.send_lateness_p99_ms,

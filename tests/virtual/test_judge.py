@@ -104,3 +104,11 @@ def test_with_no_judge_a_rubric_is_never_met(talk, tmp_path):
     assert (call.outcomes[1], call.values("expectation"), call.score.verdict) == ("not_judged", [], "pass")
     _, (warning,) = settle_models(Rules(), call.tape.actions, "en", Models())
     assert "were not judged" in warning
+
+
+def test_the_reason_for_a_pass_is_kept(talk):
+    with vendor(ruling("pass", "It offered the blue room.")) as server:
+        score = score_call(with_rulings(talk, LanguageModel(url=server.url, model="m"), Secrets()), ())
+    assert score.model_dump()["judged"] == [
+        {"step": 1, "subject": RUBRIC, "answer": "pass", "reason": "It offered the blue room."}
+    ]

@@ -10,11 +10,14 @@ from simulator.audio.samples import to_signal
 from simulator.caller.tape import RECORDING_FILE, Ending, SipMessage, Tape
 from simulator.scoring import hearing
 from simulator.scoring.blanking import score_sealed
+from simulator.scoring.hearing import Rules
 from simulator.scoring.masking import masked_text, masked_together
+from simulator.spec.models import LanguageModel
 from simulator.spec.secrets import Secrets
 from simulator.speech.cache import cache_folder
 from simulator.speech.failures import ModelFailed
 from tests.support.leaks import digits_heard_in, files_holding
+from tests.support.vendor import ruling, vendor
 from tests.support.virtual import behaviour_of, place_call
 
 PIN = "7395"
@@ -107,3 +110,14 @@ def test_a_secret_is_found_across_phrases():
         "***",
         "***. Right?",
     ]
+
+
+def test_what_the_judge_was_asked_and_said_holds_no_secret(tmp_path):
+    steps = [{"say": "Hello."}, {"expect": {"judge": "It does not say {{secrets.pin}}."}}]
+    with vendor(ruling("pass", "It never said 7 3 9 5.")) as judge:
+        rules = Rules(judge=LanguageModel(url=judge.url, model="m"))
+        call = place_call(
+            tmp_path, steps, behaviour_of(replies=("Very well then.",)), secrets={"pin": PIN}, rules=rules
+        )
+    (judged,) = call.score.judged
+    assert (judged.answer, any(map(str.isdigit, judged.subject + judged.reason))) == ("pass", False)
