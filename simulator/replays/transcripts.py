@@ -18,9 +18,15 @@ _CALLER = ("caller", "user", "customer", "human", "client", "patient")
 _AGENT = ("agent", "assistant", "bot", "ai")
 _NO_SPEAKER = ("system", "tool", "function", "node")
 _LISTS = ("artifact", "transcript_object", "messages", "segments", "turns", "transcript")
-_SPAN = r"\[\s*([\d:.]+)s?\s*-+>?\s*([\d:.]+)s?\s*\]"
+_TIME = r"[\d:.]+|\d+:[\d:]+,\d+"  # in a bare number, a comma may part thousands
+_SPAN = rf"\[\s*({_TIME})s?\s*[-\u2013\u2014]+>?\s*({_TIME})s?\s*\]"
 _START_ALONE = r"[\[(][\d:.]+s?[\])]|\d+(?::\d\d)+(?:\.\d+)?\s"  # with no end, it cannot show an overlap
-_LINE = re.compile(rf"(?:{_SPAN}|{_START_ALONE})?\s*(\w[\w ]{{0,20}}?)\s*:\s*(.*)")
+_COLON = r"(?:(?<!\d):|:(?!\d)|\uff1a)"  # but not that of 7:30
+_LINE = re.compile(rf"(?:{_SPAN}|{_START_ALONE})?\s*(\w[\w ]{{0,20}}?)\s*{_COLON}\s*(.*)")
+_MARKS = r"(?:[\[(][^\])]{0,40}[\])]|[\W\d_]){0,60}+"
+_ROLE_IN_ANOTHER_FORM = re.compile(
+    rf"(?i){_MARKS}(?:{'|'.join((*_CALLER, *_AGENT))})(?![^\W\d_])[\W\d_]{{0,40}}{_COLON}"
+)
 _NOT_SPOKEN = re.compile(r"\[[^\]]*\]|<[^>]*>|[\[\]{}]")
 
 
@@ -36,7 +42,7 @@ def read_entries(path: Path) -> list[Entry]:
         if path.stat().st_size > _MAX_BYTES:
             raise ValueError("is larger than the limit of 5 MB")
         content = path.read_bytes()
-        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = content.decode(json.detect_encoding(content))
         is_json = re.match(r'\s*(\{|\[\s*[{\]"])', text)
         entries = entries_in(json.loads(text)) if is_json else list(_written_lines(text))
     except OSError as error:
@@ -50,7 +56,9 @@ def read_entries(path: Path) -> list[Entry]:
     spoken = (
         entry._replace(text=" ".join(_NOT_SPOKEN.sub(" ", html.unescape(entry.text)).split())) for entry in entries
     )
-    return [entry for entry in spoken if any(map(str.isalnum, entry.text))]
+    if entries := [entry for entry in spoken if any(map(str.isalnum, entry.text))]:
+        return entries
+    raise InputError(Problem("holds no spoken turn", str(path)))
 
 
 def entries_in(data: Any) -> list[Entry]:
@@ -80,14 +88,13 @@ def _times_of(item: dict[str, Any]) -> tuple[Any, Any]:
         if "start_ms" in item or "end_ms" in item:
             return float(item["start_ms"]), float(item["end_ms"])
         if "secondsFromStart" in item and {"time", "endTime"} <= item.keys():  # Vapi's
-            return (start := float(item["secondsFromStart"]) * 1000), start + float(item["endTime"]) - float(
-                item["time"]
-            )
+            start = float(item["secondsFromStart"]) * 1000
+            return start, start + float(item["endTime"]) - float(item["time"])
         first, last = (
             (words[0], words[-1]) if isinstance(words, list) and words and "start" not in item else (item, item)
         )
         return (float(first["start"]) * 1000, float(last["end"]) * 1000) if "start" in first else (None, None)
-    except (KeyError, TypeError, ValueError):
+    except (KeyError, TypeError, ValueError, OverflowError):
         return math.nan, math.nan
 
 
@@ -105,6 +112,11 @@ def _written_lines(text: str) -> Iterator[Entry]:
             yield from [entry] if entry else []
             times = [_clock_ms(each) for each in found.group(1, 2)] if found[1] else [None, None]
             entry = _entry(found[3], found[4], times[0], times[1], f"line {number}")
+        elif _ROLE_IN_ANOTHER_FORM.match(line):
+            raise ValueError(
+                f'line {number} gives its speaker or its times in an unknown form. Write it like "Caller: Hello." '
+                'or "[0:01.5 - 0:03] Caller: Hello."'
+            )
         elif line and entry:
             entry = entry._replace(text=f"{entry.text} {line}")
         elif line:
@@ -114,8 +126,10 @@ def _written_lines(text: str) -> Iterator[Entry]:
 
 def _clock_ms(text: str) -> float:
     try:
-        return 1000 * sum(float(part) * 60.0**place for place, part in enumerate(reversed(text.split(":"))))
-    except ValueError:
+        return 1000 * sum(
+            float(part) * 60.0**place for place, part in enumerate(reversed(text.replace(",", ".").split(":")))
+        )
+    except (ValueError, OverflowError):
         return math.nan
 
 

@@ -205,3 +205,58 @@ def test_the_original_does_not_pass_a_threshold_that_it_has_no_sample_for(in_tmp
     Path("call.txt").write_text("[1 - 3] Caller: I would like a room.\n[4 - 6] Agent: For which night?")
     made, _ = replayed(Path("out"), "call.txt", thresholds={metric: "max<2000"})
     assert made.original_verdict == verdict
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_a_transcript_is_read_in_any_unicode_encoding(tmp_path, encoding):
+    (path := tmp_path / "call.txt").write_bytes("Agent: The café.\r\nCaller: Hello.\r\n".encode(encoding))
+    assert read_entries(path) == [Entry(True, "The café."), Entry(False, "Hello.")]
+
+
+@pytest.mark.parametrize(
+    ("line", "times"),
+    [
+        ("[0:04 \u2013 0:05] Caller: Two.", (4000, 5000)),
+        ("[00:00:04,500 --> 00:00:05,250] Caller: Two.", (4500, 5250)),
+        ("Caller\uff1aTwo.", ()),
+    ],
+)
+def test_other_punctuation_does_not_give_the_callers_line_to_the_agent(tmp_path, line, times):
+    (path := tmp_path / "call.txt").write_text(f"Agent: How many?\n{line}", encoding="utf-8")
+    assert read_entries(path) == [Entry(True, "How many?"), Entry(False, "Two.", *times)]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "**Caller:** Two.",
+        "- Caller: Two.",
+        "Caller (0:04): Two.",
+        "[4 to 5] Caller: Two.",
+        "[4,500 - 5,000] Caller: Two.",
+    ],
+)
+def test_a_speaker_in_an_unknown_form_is_refused_and_not_joined_to_the_line_before(tmp_path, line):
+    (path := tmp_path / "call.txt").write_text(f"Agent: How many?\n{line}")
+    with pytest.raises(simulator.InputError, match=r'line 2 .* like "Caller: Hello."'):
+        read_entries(path)
+
+
+@pytest.mark.parametrize("rest", ["at 7:30 then.", "7:30 is free.", "so I told the agent: no."])
+def test_a_colon_in_a_wrapped_line_names_no_speaker(tmp_path, rest):
+    (path := tmp_path / "call.txt").write_text(f"Caller: Well,\n{rest}")
+    assert read_entries(path) == [Entry(False, f"Well, {rest}")]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "holds no spoken turn"),
+        (json.dumps([{"speaker": "caller", "text": "Hi.", "start_ms": 10**400, "end_ms": 1}]), "turn 1 needs a start"),
+    ],
+    ids=["empty", "huge time"],
+)
+def test_a_transcript_that_cannot_be_used_says_why(tmp_path, text, message):
+    (path := tmp_path / "call.json").write_text(text)
+    with pytest.raises(simulator.InputError, match=message):
+        read_entries(path)
