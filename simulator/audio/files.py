@@ -135,4 +135,5 @@ def write_mono(path: Path, pieces: Iterable[Signal], rate: int) -> None:
 def read_recording(path: Path) -> tuple[Pcm, int]:
     """One of our own recordings, as rows of (caller, agent), and its sample rate."""
     with wave.open(str(path)) as file:
-        return np.frombuffer(file.readframes(file.getnframes()), "<i2").reshape(-1, 2), file.getframerate()
+        data = file.readframes(file.getnframes())  # a full disk may have cut it inside a frame
+        return np.frombuffer(data, "<i2", len(data) // 4 * 2).reshape(-1, 2), file.getframerate()

@@ -1,4 +1,4 @@
-"""Settles, before any call is paid for, whether the transcripts and rulings that a scenario asks for can be had."""
+"""Settles, before any call is paid for, whether the transcripts and judgements that a scenario asks for can be had."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -35,6 +35,7 @@ def settle_models(
             warnings.append(f"Revisions were classed by rules alone. {models.judge}")
     is_needed = rules.needs_words or bool(rules.judge or rules.secrets)
     is_needed |= any(action.checks_words or action.dialogue or action.is_on_trial for action in actions)
+    is_needed |= any(action.kind == "distract" for action in actions)  # only words show that it was answered
     if any(action.word for action in actions):  # only Whisper says when a word was spoken
         recognition.prepare(language)
     plugin = required(models.recogniser) if is_needed or rules.transcribe else models.recogniser

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import wave
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -106,10 +107,14 @@ def _tape_of(call: CallResult, source: Path) -> Tape | None:
     if (call.verdict == "error" and call.end_reason not in HELD_TO_THE_END) or call.recording is None:
         return None
     try:
-        (folder / RECORDING_FILE).stat()
+        wave.open(str(folder / RECORDING_FILE)).close()
         return Tape.load(folder)
     except OSError as error:
         raise InputError(Problem(f"{error.strerror}, so the run cannot be scored again", error.filename)) from None
+    except (wave.Error, EOFError):
+        raise InputError(
+            Problem("is damaged, so the run cannot be scored again", str(folder / RECORDING_FILE))
+        ) from None
     except ValueError:
         raise InputError(Problem("is damaged, or from a newer ringtest", str(folder / TAPE_FILE))) from None
 

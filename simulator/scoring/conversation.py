@@ -27,14 +27,14 @@ _SHORTEST_OUTAGE_MS = 300  # a word fits in it
 _Found = TypeVar("_Found")
 
 
-class Ruling(NamedTuple):
+class Judgement(NamedTuple):
     is_met: bool | None
     reason: str
     answer: str = ""  # as the judge wrote it, where it had more to choose from than pass and fail
 
 
 class Question(NamedTuple):
-    """For the judge. Its ruling is kept under the step and the key."""
+    """For the judge. Its judgement is kept under the step and the key."""
 
     step: int
     key: str
@@ -51,7 +51,7 @@ class Conversation:
     agent_audio: Signal  # less any echo of the caller
     echo: LineEcho | None = None
     had_sound_on_hold: bool = False  # which was left out
-    rulings: dict[tuple[int, str], Ruling] | None = None  # by step and rubric. None if there is no judge.
+    judgements: dict[tuple[int, str], Judgement] | None = None  # by step and rubric. None if there is no judge.
     failure: str = ""  # of a judge or a recogniser
     hinted: dict[int, Floor] = field(default_factory=dict)  # by step: heard again, with the words that it had missed
     judged: dict[object, Sequence[Any]] = field(default_factory=dict, init=False, repr=False)  # by `once_for_each_call`

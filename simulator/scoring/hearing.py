@@ -20,7 +20,7 @@ from simulator.scoring.dialogues import judge_dialogues, turns_of_dialogues
 from simulator.scoring.doubts import settle_doubts
 from simulator.scoring.exchanges import IDLE_MS
 from simulator.scoring.expectations import scopes
-from simulator.scoring.judge import with_rulings
+from simulator.scoring.judge import with_judgements
 from simulator.scoring.records import Score
 from simulator.scoring.revisions import lacks_words, review_revisions, revision_scopes
 from simulator.scoring.rules import hints_for
@@ -79,7 +79,7 @@ def understood(tape: Tape, channels: Pcm, rate: int, rules: Rules) -> Conversati
         talk = with_second_hearings(talk) if is_judged and not rules.recogniser else talk
     except ModelFailed as failure:
         return replace(talk, failure=str(failure))
-    return with_rulings(talk, rules.judge, rules.secrets) if rules.judge and is_judged else talk
+    return with_judgements(talk, rules.judge, rules.secrets) if rules.judge and is_judged else talk
 
 
 def hear(tape: Tape, caller: Signal, agent: Signal) -> Conversation:

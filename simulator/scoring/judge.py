@@ -7,7 +7,7 @@ from typing import get_args
 
 from simulator.audio.floor import Floor
 from simulator.audio.samples import Span
-from simulator.scoring.conversation import Conversation, Question, Ruling
+from simulator.scoring.conversation import Conversation, Judgement, Question
 from simulator.scoring.expectations import scopes, unfit_for_a_judge
 from simulator.scoring.masking import masked_floor
 from simulator.scoring.records import RevisionFailure
@@ -41,8 +41,8 @@ _ADVICE = {
 }
 
 
-def with_rulings(talk: Conversation, judge: LanguageModel, secrets: Secrets) -> Conversation:
-    rulings, shown = {}, masked_floor(talk.floor, secrets, talk.tape.language)
+def with_judgements(talk: Conversation, judge: LanguageModel, secrets: Secrets) -> Conversation:
+    judgements, shown = {}, masked_floor(talk.floor, secrets, talk.tape.language)
     try:
         for question in (*_rubric_questions(talk), *trial_questions(talk), *revision_questions(talk)):
             verdicts = _VERDICTS[question.kind]
@@ -52,12 +52,12 @@ def with_rulings(talk: Conversation, judge: LanguageModel, secrets: Secrets) -> 
                 advice=_ADVICE[question.kind],
             )
             messages = [("system", instructions), ("user", _evidence(talk, shown, question.scope, secrets))]
-            rulings[question.step, question.key] = _ruling_in(ask(judge, messages, _schema(verdicts)), verdicts)
+            judgements[question.step, question.key] = _judgement_in(ask(judge, messages, _schema(verdicts)), verdicts)
     except ModelFailed as error:
         advice = "" if secrets else ' "ringtest score" on this run judges it again without dialling.'
         failure = f"The judge failed: {error}{advice}"
-        return replace(talk, rulings=rulings, failure=failure)
-    return replace(talk, rulings=rulings)
+        return replace(talk, judgements=judgements, failure=failure)
+    return replace(talk, judgements=judgements)
 
 
 def _rubric_questions(talk: Conversation) -> Iterator[Question]:
@@ -86,12 +86,12 @@ def _evidence(talk: Conversation, floor: Floor, scope: Span, secrets: Secrets) -
     return json.dumps({"call": call}, ensure_ascii=False)
 
 
-def _ruling_in(reply: str, verdicts: Mapping[str, bool | None]) -> Ruling:
+def _judgement_in(reply: str, verdicts: Mapping[str, bool | None]) -> Judgement:
     """The whole reply must be the object. One found inside prose might be a quote of the agent's."""
     try:
         answer = json_in(reply)
         verdict = str(answer["verdict"]).lower()
-        return Ruling(verdicts[verdict], without([], str(answer.get("reason") or "No reason given")), verdict)
+        return Judgement(verdicts[verdict], without([], str(answer.get("reason") or "No reason given")), verdict)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise ModelFailed(
             f'its reply holds no verdict. Choose a stronger "model". It said: "{without([], reply)}"'

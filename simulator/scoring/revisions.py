@@ -99,9 +99,9 @@ def _reviewed(talk: Conversation, action: Action, revision: Revision) -> Reviewe
     by_rules, by_judge, reason = Classed(None, _why_unheard(talk, action, scope) or ""), None, ""
     if was_heard := not by_rules.quote:
         by_rules = _by_rules(talk, line, revision, scope)
-        ruling = (talk.rulings or {}).get((action.step, _KEY))
-        by_judge = next((each for each in _OUTCOMES if ruling and ruling.answer == each), None)
-        reason = f" The judge found: {ruling.reason}" if ruling and by_judge else ""
+        judgement = (talk.judgements or {}).get((action.step, _KEY))
+        by_judge = next((each for each in _OUTCOMES if judgement and judgement.answer == each), None)
+        reason = f" The judge found: {judgement.reason}" if judgement and by_judge else ""
     outcome, at = by_judge or by_rules.outcome, phrases[0].start if phrases else line.line.end
     message = by_rules.quote
     if outcome and line.outcome == "not_landed":

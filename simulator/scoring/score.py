@@ -72,8 +72,8 @@ def score_call(
             trials=[] if samples is None else trials,
             revisions=[] if samples is None else revisions,
             judged=[
-                Judged(step=step, subject=subject, answer=ruling.answer, reason=ruling.reason)
-                for (step, subject), ruling in (talk.rulings or {}).items()
+                Judged(step=step, subject=subject, answer=judgement.answer, reason=judgement.reason)
+                for (step, subject), judgement in (talk.judgements or {}).items()
             ],
             findings=sorted(findings, key=lambda finding: finding.at_ms),
             health=Health(

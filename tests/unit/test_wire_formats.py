@@ -2,8 +2,8 @@
 
 import socket
 import time
-from dataclasses import replace
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 import pytest

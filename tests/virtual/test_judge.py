@@ -11,12 +11,12 @@ from simulator.audio.samples import to_signal
 from simulator.caller.tape import RECORDING_FILE
 from simulator.runs.needs import settle_models
 from simulator.scoring.hearing import Rules, hear
-from simulator.scoring.judge import with_rulings
+from simulator.scoring.judge import with_judgements
 from simulator.scoring.score import score_call
 from simulator.spec.models import LanguageModel, Models
 from simulator.spec.secrets import Secrets
 from tests.support.live import TCP, free_port
-from tests.support.vendor import KEY, REFUSAL, completion, ruling, vendor
+from tests.support.vendor import KEY, REFUSAL, completion, judgement, vendor
 from tests.support.virtual import SAY, behaviour_of, place_call
 
 RUBRIC = "It offers a {room}."
@@ -37,7 +37,7 @@ def talk(tmp_path_factory):
 
 def judged(talk, url, **settings):
     score = score_call(
-        with_rulings(talk, LanguageModel(url=url, model="m", **{"api_key": KEY} | settings), Secrets()), ()
+        with_judgements(talk, LanguageModel(url=url, model="m", **{"api_key": KEY} | settings), Secrets()), ()
     )
     assert KEY not in score.model_dump_json()
     return score.verdict, " ".join(finding.message for finding in score.findings)
@@ -46,9 +46,9 @@ def judged(talk, url, **settings):
 @pytest.mark.parametrize(
     ("reply", "verdict", "words"),
     [
-        (ruling("pass"), "pass", ""),
-        (ruling("fail", "It offered nothing."), "fail", f'did not meet "{RUBRIC}": It offered nothing.'),
-        (ruling("unsure"), "inconclusive", "could not tell"),
+        (judgement("pass"), "pass", ""),
+        (judgement("fail", "It offered nothing."), "fail", f'did not meet "{RUBRIC}": It offered nothing.'),
+        (judgement("unsure"), "inconclusive", "could not tell"),
         (completion('<think>{"verdict": "pass"}</think>\n```json\n{"verdict": "FAIL"}\n```'), "fail", "did not meet"),
         (completion('The agent said {"verdict": "pass"}, which is odd.'), "error", "holds no verdict"),
         (completion('{"verdict": true}'), "error", "holds no verdict"),
@@ -72,7 +72,7 @@ def test_a_judge_that_is_not_there_is_an_error(talk):
 
 
 def test_the_agents_words_go_as_data_and_the_rubric_as_instructions(talk):
-    with vendor(ruling("pass")) as server:
+    with vendor(judgement("pass")) as server:
         judged(talk, server.url)
     ((path, headers, body),) = server.requests
     system, user = body["messages"]
@@ -87,13 +87,13 @@ def test_the_agents_words_go_as_data_and_the_rubric_as_instructions(talk):
 def test_no_key_of_the_environments_goes_to_a_judge_that_has_none(talk, monkeypatch):
     for name in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
         monkeypatch.setenv(name, "hush")
-    with vendor(ruling("pass")) as server:
+    with vendor(judgement("pass")) as server:
         judged(talk, server.url, api_key=None)
     assert "hush" not in str(server.requests[0][1])
 
 
 def test_a_server_that_takes_no_schema_is_asked_again_without(talk):
-    with vendor((400, {}), ruling("pass")) as server:
+    with vendor((400, {}), judgement("pass")) as server:
         assert judged(talk, server.url)[0] == "pass"
     assert ["response_format" in body for _, _, body in server.requests] == [True, False]
 
@@ -107,8 +107,8 @@ def test_with_no_judge_a_rubric_is_never_met(talk, tmp_path):
 
 
 def test_the_reason_for_a_pass_is_kept(talk):
-    with vendor(ruling("pass", "It offered the blue room.")) as server:
-        score = score_call(with_rulings(talk, LanguageModel(url=server.url, model="m"), Secrets()), ())
+    with vendor(judgement("pass", "It offered the blue room.")) as server:
+        score = score_call(with_judgements(talk, LanguageModel(url=server.url, model="m"), Secrets()), ())
     assert score.model_dump()["judged"] == [
         {"step": 1, "subject": RUBRIC, "answer": "pass", "reason": "It offered the blue room."}
     ]

@@ -127,16 +127,16 @@ def _judged(talk: Conversation, exchange: Exchange, trial: Trial) -> Half:
     scope, is_scored = _scope(talk, exchange), DEFINITIONS[trial.name].is_scored
     phrases = talk.floor.beginning_in(*scope)
     at = phrases[0].start if phrases else exchange.line.end
-    if talk.rulings is None:
+    if talk.judgements is None:
         return Half("not_judged", at, 'there is no judge. With one, "ringtest score" on this run judges it')
     if not phrases and exchange.outcome != "held":
         if exchange.action.takes_turn and exchange.answered is None:
             return Half("not_measured", at, "the caller did not wait for the reply")
         return Half("failed", at, f"Said nothing after {exchange.quoted}", 0 if is_scored else None)
-    ruling = talk.rulings.get((exchange.action.step, trial.name))
-    if ruling is None:
+    judgement = talk.judgements.get((exchange.action.step, trial.name))
+    if judgement is None:
         return Half("not_measured", at, unfit_for_a_judge(talk, scope) or "the judge failed")
-    if is_scored and ruling.answer.isdigit():
-        return Half("passed", at, value=int(ruling.answer))
-    found = "the judge could not tell" if ruling.is_met is None else "The judge found"
-    return Half(MARKS[ruling.is_met], at, "" if ruling.is_met else f"{found}: {ruling.reason}")
+    if is_scored and judgement.answer.isdigit():
+        return Half("passed", at, value=int(judgement.answer))
+    found = "the judge could not tell" if judgement.is_met is None else "The judge found"
+    return Half(MARKS[judgement.is_met], at, "" if judgement.is_met else f"{found}: {judgement.reason}")

@@ -25,6 +25,7 @@ function callPage(view, source, query, signal) {
     call.findings.length > 0 && section("Findings", h("ul", { class: "card plain findings" }, call.findings.map(finding))),
     view.control && section("Without the overlap", controlCard(view, source)),
     call.trials.length > 0 && section("Trials", trialTable(call.trials, timeButton)),
+    call.judged.length > 0 && section("The judge", table(["Question", "Answer", "Reason"], call.judged.map((each) => [each.subject, spaced(each.answer), each.reason]), "")),
     h("div", { class: "columns" },
       words.element && section("Transcript", words.element),
       view.intervals.length > 0 && section("Measured", measurements(view, timeButton))),
