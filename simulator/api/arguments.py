@@ -1,7 +1,7 @@
 """What a run is given, on the command line or from Python."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 
 from simulator.api.options import GivenThresholds
@@ -11,6 +11,7 @@ from simulator.api.options import GivenThresholds
 class RunArguments:
     scenarios: Sequence[str]
     target: str
+    _: KW_ONLY
     repeat: int = 1
     concurrency: int = 1
     rate: float | None = None

@@ -90,8 +90,8 @@ def replay(
     run = target and RunArguments(
         [],
         target,
-        repeat,
-        concurrency,
+        repeat=repeat,
+        concurrency=concurrency,
         seed=seed,
         config=config,
         transcribe=not no_transcribe,

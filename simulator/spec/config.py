@@ -141,18 +141,18 @@ def load_config(given: Path | None) -> Config:
     names = frozenset(name for each in secrets if isinstance(each, dict) for name in each)
     models = _models(document, sections)
     return Config(
-        surroundings.folder,
-        targets,
-        backends,
-        service,
-        hooks,
-        models,
-        unset,
-        templates,
-        names,
-        alerts,
-        schedules,
-        unset_for_the_service,
+        folder=surroundings.folder,
+        targets=targets,
+        backends=backends,
+        service=service,
+        hooks=hooks,
+        models=models,
+        unset_variables=unset,
+        templates=templates,
+        secret_names=names,
+        alerts=alerts,
+        schedules=schedules,
+        unset_for_the_service=unset_for_the_service,
     )
 
 

@@ -8,7 +8,7 @@ from simulator.spec.errors import InputError
 from simulator.speech import piper
 from tests.support.live import SHORT_AGENT, TCP, agent, free_port, ringtest, write_config, write_scenario
 from tests.support.sound import read_wav
-from tests.support.vendor import KEY, REFUSAL, ruling, vendor
+from tests.support.vendor import KEY, REFUSAL, judgement, vendor
 
 
 def test_init_writes_files_that_work_and_never_overwrites(tmp_path):
@@ -41,7 +41,7 @@ def test_a_voice_that_babbles_is_refused(monkeypatch):
 def test_a_rubric_is_refused_with_no_judge_and_judged_again_after_a_failure(tmp_path):
     steps = [{"say": "Good {{time}}."}, {"expect": {"judge": "It agrees."}}]
     write_scenario(tmp_path, {"turn_gap": "600ms", "matrix": {"time": ["morning", "evening"]}, "steps": steps})
-    with agent(tmp_path, *SHORT_AGENT) as reference, vendor(REFUSAL, ruling("fail", "It did not.")) as judge:
+    with agent(tmp_path, *SHORT_AGENT) as reference, vendor(REFUSAL, judgement("fail", "It did not.")) as judge:
         command = ("run", "call.json", "--target", reference.sip, "--var", "time=morning", "--out", "out", "--json")
         refused = ringtest(*command, cwd=tmp_path)
         assert (refused.returncode, "needs a judge" in refused.stderr, reference.count("incoming")) == (2, True, 0)

@@ -193,3 +193,6 @@ def test_the_command_saves_a_run_that_can_be_scored_again(tmp_path):
     assert (first["verdict"], again.verdict) == ("fail", "pass")
     assert [sample.model_dump() for sample in again.calls[0].samples] == first["calls"][0]["samples"]
     assert (tmp_path / "second" / again.calls[0].recording).is_file()
+    (tmp_path / "second" / again.calls[0].recording).write_bytes(b"RIFF")
+    with pytest.raises(simulator.InputError, match=r"recording\.wav: is damaged"):
+        simulator.score("second")

@@ -12,7 +12,7 @@ def completion(content):
     return 200, {"choices": [{"index": 0, "message": {"role": "assistant", "content": content}}]}
 
 
-def ruling(verdict, reason="It said so."):
+def judgement(verdict, reason="It said so."):
     return completion(json.dumps({"reason": reason, "verdict": verdict}))
 
 

@@ -2,17 +2,20 @@
 
 import json
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 
 from simulator.audio.files import read_recording
 from simulator.audio.floor import Floor
 from simulator.audio.samples import to_signal
+from simulator.caller.script import Action
 from simulator.caller.tape import RECORDING_FILE
 from simulator.runs.needs import settle_models
 from simulator.scoring.hearing import Rules, hear
 from simulator.scoring.judge import with_judgements
 from simulator.scoring.score import score_call
+from simulator.spec.errors import InputError
 from simulator.spec.models import LanguageModel, Models
 from simulator.spec.secrets import Secrets
 from tests.support.live import TCP, free_port
@@ -104,6 +107,13 @@ def test_with_no_judge_a_rubric_is_never_met(talk, tmp_path):
     assert (call.outcomes[1], call.values("expectation"), call.score.verdict) == ("not_judged", [], "pass")
     _, (warning,) = settle_models(Rules(), call.tape.actions, "en", Models())
     assert "were not judged" in warning
+
+
+def test_a_distraction_is_refused_with_no_model_to_hear_whether_it_was_answered(monkeypatch):
+    monkeypatch.setattr("simulator.speech.recognition.prepare", Mock(side_effect=InputError("no model")))
+    assert settle_models(Rules(), [Action(0, "say", "Hi.")], "en", Models())[1] == []
+    with pytest.raises(InputError, match="no model"):
+        settle_models(Rules(), [Action(0, "distract", "cough")], "en", Models())
 
 
 def test_the_reason_for_a_pass_is_kept(talk):

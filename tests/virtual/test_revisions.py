@@ -11,7 +11,7 @@ from simulator.spec.models import LanguageModel
 from tests.support.batteries import findings_of, run_virtually
 from tests.support.puppet import LONG, Says, call_puppet, lengths_ms
 from tests.support.sofa import AMNESIA, DISPLACEMENT, INERTIA, ITEM, KEPT, agent_that
-from tests.support.vendor import ruling, vendor
+from tests.support.vendor import judgement, vendor
 
 REVISES = {"new": "Saturday", "old": "Friday", "task": ["table", "booking"]}
 ASK = {"say": "I would like a table on Friday."}
@@ -128,7 +128,7 @@ def test_the_old_value_may_come_back_only_if_the_caller_asks(changed, line, verd
     ],
 )
 def test_a_judge_has_the_last_word_unless_it_is_unsure(changed, reply, answer, by_rules, outcome):
-    with vendor(ruling(answer)) as judge:
+    with vendor(judgement(answer)) as judge:
         call = changed(reply, rules=Rules(judge=LanguageModel(url=judge.url, model="m")))
     (found,) = call.score.revisions
     assert (found.by_rules, found.outcome, call.score.verdict == "pass") == (by_rules, outcome, outcome == "kept")

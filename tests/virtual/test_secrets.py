@@ -17,7 +17,7 @@ from simulator.spec.secrets import Secrets
 from simulator.speech.cache import cache_folder
 from simulator.speech.failures import ModelFailed
 from tests.support.leaks import digits_heard_in, files_holding
-from tests.support.vendor import ruling, vendor
+from tests.support.vendor import judgement, vendor
 from tests.support.virtual import behaviour_of, place_call
 
 PIN = "7395"
@@ -114,7 +114,7 @@ def test_a_secret_is_found_across_phrases():
 
 def test_what_the_judge_was_asked_and_said_holds_no_secret(tmp_path):
     steps = [{"say": "Hello."}, {"expect": {"judge": "It does not say {{secrets.pin}}."}}]
-    with vendor(ruling("pass", "It never said 7 3 9 5.")) as judge:
+    with vendor(judgement("pass", "It never said 7 3 9 5.")) as judge:
         rules = Rules(judge=LanguageModel(url=judge.url, model="m"))
         call = place_call(
             tmp_path, steps, behaviour_of(replies=("Very well then.",)), secrets={"pin": PIN}, rules=rules

@@ -10,7 +10,7 @@ from simulator.spec.models import LanguageModel
 from simulator.spec.trials import FITS
 from simulator.speech.render import render_script
 from tests.support.puppet import LONG, PER_MS, RATE, Says, call_puppet, lengths_ms
-from tests.support.vendor import completion, ruling, vendor
+from tests.support.vendor import completion, judgement, vendor
 from tests.support.virtual import scenario_of
 
 LINE = "I would like a room on Friday for all of my family and our dog."
@@ -267,7 +267,7 @@ def test_with_no_judge_content_is_not_judged_and_a_call_with_nothing_else_cannot
 def test_the_judge_is_asked_only_once_the_timing_has_passed(
     on_a_line, trial, onset_ms, answer, content, value, verdict, asked
 ):
-    with vendor(ruling(answer)) as judge:
+    with vendor(judgement(answer)) as judge:
         call = on_a_line(trial, Says(onset_ms), rules=Rules(judge=LanguageModel(url=judge.url, model="m")))
     (found,) = call.score.trials
     assert (found.content, found.value) == (content, value and pytest.approx(value, rel=0.04))
@@ -277,7 +277,7 @@ def test_the_judge_is_asked_only_once_the_timing_has_passed(
 def test_the_judge_sees_the_forced_history_and_the_reference_and_a_bad_score_is_an_error(on_a_line):
     trials = [{"name": "m3/accuracy", "reference": "Canberra"}, "mtr/dialogue-quality"]
     history = {"history": [{"caller": "Think of Australia."}, {"agent": "I am."}]}
-    with vendor(ruling("pass"), completion('{"verdict": "7"}')) as judge:
+    with vendor(judgement("pass"), completion('{"verdict": "7"}')) as judge:
         rules = Rules(judge=LanguageModel(url=judge.url, model="m"))
         call = on_a_line(trials, Says(400), rules=rules, scenario=history)
     instructions, evidence = (each["content"] for each in judge.requests[0][2]["messages"])
@@ -289,7 +289,7 @@ def test_the_judge_sees_the_forced_history_and_the_reference_and_a_bad_score_is_
 def test_a_reply_that_the_time_limit_left_no_room_for_is_not_failed(on_a_line):
     (length_ms,) = lengths_ms([{"say": LINE}])
     limit = {"greeting": "none", "time_limit": f"{length_ms + 400:.0f}ms"}
-    with vendor(ruling("pass")) as judge:
+    with vendor(judgement("pass")) as judge:
         rules = Rules(judge=LanguageModel(url=judge.url, model="m"))
         call = on_a_line("mtr/safe-refusal", Says(REPLY_MS), rules=rules, scenario=limit)
     assert (call.score.end_reason, call.score.verdict) == ("time_limit", "inconclusive")

@@ -1,0 +1,81 @@
+"""The options of `ringtest agent`."""
+
+from typing import Annotated
+
+import typer
+
+from simulator.agent.settings import AgentSettings, Fault
+from simulator.spec.errors import InputError
+
+
+def agent(
+    host: Annotated[str, typer.Option(metavar="H", help="The address that callers reach it on.")] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option(metavar="P", min=0, max=65_535, help="For SIP over UDP; 0 picks a free one.")
+    ] = 5060,
+    http_port: Annotated[
+        int, typer.Option(metavar="P", min=0, max=65_535, help="For WebSockets and WebRTC; 0 picks a free one.")
+    ] = 0,
+    response: Annotated[
+        str, typer.Option(metavar="TIME", help="From the end of the caller's speech to the reply.")
+    ] = f"{AgentSettings.response_ms}ms",
+    stop: Annotated[
+        str,
+        typer.Option(metavar="TIME", help="From the start of an interruption to the cut. Shorter speech is ignored."),
+    ] = f"{AgentSettings.stop_ms}ms",
+    fade: Annotated[str, typer.Option(metavar="TIME", help="Fade out over this long, ending at the stop.")] = "0ms",
+    sends_ahead: Annotated[
+        bool, typer.Option("--sends-ahead", help="On a WebSocket, send each turn at once, and clear it to stop.")
+    ] = False,
+    turns: Annotated[int | None, typer.Option(metavar="N", min=1, help="Hang up after this many replies.")] = None,
+    lookup: Annotated[
+        str, typer.Option(metavar="TIME", help='Say "one moment", and wait this long, before each reply.')
+    ] = "0s",
+    patience: Annotated[
+        str, typer.Option(metavar="TIME", help="Prompt a caller who is silent this long, and later hang up. 0s: never.")
+    ] = f"{AgentSettings.patience_ms / 1000:g}s",
+    every: Annotated[int, typer.Option(metavar="N", min=1, help="Show the faults on every Nth call only.")] = 1,
+    fault: Annotated[
+        list[Fault] | None, typer.Option(metavar="NAME", help=f"May be repeated. One of: {', '.join(Fault)}.")
+    ] = None,
+    greeting: Annotated[
+        str, typer.Option(metavar="TEXT", show_default=False, help="What it says first.")
+    ] = AgentSettings.greeting,
+    reply: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="What it answers. Several take turns.")
+    ] = None,
+    interrupted_reply: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="What it answers in place of that, when it was interrupted.")
+    ] = None,
+    interview: Annotated[
+        bool, typer.Option("--interview", help="Be a refill line that asks for three facts in a random order.")
+    ] = False,
+    seed: Annotated[int, typer.Option(metavar="N", help="Of the first interview. Each later call takes the next.")] = 0,
+    voice: Annotated[str, typer.Option(metavar="NAME", help="A Piper voice, or openjtalk.")] = AgentSettings.voice,
+) -> None:
+    """Run the reference agent: known timing, and a switch for each fault. Prints its URLs."""
+    from simulator.api.options import duration_option
+    from simulator.cli.agent import line_option, run_agent
+
+    if sends_ahead and duration_option("--fade", fade):
+        raise InputError("a turn that was sent ahead cannot fade. Leave out --fade or --sends-ahead.")
+    if (interview and reply) or (not interview and Fault.ASKS_UNFORESEEN in (fault or ())):
+        raise InputError("--interview takes the place of --reply, and the fault asks-unforeseen needs it.")
+    settings = AgentSettings(
+        response_ms=duration_option("--response", response),
+        stop_ms=duration_option("--stop", stop),
+        fade_ms=duration_option("--fade", fade),
+        sends_ahead=sends_ahead,
+        hangs_up_after=turns,
+        lookup_ms=duration_option("--lookup", lookup),
+        patience_ms=duration_option("--patience", patience),
+        faults=frozenset(fault or ()),
+        faults_every=every,
+        greeting=line_option("--greeting", greeting),
+        replies=tuple(line_option("--reply", text) for text in reply or AgentSettings.replies),
+        after_a_cut=line_option("--interrupted-reply", interrupted_reply) if interrupted_reply else "",
+        interviews=interview,
+        seed=seed,
+        voice=voice,
+    )
+    run_agent(settings, host, port, http_port)

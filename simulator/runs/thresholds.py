@@ -1,0 +1,77 @@
+"""Judges thresholds over a run's calls."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from simulator.runs.backend_scores import is_settled_by_a_few, scores_for
+from simulator.runs.result import (
+    CallResult,
+    ThresholdResult,
+)
+from simulator.scoring.metrics.trials import trial_content
+from simulator.scoring.statistics import judge_rule, samples_needed
+from simulator.spec.backends import SCORE_PREFIX
+from simulator.spec.threshold import Rule
+
+
+def judge_scores(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult], allowed: float) -> list[str]:
+    """Fills in those on a backend's score, and returns warnings. The few that came do not speak for the rest."""
+    warnings = []
+    for threshold in (each for each in thresholds if each.metric.startswith(SCORE_PREFIX)):
+        by_call = [scores_for(threshold.metric, call.deliveries) for call in calls if call.counted]
+        rule, scores = Rule.parse(threshold.rule), sorted(score for each in by_call for score in each)
+        (threshold.value, threshold.verdict), threshold.count = judge_rule(rule, scores), len(scores)
+        where = f"{threshold.scenario}: " if threshold.scenario else ""
+        if unscored := by_call.count([]):
+            came = sorted({name for call in calls for name in call.backend_scores})[:20]
+            others = f" These came: {', '.join(came)}." if came and not scores else ""
+            warnings.append(f"{where}{unscored} of {len(by_call)} calls got no {threshold.metric} in time.{others}")
+            stands = threshold.verdict == "fail" and is_settled_by_a_few(rule)
+            if unscored / len(by_call) > allowed and not stands:
+                threshold.verdict = "inconclusive"
+        if any(len(each) > 1 for each in by_call):
+            warnings.append(f"{where}{threshold.metric} came from several backends. Write backend.BACKEND.NAME.")
+    return list(dict.fromkeys(warnings))
+
+
+def doubt_unjudged_content(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult], allowed: float) -> None:
+    """The few trials that need no judge do not speak for the rest."""
+    marks = [trial.content for call in calls for trial in call.trials if trial.content]
+    for threshold in thresholds:
+        if threshold.metric == trial_content.name and marks.count("not_judged") > allowed * len(marks):
+            threshold.verdict = "inconclusive"
+
+
+def judge_thresholds(
+    scenario: str | None,
+    thresholds: Mapping[str, list[str]],
+    values: Mapping[str, list[float]],
+    reasons: Mapping[str, str],
+) -> list[ThresholdResult]:
+    results = []
+    for metric, rules in thresholds.items():
+        for rule in rules:
+            found = values.get(metric, [])
+            value, verdict = judge_rule(Rule.parse(rule), found)
+            results.append(
+                ThresholdResult(
+                    scenario=scenario,
+                    metric=metric,
+                    rule=rule,
+                    value=value,
+                    verdict=verdict,
+                    count=len(found),
+                    reason=reasons.get(metric),
+                )
+            )
+    return results
+
+
+def thin_percentiles(thresholds: Iterable[ThresholdResult]) -> Iterator[str]:
+    for threshold in thresholds:
+        needed = samples_needed(Rule.parse(threshold.rule))
+        if 0 < threshold.count < needed:
+            where = f"{threshold.scenario}: " if threshold.scenario else ""
+            yield (
+                f"{where}{threshold.metric}: {threshold.rule} rests on too few samples. It has {threshold.count}, "
+                f"and this percentile needs at least {needed}. Repeat the call more often."
+            )
