@@ -9,7 +9,7 @@ from typing import Any
 from simulator.dialogue.drafting import draft_item
 from simulator.replays.scenario_text import plain_scenario_text
 from simulator.report.text import printable
-from simulator.runs.needs import improviser_in
+from simulator.runs.model_needs import improviser_in
 from simulator.spec.config import load_models
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.models import NO_IMPROVISER

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from simulator.audio.samples import Signal, Span
 from simulator.caller.script import Action
-from simulator.scoring.rules import Choice, choose, hints_for
+from simulator.scoring.reply_rules import Choice, choose, hints_for
 from simulator.scoring.words import contains, sounds_like
 from simulator.spec.models import Plugin
 from simulator.speech import live_recognition, plugins, recognition

@@ -17,7 +17,7 @@ from simulator.recorded.channels import Channels
 from simulator.recorded.lines import deeds_of, tape_of
 from simulator.recorded.sides import AgentChannel, ChannelName, Side, find_agent
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.doubts import settle_doubts
+from simulator.scoring.open_endings import settle_open_endings
 from simulator.scoring.vocabulary import is_murmur, objects
 from simulator.spec.errors import InputError
 from simulator.spec.models import Plugin
@@ -74,7 +74,9 @@ def read_call(channels: Channels, how: Listening) -> RecordedCall:
     agent, caller = sides[agent_index], sides[1 - agent_index]
     floor = Floor(rate, agent.phrases)
     tape = tape_of(deeds_of(caller.phrases, floor, len(left)), floor, len(left), language)
-    talk = settle_doubts(Conversation(tape, floor, caller.audio, agent.audio, cleaned[agent_index][1], failure=failure))
+    talk = settle_open_endings(
+        Conversation(tape, floor, caller.audio, agent.audio, cleaned[agent_index][1], failure=failure)
+    )
     as_recorded = (left, right) if agent_index else (right, left)
     return RecordedCall(talk, *as_recorded, found, warnings)
 

@@ -14,13 +14,13 @@ from simulator.caller.caller import OPTIONAL_GREETING_MS
 from simulator.recorded.sides import AgentChannel
 from simulator.replays.anonymous import anonymised
 from simulator.replays.clips import Clips
-from simulator.replays.judgement import Judgement, judge_original
 from simulator.replays.original import Original, ReplayOptions, span_of
 from simulator.replays.rules import with_rules
 from simulator.replays.scenario_text import scenario_text
 from simulator.replays.sources import Source, read_original
 from simulator.replays.steps import Draft, Drafter
 from simulator.replays.warnings import warnings_about
+from simulator.replays.what_went_wrong import Judgement, judge_original
 from simulator.scoring.records import Finding, Score, Verdict
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.library import Library

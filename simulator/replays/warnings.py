@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from simulator.replays.judgement import Judgement, clock
 from simulator.replays.original import Original, ReplayOptions, span_of
 from simulator.replays.steps import Draft
+from simulator.replays.what_went_wrong import Judgement, clock
 
 _ADD_AN_EXPECT = (
     'If the fault is in what the agent said, add an "expect" step: until then, this scenario cannot catch it.'

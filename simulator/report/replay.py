@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from simulator.replays.judgement import clock
 from simulator.replays.replay import Replay, Turn
+from simulator.replays.what_went_wrong import clock
 from simulator.report.terminal import plain, table, verdict_label
 from simulator.report.text import describe_finding
 from simulator.runs.result import CallResult

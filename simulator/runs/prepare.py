@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from simulator.caller.script import Script
 from simulator.dialogue.mind import Character
-from simulator.runs.needs import improviser_in, settle_models
+from simulator.runs.model_needs import improviser_in, settle_models
 from simulator.runs.plan import Plan
 from simulator.scoring.hearing import Rules
 from simulator.spec.binding import bound, with_trial_values

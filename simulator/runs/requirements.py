@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from simulator.runs.needs import improviser_in
+from simulator.runs.model_needs import improviser_in
 from simulator.spec.backends import SCORE_PREFIX
 from simulator.spec.binding import open_templates, with_trial_values
 from simulator.spec.config import Config

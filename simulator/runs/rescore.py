@@ -13,7 +13,7 @@ from simulator.caller.tape import CONTROL_RECORDING_FILE, CONTROL_TAPE_FILE, REC
 from simulator.recorded.call import RecordedCall
 from simulator.runs.baseline import load_baseline
 from simulator.runs.conclude import judge_run
-from simulator.runs.needs import settle_models
+from simulator.runs.model_needs import settle_models
 from simulator.runs.plan import new_run_id, rules_for
 from simulator.runs.result import CallResult, Control, RunResult, Terms, call_path, load_result, prepare_folder
 from simulator.scoring.hearing import Rules, score_folder

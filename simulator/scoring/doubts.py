@@ -1,60 +1,234 @@
-"""Where an outcome hangs on an ending that the sound alone leaves open, asks whether the sentence was finished.
+"""Every reason to doubt a call, or a part of it."""
 
-A quarter of all cuts fall on a weak sound or between two words, and sound like any other ending.
-"""
+from collections.abc import Iterator
 
-from dataclasses import replace
-
-from simulator.audio.floor import Floor
-from simulator.audio.phrase import LIKELY_A_STOP, SURELY_A_STOP, Phrase
+from simulator.audio.samples import FRAME_MS, Samples, Span
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
-from simulator.spec.errors import InputError
-from simulator.spec.steps import TURN_GAP_MS
-from simulator.speech.recognition import chance_of_a_full_stop
+from simulator.scoring.expectations import judge_expectations
+from simulator.scoring.records import Finding
+from simulator.spec.expectation import SIGNAL_CHECKS
 
-_WHOLE_SENTENCE = 0.9
-# Whisper's chance of a full stop, and how much likelier that is of a sentence that was left than of a whole one.
-_ODDS_OF_A_STOP = ((0.15, 150.0), (0.4, 40.0), (0.7, 4.0), (_WHOLE_SENTENCE, 1.5), (1.01, 0.15))
-_SOUNDS_LIKE_A_STOP = 0.7
-_CONTEXT_MS = 8000
+STALL_MS = 100  # a frame this late leaves a hole that the agent hears
+LATE_AT_EDGE_MS = 20
 
-
-def settle_doubts(talk: Conversation) -> Conversation:
-    weighed = set()
-    while cue := next((e for e in talk.exchanges if (doubt := _doubt(e)) and doubt.start not in weighed), None):
-        phrase = _doubt(cue)
-        assert phrase is not None
-        weighed.add(phrase.start)
-        try:
-            settled = _with_words(talk, cue, phrase)
-        except InputError:  # with no model, the sound has the last word
-            return talk
-        phrases = [settled if each is phrase else each for each in talk.floor.phrases]
-        talk = replace(talk, floor=Floor(talk.tape.rate, phrases))
-    return talk
+_NOTICEABLE_ECHO_DB = -40
+_SHORTEST_GREETING_MS = 400
+_ROOM_FOR_A_STOP_MS = 1000
+_TOO_SOON_TO_MISS_MS = 2500  # a reply that a line on a clock cuts off sooner is no loss
+_MENDS = {
+    "onset": 'Lower its "after", ask for a longer answer,',
+    "word": 'Choose an earlier word, lower its "after",',
+    "line_end": 'Lower its "after",',
+    "agent_pause": 'Raise its "after" to pass over short pauses, ask for something that takes a lookup,',
+}
 
 
-def _doubt(exchange: Exchange) -> Phrase | None:
-    return exchange.reaction.hangs_on if exchange.reaction else None
+def late_running(talk: Conversation) -> Finding | None:
+    """A few late frames move no figure, unless one falls on an edge that a figure is measured from."""
+    floor = talk.floor
+    edges = [edge for exchange in talk.exchanges for edge in _measured_edges(exchange)]
+    margin = floor.samples(LATE_AT_EDGE_MS)
+    for late in sorted(talk.tape.late_frames, key=lambda late: -late.length):
+        on_an_edge = any(late.start - margin <= edge <= late.start + margin for edge in edges)
+        if late.length > floor.samples(STALL_MS) or (late.length > margin and on_an_edge):
+            message = (
+                f"ringtest itself ran {floor.ms(late.length):.0f} ms late, so this call is not measured. "
+                "Lower the concurrency, or use a less busy machine."
+            )
+            return talk.finding("simulator", late.start, message)
+    return None
 
 
-def _with_words(talk: Conversation, cue: Exchange, phrase: Phrase) -> Phrase:
-    turn = next((turn for turn in talk.turns if phrase in turn), [phrase])
-    start = next(
-        each.start for each in turn if each is phrase or phrase.end - each.start < talk.floor.samples(_CONTEXT_MS)
-    )
-    full_stop = chance_of_a_full_stop(talk.agent_audio[start : phrase.end], talk.tape.rate, talk.tape.language)
-    ratio = next(ratio for below, ratio in _ODDS_OF_A_STOP if full_stop < below)
-    following = talk.floor.phrase_after(phrase.end)
-    # A longer turn_gap is for lookups, which follow a whole sentence. The reply to an interrupt is no pause's end.
-    usual_gap = talk.floor.samples(TURN_GAP_MS) if cue.action.takes_turn else cue.action.turn_gap
-    if following and following.start - phrase.end < min(cue.action.turn_gap, usual_gap):
-        ratio = min(ratio, 1)  # agents pause in mid-sentence too
-    by_sound = phrase.stop_chance or 0
-    chance = by_sound * ratio / (by_sound * ratio + 1 - by_sound)
-    # Only a sure stop fails an agent, and that takes the sound as well as the words.
-    chance = chance if by_sound > _SOUNDS_LIKE_A_STOP else min(chance, SURELY_A_STOP)
-    if chance > LIKELY_A_STOP:
-        phrase = replace(phrase, end=phrase.end - phrase.hidden_tail, hidden_tail=0)
-    return replace(phrase, stop_chance=chance, ends_a_sentence=full_stop >= _WHOLE_SENTENCE)
+def spoken_on_hold(talk: Conversation) -> Finding | None:
+    """No audio may be sent on hold, so nothing that follows from this line is the agent's doing."""
+    for each in talk.exchanges:
+        if each.span and each.action.is_heard and any(hold.overlap(each.span) for hold in talk.tape.holds):
+            message = (
+                f"The agent had the call on hold, so it could not hear {each.quoted} "
+                'If the hold is meant, raise the "timeout" of this step.'
+            )
+            return talk.finding("simulator", each.span.start, message, each.action.step)
+    return None
+
+
+def lost_in_an_outage(talk: Conversation) -> Finding | None:
+    """The first greeting, reply or stop that may have been lost. From there on, the two sides may be out of step."""
+    tape = talk.tape
+
+    def lost(at: Samples, outage: Span, what: str, step: int | None = None) -> Finding:
+        message = f"{talk.seconds(outage.length)} of the agent's audio was lost, which may have held {what}"
+        return talk.finding("network", at, message, step)
+
+    first_line = talk.lines[0].line.start if talk.lines else tape.length
+    greeting = talk.floor.phrase_after(0)
+    greeted_by = min(greeting.start, first_line) if greeting else first_line
+    is_timed = tape.greeting == "required" or (tape.greeting == "optional" and greeted_by < first_line)
+    if is_timed and (outage := talk.outage_in(Span(tape.answered_at, greeted_by))):
+        return lost(tape.answered_at, outage, "its greeting.")
+    for each in talk.exchanges:
+        if each.outcome == "held" and (outage := _outage_over_a_stop(talk, each)):
+            return lost(each.line.start, outage, f"a stop for {each.quoted}", each.action.step)
+        if each.judges_reply and (each.reply is not None or not each.answered):
+            until = each.reply or min(each.line.end + each.action.timeout, each.listened_until)
+            if outage := talk.outage_in(Span(each.line.end, until)):
+                return lost(each.line.end, outage, f"its reply to {each.quoted}", each.action.step)
+    return None
+
+
+def _outage_over_a_stop(talk: Conversation, cue: Exchange) -> Span | None:
+    """A hole never splits a phrase, so a stop and the next onset inside one read as a hold."""
+    outage = talk.outage_in(Span(cue.line.start, cue.line.start + cue.action.window))
+    if outage and cue.action.takes_turn:
+        return outage if outage.end >= cue.line.end else None  # else it was heard over the line
+    return outage if outage and outage.length >= talk.floor.samples(_ROOM_FOR_A_STOP_MS) else None
+
+
+def excuse_for(fault: Finding, talk: Conversation) -> str:
+    """Why the line, and not the agent, may be the cause of it."""
+    is_an_absence = fault.metric in ("answered", "expectation", "dialogue_completed", "greeting_latency_ms")
+    if is_an_absence and talk.had_sound_on_hold and fault.at_ms < talk.floor.ms(talk.tape.holds[-1].end):
+        return "Sound came while the call was on hold, which is not counted as the agent's, and may have been."
+    if fault.metric == "greeting_latency_ms" and talk.tape.early_packets * FRAME_MS >= _SHORTEST_GREETING_MS:
+        return "Audio came before the answer, which is not recorded, and may have been the greeting."
+    return talk.tape.line_report.excuse
+
+
+def _measured_edges(exchange: Exchange) -> Iterator[Samples]:
+    if exchange.span and exchange.action.is_cue:
+        yield exchange.span.start
+    if exchange.span and exchange.reply is not None:
+        yield from (exchange.span.end, exchange.reply)
+    if exchange.stop is not None:
+        yield exchange.stop
+
+
+def unmeasured_cues(talk: Conversation) -> Iterator[Finding]:
+    measured = {cue.action.step for cue in talk.exchanges if cue.is_measured_cue}
+    last_tries = {cue.action.step: cue for cue in talk.exchanges if cue.reaction and cue.action.step not in measured}
+    tried = {cue.action.step for cue in talk.exchanges}
+    for action in talk.tape.actions if talk.tape.ending.is_the_agents else ():
+        if action.is_cue and not (action.takes_turn or action.is_optional) and action.step not in tried:
+            message = (
+                f'The {action.verb} "{action.text}" was not measured: the agent had ended the call before it was due.'
+            )
+            yield talk.finding("simulator", talk.tape.length, message, action.step)
+    for step, cue in last_tries.items():
+        if cue.action.is_optional or not (talk.tape.is_simulated or _is_in_doubt(cue)):
+            continue
+        due, action = cue.deed.due, cue.action
+        mend = f' {_MENDS[action.anchor]} or add a "retry".' if due and talk.tape.is_simulated else ""
+        if action.word and cue.deed.heard is not None and not cue.deed.spotted:
+            why, mend = f'the word "{action.word}" was not heard in the agent\'s turn', ""
+        elif action.kind_is_a_guess:
+            why = "its words were not made out, so it may have been an interruption"
+        elif due is None:
+            why = "the agent did not begin a turn to speak over"
+        elif cue.outcome == "not_landed":
+            why = (
+                "the agent had begun to speak by then"
+                if action.is_in_silence
+                else "the agent was not speaking just then"
+            )
+        elif talk.tape.length < cue.line.start + action.window:
+            why = "the call ended too soon after it"
+        else:
+            why = "the agent fell silent, but may only have finished"
+        at = cue.span.start if cue.span else min(due or talk.tape.length, talk.tape.length)
+        named = f"The {action.verb} {cue.quoted}" if action.text else f"This {action.kind}"
+        yield talk.finding("simulator", at, f"{named} was not measured: {why}.{mend}", step)
+
+
+def leaves_a_cue_open(talk: Conversation) -> bool:
+    if not talk.tape.is_simulated:
+        return any(map(_is_in_doubt, talk.exchanges))
+    measured = {cue.action.step for cue in talk.exchanges if cue.is_measured_cue}
+    return any(action.is_cue and not action.is_optional and action.step not in measured for action in talk.tape.actions)
+
+
+def _is_in_doubt(cue: Exchange) -> bool:
+    """Nobody planned a recording's cues, so a murmur that proves nothing is no loss."""
+    if cue.action.kind_is_a_guess:
+        return cue.outcome == "yielded"
+    return cue.action.kind == "interrupt" and not cue.is_measured_cue
+
+
+def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
+    """Why a call in which the agent did nothing wrong still cannot pass."""
+    tape = talk.tape
+    if tape.ending.reason == "time_limit":
+        message = 'The call reached its "time_limit" before the scenario ended.'
+        last_turn = talk.turns[-1] if talk.turns else None
+        if last_turn and (talking := last_turn[-1].end - last_turn[0].start) > tape.length / 2:
+            message += f" The agent had held the turn for {talk.seconds(talking)}."
+        yield talk.finding("simulator", tape.length, message)
+        return
+    if not talk.floor.phrases and not any(action.wants(kind) for action in tape.actions for kind in SIGNAL_CHECKS):
+        yield talk.finding("simulator", tape.length, "The agent never spoke, so nothing was measured.")
+        return
+    for check in judge_expectations(talk):
+        if check.is_met is None and not check.is_left_out:
+            yield talk.finding("simulator", check.at, check.message, check.action.step)
+    if tape.ending.reason == "caller_hung_up" and talk.unsaid and not talk.has_left_a_dialogue:
+        message = f'The caller gave up waiting for replies before it had said "{talk.unsaid[0].text}"'
+        yield talk.finding("simulator", tape.length, message, talk.unsaid[0].step)
+    has_only_optional_cues = all(action.is_optional for action in tape.actions if action.kind != "hangup")
+    if (
+        tape.is_simulated
+        and has_only_optional_cues
+        and not any(e.is_measured_cue or e.judges_reply for e in talk.exchanges)
+    ):
+        yield talk.finding("simulator", tape.length, "No cue landed, so nothing was measured.")
+    if tape.is_simulated:
+        yield from _unheard_replies(talk)
+    elif not any(exchange.judges_reply or exchange.reaction for exchange in talk.exchanges):
+        message = "The recording holds no line of the caller's whose reply or overlap could be measured."
+        yield talk.finding("simulator", tape.length, message)
+
+
+def _unheard_replies(talk: Conversation) -> Iterator[Finding]:
+    actions = talk.tape.actions
+    is_last = {action.step for action in actions[-2:-1] if actions[-1].kind == "hangup"}
+    owed = [line for line in talk.lines if line.is_whole and line.action.owed_reply and line.action.step not in is_last]
+    says = [line for line in owed if line.action.kind == "say"]
+    if says and all(say.collided for say in says):
+        message = "The agent began speaking together with every line, so no reply was measured."
+        yield talk.finding("simulator", says[0].line.start, message)
+    for say in talk.of_kind("say")[:1] if talk.tape.greeting == "none" else ():
+        speech = talk.floor.speech_after(say.line.start, say.line)
+        if (
+            say.collided
+            and speech
+            and any(pause.start <= speech.start - say.line.start < pause.end for pause in say.action.pauses)
+        ):
+            message = f"The agent began in a thinking pause of {say.quoted}, but that may have been its greeting."
+            yield talk.finding("simulator", speech.start, message, say.action.step)
+    for line in owed:
+        if line.outcome not in (None, "yielded") or line.answered is not None:
+            continue
+        following = next((each for each in talk.lines if each.line.start > line.line.start), None)
+        waited = line.listened_until - line.line.end
+        if not (following and following.action.at is not None):
+            message = f"The caller took some other sound for a reply to {line.quoted}, and did not wait for one."
+        elif waited >= talk.floor.samples(_TOO_SOON_TO_MISS_MS) or not any(each.judges_reply for each in owed):
+            message = f'No reply to {line.quoted} had come after {talk.seconds(waited)}, when the next "at" was due.'
+        else:
+            continue
+        yield talk.finding("simulator", line.line.end, message, line.action.step)
+
+
+def line_trouble(talk: Conversation) -> Iterator[Finding]:
+    if talk.tape.is_simulated and talk.tape.audio_until is None and talk.tape.length > talk.tape.rate:
+        advice = (
+            talk.tape.line_report.silence_advice
+            or "Unless the agent is mute, check for a NAT or a firewall in its way."
+        )
+        yield talk.finding("network", 0, f"No audio arrived at all. {advice}")
+    if talk.tape.line_caveat:
+        yield talk.finding("network", 0, talk.tape.line_caveat)
+    if talk.echo and talk.echo.gain_db > _NOTICEABLE_ECHO_DB and talk.lines:
+        message = (
+            f"The caller's voice is in the agent's channel, at {talk.echo.gain_db:.0f} dB after "
+            f"{talk.floor.ms(talk.echo.delay):.0f} ms. It was taken out before measuring."
+        )
+        yield talk.finding("network", talk.lines[0].line.start, message)

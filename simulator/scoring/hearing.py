@@ -14,16 +14,16 @@ from simulator.audio.phrase import Phrase
 from simulator.audio.phrase_finder import concealed, find_phrases
 from simulator.audio.samples import Pcm, Signal, Span, to_signal
 from simulator.caller.tape import RECORDING_FILE, Ending, Tape
-from simulator.scoring.checks import late_running
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.dialogues import judge_dialogues, turns_of_dialogues
-from simulator.scoring.doubts import settle_doubts
+from simulator.scoring.doubts import late_running
 from simulator.scoring.exchanges import IDLE_MS
 from simulator.scoring.expectations import scopes
 from simulator.scoring.judge import with_judgements
+from simulator.scoring.open_endings import settle_open_endings
 from simulator.scoring.records import Score
+from simulator.scoring.reply_rules import hints_for
 from simulator.scoring.revisions import lacks_words, review_revisions, revision_scopes
-from simulator.scoring.rules import hints_for
 from simulator.scoring.score import HELD_TO_THE_END, score_call, score_without_audio
 from simulator.scoring.words import contains
 from simulator.spec.errors import InputError
@@ -73,7 +73,7 @@ def understood(tape: Tape, channels: Pcm, rate: int, rules: Rules) -> Conversati
         tape.ending = Ending("simulator_error", why)
     talk, is_judged = hear(tape, caller, agent), tape.ending.reason in HELD_TO_THE_END
     # A call in which we ran late is not measured, and a machine that is behind should not start Whisper for it.
-    talk = settle_doubts(talk) if is_judged and not late_running(talk) else talk
+    talk = settle_open_endings(talk) if is_judged and not late_running(talk) else talk
     try:
         talk = with_words(talk, rules) if is_judged or rules.secrets else talk
         talk = with_second_hearings(talk) if is_judged and not rules.recogniser else talk

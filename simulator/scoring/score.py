@@ -8,7 +8,7 @@ import numpy as np
 
 from simulator.audio.floor import Floor
 from simulator.caller.tape import Tape
-from simulator.scoring import checks, our_part
+from simulator.scoring import doubts, our_part
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.faults import other_faults
 from simulator.scoring.metrics import all_metrics
@@ -88,7 +88,7 @@ def score_call(
         blame: Blame = "simulator" if tape.ending.reason in _OUR_FAULT else "network"
         finding = talk.finding(blame, tape.length, tape.ending.detail)
         return scored("inconclusive" if tape.ending.reason == "cancelled" else "error", [finding])
-    if late := checks.late_running(talk):
+    if late := doubts.late_running(talk):
         return scored("inconclusive", [late])
     if why := tape.line_report.doubt:
         return scored("inconclusive", [talk.finding("network", 0, why)])
@@ -96,7 +96,7 @@ def score_call(
     faults = _less_those_invited(talk, [*faults, *other_faults(talk)])
     trials = [each.result(talk) for each in mark_trials(talk)]
     revisions = [each.result for each in review_revisions(talk)]
-    breaks = filter(None, (checks.spoken_on_hold(talk), checks.lost_in_an_outage(talk)))
+    breaks = filter(None, (doubts.spoken_on_hold(talk), doubts.lost_in_an_outage(talk)))
     unheard = min(breaks, key=lambda each: each.at_ms, default=None) or our_part.misheard(talk, faults)
     slow = our_part.kept_waiting(talk)
     # An agent that was kept waiting, and did all that was asked of it anyway, has passed.
@@ -105,25 +105,25 @@ def score_call(
     for doubt in filter(None, (unheard, too_slow)):
         samples, faults, remarks = _before(doubt, samples), _before(doubt, faults), _before(doubt, remarks)
         trials, revisions = _before(doubt, trials), _before(doubt, revisions)
-    if faults and all(excuses := [checks.excuse_for(fault, talk) for fault in faults]):
+    if faults and all(excuses := [doubts.excuse_for(fault, talk) for fault in faults]):
         first = faults[0]
         return scored(
             "inconclusive",
             [Finding(blame="network", at_ms=first.at_ms, message=f"{first.message} {excuses[0]}", step=first.step)],
         )
     open_trials = list(unmarked(talk))
-    findings = [*faults, *remarks, *checks.unmeasured_cues(talk), *open_trials, *checks.line_trouble(talk)]
+    findings = [*faults, *remarks, *doubts.unmeasured_cues(talk), *open_trials, *doubts.line_trouble(talk)]
     findings += (beyond_limits := breaches(samples, limits, findings))
     findings += filter(None, (our_part.model_or_hook_failure(talk), slow))
     if any(fault.metric not in waived for fault in faults):
         return scored("fail", findings, samples)
     # A miss must reach its threshold, even from a call that is otherwise in doubt.
-    gaps = [] if failure else [unheard] if unheard else list(checks.gaps_in_evidence(talk))
+    gaps = [] if failure else [unheard] if unheard else list(doubts.gaps_in_evidence(talk))
     if gaps or failure:
         has_a_miss = beyond_limits or any(finding.metric in waived for finding in faults + remarks)
         unmeasured = scored("error" if failure else "inconclusive", findings + gaps)
         return unmeasured.model_copy(update={"samples": samples if has_a_miss else []})
-    return scored("inconclusive" if open_trials or checks.leaves_a_cue_open(talk) else "pass", findings, samples)
+    return scored("inconclusive" if open_trials or doubts.leaves_a_cue_open(talk) else "pass", findings, samples)
 
 
 def _less_those_invited(talk: Conversation, faults: list[Finding]) -> list[Finding]:

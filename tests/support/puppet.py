@@ -70,6 +70,6 @@ def lengths_ms(steps, **options):
 def call_puppet(folder, monkeypatch, steps, plan, rules=None, **options):
     puppet = Puppet(plan)
     monkeypatch.setattr(hearing, "transcribe", puppet.transcribe)
-    monkeypatch.setattr(hearing, "settle_doubts", lambda talk: talk)
+    monkeypatch.setattr(hearing, "settle_open_endings", lambda talk: talk)
     scenario = scenario_of(steps, folder, **{"turn_gap": "2s"} | options)
     return place_calls(folder, [(scenario, puppet)], rules=rules)[0]

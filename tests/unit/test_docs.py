@@ -13,7 +13,7 @@ from simulator.spec.backends import BACKEND_KINDS
 from simulator.spec.schedules import Alerting, Schedule
 from simulator.spec.service import ServiceSettings, StorageSettings
 from simulator.spec.targets import KINDS
-from tests.support.docs import EXAMPLES, PAGES
+from tests.support.docs import EXAMPLES, PAGES, ROOT
 from tests.support.live import SECRET
 
 
@@ -35,6 +35,21 @@ def test_every_route_and_every_setting_of_the_service_is_described():
     text = "".join(PAGES[f"{page}.md"] for page in ("service", "monitoring", "backends", "deploying", "report"))
     assert [name for name in names if not re.search(rf"`{name}`|\b{name}:", text)] == []
     assert [route.path for route in ROUTES if route.path.rpartition("}")[2] not in text] == []
+
+
+def test_every_path_in_the_architecture_is_there():
+    paths = re.findall(r"`(\w+/[\w/.]*)`", PAGES["architecture.md"])
+    assert len(paths) > 20
+    assert [path for path in paths if not (ROOT / "simulator" / path).exists()] == []
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_link_leads_to_a_file_and_a_heading(page):
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", PAGES[page]):
+        path = (ROOT if page == "README.md" else ROOT / "docs") / (file or page)
+        assert path.exists(), file
+        headings = re.findall(r"(?m)^#+ (.*)", path.read_text().lower()) if anchor else []
+        assert anchor in ["", *(re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings)], file
 
 
 def test_every_fault_is_described():

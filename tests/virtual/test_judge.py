@@ -11,7 +11,7 @@ from simulator.audio.floor import Floor
 from simulator.audio.samples import to_signal
 from simulator.caller.script import Action
 from simulator.caller.tape import RECORDING_FILE
-from simulator.runs.needs import settle_models
+from simulator.runs.model_needs import settle_models
 from simulator.scoring.hearing import Rules, hear
 from simulator.scoring.judge import with_judgements
 from simulator.scoring.score import score_call

@@ -10,9 +10,9 @@ from simulator.audio.samples import Span
 from simulator.recorded.lines import tape_of
 from simulator.replays.original import Original, span_of
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.doubts import settle_doubts
 from simulator.scoring.exchanges import is_a_prompt
 from simulator.scoring.metrics import BUILT_IN_METRICS, packets, voice
+from simulator.scoring.open_endings import settle_open_endings
 from simulator.scoring.records import Finding, Sample, Score, Verdict
 from simulator.scoring.score import score_call
 from simulator.scoring.statistics import breaches, judge_rule, values_by_metric
@@ -121,4 +121,4 @@ def _conversation(original: Original) -> Conversation:
     silence = np.zeros(0, np.float32)
     if original.agent_audio is None:
         return Conversation(tape, original.agent, silence, silence)
-    return settle_doubts(Conversation(tape, original.agent, silence, original.agent_audio))
+    return settle_open_endings(Conversation(tape, original.agent, silence, original.agent_audio))
