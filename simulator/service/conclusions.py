@@ -13,13 +13,14 @@ from simulator.runs.conclude import conclude
 from simulator.runs.plan import Plan
 from simulator.runs.result import CALLS_FILE, MAX_CALLS_IN_DOCUMENT, RESULT_FILE, RunResult
 from simulator.service.parts import Parts
+from simulator.service.storage import run_key
 from simulator.service.store import calls, failures, posts, runs
-from simulator.service.store.database import now
+from simulator.service.store.database import Row, now
 
 log = structlog.get_logger(__name__)
 
 
-async def end_if_due(parts: Parts, run: runs.Row) -> None:
+async def end_if_due(parts: Parts, run: Row) -> None:
     database, backends = parts.database, parts.config.backends
     if run.is_cancelled or run.error:
         if not await database.write(calls.settle_if_idle, run.id, backends):
@@ -44,13 +45,13 @@ async def end_if_due(parts: Parts, run: runs.Row) -> None:
     try:
         await asyncio.to_thread(_save_a_copy, parts, result)
         if not await database.read(runs.find, run.id):  # it was deleted meanwhile
-            await asyncio.to_thread(parts.storage.delete_under, f"runs/{run.id}")
+            await asyncio.to_thread(parts.storage.delete_under, run_key(run.id))
     except OSError as error:
         log.warning("the result is in the database alone", run_id=run.id, error=error.strerror)
     parts.news.tell()
 
 
-def _awaits_a_backend(connection: sa.Connection, parts: Parts, run: runs.Row) -> bool:
+def _awaits_a_backend(connection: sa.Connection, parts: Parts, run: Row) -> bool:
     """For each delivery's first attempt, which may bring scores, and for the scores that a threshold needs."""
     waited_s = now(connection) - (run.last_call_at or 0)
     if not run.wants_scores:
@@ -84,6 +85,6 @@ def _save_a_copy(parts: Parts, result: RunResult) -> None:
         with TemporaryDirectory(dir=parts.scratch) as folder:
             path = Path(folder, CALLS_FILE)
             parts.database.transact(write_calls, writes=False)
-            parts.storage.put(f"runs/{result.id}/{CALLS_FILE}", path)
+            parts.storage.put(run_key(result.id, CALLS_FILE), path)
         result = result.model_copy(update={"calls": []})
-    parts.storage.put(f"runs/{result.id}/{RESULT_FILE}", result.document().encode())
+    parts.storage.put(run_key(result.id, RESULT_FILE), result.document().encode())

@@ -20,6 +20,11 @@ from simulator.spec.service import StorageSettings
 PIECE_BYTES = 4_000_000
 
 
+def run_key(run_id: str, *path: str | Path) -> str:
+    """Of a run's folder, or of what is in it."""
+    return Path("runs", run_id, *path).as_posix()
+
+
 class Stored(NamedTuple):
     size: int
     version: str

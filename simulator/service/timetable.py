@@ -14,7 +14,8 @@ from simulator.report.reasons import reasons_for
 from simulator.runs.plan import Plan, new_run_id
 from simulator.runs.result import RunResult
 from simulator.service.store import posts, runs, schedules
-from simulator.service.store.schedules import LastRun, Row
+from simulator.service.store.database import Row
+from simulator.service.store.schedules import LastRun
 from simulator.spec.config import Config
 from simulator.spec.document import Document
 from simulator.spec.schedules import Schedule

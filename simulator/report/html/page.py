@@ -36,7 +36,7 @@ def page(title: str, scripts: tuple[Path, ...], fallback: list[str], data: Mappi
         "connect-src 'self'; media-src 'self' file:; img-src data:; base-uri 'none'; form-action 'none'"
     )
     blocks = (
-        f'<script type="application/json" id="{escape(key)}">{inert(text)}</script>' for key, text in data.items()
+        f'<script type="application/json" id="{escape(key)}">{_inert(text)}</script>' for key, text in data.items()
     )
     lines = "".join(f"<p>{escape(printable(line))}</p>" for line in fallback)
     return "\n".join(
@@ -54,6 +54,6 @@ def page(title: str, scripts: tuple[Path, ...], fallback: list[str], data: Mappi
     )
 
 
-def inert(json_text: str) -> str:
+def _inert(json_text: str) -> str:
     """So that no text in it can end its element."""
     return json_text.replace("<", "\\u003c")

@@ -20,8 +20,10 @@ from simulator.service.http import (
 from simulator.service.http.access import guard
 from simulator.service.http.openapi import describe
 from simulator.service.http.problems import Refusal, errors_as_problems
-from simulator.service.http.routes import MAX_BODY_BYTES, PARTS, Route, Routes
+from simulator.service.http.requests import MAX_BODY_BYTES
+from simulator.service.http.routes import PARTS, Route, Routes
 from simulator.service.http.sessions import SESSIONS, Sessions
+from simulator.service.http.uploads import DECODERS, Decoders
 from simulator.service.http.waiting import WAITING, Waiting
 from simulator.service.parts import Parts
 
@@ -46,13 +48,12 @@ def application(parts: Parts, token: str | None, *, has_api: bool) -> web.Applic
     sessions = Sessions(parts.signing_key, token)
     middlewares = [errors_as_problems, guard(sessions, parts.links, [route.path for route in routes if route.is_open])]
     app = web.Application(middlewares=middlewares, client_max_size=MAX_BODY_BYTES)
-    app[PARTS], app[WAITING], app[replays.UPLOADS] = parts, Waiting(parts), replays.Uploads()
+    app[PARTS], app[WAITING], app[DECODERS] = parts, Waiting(parts), Decoders()
     app[SESSIONS] = sessions
-    app.cleanup_ctx.extend([app[WAITING].while_serving, app[replays.UPLOADS].while_serving])
+    app.cleanup_ctx.extend([app[WAITING].while_serving, app[DECODERS].while_serving])
     app.on_shutdown.append(app[WAITING].release_all)
-    app.add_routes(
-        web.route(route.method, route.path, _handler_of(route)) for route in routes
-    )  # a GET answers HEAD too
+    # A GET answers HEAD too.
+    app.add_routes(web.route(route.method, route.path, _handler_of(route)) for route in routes)
     return app
 
 

@@ -11,9 +11,9 @@ from pydantic import BaseModel
 
 from simulator.audio.files import decoded
 from simulator.service.http.problems import Refusal
-from simulator.service.http.replays import UPLOADS
-from simulator.service.http.routes import Routes, reply_with
-from simulator.service.http.uploads import Upload
+from simulator.service.http.replies import reply_with
+from simulator.service.http.routes import Routes
+from simulator.service.http.uploads import DECODERS, Upload
 from simulator.service.parts import Parts
 from simulator.service.store import clips
 from simulator.spec.audio_files import digest_of
@@ -42,7 +42,7 @@ async def put_clip(request: web.Request, parts: Parts) -> web.Response:
         if (found := await asyncio.to_thread(digest_of, path)) != digest:
             raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, f"is not the hash of the body, which is {found}", "sha256")
         try:
-            await request.app[UPLOADS].checkers.run(_decode_the_start, path)
+            await request.app[DECODERS].for_clips.run(_decode_the_start, path)
         except InputError as error:
             raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, f"The body {error.problems[0].message}") from None
         await parts.database.write(clips.use, digest)  # or retention might take the new file with the old row

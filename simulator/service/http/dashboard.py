@@ -14,7 +14,9 @@ from simulator.scoring.records import Verdict
 from simulator.scoring.statistics import Summaries
 from simulator.service.http.problems import Refusal
 from simulator.service.http.replays import stored_replays
-from simulator.service.http.routes import Routes, html_reply, json_body, query_of, reply_with
+from simulator.service.http.replies import html_reply, reply_with
+from simulator.service.http.requests import json_body, query_of
+from simulator.service.http.routes import Routes
 from simulator.service.http.sessions import SESSIONS
 from simulator.service.parts import Parts
 from simulator.service.store import failures, runs

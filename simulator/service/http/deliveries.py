@@ -1,5 +1,6 @@
 """How the posts to backends and alert channels stand, and sending a call again."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from http import HTTPStatus
 
@@ -7,11 +8,14 @@ from aiohttp import web
 from pydantic import BaseModel, Field
 
 from simulator.runs.result import Delivery, DeliveryStatus
+from simulator.service.http import lookups
 from simulator.service.http.problems import Refusal
-from simulator.service.http.routes import PageQuery, Routes, json_body, query_of, reply_with
-from simulator.service.http.runs import no_such_run
+from simulator.service.http.replies import PageQuery, paged, reply_with
+from simulator.service.http.requests import json_body, query_of
+from simulator.service.http.routes import Routes
 from simulator.service.parts import Parts
-from simulator.service.store import posts, runs
+from simulator.service.store import posts
+from simulator.service.store.database import Row
 from simulator.spec.document import Document, Strict
 from simulator.spec.errors import unknown
 
@@ -101,8 +105,8 @@ async def resend(request: web.Request, parts: Parts) -> web.Response:
         raise Refusal(
             HTTPStatus.UNPROCESSABLE_ENTITY, unknown("backend", wanted.backend, parts.config.backends), "backend"
         )
-    if wanted.run_id is not None and not await parts.database.read(runs.find, wanted.run_id):
-        raise no_such_run()
+    if wanted.run_id is not None:
+        await parts.database.read(lookups.run, wanted.run_id)
     equal = _given(run_id=wanted.run_id, subject=wanted.call_id, receiver=wanted.backend)
     count = await parts.database.write(
         posts.send_again, equal, ["failed", "retrying", *["delivered", "skipped"] * wanted.all]
@@ -115,13 +119,13 @@ def _given(**values: str | None) -> dict[str, str]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-async def _page(parts: Parts, query: _PostsQuery, **equal: str | None) -> tuple[list[posts.Row], str | None]:
+async def _page(parts: Parts, query: _PostsQuery, **equal: str | None) -> tuple[Sequence[Row], str | None]:
     wanted = _given(status=query.status, run_id=query.run_id, **equal)
     rows = await parts.database.read(posts.page, wanted, query.cursor, query.limit + 1)
-    return rows[: query.limit], str(rows[-2].id) if len(rows) > query.limit else None
+    return paged(rows, query.limit, lambda row: row.id)
 
 
-def _shown(row: posts.Row) -> dict[str, object]:
+def _shown(row: Row) -> dict[str, object]:
     is_due = row.due_at is not None and row.status != "delivered"
     next_attempt_at = datetime.fromtimestamp(max(row.due_at, row.since), UTC) if is_due else None
     return dict(posts.delivery_in(row)) | {"run_id": row.run_id, "next_attempt_at": next_attempt_at}

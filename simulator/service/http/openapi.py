@@ -58,7 +58,6 @@ def _parameters(route: Route) -> Iterator[dict[str, Any]]:
         yield {"name": name, "in": "header", "description": description, "schema": {"type": "string"}}
     for name, schema in route.query.model_json_schema()["properties"].items() if route.query else ():
         if "anyOf" in schema:  # a query has no null
-            schema = {key: value for key, value in schema.items() if key not in ("anyOf", "default")} | schema["anyOf"][
-                0
-            ]
+            schema |= schema.pop("anyOf")[0]
+            del schema["default"]
         yield {"name": name, "in": "query", "schema": schema}

@@ -2,9 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from http import HTTPStatus
 from pathlib import Path
@@ -20,8 +19,9 @@ from simulator.replays.replay import SCENARIO_FILE, Replay, make_replay
 from simulator.replays.sources import Source
 from simulator.runs.plan import new_run_id
 from simulator.service.http.problems import Refusal
-from simulator.service.http.routes import Routes, reply_with
-from simulator.service.http.uploads import Upload
+from simulator.service.http.replies import reply_with
+from simulator.service.http.routes import Routes
+from simulator.service.http.uploads import DECODERS, Upload
 from simulator.service.parts import Parts
 from simulator.service.sounds import REPLAY_NAME
 from simulator.service.storage import Storage
@@ -34,23 +34,6 @@ _MAX_FIELD_BYTES, _MAX_FIELDS = 1000, 20
 _MAX_WAITING = 8
 
 route = Routes()
-
-
-@dataclass
-class Uploads:
-    """Uploaded audio is decoded in other processes, so that a bad file cannot take the service down."""
-
-    replayers: WorkerPool = field(default_factory=lambda: WorkerPool(1))
-    checkers: WorkerPool = field(default_factory=lambda: WorkerPool(1))
-    waiting: int = 0
-
-    async def while_serving(self, app: web.Application) -> AsyncIterator[None]:
-        yield
-        await self.replayers.close()
-        await self.checkers.close()
-
-
-UPLOADS = web.AppKey("uploads", Uploads)
 
 
 class StoredReplay(BaseModel):
@@ -68,16 +51,18 @@ async def create_replay(request: web.Request, parts: Parts) -> web.Response:
 
     The audio is the body, or the part `recording`. The options of `ringtest replay` are further parts, or the query.
     """
-    upload, uploads = Upload(request, parts.disk, "recording"), request.app[UPLOADS]
-    if uploads.waiting >= _MAX_WAITING:
+    upload, decoders = Upload(request, parts.disk, "recording"), request.app[DECODERS]
+    if decoders.replays_waiting >= _MAX_WAITING:
         detail = f"{_MAX_WAITING} recordings are waiting already. Try again later."
         raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, detail, retry_after_s=30)
-    uploads.waiting += 1
+    decoders.replays_waiting += 1
     try:
         with TemporaryDirectory(dir=parts.scratch) as folder:
-            made = await _make(parts, uploads.replayers, await _received(request, upload, Path(folder)), Path(folder))
+            made = await _make(
+                parts, decoders.for_replays, await _received(request, upload, Path(folder)), Path(folder)
+            )
     finally:
-        uploads.waiting -= 1
+        decoders.replays_waiting -= 1
     body = made.model_dump(mode="json", exclude={"source", "error"}) | {"scenario": await _text_of(parts, made.name)}
     return web.json_response(body, status=HTTPStatus.CREATED, headers={"Location": f"/v1/replays/{made.name}"})
 
@@ -109,13 +94,13 @@ async def delete_replay(request: web.Request, parts: Parts) -> web.Response:
     return web.Response(status=HTTPStatus.NO_CONTENT)
 
 
-async def _make(parts: Parts, workers: WorkerPool, fields: dict[str, Any], uploads: Path) -> Replay:
+async def _make(parts: Parts, workers: WorkerPool, fields: dict[str, Any], folder: Path) -> Replay:
     library = Library(parts.config.folder, confined=True)
     name = fields.setdefault("name", f"replay-{new_run_id(datetime.now(UTC))}")
     if not re.fullmatch(REPLAY_NAME, name):
         raise InputError(Problem("takes up to 64 letters, digits, - and _", field="name"))
     await asyncio.to_thread(_require_a_free_name, name, library, parts.storage)
-    given = {key: str(uploads / file) for key, file in _FILES.items() if (uploads / file).exists()}
+    given = {key: str(folder / file) for key, file in _FILES.items() if (folder / file).exists()}
     if "recording" not in given and given.keys() != {"transcript"}:
         raise InputError(
             Problem("is required: send the audio as the body, or as a part of this name", field="recording")
@@ -123,11 +108,11 @@ async def _make(parts: Parts, workers: WorkerPool, fields: dict[str, Any], uploa
     source = Source(**given) if "recording" in given else Source(given["transcript"])
     options = replace(checked_options(fields, source, library), recogniser=required(parts.config.models.recogniser))
     try:
-        made = await workers.run(make_replay, source, options, uploads / "made", library)
+        made = await workers.run(make_replay, source, options, folder / "made", library)
     except InputError as error:
-        raise InputError(*(_without_paths(each, uploads) for each in error.problems)) from None
+        raise InputError(*(_without_paths(each, folder) for each in error.problems)) from None
     await asyncio.to_thread(_require_a_free_name, name, library, parts.storage)
-    await asyncio.to_thread(_store, uploads / "made", f"replays/{name}", parts.storage)
+    await asyncio.to_thread(_store, folder / "made", f"replays/{name}", parts.storage)
     return made
 
 
@@ -152,19 +137,19 @@ async def _text_of(parts: Parts, name: str) -> str:
     raise Refusal(HTTPStatus.NOT_FOUND, "There is no replay of this name.")
 
 
-async def _received(request: web.Request, upload: Upload, uploads: Path) -> dict[str, Any]:
+async def _received(request: web.Request, upload: Upload, folder: Path) -> dict[str, Any]:
     """Saves its files, and returns its other fields. Those may also stand in the query."""
     fields: dict[str, Any] = dict(request.query)
     if not request.content_type.startswith("multipart/"):
         is_text = request.content_type in ("text/plain", "application/json")
-        await upload.save(request.content.read, uploads / _FILES["transcript" if is_text else "recording"])
+        await upload.save(request.content.read, folder / _FILES["transcript" if is_text else "recording"])
         return fields
     try:
         async for part in await request.multipart():
             if not isinstance(part, BodyPartReader) or not part.name or len(fields) > _MAX_FIELDS:
                 raise ValueError("each part needs a name of its own")
             if part.name in _FILES:
-                await upload.save(part.read_chunk, uploads / _FILES[part.name])
+                await upload.save(part.read_chunk, folder / _FILES[part.name])
             elif len(value := await part.read_chunk(1 << 16)) > _MAX_FIELD_BYTES:
                 raise InputError(Problem(f"is no option. Files are {', '.join(_FILES)}.", field=part.name[:60]))
             else:
@@ -174,9 +159,9 @@ async def _received(request: web.Request, upload: Upload, uploads: Path) -> dict
     return fields
 
 
-def _without_paths(problem: Problem, uploads: Path) -> Problem:
-    message = problem.message.replace(f"{uploads}/", "").replace(f"{uploads.parent}/", "")
+def _without_paths(problem: Problem, folder: Path) -> Problem:
+    message = problem.message.replace(f"{folder}/", "").replace(f"{folder.parent}/", "")
     message = re.sub(r"--([a-z-]+)", lambda option: '"' + option[1].replace("-", "_") + '"', message)
-    if problem.where.startswith(str(uploads)):
+    if problem.where.startswith(str(folder)):
         return Problem(message, field=Path(problem.where).stem)
     return replace(problem, message=message)

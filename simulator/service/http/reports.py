@@ -13,13 +13,16 @@ from aiohttp import web
 from simulator.report.html.call_view import CallView, call_view
 from simulator.report.html.report import report_page, worst_first
 from simulator.report.html.run_view import run_view
-from simulator.runs.result import REPORT_FILE, CallResult, Decision, Ruling, RunResult
+from simulator.runs.result import REPORT_FILE, Decision, Ruling, RunResult
 from simulator.runs.rulings import Export, exported
+from simulator.service.http import lookups
 from simulator.service.http.problems import Refusal
-from simulator.service.http.routes import PageQuery, Routes, html_reply, json_body, query_of, reply_with
-from simulator.service.http.runs import no_such_run
+from simulator.service.http.replies import PageQuery, html_reply, paged, reply_with
+from simulator.service.http.requests import json_body, query_of
+from simulator.service.http.routes import Routes
 from simulator.service.parts import Parts
-from simulator.service.store import calls, rulings, runs
+from simulator.service.storage import run_key
+from simulator.service.store import rulings
 from simulator.spec.document import Document, Strict
 
 _CALLS_IN_THE_FILE = 20  # so that a copy that is saved alone still shows the worst
@@ -40,27 +43,14 @@ class RulingsPage(Export):
     next: str | None
 
 
-def _result(connection: sa.Connection, run_id: str, *, with_calls: bool = True) -> RunResult:
-    if (result := runs.heading(connection, run_id)) is None:
-        raise no_such_run()
-    result.calls = calls.for_judging(connection, run_id) if with_calls else []
-    return result
-
-
-def _call(connection: sa.Connection, run_id: str, call_id: str) -> CallResult:
-    if (call := calls.find(connection, run_id, call_id)) is None:
-        raise Refusal(HTTPStatus.NOT_FOUND, "This run has no such call, or the call has not ended.")
-    return call
-
-
 async def _view_of(request: web.Request, parts: Parts, result: RunResult, call_id: str) -> CallView:
-    call = await parts.database.read(_call, result.id, call_id)
+    call = await parts.database.read(lookups.call, result.id, call_id)
     server = parts.config.service.public_url or str(request.url.origin())
 
     def with_its_waveform() -> CallView:
         with suppress(FileNotFoundError), TemporaryDirectory(dir=parts.scratch) as folder:
             if call.recording:
-                key = f"runs/{result.id}/{call.recording}"
+                key = run_key(result.id, call.recording)
                 with parts.storage.on_this_machine(key, Path(folder)).open("rb") as recording:
                     return call_view(result, call, recording, server)
         return call_view(result, call, None, server)
@@ -71,7 +61,7 @@ async def _view_of(request: web.Request, parts: Parts, result: RunResult, call_i
 @route("GET", f"/v1/runs/{{run}}/{REPORT_FILE}", reply="text/html")
 async def get_report(request: web.Request, parts: Parts) -> web.Response:
     """A run's report. Its audio plays in a browser that is signed in to the dashboard."""
-    result = await parts.database.read(_result, request.match_info["run"])
+    result = await parts.database.read(lookups.result_for_judging, request.match_info["run"])
     view = await asyncio.to_thread(run_view, result)
     worst = worst_first(result, view)[:_CALLS_IN_THE_FILE]
     inside = {call.id: (await _view_of(request, parts, result, call.id)).model_dump_json() for call in worst}
@@ -81,19 +71,19 @@ async def get_report(request: web.Request, parts: Parts) -> web.Response:
 @route("GET", "/v1/runs/{run}/view", reply="application/json")
 async def get_run_view(request: web.Request, parts: Parts) -> web.Response:
     """What the page of a run draws. Its fields are private, and may change."""
-    result = await parts.database.read(_result, request.match_info["run"])
+    result = await parts.database.read(lookups.result_for_judging, request.match_info["run"])
     return reply_with(await asyncio.to_thread(run_view, result))
 
 
 @route("GET", "/v1/runs/{run}/calls/{call}/view", reply="application/json")
 async def get_call_view(request: web.Request, parts: Parts) -> web.Response:
     """What the page of a call draws. Its fields are private, and may change."""
-    result = await parts.database.read(_result, request.match_info["run"], with_calls=False)
+    result = await parts.database.read(lookups.heading, request.match_info["run"])
     return reply_with(await _view_of(request, parts, result, request.match_info["call"]))
 
 
 async def _finding_in(request: web.Request, parts: Parts) -> tuple[str, int]:
-    call = await parts.database.read(_call, request.match_info["run"], request.match_info["call"])
+    call = await parts.database.read(lookups.call, request.match_info["run"], request.match_info["call"])
     if (number := request.match_info["finding"]) not in map(str, range(len(call.findings))):
         raise Refusal(HTTPStatus.NOT_FOUND, f"The call has {len(call.findings)} findings, which count from 0.")
     return call.id, int(number)
@@ -123,12 +113,13 @@ async def list_rulings(request: web.Request, parts: Parts) -> web.Response:
 
     def read(connection: sa.Connection) -> RulingsPage:
         rows = rulings.page(connection, query.run_id, query.cursor, query.limit + 1)
+        shown, cursor = paged(rows, query.limit, lambda row: row.id)
         found = [
             each
-            for row in rows[: query.limit]
-            for each in exported(row.run_id, _call(connection, row.run_id, row.call_id))
+            for row in shown
+            for each in exported(row.run_id, lookups.call(connection, row.run_id, row.call_id))
             if each.finding == row.finding
         ]
-        return RulingsPage(rulings=found, next=str(rows[-2].id) if len(rows) > query.limit else None)
+        return RulingsPage(rulings=found, next=cursor)
 
     return reply_with(await parts.database.read(read))

@@ -3,18 +3,17 @@
 import asyncio
 from http import HTTPStatus
 
-import sqlalchemy as sa
 from aiohttp import web
 
 from simulator.caller.tape import CONTROL_RECORDING_FILE, CONTROL_TAPE_FILE, LADDER_FILE, RECORDING_FILE, TAPE_FILE
 from simulator.dialogue.saved import SAVED_FILE
 from simulator.report.junit import junit_xml
+from simulator.runs.result import call_path
+from simulator.service.http import lookups
 from simulator.service.http.problems import Refusal
 from simulator.service.http.routes import Routes
-from simulator.service.http.runs import no_such_run
 from simulator.service.parts import Parts
-from simulator.service.storage import PIECE_BYTES
-from simulator.service.store import calls, runs
+from simulator.service.storage import PIECE_BYTES, run_key
 
 _CALL = "/v1/runs/{run}/calls/{call}"
 
@@ -24,14 +23,8 @@ route = Routes()
 @route("GET", "/v1/runs/{run}/junit.xml", reply="application/xml")
 async def get_junit(request: web.Request, parts: Parts) -> web.Response:
     """A run's result as JUnit XML"""
-
-    def document(connection: sa.Connection) -> bytes:
-        if (result := runs.heading(connection, request.match_info["run"])) is None:
-            raise no_such_run()
-        result.calls = calls.for_judging(connection, result.id)
-        return junit_xml(result)
-
-    return web.Response(body=await parts.database.read(document), content_type="application/xml")
+    result = await parts.database.read(lookups.result_for_judging, request.match_info["run"])
+    return web.Response(body=await asyncio.to_thread(junit_xml, result), content_type="application/xml")
 
 
 @route("GET", f"{_CALL}/{RECORDING_FILE}", reply="audio/wav")
@@ -72,9 +65,8 @@ async def get_control_tape(request: web.Request, parts: Parts) -> web.StreamResp
 
 async def _file(request: web.Request, parts: Parts, name: str, media_type: str, why_not: str) -> web.StreamResponse:
     run_id = request.match_info["run"]
-    if (call := await parts.database.read(calls.find, run_id, request.match_info["call"])) is None:
-        raise Refusal(HTTPStatus.NOT_FOUND, "This run has no such call, or the call has not ended.")
-    key = f"runs/{run_id}/calls/{call.id}/{name}"
+    call = await parts.database.read(lookups.call, run_id, request.match_info["call"])
+    key = run_key(run_id, call_path(call.id), name)
     try:
         size = (await asyncio.to_thread(parts.storage.head, key)).size
     except FileNotFoundError:

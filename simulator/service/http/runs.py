@@ -14,13 +14,17 @@ from pydantic import BaseModel, Field
 from simulator.runs.result import MAX_CALLS_IN_DOCUMENT, CallResult, RunResult, Status
 from simulator.scoring.records import Verdict
 from simulator.service.conclusions import end_if_due
+from simulator.service.http import lookups
 from simulator.service.http.problems import Refusal
-from simulator.service.http.routes import PageQuery, Routes, json_body, query_of, reply_with
+from simulator.service.http.replies import PageQuery, paged, reply_with
+from simulator.service.http.requests import json_body, query_of
+from simulator.service.http.routes import Routes
 from simulator.service.http.waiting import WAITING
 from simulator.service.parts import Parts
 from simulator.service.planning import plan_from
+from simulator.service.storage import run_key
 from simulator.service.store import calls, posts, runs
-from simulator.service.store.database import DatabaseAway
+from simulator.service.store.database import DatabaseAway, Row
 from simulator.spec.document import Document, Strict
 from simulator.spec.run_request import RunRequest
 
@@ -58,16 +62,6 @@ class CallsQuery(PageQuery):
 class CallsPage(BaseModel):
     calls: list[CallResult]
     next: str | None
-
-
-async def existing_run(request: web.Request, parts: Parts) -> runs.Row:
-    if run := await parts.database.read(runs.find, request.match_info["run"]):
-        return run
-    raise no_such_run()
-
-
-def no_such_run() -> Refusal:
-    return Refusal(HTTPStatus.NOT_FOUND, "There is no run with this id.")
 
 
 @route(
@@ -113,8 +107,8 @@ async def list_runs(request: web.Request, parts: Parts) -> web.Response:
     labels = [(name, value) for name, _, value in (label.partition("=") for label in query.label)]
     equal = query.model_dump(include={"status", "verdict", "target", "schedule"}, exclude_none=True)
     rows = await parts.database.read(runs.page, equal, labels, query.cursor, query.limit + 1)
-    cursor = str(rows[-2].number) if len(rows) > query.limit else None
-    return reply_with(RunsPage(runs=list(map(runs.summary_of, rows[: query.limit])), next=cursor))
+    shown, cursor = paged(rows, query.limit, lambda row: row.number)
+    return reply_with(RunsPage(runs=list(map(runs.summary_of, shown)), next=cursor))
 
 
 @route("GET", "/v1/runs/{run}", query=RunQuery, reply=RunResult)
@@ -126,7 +120,7 @@ async def get_run(request: web.Request, parts: Parts) -> web.Response:
     query, run_id = query_of(request, RunQuery), request.match_info["run"]
     if query.wait:
         with suppress(DatabaseAway):  # it may be back before the time is up
-            if (await existing_run(request, parts)).status not in runs.UNFINISHED:
+            if (await _run_in(request, parts)).status not in runs.UNFINISHED:
                 return await _reply(parts, run_id, with_calls=query.calls)
         await request.app[WAITING].until_ended(run_id, query.wait)
     return await _reply(parts, run_id, with_calls=query.calls)
@@ -138,10 +132,10 @@ async def list_calls(request: web.Request, parts: Parts) -> web.Response:
 
     The cursor is a count of calls, so that a live run can be followed.
     """
-    query, run = query_of(request, CallsQuery), await existing_run(request, parts)
+    query, run = query_of(request, CallsQuery), await _run_in(request, parts)
     found = await parts.database.read(calls.page, run.id, query.cursor or 0, query.limit + 1, query.verdict)
-    cursor = str(found[-2][0]) if len(found) > query.limit else None
-    return reply_with(CallsPage(calls=[call for _, call in found[: query.limit]], next=cursor))
+    shown, cursor = paged(found, query.limit, lambda pair: pair[0])
+    return reply_with(CallsPage(calls=[call for _, call in shown], next=cursor))
 
 
 @route("POST", "/v1/runs/{run}/cancel", reply=RunResult)
@@ -154,29 +148,32 @@ async def cancel_run(request: web.Request, parts: Parts) -> web.Response:
     if await parts.database.write(runs.change, request.match_info["run"], is_cancelled=True):
         log.info("run cancelled", run_id=request.match_info["run"])
         parts.news.tell()
-        await end_if_due(parts, await existing_run(request, parts))
+        await end_if_due(parts, await _run_in(request, parts))
     return await _reply(parts, request.match_info["run"])
 
 
 @route("DELETE", "/v1/runs/{run}", status=HTTPStatus.NO_CONTENT)
 async def delete_run(request: web.Request, parts: Parts) -> web.Response:
     """Delete a run that has ended, with its recordings and the deliveries that it still owes"""
-    if (run := await existing_run(request, parts)).status in runs.UNFINISHED:
+    if (run := await _run_in(request, parts)).status in runs.UNFINISHED:
         raise Refusal(HTTPStatus.CONFLICT, "The run has not ended. Cancel it first.")
     if await parts.database.read(posts.owes_an_alert, run.id):
         raise Refusal(HTTPStatus.CONFLICT, "The run's alert has not been sent yet. GET /v1/alerts says why.")
-    await asyncio.to_thread(parts.storage.delete_under, f"runs/{run.id}")
+    await asyncio.to_thread(parts.storage.delete_under, run_key(run.id))
     await parts.database.write(runs.delete, run.id)
     log.info("run deleted", run_id=run.id)
     return web.Response(status=HTTPStatus.NO_CONTENT)
+
+
+async def _run_in(request: web.Request, parts: Parts) -> Row:
+    return await parts.database.read(lookups.run, request.match_info["run"])
 
 
 async def _reply(
     parts: Parts, run_id: str, status: HTTPStatus = HTTPStatus.OK, *, with_calls: bool = True
 ) -> web.Response:
     def document(connection: sa.Connection) -> str:
-        if (result := runs.heading(connection, run_id)) is None:
-            raise no_such_run()
+        result = lookups.heading(connection, run_id)
         if with_calls and result.planned_calls <= MAX_CALLS_IN_DOCUMENT:
             result.calls = list(calls.in_order(connection, run_id))
         return result.document()

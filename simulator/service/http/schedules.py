@@ -12,10 +12,13 @@ from aiohttp import web
 from pydantic import BaseModel, Field
 
 from simulator.service.http.problems import Refusal
-from simulator.service.http.routes import Routes, json_body, query_of, reply_with
+from simulator.service.http.replies import paged, reply_with
+from simulator.service.http.requests import json_body, query_of
+from simulator.service.http.routes import Routes
 from simulator.service.parts import Parts
 from simulator.service.planning import plan_from
 from simulator.service.store import schedules
+from simulator.service.store.database import Row
 from simulator.service.timetable import Entry
 from simulator.spec.document import Document, Strict
 from simulator.spec.schedules import NAME, NAME_RULE, Schedule, parse_schedule
@@ -57,8 +60,8 @@ async def list_schedules(request: web.Request, parts: Parts) -> web.Response:
     """List schedules by name"""
     query = query_of(request, SchedulesQuery)
     found = [pair for pair in await parts.database.read(parts.timetable.entries) if pair[0].name > query.cursor]
-    shown = [_shown(*pair) for pair in found[: query.limit]]
-    return reply_with(SchedulesPage(schedules=shown, next=shown[-1].name if len(found) > query.limit else None))
+    shown, cursor = paged(found, query.limit, lambda pair: pair[0].name)
+    return reply_with(SchedulesPage(schedules=[_shown(*pair) for pair in shown], next=cursor))
 
 
 @route("POST", "/v1/schedules", body=NamedSchedule, reply=ShownSchedule, status=HTTPStatus.CREATED)
@@ -116,7 +119,7 @@ async def _object_in(request: web.Request) -> dict[str, Any]:
     return body
 
 
-async def _existing(parts: Parts, name: str) -> tuple[Entry, schedules.Row]:
+async def _existing(parts: Parts, name: str) -> tuple[Entry, Row]:
     row = await parts.database.read(schedules.find, name)
     if row is None or (entry := parts.timetable.entry_of(row)) is None:
         raise Refusal(HTTPStatus.NOT_FOUND, "There is no schedule of this name.")
@@ -158,7 +161,7 @@ async def _save(
     return reply_with(_shown(*await _existing(parts, name)), status, f"/v1/schedules/{name}")
 
 
-def _shown(entry: Entry, row: schedules.Row) -> ShownSchedule:
+def _shown(entry: Entry, row: Row) -> ShownSchedule:
     schedule, standing = entry.schedule, schedules.standing_in(row)
     state = ScheduleState(
         source=entry.source,

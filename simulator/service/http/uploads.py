@@ -1,13 +1,15 @@
-"""Takes a large body to disk, a piece at a time."""
+"""Uploaded audio: how it gets to disk, a piece at a time, and where it is decoded."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass, field
 from http import HTTPStatus
 from pathlib import Path
 
 from aiohttp import web
 
 from simulator.audio.files import MAX_FILE_BYTES
+from simulator.processes import WorkerPool
 from simulator.service import disk
 from simulator.service.http.problems import Refusal
 
@@ -18,8 +20,8 @@ _STALLED_AFTER_S = 60
 class Upload:
     """The files of one request share its limit."""
 
-    def __init__(self, request: web.Request, space: disk.Disk, field: str = "") -> None:
-        self._space, self._field, self._room = space, field, MAX_FILE_BYTES
+    def __init__(self, request: web.Request, space: disk.Disk, name: str = "") -> None:
+        self._space, self._name, self._room = space, name, MAX_FILE_BYTES
         self._require_room(request.content_length or 0)
 
     async def save(self, read: Callable[[int], Awaitable[bytes]], path: Path) -> None:
@@ -35,10 +37,27 @@ class Upload:
     def _require_room(self, size: int) -> None:
         if size > self._room:
             raise Refusal(
-                HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "The upload is larger than the limit of 1 GB.", self._field
+                HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "The upload is larger than the limit of 1 GB.", self._name
             )
         if self._space.is_full(size):
             raise Refusal(
                 HTTPStatus.INSUFFICIENT_STORAGE,
                 disk.FULL if self._space.is_full() else "The disk has no room for this.",
             )
+
+
+@dataclass
+class Decoders:
+    """Uploaded audio is decoded in other processes, so that a bad file cannot take the service down."""
+
+    for_replays: WorkerPool = field(default_factory=lambda: WorkerPool(1))
+    for_clips: WorkerPool = field(default_factory=lambda: WorkerPool(1))
+    replays_waiting: int = 0
+
+    async def while_serving(self, app: web.Application) -> AsyncIterator[None]:
+        yield
+        await self.for_replays.close()
+        await self.for_clips.close()
+
+
+DECODERS = web.AppKey("decoders", Decoders)

@@ -1,20 +1,17 @@
 """Calls. A row is written before the dial, and whoever finds it there does not dial again."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
 
 import sqlalchemy as sa
 
 from simulator.runs.plan import PlannedCall
 from simulator.runs.result import CallResult
 from simulator.service.store import posts, rulings, runs, workers
-from simulator.service.store.database import now
+from simulator.service.store.database import Row, now
 from simulator.service.store.tables import calls
 from simulator.service.store.tables import runs as runs_table
 
 _AT_A_TIME = 200
-
-Row = sa.Row[*tuple[Any, ...]]
 
 
 def _is_at(run_id: str, position: int) -> sa.ColumnElement[bool]:

@@ -20,6 +20,7 @@ from simulator.spec.errors import InputError
 
 log = structlog.get_logger(__name__)
 
+Row = sa.Row[*tuple[Any, ...]]
 Given = ParamSpec("Given")
 Found = TypeVar("Found")
 Query = Callable[Concatenate[sa.Connection, Given], Found]

@@ -6,11 +6,10 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from simulator.runs.result import Delivery
-from simulator.service.store.database import now
+from simulator.service.store.database import Row, now
 from simulator.service.store.tables import posts, workers
 
 Kind = Literal["delivery", "alert"]
-Row = sa.Row[*tuple[Any, ...]]
 
 _IS_A_DELIVERY = posts.c.kind == "delivery"
 

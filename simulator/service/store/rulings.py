@@ -1,12 +1,12 @@
 """People's rulings on findings."""
 
 from collections.abc import Collection, Iterator
-from typing import Any
 
 import sqlalchemy as sa
 
 from simulator.runs.result import Ruling
 from simulator.service.store import runs
+from simulator.service.store.database import Row
 from simulator.service.store.tables import rulings
 
 
@@ -26,9 +26,7 @@ def of_calls(connection: sa.Connection, call_ids: Collection[str]) -> Iterator[t
     return ((row.call_id, Ruling.model_validate_json(row.ruling)) for row in rows)
 
 
-def page(
-    connection: sa.Connection, run_id: str | None, before: int | None, limit: int
-) -> list[sa.Row[*tuple[Any, ...]]]:
+def page(connection: sa.Connection, run_id: str | None, before: int | None, limit: int) -> list[Row]:
     query = rulings.select().order_by(rulings.c.id.desc()).limit(limit)
     query = query if run_id is None else query.filter_by(run_id=run_id)
     return list(connection.execute(query if before is None else query.where(rulings.c.id < before)))

@@ -13,7 +13,7 @@ from simulator.runs.conclude import unconcluded
 from simulator.runs.plan import Plan
 from simulator.runs.result import RunResult, Status
 from simulator.scoring.records import Verdict
-from simulator.service.store.database import insert_unless_there, now
+from simulator.service.store.database import Row, insert_unless_there, now
 from simulator.service.store.tables import posts, runs
 
 UNFINISHED = ("queued", "running")
@@ -21,8 +21,6 @@ UNFINISHED = ("queued", "running")
 IS_UNFINISHED = runs.c.status.in_(UNFINISHED)
 IS_STOPPED = runs.c.is_cancelled | runs.c.error.is_not(None)
 _BRIEF = [column for column in runs.c if column.name not in ("document", "plan")]
-
-Row = sa.Row[*tuple[Any, ...]]
 
 
 class RunSummary(BaseModel):

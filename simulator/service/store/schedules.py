@@ -7,11 +7,9 @@ import sqlalchemy as sa
 from pydantic import BaseModel
 
 from simulator.scoring.records import Verdict
-from simulator.service.store.database import insert_unless_there
+from simulator.service.store.database import Row, insert_unless_there
 from simulator.service.store.tables import schedules
 from simulator.spec.schedules import Alerting
-
-Row = sa.Row[*tuple[Any, ...]]
 
 
 class LastRun(BaseModel):

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 import structlog
 
 from simulator.service.parts import Parts
-from simulator.service.storage import Storage
+from simulator.service.storage import Storage, run_key
 from simulator.service.store import calls, clips, runs, workers
 from simulator.service.store.database import now
 from simulator.service.work.placer import Placer
@@ -28,7 +28,7 @@ async def delete_expired(parts: Parts) -> None:
     before = await database.read(now) - parts.config.service.retention / 1000
     while expired := await database.read(runs.expired, before, _AT_A_TIME):
         for run_id in expired:
-            await asyncio.to_thread(storage.delete_under, f"runs/{run_id}")
+            await asyncio.to_thread(storage.delete_under, run_key(run_id))
             await database.write(runs.delete, run_id)
             log.info("run expired", run_id=run_id)
     in_the_config = json.dumps([entry.document.data for entry in parts.timetable.configured.values()])

@@ -14,8 +14,9 @@ from simulator.backends.finished_call import FinishedCall
 from simulator.backends.posting import Receipt, Undelivered
 from simulator.runs.result import Delivery
 from simulator.service.parts import Parts
+from simulator.service.storage import run_key
 from simulator.service.store import calls, posts, runs, schedules
-from simulator.service.store.database import now
+from simulator.service.store.database import Row, now
 
 log = structlog.get_logger(__name__)
 
@@ -42,7 +43,7 @@ class Postman:
         if self._in_hand:
             await asyncio.wait([task for _, task in self._in_hand.values()], timeout=within_s)
 
-    async def _see_to(self, row: posts.Row) -> None:
+    async def _see_to(self, row: Row) -> None:
         before = posts.delivery_in(row)
         try:
             try:
@@ -64,7 +65,7 @@ class Postman:
             del self._in_hand[row.id]
             self._parts.news.tell()
 
-    def _tell_of(self, row: posts.Row, delivery: Delivery) -> None:
+    def _tell_of(self, row: Row, delivery: Delivery) -> None:
         is_an_alert = row.kind == "alert"
         counter = self._parts.metrics.alerts if is_an_alert else self._parts.metrics.deliveries
         counter.labels(row.receiver, delivery.status).inc()
@@ -75,7 +76,7 @@ class Postman:
         tell = log.warning if delivery.status in ("retrying", "failed") else log.info
         tell(row.kind, run_id=row.run_id, **about, status=delivery.status, error=delivery.error)
 
-    async def _attempt(self, row: posts.Row, before: Delivery) -> Outcome:
+    async def _attempt(self, row: Row, before: Delivery) -> Outcome:
         config = self._parts.config
         if row.receiver not in (config.alerts if row.kind == "alert" else config.backends):
             if before.status == "delivered":
@@ -93,7 +94,7 @@ class Postman:
             return Outcome(Delivery(status="skipped"))
         return await courier.deliver(row.receiver, config.backends[row.receiver], finished, before)
 
-    async def _send_alert(self, row: posts.Row) -> Receipt:
+    async def _send_alert(self, row: Row) -> Receipt:
         schedule = await self._database.insist(schedules.find, row.subject)
         earlier = schedules.standing_in(schedule).remote_ids.get(row.receiver) if schedule else None
         channel, alert = self._parts.config.alerts[row.receiver], Alert.model_validate_json(row.alert)
@@ -102,16 +103,13 @@ class Postman:
             await self._database.insist(schedules.note_remote_id, row.subject, row.receiver, receipt.remote_id)
         return receipt
 
-    async def _finished_call(self, row: posts.Row) -> FinishedCall | None:
+    async def _finished_call(self, row: Row) -> FinishedCall | None:
         run = await self._database.insist(runs.find, row.run_id)
         call = await self._database.insist(calls.find, row.run_id, row.subject)
         if run is None or call is None:
             return None
-        storage, key, target = (
-            self._parts.storage,
-            f"runs/{run.id}/{call.recording}",
-            self._parts.config.targets.get(run.target),
-        )
+        storage, target = self._parts.storage, self._parts.config.targets.get(run.target)
+        key = run_key(run.id, str(call.recording))
 
         def read_up_to(limit: int) -> bytes | None:
             return storage.read(key, 0, size) if (size := storage.head(key).size) <= limit else None
@@ -119,7 +117,7 @@ class Postman:
         link, labels = self._parts.links.url(run.id, call.id), runs.summary_of(run).labels
         return FinishedCall(run.id, run.target, call, read_up_to, link, labels, target.kind if target else "")
 
-    async def _next_step_in_s(self, row: posts.Row, delivery: Delivery) -> float | None:
+    async def _next_step_in_s(self, row: Row, delivery: Delivery) -> float | None:
         if delivery.status != "retrying" and not delivery.awaits_scores:
             return None
         waited_s = await self._database.insist(now) - row.since

@@ -8,7 +8,7 @@ from pathlib import Path
 from simulator.caller.tape import RECORDING_FILE, SEALED_FILE, TAPE_FILE
 from simulator.runs.plan import PlannedCall
 from simulator.runs.result import call_path
-from simulator.service.storage import PIECE_BYTES, Storage
+from simulator.service.storage import PIECE_BYTES, Storage, run_key
 
 _WAV_HEADER_BYTES, _FRAME_BYTES = 44, 4
 
@@ -65,7 +65,7 @@ class Spool:
 
     def store_if_longer(self, run_id: str, folder: Path) -> None:
         """The worker that took the call over had only the pieces that had reached the storage."""
-        prefix = f"runs/{run_id}/calls/{folder.name}"
+        prefix = run_key(run_id, call_path(folder.name))
         stored = self._storage.under(prefix).get(RECORDING_FILE)
         with suppress(FileNotFoundError):
             if (folder / RECORDING_FILE).stat().st_size > (stored.size if stored else 0):
@@ -92,8 +92,8 @@ class Spool:
 
 
 def _key_of(call: PlannedCall) -> str:
-    return f"runs/{call.run_id}/calls/{call.id}"
+    return run_key(call.run_id, call_path(call.id))
 
 
 def _pieces_of(call: PlannedCall) -> str:
-    return f"runs/{call.run_id}/pieces-{call.id}"
+    return run_key(call.run_id, f"pieces-{call.id}")

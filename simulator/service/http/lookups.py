@@ -1,0 +1,36 @@
+"""Queries for the run or the call that a URL names. Each finds it, or refuses with a 404."""
+
+from http import HTTPStatus
+
+import sqlalchemy as sa
+
+from simulator.runs.result import CallResult, RunResult
+from simulator.service.http.problems import Refusal
+from simulator.service.store import calls, runs
+from simulator.service.store.database import Row
+
+_NO_SUCH_RUN = "There is no run with this id."
+
+
+def run(connection: sa.Connection, run_id: str) -> Row:
+    if (found := runs.find(connection, run_id)) is None:
+        raise Refusal(HTTPStatus.NOT_FOUND, _NO_SUCH_RUN)
+    return found
+
+
+def heading(connection: sa.Connection, run_id: str) -> RunResult:
+    if (found := runs.heading(connection, run_id)) is None:
+        raise Refusal(HTTPStatus.NOT_FOUND, _NO_SUCH_RUN)
+    return found
+
+
+def result_for_judging(connection: sa.Connection, run_id: str) -> RunResult:
+    result = heading(connection, run_id)
+    result.calls = calls.for_judging(connection, run_id)
+    return result
+
+
+def call(connection: sa.Connection, run_id: str, call_id: str) -> CallResult:
+    if (found := calls.find(connection, run_id, call_id)) is None:
+        raise Refusal(HTTPStatus.NOT_FOUND, "This run has no such call, or the call has not ended.")
+    return found
