@@ -1,8 +1,11 @@
 """The routes of a service whose only target is down, so that its runs end at once."""
 
 import hashlib
+import http.client
 import json
 import socket
+import time
+from contextlib import closing
 from urllib.parse import urlsplit
 
 import pytest
@@ -46,6 +49,18 @@ def field_of(reply):
     status, problem = reply
     assert problem["status"] == status
     return status, problem["errors"][0]["field"]
+
+
+def exchange(service, method, path, body=None, headers=None):
+    """With the reply's headers. A body that is an iterator is sent in chunks."""
+    with closing(http.client.HTTPConnection(urlsplit(service.url).netloc, timeout=150)) as connection:
+        connection.request(method, path, body, {"Authorization": "Bearer token"} | (headers or {}))
+        reply = connection.getresponse()
+        return reply.status, reply.headers, reply.read()
+
+
+def run_with(members):
+    return f"{json.dumps(RUN)[:-1]}, {members}}}".encode()
 
 
 def test_the_description_is_valid_and_the_token_guards_every_route_in_it_that_holds_data(idle):
@@ -124,6 +139,58 @@ def test_an_oversized_body_is_refused_before_it_is_sent(idle, request_line):
         headers = "Host: a\r\nAuthorization: Bearer token\r\nContent-Length: 2000000000"
         connection.sendall(f"{request_line} HTTP/1.1\r\n{headers}\r\n\r\n".encode())
         assert connection.recv(100).startswith(b"HTTP/1.1 413")
+
+
+@pytest.mark.parametrize(
+    ("members", "cause"),
+    [
+        ('"thresholds": ["answered: rate>=1"], "thresholds": []', '"thresholds" is given twice'),
+        ('"labels": {"a": NaN}', "NaN is not a number"),
+        ('"labels": {"a": -Infinity}', "-Infinity is not a number"),
+    ],
+)
+def test_json_that_could_be_read_in_two_ways_is_refused(idle, members, cause):
+    status, problem = idle.request("/v1/runs", run_with(members))
+    assert (status, cause in problem.get("detail", "")) == (400, True)
+
+
+def test_a_number_keeps_its_digits_as_text_and_a_byte_order_mark_is_skipped(idle):
+    _, run = idle.request("/v1/runs", b"\xef\xbb\xbf" + run_with('"rate": 2.50, "labels": {"version": 1.10}'))
+    assert idle.finished_run(run["id"])["labels"] == {"version": "1.10"}
+    assert field_of(idle.request("/v1/runs", run_with('"rate": 1e999'))) == (422, "rate")
+
+
+@pytest.mark.parametrize("request_line", ["POST /v1/runs", f"PUT /v1/clips/{'0' * 64}", "POST /v1/replays"])
+def test_a_body_that_is_not_in_its_stated_encoding_is_the_clients_fault(idle, request_line):
+    status, _, problem = exchange(idle, *request_line.split(), b"plain words", {"Content-Encoding": "gzip"})
+    assert (status, b"Content-Encoding" in problem) == (400, True)
+
+
+def form(*parts):
+    lines = (f'--cut\r\nContent-Disposition: form-data; name="{name}"\r\n\r\n{value}\r\n' for name, value in parts)
+    return f"{''.join(lines)}--cut--\r\n".encode(), {"Content-Type": "multipart/form-data; boundary=cut"}
+
+
+def test_an_option_or_a_file_that_is_given_twice_is_refused(idle):
+    replies = [
+        idle.request("/v1/runs?verdict=pass&verdict=fail"),
+        idle.request("/v1/replays?end=1s&end=2s", b"audio"),
+        idle.request("/v1/replays?end=1s", *form(("end", "2s"))),
+        idle.request("/v1/replays", *form(("recording", "one"), ("recording", "two"))),
+    ]
+    assert list(map(field_of, replies)) == [(400, "verdict"), (400, "end"), (400, "end"), (400, "recording")]
+
+
+def test_an_option_of_a_form_is_read_whole_when_it_comes_in_pieces(idle):
+    body, headers = form(("name", "smoke and more words"))
+
+    def slowly():
+        for piece in body.partition(b" and more words"):
+            yield piece
+            time.sleep(0.2)
+
+    status, _, problem = exchange(idle, "POST", "/v1/replays", slowly(), headers)
+    assert field_of((status, json.loads(problem))) == (422, "name")  # "smoke" alone is taken, which is a 409
 
 
 def test_a_clip_is_stored_only_if_it_is_audio_and_has_that_hash(idle, tmp_path):

@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from aiohttp import BodyPartReader, web
+from aiohttp import BodyPartReader, MultipartReader, web
 from pydantic import BaseModel
 
 from simulator.processes import WorkerPool
@@ -20,8 +20,9 @@ from simulator.replays.sources import Source
 from simulator.runs.plan import new_run_id
 from simulator.service.http.problems import Refusal
 from simulator.service.http.replies import reply_with
+from simulator.service.http.requests import given_twice, query_values, receiving
 from simulator.service.http.routes import Routes
-from simulator.service.http.uploads import DECODERS, Upload
+from simulator.service.http.uploads import DECODERS, Upload, next_piece
 from simulator.service.parts import Parts
 from simulator.service.sounds import REPLAY_NAME
 from simulator.service.storage import Storage
@@ -58,9 +59,8 @@ async def create_replay(request: web.Request, parts: Parts) -> web.Response:
     decoders.replays_waiting += 1
     try:
         with TemporaryDirectory(dir=parts.scratch) as folder:
-            made = await _make(
-                parts, decoders.for_replays, await _received(request, upload, Path(folder)), Path(folder)
-            )
+            fields = await _received(request, upload, Path(folder))
+            made = await _make(parts, decoders.for_replays, fields, Path(folder))
     finally:
         decoders.replays_waiting -= 1
     body = made.model_dump(mode="json", exclude={"source", "error"}) | {"scenario": await _text_of(parts, made.name)}
@@ -139,24 +139,42 @@ async def _text_of(parts: Parts, name: str) -> str:
 
 async def _received(request: web.Request, upload: Upload, folder: Path) -> dict[str, Any]:
     """Saves its files, and returns its other fields. Those may also stand in the query."""
-    fields: dict[str, Any] = dict(request.query)
+    fields = query_values(request)
     if not request.content_type.startswith("multipart/"):
         is_text = request.content_type in ("text/plain", "application/json")
         await upload.save(request.content.read, folder / _FILES["transcript" if is_text else "recording"])
         return fields
     try:
-        async for part in await request.multipart():
-            if not isinstance(part, BodyPartReader) or not part.name or len(fields) > _MAX_FIELDS:
-                raise ValueError("each part needs a name of its own")
+        form = await request.multipart()
+        while part := await _next_part(form):
+            if not part.name or len(fields) > _MAX_FIELDS:
+                raise ValueError(f"each part needs a name, and there may be {_MAX_FIELDS}")
+            if part.name in fields or (part.name in _FILES and (folder / _FILES[part.name]).exists()):
+                raise given_twice(part.name)
             if part.name in _FILES:
                 await upload.save(part.read_chunk, folder / _FILES[part.name])
-            elif len(value := await part.read_chunk(1 << 16)) > _MAX_FIELD_BYTES:
-                raise InputError(Problem(f"is no option. Files are {', '.join(_FILES)}.", field=part.name[:60]))
             else:
-                fields[part.name] = value.decode()
+                fields[part.name] = await _option_in(part, part.name)
     except (ValueError, AssertionError) as error:
         raise Refusal(HTTPStatus.BAD_REQUEST, f"The form cannot be read: {error}") from None
     return fields
+
+
+async def _next_part(form: MultipartReader) -> BodyPartReader | None:
+    async with receiving():
+        part = await form.next()
+    if isinstance(part, MultipartReader):
+        raise ValueError("it holds another form")
+    return part
+
+
+async def _option_in(part: BodyPartReader, name: str) -> str:
+    """One read gives only what has arrived so far."""
+    value = b""
+    while piece := await next_piece(part.read_chunk):
+        if len(value := value + piece) > _MAX_FIELD_BYTES:
+            raise InputError(Problem(f"is no option. Files are {', '.join(_FILES)}.", field=name[:60]))
+    return value.decode()
 
 
 def _without_paths(problem: Problem, folder: Path) -> Problem:

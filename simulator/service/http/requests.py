@@ -1,29 +1,56 @@
 """Reads a request's query and its JSON body."""
 
+import asyncio
 import json
+from collections import Counter
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
 from http import HTTPStatus
 from typing import Any
 
 from aiohttp import web
 
 from simulator.service.http.problems import Refusal
-from simulator.spec.document import Document, Model
+from simulator.spec.document import Document, Model, Unquoted
 from simulator.spec.errors import InputError
 
 MAX_BODY_BYTES = 1_000_000
 
 _MAX_DEPTH = 40
+_STALLED_AFTER_S = 60
 
 
 def query_of(request: web.Request, model: type[Model]) -> Model:
-    given: dict[str, object] = {}
-    for name in request.query:
-        is_a_list = name in model.model_fields and model.model_fields[name].annotation == list[str]
-        given[name] = request.query.getall(name) if is_a_list else request.query[name]
+    lists = [name for name, about in model.model_fields.items() if about.annotation == list[str]]
     try:
-        return Document(given).parse(model)
+        return Document(query_values(request, lists)).parse(model)
     except InputError as error:
         raise Refusal(HTTPStatus.BAD_REQUEST, error.problems[0].message, error.problems[0].field) from None
+
+
+def query_values(request: web.Request, lists: Collection[str] = ()) -> dict[str, Any]:
+    given = {name: request.query.getall(name) for name in set(request.query)}
+    for name, values in given.items():
+        if len(values) > 1 and name not in lists:
+            raise given_twice(name)
+    return {name: values if name in lists else values[0] for name, values in sorted(given.items())}
+
+
+def given_twice(name: str) -> Refusal:
+    return Refusal(HTTPStatus.BAD_REQUEST, "is given twice", name)
+
+
+@asynccontextmanager
+async def receiving() -> AsyncIterator[None]:
+    """Around each wait for a body. What goes wrong there is the client's doing, and no fault of the storage."""
+    try:
+        async with asyncio.timeout(_STALLED_AFTER_S):
+            yield
+    except (TimeoutError, ConnectionError):
+        raise Refusal(HTTPStatus.REQUEST_TIMEOUT, "The body stopped before its end.") from None
+    except web.RequestPayloadError:
+        detail = "The body is not in the Content-Encoding or Transfer-Encoding that it states."
+        raise Refusal(HTTPStatus.BAD_REQUEST, detail) from None
 
 
 async def json_body(request: web.Request) -> Any:
@@ -31,13 +58,32 @@ async def json_body(request: web.Request) -> Any:
     if (request.content_length or 0) > MAX_BODY_BYTES:
         raise too_large
     try:
-        body = json.loads(await request.read())
+        async with receiving():
+            content = await request.read()
+        body = json.loads(content, object_pairs_hook=_object, parse_float=_fraction, parse_constant=_refuse_constant)
         _check(body, _MAX_DEPTH)
     except web.HTTPRequestEntityTooLarge:
         raise too_large from None
     except (ValueError, RecursionError) as error:
         raise Refusal(HTTPStatus.BAD_REQUEST, f"The body is not usable JSON: {error}") from None
     return body
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """With a repeated key, the last would win, and so could drop a threshold."""
+    if len(found := dict(pairs)) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"the key {json.dumps(key[:100])} is given twice")
+    return found
+
+
+def _fraction(written: str) -> float | str:
+    """A variable of 1.10 must not be said as 1.1. A field for numbers reads the text, as it does a file's."""
+    return number if str(number := float(written)) == written else Unquoted(written)
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} is not a number that JSON has")
 
 
 def _check(value: Any, depth: int) -> None:

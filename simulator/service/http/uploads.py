@@ -12,9 +12,14 @@ from simulator.audio.files import MAX_FILE_BYTES
 from simulator.processes import WorkerPool
 from simulator.service import disk
 from simulator.service.http.problems import Refusal
+from simulator.service.http.requests import receiving
 
 _PIECE_BYTES = 1 << 18
-_STALLED_AFTER_S = 60
+
+
+async def next_piece(read: Callable[[int], Awaitable[bytes]]) -> bytes:
+    async with receiving():
+        return await read(_PIECE_BYTES)
 
 
 class Upload:
@@ -26,13 +31,10 @@ class Upload:
 
     async def save(self, read: Callable[[int], Awaitable[bytes]], path: Path) -> None:
         with path.open("wb") as file:
-            try:
-                while piece := await asyncio.wait_for(read(_PIECE_BYTES), _STALLED_AFTER_S):
-                    self._require_room(len(piece))
-                    self._room -= len(piece)
-                    await asyncio.to_thread(file.write, piece)
-            except (TimeoutError, ConnectionError):
-                raise Refusal(HTTPStatus.REQUEST_TIMEOUT, "The upload stopped before its end.") from None
+            while piece := await next_piece(read):
+                self._require_room(len(piece))
+                self._room -= len(piece)
+                await asyncio.to_thread(file.write, piece)
 
     def _require_room(self, size: int) -> None:
         if size > self._room:
