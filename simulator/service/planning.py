@@ -1,5 +1,6 @@
 """Turns a request or a schedule into a plan, confined to the configured targets and folders."""
 
+import math
 import re
 from dataclasses import replace
 from functools import cache
@@ -42,6 +43,7 @@ def plan_from(request: RunRequest, document: Document, config: Config, sounds: S
         raise InputError(
             *(document.problem(tuple(each.field.split(".")), each.message) for each in error.problems)
         ) from None
+    _require_few_enough_calls(request, document)
     library = Library(config.folder, confined=True, variables=request.vars)
     if sounds:
         library = replace(library, stored=sounds.replays, find_clip=cache(sounds.clip))
@@ -55,7 +57,7 @@ def plan_from(request: RunRequest, document: Document, config: Config, sounds: S
         else:
             scenarios += _in_place(library, entry, f"scenario-{index + 1}", config)
         if len(scenarios) > MAX_CALLS:
-            raise InputError(document.problem(("scenarios",), f"make more than the limit of {MAX_CALLS:,} calls"))
+            raise InputError(document.problem(("scenarios", index), _too_many(len(scenarios))))
     if message := unused_variable(request.vars, scenarios, target.params):
         raise InputError(document.problem(("vars",), message))
     require_what_is_named(scenarios, config, target.secret_values)
@@ -64,6 +66,25 @@ def plan_from(request: RunRequest, document: Document, config: Config, sounds: S
     options = RunOptions(**{name: getattr(request, name) for name in RunOptions.model_fields})
     plan = plan_run(request.target, scenarios, options, document, target)
     return sounds.portable(plan) if sounds else plan
+
+
+def _require_few_enough_calls(request: RunRequest, document: Document) -> None:
+    """Writing out 100,000 combinations takes most of a minute, so those in place are counted first."""
+    calls = 0
+    for index, data in enumerate(request.scenarios):
+        matrix = data.get("matrix") if isinstance(data, dict) else None
+        dimensions = matrix.items() if isinstance(matrix, dict) else ()
+        calls += math.prod(
+            len(each) for name, each in dimensions if isinstance(each, list) and name not in request.vars
+        )
+        if calls > MAX_CALLS:
+            raise InputError(document.problem(("scenarios", index), _too_many(calls)))
+    if calls * request.repeat > MAX_CALLS:
+        raise InputError(document.problem(("repeat",), _too_many(calls * request.repeat)))
+
+
+def _too_many(calls: int) -> str:
+    return f"brings the run to at least {calls:,} calls, and the limit is {MAX_CALLS:,}"
 
 
 def _named(library: Library, entry: Document, sounds: Sounds | None) -> list[Loaded]:

@@ -2,12 +2,15 @@
 
 import hashlib
 import http.client
+import io
 import json
 import socket
 import time
 from contextlib import closing
 from urllib.parse import urlsplit
 
+import av
+import numpy as np
 import pytest
 from openapi_spec_validator import validate
 
@@ -204,6 +207,27 @@ def test_a_clip_is_stored_only_if_it_is_audio_and_has_that_hash(idle, tmp_path):
     assert (status, run["error"], len(run["calls"])) == (201, None, 1)
     as_a_voice = {"persona": {"voice": f"{clip['audio']}/a.onnx"}, **ONE_LINE}
     assert idle.request("/v1/runs", RUN | {"scenarios": [as_a_voice]})[0] == 422
+
+
+@pytest.mark.parametrize(("scenarios", "repeat", "field"), [(11, 1, "scenarios[10]"), (1, 11, "repeat")])
+def test_too_many_calls_are_refused_before_any_matrix_is_written_out(idle, scenarios, repeat, field):
+    values = list(range(100))
+    invalid_once_written_out = {"steps": [{"wait": "{{a}}{{b}}"}], "matrix": {"a": values, "b": values}}
+    reply = idle.request("/v1/runs", RUN | {"scenarios": [invalid_once_written_out] * scenarios, "repeat": repeat})
+    assert (field_of(reply), "the limit is 100,000" in reply[1]["detail"]) == ((422, field), True)
+
+
+def test_a_clip_over_two_hours_is_refused_though_it_states_no_length(idle):
+    flac = io.BytesIO()
+    with av.open(flac, "w", format="flac") as container:
+        stream = container.add_stream("flac", rate=100, layout="mono")
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 100 * 7300), np.int16), format="s16", layout="mono")
+        silence.rate = 100
+        container.mux([*stream.encode(silence), *stream.encode(None)])
+    flac.getbuffer()[22:26] = bytes(4)  # the count of samples, as a writer to a pipe leaves it
+    path = f"/v1/clips/{hashlib.sha256(flac.getvalue()).hexdigest()}"
+    status, problem = idle.request(path, flac.getvalue(), method="PUT")
+    assert (status, problem.get("detail")) == (422, "The body is longer than the limit of 2 hours")
 
 
 def test_schedules_are_created_changed_and_deleted_but_not_those_of_the_config(idle):

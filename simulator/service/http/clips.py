@@ -42,7 +42,7 @@ async def put_clip(request: web.Request, parts: Parts) -> web.Response:
         if (found := await asyncio.to_thread(digest_of, path)) != digest:
             raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, f"is not the hash of the body, which is {found}", "sha256")
         try:
-            await request.app[DECODERS].for_clips.run(_decode_the_start, path)
+            await request.app[DECODERS].for_clips.run(_decode, path)
         except InputError as error:
             raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, f"The body {error.problems[0].message}") from None
         await parts.database.write(clips.use, digest)  # or retention might take the new file with the old row
@@ -59,5 +59,7 @@ async def find_clip(request: web.Request, parts: Parts) -> web.Response:
     return reply_with(Clip(audio=CLIP_PREFIX + digest))
 
 
-def _decode_the_start(path: Path) -> None:
-    next(decoded(path, lambda rate: rate), None)
+def _decode(path: Path) -> None:
+    """To its end, since a file need not state its length."""
+    for _ in decoded(path, lambda rate: rate):
+        pass
