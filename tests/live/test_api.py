@@ -203,6 +203,7 @@ def test_a_clip_is_stored_only_if_it_is_audio_and_has_that_hash(idle, tmp_path):
     wav = write_wav(tmp_path / "a.wav", speech("Hello.")).read_bytes()
     assert [put(wav, b"other")[0], put(b"#EXTM3U\nhttp://127.0.0.1:9/")[0]] == [422, 422]
     status, clip = put(wav)
+    assert put(wav) == (200, clip)
     run = idle.finished_run(idle.start_run(**RUN | {"scenarios": [{"steps": [{"say": "Hi.", **clip}]}]}))
     assert (status, run["error"], len(run["calls"])) == (201, None, 1)
     as_a_voice = {"persona": {"voice": f"{clip['audio']}/a.onnx"}, **ONE_LINE}
@@ -245,6 +246,36 @@ def test_schedules_are_created_changed_and_deleted_but_not_those_of_the_config(i
         204,
         404,
     ]
+
+
+def test_a_put_says_whether_it_made_the_schedule(idle):
+    schedule = RUN | {"cron": "0 0 29 2 *"}
+    statuses = [idle.request("/v1/schedules/new", schedule, method=method)[0] for method in ("PUT", "PUT", "DELETE")]
+    assert statuses == [201, 200, 204]
+
+
+def test_a_range_is_served_only_to_a_plain_get_and_one_past_the_end_is_told_the_length(idle):
+    run = idle.finished_run(idle.start_run(**RUN))
+    path = f"/v1/runs/{run['id']}/calls/{run['calls'][0]['id']}/sip.txt"
+    whole, part = idle.get(path), {"Range": "bytes=2-5"}
+    assert exchange(idle, "GET", path, None, part)[::2] == (206, whole[2:6])
+    assert exchange(idle, "GET", path, None, part | {"If-Range": '"older"'})[::2] == (200, whole)
+    status, headers, _ = exchange(idle, "HEAD", path, None, part)
+    assert (status, headers["Content-Length"]) == (200, str(len(whole)))
+    status, headers, _ = exchange(idle, "GET", path, None, {"Range": f"bytes={len(whole)}-"})
+    assert (status, headers["Content-Range"]) == (416, f"bytes */{len(whole)}")
+
+
+@pytest.mark.parametrize(
+    ("method", "token", "header", "value"),
+    [
+        ("GET", "token", "Content-Type", "text/plain; version=0.0.4; charset=utf-8"),
+        ("GET", "wrong", "WWW-Authenticate", 'Bearer realm="ringtest"'),
+        ("POST", "token", "Allow", "GET,HEAD"),
+    ],
+)
+def test_a_scraper_is_told_the_format_or_what_to_send_instead(idle, method, token, header, value):
+    assert exchange(idle, method, "/metrics", None, {"Authorization": f"Bearer {token}"})[1][header] == value
 
 
 def test_a_delivery_that_failed_is_listed_and_can_be_sent_again(idle, backend):

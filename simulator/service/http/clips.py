@@ -35,7 +35,7 @@ def _digest_in(request: web.Request) -> str:
 
 @route("PUT", "/v1/clips/{sha256}", body="application/octet-stream", reply=Clip, status=HTTPStatus.CREATED)
 async def put_clip(request: web.Request, parts: Parts) -> web.Response:
-    """Store an audio file, which a scenario then names as `sha256:...`"""
+    """Store an audio file, which a scenario then names as `sha256:...`. One that was there gets a 200."""
     digest, upload = _digest_in(request), Upload(request, parts.disk)
     with TemporaryDirectory(dir=parts.scratch) as folder:
         await upload.save(request.content.read, path := Path(folder, "clip"))
@@ -45,10 +45,11 @@ async def put_clip(request: web.Request, parts: Parts) -> web.Response:
             await request.app[DECODERS].for_clips.run(_decode, path)
         except InputError as error:
             raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, f"The body {error.problems[0].message}") from None
-        await parts.database.write(clips.use, digest)  # or retention might take the new file with the old row
+        # First, or retention might take the new file with the old row.
+        was_there = await parts.database.write(clips.use, digest)
         await asyncio.to_thread(parts.storage.put, f"clips/{digest}", path)
     await parts.database.write(clips.add, digest)
-    return reply_with(Clip(audio=CLIP_PREFIX + digest), HTTPStatus.CREATED)
+    return reply_with(Clip(audio=CLIP_PREFIX + digest), HTTPStatus.OK if was_there else HTTPStatus.CREATED)
 
 
 @route("GET", "/v1/clips/{sha256}", reply=Clip)

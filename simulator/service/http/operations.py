@@ -4,7 +4,7 @@ import asyncio
 from http import HTTPStatus
 
 from aiohttp import web
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client import generate_latest
 
 from simulator.service.http.problems import Refusal
 from simulator.service.http.routes import Routes
@@ -13,6 +13,8 @@ from simulator.service.shared_metrics import shared_metrics
 from simulator.service.store.database import now
 
 _PROBE_S = 3
+# The version for a scraper that asks for none. The library's CONTENT_TYPE_LATEST has moved on to 1.0.0.
+_TEXT_FORMAT = "text/plain; version=0.0.4; charset=utf-8"
 
 route = Routes()
 
@@ -22,7 +24,7 @@ async def get_metrics(request: web.Request, parts: Parts) -> web.Response:
     """For Prometheus"""
     shared = await shared_metrics(parts, _PROBE_S)
     body = await asyncio.to_thread(lambda: generate_latest(parts.metrics.registry) + generate_latest(shared))
-    return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_LATEST})
+    return web.Response(body=body, headers={"Content-Type": _TEXT_FORMAT})
 
 
 @route("GET", "/healthz", reply="application/json", is_open=True)

@@ -35,13 +35,15 @@ class ProblemDocument(BaseModel):
 
 
 class Refusal(Exception):
-    def __init__(self, status: HTTPStatus, detail: str, field: str = "", retry_after_s: int = 0) -> None:
+    def __init__(
+        self, status: HTTPStatus, detail: str, field: str = "", headers: Mapping[str, str] | None = None
+    ) -> None:
         super().__init__(detail)
         self.status = status
         self.problem = Problem(detail, field=field)
-        self.headers = {"Retry-After": str(retry_after_s)} if retry_after_s else {}
+        self.headers = dict(headers or {})
         if status == HTTPStatus.UNAUTHORIZED:
-            self.headers["WWW-Authenticate"] = "Bearer"
+            self.headers["WWW-Authenticate"] = 'Bearer realm="ringtest"'  # RFC 6750, section 3, wants a parameter
 
 
 def problem_response(

@@ -55,7 +55,7 @@ async def create_replay(request: web.Request, parts: Parts) -> web.Response:
     upload, decoders = Upload(request, parts.disk, "recording"), request.app[DECODERS]
     if decoders.replays_waiting >= _MAX_WAITING:
         detail = f"{_MAX_WAITING} recordings are waiting already. Try again later."
-        raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, detail, retry_after_s=30)
+        raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, detail, headers={"Retry-After": "30"})
     decoders.replays_waiting += 1
     try:
         with TemporaryDirectory(dir=parts.scratch) as folder:

@@ -76,7 +76,8 @@ async def _file(request: web.Request, parts: Parts, name: str, media_type: str, 
     if wanted := _range_of(request):
         start, end, _ = wanted.indices(size)
         if start >= end:
-            raise Refusal(HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE, f"The file has {size} bytes.", "Range")
+            length = {"Content-Range": f"bytes */{size}"}
+            raise Refusal(HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE, f"The file has {size} bytes.", "Range", length)
         response.set_status(HTTPStatus.PARTIAL_CONTENT)
         response.headers["Content-Range"] = f"bytes {start}-{end - 1}/{size}"
     response.content_length = end - start
@@ -91,7 +92,10 @@ async def _file(request: web.Request, parts: Parts, name: str, media_type: str, 
 
 
 def _range_of(request: web.Request) -> slice | None:
+    """RFC 9110, sections 13.1.5 and 14.2. We give no validator, so no If-Range matches."""
+    if request.method != "GET" or "Range" not in request.headers or "If-Range" in request.headers:
+        return None
     try:
-        return request.http_range if "Range" in request.headers else None
-    except ValueError:  # RFC 9110, section 14.2: it may be ignored
+        return request.http_range
+    except ValueError:  # such as several ranges, which may be ignored
         return None

@@ -85,7 +85,7 @@ async def create_run(request: web.Request, parts: Parts) -> web.Response:
     if earlier is None:
         if await parts.database.read(runs.count_unfinished) >= (limit := parts.config.service.max_queued_runs):
             detail = f"The queue is full: max_queued_runs is {limit}. Try again later, or cancel some."
-            raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, detail, retry_after_s=30)
+            raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, detail, headers={"Retry-After": "5"})
         document = Document(body)
         plan = await asyncio.to_thread(plan_from, document.parse(RunRequest), document, parts.config, parts.sounds)
         if await parts.database.write(runs.add, plan, key, request_hash):

@@ -79,7 +79,7 @@ async def get_schedule(request: web.Request, parts: Parts) -> web.Response:
 
 @route("PUT", "/v1/schedules/{name}", body=Schedule, reply=ShownSchedule)
 async def put_schedule(request: web.Request, parts: Parts) -> web.Response:
-    """Create or replace a schedule"""
+    """Create or replace a schedule. A new one gets a 201."""
     return await _save(parts, request.match_info["name"], await _object_in(request), may_replace=True)
 
 
@@ -157,7 +157,7 @@ async def _save(
             )
         return is_new or row.definition is None
 
-    status = HTTPStatus.CREATED if await parts.database.write(write) and not may_replace else HTTPStatus.OK
+    status = HTTPStatus.CREATED if await parts.database.write(write) else HTTPStatus.OK
     return reply_with(_shown(*await _existing(parts, name)), status, f"/v1/schedules/{name}")
 
 
