@@ -70,10 +70,11 @@ class Client:
         body: object,
         headers: dict[str, str],
     ) -> _Read:
-        loop, wait_s = asyncio.get_running_loop(), 0.25
+        loop, back_off_s = asyncio.get_running_loop(), 0.25
         deadline = loop.time() + self.patience_s
         timeout = aiohttp.ClientTimeout(total=None, connect=10, sock_read=120)
         while True:
+            retry_after = ""
             try:
                 with ExitStack() as files:
                     sent: Any = (
@@ -86,6 +87,7 @@ class Client:
                         if response.status < 300:
                             return await read(response)
                         why = self._why_refused(response.status, await response.text(errors="replace"))
+                        retry_after = response.headers.get("Retry-After", "")
             except (aiohttp.ContentTypeError, json.JSONDecodeError):
                 raise self.not_a_service() from None
             except aiohttp.ClientSSLError as error:
@@ -95,10 +97,12 @@ class Client:
                 why = f"cannot connect ({type(error.os_error).__name__})"
             except (aiohttp.ClientError, TimeoutError) as error:
                 why = f"the request failed ({type(error).__name__})"
-            if loop.time() + wait_s > deadline:
+            asked_s = float(retry_after) if retry_after.isdecimal() else 0
+            if loop.time() + max(back_off_s, asked_s) > deadline:
                 raise ServiceAway(f"{self.url}: {why}")
             self.on_trouble(f"Still trying {self.url}: {why}")
-            await asyncio.sleep(wait_s := min(2 * wait_s, 5))
+            back_off_s = min(2 * back_off_s, 5)
+            await asyncio.sleep(max(back_off_s, asked_s))
 
     def _why_refused(self, status: int, text: str) -> str:
         """Raises Refused unless another try may do better."""
