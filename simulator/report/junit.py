@@ -7,6 +7,7 @@ from simulator.runs.result import RunResult
 
 # What could not be measured is an error, so that no CI shows it as green.
 _TAGS = {"fail": "failure", "error": "error", "inconclusive": "error"}
+_COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
 def junit_xml(result: RunResult) -> bytes:
@@ -43,13 +44,9 @@ def junit_xml(result: RunResult) -> bytes:
     if len(whole_run):
         root.append(whole_run)
     for element in (root, *root):
-        for attribute, tag in (
-            ("tests", "testcase"),
-            ("failures", "failure"),
-            ("errors", "error"),
-            ("skipped", "skipped"),
-        ):
+        for attribute, tag in _COUNTS.items():
             element.set(attribute, str(len(element.findall(f".//{tag}"))))
+    del root.attrib["skipped"]  # the junit-10 schema allows it on a suite alone
     indent(root)
     return bytes(tostring(root, encoding="utf-8", xml_declaration=True))
 

@@ -191,3 +191,10 @@ def test_markup_stays_text_in_junit_markdown_and_the_terminal(tmp_path):
     assert (tamed in screen.getvalue(), "\x1b" in screen.getvalue()) == (True, False)
     html = MarkdownIt("commonmark").enable("table").render(markdown_summary(result))
     assert ("<img" in html, "<h1" in html, html.count("&lt;img src=x&gt;")) == (False, False, 3)
+
+
+def test_junit_counts_what_was_skipped_only_where_its_schema_allows():
+    root = ElementTree.fromstring(
+        junit_xml(conclude(plan_of(10), [call()] * 9 + [call("inconclusive", counted=False)]))
+    )
+    assert (set(root.attrib), root[0].get("skipped")) == ({"name", "tests", "failures", "errors"}, "1")
