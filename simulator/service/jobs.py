@@ -85,7 +85,7 @@ class Jobs:
         """DBOS deletes nothing, and our own tables hold all that is worth keeping."""
         before = datetime.fromtimestamp(time.time() - _KEPT_FOR_S, UTC).isoformat()
         while ended := await DBOS.list_workflows_async(
-            status=_ENDED, end_time=before, limit=500, load_input=False, load_output=False
+            status=_ENDED, completed_before=before, limit=500, load_input=False, load_output=False
         ):
             await DBOS.delete_workflows_async([each.workflow_id for each in ended])
 

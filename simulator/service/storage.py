@@ -54,6 +54,8 @@ class Storage:
                 mark = database.transact(lambda connection: setting(connection, "storage", ours))
             self.head(f"marks/{mark}")
         except FileNotFoundError:
+            if mark is None:  # S3 answers a write with 404 for this alone
+                raise InputError(f"cannot use {self._name} for storage: there is no such bucket") from None
             raise InputError(
                 f"the database keeps its recordings elsewhere than in {self._name}. Give every process the same "
                 f'"storage". To move it, copy all of it, with the file marks/{mark}.'
