@@ -48,7 +48,7 @@ class Database:
             raise InputError("service.database: is not a URL. Percent-encode any @, : or / in its password.") from None
         if parsed.drivername == "sqlite":
             self._engine = sa.create_engine(parsed, connect_args={"timeout": 15}, max_overflow=_THREADS)
-            sa.event.listen(self._engine, "connect", _set_up_sqlite)
+            sa.event.listen(self._engine, "connect", self._set_up_sqlite)
         else:
             # A process that froze or vanished inside a transaction would hold its locks against all the others.
             options = f"-c idle_in_transaction_session_timeout={longest_stall_ms:.0f} {parsed.query.get('options', '')}"
@@ -59,6 +59,7 @@ class Database:
         self._reader = self._engine if is_sqlite else self._engine.execution_options(isolation_level="AUTOCOMMIT")
         self.url = parsed.render_as_string(hide_password=False)
         self._name = "the database" if parsed.host else str(parsed.database)
+        self._is_migrating = False
         self._threads = ThreadPoolExecutor(_THREADS, "database")
 
     def migrate(self) -> None:
@@ -71,12 +72,17 @@ class Database:
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
 
+        self._is_migrating = True
+        self._engine.dispose()
         try:
             self.transact(upgrade)
         except CommandError:
             raise InputError(f"{self._name} has a layout that this ringtest does not know. Upgrade.") from None
         except (DatabaseAway, sa.exc.DatabaseError) as error:
             raise InputError(f"{self._name} cannot be opened: {getattr(error, 'orig', error)}") from None
+        finally:
+            self._is_migrating = False
+            self._engine.dispose()
 
     def transact(self, query: Callable[[sa.Connection], Found], *, writes: bool = True) -> Found:
         """Blocks."""
@@ -106,15 +112,16 @@ class Database:
         self._threads.shutdown(wait=False, cancel_futures=True)
         self._engine.dispose()
 
+    def _set_up_sqlite(self, connection: sqlite3.Connection, _: object) -> None:
+        connection.isolation_level = None
+        connection.execute("PRAGMA journal_mode=WAL")
+        # A migration alters a table by dropping it for a copy, and the cascade would delete every call.
+        # No transaction can change this setting, so a migration gets a connection of its own.
+        connection.execute(f"PRAGMA foreign_keys={'OFF' if self._is_migrating else 'ON'}")
+
     async def _on_a_thread(self, query: Callable[[sa.Connection], Found], *, writes: bool) -> Found:
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(self._threads, partial(self.transact, query, writes=writes))
-
-
-def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    connection.isolation_level = None
-    connection.execute("PRAGMA journal_mode=WAL")
-    connection.execute("PRAGMA foreign_keys=ON")
 
 
 def now(connection: sa.Connection) -> float:

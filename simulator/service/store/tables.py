@@ -1,9 +1,31 @@
 """The service's tables. A change here needs a migration beside it. Times are seconds since 1970."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, ForeignKey, Index, Integer, MetaData, String, Table, Text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    String,
+    Table,
+    Text,
+    UniqueConstraint,
+)
 
-metadata = MetaData()
+# A migration can drop or change only a constraint that has a name, and SQLite makes none up.
+metadata = MetaData(
+    naming_convention={
+        "ix": "ix_%(column_0_label)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "pk": "pk_%(table_name)s",
+    }
+)
 
+# Cursors hold these. Without sqlite_autoincrement, SQLite gives a deleted row's number to the next.
 _Serial = BigInteger().with_variant(Integer, "sqlite")
 
 settings = Table(
@@ -53,6 +75,7 @@ runs = Table(
     Column("request_hash", String),
     Column("document", Text, nullable=False),  # the result, less its calls
     Column("plan", Text, nullable=False),
+    sqlite_autoincrement=True,
 )
 
 calls = Table(
@@ -67,7 +90,7 @@ calls = Table(
     Column("sequence", Integer),  # in which the run's calls ended
     Column("verdict", String),
     Column("result", Text),
-    Index("ix_ringtest_calls_sequence", "run_id", "sequence"),
+    Index("ix_ringtest_calls_sequence", "run_id", "sequence", unique=True),
 )
 
 # What is owed to the outside: a call to a backend, or an alert to a channel.
@@ -86,6 +109,7 @@ posts = Table(
     Column("worker", String),
     Column("delivery", Text, nullable=False),
     Column("alert", Text),
+    sqlite_autoincrement=True,
 )
 
 schedules = Table(
@@ -112,9 +136,11 @@ rulings = Table(
     metadata,
     Column("id", _Serial, primary_key=True),
     Column("run_id", String, ForeignKey(runs.c.id, ondelete="CASCADE"), nullable=False, index=True),
-    Column("call_id", String, nullable=False, index=True),
+    Column("call_id", String, nullable=False),
     Column("finding", Integer, nullable=False),
     Column("ruling", Text, nullable=False),
+    UniqueConstraint("call_id", "finding"),
+    sqlite_autoincrement=True,
 )
 
 failures = Table(
@@ -126,4 +152,5 @@ failures = Table(
     Column("subject", Text, nullable=False),  # the scenario and the metric
     Column("seen_at", Double, nullable=False),
     Column("sighting", Text, nullable=False),
+    sqlite_autoincrement=True,
 )

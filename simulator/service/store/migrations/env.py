@@ -2,6 +2,11 @@
 
 from alembic import context
 
-context.configure(connection=context.config.attributes["connection"], version_table="ringtest_version")
+from simulator.service.store.tables import metadata
+
+# The metadata gives each constraint its name.
+context.configure(
+    connection=context.config.attributes["connection"], target_metadata=metadata, version_table="ringtest_version"
+)
 with context.begin_transaction():
     context.run_migrations()

@@ -50,6 +50,7 @@ def upgrade() -> None:
         sa.Column("request_hash", sa.String),
         sa.Column("document", sa.Text, nullable=False),
         sa.Column("plan", sa.Text, nullable=False),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "ringtest_calls",
@@ -63,7 +64,7 @@ def upgrade() -> None:
         sa.Column("verdict", sa.String),
         sa.Column("result", sa.Text),
     )
-    op.create_index("ix_ringtest_calls_sequence", "ringtest_calls", ["run_id", "sequence"])
+    op.create_index("ix_ringtest_calls_sequence", "ringtest_calls", ["run_id", "sequence"], unique=True)
     op.create_table(
         "ringtest_posts",
         sa.Column("id", _Serial, primary_key=True),
@@ -80,6 +81,7 @@ def upgrade() -> None:
         sa.Column("worker", sa.String),
         sa.Column("delivery", sa.Text, nullable=False),
         sa.Column("alert", sa.Text),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "ringtest_schedules",
@@ -102,9 +104,11 @@ def upgrade() -> None:
         sa.Column(
             "run_id", sa.String, sa.ForeignKey("ringtest_runs.id", ondelete="CASCADE"), nullable=False, index=True
         ),
-        sa.Column("call_id", sa.String, nullable=False, index=True),
+        sa.Column("call_id", sa.String, nullable=False),
         sa.Column("finding", sa.Integer, nullable=False),
         sa.Column("ruling", sa.Text, nullable=False),
+        sa.UniqueConstraint("call_id", "finding"),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "ringtest_failures",
@@ -116,4 +120,5 @@ def upgrade() -> None:
         sa.Column("subject", sa.Text, nullable=False),
         sa.Column("seen_at", sa.Double, nullable=False),
         sa.Column("sighting", sa.Text, nullable=False),
+        sqlite_autoincrement=True,
     )
