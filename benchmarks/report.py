@@ -10,8 +10,9 @@ from tempfile import TemporaryDirectory
 from simulator.agent.settings import Fault
 from simulator.report.html.report import write_report
 from simulator.runs.conclude import judge_run
+from simulator.runs.folder import call_path
 from simulator.runs.plan import PlannedCall
-from simulator.runs.result import RunResult, call_path
+from simulator.runs.result import RunResult
 from tests.support.browser import NOTE_PLAYING, chromium, played_from
 from tests.support.reports import reported_run
 

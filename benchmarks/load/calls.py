@@ -11,7 +11,8 @@ from tempfile import mkdtemp
 
 from benchmarks.load.watch import RINGTEST, Look, Watched, serving, watch
 from simulator.runs.calibration import TRUTH_MS
-from simulator.runs.result import RunResult, load_result
+from simulator.runs.folder import load_result
+from simulator.runs.result import RunResult
 
 FRAMES_A_SECOND = 50
 LINE = "I would like a room on Friday."

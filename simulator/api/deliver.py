@@ -7,7 +7,8 @@ from pathlib import Path
 from simulator.backends.in_process import Deliveries
 from simulator.caller.tape import Ending
 from simulator.report.html.report import try_to_write_report
-from simulator.runs.result import RESULT_FILE, CallResult, Delivery, RunResult, load_result
+from simulator.runs.folder import load_result
+from simulator.runs.result import RESULT_FILE, CallResult, Delivery, RunResult
 from simulator.spec.config import load_config
 from simulator.spec.errors import InputError, Problem, unknown
 

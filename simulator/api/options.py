@@ -11,6 +11,7 @@ from simulator.spec.library import Library, Loaded, unused_variable
 from simulator.spec.run_request import RunOptions
 from simulator.spec.threshold import thresholds_from_lines
 from simulator.spec.units import parse_duration_ms
+from simulator.spec.variants import Allowance
 
 RUNS_FOLDER = Path("ringtest-runs")
 
@@ -37,8 +38,9 @@ def load_scenarios(
     given: Mapping[str, str],
     persona: str | None = None,
     target_params: Iterable[str] = (),
+    repeat: int = 1,
 ) -> list[Loaded]:
-    library = Library(folder, variables=given, persona_for_all=persona)
+    library = Library(folder, variables=given, persona_for_all=persona, allowance=Allowance(repeat=repeat))
     scenarios = [loaded for name in names for loaded in library.scenarios(name)]
     if not scenarios:
         raise InputError("no scenario was given")

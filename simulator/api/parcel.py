@@ -20,6 +20,7 @@ from simulator.spec.errors import InputError, Problem
 from simulator.spec.library import SUFFIXES, Library, Loaded, samples_of
 from simulator.spec.references import CLIP_PREFIX
 from simulator.spec.run_request import RunOptions
+from simulator.spec.variants import Allowance
 
 _IN_A_VARIANT = re.compile(r"scenarios\[(\d+)\]\.variants\[\d+\]\.scenario\.?(.*)")
 
@@ -51,15 +52,16 @@ def pack(arguments: RunArguments) -> Parcel:
     if arguments.is_load_run or arguments.keep_audio != "all":
         advice = "For many calls at once on a service, use --concurrency and --repeat."
         raise InputError(Problem(f"does not take --ramp, --duration or --keep-audio. {advice}", "--server"))
+    options = {name: getattr(arguments, name) for name in ("repeat", "concurrency", "rate", "seed", "transcribe")}
+    options |= {"thresholds": checked_thresholds(arguments.thresholds), "vars": arguments.variables}
+    checked = (source := Document(options | {"labels": arguments.labels}, "options")).parse(RunOptions)
     library = Library(
         library_folder(arguments.config),
         variables=arguments.variables,
         persona_for_all=arguments.persona,
+        allowance=Allowance(repeat=checked.repeat),
         find_clip=str,
     )
-    options = {name: getattr(arguments, name) for name in ("repeat", "concurrency", "rate", "seed", "transcribe")}
-    options |= {"thresholds": checked_thresholds(arguments.thresholds), "vars": arguments.variables}
-    checked = (source := Document(options | {"labels": arguments.labels}, "options")).parse(RunOptions)
     parcel, entries, local = Parcel(), list[object](), list[Loaded]()
     add_clip = cache(parcel.add_clip)
     for name in arguments.scenarios:

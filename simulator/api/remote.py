@@ -18,14 +18,8 @@ from simulator.report.html.report import try_to_write_report
 from simulator.runs.aligned import write_aligned
 from simulator.runs.baseline import compare_with_baseline
 from simulator.runs.conclude import first_that_applies
-from simulator.runs.result import (
-    MAX_CALLS_IN_DOCUMENT,
-    CallResult,
-    RunResult,
-    call_path,
-    has_plain_paths,
-    prepare_folder,
-)
+from simulator.runs.folder import call_path, has_plain_paths, prepare_folder
+from simulator.runs.result import MAX_CALLS_IN_DOCUMENT, CallResult, RunResult
 from simulator.spec.errors import InputError, Problem
 from simulator.transports.base import first_of
 

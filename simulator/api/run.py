@@ -75,7 +75,7 @@ def make_ready(arguments: RunArguments) -> ReadyRun:
     config = load_config(arguments.config)
     target_name, target = config.find_target(arguments.target, arguments.variables)
     scenarios = load_scenarios(
-        arguments.scenarios, config.folder, arguments.variables, arguments.persona, target.params
+        arguments.scenarios, config.folder, arguments.variables, arguments.persona, target.params, arguments.repeat
     )
     target = _rate_limited(target, arguments.rate)
     plan = _plan(arguments, scenarios, config, target_name, target)

@@ -24,13 +24,14 @@ from simulator.spec.run_request import RunOptions
 from simulator.spec.scenario import Scenario
 from simulator.spec.schedules import Schedule
 from simulator.spec.templates import STAND_IN
+from simulator.spec.variants import Allowance
 from simulator.spec.yaml_file import read_document
 
 
 def check_files(names: list[str], repeat: int, config: Path | None, variables: Mapping[str, str] | None = None) -> None:
     """Reports every bad file, not only the first."""
     config = config_file(config)
-    library = Library(library_folder(config), variables=variables or {})
+    library = Library(library_folder(config), variables=variables or {}, allowance=Allowance(repeat=repeat))
     paths = [Path(name) if os.path.exists(name) else library.find("scenario", name) for name in names]
     paths = paths or [folder for kind in ("scenarios", "personas") if any((folder := library.folder / kind).glob("*"))]
     files = [config] if config else []

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from simulator.report.html.report import write_report
 from simulator.report.text import printable
-from simulator.runs.result import REPORT_FILE, RESULT_FILE, load_result
+from simulator.runs.folder import REPORT_FILE, load_result
+from simulator.runs.result import RESULT_FILE
 from simulator.runs.rulings import take_rulings
 from simulator.spec.errors import InputError, Problem
 

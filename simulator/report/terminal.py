@@ -23,7 +23,8 @@ from simulator.report.text import (
     threshold_value,
 )
 from simulator.runs.aligned import FOLDER as ALIGNED_FOLDER
-from simulator.runs.result import REPORT_FILE, RESULT_FILE, CallResult, RunResult, call_path
+from simulator.runs.folder import REPORT_FILE, call_path
+from simulator.runs.result import RESULT_FILE, CallResult, RunResult
 from simulator.scoring.records import Verdict
 from simulator.scoring.statistics import Distribution, Rate, samples_needed
 from simulator.spec.threshold import Rule

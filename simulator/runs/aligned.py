@@ -11,7 +11,8 @@ from simulator.audio.files import read_recording, resample, write_mono
 from simulator.audio.floor import BREATH_MS
 from simulator.audio.samples import Span, samples_in, to_signal, window_of
 from simulator.caller.tape import Tape
-from simulator.runs.result import CallResult, RunResult, call_path
+from simulator.runs.folder import call_path
+from simulator.runs.result import CallResult, RunResult
 from simulator.scoring.doubts import STALL_MS
 from simulator.scoring.score import HELD_TO_THE_END
 from simulator.spec.datasets.sample import Sample

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean, stdev
 
-from simulator.runs.result import CallResult, Change, Comparison, RunResult, Terms, load_result
+from simulator.runs.folder import load_result
+from simulator.runs.result import CallResult, Change, Comparison, RunResult, Terms
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.metrics.definition import Metric
 from simulator.spec.errors import InputError, Problem

@@ -5,7 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from simulator.caller.tape import LADDER_FILE, RECORDING_FILE, TAPE_FILE
-from simulator.runs.result import CALLS_FILE, MAX_CALLS_IN_DOCUMENT, CallResult, RunResult, call_path
+from simulator.runs.folder import call_path
+from simulator.runs.result import CALLS_FILE, MAX_CALLS_IN_DOCUMENT, CallResult, RunResult
 
 
 class CallLog:

@@ -5,8 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from simulator.caller.tape import CONTROL_RECORDING_FILE, CONTROL_TAPE_FILE, RECORDING_FILE, TAPE_FILE
+from simulator.runs.folder import call_path
 from simulator.runs.plan import PlannedCall
-from simulator.runs.result import CallResult, Control, call_path
+from simulator.runs.result import CallResult, Control
 from simulator.spec.steps import Line
 
 

@@ -12,9 +12,10 @@ from simulator.caller.tape import Ending
 from simulator.runs.call_log import CallLog, drop_audio_if_clean
 from simulator.runs.conclude import conclude
 from simulator.runs.control import control_for, with_control
+from simulator.runs.folder import prepare_folder
 from simulator.runs.plan import Plan, PlannedCall
 from simulator.runs.prepare import Prepared
-from simulator.runs.result import CallResult, RunResult, prepare_folder
+from simulator.runs.result import CallResult, RunResult
 from simulator.runs.route import Route
 from simulator.runs.runner import Placed, Runner, is_placed_again, keep_attempt
 from simulator.spec.targets import Target

@@ -8,7 +8,8 @@ from secrets import randbelow, token_hex
 
 from pydantic import BaseModel
 
-from simulator.runs.result import LoadProfile, Terms, call_path
+from simulator.runs.folder import call_path
+from simulator.runs.result import LoadProfile, Terms
 from simulator.runs.stimulus import stimulus_of
 from simulator.scoring.hearing import Rules
 from simulator.scoring.metrics import BUILT_IN_METRICS, FAULT_RATES, all_metrics

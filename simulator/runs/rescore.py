@@ -13,9 +13,10 @@ from simulator.caller.tape import CONTROL_RECORDING_FILE, CONTROL_TAPE_FILE, REC
 from simulator.recorded.call import RecordedCall
 from simulator.runs.baseline import load_baseline
 from simulator.runs.conclude import judge_run
+from simulator.runs.folder import call_path, load_result, prepare_folder
 from simulator.runs.model_needs import settle_models
 from simulator.runs.plan import new_run_id, rules_for
-from simulator.runs.result import CallResult, Control, RunResult, Terms, call_path, load_result, prepare_folder
+from simulator.runs.result import CallResult, Control, RunResult, Terms
 from simulator.scoring.hearing import Rules, score_folder
 from simulator.scoring.score import HELD_TO_THE_END, score_call
 from simulator.spec.errors import InputError, Problem

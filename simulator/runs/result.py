@@ -1,7 +1,5 @@
 """The result document: the same from --json, in result.json and over HTTP."""
 
-import json
-import re
 from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
@@ -12,11 +10,9 @@ from pydantic import AwareDatetime, BaseModel, Field
 from simulator.recorded.sides import AgentChannel
 from simulator.scoring.records import Finding, RevisionResult, Score, Speech, Verdict
 from simulator.scoring.statistics import Distribution, Summaries
-from simulator.spec.errors import InputError, Problem
 
 RESULT_FILE = "result.json"
 CALLS_FILE = "calls.jsonl"
-REPORT_FILE = "report.html"
 MAX_CALLS_IN_DOCUMENT = 1_000
 
 Status = Literal["queued", "running", "finished", "cancelled"]
@@ -247,58 +243,6 @@ class RunResult(BaseModel):
         if len(self.calls) > MAX_CALLS_IN_DOCUMENT:
             _write(folder / CALLS_FILE, (call.model_dump_json() + "\n" for call in self.calls))
         _write(folder / RESULT_FILE, [self.document()])
-
-
-def call_path(call_id: str) -> Path:
-    return Path("calls", call_id)
-
-
-def has_plain_paths(call: CallResult) -> bool:
-    """For a result from elsewhere, which must not make us read or write outside its folder."""
-    files = map(Path, call.files)
-    is_a_name = re.fullmatch(r"\w[\w.-]*", call.id) is not None
-    return is_a_name and all(file.parent == call_path(call.id) and file.name != ".." for file in files)
-
-
-def load_result(path: Path, option: str) -> RunResult:
-    """From a run's folder, or from its result file."""
-    file = path / RESULT_FILE if path.is_dir() else path
-    try:
-        result = RunResult.model_validate_json(file.read_bytes())
-        if not result.calls and result.planned_calls > MAX_CALLS_IN_DOCUMENT:
-            lines = file.with_name(CALLS_FILE).read_bytes().splitlines()
-            result.calls = [CallResult.model_validate_json(line) for line in lines]
-    except OSError as error:
-        raise InputError(Problem(f"{error.filename}: {error.strerror}. Name a run's folder.", option)) from None
-    except ValueError:
-        raise InputError(Problem(f"{file} is not a result, or is from a newer ringtest", option)) from None
-    if not all(map(has_plain_paths, result.calls)):
-        raise InputError(Problem(f"{file} has a call whose id or files lie outside its folder", option))
-    return result
-
-
-def is_saved_in(folder: Path, run_id: str) -> bool:
-    try:
-        return bool(json.loads((folder / RESULT_FILE).read_bytes())["id"] == run_id)
-    except (OSError, ValueError, LookupError, TypeError):
-        return False
-
-
-def prepare_folder(folder: Path, run_id: str) -> None:
-    try:
-        (folder / "calls").mkdir(parents=True, exist_ok=True)
-        set_aside_earlier_result(folder, run_id)
-    except OSError as error:
-        raise InputError(
-            f"cannot write results to {folder}: {error.strerror}. Choose another folder with --out."
-        ) from None
-
-
-def set_aside_earlier_result(folder: Path, run_id: str) -> None:
-    """A folder that is used again loses nothing, and a stale result is never taken for the new run's."""
-    for name in (RESULT_FILE, CALLS_FILE, REPORT_FILE):
-        if (earlier := folder / name).exists():
-            earlier.rename(earlier.with_stem(f"{earlier.stem}-before-{run_id}"))
 
 
 def _write(path: Path, pieces: Iterable[str]) -> None:

@@ -20,10 +20,11 @@ from simulator.engine.engine import LOOKS_EVERY_S, Engine
 from simulator.engine.media_pool import Followers, OnProgress
 from simulator.engine.messages import CallOrder
 from simulator.processes import ChildDied, WorkerPool, raise_open_file_limit, usable_cores
+from simulator.runs.folder import call_path
 from simulator.runs.hooks import set_up, verify
 from simulator.runs.plan import Plan, PlannedCall
 from simulator.runs.prepare import Prepared, load_renderer, prepare_all, render_for_one_call
-from simulator.runs.result import CallResult, call_path
+from simulator.runs.result import CallResult
 from simulator.runs.route import Route
 from simulator.scoring.blanking import score_sealed
 from simulator.scoring.hearing import Rules, score_folder

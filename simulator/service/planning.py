@@ -17,7 +17,7 @@ from simulator.spec.errors import InputError
 from simulator.spec.library import Library, Loaded, unused_variable
 from simulator.spec.persona import PLUGIN_VOICE
 from simulator.spec.run_request import RunOptions, RunRequest
-from simulator.spec.variants import MAX_CALLS
+from simulator.spec.variants import MAX_CALLS, Allowance
 
 
 class _Variant(Strict):
@@ -44,7 +44,7 @@ def plan_from(request: RunRequest, document: Document, config: Config, sounds: S
             *(document.problem(tuple(each.field.split(".")), each.message) for each in error.problems)
         ) from None
     _require_few_enough_calls(request, document)
-    library = Library(config.folder, confined=True, variables=request.vars)
+    library = Library(config.folder, confined=True, variables=request.vars, allowance=Allowance(repeat=request.repeat))
     if sounds:
         library = replace(library, stored=sounds.replays, find_clip=cache(sounds.clip))
     scenarios: list[Loaded] = []

@@ -39,6 +39,14 @@ class Allowance:
     """How much more may be expanded."""
 
     values: int = MAX_VALUES_IN_ALL
+    repeat: int = 1  # of the run, which each combination counts for
+
+    def require_calls(self, combinations: int, document: Document) -> None:
+        """Before they are written out, which takes 5 s for each 10,000."""
+        if combinations > 1 and (calls := combinations * self.repeat) > MAX_CALLS:
+            repeated = f" with a repeat of {self.repeat:,}" * (self.repeat > 1)
+            message = f"makes {calls:,} calls{repeated}, and the limit is {MAX_CALLS:,}"
+            raise InputError(document.problem(("matrix",), message))
 
     def require(self, values: int, document: Document) -> None:
         if values > self.values:
@@ -84,9 +92,9 @@ def variants_of(
     body = {key: value for key, value in document.data.items() if key not in ("vars", "matrix", without)}
     own, matrix = _vars(document), _matrix(document, body)
     matrix = {name: _narrowed(values, given.get(name)) for name, values in matrix.items() if name != without}
-    if (calls := math.prod(map(len, matrix.values()))) > MAX_CALLS:
-        raise InputError(document.problem(("matrix",), f"makes {calls:,} calls, and the limit is {MAX_CALLS:,}"))
-    allowance.require(calls * _weight(body), document)
+    combinations = math.prod(map(len, matrix.values()))
+    allowance.require_calls(combinations, document)
+    allowance.require(combinations * _weight(body), document)
     if "{{" in str(body.get("name")):
         raise InputError(document.problem(("name",), "cannot hold a variable. Each call's params tell them apart."))
     for choice in itertools.product(*map(enumerate, matrix.values())):

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from simulator.agent.settings import Fault
 from simulator.report.html import report
 from simulator.runs.conclude import conclude
-from simulator.runs.result import load_result
+from simulator.runs.folder import load_result
 from simulator.scoring.records import Finding, LineEvent, Rung
 from tests.support.browser import played_from
 from tests.support.live import ringtest, write_scenario

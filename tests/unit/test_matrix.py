@@ -132,6 +132,13 @@ def test_a_matrix_past_the_limit_is_refused_before_it_is_expanded():
         load(f'matrix:\n{matrix}steps:\n  - say: "{{{{a}}}} {{{{b}}}} {{{{c}}}} {{{{d}}}}"\n')
 
 
+def test_repeats_are_counted_before_a_matrix_is_expanded():
+    matrix = "".join(f"  {name}: {list(range(100))}\n" for name in "ab")
+    Path("a.yaml").write_text(f'matrix:\n{matrix}steps:\n  - sya: "{{{{a}}}} {{{{b}}}}"\n')  # expanding finds the slip
+    with pytest.raises(InputError, match="makes 110,000 calls with a repeat of 11, and the limit is 100,000"):
+        load_scenarios(["a.yaml"], Path.cwd(), {}, repeat=11)
+
+
 def test_a_small_file_cannot_expand_to_gigabytes():
     matrix = "".join(f"  {name}: {list(range(100))}\n" for name in "ab")
     with pytest.raises(InputError, match="limit of 1,000,000 values"):

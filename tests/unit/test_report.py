@@ -20,7 +20,8 @@ from simulator.report.junit import junit_xml
 from simulator.report.markdown import markdown_summary
 from simulator.report.terminal import print_result
 from simulator.runs.conclude import conclude, unconcluded
-from simulator.runs.result import Ruling, prepare_folder
+from simulator.runs.folder import prepare_folder
+from simulator.runs.result import Ruling
 from simulator.runs.rulings import Export, exported, take_rulings
 from simulator.scoring.records import Event, Finding, Sample
 from simulator.spec.errors import InputError

@@ -10,8 +10,8 @@ from rich.console import Console
 from simulator.report.junit import junit_xml
 from simulator.report.terminal import print_result
 from simulator.runs.conclude import conclude
+from simulator.runs.folder import set_aside_earlier_result
 from simulator.runs.plan import rules_for
-from simulator.runs.result import set_aside_earlier_result
 from simulator.runs.runner import is_placed_again
 from simulator.scoring.records import Finding
 from simulator.scoring.statistics import judge_rule, summarise

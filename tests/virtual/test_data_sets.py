@@ -8,8 +8,8 @@ import pytest
 
 from simulator.runs.aligned import write_aligned
 from simulator.runs.conclude import conclude
+from simulator.runs.folder import call_path
 from simulator.runs.plan import plan_run
-from simulator.runs.result import call_path
 from simulator.scoring import hearing
 from simulator.spec.document import Document
 from simulator.spec.errors import InputError

@@ -13,7 +13,8 @@ from aiohttp import web
 from simulator.report.html.call_view import CallView, call_view
 from simulator.report.html.report import report_page, worst_first
 from simulator.report.html.run_view import run_view
-from simulator.runs.result import REPORT_FILE, Decision, Ruling, RunResult
+from simulator.runs.folder import REPORT_FILE
+from simulator.runs.result import Decision, Ruling, RunResult
 from simulator.runs.rulings import Export, exported
 from simulator.service.http import lookups
 from simulator.service.http.problems import Refusal

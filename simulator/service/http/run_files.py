@@ -8,7 +8,7 @@ from aiohttp import web
 from simulator.caller.tape import CONTROL_RECORDING_FILE, CONTROL_TAPE_FILE, LADDER_FILE, RECORDING_FILE, TAPE_FILE
 from simulator.dialogue.saved import SAVED_FILE
 from simulator.report.junit import junit_xml
-from simulator.runs.result import call_path
+from simulator.runs.folder import call_path
 from simulator.service.http import lookups
 from simulator.service.http.problems import Refusal
 from simulator.service.http.routes import Routes

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from simulator.caller.tape import RECORDING_FILE, SEALED_FILE, TAPE_FILE
+from simulator.runs.folder import call_path
 from simulator.runs.plan import PlannedCall
-from simulator.runs.result import call_path
 from simulator.service.storage import PIECE_BYTES, Storage, run_key
 
 _WAV_HEADER_BYTES, _FRAME_BYTES = 44, 4
