@@ -3,6 +3,7 @@
 import base64
 import shlex
 import wave
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -89,12 +90,13 @@ def _intervals(call: CallResult) -> Iterator[Interval]:
 
 
 def _overlaps(call: CallResult) -> Iterator[tuple[float, float]]:
+    phrases = call.agent_speech
     for event in call.events:
         if event.kind in _HEARD and event.start_ms is not None and event.end_ms is not None:
-            for speech in call.agent_speech:
-                start, end = max(event.start_ms, speech.start_ms), min(event.end_ms, speech.end_ms)
-                if start < end:
-                    yield start, end
+            first = bisect_right(phrases, event.start_ms, key=lambda speech: speech.end_ms)
+            after_last = bisect_left(phrases, event.end_ms, key=lambda speech: speech.start_ms)
+            for speech in phrases[first:after_last]:
+                yield max(event.start_ms, speech.start_ms), min(event.end_ms, speech.end_ms)
 
 
 def _waveform(recording: BinaryIO) -> Waveform | None:
