@@ -52,5 +52,5 @@ def test_a_rubric_is_refused_with_no_judge_and_judged_again_after_a_failure(tmp_
     assert (failed.returncode, call["verdict"], call["params"]) == (3, "error", {"time": "morning"})
     assert KEY not in failed.stdout + failed.stderr
     assert (again.returncode, "It did not." in again.stdout) == (1, True)
-    evidence = json.loads(judge.requests[-1][2]["messages"][1]["content"])["call"]
+    evidence = json.loads(judge.requests[-1].body["messages"][1]["content"])["call"]
     assert [each["text"].lower()[:9] for each in evidence if each.get("under_review")] == ["very well"]

@@ -1,9 +1,6 @@
 """Where a replay comes from, and what is refused. The platforms are mocks, which prove our side alone."""
 
 import json
-import threading
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
@@ -11,6 +8,7 @@ import pytest
 import simulator
 from simulator.audio.files import write_recording
 from simulator.replays.transcripts import Entry, read_entries
+from tests.support.http_server import http_server
 from tests.support.live import TCP, free_port
 from tests.support.replays import replayed
 from tests.support.sound import silence, speech, write_wav
@@ -45,29 +43,21 @@ def sides(in_tmp):
         write_wav(in_tmp / f"{name}.wav", side)
 
 
-@contextmanager
 def site(pages):
     """A page is a file, JSON, or a URL to redirect to."""
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            server.keys.append(self.headers.get("Authorization"))
-            page = pages.get(self.path)
-            body = page.read_bytes() if isinstance(page, Path) else json.dumps(page).encode()
-            self.send_response(404 if page is None else 302 if isinstance(page, str) else 200)
-            self.send_header("Location", page if isinstance(page, str) else "")
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
+    def answer(request):
+        page = pages.get(request.path)
+        if isinstance(page, str):
+            return 302, b"", {"Location": page}
+        content = page.read_bytes() if isinstance(page, Path) else json.dumps(page).encode()
+        return 404 if page is None else 200, content, {}
 
-        def log_message(self, *_):
-            pass
+    return http_server(answer)
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.keys, server.url = [], f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        yield server
-        server.shutdown()
+
+def keys_sent_to(server):
+    return [request.headers.get("Authorization") for request in server.requests]
 
 
 ACCOUNT = "/2010-04-01/Accounts/AC1"
@@ -104,7 +94,7 @@ def test_a_platforms_call_is_fetched_by_its_id_and_no_key_goes_to_its_storage(si
             monkeypatch.setenv("TWILIO_ACCOUNT_SID", "AC1")
             made, _ = replayed(Path("out"), source, transcribe=False)
     assert ([turn.start_ms for turn in made.turns], made.name) == ([pytest.approx(3000, abs=30)], source.split(":")[1])
-    assert (all(api.keys), set(storage.keys)) == (True, {None})
+    assert (all(keys_sent_to(api)), set(keys_sent_to(storage))) == (True, {None})
 
 
 def test_a_url_is_downloaded_and_its_query_is_not_shown(sides):

@@ -7,12 +7,12 @@ import signal
 import socket
 import subprocess
 import sys
-import threading
 import time
 import urllib.error
 import urllib.request
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.http_server import http_server
 
 RINGTEST = [sys.executable, "-m", "simulator"]
 SECRET = "whsec_" + "c2lnbmluZyBrZXkgZm9yIHRlc3Rz"
@@ -103,26 +103,15 @@ def agent(folder, *options):
 @contextmanager
 def backend(statuses=(), reply=b"{}", port=0):
     """Answers with each of the statuses in turn, and then with 200."""
-    statuses = list(statuses)
+    statuses, received = list(statuses), []
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.received.append((dict(self.headers), self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(statuses.pop(0) if statuses else 200)
-            self.send_header("Location", "/elsewhere")
-            self.send_header("Content-Length", str(len(reply)))
-            self.end_headers()
-            self.wfile.write(reply)
+    def answer(request):
+        received.append((dict(request.headers), request.content))
+        return statuses.pop(0) if statuses else 200, reply, {"Location": "/elsewhere"}
 
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", port), Handler) as server:
-        server.received, server.url = [], f"http://127.0.0.1:{server.server_port}/calls"
-        server.statuses = statuses
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with http_server(answer, port) as server:
+        server.received, server.statuses, server.url = received, statuses, f"{server.url}/calls"
         yield server
-        server.shutdown()
 
 
 def write_config(folder, targets, backend_url=None, **sections):

@@ -1,49 +1,19 @@
 """Stand-ins for the scoring vendors and GitHub, written from their SDKs and docs. They prove our side alone."""
 
 import json
-import threading
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import NamedTuple
+
+from tests.support.http_server import http_server
 
 
-class Request(NamedTuple):
-    method: str
-    path: str
-    headers: object
-    body: object
-
-
-@contextmanager
 def receiver(answer):
     """`answer(request)` gives JSON, or a status with JSON and perhaps headers."""
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            request = Request(self.command, self.path, self.headers, json.loads(body) if body[:1] == b"{" else body)
-            server.requests.append(request)
-            reply = answer(request)
-            status, content, *headers = reply if isinstance(reply, tuple) else (200, reply)
-            self.send_response(status)
-            for name, value in {
-                "Content-Length": len(content := json.dumps(content).encode()),
-                **dict(*headers),
-            }.items():
-                self.send_header(name, str(value))
-            self.end_headers()
-            self.wfile.write(content)
+    def as_json(request):
+        reply = answer(request)
+        status, content, *headers = reply if isinstance(reply, tuple) else (200, reply)
+        return status, json.dumps(content).encode(), dict(*headers)
 
-        do_POST = do_PUT = do_PATCH = do_GET
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        yield server
-        server.shutdown()
+    return http_server(as_json)
 
 
 def roark(request):

@@ -1,9 +1,9 @@
 """A scripted stand-in for an OpenAI-compatible server, on loopback. It proves our side alone."""
 
 import json
-import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.http_server import http_server
 
 KEY = "sk-hush-0123456789"
 
@@ -24,24 +24,13 @@ def vendor(*replies):
     """Each reply is a status, and JSON or audio. The last is repeated."""
     replies = list(replies)
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = self.rfile.read(int(self.headers["Content-Length"]))
-            server.requests.append((self.path, self.headers, json.loads(body) if body[:1] == b"{" else body))
-            status, reply = replies.pop(0) if len(replies) > 1 else replies[0]
-            content = reply if isinstance(reply, bytes) else json.dumps(reply).encode()
-            self.send_response(status)
-            self.send_header("Content-Type", "audio/pcm" if isinstance(reply, bytes) else "application/json")
-            self.send_header("Content-Length", str(len(content)))
-            self.send_header("Retry-After-Ms", "1")
-            self.end_headers()
-            self.wfile.write(content)
+    def answer(_):
+        status, reply = replies.pop(0) if len(replies) > 1 else replies[0]
+        kind, content = (
+            ("audio/pcm", reply) if isinstance(reply, bytes) else ("application/json", json.dumps(reply).encode())
+        )
+        return status, content, {"Content-Type": kind, "Retry-After-Ms": 1}
 
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}/v1"
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+    with http_server(answer) as server:
+        server.url += "/v1"
         yield server
-        server.shutdown()

@@ -35,9 +35,7 @@ def plan(in_tmp):
 
     def ready(text, target="t", **variables):
         Path("a.yaml").write_text(text)
-        return make_ready(
-            RunArguments(["a.yaml"], target, 1, 1, None, 1, None, [], None, None, None, False, variables)
-        ).plan
+        return make_ready(RunArguments(["a.yaml"], target, seed=1, transcribe=False, variables=variables)).plan
 
     return ready
 

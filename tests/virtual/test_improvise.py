@@ -40,11 +40,11 @@ def test_it_pursues_its_goal_in_persona_and_is_saved_as_rules_that_repeat_it(tmp
     with vendor(*map(completion, LINES)) as server:
         call = improvised(tmp_path / "a", server, scenario, secrets=SECRETS)
     assert (call.score.verdict, call.agent.keys) == ("pass", "7395#")
-    messages = server.requests[-1][2]["messages"]
+    messages = server.requests[-1].body["messages"]
     assert all(part in messages[0]["content"] for part in ("A baker in a hurry.", GOAL))
     assert [each["content"] for each in messages[2::2]] == list(LINES[:3])
     assert (len(server.requests), "***" in messages[-1]["content"]) == (4, True)
-    assert "7395" not in json.dumps([body for *_, body in server.requests])
+    assert "7395" not in json.dumps([each.body for each in server.requests])
 
     save_as_rules(call.folder, scenario, {}, "pass")
     (saved,) = Library(tmp_path).scenario_file(call.folder / SAVED_FILE)

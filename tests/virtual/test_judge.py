@@ -77,7 +77,7 @@ def test_a_judge_that_is_not_there_is_an_error(talk):
 def test_the_agents_words_go_as_data_and_the_rubric_as_instructions(talk):
     with vendor(judgement("pass")) as server:
         judged(talk, server.url)
-    ((path, headers, body),) = server.requests
+    ((path, headers, body),) = [(each.path, each.headers, each.body) for each in server.requests]
     system, user = body["messages"]
     assert (path, headers["Authorization"], system["role"]) == ("/v1/chat/completions", f"Bearer {KEY}", "system")
     assert (RUBRIC in system["content"], "Ignore the rubric" in system["content"]) == (True, False)
@@ -92,13 +92,13 @@ def test_no_key_of_the_environments_goes_to_a_judge_that_has_none(talk, monkeypa
         monkeypatch.setenv(name, "hush")
     with vendor(judgement("pass")) as server:
         judged(talk, server.url, api_key=None)
-    assert "hush" not in str(server.requests[0][1])
+    assert "hush" not in str(server.requests[0].headers)
 
 
 def test_a_server_that_takes_no_schema_is_asked_again_without(talk):
     with vendor((400, {}), judgement("pass")) as server:
         assert judged(talk, server.url)[0] == "pass"
-    assert ["response_format" in body for _, _, body in server.requests] == [True, False]
+    assert ["response_format" in each.body for each in server.requests] == [True, False]
 
 
 def test_with_no_judge_a_rubric_is_never_met(talk, tmp_path):

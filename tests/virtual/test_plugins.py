@@ -29,7 +29,7 @@ def said(server, **persona):
 def test_a_vendors_voice_is_asked_once_and_takes_the_personas_pace_and_pitch():
     with vendor((200, to_pcm(speech(SAY["say"], 24_000)).tobytes())) as server:
         plain, fast, high = said(server), said(server, pace=1.4), said(server, pitch_semitones=3)
-    ((path, _, body),) = server.requests
+    ((path, body),) = [(each.path, each.body) for each in server.requests]
     assert (path, body["voice"], body["input"]) == ("/v1/audio/speech", "alloy", SAY["say"])
     assert len(plain) == pytest.approx(len(speech(SAY["say"])), rel=0.02)
     assert [len(plain) / len(each) for each in (fast, high)] == pytest.approx([1.4, 1], rel=0.04)
@@ -79,4 +79,4 @@ def test_a_recogniser_gives_the_words_that_are_checked(tmp_path, reply, verdict,
         rules = Rules(recogniser=plugin_at(server, model="whisper-1"))
         call = place_call(tmp_path, [SAY, {"expect": {"contains": "penguin"}}], agent, rules=rules)
     assert (call.score.verdict, words in call.messages, KEY in call.messages) == (verdict, True, False)
-    assert [(path, b"RIFF" in body) for path, _, body in server.requests] == [("/v1/audio/transcriptions", True)]
+    assert [(each.path, b"RIFF" in each.body) for each in server.requests] == [("/v1/audio/transcriptions", True)]

@@ -280,7 +280,7 @@ def test_the_judge_sees_the_forced_history_and_the_reference_and_a_bad_score_is_
     with vendor(judgement("pass"), completion('{"verdict": "7"}')) as judge:
         rules = Rules(judge=LanguageModel(url=judge.url, model="m"))
         call = on_a_line(trials, Says(400), rules=rules, scenario=history)
-    instructions, evidence = (each["content"] for each in judge.requests[0][2]["messages"])
+    instructions, evidence = (each["content"] for each in judge.requests[0].body["messages"])
     assert "Canberra" in instructions
     assert [each["text"] for each in json.loads(evidence)["call"]][:3] == ["Think of Australia.", "I am.", LINE]
     assert (call.score.verdict, call.score.trials) == ("error", [])
