@@ -7,5 +7,5 @@ steps:
   - interrupt: Oh no I really meant Monday morning.
     after: 3s
 thresholds:
-  response_latency_ms: p(95)<1500
-  stop_latency_ms: p(90)<1000
+  response_latency_ms: max<1500
+  stop_latency_ms: max<1000

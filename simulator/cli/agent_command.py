@@ -53,7 +53,7 @@ def agent(
     seed: Annotated[int, typer.Option(metavar="N", help="Of the first interview. Each later call takes the next.")] = 0,
     voice: Annotated[str, typer.Option(metavar="NAME", help="A Piper voice, or openjtalk.")] = AgentSettings.voice,
 ) -> None:
-    """Run the reference agent: known timing, and a switch for each fault. Prints its URLs."""
+    """Run the reference agent, and print its URLs. It has known timing, and a switch for each fault."""
     from simulator.api.options import duration_option
     from simulator.cli.agent import line_option, run_agent
 

@@ -56,7 +56,7 @@ def _options(
 
 @app.command()
 def demo(out: OutFolder = None) -> None:
-    """Call the reference agent over SIP, once healthy and once faulty."""
+    """Call a healthy and a faulty reference agent over SIP."""
     from simulator.cli.demo import run_demo
 
     raise typer.Exit(run_demo(out))
@@ -74,7 +74,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="[DIR]", show_default=Fa
 def schemas(
     folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="Default: .ringtest, as for init.")] = None,
 ) -> None:
-    """Write the JSON Schemas with which an editor checks scenarios, personas and the config."""
+    """Write JSON Schemas for your editor. They cover scenarios, personas and the config."""
     from simulator.cli.starter import SCHEMA_FOLDER, write_schemas
 
     write_schemas(folder or SCHEMA_FOLDER)
@@ -115,7 +115,7 @@ def run(
         Literal["all", "failing"], typer.Option(help="failing: deletes the audio of calls that pass with no finding.")
     ] = "all",
 ) -> None:
-    """Place calls, record and score them, and post them to the backends.
+    """Place calls, score them, and post them to the backends.
 
     Exits 0 on a pass, 1 if the agent failed, 2 on bad usage, and 3 if it could not call or measure.
     """
@@ -155,7 +155,7 @@ def deliver(
     everything: Annotated[bool, typer.Option("--all", help="Those that arrived too.")] = False,
     config: ConfigFile = None,
 ) -> None:
-    """Send the calls that a backend did not get, and fetch late scores. Exits 3 if some still do not arrive."""
+    """Send the calls that a backend did not get. It fetches late scores too, and exits 3 if some do not arrive."""
     from simulator.cli.run import deliver_folder
 
     raise typer.Exit(deliver_folder(folder, backend or [], config, everything=everything))
@@ -215,11 +215,16 @@ def report(
 
 
 @app.command("list")
-def list_(as_json: AsJson = False) -> None:
-    """Show the built-in scenarios, personas and sounds, and every metric."""
+def list_(
+    only: Annotated[
+        Literal["scenarios", "personas", "sounds", "metrics"] | None, typer.Argument(help="Show these alone.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the built-in scenarios, personas, sounds and metrics."""
     from simulator.cli.listing import list_built_in
 
-    list_built_in(as_json)
+    list_built_in(as_json, only)
 
 
 @app.command()
@@ -231,7 +236,7 @@ def check(
     var: Variables = None,
     config: ConfigFile = None,
 ) -> None:
-    """Validate files, and say how many calls and minutes they would take. Never dials."""
+    """Validate files, and count their calls and minutes. Never dials."""
     from simulator.cli.check import check_files
 
     check_files(paths or [], repeat, config, variables_in(var))
@@ -264,7 +269,7 @@ def draft(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Nothing in it is overwritten.")] = Path("scenarios/drafts"),
     config: ConfigFile = None,
 ) -> None:
-    """Have the language model draft EchoChain items: scenarios in which the caller changes a task by interrupting."""
+    """Have the language model draft EchoChain items. In each, the caller changes a task by interrupting."""
     from simulator.cli.draft import draft_items
 
     raise typer.Exit(0 if draft_items(seed, count, kind, out, config) else COULD_NOT_MEASURE)
@@ -278,7 +283,7 @@ def fetch(
     var: Variables = None,
     config: ConfigFile = None,
 ) -> None:
-    """Download voices and the Whisper model ahead, for an image or a closed network."""
+    """Download voices and the Whisper model ahead. Use it for an image, or a closed network."""
     from simulator.cli.fetch import fetch_models
 
     fetch_models(scenarios or [], variables_in(var), config)
@@ -298,7 +303,7 @@ def serve(
         Literal["all", "api", "worker"], typer.Option(help="An api takes requests, and a worker places calls.")
     ] = "all",
 ) -> None:
-    """Run the HTTP service, which places calls on request and by schedule. SIGTERM lets live calls end first."""
+    """Serve HTTP, and place calls on request and by schedule. SIGTERM lets live calls end first."""
     from simulator.service.server import run_service
 
     raise typer.Exit(run_service(host, port, data, config, role))
@@ -315,7 +320,7 @@ def calibrate(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Measure ringtest's own error on this machine, for each transport. Exits 3 if it is too large."""
+    """Measure ringtest's own error on this machine. Exits 3 if it is too large on any transport."""
     from simulator.cli.calibrate import run_calibration
 
     raise typer.Exit(0 if run_calibration(calls, transport or [], as_json) else COULD_NOT_MEASURE)

@@ -19,8 +19,9 @@ _SUITES = {
 }
 
 
-def list_built_in(as_json: bool) -> None:
-    sections = {"scenarios": _scenarios(), "personas": _personas(), "sounds": _sounds(), "metrics": _metrics()}
+def list_built_in(as_json: bool, only: str | None = None) -> None:
+    readers = {"scenarios": _scenarios, "personas": _personas, "sounds": _sounds, "metrics": _metrics}
+    sections = {name: read() for name, read in readers.items() if only in (None, name)}
     if as_json:
         print(json.dumps(sections, indent=2))
         return

@@ -59,7 +59,7 @@ def replay(
     config: ConfigFile = None,
     no_transcribe: NoTranscribe = False,
 ) -> None:
-    """Turn a production call into a scenario in the caller's own voice. With --target, exits as `run` does."""
+    """Turn a production call into a scenario. It keeps the caller's voice. With --target, exits as `run` does."""
     from simulator.api.arguments import RunArguments
     from simulator.api.replay import replay as make_replays
     from simulator.cli.output import Output

@@ -37,8 +37,11 @@ def test_it_is_measured_and_a_threshold_can_use_it(tmp_path):
 
 
 def test_it_is_listed_after_the_built_in_ones(tmp_path):
-    listed = json.loads(ringtest("list", "--json", **installed(tmp_path, DOCUMENTED)).stdout)
+    with_plugin = installed(tmp_path, DOCUMENTED)
+    listed = json.loads(ringtest("list", "--json", **with_plugin).stdout)
     assert (listed["metrics"][-1]["name"], "cafe-regular" in str(listed["personas"])) == ("apologies", True)
+    alone = json.loads(ringtest("list", "metrics", "--json", **with_plugin).stdout)
+    assert alone == {"metrics": listed["metrics"]}
 
 
 @pytest.mark.parametrize(
