@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from simulator.report.reasons import reasons_for
-from simulator.report.text import LOAD_COLUMNS, describe_cell, describe_level, printable, threshold_value
+from simulator.report.text import LOAD_COLUMNS, describe_cell, describe_level, percent, printable, threshold_value
 from simulator.runs.result import RunResult
 from simulator.scoring.statistics import Distribution
 
@@ -53,7 +53,7 @@ def _sections(result: RunResult) -> Iterator[str]:
         (
             [_cell(name), str(each.count), *map(_figure, (each.p50, each.p90, each.max)), ""]
             if isinstance(each, Distribution)
-            else [_cell(name), str(each.count), "", "", "", f"{each.rate:.0%}"]
+            else [_cell(name), str(each.count), "", "", "", percent(each.rate)]
             for name, each in result.metrics.items()
         ),
     )

@@ -19,6 +19,7 @@ from simulator.report.text import (
     describe_control,
     describe_finding,
     describe_level,
+    percent,
     printable,
     threshold_value,
 )
@@ -104,7 +105,7 @@ def _metric_tables(result: RunResult) -> Iterator[RenderableType]:
     for name, summary in result.metrics.items():
         if isinstance(summary, Rate):
             low, high = summary.interval
-            rates.add_row(name, str(summary.count), f"{summary.rate:.0%}", f"{low:.0%} to {high:.0%}")
+            rates.add_row(name, str(summary.count), percent(summary.rate), f"{percent(low)} to {percent(high)}")
             continue
         digits = 0 if summary.unit == "ms" else 1
         figures = (summary.min, summary.p50, summary.p90, summary.p95, summary.max)
@@ -166,7 +167,7 @@ def _load(result: RunResult) -> Iterator[RenderableType]:
 def _figure(summary: Distribution | Rate | None) -> str:
     if isinstance(summary, Distribution):
         return "never" if summary.p50 is None else f"{summary.p50:z.0f}"
-    return f"{summary.rate:.0%}" if summary else "-"
+    return percent(summary.rate) if summary else "-"
 
 
 def _reasons(result: RunResult) -> Iterator[Text]:

@@ -15,6 +15,12 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub("\ufffd", text)
 
 
+def percent(share: float) -> str:
+    """One miss in a thousand must not read as 100%."""
+    whole = f"{share:.0%}"
+    return ">99%" if whole == "100%" and share < 1 else "<1%" if whole == "0%" and share > 0 else whole
+
+
 def describe_call(call: CallResult) -> str:
     return f"{call.scenario} {describe_params(call.params)}".strip()
 
@@ -33,7 +39,7 @@ def describe_cell(cell: Cell | None) -> str:
         return ""
     value, unmarked = cell.value or 0, {"not judged": cell.not_judged, "not measured": cell.not_measured}
     figure = {
-        "rate": f"{round(value * cell.count)}/{cell.count} ({value:.0%})",
+        "rate": f"{round(value * cell.count)}/{cell.count} ({percent(value)})",
         "ms": "never" if cell.value is None else f"{value:z.0f} ms",
         "score": f"{value:.1f} of 5",
         "count": f"{value:g}",
@@ -78,7 +84,8 @@ def describe_change(change: Change) -> str:
         "better": "which is better",
         "worse": "which is worse",
     }[change.outcome]
-    return f"{change.scenario}: {change.metric} went from {change.before:.4g} to {change.after:.4g}, {meaning}."
+    before, after = (f"{each:.0f}" if abs(each) >= 1000 else f"{each:.4g}" for each in (change.before, change.after))
+    return f"{change.scenario}: {change.metric} went from {before} to {after}, {meaning}."
 
 
 def threshold_value_with_unit(threshold: ThresholdResult) -> str:

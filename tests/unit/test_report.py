@@ -199,3 +199,14 @@ def test_junit_counts_what_was_skipped_only_where_its_schema_allows():
         junit_xml(conclude(plan_of(10), [call()] * 9 + [call("inconclusive", counted=False)]))
     )
     assert (set(root.attrib), root[0].get("skipped")) == ({"name", "tests", "failures", "errors"}, "1")
+
+
+def test_one_miss_in_500_does_not_read_as_none(tmp_path):
+    def answered(value):
+        return call(samples=[Sample(metric="answered", value=value, at_ms=0, step=0)])
+
+    result = conclude(plan_of(500), [answered(1)] * 499 + [answered(0)])
+    print_result(Console(file=(screen := io.StringIO())), result, tmp_path)
+    assert [(">99%" in each, "100%" in each) for each in (screen.getvalue(), markdown_summary(result))] == [
+        (True, False)
+    ] * 2

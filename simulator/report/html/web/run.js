@@ -126,12 +126,13 @@ function metricTable(metrics, meanings) {
   return table(["Metric", "Samples#", "Min#", "Median#", "p90#", "Max#", "Rate#"], Object.entries(metrics).map(row), "");
 }
 
-function baselineChanges({ run: { baseline }, changes }) {
+function baselineChanges({ run: { baseline }, changes, figures }) {
   const order = ["worse", "too_few", "better", "within_noise"];
   const moved = baseline.changes.map((each, at) => ({ ...each, words: changes[at] })).filter((each) => each.outcome !== "unchanged");
   moved.sort((a, b) => order.indexOf(a.outcome) - order.indexOf(b.outcome));
   const row = (each) => {
-    const shown = (value) => (each.metric.endsWith("_ms") ? duration(value) : percent(value));
+    const unit = figures.metrics[each.metric]?.unit ?? "rate"; // a share of missing samples has no summary
+    const shown = (value) => (unit === "rate" ? percent(value) : figure(value, unit));
     const most = Math.max(Math.abs(each.before), Math.abs(each.after));
     const bar = (value, kind) => h("i", { class: kind, style: { width: `${(Math.abs(value) / most) * 100}%` } });
     return [
