@@ -11,7 +11,7 @@ from simulator.agent.settings import Fault
 from simulator.report.html import report
 from simulator.runs.conclude import conclude
 from simulator.runs.folder import load_result
-from simulator.scoring.records import Finding, LineEvent, Rung
+from simulator.scoring.records import Finding, Judged, LineEvent, Rung
 from tests.support.browser import played_from
 from tests.support.live import ringtest, write_scenario
 from tests.support.load import load_run
@@ -109,11 +109,12 @@ def test_markup_stays_text_wherever_it_comes_from(page, folder):
     last.agent_speech[0].text = last.events[0].text = last.findings[0].message = MARKUP
     last.sip_ladder = [Rung(at_ms=-5, sent=False, peer=MARKUP, message=MARKUP)]
     last.line_events = [LineEvent(at_ms=0, kind="error", text=MARKUP)]
+    last.judged = [Judged(step=0, subject="Is it polite?", answer="fail", reason=MARKUP)]
     report.write_report(result, folder)
     open_report(page, folder)
     assert page.locator("main img, main script").count() == 0
     page.locator("a.finding").click()
-    for part in ("h1", ".transcript", ".findings", ".rung", ".command"):
+    for part in ("h1", ".transcript", ".findings", ".rung", ".command", "[data-label=Reason]"):
         expect(page.locator(part)).to_contain_text(MARKUP[:-2])
     assert (page.locator("main img, main script").count(), page.get_by_text("bold", exact=True).count()) == (0, 0)
 
