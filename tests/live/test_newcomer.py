@@ -1,6 +1,7 @@
 """The commands that come before a first call, and a first call with a judge."""
 
 import json
+import re
 
 import pytest
 
@@ -15,7 +16,8 @@ def test_init_writes_files_that_work_and_never_overwrites(tmp_path):
     (tmp_path / "ringtest.yaml").write_text("targets: {}\n")
     assert "kept   ringtest.yaml" in ringtest("init", cwd=tmp_path).stdout
     assert (tmp_path / "ringtest.yaml").read_text() == "targets: {}\n"
-    assert ringtest("init", "new", cwd=tmp_path).stdout.count("wrote") == 3
+    written = re.findall(r"wrote  (.*)", ringtest("init", "new", cwd=tmp_path).stdout)
+    assert [(tmp_path / file).suffix for file in written] == [".yaml"] * 3 + [".json"] * 3
     assert ringtest("check", cwd=tmp_path / "new").stdout.count("ok  ") == 3
     assert ringtest("say", "Hello there.", "--persona", "my-caller", "--phone", cwd=tmp_path / "new").returncode == 0
     audio, rate = read_wav(tmp_path / "new" / "line.wav")
