@@ -14,6 +14,7 @@ from simulator.spec.errors import InputError, Problem
 from simulator.spec.service import TOKEN_VARIABLE
 from simulator.spec.urls import check_web_url, without_secrets
 from simulator.transports.http import error_in
+from simulator.transports.proxy import proxy_for
 
 PATIENCE_S = 15.0
 
@@ -81,7 +82,9 @@ class Client:
                         {"data": files.enter_context(body.open("rb"))} if isinstance(body, Path) else {"json": body}
                     )
                     async with (
-                        aiohttp.ClientSession(timeout=timeout, headers=self._headers | headers) as session,
+                        aiohttp.ClientSession(
+                            timeout=timeout, headers=self._headers | headers, proxy=proxy_for(self.url)
+                        ) as session,
                         session.request(method, self.url + path, allow_redirects=False, **sent) as response,
                     ):
                         if response.status < 300:
@@ -93,6 +96,10 @@ class Client:
             except aiohttp.ClientSSLError as error:
                 advice = "Check its certificate. The service itself speaks plain http."
                 raise ServiceAway(f"{self.url}: TLS failed ({type(error.os_error).__name__}). {advice}") from None
+            except aiohttp.ClientProxyConnectionError as error:
+                why = f"cannot connect to the proxy {error.host}:{error.port}"
+            except aiohttp.ClientHttpProxyError as error:
+                why = f"the proxy answered HTTP {error.status}"
             except aiohttp.ClientConnectorError as error:
                 why = f"cannot connect ({type(error.os_error).__name__})"
             except (aiohttp.ClientError, TimeoutError) as error:

@@ -14,6 +14,7 @@ from yarl import URL
 
 from simulator import __version__
 from simulator.transports.http import error_in, parsed
+from simulator.transports.proxy import proxy_for
 
 # A vendor's word that this very request is wrong. A 401 or a 403 is tried again, since a key can be mended.
 NEVER_TAKEN = (400, 404, 409, 410, 413, 415, 422)
@@ -60,7 +61,7 @@ class Receiver:
             url = URL(self.url + path, encoded=self.url.isascii())
             data = None if body is None else io.BytesIO(body)
             async with (
-                aiohttp.ClientSession(timeout=timeout, headers=headers) as session,
+                aiohttp.ClientSession(timeout=timeout, headers=headers, proxy=proxy_for(self.url)) as session,
                 session.request(method, url, data=data, allow_redirects=False) as response,
             ):
                 content = bytearray()
@@ -71,6 +72,8 @@ class Receiver:
         except aiohttp.ClientConnectorError as error:
             cause = type(error.os_error).__name__
             raise Undelivered(f"cannot connect to {error.host}:{error.port} ({cause})") from None
+        except aiohttp.ClientHttpProxyError as error:
+            raise Undelivered(f"the proxy answered HTTP {error.status}") from None
         except (aiohttp.ClientError, ValueError) as error:
             raise Undelivered(f"the request failed ({type(error).__name__})") from None
         reply = parsed(content)
