@@ -94,14 +94,12 @@ def sip(folder: Path) -> None:
 
 def length(folder: Path) -> None:
     calls = 40
-    _table("Calls", "Length, s", "Passed", "CPU, s", "MB for each call, over the idle processes")
+    _table("Calls", "Length, s", "Passed", "CPU, s", "MB for each call, at its end")
     with far_end() as url:
         for rounds in (4, 43):
-            placed = place(folder, url, calls, _warmed_up(folder, url, scenario(rounds)))
-            idle_mb = [look for look in placed.watched.looks if look.at < min(placed.spans)[0]][-1].live_mb
+            placed = place(folder, url, calls, _warmed_up(folder, url, scenario(rounds)), "--rate", "10")
             passed = sum(call.verdict == "pass" for call in placed.result.calls)
-            each_mb = (placed.all_up[1].live_mb - idle_mb) / calls
-            _row(calls, f"{placed.call_s:.0f}", passed, f"{placed.watched.cpu_s:.1f}", f"{each_mb:.2f}")
+            _row(calls, f"{placed.call_s:.0f}", passed, f"{placed.watched.cpu_s:.1f}", f"{placed.mb_for_each_call:.2f}")
 
 
 def pipecat(folder: Path) -> None:

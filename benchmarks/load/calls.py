@@ -59,6 +59,12 @@ class Placed:
         return (last.media_cpu_s - first.media_cpu_s) * 1e6 / (seconds * FRAMES_A_SECOND)
 
     @property
+    def mb_for_each_call(self) -> float:
+        """A media process may be loading until the first answer. All growth after that is put on the later calls."""
+        first = next(look for look in self.watched.looks if look.at > min(self.spans)[0])
+        return (self.all_up[1].live_mb - first.live_mb) / sum(start > first.at for start, _ in self.spans)
+
+    @property
     def errors_ms(self) -> list[float]:
         samples = (each for call in self.result.calls for each in call.samples if each.metric in TRUTH_MS)
         return sorted(
@@ -71,10 +77,11 @@ class Placed:
         return sorted(call.health.send_lateness_p99_ms or 0 for call in self.result.calls)
 
 
-def place(folder: Path, url: str, calls: int, written: dict[str, object], *, real_time: bool = True) -> Placed:
+def place(folder: Path, url: str, calls: int, written: dict[str, object], *more: str, real_time: bool = True) -> Placed:
     folder = Path(mkdtemp(dir=folder))
     (folder / "call.json").write_text(json.dumps(written))
     options = ["--repeat", calls, "--concurrency", calls, "--no-transcribe", "--seed", 1, "--out", folder / "run"]
+    options += more
     watched = watch([*RINGTEST, "run", folder / "call.json", "--target", url, *options], folder, _priority(real_time))
     result = load_result(folder / "run", "--out")
     troubles = [f"{call.verdict}: {each.message}" for call in result.calls for each in call.findings]
