@@ -68,6 +68,7 @@ benchmark: $(INSTALLED)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.batteries
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.dialogues
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.replays
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.recordings
 	$(BIN)/python -m benchmarks.revisions
 	$(BIN)/python -m benchmarks.endings
 	$(BIN)/python -m benchmarks.livekit_error

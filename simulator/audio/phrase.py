@@ -20,6 +20,7 @@ class Phrase:
     start_uncertainty: Samples = 0
     end_uncertainty: Samples = 0
     hidden_tail: Samples = 0  # added to the end, for what noise hides of a natural ending
+    ends_in_noise: bool = False  # so that its true edge cannot be seen
     text: str | None = None  # None if it was not transcribed
     ends_a_sentence: bool = False  # by its words, where they were asked
 

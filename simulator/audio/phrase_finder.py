@@ -188,11 +188,11 @@ class _Channel:
             at_end = edge_uncertainty(level[::-1], piece.peak, 0)  # nothing lies under the noise after a cut
         at_start += self._lost_near(piece.start - _ONE_PACKET)
         at_end += self._lost_near(piece.end)
-        end = piece.end
+        end, hidden = piece.end, hidden_by_noise(piece.peak, piece.floor_after)
         if stop_chance is not None and stop_chance < 0.25 and shape.drop_db < _DIES_AWAY_DB:
-            end = min(end + min(hidden_by_noise(piece.peak, piece.floor_after), _PAUSE * 3 // 4), len(self._power))
+            end = min(end + min(hidden, _PAUSE * 3 // 4), len(self._power))
         start, end, at_start, at_end = (blocks * self._size for blocks in (piece.start, end, at_start, at_end))
-        return Phrase(start, end, stop_chance, at_start, at_end, end - piece.end * self._size)
+        return Phrase(start, end, stop_chance, at_start, at_end, end - piece.end * self._size, hidden > 0)
 
     def _lost_near(self, edge: int) -> Samples:
         return int(np.count_nonzero(self._is_lost[max(0, edge - 5) : edge + _PAUSE // 2]))

@@ -14,7 +14,7 @@ from simulator.audio.phrase_finder import find_phrases
 from simulator.audio.samples import Signal
 from simulator.caller.tape import RECORDING_FILE
 from simulator.recorded.channels import Channels
-from simulator.recorded.lines import deeds_of, tape_of
+from simulator.recorded.lines import LOST_SOUND_MS, deeds_of, tape_of
 from simulator.recorded.sides import AgentChannel, ChannelName, Side, find_agent
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.open_endings import settle_open_endings
@@ -72,6 +72,11 @@ def read_call(channels: Channels, how: Listening) -> RecordedCall:
     found = None if how.agent_channel else find_agent(sides[0], sides[1], how.source)
     agent_index = int((found.channel if found else how.agent_channel) == "right")
     agent, caller = sides[agent_index], sides[1 - agent_index]
+    if any(phrase.ends_in_noise for phrase in caller.phrases):
+        warnings.append(
+            "Noise behind the caller hides where their lines end, so reply latencies can read "
+            f"{LOST_SOUND_MS} ms long, or more. Leave a threshold on them that much room."
+        )
     floor = Floor(rate, agent.phrases)
     tape = tape_of(deeds_of(caller.phrases, floor, len(left)), floor, len(left), language)
     talk = settle_open_endings(

@@ -13,6 +13,7 @@ from simulator.spec.steps import MIN_CUE_DELAY_MS, REPLY_TIMEOUT_MS, STOP_WITHIN
 
 THINKING_PAUSE_MS = 700
 LONGEST_PAUSE_MS = 3000
+LOST_SOUND_MS = 200  # a line's last "s" or "v" can lie wholly under the noise behind the caller
 
 _LONGEST_MURMUR_MS = 2500  # "Yeah, okay, right."
 _SHORTEST_SENTENCE_MS = 600  # in anything shorter, the recogniser has invented the words
@@ -57,7 +58,8 @@ def deeds_of(caller: list[Phrase], agent: Floor, length: Samples) -> list[Deed]:
             kind_is_a_guess=is_a_guess,
         )
         waited = waited + next_start - span.end if is_ignored and action.owed_reply else 0
-        deeds.append(Deed(action, span.start, span, None, line[0].start_uncertainty, line[-1].end_uncertainty))
+        at_end = line[-1].end_uncertainty + line[-1].ends_in_noise * agent.samples(LOST_SOUND_MS)
+        deeds.append(Deed(action, span.start, span, None, line[0].start_uncertainty, at_end))
     return [replace(deed, action=_excused(deed, agent)) for deed in deeds]
 
 

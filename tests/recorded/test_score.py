@@ -8,6 +8,7 @@ import pytest
 
 import simulator
 from simulator.audio.files import write_recording
+from tests.support.bare_recordings import reply_errors
 from tests.support.live import ringtest
 from tests.support.sound import read_wav, silence, speech, write_wav
 from tests.support.virtual import BACKCHANNEL, INTERRUPT, SAY, behaviour_of, place_call
@@ -52,6 +53,13 @@ def call(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _results_stay_out_of_the_checkout(in_tmp):
     pass
+
+
+@pytest.mark.parametrize(("noise", "is_warned"), [("none", False), ({"bed": "office", "snr_db": 25}, True)])
+def test_noise_that_hides_the_end_of_a_line_is_named_and_the_uncertainty_covers_it(tmp_path, noise, is_warned):
+    errors, warnings = reply_errors(tmp_path, noise, "en_US-john-medium")
+    assert [abs(error) <= uncertainty for error, uncertainty in errors] == [True] * 4
+    assert (max(errors)[0] > 50, any("Noise behind" in each for each in warnings)) == (is_warned, is_warned)
 
 
 @pytest.mark.parametrize("form", ["pair", "mp3", "opus"])
