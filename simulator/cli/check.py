@@ -42,9 +42,10 @@ def check_files(names: list[str], repeat: int, config: Path | None, variables: M
         raise InputError("there is nothing to check: no ringtest.yaml, scenarios/ or personas/ is here. Name a file.")
     problems: list[Problem] = []
     calls_s: list[float] = []
+    named: dict[str, Path] = {}
     for file in {file.resolve(): file for file in files}.values():
         try:
-            calls_s += _check_file(file, library, repeat, config)
+            calls_s += _check_file(file, library, repeat, config, named)
         except InputError as error:
             problems += error.problems
     for path, samples in data_sets.items():
@@ -70,8 +71,10 @@ def _about_schedule(name: str, document: Document, config: Config) -> str:
     return f'schedule "{name}": {size} call{"s" * (size > 1)} at each tick, {when}, alerts {told}'
 
 
-def _check_file(file: Path, library: Library, repeat: int, config_path: Path | None) -> list[float]:
-    """Returns the length of each of a scenario's calls in seconds."""
+def _check_file(
+    file: Path, library: Library, repeat: int, config_path: Path | None, named: dict[str, Path]
+) -> list[float]:
+    """Returns the length of each of a scenario's calls in seconds. `named` gathers the scenarios so far."""
     document = read_document(file)
     keys = set(document.data) if isinstance(document.data, dict) else set()
     persona_keys = Persona.model_fields.keys() - Scenario.model_fields.keys()
@@ -104,5 +107,7 @@ def _check_file(file: Path, library: Library, repeat: int, config_path: Path | N
         name, steps = variants[0].scenario.name, len(variants[0].scenario.steps)
         calls = f"{len(variants)} calls of " if len(variants) > 1 else ""
         about = f'scenario "{name}", {steps} step{"" if steps == 1 else "s"}, {calls}about {fmean(seconds):.0f} s'
+        if (first := named.setdefault(name, file)) != file:
+            about += f"\n    {first} has that name too, so one run cannot take both"
     print(printable(f"ok  {document.name}: {about}"))
     return seconds

@@ -35,7 +35,7 @@ def replay(
     agent: Annotated[str | None, typer.Option(metavar="FILE", help="The agent's side, in a file of its own.")] = None,
     agent_channel: AgentSide = None,
     transcript: Annotated[Path | None, typer.Option(metavar="FILE", help="Who spoke when, in a mono mix.")] = None,
-    name: Annotated[str | None, typer.Option(metavar="TEXT", help="The scenario's. Default: the recording's.")] = None,
+    name: Annotated[str | None, typer.Option(metavar="TEXT", help="The scenario's. Default: its folder's.")] = None,
     start: Annotated[str | None, typer.Option(metavar="TIME", help="Take the call from here, such as 90s.")] = None,
     end: Annotated[str | None, typer.Option(metavar="TIME", help="Take it up to here.")] = None,
     rules: Annotated[bool, typer.Option("--rules", help="Answer by rules, in whatever order is asked.")] = False,

@@ -1,6 +1,7 @@
 """Makes one call's scenario in a folder that appears whole, or not at all."""
 
 import math
+import re
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -12,7 +13,6 @@ from pydantic import BaseModel, Field
 
 from simulator.caller.caller import OPTIONAL_GREETING_MS
 from simulator.recorded.sides import AgentChannel
-from simulator.replays.anonymous import anonymised
 from simulator.replays.clips import Clips
 from simulator.replays.original import Original, ReplayOptions, span_of
 from simulator.replays.rules import with_rules
@@ -59,7 +59,7 @@ def make_replay(
     source: Source, options: ReplayOptions, out: Path, library: Library, *, only_if_it_fails: bool = False
 ) -> Replay:
     """Raises InputError. `library` is where the persona is looked up."""
-    name = options.name or (anonymised(source.name) if options.revoice else source.name)[:200] or "replay"
+    name = options.name or re.sub("[{}]", "", out.resolve().name)[:200] or "replay"
     with _staging(out) as staging:
         folder, scratch = staging / "scenario", staging / "scratch"
         for each in (folder, scratch):

@@ -106,7 +106,7 @@ def _likely_stops(talk: Conversation) -> Iterator[Finding]:
 
 
 def clock(at_ms: float) -> str:
-    minutes, seconds = divmod(int(at_ms / 1000), 60)
+    minutes, seconds = divmod(round(at_ms / 100) // 10, 60)
     return f"{minutes}:{seconds:02}"
 
 

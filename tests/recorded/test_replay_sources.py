@@ -93,7 +93,7 @@ def test_a_platforms_call_is_fetched_by_its_id_and_no_key_goes_to_its_storage(si
                 monkeypatch.setenv("TWILIO_AUTH_TOKEN" if vendor == "TWILIO" else f"{vendor}_API_KEY", KEY)
             monkeypatch.setenv("TWILIO_ACCOUNT_SID", "AC1")
             made, _ = replayed(Path("out"), source, transcribe=False)
-    assert ([turn.start_ms for turn in made.turns], made.name) == ([pytest.approx(3000, abs=30)], source.split(":")[1])
+    assert ([turn.start_ms for turn in made.turns], made.name) == ([pytest.approx(3000, abs=30)], "out")
     assert (all(keys_sent_to(api)), set(keys_sent_to(storage))) == (True, {None})
 
 

@@ -8,6 +8,7 @@ import pytest
 from rich.console import Console
 
 from simulator.api.options import load_scenarios
+from simulator.cli.check import check_files
 from simulator.report.junit import junit_xml
 from simulator.report.terminal import print_result
 from simulator.runs.conclude import conclude
@@ -188,3 +189,10 @@ def test_a_baseline_needs_the_same_values_in_any_order():
     assert (
         stimulus(MATRIX.replace("300ms, 2s", "2s, 300ms")) == stimulus(MATRIX) != stimulus(MATRIX.replace("2s", "3s"))
     )
+
+
+def test_check_says_that_two_scenarios_share_a_name(capsys):
+    for file in ("a.yaml", "b.yaml"):
+        Path(file).write_text("name: booking\nsteps: [say: Hi]")
+    check_files(["a.yaml", "b.yaml"], 1, None)
+    assert capsys.readouterr().out.count("a.yaml has that name too") == 1

@@ -117,8 +117,12 @@ async def _make(parts: Parts, workers: WorkerPool, fields: dict[str, Any], folde
 
 
 def _require_a_free_name(name: str, library: Library, storage: Storage) -> None:
-    if library.has_scenario(name) or SCENARIO_FILE in storage.under(f"replays/{name}"):
-        raise Refusal(HTTPStatus.CONFLICT, "is taken by another scenario", "name")
+    if library.has_scenario(name):
+        raise Refusal(
+            HTTPStatus.CONFLICT, "is taken by a built-in scenario, or one in the service's scenarios/", "name"
+        )
+    if SCENARIO_FILE in storage.under(f"replays/{name}"):
+        raise Refusal(HTTPStatus.CONFLICT, f"is taken by another replay. DELETE /v1/replays/{name} frees it.", "name")
 
 
 def _store(folder: Path, prefix: str, storage: Storage) -> None:
