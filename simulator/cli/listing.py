@@ -29,7 +29,8 @@ def list_built_in(as_json: bool, only: str | None = None) -> None:
     for section, rows in sections.items():
         _, *headings = rows[0]
         shown = table(section.capitalize(), *headings, text_columns=len(rows[0]))
-        shown.columns[0].no_wrap = True
+        for column, key in zip(shown.columns, rows[0], strict=True):
+            column.no_wrap = key in ("name", "voice")  # so that they can be copied
         for row in rows:
             shown.add_row(*map(plain, row.values()))
         console.print(shown, "")

@@ -79,7 +79,8 @@ def print_result(console: Console, result: RunResult, folder: Path) -> None:
         console.print(plain(f"Warning: {warning}", "yellow"))
     broken = sum(threshold.verdict == "fail" for threshold in result.thresholds)
     thresholds = f" Thresholds: {broken} of {len(result.thresholds)} fail." if broken else ""
-    summary = plain(f" {thresholds} Calls: {tally}.{seed}{cancelled}")
+    worse = " Worse than the baseline." if result.baseline and result.baseline.verdict == "fail" else ""
+    summary = plain(f" {thresholds}{worse} Calls: {tally}.{seed}{cancelled}")
     console.print(Text.assemble(verdict_label(result.verdict or "inconclusive"), summary))
     if result.calls:
         console.print(plain(f"Results: {folder / RESULT_FILE}", "dim"), soft_wrap=True)

@@ -81,6 +81,8 @@ def score_run_again(source: Path, options: ScoreOptions) -> RunResult:
     if unkept := sum(call.counted and call.recording is None for call in earlier.calls):
         share = f"{unkept} of {len(tapes)} calls"
         result.warnings.append(f"{share} have no audio, and so keep their first samples and verdicts.")
+    if any(call.deliveries for call in earlier.calls):
+        result.warnings.append(f"Nothing was sent again. The deliveries and backends' scores are of run {earlier.id}.")
     for call in earlier.calls:
         if tape := tapes[call.id]:
             rules[call.scenario], warnings = settle_models(

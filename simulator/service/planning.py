@@ -36,7 +36,8 @@ class _Expanded(Strict):
 def plan_from(request: RunRequest, document: Document, config: Config, sounds: Sounds | None = None) -> Plan:
     """Blocks. With no `sounds`, nothing that a service has stored is known."""
     if ":" in request.target and request.target not in config.targets:
-        raise InputError(document.problem(("target",), "a request can only name a target of the service's config file"))
+        known = f"the service's config file: {', '.join(config.targets) or 'none'}"
+        raise InputError(document.problem(("target",), f"a request can only name a target of {known}"))
     try:
         target = config.named_target(request.target, request.vars)
     except InputError as error:

@@ -86,6 +86,7 @@ def test_an_agent_that_is_down_is_confirmed_and_alerts_once_and_again_on_recover
             )
         with live.agent(tmp_path, *live.SHORT_AGENT, "--port", port):
             wait_for(lambda: alerts()[-1]["type"] == "schedule.recovered")
+            assert [each["verdict"] for each in one.get("/v1/alerts")["alerts"]] == ["pass", "error"]
             ended = one.get("/v1/runs?status=finished&limit=1000")["runs"]
     assert one.get("/v1/schedules/smoke")["state"]["skipped_ticks"] > 0
     spans = [[datetime.fromisoformat(run[key]) for key in ("created_at", "ended_at")] for run in reversed(ended)]

@@ -7,7 +7,9 @@ from http import HTTPStatus
 from aiohttp import web
 from pydantic import BaseModel, Field
 
+from simulator.backends.alerts.alert import Alert
 from simulator.runs.result import Delivery, DeliveryStatus
+from simulator.scoring.records import Verdict
 from simulator.service.http import lookups
 from simulator.service.http.problems import Refusal
 from simulator.service.http.replies import PageQuery, paged, reply_with
@@ -46,6 +48,7 @@ class AlertDelivery(Delivery):
     run_id: str
     schedule: str
     channel: str
+    verdict: Verdict = Field(description="What it tells of. A pass is a recovery.")
     next_attempt_at: datetime | None
 
 
@@ -87,7 +90,13 @@ async def list_alerts(request: web.Request, parts: Parts) -> web.Response:
     query = query_of(request, AlertsQuery)
     rows, cursor = await _page(parts, query, kind="alert", subject=query.schedule)
     found = [
-        AlertDelivery.model_validate(_shown(row) | {"schedule": row.subject, "channel": row.receiver}) for row in rows
+        AlertDelivery(
+            **_shown(row),
+            schedule=row.subject,
+            channel=row.receiver,
+            verdict=Alert.model_validate_json(row.alert).verdict,
+        )
+        for row in rows
     ]
     return reply_with(AlertsPage(alerts=found, next=cursor))
 
