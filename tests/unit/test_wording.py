@@ -119,7 +119,7 @@ def test_after_a_stop_for_a_murmur_it_must_go_on_with_its_subject(then, has_chan
 
 
 def test_a_transcript_with_no_capitals_cannot_show_that_it_kept_to_its_subject():
-    before = "your parcel has left the"
+    before = "your parcel has left the--"
     assert readings(wording.topic_change, before, 1, "our loyalty scheme gives members free parking", murmur_at=4) == []
     assert readings(wording.topic_change, before, 1, "the parcel left the depot yesterday", murmur_at=4) == [0]
 
