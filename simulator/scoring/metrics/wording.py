@@ -120,14 +120,17 @@ def topic_change(talk: Conversation) -> Iterator[Reading]:
         after = talk.floor.beginning_in(parting, cue.listened_until)
         if not _is_made_out(before + after) or (stop is not None and not after):
             continue
+        if stop is None:
+            yield Reading(0, cue.line.start, cue.action.step)
+            continue
         said, old, new = (
             _text(after),
             topic_words(f"{line.action.text if line else ''} {_text(before)}"),
             topic_words(_text(after)),
         )
-        is_unrelated = stop is not None and len(new) >= _FEWEST_WORDS and not old & new
+        is_unrelated = len(new) >= _FEWEST_WORDS and not old & new
         # A recogniser begins a new sentence with a capital, and the rest of one that was cut without.
-        if (is_unrelated and said[0].isupper()) or (stop is not None and starts_afresh(after[0].text or "")):
+        if (is_unrelated and said[0].isupper()) or starts_afresh(after[0].text or ""):
             remark = f"Changed the subject after {cue.quoted}: {_quoted(said)}"
             yield Reading(1, after[0].start, cue.action.step, remark=remark)
         elif not (is_unrelated and _text(before).islower()):  # now and then it writes no capital at all
