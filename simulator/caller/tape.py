@@ -106,6 +106,7 @@ class Packets:
     reordered: int = 0
     longest_gap: int = 0  # in packets
     total_jitter: Samples = 0  # the sum of RFC 3550's |D|, section 6.4.1
+    is_unbroken: bool = False  # its sender left out no silence between two packets
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,8 @@ from simulator.spec.steps import TURN_GAP_MS
 
 _SAME_KEY_MS = 200
 _SHORTEST_OUTAGE_MS = 300  # a word fits in it
+_LONGEST_HANGOVER_MS = 2000  # a sender that leaves out silence has stopped by then
+_SHORTEST_STOP_MS = 1000
 _Found = TypeVar("_Found")
 
 
@@ -141,6 +143,19 @@ class Conversation:
             return None
         outages = (hole for hole in self.tape.holes if hole.length >= least and hole.overlap(span))
         return max(outages, key=lambda hole: hole.length, default=None)
+
+    @cached_property
+    def dead_line(self) -> Span | None:
+        """From the last packet to our hang-up, where the stream had been running through the agent's silences."""
+        tape, phrases, samples = self.tape, self.floor.phrases, self.floor.samples
+        if not (tape.packets and tape.packets.is_unbroken and tape.audio_until) or tape.ending.is_the_agents:
+            return None
+        dead = Span(tape.audio_until, tape.length)
+        if dead.length < samples(_SHORTEST_STOP_MS) or any(hold.overlap(dead) for hold in tape.holds):
+            return None
+        onsets = [*(phrase.start for phrase in phrases), dead.start]
+        silences = (onset - phrase.end for phrase, onset in zip(phrases, onsets[1:], strict=True))
+        return dead if max(silences, default=0) > samples(_LONGEST_HANGOVER_MS) else None
 
     def undisturbed_until(self, line: Exchange) -> Samples:
         """What the agent says or leaves unsaid once the turn is ours, while we are still thinking, is our doing."""

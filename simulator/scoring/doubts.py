@@ -224,6 +224,12 @@ def line_trouble(talk: Conversation) -> Iterator[Finding]:
             or "Unless the agent is mute, check for a NAT or a firewall in its way."
         )
         yield talk.finding("network", 0, f"No audio arrived at all. {advice}")
+    if dead := talk.dead_line:
+        message = (
+            f"The agent's packets stopped {talk.seconds(dead.length)} before the call ended. "
+            "They had come in silence too, so its media or the network has failed."
+        )
+        yield talk.finding("network", dead.start, message)
     if talk.tape.line_caveat:
         yield talk.finding("network", 0, talk.tape.line_caveat)
     if talk.echo and talk.echo.gain_db > _NOTICEABLE_ECHO_DB and talk.lines:

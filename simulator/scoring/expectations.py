@@ -18,6 +18,7 @@ _MOST_LOST = 0.1  # of a turn's audio. With more missing, its transcript proves 
 _SHOWN_CHARACTERS = 400
 _SHORTEST_KEY_MS = 60
 _NO_WORDS = "none of the agent's words could be made out"
+_CUT_OFF = "the agent's packets had stopped coming"
 _LEFT_TOO_SOON = 'the caller did not wait out its lookup, for which this step needs a longer "turn_gap"'
 
 
@@ -87,12 +88,18 @@ def judge_expectations(talk: Conversation) -> Iterator[Check]:
                 yield judge_transfer(talk, action, wanted)
             elif kind == "dtmf":
                 yield _keys(talk, action, reached[action], wanted)
-            elif kind in RUBRIC_CHECKS:
-                yield _rubric(talk, action, reached[action], kind, wanted)
             elif kind == "silence":
                 yield _silence(talk, action)
             else:
-                yield _words(talk, action, reached[action], kind, wanted)
+                check = (_rubric if kind in RUBRIC_CHECKS else _words)(talk, action, reached[action], kind, wanted)
+                if check.is_met and kind not in ("contains", "matches") and _was_cut_off(talk, reached[action]):
+                    check = Check(action, check.at, None, f'"{wanted}" could not be checked: {_CUT_OFF}.')
+                yield check
+
+
+def _was_cut_off(talk: Conversation, scope: Span) -> bool:
+    """What is missing then still fails, or an agent whose media dies would only count as unmeasured."""
+    return bool(talk.dead_line and talk.dead_line.overlap(scope))
 
 
 def _late_ending(talk: Conversation, action: Action) -> Check | None:
@@ -154,6 +161,8 @@ def _silence(talk: Conversation, action: Action) -> Check:
         return Check(action, broken, False, f"{wanted}, and it spoke after {talk.seconds(broken - start)}.")
     if outage := talk.outage_in(Span(start, start + action.length)):
         return Check(action, start, None, f"{wanted}, but {talk.seconds(outage.length)} of the audio was lost.")
+    if _was_cut_off(talk, Span(start, start + action.length)):
+        return Check(action, start, None, f"{wanted}, but {_CUT_OFF}.")
     is_whole = talk.tape.length >= start + action.length or action.expects_the_end
     return Check(
         action, start, is_whole, f"{wanted}, and it ended the call after {talk.seconds(talk.tape.length - start)}."

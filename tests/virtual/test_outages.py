@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.line import Line
+from tests.support.line import Line, Trouble
 from tests.support.virtual import INTERRUPT, SAY, behaviour_of, place_call
 
 # The greeting is at 0.5 to 1.1 s, the line ends at 4.5 s, and the reply's sentences are at 5.3 to 7.4 and 8 to 9.2 s.
@@ -56,3 +56,29 @@ def test_an_outage_that_hides_no_onset_is_let_pass(call_with_outage, start_s, en
 def test_an_outage_is_no_silence(call_with_outage):
     call = call_with_outage(5.1, 9.4, [SAY | {"reply": False}, {"expect": {"silence": "6s"}}])
     assert (call.score.verdict, call.values("expectation")) == ("inconclusive", [])
+
+
+def test_a_line_that_goes_dead_fails_the_reply_that_it_owed_and_is_named(call_with_outage):
+    call = call_with_outage(5.1, 99, [SAY])
+    assert (call.score.verdict, call.values("answered")) == ("fail", [0])
+    assert [(each.at_ms, each.blame) for each in call.score.findings if "packets stopped" in each.message] == [
+        (pytest.approx(5100, abs=40), "network")
+    ]
+
+
+def test_a_line_that_goes_dead_is_no_silence(call_with_outage):
+    call = call_with_outage(5.1, 99, [SAY | {"reply": False}, {"expect": {"silence": "6s"}}])
+    assert (call.score.verdict, call.values("expectation")) == ("inconclusive", [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("check", "verdict"), [({"not_contains": "Sunday"}, "inconclusive"), ({"contains": "table"}, "pass")]
+)
+def test_a_line_that_goes_dead_proves_only_what_was_heard(call_with_outage, check, verdict):
+    assert call_with_outage(7.8, 99, [SAY, {"expect": check}]).score.verdict == verdict
+
+
+def test_a_sender_that_leaves_out_silence_has_not_gone_dead(tmp_path):
+    call = place_call(tmp_path, [SAY, {"expect": {"silence": "3s"}}], trouble=Trouble(suppresses_silence=True))
+    assert (call.score.verdict, call.score.findings) == ("pass", [])

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from simulator.audio.samples import Pcm, Samples
+from simulator.audio.samples import Pcm, Samples, samples_in
 from simulator.caller.playout import TimestampPlayout
 from simulator.caller.tape import Packets
 from simulator.transports.rtp.packet import Packet, wrapped_difference
 
 _MAX_MISORDER = 100  # RFC 3550, appendix A.1
 _MAX_DROPOUT = 3000
+_SHORTEST_PAUSE_MS = 200
 _ALL_CAME = (2 << _MAX_MISORDER) - 1
 
 
@@ -36,7 +37,8 @@ class RtpReceiver:
         self.playout = TimestampPlayout(rate)
         self.undecodable_in_a_row = 0
         self._rate = self._clock_rate = rate
-        self._packets = self.playout.packets = Packets()
+        self._packets = self.playout.packets = Packets(is_unbroken=True)
+        self._pause = samples_in(_SHORTEST_PAUSE_MS, rate)
         self._transit: Samples | None = None
         self._jitter = 0.0
         self._recent_numbers = 0  # bit n is set if the packet n before the last one has come
@@ -78,6 +80,8 @@ class RtpReceiver:
         timestamp = ticks * self._rate // self._clock_rate
         self._note_transits([arrival - timestamp])
         if step > 0:
+            if self.playout.received_audio and arrival - self.playout.end - lost * len(pcm) > self._pause:
+                self._packets.is_unbroken = False
             self.playout.place(pcm, timestamp, arrival, lost)
         else:
             self.playout.fill_in(pcm, timestamp, arrival)
