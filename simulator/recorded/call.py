@@ -75,7 +75,7 @@ def read_call(channels: Channels, how: Listening) -> RecordedCall:
     if any(phrase.ends_in_noise for phrase in caller.phrases):
         warnings.append(
             "Noise behind the caller hides where their lines end, so reply latencies can read "
-            f"{LOST_SOUND_MS} ms long, or more. Leave a threshold on them that much room."
+            f"{LOST_SOUND_MS} ms long, or more. A threshold that this could decide is inconclusive."
         )
     floor = Floor(rate, agent.phrases)
     tape = tape_of(deeds_of(caller.phrases, floor, len(left)), floor, len(left), language)

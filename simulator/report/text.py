@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from simulator.runs.load import band
 from simulator.runs.result import CallResult, Cell, Change, LoadLevel, ThresholdResult
 from simulator.scoring.records import Finding
+from simulator.spec.backends import SCORE_PREFIX
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
@@ -96,5 +97,7 @@ def threshold_value_with_unit(threshold: ThresholdResult) -> str:
 
 def threshold_value(threshold: ThresholdResult) -> str:
     if threshold.verdict == "inconclusive":
+        if threshold.count and threshold.metric.endswith("_ms") and not threshold.metric.startswith(SCORE_PREFIX):
+            return "too close to tell"
         return "too few samples" if threshold.count else "no samples"
     return "never came" if threshold.value is None else f"{threshold.value:g}"

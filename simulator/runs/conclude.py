@@ -18,7 +18,13 @@ from simulator.runs.result import (
     Terms,
 )
 from simulator.runs.suites import suite_tables
-from simulator.runs.thresholds import doubt_unjudged_content, judge_scores, judge_thresholds, thin_percentiles
+from simulator.runs.thresholds import (
+    doubt_hidden_line_ends,
+    doubt_unjudged_content,
+    judge_scores,
+    judge_thresholds,
+    thin_percentiles,
+)
 from simulator.runs.unmeasured import measured_cues, too_little_measured
 from simulator.scoring.metrics import BY_SCENARIO_ONLY
 from simulator.scoring.records import Verdict
@@ -98,6 +104,7 @@ def judge_run(
     allowed = min((each.max_unmeasured for each in terms.values()), default=0)
     result.warnings += judge_scores(judged, result.calls, allowed)
     doubt_unjudged_content(judged, result.calls, allowed)
+    doubt_hidden_line_ends(judged, result.calls)
     result.thresholds += judged
     result.metrics = summarise({name: found for name, found in values.items() if name not in BY_SCENARIO_ONLY})
     result.suites = suite_tables(terms, result.calls)

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from simulator.recorded.lines import LOST_SOUND_MS
 from simulator.runs.backend_scores import is_settled_by_a_few, scores_for
-from simulator.runs.result import (
-    CallResult,
-    ThresholdResult,
-)
+from simulator.runs.result import CallResult, ThresholdResult
 from simulator.scoring.metrics.trials import trial_content
-from simulator.scoring.statistics import judge_rule, samples_needed
+from simulator.scoring.records import Sample
+from simulator.scoring.statistics import judge_rule, samples_needed, values_by_metric
 from simulator.spec.backends import SCORE_PREFIX
 from simulator.spec.threshold import Rule
 
@@ -39,6 +38,25 @@ def doubt_unjudged_content(thresholds: Iterable[ThresholdResult], calls: Sequenc
     for threshold in thresholds:
         if threshold.metric == trial_content.name and marks.count("not_judged") > allowed * len(marks):
             threshold.verdict = "inconclusive"
+
+
+def doubt_hidden_line_ends(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult]) -> None:
+    """Noise behind a recorded caller makes a reply read late, which must not decide a threshold."""
+    samples = [each for call in calls if call.end_reason == "recording_ended" for each in call.samples]
+    soonest, latest = (values_by_metric(_at_its_limit(each, is_late) for each in samples) for is_late in (False, True))
+    for threshold in (each for each in thresholds if each.metric in soonest):
+        rule = Rule.parse(threshold.rule)
+        if judge_rule(rule, soonest[threshold.metric])[1] != judge_rule(rule, latest[threshold.metric])[1]:
+            threshold.verdict = "inconclusive"
+
+
+def _at_its_limit(sample: Sample, is_late: bool) -> Sample:
+    """A lost sound only ever lengthens a latency."""
+    if sample.value is None or (uncertainty_ms := sample.uncertainty_ms or 0) < LOST_SOUND_MS:
+        return sample
+    return sample.model_copy(
+        update={"value": sample.value + (uncertainty_ms - LOST_SOUND_MS if is_late else -uncertainty_ms)}
+    )
 
 
 def judge_thresholds(

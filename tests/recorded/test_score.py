@@ -62,6 +62,17 @@ def test_noise_that_hides_the_end_of_a_line_is_named_and_the_uncertainty_covers_
     assert (max(errors)[0] > 50, any("Noise behind" in each for each in warnings)) == (is_warned, is_warned)
 
 
+@pytest.mark.parametrize("metric", ["response_latency_ms", "dead_air_ms"])
+def test_a_threshold_that_such_noise_could_decide_is_inconclusive(tmp_path, metric):
+    steps, persona = [{"say": "Can you tell me the price?"}], {"name": "p", "voice": "en_US-john-medium"}
+    call = place_call(tmp_path, steps, persona=persona, noise={"bed": "office", "snr_db": 25})
+    (true_ms,) = call.values(metric)
+    rules = [f"{metric}: max<{true_ms + room_ms}" for room_ms in (-300, 20, 500)]
+    bare = simulator.score(call.folder / "recording.wav", agent_channel="right", transcribe=False, thresholds=rules)
+    assert [each.verdict for each in bare.thresholds] == ["fail", "inconclusive", "pass"]
+    assert bare.thresholds[1].value > true_ms + 20
+
+
 @pytest.mark.parametrize("form", ["pair", "mp3", "opus"])
 def test_a_bare_recording_scores_as_the_call_did(call, tmp_path, form):
     channels, _ = read_wav(call.folder / "recording.wav")

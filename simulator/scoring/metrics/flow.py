@@ -59,7 +59,8 @@ def dead_air_ms(talk: Conversation) -> Iterator[Reading]:
                 silences.append(Span(phrase.end, then.start if then and is_resumed else talk.undisturbed_until(line)))
     if silences:
         longest = max(silences, key=lambda silence: silence.length)
-        yield Reading(floor.ms(max(0, longest.length)), longest.start)
+        hidden = next((line.deed.end_uncertainty for line in talk.lines if line.line.end == longest.start), 0)
+        yield Reading(floor.ms(max(0, longest.length)), longest.start, uncertainty=hidden or None)
 
 
 @timing(
