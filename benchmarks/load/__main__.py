@@ -1,4 +1,4 @@
-"""ringtest under load, beside SIPp and a Pipecat pipeline. It takes half an hour, on Linux. Name parts for fewer."""
+"""ringtest under load, beside SIPp and a Pipecat pipeline. It takes 40 minutes, on Linux. Name parts for fewer."""
 
 import io
 import json
@@ -93,13 +93,17 @@ def sip(folder: Path) -> None:
 
 
 def length(folder: Path) -> None:
+    """The call that only waits longer tells the cost of time from that of steps."""
     calls = 40
-    _table("Calls", "Length, s", "Passed", "CPU, s", "MB for each call, at its end")
+    _table("Calls", "Length, s", "Steps", "Passed", "CPU, s", "MB for each call, at its end")
     with far_end() as url:
-        for rounds in (4, 43):
-            placed = place(folder, url, calls, _warmed_up(folder, url, scenario(rounds)), "--rate", "10")
+        for rounds, waits in ((4, []), (4, [{"wait": "530s"}]), (43, [])):
+            written = scenario(rounds)
+            written["steps"] += waits
+            placed = place(folder, url, calls, _warmed_up(folder, url, written), "--rate", "10")
             passed = sum(call.verdict == "pass" for call in placed.result.calls)
-            _row(calls, f"{placed.call_s:.0f}", passed, f"{placed.watched.cpu_s:.1f}", f"{placed.mb_for_each_call:.2f}")
+            costs = f"{placed.watched.cpu_s:.1f}", f"{placed.mb_for_each_call:.2f}"
+            _row(calls, f"{placed.call_s:.0f}", len(written["steps"]), passed, *costs)
 
 
 def pipecat(folder: Path) -> None:
