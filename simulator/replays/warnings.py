@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from simulator.recorded.lines import LOST_SOUND_MS
 from simulator.replays.original import Original, ReplayOptions, span_of
 from simulator.replays.steps import Draft
 from simulator.replays.what_went_wrong import Judgement, clock
@@ -9,6 +10,7 @@ from simulator.replays.what_went_wrong import Judgement, clock
 _ADD_AN_EXPECT = (
     'If the fault is in what the agent said, add an "expect" step: until then, this scenario cannot catch it.'
 )
+_TIMED_FROM_A_LINES_END = ("response_latency_ms", "meaningful_latency_ms", "recovery_latency_ms", "dead_air_ms")
 
 
 def warnings_about(
@@ -25,6 +27,12 @@ def warnings_about(
             else "No fault could be measured in the original call."
         )
         yield f"{why} {_ADD_AN_EXPECT}"
+    timed_from_a_line = [name for name in _TIMED_FROM_A_LINES_END if name in judgement.thresholds]
+    if timed_from_a_line and any(phrase.ends_in_noise for phrase in original.caller.phrases):
+        yield (
+            f"Noise behind the caller can make the original's {' and '.join(timed_from_a_line)} "
+            f"read {LOST_SOUND_MS} ms long, or more. The scenario's own calls are not affected."
+        )
     if left_out:
         times = ", ".join(map(clock, left_out[:10])) + ", ..." * (len(left_out) > 10)
         yield f"Left out what the caller said at {times}: it has no words to say, or no turn of the agent's to go by."

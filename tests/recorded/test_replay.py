@@ -109,6 +109,13 @@ def test_a_slow_reply_gets_a_threshold_and_a_lookup_a_longer_gap(tmp_path):
     assert (made.thresholds, scenario.steps[0].turn_gap) == ({"response_latency_ms": ["max<2500"]}, 4000)
 
 
+@pytest.mark.parametrize(("noise", "is_warned"), [("none", False), ({"bed": "office", "snr_db": 20}, True)])
+def test_a_reply_time_that_noise_may_have_lengthened_gets_a_warning(tmp_path, noise, is_warned):
+    _, wav = recorded(tmp_path, [SAY], agent={"response_ms": 3000}, noise=noise)
+    made, _ = replayed(tmp_path / "out", wav, **QUICK)
+    assert any("original's response_latency_ms read 200 ms long" in each for each in made.warnings) == is_warned
+
+
 def test_rules_answer_in_another_order(tmp_path):
     (tmp_path / "call.txt").write_text(
         "Agent: How may I help you?\nCaller: I need a refill.\n"
