@@ -23,7 +23,7 @@ from simulator.transports.rtp.receiver import Reception
 from simulator.transports.rtp.rtcp import Reports, Sending
 from simulator.transports.rtp.srtp import SUITES, Cipher, MasterKey
 from simulator.transports.sip.leg import RtpSettings
-from simulator.transports.sip.ports import open_media_sockets
+from simulator.transports.sip.ports import open_media_sockets, read_stamped
 from tests.support import fuzzing
 from tests.support.line import inbound_from_agent
 from tests.support.live import wait_for
@@ -133,7 +133,22 @@ def test_packets_in_a_codec_that_was_not_agreed_are_never_the_agents_silence():
 
 
 @pytest.fixture
-def far_end():
+def stamped_arrivals():
+    """For a moment after the first socket asks for stamps, Linux stamps a packet as it is read."""
+    probe, sender = open_media_sockets("127.0.0.1")
+
+    def shows_its_age():
+        sender.sendto(b"x", probe.getsockname())
+        time.sleep(0.01)
+        return (datagram := read_stamped(probe)) and datagram[2] > 9_000_000
+
+    with probe, sender:
+        assert wait_for(shows_its_age, 5)
+        yield
+
+
+@pytest.fixture
+def far_end(stamped_arrivals):
     with socket.socket(type=socket.SOCK_DGRAM) as far:
         far.bind(("127.0.0.1", 0))
         far.settimeout(5)
