@@ -58,7 +58,8 @@ def _lacks(scenario: Scenario, config: Config, secrets: Mapping[str, str]) -> It
             yield (key,), f'{error} Hooks are under "hooks" in ringtest.yaml.'
     for path, template in open_templates(scenario):
         if template.is_secret and template.name not in secrets:
-            yield path, f'{unknown("secret", template.name, secrets)} They are a target\'s "secrets" in ringtest.yaml.'
+            where = 'They are a target\'s "secrets" in ringtest.yaml, and a run has them if --target is its name.'
+            yield path, f"{unknown('secret', template.name, secrets)} {where}"
     for index, step in enumerate(scenario.steps):
         needs_a_judge = isinstance(step, Expect) and not all(each.optional for each in step.expect.judge)
         if needs_a_judge and not required(config.models.judge):

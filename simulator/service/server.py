@@ -91,7 +91,9 @@ def _listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        raise InputError(f"cannot listen on {host}:{port}: {error.strerror}") from None
+        raise InputError(
+            f"cannot listen on {host}:{port}: {error.strerror}. Choose another --host or --port."
+        ) from None
 
 
 class _Signals:

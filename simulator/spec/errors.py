@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+_MOST_CHOICES = 100
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -37,4 +39,6 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
         return f'unknown {kind} "{name}". Did you mean "{close[0]}"?'
     if not choices:
         return f'unknown {kind} "{name}". None is defined.'
+    if len(choices) > _MOST_CHOICES:  # a folder then stands for what is in it
+        choices = sorted({each.partition("/")[0] for each in choices})
     return f'unknown {kind} "{name}". Choose from: {", ".join(choices)}.'

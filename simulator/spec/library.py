@@ -100,6 +100,8 @@ class Library:
             return found
         if not self.confined and Path(name).suffix in SUFFIXES:
             raise InputError(f'there is no {kind} file "{name}"')
+        if not self.confined and (beside := [name + each for each in SUFFIXES if os.path.isfile(name + each)]):
+            raise InputError(f'unknown {kind} "{name}". Did you mean the file "{beside[0]}"?')
         raise InputError(unknown(kind, name, self.names(kind)))
 
     def _look_up(self, kind: str, name: str) -> Path | None:

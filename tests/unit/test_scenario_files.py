@@ -173,6 +173,16 @@ def test_paths_are_relative_to_the_file_that_holds_them(in_tmp):
     assert (loaded.scenario.name, loaded.scenario.steps[0].audio) == ("b", str(clip))
 
 
+@pytest.mark.parametrize(
+    ("name", "mend"), [("booking", 'Did you mean the file "booking.yml"?'), ("zzz", "batteries, demo, smoke, suites.")]
+)
+def test_an_unknown_scenario_gets_a_short_way_out(in_tmp, name, mend):
+    (in_tmp / "booking.yml").write_text("steps: [hangup]\n")
+    with pytest.raises(InputError) as refusal:
+        Library(in_tmp).scenarios(name)
+    assert str(refusal.value).endswith(mend)
+
+
 def test_the_users_persona_comes_before_the_built_in_one(in_tmp):
     (in_tmp / "personas").mkdir()
     (in_tmp / "personas/hurried-commuter.yaml").write_text("pace: 0.6\n")
