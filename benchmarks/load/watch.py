@@ -73,4 +73,6 @@ def _look(root: psutil.Process) -> Look:
     children = root.children()
     media = [child for child in children if "simulator.engine.media_process" in child.cmdline()]
     cpu_s, media_cpu_s = (sum(sum(each.cpu_times()[:2]) for each in group) for group in ([root, *children], media))
-    return Look(time.time(), cpu_s, media_cpu_s, sum(each.memory_info().rss for each in (root, *media)) / 1e6)
+    # Pages of files are left out, since the system drops idle ones, which would hide growth.
+    live_bytes = sum(memory.rss - memory.shared for memory in (each.memory_info() for each in (root, *media)))
+    return Look(time.time(), cpu_s, media_cpu_s, live_bytes / 1e6)
