@@ -223,6 +223,62 @@ def test_a_request_that_cannot_be_met_is_refused_and_the_call_goes_on(old, new, 
     assert network.causes() == [[], []]
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "statuses"),
+    [
+        (b"Content-Length: 0", b"Content-Length: 9", [b"400"]),
+        (b"Content-Length: 0", b"Content-Length: x", [b"400"]),
+        (b"CSeq: 1 BYE", b"CSeq: 1 INFO", [b"400"]),
+        (b"CSeq: 1 BYE", b"CSeq: one BYE", [b"400"]),
+        (b"BYE sip:", b"ACK sip:", []),
+        (b"Via:", b"X-Via:", []),
+    ],
+)
+def test_a_malformed_request_is_refused_if_it_can_be_answered(old, new, statuses):
+    network = answered_with()
+    network.caller.on_message(far_ends_request(network, "BYE").replace(old, new), CALLEE)
+    assert [data[8:11] for data, _ in network.caller.transactions.outbox] == statuses
+    assert network.causes()[0] == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "headers", "status"),
+    [
+        ("application/json", [], 415),
+        ("application/sdp", [("Content-Encoding", "gzip")], 415),
+        ("application/isup", [("Content-Disposition", "signal;handling=optional")], 200),
+        ("multipart/mixed;boundary=b", [], 200),
+    ],
+)
+def test_a_body_that_cannot_be_read_is_not_taken_for_no_offer(kind, headers, status):
+    network = answered_with()
+    invite = messages.parse_message(far_ends_request(network, "INVITE"))
+    messages.add(invite, headers, b"\x1f\x8b", kind)
+    network.caller.on_message(messages.encode(invite), CALLEE)
+    response = messages.parse_message(network.caller.transactions.outbox[0][0])
+    assert (response.code, response.headers.get("Accept")) == (status, "application/sdp" if status == 415 else None)
+    assert network.causes()[0] == []
+
+
+@pytest.mark.parametrize(
+    ("method", "body", "status"),
+    [("UPDATE", ANSWER, 500), ("INVITE", b"", 500), ("UPDATE", b"", 200), ("INFO", b"", 200)],
+)
+def test_a_request_while_we_ring_leaves_the_call_to_be_answered(method, body, status):
+    network = Network()
+    network.run(1)
+    ringing = messages.parse_message(network.last(b"SIP/2.0 180")[0])
+    via, ends = "SIP/2.0/UDP 127.0.0.1:5001;branch=z9hG4bKearly", (ringing.headers["From"], ringing.headers["To"])
+    request = messages.build_request(method, read_uri("sip:x@127.0.0.1:5002"), via, *ends, ringing.call_id, 2)
+    messages.add(request, [], body)
+    network.callee.on_message(messages.encode(request), network.near)
+    response = messages.parse_message(network.callee.transactions.outbox[0][0])
+    assert (response.code, bool(response.headers.get("Retry-After"))) == (status, status == 500)
+    network.incoming.answer(media(6000))
+    network.run(1)
+    assert network.kinds("callee") == ["Incoming", "Answered"]
+
+
 @given(st.integers(0, 3), st.integers(0, 700), st.integers(0, 30), st.binary(max_size=8))
 def test_a_damaged_copy_of_any_message_does_not_keep_a_call_from_ending(which, position, removed, junk):
     network = established()

@@ -1,5 +1,6 @@
 """A call that comes to us, up to the ACK of our answer."""
 
+import random
 from dataclasses import replace
 
 from sipmessage import Request
@@ -59,9 +60,13 @@ class IncomingCall(Call):
 
     def on_request(self, request: Request, source: Hop) -> None:
         is_cancel = request.method == "CANCEL" and messages.branch_of(request) == messages.branch_of(self.invite)
-        if is_cancel or (self.is_ringing and request.method == "BYE" and messages.tag_of(request, "To") == self._tag):
+        is_early = self.is_ringing and messages.tag_of(request, "To") == self._tag
+        if is_cancel or (is_early and request.method == "BYE"):
             self._respond(request, source, 200)
             self.refuse(487)
+            return
+        if is_early and request.method in ("INVITE", "UPDATE", "INFO", "NOTIFY", "OPTIONS"):
+            self._on_early(request, source)
             return
         if request.method != "BYE" and self._dialog_of(request) and self._answer_due_in != self.invite.cseq.sequence:
             self._stop_repeating(self.invite.cseq.sequence)  # it has overtaken the ACK, and proves as much
@@ -77,6 +82,13 @@ class IncomingCall(Call):
         if self.is_ringing and hop.is_stream and hop == self._flow:
             self._transactions.after(0, lambda: self.refuse(487))
         super().on_unreachable(hop, why)
+
+    def _on_early(self, request: Request, source: Hop) -> None:
+        """A new offer must wait for our answer (RFC 3261, 14.2, and RFC 3311, 5.2). A 481 would end the call."""
+        if request.method == "INVITE" or (request.method == "UPDATE" and messages.sdp_in(request)):
+            self._respond(request, source, 500, [("Retry-After", str(random.randint(0, 10)))])
+        else:
+            self._respond(request, source, 200, self._own_headers)
 
     def _on_confirmed(self) -> None:
         if self._is_confirmed or self.has_ended:

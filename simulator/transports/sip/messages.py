@@ -24,6 +24,7 @@ PHRASES = {
     400: "Bad Request",
     403: "Forbidden",
     404: "Not Found",
+    415: "Unsupported Media Type",
     420: "Bad Extension",
     480: "Temporarily Unavailable",
     481: "Call/Transaction Does Not Exist",
@@ -57,6 +58,23 @@ class Account:
 
 def parse_message(data: bytes) -> Request | Response | None:
     """None unless every header that we rely on can be read, so that later code need not check."""
+    if (message := split_message(data)) is None:
+        return None
+    try:
+        length, method = message.content_length, message.cseq.method
+    except (ValueError, IndexError, TypeError):
+        return None
+    if not (message.method == method if isinstance(message, Request) else 100 <= message.code < 700):
+        return None
+    if length is not None:
+        if not 0 <= length <= len(message.body):
+            return None
+        message.body = message.body[:length]
+    return message
+
+
+def split_message(data: bytes) -> Request | Response | None:
+    """It has the headers that a response repeats, though their values may make no sense."""
     head, separator, body = data.lstrip(b"\r\n").partition(b"\r\n\r\n")
     if len(head) > _MAX_HEADER_BYTES:
         return None
@@ -70,19 +88,11 @@ def parse_message(data: bytes) -> Request | Response | None:
         uri = uri_in(f"<{request_line[2]}>") if request_line else None
         text = f"{request_line[1]}sip:x{text[request_line.end(2) :]}" if request_line and uri else text
         message = Message.parse(text.encode() + separator + body)
-        _ = message.headers["Via"], message.headers["From"], message.headers["To"], message.call_id
-        length, method = message.content_length, message.cseq.method
     except (ValueError, KeyError, IndexError, TypeError):
-        return None
-    if not (message.method == method if isinstance(message, Request) else 100 <= message.code < 700):
         return None
     if uri and isinstance(message, Request):
         message.uri = uri
-    if length is not None:
-        if not 0 <= length <= len(body):
-            return None
-        message.body = body[:length]
-    return message
+    return message if all(map(message.headers.getlist, ("Via", "From", "To", "Call-ID", "CSeq"))) else None
 
 
 def call_id_in(data: bytes) -> str:
@@ -245,6 +255,17 @@ def add(message: Message, headers: Headers, body: bytes = b"", body_type: str = 
 def sdp_in(message: Message) -> bytes:
     """Whatever its Content-Type says, since OpenAI has been seen to send none."""
     return message.body if re.search(rb"(?m)^m=", message.body) else b""
+
+
+def has_unreadable_offer(request: Request) -> bool:
+    """To pass over such a body would be to take the request for one with no offer (RFC 3261, 8.2.3)."""
+    if request.method not in ("INVITE", "UPDATE") or not request.body.strip() or sdp_in(request):
+        return False
+    if (parameter_of(request.headers.get("Content-Disposition") or "", "handling") or "").lower() == "optional":
+        return False
+    kind = (request.headers.get("Content-Type") or "").lower()
+    is_encoded = any(each.lower() != "identity" for each in values_of(request, "Content-Encoding"))
+    return is_encoded or not kind.startswith(("application/sdp", "multipart/"))
 
 
 class Framer:

@@ -51,6 +51,8 @@ class UserAgent:
             source = messages.way_back(message, source)
             if not self.transactions.absorb_repeat(message, source):
                 self._on_request(message, source, data)
+        elif isinstance(malformed := messages.split_message(data), Request) and malformed.method != "ACK":
+            self._respond(malformed, messages.way_back(malformed, source), 400)
 
     def on_unreachable(self, hop: Hop, why: str) -> None:
         for usage in list(self.usages.values()):
@@ -68,6 +70,8 @@ class UserAgent:
             self._respond(request, source, 501, messages.abilities())
         elif unknown and request.method not in ("CANCEL", "BYE"):
             self._respond(request, source, 420, [("Unsupported", ", ".join(unknown))])
+        elif messages.has_unreadable_offer(request):
+            self._respond(request, source, 415, [("Accept", "application/sdp"), ("Accept-Encoding", "identity")])
         elif is_new and request.method in ("OPTIONS", "NOTIFY"):  # a registrar checks on us, or tells of voicemail
             self._respond(request, source, 200, messages.abilities())
         elif is_new and request.method == "INVITE":
