@@ -197,6 +197,22 @@ def test_srtp_whose_numbers_wrapped_before_the_answer_is_heard(far_end):
     wire.close()
 
 
+@pytest.mark.parametrize("keeps_count", [False, True])
+def test_srtp_can_be_read_by_a_far_end_that_moves_after_our_numbers_wrapped(far_end, keeps_count):
+    wire, ours, _ = wire_to(media(far_end.getsockname()[1], ("PCMU",), offers_srtp=True).offer())
+    cipher = Cipher(ours.agreed.our_key, sends=False)
+    for frame in range(0, 80_000, 10_000):
+        wire.send(bytes(160), 160 * frame)
+        assert cipher.rtp(far_end.recv(2000))
+    with socket.socket(type=socket.SOCK_DGRAM) as moved:
+        moved.bind(("127.0.0.1", 0))
+        moved.settimeout(5)
+        wire.change(replace(ours.agreed, address=moved.getsockname()), 160 * 70_001)
+        wire.send(bytes(160), 160 * 70_001)
+        wire.close()
+        assert (cipher if keeps_count else Cipher(ours.agreed.our_key, sends=False)).rtp(moved.recv(2000))
+
+
 @pytest.mark.parametrize(("every", "is_excused"), [(1, True), (2, False)])
 def test_loss_that_the_far_end_reports_excuses_it_unless_the_scenario_made_it(far_end, every, is_excused):
     wire, _, (host, port) = wire_to(media(far_end.getsockname()[1], ("PCMU",)).offer())

@@ -49,6 +49,10 @@ class Packetiser:
         self._first_timestamp = secrets.randbits(31)
         self.marker = MARKER  # for the next packet of audio
 
+    @property
+    def has_wrapped(self) -> bool:
+        return self._first_sequence + self._number > 0xFFFF
+
     def pack(self, payload: bytes, position: int, number: int | None = None) -> bytes:
         """With its `number` in the stream, a packet shows that others before it were lost or held back."""
         marker, self.marker = self.marker, 0

@@ -138,7 +138,10 @@ class RtpWire(Wire):
         before, self._agreed = self._agreed, agreed
         if agreed.audio.name != before.audio.name:
             self._frame_encoder = FrameEncoder(agreed.audio.name, self._rate)
-        if agreed.audio.clock_rate != before.audio.clock_rate:  # a new clock needs a new SSRC (RFC 7160)
+        # SRTP counts the wraps of our numbers. After a move some peers keep that count and some start it again
+        # (RFC 4568, 7.1.4), but under a new SSRC all start it again. A new clock needs one too (RFC 7160).
+        is_count_in_doubt = agreed.our_key and agreed.address != before.address and self._packetiser.has_wrapped
+        if is_count_in_doubt or agreed.audio.clock_rate != before.audio.clock_rate:
             self._packetiser = Packetiser(agreed.audio.payload_type)
             self._packets_before, self._octets = self._packets, 0
         if agreed.our_key != self._cipher.key:
