@@ -11,7 +11,7 @@ import ssl
 import time
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Coroutine, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
@@ -145,6 +145,7 @@ class Leg:
 
     rate: int | None = None  # which of its target's the far end chose
     early_packets = 0  # that came before the answer, and are not recorded
+    why_it_ended: Callable[[], Awaitable[Ending | Note | None]] | None = None  # asks the agent's platform
 
     def __init__(
         self,
@@ -169,7 +170,11 @@ class Leg:
 
     async def failure_behind_the_hang_up(self) -> Ending | None:
         """Asked once the agent seems to have hung up, since its platform may know better."""
-        return None
+        said = await self.why_it_ended() if self.why_it_ended else None
+        if isinstance(said, Note):
+            self.notes.append(said)
+            return None
+        return said
 
     async def hang_up(self, *, wire_closed_in_order: bool) -> Ending | None:
         """Returns an ending if the far end turns out to have gone already."""

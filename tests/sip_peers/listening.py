@@ -8,7 +8,7 @@ from standardwebhooks import Webhook
 
 from tests.sip_peers import sipp
 from tests.sip_peers.lab import assert_ended, case, messages_of, rungs_of
-from tests.sip_peers.with_sipp import assert_echoed
+from tests.sip_peers.with_sipp import assert_echoed, streaming
 from tests.support.live import SECRET
 
 
@@ -96,3 +96,19 @@ async def retell_registers_its_call(lab):
     assert_ended(result, "caller_hung_up")
     body = {"agent_id": "agent_1", "retell_llm_dynamic_variables": {"name": "Ada"}}
     assert asked == [("/v2/register-phone-call", "Bearer hush-key", body)]
+
+
+@case(("agent_hangup", "agent_hung_up"), ("error_llm_websocket_lost_connection", "connection_lost"))
+async def retells_record_explains_its_bye(lab, reason, ending):
+    async def api(request):
+        is_the_record = request.path == "/v2/get-call/call_77"
+        return web.json_response({"disconnection_reason": reason} if is_the_record else {"call_id": "call_77"})
+
+    steps = sipp.answered(), streaming(lab), sipp.pause(2.5), sipp.hangs_up(1)
+    process, url = await sipp.start(lab, *steps, transport="tcp", options=())
+    target = {"url": "retell-sip:agent_1", "api_key": "hush-key", "server": url.partition("@")[2]}
+    target["base_url"] = await serve(lab, api)
+    result = await lab.call(target, [{"expect": {"hangup": True}}], greeting="required")
+    await lab.succeeds(process)
+    assert_ended(result, ending)
+    assert result.verdict == ("pass" if ending == "agent_hung_up" else "error"), messages_of(result)

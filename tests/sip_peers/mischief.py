@@ -68,6 +68,17 @@ async def bad_stream(lab, how):
     )
 
 
+@case(0, 1500)
+async def an_invite_that_is_dropped(lab, padding):
+    """A socket that is never read stands in for a network that drops fragments."""
+    deaf = lab.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+    deaf.bind(("127.0.0.1", port := lab.port()))
+    headers = {"X-Context": "a" * padding} if padding else {}
+    result = await lab.call({"url": f"sip:agent@127.0.0.1:{port}", "ring_timeout": "1s", "headers": headers})
+    assert_ended(result, "unreachable", "No response")
+    assert (f"The INVITE had {len(deaf.recv(65_535)):,} bytes" in messages_of(result)) == bool(padding)
+
+
 @case("udp", "tcp")
 async def nothing_there(lab, transport):
     assert_ended(await lab.call(f"sip:agent@127.0.0.1:{lab.port()};transport={transport}"), "unreachable", "refused")

@@ -25,19 +25,22 @@ def test_being_put_out_of_a_livekit_room_is_a_hang_up_only_if_the_reason_says_so
 
 
 @pytest.mark.parametrize(
-    ("event", "value", "ending"),
+    ("event", "values", "ending"),
     [
-        ("on_network_connection_status_updated", {"connection": "recvTransport", "event": "connected"}, None),
+        ("on_network_connection_status_updated", [{"connection": "recvTransport", "event": "connected"}], None),
         (
             "on_network_connection_status_updated",
-            {"connection": "recvTransport", "event": "interrupted"},
+            [{"connection": "recvTransport", "event": "interrupted"}],
             "connection_lost",
         ),
-        ("on_call_state_updated", "joined", None),
-        ("on_call_state_updated", "left", "connection_lost"),
+        ("on_call_state_updated", ["joined"], None),
+        ("on_call_state_updated", ["left"], "connection_lost"),
+        ("on_participant_left", [{"id": "bot"}, "leftCall"], "agent_hung_up"),
+        ("on_participant_left", [{"id": "bot"}, "hidden"], "connection_lost"),
+        ("on_participant_left", [{"id": "observer"}, "hidden"], None),
     ],
 )
-def test_a_broken_link_to_daily_is_not_a_silent_bot(monkeypatch, event, value, ending):
+def test_a_broken_link_to_daily_is_not_a_silent_bot_or_a_hang_up(monkeypatch, event, values, ending):
     client = SimpleNamespace(set_audio_renderer=lambda *_: None)
     unconnected = SimpleNamespace(
         Daily=SimpleNamespace(init=lambda: None),
@@ -50,7 +53,7 @@ def test_a_broken_link_to_daily_is_not_a_silent_bot(monkeypatch, event, value, e
     async def call():
         wire = daily_wire.DailyWire(16_000)
         wire._events.on_participant_joined({"id": "bot"})
-        getattr(wire._events, event)(value)
+        getattr(wire._events, event)(*values)
         await asyncio.sleep(0)
         return wire.ending and wire.ending.reason
 

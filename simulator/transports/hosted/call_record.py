@@ -2,7 +2,9 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import dataclass
 
+from simulator.caller.tape import Ending, Note
 from simulator.transports.base import CallFailed
 from simulator.transports.http import Endpoint
 
@@ -10,11 +12,19 @@ _WAIT_S = 5  # the record is written a little after the line has closed
 _ASK_EVERY_S = 0.5
 
 
-async def reason_in(record: Endpoint, field: str) -> str | None:
-    """Why the call ended. None if the platform does not say in time."""
-    with suppress(CallFailed, TimeoutError):
-        async with asyncio.timeout(_WAIT_S):
-            while not (reason := (await record.request("The call's record", "GET")).find(field)):
-                await asyncio.sleep(_ASK_EVERY_S)
-            return str(reason)
-    return None
+@dataclass(frozen=True)
+class CallRecord:
+    platform: str
+    endpoint: Endpoint
+    reason_field: str
+    hang_ups: tuple[str, ...]  # how the reasons begin that are no failure
+
+    async def why_it_ended(self) -> Ending | Note | None:
+        """A failure, or a note if the platform does not say in time."""
+        with suppress(CallFailed, TimeoutError):
+            async with asyncio.timeout(_WAIT_S):
+                while not (reason := (await self.endpoint.request("The call's record", "GET")).find(self.reason_field)):
+                    await asyncio.sleep(_ASK_EVERY_S)
+            is_a_hang_up = str(reason).startswith(self.hang_ups)
+            return None if is_a_hang_up else Ending("connection_lost", f"{self.platform} ended the call: {reason}.")
+        return Note("connection", f"{self.platform}'s record did not say why the call ended.")

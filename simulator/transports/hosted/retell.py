@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from simulator.caller.tape import Ending, Note
+from simulator.caller.tape import Ending
 from simulator.spec.targets.hosted import RetellTarget
 from simulator.transports.base import AsyncWireSettings, Leg
 from simulator.transports.dialect import Dialect, Event, object_in
 from simulator.transports.hosted import overlaid
-from simulator.transports.hosted.call_record import reason_in
+from simulator.transports.hosted.call_record import CallRecord
 from simulator.transports.http import Endpoint, Reply
 from simulator.transports.rooms.livekit import LiveKitSettings
 from simulator.transports.webrtc.settings import Signalling, WebRtcSettings, ice_servers_in
@@ -41,8 +41,8 @@ class Control(Dialect):
 
 
 class _RetellLeg(Leg):
-    def __init__(self, api: Endpoint, reply: Reply) -> None:
-        call_id, token = reply.require("call_id"), reply.require("access_token")
+    def __init__(self, target: RetellTarget, reply: Reply) -> None:
+        api, call_id, token = _api_of(target), reply.require("call_id"), reply.require("access_token")
         settings: AsyncWireSettings
         if reply.find("transport") == "gateway":
             proxy = replace(api, headers={"Authorization": f"Bearer {token}"}).at("webrtc-proxy", call_id)
@@ -52,15 +52,7 @@ class _RetellLeg(Leg):
             settings = LiveKitSettings(reply.find("url") or _LIVEKIT_URL, token, api.timeout_s, sends_keys=False)
         super().__init__(settings, call_id=call_id, credentials=[token])
         self._stop = api.at("v2", "stop-call", call_id)
-        self._record = api.at("v2", "get-call", call_id)
-
-    async def failure_behind_the_hang_up(self) -> Ending | None:
-        reason = await reason_in(self._record, "disconnection_reason")
-        if reason is None:
-            self.notes.append(Note("connection", "Retell's record did not say why the call ended."))
-        elif not reason.startswith(_HANG_UPS):
-            return Ending("connection_lost", f"Retell ended the call: {reason}.")
-        return None
+        self.why_it_ended = record_of(target, call_id).why_it_ended
 
     async def hang_up(self, *, wire_closed_in_order: bool) -> Ending | None:
         if not wire_closed_in_order:
@@ -69,12 +61,16 @@ class _RetellLeg(Leg):
 
 
 async def dial(target: RetellTarget) -> Leg:
-    return _RetellLeg(_api_of(target), await _create_call(target, "v3", "create-web-call"))
+    return _RetellLeg(target, await _create_call(target, "v3", "create-web-call"))
 
 
 async def register_phone_call(target: RetellTarget) -> str:
     """Returns the id that is then dialled over SIP."""
     return (await _create_call(target, "v2", "register-phone-call")).require("call_id")
+
+
+def record_of(target: RetellTarget, call_id: str) -> CallRecord:
+    return CallRecord("Retell", _api_of(target).at("v2", "get-call", call_id), "disconnection_reason", _HANG_UPS)
 
 
 def _api_of(target: RetellTarget) -> Endpoint:

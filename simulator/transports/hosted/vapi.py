@@ -8,7 +8,7 @@ from simulator.spec.urls import secrets_in
 from simulator.transports.base import Leg
 from simulator.transports.dialect import AudioDialect, Event, Message, object_in
 from simulator.transports.hosted import overlaid
-from simulator.transports.hosted.call_record import reason_in
+from simulator.transports.hosted.call_record import CallRecord
 from simulator.transports.http import Endpoint, Reply
 from simulator.transports.websocket.client import WebSocketSettings
 
@@ -51,15 +51,9 @@ class _VapiLeg(Leg):
         settings = WebSocketSettings(Endpoint(url, {}, target.ring_timeout_s), Vapi(target.sample_rate))
         super().__init__(settings, call_id=reply.find("id"), credentials=secrets_in(url))
         self._control_url = reply.find("monitor", "controlUrl")
-        self._record = api.at("call", str(reply.find("id")))
-
-    async def failure_behind_the_hang_up(self) -> Ending | None:
-        reason = await reason_in(self._record, "endedReason")
-        if reason is None:
-            self.notes.append(Note("connection", "Vapi's record did not say why the call ended."))
-        elif not reason.startswith((*_HANG_UPS, "customer-ended-call")):  # we close our end too
-            return Ending("connection_lost", f"Vapi ended the call: {reason}.")
-        return None
+        hang_ups = (*_HANG_UPS, "customer-ended-call")  # we close our end too
+        record = CallRecord("Vapi", api.at("call", str(reply.find("id"))), "endedReason", hang_ups)
+        self.why_it_ended = record.why_it_ended
 
     async def hang_up(self, *, wire_closed_in_order: bool) -> Ending | None:
         if isinstance(self._control_url, str) and not wire_closed_in_order:

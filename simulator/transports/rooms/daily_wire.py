@@ -116,8 +116,10 @@ class DailyWire(Wire):
             self._settled.set()
 
     def on_left(self, participant: str, reason: str) -> None:
-        if participant == self._bot:
+        if participant == self._bot and reason == "leftCall":
             self.stop(Ending("agent_hung_up"))
+        elif participant == self._bot:  # a hidden one is still in the room, where it can no longer be heard
+            self.on_cut_off(f"Daily says that the bot is gone, but not that it left: {reason}.")
 
     def on_cut_off(self, why: str) -> None:
         if self._bot:  # until then no audio is lost, and a join that fails gives its own reason

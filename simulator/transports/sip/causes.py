@@ -10,6 +10,7 @@ from simulator.transports.base import cause_of
 from simulator.transports.sip.events import Ended
 from simulator.transports.sip.hops import Hop
 
+_MOST_BYTES_OVER_UDP = 1300  # RFC 3261, 18.1.1
 _LIMITED = 'It may be over its limit. Lower the concurrency, or set "max_calls" or "calls_per_second".'
 _MEDIA = 'It takes none of the audio that was offered. Check "codecs" and "srtp". SRTP often needs TLS.'
 _ADDRESS = "Check the part of the address before the @."
@@ -53,6 +54,16 @@ def ending_of(ended: Ended | None, peer: Hop, target: SipLine) -> Ending:
         )
     hint = "" if peer.is_stream else ", that a firewall lets UDP through, and that it does not need ;transport=tcp"
     return Ending("unreachable", f"No response from {peer}. Check the address{hint}. Twilio ignores a wrong domain.")
+
+
+def too_large_for(peer: Hop, invite_bytes: int) -> str:
+    """The RFC would move to TCP. But we do not listen on it, so the agent's BYE might then never reach us."""
+    if peer.is_stream or invite_bytes <= _MOST_BYTES_OVER_UDP:
+        return ""
+    return (
+        f" The INVITE had {invite_bytes:,} bytes, and some networks drop one of over {_MOST_BYTES_OVER_UDP:,}. "
+        'Use ;transport=tcp, or fewer "headers" and "codecs".'
+    )
 
 
 def connection_failure(error: OSError, peer: Hop) -> Ending:

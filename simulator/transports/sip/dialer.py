@@ -9,7 +9,7 @@ from simulator.caller.tape import Ending
 from simulator.spec.sip_uri import SipUri, read_uri
 from simulator.spec.targets.sip import CalledTarget, RetellSipTarget
 from simulator.transports.base import CallFailed, Dialling, Leg, cause_of, first_of
-from simulator.transports.sip.causes import ending_of
+from simulator.transports.sip.causes import ending_of, too_large_for
 from simulator.transports.sip.endpoint import SipEndpoint
 from simulator.transports.sip.events import Ended
 from simulator.transports.sip.hops import Hop, written
@@ -41,13 +41,15 @@ class SipDialer:
         if target.register_as:
             account = (target.register_as, target.username, target.password, target.proxy)
             await self._registrants.setdefault(account, Registrant(target, endpoint_for)).register(ladder)
-        uri, known_as = target.uri, None
-        if isinstance(target, RetellSipTarget):
-            from simulator.transports.hosted.retell import register_phone_call
+        dial = partial(_Dial, target, dialling, ladder, endpoint_for)
+        if not isinstance(target, RetellSipTarget):
+            return await dial(target.uri, None).follow_redirects()
+        from simulator.transports.hosted import retell
 
-            known_as = await register_phone_call(target)
-            uri = uri.with_user(quote(known_as, safe=""))
-        return await _Dial(target, dialling, ladder, endpoint_for, uri, known_as).follow_redirects()
+        call_id = await retell.register_phone_call(target)
+        leg = await dial(target.uri.with_user(quote(call_id, safe="")), call_id).follow_redirects()
+        leg.why_it_ended = retell.record_of(target, call_id).why_it_ended
+        return leg
 
     async def close(self) -> None:
         await asyncio.gather(*(registrant.close() for registrant in self._registrants.values()))
@@ -137,7 +139,9 @@ class _Dial:
             if signalling.rang.done() and not ended:
                 ending = Ending("no_answer", f"{line.flow} rang for {target.ring_timeout_s:g} s with no answer.")
             early = " Audio came meanwhile, such as a ringing tone or an announcement." * ports.had_early_media
-            raise _NotAnswered(replace(ending, detail=ending.detail + early), ended)
+            is_unanswered = ended is None or ended.cause == "timed_out"
+            large = too_large_for(line.flow, call.unanswered_bytes) if is_unanswered else ""
+            raise _NotAnswered(replace(ending, detail=ending.detail + early + large), ended)
         except BaseException:
             ports.close()
             await signalling.hang_up()

@@ -41,6 +41,11 @@ class OutgoingCall(Call):
         self._overtaking: dict[int, tuple[Request, Hop]] = {}  # requests that came before the 200
         self._request(self._build_invite, self._on_outcome)
 
+    @property
+    def unanswered_bytes(self) -> int:
+        """Of the last INVITE, which a challenge makes larger than the first. 0 once it has rung."""
+        return 0 if self._can_cancel else len(self._sending.data)
+
     def hang_up(self) -> None:
         if self._state != "inviting" or self.has_ended:
             super().hang_up()
