@@ -8,7 +8,7 @@ from simulator.backends.replies import id_in, records_in, scores_among
 from simulator.spec.backends import CekuraBackend
 from simulator.transports.http import found_in
 
-_AT_WORK = ("pending", "queued", "evaluating", "running", "in_progress")
+_SCORED = ("success", "failure", "reviewed_success", "reviewed_failure")
 
 
 def _api(backend: CekuraBackend) -> Receiver:
@@ -38,7 +38,7 @@ async def send(name: str, backend: CekuraBackend, finished: FinishedCall) -> Rec
 async def fetch_scores(backend: CekuraBackend, remote_id: str) -> Receipt:
     log = await _api(backend).request("GET", f"/call-logs/{remote_id}/")
     scores = scores_among((each.get("name"), _figure(each)) for each in records_in(log, "evaluation", "metrics"))
-    return Receipt(remote_id, scores, not scores or found_in(log, "status") in _AT_WORK)
+    return Receipt(remote_id, scores, not scores or found_in(log, "status") not in _SCORED)
 
 
 def _figure(metric: dict[str, Any]) -> Any:

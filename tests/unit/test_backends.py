@@ -95,6 +95,16 @@ def test_cekura_gets_its_own_roles_and_seconds():
     assert (post.body["voice_recording_url"], delivery.scores) == (LINK, {"Instruction Follow": 5})
 
 
+@pytest.mark.parametrize(("status", "may_give_more"), [("reviewed_failure", False), ("scoring", True), (None, True)])
+def test_cekura_is_asked_for_scores_until_it_says_how_the_call_came_out(status, may_give_more):
+    def cekura(request):
+        reply = receivers.cekura(request)
+        return reply | {"status": status} if request.method == "GET" else reply
+
+    (delivery, _), _ = exchange("cekura", cekura)
+    assert (delivery.scores, delivery.awaits_scores) == ({"Instruction Follow": 5}, may_give_more)
+
+
 def test_a_call_that_was_not_transcribed_goes_with_no_transcript_and_not_with_the_callers_half():
     _, (post, _) = exchange("roark", receivers.roark, finished(words=None))
     assert "transcript" not in post.body

@@ -5,7 +5,9 @@ import base64
 import io
 import json
 import wave
+from datetime import UTC, datetime
 from types import SimpleNamespace
+from uuid import UUID
 
 import numpy as np
 import pytest
@@ -23,7 +25,7 @@ from simulator.transports.dialect import NO_TOOLS, Audio, events_in
 from simulator.transports.hosted import bland, elevenlabs, gemini, openai, vapi
 from simulator.transports.phone.stream import TwilioStream
 from simulator.transports.rtvi import Rtvi
-from simulator.transports.websocket.carriers import twilio
+from simulator.transports.websocket.carriers import telnyx, twilio
 from simulator.transports.websocket.pipecat import Protobuf
 from simulator.transports.websocket.pipecat_frames import Frame
 from simulator.transports.websocket.wire import WebSocketWire
@@ -83,6 +85,18 @@ def test_twilio_numbers_its_messages_in_strings_and_sends_160_bytes_a_frame(stre
     assert [each["sequenceNumber"] for each in (start, *frames)] == ["1", "2", "3"]
     assert [(each["media"]["chunk"], each["media"]["timestamp"]) for each in frames] == [("1", "0"), ("2", "20")]
     assert base64.b64decode(frames[0]["media"]["payload"]) == b"\xff" * 160
+
+
+@pytest.mark.parametrize("token", [None, "hush-token"])
+def test_telnyx_sends_what_its_published_schema_requires(token):
+    headers = {"X-Telnyx-Streaming-Auth-Token": token} if token else {}
+    target = parse_target(Document({"url": "telnyx+ws://127.0.0.1:9/", "headers": headers}))
+    dialect = telnyx.Telnyx(target, "v3:1")
+    (connected, start), (key,), (stop,) = dialect.opening(), dialect.pressed("5"), dialect.closing()
+    assert connected.get("connected") == (token and {"x-telnyx-streaming-auth-token": token})
+    assert stop["stop"] == {"user_id": str(UUID(start["start"]["user_id"])), "call_control_id": "v3:1"}
+    assert start["start"].keys() >= {"call_control_id", "call_session_id", "media_format"}
+    assert (key["dtmf"], datetime.fromisoformat(key["occurred_at"]).tzinfo) == ({"digit": "5"}, UTC)
 
 
 def test_a_mark_comes_back_once_the_audio_before_it_has_played(stream):

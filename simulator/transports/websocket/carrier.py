@@ -37,7 +37,7 @@ class Carrier(AudioDialect, ABC):
             case "clear":
                 yield self.clear()
 
-    def _event(self, name: str, body: dict[str, Any]) -> Message:
+    def _event(self, name: str, body: dict[str, Any]) -> dict[str, Any]:
         self._sent += 1
         return {"event": name, **self._envelope(str(self._sent)), name: body}
 

@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 
 from simulator.spec.targets.web import CarrierTarget
 from simulator.transports.base import Leg
@@ -10,26 +11,34 @@ from simulator.transports.http import Endpoint
 from simulator.transports.websocket.carrier import Carrier
 from simulator.transports.websocket.client import WebSocketSettings
 
+_TOKEN = "x-telnyx-streaming-auth-token"
+
 
 class Telnyx(Carrier):
     def __init__(self, target: CarrierTarget, call_id: str) -> None:
-        super().__init__({"call_control_id": call_id})
+        super().__init__({"user_id": str(uuid.UUID(int=0)), "call_control_id": call_id})
+        self._token = {name.lower(): value for name, value in target.header_values.items()}.get(_TOKEN)
         self._about = {"from": target.caller_id, "to": target.called, "custom_parameters": target.parameters}
         self._stream_id = str(uuid.uuid4())
 
     def opening(self) -> Iterable[Message]:
         media_format = {"encoding": "PCMU", "sample_rate": self.rate, "channels": 1}
-        start = self._call | self._about | {"media_format": media_format}
-        return [{"event": "connected", "version": "1.0.0"}, self._event("start", start)]
+        start = self._call | self._about | {"call_session_id": str(uuid.uuid4()), "media_format": media_format}
+        token = {"connected": {_TOKEN: self._token}} if self._token else {}
+        return [{"event": "connected", "version": "1.0.0", **token}, self._event("start", start)]
 
     def pressed(self, keys: Iterable[str]) -> Iterable[Message]:
-        return [self._event("dtmf", {"digit": key}) for key in keys]
+        return [self._event("dtmf", {"digit": key}) | {"occurred_at": _now()} for key in keys]
 
     def read(self, message: bytes | str) -> Iterator[Event]:
         yield from self._events_of(object_in(message))
 
     def _envelope(self, number: str) -> dict[str, str]:
         return {"sequence_number": number, "stream_id": self._stream_id}
+
+
+def _now() -> str:
+    return f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"
 
 
 async def dial(target: CarrierTarget) -> Leg:
