@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 from pathlib import Path
 
 import typer.main
@@ -23,6 +24,14 @@ RELEASES = sorted(each.parent for each in HERE.glob("*/files"))
 def environment(agent_url="sip:agent@127.0.0.1:9", receiver_url="http://127.0.0.1:9"):
     """What the kept config files read."""
     return {"AGENT_URL": agent_url, "RECEIVER_URL": receiver_url, "WEBHOOK_SECRET": SECRET, "TEST_PIN": "7395"}
+
+
+def move_to_postgresql(folder, url):
+    """In a copy of a release's files."""
+    config = folder / "ringtest.yaml"
+    text, changes = re.subn(r"database: sqlite:\S+", f"database: {url}", config.read_text())
+    assert changes == 1
+    config.write_text(text)
 
 
 def read(file):
