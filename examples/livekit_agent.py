@@ -67,7 +67,7 @@ async def take_call(job: agents.JobContext) -> None:
         stt=Ears(),
         tts=Voice(),
         vad=inference.VAD(),  # Silero, on this machine
-        turn_handling={"turn_detection": "vad", "interruption": {"mode": "vad", "resume_false_interruption": False}},
+        turn_handling={"turn_detection": "vad"},  # interruptions are as livekit-agents has them
     )
     keys: list[str] = []
 

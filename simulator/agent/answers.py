@@ -1,6 +1,7 @@
 """What the reference agent says next. It understands no words, so its replies take turns, or follow an interview."""
 
 import itertools
+import random
 
 from simulator.agent.interview import Interview
 from simulator.agent.settings import REPLIES, AgentSettings, Fault
@@ -18,9 +19,12 @@ class Answers:
     def __init__(self, settings: AgentSettings, speeches: Speeches) -> None:
         self._faults = settings.faults
         self._speeches = speeches
-        self._replies = itertools.cycle(speeches.replies[:1] if Fault.STARTS_OVER in self._faults else speeches.replies)
+        replies = list(speeches.replies)
+        if settings.shuffles:
+            random.Random(settings.seed).shuffle(replies)
+        self._replies = itertools.cycle(replies[:1] if Fault.STARTS_OVER in self._faults else replies)
         self.interview = Interview(settings) if settings.interviews else None
-        self._ad_libs = settings.replies == REPLIES  # replies that the user wrote are said as they are
+        self._ad_libs = settings.replies == REPLIES and not settings.recordings  # the user's are said as they are
         self._lookup_ms = settings.lookup_ms or (_GUESSING_LOOKUP_MS if Fault.INVENTS_ANSWER in self._faults else 0)
 
     def greeting(self) -> Pcm:

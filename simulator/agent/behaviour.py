@@ -10,7 +10,9 @@ from simulator.agent.ear import Ear, Utterance
 from simulator.agent.echo_canceller import EchoCanceller
 from simulator.agent.settings import AgentSettings, Fault
 from simulator.agent.speeches import Speeches
+from simulator.agent.stopping import stop_in
 from simulator.audio.dtmf import KEY_MS
+from simulator.audio.levels import gain
 from simulator.audio.samples import Pcm, Samples, samples_in, to_signal
 
 log = structlog.get_logger(__name__)
@@ -19,6 +21,7 @@ _SHORTEST_UTTERANCE_MS = 100
 _STILL_SPEAKING_MS = 100
 _ROOM_MS = 300
 _HANG_UP_MS = 300
+_WORDLESS_MS = 900  # it takes anything shorter for a murmur, and may resume after it
 # Of the faults.
 _GOODBYE_CUT_MS = 600
 _LATE_GREETING_MS = 4500
@@ -65,6 +68,8 @@ class Behaviour:
         self._answered: Utterance | None = None
         self._yielded_to: Utterance | None = None
         self._murmurs: list[Turn] = []
+        self._unsaid: Pcm = np.zeros(0, np.int16)  # of the turn that it last gave up
+        self._gain = 1.0
         if Fault.NO_GREETING not in self._faults:
             delay_ms = _LATE_GREETING_MS if Fault.GREETS_LATE in self._faults else settings.greeting_delay_ms
             self.turns.append(Turn(self._samples(delay_ms), self._answers.greeting()))
@@ -95,10 +100,14 @@ class Behaviour:
         if self._heard and is_speaking:
             self._consider_stopping(self.turns[-1], self._heard, end)
         elif not is_speaking and not self._is_mute:
-            if self._heard:
+            if self._heard and self._takes_for_a_false_stop(self._heard):
+                self._consider_resuming(self._heard, end)
+            elif self._heard:
                 self._consider_murmuring(self._heard)
                 self._consider_replying(self._heard, end)
             self._consider_prompting()
+        if self._settings.duck_db and self.turns:
+            self._duck(self.turns[-1], start, end)
         said = np.zeros(len(heard), np.int16)
         for turn in self._murmurs[-1:] + self.turns[-2:]:
             piece = turn.speech[max(0, start - turn.start) : max(0, end - turn.start)]
@@ -125,19 +134,42 @@ class Behaviour:
     def _consider_stopping(self, turn: Turn, utterance: Utterance, frame_end: Samples) -> None:
         if Fault.IGNORES_INTERRUPTS in self._faults or utterance is self._yielded_to or utterance.end <= turn.start:
             return
-        fade = self._samples(self._settings.fade_ms)
+        fade, whole = self._samples(self._settings.fade_ms), turn.end
         decided = max(utterance.start + self._samples(self._settings.stop_ms) - fade, self.position)
         is_interrupt = utterance.has_keys or utterance.end >= decided - self._samples(_STILL_SPEAKING_MS)
         if decided >= min(frame_end, turn.end) or not (is_interrupt or self._faults & _STOPS_FOR_MURMURS):
             return
         decided += self._samples(_BUFFERED_MS) if Fault.PLAYS_OUT_BUFFER in self._faults else 0
+        decided = turn.start + stop_in(turn.speech, decided - turn.start, self._settings.finishes, self._rate)
         stop = decided + fade
         kept, fading, rest = np.split(turn.speech, [max(0, decided - turn.start), max(0, stop - turn.start)])
         turn.speech = np.concatenate([kept, (fading * np.linspace(1, 0, fade)[: len(fading)]).astype(np.int16)])
         turn.start = min(turn.start, stop)  # one that had yet to begin is over now
-        turn.was_cut, self._yielded_to, self._answered, self._prompts_in_a_row = True, utterance, None, 0
+        turn.was_cut, self._yielded_to, self._answered, self._prompts_in_a_row = decided < whole, utterance, None, 0
+        self._unsaid = rest
         if Fault.COMES_BACK in self._faults:
             self.turns.append(Turn(stop + self._samples(self._settings.comes_back_ms), rest))
+
+    def _duck(self, turn: Turn, start: Samples, end: Samples) -> None:
+        """From when it hears the caller until it knows a murmur for one. It moves over one frame, so as not to click."""
+        heard = self._heard
+        is_undecided = heard and turn.start < heard.end and start < heard.start + self._samples(self._settings.stop_ms)
+        wanted = gain(-self._settings.duck_db) if is_undecided or turn.was_cut else 1.0
+        if min(wanted, self._gain) < 1 and turn.start <= start < turn.end:
+            turn.speech = turn.speech.copy()  # other calls share it
+            piece = turn.speech[start - turn.start : end - turn.start]
+            piece[:] = piece * np.linspace(self._gain, wanted, end - start)[: len(piece)]
+        self._gain = wanted
+
+    def _consider_resuming(self, utterance: Utterance, frame_end: Samples) -> None:
+        due = max(utterance.end + self._samples(self._settings.resumes_ms), self.position)
+        if due < frame_end:
+            self.turns.append(Turn(due, self._unsaid))
+            self._answered, self._unsaid = utterance, self._unsaid[:0]
+
+    def _takes_for_a_false_stop(self, utterance: Utterance) -> bool:
+        is_wordless = utterance.length < self._samples(_WORDLESS_MS) and not utterance.has_keys
+        return bool(self._settings.resumes_ms and len(self._unsaid)) and utterance is self._yielded_to and is_wordless
 
     def _consider_replying(self, utterance: Utterance, frame_end: Samples) -> None:
         last_turn = self.turns[-1] if self.turns else None

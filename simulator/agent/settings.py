@@ -41,11 +41,23 @@ class Fault(StrEnum):
     NEVER_ANSWERS = "never-answers"
 
 
+class Finishes(StrEnum):
+    NOTHING = "nothing"
+    WORD = "word"
+    PHRASE = "phrase"
+
+
 GREETING = "Hello, this is the booking line. How may I help you?"
 # Long enough for cues to land, and mostly voiced, so that a cut nearly always falls on a loud sound.
 REPLIES = (
     "All right I will now run along our long diary and arrange a lovely room on the river for you and all your family.",
     "Very well I will arrange a new one and mail you a reminder early in the morning when all our rooms are ready.",
+)
+SHORT_REPLIES = (
+    "The doctor has a free slot this afternoon.",
+    "We can refund the deposit straight away.",
+    "Which address should the engineer visit?",
+    "Our office is closed over the weekend.",
 )
 
 
@@ -54,6 +66,9 @@ class AgentSettings:
     response_ms: float = 800  # from the end of the caller's speech to its own
     stop_ms: float = 700  # from the start of the caller's speech to the cut. Speech shorter than this is a murmur.
     fade_ms: float = 0  # it ends at the stop
+    finishes: Finishes = Finishes.NOTHING  # what it still says once it has decided to stop
+    duck_db: float = 0  # how much quieter it speaks until it has decided
+    resumes_ms: float = 0  # after a murmur that stopped it, it goes on this much later. With 0, it replies.
     sends_ahead: bool = False  # on a WebSocket: a whole turn at once, and a `clear` to stop it
     comes_back_ms: float = 400
     hangs_up_after: int | None = None  # replies
@@ -64,9 +79,11 @@ class AgentSettings:
     faults_every: int = 1  # calls
     greeting: str = GREETING
     replies: tuple[str, ...] = REPLIES
+    recordings: str = ""  # a folder of them, in place of its greeting and replies
+    shuffles: bool = False  # its replies, for each call
     after_a_cut: str = ""  # in place of its next reply, when it was interrupted
     interviews: bool = False  # in place of its greeting and replies
-    seed: int = 0  # of an interview
+    seed: int = 0  # of an interview, or of the order of its replies
     voice: str = "en_US-ljspeech-medium"
 
     def for_call(self, number: int) -> "AgentSettings":

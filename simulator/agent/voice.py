@@ -1,12 +1,17 @@
 """Renders all that the reference agent can say, before any call."""
 
+from pathlib import Path
+
 from simulator.agent.interview import WORDINGS
 from simulator.agent.settings import GREETING, AgentSettings
 from simulator.agent.speeches import Speeches
+from simulator.audio.levels import CEILING, active_level_db, gain
 from simulator.audio.samples import Pcm, to_pcm
+from simulator.spec.errors import InputError, Problem
 from simulator.spec.persona import Persona
-from simulator.speech.lines import voiced_line
+from simulator.speech.lines import SPEECH_LEVEL_DB, recorded_line, voiced_line
 
+_AUDIO_SUFFIXES = (".wav", ".mp3", ".flac", ".ogg", ".opus", ".m4a")
 _STOCK = {
     "pick-up": "Yes, I can hear you well. How may I help you?",
     "prompt": "Are you still there?",
@@ -34,5 +39,23 @@ def render_speeches(settings: AgentSettings, rate: int) -> Speeches:
         stock["after a cut"] = said(settings.after_a_cut)
     if settings.interviews:
         stock |= {text: said(text) for wordings in WORDINGS.values() for text in wordings}
+    if settings.recordings:
+        return _from_recordings(Path(settings.recordings), rate, stock)
     greeting = WORDINGS["greeting"][0] if settings.interviews and settings.greeting == GREETING else settings.greeting
     return Speeches(rate, said(greeting), tuple(map(said, settings.replies)), stock)
+
+
+def _from_recordings(folder: Path, rate: int, stock: dict[str, Pcm]) -> Speeches:
+    """A file that is named after the greeting or a stock phrase takes its place. The others are the replies."""
+
+    def levelled(file: Path) -> Pcm:
+        signal = recorded_line(str(file), rate).signal
+        return to_pcm(signal * min(gain(SPEECH_LEVEL_DB - active_level_db(signal, rate)), CEILING / abs(signal).max()))
+
+    files = [file for file in sorted(folder.glob("[!.]*")) if file.suffix.lower() in _AUDIO_SUFFIXES]
+    named = {file.stem.lower(): levelled(file) for file in files if file.stem.lower() in ("greeting", *_STOCK)}
+    replies = tuple(levelled(file) for file in files if file.stem.lower() not in named)
+    if not replies:
+        message = f"{folder} holds no reply to play. Name a folder of {', '.join(_AUDIO_SUFFIXES)} files."
+        raise InputError(Problem(message, "--recordings"))
+    return Speeches(rate, named.pop("greeting", min(replies, key=len)), replies, stock | named)

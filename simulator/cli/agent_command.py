@@ -1,10 +1,11 @@
 """The options of `ringtest agent`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from simulator.agent.settings import AgentSettings, Fault
+from simulator.agent.settings import REPLIES, SHORT_REPLIES, AgentSettings, Fault, Finishes
 from simulator.spec.errors import InputError
 
 
@@ -24,6 +25,15 @@ def agent(
         typer.Option(metavar="TIME", help="From the start of an interruption to the cut. Shorter speech is ignored."),
     ] = f"{AgentSettings.stop_ms}ms",
     fade: Annotated[str, typer.Option(metavar="TIME", help="Fade out over this long, ending at the stop.")] = "0ms",
+    finishes: Annotated[
+        Finishes, typer.Option(help="What it still says once it has decided to stop. A phrase takes 1.2 s at most.")
+    ] = Finishes.NOTHING,
+    duck: Annotated[
+        float, typer.Option(metavar="DB", min=0, max=40, help="Speak this much quieter until it has decided to stop.")
+    ] = 0,
+    resume: Annotated[
+        str, typer.Option(metavar="TIME", help="Go on this long after a murmur that stopped it. 0s: reply to it.")
+    ] = "0s",
     sends_ahead: Annotated[
         bool, typer.Option("--sends-ahead", help="On a WebSocket, send each turn at once, and clear it to stop.")
     ] = False,
@@ -44,27 +54,38 @@ def agent(
     reply: Annotated[
         list[str] | None, typer.Option(metavar="TEXT", help="What it answers. Several take turns.")
     ] = None,
+    short_replies: Annotated[bool, typer.Option("--short-replies", help="Answer in one short sentence.")] = False,
+    recordings: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Play this folder's audio files as its replies, and greeting.wav first."),
+    ] = None,
+    shuffle: Annotated[bool, typer.Option("--shuffle", help="Give its replies in another order on each call.")] = False,
     interrupted_reply: Annotated[
         str | None, typer.Option(metavar="TEXT", help="What it answers in place of that, when it was interrupted.")
     ] = None,
     interview: Annotated[
         bool, typer.Option("--interview", help="Be a refill line that asks for three facts in a random order.")
     ] = False,
-    seed: Annotated[int, typer.Option(metavar="N", help="Of the first interview. Each later call takes the next.")] = 0,
+    seed: Annotated[int, typer.Option(metavar="N", help="Of the first interview or shuffle. Each later call takes the next.")] = 0,
     voice: Annotated[str, typer.Option(metavar="NAME", help="A Piper voice, or openjtalk.")] = AgentSettings.voice,
 ) -> None:
     """Run the reference agent, and print its URLs. It has known timing, and a switch for each fault."""
     from simulator.api.options import duration_option
     from simulator.cli.agent import line_option, run_agent
 
-    if sends_ahead and duration_option("--fade", fade):
-        raise InputError("a turn that was sent ahead cannot fade. Leave out --fade or --sends-ahead.")
-    if (interview and reply) or (not interview and Fault.ASKS_UNFORESEEN in (fault or ())):
-        raise InputError("--interview takes the place of --reply, and the fault asks-unforeseen needs it.")
+    if sends_ahead and (duration_option("--fade", fade) or duck):
+        raise InputError("a turn that was sent ahead cannot fade or duck. Leave out --fade and --duck, or --sends-ahead.")
+    if sum(map(bool, (reply, short_replies, recordings, interview))) > 1:
+        raise InputError("--reply, --short-replies, --recordings and --interview each say what it answers. Give one.")
+    if not interview and Fault.ASKS_UNFORESEEN in (fault or ()):
+        raise InputError("the fault asks-unforeseen needs --interview.")
     settings = AgentSettings(
         response_ms=duration_option("--response", response),
         stop_ms=duration_option("--stop", stop),
         fade_ms=duration_option("--fade", fade),
+        finishes=finishes,
+        duck_db=duck,
+        resumes_ms=duration_option("--resume", resume),
         sends_ahead=sends_ahead,
         hangs_up_after=turns,
         lookup_ms=duration_option("--lookup", lookup),
@@ -72,7 +93,9 @@ def agent(
         faults=frozenset(fault or ()),
         faults_every=every,
         greeting=line_option("--greeting", greeting),
-        replies=tuple(line_option("--reply", text) for text in reply or AgentSettings.replies),
+        replies=tuple(line_option("--reply", text) for text in reply or (SHORT_REPLIES if short_replies else REPLIES)),
+        recordings=str(recordings.absolute()) if recordings else "",
+        shuffles=shuffle,
         after_a_cut=line_option("--interrupted-reply", interrupted_reply) if interrupted_reply else "",
         interviews=interview,
         seed=seed,

@@ -55,7 +55,8 @@ def _speeches(rate, **settings):
 
 def behaviour_of(rate=8000, **settings):
     settings = AgentSettings(**{**settings, "faults": frozenset(settings.get("faults", ()))})
-    spoken = {name: getattr(settings, name) for name in ("greeting", "replies", "voice", "interviews", "after_a_cut")}
+    names = ("greeting", "replies", "recordings", "voice", "interviews", "after_a_cut")
+    spoken = {name: getattr(settings, name) for name in names}
     return Behaviour(settings, _speeches(rate, **spoken))
 
 
