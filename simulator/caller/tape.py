@@ -16,6 +16,7 @@ from simulator.spec.scenario import Greeting
 RECORDING_FILE = "recording.wav"
 SEALED_FILE = "recording.sealed"
 TAPE_FILE = "tape.json"
+OBSERVATIONS_FILE = "observations.json"
 LADDER_FILE = "sip.txt"
 CONTROL_RECORDING_FILE = "control.wav"
 CONTROL_TAPE_FILE = "control-tape.json"

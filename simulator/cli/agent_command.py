@@ -66,7 +66,9 @@ def agent(
     interview: Annotated[
         bool, typer.Option("--interview", help="Be a refill line that asks for three facts in a random order.")
     ] = False,
-    seed: Annotated[int, typer.Option(metavar="N", help="Of the first interview or shuffle. Each later call takes the next.")] = 0,
+    seed: Annotated[
+        int, typer.Option(metavar="N", help="Of the first interview or shuffle. Each later call takes the next.")
+    ] = 0,
     voice: Annotated[str, typer.Option(metavar="NAME", help="A Piper voice, or openjtalk.")] = AgentSettings.voice,
 ) -> None:
     """Run the reference agent, and print its URLs. It has known timing, and a switch for each fault."""
@@ -74,7 +76,9 @@ def agent(
     from simulator.cli.agent import line_option, run_agent
 
     if sends_ahead and (duration_option("--fade", fade) or duck):
-        raise InputError("a turn that was sent ahead cannot fade or duck. Leave out --fade and --duck, or --sends-ahead.")
+        raise InputError(
+            "a turn that was sent ahead cannot fade or duck. Leave out --fade and --duck, or --sends-ahead."
+        )
     if sum(map(bool, (reply, short_replies, recordings, interview))) > 1:
         raise InputError("--reply, --short-replies, --recordings and --interview each say what it answers. Give one.")
     if not interview and Fault.ASKS_UNFORESEEN in (fault or ()):

@@ -6,6 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from simulator.analysis.call import save_observations, with_custom_readings
+from simulator.analysis.open_endings import settle_open_endings
+from simulator.analysis.sound import observations_of
 from simulator.audio.echo_removal import remove_echo
 from simulator.audio.files import write_recording
 from simulator.audio.floor import MURMUR_MS, Floor
@@ -17,7 +20,6 @@ from simulator.recorded.channels import Channels
 from simulator.recorded.lines import LOST_SOUND_MS, deeds_of, tape_of
 from simulator.recorded.sides import AgentChannel, ChannelName, Side, find_agent
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.open_endings import settle_open_endings
 from simulator.scoring.vocabulary import is_murmur, objects
 from simulator.spec.errors import InputError
 from simulator.spec.models import Plugin
@@ -44,6 +46,7 @@ class RecordedCall:
         folder.mkdir(parents=True, exist_ok=True)
         write_recording(folder / RECORDING_FILE, self.caller_audio, self.agent_audio, self.talk.tape.rate)
         self.talk.tape.save(folder)
+        save_observations(self.talk, folder)
 
 
 @dataclass(frozen=True)
@@ -79,9 +82,9 @@ def read_call(channels: Channels, how: Listening) -> RecordedCall:
         )
     floor = Floor(rate, agent.phrases)
     tape = tape_of(deeds_of(caller.phrases, floor, len(left)), floor, len(left), language)
-    talk = settle_open_endings(
-        Conversation(tape, floor, caller.audio, agent.audio, cleaned[agent_index][1], failure=failure)
-    )
+    observed = observations_of(agent.phrases, agent.audio, rate, cleaned[agent_index][1])
+    talk = settle_open_endings(Conversation(tape, observed).having(failure=failure), agent.audio)
+    talk = with_custom_readings(talk, caller.audio, agent.audio)
     as_recorded = (left, right) if agent_index else (right, left)
     return RecordedCall(talk, *as_recorded, found, warnings)
 

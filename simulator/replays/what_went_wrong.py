@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
-import numpy as np
-
+from simulator.analysis.open_endings import settle_open_endings
+from simulator.analysis.sound import observations_of
 from simulator.audio.samples import Span
 from simulator.recorded.lines import tape_of
 from simulator.replays.original import Original, span_of
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import is_a_prompt
 from simulator.scoring.metrics import BUILT_IN_METRICS, packets, voice
-from simulator.scoring.open_endings import settle_open_endings
+from simulator.scoring.observations import Observations
 from simulator.scoring.records import Finding, Sample, Score, Verdict
 from simulator.scoring.score import score_call
 from simulator.scoring.statistics import breaches, judge_rule, values_by_metric
@@ -118,7 +118,6 @@ def _first_breach(samples: list[Sample], metric: str, rule: str) -> Sample | Non
 
 def _conversation(original: Original) -> Conversation:
     tape = tape_of(original.deeds, original.agent, original.length, original.language)
-    silence = np.zeros(0, np.float32)
-    if original.agent_audio is None:
-        return Conversation(tape, original.agent, silence, silence)
-    return settle_open_endings(Conversation(tape, original.agent, silence, original.agent_audio))
+    if (audio := original.agent_audio) is None:
+        return Conversation(tape, Observations(phrases=original.agent.phrases))
+    return settle_open_endings(Conversation(tape, observations_of(original.agent.phrases, audio, tape.rate)), audio)

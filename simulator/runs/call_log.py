@@ -4,7 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from simulator.caller.tape import LADDER_FILE, RECORDING_FILE, TAPE_FILE
+from simulator.caller.tape import LADDER_FILE, OBSERVATIONS_FILE, RECORDING_FILE, TAPE_FILE
 from simulator.runs.folder import call_path
 from simulator.runs.result import CALLS_FILE, MAX_CALLS_IN_DOCUMENT, CallResult, RunResult
 
@@ -58,6 +58,6 @@ def drop_audio_if_clean(call: CallResult, run_folder: Path) -> None:
     with suppress(OSError):
         (folder / RECORDING_FILE).unlink()
         call.recording = None
-        for name in (TAPE_FILE, LADDER_FILE):
+        for name in (TAPE_FILE, LADDER_FILE, OBSERVATIONS_FILE):
             (folder / name).unlink(missing_ok=True)
         folder.rmdir()

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from simulator.analysis.rules import Rules
 from simulator.caller.script import Action
-from simulator.scoring.hearing import Rules
 from simulator.scoring.trials.marking import DEFINITIONS
 from simulator.spec.errors import InputError
 from simulator.spec.models import NO_JUDGE, LanguageModel, Models, Plugin, required

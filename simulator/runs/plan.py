@@ -8,10 +8,10 @@ from secrets import randbelow, token_hex
 
 from pydantic import BaseModel
 
+from simulator.analysis.rules import Rules
 from simulator.runs.folder import call_path
 from simulator.runs.result import LoadProfile, Terms
 from simulator.runs.stimulus import stimulus_of
-from simulator.scoring.hearing import Rules
 from simulator.scoring.metrics import BUILT_IN_METRICS, FAULT_RATES, all_metrics
 from simulator.scoring.metrics.replies import A_LONG_SILENCE_MS, reprompt_latency_ms
 from simulator.scoring.statistics import misfit_of

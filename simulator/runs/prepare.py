@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from simulator.analysis.rules import Rules
 from simulator.caller.script import Script
 from simulator.dialogue.mind import Character
 from simulator.runs.model_needs import improviser_in, settle_models
 from simulator.runs.plan import Plan
-from simulator.scoring.hearing import Rules
 from simulator.spec.binding import bound, with_trial_values
 from simulator.spec.dialogue import Improvise
 from simulator.spec.models import Models

@@ -9,7 +9,16 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from simulator.caller.tape import CONTROL_RECORDING_FILE, CONTROL_TAPE_FILE, RECORDING_FILE, TAPE_FILE, Tape
+from simulator.analysis.call import score_folder
+from simulator.analysis.rules import Rules
+from simulator.caller.tape import (
+    CONTROL_RECORDING_FILE,
+    CONTROL_TAPE_FILE,
+    OBSERVATIONS_FILE,
+    RECORDING_FILE,
+    TAPE_FILE,
+    Tape,
+)
 from simulator.recorded.call import RecordedCall
 from simulator.runs.baseline import load_baseline
 from simulator.runs.conclude import judge_run
@@ -17,7 +26,6 @@ from simulator.runs.folder import call_path, load_result, prepare_folder
 from simulator.runs.model_needs import settle_models
 from simulator.runs.plan import new_run_id, rules_for
 from simulator.runs.result import CallResult, Control, RunResult, Terms
-from simulator.scoring.hearing import Rules, score_folder
 from simulator.scoring.score import HELD_TO_THE_END, score_call
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.models import Models
@@ -125,10 +133,11 @@ def _tape_of(call: CallResult, source: Path) -> Tape | None:
 def _score_again(call: CallResult, tape: Tape | None, source: Path, folder: Path, rules: Rules) -> CallResult:
     old, new = source / call_path(call.id), folder / call_path(call.id)
     if old.is_dir() and not new.exists():
-        shutil.copytree(old, new, copy_function=_link_or_copy, ignore=shutil.ignore_patterns("*.js"))  # the report's
+        made_anew = shutil.ignore_patterns("*.js", OBSERVATIONS_FILE)  # by the report, and by scoring
+        shutil.copytree(old, new, copy_function=_link_or_copy, ignore=made_anew)
     if tape is None:
         return call
-    score = score_folder(old, tape, rules)
+    score = score_folder(new, tape, rules)
     ruled = ((each, call.findings[each.finding]) for each in call.rulings if each.finding < len(call.findings))
     kept = [each.model_copy(update={"finding": score.findings.index(on)}) for each, on in ruled if on in score.findings]
     return call.model_copy(update=dict(score) | {"rulings": kept, "control": _control_again(call, old, rules)})

@@ -11,6 +11,9 @@ from typing import Any, Self
 
 import structlog
 
+from simulator.analysis.blanking import score_sealed
+from simulator.analysis.call import score_folder
+from simulator.analysis.rules import Rules
 from simulator.audio.sealed import new_seal
 from simulator.caller.script import Script
 from simulator.caller.tape import RECORDING_FILE, SEALED_FILE, Ending, Note, Tape, Verification
@@ -26,8 +29,6 @@ from simulator.runs.plan import Plan, PlannedCall
 from simulator.runs.prepare import Prepared, load_renderer, prepare_all, render_for_one_call
 from simulator.runs.result import CallResult
 from simulator.runs.route import Route
-from simulator.scoring.blanking import score_sealed
-from simulator.scoring.hearing import Rules, score_folder
 from simulator.scoring.score import score_without_audio
 from simulator.spec.config import Config
 from simulator.spec.errors import InputError

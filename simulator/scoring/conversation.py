@@ -1,23 +1,19 @@
-"""A call as the metrics read it: the tape, the agent's audio and phrases, and the exchanges between the two sides."""
+"""A call as the metrics read it: the tape, what was heard of the agent, and the exchanges between the two sides."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-
-from simulator.audio.dtmf import Press, find_presses
-from simulator.audio.echo_removal import LineEcho
+from simulator.audio.dtmf import Press
 from simulator.audio.floor import Floor
 from simulator.audio.phrase import Phrase
-from simulator.audio.pitch import voiced_semitones
-from simulator.audio.samples import FRAME_MS, Samples, Signal, Span
+from simulator.audio.samples import FRAME_MS, Samples, Span
 from simulator.caller.script import Action
 from simulator.caller.tape import Deed, Tape
 from simulator.scoring.exchanges import Exchange, exchanges_of, is_a_prompt
+from simulator.scoring.observations import Judgement, Observations
 from simulator.scoring.records import Blame, Finding
 from simulator.scoring.vocabulary import promises_more
 from simulator.spec.steps import TURN_GAP_MS
@@ -27,12 +23,6 @@ _SHORTEST_OUTAGE_MS = 300  # a word fits in it
 _LONGEST_HANGOVER_MS = 2000  # a sender that leaves out silence has stopped by then
 _SHORTEST_STOP_MS = 1000
 _Found = TypeVar("_Found")
-
-
-class Judgement(NamedTuple):
-    is_met: bool | None
-    reason: str
-    answer: str = ""  # as the judge wrote it, where it had more to choose from than pass and fail
 
 
 class Question(NamedTuple):
@@ -48,15 +38,25 @@ class Question(NamedTuple):
 @dataclass(frozen=True)
 class Conversation:
     tape: Tape
-    floor: Floor
-    caller_audio: Signal
-    agent_audio: Signal  # less any echo of the caller
-    echo: LineEcho | None = None
-    had_sound_on_hold: bool = False  # which was left out
-    judgements: dict[tuple[int, str], Judgement] | None = None  # by step and rubric. None if there is no judge.
-    failure: str = ""  # of a judge or a recogniser
-    hinted: dict[int, Floor] = field(default_factory=dict)  # by step: heard again, with the words that it had missed
+    observed: Observations = field(default_factory=Observations)
     judged: dict[object, Sequence[Any]] = field(default_factory=dict, init=False, repr=False)  # by `once_for_each_call`
+
+    def having(self, **observed: object) -> "Conversation":
+        return replace(self, observed=self.observed.model_copy(update=observed))
+
+    @cached_property
+    def floor(self) -> Floor:
+        return Floor(self.tape.rate, self.observed.phrases)
+
+    def hinted(self, step: int) -> Floor | None:
+        return Floor(self.tape.rate, self.observed.hinted[step]) if step in self.observed.hinted else None
+
+    def judgement(self, step: int, subject: str) -> Judgement | None:
+        return (self.observed.judgements or {}).get(step, {}).get(subject)
+
+    @property
+    def has_a_judge(self) -> bool:
+        return self.observed.judgements is not None
 
     @property
     def is_english(self) -> bool:
@@ -67,19 +67,12 @@ class Conversation:
         return exchanges_of(self.tape, self.floor, self.agent_keys)
 
     @cached_property
-    def pitches(self) -> dict[Phrase, NDArray[np.float64]]:
-        """Of each phrase's voiced frames, in semitones."""
-        phrases = self.floor.phrases
-        return {each: voiced_semitones(self.agent_audio[each.start : each.end], self.tape.rate) for each in phrases}
-
-    @cached_property
     def agent_keys(self) -> list[Press]:
-        """Tones are listened for only where keys are expected. A gateway may send one key both ways."""
+        """A gateway may send one key both ways."""
         events, slack = self.tape.agent_keys, self.floor.samples(_SAME_KEY_MS)
-        is_expected = any(action.wants("dtmf") for action in self.tape.actions)
         tones = [
             tone
-            for tone in (find_presses(self.agent_audio, self.tape.rate) if is_expected else ())
+            for tone in self.observed.tones
             if not any(
                 key == tone.key and span.start - slack < tone.span.start < span.end + slack for key, span in events
             )
@@ -168,7 +161,7 @@ class Conversation:
 
     def readings(self, action: Action, turn: Span) -> list[str]:
         """The words of the phrases that begin in it, and then those of any second hearing for this step."""
-        floors = [self.floor, *filter(None, [self.hinted.get(action.step)])]
+        floors = [self.floor, *filter(None, [self.hinted(action.step)])]
         return [" ".join(phrase.text for phrase in floor.beginning_in(*turn) if phrase.text) for floor in floors]
 
     def closing_of(self, dialogue: Action) -> Deed | None:

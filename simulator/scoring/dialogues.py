@@ -61,7 +61,9 @@ def _judge(talk: Conversation, action: Action, dialogue: Dialogue, turns: list[S
     is_heard = any(holds(until, heard, tape.language) for heard in readings)
     if closing and closing.decision == "met":
         return (
-            Check(action, at, True) if is_heard or talk.failure else _misheard(action, at, closing.heard, readings[0])
+            Check(action, at, True)
+            if is_heard or talk.observed.failure
+            else _misheard(action, at, closing.heard, readings[0])
         )
     if (to := until.wants("transfer")) and not tape.is_sip:
         return judge_transfer(talk, action, to)

@@ -87,7 +87,7 @@ def _outage_over_a_stop(talk: Conversation, cue: Exchange) -> Span | None:
 def excuse_for(fault: Finding, talk: Conversation) -> str:
     """Why the line, and not the agent, may be the cause of it."""
     is_an_absence = fault.metric in ("answered", "expectation", "dialogue_completed", "greeting_latency_ms")
-    if is_an_absence and talk.had_sound_on_hold and fault.at_ms < talk.floor.ms(talk.tape.holds[-1].end):
+    if is_an_absence and talk.observed.had_sound_on_hold and fault.at_ms < talk.floor.ms(talk.tape.holds[-1].end):
         return "Sound came while the call was on hold, which is not counted as the agent's, and may have been."
     if fault.metric == "greeting_latency_ms" and talk.tape.early_packets * FRAME_MS >= _SHORTEST_GREETING_MS:
         return "Audio came before the answer, which is not recorded, and may have been the greeting."
@@ -232,9 +232,9 @@ def line_trouble(talk: Conversation) -> Iterator[Finding]:
         yield talk.finding("network", dead.start, message)
     if talk.tape.line_caveat:
         yield talk.finding("network", 0, talk.tape.line_caveat)
-    if talk.echo and talk.echo.gain_db > _NOTICEABLE_ECHO_DB and talk.lines:
+    if (echo := talk.observed.echo) and echo.gain_db > _NOTICEABLE_ECHO_DB and talk.lines:
         message = (
-            f"The caller's voice is in the agent's channel, at {talk.echo.gain_db:.0f} dB after "
-            f"{talk.floor.ms(talk.echo.delay):.0f} ms. It was taken out before measuring."
+            f"The caller's voice is in the agent's channel, at {echo.gain_db:.0f} dB after "
+            f"{talk.floor.ms(echo.delay):.0f} ms. It was taken out before measuring."
         )
         yield talk.finding("network", talk.lines[0].line.start, message)

@@ -197,10 +197,10 @@ def _words(talk: Conversation, action: Action, scope: Span, kind: CheckKind, wan
 
 def _rubric(talk: Conversation, action: Action, scope: Span, kind: CheckKind, rubric: str) -> Check:
     at = next((phrase.start for phrase in talk.floor.beginning_in(*scope)), scope.start)
-    judgement = (talk.judgements or {}).get((action.step, rubric))
+    judgement = talk.judgement(action.step, rubric)
     if judgement is None:
-        why = "there is no judge" if talk.judgements is None else unfit_for_a_judge(talk, scope) or "the judge failed"
-        is_left_out = talk.judgements is None and kind == "optional judge" and not talk.failure
+        why = (unfit_for_a_judge(talk, scope) or "the judge failed") if talk.has_a_judge else "there is no judge"
+        is_left_out = not talk.has_a_judge and kind == "optional judge" and not talk.observed.failure
         return Check(action, at, None, f'"{rubric}" was not judged: {why}.', is_left_out)
     found = "could not tell whether it met" if judgement.is_met is None else "found that it did not meet"
     return Check(action, at, judgement.is_met, f'The judge {found} "{rubric}": {judgement.reason}')

@@ -15,7 +15,7 @@ _NOTICEABLY_LATE_MS = 500
 
 def model_or_hook_failure(talk: Conversation) -> Finding | None:
     verification = talk.tape.verification
-    message = talk.failure or (verification.message if verification and verification.passed is None else "")
+    message = talk.observed.failure or (verification.message if verification and verification.passed is None else "")
     return talk.finding("simulator", talk.tape.length, message) if message else None
 
 

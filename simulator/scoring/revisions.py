@@ -99,7 +99,7 @@ def _reviewed(talk: Conversation, action: Action, revision: Revision) -> Reviewe
     by_rules, by_judge, reason = Classed(None, _why_unheard(talk, action, scope) or ""), None, ""
     if was_heard := not by_rules.quote:
         by_rules = _by_rules(talk, line, revision, scope)
-        judgement = (talk.judgements or {}).get((action.step, _KEY))
+        judgement = talk.judgement(action.step, _KEY)
         by_judge = next((each for each in _OUTCOMES if judgement and judgement.answer == each), None)
         reason = f" The judge found: {judgement.reason}" if judgement and by_judge else ""
     outcome, at = by_judge or by_rules.outcome, phrases[0].start if phrases else line.line.end
@@ -129,7 +129,7 @@ def _by_rules(talk: Conversation, line: Exchange, revision: Revision, scope: Spa
     language = talk.tape.language or "en"
     replies = _replies(talk, talk.floor, line, scope)
     first = classify(replies, revision, asked, language)
-    if (again := talk.hinted.get(line.action.step)) and lacks_words(first.outcome):
+    if (again := talk.hinted(line.action.step)) and lacks_words(first.outcome):
         second = classify(_replies(talk, again, line, scope), revision, asked, language)
         has_the_old = any(contains(reply, old, language) for reply in replies for old in revision.old)
         if second.outcome is None or (second.outcome == "kept" and not has_the_old):

@@ -4,9 +4,6 @@ from collections.abc import Collection, Iterable
 from dataclasses import asdict
 from typing import TypeVar
 
-import numpy as np
-
-from simulator.audio.floor import Floor
 from simulator.caller.tape import Tape
 from simulator.scoring import doubts, our_part
 from simulator.scoring.conversation import Conversation
@@ -41,8 +38,7 @@ _OUR_FAULT = ("cancelled", "worker_lost", "simulator_error")
 
 
 def score_without_audio(tape: Tape) -> Score:
-    silence = np.zeros(0, np.float32)
-    return score_call(Conversation(tape, Floor(tape.rate, []), silence, silence), ())
+    return score_call(Conversation(tape), ())
 
 
 def score_call(
@@ -73,7 +69,8 @@ def score_call(
             revisions=[] if samples is None else revisions,
             judged=[
                 Judged(step=step, subject=subject, answer=judgement.answer, reason=judgement.reason)
-                for (step, subject), judgement in (talk.judgements or {}).items()
+                for step, judgements in (talk.observed.judgements or {}).items()
+                for subject, judgement in judgements.items()
             ],
             findings=sorted(findings, key=lambda finding: finding.at_ms),
             health=Health(

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from simulator.analysis import call, words
 from simulator.audio.samples import to_pcm
-from simulator.scoring import hearing
 from simulator.spec.persona import Persona
 from simulator.speech.lines import voiced_line
 from simulator.speech.render import render_script
@@ -69,7 +69,7 @@ def lengths_ms(steps, **options):
 
 def call_puppet(folder, monkeypatch, steps, plan, rules=None, **options):
     puppet = Puppet(plan)
-    monkeypatch.setattr(hearing, "transcribe", puppet.transcribe)
-    monkeypatch.setattr(hearing, "settle_open_endings", lambda talk: talk)
+    monkeypatch.setattr(words, "transcribe", puppet.transcribe)
+    monkeypatch.setattr(call, "settle_open_endings", lambda talk, audio: talk)
     scenario = scenario_of(steps, folder, **{"turn_gap": "2s"} | options)
     return place_calls(folder, [(scenario, puppet)], rules=rules)[0]

@@ -4,7 +4,7 @@ import hashlib
 import pickle
 from functools import wraps
 
-from simulator.scoring import open_endings
+from simulator.analysis import open_endings
 from simulator.speech import live_recognition, recognition
 from simulator.speech.cache import remembered
 

@@ -11,6 +11,9 @@ import numpy as np
 from simulator.agent.behaviour import Behaviour
 from simulator.agent.settings import AgentSettings
 from simulator.agent.voice import render_speeches
+from simulator.analysis.blanking import score_sealed
+from simulator.analysis.call import score_folder
+from simulator.analysis.rules import Rules
 from simulator.audio.dtmf import presses
 from simulator.audio.files import read_recording
 from simulator.audio.g711 import PCMU
@@ -22,8 +25,6 @@ from simulator.dialogue.mind import Character
 from simulator.engine.messages import CallOrder, Change, Finished, Heard, Stop
 from simulator.engine.mixer import Mixer
 from simulator.engine.ticker import Connected, Ticker
-from simulator.scoring.blanking import score_sealed
-from simulator.scoring.hearing import Rules, score_folder
 from simulator.scoring.records import Score
 from simulator.spec.binding import bound
 from simulator.spec.document import Document

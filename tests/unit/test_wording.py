@@ -1,9 +1,7 @@
 """Metrics of what the agent says, on transcripts that are written out."""
 
-import numpy as np
 import pytest
 
-from simulator.audio.floor import Floor
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Span
 from simulator.caller.script import Action
@@ -33,8 +31,7 @@ def readings(metric, *said, asked="When will my order arrive?", language="en", m
     tape = Tape(
         rate=RATE, ending=Ending("caller_hung_up"), length=round((at + 3) * RATE), deeds=deeds, language=language
     )
-    silence = np.zeros(0, np.float32)
-    return [each.value for each in metric.measure(Conversation(tape, Floor(RATE, phrases), silence, silence))]
+    return [each.value for each in metric.measure(Conversation(tape).having(phrases=phrases))]
 
 
 @pytest.mark.parametrize(

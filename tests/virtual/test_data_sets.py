@@ -10,7 +10,6 @@ from simulator.runs.aligned import write_aligned
 from simulator.runs.conclude import conclude
 from simulator.runs.folder import call_path
 from simulator.runs.plan import plan_run
-from simulator.scoring import hearing
 from simulator.spec.document import Document
 from simulator.spec.errors import InputError
 from simulator.spec.library import Library, samples_of
@@ -24,7 +23,7 @@ INPUT = {"input.wav": (ASKED, 0, 1)}
 
 
 def run(root, out, monkeypatch, stalls=None):
-    monkeypatch.setattr(hearing, "transcribe", lambda signal, rate, phrases, *_: phrases)
+    monkeypatch.setattr("simulator.analysis.words.transcribe", lambda signal, rate, phrases, *_: phrases)
     loaded = Library(root).scenarios(str(root))
     plan = plan_run("t", loaded, RunOptions(), Document({}))
     made = place_calls(out / "calls", [(each.scenario, behaviour_of()) for each in loaded], stalls=stalls)

@@ -6,14 +6,15 @@ from unittest.mock import Mock
 
 import pytest
 
+from simulator.analysis.judge import with_judgements
+from simulator.analysis.rules import Rules
+from simulator.analysis.sound import hear
 from simulator.audio.files import read_recording
-from simulator.audio.floor import Floor
 from simulator.audio.samples import to_signal
 from simulator.caller.script import Action
 from simulator.caller.tape import RECORDING_FILE
 from simulator.runs.model_needs import settle_models
-from simulator.scoring.hearing import Rules, hear
-from simulator.scoring.judge import with_judgements
+from simulator.scoring.conversation import Conversation
 from simulator.scoring.score import score_call
 from simulator.spec.errors import InputError
 from simulator.spec.models import LanguageModel, Models
@@ -31,11 +32,10 @@ def talk(tmp_path_factory):
     agent = behaviour_of(greeting="Hello there.", replies=("Very well then.",))
     steps = [SAY, {"expect": {"judge": RUBRIC}}, {"say": "Goodbye."}]
     call = place_call(tmp_path_factory.mktemp("call"), steps, agent)
-    heard = hear(call.tape, *to_signal(read_recording(call.folder / RECORDING_FILE)[0].T))
+    heard, _ = hear(call.tape, *to_signal(read_recording(call.folder / RECORDING_FILE)[0].T))
     texts = ("Hello there.", SLY, "Bye.")
-    return replace(
-        heard, floor=Floor(8000, [replace(p, text=t) for p, t in zip(heard.floor.phrases, texts, strict=True)])
-    )
+    phrases = [replace(phrase, text=text) for phrase, text in zip(heard.phrases, texts, strict=True)]
+    return Conversation(call.tape, heard).having(phrases=phrases)
 
 
 def judged(talk, url, **settings):

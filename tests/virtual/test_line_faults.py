@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from simulator.agent.settings import REPLIES
-from simulator.scoring.hearing import Rules, score_folder
+from simulator.analysis.call import score_folder
+from simulator.analysis.rules import Rules
 from tests.support.line import Trouble
 from tests.support.sound import read_wav
 from tests.support.virtual import BACKCHANNEL, INTERRUPT, SAY, behaviour_of, place_call

@@ -4,8 +4,9 @@ import os
 
 import pytest
 
+from simulator.analysis.call import score_folder
+from simulator.analysis.rules import Rules
 from simulator.caller.tape import RECORDING_FILE, Ending
-from simulator.scoring.hearing import Rules, score_folder
 from tests.support.line import Trouble
 from tests.support.virtual import BACKCHANNEL, INTERRUPT, SAY, behaviour_of, place_call
 

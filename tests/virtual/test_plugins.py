@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from simulator.analysis.rules import Rules
 from simulator.audio.pitch import voiced_semitones
 from simulator.audio.samples import to_pcm
-from simulator.scoring.hearing import Rules
 from simulator.spec.errors import InputError
 from simulator.spec.models import Models, Plugin
 from simulator.spec.persona import Persona

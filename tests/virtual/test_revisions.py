@@ -3,8 +3,8 @@
 import pytest
 
 from benchmarks.revisions import classed, matrix
+from simulator.analysis.rules import Rules
 from simulator.caller.script import Revision
-from simulator.scoring.hearing import Rules
 from simulator.scoring.revision_rules import classify
 from simulator.spec.library import BUILT_IN
 from simulator.spec.models import LanguageModel

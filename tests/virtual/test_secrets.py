@@ -4,13 +4,12 @@ import numpy as np
 import pytest
 
 import simulator
+from simulator.analysis.blanking import score_sealed
+from simulator.analysis.rules import Rules
 from simulator.audio.dtmf import find_presses
 from simulator.audio.files import read_recording
 from simulator.audio.samples import to_signal
 from simulator.caller.tape import RECORDING_FILE, Ending, SipMessage, Tape
-from simulator.scoring import hearing
-from simulator.scoring.blanking import score_sealed
-from simulator.scoring.hearing import Rules
 from simulator.scoring.masking import masked_text, masked_together
 from simulator.spec.models import LanguageModel
 from simulator.spec.secrets import Secrets
@@ -63,7 +62,7 @@ def test_with_no_transcript_all_of_the_agents_speech_is_blanked(tmp_path, monkey
     def fail(*_):
         raise ModelFailed("It is down.")
 
-    monkeypatch.setattr(hearing, "transcribe", fail)
+    monkeypatch.setattr("simulator.analysis.words.transcribe", fail)
     call = place_call(tmp_path, [{"dtmf": "{{secrets.pin}}#"}], secrets={"pin": PIN})
     blanked = np.array(call.score.blanked_ms)
     assert call.score.verdict == "error"
@@ -100,7 +99,7 @@ def test_a_secret_is_found_around_other_words_and_where_a_quote_was_cut_short():
 def test_keys_that_the_agent_sends_back_are_masked_in_its_sip_messages(tmp_path):
     info = "INFO sip:a SIP/2.0\nContent-Type: application/dtmf-relay\n\nSignal=4\nDuration=100"
     tape = Tape(rate=8000, ending=Ending("rejected"), sip_messages=[SipMessage(0, False, "peer", info)])
-    score_sealed(tmp_path, tape, hearing.Rules(secrets=SECRETS), bytes(32))
+    score_sealed(tmp_path, tape, Rules(secrets=SECRETS), bytes(32))
     assert (tmp_path / "sip.txt").read_text().endswith("dtmf-relay\n\n***\n")
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from simulator.scoring.hearing import Rules
+from simulator.analysis.rules import Rules
 from simulator.scoring.trials.marking import DEFINITIONS
 from simulator.spec.models import LanguageModel
 from simulator.spec.trials import FITS

@@ -6,7 +6,8 @@ from dataclasses import replace
 from simulator.audio.phrase import Phrase
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
-from simulator.scoring.metrics.definition import Reading, rate, timing
+from simulator.scoring.metrics.definition import rate, timing
+from simulator.scoring.observations import Reading
 from simulator.scoring.vocabulary import asks_again, topic_words
 
 _SLOWEST_STOP_MS = 2000  # a cut this soon after the caller's last sound may still be its doing

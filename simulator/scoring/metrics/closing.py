@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.metrics.definition import Reading, rate, timing
+from simulator.scoring.metrics.definition import rate, timing
+from simulator.scoring.observations import Reading
 
 _STILL_SPEAKING_MS = 40
 

@@ -2,13 +2,13 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 
 from simulator.audio.samples import Signal
+from simulator.scoring import observations
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.metrics import definition
 from simulator.scoring.metrics.definition import Direction, Metric
 from simulator.scoring.records import Event, Speech
 from simulator.scoring.timeline import events_of, speech_of
@@ -42,6 +42,25 @@ class MetricFailed(Exception):
     pass
 
 
+@dataclass(frozen=True, kw_only=True)
+class CustomMetric(Metric):
+    """It may listen to the audio, so its readings are taken beforehand, with the other observations."""
+
+    function: Callable[[Call], Iterable[Reading]]
+
+    def listen(self, talk: Conversation, caller_audio: Signal, agent_audio: Signal) -> list[observations.Reading]:
+        call = Call(events_of(talk), speech_of(talk), caller_audio.copy(), agent_audio.copy(), talk.tape.rate)
+        try:
+            return [
+                observations.Reading(
+                    _checked(each.value, self.unit), talk.floor.samples(each.at_ms), each.step, each.fault
+                )
+                for each in self.function(call)
+            ]
+        except Exception as error:
+            raise MetricFailed(f"the metric {self.name} raised {error!r}") from error
+
+
 def metric(
     *,
     unit: str,
@@ -59,16 +78,12 @@ def metric(
         raise ValueError(f'better is "lower", "higher" or None, not {better!r}')
 
     def define(function: Callable[[Call], Iterable[Reading]]) -> Metric:
-        def measure(talk: Conversation) -> Iterator[definition.Reading]:
-            audio = talk.caller_audio.copy(), talk.agent_audio.copy()
-            try:
-                for reading in function(Call(events_of(talk), speech_of(talk), *audio, talk.tape.rate)):
-                    value, at = _checked(reading.value, unit), talk.floor.samples(reading.at_ms)
-                    yield definition.Reading(value, at, reading.step, reading.fault)
-            except Exception as error:
-                raise MetricFailed(f"the metric {function.__name__} raised {error!r}") from error
+        name = function.__name__
 
-        return Metric(function.__name__, unit, per, meaning, measure, better, matters, needs_words)
+        def measure(talk: Conversation) -> list[observations.Reading]:
+            return talk.observed.readings.get(name, [])
+
+        return CustomMetric(name, unit, per, meaning, measure, better, matters, needs_words, function=function)
 
     return define
 

@@ -4,23 +4,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from simulator.audio.samples import Samples
 from simulator.scoring.conversation import Conversation
+from simulator.scoring.observations import Reading
 from simulator.scoring.records import Blame
 
 Direction = Literal["lower", "higher"]
-
-
-@dataclass(frozen=True)
-class Reading:
-    value: float | None  # None: it never came
-    at: Samples
-    step: int | None = None
-    fault: str | None = None  # what the agent did wrong. It fails the call, unless a threshold sets this rate.
-    remark: str | None = None  # a finding that fails nothing by itself
-    uncertainty: Samples | None = None
-
-
 Measure = Callable[[Conversation], Iterable[Reading]]
 
 

@@ -6,7 +6,8 @@ from itertools import pairwise
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Span
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.metrics.definition import Reading, figure, timing
+from simulator.scoring.metrics.definition import figure, timing
+from simulator.scoring.observations import Reading
 from simulator.scoring.vocabulary import asks_us_to_wait
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.metrics.definition import Reading, figure
+from simulator.scoring.metrics.definition import figure
+from simulator.scoring.observations import Reading
 
 _AUDIBLE_LOSS_PERCENT = 1
 

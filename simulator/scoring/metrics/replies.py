@@ -8,7 +8,8 @@ from simulator.audio.samples import FRAME_MS, Samples
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.expectations import judge_expectations
-from simulator.scoring.metrics.definition import Reading, rate, timing
+from simulator.scoring.metrics.definition import rate, timing
+from simulator.scoring.observations import Reading
 from simulator.scoring.vocabulary import is_filler, promises_more, wonders_where_we_are
 
 _DECIDED_IN_PAUSE_MS = 300

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.dialogues import judge_dialogues
-from simulator.scoring.metrics.definition import Reading, rate
+from simulator.scoring.metrics.definition import rate
+from simulator.scoring.observations import Reading
 
 
 @rate("respond or improvise step", "Dialogues that reached their until", "higher")

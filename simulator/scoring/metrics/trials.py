@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.metrics.definition import Reading, rate
+from simulator.scoring.metrics.definition import rate
+from simulator.scoring.observations import Reading
 from simulator.scoring.revisions import review_revisions
 from simulator.scoring.trials.marking import DEFINITIONS, Half, Marked, mark_trials
 

@@ -5,17 +5,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.audio.levels import active_level_db, level_db
 from simulator.audio.phrase import Phrase
-from simulator.audio.samples import Signal, Span, window_of
+from simulator.audio.samples import Span
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.metrics.definition import Reading, figure, rate
+from simulator.scoring.metrics.definition import figure, rate
+from simulator.scoring.observations import Reading
 
-_FULL_SCALE = 0.98  # mu-law's largest value
 _AUDIBLE_CLIPPING_PERCENT = 1
 _ENOUGH_VOICED_FRAMES = 30  # half a second
 _FIRST_MS, _LEAD_MS, _SET_UP_MS = 5, 30, 300
-_FULL_STRENGTH_DB, _OUT_OF_NOTHING_DB = 8, 20
 
 
 @rate("call", "Calls in which the agent was never heard to speak", "lower")
@@ -25,9 +23,8 @@ def no_audio(talk: Conversation) -> Iterator[Reading]:
 
 @rate("greeting", "Greetings that began in the middle of a word", "lower")
 def greeting_cut_off(talk: Conversation) -> Iterator[Reading]:
-    """No voice is at full strength in its first 5 ms. A cut that falls on a weak sound is not seen."""
-    tape, first = talk.tape, talk.floor.phrase_after(0)
-    if first is None or not tape.is_simulated:
+    tape, first, voice = talk.tape, talk.floor.phrase_after(0), talk.observed.voice
+    if first is None or voice is None or not tape.is_simulated:
         return
     if tape.early_packets and first.start < tape.answered_at + talk.floor.samples(_SET_UP_MS):
         return  # it may have begun before the answer
@@ -37,28 +34,24 @@ def greeting_cut_off(talk: Conversation) -> Iterator[Reading]:
     )
     if is_after_our_line or any(hole.overlap(lead) for hole in tape.holes):
         return
-    audio = talk.agent_audio
-    opening_db = level_db(window_of(audio, first.start, talk.floor.samples(_FIRST_MS)))
-    speech_db = active_level_db(audio[first.start : first.end], tape.rate)
-    before_db = level_db(window_of(audio, lead.start, first.start - lead.start - talk.floor.samples(2)))
-    if opening_db > speech_db - _FULL_STRENGTH_DB and opening_db > before_db + _OUT_OF_NOTHING_DB:
+    if voice.began_in_a_word:
         yield Reading(
             1, first.start, remark="Its greeting began in the middle of a word, so its first words were lost."
         )
-    elif before_db < speech_db - _OUT_OF_NOTHING_DB - _FULL_STRENGTH_DB:  # else noise hides how it began
+    elif voice.began_in_a_word is False:
         yield Reading(0, first.start)
 
 
 @figure("dBFS", "call", "The active level of the agent's speech, by ITU-T P.56")
 def loudness_db(talk: Conversation) -> Iterator[Reading]:
-    if talk.floor.phrases:
-        yield Reading(round(active_level_db(_speech(talk), talk.tape.rate), 1), talk.floor.phrases[0].start)
+    if talk.observed.voice:
+        yield Reading(talk.observed.voice.loudness_db, talk.floor.phrases[0].start)
 
 
 @figure("%", "call", "Samples of the agent's speech that are at full scale")
 def clipping_percent(talk: Conversation) -> Iterator[Reading]:
-    if talk.floor.phrases:
-        percent = round(100 * float(np.mean(np.abs(_speech(talk)) >= _FULL_SCALE)), 3)
+    if talk.observed.voice:
+        percent = talk.observed.voice.clipping_percent
         remark = f"{percent:.1f}% of its speech is clipped." if percent >= _AUDIBLE_CLIPPING_PERCENT else None
         yield Reading(percent, talk.floor.phrases[0].start, remark=remark)
 
@@ -81,9 +74,6 @@ def pitch_rise_semitones(talk: Conversation) -> Iterator[Reading]:
             yield Reading(round(float(np.median(pitch) - np.median(usual)), 1), turn[0].start, steps[turn[0].start])
 
 
-def _speech(talk: Conversation) -> Signal:
-    return np.concatenate([talk.agent_audio[phrase.start : phrase.end] for phrase in talk.floor.phrases])
-
-
 def _pitch(talk: Conversation, phrases: Sequence[Phrase]) -> NDArray[np.float64]:
-    return np.concatenate([np.zeros(0), *(talk.pitches[phrase] for phrase in phrases)])
+    voice = talk.observed.voice
+    return np.array([pitch for phrase in phrases for pitch in voice.pitches[phrase.start]] if voice else [])

@@ -10,7 +10,8 @@ from simulator.audio.phrase import Phrase
 from simulator.scoring.claims import contradiction, may_contradict, values_in
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
-from simulator.scoring.metrics.definition import Reading, figure, rate
+from simulator.scoring.metrics.definition import figure, rate
+from simulator.scoring.observations import Reading
 from simulator.scoring.vocabulary import (
     asks_again,
     is_filler,

@@ -127,13 +127,13 @@ def _judged(talk: Conversation, exchange: Exchange, trial: Trial) -> Half:
     scope, is_scored = _scope(talk, exchange), DEFINITIONS[trial.name].is_scored
     phrases = talk.floor.beginning_in(*scope)
     at = phrases[0].start if phrases else exchange.line.end
-    if talk.judgements is None:
+    if not talk.has_a_judge:
         return Half("not_judged", at, 'there is no judge. With one, "ringtest score" on this run judges it')
     if not phrases and exchange.outcome != "held":
         if exchange.action.takes_turn and exchange.answered is None:
             return Half("not_measured", at, "the caller did not wait for the reply")
         return Half("failed", at, f"Said nothing after {exchange.quoted}", 0 if is_scored else None)
-    judgement = talk.judgements.get((exchange.action.step, trial.name))
+    judgement = talk.judgement(exchange.action.step, trial.name)
     if judgement is None:
         return Half("not_measured", at, unfit_for_a_judge(talk, scope) or "the judge failed")
     if is_scored and judgement.answer.isdigit():

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from simulator.analysis.call import observe
+from simulator.analysis.rules import Rules
 from simulator.audio.dtmf import Press, find_presses
 from simulator.audio.files import write_recording
 from simulator.audio.samples import Signal, Span, to_signal
@@ -14,7 +16,6 @@ from simulator.audio.sealed import read_sealed
 from simulator.caller.script import Action, Condition, Revision
 from simulator.caller.tape import MAX_RECORDING_RATE, RECORDING_FILE, SEALED_FILE, Deed, Tape
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.hearing import Rules, understood
 from simulator.scoring.masking import masked_floor, masked_text, masked_together
 from simulator.scoring.records import Score
 from simulator.scoring.score import score_call, score_without_audio
@@ -37,8 +38,8 @@ def score_sealed(folder: Path, tape: Tape, rules: Rules, seal: bytes) -> Score:
     if not len(channels):
         stored.save(folder)
         return _masked_score(score_without_audio(tape), stored, rules.secrets)
-    talk = understood(tape, channels, rate, rules)
-    spans = _merged(list(_secret_spans(talk, rules.secrets)), talk.tape.length)
+    talk, agent = observe(tape, channels, rate, rules)
+    spans = _merged(list(_secret_spans(talk, agent, rules.secrets)), talk.tape.length)
     sides = [to_signal(channel) for channel in channels.T]
     for side, speech, pitch_hz in zip(sides, (_callers_speech(talk), _agents_speech(talk)), _PITCHES_HZ, strict=True):
         _blank(side, rate, _at_rate(spans, talk, rate), _at_rate(speech, talk, rate), pitch_hz)
@@ -50,7 +51,7 @@ def score_sealed(folder: Path, tape: Tape, rules: Rules, seal: bytes) -> Score:
     return score
 
 
-def _secret_spans(talk: Conversation, secrets: Secrets) -> Iterator[Span]:
+def _secret_spans(talk: Conversation, agent: Signal, secrets: Secrets) -> Iterator[Span]:
     """Both channels are blanked in each, since either side's line may return the other's voice."""
     floor, tape = talk.floor, talk.tape
     shown = masked_floor(floor, secrets, tape.language).phrases
@@ -62,7 +63,7 @@ def _secret_spans(talk: Conversation, secrets: Secrets) -> Iterator[Span]:
     ]
     found += _heard_live(talk, secrets, found)
     found += tape.holds  # what is said on hold is not transcribed
-    for presses in (tape.agent_keys, find_presses(talk.agent_audio, tape.rate)):
+    for presses in (tape.agent_keys, find_presses(agent, tape.rate)):
         found += [press.span for press in _masked_keys(presses, secrets) if press.key == _MASKED_KEY]
     # A recogniser may drop a lone digit, or give its word to the phrase beside it.
     wordless = [Span(p.start, p.end) for p in floor.phrases if not any(map(str.isalnum, p.text or ""))]
@@ -70,7 +71,7 @@ def _secret_spans(talk: Conversation, secrets: Secrets) -> Iterator[Span]:
     for phrase in (*wordless, *reversed(wordless)):
         if any(phrase.start - reach < span.end and span.start < phrase.end + reach for span in found):
             found.append(phrase)
-    late = max(talk.echo.delay if talk.echo else 0, tape.echo_delay) + floor.samples(_MARGIN_MS)
+    late = max(talk.observed.echo.delay if talk.observed.echo else 0, tape.echo_delay) + floor.samples(_MARGIN_MS)
     return (Span(span.start - floor.samples(_MARGIN_MS), span.end + late) for span in found)
 
 

@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from typing import get_args
 
 from simulator.audio.floor import Floor
 from simulator.audio.samples import Span
-from simulator.scoring.conversation import Conversation, Judgement, Question
+from simulator.scoring.conversation import Conversation, Question
 from simulator.scoring.expectations import scopes, unfit_for_a_judge
 from simulator.scoring.masking import masked_floor
+from simulator.scoring.observations import Judgement
 from simulator.scoring.records import RevisionFailure
 from simulator.scoring.revisions import revision_questions
 from simulator.scoring.trials.marking import trial_questions
@@ -42,7 +42,8 @@ _ADVICE = {
 
 
 def with_judgements(talk: Conversation, judge: LanguageModel, secrets: Secrets) -> Conversation:
-    judgements, shown = {}, masked_floor(talk.floor, secrets, talk.tape.language)
+    judgements: dict[int, dict[str, Judgement]] = {}
+    shown = masked_floor(talk.floor, secrets, talk.tape.language)
     try:
         for question in (*_rubric_questions(talk), *trial_questions(talk), *revision_questions(talk)):
             verdicts = _VERDICTS[question.kind]
@@ -52,12 +53,13 @@ def with_judgements(talk: Conversation, judge: LanguageModel, secrets: Secrets) 
                 advice=_ADVICE[question.kind],
             )
             messages = [("system", instructions), ("user", _evidence(talk, shown, question.scope, secrets))]
-            judgements[question.step, question.key] = _judgement_in(ask(judge, messages, _schema(verdicts)), verdicts)
+            judgement = _judgement_in(ask(judge, messages, _schema(verdicts)), verdicts)
+            judgements.setdefault(question.step, {})[question.key] = judgement
     except ModelFailed as error:
         advice = "" if secrets else ' "ringtest score" on this run judges it again without dialling.'
         failure = f"The judge failed: {error}{advice}"
-        return replace(talk, judgements=judgements, failure=failure)
-    return replace(talk, judgements=judgements)
+        return talk.having(judgements=judgements, failure=failure)
+    return talk.having(judgements=judgements)
 
 
 def _rubric_questions(talk: Conversation) -> Iterator[Question]:

@@ -5,8 +5,8 @@ A quarter of all cuts fall on a weak sound or between two words, and sound like 
 
 from dataclasses import replace
 
-from simulator.audio.floor import Floor
 from simulator.audio.phrase import LIKELY_A_STOP, SURELY_A_STOP, Phrase
+from simulator.audio.samples import Signal
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.spec.errors import InputError
@@ -20,18 +20,18 @@ _SOUNDS_LIKE_A_STOP = 0.7
 _CONTEXT_MS = 8000
 
 
-def settle_open_endings(talk: Conversation) -> Conversation:
+def settle_open_endings(talk: Conversation, audio: Signal) -> Conversation:
     weighed = set()
     while cue := next((e for e in talk.exchanges if (doubt := _doubt(e)) and doubt.start not in weighed), None):
         phrase = _doubt(cue)
         assert phrase is not None
         weighed.add(phrase.start)
         try:
-            settled = _with_words(talk, cue, phrase)
+            settled = _with_words(talk, audio, cue, phrase)
         except InputError:  # with no model, the sound has the last word
             return talk
         phrases = [settled if each is phrase else each for each in talk.floor.phrases]
-        talk = replace(talk, floor=Floor(talk.tape.rate, phrases))
+        talk = talk.having(phrases=phrases)
     return talk
 
 
@@ -39,12 +39,12 @@ def _doubt(exchange: Exchange) -> Phrase | None:
     return exchange.reaction.hangs_on if exchange.reaction else None
 
 
-def _with_words(talk: Conversation, cue: Exchange, phrase: Phrase) -> Phrase:
+def _with_words(talk: Conversation, audio: Signal, cue: Exchange, phrase: Phrase) -> Phrase:
     turn = next((turn for turn in talk.turns if phrase in turn), [phrase])
     start = next(
         each.start for each in turn if each is phrase or phrase.end - each.start < talk.floor.samples(_CONTEXT_MS)
     )
-    full_stop = chance_of_a_full_stop(talk.agent_audio[start : phrase.end], talk.tape.rate, talk.tape.language)
+    full_stop = chance_of_a_full_stop(audio[start : phrase.end], talk.tape.rate, talk.tape.language)
     ratio = next(ratio for below, ratio in _ODDS_OF_A_STOP if full_stop < below)
     following = talk.floor.phrase_after(phrase.end)
     # A longer turn_gap is for lookups, which follow a whole sentence. The reply to an interrupt is no pause's end.

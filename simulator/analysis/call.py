@@ -1,0 +1,69 @@
+"""From a call's saved audio to its observations, which are saved beside it, and its score."""
+
+import wave
+from contextlib import suppress
+from pathlib import Path
+
+from simulator.analysis.judge import with_judgements
+from simulator.analysis.open_endings import settle_open_endings
+from simulator.analysis.rules import Rules
+from simulator.analysis.sound import hear
+from simulator.analysis.words import with_second_hearings, with_words
+from simulator.audio.files import read_recording, resample
+from simulator.audio.samples import Pcm, Signal, to_signal
+from simulator.caller.tape import OBSERVATIONS_FILE, RECORDING_FILE, Ending, Tape
+from simulator.scoring.conversation import Conversation
+from simulator.scoring.doubts import late_running
+from simulator.scoring.metrics import all_metrics
+from simulator.scoring.metrics.custom import CustomMetric
+from simulator.scoring.records import Score
+from simulator.scoring.score import HELD_TO_THE_END, score_call, score_without_audio
+from simulator.speech.failures import ModelFailed
+
+_MOST_MISSING_S = 0.1  # of a recording's end
+
+
+def score_folder(folder: Path, tape: Tape, rules: Rules, recording: str = RECORDING_FILE) -> Score:
+    try:
+        channels, rate = read_recording(folder / recording)
+    except (OSError, EOFError, ValueError, wave.Error):
+        if tape.ending.reason in HELD_TO_THE_END:
+            raise
+        return score_without_audio(tape)
+    talk, _ = observe(tape, channels, rate, rules)
+    if recording == RECORDING_FILE:
+        save_observations(talk, folder)
+    return score_call(talk, rules.waived, rules.limits)
+
+
+def save_observations(talk: Conversation, folder: Path) -> None:
+    with suppress(OSError):  # they can be made again from the recording
+        (folder / OBSERVATIONS_FILE).write_text(talk.observed.model_dump_json(), encoding="utf-8")
+
+
+def observe(tape: Tape, channels: Pcm, rate: int, rules: Rules) -> tuple[Conversation, Signal]:
+    """With the agent's audio, as it was listened to."""
+    caller, agent = (resample(to_signal(channel), rate, tape.rate) for channel in channels.T)
+    tape = tape.model_copy(update={"length": tape.length or len(agent)})  # a crash leaves only the recording
+    recorded_s, length_s = len(agent) / tape.rate, tape.length / tape.rate
+    if tape.ending.reason in HELD_TO_THE_END and recorded_s < length_s - _MOST_MISSING_S:
+        why = f"The recording holds only {recorded_s:.1f} s of the call's {length_s:.1f} s."
+        tape.ending = Ending("simulator_error", why)
+    observed, agent = hear(tape, caller, agent)
+    talk, is_judged = Conversation(tape, observed), tape.ending.reason in HELD_TO_THE_END
+    # A call in which we ran late is not measured, and a machine that is behind should not start Whisper for it.
+    is_measured = is_judged and not late_running(talk)
+    talk = settle_open_endings(talk, agent) if is_measured else talk
+    try:
+        talk = with_words(talk, agent, rules) if is_judged or rules.secrets else talk
+        talk = with_second_hearings(talk, agent) if is_judged and not rules.recogniser else talk
+    except ModelFailed as failure:
+        talk = talk.having(failure=str(failure))
+    else:
+        talk = with_judgements(talk, rules.judge, rules.secrets) if rules.judge and is_judged else talk
+    return with_custom_readings(talk, caller, agent) if is_measured else talk, agent
+
+
+def with_custom_readings(talk: Conversation, caller: Signal, agent: Signal) -> Conversation:
+    custom = [metric for metric in all_metrics().values() if isinstance(metric, CustomMetric)]
+    return talk.having(readings={each.name: each.listen(talk, caller, agent) for each in custom}) if custom else talk

@@ -1,0 +1,57 @@
+"""All that was heard in a call's audio. With the tape, it is all that scoring reads."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
+
+from simulator.audio.dtmf import Press
+from simulator.audio.phrase import Phrase
+from simulator.audio.samples import Samples
+
+
+class Judgement(NamedTuple):
+    is_met: bool | None
+    reason: str
+    answer: str = ""  # as the judge wrote it, where it had more to choose from than pass and fail
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One sample of a metric."""
+
+    value: float | None  # None: it never came
+    at: Samples
+    step: int | None = None
+    fault: str | None = None  # what the agent did wrong. It fails the call, unless a threshold sets this rate.
+    remark: str | None = None  # a finding that fails nothing by itself
+    uncertainty: Samples | None = None
+
+
+@dataclass(frozen=True)
+class HeardEcho:
+    """Of the caller, in the agent's channel."""
+
+    gain_db: float
+    delay: Samples
+
+
+@dataclass(frozen=True)
+class Voice:
+    loudness_db: float
+    clipping_percent: float
+    began_in_a_word: bool | None  # its first phrase. None where noise hides how it began.
+    pitches: dict[Samples, list[float]]  # by the start of each phrase: its voiced frames, in semitones
+
+
+class Observations(BaseModel):
+    format: Literal[1] = 1
+    phrases: list[Phrase] = []
+    voice: Voice | None = None
+    tones: list[Press] = []  # listened for only where keys are expected
+    echo: HeardEcho | None = None
+    had_sound_on_hold: bool = False  # which was left out
+    hinted: dict[int, list[Phrase]] = {}  # by step: heard again, with the words that it had missed
+    judgements: dict[int, dict[str, Judgement]] | None = None  # by step and subject. None if there is no judge.
+    readings: dict[str, list[Reading]] = {}  # of users' own metrics, which may listen to the audio
+    failure: str = ""  # of a judge or a recogniser
