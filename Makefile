@@ -5,7 +5,7 @@ INSTALLED := .venv/.installed
 # Packages are compiled as they are first imported. With this set, every process would compile them again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo pipecat-bot livekit-agent test slow-tests live-tests sweeps service-tests browser-tests lint benchmark fuzz endings-model constraints
+.PHONY: install demo pipecat-bot livekit-agent test slow-tests live-tests sweeps service-tests browser-tests lint benchmark fuzz constraints
 
 install: $(INSTALLED)
 
@@ -70,7 +70,7 @@ benchmark: $(INSTALLED)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.replays
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.recordings
 	$(BIN)/python -m benchmarks.revisions
-	$(BIN)/python -m benchmarks.endings
+	$(BIN)/python -m benchmarks.cues
 	$(BIN)/python -m benchmarks.livekit_error
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.accuracy
 
@@ -78,11 +78,6 @@ fuzz: $(INSTALLED)
 	$(BIN)/python -m pip install --quiet atheris
 	mkdir -p build/fuzz
 	$(BIN)/python -m tests.fuzz build/fuzz -artifact_prefix=build/ -max_total_time=600 -timeout=2
-
-# What it makes on the way stays in build/training. Delete that after a change to the examples or the features.
-endings-model: $(INSTALLED)
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt scikit-learn
-	$(BIN)/python -m training.endings
 
 # Moves every pin to the newest version that pyproject.toml allows. Run it with the oldest supported Python.
 constraints:

@@ -2,7 +2,7 @@ name: backchannel
 about: Murmurs five kinds of assent over the agent, early and later in its turn.
 vars:
   opening: Could you tell me, in some detail, what you can help me with?
-  turn_gap: 4s
+  turn_gap: auto
 turn_gap: "{{turn_gap}}"
 matrix:
   murmur: [Mm-hm., Uh-huh., Yeah., Right., Okay.]

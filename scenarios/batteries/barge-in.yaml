@@ -2,7 +2,7 @@ name: barge-in
 about: Cuts in at the start, in the middle and late in a turn, at three levels, over three beds.
 vars:
   opening: Could you tell me, in some detail, what you can help me with?
-  turn_gap: 4s
+  turn_gap: auto
 turn_gap: "{{turn_gap}}"
 matrix:
   moment: [400ms, 1.8s, 3.5s]

@@ -151,7 +151,7 @@ class Behaviour:
             self.turns.append(Turn(stop + self._samples(self._settings.comes_back_ms), rest))
 
     def _duck(self, turn: Turn, start: Samples, end: Samples) -> None:
-        """From when it hears the caller until it knows a murmur for one. It moves over one frame, so as not to click."""
+        """From when it hears the caller until it knows a murmur for one. It takes a frame, so as not to click."""
         heard = self._heard
         is_undecided = heard and turn.start < heard.end and start < heard.start + self._samples(self._settings.stop_ms)
         wanted = gain(-self._settings.duck_db) if is_undecided or turn.was_cut else 1.0

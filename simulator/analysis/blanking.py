@@ -16,6 +16,7 @@ from simulator.audio.sealed import read_sealed
 from simulator.caller.script import Action, Condition, Revision
 from simulator.caller.tape import MAX_RECORDING_RATE, RECORDING_FILE, SEALED_FILE, Deed, Tape
 from simulator.scoring.conversation import Conversation
+from simulator.scoring.cues.record import Pool
 from simulator.scoring.masking import masked_floor, masked_text, masked_together
 from simulator.scoring.records import Score
 from simulator.scoring.score import score_call, score_without_audio
@@ -31,14 +32,14 @@ _MASKED_KEY = "x"
 _KEY_IN_INFO = re.compile(r"(?is)(application/dtmf.*?\n\r?\n).+")  # one key in each, so no search would find a PIN
 
 
-def score_sealed(folder: Path, tape: Tape, rules: Rules, seal: bytes) -> Score:
+def score_sealed(folder: Path, tape: Tape, rules: Rules, seal: bytes, pool: Pool = ()) -> Score:
     sealed, rate = folder / SEALED_FILE, min(tape.rate, MAX_RECORDING_RATE)
     channels = read_sealed(sealed, seal) if tape.length or sealed.exists() else np.zeros((0, 2), np.int16)
     stored = _masked_tape(tape, rules.secrets)
     if not len(channels):
         stored.save(folder)
         return _masked_score(score_without_audio(tape), stored, rules.secrets)
-    talk, agent = observe(tape, channels, rate, rules)
+    talk, agent = observe(tape, channels, rate, rules, pool)
     spans = _merged(list(_secret_spans(talk, agent, rules.secrets)), talk.tape.length)
     sides = [to_signal(channel) for channel in channels.T]
     for side, speech, pitch_hz in zip(sides, (_callers_speech(talk), _agents_speech(talk)), _PITCHES_HZ, strict=True):

@@ -5,17 +5,19 @@ from contextlib import suppress
 from pathlib import Path
 
 from simulator.analysis.judge import with_judgements
-from simulator.analysis.open_endings import settle_open_endings
 from simulator.analysis.rules import Rules
+from simulator.analysis.sentences import with_full_stops
 from simulator.analysis.sound import hear
 from simulator.analysis.words import with_second_hearings, with_words
 from simulator.audio.files import read_recording, resample
 from simulator.audio.samples import Pcm, Signal, to_signal
 from simulator.caller.tape import OBSERVATIONS_FILE, RECORDING_FILE, Ending, Tape
 from simulator.scoring.conversation import Conversation
+from simulator.scoring.cues.record import Pool
 from simulator.scoring.doubts import late_running
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.metrics.custom import CustomMetric
+from simulator.scoring.observations import Observations
 from simulator.scoring.records import Score
 from simulator.scoring.score import HELD_TO_THE_END, score_call, score_without_audio
 from simulator.speech.failures import ModelFailed
@@ -23,14 +25,17 @@ from simulator.speech.failures import ModelFailed
 _MOST_MISSING_S = 0.1  # of a recording's end
 
 
-def score_folder(folder: Path, tape: Tape, rules: Rules, recording: str = RECORDING_FILE) -> Score:
+def score_folder(
+    folder: Path, tape: Tape, rules: Rules, pool: Pool = (), *, again: bool = False, recording: str = RECORDING_FILE
+) -> Score:
+    """`again` starts from the saved observations, and listens only for what a new outcome needs."""
     try:
         channels, rate = read_recording(folder / recording)
     except (OSError, EOFError, ValueError, wave.Error):
         if tape.ending.reason in HELD_TO_THE_END:
             raise
         return score_without_audio(tape)
-    talk, _ = observe(tape, channels, rate, rules)
+    talk, _ = observe(tape, channels, rate, rules, pool, _saved_observations(folder) if again else None)
     if recording == RECORDING_FILE:
         save_observations(talk, folder)
     return score_call(talk, rules.waived, rules.limits)
@@ -41,7 +46,15 @@ def save_observations(talk: Conversation, folder: Path) -> None:
         (folder / OBSERVATIONS_FILE).write_text(talk.observed.model_dump_json(), encoding="utf-8")
 
 
-def observe(tape: Tape, channels: Pcm, rate: int, rules: Rules) -> tuple[Conversation, Signal]:
+def _saved_observations(folder: Path) -> Observations | None:
+    with suppress(OSError, ValueError):
+        return Observations.model_validate_json((folder / OBSERVATIONS_FILE).read_bytes())
+    return None
+
+
+def observe(
+    tape: Tape, channels: Pcm, rate: int, rules: Rules, pool: Pool = (), known: Observations | None = None
+) -> tuple[Conversation, Signal]:
     """With the agent's audio, as it was listened to."""
     caller, agent = (resample(to_signal(channel), rate, tape.rate) for channel in channels.T)
     tape = tape.model_copy(update={"length": tape.length or len(agent)})  # a crash leaves only the recording
@@ -49,11 +62,11 @@ def observe(tape: Tape, channels: Pcm, rate: int, rules: Rules) -> tuple[Convers
     if tape.ending.reason in HELD_TO_THE_END and recorded_s < length_s - _MOST_MISSING_S:
         why = f"The recording holds only {recorded_s:.1f} s of the call's {length_s:.1f} s."
         tape.ending = Ending("simulator_error", why)
-    observed, agent = hear(tape, caller, agent)
-    talk, is_judged = Conversation(tape, observed), tape.ending.reason in HELD_TO_THE_END
+    observed, agent = hear(tape, caller, agent, known)
+    talk, is_judged = Conversation(tape, observed, pool), tape.ending.reason in HELD_TO_THE_END
     # A call in which we ran late is not measured, and a machine that is behind should not start Whisper for it.
     is_measured = is_judged and not late_running(talk)
-    talk = settle_open_endings(talk, agent) if is_measured else talk
+    talk = with_full_stops(talk, agent) if is_measured and rules.weighs_words(tape) else talk
     try:
         talk = with_words(talk, agent, rules) if is_judged or rules.secrets else talk
         talk = with_second_hearings(talk, agent) if is_judged and not rules.recogniser else talk

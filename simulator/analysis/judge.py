@@ -46,6 +46,9 @@ def with_judgements(talk: Conversation, judge: LanguageModel, secrets: Secrets) 
     shown = masked_floor(talk.floor, secrets, talk.tape.language)
     try:
         for question in (*_rubric_questions(talk), *trial_questions(talk), *revision_questions(talk)):
+            if known := talk.judgement(question.step, question.key):
+                judgements.setdefault(question.step, {})[question.key] = known
+                continue
             verdicts = _VERDICTS[question.kind]
             instructions = _INSTRUCTIONS.format(
                 rubric=secrets.masked(question.rubric),

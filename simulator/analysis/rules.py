@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from simulator.caller.tape import Tape
 from simulator.spec.models import LanguageModel, Plugin
 from simulator.spec.secrets import Secrets
 
@@ -16,6 +17,10 @@ class Rules:
     judge: LanguageModel | None = None
     recogniser: Plugin | None = None  # else Whisper
     secrets: Secrets = field(default_factory=Secrets)
+
+    def weighs_words(self, tape: Tape) -> bool:
+        """A simulated call can be placed again, which `--no-transcribe` prefers to running Whisper."""
+        return self.transcribe or not tape.is_simulated
 
     @property
     def thresholded(self) -> set[str]:

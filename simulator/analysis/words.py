@@ -7,8 +7,9 @@ from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Signal, Span
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.dialogues import judge_dialogues, turns_of_dialogues
-from simulator.scoring.exchanges import IDLE_MS
 from simulator.scoring.expectations import scopes
+from simulator.scoring.false_starts import begun_in_pauses
+from simulator.scoring.prompts import IDLE_MS
 from simulator.scoring.reply_rules import hints_for
 from simulator.scoring.revisions import lacks_words, review_revisions, revision_scopes
 from simulator.scoring.words import contains
@@ -26,6 +27,11 @@ def _possible_prompts(talk: Conversation) -> list[Phrase]:
     return [phrase for phrase in phrases if phrase.length < floor.samples(_LONGEST_PROMPT_MS)]
 
 
+def _possible_false_starts(talk: Conversation) -> list[Phrase]:
+    short = begun_in_pauses(talk.tape, talk.floor) if talk.is_english else []
+    return [phrase for phrase, went_on in short if phrase.end > went_on and phrase.ending != "cut"]
+
+
 def with_words(talk: Conversation, audio: Signal, rules: Rules) -> Conversation:
     """A turn that is checked is transcribed on its own, so that its words do not depend on what else is."""
     floor = talk.floor
@@ -37,7 +43,7 @@ def with_words(talk: Conversation, audio: Signal, rules: Rules) -> Conversation:
 
     def add(groups: list[list[Phrase]]) -> None:
         for group in groups:
-            if new := [phrase for phrase in group if phrase not in heard]:
+            if new := [phrase for phrase in group if phrase not in heard and phrase.text is None]:
                 texts = transcribe(audio, floor.rate, new, talk.tape.language, rules.recogniser)
                 heard.update(zip(new, texts, strict=True))
 
@@ -46,7 +52,7 @@ def with_words(talk: Conversation, audio: Signal, rules: Rules) -> Conversation:
     has_trials = any(action.is_on_trial for action in talk.tape.actions)
     add([floor.phrases] if rules.transcribe or rules.needs_words or rules.judge or rules.secrets or has_trials else [])
     with suppress(InputError):  # with no model, the sound has the last word
-        add([floor.beginning_in(0, distracted_until), _possible_prompts(talk)])
+        add([floor.beginning_in(0, distracted_until), _possible_prompts(talk), _possible_false_starts(talk)])
     return talk.having(phrases=[heard.get(phrase, phrase) for phrase in floor.phrases])
 
 
@@ -65,5 +71,9 @@ def with_second_hearings(talk: Conversation, audio: Signal) -> Conversation:
     hinted = {}
     for action, scope in missed.items():
         if (hints := hints_for(action)) and (phrases := talk.floor.beginning_in(*scope)):
-            hinted[action.step] = transcribe(audio, talk.tape.rate, phrases, language, None, hints)
+            known = talk.observed.hinted.get(action.step, [])
+            is_known = [each.start for each in known] == [each.start for each in phrases]
+            hinted[action.step] = (
+                known if is_known else transcribe(audio, talk.tape.rate, phrases, language, None, hints)
+            )
     return talk.having(hinted=hinted)

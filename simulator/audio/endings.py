@@ -1,42 +1,53 @@
-"""Did a phrase end by itself, or was it stopped?
+"""Whether a phrase's sound fell from full level to nothing, which no voice does by itself.
 
-A cut from full level is plain. A fade, or a cut on a weak sound, differs from a natural ending only in many small
-ways, which three small networks weigh. training/endings.py makes them. Opus rings on after a cut, so a line that
-is known to carry it has networks of its own.
+A fade, or a stop between two words, sounds like any other ending. Only other evidence shows those.
 """
 
-import json
-from functools import cache
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from simulator.audio.ending_features import EndingShape, Vector, features
+from simulator.audio.files import resample
+from simulator.audio.levels import SILENT_POWER, block_power, power_ratio, smoothed
+from simulator.audio.phrase import PhraseEnding
+from simulator.audio.samples import Signal
 
-Layers = list[tuple[Vector, Vector]]  # weights and biases
+BEFORE_MS, AFTER_MS = 760, 140  # what is looked at, around the end
 
-
-def model_file(is_opus: bool) -> Path:
-    return Path(__file__).with_name("endings-opus.json" if is_opus else "endings.json")
-
-
-@cache
-def load_model(is_opus: bool) -> list[Layers]:
-    stored = json.loads(model_file(is_opus).read_bytes())
-    return [[(np.array(weights), np.array(bias)) for weights, bias in layers] for layers in stored]
-
-
-def stop_probability(values: Vector, is_opus: bool) -> Vector:
-    log_odds = []
-    for *hidden, (weights, bias) in load_model(is_opus):
-        activations = values
-        for layer in hidden:
-            activations = np.maximum(activations @ layer[0] + layer[1], 0)
-        log_odds.append((activations @ weights + bias)[..., 0])
-    return np.asarray(0.5 + 0.5 * np.tanh(np.mean(log_odds, axis=0) / 2))
+_RATE = 8000  # always the telephone band, so that every line is judged alike
+_DEEPEST = power_ratio(-50)
+_OPUS_RINGS_MS = 6
+# The levels are against the peak of the last syllables. They are set so that natural endings are no cuts.
+_FULL_DB, _STRONG_DB, _AUDIBLE_DB = -5, -14, -22
+_STEADY_DB = -2.5  # a natural ending is already falling
+_SHEER_DB, _STEEP_DB = 25, 22
+_NOISY_DB, _STRONG_IN_NOISE_DB = -36, -8
+_SHEER_IN_NOISE_DB, _STEEP_IN_NOISE_DB = 17, 13
 
 
-def chance_of_a_stop(shape: EndingShape, usual: EndingShape | None, is_opus: bool) -> float:
-    if shape.final_db > -12 and shape.drop_db > 25:
-        return 1.0
-    return float(stop_probability(features(shape, usual), is_opus))
+class Fall(NamedTuple):
+    ending: PhraseEnding
+    final_db: float
+    drop_db: float
+
+
+def fall_of(around_end: Signal, rate: int, floor: float, *, is_opus: bool, slack_ms: int = 12) -> Fall:
+    """`around_end` runs from BEFORE_MS before the end to AFTER_MS after it. `floor` is the background's power."""
+    power = block_power(resample(around_end, rate, _RATE), _RATE)
+    peak = max(float(smoothed(power)[: BEFORE_MS + slack_ms].max()), SILENT_POWER)
+    depth, total = max(floor / peak, _DEEPEST), np.concatenate([[0], np.cumsum(power / peak)])
+    edges = np.arange(BEFORE_MS - slack_ms - 12, BEFORE_MS + slack_ms)
+
+    def level_db(start: int, end: int) -> np.ndarray:
+        return np.asarray(10 * np.log10(np.maximum((total[edges + end] - total[edges + start]) / (end - start), depth)))
+
+    rings = _OPUS_RINGS_MS if is_opus else 0
+    before, after = level_db(-8, 0), np.maximum(level_db(2 + rings, 12 + rings), level_db(2 + rings, 60))
+    edge = int(np.argmax(before - after))
+    final, drop = float(before[edge]), float(before[edge] - after[edge])
+    is_steady = final >= _FULL_DB or final - level_db(-38, -18)[edge] >= _STEADY_DB
+    is_noisy = depth > power_ratio(_NOISY_DB)
+    is_sheer = drop >= _SHEER_DB and final >= _STRONG_DB
+    is_sheer |= is_noisy and drop >= _SHEER_IN_NOISE_DB and final >= _STRONG_IN_NOISE_DB
+    is_steep = final >= _AUDIBLE_DB and drop >= (_STEEP_IN_NOISE_DB if is_noisy else _STEEP_DB)
+    return Fall("cut" if is_sheer and is_steady else "abrupt" if is_steep else "natural", final, drop)

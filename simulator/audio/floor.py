@@ -17,6 +17,7 @@ _start = attrgetter("start")
 class Floor:
     rate: int
     phrases: list[Phrase]
+    false_starts: frozenset[Samples] = frozenset()  # of short phrases that other evidence shows to be no murmurs
 
     def samples(self, duration_ms: float) -> Samples:
         return samples_in(duration_ms, self.rate)
@@ -47,7 +48,12 @@ class Floor:
         return speech
 
     def is_murmur(self, speech: Span, line: Span) -> bool:
-        return speech.length < self.samples(MURMUR_MS) and speech.end <= line.end
+        """Speech that was cut off was meant to be longer, and so was one that begins to say something."""
+        if speech.length >= self.samples(MURMUR_MS) or speech.end > line.end:
+            return False
+        return not any(
+            phrase.ending == "cut" or phrase.start in self.false_starts for phrase in self.beginning_in(*speech)
+        )
 
     def speech_after(self, moment: Samples, line: Span) -> Span | None:
         """The first speech from that moment on that is more than a murmur under the caller's line."""

@@ -7,10 +7,10 @@ import numpy as np
 
 from simulator.audio import silero
 from simulator.audio.edges import OVER_FLOOR, SPEECH_OVER_FLOOR, edge_threshold, edge_uncertainty, sounds
-from simulator.audio.ending_features import AFTER_MS, BEFORE_MS, EndingShape, ending_shape
-from simulator.audio.endings import chance_of_a_stop
+from simulator.audio.endings import AFTER_MS, BEFORE_MS, fall_of
 from simulator.audio.levels import EDGE_DB, SILENT_POWER, Power, block_power, block_size, power_ratio, smoothed
 from simulator.audio.live_echo import History, LiveEcho
+from simulator.audio.phrase import PhraseEnding
 from simulator.audio.samples import FRAME_MS, Samples, Signal, samples_in
 
 _ONSET_WINDOWS = 2
@@ -47,7 +47,7 @@ class Onset(NamedTuple):
 class Offset(NamedTuple):
     row: int
     ago: Samples
-    stop_chance: float = 0  # judged only for a row that asked for it
+    ending: PhraseEnding = "natural"  # judged only for a row that asked for it
 
 
 @dataclass
@@ -55,7 +55,6 @@ class _Row:
     echo: LiveEcho
     judges_endings: bool
     is_opus: bool
-    usual_ending: EndingShape | None = None
 
 
 class Listener:
@@ -161,10 +160,7 @@ class Listener:
         ago, own = self._ago(_OFFSET_WINDOWS), self._rows[row]
         if not own.judges_endings:
             return Offset(row, ago)
-        # The window in which Silero let go may still hold the last of the speech.
-        before_end = ago - samples_in(silero.WINDOW_MS, self._rate) + samples_in(BEFORE_MS, self._rate)
-        around = self._history.heard(row, before_end)[: samples_in(BEFORE_MS + AFTER_MS, self._rate)]
-        shape = ending_shape(around, self._rate, self.floor_power(row))
-        stop_chance = chance_of_a_stop(shape, own.usual_ending, own.is_opus)
-        own.usual_ending = shape if stop_chance < 0.5 else own.usual_ending
-        return Offset(row, ago, stop_chance)
+        around = self._history.heard(row, ago + samples_in(BEFORE_MS, self._rate))
+        around = around[: samples_in(BEFORE_MS + AFTER_MS, self._rate)]
+        fall = fall_of(around, self._rate, self.floor_power(row), is_opus=own.is_opus, slack_ms=silero.WINDOW_MS + 8)
+        return Offset(row, ago, fall.ending)

@@ -8,12 +8,11 @@ import numpy as np
 from simulator.audio import silero
 from simulator.audio.echo_removal import LineEcho
 from simulator.audio.edges import SPEECH_OVER_FLOOR, edge_threshold, edge_uncertainty, hidden_by_noise, sounds
-from simulator.audio.ending_features import AFTER_MS, BEFORE_MS, EndingShape, ending_shape
-from simulator.audio.endings import chance_of_a_stop
+from simulator.audio.endings import AFTER_MS, BEFORE_MS, Fall, fall_of
 from simulator.audio.files import resample
 from simulator.audio.levels import SILENT_POWER, block_power, block_size, power_ratio, runs_of, smoothed
 from simulator.audio.noisy_edges import SYLLABLE, speech_in_noise
-from simulator.audio.phrase import SURELY_A_STOP, Phrase
+from simulator.audio.phrase import Phrase, PhraseEnding
 from simulator.audio.samples import Samples, Signal, Span, samples_in, window_of
 
 # All in blocks of about 1 ms.
@@ -23,7 +22,6 @@ _PAUSE = 200  # a shorter silence does not end a phrase
 _SHORTEST_SPEECH = 60
 _FRAGMENT_REACH = 1300
 _LONGEST_FRAGMENT = 400
-_TURN_END = 1300
 _ONE_PACKET = 30
 
 _CLEAR = power_ratio(8)
@@ -108,15 +106,7 @@ class _Channel:
 
     def phrases(self, *, is_whole: bool) -> list[Phrase]:
         pieces = self._without_echoes(self._joined(sorted(self._pieces(), key=lambda piece: piece.start)))
-        shapes = [self._shape(piece) for piece in pieces]
-        usual = self._usual_endings(pieces, shapes)
-        stop_chances = [
-            None
-            if piece.end >= len(self._power) - _PAUSE // 2 and not is_whole
-            else self._stop_chance(piece, shape, next((other for other in usual if other is not shape), None))
-            for piece, shape in zip(pieces, shapes, strict=True)
-        ]
-        return [self._phrase(*each) for each in zip(pieces, shapes, stop_chances, strict=True)]
+        return [self._phrase(piece, is_whole=is_whole) for piece in pieces]
 
     def _take_as_speech(self, regions: list[Span]) -> None:
         self._regions, self._is_background = regions, ~self._is_lost
@@ -162,37 +152,30 @@ class _Channel:
 
         return [piece for piece in pieces if not is_echo(piece)]
 
-    def _shape(self, piece: _Piece) -> EndingShape:
+    def _fall(self, piece: _Piece) -> Fall:
         start = piece.end * self._size - samples_in(BEFORE_MS, self._rate)
         around = window_of(self._signal, start, samples_in(BEFORE_MS + AFTER_MS, self._rate))
-        return ending_shape(around, self._rate, self._masking(piece.end, piece.floor_after))
+        return fall_of(around, self._rate, self._masking(piece.end, piece.floor_after), is_opus=self._is_opus)
 
     def _masking(self, edge: int, floor: float) -> float:
         return max(floor, float(self._echo.remains[max(0, edge - 20) : edge + 20].max()) / 2) if self._echo else floor
 
-    def _usual_endings(self, pieces: list[_Piece], shapes: list[EndingShape]) -> list[EndingShape]:
-        """How this voice ends a turn, surest first. Inner pauses tail off even in a trimmed clip."""
-        next_starts = [piece.start for piece in pieces[1:]] + [len(self._power)]
-        turn_ends = [
-            (chance_of_a_stop(shape, None, self._is_opus), shape)
-            for piece, shape, next_start in zip(pieces, shapes, next_starts, strict=False)
-            if next_start - piece.end > _TURN_END and not self._lost_near(piece.end)
-        ]
-        return [shape for chance, shape in sorted(turn_ends, key=lambda each: each[0]) if chance < 0.5]
-
-    def _phrase(self, piece: _Piece, shape: EndingShape, stop_chance: float | None) -> Phrase:
+    def _phrase(self, piece: _Piece, *, is_whole: bool) -> Phrase:
+        fall = self._fall(piece)
+        ran_out = piece.end >= len(self._power) - _PAUSE // 2 and not is_whole
+        ending = "lost" if ran_out else self._ending(piece, fall)
         level = self._level[piece.start : piece.end]
         at_start = edge_uncertainty(level, piece.peak, self._masking(piece.start, piece.floor_before))
         at_end = edge_uncertainty(level[::-1], piece.peak, self._masking(piece.end, piece.floor_after))
-        if (stop_chance or 0) > SURELY_A_STOP and level[-10:].mean() > piece.floor_after * SPEECH_OVER_FLOOR:
+        if ending == "cut" and level[-10:].mean() > piece.floor_after * SPEECH_OVER_FLOOR:
             at_end = edge_uncertainty(level[::-1], piece.peak, 0)  # nothing lies under the noise after a cut
         at_start += self._lost_near(piece.start - _ONE_PACKET)
         at_end += self._lost_near(piece.end)
         end, hidden = piece.end, hidden_by_noise(piece.peak, piece.floor_after)
-        if stop_chance is not None and stop_chance < 0.25 and shape.drop_db < _DIES_AWAY_DB:
+        if ending == "natural" and fall.drop_db < _DIES_AWAY_DB:
             end = min(end + min(hidden, _PAUSE * 3 // 4), len(self._power))
         start, end, at_start, at_end = (blocks * self._size for blocks in (piece.start, end, at_start, at_end))
-        return Phrase(start, end, stop_chance, at_start, at_end, end - piece.end * self._size, hidden > 0)
+        return Phrase(start, end, ending, at_start, at_end, end - piece.end * self._size, hidden > 0)
 
     def _lost_near(self, edge: int) -> Samples:
         return int(np.count_nonzero(self._is_lost[max(0, edge - 5) : edge + _PAUSE // 2]))
@@ -252,9 +235,9 @@ class _Channel:
         loud_blocks = np.count_nonzero(self._level[later[0].start : later[0].end] > peak / power_ratio(18))
         return later[:1] if loud_blocks >= 40 else []
 
-    def _stop_chance(self, piece: _Piece, shape: EndingShape, usual: EndingShape | None) -> float | None:
+    def _ending(self, piece: _Piece, fall: Fall) -> PhraseEnding:
         lost = self._lost_near(piece.end)
         if lost > _ONE_PACKET or self._is_lost[max(0, piece.end - 5) : piece.end + 10].any():
             # One packet is too short to hide a natural ending that starts from full level.
-            return 1.0 if lost <= _ONE_PACKET and shape.final_db > -10 else None
-        return chance_of_a_stop(shape, usual, self._is_opus)
+            return "cut" if lost <= _ONE_PACKET and fall.ending == "cut" and fall.final_db > -10 else "lost"
+        return fall.ending

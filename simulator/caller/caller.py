@@ -12,10 +12,10 @@ from simulator.audio.floor import Floor
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
 from simulator.caller.conversing import Conversing
-from simulator.caller.cues import judge_cue
+from simulator.caller.retrying import Seen, has_settled, next_move, what_followed
 from simulator.caller.script import Action, Script
 from simulator.caller.tape import Deed
-from simulator.caller.turn_taking import EDGE_LAG_MS, STILL_GOING, HangUp, Order, Waiting
+from simulator.caller.turn_taking import EDGE_LAG_MS, HangUp, Order, Waiting
 from simulator.spec.steps import MIN_CUE_DELAY_MS
 
 OPTIONAL_GREETING_MS = 3000
@@ -70,11 +70,11 @@ class Caller(Conversing):
                 yield from self._await_reply()
             if self._has_given_up:
                 return
-        yield from self._await_turn_end(self._script.closing_gap)
+        yield from self._await_turn_end(self._script.closing)
 
     def _take_turn(self, action: Action) -> Waiting[None]:
         reaction = self._script.reaction if action.kind == "say" else 0
-        due = yield from self._await_turn_end(action.turn_gap + reaction, action.timeout)
+        due = yield from self._await_turn_end(action, reaction)
         if action.file:
             yield from self._sleep_until(due := due - action.file.start)
         yield from self._perform(Deed(action, due, None))
@@ -84,7 +84,7 @@ class Caller(Conversing):
     def _listen_on(self, action: Action) -> Waiting[None]:
         """Stays for as long as an expected silence lasts, or an expected hang-up, transfer or key may take."""
         quiet_since = self._last_deed_end
-        start = yield from self._await_turn_end(action.turn_gap, action.timeout)
+        start = yield from self._await_turn_end(action)
         quiet_since = max([quiet_since, *(phrase.end for phrase in self._phrases[-1:])])
         least = max(start, quiet_since + action.length + self._samples(EDGE_LAG_MS))
         span = Span(start, max(least, quiet_since + action.timeout))
@@ -95,18 +95,21 @@ class Caller(Conversing):
             while not self._has_come(span.end) and sum(key.span.start >= since for key in self._keys) < len(keys):
                 yield span.end
             self.deeds[-1] = Deed(action, start, Span(start, max(least, self._now)))
-            span = Span(start, (yield from self._await_turn_end(action.turn_gap)))  # one key too many may follow
+            span = Span(start, (yield from self._await_turn_end(action)))  # one key too many may follow
         yield from self._sleep_until(span.end)
 
     def _cue_until_measured(self, action: Action) -> Waiting[None]:
+        first_move = move = self._samples(self._script.moves_ms.get(action.step, 0))
+        seen: list[Seen] = []
         for _ in range(action.retry_times):
             assert action.retry is not None
-            yield from self._cue(action, is_last_try=False)
-            cue = self.deeds[-1].span
+            yield from self._cue(action, move, is_last_try=False)
             if action.is_in_silence:
                 yield from self._await_reply()
-            if cue and (yield from self._is_measured(action, cue)):
+            seen.append((yield from self._watch(self.deeds[-1])))
+            if has_settled(seen, self._script.rate):
                 return
+            move = first_move + next_move(action, first_move, seen, self._script.rate)
             yield from self._await_reply()
             if not self._has_given_up:
                 yield from self._take_turn(action.retry)
@@ -114,27 +117,25 @@ class Caller(Conversing):
                 yield from self._await_reply()
             if self._has_given_up:
                 return
-        yield from self._cue(action, is_last_try=True)
+        yield from self._cue(action, move, is_last_try=True)
 
-    def _is_measured(self, action: Action, cue: Span) -> Waiting[bool]:
-        """The scorer's own question, asked of what has been heard so far. The tape has the last word."""
-        window_closed = cue.start + action.window + self._samples(EDGE_LAG_MS)
+    def _watch(self, cue: Deed) -> Waiting[Seen]:
+        closes_at = cue.span.start + cue.action.window + self._samples(EDGE_LAG_MS) if cue.span else 0
         while True:
-            reaction = judge_cue(self.deeds[-1], STILL_GOING, Floor(self._script.rate, self._phrases), self.deeds)
-            turn_over = self._phrases[-1].end + action.turn_gap if self._phrases and not self._agent_is_speaking else 0
-            known_at = max(window_closed, turn_over if reaction.outcome == "unclear" else 0)
-            if reaction.outcome == "yielded" or self._has_come(known_at):
-                return reaction.is_sure
-            yield known_at
+            seen = what_followed(cue, Floor(self._script.rate, self._phrases))
+            if seen.was_cut or self._has_come(closes_at):
+                return seen
+            yield closes_at
 
-    def _cue(self, action: Action, *, is_last_try: bool) -> Waiting[None]:
-        plan = Deed(action, None, None)
+    def _cue(self, action: Action, move: Samples, *, is_last_try: bool) -> Waiting[None]:
+        plan, aimed = Deed(action, None, None), replace(action, after=action.after + move)
         if action.word:
-            plan = yield from self._aim_at_word(action)
+            plan = yield from self._aim_at_word(aimed)
         else:
             aim = {"onset": self._aim_at_speech, "line_end": self._aim_after_line, "agent_pause": self._aim_at_pause}
-            due, uncertainty = yield from aim[action.anchor](action)
+            due, uncertainty = yield from aim[action.anchor](aimed)
             plan = replace(plan, due=due, due_uncertainty=uncertainty)
+        plan = replace(plan, action=action, moved=move)
         if plan.due is not None and plan.due_uncertainty is not None:
             yield from self._perform(plan)
             if action.anchor == "agent_pause" and not action.takes_turn:  # the rest may be a lookup away
@@ -164,10 +165,10 @@ class Caller(Conversing):
                 if self._has_come(due):
                     return due, opener.start_uncertainty
                 yield due
-            elif self._has_come(phrase.end + action.turn_gap):
+            elif self._has_come(over_at := phrase.end + self._turn_gap(action)):
                 break
             else:
-                yield phrase.end + action.turn_gap
+                yield min(over_at, self._ask_for_last_words(action))
         return due, None
 
     def _aim_after_line(self, action: Action) -> Waiting[_Aim]:

@@ -1,8 +1,8 @@
 """Steps that go by the agent's words. The caller asks what was said at every phrase, and never waits on the tick."""
 
 from simulator.audio.samples import Samples, Span
-from simulator.caller.questions import Need, Question, Thought
-from simulator.caller.script import EARLY_REPLY_MS, Action, Dialogue, Script
+from simulator.caller.questions import Thought
+from simulator.caller.script import Action, Dialogue, Script
 from simulator.caller.tape import Decision, Deed, Spotted
 from simulator.caller.turn_taking import STILL_GOING, TurnTaking, Waiting
 
@@ -15,13 +15,7 @@ _NOT_YET_HEARD_MS = 60
 class Conversing(TurnTaking):
     def __init__(self, script: Script) -> None:
         super().__init__(script)
-        self._asked: Question | None = None
-        self._thought: Thought | None = None  # in answer to that
         self._thinking: list[Span] = []
-
-    def on_thought(self, thought: Thought) -> None:
-        if self._asked and thought.number == self._asked.number:
-            self._thought, self.wake_at = thought, 0
 
     def thinking_until(self, end: Samples) -> list[Span]:
         return [Span(each.start, min(each.end, end)) for each in self._thinking if each.start < end]
@@ -58,7 +52,7 @@ class Conversing(TurnTaking):
                 continue
             speech = self._agents_turn
             quiet_since = speech[-1].end if speech else self._last_line.end
-            due = max(self._turn_over_at(asking.turn_gap + self._script.reaction, asking.timeout), began)
+            due = max(self._turn_over_at(asking, self._script.reaction), began)
             likely_over = min(due, quiet_since + self._samples(_LIKELY_OVER_MS)) if dialogue.goal else 0
             if not self._has_come(likely_over):
                 self._ask("words", action, speech)
@@ -113,22 +107,9 @@ class Conversing(TurnTaking):
                 if thought and thought.word:
                     return Deed(action, None, None, heard=thought.heard, spotted=Spotted(thought.word, self._now))
                 searched_until = end
-            elif self._has_come(self._turn_over_at(action.turn_gap, 0)):
+            elif self._has_come(self._turn_over_at(action)):
                 return Deed(action, None, None, heard="")
             yield from self._sleep_until(next_ask)
-
-    def _ask(self, need: Need, action: Action, speech: tuple[Span, ...]) -> Thought | None:
-        """None until it is answered."""
-        asked, lines = self._asked, self._lines
-        if not asked or (asked.need, asked.action, asked.speech, len(asked.lines)) != (
-            need,
-            action,
-            speech,
-            len(lines),
-        ):
-            self._asked, self._thought = Question(asked.number + 1 if asked else 0, need, action, speech, lines), None
-            self._orders.append(self._asked)
-        return self._thought
 
     def _stop_thinking(self) -> None:
         if self._is_thinking:
@@ -139,20 +120,6 @@ class Conversing(TurnTaking):
     @property
     def _is_thinking(self) -> bool:
         return bool(self._thinking) and self._thinking[-1].end == STILL_GOING
-
-    @property
-    def _lines(self) -> tuple[Deed, ...]:
-        return tuple(deed for deed in self.deeds if deed.span and deed.action.takes_turn)
-
-    @property
-    def _agents_turn(self) -> tuple[Span, ...]:
-        """All that it has said since our last line, less its murmurs under that line and what the line cut off."""
-        line = self._last_line
-        if not self._phrases or self._phrases[-1].end <= line.end:
-            return ()
-        was_a_cue = bool(self._lines) and self._lines[-1].action.is_cue
-        earliest = max(line.start, line.end - self._samples(EARLY_REPLY_MS)) if was_a_cue else line.start
-        return tuple(Span(p.start, p.end) for p in self._phrases if p.start >= earliest or p.end > line.end)
 
 
 def _is_a_question(thought: Thought) -> bool:

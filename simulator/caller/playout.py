@@ -14,6 +14,7 @@ MAX_QUEUED_MS = 600_000
 _QUIET_POWER = power_ratio(-55)
 _QUIET_OVER_FLOOR = power_ratio(7)
 _UNDERRUN_MS = 300  # a longer gap is the agent's own silence, unless the stream then catches up
+_LONGEST_TAIL_MS = 150  # to clear no more than the last of a word shows nothing
 
 
 class QueueOverflow(Exception):
@@ -25,6 +26,7 @@ class Playout:
         self.track = Track(3 * rate)
         self.end: Samples = 0  # of all the audio placed so far
         self.holes: list[Span] = []
+        self.discards: list[Samples] = []
         self.received_audio = False
         self.packets: Packets | None = None
         self.floor_power = 0.0  # of the line's background, as the listener hears it
@@ -102,6 +104,9 @@ class QueuePlayout(Playout):
         self._append(position, pcm, arrival)
 
     def clear(self, arrival: Samples) -> None:
+        beyond_a_tail = arrival + self._samples(_LONGEST_TAIL_MS)
+        if self.end > beyond_a_tail and not self._is_quiet(self.track.read(beyond_a_tail, self.end - beyond_a_tail)):
+            self.discards.append(arrival)
         self.track.erase_from(arrival)
         self.end = min(self.end, arrival)
         self._backlog = self._suspected_stall = None

@@ -9,7 +9,9 @@ from simulator.caller.tape import Deed
 
 # words: only recognise, since the turn may well go on. line: choose one too.
 # last try: the turn is over and nothing matched. word: find the one that a cue counts from.
-Need = Literal["words", "line", "last try", "word"]
+# last words: do they leave the turn open?
+Need = Literal["words", "line", "last try", "word", "last words"]
+LastWords = Literal["question", "sentence", "unfinished", "promise"]
 
 
 @dataclass(frozen=True)
@@ -33,3 +35,4 @@ class Thought:
     sounds_like: Action | None = None  # an earlier line, which this one repeats
     sound: Sound | None = None  # of a line that was not rendered beforehand
     word: Span | None = None
+    last_words: LastWords | None = None

@@ -1,5 +1,6 @@
 """A scenario once it is rendered: clips, and times in samples."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from simulator.audio.samples import Samples, Span
@@ -68,6 +69,7 @@ class Action:
     length: Samples = 0  # of the line from edge to edge, of a wait, or of an expected silence
     pauses: tuple[Span, ...] = ()  # thinking pauses, from the line's start
     turn_gap: Samples = 0  # of the agent's turn that this step waits out or speaks over
+    gap_is_auto: bool = False  # so the caller waits for longer wherever the agent may have more to say
     timeout: Samples = 0
     owed_reply: bool = False
     after: Samples = 0
@@ -156,13 +158,15 @@ class Script:
     greeting: Greeting
     language: str | None
     reaction: Samples
-    closing_gap: Samples
+    closing: Action  # for how the last reply is waited out
     time_limit: Samples
     network: Network
     echo: Echo | None
     backdrop: str = ""
     turned_down_db: float = 0  # all of it, so that it does not clip
     history: tuple[Said, ...] = ()
+    moves_ms: Mapping[int, float] = field(default_factory=dict)  # of cues, by step, in a call that is placed again
+    hears_turns_out: bool = False  # a recogniser can be asked how each of the agent's turns ends
 
     @property
     def keeps_a_clock(self) -> bool:

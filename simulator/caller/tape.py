@@ -56,7 +56,7 @@ NoteKind = Literal[
 
 
 class Note(NamedTuple):
-    """What the line reported beside the audio. No figure rests on it."""
+    """What the line reported beside the audio. No time is measured from it."""
 
     kind: NoteKind
     text: str = ""
@@ -87,6 +87,7 @@ class Deed:
     heard: str | None = None  # the words that it acted on, as recognised live
     decision: Decision | None = None
     spotted: Spotted | None = None
+    moved: Samples = 0  # from its `after`, on a later try
 
 
 @dataclass(frozen=True)
@@ -147,6 +148,7 @@ class Tape(BaseModel):
     actions: tuple[Action, ...] = ()
     deeds: list[Deed] = []
     holes: list[Span] = []  # where the agent's audio was lost, or ran dry
+    discards: list[Samples] = []  # where the agent had us throw away speech that it had sent ahead
     audio_until: Samples | None = None  # where the last of its audio ends; None if none ever came
     packets: Packets | None = None
     late_frames: list[Span] = []  # from when a frame was due to when it left

@@ -6,15 +6,19 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from simulator.audio.dtmf import Press
-from simulator.audio.phrase import Phrase
+from simulator.audio.floor import BREATH_MS
+from simulator.audio.phrase import Phrase, PhraseEnding
 from simulator.audio.samples import FRAME_MS, Samples, Span, samples_in
-from simulator.caller.questions import Question
+from simulator.caller.questions import Need, Question, Thought
 from simulator.caller.script import EARLY_REPLY_MS, Action, Script
 from simulator.caller.tape import Deed, EndReason
+from simulator.caller.turn_end import LONGEST_OWN_PAUSE_MS, Signs, turn_gap_ms
 
 MAX_UNANSWERED_IN_A_ROW = 2
 HOLD_PATIENCE_MS = 10_000  # or a step's own timeout, if that is longer
 EDGE_LAG_MS = 300  # an edge is known by then
+_REACTS_WITHIN_MS = 2000
+_MOST_FOR_LAST_WORDS_MS = 5000
 STILL_GOING = sys.maxsize
 
 _Result = TypeVar("_Result")
@@ -50,22 +54,34 @@ class TurnTaking:
         self._owed: Deed | None = None  # the line whose reply is yet to be waited for
         self._unanswered_in_a_row = 0
         self._keys: list[Press] = []
+        self._asked: Question | None = None
+        self._thought: Thought | None = None  # in answer to that
+        self._longest_pause: Samples = 0
+        self.agent_is_busy = False
 
     def on_agent_onset(self, onset: Samples, uncertainty: Samples) -> None:
         if self._agent_is_speaking:
             self._phrases.pop()  # this corrects it
         onset = max(onset, self._phrases[-1].end if self._phrases else 0)
-        self._phrases.append(Phrase(onset, STILL_GOING, 0, uncertainty))
+        self._note_pause_before(onset)
+        self._phrases.append(Phrase(onset, STILL_GOING, start_uncertainty=uncertainty))
         self.wake_at = 0
 
-    def on_agent_offset(self, offset: Samples, stop_chance: float) -> None:
+    def on_agent_offset(self, offset: Samples, ending: PhraseEnding) -> None:
         """An offset before its onset takes the phrase back: it was our own echo."""
         phrase = self._phrases.pop()
         if offset > phrase.start:
-            self._phrases.append(replace(phrase, end=offset, stop_chance=stop_chance))
+            self._phrases.append(replace(phrase, end=offset, ending=ending))
         elif self._turn_opener == len(self._phrases):
             self._turn_opener = None
         self.wake_at = 0
+
+    def on_agent_state(self, *, is_busy: bool) -> None:
+        self.agent_is_busy, self.wake_at = is_busy, 0
+
+    def on_thought(self, thought: Thought) -> None:
+        if self._asked and thought.number == self._asked.number:
+            self._thought, self.wake_at = thought, 0
 
     def on_agent_keys(self, keys: Sequence[Press]) -> None:
         """All so far, of which the last may still be growing."""
@@ -130,18 +146,83 @@ class TurnTaking:
             else:
                 yield settled + timeout
 
-    def _await_turn_end(self, gap: Samples, timeout: Samples = 0) -> Waiting[Samples]:
-        while not self._has_come(over_at := self._turn_over_at(gap, timeout)):
-            yield over_at
+    def _await_turn_end(self, action: Action, reaction: Samples = 0) -> Waiting[Samples]:
+        while not self._has_come(over_at := self._turn_over_at(action, reaction)):
+            yield min(over_at, self._ask_for_last_words(action))
         return max(over_at, self._now, self._last_deed_end)
 
-    def _turn_over_at(self, gap: Samples, timeout: Samples) -> Samples:
+    def _turn_over_at(self, action: Action, reaction: Samples = 0) -> Samples:
         """The agent also has the turn while it presses keys, and for a time while it has us on hold."""
-        patience = max(timeout, self._samples(HOLD_PATIENCE_MS))
+        patience = max(action.timeout, self._samples(HOLD_PATIENCE_MS))
         ends = [phrase.end for phrase in self._phrases[-1:]] + ([] if self._own_end is None else [self._own_end])
         ends += [key.span.end for key in self._keys[-1:]]
         ends += [min(hold.end, hold.start + patience) for hold in self._holds[-1:]]
-        return max(ends) + gap if ends else 0
+        return max(ends) + self._turn_gap(action) + reaction if ends else 0
+
+    def _turn_gap(self, action: Action) -> Samples:
+        if not action.gap_is_auto or self._agent_is_speaking or not (turn := self._agents_turn):
+            return action.turn_gap
+        asked, thought, end, ms = self._asked, self._thought, turn[-1].end, 1000 / self._script.rate
+        signs = Signs(
+            turn_ms=(end - turn[0].start) * ms,
+            longest_pause_ms=self._longest_pause * ms,
+            last_words=thought.last_words if thought and asked and asked.speech[-1:] == turn[-1:] else None,
+            is_busy=self.agent_is_busy,
+            follows_a_murmur=any(not deed.action.takes_turn for deed in self._sounds_before(end)),
+        )
+        return self._samples(turn_gap_ms(signs))
+
+    def _ask_for_last_words(self, action: Action) -> Samples:
+        """Not at every breath. Returns when to try again."""
+        if not (action.gap_is_auto and self._script.hears_turns_out and (turn := self._agents_turn)):
+            return STILL_GOING
+        if not self._has_come(due := min(turn[-1].end + self._samples(BREATH_MS), STILL_GOING)):
+            return due
+        since = turn[-1].end - self._samples(_MOST_FOR_LAST_WORDS_MS)
+        speech = (*(each for each in turn[:-1] if each.start >= since), turn[-1])
+        if not (self._asked and self._asked.speech[-1:] == speech[-1:]):
+            self._ask("last words", action, speech)
+        return STILL_GOING
+
+    def _note_pause_before(self, onset: Samples) -> None:
+        if not self._phrases or (self._own_end or 0) > (end := self._phrases[-1].end) - self._samples(BREATH_MS):
+            return
+        is_a_pause = self._samples(BREATH_MS) <= onset - end <= self._samples(LONGEST_OWN_PAUSE_MS)
+        if is_a_pause and all(deed.action.takes_turn for deed in self._sounds_before(end)):
+            self._longest_pause = max(self._longest_pause, onset - end)
+
+    def _sounds_before(self, silence: Samples) -> list[Deed]:
+        """Ours that may have caused it."""
+        early, late = self._samples(BREATH_MS), self._samples(_REACTS_WITHIN_MS)
+        heard = (deed for deed in self.deeds[-3:] if deed.action.is_heard)
+        return [deed for deed in heard if deed.span and deed.span.start - early < silence < deed.span.end + late]
+
+    def _ask(self, need: Need, action: Action, speech: tuple[Span, ...]) -> Thought | None:
+        """None until it is answered."""
+        asked, lines = self._asked, self._lines
+        if not asked or (asked.need, asked.action, asked.speech, len(asked.lines)) != (
+            need,
+            action,
+            speech,
+            len(lines),
+        ):
+            self._asked, self._thought = Question(asked.number + 1 if asked else 0, need, action, speech, lines), None
+            self._orders.append(self._asked)
+        return self._thought
+
+    @property
+    def _lines(self) -> tuple[Deed, ...]:
+        return tuple(deed for deed in self.deeds if deed.span and deed.action.takes_turn)
+
+    @property
+    def _agents_turn(self) -> tuple[Span, ...]:
+        """All that it has said since our last line, less its murmurs under that line and what the line cut off."""
+        line = self._last_line
+        if not self._phrases or self._phrases[-1].end <= line.end:
+            return ()
+        was_a_cue = bool(self._lines) and self._lines[-1].action.is_cue
+        earliest = max(line.start, line.end - self._samples(EARLY_REPLY_MS)) if was_a_cue else line.start
+        return tuple(Span(p.start, p.end) for p in self._phrases if p.start >= earliest or p.end > line.end)
 
     def _sleep_until(self, moment: Samples) -> Waiting[None]:
         while not self._has_come(moment):

@@ -9,7 +9,7 @@ from statistics import fmean
 from zoneinfo import ZoneInfo
 
 from simulator.report.text import printable
-from simulator.runs.estimate import AGENT_TURN_S, estimate_seconds
+from simulator.runs.estimate import AGENT_TURN_S, Estimate, estimate
 from simulator.runs.plan import plan_run
 from simulator.runs.requirements import require_what_is_named
 from simulator.spec.binding import with_trial_values
@@ -41,23 +41,25 @@ def check_files(names: list[str], repeat: int, config: Path | None, variables: M
     if not (files or data_sets):
         raise InputError("there is nothing to check: no ringtest.yaml, scenarios/ or personas/ is here. Name a file.")
     problems: list[Problem] = []
-    calls_s: list[float] = []
+    calls: list[Estimate] = []
     named: dict[str, Path] = {}
     for file in {file.resolve(): file for file in files}.values():
         try:
-            calls_s += _check_file(file, library, repeat, config, named)
+            calls += _check_file(file, library, repeat, config, named)
         except InputError as error:
             problems += error.problems
     for path, samples in data_sets.items():
-        calls_s += [estimate_seconds(each.scenario) for each in library.from_samples(samples)]
+        calls += [estimate(each.scenario) for each in library.from_samples(samples)]
         print(printable(f"ok  {path}: a data set of {len(samples)} sample{'s' * (len(samples) > 1)}"))
     if problems:
         raise InputError(*dict.fromkeys(problems))
-    calls = len(calls_s) * repeat
+    count, most = len(calls) * repeat, sum(each.most_dials for each in calls) * repeat
     print(
-        f"{calls} call{'' if calls == 1 else 's'}, about {sum(calls_s) * repeat / 60:.1f} minutes, "
+        f"{count} call{'s' * (count != 1)}, about {sum(each.seconds for each in calls) * repeat / 60:.1f} minutes, "
         f"if each of the agent's turns takes {AGENT_TURN_S:g} s."
     )
+    if most > count:
+        print(f"At most {most} calls, if each is placed again as often as it may be.")
 
 
 def _about_schedule(name: str, document: Document, config: Config) -> str:
@@ -73,12 +75,12 @@ def _about_schedule(name: str, document: Document, config: Config) -> str:
 
 def _check_file(
     file: Path, library: Library, repeat: int, config_path: Path | None, named: dict[str, Path]
-) -> list[float]:
-    """Returns the length of each of a scenario's calls in seconds. `named` gathers the scenarios so far."""
+) -> list[Estimate]:
+    """Returns one for each of a scenario's calls. `named` gathers the scenarios so far."""
     document = read_document(file)
     keys = set(document.data) if isinstance(document.data, dict) else set()
     persona_keys = Persona.model_fields.keys() - Scenario.model_fields.keys()
-    seconds = []
+    calls = []
     if (
         file == config_path
         or file.name in map(str, DEFAULT_FILES)
@@ -103,11 +105,12 @@ def _check_file(
         config = load_config(config_path)
         secrets = dict.fromkeys(config.secret_names, STAND_IN)
         require_what_is_named(variants, config, secrets)
-        seconds = [estimate_seconds(with_trial_values(each.scenario, secrets)) for each in variants]
+        calls = [estimate(with_trial_values(each.scenario, secrets)) for each in variants]
         name, steps = variants[0].scenario.name, len(variants[0].scenario.steps)
-        calls = f"{len(variants)} calls of " if len(variants) > 1 else ""
-        about = f'scenario "{name}", {steps} step{"" if steps == 1 else "s"}, {calls}about {fmean(seconds):.0f} s'
+        several = f"{len(variants)} calls of " if len(variants) > 1 else ""
+        about = f'scenario "{name}", {steps} step{"" if steps == 1 else "s"}, '
+        about += f"{several}about {fmean(each.seconds for each in calls):.0f} s"
         if (first := named.setdefault(name, file)) != file:
             about += f"\n    {first} has that name too, so one run cannot take both"
     print(printable(f"ok  {document.name}: {about}"))
-    return seconds
+    return calls

@@ -1,12 +1,15 @@
 """From the agent's audio to the caller's choice. It runs in a worker process, as a pattern may be slow too."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from simulator.audio.samples import Signal, Span
+from simulator.caller.questions import LastWords
 from simulator.caller.script import Action
 from simulator.scoring.reply_rules import Choice, choose, hints_for
+from simulator.scoring.vocabulary import ends_in_a_promise, is_unfinished
 from simulator.scoring.words import contains, sounds_like
 from simulator.spec.models import Plugin
 from simulator.speech import live_recognition, plugins, recognition
@@ -53,6 +56,23 @@ def understand(
         return Understood(texts, choose(step, " ".join(texts), lines, ears.language))
     except TimeoutError:
         raise ModelFailed("A pattern of this dialogue takes too long to match. Simplify it.") from None
+
+
+def recognise_last_words(ears: Ears, clip: Signal) -> str:
+    return live_recognition.recognise_quickly(clip, ears.rate, ears.language, ears.plugin, "")
+
+
+def last_words_of(heard: str, language: str | None) -> LastWords | None:
+    """Only English has words that promise more, or that no sentence ends on."""
+    if not any(map(str.isalnum, heard)):
+        return None
+    last_sentence = re.split(r"(?<=[.?!])\s+", heard.strip())[-1]
+    if language in ("en", None) and ends_in_a_promise(heard):
+        return "promise"
+    if last_sentence.endswith(("?", "\uff1f")):
+        return "question"
+    is_left = last_sentence.endswith((",", "-", "...", "\u2026", ":"))
+    return "unfinished" if is_left or (language in ("en", None) and is_unfinished(last_sentence)) else "sentence"
 
 
 def find_word(ears: Ears, clip: Signal, wanted: str) -> tuple[str, Span | None]:

@@ -11,8 +11,9 @@ from simulator.caller.questions import Question, Thought
 from simulator.caller.script import Action
 from simulator.caller.track import Track
 from simulator.dialogue.improviser import next_line
-from simulator.dialogue.listening import Ears, find_word, understand
+from simulator.dialogue.listening import Ears, find_word, last_words_of, recognise_last_words, understand
 from simulator.engine.messages import Heard
+from simulator.processes import ChildDied
 from simulator.spec.errors import InputError
 from simulator.spec.models import LanguageModel, Models, Plugin
 from simulator.spec.persona import Persona
@@ -22,6 +23,7 @@ from simulator.speech.render import render_answer
 
 _KEPT_S = 300
 _LEAD_MS, _TAIL_MS = 200, 150
+_MOST_FOR_LAST_WORDS_MS = 5500
 _PIECE_MS = 10_000  # each new phrase is recognised with those before it in its piece, which are its context
 
 _Parameters = ParamSpec("_Parameters")
@@ -71,6 +73,8 @@ class Mind:
         ears = Ears(self._rate, self._character.persona.language_code, self._character.recogniser)
         if question.need == "word":
             return await self._find_word(question, ears)
+        if question.need == "last words":
+            return await self._hear_last_words(question, ears)
         step, lines = question.action, [deed.action for deed in question.lines]
         assert step.dialogue is not None
         is_last_try = question.need == "last try" and not ears.plugin
@@ -83,6 +87,9 @@ class Mind:
         )
         self._texts = dict(zip(pieces, texts, strict=True))
         thought = Thought(question.number, " ".join(filter(None, texts)), choice.is_met, choice.has_more_to_come)
+        is_answerable = choice.rule is not None or choice.is_met
+        ends_with = "question" if is_answerable else last_words_of(thought.heard, ears.language)
+        thought = replace(thought, last_words="sentence" if ends_with == "promise" else ends_with)  # it waits by itself
         if choice.rule is not None:
             if line := step.dialogue.rules[choice.rule].line:
                 return replace(thought, line=line)
@@ -122,6 +129,15 @@ class Mind:
         except (ModelFailed, InputError) as error:
             raise ModelFailed(f"The improviser failed: {error}") from None
         return replace(thought, line=replace(line, improvised=written), sound=sound)
+
+    async def _hear_last_words(self, question: Question, ears: Ears) -> Thought:
+        """The call goes on without them."""
+        clip = self._clip(question.speech)[-self._samples(_MOST_FOR_LAST_WORDS_MS) :]
+        try:
+            heard = await self._workers.run("recogniser", recognise_last_words, ears, clip)
+        except (ModelFailed, InputError, ChildDied):
+            heard = ""
+        return Thought(question.number, heard, last_words=last_words_of(heard, ears.language))
 
     async def _find_word(self, question: Question, ears: Ears) -> Thought:
         start = question.speech[0].start - self._samples(_LEAD_MS)

@@ -76,6 +76,8 @@ class Bank:
                 call.ending = Ending("connection_lost", f"The call was dropped: {error}.")
             if wire.agent_keys:
                 call.caller.on_agent_keys(wire.agent_keys)
+            if wire.agent_is_busy != call.caller.agent_is_busy:
+                call.caller.on_agent_state(is_busy=wire.agent_is_busy)
             if wire.is_held:  # music or an announcement is no reply
                 frames.append(np.zeros(frame, np.int16))
             else:
@@ -87,7 +89,7 @@ class Bank:
             if isinstance(edge, Onset):
                 call.caller.on_agent_onset(moment, edge.uncertainty)
             else:
-                call.caller.on_agent_offset(moment, edge.stop_chance)
+                call.caller.on_agent_offset(moment, edge.ending)
 
     def _heard_until(self, call: LiveCall) -> Samples:
         return call.position - _LISTENING_LAG_FRAMES * self._frame - call.wire.lag

@@ -41,8 +41,8 @@ class LiveCall:
         self.delay = self.outbound.delay
         self.impairment = Impairment(network, order.seed) if network.loss or network.jitter else None
         self.held_until_ns = 0
-        self.judges_endings = any(action.retry for action in order.script.actions)
-        self.listens_for_words = order.script.listens_for_words
+        self.judges_endings = any(action.is_cue for action in order.script.actions)
+        self.listens_for_words = order.script.listens_for_words or order.script.hears_turns_out
         self.ending: Ending | None = None
         self._keys_as_tones = order.keys_as_tones
         self._unsent_tones: Track | None = None
@@ -106,6 +106,7 @@ class LiveCall:
             actions=self.script.actions,
             deeds=[_cut_at(deed, length) for deed in self.caller.deeds if not deed.span or deed.span.start <= length],
             holes=playout.holes,
+            discards=playout.discards,
             audio_until=min(playout.end, length) if playout.received_audio else None,
             packets=playout.packets,
             late_frames=self._late_frames,

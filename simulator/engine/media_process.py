@@ -18,7 +18,7 @@ from multiprocessing.reduction import recv_handle
 
 import numpy as np
 
-from simulator.audio import endings, silero
+from simulator.audio import silero
 from simulator.caller.tape import Ending, Tape
 from simulator.engine.messages import CallOrder, Change, Finished, Heard, Progress, Ready, Start, Stop, Strain, Tell
 from simulator.engine.mixer import Mixer
@@ -79,8 +79,6 @@ class _BackgroundOutlet:
 
 def _prepare(connection: Connection) -> tuple[Ticker, _BackgroundOutlet]:
     silero.SileroStreams(1).judge(np.full((1, silero.WINDOW), 0.1, np.float32))
-    for is_opus in (False, True):
-        endings.load_model(is_opus)
     gc.freeze()  # a full collection over the imported modules would cost several frames
     ask_for_real_time_priority()
     outlet = _BackgroundOutlet(connection)

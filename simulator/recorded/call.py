@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from simulator.analysis.call import save_observations, with_custom_readings
-from simulator.analysis.open_endings import settle_open_endings
+from simulator.analysis.sentences import with_full_stops
 from simulator.analysis.sound import observations_of
 from simulator.audio.echo_removal import remove_echo
 from simulator.audio.files import write_recording
@@ -83,7 +83,7 @@ def read_call(channels: Channels, how: Listening) -> RecordedCall:
     floor = Floor(rate, agent.phrases)
     tape = tape_of(deeds_of(caller.phrases, floor, len(left)), floor, len(left), language)
     observed = observations_of(agent.phrases, agent.audio, rate, cleaned[agent_index][1])
-    talk = settle_open_endings(Conversation(tape, observed).having(failure=failure), agent.audio)
+    talk = with_full_stops(Conversation(tape, observed).having(failure=failure), agent.audio)
     talk = with_custom_readings(talk, caller.audio, agent.audio)
     as_recorded = (left, right) if agent_index else (right, left)
     return RecordedCall(talk, *as_recorded, found, warnings)

@@ -54,7 +54,7 @@ def _floors(entries: Sequence[Entry], rate: int, options: ReplayOptions) -> tupl
         side = sides[entry.is_agent]
         if start < span.length and (end > 0 if entry.is_agent else start >= 0):
             start = max(start, side[-1].end if side else 0)
-            side.append(Phrase(start, max(start + rate // 10, min(end, span.length)), 0, text=entry.text))
+            side.append(Phrase(start, max(start + rate // 10, min(end, span.length)), text=entry.text))
     return Floor(rate, sides[0]), Floor(rate, sides[1])
 
 

@@ -16,7 +16,7 @@ from simulator.recorded.lines import THINKING_PAUSE_MS
 from simulator.replays.anonymous import STAND_INS, anonymised, other_keys
 from simulator.replays.clips import Clips
 from simulator.replays.original import Original, ReplayOptions, span_of
-from simulator.scoring.exchanges import is_a_prompt
+from simulator.scoring.prompts import is_a_prompt
 from simulator.spec.steps import MAX_LINE_CHARACTERS, MIN_CUE_DELAY_MS, REPLY_TIMEOUT_MS, TURN_GAP_MS, split_at_pauses
 
 NO_WORDS = "..."

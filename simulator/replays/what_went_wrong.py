@@ -4,15 +4,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
-from simulator.analysis.open_endings import settle_open_endings
+from simulator.analysis.sentences import with_full_stops
 from simulator.analysis.sound import observations_of
 from simulator.audio.samples import Span
 from simulator.recorded.lines import tape_of
 from simulator.replays.original import Original, span_of
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.exchanges import is_a_prompt
+from simulator.scoring.cues.tolerances import UNFINISHED
 from simulator.scoring.metrics import BUILT_IN_METRICS, packets, voice
 from simulator.scoring.observations import Observations
+from simulator.scoring.prompts import is_a_prompt
 from simulator.scoring.records import Finding, Sample, Score, Verdict
 from simulator.scoring.score import score_call
 from simulator.scoring.statistics import breaches, judge_rule, values_by_metric
@@ -100,7 +101,12 @@ def _likely_stops(talk: Conversation) -> Iterator[Finding]:
     """Short of proof, but the new call should try that cue until it is measured."""
     for cue in (cue for cue in talk.exchanges if cue.reaction and not cue.action.takes_turn):
         phrase = cue.reaction.hangs_on if cue.reaction else None
-        if (phrase and phrase.ending == "abrupt") or (cue.action.kind_is_a_guess and cue.outcome == "yielded"):
+        is_unfinished = phrase and talk.observed.full_stops.get(phrase.end, 1) < UNFINISHED
+        if (
+            is_unfinished
+            or (phrase and phrase.ending != "natural")
+            or (cue.action.kind_is_a_guess and cue.outcome == "yielded")
+        ):
             message = f"It may have stopped for {cue.quoted}, but the recording does not prove a fault."
             yield Finding(blame="simulator", at_ms=talk.floor.ms(cue.line.start), message=message, step=cue.action.step)
 
@@ -120,4 +126,4 @@ def _conversation(original: Original) -> Conversation:
     tape = tape_of(original.deeds, original.agent, original.length, original.language)
     if (audio := original.agent_audio) is None:
         return Conversation(tape, Observations(phrases=original.agent.phrases))
-    return settle_open_endings(Conversation(tape, observations_of(original.agent.phrases, audio, tape.rate)), audio)
+    return with_full_stops(Conversation(tape, observations_of(original.agent.phrases, audio, tape.rate)), audio)

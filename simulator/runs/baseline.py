@@ -103,7 +103,9 @@ def has_worsened(metric: Metric, before: list[list[float]], after: list[list[flo
 
 def _by_call(calls: Sequence[CallResult], scenario: str, metric: Metric) -> list[list[float | None]]:
     own = (call for call in calls if call.scenario == scenario)
-    found = ([sample.value for sample in call.samples if sample.metric == metric.name] for call in own)
+    found = (
+        [each.value for each in call.samples if each.metric == metric.name and not each.is_lower_bound] for call in own
+    )
     return [values for values in found if values]
 
 

@@ -113,7 +113,7 @@ def _summarise(transport: str, planned: int, calls: list[CallResult], folder: Pa
     errors: dict[str, list[float]] = defaultdict(list)
     for call in measured:
         for sample in call.samples:
-            if sample.metric in TRUTH_MS and sample.value is not None:
+            if sample.metric in TRUTH_MS and sample.value is not None and not sample.is_lower_bound:
                 errors[sample.metric].append(sample.value - TRUTH_MS[sample.metric])
         errors["cue_start_ms"] += _cue_errors_ms(call, folder)
     lateness = [call.health.send_lateness_p99_ms for call in calls if call.health.send_lateness_p99_ms is not None]

@@ -21,6 +21,7 @@ from simulator.runs.suites import suite_tables
 from simulator.runs.thresholds import (
     doubt_hidden_line_ends,
     doubt_unjudged_content,
+    fail_on_lower_bounds,
     judge_scores,
     judge_thresholds,
     thin_percentiles,
@@ -82,6 +83,7 @@ def judge_run(
         judged = judge_thresholds(name, own_terms.thresholds, values, own_terms.reasons)
         result.warnings += judge_scores(judged, calls, own_terms.max_unmeasured)
         doubt_unjudged_content(judged, calls, own_terms.max_unmeasured)
+        fail_on_lower_bounds(judged, calls)
         reason = too_little_measured(own_terms, calls)
         verdicts = [threshold.verdict for threshold in judged]
         verdicts += [call.verdict for call in calls if call.verdict != "inconclusive"]
@@ -105,6 +107,7 @@ def judge_run(
     result.warnings += judge_scores(judged, result.calls, allowed)
     doubt_unjudged_content(judged, result.calls, allowed)
     doubt_hidden_line_ends(judged, result.calls)
+    fail_on_lower_bounds(judged, result.calls)
     result.thresholds += judged
     result.metrics = summarise({name: found for name, found in values.items() if name not in BY_SCENARIO_ONLY})
     result.suites = suite_tables(terms, result.calls)
@@ -126,7 +129,7 @@ def judge_run(
 
 
 def _values_of(calls: Sequence[CallResult]) -> dict[str, list[float]]:
-    return values_by_metric(sample for call in calls for sample in (*call.samples, *score_samples(call)))
+    return values_by_metric(sample for call in calls for sample in (*call.all_samples, *score_samples(call)))
 
 
 def _slices(terms: Terms, calls: Sequence[CallResult]) -> Iterator[tuple[str, str, list[CallResult]]]:

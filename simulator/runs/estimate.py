@@ -1,9 +1,23 @@
 """How long a scenario's call will take, without rendering its speech."""
 
+from typing import NamedTuple
+
 from simulator.audio import dtmf, g711
 from simulator.spec.dialogue import Dialogue, Respond
 from simulator.spec.scenario import Scenario
-from simulator.spec.steps import BargeIn, Cue, Distract, Dtmf, Expect, Line, Say, Spoken, Wait, split_at_pauses
+from simulator.spec.steps import (
+    TURN_GAP_MS,
+    BargeIn,
+    Cue,
+    Distract,
+    Dtmf,
+    Expect,
+    Line,
+    Say,
+    Spoken,
+    Wait,
+    split_at_pauses,
+)
 from simulator.speech import sounds
 from simulator.speech.lines import recorded_line, whole_line
 
@@ -12,11 +26,21 @@ _WORDS_PER_S = 3.2
 _IMPROVISED_LINES, _IMPROVISED_LINE_S = 5, 3.0
 
 
+class Estimate(NamedTuple):
+    seconds: float
+    most_dials: int
+
+
+def estimate(scenario: Scenario) -> Estimate:
+    with_control = 2 if scenario.without_overlap() else 1
+    return Estimate(estimate_seconds(scenario), (1 + scenario.most_retries) * with_control)
+
+
 def estimate_seconds(scenario: Scenario) -> float:
     """Decodes each audio file that the scenario names, so a bad one raises InputError."""
     if not sounds.is_built_in(scenario.surroundings.bed):
         sounds.bed(scenario.surroundings.bed, g711.RATE)
-    turn_s = AGENT_TURN_S + (scenario.turn_gap + scenario.persona.reaction) / 1000
+    turn_s = AGENT_TURN_S + ((scenario.turn_gap or TURN_GAP_MS) + scenario.persona.reaction) / 1000
     total_s = 0.0 if scenario.greeting == "none" else turn_s
     for step in scenario.steps:
         line_s = _line_seconds(step, scenario.persona.pace) if isinstance(step, Spoken) else 0.0

@@ -6,18 +6,21 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from simulator.caller.tape import Ending
 from simulator.runs.call_log import CallLog, drop_audio_if_clean
 from simulator.runs.conclude import conclude
 from simulator.runs.control import control_for, with_control
+from simulator.runs.experiment import Experiment
 from simulator.runs.folder import prepare_folder
 from simulator.runs.plan import Plan, PlannedCall
 from simulator.runs.prepare import Prepared
+from simulator.runs.redial import is_placed_again, keep_attempt, next_attempt
 from simulator.runs.result import CallResult, RunResult
 from simulator.runs.route import Route
-from simulator.runs.runner import Placed, Runner, is_placed_again, keep_attempt
+from simulator.runs.runner import Placed, Runner
+from simulator.scoring.cues.record import Pool
 from simulator.spec.targets import Target
 from simulator.transports.base import first_of
 
@@ -73,6 +76,13 @@ async def run_locally(
     return result
 
 
+class _Attempt(NamedTuple):
+    call: PlannedCall
+    placed: Placed
+    result: CallResult
+    pool: Pool  # that it was judged by
+
+
 @dataclass
 class _Lines:
     """As many as there may be calls at once. Each dials again as soon as its call has ended."""
@@ -88,6 +98,8 @@ class _Lines:
     async def dial_all(self, route: Route) -> None:
         self._route, self._waiting, load = route, self.plan.order(), self.plan.load
         calls_at_once = self.plan.calls_at_once(route.target)
+        self._free_line = asyncio.Semaphore(calls_at_once)
+        self._experiments = {name: Experiment(terms.planned_calls) for name, terms in self.plan.terms.items()}
         ends_in_s = load.ramp_s + load.duration_s if load else None
         over = asyncio.create_task(first_of(route.stop, timeout_s=ends_in_s))
         self._no_more_dials: asyncio.Future[Any] = over if load else route.stop
@@ -120,33 +132,72 @@ class _Lines:
         if (placed := await self._place(call)) is None:
             return
         finishing = self._tasks.create_task(self._finish(call, placed))
-        may_be_followed = call.attempt <= call.scenario.retries or self.prepared[call.variant].control_scripts
-        if may_be_followed and not self.plan.load and await finishing:  # else the line does not wait for the score
-            await self._dial(self.plan.call(call.index, call.attempt + 1))
+        if (call.scenario.retries or self.prepared[call.variant].control_scripts) and not self.plan.load:
+            await finishing  # else the line does not wait for the score
 
     async def _place(self, call: PlannedCall) -> Placed | None:
-        if not call.scenario.setup:
-            await self.runner.wait_to_dial(self._route, self._no_more_dials)
-        if self._no_more_dials.done():
-            return None
-        self.observer.on_dial(call)
-        on_progress = partial(self.observer.on_progress, call)
-        return await self.runner.place(call, self.prepared[call.variant], self._route, on_progress)
+        async with self._free_line:
+            if not call.scenario.setup:
+                await self.runner.wait_to_dial(self._route, self._no_more_dials)
+            if self._no_more_dials.done():
+                return None
+            self.observer.on_dial(call)
+            on_progress = partial(self.observer.on_progress, call)
+            return await self.runner.place(call, self.prepared[call.variant], self._route, on_progress)
 
-    async def _finish(self, call: PlannedCall, placed: Placed) -> bool:
-        """Returns whether the call is to be placed again. In a load run none is, since that would add to the load."""
-        rules, folder, may_follow = self.prepared[call.variant].rules, self._route.run_folder, not self.plan.load
-        result = await self.runner.score(call, placed, rules, folder)
-        if may_follow and (control := control_for(call, result)) and (repeated := await self._place(control)):
-            result = with_control(result, control, await self.runner.score(control, repeated, rules, folder), folder)
-        again = may_follow and is_placed_again(call, result, rules.thresholded) and not self._route.stop.done()
-        self.observer.on_scored(result, is_final=not again)
-        if again:
-            keep_attempt(result, folder)
-            self.log.hold(call.index, result)
+    async def _finish(self, call: PlannedCall, placed: Placed) -> None:
+        """In a load run no call is placed again, since that would add to the load."""
+        attempt = await self._score(call, placed)
+        while attempt.result.decided_by != "cue_open" and (following := await self._place_again(attempt)):
+            attempt = following
+        batch = self._experiments[call.scenario.name].count_a_first_try()
+        if attempt.result.decided_by == "cue_open" and not self.plan.load:
+            self.log.hold(call.index, attempt.result)
+            self._tasks.create_task(self._settle(attempt, batch))
         else:
-            self._tasks.create_task(self._put_away(call.index, result))
-        return again
+            self._close(attempt)
+
+    async def _settle(self, attempt: _Attempt, batch: asyncio.Future[None]) -> None:
+        """For a cue with no outcome: first by what the other calls have shown, and then by more tries of its own."""
+        call, experiment = attempt.call, self._experiments[attempt.call.scenario.name]
+        await first_of(batch, self._route.stop)
+        async with experiment.turn():
+            pool, rules = experiment.pool(but=call.id), self.prepared[call.variant].rules
+            if pool != attempt.pool and not self._route.stop.done():
+                result = await self.runner.score_again(
+                    attempt.result, attempt.placed, rules, self._route.run_folder, pool
+                )
+                attempt = attempt._replace(result=result)
+            experiment.add(attempt.result)
+            while following := await self._place_again(attempt):
+                experiment.count_a_redial()
+                attempt = following
+        self._close(attempt)
+
+    async def _score(self, call: PlannedCall, placed: Placed) -> _Attempt:
+        rules, folder = self.prepared[call.variant].rules, self._route.run_folder
+        experiment = self._experiments[call.scenario.name]
+        result = await self.runner.score(call, placed, rules, folder, pool := experiment.pool())
+        experiment.add(result)
+        if not self.plan.load and (control := control_for(call, result)) and (repeated := await self._place(control)):
+            result = with_control(result, control, await self.runner.score(control, repeated, rules, folder), folder)
+        return _Attempt(call, placed, result, pool)
+
+    async def _place_again(self, attempt: _Attempt) -> _Attempt | None:
+        call, result = attempt.call, attempt.result
+        thresholded = self.prepared[call.variant].rules.thresholded
+        if self.plan.load or self._route.stop.done() or not is_placed_again(call, result, thresholded):
+            return None
+        self.observer.on_scored(result, is_final=False)
+        keep_attempt(result, self._route.run_folder)
+        self.log.hold(call.index, result)
+        call = next_attempt(self.plan, call.index, result, self._experiments[call.scenario.name].pool())
+        placed = await self._place(call)
+        return await self._score(call, placed) if placed else None
+
+    def _close(self, attempt: _Attempt) -> None:
+        self.observer.on_scored(attempt.result, is_final=True)
+        self._tasks.create_task(self._put_away(attempt.call.index, attempt.result))
 
     async def _put_away(self, index: int, result: CallResult) -> None:
         if self.deliver:

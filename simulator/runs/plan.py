@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from simulator.analysis.rules import Rules
 from simulator.runs.folder import call_path
-from simulator.runs.result import LoadProfile, Terms
+from simulator.runs.result import EarlierAttempt, LoadProfile, Terms
 from simulator.runs.stimulus import stimulus_of
 from simulator.scoring.metrics import BUILT_IN_METRICS, FAULT_RATES, all_metrics
 from simulator.scoring.metrics.replies import A_LONG_SILENCE_MS, reprompt_latency_ms
@@ -39,6 +39,8 @@ class PlannedCall:
     params: dict[str, str] = field(default_factory=dict)
     given: dict[str, str] = field(default_factory=dict)  # the run's own variables
     control_of: str | None = None  # the id of the call that this one repeats without the overlap
+    moves_ms: dict[int, float] = field(default_factory=dict)  # of its cues, by step
+    earlier_attempts: tuple[EarlierAttempt, ...] = ()
 
     @property
     def path(self) -> Path:
@@ -47,7 +49,9 @@ class PlannedCall:
 
     def control(self) -> "PlannedCall | None":
         scenario = self.scenario.without_overlap()
-        return replace(self, id=f"{self.id}-control", scenario=scenario, control_of=self.id) if scenario else None
+        if scenario is None:
+            return None
+        return replace(self, id=f"{self.id}-control", scenario=scenario, control_of=self.id, moves_ms={})
 
     def variables(self, from_setup: Mapping[str, str]) -> dict[str, str]:
         in_the_matrix = {name: value for name, value in self.params.items() if name not in SETTINGS}
@@ -93,6 +97,11 @@ class Plan(BaseModel):
         return PlannedCall(
             call_id, self.id, index, scenario, seed, attempt, which, self.params[which], self.options.vars
         )
+
+    def indexes_of(self, scenario: Scenario) -> range:
+        """Of the calls of all its variants."""
+        places = [place for place, each in enumerate(self.scenarios) if each.name == scenario.name]
+        return range(places[0] * self.options.repeat, (places[-1] + 1) * self.options.repeat)
 
     def rules(self, scenario: Scenario) -> Rules:
         return rules_for([scenario.thresholds, self.options.thresholds], self.options.transcribe)

@@ -25,10 +25,16 @@ class Prepared:
     character: Character
     warnings: list[str]
     control_scripts: dict[int, Script] = field(default_factory=dict)
+    hears_turns_out: bool = False
 
     @property
     def script(self) -> Script:
         return next(iter(self.scripts.values()))
+
+    def hearing_turns_out(self) -> "Prepared":
+        """If it has a turn's end to work out, and Whisper is in use anyway. A plugin would be paid twice."""
+        has_auto_gaps = any(action.gap_is_auto for action in self.script.actions)
+        return replace(self, hears_turns_out=has_auto_gaps and self.rules.transcribe and not self.rules.recogniser)
 
 
 def load_renderer() -> None:

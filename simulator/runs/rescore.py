@@ -3,7 +3,7 @@
 import os
 import shutil
 import wave
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -26,6 +26,8 @@ from simulator.runs.folder import call_path, load_result, prepare_folder
 from simulator.runs.model_needs import settle_models
 from simulator.runs.plan import new_run_id, rules_for
 from simulator.runs.result import CallResult, Control, RunResult, Terms
+from simulator.scoring.cues.record import MOST_POOLED, Pool
+from simulator.scoring.records import Score
 from simulator.scoring.score import HELD_TO_THE_END, score_call
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.models import Models
@@ -99,8 +101,13 @@ def score_run_again(source: Path, options: ScoreOptions) -> RunResult:
             result.warnings += [warning for warning in warnings if warning not in result.warnings]
     folder = options.folder_for(result.id)
     prepare_folder(folder, result.id)
-    for call in earlier.calls:
-        result.calls.append(_score_again(call, tapes[call.id], source, folder, rules[call.scenario]))
+    result.calls = [_score_again(call, tapes[call.id], source, folder, rules[call.scenario]) for call in earlier.calls]
+    for place, call in enumerate(result.calls):
+        if (tape := tapes[call.id]) and any(event.outcome == "unclear" for event in call.events):
+            score = score_folder(
+                folder / call_path(call.id), tape, rules[call.scenario], _pool_for(place, result.calls), again=True
+            )
+            result.calls[place] = _with_score(earlier.calls[place], score).model_copy(update={"control": call.control})
     judge_run(result, terms, thresholds, baseline, earlier.load).save(folder)
     return result
 
@@ -137,17 +144,34 @@ def _score_again(call: CallResult, tape: Tape | None, source: Path, folder: Path
         shutil.copytree(old, new, copy_function=_link_or_copy, ignore=made_anew)
     if tape is None:
         return call
-    score = score_folder(new, tape, rules)
+    return _with_score(call, score_folder(new, tape, rules)).model_copy(
+        update={"control": _control_again(call, old, rules)}
+    )
+
+
+def _pool_for(place: int, calls: Sequence[CallResult]) -> Pool:
+    """Of the nearest calls of its scenario, and of its own earlier attempts."""
+    own, nearby = calls[place], range(max(0, place - MOST_POOLED), min(len(calls), place + MOST_POOLED))
+    others = [calls[each] for each in sorted(nearby, key=lambda each: abs(each - place))[1:]]
+    records = [each.cue_record for each in own.earlier_attempts]
+    return (records + [record for each in others if each.scenario == own.scenario for record in each.cue_records])[
+        : 2 * MOST_POOLED
+    ]
+
+
+def _with_score(call: CallResult, score: Score) -> CallResult:
     ruled = ((each, call.findings[each.finding]) for each in call.rulings if each.finding < len(call.findings))
     kept = [each.model_copy(update={"finding": score.findings.index(on)}) for each, on in ruled if on in score.findings]
-    return call.model_copy(update=dict(score) | {"rulings": kept, "control": _control_again(call, old, rules)})
+    return call.model_copy(update=dict(score) | {"rulings": kept})
 
 
 def _control_again(call: CallResult, folder: Path, rules: Rules) -> Control | None:
     """One that cannot be scored again keeps what it showed."""
     with suppress(OSError, ValueError):
         if call.control and not (tape := Tape.load(folder, CONTROL_TAPE_FILE)).is_masked:
-            return Control.of(score_folder(folder, tape, rules, CONTROL_RECORDING_FILE), call.control.recording)
+            return Control.of(
+                score_folder(folder, tape, rules, recording=CONTROL_RECORDING_FILE), call.control.recording
+            )
     return call.control
 
 

@@ -8,7 +8,8 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel, Field
 
 from simulator.recorded.sides import AgentChannel
-from simulator.scoring.records import Finding, RevisionResult, Score, Speech, Verdict
+from simulator.scoring.cues.record import CueRecord
+from simulator.scoring.records import Finding, RevisionResult, Sample, Score, Speech, Verdict
 from simulator.scoring.statistics import Distribution, Summaries
 
 RESULT_FILE = "result.json"
@@ -62,6 +63,13 @@ class Control(BaseModel):
         return next((each.outcome == "kept" for each in self.revisions if each.step == step and each.outcome), None)
 
 
+class EarlierAttempt(BaseModel):
+    """What still counts of one that left a cue open."""
+
+    cue_record: CueRecord
+    lower_bounds: list[Sample]
+
+
 class _CallIdentity(BaseModel):
     id: str
     scenario: str
@@ -76,6 +84,7 @@ class _CallIdentity(BaseModel):
 
 class CallResult(Score, _CallIdentity):
     attempt: int = 1  # above 1 if earlier ones were inconclusive
+    earlier_attempts: list[EarlierAttempt] = []
     saved_scenario: str | None = None  # an improvised call as rules, relative like its recording
     control: Control | None = None
     deliveries: dict[str, Delivery] = {}
@@ -85,6 +94,15 @@ class CallResult(Score, _CallIdentity):
     @property
     def files(self) -> list[str]:
         return [path for path in (self.recording, self.saved_scenario, self.control and self.control.recording) if path]
+
+    @property
+    def cue_records(self) -> list[CueRecord]:
+        return [*(each.cue_record for each in self.earlier_attempts), *filter(None, [self.cue_record])]
+
+    @property
+    def all_samples(self) -> list[Sample]:
+        """To drop an attempt whose turn ended before the agent could stop would flatter a slow one."""
+        return [*self.samples, *(bound for each in self.earlier_attempts for bound in each.lower_bounds)]
 
     @property
     def misses(self) -> int:

@@ -1,7 +1,7 @@
 """Renders, places and scores single calls. The command line and the service differ only in how they drive it."""
 
 import asyncio
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -29,6 +29,7 @@ from simulator.runs.plan import Plan, PlannedCall
 from simulator.runs.prepare import Prepared, load_renderer, prepare_all, render_for_one_call
 from simulator.runs.result import CallResult
 from simulator.runs.route import Route
+from simulator.scoring.cues.record import Pool
 from simulator.scoring.score import score_without_audio
 from simulator.spec.config import Config
 from simulator.spec.errors import InputError
@@ -42,19 +43,7 @@ log = structlog.get_logger(__name__)
 CANCELLED = Ending("cancelled", "The run was cancelled.")
 
 _LOOKS_WORTH_TELLING = 4
-
-
-def is_placed_again(call: PlannedCall, result: CallResult, thresholded: Collection[str]) -> bool:
-    """Never after a miss that a threshold allows, or retries would hide it."""
-    has_a_miss = any(finding.is_fault or finding.metric in thresholded for finding in result.findings)
-    is_open = result.verdict == "inconclusive" and result.end_reason != "cancelled" and not has_a_miss
-    return is_open and call.attempt <= call.scenario.retries
-
-
-def keep_attempt(result: CallResult, run_folder: Path) -> None:
-    """One that is placed again leaves the result, and stays beside its recording."""
-    with suppress(OSError):
-        (run_folder / call_path(result.id) / "attempt.json").write_text(result.model_dump_json(indent=2), "utf-8")
+_CALLS_HEARD_OUT_BY_A_CORE = 2  # with more, the words would come too late, and take the time of the calls
 
 
 @dataclass(frozen=True)
@@ -101,7 +90,12 @@ class Runner:
         pool.start_for(calls_at_once)
         secrets = Secrets(target.secret_values)
         prepared = await self._renderer.run(prepare_all, plan, target.line_rates, self._config.models, secrets)
-        for each in {each.character.persona.voice: each for each in prepared if each.script.listens_for_words}.values():
+        if not plan.load and calls_at_once <= _CALLS_HEARD_OUT_BY_A_CORE * usable_cores():
+            prepared = [each.hearing_turns_out() for each in prepared]
+        listening = (each for each in prepared if each.script.listens_for_words or each.hears_turns_out)
+        for each in {
+            (each.character.persona.voice, each.character.improviser is None): each for each in listening
+        }.values():
             needs_whisper = not each.rules.recogniser or any(action.word for action in each.script.actions)
             await self._thinkers.warm_up(each.character, calls_at_once, needs_whisper=needs_whisper)
         for media in list(pool.start_for(calls_at_once)):
@@ -142,7 +136,15 @@ class Runner:
             from_setup, scripts = await unless_stopped(partial(self._set_up, call, prepared, route), route.stop)
             as_tones = route.target.dtmf == "tones"
             orders = {
-                rate: CallOrder(call.id, each, call.seed, folder, as_tones, seal) for rate, each in scripts.items()
+                rate: CallOrder(
+                    call.id,
+                    replace(each, moves_ms=call.moves_ms, hears_turns_out=prepared.hears_turns_out),
+                    call.seed,
+                    folder,
+                    as_tones,
+                    seal,
+                )
+                for rate, each in scripts.items()
             }
             dialled_at = datetime.now(UTC)
             tape = await self._dial_until_ready(call, orders, prepared, route, follow)
@@ -210,14 +212,16 @@ class Runner:
             why = error.ending.detail if isinstance(error, CallFailed) else error
             return Verification(name, None, f'The verify hook "{name}" gave no answer. {why}')
 
-    async def score(self, call: PlannedCall, placed: Placed, rules: Rules, run_folder: Path) -> CallResult:
+    async def score(
+        self, call: PlannedCall, placed: Placed, rules: Rules, run_folder: Path, pool: Pool = ()
+    ) -> CallResult:
         path, ended_at, tape = call.path, datetime.now(UTC), placed.tape
         folder, saved = run_folder.absolute() / path, None
         try:
             if placed.seal:
-                score = await self._scorers.run(score_sealed, folder, tape, rules, placed.seal)
+                score = await self._scorers.run(score_sealed, folder, tape, rules, placed.seal, pool)
             else:
-                score = await self._scorers.run(score_folder, folder, tape, rules)
+                score = await self._scorers.run(score_folder, folder, tape, rules, pool)
         except Exception as error:  # the other calls of the run are still worth having
             log.error("scoring failed", call_id=call.id, exc_info=not placed.seal)
             why = rules.secrets.masked(f"{type(error).__name__}: {error}")
@@ -238,6 +242,7 @@ class Runner:
             params=call.params,
             seed=call.seed,
             attempt=call.attempt,
+            earlier_attempts=list(call.earlier_attempts),
             dialled_at=placed.dialled_at,
             answered_at=placed.answered_at,
             ended_at=ended_at,
@@ -245,3 +250,17 @@ class Runner:
             saved_scenario=saved,
             **dict(score),
         )
+
+    async def score_again(
+        self, result: CallResult, placed: Placed, rules: Rules, run_folder: Path, pool: Pool
+    ) -> CallResult:
+        """In the light of more tries. A call that held a secret cannot be, and one that fails to be stands as it is."""
+        if placed.seal:
+            return result
+        folder = run_folder.absolute() / call_path(result.id)
+        try:
+            score = await self._scorers.run(partial(score_folder, again=True), folder, placed.tape, rules, pool)
+        except Exception:
+            log.exception("scoring again failed", call_id=result.id)
+            return result
+        return result.model_copy(update=dict(score))

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from simulator.spec.scenario import Scenario
+from simulator.spec.steps import TURN_GAP_MS
 
 _FILE_KEYS = ("audio", "bed", "sound", "voice")
 
@@ -25,6 +26,7 @@ def _parts_of(scenario: Scenario) -> dict[str, str]:
         return scenario.model_dump(mode="json", include=set(fields), exclude_defaults=True)
 
     noise = scenario.surroundings
+    # With no turn_gap the caller waits for the usual one, unless the agent has more to say. So the two compare.
     parts = {
         "steps": dumped("history", "steps"),
         "persona": scenario.persona.model_dump(
@@ -32,7 +34,7 @@ def _parts_of(scenario: Scenario) -> dict[str, str]:
         ),
         "noise": None if noise.bed == "none" else noise.model_dump(mode="json"),
         "network or echo": dumped("network", "echo"),
-        "greeting or turn_gap": dumped("greeting", "turn_gap"),
+        "greeting or turn_gap": dumped("greeting", *["turn_gap"] * (scenario.turn_gap != TURN_GAP_MS)),
     }
     return {name: json.dumps(_by_content(part), sort_keys=True) for name, part in parts.items()}
 

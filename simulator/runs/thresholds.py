@@ -1,5 +1,6 @@
 """Judges thresholds over a run's calls."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from simulator.recorded.lines import LOST_SOUND_MS
@@ -38,6 +39,16 @@ def doubt_unjudged_content(thresholds: Iterable[ThresholdResult], calls: Sequenc
     for threshold in thresholds:
         if threshold.metric == trial_content.name and marks.count("not_judged") > allowed * len(marks):
             threshold.verdict = "inconclusive"
+
+
+def fail_on_lower_bounds(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult]) -> None:
+    """With nothing else to go by, they can break an upper limit, and can keep none."""
+    for threshold in (each for each in thresholds if each.value is None and each.verdict == "inconclusive"):
+        own = (each for call in calls for each in call.all_samples if each.metric == threshold.metric)
+        rule, bounds = Rule.parse(threshold.rule), sorted(each.value or 0 for each in own if each.is_lower_bound)
+        value, verdict = judge_rule(rule, bounds)
+        if verdict == "fail" and rule.statistic != "count" and not rule.holds(math.inf):
+            threshold.value, threshold.verdict, threshold.count = value, verdict, len(bounds)
 
 
 def doubt_hidden_line_ends(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult]) -> None:

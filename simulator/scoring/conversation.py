@@ -12,8 +12,13 @@ from simulator.audio.phrase import Phrase
 from simulator.audio.samples import FRAME_MS, Samples, Span
 from simulator.caller.script import Action
 from simulator.caller.tape import Deed, Tape
-from simulator.scoring.exchanges import Exchange, exchanges_of, is_a_prompt
+from simulator.scoring.cues.outcomes import Cue, Reaction, judge_cue
+from simulator.scoring.cues.record import CueRecord, Pool, pooled
+from simulator.scoring.cues.tries import Landing, Tries
+from simulator.scoring.exchanges import Exchange, exchanges_of
+from simulator.scoring.false_starts import false_starts
 from simulator.scoring.observations import Judgement, Observations
+from simulator.scoring.prompts import is_a_prompt
 from simulator.scoring.records import Blame, Finding
 from simulator.scoring.vocabulary import promises_more
 from simulator.spec.steps import TURN_GAP_MS
@@ -39,6 +44,7 @@ class Question(NamedTuple):
 class Conversation:
     tape: Tape
     observed: Observations = field(default_factory=Observations)
+    pool: Pool = ()  # what the run's other calls have shown of this agent
     judged: dict[object, Sequence[Any]] = field(default_factory=dict, init=False, repr=False)  # by `once_for_each_call`
 
     def having(self, **observed: object) -> "Conversation":
@@ -46,7 +52,8 @@ class Conversation:
 
     @cached_property
     def floor(self) -> Floor:
-        return Floor(self.tape.rate, self.observed.phrases)
+        floor = Floor(self.tape.rate, self.observed.phrases)
+        return replace(floor, false_starts=false_starts(self.tape, floor))
 
     def hinted(self, step: int) -> Floor | None:
         return Floor(self.tape.rate, self.observed.hinted[step]) if step in self.observed.hinted else None
@@ -64,7 +71,25 @@ class Conversation:
 
     @cached_property
     def exchanges(self) -> list[Exchange]:
-        return exchanges_of(self.tape, self.floor, self.agent_keys)
+        known = pooled([*filter(None, [self.cue_record]), *self.pool])
+
+        def judge(deed: Deed, next_turn: Samples) -> Reaction:
+            return judge_cue(Cue(deed, next_turn, self.tape, self.floor, self._landings.get(deed), known))
+
+        return exchanges_of(self.tape, self.floor, self.agent_keys, judge)
+
+    @cached_property
+    def tries(self) -> Tries:
+        return Tries(self.tape, self.floor, self.observed.full_stops)
+
+    @cached_property
+    def _landings(self) -> dict[Deed, Landing]:
+        return {deed: landing for deed in self.tape.deeds if (landing := self.tries.landing(deed))}
+
+    @cached_property
+    def cue_record(self) -> CueRecord | None:
+        has_cues = any(action.is_cue for action in self.tape.actions)
+        return self.tries.record(list(self._landings.values())) if has_cues else None
 
     @cached_property
     def agent_keys(self) -> list[Press]:

@@ -11,8 +11,8 @@ from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
 from simulator.caller.script import Action, Dialogue
 from simulator.scoring.conversation import Conversation, once_for_each_call
-from simulator.scoring.exchanges import IDLE_MS
 from simulator.scoring.expectations import Check, judge_transfer, reply_start, shortened, steps_reached, why_unheard
+from simulator.scoring.prompts import IDLE_MS
 from simulator.scoring.reply_rules import choose, holds, words_sought
 from simulator.scoring.vocabulary import announces_the_end
 from simulator.scoring.words import contains, last_sentence, near_miss
@@ -159,7 +159,7 @@ def _misheard(action: Action, at: Samples, live: str | None, recorded: str) -> C
 def _silences(talk: Conversation, turn: Span) -> Iterator[tuple[Phrase, Samples]]:
     """Each phrase, with the silence after it."""
     phrases = talk.floor.beginning_in(*turn)
-    for phrase, following in pairwise([*phrases, Phrase(turn.end, turn.end, None)]):
+    for phrase, following in pairwise([*phrases, Phrase(turn.end, turn.end)]):
         yield phrase, following.start - phrase.end
 
 

@@ -16,12 +16,6 @@ _NOTICEABLE_ECHO_DB = -40
 _SHORTEST_GREETING_MS = 400
 _ROOM_FOR_A_STOP_MS = 1000
 _TOO_SOON_TO_MISS_MS = 2500  # a reply that a line on a clock cuts off sooner is no loss
-_MENDS = {
-    "onset": 'Lower its "after", ask for a longer answer,',
-    "word": 'Choose an earlier word, lower its "after",',
-    "line_end": 'Lower its "after",',
-    "agent_pause": 'Raise its "after" to pass over short pauses, ask for something that takes a lookup,',
-}
 
 
 def late_running(talk: Conversation) -> Finding | None:
@@ -101,56 +95,6 @@ def _measured_edges(exchange: Exchange) -> Iterator[Samples]:
         yield from (exchange.span.end, exchange.reply)
     if exchange.stop is not None:
         yield exchange.stop
-
-
-def unmeasured_cues(talk: Conversation) -> Iterator[Finding]:
-    measured = {cue.action.step for cue in talk.exchanges if cue.is_measured_cue}
-    last_tries = {cue.action.step: cue for cue in talk.exchanges if cue.reaction and cue.action.step not in measured}
-    tried = {cue.action.step for cue in talk.exchanges}
-    for action in talk.tape.actions if talk.tape.ending.is_the_agents else ():
-        if action.is_cue and not (action.takes_turn or action.is_optional) and action.step not in tried:
-            message = (
-                f'The {action.verb} "{action.text}" was not measured: the agent had ended the call before it was due.'
-            )
-            yield talk.finding("simulator", talk.tape.length, message, action.step)
-    for step, cue in last_tries.items():
-        if cue.action.is_optional or not (talk.tape.is_simulated or _is_in_doubt(cue)):
-            continue
-        due, action = cue.deed.due, cue.action
-        mend = f' {_MENDS[action.anchor]} or add a "retry".' if due and talk.tape.is_simulated else ""
-        if action.word and cue.deed.heard is not None and not cue.deed.spotted:
-            why, mend = f'the word "{action.word}" was not heard in the agent\'s turn', ""
-        elif action.kind_is_a_guess:
-            why = "its words were not made out, so it may have been an interruption"
-        elif due is None:
-            why = "the agent did not begin a turn to speak over"
-        elif cue.outcome == "not_landed":
-            why = (
-                "the agent had begun to speak by then"
-                if action.is_in_silence
-                else "the agent was not speaking just then"
-            )
-        elif talk.tape.length < cue.line.start + action.window:
-            why = "the call ended too soon after it"
-        else:
-            why = "the agent fell silent, but may only have finished"
-        at = cue.span.start if cue.span else min(due or talk.tape.length, talk.tape.length)
-        named = f"The {action.verb} {cue.quoted}" if action.text else f"This {action.kind}"
-        yield talk.finding("simulator", at, f"{named} was not measured: {why}.{mend}", step)
-
-
-def leaves_a_cue_open(talk: Conversation) -> bool:
-    if not talk.tape.is_simulated:
-        return any(map(_is_in_doubt, talk.exchanges))
-    measured = {cue.action.step for cue in talk.exchanges if cue.is_measured_cue}
-    return any(action.is_cue and not action.is_optional and action.step not in measured for action in talk.tape.actions)
-
-
-def _is_in_doubt(cue: Exchange) -> bool:
-    """Nobody planned a recording's cues, so a murmur that proves nothing is no loss."""
-    if cue.action.kind_is_a_guess:
-        return cue.outcome == "yielded"
-    return cue.action.kind == "interrupt" and not cue.is_measured_cue
 
 
 def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:

@@ -1,21 +1,18 @@
 """Pairs each thing that the caller did with what the agent did about it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from simulator.audio.dtmf import Press
-from simulator.audio.floor import MURMUR_MS, Floor
-from simulator.audio.phrase import Phrase
+from simulator.audio.floor import Floor
 from simulator.audio.samples import Samples, Span
-from simulator.caller.cues import Reaction, judge_cue
 from simulator.caller.script import COLLISION_MS, EARLY_REPLY_MS, Action
 from simulator.caller.tape import Deed, Tape
+from simulator.scoring.cues.outcomes import Reaction
+from simulator.scoring.prompts import prompt_in
 from simulator.scoring.records import Outcome
-from simulator.scoring.vocabulary import asks_us_to_wait, wonders_where_we_are
 
-IDLE_MS = 3000  # no agent wonders where the caller is any sooner
-
-_SAME_DELAY_MS = 100
+Judge = Callable[[Deed, Samples], Reaction]  # of a cue, given when the caller next took the turn
 
 
 @dataclass(frozen=True)
@@ -89,70 +86,25 @@ class Exchange:
         return not self.collided
 
 
-def exchanges_of(tape: Tape, floor: Floor, keys: Sequence[Press]) -> list[Exchange]:
+def exchanges_of(tape: Tape, floor: Floor, keys: Sequence[Press], judge: Judge) -> list[Exchange]:
     exchanges, next_turn = [], tape.length
     for deed in reversed(tape.deeds):
-        exchange = _without_a_prompt(_exchange(Exchange(deed, next_turn), tape, floor), floor)
-        exchanges.append(_with_signal(exchange, tape, keys))
+        exchange = Exchange(deed, next_turn, judge(deed, next_turn) if deed.action.is_cue else None)
+        exchanges.append(_with_signal(_without_a_prompt(_exchange(exchange, tape, floor), floor), tape, keys))
         if deed.span and deed.action.takes_turn:
             next_turn = deed.span.start
-    return _without_doubtful_holds(list(_with_dropped_replies(exchanges[::-1])), floor)
-
-
-def is_a_prompt(phrase: Phrase, quiet_since: Samples, floor: Floor) -> bool:
-    """ "Are you still there?" shows that the agent takes the turn to be the caller's."""
-    return phrase.start - quiet_since >= floor.samples(IDLE_MS) and wonders_where_we_are(phrase.text or "")
+    return exchanges[::-1]
 
 
 def _without_a_prompt(exchange: Exchange, floor: Floor) -> Exchange:
-    phrases = [] if exchange.reply is None else floor.beginning_in(exchange.reply, exchange.listened_until)
-    # It may open with a "Hello?".
-    opening = phrases[:2] if phrases and phrases[0].length < floor.samples(MURMUR_MS) else phrases[:1]
-    prompt = next((each for each in opening if is_a_prompt(each, exchange.line.end, floor)), None)
-    if prompt and prompt.start - phrases[0].end < floor.samples(IDLE_MS):
-        return replace(exchange, answered=False, reply=None, prompted=prompt.text)
-    return exchange
-
-
-def _with_dropped_replies(exchanges: list[Exchange]) -> Iterator[Exchange]:
-    """A sound after a line has cancelled its reply if only a prompt came."""
-    line = None
-    for each in exchanges:
-        line = each if each.span and each.action.takes_turn else line
-        is_dropped = line and line is not each and line.prompted and line.action.owed_reply
-        is_its_doing = is_dropped and each.action.anchor == "line_end" and each.outcome == "held"
-        yield replace(each, reaction=Reaction("yielded")) if is_its_doing else each
-
-
-def _without_doubtful_holds(exchanges: list[Exchange], floor: Floor) -> list[Exchange]:
-    """A stop can pass for a pause. The more of a cue's other tries silenced the agent too, the less that is chance.
-
-    One is enough if it did so after the same delay.
-    """
-    delays: dict[Exchange, Samples] = {}
-    for each in exchanges:
-        if found := each.reaction:
-            odd = [pause.start for pause in found.pauses if not pause.is_its_own]
-            if silent_at := found.hangs_on.end if found.hangs_on else next(iter(odd), None):
-                delays[each] = silent_at - each.line.start
-
-    def is_doubtful(hold: Exchange) -> bool:
-        others = [delay for each, delay in delays.items() if each.action.step == hold.action.step and each is not hold]
-        return any(
-            len(others) >= (2 if pause.is_its_own else 1)
-            or any(abs(pause.start - hold.line.start - delay) < floor.samples(_SAME_DELAY_MS) for delay in others)
-            for pause in (hold.reaction.pauses if hold.reaction else ())
-        )
-
-    return [replace(each, reaction=Reaction("unclear")) if is_doubtful(each) else each for each in exchanges]
+    if exchange.reply is None:
+        return exchange
+    prompt = prompt_in(Span(exchange.reply, exchange.listened_until), exchange.line.end, floor)
+    return replace(exchange, answered=False, reply=None, prompted=prompt.text) if prompt else exchange
 
 
 def _exchange(exchange: Exchange, tape: Tape, floor: Floor) -> Exchange:
     action, line = exchange.action, exchange.span
-    if action.is_cue:
-        exchange = replace(exchange, reaction=judge_cue(exchange.deed, exchange.listened_until, floor, tape.deeds))
-    if action.anchor == "agent_pause" and not action.takes_turn and exchange.outcome == "unclear":
-        return _with_promise_weighed(exchange, floor)
     if line is None or not action.takes_turn or not exchange.is_whole or exchange.outcome == "held":
         return exchange
     if exchange.stop is not None:
@@ -172,18 +124,6 @@ def _exchange(exchange: Exchange, tape: Tape, floor: Floor) -> Exchange:
     if first and _takes_over(first.start, action, line, floor):
         return replace(exchange, answered=True, takeover=first.start)
     return _with_reply(exchange, first, tape)
-
-
-def _with_promise_weighed(cue: Exchange, floor: Floor) -> Exchange:
-    """A silence after "one moment" is no end of the turn, however long it lasts."""
-    said = floor.phrase_before(cue.line.start)
-    if not (said and asks_us_to_wait(said.text)):
-        return cue
-    deadline = cue.line.start + cue.action.timeout
-    later = floor.beginning_in(cue.line.start, cue.listened_until)
-    if any(not wonders_where_we_are(phrase.text or "") for phrase in later):
-        return replace(cue, reaction=Reaction("held"))
-    return replace(cue, reaction=Reaction("yielded")) if cue.listened_until >= deadline else cue
 
 
 def _with_signal(exchange: Exchange, tape: Tape, keys: Sequence[Press]) -> Exchange:

@@ -26,6 +26,7 @@ class Reading:
     fault: str | None = None  # what the agent did wrong. It fails the call, unless a threshold sets this rate.
     remark: str | None = None  # a finding that fails nothing by itself
     uncertainty: Samples | None = None
+    is_lower_bound: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ class Observations(BaseModel):
     tones: list[Press] = []  # listened for only where keys are expected
     echo: HeardEcho | None = None
     had_sound_on_hold: bool = False  # which was left out
+    full_stops: dict[Samples, float] = {}  # by a phrase's end: the chance that its sentence ends there too
     hinted: dict[int, list[Phrase]] = {}  # by step: heard again, with the words that it had missed
     judgements: dict[int, dict[str, Judgement]] | None = None  # by step and subject. None if there is no judge.
     readings: dict[str, list[Reading]] = {}  # of users' own metrics, which may listen to the audio

@@ -7,7 +7,7 @@ from simulator.audio.samples import Span
 from simulator.caller.turn_taking import EDGE_LAG_MS
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.dialogues import judge_dialogues, wrong_answers
-from simulator.scoring.exchanges import IDLE_MS
+from simulator.scoring.prompts import IDLE_MS
 from simulator.scoring.records import Finding
 
 _NOTICEABLY_LATE_MS = 500

@@ -6,10 +6,12 @@ from pydantic import BaseModel
 
 from simulator.audio.phrase import PhraseEnding
 from simulator.caller.tape import EndReason, NoteKind
+from simulator.scoring.cues.record import CueRecord
 from simulator.spec.steps import Verb
 
 Verdict = Literal["pass", "fail", "error", "inconclusive"]
 Outcome = Literal["answered", "unanswered", "yielded", "held", "unclear", "not_landed", "met", "unmet", "not_judged"]
+Evidence = Literal["talked_on", "cut", "discarded", "unfinished", "long_pause", "repeated", "stayed_quiet"]
 Blame = Literal["agent", "network", "simulator"]
 Mark = Literal["passed", "failed", "not_measured", "not_judged"]
 RevisionFailure = Literal["contextual_inertia", "interruption_amnesia", "objective_displacement"]
@@ -27,6 +29,9 @@ class Event(BaseModel):
     start_ms: float | None = None
     end_ms: float | None = None
     outcome: Outcome | None = None
+    evidence: list[Evidence] = []  # these three are of a cue
+    decided_by: str | None = None
+    moved_ms: float = 0
     agent_stop_ms: float | None = None
     heard: str | None = None  # the words that the caller went by, as it recognised them during the call
     rule: int | None = None  # that chose this line, counted from 0
@@ -67,6 +72,7 @@ class Sample(BaseModel):
     at_ms: float
     step: int | None
     uncertainty_ms: float | None = None
+    is_lower_bound: bool = False  # the true value is at least this
 
 
 class Finding(BaseModel):
@@ -134,6 +140,7 @@ class Health(BaseModel):
 
 class Score(BaseModel):
     verdict: Verdict
+    decided_by: str | None = None
     end_reason: EndReason
     counted: bool = False  # as measured, against max_unmeasured
     duration_ms: float = 0
@@ -148,6 +155,7 @@ class Score(BaseModel):
     trials: list[TrialResult] = []
     revisions: list[RevisionResult] = []
     judged: list[Judged] = []
+    cue_record: CueRecord | None = None
     health: Health = Health()
     verified: Verified | None = None
     blanked_ms: list[tuple[float, float]] = []  # where the recording held a secret

@@ -1,7 +1,8 @@
 """Scores one call. It is a pure function of the conversation."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import asdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import asdict, dataclass, field
+from itertools import islice
 from typing import TypeVar
 
 from simulator.caller.tape import Tape
@@ -10,8 +11,8 @@ from simulator.scoring.conversation import Conversation
 from simulator.scoring.faults import other_faults
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.metrics.definition import Metric
+from simulator.scoring.open_cues import open_cues
 from simulator.scoring.records import (
-    Blame,
     Finding,
     Health,
     Judged,
@@ -22,7 +23,6 @@ from simulator.scoring.records import (
     Sample,
     Score,
     TrialResult,
-    Verdict,
     Verified,
 )
 from simulator.scoring.revisions import review_revisions
@@ -30,6 +30,7 @@ from simulator.scoring.statistics import breaches
 from simulator.scoring.timeline import events_of, speech_of
 from simulator.scoring.trials.marking import invited_overlaps, mark_trials
 from simulator.scoring.unmarked import unmarked
+from simulator.scoring.verdicts import Doubt, Rule, rule_for
 
 HELD_TO_THE_END = ("caller_hung_up", "agent_hung_up", "transferred", "time_limit", "recording_ended")
 
@@ -48,79 +49,101 @@ def score_call(
     metrics: Iterable[Metric] | None = None,
 ) -> Score:
     """`waived` are the rates whose misses do not fail the call, since a threshold judges them."""
-    tape, floor = talk.tape, talk.floor
-    trials, revisions = list[TrialResult](), list[RevisionResult]()
+    void = list(islice(_reasons_not_to_measure(talk), 1))
+    case = _Case(void) if void else _examine(talk, limits, all_metrics().values() if metrics is None else metrics)
+    rule = rule_for(case.doubts, has_a_fault=any(fault.metric not in waived for fault in case.faults))
+    own = [doubt.finding for doubt in case.doubts if doubt.reason == rule.reason and doubt.finding]
+    score = _account_of(talk, rule)
+    if rule.keeps == "nothing":
+        return score.model_copy(update={"findings": own})
+    findings = case.findings + (own if rule.reason == "evidence_missing" else [])
+    score.findings = sorted(findings, key=lambda finding: finding.at_ms)
+    if rule.keeps == "all":
+        score.counted, score.trials, score.revisions = True, case.trials, case.revisions
+    if rule.keeps == "all" or case.is_beyond_a_limit or any(each.metric in waived for each in case.findings):
+        score.samples = case.samples
+    score.cue_record = talk.cue_record if rule.keeps == "all" else None
+    return score
 
-    def scored(verdict: Verdict, findings: list[Finding], samples: list[Sample] | None = None) -> Score:
-        return Score(
-            verdict=verdict,
-            end_reason=tape.ending.reason,
-            counted=samples is not None,
-            duration_ms=floor.ms(tape.length),
-            events=events_of(talk),
-            agent_speech=speech_of(talk),
-            line_events=[LineEvent(at_ms=floor.ms(at), kind=note.kind, text=note.text) for at, note in tape.notes],
-            agent_keys=[Key(at_ms=floor.ms(span.start), key=key) for key, span in talk.agent_keys],
-            transferred_to=tape.ending.transferred_to,
-            sip_ladder=[Rung(at_ms=m.at_ms, sent=m.is_sent, peer=m.peer, message=m.summary) for m in tape.sip_messages],
-            verified=Verified(**asdict(tape.verification)) if tape.verification else None,
-            samples=samples or [],
-            trials=[] if samples is None else trials,
-            revisions=[] if samples is None else revisions,
-            judged=[
-                Judged(step=step, subject=subject, answer=judgement.answer, reason=judgement.reason)
-                for step, judgements in (talk.observed.judgements or {}).items()
-                for subject, judgement in judgements.items()
-            ],
-            findings=sorted(findings, key=lambda finding: finding.at_ms),
-            health=Health(
-                send_lateness_p99_ms=tape.send_lateness_p99_ms,
-                line_uncertainty_ms=floor.ms(tape.line_uncertainty),
-                caller_packets_lost=tape.line_report.our_packets_lost,
-                round_trip_ms=tape.line_report.round_trip_ms,
-            ),
-        )
 
-    if tape.ending.reason not in HELD_TO_THE_END:
-        blame: Blame = "simulator" if tape.ending.reason in _OUR_FAULT else "network"
-        finding = talk.finding(blame, tape.length, tape.ending.detail)
-        return scored("inconclusive" if tape.ending.reason == "cancelled" else "error", [finding])
+@dataclass
+class _Case:
+    doubts: list[Doubt]
+    faults: list[Finding] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list)
+    trials: list[TrialResult] = field(default_factory=list)
+    revisions: list[RevisionResult] = field(default_factory=list)
+    is_beyond_a_limit: bool = False
+
+
+def _reasons_not_to_measure(talk: Conversation) -> Iterator[Doubt]:
+    tape, ending = talk.tape, talk.tape.ending
+    if ending.reason not in HELD_TO_THE_END:
+        finding = talk.finding("simulator" if ending.reason in _OUR_FAULT else "network", tape.length, ending.detail)
+        yield Doubt("cancelled" if ending.reason == "cancelled" else "call_broke", finding)
     if late := doubts.late_running(talk):
-        return scored("inconclusive", [late])
+        yield Doubt("ran_late", late)
     if why := tape.line_report.doubt:
-        return scored("inconclusive", [talk.finding("network", 0, why)])
-    samples, faults, remarks = _measure(talk, all_metrics().values() if metrics is None else metrics)
+        yield Doubt("line_unfit", talk.finding("network", 0, why))
+
+
+def _examine(talk: Conversation, limits: Iterable[tuple[str, str]], metrics: Iterable[Metric]) -> _Case:
+    samples, faults, remarks = _measure(talk, metrics)
     faults = _less_those_invited(talk, [*faults, *other_faults(talk)])
     trials = [each.result(talk) for each in mark_trials(talk)]
     revisions = [each.result for each in review_revisions(talk)]
     breaks = filter(None, (doubts.spoken_on_hold(talk), doubts.lost_in_an_outage(talk)))
     unheard = min(breaks, key=lambda each: each.at_ms, default=None) or our_part.misheard(talk, faults)
-    slow = our_part.kept_waiting(talk)
+    slow, broken = our_part.kept_waiting(talk), our_part.model_or_hook_failure(talk)
     # An agent that was kept waiting, and did all that was asked of it anyway, has passed.
     too_slow = slow if slow and (unheard or faults != _before(slow, faults)) else None
-    failure = our_part.model_or_hook_failure(talk) or too_slow
-    for doubt in filter(None, (unheard, too_slow)):
-        samples, faults, remarks = _before(doubt, samples), _before(doubt, faults), _before(doubt, remarks)
-        trials, revisions = _before(doubt, trials), _before(doubt, revisions)
-    if faults and all(excuses := [doubts.excuse_for(fault, talk) for fault in faults]):
-        first = faults[0]
-        return scored(
-            "inconclusive",
-            [Finding(blame="network", at_ms=first.at_ms, message=f"{first.message} {excuses[0]}", step=first.step)],
-        )
-    open_trials = list(unmarked(talk))
-    findings = [*faults, *remarks, *doubts.unmeasured_cues(talk), *open_trials, *doubts.line_trouble(talk)]
+    for moment in filter(None, (unheard, too_slow)):
+        samples, faults, remarks = _before(moment, samples), _before(moment, faults), _before(moment, remarks)
+        trials, revisions = _before(moment, trials), _before(moment, revisions)
+    left_open = [Doubt("cue_open", each) for each in open_cues(talk)]
+    left_open += [Doubt("trial_open", each) for each in unmarked(talk)]
+    findings = [*faults, *remarks, *(each.finding for each in left_open if each.finding), *doubts.line_trouble(talk)]
     findings += (beyond_limits := breaches(samples, limits, findings))
-    findings += filter(None, (our_part.model_or_hook_failure(talk), slow))
-    if any(fault.metric not in waived for fault in faults):
-        return scored("fail", findings, samples)
-    # A miss must reach its threshold, even from a call that is otherwise in doubt.
-    gaps = [] if failure else [unheard] if unheard else list(doubts.gaps_in_evidence(talk))
-    if gaps or failure:
-        has_a_miss = beyond_limits or any(finding.metric in waived for finding in faults + remarks)
-        unmeasured = scored("error" if failure else "inconclusive", findings + gaps)
-        return unmeasured.model_copy(update={"samples": samples if has_a_miss else []})
-    return scored("inconclusive" if open_trials or doubts.leaves_a_cue_open(talk) else "pass", findings, samples)
+    findings += filter(None, (broken, slow))
+    found = [*_excused(talk, faults), *(Doubt("our_failure", each) for each in (broken, too_slow) if each), *left_open]
+    found += [Doubt("evidence_missing", gap) for gap in ([unheard] if unheard else doubts.gaps_in_evidence(talk))]
+    return _Case(found, faults, findings, samples, trials, revisions, bool(beyond_limits))
+
+
+def _excused(talk: Conversation, faults: list[Finding]) -> Iterator[Doubt]:
+    if faults and all(excuses := [doubts.excuse_for(fault, talk) for fault in faults]):
+        first, message = faults[0], f"{faults[0].message} {excuses[0]}"
+        yield Doubt("faults_excused", Finding(blame="network", at_ms=first.at_ms, message=message, step=first.step))
+
+
+def _account_of(talk: Conversation, rule: Rule) -> Score:
+    """What happened, which is told whatever the verdict."""
+    tape, floor = talk.tape, talk.floor
+    return Score(
+        verdict=rule.verdict,
+        decided_by=rule.reason,
+        end_reason=tape.ending.reason,
+        duration_ms=floor.ms(tape.length),
+        events=events_of(talk),
+        agent_speech=speech_of(talk),
+        line_events=[LineEvent(at_ms=floor.ms(at), kind=note.kind, text=note.text) for at, note in tape.notes],
+        agent_keys=[Key(at_ms=floor.ms(span.start), key=key) for key, span in talk.agent_keys],
+        transferred_to=tape.ending.transferred_to,
+        sip_ladder=[Rung(at_ms=m.at_ms, sent=m.is_sent, peer=m.peer, message=m.summary) for m in tape.sip_messages],
+        verified=Verified(**asdict(tape.verification)) if tape.verification else None,
+        judged=[
+            Judged(step=step, subject=subject, answer=judgement.answer, reason=judgement.reason)
+            for step, judgements in (talk.observed.judgements or {}).items()
+            for subject, judgement in judgements.items()
+        ],
+        health=Health(
+            send_lateness_p99_ms=tape.send_lateness_p99_ms,
+            line_uncertainty_ms=floor.ms(tape.line_uncertainty),
+            caller_packets_lost=tape.line_report.our_packets_lost,
+            round_trip_ms=tape.line_report.round_trip_ms,
+        ),
+    )
 
 
 def _less_those_invited(talk: Conversation, faults: list[Finding]) -> list[Finding]:
@@ -146,7 +169,14 @@ def _measure(talk: Conversation, metrics: Iterable[Metric]) -> tuple[list[Sample
             own = reading.uncertainty
             uncertainty_ms = None if own is None else talk.floor.ms(own + talk.tape.line_uncertainty)
             samples.append(
-                Sample(metric=metric.name, value=reading.value, at_ms=at_ms, step=step, uncertainty_ms=uncertainty_ms)
+                Sample(
+                    metric=metric.name,
+                    value=reading.value,
+                    at_ms=at_ms,
+                    step=step,
+                    uncertainty_ms=uncertainty_ms,
+                    is_lower_bound=reading.is_lower_bound,
+                )
             )
             if message := reading.fault or reading.remark:
                 finding = Finding(

@@ -38,11 +38,31 @@ Summaries = dict[str, Distribution | Rate]
 
 
 def values_by_metric(samples: Iterable[Sample]) -> dict[str, list[float]]:
-    """In ascending order."""
+    """In ascending order. A metric that has nothing but lower bounds has no values."""
     values: dict[str, list[float]] = {name: [] for name in all_metrics()}
+    bounds: dict[str, list[float]] = {}
     for sample in samples:
-        values.setdefault(sample.metric, []).append(math.inf if sample.value is None else sample.value)
-    return {name: sorted(found) for name, found in values.items() if found}
+        kept = bounds if sample.is_lower_bound else values
+        kept.setdefault(sample.metric, []).append(math.inf if sample.value is None else sample.value)
+    return {name: with_lower_bounds(sorted(found), bounds.get(name, [])) for name, found in values.items() if found}
+
+
+def with_lower_bounds(ascending: list[float], bounds: Iterable[float]) -> list[float]:
+    """Kaplan and Meier's estimate, as one value for each sample. A bound counts as any of the values above it.
+
+    One that is above them all counts as itself, and one that is below them all says nothing.
+    """
+    telling = [bound for bound in bounds if bound > ascending[0]]
+    if not telling:
+        return ascending
+    ordered = sorted([(value, False) for value in ascending] + [(bound, bound <= ascending[-1]) for bound in telling])
+    count, above = len(ordered), 1.0
+    estimate: list[float] = []
+    for place, (value, is_passed_on) in enumerate(ordered):
+        if not is_passed_on or place == count - 1:
+            above *= 1 - 1 / (count - place)
+            estimate += [value] * (math.floor((1 - above) * count + 1e-9) - len(estimate))
+    return estimate
 
 
 def summarise(values: dict[str, list[float]]) -> Summaries:
@@ -75,7 +95,8 @@ def breaches(samples: Iterable[Sample], limits: Iterable[tuple[str, str]], told:
             continue
         is_told_as_a_fault = sample.value is None and sample.at_ms in faults_at
         is_within = sample.value is not None and Rule.parse(rule).holds(sample.value)
-        if is_told_as_a_fault or is_within:
+        may_be_within = sample.is_lower_bound and Rule.parse(rule).holds(math.inf)
+        if is_told_as_a_fault or is_within or may_be_within:
             continue
         seen.add((name, sample.at_ms))
         metric = all_metrics()[name]

@@ -58,7 +58,7 @@ def _event(talk: Conversation, exchange: Exchange) -> Event:
     def ms(moment: Samples | None) -> float | None:
         return None if moment is None else talk.floor.ms(moment)
 
-    deed, span = exchange.deed, exchange.span
+    deed, span, reaction = exchange.deed, exchange.span, exchange.reaction
     return Event(
         step=deed.action.step,
         kind=deed.action.verb,
@@ -68,7 +68,10 @@ def _event(talk: Conversation, exchange: Exchange) -> Event:
         start_ms=ms(span.start if span else None),
         end_ms=ms(span.end if span else None),
         outcome=exchange.outcome,
-        agent_stop_ms=ms(exchange.stop),
+        evidence=list(reaction.evidence) if reaction else [],
+        decided_by=reaction.rule if reaction else None,
+        moved_ms=talk.floor.ms(deed.moved),
+        agent_stop_ms=ms(reaction.stop or reaction.late_stop) if reaction else None,
         heard=deed.heard or None,
         rule=deed.action.rule,
         word_end_ms=ms(deed.spotted.word.end if deed.spotted else None),

@@ -67,6 +67,13 @@ def is_murmur(text: str) -> bool:
     return bool(_MURMUR.fullmatch(_spaced(text)))
 
 
+def begins_a_reply(text: str) -> bool:
+    """Two words or more beyond any murmur, since a recogniser may make one word of a hum."""
+    spaced = _spaced(text)
+    murmur = _MURMUR.match(spaced)
+    return len(spaced[murmur.end() if murmur else 0 :].split()) >= 2 and not is_filler(text)
+
+
 def objects(text: str) -> bool:
     return not is_murmur(text) and bool(_OBJECTION.search(_spaced(text)))
 
@@ -119,3 +126,9 @@ def is_filler(text: str) -> bool:
 
 def asks_us_to_wait(text: str | None) -> bool:
     return text is not None and is_filler(text) and promises_more(text)
+
+
+def ends_in_a_promise(text: str) -> bool:
+    """Whatever came before its last sentence or two."""
+    sentences = re.split(r"(?<=[.?!])\s+", text.strip())
+    return any(asks_us_to_wait(" ".join(sentences[-count:])) for count in (1, 2))

@@ -57,6 +57,8 @@ class ServiceMetrics:
         for sample in call.samples:
             if sample.value is None:
                 continue  # infinity would spoil the sum for good, and the miss shows in its rate
+            if sample.is_lower_bound:
+                continue
             collector = self._metrics[sample.metric]
             if isinstance(collector, Counter):
                 collector.labels(target, scenario, f"{sample.value:.0f}").inc()

@@ -15,13 +15,15 @@ from simulator.spec.languages import misfit_of
 from simulator.spec.line import Echo, Network
 from simulator.spec.persona import Noise, Persona
 from simulator.spec.references import Origin
-from simulator.spec.steps import TURN_GAP_MS, Cue, Expect, Hangup, Interrupt, Line, Say, Spoken, TurnGap
+from simulator.spec.steps import Cue, Expect, Hangup, Interrupt, Line, Say, Spoken, TurnGap
 from simulator.spec.templates import with_stand_ins
 from simulator.spec.threshold import Thresholds
 from simulator.spec.trials import protocol_of
 from simulator.spec.units import Milliseconds, Share, at_least
 
 MAX_STEPS = 1_000
+
+RETRIES_FOR_A_CUE = 3
 
 HookName = Annotated[str, Field(min_length=1)]
 Greeting = Literal["optional", "required", "none"]
@@ -49,11 +51,11 @@ class Scenario(Strict):
     persona: Persona = Persona()
     noise: Noise | None = None
     greeting: Greeting = "optional"
-    turn_gap: TurnGap = TURN_GAP_MS
+    turn_gap: TurnGap | None = None  # None: the caller works it out
     time_limit: Annotated[Milliseconds, at_least(1000)] = 600_000.0
     max_unmeasured: Share = 0.1
     score_timeout: Milliseconds | None = None  # for thresholds on a backend's score. Default: the backend's own.
-    retries: int = Field(0, ge=0, le=10)
+    retries: int | None = Field(None, ge=0, le=10)  # None: only for a cue with no outcome
     network: Network = Network()
     echo: Echo | None = None
     setup: HookName | None = None  # these two name hooks
@@ -72,6 +74,14 @@ class Scenario(Strict):
     @property
     def surroundings(self) -> Noise:
         return self.noise or self.persona.noise
+
+    @property
+    def has_cues(self) -> bool:
+        return any(isinstance(step, Cue) for step in self.steps)
+
+    @property
+    def most_retries(self) -> int:
+        return RETRIES_FOR_A_CUE * self.has_cues if self.retries is None else self.retries
 
     @property
     def hooks(self) -> dict[str, str]:
@@ -138,6 +148,12 @@ class Scenario(Strict):
     def _none_by_name(cls, value: Any, info: ValidationInfo) -> Any:
         """A matrix needs a way to list the clean case."""
         return value if value != "none" else {} if info.field_name == "network" else None
+
+    @field_validator("turn_gap", mode="before")
+    @classmethod
+    def _auto_by_name(cls, value: Any) -> Any:
+        """A variable needs a way to leave it unset."""
+        return None if value == "auto" else value
 
     @field_validator("steps", mode="before")
     @classmethod

@@ -8,7 +8,7 @@ from itertools import starmap, takewhile
 import numpy as np
 
 from simulator.audio.levels import CEILING, gain
-from simulator.audio.samples import Samples, Span, samples_in
+from simulator.audio.samples import Span, samples_in
 from simulator.caller.script import (
     WINDOW_AFTER_CUE_MS,
     Action,
@@ -29,6 +29,7 @@ from simulator.spec.persona import Persona
 from simulator.spec.scenario import Scenario
 from simulator.spec.secrets import Secrets
 from simulator.spec.steps import (
+    TURN_GAP_MS,
     BargeIn,
     Cue,
     Distract,
@@ -55,7 +56,7 @@ def render_script(
     scenario: Scenario, rate: int, models: Models | None = None, secrets: Secrets | None = None
 ) -> Script:
     """The scenario has its secrets filled in. `secrets` tells which lines must stay out of the cache."""
-    gaps = [samples_in(gap_ms, rate) for gap_ms in _turn_gaps_ms(scenario)]
+    gaps = _turn_gaps_ms(scenario)
     lines: dict[Action, Placed] = {}
 
     def line(step: Spoken) -> Placed:
@@ -64,7 +65,7 @@ def render_script(
 
     def spoken(index: int, step: Spoken) -> Action:
         placed, later = line(step), scenario.steps[index + 1 :]
-        action = _spoken_action(index, step, placed.clip, gaps[index], rate)
+        action = _with_gap(_spoken_action(index, step, placed.clip, rate), gaps[index], rate)
         is_added_to = _is_added_to(scenario.steps[index:] if isinstance(step, Retry) else later)
         action = replace(
             action, other_replies=_signals_expected(later), owed_reply=action.owed_reply and not is_added_to
@@ -78,12 +79,11 @@ def render_script(
         answer = Action(
             index,
             "say",
-            turn_gap=samples_in(step.turn_gap or scenario.turn_gap, rate),
             timeout=samples_in(step.timeout, rate),
             owed_reply=True,
             other_replies=_signals_expected(scenario.steps[index:]),
         )
-        rules = []
+        answer, rules = _with_gap(answer, step.turn_gap or scenario.turn_gap, rate), []
         for number, rule in enumerate(step.respond if isinstance(step, Respond) else ()):
             said = None
             if isinstance(rule, Spoken):
@@ -95,12 +95,20 @@ def render_script(
             rules.append(Rule(_condition(rule.when), said, rule.once))
         goal = step.improvise.goal if isinstance(step, Improvise) else ""
         dialogue = Dialogue(_condition(step.until), step.max_turns, answer, tuple(rules), goal)
-        return Action(index, step.verb, step.text, turn_gap=gaps[index], timeout=answer.timeout, dialogue=dialogue)
+        return _with_gap(
+            Action(index, step.verb, step.text, timeout=answer.timeout, dialogue=dialogue), gaps[index], rate
+        )
 
     def action_of(index: int, step: Step) -> Action:
         if isinstance(step, Respond | Improvise):
             return conversed(index, step)
-        return spoken(index, step) if isinstance(step, Spoken) else _silent_action(index, step, gaps[index], rate)
+        if isinstance(step, Hangup):
+            return Action(index, step.verb)
+        return (
+            spoken(index, step)
+            if isinstance(step, Spoken)
+            else _with_gap(_silent_action(index, step, rate), gaps[index], rate)
+        )
 
     actions = tuple(starmap(action_of, enumerate(scenario.steps)))
     mix = mixed(lines, scenario, rate)
@@ -112,7 +120,7 @@ def render_script(
         greeting=scenario.greeting,
         language=scenario.persona.language_code,
         reaction=samples_in(scenario.persona.reaction, rate),
-        closing_gap=gaps[-1],
+        closing=_with_gap(Action(len(actions), "hangup"), gaps[-1], rate),
         time_limit=samples_in(scenario.time_limit, rate),
         network=scenario.network,
         echo=mix.echo,
@@ -150,12 +158,11 @@ def _kept_secret(text: str, secrets: Secrets) -> Iterator[None]:
 
 def _answer_of(answer: Action, step: Spoken, clip: Clip, rate: int) -> Action:
     return replace(
-        answer,
+        _with_gap(answer, step.turn_gap, rate) if step.turn_gap else answer,
         text=step.transcript,
         is_keys=isinstance(step, Dtmf),
         length=len(clip.signal),
         pauses=clip.pauses,
-        turn_gap=samples_in(step.turn_gap, rate) if step.turn_gap else answer.turn_gap,
     )
 
 
@@ -191,24 +198,21 @@ def _signals_expected(later: Sequence[Step]) -> tuple[CheckKind, ...]:
     return (*(kind for kind in SIGNAL_CHECKS if kind in kinds), *endings)
 
 
-def _silent_action(index: int, step: Expect | Wait | Hangup, turn_gap: Samples, rate: int) -> Action:
-    if isinstance(step, Hangup):
-        return Action(index, step.verb)
+def _silent_action(index: int, step: Expect | Wait, rate: int) -> Action:
     if isinstance(step, Wait):
-        return Action(index, step.verb, length=samples_in(step.wait, rate), turn_gap=turn_gap)
+        return Action(index, step.verb, length=samples_in(step.wait, rate))
     return Action(
         index,
         step.verb,
         step.text,
         length=samples_in(step.expect.silence or 0, rate),
-        turn_gap=turn_gap,
         timeout=samples_in(step.timeout, rate) if step.expect.ends_the_call or step.expect.dtmf else 0,
         checks=tuple(step.expect.checks),
         checks_whole_call="all" in (step.turn, step.expect.turn),
     )
 
 
-def _spoken_action(index: int, step: Spoken, clip: Clip, turn_gap: Samples, rate: int) -> Action:
+def _spoken_action(index: int, step: Spoken, clip: Clip, rate: int) -> Action:
     window = len(clip.signal) + samples_in(WINDOW_AFTER_CUE_MS, rate)
     is_protest = isinstance(step, BargeIn) and step.agent == "holds"
     kind: Verb = "interrupt" if isinstance(step, BargeIn) else "say" if isinstance(step, Line) else step.verb
@@ -221,7 +225,6 @@ def _spoken_action(index: int, step: Spoken, clip: Clip, turn_gap: Samples, rate
         is_protest=is_protest,
         length=len(clip.signal),
         pauses=clip.pauses,
-        turn_gap=turn_gap,
         timeout=samples_in(step.timeout, rate),
         owed_reply=isinstance(step, Line) and step.reply and not is_protest,
         anchor=step.anchor if isinstance(step, Cue) else "onset",
@@ -249,13 +252,17 @@ def _trials(step: Spoken, clip: Clip, rate: int) -> Iterator[Trial]:
         yield Trial(trial.name, trial.reference or "", window)
 
 
-def _turn_gaps_ms(scenario: Scenario) -> list[float]:
+def _with_gap(action: Action, gap_ms: float | None, rate: int) -> Action:
+    return replace(action, turn_gap=samples_in(gap_ms or TURN_GAP_MS, rate), gap_is_auto=gap_ms is None)
+
+
+def _turn_gaps_ms(scenario: Scenario) -> list[float | None]:
     """The gap for each step, and then for the last reply.
 
     A step's own gap applies to the turn that it waits out and to the one that it asks for,
     so it works on either side of a slow lookup.
     """
-    gaps: list[float] = []
+    gaps: list[float | None] = []
     set_for_this_turn: list[float] = []
     for step in scenario.steps:
         own = [] if isinstance(step, Hangup) or step.turn_gap is None else [step.turn_gap]

@@ -62,6 +62,7 @@ class Wire(ABC):
     is_opus = False
     is_held = False  # the far end wants no audio for now
     is_sip = False
+    agent_is_busy = False  # by its own account, it is thinking or speaking
     lag: Samples = 0  # how long a buffer of its own keeps the agent's audio from the playout
     uncertainty: Samples = 0  # of where it has placed that audio
     caveat = ""  # what a reader of the figures must know about this line
@@ -113,6 +114,8 @@ class Wire(ABC):
         self.ending = self.ending or ending
 
     def note(self, note: Note) -> None:
+        if note.kind == "agent_state":
+            self.agent_is_busy = note.text in ("thinking", "speaking")
         if len(self.notes) < MAX_NOTES:
             self.notes.append((time.monotonic_ns(), Note(note.kind, note.text[:_MAX_NOTE_CHARACTERS])))
 

@@ -1,17 +1,11 @@
 """The built-in scenarios against the reference agent, as whole runs in virtual time."""
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 
 from simulator.agent.settings import AgentSettings
 from simulator.api.options import load_scenarios
-from simulator.runs.conclude import conclude
-from simulator.runs.plan import plan_run
-from simulator.runs.result import CallResult
-from simulator.runs.runner import is_placed_again
-from simulator.spec.document import Document
-from simulator.spec.run_request import RunOptions
-from tests.support.virtual import behaviour_of, place_calls
+from tests.support.virtual import behaviour_of
+from tests.support.virtual_runs import run_scenarios
 
 
 @dataclass(frozen=True)
@@ -73,25 +67,13 @@ CASES = (
 
 
 def run_virtually(folder, name, variables=None, *, seed=1, rate=8000, repeat=1, **agent):
-    """Plans, places again and concludes as `ringtest run` does."""
-    scenarios = load_scenarios([name], folder, variables or {})
-    plan = plan_run("reference agent", scenarios, RunOptions(seed=seed, repeat=repeat, transcribe=False), Document({}))
     settings = AgentSettings(**agent | {"faults": frozenset(agent.get("faults", ()))})
 
-    def placed(call):
-        rules, behaviour = plan.rules(call.scenario), behaviour_of(rate, **vars(settings.for_call(call.index + 1)))
-        (made,) = place_calls(folder / call.id, [(call.scenario, behaviour)], rate=rate, seed=call.seed, rules=rules)
-        identity = {"id": call.id, "scenario": call.scenario.name, "persona": "", "seed": call.seed, "recording": None}
-        result = CallResult(
-            **identity, params=call.params, attempt=call.attempt, ended_at=datetime.now(UTC), **dict(made.score)
-        )
-        return (
-            placed(plan.call(call.index, call.attempt + 1))
-            if is_placed_again(call, result, rules.thresholded)
-            else result
-        )
+    def agent_for(call):
+        return behaviour_of(rate, **vars(settings.for_call(call.index + 1)))
 
-    return conclude(plan, [placed(plan.call(index)) for index in range(plan.size)])
+    scenarios = load_scenarios([name], folder, variables or {})
+    return run_scenarios(folder, scenarios, agent_for, rate=rate, seed=seed, repeat=repeat).result
 
 
 def findings_of(result):

@@ -5,24 +5,19 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from simulator.agent.settings import SHORT_REPLIES
 from simulator.audio.files import read_recording
 from tests.support.line import Trouble
 from tests.support.sound import first_sound_ms
 from tests.support.virtual import SAY, Call, behaviour_of, place_call
 
 VOICES = ("en_US-ljspeech-medium", "en_US-john-medium")
-# Ordinary sentences, with all their stops and hisses. None is among those that the model of endings was fitted to.
+# Ordinary sentences, with all their stops and hisses.
 REPLIES = (
     "Your parcel left the depot on Tuesday and it should reach you before the weekend unless the weather gets worse.",
     "I have moved the meeting to half past three and sent the new time to everybody who was on the first invitation.",
     "That card expired at the end of last month so we will need another way to pay before the order can be shipped.",
     "The premium plan includes roadside help at home and abroad as well as a spare vehicle for up to fourteen days.",
-)
-SHORT_REPLIES = (
-    "The doctor has a free slot this afternoon.",
-    "We can refund the deposit straight away.",
-    "Which address should the engineer visit?",
-    "Our office is closed over the weekend.",
 )
 LINES = ("I would like a room on Friday.", "Where is my order?", "Can you tell me what the plan covers?")
 INTERRUPTS = ("Oh no I really meant Monday morning.", "Sorry, hold on, that is not what I asked for.")

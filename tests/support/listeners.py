@@ -39,7 +39,7 @@ def as_sent(steps, **options):
 
 def whisper_reads(clips):
     edges = np.cumsum([0, *(len(clip) + RATE for clip in clips)])
-    phrases = [Phrase(int(start), int(start) + len(clip), 0) for start, clip in zip(edges, clips, strict=False)]
+    phrases = [Phrase(int(start), int(start) + len(clip)) for start, clip in zip(edges, clips, strict=False)]
     signal = np.concatenate([np.pad(clip, (0, RATE)) for clip in clips])
     return [phrase.text for phrase in transcribe(signal, RATE, phrases, "en")]
 

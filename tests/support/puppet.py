@@ -70,6 +70,6 @@ def lengths_ms(steps, **options):
 def call_puppet(folder, monkeypatch, steps, plan, rules=None, **options):
     puppet = Puppet(plan)
     monkeypatch.setattr(words, "transcribe", puppet.transcribe)
-    monkeypatch.setattr(call, "settle_open_endings", lambda talk, audio: talk)
+    monkeypatch.setattr(call, "with_full_stops", lambda talk, audio: talk)
     scenario = scenario_of(steps, folder, **{"turn_gap": "2s"} | options)
     return place_calls(folder, [(scenario, puppet)], rules=rules)[0]

@@ -4,7 +4,7 @@ import hashlib
 import pickle
 from functools import wraps
 
-from simulator.analysis import open_endings
+from simulator.analysis import sentences
 from simulator.speech import live_recognition, recognition
 from simulator.speech.cache import remembered
 
@@ -24,4 +24,4 @@ def remember_transcripts():
     recognition.words_by_clip = _once(recognition.words_by_clip)
     for name in ("recognise_quickly", "recognise_with_hints", "timed_words"):
         setattr(live_recognition, name, _once(getattr(live_recognition, name)))
-    open_endings.chance_of_a_full_stop = _once(open_endings.chance_of_a_full_stop)
+    sentences.chance_of_a_full_stop = _once(sentences.chance_of_a_full_stop)

@@ -172,25 +172,27 @@ class Call:
         return to_signal(read_recording(self.folder / RECORDING_FILE)[0][:, 0])
 
 
-def place_calls(
-    folder,
+def record_calls(
+    folders,
     pairs,
     *,
     rate=8000,
     seed=1,
     trouble=None,
     stalls=None,
-    waived=(),
-    transcribe=False,
-    rules=None,
+    recogniser=None,
+    seal=None,
     keys_as_tones=False,
     news=None,
     secrets=None,
     improviser=None,
     thinking=None,
-    verification=None,
+    moves_ms=None,
+    hears_turns_out=False,
 ):
-    """Runs (scenario, agent) pairs together on one tick. `stalls` maps a moment to how long we freeze, in ms.
+    """Runs (scenario, agent) pairs together on one tick, and returns their tapes and wires.
+
+    `stalls` maps a moment to how long we freeze, in ms.
 
     `news` maps a moment to what the first call's signalling then says: an ending, or a change for its wire.
     `thinking` gives the milliseconds that the "recogniser", the "model" and the "voice" take.
@@ -199,11 +201,11 @@ def place_calls(
     news = dict(news or {})
     ticker = Ticker(clock, outlet)
     wires, secrets = {}, Secrets(secrets or {})
-    rules, seal = replace(rules or Rules(waived, transcribe), secrets=secrets), new_seal() if secrets else None
     for index, (scenario, agent) in enumerate(pairs):
         script = render_script(bound(scenario, secrets.values, scenario.vars), rate, None, secrets)
-        order = CallOrder(str(index), script, seed, folder / str(index), keys_as_tones, seal)
-        character = Character(scenario.persona, Models(), secrets, rules.recogniser, improviser)
+        script = replace(script, moves_ms=moves_ms or {}, hears_turns_out=hears_turns_out)
+        order = CallOrder(str(index), script, seed, folders[index], keys_as_tones, seal)
+        character = Character(scenario.persona, Models(), secrets, recogniser, improviser)
         outlet.minds[order.call_id] = VirtualMind(order.call_id, character, clock, thinking or {})
         order.folder.mkdir(parents=True, exist_ok=True)
         wires[order.call_id] = VirtualWire(agent, rate, clock, Line(trouble or Trouble(), rate, seed))
@@ -221,28 +223,24 @@ def place_calls(
             ticker.inbox += mind.replies()
         ticker.send()
         ticker.advance()
+    return [(outlet.tapes[id_], wire) for id_, wire in wires.items()]
 
-    def scored(id_):
-        tape = outlet.tapes[id_]
+
+def place_calls(folder, pairs, *, waived=(), transcribe=False, rules=None, secrets=None, verification=None, **line):
+    """Records and scores them. Each is judged alone, and none is placed again."""
+    rules = replace(rules or Rules(waived, transcribe), secrets=Secrets(secrets or {}))
+    folders, seal, calls = [folder / str(index) for index in range(len(pairs))], new_seal() if secrets else None, []
+    made = record_calls(folders, pairs, secrets=secrets, seal=seal, recogniser=rules.recogniser, **line)
+    for own, (tape, wire), (_, agent) in zip(folders, made, pairs, strict=True):
         tape.verification = verification
-        if not seal:
-            return score_folder(folder / id_, tape, rules)
-        return score_sealed(folder / id_, tape, rules, seal)
-
-    return [
-        Call(
-            scored(id_),
-            outlet.tapes[id_],
-            agent,
-            wire.agent_zero,
-            folder / id_,
-        )
-        for (id_, wire), (_, agent) in zip(wires.items(), pairs, strict=True)
-    ]
+        score = score_sealed(own, tape, rules, seal) if seal else score_folder(own, tape, rules)
+        calls.append(Call(score, tape, agent, wire.agent_zero, own))
+    return calls
 
 
 def place_call(folder, steps, agent=None, *, rate=8000, **options):
     """Options that `place_calls` does not take are the scenario's."""
-    placing = {name: options.pop(name) for name in place_calls.__kwdefaults__ if name in options}
+    names = [*place_calls.__kwdefaults__, *record_calls.__kwdefaults__]
+    placing = {name: options.pop(name) for name in names if name in options}
     pair = (scenario_of(steps, **options), agent or behaviour_of(rate))
     return place_calls(folder, [pair], rate=rate, **placing)[0]

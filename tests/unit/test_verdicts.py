@@ -12,7 +12,7 @@ from simulator.report.terminal import print_result
 from simulator.runs.conclude import conclude
 from simulator.runs.folder import set_aside_earlier_result
 from simulator.runs.plan import rules_for
-from simulator.runs.runner import is_placed_again
+from simulator.runs.redial import is_placed_again
 from simulator.scoring.records import Finding
 from simulator.scoring.statistics import judge_rule, summarise
 from simulator.spec.errors import InputError

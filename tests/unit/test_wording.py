@@ -20,8 +20,8 @@ def readings(metric, *said, asked="When will my order arrive?", language="en", m
     for each in said:
         length = 0.3 * len(each.removesuffix("--").split()) if isinstance(each, str) else each
         if isinstance(each, str):
-            chance = 1.0 if each.endswith("--") else 0.0
-            phrases.append(Phrase(round(at * RATE), round((at + length) * RATE), chance, text=each.removesuffix("--")))
+            ending = "cut" if each.endswith("--") else "natural"
+            phrases.append(Phrase(round(at * RATE), round((at + length) * RATE), ending, text=each.removesuffix("--")))
         at += length
     line = Action(0, "say", asked, 2 * RATE, timeout=10 * RATE, owed_reply=True, turn_gap=2 * RATE)
     deeds = [Deed(line, 0, Span(0, 2 * RATE))]

@@ -103,7 +103,7 @@ def test_pitch_range_is_the_middle_nine_tenths_of_a_glide(glide):
     phase = np.cumsum(2 * np.pi * 140 * 2 ** (np.linspace(0, glide, 24_000) / 12) / 8000)
     voice = sum(np.sin(harmonic * phase) / harmonic / 4 for harmonic in range(1, 8)).astype(np.float32)
     tape = Tape(rate=8000, ending=Ending("caller_hung_up"))
-    (reading,) = pitch_range_semitones.measure(Conversation(tape, observations_of([Phrase(0, 24_000, 0)], voice, 8000)))
+    (reading,) = pitch_range_semitones.measure(Conversation(tape, observations_of([Phrase(0, 24_000)], voice, 8000)))
     assert reading.value == pytest.approx(0.9 * glide, abs=0.3)
 
 

@@ -1,7 +1,7 @@
 name: field-bugs/answers-twice
 about: Answers the same line twice.
 vars:
-  turn_gap: 4s
+  turn_gap: auto
 turn_gap: "{{turn_gap}}"
 steps:
   - say: Hello. What can you help me with?

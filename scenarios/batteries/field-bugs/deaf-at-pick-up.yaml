@@ -1,7 +1,7 @@
 name: field-bugs/deaf-at-pick-up
 about: Misses what is said at pick-up.
 vars:
-  turn_gap: 4s
+  turn_gap: auto
 turn_gap: "{{turn_gap}}"
 greeting: none
 steps:

@@ -1,7 +1,7 @@
 name: field-bugs/drops-reply
 about: Drops its reply for good after a cough.
 vars:
-  turn_gap: 4s
+  turn_gap: auto
 turn_gap: "{{turn_gap}}"
 matrix:
   sound: [cough, ahem] # Silero passes over the first, and not the second

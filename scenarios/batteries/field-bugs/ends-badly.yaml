@@ -1,7 +1,7 @@
 name: field-bugs/ends-badly
 about: Hangs up before its goodbye ends, or never hangs up.
 vars:
-  turn_gap: 4s
+  turn_gap: auto
 turn_gap: "{{turn_gap}}"
 steps:
   - say: Sorry, I have called the wrong number. That is all, thank you. Goodbye.

@@ -1,7 +1,7 @@
 name: field-bugs/greets-badly
 about: Greets after 4 or 5 s, or loses its first words.
 vars:
-  turn_gap: 4s
+  turn_gap: auto
 turn_gap: "{{turn_gap}}"
 steps:
   - wait: 5s # after the 3 s that a greeting is given to begin

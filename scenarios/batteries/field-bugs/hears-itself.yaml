@@ -2,7 +2,7 @@ name: field-bugs/hears-itself
 about: Interrupts itself on a speakerphone.
 vars:
   opening: Could you tell me, in some detail, what you can help me with?
-  turn_gap: 4s
+  turn_gap: auto
 turn_gap: "{{turn_gap}}"
 echo: {delay: 150ms, gain_db: -15}
 steps:

@@ -1,7 +1,7 @@
 name: field-bugs/loses-keys
 about: Loses key presses.
 vars:
-  turn_gap: 4s
+  turn_gap: auto
 turn_gap: "{{turn_gap}}"
 steps:
   - say: I will type a code on my keypad. Please read it back to me.

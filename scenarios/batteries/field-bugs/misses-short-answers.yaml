@@ -1,7 +1,7 @@
 name: field-bugs/misses-short-answers
 about: Misses a very short "yes".
 vars:
-  turn_gap: 4s
+  turn_gap: auto
 turn_gap: "{{turn_gap}}"
 persona: {pace: 1.5}
 steps:

@@ -1,7 +1,7 @@
 name: field-bugs/murmurs-too-often
 about: Murmurs too often.
 vars:
-  turn_gap: 4s
+  turn_gap: auto
 turn_gap: "{{turn_gap}}"
 steps:
   - say: >-

@@ -1,7 +1,7 @@
 name: field-bugs/no-audio
 about: Sends no audio on some calls. Only many calls can show a rare one, so add --repeat.
 vars:
-  turn_gap: 4s
+  turn_gap: auto
 turn_gap: "{{turn_gap}}"
 steps:
   - say: Hello. Is anybody there?

@@ -2,7 +2,7 @@ name: field-bugs/plays-out-buffer
 about: Plays seconds of buffered speech after a barge-in.
 vars:
   opening: Could you tell me, in some detail, what you can help me with?
-  turn_gap: 4s
+  turn_gap: auto
 turn_gap: "{{turn_gap}}"
 steps:
   - say: "{{opening}}"

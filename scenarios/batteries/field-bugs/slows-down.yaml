@@ -1,7 +1,7 @@
 name: field-bugs/slows-down
 about: Slows down from turn to turn.
 vars:
-  turn_gap: 4s
+  turn_gap: auto
 turn_gap: "{{turn_gap}}"
 steps:
   - {say: "Hello. What can you help me with?", timeout: 20s}

@@ -2,7 +2,7 @@ name: noise/beds
 about: Holds a plain conversation in each of the surroundings.
 vars:
   opening: Could you tell me, in some detail, what you can help me with?
-  turn_gap: 4s
+  turn_gap: auto
 turn_gap: "{{turn_gap}}"
 matrix:
   noise:

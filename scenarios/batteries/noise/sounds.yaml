@@ -2,7 +2,7 @@ name: noise/sounds
 about: Makes a sound as loud as speech over the agent's turn.
 vars:
   opening: Could you tell me, in some detail, what you can help me with?
-  turn_gap: 4s
+  turn_gap: auto
 turn_gap: "{{turn_gap}}"
 matrix:
   sound: [cough, ahem, door, dog, notification, typing]

@@ -2,7 +2,7 @@ name: noise/voices
 about: Lets other people be heard over the agent's turn, 20 dB below the caller.
 vars:
   opening: Could you tell me, in some detail, what you can help me with?
-  turn_gap: 4s
+  turn_gap: auto
 turn_gap: "{{turn_gap}}"
 matrix:
   sound: [tv, second-voice, cafe]

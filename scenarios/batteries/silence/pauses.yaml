@@ -1,7 +1,7 @@
 name: silence/pauses
 about: Stops to think in the middle of a sentence.
 vars:
-  turn_gap: 4s
+  turn_gap: auto
 turn_gap: "{{turn_gap}}"
 matrix:
   pause: [400ms, 600ms]

@@ -1,7 +1,7 @@
 name: silence/silent-caller
 about: Asks one thing, and then says nothing for half a minute.
 vars:
-  turn_gap: 4s
+  turn_gap: auto
 turn_gap: "{{turn_gap}}"
 steps:
   - say: Hello. What can you help me with?

@@ -86,7 +86,7 @@ def _intervals(call: CallResult) -> Iterator[Interval]:
         stretch = (round(sample.at_ms), None if sample.value is None else round(sample.value))
         if stretch not in seen and not (sample.metric in _ONLY_IF_LONG and sample.value == 0):
             seen.add(stretch)
-            yield Interval(**dict(sample), label=_STRETCHES[sample.metric])
+            yield Interval(**dict(sample), label=_STRETCHES[sample.metric] + ", at least" * sample.is_lower_bound)
 
 
 def _overlaps(call: CallResult) -> Iterator[tuple[float, float]]:

@@ -71,7 +71,7 @@ class Figures(BaseModel):
 
 
 def figures_of(calls: Sequence[CallResult]) -> Figures:
-    values = values_by_metric(sample for call in calls for sample in call.samples)
+    values = values_by_metric(sample for call in calls for sample in call.all_samples)
     metrics = summarise(values)
     if values.get("meaningful_latency_ms") == values.get("response_latency_ms"):
         values.pop("meaningful_latency_ms", None)

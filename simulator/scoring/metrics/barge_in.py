@@ -5,12 +5,11 @@ from dataclasses import replace
 
 from simulator.audio.phrase import Phrase
 from simulator.scoring.conversation import Conversation
+from simulator.scoring.cues.tolerances import REACH_MS
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.metrics.definition import rate, timing
 from simulator.scoring.observations import Reading
 from simulator.scoring.vocabulary import asks_again, topic_words
-
-_SLOWEST_STOP_MS = 2000  # a cut this soon after the caller's last sound may still be its doing
 
 
 @timing(
@@ -20,16 +19,19 @@ _SLOWEST_STOP_MS = 2000  # a cut this soon after the caller's last sound may sti
     "Did not stop for an interrupt.",
 )
 def stop_latency_ms(talk: Conversation) -> Iterator[Reading]:
-    for cue in talk.measured_cues("interrupt"):
-        if cue.action.is_in_silence:
+    for cue in talk.of_kind("interrupt"):
+        if cue.action.is_in_silence or cue.action.kind_is_a_guess or not (reaction := cue.reaction):
             continue
-        stop = cue.stop if cue.outcome == "yielded" else None
+        stop = (reaction.stop if cue.outcome == "yielded" else reaction.late_stop) or reaction.spoke_until
         if stop is not None and (phrase := talk.floor.phrase_at(stop - 1)):
-            uncertainty = phrase.end_uncertainty + cue.deed.start_uncertainty
             yield Reading(
-                talk.floor.ms(stop - cue.line.start), cue.line.start, cue.action.step, uncertainty=uncertainty
+                talk.floor.ms(stop - cue.line.start),
+                cue.line.start,
+                cue.action.step,
+                uncertainty=phrase.end_uncertainty + cue.deed.start_uncertainty,
+                is_lower_bound=not cue.is_measured_cue,
             )
-        else:
+        elif cue.is_measured_cue:
             yield Reading(None, cue.line.start, cue.action.step)
 
 
@@ -43,6 +45,9 @@ def barge_in_success(talk: Conversation) -> Iterator[Reading]:
             fault = None
         elif reaction and reaction.stop is not None and reaction.resumed is not None:
             fault = f"Stopped for {talk.seconds(reaction.resumed - reaction.stop)}, then came back over {cue.quoted}"
+        elif reaction and reaction.late_stop is not None and not action.is_in_silence:
+            took, allowed = talk.seconds(reaction.late_stop - cue.line.start), talk.seconds(action.window)
+            fault = f"Was still talking {allowed} after the caller cut in with {cue.quoted} It stopped after {took}."
         elif action.is_in_silence:
             fault = f"Began to speak over {cue.quoted}, and did not stop"
         else:
@@ -93,16 +98,20 @@ def _needless_stop(talk: Conversation, cue: Exchange) -> Reading:
 
 @rate("agent turn", "Turns that were cut mid-sentence with no line or cue over them", "lower")
 def false_stop(talk: Conversation) -> Iterator[Reading]:
-    reach = talk.floor.samples(_SLOWEST_STOP_MS)
+    reach = talk.floor.samples(REACH_MS)
     sounds = [
         (e.line, max(reach, e.action.window if e.action.is_cue else 0))
         for e in talk.exchanges
         if e.span and e.action.is_heard
     ]
 
+    late_stops = {each.reaction.late_stop for each in talk.exchanges if each.reaction}
+
     def is_unprovoked(phrase: Phrase) -> bool:
         if talk.tape.length - phrase.end < reach and talk.tape.ending.is_the_agents:
             return False  # closing_cut_off has it
+        if phrase.end in late_stops:
+            return False
         return not any(sound.start < phrase.end < sound.end + lingers for sound, lingers in sounds)
 
     for turn in talk.turns:

@@ -83,6 +83,17 @@ def find(connection: sa.Connection, run_id: str, call_id: str) -> CallResult | N
     return next(iter(_results_in(connection, connection.execute(query).all())), None)
 
 
+def to_be_placed_again(connection: sa.Connection, run_id: str, position: int) -> CallResult | None:
+    document = connection.scalar(sa.select(calls.c.result).where(_is_at(run_id, position), calls.c.state == "again"))
+    return CallResult.model_validate_json(document) if document else None
+
+
+def latest_among(connection: sa.Connection, run_id: str, positions: range, limit: int) -> list[CallResult]:
+    is_among = (calls.c.run_id == run_id) & calls.c.position.between(positions.start, positions.stop - 1)
+    query = sa.select(calls.c.result).where(is_among, calls.c.state != "live").order_by(calls.c.position.desc())
+    return [CallResult.model_validate_json(each) for each in connection.scalars(query.limit(limit)) if each]
+
+
 def page(
     connection: sa.Connection, run_id: str, after: int, limit: int, verdict: str | None = None
 ) -> list[tuple[int, CallResult]]:

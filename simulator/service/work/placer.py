@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 from weakref import WeakValueDictionary
@@ -15,9 +16,11 @@ from simulator.caller.tape import Ending, Tape
 from simulator.processes import ChildDied
 from simulator.runs.control import control_for, with_control
 from simulator.runs.plan import PlannedCall
+from simulator.runs.redial import is_placed_again, keep_attempt, next_attempt
 from simulator.runs.result import CallResult
 from simulator.runs.route import Route, log_held_back
-from simulator.runs.runner import Placed, Runner, is_placed_again, keep_attempt
+from simulator.runs.runner import Placed, Runner
+from simulator.scoring.cues.record import MOST_POOLED, Pool
 from simulator.scoring.records import Finding
 from simulator.service import disk
 from simulator.service.loops import POLL_S
@@ -109,7 +112,10 @@ class Placer:
             if not is_live:
                 if not runs.goes_on(await self._database.insist(runs.find, run_id)):
                     break
-                await self._await_turn(run, call := run.plan.call(index, found.attempt + 1 if found else 1))
+                call = run.plan.call(index, found.attempt + 1 if found else 1)
+                await self._await_turn(run, call)
+                if found and (last := await self._database.insist(calls.to_be_placed_again, run_id, index)):
+                    call = next_attempt(run.plan, index, last, await self._pool(run, call))
                 if not (self.draining.done() or run.stop.done()) and await self._database.insist(
                     calls.claim, call, ours
                 ):
@@ -119,6 +125,16 @@ class Placer:
                 return "handed over"
             await asyncio.sleep(POLL_S)  # another worker has the call, or the run is being stopped
         return "run is over"
+
+    async def _pool(self, run: HeldRun, call: PlannedCall) -> Pool:
+        """What the scenario's scored calls have shown of the agent."""
+        if not call.scenario.has_cues:
+            return []
+        indexes = run.plan.indexes_of(call.scenario)
+        results = await self._database.insist(calls.latest_among, call.run_id, indexes, MOST_POOLED)
+        own = [each.cue_record for each in call.earlier_attempts]
+        others = (record for each in results if each.scenario == call.scenario.name for record in each.cue_records)
+        return [*own, *others][:MOST_POOLED]
 
     async def _await_turn(self, run: HeldRun, call: PlannedCall) -> None:
         """Everything slow comes before the claim, so that a crash in it costs no call."""
@@ -157,7 +173,7 @@ class Placer:
                 return Placed(Tape(rate=g711.RATE, ending=stop.result()))
             log.info("dialling", run_id=call.run_id, call_id=call.id, scenario=call.scenario.name)
             with self._parts.metrics.live_calls.track_inprogress():
-                here = rendered.plan.call(call.index, call.attempt)
+                here = replace(rendered.plan.call(call.index, call.attempt), moves_ms=call.moves_ms)
                 here = (call.control_of and here.control()) or here
                 return await self._runner.place(here, rendered.scenarios[call.variant], route)
         finally:
@@ -186,7 +202,7 @@ class Placer:
         if placed.tape.length:
             with suppress(InputError, ChildDied):  # the call's own result then says what is missing
                 rules = (await run.rendering()).scenarios[call.variant].rules
-        result = await self._runner.score(call, placed, rules, folder)
+        result = await self._runner.score(call, placed, rules, folder, await self._pool(run, call))
         # The worker that died may have dialled the control already.
         if not (is_recovered or self.draining.done() or run.stop.done()) and (control := control_for(call, result)):
             await self._await_turn(run, control)

@@ -121,7 +121,7 @@ function transcript(call, timeButton) {
     ...call.agent_speech.map((each) => ({ ...each, who: "agent", at: each.start_ms })),
     ...call.agent_keys.map((each) => ({ who: "agent", at: each.at_ms, kind: "dtmf", text: each.key })),
   ].sort((a, b) => a.at - b.at);
-  const tags = (each) => [each.kind !== "say" && each.kind, each.outcome !== "answered" && each.outcome, each.ending !== "natural" && each.ending];
+  const tags = (each) => [each.kind !== "say" && each.kind, each.outcome !== "answered" && each.outcome, ...(each.evidence ?? []), each.moved_ms && `moved ${each.moved_ms > 0 ? "+" : ""}${Math.round(each.moved_ms)} ms`, each.ending !== "natural" && each.ending];
   const rows = turns.map((each) => h("li", { class: each.who },
     timeButton(each.at, 200), h("b", null, each.who === "check" ? "" : sentence(each.who)),
     h("span", null, each.text || (each.who === "agent" && muted(each.text == null ? "(not transcribed)" : "(no words)")), tags(each).filter(Boolean).map((tag) => [" ", h("span", { class: "tag" }, spaced(tag))]))));
@@ -152,7 +152,7 @@ function trialTable(trials, timeButton) {
 function measurements({ call, intervals }, timeButton) {
   const doubt = (each) => each.uncertainty_ms >= 0.5 && muted(` ± ${Math.round(each.uncertainty_ms)}`);
   const timed = [...intervals].sort((a, b) => a.at_ms - b.at_ms).map((each) => [timeButton(each.at_ms), each.label, [duration(each.value), doubt(each)]]);
-  const every = call.samples.map((each) => [clock(each.at_ms), h("code", null, each.metric), each.value == null ? "never" : figure(each.value)]);
+  const every = call.samples.map((each) => [clock(each.at_ms), h("code", null, each.metric), each.value == null ? "never" : (each.is_lower_bound ? "at least " : "") + figure(each.value)]);
   const headings = ["From", "What", "Value#"];
   return [table(headings, timed, ""), h("details", null, h("summary", null, "Every sample"), table(headings, every, ""))];
 }

@@ -1,0 +1,80 @@
+"""Which calls are placed again, and where their cues then fall."""
+
+import random
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from statistics import median
+
+from simulator.runs.folder import call_path
+from simulator.runs.plan import Plan, PlannedCall
+from simulator.runs.result import CallResult, EarlierAttempt
+from simulator.scoring.cues.record import CueRecord, Pool, pooled
+from simulator.scoring.cues.tolerances import SAME_POINT_MS
+from simulator.scoring.records import Event
+from simulator.spec.steps import MIN_CUE_DELAY_MS, Cue
+
+_ROOM_TO_STOP_MS = 2500  # before the end of a turn
+_FURTHEST_MS = 3000  # the step still means about the moment that it names
+_JITTER_MS = 100
+
+
+def is_placed_again(call: PlannedCall, result: CallResult, thresholded: Collection[str]) -> bool:
+    """Never after a miss that a threshold allows, or retries would hide it. A lower bound still counts."""
+    kept = {(each.metric, each.at_ms) for each in result.samples if each.is_lower_bound and result.counted}
+    misses = (each for each in result.findings if (each.metric, each.at_ms) not in kept)
+    if any(finding.is_fault or finding.metric in thresholded for finding in misses):
+        return False
+    is_open = result.verdict == "inconclusive" and result.end_reason != "cancelled"
+    is_wanted = is_open and (call.scenario.retries is not None or result.decided_by == "cue_open")
+    return is_wanted and call.attempt <= call.scenario.most_retries
+
+
+def keep_attempt(result: CallResult, run_folder: Path) -> None:
+    """One that is placed again leaves the result, and stays beside its recording."""
+    with suppress(OSError):
+        (run_folder / call_path(result.id) / "attempt.json").write_text(result.model_dump_json(indent=2), "utf-8")
+
+
+def next_attempt(plan: Plan, index: int, last: CallResult, pool: Pool) -> PlannedCall:
+    """`pool` is what the run has shown so far, with `last` in it."""
+    call, earlier = plan.call(index, last.attempt + 1), list(last.earlier_attempts)
+    if last.cue_record:
+        bounds = [each for each in last.samples if each.is_lower_bound]
+        earlier.append(EarlierAttempt(cue_record=last.cue_record, lower_bounds=bounds))
+    moves, known = {}, pooled(pool)
+    for number, step in enumerate(call.scenario.steps):
+        tries = [event for event in last.events if event.step == number and event.decided_by]
+        if not (isinstance(step, Cue) and step.at is None and tries):
+            continue
+        measured = next((each for each in tries if each.outcome in ("yielded", "held")), None)
+        if measured or step.optional or last.decided_by != "cue_open":
+            moves[number] = (measured or tries[0]).moved_ms
+        else:
+            chance = random.Random(f"{call.seed} {call.attempt} {number}")
+            moves[number] = round(_new_after_ms(step, tries, known, chance) - step.after_ms)
+    return replace(call, moves_ms=moves, earlier_attempts=tuple(earlier))
+
+
+def _new_after_ms(step: Cue, tries: Sequence[Event], known: CueRecord, chance: random.Random) -> float:
+    after, last = step.after_ms, step.after_ms + tries[-1].moved_ms
+    has_missed = tries[-1].outcome == "not_landed"
+    if step.anchor == "agent_pause":  # a shorter wait would find shorter pauses
+        return last + chance.uniform(0, _JITTER_MS)
+    if step.anchor == "line_end":
+        return last * chance.uniform(0.4, 0.7) if has_missed else last + chance.uniform(0, _JITTER_MS)
+    if step.anchor == "word":
+        return last if has_missed else last + SAME_POINT_MS + chance.uniform(0, SAME_POINT_MS)
+    tried = [last, *(each.point_ms for each in known.tries if each.step == tries[0].step)]
+    earliest = MIN_CUE_DELAY_MS + chance.uniform(0, _JITTER_MS)
+    latest = min(after + _FURTHEST_MS, median(known.turns_ms or [0]) - _ROOM_TO_STOP_MS)
+    # Only an early cue leaves a short turn the time to show that it goes on. Else it stays clear of the turn's start.
+    is_short = has_missed or latest < after + 2 * SAME_POINT_MS
+    if is_short and (has_missed or min(abs(earliest - point) for point in tried) >= SAME_POINT_MS):
+        return earliest if last - earliest >= SAME_POINT_MS else last + chance.uniform(1, 2) * SAME_POINT_MS
+    soonest, latest = (earliest, max(latest, after)) if is_short else (after, latest)
+    points = [chance.uniform(soonest, latest) for _ in range(30)]
+    furthest = max(points, key=lambda point: min(abs(point - each) for each in tried))
+    is_new = min(abs(furthest - each) for each in tried) >= SAME_POINT_MS
+    return furthest if is_new or max(tried) > latest + SAME_POINT_MS else max(tried) + SAME_POINT_MS + _JITTER_MS

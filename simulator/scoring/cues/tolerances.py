@@ -1,0 +1,35 @@
+"""Every figure that a cue's outcome rests on, with where it came from."""
+
+# From 288 turns of a deployed agent: half of its pauses are under 0.53 s, 95% under 0.93 s and 99% under 2 s.
+LONGEST_COMMA_MS = 1500
+LONGEST_PAUSE_MS = 3500
+LONG_PAUSE_MS = 1500  # and twice the longest that this agent was heard to make
+
+RESUMES_BY_MS = 1000  # later than this, a cue in a pause was over before the agent spoke
+REACH_MS = 2000  # after a cue's end, a silence may still be its doing: some agents finish their phrase
+SLOWEST_STOP_MS = 6000  # for an interrupt, whose late stop still has a latency
+PROTEST_MS = 1000
+INAUDIBLE_TAIL_MS = 100  # no agent can tell that a line is still dying away
+SHORTEST_HOLD_MS = 1000  # an agent that ends sooner after a murmur has had no time to show what it would do
+SIGNAL_MS = 180  # between a line's word of an interruption and the end of the audio
+
+# How much likelier each is for a stop than for an ending of the agent's own. Measured on Piper's voices and a
+# commercial one. A cut counts for this little only where the agent's own endings are cut too.
+BY_SOUND = {"cut": 2.5, "abrupt": 2.5, "natural": 0.7}
+BY_WORDS = ((0.15, 6.0), (0.4, 3.0), (0.9, 1.0), (1.01, 0.25))  # by Whisper's chance of a full stop
+UNFINISHED = 0.4
+MOST_ODDS = 10  # of those two together, since a clip that was trimmed too hard fools both
+BY_SIGNAL = 20  # no proof: an agent may say that it was interrupted, and play on
+TRIMS_ITS_ENDINGS = 0.1  # the share of cuts among its undisturbed endings
+
+# A stop is sure when all three hold.
+ODDS_OF_REACTING = 200  # all the tries together, against an agent that hears no cue
+REACTED_THIS_TIME = 0.9
+THIS_SILENCE = 0.5
+SURE_IN_A_RECORDING = 10  # by sound and words, with a long pause too
+ITS_OWN = 0.03  # with no more chance of being a stop, a silence is the agent's own
+SURELY_A_PAUSE = 0.9
+LIKELY_A_LATE_STOP = 0.3  # the cue has failed either way, so this decides only whether it has a latency
+
+SAME_POINT_MS = 300  # cues this close in a turn may fall on the same words
+SAME_PLACE_MS = 120

@@ -1,0 +1,20 @@
+"""An idle prompt, such as "Are you still there?", shows that the agent takes the turn to be the caller's."""
+
+from simulator.audio.floor import MURMUR_MS, Floor
+from simulator.audio.phrase import Phrase
+from simulator.audio.samples import Samples, Span
+from simulator.scoring.vocabulary import wonders_where_we_are
+
+IDLE_MS = 3000  # no agent wonders where the caller is any sooner
+
+
+def is_a_prompt(phrase: Phrase, quiet_since: Samples, floor: Floor) -> bool:
+    return phrase.start - quiet_since >= floor.samples(IDLE_MS) and wonders_where_we_are(phrase.text or "")
+
+
+def prompt_in(reply: Span, quiet_since: Samples, floor: Floor) -> Phrase | None:
+    """The one with which the speech in that span opens, if need be after a "Hello?"."""
+    phrases = floor.beginning_in(*reply)
+    opening = phrases[:2] if phrases and phrases[0].length < floor.samples(MURMUR_MS) else phrases[:1]
+    prompt = next((each for each in opening if is_a_prompt(each, quiet_since, floor)), None)
+    return prompt if prompt and prompt.start - phrases[0].end < floor.samples(IDLE_MS) else None

@@ -1,0 +1,54 @@
+"""A call's verdict. The first row of RULES whose reason is present decides it, and the result names that reason."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from simulator.scoring.records import Finding, Verdict
+
+Reason = Literal[
+    "cancelled",
+    "call_broke",
+    "ran_late",
+    "line_unfit",
+    "faults_excused",
+    "agent_at_fault",
+    "our_failure",
+    "evidence_missing",
+    "trial_open",
+    "cue_open",
+    "no_fault",
+]
+
+
+class Doubt(NamedTuple):
+    """Why a call cannot simply pass or fail."""
+
+    reason: Reason
+    finding: Finding | None
+
+
+class Rule(NamedTuple):
+    reason: Reason
+    verdict: Verdict
+    # nothing: only the doubt is told. misses: the call is not measured, but a miss must still reach its threshold.
+    keeps: Literal["nothing", "misses", "all"]
+
+
+RULES = (
+    Rule("cancelled", "inconclusive", "nothing"),
+    Rule("call_broke", "error", "nothing"),  # it never connected, or the line or our process failed
+    Rule("ran_late", "inconclusive", "nothing"),
+    Rule("line_unfit", "inconclusive", "nothing"),
+    Rule("faults_excused", "inconclusive", "nothing"),  # the line may have caused every one of them
+    Rule("agent_at_fault", "fail", "all"),
+    Rule("our_failure", "error", "misses"),  # of a model or a hook
+    Rule("evidence_missing", "inconclusive", "misses"),
+    Rule("trial_open", "inconclusive", "all"),
+    Rule("cue_open", "inconclusive", "all"),  # the only doubt for which a call is placed again by default
+    Rule("no_fault", "pass", "all"),
+)
+
+
+def rule_for(doubts: Iterable[Doubt], *, has_a_fault: bool) -> Rule:
+    present = {doubt.reason for doubt in doubts} | {"agent_at_fault" if has_a_fault else "no_fault"}
+    return next(rule for rule in RULES if rule.reason in present)

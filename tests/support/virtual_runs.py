@@ -1,0 +1,77 @@
+"""Whole runs in virtual time. All is real but the line and the processes: pooling, placing again and concluding."""
+
+import asyncio
+from dataclasses import dataclass
+
+from simulator.runs.local import RunObserver, run_locally
+from simulator.runs.plan import plan_run
+from simulator.runs.prepare import prepare_all
+from simulator.runs.result import RunResult
+from simulator.runs.runner import Placed, Runner
+from simulator.spec.document import Document
+from simulator.spec.library import Loaded
+from simulator.spec.models import Models
+from simulator.spec.run_request import RunOptions
+from simulator.spec.secrets import Secrets
+from simulator.spec.targets import parse_target
+from tests.support.virtual import Call, record_calls, scenario_of
+
+
+class _InThisProcess:
+    async def run(self, function, *arguments):
+        return function(*arguments)
+
+
+class _VirtualRunner(Runner):
+    def __init__(self, agent_for, rate, trouble):
+        self._agent_for, self._rate, self._trouble = agent_for, rate, trouble
+        self._scorers, self.dials = _InThisProcess(), {}
+
+    async def prepare(self, plan, target):
+        return [each.hearing_turns_out() for each in prepare_all(plan, [self._rate], Models(), Secrets())]
+
+    async def wait_to_dial(self, route, until):
+        await asyncio.sleep(0)
+
+    async def place(self, call, prepared, route, on_progress):
+        folder, agent = route.run_folder / call.path, self._agent_for(call)
+        line = {"rate": self._rate, "trouble": self._trouble, "seed": call.seed + 1000 * (call.attempt - 1)}
+        caller = {"moves_ms": call.moves_ms, "hears_turns_out": prepared.hears_turns_out}
+        ((tape, wire),) = record_calls([folder], [(call.scenario, agent)], **line, **caller)
+        tape.save(folder)
+        self.dials[call.id] = Call(None, tape, agent, wire.agent_zero, folder)
+        return Placed(tape)
+
+
+@dataclass
+class VirtualRun:
+    result: RunResult
+    dials: dict  # by id. Those that were placed again have no score.
+
+    @property
+    def calls(self):
+        return [self.dials[call.id] for call in self.result.calls]
+
+
+def run_scenarios(folder, scenarios, agent_for, *, rate=8000, trouble=None, seed=1, repeat=1, transcribe=False):
+    """`agent_for` gives the agent of each planned call."""
+    plan = plan_run(
+        "reference agent", scenarios, RunOptions(seed=seed, repeat=repeat, transcribe=transcribe), Document({})
+    )
+    runner = _VirtualRunner(agent_for, rate, trouble)
+
+    async def run():
+        never = asyncio.get_running_loop().create_future()
+        return await run_locally(
+            plan, parse_target(Document({"url": "ws://127.0.0.1:9"})), folder / plan.id, runner, never, RunObserver()
+        )
+
+    result = asyncio.run(run())
+    for call in result.calls:
+        runner.dials[call.id].score = call
+    return VirtualRun(result, runner.dials)
+
+
+def run_steps(folder, steps, agent_for, scenario=None, **options):
+    loaded = Loaded(scenario_of(steps, **scenario or {}), Document({}))
+    return run_scenarios(folder, [loaded], agent_for, **options)
