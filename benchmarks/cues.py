@@ -56,7 +56,7 @@ def jobs(options):
     ]
     kinds = [replace(each, cues=("interrupt",)) if each.agent == "deaf" else each for each in kinds]
     kinds = [replace(each, cues=("backchannel",)) if each.agent == "stops for a murmur" else each for each in kinds]
-    kinds += [Setting("cuts", "deaf", turn_s=(2.6, 3.4), cues=("interrupt",))]
+    kinds += [Setting("cuts", "deaf", turn_s=(2.6, 3.6), cues=("interrupt",))]
     for number, kind in product(range(options.runs), kinds):
         line = {"codec": chance.choice(list(CODECS)), "ambience_db": chance.choice(AMBIENCE_DB)}
         setting = replace(kind, **line, voice=chance.choice(voices(half)), is_scripted=number % 2 == 1)
@@ -98,10 +98,9 @@ def main():
         + "|"
     )
     for (_, name), each in sorted(totals.items()):
+        dials = each["dials"] / each["calls"]
         outcomes, verdicts = f"{each['outcomes'] / each['cues']:.1%}", f"{each['verdicts']} of {each['runs']}"
-        print(
-            f"| {name} | {each['calls']} | {outcomes} | {verdicts} | {each['wrong']} | {each['dials'] / each['calls']:.2f} |"
-        )
+        print(f"| {name} | {each['calls']} | {outcomes} | {verdicts} | {each['wrong']} | {dials:.2f} |")
 
 
 if __name__ == "__main__":

@@ -176,6 +176,7 @@ class Behaviour:
         is_short = utterance.length < self._samples(self._settings.stop_ms)
         was_a_murmur = last_turn and not last_turn.was_cut and utterance.start < last_turn.end and is_short
         since = max(utterance.end, last_turn.end if last_turn and Fault.PLAYS_OUT_BUFFER in self._faults else 0)
+        since = max(since, last_turn.end if last_turn and last_turn.was_cut else 0)  # it thinks once it is quiet
         due = max(since + self._samples(self._response_ms), self.position)
         if due >= frame_end or was_a_murmur or utterance is self._answered:
             return

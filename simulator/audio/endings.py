@@ -18,7 +18,7 @@ _RATE = 8000  # always the telephone band, so that every line is judged alike
 _DEEPEST = power_ratio(-50)
 _OPUS_RINGS_MS = 6
 # The levels are against the peak of the last syllables. They are set so that natural endings are no cuts.
-_FULL_DB, _STRONG_DB, _AUDIBLE_DB = -5, -14, -22
+_FULL_DB, _STRONG_DB, _AUDIBLE_DB = -3, -14, -22
 _STEADY_DB = -2.5  # a natural ending is already falling
 _SHEER_DB, _STEEP_DB = 25, 22
 _NOISY_DB, _STRONG_IN_NOISE_DB = -36, -8
@@ -45,7 +45,7 @@ def fall_of(around_end: Signal, rate: int, floor: float, *, is_opus: bool, slack
     before, after = level_db(-8, 0), np.maximum(level_db(2 + rings, 12 + rings), level_db(2 + rings, 60))
     edge = int(np.argmax(before - after))
     final, drop = float(before[edge]), float(before[edge] - after[edge])
-    is_steady = final >= _FULL_DB or final - level_db(-38, -18)[edge] >= _STEADY_DB
+    is_steady = final >= _FULL_DB or min(final, level_db(-16, 0)[edge]) - level_db(-44, -18)[edge] >= _STEADY_DB
     is_noisy = depth > power_ratio(_NOISY_DB)
     is_sheer = drop >= _SHEER_DB and final >= _STRONG_DB
     is_sheer |= is_noisy and drop >= _SHEER_IN_NOISE_DB and final >= _STRONG_IN_NOISE_DB

@@ -23,12 +23,13 @@ _SHORTEST_SPEECH = 60
 _FRAGMENT_REACH = 1300
 _LONGEST_FRAGMENT = 400
 _ONE_PACKET = 30
+_LETS_GO, _SURELY_LONGER = 100, 150  # Silero, after a voice has ended
 
 _CLEAR = power_ratio(8)
 _NOISY = power_ratio(34)  # a background within this of the peak hides the true edges
 _FAR_OVER_FLOOR = power_ratio(18)
 _UNDER_THE_VOICE = power_ratio(9)
-_SURELY_SPEECH = 0.97
+_SURELY_SPEECH, _STILL_A_VOICE = 0.97, 0.9
 _DIES_AWAY_DB = 7  # with no larger step at its edge, an ending goes on under the noise
 
 
@@ -68,11 +69,14 @@ def concealed(signal: Signal, rate: int, holes: Sequence[Span]) -> Signal:
     return filled
 
 
-def _speech_regions(narrowband: Signal) -> dict[Span, float]:
-    """With how sure Silero was of each, at its surest."""
-    # It is less sure of quiet speech, so a quiet agent is turned up.
+def _speech_probability(narrowband: Signal) -> Signal:
+    """Silero is less sure of quiet speech, so a quiet agent is turned up."""
     boost = np.clip(0.5 / max(float(np.abs(narrowband).max()), 1e-6), 1, 8)
-    probability = silero.speech_probability(narrowband * np.float32(boost))
+    return silero.speech_probability(narrowband * np.float32(boost))
+
+
+def _speech_regions(probability: Signal) -> dict[Span, float]:
+    """With how sure Silero was of each, at its surest."""
     return {
         Span(run.start * silero.WINDOW_MS, run.end * silero.WINDOW_MS): surest
         for run in runs_of(probability > silero.STILL_SPEECH, bridge=4)
@@ -91,7 +95,8 @@ class _Channel:
         blocks = len(self._level)
         # A block is a whole number of samples, so at 44.1 kHz it is a hair short. This keeps Silero in step with it.
         self._narrowband = resample(self._signal, 1000 * self._size, silero.RATE)
-        regions = _speech_regions(self._narrowband)
+        self._probability = _speech_probability(self._narrowband)
+        regions = _speech_regions(self._probability)
         self._is_lost = np.zeros(blocks, bool)
         for hole in holes:
             self._is_lost[max(0, hole.start // self._size) : -(-hole.end // self._size)] = True
@@ -193,7 +198,9 @@ class _Channel:
                 spans = speech_in_noise(
                     self._power, self._narrowband, region, min(clear, self._loudest_syllable(region) / 4)
                 )
-                pieces += [_Piece(*span, peak, before, after) for span in spans]
+                pieces += [
+                    _Piece(span.start, self._last_of_soft_speech(span.end), peak, before, after) for span in spans
+                ]
                 continue
             # Each side has its own floor, since music may stop just before the speech, or start just after it.
             inside = self._sounds_of(region, edge_threshold(peak, min(before, after)))
@@ -205,6 +212,13 @@ class _Channel:
             spans += self._last_fragment(end, peak, after)
             pieces += [_Piece(*span, peak, before, after) for span in spans if span.length > 0]
         return pieces
+
+    def _last_of_soft_speech(self, end: int) -> int:
+        """An agent that ducks may speak on at the level of the noise, where only Silero can follow it."""
+        first = end // silero.WINDOW_MS
+        unsure = np.flatnonzero(self._probability[first:] < _STILL_A_VOICE)
+        voice_end = (first + int(unsure[0])) * silero.WINDOW_MS - _LETS_GO if len(unsure) else end
+        return voice_end if voice_end > end + _SURELY_LONGER else end
 
     def _loudest_background(self, region: Span) -> float:
         nearby = slice(max(0, region.start - 5 * _FLOOR_REACH), region.end + 5 * _FLOOR_REACH)

@@ -16,7 +16,7 @@ from simulator.scoring.records import Event
 from simulator.spec.steps import MIN_CUE_DELAY_MS, Cue
 
 _ROOM_TO_STOP_MS = 2500  # before the end of a turn
-_FURTHEST_MS = 3000  # the step still means about the moment that it names
+_FURTHEST_MS = 4000  # the step still means about the moment that it names
 _JITTER_MS = 100
 
 
@@ -68,13 +68,17 @@ def _new_after_ms(step: Cue, tries: Sequence[Event], known: CueRecord, chance: r
         return last if has_missed else last + SAME_POINT_MS + chance.uniform(0, SAME_POINT_MS)
     tried = [last, *(each.point_ms for each in known.tries if each.step == tries[0].step)]
     earliest = MIN_CUE_DELAY_MS + chance.uniform(0, _JITTER_MS)
-    latest = min(after + _FURTHEST_MS, median(known.turns_ms or [0]) - _ROOM_TO_STOP_MS)
-    # Only an early cue leaves a short turn the time to show that it goes on. Else it stays clear of the turn's start.
-    is_short = has_missed or latest < after + 2 * SAME_POINT_MS
-    if is_short and (has_missed or min(abs(earliest - point) for point in tried) >= SAME_POINT_MS):
-        return earliest if last - earliest >= SAME_POINT_MS else last + chance.uniform(1, 2) * SAME_POINT_MS
-    soonest, latest = (earliest, max(latest, after)) if is_short else (after, latest)
-    points = [chance.uniform(soonest, latest) for _ in range(30)]
-    furthest = max(points, key=lambda point: min(abs(point - each) for each in tried))
-    is_new = min(abs(furthest - each) for each in tried) >= SAME_POINT_MS
-    return furthest if is_new or max(tried) > latest + SAME_POINT_MS else max(tried) + SAME_POINT_MS + _JITTER_MS
+    turn_ms = median(known.turns_ms) if known.turns_ms else after + _ROOM_TO_STOP_MS
+    # Only an early cue leaves a short turn the time to show that it goes on. In a long one, a late cue shows more.
+    is_short = turn_ms < after + _ROOM_TO_STOP_MS + 2 * SAME_POINT_MS
+    is_unproven = (
+        step.verb != "interrupt" and len(tried) <= 2
+    )  # a turn's first phrase is the likeliest to have no pause
+    if (is_short or has_missed or is_unproven) and min(tried) >= earliest + _JITTER_MS:
+        return earliest
+    soonest, latest = (
+        (earliest, turn_ms - _ROOM_TO_STOP_MS / 2) if is_short or has_missed else (after, turn_ms - _ROOM_TO_STOP_MS)
+    )
+    latest = min(max(latest, soonest + 2 * SAME_POINT_MS), after + _FURTHEST_MS)
+    points = [chance.uniform(soonest, latest) for _ in range(20)]
+    return max(points, key=lambda point: min(abs(point - each) for each in tried))

@@ -25,6 +25,10 @@ SENTENCES = (
     "If it is urgent, the pharmacy on Station Road stays open until ten.",
     "There is a small fee for that, which we add to your next bill.",
     "Thanks, I have found your booking.",
+    "The next train to the airport leaves at ten past six.",
+    "I can send you the form by email this afternoon.",
+    "Would you like me to keep the same delivery address?",
+    "Your balance is forty two pounds and ten pence.",
 )
 WAYS = {
     "cuts": {},
@@ -113,8 +117,9 @@ def try_setting(setting, seed, folder, *, repeat=1, transcribe=False, scenario=N
 
     def agent_for(call):
         own = random.Random(f"{seed} {setting.is_scripted or (call.index, call.attempt)}")
-        if is_brief:
-            replies = own.choices([each for each in sentences if 2.4 * rate < len(each) < 4.5 * rate], k=4)
+        if is_brief or setting.turn_s[1] < 4:
+            least, most = (2.4, 4.5) if is_brief else setting.turn_s
+            replies = own.choices([each for each in sentences if least * rate < len(each) < most * rate], k=4)
         else:
             replies = [turn_of(sentences, own.uniform(*setting.turn_s), rate, own) for _ in range(4)]
         greeting = min(sentences, key=lambda each: abs(len(each) - 2.5 * rate))

@@ -58,8 +58,10 @@ def run_scenarios(folder, scenarios, agent_for, *, rate=8000, trouble=None, seed
     plan = plan_run(
         "reference agent", scenarios, RunOptions(seed=seed, repeat=repeat, transcribe=transcribe), Document({})
     )
-    runner = _VirtualRunner(agent_for, rate, trouble)
+    return run_plan(folder, plan, _VirtualRunner(agent_for, rate, trouble))
 
+
+def run_plan(folder, plan, runner):
     async def run():
         never = asyncio.get_running_loop().create_future()
         return await run_locally(

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from simulator.scoring.cues import tolerances as limits
 from simulator.scoring.cues.record import CueRecord, Silence, Try
+from simulator.scoring.cues.signs import is_plain, odds_of_a_stop
 
 Grid = NDArray[np.float64]  # by turn length and delay, or what broadcasts to that. Times here are in seconds.
 
@@ -22,10 +23,12 @@ _AMONG_THOSE_THAT_DO = np.array([0.05, 0.95])
 _PLAIN = 1e5
 _ITS_OWN_FOR_SURE = 0.01
 _SAME_PAUSE_MS = 60
-_USUAL_TURN = (7.0, 0.8)  # median and spread, as are the next three
+_USUAL_TURN = (7.0, 0.9)  # median and spread, as are the next three
 _USUAL_PAUSE, _LOOKUP, _UNTIL_IT_SPEAKS_AGAIN = (0.53, 0.35), (2.2, 0.4), (1.8, 0.7)
 _PAUSES_PER_S, _WORTH_OF_THAT_S = 0.25, 8
-_LIKE_ITS_OTHER_TURNS = 0.7
+_LIKE_ITS_OTHER_TURNS = 0.95
+_ANY_TURN = 0.25  # however regular an agent has been, this share of its turns may be of any length
+_STEADY_S = 0.09
 
 _erf = np.vectorize(math.erf, otypes=[float])
 
@@ -36,28 +39,34 @@ class Chances(NamedTuple):
     pause: float  # the rest is that the turn ended there
 
 
+class Stop(NamedTuple):
+    vote: float
+    odds: float  # by its own signs
+
+
 @dataclass(frozen=True)
 class Weighed:
     silences: tuple[Chances, ...] = ()
     reacted: float = 0  # or was about to, when its turn ended
     odds_of_reacting: float = 0
-    stops_elsewhere: int = 0
+    stops: tuple[Stop, ...] = ()  # the likely ones of all the tries
 
 
 def weigh(own: Try, record: CueRecord) -> Weighed:
     """`record` is all that is known of the agent, with this try in it."""
     if not own.silences:
         return Weighed()
-    return _weigh_all(replace(record, tries=tuple(each for each in record.tries if each.group == own.group)))[own]
-
-
-def is_plain(silence: Silence, record: CueRecord) -> bool:
-    return silence.is_discarded or (silence.is_cut and record.cuts <= limits.TRIMS_ITS_ENDINGS * record.endings)
+    alike = sorted((each for each in record.tries if each.group == own.group), key=lambda each: each.point_ms)
+    return _weigh_all(replace(record, tries=tuple(alike)))[own]
 
 
 def _density(x: float | Grid, median: float | Grid, spread: float | Grid) -> Grid:
     """Log-normal."""
     return np.asarray(np.exp(-0.5 * (np.log(x / median) / spread) ** 2) / (x * spread * math.sqrt(2 * math.pi)))
+
+
+def _normal(x: float, mean: Grid, spread: float | Grid) -> Grid:
+    return np.asarray(np.exp(-0.5 * ((x - mean) / spread) ** 2) / (spread * math.sqrt(2 * math.pi)))
 
 
 def _above(z: float | Grid) -> Grid:
@@ -78,11 +87,11 @@ class _Turns:
         ]
 
     def ends_at(self, time: float) -> Grid:
-        return 0.9 * _density(time, self._median, self._spread) + 0.1 * _density(time, *_USUAL_TURN)
+        return (1 - _ANY_TURN) * _density(time, self._median, self._spread) + _ANY_TURN * _density(time, *_USUAL_TURN)
 
     def outlasts(self, time: float) -> Grid:
         usual = _above(math.log(time / _USUAL_TURN[0]) / _USUAL_TURN[1])
-        return 0.9 * _above(np.log(time / self._median) / self._spread) + 0.1 * usual + 1e-12
+        return (1 - _ANY_TURN) * _above(np.log(time / self._median) / self._spread) + _ANY_TURN * usual + 1e-12
 
     def prior(self, heard_ms: tuple[float, ...]) -> Grid:
         learnt = self._prior.copy()
@@ -96,20 +105,25 @@ class _Delays:
     """Each column is one way of stopping: at once, at the end of a word, or at the end of a phrase."""
 
     def __init__(self) -> None:
-        means = np.geomspace(0.12, 6, 44)
+        means = np.geomspace(0.12, 6, 40)
         self._mean = np.tile(means, 3)[None, :]
-        self._spread = np.concatenate([0.05 + 0.04 * means, 0.1 + 0.04 * means, 0.3 + 0.04 * means])[None, :]
-        weight = 0.94 * _density(self._mean, 0.7, 0.6) * self._mean + 0.06 / 4
-        self.prior: Grid = weight / weight.sum()
+        self._spread = np.concatenate([0.04 + 0.03 * means, 0.1 + 0.06 * means, 0.2 + 0.25 * means])[None, :]
+        usual = np.repeat([0.6, 0.75, 1.25], len(means))
+        weight = 0.95 * _density(self._mean, usual, 0.55) * self._mean + 0.05 / 4
+        self._weight: Grid = weight
+
+    def prior(self, slowest: float) -> Grid:
+        weight = self._weight * (self._mean <= slowest)
+        return np.asarray(weight / weight.sum())
 
     def comes_at(self, time: float) -> Grid:
         """Some come early, since an agent that is in a pause when it decides has fallen silent already."""
-        on_time = np.exp(-0.5 * ((time - self._mean) / self._spread) ** 2) / (self._spread * math.sqrt(2 * math.pi))
-        return np.asarray(0.87 * on_time + 0.1 * (time < self._mean) / self._mean + 0.03 * _density(time, 0.8, 0.7))
+        on_time, early = _normal(time, self._mean, self._spread), (time < self._mean) / self._mean
+        return np.asarray(0.8 * on_time + 0.17 * early + 0.03 * _density(max(time, 0.3), 0.8, 0.7))
 
     def comes_after(self, time: float) -> Grid:
         early, any_time = np.maximum(0, 1 - time / self._mean), _above(math.log(time / 0.8) / 0.7)
-        return np.asarray(0.87 * _above((time - self._mean) / self._spread) + 0.1 * early + 0.03 * any_time)
+        return np.asarray(0.8 * _above((time - self._mean) / self._spread) + 0.17 * early + 0.03 * any_time)
 
 
 @cache
@@ -133,16 +147,18 @@ class _Stories(NamedTuple):
 def _stories(own: Try, record: CueRecord) -> _Stories:
     turns, delays = _grids()
     point = max(own.point_ms / 1000, 0.05)
-    going, lasted = np.ones((1, 1)), turns.outlasts(point)
+    # That it was still speaking shows how long its turns are, unless only such tries are known.
+    lasted = turns.outlasts(point)
+    going = np.ones((1, 1)) if record.missed else lasted
     deaf, reacting, stops, pauses = np.zeros((1, 1)), np.zeros((1, 1)), [], []
     for silence in own.silences:
         delay = max(silence.after_ms / 1000, 0.02)
         lasts = turns.outlasts(point + delay)
         going, lasted = going * lasts / lasted, lasts
-        if_a_pause, if_the_end, if_a_stop = _what_follows(silence, record)
+        if_a_pause, if_the_end, if_a_stop = _what_follows(own, silence, record)
         ends = if_the_end * turns.ends_at(point + delay) / lasts
         scale = if_a_pause + if_the_end * 0.15  # as it counts once the turn is over, so that later silences cancel
-        odds = _PLAIN if is_plain(silence, record) else silence.odds
+        odds = min(odds_of_a_stop(silence, record), _PLAIN)
         odds *= _ITS_OWN_FOR_SURE if odds < _PLAIN and _is_in_its_script(own, silence, record) else 1
         stops.append(going * delays.comes_at(delay) * odds * if_a_stop / scale)
         pauses.append(if_a_pause / (if_a_pause + ends))
@@ -154,16 +170,25 @@ def _stories(own: Try, record: CueRecord) -> _Stories:
     return _Stories(deaf + going, reacting + going * delays.comes_after(watched), stops, pauses)
 
 
-def _what_follows(silence: Silence, record: CueRecord) -> tuple[float, float, float]:
+def _what_follows(own: Try, silence: Silence, record: CueRecord) -> tuple[float, float, float]:
     """The rate of pauses of its length, and the density of that length after the end of a turn and after a stop."""
     rate = (len(record.pauses) + _PAUSES_PER_S * _WORTH_OF_THAT_S) / (record.speech_ms / 1000 + _WORTH_OF_THAT_S)
     if silence.lasts_ms is None:
-        return 0.01 * rate, 0.4, 0.35
+        return 0.01 * rate, 0.35, 0.35
     length, heard = max(silence.lasts_ms / 1000, 0.4), [(each.lasts_ms or 0) / 1000 for each in record.pauses]
     usual = float(0.975 * _density(length, *_USUAL_PAUSE) + 0.025 * _density(length, *_LOOKUP))
     as_a_pause = (4 * usual + float(_density(length, np.array(heard), 0.15).sum())) / (4 + len(heard))
     later = 0.45 * float(_density(length, *_UNTIL_IT_SPEAKS_AGAIN))
-    return rate * as_a_pause, later if silence.may_precede_a_reply else 0, 0.2 * as_a_pause + later
+    after_a_stop = 0.15 * as_a_pause + later
+    # An agent that answers a cue, or resumes, does so a steady time after the cue or the stop. Its pauses vary.
+    earlier = (each.longest_silence for each in record.tries[: record.tries.index(own)])
+    if known := [(each.ends_ms / 1000, each.lasts_ms / 1000) for each in earlier if each and each.lasts_ms]:
+        ends, lengths = np.array(known).T
+        steady = (
+            float((_normal(silence.ends_ms / 1000, ends, _STEADY_S) + _normal(length, lengths, _STEADY_S)).mean()) / 2
+        )
+        later, after_a_stop = (0.25 * each + 0.5 * steady for each in (later, after_a_stop))
+    return rate * as_a_pause, later if silence.may_precede_a_reply else 0, after_a_stop
 
 
 def _is_in_its_script(own: Try, silence: Silence, record: CueRecord) -> bool:
@@ -184,11 +209,7 @@ def _votes(record: CueRecord) -> list[float]:
         return bool(each.silences) and not any(is_plain(silence, record) for silence in each.silences)
 
     def is_alike(one: Try, other: Try) -> bool:
-        places = (each.point_ms + each.silences[0].after_ms for each in (one, other))
-        return (
-            abs(one.point_ms - other.point_ms) < limits.SAME_POINT_MS
-            or abs(next(places) - next(places)) < limits.SAME_PLACE_MS
-        )
+        return abs(one.point_ms - other.point_ms) < limits.SAME_POINT_MS
 
     doubtful = list(filter(is_open, record.tries))
     return [1 / sum(is_alike(each, other) for other in doubtful) if each in doubtful else 1 for each in record.tries]
@@ -197,13 +218,16 @@ def _votes(record: CueRecord) -> list[float]:
 @lru_cache(maxsize=8)
 def _weigh_all(record: CueRecord) -> dict[Try, Weighed]:
     turns, delays = _grids()
+    is_interrupt = record.tries[0].group.removesuffix(" in silence") == "interrupt"
+    slowest = (limits.SLOWEST_STOP_MS if is_interrupt else limits.REACH_MS) / 1000
     stories = {each: _stories(each, record) for each in dict.fromkeys(record.tries)}
     wholes = {each: story.whole + 1e-300 for each, story in stories.items()}
-    log = sum(vote * np.log(wholes[each]) for each, vote in zip(record.tries, _votes(record), strict=True))
-    belief = np.exp(log - np.max(log)) * turns.prior(record.turns_ms) * delays.prior
+    votes = _votes(record)
+    log = sum(vote * np.log(wholes[each]) for each, vote in zip(record.tries, votes, strict=True))
+    belief = np.exp(log - np.max(log)) * turns.prior(record.turns_ms) * delays.prior(slowest)
     by_share = belief.sum(axis=(1, 2))
     odds = float(by_share[1:] @ _AMONG_THOSE_THAT_DO / (by_share[0] + 1e-300))
-    reacts = 0.5 if record.tries[0].group == "interrupt" else 0.3  # beforehand
+    reacts = 0.5 if is_interrupt else 0.3  # beforehand
     belief *= np.array([1 - reacts, *(reacts * _AMONG_THOSE_THAT_DO)])[:, None, None]
     belief /= belief.sum()
     found = {}
@@ -215,7 +239,10 @@ def _weigh_all(record: CueRecord) -> dict[Try, Weighed]:
                 Chances(is_plain(silence, record), is_a_stop, (1 - is_a_stop) * float((belief * pause).sum()))
             )
         found[each] = Weighed(tuple(chances), float((share * story.reacting).sum()), odds)
-    stopped = [
-        each for each in record.tries if any(chance.stop >= limits.THIS_SILENCE for chance in found[each].silences)
-    ]
-    return {each: replace(weighed, stops_elsewhere=len(stopped) - (each in stopped)) for each, weighed in found.items()}
+    stops = tuple(
+        Stop(vote, odds_of_a_stop(silence, record))
+        for each, vote in zip(record.tries, votes, strict=True)
+        for silence, chance in zip(each.silences, found[each].silences, strict=True)
+        if chance.stop >= limits.THIS_SILENCE
+    )
+    return {each: replace(weighed, stops=stops) for each, weighed in found.items()}

@@ -13,6 +13,7 @@ from simulator.caller.tape import Deed, Tape
 from simulator.scoring.cues import tolerances as limits
 from simulator.scoring.cues.chances import Chances, Weighed, weigh
 from simulator.scoring.cues.record import CueRecord, Silence
+from simulator.scoring.cues.signs import odds_of_a_stop
 from simulator.scoring.cues.tries import Landing, Lull
 from simulator.scoring.prompts import prompt_in
 from simulator.scoring.records import Evidence
@@ -85,12 +86,13 @@ class Cue:
             return True
         if not self.tape.is_simulated:
             # People speak up where a phrase is about to end, so their timing alone shows nothing.
-            signs = self.evidence(quiet)
-            if not ("unfinished" in signs and "long_pause" in signs):
-                return False
-            return quiet.silence.odds >= limits.SURE_IN_A_RECORDING
+            is_sure = odds_of_a_stop(quiet.silence, self.known) >= limits.SURE_IN_A_RECORDING
+            return is_sure and not {"cut", "long_pause"}.isdisjoint(self.evidence(quiet))
+        stops = self.weighed.stops
+        is_repeated = sum(each.vote for each in stops) > limits.BY_CHANCE
         return (
-            self.weighed.odds_of_reacting >= limits.ODDS_OF_REACTING
+            (is_repeated or any(each.odds >= limits.A_SIGN for each in stops))
+            and self.weighed.odds_of_reacting >= limits.ODDS_OF_REACTING
             and self.weighed.reacted >= limits.REACTED_THIS_TIME
             and quiet.chances.stop >= limits.THIS_SILENCE
         )
@@ -99,7 +101,8 @@ class Cue:
         if self.action.takes_turn:  # to come back over the caller is holding too
             return self.comes_back(quiet) or quiet.chances.pause >= limits.SURELY_A_PAUSE
         goes_on = quiet.chances.pause >= limits.THIS_SILENCE or not self.is_in_time(quiet)
-        return quiet.chances.stop <= limits.ITS_OWN and goes_on
+        doubt = self.weighed.reacted if quiet.silence.may_precede_a_reply else quiet.chances.stop
+        return doubt <= limits.ITS_OWN and goes_on
 
     def comes_back(self, quiet: Quiet) -> bool:
         """After a whole turn's gap it may be a reply that came early, to a line that the agent did stop for."""
@@ -113,11 +116,11 @@ class Cue:
         longest_ms = max((each.lasts_ms or 0 for each in self.known.pauses), default=0)
         lasts_ms = self.floor.ms((lull.resumed or self.next_turn) - quiet.at)
         signs: dict[Evidence, bool] = {
-            "cut": silence.is_cut,
-            "discarded": silence.is_discarded or lull.was_signalled,
-            "unfinished": lull.full_stop is not None and lull.full_stop < limits.UNFINISHED,
+            "cut": silence.ending == "cut",
+            "discarded": silence.is_discarded or silence.is_signalled,
+            "unfinished": silence.full_stop is not None and silence.full_stop < limits.UNFINISHED,
             "long_pause": lasts_ms >= max(limits.LONG_PAUSE_MS, 2 * longest_ms),
-            "repeated": self.tape.is_simulated and not quiet.chances.is_plain and self.weighed.stops_elsewhere > 0,
+            "repeated": self.tape.is_simulated and not quiet.chances.is_plain and len(self.weighed.stops) > 1,
         }
         return tuple(sign for sign, is_seen in signs.items() if is_seen)
 

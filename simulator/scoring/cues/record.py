@@ -1,7 +1,10 @@
 """What one call shows of how an agent falls silent, with and without a cue. A run pools these."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+from simulator.audio.phrase import PhraseEnding
 
 MOST_POOLED = 24  # more calls change no outcome, and cost time
 
@@ -12,10 +15,16 @@ class Silence:
 
     after_ms: float  # from the cue, or else from the start of the turn
     lasts_ms: float | None  # None: until the caller spoke again
-    odds: float = 1  # how much likelier its sound and its words are for a stop than for an ending of its own
-    is_cut: bool = False
+    ending: PhraseEnding = "natural"
+    is_in_noise: bool = False
+    full_stop: float | None = None  # the chance that its sentence was whole, if a recogniser was asked
     is_discarded: bool = False
+    is_signalled: bool = False  # the line said that the agent was interrupted just then
     may_precede_a_reply: bool = False  # what follows it came late enough to be one
+
+    @property
+    def ends_ms(self) -> float:
+        return self.after_ms + (math.inf if self.lasts_ms is None else self.lasts_ms)
 
 
 @dataclass(frozen=True)
@@ -28,6 +37,10 @@ class Try:
     watched_ms: float
     silences: tuple[Silence, ...] = ()
 
+    @property
+    def longest_silence(self) -> Silence | None:
+        return max(self.silences, key=lambda each: each.ends_ms - each.after_ms, default=None)
+
 
 @dataclass(frozen=True)
 class CueRecord:
@@ -36,7 +49,9 @@ class CueRecord:
     pauses: tuple[Silence, ...] = ()
     speech_ms: float = 0
     endings: int = 0
-    cuts: int = 0
+    cut_endings: int = 0
+    abrupt_endings: int = 0
+    missed: int = 0  # cues that found no speech
 
 
 Pool = Sequence[CueRecord]
@@ -49,5 +64,7 @@ def pooled(records: Pool) -> CueRecord:
         tuple(each for record in records for each in record.pauses),
         sum(record.speech_ms for record in records),
         sum(record.endings for record in records),
-        sum(record.cuts for record in records),
+        sum(record.cut_endings for record in records),
+        sum(record.abrupt_endings for record in records),
+        sum(record.missed for record in records),
     )

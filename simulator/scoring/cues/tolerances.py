@@ -13,23 +13,26 @@ INAUDIBLE_TAIL_MS = 100  # no agent can tell that a line is still dying away
 SHORTEST_HOLD_MS = 1000  # an agent that ends sooner after a murmur has had no time to show what it would do
 SIGNAL_MS = 180  # between a line's word of an interruption and the end of the audio
 
-# How much likelier each is for a stop than for an ending of the agent's own. Measured on Piper's voices and a
-# commercial one. A cut counts for this little only where the agent's own endings are cut too.
-BY_SOUND = {"cut": 2.5, "abrupt": 2.5, "natural": 0.7}
-BY_WORDS = ((0.15, 6.0), (0.4, 3.0), (0.9, 1.0), (1.01, 0.25))  # by Whisper's chance of a full stop
+# How much likelier each sign is for a stop than for an ending of the agent's own. Measured on Piper's voices and a
+# commercial one, whose clips were trimmed so hard that half of them end abruptly, and a few as if they were cut.
+STOPS_THAT_ARE_CUT, STOPS_THAT_ARE_ABRUPT = 0.5, 0.3
+MOST_BY_ABRUPTNESS = 2.5
+CUTS_FOR_EACH_ABRUPT_ENDING = 0.06
+OWN_CUTS_IN_NOISE = 0.012  # which hides how this agent's phrases usually end
+PLAIN = 200  # a cut that counts for this much needs nothing else
+BY_WORDS = ((0.15, 6.0), (0.4, 3.0), (0.9, 1.0), (1.01, 0.4))  # by Whisper's chance of a full stop
 UNFINISHED = 0.4
-MOST_ODDS = 10  # of those two together, since a clip that was trimmed too hard fools both
 BY_SIGNAL = 20  # no proof: an agent may say that it was interrupted, and play on
-TRIMS_ITS_ENDINGS = 0.1  # the share of cuts among its undisturbed endings
 
-# A stop is sure when all three hold.
-ODDS_OF_REACTING = 200  # all the tries together, against an agent that hears no cue
+# A stop is sure when all of these hold.
+BY_CHANCE = 2.2  # it fell silent at more points than this, since a deaf agent does so at two in 1 call of 300 ...
+A_SIGN = 2.5  # ... or else one silence has a sign of its own
+ODDS_OF_REACTING = 100  # all the tries together, against an agent that hears no cue
 REACTED_THIS_TIME = 0.9
 THIS_SILENCE = 0.5
-SURE_IN_A_RECORDING = 10  # by sound and words, with a long pause too
+SURE_IN_A_RECORDING = 10  # by the signs alone. Without a cut, it also takes a long pause.
 ITS_OWN = 0.03  # with no more chance of being a stop, a silence is the agent's own
 SURELY_A_PAUSE = 0.9
 LIKELY_A_LATE_STOP = 0.3  # the cue has failed either way, so this decides only whether it has a latency
 
 SAME_POINT_MS = 300  # cues this close in a turn may fall on the same words
-SAME_PLACE_MS = 120

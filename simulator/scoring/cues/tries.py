@@ -19,8 +19,6 @@ class Lull(NamedTuple):
 
     phrase: Phrase  # that it follows
     resumed: Samples | None
-    was_signalled: bool  # the line said that the agent was interrupted just then
-    full_stop: float | None
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,7 @@ class Tries:
         lulls, last = self._lulls(first, deed, cue, reach, next_turn)
         watched = (min(reach, last.end) if last else lulls[-1].phrase.end) - origin
         group = action.verb + " held" * action.is_protest + " in silence" * action.is_in_silence
-        point = origin - self.turn_start(first)
+        point = origin - self.turn_start(floor.phrase_before(origin) or first)
         silences = tuple(self._silence(lull, origin, deed, cue) for lull in lulls)
         seen = Try(action.step, group, floor.ms(point), floor.ms(watched), silences)
         return Landing(origin, window_end, lulls, seen, is_obscured=bool(last and last.end <= window_end))
@@ -85,7 +83,17 @@ class Tries:
             if calm == turn and self._lines and turn[0].start > self._lines[0].start:  # a greeting is no reply
                 turns.append(floor.ms(turn[-1].end - turn[0].start))
         tries = tuple(each.seen for each in landings)
-        return CueRecord(tries, tuple(turns), tuple(pauses), floor.ms(speech), len(endings), endings.count("cut"))
+        turns += filter(None, map(self._answer_to_a_murmur_ms, landings))
+        missed = sum(deed.action.is_cue and not deed.action.is_in_silence for deed in self.tape.deeds) - len(tries)
+        counts = (len(endings), endings.count("cut"), endings.count("abrupt"), max(0, missed))
+        return CueRecord(tries, tuple(turns), tuple(pauses), floor.ms(speech), *counts)
+
+    def _answer_to_a_murmur_ms(self, landing: Landing) -> float:
+        """Or the rest of the turn, which is no longer than a whole one."""
+        pairs = zip(landing.lulls, landing.seen.silences, strict=True)
+        start = next((lull.resumed for lull, silence in pairs if silence.may_precede_a_reply), None)
+        turn = next((each for each in self._turns() if start and each[0].start < start < each[-1].end), None)
+        return self.floor.ms(turn[-1].end - start) if start and turn and self._is_undisturbed(turn[-1]) else 0
 
     @property
     def _lines(self) -> list[Span]:
@@ -149,29 +157,27 @@ class Tries:
         while phrase and phrase.end <= reach and phrase.ending != "lost":
             following = floor.phrase_after(phrase.end)
             is_a_breath = following and following.start - phrase.end < floor.samples(BREATH_MS)
-            if not is_a_breath or phrase.ending == "cut" or self._was_discarded(phrase):
+            if not is_a_breath or phrase.ending != "natural" or self._was_discarded(phrase):
                 if deed.action.takes_turn:  # it may have stopped, and then only murmured
                     speech = floor.speech_after(phrase.end, cue)
                     following = floor.phrase_at(speech.start) if speech else None
                 following = following if following and following.start < next_turn else None
                 resumed = following.start if following else None
-                lulls.append(Lull(phrase, resumed, self._was_signalled(phrase), self.full_stops.get(phrase.end)))
+                lulls.append(Lull(phrase, resumed))
             phrase = following
         return tuple(lulls), phrase
 
     def _silence(self, lull: Lull, origin: Samples, deed: Deed, cue: Span) -> Silence:
         floor, phrase = self.floor, lull.phrase
-        by_words = (
-            1 if lull.full_stop is None else next(odds for below, odds in limits.BY_WORDS if lull.full_stop < below)
-        )
-        odds = min(limits.BY_SOUND[phrase.ending] * by_words, limits.MOST_ODDS)
         reply_from = cue.end + floor.samples(-limits.INAUDIBLE_TAIL_MS if deed.action.takes_turn else QUICKEST_REPLY_MS)
         return Silence(
             floor.ms(phrase.end - phrase.hidden_tail - origin),
             None if lull.resumed is None else floor.ms(lull.resumed - phrase.end),
-            round(odds * (limits.BY_SIGNAL if lull.was_signalled else 1), 2),
-            is_cut=phrase.ending == "cut",
+            phrase.ending,
+            phrase.ends_in_noise,
+            self.full_stops.get(phrase.end),
             is_discarded=self._was_discarded(phrase),
+            is_signalled=self._was_signalled(phrase),
             may_precede_a_reply=lull.resumed is not None and lull.resumed >= reply_from,
         )
 
