@@ -16,7 +16,7 @@ from simulator.runs.experiment import Experiment
 from simulator.runs.folder import prepare_folder
 from simulator.runs.plan import Plan, PlannedCall
 from simulator.runs.prepare import Prepared
-from simulator.runs.redial import is_placed_again, keep_attempt, next_attempt
+from simulator.runs.redial import in_place_of, is_placed_again, keep_attempt, next_attempt
 from simulator.runs.result import CallResult, RunResult
 from simulator.runs.route import Route
 from simulator.runs.runner import Placed, Runner
@@ -159,20 +159,34 @@ class _Lines:
 
     async def _settle(self, attempt: _Attempt, batch: asyncio.Future[None]) -> None:
         """For a cue with no outcome: first by what the other calls have shown, and then by more tries of its own."""
-        call, experiment = attempt.call, self._experiments[attempt.call.scenario.name]
+        experiment, tried = self._experiments[attempt.call.scenario.name], list[_Attempt]()
         await first_of(batch, self._route.stop)
         async with experiment.turn():
-            pool, rules = experiment.pool(but=call.id), self.prepared[call.variant].rules
-            if pool != attempt.pool and not self._route.stop.done():
-                result = await self.runner.score_again(
-                    attempt.result, attempt.placed, rules, self._route.run_folder, pool
-                )
-                attempt = attempt._replace(result=result)
-            experiment.add(attempt.result)
+            attempt = await self._judged_again(attempt)
             while following := await self._place_again(attempt):
                 experiment.count_a_redial()
-                attempt = following
+                tried, attempt = [attempt, *tried], following
+                attempt = await self._one_that_stands(attempt, tried)
         self._close(attempt)
+
+    async def _one_that_stands(self, last: _Attempt, earlier: list[_Attempt]) -> _Attempt:
+        """The last try may have settled an earlier one. A fault that is proven so is not hidden by a later pass."""
+        wanted = {"inconclusive": ("fail", "pass"), "pass": ("fail",)}.get(last.result.verdict, ())
+        again = [await self._judged_again(each) for each in earlier if wanted]
+        found = next((each for verdict in wanted for each in again if each.result.verdict == verdict), None)
+        if found is None:
+            return last
+        self.observer.on_scored(last.result, is_final=False)
+        return found._replace(result=in_place_of(last.result, found.result, self._route.run_folder))
+
+    async def _judged_again(self, attempt: _Attempt) -> _Attempt:
+        call, experiment = attempt.call, self._experiments[attempt.call.scenario.name]
+        pool, rules = experiment.pool(but=call.id), self.prepared[call.variant].rules
+        if pool == attempt.pool or attempt.result.decided_by != "cue_open" or self._route.stop.done():
+            return attempt
+        result = await self.runner.score_again(attempt.result, attempt.placed, rules, self._route.run_folder, pool)
+        experiment.add(result)
+        return attempt._replace(result=result, pool=pool)
 
     async def _score(self, call: PlannedCall, placed: Placed) -> _Attempt:
         rules, folder = self.prepared[call.variant].rules, self._route.run_folder

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from simulator.analysis.rules import Rules
 from simulator.runs.folder import call_path
-from simulator.runs.result import EarlierAttempt, LoadProfile, Terms
+from simulator.runs.result import LoadProfile, OtherAttempt, Terms
 from simulator.runs.stimulus import stimulus_of
 from simulator.scoring.metrics import BUILT_IN_METRICS, FAULT_RATES, all_metrics
 from simulator.scoring.metrics.replies import A_LONG_SILENCE_MS, reprompt_latency_ms
@@ -40,7 +40,7 @@ class PlannedCall:
     given: dict[str, str] = field(default_factory=dict)  # the run's own variables
     control_of: str | None = None  # the id of the call that this one repeats without the overlap
     moves_ms: dict[int, float] = field(default_factory=dict)  # of its cues, by step
-    earlier_attempts: tuple[EarlierAttempt, ...] = ()
+    other_attempts: tuple[OtherAttempt, ...] = ()
 
     @property
     def path(self) -> Path:

@@ -9,11 +9,13 @@ from statistics import median
 
 from simulator.runs.folder import call_path
 from simulator.runs.plan import Plan, PlannedCall
-from simulator.runs.result import CallResult, EarlierAttempt
+from simulator.runs.result import CallResult, OtherAttempt
 from simulator.scoring.cues.record import CueRecord, Pool, pooled
 from simulator.scoring.cues.tolerances import SAME_POINT_MS
 from simulator.scoring.records import Event
 from simulator.spec.steps import MIN_CUE_DELAY_MS, Cue
+
+ATTEMPT_FILE = "attempt.json"
 
 _ROOM_TO_STOP_MS = 2500  # before the end of a turn
 _FURTHEST_MS = 4000  # the step still means about the moment that it names
@@ -34,15 +36,28 @@ def is_placed_again(call: PlannedCall, result: CallResult, thresholded: Collecti
 def keep_attempt(result: CallResult, run_folder: Path) -> None:
     """One that is placed again leaves the result, and stays beside its recording."""
     with suppress(OSError):
-        (run_folder / call_path(result.id) / "attempt.json").write_text(result.model_dump_json(indent=2), "utf-8")
+        (run_folder / call_path(result.id) / ATTEMPT_FILE).write_text(result.model_dump_json(indent=2), "utf-8")
+
+
+def in_place_of(last: CallResult, settled: CallResult, run_folder: Path) -> CallResult:
+    """An earlier attempt becomes the call's result."""
+    keep_attempt(last, run_folder)
+    with suppress(OSError):
+        (run_folder / call_path(settled.id) / ATTEMPT_FILE).unlink()
+    others = [each for each in _attempts_up_to(last) if each.id != settled.id]
+    return settled.model_copy(update={"other_attempts": others})
+
+
+def _attempts_up_to(last: CallResult) -> list[OtherAttempt]:
+    if last.cue_record is None:
+        return last.other_attempts
+    bounds = [each for each in last.samples if each.is_lower_bound]
+    return [*last.other_attempts, OtherAttempt(id=last.id, cue_record=last.cue_record, lower_bounds=bounds)]
 
 
 def next_attempt(plan: Plan, index: int, last: CallResult, pool: Pool) -> PlannedCall:
     """`pool` is what the run has shown so far, with `last` in it."""
-    call, earlier = plan.call(index, last.attempt + 1), list(last.earlier_attempts)
-    if last.cue_record:
-        bounds = [each for each in last.samples if each.is_lower_bound]
-        earlier.append(EarlierAttempt(cue_record=last.cue_record, lower_bounds=bounds))
+    call = plan.call(index, last.attempt + 1)
     moves, known = {}, pooled(pool)
     for number, step in enumerate(call.scenario.steps):
         tries = [event for event in last.events if event.step == number and event.decided_by]
@@ -54,7 +69,7 @@ def next_attempt(plan: Plan, index: int, last: CallResult, pool: Pool) -> Planne
         else:
             chance = random.Random(f"{call.seed} {call.attempt} {number}")
             moves[number] = round(_new_after_ms(step, tries, known, chance) - step.after_ms)
-    return replace(call, moves_ms=moves, earlier_attempts=tuple(earlier))
+    return replace(call, moves_ms=moves, other_attempts=tuple(_attempts_up_to(last)))
 
 
 def _new_after_ms(step: Cue, tries: Sequence[Event], known: CueRecord, chance: random.Random) -> float:

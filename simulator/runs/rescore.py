@@ -153,7 +153,7 @@ def _pool_for(place: int, calls: Sequence[CallResult]) -> Pool:
     """Of the nearest calls of its scenario, and of its own earlier attempts."""
     own, nearby = calls[place], range(max(0, place - MOST_POOLED), min(len(calls), place + MOST_POOLED))
     others = [calls[each] for each in sorted(nearby, key=lambda each: abs(each - place))[1:]]
-    records = [each.cue_record for each in own.earlier_attempts]
+    records = [each.cue_record for each in own.other_attempts]
     return (records + [record for each in others if each.scenario == own.scenario for record in each.cue_records])[
         : 2 * MOST_POOLED
     ]

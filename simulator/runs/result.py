@@ -63,9 +63,10 @@ class Control(BaseModel):
         return next((each.outcome == "kept" for each in self.revisions if each.step == step and each.outcome), None)
 
 
-class EarlierAttempt(BaseModel):
-    """What still counts of one that left a cue open."""
+class OtherAttempt(BaseModel):
+    """What still counts of one that is not the call's result."""
 
+    id: str
     cue_record: CueRecord
     lower_bounds: list[Sample]
 
@@ -84,7 +85,7 @@ class _CallIdentity(BaseModel):
 
 class CallResult(Score, _CallIdentity):
     attempt: int = 1  # above 1 if earlier ones were inconclusive
-    earlier_attempts: list[EarlierAttempt] = []
+    other_attempts: list[OtherAttempt] = []
     saved_scenario: str | None = None  # an improvised call as rules, relative like its recording
     control: Control | None = None
     deliveries: dict[str, Delivery] = {}
@@ -97,12 +98,12 @@ class CallResult(Score, _CallIdentity):
 
     @property
     def cue_records(self) -> list[CueRecord]:
-        return [*(each.cue_record for each in self.earlier_attempts), *filter(None, [self.cue_record])]
+        return [*(each.cue_record for each in self.other_attempts), *filter(None, [self.cue_record])]
 
     @property
     def all_samples(self) -> list[Sample]:
         """To drop an attempt whose turn ended before the agent could stop would flatter a slow one."""
-        return [*self.samples, *(bound for each in self.earlier_attempts for bound in each.lower_bounds)]
+        return [*self.samples, *(bound for each in self.other_attempts for bound in each.lower_bounds)]
 
     @property
     def misses(self) -> int:

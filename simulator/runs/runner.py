@@ -242,7 +242,7 @@ class Runner:
             params=call.params,
             seed=call.seed,
             attempt=call.attempt,
-            earlier_attempts=list(call.earlier_attempts),
+            other_attempts=list(call.other_attempts),
             dialled_at=placed.dialled_at,
             answered_at=placed.answered_at,
             ended_at=ended_at,

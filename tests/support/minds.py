@@ -1,13 +1,20 @@
 """The caller's real mind in virtual time: its work is done at once, and its answer comes when it would have."""
 
-import asyncio
-
 from simulator.caller.tape import Ending
 from simulator.dialogue.mind import Mind
 from simulator.engine.messages import Stop, Tell
 from simulator.speech.failures import ModelFailed
 
 USUAL_MS = {"recogniser": 500, "model": 300, "voice": 200}
+
+
+def _at_once(thinking):
+    """It never waits, and a run's own event loop may be running."""
+    try:
+        thinking.send(None)
+    except StopIteration as done:
+        return done.value
+    raise AssertionError("it waited")
 
 
 class VirtualMind:
@@ -32,7 +39,7 @@ class VirtualMind:
         if question := self._open:
             self._open, self._busy_until_ns = None, self._clock()
             try:
-                self._reply = Tell(self._call_id, asyncio.run(self._mind.think(question)))
+                self._reply = Tell(self._call_id, _at_once(self._mind.think(question)))
             except ModelFailed as failure:
                 self._reply = Stop(self._call_id, Ending("simulator_error", str(failure)))
         return [due] if due else []

@@ -22,7 +22,7 @@ _REACTS = np.array([0, 0.5, 0.98])[:, None, None]  # the share of cues that an a
 _AMONG_THOSE_THAT_DO = np.array([0.05, 0.95])
 _PLAIN = 1e5
 _ITS_OWN_FOR_SURE = 0.01
-_SAME_PAUSE_MS = 60
+_SAME_PAUSE_MS = 30
 _USUAL_TURN = (7.0, 0.9)  # median and spread, as are the next three
 _USUAL_PAUSE, _LOOKUP, _UNTIL_IT_SPEAKS_AGAIN = (0.53, 0.35), (2.2, 0.4), (1.8, 0.7)
 _PAUSES_PER_S, _WORTH_OF_THAT_S = 0.25, 8
@@ -180,6 +180,8 @@ def _what_follows(own: Try, silence: Silence, record: CueRecord) -> tuple[float,
     as_a_pause = (4 * usual + float(_density(length, np.array(heard), 0.15).sum())) / (4 + len(heard))
     later = 0.45 * float(_density(length, *_UNTIL_IT_SPEAKS_AGAIN))
     after_a_stop = 0.15 * as_a_pause + later
+    if own.is_interrupt and not silence.may_precede_a_reply:  # few agents stop, only to come back over the caller
+        return rate * as_a_pause, 0, 0.1 * after_a_stop
     # An agent that answers a cue, or resumes, does so a steady time after the cue or the stop. Its pauses vary.
     earlier = (each.longest_silence for each in record.tries[: record.tries.index(own)])
     if known := [(each.ends_ms / 1000, each.lasts_ms / 1000) for each in earlier if each and each.lasts_ms]:
@@ -193,11 +195,18 @@ def _what_follows(own: Try, silence: Silence, record: CueRecord) -> tuple[float,
 
 def _is_in_its_script(own: Try, silence: Silence, record: CueRecord) -> bool:
     """The very same pause is in a turn that had no cue, or had it elsewhere."""
-    if silence.lasts_ms is None or (silence.may_precede_a_reply and silence.lasts_ms > limits.LONGEST_COMMA_MS):
+    if silence.lasts_ms is None:
         return False
     others = [(each.after_ms, each.lasts_ms) for each in record.pauses]
+    # An agent that finishes its phrase stops at the same place for cues at two points, and replies as long after it.
     elsewhere = (each for each in record.tries if abs(each.point_ms - own.point_ms) >= limits.SAME_POINT_MS)
-    others += [(each.point_ms + other.after_ms, other.lasts_ms) for each in elsewhere for other in each.silences]
+    is_too_short_for_that = silence.lasts_ms < limits.QUICKEST_ANSWER_MS
+    others += [
+        (each.point_ms + other.after_ms, other.lasts_ms)
+        for each in elsewhere
+        for other in each.silences
+        if is_too_short_for_that or not (other.may_precede_a_reply and silence.may_precede_a_reply)
+    ]
     place, length = own.point_ms + silence.after_ms, silence.lasts_ms
     return any(lasts and max(abs(at - place), abs(lasts - length)) < _SAME_PAUSE_MS for at, lasts in others)
 
@@ -218,7 +227,7 @@ def _votes(record: CueRecord) -> list[float]:
 @lru_cache(maxsize=8)
 def _weigh_all(record: CueRecord) -> dict[Try, Weighed]:
     turns, delays = _grids()
-    is_interrupt = record.tries[0].group.removesuffix(" in silence") == "interrupt"
+    is_interrupt = record.tries[0].is_interrupt
     slowest = (limits.SLOWEST_STOP_MS if is_interrupt else limits.REACH_MS) / 1000
     stories = {each: _stories(each, record) for each in dict.fromkeys(record.tries)}
     wholes = {each: story.whole + 1e-300 for each, story in stories.items()}

@@ -101,8 +101,16 @@ class Cue:
         if self.action.takes_turn:  # to come back over the caller is holding too
             return self.comes_back(quiet) or quiet.chances.pause >= limits.SURELY_A_PAUSE
         goes_on = quiet.chances.pause >= limits.THIS_SILENCE or not self.is_in_time(quiet)
+        if not self.is_no_answer(quiet):
+            return False
         doubt = self.weighed.reacted if quiet.silence.may_precede_a_reply else quiet.chances.stop
         return doubt <= limits.ITS_OWN and goes_on
+
+    def is_no_answer(self, quiet: Quiet) -> bool:
+        """To finish a phrase and then answer a murmur sounds just like a pause. Only a try without one rules it out."""
+        alike = (each for each in self.known.tries if self.landing and each.group == self.landing.seen.group)
+        clean = (each for each in alike if not any(silence.may_hide_an_answer for silence in each.silences))
+        return not quiet.silence.may_hide_an_answer or any(clean)
 
     def comes_back(self, quiet: Quiet) -> bool:
         """After a whole turn's gap it may be a reply that came early, to a line that the agent did stop for."""
@@ -231,7 +239,7 @@ def finished_its_turn(cue: Cue) -> Reaction | None:
     quiet = cue.turning_point
     if quiet is None or cue.action.takes_turn or quiet.silence.after_ms < limits.SHORTEST_HOLD_MS:
         return None
-    return _HELD if cue.weighed.reacted <= limits.ITS_OWN else None
+    return _HELD if cue.weighed.reacted <= limits.ITS_OWN and cue.is_no_answer(quiet) else None
 
 
 def may_have_finished(cue: Cue) -> Reaction | None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from simulator.audio.phrase import PhraseEnding
+from simulator.scoring.cues.tolerances import QUICKEST_ANSWER_MS
 
 MOST_POOLED = 24  # more calls change no outcome, and cost time
 
@@ -23,6 +24,10 @@ class Silence:
     may_precede_a_reply: bool = False  # what follows it came late enough to be one
 
     @property
+    def may_hide_an_answer(self) -> bool:
+        return self.may_precede_a_reply and (self.lasts_ms or 0) >= QUICKEST_ANSWER_MS
+
+    @property
     def ends_ms(self) -> float:
         return self.after_ms + (math.inf if self.lasts_ms is None else self.lasts_ms)
 
@@ -36,6 +41,10 @@ class Try:
     point_ms: float  # of the cue, from the start of the agent's turn
     watched_ms: float
     silences: tuple[Silence, ...] = ()
+
+    @property
+    def is_interrupt(self) -> bool:
+        return self.group.removesuffix(" in silence") == "interrupt"
 
     @property
     def longest_silence(self) -> Silence | None:

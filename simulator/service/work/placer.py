@@ -132,7 +132,7 @@ class Placer:
             return []
         indexes = run.plan.indexes_of(call.scenario)
         results = await self._database.insist(calls.latest_among, call.run_id, indexes, MOST_POOLED)
-        own = [each.cue_record for each in call.earlier_attempts]
+        own = [each.cue_record for each in call.other_attempts]
         others = (record for each in results if each.scenario == call.scenario.name for record in each.cue_records)
         return [*own, *others][:MOST_POOLED]
 
