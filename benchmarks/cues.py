@@ -24,9 +24,9 @@ def voices(half):
 
 
 def measure(job):
-    setting, seed, repeat, transcribe = job
+    setting, seed, repeat, words = job
     with tempfile.TemporaryDirectory() as folder:
-        outcome = try_setting(setting, seed, Path(folder), repeat=repeat, transcribe=transcribe)
+        outcome = try_setting(setting, seed, Path(folder), repeat=repeat, words=words)
     result = outcome.run.result
     # A call that has failed already is not placed again for another cue.
     owed = [cue for cue in outcome.cues if _is_under_test(setting, cue)]
@@ -60,7 +60,7 @@ def jobs(options):
     for number, kind in product(range(options.runs), kinds):
         line = {"codec": chance.choice(list(CODECS)), "ambience_db": chance.choice(AMBIENCE_DB)}
         setting = replace(kind, **line, voice=chance.choice(voices(half)), is_scripted=number % 2 == 1)
-        yield setting, chance.randrange(10**6), options.repeat, options.transcribe
+        yield setting, chance.randrange(10**6), options.repeat, options.words
 
 
 def groups(setting):
@@ -76,7 +76,9 @@ def main():
     parser.add_argument("--repeat", type=int, default=1, help="calls in a run")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     parser.add_argument("--clips", choices=["tuning", "held-out"], default="held-out")
-    parser.add_argument("--no-transcribe", dest="transcribe", action="store_false")
+    parser.add_argument(
+        "--words", choices=["none", "for cues", "all"], default="for cues", help="what Whisper is asked"
+    )
     options = parser.parse_args()
     planned, totals = list(jobs(options)), defaultdict(Counter)
     with ProcessPoolExecutor() as pool:

@@ -1,3 +1,4 @@
+import hashlib
 import os
 import shutil
 from pathlib import Path
@@ -28,12 +29,21 @@ def shared_folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _own_cache_and_no_keys(shared_folder):
-    """The cache is fresh for each run, so that a stale clip never hides a change in rendering."""
-    os.environ["RINGTEST_CACHE"] = str(shared_folder / "cache")
+def _own_cache_and_no_keys():
+    os.environ["RINGTEST_CACHE"] = os.environ.get("RINGTEST_TEST_CACHE") or str(_cache_for_this_source())
     variables = {name for kind in KINDS.values() for names in kind.environment.values() for name in names}
     for name in ("RINGTEST_API_TOKEN", "RINGTEST_HOOK_SECRET", *variables):
         os.environ.pop(name, None)
+
+
+def _cache_for_this_source():
+    """Every run of the same source shares one, and a stale clip or transcript never hides a change."""
+    root = Path(__file__).parent.parent
+    sources = [*sorted((root / "simulator").rglob("*.py")), root / "constraints.txt"]
+    cache = root / "build" / "test-cache" / hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()[:16]
+    for stale in set(cache.parent.glob("*")) - {cache}:
+        shutil.rmtree(stale, ignore_errors=True)
+    return cache
 
 
 def _missing(what):

@@ -59,7 +59,7 @@ def understand(
 
 
 def recognise_last_words(ears: Ears, clip: Signal) -> str:
-    return live_recognition.recognise_quickly(clip, ears.rate, ears.language, ears.plugin, "")
+    return live_recognition.recognise_last_words(clip, ears.rate, ears.language)
 
 
 def last_words_of(heard: str, language: str | None) -> LastWords | None:

@@ -32,6 +32,13 @@ def recognise_quickly(clip: Signal, rate: int, language: str | None, plugin: Plu
     return words_by_clip([clip], language, hints)[0]
 
 
+def recognise_last_words(clip: Signal, rate: int, language: str | None) -> str:
+    """Of up to 8 s."""
+    clip = resample(clip, rate, RATE)
+    tokenizer, _, tokens = _decoded(clip, language, _WINDOW_FOR_A_WORD_S, "")
+    return "" if is_stuck(text := str(tokenizer.decode(tokens)).strip(), clip) else text
+
+
 def recognise_with_hints(clip: Signal, rate: int, language: str | None, hints: str) -> str:
     return words_by_clip([resample(clip, rate, RATE)], language, hints)[0]
 

@@ -106,7 +106,7 @@ class Outcome:
         return any(-1500 < stop - murmur < 2500 for stop in stops for murmur in murmurs)
 
 
-def try_setting(setting, seed, folder, *, repeat=1, transcribe=False, scenario=None):
+def try_setting(setting, seed, folder, *, repeat=1, words="none", scenario=None):
     chance, (rate, trouble) = random.Random(f"{setting.way} {setting.agent} {seed}"), CODECS[setting.codec]
     if setting.ambience_db:
         trouble = replace(trouble, background="office-ambience", background_snr_db=setting.ambience_db)
@@ -132,5 +132,5 @@ def try_setting(setting, seed, folder, *, repeat=1, transcribe=False, scenario=N
             {"say": chance.choice(LINES)},
             {verb: text, "after": f"{chance.randrange(500, 1300 if is_brief else 2400)}ms"},
         ]
-    line = {"rate": rate, "trouble": trouble, "seed": seed, "repeat": repeat, "transcribe": transcribe}
+    line = {"rate": rate, "trouble": trouble, "seed": seed, "repeat": repeat, "words": words}
     return Outcome(setting, run_steps(folder, steps, agent_for, scenario, **line))

@@ -22,6 +22,6 @@ def _once(function):
 
 def remember_transcripts():
     recognition.words_by_clip = _once(recognition.words_by_clip)
-    for name in ("recognise_quickly", "recognise_with_hints", "timed_words"):
+    for name in ("recognise_quickly", "recognise_last_words", "recognise_with_hints", "timed_words"):
         setattr(live_recognition, name, _once(getattr(live_recognition, name)))
     sentences.chance_of_a_full_stop = _once(sentences.chance_of_a_full_stop)

@@ -1,8 +1,9 @@
 """Whole runs in virtual time. All is real but the line and the processes: pooling, placing again and concluding."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from simulator.analysis.rules import Rules
 from simulator.runs.local import RunObserver, run_locally
 from simulator.runs.plan import plan_run
 from simulator.runs.prepare import prepare_all
@@ -22,13 +23,24 @@ class _InThisProcess:
         return function(*arguments)
 
 
+class _WordsForCues(Rules):
+    """Whisper is asked what a cue's outcome rests on, as by default, but writes no transcript."""
+
+    def weighs_words(self, tape):
+        return True
+
+
 class _VirtualRunner(Runner):
-    def __init__(self, agent_for, rate, trouble):
+    def __init__(self, agent_for, rate, trouble, words):
+        self._words = words
         self._agent_for, self._rate, self._trouble = agent_for, rate, trouble
         self._scorers, self.dials = _InThisProcess(), {}
 
     async def prepare(self, plan, target):
-        return [each.hearing_turns_out() for each in prepare_all(plan, [self._rate], Models(), Secrets())]
+        prepared = [each.hearing_turns_out() for each in prepare_all(plan, [self._rate], Models(), Secrets())]
+        if self._words == "for cues":
+            return [replace(each, rules=_WordsForCues(**vars(each.rules))) for each in prepared]
+        return prepared
 
     async def wait_to_dial(self, route, until):
         await asyncio.sleep(0)
@@ -53,12 +65,12 @@ class VirtualRun:
         return [self.dials[call.id] for call in self.result.calls]
 
 
-def run_scenarios(folder, scenarios, agent_for, *, rate=8000, trouble=None, seed=1, repeat=1, transcribe=False):
-    """`agent_for` gives the agent of each planned call."""
+def run_scenarios(folder, scenarios, agent_for, *, rate=8000, trouble=None, seed=1, repeat=1, words="none"):
+    """`agent_for` gives the agent of each planned call. `words` is "none", "for cues" or "all"."""
     plan = plan_run(
-        "reference agent", scenarios, RunOptions(seed=seed, repeat=repeat, transcribe=transcribe), Document({})
+        "reference agent", scenarios, RunOptions(seed=seed, repeat=repeat, transcribe=words == "all"), Document({})
     )
-    return run_plan(folder, plan, _VirtualRunner(agent_for, rate, trouble))
+    return run_plan(folder, plan, _VirtualRunner(agent_for, rate, trouble, words))
 
 
 def run_plan(folder, plan, runner):
