@@ -88,7 +88,7 @@ class Conversation:
 
     @cached_property
     def cue_record(self) -> CueRecord | None:
-        has_cues = any(action.is_cue for action in self.tape.actions)
+        has_cues = any(deed.action.is_cue for deed in self.tape.deeds)
         return self.tries.record(list(self._landings.values())) if has_cues else None
 
     @cached_property

@@ -10,6 +10,7 @@ from simulator.audio.files import read_recording
 from tests.support.line import Trouble
 from tests.support.sound import first_sound_ms
 from tests.support.virtual import SAY, Call, behaviour_of, place_call
+from tests.support.virtual_runs import settled_call
 
 VOICES = ("en_US-ljspeech-medium", "en_US-john-medium")
 # Ordinary sentences, with all their stops and hisses.
@@ -129,7 +130,7 @@ class Trial:
             ],
         }
         for sample in call.score.samples:
-            if sample.value is not None and (edge := _EDGES.get(sample.metric)):
+            if sample.value is not None and not sample.is_lower_bound and (edge := _EDGES.get(sample.metric)):
                 errors[edge].append(min((sample.at_ms + sample.value - ms for ms in true_ms[edge]), key=abs))
         return errors
 
@@ -152,10 +153,10 @@ def try_condition(condition, seed, folder):
     if condition.pause:
         replies = [f" [pause {condition.pause}] ".join(chance.sample(SHORT_REPLIES + REPLIES, 3)) for _ in range(3)]
     settings = {"voice": chance.choice(VOICES), "replies": tuple(replies), "response_ms": chance.uniform(550, 1100)}
-    agent = behaviour_of(rate, **(settings | {"stop_ms": chance.uniform(700, 900)} | condition.agent))
+    agent = settings | {"stop_ms": chance.uniform(700, 900)} | condition.agent
     after_ms = chance.randrange(400, 2400)
     if condition.ends_after_the_cue:
-        after_ms = len(agent.speeches.replies[0]) * 1000 // rate - chance.randrange(150, 700)
+        after_ms = len(behaviour_of(rate, **agent).speeches.replies[0]) * 1000 // rate - chance.randrange(150, 700)
     steps = {
         "say": {"say": chance.choice(LINES)},
         "backchannel": {
@@ -171,7 +172,8 @@ def try_condition(condition, seed, folder):
     stalls = {chance.uniform(1000, 15_000): condition.busy_ms for _ in range(8 if condition.busy_ms else 0)}
     retry = {} if condition.ends_after_the_cue else {"retry": {"say": "Please tell me more.", "times": 2}}
     chosen = [steps[verb] | ({} if verb == "say" else retry) for verb in condition.steps.split()]
-    return Trial(condition, place_call(folder, chosen, agent, rate=rate, seed=seed, trouble=trouble, stalls=stalls))
+    scenario, line = {"retries": 0} if condition.ends_after_the_cue else {}, {"trouble": trouble, "stalls": stalls}
+    return Trial(condition, settled_call(folder, chosen, agent, scenario, rate=rate, seed=seed, **line))
 
 
 def drift_ms(folder, minutes):

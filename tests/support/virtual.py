@@ -20,7 +20,7 @@ from simulator.audio.g711 import PCMU
 from simulator.audio.samples import to_signal
 from simulator.audio.sealed import new_seal
 from simulator.caller.playout import QueuePlayout
-from simulator.caller.tape import RECORDING_FILE, Ending, Tape
+from simulator.caller.tape import RECORDING_FILE, Ending, Note, Tape
 from simulator.dialogue.mind import Character
 from simulator.engine.messages import CallOrder, Change, Finished, Heard, Stop
 from simulator.engine.mixer import Mixer
@@ -118,9 +118,11 @@ class VirtualWire(Wire):
                 self._inbound.on_datagram(data, "agent", arrival)
 
     def change(self, news, position):
-        """The agent's signalling: "hold", "resume", or keys that it presses."""
+        """The agent's signalling: "hold", "resume", its state, or keys that it presses."""
         if news in ("hold", "resume"):
             self.is_held = news == "hold"
+        elif news in ("thinking", "listening"):
+            self.note(Note("agent_state", news))
         else:
             self.agent_keys += presses(news, self._rate, position)[:1]
 

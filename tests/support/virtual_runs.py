@@ -15,7 +15,7 @@ from simulator.spec.models import Models
 from simulator.spec.run_request import RunOptions
 from simulator.spec.secrets import Secrets
 from simulator.spec.targets import parse_target
-from tests.support.virtual import Call, record_calls, scenario_of
+from tests.support.virtual import Call, behaviour_of, record_calls, scenario_of
 
 
 class _InThisProcess:
@@ -31,9 +31,9 @@ class _WordsForCues(Rules):
 
 
 class _VirtualRunner(Runner):
-    def __init__(self, agent_for, rate, trouble, words):
+    def __init__(self, agent_for, rate, line, words):
         self._words = words
-        self._agent_for, self._rate, self._trouble = agent_for, rate, trouble
+        self._agent_for, self._rate, self._line = agent_for, rate, line
         self._scorers, self.dials = _InThisProcess(), {}
 
     async def prepare(self, plan, target):
@@ -47,7 +47,7 @@ class _VirtualRunner(Runner):
 
     async def place(self, call, prepared, route, on_progress):
         folder, agent = route.run_folder / call.path, self._agent_for(call)
-        line = {"rate": self._rate, "trouble": self._trouble, "seed": call.seed + 1000 * (call.attempt - 1)}
+        line = {"rate": self._rate, **self._line, "seed": call.seed + 1000 * (call.attempt - 1)}
         caller = {"moves_ms": call.moves_ms, "hears_turns_out": prepared.hears_turns_out}
         ((tape, wire),) = record_calls([folder], [(call.scenario, agent)], **line, **caller)
         tape.save(folder)
@@ -65,12 +65,12 @@ class VirtualRun:
         return [self.dials[call.id] for call in self.result.calls]
 
 
-def run_scenarios(folder, scenarios, agent_for, *, rate=8000, trouble=None, seed=1, repeat=1, words="none"):
+def run_scenarios(folder, scenarios, agent_for, *, rate=8000, seed=1, repeat=1, words="none", **line):
     """`agent_for` gives the agent of each planned call. `words` is "none", "for cues" or "all"."""
     plan = plan_run(
         "reference agent", scenarios, RunOptions(seed=seed, repeat=repeat, transcribe=words == "all"), Document({})
     )
-    return run_plan(folder, plan, _VirtualRunner(agent_for, rate, trouble, words))
+    return run_plan(folder, plan, _VirtualRunner(agent_for, rate, line, words))
 
 
 def run_plan(folder, plan, runner):
@@ -89,3 +89,9 @@ def run_plan(folder, plan, runner):
 def run_steps(folder, steps, agent_for, scenario=None, **options):
     loaded = Loaded(scenario_of(steps, **scenario or {}), Document({}))
     return run_scenarios(folder, [loaded], agent_for, **options)
+
+
+def settled_call(folder, steps, agent=None, scenario=None, **options):
+    """One call, placed again as by default. `agent` is the reference agent's settings."""
+    rate = options.get("rate", 8000)
+    return run_steps(folder, steps, lambda call: behaviour_of(rate, **agent or {}), scenario, **options).calls[0]

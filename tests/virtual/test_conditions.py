@@ -8,18 +8,16 @@ from simulator.scoring.statistics import percentile
 from tests.support.conditions import CONDITIONS, TARGETS_MS, drift_ms, try_condition
 
 SEEDS = range(2)  # one for each rate, to keep the suite short. The benchmark places 8 others.
-SPARE_SEEDS = range(2, 4)
+WORST_CUT_IN_AMBIENCE_MS = 80  # what it must not get worse than, while it misses its target
 
 
 @pytest.mark.sweep
 @pytest.mark.parametrize("condition", CONDITIONS, ids=lambda condition: condition.name)
 def test_no_false_pass_and_no_false_fail(tmp_path, condition):
     trials = [try_condition(condition, seed, tmp_path / str(seed)) for seed in SEEDS]
-    # A cut between two words proves nothing, so a call may be inconclusive even after its retries.
-    if all(trial.call.score.verdict != condition.verdict for trial in trials):
-        trials += [try_condition(condition, seed, tmp_path / str(seed)) for seed in SPARE_SEEDS]
-    assert [(seed, trial.call.messages) for seed, trial in enumerate(trials) if trial.is_wrong] == []
-    assert any(trial.call.score.verdict == condition.verdict for trial in trials)
+    assert [trial.call.score.verdict for trial in trials] == [condition.verdict] * len(SEEDS), [
+        trial.call.messages for trial in trials
+    ]
     for edge in ("onset", "cut"):
         targets = TARGETS_MS.get((condition.line, edge))
         if not targets:
@@ -28,6 +26,7 @@ def test_no_false_pass_and_no_false_fail(tmp_path, condition):
         assert percentile(errors, 50) <= min(targets.values())
         is_within = percentile(errors, 95) <= targets.get("p95", math.inf)
         if (condition.line, edge) == ("ambience", "cut") and not is_within:
+            assert errors[-1] <= WORST_CUT_IN_AMBIENCE_MS
             pytest.xfail("the last sound before a cut can lie under the ambience: see docs/benchmarks.md")
         assert is_within
 

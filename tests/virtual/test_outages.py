@@ -19,7 +19,8 @@ def call_with_outage(tmp_path, monkeypatch):
             return [] if start_s <= position / 8000 < end_s else carried
 
         monkeypatch.setattr(Line, "carry", carry_or_lose)
-        return place_call(tmp_path, steps, behaviour_of(greeting="Hello there.", replies=(reply,)), **options)
+        agent = behaviour_of(greeting="Hello there.", replies=(reply,))
+        return place_call(tmp_path, steps, agent, turn_gap="1.5s", **options)
 
     return place
 

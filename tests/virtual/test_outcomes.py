@@ -9,6 +9,7 @@ from simulator.analysis.rules import Rules
 from simulator.caller.tape import RECORDING_FILE, Ending
 from tests.support.line import Trouble
 from tests.support.virtual import BACKCHANNEL, INTERRUPT, SAY, behaviour_of, place_call
+from tests.support.virtual_runs import settled_call
 
 COUGH = {"distract": {"sound": "cough"}, "after": "1s"}
 LATE_INTERRUPT = INTERRUPT | {"after": "3s"}
@@ -18,7 +19,7 @@ PHRASES = "All right I will arrange a room. [pause {}] It is a lovely one on the
 
 @pytest.mark.parametrize("persona", ["cafe-regular", "hurried-commuter", "home-worker"])
 def test_a_healthy_agent_passes(tmp_path, persona):
-    call = place_call(tmp_path, [SAY, BACKCHANNEL, LATE_INTERRUPT, COUGH, SAY], persona=persona)
+    call = settled_call(tmp_path, [SAY, BACKCHANNEL, LATE_INTERRUPT, COUGH, SAY], scenario={"persona": persona})
     assert call.outcomes == ["answered", "held", "yielded", "held", "answered"]
     assert (call.score.verdict, call.score.findings, call.score.end_reason) == ("pass", [], "caller_hung_up")
     assert call.values("answered") == [1, 1, 1]
@@ -57,7 +58,7 @@ def test_a_threshold_on_a_rate_keeps_the_miss_as_a_finding_only(tmp_path):
 @pytest.mark.parametrize("pause", ["300ms", "1.2s"])
 def test_a_pause_between_phrases_is_not_a_yield(tmp_path, pause):
     replies = (PHRASES.format(pause),)
-    murmured = place_call(tmp_path / "a", [SAY, BACKCHANNEL | {"after": "1.2s"}], behaviour_of(replies=replies))
+    murmured = settled_call(tmp_path / "a", [SAY, BACKCHANNEL | {"after": "1.2s"}], {"replies": replies})
     deaf = behaviour_of(replies=replies, faults=["ignores-interrupts"])
     interrupted = place_call(tmp_path / "b", [SAY, INTERRUPT | {"after": "1.4s"}], deaf)
     assert (murmured.outcomes[1], murmured.score.verdict) == ("held", "pass")
@@ -68,7 +69,8 @@ def test_a_pause_between_phrases_is_not_a_yield(tmp_path, pause):
 def test_a_turn_that_ends_by_itself_just_after_a_cue_proves_nothing(tmp_path, cue):
     agent = behaviour_of(replies=(SHORT_REPLY,), faults=["ignores-interrupts"])
     call = place_call(tmp_path, [SAY, cue | {"after": "1.3s"}], agent)
-    assert (call.outcomes[1], call.score.verdict, call.values("stop_latency_ms")) == ("unclear", "inconclusive", [])
+    assert (call.outcomes[1], call.score.verdict) == ("unclear", "inconclusive")
+    assert all(each.is_lower_bound for each in call.score.samples if each.metric == "stop_latency_ms")
 
 
 def test_a_stop_for_an_interrupt_is_not_blamed_on_the_backchannel_before_it(tmp_path):
@@ -106,7 +108,7 @@ def test_a_silent_agent_never_passes_even_when_nothing_is_asked_of_it(tmp_path):
 @pytest.mark.parametrize("seed", range(3))
 def test_loss_and_jitter_are_not_taken_for_cuts(tmp_path, seed):
     trouble = Trouble(loss=0.03, jitter_ms=40)
-    call = place_call(tmp_path, [SAY, BACKCHANNEL, LATE_INTERRUPT], trouble=trouble, seed=seed)
+    call = settled_call(tmp_path, [SAY, BACKCHANNEL, LATE_INTERRUPT], trouble=trouble, seed=seed)
     assert (call.outcomes, call.score.verdict) == (["answered", "held", "yielded"], "pass")
 
 
@@ -154,7 +156,7 @@ def test_a_call_that_the_caller_gave_up_does_not_pass_with_lines_unsaid(tmp_path
 def test_an_expected_ending_is_held_to_its_timeout_under_a_longer_turn_gap(tmp_path, check, ending, timeout, verdict):
     steps = [SAY, {"expect": {check: True}, "timeout": timeout, "turn_gap": "6s"}]
     agent = behaviour_of(greeting="Hello there.", replies=(SHORT_REPLY,))
-    call = place_call(tmp_path, steps, agent, news={11_000: ending})
+    call = place_call(tmp_path, steps, agent, news={11_000: ending}, turn_gap="1.5s")
     assert 3000 < call.score.duration_ms - call.score.agent_speech[-1].end_ms < 4500
     assert call.score.verdict == verdict
 

@@ -43,7 +43,10 @@ def test_a_pin_that_is_spoken_keyed_and_read_back_is_gone_and_no_figure_has_move
     assert not (tmp_path / "cache" / "clips").exists()
     (call.folder / "score.json").write_text(call.score.model_dump_json())
     in_clear.tape.save(in_clear.folder)
-    assert (files_holding(in_clear.folder, PIN), files_holding(call.folder, PIN)) == (["tape.json"], [])
+    assert (files_holding(in_clear.folder, PIN), files_holding(call.folder, PIN)) == (
+        ["observations.json", "tape.json"],
+        [],
+    )
     for each, is_there in ((in_clear, True), (call, False)):
         assert [PIN[:3] in heard for heard in digits_heard_in(each.folder / RECORDING_FILE)] == [is_there] * 2
     channels, rate = read_recording(call.folder / RECORDING_FILE)

@@ -51,7 +51,8 @@ def test_a_cue_that_falls_between_phrases_waits_for_speech_to_resume(tmp_path):
     resumed_ms = next(
         speech.start_ms for speech in call.score.agent_speech if speech.start_ms > call.true_turns_ms[1][0] + 1000
     )
-    assert (call.score.events[1].start_ms, call.outcomes[1]) == (pytest.approx(resumed_ms + 250, abs=5), "yielded")
+    assert call.score.events[1].start_ms == pytest.approx(resumed_ms + 250, abs=5)
+    assert call.values("stop_latency_ms") == [pytest.approx(700, abs=60)]
 
 
 def test_after_a_short_turn_a_backchannel_is_dropped_and_an_interrupt_is_still_spoken(tmp_path):
