@@ -17,6 +17,7 @@ BEFORE_MS, AFTER_MS = 760, 140  # what is looked at, around the end
 _RATE = 8000  # always the telephone band, so that every line is judged alike
 _DEEPEST = power_ratio(-50)
 _OPUS_RINGS_MS = 6
+_FALLEN_DB = 12
 # The levels are against the peak of the last syllables. They are set so that natural endings are no cuts.
 _FULL_DB, _STRONG_DB, _AUDIBLE_DB = -3, -14, -22
 _STEADY_DB = -2.5  # a natural ending is already falling
@@ -29,6 +30,7 @@ class Fall(NamedTuple):
     ending: PhraseEnding
     final_db: float
     drop_db: float
+    edge_ms: int  # where it fell, from the end that was given
 
 
 def fall_of(around_end: Signal, rate: int, floor: float, *, is_opus: bool, slack_ms: int = 12) -> Fall:
@@ -50,4 +52,9 @@ def fall_of(around_end: Signal, rate: int, floor: float, *, is_opus: bool, slack
     is_sheer = drop >= _SHEER_DB and final >= _STRONG_DB
     is_sheer |= is_noisy and drop >= _SHEER_IN_NOISE_DB and final >= _STRONG_IN_NOISE_DB
     is_steep = final >= _AUDIBLE_DB and drop >= (_STEEP_IN_NOISE_DB if is_noisy else _STEEP_DB)
-    return Fall("cut" if is_sheer and is_steady else "abrupt" if is_steep else "natural", final, drop)
+    ending: PhraseEnding = "cut" if is_sheer and is_steady else "abrupt" if is_steep else "natural"
+    still_loud = np.flatnonzero(
+        power[edges[edge] - 8 : edges[edge] + 2 + rings] / peak > power_ratio(final - _FALLEN_DB)
+    )
+    last = int(edges[edge]) + (int(still_loud[-1]) - 7 if len(still_loud) else 0)
+    return Fall(ending, final, drop, last - BEFORE_MS)

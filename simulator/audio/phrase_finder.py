@@ -179,8 +179,11 @@ class _Channel:
         end, hidden = piece.end, hidden_by_noise(piece.peak, piece.floor_after)
         if ending == "natural" and fall.drop_db < _DIES_AWAY_DB:
             end = min(end + min(hidden, _PAUSE * 3 // 4), len(self._power))
+        tail = end - piece.end
+        if ending in ("cut", "abrupt") and self._is_opus:  # what rings on is the codec
+            end += min(0, fall.edge_ms)
         start, end, at_start, at_end = (blocks * self._size for blocks in (piece.start, end, at_start, at_end))
-        return Phrase(start, end, ending, at_start, at_end, end - piece.end * self._size, hidden > 0)
+        return Phrase(start, end, ending, at_start, at_end, tail * self._size, hidden > 0)
 
     def _lost_near(self, edge: int) -> Samples:
         return int(np.count_nonzero(self._is_lost[max(0, edge - 5) : edge + _PAUSE // 2]))

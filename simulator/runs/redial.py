@@ -91,6 +91,12 @@ def _new_after_ms(step: Cue, tries: Sequence[Event], known: CueRecord, chance: r
     )  # a turn's first phrase is the likeliest to have no pause
     if (is_short or has_missed or is_unproven) and min(tried) >= earliest + _JITTER_MS:
         return earliest
+    own = [each for each in known.tries if each.step == tries[0].step]
+    resumed = [
+        each.point_ms + silence.ends_ms for each in own for silence in each.silences if silence.may_hide_an_answer
+    ]
+    if step.verb != "interrupt" and len(own) == len(resumed) == 2 and max(resumed) < after + _FURTHEST_MS:
+        return max(resumed) + earliest  # beyond what may be a pause of its own
     soonest, latest = (
         (earliest, turn_ms - _ROOM_TO_STOP_MS / 2) if is_short or has_missed else (after, turn_ms - _ROOM_TO_STOP_MS)
     )

@@ -49,7 +49,9 @@ def _finding(talk: Conversation, cue: Exchange) -> Finding:
 
 
 def _is_in_doubt(cue: Exchange) -> bool:
-    """Nobody planned a recording's cues, so a murmur that proves nothing is no loss."""
+    """Nobody planned a recording's cues, so a murmur that shows nothing is no loss."""
     if cue.action.kind_is_a_guess:
         return cue.outcome == "yielded"
-    return cue.action.kind == "interrupt" and not cue.is_measured_cue
+    return (cue.action.kind == "interrupt" and not cue.is_measured_cue) or bool(
+        cue.reaction and cue.reaction.is_suspect
+    )

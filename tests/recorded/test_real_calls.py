@@ -10,5 +10,5 @@ def test_real_recordings_agree_with_their_labels(recordings, check):
     assert rows
     missed = [row for row in rows if not row.is_right]
     if [(row.name, row.is_unmeasured) for row in missed] == [("backchannel-yeah.wav", True)]:
-        pytest.xfail("this yield is on the edge of proof, and is `unclear` on some processors: see docs/benchmarks.md")
+        pytest.xfail("this stop fell between two words, and a recording has no second try: see docs/benchmarks.md")
     assert missed == []

@@ -17,7 +17,7 @@ class Row(NamedTuple):
 
     @property
     def is_unmeasured(self):
-        return self.found == self.label.replace("yielded", "unclear") != self.label
+        return self.found == self.label.replace("yielded", "unclear, and inconclusive") != self.label
 
 
 def _score(path, **options):
@@ -37,14 +37,16 @@ def agent_calls(recordings):
         found = f"{cue.kind}, {cue.outcome}" if cue else "no cue"
         if "outcome" not in label:
             stops = [
-                sample for sample in call.samples if sample.metric == "stop_latency_ms" and sample.value is not None
+                sample
+                for sample in call.samples
+                if sample.metric == "stop_latency_ms" and sample.value and not sample.is_lower_bound
             ]
             yield Row(name, "no yield", found, not stops and all(event.outcome != "yielded" for event in call.events))
         elif found == f"{label['kind']}, {label['outcome']}":
             error_ms = cue.agent_stop_ms - label["cut_ms"]
             yield Row(name, found, f"the same, cut {error_ms:+.0f} ms", abs(error_ms) <= 20)
         else:
-            yield Row(name, f"{label['kind']}, {label['outcome']}", found, False)
+            yield Row(name, f"{label['kind']}, {label['outcome']}", f"{found}, and {call.verdict}", False)
 
 
 def meeting_overlaps(recordings):

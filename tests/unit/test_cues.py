@@ -121,12 +121,14 @@ def test_a_deaf_agent_with_short_turns_fails(tmp_path, is_scripted):
     assert {run.result.verdict for run in runs} == {"fail"}
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_a_run_of_ten_needs_few_more_dials_for_an_agent_whose_stops_all_sound_natural(tmp_path, seed):
-    run = run_sketch(tmp_path, Sketch(stops_after=600, finishes=350), "interrupt", 1000, seed, repeat=10)
-    assert [call.verdict for call in run.result.calls] == ["pass"] * 10
-    assert len(run.dials) <= 12
-    assert {call.events[1].moved_ms for call in run.result.calls if call.attempt == 1} == {0}
+def test_a_run_of_ten_needs_few_more_dials_for_an_agent_whose_stops_all_sound_natural(tmp_path):
+    agent = Sketch(stops_after=600, finishes=350)
+    runs = [run_sketch(tmp_path, agent, "interrupt", 1000, seed, repeat=10) for seed in range(4)]
+    calls = [call for run in runs for call in run.result.calls]
+    assert [call.verdict for call in calls] == ["pass"] * 40
+    assert {call.events[1].moved_ms for call in calls if call.attempt == 1} == {0}
+    # Two more tries settle a run. A call whose own cue missed the agent's speech needs one besides.
+    assert max(len(run.dials) for run in runs) <= 13
 
 
 @pytest.mark.parametrize(("scenario", "dials"), [({}, 4), ({"retries": 0}, 1), ({"retries": 1}, 2)])

@@ -33,7 +33,7 @@ def test_a_stop_between_words_has_the_latency_that_the_agent_took(tmp_path):
 
 def test_after_a_stop_for_a_murmur_the_caller_waits_to_see_it_resume(tmp_path):
     call = settled_call(tmp_path, [SAY, BACKCHANNEL, SAY], {"faults": ["stops-for-anything"], "resumes_ms": 2000})
-    assert 'Stopped for 1.8 s after "Uh-huh."' in call.messages
+    assert 'Stopped for 1.7 s after "Uh-huh."' in call.messages
     assert call.score.events[2].start_ms > call.true_turns_ms[2][1]
 
 
@@ -70,7 +70,9 @@ def test_it_waits_while_the_line_says_that_the_agent_is_thinking(tmp_path):
 
 def test_a_reply_that_the_caller_cuts_off_after_a_thinking_pause_took_the_turn(tmp_path):
     line = {"say": "I would like a room [pause 1s] on Monday morning for two people."}
-    call = place_call(tmp_path, [line], behaviour_of(response_ms=850, stop_ms=500))
+    call = place_call(
+        tmp_path, [line], behaviour_of(response_ms=850, stop_ms=600, replies=("We have a lovely room on the river.",))
+    )
     assert call.agent.turns[1].was_cut
     assert len(call.agent.turns[1].speech) < call.tape.rate
     assert (call.score.verdict, call.values("pause_takeover")) == ("fail", [1])

@@ -30,6 +30,7 @@ class Reaction:
     late_stop: Samples | None = None
     spoke_until: Samples | None = None  # where it fell silent, if that may have been by itself
     hangs_on: Phrase | None = None  # whose words could settle it
+    is_suspect: bool = False  # short of proof, but the agent did seem to stop
     rule: str = ""
 
 
@@ -149,8 +150,11 @@ def not_played(cue: Cue) -> Reaction | None:
 def had_no_turn(cue: Cue) -> Reaction | None:
     """An interrupt is spoken all the same, so that the dialogue goes on."""
     was_unaimed = cue.deed.due_uncertainty is None and not (cue.landing or cue.action.is_in_silence)
-    if cue.deed.due is None or (was_unaimed and not _has_spoken_since_our_last_line(cue)):
-        return Reaction("not_landed", why="the agent did not begin a turn to speak over")
+    had_no_pause = cue.action.anchor == "agent_pause" and cue.deed.due_uncertainty is None
+    if cue.deed.due is None or had_no_pause or (was_unaimed and not _has_spoken_since_our_last_line(cue)):
+        return Reaction(
+            "not_landed", why=f"the agent did not begin a turn to {'pause in' if had_no_pause else 'speak over'}"
+        )
     return None
 
 
@@ -170,8 +174,7 @@ def _has_spoken_since_our_last_line(cue: Cue) -> bool:
 
 
 def missed_the_silence(cue: Cue) -> Reaction | None:
-    had_no_pause = cue.action.anchor == "agent_pause" and cue.deed.due_uncertainty is None
-    return _BEGUN if cue.action.is_in_silence and (had_no_pause or cue.floor.phrase_at(cue.span.start)) else None
+    return _BEGUN if cue.action.is_in_silence and cue.floor.phrase_at(cue.span.start) else None
 
 
 def stayed_quiet(cue: Cue) -> Reaction | None:
@@ -252,7 +255,9 @@ def may_have_finished(cue: Cue) -> Reaction | None:
     )
     likeliest = max((each for each in cue.quiets if each.at >= quiet.at), key=lambda each: each.chances.stop)
     why = f"the agent fell silent, but may only have {did}"
-    return Reaction("unclear", why=why, spoke_until=quiet.at, hangs_on=likeliest.lull.phrase)
+    has_a_sign = odds_of_a_stop(likeliest.silence, cue.known) >= limits.A_SIGN
+    is_suspect = has_a_sign and "long_pause" in cue.evidence(likeliest) and likeliest.lull.resumed is not None
+    return Reaction("unclear", why=why, spoke_until=quiet.at, hangs_on=likeliest.lull.phrase, is_suspect=is_suspect)
 
 
 def obscured(cue: Cue) -> Reaction | None:

@@ -21,7 +21,7 @@ MOST_BY_ABRUPTNESS = 2.5
 CUTS_FOR_EACH_ABRUPT_ENDING = 0.06
 OWN_CUTS_IN_NOISE = 0.012  # which hides how this agent's phrases usually end
 PLAIN = 200  # a cut that counts for this much needs nothing else
-BY_WORDS = ((0.15, 6.0), (0.4, 3.0), (0.9, 1.0), (1.01, 0.4))  # by Whisper's chance of a full stop
+BY_WORDS = ((0.15, 6.0), (0.4, 3.0), (1.01, 1.0))  # by Whisper's chance of a full stop. Some agents finish theirs.
 UNFINISHED = 0.4
 BY_SIGNAL = 20  # no proof: an agent may say that it was interrupted, and play on
 
