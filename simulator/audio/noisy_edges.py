@@ -33,6 +33,8 @@ def speech_in_noise(power: Power, narrowband: Signal, region: Span, clear: float
     syllables = smoothed(power, SYLLABLE)
     speaker = syllables[region.start - offset : region.end - offset].max()
     is_clear = (syllables > clear) & (smoothed((level > clear / 3).astype(float), SYLLABLE) > 0.6)
+    # A swell of the background must not join this speech to the next, or fill the silence between them.
+    is_clear[: max(0, region.start - offset - _REACH)] = is_clear[region.end - offset :] = False
     found = []
     for core in runs_of(is_clear, 2 * _PAUSE):
         if not core.shifted(offset).overlap(region) or syllables[core.start : core.end].max() < speaker / _LOUD:
