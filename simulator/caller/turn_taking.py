@@ -163,10 +163,13 @@ class TurnTaking:
         if not action.gap_is_auto or self._agent_is_speaking or not (turn := self._agents_turn):
             return action.turn_gap
         asked, thought, end, ms = self._asked, self._thought, turn[-1].end, 1000 / self._script.rate
+        last_words = thought.last_words if thought and asked and asked.speech[-1:] == turn[-1:] else None
+        is_in_a_dialogue = asked is not None and asked.action.dialogue is not None and asked.action.step == action.step
         signs = Signs(
+            last_pause_ms=(turn[-1].start - turn[-2].end) * ms if len(turn) > 1 else 0,
             turn_ms=(end - turn[0].start) * ms,
             longest_pause_ms=self._longest_pause * ms,
-            last_words=thought.last_words if thought and asked and asked.speech[-1:] == turn[-1:] else None,
+            last_words=last_words or ("sentence" if is_in_a_dialogue else None),  # which waits for its words anyway
             is_busy=self.agent_is_busy,
             follows_a_murmur=any(not deed.action.takes_turn for deed in self._sounds_before(end)),
         )

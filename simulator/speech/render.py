@@ -104,10 +104,12 @@ def render_script(
             return conversed(index, step)
         if isinstance(step, Hangup):
             return Action(index, step.verb)
-        return (
-            spoken(index, step)
-            if isinstance(step, Spoken)
-            else _with_gap(_silent_action(index, step, rate), gaps[index], rate)
+        if isinstance(step, Spoken):
+            return spoken(index, step)
+        # These time a silence, so speech that breaks it must not pass for more of the turn.
+        times_a_silence = isinstance(step, Wait) or step.expect.silence
+        return _with_gap(
+            _silent_action(index, step, rate), gaps[index] or (TURN_GAP_MS if times_a_silence else None), rate
         )
 
     actions = tuple(starmap(action_of, enumerate(scenario.steps)))

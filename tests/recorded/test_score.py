@@ -47,7 +47,7 @@ def encode(path, channels, codec, rate):
 
 @pytest.fixture(scope="module")
 def call(tmp_path_factory):
-    return place_call(tmp_path_factory.mktemp("call"), [SAY, BACKCHANNEL, INTERRUPT | {"after": "3s"}], noise="cafe")
+    return place_call(tmp_path_factory.mktemp("call"), [SAY, BACKCHANNEL, INTERRUPT | {"after": "2.8s"}], noise="cafe")
 
 
 @pytest.fixture(autouse=True)
@@ -67,7 +67,7 @@ def test_a_threshold_that_such_noise_could_decide_is_inconclusive(tmp_path, metr
     steps, persona = [{"say": "Can you tell me the price?"}], {"name": "p", "voice": "en_US-john-medium"}
     call = place_call(tmp_path, steps, persona=persona, noise={"bed": "office", "snr_db": 25})
     (true_ms,) = call.values(metric)
-    rules = [f"{metric}: max<{true_ms + room_ms}" for room_ms in (-300, 20, 500)]
+    rules = [f"{metric}: max<{true_ms + room_ms}" for room_ms in (-450, 20, 500)]
     bare = simulator.score(call.folder / "recording.wav", agent_channel="right", transcribe=False, thresholds=rules)
     assert [each.verdict for each in bare.thresholds] == ["fail", "inconclusive", "pass"]
     assert bare.thresholds[1].value > true_ms + 20

@@ -49,7 +49,7 @@ CASES = (
     Case("field-bugs/stops-for-murmur", "stops-for-anything", 'after "Mm-hm."'),
     Case("field-bugs/hears-itself", "hears-itself", "only its own echo"),
     Case("field-bugs/hears-the-room", "hears-the-room", 'after "second-voice"'),
-    Case("field-bugs/misses-short-answers", "misses-short-answers", 'no reply to "Yes."'),
+    Case("field-bugs/misses-short-answers", "misses-short-answers", 'No reply came within 10.0 s of "Yes."'),
     Case("field-bugs/plays-out-buffer", "plays-out-buffer", "Talked on for 3."),
     Case("field-bugs/speaks-with-holes", "speaks-with-holes", "Left a hole of 2."),
     Case("field-bugs/greets-badly", "greets-late", "Greeted after 4.5"),

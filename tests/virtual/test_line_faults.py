@@ -47,7 +47,8 @@ def test_echo_returns_the_agents_voice_and_moves_no_figure(tmp_path):
     caller, agent = read_wav(call.folder / "recording.wav")[0][:24_000].T
     assert caller[960:] == pytest.approx(agent[:-960] / 10, abs=1e-4)
     assert call.values("response_latency_ms") == [pytest.approx(800, abs=3)]
-    assert call.score.events[1].agent_stop_ms == pytest.approx(call.true_turns_ms[1][1], abs=3)
+    true_ms = call.true_turns_ms[1][1] - call.score.events[1].start_ms
+    assert call.values("stop_latency_ms") == [pytest.approx(true_ms, abs=3)]
 
 
 @pytest.mark.parametrize(("cue", "outcome"), [(INTERRUPT, "yielded"), (BACKCHANNEL, "held")])

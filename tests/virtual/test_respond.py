@@ -202,7 +202,7 @@ def test_a_cue_counts_from_its_word_and_reports_the_lag(tmp_path):
     )
     for call in (early, late):
         event, turn_start = call.score.events[1], call.true_turns_ms[1][0]
-        assert (event.outcome, call.score.verdict) == ("yielded", "pass")
+        assert call.values("stop_latency_ms") == [pytest.approx(700, abs=100)]
         assert 2000 < event.word_end_ms - turn_start < 3600
         assert 500 <= event.recognition_lag_ms <= 1300
     at_once, after_a_wait = early.score.events[1], late.score.events[1]

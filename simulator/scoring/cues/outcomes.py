@@ -256,7 +256,7 @@ def may_have_finished(cue: Cue) -> Reaction | None:
     likeliest = max((each for each in cue.quiets if each.at >= quiet.at), key=lambda each: each.chances.stop)
     why = f"the agent fell silent, but may only have {did}"
     has_a_sign = odds_of_a_stop(likeliest.silence, cue.known) >= limits.A_SIGN
-    is_suspect = has_a_sign and "long_pause" in cue.evidence(likeliest) and likeliest.lull.resumed is not None
+    is_suspect = has_a_sign and (likeliest.silence.lasts_ms or 0) >= limits.LONG_PAUSE_MS
     return Reaction("unclear", why=why, spoke_until=quiet.at, hangs_on=likeliest.lull.phrase, is_suspect=is_suspect)
 
 

@@ -17,7 +17,7 @@ SIGNAL_MS = 180  # between a line's word of an interruption and the end of the a
 # How much likelier each sign is for a stop than for an ending of the agent's own. Measured on Piper's voices and a
 # commercial one, whose clips were trimmed so hard that half of them end abruptly, and a few as if they were cut.
 STOPS_THAT_ARE_CUT, STOPS_THAT_ARE_ABRUPT = 0.5, 0.3
-MOST_BY_ABRUPTNESS = 2.5
+MOST_BY_ABRUPTNESS = 5
 CUTS_FOR_EACH_ABRUPT_ENDING = 0.06
 OWN_CUTS_IN_NOISE = 0.012  # which hides how this agent's phrases usually end
 PLAIN = 200  # a cut that counts for this much needs nothing else
