@@ -101,13 +101,14 @@ class Caller(Conversing):
     def _cue_until_measured(self, action: Action) -> Waiting[None]:
         first_move = move = self._samples(self._script.moves_ms.get(action.step, 0))
         seen: list[Seen] = []
+        usual_stop = self._samples(self._script.usual_stops_ms.get(action.step, 0))
         for _ in range(action.retry_times):
             assert action.retry is not None
             yield from self._cue(action, move, is_last_try=False)
             if action.is_in_silence:
                 yield from self._await_reply()
             seen.append((yield from self._watch(self.deeds[-1])))
-            if has_settled(seen, self._script.rate):
+            if has_settled(seen, usual_stop, self._script.rate):
                 return
             move = first_move + next_move(action, first_move, seen, self._script.rate)
             yield from self._await_reply()

@@ -1,7 +1,6 @@
 """Whether a cue with a `retry` needs another try in this call. It is only a guess: scoring decides."""
 
 from collections.abc import Sequence
-from itertools import combinations
 from typing import NamedTuple
 
 from simulator.audio.floor import BREATH_MS, Floor
@@ -41,10 +40,12 @@ def what_followed(deed: Deed, floor: Floor) -> Seen:
     return Seen(has_landed=True)
 
 
-def has_settled(tries: Sequence[Seen], rate: int) -> bool:
-    last, delays = tries[-1], [each.fell_silent_after for each in tries if each.fell_silent_after]
-    is_repeated = any(abs(one - other) < samples_in(_SAME_DELAY_MS, rate) for one, other in combinations(delays, 2))
-    return last.has_landed and (last.was_cut or last.fell_silent_after is None or is_repeated)
+def has_settled(tries: Sequence[Seen], usual_stop: Samples, rate: int) -> bool:
+    """`usual_stop` is 0 if no other call has measured one."""
+    last, known = tries[-1], filter(None, [usual_stop, *(each.fell_silent_after for each in tries[:-1])])
+    if not last.has_landed or last.was_cut or last.fell_silent_after is None:
+        return last.has_landed
+    return any(abs(last.fell_silent_after - each) < samples_in(_SAME_DELAY_MS, rate) for each in known)
 
 
 def next_move(action: Action, moved: Samples, tries: Sequence[Seen], rate: int) -> Samples:

@@ -166,6 +166,7 @@ class Script:
     turned_down_db: float = 0  # all of it, so that it does not clip
     history: tuple[Said, ...] = ()
     moves_ms: Mapping[int, float] = field(default_factory=dict)  # of cues, by step, in a call that is placed again
+    usual_stops_ms: Mapping[int, float] = field(default_factory=dict)  # by step, as other calls have measured them
     hears_turns_out: bool = False  # a recogniser can be asked how each of the agent's turns ends
 
     @property

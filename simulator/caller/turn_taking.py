@@ -164,7 +164,7 @@ class TurnTaking:
             return action.turn_gap
         asked, thought, end, ms = self._asked, self._thought, turn[-1].end, 1000 / self._script.rate
         last_words = thought.last_words if thought and asked and asked.speech[-1:] == turn[-1:] else None
-        is_in_a_dialogue = asked is not None and asked.action.dialogue is not None and asked.action.step == action.step
+        is_in_a_dialogue = action.dialogue or (asked and asked.action.dialogue and asked.action.step == action.step)
         signs = Signs(
             last_pause_ms=(turn[-1].start - turn[-2].end) * ms if len(turn) > 1 else 0,
             turn_ms=(end - turn[0].start) * ms,

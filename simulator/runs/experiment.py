@@ -16,11 +16,15 @@ class Experiment:
         self._batch: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._one_at_a_time = asyncio.Lock()
         self._redials = 0
+        self.usual_stops_ms: dict[int, float] = {}  # by step
 
     def pool(self, but: str = "") -> list[CueRecord]:
         return [record for call_id, record in self._records.items() if call_id != but]
 
     def add(self, result: CallResult) -> None:
+        for cue in result.events if result.counted else ():
+            if cue.outcome == "yielded" and cue.agent_stop_ms and cue.start_ms:
+                self.usual_stops_ms[cue.step] = cue.agent_stop_ms - cue.start_ms
         if result.cue_record:
             self._records[result.id] = result.cue_record
             if len(self._records) > MOST_POOLED:

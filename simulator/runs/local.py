@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Coroutine
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -141,6 +141,7 @@ class _Lines:
                 await self.runner.wait_to_dial(self._route, self._no_more_dials)
             if self._no_more_dials.done():
                 return None
+            call = replace(call, usual_stops_ms=dict(self._experiments[call.scenario.name].usual_stops_ms))
             self.observer.on_dial(call)
             on_progress = partial(self.observer.on_progress, call)
             return await self.runner.place(call, self.prepared[call.variant], self._route, on_progress)

@@ -9,6 +9,7 @@ from secrets import randbelow, token_hex
 from pydantic import BaseModel
 
 from simulator.analysis.rules import Rules
+from simulator.caller.script import Script
 from simulator.runs.folder import call_path
 from simulator.runs.result import LoadProfile, OtherAttempt, Terms
 from simulator.runs.stimulus import stimulus_of
@@ -40,6 +41,7 @@ class PlannedCall:
     given: dict[str, str] = field(default_factory=dict)  # the run's own variables
     control_of: str | None = None  # the id of the call that this one repeats without the overlap
     moves_ms: dict[int, float] = field(default_factory=dict)  # of its cues, by step
+    usual_stops_ms: dict[int, float] = field(default_factory=dict)  # the same, as other calls have measured them
     other_attempts: tuple[OtherAttempt, ...] = ()
 
     @property
@@ -52,6 +54,11 @@ class PlannedCall:
         if scenario is None:
             return None
         return replace(self, id=f"{self.id}-control", scenario=scenario, control_of=self.id, moves_ms={})
+
+    def scripted(self, script: Script, *, hears_turns_out: bool) -> Script:
+        return replace(
+            script, moves_ms=self.moves_ms, usual_stops_ms=self.usual_stops_ms, hears_turns_out=hears_turns_out
+        )
 
     def variables(self, from_setup: Mapping[str, str]) -> dict[str, str]:
         in_the_matrix = {name: value for name, value in self.params.items() if name not in SETTINGS}

@@ -138,7 +138,7 @@ class Runner:
             orders = {
                 rate: CallOrder(
                     call.id,
-                    replace(each, moves_ms=call.moves_ms, hears_turns_out=prepared.hears_turns_out),
+                    call.scripted(each, hears_turns_out=prepared.hears_turns_out),
                     call.seed,
                     folder,
                     as_tones,

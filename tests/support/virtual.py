@@ -189,8 +189,7 @@ def record_calls(
     secrets=None,
     improviser=None,
     thinking=None,
-    moves_ms=None,
-    hears_turns_out=False,
+    scripted=lambda script: script,
 ):
     """Runs (scenario, agent) pairs together on one tick, and returns their tapes and wires.
 
@@ -205,7 +204,7 @@ def record_calls(
     wires, secrets = {}, Secrets(secrets or {})
     for index, (scenario, agent) in enumerate(pairs):
         script = render_script(bound(scenario, secrets.values, scenario.vars), rate, None, secrets)
-        script = replace(script, moves_ms=moves_ms or {}, hears_turns_out=hears_turns_out)
+        script = scripted(script)
         order = CallOrder(str(index), script, seed, folders[index], keys_as_tones, seal)
         character = Character(scenario.persona, Models(), secrets, recogniser, improviser)
         outlet.minds[order.call_id] = VirtualMind(order.call_id, character, clock, thinking or {})

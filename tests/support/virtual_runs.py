@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass, replace
+from functools import partial
 
 from simulator.analysis.rules import Rules
 from simulator.runs.local import RunObserver, run_locally
@@ -48,8 +49,8 @@ class _VirtualRunner(Runner):
     async def place(self, call, prepared, route, on_progress):
         folder, agent = route.run_folder / call.path, self._agent_for(call)
         line = {"rate": self._rate, **self._line, "seed": call.seed + 1000 * (call.attempt - 1)}
-        caller = {"moves_ms": call.moves_ms, "hears_turns_out": prepared.hears_turns_out}
-        ((tape, wire),) = record_calls([folder], [(call.scenario, agent)], **line, **caller)
+        scripted = partial(call.scripted, hears_turns_out=prepared.hears_turns_out)
+        ((tape, wire),) = record_calls([folder], [(call.scenario, agent)], **line, scripted=scripted)
         tape.save(folder)
         self.dials[call.id] = Call(None, tape, agent, wire.agent_zero, folder)
         return Placed(tape)
