@@ -5,7 +5,7 @@ INSTALLED := .venv/.installed
 # Packages are compiled as they are first imported. With this set, every process would compile them again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo pipecat-bot livekit-agent test slow-tests live-tests sweeps service-tests browser-tests lint benchmark fuzz constraints
+.PHONY: install demo pipecat-bot livekit-agent test slow-tests live-tests service-tests browser-tests lint benchmark fuzz constraints
 
 install: $(INSTALLED)
 
@@ -38,17 +38,14 @@ test: $(INSTALLED)
 	$(PYTEST) --numprocesses auto -m 'not sweep and not slow' $(OFFLINE)
 
 slow-tests: $(INSTALLED)
-	$(PYTEST) --numprocesses auto -m 'slow and not sweep' $(OFFLINE)
+	$(PYTEST) --numprocesses auto -m 'slow or sweep' $(OFFLINE)
 
 live-tests: $(INSTALLED)
 	$(PYTEST) $(CONFORMANCE)
-	$(PYTEST) --numprocesses 2 -m 'not sweep' --ignore $(SIP_PEERS) --ignore $(CONFORMANCE) tests/live
-
-sweeps: $(INSTALLED)
-	$(PYTEST) --numprocesses auto -m sweep
+	$(PYTEST) --numprocesses 3 --ignore $(SIP_PEERS) --ignore $(CONFORMANCE) tests/live
 
 service-tests: $(INSTALLED)
-	$(PYTEST) --numprocesses 3 tests/service
+	$(PYTEST) --numprocesses 4 tests/service
 
 browser-tests: $(INSTALLED)
 	$(PYTEST) tests/browser
@@ -70,7 +67,9 @@ benchmark: $(INSTALLED)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.replays
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.recordings
 	$(BIN)/python -m benchmarks.revisions
-	$(BIN)/python -m benchmarks.cues
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.cues
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.cues --repeat 10 --runs 4
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.turn_ends
 	$(BIN)/python -m benchmarks.livekit_error
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.accuracy
 

@@ -55,4 +55,10 @@ def test_a_failed_revision_is_called_again_without_the_overlap(tmp_path, is_serv
     assert [each["outcome"] for each in call["control"]["revisions"]] == ["kept"], call["control"]
     assert "So the interruption caused this." in done.stderr
     files = {file.name for file in (tmp_path / "out" / "calls" / call["id"]).iterdir()}
-    assert files == {"recording.wav", "tape.json", "sip.txt", "control.wav", "control-tape.json"}
+    assert files - {"observations.json"} == {
+        "recording.wav",
+        "tape.json",
+        "sip.txt",
+        "control.wav",
+        "control-tape.json",
+    }

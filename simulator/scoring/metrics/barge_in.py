@@ -13,7 +13,7 @@ from simulator.scoring.vocabulary import asks_again, topic_words
 
 
 @timing(
-    "measured interrupt",
+    "interrupt over speech",
     "From the start of an interrupt to the agent's last audible sample; its p(90) is T90",
     "Talked on for {} after the caller cut in.",
     "Did not stop for an interrupt.",
