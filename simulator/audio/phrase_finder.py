@@ -25,11 +25,11 @@ _LONGEST_FRAGMENT = 400
 _ONE_PACKET = 30
 _LETS_GO, _SURELY_LONGER = 100, 150  # Silero, after a voice has ended
 
-_CLEAR = power_ratio(8)
+_CLEAR = power_ratio(11)  # a swell of office ambience comes close to this
 _NOISY = power_ratio(34)  # a background within this of the peak hides the true edges
 _FAR_OVER_FLOOR = power_ratio(18)
 _UNDER_THE_VOICE = power_ratio(9)
-_SURELY_SPEECH, _STILL_A_VOICE = 0.97, 0.9
+_SURELY_SPEECH, _STILL_A_VOICE = 0.97, 0.85
 _DIES_AWAY_DB = 7  # with no larger step at its edge, an ending goes on under the noise
 
 

@@ -96,12 +96,15 @@ class Outcome:
     @property
     def wrong_calls(self):
         """A faulty agent that was never made to show its fault in a call has rightly passed it."""
-        return [call for call in self.run.calls if call.score.verdict == ("pass" if self._misbehaved(call) else "fail")]
+        is_faulty = any(map(self._misbehaved, self.run.dials.values()))
+        passed = [call for call in self.run.calls if call.score.verdict == "pass" and self._misbehaved(call)]
+        return passed + [call for call in self.run.calls if call.score.verdict == "fail" and not is_faulty]
 
     def _misbehaved(self, call):
         if self.setting.agent != "stops for a murmur":
             return self.setting.agent == "deaf"
-        murmurs = [each.start_ms for each in call.score.events if each.kind == "backchannel" and each.start_ms]
+        cues = (deed for deed in call.tape.deeds if deed.action.kind == "backchannel" and deed.span)
+        murmurs = [deed.span.start * 1000 / call.tape.rate for deed in cues]
         stops = [end for turn, (_, end) in zip(call.agent.turns, call.true_turns_ms, strict=True) if turn.was_cut]
         return any(-1500 < stop - murmur < 2500 for stop in stops for murmur in murmurs)
 

@@ -1,6 +1,7 @@
 """The rules for cues, on observations. Times are milliseconds from the onset of the agent's turn."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -145,3 +146,18 @@ def test_lower_bounds_alone_can_break_a_limit_and_cannot_keep_one(tmp_path):
     rules = {"stop_latency_ms": ["p(90)<1000", "p(90)<3000"]}
     result = run_sketch(tmp_path, too_brief, "interrupt", 1000, 7, thresholds=rules).result
     assert [each.verdict for each in result.thresholds] == ["fail", "inconclusive"]
+
+
+@pytest.mark.parametrize(("is_in_noise", "outcome"), [(True, "held"), (False, "unclear")])
+def test_an_agent_that_ducks_under_its_own_background_for_a_murmur_has_not_stopped(is_in_noise, outcome):
+    ducked = (0, 1150, "natural", 0, 0, 0, is_in_noise)
+    assert cue_of(talk_of("backchannel", 1000, [ducked, (1750, 8000)]))[0] == outcome
+
+
+def test_a_mute_agent_is_not_said_to_have_spoken():
+    talk = talk_of("interrupt", 1000, [(-2900, -2500)])
+    unaimed = replace(talk.tape.deeds[1], due_uncertainty=None)
+    for anchor, wanted in (("onset", "to speak over"), ("agent_pause", "to pause in")):
+        talk.tape.deeds[1] = replace(unaimed, action=replace(unaimed.action, anchor=anchor))
+        messages = [finding.message for finding in score_of(talk.having()).findings]
+        assert any(f"the agent did not begin a turn {wanted}." in message for message in messages)

@@ -183,3 +183,11 @@ def test_the_listener_hears_a_run_before_it_is_placed():
     heard = inbound([(100 + n * 20, packet(n, n * 160, ramp[:160])) for n in range(10)])
     assert heard.heard(800 + 700, 160).tolist() == ramp[700:860].tolist()
     assert heard.heard(800 + 1500, 160).tolist() == [*ramp[1500:], *[0] * 60]
+
+
+@pytest.mark.parametrize(("cleared_at", "discards"), [(4000, [4000]), (7500, []), (9000, [])])
+def test_a_clear_counts_only_if_it_threw_away_more_than_a_tail(cleared_at, discards):
+    playout = QueuePlayout(8000)
+    playout.queue(np.full(8000, 5000, np.int16), 0)
+    playout.clear(cleared_at)
+    assert playout.discards == discards

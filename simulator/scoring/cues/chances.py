@@ -26,7 +26,7 @@ _SAME_PAUSE_MS = 30
 _USUAL_TURN = (7.0, 0.9)  # median and spread, as are the next three
 _USUAL_PAUSE, _LOOKUP, _UNTIL_IT_SPEAKS_AGAIN = (0.53, 0.35), (2.2, 0.4), (1.8, 0.7)
 _PAUSES_PER_S, _WORTH_OF_THAT_S = 0.25, 8
-_LIKE_ITS_OTHER_TURNS = 0.95
+_UNLIKE_ITS_OTHER_TURNS, _SCRIPTED = 0.05, 0.15  # the turn that a cue is aimed at
 _ANY_TURN = 0.25  # however regular an agent has been, this share of its turns may be of any length
 _STEADY_S = 0.09
 
@@ -98,7 +98,12 @@ class _Turns:
         for length in list(dict.fromkeys(round(ms / 1000, 1) for ms in heard_ms))[:12]:
             learnt *= self.ends_at(max(length, 0.1))
             learnt /= learnt.sum()
-        return np.asarray(_LIKE_ITS_OTHER_TURNS * learnt + (1 - _LIKE_ITS_OTHER_TURNS) * self._prior)
+        # A script has a reply of its own for each step, of about the same length.
+        typical = float(np.median(heard_ms)) / 1000 if heard_ms else _USUAL_TURN[0]
+        scripted = (self._spread == self._spread.min()) * _density(self._median, max(typical, 0.5), 0.5) * self._median
+        shares = (1 - _UNLIKE_ITS_OTHER_TURNS - _SCRIPTED, _UNLIKE_ITS_OTHER_TURNS, _SCRIPTED)
+        kinds = (learnt, self._prior, scripted / scripted.sum())
+        return np.asarray(sum(share * kind for share, kind in zip(shares, kinds, strict=True)))
 
 
 class _Delays:

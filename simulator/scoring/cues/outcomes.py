@@ -108,10 +108,10 @@ class Cue:
         return doubt <= limits.ITS_OWN and goes_on
 
     def is_no_answer(self, quiet: Quiet) -> bool:
-        """To finish a phrase and then answer a murmur sounds just like a pause. Only a try without one rules it out."""
+        """To finish a phrase and then answer a murmur sounds just like a pause. It takes more to rule that out."""
         alike = (each for each in self.known.tries if self.landing and each.group == self.landing.seen.group)
         clean = (each for each in alike if not any(silence.may_hide_an_answer for silence in each.silences))
-        return not quiet.silence.may_hide_an_answer or any(clean)
+        return not quiet.silence.may_hide_an_answer or any(clean) or self.weighed.reacted <= limits.SURELY_ITS_OWN
 
     def comes_back(self, quiet: Quiet) -> bool:
         """After a whole turn's gap it may be a reply that came early, to a line that the agent did stop for."""

@@ -12,6 +12,7 @@ PROTEST_MS = 1000
 INAUDIBLE_TAIL_MS = 100  # no agent can tell that a line is still dying away
 SHORTEST_HOLD_MS = 1000  # an agent that ends sooner after a murmur has had no time to show what it would do
 QUICKEST_ANSWER_MS = 600  # from a stop for a murmur to the answer to it
+DUCKS_WITHIN_MS = 450
 SIGNAL_MS = 180  # between a line's word of an interruption and the end of the audio
 
 # How much likelier each sign is for a stop than for an ending of the agent's own. Measured on Piper's voices and a
@@ -33,6 +34,7 @@ REACTED_THIS_TIME = 0.9
 THIS_SILENCE = 0.5
 SURE_IN_A_RECORDING = 10  # by the signs alone. Without a cut, it also takes a long pause.
 ITS_OWN = 0.03  # with no more chance of being a stop, a silence is the agent's own
+SURELY_ITS_OWN = 0.003
 SURELY_A_PAUSE = 0.9
 LIKELY_A_LATE_STOP = 0.3  # the cue has failed either way, so this decides only whether it has a latency
 

@@ -157,7 +157,8 @@ class Tries:
         while phrase and phrase.end <= reach and phrase.ending != "lost":
             following = floor.phrase_after(phrase.end)
             is_a_breath = following and following.start - phrase.end < floor.samples(BREATH_MS)
-            if not is_a_breath or phrase.ending != "natural" or self._was_discarded(phrase):
+            has_ducked = following and not deed.action.takes_turn and self._has_ducked(phrase, following, cue)
+            if not (has_ducked or (is_a_breath and phrase.ending == "natural")) or self._was_discarded(phrase):
                 if deed.action.takes_turn:  # it may have stopped, and then only murmured
                     speech = floor.speech_after(phrase.end, cue)
                     following = floor.phrase_at(speech.start) if speech else None
@@ -166,6 +167,12 @@ class Tries:
                 lulls.append(Lull(phrase, resumed))
             phrase = following
         return tuple(lulls), phrase
+
+    def _has_ducked(self, phrase: Phrase, following: Phrase, cue: Span) -> bool:
+        """Under its own background, for as long as the cue lasted. That is all that a listener would notice."""
+        slack = self.floor.samples(limits.DUCKS_WITHIN_MS)
+        is_under_the_cue = phrase.end - phrase.hidden_tail < cue.start + slack and following.start < cue.end + slack
+        return phrase.ends_in_noise and phrase.ending != "cut" and is_under_the_cue
 
     def _silence(self, lull: Lull, origin: Samples, deed: Deed, cue: Span) -> Silence:
         floor, phrase = self.floor, lull.phrase
