@@ -17,9 +17,9 @@ BEFORE_MS, AFTER_MS = 760, 140  # what is looked at, around the end
 _RATE = 8000  # always the telephone band, so that every line is judged alike
 _DEEPEST = power_ratio(-50)
 _OPUS_RINGS_MS = 6
-_FALLEN_DB = 12
+_FALLEN_DB = 8
 # The levels are against the peak of the last syllables. They are set so that natural endings are no cuts.
-_FULL_DB, _STRONG_DB, _AUDIBLE_DB = -3, -14, -22
+_FULL_DB, _STRONG_DB, _AUDIBLE_DB = -3, -12, -22
 _STEADY_DB = -2.5  # a natural ending is already falling
 _SHEER_DB, _STEEP_DB = 25, 22
 _NOISY_DB, _STRONG_IN_NOISE_DB = -36, -8
@@ -45,16 +45,15 @@ def fall_of(around_end: Signal, rate: int, floor: float, *, is_opus: bool, slack
 
     rings = _OPUS_RINGS_MS if is_opus else 0
     before, after = level_db(-8, 0), np.maximum(level_db(2 + rings, 12 + rings), level_db(2 + rings, 60))
-    edge = int(np.argmax(before - after))
-    final, drop = float(before[edge]), float(before[edge] - after[edge])
+    # The largest step may lie anywhere in a codec's ringing, so the edge is the last loud block before it.
+    step = int(np.argmax(before - after))
+    is_loud = power[edges[: step + 3] - 1] / peak > power_ratio(before[step] - _FALLEN_DB)
+    edge = int(np.flatnonzero(is_loud)[-1]) if is_loud.any() else step
+    final, drop = float(before[edge]), float(before[edge] - after[step])
     is_steady = final >= _FULL_DB or min(final, level_db(-16, 0)[edge]) - level_db(-44, -18)[edge] >= _STEADY_DB
     is_noisy = depth > power_ratio(_NOISY_DB)
     is_sheer = drop >= _SHEER_DB and final >= _STRONG_DB
     is_sheer |= is_noisy and drop >= _SHEER_IN_NOISE_DB and final >= _STRONG_IN_NOISE_DB
     is_steep = final >= _AUDIBLE_DB and drop >= (_STEEP_IN_NOISE_DB if is_noisy else _STEEP_DB)
     ending: PhraseEnding = "cut" if is_sheer and is_steady else "abrupt" if is_steep else "natural"
-    still_loud = np.flatnonzero(
-        power[edges[edge] - 8 : edges[edge] + 2 + rings] / peak > power_ratio(final - _FALLEN_DB)
-    )
-    last = int(edges[edge]) + (int(still_loud[-1]) - 7 if len(still_loud) else 0)
-    return Fall(ending, final, drop, last - BEFORE_MS)
+    return Fall(ending, final, drop, int(edges[edge]) - BEFORE_MS)
