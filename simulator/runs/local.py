@@ -16,7 +16,7 @@ from simulator.runs.experiment import Experiment
 from simulator.runs.folder import prepare_folder
 from simulator.runs.plan import Plan, PlannedCall
 from simulator.runs.prepare import Prepared
-from simulator.runs.redial import in_place_of, is_placed_again, keep_attempt, next_attempt
+from simulator.runs.redial import in_place_of, is_placed_again, keep_attempt, let_stand, next_attempt, weight_of
 from simulator.runs.result import CallResult, RunResult
 from simulator.runs.route import Route
 from simulator.runs.runner import Placed, Runner
@@ -162,23 +162,18 @@ class _Lines:
         """For a cue with no outcome: first by what the other calls have shown, and then by more tries of its own."""
         experiment, tried = self._experiments[attempt.call.scenario.name], list[_Attempt]()
         await first_of(batch, self._route.stop)
+        thresholded = self.prepared[attempt.call.variant].rules.thresholded
         async with experiment.turn():
-            attempt = await self._judged_again(attempt)
-            while following := await self._place_again(attempt):
+            best = last = await self._judged_again(attempt)
+            while is_placed_again(best.call, best.result, thresholded) and (following := await self._place_again(last)):
                 experiment.count_a_redial()
-                tried, attempt = [attempt, *tried], following
-                attempt = await self._one_that_stands(attempt, tried)
-        self._close(attempt)
-
-    async def _one_that_stands(self, last: _Attempt, earlier: list[_Attempt]) -> _Attempt:
-        """The last try may have settled an earlier one. A fault that is proven so is not hidden by a later pass."""
-        wanted = {"inconclusive": ("fail", "pass"), "pass": ("fail",)}.get(last.result.verdict, ())
-        again = [await self._judged_again(each) for each in earlier if wanted]
-        found = next((each for verdict in wanted for each in again if each.result.verdict == verdict), None)
-        if found is None:
-            return last
-        self.observer.on_scored(last.result, is_final=False)
-        return found._replace(result=in_place_of(last.result, found.result, self._route.run_folder))
+                # The new try may have settled an earlier one.
+                tried, last = [await self._judged_again(each) for each in (last, *tried)], following
+                best = max([last, *tried], key=lambda each: weight_of(each.result, thresholded))
+        if best is not last:
+            self.observer.on_scored(last.result, is_final=False)
+            best = best._replace(result=in_place_of(last.result, best.result, self._route.run_folder))
+        self._close(best)
 
     async def _judged_again(self, attempt: _Attempt) -> _Attempt:
         call, experiment = attempt.call, self._experiments[attempt.call.scenario.name]
@@ -208,7 +203,10 @@ class _Lines:
         self.log.hold(call.index, result)
         call = next_attempt(self.plan, call.index, result, self._experiments[call.scenario.name].pool())
         placed = await self._place(call)
-        return await self._score(call, placed) if placed else None
+        if placed is None:
+            let_stand(result, self._route.run_folder)
+            return None
+        return await self._score(call, placed)
 
     def _close(self, attempt: _Attempt) -> None:
         self.observer.on_scored(attempt.result, is_final=True)

@@ -22,11 +22,21 @@ _FURTHEST_MS = 4000  # the step still means about the moment that it names
 _JITTER_MS = 100
 
 
-def is_placed_again(call: PlannedCall, result: CallResult, thresholded: Collection[str]) -> bool:
-    """Never after a miss that a threshold allows, or retries would hide it. A lower bound still counts."""
+def has_a_miss(result: CallResult, thresholded: Collection[str]) -> bool:
+    """Even one that a threshold allows. A lower bound is none, since it still counts if the call is placed again."""
     kept = {(each.metric, each.at_ms) for each in result.samples if each.is_lower_bound and result.counted}
     misses = (each for each in result.findings if (each.metric, each.at_ms) not in kept)
-    if any(finding.is_fault or finding.metric in thresholded for finding in misses):
+    return any(finding.is_fault or finding.metric in thresholded for finding in misses)
+
+
+def weight_of(result: CallResult, thresholded: Collection[str]) -> tuple[bool, ...]:
+    """Of a call's attempts, the weightiest is its result. So no later try hides a miss, or loses what was measured."""
+    return result.verdict == "fail", has_a_miss(result, thresholded), result.verdict == "pass", result.counted
+
+
+def is_placed_again(call: PlannedCall, result: CallResult, thresholded: Collection[str]) -> bool:
+    """Never after a miss, or retries would hide it."""
+    if has_a_miss(result, thresholded):
         return False
     is_open = result.verdict == "inconclusive" and result.end_reason != "cancelled"
     is_wanted = is_open and (call.scenario.retries is not None or result.decided_by == "cue_open")
@@ -39,11 +49,15 @@ def keep_attempt(result: CallResult, run_folder: Path) -> None:
         (run_folder / call_path(result.id) / ATTEMPT_FILE).write_text(result.model_dump_json(indent=2), "utf-8")
 
 
+def let_stand(result: CallResult, run_folder: Path) -> None:
+    with suppress(OSError):
+        (run_folder / call_path(result.id) / ATTEMPT_FILE).unlink()
+
+
 def in_place_of(last: CallResult, settled: CallResult, run_folder: Path) -> CallResult:
     """An earlier attempt becomes the call's result."""
     keep_attempt(last, run_folder)
-    with suppress(OSError):
-        (run_folder / call_path(settled.id) / ATTEMPT_FILE).unlink()
+    let_stand(settled, run_folder)
     others = [each for each in _attempts_up_to(last) if each.id != settled.id]
     return settled.model_copy(update={"other_attempts": others})
 

@@ -103,7 +103,7 @@ def score_run_again(source: Path, options: ScoreOptions) -> RunResult:
     prepare_folder(folder, result.id)
     result.calls = [_score_again(call, tapes[call.id], source, folder, rules[call.scenario]) for call in earlier.calls]
     for place, call in enumerate(result.calls):
-        if (tape := tapes[call.id]) and any(event.outcome == "unclear" for event in call.events):
+        if (tape := tapes[call.id]) and call.cue_record and any(each.silences for each in call.cue_record.tries):
             score = score_folder(
                 folder / call_path(call.id), tape, rules[call.scenario], _pool_for(place, result.calls), again=True
             )

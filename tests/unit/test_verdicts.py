@@ -12,7 +12,7 @@ from simulator.report.terminal import print_result
 from simulator.runs.conclude import conclude
 from simulator.runs.folder import set_aside_earlier_result
 from simulator.runs.plan import rules_for
-from simulator.runs.redial import is_placed_again
+from simulator.runs.redial import is_placed_again, weight_of
 from simulator.scoring.records import Finding
 from simulator.scoring.statistics import judge_rule, summarise
 from simulator.spec.errors import InputError
@@ -171,3 +171,15 @@ def test_a_retry_never_drops_a_miss_that_a_threshold_counts(waived, again):
 )
 def test_a_rate_that_allows_no_miss_leaves_the_call_failing(metric, rule, is_waived):
     assert (metric in rules_for([{metric: [rule]}], transcribe=False).waived) == is_waived
+
+
+def test_no_later_attempt_hides_a_miss_or_loses_what_was_measured():
+    miss = Finding(blame="agent", at_ms=1, message="Stopped.", metric="backchannel_yield", is_fault=True)
+    lightest_first = [
+        call("error").model_copy(update={"counted": False}),
+        call("inconclusive").model_copy(update={"counted": True}),
+        call("pass"),
+        call("inconclusive", findings=[miss]),
+        call("fail", findings=[miss]),
+    ]
+    assert sorted(lightest_first[::-1], key=lambda each: weight_of(each, {"backchannel_yield"})) == lightest_first
