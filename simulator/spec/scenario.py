@@ -153,7 +153,7 @@ class Scenario(Strict):
     @classmethod
     def _auto_by_name(cls, value: Any) -> Any:
         """A variable needs a way to leave it unset."""
-        return None if value == "auto" else value
+        return None if str(value).lower() == "auto" else value
 
     @field_validator("steps", mode="before")
     @classmethod

@@ -182,4 +182,5 @@ def test_no_later_attempt_hides_a_miss_or_loses_what_was_measured():
         call("inconclusive", findings=[miss]),
         call("fail", findings=[miss]),
     ]
-    assert sorted(lightest_first[::-1], key=lambda each: weight_of(each, {"backchannel_yield"})) == lightest_first
+    weights = [weight_of(each, {"backchannel_yield"}) for each in lightest_first]
+    assert weights == sorted(set(weights))
