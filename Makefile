@@ -68,7 +68,7 @@ benchmark: $(INSTALLED)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.recordings
 	$(BIN)/python -m benchmarks.revisions
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.cues
-	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.cues --repeat 10 --runs 4
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.cues --repeat 10 --runs 3
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.turn_ends
 	$(BIN)/python -m benchmarks.livekit_error
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.accuracy

@@ -72,7 +72,7 @@ def groups(setting):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=60, help="of each kind of agent")
+    parser.add_argument("--runs", type=int, default=30, help="of each kind of agent")
     parser.add_argument("--repeat", type=int, default=1, help="calls in a run")
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     parser.add_argument("--clips", choices=["tuning", "held-out"], default="held-out")

@@ -30,6 +30,7 @@ _NOISY = power_ratio(34)  # a background within this of the peak hides the true 
 _FAR_OVER_FLOOR = power_ratio(18)
 _UNDER_THE_VOICE = power_ratio(9)
 _SURELY_SPEECH, _STILL_A_VOICE = 0.97, 0.85
+_SWELLS = 97  # the percentile of the background
 _DIES_AWAY_DB = 7  # with no larger step at its edge, an ending goes on under the noise
 
 
@@ -196,7 +197,7 @@ class _Channel:
             before, after = (self._floor(*side) for side in sides)
             if peak < min(before, after) * SPEECH_OVER_FLOOR:
                 continue
-            if min(self._floor(*side, percentile=97) for side in sides) > peak / _NOISY:
+            if min(self._floor(*side, percentile=_SWELLS) for side in sides) > peak / _NOISY:
                 clear = max(min(before, after) * _CLEAR, self._loudest_background(region))
                 spans = speech_in_noise(
                     self._power, self._narrowband, region, min(clear, self._loudest_syllable(region) / 4)
@@ -231,9 +232,10 @@ class _Channel:
     def _floor(self, start: int, end: int, percentile: int = 70) -> float:
         nearby = slice(max(0, start), end)
         background = self._level[nearby][self._is_background[nearby]]
-        return max(
-            float(np.percentile(background, percentile)) if len(background) >= 300 else self._usual_floor, SILENT_POWER
-        )
+        if len(background) < 300 and percentile == _SWELLS and np.count_nonzero(self._is_background) >= 300:
+            background = self._level[self._is_background]  # between two phrases, the rest of the call has to tell
+        floor = float(np.percentile(background, percentile)) if len(background) >= 300 else self._usual_floor
+        return max(floor, SILENT_POWER)
 
     def _sounds_of(self, region: Span, threshold: float) -> list[Span]:
         found = self._sounds(max(0, region.start - _SEARCH), region.end + _SEARCH, threshold)

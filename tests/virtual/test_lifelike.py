@@ -76,3 +76,11 @@ def test_a_reply_that_the_caller_cuts_off_after_a_thinking_pause_took_the_turn(t
     assert call.agent.turns[1].was_cut
     assert len(call.agent.turns[1].speech) < call.tape.rate
     assert (call.score.verdict, call.values("pause_takeover")) == ("fail", [1])
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize(("seed", "codec", "is_scripted"), [(933699, "16 kHz", False), (103891, "Opus", True)])
+def test_a_swell_of_the_ambience_does_not_hide_a_stop(tmp_path, recordings, seed, codec, is_scripted):
+    voice = recorded_voice(recordings / "commercial-voice", slice(1, None, 2))
+    setting = Setting("finishes its word", "stops for a murmur", voice, codec, 20, is_scripted, cues=("backchannel",))
+    assert try_setting(setting, seed, tmp_path).wrong_calls == []
