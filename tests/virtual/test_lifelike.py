@@ -3,6 +3,7 @@
 import pytest
 
 from simulator.scoring.statistics import percentile
+from tests.support.conditions import VOICES
 from tests.support.lifelike import CODECS, WAYS, Setting, recorded_voice, try_setting
 from tests.support.virtual import BACKCHANNEL, SAY, behaviour_of, place_call
 from tests.support.virtual_runs import settled_call
@@ -84,3 +85,9 @@ def test_a_swell_of_the_ambience_does_not_hide_a_stop(tmp_path, recordings, seed
     voice = recorded_voice(recordings / "commercial-voice", slice(1, None, 2))
     setting = Setting("finishes its word", "stops for a murmur", voice, codec, 20, is_scripted, cues=("backchannel",))
     assert try_setting(setting, seed, tmp_path).wrong_calls == []
+
+
+@pytest.mark.sweep
+def test_a_stop_that_noise_makes_sound_short_is_not_taken_for_a_breath(tmp_path):
+    setting = Setting("finishes its phrase", "stops for a murmur", VOICES[1], "Opus", 15, True, cues=("backchannel",))
+    assert try_setting(setting, 165131, tmp_path, words="for cues").wrong_calls == []

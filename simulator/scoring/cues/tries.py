@@ -156,7 +156,8 @@ class Tries:
         phrase: Phrase | None = first
         while phrase and phrase.end <= reach and phrase.ending != "lost":
             following = floor.phrase_after(phrase.end)
-            is_a_breath = following and following.start - phrase.end < floor.samples(BREATH_MS)
+            last_heard = phrase.end - phrase.hidden_tail  # a stop has no tail for noise to hide
+            is_a_breath = following and following.start - last_heard < floor.samples(BREATH_MS)
             has_ducked = following and not deed.action.takes_turn and self._has_ducked(phrase, following, cue)
             if not (has_ducked or (is_a_breath and phrase.ending == "natural")) or self._was_discarded(phrase):
                 if deed.action.takes_turn:  # it may have stopped, and then only murmured
