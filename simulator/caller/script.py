@@ -167,6 +167,7 @@ class Script:
     history: tuple[Said, ...] = ()
     moves_ms: Mapping[int, float] = field(default_factory=dict)  # of cues, by step, in a call that is placed again
     usual_stops_ms: Mapping[int, float] = field(default_factory=dict)  # by step, as other calls have measured them
+    is_patient: bool = False  # it waits out the rarest pause, since an earlier attempt left a doubt
     hears_turns_out: bool = False  # a recogniser can be asked how each of the agent's turns ends
 
     @property

@@ -22,6 +22,7 @@ class Signs:
     last_words: LastWords | None  # None if they are not known
     is_busy: bool  # as the line reports
     follows_a_murmur: bool
+    is_patient: bool
 
 
 def turn_gap_ms(signs: Signs) -> float:
@@ -30,7 +31,7 @@ def turn_gap_ms(signs: Signs) -> float:
     if signs.last_pause_ms > LONGEST_OWN_PAUSE_MS and signs.last_words in (None, "question"):
         return TURN_GAP_MS  # it may be asking where we are
     may_be_filler = signs.last_words is None and signs.turn_ms < _SHORT_TURN_MS
-    may_go_on = may_be_filler or signs.last_words == "unfinished"
+    may_go_on = signs.is_patient or may_be_filler or signs.last_words == "unfinished"
     may_go_on |= bool(signs.longest_pause_ms) and signs.last_words != "question"
     return max(
         _RAREST_PAUSE_MS if may_go_on else TURN_GAP_MS,

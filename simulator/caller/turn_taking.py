@@ -171,6 +171,7 @@ class TurnTaking:
             longest_pause_ms=self._longest_pause * ms,
             last_words=last_words or ("sentence" if is_in_a_dialogue else None),  # which waits for its words anyway
             is_busy=self.agent_is_busy,
+            is_patient=self._script.is_patient,
             follows_a_murmur=any(not deed.action.takes_turn for deed in self._sounds_before(end)),
         )
         return self._samples(turn_gap_ms(signs))

@@ -57,7 +57,11 @@ class PlannedCall:
 
     def scripted(self, script: Script, *, hears_turns_out: bool) -> Script:
         return replace(
-            script, moves_ms=self.moves_ms, usual_stops_ms=self.usual_stops_ms, hears_turns_out=hears_turns_out
+            script,
+            moves_ms=self.moves_ms,
+            usual_stops_ms=self.usual_stops_ms,
+            is_patient=self.attempt > 1,
+            hears_turns_out=hears_turns_out,
         )
 
     def variables(self, from_setup: Mapping[str, str]) -> dict[str, str]:

@@ -13,6 +13,7 @@ from simulator.runs.result import CallResult, OtherAttempt
 from simulator.scoring.cues.record import CueRecord, Pool, pooled
 from simulator.scoring.cues.tolerances import SAME_POINT_MS
 from simulator.scoring.records import Event
+from simulator.scoring.verdicts import SETTLED_BY_ANOTHER_CALL
 from simulator.spec.steps import MIN_CUE_DELAY_MS, Cue
 
 ATTEMPT_FILE = "attempt.json"
@@ -39,7 +40,7 @@ def is_placed_again(call: PlannedCall, result: CallResult, thresholded: Collecti
     if has_a_miss(result, thresholded):
         return False
     is_open = result.verdict == "inconclusive" and result.end_reason != "cancelled"
-    is_wanted = is_open and (call.scenario.retries is not None or result.decided_by == "cue_open")
+    is_wanted = is_open and (call.scenario.retries is not None or result.decided_by in SETTLED_BY_ANOTHER_CALL)
     return is_wanted and call.attempt <= call.scenario.most_retries
 
 

@@ -97,6 +97,15 @@ def _measured_edges(exchange: Exchange) -> Iterator[Samples]:
         yield exchange.stop
 
 
+def turns_cut_into(talk: Conversation) -> Iterator[Finding]:
+    for say in talk.exchanges:
+        if say.may_have_resumed:
+            message = (
+                f'The agent spoke over {say.quoted} It may only have paused in its own turn. Set a longer "turn_gap".'
+            )
+            yield talk.finding("simulator", say.line.start, message, say.action.step)
+
+
 def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
     """Why a call in which the agent did nothing wrong still cannot pass."""
     tape = talk.tape

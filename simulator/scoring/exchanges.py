@@ -9,6 +9,7 @@ from simulator.audio.samples import Samples, Span
 from simulator.caller.script import COLLISION_MS, EARLY_REPLY_MS, Action
 from simulator.caller.tape import Deed, Tape
 from simulator.scoring.cues.outcomes import Reaction
+from simulator.scoring.cues.tolerances import LONGEST_PAUSE_MS, RESUMES_BY_MS
 from simulator.scoring.prompts import prompt_in
 from simulator.scoring.records import Outcome
 
@@ -24,6 +25,7 @@ class Exchange:
     reply: Samples | None = None
     takeover: Samples | None = None
     collided: bool = False
+    may_have_resumed: bool = False  # so the caller may have taken a pause for the end of its turn
     prompted: str | None = None  # what it asked in place of a reply
     signalled: Samples | None = None  # when the keys or the transfer came that were expected in place of words
 
@@ -119,9 +121,12 @@ def _exchange(exchange: Exchange, tape: Tape, floor: Floor) -> Exchange:
     # With `greeting: none` we speak into the greeting on purpose.
     into_greeting = tape.greeting == "none" and action.step == 0 and tape.is_simulated
     chance_until = line.end if into_greeting else min(line.start + floor.samples(COLLISION_MS), line.end)
+    collided = replace(exchange, collided=True, answered=bool(later and later.start < exchange.listened_until))
     if floor.phrase_at(line.start) or (first and _turn_began(first, action, line, floor) < chance_until):
-        return replace(exchange, collided=True, answered=bool(later and later.start < exchange.listened_until))
+        return collided
     if first and _takes_over(first.start, action, line, floor):
+        if _may_go_on_with_its_turn(first.start, action, line, floor):
+            return replace(collided, may_have_resumed=True)
         return replace(exchange, answered=True, takeover=first.start)
     return _with_reply(exchange, first, tape)
 
@@ -149,6 +154,13 @@ def _turn_began(speech: Span, action: Action, line: Span, floor: Floor) -> Sampl
 def _takes_over(start: Samples, action: Action, line: Span, floor: Floor) -> bool:
     in_a_pause = any(pause.start <= start - line.start < pause.end for pause in action.pauses)
     return in_a_pause or start < line.end - floor.samples(EARLY_REPLY_MS)
+
+
+def _may_go_on_with_its_turn(start: Samples, action: Action, line: Span, floor: Floor) -> bool:
+    """After a pause that the caller only guessed to be the end, and before it has had the time to give way."""
+    before, into_the_line = floor.phrase_before(line.start), start - line.start
+    is_soon = into_the_line < min([floor.samples(RESUMES_BY_MS), *(pause.start for pause in action.pauses)])
+    return bool(action.gap_is_auto and is_soon and before and start - before.end < floor.samples(LONGEST_PAUSE_MS))
 
 
 def _with_reply(exchange: Exchange, speech: Span | None, tape: Tape) -> Exchange:

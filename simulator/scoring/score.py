@@ -102,6 +102,7 @@ def _examine(talk: Conversation, limits: Iterable[tuple[str, str]], metrics: Ite
         samples, faults, remarks = _before(moment, samples), _before(moment, faults), _before(moment, remarks)
         trials, revisions = _before(moment, trials), _before(moment, revisions)
     left_open = [Doubt("cue_open", each) for each in open_cues(talk)]
+    left_open += [Doubt("turn_open", each) for each in doubts.turns_cut_into(talk)]
     left_open += [Doubt("trial_open", each) for each in unmarked(talk)]
     findings = [*faults, *remarks, *(each.finding for each in left_open if each.finding), *doubts.line_trouble(talk)]
     findings += (beyond_limits := breaches(samples, limits, findings))

@@ -15,6 +15,7 @@ Reason = Literal[
     "our_failure",
     "evidence_missing",
     "trial_open",
+    "turn_open",
     "cue_open",
     "no_fault",
 ]
@@ -44,9 +45,11 @@ RULES = (
     Rule("our_failure", "error", "misses"),  # of a model or a hook
     Rule("evidence_missing", "inconclusive", "misses"),
     Rule("trial_open", "inconclusive", "all"),
-    Rule("cue_open", "inconclusive", "all"),  # the only doubt for which a call is placed again by default
+    Rule("turn_open", "inconclusive", "all"),
+    Rule("cue_open", "inconclusive", "all"),
     Rule("no_fault", "pass", "all"),
 )
+SETTLED_BY_ANOTHER_CALL: tuple[Reason, ...] = ("turn_open", "cue_open")  # which is placed by default
 
 
 def rule_for(doubts: Iterable[Doubt], *, has_a_fault: bool) -> Rule:

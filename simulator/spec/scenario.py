@@ -23,7 +23,7 @@ from simulator.spec.units import Milliseconds, Share, at_least
 
 MAX_STEPS = 1_000
 
-RETRIES_FOR_A_CUE = 3
+RETRIES_FOR_A_CUE, RETRIES_FOR_A_TURN = 3, 1
 
 HookName = Annotated[str, Field(min_length=1)]
 Greeting = Literal["optional", "required", "none"]
@@ -55,7 +55,7 @@ class Scenario(Strict):
     time_limit: Annotated[Milliseconds, at_least(1000)] = 600_000.0
     max_unmeasured: Share = 0.1
     score_timeout: Milliseconds | None = None  # for thresholds on a backend's score. Default: the backend's own.
-    retries: int | None = Field(None, ge=0, le=10)  # None: only for a cue with no outcome
+    retries: int | None = Field(None, ge=0, le=10)  # None: only for a doubt that another call can settle
     network: Network = Network()
     echo: Echo | None = None
     setup: HookName | None = None  # these two name hooks
@@ -81,7 +81,9 @@ class Scenario(Strict):
 
     @property
     def most_retries(self) -> int:
-        return RETRIES_FOR_A_CUE * self.has_cues if self.retries is None else self.retries
+        if self.retries is not None:
+            return self.retries
+        return RETRIES_FOR_A_CUE if self.has_cues else RETRIES_FOR_A_TURN * (self.turn_gap is None)
 
     @property
     def hooks(self) -> dict[str, str]:

@@ -6,7 +6,7 @@ from simulator.scoring.statistics import percentile
 from tests.support.conditions import VOICES
 from tests.support.lifelike import CODECS, WAYS, Setting, recorded_voice, try_setting
 from tests.support.virtual import BACKCHANNEL, SAY, behaviour_of, place_call
-from tests.support.virtual_runs import settled_call
+from tests.support.virtual_runs import run_steps, settled_call
 
 # A murmur's stop at the end of a phrase, and the answer to it, sound like a pause: see docs/benchmarks.md.
 CASES = [(way, "healthy", "interrupt", "pass") for way in WAYS]
@@ -55,6 +55,18 @@ def test_a_turn_gap_that_is_set_is_kept_to(tmp_path):
     agent = behaviour_of(replies=("All right I will arrange a room. [pause 700ms] It is on the river.",))
     call = place_call(tmp_path, [SAY, SAY], agent, turn_gap="1.5s")
     assert call.score.events[1].start_ms - call.true_turns_ms[1][1] < 2200
+
+
+@pytest.mark.parametrize(("second_pause", "verdict"), [("2.2s", "pass"), ("4.2s", "fail")])
+def test_an_agent_that_may_only_have_paused_is_called_again_with_a_longer_wait(tmp_path, second_pause, verdict):
+    def agent_for(call):
+        pause = "2.2s" if call.attempt == 1 else second_pause
+        reply = f"All right I will arrange a lovely room on the river. [pause {pause}] It is warm and very quiet."
+        return behaviour_of(replies=(reply,), stop_ms=2000)
+
+    line = {"say": "I would also like a table for two people on Monday evening."}
+    run = run_steps(tmp_path, [SAY, line], agent_for)
+    assert (len(run.dials), run.result.verdict) == (2, verdict)
 
 
 @pytest.mark.slow
