@@ -17,7 +17,9 @@ def with_full_stops(talk: Conversation, audio: Signal) -> Conversation:
         since = max(talk.tries.turn_start(phrase), min(phrase.start, phrase.end - floor.samples(_CONTEXT_MS)))
         start = floor.beginning_in(since, phrase.end)[0].start
         try:
-            found[phrase.end] = round(chance_of_a_full_stop(audio[start : phrase.end], floor.rate, language), 3)
+            chance = chance_of_a_full_stop(audio[start : phrase.end], phrase.start - start, floor.rate, language)
         except InputError:  # with no model, the other evidence has to do
             break
+        if chance is not None:
+            found[phrase.end] = round(chance, 3)
     return talk.having(full_stops=found) if found != talk.observed.full_stops else talk

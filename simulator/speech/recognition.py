@@ -10,7 +10,7 @@ import numpy as np
 
 from simulator.audio.files import resample
 from simulator.audio.phrase import Phrase
-from simulator.audio.samples import Signal, samples_in, window_of
+from simulator.audio.samples import Samples, Signal, samples_in, window_of
 from simulator.spec.errors import InputError
 from simulator.spec.models import Plugin
 from simulator.speech import plugins
@@ -58,8 +58,8 @@ def language_of(signal: Signal, rate: int, phrases: Sequence[Phrase]) -> str:
     return str(language) if sureness > 0.8 else "en"
 
 
-def chance_of_a_full_stop(speech: Signal, rate: int, language: str | None) -> float:
-    """How likely Whisper finds it that the speech ends where its sentence does. 1 if it hears no words."""
+def chance_of_a_full_stop(speech: Signal, last_phrase: Samples, rate: int, language: str | None) -> float | None:
+    """How likely Whisper finds it that the speech ends where its sentence does. None if it hears no words."""
     from faster_whisper.audio import pad_or_trim
     from faster_whisper.tokenizer import Tokenizer
 
@@ -74,9 +74,13 @@ def chance_of_a_full_stop(speech: Signal, rate: int, language: str | None) -> fl
     text = tokenizer.decode(heard.sequences_ids[0])
     marks = "\u3002\uff1f\uff01" if text.endswith(tuple("\u3002\uff1f\uff01")) else ".?!"
     if not (words := tokenizer.encode(text.rstrip(f"{marks},-\u2026 "))):
-        return 1.0
+        return None
     closed = (words + tokenizer.encode(mark) for mark in marks)
-    aligned = (model.model.align(encoded, tokenizer.sot_sequence, [each], spectrum.shape[-1])[0] for each in closed)
+    aligned = [model.model.align(encoded, tokenizer.sot_sequence, [each], spectrum.shape[-1])[0] for each in closed]
+    words_end_s = min(step for token, step in aligned[0].alignments if token >= len(words)) / model.tokens_per_second
+    if words_end_s * rate < last_phrase:
+        # Whisper often leaves out a broken-off phrase, and its full stop then belongs to the sentence before.
+        return chance_of_a_full_stop(speech[last_phrase:], 0, rate, language)
     return min(1.0, sum(float(each.text_token_probs[-1]) for each in aligned))
 
 

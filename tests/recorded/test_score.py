@@ -8,6 +8,7 @@ import pytest
 
 import simulator
 from simulator.audio.files import write_recording
+from simulator.speech.recognition import chance_of_a_full_stop
 from tests.support.bare_recordings import reply_errors
 from tests.support.live import ringtest
 from tests.support.sound import read_wav, silence, speech, write_wav
@@ -107,6 +108,36 @@ def test_one_word_is_an_interrupt_or_a_murmur_by_what_it_says(tmp_path, word, st
     path = recorded(tmp_path / "a.wav", 8, [(2, speech(word, voice=CALLER))], agent)
     result = simulator.score(path, agent_channel="right", transcribe=transcribe)
     assert ([event.kind for event in result.calls[0].events], result.verdict) == ([kind], verdict)
+
+
+@pytest.mark.parametrize(
+    ("full_stop", "goes_on", "verdict"),
+    [
+        (0.95, True, "pass"),
+        (0.95, False, "pass"),
+        (None, False, "pass"),
+        (0.2, True, "inconclusive"),
+        (0.2, False, "inconclusive"),
+        (None, True, "inconclusive"),
+    ],
+)
+def test_a_long_silence_after_a_murmur_is_left_open_by_its_words(tmp_path, monkeypatch, full_stop, goes_on, verdict):
+    monkeypatch.setattr("simulator.analysis.sentences.chance_of_a_full_stop", lambda *_: full_stop)
+    talk = speech(TALK)
+    ends_s = 0.5 + len(talk) / 8000
+    agent = [(0.5, talk), *[(ends_s + 1.9, speech("We will write to you soon."))] * goes_on]
+    path = recorded(tmp_path / "a.wav", 12, [(ends_s - 0.7, speech("Yeah.", voice=CALLER))], agent)
+    result = simulator.score(path, agent_channel="right", transcribe=False, language="en")
+    assert ([event.outcome for event in result.calls[0].events], result.verdict) == (["unclear"], verdict)
+
+
+def test_a_broken_off_phrase_does_not_take_the_full_stop_of_the_sentence_before():
+    whole = np.concatenate([speech("The doctor has a free slot this afternoon."), silence(1.1)])
+    for broken in ("If it is", "There is a", "We can"):
+        last = speech(f"{broken} always ready for you on Monday.")[: round(0.4 * 8000)]
+        assert chance_of_a_full_stop(np.concatenate([whole, last]), len(whole), 8000, "en") < 0.4, broken
+    last = speech("Shall I book it?")
+    assert chance_of_a_full_stop(np.concatenate([whole, last]), len(whole), 8000, "en") > 0.4
 
 
 def test_with_no_words_a_stop_for_a_short_sound_is_not_judged(tmp_path, monkeypatch):

@@ -120,15 +120,23 @@ class Cue:
             return False
         return quiet.chances.is_plain or resumed - quiet.at < self.action.turn_gap
 
+    def lasts_ms(self, quiet: Quiet) -> float:
+        return self.floor.ms((quiet.lull.resumed or self.next_turn) - quiet.at)
+
+    def seems_a_stop(self, quiet: Quiet) -> bool:
+        """A long silence with a sign. If the agent then went on, it takes a whole sentence to clear it."""
+        is_unread = quiet.silence.full_stop is None and quiet.lull.resumed is not None
+        has_a_sign = odds_of_a_stop(quiet.silence, self.known) >= limits.A_SIGN
+        return (has_a_sign or is_unread) and self.lasts_ms(quiet) >= limits.LONG_PAUSE_MS
+
     def evidence(self, quiet: Quiet) -> tuple[Evidence, ...]:
-        lull, silence = quiet.lull, quiet.silence
+        silence = quiet.silence
         longest_ms = max((each.lasts_ms or 0 for each in self.known.pauses), default=0)
-        lasts_ms = self.floor.ms((lull.resumed or self.next_turn) - quiet.at)
         signs: dict[Evidence, bool] = {
             "cut": silence.ending == "cut",
             "discarded": silence.is_discarded or silence.is_signalled,
             "unfinished": silence.full_stop is not None and silence.full_stop < limits.UNFINISHED,
-            "long_pause": lasts_ms >= max(limits.LONG_PAUSE_MS, 2 * longest_ms),
+            "long_pause": self.lasts_ms(quiet) >= max(limits.LONG_PAUSE_MS, 2 * longest_ms),
             "repeated": self.tape.is_simulated and not quiet.chances.is_plain and len(self.weighed.stops) > 1,
         }
         return tuple(sign for sign, is_seen in signs.items() if is_seen)
@@ -255,8 +263,7 @@ def may_have_finished(cue: Cue) -> Reaction | None:
     )
     likeliest = max((each for each in cue.quiets if each.at >= quiet.at), key=lambda each: each.chances.stop)
     why = f"the agent fell silent, but may only have {did}"
-    has_a_sign = odds_of_a_stop(likeliest.silence, cue.known) >= limits.A_SIGN
-    is_suspect = has_a_sign and (likeliest.silence.lasts_ms or 0) >= limits.LONG_PAUSE_MS
+    is_suspect = cue.seems_a_stop(likeliest)
     return Reaction("unclear", why=why, spoke_until=quiet.at, hangs_on=likeliest.lull.phrase, is_suspect=is_suspect)
 
 
