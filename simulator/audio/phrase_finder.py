@@ -41,6 +41,7 @@ class _Piece:
     peak: float
     floor_before: float
     floor_after: float
+    doubtful_tail: int = 0  # that only the level or only Silero shows, so that it may be the background
 
 
 def find_phrases(
@@ -143,7 +144,7 @@ class _Channel:
                 joined.append(piece)
             elif piece.end > last.end:
                 peak = max(last.peak, piece.peak)
-                joined[-1] = replace(last, end=piece.end, peak=peak, floor_after=piece.floor_after)
+                joined[-1] = replace(piece, start=last.start, peak=peak, floor_before=last.floor_before)
         return [piece for piece in joined if piece.end - piece.start >= _SHORTEST_SPEECH]
 
     def _without_echoes(self, pieces: list[_Piece]) -> list[_Piece]:
@@ -176,7 +177,7 @@ class _Channel:
         if ending == "cut" and level[-10:].mean() > piece.floor_after * SPEECH_OVER_FLOOR:
             at_end = edge_uncertainty(level[::-1], piece.peak, 0)  # nothing lies under the noise after a cut
         at_start += self._lost_near(piece.start - _ONE_PACKET)
-        at_end += self._lost_near(piece.end)
+        at_end += self._lost_near(piece.end) + (0 if ending == "cut" else piece.doubtful_tail)
         end, hidden = piece.end, hidden_by_noise(piece.peak, piece.floor_after)
         if ending == "natural" and fall.drop_db < _DIES_AWAY_DB:
             end = min(end + min(hidden, _PAUSE * 3 // 4), len(self._power))
@@ -202,9 +203,9 @@ class _Channel:
                 spans = speech_in_noise(
                     self._power, self._narrowband, region, min(clear, self._loudest_syllable(region) / 4)
                 )
-                pieces += [
-                    _Piece(span.start, self._last_of_soft_speech(span.end), peak, before, after) for span in spans
-                ]
+                for span in spans:
+                    end = self._last_of_soft_speech(span.end)
+                    pieces.append(_Piece(span.start, end, peak, before, after, end - self._last_of_sure_speech(span)))
                 continue
             # Each side has its own floor, since music may stop just before the speech, or start just after it.
             inside = self._sounds_of(region, edge_threshold(peak, min(before, after)))
@@ -223,6 +224,11 @@ class _Channel:
         unsure = np.flatnonzero(self._probability[first:] < _STILL_A_VOICE)
         voice_end = (first + int(unsure[0])) * silero.WINDOW_MS - _LETS_GO if len(unsure) else end
         return voice_end if voice_end > end + _SURELY_LONGER else end
+
+    def _last_of_sure_speech(self, span: Span) -> int:
+        first = span.start // silero.WINDOW_MS
+        sure = np.flatnonzero(self._probability[first : span.end // silero.WINDOW_MS + 1] >= _STILL_A_VOICE)
+        return min(span.end, (first + int(sure[-1]) + 1) * silero.WINDOW_MS) if len(sure) else span.end
 
     def _loudest_background(self, region: Span) -> float:
         nearby = slice(max(0, region.start - 5 * _FLOOR_REACH), region.end + 5 * _FLOOR_REACH)

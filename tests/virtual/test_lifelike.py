@@ -103,3 +103,17 @@ def test_a_swell_of_the_ambience_does_not_hide_a_stop(tmp_path, recordings, seed
 def test_a_stop_that_noise_makes_sound_short_is_not_taken_for_a_breath(tmp_path):
     setting = Setting("finishes its phrase", "stops for a murmur", VOICES[1], "Opus", 15, True, cues=("backchannel",))
     assert try_setting(setting, 165131, tmp_path, words="for cues").wrong_calls == []
+
+
+@pytest.mark.sweep
+def test_a_swell_that_fills_half_of_a_stop_does_not_make_it_a_breath(tmp_path, recordings):
+    voice = recorded_voice(recordings / "commercial-voice", slice(1, None, 2))
+    setting = Setting("finishes its phrase", "stops for a murmur", voice, "16 kHz", 20, cues=("backchannel",))
+    assert try_setting(setting, 51136, tmp_path, words="for cues").wrong_calls == []
+
+
+@pytest.mark.sweep
+def test_ducks_into_the_ambience_that_each_run_into_a_pause_are_not_stops(tmp_path, recordings):
+    voice = recorded_voice(recordings / "commercial-voice", slice(1, None, 2))
+    outcome = try_setting(Setting("ducks", "healthy", voice, "G.711", 15), 126807, tmp_path, words="for cues")
+    assert outcome.wrong_calls == []

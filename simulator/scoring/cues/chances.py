@@ -257,6 +257,6 @@ def _weigh_all(record: CueRecord) -> dict[Try, Weighed]:
         Stop(vote, odds_of_a_stop(silence, record))
         for each, vote in zip(record.tries, votes, strict=True)
         for silence, chance in zip(each.silences, found[each].silences, strict=True)
-        if chance.stop >= limits.THIS_SILENCE
+        if chance.stop >= limits.THIS_SILENCE and (chance.is_plain or not silence.may_be_a_duck)
     )
     return {each: replace(weighed, stops=stops) for each, weighed in found.items()}

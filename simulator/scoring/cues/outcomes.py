@@ -85,6 +85,8 @@ class Cue:
     def is_a_stop(self, quiet: Quiet) -> bool:
         if quiet.chances.is_plain:
             return True
+        if quiet.silence.may_be_a_duck:
+            return False
         if not self.tape.is_simulated:
             # People speak up where a phrase is about to end, so their timing alone shows nothing.
             is_sure = odds_of_a_stop(quiet.silence, self.known) >= limits.SURE_IN_A_RECORDING

@@ -22,6 +22,7 @@ class Silence:
     is_discarded: bool = False
     is_signalled: bool = False  # the line said that the agent was interrupted just then
     may_precede_a_reply: bool = False  # what follows it came late enough to be one
+    may_be_a_duck: bool = False  # under the agent's own background, and then a pause
 
     @property
     def may_hide_an_answer(self) -> bool:

@@ -156,9 +156,10 @@ class Tries:
         phrase: Phrase | None = first
         while phrase and phrase.end <= reach and phrase.ending != "lost":
             following = floor.phrase_after(phrase.end)
-            last_heard = phrase.end - phrase.hidden_tail  # a stop has no tail for noise to hide
-            is_a_breath = following and following.start - last_heard < floor.samples(BREATH_MS)
-            has_ducked = following and not deed.action.takes_turn and self._has_ducked(phrase, following, cue)
+            # A stop has no tail for noise to hide, and noise must not shrink one to a breath.
+            surely_heard = phrase.end - max(phrase.hidden_tail, phrase.end_uncertainty)
+            is_a_breath = following and following.start - surely_heard < floor.samples(BREATH_MS)
+            has_ducked = following and self._fits_a_duck(phrase, following.start, deed, limits.DUCKS_WITHIN_MS)
             if not (has_ducked or (is_a_breath and phrase.ending == "natural")) or self._was_discarded(phrase):
                 if deed.action.takes_turn:  # it may have stopped, and then only murmured
                     speech = floor.speech_after(phrase.end, cue)
@@ -169,11 +170,13 @@ class Tries:
             phrase = following
         return tuple(lulls), phrase
 
-    def _has_ducked(self, phrase: Phrase, following: Phrase, cue: Span) -> bool:
-        """Under its own background, for as long as the cue lasted. That is all that a listener would notice."""
-        slack = self.floor.samples(limits.DUCKS_WITHIN_MS)
-        is_under_the_cue = phrase.end - phrase.hidden_tail < cue.start + slack and following.start < cue.end + slack
-        return phrase.ends_in_noise and phrase.ending != "cut" and is_under_the_cue
+    def _fits_a_duck(self, phrase: Phrase, resumed: Samples, deed: Deed, back_within_ms: int) -> bool:
+        """It sank into its own background as a murmur began, and was heard again soon after that."""
+        if deed.span is None or deed.action.takes_turn or phrase.ending == "cut" or not phrase.ends_in_noise:
+            return False
+        sinks_by = deed.span.start + self.floor.samples(limits.DUCKS_WITHIN_MS)
+        back_by = deed.span.end + self.floor.samples(back_within_ms)
+        return phrase.end - phrase.hidden_tail < sinks_by and resumed < back_by
 
     def _silence(self, lull: Lull, origin: Samples, deed: Deed, cue: Span) -> Silence:
         floor, phrase = self.floor, lull.phrase
@@ -187,6 +190,8 @@ class Tries:
             is_discarded=self._was_discarded(phrase),
             is_signalled=self._was_signalled(phrase),
             may_precede_a_reply=lull.resumed is not None and lull.resumed >= reply_from,
+            may_be_a_duck=lull.resumed is not None
+            and self._fits_a_duck(phrase, lull.resumed, deed, limits.LONG_PAUSE_MS),
         )
 
     def _was_discarded(self, phrase: Phrase) -> bool:
