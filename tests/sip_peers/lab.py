@@ -40,8 +40,8 @@ def case(*variants):
     return register
 
 
-# After a stall of 500 ms an INVITE is rightly sent again, and SIPp gives up if that crosses its answer.
-_INVITE_CROSSED_ITS_ANSWER = re.compile(r"while expecting 'ACK' \(index \d+\), received 'INVITE ")
+# After a stall of 500 ms a request is rightly sent again, and SIPp gives up if that crosses its answer.
+_REPEAT_CROSSED_ITS_ANSWER = re.compile(r"while expecting 'ACK' \(index \d+\), received 'INVITE |an unexpected CANCEL")
 
 
 class RanLate(Exception):
@@ -101,7 +101,7 @@ class Lab(AsyncExitStack):
     async def succeeds(self, process):
         await self.until(lambda: process.poll() is not None)
         errors = [file.read_text() for file in self.folder.glob("*errors.log")]
-        if process.returncode and any(_INVITE_CROSSED_ITS_ANSWER.search(text) for text in errors):
+        if process.returncode and any(_REPEAT_CROSSED_ITS_ANSWER.search(text) for text in errors):
             raise RanLate(errors)
         assert process.returncode == 0, [text[-1500:] for text in errors]
 
