@@ -177,7 +177,9 @@ class _Channel:
         if ending == "cut" and level[-10:].mean() > piece.floor_after * SPEECH_OVER_FLOOR:
             at_end = edge_uncertainty(level[::-1], piece.peak, 0)  # nothing lies under the noise after a cut
         at_start += self._lost_near(piece.start - _ONE_PACKET)
-        at_end += self._lost_near(piece.end) + (0 if ending == "cut" else piece.doubtful_tail)
+        at_end += self._lost_near(piece.end)
+        if ending != "cut":
+            at_end = max(at_end, piece.doubtful_tail)
         end, hidden = piece.end, hidden_by_noise(piece.peak, piece.floor_after)
         if ending == "natural" and fall.drop_db < _DIES_AWAY_DB:
             end = min(end + min(hidden, _PAUSE * 3 // 4), len(self._power))
