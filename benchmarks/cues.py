@@ -34,7 +34,7 @@ def measure(job):
         runs=1,
         calls=len(result.calls),
         dials=len(outcome.run.dials),
-        verdicts=result.verdict in ("pass", "fail"),
+        verdicts=int(result.verdict in ("pass", "fail")),
         wrong=len(outcome.wrong_calls),
         passes=sum(call.verdict == "pass" for call in result.calls),
         cues=len(owed),

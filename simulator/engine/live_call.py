@@ -41,7 +41,8 @@ class LiveCall:
         self.delay = self.outbound.delay
         self.impairment = Impairment(network, order.seed) if network.loss or network.jitter else None
         self.held_until_ns = 0
-        self.judges_endings = any(action.is_cue for action in order.script.actions)
+        # Only a retry needs to know during the call, and many endings in one tick would make it late.
+        self.judges_endings = any(action.retry for action in order.script.actions)
         self.listens_for_words = order.script.listens_for_words or order.script.hears_turns_out
         self.ending: Ending | None = None
         self._keys_as_tones = order.keys_as_tones
