@@ -6,6 +6,7 @@ from pathlib import Path
 
 from simulator.analysis.judge import with_judgements
 from simulator.analysis.rules import Rules
+from simulator.analysis.second_opinions import with_fits, with_unclear_turns_heard_again
 from simulator.analysis.sentences import with_full_stops
 from simulator.analysis.sound import hear
 from simulator.analysis.words import with_second_hearings, with_words
@@ -66,10 +67,14 @@ def observe(
     talk, is_judged = Conversation(tape, observed, pool), tape.ending.reason in HELD_TO_THE_END
     # A call in which we ran late is not measured, and a machine that is behind should not start Whisper for it.
     is_measured = is_judged and not late_running(talk)
-    talk = with_full_stops(talk, agent) if is_measured and rules.weighs_words(tape) else talk
+    weighs_words = is_measured and rules.weighs_words(tape)
+    was_refused = bool(observed.phrases) and tape.answered_at == tape.length  # its early media may say why
+    talk = with_full_stops(talk, agent) if weighs_words else talk
     try:
-        talk = with_words(talk, agent, rules) if is_judged or rules.secrets else talk
-        talk = with_second_hearings(talk, agent) if is_judged and not rules.recogniser else talk
+        talk = with_words(talk, agent, rules) if is_judged or was_refused or rules.secrets else talk
+        talk = with_full_stops(talk, agent) if weighs_words else talk  # its words may raise more doubts
+        if is_judged and not rules.recogniser:
+            talk = with_unclear_turns_heard_again(with_fits(with_second_hearings(talk, agent), agent), agent)
     except ModelFailed as failure:
         talk = talk.having(failure=str(failure))
     else:

@@ -1,18 +1,34 @@
-"""Where a cue's outcome hangs on a silence, asks Whisper whether the agent had finished its sentence."""
+"""Where a cue's outcome or a fault hangs on a silence, asks Whisper whether the agent had finished its sentence."""
 
+from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Signal
 from simulator.scoring.conversation import Conversation
+from simulator.scoring.unprovoked import last_words_of_a_reply, unprovoked_cuts
+from simulator.scoring.vocabulary import is_unfinished
 from simulator.spec.errors import InputError
-from simulator.speech.recognition import chance_of_a_full_stop
+from simulator.speech.hearing import chance_of_a_full_stop
 
 _CONTEXT_MS = 8000
+_MOST_CUTS = 5  # an agent with more has shown the fault
 _UNMARKED = ("zh", "ja", "th")  # Whisper often writes these with no full stops
+
+
+def _in_question(talk: Conversation) -> list[Phrase]:
+    phrases = [each.reaction.hangs_on for each in talk.exchanges if each.reaction and each.reaction.hangs_on]
+    phrases += unprovoked_cuts(talk)[:_MOST_CUTS]
+    last = last_words_of_a_reply(talk)
+    has_line_gone = talk.tape.ending.is_the_agents or talk.dead_line
+    return (
+        [*phrases, last]
+        if last and (last.ending != "natural" or has_line_gone or is_unfinished(last.text or ""))
+        else phrases
+    )
 
 
 def with_full_stops(talk: Conversation, audio: Signal) -> Conversation:
     found, floor, language = dict(talk.observed.full_stops), talk.floor, talk.tape.language
-    for phrase in (each.reaction.hangs_on for each in talk.exchanges if each.reaction and language not in _UNMARKED):
-        if phrase is None or phrase.end in found:
+    for phrase in _in_question(talk) if language not in _UNMARKED else ():
+        if phrase.end in found:
             continue
         since = max(talk.tries.turn_start(phrase), min(phrase.start, phrase.end - floor.samples(_CONTEXT_MS)))
         start = floor.beginning_in(since, phrase.end)[0].start

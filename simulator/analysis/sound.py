@@ -2,20 +2,22 @@
 
 import numpy as np
 
+from simulator.audio.call_progress import Tone
 from simulator.audio.dtmf import find_presses
 from simulator.audio.echo_removal import LineEcho, remove_echo
 from simulator.audio.levels import active_level_db, block_power, level_db, power_ratio
+from simulator.audio.onsets import begins_in_a_word
 from simulator.audio.phrase import Phrase
 from simulator.audio.phrase_finder import concealed, find_phrases
 from simulator.audio.pitch import voiced_semitones
-from simulator.audio.samples import Signal, samples_in, window_of
+from simulator.audio.samples import Signal
+from simulator.audio.singing import held_share
+from simulator.audio.tones import find_tones, without_tones
 from simulator.caller.tape import Tape
 from simulator.scoring.observations import HeardEcho, Observations, Voice
 
 _AUDIBLE_ON_HOLD = power_ratio(-45)
 _FULL_SCALE = 0.98  # mu-law's largest value
-_FIRST_MS, _LEAD_MS = 5, 30
-_FULL_STRENGTH_DB, _OUT_OF_NOTHING_DB = 8, 20
 
 
 def hear(tape: Tape, caller: Signal, agent: Signal, known: Observations | None = None) -> tuple[Observations, Signal]:
@@ -29,38 +31,37 @@ def hear(tape: Tape, caller: Signal, agent: Signal, known: Observations | None =
     whole = concealed(agent, tape.rate, tape.holes)
     if known:
         return known, whole
-    phrases = find_phrases(agent, tape.rate, tape.holes, echo, is_whole=tape.ending.is_the_agents, is_opus=tape.is_opus)
-    observed = observations_of(phrases, whole, tape.rate, echo)
+    tones = find_tones(whole, tape.rate)
+    speech = without_tones(agent, tape.rate, tones)
+    phrases = find_phrases(
+        speech, tape.rate, tape.holes, echo, is_whole=tape.ending.is_the_agents, is_opus=tape.is_opus
+    )
+    observed = observations_of(phrases, tones, whole, tape.rate, echo)
     observed.had_sound_on_hold = had_sound_on_hold
     if any(action.wants("dtmf") for action in tape.actions):
-        observed.tones = find_presses(whole, tape.rate)
+        observed.keys = find_presses(whole, tape.rate)
     return observed, whole
 
 
-def observations_of(phrases: list[Phrase], audio: Signal, rate: int, echo: LineEcho | None = None) -> Observations:
+def observations_of(
+    phrases: list[Phrase], tones: list[Tone], audio: Signal, rate: int, echo: LineEcho | None = None
+) -> Observations:
     return Observations(
         phrases=phrases,
+        tones=tones,
         voice=_voice(phrases, audio, rate) if phrases else None,
         echo=HeardEcho(echo.gain_db, echo.delay) if echo else None,
     )
 
 
 def _voice(phrases: list[Phrase], audio: Signal, rate: int) -> Voice:
-    speech = np.concatenate([audio[phrase.start : phrase.end] for phrase in phrases])
+    clips = {phrase.start: audio[phrase.start : phrase.end] for phrase in phrases}
+    speech = np.concatenate(list(clips.values()))
     return Voice(
         round(active_level_db(speech, rate), 1),
         round(100 * float(np.mean(np.abs(speech) >= _FULL_SCALE)), 3),
-        _began_in_a_word(phrases[0], audio, rate),
-        {each.start: voiced_semitones(audio[each.start : each.end], rate).round(2).tolist() for each in phrases},
+        begins_in_a_word(phrases[0], audio, rate),
+        {start: voiced_semitones(clip, rate).round(2).tolist() for start, clip in clips.items()},
+        {start: round(level_db(clip), 1) for start, clip in clips.items()},
+        {start: held_share(clip, rate) for start, clip in clips.items()},
     )
-
-
-def _began_in_a_word(phrase: Phrase, audio: Signal, rate: int) -> bool | None:
-    """No voice is at full strength in its first 5 ms. A cut that falls on a weak sound is not seen."""
-    lead = samples_in(_LEAD_MS, rate)
-    opening_db = level_db(window_of(audio, phrase.start, samples_in(_FIRST_MS, rate)))
-    speech_db = active_level_db(audio[phrase.start : phrase.end], rate)
-    before_db = level_db(window_of(audio, phrase.start - lead, lead - samples_in(2, rate)))
-    if opening_db > speech_db - _FULL_STRENGTH_DB and opening_db > before_db + _OUT_OF_NOTHING_DB:
-        return True
-    return False if before_db < speech_db - _OUT_OF_NOTHING_DB - _FULL_STRENGTH_DB else None

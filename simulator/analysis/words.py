@@ -1,30 +1,44 @@
 """Transcribes the agent's phrases, as far as the call's checks and metrics need their words."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from simulator.analysis.rules import Rules
+from simulator.audio.call_progress import refusal_in
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Signal, Span
+from simulator.scoring.answerer import first_speech, has_beeped
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.dialogues import judge_dialogues, turns_of_dialogues
 from simulator.scoring.expectations import scopes
 from simulator.scoring.false_starts import begun_in_pauses
-from simulator.scoring.prompts import IDLE_MS
+from simulator.scoring.late_replies import possible_prompt
+from simulator.scoring.opening import parts_of
 from simulator.scoring.reply_rules import hints_for
 from simulator.scoring.revisions import lacks_words, review_revisions, revision_scopes
-from simulator.scoring.words import contains
 from simulator.spec.errors import InputError
-from simulator.speech.recognition import transcribe
-
-_LONGEST_PROMPT_MS = 5000
+from simulator.speech.hearing import hear
+from simulator.speech.recognition import packs_of, speech_of, transcribe
 
 
 def _possible_prompts(talk: Conversation) -> list[Phrase]:
-    """A short reply that came late may only ask whether we are there."""
-    floor = talk.floor
-    late = [line for line in talk.lines if line.reply and line.reply - line.line.end >= floor.samples(IDLE_MS)]
-    phrases = (phrase for line in late for phrase in floor.beginning_in(line.line.end, line.listened_until)[:2])
-    return [phrase for phrase in phrases if phrase.length < floor.samples(_LONGEST_PROMPT_MS)]
+    """With what else it said in a silence of ours, against which they are held."""
+    floor, control = talk.floor, talk.tape.control
+    late = [phrase for line in talk.lines for phrase in possible_prompt(line, floor)]
+    return late + floor.beginning_in(control.start, control.end + floor.rate) if late and control else late
+
+
+def _odd_opening(talk: Conversation) -> list[Phrase]:
+    """Its words tell a mailbox's beep from a chime, and a greeting that follows a notice from a takeover."""
+    first = talk.lines[0] if talk.lines else None
+    speech = talk.floor.speech_after(first.line.start, first.line) if first else None
+    is_overlapped = (
+        first and speech and speech.start < first.line.end and (first.collided or first.takeover is not None)
+    )
+    has_tones = has_beeped(talk) or refusal_in(talk.observed.tones, talk.tape.rate)
+    if is_overlapped and speech and talk.tape.greeting != "none":
+        return talk.floor.beginning_in(0, speech.end)
+    return first_speech(talk) if has_tones else []
 
 
 def _possible_false_starts(talk: Conversation) -> list[Phrase]:
@@ -53,16 +67,36 @@ def with_words(talk: Conversation, audio: Signal, rules: Rules) -> Conversation:
     add([floor.phrases] if rules.transcribe or rules.needs_words or rules.judge or rules.secrets or has_trials else [])
     with suppress(InputError):  # with no model, the sound has the last word
         add([floor.beginning_in(0, distracted_until), _possible_prompts(talk), _possible_false_starts(talk)])
-    return talk.having(phrases=[heard.get(phrase, phrase) for phrase in floor.phrases])
+        add([_odd_opening(talk)])
+    return with_translations(talk.having(phrases=[heard.get(phrase, phrase) for phrase in floor.phrases]), audio)
+
+
+def with_translations(talk: Conversation, audio: Signal) -> Conversation:
+    """Of the opening and of what may be an idle prompt, since the rules for those know only English."""
+    if talk.tape.language == "en":
+        return talk
+    translated: dict[Phrase, Phrase] = {}
+    replies = (talk.floor.beginning_in(line.reply, line.listened_until) for line in talk.lines if line.reply)
+    brief = [each for each in replies if len(each) == 1 and each[0].length < talk.tape.rate]
+    groups = [
+        *parts_of(first_speech(talk), talk.floor),
+        *brief,
+        *(possible_prompt(line, talk.floor) for line in talk.lines),
+    ]
+    with suppress(InputError):
+        for group in (each for each in groups if any(p.text for p in each) and each[0].translation is None):
+            pack = next(packs_of(group, talk.tape.rate))
+            english = hear(speech_of(audio, talk.tape.rate, pack), talk.tape.language, None, "translate").text
+            # The first phrase has all of it.
+            translated |= {
+                each: replace(each, translation="" if place else english) for place, each in enumerate(pack) if english
+            }
+    return talk.having(phrases=[translated.get(phrase, phrase) for phrase in talk.floor.phrases])
 
 
 def with_second_hearings(talk: Conversation, audio: Signal) -> Conversation:
-    """Before the agent fails for words that it did not say, Whisper is told which they are, and listens again."""
+    """Before a dialogue or a revision fails for missing words, Whisper is told which they are, and listens again."""
     language, missed = talk.tape.language, {}
-    for action, scope in scopes(talk).items():
-        heard = talk.readings(action, scope)[0]
-        if any(kind == "contains" and not contains(heard, wanted, language or "en") for kind, wanted in action.checks):
-            missed[action] = scope
     for action in (check.action for check in judge_dialogues(talk) if not check.is_met):
         turns = turns_of_dialogues(talk)[action]
         missed[action] = Span(turns[0].start, turns[-1].end)

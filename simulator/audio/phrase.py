@@ -20,6 +20,12 @@ class Phrase:
     hidden_tail: Samples = 0  # added to the end, for what noise hides of a natural ending
     ends_in_noise: bool = False  # so that its true edge cannot be seen
     text: str | None = None  # None if it was not transcribed
+    chances: tuple[float, ...] = ()  # that each word of the text is right, if Whisper wrote it
+    translation: str | None = None  # into English, where a rule needs one
+
+    @property
+    def english(self) -> str:
+        return self.text or "" if self.translation is None else self.translation
 
     @property
     def length(self) -> Samples:

@@ -13,12 +13,11 @@ from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
 from simulator.caller.conversing import Conversing
 from simulator.caller.retrying import Seen, has_settled, next_move, what_followed
-from simulator.caller.script import Action, Script
+from simulator.caller.script import GREETING_WAIT_MS, IDLE_MS, Action, Script
 from simulator.caller.tape import Deed
 from simulator.caller.turn_taking import EDGE_LAG_MS, HangUp, Order, Waiting
 from simulator.spec.steps import MIN_CUE_DELAY_MS
 
-OPTIONAL_GREETING_MS = 3000
 REQUIRED_GREETING_MS = 10_000
 WORD_END_UNCERTAINTY_MS = 200
 
@@ -29,6 +28,7 @@ class Caller(Conversing):
     def __init__(self, script: Script, answered_at: Samples) -> None:
         super().__init__(script)
         self._answered_at = answered_at
+        self._control: Span | None = None
         self._steps = self._follow_script()
 
     def wake(self, now: Samples) -> list[Order]:
@@ -44,19 +44,23 @@ class Caller(Conversing):
         orders, self._orders = self._orders, []
         return orders
 
+    def control_until(self, end: Samples) -> Span | None:
+        return self._control and Span(self._control.start, min(self._control.end, end))
+
     def _follow_script(self) -> Waiting[None]:
         actions = self._script.actions
         if self._script.greeting != "none" and not actions[0].is_cue and actions[0].at is None:
-            patience_ms = REQUIRED_GREETING_MS if self._script.greeting == "required" else OPTIONAL_GREETING_MS
-            yield from self._await_speech(self._answered_at, self._samples(patience_ms))
+            yield from self._await_greeting()
         for action, following in zip_longest(actions, actions[1:]):
             if action.kind == "hangup":
                 yield self._now + self._frame  # the frame that ends the last line has yet to leave
                 self.deeds.append(Deed(action, self._now, Span(self._now, self._now)))
                 return
-            if action.at is not None:
-                yield from self._sleep_until(action.at)
-                yield from self._perform(Deed(action, action.at, None))
+            if action.at is None and (action.kind == "say" or action.dialogue):
+                yield from self._leave_a_control(action)
+            if action.at is not None:  # the call's own clock starts on the last frame before the answer
+                yield from self._sleep_until(due := action.at + self._answered_at // self._frame * self._frame)
+                yield from self._perform(Deed(action, due, None))
             elif action.is_cue:
                 yield from self._cue_until_measured(action)
             elif action.kind == "expect":
@@ -70,7 +74,28 @@ class Caller(Conversing):
                 yield from self._await_reply()
             if self._has_given_up:
                 return
+        yield from self._leave_a_control(self._script.closing)
         yield from self._await_turn_end(self._script.closing)
+
+    def _await_greeting(self) -> Waiting[None]:
+        script = self._script
+        optional = self._samples(GREETING_WAIT_MS + script.greeted_after_ms)
+        optional = min(optional, max(script.time_limit // 4, self._samples(IDLE_MS)))
+        patience = self._samples(REQUIRED_GREETING_MS) if script.greeting == "required" else optional
+        yield from self._await_speech(self._answered_at, patience)
+
+    def _leave_a_control(self, action: Action) -> Waiting[None]:
+        """Once, and not after a turn that came so late that it may be a prompt itself."""
+        turn = self._agents_turn
+        if not (self._script.control_ms and turn) or self._control:
+            return
+        if self._lines and turn[0].start - self._last_line.end >= self._samples(IDLE_MS):
+            return
+        yield from self._await_turn_end(action)
+        count, since = len(self._phrases), self._phrases[-1].end
+        self._control = Span(since, since + self._samples(self._script.control_ms))
+        while len(self._phrases) == count and not self._has_come(self._control.end):
+            yield self._control.end
 
     def _take_turn(self, action: Action) -> Waiting[None]:
         reaction = self._script.reaction if action.kind == "say" else 0

@@ -11,7 +11,7 @@ from simulator.caller.tape import Deed
 # last try: the turn is over and nothing matched. word: find the one that a cue counts from.
 # last words: do they leave the turn open?
 Need = Literal["words", "line", "last try", "word", "last words"]
-LastWords = Literal["question", "sentence", "unfinished", "promise"]
+LastWords = Literal["question", "sentence", "unfinished", "promise", "notice"]
 
 
 @dataclass(frozen=True)

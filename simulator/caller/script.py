@@ -14,6 +14,8 @@ EARLY_REPLY_MS = 500  # a reply may start this long before the line's end
 COLLISION_MS = 400  # an agent that starts this soon after us had decided to speak before it could hear us
 QUICKEST_REPLY_MS = 200
 WINDOW_AFTER_CUE_MS = 1000
+IDLE_MS = 3000  # no agent wonders where the caller is any sooner
+GREETING_WAIT_MS = 8000  # some agents hang up on a caller who has been silent for 10 s
 
 
 @dataclass(frozen=True)
@@ -168,6 +170,8 @@ class Script:
     moves_ms: Mapping[int, float] = field(default_factory=dict)  # of cues, by step, in a call that is placed again
     usual_stops_ms: Mapping[int, float] = field(default_factory=dict)  # by step, as other calls have measured them
     is_patient: bool = False  # it waits out the rarest pause, since an earlier attempt left a doubt
+    greeted_after_ms: float = 0  # in an earlier attempt, so the caller waits that much longer
+    control_ms: float = 0  # how long it once leaves the turn with the agent, to hear whether that prompts it
     hears_turns_out: bool = False  # a recogniser can be asked how each of the agent's turns ends
 
     @property

@@ -159,13 +159,14 @@ class Tape(BaseModel):
     line_caveat: str = ""
     line_report: LineReport = LineReport()
     is_sip: bool = False  # on no other line can we see a transfer, or keys as events
-    early_packets: int = 0  # of audio before the answer, which is not recorded
+    early_packets: int = 0  # of audio before the answer, on a tape whose recording lacks it
     backdrop: str = ""  # what we sent between our lines, in words
     holds: list[Span] = []  # where the agent had the call on hold
     agent_keys: list[Press] = []  # those that came as events
     sip_messages: list[SipMessage] = []
     echo_delay: Samples = 0  # the most by which our own settings hold back either side's voice
     thinking: list[Span] = []  # where the turn was ours, and we had no line yet
+    control: Span | None = None  # where we stayed silent, to hear whether the agent has an idle prompt
     verification: Verification | None = None
     is_masked: bool = False  # it or its recording has lost a secret, and so cannot be scored again
 

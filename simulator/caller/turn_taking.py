@@ -5,12 +5,13 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+from simulator.audio.call_progress import Tone, refusal_in, rings
 from simulator.audio.dtmf import Press
 from simulator.audio.floor import BREATH_MS
 from simulator.audio.phrase import Phrase, PhraseEnding
 from simulator.audio.samples import FRAME_MS, Samples, Span, samples_in
 from simulator.caller.questions import Need, Question, Thought
-from simulator.caller.script import EARLY_REPLY_MS, Action, Script
+from simulator.caller.script import EARLY_REPLY_MS, GREETING_WAIT_MS, Action, Script
 from simulator.caller.tape import Deed, EndReason
 from simulator.caller.turn_end import LONGEST_OWN_PAUSE_MS, Signs, turn_gap_ms
 
@@ -19,6 +20,7 @@ HOLD_PATIENCE_MS = 10_000  # or a step's own timeout, if that is longer
 EDGE_LAG_MS = 300  # an edge is known by then
 _REACTS_WITHIN_MS = 2000
 _MOST_FOR_LAST_WORDS_MS = 5000
+_LONGEST_RINGING_MS = 60_000
 STILL_GOING = sys.maxsize
 
 _Result = TypeVar("_Result")
@@ -57,6 +59,8 @@ class TurnTaking:
         self._asked: Question | None = None
         self._thought: Thought | None = None  # in answer to that
         self._longest_pause: Samples = 0
+        self._tones: list[Tone] = []
+        self._rang_until: Samples = 0
         self.agent_is_busy = False
 
     def on_agent_onset(self, onset: Samples, uncertainty: Samples) -> None:
@@ -74,6 +78,21 @@ class TurnTaking:
             self._phrases.append(replace(phrase, end=offset, ending=ending))
         elif self._turn_opener == len(self._phrases):
             self._turn_opener = None
+        self.wake_at = 0
+
+    @property
+    def listens_for_ringback(self) -> bool:
+        is_over = bool(self._tones) and self._now - self._tones[0].start > self._samples(_LONGEST_RINGING_MS)
+        return self._own_end is None and not (self._agent_is_speaking or is_over)
+
+    def on_tones(self, tones: Sequence[Tone]) -> None:
+        """Of the last second or so. The detector may have taken the start of one for speech."""
+        self._tones += tones
+        if not refusal_in(self._tones, self._script.rate):
+            self._rang_until = max((ring.end for ring in rings(self._tones, self._script.rate)), default=0)
+        last = self._phrases[-1] if self._phrases else None
+        if last and any(tone.span.overlap(Span(last.start, last.end)) > last.length * 0.6 for tone in tones):
+            self.on_agent_offset(last.start, "natural")
         self.wake_at = 0
 
     def on_agent_state(self, *, is_busy: bool) -> None:
@@ -141,10 +160,10 @@ class TurnTaking:
                 return self._phrases.index(phrase)
             if phrase:
                 yield settled  # it may be a murmur whose end is not reported yet
-            elif self._has_come(settled + timeout) or unless():
+            elif self._has_come(given_up_at := max(settled, self._rang_until) + timeout) or unless():
                 return None
             else:
-                yield settled + timeout
+                yield given_up_at
 
     def _await_turn_end(self, action: Action, reaction: Samples = 0) -> Waiting[Samples]:
         while not self._has_come(over_at := self._turn_over_at(action, reaction)):
@@ -157,13 +176,21 @@ class TurnTaking:
         ends = [phrase.end for phrase in self._phrases[-1:]] + ([] if self._own_end is None else [self._own_end])
         ends += [key.span.end for key in self._keys[-1:]]
         ends += [min(hold.end, hold.start + patience) for hold in self._holds[-1:]]
-        return max(ends) + self._turn_gap(action) + reaction if ends else 0
+        over_at = max(ends) + self._turn_gap(action) + reaction if ends else 0
+        is_ringing = (
+            self._own_end is None and self._rang_until > max(ends, default=0) and self._script.greeting != "none"
+        )
+        return max(over_at, self._rang_until + self._samples(GREETING_WAIT_MS)) if is_ringing else over_at
 
     def _turn_gap(self, action: Action) -> Samples:
-        if not action.gap_is_auto or self._agent_is_speaking or not (turn := self._agents_turn):
+        if self._agent_is_speaking or not (turn := self._agents_turn):
             return action.turn_gap
         asked, thought, end, ms = self._asked, self._thought, turn[-1].end, 1000 / self._script.rate
         last_words = thought.last_words if thought and asked and asked.speech[-1:] == turn[-1:] else None
+        if last_words == "notice":  # the greeting is still to come
+            return max(action.turn_gap, self._samples(GREETING_WAIT_MS))
+        if not action.gap_is_auto:
+            return action.turn_gap
         is_in_a_dialogue = action.dialogue or (asked and asked.action.dialogue and asked.action.step == action.step)
         signs = Signs(
             last_pause_ms=(turn[-1].start - turn[-2].end) * ms if len(turn) > 1 else 0,
@@ -178,7 +205,8 @@ class TurnTaking:
 
     def _ask_for_last_words(self, action: Action) -> Samples:
         """Not at every breath. Returns when to try again."""
-        if not (action.gap_is_auto and self._script.hears_turns_out and (turn := self._agents_turn)):
+        is_open = action.gap_is_auto or self._own_end is None
+        if not (is_open and self._script.hears_turns_out and (turn := self._agents_turn)):
             return STILL_GOING
         if not self._has_come(due := min(turn[-1].end + self._samples(BREATH_MS), STILL_GOING)):
             return due

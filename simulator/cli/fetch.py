@@ -14,6 +14,7 @@ from simulator.spec.persona import PIPER_VOICE
 from simulator.speech import piper, recognition
 from simulator.speech.cache import cache_folder
 from simulator.speech.render import render_script
+from simulator.speech.whisper_files import larger_model, model_folder
 
 
 def fetch_models(names: list[str], variables: Mapping[str, str], config: Path | None) -> None:
@@ -35,6 +36,9 @@ def fetch_models(names: list[str], variables: Mapping[str, str], config: Path | 
             print(f"ok  voice {voice}", flush=True)
     recognition.prepare(None)
     print("ok  Whisper", flush=True)
+    if larger := larger_model():
+        model_folder(larger)
+        print("ok  the larger Whisper, for second opinions", flush=True)
     for scenario in scenarios:
         for rate in (g711.RATE, MAX_RECORDING_RATE):
             render_script(with_trial_values(scenario, None), rate, models)

@@ -9,6 +9,7 @@ from simulator.audio.samples import Signal, Span
 from simulator.caller.questions import LastWords
 from simulator.caller.script import Action
 from simulator.scoring.reply_rules import Choice, choose, hints_for
+from simulator.scoring.stock_phrases import is_a_notice
 from simulator.scoring.vocabulary import ends_in_a_promise, is_unfinished
 from simulator.scoring.words import contains, sounds_like
 from simulator.spec.models import Plugin
@@ -58,8 +59,16 @@ def understand(
         raise ModelFailed("A pattern of this dialogue takes too long to match. Simplify it.") from None
 
 
-def recognise_last_words(ears: Ears, clip: Signal) -> str:
-    return live_recognition.recognise_last_words(clip, ears.rate, ears.language)
+def hear_last_words(ears: Ears, clip: Signal, *, is_the_opening: bool) -> tuple[str, LastWords | None]:
+    heard = live_recognition.recognise_last_words(clip, ears.rate, ears.language, "transcribe")
+    last_words = last_words_of(heard, ears.language)
+    if is_the_opening and last_words not in (None, "question"):
+        is_english = ears.language == "en"
+        english = (
+            heard if is_english else live_recognition.recognise_last_words(clip, ears.rate, ears.language, "translate")
+        )
+        return heard, "notice" if is_a_notice(english) else last_words
+    return heard, last_words
 
 
 def last_words_of(heard: str, language: str | None) -> LastWords | None:

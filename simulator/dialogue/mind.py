@@ -11,9 +11,10 @@ from simulator.caller.questions import Question, Thought
 from simulator.caller.script import Action
 from simulator.caller.track import Track
 from simulator.dialogue.improviser import next_line
-from simulator.dialogue.listening import Ears, find_word, last_words_of, recognise_last_words, understand
+from simulator.dialogue.listening import Ears, find_word, hear_last_words, last_words_of, understand
 from simulator.engine.messages import Heard
 from simulator.processes import ChildDied
+from simulator.scoring.stock_phrases import is_a_notice
 from simulator.spec.errors import InputError
 from simulator.spec.models import LanguageModel, Models, Plugin
 from simulator.spec.persona import Persona
@@ -90,6 +91,8 @@ class Mind:
         is_answerable = choice.rule is not None or choice.is_met
         ends_with = "question" if is_answerable else last_words_of(thought.heard, ears.language)
         thought = replace(thought, last_words="sentence" if ends_with == "promise" else ends_with)  # it waits by itself
+        if not (lines or is_answerable) and is_a_notice(thought.heard):
+            return replace(thought, has_more_to_come=True)
         if choice.rule is not None:
             if line := step.dialogue.rules[choice.rule].line:
                 return replace(thought, line=line)
@@ -134,10 +137,12 @@ class Mind:
         """The call goes on without them."""
         clip = self._clip(question.speech)[-self._samples(_MOST_FOR_LAST_WORDS_MS) :]
         try:
-            heard = await self._workers.run("recogniser", recognise_last_words, ears, clip)
+            heard, last_words = await self._workers.run(
+                "recogniser", hear_last_words, ears, clip, is_the_opening=not question.lines
+            )
         except (ModelFailed, InputError, ChildDied):
-            heard = ""
-        return Thought(question.number, heard, last_words=last_words_of(heard, ears.language))
+            heard, last_words = "", None
+        return Thought(question.number, heard, last_words=last_words)
 
     async def _find_word(self, question: Question, ears: Ears) -> Thought:
         start = question.speech[0].start - self._samples(_LEAD_MS)

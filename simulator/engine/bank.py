@@ -10,6 +10,7 @@ import numpy as np
 
 from simulator.audio.listener import Listener, Onset
 from simulator.audio.samples import FRAME_MS, Samples, Signal, samples_in, to_signal
+from simulator.audio.tones import find_tones
 from simulator.caller.playout import QueueOverflow
 from simulator.caller.questions import Question
 from simulator.caller.tape import Ending
@@ -20,6 +21,7 @@ from simulator.engine.messages import Finished, Heard, Progress
 _LISTENING_LAG_FRAMES = 1  # a late packet has this long, and its own length, to arrive before it is heard
 _SPOOL_EVERY_FRAMES = 25
 _KEPT_FRAMES = 80  # enough to look back for an echo
+_QUIETEST_TONE = 0.005
 
 
 class Outlet(Protocol):
@@ -55,6 +57,8 @@ class Bank:
                 continue
             call.prepare_frame()
             if call.position - call.said.start >= (_KEPT_FRAMES + _SPOOL_EVERY_FRAMES) * frame:
+                if call.caller.listens_for_ringback:
+                    self._listen_for_tones(row, call)
                 self._spool(call, call.position - _KEPT_FRAMES * frame, last=False)
                 call.wire.playout.floor_power = self._listener.floor_power(row)
         if has_an_ending:
@@ -90,6 +94,13 @@ class Bank:
                 call.caller.on_agent_onset(moment, edge.uncertainty)
             else:
                 call.caller.on_agent_offset(moment, edge.ending)
+
+    def _listen_for_tones(self, row: int, call: LiveCall) -> None:
+        """Only before the caller's first line, and between phrases, since it costs many frames' time."""
+        length = (_KEPT_FRAMES - _SPOOL_EVERY_FRAMES) * self._frame
+        heard, start = self.heard(row, length), self._heard_until(call) - length
+        if np.abs(heard).max() > _QUIETEST_TONE and (tones := find_tones(heard, call.rate)):
+            call.caller.on_tones([each._replace(start=start + each.start, end=start + each.end) for each in tones])
 
     def _heard_until(self, call: LiveCall) -> Samples:
         return call.position - _LISTENING_LAG_FRAMES * self._frame - call.wire.lag

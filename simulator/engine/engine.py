@@ -3,10 +3,13 @@
 import asyncio
 from collections.abc import Mapping
 
+import numpy as np
+
 from simulator.caller.tape import Ending, SipMessage, Tape
 from simulator.engine.masking import mask_credentials
 from simulator.engine.media_pool import Followers, MediaChild, MediaPool
 from simulator.engine.messages import CallOrder, Stop
+from simulator.engine.recorder import Recorder
 from simulator.spec.targets import Target
 from simulator.spec.targets.base import WithHeaders
 from simulator.transports.base import CallFailed, Dialling, Leg, SocketWireSettings, first_of, unless_stopped
@@ -57,7 +60,14 @@ class Engine:
                 tape.sip_messages = _messages_in(ladder, leg.settings.answered_ns / 1e9 - tape.answered_at / tape.rate)
             return mask_credentials(tape, target.credentials + leg.credentials)
         except CallFailed as failure:
-            tape = Tape(rate=order.script.rate, ending=failure.ending, sip_messages=_messages_in(ladder, None))
+            early = failure.early_media
+            messages = _messages_in(ladder, early.began_ns / 1e9 if early else None)
+            tape = Tape(rate=order.script.rate, ending=failure.ending, sip_messages=messages)
+            if early:  # it often says why the call was not answered
+                tape.rate, tape.language = early.rate, order.script.language
+                tape.length = tape.answered_at = len(early.pcm)
+                recorder = Recorder(order.folder, early.rate, order.seal)
+                await asyncio.to_thread(recorder.write, np.zeros_like(early.pcm), early.pcm, last=True)
             return mask_credentials(tape, target.credentials)
         finally:
             media.seats -= 1
@@ -96,6 +106,5 @@ async def _see_out(
         tape.ending = already_gone
     if tape.ending.reason == "agent_hung_up":
         tape.ending = await leg.failure_behind_the_hang_up() or tape.ending
-    tape.early_packets = leg.early_packets
     tape.notes[:0] = [(0, note) for note in leg.notes]
     return tape

@@ -23,16 +23,20 @@ _LATE_NS = FRAME_NS  # no check looks at less, and to keep each such frame would
 
 class LiveCall:
     def __init__(self, order: CallOrder, mixer: Mixer, wire: Wire, answered_ns: int, tick_ns: int) -> None:
-        """`tick_ns` is the tick in progress. The recording starts on the last tick before the answer."""
+        """`tick_ns` is the tick in progress. The recording starts on the last tick before any audio or the answer."""
         self.id = order.call_id
         self.script = order.script
         self.rate = order.script.rate
         self.mixer = mixer
         self.wire = wire
-        self.origin_ns = min(tick_ns, answered_ns - (answered_ns - tick_ns) % FRAME_NS)
+        early = wire.early_media
+        began_ns = min(early.began_ns, answered_ns) if early else answered_ns
+        self.origin_ns = min(tick_ns, began_ns - (began_ns - tick_ns) % FRAME_NS)
         self.position = (tick_ns - self.origin_ns) // FRAME_NS * samples_in(FRAME_MS, self.rate)  # of this tick's frame
         self._answered_at = samples_since(self.origin_ns, answered_ns, self.rate)
         self.caller = Caller(order.script, self._answered_at)
+        if early:
+            wire.playout.track.write(samples_since(self.origin_ns, early.began_ns, self.rate), early.pcm)
         self.outbound = Outbound(order.script, mixer, wire)
         self.said = self.outbound.said
         self.recorder = Recorder(order.folder, self.rate, order.seal)
@@ -122,6 +126,7 @@ class LiveCall:
             holds=self.caller.holds_until(length),
             echo_delay=self.delay + (samples_in(self.script.echo.delay, self.rate) if self.script.echo else 0),
             thinking=self.caller.thinking_until(length),
+            control=self.caller.control_until(length),
             agent_keys=self.wire.agent_keys,
         )
 

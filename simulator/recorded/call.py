@@ -6,7 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from simulator.analysis import words
 from simulator.analysis.call import save_observations, with_custom_readings
+from simulator.analysis.rules import Rules
+from simulator.analysis.second_opinions import with_unclear_turns_heard_again
 from simulator.analysis.sentences import with_full_stops
 from simulator.analysis.sound import observations_of
 from simulator.audio.echo_removal import remove_echo
@@ -15,6 +18,7 @@ from simulator.audio.floor import MURMUR_MS, Floor
 from simulator.audio.phrase import Phrase
 from simulator.audio.phrase_finder import find_phrases
 from simulator.audio.samples import Signal
+from simulator.audio.tones import find_tones, without_tones
 from simulator.caller.tape import RECORDING_FILE
 from simulator.recorded.channels import Channels
 from simulator.recorded.lines import LOST_SOUND_MS, deeds_of, tape_of
@@ -62,7 +66,11 @@ class Listening:
 def read_call(channels: Channels, how: Listening) -> RecordedCall:
     left, right, rate = channels
     cleaned = [remove_echo(left, right, rate), remove_echo(right, left, rate)]
-    sides = [Side(audio, rate, find_phrases(audio, rate, (), echo)) for audio, echo in cleaned]
+    tones = [find_tones(audio, rate) for audio, _ in cleaned]
+    sides = [
+        Side(audio, rate, find_phrases(without_tones(audio, rate, own), rate, (), echo))
+        for (audio, echo), own in zip(cleaned, tones, strict=True)
+    ]
     language, warnings, failure = how.language, [], ""
     try:
         sides, language = with_words(sides, how)
@@ -82,8 +90,13 @@ def read_call(channels: Channels, how: Listening) -> RecordedCall:
         )
     floor = Floor(rate, agent.phrases)
     tape = tape_of(deeds_of(caller.phrases, floor, len(left)), floor, len(left), language)
-    observed = observations_of(agent.phrases, agent.audio, rate, cleaned[agent_index][1])
-    talk = with_full_stops(Conversation(tape, observed).having(failure=failure), agent.audio)
+    observed = observations_of(agent.phrases, tones[agent_index], agent.audio, rate, cleaned[agent_index][1])
+    talk = Conversation(tape, observed).having(failure=failure)
+    try:
+        talk = talk if failure else words.with_words(talk, agent.audio, Rules(recogniser=how.recogniser))
+    except ModelFailed as error:
+        talk = talk.having(failure=str(error))
+    talk = with_unclear_turns_heard_again(with_full_stops(talk, agent.audio), agent.audio)
     talk = with_custom_readings(talk, caller.audio, agent.audio)
     as_recorded = (left, right) if agent_index else (right, left)
     return RecordedCall(talk, *as_recorded, found, warnings)
@@ -105,13 +118,13 @@ def with_words(sides: list[Side], how: Listening) -> tuple[list[Side], str | Non
     heard = []
     for index, (side, phrases) in enumerate(zip(sides, wanted, strict=True)):
         texts = recognition.transcribe(side.audio, side.rate, phrases, language, how.recogniser)
-        words = dict(zip(phrases, texts, strict=True))
+        known = dict(zip(phrases, texts, strict=True))
         may_be_the_caller = how.agent_channel != ("left", "right")[index]
         if len(phrases) > 1 and may_be_the_caller and not how.recogniser:
-            words |= {
-                each: _heard_alone(side, words[each], language) for each in _short_overlaps(side, sides[1 - index])
+            known |= {
+                each: _heard_alone(side, known[each], language) for each in _short_overlaps(side, sides[1 - index])
             }
-        heard.append(replace(side, phrases=[words.get(phrase, phrase) for phrase in side.phrases]))
+        heard.append(replace(side, phrases=[known.get(phrase, phrase) for phrase in side.phrases]))
     return heard, language
 
 

@@ -8,13 +8,21 @@ from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
 from simulator.caller.script import QUICKEST_REPLY_MS, WINDOW_AFTER_CUE_MS, Action
 from simulator.caller.tape import Deed, Ending, Tape
-from simulator.scoring.vocabulary import is_murmur, is_unfinished, objects, takes_leave
+from simulator.scoring.vocabulary import (
+    is_murmur,
+    is_unfinished,
+    objects,
+    only_calls_out,
+    takes_leave,
+    wonders_where_we_are,
+)
 from simulator.spec.steps import MIN_CUE_DELAY_MS, REPLY_TIMEOUT_MS, STOP_WITHIN_MS, TURN_GAP_MS, Verb
 
 THINKING_PAUSE_MS = 700
 LONGEST_PAUSE_MS = 3000
 LOST_SOUND_MS = 200  # a line's last "s" or "v" can lie wholly under the noise behind the caller
 
+_GIVES_UP_MS = 4000
 _LONGEST_MURMUR_MS = 2500  # "Yeah, okay, right."
 _SHORTEST_SENTENCE_MS = 600  # in anything shorter, the recogniser has invented the words
 
@@ -42,6 +50,10 @@ def deeds_of(caller: list[Phrase], agent: Floor, length: Samples) -> list[Deed]:
         kind, is_a_guess = _kind(line, agent, deeds[-1] if deeds else None)
         next_start = lines[step + 1][0].start if step + 1 < len(lines) else length
         is_ignored = kind != "backchannel" and not agent.beginning_in(span.start, next_start)
+        # A caller who is ignored tries again sooner than ours would, so their waits add up.
+        timeout = max(0, agent.samples(REPLY_TIMEOUT_MS) - (waited if is_ignored else 0))
+        if is_ignored and step + 1 < len(lines) and _has_given_up_on(line, lines[step + 1], agent):
+            timeout = min(timeout, agent.samples(_GIVES_UP_MS))
         action = Action(
             step,
             kind,
@@ -49,8 +61,7 @@ def deeds_of(caller: list[Phrase], agent: Floor, length: Samples) -> list[Deed]:
             length=span.length,
             pauses=_pauses(line, agent),
             turn_gap=agent.samples(TURN_GAP_MS),
-            # A caller who is ignored tries again sooner than ours would, so their waits add up.
-            timeout=max(0, agent.samples(REPLY_TIMEOUT_MS) - (waited if is_ignored else 0)),
+            timeout=timeout,
             owed_reply=kind != "backchannel" and _is_owed_reply(line, agent, is_last=step + 1 == len(lines)),
             window=agent.samples(STOP_WITHIN_MS)
             if kind == "interrupt"
@@ -61,6 +72,14 @@ def deeds_of(caller: list[Phrase], agent: Floor, length: Samples) -> list[Deed]:
         at_end = line[-1].end_uncertainty + line[-1].ends_in_noise * agent.samples(LOST_SOUND_MS)
         deeds.append(Deed(action, span.start, span, None, line[0].start_uncertainty, at_end))
     return [replace(deed, action=_excused(deed, agent)) for deed in deeds]
+
+
+def _has_given_up_on(line: _Line, following: _Line, agent: Floor) -> bool:
+    """The caller asks, waits, and asks something else. After a statement, they may have been busy themselves."""
+    has_waited = following[0].start - line[-1].end >= agent.samples(_GIVES_UP_MS)
+    text, then = _text(line), _text(following)
+    is_a_nudge = only_calls_out(then, text) or wonders_where_we_are(then)  # the reply may still come
+    return has_waited and not is_a_nudge and (not text or any(mark in text for mark in "?\uff1f"))
 
 
 def _span(line: _Line) -> Span:

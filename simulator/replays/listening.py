@@ -15,6 +15,7 @@ from simulator.audio.phrase import Phrase
 from simulator.audio.phrase_finder import find_phrases
 from simulator.audio.samples import Signal, Span
 from simulator.audio.spool import Spool
+from simulator.audio.tones import find_tones, without_tones
 from simulator.recorded.call import Listening, with_words
 from simulator.recorded.channels import check_one_side, check_pair, check_stereo, line_rate
 from simulator.recorded.sides import AgentChannel, Side, find_agent
@@ -137,7 +138,8 @@ def _with_lost_words(side: Side, language: str | None) -> Side:
 def phrases_in(signal: Signal, rate: int) -> list[Phrase]:
     found: list[Phrase] = []
     for window, core in _windows(len(signal), rate):
-        _add_phrases(found, find_phrases(signal[window.start : window.end], rate), window, core)
+        audio = signal[window.start : window.end]
+        _add_phrases(found, find_phrases(without_tones(audio, rate, find_tones(audio, rate)), rate), window, core)
     return found
 
 
@@ -161,7 +163,8 @@ def _track(own: Signal, other: Signal, rate: int, scratch: Path) -> _Track:
     track = _Track(Spool(scratch))
     for window, core in _windows(len(own), rate):
         audio, echo = remove_echo(own[window.start : window.end], other[window.start : window.end], rate)
-        phrases, inside = find_phrases(audio, rate, (), echo), core.shifted(-window.start)
+        phrases = find_phrases(without_tones(audio, rate, find_tones(audio, rate)), rate, (), echo)
+        inside = core.shifted(-window.start)
         track.cleaned.append(audio[inside.start : inside.end])
         track.has_echo |= echo is not None
         _add_phrases(track.phrases, phrases, window, core)

@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from simulator.caller.caller import OPTIONAL_GREETING_MS
+from simulator.caller.script import GREETING_WAIT_MS
 from simulator.recorded.sides import AgentChannel
 from simulator.replays.clips import Clips
 from simulator.replays.original import Original, ReplayOptions, span_of
@@ -157,7 +157,7 @@ def _write(
 def _greeting(original: Original, options: ReplayOptions) -> str | None:
     """A greeting that was slow to come must be waited for, or the first line would run into it."""
     first, line = original.agent.phrase_after(0), span_of(original.deeds[0])
-    is_late = first and original.agent.samples(OPTIONAL_GREETING_MS) * 0.8 < first.start < line.start
+    is_late = first and original.agent.samples(GREETING_WAIT_MS) * 0.8 < first.start < line.start
     return "required" if is_late and not options.start_ms and original.evidence != "words" else None
 
 

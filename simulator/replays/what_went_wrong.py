@@ -126,4 +126,4 @@ def _conversation(original: Original) -> Conversation:
     tape = tape_of(original.deeds, original.agent, original.length, original.language)
     if (audio := original.agent_audio) is None:
         return Conversation(tape, Observations(phrases=original.agent.phrases))
-    return with_full_stops(Conversation(tape, observations_of(original.agent.phrases, audio, tape.rate)), audio)
+    return with_full_stops(Conversation(tape, observations_of(original.agent.phrases, [], audio, tape.rate)), audio)

@@ -42,6 +42,8 @@ class PlannedCall:
     control_of: str | None = None  # the id of the call that this one repeats without the overlap
     moves_ms: dict[int, float] = field(default_factory=dict)  # of its cues, by step
     usual_stops_ms: dict[int, float] = field(default_factory=dict)  # the same, as other calls have measured them
+    greeted_after_ms: float = 0  # these two are from its last attempt
+    control_ms: float = 0
     other_attempts: tuple[OtherAttempt, ...] = ()
 
     @property
@@ -60,6 +62,8 @@ class PlannedCall:
             script,
             moves_ms=self.moves_ms,
             usual_stops_ms=self.usual_stops_ms,
+            greeted_after_ms=self.greeted_after_ms,
+            control_ms=self.control_ms,
             is_patient=self.attempt > 1,
             hears_turns_out=hears_turns_out,
         )

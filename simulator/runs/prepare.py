@@ -32,9 +32,12 @@ class Prepared:
         return next(iter(self.scripts.values()))
 
     def hearing_turns_out(self) -> "Prepared":
-        """If it has a turn's end to work out, and Whisper is in use anyway. A plugin would be paid twice."""
-        has_auto_gaps = any(action.gap_is_auto for action in self.script.actions)
-        return replace(self, hears_turns_out=has_auto_gaps and self.rules.transcribe and not self.rules.recogniser)
+        """If it has a turn's end to work out or a notice to wait through, and Whisper is in use anyway.
+
+        A plugin would be paid twice.
+        """
+        is_open = self.script.greeting != "none" or any(action.gap_is_auto for action in self.script.actions)
+        return replace(self, hears_turns_out=is_open and self.rules.transcribe and not self.rules.recogniser)
 
 
 def load_renderer() -> None:

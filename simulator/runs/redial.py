@@ -12,6 +12,7 @@ from simulator.runs.plan import Plan, PlannedCall
 from simulator.runs.result import CallResult, OtherAttempt
 from simulator.scoring.cues.record import CueRecord, Pool, pooled
 from simulator.scoring.cues.tolerances import SAME_POINT_MS
+from simulator.scoring.metrics.replies import greeting_latency_ms
 from simulator.scoring.records import Event
 from simulator.scoring.verdicts import SETTLED_BY_ANOTHER_CALL
 from simulator.spec.steps import MIN_CUE_DELAY_MS, Cue
@@ -84,7 +85,14 @@ def next_attempt(plan: Plan, index: int, last: CallResult, pool: Pool) -> Planne
         else:
             chance = random.Random(f"{call.seed} {call.attempt} {number}")
             moves[number] = round(_new_after_ms(step, tries, known, chance) - step.after_ms)
-    return replace(call, moves_ms=moves, other_attempts=tuple(_attempts_up_to(last)))
+    greetings = (each.value or 0 for each in last.samples if each.metric == greeting_latency_ms.name)
+    return replace(
+        call,
+        moves_ms=moves,
+        greeted_after_ms=max(greetings, default=0),
+        control_ms=last.control_silence_ms,
+        other_attempts=tuple(_attempts_up_to(last)),
+    )
 
 
 def _new_after_ms(step: Cue, tries: Sequence[Event], known: CueRecord, chance: random.Random) -> float:

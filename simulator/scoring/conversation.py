@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from simulator.audio.dtmf import Press
-from simulator.audio.floor import Floor
+from simulator.audio.floor import BREATH_MS, Floor
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import FRAME_MS, Samples, Span
 from simulator.caller.script import Action
@@ -15,13 +15,15 @@ from simulator.caller.tape import Deed, Tape
 from simulator.scoring.cues.outcomes import Cue, Reaction, judge_cue
 from simulator.scoring.cues.record import CueRecord, Pool, pooled
 from simulator.scoring.cues.tries import Landing, Tries
-from simulator.scoring.exchanges import Exchange, exchanges_of
+from simulator.scoring.exchanges import Exchange, exchanges_of, with_signal
 from simulator.scoring.false_starts import false_starts
+from simulator.scoring.late_replies import without_prompts
 from simulator.scoring.observations import Judgement, Observations
+from simulator.scoring.opening import Opening, opening_of
 from simulator.scoring.prompts import is_a_prompt
 from simulator.scoring.records import Blame, Finding
 from simulator.scoring.vocabulary import promises_more
-from simulator.spec.steps import TURN_GAP_MS
+from simulator.spec.steps import REPLY_TIMEOUT_MS, TURN_GAP_MS
 
 _SAME_KEY_MS = 200
 _SHORTEST_OUTAGE_MS = 300  # a word fits in it
@@ -76,7 +78,13 @@ class Conversation:
         def judge(deed: Deed, next_turn: Samples) -> Reaction:
             return judge_cue(Cue(deed, next_turn, self.tape, self.floor, self._landings.get(deed), known))
 
-        return exchanges_of(self.tape, self.floor, self.agent_keys, judge)
+        tape, opening = self.tape, self.opening
+        exchanges = exchanges_of(tape, self.floor, judge, opening.until if opening.is_late else None)
+        return [with_signal(each, tape, self.agent_keys) for each in without_prompts(exchanges, tape, self.floor)]
+
+    @cached_property
+    def opening(self) -> Opening:
+        return opening_of(self.tape, self.floor, self.observed.tones)
 
     @cached_property
     def tries(self) -> Tries:
@@ -97,7 +105,7 @@ class Conversation:
         events, slack = self.tape.agent_keys, self.floor.samples(_SAME_KEY_MS)
         tones = [
             tone
-            for tone in self.observed.tones
+            for tone in self.observed.keys
             if not any(
                 key == tone.key and span.start - slack < tone.span.start < span.end + slack for key, span in events
             )
@@ -135,11 +143,11 @@ class Conversation:
 
     @cached_property
     def turns(self) -> list[list[Phrase]]:
-        """The agent's phrases, less its murmurs, parted wherever the caller spoke or saw the turn end."""
+        """The agent's phrases, less murmurs and notices, parted wherever the caller spoke or saw the turn end."""
         in_murmurs = {phrase for murmur in self.murmurs for phrase in self.floor.beginning_in(*murmur)}
-        phrases = [phrase for phrase in self.floor.phrases if phrase not in in_murmurs]
+        phrases = [phrase for phrase in self.floor.phrases[len(self.opening.notices) :] if phrase not in in_murmurs]
         partings = [e.line for e in self.exchanges if e.span and e.parts_turns]
-        partings += self.tape.thinking
+        partings += [*self.tape.thinking, *filter(None, [self.tape.control])]
         turns = [phrases[:1]] if phrases else []
         for before, phrase in pairwise(phrases):
             is_parted = any(parting.start <= phrase.start and parting.end >= before.end for parting in partings)
@@ -178,6 +186,13 @@ class Conversation:
     def undisturbed_until(self, line: Exchange) -> Samples:
         """What the agent says or leaves unsaid once the turn is ours, while we are still thinking, is our doing."""
         return min([line.listened_until, *(each.start for each in self.tape.thinking if each.start > line.line.end)])
+
+    def was_waited_for(self, line: Exchange, promise: Phrase) -> bool:
+        """Whether the agent had its time to go on after a "one moment", or gave it up itself."""
+        until, floor = self.undisturbed_until(line), self.floor
+        has_left = until == self.tape.length and self.tape.ending.is_the_agents
+        has_prompted = bool(floor.beginning_in(promise.end, until))
+        return has_left or has_prompted or until - promise.end >= floor.samples(REPLY_TIMEOUT_MS - BREATH_MS)
 
     def of_kind(self, kind: str) -> list[Exchange]:
         return [

@@ -9,10 +9,9 @@ from itertools import pairwise
 
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
-from simulator.caller.script import Action, Dialogue
+from simulator.caller.script import IDLE_MS, Action, Dialogue
 from simulator.scoring.conversation import Conversation, once_for_each_call
 from simulator.scoring.expectations import Check, judge_transfer, reply_start, shortened, steps_reached, why_unheard
-from simulator.scoring.prompts import IDLE_MS
 from simulator.scoring.reply_rules import choose, holds, words_sought
 from simulator.scoring.vocabulary import announces_the_end
 from simulator.scoring.words import contains, last_sentence, near_miss

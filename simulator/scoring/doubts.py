@@ -6,6 +6,8 @@ from simulator.audio.samples import FRAME_MS, Samples, Span
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.expectations import judge_expectations
+from simulator.scoring.intelligibility import judge_turn
+from simulator.scoring.late_replies import possible_prompt
 from simulator.scoring.records import Finding
 from simulator.spec.expectation import SIGNAL_CHECKS
 
@@ -55,7 +57,7 @@ def lost_in_an_outage(talk: Conversation) -> Finding | None:
         return talk.finding("network", at, message, step)
 
     first_line = talk.lines[0].line.start if talk.lines else tape.length
-    greeting = talk.floor.phrase_after(0)
+    greeting = talk.opening.greeting
     greeted_by = min(greeting.start, first_line) if greeting else first_line
     is_timed = tape.greeting == "required" or (tape.greeting == "optional" and greeted_by < first_line)
     if is_timed and (outage := talk.outage_in(Span(tape.answered_at, greeted_by))):
@@ -97,6 +99,40 @@ def _measured_edges(exchange: Exchange) -> Iterator[Samples]:
         yield exchange.stop
 
 
+def greeted_over_our_line(talk: Conversation) -> Finding | None:
+    """The agent may not have heard that line, so nothing that follows is its doing."""
+    opening = talk.opening
+    if not (opening.is_late and opening.greeting):
+        return None
+    message = (
+        f"The agent first spoke after {talk.seconds(opening.greeting.start - talk.tape.answered_at)}, when the caller "
+        "had begun. That seems to be its greeting, and no reply."
+    )
+    return talk.finding("simulator", opening.until, message, talk.lines[0].action.step)
+
+
+def left_in_our_control(talk: Conversation) -> Finding | None:
+    control = talk.tape.control
+    if not (control and talk.tape.ending.is_the_agents and talk.unsaid):
+        return None
+    if any(line.line.start > control.start for line in talk.lines):
+        return None
+    message = "The agent left while the caller stayed silent, to hear whether it has an idle prompt."
+    return talk.finding("simulator", control.start, message, talk.unsaid[0].step)
+
+
+def possible_prompts(talk: Conversation) -> Iterator[Finding]:
+    for line in talk.lines:
+        if line.may_be_a_prompt and line.reply is not None and line.action.owed_reply:
+            heard = " ".join(phrase.text or "" for phrase in possible_prompt(line, talk.floor)).strip()
+            what = f'"{heard}"' if heard else "a few words that were not made out"
+            message = (
+                f"After {line.quoted} it waited {talk.seconds(line.reply - line.line.end)} and said {what}, "
+                "which may be an idle prompt and no reply."
+            )
+            yield talk.finding("simulator", line.reply, message, line.action.step)
+
+
 def turns_cut_into(talk: Conversation) -> Iterator[Finding]:
     for say in talk.exchanges:
         if say.may_have_resumed:
@@ -119,6 +155,10 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
     if not talk.floor.phrases and not any(action.wants(kind) for action in tape.actions for kind in SIGNAL_CHECKS):
         yield talk.finding("simulator", tape.length, "The agent never spoke, so nothing was measured.")
         return
+    for turn in talk.turns:
+        is_intelligible, flaw = judge_turn(talk, turn)
+        if is_intelligible is None and flaw:
+            yield talk.finding("simulator", turn[0].start, f"This turn may not be intelligible. {flaw}.")
     for check in judge_expectations(talk):
         if check.is_met is None and not check.is_left_out:
             yield talk.finding("simulator", check.at, check.message, check.action.step)

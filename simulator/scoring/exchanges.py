@@ -10,7 +10,6 @@ from simulator.caller.script import COLLISION_MS, EARLY_REPLY_MS, Action
 from simulator.caller.tape import Deed, Tape
 from simulator.scoring.cues.outcomes import Reaction
 from simulator.scoring.cues.tolerances import LONGEST_PAUSE_MS, RESUMES_BY_MS
-from simulator.scoring.prompts import prompt_in
 from simulator.scoring.records import Outcome
 
 Judge = Callable[[Deed, Samples], Reaction]  # of a cue, given when the caller next took the turn
@@ -27,6 +26,8 @@ class Exchange:
     collided: bool = False
     may_have_resumed: bool = False  # so the caller may have taken a pause for the end of its turn
     prompted: str | None = None  # what it asked in place of a reply
+    may_be_a_prompt: bool = False  # its reply, for all that we know
+    needs_a_control: bool = False  # nothing in its words shows that the reply is one
     signalled: Samples | None = None  # when the keys or the transfer came that were expected in place of words
 
     @property
@@ -70,7 +71,7 @@ class Exchange:
     def outcome(self) -> Outcome | None:
         if self.reaction:
             return self.reaction.outcome
-        return None if self.answered is None else "answered" if self.answered else "unanswered"
+        return None if self.answered is None or self.may_be_a_prompt else "answered" if self.answered else "unanswered"
 
     @property
     def is_measured_cue(self) -> bool:
@@ -88,21 +89,16 @@ class Exchange:
         return not self.collided
 
 
-def exchanges_of(tape: Tape, floor: Floor, keys: Sequence[Press], judge: Judge) -> list[Exchange]:
+def exchanges_of(tape: Tape, floor: Floor, judge: Judge, greeted_over: Samples | None) -> list[Exchange]:
+    """`greeted_over` is the start of a line that a late greeting followed."""
     exchanges, next_turn = [], tape.length
     for deed in reversed(tape.deeds):
         exchange = Exchange(deed, next_turn, judge(deed, next_turn) if deed.action.is_cue else None)
-        exchanges.append(_with_signal(_without_a_prompt(_exchange(exchange, tape, floor), floor), tape, keys))
+        is_greeted_over = deed.span is not None and deed.span.start == greeted_over
+        exchanges.append(replace(exchange, collided=True) if is_greeted_over else _exchange(exchange, tape, floor))
         if deed.span and deed.action.takes_turn:
             next_turn = deed.span.start
     return exchanges[::-1]
-
-
-def _without_a_prompt(exchange: Exchange, floor: Floor) -> Exchange:
-    if exchange.reply is None:
-        return exchange
-    prompt = prompt_in(Span(exchange.reply, exchange.listened_until), exchange.line.end, floor)
-    return replace(exchange, answered=False, reply=None, prompted=prompt.text) if prompt else exchange
 
 
 def _exchange(exchange: Exchange, tape: Tape, floor: Floor) -> Exchange:
@@ -131,7 +127,7 @@ def _exchange(exchange: Exchange, tape: Tape, floor: Floor) -> Exchange:
     return _with_reply(exchange, first, tape)
 
 
-def _with_signal(exchange: Exchange, tape: Tape, keys: Sequence[Press]) -> Exchange:
+def with_signal(exchange: Exchange, tape: Tape, keys: Sequence[Press]) -> Exchange:
     action, line = exchange.action, exchange.span
     if line is None or exchange.answered or not action.owed_reply or not exchange.is_whole:
         return exchange

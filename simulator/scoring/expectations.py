@@ -9,6 +9,7 @@ from simulator.caller.script import Action
 from simulator.scoring.conversation import Conversation, once_for_each_call
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.vocabulary import asks_us_to_wait
+from simulator.scoring.word_evidence import key_of, text_of, were_words_said
 from simulator.scoring.words import contains, matches
 from simulator.spec.expectation import RUBRIC_CHECKS, CheckKind
 from simulator.spec.sip_uri import is_same_destination
@@ -170,11 +171,9 @@ def _silence(talk: Conversation, action: Action) -> Check:
 
 
 def _words(talk: Conversation, action: Action, scope: Span, kind: CheckKind, wanted: str) -> Check:
-    phrases, language = talk.floor.beginning_in(*scope), talk.tape.language
+    phrases, language = talk.floor.beginning_in(*scope), talk.tape.language or "en"
     at = phrases[0].start if phrases else scope.start
-    heard, *again = talk.readings(action, scope)
-    if kind == "contains":
-        heard = next((text for text in (heard, *again) if contains(text, wanted, language or "en")), heard)
+    heard = text_of(phrases)
     expected = {"contains": "Expected", "not_contains": "Did not expect", "matches": "Expected a match for"}[kind]
     expected = f'{expected} "{wanted}"'
     if not phrases and (loss := _loss_in(talk, scope)):
@@ -183,8 +182,14 @@ def _words(talk: Conversation, action: Action, scope: Span, kind: CheckKind, wan
         return Check(action, at, kind == "not_contains", f"{expected}, and the agent said nothing.")
     if not _has_words(phrases):
         return Check(action, at, None, f"{expected}, but {_NO_WORDS}.")
+    fits = talk.observed.fits.get(key_of(phrases, wanted), [])
     try:
-        is_there = (matches if kind == "matches" else contains)(heard, wanted, language or "en")
+        if kind == "matches":
+            is_there: bool | None = any(
+                matches(text, wanted, language) for text in (heard, *(fit.text for fit in fits))
+            )
+        else:
+            is_there = were_words_said(phrases, wanted, language, fits).is_there
     except TimeoutError:
         return Check(action, at, None, f'The pattern "{wanted}" takes too long to match. Simplify it.')
     shown = shortened(heard)
@@ -192,7 +197,16 @@ def _words(talk: Conversation, action: Action, scope: Span, kind: CheckKind, wan
         return Check(action, at, None, f'{expected}, but {_LEFT_TOO_SOON}. Heard: "{shown}"')
     if not is_there and (loss := _loss_in(talk, scope)):
         return Check(action, at, None, f'{expected}, but {loss}. Heard: "{shown}"')
-    return Check(action, at, is_there != (kind == "not_contains"), f'{expected}, and heard: "{shown}"')
+    if is_there is None:
+        advice = "" if len(fits) > 1 else " There is no larger Whisper model to ask."
+        return Check(action, at, None, f'{expected}, and the audio leaves it in doubt.{advice} Heard: "{shown}"')
+    is_misread = is_there and kind == "not_contains" and not contains(heard, wanted, language)
+    return Check(
+        action,
+        at,
+        is_there != (kind == "not_contains"),
+        f'{expected}, and heard{" it on a second hearing of" * is_misread}: "{shown}"',
+    )
 
 
 def _rubric(talk: Conversation, action: Action, scope: Span, kind: CheckKind, rubric: str) -> Check:

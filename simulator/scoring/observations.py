@@ -1,10 +1,11 @@
 """All that was heard in a call's audio. With the tape, it is all that scoring reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
+from simulator.audio.call_progress import Tone
 from simulator.audio.dtmf import Press
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples
@@ -43,17 +44,35 @@ class Voice:
     clipping_percent: float
     began_in_a_word: bool | None  # its first phrase. None where noise hides how it began.
     pitches: dict[Samples, list[float]]  # by the start of each phrase: its voiced frames, in semitones
+    levels_db: dict[Samples, float] = field(default_factory=dict)  # the same
+    held: dict[Samples, float] = field(default_factory=dict)  # the same: the share of its harmonics that stay in place
+
+
+class Fit(NamedTuple):
+    """Of some words to a stretch of speech, by one model."""
+
+    text: str  # its own reading
+    margin: float  # how much less likely it finds that reading with those words in it, in nats
+
+
+class SecondHearing(NamedTuple):
+    text: str
+    sureness: float
+    is_larger: bool
 
 
 class Observations(BaseModel):
     format: Literal[1] = 1
     phrases: list[Phrase] = []
     voice: Voice | None = None
-    tones: list[Press] = []  # listened for only where keys are expected
+    tones: list[Tone] = []
+    keys: list[Press] = []  # as tones, which are listened for only where keys are expected
     echo: HeardEcho | None = None
     had_sound_on_hold: bool = False  # which was left out
     full_stops: dict[Samples, float] = {}  # by a phrase's end: the chance that its sentence ends there too
     hinted: dict[int, list[Phrase]] = {}  # by step: heard again, with the words that it had missed
+    fits: dict[str, list[Fit]] = {}  # by a check's phrases and words
+    second_hearings: dict[Samples, SecondHearing] = {}  # by the start of a turn that was hard to make out
     judgements: dict[int, dict[str, Judgement]] | None = None  # by step and subject. None if there is no judge.
     readings: dict[str, list[Reading]] = {}  # of users' own metrics, which may listen to the audio
     failure: str = ""  # of a judge or a recogniser

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from itertools import chain
 
 from simulator.audio.samples import Span
+from simulator.caller.script import IDLE_MS
 from simulator.caller.turn_taking import EDGE_LAG_MS
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.dialogues import judge_dialogues, wrong_answers
-from simulator.scoring.prompts import IDLE_MS
 from simulator.scoring.records import Finding
 
 _NOTICEABLY_LATE_MS = 500

@@ -3,13 +3,12 @@
 from simulator.audio.floor import MURMUR_MS, Floor
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
+from simulator.caller.script import IDLE_MS
 from simulator.scoring.vocabulary import wonders_where_we_are
-
-IDLE_MS = 3000  # no agent wonders where the caller is any sooner
 
 
 def is_a_prompt(phrase: Phrase, quiet_since: Samples, floor: Floor) -> bool:
-    return phrase.start - quiet_since >= floor.samples(IDLE_MS) and wonders_where_we_are(phrase.text or "")
+    return phrase.start - quiet_since >= floor.samples(IDLE_MS) and wonders_where_we_are(phrase.english)
 
 
 def prompt_in(reply: Span, quiet_since: Samples, floor: Floor) -> Phrase | None:

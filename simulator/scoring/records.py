@@ -12,6 +12,7 @@ from simulator.spec.steps import Verb
 Verdict = Literal["pass", "fail", "error", "inconclusive"]
 Outcome = Literal["answered", "unanswered", "yielded", "held", "unclear", "not_landed", "met", "unmet", "not_judged"]
 Evidence = Literal["talked_on", "cut", "discarded", "unfinished", "long_pause", "repeated", "stayed_quiet"]
+Answerer = Literal["voicemail", "announcement", "fax", "busy", "ringback"]
 Blame = Literal["agent", "network", "simulator"]
 Mark = Literal["passed", "failed", "not_measured", "not_judged"]
 RevisionFailure = Literal["contextual_inertia", "interruption_amnesia", "objective_displacement"]
@@ -144,6 +145,8 @@ class Score(BaseModel):
     end_reason: EndReason
     counted: bool = False  # as measured, against max_unmeasured
     duration_ms: float = 0
+    answered_by: Answerer | None = None  # None: an agent, as far as can be told
+    control_silence_ms: float = 0  # how long a silence would show whether a late reply was an idle prompt
     events: list[Event] = []
     agent_speech: list[Speech] = []
     agent_keys: list[Key] = []

@@ -7,8 +7,11 @@ from typing import TypeVar
 
 from simulator.caller.tape import Tape
 from simulator.scoring import doubts, our_part
+from simulator.scoring.answerer import machine_that_answered, was_expected
 from simulator.scoring.conversation import Conversation
+from simulator.scoring.expectations import shortened
 from simulator.scoring.faults import other_faults
+from simulator.scoring.late_replies import control_needed
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.metrics.definition import Metric
 from simulator.scoring.open_cues import open_cues
@@ -80,12 +83,19 @@ class _Case:
 def _reasons_not_to_measure(talk: Conversation) -> Iterator[Doubt]:
     tape, ending = talk.tape, talk.tape.ending
     if ending.reason not in HELD_TO_THE_END:
-        finding = talk.finding("simulator" if ending.reason in _OUR_FAULT else "network", tape.length, ending.detail)
+        machine, heard = machine_that_answered(talk), " ".join(phrase.text or "" for phrase in talk.floor.phrases)
+        played = machine.told if machine else f'"{shortened(heard)}"' if heard.strip() else ""
+        message = ending.detail + (
+            f" Meanwhile it played {played}" if played and tape.answered_at == tape.length else ""
+        )
+        finding = talk.finding("simulator" if ending.reason in _OUR_FAULT else "network", tape.length, message)
         yield Doubt("cancelled" if ending.reason == "cancelled" else "call_broke", finding)
     if late := doubts.late_running(talk):
         yield Doubt("ran_late", late)
     if why := tape.line_report.doubt:
         yield Doubt("line_unfit", talk.finding("network", 0, why))
+    if (machine := machine_that_answered(talk)) and not was_expected(talk):
+        yield Doubt("not_an_agent", talk.finding("agent", machine.at, f"No agent answered. It was {machine.told}"))
 
 
 def _examine(talk: Conversation, limits: Iterable[tuple[str, str]], metrics: Iterable[Metric]) -> _Case:
@@ -98,17 +108,21 @@ def _examine(talk: Conversation, limits: Iterable[tuple[str, str]], metrics: Ite
     slow, broken = our_part.kept_waiting(talk), our_part.model_or_hook_failure(talk)
     # An agent that was kept waiting, and did all that was asked of it anyway, has passed.
     too_slow = slow if slow and (unheard or faults != _before(slow, faults)) else None
-    for moment in filter(None, (unheard, too_slow)):
+    out_of_step = doubts.greeted_over_our_line(talk) or doubts.left_in_our_control(talk)
+    for moment in filter(None, (unheard, too_slow, out_of_step)):
         samples, faults, remarks = _before(moment, samples), _before(moment, faults), _before(moment, remarks)
         trials, revisions = _before(moment, trials), _before(moment, revisions)
-    left_open = [Doubt("cue_open", each) for each in open_cues(talk)]
+    left_open = [Doubt("cue_open", each) for each in (() if out_of_step else open_cues(talk))]
+    left_open += [Doubt("greeting_open" if talk.opening.is_late else "reply_open", out_of_step)] if out_of_step else []
+    left_open += [Doubt("reply_open", each) for each in doubts.possible_prompts(talk)]
     left_open += [Doubt("turn_open", each) for each in doubts.turns_cut_into(talk)]
     left_open += [Doubt("trial_open", each) for each in unmarked(talk)]
     findings = [*faults, *remarks, *(each.finding for each in left_open if each.finding), *doubts.line_trouble(talk)]
     findings += (beyond_limits := breaches(samples, limits, findings))
     findings += filter(None, (broken, slow))
     found = [*_excused(talk, faults), *(Doubt("our_failure", each) for each in (broken, too_slow) if each), *left_open]
-    found += [Doubt("evidence_missing", gap) for gap in ([unheard] if unheard else doubts.gaps_in_evidence(talk))]
+    gaps = [unheard] if unheard else [] if out_of_step else doubts.gaps_in_evidence(talk)
+    found += [Doubt("evidence_missing", gap) for gap in gaps]
     return _Case(found, faults, findings, samples, trials, revisions, bool(beyond_limits))
 
 
@@ -120,12 +134,15 @@ def _excused(talk: Conversation, faults: list[Finding]) -> Iterator[Doubt]:
 
 def _account_of(talk: Conversation, rule: Rule) -> Score:
     """What happened, which is told whatever the verdict."""
-    tape, floor = talk.tape, talk.floor
+    tape, floor, machine = talk.tape, talk.floor, machine_that_answered(talk)
+    controls = (control_needed(line, floor) for line in talk.lines if line.needs_a_control and line.reply is not None)
     return Score(
         verdict=rule.verdict,
         decided_by=rule.reason,
         end_reason=tape.ending.reason,
         duration_ms=floor.ms(tape.length),
+        answered_by=machine.kind if machine else None,
+        control_silence_ms=floor.ms(max(controls, default=0)),
         events=events_of(talk),
         agent_speech=speech_of(talk),
         line_events=[LineEvent(at_ms=floor.ms(at), kind=note.kind, text=note.text) for at, note in tape.notes],

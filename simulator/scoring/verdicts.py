@@ -10,11 +10,14 @@ Reason = Literal[
     "call_broke",
     "ran_late",
     "line_unfit",
+    "not_an_agent",
     "faults_excused",
     "agent_at_fault",
     "our_failure",
     "evidence_missing",
     "trial_open",
+    "greeting_open",
+    "reply_open",
     "turn_open",
     "cue_open",
     "no_fault",
@@ -40,16 +43,19 @@ RULES = (
     Rule("call_broke", "error", "nothing"),  # it never connected, or the line or our process failed
     Rule("ran_late", "inconclusive", "nothing"),
     Rule("line_unfit", "inconclusive", "nothing"),
+    Rule("not_an_agent", "fail", "nothing"),  # a voicemail, an announcement or a tone answered
     Rule("faults_excused", "inconclusive", "nothing"),  # the line may have caused every one of them
     Rule("agent_at_fault", "fail", "all"),
     Rule("our_failure", "error", "misses"),  # of a model or a hook
     Rule("evidence_missing", "inconclusive", "misses"),
     Rule("trial_open", "inconclusive", "all"),
+    Rule("greeting_open", "inconclusive", "all"),
+    Rule("reply_open", "inconclusive", "all"),
     Rule("turn_open", "inconclusive", "all"),
     Rule("cue_open", "inconclusive", "all"),
     Rule("no_fault", "pass", "all"),
 )
-SETTLED_BY_ANOTHER_CALL: tuple[Reason, ...] = ("turn_open", "cue_open")  # which is placed by default
+SETTLED_BY_ANOTHER_CALL: tuple[Reason, ...] = ("greeting_open", "reply_open", "turn_open", "cue_open")
 
 
 def rule_for(doubts: Iterable[Doubt], *, has_a_fault: bool) -> Rule:

@@ -45,10 +45,32 @@ _ASKS_AGAIN = re.compile(
     r"|(could|can|would) you( please)? (repeat that|say that again)"
     r"|what was that|did you say something|were you (talking|speaking) to me|bless you)\b"
 )
+_ASKS_TO_HEAR_AGAIN = re.compile(
+    r"\b(repeat|again|pardon|what was that|(not|never)( quite)? (catch|hear|get))\b|^(sorry|what|huh|hello) $"
+)
+_TRANSFERS = re.compile(r"\b(transfer\w*|connect\w* you|put\w* you through|(hand|pass)\w* you (over|to))\b")
 _WONDERS = re.compile(
     r"\b((are )?you still (there|with me|on the line)|are you there|is any(body|one) there|can you( still)? hear me"
-    r"|i (cannot|did not|have not) (hear|heard) (anything|from you|a response)|i cannot hear you)\b"
+    r"|i (cannot|did not|have not) (hear|heard) (anything|from you|a response)|i cannot hear you"
+    r"|(do )?you need (some )?(more time|a (moment|minute))|take your time|whenever you are ready|i am still here"
+    r"|(did|have) (i|we) los[et] you|(gone|went|been) (quiet|silent))\b"
 )
+_CALLS_OUT = re.compile(
+    r"((hello|hallo|hullo|(are )?you( still)? (there|with me|on the line)|(is )?any(body|one) there) )+"
+)
+_ABOUT_THE_LINE = re.compile(
+    r"hello|help|hear|time|line|call|today|ready|more|still|anything|else|assist|question|tell|said|speak|talk|wait"
+    r"|help|continue|something|little|take|think|give|again|understand|well|good|thing|whenever"
+)
+_ACKNOWLEDGES = re.compile(
+    r"(yes|yeah|no(?! (rush|hurry|worries|problem|pressure|response|answer|input|1))|sure|of course|certainly"
+    r"|absolutely"
+    r"|got it|done|great|perfect|understood|unfortunately|you are welcome|(thanks|thank you)(?! for (calling|your))) "
+)
+_ASKS_FOR_A_DETAIL = re.compile(
+    r"\b(name|birth|number|address|email|post ?code|zip|account|reference|spell|which|what (day|date|time)|how many)\b"
+)
+_VALUE = re.compile(r"\b(?!1 )(\d+|(mon|tues|wednes|thurs|fri|satur|sun)days?|tomorrow|noon)\b")
 _STARTS_AFRESH = re.compile(
     r"\b((how|what)( else)? (can|may) i (help|assist|do)|anything else|go ahead|you were saying|what would you like)\b"
 )
@@ -58,35 +80,35 @@ _HANDS_OVER = re.compile(
 _LEAVES_OPEN = re.compile(r"\b(a|an|the|my|and|or|but|because|um+|uh+) $")
 
 
-def _spaced(text: str) -> str:
+def spaced(text: str) -> str:
     text = re.sub(r"(?i)\b(a|one) second\b", r"\1 sec", text)  # else it is read as a number
     return "".join(f"{word} " for word in words_of(text))
 
 
 def is_murmur(text: str) -> bool:
-    return bool(_MURMUR.fullmatch(_spaced(text)))
+    return bool(_MURMUR.fullmatch(spaced(text)))
 
 
 def begins_a_reply(text: str) -> bool:
     """Two words or more beyond any murmur, since a recogniser may make one word of a hum."""
-    spaced = _spaced(text)
-    murmur = _MURMUR.match(spaced)
-    return len(spaced[murmur.end() if murmur else 0 :].split()) >= 2 and not is_filler(text)
+    words = spaced(text)
+    murmur = _MURMUR.match(words)
+    return len(words[murmur.end() if murmur else 0 :].split()) >= 2 and not is_filler(text)
 
 
 def objects(text: str) -> bool:
-    return not is_murmur(text) and bool(_OBJECTION.search(_spaced(text)))
+    return not is_murmur(text) and bool(_OBJECTION.search(spaced(text)))
 
 
 def takes_leave(text: str) -> bool:
     """Thanks at the end of a request are no goodbye."""
-    spaced = _spaced(text)
-    return bool(_FAREWELL.search(spaced) or (_THANKS.search(spaced) and len(spaced.split()) <= 5))
+    words = spaced(text)
+    return bool(_FAREWELL.search(words) or (_THANKS.search(words) and len(words.split()) <= 5))
 
 
 def announces_the_end(text: str) -> bool:
     """A goodbye or a hand-over, after which the caller owes nothing."""
-    return "?" not in text and (takes_leave(text) or asks_us_to_wait(text) or bool(_HANDS_OVER.search(_spaced(text))))
+    return "?" not in text and (takes_leave(text) or asks_us_to_wait(text) or bool(_HANDS_OVER.search(spaced(text))))
 
 
 def topic_words(text: str) -> set[str]:
@@ -94,34 +116,59 @@ def topic_words(text: str) -> set[str]:
 
 
 def asks_again(text: str) -> bool:
-    return bool(_ASKS_AGAIN.search(_spaced(text)))
+    return bool(_ASKS_AGAIN.search(spaced(text)))
+
+
+def asks_to_hear_it_again(line: str) -> bool:
+    return bool(_ASKS_TO_HEAR_AGAIN.search(spaced(line)))
+
+
+def hands_over(text: str) -> bool:
+    return bool(_TRANSFERS.search(spaced(text)))
 
 
 def wonders_where_we_are(text: str) -> bool:
-    return bool(_WONDERS.search(_spaced(text)))
+    return bool(_WONDERS.search(spaced(text)))
+
+
+def only_calls_out(text: str, line: str) -> bool:
+    """ "Hello?" answers nothing but another hello."""
+    is_a_call = "?" in text and bool(_CALLS_OUT.fullmatch(spaced(text)))
+    return is_a_call and len(line.split()) > 2 and not wonders_where_we_are(line)
+
+
+def responds_to(line: str, text: str, english: str, language: str) -> bool:
+    """Whether it holds something that an agent would not say to a silence. `english` is the text or its translation."""
+    words = spaced(english)
+    if _ACKNOWLEDGES.match(words) or _ASKS_FOR_A_DETAIL.search(words) or takes_leave(line) or asks_us_to_wait(english):
+        return True
+    if "?" in english:
+        return False
+    shared = {word for word in topic_words(line) & topic_words(text) if not _ABOUT_THE_LINE.fullmatch(word)}
+    return bool(_VALUE.search(words)) or any(language == "en" or len(word) > 5 for word in shared)
 
 
 def starts_afresh(text: str) -> bool:
     """It hands the turn to the caller, as if nothing had been under way."""
-    return asks_again(text) or bool(_STARTS_AFRESH.search(_spaced(text)))
+    return asks_again(text) or bool(_STARTS_AFRESH.search(spaced(text)))
 
 
 def is_unfinished(text: str) -> bool:
     """It ends on a word that no sentence ends on."""
-    return bool(_LEAVES_OPEN.search(_spaced(text))) and not re.search(r"\bA\W*$", text)
+    return bool(_LEAVES_OPEN.search(spaced(text))) and not re.search(r"\bA\W*$", text)
 
 
 def promises_more(filler: str) -> bool:
-    return bool(_PROMISE.search(_spaced(filler)))
+    return bool(_PROMISE.search(spaced(filler)))
 
 
 def is_filler(text: str) -> bool:
     """Words that only buy time, such as "One moment, let me check that for you"."""
     if len(text.split()) > _LONGEST_FILLER_WORDS:
         return False
-    clauses = [spaced for clause in re.split(r"[,.;:!?](?:\s|$)", text) if (spaced := _spaced(clause))]
+    clauses = [words for clause in re.split(r"[,.;:!?](?:\s|$)", text) if (words := spaced(clause))]
     is_each_filler = all(_FILLER.fullmatch(each) or _ANNOUNCES_A_LOOKUP.fullmatch(each) for each in clauses)
-    return bool(_FILLER.fullmatch(_spaced(text)) or (clauses and is_each_filler))
+    return bool(_FILLER.fullmatch(spaced(text)) or (clauses and is_each_filler))
 
 
 def asks_us_to_wait(text: str | None) -> bool:

@@ -10,6 +10,7 @@ from rapidfuzz.distance import Levenshtein
 from text_to_num import alpha2digit
 
 PATTERN_TIMEOUT_S = 2
+UNSPACED_LANGUAGES = ("ja", "zh", "th", "yue", "lo", "my")
 
 _NUMBER_LANGUAGES = ("en", "fr", "es", "de", "it", "nl", "pt")
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"

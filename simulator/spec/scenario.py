@@ -83,7 +83,7 @@ class Scenario(Strict):
     def most_retries(self) -> int:
         if self.retries is not None:
             return self.retries
-        return RETRIES_FOR_A_CUE if self.has_cues else RETRIES_FOR_A_TURN * (self.turn_gap is None)
+        return RETRIES_FOR_A_CUE if self.has_cues else RETRIES_FOR_A_TURN
 
     @property
     def hooks(self) -> dict[str, str]:

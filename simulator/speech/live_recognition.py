@@ -29,18 +29,18 @@ def recognise_quickly(clip: Signal, rate: int, language: str | None, plugin: Plu
         tokenizer, _, tokens = _decoded(clip, language, _WINDOW_FOR_A_TURN_S, hints)
         if not is_stuck(text := str(tokenizer.decode(tokens)).strip(), clip):
             return text
-    return words_by_clip([clip], language, hints)[0]
+    return words_by_clip([clip], language, hints)[0].text
 
 
-def recognise_last_words(clip: Signal, rate: int, language: str | None) -> str:
-    """Of up to 8 s."""
+def recognise_last_words(clip: Signal, rate: int, language: str | None, task: str) -> str:
+    """Of up to 8 s. The task is "transcribe" or "translate"."""
     clip = resample(clip, rate, RATE)
-    tokenizer, _, tokens = _decoded(clip, language, _WINDOW_FOR_A_WORD_S, "")
+    tokenizer, _, tokens = _decoded(clip, language, _WINDOW_FOR_A_WORD_S, "", task)
     return "" if is_stuck(text := str(tokenizer.decode(tokens)).strip(), clip) else text
 
 
 def recognise_with_hints(clip: Signal, rate: int, language: str | None, hints: str) -> str:
-    return words_by_clip([resample(clip, rate, RATE)], language, hints)[0]
+    return words_by_clip([resample(clip, rate, RATE)], language, hints)[0].text
 
 
 def timed_words(clip: Signal, rate: int, language: str | None, hints: str) -> list[TimedWord]:
@@ -54,7 +54,9 @@ def timed_words(clip: Signal, rate: int, language: str | None, hints: str) -> li
     return [TimedWord(each["word"], Span(round(each["start"] * rate), round(each["end"] * rate))) for each in words]
 
 
-def _decoded(clip: Signal, language: str | None, window_s: int, hints: str) -> tuple[Any, Any, list[int]]:
+def _decoded(
+    clip: Signal, language: str | None, window_s: int, hints: str, task: str = "transcribe"
+) -> tuple[Any, Any, list[int]]:
     from faster_whisper.tokenizer import Tokenizer
 
     model = whisper()
@@ -62,7 +64,7 @@ def _decoded(clip: Signal, language: str | None, window_s: int, hints: str) -> t
     encoded = model.encode(model.feature_extractor(padded)[:, : window_s * _FRAMES_PER_S])
     if language is None:
         language = model.model.detect_language(encoded)[0][0][0].strip("<|>") if model.model.is_multilingual else "en"
-    tokenizer = Tokenizer(model.hf_tokenizer, model.model.is_multilingual, "transcribe", language)
+    tokenizer = Tokenizer(model.hf_tokenizer, model.model.is_multilingual, task, language)
     prompt = model.get_prompt(tokenizer, [], without_timestamps=True, hotwords=hints or None)
     (heard,) = model.model.generate(encoded, [prompt], beam_size=1, max_length=MOST_TOKENS)
     return tokenizer, encoded, [token for token in heard.sequences_ids[0] if token < tokenizer.eot]

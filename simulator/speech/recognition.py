@@ -4,13 +4,13 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from simulator.audio.files import resample
 from simulator.audio.phrase import Phrase
-from simulator.audio.samples import Samples, Signal, samples_in, window_of
+from simulator.audio.samples import Signal, samples_in, window_of
 from simulator.spec.errors import InputError
 from simulator.spec.models import Plugin
 from simulator.speech import plugins
@@ -22,14 +22,21 @@ _WINDOW_S = 28.0  # Whisper hears 30 s at a time, and a shorter clip costs as mu
 _GAP_S = 1.0
 _MARGIN_MS = 80
 MOST_TOKENS = 160
-_FASTEST_CHARACTERS_PER_S = 40
+_FASTEST_CHARACTERS_PER_S, _FAST_CHARACTERS_PER_S = 40, 28
+_LAST_WORD_S, _LAST_SOUND_S = 0.7, 0.25
+_UNLIKELY_WORD = 0.1
+
+
+class Transcript(NamedTuple):
+    text: str
+    chances: tuple[float, ...] = ()  # of each word
 
 
 @cache
-def whisper() -> Any:
+def whisper(larger: str | None = None) -> Any:
     from faster_whisper import WhisperModel
 
-    folder = model_folder()
+    folder = model_folder(larger)
     try:
         return WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=1)
     except (RuntimeError, ValueError) as error:
@@ -53,35 +60,9 @@ def language_of(signal: Signal, rate: int, phrases: Sequence[Phrase]) -> str:
     """From plenty of speech at once. English if in doubt, since Whisper takes some accents for Welsh."""
     if not whisper().model.is_multilingual:
         return "en"
-    speech = np.concatenate([signal[phrase.start : phrase.end] for phrase in next(_packs(phrases, rate))])
+    speech = np.concatenate([signal[phrase.start : phrase.end] for phrase in next(packs_of(phrases, rate))])
     language, sureness, _ = whisper().detect_language(levelled(resample(speech, rate, RATE)))
     return str(language) if sureness > 0.8 else "en"
-
-
-def chance_of_a_full_stop(speech: Signal, last_phrase: Samples, rate: int, language: str | None) -> float | None:
-    """How likely Whisper finds it that the speech ends where its sentence does. None if it hears no words."""
-    from faster_whisper.audio import pad_or_trim
-    from faster_whisper.tokenizer import Tokenizer
-
-    model = whisper()
-    spectrum = model.feature_extractor(np.pad(levelled(resample(speech, rate, RATE)), (0, RATE // 2)))
-    encoded = model.encode(pad_or_trim(spectrum))
-    if language not in model.supported_languages:
-        language = model.model.detect_language(encoded)[0][0][0].strip("<|>") if model.model.is_multilingual else "en"
-    tokenizer = Tokenizer(model.hf_tokenizer, model.model.is_multilingual, "transcribe", language)
-    prompt = model.get_prompt(tokenizer, [], without_timestamps=True)
-    (heard,) = model.model.generate(encoded, [prompt], beam_size=1, max_length=MOST_TOKENS)
-    text = tokenizer.decode(heard.sequences_ids[0])
-    marks = "\u3002\uff1f\uff01" if text.endswith(tuple("\u3002\uff1f\uff01")) else ".?!"
-    if not (words := tokenizer.encode(text.rstrip(f"{marks},-\u2026 "))):
-        return None
-    closed = (words + tokenizer.encode(mark) for mark in marks)
-    aligned = [model.model.align(encoded, tokenizer.sot_sequence, [each], spectrum.shape[-1])[0] for each in closed]
-    words_end_s = min(step for token, step in aligned[0].alignments if token >= len(words)) / model.tokens_per_second
-    if words_end_s * rate < last_phrase:
-        # Whisper often leaves out a broken-off phrase, and its full stop then belongs to the sentence before.
-        return chance_of_a_full_stop(speech[last_phrase:], 0, rate, language)
-    return min(1.0, sum(float(each.text_token_probs[-1]) for each in aligned))
 
 
 def transcribe(
@@ -93,15 +74,28 @@ def transcribe(
     hints: str = "",
 ) -> list[Phrase]:
     """Whisper takes `hints` for what sounds alike, such as "refill" and "refuel", and for words that it lacks."""
+    heard: list[Transcript] = []
+    for pack in [phrases] if plugin else packs_of(phrases, rate):
+        clips = [_clip_of(signal, rate, phrase) for phrase in pack]
+        if plugin:
+            heard += map(Transcript, plugins.recognise(clips, RATE, plugin, language))
+        else:
+            heard += words_by_clip(clips, language, hints)
+    return [replace(phrase, text=each.text, chances=each.chances) for phrase, each in zip(phrases, heard, strict=True)]
+
+
+def _clip_of(signal: Signal, rate: int, phrase: Phrase) -> Signal:
     margin = samples_in(_MARGIN_MS, rate)
-    texts: list[str] = []
-    for pack in [phrases] if plugin else _packs(phrases, rate):
-        clips = [resample(window_of(signal, p.start - margin, p.length + 2 * margin), rate, RATE) for p in pack]
-        texts += plugins.recognise(clips, RATE, plugin, language) if plugin else words_by_clip(clips, language, hints)
-    return [replace(phrase, text=text) for phrase, text in zip(phrases, texts, strict=True)]
+    return resample(window_of(signal, phrase.start - margin, phrase.length + 2 * margin), rate, RATE)
 
 
-def _packs(phrases: Sequence[Phrase], rate: int) -> Iterator[list[Phrase]]:
+def speech_of(signal: Signal, rate: int, phrases: Sequence[Phrase]) -> Signal:
+    """Those phrases as one clip, with a short pause after each."""
+    pause = np.zeros(RATE // 5, np.float32)
+    return np.concatenate([part for phrase in phrases for part in (_clip_of(signal, rate, phrase), pause)])
+
+
+def packs_of(phrases: Sequence[Phrase], rate: int) -> Iterator[list[Phrase]]:
     pack: list[Phrase] = []
     for phrase in phrases:
         if pack and sum(each.length / rate + _GAP_S + 0.2 for each in (*pack, phrase)) > _WINDOW_S:
@@ -121,24 +115,53 @@ def is_stuck(text: str, clip: Signal) -> bool:
     return len(text) > 20 + _FASTEST_CHARACTERS_PER_S * len(clip) / RATE
 
 
-def words_by_clip(clips: list[Signal], language: str | None, hints: str = "") -> list[str]:
+def words_by_clip(clips: list[Signal], language: str | None, hints: str = "") -> list[Transcript]:
     gap = np.zeros(round(_GAP_S * RATE), np.float32)
     audio = np.concatenate([part for clip in clips for part in (levelled(clip), gap)])
-    starts_s = np.cumsum([0] + [len(clip) / RATE + _GAP_S for clip in clips[:-1]])
+    starts_s = np.cumsum([0] + [len(clip) / RATE + _GAP_S for clip in clips[:-1]]).tolist()
+    words: list[list[Any]] = [[] for _ in clips]
+    place = 0
+    for word in _timed_words(audio, language, hints):
+        # A word's end is timed far better than its start, which often runs back across the gap.
+        if not word.word.startswith((".", "-")):  # else it is the rest of a word, as in "a.m."
+            place = max(0, bisect_right(starts_s, word.end + _GAP_S / 3) - 1)
+        words[place].append(word)
+    heard = [_without_an_afterthought(own) for own in words]
+    if len(clips) > 1 and any(is_stuck(each.text, clip) for each, clip in zip(heard, clips, strict=True)):
+        return [words_by_clip([clip], language, hints)[0] for clip in clips]
+    for place, (each, clip) in enumerate(zip(heard, clips, strict=True)):
+        if is_stuck(each.text, clip):
+            heard[place] = Transcript("")
+        elif len(clips) > 1 and sum(map(str.isalpha, each.text)) > 4 + _FAST_CHARACTERS_PER_S * len(clip) / RATE:
+            heard[place] = words_by_clip([clip], language, hints)[0]  # it has been given words that cannot fit
+    return heard
+
+
+def _timed_words(audio: Signal, language: str | None, hints: str) -> Iterator[Any]:
+    """Whisper listens again from its last word on. With no speech left there, it would make some up."""
     segments, _ = whisper().transcribe(
         audio,
         language=language,
         temperature=0,  # the same audio gives the same words
         condition_on_previous_text=False,
-        word_timestamps=len(clips) > 1,
+        word_timestamps=True,
         hotwords=hints or None,
     )
-    texts = [""] * len(clips)
+    speech_s = len(audio) / RATE - _GAP_S
     for segment in segments:
-        # A word's end is timed far better than its start, which often runs back across the gap.
-        for end_s, text in [(word.end, word.word) for word in segment.words] if segment.words else [(0, segment.text)]:
-            texts[max(0, bisect_right(starts_s.tolist(), end_s + _GAP_S / 3) - 1)] += text
-    stuck_ones = list(map(is_stuck, texts, clips))
-    if any(stuck_ones) and len(clips) > 1:
-        return [text for clip in clips for text in words_by_clip([clip], language, hints)]
-    return ["" if stuck else text.strip() for text, stuck in zip(texts, stuck_ones, strict=True)]
+        if segment.seek and segment.seek / whisper().frames_per_second > speech_s - _LAST_WORD_S:
+            return
+        yield from segment.words
+        if segment.words and segment.words[-1].end > speech_s - _LAST_SOUND_S:
+            return
+
+
+def _without_an_afterthought(words: list[Any]) -> Transcript:
+    """Whisper fills the silence after a sentence with a "Bye." or a "you" that it hardly believes itself."""
+    if len(words) > 1 and words[-1].probability < _UNLIKELY_WORD and words[-2].word.endswith(tuple(".?!")):
+        words = words[:-1]
+    chances: list[float] = []
+    for word in words:
+        chance = round(float(word.probability), 3)
+        chances.append(chance if word.word.startswith(" ") or not chances else min(chance, chances.pop()))
+    return Transcript("".join(word.word for word in words).strip(), tuple(chances))

@@ -13,18 +13,26 @@ from simulator.speech.cache import cache_folder
 from simulator.speech.downloads import files_from_hub
 
 MODEL_VARIABLE = "RINGTEST_WHISPER"
-DEFAULT_MODEL = "base"
+LARGER_MODEL_VARIABLE = "RINGTEST_LARGER_WHISPER"
+DEFAULT_MODEL, DEFAULT_LARGER_MODEL = "base", "small"
 
 _SOURCE_FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
 
 
-def model_folder() -> Path:
-    name = os.environ.get(MODEL_VARIABLE) or DEFAULT_MODEL
+def larger_model() -> str | None:
+    """The one that is asked before the agent is blamed for what we may have misheard."""
+    has_a_default = (os.environ.get(MODEL_VARIABLE) or DEFAULT_MODEL) in ("tiny", DEFAULT_MODEL)
+    name = os.environ.get(LARGER_MODEL_VARIABLE) or (DEFAULT_LARGER_MODEL if has_a_default else "none")
+    return None if name == "none" else name
+
+
+def model_folder(larger: str | None = None) -> Path:
+    name = larger or os.environ.get(MODEL_VARIABLE) or DEFAULT_MODEL
     if Path(name, "model.bin").is_file() and Path(name, "tokenizer.json").is_file():
         return Path(name)
     folder = cache_folder() / "whisper" / name.strip("/").replace("/", "--")
     if not folder.is_dir():
-        source = Path(name) if Path(name, _SOURCE_FILES[-1]).is_file() else _download(name)
+        source = Path(name) if Path(name, _SOURCE_FILES[-1]).is_file() else _download(name, bool(larger))
         try:
             folder.parent.mkdir(parents=True, exist_ok=True)
             partial = Path(mkdtemp(dir=folder.parent))
@@ -38,9 +46,10 @@ def model_folder() -> Path:
     return folder
 
 
-def _download(name: str) -> Path:
+def _download(name: str, is_larger: bool) -> Path:
     repository = name if "/" in name else f"openai/whisper-{name}"
-    if_offline = f"set {MODEL_VARIABLE} to a folder that holds its {', '.join(_SOURCE_FILES)}"
+    variable = LARGER_MODEL_VARIABLE if is_larger else MODEL_VARIABLE
+    if_offline = f"set {variable} to a folder that holds its {', '.join(_SOURCE_FILES)}"
     return files_from_hub(repository, _SOURCE_FILES, f'the Whisper model "{repository}"', if_offline)
 
 

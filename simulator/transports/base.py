@@ -30,10 +30,20 @@ _MAX_NOTE_CHARACTERS = 10_000  # it is cut shorter once credentials are masked
 _Result = TypeVar("_Result")
 
 
+@dataclass(frozen=True)
+class EarlyMedia:
+    """What the far end played before it answered."""
+
+    began_ns: int
+    pcm: Pcm
+    rate: int
+
+
 class CallFailed(Exception):
-    def __init__(self, ending: Ending) -> None:
+    def __init__(self, ending: Ending, early_media: EarlyMedia | None = None) -> None:
         super().__init__(ending)
         self.ending = ending
+        self.early_media = early_media
 
 
 @dataclass(frozen=True)
@@ -66,6 +76,7 @@ class Wire(ABC):
     lag: Samples = 0  # how long a buffer of its own keeps the agent's audio from the playout
     uncertainty: Samples = 0  # of where it has placed that audio
     caveat = ""  # what a reader of the figures must know about this line
+    early_media: EarlyMedia | None = None
 
     def __init__(self, playout: Playout) -> None:
         self._playout = playout
@@ -147,7 +158,6 @@ class Leg:
     """By default a leg does nothing, as when a wire's own connection is all the signalling there is."""
 
     rate: int | None = None  # which of its target's the far end chose
-    early_packets = 0  # that came before the answer, and are not recorded
     why_it_ended: Callable[[], Awaitable[Ending | Note | None]] | None = None  # asks the agent's platform
 
     def __init__(

@@ -5,7 +5,7 @@ import pickle
 from functools import wraps
 
 from simulator.analysis import sentences
-from simulator.speech import live_recognition, recognition
+from simulator.speech import hearing, live_recognition, recognition
 from simulator.speech.cache import remembered
 
 
@@ -24,4 +24,5 @@ def remember_transcripts():
     recognition.words_by_clip = _once(recognition.words_by_clip)
     for name in ("recognise_quickly", "recognise_last_words", "recognise_with_hints", "timed_words"):
         setattr(live_recognition, name, _once(getattr(live_recognition, name)))
+    hearing.hear, hearing.fits = _once(hearing.hear), _once(hearing.fits)
     sentences.chance_of_a_full_stop = _once(sentences.chance_of_a_full_stop)

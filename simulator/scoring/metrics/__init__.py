@@ -2,12 +2,13 @@
 
 from functools import cache
 
-from simulator.scoring.metrics import barge_in, closing, flow, packets, replies, task, trials, voice, wording
+from simulator.scoring.metrics import answers, barge_in, closing, flow, packets, replies, task, trials, voice, wording
 from simulator.scoring.metrics.custom import installed_metrics
 from simulator.scoring.metrics.definition import Metric
 
 BUILT_IN_METRICS = (
     replies.greeting_latency_ms,
+    replies.caller_wait_ms,
     replies.response_latency_ms,
     replies.meaningful_latency_ms,
     barge_in.stop_latency_ms,
@@ -20,6 +21,9 @@ BUILT_IN_METRICS = (
     replies.reprompt_latency_ms,
     closing.hangup_latency_ms,
     replies.answered,
+    answers.intelligible,
+    answers.same_reply,
+    answers.last_reply_finished,
     barge_in.barge_in_success,
     barge_in.hold_success,
     barge_in.backchannel_yield,
@@ -43,6 +47,8 @@ BUILT_IN_METRICS = (
     flow.agent_backchannels_per_min,
     wording.speech_rate_wpm,
     voice.loudness_db,
+    voice.turn_loudness_db,
+    voice.voice_change,
     voice.clipping_percent,
     voice.pitch_range_semitones,
     voice.pitch_rise_semitones,
@@ -57,6 +63,7 @@ FAULT_RATES = frozenset(
     for each in (
         *(replies.answered, replies.pause_takeover, replies.expectation, task.dialogue_completed, task.task_verified),
         *(barge_in.barge_in_success, barge_in.hold_success, barge_in.backchannel_yield, barge_in.false_barge_in),
+        *(answers.intelligible, answers.last_reply_finished),
         *(trials.revision_kept, trials.trial_timing, trials.trial_content),
     )
 )

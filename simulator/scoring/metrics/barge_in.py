@@ -9,7 +9,10 @@ from simulator.scoring.cues.tolerances import REACH_MS
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.metrics.definition import rate, timing
 from simulator.scoring.observations import Reading
+from simulator.scoring.unprovoked import unprovoked_cuts
 from simulator.scoring.vocabulary import asks_again, topic_words
+
+_FINISHED = 0.7  # the chance of a full stop
 
 
 @timing(
@@ -98,25 +101,17 @@ def _needless_stop(talk: Conversation, cue: Exchange) -> Reading:
 
 @rate("agent turn", "Turns that were cut mid-sentence with no line or cue over them", "lower")
 def false_stop(talk: Conversation) -> Iterator[Reading]:
-    reach = talk.floor.samples(REACH_MS)
-    sounds = [
-        (e.line, max(reach, e.action.window if e.action.is_cue else 0))
-        for e in talk.exchanges
-        if e.span and e.action.is_heard
-    ]
+    tape, floor = talk.tape, talk.floor
 
-    late_stops = {each.reaction.late_stop for each in talk.exchanges if each.reaction}
+    def is_in_mid_sentence(cut: Phrase) -> bool:
+        """Some voices clip the last sound of a sentence that they have finished."""
+        is_the_closing = tape.ending.is_the_agents and tape.length - cut.end < floor.samples(REACH_MS)
+        return not is_the_closing and talk.observed.full_stops.get(cut.end, 0) < _FINISHED
 
-    def is_unprovoked(phrase: Phrase) -> bool:
-        if talk.tape.length - phrase.end < reach and talk.tape.ending.is_the_agents:
-            return False  # closing_cut_off has it
-        if phrase.end in late_stops:
-            return False
-        return not any(sound.start < phrase.end < sound.end + lingers for sound, lingers in sounds)
-
+    cuts = set(filter(is_in_mid_sentence, unprovoked_cuts(talk)))
     for turn in talk.turns:
-        if cut := next((phrase for phrase in turn if phrase.ending == "cut" and is_unprovoked(phrase)), None):
-            heard = f" It could hear only {talk.tape.backdrop}." if talk.tape.backdrop else ""
+        if cut := next((phrase for phrase in turn if phrase in cuts), None):
+            heard = f" It could hear only {tape.backdrop}." if tape.backdrop else ""
             yield Reading(1, cut.end, remark=f"Stopped in mid-sentence, though the caller had said nothing.{heard}")
         else:
             yield Reading(0, turn[0].start)

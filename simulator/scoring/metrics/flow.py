@@ -44,10 +44,9 @@ def _overlaps(talk: Conversation, *, by_agent: bool) -> Iterator[Reading]:
 def dead_air_ms(talk: Conversation) -> Iterator[Reading]:
     tape, floor = talk.tape, talk.floor
     silences = [gap for turn in talk.turns for gap in _gaps(turn)]
-    first_line = talk.lines[0].line.start if talk.lines else tape.length
-    first_speech = floor.phrases[0].start if floor.phrases else tape.length
-    if tape.greeting == "required" or (tape.greeting == "optional" and first_speech < first_line):
-        silences.append(Span(tape.answered_at, min(first_speech, first_line)))
+    opening = talk.opening
+    if tape.greeting == "required" or (tape.greeting == "optional" and opening.greeting):
+        silences.append(Span(opening.quiet_since, opening.greeting.start if opening.greeting else opening.until))
     for line in talk.lines:
         if line.action.owed_reply and not line.collided and line.outcome != "held":
             speech = floor.phrase_at(line.line.end) or floor.phrase_after(line.line.end)

@@ -1,6 +1,7 @@
 """How the agent takes its turn."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations, takewhile
 from statistics import median
 
@@ -17,17 +18,29 @@ _TURNS_FOR_A_TREND = 3
 A_LONG_SILENCE_MS = 10_000
 
 
-@timing("call", "From the answer to the agent's first speech", "Greeted after {}.", "No greeting came.")
+@timing(
+    "call", "From the answer to the greeting, through any ringback or notice", "Greeted after {}.", "No greeting came."
+)
 def greeting_latency_ms(talk: Conversation) -> Iterator[Reading]:
-    floor, tape = talk.floor, talk.tape
-    first_line = next((e.line.start for e in talk.exchanges if e.span and e.action.is_heard), tape.length)
-    first = floor.phrase_after(0)
-    if tape.greeting != "none" and first and first.start < first_line:
-        latency = floor.ms(max(0, first.start - tape.answered_at))
-        yield Reading(latency, tape.answered_at, uncertainty=first.start_uncertainty)
-    elif tape.greeting == "required":
-        waited = talk.seconds(first_line - tape.answered_at)
+    tape, opening = talk.tape, talk.opening
+    if tape.greeting == "required" and (opening.is_late or not opening.greeting):
+        waited = talk.seconds(opening.until - tape.answered_at)
         yield Reading(None, tape.answered_at, fault=f"No greeting came in {waited}, and one is required.")
+    elif tape.greeting != "none" and (first := opening.greeting):
+        latency = talk.floor.ms(max(0, first.start - tape.answered_at))
+        yield Reading(latency, tape.answered_at, uncertainty=first.start_uncertainty)
+
+
+@timing(
+    "SIP call that is greeted",
+    "From dialling to the greeting, with the ringing before the answer",
+    "Kept the caller waiting for {}.",
+)
+def caller_wait_ms(talk: Conversation) -> Iterator[Reading]:
+    tape, first = talk.tape, talk.opening.greeting
+    invite = next((each for each in tape.sip_messages if each.text.startswith("INVITE ")), None)
+    if invite and invite.is_sent and first and tape.greeting != "none":
+        yield Reading(round(talk.floor.ms(first.start) - invite.at_ms, 1), 0, uncertainty=first.start_uncertainty)
 
 
 @timing(
@@ -58,8 +71,12 @@ def meaningful_latency_ms(talk: Conversation) -> Iterator[Reading]:
         elif phrases[-1].end > say.listened_until or not all(phrase.text for phrase in phrases):
             continue  # we cut it short, or could not make it out
         else:  # "Okay, thanks" can be a whole answer, and "one moment" cannot
-            is_owed = any(promises_more(phrase.text or "") for phrase in phrases)
-            yield _latency(talk, say, None if is_owed else say.reply)
+            if not any(promises_more(phrase.text or "") for phrase in phrases):
+                yield _latency(talk, say, say.reply)
+            elif talk.was_waited_for(say, phrases[-1]):
+                yield _latency(talk, say, None)
+            else:  # the caller spoke or left first, so it would have taken at least this long
+                yield replace(_latency(talk, say, talk.undisturbed_until(say)), is_lower_bound=True)
 
 
 @timing(
@@ -124,7 +141,7 @@ def _latency(talk: Conversation, exchange: Exchange, onset: Samples | None) -> R
 @rate("line owed a reply", "Lines that got a reply", "higher")
 def answered(talk: Conversation) -> Iterator[Reading]:
     for exchange in talk.exchanges:
-        if not exchange.judges_reply:
+        if not exchange.judges_reply or exchange.may_be_a_prompt:
             continue
         action, end = exchange.action, exchange.line.end
         stopped = "Went mute after an interrupt. " if exchange.outcome == "yielded" else ""

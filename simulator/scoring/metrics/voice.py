@@ -10,9 +10,13 @@ from simulator.audio.samples import Span
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics.definition import figure, rate
 from simulator.scoring.observations import Reading
+from simulator.scoring.vocabulary import hands_over
 
 _AUDIBLE_CLIPPING_PERCENT = 1
 _ENOUGH_VOICED_FRAMES = 30  # half a second
+_ENOUGH_FOR_A_VOICE = 40
+_ANOTHER_VOICE_SEMITONES = 6  # one voice moves by up to 5 from turn to turn
+_ANOTHER_LEVEL_DB = 10  # half as loud
 _FIRST_MS, _LEAD_MS, _SET_UP_MS = 5, 30, 300
 
 
@@ -32,7 +36,10 @@ def greeting_cut_off(talk: Conversation) -> Iterator[Reading]:
     is_after_our_line = any(
         each.span and each.action.is_heard and each.span.start < first.start for each in talk.exchanges
     )
-    if is_after_our_line or any(hole.overlap(lead) for hole in tape.holes):
+    is_ring_over_it = any(
+        tone.span.overlap(Span(lead.start - talk.tape.rate // 10, lead.end)) for tone in talk.observed.tones
+    )
+    if is_after_our_line or is_ring_over_it or any(hole.overlap(lead) for hole in tape.holes):
         return
     if voice.began_in_a_word:
         yield Reading(
@@ -46,6 +53,62 @@ def greeting_cut_off(talk: Conversation) -> Iterator[Reading]:
 def loudness_db(talk: Conversation) -> Iterator[Reading]:
     if talk.observed.voice:
         yield Reading(talk.observed.voice.loudness_db, talk.floor.phrases[0].start)
+
+
+@figure("dBFS", "agent turn", "The level of that turn's phrases", says="Spoke a turn at {}.")
+def turn_loudness_db(talk: Conversation) -> Iterator[Reading]:
+    voice, cues = talk.observed.voice, [each.line for each in talk.exchanges if each.span and each.action.is_cue]
+
+    def level_db(phrases: Sequence[Phrase]) -> float:
+        powers = [10 ** (voice.levels_db[each.start] / 10) for each in phrases] if voice else []
+        return round(float(10 * np.log10(np.average(powers, weights=[each.length for each in phrases]))), 1)
+
+    def is_telling(turn: Sequence[Phrase]) -> bool:
+        """An agent may duck for a cue, and a lone word may be soft."""
+        whole = Span(turn[0].start, turn[-1].end)
+        return sum(each.length for each in turn) >= talk.tape.rate and not any(cue.overlap(whole) for cue in cues)
+
+    for turn, earlier in _with_earlier_turns(talk) if voice and voice.levels_db else ():
+        loudest_db = max((level_db(each) for each in earlier if is_telling(each)), default=None)
+        change_db, remark = level_db(turn) - loudest_db if loudest_db is not None and is_telling(turn) else 0, None
+        if abs(change_db) >= _ANOTHER_LEVEL_DB:
+            remark = f"Spoke {abs(change_db):.0f} dB {'louder' if change_db > 0 else 'more quietly'} than before."
+        yield Reading(level_db(turn), turn[0].start, remark=remark)
+
+
+@rate(
+    "agent turn after the first", "Turns in a voice of another pitch than the last, with no transfer between", "lower"
+)
+def voice_change(talk: Conversation) -> Iterator[Reading]:
+    for turn, earlier in _with_earlier_turns(talk):
+        pitch = _pitch(talk, turn)
+        last = next((each for each in reversed(earlier) if len(_pitch(talk, each)) >= _ENOUGH_FOR_A_VOICE), None)
+        if last is None or len(pitch) < _ENOUGH_FOR_A_VOICE:
+            continue
+        # A turn may open with a notice in another voice, so its last phrases count by themselves too.
+        tails = (_pitch(talk, last[start:]) for start in range(len(last)))
+        if all(_is_another_voice(pitch, each) for each in tails if len(each) >= _ENOUGH_FOR_A_VOICE):
+            before_hz, now_hz = (2 ** (np.median(each) / 12) for each in (_pitch(talk, last), pitch))
+            yield Reading(
+                1, turn[0].start, remark=f"Its voice changed, from a pitch of {before_hz:.0f} Hz to {now_hz:.0f} Hz."
+            )
+        else:
+            yield Reading(0, turn[0].start)
+
+
+def _is_another_voice(pitch: NDArray[np.float64], other: NDArray[np.float64]) -> bool:
+    lower, higher = sorted((pitch, other), key=lambda each: float(np.median(each)))
+    are_apart = np.percentile(lower, 80) < np.percentile(higher, 20)
+    return bool(are_apart and np.median(higher) - np.median(lower) >= _ANOTHER_VOICE_SEMITONES)
+
+
+def _with_earlier_turns(talk: Conversation) -> Iterator[tuple[list[Phrase], list[list[Phrase]]]]:
+    """Those since the last sign of a transfer, after which somebody else may well be speaking."""
+    signs = [phrase.end for phrase in talk.floor.phrases if hands_over(phrase.english)]
+    signs += [tone.start for tone in talk.observed.tones] + [hold.start for hold in talk.tape.holds]
+    for place, turn in enumerate(talk.turns):
+        since = max((sign for sign in signs if sign < turn[-1].end), default=0)
+        yield turn, [each for each in talk.turns[:place] if each[0].start >= since]
 
 
 @figure("%", "call", "Samples of the agent's speech that are at full scale")

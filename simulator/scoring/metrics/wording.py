@@ -20,13 +20,12 @@ from simulator.scoring.vocabulary import (
     topic_words,
     wonders_where_we_are,
 )
-from simulator.scoring.words import words_of
+from simulator.scoring.words import UNSPACED_LANGUAGES, words_of
 
 _OPENING_WORDS, _FEWEST_WORDS, _FEWEST_BEFORE_A_CUT = 20, 4, 6
 _SAME_TEXT, _WORDS_FOR_A_SLIP = 0.85, 13
 _ASKS_ONCE_MORE_MS = 3000
 _SILENT_LOOKUP_MS = 2000
-_UNSPACED_LANGUAGES = ("ja", "zh", "th", "yue", "lo", "my")
 _QUOTED_CHARACTERS = 120
 
 
@@ -34,7 +33,7 @@ def _text(phrases: Sequence[Phrase]) -> str:
     return " ".join(phrase.text or "" for phrase in phrases)
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     return f'"{text}"' if len(text) <= _QUOTED_CHARACTERS else f'"{text[:_QUOTED_CHARACTERS]}..."'
 
 
@@ -42,7 +41,7 @@ def _is_made_out(phrases: Sequence[Phrase]) -> bool:
     return bool(phrases) and all(phrase.text is not None for phrase in phrases) and bool(_text(phrases).strip())
 
 
-def _replies(talk: Conversation, *, english_only: bool = False) -> Iterator[tuple[Exchange, list[Phrase]]]:
+def replies_in_words(talk: Conversation, *, english_only: bool = False) -> Iterator[tuple[Exchange, list[Phrase]]]:
     for line in talk.lines if talk.is_english or not english_only else ():
         if line.reply is not None and _is_made_out(phrases := talk.floor.beginning_in(line.reply, line.listened_until)):
             yield line, phrases
@@ -53,7 +52,7 @@ def _words(talk: Conversation, phrases: Sequence[Phrase]) -> list[tuple[str, Phr
     return [(word, phrase) for phrase in meant for word in words_of(phrase.text or "", talk.tape.language or "en")]
 
 
-def _is_the_same(first: Sequence[str], second: Sequence[str]) -> bool:
+def is_the_same(first: Sequence[str], second: Sequence[str]) -> bool:
     """A recogniser may slip once in a long sentence. Else another word, number or day makes another statement."""
     return (
         sum(not word.isdigit() for word in first) >= _FEWEST_WORDS
@@ -65,7 +64,7 @@ def _is_the_same(first: Sequence[str], second: Sequence[str]) -> bool:
 
 @rate("reply", 'Replies that open with filler such as "one moment"', None, needs_words=True)
 def filler_reply(talk: Conversation) -> Iterator[Reading]:
-    for line, phrases in _replies(talk, english_only=True):
+    for line, phrases in replies_in_words(talk, english_only=True):
         opening = phrases[0].text or ""
         is_stalling = is_filler(opening) and (len(phrases) > 1 or promises_more(opening))
         yield Reading(int(is_stalling), phrases[0].start, line.action.step)
@@ -73,9 +72,9 @@ def filler_reply(talk: Conversation) -> Iterator[Reading]:
 
 @rate("reply", "Replies that the agent gave a second time, unasked", "lower", needs_words=True)
 def repeated_reply(talk: Conversation) -> Iterator[Reading]:
-    for line, phrases in _replies(talk):
+    for line, phrases in replies_in_words(talk):
         if again := _second_start(talk, [each for each in phrases if each.start < talk.undisturbed_until(line)]):
-            remark = f"Answered {line.quoted} twice: {_quoted(_text(phrases[phrases.index(again) :]))}"
+            remark = f"Answered {line.quoted} twice: {quoted(_text(phrases[phrases.index(again) :]))}"
             yield Reading(1, again.start, line.action.step, remark=remark)
         else:
             yield Reading(0, phrases[0].start, line.action.step)
@@ -87,7 +86,7 @@ def _second_start(talk: Conversation, phrases: list[Phrase]) -> Phrase | None:
     words = [word for word, _ in placed]
     for at in range(_FEWEST_WORDS, len(words)):
         opening = words[: min(at, _OPENING_WORDS)]
-        if words[at] != words[0] or not _is_the_same(opening, words[at : at + len(opening)]):
+        if words[at] != words[0] or not is_the_same(opening, words[at : at + len(opening)]):
             continue
         before, again = placed[at - 1][1], placed[at][1]
         so_far = " ".join(words[:at])
@@ -100,14 +99,14 @@ def _second_start(talk: Conversation, phrases: list[Phrase]) -> Phrase | None:
 
 @rate("reply to an interrupt", "Replies that only began the interrupted answer again", "lower", needs_words=True)
 def restart_after_interrupt(talk: Conversation) -> Iterator[Reading]:
-    for line, phrases in _replies(talk):
+    for line, phrases in replies_in_words(talk):
         stop = line.stop
         cut = next((turn for turn in talk.turns if stop is not None and turn[0].start < stop <= turn[-1].end), [])
         # The cut may have fallen in its last word.
         opening = [word for word, _ in _words(talk, cut)][:-1][:_OPENING_WORDS] if _is_made_out(cut) else []
         if len(opening) >= _FEWEST_BEFORE_A_CUT:
-            is_again = _is_the_same(opening, [word for word, _ in _words(talk, phrases)][: len(opening)])
-            remark = f"Began its old answer again after {line.quoted}: {_quoted(_text(phrases))}" if is_again else None
+            is_again = is_the_same(opening, [word for word, _ in _words(talk, phrases)][: len(opening)])
+            remark = f"Began its old answer again after {line.quoted}: {quoted(_text(phrases))}" if is_again else None
             yield Reading(int(is_again), phrases[0].start, line.action.step, remark=remark)
 
 
@@ -132,7 +131,7 @@ def topic_change(talk: Conversation) -> Iterator[Reading]:
         is_unrelated = len(new) >= _FEWEST_WORDS and not old & new
         # A recogniser begins a new sentence with a capital, and the rest of one that was cut without.
         if (is_unrelated and said[0].isupper()) or starts_afresh(after[0].text or ""):
-            remark = f"Changed the subject after {cue.quoted}: {_quoted(said)}"
+            remark = f"Changed the subject after {cue.quoted}: {quoted(said)}"
             yield Reading(1, after[0].start, cue.action.step, remark=remark)
         elif not (is_unrelated and _text(before).islower()):  # now and then it writes no capital at all
             yield Reading(0, cue.line.start, cue.action.step)
@@ -140,10 +139,10 @@ def topic_change(talk: Conversation) -> Iterator[Reading]:
 
 @rate("reply", "Replies whose answer after a lookup contradicts a claim made before it", "lower", needs_words=True)
 def early_claim_contradicted(talk: Conversation) -> Iterator[Reading]:
-    for line, phrases in _replies(talk, english_only=True):
+    for line, phrases in replies_in_words(talk, english_only=True):
         splits = [(_text(phrases[:at]), _text(phrases[at:])) for at in _lookups(talk, phrases)]
         if found := next(filter(None, (contradiction(*split, line.action.text) for split in splits)), None):
-            remark = f"Claimed {_quoted(found[0])} before its lookup had ended, and then said {_quoted(found[1])}"
+            remark = f"Claimed {quoted(found[0])} before its lookup had ended, and then said {quoted(found[1])}"
             yield Reading(1, phrases[0].start, line.action.step, remark=remark)
         elif not any(may_contradict(*split, line.action.text) for split in splits):
             yield Reading(0, phrases[0].start, line.action.step)
@@ -165,7 +164,7 @@ def _lookups(talk: Conversation, phrases: list[Phrase]) -> Iterator[int]:
     needs_words=True,
 )
 def speech_rate_wpm(talk: Conversation) -> Iterator[Reading]:
-    for turn in talk.turns if talk.tape.language not in _UNSPACED_LANGUAGES else ():
+    for turn in talk.turns if talk.tape.language not in UNSPACED_LANGUAGES else ():
         if all(phrase.text for phrase in turn) and (words := len(_text(turn).split())) > _FEWEST_WORDS:
             gaps = (after.start - before.end for before, after in pairwise(turn))
             spoken = turn[-1].end - turn[0].start - sum(gap for gap in gaps if gap >= talk.floor.samples(BREATH_MS))

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from simulator.caller.tape import Ending
 from simulator.spec.sip_uri import SipUri, read_uri
 from simulator.spec.targets.sip import CalledTarget, RetellSipTarget
-from simulator.transports.base import CallFailed, Dialling, Leg, cause_of, first_of
+from simulator.transports.base import CallFailed, Dialling, EarlyMedia, Leg, cause_of, first_of
 from simulator.transports.sip.causes import ending_of, too_large_for
 from simulator.transports.sip.endpoint import SipEndpoint
 from simulator.transports.sip.events import Ended
@@ -25,8 +25,8 @@ _REFUSES_THE_MEDIA = (415, 488, 606)
 
 
 class _NotAnswered(CallFailed):
-    def __init__(self, ending: Ending, ended: Ended | None) -> None:
-        super().__init__(ending)
+    def __init__(self, ending: Ending, ended: Ended | None, early_media: EarlyMedia | None) -> None:
+        super().__init__(ending, early_media)
         self.response = ended.response if ended else None
         self.is_unusable = ended is not None and ended.cause == "unusable"
 
@@ -138,10 +138,10 @@ class _Dial:
             ending = ending_of(ended, line.flow, target)
             if signalling.rang.done() and not ended:
                 ending = Ending("no_answer", f"{line.flow} rang for {target.ring_timeout_s:g} s with no answer.")
-            early = " Audio came meanwhile, such as a ringing tone or an announcement." * ports.had_early_media
+            early_media = ports.early_media(ports.negotiation.agreed)
             is_unanswered = ended is None or ended.cause == "timed_out"
             large = too_large_for(line.flow, call.unanswered_bytes) if is_unanswered else ""
-            raise _NotAnswered(replace(ending, detail=ending.detail + early + large), ended)
+            raise _NotAnswered(replace(ending, detail=ending.detail + large), ended, early_media)
         except BaseException:
             ports.close()
             await signalling.hang_up()

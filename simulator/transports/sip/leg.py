@@ -3,24 +3,24 @@
 import asyncio
 import socket
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from simulator.caller.tape import Ending, Note
 from simulator.spec.targets.sip import CODEC_RATES, SipLine
-from simulator.transports.base import CallFailed, Leg, SocketWireSettings, Wire, cause_of
+from simulator.transports.base import CallFailed, EarlyMedia, Leg, SocketWireSettings, Wire, cause_of
 from simulator.transports.rtp.packet import looks_like_rtp
 from simulator.transports.sip import events
 from simulator.transports.sip.call import Call
+from simulator.transports.sip.early_media import MAX_EARLY_PACKETS, Arrival, early_media_of
 from simulator.transports.sip.endpoint import SipEndpoint
 from simulator.transports.sip.hops import Address, Hop, is_hidden_from, written
 from simulator.transports.sip.lines import Line
 from simulator.transports.sip.negotiation import Agreement, Negotiation
-from simulator.transports.sip.ports import MAX_DATAGRAM_BYTES, open_media_sockets
+from simulator.transports.sip.ports import open_media_sockets, read_stamped
 
 _HANG_UP_WAIT_S = 4.0  # four tries of a BYE
-_LEAST_EARLY_PACKETS = 10
 _MAX_EARLY_STREAMS = 4
 
 
@@ -32,6 +32,7 @@ class RtpSettings(SocketWireSettings):
     advice: str = ""  # for a call in which no audio comes
     is_behind_nat: bool = False
     first_packets: tuple[bytes, ...] = ()
+    early_media: EarlyMedia | None = None
 
     def attach(self, sockets: Sequence[socket.socket]) -> Wire:
         from simulator.transports.sip.rtp_wire import RtpWire
@@ -40,7 +41,7 @@ class RtpSettings(SocketWireSettings):
 
 
 class MediaPorts:
-    """Until the answer, what comes to them is counted and thrown away."""
+    """Until the answer, what comes to them is kept here."""
 
     def __init__(self, target: SipLine, line: Line, *, offers_srtp: bool) -> None:
         try:
@@ -52,29 +53,27 @@ class MediaPorts:
         address = ((line.public or line.local)[0], self.sockets[0].getsockname()[1])
         self.negotiation = Negotiation(address, target.codecs, target.srtp, offers_srtp)
         self.first_packets: dict[bytes, bytes] = {}  # by SSRC
-        self.early_packets = 0
+        self._early: deque[Arrival] = deque(maxlen=MAX_EARLY_PACKETS)
         self._loop = asyncio.get_running_loop()
-        self._loop.add_reader(self.sockets[0], self._discard)
+        self._loop.add_reader(self.sockets[0], self._keep)
 
-    @property
-    def had_early_media(self) -> bool:
-        return self.early_packets >= _LEAST_EARLY_PACKETS
+    def early_media(self, agreed: Agreement | None) -> EarlyMedia | None:
+        return early_media_of(list(self._early), agreed, CODEC_RATES[agreed.audio.name]) if agreed else None
 
-    def stop_discarding(self) -> None:
+    def stop_reading(self) -> None:
         if self.sockets[0].fileno() >= 0:
             self._loop.remove_reader(self.sockets[0])
 
     def close(self) -> None:
-        self.stop_discarding()
+        self.stop_reading()
         for each in self.sockets:
             each.close()
 
-    def _discard(self) -> None:
-        with suppress(OSError):
-            if looks_like_rtp(data := self.sockets[0].recv(MAX_DATAGRAM_BYTES)):
-                self.early_packets += 1
-                if len(self.first_packets) < _MAX_EARLY_STREAMS:
-                    self.first_packets.setdefault(data[8:12], data)
+    def _keep(self) -> None:
+        if (datagram := read_stamped(self.sockets[0])) and looks_like_rtp(data := datagram[0]):
+            self._early.append((data, datagram[1], time.monotonic_ns() - datagram[2]))
+            if len(self.first_packets) < _MAX_EARLY_STREAMS:
+                self.first_packets.setdefault(data[8:12], data)
 
 
 class Signalling:
@@ -106,7 +105,7 @@ class Signalling:
                 self.rang.set_result(None)
             case events.Answered():
                 self.answered_ns = time.monotonic_ns()
-                self.ports.stop_discarding()
+                self.ports.stop_reading()
                 self.answered.set_result(event)
             case events.Renegotiated():
                 self.on_news(event.agreement)
@@ -131,11 +130,11 @@ class SipLeg(Leg):
             advice,
             is_behind_nat,
             tuple(ports.first_packets.values()),
+            ports.early_media(answered.agreement),
         )
         super().__init__(settings, ports.sockets, call_id=call_id)
-        self.early_packets = ports.early_packets
-        if ports.had_early_media:
-            self.notes.append(Note("connection", "Audio came before the answer (early media), and is not recorded."))
+        if (early := settings.early_media) and (lead_s := (settings.answered_ns - early.began_ns) / 1e9) >= 0.2:
+            self.notes.append(Note("connection", f"Audio began {lead_s:.1f} s before the answer (early media)."))
         self._signalling = signalling
         signalling.transferred.add_done_callback(self._on_over)
         signalling.ended.add_done_callback(self._on_over)

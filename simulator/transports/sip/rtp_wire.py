@@ -45,7 +45,7 @@ class RtpWire(Wire):
         self._frame = samples_in(FRAME_MS, self._rate)
         self._inbound = Inbound(self._rate)
         super().__init__(self._inbound.receiver.playout)
-        self.agent_keys = self._inbound.keys
+        self.agent_keys, self.early_media = self._inbound.keys, settings.early_media
         audio = self._agreed.audio
         self._batched = g711.CODECS.get(audio.name) if self._rate == g711.RATE else None
         self.encoder = self._batched or self.encoder
@@ -55,6 +55,7 @@ class RtpWire(Wire):
         self._reports = Reports(secrets.token_hex(8).encode())
         self._report_at = round(random.uniform(0.25, 0.75) * _REPORT_EVERY_S * self._rate)
         self._position = self._frames_held = self._packets = self._octets = 0
+        self._first_position: Samples | None = None  # after any early media
         self._packets_before = 0  # under an earlier SSRC
         self._reports_from: Address | None = None
         self._adopt(self._agreed)
@@ -87,7 +88,7 @@ class RtpWire(Wire):
     @property
     def _frames_unsent(self) -> int:
         """By the scenario's own loss."""
-        return max(0, self._position // self._frame - self._frames_held - self._packets)
+        return max(0, (self._position - (self._first_position or 0)) // self._frame - self._frames_held - self._packets)
 
     def change(self, news: object, position: Samples) -> None:
         if isinstance(news, Agreement):
@@ -104,6 +105,8 @@ class RtpWire(Wire):
 
     def send(self, payload: bytes, position: Samples) -> None:
         self._position = position
+        if self._first_position is None:
+            self._first_position, self._report_at = position, self._report_at + position
         if self.is_held:
             self._frames_held += 1  # or the far end would count them as lost
             self._packetiser.marker = MARKER
@@ -118,7 +121,7 @@ class RtpWire(Wire):
             if (datagram := read_stamped(self._rtp_socket)) is None:
                 return
             data, source, age_ns = datagram
-            if (arrival_ns := time.monotonic_ns() - age_ns) >= origin_ns:  # early media is not part of the recording
+            if (arrival_ns := time.monotonic_ns() - age_ns) >= origin_ns:
                 # Our own codec's delays are the instrument's, so they are taken off.
                 arrival = samples_since(origin_ns, arrival_ns, self._rate) - self._frame_encoder.delay
                 self._inbound.on_datagram(data, source, arrival)

@@ -1,0 +1,87 @@
+"""Listens again before the agent is blamed, or passed, for words that we may have misheard."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+
+from simulator.audio.phrase import Phrase
+from simulator.audio.samples import Signal
+from simulator.scoring.conversation import Conversation
+from simulator.scoring.expectations import scopes
+from simulator.scoring.intelligibility import doubtful_part
+from simulator.scoring.observations import Fit, SecondHearing
+from simulator.scoring.rewording import likeness, place_of, reworded
+from simulator.scoring.word_evidence import key_of, text_of, were_words_said
+from simulator.scoring.words import contains, matches
+from simulator.spec.errors import InputError
+from simulator.speech import hearing, recognition
+from simulator.speech.whisper_files import larger_model
+
+_NO_FIT, _NO_OPINION = 100.0, 3.0  # nats. The second neither passes a check nor fails one.
+
+
+@cache
+def _usable(model: str | None) -> str | None:
+    """Without it, what it would have settled stays in doubt."""
+    with suppress(InputError):
+        return model if model and recognition.whisper(model) else None
+    return None
+
+
+def with_fits(talk: Conversation, audio: Signal) -> Conversation:
+    found, language = dict(talk.observed.fits), talk.tape.language or "en"
+    for action, scope in scopes(talk).items():
+        phrases = talk.floor.beginning_in(*scope)
+        for kind, wanted in action.checks if any(phrase.chances for phrase in phrases) else ():
+            if (key := key_of(phrases, wanted)) in found:
+                continue
+            if kind in ("contains", "not_contains"):
+                found[key] = fits_of(audio, talk.tape.rate, phrases, wanted, language)
+            elif kind == "matches" and _misses(phrases, wanted, language) and (larger := _usable(larger_model())):
+                clips = (
+                    recognition.speech_of(audio, talk.tape.rate, each)
+                    for each in recognition.packs_of(phrases, talk.tape.rate)
+                )
+                found[key] = [Fit(" ".join(hearing.hear(clip, language, larger).text for clip in clips), 0)]
+    return talk.having(fits=found) if found else talk
+
+
+def _misses(phrases: Sequence[Phrase], pattern: str, language: str) -> bool:
+    with suppress(TimeoutError):
+        return not matches(text_of(phrases), pattern, language)
+    return False
+
+
+def fits_of(audio: Signal, rate: int, phrases: Sequence[Phrase], wanted: str, language: str) -> list[Fit]:
+    """As many as it takes to settle whether those words were said."""
+    if were_words_said(phrases, wanted, language, ()).is_settled:
+        return []
+    closest = max(recognition.packs_of(phrases, rate), key=lambda pack: likeness(text_of(pack), wanted, language))
+    clip, is_read = (
+        recognition.speech_of(audio, rate, closest),
+        place_of(text_of(phrases), wanted, language) is not None,
+    )
+    fits = [Fit(text_of(closest), 0) if is_read else _fit(clip, wanted, language, None)]
+    if not were_words_said(phrases, wanted, language, fits).is_settled and (larger := _usable(larger_model())):
+        fits.append(_fit(clip, wanted, language, larger))
+    return fits
+
+
+def _fit(clip: Signal, wanted: str, language: str, larger: str | None) -> Fit:
+    heard = hearing.hear(clip, language, larger).text
+    if contains(heard, wanted, language):
+        return Fit(heard, 0)
+    if not heard:
+        return Fit("", _NO_OPINION)
+    own, *others = hearing.fits(clip, language, [heard, *reworded(heard, wanted, language)], larger)
+    return Fit(heard, round(min(own - max(others, default=own - _NO_FIT), _NO_FIT), 1))
+
+
+def with_unclear_turns_heard_again(talk: Conversation, audio: Signal) -> Conversation:
+    """In whatever language they are, since that may be all that is wrong."""
+    found = dict(talk.observed.second_hearings)
+    for turn in talk.turns:
+        if (part := doubtful_part(turn, talk.floor)) and turn[0].start not in found:
+            clip, larger = recognition.speech_of(audio, talk.tape.rate, part), _usable(larger_model())
+            found[turn[0].start] = SecondHearing(*hearing.hear(clip, None, larger), is_larger=bool(larger))
+    return talk.having(second_hearings=found) if found else talk

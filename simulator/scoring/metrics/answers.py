@@ -1,0 +1,97 @@
+"""Whether what came in reply was an answer at all."""
+
+from collections.abc import Iterator
+
+from simulator.audio.phrase import Phrase
+from simulator.scoring.conversation import Conversation
+from simulator.scoring.cues.tolerances import UNFINISHED
+from simulator.scoring.exchanges import Exchange
+from simulator.scoring.expectations import judge_expectations
+from simulator.scoring.intelligibility import judge_turn
+from simulator.scoring.metrics.definition import rate
+from simulator.scoring.metrics.wording import is_the_same, quoted, replies_in_words
+from simulator.scoring.observations import Reading
+from simulator.scoring.unprovoked import last_words_of_a_reply
+from simulator.scoring.vocabulary import asks_to_hear_it_again, is_filler, is_murmur, is_unfinished
+from simulator.scoring.word_evidence import text_of
+from simulator.scoring.words import words_of
+
+_SURELY_FINISHED = 0.9  # the chance of a full stop
+_WITH_THE_LINE_MS = 300
+_NO_PAUSE_MS = 3000
+
+
+@rate("agent turn", "Turns that are speech: no gibberish, no song, and at the right rate", "higher", needs_words=True)
+def intelligible(talk: Conversation) -> Iterator[Reading]:
+    for turn in talk.turns:
+        is_intelligible, flaw = judge_turn(talk, turn)
+        line = next((line for line in reversed(talk.lines) if line.line.start <= turn[0].start), None)
+        what = f"Its reply to {line.quoted} is" if line else "Its greeting is"
+        if is_intelligible is not None:
+            fault = None if is_intelligible else f"{what} not intelligible. {flaw}."
+            yield Reading(int(is_intelligible), turn[0].start, line.action.step if line else None, fault)
+
+
+@rate("reply", "Replies in the words of its reply to a different line", "lower", needs_words=True)
+def same_reply(talk: Conversation) -> Iterator[Reading]:
+    replies = [(line, phrases) for line, phrases in replies_in_words(talk) if _asks_for_news(line, phrases)]
+    repeats = [[_repeats(talk, *each, *earlier) for earlier in replies[:place]] for place, each in enumerate(replies)]
+    is_stuck = len(replies) > 1 and all(each[-1] for each in repeats[1:]) and not _has_shown_more(talk)
+    for (line, phrases), repeated in zip(replies, repeats, strict=True):
+        told = None
+        if repeated and repeated[-1]:  # to come back to something later is often right
+            told = f"Answered {line.quoted} with the same words as the line before: {quoted(text_of(phrases))}"
+        fault, remark = (told, None) if is_stuck else (None, told)
+        yield Reading(int(any(repeated)), phrases[0].start, line.action.step, fault, remark)
+
+
+def _asks_for_news(line: Exchange, reply: list[Phrase]) -> bool:
+    """An "okay" can answer any number of statements."""
+    return not asks_to_hear_it_again(line.action.text) and ("?" in line.action.text or not is_murmur(text_of(reply)))
+
+
+def _repeats(
+    talk: Conversation, line: Exchange, reply: list[Phrase], earlier: Exchange, its_reply: list[Phrase]
+) -> bool:
+    language = talk.tape.language or "en"
+    if words_of(line.action.text, language) == words_of(earlier.action.text, language):
+        return False
+    meant = [[each for each in phrases if not is_filler(each.text or "")] or phrases for phrases in (reply, its_reply)]
+    words, earlier_words = (words_of(text_of(each), language) for each in meant)
+    is_bare_yes_or_no = words[:1] in (["yes"], ["no"]) and len(words) <= 3
+    return not is_bare_yes_or_no and (words == earlier_words or is_the_same(words, earlier_words))
+
+
+def _has_shown_more(talk: Conversation) -> bool:
+    """A scenario that checks for these very words, or that only times cues, is not about new answers."""
+    has_met_words = any(
+        each.is_met
+        and (each.action.wants("contains") or each.action.wants("matches"))
+        and each.at > talk.lines[-1].line.start
+        for each in judge_expectations(talk)
+    )
+    return has_met_words or any(exchange.action.is_cue for exchange in talk.exchanges)
+
+
+@rate("call that ends on a reply", "Last replies that the agent spoke to their end", "higher")
+def last_reply_finished(talk: Conversation) -> Iterator[Reading]:
+    if (last := last_words_of_a_reply(talk)) is None:
+        return
+    tape, floor, line = talk.tape, talk.floor, talk.lines[-1]
+    gone_at = tape.length if tape.ending.is_the_agents else talk.dead_line.start if talk.dead_line else None
+    went_with_it = gone_at is not None and gone_at - last.end < floor.samples(_WITH_THE_LINE_MS)
+    full_stop = talk.observed.full_stops.get(last.end)
+    is_left = full_stop is not None and full_stop < UNFINISHED
+    if last.ending == "natural" and not went_with_it:
+        has_died = is_left and is_unfinished(last.text or "") and tape.length - last.end >= floor.samples(_NO_PAUSE_MS)
+    elif last.ending == "cut":  # unless that is how its clips end
+        others = [each for turn in talk.turns for each in turn if each != last]
+        is_unusual = bool(others) and not any(each.ending == "cut" for each in others)
+        has_died = is_left or (is_unusual and (went_with_it or (full_stop or 0) < _SURELY_FINISHED))
+    else:
+        has_died = is_left
+    if has_died and (went_with_it or not (tape.backdrop or tape.echo_delay)):  # else it may have stopped for our sound
+        how = f"{talk.how_it_left} in the middle" if tape.ending.is_the_agents else "Fell silent for good in the middle"
+        yield Reading(0, last.end, line.action.step, f"{how} of its reply to {line.quoted}")
+    elif not has_died and last.ending != "lost":
+        yield Reading(1, last.end, line.action.step)

@@ -1,0 +1,79 @@
+"""What comes before the caller's first line: ringback, a recorded notice, and the greeting."""
+
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from simulator.audio.call_progress import Tone, rings
+from simulator.audio.floor import Floor
+from simulator.audio.phrase import Phrase
+from simulator.audio.samples import Samples
+from simulator.caller.script import GREETING_WAIT_MS, QUICKEST_REPLY_MS
+from simulator.caller.tape import Tape
+from simulator.scoring.prompts import is_a_prompt
+from simulator.scoring.stock_phrases import greets, is_a_notice
+from simulator.spec.steps import TURN_GAP_MS
+
+_SHORTEST_RINGBACK_MS = 700  # one sound that is shorter may be a chime
+
+
+@dataclass(frozen=True)
+class Opening:
+    until: Samples  # the caller's first sound, or the end of the call
+    phrases: list[Phrase]  # all that began before that
+    notices: list[Phrase]
+    ringback: list[Tone]
+    greeting: Phrase | None  # its first phrase
+    quiet_since: Samples  # the answer, or the end of the last notice or ring before the greeting
+    is_late: bool = False  # the caller had begun, so the greeting may be a reply after all
+
+
+def opening_of(tape: Tape, floor: Floor, tones: list[Tone]) -> Opening:
+    first = next((deed for deed in tape.deeds if deed.span and deed.action.is_heard), None)
+    until = first.span.start if first and first.span else tape.length
+    phrases, ringback = floor.beginning_in(0, until), [each for each in rings(tones, tape.rate) if each.start < until]
+    if len(ringback) == 1 and ringback[0].length < floor.samples(_SHORTEST_RINGBACK_MS):
+        ringback = []
+    notices = _notices(phrases, ringback, tape, floor)
+    greeting = next(iter(phrases[len(notices) :]), None)
+    rang_until = (each.end for each in ringback if not greeting or each.start < greeting.start)
+    quiet_since = max([tape.answered_at, *(each.end for each in notices), *rang_until])
+    if greeting and is_a_prompt(greeting, quiet_since, floor) and not greets(greeting.english):
+        return Opening(until, phrases, notices, ringback, None, quiet_since)
+    has_waited = tape.is_simulated and tape.greeting != "none" and first and first.action.at is None
+    if greeting or not (has_waited and first and first.span and first.action.kind == "say"):
+        return Opening(until, phrases, notices, ringback, greeting, quiet_since)
+    speech = floor.speech_after(until, first.span)
+    late = floor.phrase_at(speech.start) if speech else None
+    if speech and late:
+        was_hasty = until - quiet_since < floor.samples(GREETING_WAIT_MS - 500)
+        is_too_soon = speech.start < first.span.end + floor.samples(QUICKEST_REPLY_MS)
+        sounds_like_one = greets(_words(floor.beginning_in(*speech)))
+        if was_hasty + is_too_soon + sounds_like_one >= 2:
+            return Opening(until, phrases, notices, ringback, late, quiet_since, is_late=True)
+    return Opening(until, phrases, notices, ringback, None, quiet_since)
+
+
+def _notices(phrases: list[Phrase], ringback: list[Tone], tape: Tape, floor: Floor) -> list[Phrase]:
+    """What is said before a wait, by its words, by the ringing that follows it, or by coming before the answer."""
+    count, parts = 0, parts_of(phrases, floor)
+    for part, following in zip_longest(parts, parts[1:]):
+        end, until = part[-1].end, following[0].start if following else tape.length
+        rings_next = any(end <= ring.start < until for ring in ringback)
+        if not (rings_next or is_a_notice(_words(part)) or (following and end <= tape.answered_at)):
+            break
+        count += len(part)
+    return phrases[:count]
+
+
+def parts_of(phrases: list[Phrase], floor: Floor) -> list[list[Phrase]]:
+    """Split at silences that are too long for a pause."""
+    parts: list[list[Phrase]] = []
+    for phrase in phrases:
+        if not parts or phrase.start - parts[-1][-1].end >= floor.samples(TURN_GAP_MS):
+            parts.append([])
+        parts[-1].append(phrase)
+    return parts
+
+
+def _words(phrases: list[Phrase]) -> str:
+    return " ".join(phrase.english for phrase in phrases)

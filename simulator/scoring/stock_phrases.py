@@ -1,0 +1,68 @@
+"""What machines on a phone line say, in English. Other languages are translated first."""
+
+import re
+
+from simulator.scoring.vocabulary import spaced
+
+_INVITES = re.compile(
+    r"\b(tell (me|us)|go ahead|(can|may) (i|we) (help|assist)|let me know|please (say|state|speak|provide|enter)"
+    r"|i am listening|here to help)\b"
+)
+_NOTICE = re.compile(
+    r"\b((calls?|conversations?|line)( \w+){0,5} (recorded|monitored|taped)|(record|monitor)\w*( \w+){0,2} (calls?"
+    r"|conversations?)"
+    r"|quality (and|assurance|purposes|control)|training purposes|please (hold|wait|stay on the line|remain)"
+    r"|(connect|transfer)\w* (you|your call)|(being|be) (connected|transferred|answered)|put(ting)? you through"
+    r"|call is( very)? important|in (the|a) queue|next available|be with you (shortly|in a moment)|trial account"
+    r"|(charges|rates)( may)? apply|privacy (policy|notice))\b"
+)
+_GREETS = re.compile(
+    r"\b((thanks|thank you) for calling|welcome to|you have reached|how (can|may) (i|we) (help|assist)"
+    r"|what can i do for you|(virtual|ai|voice|automated) (assistant|receptionist))\b"
+)
+_MAILBOX = re.compile(
+    r"\b((after|at|following) the (tone|beep|signal|sound)|record (your|a)( \w+)? message|mail ?box (is|of|has"
+    r"|belonging)"
+    r"|(reached|forwarded to|this is|welcome to)( \w+){0,4} (voice ?mail|mail ?box|answering machine|answerphone"
+    r"|voice messag\w+))\b"
+)
+_MAY_BE_A_MAILBOX = re.compile(
+    r"\b(leave( \w+){0,4} (message|name|number|details)|not available|unavailable|voice ?mail|(call|get) (you )?back"
+    r"|(cannot|unable to|not able to) (take|answer|come to|get to))\b"
+)
+_ANNOUNCEMENT = re.compile(
+    r"\b((number|person|subscriber|customer|party|phone|extension)( \w+){0,7} (not in service|no longer (in service"
+    r"|available|in use)"
+    r"|disconnected|not (available|reachable|assigned|recogni[sz]ed|valid|in use|accepting|exist)|cannot be reached"
+    r"|unavailable"
+    r"|unallocated|switched off|out of service|been changed|is (busy|invalid|incorrect))"
+    r"|call (cannot|could not) be (completed|connected)|circuits are busy|check the number"
+    r"|application error has occurred)\b"
+)
+
+
+def asks_for_the_caller(text: str) -> bool:
+    return text.rstrip().endswith(("?", "\uff1f")) or bool(_INVITES.search(spaced(text)))
+
+
+def is_a_notice(text: str) -> bool:
+    """Such as "This call may be recorded", after which the greeting is still to come."""
+    return bool(_NOTICE.search(spaced(text))) and not asks_for_the_caller(text)
+
+
+def greets(text: str) -> bool:
+    return bool(_GREETS.search(spaced(text)))
+
+
+def is_a_mailbox(text: str, *, has_beeped: bool) -> bool:
+    """An agent may offer to take a message too, but it asks, and does not beep."""
+    if not has_beeped and asks_for_the_caller(text):
+        return False
+    return bool(
+        _MAILBOX.search(spaced(text))
+        or (has_beeped and _MAY_BE_A_MAILBOX.search(spaced(text)) and not text.endswith("?"))
+    )
+
+
+def is_an_announcement(text: str) -> bool:
+    return bool(_ANNOUNCEMENT.search(spaced(text))) and not asks_for_the_caller(text)

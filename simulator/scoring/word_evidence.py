@@ -1,0 +1,66 @@
+"""Whether the agent said some words. A transcript can be wrong, so a check also asks how well they fit the audio."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from simulator.audio.phrase import Phrase
+from simulator.scoring.observations import Fit
+from simulator.scoring.rewording import closest_place, likeness, place_of
+from simulator.scoring.words import contains, words_of
+
+# Chances of a word, and margins in nats. They were set on phrases over G.711, with two voices, quiet and in noise.
+_LIKELY, _SURE = 0.6, 0.85
+_AS_GOOD, _NEARLY_AS_GOOD, _WORSE, _CLEARLY_WORSE, _FAR_WORSE, _NOTHING_LIKE_IT = 0.5, 2.5, 4, 10, 15, 35
+_ALIKE = 0.5
+_DAY_OR_NUMBER = re.compile(r"\d+|\w+day|january|february|march|april|may|june|july|august|\w+ber")
+
+
+class Presence(NamedTuple):
+    is_there: bool | None
+    is_settled: bool = True  # else one more opinion may change it
+
+
+def key_of(phrases: Sequence[Phrase], wanted: str) -> str:
+    return f"{phrases[0].start} {phrases[-1].end} {wanted}"
+
+
+def text_of(phrases: Sequence[Phrase]) -> str:
+    return " ".join(phrase.text for phrase in phrases if phrase.text)
+
+
+def were_words_said(phrases: Sequence[Phrase], wanted: str, language: str, fits: Sequence[Fit]) -> Presence:
+    """`fits` are the usual model's, and then the larger one's, as far as they were asked."""
+    heard = text_of(phrases)
+    place = place_of(heard, wanted, language)
+    if not any(phrase.chances for phrase in phrases):  # a plugin wrote it, and has the last word
+        return Presence(place is not None)
+    chance = _least_chance(phrases, place or closest_place(heard, wanted, language))
+    if place is not None:
+        if chance >= _LIKELY or len(fits) < 2:
+            return Presence(True, chance >= _LIKELY)
+        return Presence(True if fits[1].margin <= _NEARLY_AS_GOOD else None)
+    if not fits:
+        return Presence(False, is_settled=False)
+    usual, is_sure = fits[0].margin, chance >= _SURE
+    is_unlike = likeness(heard, wanted, language) < _ALIKE
+    if usual >= (_CLEARLY_WORSE if is_sure else _FAR_WORSE if is_unlike else _NOTHING_LIKE_IT):
+        return Presence(False)
+    if len(fits) < 2:
+        is_absent = usual >= (_WORSE if is_sure else _FAR_WORSE)
+        return Presence(
+            True if contains(fits[0].text, wanted, language) and not is_sure else False if is_absent else None, False
+        )
+    larger = fits[1].margin
+    if contains(fits[1].text, wanted, language):
+        return Presence(None if is_sure and usual > _NEARLY_AS_GOOD else True)
+    if larger <= _AS_GOOD and usual <= _NEARLY_AS_GOOD:  # another spelling, which a day or a number does not have
+        return Presence(None if any(map(_DAY_OR_NUMBER.fullmatch, words_of(wanted, language))) else True)
+    are_both_against = is_sure and min(usual, larger) > _NEARLY_AS_GOOD
+    return Presence(False if are_both_against or (larger >= _WORSE and usual + larger >= _CLEARLY_WORSE) else None)
+
+
+def _least_chance(phrases: Sequence[Phrase], place: range) -> float:
+    chances = [chance for phrase in phrases for chance in phrase.chances]
+    is_in_step = len(chances) == len(text_of(phrases).split()) and place.stop <= len(chances)
+    return min(chances[place.start : place.stop] if is_in_step else chances, default=0)
