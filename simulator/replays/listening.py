@@ -9,7 +9,6 @@ import numpy as np
 
 from simulator.audio.dtmf import Press, find_presses
 from simulator.audio.echo_removal import remove_echo
-from simulator.audio.files import decoded
 from simulator.audio.floor import Floor
 from simulator.audio.phrase import Phrase
 from simulator.audio.phrase_finder import find_phrases
@@ -17,7 +16,7 @@ from simulator.audio.samples import Signal, Span
 from simulator.audio.spool import Spool
 from simulator.audio.tones import find_tones, without_tones
 from simulator.recorded.call import Listening, with_words
-from simulator.recorded.channels import check_one_side, check_pair, check_stereo, line_rate
+from simulator.recorded.channels import check_one_side, check_pair, check_stereo, decoded_call, line_rate
 from simulator.recorded.sides import AgentChannel, Side, find_agent
 from simulator.replays.original import Original, ReplayOptions
 from simulator.replays.pieces import bursts_in, pieces_of
@@ -43,7 +42,7 @@ def spooled(path: Path, options: ReplayOptions, scratch: Path, rate: int | None 
     """Each channel, within the span that was asked for."""
     spools: list[Spool] = []
     position = 0
-    for piece, own_rate in decoded(path, lambda file_rate: rate or line_rate(file_rate)):
+    for piece, own_rate in decoded_call(path, lambda file_rate: rate or line_rate(file_rate)):
         if len(piece) > 2:
             raise InputError(Problem(f"has {len(piece)} channels, and a call has two. {_MEND}", str(path)))
         spools, span = spools or [Spool(scratch) for _ in piece], options.span(own_rate, sys.maxsize)

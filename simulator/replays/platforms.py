@@ -11,7 +11,7 @@ from typing import Any
 
 import aiohttp
 
-from simulator.audio.files import MAX_FILE_BYTES
+from simulator.audio.decoding import MAX_FILE_BYTES
 from simulator.engine.masking import masker
 from simulator.recorded.sides import ChannelName
 from simulator.replays.transcripts import Entry, entries_in

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from aiohttp import web
 from pydantic import BaseModel
 
-from simulator.audio.files import decoded
+from simulator.audio.decoding import decoded
 from simulator.service.http.problems import Refusal
 from simulator.service.http.replies import reply_with
 from simulator.service.http.routes import Routes

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from aiohttp import web
 
-from simulator.audio.files import MAX_FILE_BYTES
+from simulator.audio.decoding import MAX_FILE_BYTES
 from simulator.processes import WorkerPool
 from simulator.service import disk
 from simulator.service.http.problems import Refusal
