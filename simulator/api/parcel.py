@@ -17,6 +17,7 @@ from simulator.spec.config import library_folder
 from simulator.spec.datasets.sample import Sample
 from simulator.spec.document import Document
 from simulator.spec.errors import InputError, Problem
+from simulator.spec.file_names import is_text
 from simulator.spec.library import SUFFIXES, Library, Loaded, samples_of
 from simulator.spec.references import CLIP_PREFIX
 from simulator.spec.run_request import RunOptions
@@ -76,7 +77,8 @@ def pack(arguments: RunArguments) -> Parcel:
         for variants in by_file.values():
             parcel.sources[len(entries)] = variants[0].document
             packed = [{"params": each.params, "scenario": with_each_file(_dumped(each), add_clip)} for each in variants]
-            entries.append({"variants": packed, "uses": sorted(variants[0].uses), "named_by": variants[0].named_by})
+            named_by = variants[0].named_by if all(map(is_text, variants[0].named_by)) else ()
+            entries.append({"variants": packed, "uses": sorted(variants[0].uses), "named_by": named_by})
     parcel.samples = samples_of(local)
     if arguments.baseline:
         parcel.baseline = load_baseline(arguments.baseline, plan_run("", local, checked, source).terms)

@@ -12,6 +12,7 @@ from simulator.runs.rescore import ScoreOptions, score_recording, score_run_agai
 from simulator.runs.result import RESULT_FILE, RunResult
 from simulator.spec.config import load_models
 from simulator.spec.errors import InputError, Problem
+from simulator.spec.file_names import as_text
 from simulator.spec.models import required
 
 
@@ -57,7 +58,7 @@ def score(
         needs_words,
         required(options.models.recogniser),
     )
-    return _with_its_report(score_recording(read_call(channels, listening), path.stem, options), out)
+    return _with_its_report(score_recording(read_call(channels, listening), as_text(path.stem), options), out)
 
 
 def _with_its_report(result: RunResult, out: PathLike | None) -> RunResult:

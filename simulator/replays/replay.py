@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_serializer
 
 from simulator.caller.script import GREETING_WAIT_MS
 from simulator.recorded.sides import AgentChannel
@@ -23,6 +23,7 @@ from simulator.replays.warnings import warnings_about
 from simulator.replays.what_went_wrong import Judgement, judge_original
 from simulator.scoring.records import Finding, Score, Verdict
 from simulator.spec.errors import InputError, Problem
+from simulator.spec.file_names import as_text
 from simulator.spec.library import Library
 from simulator.spec.scenario import MAX_STEPS, Scenario
 
@@ -54,12 +55,16 @@ class Replay(BaseModel):
     warnings: list[str] = []
     original: Score | None = Field(None, exclude=True)  # None where nothing could be measured
 
+    @field_serializer("scenario", when_used="json-unless-none")
+    def _scenario_as_text(self, path: Path) -> str:
+        return as_text(path)
+
 
 def make_replay(
     source: Source, options: ReplayOptions, out: Path, library: Library, *, only_if_it_fails: bool = False
 ) -> Replay:
     """Raises InputError. `library` is where the persona is looked up."""
-    name = options.name or re.sub("[{}]", "", out.resolve().name)[:200] or "replay"
+    name = options.name or re.sub("[{}]", "", as_text(out.resolve().name))[:200] or "replay"
     with _staging(out) as staging:
         folder, scratch = staging / "scenario", staging / "scratch"
         for each in (folder, scratch):
@@ -69,7 +74,7 @@ def make_replay(
         findings = [each.model_copy(update={"at_ms": each.at_ms + options.start_ms}) for each in judgement.findings]
         made = Replay(
             name=name,
-            source=source.shown,
+            source=as_text(source.shown),
             original_verdict=judgement.verdict,
             findings=findings,
             agent_channel=original.agent_channel,

@@ -18,6 +18,7 @@ from simulator.scoring.metrics.replies import A_LONG_SILENCE_MS, reprompt_latenc
 from simulator.scoring.statistics import misfit_of
 from simulator.spec.document import Document
 from simulator.spec.errors import InputError, Problem
+from simulator.spec.file_names import is_text
 from simulator.spec.library import Loaded
 from simulator.spec.run_request import RunOptions
 from simulator.spec.scenario import Scenario
@@ -161,7 +162,7 @@ def plan_run(
 
 def _named_by(loaded: Loaded, given: Mapping[str, str], target_params: Collection[str]) -> list[str]:
     """Less the dimensions of its matrix, of which each call has its own."""
-    if not loaded.named_by:
+    if not loaded.named_by or not all(map(is_text, loaded.named_by)):  # no command could be copied from a report
         return []
     names = [name for name in given if (name in loaded.uses or name in target_params) and name not in loaded.params]
     return [*loaded.named_by, *(word for name in names for word in ("--var", f"{name}={given[name]}"))]

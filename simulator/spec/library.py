@@ -12,6 +12,7 @@ from simulator.spec.datasets.folders import samples_under
 from simulator.spec.datasets.sample import Sample
 from simulator.spec.document import MAX_PROBLEMS_SHOWN, Document
 from simulator.spec.errors import InputError, unknown
+from simulator.spec.file_names import as_text
 from simulator.spec.persona import Persona
 from simulator.spec.references import Origin, is_inside
 from simulator.spec.scenario import Scenario
@@ -180,7 +181,7 @@ def _is_wanted(kind: str, path: Path) -> bool:
 
 
 def _named(document: Document, name: str) -> Document:
-    return document.part({"name": name} | document.data) if isinstance(document.data, dict) else document
+    return document.part({"name": as_text(name)} | document.data) if isinstance(document.data, dict) else document
 
 
 def files_beside(samples: Iterable[Sample], path: Path) -> list[Path]:
@@ -212,6 +213,7 @@ def files_under(path: Path, *, with_personas: bool = False) -> list[Path]:
             Path(folder, name)
             for name in names
             if name.lower().endswith(SUFFIXES) and not name.startswith(".") and Path(name) not in DEFAULT_FILES
+            if not name.endswith(".onnx.json")  # a voice's settings
         ]
     if not files:
         raise InputError(f'the folder "{path}" holds no {", ".join(SUFFIXES)} file')

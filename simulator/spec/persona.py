@@ -10,7 +10,7 @@ from simulator.spec.document import Strict, key_error
 from simulator.spec.errors import unknown
 from simulator.spec.languages import HESITATIONS
 from simulator.spec.models import PLUGIN_NAME
-from simulator.spec.references import BedName, resolve_file
+from simulator.spec.references import BedName, resolve_voice
 from simulator.spec.units import Milliseconds, Share
 
 PIPER_VOICE = re.compile(r"(?P<locale>(?P<language>[a-z]{2,3})_[A-Z]{2})-(?P<name>\w+)-(?P<quality>\w+)")
@@ -39,7 +39,7 @@ STYLES = {
 
 def _check_voice(voice: str, info: ValidationInfo) -> str:
     if voice.endswith(".onnx"):
-        return resolve_file(voice, info)
+        return resolve_voice(voice, info)
     if not (voice == JAPANESE_VOICE or PIPER_VOICE.fullmatch(voice) or PLUGIN_VOICE.fullmatch(voice)):
         raise ValueError(
             f'"{voice}" is not a voice. Write a Piper voice like en_US-john-medium, an .onnx file, '

@@ -53,6 +53,22 @@ def resolve_file(name: str, info: ValidationInfo) -> str:
     return os.path.realpath(path)
 
 
+def resolve_voice(name: str, info: ValidationInfo) -> str:
+    """Links are followed only as far as the settings, since a cache such as Hugging Face's names its files by hash."""
+    real = resolve_file(name, info)
+    origin: Folder | None = info.context
+    if origin is None:
+        return real
+    links = [origin.folder / name]
+    while links[-1].is_symlink():
+        links.append(links[-1].parent / links[-1].readlink())
+    named = [os.path.join(os.path.realpath(link.parent), link.name) for link in links if link.name.endswith(".onnx")]
+    voice = next((each for each in reversed(named) if os.path.isfile(f"{each}.json")), named[0])
+    if origin.confined_to is not None and not is_inside(Path(f"{voice}.json"), origin.confined_to):
+        raise ValueError(f'"{name}.json" is outside the service\'s scenario folders')
+    return voice
+
+
 def _resolve_audio(name: str, info: ValidationInfo) -> str:
     origin: Origin | None = info.context
     if origin is None or not name.startswith(CLIP_PREFIX):

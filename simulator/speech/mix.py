@@ -9,6 +9,7 @@ import numpy as np
 
 from simulator.audio.levels import CEILING, active_level_db, decibels, gain, power_ratio
 from simulator.caller.script import Action, Sound
+from simulator.spec.file_names import as_text
 from simulator.spec.line import Echo
 from simulator.spec.references import HANDS_FREE
 from simulator.spec.scenario import Scenario
@@ -52,7 +53,7 @@ def mixed(lines: Mapping[Action, Placed], scenario: Scenario, rate: int) -> Mix:
         {action: sound_of(line.clip, line.gain * scale) for action, line in lines.items()},
         Sound(bed.clip.path, bed.gain * scale) if bed else None,
         echo,
-        " and ".join([f'the "{Path(noise.bed).name}" noise'] * bool(bed) + ["its own echo"] * bool(echo)),
+        " and ".join([f'the "{as_text(Path(noise.bed).name)}" noise'] * bool(bed) + ["its own echo"] * bool(echo)),
         -decibels(scale**2),
     )
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from simulator.audio.samples import Signal
 from simulator.spec.errors import InputError
+from simulator.spec.file_names import is_text
 from simulator.spec.persona import PIPER_VOICE
 from simulator.speech.downloads import files_from_hub
 
@@ -58,7 +59,8 @@ def _load(name: str) -> "PiperVoice":
     model = Path(name) if name.endswith(".onnx") else find_model(name)
     try:
         config = PiperConfig.from_dict(json.loads(Path(f"{model}.json").read_bytes()))
-        return PiperVoice(onnxruntime.InferenceSession(str(model), options, ["CPUExecutionProvider"]), config)
+        source = str(model) if is_text(str(model)) else model.read_bytes()  # onnxruntime takes only a UTF-8 path
+        return PiperVoice(onnxruntime.InferenceSession(source, options, ["CPUExecutionProvider"]), config)
     except Exception as error:  # onnxruntime's errors share no base class
         raise InputError(f"{model}: is not a Piper voice with its .onnx.json beside it: {error}") from None
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from simulator.spec.datasets.sample import Sample, annotations_in, transcript, window
 from simulator.spec.errors import InputError, Problem, unknown
+from simulator.spec.file_names import as_text
 
 METADATA_FILE = "metadata.json"
 MODEL_NAME = "ringtest"  # its results have a folder for each model
@@ -65,7 +66,7 @@ def sample_in(folder: Path) -> Sample:
         output = PurePosixPath("simulator_replay/results", theirs, MODEL_NAME, folder.name)
     named = str(facts.get("scenario") or facts.get("setting") or _DOMAINS.get(str(facts.get("dataset"))) or "-")
     scenario = {
-        "name": f"{theirs}/{condition}/{folder.name}",
+        "name": as_text(f"{theirs}/{condition}/{folder.name}"),
         "tags": {"domain": transcript(_DOMAINS.get(named, named))[:100]},
         "turn_gap": "2s",
         "steps": steps,

@@ -5,6 +5,7 @@ from typing import Any
 
 from simulator.spec.datasets.sample import Sample, annotations_in, transcript, window
 from simulator.spec.errors import InputError, Problem
+from simulator.spec.file_names import as_text
 
 INPUT_FILE = "input.wav"
 _CLEAN = "clean_"  # version 1.5 has each input a second time, without the overlap
@@ -16,8 +17,8 @@ def samples_in(folder: Path, files: set[str]) -> list[Sample]:
     for prefix in ("", _CLEAN) if f"{_CLEAN}{INPUT_FILE}" in files else ("",):
         step = {"say": text, "audio": f"{prefix}{INPUT_FILE}", "whole": True, "reply": False}
         scenario = {
-            "name": f"{name}/clean" if prefix else name,
-            "tags": {"task": transcript(folder.parent.name)[:100]},
+            "name": as_text(f"{name}/clean" if prefix else name),
+            "tags": {"task": transcript(as_text(folder.parent.name))[:100]},
             "turn_gap": "2s",
             "steps": [step | {"trial": "fdb/unscored" if prefix else trial}],
         }
