@@ -14,6 +14,7 @@ from simulator.replays.replay import Replay, make_replay, require_room
 from simulator.replays.sources import Source, calls_in
 from simulator.spec.config import library_folder, load_models
 from simulator.spec.errors import InputError
+from simulator.spec.file_names import as_text
 from simulator.spec.library import Library
 from simulator.spec.models import required
 
@@ -39,13 +40,20 @@ def replay(
     transcribe: bool = True,
     on_each: Callable[[Replay], None] = lambda made: None,
 ) -> list[Replay]:
-    """Does what `ringtest replay` does, short of dialling. There is one result, or for a folder one for each call.
+    """Does what `ringtest replay` does, short of dialling. There is one result for each call.
 
     Raises InputError where the command would exit with 2. A folder's call that cannot be read has an `error` instead.
     """
     library, folder = Library(library_folder(optional_path(config))), Path(out)
-    source = Source(os.fspath(recording), *((each and os.fspath(each)) or None for each in (agent, transcript)))
-    given = {"name": name, "agent_channel": agent_channel, "language": language, "start": start, "end": end}
+    agent, transcript = ((each and os.fspath(each)) or None for each in (agent, transcript))
+    source = Source(os.fspath(recording), agent, transcript)
+    given = {
+        "name": name and as_text(name),
+        "agent_channel": agent_channel,
+        "language": language,
+        "start": start,
+        "end": end,
+    }
     given |= {"persona": persona}
     flags = {"rules": rules, "original_clock": original_clock, "revoice": revoice, "transcribe": transcribe}
     options = replace(
@@ -58,7 +66,8 @@ def replay(
         on_each(made := make_replay(source, options, folder, library))
         return [made]
     if agent or transcript or name:
-        raise InputError("--agent, --transcript and --name are for one call, and this is a folder of them")
+        raise InputError("--agent, --transcript and --name are for one call, and this holds several")
+    keep_all = keep_all or Path(source.recording).is_file()  # words alone seldom show that a call failed
     require_room(folder)
     return _replay_each(calls, options, folder, library, keep_all, on_each)
 
@@ -74,7 +83,7 @@ def _replay_each(
     results: list[Replay] = []
     for number, call in enumerate(calls, start=1):
         # A file's name may hold a phone number.
-        name = f"call-{number}" if options.revoice else call.name[:190]
+        name = f"call-{number}" if options.revoice else as_text(call.name)[:190]
         name = f"{name}-{number}" if any(each.name == name for each in results) else name
         own = replace(
             options, name=name, agent_channel=None if Path(call.recording).is_dir() else options.agent_channel
@@ -82,6 +91,6 @@ def _replay_each(
         try:
             results.append(make_replay(call, own, folder / name, library, only_if_it_fails=not keep_all))
         except InputError as error:
-            results.append(Replay(name=name, source=call.shown, error=str(error)))
+            results.append(Replay(name=name, source=as_text(call.shown), error=as_text(str(error))))
         on_each(results[-1])
     return results

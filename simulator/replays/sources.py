@@ -46,8 +46,27 @@ class Source:
         return without_secrets(self.recording) if is_remote(self.recording) else self.recording
 
 
-def calls_in(folder: Path) -> list[Source] | None:
-    """None if it is no folder of calls. X-caller goes with X-agent, and a recording with a transcript of its name."""
+@dataclass(frozen=True)
+class ListedCall(Source):
+    """One of a transcript that lists several."""
+
+    number: int = 1
+
+    @property
+    def name(self) -> str:
+        return f"{super().name}-{self.number}"
+
+
+def calls_in(path: Path) -> list[Source] | None:
+    """Of a folder, or of a transcript that lists several. None if it is one call."""
+    if path.suffix.lower() in transcripts.SUFFIXES and path.is_file():
+        count = transcripts.count_calls(path)
+        return [ListedCall(str(path), number=number) for number in range(1, count + 1)] if count > 1 else None
+    return _calls_in_folder(path)
+
+
+def _calls_in_folder(folder: Path) -> list[Source] | None:
+    """X-caller goes with X-agent, and a recording with a transcript of its name."""
     if not folder.is_dir() or (folder / TAPE_FILE).exists():
         return None
     found = [Source(str(tape.parent)) for tape in sorted(folder.glob(f"calls/*/{TAPE_FILE}"))]
@@ -99,7 +118,8 @@ def _read(source: Source, options: ReplayOptions, scratch: Path) -> Original:
             )
         if path.is_dir():
             return _saved_call(path, options, scratch)
-        return from_transcript(transcripts.read_entries(path), source.shown, options)
+        number = source.number if isinstance(source, ListedCall) else None
+        return from_transcript(transcripts.read_entries(path, number), source.shown, options)
     found = _fetched(source.recording, scratch, "recording")
     if source.transcript and not source.agent:
         channels, rate = spooled(found.recording, options, scratch)
