@@ -86,6 +86,8 @@ def _opened(path: Path) -> Iterator[tuple["InputContainer", bool]]:
             with av.open(file, "r", options=dict(_READING), metadata_errors="replace") as container:
                 if not container.streams.audio:
                     raise Unusable("holds no audio")
+                if not all(track.codec_context and track.channels and track.rate for track in container.streams.audio):
+                    raise Unusable("has an audio track that is damaged, or in a codec that FFmpeg does not read")
                 yield container, is_whole
                 return
     except Unusable as error:

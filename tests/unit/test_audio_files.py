@@ -107,6 +107,13 @@ def test_a_stale_header_of_another_kind_is_read_past(tmp_path, name, codec, opti
     assert len(read_mono(path, RATE)) == 3 * RATE
 
 
+def test_an_unknown_codec_is_refused(tmp_path):
+    data = wav(path := tmp_path / "a.wav").read_bytes()
+    path.write_bytes(data[:20] + b"\x77\x77" + data[22:])
+    with pytest.raises(InputError, match="a codec that FFmpeg does not read"):
+        read_stereo(path)
+
+
 def test_two_wavs_in_one_file_are_refused(tmp_path):
     with pytest.raises(InputError, match="holds a second file"):
         read_stereo(wav(tmp_path / "b.wav", trailer=wav(tmp_path / "a.wav").read_bytes()))
