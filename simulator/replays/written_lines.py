@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from simulator.replays.speakers import AGENT, CALLER, Said, is_no_speaker, sides_in, words_of
 
-NOT_SPOKEN = re.compile(r"\x1b\[[\d;]*m|\[[^\]]*\]|<[^>]*>|[\[\]{}\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+NOT_SPOKEN = re.compile(r"\x1b\[[\d;]*m|\[[^\]\[]*\]|<[^<>]*>|[\[\]{}\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 _OTHER_SPACE = re.compile(r"[^\S\t ]|[\u200b\ufeff]")
 _ROLE = f"(?:{'|'.join((*CALLER, *AGENT))})"
