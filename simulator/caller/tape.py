@@ -118,6 +118,8 @@ class LineReport:
     silence_advice: str = ""  # for a call in which no audio came
     our_packets_lost: int | None = None  # by the far end's count
     round_trip_ms: float | None = None
+    hang_up_doubt: str = ""  # why the agent's leaving may have been a crash
+    freezes: tuple[Span, ...] = ()  # where a far end that answers pings gave no sign of life
 
 
 @dataclass(frozen=True)
