@@ -10,7 +10,7 @@ from simulator.transports.base import Leg
 from simulator.transports.dialect import AudioDialect, Event, Mark, object_in
 from simulator.transports.hosted import overlaid
 from simulator.transports.http import Endpoint
-from simulator.transports.websocket.client import WebSocketSettings
+from simulator.transports.websocket.client import WebSocketLeg, WebSocketSettings
 
 
 class Bland(AudioDialect):
@@ -43,4 +43,4 @@ async def dial(target: BlandTarget) -> Leg:
     # Its SDK asks for office noise under the agent by default, which would hide the edges of its speech.
     url = URL(target.stream_url).update_query(agent=target.address, token=token, background_noise="false")
     settings = WebSocketSettings(Endpoint(str(url), {}, target.ring_timeout_s), Bland(target.sample_rate))
-    return Leg(settings, credentials=[token])
+    return WebSocketLeg(settings, credentials=[token])

@@ -25,7 +25,7 @@ from simulator.transports.dialect import (
 )
 from simulator.transports.hosted import overlaid
 from simulator.transports.http import Endpoint
-from simulator.transports.websocket.client import WebSocketSettings
+from simulator.transports.websocket.client import WebSocketLeg, WebSocketSettings
 
 _TOOL_ERRORS = ("mcp_tool_error", "mcp_https_error")  # of the agent's own tools, which it must cope with
 
@@ -109,4 +109,4 @@ async def dial(target: ElevenLabsTarget) -> Leg:
     initiation = {"type": "conversation_initiation_client_data", "dynamic_variables": target.variables}
     dialect = ElevenLabs(overlaid(initiation, target.body))
     issued = [value for value in secrets_in(url) if value != target.address]
-    return Leg(WebSocketSettings(Endpoint(url, {}, target.ring_timeout_s), dialect), credentials=issued)
+    return WebSocketLeg(WebSocketSettings(Endpoint(url, {}, target.ring_timeout_s), dialect), credentials=issued)

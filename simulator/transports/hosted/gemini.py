@@ -23,7 +23,7 @@ from simulator.transports.dialect import (
 )
 from simulator.transports.hosted import as_websocket, overlaid
 from simulator.transports.http import Endpoint
-from simulator.transports.websocket.client import WebSocketSettings
+from simulator.transports.websocket.client import WebSocketLeg, WebSocketSettings
 
 _METHOD = "google.ai.generativelanguage.v1beta.GenerativeService.BidiGenerateContent"
 _OUTPUT_RATE = 24_000  # unless a part's type names another
@@ -104,4 +104,4 @@ async def dial(target: GeminiTarget, history: Sequence[Said] = ()) -> Leg:
     }
     endpoint = Endpoint(as_websocket(target.base_url), {"x-goog-api-key": target.key}, target.ring_timeout_s)
     dialect = Live(overlaid(setup, target.body), target.speaks_first, history)
-    return Leg(WebSocketSettings(endpoint.at("ws", _METHOD), dialect))
+    return WebSocketLeg(WebSocketSettings(endpoint.at("ws", _METHOD), dialect))

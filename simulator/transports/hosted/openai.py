@@ -23,7 +23,7 @@ from simulator.transports.dialect import (
 )
 from simulator.transports.hosted import as_websocket, overlaid
 from simulator.transports.http import Endpoint
-from simulator.transports.websocket.client import WebSocketSettings
+from simulator.transports.websocket.client import WebSocketLeg, WebSocketSettings
 
 _RATE = 24_000  # its only rate for PCM
 
@@ -124,4 +124,4 @@ async def dial(target: OpenAiTarget, history: Sequence[Said] = ()) -> Leg:
     session = overlaid(overlaid(session, target.body), {"audio": {"input": pcm, "output": pcm}})
     url = URL(as_websocket(target.base_url)).joinpath("realtime").with_query(model=target.address)
     endpoint = Endpoint(str(url), {"Authorization": f"Bearer {target.key}"}, target.ring_timeout_s)
-    return Leg(WebSocketSettings(endpoint, Realtime(session, target.speaks_first, history)))
+    return WebSocketLeg(WebSocketSettings(endpoint, Realtime(session, target.speaks_first, history)))

@@ -10,7 +10,7 @@ from simulator.transports.dialect import AudioDialect, Event, Message, object_in
 from simulator.transports.hosted import overlaid
 from simulator.transports.hosted.call_record import CallRecord
 from simulator.transports.http import Endpoint, Reply
-from simulator.transports.websocket.client import WebSocketSettings
+from simulator.transports.websocket.client import WebSocketLeg, WebSocketSettings
 
 _END_CALL = {"type": "end-call"}
 _HANG_UPS = ("assistant-ended-call", "assistant-said-", "assistant-forwarded-call", "silence-timed-out")
@@ -45,7 +45,7 @@ class Vapi(AudioDialect):
             )
 
 
-class _VapiLeg(Leg):
+class _VapiLeg(WebSocketLeg):
     def __init__(self, target: VapiTarget, api: Endpoint, reply: Reply) -> None:
         url = reply.require("transport", "websocketCallUrl")
         settings = WebSocketSettings(Endpoint(url, {}, target.ring_timeout_s), Vapi(target.sample_rate))
@@ -56,9 +56,10 @@ class _VapiLeg(Leg):
         self.why_it_ended = record.why_it_ended
 
     async def hang_up(self, *, wire_closed_in_order: bool) -> Ending | None:
-        if isinstance(self._control_url, str) and not wire_closed_in_order:
+        frozen = await super().hang_up(wire_closed_in_order=wire_closed_in_order)
+        if isinstance(self._control_url, str) and (frozen or not wire_closed_in_order):
             await Endpoint(self._control_url, {}, 0).tell("POST", json=_END_CALL)
-        return None
+        return frozen
 
 
 async def dial(target: VapiTarget) -> Leg:

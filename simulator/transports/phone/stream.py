@@ -56,7 +56,7 @@ class StreamSettings(AsyncWireSettings):
         released = asyncio.Event()
 
         async def upgrade(request: web.BaseRequest) -> web.StreamResponse:
-            stream = web.WebSocketResponse(compress=False)
+            stream = web.WebSocketResponse(compress=False, autoping=False)
             await stream.prepare(request)
             opened.set_result(stream)
             await released.wait()

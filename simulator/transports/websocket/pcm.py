@@ -7,7 +7,7 @@ from simulator.spec.targets.web import PcmTarget
 from simulator.transports.base import Leg
 from simulator.transports.dialect import AudioDialect, Event, object_in
 from simulator.transports.http import Endpoint
-from simulator.transports.websocket.client import WebSocketSettings
+from simulator.transports.websocket.client import WebSocketLeg, WebSocketSettings
 
 
 class PlainPcm(AudioDialect):
@@ -31,4 +31,4 @@ def _is_clear(text: str) -> bool:
 
 async def dial(target: PcmTarget) -> Leg:
     endpoint = Endpoint(target.address, target.header_values, target.ring_timeout_s)
-    return Leg(WebSocketSettings(endpoint, PlainPcm(target.sample_rate)))
+    return WebSocketLeg(WebSocketSettings(endpoint, PlainPcm(target.sample_rate)))

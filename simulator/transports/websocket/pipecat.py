@@ -14,7 +14,7 @@ from simulator.transports.base import Leg
 from simulator.transports.dialect import Audio, AudioDialect, Event, Message, checked_rate
 from simulator.transports.http import Endpoint
 from simulator.transports.rtvi import Rtvi
-from simulator.transports.websocket.client import WebSocketSettings
+from simulator.transports.websocket.client import WebSocketLeg, WebSocketSettings
 from simulator.transports.websocket.pipecat_frames import Frame
 
 
@@ -64,4 +64,4 @@ def _wrapped(message: Message) -> Message:
 
 async def dial(target: PipecatTarget) -> Leg:
     endpoint = Endpoint(target.address, target.header_values, target.ring_timeout_s)
-    return Leg(WebSocketSettings(endpoint, Protobuf(target.sample_rate)))
+    return WebSocketLeg(WebSocketSettings(endpoint, Protobuf(target.sample_rate)))

@@ -19,6 +19,7 @@ from simulator.caller.playout import QueuePlayout
 from simulator.caller.tape import Ending, LineReport, Note
 from simulator.transports.base import CLOSE_WAIT_S, CallFailed, Wire, samples_since
 from simulator.transports.dialect import Answer, Audio, AudioDialect, Clear, Mark, Message, ToolCall, as_text, events_in
+from simulator.transports.websocket.pings import Pings
 
 WebSocket = aiohttp.ClientWebSocketResponse | web.WebSocketResponse
 
@@ -26,6 +27,9 @@ _MAX_UNSENT_MESSAGES = 10_000 // FRAME_MS
 _MESSAGES_BETWEEN_TICKS = 20  # reading does not yield while more has arrived, so a burst would hold up the tick
 _UNACKNOWLEDGED_MS = 5000
 _MAX_UNANSWERED_PULSES = 2
+_PULSE_OVERDUE_NS = 1_200_000_000
+_LOOKS_EVERY_S = 0.02
+_MAY_BE_FROZEN = "It has answered no ping either, so its socket may be frozen."
 
 
 class WebSocketWire(Wire):
@@ -33,8 +37,14 @@ class WebSocketWire(Wire):
     playout: QueuePlayout
 
     def __init__(
-        self, opened: WebSocket, dialect: AudioDialect, rate: int, release: Callable[[], Awaitable[object]]
+        self,
+        opened: WebSocket,
+        dialect: AudioDialect,
+        rate: int,
+        release: Callable[[], Awaitable[object]],
+        to_leg: socket.socket | None = None,
     ) -> None:
+        """`opened` must leave pings to us. `to_leg` is told of a freeze that shows only after our hang-up."""
         super().__init__(QueuePlayout(rate))
         self._socket = opened
         self._dialect = dialect
@@ -46,6 +56,11 @@ class WebSocketWire(Wire):
         self._unsent: asyncio.Queue[Message | None] = asyncio.Queue()
         self._settled = asyncio.Event()  # it is ready, or it has ended
         self._closing = asyncio.Event()
+        self._to_leg = to_leg
+        self._pings, self._ping_is_due = Pings(rate), asyncio.Event()
+        self._heard_ns = 0
+        self._heard_before_the_probe_ns = -1
+        self._probed_at: Samples = 0
         self._unanswered_pulses = 0
         self._excuse = ""
         if hasattr(socket, "TCP_USER_TIMEOUT") and (tcp := opened.get_extra_info("socket")):
@@ -76,7 +91,8 @@ class WebSocketWire(Wire):
 
     @property
     def report(self) -> LineReport:
-        return LineReport(excuse=self._excuse)
+        advice = "" if self._heard_ns else _MAY_BE_FROZEN
+        return LineReport(excuse=self._excuse, silence_advice=advice, freezes=tuple(self._pings.freezes))
 
     def send(self, payload: bytes, position: Samples) -> None:
         if self.ending:
@@ -86,11 +102,8 @@ class WebSocketWire(Wire):
         self._queue(self._dialect.pressed(self.released_keys(position)))
         while self._marks and self._marks[0][0] <= position:
             self._queue([self._marks.popleft()[1].acknowledgement()])
-        if position % self._rate == 0 and (pulse := self._dialect.pulse()):
-            if self._unanswered_pulses >= _MAX_UNANSWERED_PULSES:
-                self.end(Ending("connection_lost", f"{self._dialect.name} stopped answering on the WebSocket."))
-            self._unanswered_pulses += 1
-            self._queue([pulse])
+        if position % self._rate == 0:
+            self._probe(position)
         self._from_line = self._from_line or LiveResampler(self._rate, self._dialect.rate)
         self._queue([self._dialect.audio(self._from_line.convert(np.frombuffer(payload, "<i2")))])
 
@@ -109,7 +122,30 @@ class WebSocketWire(Wire):
                 self._clear(arrival)
 
     def close(self) -> None:
+        has_no_pulse = self._unanswered_pulses and time.monotonic_ns() - self._heard_ns > _PULSE_OVERDUE_NS
+        if not self._is_heard_since_the_probe and (has_no_pulse or self._pings.is_frozen):
+            self.end(self._frozen)
         self._closing.set()
+
+    @property
+    def _frozen(self) -> Ending:
+        return Ending("connection_lost", f"{self._dialect.name} stopped answering on the WebSocket.")
+
+    @property
+    def _is_heard_since_the_probe(self) -> bool:
+        return self._heard_ns != self._heard_before_the_probe_ns
+
+    def _probe(self, position: Samples) -> None:
+        was_heard = self._is_heard_since_the_probe
+        if pulse := self._dialect.pulse():
+            self._unanswered_pulses = 1 if was_heard else self._unanswered_pulses + 1
+            if self._unanswered_pulses > _MAX_UNANSWERED_PULSES:
+                self.end(self._frozen)
+            self._queue([pulse])
+        else:  # an agent that sends a reply ahead may sleep while it plays
+            self._pings.on_ping(position, was_heard=was_heard or self.playout.end > self._probed_at)
+            self._ping_is_due.set()
+        self._heard_before_the_probe_ns, self._probed_at = self._heard_ns, position
 
     def _clear(self, arrival: Samples) -> None:
         self._queue(self._dialect.cleared(max(0, self.playout.end - arrival) * 1000 / self._rate))
@@ -123,9 +159,13 @@ class WebSocketWire(Wire):
             self._unsent.put_nowait(message)
 
     async def _carry(self, release: Callable[[], Awaitable[object]]) -> None:
-        reader, writer = asyncio.create_task(self._read()), asyncio.create_task(self._write())
+        reader, writer, pinger = map(asyncio.create_task, (self._read(), self._write(), self._ping()))
         try:
             await self._closing.wait()
+            if self._to_leg:
+                with self._to_leg, suppress(OSError):
+                    if lost := await self._last_check():
+                        self._to_leg.send(lost.detail.encode())
             self._queue(self._dialect.closing())
             self._unsent.put_nowait(None)
             with suppress(TimeoutError):
@@ -133,9 +173,32 @@ class WebSocketWire(Wire):
                     await writer
                     await self._socket.close()
         finally:
-            reader.cancel()
-            writer.cancel()
+            for task in (reader, writer, pinger):
+                task.cancel()
             await release()
+
+    async def _last_check(self) -> Ending | None:
+        """A freeze in the last reply sounds like its end, and we hang up too soon after it to have seen it."""
+        is_playing = self.playout.end > self._probed_at + self._rate
+        if self.ending or is_playing or not self._pings.are_answered:
+            return None
+        asked_ns = time.monotonic_ns()
+        self._ping_is_due.set()
+        unheard_s = 0 if self._is_heard_since_the_probe else self._pings.unheard_s
+        for _ in range(round((self._pings.patience_s - unheard_s) / _LOOKS_EVERY_S)):
+            await asyncio.sleep(_LOOKS_EVERY_S)
+            if self._heard_ns > asked_ns:
+                return None
+            if self.ending:
+                break
+        return self._frozen
+
+    async def _ping(self) -> None:
+        with suppress(aiohttp.ClientError, OSError):
+            while not self._dialect.pulse():  # the first goes at once, since it may freeze within a second
+                await self._socket.ping()
+                await self._ping_is_due.wait()
+                self._ping_is_due.clear()
 
     async def _write(self) -> None:
         with suppress(aiohttp.ClientError, OSError):  # the reader reports how it closed
@@ -149,6 +212,8 @@ class WebSocketWire(Wire):
                 message = await self._socket.receive()
                 if message.type in (WSMsgType.BINARY, WSMsgType.TEXT):
                     self._take(message.data, time.monotonic_ns())
+                elif message.type in (WSMsgType.PING, WSMsgType.PONG, WSMsgType.CLOSE):
+                    await self._take_control(message)
                 else:
                     self.end(_ending_of(message, self._dialect.hang_up_codes))
                 if self.ending:
@@ -161,8 +226,18 @@ class WebSocketWire(Wire):
             self.end(Ending("simulator_error", f"Reading the WebSocket failed with {type(error).__name__}."))
         self._settled.set()
 
+    async def _take_control(self, message: aiohttp.WSMessage) -> None:
+        self._heard_ns = time.monotonic_ns()
+        if message.type is WSMsgType.PONG:
+            self._pings.on_pong()
+        elif message.type is WSMsgType.PING:
+            with suppress(aiohttp.ClientError, OSError):
+                await self._socket.pong(message.data)
+        else:
+            self.end(_ending_of(message, self._dialect.hang_up_codes))
+
     def _take(self, message: bytes | str, arrival_ns: int) -> None:
-        self._unanswered_pulses = 0
+        self._heard_ns = arrival_ns
         for event in events_in(self._dialect, message):
             if isinstance(event, Answer):
                 self._queue([event.message])

@@ -9,7 +9,7 @@ from simulator.transports.base import Leg
 from simulator.transports.dialect import Event, Message, object_in
 from simulator.transports.http import Endpoint
 from simulator.transports.websocket.carrier import Carrier
-from simulator.transports.websocket.client import WebSocketSettings
+from simulator.transports.websocket.client import WebSocketLeg, WebSocketSettings
 
 _TOKEN = "x-telnyx-streaming-auth-token"
 
@@ -44,4 +44,4 @@ def _now() -> str:
 async def dial(target: CarrierTarget) -> Leg:
     call_id = f"v3:{uuid.uuid4().hex}"
     endpoint = Endpoint(target.address, target.header_values, target.ring_timeout_s)
-    return Leg(WebSocketSettings(endpoint, Telnyx(target, call_id)), call_id=call_id)
+    return WebSocketLeg(WebSocketSettings(endpoint, Telnyx(target, call_id)), call_id=call_id)

@@ -13,7 +13,7 @@ from simulator.transports.base import CallFailed, Leg
 from simulator.transports.dialect import Event, Message, object_in
 from simulator.transports.http import Endpoint, Reply
 from simulator.transports.websocket.carrier import Carrier
-from simulator.transports.websocket.client import WebSocketSettings
+from simulator.transports.websocket.client import WebSocketLeg, WebSocketSettings
 
 _MAX_REDIRECTS = 5
 
@@ -56,7 +56,8 @@ async def dial(target: TwilioTarget) -> Leg:
     if url.startswith("http"):
         url, parameters = await _ask_the_webhook(target, call_sid)
     dialect = Twilio(target.account_sid, call_sid, parameters | target.parameters)
-    return Leg(WebSocketSettings(_signed(target, url, {}), dialect), call_id=call_sid, credentials=secrets_in(url))
+    settings = WebSocketSettings(_signed(target, url, {}), dialect)
+    return WebSocketLeg(settings, call_id=call_sid, credentials=secrets_in(url))
 
 
 def _signed(target: TwilioTarget, url: str, form: dict[str, str]) -> Endpoint:
