@@ -25,6 +25,78 @@ def test_being_put_out_of_a_livekit_room_is_a_hang_up_only_if_the_reason_says_so
 
 
 @pytest.mark.parametrize(
+    ("reason", "ending", "is_in_doubt"),
+    [
+        ("CLIENT_INITIATED", "agent_hung_up", False),
+        ("PARTICIPANT_REMOVED", "agent_hung_up", False),
+        (None, "agent_hung_up", True),
+        ("ROOM_CLOSED", "agent_hung_up", True),
+        ("SIGNAL_CLOSE", "connection_lost", False),
+        ("CONNECTION_TIMEOUT", "connection_lost", False),
+        ("AGENT_ERROR", "connection_lost", False),
+    ],
+)
+def test_an_agent_that_leaves_a_livekit_room_has_surely_hung_up_only_with_a_reason(reason, ending, is_in_doubt):
+    async def leave():
+        wire = LiveKitWire(LiveKitSettings("ws://127.0.0.1:9", "", 1, sends_keys=True), 16_000)
+        agent = SimpleNamespace(sid="PA_1", disconnect_reason=reason and rtc.DisconnectReason.Value(reason))
+        wire._room.emit("participant_disconnected", agent)
+        return wire.ending.reason, bool(wire.report.hang_up_doubt)
+
+    assert asyncio.run(leave()) == (ending, is_in_doubt)
+
+
+def test_an_agent_that_livekit_has_lost_is_not_a_silent_one():
+    async def reports():
+        wire = LiveKitWire(LiveKitSettings("ws://127.0.0.1:9", "", 1, sends_keys=True), 16_000)
+        agent, other, endings = object(), object(), []
+        wire._voice, wire._voices = "track", {"track": agent}
+        for who, quality in ((other, "QUALITY_LOST"), (agent, "QUALITY_POOR"), (agent, "QUALITY_LOST")):
+            wire._room.emit("connection_quality_changed", who, rtc.ConnectionQuality[quality])
+            endings.append(wire.ending and wire.ending.reason)
+        return endings
+
+    assert asyncio.run(reports()) == [None, None, "connection_lost"]
+
+
+@pytest.fixture
+def in_a_daily_room(monkeypatch):
+    """Gives the wire after these events, and our own leaving."""
+    client = SimpleNamespace(**dict.fromkeys(("set_audio_renderer", "send_app_message"), lambda *_: None))
+    client.leave = lambda completion: completion(None)
+    unconnected = SimpleNamespace(
+        Daily=SimpleNamespace(init=lambda: None),
+        CallClient=lambda event_handler: client,
+        CustomAudioSource=lambda *_: None,
+        CustomAudioTrack=lambda _: None,
+    )
+    monkeypatch.setattr(daily_wire, "daily", unconnected)
+
+    async def call(events):
+        wire = daily_wire.DailyWire(16_000)
+        for event, *values in [("on_participant_joined", {"id": "bot"}), *events]:
+            getattr(wire._events, event)(*values)
+        await asyncio.sleep(0)
+        wire.close()
+        return wire
+
+    return lambda *events: asyncio.run(call(events))
+
+
+@pytest.mark.parametrize("says_goodbye", [False, True])
+def test_a_bot_that_leaves_a_daily_room_may_have_crashed_unless_it_says_goodbye(in_a_daily_room, says_goodbye):
+    goodbye = ("on_app_message", {"type": "signalling", "message": {"type": "peerLeft"}}, "bot")
+    wire = in_a_daily_room(*[goodbye] * says_goodbye, ("on_participant_left", {"id": "bot"}, "leftCall"))
+    assert (wire.ending.reason, bool(wire.report.hang_up_doubt)) == ("agent_hung_up", not says_goodbye)
+
+
+@pytest.mark.parametrize(("states", "is_lost"), [(["interrupted"], True), (["interrupted", "playable"], False)])
+def test_a_bot_whose_audio_stays_interrupted_is_not_a_silent_one(in_a_daily_room, states, is_lost):
+    updates = [("on_participant_updated", {"id": "bot", "media": {"microphone": {"state": each}}}) for each in states]
+    assert bool(in_a_daily_room(*updates).ending) == is_lost
+
+
+@pytest.mark.parametrize(
     ("event", "values", "ending"),
     [
         ("on_network_connection_status_updated", [{"connection": "recvTransport", "event": "connected"}], None),
@@ -40,21 +112,6 @@ def test_being_put_out_of_a_livekit_room_is_a_hang_up_only_if_the_reason_says_so
         ("on_participant_left", [{"id": "observer"}, "hidden"], None),
     ],
 )
-def test_a_broken_link_to_daily_is_not_a_silent_bot_or_a_hang_up(monkeypatch, event, values, ending):
-    client = SimpleNamespace(set_audio_renderer=lambda *_: None)
-    unconnected = SimpleNamespace(
-        Daily=SimpleNamespace(init=lambda: None),
-        CallClient=lambda event_handler: client,
-        CustomAudioSource=lambda *_: None,
-        CustomAudioTrack=lambda _: None,
-    )
-    monkeypatch.setattr(daily_wire, "daily", unconnected)
-
-    async def call():
-        wire = daily_wire.DailyWire(16_000)
-        wire._events.on_participant_joined({"id": "bot"})
-        getattr(wire._events, event)(*values)
-        await asyncio.sleep(0)
-        return wire.ending and wire.ending.reason
-
-    assert asyncio.run(call()) == ending
+def test_a_broken_link_to_daily_is_not_a_silent_bot_or_a_hang_up(in_a_daily_room, event, values, ending):
+    wire = in_a_daily_room((event, *values))
+    assert (wire.ending and wire.ending.reason) == ending

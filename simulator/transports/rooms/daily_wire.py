@@ -13,10 +13,12 @@ import numpy as np
 
 from simulator.audio.samples import Samples
 from simulator.caller.playout import QueuePlayout
-from simulator.caller.tape import Ending, Note
+from simulator.caller.tape import Ending, LineReport, Note
 from simulator.transports.base import CLOSE_WAIT_S, CallFailed, Wire, samples_since
 from simulator.transports.dialect import Message, events_in
 from simulator.transports.rtvi import Rtvi
+
+_NO_REASON = "Daily does not say whether a bot left or crashed"
 
 
 class _Events(daily.EventHandler):
@@ -29,6 +31,10 @@ class _Events(daily.EventHandler):
 
     def on_participant_left(self, participant: Mapping[str, Any], reason: str) -> None:
         self.pass_on(DailyWire.on_left, participant["id"], reason)
+
+    def on_participant_updated(self, participant: Mapping[str, Any]) -> None:
+        state = participant.get("media", {}).get("microphone", {}).get("state")
+        self.pass_on(DailyWire.on_microphone, participant["id"], state)
 
     def on_app_message(self, message: Any, sender: str) -> None:
         self.pass_on(DailyWire.on_message, json.dumps(message))
@@ -55,6 +61,8 @@ class DailyWire(Wire):
         self._rate = rate
         self._rtvi = Rtvi()
         self._bot: str | None = None
+        self._is_interrupted = False
+        self._hang_up_doubt = ""
         self._arrived: deque[tuple[bytes, int]] = deque()
         self._settled = asyncio.Event()
         self._loop = asyncio.get_running_loop()
@@ -90,6 +98,10 @@ class DailyWire(Wire):
     def sends_keys(self) -> bool:
         return self._rtvi.sends_keys
 
+    @property
+    def report(self) -> LineReport:
+        return LineReport(hang_up_doubt=self._hang_up_doubt)
+
     def send(self, payload: bytes, position: Samples) -> None:
         self._tell(self._rtvi.pressed(self.released_keys(position)))
         self._source.write_frames(payload, completion=lambda _: None)  # with no completion, it blocks
@@ -100,6 +112,8 @@ class DailyWire(Wire):
             self.playout.queue(np.frombuffer(data, "<i2"), samples_since(origin_ns, arrival_ns, self._rate))
 
     def close(self) -> None:
+        if self._is_interrupted:
+            self.on_cut_off("Daily says that the bot's audio was interrupted, and it did not come back.")
         self._tell([self._rtvi.dismissal()])
         left = asyncio.Event()
         self._client.leave(completion=lambda _: self._events.pass_on(lambda _: left.set()))  # type: ignore[arg-type]
@@ -115,8 +129,15 @@ class DailyWire(Wire):
             self._client.set_audio_renderer(participant, self._on_audio, "microphone", self._rate)
             self._settled.set()
 
+    def on_microphone(self, participant: str, state: str | None) -> None:
+        if participant == self._bot:
+            self._is_interrupted = state == "interrupted"
+
     def on_left(self, participant: str, reason: str) -> None:
+        """The SDK has two reasons, "leftCall" and "hidden", and so none for a crash."""
         if participant == self._bot and reason == "leftCall":
+            if not self.ending:  # else the bot has said goodbye itself
+                self._hang_up_doubt = _NO_REASON
             self.stop(Ending("agent_hung_up"))
         elif participant == self._bot:  # a hidden one is still in the room, where it can no longer be heard
             self.on_cut_off(f"Daily says that the bot is gone, but not that it left: {reason}.")

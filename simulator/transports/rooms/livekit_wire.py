@@ -15,7 +15,7 @@ from livekit.rtc import _ffi_client
 
 from simulator.audio import dtmf
 from simulator.audio.samples import FRAME_MS, Samples, samples_in
-from simulator.caller.tape import Ending, Note
+from simulator.caller.tape import Ending, LineReport, Note
 from simulator.transports.base import CallFailed, Wire
 from simulator.transports.http import refusal
 from simulator.transports.rooms.buffered_audio import BufferedAudio
@@ -29,12 +29,10 @@ _CAPTURE_MS = 10  # with no queue, the SDK takes no other length
 _STATS_EVERY_S = 0.1
 _STATE = "lk.agent.state"
 _NOT_THE_VOICE = re.compile("background|ambien", re.IGNORECASE)
-_HANG_UPS = (  # through the server's API
-    rtc.DisconnectReason.PARTICIPANT_REMOVED,
-    rtc.DisconnectReason.ROOM_DELETED,
-    rtc.DisconnectReason.ROOM_CLOSED,
-)
-_LEFT_IN_ORDER = (*_HANG_UPS, None, rtc.DisconnectReason.UNKNOWN_REASON, rtc.DisconnectReason.CLIENT_INITIATED)
+_CLOSED = rtc.DisconnectReason.ROOM_CLOSED  # by the server, once a room has emptied for whatever reason
+_HANG_UPS = (rtc.DisconnectReason.PARTICIPANT_REMOVED, rtc.DisconnectReason.ROOM_DELETED, _CLOSED)
+_UNEXPLAINED = (None, rtc.DisconnectReason.UNKNOWN_REASON, _CLOSED)
+_LEFT = (*_HANG_UPS, *_UNEXPLAINED, rtc.DisconnectReason.CLIENT_INITIATED)
 
 # After a panic the SDK sends itself SIGTERM, which our children ignore. The call would go on with a silent agent.
 vars(_ffi_client)["signal"] = SimpleNamespace(SIGTERM=signal.SIGKILL)
@@ -53,12 +51,14 @@ class LiveKitWire(Wire):
         self._voice: rtc.Track | None = None
         self._voices: dict[rtc.Track, rtc.RemoteParticipant] = {}  # there are two during a hand-over
         self._has_joined = False
+        self._hang_up_doubt = ""
         self._settled = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
         self._room = room = rtc.Room()
         room.on("track_subscribed", self._on_track)
         room.on("track_unsubscribed", self._on_track_gone)
         room.on("participant_attributes_changed", self._on_attributes)
+        room.on("connection_quality_changed", self._on_quality)
         room.on("participant_disconnected", self._on_participant_gone)
         room.on("disconnected", lambda reason: self._on_gone("ringtest", reason, _HANG_UPS))
         room.on("reconnecting", lambda: self._stop(Ending("connection_lost", "The link to the LiveKit server broke.")))
@@ -83,6 +83,10 @@ class LiveKitWire(Wire):
     @property
     def sends_keys(self) -> bool:
         return self._settings.sends_keys
+
+    @property
+    def report(self) -> LineReport:
+        return LineReport(hang_up_doubt=self._hang_up_doubt)
 
     def send(self, payload: bytes, position: Samples) -> None:
         for key in self.released_keys(position):
@@ -150,15 +154,22 @@ class LiveKitWire(Wire):
         if _STATE in changed:
             self.note(Note("agent_state", changed[_STATE]))
 
+    def _on_quality(self, participant: rtc.Participant | None, quality: object) -> None:
+        """The server takes much longer to put a frozen participant out."""
+        if quality == rtc.ConnectionQuality.QUALITY_LOST and self._voice and participant is self._voices[self._voice]:
+            self._stop(Ending("connection_lost", "The LiveKit server has lost its link to the agent."))
+
     def _on_participant_gone(self, participant: rtc.RemoteParticipant) -> None:
         self._voices = {track: owner for track, owner in self._voices.items() if owner.sid != participant.sid}
         self._choose_voice()
         kinds = [each.kind for each in self._room.remote_participants.values()]
         if self._voice is None and rtc.ParticipantKind.PARTICIPANT_KIND_AGENT not in kinds:
-            self._on_gone("The agent", participant.disconnect_reason, _LEFT_IN_ORDER)
+            self._on_gone("The agent", participant.disconnect_reason, _LEFT)
 
     def _on_gone(self, who: str, reason: "rtc.DisconnectReason.ValueType | None", hang_ups: Container[object]) -> None:
         why = f"{who} left the room ({rtc.DisconnectReason.Name(reason) if reason else 'no reason given'})."
+        if reason in _UNEXPLAINED and not self.ending:
+            self._hang_up_doubt = "LiveKit did not say whether the agent left or crashed"
         self._stop(Ending("agent_hung_up" if reason in hang_ups else "connection_lost", why))
 
     def _stop(self, ending: Ending) -> None:
