@@ -9,6 +9,8 @@ from simulator.runs.folder import load_result
 from simulator.runs.result import CallResult, Change, Comparison, RunResult, Terms
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.metrics.definition import Metric
+from simulator.scoring.records import Sample
+from simulator.scoring.statistics import ORDINARY_UNCERTAINTY_MS
 from simulator.spec.errors import InputError, Problem
 
 FALSE_ALARMS = 0.05  # of runs, however many metrics and scenarios they compare
@@ -26,6 +28,22 @@ class _Pair:
     metric: Metric
     before: list[list[float]]
     after: list[list[float]]
+    uncertainty: float = 0  # of the change in its mean
+
+    @property
+    def means(self) -> tuple[float, float]:
+        """The turns of one call share its luck, so the call is the unit."""
+        return fmean(map(fmean, self.before)), fmean(map(fmean, self.after))
+
+    @property
+    def matters(self) -> float:
+        return max(self.metric.matters, 0 if self.metric.unit == "rate" else LEAST_SHARE * abs(self.means[0]))
+
+    @property
+    def is_too_close_to_tell(self) -> bool:
+        before, after = self.means
+        worse_by = after - before if self.metric.better == "lower" else before - after
+        return worse_by - self.uncertainty < self.matters <= worse_by + self.uncertainty
 
     @property
     def varies(self) -> bool:
@@ -76,17 +94,33 @@ def compare_with_baseline(result: RunResult, baseline: RunResult) -> Comparison:
     )
 
 
+def uncertain_changes(result: RunResult, baseline: RunResult) -> Iterator[str]:
+    pairs = (pair for scenario in result.scenarios for pair in _pairs(scenario.name, baseline.calls, result.calls))
+    for pair in (each for each in pairs if each.is_too_close_to_tell):
+        yield (
+            f"{pair.scenario}: whether {pair.metric.name} is worse than in the baseline is too close to tell, since "
+            f"the change may be off by {pair.uncertainty:.0f} ms. Repeat the less certain run on a less busy machine."
+        )
+
+
 def _pairs(scenario: str, earlier: Sequence[CallResult], later: Sequence[CallResult]) -> Iterator[_Pair]:
     for metric in all_metrics().values():
-        sides = [_by_call(calls, scenario, metric) for calls in (earlier, later)]
+        samples = [_by_call(calls, scenario, metric) for calls in (earlier, later)]
+        sides = [[[each.value for each in own] for own in calls] for calls in samples]
         if not (metric.better and all(sides)):
             continue
         came = [[found for values in calls if (found := [v for v in values if v is not None])] for calls in sides]
         if all(came):
-            yield _Pair(scenario, metric, *came)
+            yield _Pair(scenario, metric, came[0], came[1], sum(map(_unusual_uncertainty, samples)))
         if came != sides:  # what never came has no place in a mean, so its share is compared as a rate
             missing = ([[float(value is None) for value in values] for values in calls] for calls in sides)
-            yield _Pair(scenario, share_missing(metric), *missing)
+            yield _Pair(scenario, share_missing(metric), next(missing), next(missing))
+
+
+def _unusual_uncertainty(calls: list[list[Sample]]) -> float:
+    """An ordinary one is the same in both runs, or is part of the noise that the test allows for."""
+    own = ([each.uncertainty_ms or 0 for each in samples if each.value is not None] for samples in calls)
+    return fmean(fmean(ms * (ms > ORDINARY_UNCERTAINTY_MS) for ms in each) for each in own if each)
 
 
 def share_missing(metric: Metric) -> Metric:
@@ -101,12 +135,13 @@ def has_worsened(metric: Metric, before: list[list[float]], after: list[list[flo
     return (change.p_value is not None and change.p_value <= level) or None
 
 
-def _by_call(calls: Sequence[CallResult], scenario: str, metric: Metric) -> list[list[float | None]]:
-    own = (call for call in calls if call.scenario == scenario)
-    found = (
-        [each.value for each in call.samples if each.metric == metric.name and not each.is_lower_bound] for call in own
-    )
-    return [values for values in found if values]
+def _by_call(calls: Sequence[CallResult], scenario: str, metric: Metric) -> list[list[Sample]]:
+    def counts(sample: Sample) -> bool:
+        may_be_either = metric.unit == "rate" and sample.uncertainty_ms is not None
+        return sample.metric == metric.name and not (sample.is_lower_bound or may_be_either)
+
+    found = (list(filter(counts, call.samples)) for call in calls if call.scenario == scenario)
+    return [samples for samples in found if samples]
 
 
 def _is_worse(change: Change, metric: Metric) -> bool:
@@ -114,11 +149,11 @@ def _is_worse(change: Change, metric: Metric) -> bool:
 
 
 def _change(pair: _Pair, level: float) -> Change:
-    metric, before, after = pair.metric, pair.before, pair.after
-    # The turns of one call share its luck, so the call is the unit.
+    metric, before, after, matters = pair.metric, pair.before, pair.after, pair.matters
     old, new = ([fmean(values) for values in calls] for calls in (before, after))
     change = Change(scenario=pair.scenario, metric=metric.name, before=round(fmean(old), 4), after=round(fmean(new), 4))
-    matters = max(metric.matters, 0 if metric.unit == "rate" else LEAST_SHARE * abs(change.before))
+    if pair.is_too_close_to_tell:
+        return change.model_copy(update={"outcome": "too_few"})
     if abs(change.after - change.before) < matters or change.after == change.before:
         return change
     all_or_none = [[0.0] * sum(map(len, before))], [[1.0] * sum(map(len, after))]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 
 from simulator.runs.backend_scores import score_samples
-from simulator.runs.baseline import compare_with_baseline
+from simulator.runs.baseline import compare_with_baseline, uncertain_changes
 from simulator.runs.load import judge_load
 from simulator.runs.plan import Plan
 from simulator.runs.result import (
@@ -19,7 +19,7 @@ from simulator.runs.result import (
 )
 from simulator.runs.suites import suite_tables
 from simulator.runs.thresholds import (
-    doubt_hidden_line_ends,
+    doubt_uncertain_figures,
     doubt_unjudged_content,
     fail_on_lower_bounds,
     judge_scores,
@@ -83,6 +83,7 @@ def judge_run(
         judged = judge_thresholds(name, own_terms.thresholds, values, own_terms.reasons)
         result.warnings += judge_scores(judged, calls, own_terms.max_unmeasured)
         doubt_unjudged_content(judged, calls, own_terms.max_unmeasured)
+        result.warnings += doubt_uncertain_figures(judged, calls)
         fail_on_lower_bounds(judged, calls)
         reason = too_little_measured(own_terms, calls)
         verdicts = [threshold.verdict for threshold in judged]
@@ -106,7 +107,7 @@ def judge_run(
     allowed = min((each.max_unmeasured for each in terms.values()), default=0)
     result.warnings += judge_scores(judged, result.calls, allowed)
     doubt_unjudged_content(judged, result.calls, allowed)
-    doubt_hidden_line_ends(judged, result.calls)
+    result.warnings += doubt_uncertain_figures(judged, result.calls)
     fail_on_lower_bounds(judged, result.calls)
     result.thresholds += judged
     result.metrics = summarise({name: found for name, found in values.items() if name not in BY_SCENARIO_ONLY})
@@ -119,6 +120,7 @@ def judge_run(
     verdicts = [scenario.verdict for scenario in result.scenarios] + [rule.verdict for rule in result.thresholds]
     if baseline:
         result.baseline = compare_with_baseline(result, baseline)
+        result.warnings += uncertain_changes(result, baseline)
         verdicts.append(result.baseline.verdict)
     if load:
         result.load = judge_load(load, result.calls)

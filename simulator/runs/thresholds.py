@@ -8,9 +8,11 @@ from simulator.runs.backend_scores import is_settled_by_a_few, scores_for
 from simulator.runs.result import CallResult, ThresholdResult
 from simulator.scoring.metrics.trials import trial_content
 from simulator.scoring.records import Sample
-from simulator.scoring.statistics import judge_rule, samples_needed, values_by_metric
+from simulator.scoring.statistics import judge_rule, range_of, samples_needed, values_by_metric
 from simulator.spec.backends import SCORE_PREFIX
 from simulator.spec.threshold import Rule
+
+_FROM_A_LINES_END = ("response_latency_ms", "meaningful_latency_ms", "recovery_latency_ms", "dead_air_ms")
 
 
 def judge_scores(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult], allowed: float) -> list[str]:
@@ -44,30 +46,37 @@ def doubt_unjudged_content(thresholds: Iterable[ThresholdResult], calls: Sequenc
 def fail_on_lower_bounds(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult]) -> None:
     """With nothing else to go by, they can break an upper limit, and can keep none."""
     for threshold in (each for each in thresholds if each.value is None and each.verdict == "inconclusive"):
-        own = (each for call in calls for each in call.all_samples if each.metric == threshold.metric)
-        rule, bounds = Rule.parse(threshold.rule), sorted(each.value or 0 for each in own if each.is_lower_bound)
-        value, verdict = judge_rule(rule, bounds)
-        if verdict == "fail" and rule.statistic != "count" and not rule.holds(math.inf):
-            threshold.value, threshold.verdict, threshold.count = value, verdict, len(bounds)
+        own = [each for call in calls for each in call.all_samples if each.metric == threshold.metric]
+        rule, bounds = Rule.parse(threshold.rule), [each for each in own if each.is_lower_bound]
+        is_broken = judge_rule(rule, sorted(range_of(each)[0] for each in bounds))[1] == "fail"
+        if is_broken and rule.statistic != "count" and not rule.holds(math.inf):
+            threshold.value, _ = judge_rule(rule, sorted(each.value or 0 for each in bounds))
+            threshold.verdict, threshold.count = "fail", len(bounds)
 
 
-def doubt_hidden_line_ends(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult]) -> None:
-    """Noise behind a recorded caller makes a reply read late, which must not decide a threshold."""
-    samples = [each for call in calls if call.end_reason == "recording_ended" for each in call.samples]
-    soonest, latest = (values_by_metric(_at_its_limit(each, is_late) for each in samples) for is_late in (False, True))
-    for threshold in (each for each in thresholds if each.metric in soonest):
-        rule = Rule.parse(threshold.rule)
-        if judge_rule(rule, soonest[threshold.metric])[1] != judge_rule(rule, latest[threshold.metric])[1]:
+def doubt_uncertain_figures(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult]) -> Iterator[str]:
+    """A rule must come out the same with every sample at its least, and at its most. Yields why one does not."""
+    for threshold in (each for each in thresholds if each.verdict != "inconclusive" and "count" not in each.rule):
+        rule, metric = Rule.parse(threshold.rule), threshold.metric
+        ends = [_ends_of(each, call) for call in calls for each in call.all_samples if each.metric == metric]
+        judged = [judge_rule(rule, values_by_metric(side).get(metric, [])) for side in zip(*ends, strict=True)]
+        if any(verdict != threshold.verdict for _, verdict in judged):
             threshold.verdict = "inconclusive"
+            least, most = ("never" if value is None else f"{value:g}" for value, _ in judged)
+            where = f"{threshold.scenario}: " if threshold.scenario else ""
+            yield (
+                f"{where}{metric}: {threshold.rule} is too close to tell. "
+                f"Within the uncertainty of its samples, the figure is anything from {least} to {most}."
+            )
 
 
-def _at_its_limit(sample: Sample, is_late: bool) -> Sample:
-    """A lost sound only ever lengthens a latency."""
-    if sample.value is None or (uncertainty_ms := sample.uncertainty_ms or 0) < LOST_SOUND_MS:
-        return sample
-    return sample.model_copy(
-        update={"value": sample.value + (uncertainty_ms - LOST_SOUND_MS if is_late else -uncertainty_ms)}
-    )
+def _ends_of(sample: Sample, call: CallResult) -> tuple[Sample, Sample]:
+    if sample.value is None or sample.uncertainty_ms is None:
+        return sample, sample
+    least, most = range_of(sample)
+    if call.end_reason == "recording_ended" and sample.metric in _FROM_A_LINES_END:
+        most -= LOST_SOUND_MS * (sample.uncertainty_ms >= LOST_SOUND_MS)  # which only ever lengthens it
+    return sample.model_copy(update={"value": least}), sample.model_copy(update={"value": most})
 
 
 def judge_thresholds(

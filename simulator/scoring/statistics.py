@@ -7,13 +7,22 @@ from itertools import product
 
 from pydantic import BaseModel
 
-from simulator.scoring.metrics import all_metrics
+from simulator.scoring.metrics import all_metrics, replies
 from simulator.scoring.records import Finding, Sample, Verdict
 from simulator.spec.backends import SCORE_PREFIX
 from simulator.spec.errors import unknown
 from simulator.spec.threshold import Rule
 
+ORDINARY_UNCERTAINTY_MS = 250  # noise, or a room's jitter buffer on a healthy machine, leaves a time surer than this
+
 _Z_95 = 1.959964
+_MAY_BE_NEGATIVE = {
+    each.name
+    for each in (
+        *(replies.response_latency_ms, replies.meaningful_latency_ms),
+        *(replies.recovery_latency_ms, replies.latency_drift_ms),
+    )
+}
 
 
 class Distribution(BaseModel):
@@ -45,6 +54,17 @@ def values_by_metric(samples: Iterable[Sample]) -> dict[str, list[float]]:
         kept = bounds if sample.is_lower_bound else values
         kept.setdefault(sample.metric, []).append(math.inf if sample.value is None else sample.value)
     return {name: with_lower_bounds(sorted(found), bounds.get(name, [])) for name, found in values.items() if found}
+
+
+def range_of(sample: Sample) -> tuple[float, float]:
+    """The least and the most that it may truly be. A rate's sample has an uncertainty only if it may be 0 or 1."""
+    value = math.inf if sample.value is None else sample.value
+    if sample.uncertainty_ms is None:
+        return value, value
+    if (metric := all_metrics().get(sample.metric)) and metric.unit == "rate":
+        return 0, 1
+    floor = -math.inf if sample.metric in _MAY_BE_NEGATIVE else min(value, 0)
+    return max(floor, value - sample.uncertainty_ms), value + sample.uncertainty_ms
 
 
 def with_lower_bounds(ascending: list[float], bounds: Iterable[float]) -> list[float]:
@@ -86,10 +106,13 @@ def judge_rule(rule: Rule, ascending: Sequence[float]) -> tuple[float | None, Ve
 
 
 def breaches(samples: Iterable[Sample], limits: Iterable[tuple[str, str]], told: Sequence[Finding]) -> list[Finding]:
-    """A finding for each sample beyond a threshold's limit, unless it has one already."""
+    """A finding for each sample beyond a threshold's limit, unless it has one already.
+
+    One that may yet be within the limit is not the agent's.
+    """
     seen = {(finding.metric, finding.at_ms) for finding in told}
     faults_at = {finding.at_ms for finding in told if finding.is_fault}
-    found = []
+    found, limits = [], list(limits)
     for (name, rule), sample in product(limits, samples):
         if sample.metric != name or (name, sample.at_ms) in seen:
             continue
@@ -98,10 +121,18 @@ def breaches(samples: Iterable[Sample], limits: Iterable[tuple[str, str]], told:
         may_be_within = sample.is_lower_bound and Rule.parse(rule).holds(math.inf)
         if is_told_as_a_fault or is_within or may_be_within:
             continue
-        seen.add((name, sample.at_ms))
         metric = all_metrics()[name]
-        message = f"{metric.tell(sample.value)} The threshold is {name}: {rule}"
-        found.append(Finding(blame=metric.blames, at_ms=sample.at_ms, message=message, step=sample.step, metric=name))
+        blame, message = metric.blames, f"{metric.tell(sample.value)} The threshold is {name}: {rule}"
+        if sample.value is not None and any(map(Rule.parse(rule).holds, range_of(sample))):
+            is_beyond_another = any(
+                other == name and not any(map(Rule.parse(each).holds, range_of(sample))) for other, each in limits
+            )
+            if is_beyond_another and not sample.is_lower_bound:
+                continue
+            blame = "simulator"
+            message += f". That is too close to tell, since the time may be off by {sample.uncertainty_ms:.0f} ms."
+        seen.add((name, sample.at_ms))
+        found.append(Finding(blame=blame, at_ms=sample.at_ms, message=message, step=sample.step, metric=name))
     return found
 
 
