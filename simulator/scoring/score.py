@@ -12,6 +12,7 @@ from simulator.scoring.conversation import Conversation
 from simulator.scoring.expectations import shortened
 from simulator.scoring.faults import other_faults
 from simulator.scoring.late_replies import control_needed
+from simulator.scoring.margins import with_margins, without_unsure_outcomes
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.metrics.definition import Metric
 from simulator.scoring.open_cues import open_cues
@@ -59,7 +60,8 @@ def score_call(
     score = _account_of(talk, rule)
     if rule.keeps == "nothing":
         return score.model_copy(update={"findings": own})
-    findings = case.findings + (own if rule.reason == "evidence_missing" else [])
+    score.events = without_unsure_outcomes(talk, score.events, case.faults)
+    findings = case.findings + [each for each in own if rule.reason == "evidence_missing" and each not in case.findings]
     score.findings = sorted(findings, key=lambda finding: finding.at_ms)
     if rule.keeps == "all":
         score.counted, score.trials, score.revisions = True, case.trials, case.revisions
@@ -101,6 +103,7 @@ def _reasons_not_to_measure(talk: Conversation) -> Iterator[Doubt]:
 def _examine(talk: Conversation, limits: Iterable[tuple[str, str]], metrics: Iterable[Metric]) -> _Case:
     samples, faults, remarks = _measure(talk, metrics)
     faults = _less_those_invited(talk, [*faults, *other_faults(talk)])
+    samples, faults, unsure = with_margins(talk, samples, faults)
     trials = [each.result(talk) for each in mark_trials(talk)]
     revisions = [each.result for each in review_revisions(talk)]
     breaks = filter(None, (doubts.spoken_on_hold(talk), doubts.lost_in_an_outage(talk)))
@@ -119,11 +122,11 @@ def _examine(talk: Conversation, limits: Iterable[tuple[str, str]], metrics: Ite
     left_open += [Doubt("trial_open", each) for each in unmarked(talk)]
     findings = [*faults, *remarks, *(each.finding for each in left_open if each.finding), *doubts.line_trouble(talk)]
     findings += (beyond_limits := breaches(samples, limits, findings))
-    findings += filter(None, (broken, slow))
+    findings += filter(None, (broken, slow, *unsure))
     found = [*_excused(talk, faults), *(Doubt("our_failure", each) for each in (broken, too_slow) if each), *left_open]
     gaps = [unheard] if unheard else [] if out_of_step else doubts.gaps_in_evidence(talk)
-    found += [Doubt("evidence_missing", gap) for gap in gaps]
-    return _Case(found, faults, findings, samples, trials, revisions, bool(beyond_limits))
+    found += [Doubt("evidence_missing", each) for each in (*gaps, *unsure)]
+    return _Case(found, faults, findings, samples, trials, revisions, bool(beyond_limits or unsure))
 
 
 def _excused(talk: Conversation, faults: list[Finding]) -> Iterator[Doubt]:
