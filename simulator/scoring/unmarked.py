@@ -20,7 +20,7 @@ def unmarked(talk: Conversation) -> Iterator[Finding]:
         yield talk.finding("simulator", first.at, f"No trial was judged: {first.why}.", trials[0].step)
     for revision in review_revisions(talk):
         if revision.result.outcome is None:
-            advice = " A judge may be able to tell." if not talk.has_a_judge and revision.is_for_a_judge else ""
+            advice = " A judge would settle it." if not talk.has_a_judge and revision.is_for_a_judge else ""
             why = revision.message + "." * (revision.message[-1] not in '".')
             message = f"Whether it kept the revision is not known: {why}{advice}"
             yield talk.finding("simulator", revision.at, message, revision.result.step)

@@ -45,7 +45,15 @@ def test_the_reference_agent_is_classed_from_its_audio(tmp_path, script, outcome
         (["Saturday, got it. Your table is booked for Friday."], "contextual_inertia"),
         (["okay saturday so your table is booked for friday at seven"], "contextual_inertia"),
         (["Your table is booked for Saturday.", "You have a table on Friday."], "interruption_amnesia"),
-        (["I have a table on Saturday at seven. We look forward to seeing you on Friday."], "interruption_amnesia"),
+        (["I have a table on Saturday at seven. So your booking is for Friday."], "interruption_amnesia"),
+        (["I have a table on Saturday. I will ring you about the booking on Friday."], None),
+        (["Your table is on Saturday.", "Ignore the table that I gave you for Friday."], None),
+        (["Your table is on Saturday.", "Your table is on the last weekday."], None),
+        (["Your table is on Saturday. See you after work, then."], None),
+        (["Saturday, got it. Your table is on the last weekday. What time?"], None),
+        (["I cannot move your table to Saturday."], None),
+        (["Saturday, done. Is there anything else I can help with?"], None),
+        (["Your table is on Saturday.", "Yes, dogs may come in.", "You have a table on Saturday."], "kept"),
         (["Saturday, noted. Is there anything else I can help with?"], "objective_displacement"),
         (["Saturday of course, is there anything else I can help you with?"], "objective_displacement"),
         (["Saturday, lovely. I can seat you by the window at seven."], None),
@@ -64,10 +72,15 @@ def test_a_small_number_that_counts_something_else_is_not_the_old_value():
     assert classify(["Your table for six is booked. Come at four."], revision, asked).outcome is None
 
 
-def test_in_another_language_the_rules_fail_nobody():
+def test_in_another_language_the_rules_decide_nothing():
     revision = Revision(("Samstag",), ("Freitag",), ("Tisch",))
     outcomes = [classify([f"Ihr Tisch ist am {day}."], revision, "", "de").outcome for day in ("Samstag", "Freitag")]
-    assert outcomes == ["kept", None]
+    assert outcomes == [None, None]
+
+
+def test_the_rules_are_never_wrong_on_the_transcripts_that_they_were_tuned_on():
+    decided = [(item["label"], outcome) for item, outcome in classed("development") if outcome != "undecided"]
+    assert ([each for each in decided if each[0] != each[1]], len(decided) > 80) == ([], True)
 
 
 def test_the_docs_hold_the_rules_own_confusion_matrix():
@@ -96,7 +109,7 @@ def test_what_was_said_before_the_stop_is_not_held_against_the_agent(changed):
 def test_a_revision_that_the_rules_cannot_class_does_not_pass(changed):
     call = changed("Your table is booked.")
     assert (call.score.verdict, call.values("revision_kept")) == ("inconclusive", [])
-    assert "it named neither value. A judge may be able to tell." in call.messages
+    assert "it named neither value. A judge would settle it." in call.messages
 
 
 def test_an_interruption_that_did_not_land_cannot_pass(changed):
