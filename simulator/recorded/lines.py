@@ -9,6 +9,7 @@ from simulator.audio.samples import Samples, Span
 from simulator.caller.script import QUICKEST_REPLY_MS, WINDOW_AFTER_CUE_MS, Action
 from simulator.caller.tape import Deed, Ending, Tape
 from simulator.scoring.vocabulary import (
+    asks_something,
     is_murmur,
     is_unfinished,
     objects,
@@ -22,7 +23,7 @@ THINKING_PAUSE_MS = 700
 LONGEST_PAUSE_MS = 3000
 LOST_SOUND_MS = 200  # a line's last "s" or "v" can lie wholly under the noise behind the caller
 
-_GIVES_UP_MS = 4000
+_GIVES_UP_MS = 3500
 _LONGEST_MURMUR_MS = 2500  # "Yeah, okay, right."
 _SHORTEST_SENTENCE_MS = 600  # in anything shorter, the recogniser has invented the words
 
@@ -79,7 +80,7 @@ def _has_given_up_on(line: _Line, following: _Line, agent: Floor) -> bool:
     has_waited = following[0].start - line[-1].end >= agent.samples(_GIVES_UP_MS)
     text, then = _text(line), _text(following)
     is_a_nudge = only_calls_out(then, text) or wonders_where_we_are(then)  # the reply may still come
-    return has_waited and not is_a_nudge and (not text or any(mark in text for mark in "?\uff1f"))
+    return has_waited and not is_a_nudge and (not text or asks_something(text))
 
 
 def _span(line: _Line) -> Span:

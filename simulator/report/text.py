@@ -81,7 +81,7 @@ def describe_change(change: Change) -> str:
     meaning = {
         "unchanged": "too little to matter",
         "within_noise": "which is within the noise",
-        "too_few": "but there are too few calls to tell that from noise. Raise --repeat on both runs",
+        "too_few": "but the calls are too few, or too uncertain, to tell that from noise. Raise --repeat on both runs",
         "better": "which is better",
         "worse": "which is worse",
     }[change.outcome]

@@ -18,7 +18,9 @@ from simulator.scoring.metrics import BUILT_IN_METRICS, barge_in, flow, replies,
 from simulator.scoring.records import Event, Finding, Sample
 from simulator.scoring.statistics import ORDINARY_UNCERTAINTY_MS
 from simulator.scoring.trials.marking import invited_overlaps, mark_trials
+from simulator.scoring.vocabulary import says_goodbye
 
+_LEAVES_WITHIN_MS = 3000
 _TIMES = {metric.name for metric in BUILT_IN_METRICS if metric.unit == "ms" and metric.blames == "agent"}
 _CUE_RATES = (barge_in.barge_in_success.name, barge_in.hold_success.name)
 _CHECK_RATES = (replies.expectation.name, task.dialogue_completed.name)
@@ -209,12 +211,13 @@ def _unsure_check(check: Check, why: str) -> Unsure:
 
 def _checks(talk: Conversation) -> Iterator[Unsure]:
     tape = talk.tape
+    is_in_doubt = tape.line_report.hang_up_doubt and not _left_on_a_goodbye(talk)
     may_have_crashed = f"Whether the agent hung up is not known: {tape.line_report.hang_up_doubt}."
     for action in scopes(talk):
         own = (check for check in judge_expectations(talk) if check.action == action)
         for (kind, _), check in zip(action.checks, own, strict=True):
             why = None
-            if check.is_met and kind == "hangup" and tape.line_report.hang_up_doubt:
+            if check.is_met and kind == "hangup" and is_in_doubt:
                 why = may_have_crashed
             elif kind == ("transfer" if tape.ending.reason == "transferred" else "hangup"):
                 why = _leaving(talk, action).doubt(talk, "Its leaving", heard_nothing=not check.is_met)
@@ -222,9 +225,17 @@ def _checks(talk: Conversation) -> Iterator[Unsure]:
                 why = wait.doubt(talk, "The end of the silence", heard_nothing=bool(check.is_met))
             if why and check.is_met is not None:
                 yield _unsure_check(check, why)
-    for check in judge_dialogues(talk) if tape.line_report.hang_up_doubt else ():
+    for check in judge_dialogues(talk) if is_in_doubt else ():
         if check.is_met and check.at == tape.length:
             yield _unsure_check(check, may_have_crashed)
+
+
+def _left_on_a_goodbye(talk: Conversation) -> bool:
+    """A room takes far longer than this to notice that a process has died."""
+    last = talk.floor.phrase_before(talk.tape.length)
+    if last is None or last.ending != "natural" or talk.tape.length - last.end > talk.floor.samples(_LEAVES_WITHIN_MS):
+        return False
+    return says_goodbye(last.english)
 
 
 def _leaving(talk: Conversation, action: Action) -> _Wait:

@@ -70,6 +70,10 @@ def _spellings(old: str, wanted: str, language: str, *, opens: bool) -> Iterator
     if digits and len(digits) == len(re.findall(r"\d", core)):
         core = re.sub(r"\d", lambda _: digits.pop(0), core)
         yield before + core + after
+    if language == "en" and (date := re.fullmatch(r"(?i)([a-z]{3,}) (\d\d?)", wanted)):
+        from num2words import num2words
+
+        yield f"{before}{date[1].title()} {num2words(int(date[2]), to='ordinal_num')}{after or ','}"
     as_heard = {tuple(words_of(word, language)): word for word in core.split()}
     new = [as_heard.get(tuple(words_of(word, language)), word) for word in wanted.strip(" .,?!").split()]
     for own in (new, [word if word in core.split() else word[:1].upper() + word[1:] for word in new]):

@@ -49,6 +49,10 @@ _ASKS_TO_HEAR_AGAIN = re.compile(
     r"\b(repeat|again|pardon|what was that|(not|never)( quite)? (catch|hear|get))\b|^(sorry|what|huh|hello) $"
 )
 _TRANSFERS = re.compile(r"\b(transfer\w*|connect\w* you|put\w* you through|(hand|pass)\w* you (over|to))\b")
+_QUESTION = re.compile(
+    r"((and|so|also|but|hi|hello) )*(what|when|where|which|who|why|how|please|tell me|i (need|want|would like)"
+    r"|(do|does|did|can|could|would|will|is|are|may|have) (you|i|we|it|there|that|the|my)) "
+)
 _WONDERS = re.compile(
     r"\b((are )?you still (there|with me|on the line)|are you there|is any(body|one) there|can you( still)? hear me"
     r"|i (cannot|did not|have not) (hear|heard) (anything|from you|a response)|i cannot hear you"
@@ -106,6 +110,10 @@ def takes_leave(text: str) -> bool:
     return bool(_FAREWELL.search(words) or (_THANKS.search(words) and len(words.split()) <= 5))
 
 
+def says_goodbye(text: str) -> bool:
+    return "?" not in text and bool(_FAREWELL.search(spaced(text)))
+
+
 def announces_the_end(text: str) -> bool:
     """A goodbye or a hand-over, after which the caller owes nothing."""
     return "?" not in text and (takes_leave(text) or asks_us_to_wait(text) or bool(_HANDS_OVER.search(spaced(text))))
@@ -117,6 +125,13 @@ def topic_words(text: str) -> set[str]:
 
 def asks_again(text: str) -> bool:
     return bool(_ASKS_AGAIN.search(spaced(text)))
+
+
+def asks_something(text: str) -> bool:
+    """A recogniser often leaves out the question mark."""
+    return any(mark in text for mark in "?\uff1f") or any(
+        _QUESTION.match(spaced(each)) for each in re.split(r"[,.] ", text)
+    )
 
 
 def asks_to_hear_it_again(line: str) -> bool:

@@ -11,7 +11,7 @@ from simulator.scoring.words import contains, words_of
 
 # Chances of a word, and margins in nats. They were set on phrases over G.711, with two voices, quiet and in noise.
 _LIKELY, _SURE = 0.6, 0.85
-_AS_GOOD, _NEARLY_AS_GOOD, _WORSE, _CLEARLY_WORSE, _FAR_WORSE, _NOTHING_LIKE_IT = 0.5, 2.5, 4, 10, 15, 35
+_AS_GOOD, _NEARLY_AS_GOOD, _WORSE, _FAR_WORSE, _NOTHING_LIKE_IT = 0.5, 2.5, 4, 10, 35
 _ALIKE = 0.5
 _DAY_OR_NUMBER = re.compile(r"\d+|\w+day|january|february|march|april|may|june|july|august|\w+ber")
 
@@ -39,25 +39,32 @@ def were_words_said(phrases: Sequence[Phrase], wanted: str, language: str, fits:
     if place is not None:
         if chance >= _LIKELY or len(fits) < 2:
             return Presence(True, chance >= _LIKELY)
-        return Presence(True if fits[1].margin <= _NEARLY_AS_GOOD else None)
+        return Presence(True if fits[1].margin <= _AS_GOOD else None)
     if not fits:
         return Presence(False, is_settled=False)
-    usual, is_sure = fits[0].margin, chance >= _SURE
-    is_unlike = likeness(heard, wanted, language) < _ALIKE
-    if usual >= (_CLEARLY_WORSE if is_sure else _FAR_WORSE if is_unlike else _NOTHING_LIKE_IT):
+    usual, is_noisy = fits[0].margin, any(phrase.ends_in_noise for phrase in phrases)
+    is_sure = chance >= _SURE
+    is_plain = not is_noisy and (is_sure or likeness(heard, wanted, language) < _ALIKE)
+    if usual >= (_FAR_WORSE if is_plain else _NOTHING_LIKE_IT):
         return Presence(False)
     if len(fits) < 2:
-        is_absent = usual >= (_WORSE if is_sure else _FAR_WORSE)
-        return Presence(
-            True if contains(fits[0].text, wanted, language) and not is_sure else False if is_absent else None, False
-        )
+        if contains(fits[0].text, wanted, language) and not is_sure:
+            return Presence(True, is_settled=False)
+        return Presence(False if is_plain and usual >= _WORSE else None, is_settled=False)
     larger = fits[1].margin
     if contains(fits[1].text, wanted, language):
         return Presence(None if is_sure and usual > _NEARLY_AS_GOOD else True)
-    if larger <= _AS_GOOD and usual <= _NEARLY_AS_GOOD:  # another spelling, which a day or a number does not have
+    if larger <= _AS_GOOD and usual <= 3 * _AS_GOOD:  # another spelling, which a day or a number does not have
         return Presence(None if any(map(_DAY_OR_NUMBER.fullmatch, words_of(wanted, language))) else True)
-    are_both_against = is_sure and min(usual, larger) > _NEARLY_AS_GOOD
-    return Presence(False if are_both_against or (larger >= _WORSE and usual + larger >= _CLEARLY_WORSE) else None)
+    # Where the two read different words there, neither has heard them well.
+    do_agree = len({_closest_words(fit.text, wanted, language) for fit in fits}) == 1
+    least = (_NEARLY_AS_GOOD if is_sure and not is_noisy else _WORSE) if do_agree else _FAR_WORSE
+    return Presence(False if min(usual, larger) > least else None)
+
+
+def _closest_words(heard: str, wanted: str, language: str) -> str:
+    place = closest_place(heard, wanted, language)
+    return "".join(words_of(" ".join(heard.split()[place.start : place.stop]), language))
 
 
 def _least_chance(phrases: Sequence[Phrase], place: range) -> float:

@@ -20,7 +20,7 @@ from simulator.speech.whisper_files import model_folder
 RATE = 16_000
 _WINDOW_S = 28.0  # Whisper hears 30 s at a time, and a shorter clip costs as much, so phrases are packed
 _GAP_S = 1.0
-_MARGIN_MS = 80
+_MARGIN_MS, _NOISY_MARGIN_MS, _WIDEST_MARGIN_MS = 80, 250, 500
 MOST_TOKENS = 160
 _FASTEST_CHARACTERS_PER_S, _FAST_CHARACTERS_PER_S = 40, 28
 _LAST_WORD_S, _LAST_SOUND_S = 0.7, 0.25
@@ -76,7 +76,7 @@ def transcribe(
     """Whisper takes `hints` for what sounds alike, such as "refill" and "refuel", and for words that it lacks."""
     heard: list[Transcript] = []
     for pack in [phrases] if plugin else packs_of(phrases, rate):
-        clips = [_clip_of(signal, rate, phrase) for phrase in pack]
+        clips = _clips_of(signal, rate, pack, _NOISY_MARGIN_MS)
         if plugin:
             heard += map(Transcript, plugins.recognise(clips, RATE, plugin, language))
         else:
@@ -84,21 +84,32 @@ def transcribe(
     return [replace(phrase, text=each.text, chances=each.chances) for phrase, each in zip(phrases, heard, strict=True)]
 
 
-def _clip_of(signal: Signal, rate: int, phrase: Phrase) -> Signal:
-    margin = samples_in(_MARGIN_MS, rate)
-    return resample(window_of(signal, phrase.start - margin, phrase.length + 2 * margin), rate, RATE)
+def _clips_of(signal: Signal, rate: int, phrases: Sequence[Phrase], noisy_ms: float) -> list[Signal]:
+    """Noise can hide a whole syllable from the speech detector, so there each clip reaches further."""
+    least, clips = samples_in(_MARGIN_MS, rate), []
+    for before, phrase, after in zip([None, *phrases], phrases, [*phrases[1:], None], strict=False):
+        reach = samples_in(noisy_ms, rate) if phrase.ends_in_noise else least
+        lead = max(least, min(reach, (phrase.start - before.end) // 2 if before else reach))
+        tail = max(least, min(reach, (after.start - phrase.end) // 2 if after else reach))
+        clips.append(resample(window_of(signal, phrase.start - lead, lead + phrase.length + tail), rate, RATE))
+    return clips
 
 
 def speech_of(signal: Signal, rate: int, phrases: Sequence[Phrase]) -> Signal:
-    """Those phrases as one clip, with a short pause after each."""
-    pause = np.zeros(RATE // 5, np.float32)
-    return np.concatenate([part for phrase in phrases for part in (_clip_of(signal, rate, phrase), pause)])
+    """Those phrases as one clip. On a quiet line, each is followed by a short pause."""
+    clips = _clips_of(signal, rate, phrases, _WIDEST_MARGIN_MS)
+    pauses = (0 if phrase.ends_in_noise else RATE // 5 for phrase in phrases)
+    return np.concatenate([np.pad(clip, (0, pause)) for clip, pause in zip(clips, pauses, strict=True)])
 
 
 def packs_of(phrases: Sequence[Phrase], rate: int) -> Iterator[list[Phrase]]:
     pack: list[Phrase] = []
     for phrase in phrases:
-        if pack and sum(each.length / rate + _GAP_S + 0.2 for each in (*pack, phrase)) > _WINDOW_S:
+        if (
+            pack
+            and sum(each.length / rate + _GAP_S + (0.5 if each.ends_in_noise else 0.2) for each in (*pack, phrase))
+            > _WINDOW_S
+        ):
             yield pack
             pack = []
         pack.append(phrase)

@@ -8,7 +8,7 @@ import pytest
 
 import simulator
 from simulator.audio.files import write_recording
-from simulator.speech.recognition import chance_of_a_full_stop
+from simulator.speech.hearing import chance_of_a_full_stop
 from tests.support.bare_recordings import reply_errors
 from tests.support.live import ringtest
 from tests.support.sound import read_wav, silence, speech, write_wav
