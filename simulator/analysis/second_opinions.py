@@ -10,9 +10,9 @@ from simulator.scoring.conversation import Conversation
 from simulator.scoring.expectations import scopes
 from simulator.scoring.intelligibility import doubtful_part
 from simulator.scoring.observations import Fit, SecondHearing
-from simulator.scoring.rewording import likeness, place_of, reworded
+from simulator.scoring.rewording import closest_words, likeness, place_of, reworded
 from simulator.scoring.word_evidence import key_of, text_of, were_words_said
-from simulator.scoring.words import contains, matches
+from simulator.scoring.words import contains, matches, words_of
 from simulator.spec.errors import InputError
 from simulator.speech import hearing, recognition
 from simulator.speech.whisper_files import larger_model
@@ -63,7 +63,11 @@ def fits_of(audio: Signal, rate: int, phrases: Sequence[Phrase], wanted: str, la
     )
     fits = [Fit(text_of(closest), 0) if is_read else _fit(clip, wanted, language, None)]
     if not were_words_said(phrases, wanted, language, fits).is_settled and (larger := _usable(larger_model())):
-        fits.append(_fit(clip, wanted, language, larger))
+        fit, rival = _fit(clip, wanted, language, larger), closest_words(fits[0].text, wanted, language)
+        is_alone = contains(fit.text, wanted, language) and not contains(fits[0].text, wanted, language)
+        if is_alone and words_of(rival, language) and not contains(fit.text, rival, language):
+            fit = fit._replace(lead=_fit(clip, rival, language, larger).margin)
+        fits.append(fit)
     return fits
 
 

@@ -32,6 +32,7 @@ from simulator.speech.failures import ModelFailed
 
 _NEAR_AN_OVERLAP_MS = 1500
 _PLAINLY_A_LINE_MS = 2500
+_ENOUGH_FOR_A_LANGUAGE_S = 8
 
 
 @dataclass(frozen=True)
@@ -71,9 +72,9 @@ def read_call(channels: Channels, how: Listening) -> RecordedCall:
         Side(audio, rate, find_phrases(without_tones(audio, rate, own), rate, (), echo))
         for (audio, echo), own in zip(cleaned, tones, strict=True)
     ]
-    language, warnings, failure = how.language, [], ""
+    warnings, failure = [], ""
     try:
-        sides, language = with_words(sides, how)
+        sides = with_words(sides, how)
     except ModelFailed as error:
         failure = str(error)
     except InputError as error:
@@ -89,7 +90,7 @@ def read_call(channels: Channels, how: Listening) -> RecordedCall:
             f"{LOST_SOUND_MS} ms long, or more. A threshold that this could decide is inconclusive."
         )
     floor = Floor(rate, agent.phrases)
-    tape = tape_of(deeds_of(caller.phrases, floor, len(left)), floor, len(left), language)
+    tape = tape_of(deeds_of(caller.phrases, floor, len(left)), floor, len(left), agent.language or how.language)
     observed = observations_of(agent.phrases, tones[agent_index], agent.audio, rate, cleaned[agent_index][1])
     talk = Conversation(tape, observed).having(failure=failure)
     try:
@@ -102,21 +103,20 @@ def read_call(channels: Channels, how: Listening) -> RecordedCall:
     return RecordedCall(talk, *as_recorded, found, warnings)
 
 
-def with_words(sides: list[Side], how: Listening) -> tuple[list[Side], str | None]:
+def with_words(sides: list[Side], how: Listening) -> list[Side]:
     """Words decide what a short overlap was, so those are transcribed whatever else is."""
     in_full = how.transcribe or how.needs_words
     wanted = [side.phrases if in_full else _short_overlaps(side, other) for side, other in (sides, sides[::-1])]
     if not in_full and how.agent_channel:
         wanted[how.agent_channel == "right"] = []
     if not any(wanted):
-        return sides, how.language
-    language = how.language
+        return sides
+    languages = [how.language] * len(sides)
     if not how.recogniser:
-        recognition.prepare(language)
-        talker = max(sides, key=lambda side: sum(phrase.length for phrase in side.phrases))
-        language = language or recognition.language_of(talker.audio, talker.rate, talker.phrases)
+        recognition.prepare(how.language)
+        languages = languages if how.language else _languages_of(sides)
     heard = []
-    for index, (side, phrases) in enumerate(zip(sides, wanted, strict=True)):
+    for index, (side, phrases, language) in enumerate(zip(sides, wanted, languages, strict=True)):
         texts = recognition.transcribe(side.audio, side.rate, phrases, language, how.recogniser)
         known = dict(zip(phrases, texts, strict=True))
         may_be_the_caller = how.agent_channel != ("left", "right")[index]
@@ -124,8 +124,19 @@ def with_words(sides: list[Side], how: Listening) -> tuple[list[Side], str | Non
             known |= {
                 each: _heard_alone(side, known[each], language) for each in _short_overlaps(side, sides[1 - index])
             }
-        heard.append(replace(side, phrases=[known.get(phrase, phrase) for phrase in side.phrases]))
-    return heard, language
+        heard.append(replace(side, phrases=[known.get(phrase, phrase) for phrase in side.phrases], language=language))
+    return heard
+
+
+def _languages_of(sides: list[Side]) -> list[str | None]:
+    """A caller may speak one and the agent another. A side that says little is taken to speak the other's."""
+    seconds = [sum(phrase.length for phrase in side.phrases) / side.rate for side in sides]
+    found = {
+        place: recognition.language_of(side.audio, side.rate, side.phrases)
+        for place, side in enumerate(sides)
+        if seconds[place] >= min(_ENOUGH_FOR_A_LANGUAGE_S, max(seconds))
+    }
+    return [found.get(place) or found[1 - place] for place in range(len(sides))]
 
 
 def _heard_alone(side: Side, phrase: Phrase, language: str | None) -> Phrase:

@@ -35,6 +35,7 @@ class Side:
     audio: Signal
     rate: int
     phrases: list[Phrase]
+    language: str | None = None
 
 
 def _serving_words(side: Side) -> float:

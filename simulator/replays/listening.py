@@ -97,7 +97,7 @@ def listen(left: Signal, right: Signal, rate: int, source: str, options: ReplayO
             f"With --no-transcribe and over {_LONG_MINUTES} minutes, short sounds are told apart by length."
         )
     try:
-        sides, language = (sides, language) if goes_without else with_words(sides, how)
+        sides = sides if goes_without else with_words(sides, how)
     except (InputError, ModelFailed) as error:
         if needs_words or options.language or options.recogniser:
             raise InputError(str(error)) from None
@@ -105,6 +105,7 @@ def listen(left: Signal, right: Signal, rate: int, source: str, options: ReplayO
     found: AgentChannel | None = None if options.agent_channel else find_agent(sides[0], sides[1], source)
     at = int((found.channel if found else options.agent_channel) == "right")
     agent, caller, track = Floor(rate, sides[at].phrases), sides[1 - at], tracks[1 - at]
+    language = caller.language or language
     if (options.transcribe or needs_words) and not options.recogniser and not warnings:
         caller = _with_lost_words(caller, language)
     # A span may begin in the middle of a word.

@@ -7,6 +7,7 @@ from simulator.runs.result import (
     CallResult,
     Terms,
 )
+from simulator.scoring.verdicts import IN_DOUBT_AS_A_WHOLE
 
 
 def too_little_measured(terms: Terms, calls: Sequence[CallResult]) -> str | None:
@@ -15,11 +16,12 @@ def too_little_measured(terms: Terms, calls: Sequence[CallResult]) -> str | None
     counted = [call for call in calls if call.counted]
     if not counted:
         return "No call was measured."
-    if (planned - len(counted)) / planned > terms.max_unmeasured:
-        return f"{planned - len(counted)} of {planned} calls were not measured, and {allowed}."
+    in_doubt = sum(call.decided_by in IN_DOUBT_AS_A_WHOLE for call in counted)
+    if (unmeasured := planned - len(counted) + in_doubt) / planned > terms.max_unmeasured:
+        return f"{unmeasured} of {planned} calls were not measured, and {allowed}."
     if reason := _too_few_trials(counted, terms.max_unmeasured):
         return reason
-    if not (terms.cues or terms.protocols) and any(call.verdict == "inconclusive" for call in counted):
+    if not (terms.cues or terms.protocols) and sum(call.verdict == "inconclusive" for call in counted) > in_doubt:
         return "Not every interruption could be measured."  # of a recording, whose cues nobody planned
     measured = measured_cues(counted)
     for step, cue in terms.cues.items():

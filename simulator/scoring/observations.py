@@ -53,6 +53,7 @@ class Fit(NamedTuple):
 
     text: str  # its own reading
     margin: float  # how much less likely it finds that reading with those words in it, in nats
+    lead: float | None = None  # where only this model reads them: how much less likely it finds the other's words
 
 
 class SecondHearing(NamedTuple):

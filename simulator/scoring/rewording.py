@@ -25,6 +25,11 @@ def closest_place(heard: str, wanted: str, language: str) -> range:
     return max(_stretches(heard.split(), wanted, language), key=lambda each: each[0], default=(0, range(0)))[1]
 
 
+def closest_words(heard: str, wanted: str, language: str) -> str:
+    place = closest_place(heard, wanted, language)
+    return " ".join(heard.split()[place.start : place.stop])
+
+
 def likeness(heard: str, wanted: str, language: str) -> float:
     """Of the words that come closest, from 0 to 1."""
     return max((share for share, _ in _stretches(_split(heard, language), wanted, language)), default=0)

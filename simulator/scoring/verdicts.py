@@ -55,7 +55,8 @@ RULES = (
     Rule("cue_open", "inconclusive", "all"),
     Rule("no_fault", "pass", "all"),
 )
-SETTLED_BY_ANOTHER_CALL: tuple[Reason, ...] = ("greeting_open", "reply_open", "turn_open", "cue_open")
+IN_DOUBT_AS_A_WHOLE: tuple[Reason, ...] = ("greeting_open", "reply_open", "turn_open")  # though its samples count
+SETTLED_BY_ANOTHER_CALL: tuple[Reason, ...] = (*IN_DOUBT_AS_A_WHOLE, "cue_open")  # which is placed by default
 
 
 def rule_for(doubts: Iterable[Doubt], *, has_a_fault: bool) -> Rule:

@@ -157,8 +157,8 @@ def responds_to(line: str, text: str, english: str, language: str) -> bool:
     words = spaced(english)
     if _ACKNOWLEDGES.match(words) or _ASKS_FOR_A_DETAIL.search(words) or takes_leave(line) or asks_us_to_wait(english):
         return True
-    if "?" in english:
-        return False
+    if "?" in english or hands_over(english):
+        return hands_over(english)
     shared = {word for word in topic_words(line) & topic_words(text) if not _ABOUT_THE_LINE.fullmatch(word)}
     return bool(_VALUE.search(words)) or any(language == "en" or len(word) > 5 for word in shared)
 

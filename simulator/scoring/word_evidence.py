@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from simulator.audio.phrase import Phrase
 from simulator.scoring.observations import Fit
-from simulator.scoring.rewording import closest_place, likeness, place_of
+from simulator.scoring.rewording import closest_place, closest_words, likeness, place_of
 from simulator.scoring.words import contains, words_of
 
 # Chances of a word, and margins in nats. They were set on phrases over G.711, with two voices, quiet and in noise.
@@ -53,18 +53,21 @@ def were_words_said(phrases: Sequence[Phrase], wanted: str, language: str, fits:
         return Presence(False if is_plain and usual >= _WORSE else None, is_settled=False)
     larger = fits[1].margin
     if contains(fits[1].text, wanted, language):
-        return Presence(None if is_sure and usual > _NEARLY_AS_GOOD else True)
+        is_close = fits[1].lead is not None and fits[1].lead < _NEARLY_AS_GOOD
+        return Presence(None if is_close or (is_sure and usual > _NEARLY_AS_GOOD) else True)
     if larger <= _AS_GOOD and usual <= 3 * _AS_GOOD:  # another spelling, which a day or a number does not have
         return Presence(None if any(map(_DAY_OR_NUMBER.fullmatch, words_of(wanted, language))) else True)
     # Where the two read different words there, neither has heard them well.
-    do_agree = len({_closest_words(fit.text, wanted, language) for fit in fits}) == 1
+    *others, its_own = (
+        _letters(closest_words(each, wanted, language)) for each in (heard, *(fit.text for fit in fits))
+    )
+    do_agree = its_own in others
     least = (_NEARLY_AS_GOOD if is_sure and not is_noisy else _WORSE) if do_agree else _FAR_WORSE
     return Presence(False if min(usual, larger) > least else None)
 
 
-def _closest_words(heard: str, wanted: str, language: str) -> str:
-    place = closest_place(heard, wanted, language)
-    return "".join(words_of(" ".join(heard.split()[place.start : place.stop]), language))
+def _letters(text: str) -> str:
+    return "".join(word for word in words_of(text) if word != "point")
 
 
 def _least_chance(phrases: Sequence[Phrase], place: range) -> float:

@@ -53,7 +53,12 @@ def _encoded(clip: bytes, larger: str | None) -> _Encoded:
 
 def hear(clip: Signal, language: str | None, larger: str | None = None, task: str = "transcribe") -> Hearing:
     """`larger` names a model to ask in place of the usual one. The task "translate" gives English."""
-    encoded = _encoded(clip.tobytes(), larger)
+    return _heard(clip.tobytes(), language, larger, task)
+
+
+@lru_cache(4)
+def _heard(audio: bytes, language: str | None, larger: str | None, task: str) -> Hearing:
+    encoded, clip = _encoded(audio, larger), np.frombuffer(audio, np.float32)
     heard = encoded.read(tokenizer := encoded.tokenizer(language, task))
     text = str(tokenizer.decode(heard.sequences_ids[0])).strip()
     return (

@@ -136,7 +136,7 @@ def test_filler_is_not_a_short_answer():
 @pytest.mark.parametrize(
     ("said", "latency_ms"),
     [
-        (("Let me check the status of your latest order.",), None),
+        (("Let me check the status of your latest order.", 7), None),
         (("Sure thing, this will just take a second.", 6, "Are you still there?"), None),
         (("I'll find that out for you.", 2, HOURS), 4800),
         (("Let me see, your order has shipped.",), 1000),
@@ -145,6 +145,10 @@ def test_filler_is_not_a_short_answer():
 )
 def test_a_promised_lookup_is_not_the_answer(said, latency_ms):
     assert readings(replies.meaningful_latency_ms, *said) == [latency_ms]
+
+
+def test_a_lookup_that_the_caller_did_not_wait_out_took_at_least_that_long():
+    assert readings(replies.meaningful_latency_ms, "One moment.") == [4600]
 
 
 def test_a_prompt_is_neither_a_reply_nor_the_end_of_dead_air():

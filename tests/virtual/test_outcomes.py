@@ -95,7 +95,9 @@ def test_a_murmur_is_neither_a_takeover_nor_a_reply(tmp_path):
 
 
 def test_speaking_at_the_same_moment_gives_no_sample_and_blames_no_one(tmp_path):
-    call = place_call(tmp_path, [SAY, SAY], behaviour_of(greeting_delay_ms=3400, faults=["ignores-interrupts"]))
+    call = place_call(
+        tmp_path, [SAY, SAY], behaviour_of(greeting_delay_ms=100, faults=["ignores-interrupts"]), greeting="none"
+    )
     assert (call.score.verdict, call.score.findings, call.values("answered")) == ("pass", [], [1])
 
 

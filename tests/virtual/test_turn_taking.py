@@ -25,7 +25,7 @@ def test_a_longer_turn_gap_rides_out_a_slow_lookup(tmp_path, step_with_the_gap):
 
 @pytest.mark.parametrize(
     ("greeting", "start_ms", "samples", "verdict"),
-    [("optional", 3300, [], "pass"), ("required", 10_300, [None], "fail"), ("none", 20, [], "pass")],
+    [("optional", 8300, [], "pass"), ("required", 10_300, [None], "fail"), ("none", 20, [], "pass")],
 )
 def test_an_agent_that_does_not_greet(tmp_path, greeting, start_ms, samples, verdict):
     call = place_call(tmp_path, [SAY], behaviour_of(faults=["no-greeting"]), greeting=greeting)

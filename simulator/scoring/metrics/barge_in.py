@@ -12,7 +12,8 @@ from simulator.scoring.observations import Reading
 from simulator.scoring.unprovoked import unprovoked_cuts
 from simulator.scoring.vocabulary import asks_again, topic_words
 
-_FINISHED = 0.7  # the chance of a full stop
+_FINISHED, _FINISHED_IF_IT_GOES_ON = 0.7, 0.2  # the chance of a full stop
+_NEXT_SENTENCE_MS = 800
 
 
 @timing(
@@ -106,7 +107,9 @@ def false_stop(talk: Conversation) -> Iterator[Reading]:
     def is_in_mid_sentence(cut: Phrase) -> bool:
         """Some voices clip the last sound of a sentence that they have finished."""
         is_the_closing = tape.ending.is_the_agents and tape.length - cut.end < floor.samples(REACH_MS)
-        return not is_the_closing and talk.observed.full_stops.get(cut.end, 0) < _FINISHED
+        goes_on = floor.beginning_in(cut.end, cut.end + floor.samples(_NEXT_SENTENCE_MS))
+        least = _FINISHED_IF_IT_GOES_ON if goes_on and (cut.text or "").endswith(tuple(".?!")) else _FINISHED
+        return not is_the_closing and talk.observed.full_stops.get(cut.end, 0) < least
 
     cuts = set(filter(is_in_mid_sentence, unprovoked_cuts(talk)))
     for turn in talk.turns:

@@ -155,6 +155,8 @@ def answered(talk: Conversation) -> Iterator[Reading]:
             )
         elif talk.tape.is_simulated:
             fault = f"{stopped}No reply came within {talk.seconds(action.timeout)} of {exchange.quoted}"
+        elif late := next(iter(talk.floor.beginning_in(end, exchange.listened_until)), None):
+            fault = f"Took {talk.seconds(late.start - end)} to reply to {exchange.quoted}"
         else:
             fault = f"No reply came in time to {exchange.quoted}"
         yield Reading(int(fault is None), end, action.step, fault)
