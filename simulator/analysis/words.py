@@ -7,6 +7,7 @@ from simulator.analysis.rules import Rules
 from simulator.audio.call_progress import refusal_in
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Signal, Span
+from simulator.caller.script import QUICKEST_REPLY_MS
 from simulator.scoring.answerer import first_speech, has_beeped
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.dialogues import judge_dialogues, turns_of_dialogues
@@ -32,9 +33,7 @@ def _odd_opening(talk: Conversation) -> list[Phrase]:
     """Its words tell a mailbox's beep from a chime, and a greeting that follows a notice from a takeover."""
     first = talk.lines[0] if talk.lines else None
     speech = talk.floor.speech_after(first.line.start, first.line) if first else None
-    is_overlapped = (
-        first and speech and speech.start < first.line.end and (first.collided or first.takeover is not None)
-    )
+    is_overlapped = first and speech and speech.start < first.line.end + talk.floor.samples(QUICKEST_REPLY_MS)
     has_tones = has_beeped(talk) or refusal_in(talk.observed.tones, talk.tape.rate)
     if is_overlapped and speech and talk.tape.greeting != "none":
         return talk.floor.beginning_in(0, speech.end)

@@ -1,5 +1,7 @@
 """Whether a turn is speech that a caller could follow, and not gibberish, a song, or audio at the wrong rate."""
 
+import math
+import re
 from collections.abc import Sequence
 from itertools import accumulate
 from statistics import geometric_mean, median
@@ -22,8 +24,10 @@ _CLEAR, _UNCLEAR = 0.75, 0.55
 _LARGER_IS_UNSURE, _LARGER_IS_LOST, _AGREES = 0.5, 0.3, 0.5
 # The share of harmonics that stay in place. Speech gave at most 0.34 over 3 s, and songs 0.39 or more.
 _SPOKEN, _SUNG, _SUNG_IF_SHORT = 0.2, 0.38, 0.55
-# Letters a second, and the pitch in semitones above 1 Hz (105 Hz and 240 Hz). Voices gave 10 to 17 letters.
-_SLOW, _DEEP, _FAST, _HIGH = 8.5, 80.6, 21, 94.9
+_VERY_SLOW, _SLOW, _RATHER_SLOW, _RATHER_FAST, _FAST = 7.8, 8.5, 10.5, 16, 21  # letters a second. Voices gave 10 to 17.
+_DEEP, _RATHER_DEEP, _HIGH = (12 * math.log2(hz) for hz in (105, 130, 240))
+_ANOTHER_RATE = 1.35  # the nearest common rates are 1.38 apart
+_NOT_PLAIN, _LETTERS_IN_A_DIGIT = re.compile(r"\d\d|[A-Z]{2}|\b[A-Z][-.,] ?[A-Z]\b"), 4
 _FEWEST_WORDS, _VOICED_FRAMES = 5, 20
 
 
@@ -85,23 +89,33 @@ def _is_sung(talk: Conversation, turn: Sequence[Phrase]) -> bool:
 
 
 def _wrong_rate(talk: Conversation, turn: Sequence[Phrase]) -> str:
-    """A wrong sample rate moves the pace and the pitch together. Numbers and initials take longer than they look."""
-    plain = [
-        each
-        for each in turn
-        if each.text
-        and not any(w.isdigit() or (len(w) > 1 and w.isupper()) for w in [*words_of(each.text), *each.text.split()])
-    ]
-    words, voice = [word for word in words_of(text_of(plain)) if len(word) > 1], talk.observed.voice
-    pitches = [pitch for phrase in turn for pitch in voice.pitches[phrase.start]] if voice else []
-    if len(words) < _FEWEST_WORDS or len(pitches) < _VOICED_FRAMES or not talk.is_english:
+    """A wrong sample rate moves the pace and the pitch together. Beside a sound turn, a smaller move shows it."""
+    if not talk.is_english or (own := _pace_and_pitch(talk, turn)) is None:
         return ""
-    pace, pitch = sum(map(len, words_of(text_of(plain)))) * talk.tape.rate / _length(plain), median(pitches)
-    if pace <= _SLOW and pitch <= _DEEP:
+    (pace, pitch), first = own, next(filter(None, (_pace_and_pitch(talk, each) for each in talk.turns)), own)
+    quicker, higher = pace / first[0], 2 ** ((pitch - first[1]) / 12)
+    has_slowed = pace <= _RATHER_SLOW and max(quicker, higher) <= 1 / _ANOTHER_RATE
+    if has_slowed or (pace <= _SLOW and pitch <= _DEEP) or (pace <= _VERY_SLOW and pitch <= _RATHER_DEEP):
         return "It is too slow and too deep, as if played at the wrong sample rate"
-    return (
-        "It is too fast and too high, as if played at the wrong sample rate" if pace >= _FAST and pitch >= _HIGH else ""
-    )
+    if (pace >= _FAST and pitch >= _HIGH) or (pace >= _RATHER_FAST and min(quicker, higher) >= _ANOTHER_RATE):
+        return "It is too fast and too high, as if played at the wrong sample rate"
+    return ""
+
+
+def _pace_and_pitch(talk: Conversation, turn: Sequence[Phrase]) -> tuple[float, float] | None:
+    """Only of plain words, since numbers and initials take longer to say than they look."""
+    again, voice = talk.observed.second_hearings.get(turn[0].start), talk.observed.voice
+    if not (part := doubtful_part(turn, talk.floor)):
+        texts = [(phrase.text, phrase.length) for phrase in turn if phrase.text]
+    else:
+        texts = [(again.text, _length(part))] if again and again.sureness >= _LARGER_IS_UNSURE else []
+    plain = [(words_of(text), length) for text, length in texts if text.isascii() and not _NOT_PLAIN.search(text)]
+    words = [word for own, _ in plain for word in own]
+    pitches = [pitch for phrase in turn for pitch in voice.pitches[phrase.start]] if voice else []
+    if sum(len(word) > 1 for word in words) < _FEWEST_WORDS or len(pitches) < _VOICED_FRAMES:
+        return None
+    letters = sum(_LETTERS_IN_A_DIGIT * len(word) if word.isdigit() else len(word) for word in words)
+    return letters * talk.tape.rate / sum(length for _, length in plain), median(pitches)
 
 
 def _is_clear(phrase: Phrase, floor: Floor) -> bool:

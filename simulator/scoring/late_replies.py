@@ -28,6 +28,7 @@ class _Silence(NamedTuple):
 
     length: Samples
     broken_by: list[Phrase]
+    is_a_control: bool  # so it is as long as both waits were in the last attempt
 
 
 def possible_prompt(line: Exchange, floor: Floor) -> list[Phrase]:
@@ -99,9 +100,11 @@ def _settled(
     on_time = [each for each in prompts if any(abs(each.length - wait) < slack for wait in waits)]
     if any(_is_the_same(speech, each.broken_by) for each in prompts):
         return _prompted(line, speech)
-    has_a_longer_fuse = any(each.length > (waits[0] if each.broken_by else max(waits)) + slack for each in silences)
+    has_a_longer_timer = any(
+        each.length > (waits[0] if each.broken_by or each.is_a_control else max(waits)) + slack for each in silences
+    )
     is_as_usual = waits[0] < slowest + floor.samples(_AS_SLOW_MS) and slowest >= floor.samples(IDLE_MS - _AS_SLOW_MS)
-    return line if (has_a_longer_fuse or is_as_usual) and not on_time else replace(line, may_be_a_prompt=True)
+    return line if (has_a_longer_timer or is_as_usual) and not on_time else replace(line, may_be_a_prompt=True)
 
 
 def _waits(line: Exchange, floor: Floor) -> tuple[Samples, Samples]:
@@ -124,7 +127,7 @@ def _silences(
             later = _utterance(phrases[len(turn) :], floor)
             is_a_control = tape.control and tape.control.start <= turn[-1].end + tape.rate < tape.control.end
             if not later or is_a_control or turn[-1].english.endswith("?"):  # else it may have been a lookup
-                yield _Silence((later[0].start if later else until) - turn[-1].end, later)
+                yield _Silence((later[0].start if later else until) - turn[-1].end, later, bool(is_a_control))
 
 
 def _utterance(phrases: list[Phrase], floor: Floor) -> list[Phrase]:

@@ -12,7 +12,7 @@ from simulator.scoring.words import contains, words_of
 # Chances of a word, and margins in nats. They were set on phrases over G.711, with two voices, quiet and in noise.
 _LIKELY, _SURE = 0.6, 0.85
 _AS_GOOD, _NEARLY_AS_GOOD, _WORSE, _FAR_WORSE, _NOTHING_LIKE_IT = 0.5, 2.5, 4, 10, 35
-_ALIKE = 0.5
+_ALIKE, _THE_SAME_PLACE = 0.5, 0.6  # the share of letters in common
 _DAY_OR_NUMBER = re.compile(r"\d+|\w+day|january|february|march|april|may|june|july|august|\w+ber")
 
 
@@ -61,7 +61,8 @@ def were_words_said(phrases: Sequence[Phrase], wanted: str, language: str, fits:
     *others, its_own = (
         _letters(closest_words(each, wanted, language)) for each in (heard, *(fit.text for fit in fits))
     )
-    do_agree = its_own in others
+    do_agree = its_own in others and likeness(fits[1].text, wanted, language) >= _THE_SAME_PLACE
+    do_agree |= _letters(fits[1].text) in (_letters(heard), _letters(fits[0].text))
     least = (_NEARLY_AS_GOOD if is_sure and not is_noisy else _WORSE) if do_agree else _FAR_WORSE
     return Presence(False if min(usual, larger) > least else None)
 

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import simulator
-from simulator.audio.files import write_recording
-from simulator.speech.hearing import chance_of_a_full_stop
+from simulator.analysis import words
+from simulator.audio.files import read_mono, write_recording
+from simulator.speech.hearing import Hearing, chance_of_a_full_stop
 from tests.support.bare_recordings import reply_errors
 from tests.support.live import ringtest
 from tests.support.sound import read_wav, silence, speech, write_wav
@@ -154,6 +155,25 @@ def test_the_waits_of_a_caller_who_keeps_trying_add_up(tmp_path):
     path = recorded(tmp_path / "a.wav", 24, [(4, hello), (10, hello), (16, hello)], [(0.5, speech("Good morning."))])
     result = simulator.score(path, agent_channel="right")
     assert (result.verdict, result.metrics["answered"].rate) == ("fail", 0)
+
+
+@pytest.mark.parametrize(
+    ("first", "answered"), [("When are you open on Friday?", [0, 1]), ("Let me just find my diary.", [1])]
+)
+def test_a_question_that_is_ignored_until_the_next_is_unanswered(tmp_path, first, answered):
+    caller = [(0.5, speech(first, voice=CALLER)), (8, speech("And do you have a car park?", voice=CALLER))]
+    path = recorded(tmp_path / "call.wav", 14, caller, [(10.8, speech("Yes, you can park behind the building."))])
+    (call,) = simulator.score(path, agent_channel="right", language="en").calls
+    assert [each.value for each in call.samples if each.metric == "answered"] == answered
+
+
+def test_an_idle_prompt_in_another_language_is_no_reply(tmp_path, recordings, monkeypatch):
+    """Only its translation is made up: there is no voice here that could say it."""
+    german = read_mono(recordings / "commercial-voice" / "elevenlabs_D1-K1.mp3", 8000)[:16_000] / 2
+    monkeypatch.setattr(words, "hear", lambda *_: Hearing("Are you still there?", 0.9))
+    path = recorded(tmp_path / "call.wav", 12, [(0.5, speech("When are you open?", voice=CALLER))], [(7, german)])
+    (call,) = simulator.score(path, agent_channel="right", language="de").calls
+    assert [each.value for each in call.samples if each.metric == "answered"] == [0]
 
 
 def test_the_callers_own_silence_is_not_dead_air(tmp_path):

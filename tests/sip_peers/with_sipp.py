@@ -120,7 +120,17 @@ async def early_media(lab):
     result = await call(lab, invite(), early, to_invite("200 OK"), expect("ACK"), hung_up(), options=())
     assert_ended(result, "caller_hung_up")
     assert "early media" in " ".join(notes_of(result, "connection"))
-    assert result.agent_speech == []
+    answered = next(rung for rung in result.sip_ladder if rung.message == "200 OK (INVITE)")
+    assert result.agent_speech[0].start_ms < answered.at_ms - 1000
+
+
+@case()
+async def announcement_before_a_refusal(lab):
+    early = to_invite("183 Session Progress", body=sdp()) + streaming(lab) + pause(3)
+    result = await call(lab, invite(), early, to_invite("404 Not Found"), expect("ACK"), options=())
+    assert_ended(result, "rejected")
+    assert 'Meanwhile it played "' in messages_of(result)
+    assert result.recording
 
 
 @case()

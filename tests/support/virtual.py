@@ -189,6 +189,7 @@ def record_calls(
     secrets=None,
     improviser=None,
     thinking=None,
+    early_media=None,
     scripted=lambda script: script,
 ):
     """Runs (scenario, agent) pairs together on one tick, and returns their tapes and wires.
@@ -210,6 +211,7 @@ def record_calls(
         outlet.minds[order.call_id] = VirtualMind(order.call_id, character, clock, thinking or {})
         order.folder.mkdir(parents=True, exist_ok=True)
         wires[order.call_id] = VirtualWire(agent, rate, clock, Line(trouble or Trouble(), rate, seed))
+        wires[order.call_id].early_media = early_media
         ticker.inbox.append(Connected(order, Mixer(order.script, seed), wires[order.call_id], clock()))
     while not ticker.is_idle:
         while (held_ns := ticker.next_held_ns) is not None:

@@ -151,6 +151,25 @@ def test_a_lookup_that_the_caller_did_not_wait_out_took_at_least_that_long():
     assert readings(replies.meaningful_latency_ms, "One moment.") == [4600]
 
 
+@pytest.mark.parametrize(
+    ("said", "answered"),
+    [
+        ((5, "Anybody home?"), []),
+        ((5, "I will be here if you need me."), []),
+        ((5, "Do you still want your order?"), []),
+        ((5, "No rush."), []),
+        ((5, "Do you need more time?"), [0]),
+        (("Hello?",), [0]),
+        ((5, "Your order is on its way."), [1]),
+        ((5, "On Thursday."), [1]),
+        ((5, "May I have your last name?"), [1]),
+        ((1, "That depends."), [1]),
+    ],
+)
+def test_a_late_short_utterance_is_an_answer_only_on_evidence(said, answered):
+    assert readings(replies.answered, *said) == answered
+
+
 def test_a_prompt_is_neither_a_reply_nor_the_end_of_dead_air():
     assert readings(replies.answered, 4, "Hello?", 0.5, "Are you still there?") == [0]
     assert readings(replies.answered, 4, HOURS) == readings(replies.answered, "Can you hear me?") == [1]
