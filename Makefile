@@ -70,6 +70,7 @@ benchmark: $(INSTALLED)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.cues
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.cues --repeat 10 --runs 3
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.turn_ends
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.words
 	$(BIN)/python -m benchmarks.livekit_error
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.accuracy
 

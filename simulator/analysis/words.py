@@ -34,7 +34,8 @@ def _odd_opening(talk: Conversation) -> list[Phrase]:
     first = talk.lines[0] if talk.lines else None
     speech = talk.floor.speech_after(first.line.start, first.line) if first else None
     is_overlapped = first and speech and speech.start < first.line.end + talk.floor.samples(QUICKEST_REPLY_MS)
-    has_tones = has_beeped(talk) or refusal_in(talk.observed.tones, talk.tape.rate)
+    was_refused = talk.tape.answered_at == talk.tape.length
+    has_tones = was_refused or has_beeped(talk) or refusal_in(talk.observed.tones, talk.tape.rate)
     if is_overlapped and speech and talk.tape.greeting != "none":
         return talk.floor.beginning_in(0, speech.end)
     return first_speech(talk) if has_tones else []

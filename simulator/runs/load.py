@@ -100,7 +100,7 @@ def _span_of(call: CallResult) -> tuple[float, float] | None:
         return None
     start, end = call.dialled_at.timestamp(), call.ended_at.timestamp()
     if call.answered_at:
-        end = min(end, call.answered_at.timestamp() + call.duration_ms / 1000)
+        end = min(end, call.answered_at.timestamp() + (call.duration_ms - call.answered_ms) / 1000)
     return start, max(start, end)
 
 
@@ -130,7 +130,7 @@ def _levels(dialled: Sequence[tuple[CallResult, tuple[float, float]]], traffic: 
         by_place: dict[int, list[float]] = {}
         for sample in call.samples:
             if sample.metric in _REPLIES and call.answered_at:
-                moment = call.answered_at.timestamp() + sample.at_ms / 1000
+                moment = call.answered_at.timestamp() + (sample.at_ms - call.answered_ms) / 1000
                 place = place_of(traffic.at(moment))
                 # As the last calls end, the load is light but the agent may still be catching up.
                 if moment <= traffic.last_dial or place == count - 1:

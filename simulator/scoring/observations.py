@@ -54,6 +54,7 @@ class Fit(NamedTuple):
     text: str  # its own reading
     margin: float  # how much less likely it finds that reading with those words in it, in nats
     lead: float | None = None  # where only this model reads them: how much less likely it finds the other's words
+    is_hinted: bool = False  # it read them once it was told how a rare word is spelled
 
 
 class SecondHearing(NamedTuple):

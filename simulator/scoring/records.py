@@ -145,6 +145,7 @@ class Score(BaseModel):
     end_reason: EndReason
     counted: bool = False  # as measured, against max_unmeasured
     duration_ms: float = 0
+    answered_ms: float = 0  # early media comes before it
     answered_by: Answerer | None = None  # None: an agent, as far as can be told
     control_silence_ms: float = 0  # how long a silence would show whether a late reply was an idle prompt
     events: list[Event] = []

@@ -144,6 +144,7 @@ def _account_of(talk: Conversation, rule: Rule) -> Score:
         decided_by=rule.reason,
         end_reason=tape.ending.reason,
         duration_ms=floor.ms(tape.length),
+        answered_ms=floor.ms(tape.answered_at),
         answered_by=machine.kind if machine else None,
         control_silence_ms=floor.ms(max(controls, default=0)),
         events=events_of(talk),

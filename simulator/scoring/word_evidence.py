@@ -7,12 +7,13 @@ from typing import NamedTuple
 from simulator.audio.phrase import Phrase
 from simulator.scoring.observations import Fit
 from simulator.scoring.rewording import closest_place, closest_words, likeness, place_of
-from simulator.scoring.words import contains, words_of
+from simulator.scoring.words import contains, near_miss, words_of
 
 # Chances of a word, and margins in nats. They were set on phrases over G.711, with two voices, quiet and in noise.
 _LIKELY, _SURE = 0.6, 0.85
 _AS_GOOD, _NEARLY_AS_GOOD, _WORSE, _FAR_WORSE, _NOTHING_LIKE_IT = 0.5, 2.5, 4, 10, 35
 _ALIKE, _THE_SAME_PLACE = 0.5, 0.6  # the share of letters in common
+_RARE_FROM_LETTERS = 9
 _DAY_OR_NUMBER = re.compile(r"\d+|\w+day|january|february|march|april|may|june|july|august|\w+ber")
 
 
@@ -35,6 +36,8 @@ def were_words_said(phrases: Sequence[Phrase], wanted: str, language: str, fits:
     place = place_of(heard, wanted, language)
     if not any(phrase.chances for phrase in phrases):  # a plugin wrote it, and has the last word
         return Presence(place is not None)
+    if any(fit.is_hinted for fit in fits):
+        return Presence(True)
     chance = _least_chance(phrases, place or closest_place(heard, wanted, language))
     if place is not None:
         if chance >= _LIKELY or len(fits) < 2:
@@ -65,6 +68,13 @@ def were_words_said(phrases: Sequence[Phrase], wanted: str, language: str, fits:
     do_agree |= _letters(fits[1].text) in (_letters(heard), _letters(fits[0].text))
     least = (_NEARLY_AS_GOOD if is_sure and not is_noisy else _WORSE) if do_agree else _FAR_WORSE
     return Presence(False if min(usual, larger) > least else None)
+
+
+def rare_word_in(wanted: str, heard: str) -> str | None:
+    """The one that is missing, if it is long and was spelled as it sounds: "listen-op role" for "lisinopril"."""
+    missing = [word for word in wanted.split() if not contains(heard, word)]
+    is_rare = len(missing) == 1 and len(missing[0]) >= _RARE_FROM_LETTERS and near_miss(heard, missing[0])
+    return missing[0] if is_rare else None
 
 
 def _letters(text: str) -> str:

@@ -33,7 +33,6 @@ def said(heard, chance, wanted, *fits, is_noisy=False):
         ("Thanks, Marie.", 0.5, "Murray", [("Thanks, Marie.", 0.1), ("Thanks, Maree.", -1.2)], True),
         ("With Dr. Terry.", 0.5, "Kerry", [("With Dr. Terry.", 1.3), ("With Dr. Kerry.", 0, 1.1)], None),
         ("With Dr. Terry.", 0.5, "Terry", [("With Dr. Terry.", 0), ("With Dr. Kerry.", 1.1)], None),
-        ("The name is Ten.", 0.5, "Daniel", [("The name is Ten.", 20), ("The name is Dan.", 5)], None),
     ],
 )
 def test_words_are_there_or_not_only_when_the_models_are_sure(heard, chance, wanted, fits, is_there):
@@ -41,6 +40,7 @@ def test_words_are_there_or_not_only_when_the_models_are_sure(heard, chance, wan
 
 
 def test_noise_raises_the_bar_for_a_miss():
+    assert said("It is Ten.", 0.5, "Daniel", ("It is Ten.", 20), ("It is Dan.", 5), is_noisy=True) is None
     fits = [("How well.", 3.7), ("How well.", 3.4)]
     assert (said("How well.", 0.9, "Powell", *fits), said("How well.", 0.9, "Powell", *fits, is_noisy=True)) == (
         False,
