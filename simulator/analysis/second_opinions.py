@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 
-from simulator.audio.phrase import Phrase
+from simulator.audio.phrase import Phrase, text_of
 from simulator.audio.samples import Signal
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.expectations import scopes
 from simulator.scoring.intelligibility import doubtful_part
 from simulator.scoring.observations import Fit, SecondHearing
 from simulator.scoring.rewording import closest_words, likeness, place_of, reworded
-from simulator.scoring.word_evidence import key_of, rare_word_in, text_of, were_words_said
+from simulator.scoring.word_evidence import key_of, rare_word_in, were_words_said
 from simulator.scoring.words import contains, matches, words_of
 from simulator.spec.errors import InputError
 from simulator.speech import hearing, recognition

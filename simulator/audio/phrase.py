@@ -1,5 +1,6 @@
 """A stretch of speech with no pause in it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -30,3 +31,11 @@ class Phrase:
     @property
     def length(self) -> Samples:
         return self.end - self.start
+
+
+def text_of(phrases: Iterable[Phrase]) -> str:
+    return " ".join(phrase.text for phrase in phrases if phrase.text)
+
+
+def english_of(phrases: Iterable[Phrase]) -> str:
+    return " ".join(phrase.english for phrase in phrases if phrase.english)

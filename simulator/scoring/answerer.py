@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from simulator.audio.call_progress import refusal_in
-from simulator.audio.phrase import Phrase
+from simulator.audio.phrase import Phrase, english_of, text_of
 from simulator.audio.samples import Samples
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.expectations import judge_expectations, shortened
@@ -46,7 +46,7 @@ def has_beeped(talk: Conversation) -> bool:
 
 def machine_that_answered(talk: Conversation) -> Machine | None:
     speech, opening = first_speech(talk), talk.opening
-    words, english = (" ".join(filter(None, each)) for each in ([p.text for p in speech], [p.english for p in speech]))
+    words, english = text_of(speech), english_of(speech)
     has_conversed = any(line.reply is not None and not line.may_be_a_prompt for line in talk.lines)
     first_reply = next((line.reply for line in talk.lines if line.reply is not None), talk.tape.length)
     refusal = refusal_in([tone for tone in talk.observed.tones if tone.start < first_reply], talk.tape.rate)
@@ -66,6 +66,13 @@ def machine_that_answered(talk: Conversation) -> Machine | None:
     if is_a_mailbox(english, has_beeped=beeped) or (beeped and is_left_alone and not asks_for_the_caller(english)):
         return Machine("voicemail", speech[0].start, words)
     return Machine("announcement", speech[0].start, words) if is_an_announcement(english) else None
+
+
+def played_before_a_refusal(talk: Conversation) -> str:
+    """A sentence to add, for a call that had early media and was never answered."""
+    machine, heard = machine_that_answered(talk), text_of(talk.floor.phrases)
+    played = machine.told if machine else heard and f'"{shortened(heard)}"'
+    return f" Meanwhile it played {played}" if played and talk.tape.answered_at == talk.tape.length else ""
 
 
 def was_expected(talk: Conversation) -> bool:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from simulator.audio.phrase import Phrase
+from simulator.audio.phrase import Phrase, text_of
 from simulator.audio.samples import FRAME_MS, Samples, Span
 from simulator.caller.script import Action
 from simulator.scoring.conversation import Conversation, once_for_each_call
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.vocabulary import asks_us_to_wait
-from simulator.scoring.word_evidence import key_of, text_of, were_words_said
+from simulator.scoring.word_evidence import key_of, were_words_said
 from simulator.scoring.words import contains, matches
 from simulator.spec.expectation import RUBRIC_CHECKS, CheckKind
 from simulator.spec.sip_uri import is_same_destination

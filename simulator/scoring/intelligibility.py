@@ -10,11 +10,10 @@ from typing import NamedTuple
 from rapidfuzz.distance import Levenshtein
 
 from simulator.audio.floor import Floor
-from simulator.audio.phrase import Phrase
+from simulator.audio.phrase import Phrase, text_of
 from simulator.audio.samples import Span
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.vocabulary import is_filler
-from simulator.scoring.word_evidence import text_of
 from simulator.scoring.words import words_of
 
 _SHORTEST_MS, _LONG_MS, _MOST_HEARD_AGAIN_MS = 1200, 3000, 20_000

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Levenshtein
 
 from simulator.audio.floor import Floor
-from simulator.audio.phrase import Phrase
+from simulator.audio.phrase import Phrase, english_of, text_of
 from simulator.audio.samples import Samples, Span
 from simulator.caller.script import IDLE_MS
 from simulator.caller.tape import Tape
@@ -65,19 +65,19 @@ def _unless_it_plainly_prompts(line: Exchange, floor: Floor) -> Exchange:
     if line.reply is None:
         return line
     speech = _utterance(floor.beginning_in(line.reply, line.listened_until), floor)
-    if only_calls_out(_english(speech), line.action.text):
+    if only_calls_out(english_of(speech), line.action.text):
         return _prompted(line, speech)
     prompt = prompt_in(Span(line.reply, line.listened_until), line.line.end, floor)
     return _prompted(line, [prompt]) if prompt else line
 
 
 def _prompted(line: Exchange, speech: Sequence[Phrase]) -> Exchange:
-    return replace(line, answered=False, reply=None, prompted=_text(speech))
+    return replace(line, answered=False, reply=None, prompted=text_of(speech))
 
 
 def _answers_in_words(line: Exchange, speech: list[Phrase], tape: Tape, floor: Floor) -> bool:
     """To ask its last question again is a way to prompt, too."""
-    text, language = _text(speech), tape.language or "en"
+    text, language = text_of(speech), tape.language or "en"
     following = next((each for each in tape.actions[line.action.step + 1 :] if each.checks or each.takes_turn), None)
     wanted = [words for kind, words in (following.checks if following else ()) if kind == "contains"]
     if any(contains(text, words, language) for words in wanted):
@@ -86,7 +86,7 @@ def _answers_in_words(line: Exchange, speech: list[Phrase], tape: Tape, floor: F
         return False
     then = next((deed for deed in tape.deeds if (deed.due or 0) > speech[0].start), None)
     was_foreseen = bool(then and (then.action.rule is not None or then.decision == "met"))
-    return bool(text) and (was_foreseen or responds_to(line.action.text, text, _english(speech), language))
+    return bool(text) and (was_foreseen or responds_to(line.action.text, text, english_of(speech), language))
 
 
 def _settled(
@@ -137,13 +137,5 @@ def _utterance(phrases: list[Phrase], floor: Floor) -> list[Phrase]:
 
 
 def _is_the_same(first: Sequence[Phrase], second: Sequence[Phrase]) -> bool:
-    one, other = ("".join(words_of(_text(each))) for each in (first, second))
+    one, other = ("".join(words_of(text_of(each))) for each in (first, second))
     return bool(one) and Levenshtein.normalized_similarity(one, other) >= _SAME_WORDS
-
-
-def _text(phrases: Sequence[Phrase]) -> str:
-    return " ".join(phrase.text for phrase in phrases if phrase.text)
-
-
-def _english(phrases: Sequence[Phrase]) -> str:
-    return " ".join(phrase.english for phrase in phrases)

@@ -5,12 +5,12 @@ from itertools import zip_longest
 
 from simulator.audio.call_progress import Tone, rings
 from simulator.audio.floor import Floor
-from simulator.audio.phrase import Phrase
+from simulator.audio.phrase import Phrase, english_of
 from simulator.audio.samples import Samples
 from simulator.caller.script import GREETING_WAIT_MS, QUICKEST_REPLY_MS
-from simulator.caller.tape import Tape
+from simulator.caller.tape import Deed, Tape
 from simulator.scoring.prompts import is_a_prompt
-from simulator.scoring.stock_phrases import greets, is_a_notice
+from simulator.scoring.stock_phrases import greets, is_a_notice, says_hello
 from simulator.spec.steps import TURN_GAP_MS
 
 _SHORTEST_RINGBACK_MS = 700  # one sound that is shorter may be a chime
@@ -38,19 +38,23 @@ def opening_of(tape: Tape, floor: Floor, tones: list[Tone]) -> Opening:
     rang_until = (each.end for each in ringback if not greeting or each.start < greeting.start)
     quiet_since = max([tape.answered_at, *(each.end for each in notices), *rang_until])
     if greeting and is_a_prompt(greeting, quiet_since, floor) and not greets(greeting.english):
-        return Opening(until, phrases, notices, ringback, None, quiet_since)
-    has_waited = tape.is_simulated and tape.greeting != "none" and first and first.action.at is None
-    if greeting or not (has_waited and first and first.span and first.action.kind == "say"):
-        return Opening(until, phrases, notices, ringback, greeting, quiet_since)
-    speech = floor.speech_after(until, first.span)
-    late = floor.phrase_at(speech.start) if speech else None
-    if speech and late:
-        was_hasty = until - quiet_since < floor.samples(GREETING_WAIT_MS - 500)
-        is_too_soon = speech.start < first.span.end + floor.samples(QUICKEST_REPLY_MS)
-        sounds_like_one = greets(_words(floor.beginning_in(*speech)))
-        if was_hasty + is_too_soon + sounds_like_one >= 2:
-            return Opening(until, phrases, notices, ringback, late, quiet_since, is_late=True)
-    return Opening(until, phrases, notices, ringback, None, quiet_since)
+        greeting = None
+    elif greeting is None and first and (late := _late_greeting(first, quiet_since, tape, floor)):
+        return Opening(until, phrases, notices, ringback, late, quiet_since, is_late=True)
+    if greeting is None and notices and says_hello(english_of(notices)):  # it was the greeting, with a notice in it
+        return Opening(until, phrases, [], ringback, notices[0], tape.answered_at)
+    return Opening(until, phrases, notices, ringback, greeting, quiet_since)
+
+
+def _late_greeting(first: Deed, quiet_since: Samples, tape: Tape, floor: Floor) -> Phrase | None:
+    """An agent that never greets may open its first reply like one, so it takes two signs."""
+    line, has_waited = first.span, tape.is_simulated and tape.greeting != "none" and first.action.at is None
+    if not (has_waited and line and first.action.kind == "say" and (speech := floor.speech_after(line.start, line))):
+        return None
+    was_hasty = line.start - quiet_since < floor.samples(GREETING_WAIT_MS - 500)
+    is_too_soon = speech.start < line.end + floor.samples(QUICKEST_REPLY_MS)
+    sounds_like_one = greets(english_of(floor.beginning_in(*speech)))
+    return floor.phrase_at(speech.start) if was_hasty + is_too_soon + sounds_like_one >= 2 else None
 
 
 def _notices(phrases: list[Phrase], ringback: list[Tone], tape: Tape, floor: Floor) -> list[Phrase]:
@@ -59,7 +63,7 @@ def _notices(phrases: list[Phrase], ringback: list[Tone], tape: Tape, floor: Flo
     for part, following in zip_longest(parts, parts[1:]):
         end, until = part[-1].end, following[0].start if following else tape.length
         rings_next = any(end <= ring.start < until for ring in ringback)
-        if not (rings_next or is_a_notice(_words(part)) or (following and end <= tape.answered_at)):
+        if not (rings_next or is_a_notice(english_of(part)) or (following and end <= tape.answered_at)):
             break
         count += len(part)
     return phrases[:count]
@@ -73,7 +77,3 @@ def parts_of(phrases: list[Phrase], floor: Floor) -> list[list[Phrase]]:
             parts.append([])
         parts[-1].append(phrase)
     return parts
-
-
-def _words(phrases: list[Phrase]) -> str:
-    return " ".join(phrase.english for phrase in phrases)

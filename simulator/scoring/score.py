@@ -7,14 +7,14 @@ from typing import TypeVar
 
 from simulator.caller.tape import Tape
 from simulator.scoring import doubts, our_part
-from simulator.scoring.answerer import machine_that_answered, was_expected
+from simulator.scoring.answerer import machine_that_answered, played_before_a_refusal, was_expected
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.expectations import shortened
 from simulator.scoring.faults import other_faults
 from simulator.scoring.late_replies import control_needed
 from simulator.scoring.margins import with_margins, without_unsure_outcomes
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.metrics.definition import Metric
+from simulator.scoring.metrics.replies import expectation
 from simulator.scoring.open_cues import open_cues
 from simulator.scoring.records import (
     Finding,
@@ -85,11 +85,7 @@ class _Case:
 def _reasons_not_to_measure(talk: Conversation) -> Iterator[Doubt]:
     tape, ending = talk.tape, talk.tape.ending
     if ending.reason not in HELD_TO_THE_END:
-        machine, heard = machine_that_answered(talk), " ".join(phrase.text or "" for phrase in talk.floor.phrases)
-        played = machine.told if machine else f'"{shortened(heard)}"' if heard.strip() else ""
-        message = ending.detail + (
-            f" Meanwhile it played {played}" if played and tape.answered_at == tape.length else ""
-        )
+        message = ending.detail + played_before_a_refusal(talk)
         finding = talk.finding("simulator" if ending.reason in _OUR_FAULT else "network", tape.length, message)
         yield Doubt("cancelled" if ending.reason == "cancelled" else "call_broke", finding)
     if late := doubts.late_running(talk):
@@ -115,6 +111,9 @@ def _examine(talk: Conversation, limits: Iterable[tuple[str, str]], metrics: Ite
     for moment in filter(None, (unheard, too_slow, out_of_step)):
         samples, faults, remarks = _before(moment, samples), _before(moment, faults), _before(moment, remarks)
         trials, revisions = _before(moment, trials), _before(moment, revisions)
+    if talk.opening.is_late:  # a check on the greeting came too soon for it
+        samples = [each for each in samples if each.metric != expectation.name]
+        faults = [each for each in faults if each.metric != expectation.name]
     left_open = [Doubt("cue_open", each) for each in (() if out_of_step else open_cues(talk))]
     left_open += [Doubt("greeting_open" if talk.opening.is_late else "reply_open", out_of_step)] if out_of_step else []
     left_open += [Doubt("reply_open", each) for each in doubts.possible_prompts(talk)]

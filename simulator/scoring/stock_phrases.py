@@ -9,33 +9,34 @@ _INVITES = re.compile(
     r"|i am listening|here to help)\b"
 )
 _NOTICE = re.compile(
-    r"\b((calls?|conversations?|line)( \w+){0,5} (recorded|monitored|taped)|(record|monitor)\w*( \w+){0,2} (calls?"
-    r"|conversations?)"
-    r"|quality (and|assurance|purposes|control)|training purposes|please (hold|wait|stay on the line|remain)"
-    r"|(connect|transfer)\w* (you|your call)|(being|be) (connected|transferred|answered)|put(ting)? you through"
-    r"|call is( very)? important|in (the|a) queue|next available|be with you (shortly|in a moment)|trial account"
-    r"|(charges|rates)( may)? apply|privacy (policy|notice))\b"
+    r"\b((calls?|conversations?|line)( \w+){0,5} (recorded|monitored|taped)"
+    r"|(record|monitor)\w*( \w+){0,2} (calls?|conversations?)"
+    r"|quality (and|assurance|purposes|control)|training purposes|privacy (policy|notice)|(charges|rates)( may)? apply"
+    r"|please (hold|wait|stay on the line|remain)|be with you (shortly|in a moment)|trial account"
+    r"|(connecting|transferring|while (i|we) \w+) (you|your call)|putting you through"
+    r"|(being|be) (connected|transferred|answered)|call is( very)? important|in (the|a) queue|next available)\b"
 )
 _GREETS = re.compile(
     r"\b((thanks|thank you) for calling|welcome to|you have reached|how (can|may) (i|we) (help|assist)"
     r"|what can i do for you|(virtual|ai|voice|automated) (assistant|receptionist))\b"
 )
+_SAYS_HELLO = re.compile(r"\b(hello|hi|good (morning|afternoon|evening)|my name is|this is)\b")
 _MAILBOX = re.compile(
-    r"\b((after|at|following) the (tone|beep|signal|sound)|record (your|a)( \w+)? message|mail ?box (is|of|has"
-    r"|belonging)"
-    r"|(reached|forwarded to|this is|welcome to)( \w+){0,4} (voice ?mail|mail ?box|answering machine|answerphone"
-    r"|voice messag\w+))\b"
+    r"\b((after|at|following) the (tone|beep|signal|sound)|record (your|a)( \w+)? message"
+    r"|mail ?box (is|of|has|belonging)|(reached|forwarded to|this is|welcome to)( \w+){0,4} "
+    r"(voice ?mail|mail ?box|answering machine|answerphone|voice messag\w+))\b"
 )
 _MAY_BE_A_MAILBOX = re.compile(
     r"\b(leave( \w+){0,4} (message|name|number|details)|not available|unavailable|voice ?mail|(call|get) (you )?back"
     r"|(cannot|unable to|not able to) (take|answer|come to|get to))\b"
 )
+_CANNOT_BE_REACHED = (
+    r"not (in service|in use|available|reachable|assigned|recogni[sz]ed|valid|accepting|exist)|cannot be reached"
+    r"|no longer (in service|in use|available)|disconnected|unavailable|unallocated|switched off|out of service"
+    r"|been changed|is (busy|invalid|incorrect)"
+)
 _ANNOUNCEMENT = re.compile(
-    r"\b((number|person|subscriber|customer|party|phone|extension)( \w+){0,7} (not in service|no longer (in service"
-    r"|available|in use)"
-    r"|disconnected|not (available|reachable|assigned|recogni[sz]ed|valid|in use|accepting|exist)|cannot be reached"
-    r"|unavailable"
-    r"|unallocated|switched off|out of service|been changed|is (busy|invalid|incorrect))"
+    rf"\b((number|person|subscriber|customer|party|phone|extension)( \w+){{0,7}} ({_CANNOT_BE_REACHED})"
     r"|call (cannot|could not) be (completed|connected)|circuits are busy|check the number"
     r"|application error has occurred)\b"
 )
@@ -52,6 +53,10 @@ def is_a_notice(text: str) -> bool:
 
 def greets(text: str) -> bool:
     return bool(_GREETS.search(spaced(text)))
+
+
+def says_hello(text: str) -> bool:
+    return greets(text) or bool(_SAYS_HELLO.search(spaced(text)))
 
 
 def is_a_mailbox(text: str, *, has_beeped: bool) -> bool:

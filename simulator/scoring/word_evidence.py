@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from simulator.audio.phrase import Phrase
+from simulator.audio.phrase import Phrase, text_of
 from simulator.scoring.observations import Fit
 from simulator.scoring.rewording import closest_place, closest_words, likeness, place_of
 from simulator.scoring.words import contains, near_miss, words_of
@@ -24,10 +24,6 @@ class Presence(NamedTuple):
 
 def key_of(phrases: Sequence[Phrase], wanted: str) -> str:
     return f"{phrases[0].start} {phrases[-1].end} {wanted}"
-
-
-def text_of(phrases: Sequence[Phrase]) -> str:
-    return " ".join(phrase.text for phrase in phrases if phrase.text)
 
 
 def were_words_said(phrases: Sequence[Phrase], wanted: str, language: str, fits: Sequence[Fit]) -> Presence:
@@ -67,7 +63,8 @@ def were_words_said(phrases: Sequence[Phrase], wanted: str, language: str, fits:
     do_agree = its_own in others and likeness(fits[1].text, wanted, language) >= _THE_SAME_PLACE
     do_agree |= _letters(fits[1].text) in (_letters(heard), _letters(fits[0].text))
     least = (_NEARLY_AS_GOOD if is_sure and not is_noisy else _WORSE) if do_agree else _FAR_WORSE
-    return Presence(False if min(usual, larger) > least else None)
+    is_clear_to_the_larger = not is_noisy and usual > _WORSE and larger > 1.5 * _FAR_WORSE
+    return Presence(False if min(usual, larger) > least or is_clear_to_the_larger else None)
 
 
 def rare_word_in(wanted: str, heard: str) -> str | None:

@@ -55,6 +55,12 @@ def test_the_greeting_is_what_follows_a_notice(tmp_path, between):
     assert max(call.values("inner_gap_ms")) < 1000
 
 
+def test_a_greeting_that_ends_on_a_notice_is_a_greeting(tmp_path):
+    agent = Scripted((0.3, f"Thank you for calling the clinic. {NOTICE}"))
+    call = place_call(tmp_path, LINES[:1], agent, greeting="required", transcribe=True)
+    assert (call.score.verdict, call.values("greeting_latency_ms")) == ("pass", [pytest.approx(300, abs=60)])
+
+
 def test_a_greeting_over_the_first_line_is_no_takeover_even_without_transcripts(tmp_path):
     call = place_call(tmp_path, LINES, Scripted((0.3, NOTICE, 2.6, HELLO)), turn_gap="1.5s")
     assert (call.score.verdict, call.score.decided_by) == ("inconclusive", "greeting_open")
@@ -62,7 +68,7 @@ def test_a_greeting_over_the_first_line_is_no_takeover_even_without_transcripts(
 
 
 def test_a_greeting_that_comes_too_late_is_waited_for_in_another_call(tmp_path):
-    run = called(tmp_path, lambda: Scripted((8.8, HELLO)))
+    run = called(tmp_path, lambda: Scripted((8.8, HELLO)), [{"expect": {"contains": "clinic"}}, *LINES])
     assert (run.result.verdict, len(run.dials), run.calls[0].values("answered")) == ("pass", 2, [1, 1])
     assert run.calls[0].values("greeting_latency_ms") == [pytest.approx(8800, abs=60)]
     assert called(tmp_path, lambda: Scripted((8.8, HELLO)), scenario={"retries": 0}).result.verdict == "inconclusive"

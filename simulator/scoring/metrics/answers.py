@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from simulator.audio.phrase import Phrase
+from simulator.audio.phrase import Phrase, text_of
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.cues.tolerances import UNFINISHED
 from simulator.scoring.exchanges import Exchange
@@ -13,7 +13,6 @@ from simulator.scoring.metrics.wording import is_the_same, quoted, replies_in_wo
 from simulator.scoring.observations import Reading
 from simulator.scoring.unprovoked import last_words_of_a_reply
 from simulator.scoring.vocabulary import asks_to_hear_it_again, is_filler, is_murmur, is_unfinished
-from simulator.scoring.word_evidence import text_of
 from simulator.scoring.words import words_of
 
 _SURELY_FINISHED = 0.9  # the chance of a full stop
