@@ -24,7 +24,7 @@ class Answers:
             random.Random(settings.seed).shuffle(replies)
         self._replies = itertools.cycle(replies[:1] if Fault.STARTS_OVER in self._faults else replies)
         self.interview = Interview(settings) if settings.interviews else None
-        self._ad_libs = settings.replies == REPLIES and not settings.recordings  # the user's are said as they are
+        self._ad_libs = settings.replies == REPLIES  # the user's own texts are said as they are
         self._lookup_ms = settings.lookup_ms or (_GUESSING_LOOKUP_MS if Fault.INVENTS_ANSWER in self._faults else 0)
 
     def greeting(self) -> Pcm:

@@ -7,7 +7,7 @@ from pathlib import Path
 from simulator.analysis.judge import with_judgements
 from simulator.analysis.rules import Rules
 from simulator.analysis.second_opinions import with_fits, with_unclear_turns_heard_again
-from simulator.analysis.sentences import with_full_stops
+from simulator.analysis.sentences import ends_on_an_odd_cut, with_full_stops
 from simulator.analysis.sound import hear
 from simulator.analysis.words import with_second_hearings, with_words
 from simulator.audio.files import read_recording, resample
@@ -67,7 +67,7 @@ def observe(
     talk, is_judged = Conversation(tape, observed, pool), tape.ending.reason in HELD_TO_THE_END
     # A call in which we ran late is not measured, and a machine that is behind should not start Whisper for it.
     is_measured = is_judged and not late_running(talk)
-    weighs_words = is_measured and rules.weighs_words(tape)
+    weighs_words = is_measured and (rules.weighs_words(tape) or ends_on_an_odd_cut(talk))
     was_refused = bool(observed.phrases) and tape.answered_at == tape.length  # its early media may say why
     talk = with_full_stops(talk, agent) if weighs_words else talk
     try:

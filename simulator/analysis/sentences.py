@@ -3,7 +3,7 @@
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Signal
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.unprovoked import last_words_of_a_reply, unprovoked_cuts
+from simulator.scoring.unprovoked import has_died_at, last_words_of_a_reply, unprovoked_cuts
 from simulator.scoring.vocabulary import is_unfinished
 from simulator.spec.errors import InputError
 from simulator.speech.hearing import chance_of_a_full_stop
@@ -23,6 +23,12 @@ def _in_question(talk: Conversation) -> list[Phrase]:
         if last and (last.ending != "natural" or has_line_gone or is_unfinished(last.text or ""))
         else phrases
     )
+
+
+def ends_on_an_odd_cut(talk: Conversation) -> bool:
+    """The verdict then hangs on Whisper, so it is asked even where no transcripts are wanted."""
+    last = last_words_of_a_reply(talk)
+    return last is not None and has_died_at(talk, last) is None
 
 
 def with_full_stops(talk: Conversation, audio: Signal) -> Conversation:

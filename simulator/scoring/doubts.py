@@ -9,6 +9,7 @@ from simulator.scoring.expectations import judge_expectations
 from simulator.scoring.intelligibility import judge_turn
 from simulator.scoring.late_replies import possible_prompt
 from simulator.scoring.records import Finding
+from simulator.scoring.unprovoked import has_died_at, last_words_of_a_reply
 from simulator.spec.expectation import SIGNAL_CHECKS
 
 STALL_MS = 100  # a frame this late leaves a hole that the agent hears
@@ -155,6 +156,10 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
     if not talk.floor.phrases and not any(action.wants(kind) for action in tape.actions for kind in SIGNAL_CHECKS):
         yield talk.finding("simulator", tape.length, "The agent never spoke, so nothing was measured.")
         return
+    if (last := last_words_of_a_reply(talk)) and has_died_at(talk, last) is None:
+        yield talk.finding(
+            "simulator", last.end, "Its last reply ends on a cut, and it is not clear that it was complete."
+        )
     for turn in talk.turns:
         is_intelligible, flaw = judge_turn(talk, turn)
         if is_intelligible is None and flaw:

@@ -2,10 +2,11 @@
 
 from simulator.audio.phrase import Phrase
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.cues.tolerances import REACH_MS
-from simulator.scoring.vocabulary import takes_leave
+from simulator.scoring.cues.tolerances import REACH_MS, UNFINISHED
+from simulator.scoring.vocabulary import is_unfinished, takes_leave
 
-_HEARD_OUT_MS = 1000
+_HEARD_OUT_MS, _WITH_THE_LINE_MS, _NO_PAUSE_MS = 1000, 300, 3000
+_SURELY_FINISHED = 0.8  # the chance of a full stop
 
 
 def is_unprovoked(talk: Conversation, phrase: Phrase) -> bool:
@@ -37,3 +38,31 @@ def last_words_of_a_reply(talk: Conversation) -> Phrase | None:
     )
     is_held = any(hold.end > last.end for hold in tape.holds)
     return last if is_heard_out and not is_held and is_unprovoked(talk, last) else None
+
+
+def is_its_only_cut(talk: Conversation, phrase: Phrase) -> bool:
+    """Else that may just be how its clips end."""
+    others = [each for turn in talk.turns for each in turn if each != phrase]
+    return (
+        phrase.ending == "cut"
+        and bool(others)
+        and not any(each.ending == "cut" and is_unprovoked(talk, each) for each in others)
+    )
+
+
+def has_died_at(talk: Conversation, last: Phrase) -> bool | None:
+    """Of the last words of its last reply. None if they were cut, and may have been complete all the same."""
+    tape, floor = talk.tape, talk.floor
+    gone_at = tape.length if tape.ending.is_the_agents else talk.dead_line.start if talk.dead_line else None
+    went_with_the_line = gone_at is not None and gone_at - last.end < floor.samples(_WITH_THE_LINE_MS)
+    full_stop = talk.observed.full_stops.get(last.end)
+    is_left = full_stop is not None and full_stop < UNFINISHED
+    if went_with_the_line:
+        return is_left or is_its_only_cut(talk, last)
+    if tape.backdrop or tape.echo_delay:  # it may have stopped for our sound, which `false_stop` tells
+        return False
+    if last.ending == "natural":
+        return is_left and is_unfinished(last.text or "") and tape.length - last.end >= floor.samples(_NO_PAUSE_MS)
+    if is_left or not is_its_only_cut(talk, last):
+        return is_left
+    return False if full_stop is not None and full_stop >= _SURELY_FINISHED else None

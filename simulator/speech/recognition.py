@@ -25,6 +25,7 @@ MOST_TOKENS = 160
 _FASTEST_CHARACTERS_PER_S, _FAST_CHARACTERS_PER_S = 40, 28
 _LAST_WORD_S, _LAST_SOUND_S = 0.7, 0.25
 _UNLIKELY_WORD = 0.1
+_SURELY_WORDS_S = 2
 
 
 class Transcript(NamedTuple):
@@ -143,9 +144,15 @@ def words_by_clip(clips: list[Signal], language: str | None, hints: str = "") ->
     for place, (each, clip) in enumerate(zip(heard, clips, strict=True)):
         if is_stuck(each.text, clip):
             heard[place] = Transcript("")
-        elif len(clips) > 1 and sum(map(str.isalpha, each.text)) > 4 + _FAST_CHARACTERS_PER_S * len(clip) / RATE:
-            heard[place] = words_by_clip([clip], language, hints)[0]  # it has been given words that cannot fit
+        elif len(clips) > 1 and _does_not_fit(each.text, len(clip) / RATE):
+            heard[place] = words_by_clip([clip], language, hints)[0]
     return heard
+
+
+def _does_not_fit(text: str, seconds: float) -> bool:
+    """Among other clips, one may be passed over, or be given more words than it has room for."""
+    letters = sum(map(str.isalpha, text))
+    return letters > 4 + _FAST_CHARACTERS_PER_S * seconds or (not text and seconds > _SURELY_WORDS_S)
 
 
 def _timed_words(audio: Signal, language: str | None, hints: str) -> Iterator[Any]:

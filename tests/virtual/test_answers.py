@@ -139,6 +139,14 @@ def test_an_agent_that_dies_in_its_last_reply_fails(tmp_path, then, share):
     assert (call.score.verdict, call.values("last_reply_finished")) == ("fail", [0])
 
 
+@pytest.mark.parametrize("transcribe", [False, True])
+def test_a_last_word_that_is_only_clipped_is_no_death(tmp_path, transcribe):
+    whole = speech("We are open on weekdays until four.")
+    clipped = whole[: np.flatnonzero(np.abs(whole) > np.abs(whole[-4000:]).max() / 2)[-1]]
+    call = place_call(tmp_path, LINES[:1], Scripted(replies=[clipped]), transcribe=transcribe)
+    assert (call.score.agent_speech[-1].ending != "natural", call.score.verdict, call.messages) == (True, "pass", "")
+
+
 def test_a_one_moment_that_the_caller_interrupts_is_not_a_reply_that_never_came(tmp_path):
     steps = [LINES[0], {"interrupt": "Wait, cancel that.", "from": "agent_pause", "after": "1s"}]
     call = place_call(tmp_path, steps, Scripted(replies=["One moment, please.", REPLIES[0]]), transcribe=True)

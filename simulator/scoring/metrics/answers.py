@@ -4,20 +4,15 @@ from collections.abc import Iterator
 
 from simulator.audio.phrase import Phrase, text_of
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.cues.tolerances import UNFINISHED
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.expectations import judge_expectations
 from simulator.scoring.intelligibility import judge_turn
 from simulator.scoring.metrics.definition import rate
 from simulator.scoring.metrics.wording import is_the_same, quoted, replies_in_words
 from simulator.scoring.observations import Reading
-from simulator.scoring.unprovoked import last_words_of_a_reply
-from simulator.scoring.vocabulary import asks_to_hear_it_again, is_filler, is_murmur, is_unfinished
+from simulator.scoring.unprovoked import has_died_at, last_words_of_a_reply
+from simulator.scoring.vocabulary import asks_to_hear_it_again, is_filler, is_murmur
 from simulator.scoring.words import words_of
-
-_SURELY_FINISHED = 0.9  # the chance of a full stop
-_WITH_THE_LINE_MS = 300
-_NO_PAUSE_MS = 3000
 
 
 @rate("agent turn", "Turns that are speech: no gibberish, no song, and at the right rate", "higher", needs_words=True)
@@ -76,21 +71,9 @@ def _has_shown_more(talk: Conversation) -> bool:
 def last_reply_finished(talk: Conversation) -> Iterator[Reading]:
     if (last := last_words_of_a_reply(talk)) is None:
         return
-    tape, floor, line = talk.tape, talk.floor, talk.lines[-1]
-    gone_at = tape.length if tape.ending.is_the_agents else talk.dead_line.start if talk.dead_line else None
-    went_with_it = gone_at is not None and gone_at - last.end < floor.samples(_WITH_THE_LINE_MS)
-    full_stop = talk.observed.full_stops.get(last.end)
-    is_left = full_stop is not None and full_stop < UNFINISHED
-    if last.ending == "natural" and not went_with_it:
-        has_died = is_left and is_unfinished(last.text or "") and tape.length - last.end >= floor.samples(_NO_PAUSE_MS)
-    elif last.ending == "cut":  # unless that is how its clips end
-        others = [each for turn in talk.turns for each in turn if each != last]
-        is_unusual = bool(others) and not any(each.ending == "cut" for each in others)
-        has_died = is_left or (is_unusual and (went_with_it or (full_stop or 0) < _SURELY_FINISHED))
-    else:
-        has_died = is_left
-    if has_died and (went_with_it or not (tape.backdrop or tape.echo_delay)):  # else it may have stopped for our sound
-        how = f"{talk.how_it_left} in the middle" if tape.ending.is_the_agents else "Fell silent for good in the middle"
-        yield Reading(0, last.end, line.action.step, f"{how} of its reply to {line.quoted}")
-    elif not has_died and last.ending != "lost":
+    has_died, line = has_died_at(talk, last), talk.lines[-1]
+    if has_died:
+        how = talk.how_it_left if talk.tape.ending.is_the_agents else "Fell silent for good"
+        yield Reading(0, last.end, line.action.step, f"{how} in the middle of its reply to {line.quoted}")
+    elif has_died is False and last.ending != "lost":
         yield Reading(1, last.end, line.action.step)

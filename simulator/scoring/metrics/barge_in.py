@@ -108,6 +108,8 @@ def false_stop(talk: Conversation) -> Iterator[Reading]:
         """Some voices clip the last sound of a sentence that they have finished."""
         is_the_closing = tape.ending.is_the_agents and tape.length - cut.end < floor.samples(REACH_MS)
         goes_on = floor.beginning_in(cut.end, cut.end + floor.samples(_NEXT_SENTENCE_MS))
+        if goes_on and cut.ends_in_noise and not (tape.backdrop or tape.echo_delay):
+            return False  # in noise, a catch in the voice looks the same
         least = _FINISHED_IF_IT_GOES_ON if goes_on and (cut.text or "").endswith(tuple(".?!")) else _FINISHED
         return not is_the_closing and talk.observed.full_stops.get(cut.end, 0) < least
 
