@@ -70,7 +70,7 @@ def make_replay(
         for each in (folder, scratch):
             each.mkdir()
         original = read_original(source, options, scratch)
-        judgement = judge_original(original, options.thresholds, options.start_ms)
+        judgement = judge_original(original, options.thresholds, options.start_ms, options.recogniser)
         findings = [each.model_copy(update={"at_ms": each.at_ms + options.start_ms}) for each in judgement.findings]
         made = Replay(
             name=name,

@@ -1,11 +1,14 @@
 """What went wrong in the original call, and the thresholds that would have caught it."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 
+from simulator.analysis.rules import Rules
 from simulator.analysis.sentences import with_full_stops
 from simulator.analysis.sound import observations_of
+from simulator.analysis.words import with_words
 from simulator.audio.samples import Span
 from simulator.recorded.lines import tape_of
 from simulator.replays.original import Original, span_of
@@ -17,7 +20,9 @@ from simulator.scoring.prompts import is_a_prompt
 from simulator.scoring.records import Finding, Sample, Score, Verdict
 from simulator.scoring.score import score_call
 from simulator.scoring.statistics import breaches, judge_rule, values_by_metric
+from simulator.spec.models import Plugin
 from simulator.spec.threshold import Rule
+from simulator.speech.failures import ModelFailed
 
 # Each is proposed only if the original call breaks it.
 _PROPOSALS = {
@@ -51,8 +56,10 @@ class Judgement:
         return {finding.step for finding in self.findings}
 
 
-def judge_original(original: Original, given: Mapping[str, list[str]], start_ms: float) -> Judgement:
-    talk = _conversation(original)
+def judge_original(
+    original: Original, given: Mapping[str, list[str]], start_ms: float, recogniser: Plugin | None
+) -> Judgement:
+    talk = _conversation(original, recogniser)
     if original.evidence == "words":
         return Judgement("inconclusive", score_call(talk, (), (), []), dict(given), {}, [])
     holes = list(_holes_in_turns(original))
@@ -122,8 +129,11 @@ def _first_breach(samples: list[Sample], metric: str, rule: str) -> Sample | Non
     return next((sample for sample in own if not Rule.parse(rule).holds(sample.value or 0)), None)
 
 
-def _conversation(original: Original) -> Conversation:
+def _conversation(original: Original, recogniser: Plugin | None) -> Conversation:
     tape = tape_of(original.deeds, original.agent, original.length, original.language)
     if (audio := original.agent_audio) is None:
         return Conversation(tape, Observations(phrases=original.agent.phrases))
-    return with_full_stops(Conversation(tape, observations_of(original.agent.phrases, [], audio, tape.rate)), audio)
+    talk = Conversation(tape, observations_of(original.agent.phrases, [], audio, tape.rate))
+    with suppress(ModelFailed):  # a late reply then stays in doubt
+        talk = with_words(talk, audio, Rules(recogniser=recogniser))
+    return with_full_stops(talk, audio)

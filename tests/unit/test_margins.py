@@ -23,9 +23,9 @@ LINE = Span(1000, 6000)
 
 
 def exchange(*speech, unsure, check=None, length=30_000, ending="caller_hung_up", pauses=(), **tape):
-    """One line with a timeout of 5 s. Speech counts from its end, and lasts 2 s."""
+    """A greeting, and one line with a timeout of 5 s. Speech counts from its end, and lasts 2 s."""
     say = Action(0, "say", "Hello?", LINE.length, owed_reply=True, turn_gap=1500, timeout=5000, pauses=pauses)
-    phrases = [Phrase(LINE.end + at, LINE.end + at + 2000, "natural", 5, 5, text="Hello.") for at in speech]
+    phrases = [Phrase(LINE.end + at, LINE.end + at + 2000, "natural", 5, 5, text="Yes.") for at in speech]
     deeds = [Deed(say, LINE.start, LINE)]
     if check:
         silence = 4000 * (check == "silence")
@@ -42,7 +42,7 @@ def exchange(*speech, unsure, check=None, length=30_000, ending="caller_hung_up"
         line_uncertainty=unsure,
         **tape,
     )
-    return Conversation(made, Observations(phrases=phrases))
+    return Conversation(made, Observations(phrases=[Phrase(0, 100, text="Hi."), *phrases]))
 
 
 def verdict_of(talk):
@@ -161,7 +161,7 @@ def test_a_trials_window():
     def tried(unsure):
         talk = exchange(1600, unsure=unsure)
         say = replace(talk.tape.actions[0], trials=(Trial("duplexact/take-turn/immediate"),))
-        talk = talk.having(phrases=[replace(talk.floor.phrases[0], text="We open at nine today.")])
+        talk = talk.having(phrases=[replace(talk.floor.phrases[-1], text="We open at nine today.")])
         return replace(talk, tape=talk.tape.model_copy(update={"actions": (say,), "deeds": [Deed(say, 0, LINE)]}))
 
     assert verdicts_of(tried) == ("fail", "inconclusive")

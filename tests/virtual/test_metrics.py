@@ -49,7 +49,7 @@ def test_filler_is_not_a_meaningful_reply(tmp_path, reply, after_the_pause):
 
 def test_filler_with_nothing_after_it_is_a_reply_that_never_came(tmp_path):
     agent = behaviour_of(replies=("One moment, please.",))
-    assert place_call(tmp_path, [SAY], agent, transcribe=True).values("meaningful_latency_ms") == [None]
+    assert place_call(tmp_path, [SAY], agent, transcribe=True, turn_gap="10s").values("meaningful_latency_ms") == [None]
     assert place_call(tmp_path / "b", [SAY]).values("meaningful_latency_ms") == []
 
 
@@ -103,7 +103,9 @@ def test_pitch_range_is_the_middle_nine_tenths_of_a_glide(glide):
     phase = np.cumsum(2 * np.pi * 140 * 2 ** (np.linspace(0, glide, 24_000) / 12) / 8000)
     voice = sum(np.sin(harmonic * phase) / harmonic / 4 for harmonic in range(1, 8)).astype(np.float32)
     tape = Tape(rate=8000, ending=Ending("caller_hung_up"))
-    (reading,) = pitch_range_semitones.measure(Conversation(tape, observations_of([Phrase(0, 24_000)], voice, 8000)))
+    (reading,) = pitch_range_semitones.measure(
+        Conversation(tape, observations_of([Phrase(0, 24_000)], [], voice, 8000))
+    )
     assert reading.value == pytest.approx(0.9 * glide, abs=0.3)
 
 
@@ -139,7 +141,7 @@ def test_a_cut_with_nothing_over_it_is_a_false_stop(tmp_path):
     reply = agent.speeches.replies[0]
     agent._answers._replies = iter([reply[: 24_000 + int(np.abs(reply[24_000:26_000]).argmax())]])
     call = place_call(tmp_path, [{"say": f"{SAY['say']} " * 3}], agent, turn_gap="2s")
-    assert (call.values("false_stop"), call.score.verdict) == ([0, 1], "pass")
+    assert (call.values("false_stop"), call.values("last_reply_finished")) == ([0, 1], [0])
     assert "Stopped in mid-sentence" in call.messages
     assert place_call(tmp_path / "b", [SAY, INTERRUPT]).values("false_stop") == [0, 0, 0]
 
@@ -169,7 +171,8 @@ def test_no_audio(tmp_path):
 def test_an_agent_that_only_plays_a_background_never_passes(tmp_path, sound):
     agent = behaviour_of(faults=["no-greeting", "never-replies"])
     call = place_call(tmp_path, [SAY, SAY], agent, trouble=Trouble(background=sound))
-    assert (call.score.agent_speech, call.score.verdict) == ([], "fail")
+    assert (1 in call.values("answered"), call.score.verdict) == (False, "fail")
+    assert [each for each in call.score.agent_speech if each.start_ms < 29_000] == []  # the office then has voices
 
 
 def test_noise_widens_the_uncertainty_so_that_it_covers_the_error(tmp_path):

@@ -138,7 +138,7 @@ class _Dial:
             ending = ending_of(ended, line.flow, target)
             if signalling.rang.done() and not ended:
                 ending = Ending("no_answer", f"{line.flow} rang for {target.ring_timeout_s:g} s with no answer.")
-            early_media = ports.early_media(ports.negotiation.agreed)
+            early_media = ports.early_media()
             is_unanswered = ended is None or ended.cause == "timed_out"
             large = too_large_for(line.flow, call.unanswered_bytes) if is_unanswered else ""
             raise _NotAnswered(replace(ending, detail=ending.detail + large), ended, early_media)

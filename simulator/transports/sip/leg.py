@@ -57,8 +57,8 @@ class MediaPorts:
         self._loop = asyncio.get_running_loop()
         self._loop.add_reader(self.sockets[0], self._keep)
 
-    def early_media(self, agreed: Agreement | None) -> EarlyMedia | None:
-        return early_media_of(list(self._early), agreed, CODEC_RATES[agreed.audio.name]) if agreed else None
+    def early_media(self) -> EarlyMedia | None:
+        return early_media_of(list(self._early), self.negotiation)
 
     def stop_reading(self) -> None:
         if self.sockets[0].fileno() >= 0:
@@ -130,7 +130,7 @@ class SipLeg(Leg):
             advice,
             is_behind_nat,
             tuple(ports.first_packets.values()),
-            ports.early_media(answered.agreement),
+            ports.early_media(),
         )
         super().__init__(settings, ports.sockets, call_id=call_id)
         if (early := settings.early_media) and (lead_s := (settings.answered_ns - early.began_ns) / 1e9) >= 0.2:

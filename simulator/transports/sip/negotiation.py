@@ -51,6 +51,11 @@ class Negotiation:
                 self._ours, profile="RTP/SAVP", cryptos=(Crypto("1", self._master_key(_OFFERED_SUITE)),)
             )
 
+    @property
+    def plain_offer(self) -> tuple[Format, ...]:
+        """The formats that may come before an answer. None with SRTP, whose key is in the answer."""
+        return () if self._ours.cryptos else self._ours.formats
+
     def offer(self) -> bytes:
         """Of every codec, since a later one may be passed to a new party (RFC 3261, 14.2).
 
