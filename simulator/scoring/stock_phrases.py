@@ -26,10 +26,12 @@ _MAILBOX = re.compile(
     r"|mail ?box (is|of|has|belonging)|(reached|forwarded to|this is|welcome to)( \w+){0,4} "
     r"(voice ?mail|mail ?box|answering machine|answerphone|voice messag\w+))\b"
 )
-_MAY_BE_A_MAILBOX = re.compile(
-    r"\b(leave( \w+){0,4} (message|name|number|details)|not available|unavailable|voice ?mail|(call|get) (you )?back"
+_TAKES_A_MESSAGE = re.compile(r"\b(leave( \w+){0,4} (message|name|number|details)|voice ?mail)\b")
+_IS_AWAY = re.compile(
+    r"\b(not (available|here|in)|unavailable|closed|missed your call|(call|get) (you )?back"
     r"|(cannot|unable to|not able to) (take|answer|come to|get to))\b"
 )
+_IS_AN_AGENT = re.compile(r"\b(assistant|receptionist|with me)\b")
 _CANNOT_BE_REACHED = (
     r"not (in service|in use|available|reachable|assigned|recogni[sz]ed|valid|accepting|exist)|cannot be reached"
     r"|no longer (in service|in use|available)|disconnected|unavailable|unallocated|switched off|out of service"
@@ -61,12 +63,12 @@ def says_hello(text: str) -> bool:
 
 def is_a_mailbox(text: str, *, has_beeped: bool) -> bool:
     """An agent may offer to take a message too, but it asks, and does not beep."""
-    if not has_beeped and asks_for_the_caller(text):
-        return False
-    return bool(
-        _MAILBOX.search(spaced(text))
-        or (has_beeped and _MAY_BE_A_MAILBOX.search(spaced(text)) and not text.endswith("?"))
-    )
+    words = spaced(text)
+    signs = sum(bool(each.search(words)) for each in (_TAKES_A_MESSAGE, _IS_AWAY))
+    if has_beeped:
+        return bool(_MAILBOX.search(words)) or (signs > 0 and not text.endswith("?"))
+    is_a_mailboxs = _MAILBOX.search(words) or (signs == 2 and not _IS_AN_AGENT.search(words))
+    return bool(is_a_mailboxs) and not asks_for_the_caller(text)
 
 
 def is_an_announcement(text: str) -> bool:

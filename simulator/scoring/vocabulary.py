@@ -69,7 +69,8 @@ _ABOUT_THE_LINE = re.compile(
 _ACKNOWLEDGES = re.compile(
     r"(yes|yeah|no(?! (rush|hurry|worries|problem|pressure|response|answer|input|1))|sure|of course|certainly"
     r"|absolutely"
-    r"|got it|very well|done|great|perfect|understood|unfortunately|you are welcome|(thanks|thank you)(?! for (calling|your))) "
+    r"|got it|very well|done|great|perfect|understood|unfortunately|you are welcome"
+    r"|(thanks|thank you)(?! for (calling|your))) "
 )
 _ASKS_FOR_A_DETAIL = re.compile(
     r"\b(name|birth|number|address|email|post ?code|zip|account|reference|spell|which|what (day|date|time)|how many)\b"

@@ -105,6 +105,7 @@ def test_a_line_on_the_clock_counts_from_the_answer(tmp_path):
         ((0.4, "Nobody is available. Please leave a message after the tone.", 0.4, BEEP), REPLIES, "none", "voicemail"),
         ((0.4, "Hi, this is Sam. You know what to do.", 0.4, BEEP), (), "none", "voicemail"),
         ((0.4, "The mailbox is full, and cannot take messages at this time."), REPLIES, "all", "voicemail"),
+        ((0.4, "I can't come to the phone, so please leave me a message."), REPLIES, "all", "voicemail"),
         ((0.4, "The number you have dialed is not in service."), REPLIES, "all", "announcement"),
         (
             (tone(0.274, 914), tone(0.274, 1371), tone(0.38, 1777), 0.2, "We are sorry."),
