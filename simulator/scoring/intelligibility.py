@@ -23,9 +23,11 @@ _CLEAR, _UNCLEAR = 0.75, 0.55
 _LARGER_IS_UNSURE, _LARGER_IS_LOST, _AGREES = 0.5, 0.3, 0.5
 # The share of harmonics that stay in place. Speech gave at most 0.34 over 3 s, and songs 0.39 or more.
 _SPOKEN, _SUNG, _SUNG_IF_SHORT = 0.2, 0.38, 0.55
-_VERY_SLOW, _SLOW, _RATHER_SLOW, _RATHER_FAST, _FAST = 7.8, 8.5, 10.5, 16, 21  # letters a second. Voices gave 10 to 17.
-_DEEP, _RATHER_DEEP, _HIGH = (12 * math.log2(hz) for hz in (105, 130, 240))
-_ANOTHER_RATE = 1.35  # the nearest common rates are 1.38 apart
+# Letters a second, and pitches. Real agents gave 12 to 24 letters, and one of them 22.6 at 250 Hz.
+_VERY_SLOW, _SLOW, _RATHER_SLOW, _FAST, _VERY_FAST = 7.8, 8.5, 10.5, 21, 27
+_DEEP, _RATHER_DEEP, _RATHER_HIGH, _HIGH = (12 * math.log2(hz) for hz in (105, 130, 220, 280))
+_SLOWER, _QUICKER = 1 / 1.35, 1.42  # than its first turn, in both. An agent speeds up by itself more than it slows.
+_SHORTEST_FOR_A_PACE_MS = 1500
 _NOT_PLAIN, _LETTERS_IN_A_DIGIT = re.compile(r"\d\d|[A-Z]{2}|\b[A-Z][-.,] ?[A-Z]\b"), 4
 _FEWEST_WORDS, _VOICED_FRAMES = 5, 20
 
@@ -93,10 +95,11 @@ def _wrong_rate(talk: Conversation, turn: Sequence[Phrase]) -> str:
         return ""
     (pace, pitch), first = own, next(filter(None, (_pace_and_pitch(talk, each) for each in talk.turns)), own)
     quicker, higher = pace / first[0], 2 ** ((pitch - first[1]) / 12)
-    has_slowed = pace <= _RATHER_SLOW and max(quicker, higher) <= 1 / _ANOTHER_RATE
+    has_slowed = pace <= _RATHER_SLOW and max(quicker, higher) <= _SLOWER
     if has_slowed or (pace <= _SLOW and pitch <= _DEEP) or (pace <= _VERY_SLOW and pitch <= _RATHER_DEEP):
         return "It is too slow and too deep, as if played at the wrong sample rate"
-    if (pace >= _FAST and pitch >= _HIGH) or (pace >= _RATHER_FAST and min(quicker, higher) >= _ANOTHER_RATE):
+    is_high = pitch >= _HIGH or min(quicker, higher) >= _QUICKER
+    if (pace >= _FAST and is_high) or (pace >= _VERY_FAST and pitch >= _RATHER_HIGH):
         return "It is too fast and too high, as if played at the wrong sample rate"
     return ""
 
@@ -112,6 +115,8 @@ def _pace_and_pitch(talk: Conversation, turn: Sequence[Phrase]) -> tuple[float, 
     words = [word for own, _ in plain for word in own]
     pitches = [pitch for phrase in turn for pitch in voice.pitches[phrase.start]] if voice else []
     if sum(len(word) > 1 for word in words) < _FEWEST_WORDS or len(pitches) < _VOICED_FRAMES:
+        return None
+    if sum(length for _, length in plain) < talk.floor.samples(_SHORTEST_FOR_A_PACE_MS):
         return None
     letters = sum(_LETTERS_IN_A_DIGIT * len(word) if word.isdigit() else len(word) for word in words)
     return letters * talk.tape.rate / sum(length for _, length in plain), median(pitches)

@@ -15,7 +15,8 @@ from simulator.scoring.vocabulary import hands_over
 _AUDIBLE_CLIPPING_PERCENT = 1
 _ENOUGH_VOICED_FRAMES = 30  # half a second
 _ENOUGH_FOR_A_VOICE = 40
-_ANOTHER_VOICE_SEMITONES = 6  # one voice moves by up to 5 from turn to turn
+_ANOTHER_VOICE_SEMITONES, _BEYOND_EXCITEMENT_SEMITONES = 6, 9  # a calm voice moves by up to 5 from turn to turn
+_BETWEEN_MEN_AND_WOMEN = 12 * np.log2(160)
 _ANOTHER_LEVEL_DB = 10  # half as loud
 _FIRST_MS, _LEAD_MS, _SET_UP_MS = 5, 30, 300
 
@@ -99,7 +100,9 @@ def voice_change(talk: Conversation) -> Iterator[Reading]:
 def _is_another_voice(pitch: NDArray[np.float64], other: NDArray[np.float64]) -> bool:
     lower, higher = sorted((pitch, other), key=lambda each: float(np.median(each)))
     are_apart = np.percentile(lower, 80) < np.percentile(higher, 20)
-    return bool(are_apart and np.median(higher) - np.median(lower) >= _ANOTHER_VOICE_SEMITONES)
+    low, high = np.median(lower), np.median(higher)
+    least = _ANOTHER_VOICE_SEMITONES if low < _BETWEEN_MEN_AND_WOMEN < high else _BEYOND_EXCITEMENT_SEMITONES
+    return bool(are_apart and high - low >= least)
 
 
 def _with_earlier_turns(talk: Conversation) -> Iterator[tuple[list[Phrase], list[list[Phrase]]]]:
