@@ -31,10 +31,12 @@ def same_reply(talk: Conversation) -> Iterator[Reading]:
     replies = [(line, phrases) for line, phrases in replies_in_words(talk) if _asks_for_news(line, phrases)]
     repeats = [[_repeats(talk, *each, *earlier) for earlier in replies[:place]] for place, each in enumerate(replies)]
     is_stuck = len(replies) > 1 and all(each[-1] for each in repeats[1:]) and not _has_shown_more(talk)
-    for (line, phrases), repeated in zip(replies, repeats, strict=True):
+    for place, ((line, phrases), repeated) in enumerate(zip(replies, repeats, strict=True)):
         told = None
         if repeated and repeated[-1]:  # to come back to something later is often right
-            told = f"Answered {line.quoted} with the same words as the line before: {quoted(text_of(phrases))}"
+            told = (
+                f"Gave one reply to both {replies[place - 1][0].quoted} and {line.quoted}: {quoted(text_of(phrases))}"
+            )
         fault, remark = (told, None) if is_stuck else (None, told)
         yield Reading(int(any(repeated)), phrases[0].start, line.action.step, fault, remark)
 
