@@ -10,7 +10,7 @@ from simulator.scoring.conversation import Conversation
 from simulator.scoring.expectations import scopes
 from simulator.scoring.intelligibility import doubtful_part
 from simulator.scoring.observations import Fit, SecondHearing
-from simulator.scoring.rewording import closest_words, likeness, place_of, reworded
+from simulator.scoring.rewording import closest_words, likeness, reworded
 from simulator.scoring.word_evidence import key_of, rare_word_in, were_words_said
 from simulator.scoring.words import contains, matches, words_of
 from simulator.spec.errors import InputError
@@ -57,14 +57,11 @@ def fits_of(audio: Signal, rate: int, phrases: Sequence[Phrase], wanted: str, la
     if were_words_said(phrases, wanted, language, ()).is_settled:
         return []
     closest = max(recognition.packs_of(phrases, rate), key=lambda pack: likeness(text_of(pack), wanted, language))
-    clip, is_read = (
-        recognition.speech_of(audio, rate, closest),
-        place_of(text_of(phrases), wanted, language) is not None,
-    )
     if language == "en" and (rare := rare_word_in(wanted, text_of(closest))):
         hinted = text_of(recognition.transcribe(audio, rate, closest, language, None, rare))
         if contains(hinted, wanted):
             return [Fit(hinted, 0, is_hinted=True)]
+    clip, is_read = recognition.speech_of(audio, rate, closest), contains(text_of(phrases), wanted, language)
     fits = [Fit(text_of(closest), 0) if is_read else _fit(clip, wanted, language, None)]
     if not were_words_said(phrases, wanted, language, fits).is_settled and (larger := _usable(larger_model())):
         fit, rival = _fit(clip, wanted, language, larger), closest_words(fits[0].text, wanted, language)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from simulator.audio.floor import BREATH_MS, MURMUR_MS, Floor
-from simulator.audio.phrase import Phrase
+from simulator.audio.phrase import Phrase, text_of
 from simulator.audio.samples import Samples, Span
 from simulator.caller.script import QUICKEST_REPLY_MS, WINDOW_AFTER_CUE_MS, Action
 from simulator.caller.tape import Deed, Ending, Tape
@@ -47,7 +47,7 @@ def deeds_of(caller: list[Phrase], agent: Floor, length: Samples) -> list[Deed]:
     deeds: list[Deed] = []
     waited: Samples = 0
     for step, line in enumerate(lines):
-        span, text = _span(line), _text(line)
+        span, text = _span(line), text_of(line)
         kind, is_a_guess = _kind(line, agent, deeds[-1] if deeds else None)
         next_start = lines[step + 1][0].start if step + 1 < len(lines) else length
         is_ignored = kind != "backchannel" and not agent.beginning_in(span.start, next_start)
@@ -78,17 +78,13 @@ def deeds_of(caller: list[Phrase], agent: Floor, length: Samples) -> list[Deed]:
 def _has_given_up_on(line: _Line, following: _Line, agent: Floor) -> bool:
     """The caller asks, waits, and asks something else. After a statement, they may have been busy themselves."""
     has_waited = following[0].start - line[-1].end >= agent.samples(_GIVES_UP_MS)
-    text, then = _text(line), _text(following)
+    text, then = text_of(line), text_of(following)
     is_a_nudge = only_calls_out(then, text) or wonders_where_we_are(then)  # the reply may still come
     return has_waited and not is_a_nudge and (not text or asks_something(text))
 
 
 def _span(line: _Line) -> Span:
     return Span(line[0].start, line[-1].end)
-
-
-def _text(line: _Line) -> str:
-    return " ".join(phrase.text for phrase in line if phrase.text)
 
 
 def _lines(phrases: list[Phrase], agent: Floor) -> list[_Line]:
@@ -128,7 +124,7 @@ def _pauses(line: _Line, agent: Floor) -> tuple[Span, ...]:
 
 def _objects(line: _Line, agent: Floor) -> bool | None:
     """Whether it means to take the turn. None if neither its words nor its length tell."""
-    text, length = _text(line), _span(line).length
+    text, length = text_of(line), _span(line).length
     if objects(text):
         return True
     if is_murmur(text) and length < agent.samples(_LONGEST_MURMUR_MS):
@@ -165,9 +161,9 @@ def _kind(line: _Line, agent: Floor, last: Deed | None) -> tuple[Verb, bool]:
 def _is_owed_reply(line: _Line, agent: Floor, *, is_last: bool) -> bool:
     """An "okay" is owed none unless it answers a question, and nor is a last goodbye."""
     asked = agent.phrase_before(line[0].start)
-    if is_murmur(_text(line)) and asked and asked.text and not asked.text.endswith("?"):
+    if is_murmur(text_of(line)) and asked and asked.text and not asked.text.endswith("?"):
         return False
-    return not (is_last and takes_leave(_text(line)))
+    return not (is_last and takes_leave(text_of(line)))
 
 
 def _excused(deed: Deed, agent: Floor) -> Action:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from simulator.audio.floor import Floor
+from simulator.audio.phrase import text_of
 from simulator.audio.samples import Samples, Signal, Span, samples_in
 from simulator.caller.tape import Deed
 from simulator.recorded.sides import AgentChannel, ChannelName
@@ -52,7 +53,7 @@ class Original:
 
     def words_in(self, span: Span) -> str:
         """The agent's."""
-        return " ".join(phrase.text for phrase in self.agent.beginning_in(*span) if phrase.text)
+        return text_of(self.agent.beginning_in(*span))
 
 
 def span_of(deed: Deed) -> Span:

@@ -11,7 +11,7 @@ from simulator.audio.dtmf import Press
 from simulator.audio.echo_removal import LineEcho
 from simulator.audio.floor import Floor
 from simulator.audio.levels import block_power, block_size, level_db, power_ratio, runs_of, smoothed
-from simulator.audio.phrase import Phrase
+from simulator.audio.phrase import Phrase, text_of
 from simulator.audio.samples import Samples, Signal, Span
 from simulator.caller.script import WINDOW_AFTER_CUE_MS, Action
 from simulator.caller.tape import Deed
@@ -140,7 +140,7 @@ def _sentences_apart(deed: Deed, caller: Floor) -> list[Deed]:
         action = replace(
             deed.action,
             kind="say" if first else deed.action.kind,
-            text=" ".join(phrase.text for phrase in phrases[first:end] if phrase.text),
+            text=text_of(phrases[first:end]),
             length=span.length,
             pauses=tuple(pause for pause in pauses if pause.start > 0 and pause.end < span.length),
         )

@@ -33,9 +33,8 @@ class Machine(NamedTuple):
 def first_speech(talk: Conversation) -> list[Phrase]:
     """All before the caller's first line, with a greeting that ran over it."""
     opening = talk.opening
-    until = talk.lines[0].line.end if opening.is_late and talk.lines else opening.until
     following = talk.lines[1].line.start if len(talk.lines) > 1 else talk.tape.length
-    return talk.floor.beginning_in(0, following if opening.is_late else until)
+    return talk.floor.beginning_in(0, following if opening.is_late else opening.until)
 
 
 def has_beeped(talk: Conversation) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from simulator.audio.dtmf import Press
 from simulator.audio.floor import BREATH_MS, Floor
-from simulator.audio.phrase import Phrase
+from simulator.audio.phrase import Phrase, text_of
 from simulator.audio.samples import FRAME_MS, Samples, Span
 from simulator.caller.script import Action
 from simulator.caller.tape import Deed, Tape
@@ -202,7 +202,7 @@ class Conversation:
     def readings(self, action: Action, turn: Span) -> list[str]:
         """The words of the phrases that begin in it, and then those of any second hearing for this step."""
         floors = [self.floor, *filter(None, [self.hinted(action.step)])]
-        return [" ".join(phrase.text for phrase in floor.beginning_in(*turn) if phrase.text) for floor in floors]
+        return [text_of(floor.beginning_in(*turn)) for floor in floors]
 
     def closing_of(self, dialogue: Action) -> Deed | None:
         """None if the call ended before the caller had left that step."""

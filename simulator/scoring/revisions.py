@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import get_args
 
 from simulator.audio.floor import Floor
+from simulator.audio.phrase import text_of
 from simulator.audio.samples import Samples, Span
 from simulator.caller.script import EARLY_REPLY_MS, Action, Revision
 from simulator.scoring.conversation import Conversation, Question, once_for_each_call
@@ -150,4 +151,4 @@ def _replies(talk: Conversation, floor: Floor, line: Exchange, scope: Span) -> l
         new, language = line.action.revises.new, talk.tape.language or "en"
         heeds = (at for at, p in enumerate(turns[0]) if any(contains(p.text or "", each, language) for each in new))
         turns[0] = turns[0][next(heeds, 0) :]
-    return [" ".join(phrase.text for phrase in turn if phrase.text) for turn in turns]
+    return [text_of(turn) for turn in turns]
