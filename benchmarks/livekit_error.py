@@ -13,7 +13,8 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from simulator.runs.calibration import TRUTH_MS, calibration_plan, summarise_errors
-from simulator.runs.local import RunObserver, run_locally
+from simulator.runs.life import RunObserver
+from simulator.runs.local import run_locally
 from simulator.runs.runner import Runner
 from simulator.spec.document import Document
 from simulator.spec.targets import parse_target

@@ -12,6 +12,7 @@ import time
 import traceback
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import send_handle
 from pathlib import Path
@@ -98,13 +99,25 @@ class WorkerPool:
     """Runs functions in children of low priority, so that they never take a core from a live call."""
 
     def __init__(
-        self, size: int, *, is_urgent: bool = False, before_each: Callable[[], Awaitable[None]] | None = None
+        self,
+        size: int,
+        *,
+        is_urgent: bool = False,
+        before_each: Callable[[], Awaitable[None]] | None = None,
+        preload: str = "simulator",
     ) -> None:
         """Urgent work is what a live call waits for. It comes before that of other pools."""
-        self._niceness = 2 if is_urgent else 10
+        self._new_worker = partial(_Worker, 2 if is_urgent else 10, preload)
         self._before_each = before_each
-        self._slots = asyncio.Semaphore(size)
+        self._slots, self._unused = asyncio.Semaphore(size), size
         self._idle: list[_Worker] = []
+        self._keeps_a_spare = False
+
+    def keep_a_spare(self) -> None:
+        """From now on, a worker is started, and imports the `preload` module, before any work needs it."""
+        self._keeps_a_spare = True
+        if self._unused and not self._idle:
+            self._idle.append(self._new_worker())
 
     async def run(
         self, function: Callable[Parameters, Result], *args: Parameters.args, **kwargs: Parameters.kwargs
@@ -113,17 +126,30 @@ class WorkerPool:
             if self._before_each:
                 await self._before_each()
             self._idle = [worker for worker in self._idle if worker.child.alive]
-            worker = self._idle.pop() if self._idle else _Worker(self._niceness)
+            worker = self._idle.pop() if self._idle else self._new_worker()
             worker.child.send((function, args, kwargs))
+            self._unused -= 1
             try:
+                if self._keeps_a_spare:
+                    self.keep_a_spare()
                 reply: Result | Exception = await worker.replies.get()
             except asyncio.CancelledError:
                 worker.child.kill()
                 raise
+            finally:
+                self._unused += 1
             self._idle.append(worker)
         if isinstance(reply, Exception):
             raise reply
         return reply
+
+    async def insist(
+        self, function: Callable[Parameters, Result], *args: Parameters.args, **kwargs: Parameters.kwargs
+    ) -> Result:
+        """Once more if the worker dies, as one does that the system picks when it is short of memory."""
+        with suppress(ChildDied):
+            return await self.run(function, *args, **kwargs)
+        return await self.run(function, *args, **kwargs)
 
     async def close(self) -> None:
         while self._idle:
@@ -131,16 +157,18 @@ class WorkerPool:
 
 
 class _Worker:
-    def __init__(self, niceness: int) -> None:
+    def __init__(self, niceness: int, preload: str) -> None:
         self.replies: asyncio.Queue[Any] = asyncio.Queue()
         self.child = Child(
             _work, self.replies.put_nowait, lambda: self.replies.put_nowait(ChildDied("a worker process died"))
         )
-        self.child.send(niceness)
+        self.child.send((niceness, preload))
 
 
 def _work(connection: Connection) -> None:
-    _stand_back(connection.recv())
+    niceness, preload = connection.recv()
+    _stand_back(niceness)
+    importlib.import_module(preload)
     while True:
         function, args, kwargs = connection.recv()
         try:

@@ -7,7 +7,7 @@ from pathlib import Path
 from simulator.backends.in_process import Deliveries
 from simulator.caller.tape import Ending
 from simulator.report.html.report import try_to_write_report
-from simulator.runs.folder import load_result
+from simulator.runs.journal import open_run
 from simulator.runs.result import RESULT_FILE, CallResult, Delivery, RunResult
 from simulator.spec.config import load_config
 from simulator.spec.errors import InputError, Problem, unknown
@@ -19,7 +19,7 @@ async def deliver_again(
     """Also fetches the scores that have come since. Returns how many deliveries have still not arrived."""
     config = load_config(config_file)
     folder = folder.parent if folder.name == RESULT_FILE else folder
-    result, names = load_result(folder / RESULT_FILE, "deliver"), list(dict.fromkeys(backends or config.backends))
+    result, names = open_run(folder, "deliver"), list(dict.fromkeys(backends or config.backends))
     if not config.backends:
         advice = "A service sends its own calls again on POST /v1/deliveries/resend."
         raise InputError(f'no config file here has "backends" to send the calls to. {advice}')

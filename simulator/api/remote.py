@@ -107,11 +107,9 @@ class RemoteRun:
     async def _follow(self, path: str, follower: Follower) -> None:
         seen, status, began = 0, "queued", time.monotonic()
         while status in ("queued", "running"):
-            status = (await self._client.json("GET", f"{path}?wait=1&calls=false"))["status"]
-            if status == "queued" and time.monotonic() > began + _LONG_IN_THE_QUEUE_S:
-                follower.on_remark(
-                    "Still queued: its speech is being rendered, the target is busy, or no worker is up."
-                )
+            run = await self._client.json("GET", f"{path}?wait=1&calls=false")
+            if (status := run["status"]) == "queued" and time.monotonic() > began + _LONG_IN_THE_QUEUE_S:
+                follower.on_remark(f"Still queued, and waiting for {run.get('waiting_for') or 'its turn'}.")
             for call in await self._calls(path, seen):
                 follower.on_call(call)
                 seen += 1

@@ -27,7 +27,8 @@ from simulator.runs.aligned import write_aligned
 from simulator.runs.backend_scores import score_timeout_s, wanted_scores
 from simulator.runs.baseline import load_baseline
 from simulator.runs.conclude import unconcluded
-from simulator.runs.local import RunObserver, run_locally
+from simulator.runs.life import RunObserver
+from simulator.runs.local import run_locally
 from simulator.runs.plan import Plan, plan_run
 from simulator.runs.requirements import require_a_backend, require_a_fitting_target, require_what_is_named
 from simulator.runs.result import CallResult, RunResult
@@ -58,8 +59,7 @@ class ReadyRun:
         timeout_s = score_timeout_s(self.plan, self.config.backends)
 
         async def deliver(call: CallResult) -> None:
-            await deliveries.send(call, self.config.backends)
-            await deliveries.await_scores(call, wanted_scores(self.plan, call.scenario), timeout_s)
+            await deliveries.send(call, self.config.backends, wanted_scores(self.plan, call.scenario), timeout_s)
 
         async with Runner(self.config) as runner:
             result = await run_locally(

@@ -51,7 +51,3 @@ async def look_for_scores(backend: Backend, before: Delivery) -> Outcome:
         return Outcome(before.model_copy(update={"error": error}), failure.retry_after_s)
     changes = {"scores": before.scores | receipt.scores, "awaits_scores": receipt.awaits_scores}
     return Outcome(before.model_copy(update=changes | {"error": receipt.error}))
-
-
-def next_look_in_s(waited_s: float) -> float:
-    return min(max(1, waited_s / 4), 300)

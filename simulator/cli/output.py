@@ -31,11 +31,14 @@ class Output:
 
     def show(self, result: RunResult, folder: Path) -> int:
         """Returns the exit code."""
-        if self.junit:
-            self.junit.write_bytes(junit_xml(result))
-        if self.summary:
-            with self.summary.open("a", encoding="utf-8") as file:
-                file.write(markdown_summary(result))
+        try:
+            if self.junit:
+                self.junit.write_bytes(junit_xml(result))
+            if self.summary:
+                with self.summary.open("a", encoding="utf-8") as file:
+                    file.write(markdown_summary(result))
+        except OSError as error:
+            result.fall_short(f"The file of --junit or --summary could not be written: {error.strerror}.")
         print_result(Console(stderr=self.as_json), result, folder)
         if self.as_json:
             sys.stdout.buffer.write(result.document().encode())

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from simulator.report.html.report import write_report
 from simulator.report.text import printable
-from simulator.runs.folder import REPORT_FILE, load_result
+from simulator.runs.folder import REPORT_FILE
+from simulator.runs.journal import open_run
 from simulator.runs.result import RESULT_FILE
 from simulator.runs.rulings import take_rulings
 from simulator.spec.errors import InputError, Problem
@@ -16,8 +17,10 @@ from simulator.spec.errors import InputError, Problem
 def open_report(path: Path, rulings: Path | None, *, opens: bool) -> None:
     """It is written first if the folder has none, or has a newer result."""
     folder = path.parent if path.name in (RESULT_FILE, REPORT_FILE) else path
-    result, report = load_result(folder / RESULT_FILE, "report"), folder / REPORT_FILE
+    result, report = open_run(folder, "report"), folder / REPORT_FILE
     try:
+        if not (folder / RESULT_FILE).exists():  # the run was cut short
+            result.save(folder)
         if rulings:
             count = take_rulings(result, rulings)
             result.save(folder)

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from simulator.report.terminal import plain, verdict_label
 from simulator.report.text import describe_call
-from simulator.runs.local import RunObserver
+from simulator.runs.life import RunObserver
 from simulator.runs.plan import PlannedCall
 from simulator.runs.result import CallResult, RunResult
 from simulator.spec.steps import Spoken

@@ -5,6 +5,7 @@ import re
 import shutil
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from simulator.audio.files import read_recording, resample, write_mono
@@ -42,7 +43,8 @@ def write_aligned(result: RunResult, folder: Path, samples: Mapping[str, Sample]
         result.warnings.append(
             f"{len(missing)} calls were not sound, and have no output.wav. The first is {missing[0]}."
         )
-    result.save(folder)
+    with suppress(OSError):  # it was saved before, less these warnings
+        result.save(folder)
 
 
 def _write(call: CallResult, folder: Path, sample: Sample, root: Path) -> bool:

@@ -15,7 +15,8 @@ from simulator.agent.settings import AgentSettings
 from simulator.audio.files import read_recording
 from simulator.audio.samples import Pcm
 from simulator.caller.tape import Ending
-from simulator.runs.local import RunObserver, run_locally
+from simulator.runs.life import RunObserver
+from simulator.runs.local import run_locally
 from simulator.runs.plan import Plan, plan_run
 from simulator.runs.result import CallResult
 from simulator.runs.runner import Runner

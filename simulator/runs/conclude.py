@@ -62,11 +62,7 @@ def conclude(
 ) -> RunResult:
     result = unconcluded(plan, "cancelled" if cancelled else "finished", calls)
     result.error, result.warnings = error, list(dict.fromkeys(warnings))
-    terms = plan.terms
-    if plan.load:  # it was planned by the clock
-        placed, result.planned_calls = Counter(call.scenario for call in calls), len(calls)
-        terms = {name: own.model_copy(update={"planned_calls": placed[name]}) for name, own in terms.items()}
-    return judge_run(result, terms, plan.options.thresholds, baseline, plan.load)
+    return judge_run(result, plan.terms, plan.options.thresholds, baseline, plan.load)
 
 
 def judge_run(
@@ -77,6 +73,9 @@ def judge_run(
     load: LoadProfile | None = None,
 ) -> RunResult:
     """Fills in a result that has its calls. `terms` are by scenario, and `thresholds` are of the whole run."""
+    if load:  # it was planned by the clock
+        placed, result.planned_calls = Counter(call.scenario for call in result.calls), len(result.calls)
+        terms = {name: own.model_copy(update={"planned_calls": placed[name]}) for name, own in terms.items()}
     for name, own_terms in terms.items():
         calls = [call for call in result.calls if call.scenario == name]
         values = _values_of(calls)

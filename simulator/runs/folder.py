@@ -8,6 +8,7 @@ from simulator.runs.result import CALLS_FILE, MAX_CALLS_IN_DOCUMENT, RESULT_FILE
 from simulator.spec.errors import InputError, Problem
 
 REPORT_FILE = "report.html"
+JOURNAL_FILE = "journal.jsonl"
 
 
 def call_path(call_id: str) -> Path:
@@ -57,6 +58,6 @@ def prepare_folder(folder: Path, run_id: str) -> None:
 
 def set_aside_earlier_result(folder: Path, run_id: str) -> None:
     """A folder that is used again loses nothing, and a stale result is never taken for the new run's."""
-    for name in (RESULT_FILE, CALLS_FILE, REPORT_FILE):
+    for name in (JOURNAL_FILE, RESULT_FILE, CALLS_FILE, REPORT_FILE):
         if (earlier := folder / name).exists():
             earlier.rename(earlier.with_stem(f"{earlier.stem}-before-{run_id}"))

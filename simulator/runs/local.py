@@ -1,48 +1,29 @@
 """A whole run in this process, with no database."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from simulator.caller.tape import Ending
-from simulator.runs.call_log import CallLog, drop_audio_if_clean
+from simulator.runs import disk
 from simulator.runs.conclude import conclude
-from simulator.runs.control import control_for, with_control
-from simulator.runs.experiment import Experiment
 from simulator.runs.folder import prepare_folder
+from simulator.runs.folder_store import Deliver, FolderStore
+from simulator.runs.journal import Journal
+from simulator.runs.life import Lives, RunObserver
 from simulator.runs.plan import Plan, PlannedCall
 from simulator.runs.prepare import Prepared
-from simulator.runs.redial import in_place_of, is_placed_again, keep_attempt, let_stand, next_attempt, weight_of
-from simulator.runs.result import CallResult, RunResult
+from simulator.runs.result import MAX_CALLS_IN_DOCUMENT, RunResult
 from simulator.runs.route import Route
-from simulator.runs.runner import Placed, Runner
-from simulator.scoring.cues.record import Pool
+from simulator.runs.runner import Runner
+from simulator.spec.errors import InputError
 from simulator.spec.targets import Target
 from simulator.transports.base import first_of
 
-Deliver = Callable[[CallResult], Coroutine[Any, Any, None]]
-
 _SHORTEST_CYCLE_S = 1  # in a load run, or an agent that refuses calls would get thousands more
-
-
-class RunObserver:
-    """Is told how a run goes, and by default does nothing about it."""
-
-    def on_dial(self, call: PlannedCall) -> None:
-        pass
-
-    def on_progress(self, call: PlannedCall, step: int | None) -> None:
-        pass
-
-    def on_scored(self, result: CallResult, *, is_final: bool) -> None:
-        pass
-
-    def on_warning(self, warning: str) -> None:
-        pass
+_LOOKS_AT_THE_DISK_EVERY_S = 0.5
+_RESULT_BYTES_FOR_A_CALL = 30_000
 
 
 async def run_locally(
@@ -56,165 +37,105 @@ async def run_locally(
     baseline: RunResult | None = None,
 ) -> RunResult:
     """When `stop` gets a result, every live call is hung up, and what was recorded is kept."""
-    preparing = asyncio.create_task(runner.prepare(plan, target))
+    preparing = asyncio.create_task(runner.prepare(plan, target))  # all of it, so that a bad file costs no call
     await first_of(preparing, stop)
     if not preparing.done():
         preparing.cancel()
         await asyncio.gather(preparing, return_exceptions=True)
         return conclude(plan, [], cancelled=True)
     prepared = preparing.result()
-    prepare_folder(folder, plan.id)
     warnings = [warning for each in prepared for warning in each.warnings]
-    with closing(CallLog(folder)) as log:
-        lines = _Lines(plan, prepared, runner, observer, log, deliver)
-        await lines.dial_all(Route.to(target, folder, stop, lines.on_held_back))
-        result = conclude(
-            plan, log.read(), cancelled=stop.done(), warnings=warnings + lines.warnings, baseline=baseline
-        )
-        result.save(folder)
-        log.give_way_to(result)
+
+    def on_held_back(calls: int) -> None:
+        held_back = "ringtest held calls back"
+        if not any(each.startswith(held_back) for each in warnings):
+            warnings.append(f"{held_back} when {calls} were up, since this machine could then measure no more at once.")
+            observer.on_warning(warnings[-1])
+
+    with closing(_journal_in(folder, plan)) as journal:
+        route = Route.to(target, folder, asyncio.get_running_loop().create_future(), on_held_back)
+        store = FolderStore(plan, runner, route, journal, deliver)
+        lines = _Lines(plan, prepared, Lives(plan, runner, store, observer), store)
+        with disk.room_kept(folder, _RESULT_BYTES_FOR_A_CALL * (10 + min(plan.size, MAX_CALLS_IN_DOCUMENT))):
+            await lines.dial_all(plan.calls_at_once(target), stop)
+        calls = journal.read()
+        result = conclude(plan, calls, cancelled=stop.done(), error=store.error, warnings=warnings, baseline=baseline)
+        try:
+            result.save(folder)
+        except OSError as error:
+            result.fall_short(f"The result could not be written to {folder}: {error.strerror}.")
+        else:
+            journal.give_way_to(result)
     return result
 
 
-class _Attempt(NamedTuple):
-    call: PlannedCall
-    placed: Placed
-    result: CallResult
-    pool: Pool  # that it was judged by
+def _journal_in(folder: Path, plan: Plan) -> Journal:
+    prepare_folder(folder, plan.id)
+    try:
+        return Journal(plan, folder)
+    except OSError as error:
+        raise InputError(
+            f"cannot write results to {folder}: {error.strerror}. Choose another folder with --out."
+        ) from None
 
 
-@dataclass
 class _Lines:
-    """As many as there may be calls at once. Each dials again as soon as its call has ended."""
+    """As many as there may be calls at once. They share one queue, and each dials again as soon as its call ends."""
 
-    plan: Plan
-    prepared: list[Prepared]
-    runner: Runner
-    observer: RunObserver
-    log: CallLog
-    deliver: Deliver | None
-    warnings: list[str] = field(default_factory=list)
+    def __init__(self, plan: Plan, prepared: Sequence[Prepared], lives: Lives, store: FolderStore) -> None:
+        self._plan, self._prepared, self._lives, self._store = plan, prepared, lives, store
+        self._fresh: Iterator[PlannedCall] = map(plan.call, plan.order())
+        self._unsettled = 0
 
-    async def dial_all(self, route: Route) -> None:
-        self._route, self._waiting, load = route, self.plan.order(), self.plan.load
-        calls_at_once = self.plan.calls_at_once(route.target)
-        self._free_line = asyncio.Semaphore(calls_at_once)
-        self._experiments = {name: Experiment(terms.planned_calls) for name, terms in self.plan.terms.items()}
-        ends_in_s = load.ramp_s + load.duration_s if load else None
-        over = asyncio.create_task(first_of(route.stop, timeout_s=ends_in_s))
-        self._no_more_dials: asyncio.Future[Any] = over if load else route.stop
+    async def dial_all(self, lines: int, cancel: asyncio.Future[Ending]) -> None:
+        load, store = self._plan.load, self._store
+        watching = asyncio.create_task(self._watch(cancel))
+        over = asyncio.create_task(first_of(store.stop, timeout_s=load.ramp_s + load.duration_s if load else None))
+        store.no_more_dials = over
         try:
             async with asyncio.TaskGroup() as self._tasks:
-                for line in range(calls_at_once):
-                    self._tasks.create_task(self._keep_dialling(load.ramp_s * line / calls_at_once if load else 0))
+                for line in range(lines):
+                    self._tasks.create_task(self._keep_dialling(load.ramp_s * line / lines if load else 0))
+            await store.end_the_rest()
         finally:
+            watching.cancel()
             over.cancel()
 
-    def on_held_back(self, calls: int) -> None:
-        if not self.warnings:
-            self.warnings.append(
-                f"ringtest held calls back when {calls} were up, since this machine could then measure no more at once."
-            )
-            self.observer.on_warning(self.warnings[0])
+    async def _watch(self, cancel: asyncio.Future[Ending]) -> None:
+        while not cancel.done():
+            await first_of(cancel, timeout_s=_LOOKS_AT_THE_DISK_EVERY_S)
+            self._store.stop_if_the_disk_is_full()
+        if not self._store.stop.done():
+            self._store.stop.set_result(cancel.result())
 
     async def _keep_dialling(self, first_in_s: float) -> None:
-        clock, over = asyncio.get_running_loop().time, self._no_more_dials
+        clock, over = asyncio.get_running_loop().time, self._store.no_more_dials
         next_at = clock() + first_in_s
         while True:
-            if self.plan.load and next_at > clock():
+            if self._plan.load and next_at > clock():
                 await first_of(over, timeout_s=next_at - clock())
-            if over.done() or (index := next(self._waiting, None)) is None:
+            if (call := await self._next_call()) is None:
                 return
-            next_at = clock() + _SHORTEST_CYCLE_S
-            await self._dial(self.plan.call(index))
+            next_at, is_free = clock() + _SHORTEST_CYCLE_S, asyncio.Event()
+            self._unsettled += 1
+            self._tasks.create_task(self._see_through(call, is_free))
+            await is_free.wait()
 
-    async def _dial(self, call: PlannedCall) -> None:
-        if (placed := await self._place(call)) is None:
-            return
-        finishing = self._tasks.create_task(self._finish(call, placed))
-        if (call.scenario.retries or self.prepared[call.variant].control_scripts) and not self.plan.load:
-            await finishing  # else the line does not wait for the score
+    async def _next_call(self) -> PlannedCall | None:
+        store = self._store
+        while not (store.no_more_dials.done() or store.stop.done()):
+            if store.to_be_placed_again:
+                return store.to_be_placed_again.popleft()
+            if (call := next(self._fresh, None)) or not self._unsettled:
+                return call
+            await first_of(store.next_change(), store.no_more_dials)
+        return None
 
-    async def _place(self, call: PlannedCall) -> Placed | None:
-        async with self._free_line:
-            if not call.scenario.setup:
-                await self.runner.wait_to_dial(self._route, self._no_more_dials)
-            if self._no_more_dials.done():
-                return None
-            call = replace(call, usual_stops_ms=dict(self._experiments[call.scenario.name].usual_stops_ms))
-            self.observer.on_dial(call)
-            on_progress = partial(self.observer.on_progress, call)
-            return await self.runner.place(call, self.prepared[call.variant], self._route, on_progress)
+    async def _see_through(self, call: PlannedCall, is_free: asyncio.Event) -> None:
+        async def free_line() -> None:
+            is_free.set()
 
-    async def _finish(self, call: PlannedCall, placed: Placed) -> None:
-        """In a load run no call is placed again, since that would add to the load."""
-        attempt = await self._score(call, placed)
-        while attempt.result.decided_by != "cue_open" and (following := await self._place_again(attempt)):
-            attempt = following
-        batch = self._experiments[call.scenario.name].count_a_first_try()
-        if attempt.result.decided_by == "cue_open" and not self.plan.load:
-            self.log.hold(call.index, attempt.result)
-            self._tasks.create_task(self._settle(attempt, batch))
-        else:
-            self._close(attempt)
-
-    async def _settle(self, attempt: _Attempt, batch: asyncio.Future[None]) -> None:
-        """For a cue with no outcome: first by what the other calls have shown, and then by more tries of its own."""
-        experiment, tried = self._experiments[attempt.call.scenario.name], list[_Attempt]()
-        await first_of(batch, self._route.stop)
-        thresholded = self.prepared[attempt.call.variant].rules.thresholded
-        async with experiment.turn():
-            best = last = await self._judged_again(attempt)
-            while is_placed_again(best.call, best.result, thresholded) and (following := await self._place_again(last)):
-                experiment.count_a_redial()
-                # The new try may have settled an earlier one.
-                tried, last = [await self._judged_again(each) for each in (last, *tried)], following
-                best = max([last, *tried], key=lambda each: weight_of(each.result, thresholded))
-        if best is not last:
-            self.observer.on_scored(last.result, is_final=False)
-            best = best._replace(result=in_place_of(last.result, best.result, self._route.run_folder))
-        self._close(best)
-
-    async def _judged_again(self, attempt: _Attempt) -> _Attempt:
-        call, experiment = attempt.call, self._experiments[attempt.call.scenario.name]
-        pool, rules = experiment.pool(but=call.id), self.prepared[call.variant].rules
-        if pool == attempt.pool or attempt.result.decided_by != "cue_open" or self._route.stop.done():
-            return attempt
-        result = await self.runner.score_again(attempt.result, attempt.placed, rules, self._route.run_folder, pool)
-        experiment.add(result)
-        return attempt._replace(result=result, pool=pool)
-
-    async def _score(self, call: PlannedCall, placed: Placed) -> _Attempt:
-        rules, folder = self.prepared[call.variant].rules, self._route.run_folder
-        experiment = self._experiments[call.scenario.name]
-        result = await self.runner.score(call, placed, rules, folder, pool := experiment.pool())
-        experiment.add(result)
-        if not self.plan.load and (control := control_for(call, result)) and (repeated := await self._place(control)):
-            result = with_control(result, control, await self.runner.score(control, repeated, rules, folder), folder)
-        return _Attempt(call, placed, result, pool)
-
-    async def _place_again(self, attempt: _Attempt) -> _Attempt | None:
-        call, result = attempt.call, attempt.result
-        thresholded = self.prepared[call.variant].rules.thresholded
-        if self.plan.load or self._route.stop.done() or not is_placed_again(call, result, thresholded):
-            return None
-        self.observer.on_scored(result, is_final=False)
-        keep_attempt(result, self._route.run_folder)
-        self.log.hold(call.index, result)
-        call = next_attempt(self.plan, call.index, result, self._experiments[call.scenario.name].pool())
-        placed = await self._place(call)
-        if placed is None:
-            let_stand(result, self._route.run_folder)
-            return None
-        return await self._score(call, placed)
-
-    def _close(self, attempt: _Attempt) -> None:
-        self.observer.on_scored(attempt.result, is_final=True)
-        self._tasks.create_task(self._put_away(attempt.call.index, attempt.result))
-
-    async def _put_away(self, index: int, result: CallResult) -> None:
-        if self.deliver:
-            await self.deliver(result)
-        if not self.plan.keeps_all_audio:
-            drop_audio_if_clean(result, self._route.run_folder)
-        self.log.add(index, result)
+        await self._lives.see_through(call, self._prepared[call.variant], free_line)
+        self._unsettled -= 1
+        if not self._unsettled:
+            self._store.tell_of_a_change()

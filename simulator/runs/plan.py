@@ -11,8 +11,9 @@ from pydantic import BaseModel
 from simulator.analysis.rules import Rules
 from simulator.caller.script import Script
 from simulator.runs.folder import call_path
-from simulator.runs.result import LoadProfile, OtherAttempt, Terms
+from simulator.runs.result import Identity, LoadProfile, Terms
 from simulator.runs.stimulus import stimulus_of
+from simulator.runs.turns import Owner
 from simulator.scoring.metrics import BUILT_IN_METRICS, FAULT_RATES, all_metrics
 from simulator.scoring.metrics.replies import A_LONG_SILENCE_MS, reprompt_latency_ms
 from simulator.scoring.statistics import misfit_of
@@ -45,7 +46,16 @@ class PlannedCall:
     usual_stops_ms: dict[int, float] = field(default_factory=dict)  # the same, as other calls have measured them
     greeted_after_ms: float = 0  # these two are from its last attempt
     control_ms: float = 0
-    other_attempts: tuple[OtherAttempt, ...] = ()
+    is_scheduled: bool = False
+
+    @property
+    def owner(self) -> Owner:
+        return Owner(self.run_id, self.is_scheduled)
+
+    @property
+    def identity(self) -> Identity:
+        about = {"scenario": self.scenario.name, "persona": self.scenario.persona.name}
+        return Identity(id=self.id, **about, params=self.params, seed=self.seed, attempt=self.attempt)
 
     @property
     def path(self) -> Path:
@@ -110,8 +120,9 @@ class Plan(BaseModel):
         which, repetition = divmod(index, self.options.repeat)
         call_id = f"{self.id}-{index + 1}" + (f".{attempt}" if attempt > 1 else "")
         scenario, seed = self.scenarios[which], self.seed + repetition
+        params, given = self.params[which], self.options.vars
         return PlannedCall(
-            call_id, self.id, index, scenario, seed, attempt, which, self.params[which], self.options.vars
+            call_id, self.id, index, scenario, seed, attempt, which, params, given, is_scheduled=bool(self.schedule)
         )
 
     def indexes_of(self, scenario: Scenario) -> range:
@@ -189,6 +200,10 @@ def _short_waits(loaded: Loaded, run_thresholds: Mapping[str, list[str]]) -> Ite
         if isinstance(step, Wait) and A_LONG_SILENCE_MS <= step.wait < limit_ms:
             message = f"is shorter than the {limit_ms / 1000:g} s that the threshold on {name} allows. Lengthen it."
             yield loaded.document.problem(("steps", index, "wait"), message)
+
+
+def index_of(call_id: str) -> int:
+    return int(call_id.rpartition("-")[2].partition(".")[0]) - 1
 
 
 def new_run_id(now: datetime) -> str:

@@ -1,4 +1,4 @@
-"""All that a run's calls need, made in the rendering process before the first is dialled."""
+"""All that the calls of a scenario need, made in a rendering process before they are dialled."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,12 +7,10 @@ from simulator.analysis.rules import Rules
 from simulator.caller.script import Script
 from simulator.dialogue.mind import Character
 from simulator.runs.model_needs import improviser_in, settle_models
-from simulator.runs.plan import Plan
 from simulator.spec.binding import bound, with_trial_values
 from simulator.spec.dialogue import Improvise
 from simulator.spec.models import Models
 from simulator.spec.scenario import Scenario
-from simulator.spec.secrets import Secrets
 from simulator.speech.render import render_script
 
 _NOTICEABLE_DB = 1
@@ -20,6 +18,7 @@ _NOTICEABLE_DB = 1
 
 @dataclass(frozen=True)
 class Prepared:
+    scenario: Scenario  # with this machine's paths
     scripts: dict[int, Script]  # by rate. With a setup hook, these only show that the scenario can be rendered.
     rules: Rules
     character: Character
@@ -40,32 +39,28 @@ class Prepared:
         return replace(self, hears_turns_out=is_open and self.rules.transcribe and not self.rules.recogniser)
 
 
-def load_renderer() -> None:
-    """To be called in a process is enough, since that imports this module."""
+Settled = tuple[Rules, list[str]]  # with the warnings about models that cannot be had
 
 
-def prepare_all(plan: Plan, rates: Sequence[int], models: Models, secrets: Secrets) -> list[Prepared]:
-    prepared = []
-    settled: dict[tuple[str, str | None], tuple[Rules, list[str]]] = {}
-    for scenario in plan.scenarios:
-        whole = with_trial_values(scenario, secrets.values)
-        scripts = {rate: render_script(whole, rate, models, secrets) for rate in rates}
-        script = scripts[rates[0]]
-        if (kind := (scenario.name, script.language)) not in settled:
-            rules = replace(plan.rules(scenario), secrets=secrets)
-            settled[kind] = settle_models(rules, script.actions, script.language, models)
-        rules, warnings = settled[kind]
-        if (lower_db := max(each.turned_down_db for each in scripts.values())) >= _NOTICEABLE_DB:
-            warnings = [
-                *warnings,
-                f"{scenario.name}: the caller's side was turned down by {lower_db:.0f} dB, or it would clip.",
-            ]
-        improviser = improviser_in(models) if any(isinstance(step, Improvise) for step in scenario.steps) else None
-        character = Character(scenario.persona, models, secrets, rules.recogniser, improviser, lower_db)
-        control = whole.without_overlap()
-        control_scripts = {rate: render_script(control, rate, models, secrets) for rate in rates} if control else {}
-        prepared.append(Prepared(scripts, rules, character, warnings, control_scripts))
-    return prepared
+def prepare_scenario(
+    scenario: Scenario, rules: Rules, settled: Settled | None, rates: Sequence[int], models: Models
+) -> tuple[Prepared, Settled]:
+    """`settled` is what another of the scenario's variants has found out about the models."""
+    secrets = rules.secrets
+    whole = with_trial_values(scenario, secrets.values)
+    scripts = {rate: render_script(whole, rate, models, secrets) for rate in rates}
+    script = scripts[rates[0]]
+    rules, warnings = settled = settled or settle_models(rules, script.actions, script.language, models)
+    if (lower_db := max(each.turned_down_db for each in scripts.values())) >= _NOTICEABLE_DB:
+        warnings = [
+            *warnings,
+            f"{scenario.name}: the caller's side was turned down by {lower_db:.0f} dB, or it would clip.",
+        ]
+    improviser = improviser_in(models) if any(isinstance(step, Improvise) for step in scenario.steps) else None
+    character = Character(scenario.persona, models, secrets, rules.recogniser, improviser, lower_db)
+    control = whole.without_overlap()
+    control_scripts = {rate: render_script(control, rate, models, secrets) for rate in rates} if control else {}
+    return Prepared(scenario, scripts, rules, character, warnings, control_scripts), settled
 
 
 def render_for_one_call(

@@ -8,8 +8,8 @@ from pathlib import Path
 from statistics import median
 
 from simulator.runs.folder import call_path
-from simulator.runs.plan import Plan, PlannedCall
-from simulator.runs.result import CallResult, OtherAttempt
+from simulator.runs.plan import PlannedCall
+from simulator.runs.result import CallResult
 from simulator.scoring.cues.record import CueRecord, Pool, pooled
 from simulator.scoring.cues.tolerances import SAME_POINT_MS
 from simulator.scoring.metrics.replies import greeting_latency_ms
@@ -32,8 +32,14 @@ def has_a_miss(result: CallResult, thresholded: Collection[str]) -> bool:
 
 
 def weight_of(result: CallResult, thresholded: Collection[str]) -> tuple[bool, ...]:
-    """Of a call's attempts, the weightiest is its result. So no later try hides a miss, or loses what was measured."""
     return result.verdict == "fail", has_a_miss(result, thresholded), result.verdict == "pass", result.counted
+
+
+def best_of(attempts: Sequence[CallResult], thresholded: Collection[str]) -> CallResult:
+    """The call's result is its weightiest attempt. So no later try hides a miss, or loses what was measured."""
+    best = max(reversed(attempts), key=lambda each: weight_of(each, thresholded))
+    others = (each.as_another_attempt for each in attempts if each is not best)
+    return best.model_copy(update={"other_attempts": list(filter(None, others))})
 
 
 def is_placed_again(call: PlannedCall, result: CallResult, thresholded: Collection[str]) -> bool:
@@ -45,35 +51,19 @@ def is_placed_again(call: PlannedCall, result: CallResult, thresholded: Collecti
     return is_wanted and call.attempt <= call.scenario.most_retries
 
 
-def keep_attempt(result: CallResult, run_folder: Path) -> None:
-    """One that is placed again leaves the result, and stays beside its recording."""
-    with suppress(OSError):
-        (run_folder / call_path(result.id) / ATTEMPT_FILE).write_text(result.model_dump_json(indent=2), "utf-8")
+def write_attempts(attempts: Sequence[CallResult], best: CallResult, run_folder: Path) -> None:
+    """Each that is not the call's result stays beside its recording."""
+    for each in attempts if len(attempts) > 1 else ():
+        file = run_folder / call_path(each.id) / ATTEMPT_FILE
+        with suppress(OSError):
+            if each.id == best.id:
+                file.unlink(missing_ok=True)
+            else:
+                file.write_text(each.model_dump_json(indent=2), "utf-8")
 
 
-def let_stand(result: CallResult, run_folder: Path) -> None:
-    with suppress(OSError):
-        (run_folder / call_path(result.id) / ATTEMPT_FILE).unlink()
-
-
-def in_place_of(last: CallResult, settled: CallResult, run_folder: Path) -> CallResult:
-    """An earlier attempt becomes the call's result."""
-    keep_attempt(last, run_folder)
-    let_stand(settled, run_folder)
-    others = [each for each in _attempts_up_to(last) if each.id != settled.id]
-    return settled.model_copy(update={"other_attempts": others})
-
-
-def _attempts_up_to(last: CallResult) -> list[OtherAttempt]:
-    if last.cue_record is None:
-        return last.other_attempts
-    bounds = [each for each in last.samples if each.is_lower_bound]
-    return [*last.other_attempts, OtherAttempt(id=last.id, cue_record=last.cue_record, lower_bounds=bounds)]
-
-
-def next_attempt(plan: Plan, index: int, last: CallResult, pool: Pool) -> PlannedCall:
+def as_next_attempt(call: PlannedCall, last: CallResult, pool: Pool) -> PlannedCall:
     """`pool` is what the run has shown so far, with `last` in it."""
-    call = plan.call(index, last.attempt + 1)
     moves, known = {}, pooled(pool)
     for number, step in enumerate(call.scenario.steps):
         tries = [event for event in last.events if event.step == number and event.decided_by]
@@ -91,7 +81,6 @@ def next_attempt(plan: Plan, index: int, last: CallResult, pool: Pool) -> Planne
         moves_ms=moves,
         greeted_after_ms=max(greetings, default=0),
         control_ms=last.control_silence_ms,
-        other_attempts=tuple(_attempts_up_to(last)),
     )
 
 

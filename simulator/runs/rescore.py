@@ -17,16 +17,20 @@ from simulator.caller.tape import (
     OBSERVATIONS_FILE,
     RECORDING_FILE,
     TAPE_FILE,
+    Ending,
     Tape,
 )
 from simulator.recorded.call import RecordedCall
 from simulator.runs.baseline import load_baseline
 from simulator.runs.conclude import judge_run
-from simulator.runs.folder import call_path, load_result, prepare_folder
+from simulator.runs.folder import call_path, prepare_folder
+from simulator.runs.journal import open_run
 from simulator.runs.model_needs import settle_models
 from simulator.runs.plan import new_run_id, rules_for
 from simulator.runs.result import CallResult, Control, RunResult, Terms
+from simulator.runs.unscored import unscored, whole_tape
 from simulator.scoring.cues.record import MOST_POOLED, Pool
+from simulator.scoring.metrics.custom import MetricFailed
 from simulator.scoring.records import Score
 from simulator.scoring.score import HELD_TO_THE_END, score_call
 from simulator.spec.errors import InputError, Problem
@@ -70,7 +74,7 @@ def score_recording(call: RecordedCall, name: str, options: ScoreOptions) -> Run
 
 def score_run_again(source: Path, options: ScoreOptions) -> RunResult:
     """The run's own thresholds still hold, and those given now are added."""
-    earlier = load_result(source, "score")
+    earlier = open_run(source, "score")
     terms = {scenario.name: scenario.terms for scenario in earlier.scenarios}
     baseline = load_baseline(options.baseline, terms) if options.baseline else None
     thresholds = {metric: list(rules) for metric, rules in options.thresholds.items()}
@@ -122,8 +126,10 @@ def _new_result(*, target: str, seed: int, planned_calls: int) -> RunResult:
 def _tape_of(call: CallResult, source: Path) -> Tape | None:
     """None for a call that left nothing to score."""
     folder = source / call_path(call.id)
-    if (call.verdict == "error" and call.end_reason not in HELD_TO_THE_END) or call.recording is None:
+    if call.recording is None:
         return None
+    if call.verdict == "error" and call.end_reason not in HELD_TO_THE_END:
+        return whole_tape(folder)  # of a call whose scoring crashed, or never began
     try:
         wave.open(str(folder / RECORDING_FILE)).close()
         return Tape.load(folder)
@@ -144,9 +150,11 @@ def _score_again(call: CallResult, tape: Tape | None, source: Path, folder: Path
         shutil.copytree(old, new, copy_function=_link_or_copy, ignore=made_anew)
     if tape is None:
         return call
-    return _with_score(call, score_folder(new, tape, rules)).model_copy(
-        update={"control": _control_again(call, old, rules)}
-    )
+    try:
+        score = score_folder(new, tape, rules)
+    except MetricFailed as error:  # the other calls are still worth having
+        score = unscored(tape, Ending("simulator_error", f"The call could not be scored: {error}"))
+    return _with_score(call, score).model_copy(update={"control": _control_again(call, old, rules)})
 
 
 def _pool_for(place: int, calls: Sequence[CallResult]) -> Pool:

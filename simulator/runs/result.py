@@ -17,6 +17,7 @@ CALLS_FILE = "calls.jsonl"
 MAX_CALLS_IN_DOCUMENT = 1_000
 
 Status = Literal["queued", "running", "finished", "cancelled"]
+Wait = Literal["a worker", "its speech to be rendered", "a free line"]
 
 EXIT_CODES: dict[Verdict | None, int] = {"pass": 0, "fail": 1, "error": 3, "inconclusive": 3, None: 3}
 
@@ -71,20 +72,25 @@ class OtherAttempt(BaseModel):
     lower_bounds: list[Sample]
 
 
-class _CallIdentity(BaseModel):
+class Identity(BaseModel):
+    """What is known of a call before it is dialled."""
+
     id: str
     scenario: str
     persona: str
     params: dict[str, str] = {}
     seed: int
+    attempt: int = 1  # above 1 if earlier ones were inconclusive
+
+
+class _Placing(Identity):
     dialled_at: datetime | None = None
     answered_at: datetime | None = None
     ended_at: datetime
     recording: str | None  # relative to the run's folder, and to its URL
 
 
-class CallResult(Score, _CallIdentity):
-    attempt: int = 1  # above 1 if earlier ones were inconclusive
+class CallResult(Score, _Placing):
     other_attempts: list[OtherAttempt] = []
     saved_scenario: str | None = None  # an improvised call as rules, relative like its recording
     control: Control | None = None
@@ -99,6 +105,11 @@ class CallResult(Score, _CallIdentity):
     @property
     def cue_records(self) -> list[CueRecord]:
         return [*(each.cue_record for each in self.other_attempts), *filter(None, [self.cue_record])]
+
+    @property
+    def as_another_attempt(self) -> OtherAttempt | None:
+        bounds = [each for each in self.samples if each.is_lower_bound]
+        return OtherAttempt(id=self.id, cue_record=self.cue_record, lower_bounds=bounds) if self.cue_record else None
 
     @property
     def all_samples(self) -> list[Sample]:
@@ -243,7 +254,8 @@ class RunResult(BaseModel):
     created_at: datetime
     ended_at: datetime | None = None
     planned_calls: int
-    error: str | None = None  # why no call could be placed
+    waiting_for: Wait | None = None  # while it is queued
+    error: str | None = None  # why it could not go on
     warnings: list[str] = []
     agent_channel: AgentChannel | None = None  # of a recording, if ringtest had to find out
     baseline: Comparison | None = None
@@ -253,6 +265,11 @@ class RunResult(BaseModel):
     scenarios: list[ScenarioResult] = []
     suites: list[SuiteTable] = []
     calls: list[CallResult] = []
+
+    def fall_short(self, why: str) -> None:
+        """For an error that comes after the verdict was drawn. A failure still stands."""
+        self.error = " ".join(filter(None, (self.error, why)))
+        self.verdict = "fail" if self.verdict == "fail" else "error"
 
     def document(self) -> str:
         shown = self if len(self.calls) <= MAX_CALLS_IN_DOCUMENT else self.model_copy(update={"calls": []})
@@ -266,6 +283,9 @@ class RunResult(BaseModel):
 
 def _write(path: Path, pieces: Iterable[str]) -> None:
     partial = path.with_suffix(".part")
-    with partial.open("w", encoding="utf-8") as file:
-        file.writelines(pieces)
-    partial.replace(path)
+    try:
+        with partial.open("w", encoding="utf-8") as file:
+            file.writelines(pieces)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

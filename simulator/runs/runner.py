@@ -1,4 +1,4 @@
-"""Renders, places and scores single calls. The command line and the service differ only in how they drive it."""
+"""Renders, places and scores single calls. `life.py` says in which order."""
 
 import asyncio
 from collections.abc import Callable, Iterable
@@ -26,13 +26,17 @@ from simulator.processes import ChildDied, WorkerPool, raise_open_file_limit, us
 from simulator.runs.folder import call_path
 from simulator.runs.hooks import set_up, verify
 from simulator.runs.plan import Plan, PlannedCall
-from simulator.runs.prepare import Prepared, load_renderer, prepare_all, render_for_one_call
+from simulator.runs.prepare import Prepared, Settled, prepare_scenario, render_for_one_call
+from simulator.runs.renderer import Renderer
 from simulator.runs.result import CallResult
 from simulator.runs.route import Route
+from simulator.runs.turns import Owner, Turns
+from simulator.runs.unscored import SCORE_IT_AGAIN, unscored
 from simulator.scoring.cues.record import Pool
-from simulator.scoring.score import score_without_audio
+from simulator.scoring.records import Score
 from simulator.spec.config import Config
 from simulator.spec.errors import InputError
+from simulator.spec.scenario import Scenario
 from simulator.spec.secrets import Secrets
 from simulator.spec.targets import Target
 from simulator.transports.base import CallFailed, Dialling, first_of, unless_stopped
@@ -55,6 +59,28 @@ class Placed:
     from_setup: dict[str, str] = field(default_factory=dict)
     dialled_at: datetime | None = None
     answered_at: datetime | None = None
+    ended_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+    def result(self, call: PlannedCall, score: Score, run_folder: Path) -> CallResult:
+        recording = call.path / RECORDING_FILE
+        return CallResult(
+            **dict(call.identity),
+            **dict(score),
+            dialled_at=self.dialled_at,
+            answered_at=self.answered_at,
+            ended_at=self.ended_at,
+            recording=recording.as_posix() if (run_folder / recording).exists() else None,
+        )
+
+
+@dataclass
+class Preparation:
+    """What one scenario of a run need not find out again after another."""
+
+    plan: Plan
+    target: Target
+    settled: dict[tuple[str, str | None], Settled] = field(default_factory=dict)  # by name and language
+    warmed_up: set[tuple[str, bool, bool]] = field(default_factory=set)
 
 
 class Runner:
@@ -63,10 +89,12 @@ class Runner:
         raise_open_file_limit()
         self._engine = Engine()
         self.dialer = self._engine.dialer
-        self._renderer = WorkerPool(1)
+        self._renderer = Renderer()
         self._thinkers = LiveWorkers()
         # Low priority is not enough where two cores share one processor, or the machine has a quota.
-        self._scorers = WorkerPool(max(1, usable_cores() - 1), before_each=self._engine.wait_while_running_late)
+        scorers = max(1, usable_cores() - 1)
+        self._scorers = WorkerPool(scorers, before_each=self._engine.wait_while_running_late)
+        self._scoring = Turns(scorers)
 
     async def __aenter__(self) -> Self:
         return self
@@ -77,27 +105,35 @@ class Runner:
         await self._renderer.close()
         await self._scorers.close()
 
-    async def warm_up(self, targets: Iterable[Target]) -> None:
+    def warm_up(self, targets: Iterable[Target]) -> None:
         """Starts the processes that a first call would wait for. A vendor's SDK is too large to keep idle."""
         for target in targets:
             if not needs_of(target).sdk:
                 self._engine.pool_for(target).start_for(1)
-        await self._renderer.run(load_renderer)
+        self._renderer.keep_a_spare()
 
     async def prepare(self, plan: Plan, target: Target) -> list[Prepared]:
         """One for each of the plan's scenarios. Raises InputError for a voice, file or model that cannot be used."""
+        preparation = Preparation(plan, target)
+        return [await self.prepare_scenario(each, preparation) for each in plan.scenarios]
+
+    async def prepare_scenario(self, scenario: Scenario, shared: Preparation) -> Prepared:
+        plan, target = shared.plan, shared.target
         pool, calls_at_once = self._engine.pool_for(target), plan.calls_at_once(target)
         pool.start_for(calls_at_once)
-        secrets = Secrets(target.secret_values)
-        prepared = await self._renderer.run(prepare_all, plan, target.line_rates, self._config.models, secrets)
+        rules = replace(plan.rules(scenario), secrets=Secrets(target.secret_values))
+        kind, owner = (scenario.name, scenario.persona.language_code), Owner(plan.id, bool(plan.schedule))
+        prepared, shared.settled[kind] = await self._renderer.run(
+            owner, prepare_scenario, scenario, rules, shared.settled.get(kind), target.line_rates, self._config.models
+        )
         if not plan.load and calls_at_once <= _CALLS_HEARD_OUT_BY_A_CORE * usable_cores():
-            prepared = [each.hearing_turns_out() for each in prepared]
-        listening = (each for each in prepared if each.script.listens_for_words or each.hears_turns_out)
-        for each in {
-            (each.character.persona.voice, each.character.improviser is None): each for each in listening
-        }.values():
-            needs_whisper = not each.rules.recogniser or any(action.word for action in each.script.actions)
-            await self._thinkers.warm_up(each.character, calls_at_once, needs_whisper=needs_whisper)
+            prepared = prepared.hearing_turns_out()
+        character, script = prepared.character, prepared.script
+        needs_whisper = not prepared.rules.recogniser or any(action.word for action in script.actions)
+        listener = (character.persona.voice, character.improviser is None, needs_whisper)
+        if (script.listens_for_words or prepared.hears_turns_out) and listener not in shared.warmed_up:
+            await self._thinkers.warm_up(character, calls_at_once, needs_whisper=needs_whisper)
+            shared.warmed_up.add(listener)
         for media in list(pool.start_for(calls_at_once)):
             await media.settled.wait()
         return prepared
@@ -167,7 +203,9 @@ class Runner:
         try:
             from_setup = await set_up(self._config.hooks.find(call.scenario.setup), call)
             variables, rates = call.variables(from_setup), list(prepared.scripts)
-            scripts = await self._renderer.run(render_for_one_call, call.scenario, variables, rates, prepared.character)
+            scripts = await self._renderer.run(
+                call.owner, render_for_one_call, prepared.scenario, variables, rates, prepared.character
+            )
         except (InputError, ValueError, ChildDied) as error:
             advice = 'It must reply like {"vars": {"NAME": "VALUE"}}.'
             why = str(error).rstrip(".")
@@ -215,52 +253,44 @@ class Runner:
     async def score(
         self, call: PlannedCall, placed: Placed, rules: Rules, run_folder: Path, pool: Pool = ()
     ) -> CallResult:
-        path, ended_at, tape = call.path, datetime.now(UTC), placed.tape
-        folder, saved = run_folder.absolute() / path, None
-        try:
-            if placed.seal:
-                score = await self._scorers.run(score_sealed, folder, tape, rules, placed.seal, pool)
-            else:
-                score = await self._scorers.run(score_folder, folder, tape, rules, pool)
-        except Exception as error:  # the other calls of the run are still worth having
-            log.error("scoring failed", call_id=call.id, exc_info=not placed.seal)
-            why = rules.secrets.masked(f"{type(error).__name__}: {error}")
-            failure = Ending("simulator_error", f"The call could not be scored: {why}")
-            score = score_without_audio(Tape(rate=tape.rate, ending=failure))
-        with suppress(OSError):
-            (folder / SEALED_FILE).unlink()
-        if any(deed.action.improvised for deed in tape.deeds):
+        folder, tape = run_folder.absolute() / call.path, placed.tape
+        async with self._scoring.take(call.owner):
             try:
-                await self._scorers.run(save_as_rules, folder, call.scenario, placed.from_setup, score.verdict)
-                saved = (path / SAVED_FILE).as_posix()
-            except Exception:  # its score stands
-                log.exception("an improvised call could not be saved as rules", call_id=call.id)
-        return CallResult(
-            id=call.id,
-            scenario=call.scenario.name,
-            persona=call.scenario.persona.name,
-            params=call.params,
-            seed=call.seed,
-            attempt=call.attempt,
-            other_attempts=list(call.other_attempts),
-            dialled_at=placed.dialled_at,
-            answered_at=placed.answered_at,
-            ended_at=ended_at,
-            recording=(path / RECORDING_FILE).as_posix() if (folder / RECORDING_FILE).exists() else None,
-            saved_scenario=saved,
-            **dict(score),
-        )
+                if placed.seal:
+                    score = await self._scorers.insist(score_sealed, folder, tape, rules, placed.seal, pool)
+                else:
+                    score = await self._scorers.insist(score_folder, folder, tape, rules, pool)
+            except Exception as error:  # the other calls of the run are still worth having
+                log.error("scoring failed", call_id=call.id, exc_info=not placed.seal)
+                why = rules.secrets.masked(f"The call could not be scored: {type(error).__name__}: {error}")
+                advice = "" if placed.seal else f". Once that is mended, {SCORE_IT_AGAIN}"
+                score = unscored(tape, Ending("simulator_error", why.rstrip(".") + advice))
+            with suppress(OSError):
+                (folder / SEALED_FILE).unlink()
+            result = placed.result(call, score, run_folder)
+            if any(deed.action.improvised for deed in tape.deeds):
+                try:
+                    await self._scorers.insist(save_as_rules, folder, call.scenario, placed.from_setup, score.verdict)
+                    result.saved_scenario = (call.path / SAVED_FILE).as_posix()
+                except Exception:  # its score stands
+                    log.exception("an improvised call could not be saved as rules", call_id=call.id)
+        return result
 
     async def score_again(
-        self, result: CallResult, placed: Placed, rules: Rules, run_folder: Path, pool: Pool
+        self, call: PlannedCall, result: CallResult, rules: Rules, run_folder: Path, pool: Pool
     ) -> CallResult:
         """In the light of more tries. A call that held a secret cannot be, and one that fails to be stands as it is."""
-        if placed.seal:
+        if rules.secrets:
             return result
         folder = run_folder.absolute() / call_path(result.id)
         try:
-            score = await self._scorers.run(partial(score_folder, again=True), folder, placed.tape, rules, pool)
+            async with self._scoring.take(call.owner):
+                score = await self._scorers.insist(_score_folder_again, folder, rules, pool)
         except Exception:
             log.exception("scoring again failed", call_id=result.id)
             return result
         return result.model_copy(update=dict(score))
+
+
+def _score_folder_again(folder: Path, rules: Rules, pool: Pool) -> Score:
+    return score_folder(folder, Tape.load(folder), rules, pool, again=True)

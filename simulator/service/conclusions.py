@@ -42,13 +42,26 @@ async def end_if_due(parts: Parts, run: Row) -> None:
         return
     parts.metrics.runs.labels(plan.target, result.verdict).inc()
     log.info("run ended", run_id=plan.id, verdict=result.verdict, schedule=plan.schedule, error=result.error)
+    await _save(parts, result)
+    parts.news.tell()
+
+
+async def save_again(parts: Parts, run_id: str) -> None:
+    """For a run that has ended, and one of whose calls has changed since."""
+    result = await parts.database.read(runs.heading, run_id)
+    if result and result.status not in runs.UNFINISHED:
+        if result.planned_calls <= MAX_CALLS_IN_DOCUMENT:
+            result.calls = await parts.database.read(lambda connection: list(calls.in_order(connection, run_id)))
+        await _save(parts, result)
+
+
+async def _save(parts: Parts, result: RunResult) -> None:
     try:
         await asyncio.to_thread(_save_a_copy, parts, result)
-        if not await database.read(runs.find, run.id):  # it was deleted meanwhile
-            await asyncio.to_thread(parts.storage.delete_under, run_key(run.id))
+        if not await parts.database.read(runs.find, result.id):  # it was deleted meanwhile
+            await asyncio.to_thread(parts.storage.delete_under, run_key(result.id))
     except OSError as error:
-        log.warning("the result is in the database alone", run_id=run.id, error=error.strerror)
-    parts.news.tell()
+        log.warning("the result is in the database alone", run_id=result.id, error=error.strerror)
 
 
 def _awaits_a_backend(connection: sa.Connection, parts: Parts, run: Row) -> bool:

@@ -1,11 +1,11 @@
 """Stops short of a full disk, so that the database can still record why calls fail."""
 
-import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-LEAST_FREE_BYTES = 32_000_000
+from simulator.runs.disk import LEAST_FREE_BYTES, free_bytes
+
 FULL = f"The service's disk is full: under {LEAST_FREE_BYTES // 1_000_000} MB are free."
 
 _RESERVE_BYTES = 16_000_000
@@ -17,7 +17,7 @@ class Disk:
         self._reserve = data / "reserve"
 
     def free_bytes(self) -> int:
-        return min(shutil.disk_usage(folder).free for folder in self._folders)
+        return free_bytes(self._folders)
 
     def is_full(self, after_bytes: int = 0) -> bool:
         return self.free_bytes() - after_bytes < LEAST_FREE_BYTES

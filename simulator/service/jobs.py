@@ -1,7 +1,8 @@
-"""The queues, on DBOS: each target's limit holds across workers, and a dead worker's calls pass to another.
+"""The queues, on DBOS: each target's limit holds across workers, and a dead worker's lines pass to another.
 
-A run is dialled in lanes, as many as its concurrency. Each call is a workflow that enqueues the next call of
-its lane, so a run of any size has only a window of them in the queue. Workflows pass ids, never data.
+A run has as many lines as its concurrency. Each use of a line is a workflow, which dials the run's next call, and
+then goes to the back of the target's queue. So runs take turns, and one of any size has only a few workflows.
+They pass ids, never data.
 
 A stored workflow is replayed against this code. Keep the order of its steps, or give the new one a new name.
 """
@@ -9,6 +10,7 @@ A stored workflow is replayed against this code. Keep the order of its steps, or
 import asyncio
 import hashlib
 import logging
+import secrets
 import threading
 import time
 from collections.abc import Callable, Collection, Coroutine
@@ -16,17 +18,21 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import Any
 
-from dbos import DBOS, DBOSPortableJSONSerializer, SetWorkflowID
+from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
 
-from simulator.service.work.placer import DEFAULT_MAX_CALLS, Placer
+from simulator.service.work.held_runs import DEFAULT_MAX_CALLS, Layout
+from simulator.service.work.placer import Placer
 from simulator.spec.config import Config
 
 _APPLICATION_VERSION = "1"  # DBOS's default is a hash of the source, which would strand jobs at every upgrade
-_RUNS_QUEUE = "runs"
+_RUNS_QUEUE, _SCHEDULED_RUNS_QUEUE = "runs", "scheduled-runs"
+_SCHEDULED, _REQUESTED = 1, 2  # priorities, of which the lower goes first
 _RUNS_PREPARED_AT_ONCE = 8
 _IDLE_POLL_S = 5  # each queue is a polling thread, so only those with work are woken more often
 _ENDED = ["SUCCESS", "ERROR", "CANCELLED"]
 _KEPT_FOR_S = 60
+
+_Workflow = Callable[..., Coroutine[Any, Any, None]]
 
 
 def _queue_of(target: str) -> str:
@@ -51,13 +57,14 @@ class Jobs:
                 "log_level": "WARNING",
             }
         )
-        self._run = _define_workflows(placer)
+        self._run, self._line = _define_workflows(placer)
         DBOS.launch()
 
     async def register_queues(self, config: Config) -> None:
         """They are kept in the database, so the worker that started last sets the limits."""
         common: dict[str, Any] = {"polling_interval_sec": _IDLE_POLL_S, "on_conflict": "always_update"}
-        await DBOS.register_queue_async(_RUNS_QUEUE, worker_concurrency=_RUNS_PREPARED_AT_ONCE, **common)
+        for queue in (_RUNS_QUEUE, _SCHEDULED_RUNS_QUEUE):
+            await DBOS.register_queue_async(queue, worker_concurrency=_RUNS_PREPARED_AT_ONCE, **common)
         for name, target in config.targets.items():
             limit = target.max_calls or DEFAULT_MAX_CALLS
             ours = min(limit, config.service.calls_per_worker)
@@ -65,13 +72,22 @@ class Jobs:
                 _queue_of(name), global_concurrency=limit, worker_concurrency=ours, **common
             )
 
-    async def enqueue_run(self, run_id: str) -> None:
+    async def enqueue_run(self, run_id: str, *, is_scheduled: bool = False) -> None:
         """Doing so again does nothing."""
         with SetWorkflowID(f"run-{run_id}"):
-            await DBOS.enqueue_workflow_async(_RUNS_QUEUE, self._run, run_id)
+            await DBOS.enqueue_workflow_async(_SCHEDULED_RUNS_QUEUE if is_scheduled else _RUNS_QUEUE, self._run, run_id)
+
+    async def enqueue_line(self, run_id: str, reason: str, layout: Layout) -> None:
+        """One more, unless one for the same reason is still in the queue. A line that is not needed ends at once."""
+        stored, line = _stored(layout), secrets.token_hex(6)
+        options = SetEnqueueOptions(
+            priority=stored["priority"], deduplication_id=reason, duplication_policy="return-existing"
+        )
+        with options:
+            await DBOS.enqueue_workflow_async(stored["queue"], self._line, run_id, line, stored, 0)
 
     def wake(self, targets: Collection[str]) -> None:
-        for queue in (_RUNS_QUEUE, *map(_queue_of, targets)) if targets else ():
+        for queue in (_RUNS_QUEUE, _SCHEDULED_RUNS_QUEUE, *map(_queue_of, targets)) if targets else ():
             DBOS.wake_queue(queue)
 
     async def busy_workers(self) -> set[str]:
@@ -100,33 +116,36 @@ class Jobs:
             asyncio.get_running_loop().set_default_executor(own_threads)  # DBOS lent the loop its own, and ends them
 
 
-def _define_workflows(placer: Placer) -> Callable[[str], Coroutine[Any, Any, None]]:
+def _stored(layout: Layout) -> dict[str, Any]:
+    priority = _SCHEDULED if layout.is_scheduled else _REQUESTED
+    return {"queue": _queue_of(layout.target), "lanes": layout.lines, "priority": priority}
+
+
+def _define_workflows(placer: Placer) -> tuple[_Workflow, _Workflow]:
     @DBOS.step(name="prepare")
     async def prepare(run_id: str) -> dict[str, Any] | None:
         layout = await placer.prepare(run_id)
-        return {"queue": _queue_of(layout.target), "lanes": layout.lanes, "size": layout.size} if layout else None
+        return _stored(layout) if layout else None
 
     @DBOS.step(name="place")
-    async def place(run_id: str, index: int) -> str:
-        return await placer.place(run_id, index)
+    async def place(run_id: str) -> str:
+        return await placer.place_next(run_id)
 
-    async def enqueue_call(run_id: str, index: int, layout: dict[str, Any], hand_overs: int = 0) -> None:
-        with SetWorkflowID(f"call-{run_id}-{index}-{hand_overs}"):
-            await DBOS.enqueue_workflow_async(layout["queue"], call_workflow, run_id, index, layout, hand_overs)
+    async def enqueue_line(run_id: str, line: int | str, layout: dict[str, Any], turn: int) -> None:
+        priority = SetEnqueueOptions(priority=layout.get("priority", _REQUESTED))
+        with SetWorkflowID(f"call-{run_id}-{line}-{turn}"), priority:
+            await DBOS.enqueue_workflow_async(layout["queue"], line_workflow, run_id, line, layout, turn)
 
     @DBOS.workflow(name="run")
     async def run_workflow(run_id: str) -> None:
         if layout := await prepare(run_id):
-            for index in range(layout["lanes"]):
-                await enqueue_call(run_id, index, layout)
+            for line in range(layout["lanes"]):
+                await enqueue_line(run_id, line, layout, 0)
                 DBOS.wake_queue(layout["queue"])
 
     @DBOS.workflow(name="call")
-    async def call_workflow(run_id: str, index: int, layout: dict[str, Any], hand_overs: int) -> None:
-        outcome = await place(run_id, index)
-        if outcome == "handed over":
-            await enqueue_call(run_id, index, layout, hand_overs + 1)
-        elif outcome == "ended" and index + layout["lanes"] < layout["size"]:
-            await enqueue_call(run_id, index + layout["lanes"], layout)
+    async def line_workflow(run_id: str, line: int | str, layout: dict[str, Any], turn: int) -> None:
+        if await place(run_id) != "not needed":
+            await enqueue_line(run_id, line, layout, turn + 1)
 
-    return run_workflow
+    return run_workflow, line_workflow

@@ -34,7 +34,7 @@ def _read(connection: sa.Connection, parts: Parts) -> _Gauges:
     gauges.add("workers", "Workers that hold a lease").set(workers.count_heard(connection, config.service.lease / 1000))
     gauges.add("unfinished_runs", "Runs that are queued or running").set(runs.count_unfinished(connection))
     queued = gauges.add("queued_calls", "Calls that are accepted and not yet dialled", "target")
-    to_come, live = Counter(runs.calls_to_come(connection)), Counter(calls.live_by_target(connection))
+    to_come, live = Counter(runs.calls_to_come(connection)), Counter(calls.dialled_by_target(connection))
     for target in {*config.targets, *to_come}:
         queued.labels(target).set(max(0, to_come[target] - live[target]))
     unsent = {

@@ -69,9 +69,10 @@ class Sounds:
                 self._database.transact(lambda connection: clips.add(connection, digest))
             return clip_reference(digest, file)
 
-        return _with_files(plan, reference)
+        once = cache(reference)
+        return plan.model_copy(update={"scenarios": [_with_files(each, once) for each in plan.scenarios]})
 
-    def local(self, plan: Plan) -> Plan:
+    def local(self, scenario: Scenario) -> Scenario:
         def path(file: str) -> str:
             if file.startswith("replays/"):
                 self.fetch_replay(file.split("/")[1])
@@ -79,7 +80,7 @@ class Sounds:
             return self.clip(file)
 
         try:
-            return _with_files(plan, path)
+            return _with_files(scenario, cache(path))
         except (FileNotFoundError, ValueError) as error:
             raise InputError(f"A stored clip could not be fetched: {getattr(error, 'strerror', error)}") from None
 
@@ -93,10 +94,6 @@ class Sounds:
             self.fetch_replay(folder.name)
 
 
-def _with_files(plan: Plan, change: Callable[[str], str]) -> Plan:
-    def changed(scenario: Scenario) -> Scenario:
-        before = scenario.model_dump(mode="json")
-        return scenario if (after := with_each_file(before, change)) == before else Scenario.model_validate(after)
-
-    change = cache(change)
-    return plan.model_copy(update={"scenarios": [changed(each) for each in plan.scenarios]})
+def _with_files(scenario: Scenario, change: Callable[[str], str]) -> Scenario:
+    before = scenario.model_dump(mode="json")
+    return scenario if (after := with_each_file(before, change)) == before else Scenario.model_validate(after)

@@ -74,6 +74,9 @@ class Timetable:
         row = schedules.find(connection, plan.schedule, to_change=True) if plan.schedule else None
         if row is None or row.run_id != plan.id:
             return
+        if result.status == "cancelled":  # which says nothing of the agent
+            schedules.change(connection, row.name, run_id=None)
+            return
         assert result.verdict
         assert result.ended_at
         standing, entry, passes = schedules.standing_in(row), self.entry_of(row), result.verdict == "pass"
@@ -81,7 +84,7 @@ class Timetable:
         if not passes:
             standing.runs_not_passed += 1
             standing.failing_since = standing.failing_since or result.ended_at
-        can_confirm = result.status == "finished" and plan.size and not standing.alerted_at and not is_paused
+        can_confirm = plan.size and not standing.alerted_at and not is_paused
         if not passes and can_confirm and standing.runs_not_passed <= rules.confirm:
             runs.add(connection, again := _labelled(plan, row.name, {CONFIRMS_LABEL: plan.id}, is_new=True))
             schedules.change(connection, row.name, run_id=again.id, standing=standing.model_dump_json())

@@ -12,6 +12,7 @@ from simulator.dialogue.mind import Character
 from simulator.runs.plan import plan_run
 from simulator.runs.prepare import Prepared
 from simulator.runs.runner import Placed, Runner
+from simulator.runs.turns import Turns
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics import barge_in, replies
 from simulator.scoring.observations import Observations
@@ -105,9 +106,12 @@ class Sketch:
 class _SketchRunner(Runner):
     def __init__(self, sketch, seed):
         self._sketch, self._seed, self._scorers, self._talks, self.dials = sketch, seed, self, {}, {}
+        self._scoring = Turns(1)
 
     async def prepare(self, plan, target):
-        return [Prepared({}, plan.rules(each), Character(each.persona, None, None), []) for each in plan.scenarios]
+        return [
+            Prepared(each, {}, plan.rules(each), Character(each.persona, None, None), []) for each in plan.scenarios
+        ]
 
     async def wait_to_dial(self, route, until):
         pass
@@ -118,7 +122,8 @@ class _SketchRunner(Runner):
         self._talks[call.id], self.dials[call.id] = talk, Call(None, talk.tape, None, 0, None)
         return Placed(talk.tape)
 
-    async def run(self, _, folder, tape, rules, pool):
+    async def insist(self, _, folder, *arguments):
+        rules, pool = arguments[-2:]
         return score_call(replace(self._talks[folder.name], pool=pool), rules.waived, rules.limits, METRICS)
 
 

@@ -5,22 +5,23 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from simulator.analysis.rules import Rules
-from simulator.runs.local import RunObserver, run_locally
+from simulator.runs.life import RunObserver
+from simulator.runs.local import run_locally
 from simulator.runs.plan import plan_run
-from simulator.runs.prepare import prepare_all
+from simulator.runs.prepare import prepare_scenario
 from simulator.runs.result import RunResult
 from simulator.runs.runner import Placed, Runner
+from simulator.runs.turns import Turns
 from simulator.spec.document import Document
 from simulator.spec.library import Loaded
 from simulator.spec.models import Models
 from simulator.spec.run_request import RunOptions
-from simulator.spec.secrets import Secrets
 from simulator.spec.targets import parse_target
 from tests.support.virtual import Call, behaviour_of, record_calls, scenario_of
 
 
 class _InThisProcess:
-    async def run(self, function, *arguments):
+    async def insist(self, function, *arguments):
         return function(*arguments)
 
 
@@ -35,10 +36,11 @@ class _VirtualRunner(Runner):
     def __init__(self, agent_for, rate, line, words):
         self._words = words
         self._agent_for, self._rate, self._line = agent_for, rate, line
-        self._scorers, self.dials = _InThisProcess(), {}
+        self._scorers, self._scoring, self.dials = _InThisProcess(), Turns(1), {}
 
     async def prepare(self, plan, target):
-        prepared = [each.hearing_turns_out() for each in prepare_all(plan, [self._rate], Models(), Secrets())]
+        made = (prepare_scenario(each, plan.rules(each), None, [self._rate], Models())[0] for each in plan.scenarios)
+        prepared = [each.hearing_turns_out() for each in made]
         if self._words == "for cues":
             return [replace(each, rules=_WordsForCues(**vars(each.rules))) for each in prepared]
         return prepared

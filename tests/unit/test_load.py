@@ -4,7 +4,6 @@ import asyncio
 import itertools
 import resource
 import time
-from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
@@ -17,16 +16,14 @@ from simulator.engine.strain import ALWAYS_ADMITTED, Capacity, StrainMeter
 from simulator.processes import raise_open_file_limit
 from simulator.report.junit import junit_xml
 from simulator.report.markdown import markdown_summary
-from simulator.runs.call_log import CallLog, drop_audio_if_clean
 from simulator.runs.conclude import conclude
-from simulator.runs.result import Delivery, LoadProfile
+from simulator.runs.result import LoadProfile
 from simulator.runs.runner import Runner
-from simulator.scoring.records import Finding
 from simulator.spec.errors import InputError
 from simulator.spec.targets.sip import SipTarget
 from tests.support.live import ONE_LINE, write_config, write_scenario
 from tests.support.load import load_run
-from tests.support.results import call, plan_of
+from tests.support.results import plan_of
 
 MS = 1_000_000
 URL = "sip:agent@127.0.0.1:9"
@@ -177,36 +174,3 @@ def test_scoring_waits_while_live_calls_run_late():
             return scored_at - caught_up_at
 
     assert asyncio.run(score()) > 0
-
-
-def test_calls_are_on_disk_as_they_end_and_come_back_in_order(tmp_path):
-    calls = [call(id=f"r-{index}", stop_ms=None if index else 300) for index in range(3)]
-    with closing(CallLog(tmp_path)) as log:
-        log.hold(0, call("inconclusive"))
-        for index in (2, 0, 1):
-            log.add(index, calls[index])
-        assert len((tmp_path / "calls.jsonl").read_text().splitlines()) == 3
-        assert log.read() == calls
-
-
-def test_a_call_that_cannot_be_written_is_not_lost(tmp_path):
-    with closing(CallLog(tmp_path / "gone")) as log:
-        log.add(0, made := call())
-        assert log.read() == [made]
-
-
-@pytest.mark.parametrize(
-    ("fields", "is_kept"),
-    [
-        ({}, False),
-        ({"verdict": "inconclusive"}, True),
-        ({"findings": [Finding(blame="agent", at_ms=0, message="Slow.")]}, True),
-        ({"deliveries": {"scores": Delivery(status="failed")}}, True),
-    ],
-)
-def test_only_a_clean_call_that_no_backend_is_owed_loses_its_audio(tmp_path, fields, is_kept):
-    made = call(recording="calls/r-1/recording.wav", **fields)
-    (file := tmp_path / made.recording).parent.mkdir(parents=True)
-    file.touch()
-    drop_audio_if_clean(made, tmp_path)
-    assert (file.parent.exists(), made.recording is not None) == (is_kept, is_kept)

@@ -8,10 +8,12 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from simulator.runs.experiment import Tally
 from simulator.service.conclusions import end_if_due
 from simulator.service.parts import Parts
 from simulator.service.store import calls, posts, runs, schedules, workers
 from simulator.service.store.database import Database, DatabaseAway
+from simulator.service.store.tables import calls as calls_table
 from simulator.service.store.tables import metadata
 from simulator.service.store.tables import workers as workers_table
 from simulator.service.work.lease import Lease
@@ -63,10 +65,10 @@ class Replicas:
             await asyncio.gather(*(end_if_due(each, self.runs()[0]) for each in self.both))
 
         if verdict:
-            planned = self.do(runs.plan, self.runs()[0].id).call(0)
+            planned = self.do(calls.take_next, self.do(runs.plan, self.runs()[0].id), "worker")
             assert self.do(calls.claim, planned, "worker")
             result = call(verdict, id=planned.id, scenario="call", counted=verdict in ("pass", "fail"))
-            self.do(lambda connection: calls.finish(connection, planned, result, [], again=False))
+            self.do(calls.keep, planned, "worker", result, "ended", [])
         asyncio.run(race())
 
     def alerts(self):
@@ -151,26 +153,97 @@ def test_a_schedule_whose_scenario_has_gone_alerts_and_a_recovery_waits_its_turn
     assert [json.loads(row.alert) for row in service.do(posts.take, "worker", [], "alert", "on-call", 8)] == [failure]
 
 
-def test_a_call_is_claimed_once_and_not_after_a_cancel(replicas):
-    service = replicas(repeat=2)
+def queued_plan(service):
     service.after(MINUTE)
-    plan = service.do(runs.plan, service.runs()[0].id)
-    assert [service.do(calls.claim, plan.call(0), worker) for worker in ("dead", "a", "b", "a")] == [
-        False,
-        True,
-        False,
-        True,
-    ]
+    return service.do(runs.plan, service.runs()[0].id)
+
+
+def dialled(service, plan, worker):
+    planned = service.do(calls.take_next, plan, worker)
+    assert service.do(calls.claim, planned, worker)
+    return planned
+
+
+def test_a_call_is_claimed_once_and_not_after_a_cancel(replicas):
+    service = replicas(repeat=2, concurrency=2)
+    plan = queued_plan(service)
+    first, second = (service.do(calls.take_next, plan, "a") for _ in range(2))
+    claims = [service.do(calls.claim, first, worker) for worker in ("dead", "b", "a", "b", "a")]
+    assert claims == [False, False, True, False, True]
     service.do(lambda connection: runs.change(connection, plan.id, is_cancelled=True))
-    assert not service.do(calls.claim, plan.call(1), "a")
+    assert not service.do(calls.claim, second, "a")
     service.end_the_run(None)
     assert service.runs()[0].status == "running"  # until its live call has been stored
+    service.do(calls.keep, first, "a", call(id=first.id, scenario="call"), "ended", [])
+    service.end_the_run(None)
+    assert (service.runs()[0].status, service.runs()[0].ended_calls) == ("cancelled", 1)
+
+
+def test_lines_share_one_queue_and_dial_again_while_their_last_call_is_scored(replicas):
+    service = replicas(repeat=5, concurrency=2)
+    plan = queued_plan(service)
+    long, short = dialled(service, plan, "a"), dialled(service, plan, "b")
+    assert service.do(calls.take_next, plan, "b") is None
+    order = []
+    for _ in range(3):
+        service.do(calls.free_line, short, "b")
+        if short.id == plan.call(2).id:
+            service.do(calls.keep, short, "b", call("inconclusive", id=short.id), "again", [])
+        short = dialled(service, plan, "b")
+        order.append((short.index, short.attempt))
+    assert (long.index, order) == (0, [(2, 1), (2, 2), (3, 1)])
+    assert service.do(calls.tally, plan.id, range(5)) == Tally(unscored=4, redials=1, is_redialling=True)
+
+
+def test_a_dead_workers_call_is_adopted_once_and_only_one_that_it_never_dialled_is_dialled(replicas):
+    service = replicas(repeat=2, concurrency=2)
+    plan = queued_plan(service)
+    live, taken = dialled(service, plan, "a"), service.do(calls.take_next, plan, "a")
+    assert service.do(calls.adopt, "b", set()) == []
+    assert [row.position for row in service.do(calls.adopt, "b", set(), ["a"])] == [live.index]
+    service.do(workers.remove, "a")
+    assert service.do(calls.adopt, "worker", set()) == service.do(calls.adopt, "b", {(plan.id, live.index)}) == []
+    assert not service.do(calls.keep, live, "a", call(id=live.id), "ended", [])
+    assert (dialled(service, plan, "b").id, service.do(calls.take_next, plan, "b")) == (taken.id, None)
+
+
+def test_a_run_that_was_dialled_in_stripes_gets_its_gaps_filled(replicas):
+    service = replicas(repeat=4, concurrency=4)
+    plan = queued_plan(service)
+    for position in (1, 3):
+        row = {"run_id": plan.id, "position": position, "id": plan.call(position).id, "attempt": 1, "worker": "a"}
+        service.do(lambda connection, row=row: connection.execute(calls_table.insert(), row | {"state": "live"}))
+    assert [dialled(service, plan, "b").index for _ in range(2)] == [0, 2]
+
+
+def test_a_queued_run_says_what_it_waits_for(replicas):
+    service = replicas()
+    plan = queued_plan(service)
+    waits = [service.do(runs.waiting_for, plan.id, -1), service.do(runs.waiting_for, plan.id, 600)]
+    service.do(runs.add_warnings, plan.id, [])
+    waits.append(service.do(runs.waiting_for, plan.id, 600))
+    assert [service.do(runs.is_kept_waiting_by, each, "it") for each in ("another", plan.id)] == [True, False]
+    dialled(service, plan, "a")
+    waits.append(service.do(runs.waiting_for, plan.id, 600))
+    assert waits == ["a worker", "its speech to be rendered", "a free line", None]
+
+
+@pytest.mark.parametrize(("verdicts", "alerted"), [("pass cancel pass", ""), ("fail cancel fail pass", "fail pass")])
+def test_a_cancelled_run_neither_alerts_nor_recovers(replicas, verdicts, alerted):
+    service = replicas(alert={"to": "on-call", "repeat_after": "1h"})
+    for verdict in verdicts.split():
+        run_id = queued_plan(service).id
+        if verdict == "cancel":
+            service.do(lambda connection, run_id=run_id: runs.change(connection, run_id, is_cancelled=True))
+        service.end_the_run(None if verdict == "cancel" else verdict)
+        assert schedules.standing_in(service.do(schedules.find, "smoke")).last_run.verdict != "inconclusive"
+    assert [alert["verdict"] for alert in service.alerts()] == alerted.split()
 
 
 def test_after_an_outage_a_silent_worker_gets_a_whole_lease_and_ours_has_lapsed(replicas, tmp_path):
     service = replicas()
     lease = Lease(service.both[0].database, 30, lambda: service.now)
-    asyncio.run(lease.begin(tmp_path))
+    asyncio.run(lease.begin(tmp_path, lambda dead: asyncio.sleep(0)))
     service.do(lambda connection: connection.execute(workers_table.insert(), {"id": "silent", "seen_at": 0}))
     service.now += 25
     assert not lease.is_held
@@ -197,11 +270,11 @@ def test_a_process_that_stalls_inside_a_transaction_loses_its_locks(postgres):
 def test_the_wait_for_a_target_to_be_ready_ends_for_all_workers_with_its_first_answer(replicas):
     service = replicas(repeat=2)
     service.after(MINUTE)
-    planned = service.do(runs.plan, service.runs()[0].id).call(0)
+    planned = service.do(calls.take_next, service.do(runs.plan, service.runs()[0].id), "a")
     service.do(calls.claim, planned, "a")
     assert service.do(runs.seconds_of_readiness, planned.run_id, 1000) > 500
     answered = call(id=planned.id, duration_ms=5000)
-    service.do(lambda connection: calls.finish(connection, planned, answered, [], again=False))
+    service.do(calls.keep, planned, "a", answered, "ended", [])
     assert service.do(runs.seconds_of_readiness, planned.run_id, 1000) == 0
 
 

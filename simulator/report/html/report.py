@@ -56,6 +56,8 @@ def try_to_write_report(result: RunResult, folder: Path) -> None:
     try:
         if is_saved_in(folder, result.id):  # not if it was cancelled while it rendered
             write_report(result, folder)
+    except OSError as error:
+        log.error("the report could not be written", folder=str(folder), error=error.strerror)
     except Exception:
         log.exception("the report could not be written", folder=str(folder))
 

@@ -174,6 +174,8 @@ async def _reply(
 ) -> web.Response:
     def document(connection: sa.Connection) -> str:
         result = lookups.heading(connection, run_id)
+        if result.status == "queued":
+            result.waiting_for = runs.waiting_for(connection, run_id, parts.config.service.lease / 1000)
         if with_calls and result.planned_calls <= MAX_CALLS_IN_DOCUMENT:
             result.calls = list(calls.in_order(connection, run_id))
         return result.document()

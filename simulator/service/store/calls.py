@@ -1,10 +1,20 @@
-"""Calls. A row is written before the dial, and whoever finds it there does not dial again."""
+"""Calls. A row is written before the dial, and whoever finds it there does not dial again.
+
+    taken → live → scoring → open → ended
+      ↑  ↓            ↓       ↓
+      again ←─────────────────┘
+
+`again` waits in its run's queue for a line. In the other states but `ended`, the row's `worker` has it in hand.
+`attempt` is the last one that was dialled, and `result` the one that stands so far.
+"""
 
 from collections.abc import Collection, Iterator, Sequence
 
 import sqlalchemy as sa
 
-from simulator.runs.plan import PlannedCall
+from simulator.runs.experiment import Tally
+from simulator.runs.life import State
+from simulator.runs.plan import Plan, PlannedCall
 from simulator.runs.result import CallResult
 from simulator.service.store import posts, rulings, runs, workers
 from simulator.service.store.database import Row, now
@@ -12,60 +22,132 @@ from simulator.service.store.tables import calls
 from simulator.service.store.tables import runs as runs_table
 
 _AT_A_TIME = 200
+_ON_A_LINE, _UNSCORED = ("taken", "live"), ("live", "scoring")
+_IS_UNENDED = calls.c.sequence.is_(None)  # which has an index, as the state does not
+_PROGRESS = (calls.c.run_id, calls.c.position, calls.c.state, calls.c.attempt, calls.c.worker)
 
 
 def _is_at(run_id: str, position: int) -> sa.ColumnElement[bool]:
     return (calls.c.run_id == run_id) & (calls.c.position == position)
 
 
-def progress(connection: sa.Connection, run_id: str, position: int) -> Row | None:
-    return connection.execute(
-        sa.select(calls.c.state, calls.c.attempt, calls.c.worker).where(_is_at(run_id, position))
-    ).first()
+def _is_ours(call: PlannedCall, worker: str) -> sa.ColumnElement[bool]:
+    return _is_at(call.run_id, call.index) & (calls.c.worker == worker) & _IS_UNENDED
+
+
+def unended(connection: sa.Connection, run_id: str | None = None) -> list[Row]:
+    run_ids = [run_id] if run_id else sa.select(runs_table.c.id).where(runs.IS_UNFINISHED)
+    query = sa.select(*_PROGRESS).where(calls.c.run_id.in_(run_ids), _IS_UNENDED)
+    return sorted(connection.execute(query), key=lambda row: row.position)
+
+
+def take_next(connection: sa.Connection, plan: Plan, worker: str) -> PlannedCall | None:
+    """From the queue that all of a run's lines share. None if it is empty, or the run has all of its lines in use."""
+    if not runs.goes_on(runs.find(connection, plan.id, to_change=True)):
+        return None
+    rows, living = unended(connection, plan.id), workers.known(connection)
+    if sum(row.state in _ON_A_LINE and row.worker in living for row in rows) >= plan.options.concurrency:
+        return None
+    taken = {"state": "taken", "worker": worker}
+    if row := next((row for row in rows if row.state == "again"), None):
+        connection.execute(calls.update().where(_is_at(plan.id, row.position)), taken)
+        return plan.call(row.position, row.attempt + 1)
+    if (position := _first_without_a_row(connection, plan)) is None:
+        return None
+    call = plan.call(position)
+    connection.execute(calls.insert(), taken | {"run_id": plan.id, "position": position, "id": call.id, "attempt": 0})
+    return call
+
+
+def _first_without_a_row(connection: sa.Connection, plan: Plan) -> int | None:
+    of_the_run = calls.c.run_id == plan.id
+    last: int | None = connection.scalar(sa.select(sa.func.max(calls.c.position)).where(of_the_run))
+    if (following := 0 if last is None else last + 1) < plan.size:
+        return following
+    if connection.scalar(sa.select(sa.func.count()).where(of_the_run)) == plan.size:
+        return None
+    # A run that version 0.1.0 began has gaps.
+    return min(set(range(plan.size)) - set(connection.scalars(sa.select(calls.c.position).where(of_the_run))))
 
 
 def claim(connection: sa.Connection, call: PlannedCall, worker: str) -> bool:
-    """Returns whether this worker may dial."""
+    """Returns whether this worker may dial the call that it has taken."""
     run = runs.find(connection, call.run_id, to_change=True)
-    found = progress(connection, call.run_id, call.index)
-    if found and (found.state, found.attempt) != ("again", call.attempt - 1):
-        return tuple(found) == ("live", call.attempt, worker)  # if so, the reply to our own commit was lost
+    found = connection.execute(sa.select(calls.c.state, calls.c.attempt).where(_is_ours(call, worker))).first()
+    if found is None or tuple(found) != ("taken", call.attempt - 1):
+        return found is not None and tuple(found) == ("live", call.attempt)  # the reply to our own commit was lost
     if not runs.goes_on(run) or worker not in workers.known(connection):
         return False
-    row = {"id": call.id, "attempt": call.attempt, "state": "live", "worker": worker, "result": None}
-    if found:
-        connection.execute(calls.update().where(_is_at(call.run_id, call.index)), row)
-    else:
-        connection.execute(calls.insert(), row | {"run_id": call.run_id, "position": call.index})
+    connection.execute(calls.update().where(_is_ours(call, worker)), {"attempt": call.attempt, "state": "live"})
     if run and run.status == "queued":
         runs.change(connection, call.run_id, status="running", first_dial_at=now(connection))
     return True
 
 
-def finish(
-    connection: sa.Connection, call: PlannedCall, result: CallResult, backends: Collection[str], *, again: bool
+def free_line(connection: sa.Connection, call: PlannedCall, worker: str) -> None:
+    """One that was not dialled goes back to the queue."""
+    runs.find(connection, call.run_id, to_change=True)
+    for before, after in (("taken", "again"), ("live", "scoring")):
+        connection.execute(calls.update().where(_is_ours(call, worker), calls.c.state == before), {"state": after})
+
+
+def adopt(
+    connection: sa.Connection, worker: str, in_hand: Collection[tuple[str, int]], dead: Collection[str] = ()
+) -> list[Row]:
+    """The calls that no living worker has in hand. Those that were not dialled go back to the queue."""
+    adopted = []
+    for run_id in sorted({row.run_id for row in orphans(connection, worker, in_hand, dead)}):
+        runs.find(connection, run_id, to_change=True)
+        for row in orphans(connection, worker, in_hand, dead, run_id):
+            state = {"taken": "again", "live": "scoring"}.get(row.state, row.state)
+            connection.execute(calls.update().where(_is_at(run_id, row.position)), {"state": state, "worker": worker})
+            adopted += [row] * (state != "again")
+    return adopted
+
+
+def orphans(
+    connection: sa.Connection,
+    worker: str,
+    in_hand: Collection[tuple[str, int]],
+    dead: Collection[str] = (),
+    run_id: str | None = None,
+) -> list[Row]:
+    rows = unended(connection, run_id)  # before the living, or one that has just joined would seem dead
+    others = workers.known(connection) - {worker, *dead}
+    unheld = (row for row in rows if row.state != "again" and row.worker not in others)
+    return [row for row in unheld if row.worker != worker or (row.run_id, row.position) not in in_hand]
+
+
+def keep(
+    connection: sa.Connection,
+    call: PlannedCall,
+    worker: str,
+    result: CallResult,
+    state: State,
+    backends: Collection[str],
 ) -> bool:
-    """Returns False if the call has its result already."""
+    """Returns False if the call is no longer this worker's."""
     run = runs.find(connection, call.run_id, to_change=True)
     if run and result.duration_ms and run.first_answer_at is None:
         runs.change(connection, call.run_id, first_answer_at=now(connection))
-    row = {"state": "again", "verdict": result.verdict, "result": result.model_dump_json()}
-    if not connection.execute(calls.update().where(calls.c.id == call.id, calls.c.state == "live"), row).rowcount:
+    row = {"id": result.id, "state": state, "verdict": result.verdict, "result": result.model_dump_json()}
+    is_in_hand = _is_ours(call, worker) & (calls.c.attempt == call.attempt) & calls.c.state.not_in(("again", "taken"))
+    if not connection.execute(calls.update().where(is_in_hand), row).rowcount:
         return False
-    if not again:
-        _end(connection, call.run_id, call.id, backends)
+    if state == "ended":
+        _end(connection, call.run_id, result.id, backends)
     return True
 
 
 def settle_if_idle(connection: sa.Connection, run_id: str, backends: Collection[str]) -> bool:
-    """For a run that is being stopped. Returns False while a call is live. One that was to be placed again stands."""
+    """For a run that is being stopped. Returns False while a call is unscored. Any other stands as it is."""
     runs.find(connection, run_id, to_change=True)
-    query = sa.select(calls.c.id, calls.c.state).where(calls.c.run_id == run_id, calls.c.state != "ended")
-    unended = connection.execute(query).all()
-    if any(row.state == "live" for row in unended):
+    if any(row.state in _UNSCORED for row in unended(connection, run_id)):
         return False
-    for row in unended:
-        _end(connection, run_id, row.id, backends)
+    is_left = (calls.c.run_id == run_id) & _IS_UNENDED
+    connection.execute(calls.delete().where(is_left, calls.c.result.is_(None)))
+    for call_id in connection.scalars(sa.select(calls.c.id).where(is_left).order_by(calls.c.position)).all():
+        _end(connection, run_id, call_id, backends)
     return True
 
 
@@ -83,15 +165,27 @@ def find(connection: sa.Connection, run_id: str, call_id: str) -> CallResult | N
     return next(iter(_results_in(connection, connection.execute(query).all())), None)
 
 
-def to_be_placed_again(connection: sa.Connection, run_id: str, position: int) -> CallResult | None:
-    document = connection.scalar(sa.select(calls.c.result).where(_is_at(run_id, position), calls.c.state == "again"))
+def result_so_far(connection: sa.Connection, call: PlannedCall) -> CallResult | None:
+    document = connection.scalar(sa.select(calls.c.result).where(_is_at(call.run_id, call.index)))
     return CallResult.model_validate_json(document) if document else None
 
 
-def latest_among(connection: sa.Connection, run_id: str, positions: range, limit: int) -> list[CallResult]:
+def _is_scored_among(run_id: str, positions: range) -> sa.ColumnElement[bool]:
     is_among = (calls.c.run_id == run_id) & calls.c.position.between(positions.start, positions.stop - 1)
-    query = sa.select(calls.c.result).where(is_among, calls.c.state != "live").order_by(calls.c.position.desc())
-    return [CallResult.model_validate_json(each) for each in connection.scalars(query.limit(limit)) if each]
+    return is_among & calls.c.verdict.is_not(None)
+
+
+def latest_among(connection: sa.Connection, run_id: str, positions: range, limit: int) -> list[CallResult]:
+    query = sa.select(calls.c.result).where(_is_scored_among(run_id, positions)).order_by(calls.c.position.desc())
+    return [CallResult.model_validate_json(each) for each in connection.scalars(query.limit(limit))]
+
+
+def tally(connection: sa.Connection, run_id: str, positions: range) -> Tally:
+    query = sa.select(calls.c.state, sa.func.count().label("calls"), sa.func.sum(calls.c.attempt - 1).label("redials"))
+    rows = connection.execute(query.where(_is_scored_among(run_id, positions)).group_by(calls.c.state)).all()
+    redials = sum(row.redials + row.calls * (row.state in ("again", "taken")) for row in rows)
+    is_redialling = any(row.state not in ("open", "ended") for row in rows)
+    return Tally(len(positions) - sum(row.calls for row in rows), int(redials), is_redialling)
 
 
 def page(
@@ -118,14 +212,23 @@ def for_judging(connection: sa.Connection, run_id: str) -> list[CallResult]:
     return [call.model_copy(update=unused) for call in in_order(connection, run_id)]
 
 
-def live_by_target(connection: sa.Connection) -> dict[str, int]:
+def dialled_by_target(connection: sa.Connection) -> dict[str, int]:
+    """Of those that have not ended."""
     query = sa.select(runs_table.c.target, sa.func.count()).join_from(runs_table, calls)
-    rows = connection.execute(query.where(runs.IS_UNFINISHED, calls.c.state == "live").group_by(runs_table.c.target))
+    is_dialled = runs.IS_UNFINISHED & _IS_UNENDED & calls.c.state.not_in(("again", "taken"))
+    rows = connection.execute(query.where(is_dialled).group_by(runs_table.c.target))
     return {target: count for target, count in rows}  # noqa: C416  (dict() would take it for a mapping)
 
 
-def live_among(connection: sa.Connection, ids: Collection[str]) -> set[str]:
-    return set(connection.scalars(sa.select(calls.c.id).where(calls.c.id.in_(ids), calls.c.state == "live")))
+def give_a_recording(connection: sa.Connection, run_id: str, call_id: str, path: str, duration_ms: float) -> bool:
+    """For one that was lost with its worker, which has come back. Returns whether it was such a call."""
+    is_it = (calls.c.run_id == run_id) & (calls.c.id == call_id)
+    document = connection.scalar(sa.select(calls.c.result).where(is_it))
+    if document is None or (call := CallResult.model_validate_json(document)).end_reason != "worker_lost":
+        return False
+    call.recording, call.duration_ms = path, duration_ms
+    connection.execute(calls.update().where(is_it), {"result": call.model_dump_json()})
+    return True
 
 
 def _results_in(connection: sa.Connection, rows: Sequence[Row]) -> list[CallResult]:
@@ -138,7 +241,7 @@ def _results_in(connection: sa.Connection, rows: Sequence[Row]) -> list[CallResu
 
 
 def abandon(connection: sa.Connection, run_id: str, position: int, worker: str, error: str) -> None:
-    """Gives the run up. It could not end while the call counted as live."""
+    """Gives the run up. It could not end while the call counted as unscored."""
     runs.give_up(connection, run_id, error)
-    is_unheld = calls.c.worker.not_in(workers.known(connection) - {worker})
-    connection.execute(calls.delete().where(_is_at(run_id, position), calls.c.state == "live", is_unheld))
+    is_ours = _is_at(run_id, position) & (calls.c.worker == worker) & _IS_UNENDED
+    connection.execute(calls.update().where(is_ours), {"state": "again"})

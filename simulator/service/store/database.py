@@ -2,7 +2,7 @@
 
 import asyncio
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -102,11 +102,10 @@ class Database:
 
     async def insist(self, query: Query[Given, Found], *args: Given.args, **kwargs: Given.kwargs) -> Found:
         """Waits out an outage. The query must be safe to repeat, since a commit's reply can be lost."""
-        while True:
-            try:
-                return await self.write(query, *args, **kwargs)
-            except DatabaseAway:
-                await asyncio.sleep(0.5)
+        return await _despite_an_outage(lambda: self.write(query, *args, **kwargs))
+
+    async def insist_on_reading(self, query: Query[Given, Found], *args: Given.args, **kwargs: Given.kwargs) -> Found:
+        return await _despite_an_outage(lambda: self.read(query, *args, **kwargs))
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -122,6 +121,14 @@ class Database:
     async def _on_a_thread(self, query: Callable[[sa.Connection], Found], *, writes: bool) -> Found:
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(self._threads, partial(self.transact, query, writes=writes))
+
+
+async def _despite_an_outage(ask: Callable[[], Awaitable[Found]]) -> Found:
+    while True:
+        try:
+            return await ask()
+        except DatabaseAway:
+            await asyncio.sleep(0.5)
 
 
 def now(connection: sa.Connection) -> float:

@@ -77,7 +77,7 @@ def record(
         "worker": None,
         "status": delivery.status,
         "delivery": delivery.model_dump_json(),
-        "due_at": None if again_in_s is None else moment + max(again_in_s, retry_after_s),
+        "due_at": None if again_in_s is None else moment + again_in_s,
         "not_before": moment + retry_after_s,
         "since": moment if delivery.status == "delivered" and taken.status != "delivered" else taken.since,
     }

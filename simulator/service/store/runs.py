@@ -11,10 +11,11 @@ from pydantic import BaseModel
 from simulator.runs.backend_scores import wanted_scores
 from simulator.runs.conclude import unconcluded
 from simulator.runs.plan import Plan
-from simulator.runs.result import RunResult, Status
+from simulator.runs.result import RunResult, Status, Wait
 from simulator.scoring.records import Verdict
+from simulator.service.store import workers
 from simulator.service.store.database import Row, insert_unless_there, now
-from simulator.service.store.tables import posts, runs
+from simulator.service.store.tables import calls, posts, runs
 
 UNFINISHED = ("queued", "running")
 
@@ -125,6 +126,30 @@ def change(connection: sa.Connection, /, run_id: str, **values: Any) -> bool:
 
 def give_up(connection: sa.Connection, run_id: str, error: str) -> None:
     change(connection, run_id, error=json.dumps(error))
+
+
+def add_warnings(connection: sa.Connection, run_id: str, warnings: Collection[str]) -> None:
+    """They are null until the run's first speech has been rendered."""
+    if run := find(connection, run_id, to_change=True):
+        change(
+            connection, run_id, warnings=json.dumps(list(dict.fromkeys([*json.loads(run.warnings or "[]"), *warnings])))
+        )
+
+
+def is_kept_waiting_by(connection: sa.Connection, run_id: str, target: str) -> bool:
+    """Whether another run is ready to dial that target, and has yet to get a line."""
+    is_ready = (runs.c.status == "queued") & runs.c.warnings.is_not(None) & ~IS_STOPPED
+    has_a_line = sa.exists().where(calls.c.run_id == runs.c.id, calls.c.state == "taken")
+    query = sa.select(runs.c.id).where(is_ready, ~has_a_line, runs.c.target == target, runs.c.id != run_id)
+    return connection.execute(query.limit(1)).first() is not None
+
+
+def waiting_for(connection: sa.Connection, run_id: str, lease_s: float) -> Wait | None:
+    if (run := find(connection, run_id)) is None or run.status != "queued" or not goes_on(run):
+        return None
+    if not workers.count_heard(connection, lease_s):
+        return "a worker"
+    return "its speech to be rendered" if run.warnings is None else "a free line"
 
 
 def end(connection: sa.Connection, result: RunResult) -> bool:

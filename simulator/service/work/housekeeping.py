@@ -2,12 +2,15 @@
 
 import asyncio
 import json
-import shutil
 from contextlib import suppress
 
 import sqlalchemy as sa
 import structlog
 
+from simulator.caller.tape import RECORDING_FILE
+from simulator.runs.folder import call_path
+from simulator.runs.plan import index_of
+from simulator.service.conclusions import save_again
 from simulator.service.parts import Parts
 from simulator.service.storage import Storage, run_key
 from simulator.service.store import calls, clips, runs, workers
@@ -45,11 +48,18 @@ def _delete_clip(connection: sa.Connection, storage: Storage, digest: str, unuse
 
 
 async def clear_the_spool(parts: Parts, placer: Placer) -> None:
-    leftovers = await asyncio.to_thread(placer.spool.leftovers)
-    live = await parts.database.read(calls.live_among, list(leftovers)) if leftovers else set()
-    for call_id in leftovers.keys() - live:
-        run_id = (folder := leftovers[call_id]).parents[1].name
-        if await parts.database.read(calls.find, run_id, call_id):
-            await asyncio.to_thread(placer.spool.store_if_longer, run_id, folder)
-        await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
-    placer.spool.forget_runs(but=set(placer.runs.by_id))
+    """A call that another worker ended as lost gets the audio that only this disk had."""
+    spool, database = placer.spool, parts.database
+    leftovers = await asyncio.to_thread(spool.leftovers)
+    unended = {(row.run_id, row.position) for row in (await database.read(calls.unended) if leftovers else ())}
+    for run_id, call_id in leftovers:
+        if (run_id, index_of(call_id)) in unended:
+            continue
+        if await database.read(runs.find, run_id) and (
+            length_ms := await asyncio.to_thread(spool.store_if_longer, run_id, call_id)
+        ):
+            path = (call_path(call_id) / RECORDING_FILE).as_posix()
+            if await database.insist(calls.give_a_recording, run_id, call_id, path, length_ms):
+                await save_again(parts, run_id)
+        await asyncio.to_thread(spool.release, run_id, call_id)
+    spool.forget_runs(but=set(placer.runs.by_id))

@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from simulator.service.store.database import Database
 
 log = structlog.get_logger(__name__)
 
+_MOST_REMEMBERED = 3  # of the earlier workers, since one may die before it has inherited
 _OWN_SHARE = 0.8  # of a lease. The rest is for the hang-up.
 
 
@@ -29,14 +30,21 @@ class Lease:
     def is_held(self) -> bool:
         return self._clock() < self._renewed_at + self._length_s * _OWN_SHARE and not self.is_forfeit.is_set()
 
-    async def begin(self, data: Path) -> None:
-        """We hold the folder's lock, so the last worker that used it is dead, and need not be waited for."""
-        note = data / "worker"
+    async def begin(self, data: Path, inherit: Callable[[list[str]], Awaitable[None]]) -> None:
+        """We hold the folder's lock, so the last worker that used it is dead, and need not be waited for.
+
+        Its calls are inherited before the others can take them, since their audio is on this disk.
+        """
+        note, dead = data / "worker", list[str]()
         with suppress(OSError, ValueError):
-            await self._database.insist(workers.remove, note.read_text().strip("\0"))
+            dead = note.read_text().strip("\0").split()
         with suppress(OSError):
-            note.write_text(self.worker_id)
+            note.write_text(" ".join([*dead[-_MOST_REMEMBERED:], self.worker_id]))
         await self._database.insist(workers.join, self.worker_id)
+        self._renewed_at = self._clock()
+        await inherit(dead)
+        for worker in dead:
+            await self._database.insist(workers.remove, worker)
 
     async def renew(self) -> None:
         asked_at = self._clock()

@@ -10,8 +10,9 @@ from simulator.backends import courier
 from simulator.backends.alerts.alert import Alert
 from simulator.backends.alerts.channels import send_alert
 from simulator.backends.courier import Outcome
+from simulator.backends.delivery import Patience, Progress, despite_a_fault, refused, take_a_step, what_follows
 from simulator.backends.finished_call import FinishedCall
-from simulator.backends.posting import Receipt, Undelivered
+from simulator.backends.posting import Receipt
 from simulator.runs.result import Delivery
 from simulator.service.parts import Parts
 from simulator.service.storage import run_key
@@ -20,9 +21,11 @@ from simulator.service.store.database import Row, now
 
 log = structlog.get_logger(__name__)
 
-_BACK_OFF_S = {"delivery": (2, 5, 15, 30, 60, 300, 900, 1800, 3600), "alert": (2, 5, 15, 30, 60)}
-_GIVEN_UP_AFTER_S = 86_400
-_SCORES_LOOKED_FOR_S = 7200
+_DAY_S = 86_400
+_PATIENCE = {
+    "delivery": Patience((2, 5, 15, 30, 60, 300, 900, 1800, 3600), _DAY_S, tries_for_s=_DAY_S, looks_for_s=7200),
+    "alert": Patience((2, 5, 15, 30, 60), _DAY_S, tries_for_s=_DAY_S),
+}
 
 
 class Postman:
@@ -46,19 +49,16 @@ class Postman:
     async def _see_to(self, row: Row) -> None:
         before = posts.delivery_in(row)
         try:
-            try:
-                delivery, retry_after_s = await self._attempt(row, before)
-            except Exception:
-                log.exception("a post failed", run_id=row.run_id, receiver=row.receiver)
-                delivery, retry_after_s = await courier.attempt(
-                    partial(_refuse, "the service's log has the cause"), before
-                )
-            again_in_s = await self._next_step_in_s(row, delivery)
-            if again_in_s is None:
-                status = "failed" if delivery.status == "retrying" else delivery.status
-                delivery = delivery.model_copy(update={"status": status, "awaits_scores": False})
-            retry_after_s = min(retry_after_s, _GIVEN_UP_AFTER_S)
-            await self._database.insist(posts.record, row, self._worker_id, delivery, again_in_s, retry_after_s)
+            if row.kind == "alert":
+                outcome = await despite_a_fault(self._try_to_alert(row, before), row.receiver, before)
+            else:
+                backend = self._parts.config.backends.get(row.receiver)
+                outcome = await take_a_step(row.receiver, backend, partial(self._finished_call, row), before)
+            outcome = outcome._replace(retry_after_s=min(outcome.retry_after_s, _DAY_S))
+            delivery, again_in_s = what_follows(
+                outcome, _PATIENCE[row.kind], await self._progress(row, outcome.delivery)
+            )
+            await self._database.insist(posts.record, row, self._worker_id, delivery, again_in_s, outcome.retry_after_s)
             if before.status != "delivered":
                 self._tell_of(row, delivery)
         finally:
@@ -76,23 +76,14 @@ class Postman:
         tell = log.warning if delivery.status in ("retrying", "failed") else log.info
         tell(row.kind, run_id=row.run_id, **about, status=delivery.status, error=delivery.error)
 
-    async def _attempt(self, row: Row, before: Delivery) -> Outcome:
-        config = self._parts.config
-        if row.receiver not in (config.alerts if row.kind == "alert" else config.backends):
-            if before.status == "delivered":
-                return Outcome(before)
-            return await courier.attempt(partial(_refuse, "it is not in this worker's config file"), before)
-        if row.kind == "alert":
-            outcome = await courier.attempt(partial(self._send_alert, row), before)
-            # Even a final refusal is tried again, unless that would hold up a newer alert.
-            if outcome.delivery.status == "failed" and not await self._database.insist(posts.is_followed, row):
-                outcome.delivery.status = "retrying"
-            return outcome
-        if before.status == "delivered":
-            return await courier.look_for_scores(config.backends[row.receiver], before)
-        if (finished := await self._finished_call(row)) is None:  # its run was deleted just now
-            return Outcome(Delivery(status="skipped"))
-        return await courier.deliver(row.receiver, config.backends[row.receiver], finished, before)
+    async def _try_to_alert(self, row: Row, before: Delivery) -> Outcome:
+        if row.receiver not in self._parts.config.alerts:
+            return await refused("it is not in this worker's config file", before)
+        outcome = await courier.attempt(partial(self._send_alert, row), before)
+        # Even a final refusal is tried again, unless that would hold up a newer alert.
+        if outcome.delivery.status == "failed" and not await self._database.insist(posts.is_followed, row):
+            outcome.delivery.status = "retrying"
+        return outcome
 
     async def _send_alert(self, row: Row) -> Receipt:
         schedule = await self._database.insist(schedules.find, row.subject)
@@ -117,19 +108,9 @@ class Postman:
         link, labels = self._parts.links.url(run.id, call.id), runs.summary_of(run).labels
         return FinishedCall(run.id, run.target, call, read_up_to, link, labels, target.kind if target else "")
 
-    async def _next_step_in_s(self, row: Row, delivery: Delivery) -> float | None:
-        if delivery.status != "retrying" and not delivery.awaits_scores:
-            return None
-        waited_s = await self._database.insist(now) - row.since
-        if delivery.status == "retrying":
-            steps = _BACK_OFF_S[row.kind]
-            return steps[min(delivery.attempts, len(steps)) - 1] if waited_s < _GIVEN_UP_AFTER_S else None
-        waited_s = waited_s if row.status == "delivered" else 0
-        run = await self._database.insist(runs.find, row.run_id)
-        if run and run.wants_scores and run.status in runs.UNFINISHED and waited_s < _SCORES_LOOKED_FOR_S:
-            return courier.next_look_in_s(waited_s)
-        return max(5, waited_s) if waited_s < _SCORES_LOOKED_FOR_S else None
-
-
-async def _refuse(why: str) -> Receipt:
-    raise Undelivered(why)
+    async def _progress(self, row: Row, delivery: Delivery) -> Progress:
+        has_just_arrived = delivery.status == "delivered" and row.status != "delivered"
+        waited_s = 0 if has_just_arrived else await self._database.insist_on_reading(now) - row.since
+        run = await self._database.insist_on_reading(runs.find, row.run_id) if delivery.awaits_scores else None
+        is_awaited = run and run.wants_scores and run.status in runs.UNFINISHED
+        return Progress(delivery.attempts, waited_s, _PATIENCE[row.kind].looks_for_s - waited_s if is_awaited else 0)

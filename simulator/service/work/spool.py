@@ -22,54 +22,69 @@ class Spool:
     def run_folder(self, run_id: str) -> Path:
         return self._root / run_id
 
-    def folder(self, call: PlannedCall) -> Path:
-        return self.run_folder(call.run_id) / call_path(call.id)
+    def folder(self, run_id: str, call_id: str) -> Path:
+        return self.run_folder(run_id) / call_path(call_id)
 
     def send_audio_so_far(self, call: PlannedCall, sent: int) -> int:
         """For when this machine never comes back. Returns how many bytes have now been sent."""
-        with suppress(FileNotFoundError), (self.folder(call) / RECORDING_FILE).open("rb") as file:
+        with suppress(FileNotFoundError), (self.folder(call.run_id, call.id) / RECORDING_FILE).open("rb") as file:
             file.seek(sent)
             if piece := file.read(PIECE_BYTES):
-                self._storage.put(f"{_pieces_of(call)}/{sent:012d}", piece)
+                self._storage.put(f"{_pieces_of(call.run_id, call.id)}/{sent:012d}", piece)
                 return sent + len(piece)
         return sent
 
-    def store(self, call: PlannedCall, done: dict[str, int]) -> None:
+    def store(self, run_id: str, call_id: str, done: dict[Path, int]) -> None:
         """`done` notes what needs no second upload. The tape goes last, since it says that the recording is whole."""
-        files = [] if self.is_the_storage else self.folder(call).glob("*")
+        files = [] if self.is_the_storage else self.folder(run_id, call_id).glob("*")
         for file in sorted(files, key=lambda file: file.name == TAPE_FILE):
             if file.is_dir():  # of a control that was cut short
                 continue
-            if file.name != SEALED_FILE and done.get(file.name) != (changed := file.stat().st_mtime_ns):
-                self._storage.put(f"{_key_of(call)}/{file.name}", file)
-                done[file.name] = changed
+            if file.name != SEALED_FILE and done.get(file) != (changed := file.stat().st_mtime_ns):
+                self._storage.put(f"{_key_of(run_id, call_id)}/{file.name}", file)
+                done[file] = changed
 
-    def recover(self, call: PlannedCall) -> None:
-        """Gathers what a dead worker left of the call."""
-        folder = self.folder(call)
+    def fetch(self, run_id: str, call_id: str, done: dict[Path, int]) -> None:
+        """Gathers what another worker stored of the call, or left of it when it died."""
+        folder, key = self.folder(run_id, call_id), _key_of(run_id, call_id)
         if self.is_the_storage or (folder / RECORDING_FILE).exists():
             return
-        for name in sorted(self._storage.under(_key_of(call)), key=lambda name: name == RECORDING_FILE):
-            self._storage.download(f"{_key_of(call)}/{name}", folder / name)
+        for name in sorted(self._storage.under(key), key=lambda name: name == RECORDING_FILE):
+            self._storage.download(f"{key}/{name}", folder / name)
+            done[folder / name] = (folder / name).stat().st_mtime_ns
         if not (folder / RECORDING_FILE).exists():
-            self._join_pieces(call)
+            self._join_pieces(run_id, call_id)
 
-    def release(self, call: PlannedCall) -> None:
-        if not self.is_the_storage:
-            shutil.rmtree(self.folder(call), ignore_errors=True)
-            self._storage.delete_under(_pieces_of(call))
-
-    def leftovers(self) -> dict[str, Path]:
-        """By call id."""
-        return {} if self.is_the_storage else {folder.name: folder for folder in self._root.glob("*/calls/*")}
-
-    def store_if_longer(self, run_id: str, folder: Path) -> None:
-        """The worker that took the call over had only the pieces that had reached the storage."""
-        prefix = run_key(run_id, call_path(folder.name))
-        stored = self._storage.under(prefix).get(RECORDING_FILE)
+    def delete(self, run_id: str, call_id: str, name: str) -> None:
         with suppress(FileNotFoundError):
-            if (folder / RECORDING_FILE).stat().st_size > (stored.size if stored else 0):
-                self._storage.put(f"{prefix}/{RECORDING_FILE}", folder / RECORDING_FILE)
+            self._storage.delete(f"{_key_of(run_id, call_id)}/{name}")
+
+    def release(self, run_id: str, call_id: str) -> None:
+        if not self.is_the_storage:
+            shutil.rmtree(self.folder(run_id, call_id), ignore_errors=True)
+            self._storage.delete_under(_pieces_of(run_id, call_id))
+
+    def leftovers(self) -> list[tuple[str, str]]:
+        """The run's id and the call's, of each."""
+        folders = () if self.is_the_storage else self._root.glob("*/calls/*")
+        return [(folder.parents[1].name, folder.name) for folder in folders if folder.is_dir()]
+
+    def store_if_longer(self, run_id: str, call_id: str) -> float:
+        """The worker that took the call over had only the pieces that had reached the storage.
+
+        Returns the length in ms of the recording that it stored, or 0.
+        """
+        path, stored = self.folder(run_id, call_id) / RECORDING_FILE, self._storage.under(_key_of(run_id, call_id))
+        try:
+            with wave.open(str(path)) as file:
+                length_ms: float = 1000 * file.getnframes() / file.getframerate()
+        except (FileNotFoundError, EOFError, wave.Error):
+            return 0
+        is_longer = RECORDING_FILE not in stored or path.stat().st_size > stored[RECORDING_FILE].size
+        if not (is_longer or (TAPE_FILE not in stored and path.with_name(TAPE_FILE).exists())):
+            return 0
+        self.store(run_id, call_id, {})
+        return length_ms
 
     def forget_runs(self, but: set[str]) -> None:
         for folder in () if self.is_the_storage else self._root.glob("*"):
@@ -78,11 +93,11 @@ class Spool:
                     (folder / "calls").rmdir()
                     folder.rmdir()
 
-    def _join_pieces(self, call: PlannedCall) -> None:
-        joined, folder = bytearray(), self.folder(call)
-        for name, stored in sorted(self._storage.under(_pieces_of(call)).items()):
+    def _join_pieces(self, run_id: str, call_id: str) -> None:
+        joined, folder, pieces = bytearray(), self.folder(run_id, call_id), _pieces_of(run_id, call_id)
+        for name, stored in sorted(self._storage.under(pieces).items()):
             if int(name) == len(joined):
-                joined += self._storage.read(f"{_pieces_of(call)}/{name}", 0, stored.size)
+                joined += self._storage.read(f"{pieces}/{name}", 0, stored.size)
         if (frames := (len(joined) - _WAV_HEADER_BYTES) // _FRAME_BYTES) > 0:
             folder.mkdir(parents=True, exist_ok=True)
             with wave.open(str(partial := folder.with_name(f"{folder.name}.part")), "wb") as file:
@@ -91,9 +106,9 @@ class Spool:
             partial.replace(folder / RECORDING_FILE)
 
 
-def _key_of(call: PlannedCall) -> str:
-    return run_key(call.run_id, call_path(call.id))
+def _key_of(run_id: str, call_id: str) -> str:
+    return run_key(run_id, call_path(call_id))
 
 
-def _pieces_of(call: PlannedCall) -> str:
-    return run_key(call.run_id, f"pieces-{call.id}")
+def _pieces_of(run_id: str, call_id: str) -> str:
+    return run_key(run_id, f"pieces-{call_id}")

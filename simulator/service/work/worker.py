@@ -1,6 +1,8 @@
 """Keeps a worker's loops going, and brings it to rest in order."""
 
 import asyncio
+import math
+import time
 from contextlib import suppress
 
 import structlog
@@ -10,11 +12,12 @@ from simulator.service.conclusions import end_if_due
 from simulator.service.jobs import Jobs
 from simulator.service.loops import POLL_S, repeat
 from simulator.service.parts import Parts
-from simulator.service.store import posts, runs, workers
+from simulator.service.store import calls, posts, runs, workers
 from simulator.service.store.database import DatabaseAway
 from simulator.service.work.housekeeping import clear_the_spool, delete_expired
 from simulator.service.work.lease import Lease
-from simulator.service.work.placer import CUT_OFF, DISK_FULL, STOPPED, Placer
+from simulator.service.work.lines import CUT_OFF, STOPPED
+from simulator.service.work.placer import Placer
 from simulator.service.work.postman import Postman
 from simulator.service.work.scheduler import Scheduler
 from simulator.transports.base import first_of
@@ -24,6 +27,7 @@ log = structlog.get_logger(__name__)
 _TIDIES_EVERY_S = 60
 _SCORING_AFTER_A_HANG_UP_S = 25
 _LAST_POSTS_S = 5
+_ASKS_AGAIN_AFTER_S = 5
 
 
 class Worker:
@@ -32,12 +36,13 @@ class Worker:
         self._parts, self._database, self._runner = parts, parts.database, runner
         self._placer = Placer(parts, runner, self.lease)
         self._postman = Postman(parts, self.lease.worker_id)
+        self._asked_at: dict[tuple[str, int, int], float] = {}
         self._until_draining: list[asyncio.Task[None]] = []
         self._to_the_end: list[asyncio.Task[None]] = []
 
     async def start(self) -> None:
         parts, config = self._parts, self._parts.config
-        await self.lease.begin(parts.data)  # first, or the others would take its work for a dead worker's
+        await self.lease.begin(parts.data, self._placer.adopt)  # first, or the others would take it for dead
         await self._database.insist(posts.hurry)  # a restart often mends a backend's address or key
         self._jobs = Jobs(self._placer, self.lease.worker_id, self._database.url)
         await self._jobs.register_queues(config)
@@ -54,20 +59,20 @@ class Worker:
             repeat(self._placer.runs.catch_up, POLL_S, parts.news.listener()),
             repeat(self._end_runs, POLL_S, parts.news.listener()),
             repeat(self._postman.take_what_is_due, 2 * POLL_S, parts.news.listener()),
-            self._runner.warm_up(config.targets.values()),
         ]
+        self._runner.warm_up(config.targets.values())
         self._until_draining = [asyncio.create_task(each) for each in until_draining]
         self._to_the_end = [asyncio.create_task(each) for each in to_the_end]
 
     async def stop(self, at_once: asyncio.Future[None]) -> bool:
         """Live calls may run to their end, and the others go to another worker. Returns whether all came to rest."""
         await _cancel(self._until_draining)
-        self._placer.draining.set_result(STOPPED)
-        drained = asyncio.create_task(self._jobs.drain())
+        self._placer.lines.draining.set_result(STOPPED)
+        drained = asyncio.create_task(self._drain())
         await first_of(drained, at_once, timeout_s=self._parts.config.service.drain_timeout / 1000)
         for _ in range(round(_SCORING_AFTER_A_HANG_UP_S / POLL_S)):
-            self._placer.hang_up(STOPPED if not self.lease.is_forfeit.is_set() else CUT_OFF)
-            if self.lease.is_forfeit.is_set() and not self._placer.live_calls:
+            self._placer.lines.hang_up(STOPPED if not self.lease.is_forfeit.is_set() else CUT_OFF)
+            if self.lease.is_forfeit.is_set() and not self._placer.lines.live_calls:
                 break
             if (await asyncio.wait([drained], timeout=POLL_S))[0]:
                 break
@@ -80,14 +85,30 @@ class Worker:
                 await self.lease.end()
         return drained.done()
 
+    async def _drain(self) -> None:
+        await self._placer.come_to_rest()
+        await self._jobs.drain()
+
     async def _dispatch(self) -> None:
         if not self.lease.is_held:
             return
         for run in await self._database.read(runs.needing_attention):
             if not (run.is_enqueued or run.is_cancelled or run.error):
-                await self._jobs.enqueue_run(run.id)
+                await self._jobs.enqueue_run(run.id, is_scheduled=bool(run.schedule))
                 await self._database.write(runs.change, run.id, is_enqueued=True)
+        await self._ask_for_lines()
         self._jobs.wake(await self._database.read(runs.calls_to_come))
+
+    async def _ask_for_lines(self) -> None:
+        """For the calls that are back in a queue, whose run may have given up its lines."""
+        waiting = (row for row in await self._database.read(calls.unended) if row.state == "again")
+        asked, self._asked_at, now = self._asked_at, {}, time.monotonic()
+        for key in ((row.run_id, row.position, row.attempt) for row in waiting):
+            if now < asked.get(key, -math.inf) + _ASKS_AGAIN_AFTER_S:
+                self._asked_at[key] = asked[key]
+            elif run := await self._placer.runs.hold(key[0]):
+                await self._jobs.enqueue_line(key[0], "-".join(map(str, key)), run.layout)
+                self._asked_at[key] = now
 
     async def _end_runs(self) -> None:
         for run in await self._database.read(runs.needing_attention):
@@ -100,16 +121,16 @@ class Worker:
                 await asyncio.sleep(1)
 
     async def _guard_live_calls(self) -> None:
-        if not self.lease.is_held:
-            self._placer.hang_up(CUT_OFF)
-        elif self._parts.disk.is_full():
-            self._placer.hang_up(DISK_FULL)
+        if trouble := self._placer.lines.trouble:
+            self._placer.lines.hang_up(trouble)
 
     async def _take_over_from_the_dead(self) -> None:
         busy = await self._jobs.busy_workers()  # before the living, or one that has just joined would seem dead
         if dead := busy - await self._database.read(workers.known) - {self.lease.worker_id}:
             log.warning("taking over", workers=sorted(dead))
             await self._jobs.take_over_from(dead)
+        if self.lease.is_held:
+            await self._placer.adopt()
 
     async def _tidy(self) -> None:
         await self._jobs.forget_ended()

@@ -25,6 +25,7 @@ function verdictBanner({ run, calls, thresholds }, source, actions) {
   const headline = { pass: "Passed", fail: "Failed", error: "Could not be completed", inconclusive: "Inconclusive" }[state] ?? sentence(state);
   const reasons = [
     run.error,
+    run.waiting_for && `Waiting for ${run.waiting_for}.`,
     run.status === "cancelled" && "The run was cancelled.",
     run.load?.reason,
     run.baseline?.verdict === "fail" && "It is worse than the baseline.",

@@ -1,0 +1,69 @@
+"""Renders a run's scenarios as its calls need them, a little ahead, and lets go of those that have been used."""
+
+import asyncio
+import math
+
+from simulator.caller.tape import Ending
+from simulator.runs.plan import Plan
+from simulator.runs.prepare import Prepared
+from simulator.runs.runner import Preparation, Runner
+from simulator.service.parts import Parts
+from simulator.service.store import runs
+from simulator.service.store.database import DatabaseAway
+from simulator.spec.errors import InputError
+from simulator.spec.scenario import Scenario
+from simulator.spec.targets import Target
+
+_KEPT_BEHIND = 16  # for the calls that are placed again. Older ones come from the clip cache.
+
+
+class Rendering:
+    def __init__(self, plan: Plan, target: Target, parts: Parts, runner: Runner, stop: asyncio.Future[Ending]) -> None:
+        self._plan, self._parts, self._runner = plan, parts, runner
+        self._shared = Preparation(plan, target)
+        self._ahead = math.ceil(
+            min(plan.calls_at_once(target), parts.config.service.calls_per_worker) / plan.options.repeat
+        )
+        self._variants: dict[int, asyncio.Task[Prepared]] = {}  # the one that was asked for last comes last
+        self._in_order = asyncio.Lock()
+        self._warnings: set[str] | None = None  # that are in the database
+        self._stop = stop
+        stop.add_done_callback(self._cancel)
+
+    def of(self, variant: int) -> asyncio.Task[Prepared]:
+        """It raises InputError or ChildDied, and is cancelled when the run is stopped."""
+        for each in range(variant, min(variant + 1 + self._ahead, len(self._plan.scenarios))):
+            is_begun = each in self._variants
+            self._variants[each] = self._variants.pop(each) if is_begun else self._begin(self._plan.scenarios[each])
+        for each in list(self._variants)[: -(1 + self._ahead + _KEPT_BEHIND)]:
+            if self._variants[each].done():
+                del self._variants[each]
+        return self._variants[variant]
+
+    def _begin(self, scenario: Scenario) -> asyncio.Task[Prepared]:
+        task = asyncio.create_task(self._render(scenario))
+        task.add_done_callback(lambda task: task.cancelled() or task.exception())  # no call may come to need it
+        if self._stop.done():
+            task.cancel()
+        return task
+
+    def _cancel(self, _: object) -> None:
+        for task in self._variants.values():
+            task.cancel()
+
+    async def _render(self, scenario: Scenario) -> Prepared:
+        async with self._in_order:
+            prepared = await self._runner.prepare_scenario(await self._with_its_files(scenario), self._shared)
+            if self._warnings is None or not self._warnings.issuperset(prepared.warnings):
+                await self._parts.database.insist(runs.add_warnings, self._plan.id, prepared.warnings)
+                self._warnings = {*(self._warnings or ()), *prepared.warnings}
+        return prepared
+
+    async def _with_its_files(self, scenario: Scenario) -> Scenario:
+        while True:
+            try:
+                return await asyncio.to_thread(self._parts.sounds.local, scenario)
+            except (DatabaseAway, OSError) as error:
+                if self._parts.disk.is_full():
+                    raise InputError(f"A stored clip could not be fetched: {error}") from None
+                await asyncio.sleep(1)
