@@ -104,10 +104,11 @@ class WorkerPool:
         *,
         is_urgent: bool = False,
         before_each: Callable[[], Awaitable[None]] | None = None,
+        name: str = "worker",
         preload: str = "simulator",
     ) -> None:
         """Urgent work is what a live call waits for. It comes before that of other pools."""
-        self._new_worker = partial(_Worker, 2 if is_urgent else 10, preload)
+        self._new_worker = partial(_Worker, 2 if is_urgent else 10, name, preload)
         self._before_each = before_each
         self._slots, self._unused = asyncio.Semaphore(size), size
         self._idle: list[_Worker] = []
@@ -157,16 +158,18 @@ class WorkerPool:
 
 
 class _Worker:
-    def __init__(self, niceness: int, preload: str) -> None:
+    def __init__(self, niceness: int, name: str, preload: str) -> None:
         self.replies: asyncio.Queue[Any] = asyncio.Queue()
         self.child = Child(
             _work, self.replies.put_nowait, lambda: self.replies.put_nowait(ChildDied("a worker process died"))
         )
-        self.child.send((niceness, preload))
+        self.child.send((niceness, name, preload))
 
 
 def _work(connection: Connection) -> None:
-    niceness, preload = connection.recv()
+    niceness, name, preload = connection.recv()
+    with suppress(OSError):  # for ps and top, on Linux
+        Path("/proc/self/comm").write_text(f"rt-{name}")
     _stand_back(niceness)
     importlib.import_module(preload)
     while True:

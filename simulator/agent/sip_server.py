@@ -23,6 +23,7 @@ from simulator.transports.sip.endpoint import SipEndpoint
 from simulator.transports.sip.events import Answered, Ended, Event, Renegotiated
 from simulator.transports.sip.hops import Address, Hop, written
 from simulator.transports.sip.incoming import IncomingCall
+from simulator.transports.sip.lines import CALL_HEADER
 from simulator.transports.sip.messages import Account
 from simulator.transports.sip.negotiation import Agreement, Negotiation
 from simulator.transports.sip.ports import MAX_DATAGRAM_BYTES, open_media_sockets
@@ -52,7 +53,7 @@ class SipServer:
         return Account(Hop("udp", *self._endpoint.address), f"<{self.url}>")
 
     def _on_incoming(self, call: IncomingCall) -> None:
-        log.info("incoming call", call_id=call.id)
+        log.info("incoming call", call_id=call.id, ringtest_call=call.invite.headers.get(CALL_HEADER))
         self._endpoint.watchers[call.id] = partial(self._on_event, call)
         settings = self._settings.for_call(next(self._numbers))
         with self._endpoint.user_agent():

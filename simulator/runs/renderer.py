@@ -18,7 +18,7 @@ _PROCESSES = 3
 
 class Renderer:
     def __init__(self) -> None:
-        self._pool = WorkerPool(_PROCESSES, preload=prepare.__name__)
+        self._pool = WorkerPool(_PROCESSES, name="renderer", preload=prepare.__name__)
         self._turns = Turns(_PROCESSES, kept_for_schedules=1)
         self._one_at_a_time: WeakValueDictionary[Owner, asyncio.Lock] = WeakValueDictionary()
 

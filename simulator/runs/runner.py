@@ -93,7 +93,7 @@ class Runner:
         self._thinkers = LiveWorkers()
         # Low priority is not enough where two cores share one processor, or the machine has a quota.
         scorers = max(1, usable_cores() - 1)
-        self._scorers = WorkerPool(scorers, before_each=self._engine.wait_while_running_late)
+        self._scorers = WorkerPool(scorers, name="scorer", before_each=self._engine.wait_while_running_late)
         self._scoring = Turns(scorers)
 
     async def __aenter__(self) -> Self:

@@ -176,3 +176,8 @@ def test_the_demo_passes_the_healthy_agent_and_catches_the_faulty_one(tmp_path):
     done = ringtest("demo", "--out", tmp_path)
     verdicts = [json.loads((tmp_path / case / "result.json").read_text())["verdict"] for case in ("healthy", "faulty")]
     assert (done.returncode, verdicts) == (0, ["pass", "fail"]), done.stdout
+
+
+def test_a_killed_run_hangs_up_and_leaves_a_folder_that_every_command_opens(tmp_path):
+    outcome = kill_in_a_run(tmp_path, "run", seed=0)
+    assert (outcome.problems, outcome.dials > 0) == ([], True)

@@ -1,12 +1,17 @@
 """Processes die, freeze and lose their database. No call is dialled twice, and no accepted run is lost."""
 
 import io
+import shutil
 import signal
 
 import numpy as np
+import pytest
 from standardwebhooks.webhooks import Webhook
 
+from simulator.runs.journal import open_run
 from tests.support import live
+from tests.support.cluster import Cluster
+from tests.support.kills import kill_in_a_service
 from tests.support.live import ONE_LINE, wait_for
 from tests.support.sound import read_wav
 
@@ -126,3 +131,26 @@ def test_a_backend_that_is_down_across_a_restart_gets_every_call_under_one_id_ea
     assert (len(backend.received), len({each for _, each in ids(backend.received)})) == (3, 3)
     assert ids(backend.received) == ids(refusing.received)
     assert [call["backend_scores"] for call in second.finished_run(run["id"])["calls"]] == [{"csat": 4}] * 3
+
+
+@pytest.mark.parametrize(("victim", "seed"), [("worker", 1), ("scorer", 2)])
+def test_a_kill_at_a_seeded_moment_loses_no_finished_call(tmp_path, postgres, victim, seed):
+    assert kill_in_a_service(tmp_path, victim, seed, postgres if victim == "worker" else None).problems == []
+
+
+def test_a_call_that_another_worker_ended_gets_its_audio_when_the_dead_one_returns(tmp_path, agent):
+    with Cluster(tmp_path) as cluster:
+        cluster.configure({"it": agent.sip}, service={"lease": "8s"})
+        doomed = cluster.start("doomed")
+        run_id = doomed.start_run(target="it", scenarios=[HELD])
+        live_for(cluster, 2)
+        doomed.process.kill()
+        doomed.process.wait()
+        for pieces in tmp_path.glob("shared/runs/*/pieces-*"):  # as if it had died before it sent the first
+            shutil.rmtree(pieces)
+        other = cluster.start("other")
+        assert other.finished_run(run_id)["calls"][0]["recording"] is None
+        cluster.start("doomed")
+        wait_for(lambda: open_run(tmp_path / "shared/runs" / run_id, "").calls[0].recording)
+        run = other.finished_run(run_id)
+        assert_has_its_audio(other, run, run["calls"][0], 1.9)

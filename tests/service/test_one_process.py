@@ -1,6 +1,7 @@
 """`ringtest serve` with its defaults: SQLite and the recordings in its data folder."""
 
 import os
+import random
 import re
 import signal
 import urllib.request
@@ -8,6 +9,7 @@ from itertools import count
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import psutil
 import pytest
 
 from tests.far_ends.targets import far_ends, target
@@ -111,3 +113,23 @@ def test_twilio_reaches_a_phone_call_through_the_services_own_port_with_no_token
     (call,) = run["calls"]
     assert (call["end_reason"], len(call["agent_speech"]) > 0) == ("caller_hung_up", True), call["findings"]
     assert "hush-" not in (tmp_path / "service.log").read_text()
+
+
+def test_a_large_matrix_holds_up_no_other_run_and_a_cancel_ends_its_rendering(tmp_path):
+    words = {name: [str(number) for number in random.sample(range(10**6), 10)] for name in "abc"}  # in no cache
+    matrix = ONE_LINE | {"matrix": words, "steps": [{"say": "Orders {{a}}, {{b}} and {{c}}."}]}
+    with live.agent(tmp_path, *SHORT_AGENT) as agent:
+        write_config(tmp_path, {"local": {"url": agent.sip, "max_calls": 2}})
+        with live.service(tmp_path) as service:
+            large = service.start_run(target="local", scenarios=[matrix], concurrency=2)
+            small = service.finished_run(service.start_run(target="local", scenarios=[ONE_LINE]))
+            wait_for(lambda: service.get(f"/v1/runs/{large}?calls=false")["status"] == "running")
+            service.request(f"/v1/runs/{large}/cancel", method="POST")
+            cancelled = service.get(f"/v1/runs/{large}?wait=100")
+            wait_for(lambda: not any(each.cpu_percent(0.5) for each in renderers_of(service)))
+    assert (small["calls"][0]["end_reason"], cancelled["status"]) == ("caller_hung_up", "cancelled")
+    assert len(cancelled["calls"]) < 100
+
+
+def renderers_of(service):
+    return [each for each in psutil.Process(service.process.pid).children() if each.name() == "rt-renderer"]

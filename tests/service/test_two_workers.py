@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import accumulate, pairwise
 
 from tests.support import live
-from tests.support.cluster import moments
+from tests.support.cluster import Cluster, moments
 from tests.support.live import ONE_LINE, wait_for
 
 
@@ -91,3 +91,15 @@ def test_an_agent_that_is_down_is_confirmed_and_alerts_once_and_again_on_recover
     assert one.get("/v1/schedules/smoke")["state"]["skipped_ticks"] > 0
     spans = [[datetime.fromisoformat(run[key]) for key in ("created_at", "ended_at")] for run in reversed(ended)]
     assert all(earlier[1] <= later[0] for earlier, later in pairwise(spans))
+
+
+def test_a_call_is_placed_again_on_whichever_worker_has_a_line_and_keeps_each_attempt(tmp_path, agent):
+    never_lands = ONE_LINE | {"retries": 1, "steps": [*ONE_LINE["steps"], {"backchannel": "Mm-hm.", "after": "20s"}]}
+    with Cluster(tmp_path) as cluster:
+        cluster.configure({"it": agent.sip}, service={"calls_per_worker": 1})
+        one, _ = cluster.start("one"), cluster.start("two")
+        run = one.finished_run(one.start_run(target="it", scenarios=[never_lands], repeat=2, concurrency=2))
+    folders = {each.name for each in tmp_path.glob("shared/runs/*/calls/*")}
+    assert folders == {f"{run['id']}-{name}" for name in ("1", "1.2", "2", "2.2")}
+    others = {each.parent.name for each in tmp_path.glob("shared/runs/*/calls/*/attempt.json")}
+    assert (others, agent.count("incoming call")) == (folders - {call["id"] for call in run["calls"]}, 4)

@@ -85,13 +85,13 @@ def background(command, log, stop=signal.SIGTERM, **options):
 
 class Agent:
     def __init__(self, process, log):
-        self.process, self._log = process, log
+        self.process, self.log = process, log
         wait_for(lambda: "whip+" in log.read_text() or process.poll() is not None)
         for url, kind in re.findall(r"(?m)^((\w+)[+:]\S+)$", log.read_text()):
             setattr(self, kind, url)
 
     def count(self, text):
-        return self._log.read_text().count(text)
+        return self.log.read_text().count(text)
 
 
 @contextmanager
