@@ -14,6 +14,7 @@ import structlog
 from aiohttp import web
 from filelock import FileLock, Timeout
 
+from simulator.http_server import app_runner
 from simulator.logs import configure_logging
 from simulator.runs.runner import Runner
 from simulator.service.http.app import application
@@ -135,7 +136,7 @@ async def _serve(listener: socket.socket, parts: Parts, token: str | None, role:
 
             await (worker := Worker(parts, runner)).start()
             app.add_routes(runner.dialer.phone.hosted_routes())
-        http = web.AppRunner(app, access_log=None, shutdown_timeout=2)
+        http = app_runner(app, shutdown_timeout=2)
         await http.setup()
         await (site := web.SockSite(http, listener)).start()
         about = {"role": role, "worker": worker.lease.worker_id if worker else None}

@@ -1,6 +1,5 @@
 """Reads a request's query and its JSON body."""
 
-import asyncio
 import json
 from collections import Counter
 from collections.abc import AsyncIterator, Collection
@@ -17,7 +16,6 @@ from simulator.spec.errors import InputError
 MAX_BODY_BYTES = 1_000_000
 
 _MAX_DEPTH = 40
-_STALLED_AFTER_S = 60
 
 
 def query_of(request: web.Request, model: type[Model]) -> Model:
@@ -44,8 +42,7 @@ def given_twice(name: str) -> Refusal:
 async def receiving() -> AsyncIterator[None]:
     """Around each wait for a body. What goes wrong there is the client's doing, and no fault of the storage."""
     try:
-        async with asyncio.timeout(_STALLED_AFTER_S):
-            yield
+        yield
     except (TimeoutError, ConnectionError):
         raise Refusal(HTTPStatus.REQUEST_TIMEOUT, "The body stopped before its end.") from None
     except web.RequestPayloadError:

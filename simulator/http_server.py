@@ -1,0 +1,49 @@
+"""What every HTTP server of ours has in common: it closes the connection of a client that has stalled."""
+
+import asyncio
+from typing import Any
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+# For a request's whole head, from the connection or from the last reply. It is nginx's time for an idle connection:
+# a proxy that keeps one for the usual 60 s must be the first to close it, or it would lose a request now and then.
+HEADERS_TIMEOUT_S = 75.0
+BODY_STALL_S = 60.0
+
+_LOOKS = 10  # at a body, in that time
+
+
+def app_runner(app: web.Application, **options: Any) -> web.AppRunner:
+    """A handler may take as long as it likes, so a long poll or a WebSocket is never cut."""
+    app.middlewares.append(_end_stalled_body)
+    # Since 3.14.4, aiohttp starts this timer when a client connects. Part of a head does not restart it.
+    return web.AppRunner(app, access_log=None, keepalive_timeout=HEADERS_TIMEOUT_S, **options)
+
+
+@web.middleware
+async def _end_stalled_body(request: web.Request, handler: Handler) -> web.StreamResponse:
+    if request.content.is_eof():
+        return await handler(request)
+    watching = asyncio.create_task(_watch_body(request))
+    try:
+        return await handler(request)
+    except TimeoutError as error:
+        if error is not request.content.exception():
+            raise
+        raise web.HTTPRequestTimeout(text="The body stopped before its end.") from None
+    finally:
+        watching.cancel()
+
+
+async def _watch_body(request: web.Request) -> None:
+    """Makes each read of a stalled body raise TimeoutError. aiohttp then closes the connection after the reply."""
+    body, still_looks = request.content, 0
+    while still_looks < _LOOKS:
+        received = body.total_raw_bytes
+        await asyncio.sleep(BODY_STALL_S / _LOOKS)
+        if body.is_eof() or request.transport is None:
+            return
+        is_held_up_by_us = not request.transport.is_reading()
+        still_looks = 0 if is_held_up_by_us or body.total_raw_bytes > received else still_looks + 1
+    body.set_exception(TimeoutError())
