@@ -15,6 +15,7 @@ from simulator.spec.models import Models, Plugin, is_secret_option
 from simulator.spec.persona import JAPANESE_VOICE, PLUGIN_VOICE, STYLES, Persona
 from simulator.speech import japanese, piper, plugins, synthetic
 from simulator.speech.cache import cached_clip, file_identity
+from simulator.speech.splitting import split_for_voice
 
 # Piper spells these out as letters, and vendors differ.
 _HUM = re.compile(r"(?<![\w'-])((?i:m+[- ]?hm+|hm{2,}|m{3,})|^(?i:mm|hm)(?=\W*$))(?![\w'-])[.,!?\u2026]*")
@@ -68,11 +69,17 @@ class Voice:
         if self.plugin:
             speech = _with_tempo(self._from_vendor(text, self.plugin), self.pace / speed_up)
             return [resample(speech, _PLUGIN_RATE * speed_up, rate)]
-        if self.name == JAPANESE_VOICE:
-            sentences, voice_rate = japanese.synthesise(text, speed_up / self.pace)
-        else:
-            sentences, voice_rate = piper.synthesise(text, self.name, stretch=speed_up / self.pace)
-        return [resample(sentence, voice_rate * speed_up, rate) for sentence in sentences]
+        said: list[Signal] = []
+        for piece in split_for_voice(text, self._fits):
+            if self.name == JAPANESE_VOICE:
+                sentences, voice_rate = japanese.synthesise(piece, speed_up / self.pace)
+            else:
+                sentences, voice_rate = piper.synthesise(piece, self.name, stretch=speed_up / self.pace)
+            said += [resample(sentence, voice_rate * speed_up, rate) for sentence in sentences]
+        return said
+
+    def _fits(self, text: str) -> bool:
+        return japanese.fits(text) if self.name == JAPANESE_VOICE else piper.fits(text, self.name)
 
     def _from_vendor(self, text: str, plugin: Plugin) -> Signal:
         """Kept as it came, since a vendor charges for each request and never says a line the same way twice."""
