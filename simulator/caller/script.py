@@ -173,6 +173,7 @@ class Script:
     greeted_after_ms: float = 0  # in an earlier attempt, so the caller waits that much longer
     control_ms: float = 0  # how long it once leaves the turn with the agent, to hear whether that prompts it
     hears_turns_out: bool = False  # a recogniser can be asked how each of the agent's turns ends
+    lease: object = field(default=None, compare=False, repr=False)  # keeps its clips in the cache while it is alive
 
     @property
     def keeps_a_clock(self) -> bool:

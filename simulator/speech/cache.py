@@ -13,9 +13,11 @@ import numpy as np
 
 from simulator.audio.samples import Signal
 from simulator.spec.errors import InputError
+from simulator.speech.eviction import Lease, mark_used, trim_if_due
 
 _RENDERING_VERSION = 3  # raise it when the same recipe gives other audio
 _is_off_the_disk = ContextVar("is_off_the_disk", default=False)
+_lease: ContextVar[Lease | None] = ContextVar("lease", default=None)
 
 
 def cache_folder() -> Path:
@@ -43,15 +45,35 @@ def off_the_disk(is_wanted: bool = True) -> Iterator[None]:
         _is_off_the_disk.reset(token)
 
 
+@contextmanager
+def leasing() -> Iterator[Lease]:
+    """No clip that is asked for in here is evicted until the lease has been dropped."""
+    trim_if_due(cache_folder())
+    token = _lease.set(lease := Lease(cache_folder()))
+    try:
+        yield lease
+    finally:
+        _lease.reset(token)
+
+
+def is_leased() -> bool:
+    """Whether the clips so far can be loaded by their paths later."""
+    return (lease := _lease.get()) is not None and not lease.is_broken
+
+
 def cached_clip(recipe: list[object], render: Callable[[], Signal]) -> tuple[str, Signal]:
     """The path is empty for one that is kept off the disk."""
     if _is_off_the_disk.get():
-        return "", render().astype(np.float32)
+        return "", np.asarray(render(), np.float32)
     path = cache_folder() / "clips" / f"{_name_for(recipe)}.npy"
-    try:
-        return str(path), np.load(path)
-    except (OSError, ValueError, EOFError):
-        signal = render().astype(np.float32)
+    if lease := _lease.get():
+        lease.add(path)
+    if (signal := _read(path)) is not None:
+        return str(path), signal
+    signal = np.asarray(render(), np.float32)
+    if (of_another_process := _read(path)) is not None:  # its script is timed by that one
+        return str(path), of_another_process
+    trim_if_due(cache_folder())
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with NamedTemporaryFile(dir=path.parent, suffix=".part", delete=False) as file:
@@ -62,9 +84,19 @@ def cached_clip(recipe: list[object], render: Callable[[], Signal]) -> tuple[str
     return str(path), signal
 
 
+def stored_clip(signal: Signal) -> tuple[str, Signal]:
+    """For one that is made of others. Their recipes will not do: a vendor says an evicted line another way."""
+    return cached_clip(["samples", digest_of(signal)], lambda: signal)
+
+
+def digest_of(signal: Signal) -> str:
+    return hashlib.sha256(np.ascontiguousarray(signal).data).hexdigest()
+
+
 def remembered(recipe: list[object], find_out: Callable[[], str]) -> str:
     """A fact that is slow to find out. A cache that cannot be written only makes it slow again."""
     path = cache_folder() / "facts" / _name_for(recipe)
+    mark_used(path)
     with suppress(OSError, ValueError):
         return str(json.loads(path.read_bytes()))
     fact = find_out()
@@ -72,6 +104,14 @@ def remembered(recipe: list[object], find_out: Callable[[], str]) -> str:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(fact))
     return fact
+
+
+def _read(path: Path) -> Signal | None:
+    mark_used(path)
+    try:
+        return np.asarray(np.load(path))
+    except (OSError, ValueError, EOFError):
+        return None
 
 
 def _name_for(recipe: list[object]) -> str:

@@ -15,7 +15,8 @@ from simulator.spec.errors import InputError
 from simulator.spec.models import Models
 from simulator.spec.persona import STYLES, Persona
 from simulator.spec.steps import split_at_pauses
-from simulator.speech.cache import cached_clip, file_identity, remembered
+from simulator.spec.units import MAX_DURATION_MS
+from simulator.speech.cache import cached_clip, file_identity, remembered, stored_clip
 from simulator.speech.voices import Voice
 
 SPEECH_LEVEL_DB = -22.0  # active level in dBFS: about that of a phone network, with room for peaks
@@ -41,18 +42,23 @@ def voiced_line(text: str, persona: Persona, rate: int, models: Models | None = 
 
     def render(part: str) -> Signal:
         gap = np.zeros(samples_in(_SENTENCE_GAP_MS, rate), np.float32)
-        sentences = [_fluent(trimmed(sentence, rate, f'"{part}"'), rate) for sentence in voice.say(part, rate)]
+        sentences = (_fluent(trimmed(sentence, rate, f'"{part}"'), rate) for sentence in voice.say(part, rate))
         speech = np.concatenate([piece for sentence in sentences for piece in (sentence, gap)][:-1])
-        return speech * np.float32(gain(level_db - active_level_db(speech, rate)))
+        speech *= np.float32(gain(level_db - active_level_db(speech, rate)))
+        return speech
 
     parts, pauses_ms = split_at_pauses(text)
+    if sum(pauses_ms) > MAX_DURATION_MS:  # silence takes as much memory as speech
+        raise InputError(f'the pauses in "{parts[0][:40]}..." come to over 2 hours, and no call can last that long')
     pieces, pauses = [], []
     for part, pause_ms in zip(parts, [*pauses_ms, 0], strict=True):
-        _, speech = cached_clip(["speech", part, *recipe], partial(render, part))
+        path, speech = cached_clip(["voiced", part, *recipe], partial(render, part))
+        if not pauses_ms:
+            return Clip(path, speech)
         pieces += [speech, np.zeros(samples_in(pause_ms, rate), np.float32)]
         end = sum(map(len, pieces))
         pauses.append(Span(end - len(pieces[-1]), end))
-    return Clip(*cached_clip(["speech", text, *recipe], lambda: np.concatenate(pieces)), tuple(pauses[:-1]))
+    return Clip(*stored_clip(np.concatenate(pieces)), tuple(pauses[:-1]))
 
 
 def recorded_line(file: str, rate: int) -> Clip:
@@ -72,7 +78,7 @@ def whole_line(file: str, rate: int) -> Clip:
         return f"{-lead} {len(signal) - lead}"
 
     clip = recorded_line(file, rate)
-    return replace(clip, file=Span(*map(int, remembered(["ends", clip.path], ends).split())))
+    return replace(clip, file=Span(*map(int, remembered(["ends", file_identity(file), rate], ends).split())))
 
 
 def keyed_line(keys: str, rate: int) -> Clip:

@@ -9,7 +9,7 @@ from simulator.spec.models import Models
 from simulator.spec.persona import Persona
 from simulator.spec.steps import Distraction, Meanwhile
 from simulator.speech import sounds
-from simulator.speech.cache import cached_clip
+from simulator.speech.cache import stored_clip
 from simulator.speech.lines import Clip, voiced_line
 
 _AFTER_MS = 1000.0
@@ -38,8 +38,7 @@ def with_meanwhile(line: Clip, meanwhile: Meanwhile, persona: Persona, rate: int
                 'Lower its "after", or lengthen the line.'
             )
         signal = signal + np.pad(other, (start, -beyond))
-    recipe: list[object] = ["meanwhile", line.path, clip.path, meanwhile.gain_db, start, bool(meanwhile.aside)]
-    return Clip(*cached_clip(recipe, lambda: signal), pauses, Span(start, start + len(other)))
+    return Clip(*stored_clip(signal), pauses, Span(start, start + len(other)))
 
 
 def _bystander_of(persona: Persona) -> Persona:

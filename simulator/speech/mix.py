@@ -14,7 +14,7 @@ from simulator.spec.line import Echo
 from simulator.spec.references import HANDS_FREE
 from simulator.spec.scenario import Scenario
 from simulator.speech import sounds
-from simulator.speech.cache import remembered
+from simulator.speech.cache import digest_of, is_leased, remembered
 from simulator.speech.lines import SPEECH_LEVEL_DB, Clip
 
 
@@ -37,7 +37,7 @@ class Mix:
 
 
 def sound_of(clip: Clip, gain: float) -> Sound:
-    return Sound(clip.path, gain, b"" if clip.path else clip.signal.tobytes())
+    return Sound(clip.path, gain) if clip.path and is_leased() else Sound("", gain, clip.signal.tobytes())
 
 
 def mixed(lines: Mapping[Action, Placed], scenario: Scenario, rate: int) -> Mix:
@@ -51,7 +51,7 @@ def mixed(lines: Mapping[Action, Placed], scenario: Scenario, rate: int) -> Mix:
     scale = CEILING / max(peak, CEILING)
     return Mix(
         {action: sound_of(line.clip, line.gain * scale) for action, line in lines.items()},
-        Sound(bed.clip.path, bed.gain * scale) if bed else None,
+        sound_of(bed.clip, bed.gain * scale) if bed else None,
         echo,
         " and ".join([f'the "{as_text(Path(noise.bed).name)}" noise'] * bool(bed) + ["its own echo"] * bool(echo)),
         -decibels(scale**2),
@@ -70,4 +70,5 @@ def _speech_level_db(lines: Mapping[Action, Placed], rate: int) -> float:
 def _active_level_db(clip: Clip, rate: int) -> float:
     if not clip.path:
         return active_level_db(clip.signal, rate)
-    return float(remembered(["active level", clip.path], lambda: str(active_level_db(clip.signal, rate))))
+    recipe = ["active level", digest_of(clip.signal), rate]
+    return float(remembered(recipe, lambda: str(active_level_db(clip.signal, rate))))

@@ -43,7 +43,7 @@ from simulator.spec.steps import (
     Verb,
     Wait,
 )
-from simulator.speech.cache import off_the_disk
+from simulator.speech.cache import leasing, off_the_disk
 from simulator.speech.hesitations import with_hesitations
 from simulator.speech.lines import Clip, keyed_line, recorded_line, voiced_line, whole_line
 from simulator.speech.meanwhile import distraction_clip, with_meanwhile
@@ -56,11 +56,16 @@ def render_script(
     scenario: Scenario, rate: int, models: Models | None = None, secrets: Secrets | None = None
 ) -> Script:
     """The scenario has its secrets filled in. `secrets` tells which lines must stay out of the cache."""
+    with leasing() as lease:
+        return replace(_script_of(scenario, rate, models, secrets or Secrets()), lease=lease)
+
+
+def _script_of(scenario: Scenario, rate: int, models: Models | None, secrets: Secrets) -> Script:
     gaps = _turn_gaps_ms(scenario)
     lines: dict[Action, Placed] = {}
 
     def line(step: Spoken) -> Placed:
-        with _kept_secret(step.transcript, secrets or Secrets()):
+        with _kept_secret(step.transcript, secrets):
             return Placed(_clip(step, scenario.persona, rate, models), gain(step.gain_db))
 
     def spoken(index: int, step: Spoken) -> Action:

@@ -35,7 +35,7 @@ def model_folder(larger: str | None = None) -> Path:
         source = Path(name) if Path(name, _SOURCE_FILES[-1]).is_file() else _download(name, bool(larger))
         try:
             folder.parent.mkdir(parents=True, exist_ok=True)
-            partial = Path(mkdtemp(dir=folder.parent))
+            partial = Path(mkdtemp(dir=folder.parent, suffix=".part"))
             _convert(source, partial)
             try:
                 partial.rename(folder)

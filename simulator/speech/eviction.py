@@ -1,0 +1,161 @@
+"""Keeps the cache within its limit, and never takes a clip that a script still needs.
+
+A script names its clips by path, and its calls load them up to hours later. So each script has a lease: a file that
+lists those clips, and that is locked for as long as the script is in memory. A killed process loses its locks, and
+a suspended one keeps them.
+
+A clip is added to the lease before it is read, under a shared lock on the cache. Eviction reads the leases and deletes
+under an exclusive one. So a clip is either seen to be leased, or is already gone and is rendered again.
+"""
+
+import fcntl
+import os
+import re
+import shutil
+import time
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+from uuid import uuid4
+
+from pydantic import ByteSize, TypeAdapter
+
+from simulator.spec.errors import InputError
+
+LIMIT_VARIABLE = "RINGTEST_CACHE_LIMIT"
+
+_DEFAULT_LIMIT = "2GB"  # over eight hours of wideband speech
+_TRIM_EVERY_S = 60
+_HANDOVER_S = 600  # no process has the lock while a script is on its way from the renderer
+_ABANDONED_AFTER_S = 3600
+_BLOCK_BYTES = 4096  # what the smallest file takes
+_ENTRY_NAME = re.compile(r"[0-9a-f]{32}(\.npy)?")  # the folder may hold a user's own files too
+_SIZE = TypeAdapter(ByteSize)
+
+
+class Lease:
+    """Pickling hands it on once, from the renderer to the process that runs the calls.
+
+    That one keeps the script until its calls are over, so a media process gets None, and opens no file.
+    """
+
+    def __init__(self, cache: Path, name: str = "") -> None:
+        self.is_broken = False  # the cache is read-only or full, so nothing protects the clips
+        self._cache, self._was_handed_on = cache, bool(name)
+        self._path = cache / "leases" / (name or f"{uuid4().hex}.lease")
+        self._descriptor: int | None = None
+        if name:
+            with suppress(OSError):
+                self._open()
+
+    def add(self, clip: Path) -> None:
+        try:
+            with _locked(self._cache, fcntl.LOCK_SH):
+                line = f"{clip.name}\n".encode()
+                self.is_broken |= os.write(self._open(), line) < len(line)
+        except OSError:
+            self.is_broken = True
+
+    def __reduce__(self) -> tuple[Callable[..., "Lease | None"], tuple[object, ...]]:
+        if self._was_handed_on or self._descriptor is None:
+            return type(None), ()
+        with suppress(OSError):
+            os.utime(self._descriptor)
+        return Lease, (self._cache, self._path.name)
+
+    def _open(self) -> int:
+        if self._descriptor is None:
+            self._descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o666)
+            weakref.finalize(self, os.close, self._descriptor)
+            fcntl.flock(self._descriptor, fcntl.LOCK_SH)
+        return self._descriptor
+
+
+class _Entry(NamedTuple):
+    used_at: float
+    size: int
+    path: str
+
+
+def mark_used(path: Path) -> None:
+    """In the time of modification, since many disks do not keep that of access."""
+    with suppress(OSError):
+        os.utime(path)
+
+
+def trim_if_due(cache: Path) -> None:
+    """Once a minute at most, among all processes. What fails, or finds the cache busy, is left for the next time."""
+    limit, stamp = _limit_bytes(), cache / "leases" / "trimmed"
+    with suppress(OSError):
+        if stamp.exists() and abs(_age_s(stamp)) < _TRIM_EVERY_S:
+            return
+        stamp.parent.mkdir(exist_ok=True)
+        stamp.touch()
+        _remove_abandoned(cache)
+        _evict(cache, limit)
+
+
+def _limit_bytes() -> int:
+    written = os.environ.get(LIMIT_VARIABLE, "").strip() or _DEFAULT_LIMIT
+    with suppress(ValueError):
+        if written[-1] in "bB":  # a bare 500 is hardly meant as bytes
+            return _SIZE.validate_python(written)
+    raise InputError(f'{LIMIT_VARIABLE} is "{written}". Write a size with its unit, like 500MB or 10GB.')
+
+
+def _evict(cache: Path, limit: int) -> None:
+    entries = sorted([*_entries_in(cache / "clips"), *_entries_in(cache / "facts")])
+    excess = sum(entry.size for entry in entries) - limit
+    with _locked(cache, fcntl.LOCK_EX | fcntl.LOCK_NB):
+        leased = _leased_clips(cache)
+        for entry in entries:
+            if excess <= 0:
+                break
+            if os.path.basename(entry.path) not in leased:
+                Path(entry.path).unlink(missing_ok=True)
+                excess -= entry.size
+
+
+def _entries_in(folder: Path) -> Iterator[_Entry]:
+    with suppress(FileNotFoundError), os.scandir(folder) as files:
+        for file in files:
+            if _ENTRY_NAME.fullmatch(file.name) and file.is_file():
+                with suppress(FileNotFoundError):
+                    status = file.stat()
+                    yield _Entry(status.st_mtime, max(status.st_size, _BLOCK_BYTES), file.path)
+
+
+def _leased_clips(cache: Path) -> set[str]:
+    """Deletes the leases that have ended."""
+    names: set[str] = set()
+    for path in (cache / "leases").glob("*.lease"):
+        with path.open("r+") as lease:
+            with suppress(BlockingIOError):
+                fcntl.flock(lease, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                if _age_s(path) > _HANDOVER_S:
+                    path.unlink()
+                    continue
+            names.update(lease.read().split())
+    return names
+
+
+def _remove_abandoned(cache: Path) -> None:
+    """What a killed process was writing."""
+    for path in (*cache.glob("clips/tmp*.part"), *cache.glob("whisper/tmp*.part")):
+        with suppress(OSError):
+            if _age_s(path) > _ABANDONED_AFTER_S:
+                (shutil.rmtree if path.is_dir() else os.unlink)(path)
+
+
+@contextmanager
+def _locked(cache: Path, how: int) -> Iterator[None]:
+    (cache / "leases").mkdir(parents=True, exist_ok=True)
+    with (cache / "leases" / "lock").open("a+") as lock:
+        fcntl.flock(lock, how)
+        yield
+
+
+def _age_s(path: Path) -> float:
+    return time.time() - path.stat().st_mtime
