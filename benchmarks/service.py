@@ -1,10 +1,15 @@
-"""The service with warm clips: from a POST to its INVITE, and memory and open files over 1,000 calls."""
+"""The service: from a POST or a tick to its INVITE, and memory and open files over 5,000 calls.
 
+The arguments name the parts and the databases to measure, if not all: post, tick, soak, SQLite, PostgreSQL.
+"""
+
+import random
 import socket
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import datetime
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -15,7 +20,8 @@ from tests.support import live, servers
 from tests.support.cluster import Cluster
 
 _TRIES = 20
-_CALLS, _BATCH = 1000, 200
+_TICKS, _TICK_S = 10, 10
+_CALLS, _BATCH, _SHOWN_EVERY = 5000, 200, 1000
 
 
 @contextmanager
@@ -58,6 +64,29 @@ def _seconds_to_dial(database: str) -> list[float]:
     return found
 
 
+def _seconds_from_a_tick(database: str) -> tuple[list[float], int]:
+    """While a matrix of lines that are in no cache is rendered and dialled, to the same target. With its calls so far."""
+    words = {name: [str(number) for number in random.sample(range(10**6), 10)] for name in "abc"}
+    line = "I am calling about three of my orders, which are {{a}}, {{b}} and {{c}}."
+    matrix = {"matrix": words, "greeting": "none", "steps": [{"say": line, "reply": False}, "hangup"]}
+    with _cluster(database) as cluster, live.agent(cluster.folder, *live.SHORT_AGENT) as agent:
+        _configure(cluster, database, agent.sip)
+        api = _start(cluster, database)[0]
+        monitor = {"target": "it", "scenarios": [live.ONE_LINE], "transcribe": False}
+        api.finished_run(api.start_run(**monitor))  # as a monitor's earlier ticks would have filled the cache
+        large = api.start_run(target="it", scenarios=[matrix], concurrency=50)
+        api.request("/v1/schedules", monitor | {"name": "monitor", "cron": f"*/{_TICK_S} * * * * *"})
+        time.sleep((_TICKS + 1) * _TICK_S)
+        runs, found = api.get("/v1/runs?schedule=monitor")["runs"][-_TICKS:], []
+        for run in runs:
+            live.wait_for(lambda run=run: run["id"] in agent.log.read_text())
+            invite = next(each for each in agent.log.read_text().splitlines() if run["id"] in each)
+            arrived = datetime.fromisoformat(invite.partition("timestamp=")[2].split()[0])
+            found.append((arrived - datetime.fromisoformat(run["labels"]["ringtest.tick"])).total_seconds())
+        print(f"skipped ticks: {api.get('/v1/schedules/monitor')['state']['skipped_ticks']}", file=sys.stderr)
+        return found, agent.count(f"ringtest_call={large}")
+
+
 def _footprint(services: list[live.Service]) -> str:
     roots = [psutil.Process(each.process.pid) for each in services]
     tree = [process for root in roots for process in (root, *root.children(recursive=True))]
@@ -75,7 +104,7 @@ def _soak(database: str) -> None:
         services, passed, delivered = _start(cluster, database), 0, 0
         for placed in range(_BATCH, _CALLS + 1, _BATCH):
             ids = [
-                services[0].start_run(target="it", scenarios=[live.ONE_LINE], repeat=20, concurrency=2)
+                services[0].start_run(target="it", scenarios=[live.ONE_LINE], repeat=20, concurrency=4)
                 for _ in range(_BATCH // 20)
             ]
             for call in (call for each in ids for call in services[0].finished_run(each)["calls"]):
@@ -84,21 +113,37 @@ def _soak(database: str) -> None:
                     print(call["verdict"], *(each["message"] for each in call["findings"]), file=sys.stderr)
             delivered += len(backend.received)
             backend.received.clear()
-            time.sleep(2)
-            print(f"| {database} | {placed} | {passed} | {delivered} | {_footprint(services)} |", flush=True)
+            if placed % _SHOWN_EVERY == 0:
+                time.sleep(2)
+                print(f"| {database} | {placed} | {passed} | {delivered} | {_footprint(services)} |", flush=True)
 
 
 def main() -> None:
     servers.put_postgres_on_the_path()
-    databases = sys.argv[1:] or ["SQLite", "PostgreSQL"]
-    print("| Database | POST to INVITE: median, s | Slowest | First after a start |\n|---|---|---|---|")
-    for database in databases:
-        first, *warm = _seconds_to_dial(database)
-        print(f"| {database} | {median(warm):.2f} | {max(warm):.2f} | {first:.2f} |", flush=True)
-    print("\n| Database | Calls | Passed | Delivered | Memory, MB | With children | Open files |")
-    print("|---" * 7 + "|")
-    for database in databases:
-        _soak(database)
+    databases, parts = (
+        [each for each in choices if each in sys.argv] or choices
+        for choices in (["SQLite", "PostgreSQL"], ["post", "tick", "soak"])
+    )
+    if "post" in parts:
+        print("| Database | POST to INVITE: median, s | Slowest | First after a start |\n|---|---|---|---|")
+        for database in databases:
+            first, *warm = _seconds_to_dial(database)
+            print(f"| {database} | {median(warm):.2f} | {max(warm):.2f} | {first:.2f} |", flush=True)
+    if "tick" in parts:
+        print(
+            "\n| Database | Ticks | Tick to INVITE: median, s | Slowest | Calls of the matrix so far |\n"
+            + "|---" * 5
+            + "|"
+        )
+        for database in databases:
+            seconds, calls = _seconds_from_a_tick(database)
+            print(f"| {database} | {len(seconds)} | {median(seconds):.2f} | {max(seconds):.2f} | {calls} |", flush=True)
+    if "soak" in parts:
+        print(
+            "\n| Database | Calls | Passed | Delivered | Memory, MB | With children | Open files |\n" + "|---" * 7 + "|"
+        )
+        for database in databases:
+            _soak(database)
 
 
 if __name__ == "__main__":

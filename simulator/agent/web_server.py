@@ -16,6 +16,7 @@ from simulator.agent.sides import CarrierSide, PipecatSide, Side
 from simulator.agent.speeches import Speeches
 from simulator.agent.webrtc_call import WebRtcCall
 from simulator.agent.websocket_call import WebSocketCall
+from simulator.http_server import app_runner
 
 log = structlog.get_logger(__name__)
 
@@ -43,7 +44,7 @@ class WebServer:
                 web.delete("/whip/{call}", self._end_webrtc_call),
             ]
         )
-        self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.2)
+        self._runner = app_runner(app, handler_cancellation=True, shutdown_timeout=0.2)
 
     async def start(self, port: int) -> dict[str, str]:
         """Returns its URLs, by transport."""

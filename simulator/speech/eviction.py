@@ -30,6 +30,7 @@ _DEFAULT_LIMIT = "2GB"  # over eight hours of wideband speech
 _TRIM_EVERY_S = 60
 _HANDOVER_S = 600  # no process has the lock while a script is on its way from the renderer
 _ABANDONED_AFTER_S = 3600
+_SCRIPTS_TO_A_LEASE = 500
 _BLOCK_BYTES = 4096  # what the smallest file takes
 _ENTRY_NAME = re.compile(r"[0-9a-f]{32}(\.npy)?")  # the folder may hold a user's own files too
 _SIZE = TypeAdapter(ByteSize)
@@ -41,19 +42,17 @@ class Lease:
     That one keeps the script until its calls are over, so a media process gets None, and opens no file.
     """
 
-    def __init__(self, cache: Path, name: str = "") -> None:
+    def __init__(self, cache: Path, *, was_handed_on: bool = False) -> None:
         self.is_broken = False  # the cache is read-only or full, so nothing protects the clips
-        self._cache, self._was_handed_on = cache, bool(name)
-        self._path = cache / "leases" / (name or f"{uuid4().hex}.lease")
+        self._cache, self._was_handed_on = cache, was_handed_on
+        self._path = cache / "leases" / f"{uuid4().hex}.lease"
         self._descriptor: int | None = None
-        if name:
-            with suppress(OSError):
-                self._open()
+        self.scripts = 0  # that have been handed on to it
 
-    def add(self, clip: Path) -> None:
+    def add(self, *clips: Path) -> None:
         try:
             with _locked(self._cache, fcntl.LOCK_SH):
-                line = f"{clip.name}\n".encode()
+                line = "".join(f"{clip.name}\n" for clip in clips).encode()
                 self.is_broken |= os.write(self._open(), line) < len(line)
         except OSError:
             self.is_broken = True
@@ -63,7 +62,7 @@ class Lease:
             return type(None), ()
         with suppress(OSError):
             os.utime(self._descriptor)
-        return Lease, (self._cache, self._path.name)
+        return _take_over, (self._cache, self._path)
 
     def _open(self) -> int:
         if self._descriptor is None:
@@ -71,6 +70,22 @@ class Lease:
             weakref.finalize(self, os.close, self._descriptor)
             fcntl.flock(self._descriptor, fcntl.LOCK_SH)
         return self._descriptor
+
+
+_taking_over: weakref.WeakValueDictionary[Path, Lease] = weakref.WeakValueDictionary()  # by cache
+
+
+def _take_over(cache: Path, handed_on: Path) -> Lease:
+    """Many scripts share one lease here, or a large matrix would use up the process's open files."""
+    lease = _taking_over.get(cache)
+    if lease is None or lease.scripts >= _SCRIPTS_TO_A_LEASE:
+        lease = _taking_over[cache] = Lease(cache, was_handed_on=True)
+    lease.scripts += 1
+    with suppress(OSError):
+        lease.add(*map(Path, handed_on.read_text().split()))
+        if not lease.is_broken:
+            handed_on.unlink()
+    return lease
 
 
 class _Entry(NamedTuple):

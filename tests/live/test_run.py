@@ -11,6 +11,7 @@ import pytest
 from standardwebhooks.webhooks import Webhook
 
 from tests.support import live, receivers
+from tests.support.kills import kill_in_a_run
 from tests.support.live import ONE_LINE, SHORT_AGENT, ringtest, run_json, wait_for, write_config, write_scenario
 from tests.support.sound import read_wav
 from tests.support.virtual import INTERRUPT, SAY

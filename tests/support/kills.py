@@ -44,7 +44,7 @@ def kill_in_a_run(folder, victim, seed):
     chance, outcome = random.Random(seed), Outcome()
     with _agent(folder) as agent, live.backend() as backend:
         live.write_config(folder, {"it": agent.sip}, backend.url)
-        command = [*live.RINGTEST, "run", live.write_scenario(folder, _scenario(victim, seed)), "--target", "it"]
+        command = [*live.RINGTEST, "run", live.write_scenario(folder, _scenario(victim)), "--target", "it"]
         command += ["--repeat", CALLS, "--concurrency", LINES, "--no-transcribe", "--out", "out"]
         with live.background(command, folder / "run.log", signal.SIGKILL, cwd=folder) as process:
             _kill(process, victim, agent, chance)
@@ -71,7 +71,7 @@ def kill_in_a_service(folder, victim, seed, postgres=None):
         cluster.configure({"it": agent.sip}, backend.url, service={"lease": "12s", "calls_per_worker": LINES})
         started = [cluster.start(name) for name in ["one", "two"][: 1 + (victim == "worker")]]
         api = started[0]
-        run_id = api.start_run(target="it", scenarios=[_scenario(victim, seed)], repeat=CALLS, concurrency=LINES)
+        run_id = api.start_run(target="it", scenarios=[_scenario(victim)], repeat=CALLS, concurrency=LINES)
         doomed = (
             wait_for(lambda: next((each for each in started if each.logged("dialling")), None)) if started[1:] else api
         )
@@ -85,9 +85,7 @@ def kill_in_a_service(folder, victim, seed, postgres=None):
         is_whole = all(call["end_reason"] == "caller_hung_up" for call in run["calls"])
         outcome.require(is_whole or run["verdict"] != "pass", "it passed with a call missing")
         outcome.require(is_whole or victim not in ("renderer", "scorer", "watchdog"), "a call was lost with the child")
-        if (
-            doomed.process.poll() and api.log != doomed.log
-        ):  # a disk that is gone has taken with it what it had not stored
+        if api.log != doomed.log:  # a machine that is gone takes with it what it had not stored yet
             finished &= _finished(folder / "shared")
         for call in run["calls"] if api.log == doomed.log else ():
             on_disk = [each.stat().st_size for each in folder.glob(f"*/*/*/calls/{call['id']}/recording.wav")]
@@ -103,7 +101,7 @@ def _agent(folder):
     return live.agent(folder, *live.SHORT_AGENT, "--patience", "0s")
 
 
-def _scenario(victim, seed):
+def _scenario(victim):
     """A renderer gets a line that is in no cache."""
     fresh = {"steps": [{"say": f"Good morning, {random.SystemRandom().randrange(10_000)}."}]}
     return {"retries": 0} | (

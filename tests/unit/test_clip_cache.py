@@ -146,3 +146,9 @@ def test_a_limit_that_is_no_size_is_refused(monkeypatch, limit):
     monkeypatch.setenv("RINGTEST_CACHE_LIMIT", limit)
     with pytest.raises(InputError, match=r"RINGTEST_CACHE_LIMIT.*like 500MB"):
         script_of("1")
+
+
+def test_the_scripts_of_a_large_matrix_share_their_open_files(cache):
+    scripts = [pickle.loads(pickle.dumps(script_of(keys))) for keys in "123"]
+    trim_later(cache)
+    assert (len(list(cache.glob("leases/*.lease"))), len(clips_in(cache))) == (1, len(scripts) + 1)

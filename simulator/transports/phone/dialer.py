@@ -9,6 +9,7 @@ from functools import partial
 from aiohttp import web
 
 from simulator.caller.tape import Ending
+from simulator.http_server import app_runner
 from simulator.spec.targets.hosted import PhoneTarget
 from simulator.transports.base import CallFailed, Leg, cause_of, first_of
 from simulator.transports.phone.account import OVER, TwilioCall
@@ -140,7 +141,7 @@ class PhoneDialer:
                 return
             app = web.Application()
             app.add_routes(self._routes())
-            runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+            runner = app_runner(app, shutdown_timeout=1)
             await runner.setup()
             host, _, port = bind.rpartition(":")
             try:
