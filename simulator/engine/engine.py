@@ -55,6 +55,8 @@ class Engine:
                 raise CallFailed(media.death)
             time_limit_s = order.script.time_limit / order.script.rate
             leg = await unless_stopped(lambda: self.dialer.dial(target, dialling, ladder, time_limit_s), stop)
+            if leg.end_request:
+                self.dialer.watchdog.keep(dialling.call_id, leg.end_request)
             tape = await _see_out(media, orders[leg.rate] if leg.rate else order, leg, stop, followers)
             if isinstance(leg.settings, SocketWireSettings):
                 tape.sip_messages = _messages_in(ladder, leg.settings.answered_ns / 1e9 - tape.answered_at / tape.rate)
@@ -71,6 +73,7 @@ class Engine:
             return mask_credentials(tape, target.credentials)
         finally:
             media.seats -= 1
+            self.dialer.watchdog.forget(dialling.call_id)
             if needs.sdk:
                 self._closing.add(closing := asyncio.create_task(media.child.close()))
                 closing.add_done_callback(self._closing.discard)

@@ -11,11 +11,24 @@ from functools import partial
 from simulator.caller.questions import Thought
 from simulator.caller.tape import Ending, Tape
 from simulator.engine import media_process
-from simulator.engine.messages import CallOrder, Change, Finished, Heard, Progress, Ready, Start, Stop, Strain, Tell
+from simulator.engine.messages import (
+    CallOrder,
+    Change,
+    Finished,
+    Heard,
+    Progress,
+    Ready,
+    SessionOpened,
+    Start,
+    Stop,
+    Strain,
+    Tell,
+)
 from simulator.engine.strain import ALWAYS_ADMITTED, Capacity
 from simulator.processes import Child, usable_cores
 from simulator.transports.base import Leg
 from simulator.transports.dialer import Needs
+from simulator.transports.watchdog import HangUp
 
 OnProgress = Callable[[int | None], None]
 Reply = Callable[[Thought | Ending], None]  # an ending hangs up
@@ -29,11 +42,13 @@ class Followers:
     on_heard: Callable[[Heard, Reply], None]
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Placed:
     order: CallOrder
+    leg: Leg
     followers: Followers
     tape: asyncio.Future[Tape]
+    end_request: HangUp | None = None  # its wire's
 
 
 class MediaChild:
@@ -61,7 +76,7 @@ class MediaChild:
         return Ending("worker_lost", f"ringtest's media process died{how}.{culprit}")
 
     def start(self, order: CallOrder, leg: Leg, followers: Followers) -> asyncio.Future[Tape]:
-        placed = self._calls[order.call_id] = _Placed(order, followers, asyncio.get_running_loop().create_future())
+        placed = self._calls[order.call_id] = _Placed(order, leg, followers, asyncio.get_running_loop().create_future())
         self.child.send(Start(order, leg.settings, len(leg.sockets)), leg.sockets)
         leg.forward_changes(lambda news: self.child.send(Change(order.call_id, news)))
         # macOS loses a socket that its sender closes while it is still in flight.
@@ -70,11 +85,13 @@ class MediaChild:
             self._on_exit()
         return placed.tape
 
-    def _on_message(self, message: Ready | Strain | Progress | Heard | Finished) -> None:
+    def _on_message(self, message: Ready | Strain | SessionOpened | Progress | Heard | Finished) -> None:
         if isinstance(message, Ready):
             self.settled.set()
         elif isinstance(message, Strain):
             self.capacity.on_strain(message)
+        elif isinstance(message, SessionOpened):
+            self._calls[message.call_id].end_request = message.end_request
         elif isinstance(message, Progress):
             self._calls[message.call_id].followers.on_progress(message.step)
         elif isinstance(message, Heard):
@@ -90,6 +107,7 @@ class MediaChild:
         self.settled.set()
         while self._calls:
             _, placed = self._calls.popitem()
+            placed.leg.end_request = placed.leg.end_request or placed.end_request
             placed.tape.set_result(Tape(rate=placed.order.script.rate, ending=self.death))
 
 

@@ -20,7 +20,19 @@ import numpy as np
 
 from simulator.audio import silero
 from simulator.caller.tape import Ending, Tape
-from simulator.engine.messages import CallOrder, Change, Finished, Heard, Progress, Ready, Start, Stop, Strain, Tell
+from simulator.engine.messages import (
+    CallOrder,
+    Change,
+    Finished,
+    Heard,
+    Progress,
+    Ready,
+    SessionOpened,
+    Start,
+    Stop,
+    Strain,
+    Tell,
+)
 from simulator.engine.mixer import Mixer
 from simulator.engine.strain import StrainMeter
 from simulator.engine.ticker import Connected, Ticker
@@ -46,7 +58,7 @@ class _BackgroundOutlet:
     def defer(self, work: Callable[[], None]) -> None:
         self._waiting.append(work)
 
-    def report(self, message: Ready | Strain | Progress | Heard | Finished) -> None:
+    def report(self, message: Ready | Strain | SessionOpened | Progress | Heard | Finished) -> None:
         self.defer(lambda: self._send(message))
 
     def flush(self) -> None:
@@ -132,7 +144,7 @@ def run_bare_tick(connection: Connection) -> None:
 
     def read_messages() -> None:
         try:
-            with suppress(EOFError, ConnectionError):
+            with suppress(EOFError, OSError):  # the second, if the parent died in the middle of a message
                 while True:
                     message = connection.recv()
                     if isinstance(message, Stop | Change | Tell):
@@ -197,10 +209,14 @@ class _EventLoopMedia:
             await asyncio.sleep(_ANSWER_WAIT_NS / 1e9 if has_time else 0)
             ticker.advance()
             self._outlet.flush()
+        for _, connecting in self._connecting.values():  # each closes what it has opened
+            connecting.cancel()
         ticker.end_every_call(_PARENT_GONE)
         self._outlet.drain()
-        if closing := asyncio.all_tasks() - {asyncio.current_task()}:
-            await asyncio.wait(closing, timeout=CLOSE_WAIT_S)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(CLOSE_WAIT_S):
+                while closing := asyncio.all_tasks() - {asyncio.current_task()}:  # one may start another
+                    await asyncio.wait(closing)
 
     def _read_message(self) -> None:
         try:
@@ -231,6 +247,8 @@ class _EventLoopMedia:
         except Exception as error:  # one call's trouble must not take its neighbours down
             self._outlet.fail(order, Ending("simulator_error", f"Connecting failed with {type(error).__name__}."))
         else:
+            if wire.end_request:
+                self._outlet.report(SessionOpened(order.call_id, wire.end_request))
             self._ticker.inbox.append(Connected(order, mixer, wire, time.monotonic_ns()))
             self._has_work.set()
         self._connecting.pop(order.call_id, None)

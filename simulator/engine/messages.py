@@ -8,6 +8,7 @@ from simulator.caller.questions import Question, Thought
 from simulator.caller.script import Script
 from simulator.caller.tape import Ending, Tape
 from simulator.transports.base import AsyncWireSettings, SocketWireSettings
+from simulator.transports.watchdog import HangUp
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,14 @@ class Strain:
     calls: float
     busy: float  # the share of the time that was not left over
     late: float  # the share of ticks whose last frame left late
+
+
+@dataclass(frozen=True)
+class SessionOpened:
+    """By a wire, at a far end that keeps it until it is asked not to."""
+
+    call_id: str
+    end_request: HangUp = field(repr=False)
 
 
 @dataclass(frozen=True)

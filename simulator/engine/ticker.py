@@ -88,6 +88,9 @@ class Ticker:
         self._deadline_ns += FRAME_NS
 
     def end_every_call(self, ending: Ending) -> None:
+        while self.inbox:
+            if isinstance(waiting := self.inbox.popleft(), Connected):
+                waiting.wire.close()
         for bank in self._banks.values():
             for call in bank.calls:
                 call.ending = ending

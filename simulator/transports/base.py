@@ -22,6 +22,7 @@ from simulator.audio.samples import Pcm, Samples
 from simulator.caller.playout import Playout
 from simulator.caller.tape import Ending, LineReport, Note
 from simulator.spec.history import Said
+from simulator.transports.watchdog import HangUp
 
 MAX_NOTES = 2000
 CLOSE_WAIT_S = 3
@@ -77,6 +78,7 @@ class Wire(ABC):
     uncertainty: Samples = 0  # of where it has placed that audio
     caveat = ""  # what a reader of the figures must know about this line
     early_media: EarlyMedia | None = None
+    end_request: HangUp | None = None  # that closing it makes. The control process does, if the media process dies.
 
     def __init__(self, playout: Playout) -> None:
         self._playout = playout
@@ -159,6 +161,7 @@ class Leg:
 
     rate: int | None = None  # which of its target's the far end chose
     why_it_ended: Callable[[], Awaitable[Ending | Note | None]] | None = None  # asks the agent's platform
+    end_request: HangUp | None = None  # to the agent's platform, for a call whose wire did not close in order
 
     def __init__(
         self,
@@ -191,6 +194,8 @@ class Leg:
 
     async def hang_up(self, *, wire_closed_in_order: bool) -> Ending | None:
         """Returns an ending if the far end turns out to have gone already."""
+        if self.end_request and not wire_closed_in_order:
+            await self.end_request()
         return None
 
 

@@ -14,6 +14,7 @@ from simulator.transports.base import CallFailed, Dialling, Leg
 from simulator.transports.sip.dialer import SipDialer
 from simulator.transports.sip.ladder import Ladder
 from simulator.transports.sip.listener import Listener
+from simulator.transports.watchdog import Watchdog
 
 if TYPE_CHECKING:
     from simulator.transports.phone.dialer import PhoneDialer
@@ -69,14 +70,15 @@ def recipe_for(target: Target) -> ModuleType:
 
 class Dialer:
     def __init__(self) -> None:
-        self._sip = SipDialer()
+        self.watchdog = Watchdog()
+        self._sip = SipDialer(self.watchdog)
         self._listeners: list[tuple[ListenTarget, Listener]] = []
 
     @cached_property
     def phone(self) -> "PhoneDialer":
         from simulator.transports.phone.dialer import PhoneDialer
 
-        return PhoneDialer()
+        return PhoneDialer(self.watchdog)
 
     async def dial(self, target: Target, dialling: Dialling, ladder: Ladder, time_limit_s: float) -> Leg:
         """Raises CallFailed. If it is cancelled, it first stops the far end's ringing."""
@@ -99,8 +101,9 @@ class Dialer:
         await asyncio.gather(self._sip.close(), *(listener.close() for _, listener in self._listeners))
         if "phone" in vars(self):
             await self.phone.close()
+        await self.watchdog.close()
 
     def _listener_for(self, target: ListenTarget) -> Listener:
         if all(known != target for known, _ in self._listeners):
-            self._listeners.append((target, Listener(target)))
+            self._listeners.append((target, Listener(target, self.watchdog)))
         return next(listener for known, listener in self._listeners if known == target)

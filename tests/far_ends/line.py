@@ -20,7 +20,8 @@ KEY = "hush-key-0123456789-0123456789-0123"
 TOKEN = "hush-token-of-this-call"
 RATES = (8000, 16_000, 24_000, 44_100)
 TROUBLE_AFTER_S = 1
-SIP_CASES = ("healthy", "tones", "hangs-up", "cancelled", "refused", "limited", "absent")  # each has a port
+# Each has a port.
+SIP_CASES = ("healthy", "tones", "hangs-up", "cancelled", "refused", "limited", "absent", "killed", "media-killed")
 
 LINES = defaultdict(list)
 
@@ -96,6 +97,7 @@ class Line:
             await socket.close()
         elif not getattr(side, "expects_a_goodbye", False):
             self.seen["hung_up"] = socket.close_code == 1000
+        self.seen["closed"] = True
         return socket
 
     async def take_offer(self, offer, *, hangs_up_by_closing=True):

@@ -52,7 +52,15 @@ async def vapi_call(request):
     }
     require(await request.json() == wanted, "body")
     Line.new(request)
-    return web.json_response({"id": "call-1", "transport": {"websocketCallUrl": beside(request, "vapi")}}, status=201)
+    transport = {"websocketCallUrl": beside(request, "vapi")}
+    monitor = {"controlUrl": beside(request, "control", "http")}
+    return web.json_response({"id": "call-1", "transport": transport, "monitor": monitor}, status=201)
+
+
+@routes.post(ROOT + "/control")
+async def vapi_control(request):
+    Line.of(request).seen["stopped"] = await request.json() == {"type": "end-call"}
+    return web.Response()
 
 
 @routes.get(ROOT + "/vapi")

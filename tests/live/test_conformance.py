@@ -12,7 +12,7 @@ import pytest
 from filelock import FileLock
 
 from tests.far_ends.targets import FAKE_DAILY, ON_LIVEKIT, ON_WEBRTC, ROOT, ROWS
-from tests.support.conformance import KEYS, ROWS_BY_CASE
+from tests.support.conformance import KEYS, KILLED, ROWS_BY_CASE
 
 KEYS_AS_EVENTS = (
     "sip",
@@ -84,6 +84,20 @@ def test_the_far_end_is_told_that_we_hang_up(calls, row, case):
         "cancelled" if case == "cancelled" else "caller_hung_up",
         True,
     )
+
+
+@pytest.mark.parametrize(
+    ("row", "case"), [(row, case) for case in ("killed", "killed-ringing") for row in KILLED[case]]
+)
+def test_the_calls_of_a_killed_run_are_hung_up(calls, row, case):
+    seen = calls[f"{row}/{case}"]["seen"]
+    assert (seen["hung_up"], seen.get("stopped", False)) == (True, row in ("vapi", "retell-livekit"))
+
+
+@pytest.mark.parametrize("row", KILLED["media-killed"])
+def test_the_calls_of_a_killed_media_process_are_hung_up(calls, row):
+    sign = {"ws": "closed", "vapi": "stopped", "retell-livekit": "stopped"}.get(row, "hung_up")
+    assert calls[f"{row}/media-killed"]["seen"][sign]
 
 
 @pytest.mark.parametrize("row", ROWS)

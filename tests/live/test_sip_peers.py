@@ -11,7 +11,7 @@ import pytest
 from filelock import FileLock
 
 from simulator.runs.runner import Runner
-from tests.sip_peers import finding_the_way, listening, mischief, with_baresip, with_kamailio, with_sipp  # noqa: F401
+from tests.sip_peers import finding_the_way, killed, listening, mischief, with_baresip, with_kamailio, with_sipp  # noqa: F401
 from tests.sip_peers.lab import CASES, Lab, RanLate, Shared
 
 pytestmark = pytest.mark.timeout(400)

@@ -20,6 +20,7 @@ from simulator.spec.run_request import RunOptions
 from simulator.spec.targets import parse_target
 from tests.far_ends.line import SIP_CASES
 from tests.far_ends.targets import ON_LIVEKIT, ON_WEBRTC, ROWS, far_ends, target
+from tests.support.doomed import Doomed
 from tests.support.virtual import INTERRUPT, SAY, scenario_of
 
 PORT = 20_000
@@ -43,7 +44,13 @@ ROWS_BY_CASE = {
     "odd-reply": ("pipecat-cloud",),
     **dict.fromkeys(("busy", "busy-and-no-callbacks", "bad-number", "forged", "rings-on", "slow-to-create"), ("tel",)),
 }
-assert set(SIP_CASES) == {case for case, rows in ROWS_BY_CASE.items() if "sip" in rows}
+# One of each way to hang up. A process of their own calls them. Then it is killed, or its media processes are.
+KILLED = {
+    "killed": ("sip", "ws", "twilio", "tel", "vapi", "whip", "livekit", "retell-livekit", "pipecat-cloud-daily"),
+    "killed-ringing": ("tel",),
+    "media-killed": ("sip", "ws", "tel", "vapi", "whip", "retell-livekit"),
+}
+assert set(SIP_CASES) == {case for case, rows in (ROWS_BY_CASE | KILLED).items() if "sip" in rows}
 
 _AT_ONCE = 14  # in the weights below
 _TIMED = ("healthy", "tones")  # these go first, and few at once, since an overloaded far end answers late
@@ -103,13 +110,24 @@ class Suite:
         return await self._runner.place(call, prepared, Route.to(reached, folder, stop), on_progress)
 
 
-async def place_all(folder, pairs):
+async def kill_mid_call(folder, cases, *, kills_media):
+    targets = {f"{row}_{case}": target(row, case, PORT) for case in cases for row in KILLED[case]}
+    async with Doomed(folder, targets) as doomed:
+        await doomed.until_answered(name for name in targets if "ringing" not in name)
+        await (doomed.kill_media() if kills_media else doomed.kill())
+
+
+async def place_all(folder, pairs, kills):
     async with Runner() as runner:
         suite = Suite(runner, folder)
         calls = {}
         for is_timed, at_once in ((True, _TIMED_AT_ONCE), (False, _AT_ONCE)):
             placing = (suite.call(row, case, at_once) for row, case in pairs if (case in _TIMED) == is_timed)
             calls |= dict(await asyncio.gather(*placing))
+    if kills:
+        await kill_mid_call(folder / "killed", ["killed", "killed-ringing"], kills_media=False)
+        await kill_mid_call(folder / "media-killed", ["media-killed"], kills_media=True)
+        calls |= {f"{row}/{case}": {} for case, rows in KILLED.items() for row in rows}
     async with aiohttp.ClientSession() as session, session.get(f"http://127.0.0.1:{PORT}/seen") as response:
         seen = await response.json()
     return {name: call | {"seen": seen.get(name)} for name, call in calls.items()}
@@ -120,4 +138,5 @@ if __name__ == "__main__":
     folder, only = Path(sys.argv[1]), set(sys.argv[2:])
     pairs = [(row, case) for case, rows in ROWS_BY_CASE.items() for row in rows if not only or only & {row, case}]
     with far_ends(folder, PORT):
-        (folder / "found.json").write_text(json.dumps(asyncio.run(asyncio.wait_for(place_all(folder, pairs), 500))))
+        placing = place_all(folder, pairs, kills=not only or "killed" in only)
+        (folder / "found.json").write_text(json.dumps(asyncio.run(asyncio.wait_for(placing, 500))))

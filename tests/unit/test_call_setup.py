@@ -18,6 +18,7 @@ from simulator.transports.base import CallFailed
 from simulator.transports.hosted import retell, vapi
 from simulator.transports.http import Endpoint
 from simulator.transports.phone import dialer as phone
+from simulator.transports.watchdog import Watchdog
 from simulator.transports.websocket import pcm
 from simulator.transports.websocket.carriers import twilio
 from tests.far_ends.line import KEY
@@ -60,9 +61,13 @@ def replying(status, body):
 async def phone_call_through(address):
     account = {"account_sid": ACCOUNT_SID, "auth_token": KEY, "base_url": f"http://{address}"}
     ours = {"caller_id": "+15555550100", "public_url": "http://127.0.0.1:9", "ring_timeout": "1s"}
-    dialer = phone.PhoneDialer()
-    dialer.hosted_routes()
-    return await failure_of(dialer.dial(target_of("tel:+15555550199", **account, **ours), 60))
+    watchdog = Watchdog()
+    try:
+        dialer = phone.PhoneDialer(watchdog)
+        dialer.hosted_routes()
+        return await failure_of(dialer.dial(target_of("tel:+15555550199", **account, **ours), 60))
+    finally:
+        await watchdog.close()
 
 
 @pytest.mark.parametrize(

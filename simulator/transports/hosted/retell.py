@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from simulator.caller.tape import Ending
 from simulator.spec.targets.hosted import RetellTarget
@@ -51,13 +52,8 @@ class _RetellLeg(Leg):
         else:
             settings = LiveKitSettings(reply.find("url") or _LIVEKIT_URL, token, api.timeout_s, sends_keys=False)
         super().__init__(settings, call_id=call_id, credentials=[token])
-        self._stop = api.at("v2", "stop-call", call_id)
+        self.end_request = partial(api.at("v2", "stop-call", call_id).tell, "POST")
         self.why_it_ended = record_of(target, call_id).why_it_ended
-
-    async def hang_up(self, *, wire_closed_in_order: bool) -> Ending | None:
-        if not wire_closed_in_order:
-            await self._stop.tell("POST")
-        return None
 
 
 async def dial(target: RetellTarget) -> Leg:

@@ -1,6 +1,7 @@
 """Vapi, over its WebSocket transport."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from simulator.caller.tape import Ending, Note
 from simulator.spec.targets.hosted import VapiTarget
@@ -50,15 +51,16 @@ class _VapiLeg(WebSocketLeg):
         url = reply.require("transport", "websocketCallUrl")
         settings = WebSocketSettings(Endpoint(url, {}, target.ring_timeout_s), Vapi(target.sample_rate))
         super().__init__(settings, call_id=reply.find("id"), credentials=secrets_in(url))
-        self._control_url = reply.find("monitor", "controlUrl")
+        if isinstance(control_url := reply.find("monitor", "controlUrl"), str):
+            self.end_request = partial(Endpoint(control_url, {}, 0).tell, "POST", json=_END_CALL)
         hang_ups = (*_HANG_UPS, "customer-ended-call")  # we close our end too
         record = CallRecord("Vapi", api.at("call", str(reply.find("id"))), "endedReason", hang_ups)
         self.why_it_ended = record.why_it_ended
 
     async def hang_up(self, *, wire_closed_in_order: bool) -> Ending | None:
         frozen = await super().hang_up(wire_closed_in_order=wire_closed_in_order)
-        if isinstance(self._control_url, str) and (frozen or not wire_closed_in_order):
-            await Endpoint(self._control_url, {}, 0).tell("POST", json=_END_CALL)
+        if self.end_request and (frozen or not wire_closed_in_order):
+            await self.end_request()
         return frozen
 
 

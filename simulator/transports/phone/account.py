@@ -26,11 +26,11 @@ _LIMIT_MARGIN_S = 30
 
 
 class TwilioCall:
-    def __init__(self, target: PhoneTarget) -> None:
+    def __init__(self, target: PhoneTarget, sid: str | None = None) -> None:
         from twilio.http.http_client import TwilioHttpClient
         from twilio.rest import Client
 
-        self.sid: str | None = None
+        self.sid = sid
         self.status = "queued"
         self.queue_s = 0.0  # Twilio's estimate. It holds back the calls beyond the account's rate, at first 1 a second.
         self._target = target
@@ -86,6 +86,10 @@ class TwilioCall:
                 await self.refresh()
         if self.status not in OVER:
             log.warning("Twilio did not confirm the hang-up. End the call in its console.", call_sid=self.sid)
+
+
+async def hang_up_call(target: PhoneTarget, sid: str) -> None:
+    await TwilioCall(target, sid).hang_up()
 
 
 async def _ask(what: str, request: Callable[[], Result]) -> Result:

@@ -12,8 +12,9 @@ from simulator.caller.tape import Ending
 from simulator.http_server import app_runner
 from simulator.spec.targets.hosted import PhoneTarget
 from simulator.transports.base import CallFailed, Leg, cause_of, first_of
-from simulator.transports.phone.account import OVER, TwilioCall
+from simulator.transports.phone.account import OVER, TwilioCall, hang_up_call
 from simulator.transports.phone.stream import StreamSettings
+from simulator.transports.watchdog import Watchdog
 
 CALLBACKS_PATH = "/twilio/"
 
@@ -32,13 +33,13 @@ class _PhoneCall:
         self.stream: asyncio.Future[tuple[socket.socket, bytes]] = loop.create_future()
         self.over: asyncio.Future[None] = loop.create_future()
         self.sip_code = ""
-        self._target = target
+        self.target = target
         self._had_a_bad_signature = False
 
     def verify(self, request: web.Request, urls: list[str], form: object) -> None:
         from twilio.request_validator import RequestValidator
 
-        validator = RequestValidator(self._target.auth_token.get_secret_value())
+        validator = RequestValidator(self.target.auth_token.get_secret_value())
         signature = request.headers.get("X-Twilio-Signature", "")
         if not (signature.isascii() and any(validator.validate(url, form, signature) for url in urls)):
             self._had_a_bad_signature = True
@@ -46,7 +47,7 @@ class _PhoneCall:
 
     async def await_stream(self) -> None:
         loop = asyncio.get_running_loop()
-        deadline = loop.time() + self.twilio.queue_s + self._target.ring_timeout_s + _RING_MARGIN_S
+        deadline = loop.time() + self.twilio.queue_s + self.target.ring_timeout_s + _RING_MARGIN_S
         while self.twilio.status not in OVER and loop.time() < deadline:
             await first_of(self.stream, self.over, timeout_s=_POLL_S)
             if not self.stream.done():
@@ -61,7 +62,7 @@ class _PhoneCall:
             raise CallFailed(self._why_unanswered())
 
     def _why_unanswered(self) -> Ending:
-        number, status = self._target.address, self.twilio.status
+        number, status = self.target.address, self.twilio.status
         if status == "busy":
             return Ending("rejected", f"{number} was busy.")
         if status in ("failed", "canceled"):
@@ -71,11 +72,11 @@ class _PhoneCall:
             advice = "Set the target's \"calls_per_second\" to the account's limit."
             return Ending("rejected", f"Twilio kept the call to {number} in its queue, and never dialled. {advice}")
         if status not in ("in-progress", "completed"):
-            return Ending("no_answer", f"{number} did not answer within {self._target.ring_timeout_s:g} s.")
+            return Ending("no_answer", f"{number} did not answer within {self.target.ring_timeout_s:g} s.")
         why = (
             "its signature did not match. Check the auth token, and that no proxy changes the request"
             if self._had_a_bad_signature
-            else f"it never arrived. Check that {self._target.public_url} reaches this machine, WebSockets too"
+            else f"it never arrived. Check that {self.target.public_url} reaches this machine, WebSockets too"
         )
         return Ending("unreachable", f"{number} answered, and Twilio's media stream was not taken: {why}.")
 
@@ -99,7 +100,8 @@ class _PhoneLeg(Leg):
 
 
 class PhoneDialer:
-    def __init__(self) -> None:
+    def __init__(self, watchdog: Watchdog) -> None:
+        self._watchdog = watchdog
         self._calls: dict[str, _PhoneCall] = {}
         self._listeners: dict[str, web.AppRunner] = {}
         self._listening = asyncio.Lock()
@@ -116,18 +118,27 @@ class PhoneDialer:
         call = self._calls[token] = _PhoneCall(target, token)
         try:
             await call.twilio.place(call.stream_url, call.status_url, time_limit_s)
+            self._watch(token, call)
             await call.await_stream()
         except BaseException:
             if not call.stream.cancel():
                 call.stream.result()[0].close()
             await call.twilio.hang_up()
-            del self._calls[token]
+            self._forget(token)
             raise
-        return _PhoneLeg(call, partial(self._calls.pop, token))
+        return _PhoneLeg(call, partial(self._forget, token))
 
     async def close(self) -> None:
         while self._listeners:
             await self._listeners.popitem()[1].cleanup()
+
+    def _watch(self, token: str, call: _PhoneCall) -> None:
+        if call.twilio.sid and token in self._calls:
+            self._watchdog.keep(token, partial(hang_up_call, call.target, call.twilio.sid))
+
+    def _forget(self, token: str) -> None:
+        del self._calls[token]
+        self._watchdog.forget(token)
 
     def _routes(self) -> list[web.RouteDef]:
         return [
@@ -158,6 +169,7 @@ class PhoneDialer:
             form = await request.post()
             call.verify(request, [call.status_url], form)
             call.twilio.sid = call.twilio.sid or str(form.get("CallSid"))
+            self._watch(request.match_info["token"], call)  # this may come before the reply to our request
             call.twilio.on_status(str(form.get("CallStatus")))
             call.sip_code = str(form.get("SipResponseCode", call.sip_code))
             if call.twilio.status in OVER and not call.over.done():

@@ -24,7 +24,7 @@ from simulator.transports.sip.negotiation import Agreement, Negotiation
 from simulator.transports.sip.sdp import SdpError
 from simulator.transports.sip.session_timer import SessionTimer
 from simulator.transports.sip.transactions import LIFETIME, Failure, Outcome, Repeating, Transactions, is_same_way
-from simulator.transports.sip.usage import Usage
+from simulator.transports.sip.usage import Snapshot, Usage
 
 _PROBE_REST_S = 5  # between two checks on a peer that closes every connection
 # Causes by which a switch says that the network gave up, and not the person. 44 is Asterisk's for missing RTP.
@@ -62,6 +62,17 @@ class Call(Usage):
         if self._is_up:
             self._state = "closing"
             self._send_bye()
+
+    def snapshot(self) -> Snapshot | None:
+        if self._dialog is None:
+            return None
+        return Snapshot(Call, self.id, self._flow, self._account, (self._dialog,), tag=self._tag)
+
+    def end_from(self, snapshot: Snapshot) -> None:
+        (self._dialog,), self._tag, self._state = snapshot.dialogs, snapshot.tag, "up"
+        if self._flow.is_stream and not self._flow.owner:  # the far end opened it, from a port where nobody listens
+            self._dialog.gives_up_on(self._flow)
+        self.hang_up()
 
     def on_request(self, request: Request, source: Hop) -> None:
         dialog = self._dialog_of(request)

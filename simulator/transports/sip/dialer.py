@@ -17,8 +17,10 @@ from simulator.transports.sip.ladder import Ladder
 from simulator.transports.sip.leg import MediaPorts, Signalling, SipLeg
 from simulator.transports.sip.lines import EndpointFor, Line, open_line, own_headers, try_each_server
 from simulator.transports.sip.messages import Account, contact_of, in_quotes
+from simulator.transports.sip.orphans import watch
 from simulator.transports.sip.outgoing import OutgoingCall
 from simulator.transports.sip.registrant import Registrant
+from simulator.transports.watchdog import Watchdog
 
 _MAX_REDIRECTS = 5
 _REFUSES_THE_MEDIA = (415, 488, 606)
@@ -32,7 +34,8 @@ class _NotAnswered(CallFailed):
 
 
 class SipDialer:
-    def __init__(self) -> None:
+    def __init__(self, watchdog: Watchdog) -> None:
+        self._watchdog = watchdog
         self._endpoints: dict[tuple[object, ...], SipEndpoint] = {}
         self._registrants: dict[tuple[object, ...], Registrant] = {}
 
@@ -66,6 +69,7 @@ class SipDialer:
             except OSError as error:
                 detail = f"Cannot open {written((host, target.sip_port))} for SIP: {cause_of(error)}."
                 raise CallFailed(Ending("simulator_error", detail)) from None
+            watch(self._endpoints[key], self._watchdog)
         return self._endpoints[key]
 
 

@@ -11,6 +11,7 @@ from simulator.transports.sip.hops import Address, Hop
 from simulator.transports.sip.incoming import IncomingCall
 from simulator.transports.sip.messages import Account
 from simulator.transports.sip.streams import Streams
+from simulator.transports.sip.usage import Snapshot, Usage
 from simulator.transports.sip.user_agent import UserAgent
 
 _LINGER_S = 1  # for a BYE that crosses ours, or the far end's reply to a last request
@@ -25,6 +26,8 @@ class SipEndpoint:
         on_incoming: Callable[[IncomingCall], None] = lambda call: None,
     ) -> None:
         self.watchers: dict[str, Callable[[Event], None]] = {}  # by Call-ID, until it has ended
+        self.on_snapshot: Callable[[str, Snapshot | None], None] | None = None  # None for a usage that is over
+        self.is_port_named, self.make_tls = address[1] != 0, make_tls
         self._datagrams = Datagrams(address, self._on_message, self._on_lost)
         self.streams = Streams(make_tls, self._on_message, self._on_lost)
         self.address = self._datagrams.address
@@ -47,8 +50,15 @@ class SipEndpoint:
         """Closes its connections soon."""
         self._loop.call_later(_LINGER_S, self.streams.release, owner)
 
+    def give_up_port(self) -> None:
+        """It goes on from any other. Responses follow, since every Via has rport."""
+        self._datagrams.close()
+        self._datagrams = Datagrams((self.address[0], 0), self._on_message, self._on_lost)
+
     def close(self) -> None:
         self._is_closed = True
+        for call_id in self._user_agent.usages:
+            self._report(call_id, None)
         self._datagrams.close()
         self.streams.close()
         if self._timer:
@@ -66,8 +76,16 @@ class SipEndpoint:
         with self.user_agent():
             pass
 
+    def _report(self, call_id: str, usage: Usage | None) -> None:
+        if self.on_snapshot:
+            is_open = usage and not usage.has_ended and not self._is_closed
+            # Two of our own endpoints may be the two ends of one call.
+            self.on_snapshot(f"{self.address} {call_id}", usage.snapshot() if usage and is_open else None)
+
     def _flush(self) -> None:
-        transactions = self._user_agent.transactions
+        transactions, changed = self._user_agent.transactions, self._user_agent.changed
+        while changed:  # before anything is sent, so that no snapshot is behind what the far end has seen
+            self._report(*changed.popitem())
         while transactions.outbox and not self._is_closed:
             data, hop = transactions.outbox.pop(0)
             (self.streams if hop.is_stream else self._datagrams).send(data, hop)

@@ -13,6 +13,7 @@ from simulator.transports.sip.hops import Hop
 from simulator.transports.sip.messages import Headers
 from simulator.transports.sip.negotiation import Negotiation
 from simulator.transports.sip.sdp import SdpError
+from simulator.transports.sip.usage import Snapshot
 
 
 class IncomingCall(Call):
@@ -57,6 +58,15 @@ class IncomingCall(Call):
             self._state = "closing"  # RFC 3261, 15: the BYE waits for the ACK
         else:
             super().hang_up()
+
+    def snapshot(self) -> Snapshot | None:
+        if self._dialog:
+            return super().snapshot()
+        return Snapshot(IncomingCall, self.id, self._flow, self._account, (), bytes(self.invite), self._tag)
+
+    def end_from(self, snapshot: Snapshot) -> None:
+        self.invite, self._tag = messages.request_in(snapshot.request), snapshot.tag
+        self.hang_up()
 
     def on_request(self, request: Request, source: Hop) -> None:
         is_cancel = request.method == "CANCEL" and messages.branch_of(request) == messages.branch_of(self.invite)

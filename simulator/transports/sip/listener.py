@@ -23,15 +23,17 @@ from simulator.transports.sip.leg import MediaPorts, Signalling, SipLeg
 from simulator.transports.sip.lines import CALL_HEADER, Line, own_headers
 from simulator.transports.sip.locate import local_host_towards, locate
 from simulator.transports.sip.messages import Account
+from simulator.transports.sip.orphans import watch
 from simulator.transports.sip.registrant import Registrant
+from simulator.transports.watchdog import Watchdog
 
 _KEPT_RINGING_S = 10  # with no trigger, a call may come just before it is awaited
 _MAX_RINGING = 100
 
 
 class Listener:
-    def __init__(self, target: ListenTarget) -> None:
-        self._target = target
+    def __init__(self, target: ListenTarget, watchdog: Watchdog) -> None:
+        self._target, self._watchdog = target, watchdog
         hop = hop_of(target.uri)
         self._address = ("127.0.0.1" if hop.host == "localhost" else hop.host, hop.port or DEFAULT_PORTS[hop.transport])
         self._endpoint: SipEndpoint | None = None
@@ -85,6 +87,7 @@ class Listener:
         try:
             make_tls = partial(target.tls_context, is_server=False)
             endpoint = SipEndpoint(self._address, make_tls, self._account_for, self._on_incoming)
+            watch(endpoint, self._watchdog)
             if transport == "tls":
                 await endpoint.streams.listen("tls", self._address, target.tls_context(is_server=True))
             elif transport != "udp":

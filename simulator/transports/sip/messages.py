@@ -95,6 +95,13 @@ def split_message(data: bytes) -> Request | Response | None:
     return message if all(map(message.headers.getlist, ("Via", "From", "To", "Call-ID", "CSeq"))) else None
 
 
+def request_in(data: bytes) -> Request:
+    """For one that we built, or have read before."""
+    request = split_message(data)
+    assert isinstance(request, Request)
+    return request
+
+
 def call_id_in(data: bytes) -> str:
     """Even of a message that cannot be read."""
     found = re.search(rb"(?im)^(?:call-id|i)[ \t]*:[ \t]*(\S+)", data)

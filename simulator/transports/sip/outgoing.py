@@ -16,7 +16,8 @@ from simulator.transports.sip.dialog import Dialog
 from simulator.transports.sip.events import Ringing
 from simulator.transports.sip.hops import Hop
 from simulator.transports.sip.negotiation import Negotiation
-from simulator.transports.sip.transactions import LIFETIME, T2, Failure, Outcome, Repeating
+from simulator.transports.sip.transactions import LIFETIME, T1, T2, Failure, Outcome, Repeating
+from simulator.transports.sip.usage import Snapshot
 
 _MAX_FORKS = 16
 _MAX_OVERTAKING = 4
@@ -33,12 +34,11 @@ class _Fork:
 
 
 class OutgoingCall(Call):
+    _forks: dict[str | None, _Fork]
+
     def place(self, uri: SipUri, media: Negotiation, to: SipUri | None = None) -> None:
         self._uri, self._to, self._media = uri, to or uri, media
-        self._sequence = 0
-        self._forks: dict[str | None, _Fork] = {}
-        self._has_rung = False
-        self._overtaking: dict[int, tuple[Request, Hop]] = {}  # requests that came before the 200
+        self._expect_responses()
         self._request(self._build_invite, self._on_outcome)
 
     @property
@@ -55,6 +55,33 @@ class OutgoingCall(Call):
         self._transactions.after(LIFETIME, partial(self._transactions.fail, self._invite, Failure("timed_out")))
         if self._can_cancel:
             self._cancel()
+
+    def snapshot(self) -> Snapshot | None:
+        if self._dialog:
+            return super().snapshot()
+        early = tuple(fork.dialog for tag, fork in self._forks.items() if tag)
+        return Snapshot(OutgoingCall, self.id, self._flow, self._account, early, self._sending.data, self._tag)
+
+    def end_from(self, snapshot: Snapshot) -> None:
+        """Responses were lost while nobody listened. So the CANCEL waits for none, and may come after the answer."""
+        self._expect_responses()
+        self._invite, self._tag, self._state = messages.request_in(snapshot.request), snapshot.tag, "closing"
+        self._forks = {each.remote_tag: _Fork(each) for each in snapshot.dialogs}
+        self._transactions.resume(self._invite, self._flow, partial(self._on_outcome, self._invite))
+        self._cancel()
+        self._transactions.after(2 * T1, self._end_early_dialogs)
+
+    def _end_early_dialogs(self) -> None:
+        """A caller may send a BYE in one (RFC 3261, 15), and that ends a call whose answer we missed."""
+        if self._dialog is None and not self.has_ended:
+            for fork in self._forks.values():
+                self._send("BYE", lambda *_: None, dialog=fork.dialog)
+
+    def _expect_responses(self) -> None:
+        self._sequence = 0
+        self._forks = {}
+        self._has_rung = self._can_cancel = False
+        self._overtaking: dict[int, tuple[Request, Hop]] = {}  # requests that came before the 200
 
     def _build_invite(self) -> tuple[Request, Hop]:
         account = self._account

@@ -7,7 +7,7 @@ from simulator.transports.sip import messages
 from simulator.transports.sip.events import Accepted
 from simulator.transports.sip.hops import Hop
 from simulator.transports.sip.transactions import Failure, Outcome
-from simulator.transports.sip.usage import Usage
+from simulator.transports.sip.usage import Snapshot, Usage
 
 _WANTED_S, _SHORTEST_S, _LONGEST_S = 300, 2, 86_400
 
@@ -47,6 +47,15 @@ class Registration(_Standalone):
             self._wanted_s = 0
             self._request(self._build_register, self._on_outcome)
 
+    def snapshot(self) -> Snapshot | None:
+        return Snapshot(Registration, self.id, self._flow, self._account, request=self._last_register)
+
+    def end_from(self, snapshot: Snapshot) -> None:
+        last = messages.request_in(snapshot.request)
+        assert isinstance(last.uri, SipUri)
+        self._uri, self._sequence, self._wanted_s = last.uri, last.cseq.sequence, _WANTED_S
+        self.withdraw()
+
     def on_unreachable(self, hop: Hop, why: str) -> None:
         if hop.is_stream and hop == self._flow:  # calls can no longer reach its Contact
             self._end("unreachable", why)
@@ -60,6 +69,7 @@ class Registration(_Standalone):
         messages.add(
             request, [("Contact", self._account.contact), ("Expires", str(self._wanted_s)), *messages.abilities()]
         )
+        self._last_register = bytes(request)
         return request, self._flow
 
     def _on_outcome(self, request: Request, outcome: Outcome) -> None:

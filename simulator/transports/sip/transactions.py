@@ -87,6 +87,11 @@ class Transactions:
         self._clients[_client_key(request)] = _Client(request, sending, on_outcome)
         return sending
 
+    def resume(self, request: Request, hop: Hop, on_outcome: Callable[[Outcome], None]) -> None:
+        """Takes the responses to a request that another process sent."""
+        sent = Repeating(b"", hop, lambda: None, 0, 0, 0, stopped=True)
+        self._clients[_client_key(request)] = _Client(request, sent, on_outcome)
+
     def fail(self, request: Request, failure: Failure) -> None:
         """Unless it has had its final response."""
         client = self._clients.get(_client_key(request))

@@ -1,9 +1,11 @@
 """What calls and registrations share: a Call-ID, a ladder, and requests that meet a challenge."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from sipmessage import Request, Response
 
+from simulator.transports.sip.dialog import Dialog
 from simulator.transports.sip.digest import Authoriser
 from simulator.transports.sip.events import Cause, Ended, Event
 from simulator.transports.sip.hops import Hop
@@ -12,6 +14,19 @@ from simulator.transports.sip.messages import KEEP_ALIVE, Account
 from simulator.transports.sip.transactions import Outcome, Repeating, Transactions
 
 _KEEP_ALIVE_S = 15  # many NATs forget a UDP path after 30 s, and the agent's BYE would then be lost
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """All that another process needs to end a usage."""
+
+    kind: type["Usage"]
+    call_id: str
+    flow: Hop
+    account: Account
+    dialogs: tuple[Dialog, ...] = ()  # a call's own, or the early ones of a call that rings
+    request: bytes = b""  # the INVITE of a call that rings, or the last REGISTER
+    tag: str = ""  # ours
 
 
 class Usage:
@@ -35,6 +50,14 @@ class Usage:
 
     def on_unreachable(self, hop: Hop, why: str) -> None:
         pass
+
+    def snapshot(self) -> Snapshot | None:
+        """None if it leaves nothing open at the far end."""
+        return None
+
+    def end_from(self, snapshot: Snapshot) -> None:
+        """For a new usage, in the place of the one that gave the snapshot."""
+        raise NotImplementedError
 
     def _request(
         self,

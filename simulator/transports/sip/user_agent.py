@@ -12,7 +12,7 @@ from simulator.transports.sip.hops import Hop
 from simulator.transports.sip.incoming import IncomingCall
 from simulator.transports.sip.messages import Account, Headers
 from simulator.transports.sip.transactions import LIFETIME, Transactions
-from simulator.transports.sip.usage import Usage
+from simulator.transports.sip.usage import Snapshot, Usage
 
 _Usage = TypeVar("_Usage", bound=Usage)
 _UNDERSTOOD = (*messages.EXTENSIONS, "norefersub")
@@ -24,6 +24,7 @@ class UserAgent:
         self.events: list[Event] = []
         self.transactions = Transactions(lambda data, hop: self._note(True, hop, data))
         self.usages: dict[str, Usage] = {}
+        self.changed: dict[str, Usage] = {}  # those that may have a new snapshot. Its owner empties this.
         self._account_for = account_for
 
     def begin(self, kind: type[_Usage], flow: Hop, account: Account, call_id: str = "") -> _Usage:
@@ -31,12 +32,18 @@ class UserAgent:
 
         def emit(event: Event) -> None:
             self.events.append(event)
+            self.changed[call_id] = usage
             if isinstance(event, Ended):  # kept for a while, since its ACK, or a BYE that crossed ours, may still come
                 self.transactions.after(
                     LIFETIME, lambda: self.usages.get(call_id) is usage and self.usages.pop(call_id)
                 )
 
         usage = self.usages[call_id] = kind(self.transactions, emit, call_id, flow, account)
+        return usage
+
+    def end_orphan(self, snapshot: Snapshot) -> Usage:
+        usage = self.begin(snapshot.kind, snapshot.flow, snapshot.account, snapshot.call_id)
+        usage.end_from(snapshot)
         return usage
 
     def on_message(self, data: bytes, source: Hop) -> None:
@@ -62,6 +69,7 @@ class UserAgent:
     def _note(self, is_sent: bool, peer: Hop, data: bytes) -> None:
         if usage := self.usages.get(messages.call_id_in(data)):
             usage.ladder.add(self.transactions.now, is_sent, peer, data)
+            self.changed[usage.id] = usage
 
     def _on_request(self, request: Request, source: Hop, data: bytes) -> None:
         call, is_new = self.usages.get(request.call_id), not messages.tag_of(request, "To")

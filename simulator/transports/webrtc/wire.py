@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -60,6 +61,8 @@ class WebRtcWire(Wire):
         """Raises CallFailed."""
         try:
             answer = await self._signalling.answer_to(await self._peer.describe())
+            if session := self._signalling.session:
+                self.end_request = partial(session.tell, "DELETE")
             try:
                 await self._peer.take_description(answer, "answer")
             except ValueError as error:
@@ -172,5 +175,5 @@ class WebRtcWire(Wire):
 
     async def _close_when_told(self) -> None:
         await self._closing.wait()
-        session = self._signalling.session
-        await asyncio.gather(self._peer.close(), *([session.tell("DELETE")] if session else []), return_exceptions=True)
+        requests = [self.end_request()] if self.end_request else []
+        await asyncio.gather(self._peer.close(), *requests, return_exceptions=True)
