@@ -54,7 +54,9 @@ class Engine:
             if not media.child.alive:
                 raise CallFailed(media.death)
             time_limit_s = order.script.time_limit / order.script.rate
-            leg = await unless_stopped(lambda: self.dialer.dial(target, dialling, ladder, time_limit_s), stop)
+            leg = await unless_stopped(
+                lambda: self.dialer.dial(target, dialling, ladder, time_limit_s), stop, media.died
+            )
             if leg.end_request:
                 self.dialer.watchdog.keep(dialling.call_id, leg.end_request)
             tape = await _see_out(media, orders[leg.rate] if leg.rate else order, leg, stop, followers)

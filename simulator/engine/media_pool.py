@@ -54,6 +54,7 @@ class _Placed:
 class MediaChild:
     def __init__(self, needs: Needs) -> None:
         self.settled = asyncio.Event()  # it is ready, or it has died
+        self.died: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
         self.capacity = Capacity(needs.usual_calls)
         self.seats = 0  # its calls, with those that are still being dialled
         self._needs = needs
@@ -105,6 +106,8 @@ class MediaChild:
 
     def _on_exit(self) -> None:
         self.settled.set()
+        if not self.died.done():
+            self.died.set_result(self.death)
         while self._calls:
             _, placed = self._calls.popitem()
             placed.leg.end_request = placed.leg.end_request or placed.end_request

@@ -219,15 +219,15 @@ async def first_of(*futures: asyncio.Future[Any], timeout_s: float | None = None
     await asyncio.wait(futures, timeout=timeout_s, return_when=asyncio.FIRST_COMPLETED)
 
 
-async def unless_stopped(work: Callable[[], Coroutine[Any, Any, _Result]], stop: asyncio.Future[Ending]) -> _Result:
-    """Raises CallFailed with the stop's ending."""
-    if stop.done():
-        raise CallFailed(stop.result())
-    working = asyncio.create_task(work())
-    await first_of(working, stop)
-    if not working.done():
+async def unless_stopped(work: Callable[[], Coroutine[Any, Any, _Result]], *stops: asyncio.Future[Ending]) -> _Result:
+    """Raises CallFailed with a stop's ending."""
+    if not any(stop.done() for stop in stops):
+        working = asyncio.create_task(work())
+        await first_of(working, *stops)
+        if working.done():
+            return working.result()
         working.cancel()
         await asyncio.wait([working])
-        if working.cancelled():
-            raise CallFailed(stop.result())
-    return working.result()
+        if not working.cancelled():
+            return working.result()
+    raise CallFailed(next(stop.result() for stop in stops if stop.done()))

@@ -64,7 +64,7 @@ async def place(line, form):
         await report("ringing")
         if line.case in NEVER_CONNECTED:
             await report(NEVER_CONNECTED[line.case])
-        if line.case in (*NEVER_CONNECTED, "rings-on", "killed-ringing", "slow-to-create"):
+        if line.case in (*NEVER_CONNECTED, "rings-on", "slow-to-create") or line.case.endswith("ringing"):
             return
         await report("in-progress")
         url = ElementTree.fromstring(form["Twiml"]).find("Connect/Stream").get("url")

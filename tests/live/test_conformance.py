@@ -195,6 +195,6 @@ def test_a_phone_call_that_is_not_put_through_says_why(calls, case, end_reason, 
     assert_error(calls[f"tel/{case}"], end_reason, words)
 
 
-@pytest.mark.parametrize("case", ["rings-on", "slow-to-create", "dropped", "garbled"])
+@pytest.mark.parametrize("case", ["rings-on", "media-killed-ringing", "slow-to-create", "dropped", "garbled"])
 def test_a_phone_call_is_always_hung_up(calls, case):
     assert calls[f"tel/{case}"]["seen"]["hung_up"]

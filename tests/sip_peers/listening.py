@@ -46,6 +46,30 @@ async def triggered_calls(lab, transport, offer):
     assert (posted[0]["type"], posted[0]["data"]["sip_uri"]) == ("call.trigger", f"sip:qa@127.0.0.1:{port}")
 
 
+@case("agent", "nobody")
+async def a_stranger_calls_first(lab, then):
+    """A public address makes loopback count as open to others."""
+    port, agents = lab.port(), []
+
+    async def hook(request):
+        options, (invite, *_) = (f"127.0.0.1:{port}",), sipp.calls_out(f"ringtest@127.0.0.1:{port}")
+        await lab.succeeds((await sipp.start(lab, invite, sipp.expect(403), options=options))[0])
+        if then == "agent":
+            steps = sipp.calls_out((await request.json())["data"]["sip_uri"].removeprefix("sip:"))
+            agents.append((await sipp.start(lab, *steps, options=("-rtp_echo", *options)))[0])
+        return web.Response()
+
+    target = {"listen": f"sip:127.0.0.1:{port}", "public_address": "127.0.0.1", "trigger": "start"}
+    hooks = {"start": {"url": await serve(lab, hook), "timeout": "60s"}}
+    result = await lab.call(target | {"ring_timeout": "30s" if then == "agent" else "1s"}, hooks=hooks)
+    if then == "agent":
+        assert_ended(result, "caller_hung_up")
+        await lab.succeeds(*agents)
+    else:
+        assert_ended(result, "no_answer", "One from sip:agent@127.0.0.1 at 127.0.0.1:")
+        assert "it did not have this trigger's token" in messages_of(result)
+
+
 @case("hook-fails", "hook-is-down", "no-call", "stranger", "earlier-trigger", "port-taken")
 async def no_call_to_measure(lab, why):
     port, ids = lab.port(), []

@@ -49,6 +49,7 @@ KILLED = {
     "killed": ("sip", "ws", "twilio", "tel", "vapi", "whip", "livekit", "retell-livekit", "pipecat-cloud-daily"),
     "killed-ringing": ("tel",),
     "media-killed": ("sip", "ws", "tel", "vapi", "whip", "retell-livekit"),
+    "media-killed-ringing": ("tel",),
 }
 assert set(SIP_CASES) == {case for case, rows in (ROWS_BY_CASE | KILLED).items() if "sip" in rows}
 
@@ -126,7 +127,7 @@ async def place_all(folder, pairs, kills):
             calls |= dict(await asyncio.gather(*placing))
     if kills:
         await kill_mid_call(folder / "killed", ["killed", "killed-ringing"], kills_media=False)
-        await kill_mid_call(folder / "media-killed", ["media-killed"], kills_media=True)
+        await kill_mid_call(folder / "media-killed", ["media-killed", "media-killed-ringing"], kills_media=True)
         calls |= {f"{row}/{case}": {} for case, rows in KILLED.items() for row in rows}
     async with aiohttp.ClientSession() as session, session.get(f"http://127.0.0.1:{PORT}/seen") as response:
         seen = await response.json()

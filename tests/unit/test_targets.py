@@ -102,6 +102,12 @@ def test_a_phone_target_takes_the_services_public_url():
         ("{listen: 'sip:example.com'}", "an IP address of this machine"),
         ("{listen: 'sips:0.0.0.0'}", '"cert_file"'),
         ("{listen: 'sip:0.0.0.0', trigger: start}", 'unknown hook "start"'),
+        *((f"{{listen: '{at}'}}", "a scanner's call") for at in ("sip:0.0.0.0", "sip:qa@10.0.0.5", "sip:[::]")),
+        ("{listen: 'sip:127.0.0.1', public_address: 192.0.2.1}", "a scanner's call"),
+        ("{listen: 'sip:0.0.0.0', accept_callers: '+15555550100'}", "a scanner's call"),
+        ("{listen: 'sip:0.0.0.0', register_as: 'sip:1@h', secrets: {pin: hunter22}}", "can be called by anyone"),
+        ("{listen: 'sip:0.0.0.0', accept_from: 0.0.0.0/0, secrets: {pin: hunter22}}", "lets in anyone"),
+        ("{listen: 'sip:127.0.0.1', accept_callers: agent}", "not a number or a SIP address"),
     ],
 )
 def test_a_wrong_target_says_why_without_showing_a_secret(text, message):

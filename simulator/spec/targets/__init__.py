@@ -90,7 +90,7 @@ def _kind_of(url: str, document: Document) -> type[Target]:
     elif kind in ("http", "https"):
         message = f'does not say what the agent speaks. Write "webrtc+", "whip+" or "twilio+" before "{kind}".'
     elif kind == "listen":
-        message = "is written in ringtest.yaml, like {listen: sip:0.0.0.0:5070}."
+        message = "is written in ringtest.yaml, like {listen: sip:0.0.0.0:5070, trigger: HOOK}."
     elif kind not in KINDS:
         message = unknown("kind of target", kind, KINDS)
     else:

@@ -19,9 +19,10 @@ from simulator.spec.document import key_error, listed
 from simulator.spec.errors import unknown
 from simulator.spec.hooks import Hook
 from simulator.spec.references import resolve_file
-from simulator.spec.sip_uri import SipUri, read_uri
+from simulator.spec.sip_uri import SipUri, phone_number_in, read_uri
 from simulator.spec.targets.base import CONTROL_CHARACTER, Surroundings, WithHeaders
 from simulator.spec.targets.hosted import RetellTarget
+from simulator.spec.urls import is_loopback
 
 CODEC_RATES = {"PCMU": 8000, "PCMA": 8000, "G722": 16_000, "opus": 16_000}  # at which a call in each is run
 
@@ -68,6 +69,14 @@ def _check_caller_id(caller: str) -> str:
     if not re.fullmatch(r"[\w+.~*!-]+", user, re.ASCII):
         raise ValueError("is not a number, a user's name or a SIP address. Write it like +15555550100.")
     return user
+
+
+def _check_accepted_caller(caller: str) -> str:
+    if re.match("(?i)sips?:", caller):
+        return _check_address(caller)
+    if not phone_number_in(caller):
+        raise ValueError("is not a number or a SIP address. Write it like +15555550100 or sip:agent@pbx.example.com.")
+    return caller
 
 
 def _check_one_line(text: str) -> str:
@@ -211,6 +220,9 @@ class ListenTarget(SipLine):
     accept_from: Annotated[list[Annotated[str, AfterValidator(_check_network)]], BeforeValidator(listed)] = Field(
         default_factory=list
     )
+    accept_callers: Annotated[list[Annotated[str, AfterValidator(_check_accepted_caller)]], BeforeValidator(listed)] = (
+        Field(default_factory=list)
+    )
 
     @field_validator("trigger", mode="before")
     @classmethod
@@ -232,6 +244,28 @@ class ListenTarget(SipLine):
             if getattr(self, option) and not self.register_as:
                 raise key_error(option, 'needs a server to talk to. Add "register_as".')
         return self
+
+    @model_validator(mode="after")
+    def _can_tell_the_agent_from_a_stranger(self) -> Self:
+        if not (self.is_local or self.trigger or self.register_as or self.accept_from):
+            raise key_error(
+                "listen",
+                "is open to other machines, and a scanner's call would be taken for the agent's. Add a \"trigger\", "
+                '"register_as", or the agent\'s addresses as "accept_from". For a local agent, listen on 127.0.0.1.',
+            )
+        if not self.secrets or self.accept_callers:
+            return self
+        remedy = 'who would hear the target\'s "secrets". Add the agent\'s number as "accept_callers"'
+        if self.register_as and not self.trigger:
+            raise key_error("register_as", f'can be called by anyone, {remedy}, or a "trigger".')
+        if any(each.endswith("/0") for each in self.accept_from):
+            raise key_error("accept_from", f"lets in anyone, {remedy}, or list only its addresses.")
+        return self
+
+    @property
+    def is_local(self) -> bool:
+        """With a public address, something forwards other machines' calls to loopback."""
+        return is_loopback(self.uri.host) and not self.public_address
 
     @property
     def kind(self) -> str:

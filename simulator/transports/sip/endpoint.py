@@ -12,7 +12,7 @@ from simulator.transports.sip.incoming import IncomingCall
 from simulator.transports.sip.messages import Account
 from simulator.transports.sip.streams import Streams
 from simulator.transports.sip.usage import Snapshot, Usage
-from simulator.transports.sip.user_agent import UserAgent
+from simulator.transports.sip.user_agent import Screening, UserAgent
 
 _LINGER_S = 1  # for a BYE that crosses ours, or the far end's reply to a last request
 
@@ -24,6 +24,7 @@ class SipEndpoint:
         make_tls: Callable[[], ssl.SSLContext] = ssl.create_default_context,
         account_for: Callable[[Hop], Account | None] = lambda source: None,
         on_incoming: Callable[[IncomingCall], None] = lambda call: None,
+        screen: Screening = lambda *_: None,
     ) -> None:
         self.watchers: dict[str, Callable[[Event], None]] = {}  # by Call-ID, until it has ended
         self.on_snapshot: Callable[[str, Snapshot | None], None] | None = None  # None for a usage that is over
@@ -31,7 +32,7 @@ class SipEndpoint:
         self._datagrams = Datagrams(address, self._on_message, self._on_lost)
         self.streams = Streams(make_tls, self._on_message, self._on_lost)
         self.address = self._datagrams.address
-        self._user_agent = UserAgent(account_for)
+        self._user_agent = UserAgent(account_for, screen)
         self._on_incoming = on_incoming
         self._loop = asyncio.get_running_loop()
         self._timer: asyncio.TimerHandle | None = None

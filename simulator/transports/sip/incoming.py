@@ -84,6 +84,8 @@ class IncomingCall(Call):
         super().on_request(request, source)
 
     def on_ack(self, ack: Request) -> None:
+        if messages.tag_of(ack, "To") != self._tag:  # whoever only forged an address has not seen our answer
+            return
         super().on_ack(ack)
         if self._dialog and ack.cseq.sequence == self.invite.cseq.sequence:
             self._on_confirmed()

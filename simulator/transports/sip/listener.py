@@ -5,11 +5,12 @@ One call is awaited at a time, since nothing in an INVITE need say which trigger
 
 import asyncio
 import ipaddress
-from collections import deque
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from urllib.parse import quote, urlsplit
+
+from sipmessage import Request
 
 from simulator.caller.tape import Ending
 from simulator.spec.targets.sip import ListenTarget
@@ -20,15 +21,17 @@ from simulator.transports.sip.hops import DEFAULT_PORTS, Address, Hop, hop_of, w
 from simulator.transports.sip.incoming import IncomingCall
 from simulator.transports.sip.ladder import Ladder
 from simulator.transports.sip.leg import MediaPorts, Signalling, SipLeg
-from simulator.transports.sip.lines import CALL_HEADER, Line, own_headers
+from simulator.transports.sip.lines import Line, own_headers
 from simulator.transports.sip.locate import local_host_towards, locate
 from simulator.transports.sip.messages import Account
 from simulator.transports.sip.orphans import watch
 from simulator.transports.sip.registrant import Registrant
+from simulator.transports.sip.screening import Screen, caller_of
 from simulator.transports.watchdog import Watchdog
 
 _KEPT_RINGING_S = 10  # with no trigger, a call may come just before it is awaited
 _MAX_RINGING = 100
+_REFUSALS_NAMED = 3
 
 
 class Listener:
@@ -39,23 +42,22 @@ class Listener:
         self._endpoint: SipEndpoint | None = None
         self._registrant = Registrant(target, lambda host: self._open_endpoint) if target.register_as else None
         self._turn = asyncio.Lock()
-        self._is_awaiting = False
-        self._earlier_ids: deque[str] = deque(maxlen=_MAX_RINGING)
+        self._screen = Screen(target)
         self._ringing: asyncio.Queue[IncomingCall] = asyncio.Queue()
         self._triggers: set[asyncio.Task[None]] = set()
-        self._last_stranger = ""
+        self._refused: dict[str, str] = {}  # the last calls that were, by their host
 
     async def take_call(self, dialling: Dialling, ladder: Ladder) -> Leg:
         async with self._turn:
             await self._listen()
             if self._registrant:
                 await self._registrant.register(ladder)
-            self._is_awaiting, self._last_stranger = True, ""
+            token = self._screen.await_call(dialling.call_id)
             try:
-                call = await self._await_invite(dialling)
+                call = await self._await_invite(dialling, token)
             finally:
-                self._is_awaiting = False
-                self._earlier_ids.append(dialling.call_id)
+                self._screen.stop_waiting()
+                self._refused.clear()
                 while self._target.trigger and not self._ringing.empty():  # it rang twice for one trigger
                     self._refuse(self._ringing.get_nowait(), 486)
         ladder.take_over(call.ladder)
@@ -86,7 +88,7 @@ class Listener:
         endpoint = None
         try:
             make_tls = partial(target.tls_context, is_server=False)
-            endpoint = SipEndpoint(self._address, make_tls, self._account_for, self._on_incoming)
+            endpoint = SipEndpoint(self._address, make_tls, self._account_for, self._on_incoming, self._screen_call)
             watch(endpoint, self._watchdog)
             if transport == "tls":
                 await endpoint.streams.listen("tls", self._address, target.tls_context(is_server=True))
@@ -100,11 +102,11 @@ class Listener:
             if endpoint and not self._endpoint:
                 endpoint.close()
 
-    async def _await_invite(self, dialling: Dialling) -> IncomingCall:
+    async def _await_invite(self, dialling: Dialling, token: str) -> IncomingCall:
         """The hook may not return until the call is answered, so the two run together."""
         timeout_s = self._target.ring_timeout_s
         invite = asyncio.create_task(self._next_ringing())
-        trigger = asyncio.create_task(self._trigger(dialling))
+        trigger = asyncio.create_task(self._trigger(dialling, token))
         self._triggers.add(trigger)
         trigger.add_done_callback(self._forget_trigger)
         try:
@@ -123,7 +125,10 @@ class Listener:
                 invite.cancel()
                 trigger.cancel()
         after = " of the trigger" if self._target.trigger else ""
-        hint = self._last_stranger or "Check where the agent dials, and that a firewall lets SIP in."
+        hint = (
+            " ".join(reversed(self._refused.values()))
+            or "Check where the agent dials, and that a firewall lets SIP in."
+        )
         raise CallFailed(
             Ending("no_answer", f"No call came to {self._target.address} within {timeout_s:g} s{after}. {hint}")
         )
@@ -133,7 +138,7 @@ class Listener:
             pass
         return found
 
-    async def _trigger(self, dialling: Dialling) -> None:
+    async def _trigger(self, dialling: Dialling, token: str) -> None:
         if (hook := self._target.trigger) is None:
             return
         from simulator.transports.hooks import post_hook
@@ -147,8 +152,9 @@ class Listener:
                 )
         uri = self._target.uri
         parameters = f";transport={uri.parameters['transport']}" if "transport" in uri.parameters else ""
-        ours = f"{uri.scheme}:{quote(uri.user or 'ringtest', safe='+')}@{written((host, self._address[1]))}{parameters}"
-        about = {"run_id": dialling.run_id, "call_id": dialling.call_id, "scenario": dialling.scenario}
+        user = quote(self._screen.user_for(token), safe="+")
+        ours = f"{uri.scheme}:{user}@{written((host, self._address[1]))}{parameters}"
+        about = {"run_id": dialling.run_id, "call_id": dialling.call_id, "scenario": dialling.scenario, "token": token}
         await post_hook(hook, "The trigger hook", "call.trigger", about | {"sip_uri": self._target.register_as or ours})
 
     def _forget_trigger(self, trigger: asyncio.Task[None]) -> None:
@@ -170,32 +176,23 @@ class Listener:
         return Line(endpoint, source, local, (host, local[1]) if host and host != "auto" else None)
 
     def _account_for(self, source: Hop) -> Account | None:
-        target, host = self._target, ipaddress.ip_address(source.host)
-        is_registrar = self._is_registrar(source)
-        if not is_registrar and target.uri.named_transport not in (None, source.transport):
-            self._last_stranger = f"One from {source} was refused, since it came over {source.transport.upper()}."
-        elif (
-            not is_registrar
-            and target.accept_from
-            and not any(host in ipaddress.ip_network(each) for each in target.accept_from)
-        ):
-            self._last_stranger = f'One from {source} was refused, since "accept_from" does not list it.'
-        else:
-            with suppress(OSError):
-                return self._line_from(source).account(
-                    target, target.uri.user or "ringtest", is_sips=target.uri.scheme == "sips"
-                )
+        uri = self._target.uri
+        with suppress(OSError):
+            return self._line_from(source).account(self._target, uri.user or "ringtest", is_sips=uri.scheme == "sips")
         return None
 
+    def _screen_call(self, invite: Request, source: Hop) -> int | None:
+        refusal = self._screen.refusal_of(invite, source, self._registered.flow if self._registered else None)
+        if refusal is None:
+            return None
+        self._refused.pop(source.host, None)  # one for each host, so that a scanner's do not crowd the agent's out
+        self._refused[source.host] = f"One from {caller_of(invite)} at {source} was refused, since {refusal.why}."
+        if len(self._refused) > _REFUSALS_NAMED:
+            del self._refused[next(iter(self._refused))]
+        return refusal.status
+
     def _on_incoming(self, call: IncomingCall) -> None:
-        user = self._target.uri.user
-        if user and not self._registrant and call.invite.uri.user != user:
-            self._last_stranger = f'One from {call.hop} was refused, since it was not for "{user}".'
-            self._refuse(call, 404)
-        elif self._target.trigger and (
-            not self._is_awaiting or call.invite.headers.get(CALL_HEADER) in self._earlier_ids
-        ):
-            self._last_stranger = f"One from {call.hop} was refused, since it followed an earlier trigger."
+        if self._target.trigger and not self._screen.is_awaiting:  # the wait has ended since it was screened
             self._refuse(call, 486)
         elif self._ringing.qsize() < _MAX_RINGING:
             self._ringing.put_nowait(call)

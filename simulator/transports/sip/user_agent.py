@@ -14,13 +14,18 @@ from simulator.transports.sip.messages import Account, Headers
 from simulator.transports.sip.transactions import LIFETIME, Transactions
 from simulator.transports.sip.usage import Snapshot, Usage
 
+Screening = Callable[[Request, Hop], int | None]  # the status with which to refuse an INVITE, if any
+
 _Usage = TypeVar("_Usage", bound=Usage)
 _UNDERSTOOD = (*messages.EXTENSIONS, "norefersub")
 
 
 class UserAgent:
-    def __init__(self, account_for: Callable[[Hop], Account | None] = lambda source: None) -> None:
+    def __init__(
+        self, account_for: Callable[[Hop], Account | None] = lambda source: None, screen: Screening = lambda *_: None
+    ) -> None:
         """`account_for` says who we are to a caller, or refuses it with None."""
+        self._screen = screen
         self.events: list[Event] = []
         self.transactions = Transactions(lambda data, hop: self._note(True, hop, data))
         self.usages: dict[str, Usage] = {}
@@ -85,6 +90,8 @@ class UserAgent:
         elif is_new and request.method == "INVITE":
             if call and not call.has_ended:  # it has reached us by two paths
                 self._respond(request, source, 482)
+            elif status := self._screen(request, source):
+                self._respond(request, source, status)
             elif account := self._account_for(source):
                 incoming = self.begin(IncomingCall, source, account, request.call_id)
                 incoming.ladder.add(self.transactions.now, False, source, data)
