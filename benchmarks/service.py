@@ -65,7 +65,7 @@ def _seconds_to_dial(database: str) -> list[float]:
 
 
 def _seconds_from_a_tick(database: str) -> tuple[list[float], int]:
-    """While a matrix of lines that are in no cache is rendered and dialled, to the same target. With its calls so far."""
+    """Beside a matrix that is being rendered and dialled to the same target. Also returns its calls so far."""
     words = {name: [str(number) for number in random.sample(range(10**6), 10)] for name in "abc"}
     line = "I am calling about three of my orders, which are {{a}}, {{b}} and {{c}}."
     matrix = {"matrix": words, "greeting": "none", "steps": [{"say": line, "reply": False}, "hangup"]}

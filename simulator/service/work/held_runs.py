@@ -36,6 +36,7 @@ class HeldRun:
         self.stop, self.lives = self.store.stop, Lives(plan, runner, self.store, RunObserver())
         most = min(plan.options.concurrency, plan.size, (target and target.max_calls) or DEFAULT_MAX_CALLS)
         self.layout = Layout(plan.target, most, bool(plan.schedule))
+        self.offers_a_line_at = 0.0
 
     @cached_property
     def rendering(self) -> Rendering:

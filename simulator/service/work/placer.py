@@ -1,6 +1,7 @@
 """Gives each free line its run's next call, and takes up the calls of a worker that has died."""
 
 import asyncio
+import time
 from collections.abc import Collection, Coroutine
 from contextlib import suppress
 from typing import Any, Literal
@@ -27,7 +28,6 @@ from simulator.transports.base import first_of
 log = structlog.get_logger(__name__)
 
 _MOST_UNSETTLED = 100  # of a run's calls on one worker, beyond its lines. Then a line waits for its call's score.
-_OFFERS_ITS_LINE_EVERY_S = 0.5
 
 
 class Placer:
@@ -119,13 +119,17 @@ class Placer:
         """None if the line is better given to a run whose speech is ready. The rendering goes on."""
         rendering = run.rendering.of(call.variant)
         while not rendering.done():
-            await first_of(rendering, self.lines.draining, timeout_s=_OFFERS_ITS_LINE_EVERY_S)
-            if not rendering.done() and (
-                self.lines.draining.done()
-                or await self._database.insist_on_reading(runs.is_kept_waiting_by, call.run_id, run.plan.target)
-            ):
+            if self.lines.draining.done() or await self._keeps_a_run_waiting(run):
                 return None
+            await first_of(rendering, self.lines.draining, timeout_s=POLL_S)
         return None if rendering.cancelled() else rendering.result()
+
+    async def _keeps_a_run_waiting(self, run: HeldRun) -> bool:
+        """Only one of its lines asks at a time, so that no more are given up than are needed."""
+        if (now := time.monotonic()) < run.offers_a_line_at:
+            return False
+        run.offers_a_line_at = now + POLL_S
+        return await self._database.insist_on_reading(runs.is_kept_waiting_by, run.plan.id, run.plan.target)
 
     async def _go_on_with(self, row: Row) -> None:
         if (run := await self.runs.hold(row.run_id)) is None:
