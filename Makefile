@@ -59,6 +59,8 @@ lint: $(INSTALLED)
 benchmark: $(INSTALLED)
 	$(BIN)/python -m benchmarks.start
 	$(BIN)/python -m benchmarks.service
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.kills
+	$(BIN)/python -m benchmarks.long_lines
 	$(BIN)/python -m benchmarks.report
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.load
 	$(BIN)/python -m benchmarks.stimuli
