@@ -1,6 +1,7 @@
 """Child processes that exchange objects with the event loop, and end when their parent does."""
 
 import asyncio
+import ctypes
 import importlib
 import os
 import resource
@@ -198,6 +199,12 @@ def _stand_back(niceness: int) -> None:
             return
         else:
             return
+
+
+def give_back_freed_memory() -> None:
+    """With many threads, glibc keeps ever more of it, scattered over their arenas."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def usable_cores() -> int:

@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 
 from simulator.http_server import app_runner
 from simulator.logs import configure_logging
+from simulator.processes import give_back_freed_memory
 from simulator.runs.runner import Runner
 from simulator.service.http.app import application
 from simulator.service.loops import repeat
@@ -127,8 +128,12 @@ async def _serve(listener: socket.socket, parts: Parts, token: str | None, role:
     async def tidy_fetched_sounds() -> None:
         await asyncio.to_thread(parts.sounds.tidy)
 
+    async def tidy_memory() -> None:
+        await asyncio.to_thread(give_back_freed_memory)
+
     signals, app = _Signals(), application(parts, token, has_api=role != "worker")
-    chores = [asyncio.create_task(repeat(*each)) for each in ((look_after_the_disk, 0.5), (tidy_fetched_sounds, 300))]
+    every_s = {look_after_the_disk: 0.5, tidy_memory: 5, tidy_fetched_sounds: 300}
+    chores = [asyncio.create_task(repeat(*each)) for each in every_s.items()]
     worker, is_at_rest, code = None, True, 0
     async with Runner(parts.config) as runner:
         if role != "api":

@@ -24,7 +24,8 @@ CHILDREN = ("media", "renderer", "scorer", "recogniser", "watchdog")
 CALLS, LINES = 4, 2
 
 _RUN_LASTS_S = 10
-_DIALOGUE = {"turn_gap": "600ms", "steps": [{"respond": [{"say": "Good morning."}], "until": "well"}]}
+_RULES = {"respond": [{"when": {"contains": "hello"}, "say": "Good morning."}], "until": {"contains": "well"}}
+_DIALOGUE = {"turn_gap": "600ms", "steps": [_RULES]}
 
 
 @dataclass

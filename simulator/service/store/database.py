@@ -26,6 +26,7 @@ Found = TypeVar("Found")
 Query = Callable[Concatenate[sa.Connection, Given], Found]
 
 _THREADS = 6
+_SQLITE_CACHE_BYTES = 8_000_000
 _MIGRATION_LOCK = 0x72696E67
 # Without these, a server that vanished would hold a thread for a quarter of an hour.
 _POSTGRES_TIMEOUTS = {
@@ -114,6 +115,8 @@ class Database:
     def _set_up_sqlite(self, connection: sqlite3.Connection, _: object) -> None:
         connection.isolation_level = None
         connection.execute("PRAGMA journal_mode=WAL")
+        # For the whole process. Else each connection's page cache grows by 2 MB, though the system caches the file too.
+        connection.execute(f"PRAGMA soft_heap_limit={_SQLITE_CACHE_BYTES}")
         # A migration alters a table by dropping it for a copy, and the cascade would delete every call.
         # No transaction can change this setting, so a migration gets a connection of its own.
         connection.execute(f"PRAGMA foreign_keys={'OFF' if self._is_migrating else 'ON'}")
