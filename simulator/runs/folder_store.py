@@ -34,6 +34,7 @@ class FolderStore:
         self._experiments: dict[str, Experiment] = defaultdict(Experiment)  # these four are by scenario
         self._scored, self._redials = Counter[str](), Counter[str]()
         self._redialling: dict[str, set[int]] = defaultdict(set)
+        self._putting_away: dict[int, asyncio.Task[None]] = {}
         self._change: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     async def place(self, call: PlannedCall, dial: Dial) -> Placed | None:
@@ -72,11 +73,13 @@ class FolderStore:
             self.to_be_placed_again.append(self._plan.call(call.index, call.attempt + 1))
         self.tell_of_a_change()
         if state == "ended":
-            await self._end(call.index)
+            self._end(call.index)
 
     async def end_the_rest(self) -> None:
-        """Those that were to be placed again when the run was stopped."""
-        await asyncio.gather(*map(self._end, list(self._results)))
+        """Those that were to be placed again when the run was stopped. Then it waits for the deliveries."""
+        for index in list(self._results):
+            self._end(index)
+        await asyncio.gather(*self._putting_away.values())
 
     async def experiment(self, call: PlannedCall) -> Experiment:
         return self._experiments[call.scenario.name]
@@ -96,10 +99,13 @@ class FolderStore:
         self._change.set_result(None)
         self._change = asyncio.get_running_loop().create_future()
 
-    async def _end(self, index: int) -> None:
+    def _end(self, index: int) -> None:
         result = self._results.pop(index)
         del self._attempts[index]
         self._journal.list_as_finished(result)
+        self._putting_away[index] = asyncio.create_task(self._put_away(index, result))
+
+    async def _put_away(self, index: int, result: CallResult) -> None:
         if self._deliver:
             await self._deliver(result)
         drops_audio = not self._plan.keeps_all_audio and is_clean(result)
@@ -109,6 +115,7 @@ class FolderStore:
             self._journal.keep(index, result)
         if drops_audio:  # last, so that a crash leaves no result that names a missing file
             _delete_audio(self.folder / call_path(result.id))
+        del self._putting_away[index]
 
     def _give_up(self, why: str) -> None:
         if not self.stop.done():

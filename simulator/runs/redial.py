@@ -32,11 +32,12 @@ def has_a_miss(result: CallResult, thresholded: Collection[str]) -> bool:
 
 
 def weight_of(result: CallResult, thresholded: Collection[str]) -> tuple[bool, ...]:
-    return result.verdict == "fail", has_a_miss(result, thresholded), result.verdict == "pass", result.counted
+    verdict = result.verdict
+    return verdict == "fail", has_a_miss(result, thresholded), verdict == "error", verdict == "pass", result.counted
 
 
 def best_of(attempts: Sequence[CallResult], thresholded: Collection[str]) -> CallResult:
-    """The call's result is its weightiest attempt. So no later try hides a miss, or loses what was measured."""
+    """The call's result is its weightiest attempt. So no try hides another's miss or error, or loses its figures."""
     best = max(reversed(attempts), key=lambda each: weight_of(each, thresholded))
     others = (each.as_another_attempt for each in attempts if each is not best)
     return best.model_copy(update={"other_attempts": list(filter(None, others))})

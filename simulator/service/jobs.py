@@ -57,7 +57,7 @@ class Jobs:
                 "log_level": "WARNING",
             }
         )
-        self._run, self._line = _define_workflows(placer)
+        self._run, self._enqueue_line = _define_workflows(placer)
         DBOS.launch()
 
     async def register_queues(self, config: Config) -> None:
@@ -77,14 +77,13 @@ class Jobs:
         with SetWorkflowID(f"run-{run_id}"):
             await DBOS.enqueue_workflow_async(_SCHEDULED_RUNS_QUEUE if is_scheduled else _RUNS_QUEUE, self._run, run_id)
 
-    async def enqueue_line(self, run_id: str, reason: str, layout: Layout) -> None:
-        """One more, unless one for the same reason is still in the queue. A line that is not needed ends at once."""
-        stored, line = _stored(layout), secrets.token_hex(6)
-        options = SetEnqueueOptions(
-            priority=stored["priority"], deduplication_id=reason, duplication_policy="return-existing"
+    async def add_lines(self, run_id: str, count: int, layout: Layout) -> None:
+        """Never beyond the run's own number, or it would get more turns than the others."""
+        existing = await DBOS.list_workflows_async(
+            workflow_id_prefix=f"call-{run_id}-", status=["ENQUEUED", "PENDING"], load_input=False, load_output=False
         )
-        with options:
-            await DBOS.enqueue_workflow_async(stored["queue"], self._line, run_id, line, stored, 0)
+        for _ in range(min(count, layout.lines - len(existing))):
+            await self._enqueue_line(run_id, secrets.token_hex(6), _stored(layout), 0)
 
     def wake(self, targets: Collection[str]) -> None:
         for queue in (_RUNS_QUEUE, _SCHEDULED_RUNS_QUEUE, *map(_queue_of, targets)) if targets else ():
@@ -148,4 +147,4 @@ def _define_workflows(placer: Placer) -> tuple[_Workflow, _Workflow]:
         if await place(run_id) != "not needed":
             await enqueue_line(run_id, line, layout, turn + 1)
 
-    return run_workflow, line_workflow
+    return run_workflow, enqueue_line

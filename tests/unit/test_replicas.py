@@ -210,10 +210,12 @@ def test_a_dead_workers_call_is_adopted_once_and_only_one_that_it_never_dialled_
 def test_a_run_that_was_dialled_in_stripes_gets_its_gaps_filled(replicas):
     service = replicas(repeat=4, concurrency=4)
     plan = queued_plan(service)
+    in_a_redial = {"state": "live", "verdict": "inconclusive"}
     for position in (1, 3):
         row = {"run_id": plan.id, "position": position, "id": plan.call(position).id, "attempt": 1, "worker": "a"}
-        service.do(lambda connection, row=row: connection.execute(calls_table.insert(), row | {"state": "live"}))
+        service.do(lambda connection, row=row: connection.execute(calls_table.insert(), row | in_a_redial))
     assert [dialled(service, plan, "b").index for _ in range(2)] == [0, 2]
+    assert service.do(calls.latest_among, plan.id, range(4), 9) == []
 
 
 def test_a_queued_run_says_what_it_waits_for(replicas):

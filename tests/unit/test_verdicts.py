@@ -173,12 +173,13 @@ def test_a_rate_that_allows_no_miss_leaves_the_call_failing(metric, rule, is_wai
     assert (metric in rules_for([{metric: [rule]}], transcribe=False).waived) == is_waived
 
 
-def test_no_later_attempt_hides_a_miss_or_loses_what_was_measured():
+def test_no_later_attempt_hides_a_miss_or_an_error_or_loses_what_was_measured():
     miss = Finding(blame="agent", at_ms=1, message="Stopped.", metric="backchannel_yield", is_fault=True)
     lightest_first = [
-        call("error").model_copy(update={"counted": False}),
-        call("inconclusive").model_copy(update={"counted": True}),
+        call("inconclusive", counted=False),
+        call("inconclusive"),
         call("pass"),
+        call("error", counted=False),
         call("inconclusive", findings=[miss]),
         call("fail", findings=[miss]),
     ]

@@ -172,7 +172,7 @@ def result_so_far(connection: sa.Connection, call: PlannedCall) -> CallResult | 
 
 def _is_scored_among(run_id: str, positions: range) -> sa.ColumnElement[bool]:
     is_among = (calls.c.run_id == run_id) & calls.c.position.between(positions.start, positions.stop - 1)
-    return is_among & calls.c.verdict.is_not(None)
+    return is_among & calls.c.result.is_not(None)
 
 
 def latest_among(connection: sa.Connection, run_id: str, positions: range, limit: int) -> list[CallResult]:

@@ -27,7 +27,7 @@ from simulator.transports.base import first_of
 
 log = structlog.get_logger(__name__)
 
-_MOST_UNSETTLED = 100  # of a run's calls on one worker, beyond its lines. Then a line waits for its call's score.
+_MOST_UNSCORED = 100  # of a run's calls on one worker. Then a line waits for its call's score.
 
 
 class Placer:
@@ -68,7 +68,8 @@ class Placer:
                 return "not needed"
             life = self._begin(run_id, call.index, self._see_through(run, call, line_is_free))
         await first_of(line_is_free, life)
-        while not life.done() and self._count(run_id) > run.layout.lines + _MOST_UNSETTLED:
+        unscored = run.store.unscored
+        while not life.done() and call.index in unscored and len(unscored) > _MOST_UNSCORED:
             await first_of(life, timeout_s=POLL_S)
         self._parts.news.tell()
         return "used"
@@ -88,9 +89,6 @@ class Placer:
         while self._in_hand:
             await asyncio.wait(self._in_hand)
 
-    def _count(self, run_id: str) -> int:
-        return sum(each == run_id for each, _ in self._in_hand.values())
-
     def _begin(self, run_id: str, index: int, life: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         async def guarded() -> None:
             """A fault of ours must end the run as an error, and not leave it running for ever."""
@@ -107,7 +105,8 @@ class Placer:
 
     async def _see_through(self, run: HeldRun, call: PlannedCall, line_is_free: asyncio.Future[None]) -> None:
         async def free_line() -> None:
-            await self._database.insist(calls.free_line, call, self._worker_id)
+            async with self._taking:  # if its reply is lost, the repeat must not free a line that took the call since
+                await self._database.insist(calls.free_line, call, self._worker_id)
             line_is_free.set_result(None)
 
         if prepared := await self._prepared(run, call):

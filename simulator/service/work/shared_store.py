@@ -63,6 +63,7 @@ class SharedStore:
         self._spool = Spool(parts.storage, parts.data)
         self.folder = self._spool.run_folder(plan.id)
         self.stop: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
+        self.unscored: set[int] = set()  # the indexes of those that were dialled here
         self._plan, self._target, self._parts, self._database = plan, target, parts, parts.database
         self._runner, self._lease, self._lines = runner, lease, lines
         self._readiness = Readiness(target.ready_timeout if target else 0)
@@ -85,6 +86,7 @@ class SharedStore:
             if call.control_of is None and not await self._database.insist(calls.claim, call, self._lease.worker_id):
                 return None
             placed = await self._dial(call, self._target, dial)
+        self.unscored.add(call.index)
         await self._stand_still_if_forfeit()
         with suppress(OSError):  # so that another worker can score it, should this one die
             await asyncio.to_thread(self._spool.store, call.run_id, call.id, self._uploaded[call.index])
@@ -120,6 +122,7 @@ class SharedStore:
             if not await self._with_storage(call, partial(self._spool.store, call.run_id, call_id, uploaded)):
                 result, state = _unstored(result), "ended"
                 break
+        self.unscored.discard(call.index)
         if state != "open":  # before the row changes, since another line may then fetch them
             del self._uploaded[call.index]
             for call_id in ids:

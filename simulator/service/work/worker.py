@@ -1,8 +1,7 @@
 """Keeps a worker's loops going, and brings it to rest in order."""
 
 import asyncio
-import math
-import time
+from collections import Counter
 from contextlib import suppress
 
 import structlog
@@ -27,7 +26,6 @@ log = structlog.get_logger(__name__)
 _TIDIES_EVERY_S = 60
 _SCORING_AFTER_A_HANG_UP_S = 25
 _LAST_POSTS_S = 5
-_ASKS_AGAIN_AFTER_S = 5
 
 
 class Worker:
@@ -36,7 +34,6 @@ class Worker:
         self._parts, self._database, self._runner = parts, parts.database, runner
         self._placer = Placer(parts, runner, self.lease)
         self._postman = Postman(parts, self.lease.worker_id)
-        self._asked_at: dict[tuple[str, int, int], float] = {}
         self._until_draining: list[asyncio.Task[None]] = []
         self._to_the_end: list[asyncio.Task[None]] = []
 
@@ -101,14 +98,10 @@ class Worker:
 
     async def _ask_for_lines(self) -> None:
         """For the calls that are back in a queue, whose run may have given up its lines."""
-        waiting = (row for row in await self._database.read(calls.unended) if row.state == "again")
-        asked, self._asked_at, now = self._asked_at, {}, time.monotonic()
-        for key in ((row.run_id, row.position, row.attempt) for row in waiting):
-            if now < asked.get(key, -math.inf) + _ASKS_AGAIN_AFTER_S:
-                self._asked_at[key] = asked[key]
-            elif run := await self._placer.runs.hold(key[0]):
-                await self._jobs.enqueue_line(key[0], "-".join(map(str, key)), run.layout)
-                self._asked_at[key] = now
+        waiting = Counter(row.run_id for row in await self._database.read(calls.unended) if row.state == "again")
+        for run_id, count in waiting.items():
+            if (run := await self._placer.runs.hold(run_id)) and not run.stop.done():
+                await self._jobs.add_lines(run_id, count, run.layout)
 
     async def _end_runs(self) -> None:
         for run in await self._database.read(runs.needing_attention):
