@@ -108,7 +108,8 @@ class Lives:
         self, call: PlannedCall, rules: Rules, attempts: Sequence[CallResult], pool: Pool | None = None
     ) -> None:
         """An open cue is settled first by what other calls have shown. The last attempt was judged by `pool`."""
-        if self._plan.load or best_of(attempts, rules.thresholded).decided_by != "cue_open":
+        has_waited = any(each.decided_by == "cue_open" for each in attempts[:-1])  # and keeps its turn
+        if self._plan.load or has_waited or attempts[-1].decided_by != "cue_open":
             await self._decide(call, rules, attempts, pool)
             return
         await self._keep(call, rules, attempts, "open")
