@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import get_args
 
 from simulator.audio.floor import Floor
 from simulator.audio.samples import Span
+from simulator.redaction.mentions import masked_together
 from simulator.scoring.conversation import Conversation, Question
 from simulator.scoring.expectations import scopes, unfit_for_a_judge
-from simulator.scoring.masking import masked_floor
 from simulator.scoring.observations import Judgement
 from simulator.scoring.records import RevisionFailure
 from simulator.scoring.revisions import revision_questions
@@ -43,7 +44,10 @@ _ADVICE = {
 
 def with_judgements(talk: Conversation, judge: LanguageModel, secrets: Secrets) -> Conversation:
     judgements: dict[int, dict[str, Judgement]] = {}
-    shown = masked_floor(talk.floor, secrets, talk.tape.language)
+    # Only what matches a secret is hidden from the judge, since all that is not cleared would change its verdicts.
+    texts = masked_together([phrase.text or "" for phrase in talk.floor.phrases], secrets, talk.tape.language)
+    pairs = zip(talk.floor.phrases, texts, strict=True)
+    shown = Floor(talk.tape.rate, [replace(phrase, text=phrase.text and text) for phrase, text in pairs])
     try:
         for question in (*_rubric_questions(talk), *trial_questions(talk), *revision_questions(talk)):
             if known := talk.judgement(question.step, question.key):

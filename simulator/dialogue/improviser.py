@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from simulator.caller.script import Action
 from simulator.caller.tape import Deed
-from simulator.scoring.masking import masked_text
+from simulator.redaction.mentions import masked_text
 from simulator.spec.document import Document
 from simulator.spec.errors import InputError
 from simulator.spec.languages import misfit_of

@@ -29,6 +29,8 @@ def save_as_rules(folder: Path, scenario: Scenario, from_setup: Mapping[str, str
 
 def _as_rules(scenario: Scenario, tape: Tape, from_setup: Mapping[str, str]) -> str:
     data = scenario.model_dump(mode="json", exclude_defaults=True)
+    if "vars" in data:  # one that held a secret must be given again
+        data["vars"] = {name: None if "{{" in value else value for name, value in data["vars"].items()}
     steps: list[Any] = []
     for index, (step, written) in enumerate(zip(scenario.steps, data["steps"], strict=True)):
         if not isinstance(step, Improvise):

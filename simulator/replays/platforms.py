@@ -12,8 +12,8 @@ from typing import Any
 import aiohttp
 
 from simulator.audio.decoding import MAX_FILE_BYTES
-from simulator.engine.masking import masker
 from simulator.recorded.sides import ChannelName
+from simulator.redaction.credentials import masker
 from simulator.replays.transcripts import Entry, entries_in
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.targets import KINDS

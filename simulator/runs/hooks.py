@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from simulator.caller.tape import Ending, Tape, Verification
-from simulator.engine.masking import masker
+from simulator.redaction.credentials import masker
 from simulator.runs.plan import PlannedCall
 from simulator.scoring.expectations import shortened
 from simulator.spec.hooks import Hook

@@ -10,6 +10,9 @@ from pydantic import BaseModel
 
 from simulator.analysis.rules import Rules
 from simulator.caller.script import Script
+from simulator.redaction.gate import Gate
+from simulator.redaction.plans import concealed, concealed_values
+from simulator.redaction.walk import with_texts
 from simulator.runs.folder import call_path
 from simulator.runs.result import Identity, LoadProfile, Terms
 from simulator.runs.stimulus import stimulus_of
@@ -17,6 +20,7 @@ from simulator.runs.turns import Owner
 from simulator.scoring.metrics import BUILT_IN_METRICS, FAULT_RATES, all_metrics
 from simulator.scoring.metrics.replies import A_LONG_SILENCE_MS, reprompt_latency_ms
 from simulator.scoring.statistics import misfit_of
+from simulator.spec.config import Config
 from simulator.spec.document import Document
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.file_names import is_text
@@ -106,6 +110,13 @@ class Plan(BaseModel):
     def size(self) -> int:
         return len(self.scenarios) * self.options.repeat
 
+    def target_in(self, config: Config) -> Target:
+        """With its params as they were given, even one that holds a secret."""
+        secrets = Secrets(config.targets[self.target].secret_values if self.target in config.targets else {})
+        with Gate(secrets).guarding_errors():
+            params = {name: secrets.revealed(value) for name, value in self.target_params.items()}
+            return config.named_target(self.target, params)
+
     def calls_at_once(self, target: Target) -> int:
         return min(self.options.concurrency, target.max_calls or self.size, self.size)
 
@@ -142,6 +153,11 @@ def plan_run(
     dialled: Target | None = None,
 ) -> Plan:
     """`target` is the name by which results show the one that is `dialled`."""
+    target_params, secrets = (dialled.params, Secrets(dialled.secret_values)) if dialled else ({}, Secrets())
+    with Gate(secrets).guarding_errors():
+        scenarios = [concealed(loaded, secrets) for loaded in scenarios]
+    given, variables = options.vars, concealed_values(options.vars, secrets)
+    options = with_texts(options, lambda text, _: secrets.masked(text), but=("thresholds", "vars"))
     problems = threshold_problems(options.thresholds, options_source)
     by_name: dict[str, list[Loaded]] = {}
     for loaded in scenarios:
@@ -154,9 +170,7 @@ def plan_run(
     if problems:
         raise InputError(*problems)
     now = datetime.now(UTC)
-    target_params, secrets = (dialled.params, Secrets(dialled.secret_values)) if dialled else ({}, Secrets())
-    labels = {name: secrets.masked(value) for name, value in options.labels.items()}
-    named_by = {name: _named_by(first, options.vars, target_params) for name, (first, *_) in by_name.items()}
+    named_by = {name: _named_by(first, given, target_params) for name, (first, *_) in by_name.items()}
     return Plan(
         id=new_run_id(now),
         created_at=now,
@@ -164,9 +178,9 @@ def plan_run(
         scenarios=[loaded.scenario for loaded in scenarios],
         params=[loaded.params for loaded in scenarios],
         terms={name: _terms(variants, options.repeat) for name, variants in by_name.items()},
-        options=options.model_copy(update={"labels": labels}),
+        options=options.model_copy(update={"vars": variables}),
         seed=randbelow(1_000_000) if options.seed is None else options.seed,
-        target_params={name: options.vars[name] for name in target_params},
+        target_params={name: variables[name] for name in target_params},
         named_by={name: words for name, words in named_by.items() if words and not any(map(secrets.are_in, words))},
     )
 

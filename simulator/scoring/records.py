@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from simulator.audio.phrase import PhraseEnding
 from simulator.caller.tape import EndReason, NoteKind
 from simulator.scoring.cues.record import CueRecord
+from simulator.spec.secrets import Verbatim
 from simulator.spec.steps import Verb
 
 Verdict = Literal["pass", "fail", "error", "inconclusive"]
@@ -31,7 +32,7 @@ class Event(BaseModel):
     end_ms: float | None = None
     outcome: Outcome | None = None
     evidence: list[Evidence] = []  # these three are of a cue
-    decided_by: str | None = None
+    decided_by: Verbatim | None = None
     moved_ms: float = 0
     agent_stop_ms: float | None = None
     heard: str | None = None  # the words that the caller went by, as it recognised them during the call
@@ -68,7 +69,7 @@ class Rung(BaseModel):
 
 
 class Sample(BaseModel):
-    metric: str
+    metric: Verbatim
     value: float | None  # None: it never came
     at_ms: float
     step: int | None
@@ -81,12 +82,12 @@ class Finding(BaseModel):
     at_ms: float
     message: str
     step: int | None = None
-    metric: str | None = None
+    metric: Verbatim | None = None
     is_fault: bool = False  # it fails the call, unless a threshold sets its rate
 
 
 class TrialResult(BaseModel):
-    name: str
+    name: Verbatim
     step: int
     round: int  # its step's place among those with a trial of the same protocol, from 1
     at_ms: float
@@ -122,12 +123,12 @@ class Judged(BaseModel):
 
     step: int
     subject: str  # a rubric, a trial's name, or "revision"
-    answer: str
+    answer: Verbatim
     reason: str
 
 
 class Verified(BaseModel):
-    hook: str
+    hook: Verbatim
     passed: bool | None  # None: it gave no usable answer
     message: str
 
@@ -141,7 +142,7 @@ class Health(BaseModel):
 
 class Score(BaseModel):
     verdict: Verdict
-    decided_by: str | None = None
+    decided_by: Verbatim | None = None
     end_reason: EndReason
     counted: bool = False  # as measured, against max_unmeasured
     duration_ms: float = 0

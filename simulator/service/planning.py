@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import Field
 
+from simulator.redaction.gate import Gate
 from simulator.runs.plan import Plan, plan_run
 from simulator.runs.requirements import require_a_backend, require_a_fitting_target, require_what_is_named
 from simulator.service.sounds import REPLAY_NAME, Sounds
@@ -17,6 +18,7 @@ from simulator.spec.errors import InputError
 from simulator.spec.library import Library, Loaded, unused_variable
 from simulator.spec.persona import PLUGIN_VOICE
 from simulator.spec.run_request import RunOptions, RunRequest
+from simulator.spec.secrets import Secrets
 from simulator.spec.variants import MAX_CALLS, Allowance
 
 
@@ -35,6 +37,12 @@ class _Expanded(Strict):
 
 def plan_from(request: RunRequest, document: Document, config: Config, sounds: Sounds | None = None) -> Plan:
     """Blocks. With no `sounds`, nothing that a service has stored is known."""
+    known = config.targets.get(request.target)
+    with Gate(Secrets(known.secret_values if known else {})).guarding_errors():
+        return _planned(request, document, config, sounds)
+
+
+def _planned(request: RunRequest, document: Document, config: Config, sounds: Sounds | None) -> Plan:
     if ":" in request.target and request.target not in config.targets:
         known = f"the service's config file: {', '.join(config.targets) or 'none'}"
         raise InputError(document.problem(("target",), f"a request can only name a target of {known}"))

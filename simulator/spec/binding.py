@@ -7,6 +7,7 @@ from typing import Any
 from simulator.spec.document import Document, KeyPath
 from simulator.spec.errors import InputError
 from simulator.spec.scenario import Scenario
+from simulator.spec.secrets import Secrets
 from simulator.spec.templates import (
     STAND_IN,
     Template,
@@ -47,13 +48,15 @@ def bound(
                 return None if key_of(path) == "goal" else secrets[template.name]
             if template.name not in variables:
                 raise InputError(source.problem(path, f'the variable "{template.name}" has no value.'))
-            return variables[template.name]
+            return known.revealed(variables[template.name])
 
-        return filled(text, value_of, key_of(path))
+        known, key = Secrets(secrets), key_of(path)
+        return known.concealed(filled(text, value_of, key), key) if key == "goal" else filled(text, value_of, key)
 
     def parsed(secrets: Mapping[str, str]) -> Scenario:
         steps = with_each_text(_steps(scenario), lambda path, text: fill(path, text, secrets))
-        return scenario.model_copy(update={"steps": source.part(steps | {"name": "-"}).parse(Scenario).steps})
+        whole = source.part(steps | {"name": "-"}).parse(Scenario)
+        return scenario.model_copy(update={"steps": whole.steps, "history": whole.history})
 
     try:
         return parsed(secrets)
@@ -64,4 +67,4 @@ def bound(
 
 
 def _steps(scenario: Scenario) -> dict[str, Any]:
-    return scenario.model_dump(mode="json", include={"steps"})
+    return scenario.model_dump(mode="json", include={"steps", "history"})

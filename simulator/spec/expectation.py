@@ -69,7 +69,7 @@ def _check_destination(to: object) -> str:
     if text.lower() in ("false", "no", "off"):
         raise ValueError("cannot be false. A transfer before the last line fails a call already.")
     with suppress(ValueError):
-        if phone_number_in(text) or read_uri(text).password is None:
+        if phone_number_in(whole := with_stand_ins(text)) or read_uri(whole).password is None:
             return text
     raise ValueError("must be true, an address like sip:desk@host, or a number like +15555550100")
 

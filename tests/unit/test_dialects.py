@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from yarl import URL
 
 from simulator.caller.tape import Ending, Note, Tape
-from simulator.engine.masking import mask_credentials
+from simulator.redaction.credentials import mask_credentials
 from simulator.spec.document import Document
 from simulator.spec.history import Said
 from simulator.spec.targets import parse_target

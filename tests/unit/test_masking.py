@@ -1,7 +1,7 @@
 import pytest
 
 from simulator.caller.tape import Ending, Tape
-from simulator.engine.masking import mask_credentials
+from simulator.redaction.credentials import mask_credentials
 
 
 @pytest.mark.parametrize("before", ["", "Bearer ", "token%3D", "tok_"])

@@ -10,7 +10,7 @@ from simulator.audio.dtmf import find_presses
 from simulator.audio.files import read_recording
 from simulator.audio.samples import to_signal
 from simulator.caller.tape import RECORDING_FILE, Ending, SipMessage, Tape
-from simulator.scoring.masking import masked_text, masked_together
+from simulator.redaction.mentions import masked_text, masked_together
 from simulator.spec.models import LanguageModel
 from simulator.spec.secrets import Secrets
 from simulator.speech.cache import cache_folder

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from simulator.audio.phrase import PhraseEnding
 from simulator.scoring.cues.tolerances import QUICKEST_ANSWER_MS
+from simulator.spec.secrets import Verbatim
 
 MOST_POOLED = 24  # more calls change no outcome, and cost time
 
@@ -38,7 +39,7 @@ class Try:
     """A cue that landed on the agent's speech."""
 
     step: int
-    group: str  # tries that the agent should treat alike
+    group: Verbatim  # tries that the agent should treat alike
     point_ms: float  # of the cue, from the start of the agent's turn
     watched_ms: float
     silences: tuple[Silence, ...] = ()

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from urllib.parse import quote, quote_plus
 
 from simulator.caller.tape import Tape
+from simulator.redaction.walk import with_texts
 
 _SHORTEST = 4  # such as the value of ?v=1. Anything shorter is no secret, and is in every other sentence.
 _SHORTEST_INSIDE_A_WORD = 8
@@ -14,7 +16,13 @@ _ISSUED_TOKEN = r"(?<![\w-])(?>[\w-]*?eyJ)[\w-]{8,}+\.[\w.-]*"
 
 
 def masker(credentials: Iterable[str]) -> Callable[[str], str]:
-    longest_first = sorted({each for each in credentials if len(each) >= _SHORTEST}, key=len, reverse=True)
+    long_enough = [each for each in credentials if len(each) >= _SHORTEST]
+    forms = {
+        form
+        for each in long_enough
+        for form in (each, quote(each, errors="replace"), quote_plus(each, errors="replace"))
+    }
+    longest_first = sorted(forms, key=len, reverse=True)
     patterns = [
         re.escape(each) if len(each) >= _SHORTEST_INSIDE_A_WORD else rf"(?<!\w){re.escape(each)}(?!\w)"
         for each in longest_first
@@ -29,12 +37,14 @@ def masker(credentials: Iterable[str]) -> Callable[[str], str]:
 
 def mask_credentials(tape: Tape, credentials: Iterable[str]) -> Tape:
     masked = masker(credentials)
+    # The caller's own part is yet to be scored, and a password may be a common word.
+    tape = with_texts(tape, lambda text, _: masked(text), but=("actions", "deeds", "history", "transferred_to"))
     # Shortened only now, since half a key would no longer be found.
-    tape.ending = replace(tape.ending, detail=masked(tape.ending.detail)[:_MAX_DETAIL_CHARACTERS])
+    tape.ending = replace(tape.ending, detail=tape.ending.detail[:_MAX_DETAIL_CHARACTERS])
     if to := tape.ending.transferred_to:  # its user and host stay whole, since a check compares them
         place = re.match(r"(?:[^@]*@)?[^;]*", to)
         kept = place[0] if place else ""
         tape.ending = replace(tape.ending, transferred_to=(kept + masked(to[len(kept) :]))[:_MAX_DETAIL_CHARACTERS])
-    tape.notes = [(at, note._replace(text=masked(note.text)[:_MAX_NOTE_CHARACTERS])) for at, note in tape.notes]
-    tape.sip_messages = [replace(each, text=masked(each.text)[:_MAX_SIP_CHARACTERS]) for each in tape.sip_messages]
+    tape.notes = [(at, note._replace(text=note.text[:_MAX_NOTE_CHARACTERS])) for at, note in tape.notes]
+    tape.sip_messages = [replace(each, text=each.text[:_MAX_SIP_CHARACTERS]) for each in tape.sip_messages]
     return tape

@@ -1,0 +1,1 @@
+"""Takes secrets and credentials out of all that is stored, logged or sent."""

@@ -1,0 +1,101 @@
+"""The gate for one call's records, which knows what was said in it and what of that is cleared."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from simulator.audio.dtmf import Press
+from simulator.audio.samples import Span
+from simulator.caller.tape import Tape
+from simulator.redaction.clearing import Clearance, Hearing
+from simulator.redaction.gate import Gate
+from simulator.redaction.languages import WORD, plain, words_in
+from simulator.redaction.makeup import makeup_of
+from simulator.redaction.mentions import masked_together, without_words
+from simulator.redaction.suspicion import suspicion_of
+from simulator.redaction.walk import texts_in
+from simulator.spec.secrets import MASK, Secrets
+
+MASKED_KEY = "x"
+
+_KEY_IN_INFO = re.compile(r"(?is)(application/dtmf.*?\n\r?\n).+")  # one key in each, so no search would find a PIN
+_LONGEST_LITTLE_WORD = 3
+
+
+def hearings_on(tape: Tape) -> Iterator[Hearing]:
+    """What the caller heard live, and the transcript that the agent's platform sent, perhaps a word at a time."""
+    yield from filter(None, _heard_live(tape))
+    yield _transcript(tape, "agent_transcript")
+
+
+def _heard_live(tape: Tape) -> Iterator[Hearing | None]:
+    """One for each deed."""
+    since = 0
+    for deed in tape.deeds:
+        yield Hearing([deed.heard], Span(since, deed.span.end if deed.span else tape.length)) if deed.heard else None
+        since = deed.span.start if deed.span and deed.action.takes_turn else since
+
+
+def _transcript(tape: Tape, kind: str) -> Hearing:
+    return Hearing([note.text for _, note in tape.notes if note.kind == kind], Span(0, tape.length))
+
+
+def gate_for(clearance: Clearance, remarks: Iterable[str] = ()) -> Gate:
+    """`remarks` are what others wrote about the speech, such as a judge's reasons."""
+    tape, secrets = clearance.tape, clearance.secrets
+    withheld = {
+        piece: shown
+        for hearing in clearance.hearings
+        for piece, shown in zip(hearing.pieces, clearance.cleared_part(hearing), strict=True)
+        if piece != shown
+    }
+    withheld |= {phrase.text: MASK for phrase in clearance.withheld if phrase.text}
+    lines = [deed.action.text for deed in tape.deeds if deed.span and deed.action.is_heard]
+    pairs = zip(lines, masked_together(lines, secrets, tape.language), strict=True)
+    withheld |= {line: shown for line, shown in pairs if line != shown}
+    cleared = {phrase.text or "" for phrase in clearance.phrases if phrase not in clearance.withheld}
+    own = {text for text in texts_in((tape.actions, lines)) if text not in withheld or text in lines}
+    cleared |= {secrets.masked(withheld.get(text, text)) for text in own}
+    unsaid = {word for said in withheld for word in words_in(said)} - set(words_in(" ".join(cleared)))
+
+    def is_telling(word: str) -> bool:
+        return word in unsaid and (len(word) > _LONGEST_LITTLE_WORD or bool(suspicion_of(word, secrets, tape.language)))
+
+    for remark in remarks:
+        shown = without_words(remark, [(found, is_telling(plain(found[0]))) for found in WORD.finditer(remark)])
+        withheld = ({remark: shown} if shown != remark else {}) | withheld
+    return Gate(secrets, tape.language, withheld, frozenset(cleared))
+
+
+def could_hold_keys(secrets: Secrets) -> bool:
+    return any(makeup_of(value).has_a_number for value in secrets.values.values())
+
+
+def with_cleared_evidence(clearance: Clearance) -> Tape:
+    """The tape, less what shows nothing text by text: single keys, and transcripts that came in pieces."""
+    tape, hides_keys = clearance.tape, could_hold_keys(clearance.secrets)
+    transcripts = {
+        "agent_transcript": iter(clearance.cleared_part(_transcript(tape, "agent_transcript"))),
+        "caller_transcript": iter(_our_own_words(_transcript(tape, "caller_transcript").pieces, clearance)),
+    }
+    notes = [
+        (at, note._replace(text=next(transcripts[note.kind])) if note.kind in transcripts else note)
+        for at, note in tape.notes
+    ]
+    keys = [Press(MASKED_KEY, each.span) if hides_keys else each for each in tape.agent_keys]
+    messages = [replace(each, text=_KEY_IN_INFO.sub(rf"\1{MASK}", each.text)) for each in tape.sip_messages]
+    return tape.model_copy(update={"notes": notes, "agent_keys": keys, "sip_messages": messages})
+
+
+def _our_own_words(pieces: Sequence[str], clearance: Clearance) -> list[str]:
+    """The platform may mishear a secret as anything, so it keeps only words that the caller did say beside one."""
+    if not clearance.secret_lines:
+        return masked_together(pieces, clearance.secrets, clearance.tape.language)
+    lines = [deed.action.text for deed in clearance.tape.deeds if deed.span and deed.action.is_heard]
+    said = set(words_in(" ".join(masked_together(lines, clearance.secrets, clearance.tape.language))))
+
+    def is_hidden(word: str) -> bool:
+        return word not in said or (word.isdecimal() and could_hold_keys(clearance.secrets))
+
+    masked = masked_together(pieces, clearance.secrets, clearance.tape.language)
+    return [without_words(each, [(w, is_hidden(plain(w[0]))) for w in WORD.finditer(each)]) for each in masked]

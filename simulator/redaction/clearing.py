@@ -1,0 +1,136 @@
+"""Which of the agent's phrases may be kept. Each is withheld, in text and in audio, unless it is cleared here."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property
+from itertools import pairwise
+from statistics import geometric_mean
+from typing import NamedTuple
+
+from simulator.audio.phrase import Phrase
+from simulator.audio.samples import Span, samples_in
+from simulator.caller.tape import Deed, Tape
+from simulator.redaction.languages import WORD, words_in
+from simulator.redaction.mentions import masked_text, masked_together, without_words
+from simulator.redaction.suspicion import suspicion_of
+from simulator.spec.languages import misfit_of
+from simulator.spec.secrets import Secrets
+
+# Whisper's chances, for a phrase's least likely word and for their mean.
+_SURE_WORD, _SURE_PHRASE = 0.25, 0.7
+_FEWEST_LETTERS_PER_S, _LEEWAY_S = 9, 0.5  # real agents say 12 to 24. With fewer, the recogniser left words out.
+_MOST_WORDS_IN_A_PIECE, _NEXT_PIECE_MS = 3, 2000
+_NO_SIGN_OF_A_SECRET = ("unsure", "reply")
+
+
+class Hearing(NamedTuple):
+    """Another account of what the agent said: live, by a second model, or by its own platform."""
+
+    pieces: Sequence[str]
+    span: Span  # in which the phrases that it is of begin
+
+
+@dataclass(frozen=True)
+class Clearance:
+    tape: Tape
+    phrases: Sequence[Phrase]  # as Whisper heard them
+    secrets: Secrets
+    hearings: Sequence[Hearing] = ()
+
+    @cached_property
+    def secret_lines(self) -> list[Deed]:
+        """The caller's, even where one is spread over several."""
+        said = [deed for deed in self.tape.deeds if deed.span and deed.action.is_heard]
+        masked = masked_together([deed.action.text for deed in said], self.secrets, self.tape.language)
+        return [deed for deed, text in zip(said, masked, strict=True) if text != deed.action.text]
+
+    @cached_property
+    def withheld(self) -> dict[Phrase, str]:
+        """Each with the name of the rule that withholds it."""
+        found = {phrase: why for phrase in self.phrases if (why := self._objection_to(phrase))}
+        texts = [phrase.text or "" for phrase in self.phrases]
+        masked = masked_together(texts, self.secrets, self.tape.language)
+        found |= {each: "secret" for each, a, b in zip(self.phrases, texts, masked, strict=True) if a != b}
+        for hearing in self.hearings:
+            for disputed in self._disputed_by(hearing):
+                found |= {} if found.keys() & disputed else dict.fromkeys(disputed, "heard otherwise")
+        neighbours = list(pairwise(self.phrases))
+        for known, beside in (*neighbours, *((later, earlier) for earlier, later in reversed(neighbours))):
+            if found.get(known, "unsure") not in _NO_SIGN_OF_A_SECRET and self._is_a_piece(beside, known):
+                found.setdefault(beside, "beside")
+        return found
+
+    def cleared_part(self, hearing: Hearing) -> list[str]:
+        """Its pieces, with only the words that a cleared phrase has in the same place."""
+        own, steps = self._aligned(hearing)
+        kept = {
+            theirs + offset
+            for tag, ours, end, theirs, _ in steps
+            for offset in range(end - ours if tag == "equal" else 0)
+            if own[ours + offset] not in self.withheld
+        }
+        pieces, at = [], 0
+        for piece in hearing.pieces:
+            words = list(enumerate(WORD.finditer(piece), at))
+            pieces.append(without_words(piece, [(found, place not in kept) for place, found in words]))
+            at += len(words)
+        is_all_cleared = own and not self.withheld.keys() & self._phrases_of(hearing)
+        return list(hearing.pieces) if is_all_cleared and not self._is_suspect(" ".join(hearing.pieces)) else pieces
+
+    def _objection_to(self, phrase: Phrase) -> str | None:
+        text, language = phrase.text or "", self.tape.language
+        if not words_in(text):
+            return "no words"
+        if why := suspicion_of(text, self.secrets, language):
+            return why
+        if misfit_of(text, language or "en"):
+            return "language"
+        if any(reply.start < phrase.end and phrase.start < reply.end for reply in self._replies):
+            return "reply"
+        return None if self._is_sure(phrase) else "unsure"
+
+    def _is_sure(self, phrase: Phrase) -> bool:
+        chances = phrase.chances
+        if not chances or min(chances) < _SURE_WORD or geometric_mean(chances) < _SURE_PHRASE:
+            return False
+        letters = sum(4 if each.isdigit() else each.isalpha() for each in phrase.text or "")
+        return letters >= _FEWEST_LETTERS_PER_S * (phrase.length / self.tape.rate - _LEEWAY_S)
+
+    @cached_property
+    def _replies(self) -> list[Span]:
+        """From each line with a secret until the caller takes its turn again, once the agent has had its own."""
+        turns = [deed.span for deed in self.tape.deeds if deed.span and deed.action.takes_turn]
+        replies, never = [], max([self.tape.length, *(phrase.end for phrase in self.phrases)])
+        for line in filter(None, (deed.span for deed in self.secret_lines)):
+            begun = next((phrase.start for phrase in self.phrases if phrase.start >= line.end), never)
+            replies.append(Span(line.start, next((turn.end for turn in turns if turn.start > begun), never)))
+        return replies
+
+    def _is_a_piece(self, phrase: Phrase, beside: Phrase) -> bool:
+        """A lone word of a slow read-back is easily taken for another."""
+        between = Span(min(phrase.end, beside.end), max(phrase.start, beside.start))
+        is_near = between.length < samples_in(_NEXT_PIECE_MS, self.tape.rate)
+        return is_near and len(words_in(phrase.text or "")) <= _MOST_WORDS_IN_A_PIECE
+
+    def _is_suspect(self, text: str) -> bool:
+        language = self.tape.language
+        return bool(suspicion_of(text, self.secrets, language)) or masked_text(text, self.secrets, language) != text
+
+    def _disputed_by(self, hearing: Hearing) -> Iterator[set[Phrase]]:
+        """Where it has words that could be part of a secret, and our transcript has others."""
+        own, steps = self._aligned(hearing)
+        words = [word for piece in hearing.pieces for word in WORD.findall(piece)]
+        for tag, start, end, first, last in steps if self._is_suspect(" ".join(hearing.pieces)) else ():
+            if tag in ("replace", "insert") and self._is_suspect(" ".join(words[first:last])):
+                yield set(own[start:end] or own[max(0, start - 1) : start + 1])
+
+    def _phrases_of(self, hearing: Hearing) -> list[Phrase]:
+        return [each for each in self.phrases if hearing.span.start <= each.start < hearing.span.end]
+
+    def _aligned(self, hearing: Hearing) -> tuple[list[Phrase], Sequence[tuple[str, int, int, int, int]]]:
+        """The phrase of each word of ours, and the steps that turn those words into the hearing's."""
+        ours = [(word, phrase) for phrase in self._phrases_of(hearing) for word in words_in(phrase.text or "")]
+        theirs = [word for piece in hearing.pieces for word in words_in(piece)]
+        steps = SequenceMatcher(None, [word for word, _ in ours], theirs, autojunk=False).get_opcodes()
+        return [phrase for _, phrase in ours], steps

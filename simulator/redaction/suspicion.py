@@ -1,0 +1,141 @@
+"""Whether some spoken words could be part of a secret. They need not match it, since they may be misheard."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from itertools import pairwise
+
+from rapidfuzz.distance import Levenshtein
+
+from simulator.redaction.languages import (
+    LANGUAGES,
+    SPELLING_ALPHABET,
+    WORD,
+    Language,
+    foreign_numbers,
+    months,
+    numbers_of,
+    plain,
+    words_in,
+)
+from simulator.redaction.makeup import Makeup, makeup_of
+from simulator.spec.secrets import Secrets
+
+_MOST_WORDS_FOR_A_NAME = 4
+_SPELLED_ALIKE, _SOUNDS_ALIKE = 0.6, 0.75
+_SHORTEST_PIECE = 3
+_SPELLINGS = (
+    ("^[kg]n|^ng", "n"),
+    ("^w[rh]", "w"),
+    ("ph", "f"),
+    ("gh", ""),
+    ("c(?=[eiyzh])|sh|t(?=ion)", "s"),
+    ("x", "ks"),
+)
+_SOUNDS = str.maketrans("bfvwcgqdzjm", "ppppkkktssn", "aeiouyh'")  # as Soundex groups them
+
+
+def suspicion_of(text: str, secrets: Secrets, code: str | None) -> str | None:
+    """The name of the first rule that speaks against those words."""
+    if (language := LANGUAGES.get(code or "en")) is None:
+        return "language"
+    if secrets.are_in(text):
+        return "secret"
+    makeups = [makeup_of(value) for value in secrets.values.values()]
+    return next((name for name, rule in RULES if any(rule(text, each, language) for each in makeups)), None)
+
+
+def _counted_words(text: str, language: Language) -> list[str]:
+    return re.sub(language.no_number, "-", " ".join(words_in(text))).split()
+
+
+def _is_strung_together(words: Sequence[str], doubtful: Collection[str]) -> bool:
+    """Words that are harmless inside a sentence, such as "for" and "to", and are not side by side or at its end."""
+    marks = [word in doubtful for word in words]
+    return any(map(all, pairwise(marks))) or any(marks[-1:])
+
+
+def _has_a_number(text: str, makeup: Makeup, language: Language) -> bool:
+    if not makeup.has_a_number:
+        return False
+    words, like_digits = _counted_words(text, language), set(language.like_digits.split())
+    numbers = {*numbers_of(language.code), *numbers_of("en"), *language.more_numbers.split()} - like_digits
+    is_long = (word for word in foreign_numbers() if len(word) > 4)  # and so no everyday word of another language
+    numbers.update(is_long)
+    return (
+        any(map(str.isnumeric, text))
+        or any(numbers & {word, word.removesuffix("s"), word.removesuffix("es")} for word in words if len(word) > 2)
+        or any(re.search("hundert|tausend", word) for word in words)
+        or _is_strung_together(words, like_digits | foreign_numbers())
+    )
+
+
+def _has_a_date(text: str, makeup: Makeup, language: Language) -> bool:
+    ordinals = numbers_of(language.code, "ordinal")
+    words = _counted_words(text, language) if makeup.months else []
+    return any(word in months() or word in ordinals or word[:-1] in ordinals for word in words)
+
+
+def _has_a_spelling(text: str, makeup: Makeup, language: Language) -> bool:
+    if not makeup.words:
+        return False
+    words, like_letters = words_in(text), set(language.like_letters.split())
+    letters = [word for word in words if len(word) == 1 and word.isalpha() and word not in like_letters]
+    capitals = re.search(r"\b(?!OK\b|PIN\b)[A-Z]{2,}\b|\b[A-Z]\W+[A-Z]\b|[^.?!] A\b", text)
+    marks = [word in like_letters for word in words]
+    is_a_run = any(all(marks[at : at + 3]) for at in range(max(1, len(marks) - 2)))
+    return bool(letters or capitals or set(SPELLING_ALPHABET.split()) & set(words) or is_a_run)
+
+
+def _has_a_name(text: str, makeup: Makeup, language: Language) -> bool:
+    """A recogniser seldom gets a rare name right, so any that is used to address someone counts."""
+    titles = language.titles.split()
+    is_addressed = re.search(r", (?!I\b)[A-Z]\w+(?: [A-Z]\w+)?\W*(?:[.,?!]|$)", text)
+    return bool(makeup.words) and (bool(is_addressed) or any(plain(word) in titles for word in WORD.findall(text)))
+
+
+def _sounds_alike(text: str, makeup: Makeup, language: Language) -> bool:
+    words, common = [word.replace("'", "") for word in words_in(text)], language.common.split()
+    wanted = {each for each in (*makeup.words, "".join(makeup.words)) if len(each) > 1 and each not in common}
+    stretches = {
+        "".join(words[at : at + length])
+        for at in range(len(words))
+        for length in range(1, _MOST_WORDS_FOR_A_NAME + 1)
+        if not set(words[at : at + length]) <= set(common)
+    }
+    pieces = [word for word in words if len(word) >= _SHORTEST_PIECE and word not in common]
+    return any(
+        any(_is_alike(heard, each) for heard in stretches) or any(_is_a_piece(word, each) for word in pieces)
+        for each in wanted
+    )
+
+
+def _is_alike(heard: str, wanted: str) -> bool:
+    spelled, sound = Levenshtein.normalized_similarity(heard, wanted), _sound_of(wanted)
+    sounded = Levenshtein.normalized_similarity(_sound_of(heard), sound)
+    if len(sound) < _SHORTEST_PIECE:  # too few consonants to go by
+        return spelled >= _SOUNDS_ALIKE or (sounded == 1 and spelled >= 0.5)
+    return spelled >= _SPELLED_ALIKE or sounded == 1 or (sounded >= _SOUNDS_ALIKE and spelled >= 0.4)
+
+
+def _is_a_piece(word: str, wanted: str) -> bool:
+    return word in wanted if len(word) > _SHORTEST_PIECE else wanted.startswith(word) or wanted.endswith(word)
+
+
+def _sound_of(word: str) -> str:
+    for spelling, sound in _SPELLINGS:
+        word = re.sub(spelling, sound, word)
+    return re.sub(r"(.)\1+", r"\1", word.translate(_SOUNDS))
+
+
+def _announces_a_value(text: str, _: Makeup, language: Language) -> bool:
+    return any(re.search(language.lead_in, " ".join(words_in(each))) for each in re.split(r"[.?!]", text))
+
+
+RULES: tuple[tuple[str, Callable[[str, Makeup, Language], bool]], ...] = (
+    ("number", _has_a_number),
+    ("date", _has_a_date),
+    ("spelling", _has_a_spelling),
+    ("name", _has_a_name),
+    ("sound-alike", _sounds_alike),
+    ("lead-in", _announces_a_value),
+)
