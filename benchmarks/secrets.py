@@ -133,9 +133,8 @@ def read_backs(name, folder, options):
         if len(calls) == 2:
             clear, redacted = (calls[label].score for label in ("control", "redacted"))
             counts["moved"] += (clear.verdict, clear.samples) != (redacted.verdict, redacted.samples)
-    print(
-        f"\n| Of {len(cases_in(name))} read-backs | In a stored text | Whisper small, agent | Whisper small, caller (of {len(spoken)}) |"
-    )
+    columns = ("In a stored text", "In the agent's audio", f"In the caller's audio, of {len(spoken)}")
+    print(f"\n| Of {len(cases_in(name))} read-backs | {' | '.join(columns)} |")
     print("|---" * 4 + "|")
     for label in options.calls:
         cells = (counts[label, where] for where in ("files", "agent", "caller")[: 1 if options.text_only else 3])

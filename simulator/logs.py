@@ -70,7 +70,7 @@ def _redact_event(logger: Any, method: str, event: structlog.typing.EventDict) -
 def _redacting(make_record: Callable[..., logging.LogRecord]) -> Callable[..., logging.LogRecord]:
     def make(*arguments: Any, **options: Any) -> logging.LogRecord:
         record = make_record(*arguments, **options)
-        if hasattr(record.msg, "keys") or record.name is None:  # structlog's own, which has been through already
+        if isinstance(record.msg, dict) or str(record.name).partition(".")[0] == "simulator":  # through already
             return record
         try:
             text = record.getMessage()

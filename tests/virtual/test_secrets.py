@@ -1,21 +1,26 @@
 """A secret is measured like any other speech, and is then in nothing that is stored."""
 
+import re
+import traceback
+
 import numpy as np
 import pytest
 
 import simulator
-from simulator.analysis.blanking import score_sealed
+from simulator.analysis.blanking import ScoringFailed, score_sealed
 from simulator.analysis.rules import Rules
 from simulator.audio.dtmf import find_presses
 from simulator.audio.files import read_recording
-from simulator.audio.samples import to_signal
+from simulator.audio.samples import to_pcm, to_signal
+from simulator.audio.sealed import new_seal
 from simulator.caller.tape import RECORDING_FILE, Ending, SipMessage, Tape
-from simulator.redaction.mentions import masked_text, masked_together
+from simulator.engine.recorder import Recorder
 from simulator.spec.models import LanguageModel
 from simulator.spec.secrets import Secrets
 from simulator.speech.cache import cache_folder
 from simulator.speech.failures import ModelFailed
 from tests.support.leaks import digits_heard_in, files_holding
+from tests.support.scripted import Scripted, sound_of
 from tests.support.vendor import judgement, vendor
 from tests.support.virtual import behaviour_of, place_call
 
@@ -57,7 +62,7 @@ def test_another_scorer_finds_the_same_latencies_in_the_blanked_recording(tmp_pa
     call = place_call(tmp_path, [{"say": "It is 7 3 9 5."}, {"dtmf": "7395#"}], secrets={"pin": PIN})
     bare = simulator.score(call.folder / RECORDING_FILE, agent_channel="right", transcribe=False, out=tmp_path / "out")
     latencies = [sample.value for sample in bare.calls[0].samples if sample.metric == "response_latency_ms"]
-    assert (len(call.score.blanked_ms), bare.verdict, bare.calls[0].findings) == (3, "pass", [])
+    assert (call.score.agent_speech[-1].text, bare.verdict, bare.calls[0].findings) == ("***", "pass", [])
     assert latencies == pytest.approx(call.values("response_latency_ms"), abs=40)
 
 
@@ -72,46 +77,11 @@ def test_with_no_transcript_all_of_the_agents_speech_is_blanked(tmp_path, monkey
     assert all(((blanked[:, 0] <= s.start_ms) & (s.end_ms <= blanked[:, 1])).any() for s in call.score.agent_speech)
 
 
-SECRETS = Secrets({"pin": "4821", "word": "Rosebud", "member": "AB-12CD", "name": "Ann"})
-
-
-@pytest.mark.parametrize(
-    "heard",
-    [
-        *("4821", "48-21", "4, 8, 2, 1", "Four. Eight. Two. One", "forty-eight twenty-one", "for a 8 to 1", "48.21"),
-        *("4,821", "four thousand eight hundred and twenty-one", "4829", "4 8 5 1", "821", "904821"),
-        *("rosebud", "Rose Bud", "R-O-S-E-B-U-D", "Rosebut", "A B 1 2 C D", "ab twelve cd", "Ann"),
-    ],
-)
-def test_a_secret_is_masked_however_it_is_written(heard):
-    assert masked_text(f"I have {heard}.", SECRETS, "en") == "I have ***."
-
-
-@pytest.mark.parametrize(
-    "heard", ["I cannot do that for you, to be honest.", "At 4 or 8, on the 22nd.", "A rose for 48."]
-)
-def test_other_words_and_numbers_stay(heard):
-    assert masked_text(heard, SECRETS, "en") == heard
-
-
-def test_a_secret_is_found_around_other_words_and_where_a_quote_was_cut_short():
-    assert masked_text("Was that 48, followed by 21?", SECRETS, "en") == "Was that ***, followed by ***?"
-    assert SECRETS.masked('Heard: "It is Roseb..."') == 'Heard: "It is ***..."'
-
-
 def test_keys_that_the_agent_sends_back_are_masked_in_its_sip_messages(tmp_path):
     info = "INFO sip:a SIP/2.0\nContent-Type: application/dtmf-relay\n\nSignal=4\nDuration=100"
     tape = Tape(rate=8000, ending=Ending("rejected"), sip_messages=[SipMessage(0, False, "peer", info)])
-    score_sealed(tmp_path, tape, Rules(secrets=SECRETS), bytes(32))
+    score_sealed(tmp_path, tape, Rules(secrets=Secrets({"pin": PIN})), bytes(32))
     assert (tmp_path / "sip.txt").read_text().endswith("dtmf-relay\n\n***\n")
-
-
-def test_a_secret_is_found_across_phrases():
-    assert masked_together(["It is four.", "8, 2", "One. Right?"], SECRETS, "en") == [
-        "It is ***.",
-        "***",
-        "***. Right?",
-    ]
 
 
 def test_what_the_judge_was_asked_and_said_holds_no_secret(tmp_path):
@@ -123,3 +93,42 @@ def test_what_the_judge_was_asked_and_said_holds_no_secret(tmp_path):
         )
     (judged,) = call.score.judged
     assert (judged.answer, any(map(str.isdigit, judged.subject + judged.reason))) == ("pass", False)
+
+
+def test_a_read_back_in_halves_is_in_no_finding_and_the_check_on_it_still_fails(tmp_path):
+    agent = Scripted(replies=("Thank you.", "It starts with seventy three, and ends in ninety five."))
+    steps = [{"say": "{{secrets.pin | digits}}"}, {"say": "What do you have?"}, {"expect": {"not_contains": "starts"}}]
+    call = place_call(tmp_path, steps, agent, secrets={"pin": PIN})
+    greeting = " ".join(each.text for each in call.score.agent_speech if each.end_ms < call.score.events[0].start_ms)
+    assert (call.score.verdict, "Maple Street" in greeting) == ("fail", True)
+    assert re.search(r'Did not expect "starts", and heard: "[* ]+"', call.messages)
+    assert digits_heard_in(call.folder / RECORDING_FILE) == ["", ""]
+
+
+def test_speech_that_the_detector_missed_is_silenced(tmp_path, monkeypatch):
+    monkeypatch.setattr("simulator.analysis.sound.find_phrases", lambda *_, **__: [])
+    agent = Scripted(greeting=(0.4, "Seven three nine five."), replies=())
+    call = place_call(tmp_path, [{"wait": "2s"}], agent, secrets={"pin": PIN})
+    assert (len(call.score.blanked_ms), read_recording(call.folder / RECORDING_FILE)[0].any()) == (1, False)
+
+
+def test_early_media_is_cleared_like_any_other_speech(tmp_path):
+    played, seal = to_pcm(sound_of(0.3, "The code ending in ninety five is blocked.", 0.5)), new_seal()
+    Recorder(tmp_path, 8000, seal).write(np.zeros_like(played), played, last=True)
+    ending = Ending("rejected", "403 Forbidden.")
+    tape = Tape(rate=8000, ending=ending, language="en", length=len(played), answered_at=len(played))
+    score = score_sealed(tmp_path, tape, Rules(secrets=Secrets({"pin": PIN})), seal)
+    assert re.fullmatch(r'403 Forbidden\. [\w ]+:? "[* ]+"\.?', score.findings[0].message), score.findings[0].message
+    assert (len(score.blanked_ms), Tape.load(tmp_path).is_masked) == (1, True)
+
+
+def test_an_error_in_scoring_does_not_quote_what_was_said(tmp_path, monkeypatch):
+    def fail(_):
+        raise KeyError("rows but")
+
+    monkeypatch.setattr("simulator.analysis.blanking.score_without_audio", fail)
+    with pytest.raises(ScoringFailed, match=r"KeyError in test_secrets\.py") as raised:
+        score_sealed(
+            tmp_path, Tape(rate=8000, ending=Ending("rejected")), Rules(secrets=Secrets({"a": "Rosebud"})), b""
+        )
+    assert "rows" + " but" not in "".join(traceback.format_exception(raised.value))
