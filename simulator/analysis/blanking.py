@@ -39,6 +39,8 @@ class ScoringFailed(Exception):
 
 
 def score_sealed(folder: Path, tape: Tape, rules: Rules, seal: bytes, pool: Pool = ()) -> Score:
+    if not rules.secrets:
+        raise ScoringFailed("the target's secrets are not known here, so nothing of the call can be cleared")
     gate = Gate(rules.secrets)
     try:
         return _scored_and_stored(folder, tape, rules, seal, pool)

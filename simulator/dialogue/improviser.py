@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from simulator.caller.script import Action
 from simulator.caller.tape import Deed
-from simulator.redaction.mentions import masked_text
+from simulator.redaction.gate import Gate
 from simulator.spec.document import Document
 from simulator.spec.errors import InputError
 from simulator.spec.languages import misfit_of
@@ -43,7 +43,7 @@ def next_line(
     messages = [("system", instructions + _ABOUT_SECRETS * ("{{" in goal))]
     for said, line in [*((deed.heard, deed.action) for deed in lines), (heard, None)]:
         unheard = _SILENCE if said is not None else "(not transcribed)"
-        messages.append(("user", masked_text(said, secrets, language) if said else unheard))
+        messages.append(("user", Gate(secrets, language).redacted(said) if said else unheard))
         messages += [("assistant", _as_written(line, secrets))] if line else []
     reply = ask(model, messages)
     try:

@@ -42,12 +42,10 @@ def masked_together(texts: Sequence[str], secrets: Secrets, language: str | None
         hidden.update(*_in_digits(words, makeup.digits, code), *_in_a_date(words, makeup, code))
     for value in secrets.values.values():
         hidden.update(*_in_letters(words, value, code))
-    return [
-        secrets.masked(
-            without_words(text, [(found, at in hidden) for at, (own, found) in enumerate(tokens) if own == n])
-        )
-        for n, text in enumerate(texts)
-    ]
+    marked: list[list[tuple[re.Match[str], bool]]] = [[] for _ in texts]
+    for at, (number, found) in enumerate(tokens):
+        marked[number].append((found, at in hidden))
+    return [secrets.masked(without_words(text, own)) for text, own in zip(texts, marked, strict=True)]
 
 
 def without_words(text: str, words: Collection[tuple[re.Match[str], bool]]) -> str:

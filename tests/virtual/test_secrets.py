@@ -132,3 +132,9 @@ def test_an_error_in_scoring_does_not_quote_what_was_said(tmp_path, monkeypatch)
             tmp_path, Tape(rate=8000, ending=Ending("rejected")), Rules(secrets=Secrets({"a": "Rosebud"})), b""
         )
     assert "rows" + " but" not in "".join(traceback.format_exception(raised.value))
+
+
+def test_nothing_of_a_sealed_call_is_stored_without_its_secrets(tmp_path):
+    with pytest.raises(ScoringFailed):
+        score_sealed(tmp_path, Tape(rate=8000, ending=Ending("rejected", f"Not {PIN}.")), Rules(), bytes(32))
+    assert not list(tmp_path.iterdir())
