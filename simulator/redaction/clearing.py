@@ -55,11 +55,24 @@ class Clearance:
         for hearing in self.hearings:
             for disputed in self._disputed_by(hearing):
                 found |= {} if found.keys() & disputed else dict.fromkeys(disputed, "heard otherwise")
-        neighbours = list(pairwise(self.phrases))
-        for known, beside in (*neighbours, *((later, earlier) for earlier, later in reversed(neighbours))):
-            if found.get(known, "unsure") not in _NO_SIGN_OF_A_SECRET and self._is_a_piece(beside, known):
-                found.setdefault(beside, "beside")
-        return found
+        return dict.fromkeys(self._beside(found), "beside") | found
+
+    def _beside(self, found: dict[Phrase, str]) -> set[Phrase]:
+        """A read-back runs over several phrases, of which one is easily misheard. A slow one has many short ones."""
+        telling = {phrase for phrase, why in found.items() if why not in _NO_SIGN_OF_A_SECRET}
+        turns = [deed.span.start for deed in self.tape.deeds if deed.span and deed.action.takes_turn]
+        pairs = [
+            (earlier, later)
+            for earlier, later in pairwise(self.phrases)
+            if later.start - earlier.end < samples_in(_NEXT_PIECE_MS, self.tape.rate)
+            and not any(earlier.end <= turn <= later.start for turn in turns)
+        ]
+        beside = set()
+        for known, phrase in (*pairs, *(pair[::-1] for pair in reversed(pairs))):
+            if known in telling:
+                beside.add(phrase)
+                telling |= {phrase} if len(words_in(phrase.text or "")) <= _MOST_WORDS_IN_A_PIECE else set()
+        return beside
 
     def cleared_part(self, hearing: Hearing) -> list[str]:
         """Its pieces, with only the words that a cleared phrase has in the same place."""
@@ -106,12 +119,6 @@ class Clearance:
             begun = next((phrase.start for phrase in self.phrases if phrase.start >= line.end), never)
             replies.append(Span(line.start, next((turn.end for turn in turns if turn.start > begun), never)))
         return replies
-
-    def _is_a_piece(self, phrase: Phrase, beside: Phrase) -> bool:
-        """A lone word of a slow read-back is easily taken for another."""
-        between = Span(min(phrase.end, beside.end), max(phrase.start, beside.start))
-        is_near = between.length < samples_in(_NEXT_PIECE_MS, self.tape.rate)
-        return is_near and len(words_in(phrase.text or "")) <= _MOST_WORDS_IN_A_PIECE
 
     def _is_suspect(self, text: str) -> bool:
         language = self.tape.language

@@ -24,6 +24,7 @@ class Language:
     like_digits: str  # everyday words that are, or sound like, a digit
     no_number: str  # a pattern for sayings in which a number word counts nothing
     like_letters: str  # the same for letters
+    as_in: str  # follows a letter, and leads to a word that starts with it
     titles: str  # before a name
     lead_in: str  # a pattern for words that announce a value, or a piece of one
     common: str  # words that are part of many a name by chance
@@ -42,6 +43,7 @@ LANGUAGES = {
             r"|(?:a|one) second|may (?:i|we)|(?:i|we|you|it|this|that|there|calls?) may)\b",
             like_letters="a i ay bee be see sea cee dee ee eff gee aitch eye jay kay el em en oh pee cue queue are ar "
             "ess tea tee you vee ex why zed zee",
+            as_in="as",
             titles="mr mister mrs missus misses ms miss dr doctor professor sir madam",
             lead_in=r"\b(?:(?:start|begin|end|finish)\w* (?:in|with)|as in|spel[lt]\w* (?:it|as|with)|ending"
             r"|(?:pin|code|\w*word|phrase|\w*name|number|digits?|letters?|birth\w*|answer) (?:is|was|are|were|as)"
@@ -56,6 +58,7 @@ LANGUAGES = {
             like_digits="un una",
             no_number=r"\bun (?:momento|segundo)\b",
             like_letters="a e o u y be ce de efe ge hache jota ka ele eme ene pe cu erre ese te uve equis zeta",
+            as_in="de",
             titles="sr senor sra senora srta senorita don dona doctor doctora",
             lead_in=r"\b(?:(?:empie|comien|termin|acab)\w+ (?:en|por|con)|naci\w+"
             r"|(?:pin|clave|codigo|contrasena|nombre|apellido|numero) (?:es|era))\b",
@@ -68,6 +71,7 @@ LANGUAGES = {
             like_digits="un une de cette set sans sang",
             no_number=r"\b(?:un (?:moment|instant)|une seconde)\b",
             like_letters="a y be ce de effe ge ache ji ka elle aime pe erre esse te ve ixe zede",
+            as_in="comme",
             titles="monsieur madame mme mademoiselle docteur",
             lead_in=r"\b(?:(?:commenc|termin|fini)\w+ par|nee? (?:le|en)|(?:code|passe|nom|numero) est)\b",
             common="les des que une est pour vous par sur",
@@ -79,6 +83,7 @@ LANGUAGES = {
             like_digits="ein eine",
             no_number=r"\beine sekunde\b",
             like_letters="be ce de ef ge ha jot ka el em en pe ku er es te vau we ix ypsilon zett",
+            as_in="wie",
             titles="herr herrn frau doktor dr",
             lead_in=r"\b(?:(?:beginn|end)\w+ (?:mit|auf)|geboren|lautet"
             r"|(?:pin|code|\w*wort|\w*name|\w*nummer|\w*zahl) (?:ist|war))\b",

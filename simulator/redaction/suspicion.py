@@ -83,7 +83,8 @@ def _has_a_spelling(text: str, makeup: Makeup, language: Language) -> bool:
     capitals = re.search(r"\b(?!OK\b|PIN\b)[A-Z]{2,}\b|\b[A-Z]\W+[A-Z]\b|[^.?!] A\b", text)
     marks = [word in like_letters for word in words]
     is_a_run = any(all(marks[at : at + 3]) for at in range(max(1, len(marks) - 2)))
-    return bool(letters or capitals or set(SPELLING_ALPHABET.split()) & set(words) or is_a_run)
+    is_explained = any(word in like_letters and after == language.as_in for word, after in pairwise(words))
+    return bool(letters or capitals or is_explained or set(SPELLING_ALPHABET.split()) & set(words) or is_a_run)
 
 
 def _has_a_name(text: str, makeup: Makeup, language: Language) -> bool:

@@ -49,6 +49,7 @@ def reasons(*arguments, **options):
         (PIN, "Thank you, Mr. B. Jones.", None),
         (NAME, "We open at 9 on the second of May.", None),
         (NAME, "Is that with a Z?", "spelling"),
+        (NAME, "Oh, as an orange, is that right?", "spelling"),
         (NAME, "Sierra, and then Zulu.", "spelling"),
         (NAME, "Thank you Mr Jones.", "name"),
         (NAME, "I put chum and sky on it.", "sound-alike"),
@@ -83,21 +84,23 @@ def test_the_whole_reply_to_a_line_with_a_secret_is_withheld(lines):
     assert reasons(PIN, *turns) == [None, "reply", "reply", None]
 
 
-def test_a_short_phrase_beside_a_number_goes_with_it():
-    turns = ["Let me read that back to you.", "Sick.", "Six.", "Fork.", "Hate.", "Is all of that right?"]
-    assert reasons(PIN, *turns) == [None, "beside", "number", "beside", "beside", None]
+def test_the_phrases_beside_a_number_go_with_it_up_to_the_first_long_one():
+    turns = ["Let me read that back to you.", "Six.", "Fork.", "Hate.", "Is all of that right?", "Take your time now."]
+    assert reasons(PIN, *turns) == ["beside", "number", "beside", "beside", "beside", None]
 
 
 def test_a_phrase_is_withheld_if_the_caller_or_the_platform_heard_a_number_in_it():
-    turns = ["Welcome to the clinic.", "I have plenty sticks here.", "What can I do for you?"]
-    live = "Welcome to the clinic. I have 26 here. What can I do for you?"
+    turns = ["Welcome to the clinic.", "Let me look now.", "I have plenty sticks here."]
+    live = "Welcome to the clinic. Let me look now. I have 26 here."
     notes = [(0, Note("agent_transcript", word)) for word in live.split()]
     by_the_caller, by_the_platform = clearance_of(PIN, *turns, ("Hm.", live)), clearance_of(PIN, *turns, notes=notes)
-    assert [list(each.withheld.values()) for each in (by_the_caller, by_the_platform)] == [["heard otherwise"]] * 2
+    assert [list(each.withheld.values()) for each in (by_the_caller, by_the_platform)] == [
+        ["beside", "heard otherwise"]
+    ] * 2
     stored = gate_for(by_the_caller).redacted(by_the_caller.tape)
-    assert stored.deeds[0].heard == "Welcome to the clinic. ***. What can I do for you?"
+    assert stored.deeds[0].heard == "Welcome to the clinic. ***."
     pieces = " ".join(note.text for _, note in with_cleared_evidence(by_the_platform).notes)
-    assert pieces == "Welcome to the clinic. *** *** *** ***. What can I do for you?"
+    assert pieces == "Welcome to the clinic." + " *** *** *** ***." * 2
 
 
 def test_the_platform_s_mishearing_of_the_caller_and_the_agent_s_keys_are_withheld():
