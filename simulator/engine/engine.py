@@ -6,10 +6,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from simulator.caller.tape import Ending, SipMessage, Tape
-from simulator.engine.masking import mask_credentials
 from simulator.engine.media_pool import Followers, MediaChild, MediaPool
 from simulator.engine.messages import CallOrder, Stop
 from simulator.engine.recorder import Recorder
+from simulator.redaction.credentials import mask_credentials
 from simulator.spec.targets import Target
 from simulator.spec.targets.base import WithHeaders
 from simulator.transports.base import CallFailed, Dialling, Leg, SocketWireSettings, first_of, unless_stopped

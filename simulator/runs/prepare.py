@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from simulator.analysis.rules import Rules
 from simulator.caller.script import Script
 from simulator.dialogue.mind import Character
+from simulator.redaction.gate import Gate
 from simulator.runs.model_needs import improviser_in, settle_models
 from simulator.spec.binding import bound, with_trial_values
 from simulator.spec.dialogue import Improvise
@@ -47,8 +48,9 @@ def prepare_scenario(
 ) -> tuple[Prepared, Settled]:
     """`settled` is what another of the scenario's variants has found out about the models."""
     secrets = rules.secrets
-    whole = with_trial_values(scenario, secrets.values)
-    scripts = {rate: render_script(whole, rate, models, secrets) for rate in rates}
+    with Gate(secrets).guarding_errors():
+        whole = with_trial_values(scenario, secrets.values)
+        scripts = {rate: render_script(whole, rate, models, secrets) for rate in rates}
     script = scripts[rates[0]]
     rules, warnings = settled = settled or settle_models(rules, script.actions, script.language, models)
     if (lower_db := max(each.turned_down_db for each in scripts.values())) >= _NOTICEABLE_DB:

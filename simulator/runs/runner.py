@@ -23,6 +23,8 @@ from simulator.engine.engine import LOOKS_EVERY_S, Engine
 from simulator.engine.media_pool import Followers, OnProgress
 from simulator.engine.messages import CallOrder
 from simulator.processes import ChildDied, WorkerPool, raise_open_file_limit, usable_cores
+from simulator.redaction.gate import Gate
+from simulator.redaction.plans import concealed_values
 from simulator.runs.folder import call_path
 from simulator.runs.hooks import set_up, verify
 from simulator.runs.plan import Plan, PlannedCall
@@ -192,8 +194,7 @@ class Runner:
             ending = failure.ending
         except OSError as error:
             ending = Ending("simulator_error", f"The call failed on this machine: {error}")
-        ending = replace(ending, detail=prepared.rules.secrets.masked(ending.detail))
-        return Placed(Tape(rate=prepared.script.rate, ending=ending))
+        return Placed(Gate(prepared.rules.secrets).redacted(Tape(rate=prepared.script.rate, ending=ending)))
 
     async def _set_up(
         self, call: PlannedCall, prepared: Prepared, route: Route
@@ -202,6 +203,7 @@ class Runner:
             return {}, prepared.control_scripts if call.control_of else prepared.scripts
         try:
             from_setup = await set_up(self._config.hooks.find(call.scenario.setup), call)
+            from_setup = concealed_values(from_setup, prepared.rules.secrets)
             variables, rates = call.variables(from_setup), list(prepared.scripts)
             scripts = await self._renderer.run(
                 call.owner, render_for_one_call, prepared.scenario, variables, rates, prepared.character
@@ -261,8 +263,8 @@ class Runner:
                 else:
                     score = await self._scorers.insist(score_folder, folder, tape, rules, pool)
             except Exception as error:  # the other calls of the run are still worth having
-                log.error("scoring failed", call_id=call.id, exc_info=not placed.seal)
-                why = rules.secrets.masked(f"The call could not be scored: {type(error).__name__}: {error}")
+                log.error("scoring failed", call_id=call.id, exc_info=True)
+                why = Gate(rules.secrets).redacted(f"The call could not be scored: {type(error).__name__}: {error}")
                 advice = "" if placed.seal else f". Once that is mended, {SCORE_IT_AGAIN}"
                 score = unscored(tape, Ending("simulator_error", why.rstrip(".") + advice))
             with suppress(OSError):

@@ -44,7 +44,7 @@ class HeldRun:
         return Rendering(self.plan, self._target(), self._parts, self._runner, self.stop)
 
     def _target(self) -> Target:
-        return self._parts.config.named_target(self.plan.target, self.plan.target_params)
+        return self.plan.target_in(self._parts.config)
 
 
 class HeldRuns:
