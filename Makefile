@@ -61,6 +61,7 @@ benchmark: $(INSTALLED)
 	$(BIN)/python -m benchmarks.service
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.kills
 	$(BIN)/python -m benchmarks.long_lines
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.secrets
 	$(BIN)/python -m benchmarks.report
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.load
 	$(BIN)/python -m benchmarks.stimuli

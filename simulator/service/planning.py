@@ -37,9 +37,14 @@ class _Expanded(Strict):
 
 def plan_from(request: RunRequest, document: Document, config: Config, sounds: Sounds | None = None) -> Plan:
     """Blocks. With no `sounds`, nothing that a service has stored is known."""
-    known = config.targets.get(request.target)
-    with Gate(Secrets(known.secret_values if known else {})).guarding_errors():
+    with Gate(secrets_of(request.target, config)).guarding_errors():
         return _planned(request, document, config, sounds)
+
+
+def secrets_of(target: object, config: Config) -> Secrets:
+    """Of the target that a request names, if there is one."""
+    known = config.targets.get(target) if isinstance(target, str) else None
+    return Secrets(known.secret_values if known else {})
 
 
 def _planned(request: RunRequest, document: Document, config: Config, sounds: Sounds | None) -> Plan:

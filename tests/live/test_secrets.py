@@ -37,12 +37,15 @@ def test_no_row_file_log_reply_or_delivery_holds_a_secret_that_the_call_still_sa
         }
         named = {name: {"url": hooks.url, "secret": SECRET} for name in ("reset", "landed")}
         with_secrets = {name: each | {"secrets": {"pin": PIN}} for name, each in targets.items()}
-        write_config(tmp_path, with_secrets, scores.url, hooks=named)
+        monitor = {"cron": "@yearly", "target": "shut", "scenarios": [typed]}
+        write_config(tmp_path, with_secrets, scores.url, hooks=named, schedules={"monitor": monitor})
         with live.service(tmp_path) as service:
             given = {"target": "it", "scenarios": [scenario], "vars": {"user": f"{PIN}_"}, "labels": {"pin": PIN}}
             runs = [service.finished_run(service.start_run(**given))]
             runs.append(service.finished_run(service.start_run(target="shut", scenarios=[typed])))
-            paths = ["/v1/runs", "/metrics"]
+            status, refusal = service.request("/v1/schedules/another", monitor, method="PUT")
+            assert (status, "which would be stored" in str(refusal)) == (422, True)
+            paths = ["/v1/runs", "/metrics", "/v1/schedules"]
             for run in runs:
                 files = ["", "/junit.xml", "/report.html", f"/calls/{run['calls'][0]['id']}/tape.json"]
                 paths += [f"/v1/runs/{run['id']}{each}" for each in files]

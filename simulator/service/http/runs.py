@@ -21,7 +21,7 @@ from simulator.service.http.requests import json_body, query_of
 from simulator.service.http.routes import Routes
 from simulator.service.http.waiting import WAITING
 from simulator.service.parts import Parts
-from simulator.service.planning import plan_from
+from simulator.service.planning import plan_from, secrets_of
 from simulator.service.storage import run_key
 from simulator.service.store import calls, posts, runs
 from simulator.service.store.database import DatabaseAway, Row
@@ -80,7 +80,9 @@ async def create_run(request: web.Request, parts: Parts) -> web.Response:
     body, key = await json_body(request), request.headers.get(_KEY) or None
     if key and not (key.isascii() and key.isprintable() and len(key) <= 255):
         raise Refusal(HTTPStatus.BAD_REQUEST, "must be at most 255 ASCII characters", _KEY)
-    request_hash = hashlib.sha256(json.dumps(body, sort_keys=True).encode()).hexdigest()
+    # Without its secrets, since a PIN could be found from the hash by trying them all.
+    secrets = secrets_of(body.get("target") if isinstance(body, dict) else None, parts.config)
+    request_hash = hashlib.sha256(secrets.concealed(json.dumps(body, sort_keys=True)).encode()).hexdigest()
     earlier = await parts.database.read(runs.with_key, key) if key else None
     if earlier is None:
         if await parts.database.read(runs.count_unfinished) >= (limit := parts.config.service.max_queued_runs):

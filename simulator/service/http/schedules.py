@@ -11,19 +11,23 @@ import sqlalchemy as sa
 from aiohttp import web
 from pydantic import BaseModel, Field
 
+from simulator.redaction.gate import Gate
 from simulator.service.http.problems import Refusal
 from simulator.service.http.replies import paged, reply_with
 from simulator.service.http.requests import json_body, query_of
 from simulator.service.http.routes import Routes
 from simulator.service.parts import Parts
-from simulator.service.planning import plan_from
+from simulator.service.planning import plan_from, secrets_of
 from simulator.service.store import schedules
 from simulator.service.store.database import Row
 from simulator.service.timetable import Entry
 from simulator.spec.document import Document, Strict
 from simulator.spec.schedules import NAME, NAME_RULE, Schedule, parse_schedule
+from simulator.spec.secrets import Secrets
 
 MAX_SCHEDULES = 1000
+
+_FREE_TEXT = ("scenarios", "vars", "labels")
 
 route = Routes()
 
@@ -61,7 +65,7 @@ async def list_schedules(request: web.Request, parts: Parts) -> web.Response:
     query = query_of(request, SchedulesQuery)
     found = [pair for pair in await parts.database.read(parts.timetable.entries) if pair[0].name > query.cursor]
     shown, cursor = paged(found, query.limit, lambda pair: pair[0].name)
-    return reply_with(SchedulesPage(schedules=[_shown(*pair) for pair in shown], next=cursor))
+    return reply_with(SchedulesPage(schedules=[_shown(parts, *pair) for pair in shown], next=cursor))
 
 
 @route("POST", "/v1/schedules", body=NamedSchedule, reply=ShownSchedule, status=HTTPStatus.CREATED)
@@ -74,7 +78,7 @@ async def create_schedule(request: web.Request, parts: Parts) -> web.Response:
 @route("GET", "/v1/schedules/{name}", reply=ShownSchedule)
 async def get_schedule(request: web.Request, parts: Parts) -> web.Response:
     """A schedule, and where it stands"""
-    return reply_with(_shown(*await _existing(parts, request.match_info["name"])))
+    return reply_with(_shown(parts, *await _existing(parts, request.match_info["name"])))
 
 
 @route("PUT", "/v1/schedules/{name}", body=Schedule, reply=ShownSchedule)
@@ -131,6 +135,16 @@ def _require_not_configured(parts: Parts, name: str) -> None:
         raise Refusal(HTTPStatus.CONFLICT, "is a schedule of the config file, and changes only there", "name")
 
 
+def _require_no_secret(body: dict[str, Any], secrets: Secrets) -> None:
+    """A schedule is stored as it was sent."""
+    for key in _FREE_TEXT:
+        if secrets.are_in(json.dumps(body.get(key), ensure_ascii=False)):
+            detail = (
+                "holds one of the target's secrets, which would be stored. In a step, write it like {{secrets.pin}}."
+            )
+            raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, detail, key)
+
+
 async def _save(
     parts: Parts, name: object, body: dict[str, Any], *, may_replace: bool, is_checked: bool = True
 ) -> web.Response:
@@ -141,6 +155,7 @@ async def _save(
     if is_checked:
         schedule = parse_schedule(document, parts.config.alerts)
         await asyncio.to_thread(plan_from, schedule, document, parts.config, parts.sounds)
+        _require_no_secret(document.data, secrets_of(schedule.target, parts.config))
 
     def write(connection: sa.Connection) -> bool:
         moment, definition = time.time(), json.dumps(document.data)
@@ -158,10 +173,10 @@ async def _save(
         return is_new or row.definition is None
 
     status = HTTPStatus.CREATED if await parts.database.write(write) else HTTPStatus.OK
-    return reply_with(_shown(*await _existing(parts, name)), status, f"/v1/schedules/{name}")
+    return reply_with(_shown(parts, *await _existing(parts, name)), status, f"/v1/schedules/{name}")
 
 
-def _shown(entry: Entry, row: Row) -> ShownSchedule:
+def _shown(parts: Parts, entry: Entry, row: Row) -> ShownSchedule:
     schedule, standing = entry.schedule, schedules.standing_in(row)
     state = ScheduleState(
         source=entry.source,
@@ -171,4 +186,6 @@ def _shown(entry: Entry, row: Row) -> ShownSchedule:
         failing_since=standing.failing_since,
         skipped_ticks=row.skipped_ticks,
     )
-    return ShownSchedule.model_construct(name=entry.name, state=state, **dict(schedule))
+    gate = Gate(secrets_of(schedule.target, parts.config))  # for one of the config file
+    shown = dict(schedule) | {key: gate.redacted(getattr(schedule, key)) for key in _FREE_TEXT}
+    return ShownSchedule.model_construct(name=entry.name, state=state, **shown)
