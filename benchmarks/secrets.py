@@ -26,7 +26,7 @@ from tests.support.transcripts import remember_transcripts
 from tests.support.virtual import place_call
 
 DATA = Path(__file__).parent.parent / "tests/data/read_backs"
-SETS = {"held_out": "harmless", "development": "harmless_development"}
+SETS = {"held_out": "harmless", "second": "harmless", "development": "harmless_development"}
 GREETING, THANKS = "Hello, how can I help?", "Thank you."
 QUESTIONS = ("I have a question.", "Please go on.", "And what else?")
 TARGETS = {
