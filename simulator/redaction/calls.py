@@ -11,7 +11,7 @@ from simulator.redaction.clearing import Clearance, Hearing
 from simulator.redaction.gate import Gate
 from simulator.redaction.languages import WORD, plain, words_in
 from simulator.redaction.makeup import makeup_of
-from simulator.redaction.mentions import masked_together, without_words
+from simulator.redaction.mentions import masked_lines, masked_together, without_words
 from simulator.redaction.suspicion import suspicion_of
 from simulator.redaction.walk import texts_in
 from simulator.spec.secrets import MASK, Secrets
@@ -51,7 +51,7 @@ def gate_for(clearance: Clearance, remarks: Iterable[str] = ()) -> Gate:
     }
     withheld |= {phrase.text: MASK for phrase in clearance.withheld if phrase.text}
     lines = [deed.action.text for deed in tape.deeds if deed.span and deed.action.is_heard]
-    pairs = zip(lines, masked_together(lines, secrets, tape.language), strict=True)
+    pairs = zip(lines, masked_lines(lines, secrets, tape.language), strict=True)
     withheld |= {line: shown for line, shown in pairs if line != shown}
     cleared = {phrase.text or "" for phrase in clearance.phrases if phrase not in clearance.withheld}
     own = {text for text in texts_in((tape.actions, lines)) if text not in withheld or text in lines}
@@ -92,7 +92,7 @@ def _our_own_words(pieces: Sequence[str], clearance: Clearance) -> list[str]:
     if not clearance.secret_lines:
         return masked_together(pieces, clearance.secrets, clearance.tape.language)
     lines = [deed.action.text for deed in clearance.tape.deeds if deed.span and deed.action.is_heard]
-    said = set(words_in(" ".join(masked_together(lines, clearance.secrets, clearance.tape.language))))
+    said = set(words_in(" ".join(masked_lines(lines, clearance.secrets, clearance.tape.language))))
 
     def is_hidden(word: str) -> bool:
         return word not in said or (word.isdecimal() and could_hold_keys(clearance.secrets))

@@ -12,13 +12,14 @@ from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Span, samples_in
 from simulator.caller.tape import Deed, Tape
 from simulator.redaction.languages import WORD, words_in
-from simulator.redaction.mentions import masked_text, masked_together, without_words
-from simulator.redaction.suspicion import suspicion_of
+from simulator.redaction.mentions import masked_lines, masked_text, masked_together, without_words
+from simulator.redaction.suspicion import is_faintly_alike, suspicion_of
 from simulator.spec.languages import misfit_of
 from simulator.spec.secrets import Secrets
 
 # Whisper's chances, for a phrase's least likely word and for their mean.
 _SURE_WORD, _SURE_PHRASE = 0.25, 0.7
+_SURE_NAME = 0.7  # under this, a word may be its guess at a rare one
 _FEWEST_LETTERS_PER_S, _LEEWAY_S = 9, 0.5  # real agents say 12 to 24. With fewer, the recogniser left words out.
 _MOST_WORDS_IN_A_PIECE, _NEXT_PIECE_MS = 3, 2000
 _NO_SIGN_OF_A_SECRET = ("unsure", "reply")
@@ -42,7 +43,7 @@ class Clearance:
     def secret_lines(self) -> list[Deed]:
         """The caller's, even where one is spread over several."""
         said = [deed for deed in self.tape.deeds if deed.span and deed.action.is_heard]
-        masked = masked_together([deed.action.text for deed in said], self.secrets, self.tape.language)
+        masked = masked_lines([deed.action.text for deed in said], self.secrets, self.tape.language)
         return [deed for deed, text in zip(said, masked, strict=True) if text != deed.action.text]
 
     @cached_property
@@ -101,6 +102,9 @@ class Clearance:
             return "language"
         if any(reply.start < phrase.end and phrase.start < reply.end for reply in self._replies):
             return "reply"
+        guesses = (word for word, chance in zip(text.split(), phrase.chances, strict=False) if chance < _SURE_NAME)
+        if any(is_faintly_alike(word, self.secrets) for word in guesses):
+            return "sound-alike"
         return None if self._is_sure(phrase) else "unsure"
 
     def _is_sure(self, phrase: Phrase) -> bool:

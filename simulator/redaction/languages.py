@@ -28,6 +28,8 @@ class Language:
     titles: str  # before a name
     lead_in: str  # a pattern for words that announce a value, or a piece of one
     common: str  # words that are part of many a name by chance
+    weekdays: str = ""  # where they have a capital, as a name does
+    nouns_have_capitals: bool = False
 
 
 LANGUAGES = {
@@ -50,6 +52,7 @@ LANGUAGES = {
             r"|born)\b",
             common="the and you your for that this with have are was not can all our out her his here there what "
             "will other any per man get let ask",
+            weekdays="monday tuesday wednesday thursday friday saturday sunday",
         ),
         Language(
             "es",
@@ -88,6 +91,7 @@ LANGUAGES = {
             lead_in=r"\b(?:(?:beginn|end)\w+ (?:mit|auf)|geboren|lautet"
             r"|(?:pin|code|\w*wort|\w*name|\w*nummer|\w*zahl) (?:ist|war))\b",
             common="der die das und ein sie ich ist den mit",
+            nouns_have_capitals=True,
         ),
     )
 }

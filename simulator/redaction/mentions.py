@@ -48,6 +48,11 @@ def masked_together(texts: Sequence[str], secrets: Secrets, language: str | None
     return [secrets.masked(without_words(text, own)) for text, own in zip(texts, marked, strict=True)]
 
 
+def masked_lines(lines: Sequence[str], secrets: Secrets, language: str | None) -> list[str]:
+    """The caller's. A secret that is whole in one line leaves the numbers in the lines beside it alone."""
+    return masked_together([masked_text(line, secrets, language) for line in lines], secrets, language)
+
+
 def without_words(text: str, words: Collection[tuple[re.Match[str], bool]]) -> str:
     """One mask for each run of those that are marked, so that not even their number shows."""
     for is_hidden, run in groupby(reversed(list(words)), lambda each: each[1]):

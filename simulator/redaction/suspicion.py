@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise
 
+import regex
 from rapidfuzz.distance import Levenshtein
 
 from simulator.redaction.languages import (
@@ -21,7 +22,7 @@ from simulator.redaction.makeup import Makeup, makeup_of
 from simulator.spec.secrets import Secrets
 
 _MOST_WORDS_FOR_A_NAME = 4
-_SPELLED_ALIKE, _SOUNDS_ALIKE = 0.6, 0.75
+_SPELLED_ALIKE, _SOUNDS_ALIKE, _FAINTLY_ALIKE = 0.6, 0.75, 0.5
 _SHORTEST_PIECE = 3
 _SPELLINGS = (
     ("^[kg]n|^ng", "n"),
@@ -88,10 +89,14 @@ def _has_a_spelling(text: str, makeup: Makeup, language: Language) -> bool:
 
 
 def _has_a_name(text: str, makeup: Makeup, language: Language) -> bool:
-    """A recogniser seldom gets a rare name right, so any that is used to address someone counts."""
+    """A recogniser seldom gets a rare name right, so any name counts."""
     titles = language.titles.split()
     is_addressed = re.search(r", (?!I\b)[A-Z]\w+(?: [A-Z]\w+)?\W*(?:[.,?!]|$)", text)
-    return bool(makeup.words) and (bool(is_addressed) or any(plain(word) in titles for word in WORD.findall(text)))
+    inner = () if language.nouns_have_capitals else regex.findall(r"(?<=\p{L} )\p{Lu}\p{Ll}{2,}", text)
+    is_named = any(plain(word) not in (*months(), *language.weekdays.split()) for word in inner)
+    return bool(makeup.words) and (
+        bool(is_addressed) or is_named or any(plain(word) in titles for word in WORD.findall(text))
+    )
 
 
 def _sounds_alike(text: str, makeup: Makeup, language: Language) -> bool:
@@ -116,6 +121,13 @@ def _is_alike(heard: str, wanted: str) -> bool:
     if len(sound) < _SHORTEST_PIECE:  # too few consonants to go by
         return spelled >= _SOUNDS_ALIKE or (sounded == 1 and spelled >= 0.5)
     return spelled >= _SPELLED_ALIKE or sounded == 1 or (sounded >= _SOUNDS_ALIKE and spelled >= 0.4)
+
+
+def is_faintly_alike(heard: str, secrets: Secrets) -> bool:
+    """For a word that the recogniser had to guess."""
+    sound = _sound_of("".join(words_in(heard)))
+    wanted = (_sound_of(word) for value in secrets.values.values() for word in makeup_of(value).words)
+    return len(sound) > 1 and any(Levenshtein.normalized_similarity(sound, each) >= _FAINTLY_ALIKE for each in wanted)
 
 
 def _is_a_piece(word: str, wanted: str) -> bool:

@@ -52,6 +52,8 @@ def reasons(*arguments, **options):
         (NAME, "Oh, as an orange, is that right?", "spelling"),
         (NAME, "Sierra, and then Zulu.", "spelling"),
         (NAME, "Thank you Mr Jones.", "name"),
+        ("Okonkwo", "The Alconquo household has a delivery.", "name"),
+        (NAME, "It will come on Tuesday. Thanks for waiting.", None),
         (NAME, "I put chum and sky on it.", "sound-alike"),
         (BORN, "So that is in May.", "date"),
         (BORN, "On the second, then.", "date"),
@@ -113,3 +115,14 @@ def test_a_judge_s_reason_keeps_no_word_that_only_a_withheld_phrase_had():
     reason = "The agent called her Jones and was polite."
     gate = gate_for(clearance_of(NAME, "Thank you and goodbye, Mrs Jones."), [reason])
     assert gate.redacted(f"The judge found: {reason}") == "The judge found: The agent called her *** and was polite."
+
+
+@pytest.mark.parametrize(("chance", "rule"), [(0.4, "sound-alike"), (0.9, None)])
+def test_a_word_that_was_guessed_need_only_be_faintly_like_a_secret(chance, rule):
+    phrase = {"text": "I have found the bocha booking.", "chances": (1, 1, 1, 1, chance, 1)}
+    assert reasons("Beauchamp", phrase) == [rule]
+
+
+def test_a_number_in_the_line_before_a_secret_is_no_part_of_it():
+    clearance = clearance_of(PIN, ("It is 1970.",), (f"{PIN}#",), ("6 0 5",))
+    assert [deed.action.text for deed in clearance.secret_lines] == [f"{PIN}#"]
