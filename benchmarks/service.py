@@ -90,7 +90,9 @@ def _seconds_from_a_tick(database: str) -> tuple[list[float], int]:
 def _footprint(services: list[live.Service]) -> str:
     roots = [psutil.Process(each.process.pid) for each in services]
     tree = [process for root in roots for process in (root, *root.children(recursive=True))]
-    megabytes = (sum(each.memory_info().rss for each in group) / 1e6 for group in (roots, tree))
+    # Less mapped files, which the system takes back when it likes. That would hide a rise.
+    sizes = ([each.memory_info() for each in group] for group in (roots, tree))
+    megabytes = (sum(size.rss - size.shared for size in group) / 1e6 for group in sizes)
     return " | ".join([*(f"{each:.0f}" for each in megabytes), str(sum(each.num_fds() for each in tree))])
 
 
