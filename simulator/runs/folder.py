@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from simulator.runs.result import CALLS_FILE, MAX_CALLS_IN_DOCUMENT, RESULT_FILE, CallResult, RunResult
@@ -47,9 +49,15 @@ def is_saved_in(folder: Path, run_id: str) -> bool:
 
 
 def prepare_folder(folder: Path, run_id: str) -> None:
-    try:
+    with refusing_if_unwritable(folder):
         (folder / "calls").mkdir(parents=True, exist_ok=True)
         set_aside_earlier_result(folder, run_id)
+
+
+@contextmanager
+def refusing_if_unwritable(folder: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(
             f"cannot write results to {folder}: {error.strerror}. Choose another folder with --out."

@@ -8,7 +8,7 @@ from pathlib import Path
 from simulator.caller.tape import Ending
 from simulator.runs import disk
 from simulator.runs.conclude import conclude
-from simulator.runs.folder import prepare_folder
+from simulator.runs.folder import prepare_folder, refusing_if_unwritable
 from simulator.runs.folder_store import Deliver, FolderStore
 from simulator.runs.journal import Journal
 from simulator.runs.life import Lives, RunObserver
@@ -17,7 +17,6 @@ from simulator.runs.prepare import Prepared
 from simulator.runs.result import MAX_CALLS_IN_DOCUMENT, RunResult
 from simulator.runs.route import Route
 from simulator.runs.runner import Runner
-from simulator.spec.errors import InputError
 from simulator.spec.targets import Target
 from simulator.transports.base import first_of
 
@@ -52,7 +51,10 @@ async def run_locally(
             warnings.append(f"{held_back} when {calls} were up, since this machine could then measure no more at once.")
             observer.on_warning(warnings[-1])
 
-    with closing(_journal_in(folder, plan)) as journal:
+    prepare_folder(folder, plan.id)
+    with refusing_if_unwritable(folder):
+        journal = Journal(plan, folder)
+    with closing(journal):
         route = Route.to(target, folder, asyncio.get_running_loop().create_future(), on_held_back)
         store = FolderStore(plan, runner, route, journal, deliver)
         lines = _Lines(plan, prepared, Lives(plan, runner, store, observer), store)
@@ -67,16 +69,6 @@ async def run_locally(
         else:
             journal.give_way_to(result)
     return result
-
-
-def _journal_in(folder: Path, plan: Plan) -> Journal:
-    prepare_folder(folder, plan.id)
-    try:
-        return Journal(plan, folder)
-    except OSError as error:
-        raise InputError(
-            f"cannot write results to {folder}: {error.strerror}. Choose another folder with --out."
-        ) from None
 
 
 class _Lines:
