@@ -1,11 +1,14 @@
-"""What this process has done, for Prometheus. Base units, and no call or run id in a label."""
+"""What this process has done, for Prometheus. Base units, and no call or run id in a label.
+
+rate() and increase() cannot see a series' first step, so each is there at zero before anything is counted in it.
+"""
 
 from itertools import product
 from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, Summary
 
-from simulator.runs.result import CallResult
+from simulator.runs.result import CallResult, DeliveryStatus
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.metrics.definition import Metric
 from simulator.scoring.records import Verdict
@@ -13,7 +16,7 @@ from simulator.spec.config import Config
 
 _LATENCY_BUCKETS_S = (0.01, 0.03, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1, 1.25, 1.5, 2, 3, 5, 10)
 _LATENESS_BUCKETS_S = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1)
-_MAX_SCENARIOS = 500  # a request chooses their names, and each has some 200 series
+_MAX_SCENARIOS = 500  # a request chooses their names, and each has some 400 series
 
 
 class ServiceMetrics:
@@ -35,8 +38,13 @@ class ServiceMetrics:
             ["channel", "status"],
             registry=registry,
         )
-        for target, verdict in product(config.targets, get_args(Verdict)):  # increase() misses a series' first step
-            self.runs.labels(target, verdict)
+        for counter, names, outcomes in (
+            (self.runs, config.targets, Verdict),
+            (self.deliveries, config.backends, DeliveryStatus),
+            (self.alerts, config.alerts, DeliveryStatus),
+        ):
+            for each in product(names, get_args(outcomes)):
+                counter.labels(*each)
         self._series: set[tuple[str, str]] = set()
         self._calls = Counter("ringtest_calls", "Calls that ended", [*labels, "verdict"], registry=registry)
         self._lateness = Histogram(
@@ -47,10 +55,21 @@ class ServiceMetrics:
         )
         self._metrics = {name: _collector(metric, labels, registry) for name, metric in all_metrics().items()}
 
+    def open_series(self, target: str, scenario: str) -> str:
+        """Returns the scenario's label."""
+        if (target, scenario) not in self._series and len(self._series) >= _MAX_SCENARIOS:
+            scenario = "(others)"
+        if (target, scenario) not in self._series:
+            self._series.add((target, scenario))
+            for verdict in get_args(Verdict):
+                self._calls.labels(target, scenario, verdict)
+            for collector in self._metrics.values():
+                for value in [("0",), ("1",)] if isinstance(collector, Counter) else [()]:
+                    collector.labels(target, scenario, *value)
+        return scenario
+
     def count_call(self, target: str, call: CallResult) -> None:
-        if len(self._series) < _MAX_SCENARIOS:
-            self._series.add((target, call.scenario))
-        scenario = call.scenario if (target, call.scenario) in self._series else "(others)"
+        scenario = self.open_series(target, call.scenario)
         self._calls.labels(target, scenario, call.verdict).inc()
         if call.health.send_lateness_p99_ms is not None:
             self._lateness.observe(call.health.send_lateness_p99_ms / 1000)

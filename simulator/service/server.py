@@ -67,9 +67,12 @@ def _check_schedules(parts: Parts) -> None:
     """It starts all the same, since a clip or a replay that one names can be uploaded only to a running service."""
     for entry in parts.timetable.configured.values():
         try:
-            plan_from(entry.schedule, entry.document, parts.config, parts.sounds)
+            plan = plan_from(entry.schedule, entry.document, parts.config, parts.sounds)
         except (InputError, OSError) as error:
             log.error("a schedule cannot run, and will alert at each tick", schedule=entry.name, error=str(error))
+        else:
+            for scenario in plan.scenarios:
+                parts.metrics.open_series(plan.target, scenario.name)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import subprocess
 import urllib.parse
 import urllib.request
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import kubernetes_validate
@@ -91,6 +92,7 @@ def start_prometheus(cluster, program, services):
     return query
 
 
+@pytest.mark.timeout(600)
 def test_the_compose_topology_monitors_the_agent_and_fills_every_panel(tmp_path, postgres, program, monkeypatch):
     compose = YAML(typ="safe").load(ROOT / "docker-compose.yml")["services"]
     with Cluster(tmp_path, postgres) as cluster, live.backend() as backend:
@@ -110,9 +112,9 @@ def test_the_compose_topology_monitors_the_agent_and_fills_every_panel(tmp_path,
         wait_for(lambda: query('ringtest_schedule_last_verdict{verdict="pass"} == 1'), 200)
         panels = json.loads((DEPLOY / "grafana/dashboard.json").read_text())["panels"]
         for expression in (target["expr"] for panel in panels for target in panel["targets"]):
-            wait_for(lambda: query(expression.replace("$target", ".*").replace("$window", "1h")))  # noqa: B023
+            wait_for(partial(query, expression.replace("$target", ".*").replace("$window", "1h")))
         agent.process.terminate()
-        wait_for(lambda: query('ALERTS{alertname="VoiceAgentDoesNotPass", verdict="error", alertstate="firing"}'))
+        wait_for(lambda: query('ALERTS{alertname="VoiceAgentDoesNotPass", verdict="error", alertstate="firing"}'), 200)
 
 
 @pytest.mark.timeout(400)

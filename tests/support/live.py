@@ -38,7 +38,7 @@ def free_port(kind=socket.SOCK_DGRAM):
 def wait_for(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
+        assert time.monotonic() < deadline, f"it never happened: {condition}"
         time.sleep(0.05)
     return result
 

@@ -73,6 +73,7 @@ class SharedStore:
     async def place(self, call: PlannedCall, dial: Dial) -> Placed | None:
         """Everything slow comes before the claim, so that a crash in it costs no call."""
         assert self._target
+        self._parts.metrics.open_series(self._plan.target, call.scenario.name)
         ends = (self.stop, self._lines.draining)
         async with self._lines.turns.take(call.owner, *ends):
             await self._runner.wait_for_room(self._target, log_held_back, *ends)
