@@ -25,6 +25,7 @@ Result = TypeVar("Result")
 _EXIT_WAIT_S = 5
 # glibc would hand each large array back to the system, and fault its pages in again for the next.
 _KEEPS_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(8 << 20), "MALLOC_TRIM_THRESHOLD_": str(32 << 20)}
+_M_ARENA_MAX = -8  # from malloc.h
 _OPEN_FILES = (1 << 20, 1 << 16, 10_240)  # macOS names no hard limit, and refuses the larger ones
 
 
@@ -201,8 +202,14 @@ def _stand_back(niceness: int) -> None:
             return
 
 
+def share_one_heap() -> None:
+    """Before threads start. glibc would give them heaps of their own, each of which stays as large as it has been."""
+    if set_option := getattr(ctypes.CDLL(None), "mallopt", None):
+        set_option(_M_ARENA_MAX, 1)
+
+
 def give_back_freed_memory() -> None:
-    """With many threads, glibc keeps ever more of it, scattered over their arenas."""
+    """By itself, glibc returns only the end of its heap."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)
 

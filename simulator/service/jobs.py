@@ -20,6 +20,7 @@ from typing import Any
 
 from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
 
+from simulator.service.store.database import SQLITE_OPTIONS
 from simulator.service.work.held_runs import DEFAULT_MAX_CALLS, Layout
 from simulator.service.work.placer import Placer
 from simulator.spec.config import Config
@@ -43,6 +44,7 @@ class Jobs:
     def __init__(self, placer: Placer, worker_id: str, database_url: str) -> None:
         """Blocks the loop, so it comes before any call. DBOS runs workflows on the loop that launches it."""
         logging.getLogger("dbos").addHandler(logging.NullHandler())  # else it adds its own, which is not JSON
+        engine = {"connect_args": dict(SQLITE_OPTIONS)} if database_url.startswith("sqlite") else {}
         DBOS(
             config={
                 "name": "ringtest",
@@ -51,6 +53,7 @@ class Jobs:
                 "executor_id": worker_id,
                 "serializer": DBOSPortableJSONSerializer(),
                 "sys_db_pool_size": 6,
+                "db_engine_kwargs": engine,
                 "scheduler_polling_interval_sec": 86_400,  # it has no schedule of ours
                 "use_listen_notify": False,
                 "enable_otlp": False,

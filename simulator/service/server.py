@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 
 from simulator.http_server import app_runner
 from simulator.logs import configure_logging
-from simulator.processes import give_back_freed_memory
+from simulator.processes import give_back_freed_memory, share_one_heap
 from simulator.runs.runner import Runner
 from simulator.service.http.app import application
 from simulator.service.loops import repeat
@@ -38,6 +38,7 @@ _SECOND_SIGNAL_AFTER_S = 1.0  # make and timeout pass on a signal that their gro
 
 def run_service(host: str, port: int, data: Path, config_file: Path | None, role: Role = "all") -> int:
     """Returns the exit code."""
+    share_one_heap()
     configure_logging(verbose=True, as_json=True)
     token = os.environ.get(TOKEN_VARIABLE, "").strip() or None
     if token is None and not is_loopback(host):

@@ -27,6 +27,8 @@ Query = Callable[Concatenate[sa.Connection, Given], Found]
 
 _THREADS = 6
 _SQLITE_CACHE_BYTES = 8_000_000
+# Each length of an IN list is a statement of its own. By default, megabytes of them pile up for thousands of calls.
+SQLITE_OPTIONS = {"cached_statements": 24}
 _MIGRATION_LOCK = 0x72696E67
 # Without these, a server that vanished would hold a thread for a quarter of an hour.
 _POSTGRES_TIMEOUTS = {
@@ -48,7 +50,9 @@ class Database:
         except (sa.exc.ArgumentError, ValueError):
             raise InputError("service.database: is not a URL. Percent-encode any @, : or / in its password.") from None
         if parsed.drivername == "sqlite":
-            self._engine = sa.create_engine(parsed, connect_args={"timeout": 15}, max_overflow=_THREADS)
+            self._engine = sa.create_engine(
+                parsed, connect_args={"timeout": 15} | SQLITE_OPTIONS, max_overflow=_THREADS
+            )
             sa.event.listen(self._engine, "connect", self._set_up_sqlite)
         else:
             # A process that froze or vanished inside a transaction would hold its locks against all the others.
