@@ -1,6 +1,7 @@
 """`ringtest run` and `ringtest deliver`."""
 
 import asyncio
+import gc
 from functools import cache
 from pathlib import Path
 
@@ -26,6 +27,7 @@ def place_scenarios(arguments: RunArguments, output: Output) -> tuple[RunResult,
     configure_logging(verbose=False)
     ready = make_ready(arguments)
     output.clear()
+    gc.freeze()  # a full collection over the imported modules would hold up a call that is just being answered
     return asyncio.run(_place(ready)), ready.folder
 
 

@@ -1,6 +1,7 @@
 """`ringtest serve`: puts the service together, and takes it down in order."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -145,6 +146,7 @@ async def _serve(listener: socket.socket, parts: Parts, token: str | None, role:
 
             await (worker := Worker(parts, runner)).start()
             app.add_routes(runner.dialer.phone.hosted_routes())
+        gc.freeze()  # a full collection over the imported modules would hold up a call that is just being answered
         http = app_runner(app, shutdown_timeout=2)
         await http.setup()
         await (site := web.SockSite(http, listener)).start()
