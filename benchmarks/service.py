@@ -1,6 +1,7 @@
 """The service: from a POST or a tick to its INVITE, and memory and open files over 5,000 calls.
 
 The arguments name the parts and the databases to measure, if not all: post, tick, soak, SQLite, PostgreSQL.
+A number sets the soak's calls.
 """
 
 import random
@@ -96,7 +97,7 @@ def _footprint(services: list[live.Service]) -> str:
     return " | ".join([*(f"{each:.0f}" for each in megabytes), str(sum(each.num_fds() for each in tree))])
 
 
-def _soak(database: str) -> None:
+def _soak(database: str, calls: int) -> None:
     with (
         _cluster(database) as cluster,
         live.agent(cluster.folder, *live.SHORT_AGENT) as agent,
@@ -104,7 +105,7 @@ def _soak(database: str) -> None:
     ):
         _configure(cluster, database, agent.sip, backend.url)
         services, passed, delivered = _start(cluster, database), 0, 0
-        for placed in range(_BATCH, _CALLS + 1, _BATCH):
+        for placed in range(_BATCH, calls + 1, _BATCH):
             ids = [
                 services[0].start_run(target="it", scenarios=[live.ONE_LINE], repeat=20, concurrency=4)
                 for _ in range(_BATCH // 20)
@@ -145,7 +146,7 @@ def main() -> None:
             "\n| Database | Calls | Passed | Delivered | Memory, MB | With children | Open files |\n" + "|---" * 7 + "|"
         )
         for database in databases:
-            _soak(database)
+            _soak(database, next(map(int, filter(str.isdigit, sys.argv)), _CALLS))
 
 
 if __name__ == "__main__":
