@@ -1,5 +1,6 @@
 """ringtest: a caller simulator for voice agents. What this module exports is public; all below it is private."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,9 @@ if TYPE_CHECKING:
     from simulator.runs.result import RunResult
     from simulator.scoring.metrics.custom import Call, Reading, metric
     from simulator.spec.errors import InputError
+
+# onnxruntime reads this as it is imported, and would else make a device id and report to Microsoft.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __version__ = "0.1.0"
 
