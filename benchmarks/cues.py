@@ -6,6 +6,7 @@ RINGTEST_RECORDINGS may name a folder whose commercial-voice/ holds clips of a v
 import argparse
 import os
 import random
+import shutil
 import tempfile
 from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
@@ -27,6 +28,9 @@ def measure(job):
     setting, seed, repeat, words = job
     with tempfile.TemporaryDirectory() as folder:
         outcome = try_setting(setting, seed, Path(folder), repeat=repeat, words=words)
+        for call in outcome.wrong_calls:
+            kept = shutil.copytree(folder, tempfile.mkdtemp(prefix=f"wrong-{seed}-"), dirs_exist_ok=True)
+            print(f"{call.score.verdict} is wrong, and is kept in {kept}: {call.messages}", flush=True)
     result = outcome.run.result
     # A call that has failed already is not placed again for another cue.
     owed = [cue for cue in outcome.cues if _is_under_test(setting, cue)]

@@ -7,6 +7,7 @@ from simulator.scoring.vocabulary import is_unfinished, takes_leave
 
 _HEARD_OUT_MS, _WITH_THE_LINE_MS, _NO_PAUSE_MS = 1000, 300, 3000
 _SURELY_FINISHED = 0.8  # the chance of a full stop
+_A_HABIT = 0.3  # of its endings. A commercial voice whose clips were trimmed hard has about half.
 
 
 def is_unprovoked(talk: Conversation, phrase: Phrase) -> bool:
@@ -50,6 +51,13 @@ def is_its_only_cut(talk: Conversation, phrase: Phrase) -> bool:
     )
 
 
+def ends_as_usual(talk: Conversation, phrase: Phrase) -> bool:
+    """Many of its other phrases end as hard, with nothing to disturb them."""
+    others = [each for turn in talk.turns for each in turn if each != phrase and is_unprovoked(talk, each)]
+    as_hard = sum(each.ending in ("cut", phrase.ending) for each in others)
+    return phrase.ending != "lost" and as_hard >= max(2, _A_HABIT * len(others))
+
+
 def has_died_at(talk: Conversation, last: Phrase) -> bool | None:
     """Of the last words of its last reply. None if they were cut, and may have been complete all the same."""
     tape, floor = talk.tape, talk.floor
@@ -63,6 +71,8 @@ def has_died_at(talk: Conversation, last: Phrase) -> bool | None:
         return False
     if last.ending == "natural":
         return is_left and is_unfinished(last.text or "") and tape.length - last.end >= floor.samples(_NO_PAUSE_MS)
+    if is_left and ends_as_usual(talk, last) and not is_unfinished(last.text or ""):
+        return None  # Whisper alone finds no full stop in a quarter of that voice's whole sentences
     if is_left or not is_its_only_cut(talk, last):
         return is_left
     return False if full_stop is not None and full_stop >= _SURELY_FINISHED else None

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from simulator.analysis import second_opinions, words
+from simulator.analysis import second_opinions, sentences, words
 from simulator.audio.files import resample
 from simulator.spec.errors import InputError
 from tests.support.scripted import HELLO, LINES, RATE, REPLIES, Scripted, sound_of
@@ -145,6 +145,18 @@ def test_a_last_word_that_is_only_clipped_is_no_death(tmp_path, transcribe):
     clipped = whole[: np.flatnonzero(np.abs(whole) > np.abs(whole[-4000:]).max() / 2)[-1]]
     call = place_call(tmp_path, LINES[:1], Scripted(replies=[clipped]), transcribe=transcribe)
     assert (call.score.agent_speech[-1].ending != "natural", call.score.verdict, call.messages) == (True, "pass", "")
+
+
+@pytest.mark.parametrize(("is_a_habit", "verdict"), [(True, "inconclusive"), (False, "fail")])
+def test_a_hard_ending_is_no_sign_of_a_death_in_a_voice_that_has_many(tmp_path, monkeypatch, is_a_habit, verdict):
+    def clipped(whole):
+        return whole[: np.flatnonzero(np.abs(whole) > np.abs(whole[-4000:]).max() / 2)[-1]]
+
+    monkeypatch.setattr(sentences, "chance_of_a_full_stop", lambda *_: 0.3)
+    said = speech("We are open on weekdays until four.")
+    earlier = np.pad(clipped(said) if is_a_habit else said, (0, RATE // 2))
+    reply = np.concatenate([*[earlier] * 3, clipped(said)])
+    assert place_call(tmp_path, LINES[:1], Scripted(replies=[reply]), transcribe=True).score.verdict == verdict
 
 
 def test_a_one_moment_that_the_caller_interrupts_is_not_a_reply_that_never_came(tmp_path):
