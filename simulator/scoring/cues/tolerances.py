@@ -13,6 +13,7 @@ INAUDIBLE_TAIL_MS = 100  # no agent can tell that a line is still dying away
 SHORTEST_HOLD_MS = 1000  # an agent that ends sooner after a murmur has had no time to show what it would do
 QUICKEST_ANSWER_MS = 600  # from a stop for a murmur to the answer to it
 DUCKS_WITHIN_MS = 450
+DUCK_AND_PAUSE_MS = DUCKS_WITHIN_MS + LONGEST_COMMA_MS  # the pause may begin only as the duck ends
 SIGNAL_MS = 180  # between a line's word of an interruption and the end of the audio
 
 # How much likelier each sign is for a stop than for an ending of the agent's own. Measured on Piper's voices and a

@@ -191,7 +191,7 @@ class Tries:
             is_signalled=self._was_signalled(phrase),
             may_precede_a_reply=lull.resumed is not None and lull.resumed >= reply_from,
             may_be_a_duck=lull.resumed is not None
-            and self._fits_a_duck(phrase, lull.resumed, deed, limits.LONG_PAUSE_MS),
+            and self._fits_a_duck(phrase, lull.resumed, deed, limits.DUCK_AND_PAUSE_MS),
         )
 
     def _was_discarded(self, phrase: Phrase) -> bool:
