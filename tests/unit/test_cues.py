@@ -154,6 +154,16 @@ def test_an_agent_that_ducks_under_its_own_background_for_a_murmur_has_not_stopp
     assert cue_of(talk_of("backchannel", 1000, [ducked, (1750, 8000)]))[0] == outcome
 
 
+@pytest.mark.parametrize(("is_in_noise", "outcome"), [(True, "unclear"), (False, "yielded")])
+def test_a_duck_and_then_a_long_pause_is_not_a_stop_however_often_it_comes(is_in_noise, outcome):
+    def ducked_at(after, **options):
+        turn = [(0, after + 100, "natural", 0, 0, 0, is_in_noise), (after + 2100, after + 9000)]
+        return talk_of("backchannel", after, turn, **options)
+
+    pool = [ducked_at(after).cue_record for after in (2500, 4000, 5500)]
+    assert cue_of(ducked_at(1000, pool=pool, full_stops={1100: 0.02}))[0] == outcome
+
+
 def test_a_mute_agent_is_not_said_to_have_spoken():
     talk = talk_of("interrupt", 1000, [(-2900, -2500)])
     unaimed = replace(talk.tape.deeds[1], due_uncertainty=None)
