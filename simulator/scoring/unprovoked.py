@@ -7,7 +7,6 @@ from simulator.scoring.vocabulary import is_unfinished, takes_leave
 
 _HEARD_OUT_MS, _WITH_THE_LINE_MS, _NO_PAUSE_MS = 1000, 300, 3000
 _SURELY_FINISHED = 0.8  # the chance of a full stop
-_A_HABIT = 0.3  # of its endings. A commercial voice whose clips were trimmed hard has about half.
 
 
 def is_unprovoked(talk: Conversation, phrase: Phrase) -> bool:
@@ -52,10 +51,9 @@ def is_its_only_cut(talk: Conversation, phrase: Phrase) -> bool:
 
 
 def ends_as_usual(talk: Conversation, phrase: Phrase) -> bool:
-    """Many of its other phrases end as hard, with nothing to disturb them."""
-    others = [each for turn in talk.turns for each in turn if each != phrase and is_unprovoked(talk, each)]
-    as_hard = sum(each.ending in ("cut", phrase.ending) for each in others)
-    return phrase.ending != "lost" and as_hard >= max(2, _A_HABIT * len(others))
+    """Another of its phrases ends as hard with nothing to disturb it, as those of a tightly trimmed voice do."""
+    others = (each for turn in talk.turns for each in turn if each != phrase and is_unprovoked(talk, each))
+    return phrase.ending != "lost" and any(each.ending in ("cut", phrase.ending) for each in others)
 
 
 def has_died_at(talk: Conversation, last: Phrase) -> bool | None:
@@ -72,7 +70,7 @@ def has_died_at(talk: Conversation, last: Phrase) -> bool | None:
     if last.ending == "natural":
         return is_left and is_unfinished(last.text or "") and tape.length - last.end >= floor.samples(_NO_PAUSE_MS)
     if is_left and ends_as_usual(talk, last) and not is_unfinished(last.text or ""):
-        return None  # Whisper alone finds no full stop in a quarter of that voice's whole sentences
+        return None  # Whisper alone finds no full stop in a quarter of one such voice's whole clips
     if is_left or not is_its_only_cut(talk, last):
         return is_left
     return False if full_stop is not None and full_stop >= _SURELY_FINISHED else None

@@ -148,14 +148,14 @@ def test_a_last_word_that_is_only_clipped_is_no_death(tmp_path, transcribe):
 
 
 @pytest.mark.parametrize(("is_a_habit", "verdict"), [(True, "inconclusive"), (False, "fail")])
-def test_a_hard_ending_is_no_sign_of_a_death_in_a_voice_that_has_many(tmp_path, monkeypatch, is_a_habit, verdict):
+def test_a_hard_ending_is_no_sign_of_a_death_in_a_voice_that_has_others(tmp_path, monkeypatch, is_a_habit, verdict):
     def clipped(whole):
         return whole[: np.flatnonzero(np.abs(whole) > np.abs(whole[-4000:]).max() / 2)[-1]]
 
     monkeypatch.setattr(sentences, "chance_of_a_full_stop", lambda *_: 0.3)
     said = speech("We are open on weekdays until four.")
-    earlier = np.pad(clipped(said) if is_a_habit else said, (0, RATE // 2))
-    reply = np.concatenate([*[earlier] * 3, clipped(said)])
+    earlier = (np.pad(each, (0, RATE // 2)) for each in (said, said, clipped(said) if is_a_habit else said))
+    reply = np.concatenate([*earlier, clipped(said)])
     assert place_call(tmp_path, LINES[:1], Scripted(replies=[reply]), transcribe=True).score.verdict == verdict
 
 
