@@ -6,6 +6,7 @@ import asyncio
 import itertools
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import aiohttp
@@ -56,7 +57,8 @@ assert set(SIP_CASES) == {case for case, rows in (ROWS_BY_CASE | KILLED).items()
 _AT_ONCE = 14  # in the weights below
 _TIMED = ("healthy", "tones")  # these go first, and few at once, since an overloaded far end answers late
 _TIMED_AT_ONCE = 4
-_TRIES = 3
+_TRIES = 4
+_MOVE_MS = 7  # Opus blurs a cut at some places in its frame, and the same cue would meet the same place again
 
 
 def weight_of(row):
@@ -77,7 +79,7 @@ class Suite:
             **{case: {"ring_timeout": "4s"} for case in ("absent", "no-path", "empty")},
         }
         reached = parse_target(Document(target(row, case, PORT) | options.get(case, {})))
-        for _ in range(_TRIES):  # a busy machine makes a call inconclusive, which is no fault of its transport
+        for tried in range(_TRIES):  # a busy machine makes a call inconclusive, which is no fault of its transport
             async with self._room:
                 await self._room.wait_for(lambda: self._load + weight_of(row) <= at_once)
                 self._load += weight_of(row)
@@ -86,7 +88,8 @@ class Suite:
                 preparing = self._runner.prepare(self._plan, reached)
                 self._prepared[rates] = asyncio.create_task(preparing)
             (prepared,), folder = await self._prepared[rates], self._folder / row / case
-            call = self._plan.call(0, next(self._numbers))
+            moves_ms = dict.fromkeys((1, 2), _MOVE_MS * tried)
+            call = replace(self._plan.call(0, next(self._numbers)), moves_ms=moves_ms)
             placed = await self._place(call, reached, case, prepared, folder)
             async with self._room:
                 self._load -= weight_of(row)
