@@ -42,12 +42,8 @@ def last_words_of_a_reply(talk: Conversation) -> Phrase | None:
 
 def is_its_only_cut(talk: Conversation, phrase: Phrase) -> bool:
     """Else that may just be how its clips end."""
-    others = [each for turn in talk.turns for each in turn if each != phrase]
-    return (
-        phrase.ending == "cut"
-        and bool(others)
-        and not any(each.ending == "cut" and is_unprovoked(talk, each) for each in others)
-    )
+    has_others = any(each != phrase for turn in talk.turns for each in turn)
+    return phrase.ending == "cut" and has_others and not ends_as_usual(talk, phrase)
 
 
 def ends_as_usual(talk: Conversation, phrase: Phrase) -> bool:
