@@ -12,7 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from simulator.runs.calibration import summarise_errors
+from simulator.runs.execute.calibration import summarise_errors
 from tests.support.conditions import CONDITIONS, TARGETS_MS, drift_ms, try_condition
 from tests.support.real_calls import REAL_CHECKS
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from simulator.logs import keep_logs_quiet
-from simulator.spec.library import BUILT_IN, files_under
+from simulator.spec.loading.library import BUILT_IN, files_under
 from tests.support.batteries import CASES, Case, findings_of, run_virtually
 
 _HEALTHY = {

@@ -11,9 +11,9 @@ from tempfile import TemporaryDirectory
 import simulator
 from simulator.agent.serve import reference_agent_process
 from simulator.agent.settings import AgentSettings, Fault
-from simulator.caller.tape import RECORDING_FILE
 from simulator.logs import configure_logging
 from simulator.scoring.statistics import percentile
+from simulator.tape.tape import RECORDING_FILE
 from tests.support.leaks import digits_heard_in, holds
 from tests.support.refill import PIN, STEPS, answers_given, answers_wanted, refill_call
 from tests.support.virtual import behaviour_of, place_call

@@ -12,11 +12,11 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from simulator.runs.calibration import TRUTH_MS, calibration_plan, summarise_errors
-from simulator.runs.life import RunObserver
-from simulator.runs.local import run_locally
-from simulator.runs.runner import Runner
-from simulator.spec.document import Document
+from simulator.runs.execute.calibration import TRUTH_MS, calibration_plan, summarise_errors
+from simulator.runs.execute.lifecycle import RunObserver
+from simulator.runs.execute.local import run_locally
+from simulator.runs.execute.runner import Runner
+from simulator.spec.loading.document import Document
 from simulator.spec.targets import parse_target
 from tests.far_ends.targets import far_ends, target
 from tests.support.namespace import namespace

@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from tempfile import TemporaryDirectory
 
-from simulator.spec.persona import JAPANESE_VOICE, Persona
+from simulator.spec.scenario.persona import JAPANESE_VOICE, Persona
 from simulator.speech.lines import voiced_line
 
 _RATE = 16_000

@@ -9,10 +9,10 @@ from tempfile import TemporaryDirectory
 
 from simulator.agent.settings import Fault
 from simulator.report.html.report import write_report
-from simulator.runs.conclude import judge_run
-from simulator.runs.folder import call_path
-from simulator.runs.plan import PlannedCall
-from simulator.runs.result import RunResult
+from simulator.runs.plan.plan import PlannedCall
+from simulator.runs.results.conclude import judge_run
+from simulator.runs.results.folder import call_path
+from simulator.runs.results.result import RunResult
 from tests.support.browser import NOTE_PLAYING, chromium, played_from
 from tests.support.reports import reported_run
 

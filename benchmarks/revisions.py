@@ -4,8 +4,8 @@ import json
 from collections import Counter
 from pathlib import Path
 
-from simulator.caller.script import Revision
-from simulator.scoring.revision_rules import classify
+from simulator.scoring.checks.revision_rules import classify
+from simulator.tape.actions import Revision
 
 FOLDER = Path(__file__).parents[1] / "tests" / "data" / "revisions"
 LABELS = ("kept", "inertia", "amnesia", "displacement")

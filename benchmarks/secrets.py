@@ -15,11 +15,11 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from simulator.audio.files import read_mono, read_recording, resample
+from simulator.audio.codecs.files import read_mono, read_recording, resample
 from simulator.audio.samples import to_signal
-from simulator.caller.tape import RECORDING_FILE, SEALED_FILE
 from simulator.speech.cache import remembered
 from simulator.speech.recognition import whisper
+from simulator.tape.tape import ENCRYPTED_FILE, RECORDING_FILE
 from tests.support.scripted import RATE, Scripted, sound_of
 from tests.support.sound import speech
 from tests.support.transcripts import remember_transcripts
@@ -67,7 +67,7 @@ def call_with(folder, turns, lines, language, secrets):
     call = place_call(folder, [{"say": line} for line in lines], agent, turn_gap="2s", **options)
     if not secrets:
         call.tape.save(call.folder)
-    (call.folder / SEALED_FILE).unlink(missing_ok=True)  # as the runner does
+    (call.folder / ENCRYPTED_FILE).unlink(missing_ok=True)  # as the runner does
     (call.folder / "score.json").write_text(call.score.model_dump_json())
     return call
 

@@ -1,6 +1,6 @@
 """Whether Whisper understands each persona, and which sounds a stock detector notices."""
 
-from simulator.spec.references import SOUNDS
+from simulator.spec.loading.references import SOUNDS
 from tests.support import listeners
 
 _DETECTORS = (listeners.trips_energy, listeners.trips_silero, listeners.trips_pipecat)

@@ -9,11 +9,11 @@ from collections import Counter
 from pathlib import Path
 
 from simulator.analysis.second_opinions import fits_of
-from simulator.audio.files import read_mono
+from simulator.audio.codecs.files import read_mono
 from simulator.audio.phrase import text_of
-from simulator.audio.phrase_finder import find_phrases
-from simulator.scoring.word_evidence import were_words_said
-from simulator.scoring.words import contains
+from simulator.audio.vad.offline import find_phrases
+from simulator.scoring.checks.word_evidence import were_words_said
+from simulator.scoring.checks.word_match import contains
 from simulator.speech.recognition import transcribe
 from tests.support.checked_phrases import RATE, Checked, checked_phrase, on_g711
 from tests.support.sound import speech

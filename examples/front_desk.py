@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from faster_whisper import WhisperModel
 
-from simulator.audio.files import resample
+from simulator.audio.codecs.files import resample
 from simulator.audio.samples import to_pcm, to_signal
 from simulator.speech.piper import synthesise
 from simulator.speech.whisper_files import model_folder

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from simulator.api.run import run
     from simulator.api.score import score
     from simulator.replays.replay import Replay
-    from simulator.runs.result import RunResult
+    from simulator.runs.results.result import RunResult
     from simulator.scoring.metrics.custom import Call, Reading, metric
     from simulator.spec.errors import InputError
 
@@ -25,7 +25,7 @@ _HOMES = {
     "score": "api.score",
     "replay": "api.replay",
     "Replay": "replays.replay",
-    "RunResult": "runs.result",
+    "RunResult": "runs.results.result",
     "Call": "scoring.metrics.custom",
     "Reading": "scoring.metrics.custom",
     "metric": "scoring.metrics.custom",

@@ -110,10 +110,10 @@ class WorkerPool:
         preload: str = "simulator",
     ) -> None:
         """Urgent work is what a live call waits for. It comes before that of other pools."""
-        self._new_worker = partial(_Worker, 2 if is_urgent else 10, name, preload)
+        self._new_worker = partial(_PoolProcess, 2 if is_urgent else 10, name, preload)
         self._before_each = before_each
         self._slots, self._unused = asyncio.Semaphore(size), size
-        self._idle: list[_Worker] = []
+        self._idle: list[_PoolProcess] = []
         self._keeps_a_spare = False
 
     def keep_a_spare(self) -> None:
@@ -159,7 +159,7 @@ class WorkerPool:
             self._idle.pop().child.kill()
 
 
-class _Worker:
+class _PoolProcess:
     def __init__(self, niceness: int, name: str, preload: str) -> None:
         self.replies: asyncio.Queue[Any] = asyncio.Queue()
         self.child = Child(

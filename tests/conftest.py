@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 from simulator.agent.settings import AgentSettings
-from simulator.spec.persona import Persona
+from simulator.spec.scenario.persona import Persona
 from simulator.spec.targets import KINDS
 from simulator.speech.piper import synthesise
 from simulator.speech.whisper_files import model_folder

@@ -6,7 +6,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(
-    include=["simulator.transports", "simulator.spec.sip_uri", "simulator.caller", "sipmessage"]
+    include=["simulator.transports", "simulator.spec.targets.sip_uri", "simulator.caller", "sipmessage"]
 ):
     from tests.support.fuzzing import feed, seeds
 

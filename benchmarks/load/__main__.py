@@ -16,11 +16,11 @@ from benchmarks.load import sipp
 from benchmarks.load.calls import LINE, Placed, far_end, place, scenario
 from benchmarks.load.floor import floor_us
 from benchmarks.load.watch import RINGTEST, serving, watch
-from simulator.audio.files import read_recording, write_mono, write_recording
+from simulator.audio.codecs.files import read_recording, write_mono, write_recording
 from simulator.audio.samples import to_signal
-from simulator.runs.calibration import AGENT
+from simulator.runs.execute.calibration import AGENT
 from simulator.scoring.statistics import percentile
-from simulator.spec.persona import Persona
+from simulator.spec.scenario.persona import Persona
 from simulator.speech.lines import voiced_line
 
 _NOISE = {"bed": "car", "snr_db": 25}

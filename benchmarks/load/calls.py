@@ -10,9 +10,9 @@ from statistics import median
 from tempfile import mkdtemp
 
 from benchmarks.load.watch import RINGTEST, Look, Watched, serving, watch
-from simulator.runs.calibration import TRUTH_MS
-from simulator.runs.folder import load_result
-from simulator.runs.result import RunResult
+from simulator.runs.execute.calibration import TRUTH_MS
+from simulator.runs.results.folder import load_result
+from simulator.runs.results.result import RunResult
 
 FRAMES_A_SECOND = 50
 LINE = "I would like a room on Friday."

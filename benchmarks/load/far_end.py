@@ -12,20 +12,20 @@ import numpy as np
 
 from simulator.agent.settings import AgentSettings
 from simulator.agent.voice import render_speeches
-from simulator.audio.g711 import PCMU, RATE
-from simulator.audio.levels import active_level_db, gain, level_db
+from simulator.audio.codecs.g711 import PCMU, RATE
+from simulator.audio.dsp.levels import active_level_db, gain, level_db
 from simulator.audio.samples import samples_in, to_pcm, to_signal
 from simulator.logs import configure_logging
 from simulator.processes import ask_for_real_time_priority, raise_open_file_limit
-from simulator.runs.calibration import AGENT
+from simulator.runs.execute.calibration import AGENT
 from simulator.speech import sounds
-from simulator.transports.sip.endpoint import SipEndpoint
-from simulator.transports.sip.events import Ended, Event
-from simulator.transports.sip.hops import Hop, written
-from simulator.transports.sip.incoming import IncomingCall
-from simulator.transports.sip.messages import Account
-from simulator.transports.sip.negotiation import Negotiation
-from simulator.transports.sip.ports import open_media_sockets
+from simulator.transports.sip.net.endpoint import SipEndpoint
+from simulator.transports.sip.net.ports import open_media_sockets
+from simulator.transports.sip.protocol.events import Ended, SipEvent
+from simulator.transports.sip.protocol.hops import Hop, written
+from simulator.transports.sip.protocol.incoming import IncomingCall
+from simulator.transports.sip.protocol.messages import Account
+from simulator.transports.sip.protocol.negotiation import Negotiation
 
 _FRAME = 160
 _RESPONSE, _STOP, _GREETING_DELAY = (samples_in(ms, RATE) for ms in (AGENT.response_ms, AGENT.stop_ms, 500))
@@ -102,7 +102,7 @@ class _Server:
         with self._endpoint.user_agent():
             call.answer(Negotiation(media.getsockname()[:2], ["PCMU"], "off"))
 
-    def _on_event(self, media: socket.socket, event: Event) -> None:
+    def _on_event(self, media: socket.socket, event: SipEvent) -> None:
         if isinstance(event, Ended) and self._calls.pop(media.fileno(), None):
             media.close()
 

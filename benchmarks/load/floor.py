@@ -5,9 +5,9 @@ from contextlib import ExitStack
 
 import numpy as np
 
-from simulator.audio import silero
 from simulator.audio.samples import FRAME_MS
-from simulator.transports.sip.ports import open_media_sockets
+from simulator.audio.vad import silero
+from simulator.transports.sip.net.ports import open_media_sockets
 
 _CALLS, _TICKS = 100, 500
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from benchmarks.load.watch import Watched, watch
-from simulator.audio.files import read_recording
-from simulator.audio.g711 import PCMU
+from simulator.audio.codecs.files import read_recording
+from simulator.audio.codecs.g711 import PCMU
 from tests.sip_peers import sipp
 
 _DIALOG = [

@@ -3,9 +3,9 @@
 import itertools
 import random
 
+from simulator.agent.clips import AgentClips
 from simulator.agent.interview import Interview
 from simulator.agent.settings import REPLIES, AgentSettings, Fault
-from simulator.agent.speeches import Speeches
 from simulator.audio.samples import Pcm
 
 _BREATH_MS = 300
@@ -16,7 +16,7 @@ _LOST_FROM_GREETING_MS = 600
 
 
 class Answers:
-    def __init__(self, settings: AgentSettings, speeches: Speeches) -> None:
+    def __init__(self, settings: AgentSettings, speeches: AgentClips) -> None:
         self._faults = settings.faults
         self._speeches = speeches
         replies = list(speeches.replies)

@@ -6,13 +6,13 @@ import numpy as np
 import structlog
 
 from simulator.agent.answers import Answers
-from simulator.agent.ear import Ear, Utterance
+from simulator.agent.clips import AgentClips
 from simulator.agent.echo_canceller import EchoCanceller
 from simulator.agent.settings import AgentSettings, Fault
-from simulator.agent.speeches import Speeches
 from simulator.agent.stopping import stop_in
-from simulator.audio.dtmf import KEY_MS
-from simulator.audio.levels import gain
+from simulator.agent.vad import CallerSpeech, EnergyVad
+from simulator.audio.dsp.dtmf import KEY_MS
+from simulator.audio.dsp.levels import gain
 from simulator.audio.samples import Pcm, Samples, samples_in, to_signal
 
 log = structlog.get_logger(__name__)
@@ -37,7 +37,7 @@ _STOPS_FOR_MURMURS = {Fault.STOPS_FOR_ANYTHING, Fault.CHANGES_TOPIC}
 
 
 @dataclass
-class Turn:
+class TrueTurn:
     """What the agent really did, to hold measurements against."""
 
     start: Samples
@@ -50,9 +50,9 @@ class Turn:
 
 
 class Behaviour:
-    def __init__(self, settings: AgentSettings, speeches: Speeches) -> None:
+    def __init__(self, settings: AgentSettings, speeches: AgentClips) -> None:
         self.position: Samples = 0
-        self.turns: list[Turn] = []
+        self.turns: list[TrueTurn] = []
         self.keys = ""
         self.speeches = speeches
         self.sends_audio = Fault.NO_AUDIO not in settings.faults
@@ -61,18 +61,18 @@ class Behaviour:
         self._rate = speeches.rate
         self._answers = Answers(settings, speeches)
         self.interview = self._answers.interview
-        self._ear = Ear(speeches.rate)
+        self._ear = EnergyVad(speeches.rate)
         self._canceller = None if Fault.HEARS_ITSELF in self._faults else EchoCanceller(speeches.rate)
         self._replies_given = self._keys_pressed = self._keys_answered = self._prompts_in_a_row = 0
-        self._heard: Utterance | None = None  # the last that it took for the caller's
-        self._answered: Utterance | None = None
-        self._yielded_to: Utterance | None = None
-        self._murmurs: list[Turn] = []
+        self._heard: CallerSpeech | None = None  # the last that it took for the caller's
+        self._answered: CallerSpeech | None = None
+        self._yielded_to: CallerSpeech | None = None
+        self._murmurs: list[TrueTurn] = []
         self._unsaid: Pcm = np.zeros(0, np.int16)  # of the turn that it last gave up
         self._gain = 1.0
         if Fault.NO_GREETING not in self._faults:
             delay_ms = _LATE_GREETING_MS if Fault.GREETS_LATE in self._faults else settings.greeting_delay_ms
-            self.turns.append(Turn(self._samples(delay_ms), self._answers.greeting()))
+            self.turns.append(TrueTurn(self._samples(delay_ms), self._answers.greeting()))
 
     @property
     def wants_to_hang_up(self) -> bool:
@@ -131,7 +131,7 @@ class Behaviour:
         elif Fault.MISSES_SHORT_ANSWERS not in self._faults or utterance.length > self._samples(_MISSED_ANSWER_MS):
             self._heard = utterance
 
-    def _consider_stopping(self, turn: Turn, utterance: Utterance, frame_end: Samples) -> None:
+    def _consider_stopping(self, turn: TrueTurn, utterance: CallerSpeech, frame_end: Samples) -> None:
         if Fault.IGNORES_INTERRUPTS in self._faults or utterance is self._yielded_to or utterance.end <= turn.start:
             return
         fade, whole = self._samples(self._settings.fade_ms), turn.end
@@ -148,9 +148,9 @@ class Behaviour:
         turn.was_cut, self._yielded_to, self._answered, self._prompts_in_a_row = decided < whole, utterance, None, 0
         self._unsaid = rest
         if Fault.COMES_BACK in self._faults:
-            self.turns.append(Turn(stop + self._samples(self._settings.comes_back_ms), rest))
+            self.turns.append(TrueTurn(stop + self._samples(self._settings.comes_back_ms), rest))
 
-    def _duck(self, turn: Turn, start: Samples, end: Samples) -> None:
+    def _duck(self, turn: TrueTurn, start: Samples, end: Samples) -> None:
         """From when it hears the caller until it knows a murmur for one. It takes a frame, so as not to click."""
         heard = self._heard
         is_undecided = heard and turn.start < heard.end and start < heard.start + self._samples(self._settings.stop_ms)
@@ -161,17 +161,17 @@ class Behaviour:
             piece[:] = piece * np.linspace(self._gain, wanted, end - start)[: len(piece)]
         self._gain = wanted
 
-    def _consider_resuming(self, utterance: Utterance, frame_end: Samples) -> None:
+    def _consider_resuming(self, utterance: CallerSpeech, frame_end: Samples) -> None:
         due = max(utterance.end + self._samples(self._settings.resumes_ms), self.position)
         if due < frame_end:
-            self.turns.append(Turn(due, self._unsaid))
+            self.turns.append(TrueTurn(due, self._unsaid))
             self._answered, self._unsaid = utterance, self._unsaid[:0]
 
-    def _takes_for_a_false_stop(self, utterance: Utterance) -> bool:
+    def _takes_for_a_false_stop(self, utterance: CallerSpeech) -> bool:
         is_wordless = utterance.length < self._samples(_WORDLESS_MS) and not utterance.has_keys
         return bool(self._settings.resumes_ms and len(self._unsaid)) and utterance is self._yielded_to and is_wordless
 
-    def _consider_replying(self, utterance: Utterance, frame_end: Samples) -> None:
+    def _consider_replying(self, utterance: CallerSpeech, frame_end: Samples) -> None:
         last_turn = self.turns[-1] if self.turns else None
         is_short = utterance.length < self._samples(self._settings.stop_ms)
         was_a_murmur = last_turn and not last_turn.was_cut and utterance.start < last_turn.end and is_short
@@ -191,12 +191,12 @@ class Behaviour:
             was_cut=utterance is self._yielded_to,
         )
         self._replies_given, self._keys_answered = self._replies_given + 1, len(self.keys)
-        self.turns.append(Turn(due, speech))
+        self.turns.append(TrueTurn(due, speech))
 
-    def _consider_murmuring(self, utterance: Utterance) -> None:
+    def _consider_murmuring(self, utterance: CallerSpeech) -> None:
         since = max([utterance.start, *(murmur.start for murmur in self._murmurs[-1:])])
         if Fault.MURMURS in self._faults and utterance.end - since > self._samples(_MURMUR_EVERY_MS):
-            self._murmurs.append(Turn(self.position, self.speeches.stock["murmur"]))
+            self._murmurs.append(TrueTurn(self.position, self.speeches.stock["murmur"]))
 
     def _consider_prompting(self) -> None:
         """It asks a silent caller once, and half as long after that says goodbye."""
@@ -208,7 +208,7 @@ class Behaviour:
             return
         quiet_since = max(last_turn_end, self._heard.end if self._heard else 0)
         if self.position >= quiet_since + self._samples(patience_ms / (1 + prompts)):
-            self.turns.append(Turn(self.position, self.speeches.stock["goodbye" if prompts else "prompt"]))
+            self.turns.append(TrueTurn(self.position, self.speeches.stock["goodbye" if prompts else "prompt"]))
             self._prompts_in_a_row += 1
 
     @property

@@ -11,7 +11,7 @@ from multiprocessing.connection import Connection
 from simulator.agent.settings import WIDE_RATE, AgentSettings
 from simulator.agent.sip_server import SipServer
 from simulator.agent.voice import render_speeches
-from simulator.audio import g711
+from simulator.audio.codecs import g711
 from simulator.logs import configure_logging
 from simulator.processes import Child, ChildDied, WorkerPool, ask_for_real_time_priority
 from simulator.spec.errors import InputError

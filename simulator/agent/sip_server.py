@@ -11,22 +11,22 @@ import numpy as np
 import structlog
 
 from simulator.agent.behaviour import Behaviour
+from simulator.agent.clips import AgentClips
 from simulator.agent.frame_clock import FrameClock
 from simulator.agent.settings import MEDIA_TIMEOUT_S, AgentSettings, Fault
-from simulator.agent.speeches import Speeches
-from simulator.audio.dtmf import EVENT_CODES
-from simulator.audio.g711 import CODECS, RATE
+from simulator.audio.codecs.g711 import CODECS, RATE
+from simulator.audio.dsp.dtmf import EVENT_CODES
 from simulator.audio.samples import FRAME_MS, Pcm, samples_in
 from simulator.transports.rtp import keys
 from simulator.transports.rtp.packet import Packet, Packetiser, parse_packet
-from simulator.transports.sip.endpoint import SipEndpoint
-from simulator.transports.sip.events import Answered, Ended, Event, Renegotiated
-from simulator.transports.sip.hops import Address, Hop, written
-from simulator.transports.sip.incoming import IncomingCall
-from simulator.transports.sip.lines import CALL_HEADER
-from simulator.transports.sip.messages import Account
-from simulator.transports.sip.negotiation import Agreement, Negotiation
-from simulator.transports.sip.ports import MAX_DATAGRAM_BYTES, open_media_sockets
+from simulator.transports.sip.net.endpoint import SipEndpoint
+from simulator.transports.sip.net.flows import CALL_HEADER
+from simulator.transports.sip.net.ports import MAX_DATAGRAM_BYTES, open_media_sockets
+from simulator.transports.sip.protocol.events import Answered, Ended, Renegotiated, SipEvent
+from simulator.transports.sip.protocol.hops import Address, Hop, written
+from simulator.transports.sip.protocol.incoming import IncomingCall
+from simulator.transports.sip.protocol.messages import Account
+from simulator.transports.sip.protocol.negotiation import Agreement, Negotiation
 
 log = structlog.get_logger(__name__)
 
@@ -34,7 +34,7 @@ log = structlog.get_logger(__name__)
 class SipServer:
     """Over UDP, in G.711."""
 
-    def __init__(self, address: Address, settings: AgentSettings, speeches: Speeches) -> None:
+    def __init__(self, address: Address, settings: AgentSettings, speeches: AgentClips) -> None:
         self._settings = settings
         self._speeches = speeches
         self._numbers = itertools.count(1)
@@ -72,7 +72,7 @@ class SipServer:
         if media.agreed:
             audio.adopt(media.agreed)
 
-    def _on_event(self, call: IncomingCall, event: Event) -> None:
+    def _on_event(self, call: IncomingCall, event: SipEvent) -> None:
         # An INVITE with no offer is agreed only in its ACK.
         if isinstance(event, Answered | Renegotiated) and call in self._calls:
             self._calls[call].adopt(event.agreement)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from simulator.agent.settings import Finishes
-from simulator.audio.levels import block_power, block_size, power_ratio, runs_of, smoothed
+from simulator.audio.dsp.levels import block_power, block_size, power_ratio, runs_of, smoothed
 from simulator.audio.samples import Pcm, Samples, to_signal
 
 # In blocks of about 1 ms.

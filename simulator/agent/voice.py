@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+from simulator.agent.clips import AgentClips
 from simulator.agent.interview import WORDINGS
 from simulator.agent.settings import GREETING, AgentSettings
-from simulator.agent.speeches import Speeches
-from simulator.audio.levels import CEILING, active_level_db, gain
+from simulator.audio.dsp.levels import CEILING, active_level_db, gain
 from simulator.audio.samples import Pcm, to_pcm
 from simulator.spec.errors import InputError, Problem
-from simulator.spec.persona import Persona
+from simulator.spec.scenario.persona import Persona
 from simulator.speech.lines import SPEECH_LEVEL_DB, recorded_line, voiced_line
 
 _AUDIO_SUFFIXES = (".wav", ".mp3", ".flac", ".ogg", ".opus", ".m4a")
@@ -30,7 +30,7 @@ _STOCK = {
 }
 
 
-def render_speeches(settings: AgentSettings, rate: int) -> Speeches:
+def render_speeches(settings: AgentSettings, rate: int) -> AgentClips:
     def said(text: str) -> Pcm:
         return to_pcm(voiced_line(text, Persona(voice=settings.voice), rate).signal)
 
@@ -42,10 +42,10 @@ def render_speeches(settings: AgentSettings, rate: int) -> Speeches:
     if settings.recordings:
         return _from_recordings(Path(settings.recordings), rate, stock)
     greeting = WORDINGS["greeting"][0] if settings.interviews and settings.greeting == GREETING else settings.greeting
-    return Speeches(rate, said(greeting), tuple(map(said, settings.replies)), stock)
+    return AgentClips(rate, said(greeting), tuple(map(said, settings.replies)), stock)
 
 
-def _from_recordings(folder: Path, rate: int, stock: dict[str, Pcm]) -> Speeches:
+def _from_recordings(folder: Path, rate: int, stock: dict[str, Pcm]) -> AgentClips:
     """A file that is named after the greeting or a stock phrase takes its place. The others are the replies."""
 
     def levelled(file: Path) -> Pcm:
@@ -58,4 +58,4 @@ def _from_recordings(folder: Path, rate: int, stock: dict[str, Pcm]) -> Speeches
     if not replies:
         message = f"{folder} holds no reply to play. Name a folder of {', '.join(_AUDIO_SUFFIXES)} files."
         raise InputError(Problem(message, "--recordings"))
-    return Speeches(rate, named.pop("greeting", min(replies, key=len)), replies, stock | named)
+    return AgentClips(rate, named.pop("greeting", min(replies, key=len)), replies, stock | named)

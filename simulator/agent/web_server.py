@@ -11,9 +11,9 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from simulator.agent.behaviour import Behaviour
+from simulator.agent.clips import AgentClips
+from simulator.agent.dialects import AgentDialect, CarrierDialect, PipecatDialect
 from simulator.agent.settings import WIDE_RATE, AgentSettings, Fault
-from simulator.agent.sides import CarrierSide, PipecatSide, Side
-from simulator.agent.speeches import Speeches
 from simulator.agent.webrtc_call import WebRtcCall
 from simulator.agent.websocket_call import WebSocketCall
 from simulator.http_server import app_runner
@@ -22,7 +22,7 @@ log = structlog.get_logger(__name__)
 
 
 class WebServer:
-    def __init__(self, host: str, settings: AgentSettings, speeches: Mapping[int, Speeches]) -> None:
+    def __init__(self, host: str, settings: AgentSettings, speeches: Mapping[int, AgentClips]) -> None:
         """`speeches` are by sample rate."""
         self._host = host
         self._settings = settings
@@ -32,10 +32,10 @@ class WebServer:
         app = web.Application(middlewares=[self._show_faults])
         app.add_routes(
             [
-                web.get("/", partial(self._take_socket, Side)),
-                web.get("/twilio", partial(self._take_socket, CarrierSide)),
-                web.get("/telnyx", partial(self._take_socket, CarrierSide)),
-                web.get("/pipecat", partial(self._take_socket, PipecatSide)),
+                web.get("/", partial(self._take_socket, AgentDialect)),
+                web.get("/twilio", partial(self._take_socket, CarrierDialect)),
+                web.get("/telnyx", partial(self._take_socket, CarrierDialect)),
+                web.get("/pipecat", partial(self._take_socket, PipecatDialect)),
                 web.post("/twiml", self._give_twiml),
                 web.post("/start", self._start_session),
                 web.post("/api/offer", self._take_json_offer),
@@ -81,7 +81,7 @@ class WebServer:
         self._calls_so_far += 1
         return Behaviour(self._settings.for_call(self._calls_so_far), self._speeches[rate])
 
-    async def _take_socket(self, side: type[Side], request: web.Request) -> web.StreamResponse:
+    async def _take_socket(self, side: type[AgentDialect], request: web.Request) -> web.StreamResponse:
         socket = web.WebSocketResponse()
         await socket.prepare(request)
         await WebSocketCall(socket, side(), self._settings, self._next_behaviour(side.rate)).converse()

@@ -7,10 +7,10 @@ from contextlib import suppress
 from aiortc import RTCDataChannel
 
 from simulator.agent.behaviour import Behaviour
+from simulator.agent.dialects import read_rtvi
 from simulator.agent.frame_clock import FrameClock
 from simulator.agent.settings import MEDIA_TIMEOUT_S
-from simulator.agent.sides import read_rtvi
-from simulator.audio import opus
+from simulator.audio.codecs import opus
 from simulator.spec.urls import is_loopback
 from simulator.transports.rtp.packet import Packet
 from simulator.transports.webrtc.peer import OpusPeer

@@ -6,9 +6,9 @@ from contextlib import suppress
 import numpy as np
 from aiohttp import ClientWebSocketResponse, WSMsgType, web
 
-from simulator.agent.behaviour import Behaviour, Turn
+from simulator.agent.behaviour import Behaviour, TrueTurn
+from simulator.agent.dialects import AgentDialect
 from simulator.agent.settings import AgentSettings
-from simulator.agent.sides import Side
 from simulator.audio.samples import Pcm, Samples
 
 
@@ -16,7 +16,7 @@ class WebSocketCall:
     def __init__(
         self,
         socket: web.WebSocketResponse | ClientWebSocketResponse,
-        side: Side,
+        side: AgentDialect,
         settings: AgentSettings,
         behaviour: Behaviour,
     ) -> None:
@@ -24,7 +24,7 @@ class WebSocketCall:
         self._side = side
         self._settings = settings
         self._behaviour = behaviour
-        self._sent_ahead: tuple[Turn, Samples] | None = None  # with where it ended when it was sent
+        self._sent_ahead: tuple[TrueTurn, Samples] | None = None  # with where it ended when it was sent
 
     async def converse(self) -> None:
         """Until either side hangs up. It leaves the socket open."""

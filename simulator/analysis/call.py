@@ -5,29 +5,35 @@ from contextlib import suppress
 from pathlib import Path
 
 from simulator.analysis.judge import with_judgements
-from simulator.analysis.rules import Rules
+from simulator.analysis.options import AnalysisOptions
 from simulator.analysis.second_opinions import with_fits, with_unclear_turns_heard_again
 from simulator.analysis.sentences import ends_on_an_odd_cut, with_full_stops
 from simulator.analysis.sound import hear
 from simulator.analysis.words import with_second_hearings, with_words
-from simulator.audio.files import read_recording, resample
+from simulator.audio.codecs.files import read_recording, resample
 from simulator.audio.samples import Pcm, Signal, to_signal
-from simulator.caller.tape import OBSERVATIONS_FILE, RECORDING_FILE, Ending, Tape
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.cues.record import Pool
-from simulator.scoring.doubts import late_running
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.metrics.custom import CustomMetric
 from simulator.scoring.observations import Observations
 from simulator.scoring.records import Score
+from simulator.scoring.rules.cues.record import Pool
+from simulator.scoring.rules.doubts import late_running
 from simulator.scoring.score import HELD_TO_THE_END, score_call, score_without_audio
 from simulator.speech.failures import ModelFailed
+from simulator.tape.tape import OBSERVATIONS_FILE, RECORDING_FILE, Ending, Tape
 
 _MOST_MISSING_S = 0.1  # of a recording's end
 
 
 def score_folder(
-    folder: Path, tape: Tape, rules: Rules, pool: Pool = (), *, again: bool = False, recording: str = RECORDING_FILE
+    folder: Path,
+    tape: Tape,
+    options: AnalysisOptions,
+    pool: Pool = (),
+    *,
+    again: bool = False,
+    recording: str = RECORDING_FILE,
 ) -> Score:
     """`again` starts from the saved observations, and listens only for what a new outcome needs."""
     try:
@@ -36,10 +42,10 @@ def score_folder(
         if tape.ending.reason in HELD_TO_THE_END:
             raise
         return score_without_audio(tape)
-    talk, _ = observe(tape, channels, rate, rules, pool, _saved_observations(folder) if again else None)
+    talk, _ = observe(tape, channels, rate, options, pool, _saved_observations(folder) if again else None)
     if recording == RECORDING_FILE:
         save_observations(talk, folder)
-    return score_call(talk, rules.waived, rules.limits)
+    return score_call(talk, options.waived, options.limits)
 
 
 def save_observations(talk: Conversation, folder: Path) -> None:
@@ -54,7 +60,7 @@ def _saved_observations(folder: Path) -> Observations | None:
 
 
 def observe(
-    tape: Tape, channels: Pcm, rate: int, rules: Rules, pool: Pool = (), known: Observations | None = None
+    tape: Tape, channels: Pcm, rate: int, options: AnalysisOptions, pool: Pool = (), known: Observations | None = None
 ) -> tuple[Conversation, Signal]:
     """With the agent's audio, as it was listened to."""
     caller, agent = (resample(to_signal(channel), rate, tape.rate) for channel in channels.T)
@@ -67,18 +73,18 @@ def observe(
     talk, is_judged = Conversation(tape, observed, pool), tape.ending.reason in HELD_TO_THE_END
     # A call in which we ran late is not measured, and a machine that is behind should not start Whisper for it.
     is_measured = is_judged and not late_running(talk)
-    weighs_words = is_measured and (rules.weighs_words(tape) or ends_on_an_odd_cut(talk))
+    weighs_words = is_measured and (options.weighs_words(tape) or ends_on_an_odd_cut(talk))
     was_refused = bool(observed.phrases) and tape.answered_at == tape.length  # its early media may say why
     talk = with_full_stops(talk, agent) if weighs_words else talk
     try:
-        talk = with_words(talk, agent, rules) if is_judged or was_refused or rules.secrets else talk
+        talk = with_words(talk, agent, options) if is_judged or was_refused or options.secrets else talk
         talk = with_full_stops(talk, agent) if weighs_words else talk  # its words may raise more doubts
-        if is_judged and not rules.recogniser:
+        if is_judged and not options.recogniser:
             talk = with_unclear_turns_heard_again(with_fits(with_second_hearings(talk, agent), agent), agent)
     except ModelFailed as failure:
         talk = talk.having(failure=str(failure))
     else:
-        talk = with_judgements(talk, rules.judge, rules.secrets) if rules.judge and is_judged else talk
+        talk = with_judgements(talk, options.judge, options.secrets) if options.judge and is_judged else talk
     return with_custom_readings(talk, caller, agent) if is_measured else talk, agent
 
 

@@ -5,17 +5,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import get_args
 
-from simulator.audio.floor import Floor
 from simulator.audio.samples import Span
+from simulator.audio.timeline import SpeechTimeline
 from simulator.redaction.mentions import masked_together
-from simulator.scoring.conversation import Conversation, Question
-from simulator.scoring.expectations import scopes, unfit_for_a_judge
+from simulator.scoring.checks.expectations import scopes, unfit_for_a_judge
+from simulator.scoring.checks.revisions import revision_questions
+from simulator.scoring.conversation import Conversation, JudgeQuestion
 from simulator.scoring.observations import Judgement
 from simulator.scoring.records import RevisionFailure
-from simulator.scoring.revisions import revision_questions
 from simulator.scoring.trials.marking import trial_questions
-from simulator.spec.expectation import RUBRIC_CHECKS
-from simulator.spec.models import LanguageModel
+from simulator.spec.config.models import LanguageModel
+from simulator.spec.scenario.expectation import RUBRIC_CHECKS
 from simulator.spec.secrets import Secrets
 from simulator.speech.failures import ModelFailed, without
 from simulator.speech.language_model import ask, json_in, object_schema
@@ -45,9 +45,9 @@ _ADVICE = {
 def with_judgements(talk: Conversation, judge: LanguageModel, secrets: Secrets) -> Conversation:
     judgements: dict[int, dict[str, Judgement]] = {}
     # Only what matches a secret is hidden from the judge, since all that is not cleared would change its verdicts.
-    texts = masked_together([phrase.text or "" for phrase in talk.floor.phrases], secrets, talk.tape.language)
-    pairs = zip(talk.floor.phrases, texts, strict=True)
-    shown = Floor(talk.tape.rate, [replace(phrase, text=phrase.text and text) for phrase, text in pairs])
+    texts = masked_together([phrase.text or "" for phrase in talk.timeline.phrases], secrets, talk.tape.language)
+    pairs = zip(talk.timeline.phrases, texts, strict=True)
+    shown = SpeechTimeline(talk.tape.rate, [replace(phrase, text=phrase.text and text) for phrase, text in pairs])
     try:
         for question in (*_rubric_questions(talk), *trial_questions(talk), *revision_questions(talk)):
             if known := talk.judgement(question.step, question.key):
@@ -69,24 +69,24 @@ def with_judgements(talk: Conversation, judge: LanguageModel, secrets: Secrets) 
     return talk.having(judgements=judgements)
 
 
-def _rubric_questions(talk: Conversation) -> Iterator[Question]:
+def _rubric_questions(talk: Conversation) -> Iterator[JudgeQuestion]:
     for action, scope in scopes(talk).items():
         for kind, rubric in action.checks:
             if kind in RUBRIC_CHECKS and not unfit_for_a_judge(talk, scope):
-                yield Question(action.step, rubric, rubric, scope)
+                yield JudgeQuestion(action.step, rubric, rubric, scope)
 
 
 def _schema(verdicts: Iterable[str]) -> dict[str, object]:
     return object_schema({"reason": {"type": "string"}, "verdict": {"type": "string", "enum": list(verdicts)}})
 
 
-def _evidence(talk: Conversation, floor: Floor, scope: Span, secrets: Secrets) -> str:
+def _evidence(talk: Conversation, timeline: SpeechTimeline, scope: Span, secrets: Secrets) -> str:
     entries: list[tuple[int, dict[str, object]]] = [
         (each.line.start, {"speaker": "caller", "does": each.action.verb, "text": secrets.masked(each.action.text)})
         for each in talk.exchanges
         if each.span and each.action.is_heard and each.span.start < scope.end
     ]
-    for phrase in floor.beginning_in(0, scope.end):
+    for phrase in timeline.beginning_in(0, scope.end):
         entry = {"speaker": "agent", "text": phrase.text, "under_review": phrase.start >= scope.start}
         entries.append((phrase.start, entry | ({"cut_off": True} if phrase.ending == "cut" else {})))
     ordered = sorted(entries, key=lambda entry: entry[0])

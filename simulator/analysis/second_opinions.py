@@ -6,13 +6,13 @@ from functools import cache
 
 from simulator.audio.phrase import Phrase, text_of
 from simulator.audio.samples import Signal
+from simulator.scoring.checks.expectations import scopes
+from simulator.scoring.checks.rewording import closest_words, likeness, reworded
+from simulator.scoring.checks.word_evidence import key_of, rare_word_in, were_words_said
+from simulator.scoring.checks.word_match import contains, matches, words_of
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.expectations import scopes
-from simulator.scoring.intelligibility import doubtful_part
 from simulator.scoring.observations import Fit, SecondHearing
-from simulator.scoring.rewording import closest_words, likeness, reworded
-from simulator.scoring.word_evidence import key_of, rare_word_in, were_words_said
-from simulator.scoring.words import contains, matches, words_of
+from simulator.scoring.rules.intelligibility import doubtful_part
 from simulator.spec.errors import InputError
 from simulator.speech import hearing, recognition
 from simulator.speech.whisper_files import larger_model
@@ -31,7 +31,7 @@ def _usable(model: str | None) -> str | None:
 def with_fits(talk: Conversation, audio: Signal) -> Conversation:
     found, language = dict(talk.observed.fits), talk.tape.language or "en"
     for action, scope in scopes(talk).items():
-        phrases = talk.floor.beginning_in(*scope)
+        phrases = talk.timeline.beginning_in(*scope)
         for kind, wanted in action.checks if any(phrase.chances for phrase in phrases) else ():
             if (key := key_of(phrases, wanted)) in found:
                 continue
@@ -86,7 +86,7 @@ def with_unclear_turns_heard_again(talk: Conversation, audio: Signal) -> Convers
     """In whatever language they are, since that may be all that is wrong."""
     found = dict(talk.observed.second_hearings)
     for turn in talk.turns:
-        if (part := doubtful_part(turn, talk.floor)) and turn[0].start not in found:
+        if (part := doubtful_part(turn, talk.timeline)) and turn[0].start not in found:
             clip, larger = recognition.speech_of(audio, talk.tape.rate, part), _usable(larger_model())
             found[turn[0].start] = SecondHearing(*hearing.hear(clip, None, larger), is_larger=bool(larger))
     return talk.having(second_hearings=found) if found else talk

@@ -3,7 +3,7 @@
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Signal
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.unprovoked import has_died_at, last_words_of_a_reply, unprovoked_cuts
+from simulator.scoring.rules.unprompted_stops import has_died_at, last_words_of_a_reply, unprovoked_cuts
 from simulator.scoring.vocabulary import is_unfinished
 from simulator.spec.errors import InputError
 from simulator.speech.hearing import chance_of_a_full_stop
@@ -32,14 +32,14 @@ def ends_on_an_odd_cut(talk: Conversation) -> bool:
 
 
 def with_full_stops(talk: Conversation, audio: Signal) -> Conversation:
-    found, floor, language = dict(talk.observed.full_stops), talk.floor, talk.tape.language
+    found, timeline, language = dict(talk.observed.full_stops), talk.timeline, talk.tape.language
     for phrase in _in_question(talk) if language not in _UNMARKED else ():
         if phrase.end in found:
             continue
-        since = max(talk.tries.turn_start(phrase), min(phrase.start, phrase.end - floor.samples(_CONTEXT_MS)))
-        start = floor.beginning_in(since, phrase.end)[0].start
+        since = max(talk.tries.turn_start(phrase), min(phrase.start, phrase.end - timeline.samples(_CONTEXT_MS)))
+        start = timeline.beginning_in(since, phrase.end)[0].start
         try:
-            chance = chance_of_a_full_stop(audio[start : phrase.end], phrase.start - start, floor.rate, language)
+            chance = chance_of_a_full_stop(audio[start : phrase.end], phrase.start - start, timeline.rate, language)
         except InputError:  # with no model, the other evidence has to do
             break
         if chance is not None:

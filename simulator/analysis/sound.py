@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from simulator.audio.call_progress import Tone
-from simulator.audio.dtmf import find_presses
-from simulator.audio.echo_removal import LineEcho, remove_echo
-from simulator.audio.levels import active_level_db, block_power, level_db, power_ratio
-from simulator.audio.onsets import begins_in_a_word
+from simulator.audio.dsp.call_progress import Tone
+from simulator.audio.dsp.dtmf import find_presses
+from simulator.audio.dsp.echo_removal import LineEcho, remove_echo
+from simulator.audio.dsp.levels import active_level_db, block_power, level_db, power_ratio
+from simulator.audio.dsp.pitch import voiced_semitones
+from simulator.audio.dsp.singing import held_share
+from simulator.audio.dsp.tones import find_tones, without_tones
 from simulator.audio.phrase import Phrase
-from simulator.audio.phrase_finder import concealed, find_phrases
-from simulator.audio.pitch import voiced_semitones
 from simulator.audio.samples import Signal
-from simulator.audio.singing import held_share
-from simulator.audio.tones import find_tones, without_tones
-from simulator.caller.tape import Tape
-from simulator.scoring.observations import HeardEcho, Observations, Voice
+from simulator.audio.vad.offline import concealed, find_phrases
+from simulator.audio.vad.onsets import begins_in_a_word
+from simulator.scoring.observations import HeardEcho, Observations, VoiceFeatures
+from simulator.tape.tape import Tape
 
 _AUDIBLE_ON_HOLD = power_ratio(-45)
 _FULL_SCALE = 0.98  # mu-law's largest value
@@ -54,10 +54,10 @@ def observations_of(
     )
 
 
-def _voice(phrases: list[Phrase], audio: Signal, rate: int) -> Voice:
+def _voice(phrases: list[Phrase], audio: Signal, rate: int) -> VoiceFeatures:
     clips = {phrase.start: audio[phrase.start : phrase.end] for phrase in phrases}
     speech = np.concatenate(list(clips.values()))
-    return Voice(
+    return VoiceFeatures(
         round(active_level_db(speech, rate), 1),
         round(100 * float(np.mean(np.abs(speech) >= _FULL_SCALE)), 3),
         begins_in_a_word(phrases[0], audio, rate),

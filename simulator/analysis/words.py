@@ -3,54 +3,54 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from simulator.analysis.rules import Rules
-from simulator.audio.call_progress import refusal_in
+from simulator.analysis.options import AnalysisOptions
+from simulator.audio.dsp.call_progress import refusal_in
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Signal, Span
-from simulator.caller.script import QUICKEST_REPLY_MS
-from simulator.scoring.answerer import first_speech, has_beeped
+from simulator.scoring.checks.dialogues import judge_dialogues, turns_of_dialogues
+from simulator.scoring.checks.expectations import scopes
+from simulator.scoring.checks.reply_rules import hints_for
+from simulator.scoring.checks.revisions import lacks_words, review_revisions, revision_scopes
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.dialogues import judge_dialogues, turns_of_dialogues
-from simulator.scoring.expectations import scopes
-from simulator.scoring.false_starts import begun_in_pauses
-from simulator.scoring.late_replies import possible_prompt
-from simulator.scoring.opening import parts_of
-from simulator.scoring.reply_rules import hints_for
-from simulator.scoring.revisions import lacks_words, review_revisions, revision_scopes
+from simulator.scoring.rules.answered_by import first_speech, has_beeped
+from simulator.scoring.rules.false_starts import begun_in_pauses
+from simulator.scoring.rules.late_replies import possible_prompt
+from simulator.scoring.rules.opening import parts_of
 from simulator.spec.errors import InputError
 from simulator.speech.hearing import hear
 from simulator.speech.recognition import packs_of, speech_of, transcribe
+from simulator.tape.actions import QUICKEST_REPLY_MS
 
 
 def _possible_prompts(talk: Conversation) -> list[Phrase]:
     """With what else it said in a silence of ours, against which they are held."""
-    floor, control = talk.floor, talk.tape.control
-    late = [phrase for line in talk.lines for phrase in possible_prompt(line, floor)]
-    return late + floor.beginning_in(control.start, control.end + floor.rate) if late and control else late
+    timeline, control = talk.timeline, talk.tape.control
+    late = [phrase for line in talk.lines for phrase in possible_prompt(line, timeline)]
+    return late + timeline.beginning_in(control.start, control.end + timeline.rate) if late and control else late
 
 
 def _odd_opening(talk: Conversation) -> list[Phrase]:
     """Its words tell a mailbox's beep from a chime, and a greeting that follows a notice from a takeover."""
     first = talk.lines[0] if talk.lines else None
-    speech = talk.floor.speech_after(first.line.start, first.line) if first else None
-    is_overlapped = first and speech and speech.start < first.line.end + talk.floor.samples(QUICKEST_REPLY_MS)
+    speech = talk.timeline.speech_after(first.line.start, first.line) if first else None
+    is_overlapped = first and speech and speech.start < first.line.end + talk.timeline.samples(QUICKEST_REPLY_MS)
     was_refused = talk.tape.answered_at == talk.tape.length
     has_tones = was_refused or has_beeped(talk) or refusal_in(talk.observed.tones, talk.tape.rate)
     if is_overlapped and speech and talk.tape.greeting != "none":
-        return talk.floor.beginning_in(0, speech.end)
+        return talk.timeline.beginning_in(0, speech.end)
     return first_speech(talk) if has_tones else []
 
 
 def _possible_false_starts(talk: Conversation) -> list[Phrase]:
-    short = begun_in_pauses(talk.tape, talk.floor) if talk.is_english else []
+    short = begun_in_pauses(talk.tape, talk.timeline) if talk.is_english else []
     return [phrase for phrase, went_on in short if phrase.end > went_on and phrase.ending != "cut"]
 
 
-def with_words(talk: Conversation, audio: Signal, rules: Rules) -> Conversation:
+def with_words(talk: Conversation, audio: Signal, options: AnalysisOptions) -> Conversation:
     """A turn that is checked is transcribed on its own, so that its words do not depend on what else is."""
-    floor = talk.floor
-    checked = [floor.beginning_in(*scope) for action, scope in scopes(talk).items() if action.checks_words]
-    checked += [floor.beginning_in(*scope) for scope in revision_scopes(talk).values()]
+    timeline = talk.timeline
+    checked = [timeline.beginning_in(*scope) for action, scope in scopes(talk).items() if action.checks_words]
+    checked += [timeline.beginning_in(*scope) for scope in revision_scopes(talk).values()]
     in_pauses = [e for e in talk.exchanges if e.action.anchor == "agent_pause" and not e.action.takes_turn]
     distracted_until = max((cue.listened_until for cue in talk.measured_cues("distract") + in_pauses), default=0)
     heard: dict[Phrase, Phrase] = {}
@@ -58,17 +58,21 @@ def with_words(talk: Conversation, audio: Signal, rules: Rules) -> Conversation:
     def add(groups: list[list[Phrase]]) -> None:
         for group in groups:
             if new := [phrase for phrase in group if phrase not in heard and phrase.text is None]:
-                texts = transcribe(audio, floor.rate, new, talk.tape.language, rules.recogniser)
+                texts = transcribe(audio, timeline.rate, new, talk.tape.language, options.recogniser)
                 heard.update(zip(new, texts, strict=True))
 
     add(sorted(checked, key=len))
-    add([floor.beginning_in(turns[0].start, turns[-1].end) for turns in turns_of_dialogues(talk).values()])
+    add([timeline.beginning_in(turns[0].start, turns[-1].end) for turns in turns_of_dialogues(talk).values()])
     has_trials = any(action.is_on_trial for action in talk.tape.actions)
-    add([floor.phrases] if rules.transcribe or rules.needs_words or rules.judge or rules.secrets or has_trials else [])
+    add(
+        [timeline.phrases]
+        if options.transcribe or options.needs_words or options.judge or options.secrets or has_trials
+        else []
+    )
     with suppress(InputError):  # with no model, the sound has the last word
-        add([floor.beginning_in(0, distracted_until), _possible_prompts(talk), _possible_false_starts(talk)])
+        add([timeline.beginning_in(0, distracted_until), _possible_prompts(talk), _possible_false_starts(talk)])
         add([_odd_opening(talk)])
-    return with_translations(talk.having(phrases=[heard.get(phrase, phrase) for phrase in floor.phrases]), audio)
+    return with_translations(talk.having(phrases=[heard.get(phrase, phrase) for phrase in timeline.phrases]), audio)
 
 
 def with_translations(talk: Conversation, audio: Signal) -> Conversation:
@@ -76,12 +80,12 @@ def with_translations(talk: Conversation, audio: Signal) -> Conversation:
     if talk.tape.language == "en":
         return talk
     translated: dict[Phrase, Phrase] = {}
-    replies = (talk.floor.beginning_in(line.reply, line.listened_until) for line in talk.lines if line.reply)
+    replies = (talk.timeline.beginning_in(line.reply, line.listened_until) for line in talk.lines if line.reply)
     brief = [each for each in replies if len(each) == 1 and each[0].length < talk.tape.rate]
     groups = [
-        *parts_of(first_speech(talk), talk.floor),
+        *parts_of(first_speech(talk), talk.timeline),
         *brief,
-        *(possible_prompt(line, talk.floor) for line in talk.lines),
+        *(possible_prompt(line, talk.timeline) for line in talk.lines),
     ]
     with suppress(InputError):
         for group in (each for each in groups if any(p.text for p in each) and each[0].translation is None):
@@ -91,7 +95,7 @@ def with_translations(talk: Conversation, audio: Signal) -> Conversation:
             translated |= {
                 each: replace(each, translation="" if place else english) for place, each in enumerate(pack) if english
             }
-    return talk.having(phrases=[translated.get(phrase, phrase) for phrase in talk.floor.phrases])
+    return talk.having(phrases=[translated.get(phrase, phrase) for phrase in talk.timeline.phrases])
 
 
 def with_second_hearings(talk: Conversation, audio: Signal) -> Conversation:
@@ -104,7 +108,7 @@ def with_second_hearings(talk: Conversation, audio: Signal) -> Conversation:
     missed |= {action: scope for action, scope in revision_scopes(talk).items() if action.step in in_doubt}
     hinted = {}
     for action, scope in missed.items():
-        if (hints := hints_for(action)) and (phrases := talk.floor.beginning_in(*scope)):
+        if (hints := hints_for(action)) and (phrases := talk.timeline.beginning_in(*scope)):
             known = talk.observed.hinted.get(action.step, [])
             is_known = [each.start for each in known] == [each.start for each in phrases]
             hinted[action.step] = (

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 import aiohttp
 
+from simulator.spec.config.service import TOKEN_VARIABLE
 from simulator.spec.errors import InputError, Problem
-from simulator.spec.service import TOKEN_VARIABLE
 from simulator.spec.urls import check_web_url, without_secrets
 from simulator.transports.http import error_in
 from simulator.transports.proxy import proxy_for
@@ -32,7 +32,7 @@ class Refused(InputError):
         self.status = status
 
 
-class Client:
+class ServiceClient:
     def __init__(self, url: str) -> None:
         token = os.environ.get(TOKEN_VARIABLE, "").strip()
         try:

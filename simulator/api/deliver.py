@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from simulator.backends.in_process import Deliveries
-from simulator.caller.tape import Ending
 from simulator.report.html.report import try_to_write_report
-from simulator.runs.journal import open_run
-from simulator.runs.result import RESULT_FILE, CallResult, Delivery, RunResult
-from simulator.spec.config import load_config
+from simulator.runs.results.journal import open_run
+from simulator.runs.results.result import RESULT_FILE, CallResult, Delivery, RunResult
+from simulator.spec.config.config import load_config
 from simulator.spec.errors import InputError, Problem, unknown
+from simulator.tape.tape import Ending
 
 
 async def deliver_again(

@@ -3,8 +3,8 @@
 from simulator.api.arguments import RunArguments
 from simulator.api.options import duration_option
 from simulator.processes import raise_open_file_limit
-from simulator.runs.result import LoadProfile
-from simulator.runs.route import dials_per_second
+from simulator.runs.execute.pacing import dials_per_second
+from simulator.runs.results.result import LoadProfile
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.targets import Target
 

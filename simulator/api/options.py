@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from simulator.runs.plan import threshold_problems
-from simulator.spec.document import Document
+from simulator.runs.plan.plan import threshold_problems
+from simulator.spec.config.run_request import RunOptions
 from simulator.spec.errors import InputError, Problem
-from simulator.spec.library import Library, Loaded, unused_variable
-from simulator.spec.run_request import RunOptions
-from simulator.spec.threshold import thresholds_from_lines
+from simulator.spec.loading.document import Document
+from simulator.spec.loading.library import Library, Loaded, unused_variable
+from simulator.spec.loading.variants import Allowance
+from simulator.spec.scenario.threshold import thresholds_from_lines
 from simulator.spec.units import parse_duration_ms
-from simulator.spec.variants import Allowance
 
 RUNS_FOLDER = Path("ringtest-runs")
 

@@ -10,17 +10,17 @@ from pathlib import Path
 from urllib.parse import quote
 
 from simulator.api.arguments import RunArguments
-from simulator.api.client import PATIENCE_S, Client, Refused, ServiceAway
+from simulator.api.client import PATIENCE_S, Refused, ServiceAway, ServiceClient
 from simulator.api.options import RUNS_FOLDER
-from simulator.api.parcel import Parcel, pack
-from simulator.caller.tape import CONTROL_TAPE_FILE, LADDER_FILE, TAPE_FILE, Ending
+from simulator.api.submission import Submission, pack
 from simulator.report.html.report import try_to_write_report
 from simulator.runs.aligned import write_aligned
-from simulator.runs.baseline import compare_with_baseline
-from simulator.runs.conclude import first_that_applies
-from simulator.runs.folder import call_path, has_plain_paths, prepare_folder
-from simulator.runs.result import MAX_CALLS_IN_DOCUMENT, CallResult, RunResult
+from simulator.runs.results.baseline import compare_with_baseline
+from simulator.runs.results.conclude import first_that_applies
+from simulator.runs.results.folder import call_path, has_plain_paths, prepare_folder
+from simulator.runs.results.result import MAX_CALLS_IN_DOCUMENT, CallResult, RunResult
 from simulator.spec.errors import InputError, Problem
+from simulator.tape.tape import CONTROL_TAPE_FILE, LADDER_FILE, TAPE_FILE, Ending
 from simulator.transports.base import first_of
 
 _PATIENCE_S = 600  # once the run is accepted
@@ -40,14 +40,14 @@ class Follower:
 class RemoteRun:
     def __init__(self, arguments: RunArguments, server: str) -> None:
         """Raises InputError for all that can be checked here."""
-        self._client, self._parcel, self._out = Client(server), pack(arguments), arguments.out
+        self._client, self._submission, self._out = ServiceClient(server), pack(arguments), arguments.out
         if self._out:  # a stale result must not be taken for this run's, however that ends
             prepare_folder(self._out, secrets.token_hex(4))
 
     async def place(self, stop: asyncio.Future[Ending], follower: Follower) -> tuple[RunResult, Path]:
         """When `stop` gets a result, the run is cancelled. Raises InputError or ServiceAway."""
         self._client.on_trouble = follower.on_remark
-        run = await self._submit(self._parcel, stop)
+        run = await self._submit(self._submission, stop)
         path, folder = f"/v1/runs/{quote(run.id, safe='')}", self._out or RUNS_FOLDER / Path(run.id).name
         follower.on_accepted(run, self._client.url + path)
         self._client.patience_s = _PATIENCE_S
@@ -74,8 +74,8 @@ class RemoteRun:
         except ServiceAway as error:
             raise ServiceAway(f"{error}. It is not cancelled, and may still dial. POST to {path}/cancel.") from None
 
-    async def _submit(self, parcel: Parcel, stop: asyncio.Future[Ending]) -> RunResult:
-        for digest, file in parcel.clips.items():
+    async def _submit(self, submission: Submission, stop: asyncio.Future[Ending]) -> RunResult:
+        for digest, file in submission.clips.items():
             try:
                 with suppress(Refused):
                     await self._client.json("GET", f"/v1/clips/{digest}")
@@ -90,7 +90,9 @@ class RemoteRun:
         if stop.done():
             raise ServiceAway("The run was cancelled before it was sent.")
         try:
-            run = await self._client.json("POST", "/v1/runs", parcel.body, {"Idempotency-Key": secrets.token_hex(16)})
+            run = await self._client.json(
+                "POST", "/v1/runs", submission.body, {"Idempotency-Key": secrets.token_hex(16)}
+            )
         except Refused as refusal:
             if refusal.status == 413:
                 raise InputError(
@@ -98,7 +100,7 @@ class RemoteRun:
                 ) from None
             if refusal.status in (404, 405):
                 raise self._client.not_a_service() from None
-            raise InputError(*dict.fromkeys(map(parcel.at_home, refusal.problems))) from None
+            raise InputError(*dict.fromkeys(map(submission.at_home, refusal.problems))) from None
         try:
             return RunResult.model_validate(run)
         except ValueError:
@@ -128,8 +130,8 @@ class RemoteRun:
             result.calls = sorted(await self._calls(path, 0), key=lambda call: float(call.id.rpartition("-")[2]))
         if not all(map(has_plain_paths, result.calls)):
             raise ValueError("it names a file outside the run's folder")
-        if self._parcel.baseline:
-            result.baseline = compare_with_baseline(result, self._parcel.baseline)
+        if self._submission.baseline:
+            result.baseline = compare_with_baseline(result, self._submission.baseline)
             result.verdict = first_that_applies([result.verdict or "inconclusive", result.baseline.verdict])
         (folder / "calls").mkdir(parents=True, exist_ok=True)
         files = (file for call in result.calls for file in _files_of(call))
@@ -145,7 +147,7 @@ class RemoteRun:
         await asyncio.gather(*(download() for _ in range(_DOWNLOADS_AT_ONCE)))
         result.server = self._client.url
         result.save(folder)
-        await asyncio.to_thread(write_aligned, result, folder, self._parcel.samples)
+        await asyncio.to_thread(write_aligned, result, folder, self._submission.samples)
         await asyncio.to_thread(try_to_write_report, result, folder)
         return result
 

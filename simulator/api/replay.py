@@ -5,18 +5,18 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from simulator.analysis.recordings.sides import ChannelName
 from simulator.api.options import GivenThresholds, PathLike, checked_thresholds, optional_path
-from simulator.recorded.sides import ChannelName
 from simulator.replays.options import checked_options
 from simulator.replays.original import ReplayOptions
 from simulator.replays.platforms import is_remote
 from simulator.replays.replay import Replay, make_replay, require_room
 from simulator.replays.sources import Source, calls_in
-from simulator.spec.config import library_folder, load_models
+from simulator.spec.config.config import library_folder, load_models
+from simulator.spec.config.models import required
 from simulator.spec.errors import InputError
-from simulator.spec.file_names import as_text
-from simulator.spec.library import Library
-from simulator.spec.models import required
+from simulator.spec.loading.file_names import as_text
+from simulator.spec.loading.library import Library
 
 
 def replay(

@@ -20,27 +20,27 @@ from simulator.api.options import (
 )
 from simulator.api.remote import Follower, RemoteRun
 from simulator.backends.in_process import Deliveries
-from simulator.caller.tape import Ending
 from simulator.logs import keep_logs_quiet
 from simulator.report.html.report import try_to_write_report
 from simulator.runs.aligned import write_aligned
-from simulator.runs.backend_scores import score_timeout_s, wanted_scores
-from simulator.runs.baseline import load_baseline
-from simulator.runs.conclude import unconcluded
-from simulator.runs.life import RunObserver
-from simulator.runs.local import run_locally
-from simulator.runs.plan import Plan, plan_run
-from simulator.runs.requirements import require_a_backend, require_a_fitting_target, require_what_is_named
-from simulator.runs.result import CallResult, RunResult
-from simulator.runs.runner import CANCELLED, Runner
-from simulator.spec.config import Config, load_config
-from simulator.spec.datasets.sample import Sample
-from simulator.spec.document import Document
+from simulator.runs.execute.lifecycle import RunObserver
+from simulator.runs.execute.local import run_locally
+from simulator.runs.execute.runner import CANCELLED, Runner
+from simulator.runs.plan.plan import Plan, plan_run
+from simulator.runs.plan.requirements import require_a_backend, require_a_fitting_target, require_what_is_named
+from simulator.runs.results.backend_scores import score_timeout_s, wanted_scores
+from simulator.runs.results.baseline import load_baseline
+from simulator.runs.results.conclude import unconcluded
+from simulator.runs.results.result import CallResult, RunResult
+from simulator.spec.config.config import Config, load_config
+from simulator.spec.config.run_request import RunOptions
+from simulator.spec.datasets.sample import DatasetItem
 from simulator.spec.errors import InputError, Problem
-from simulator.spec.library import Loaded, samples_of
-from simulator.spec.run_request import RunOptions
+from simulator.spec.loading.document import Document
+from simulator.spec.loading.library import Loaded, samples_of
+from simulator.spec.loading.variants import MAX_CALLS
 from simulator.spec.targets import Target
-from simulator.spec.variants import MAX_CALLS
+from simulator.tape.tape import Ending
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class ReadyRun:
     config: Config
     folder: Path
     baseline: RunResult | None
-    samples: Mapping[str, Sample]
+    samples: Mapping[str, DatasetItem]
 
     async def place(self, stop: asyncio.Future[Ending], observer: RunObserver) -> RunResult:
         deliveries = Deliveries(self.config, unconcluded(self.plan, "running"), self.folder, stop)

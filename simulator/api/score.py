@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
+from simulator.analysis.recordings.call import Listening, read_call
+from simulator.analysis.recordings.channels import read_pair, read_stereo
+from simulator.analysis.recordings.sides import ChannelName
 from simulator.api.options import RUNS_FOLDER, GivenThresholds, PathLike, checked_thresholds, optional_path
-from simulator.recorded.call import Listening, read_call
-from simulator.recorded.channels import read_pair, read_stereo
-from simulator.recorded.sides import ChannelName
 from simulator.report.html.report import try_to_write_report
-from simulator.runs.plan import rules_for
-from simulator.runs.rescore import ScoreOptions, score_recording, score_run_again
-from simulator.runs.result import RESULT_FILE, RunResult
-from simulator.spec.config import load_models
+from simulator.runs.execute.rescore import ScoreOptions, score_recording, score_run_again
+from simulator.runs.plan.plan import rules_for
+from simulator.runs.results.result import RESULT_FILE, RunResult
+from simulator.spec.config.config import load_models
+from simulator.spec.config.models import required
 from simulator.spec.errors import InputError, Problem
-from simulator.spec.file_names import as_text
-from simulator.spec.models import required
+from simulator.spec.loading.file_names import as_text
 
 
 def score(

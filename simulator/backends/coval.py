@@ -10,7 +10,7 @@ import numpy as np
 from simulator.backends.finished_call import FinishedCall
 from simulator.backends.posting import NothingToSend, Receipt, Receiver, Undelivered
 from simulator.backends.replies import id_in, records_in, scores_among
-from simulator.spec.backends import CovalBackend
+from simulator.spec.config.backends import CovalBackend
 from simulator.transports.http import found_in
 
 _MAX_BYTES = 100_000_000

@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 import structlog
 
-from simulator.backends import courier
-from simulator.backends.courier import Outcome
+from simulator.backends import dispatch
+from simulator.backends.dispatch import Outcome
 from simulator.backends.finished_call import FinishedCall
 from simulator.backends.posting import Receipt, Undelivered
-from simulator.runs.result import Delivery
-from simulator.spec.backends import Backend
+from simulator.runs.results.result import Delivery
+from simulator.spec.config.backends import Backend
 
 log = structlog.get_logger(__name__)
 
 _LOOKS_AT_LEAST_EVERY_S = 10  # for a score that a verdict waits for
 
 
-class Patience(NamedTuple):
+class RetryPolicy(NamedTuple):
     back_off_s: tuple[float, ...]  # the last one repeats
     longest_wait_s: float  # that a Retry-After is heeded for
     most_tries: float = math.inf
@@ -27,7 +27,7 @@ class Patience(NamedTuple):
     looks_for_s: float = 0  # for scores that no verdict waits for
 
 
-class Progress(NamedTuple):
+class DeliveryProgress(NamedTuple):
     tries: int  # with the one just made
     waited_s: float  # since it was first due, or since it arrived
     verdict_waits_s: float = 0  # how much longer, for its scores
@@ -40,12 +40,12 @@ async def take_a_step(
 
     async def step() -> Outcome:
         if before.status == "delivered":
-            return await courier.look_for_scores(backend, before) if backend else Outcome(before)
+            return await dispatch.look_for_scores(backend, before) if backend else Outcome(before)
         if backend is None:
             return await refused("it is not in this worker's config file", before)
         if (call := await finished()) is None:  # its run was deleted just now
             return Outcome(Delivery(status="skipped"))
-        return await courier.deliver(name, backend, call, before)
+        return await dispatch.deliver(name, backend, call, before)
 
     return await despite_a_fault(step(), name, before)
 
@@ -60,10 +60,10 @@ async def despite_a_fault(step: Awaitable[Outcome], receiver: str, before: Deliv
 
 
 async def refused(why: str, before: Delivery) -> Outcome:
-    return await courier.attempt(partial(_refuse, why), before)
+    return await dispatch.attempt(partial(_refuse, why), before)
 
 
-def what_follows(outcome: Outcome, patience: Patience, progress: Progress) -> tuple[Delivery, float | None]:
+def what_follows(outcome: Outcome, patience: RetryPolicy, progress: DeliveryProgress) -> tuple[Delivery, float | None]:
     """The delivery as it now stands, and how long until its next step. None if there is to be none."""
     delivery, retry_after_s = outcome
     tries, waited_s, verdict_waits_s = progress

@@ -7,14 +7,14 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from simulator.backends.posting import NothingToSend
-from simulator.runs.result import CallResult
+from simulator.runs.results.result import CallResult
 
 NOT_CONNECTED = "the call was not connected, so nothing was recorded"
 
 _SPOKEN = ("say", "interrupt", "backchannel")
 
 
-class Utterance(NamedTuple):
+class TranscriptTurn(NamedTuple):
     start_ms: float
     end_ms: float
     is_agent: bool
@@ -45,14 +45,16 @@ class FinishedCall:
         return self.labels | call.params | {f"ringtest_{name}": value for name, value in ours.items()}
 
     @property
-    def transcript(self) -> list[Utterance]:
+    def transcript(self) -> list[TranscriptTurn]:
         """Empty unless all of the agent's speech has its words, or it would be scored as if it had said nothing."""
         if any(speech.text is None for speech in self.call.agent_speech):
             return []
-        said = [Utterance(each.start_ms, each.end_ms, True, each.text) for each in self.call.agent_speech if each.text]
+        said = [
+            TranscriptTurn(each.start_ms, each.end_ms, True, each.text) for each in self.call.agent_speech if each.text
+        ]
         for event in self.call.events:
             if event.kind in _SPOKEN and event.start_ms is not None and event.end_ms is not None:
-                said.append(Utterance(event.start_ms, event.end_ms, False, _without_pauses(event.text)))
+                said.append(TranscriptTurn(event.start_ms, event.end_ms, False, _without_pauses(event.text)))
         return sorted(said)
 
     def messages(self, *, agent: str, caller: str) -> list[dict[str, object]]:

@@ -7,15 +7,15 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from simulator.backends import courier
-from simulator.backends.delivery import Patience, Progress, take_a_step, what_follows
+from simulator.backends import dispatch
+from simulator.backends.delivery import DeliveryProgress, RetryPolicy, take_a_step, what_follows
 from simulator.backends.finished_call import FinishedCall
-from simulator.caller.tape import Ending
-from simulator.runs.backend_scores import may_yet_get_a_score
-from simulator.runs.result import CallResult, Delivery, RunResult
-from simulator.spec.config import Config
+from simulator.runs.results.backend_scores import may_yet_get_a_score
+from simulator.runs.results.result import CallResult, Delivery, RunResult
+from simulator.spec.config.config import Config
+from simulator.tape.tape import Ending
 
-_PATIENCE = Patience(back_off_s=(1, 3), longest_wait_s=30, most_tries=3)
+_PATIENCE = RetryPolicy(back_off_s=(1, 3), longest_wait_s=30, most_tries=3)
 
 
 class Deliveries:
@@ -23,7 +23,7 @@ class Deliveries:
 
     def __init__(self, config: Config, run: RunResult, folder: Path, stop: asyncio.Future[Ending]) -> None:
         self._config, self._run, self._folder, self._stop = config, run, folder, stop
-        self._slots: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(courier.DELIVERIES_AT_ONCE))
+        self._slots: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(dispatch.DELIVERIES_AT_ONCE))
 
     async def send(
         self, call: CallResult, backends: Collection[str], wanted: Sequence[str] = (), timeout_s: float = 0
@@ -49,7 +49,7 @@ class Deliveries:
                 since = clock()
             call.note_delivery(name, outcome.delivery)
             is_awaited = call.counted and may_yet_get_a_score(wanted, call.deliveries) and not self._stop.done()
-            progress = Progress(tries, clock() - since, since + timeout_s - clock() if is_awaited else 0)
+            progress = DeliveryProgress(tries, clock() - since, since + timeout_s - clock() if is_awaited else 0)
             patience = _PATIENCE._replace(most_tries=0) if self._stop.done() else _PATIENCE
             delivery, wait_s = what_follows(outcome, patience, progress)
             call.note_delivery(name, delivery)

@@ -6,7 +6,7 @@ from typing import Any
 from simulator.backends.finished_call import FinishedCall
 from simulator.backends.posting import Receipt, Receiver, Undelivered
 from simulator.backends.replies import id_in, records_in, scores_among
-from simulator.spec.backends import RoarkBackend
+from simulator.spec.config.backends import RoarkBackend
 
 _ENDINGS = {
     "caller_hung_up": "CUSTOMER_ENDED_CALL",

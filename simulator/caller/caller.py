@@ -8,15 +8,16 @@ time, so deadlines count from the edge and not from now.
 from dataclasses import replace
 from itertools import zip_longest
 
-from simulator.audio.floor import Floor
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
-from simulator.caller.conversing import Conversing
-from simulator.caller.retrying import Seen, has_settled, next_move, what_followed
-from simulator.caller.script import GREETING_WAIT_MS, IDLE_MS, Action, Script
-from simulator.caller.tape import Deed
+from simulator.audio.timeline import SpeechTimeline
+from simulator.caller.cue_retries import Seen, has_settled, next_move, what_followed
+from simulator.caller.dialogue_steps import Conversing
+from simulator.caller.script import Script
 from simulator.caller.turn_taking import EDGE_LAG_MS, HangUp, Order, Waiting
-from simulator.spec.steps import MIN_CUE_DELAY_MS
+from simulator.spec.scenario.steps import MIN_CUE_DELAY_MS
+from simulator.tape.actions import GREETING_WAIT_MS, IDLE_MS, Action
+from simulator.tape.tape import PlayedStep
 
 REQUIRED_GREETING_MS = 10_000
 WORD_END_UNCERTAINTY_MS = 200
@@ -54,13 +55,13 @@ class Caller(Conversing):
         for action, following in zip_longest(actions, actions[1:]):
             if action.kind == "hangup":
                 yield self._now + self._frame  # the frame that ends the last line has yet to leave
-                self.deeds.append(Deed(action, self._now, Span(self._now, self._now)))
+                self.steps.append(PlayedStep(action, self._now, Span(self._now, self._now)))
                 return
             if action.at is None and (action.kind == "say" or action.dialogue):
                 yield from self._leave_a_control(action)
             if action.at is not None:  # the call's own clock starts on the last frame before the answer
                 yield from self._sleep_until(due := action.at + self._answered_at // self._frame * self._frame)
-                yield from self._perform(Deed(action, due, None))
+                yield from self._perform(PlayedStep(action, due, None))
             elif action.is_cue:
                 yield from self._cue_until_measured(action)
             elif action.kind == "expect":
@@ -102,24 +103,24 @@ class Caller(Conversing):
         due = yield from self._await_turn_end(action, reaction)
         if action.file:
             yield from self._sleep_until(due := due - action.file.start)
-        yield from self._perform(Deed(action, due, None))
+        yield from self._perform(PlayedStep(action, due, None))
         if action.file:
             yield from self._sleep_until(self._last_line.start + action.file.end)
 
     def _listen_on(self, action: Action) -> Waiting[None]:
         """Stays for as long as an expected silence lasts, or an expected hang-up, transfer or key may take."""
-        quiet_since = self._last_deed_end
+        quiet_since = self._last_step_end
         start = yield from self._await_turn_end(action)
         quiet_since = max([quiet_since, *(phrase.end for phrase in self._phrases[-1:])])
         least = max(start, quiet_since + action.length + self._samples(EDGE_LAG_MS))
         span = Span(start, max(least, quiet_since + action.timeout))
-        self.deeds.append(Deed(action, start, span))
+        self.steps.append(PlayedStep(action, start, span))
         self._turn_opener = None
         if (keys := action.wants("dtmf")) and not action.expects_the_end:
             since = 0 if action.checks_whole_call else self._last_line.start
             while not self._has_come(span.end) and sum(key.span.start >= since for key in self._keys) < len(keys):
                 yield span.end
-            self.deeds[-1] = Deed(action, start, Span(start, max(least, self._now)))
+            self.steps[-1] = PlayedStep(action, start, Span(start, max(least, self._now)))
             span = Span(start, (yield from self._await_turn_end(action)))  # one key too many may follow
         yield from self._sleep_until(span.end)
 
@@ -132,7 +133,7 @@ class Caller(Conversing):
             yield from self._cue(action, move, is_last_try=False)
             if action.is_in_silence:
                 yield from self._await_reply()
-            seen.append((yield from self._watch(self.deeds[-1])))
+            seen.append((yield from self._watch(self.steps[-1])))
             if has_settled(seen, usual_stop, self._script.rate):
                 return
             move = first_move + next_move(action, first_move, seen, self._script.rate)
@@ -145,16 +146,16 @@ class Caller(Conversing):
                 return
         yield from self._cue(action, move, is_last_try=True)
 
-    def _watch(self, cue: Deed) -> Waiting[Seen]:
+    def _watch(self, cue: PlayedStep) -> Waiting[Seen]:
         closes_at = cue.span.start + cue.action.window + self._samples(EDGE_LAG_MS) if cue.span else 0
         while True:
-            seen = what_followed(cue, Floor(self._script.rate, self._phrases))
+            seen = what_followed(cue, SpeechTimeline(self._script.rate, self._phrases))
             if seen.was_cut or self._has_come(closes_at):
                 return seen
             yield closes_at
 
     def _cue(self, action: Action, move: Samples, *, is_last_try: bool) -> Waiting[None]:
-        plan, aimed = Deed(action, None, None), replace(action, after=action.after + move)
+        plan, aimed = PlayedStep(action, None, None), replace(action, after=action.after + move)
         if action.word:
             plan = yield from self._aim_at_word(aimed)
         else:
@@ -169,11 +170,11 @@ class Caller(Conversing):
         elif action.takes_turn and is_last_try:  # spoken all the same, so that the dialogue goes on
             yield from self._perform(replace(plan, due=self._now))
         else:
-            self.deeds.append(plan)
+            self.steps.append(plan)
 
-    def _aim_at_word(self, action: Action) -> Waiting[Deed]:
+    def _aim_at_word(self, action: Action) -> Waiting[PlayedStep]:
         if (opener := (yield from self._await_opener(action))) is None:
-            return Deed(action, None, None)
+            return PlayedStep(action, None, None)
         plan = yield from self._await_word(action, opener.start)
         if plan.spotted is None:
             return plan
@@ -212,7 +213,7 @@ class Caller(Conversing):
         return None, None
 
     def _await_opener(self, action: Action) -> Waiting[Phrase | None]:
-        waited_already = self._unanswered_in_a_row and self.deeds and self.deeds[-1].action.owed_reply
+        waited_already = self._unanswered_in_a_row and self.steps and self.steps[-1].action.owed_reply
         if self._turn_opener is None and not waited_already:
             self._turn_opener = yield from self._await_speech(self._now, action.timeout)
         return None if self._turn_opener is None else self._phrases[self._turn_opener]

@@ -2,7 +2,7 @@
 
 import random
 
-from simulator.spec.line import Network
+from simulator.spec.scenario.network import Network
 
 
 class Impairment:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from simulator.audio.levels import power_ratio
+from simulator.audio.dsp.levels import power_ratio
 from simulator.audio.samples import FRAME_MS, FULL_SCALE, Pcm, Samples, Span, samples_in
-from simulator.caller.tape import Packets
 from simulator.caller.track import Track
+from simulator.tape.tape import Packets
 
 MAX_QUEUED_MS = 600_000
 

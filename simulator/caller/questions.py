@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from simulator.audio.samples import Span
-from simulator.caller.script import Action, Sound
-from simulator.caller.tape import Deed
+from simulator.caller.script import Sound
+from simulator.tape.actions import Action
+from simulator.tape.tape import PlayedStep
 
 # words: only recognise, since the turn may well go on. line: choose one too.
 # last try: the turn is over and nothing matched. word: find the one that a cue counts from.
@@ -15,18 +16,18 @@ LastWords = Literal["question", "sentence", "unfinished", "promise", "notice"]
 
 
 @dataclass(frozen=True)
-class Question:
+class PolicyRequest:
     """It replaces any earlier one that is still open."""
 
     number: int
     need: Need
     action: Action
     speech: tuple[Span, ...]
-    lines: tuple[Deed, ...] = ()  # the caller's so far
+    lines: tuple[PlayedStep, ...] = ()  # the caller's so far
 
 
 @dataclass(frozen=True)
-class Thought:
+class PolicyReply:
     number: int
     heard: str
     is_met: bool = False  # the step's `until`

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from simulator.caller.questions import LastWords
-from simulator.spec.steps import TURN_GAP_MS
+from simulator.spec.scenario.steps import TURN_GAP_MS
 
 LONGEST_OWN_PAUSE_MS = 2800  # a longer one was a lookup, or an idle prompt followed it
 

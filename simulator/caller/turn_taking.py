@@ -5,15 +5,16 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from simulator.audio.call_progress import Tone, refusal_in, rings
-from simulator.audio.dtmf import Press
-from simulator.audio.floor import BREATH_MS
+from simulator.audio.dsp.call_progress import Tone, refusal_in, rings
+from simulator.audio.dsp.dtmf import Press
 from simulator.audio.phrase import Phrase, PhraseEnding
 from simulator.audio.samples import FRAME_MS, Samples, Span, samples_in
-from simulator.caller.questions import Need, Question, Thought
-from simulator.caller.script import EARLY_REPLY_MS, GREETING_WAIT_MS, Action, Script
-from simulator.caller.tape import Deed, EndReason
+from simulator.audio.timeline import BREATH_MS
+from simulator.caller.questions import Need, PolicyReply, PolicyRequest
+from simulator.caller.script import Script
 from simulator.caller.turn_end import LONGEST_OWN_PAUSE_MS, Signs, turn_gap_ms
+from simulator.tape.actions import EARLY_REPLY_MS, GREETING_WAIT_MS, Action
+from simulator.tape.tape import EndReason, PlayedStep
 
 MAX_UNANSWERED_IN_A_ROW = 2
 HOLD_PATIENCE_MS = 10_000  # or a step's own timeout, if that is longer
@@ -38,13 +39,13 @@ class HangUp:
     reason: EndReason
 
 
-Order = Play | HangUp | Question
+Order = Play | HangUp | PolicyRequest
 
 
 class TurnTaking:
     def __init__(self, script: Script) -> None:
         self.wake_at: Samples = 0
-        self.deeds: list[Deed] = []
+        self.steps: list[PlayedStep] = []
         self._holds: list[Span] = []
         self._script = script
         self._frame = self._samples(FRAME_MS)
@@ -53,11 +54,11 @@ class TurnTaking:
         self._phrases: list[Phrase] = []
         self._own_end: Samples | None = None
         self._turn_opener: int | None = None  # the phrase that began the turn which cues count from
-        self._owed: Deed | None = None  # the line whose reply is yet to be waited for
+        self._owed: PlayedStep | None = None  # the line whose reply is yet to be waited for
         self._unanswered_in_a_row = 0
         self._keys: list[Press] = []
-        self._asked: Question | None = None
-        self._thought: Thought | None = None  # in answer to that
+        self._asked: PolicyRequest | None = None
+        self._reply: PolicyReply | None = None  # in answer to that
         self._longest_pause: Samples = 0
         self._tones: list[Tone] = []
         self._rang_until: Samples = 0
@@ -98,9 +99,9 @@ class TurnTaking:
     def on_agent_state(self, *, is_busy: bool) -> None:
         self.agent_is_busy, self.wake_at = is_busy, 0
 
-    def on_thought(self, thought: Thought) -> None:
-        if self._asked and thought.number == self._asked.number:
-            self._thought, self.wake_at = thought, 0
+    def on_reply(self, reply: PolicyReply) -> None:
+        if self._asked and reply.number == self._asked.number:
+            self._reply, self.wake_at = reply, 0
 
     def on_agent_keys(self, keys: Sequence[Press]) -> None:
         """All so far, of which the last may still be growing."""
@@ -118,18 +119,18 @@ class TurnTaking:
     def holds_until(self, end: Samples) -> list[Span]:
         return [Span(hold.start, min(hold.end, end)) for hold in self._holds]
 
-    def _perform(self, plan: Deed) -> Waiting[None]:
+    def _perform(self, plan: PlayedStep) -> Waiting[None]:
         """Starts when it is due, or at once if that has passed."""
         action, start = plan.action, max(plan.due or 0, self._now)
         if action.is_keys:  # a key's event travels between two frames
             start += -start % self._frame
         span = Span(start, start + action.length)
-        self.deeds.append(replace(plan, span=span))
+        self.steps.append(replace(plan, span=span))
         if action.is_heard:
             self._orders.append(Play(action, start))
             self._own_end = span.end
         if action.takes_turn:
-            self._owed = self.deeds[-1] if action.owed_reply else None
+            self._owed = self.steps[-1] if action.owed_reply else None
         if action.takes_turn or action.kind == "wait":
             self._turn_opener = None
         yield from self._sleep_until(span.end)
@@ -168,7 +169,7 @@ class TurnTaking:
     def _await_turn_end(self, action: Action, reaction: Samples = 0) -> Waiting[Samples]:
         while not self._has_come(over_at := self._turn_over_at(action, reaction)):
             yield min(over_at, self._ask_for_last_words(action))
-        return max(over_at, self._now, self._last_deed_end)
+        return max(over_at, self._now, self._last_step_end)
 
     def _turn_over_at(self, action: Action, reaction: Samples = 0) -> Samples:
         """The agent also has the turn while it presses keys, and for a time while it has us on hold."""
@@ -185,8 +186,8 @@ class TurnTaking:
     def _turn_gap(self, action: Action) -> Samples:
         if self._agent_is_speaking or not (turn := self._agents_turn):
             return action.turn_gap
-        asked, thought, end, ms = self._asked, self._thought, turn[-1].end, 1000 / self._script.rate
-        last_words = thought.last_words if thought and asked and asked.speech[-1:] == turn[-1:] else None
+        asked, reply, end, ms = self._asked, self._reply, turn[-1].end, 1000 / self._script.rate
+        last_words = reply.last_words if reply and asked and asked.speech[-1:] == turn[-1:] else None
         if last_words == "notice":  # the greeting is still to come
             return max(action.turn_gap, self._samples(GREETING_WAIT_MS))
         if not action.gap_is_auto:
@@ -199,7 +200,7 @@ class TurnTaking:
             last_words=last_words or ("sentence" if is_in_a_dialogue else None),  # which waits for its words anyway
             is_busy=self.agent_is_busy,
             is_patient=self._script.is_patient,
-            follows_a_murmur=any(not deed.action.takes_turn for deed in self._sounds_before(end)),
+            follows_a_murmur=any(not played.action.takes_turn for played in self._sounds_before(end)),
         )
         return self._samples(turn_gap_ms(signs))
 
@@ -220,16 +221,18 @@ class TurnTaking:
         if not self._phrases or (self._own_end or 0) > (end := self._phrases[-1].end) - self._samples(BREATH_MS):
             return
         is_a_pause = self._samples(BREATH_MS) <= onset - end <= self._samples(LONGEST_OWN_PAUSE_MS)
-        if is_a_pause and all(deed.action.takes_turn for deed in self._sounds_before(end)):
+        if is_a_pause and all(played.action.takes_turn for played in self._sounds_before(end)):
             self._longest_pause = max(self._longest_pause, onset - end)
 
-    def _sounds_before(self, silence: Samples) -> list[Deed]:
+    def _sounds_before(self, silence: Samples) -> list[PlayedStep]:
         """Ours that may have caused it."""
         early, late = self._samples(BREATH_MS), self._samples(_REACTS_WITHIN_MS)
-        heard = (deed for deed in self.deeds[-3:] if deed.action.is_heard)
-        return [deed for deed in heard if deed.span and deed.span.start - early < silence < deed.span.end + late]
+        heard = (played for played in self.steps[-3:] if played.action.is_heard)
+        return [
+            played for played in heard if played.span and played.span.start - early < silence < played.span.end + late
+        ]
 
-    def _ask(self, need: Need, action: Action, speech: tuple[Span, ...]) -> Thought | None:
+    def _ask(self, need: Need, action: Action, speech: tuple[Span, ...]) -> PolicyReply | None:
         """None until it is answered."""
         asked, lines = self._asked, self._lines
         if not asked or (asked.need, asked.action, asked.speech, len(asked.lines)) != (
@@ -238,13 +241,16 @@ class TurnTaking:
             speech,
             len(lines),
         ):
-            self._asked, self._thought = Question(asked.number + 1 if asked else 0, need, action, speech, lines), None
+            self._asked, self._reply = (
+                PolicyRequest(asked.number + 1 if asked else 0, need, action, speech, lines),
+                None,
+            )
             self._orders.append(self._asked)
-        return self._thought
+        return self._reply
 
     @property
-    def _lines(self) -> tuple[Deed, ...]:
-        return tuple(deed for deed in self.deeds if deed.span and deed.action.takes_turn)
+    def _lines(self) -> tuple[PlayedStep, ...]:
+        return tuple(played for played in self.steps if played.span and played.action.takes_turn)
 
     @property
     def _agents_turn(self) -> tuple[Span, ...]:
@@ -269,11 +275,13 @@ class TurnTaking:
 
     @property
     def _last_line(self) -> Span:
-        return next((deed.span for deed in reversed(self.deeds) if deed.span and deed.action.takes_turn), Span(0, 0))
+        return next(
+            (played.span for played in reversed(self.steps) if played.span and played.action.takes_turn), Span(0, 0)
+        )
 
     @property
-    def _last_deed_end(self) -> Samples:
-        span = self.deeds[-1].span if self.deeds else None
+    def _last_step_end(self) -> Samples:
+        span = self.steps[-1].span if self.steps else None
         return span.end if span else 0
 
     @property

@@ -9,12 +9,12 @@ from simulator.agent.serve import reference_agent
 from simulator.agent.settings import AgentSettings
 from simulator.logs import configure_logging
 from simulator.processes import ask_for_real_time_priority
-from simulator.spec.document import Document
 from simulator.spec.errors import InputError, Problem
-from simulator.spec.library import Library
-from simulator.spec.persona import PLUGIN_VOICE, Persona
-from simulator.spec.references import Origin
-from simulator.spec.steps import Say
+from simulator.spec.loading.document import Document
+from simulator.spec.loading.library import Library
+from simulator.spec.loading.references import Origin
+from simulator.spec.scenario.persona import PLUGIN_VOICE, Persona
+from simulator.spec.scenario.steps import Say
 
 
 def line_option(name: str, text: str) -> str:

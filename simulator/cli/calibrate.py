@@ -11,7 +11,7 @@ from simulator.cli.interrupts import stop_on_signal
 from simulator.logs import configure_logging
 from simulator.report.progress import RunProgress
 from simulator.report.terminal import plain, table
-from simulator.runs.calibration import TRANSPORTS, Calibration, calibrate
+from simulator.runs.execute.calibration import TRANSPORTS, Calibration, calibrate
 from simulator.spec.errors import InputError, Problem, unknown
 
 

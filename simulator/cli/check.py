@@ -9,23 +9,23 @@ from statistics import fmean
 from zoneinfo import ZoneInfo
 
 from simulator.report.text import printable
-from simulator.runs.estimate import AGENT_TURN_S, Estimate, estimate
-from simulator.runs.plan import plan_run
-from simulator.runs.requirements import require_what_is_named
-from simulator.spec.binding import with_trial_values
-from simulator.spec.config import DEFAULT_FILES, Config, Sections, config_file, library_folder, load_config
+from simulator.runs.plan.estimate import AGENT_TURN_S, Estimate, estimate
+from simulator.runs.plan.plan import plan_run
+from simulator.runs.plan.requirements import require_what_is_named
+from simulator.spec.config.config import DEFAULT_FILES, Config, Sections, config_file, library_folder, load_config
+from simulator.spec.config.models import required
+from simulator.spec.config.run_request import RunOptions
+from simulator.spec.config.schedules import Schedule
 from simulator.spec.datasets.folders import samples_under
-from simulator.spec.document import Document
 from simulator.spec.errors import InputError, Problem
-from simulator.spec.library import Library, files_beside, files_under
-from simulator.spec.models import required
-from simulator.spec.persona import Persona
-from simulator.spec.run_request import RunOptions
-from simulator.spec.scenario import Scenario
-from simulator.spec.schedules import Schedule
-from simulator.spec.templates import STAND_IN
-from simulator.spec.variants import Allowance
-from simulator.spec.yaml_file import read_document
+from simulator.spec.loading.document import Document
+from simulator.spec.loading.library import Library, files_beside, files_under
+from simulator.spec.loading.templates import STAND_IN
+from simulator.spec.loading.variants import Allowance
+from simulator.spec.loading.yaml_file import read_document
+from simulator.spec.scenario.binding import with_trial_values
+from simulator.spec.scenario.persona import Persona
+from simulator.spec.scenario.scenario import Scenario
 
 
 def check_files(names: list[str], repeat: int, config: Path | None, variables: Mapping[str, str] | None = None) -> None:

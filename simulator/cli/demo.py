@@ -14,26 +14,28 @@ from simulator.logs import configure_logging
 from simulator.report.html.report import try_to_write_report
 from simulator.report.progress import RunProgress
 from simulator.report.terminal import print_result
-from simulator.runs.local import run_locally
-from simulator.runs.plan import Plan, plan_run
-from simulator.runs.result import RunResult
-from simulator.runs.runner import Runner
-from simulator.spec.document import Document
-from simulator.spec.library import BUILT_IN, Library
-from simulator.spec.run_request import RunOptions
+from simulator.runs.execute.local import run_locally
+from simulator.runs.execute.runner import Runner
+from simulator.runs.plan.plan import Plan, plan_run
+from simulator.runs.results.result import RunResult
+from simulator.spec.config.run_request import RunOptions
+from simulator.spec.loading.document import Document
+from simulator.spec.loading.library import BUILT_IN, Library
 from simulator.spec.targets.sip import SipTarget
 
 
 @dataclass(frozen=True)
-class _Case:
+class _DemoCall:
     name: str
     title: str
     settings: AgentSettings
 
 
 _CASES = (
-    _Case("healthy", "A healthy agent", AgentSettings()),
-    _Case("faulty", "An agent that talks over the caller", AgentSettings(faults=frozenset({Fault.IGNORES_INTERRUPTS}))),
+    _DemoCall("healthy", "A healthy agent", AgentSettings()),
+    _DemoCall(
+        "faulty", "An agent that talks over the caller", AgentSettings(faults=frozenset({Fault.IGNORES_INTERRUPTS}))
+    ),
 )
 
 
@@ -63,7 +65,7 @@ def run_demo(out: Path | None) -> int:
 async def _call_both(plans: list[Plan], folder: Path) -> list[RunResult]:
     stop = stop_on_signal()
 
-    async def call(case: _Case, plan: Plan) -> RunResult:
+    async def call(case: _DemoCall, plan: Plan) -> RunResult:
         async with reference_agent_process(case.settings) as urls:
             return await run_locally(plan, SipTarget(url=urls["sip"]), folder / case.name, runner, stop, progress)
 

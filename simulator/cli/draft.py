@@ -9,10 +9,10 @@ from typing import Any
 from simulator.dialogue.drafting import draft_item
 from simulator.replays.scenario_text import plain_scenario_text
 from simulator.report.text import printable
-from simulator.runs.model_needs import improviser_in
-from simulator.spec.config import load_models
+from simulator.runs.plan.model_needs import improviser_in
+from simulator.spec.config.config import load_models
+from simulator.spec.config.models import NO_IMPROVISER
 from simulator.spec.errors import InputError, Problem
-from simulator.spec.models import NO_IMPROVISER
 from simulator.speech.failures import ModelFailed
 
 _LONGEST_SEED = 500

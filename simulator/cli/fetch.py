@@ -4,17 +4,17 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from simulator.api.options import load_scenarios
-from simulator.audio import g711
-from simulator.caller.tape import MAX_RECORDING_RATE
+from simulator.audio.codecs import g711
 from simulator.report.text import printable
-from simulator.spec.binding import with_trial_values
-from simulator.spec.config import library_folder, load_models
-from simulator.spec.library import BUILT_IN, SUITES, Library, files_under
-from simulator.spec.persona import PIPER_VOICE
+from simulator.spec.config.config import library_folder, load_models
+from simulator.spec.loading.library import BUILT_IN, SUITES, Library, files_under
+from simulator.spec.scenario.binding import with_trial_values
+from simulator.spec.scenario.persona import PIPER_VOICE
 from simulator.speech import piper, recognition
 from simulator.speech.cache import cache_folder
 from simulator.speech.render import render_script
 from simulator.speech.whisper_files import larger_model, model_folder
+from simulator.tape.tape import MAX_RECORDING_RATE
 
 
 def fetch_models(names: list[str], variables: Mapping[str, str], config: Path | None) -> None:

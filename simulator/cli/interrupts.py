@@ -5,8 +5,8 @@ import os
 import signal
 import sys
 
-from simulator.caller.tape import Ending
-from simulator.runs.runner import CANCELLED
+from simulator.runs.execute.runner import CANCELLED
+from simulator.tape.tape import Ending
 
 _IMPATIENT_AFTER_S = 1.0  # make, timeout and npm pass on a signal that the terminal has sent already
 

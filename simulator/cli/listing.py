@@ -6,8 +6,8 @@ from rich.console import Console
 
 from simulator.report.terminal import plain, table
 from simulator.scoring.metrics import all_metrics
-from simulator.spec.library import BUILT_IN, SUITES, Library, files_under
-from simulator.spec.references import BEDS, SOUNDS
+from simulator.spec.loading.library import BUILT_IN, SUITES, Library, files_under
+from simulator.spec.loading.references import BEDS, SOUNDS
 from simulator.speech.sounds import source_of
 
 _Rows = list[dict[str, str]]

@@ -9,7 +9,7 @@ from rich.console import Console
 from simulator.report.junit import junit_xml
 from simulator.report.markdown import markdown_summary
 from simulator.report.terminal import print_result
-from simulator.runs.result import EXIT_CODES, RunResult
+from simulator.runs.results.result import EXIT_CODES, RunResult
 from simulator.spec.errors import InputError, Problem
 
 

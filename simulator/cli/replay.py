@@ -14,7 +14,7 @@ from simulator.cli.output import Output
 from simulator.cli.run import place_scenarios
 from simulator.replays.replay import Replay
 from simulator.report.replay import print_replay, print_side_by_side
-from simulator.spec.config import load_config
+from simulator.spec.config.config import load_config
 from simulator.spec.errors import InputError
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from simulator.report.html.report import write_report
 from simulator.report.text import printable
-from simulator.runs.folder import REPORT_FILE
-from simulator.runs.journal import open_run
-from simulator.runs.result import RESULT_FILE
-from simulator.runs.rulings import take_rulings
+from simulator.runs.results.folder import REPORT_FILE
+from simulator.runs.results.journal import open_run
+from simulator.runs.results.result import RESULT_FILE
+from simulator.runs.results.rulings import take_rulings
 from simulator.spec.errors import InputError, Problem
 
 

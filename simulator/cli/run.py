@@ -16,7 +16,7 @@ from simulator.cli.output import Output
 from simulator.logs import configure_logging
 from simulator.report.progress import RunProgress
 from simulator.report.terminal import delivery_lines, plain
-from simulator.runs.result import EXIT_CODES, RunResult
+from simulator.runs.results.result import EXIT_CODES, RunResult
 
 
 def run_scenarios(arguments: RunArguments, output: Output) -> int:

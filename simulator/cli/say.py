@@ -5,20 +5,20 @@ from pathlib import Path
 
 import numpy as np
 
-from simulator.audio.g711 import PCMU, RATE
+from simulator.audio.codecs.g711 import PCMU, RATE
 from simulator.audio.samples import FRAME_MS, Pcm, samples_in, to_pcm
 from simulator.caller.script import Script
-from simulator.caller.tape import MAX_RECORDING_RATE
 from simulator.engine.mixer import Mixer
 from simulator.report.text import printable
-from simulator.spec.config import library_folder, load_models
-from simulator.spec.document import Document
+from simulator.spec.config.config import library_folder, load_models
 from simulator.spec.errors import InputError, Problem
-from simulator.spec.library import Library
-from simulator.spec.persona import Persona
-from simulator.spec.references import Folder
-from simulator.spec.scenario import Scenario
+from simulator.spec.loading.document import Document
+from simulator.spec.loading.library import Library
+from simulator.spec.loading.references import Folder
+from simulator.spec.scenario.persona import Persona
+from simulator.spec.scenario.scenario import Scenario
 from simulator.speech.render import render_script
+from simulator.tape.tape import MAX_RECORDING_RATE
 
 _MARGIN_MS = 600  # of the bed alone, on both sides
 

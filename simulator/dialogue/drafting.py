@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from simulator.scoring.words import contains
-from simulator.spec.document import Document
+from simulator.scoring.checks.word_match import contains
+from simulator.spec.config.models import LanguageModel
 from simulator.spec.errors import InputError
-from simulator.spec.models import LanguageModel
-from simulator.spec.scenario import Scenario
+from simulator.spec.loading.document import Document
+from simulator.spec.scenario.scenario import Scenario
 from simulator.speech.failures import ModelFailed
 from simulator.speech.language_model import ask, json_in, object_schema
 

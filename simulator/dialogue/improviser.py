@@ -3,19 +3,19 @@
 import re
 from collections.abc import Sequence
 
-from simulator.caller.script import Action
-from simulator.caller.tape import Deed
 from simulator.redaction.gate import Gate
-from simulator.spec.document import Document
+from simulator.spec.config.models import LanguageModel
 from simulator.spec.errors import InputError
-from simulator.spec.languages import misfit_of
-from simulator.spec.models import LanguageModel
-from simulator.spec.persona import Persona
+from simulator.spec.loading.document import Document
+from simulator.spec.loading.templates import filled, templates_in, with_stand_ins
+from simulator.spec.scenario.languages import misfit_of
+from simulator.spec.scenario.persona import Persona
+from simulator.spec.scenario.steps import Dtmf, Say
 from simulator.spec.secrets import Secrets
-from simulator.spec.steps import Dtmf, Say
-from simulator.spec.templates import filled, templates_in, with_stand_ins
 from simulator.speech.failures import ModelFailed, without
 from simulator.speech.language_model import ask
+from simulator.tape.actions import Action
+from simulator.tape.tape import PlayedStep
 
 _INSTRUCTIONS = """\
 You are a person who has phoned a company, and you are talking to its voice agent. You are never the agent.
@@ -34,14 +34,14 @@ _NOT_SPOKEN = re.compile(r"\[[^\]]*\]|\([^)]*\)|\*[^*]+\*|^\s*(?:caller|customer
 
 
 def next_line(
-    model: LanguageModel, goal: str, persona: Persona, lines: Sequence[Deed], heard: str, secrets: Secrets
+    model: LanguageModel, goal: str, persona: Persona, lines: Sequence[PlayedStep], heard: str, secrets: Secrets
 ) -> tuple[Say | Dtmf, str]:
     """The line, and the same with its secrets unfilled. Raises ModelFailed."""
     language = persona.language_code
     about = [persona.about, f"Your manner is {persona.style}.", language and f'You speak the language "{language}".']
     instructions = _INSTRUCTIONS.format(persona=" ".join(filter(None, about)), goal=secrets.masked(goal))
     messages = [("system", instructions + _ABOUT_SECRETS * ("{{" in goal))]
-    for said, line in [*((deed.heard, deed.action) for deed in lines), (heard, None)]:
+    for said, line in [*((played.heard, played.action) for played in lines), (heard, None)]:
         unheard = _SILENCE if said is not None else "(not transcribed)"
         messages.append(("user", Gate(secrets, language).redacted(said) if said else unheard))
         messages += [("assistant", _as_written(line, secrets))] if line else []

@@ -7,20 +7,20 @@ from typing import NamedTuple
 
 from simulator.audio.samples import Signal, Span
 from simulator.caller.questions import LastWords
-from simulator.caller.script import Action
-from simulator.scoring.reply_rules import Choice, choose, hints_for
+from simulator.scoring.checks.reply_rules import Choice, choose, hints_for
+from simulator.scoring.checks.word_match import contains, sounds_like
 from simulator.scoring.stock_phrases import is_a_notice
 from simulator.scoring.vocabulary import ends_in_a_promise, is_unfinished
-from simulator.scoring.words import contains, sounds_like
-from simulator.spec.models import Plugin
+from simulator.spec.config.models import Plugin
 from simulator.speech import live_recognition, plugins, recognition
 from simulator.speech.failures import ModelFailed
+from simulator.tape.actions import Action
 
 _MOST_PIECES_OF_A_WORD = 4
 
 
 @dataclass(frozen=True)
-class Ears:
+class SttSettings:
     rate: int
     language: str | None
     plugin: Plugin | None
@@ -41,31 +41,31 @@ def warm_up(plugin: Plugin | None, needs_whisper: bool) -> None:
 
 
 def understand(
-    ears: Ears, step: Action, pieces: Sequence[Signal | str], lines: Sequence[Action], *, with_hints: bool
+    stt: SttSettings, step: Action, pieces: Sequence[Signal | str], lines: Sequence[Action], *, with_hints: bool
 ) -> Understood:
     """Each piece of the turn is audio, or the words that it gave before. Raises ModelFailed."""
 
     def recognise(clip: Signal) -> str:
-        if with_hints and not ears.plugin:
-            return live_recognition.recognise_with_hints(clip, ears.rate, ears.language, hints_for(step))
+        if with_hints and not stt.plugin:
+            return live_recognition.recognise_with_hints(clip, stt.rate, stt.language, hints_for(step))
         # A model has a line for anything, so its turns never come to a last try.
         hints = hints_for(step) if step.kind == "improvise" else ""
-        return live_recognition.recognise_quickly(clip, ears.rate, ears.language, ears.plugin, hints)
+        return live_recognition.recognise_quickly(clip, stt.rate, stt.language, stt.plugin, hints)
 
     texts = [piece if isinstance(piece, str) else recognise(piece) for piece in pieces]
     try:
-        return Understood(texts, choose(step, " ".join(texts), lines, ears.language))
+        return Understood(texts, choose(step, " ".join(texts), lines, stt.language))
     except TimeoutError:
         raise ModelFailed("A pattern of this dialogue takes too long to match. Simplify it.") from None
 
 
-def hear_last_words(ears: Ears, clip: Signal, *, is_the_opening: bool) -> tuple[str, LastWords | None]:
-    heard = live_recognition.recognise_last_words(clip, ears.rate, ears.language, "transcribe")
-    last_words = last_words_of(heard, ears.language)
+def hear_last_words(stt: SttSettings, clip: Signal, *, is_the_opening: bool) -> tuple[str, LastWords | None]:
+    heard = live_recognition.recognise_last_words(clip, stt.rate, stt.language, "transcribe")
+    last_words = last_words_of(heard, stt.language)
     if is_the_opening and last_words not in (None, "question"):
-        is_english = ears.language == "en"
+        is_english = stt.language == "en"
         english = (
-            heard if is_english else live_recognition.recognise_last_words(clip, ears.rate, ears.language, "translate")
+            heard if is_english else live_recognition.recognise_last_words(clip, stt.rate, stt.language, "translate")
         )
         return heard, "notice" if is_a_notice(english) else last_words
     return heard, last_words
@@ -84,13 +84,13 @@ def last_words_of(heard: str, language: str | None) -> LastWords | None:
     return "unfinished" if is_left or (language in ("en", None) and is_unfinished(last_sentence)) else "sentence"
 
 
-def find_word(ears: Ears, clip: Signal, wanted: str) -> tuple[str, Span | None]:
+def find_word(stt: SttSettings, clip: Signal, wanted: str) -> tuple[str, Span | None]:
     """All that was heard, and where in the clip the word is."""
-    words = live_recognition.timed_words(clip, ears.rate, ears.language, wanted)
+    words = live_recognition.timed_words(clip, stt.rate, stt.language, wanted)
     heard, longest = "".join(word.text for word in words).strip(), len(wanted.split()) + _MOST_PIECES_OF_A_WORD
     for last in range(len(words)):
         for first in range(last, max(-1, last - longest), -1):
             text = "".join(word.text for word in words[first : last + 1])
-            if contains(text, wanted, ears.language or "en") or sounds_like(text, wanted):
+            if contains(text, wanted, stt.language or "en") or sounds_like(text, wanted):
                 return heard, Span(words[first].span.start, words[last].span.end)
     return heard, None

@@ -11,16 +11,16 @@ from typing import Any, ParamSpec, TypeVar
 
 import structlog
 
-from simulator.caller.questions import Question
-from simulator.caller.tape import Ending
+from simulator.caller.questions import PolicyRequest
 from simulator.dialogue.listening import warm_up
-from simulator.dialogue.mind import Character, Mind, Work
+from simulator.dialogue.policy import CallerProfile, DialoguePolicy, Work
 from simulator.engine.media_pool import Reply
 from simulator.engine.messages import Heard
 from simulator.processes import ChildDied, WorkerPool
 from simulator.spec.errors import InputError
 from simulator.speech import piper
 from simulator.speech.failures import ModelFailed
+from simulator.tape.tape import Ending
 
 log = structlog.get_logger(__name__)
 
@@ -39,12 +39,12 @@ class LiveWorkers:
         self._pools = {"recogniser": WorkerPool(self._size, is_urgent=True), "voice": WorkerPool(1, is_urgent=True)}
         self._running: set[asyncio.Task[Any]] = set()
 
-    async def warm_up(self, character: Character, calls_at_once: int, *, needs_whisper: bool) -> None:
+    async def warm_up(self, profile: CallerProfile, calls_at_once: int, *, needs_whisper: bool) -> None:
         """Raises InputError."""
         recognisers = range(min(calls_at_once, self._size))
-        work = [self._pools["recogniser"].run(warm_up, character.recogniser, needs_whisper) for _ in recognisers]
-        if character.improviser:
-            work.append(self._pools["voice"].run(piper.warm_up, character.persona.voice))
+        work = [self._pools["recogniser"].run(warm_up, profile.recogniser, needs_whisper) for _ in recognisers]
+        if profile.improviser:
+            work.append(self._pools["voice"].run(piper.warm_up, profile.persona.voice))
             work.append(asyncio.to_thread(_import_the_client))
         await asyncio.gather(*work)
 
@@ -79,17 +79,17 @@ class LiveWorkers:
             task.exception()  # its call may have ended
 
 
-class LiveMind:
+class LivePolicy:
     """Thinks about one question at a time. Of those that came meanwhile, only the last is still wanted."""
 
-    def __init__(self, character: Character, workers: LiveWorkers) -> None:
-        self._mind = Mind(character, workers)
-        self._open: Question | None = None
+    def __init__(self, profile: CallerProfile, workers: LiveWorkers) -> None:
+        self._policy = DialoguePolicy(profile, workers)
+        self._open: PolicyRequest | None = None
         self._thinking: asyncio.Task[None] | None = None
         self._asks_a_model = False
 
     def on_heard(self, heard: Heard, reply: Reply) -> None:
-        self._mind.hear(heard)
+        self._policy.hear(heard)
         if heard.question:
             self._open = heard.question
             if self._asks_a_model:  # its line would answer a turn that has gone on since
@@ -107,7 +107,7 @@ class LiveMind:
             while question := self._open:
                 dialogue = question.action.dialogue
                 self._open, self._asks_a_model = None, bool(dialogue and dialogue.goal) and question.need == "line"
-                reply(await self._mind.think(question))
+                reply(await self._policy.think(question))
         except (ModelFailed, InputError, ChildDied) as error:
             reply(Ending("simulator_error", f"The caller could not go on. {error}"))
         except Exception as error:  # else the call would wait for its time limit

@@ -8,11 +8,11 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from simulator.caller.tape import Deed, Tape
-from simulator.dialogue.telling_words import rule_for
-from simulator.spec.dialogue import Improvise
-from simulator.spec.scenario import Scenario
-from simulator.spec.templates import Template
+from simulator.dialogue.keywords import rule_for
+from simulator.spec.loading.templates import Template
+from simulator.spec.scenario.dialogue import Improvise
+from simulator.spec.scenario.scenario import Scenario
+from simulator.tape.tape import PlayedStep, Tape
 
 SAVED_FILE = "scenario.yaml"
 
@@ -36,10 +36,10 @@ def _as_rules(scenario: Scenario, tape: Tape, from_setup: Mapping[str, str]) -> 
         if not isinstance(step, Improvise):
             steps.append(written or "hangup")
             continue
-        lines = [deed for deed in tape.deeds if deed.action.step == index and deed.action.improvised]
+        lines = [played for played in tape.steps if played.action.step == index and played.action.improvised]
         if lines and not lines[0].heard:
             steps.append(_line(lines.pop(0), from_setup))
-        rules = [_rule(deed, lines, tape.language, from_setup) for deed in lines]
+        rules = [_rule(played, lines, tape.language, from_setup) for played in lines]
         options = {key: value for key, value in written.items() if key != "improvise"}
         # With no line to give, all that is left of the step is its `until`.
         steps.append({"respond": rules, **options} if rules else {"expect": _expectation(options["until"])})
@@ -53,16 +53,18 @@ def _expectation(until: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in until.items() if key != "in"}
 
 
-def _line(deed: Deed, from_setup: Mapping[str, str]) -> dict[str, str]:
+def _line(played: PlayedStep, from_setup: Mapping[str, str]) -> dict[str, str]:
     """What `setup` gave for this call will be another value in the next."""
-    text = deed.action.improvised
+    text = played.action.improvised
     for name, value in sorted(from_setup.items(), key=lambda each: -len(each[1])):
         for template in (Template(name), Template(name, in_digits=True)) if len(value) > 2 else ():
             pattern = rf"(\{{\{{.*?\}}\}})|(?<!\w){re.escape(template.written(value))}(?!\w)"
             text = re.sub(pattern, lambda found, name=str(template): found[1] or name, text)  # type: ignore[misc]
-    return {"dtmf" if deed.action.is_keys else "say": text}
+    return {"dtmf" if played.action.is_keys else "say": text}
 
 
-def _rule(deed: Deed, lines: Sequence[Deed], language: str | None, from_setup: Mapping[str, str]) -> dict[str, Any]:
-    others = [each.heard or "" for each in lines if each.action.improvised != deed.action.improvised]
-    return rule_for(deed.heard or "", others, _line(deed, from_setup), language)
+def _rule(
+    played: PlayedStep, lines: Sequence[PlayedStep], language: str | None, from_setup: Mapping[str, str]
+) -> dict[str, Any]:
+    others = [each.heard or "" for each in lines if each.action.improvised != played.action.improvised]
+    return rule_for(played.heard or "", others, _line(played, from_setup), language)

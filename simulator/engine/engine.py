@@ -5,16 +5,16 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from simulator.caller.tape import Ending, SipMessage, Tape
 from simulator.engine.media_pool import Followers, MediaChild, MediaPool
-from simulator.engine.messages import CallOrder, Stop
+from simulator.engine.messages import CallOrder, StopCall
 from simulator.engine.recorder import Recorder
 from simulator.redaction.credentials import mask_credentials
 from simulator.spec.targets import Target
 from simulator.spec.targets.base import WithHeaders
+from simulator.tape.tape import Ending, SipMessage, Tape
 from simulator.transports.base import CallFailed, Dialling, Leg, SocketWireSettings, first_of, unless_stopped
 from simulator.transports.dialer import Dialer, Needs, needs_of
-from simulator.transports.sip.ladder import Ladder
+from simulator.transports.sip.protocol.ladder import Ladder
 
 LOOKS_EVERY_S = 0.25  # at how the media processes are doing
 
@@ -70,7 +70,7 @@ class Engine:
             if early:  # it often says why the call was not answered
                 tape.rate, tape.language = early.rate, order.script.language
                 tape.length = tape.answered_at = len(early.pcm)
-                recorder = Recorder(order.folder, early.rate, order.seal)
+                recorder = Recorder(order.folder, early.rate, order.audio_key)
                 await asyncio.to_thread(recorder.write, np.zeros_like(early.pcm), early.pcm, last=True)
             return mask_credentials(tape, target.credentials)
         finally:
@@ -100,7 +100,7 @@ async def _see_out(
     try:
         await first_of(finished, leg.ended, stop)
         if not finished.done():
-            media.child.send(Stop(order.call_id, (leg.ended if leg.ended.done() else stop).result()))
+            media.child.send(StopCall(order.call_id, (leg.ended if leg.ended.done() else stop).result()))
         tape = await asyncio.shield(finished)
         in_order = tape.ending.reason == "caller_hung_up" or tape.ending.is_the_agents
     finally:

@@ -3,18 +3,18 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from simulator.audio import dtmf
+from simulator.audio.dsp import dtmf
 from simulator.audio.samples import FRAME_MS, FRAME_NS, Pcm, Samples, Span, samples_in, to_pcm, to_signal
 from simulator.caller.caller import Caller
 from simulator.caller.impairment import Impairment
-from simulator.caller.questions import Thought
-from simulator.caller.script import Action
-from simulator.caller.tape import Deed, Ending, Note, Tape
+from simulator.caller.questions import PolicyReply
 from simulator.caller.track import Track
 from simulator.engine.messages import CallOrder
 from simulator.engine.mixer import Mixer
 from simulator.engine.outbound import Outbound
 from simulator.engine.recorder import Recorder
+from simulator.tape.actions import Action
+from simulator.tape.tape import Ending, Note, PlayedStep, Tape
 from simulator.transports.base import Wire, samples_since
 
 _LATENESS_STEP_NS = 100_000
@@ -39,7 +39,7 @@ class LiveCall:
             wire.playout.track.write(samples_since(self.origin_ns, early.began_ns, self.rate), early.pcm)
         self.outbound = Outbound(order.script, mixer, wire)
         self.said = self.outbound.said
-        self.recorder = Recorder(order.folder, self.rate, order.seal)
+        self.recorder = Recorder(order.folder, self.rate, order.audio_key)
         self.payload = b""
         network = order.script.network
         self.delay = self.outbound.delay
@@ -55,14 +55,14 @@ class LiveCall:
         self._late_frames = [Span(self._answered_at, self.position)] if self.position > self._answered_at else []
         self._follow_hold()
 
-    def change(self, news: object) -> None:
-        self.wire.change(news, self.position)
+    def change(self, update: object) -> None:
+        self.wire.change(update, self.position)
         self._follow_hold()
 
-    def tell(self, thought: Thought) -> None:
-        if thought.line and (sound := thought.sound or thought.sounds_like):
-            self.mixer.add(thought.line, sound)
-        self.caller.on_thought(thought)
+    def tell(self, reply: PolicyReply) -> None:
+        if reply.line and (sound := reply.sound or reply.sounds_like):
+            self.mixer.add(reply.line, sound)
+        self.caller.on_reply(reply)
 
     def _follow_hold(self) -> None:
         if self.wire.is_held != self.caller.is_held:
@@ -109,7 +109,11 @@ class LiveCall:
             language=self.script.language,
             history=self.script.history,
             actions=self.script.actions,
-            deeds=[_cut_at(deed, length) for deed in self.caller.deeds if not deed.span or deed.span.start <= length],
+            steps=[
+                _cut_at(played, length)
+                for played in self.caller.steps
+                if not played.span or played.span.start <= length
+            ],
             holes=playout.holes,
             discards=playout.discards,
             audio_until=min(playout.end, length) if playout.received_audio else None,
@@ -139,5 +143,5 @@ class LiveCall:
         return None
 
 
-def _cut_at(deed: Deed, length: Samples) -> Deed:
-    return replace(deed, span=Span(deed.span.start, min(deed.span.end, length))) if deed.span else deed
+def _cut_at(played: PlayedStep, length: Samples) -> PlayedStep:
+    return replace(played, span=Span(played.span.start, min(played.span.end, length))) if played.span else played

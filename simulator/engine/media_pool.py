@@ -8,30 +8,30 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from simulator.caller.questions import Thought
-from simulator.caller.tape import Ending, Tape
+from simulator.caller.questions import PolicyReply
 from simulator.engine import media_process
 from simulator.engine.messages import (
     CallOrder,
-    Change,
+    CallProgress,
     Finished,
     Heard,
-    Progress,
     Ready,
     SessionOpened,
     Start,
-    Stop,
-    Strain,
+    StopCall,
     Tell,
+    TickLoad,
+    WireUpdate,
 )
-from simulator.engine.strain import ALWAYS_ADMITTED, Capacity
+from simulator.engine.tick_load import ALWAYS_ADMITTED, Capacity
 from simulator.processes import Child, usable_cores
+from simulator.tape.tape import Ending, Tape
 from simulator.transports.base import Leg
 from simulator.transports.dialer import Needs
 from simulator.transports.watchdog import HangUp
 
 OnProgress = Callable[[int | None], None]
-Reply = Callable[[Thought | Ending], None]  # an ending hangs up
+Reply = Callable[[PolicyReply | Ending], None]  # an ending hangs up
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Followers:
 
 
 @dataclass
-class _Placed:
+class _CallInProcess:
     order: CallOrder
     leg: Leg
     followers: Followers
@@ -62,7 +62,7 @@ class MediaChild:
         self.child = Child(entry, self._on_message, self._on_exit)
         if needs.modules:
             self.child.send(needs.modules)
-        self._calls: dict[str, _Placed] = {}
+        self._calls: dict[str, _CallInProcess] = {}
 
     @property
     def has_room(self) -> bool:
@@ -77,32 +77,34 @@ class MediaChild:
         return Ending("worker_lost", f"ringtest's media process died{how}.{culprit}")
 
     def start(self, order: CallOrder, leg: Leg, followers: Followers) -> asyncio.Future[Tape]:
-        placed = self._calls[order.call_id] = _Placed(order, leg, followers, asyncio.get_running_loop().create_future())
+        placed = self._calls[order.call_id] = _CallInProcess(
+            order, leg, followers, asyncio.get_running_loop().create_future()
+        )
         self.child.send(Start(order, leg.settings, len(leg.sockets)), leg.sockets)
-        leg.forward_changes(lambda news: self.child.send(Change(order.call_id, news)))
+        leg.forward_changes(lambda update: self.child.send(WireUpdate(order.call_id, update)))
         # macOS loses a socket that its sender closes while it is still in flight.
         placed.tape.add_done_callback(lambda _: leg.close_sockets())
         if not self.child.alive:
             self._on_exit()
         return placed.tape
 
-    def _on_message(self, message: Ready | Strain | SessionOpened | Progress | Heard | Finished) -> None:
+    def _on_message(self, message: Ready | TickLoad | SessionOpened | CallProgress | Heard | Finished) -> None:
         if isinstance(message, Ready):
             self.settled.set()
-        elif isinstance(message, Strain):
-            self.capacity.on_strain(message)
+        elif isinstance(message, TickLoad):
+            self.capacity.on_tick_load(message)
         elif isinstance(message, SessionOpened):
             self._calls[message.call_id].end_request = message.end_request
-        elif isinstance(message, Progress):
+        elif isinstance(message, CallProgress):
             self._calls[message.call_id].followers.on_progress(message.step)
         elif isinstance(message, Heard):
             self._calls[message.call_id].followers.on_heard(message, partial(self._reply, message.call_id))
         else:
             self._calls.pop(message.call_id).tape.set_result(message.tape)
 
-    def _reply(self, call_id: str, reply: Thought | Ending) -> None:
+    def _reply(self, call_id: str, reply: PolicyReply | Ending) -> None:
         if call_id in self._calls:
-            self.child.send(Tell(call_id, reply) if isinstance(reply, Thought) else Stop(call_id, reply))
+            self.child.send(Tell(call_id, reply) if isinstance(reply, PolicyReply) else StopCall(call_id, reply))
 
     def _on_exit(self) -> None:
         self.settled.set()

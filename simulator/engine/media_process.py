@@ -18,25 +18,25 @@ from multiprocessing.reduction import recv_handle
 
 import numpy as np
 
-from simulator.audio import silero
-from simulator.caller.tape import Ending, Tape
+from simulator.audio.vad import silero
 from simulator.engine.messages import (
     CallOrder,
-    Change,
+    CallProgress,
     Finished,
     Heard,
-    Progress,
     Ready,
     SessionOpened,
     Start,
-    Stop,
-    Strain,
+    StopCall,
     Tell,
+    TickLoad,
+    WireUpdate,
 )
 from simulator.engine.mixer import Mixer
-from simulator.engine.strain import StrainMeter
+from simulator.engine.tick_load import TickLoadMeter
 from simulator.engine.ticker import Connected, Ticker
 from simulator.processes import ask_for_real_time_priority
+from simulator.tape.tape import Ending, Tape
 from simulator.transports.base import CLOSE_WAIT_S, AsyncWireSettings, CallFailed, SocketWireSettings
 
 _PARENT_GONE = Ending("worker_lost")
@@ -58,7 +58,7 @@ class _BackgroundOutlet:
     def defer(self, work: Callable[[], None]) -> None:
         self._waiting.append(work)
 
-    def report(self, message: Ready | Strain | SessionOpened | Progress | Heard | Finished) -> None:
+    def report(self, message: Ready | TickLoad | SessionOpened | CallProgress | Heard | Finished) -> None:
         self.defer(lambda: self._send(message))
 
     def flush(self) -> None:
@@ -99,10 +99,10 @@ def _prepare(connection: Connection) -> tuple[Ticker, _BackgroundOutlet]:
     return Ticker(time.monotonic_ns, outlet), outlet
 
 
-def _send(ticker: Ticker, meter: StrainMeter, outlet: _BackgroundOutlet) -> None:
+def _send(ticker: Ticker, meter: TickLoadMeter, outlet: _BackgroundOutlet) -> None:
     ticker.send()
-    if strain := meter.count_tick(ticker.calls, ticker.lateness_ns()):
-        outlet.report(strain)
+    if tick_load := meter.count_tick(ticker.calls, ticker.lateness_ns()):
+        outlet.report(tick_load)
 
 
 def _load_mixer(order: CallOrder) -> Mixer:
@@ -128,10 +128,10 @@ async def _wake_at(moment_ns: int) -> None:
 
 
 def run_bare_tick(connection: Connection) -> None:
-    importlib.import_module("simulator.transports.sip.rtp_wire")  # doing that with a call would stall the tick
+    importlib.import_module("simulator.transports.sip.net.rtp_wire")  # doing that with a call would stall the tick
     ticker, outlet = _prepare(connection)
     spare_ns = 0  # not CPU time, since a core that others take from us uses up the tick too
-    meter = StrainMeter(time.monotonic_ns, lambda: time.monotonic_ns() - spare_ns)
+    meter = TickLoadMeter(time.monotonic_ns, lambda: time.monotonic_ns() - spare_ns)
     has_work, parent_gone = threading.Event(), threading.Event()
 
     def start(order: CallOrder, settings: SocketWireSettings, sockets: list[socket.socket]) -> None:
@@ -147,7 +147,7 @@ def run_bare_tick(connection: Connection) -> None:
             with suppress(EOFError, OSError):  # the second, if the parent died in the middle of a message
                 while True:
                     message = connection.recv()
-                    if isinstance(message, Stop | Change | Tell):
+                    if isinstance(message, StopCall | WireUpdate | Tell):
                         ticker.inbox.append(message)
                     else:
                         start(message.order, message.settings, _sockets_after(message, connection))
@@ -192,7 +192,7 @@ class _EventLoopMedia:
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
         loop.add_reader(self._connection.fileno(), self._read_message)
-        ticker, meter = self._ticker, StrainMeter(time.monotonic_ns, time.process_time_ns)
+        ticker, meter = self._ticker, TickLoadMeter(time.monotonic_ns, time.process_time_ns)
         while not self._parent_gone:
             if ticker.is_idle:
                 await self._has_work.wait()
@@ -220,7 +220,7 @@ class _EventLoopMedia:
 
     def _read_message(self) -> None:
         try:
-            message: Start | Stop | Tell = self._connection.recv()
+            message: Start | StopCall | Tell = self._connection.recv()
         except (EOFError, OSError):
             asyncio.get_running_loop().remove_reader(self._connection.fileno())
             self._parent_gone = True
@@ -230,7 +230,7 @@ class _EventLoopMedia:
                 accepted = next(iter(_sockets_after(message, self._connection)), None)
                 task = asyncio.create_task(self._connect(message.order, message.settings, accepted))
                 self._connecting[message.order.call_id] = message.order, task
-            elif isinstance(message, Stop) and message.call_id in self._connecting:
+            elif isinstance(message, StopCall) and message.call_id in self._connecting:
                 order, task = self._connecting.pop(message.call_id)
                 task.cancel()
                 self._outlet.fail(order, message.ending)

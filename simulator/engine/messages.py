@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from simulator.audio.samples import Pcm, Samples
-from simulator.caller.questions import Question, Thought
+from simulator.caller.questions import PolicyReply, PolicyRequest
 from simulator.caller.script import Script
-from simulator.caller.tape import Ending, Tape
+from simulator.tape.tape import Ending, Tape
 from simulator.transports.base import AsyncWireSettings, SocketWireSettings
 from simulator.transports.watchdog import HangUp
 
@@ -18,7 +18,7 @@ class CallOrder:
     seed: int
     folder: Path
     keys_as_tones: bool = False
-    seal: bytes | None = field(default=None, repr=False)  # the key to a recording that may hold a secret
+    audio_key: bytes | None = field(default=None, repr=False)  # the key to a recording that may hold a secret
 
 
 @dataclass(frozen=True)
@@ -29,19 +29,19 @@ class Start:
 
 
 @dataclass(frozen=True)
-class Change:
+class WireUpdate:
     call_id: str
-    news: object  # for its wire
+    update: object  # for its wire
 
 
 @dataclass(frozen=True)
 class Tell:
     call_id: str
-    thought: Thought
+    reply: PolicyReply
 
 
 @dataclass(frozen=True)
-class Stop:
+class StopCall:
     call_id: str
     ending: Ending
 
@@ -52,7 +52,7 @@ class Ready:
 
 
 @dataclass(frozen=True)
-class Strain:
+class TickLoad:
     """Of the last half second."""
 
     calls: float
@@ -69,7 +69,7 @@ class SessionOpened:
 
 
 @dataclass(frozen=True)
-class Progress:
+class CallProgress:
     call_id: str
     step: int | None  # the line that has just begun, or None when the call is answered
 
@@ -82,7 +82,7 @@ class Heard:
     rate: int
     start: Samples
     pcm: Pcm
-    question: Question | None = None
+    question: PolicyRequest | None = None
 
 
 @dataclass(frozen=True)

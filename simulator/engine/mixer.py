@@ -6,7 +6,8 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from simulator.audio.samples import Samples, Signal
-from simulator.caller.script import Action, Script, Sound
+from simulator.caller.script import Script, Sound
+from simulator.tape.actions import Action
 
 _loaded: WeakValueDictionary[str, Signal] = WeakValueDictionary()
 

@@ -5,7 +5,7 @@ It is made half a second at a time, since a call into numpy costs more than a fr
 
 import numpy as np
 
-from simulator.audio.levels import CEILING, gain
+from simulator.audio.dsp.levels import CEILING, gain
 from simulator.audio.samples import FRAME_MS, Samples, samples_in, to_pcm, to_signal
 from simulator.caller.script import Script
 from simulator.caller.track import Track

@@ -8,9 +8,9 @@ from typing import BinaryIO
 import numpy as np
 import soxr
 
+from simulator.audio.codecs.encrypted import cipher
 from simulator.audio.samples import Pcm, to_pcm, to_signal
-from simulator.audio.sealed import sealer
-from simulator.caller.tape import MAX_RECORDING_RATE, RECORDING_FILE, SEALED_FILE
+from simulator.tape.tape import ENCRYPTED_FILE, MAX_RECORDING_RATE, RECORDING_FILE
 
 _HEADER = struct.Struct("<4sI8sIHHIIHH4sI")  # of 16-bit stereo PCM
 
@@ -18,10 +18,10 @@ _HEADER = struct.Struct("<4sI8sIHHIIHH4sI")  # of 16-bit stereo PCM
 class Recorder:
     """The header is brought up to date with every block, so the file plays even after a crash."""
 
-    def __init__(self, folder: Path, rate: int, seal: bytes | None = None) -> None:
+    def __init__(self, folder: Path, rate: int, audio_key: bytes | None = None) -> None:
         self.error: OSError | None = None
-        self._path = folder / (SEALED_FILE if seal else RECORDING_FILE)
-        self._sealed = sealer(seal) if seal else None
+        self._path = folder / (ENCRYPTED_FILE if audio_key else RECORDING_FILE)
+        self._sealed = cipher(audio_key) if audio_key else None
         self._rate = min(rate, MAX_RECORDING_RATE)
         self._resampler = soxr.ResampleStream(rate, self._rate, 2) if rate != self._rate else None
         self._file: BinaryIO | None = None

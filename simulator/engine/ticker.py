@@ -6,11 +6,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from simulator.audio.samples import FRAME_NS
-from simulator.caller.tape import Ending
-from simulator.engine.bank import Bank, Outlet
+from simulator.engine.batch import CallBatch, Outlet
 from simulator.engine.live_call import LiveCall
-from simulator.engine.messages import CallOrder, Change, Stop, Tell
+from simulator.engine.messages import CallOrder, StopCall, Tell, WireUpdate
 from simulator.engine.mixer import Mixer
+from simulator.tape.tape import Ending
 from simulator.transports.base import Wire
 
 _CATCH_UP_SPACING_NS = FRAME_NS // 2  # late frames go out at twice the pace, never in a burst
@@ -32,17 +32,17 @@ class Ticker:
     """
 
     def __init__(self, clock_ns: Callable[[], int], outlet: Outlet) -> None:
-        self.inbox: deque[Connected | Change | Tell | Stop] = deque()  # any thread may append
+        self.inbox: deque[Connected | WireUpdate | Tell | StopCall] = deque()  # any thread may append
         self._clock_ns = clock_ns
         self._outlet = outlet
-        self._banks: dict[int, Bank] = {}
+        self._batches: dict[int, CallBatch] = {}
         self._calls: dict[str, LiveCall] = {}
         self._held: list[tuple[int, int, str, bytes]] = []
         self._deadline_ns = self.next_send_ns = clock_ns()
 
     @property
     def is_idle(self) -> bool:
-        return not self._banks and not self.inbox
+        return not self._batches and not self.inbox
 
     @property
     def calls(self) -> int:
@@ -71,36 +71,36 @@ class Ticker:
             message = self.inbox.popleft()
             if isinstance(message, Connected):
                 self._send_frame(self._add(message), skip)
-            elif (named := self._calls.get(message.call_id)) and isinstance(message, Change):
-                named.change(message.news)
+            elif (named := self._calls.get(message.call_id)) and isinstance(message, WireUpdate):
+                named.change(message.update)
             elif named and isinstance(message, Tell):
-                named.tell(message.thought)
-            elif named and isinstance(message, Stop):
+                named.tell(message.reply)
+            elif named and isinstance(message, StopCall):
                 named.ending = named.ending or message.ending
 
     def advance(self) -> None:
-        for key, bank in list(self._banks.items()):
-            bank.advance()
-            if not bank.calls:
-                del self._banks[key]
-        if len(self._calls) != sum(len(bank.calls) for bank in self._banks.values()):
-            self._calls = {call.id: call for bank in self._banks.values() for call in bank.calls}
+        for key, batch in list(self._batches.items()):
+            batch.advance()
+            if not batch.calls:
+                del self._batches[key]
+        if len(self._calls) != sum(len(batch.calls) for batch in self._batches.values()):
+            self._calls = {call.id: call for batch in self._batches.values() for call in batch.calls}
         self._deadline_ns += FRAME_NS
 
     def end_every_call(self, ending: Ending) -> None:
         while self.inbox:
             if isinstance(waiting := self.inbox.popleft(), Connected):
                 waiting.wire.close()
-        for bank in self._banks.values():
-            for call in bank.calls:
+        for batch in self._batches.values():
+            for call in batch.calls:
                 call.ending = ending
-            bank.finish_ended_calls()
+            batch.finish_ended_calls()
 
     def _add(self, new: Connected) -> LiveCall:
         call = LiveCall(new.order, new.mixer, new.wire, new.answered_ns, self._deadline_ns)
-        if call.rate not in self._banks:
-            self._banks[call.rate] = Bank(call.rate, self._outlet)
-        self._banks[call.rate].add(call)
+        if call.rate not in self._batches:
+            self._batches[call.rate] = CallBatch(call.rate, self._outlet)
+        self._batches[call.rate].add(call)
         self._calls[call.id] = call
         return call
 

@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from simulator.audio.dtmf import Press
+from simulator.audio.dsp.dtmf import Press
 from simulator.audio.samples import Span
-from simulator.caller.tape import Tape
-from simulator.redaction.clearing import Clearance, Hearing
+from simulator.redaction.clearing import Clearance, OtherTranscript
+from simulator.redaction.composition import makeup_of
 from simulator.redaction.gate import Gate
 from simulator.redaction.languages import WORD, plain, words_in
-from simulator.redaction.makeup import makeup_of
 from simulator.redaction.mentions import masked_lines, masked_together, without_words
 from simulator.redaction.suspicion import suspicion_of
 from simulator.redaction.walk import texts_in
 from simulator.spec.secrets import MASK, Secrets
+from simulator.tape.tape import Tape
 
 MASKED_KEY = "x"
 
@@ -22,22 +22,26 @@ _KEY_IN_INFO = re.compile(r"(?is)(application/dtmf.*?\n\r?\n).+")  # one key in 
 _LONGEST_LITTLE_WORD = 3
 
 
-def hearings_on(tape: Tape) -> Iterator[Hearing]:
+def hearings_on(tape: Tape) -> Iterator[OtherTranscript]:
     """What the caller heard live, and the transcript that the agent's platform sent, perhaps a word at a time."""
     yield from filter(None, _heard_live(tape))
     yield _transcript(tape, "agent_transcript")
 
 
-def _heard_live(tape: Tape) -> Iterator[Hearing | None]:
+def _heard_live(tape: Tape) -> Iterator[OtherTranscript | None]:
     """One for each deed."""
     since = 0
-    for deed in tape.deeds:
-        yield Hearing([deed.heard], Span(since, deed.span.end if deed.span else tape.length)) if deed.heard else None
-        since = deed.span.start if deed.span and deed.action.takes_turn else since
+    for played in tape.steps:
+        yield (
+            OtherTranscript([played.heard], Span(since, played.span.end if played.span else tape.length))
+            if played.heard
+            else None
+        )
+        since = played.span.start if played.span and played.action.takes_turn else since
 
 
-def _transcript(tape: Tape, kind: str) -> Hearing:
-    return Hearing([note.text for _, note in tape.notes if note.kind == kind], Span(0, tape.length))
+def _transcript(tape: Tape, kind: str) -> OtherTranscript:
+    return OtherTranscript([note.text for _, note in tape.notes if note.kind == kind], Span(0, tape.length))
 
 
 def gate_for(clearance: Clearance, remarks: Iterable[str] = ()) -> Gate:
@@ -50,7 +54,7 @@ def gate_for(clearance: Clearance, remarks: Iterable[str] = ()) -> Gate:
         if piece != shown
     }
     withheld |= {phrase.text: MASK for phrase in clearance.withheld if phrase.text}
-    lines = [deed.action.text for deed in tape.deeds if deed.span and deed.action.is_heard]
+    lines = [played.action.text for played in tape.steps if played.span and played.action.is_heard]
     pairs = zip(lines, masked_lines(lines, secrets, tape.language), strict=True)
     withheld |= {line: shown for line, shown in pairs if line != shown}
     cleared = {phrase.text or "" for phrase in clearance.phrases if phrase not in clearance.withheld}
@@ -91,7 +95,7 @@ def _our_own_words(pieces: Sequence[str], clearance: Clearance) -> list[str]:
     """The platform may mishear a secret as anything, so it keeps only words that the caller did say beside one."""
     if not clearance.secret_lines:
         return masked_together(pieces, clearance.secrets, clearance.tape.language)
-    lines = [deed.action.text for deed in clearance.tape.deeds if deed.span and deed.action.is_heard]
+    lines = [played.action.text for played in clearance.tape.steps if played.span and played.action.is_heard]
     said = set(words_in(" ".join(masked_lines(lines, clearance.secrets, clearance.tape.language))))
 
     def is_hidden(word: str) -> bool:

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Span, samples_in
-from simulator.caller.tape import Deed, Tape
 from simulator.redaction.languages import WORD, words_in
 from simulator.redaction.mentions import masked_lines, masked_text, masked_together, without_words
 from simulator.redaction.suspicion import is_faintly_alike, suspicion_of
-from simulator.spec.languages import misfit_of
+from simulator.spec.scenario.languages import misfit_of
 from simulator.spec.secrets import Secrets
+from simulator.tape.tape import PlayedStep, Tape
 
 # Whisper's chances, for a phrase's least likely word and for their mean.
 _SURE_WORD, _SURE_PHRASE = 0.25, 0.7
@@ -25,7 +25,7 @@ _MOST_WORDS_IN_A_PIECE, _NEXT_PIECE_MS = 3, 2000
 _NO_SIGN_OF_A_SECRET = ("unsure", "reply")
 
 
-class Hearing(NamedTuple):
+class OtherTranscript(NamedTuple):
     """Another account of what the agent said: live, by a second model, or by its own platform."""
 
     pieces: Sequence[str]
@@ -37,14 +37,14 @@ class Clearance:
     tape: Tape
     phrases: Sequence[Phrase]  # as Whisper heard them
     secrets: Secrets
-    hearings: Sequence[Hearing] = ()
+    hearings: Sequence[OtherTranscript] = ()
 
     @cached_property
-    def secret_lines(self) -> list[Deed]:
+    def secret_lines(self) -> list[PlayedStep]:
         """The caller's, even where one is spread over several."""
-        said = [deed for deed in self.tape.deeds if deed.span and deed.action.is_heard]
-        masked = masked_lines([deed.action.text for deed in said], self.secrets, self.tape.language)
-        return [deed for deed, text in zip(said, masked, strict=True) if text != deed.action.text]
+        said = [played for played in self.tape.steps if played.span and played.action.is_heard]
+        masked = masked_lines([played.action.text for played in said], self.secrets, self.tape.language)
+        return [played for played, text in zip(said, masked, strict=True) if text != played.action.text]
 
     @cached_property
     def withheld(self) -> dict[Phrase, str]:
@@ -61,7 +61,7 @@ class Clearance:
     def _beside(self, found: dict[Phrase, str]) -> set[Phrase]:
         """A read-back runs over several phrases, of which one is easily misheard. A slow one has many short ones."""
         telling = {phrase for phrase, why in found.items() if why not in _NO_SIGN_OF_A_SECRET}
-        turns = [deed.span.start for deed in self.tape.deeds if deed.span and deed.action.takes_turn]
+        turns = [played.span.start for played in self.tape.steps if played.span and played.action.takes_turn]
         pairs = [
             (earlier, later)
             for earlier, later in pairwise(self.phrases)
@@ -75,7 +75,7 @@ class Clearance:
                 telling |= {phrase} if len(words_in(phrase.text or "")) <= _MOST_WORDS_IN_A_PIECE else set()
         return beside
 
-    def cleared_part(self, hearing: Hearing) -> list[str]:
+    def cleared_part(self, hearing: OtherTranscript) -> list[str]:
         """Its pieces, with only the words that a cleared phrase has in the same place."""
         own, steps = self._aligned(hearing)
         kept = {
@@ -117,9 +117,9 @@ class Clearance:
     @cached_property
     def _replies(self) -> list[Span]:
         """From each line with a secret until the caller takes its turn again, once the agent has had its own."""
-        turns = [deed.span for deed in self.tape.deeds if deed.span and deed.action.takes_turn]
+        turns = [played.span for played in self.tape.steps if played.span and played.action.takes_turn]
         replies, never = [], max([self.tape.length, *(phrase.end for phrase in self.phrases)])
-        for line in filter(None, (deed.span for deed in self.secret_lines)):
+        for line in filter(None, (played.span for played in self.secret_lines)):
             begun = next((phrase.start for phrase in self.phrases if phrase.start >= line.end), never)
             replies.append(Span(line.start, next((turn.end for turn in turns if turn.start > begun), never)))
         return replies
@@ -128,7 +128,7 @@ class Clearance:
         language = self.tape.language
         return bool(suspicion_of(text, self.secrets, language)) or masked_text(text, self.secrets, language) != text
 
-    def _disputed_by(self, hearing: Hearing) -> Iterator[set[Phrase]]:
+    def _disputed_by(self, hearing: OtherTranscript) -> Iterator[set[Phrase]]:
         """Where it has words that could be part of a secret, and our transcript has others."""
         own, steps = self._aligned(hearing)
         words = [word for piece in hearing.pieces for word in WORD.findall(piece)]
@@ -136,10 +136,10 @@ class Clearance:
             if tag in ("replace", "insert") and self._is_suspect(" ".join(words[first:last])):
                 yield set(own[start:end] or own[max(0, start - 1) : start + 1])
 
-    def _phrases_of(self, hearing: Hearing) -> list[Phrase]:
+    def _phrases_of(self, hearing: OtherTranscript) -> list[Phrase]:
         return [each for each in self.phrases if hearing.span.start <= each.start < hearing.span.end]
 
-    def _aligned(self, hearing: Hearing) -> tuple[list[Phrase], Sequence[tuple[str, int, int, int, int]]]:
+    def _aligned(self, hearing: OtherTranscript) -> tuple[list[Phrase], Sequence[tuple[str, int, int, int, int]]]:
         """The phrase of each word of ours, and the steps that turn those words into the hearing's."""
         ours = [(word, phrase) for phrase in self._phrases_of(hearing) for word in words_in(phrase.text or "")]
         theirs = [word for piece in hearing.pieces for word in words_in(piece)]

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from urllib.parse import quote, quote_plus
 
-from simulator.caller.tape import Tape
 from simulator.redaction.walk import with_texts
+from simulator.tape.tape import Tape
 
 _SHORTEST = 4  # such as the value of ?v=1. Anything shorter is no secret, and is in every other sentence.
 _SHORTEST_INSIDE_A_WORD = 8

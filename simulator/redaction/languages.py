@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import cache
 
-from simulator.spec.templates import NUMBER_LANGUAGES
+from simulator.spec.loading.templates import NUMBER_LANGUAGES
 
 WORD = re.compile(r"\d+|[^\W\d_]+(?:['\u2019][^\W\d_]+)*")
 SPELLING_ALPHABET = (

@@ -7,10 +7,10 @@ from itertools import groupby
 from rapidfuzz.distance import Levenshtein
 from text_to_num import alpha2digit
 
+from simulator.redaction.composition import Composition, makeup_of
 from simulator.redaction.languages import WORD, months, numbers_of, plain
-from simulator.redaction.makeup import Makeup, makeup_of
+from simulator.spec.loading.templates import NUMBER_LANGUAGES
 from simulator.spec.secrets import MASK, Secrets, identifiers_in
-from simulator.spec.templates import NUMBER_LANGUAGES
 
 _TELLING_DIGITS = 3  # in a row. "821" gives too much of a PIN away.
 _ALIKE = 0.75
@@ -112,7 +112,7 @@ def _gives_away(heard: str, digits: str, least: int) -> bool:
     return is_a_piece or digits in heard or any(_is_alike(each, digits) for each in slips)
 
 
-def _in_a_date(words: list[str], makeup: Makeup, language: str) -> Iterator[range]:
+def _in_a_date(words: list[str], makeup: Composition, language: str) -> Iterator[range]:
     """Its month, with the numbers beside it."""
 
     def is_a_number(word: str) -> bool:

@@ -8,10 +8,10 @@ from pydantic import ValidationError
 
 from simulator.redaction.walk import texts_in, with_texts
 from simulator.spec.errors import InputError
-from simulator.spec.library import Loaded
-from simulator.spec.scenario import Scenario
+from simulator.spec.loading.library import Loaded
+from simulator.spec.loading.templates import filled
+from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.secrets import Secrets
-from simulator.spec.templates import filled
 
 # These name a file, a voice, a hook or a metric, which would then not be found.
 _REFERENCES = ("audio", "sound", "bed", "voice", "language", "setup", "verify", "thresholds")

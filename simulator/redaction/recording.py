@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from simulator.audio.levels import block_power, block_size, power_ratio, runs_of, smoothed
+from simulator.audio.dsp.levels import block_power, block_size, power_ratio, runs_of, smoothed
 from simulator.audio.samples import Signal, Span, samples_in
 from simulator.speech.synthetic import mumble
 

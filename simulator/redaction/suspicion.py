@@ -7,6 +7,7 @@ from itertools import pairwise
 import regex
 from rapidfuzz.distance import Levenshtein
 
+from simulator.redaction.composition import Composition, makeup_of
 from simulator.redaction.languages import (
     LANGUAGES,
     SPELLING_ALPHABET,
@@ -18,7 +19,6 @@ from simulator.redaction.languages import (
     plain,
     words_in,
 )
-from simulator.redaction.makeup import Makeup, makeup_of
 from simulator.spec.secrets import Secrets
 
 _MOST_WORDS_FOR_A_NAME = 4
@@ -55,7 +55,7 @@ def _is_strung_together(words: Sequence[str], doubtful: Collection[str]) -> bool
     return any(map(all, pairwise(marks))) or any(marks[-1:])
 
 
-def _has_a_number(text: str, makeup: Makeup, language: Language) -> bool:
+def _has_a_number(text: str, makeup: Composition, language: Language) -> bool:
     if not makeup.has_a_number:
         return False
     words, like_digits = _counted_words(text, language), set(language.like_digits.split())
@@ -70,13 +70,13 @@ def _has_a_number(text: str, makeup: Makeup, language: Language) -> bool:
     )
 
 
-def _has_a_date(text: str, makeup: Makeup, language: Language) -> bool:
+def _has_a_date(text: str, makeup: Composition, language: Language) -> bool:
     ordinals = numbers_of(language.code, "ordinal")
     words = _counted_words(text, language) if makeup.months else []
     return any(word in months() or word in ordinals or word[:-1] in ordinals for word in words)
 
 
-def _has_a_spelling(text: str, makeup: Makeup, language: Language) -> bool:
+def _has_a_spelling(text: str, makeup: Composition, language: Language) -> bool:
     if not makeup.words:
         return False
     words, like_letters = words_in(text), set(language.like_letters.split())
@@ -88,7 +88,7 @@ def _has_a_spelling(text: str, makeup: Makeup, language: Language) -> bool:
     return bool(letters or capitals or is_explained or set(SPELLING_ALPHABET.split()) & set(words) or is_a_run)
 
 
-def _has_a_name(text: str, makeup: Makeup, language: Language) -> bool:
+def _has_a_name(text: str, makeup: Composition, language: Language) -> bool:
     """A recogniser seldom gets a rare name right, so any name counts."""
     titles = language.titles.split()
     is_addressed = re.search(r", (?!I\b)[A-Z]\w+(?: [A-Z]\w+)?\W*(?:[.,?!]|$)", text)
@@ -99,7 +99,7 @@ def _has_a_name(text: str, makeup: Makeup, language: Language) -> bool:
     )
 
 
-def _sounds_alike(text: str, makeup: Makeup, language: Language) -> bool:
+def _sounds_alike(text: str, makeup: Composition, language: Language) -> bool:
     words, common = [word.replace("'", "") for word in words_in(text)], language.common.split()
     wanted = {each for each in (*makeup.words, "".join(makeup.words)) if len(each) > 1 and each not in common}
     stretches = {
@@ -140,11 +140,11 @@ def _sound_of(word: str) -> str:
     return re.sub(r"(.)\1+", r"\1", word.translate(_SOUNDS))
 
 
-def _announces_a_value(text: str, _: Makeup, language: Language) -> bool:
+def _announces_a_value(text: str, _: Composition, language: Language) -> bool:
     return any(re.search(language.lead_in, " ".join(words_in(each))) for each in re.split(r"[.?!]", text))
 
 
-RULES: tuple[tuple[str, Callable[[str, Makeup, Language], bool]], ...] = (
+RULES: tuple[tuple[str, Callable[[str, Composition, Language], bool]], ...] = (
     ("number", _has_a_number),
     ("date", _has_a_date),
     ("spelling", _has_a_spelling),

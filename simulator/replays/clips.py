@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from simulator.audio.files import write_mono
-from simulator.audio.levels import active_level_db, audible_spans, decibels, level_db, power_ratio
+from simulator.audio.codecs.files import write_mono
+from simulator.audio.dsp.levels import active_level_db, audible_spans, decibels, level_db, power_ratio
 from simulator.audio.samples import Signal, Span, samples_in
-from simulator.caller.tape import Deed
 from simulator.replays.original import Original, span_of
 from simulator.speech.lines import SPEECH_LEVEL_DB
+from simulator.tape.tape import PlayedStep
 
 CLIPS_FOLDER = "clips"
 
@@ -23,31 +23,31 @@ _BLOCK_S = 60
 
 class Clips:
     def __init__(self, original: Original, folder: Path) -> None:
-        self.spans: dict[Deed, Span] = {}  # that were cut
+        self.spans: dict[PlayedStep, Span] = {}  # that were cut
         self._original = original
         self._folder = folder
         self._line_levels: list[tuple[float, int]] = []
 
-    def line(self, deed: Deed) -> str | None:
+    def line(self, piece: PlayedStep) -> str | None:
         """Its path from the scenario. None if its own voice cannot be had without the agent's."""
-        original, span = self._original, span_of(deed)
-        if original.caller_audio is None or deed.action.is_keys:
+        original, span = self._original, span_of(piece)
+        if original.caller_audio is None or piece.action.is_keys:
             return None
         agent = (Span(phrase.start, phrase.end) for phrase in original.agent.phrases)
         if original.evidence == "mix" and any(span.overlap(each) > original.rate // 10 for each in agent):
             return None
         clip = original.caller_audio[span.start : span.end].copy()
-        for pause in deed.action.pauses:  # the background plays through them, and silence marks them as pauses
+        for pause in piece.action.pauses:  # the background plays through them, and silence marks them as pauses
             clip[pause.start : pause.end] = 0
         audible = audible_spans(clip, original.rate, 0)
         if sum(part.length for part in audible) < samples_in(30, original.rate):
             return None
         # A call plays a clip from its first audible sample, so that is where its step begins.
         clip = clip[audible[0].start : audible[-1].end]
-        self.spans[deed] = Span(audible[0].start, audible[-1].end).shifted(span.start)
-        if deed.action.takes_turn:
+        self.spans[piece] = Span(audible[0].start, audible[-1].end).shifted(span.start)
+        if piece.action.takes_turn:
             self._line_levels.append((power_ratio(active_level_db(clip, original.rate)), len(clip)))
-        return self._write(f"{deed.action.step + 1:03}-{deed.action.verb}", [clip])
+        return self._write(f"{piece.action.step + 1:03}-{piece.action.verb}", [clip])
 
     def background(self) -> dict[str, object] | None:
         """From where neither side speaks, or where only the agent does, if none of it comes through."""
@@ -67,7 +67,7 @@ class Clips:
         bed = _joined(pieces, samples_in(_CROSSFADE_MS, original.rate))
         return self._noise(self._write("background", [bed]), level_db(bed))
 
-    def rest_of_the_track(self, played: Sequence[Deed]) -> dict[str, object] | None:
+    def rest_of_the_track(self, played: Sequence[PlayedStep]) -> dict[str, object] | None:
         """All but the lines, which on the original clock add up with it to the caller's track as it was."""
         original, energy = self._original, 0.0
         if original.evidence != "sides":
@@ -78,7 +78,7 @@ class Clips:
             assert original.caller_audio is not None
             for start in range(0, original.length, _BLOCK_S * original.rate):
                 block = original.caller_audio[start : start + _BLOCK_S * original.rate].copy()
-                for part in (part.shifted(-start) for deed in played for part in self._spoken_parts(deed)):
+                for part in (part.shifted(-start) for piece in played for part in self._spoken_parts(piece)):
                     block[max(0, part.start) : max(0, part.end)] = 0
                 energy += float(np.dot(block, block))
                 yield block
@@ -90,14 +90,14 @@ class Clips:
         (self._folder / path).unlink()
         return None
 
-    def _spoken_parts(self, deed: Deed) -> list[Span]:
-        whole, pauses = self.spans.get(deed, span_of(deed)), deed.action.pauses
-        edges = [whole.start, *(span_of(deed).start + edge for pause in pauses for edge in pause), whole.end]
+    def _spoken_parts(self, piece: PlayedStep) -> list[Span]:
+        whole, pauses = self.spans.get(piece, span_of(piece)), piece.action.pauses
+        edges = [whole.start, *(span_of(piece).start + edge for pause in pauses for edge in pause), whole.end]
         return list(map(Span, edges[::2], edges[1::2]))
 
     def _callers_spans(self) -> list[Span]:
         original = self._original
-        return [*map(span_of, original.deeds), *(Span(phrase.start, phrase.end) for phrase in original.caller.phrases)]
+        return [*map(span_of, original.steps), *(Span(phrase.start, phrase.end) for phrase in original.caller.phrases)]
 
     def _noise(self, path: str, bed_db: float) -> dict[str, object]:
         powers, lengths = zip(*self._line_levels or [(power_ratio(SPEECH_LEVEL_DB), 1)], strict=True)

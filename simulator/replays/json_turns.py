@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from simulator.replays.speakers import Said, is_no_speaker, sides_in, words_of
+from simulator.replays.speakers import SpeakerTurn, is_no_speaker, sides_in, words_of
 from simulator.replays.written_lines import turns_written_in
 
 # Keys are compared in lower case and with no underscores. Of each list, the first that is there counts.
@@ -45,7 +45,7 @@ def calls_of(data: Any, depth: int = 0) -> list[Any]:
     return list(calls.values())
 
 
-def turns_of(call: Any) -> list[Said]:
+def turns_of(call: Any) -> list[SpeakerTurn]:
     """Raises ValueError."""
     if isinstance(call, str):
         return turns_written_in(call)
@@ -53,9 +53,9 @@ def turns_of(call: Any) -> list[Said]:
     for number, item in enumerate(call, start=1):
         where, fields = f"turn {number}", _fields(item) if isinstance(item, dict) else {}
         if _is_keyed_by_side(fields):
-            turns += [Said(where, speaker, text) for speaker, text in item.items()]
+            turns += [SpeakerTurn(where, speaker, text) for speaker, text in item.items()]
         elif not is_no_speaker(speaker := _speaker_of(fields, where)):
-            turns.append(Said(where, speaker, _text_of(fields, where), *_times_of(fields)))
+            turns.append(SpeakerTurn(where, speaker, _text_of(fields, where), *_times_of(fields)))
     return turns
 
 

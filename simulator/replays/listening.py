@@ -7,17 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from simulator.audio.dtmf import Press, find_presses
-from simulator.audio.echo_removal import remove_echo
-from simulator.audio.floor import Floor
+from simulator.analysis.recordings.call import Listening, with_words
+from simulator.analysis.recordings.channels import check_one_side, check_pair, check_stereo, decoded_call, line_rate
+from simulator.analysis.recordings.sides import AgentChannel, Side, find_agent
+from simulator.audio.disk_signal import DiskSignal
+from simulator.audio.dsp.dtmf import Press, find_presses
+from simulator.audio.dsp.echo_removal import remove_echo
+from simulator.audio.dsp.tones import find_tones, without_tones
 from simulator.audio.phrase import Phrase
-from simulator.audio.phrase_finder import find_phrases
 from simulator.audio.samples import Signal, Span
-from simulator.audio.spool import Spool
-from simulator.audio.tones import find_tones, without_tones
-from simulator.recorded.call import Listening, with_words
-from simulator.recorded.channels import check_one_side, check_pair, check_stereo, decoded_call, line_rate
-from simulator.recorded.sides import AgentChannel, Side, find_agent
+from simulator.audio.timeline import SpeechTimeline
+from simulator.audio.vad.offline import find_phrases
 from simulator.replays.original import Original, ReplayOptions
 from simulator.replays.pieces import bursts_in, pieces_of
 from simulator.spec.errors import InputError, Problem
@@ -30,22 +30,22 @@ _MEND = "Export each side on its own channel or in its own file (--agent), or sa
 
 
 @dataclass
-class _Track:
-    cleaned: Spool
+class _RecordedTrack:
+    cleaned: DiskSignal
     phrases: list[Phrase] = field(default_factory=list)
     presses: list[Press] = field(default_factory=list)
     bursts: list[Span] = field(default_factory=list)
     has_echo: bool = False
 
 
-def spooled(path: Path, options: ReplayOptions, scratch: Path, rate: int | None = None) -> tuple[list[Spool], int]:
+def spooled(path: Path, options: ReplayOptions, scratch: Path, rate: int | None = None) -> tuple[list[DiskSignal], int]:
     """Each channel, within the span that was asked for."""
-    spools: list[Spool] = []
+    spools: list[DiskSignal] = []
     position = 0
     for piece, own_rate in decoded_call(path, lambda file_rate: rate or line_rate(file_rate)):
         if len(piece) > 2:
             raise InputError(Problem(f"has {len(piece)} channels, and a call has two. {_MEND}", str(path)))
-        spools, span = spools or [Spool(scratch) for _ in piece], options.span(own_rate, sys.maxsize)
+        spools, span = spools or [DiskSignal(scratch) for _ in piece], options.span(own_rate, sys.maxsize)
         for spool, row in zip(spools, piece, strict=True):
             spool.append(row[max(0, span.start - position) : max(0, span.end - position)])
         if (position := position + piece.shape[1]) >= span.end:
@@ -55,10 +55,10 @@ def spooled(path: Path, options: ReplayOptions, scratch: Path, rate: int | None 
     return spools, own_rate
 
 
-def mixed_down(channels: Sequence[Spool], scratch: Path, rate: int) -> Spool:
+def mixed_down(channels: Sequence[DiskSignal], scratch: Path, rate: int) -> DiskSignal:
     if len(channels) == 1:
         return channels[0]
-    mix, rows = Spool(scratch), [channel.as_signal() for channel in channels]
+    mix, rows = DiskSignal(scratch), [channel.as_signal() for channel in channels]
     for start in range(0, len(rows[0]), rate * _WINDOW_S):
         mix.append(np.mean([row[start : start + rate * _WINDOW_S] for row in rows], axis=0))
     return mix
@@ -104,7 +104,7 @@ def listen(left: Signal, right: Signal, rate: int, source: str, options: ReplayO
         warnings.append(f"There are no transcripts, so short sounds are told apart by length alone: {error}")
     found: AgentChannel | None = None if options.agent_channel else find_agent(sides[0], sides[1], source)
     at = int((found.channel if found else options.agent_channel) == "right")
-    agent, caller, track = Floor(rate, sides[at].phrases), sides[1 - at], tracks[1 - at]
+    agent, caller, track = SpeechTimeline(rate, sides[at].phrases), sides[1 - at], tracks[1 - at]
     language = caller.language or language
     if (options.transcribe or needs_words) and not options.recogniser and not warnings:
         caller = _with_lost_words(caller, language)
@@ -114,7 +114,7 @@ def listen(left: Signal, right: Signal, rate: int, source: str, options: ReplayO
         "sides",
         len(left),
         pieces_of(replace(caller, phrases=phrases), track.presses, track.bursts, agent, len(left)),
-        Floor(rate, phrases),
+        SpeechTimeline(rate, phrases),
         agent,
         language,
         caller.audio,
@@ -159,8 +159,8 @@ def _add_phrases(found: list[Phrase], phrases: Sequence[Phrase], window: Span, c
             found.append(phrase)
 
 
-def _track(own: Signal, other: Signal, rate: int, scratch: Path) -> _Track:
-    track = _Track(Spool(scratch))
+def _track(own: Signal, other: Signal, rate: int, scratch: Path) -> _RecordedTrack:
+    track = _RecordedTrack(DiskSignal(scratch))
     for window, core in _windows(len(own), rate):
         audio, echo = remove_echo(own[window.start : window.end], other[window.start : window.end], rate)
         phrases = find_phrases(without_tones(audio, rate, find_tones(audio, rate)), rate, (), echo)

@@ -5,12 +5,12 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from simulator.recorded.sides import ChannelName
+from simulator.analysis.recordings.sides import ChannelName
 from simulator.replays.original import ReplayOptions
 from simulator.replays.sources import Source
-from simulator.spec.document import Document, Strict, key_error
 from simulator.spec.errors import InputError
-from simulator.spec.library import Library
+from simulator.spec.loading.document import Document, Strict, key_error
+from simulator.spec.loading.library import Library
 from simulator.spec.units import Milliseconds
 
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from simulator.audio.floor import Floor
+from simulator.analysis.recordings.sides import AgentChannel, ChannelName
 from simulator.audio.phrase import text_of
 from simulator.audio.samples import Samples, Signal, Span, samples_in
-from simulator.caller.tape import Deed
-from simulator.recorded.sides import AgentChannel, ChannelName
-from simulator.spec.models import Plugin
+from simulator.audio.timeline import SpeechTimeline
+from simulator.spec.config.models import Plugin
+from simulator.tape.tape import PlayedStep
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,9 @@ class Original:
     # sides: each has its own audio. mix: one track has both. times: a transcript with them. words: one without.
     evidence: Literal["sides", "mix", "times", "words"]
     length: Samples
-    deeds: list[Deed]
-    caller: Floor
-    agent: Floor
+    steps: list[PlayedStep]
+    caller: SpeechTimeline
+    agent: SpeechTimeline
     language: str | None = None
     caller_audio: Signal | None = None  # less the agent's echo, or the whole mix
     agent_audio: Signal | None = None  # for Whisper to weigh doubtful endings
@@ -56,6 +56,6 @@ class Original:
         return text_of(self.agent.beginning_in(*span))
 
 
-def span_of(deed: Deed) -> Span:
-    assert deed.span is not None
-    return deed.span
+def span_of(played: PlayedStep) -> Span:
+    assert played.span is not None
+    return played.span

@@ -7,20 +7,20 @@ from statistics import median
 
 import numpy as np
 
-from simulator.audio.dtmf import Press
-from simulator.audio.echo_removal import LineEcho
-from simulator.audio.floor import Floor
-from simulator.audio.levels import block_power, block_size, level_db, power_ratio, runs_of, smoothed
+from simulator.analysis.recordings.sides import Side
+from simulator.analysis.recordings.steps import LONGEST_PAUSE_MS, steps_of
+from simulator.audio.dsp.dtmf import Press
+from simulator.audio.dsp.echo_removal import LineEcho
+from simulator.audio.dsp.levels import block_power, block_size, level_db, power_ratio, runs_of, smoothed
 from simulator.audio.phrase import Phrase, text_of
 from simulator.audio.samples import Samples, Signal, Span
-from simulator.caller.script import WINDOW_AFTER_CUE_MS, Action
-from simulator.caller.tape import Deed
-from simulator.recorded.lines import LONGEST_PAUSE_MS, deeds_of
-from simulator.recorded.sides import Side
+from simulator.audio.timeline import SpeechTimeline
 from simulator.replays.original import span_of
 from simulator.scoring.vocabulary import is_murmur, objects
-from simulator.spec.expectation import MAX_KEYS
-from simulator.spec.steps import REPLY_TIMEOUT_MS, STOP_WITHIN_MS, TURN_GAP_MS
+from simulator.spec.scenario.expectation import MAX_KEYS
+from simulator.spec.scenario.steps import REPLY_TIMEOUT_MS, STOP_WITHIN_MS, TURN_GAP_MS
+from simulator.tape.actions import WINDOW_AFTER_CUE_MS, Action
+from simulator.tape.tape import PlayedStep
 
 # In blocks of about 1 ms.
 _SHORTEST_SOUND, _LONGEST_SOUND, _SAME_SOUND, _APART_FROM_SPEECH = 60, 4000, 300, 250
@@ -51,8 +51,8 @@ def bursts_in(audio: Signal, rate: int, phrases: Sequence[Phrase], echo: LineEch
 
 
 def pieces_of(
-    caller: Side, presses: Sequence[Press], bursts: Sequence[Span], agent: Floor, length: Samples
-) -> list[Deed]:
+    caller: Side, presses: Sequence[Press], bursts: Sequence[Span], agent: SpeechTimeline, length: Samples
+) -> list[PlayedStep]:
     entries = list(_entries(presses, agent))
 
     def is_keys(span: Span) -> bool:
@@ -63,9 +63,9 @@ def pieces_of(
     speech = [phrase for phrase in caller.phrases if not is_keys(Span(phrase.start, phrase.end))]
     between_keys = groupby(speech, lambda phrase: sum(span_of(entry).start < phrase.start for entry in entries))
     lines = _with_asides([line for _, part in between_keys for line in lines_of(list(part), agent, length)], caller)
-    taken = [span_of(deed) for deed in (*lines, *entries)]
+    taken = [span_of(played) for played in (*lines, *entries)]
     sounds = [
-        _distraction(Deed(Action(0, "distract"), span.start, span), agent)
+        _distraction(PlayedStep(Action(0, "distract"), span.start, span), agent)
         for span in bursts
         if agent.phrase_at(span.start) and not any(span.overlap(each) for each in taken)
     ]
@@ -73,15 +73,15 @@ def pieces_of(
     return in_order([*lines, *(entry for entry in entries if entry not in inside_a_line), *sounds], agent, length)
 
 
-def lines_of(phrases: list[Phrase], agent: Floor, length: Samples) -> list[Deed]:
-    own = Floor(agent.rate, phrases)
-    lines: list[Deed] = []
-    for deed in (part for whole in deeds_of(phrases, agent, length) for part in _sentences_apart(whole, own)):
-        lines.append(_joined(lines.pop(), deed) if lines and _was_cut_into(lines[-1], deed, agent) else deed)
+def lines_of(phrases: list[Phrase], agent: SpeechTimeline, length: Samples) -> list[PlayedStep]:
+    own = SpeechTimeline(agent.rate, phrases)
+    lines: list[PlayedStep] = []
+    for played in (part for whole in steps_of(phrases, agent, length) for part in _sentences_apart(whole, own)):
+        lines.append(_joined(lines.pop(), played) if lines and _was_cut_into(lines[-1], played, agent) else played)
     return lines
 
 
-def _was_cut_into(line: Deed, rest: Deed, agent: Floor) -> bool:
+def _was_cut_into(line: PlayedStep, rest: PlayedStep, agent: SpeechTimeline) -> bool:
     """The caller went on with its sentence, too soon to be answering what the agent had begun to say in its pause."""
     pause, text = Span(span_of(line).end, span_of(rest).start), line.action.text
     began = next(iter(agent.beginning_in(*pause)), None)
@@ -91,7 +91,7 @@ def _was_cut_into(line: Deed, rest: Deed, agent: Floor) -> bool:
     return is_open and goes_on and is_soon and pause.length < agent.samples(LONGEST_PAUSE_MS)
 
 
-def _joined(line: Deed, rest: Deed) -> Deed:
+def _joined(line: PlayedStep, rest: PlayedStep) -> PlayedStep:
     first, second = span_of(line), span_of(rest)
     later = (pause.shifted(second.start - first.start) for pause in rest.action.pauses)
     action = replace(
@@ -101,15 +101,17 @@ def _joined(line: Deed, rest: Deed) -> Deed:
         pauses=(*line.action.pauses, Span(first.length, second.start - first.start), *later),
         owed_reply=rest.action.owed_reply,
     )
-    return Deed(action, first.start, Span(first.start, second.end))
+    return PlayedStep(action, first.start, Span(first.start, second.end))
 
 
-def in_order(deeds: Sequence[Deed], agent: Floor, length: Samples, *, keeps_timeouts: bool = False) -> list[Deed]:
+def in_order(
+    steps: Sequence[PlayedStep], agent: SpeechTimeline, length: Samples, *, keeps_timeouts: bool = False
+) -> list[PlayedStep]:
     """A line is owed a reply only if the caller waited for one: as long as it did, where that was in vain."""
-    deeds = sorted(deeds, key=span_of)
+    steps = sorted(steps, key=span_of)
     settled, next_turn = [], length
-    for step, deed in reversed(list(enumerate(deeds))):
-        action, span = replace(deed.action, step=step, turn_gap=agent.samples(TURN_GAP_MS)), span_of(deed)
+    for step, played in reversed(list(enumerate(steps))):
+        action, span = replace(played.action, step=step, turn_gap=agent.samples(TURN_GAP_MS)), span_of(played)
         if action.takes_turn and not keeps_timeouts:
             reply = agent.phrase_at(span.end) or agent.phrase_after(span.end)
             waited = (next_turn - span.end) // agent.rate * agent.rate
@@ -120,35 +122,35 @@ def in_order(deeds: Sequence[Deed], agent: Floor, length: Samples, *, keeps_time
                 action, owed_reply=is_owed, timeout=min(waited, longest) if is_ignored and is_owed else longest
             )
             next_turn = span.start
-        settled.append(replace(deed, action=action))
+        settled.append(replace(played, action=action))
     return settled[::-1]
 
 
-def _sentences_apart(deed: Deed, caller: Floor) -> list[Deed]:
+def _sentences_apart(played: PlayedStep, caller: SpeechTimeline) -> list[PlayedStep]:
     """A long silence after a whole sentence is no thinking pause. A quicker agent would rightly answer in it."""
-    phrases, starts = caller.beginning_in(*span_of(deed)), [0]
+    phrases, starts = caller.beginning_in(*span_of(played)), [0]
     for at, (before, after) in enumerate(pairwise(phrases), start=1):
         is_closed = (before.text or "").endswith(tuple(".?!")) and not (before.text or "").endswith("...")
         if after.start - before.end >= caller.samples(TURN_GAP_MS) and is_closed and (after.text or "")[:1].isupper():
             starts.append(at)
     if len(starts) == 1:
-        return [deed]
+        return [played]
     parts = []
     for first, end in pairwise([*starts, len(phrases)]):
         span = Span(phrases[first].start, phrases[end - 1].end)
-        pauses = (pause.shifted(span_of(deed).start - span.start) for pause in deed.action.pauses)
+        pauses = (pause.shifted(span_of(played).start - span.start) for pause in played.action.pauses)
         action = replace(
-            deed.action,
-            kind="say" if first else deed.action.kind,
+            played.action,
+            kind="say" if first else played.action.kind,
             text=text_of(phrases[first:end]),
             length=span.length,
             pauses=tuple(pause for pause in pauses if pause.start > 0 and pause.end < span.length),
         )
-        parts.append(Deed(action, span.start, span))
+        parts.append(PlayedStep(action, span.start, span))
     return parts
 
 
-def _entries(presses: Sequence[Press], agent: Floor) -> Iterator[Deed]:
+def _entries(presses: Sequence[Press], agent: SpeechTimeline) -> Iterator[PlayedStep]:
     """Keys that follow one another, up to a # or the agent's next turn."""
     groups: list[list[Press]] = []
     for press in presses:
@@ -169,29 +171,31 @@ def _entries(presses: Sequence[Press], agent: Floor) -> Iterator[Deed]:
             window=agent.samples(STOP_WITHIN_MS),
             is_keys=True,
         )
-        yield Deed(action, span.start, span)
+        yield PlayedStep(action, span.start, span)
 
 
-def _with_asides(deeds: list[Deed], caller: Side) -> list[Deed]:
+def _with_asides(steps: list[PlayedStep], caller: Side) -> list[PlayedStep]:
     """Over the agent, a sound with no words is a distraction, and so is speech far quieter than the caller's lines."""
 
-    def loudness_db(deed: Deed) -> float:
-        return level_db(caller.audio[span_of(deed).start : span_of(deed).end])
+    def loudness_db(played: PlayedStep) -> float:
+        return level_db(caller.audio[span_of(played).start : span_of(played).end])
 
-    own = [loudness_db(deed) for deed in deeds if deed.action.kind == "say"]
-    floor = Floor(caller.rate, caller.phrases)
+    own = [loudness_db(played) for played in steps if played.action.kind == "say"]
+    timeline = SpeechTimeline(caller.rate, caller.phrases)
 
-    def is_not_for_the_agent(deed: Deed) -> bool:
-        text, phrases = deed.action.text, floor.beginning_in(*span_of(deed))
+    def is_not_for_the_agent(played: PlayedStep) -> bool:
+        text, phrases = played.action.text, timeline.beginning_in(*span_of(played))
         if all(phrase.text is not None for phrase in phrases) and not any(map(str.isalnum, text)):
-            return deed.action.kind == "backchannel"
-        is_far = bool(own) and loudness_db(deed) < median(own) - _ASIDE_DB
-        return is_far and deed.action.kind == "interrupt" and not (is_murmur(text) or objects(text))
+            return played.action.kind == "backchannel"
+        is_far = bool(own) and loudness_db(played) < median(own) - _ASIDE_DB
+        return is_far and played.action.kind == "interrupt" and not (is_murmur(text) or objects(text))
 
-    return [_distraction(deed, floor) if is_not_for_the_agent(deed) else deed for deed in deeds]
+    return [_distraction(played, timeline) if is_not_for_the_agent(played) else played for played in steps]
 
 
-def _distraction(deed: Deed, floor: Floor) -> Deed:
-    length = span_of(deed).length
-    text = deed.action.text if any(map(str.isalnum, deed.action.text)) else ""
-    return replace(deed, action=Action(0, "distract", text, length, window=length + floor.samples(WINDOW_AFTER_CUE_MS)))
+def _distraction(played: PlayedStep, timeline: SpeechTimeline) -> PlayedStep:
+    length = span_of(played).length
+    text = played.action.text if any(map(str.isalnum, played.action.text)) else ""
+    return replace(
+        played, action=Action(0, "distract", text, length, window=length + timeline.samples(WINDOW_AFTER_CUE_MS))
+    )

@@ -4,13 +4,13 @@ import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from simulator.audio.floor import Floor
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Signal, samples_in
+from simulator.audio.timeline import SpeechTimeline
 from simulator.replays.listening import phrases_in
 from simulator.replays.original import Original, ReplayOptions
 from simulator.replays.pieces import in_order, lines_of
-from simulator.replays.transcripts import Entry
+from simulator.replays.transcripts import TranscriptEntry
 from simulator.scoring.vocabulary import is_murmur
 from simulator.spec.errors import InputError, Problem
 
@@ -19,17 +19,19 @@ _MS_PER_WORD, _GAP_MS = 350, 800
 _SNAP_MS = 300
 
 
-def from_transcript(entries: Sequence[Entry], source: str, options: ReplayOptions) -> Original:
+def from_transcript(entries: Sequence[TranscriptEntry], source: str, options: ReplayOptions) -> Original:
     is_timed = all(entry.start_ms is not None for entry in entries)
     if not is_timed and (options.start_ms or options.end_ms or options.original_clock):
         raise InputError(Problem("has no times, which --start, --end and --original-clock need", source))
     caller, agent = _floors(entries if is_timed else list(_with_likely_times(entries)), _RATE, options)
     length = max((phrase.end for phrase in caller.phrases + agent.phrases), default=0) + _RATE
-    deeds = in_order(lines_of(caller.phrases, agent, length), agent, length)
-    return Original("times" if is_timed else "words", length, deeds, caller, agent, options.language)
+    steps = in_order(lines_of(caller.phrases, agent, length), agent, length)
+    return Original("times" if is_timed else "words", length, steps, caller, agent, options.language)
 
 
-def from_mix(entries: Sequence[Entry], mix: Signal, rate: int, source: str, options: ReplayOptions) -> Original:
+def from_mix(
+    entries: Sequence[TranscriptEntry], mix: Signal, rate: int, source: str, options: ReplayOptions
+) -> Original:
     if any(entry.start_ms is None for entry in entries):
         message = (
             "lacks times, which tell the two apart in a mix. Give it in place of the recording, for a persona to say."
@@ -37,16 +39,19 @@ def from_mix(entries: Sequence[Entry], mix: Signal, rate: int, source: str, opti
         raise InputError(Problem(message, source))
     heard = phrases_in(mix, rate)
     caller, agent = (
-        Floor(rate, [_snapped(p, heard, rate) for p in side.phrases]) for side in _floors(entries, rate, options)
+        SpeechTimeline(rate, [_snapped(p, heard, rate) for p in side.phrases])
+        for side in _floors(entries, rate, options)
     )
     if late := next((phrase for phrase in caller.phrases if phrase.start >= len(mix)), None):
         message = f"has a turn at {late.start / rate:.1f} s, and the recording is {len(mix) / rate:.1f} s long"
         raise InputError(Problem(message, source))
-    deeds = in_order(lines_of(caller.phrases, agent, len(mix)), agent, len(mix))
-    return Original("mix", len(mix), deeds, caller, agent, options.language, mix)
+    steps = in_order(lines_of(caller.phrases, agent, len(mix)), agent, len(mix))
+    return Original("mix", len(mix), steps, caller, agent, options.language, mix)
 
 
-def _floors(entries: Sequence[Entry], rate: int, options: ReplayOptions) -> tuple[Floor, Floor]:
+def _floors(
+    entries: Sequence[TranscriptEntry], rate: int, options: ReplayOptions
+) -> tuple[SpeechTimeline, SpeechTimeline]:
     span = options.span(rate, sys.maxsize)
     sides: tuple[list[Phrase], list[Phrase]] = ([], [])
     for entry in sorted(entries, key=lambda entry: entry.start_ms or 0):
@@ -55,10 +60,10 @@ def _floors(entries: Sequence[Entry], rate: int, options: ReplayOptions) -> tupl
         if start < span.length and (end > 0 if entry.is_agent else start >= 0):
             start = max(start, side[-1].end if side else 0)
             side.append(Phrase(start, max(start + rate // 10, min(end, span.length)), text=entry.text))
-    return Floor(rate, sides[0]), Floor(rate, sides[1])
+    return SpeechTimeline(rate, sides[0]), SpeechTimeline(rate, sides[1])
 
 
-def _with_likely_times(entries: Sequence[Entry]) -> Iterator[Entry]:
+def _with_likely_times(entries: Sequence[TranscriptEntry]) -> Iterator[TranscriptEntry]:
     """Each waits its turn, but for a murmur between two parts of the agent's, and a line after one that broke off."""
     now = 0.0
     for at, entry in enumerate(entries):

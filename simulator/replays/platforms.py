@@ -11,10 +11,10 @@ from typing import Any
 
 import aiohttp
 
-from simulator.audio.decoding import MAX_FILE_BYTES
-from simulator.recorded.sides import ChannelName
+from simulator.analysis.recordings.sides import ChannelName
+from simulator.audio.codecs.decoding import MAX_FILE_BYTES
 from simulator.redaction.credentials import masker
-from simulator.replays.transcripts import Entry, entries_in
+from simulator.replays.transcripts import TranscriptEntry, entries_in
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.targets import KINDS
 from simulator.spec.urls import check_web_url, secrets_in, without_secrets
@@ -30,7 +30,7 @@ class Fetched:
     recording: Path
     agent_file: Path | None = None
     agent_channel: ChannelName | None = None
-    turns: tuple[Entry, ...] = ()  # by which the channels can be told apart
+    turns: tuple[TranscriptEntry, ...] = ()  # by which the channels can be told apart
 
 
 def is_remote(source: str) -> bool:
@@ -81,7 +81,7 @@ async def _from_retell(call_id: str, scratch: Path) -> Fetched:
     call = await api.at("v2", "get-call", call_id).request("Asking Retell for the call", "GET")
     if not (url := call.find("recording_multi_channel_url")):
         raise ValueError("has no two-channel recording. The call may not have ended, or its data is not stored.")
-    turns: list[Entry] = []
+    turns: list[TranscriptEntry] = []
     with suppress(ValueError):
         turns = entries_in(call.find("transcript_object"))
     return Fetched(await _download(str(url), {}, scratch / "recording"), turns=tuple(turns))

@@ -11,8 +11,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, field_serializer
 
-from simulator.caller.script import GREETING_WAIT_MS
-from simulator.recorded.sides import AgentChannel
+from simulator.analysis.recordings.sides import AgentChannel
 from simulator.replays.clips import Clips
 from simulator.replays.original import Original, ReplayOptions, span_of
 from simulator.replays.rules import with_rules
@@ -20,17 +19,18 @@ from simulator.replays.scenario_text import scenario_text
 from simulator.replays.sources import Source, read_original
 from simulator.replays.steps import Draft, Drafter
 from simulator.replays.warnings import warnings_about
-from simulator.replays.what_went_wrong import Judgement, judge_original
+from simulator.replays.what_went_wrong import OriginalVerdict, judge_original
 from simulator.scoring.records import Finding, Score, Verdict
 from simulator.spec.errors import InputError, Problem
-from simulator.spec.file_names import as_text
-from simulator.spec.library import Library
-from simulator.spec.scenario import MAX_STEPS, Scenario
+from simulator.spec.loading.file_names import as_text
+from simulator.spec.loading.library import Library
+from simulator.spec.scenario.scenario import MAX_STEPS, Scenario
+from simulator.tape.actions import GREETING_WAIT_MS
 
 SCENARIO_FILE = "scenario.yaml"
 
 
-class Turn(BaseModel):
+class ReplayTurn(BaseModel):
     """One of the caller's pieces, and where the scenario has it."""
 
     step: int
@@ -50,7 +50,7 @@ class Replay(BaseModel):
     original_verdict: Verdict | None = None  # under the new scenario
     findings: list[Finding] = []
     thresholds: dict[str, list[str]] = {}
-    turns: list[Turn] = []
+    turns: list[ReplayTurn] = []
     agent_channel: AgentChannel | None = None
     warnings: list[str] = []
     original: Score | None = Field(None, exclude=True)  # None where nothing could be measured
@@ -122,13 +122,13 @@ def _staging(out: Path) -> Iterator[Path]:
 
 
 def _write(
-    name: str, original: Original, judgement: Judgement, options: ReplayOptions, folder: Path
+    name: str, original: Original, judgement: OriginalVerdict, options: ReplayOptions, folder: Path
 ) -> tuple[list[Draft], list[float]]:
     """Returns its steps, and the times of what had to be left out."""
     clips = Clips(original, folder)
     drafter = Drafter(original, options, clips)
     drafts, last_words = list(drafter.drafts(judgement.steps_at_fault)), drafter.last_words()
-    played = [draft.deed for draft in drafts if draft.deed]
+    played = [draft.played for draft in drafts if draft.played]
     if options.rules:
         drafts = list(with_rules(drafts, last_words, original.language))
     if len(drafts) > MAX_STEPS:
@@ -156,29 +156,29 @@ def _write(
         "reasons": judgement.reasons,
     }
     (folder / SCENARIO_FILE).write_text(scenario_text(head, drafts, last_words, foot), encoding="utf-8")
-    return drafts, [options.start_ms + original.agent.ms(span_of(deed).start) for deed in drafter.left_out]
+    return drafts, [options.start_ms + original.agent.ms(span_of(piece).start) for piece in drafter.left_out]
 
 
 def _greeting(original: Original, options: ReplayOptions) -> str | None:
     """A greeting that was slow to come must be waited for, or the first line would run into it."""
-    first, line = original.agent.phrase_after(0), span_of(original.deeds[0])
+    first, line = original.agent.phrase_after(0), span_of(original.steps[0])
     is_late = first and original.agent.samples(GREETING_WAIT_MS) * 0.8 < first.start < line.start
     return "required" if is_late and not options.start_ms and original.evidence != "words" else None
 
 
-def _turns(drafts: Sequence[Draft], original: Original, start_ms: float) -> Iterator[Turn]:
+def _turns(drafts: Sequence[Draft], original: Original, start_ms: float) -> Iterator[ReplayTurn]:
     for step, whole in enumerate(drafts):
         for rule, draft in enumerate(whole.answers) if whole.answers else [(None, whole)]:
-            if draft.deed:
-                (kind, text), span = next(iter(draft.step.items())), span_of(draft.deed)
+            if draft.played:
+                (kind, text), span = next(iter(draft.step.items())), span_of(draft.played)
                 start, end = (start_ms + original.agent.ms(edge) for edge in span)
                 text = text if isinstance(text, str) else str(next(iter(text.values())))
-                yield Turn(
+                yield ReplayTurn(
                     step=step,
                     rule=rule,
                     kind=kind,
                     text=text,
                     start_ms=start,
                     end_ms=end,
-                    original_step=draft.deed.action.step,
+                    original_step=draft.played.action.step,
                 )

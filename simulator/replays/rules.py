@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from simulator.dialogue.telling_words import rule_for, telling_words
+from simulator.dialogue.keywords import rule_for, telling_words
 from simulator.replays.steps import Draft
 from simulator.scoring.vocabulary import asks_again
-from simulator.spec.dialogue import MAX_RULES
+from simulator.spec.scenario.dialogue import MAX_RULES
 
 _ASKS_AGAIN = {"when": {"matches": "repeat that|say that again|didn't catch|did not catch"}, "again": True}
 _MOST_TURNS = 100
@@ -18,10 +18,10 @@ def with_rules(drafts: Sequence[Draft], last_words: str, language: str | None) -
     def is_an_answer(at: int) -> bool:
         draft, following = drafts[at], drafts[at + 1] if at + 1 < len(drafts) else None
         is_a_line = bool(
-            draft.deed and draft.deed.action.kind == "say" and draft.step.keys().isdisjoint({"reply", "after"})
+            draft.played and draft.played.action.kind == "say" and draft.step.keys().isdisjoint({"reply", "after"})
         )
         is_spoken_over = bool(following and "after" in following.step)
-        is_first = not any(each.deed and each.deed.action.takes_turn for each in drafts[:at])
+        is_first = not any(each.played and each.played.action.takes_turn for each in drafts[:at])
         return is_a_line and bool(draft.asked) and not is_spoken_over and not is_first
 
     for are_answers, run in groupby(range(len(drafts)), is_an_answer):

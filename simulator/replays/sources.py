@@ -11,11 +11,9 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
+from simulator.analysis.recordings.channels import are_one_mix
+from simulator.analysis.recordings.sides import ChannelName
 from simulator.audio.samples import Signal, Span, samples_in
-from simulator.caller.script import Action
-from simulator.caller.tape import RECORDING_FILE, TAPE_FILE, Deed, Tape
-from simulator.recorded.channels import are_one_mix
-from simulator.recorded.sides import ChannelName
 from simulator.replays import transcripts
 from simulator.replays.listening import listen, mixed_down, read_sides, spooled
 from simulator.replays.original import Original, ReplayOptions, span_of
@@ -24,6 +22,8 @@ from simulator.replays.placing import from_mix, from_transcript
 from simulator.replays.platforms import Fetched, fetch, is_remote
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.urls import without_secrets
+from simulator.tape.actions import Action
+from simulator.tape.tape import RECORDING_FILE, TAPE_FILE, PlayedStep, Tape
 
 _AUDIO_SUFFIXES = (".wav", ".mp3", ".ogg", ".opus", ".flac", ".m4a", ".mp4", ".aac", ".webm", ".aiff", ".au")
 _ONE_SIDE = re.compile(r"(?i)(.*)[-_.](caller|agent)")
@@ -100,7 +100,7 @@ def read_original(source: Source, options: ReplayOptions, scratch: Path) -> Orig
             for each in error.problems
         )
         raise InputError(*shown) from None
-    if not any(deed.action.kind != "distract" for deed in original.deeds):
+    if not any(played.action.kind != "distract" for played in original.steps):
         advice = " Check --agent-channel." if original.evidence == "sides" and not source.agent else ""
         where = " in that span" if options.start_ms or options.end_ms else ""
         raise InputError(
@@ -128,7 +128,7 @@ def _read(source: Source, options: ReplayOptions, scratch: Path) -> Original:
             return from_mix(entries, mix.as_signal(), rate, source.transcript, options)
     agent_file = _fetched(source.agent, scratch, "agent").recording if source.agent else found.agent_file
     left, right, rate = read_sides(found.recording, agent_file, options, scratch)
-    turns: Sequence[transcripts.Entry] = found.turns
+    turns: Sequence[transcripts.TranscriptEntry] = found.turns
     with suppress(InputError):  # here it only tells the channels apart, and a file beside the recording may be none
         turns = transcripts.read_entries(Path(source.transcript)) if source.transcript else turns
     known = options.agent_channel or found.agent_channel or _channel_of(turns, left, right, rate, options.start_ms)
@@ -145,7 +145,7 @@ def _fetched(source: str, scratch: Path, name: str) -> Fetched:
 
 
 def _channel_of(
-    turns: Sequence[transcripts.Entry], left: Signal, right: Signal, rate: int, from_ms: float
+    turns: Sequence[transcripts.TranscriptEntry], left: Signal, right: Signal, rate: int, from_ms: float
 ) -> ChannelName | None:
     """The one that is the louder in the agent's turns, and the quieter in the caller's."""
     lead: dict[bool, list[bool]] = {True: [], False: []}
@@ -174,9 +174,9 @@ def _saved_call(folder: Path, options: ReplayOptions, scratch: Path) -> Original
     original = listen(left, right, rate, str(folder), how, scratch)
     if not tape.is_simulated:
         return original
-    deeds, start = [], samples_in(options.start_ms, rate)
-    for deed in (deed for deed in tape.deeds if deed.span and deed.action.is_heard):
-        span, action = Span(*(edge * rate // tape.rate - start for edge in span_of(deed))), deed.action
+    steps, start = [], samples_in(options.start_ms, rate)
+    for played in (played for played in tape.steps if played.span and played.action.is_heard):
+        span, action = Span(*(edge * rate // tape.rate - start for edge in span_of(played))), played.action
         kept = Action(
             0,
             "say" if action.is_in_silence and action.takes_turn else action.kind,
@@ -189,5 +189,5 @@ def _saved_call(folder: Path, options: ReplayOptions, scratch: Path) -> Original
             is_keys=action.is_keys,
             is_protest=action.is_protest,
         )
-        deeds += [Deed(kept, span.start, span)] if span.start >= 0 and span.end <= original.length else []
-    return replace(original, deeds=in_order(deeds, original.agent, original.length, keeps_timeouts=True))
+        steps += [PlayedStep(kept, span.start, span)] if span.start >= 0 and span.end <= original.length else []
+    return replace(original, steps=in_order(steps, original.agent, original.length, keeps_timeouts=True))

@@ -13,7 +13,7 @@ _DEPARTMENT = re.compile(r"\b(?:customer|client|patient|user) (?:services?|suppo
 _MEND = 'Name each speaker "caller" or "agent".'
 
 
-class Said(NamedTuple):
+class SpeakerTurn(NamedTuple):
     """A turn whose side is not yet known."""
 
     where: str  # such as "line 3"
@@ -38,7 +38,7 @@ def is_no_speaker(name: str) -> bool:
     return "".join(words_of(name)[:1]) in _NO_SPEAKER and not sides_in(name)
 
 
-def are_the_agents(turns: Sequence[Said]) -> list[bool]:
+def are_the_agents(turns: Sequence[SpeakerTurn]) -> list[bool]:
     """For each turn. Raises ValueError."""
     names = [" ".join(words_of(turn.speaker)) for turn in turns]
     first_turns = dict(reversed(list(zip(names, turns, strict=True))))
@@ -46,7 +46,7 @@ def are_the_agents(turns: Sequence[Said]) -> list[bool]:
     return [is_agent[name] for name in names]
 
 
-def _sides_of(first_turns: dict[str, Said]) -> dict[str, bool]:
+def _sides_of(first_turns: dict[str, SpeakerTurn]) -> dict[str, bool]:
     sides = {name: sides_in(name) for name in first_turns}
     if len(sides) == 2:  # of two speakers, one that could be either is what the other is not
         for name, other in (list(sides), list(sides)[::-1]):

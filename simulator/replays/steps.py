@@ -8,16 +8,22 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
+from simulator.analysis.recordings.steps import THINKING_PAUSE_MS
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
-from simulator.caller.script import EARLY_REPLY_MS
-from simulator.caller.tape import Deed
-from simulator.recorded.lines import THINKING_PAUSE_MS
 from simulator.replays.anonymous import STAND_INS, anonymised, other_keys
 from simulator.replays.clips import Clips
 from simulator.replays.original import Original, ReplayOptions, span_of
-from simulator.scoring.prompts import is_a_prompt
-from simulator.spec.steps import MAX_LINE_CHARACTERS, MIN_CUE_DELAY_MS, REPLY_TIMEOUT_MS, TURN_GAP_MS, split_at_pauses
+from simulator.scoring.rules.idle_prompts import is_a_prompt
+from simulator.spec.scenario.steps import (
+    MAX_LINE_CHARACTERS,
+    MIN_CUE_DELAY_MS,
+    REPLY_TIMEOUT_MS,
+    TURN_GAP_MS,
+    split_at_pauses,
+)
+from simulator.tape.actions import EARLY_REPLY_MS
+from simulator.tape.tape import PlayedStep
 
 NO_WORDS = "..."
 
@@ -33,7 +39,7 @@ class Draft:
     """A step, and what it was made from."""
 
     step: dict[str, Any]
-    deed: Deed | None = None
+    played: PlayedStep | None = None
     asked: str = ""  # what the agent had said since the line before
     answers: list["Draft"] = field(default_factory=list)  # the lines that a `respond` step stands for
 
@@ -44,7 +50,7 @@ def duration(milliseconds: float) -> str:
 
 class Drafter:
     def __init__(self, original: Original, options: ReplayOptions, clips: Clips) -> None:
-        self.left_out: list[Deed] = []
+        self.left_out: list[PlayedStep] = []
         self._original = original
         self._agent = original.agent
         self._options = options
@@ -54,8 +60,8 @@ class Drafter:
         self._quoted_until: Samples = 0
 
     def drafts(self, at_fault: set[int | None]) -> Iterator[Draft]:
-        for deed in self._original.deeds:
-            span, action = span_of(deed), deed.action
+        for played in self._original.steps:
+            span, action = span_of(played), played.action
             if self._options.rules and not (action.takes_turn or action.step in at_fault):
                 continue  # it would tie the line before it to its place
             turn = self._agent.beginning_in(self._since, span.start + 1)
@@ -63,11 +69,11 @@ class Drafter:
                 yield from self._waits(turn)
                 turn = self._agent.beginning_in(self._since, span.start + 1)
             is_cue = action.is_cue and (bool(turn) or self._options.original_clock)
-            step = self._sound(deed, is_cue) if is_cue or action.takes_turn else None
+            step = self._sound(played, is_cue) if is_cue or action.takes_turn else None
             if step is None:
-                self.left_out.append(deed)
+                self.left_out.append(played)
                 continue
-            start = self._clips.spans.get(deed, span).start
+            start = self._clips.spans.get(played, span).start
             if self._options.original_clock:
                 step |= {"at": duration(self._agent.ms(start))} | ({"after": "1s"} if is_cue and action.is_keys else {})
             elif is_cue:
@@ -75,8 +81,8 @@ class Drafter:
             if is_cue:
                 step |= self._retry() if action.step in at_fault else {"optional": True}
             draft = Draft(
-                step | self._reply_options(deed),
-                deed,
+                step | self._reply_options(played),
+                played,
                 self._quote(span.start if action.takes_turn else self._next_line(span.start)),
             )
             if not self._options.original_clock:
@@ -88,7 +94,7 @@ class Drafter:
         self._allow_for_gaps(self._agent.beginning_in(self._since, self._original.length), None)
 
     def _next_line(self, since: Samples) -> Samples:
-        starts = (span_of(deed).start for deed in self._original.deeds if deed.action.takes_turn)
+        starts = (span_of(played).start for played in self._original.steps if played.action.takes_turn)
         return next((start for start in starts if start > since), self._original.length)
 
     def last_words(self) -> str:
@@ -110,20 +116,20 @@ class Drafter:
     def _allow_for_gaps(self, turn: list[Phrase], waiting: Draft | None) -> None:
         """The caller sat through a lookup, so ours must."""
         longest_ms = max((self._agent.ms(after.start - before.end) for before, after in pairwise(turn)), default=0)
-        line = self._last_line.deed if self._last_line else None
+        line = self._last_line.played if self._last_line else None
         if turn and waiting and line and not line.action.owed_reply:  # nothing else waits for what came after it
             longest_ms = max(longest_ms, self._agent.ms(turn[0].start - span_of(line).end) + _SLOWER_MS)
         if longest_ms > TURN_GAP_MS - 300 and (draft := self._last_line or waiting):
             draft.step["turn_gap"] = f"{min(math.ceil(longest_ms / 1000 + 0.7), _LONGEST_TURN_GAP_S)}s"
 
-    def _sound(self, deed: Deed, is_cue: bool) -> dict[str, Any] | None:
+    def _sound(self, played: PlayedStep, is_cue: bool) -> dict[str, Any] | None:
         """None for one that has neither a clip nor words for a persona."""
-        action = deed.action
+        action = played.action
         protest = {"agent": "holds"} if is_cue and action.is_protest else {}
         if action.is_keys:
             return {"dtmf": other_keys(action.text) if self._options.revoice else action.text} | protest
-        clip = None if self._options.revoice else self._clips.line(deed)
-        text = self._plain(action.text) if clip else self._voiced(deed)
+        clip = None if self._options.revoice else self._clips.line(played)
+        text = self._plain(action.text) if clip else self._voiced(played)
         if action.kind == "distract" and not text:
             return {"distract": {"sound": clip or _STAND_IN_SOUND}}
         if not (clip or text):
@@ -135,21 +141,21 @@ class Drafter:
             | protest
         )
 
-    def _voiced(self, deed: Deed) -> str:
+    def _voiced(self, played: PlayedStep) -> str:
         """With its thinking pauses written out, unless one falls inside an address."""
-        whole, (parts, pauses_ms) = self._plain(deed.action.text), self._parts(deed)
+        whole, (parts, pauses_ms) = self._plain(played.action.text), self._parts(played)
         texts = [self._plain(part) for part in parts]
         if not all(texts) or any(each in whole for each in STAND_INS):
             return whole
         marks = ["", *(f" [pause {duration(pause_ms)}] " for pause_ms in pauses_ms)]
         return "".join(mark + text for mark, text in zip(marks, texts, strict=True))
 
-    def _parts(self, deed: Deed) -> tuple[list[str], list[float]]:
-        phrases = [phrase for phrase in self._original.caller.beginning_in(*span_of(deed)) if phrase.text]
-        if not phrases or " ".join(phrase.text or "" for phrase in phrases) != deed.action.text:
+    def _parts(self, played: PlayedStep) -> tuple[list[str], list[float]]:
+        phrases = [phrase for phrase in self._original.caller.beginning_in(*span_of(played)) if phrase.text]
+        if not phrases or " ".join(phrase.text or "" for phrase in phrases) != played.action.text:
             with suppress(ValueError):  # a saved call's own text
-                return split_at_pauses(deed.action.text)
-            return [deed.action.text], []
+                return split_at_pauses(played.action.text)
+            return [played.action.text], []
         parts, pauses_ms = [phrases[0].text or ""], []
         for before, phrase in pairwise(phrases):
             pause_ms = self._agent.ms(phrase.start - before.end)
@@ -166,8 +172,8 @@ class Drafter:
         text = anonymised(text) if self._options.revoice else text
         return text if any(map(str.isalnum, text)) else ""
 
-    def _reply_options(self, deed: Deed) -> dict[str, Any]:
-        action = deed.action
+    def _reply_options(self, played: PlayedStep) -> dict[str, Any]:
+        action = played.action
         if not action.takes_turn:
             return {}
         if not action.owed_reply:
@@ -178,9 +184,9 @@ class Drafter:
     def _retry(self) -> dict[str, Any]:
         """The cue that the test is about must be measured, so the caller may ask its question once more."""
         line = self._last_line
-        if not (line and line.deed and line.deed.action.owed_reply) or self._options.original_clock:
+        if not (line and line.played and line.played.action.owed_reply) or self._options.original_clock:
             return {}
         text = line.step.get("say") or line.step.get("interrupt")
-        if not text or line.deed.action.length > _LONGEST_RETRY_S * self._agent.rate:
+        if not text or line.played.action.length > _LONGEST_RETRY_S * self._agent.rate:
             return {}
         return {"retry": {"say": text, **{key: line.step[key] for key in ("audio",) if key in line.step}, "times": 2}}

@@ -18,7 +18,7 @@ SUFFIXES = (".txt", ".json")
 _MAX_BYTES = 5_000_000
 
 
-class Entry(NamedTuple):
+class TranscriptEntry(NamedTuple):
     is_agent: bool
     text: str
     start_ms: float | None = None
@@ -30,7 +30,7 @@ def count_calls(path: Path) -> int:
         return len(calls_of(_content_of(path)))
 
 
-def read_entries(path: Path, number: int | None = None) -> list[Entry]:
+def read_entries(path: Path, number: int | None = None) -> list[TranscriptEntry]:
     """In a list of calls, `number` says which, counting from 1."""
     with _blaming(path, number):
         entries = entries_in(_content_of(path), number)
@@ -42,7 +42,7 @@ def read_entries(path: Path, number: int | None = None) -> list[Entry]:
     raise InputError(Problem("holds no spoken turn", str(path), f"call {number}" if number else ""))
 
 
-def entries_in(data: Any, number: int | None = None) -> list[Entry]:
+def entries_in(data: Any, number: int | None = None) -> list[TranscriptEntry]:
     """Raises ValueError."""
     if data in ("", []):
         return []
@@ -56,7 +56,7 @@ def entries_in(data: Any, number: int | None = None) -> list[Entry]:
     for turn in turns:
         if turn.start_ms is not None and not 0 <= turn.start_ms <= (turn.end_ms or 0) <= 2 * 3_600_000:
             raise ValueError(f"{turn.where} needs a start and a later end, within 2 hours")
-    return [Entry(is_agent, *turn[2:]) for is_agent, turn in zip(are_the_agents(turns), turns, strict=True)]
+    return [TranscriptEntry(is_agent, *turn[2:]) for is_agent, turn in zip(are_the_agents(turns), turns, strict=True)]
 
 
 def _content_of(path: Path) -> Any:

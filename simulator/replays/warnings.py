@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from simulator.recorded.lines import LOST_SOUND_MS
+from simulator.analysis.recordings.steps import LOST_SOUND_MS
 from simulator.replays.original import Original, ReplayOptions, span_of
 from simulator.replays.steps import Draft
-from simulator.replays.what_went_wrong import Judgement, clock
+from simulator.replays.what_went_wrong import OriginalVerdict, clock
 
 _ADD_AN_EXPECT = (
     'If the fault is in what the agent said, add an "expect" step: until then, this scenario cannot catch it.'
@@ -14,7 +14,7 @@ _TIMED_FROM_A_LINES_END = ("response_latency_ms", "meaningful_latency_ms", "reco
 
 
 def warnings_about(
-    original: Original, judgement: Judgement, options: ReplayOptions, drafts: list[Draft], left_out: list[float]
+    original: Original, judgement: OriginalVerdict, options: ReplayOptions, drafts: list[Draft], left_out: list[float]
 ) -> Iterator[str]:
     if judgement.verdict == "pass":
         yield f"The original call would itself pass this scenario. {_ADD_AN_EXPECT}"
@@ -36,8 +36,8 @@ def warnings_about(
     if left_out:
         times = ", ".join(map(clock, left_out[:10])) + ", ..." * (len(left_out) > 10)
         yield f"Left out what the caller said at {times}: it has no words to say, or no turn of the agent's to go by."
-    if guesses := [deed for deed in original.deeds if deed.action.kind_is_a_guess]:
-        times = ", ".join(clock(options.start_ms + original.agent.ms(span_of(deed).start)) for deed in guesses[:10])
+    if guesses := [played for played in original.steps if played.action.kind_is_a_guess]:
+        times = ", ".join(clock(options.start_ms + original.agent.ms(span_of(played).start)) for played in guesses[:10])
         yield f"The short sound at {times} was not made out, and is taken for a backchannel. Listen to it."
     if options.rules and not any(draft.answers for draft in drafts):
         yield "No row of questions and answers could be told apart by its words, so there are no rules."

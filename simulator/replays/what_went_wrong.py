@@ -5,23 +5,23 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 
-from simulator.analysis.rules import Rules
+from simulator.analysis.options import AnalysisOptions
+from simulator.analysis.recordings.steps import tape_of
 from simulator.analysis.sentences import with_full_stops
 from simulator.analysis.sound import observations_of
 from simulator.analysis.words import with_words
 from simulator.audio.samples import Span
-from simulator.recorded.lines import tape_of
 from simulator.replays.original import Original, span_of
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.cues.tolerances import UNFINISHED
 from simulator.scoring.metrics import BUILT_IN_METRICS, packets, voice
 from simulator.scoring.observations import Observations
-from simulator.scoring.prompts import is_a_prompt
 from simulator.scoring.records import Finding, Sample, Score, Verdict
+from simulator.scoring.rules.cues.tolerances import UNFINISHED
+from simulator.scoring.rules.idle_prompts import is_a_prompt
 from simulator.scoring.score import score_call
 from simulator.scoring.statistics import breaches, judge_rule, values_by_metric
-from simulator.spec.models import Plugin
-from simulator.spec.threshold import Rule
+from simulator.spec.config.models import Plugin
+from simulator.spec.scenario.threshold import Threshold
 from simulator.speech.failures import ModelFailed
 
 # Each is proposed only if the original call breaks it.
@@ -44,7 +44,7 @@ _METRICS = [each for each in BUILT_IN_METRICS if each not in (*vars(voice).value
 
 
 @dataclass(frozen=True)
-class Judgement:
+class OriginalVerdict:
     verdict: Verdict  # of the original call, under the scenario
     score: Score
     thresholds: dict[str, list[str]]
@@ -58,10 +58,10 @@ class Judgement:
 
 def judge_original(
     original: Original, given: Mapping[str, list[str]], start_ms: float, recogniser: Plugin | None
-) -> Judgement:
+) -> OriginalVerdict:
     talk = _conversation(original, recogniser)
     if original.evidence == "words":
-        return Judgement("inconclusive", score_call(talk, (), (), []), dict(given), {}, [])
+        return OriginalVerdict("inconclusive", score_call(talk, (), (), []), dict(given), {}, [])
     holes = list(_holes_in_turns(original))
     samples = score_call(talk, (), (), _METRICS).samples + holes
     proposed = {name: rule for name, rule in _PROPOSALS.items() if _first_breach(samples, name, rule)}
@@ -70,12 +70,12 @@ def judge_original(
         proposed.pop("greeting_latency_ms", None)
     thresholds = {name: [rule] for name, rule in proposed.items()} | dict(given)
     rules = [(name, rule) for name, each in thresholds.items() for rule in each]
-    waived = {name for name, rule in rules if name in given and Rule.parse(rule).statistic == "rate"}
+    waived = {name for name, rule in rules if name in given and Threshold.parse(rule).statistic == "rate"}
     score = score_call(
-        talk, waived, [(name, rule) for name, rule in rules if Rule.parse(rule).bounds_the_tail], _METRICS
+        talk, waived, [(name, rule) for name, rule in rules if Threshold.parse(rule).bounds_the_tail], _METRICS
     )
     values = values_by_metric(samples)
-    by_thresholds = {judge_rule(Rule.parse(rule), values.get(name, []))[1] for name, rule in rules}
+    by_thresholds = {judge_rule(Threshold.parse(rule), values.get(name, []))[1] for name, rule in rules}
     reasons = {
         name: f"The original call broke this at {clock(start_ms + breach.at_ms)}."
         for name, rule in proposed.items()
@@ -84,18 +84,18 @@ def judge_original(
     findings = [
         each for each in score.findings if each.blame == "agent" and (each.is_fault or each.metric in thresholds)
     ]
-    findings += breaches(holes, [each for each in rules if Rule.parse(each[1]).bounds_the_tail], findings)
+    findings += breaches(holes, [each for each in rules if Threshold.parse(each[1]).bounds_the_tail], findings)
     doubts = list(_likely_stops(talk))
     is_open = bool(doubts) or "inconclusive" in by_thresholds
     verdict = (
         "fail" if "fail" in by_thresholds else "inconclusive" if is_open and score.verdict == "pass" else score.verdict
     )
-    return Judgement(verdict, score, thresholds, reasons, findings + doubts)
+    return OriginalVerdict(verdict, score, thresholds, reasons, findings + doubts)
 
 
 def _holes_in_turns(original: Original) -> Iterator[Sample]:
     """`score` takes a long silence for the caller's. The scenario's caller will sit through it, and so measure it."""
-    agent, lines = original.agent, [span_of(deed) for deed in original.deeds if deed.action.takes_turn]
+    agent, lines = original.agent, [span_of(played) for played in original.steps if played.action.takes_turn]
     for before, after in pairwise(agent.phrases):
         is_its_own = before.text and not before.text.endswith("?") and not is_a_prompt(after, before.end, agent)
         if is_its_own and not any(line.overlap(Span(before.start, after.start)) for line in lines):
@@ -115,7 +115,9 @@ def _likely_stops(talk: Conversation) -> Iterator[Finding]:
             or (cue.action.kind_is_a_guess and cue.outcome == "yielded")
         ):
             message = f"It may have stopped for {cue.quoted}, but the recording does not prove a fault."
-            yield Finding(blame="simulator", at_ms=talk.floor.ms(cue.line.start), message=message, step=cue.action.step)
+            yield Finding(
+                blame="simulator", at_ms=talk.timeline.ms(cue.line.start), message=message, step=cue.action.step
+            )
 
 
 def clock(at_ms: float) -> str:
@@ -126,14 +128,14 @@ def clock(at_ms: float) -> str:
 def _first_breach(samples: list[Sample], metric: str, rule: str) -> Sample | None:
     """What never came is a fault already."""
     own = (sample for sample in samples if sample.metric == metric and sample.value is not None)
-    return next((sample for sample in own if not Rule.parse(rule).holds(sample.value or 0)), None)
+    return next((sample for sample in own if not Threshold.parse(rule).holds(sample.value or 0)), None)
 
 
 def _conversation(original: Original, recogniser: Plugin | None) -> Conversation:
-    tape = tape_of(original.deeds, original.agent, original.length, original.language)
+    tape = tape_of(original.steps, original.agent, original.length, original.language)
     if (audio := original.agent_audio) is None:
         return Conversation(tape, Observations(phrases=original.agent.phrases))
     talk = Conversation(tape, observations_of(original.agent.phrases, [], audio, tape.rate))
     with suppress(ModelFailed):  # a late reply then stays in doubt
-        talk = with_words(talk, audio, Rules(recogniser=recogniser))
+        talk = with_words(talk, audio, AnalysisOptions(recogniser=recogniser))
     return with_full_stops(talk, audio)

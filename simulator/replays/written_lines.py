@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from simulator.replays.speakers import AGENT, CALLER, Said, is_no_speaker, sides_in, words_of
+from simulator.replays.speakers import AGENT, CALLER, SpeakerTurn, is_no_speaker, sides_in, words_of
 
 NOT_SPOKEN = re.compile(r"\x1b\[[\d;]*m|\[[^\]\[]*\]|<[^<>]*>|[\[\]{}\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -44,7 +44,7 @@ _FIELD = re.compile(
 _MEND = 'Write it like "Caller: Hello." or "[0:01.5 - 0:03] Caller: Hello."'
 
 
-class _Line(NamedTuple):
+class _TranscriptLine(NamedTuple):
     number: int
     whole: str
     name: str  # empty if it has none
@@ -77,14 +77,14 @@ class _Line(NamedTuple):
         return self.is_a_sentence or self.has_time or bool(is_dressed_up)
 
 
-def turns_written_in(text: str) -> list[Said]:
+def turns_written_in(text: str) -> list[SpeakerTurn]:
     """A line that names no speaker goes on from the one before. Raises ValueError."""
     parsed = [
         _parsed(number, _OTHER_SPACE.sub(" ", line).strip()) for number, line in enumerate(text.splitlines(), start=1)
     ]
     lines = _without_footer(_without_header(parsed))
     counts = Counter(line.name for line in lines)
-    turns: list[tuple[_Line, list[str]]] = []
+    turns: list[tuple[_TranscriptLine, list[str]]] = []
     for line in lines:
         if line.name and (line.has_time or counts[line.name] > 1 or _could_be_a_name(line.name)):
             turns.append((line, [line.text]))
@@ -96,13 +96,13 @@ def turns_written_in(text: str) -> list[Said]:
     # With no other name for the agent, "System" may be it.
     has_agent = any(True in sides_in(line.name) for line, _ in turns)
     return [
-        Said(f"line {line.number}", line.name, " ".join(parts), *line.times)
+        SpeakerTurn(f"line {line.number}", line.name, " ".join(parts), *line.times)
         for line, parts in turns
         if not (has_agent and is_no_speaker(line.name))
     ]
 
 
-def _parsed(number: int, whole: str) -> _Line:
+def _parsed(number: int, whole: str) -> _TranscriptLine:
     stamp = _STAMP.match(whole)
     rest = whole[stamp.end() :] if stamp else whole
     times = (_clock_ms(stamp["start"]), _clock_ms(stamp["end"])) if stamp and stamp["start"] else ()
@@ -110,8 +110,8 @@ def _parsed(number: int, whole: str) -> _Line:
     if not named and (columns := _IN_COLUMNS.fullmatch(rest)) and not columns[1].endswith("."):
         named = columns if stamp or sides_in(columns[1]) or columns[1].isupper() or "\t" in rest else None
     if named := named or (_IN_A_FULL_COLUMN.fullmatch(rest) if stamp else None):
-        return _Line(number, whole, named[1], named[2], bool(stamp), times)
-    return _Line(number, whole, "", rest, bool(stamp and not stamp["bare"]))
+        return _TranscriptLine(number, whole, named[1], named[2], bool(stamp), times)
+    return _TranscriptLine(number, whole, "", rest, bool(stamp and not stamp["bare"]))
 
 
 def _could_be_a_name(name: str) -> bool:
@@ -120,14 +120,14 @@ def _could_be_a_name(name: str) -> bool:
     return len(words) <= 3 or not any(word[0].islower() for word in words if word not in ("of", "the", "from"))
 
 
-def _check_that_it_goes_on(line: _Line, *, is_first: bool) -> None:
+def _check_that_it_goes_on(line: _TranscriptLine, *, is_first: bool) -> None:
     if _IN_ANOTHER_FORM.match(line.whole):
         raise ValueError(f"line {line.number} gives its speaker or its times in an unknown form. {_MEND}")
     if is_first or (line.has_time and any(map(str.isalnum, NOT_SPOKEN.sub("", line.text)))):
         raise ValueError(f"line {line.number} names no speaker. {_MEND}")
 
 
-def _without_header(lines: Sequence[_Line]) -> Sequence[_Line]:
+def _without_header(lines: Sequence[_TranscriptLine]) -> Sequence[_TranscriptLine]:
     """It is kept from the first line that may be speech, which then gets its error."""
     if not any(line.is_turn for line in lines):
         return [line for line in lines if line.name and not line.is_field] or lines
@@ -144,7 +144,7 @@ def _without_header(lines: Sequence[_Line]) -> Sequence[_Line]:
     return lines[start:]
 
 
-def _first_turn(lines: Sequence[_Line]) -> int:
+def _first_turn(lines: Sequence[_TranscriptLine]) -> int:
     """A line like "Agent: Sam" is none if it stands in a block of fields, apart from the turns."""
     turns = [at for at, line in enumerate(lines) if line.is_turn]
     timed = [at for at in turns if lines[at].has_time]
@@ -161,7 +161,7 @@ def _first_turn(lines: Sequence[_Line]) -> int:
     return turns[0]
 
 
-def _without_footer(lines: Sequence[_Line]) -> Sequence[_Line]:
+def _without_footer(lines: Sequence[_TranscriptLine]) -> Sequence[_TranscriptLine]:
     last = max((at for at, line in enumerate(lines) if line.is_turn), default=len(lines))
     for at in range(last + 1, len(lines)):
         if lines[at].is_rule or (lines[at].is_field and not lines[at - 1].whole):

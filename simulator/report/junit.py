@@ -3,7 +3,7 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from simulator.report.text import describe_change, describe_finding, describe_params, printable, threshold_value
-from simulator.runs.result import RunResult
+from simulator.runs.results.result import RunResult
 
 # What could not be measured is an error, so that no CI shows it as green.
 _TAGS = {"fail": "failure", "error": "error", "inconclusive": "error"}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from simulator.report.reasons import reasons_for
 from simulator.report.text import LOAD_COLUMNS, describe_cell, describe_level, percent, printable, threshold_value
-from simulator.runs.result import RunResult
+from simulator.runs.results.result import RunResult
 from simulator.scoring.statistics import Distribution
 
 _MARKS = {"pass": "✅ pass", "fail": "❌ fail", "error": "⚠️ error", "inconclusive": "⚠️ inconclusive"}

@@ -8,10 +8,10 @@ from rich.text import Text
 
 from simulator.report.terminal import plain, verdict_label
 from simulator.report.text import describe_call
-from simulator.runs.life import RunObserver
-from simulator.runs.plan import PlannedCall
-from simulator.runs.result import CallResult, RunResult
-from simulator.spec.steps import Spoken
+from simulator.runs.execute.lifecycle import RunObserver
+from simulator.runs.plan.plan import PlannedCall
+from simulator.runs.results.result import CallResult, RunResult
+from simulator.spec.scenario.steps import Spoken
 
 _MAX_LIVE_ROWS = 8
 _PASSES_SHOWN_EVERY = 100

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from simulator.report.text import describe_change, printable, threshold_value
-from simulator.runs.result import RunResult
+from simulator.runs.results.result import RunResult
 
 _LONGEST_LINE = 300
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from simulator.replays.replay import Replay, Turn
+from simulator.replays.replay import Replay, ReplayTurn
 from simulator.replays.what_went_wrong import clock
 from simulator.report.terminal import plain, table, verdict_label
 from simulator.report.text import describe_finding
-from simulator.runs.result import CallResult
+from simulator.runs.results.result import CallResult
 from simulator.scoring.records import Event, Score
 
 _MAX_FINDINGS = 10
@@ -46,7 +46,7 @@ def print_side_by_side(console: Console, made: Replay, call: CallResult) -> None
     console.print(shown)
 
 
-def _is_of(event: Event, turn: Turn) -> bool:
+def _is_of(event: Event, turn: ReplayTurn) -> bool:
     return (event.step, event.rule, event.kind) == (turn.step, turn.rule, turn.kind)
 
 

@@ -10,7 +10,6 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from simulator.caller.tape import LADDER_FILE
 from simulator.report.text import (
     LOAD_COLUMNS,
     describe_call,
@@ -24,18 +23,19 @@ from simulator.report.text import (
     threshold_value,
 )
 from simulator.runs.aligned import FOLDER as ALIGNED_FOLDER
-from simulator.runs.folder import REPORT_FILE, call_path
-from simulator.runs.result import RESULT_FILE, CallResult, RunResult
+from simulator.runs.results.folder import REPORT_FILE, call_path
+from simulator.runs.results.result import RESULT_FILE, CallResult, RunResult
 from simulator.scoring.records import Verdict
 from simulator.scoring.statistics import Distribution, Rate, samples_needed
-from simulator.spec.threshold import Rule
+from simulator.spec.scenario.threshold import Threshold
+from simulator.tape.tape import LADDER_FILE
 
 _COLOURS: dict[Verdict, str] = {"pass": "green", "fail": "red", "error": "magenta", "inconclusive": "yellow"}
 _MAX_CALLS_SHOWN = 10
 _MAX_REASONS = 30
 _MAX_FIGURES = 4
 _USUAL_FIGURES = ("response_latency_ms", "stop_latency_ms", "answered")
-_SAMPLES_NEEDED = [samples_needed(Rule.parse(f"{name}<1")) for name in ("min", "med", "p(90)", "p(95)", "max")]
+_SAMPLES_NEEDED = [samples_needed(Threshold.parse(f"{name}<1")) for name in ("min", "med", "p(90)", "p(95)", "max")]
 
 
 def plain(text: str, style: str = "") -> Text:

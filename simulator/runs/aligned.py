@@ -8,21 +8,21 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from simulator.audio.files import read_recording, resample, write_mono
-from simulator.audio.floor import BREATH_MS
+from simulator.audio.codecs.files import read_recording, resample, write_mono
 from simulator.audio.samples import Span, samples_in, to_signal, window_of
-from simulator.caller.tape import Tape
-from simulator.runs.folder import call_path
-from simulator.runs.result import CallResult, RunResult
-from simulator.scoring.doubts import STALL_MS
+from simulator.audio.timeline import BREATH_MS
+from simulator.runs.results.folder import call_path
+from simulator.runs.results.result import CallResult, RunResult
+from simulator.scoring.rules.doubts import STALL_MS
 from simulator.scoring.score import HELD_TO_THE_END
-from simulator.spec.datasets.sample import Sample
+from simulator.spec.datasets.sample import DatasetItem
+from simulator.tape.tape import Tape
 
 FOLDER = "aligned"
 RATE = 16_000
 
 
-def write_aligned(result: RunResult, folder: Path, samples: Mapping[str, Sample]) -> None:
+def write_aligned(result: RunResult, folder: Path, samples: Mapping[str, DatasetItem]) -> None:
     """`samples` are by scenario. A call that went wrong gets none, since a scorer would take it for a silent agent."""
     if not samples:
         return
@@ -47,7 +47,7 @@ def write_aligned(result: RunResult, folder: Path, samples: Mapping[str, Sample]
         result.save(folder)
 
 
-def _write(call: CallResult, folder: Path, sample: Sample, root: Path) -> bool:
+def _write(call: CallResult, folder: Path, sample: DatasetItem, root: Path) -> bool:
     if not call.recording or call.end_reason not in HELD_TO_THE_END:
         return False
     tape = Tape.load(folder / call_path(call.id))
@@ -55,7 +55,7 @@ def _write(call: CallResult, folder: Path, sample: Sample, root: Path) -> bool:
     was_late = any(late.length > samples_in(STALL_MS, tape.rate) for late in tape.late_frames)
     if not call.counted and (was_late or tape.audio_until is None or tape.line_report.doubt):
         return False
-    played = [(deed.action, deed.span) for deed in tape.deeds if deed.span and deed.action.is_heard]
+    played = [(piece.action, piece.span) for piece in tape.steps if piece.span and piece.action.is_heard]
     if not played or played[0][1].length < played[0][0].length:
         return False
     first, line = played[0]
@@ -78,7 +78,7 @@ def _write(call: CallResult, folder: Path, sample: Sample, root: Path) -> bool:
 
 
 def _inference_info(
-    call: CallResult, sample: Sample, tape: Tape, heard: Span, played: list[tuple[str, Span]]
+    call: CallResult, sample: DatasetItem, tape: Tape, heard: Span, played: list[tuple[str, Span]]
 ) -> dict[str, object]:
     """DuplexAct's scorers take the agent's speech from this file, and only its words from the audio."""
     zero_s, length_s = heard.start / tape.rate, heard.length / tape.rate

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple, TypeVar, get_args
 
-from simulator.runs.result import CallResult, Cell, SuiteRow, SuiteTable, Terms
+from simulator.runs.results.result import CallResult, Cell, Criteria, SuiteRow, SuiteTable
 from simulator.scoring.records import MARKS, Mark, RevisionFailure, RevisionResult, TrialResult
 from simulator.scoring.statistics import percentile
 from simulator.scoring.trials.marking import DEFINITIONS
-from simulator.spec.trials import FITS, protocol_of
+from simulator.spec.scenario.trials import FITS, protocol_of
 
 _ALL, _UNTAGGED = "all", "-"
 _ORDER = {name: place for place, name in enumerate(FITS)}
@@ -26,7 +26,7 @@ _RULES = {
 _Item = TypeVar("_Item")
 
 
-class _Trial(NamedTuple):
+class _TrialRow(NamedTuple):
     result: TrialResult
     scenario: str
     tags: Mapping[str, str]
@@ -45,14 +45,16 @@ class _Revised(NamedTuple):
     kind: str
 
 
-def suite_tables(terms: Mapping[str, Terms], calls: Sequence[CallResult]) -> list[SuiteTable]:
+def suite_tables(terms: Mapping[str, Criteria], calls: Sequence[CallResult]) -> list[SuiteTable]:
     tables = []
     for protocol in dict.fromkeys(protocol for each in terms.values() for protocol in each.protocols):
         own = [call for call in calls if call.scenario in terms and protocol in terms[call.scenario].protocols]
         if protocol == "echochain":
             made = list(_echochain(own, terms))
         else:
-            found = (_Trial(trial, call.scenario, terms[call.scenario].tags) for call in own for trial in call.trials)
+            found = (
+                _TrialRow(trial, call.scenario, terms[call.scenario].tags) for call in own for trial in call.trials
+            )
             trials = [each for each in found if protocol_of(each.result.name) == protocol]
             made = list(_TABLES[protocol](sorted(trials, key=lambda each: _ORDER[each.result.name])))
         if made := [table for table in made if table.rows]:
@@ -92,11 +94,11 @@ def _rate(marks: Iterable[Mark | None]) -> Cell | None:
     return Cell(unit="rate", count=measured, value=value, **unmarked) if counts else None
 
 
-def _timing(trials: list[_Trial]) -> Cell | None:
+def _timing(trials: list[_TrialRow]) -> Cell | None:
     return _rate(each.result.timing for each in trials)
 
 
-def _content(trials: list[_Trial]) -> Cell | None:
+def _content(trials: list[_TrialRow]) -> Cell | None:
     cell = _rate(each.result.content for each in trials)
     if cell and DEFINITIONS[trials[0].result.name].is_scored:
         scores = [each.result.value for each in trials if each.result.value is not None]
@@ -104,7 +106,7 @@ def _content(trials: list[_Trial]) -> Cell | None:
     return cell
 
 
-def _latency(trials: list[_Trial]) -> Cell | None:
+def _latency(trials: list[_TrialRow]) -> Cell | None:
     """One that never came counts as infinity."""
     timed = [
         e.result for e in trials if DEFINITIONS[e.result.name].is_timed and e.result.timing in ("passed", "failed")
@@ -115,12 +117,12 @@ def _latency(trials: list[_Trial]) -> Cell | None:
     return Cell(unit="ms", count=len(timed), value=median if math.isfinite(median) else None)
 
 
-def _only(name: str, measure: Callable[[list[_Trial]], Cell | None]) -> Callable[[list[_Trial]], Cell | None]:
+def _only(name: str, measure: Callable[[list[_TrialRow]], Cell | None]) -> Callable[[list[_TrialRow]], Cell | None]:
     return lambda trials: measure([each for each in trials if each.parts == [name]])
 
 
-def _duplexact(trials: list[_Trial]) -> Iterator[SuiteTable]:
-    columns, groups = {"immediate": _timing, "subsequent": _content}, dict[tuple[str, ...], list[_Trial]]()
+def _duplexact(trials: list[_TrialRow]) -> Iterator[SuiteTable]:
+    columns, groups = {"immediate": _timing, "subsequent": _content}, dict[tuple[str, ...], list[_TrialRow]]()
     for (action,), own in _grouped(trials, lambda each: each.parts[:1]).items():
         by_condition = _grouped(own, lambda each: each.parts)
         groups |= by_condition | ({(action, _ALL): own} if len(by_condition) > 1 else {})
@@ -130,7 +132,7 @@ def _duplexact(trials: list[_Trial]) -> Iterator[SuiteTable]:
         yield _table("duplexact", "DuplexAct by domain", ["domain"], dict(sorted(by_domain.items())), columns)
 
 
-def _mtr(trials: list[_Trial]) -> Iterator[SuiteTable]:
+def _mtr(trials: list[_TrialRow]) -> Iterator[SuiteTable]:
     """A dialogue with one feature tests it alone, and one with several tests them mixed."""
     features = _grouped((each for each in trials if each.result.timing), lambda each: [each.scenario])
     mixed = {name for (name,), own in features.items() if len({each.result.name for each in own}) > 1}
@@ -145,7 +147,7 @@ def _mtr(trials: list[_Trial]) -> Iterator[SuiteTable]:
         yield _table("mtr", title, ["round"], rounds | {(_ALL,): own}, columns)
 
 
-def _m3(trials: list[_Trial]) -> Iterator[SuiteTable]:
+def _m3(trials: list[_TrialRow]) -> Iterator[SuiteTable]:
     """No row spans two contexts. A scenario that names none is kept apart too."""
     by = ["language", "domain", "context"]
     groups = _grouped(trials, lambda e: [e.tag("language"), e.tag("domain"), e.tags.get("context", e.scenario)])
@@ -158,7 +160,7 @@ def _m3(trials: list[_Trial]) -> Iterator[SuiteTable]:
     yield _table("m3", "M3: what it said", by, groups, judged)
 
 
-def _fdb(trials: list[_Trial]) -> Iterator[SuiteTable]:
+def _fdb(trials: list[_TrialRow]) -> Iterator[SuiteTable]:
     groups = _grouped(trials, lambda each: [each.tag("task"), *each.parts])
     yield _table("fdb", "Full-Duplex-Bench", ["task", "rule"], groups, {"passed": _timing, "latency": _latency})
 
@@ -166,7 +168,7 @@ def _fdb(trials: list[_Trial]) -> Iterator[SuiteTable]:
 _TABLES = {"duplexact": _duplexact, "mtr": _mtr, "m3": _m3, "fdb": _fdb}
 
 
-def _echochain(calls: Sequence[CallResult], terms: Mapping[str, Terms]) -> Iterator[SuiteTable]:
+def _echochain(calls: Sequence[CallResult], terms: Mapping[str, Criteria]) -> Iterator[SuiteTable]:
     items = []
     for call in calls:
         for each in call.revisions:

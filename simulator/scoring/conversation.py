@@ -6,24 +6,24 @@ from functools import cached_property, wraps
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from simulator.audio.dtmf import Press
-from simulator.audio.floor import BREATH_MS, Floor
+from simulator.audio.dsp.dtmf import Press
 from simulator.audio.phrase import Phrase, text_of
 from simulator.audio.samples import FRAME_MS, Samples, Span
-from simulator.caller.script import Action
-from simulator.caller.tape import Deed, Tape
-from simulator.scoring.cues.outcomes import Cue, Reaction, judge_cue
-from simulator.scoring.cues.record import CueRecord, Pool, pooled
-from simulator.scoring.cues.tries import Landing, Tries
+from simulator.audio.timeline import BREATH_MS, SpeechTimeline
 from simulator.scoring.exchanges import Exchange, exchanges_of, with_signal
-from simulator.scoring.false_starts import false_starts
-from simulator.scoring.late_replies import without_prompts
 from simulator.scoring.observations import Judgement, Observations
-from simulator.scoring.opening import Opening, opening_of
-from simulator.scoring.prompts import is_a_prompt
 from simulator.scoring.records import Blame, Finding
+from simulator.scoring.rules.cues.outcomes import JudgedCue, Reaction, judge_cue
+from simulator.scoring.rules.cues.record import CueRecord, Pool, pooled
+from simulator.scoring.rules.cues.tries import Landing, Tries
+from simulator.scoring.rules.false_starts import false_starts
+from simulator.scoring.rules.idle_prompts import is_a_prompt
+from simulator.scoring.rules.late_replies import without_prompts
+from simulator.scoring.rules.opening import Opening, opening_of
 from simulator.scoring.vocabulary import promises_more
-from simulator.spec.steps import REPLY_TIMEOUT_MS, TURN_GAP_MS
+from simulator.spec.scenario.steps import REPLY_TIMEOUT_MS, TURN_GAP_MS
+from simulator.tape.actions import Action
+from simulator.tape.tape import PlayedStep, Tape
 
 _SAME_KEY_MS = 200
 _SHORTEST_OUTAGE_MS = 300  # a word fits in it
@@ -32,7 +32,7 @@ _SHORTEST_STOP_MS = 1000
 _Found = TypeVar("_Found")
 
 
-class Question(NamedTuple):
+class JudgeQuestion(NamedTuple):
     """For the judge. Its judgement is kept under the step and the key."""
 
     step: int
@@ -53,12 +53,12 @@ class Conversation:
         return replace(self, observed=self.observed.model_copy(update=observed))
 
     @cached_property
-    def floor(self) -> Floor:
-        floor = Floor(self.tape.rate, self.observed.phrases)
-        return replace(floor, false_starts=false_starts(self.tape, floor))
+    def timeline(self) -> SpeechTimeline:
+        timeline = SpeechTimeline(self.tape.rate, self.observed.phrases)
+        return replace(timeline, false_starts=false_starts(self.tape, timeline))
 
-    def hinted(self, step: int) -> Floor | None:
-        return Floor(self.tape.rate, self.observed.hinted[step]) if step in self.observed.hinted else None
+    def hinted(self, step: int) -> SpeechTimeline | None:
+        return SpeechTimeline(self.tape.rate, self.observed.hinted[step]) if step in self.observed.hinted else None
 
     def judgement(self, step: int, subject: str) -> Judgement | None:
         return (self.observed.judgements or {}).get(step, {}).get(subject)
@@ -75,34 +75,34 @@ class Conversation:
     def exchanges(self) -> list[Exchange]:
         known = pooled([*filter(None, [self.cue_record]), *self.pool])
 
-        def judge(deed: Deed, next_turn: Samples) -> Reaction:
-            return judge_cue(Cue(deed, next_turn, self.tape, self.floor, self._landings.get(deed), known))
+        def judge(played: PlayedStep, next_turn: Samples) -> Reaction:
+            return judge_cue(JudgedCue(played, next_turn, self.tape, self.timeline, self._landings.get(played), known))
 
         tape, opening = self.tape, self.opening
-        exchanges = exchanges_of(tape, self.floor, judge, opening.until if opening.is_late else None)
-        return [with_signal(each, tape, self.agent_keys) for each in without_prompts(exchanges, tape, self.floor)]
+        exchanges = exchanges_of(tape, self.timeline, judge, opening.until if opening.is_late else None)
+        return [with_signal(each, tape, self.agent_keys) for each in without_prompts(exchanges, tape, self.timeline)]
 
     @cached_property
     def opening(self) -> Opening:
-        return opening_of(self.tape, self.floor, self.observed.tones)
+        return opening_of(self.tape, self.timeline, self.observed.tones)
 
     @cached_property
     def tries(self) -> Tries:
-        return Tries(self.tape, self.floor, self.observed.full_stops)
+        return Tries(self.tape, self.timeline, self.observed.full_stops)
 
     @cached_property
-    def _landings(self) -> dict[Deed, Landing]:
-        return {deed: landing for deed in self.tape.deeds if (landing := self.tries.landing(deed))}
+    def _landings(self) -> dict[PlayedStep, Landing]:
+        return {played: landing for played in self.tape.steps if (landing := self.tries.landing(played))}
 
     @cached_property
     def cue_record(self) -> CueRecord | None:
-        has_cues = any(deed.action.is_cue for deed in self.tape.deeds)
+        has_cues = any(played.action.is_cue for played in self.tape.steps)
         return self.tries.record(list(self._landings.values())) if has_cues else None
 
     @cached_property
     def agent_keys(self) -> list[Press]:
         """A gateway may send one key both ways."""
-        events, slack = self.tape.agent_keys, self.floor.samples(_SAME_KEY_MS)
+        events, slack = self.tape.agent_keys, self.timeline.samples(_SAME_KEY_MS)
         tones = [
             tone
             for tone in self.observed.keys
@@ -133,10 +133,10 @@ class Conversation:
         for exchange in self.lines:
             if exchange.collided or exchange.outcome == "held":
                 continue
-            for phrase in self.floor.beginning_in(exchange.stop or exchange.line.start, exchange.line.end):
+            for phrase in self.timeline.beginning_in(exchange.stop or exchange.line.start, exchange.line.end):
                 if found and phrase.start < found[-1].end:
                     continue
-                if not self.floor.is_murmur(speech := self.floor.breath_from(phrase), exchange.line):
+                if not self.timeline.is_murmur(speech := self.timeline.breath_from(phrase), exchange.line):
                     break
                 found.append(speech)
         return found
@@ -144,27 +144,31 @@ class Conversation:
     @cached_property
     def turns(self) -> list[list[Phrase]]:
         """The agent's phrases, less murmurs and notices, parted wherever the caller spoke or saw the turn end."""
-        in_murmurs = {phrase for murmur in self.murmurs for phrase in self.floor.beginning_in(*murmur)}
-        phrases = [phrase for phrase in self.floor.phrases[len(self.opening.notices) :] if phrase not in in_murmurs]
+        in_murmurs = {phrase for murmur in self.murmurs for phrase in self.timeline.beginning_in(*murmur)}
+        phrases = [phrase for phrase in self.timeline.phrases[len(self.opening.notices) :] if phrase not in in_murmurs]
         partings = [e.line for e in self.exchanges if e.span and e.parts_turns]
         partings += [*self.tape.thinking, *filter(None, [self.tape.control])]
         turns = [phrases[:1]] if phrases else []
         for before, phrase in pairwise(phrases):
             is_parted = any(parting.start <= phrase.start and parting.end >= before.end for parting in partings)
-            if is_parted or is_a_prompt(phrase, before.end, self.floor) or self._was_left_to_the_caller(before, phrase):
+            if (
+                is_parted
+                or is_a_prompt(phrase, before.end, self.timeline)
+                or self._was_left_to_the_caller(before, phrase)
+            ):
                 turns.append([])
             turns[-1].append(phrase)
         return turns
 
     def _was_left_to_the_caller(self, before: Phrase, phrase: Phrase) -> bool:
         """A stranger lets a finished turn pass where our caller would speak. "One moment" does not finish one."""
-        if self.tape.is_simulated or phrase.start - before.end < self.floor.samples(TURN_GAP_MS):
+        if self.tape.is_simulated or phrase.start - before.end < self.timeline.samples(TURN_GAP_MS):
             return False
         return before.ending != "cut" and not (before.text and promises_more(before.text) and "?" not in before.text)
 
     def outage_in(self, span: Span) -> Span | None:
         """The longest run of lost packets there, if it could hold a word. The hole of a stall has lost nothing."""
-        least, packets = self.floor.samples(_SHORTEST_OUTAGE_MS), self.tape.packets
+        least, packets = self.timeline.samples(_SHORTEST_OUTAGE_MS), self.tape.packets
         if not packets or packets.longest_gap * FRAME_MS < _SHORTEST_OUTAGE_MS:
             return None
         outages = (hole for hole in self.tape.holes if hole.length >= least and hole.overlap(span))
@@ -173,7 +177,7 @@ class Conversation:
     @cached_property
     def dead_line(self) -> Span | None:
         """From the last packet to our hang-up, where the stream had been running through the agent's silences."""
-        tape, phrases, samples = self.tape, self.floor.phrases, self.floor.samples
+        tape, phrases, samples = self.tape, self.timeline.phrases, self.timeline.samples
         if not (tape.packets and tape.packets.is_unbroken and tape.audio_until) or tape.ending.is_the_agents:
             return None
         dead = Span(tape.audio_until, tape.length)
@@ -189,10 +193,10 @@ class Conversation:
 
     def was_waited_for(self, line: Exchange, promise: Phrase) -> bool:
         """Whether the agent had its time to go on after a "one moment", or gave it up itself."""
-        until, floor = self.undisturbed_until(line), self.floor
+        until, timeline = self.undisturbed_until(line), self.timeline
         has_left = until == self.tape.length and self.tape.ending.is_the_agents
-        has_prompted = bool(floor.beginning_in(promise.end, until))
-        return has_left or has_prompted or until - promise.end >= floor.samples(REPLY_TIMEOUT_MS - BREATH_MS)
+        has_prompted = bool(timeline.beginning_in(promise.end, until))
+        return has_left or has_prompted or until - promise.end >= timeline.samples(REPLY_TIMEOUT_MS - BREATH_MS)
 
     def of_kind(self, kind: str) -> list[Exchange]:
         return [
@@ -201,30 +205,32 @@ class Conversation:
 
     def readings(self, action: Action, turn: Span) -> list[str]:
         """The words of the phrases that begin in it, and then those of any second hearing for this step."""
-        floors = [self.floor, *filter(None, [self.hinted(action.step)])]
-        return [text_of(floor.beginning_in(*turn)) for floor in floors]
+        floors = [self.timeline, *filter(None, [self.hinted(action.step)])]
+        return [text_of(timeline.beginning_in(*turn)) for timeline in floors]
 
-    def closing_of(self, dialogue: Action) -> Deed | None:
+    def closing_of(self, dialogue: Action) -> PlayedStep | None:
         """None if the call ended before the caller had left that step."""
-        return next((deed for deed in self.tape.deeds if deed.decision and deed.action.step == dialogue.step), None)
+        return next(
+            (played for played in self.tape.steps if played.decision and played.action.step == dialogue.step), None
+        )
 
     @property
     def has_left_a_dialogue(self) -> bool:
         """Short of its `until`, which ends the call."""
-        return any(deed.decision not in (None, "met") for deed in self.tape.deeds)
+        return any(played.decision not in (None, "met") for played in self.tape.steps)
 
     def measured_cues(self, kind: str) -> list[Exchange]:
         return [exchange for exchange in self.of_kind(kind) if exchange.is_measured_cue]
 
     def onset_uncertainty(self, onset: Samples) -> Samples:
-        phrase = self.floor.phrase_at(onset)
+        phrase = self.timeline.phrase_at(onset)
         return phrase.start_uncertainty if phrase else 0
 
     def seconds(self, samples: Samples) -> str:
-        return f"{self.floor.ms(samples) / 1000:.1f} s"
+        return f"{self.timeline.ms(samples) / 1000:.1f} s"
 
     def finding(self, blame: Blame, at: Samples, message: str, step: int | None = None) -> Finding:
-        return Finding(blame=blame, at_ms=self.floor.ms(at), message=message, step=step, is_fault=blame == "agent")
+        return Finding(blame=blame, at_ms=self.timeline.ms(at), message=message, step=step, is_fault=blame == "agent")
 
 
 def once_for_each_call(judge: Callable[[Conversation], Iterable[_Found]]) -> Callable[[Conversation], Sequence[_Found]]:

@@ -3,21 +3,21 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from simulator.audio.dtmf import Press
-from simulator.audio.floor import Floor
+from simulator.audio.dsp.dtmf import Press
 from simulator.audio.samples import Samples, Span
-from simulator.caller.script import COLLISION_MS, EARLY_REPLY_MS, Action
-from simulator.caller.tape import Deed, Tape
-from simulator.scoring.cues.outcomes import Reaction
-from simulator.scoring.cues.tolerances import LONGEST_PAUSE_MS, RESUMES_BY_MS
+from simulator.audio.timeline import SpeechTimeline
 from simulator.scoring.records import Outcome
+from simulator.scoring.rules.cues.outcomes import Reaction
+from simulator.scoring.rules.cues.tolerances import LONGEST_PAUSE_MS, RESUMES_BY_MS
+from simulator.tape.actions import COLLISION_MS, EARLY_REPLY_MS, Action
+from simulator.tape.tape import PlayedStep, Tape
 
-Judge = Callable[[Deed, Samples], Reaction]  # of a cue, given when the caller next took the turn
+Judge = Callable[[PlayedStep, Samples], Reaction]  # of a cue, given when the caller next took the turn
 
 
 @dataclass(frozen=True)
 class Exchange:
-    deed: Deed
+    played: PlayedStep
     listened_until: Samples  # when the caller next took the turn, or the call ended
     reaction: Reaction | None = None  # to a cue
     answered: bool | None = None  # None when the caller did not listen for long enough to know
@@ -32,11 +32,11 @@ class Exchange:
 
     @property
     def action(self) -> Action:
-        return self.deed.action
+        return self.played.action
 
     @property
     def span(self) -> Span | None:
-        return self.deed.span
+        return self.played.span
 
     @property
     def line(self) -> Span:
@@ -89,39 +89,39 @@ class Exchange:
         return not self.collided
 
 
-def exchanges_of(tape: Tape, floor: Floor, judge: Judge, greeted_over: Samples | None) -> list[Exchange]:
+def exchanges_of(tape: Tape, timeline: SpeechTimeline, judge: Judge, greeted_over: Samples | None) -> list[Exchange]:
     """`greeted_over` is the start of a line that a late greeting followed."""
     exchanges, next_turn = [], tape.length
-    for deed in reversed(tape.deeds):
-        exchange = Exchange(deed, next_turn, judge(deed, next_turn) if deed.action.is_cue else None)
-        is_greeted_over = deed.span is not None and deed.span.start == greeted_over
-        exchanges.append(replace(exchange, collided=True) if is_greeted_over else _exchange(exchange, tape, floor))
-        if deed.span and deed.action.takes_turn:
-            next_turn = deed.span.start
+    for played in reversed(tape.steps):
+        exchange = Exchange(played, next_turn, judge(played, next_turn) if played.action.is_cue else None)
+        is_greeted_over = played.span is not None and played.span.start == greeted_over
+        exchanges.append(replace(exchange, collided=True) if is_greeted_over else _exchange(exchange, tape, timeline))
+        if played.span and played.action.takes_turn:
+            next_turn = played.span.start
     return exchanges[::-1]
 
 
-def _exchange(exchange: Exchange, tape: Tape, floor: Floor) -> Exchange:
+def _exchange(exchange: Exchange, tape: Tape, timeline: SpeechTimeline) -> Exchange:
     action, line = exchange.action, exchange.span
     if line is None or not action.takes_turn or not exchange.is_whole or exchange.outcome == "held":
         return exchange
     if exchange.stop is not None:
-        return _with_reply(exchange, floor.speech_after(exchange.stop, line), tape)
+        return _with_reply(exchange, timeline.speech_after(exchange.stop, line), tape)
     if action.is_in_silence and exchange.outcome == "yielded":
-        return _with_reply(exchange, floor.speech_after(line.start, line), tape)
-    later = floor.phrase_at(line.end) or floor.phrase_after(line.end)
+        return _with_reply(exchange, timeline.speech_after(line.start, line), tape)
+    later = timeline.phrase_at(line.end) or timeline.phrase_after(line.end)
     if exchange.reaction:  # whether it yielded is not known, but it owes a reply either way
-        later = floor.phrase_after(line.end) if later and later.start < line.start else later
+        later = timeline.phrase_after(line.end) if later and later.start < line.start else later
         return replace(_with_reply(exchange, Span(later.start, later.end) if later else None, tape), reply=None)
-    first = floor.speech_after(line.start, line)
+    first = timeline.speech_after(line.start, line)
     # With `greeting: none` we speak into the greeting on purpose.
     into_greeting = tape.greeting == "none" and action.step == 0 and tape.is_simulated
-    chance_until = line.end if into_greeting else min(line.start + floor.samples(COLLISION_MS), line.end)
+    chance_until = line.end if into_greeting else min(line.start + timeline.samples(COLLISION_MS), line.end)
     collided = replace(exchange, collided=True, answered=bool(later and later.start < exchange.listened_until))
-    if floor.phrase_at(line.start) or (first and _turn_began(first, action, line, floor) < chance_until):
+    if timeline.phrase_at(line.start) or (first and _turn_began(first, action, line, timeline) < chance_until):
         return collided
-    if first and _takes_over(first.start, action, line, floor):
-        if _may_go_on_with_its_turn(first.start, action, line, floor):
+    if first and _takes_over(first.start, action, line, timeline):
+        if _may_go_on_with_its_turn(first.start, action, line, timeline):
             return replace(collided, may_have_resumed=True)
         return replace(exchange, answered=True, takeover=first.start)
     return _with_reply(exchange, first, tape)
@@ -140,23 +140,23 @@ def with_signal(exchange: Exchange, tape: Tape, keys: Sequence[Press]) -> Exchan
     return exchange
 
 
-def _turn_began(speech: Span, action: Action, line: Span, floor: Floor) -> Samples:
+def _turn_began(speech: Span, action: Action, line: Span, timeline: SpeechTimeline) -> Samples:
     """What looks like a murmur may be the first word of a turn that goes on over the line: "Hello, ... this is"."""
-    opening = floor.phrase_after(line.start)
+    opening = timeline.phrase_after(line.start)
     goes_on = opening and speech.start < line.end and speech.start - opening.end < action.turn_gap
     return opening.start if opening and goes_on else speech.start
 
 
-def _takes_over(start: Samples, action: Action, line: Span, floor: Floor) -> bool:
+def _takes_over(start: Samples, action: Action, line: Span, timeline: SpeechTimeline) -> bool:
     in_a_pause = any(pause.start <= start - line.start < pause.end for pause in action.pauses)
-    return in_a_pause or start < line.end - floor.samples(EARLY_REPLY_MS)
+    return in_a_pause or start < line.end - timeline.samples(EARLY_REPLY_MS)
 
 
-def _may_go_on_with_its_turn(start: Samples, action: Action, line: Span, floor: Floor) -> bool:
+def _may_go_on_with_its_turn(start: Samples, action: Action, line: Span, timeline: SpeechTimeline) -> bool:
     """After a pause that the caller only guessed to be the end, and before it has had the time to give way."""
-    before, into_the_line = floor.phrase_before(line.start), start - line.start
-    is_soon = into_the_line < min([floor.samples(RESUMES_BY_MS), *(pause.start for pause in action.pauses)])
-    return bool(action.gap_is_auto and is_soon and before and start - before.end < floor.samples(LONGEST_PAUSE_MS))
+    before, into_the_line = timeline.phrase_before(line.start), start - line.start
+    is_soon = into_the_line < min([timeline.samples(RESUMES_BY_MS), *(pause.start for pause in action.pauses)])
+    return bool(action.gap_is_auto and is_soon and before and start - before.end < timeline.samples(LONGEST_PAUSE_MS))
 
 
 def _with_reply(exchange: Exchange, speech: Span | None, tape: Tape) -> Exchange:

@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from simulator.audio.call_progress import Tone
-from simulator.audio.dtmf import Press
+from simulator.audio.dsp.call_progress import Tone
+from simulator.audio.dsp.dtmf import Press
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples
 
@@ -18,7 +18,7 @@ class Judgement(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Reading:
+class MetricReading:
     """One sample of a metric."""
 
     value: float | None  # None: it never came
@@ -39,7 +39,7 @@ class HeardEcho:
 
 
 @dataclass(frozen=True)
-class Voice:
+class VoiceFeatures:
     loudness_db: float
     clipping_percent: float
     began_in_a_word: bool | None  # its first phrase. None where noise hides how it began.
@@ -66,7 +66,7 @@ class SecondHearing(NamedTuple):
 class Observations(BaseModel):
     format: Literal[1] = 1
     phrases: list[Phrase] = []
-    voice: Voice | None = None
+    voice: VoiceFeatures | None = None
     tones: list[Tone] = []
     keys: list[Press] = []  # as tones, which are listened for only where keys are expected
     echo: HeardEcho | None = None
@@ -76,5 +76,5 @@ class Observations(BaseModel):
     fits: dict[str, list[Fit]] = {}  # by a check's phrases and words
     second_hearings: dict[Samples, SecondHearing] = {}  # by the start of a turn that was hard to make out
     judgements: dict[int, dict[str, Judgement]] | None = None  # by step and subject. None if there is no judge.
-    readings: dict[str, list[Reading]] = {}  # of users' own metrics, which may listen to the audio
+    readings: dict[str, list[MetricReading]] = {}  # of users' own metrics, which may listen to the audio
     failure: str = ""  # of a judge or a recogniser

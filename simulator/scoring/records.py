@@ -5,10 +5,10 @@ from typing import Literal
 from pydantic import BaseModel
 
 from simulator.audio.phrase import PhraseEnding
-from simulator.caller.tape import EndReason, NoteKind
-from simulator.scoring.cues.record import CueRecord
+from simulator.scoring.rules.cues.record import CueRecord
+from simulator.spec.scenario.steps import Verb
 from simulator.spec.secrets import Verbatim
-from simulator.spec.steps import Verb
+from simulator.tape.tape import EndReason, NoteKind
 
 Verdict = Literal["pass", "fail", "error", "inconclusive"]
 Outcome = Literal["answered", "unanswered", "yielded", "held", "unclear", "not_landed", "met", "unmet", "not_judged"]

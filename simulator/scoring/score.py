@@ -5,17 +5,12 @@ from dataclasses import asdict, dataclass, field
 from itertools import islice
 from typing import TypeVar
 
-from simulator.caller.tape import Tape
-from simulator.scoring import doubts, our_part
-from simulator.scoring.answerer import machine_that_answered, played_before_a_refusal, was_expected
+from simulator.scoring.checks.revisions import review_revisions
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.faults import other_faults
-from simulator.scoring.late_replies import control_needed
-from simulator.scoring.margins import with_margins, without_unsure_outcomes
+from simulator.scoring.events import events_of, speech_of
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.metrics.definition import Metric
 from simulator.scoring.metrics.replies import expectation
-from simulator.scoring.open_cues import open_cues
 from simulator.scoring.records import (
     Finding,
     Health,
@@ -29,12 +24,17 @@ from simulator.scoring.records import (
     TrialResult,
     Verified,
 )
-from simulator.scoring.revisions import review_revisions
+from simulator.scoring.rules import caller_doubts, doubts
+from simulator.scoring.rules.answered_by import machine_that_answered, played_before_a_refusal, was_expected
+from simulator.scoring.rules.faults import other_faults
+from simulator.scoring.rules.late_replies import control_needed
+from simulator.scoring.rules.margins import with_margins, without_unsure_outcomes
+from simulator.scoring.rules.open_cues import open_cues
+from simulator.scoring.rules.verdicts import Doubt, VerdictRule, rule_for
 from simulator.scoring.statistics import breaches
-from simulator.scoring.timeline import events_of, speech_of
 from simulator.scoring.trials.marking import invited_overlaps, mark_trials
 from simulator.scoring.unmarked import unmarked
-from simulator.scoring.verdicts import Doubt, Rule, rule_for
+from simulator.tape.tape import Tape
 
 HELD_TO_THE_END = ("caller_hung_up", "agent_hung_up", "transferred", "time_limit", "recording_ended")
 
@@ -54,7 +54,7 @@ def score_call(
 ) -> Score:
     """`waived` are the rates whose misses do not fail the call, since a threshold judges them."""
     void = list(islice(_reasons_not_to_measure(talk), 1))
-    case = _Case(void) if void else _examine(talk, limits, all_metrics().values() if metrics is None else metrics)
+    case = _Scoring(void) if void else _examine(talk, limits, all_metrics().values() if metrics is None else metrics)
     rule = rule_for(case.doubts, has_a_fault=any(fault.metric not in waived for fault in case.faults))
     own = [doubt.finding for doubt in case.doubts if doubt.reason == rule.reason and doubt.finding]
     score = _account_of(talk, rule)
@@ -72,7 +72,7 @@ def score_call(
 
 
 @dataclass
-class _Case:
+class _Scoring:
     doubts: list[Doubt]
     faults: list[Finding] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
@@ -96,15 +96,15 @@ def _reasons_not_to_measure(talk: Conversation) -> Iterator[Doubt]:
         yield Doubt("not_an_agent", talk.finding("agent", machine.at, f"No agent answered. It was {machine.told}"))
 
 
-def _examine(talk: Conversation, limits: Iterable[tuple[str, str]], metrics: Iterable[Metric]) -> _Case:
+def _examine(talk: Conversation, limits: Iterable[tuple[str, str]], metrics: Iterable[Metric]) -> _Scoring:
     samples, faults, remarks = _measure(talk, metrics)
     faults = _less_those_invited(talk, [*faults, *other_faults(talk)])
     samples, faults, unsure = with_margins(talk, samples, faults)
     trials = [each.result(talk) for each in mark_trials(talk)]
     revisions = [each.result for each in review_revisions(talk)]
     breaks = filter(None, (doubts.spoken_on_hold(talk), doubts.lost_in_an_outage(talk)))
-    unheard = min(breaks, key=lambda each: each.at_ms, default=None) or our_part.misheard(talk, faults)
-    slow, broken = our_part.kept_waiting(talk), our_part.model_or_hook_failure(talk)
+    unheard = min(breaks, key=lambda each: each.at_ms, default=None) or caller_doubts.misheard(talk, faults)
+    slow, broken = caller_doubts.kept_waiting(talk), caller_doubts.model_or_hook_failure(talk)
     # An agent that was kept waiting, and did all that was asked of it anyway, has passed.
     too_slow = slow if slow and (unheard or faults != _before(slow, faults)) else None
     out_of_step = doubts.greeted_over_our_line(talk) or doubts.left_in_our_control(talk)
@@ -125,7 +125,7 @@ def _examine(talk: Conversation, limits: Iterable[tuple[str, str]], metrics: Ite
     found = [*_excused(talk, faults), *(Doubt("our_failure", each) for each in (broken, too_slow) if each), *left_open]
     gaps = [unheard] if unheard else [] if out_of_step else doubts.gaps_in_evidence(talk)
     found += [Doubt("evidence_missing", each) for each in (*gaps, *unsure)]
-    return _Case(found, faults, findings, samples, trials, revisions, bool(beyond_limits or unsure))
+    return _Scoring(found, faults, findings, samples, trials, revisions, bool(beyond_limits or unsure))
 
 
 def _excused(talk: Conversation, faults: list[Finding]) -> Iterator[Doubt]:
@@ -134,22 +134,24 @@ def _excused(talk: Conversation, faults: list[Finding]) -> Iterator[Doubt]:
         yield Doubt("faults_excused", Finding(blame="network", at_ms=first.at_ms, message=message, step=first.step))
 
 
-def _account_of(talk: Conversation, rule: Rule) -> Score:
+def _account_of(talk: Conversation, rule: VerdictRule) -> Score:
     """What happened, which is told whatever the verdict."""
-    tape, floor, machine = talk.tape, talk.floor, machine_that_answered(talk)
-    controls = (control_needed(line, floor) for line in talk.lines if line.needs_a_control and line.reply is not None)
+    tape, timeline, machine = talk.tape, talk.timeline, machine_that_answered(talk)
+    controls = (
+        control_needed(line, timeline) for line in talk.lines if line.needs_a_control and line.reply is not None
+    )
     return Score(
         verdict=rule.verdict,
         decided_by=rule.reason,
         end_reason=tape.ending.reason,
-        duration_ms=floor.ms(tape.length),
-        answered_ms=floor.ms(tape.answered_at),
+        duration_ms=timeline.ms(tape.length),
+        answered_ms=timeline.ms(tape.answered_at),
         answered_by=machine.kind if machine else None,
-        control_silence_ms=floor.ms(max(controls, default=0)),
+        control_silence_ms=timeline.ms(max(controls, default=0)),
         events=events_of(talk),
         agent_speech=speech_of(talk),
-        line_events=[LineEvent(at_ms=floor.ms(at), kind=note.kind, text=note.text) for at, note in tape.notes],
-        agent_keys=[Key(at_ms=floor.ms(span.start), key=key) for key, span in talk.agent_keys],
+        line_events=[LineEvent(at_ms=timeline.ms(at), kind=note.kind, text=note.text) for at, note in tape.notes],
+        agent_keys=[Key(at_ms=timeline.ms(span.start), key=key) for key, span in talk.agent_keys],
         transferred_to=tape.ending.transferred_to,
         sip_ladder=[Rung(at_ms=m.at_ms, sent=m.is_sent, peer=m.peer, message=m.summary) for m in tape.sip_messages],
         verified=Verified(**asdict(tape.verification)) if tape.verification else None,
@@ -160,7 +162,7 @@ def _account_of(talk: Conversation, rule: Rule) -> Score:
         ],
         health=Health(
             send_lateness_p99_ms=tape.send_lateness_p99_ms,
-            line_uncertainty_ms=floor.ms(tape.line_uncertainty),
+            line_uncertainty_ms=timeline.ms(tape.line_uncertainty),
             caller_packets_lost=tape.line_report.our_packets_lost,
             round_trip_ms=tape.line_report.round_trip_ms,
         ),
@@ -186,9 +188,9 @@ def _measure(talk: Conversation, metrics: Iterable[Metric]) -> tuple[list[Sample
     remarks: list[Finding] = []
     for metric in metrics:
         for reading in metric.measure(talk):
-            at_ms, step = talk.floor.ms(reading.at), reading.step
+            at_ms, step = talk.timeline.ms(reading.at), reading.step
             own = reading.uncertainty
-            uncertainty_ms = None if own is None else talk.floor.ms(own + talk.tape.line_uncertainty)
+            uncertainty_ms = None if own is None else talk.timeline.ms(own + talk.tape.line_uncertainty)
             samples.append(
                 Sample(
                     metric=metric.name,

@@ -9,9 +9,9 @@ from pydantic import BaseModel
 
 from simulator.scoring.metrics import all_metrics, replies
 from simulator.scoring.records import Finding, Sample, Verdict
-from simulator.spec.backends import SCORE_PREFIX
+from simulator.spec.config.backends import SCORE_PREFIX
 from simulator.spec.errors import unknown
-from simulator.spec.threshold import Rule
+from simulator.spec.scenario.threshold import Threshold
 
 ORDINARY_UNCERTAINTY_MS = 250  # noise, or a room's jitter buffer on a healthy machine, leaves a time surer than this
 
@@ -95,7 +95,7 @@ def summarise(values: dict[str, list[float]]) -> Summaries:
     }
 
 
-def judge_rule(rule: Rule, ascending: Sequence[float]) -> tuple[float | None, Verdict]:
+def judge_rule(rule: Threshold, ascending: Sequence[float]) -> tuple[float | None, Verdict]:
     if not ascending:
         return None, "inconclusive"
     named = {"min": ascending[0], "med": percentile(ascending, 50), "max": ascending[-1], "count": len(ascending)}
@@ -117,15 +117,15 @@ def breaches(samples: Iterable[Sample], limits: Iterable[tuple[str, str]], told:
         if sample.metric != name or (name, sample.at_ms) in seen:
             continue
         is_told_as_a_fault = sample.value is None and sample.at_ms in faults_at
-        is_within = sample.value is not None and Rule.parse(rule).holds(sample.value)
-        may_be_within = sample.is_lower_bound and Rule.parse(rule).holds(math.inf)
+        is_within = sample.value is not None and Threshold.parse(rule).holds(sample.value)
+        may_be_within = sample.is_lower_bound and Threshold.parse(rule).holds(math.inf)
         if is_told_as_a_fault or is_within or may_be_within:
             continue
         metric = all_metrics()[name]
         blame, message = metric.blames, f"{metric.tell(sample.value)} The threshold is {name}: {rule}"
-        if sample.value is not None and any(map(Rule.parse(rule).holds, range_of(sample))):
+        if sample.value is not None and any(map(Threshold.parse(rule).holds, range_of(sample))):
             is_beyond_another = any(
-                other == name and not any(map(Rule.parse(each).holds, range_of(sample))) for other, each in limits
+                other == name and not any(map(Threshold.parse(each).holds, range_of(sample))) for other, each in limits
             )
             if is_beyond_another and not sample.is_lower_bound:
                 continue
@@ -136,14 +136,14 @@ def breaches(samples: Iterable[Sample], limits: Iterable[tuple[str, str]], told:
     return found
 
 
-def samples_needed(rule: Rule) -> int:
+def samples_needed(rule: Threshold) -> int:
     """With fewer, a percentile is only the largest or the smallest sample, or a median is one of two."""
     percent = {"p": rule.percentile, "med": 50}.get(rule.statistic, 100)
     tail = min(Fraction(str(percent)), 100 - Fraction(str(percent)))
     return max(3, math.ceil(100 / tail)) if tail else 0
 
 
-def misfit_of(metric: str, rule: Rule) -> str | None:
+def misfit_of(metric: str, rule: Threshold) -> str | None:
     """Why a threshold cannot be judged, if so."""
     if metric.startswith(SCORE_PREFIX) and metric != SCORE_PREFIX:
         return None

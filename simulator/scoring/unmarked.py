@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from simulator.scoring.checks.revisions import review_revisions
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.records import Finding
-from simulator.scoring.revisions import review_revisions
 from simulator.scoring.trials.marking import mark_trials
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from simulator.scoring.words import words_of
+from simulator.scoring.checks.word_match import words_of
 
 _HUM = r"m+|h+m+|m+h+m*|u+h+|u+m+|a+h+|o+h+|h+u+h+|e+r+m*|a+h+a+|u+h+m+|hum"
 _MURMUR = re.compile(

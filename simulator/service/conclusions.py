@@ -8,11 +8,11 @@ from tempfile import TemporaryDirectory
 import sqlalchemy as sa
 import structlog
 
-from simulator.runs.backend_scores import may_yet_get_a_score, score_timeout_s, wanted_scores
-from simulator.runs.conclude import conclude
-from simulator.runs.plan import Plan
-from simulator.runs.result import CALLS_FILE, MAX_CALLS_IN_DOCUMENT, RESULT_FILE, RunResult
-from simulator.service.parts import Parts
+from simulator.runs.plan.plan import Plan
+from simulator.runs.results.backend_scores import may_yet_get_a_score, score_timeout_s, wanted_scores
+from simulator.runs.results.conclude import conclude
+from simulator.runs.results.result import CALLS_FILE, MAX_CALLS_IN_DOCUMENT, RESULT_FILE, RunResult
+from simulator.service.context import ServiceContext
 from simulator.service.storage import run_key
 from simulator.service.store import calls, failures, posts, runs
 from simulator.service.store.database import Row, now
@@ -20,12 +20,12 @@ from simulator.service.store.database import Row, now
 log = structlog.get_logger(__name__)
 
 
-async def end_if_due(parts: Parts, run: Row) -> None:
-    database, backends = parts.database, parts.config.backends
+async def end_if_due(context: ServiceContext, run: Row) -> None:
+    database, backends = context.database, context.config.backends
     if run.is_cancelled or run.error:
         if not await database.write(calls.settle_if_idle, run.id, backends):
             return
-    elif run.ended_calls < run.planned_calls or await database.read(_awaits_a_backend, parts, run):
+    elif run.ended_calls < run.planned_calls or await database.read(_awaits_a_backend, context, run):
         return
     if (plan := await database.read(runs.plan, run.id)) is None:
         return
@@ -38,40 +38,40 @@ async def end_if_due(parts: Parts, run: Row) -> None:
         error=json.loads(run.error or "null"),
         warnings=json.loads(run.warnings or "[]"),
     )
-    if not await database.write(_end, parts, plan, result, await asyncio.to_thread(failures.sightings_in, result)):
+    if not await database.write(_end, context, plan, result, await asyncio.to_thread(failures.sightings_in, result)):
         return
-    parts.metrics.runs.labels(plan.target, result.verdict).inc()
+    context.metrics.runs.labels(plan.target, result.verdict).inc()
     log.info("run ended", run_id=plan.id, verdict=result.verdict, schedule=plan.schedule, error=result.error)
-    await _save(parts, result)
-    parts.news.tell()
+    await _save(context, result)
+    context.notifier.tell()
 
 
-async def save_again(parts: Parts, run_id: str) -> None:
+async def save_again(context: ServiceContext, run_id: str) -> None:
     """For a run that has ended, and one of whose calls has changed since."""
-    result = await parts.database.read(runs.heading, run_id)
+    result = await context.database.read(runs.heading, run_id)
     if result and result.status not in runs.UNFINISHED:
         if result.planned_calls <= MAX_CALLS_IN_DOCUMENT:
-            result.calls = await parts.database.read(lambda connection: list(calls.in_order(connection, run_id)))
-        await _save(parts, result)
+            result.calls = await context.database.read(lambda connection: list(calls.in_order(connection, run_id)))
+        await _save(context, result)
 
 
-async def _save(parts: Parts, result: RunResult) -> None:
+async def _save(context: ServiceContext, result: RunResult) -> None:
     try:
-        await asyncio.to_thread(_save_a_copy, parts, result)
-        if not await parts.database.read(runs.find, result.id):  # it was deleted meanwhile
-            await asyncio.to_thread(parts.storage.delete_under, run_key(result.id))
+        await asyncio.to_thread(_save_a_copy, context, result)
+        if not await context.database.read(runs.find, result.id):  # it was deleted meanwhile
+            await asyncio.to_thread(context.storage.delete_under, run_key(result.id))
     except OSError as error:
         log.warning("the result is in the database alone", run_id=result.id, error=error.strerror)
 
 
-def _awaits_a_backend(connection: sa.Connection, parts: Parts, run: Row) -> bool:
+def _awaits_a_backend(connection: sa.Connection, context: ServiceContext, run: Row) -> bool:
     """For each delivery's first attempt, which may bring scores, and for the scores that a threshold needs."""
     waited_s = now(connection) - (run.last_call_at or 0)
     if not run.wants_scores:
-        longest_s = max((backend.score_timeout for backend in parts.config.backends.values()), default=0) / 1000
+        longest_s = max((backend.score_timeout for backend in context.config.backends.values()), default=0) / 1000
         return waited_s < longest_s and posts.has_untried(connection, run.id)
     plan = runs.plan(connection, run.id)
-    if plan is None or waited_s >= score_timeout_s(plan, parts.config.backends):
+    if plan is None or waited_s >= score_timeout_s(plan, context.config.backends):
         return False
     owed = (calls.find(connection, run.id, call_id) for call_id in posts.calls_still_owed(connection, run.id))
     return posts.has_untried(connection, run.id) or any(
@@ -80,14 +80,16 @@ def _awaits_a_backend(connection: sa.Connection, parts: Parts, run: Row) -> bool
     )
 
 
-def _end(connection: sa.Connection, parts: Parts, plan: Plan, result: RunResult, sightings: failures.Sightings) -> bool:
+def _end(
+    connection: sa.Connection, context: ServiceContext, plan: Plan, result: RunResult, sightings: failures.Sightings
+) -> bool:
     if has_ended := runs.end(connection, result):
         failures.add(connection, result, sightings)
-        parts.timetable.follow(connection, plan, result)
+        context.timetable.follow(connection, plan, result)
     return has_ended
 
 
-def _save_a_copy(parts: Parts, result: RunResult) -> None:
+def _save_a_copy(context: ServiceContext, result: RunResult) -> None:
     """Beside the recordings, so that the run's folder can be scored again, or be a baseline."""
 
     def write_calls(connection: sa.Connection) -> None:
@@ -95,9 +97,9 @@ def _save_a_copy(parts: Parts, result: RunResult) -> None:
             file.writelines(call.model_dump_json() + "\n" for call in calls.in_order(connection, result.id))
 
     if result.planned_calls > MAX_CALLS_IN_DOCUMENT:
-        with TemporaryDirectory(dir=parts.scratch) as folder:
+        with TemporaryDirectory(dir=context.scratch) as folder:
             path = Path(folder, CALLS_FILE)
-            parts.database.transact(write_calls, writes=False)
-            parts.storage.put(run_key(result.id, CALLS_FILE), path)
+            context.database.transact(write_calls, writes=False)
+            context.storage.put(run_key(result.id, CALLS_FILE), path)
         result = result.model_copy(update={"calls": []})
-    parts.storage.put(run_key(result.id, RESULT_FILE), result.document().encode())
+    context.storage.put(run_key(result.id, RESULT_FILE), result.document().encode())

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from simulator.runs.disk import LEAST_FREE_BYTES, free_bytes
+from simulator.runs.execute.disk import LEAST_FREE_BYTES, free_bytes
 
 FULL = f"The service's disk is full: under {LEAST_FREE_BYTES // 1_000_000} MB are free."
 

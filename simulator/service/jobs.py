@@ -21,9 +21,9 @@ from typing import Any
 from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
 
 from simulator.service.store.database import SQLITE_OPTIONS
-from simulator.service.work.held_runs import DEFAULT_MAX_CALLS, Layout
+from simulator.service.work.held_runs import DEFAULT_MAX_CALLS, RunLayout
 from simulator.service.work.placer import Placer
-from simulator.spec.config import Config
+from simulator.spec.config.config import Config
 
 _APPLICATION_VERSION = "1"  # DBOS's default is a hash of the source, which would strand jobs at every upgrade
 _RUNS_QUEUE, _SCHEDULED_RUNS_QUEUE = "runs", "scheduled-runs"
@@ -80,7 +80,7 @@ class Jobs:
         with SetWorkflowID(f"run-{run_id}"):
             await DBOS.enqueue_workflow_async(_SCHEDULED_RUNS_QUEUE if is_scheduled else _RUNS_QUEUE, self._run, run_id)
 
-    async def add_lines(self, run_id: str, count: int, layout: Layout) -> None:
+    async def add_lines(self, run_id: str, count: int, layout: RunLayout) -> None:
         """Never beyond the run's own number, or it would get more turns than the others."""
         existing = await DBOS.list_workflows_async(
             workflow_id_prefix=f"call-{run_id}-", status=["ENQUEUED", "PENDING"], load_input=False, load_output=False
@@ -118,7 +118,7 @@ class Jobs:
             asyncio.get_running_loop().set_default_executor(own_threads)  # DBOS lent the loop its own, and ends them
 
 
-def _stored(layout: Layout) -> dict[str, Any]:
+def _stored(layout: RunLayout) -> dict[str, Any]:
     priority = _SCHEDULED if layout.is_scheduled else _REQUESTED
     return {"queue": _queue_of(layout.target), "lanes": layout.lines, "priority": priority}
 

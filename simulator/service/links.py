@@ -5,7 +5,7 @@ import hmac
 import time
 from collections.abc import Mapping
 
-from simulator.spec.service import ServiceSettings
+from simulator.spec.config.service import ServiceSettings
 
 
 class RecordingLinks:

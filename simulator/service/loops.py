@@ -12,7 +12,7 @@ log = structlog.get_logger(__name__)
 POLL_S = 0.2  # for what another process has done
 
 
-class News:
+class Notifier:
     """What this process changes, it need not poll for."""
 
     def __init__(self) -> None:

@@ -9,20 +9,20 @@ from typing import Any
 from pydantic import Field
 
 from simulator.redaction.gate import Gate
-from simulator.runs.plan import Plan, plan_run
-from simulator.runs.requirements import require_a_backend, require_a_fitting_target, require_what_is_named
+from simulator.runs.plan.plan import Plan, plan_run
+from simulator.runs.plan.requirements import require_a_backend, require_a_fitting_target, require_what_is_named
 from simulator.service.sounds import REPLAY_NAME, Sounds
-from simulator.spec.config import Config
-from simulator.spec.document import Document, Strict
+from simulator.spec.config.config import Config
+from simulator.spec.config.run_request import RunOptions, RunRequest
 from simulator.spec.errors import InputError
-from simulator.spec.library import Library, Loaded, unused_variable
-from simulator.spec.persona import PLUGIN_VOICE
-from simulator.spec.run_request import RunOptions, RunRequest
+from simulator.spec.loading.document import Document, Strict
+from simulator.spec.loading.library import Library, Loaded, unused_variable
+from simulator.spec.loading.variants import MAX_CALLS, Allowance
+from simulator.spec.scenario.persona import PLUGIN_VOICE
 from simulator.spec.secrets import Secrets
-from simulator.spec.variants import MAX_CALLS, Allowance
 
 
-class _Variant(Strict):
+class _StoredVariant(Strict):
     params: dict[str, str] = Field(default_factory=dict)
     scenario: dict[str, Any]
 
@@ -30,7 +30,7 @@ class _Variant(Strict):
 class _Expanded(Strict):
     """A file as `run --server` has read it: one scenario for each combination of its matrix."""
 
-    variants: list[_Variant] = Field(min_length=1)
+    variants: list[_StoredVariant] = Field(min_length=1)
     uses: list[str] = Field(default_factory=list)  # the variables that are filled in already
     named_by: list[str] = Field(default_factory=list, max_length=3)
 

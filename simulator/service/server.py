@@ -18,14 +18,14 @@ from filelock import FileLock, Timeout
 from simulator.http_server import app_runner
 from simulator.logs import configure_logging
 from simulator.processes import give_back_freed_memory, share_one_heap
-from simulator.runs.runner import Runner
+from simulator.runs.execute.runner import Runner
+from simulator.service.context import ServiceContext
 from simulator.service.http.app import application
 from simulator.service.loops import repeat
-from simulator.service.parts import Parts
 from simulator.service.planning import plan_from
-from simulator.spec.config import Config, load_config
+from simulator.spec.config.config import Config, load_config
+from simulator.spec.config.service import TOKEN_VARIABLE
 from simulator.spec.errors import InputError
-from simulator.spec.service import TOKEN_VARIABLE
 from simulator.spec.urls import is_loopback
 from simulator.transports.base import first_of
 
@@ -47,9 +47,9 @@ def run_service(host: str, port: int, data: Path, config_file: Path | None, role
     config = load_config(config_file)
     _check(config, role)
     with _locked(data), _listen(host, port) as listener:
-        parts = Parts(config, data.absolute())
-        _check_schedules(parts)
-        return asyncio.run(_serve(listener, parts, token, role))
+        context = ServiceContext(config, data.absolute())
+        _check_schedules(context)
+        return asyncio.run(_serve(listener, context, token, role))
 
 
 def _check(config: Config, role: Role) -> None:
@@ -65,16 +65,16 @@ def _check(config: Config, role: Role) -> None:
         log.warning("no target is configured, so no request can place a call")
 
 
-def _check_schedules(parts: Parts) -> None:
+def _check_schedules(context: ServiceContext) -> None:
     """It starts all the same, since a clip or a replay that one names can be uploaded only to a running service."""
-    for entry in parts.timetable.configured.values():
+    for entry in context.timetable.configured.values():
         try:
-            plan = plan_from(entry.schedule, entry.document, parts.config, parts.sounds)
+            plan = plan_from(entry.schedule, entry.document, context.config, context.sounds)
         except (InputError, OSError) as error:
             log.error("a schedule cannot run, and will alert at each tick", schedule=entry.name, error=str(error))
         else:
             for scenario in plan.scenarios:
-                parts.metrics.open_series(plan.target, scenario.name)
+                context.metrics.open_series(plan.target, scenario.name)
 
 
 @contextmanager
@@ -126,32 +126,32 @@ class _Signals:
             self.hurry()
 
 
-async def _serve(listener: socket.socket, parts: Parts, token: str | None, role: Role) -> int:
+async def _serve(listener: socket.socket, context: ServiceContext, token: str | None, role: Role) -> int:
     async def look_after_the_disk() -> None:
-        await asyncio.to_thread(parts.disk.keep_a_reserve)
+        await asyncio.to_thread(context.disk.keep_a_reserve)
 
     async def tidy_fetched_sounds() -> None:
-        await asyncio.to_thread(parts.sounds.tidy)
+        await asyncio.to_thread(context.sounds.tidy)
 
     async def tidy_memory() -> None:
         await asyncio.to_thread(give_back_freed_memory)
 
-    signals, app = _Signals(), application(parts, token, has_api=role != "worker")
+    signals, app = _Signals(), application(context, token, has_api=role != "worker")
     every_s = {look_after_the_disk: 0.5, tidy_memory: 5, tidy_fetched_sounds: 300}
     chores = [asyncio.create_task(repeat(*each)) for each in every_s.items()]
     worker, is_at_rest, code = None, True, 0
-    async with Runner(parts.config) as runner:
+    async with Runner(context.config) as runner:
         if role != "api":
             from simulator.service.work.worker import Worker  # the job engine is slow to import
 
-            await (worker := Worker(parts, runner)).start()
+            await (worker := Worker(context, runner)).start()
             app.add_routes(runner.dialer.phone.hosted_routes())
         gc.freeze()  # a full collection over the imported modules would hold up a call that is just being answered
         http = app_runner(app, shutdown_timeout=2)
         await http.setup()
         await (site := web.SockSite(http, listener)).start()
         about = {"role": role, "worker": worker.lease.worker_id if worker else None}
-        log.info("listening", url=site.name, **about, targets=list(parts.config.targets))
+        log.info("listening", url=site.name, **about, targets=list(context.config.targets))
         forfeit = asyncio.create_task((worker.lease.is_forfeit if worker else asyncio.Event()).wait())
         await first_of(signals.stop, forfeit)
         if forfeit.done():
@@ -159,12 +159,12 @@ async def _serve(listener: socket.socket, parts: Parts, token: str | None, role:
             signals.hurry()
             code = _GIVEN_UP_FOR_DEAD
         log.info("stopping")
-        parts.is_stopping = True
+        context.is_stopping = True
         is_at_rest = await worker.stop(signals.at_once) if worker else True
         for task in (forfeit, *chores):
             task.cancel()
         await http.cleanup()
-    parts.database.close()
+    context.database.close()
     if not is_at_rest:  # the job engine's threads wait for ever for a database that is away
         logging.shutdown()
         os._exit(code)

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from prometheus_client import CollectorRegistry, Gauge
 
 from simulator.scoring.records import Verdict
-from simulator.service.parts import Parts
+from simulator.service.context import ServiceContext
 from simulator.service.store import calls, posts, runs, schedules, workers
 from simulator.service.store.database import DatabaseAway
 
@@ -20,17 +20,17 @@ class _Gauges(CollectorRegistry):
         return Gauge(f"ringtest_{name}", meaning, labels, registry=self)
 
 
-async def shared_metrics(parts: Parts, timeout_s: float) -> CollectorRegistry:
+async def shared_metrics(context: ServiceContext, timeout_s: float) -> CollectorRegistry:
     gauges, is_up = _Gauges(), False
     with suppress(DatabaseAway, TimeoutError):
-        gauges, is_up = await asyncio.wait_for(parts.database.read(_read, parts), timeout_s), True
+        gauges, is_up = await asyncio.wait_for(context.database.read(_read, context), timeout_s), True
     gauges.add("database_up", "Whether this process reaches the database").set(is_up)
-    gauges.add("disk_free_bytes", "Of this process's data folder").set(parts.disk.free_bytes())
+    gauges.add("disk_free_bytes", "Of this process's data folder").set(context.disk.free_bytes())
     return gauges
 
 
-def _read(connection: sa.Connection, parts: Parts) -> _Gauges:
-    gauges, config = _Gauges(), parts.config
+def _read(connection: sa.Connection, context: ServiceContext) -> _Gauges:
+    gauges, config = _Gauges(), context.config
     gauges.add("workers", "Workers that hold a lease").set(workers.count_heard(connection, config.service.lease / 1000))
     gauges.add("unfinished_runs", "Runs that are queued or running").set(runs.count_unfinished(connection))
     queued = gauges.add("queued_calls", "Calls that are accepted and not yet dialled", "target")
@@ -46,11 +46,11 @@ def _read(connection: sa.Connection, parts: Parts) -> _Gauges:
             unsent[kind].labels(*labels)
     for kind, receiver, status, count in posts.counts(connection):
         unsent[kind].labels(receiver, status).set(count)
-    _add_schedules(gauges, connection, parts)
+    _add_schedules(gauges, connection, context)
     return gauges
 
 
-def _add_schedules(gauges: _Gauges, connection: sa.Connection, parts: Parts) -> None:
+def _add_schedules(gauges: _Gauges, connection: sa.Connection, context: ServiceContext) -> None:
     labels = ("schedule", "target")
     verdicts = gauges.add(
         "schedule_last_verdict", "1 for a schedule's last verdict, once confirmed", *labels, "verdict"
@@ -58,13 +58,13 @@ def _add_schedules(gauges: _Gauges, connection: sa.Connection, parts: Parts) -> 
     ended = gauges.add("schedule_last_run_timestamp_seconds", "When a schedule last got a verdict", *labels)
     due = gauges.add("schedule_due_timestamp_seconds", "Its first tick since then. Long past, it has stalled.", *labels)
     skipped = gauges.add("schedule_skipped_ticks", "Ticks that came while its last run was still going", *labels)
-    for entry, row in parts.timetable.entries(connection):
+    for entry, row in context.timetable.entries(connection):
         if entry.schedule.paused:
             continue
         names = (entry.name, entry.schedule.target)
         due.labels(*names).set(entry.schedule.ticks.after(row.waiting_since))
         skipped.labels(*names).set(row.skipped_ticks)
-        if last := schedules.standing_in(row).last_run:
+        if last := schedules.alert_state_in(row).last_run:
             ended.labels(*names).set(last.ended_at.timestamp())
             for verdict in get_args(Verdict):
                 verdicts.labels(*names, verdict).set(verdict == last.verdict)

@@ -7,14 +7,14 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
-from simulator.runs.plan import Plan
+from simulator.runs.plan.plan import Plan
 from simulator.service.storage import Storage, Stored
 from simulator.service.store import clips
 from simulator.service.store.database import Database
-from simulator.spec.audio_files import clip_reference, digest_of, with_each_file
 from simulator.spec.errors import InputError
-from simulator.spec.references import CLIP, CLIP_PREFIX
-from simulator.spec.scenario import Scenario
+from simulator.spec.loading.references import CLIP, CLIP_PREFIX
+from simulator.spec.scenario.audio_files import clip_reference, digest_of, with_each_file
+from simulator.spec.scenario.scenario import Scenario
 
 REPLAY_NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}"
 

@@ -14,8 +14,8 @@ from obstore.exceptions import BaseError
 from obstore.store import LocalStore, S3Store
 
 from simulator.service.store.database import Database, setting
+from simulator.spec.config.service import StorageSettings
 from simulator.spec.errors import InputError
-from simulator.spec.service import StorageSettings
 
 PIECE_BYTES = 4_000_000
 

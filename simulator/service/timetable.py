@@ -11,20 +11,20 @@ import sqlalchemy as sa
 
 from simulator.backends.alerts.alert import Alert
 from simulator.report.reasons import reasons_for
-from simulator.runs.plan import Plan, new_run_id
-from simulator.runs.result import RunResult
+from simulator.runs.plan.plan import Plan, new_run_id
+from simulator.runs.results.result import RunResult
 from simulator.service.store import posts, runs, schedules
 from simulator.service.store.database import Row
 from simulator.service.store.schedules import LastRun
-from simulator.spec.config import Config
-from simulator.spec.document import Document
-from simulator.spec.schedules import Schedule
+from simulator.spec.config.config import Config
+from simulator.spec.config.schedules import Schedule
+from simulator.spec.loading.document import Document
 
 TICK_LABEL, CONFIRMS_LABEL = "ringtest.tick", "ringtest.confirms"
 
 
 @dataclass(frozen=True)
-class Entry:
+class ScheduleEntry:
     name: str
     source: Literal["config", "api"]
     schedule: Schedule
@@ -35,7 +35,7 @@ class Timetable:
     def __init__(self, config: Config) -> None:
         self._public_url = config.service.public_url
         self.configured = {
-            name: Entry(name, "config", document.parse(Schedule), document)
+            name: ScheduleEntry(name, "config", document.parse(Schedule), document)
             for name, document in config.schedules.items()
         }
 
@@ -43,11 +43,11 @@ class Timetable:
         for name in self.configured:
             schedules.add(connection, name, None, moment)
 
-    def entry_of(self, row: Row) -> Entry | None:
+    def entry_of(self, row: Row) -> ScheduleEntry | None:
         """None for one that has left the config file."""
         return self.configured.get(row.name) or (_stored_entry(row.name, row.definition) if row.definition else None)
 
-    def entries(self, connection: sa.Connection) -> list[tuple[Entry, Row]]:
+    def entries(self, connection: sa.Connection) -> list[tuple[ScheduleEntry, Row]]:
         return [(entry, row) for row in schedules.every(connection) if (entry := self.entry_of(row))]
 
     def fire(
@@ -65,8 +65,8 @@ class Timetable:
         runs.add(connection, _labelled(plan, name, {TICK_LABEL: datetime.fromtimestamp(tick, UTC).isoformat()}))
         if error:
             runs.give_up(connection, plan.id, error)
-        standing = schedules.standing_in(row).model_copy(update={"rules": entry.schedule.alert})
-        schedules.change(connection, name, last_tick=tick, run_id=plan.id, standing=standing.model_dump_json())
+        state = schedules.alert_state_in(row).model_copy(update={"rules": entry.schedule.alert})
+        schedules.change(connection, name, last_tick=tick, run_id=plan.id, standing=state.model_dump_json())
         return "fired"
 
     def follow(self, connection: sa.Connection, plan: Plan, result: RunResult) -> None:
@@ -79,31 +79,31 @@ class Timetable:
             return
         assert result.verdict
         assert result.ended_at
-        standing, entry, passes = schedules.standing_in(row), self.entry_of(row), result.verdict == "pass"
-        rules, is_paused = standing.rules, entry and entry.schedule.paused
+        state, entry, passes = schedules.alert_state_in(row), self.entry_of(row), result.verdict == "pass"
+        rules, is_paused = state.rules, entry and entry.schedule.paused
         if not passes:
-            standing.runs_not_passed += 1
-            standing.failing_since = standing.failing_since or result.ended_at
-        can_confirm = plan.size and not standing.alerted_at and not is_paused
-        if not passes and can_confirm and standing.runs_not_passed <= rules.confirm:
+            state.runs_not_passed += 1
+            state.failing_since = state.failing_since or result.ended_at
+        can_confirm = plan.size and not state.alerted_at and not is_paused
+        if not passes and can_confirm and state.runs_not_passed <= rules.confirm:
             runs.add(connection, again := _labelled(plan, row.name, {CONFIRMS_LABEL: plan.id}, is_new=True))
-            schedules.change(connection, row.name, run_id=again.id, standing=standing.model_dump_json())
+            schedules.change(connection, row.name, run_id=again.id, standing=state.model_dump_json())
             return
-        is_a_repeat = standing.alerted_at and standing.last_run and standing.last_run.verdict == result.verdict
-        quiet_s = (result.ended_at - standing.alerted_at).total_seconds() if standing.alerted_at else 0
+        is_a_repeat = state.alerted_at and state.last_run and state.last_run.verdict == result.verdict
+        quiet_s = (result.ended_at - state.alerted_at).total_seconds() if state.alerted_at else 0
         is_quiet = is_a_repeat and 0 <= quiet_s < (rules.repeat_after or 0) / 1000
-        if standing.alerted_at if passes else not is_quiet:
-            alert = self._alert(row.name, standing, result).model_dump_json()
+        if state.alerted_at if passes else not is_quiet:
+            alert = self._alert(row.name, state, result).model_dump_json()
             for channel in dict.fromkeys(rules.to):
                 posts.add(connection, "alert", channel, plan.id, row.name, alert)
-            standing.alerted_at = result.ended_at
+            state.alerted_at = result.ended_at
         if passes:
-            standing.alerted_at, standing.failing_since, standing.runs_not_passed = None, None, 0
-        standing.last_run = LastRun(id=plan.id, verdict=result.verdict, ended_at=result.ended_at)
-        changes = {"run_id": None, "waiting_since": result.ended_at.timestamp(), "standing": standing.model_dump_json()}
+            state.alerted_at, state.failing_since, state.runs_not_passed = None, None, 0
+        state.last_run = LastRun(id=plan.id, verdict=result.verdict, ended_at=result.ended_at)
+        changes = {"run_id": None, "waiting_since": result.ended_at.timestamp(), "standing": state.model_dump_json()}
         schedules.change(connection, row.name, **changes)
 
-    def _alert(self, name: str, standing: schedules.Standing, result: RunResult) -> Alert:
+    def _alert(self, name: str, state: schedules.AlertState, result: RunResult) -> Alert:
         assert result.verdict
         assert result.ended_at
         return Alert(
@@ -113,16 +113,16 @@ class Timetable:
             run_id=result.id,
             run_url=f"{self._public_url}/#/runs/{result.id}" if self._public_url else None,
             ended_at=result.ended_at,
-            failing_since=standing.failing_since or result.ended_at,
-            runs_not_passed=standing.runs_not_passed,
+            failing_since=state.failing_since or result.ended_at,
+            runs_not_passed=state.runs_not_passed,
             reasons=reasons_for(result),
         )
 
 
 @lru_cache(2000)
-def _stored_entry(name: str, definition: str) -> Entry:
+def _stored_entry(name: str, definition: str) -> ScheduleEntry:
     document = Document(json.loads(definition))
-    return Entry(name, "api", document.parse(Schedule), document)
+    return ScheduleEntry(name, "api", document.parse(Schedule), document)
 
 
 def _labelled(plan: Plan, schedule: str, labels: Mapping[str, str], *, is_new: bool = False) -> Plan:

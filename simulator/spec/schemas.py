@@ -7,17 +7,17 @@ from typing import Any, cast
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
-from simulator.spec.alerts import CHANNEL_KINDS
-from simulator.spec.backends import BACKEND_KINDS
-from simulator.spec.document import Strict, listed
-from simulator.spec.hooks import Hook
-from simulator.spec.models import LanguageModel, Plugin
-from simulator.spec.persona import Persona
-from simulator.spec.scenario import Scenario
-from simulator.spec.schedules import Schedule
-from simulator.spec.service import ServiceSettings
+from simulator.spec.config.alerts import CHANNEL_KINDS
+from simulator.spec.config.backends import BACKEND_KINDS
+from simulator.spec.config.hooks import Hook
+from simulator.spec.config.models import LanguageModel, Plugin
+from simulator.spec.config.schedules import Schedule
+from simulator.spec.config.service import ServiceSettings
+from simulator.spec.loading.document import Strict, listed
+from simulator.spec.loading.variants import SETTINGS
+from simulator.spec.scenario.persona import Persona
+from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.targets import KINDS, Target
-from simulator.spec.variants import SETTINGS
 
 _TEXT = {"type": ["string", "number", "boolean"]}  # an editor reads 0800 as a number, and we keep it as it is written
 _VARIABLE = {"type": "string", "pattern": r"\{\{|\$\{"}

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import Annotated, NamedTuple
 
-from simulator.spec.templates import NUMBER_LANGUAGES, Part, Template, filled
+from simulator.spec.loading.templates import NUMBER_LANGUAGES, Part, Template, filled
 
 MASK = "***"
 

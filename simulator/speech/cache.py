@@ -13,11 +13,11 @@ import numpy as np
 
 from simulator.audio.samples import Signal
 from simulator.spec.errors import InputError
-from simulator.speech.eviction import Lease, mark_used, trim_if_due
+from simulator.speech.eviction import ClipLease, mark_used, trim_if_due
 
 _RENDERING_VERSION = 3  # raise it when the same recipe gives other audio
 _is_off_the_disk = ContextVar("is_off_the_disk", default=False)
-_lease: ContextVar[Lease | None] = ContextVar("lease", default=None)
+_lease: ContextVar[ClipLease | None] = ContextVar("lease", default=None)
 
 
 def cache_folder() -> Path:
@@ -46,10 +46,10 @@ def off_the_disk(is_wanted: bool = True) -> Iterator[None]:
 
 
 @contextmanager
-def leasing() -> Iterator[Lease]:
+def leasing() -> Iterator[ClipLease]:
     """No clip that is asked for in here is evicted until the lease has been dropped."""
     trim_if_due(cache_folder())
-    token = _lease.set(lease := Lease(cache_folder()))
+    token = _lease.set(lease := ClipLease(cache_folder()))
     try:
         yield lease
     finally:

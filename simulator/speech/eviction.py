@@ -36,7 +36,7 @@ _ENTRY_NAME = re.compile(r"[0-9a-f]{32}(\.npy)?")  # the folder may hold a user'
 _SIZE = TypeAdapter(ByteSize)
 
 
-class Lease:
+class ClipLease:
     """Pickling hands it on once, from the renderer to the process that runs the calls.
 
     That one keeps the script until its calls are over, so a media process gets None, and opens no file.
@@ -57,7 +57,7 @@ class Lease:
         except OSError:
             self.is_broken = True
 
-    def __reduce__(self) -> tuple[Callable[..., "Lease | None"], tuple[object, ...]]:
+    def __reduce__(self) -> tuple[Callable[..., "ClipLease | None"], tuple[object, ...]]:
         if self._was_handed_on or self._descriptor is None:
             return type(None), ()
         with suppress(OSError):
@@ -72,14 +72,14 @@ class Lease:
         return self._descriptor
 
 
-_taking_over: weakref.WeakValueDictionary[Path, Lease] = weakref.WeakValueDictionary()  # by cache
+_taking_over: weakref.WeakValueDictionary[Path, ClipLease] = weakref.WeakValueDictionary()  # by cache
 
 
-def _take_over(cache: Path, handed_on: Path) -> Lease:
+def _take_over(cache: Path, handed_on: Path) -> ClipLease:
     """Many scripts share one lease here, or a large matrix would use up the process's open files."""
     lease = _taking_over.get(cache)
     if lease is None or lease.scripts >= _SCRIPTS_TO_A_LEASE:
-        lease = _taking_over[cache] = Lease(cache, was_handed_on=True)
+        lease = _taking_over[cache] = ClipLease(cache, was_handed_on=True)
     lease.scripts += 1
     with suppress(OSError):
         lease.add(*map(Path, handed_on.read_text().split()))
@@ -88,7 +88,7 @@ def _take_over(cache: Path, handed_on: Path) -> Lease:
     return lease
 
 
-class _Entry(NamedTuple):
+class _CacheEntry(NamedTuple):
     used_at: float
     size: int
     path: str
@@ -133,13 +133,13 @@ def _evict(cache: Path, limit: int) -> None:
                 excess -= entry.size
 
 
-def _entries_in(folder: Path) -> Iterator[_Entry]:
+def _entries_in(folder: Path) -> Iterator[_CacheEntry]:
     with suppress(FileNotFoundError), os.scandir(folder) as files:
         for file in files:
             if _ENTRY_NAME.fullmatch(file.name) and file.is_file():
                 with suppress(FileNotFoundError):
                     status = file.stat()
-                    yield _Entry(status.st_mtime, max(status.st_size, _BLOCK_BYTES), file.path)
+                    yield _CacheEntry(status.st_mtime, max(status.st_size, _BLOCK_BYTES), file.path)
 
 
 def _leased_clips(cache: Path) -> set[str]:

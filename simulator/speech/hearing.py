@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simulator.audio.files import resample
+from simulator.audio.codecs.files import resample
 from simulator.audio.samples import Samples, Signal
 from simulator.speech.recognition import MOST_TOKENS, RATE, is_stuck, levelled, whisper
 
 _LEAST_CHANCE = 1e-9
 
 
-class Hearing(NamedTuple):
+class WhisperQuery(NamedTuple):
     text: str
     sureness: float  # the geometric mean of its tokens' chances. 0 if there are none, or Whisper was stuck.
 
@@ -51,18 +51,20 @@ def _encoded(clip: bytes, larger: str | None) -> _Encoded:
     return _Encoded(model, model.encode(pad_or_trim(spectrum)), min(spectrum.shape[-1], 30 * model.frames_per_second))
 
 
-def hear(clip: Signal, language: str | None, larger: str | None = None, task: str = "transcribe") -> Hearing:
+def hear(clip: Signal, language: str | None, larger: str | None = None, task: str = "transcribe") -> WhisperQuery:
     """`larger` names a model to ask in place of the usual one. The task "translate" gives English."""
     return _heard(clip.tobytes(), language, larger, task)
 
 
 @lru_cache(4)
-def _heard(audio: bytes, language: str | None, larger: str | None, task: str) -> Hearing:
+def _heard(audio: bytes, language: str | None, larger: str | None, task: str) -> WhisperQuery:
     encoded, clip = _encoded(audio, larger), np.frombuffer(audio, np.float32)
     heard = encoded.read(tokenizer := encoded.tokenizer(language, task))
     text = str(tokenizer.decode(heard.sequences_ids[0])).strip()
     return (
-        Hearing(text, round(float(np.exp(heard.scores[0])), 3)) if text and not is_stuck(text, clip) else Hearing("", 0)
+        WhisperQuery(text, round(float(np.exp(heard.scores[0])), 3))
+        if text and not is_stuck(text, clip)
+        else WhisperQuery("", 0)
     )
 
 

@@ -3,8 +3,8 @@
 import random
 import re
 
-from simulator.spec.languages import HESITATIONS
-from simulator.spec.persona import Persona
+from simulator.spec.scenario.languages import HESITATIONS
+from simulator.spec.scenario.persona import Persona
 
 _SHORTEST_LINE_WORDS = 5
 _NUMBER = re.compile(

@@ -9,7 +9,7 @@ import numpy as np
 
 from simulator.audio.samples import FULL_SCALE, Signal
 from simulator.spec.errors import InputError
-from simulator.spec.persona import JAPANESE_VOICE
+from simulator.spec.scenario.persona import JAPANESE_VOICE
 from simulator.speech.splitting import MAX_PHONEMES
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from simulator.spec.models import LanguageModel
+from simulator.spec.config.models import LanguageModel
 from simulator.speech.failures import ModelFailed, without
 
 _ADVICE = {

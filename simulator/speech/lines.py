@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from simulator.audio import dtmf
-from simulator.audio.files import read_mono
-from simulator.audio.levels import active_level_db, audible_spans, gain
+from simulator.audio.codecs.files import read_mono
+from simulator.audio.dsp import dtmf
+from simulator.audio.dsp.levels import active_level_db, audible_spans, gain
 from simulator.audio.samples import Signal, Span, samples_in
+from simulator.spec.config.models import Models
 from simulator.spec.errors import InputError
-from simulator.spec.models import Models
-from simulator.spec.persona import STYLES, Persona
-from simulator.spec.steps import split_at_pauses
+from simulator.spec.scenario.persona import STYLES, Persona
+from simulator.spec.scenario.steps import split_at_pauses
 from simulator.spec.units import MAX_DURATION_MS
 from simulator.speech.cache import cached_clip, file_identity, remembered, stored_clip
 from simulator.speech.voices import Voice
@@ -27,7 +27,7 @@ _THINKING_PAUSE_MS = 700  # in a recorded line, a silence this long is a thinkin
 
 
 @dataclass(frozen=True)
-class Clip:
+class RenderedLine:
     path: str
     signal: Signal
     pauses: tuple[Span, ...] = ()
@@ -35,7 +35,7 @@ class Clip:
     file: Span | None = None  # these three count from its first sample
 
 
-def voiced_line(text: str, persona: Persona, rate: int, models: Models | None = None) -> Clip:
+def voiced_line(text: str, persona: Persona, rate: int, models: Models | None = None) -> RenderedLine:
     voice = Voice.of(persona, models or Models())
     level_db = SPEECH_LEVEL_DB + STYLES[persona.style].gain_db + persona.gain_db
     recipe = [voice.identity, voice.pace, voice.semitones, level_db, rate]
@@ -54,22 +54,22 @@ def voiced_line(text: str, persona: Persona, rate: int, models: Models | None = 
     for part, pause_ms in zip(parts, [*pauses_ms, 0], strict=True):
         path, speech = cached_clip(["voiced", part, *recipe], partial(render, part))
         if not pauses_ms:
-            return Clip(path, speech)
+            return RenderedLine(path, speech)
         pieces += [speech, np.zeros(samples_in(pause_ms, rate), np.float32)]
         end = sum(map(len, pieces))
         pauses.append(Span(end - len(pieces[-1]), end))
-    return Clip(*stored_clip(np.concatenate(pieces)), tuple(pauses[:-1]))
+    return RenderedLine(*stored_clip(np.concatenate(pieces)), tuple(pauses[:-1]))
 
 
-def recorded_line(file: str, rate: int) -> Clip:
+def recorded_line(file: str, rate: int) -> RenderedLine:
     path, signal = cached_clip(
         ["file", file_identity(file), rate], lambda: trimmed(read_mono(Path(file), rate), rate, file)
     )
     spans = audible_spans(signal, rate, _THINKING_PAUSE_MS)
-    return Clip(path, signal, tuple(Span(a.end, b.start) for a, b in pairwise(spans)))
+    return RenderedLine(path, signal, tuple(Span(a.end, b.start) for a, b in pairwise(spans)))
 
 
-def whole_line(file: str, rate: int) -> Clip:
+def whole_line(file: str, rate: int) -> RenderedLine:
     """The same, and where it lies in its file."""
 
     def ends() -> str:
@@ -81,8 +81,8 @@ def whole_line(file: str, rate: int) -> Clip:
     return replace(clip, file=Span(*map(int, remembered(["ends", file_identity(file), rate], ends).split())))
 
 
-def keyed_line(keys: str, rate: int) -> Clip:
-    return Clip(*cached_clip(["keys", keys, rate], lambda: dtmf.tones(keys, rate)))
+def keyed_line(keys: str, rate: int) -> RenderedLine:
+    return RenderedLine(*cached_clip(["keys", keys, rate], lambda: dtmf.tones(keys, rate)))
 
 
 def trimmed(signal: Signal, rate: int, name: str) -> Signal:

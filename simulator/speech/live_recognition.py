@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simulator.audio.files import resample
+from simulator.audio.codecs.files import resample
 from simulator.audio.samples import Signal, Span
-from simulator.spec.models import Plugin
+from simulator.spec.config.models import Plugin
 from simulator.speech import plugins
 from simulator.speech.recognition import MOST_TOKENS, RATE, is_stuck, levelled, whisper, words_by_clip
 

@@ -7,19 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simulator.audio.levels import CEILING, active_level_db, decibels, gain, power_ratio
-from simulator.caller.script import Action, Sound
-from simulator.spec.file_names import as_text
-from simulator.spec.line import Echo
-from simulator.spec.references import HANDS_FREE
-from simulator.spec.scenario import Scenario
+from simulator.audio.dsp.levels import CEILING, active_level_db, decibels, gain, power_ratio
+from simulator.caller.script import Sound
+from simulator.spec.loading.file_names import as_text
+from simulator.spec.loading.references import HANDS_FREE
+from simulator.spec.scenario.network import Echo
+from simulator.spec.scenario.scenario import Scenario
 from simulator.speech import sounds
 from simulator.speech.cache import digest_of, is_leased, remembered
-from simulator.speech.lines import SPEECH_LEVEL_DB, Clip
+from simulator.speech.lines import SPEECH_LEVEL_DB, RenderedLine
+from simulator.tape.actions import Action
 
 
-class Placed(NamedTuple):
-    clip: Clip
+class MixedSound(NamedTuple):
+    clip: RenderedLine
     gain: float
 
     @property
@@ -36,17 +37,17 @@ class Mix:
     turned_down_db: float
 
 
-def sound_of(clip: Clip, gain: float) -> Sound:
+def sound_of(clip: RenderedLine, gain: float) -> Sound:
     return Sound(clip.path, gain) if clip.path and is_leased() else Sound("", gain, clip.signal.tobytes())
 
 
-def mixed(lines: Mapping[Action, Placed], scenario: Scenario, rate: int) -> Mix:
+def mixed(lines: Mapping[Action, MixedSound], scenario: Scenario, rate: int) -> Mix:
     """All is turned down together, which keeps the SNR and distorts nothing. Lines never overlap each other."""
-    noise, bed, echo = scenario.surroundings, None, scenario.echo
+    noise, bed, echo = scenario.context, None, scenario.echo
     if noise.bed == HANDS_FREE:
         echo = echo or Echo(gain_db=float(np.clip(-noise.snr_db, -60, 0)))
     elif noise.bed != "none":
-        bed = Placed(sounds.bed(noise.bed, rate), gain(_speech_level_db(lines, rate) - noise.snr_db))
+        bed = MixedSound(sounds.bed(noise.bed, rate), gain(_speech_level_db(lines, rate) - noise.snr_db))
     peak = max((line.peak for line in lines.values()), default=0) + (bed.peak if bed else 0)
     scale = CEILING / max(peak, CEILING)
     return Mix(
@@ -58,7 +59,7 @@ def mixed(lines: Mapping[Action, Placed], scenario: Scenario, rate: int) -> Mix:
     )
 
 
-def _speech_level_db(lines: Mapping[Action, Placed], rate: int) -> float:
+def _speech_level_db(lines: Mapping[Action, MixedSound], rate: int) -> float:
     """Of the lines before `gain_db`, so that a quiet line does not quieten the room."""
     clips = [line.clip for action, line in lines.items() if action.takes_turn and not action.is_keys]
     if not clips:
@@ -67,7 +68,7 @@ def _speech_level_db(lines: Mapping[Action, Placed], rate: int) -> float:
     return decibels(float(np.average(powers, weights=[len(clip.signal) for clip in clips])))
 
 
-def _active_level_db(clip: Clip, rate: int) -> float:
+def _active_level_db(clip: RenderedLine, rate: int) -> float:
     if not clip.path:
         return active_level_db(clip.signal, rate)
     recipe = ["active level", digest_of(clip.signal), rate]

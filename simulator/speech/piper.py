@@ -10,8 +10,8 @@ import numpy as np
 
 from simulator.audio.samples import Signal
 from simulator.spec.errors import InputError
-from simulator.spec.file_names import is_text
-from simulator.spec.persona import PIPER_VOICE
+from simulator.spec.loading.file_names import is_text
+from simulator.spec.scenario.persona import PIPER_VOICE
 from simulator.speech.downloads import files_from_hub
 from simulator.speech.splitting import MAX_PHONEMES
 

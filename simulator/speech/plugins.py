@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from simulator.audio.samples import Signal, to_pcm, to_signal
+from simulator.spec.config.models import Plugin, is_secret_option
 from simulator.spec.errors import InputError
-from simulator.spec.models import Plugin, is_secret_option
 from simulator.speech.failures import ModelFailed, without
 
 # Vendors name these differently. The first that a class takes is used.

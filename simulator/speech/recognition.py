@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simulator.audio.files import resample
+from simulator.audio.codecs.files import resample
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Signal, samples_in, window_of
+from simulator.spec.config.models import Plugin
 from simulator.spec.errors import InputError
-from simulator.spec.models import Plugin
 from simulator.speech import plugins
 from simulator.speech.cache import file_identity, remembered
 from simulator.speech.whisper_files import model_folder

@@ -7,28 +7,17 @@ from itertools import starmap, takewhile
 
 import numpy as np
 
-from simulator.audio.levels import CEILING, gain
+from simulator.audio.dsp.levels import CEILING, gain
 from simulator.audio.samples import Span, samples_in
-from simulator.caller.script import (
-    WINDOW_AFTER_CUE_MS,
-    Action,
-    Condition,
-    Dialogue,
-    Revision,
-    Rule,
-    Script,
-    Sound,
-    Trial,
-)
-from simulator.spec.any_step import Step, takes_the_turn
-from simulator.spec.dialogue import Improvise, Respond, When
+from simulator.caller.script import Script, Sound
+from simulator.spec.config.models import Models
 from simulator.spec.errors import InputError
-from simulator.spec.expectation import SIGNAL_CHECKS, CheckKind
-from simulator.spec.models import Models
-from simulator.spec.persona import Persona
-from simulator.spec.scenario import Scenario
-from simulator.spec.secrets import Secrets
-from simulator.spec.steps import (
+from simulator.spec.scenario.any_step import Step, takes_the_turn
+from simulator.spec.scenario.dialogue import Improvise, Respond, When
+from simulator.spec.scenario.expectation import SIGNAL_CHECKS, CheckKind
+from simulator.spec.scenario.persona import Persona
+from simulator.spec.scenario.scenario import Scenario
+from simulator.spec.scenario.steps import (
     TURN_GAP_MS,
     BargeIn,
     Cue,
@@ -43,11 +32,13 @@ from simulator.spec.steps import (
     Verb,
     Wait,
 )
+from simulator.spec.secrets import Secrets
 from simulator.speech.cache import leasing, off_the_disk
 from simulator.speech.hesitations import with_hesitations
-from simulator.speech.lines import Clip, keyed_line, recorded_line, voiced_line, whole_line
-from simulator.speech.meanwhile import distraction_clip, with_meanwhile
-from simulator.speech.mix import Placed, mixed, sound_of
+from simulator.speech.lines import RenderedLine, keyed_line, recorded_line, voiced_line, whole_line
+from simulator.speech.mix import MixedSound, mixed, sound_of
+from simulator.speech.overlay import distraction_clip, with_overlay
+from simulator.tape.actions import WINDOW_AFTER_CUE_MS, Action, Condition, Dialogue, RenderedTrial, ReplyRule, Revision
 
 _ROUNDED_MS = 50  # annotations are written to two decimals, and a file may have been resampled since
 
@@ -62,11 +53,11 @@ def render_script(
 
 def _script_of(scenario: Scenario, rate: int, models: Models | None, secrets: Secrets) -> Script:
     gaps = _turn_gaps_ms(scenario)
-    lines: dict[Action, Placed] = {}
+    lines: dict[Action, MixedSound] = {}
 
-    def line(step: Spoken) -> Placed:
+    def line(step: Spoken) -> MixedSound:
         with _kept_secret(step.transcript, secrets):
-            return Placed(_clip(step, scenario.persona, rate, models), gain(step.gain_db))
+            return MixedSound(_clip(step, scenario.persona, rate, models), gain(step.gain_db))
 
     def spoken(index: int, step: Spoken) -> Action:
         placed, later = line(step), scenario.steps[index + 1 :]
@@ -97,7 +88,7 @@ def _script_of(scenario: Scenario, rate: int, models: Models | None, secrets: Se
                     _answer_of(answer, rule, placed.clip, rate), rule=number, timeout=samples_in(rule.timeout, rate)
                 )
                 lines[said] = placed
-            rules.append(Rule(_condition(rule.when), said, rule.once))
+            rules.append(ReplyRule(_condition(rule.when), said, rule.once))
         goal = step.improvise.goal if isinstance(step, Improvise) else ""
         dialogue = Dialogue(_condition(step.until), step.max_turns, answer, tuple(rules), goal)
         return _with_gap(
@@ -163,7 +154,7 @@ def _kept_secret(text: str, secrets: Secrets) -> Iterator[None]:
         raise InputError(*(replace(each, message=secrets.masked(each.message)) for each in error.problems)) from None
 
 
-def _answer_of(answer: Action, step: Spoken, clip: Clip, rate: int) -> Action:
+def _answer_of(answer: Action, step: Spoken, clip: RenderedLine, rate: int) -> Action:
     return replace(
         _with_gap(answer, step.turn_gap, rate) if step.turn_gap else answer,
         text=step.transcript,
@@ -177,7 +168,7 @@ def _condition(when: When) -> Condition:
     return Condition(tuple(when.checks), when.part == "last_sentence")
 
 
-def _clip(step: Spoken, persona: Persona, rate: int, models: Models | None) -> Clip:
+def _clip(step: Spoken, persona: Persona, rate: int, models: Models | None) -> RenderedLine:
     if step.audio:
         return (whole_line if isinstance(step, Say) and step.whole else recorded_line)(step.audio, rate)
     if isinstance(step, Dtmf):
@@ -188,7 +179,7 @@ def _clip(step: Spoken, persona: Persona, rate: int, models: Models | None) -> C
         return voiced_line(step.text, persona, rate, models)
     # A revision must sound the same in its control as when it interrupts.
     line = voiced_line(step.text if step.revises else with_hesitations(step.text, persona), persona, rate, models)
-    return with_meanwhile(line, step.meanwhile, persona, rate, models) if step.meanwhile else line
+    return with_overlay(line, step.meanwhile, persona, rate, models) if step.meanwhile else line
 
 
 def _is_added_to(later: Sequence[Step]) -> bool:
@@ -219,7 +210,7 @@ def _silent_action(index: int, step: Expect | Wait, rate: int) -> Action:
     )
 
 
-def _spoken_action(index: int, step: Spoken, clip: Clip, rate: int) -> Action:
+def _spoken_action(index: int, step: Spoken, clip: RenderedLine, rate: int) -> Action:
     window = len(clip.signal) + samples_in(WINDOW_AFTER_CUE_MS, rate)
     is_protest = isinstance(step, BargeIn) and step.agent == "holds"
     kind: Verb = "interrupt" if isinstance(step, BargeIn) else "say" if isinstance(step, Line) else step.verb
@@ -247,7 +238,7 @@ def _spoken_action(index: int, step: Spoken, clip: Clip, rate: int) -> Action:
     )
 
 
-def _trials(step: Spoken, clip: Clip, rate: int) -> Iterator[Trial]:
+def _trials(step: Spoken, clip: RenderedLine, rate: int) -> Iterator[RenderedTrial]:
     for trial in step.trial:
         window = None
         if trial.window and clip.file:
@@ -256,7 +247,7 @@ def _trials(step: Spoken, clip: Clip, rate: int) -> Iterator[Trial]:
                 lasts = f"lasts {clip.file.length / rate:.2f} s"
                 raise InputError(f"{step.audio}: {lasts}, and its window ends at {trial.window.end / 1000:.2f} s")
             window = window.shifted(clip.file.start)
-        yield Trial(trial.name, trial.reference or "", window)
+        yield RenderedTrial(trial.name, trial.reference or "", window)
 
 
 def _with_gap(action: Action, gap_ms: float | None, rate: int) -> Action:

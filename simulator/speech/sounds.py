@@ -4,15 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
-from simulator.audio.files import packaged_file, read_mono
-from simulator.audio.levels import active_level_db, gain, level_db
+from simulator.audio.codecs.files import packaged_file, read_mono
+from simulator.audio.dsp.levels import active_level_db, gain, level_db
 from simulator.audio.samples import Signal, samples_in
 from simulator.spec.errors import InputError
-from simulator.spec.persona import Persona
-from simulator.spec.references import HANDS_FREE, LOOPS, SOUNDS
+from simulator.spec.loading.references import HANDS_FREE, LOOPS, SOUNDS
+from simulator.spec.scenario.persona import Persona
 from simulator.speech import synthetic
 from simulator.speech.cache import cached_clip, file_identity
-from simulator.speech.lines import SPEECH_LEVEL_DB, Clip, recorded_line, trimmed, voiced_line
+from simulator.speech.lines import SPEECH_LEVEL_DB, RenderedLine, recorded_line, trimmed, voiced_line
 
 _RECORDINGS = {
     "cafe": "crowded-room.ogg",
@@ -45,7 +45,7 @@ _LEVELLING_MS = 1500
 _EXCERPT_MS = 1500
 
 
-def bed(name_or_file: str, rate: int) -> Clip:
+def bed(name_or_file: str, rate: int) -> RenderedLine:
     """A loop with no seam, at 0 dBFS, so that a gain sets its level."""
 
     def render() -> Signal:
@@ -60,10 +60,10 @@ def bed(name_or_file: str, rate: int) -> Clip:
         return loop / np.float32(gain(level_db(loop)))
 
     source = name_or_file if name_or_file in LOOPS else file_identity(name_or_file)
-    return Clip(*cached_clip(["bed", source, rate], render))
+    return RenderedLine(*cached_clip(["bed", source, rate], render))
 
 
-def distraction(name_or_file: str, rate: int) -> Clip:
+def distraction(name_or_file: str, rate: int) -> RenderedLine:
     """A built-in sound, or a moment of a bed, is as loud as speech. A file is played as it is."""
     if not is_built_in(name_or_file):
         return recorded_line(name_or_file, rate)
@@ -77,7 +77,7 @@ def distraction(name_or_file: str, rate: int) -> Clip:
         sound = trimmed(sound / (2 * np.abs(sound).max()), rate, name_or_file)
         return sound * np.float32(min(gain(SPEECH_LEVEL_DB - active_level_db(sound, rate)), 0.8 / np.abs(sound).max()))
 
-    return Clip(*cached_clip(["sound", name_or_file, rate], render))
+    return RenderedLine(*cached_clip(["sound", name_or_file, rate], render))
 
 
 def is_built_in(name: str) -> bool:

@@ -7,12 +7,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from simulator.audio.files import resample
-from simulator.audio.pitch import voiced_semitones
+from simulator.audio.codecs.files import resample
+from simulator.audio.dsp.pitch import voiced_semitones
 from simulator.audio.samples import Signal
+from simulator.spec.config.models import Models, Plugin, is_secret_option
 from simulator.spec.errors import InputError
-from simulator.spec.models import Models, Plugin, is_secret_option
-from simulator.spec.persona import JAPANESE_VOICE, PLUGIN_VOICE, STYLES, Persona
+from simulator.spec.scenario.persona import JAPANESE_VOICE, PLUGIN_VOICE, STYLES, Persona
 from simulator.speech import japanese, piper, plugins, synthetic
 from simulator.speech.cache import cached_clip, file_identity
 from simulator.speech.splitting import split_for_voice

@@ -17,11 +17,11 @@ from typing import Any, Protocol, TypeVar
 
 from numpy.typing import NDArray
 
-from simulator.audio.dtmf import Press
+from simulator.audio.dsp.dtmf import Press
 from simulator.audio.samples import Pcm, Samples
 from simulator.caller.playout import Playout
-from simulator.caller.tape import Ending, LineReport, Note
-from simulator.spec.history import Said
+from simulator.spec.scenario.history import Said
+from simulator.tape.tape import Ending, LineReport, Note
 from simulator.transports.watchdog import HangUp
 
 MAX_NOTES = 2000
@@ -100,7 +100,7 @@ class Wire(ABC):
     def report(self) -> LineReport:
         return LineReport()
 
-    def change(self, news: object, position: Samples) -> None:  # noqa: B027
+    def change(self, update: object, position: Samples) -> None:  # noqa: B027
         """Takes what its leg has forwarded."""
 
     def pack(self, payload: bytes) -> bytes:

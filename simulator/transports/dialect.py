@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from simulator.audio.samples import Pcm
-from simulator.caller.tape import Ending, Note
+from simulator.tape.tape import Ending, Note
 
 Message = bytes | str | dict[str, Any]  # a mapping is sent as JSON
 

@@ -7,13 +7,13 @@ from functools import cached_property
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from simulator.caller.tape import Ending
 from simulator.spec.targets import Target, hosted, web
 from simulator.spec.targets.sip import CalledTarget, ListenTarget, SipLine
+from simulator.tape.tape import Ending
 from simulator.transports.base import CallFailed, Dialling, Leg
-from simulator.transports.sip.dialer import SipDialer
-from simulator.transports.sip.ladder import Ladder
-from simulator.transports.sip.listener import Listener
+from simulator.transports.sip.net.dialer import SipDialer
+from simulator.transports.sip.net.listener import SipListener
+from simulator.transports.sip.protocol.ladder import Ladder
 from simulator.transports.watchdog import Watchdog
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class Dialer:
     def __init__(self) -> None:
         self.watchdog = Watchdog()
         self._sip = SipDialer(self.watchdog)
-        self._listeners: list[tuple[ListenTarget, Listener]] = []
+        self._listeners: list[tuple[ListenTarget, SipListener]] = []
 
     @cached_property
     def phone(self) -> "PhoneDialer":
@@ -103,7 +103,7 @@ class Dialer:
             await self.phone.close()
         await self.watchdog.close()
 
-    def _listener_for(self, target: ListenTarget) -> Listener:
+    def _listener_for(self, target: ListenTarget) -> SipListener:
         if all(known != target for known, _ in self._listeners):
-            self._listeners.append((target, Listener(target, self.watchdog)))
+            self._listeners.append((target, SipListener(target, self.watchdog)))
         return next(listener for known, listener in self._listeners if known == target)

@@ -10,7 +10,7 @@ from pydantic import SecretStr
 from standardwebhooks.webhooks import Webhook
 
 from simulator import __version__
-from simulator.spec.hooks import Hook
+from simulator.spec.config.hooks import Hook
 from simulator.transports.base import CallFailed
 from simulator.transports.http import Endpoint, Reply
 

@@ -10,7 +10,7 @@ from typing import Any
 import aiohttp
 from yarl import URL
 
-from simulator.caller.tape import Ending
+from simulator.tape.tape import Ending
 from simulator.transports.base import CLOSE_WAIT_S, CallFailed, cause_of
 
 _MAX_REPLY_BYTES = 2**20

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from simulator import __version__
-from simulator.caller.tape import Ending, Note
+from simulator.tape.tape import Ending, Note
 from simulator.transports.dialect import Dialect, Event, Message, object_in
 
 _VERSION = (2, 1)  # the first in which keys are a list

@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 
 from simulator.agent.settings import Fault
 from simulator.report.html import report
-from simulator.runs.conclude import conclude
-from simulator.runs.folder import load_result
+from simulator.runs.results.conclude import conclude
+from simulator.runs.results.folder import load_result
 from simulator.scoring.records import Finding, Judged, LineEvent, Rung
 from tests.support.browser import played_from
 from tests.support.live import ringtest, write_scenario

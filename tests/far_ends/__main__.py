@@ -10,7 +10,7 @@ from aiohttp import web
 from simulator.agent import sip_server
 from simulator.logs import configure_logging
 from simulator.processes import ask_for_real_time_priority
-from simulator.transports.sip.events import Ended
+from simulator.transports.sip.protocol.events import Ended
 from tests.far_ends import livekit_server, self_hosted, twilio_api, vendors
 from tests.far_ends.line import LINES, RATES, SIP_CASES, Line, speeches
 

@@ -13,7 +13,7 @@ from simulator.agent.settings import Fault
 from simulator.agent.voice import render_speeches
 from simulator.agent.webrtc_call import WebRtcCall
 from simulator.agent.websocket_call import WebSocketCall
-from simulator.runs.calibration import AGENT
+from simulator.runs.execute.calibration import AGENT
 from tests.support.sound import keys_in
 
 KEY = "hush-key-0123456789-0123456789-0123"

@@ -22,7 +22,7 @@ from aiortc.sdp import SessionDescription, candidate_from_sdp
 from livekit.protocol import agent, models, rtc
 
 from simulator.agent.frame_clock import FrameClock
-from simulator.audio import opus
+from simulator.audio.codecs import opus
 from simulator.transports.rtp.packet import Packetiser
 from tests.far_ends.line import Line
 

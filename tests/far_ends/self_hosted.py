@@ -5,14 +5,14 @@ import json
 from aiohttp import web
 from twilio.request_validator import RequestValidator
 
-from simulator.agent.sides import CarrierSide, PipecatSide, Side
+from simulator.agent.dialects import AgentDialect, CarrierDialect, PipecatDialect
 from tests.far_ends.line import KEY, Line, require
 
 routes = web.RouteTableDef()
 ROOT = "/{row}/{case}"
 
 
-class MarkingSide(CarrierSide):
+class MarkingSide(CarrierDialect):
     expects_a_goodbye = True
 
     def __init__(self, seen):
@@ -40,13 +40,15 @@ def require_key(request):
 async def pcm(request):
     require_key(request)
     unknown_opcode = b"\x8f\x00"
-    return await Line.new(request).take_socket(request, Side(), garble=lambda: request.transport.write(unknown_opcode))
+    return await Line.new(request).take_socket(
+        request, AgentDialect(), garble=lambda: request.transport.write(unknown_opcode)
+    )
 
 
 @routes.get(ROOT + "/pipecat")
 async def pipecat(request):
     require_key(request)
-    return await Line.new(request).take_socket(request, PipecatSide())
+    return await Line.new(request).take_socket(request, PipecatDialect())
 
 
 @routes.get(ROOT + "/telnyx")

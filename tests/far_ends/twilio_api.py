@@ -9,8 +9,8 @@ import aiohttp
 from aiohttp import web
 from twilio.request_validator import RequestValidator
 
-from simulator.agent.sides import CarrierSide
-from simulator.audio.g711 import PCMU
+from simulator.agent.dialects import CarrierDialect
+from simulator.audio.codecs.g711 import PCMU
 from tests.far_ends.line import KEY, Line, require
 from tests.far_ends.self_hosted import ROOT
 
@@ -20,7 +20,7 @@ CALLS = f"{ROOT}/2010-04-01/Accounts/{ACCOUNT_SID}/Calls"
 NEVER_CONNECTED = {"absent": "no-answer", "busy": "busy", "busy-and-no-callbacks": "busy", "bad-number": "failed"}
 
 
-class StreamSide(CarrierSide):
+class StreamSide(CarrierDialect):
     def read(self, message):
         event = json.loads(message)
         if event["event"] == "mark":

@@ -7,7 +7,7 @@ import numpy as np
 import soxr
 from aiohttp import web
 
-from simulator.agent.sides import Side, read_rtvi
+from simulator.agent.dialects import AgentDialect, read_rtvi
 from tests.far_ends import livekit_server
 from tests.far_ends.line import KEY, TOKEN, Line, require
 from tests.far_ends.self_hosted import ROOT, require_key
@@ -28,7 +28,7 @@ def base64_of(pcm, rate, to_rate):
     return base64.b64encode(soxr.resample(pcm, rate, to_rate).tobytes()).decode()
 
 
-class VapiSide(Side):
+class VapiSide(AgentDialect):
     expects_a_goodbye = True
 
     def __init__(self, seen):
@@ -109,7 +109,7 @@ async def retell_record(request):
     )
 
 
-class ElevenLabsSide(Side):
+class ElevenLabsSide(AgentDialect):
     _event_id = 0
 
     def read(self, message):
@@ -143,7 +143,7 @@ async def elevenlabs_socket(request):
     return await Line.new(request).take_socket(request, ElevenLabsSide(), sends_ahead=True)
 
 
-class BlandSide(Side):
+class BlandSide(AgentDialect):
     rate = 44_100
 
     def clear(self):
@@ -178,7 +178,7 @@ async def pipecat_offer(request):
     return web.json_response({"sdp": answer, "type": "answer", "pc_id": "pc-1"})
 
 
-class DailySide(Side):
+class DailySide(AgentDialect):
     """For tests/far_ends/fake_daily."""
 
     def read(self, message):
@@ -194,7 +194,7 @@ async def daily_room(request):
     return await Line.new(request).take_socket(request, DailySide())
 
 
-class OpenAiSide(Side):
+class OpenAiSide(AgentDialect):
     rate = 24_000
     _items = 0
 
@@ -227,7 +227,7 @@ async def openai_socket(request):
     return await line.take_socket(request, OpenAiSide(line.seen), sends_ahead=True)
 
 
-class GeminiSide(Side):
+class GeminiSide(AgentDialect):
     def read(self, message):
         event = json.loads(message)
         if event.get("setup", {}).get("model") == "models/agent-1":

@@ -7,9 +7,9 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from simulator.audio.files import write_mono, write_recording
-from simulator.spec.library import Library
-from simulator.spec.models import Models
+from simulator.audio.codecs.files import write_mono, write_recording
+from simulator.spec.config.models import Models
+from simulator.spec.loading.library import Library
 from simulator.speech.piper import find_model
 from simulator.speech.voices import Voice
 from tests.support.live import ONE_LINE, SHORT_AGENT, agent, ringtest, write_scenario

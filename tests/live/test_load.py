@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import simulator
-from simulator.engine.strain import Capacity
+from simulator.engine.tick_load import Capacity
 from simulator.processes import WorkerPool
 from tests.support import live
 from tests.support.live import ONE_LINE, run_json, write_scenario

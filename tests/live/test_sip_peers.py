@@ -10,7 +10,7 @@ import psutil
 import pytest
 from filelock import FileLock
 
-from simulator.runs.runner import Runner
+from simulator.runs.execute.runner import Runner
 from tests.sip_peers import finding_the_way, killed, listening, mischief, with_baresip, with_kamailio, with_sipp  # noqa: F401
 from tests.sip_peers.lab import CASES, Lab, RanLate, Shared
 

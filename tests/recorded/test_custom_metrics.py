@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from simulator.audio.files import write_recording
+from simulator.audio.codecs.files import write_recording
 from tests.recorded.test_score import CALLER, track
 from tests.support.live import ringtest
 from tests.support.sound import speech

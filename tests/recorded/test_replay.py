@@ -4,8 +4,8 @@ import pytest
 
 import simulator
 from simulator.agent.settings import REPLIES
-from simulator.audio.files import read_mono, read_recording, write_recording
-from simulator.audio.levels import level_db
+from simulator.audio.codecs.files import read_mono, read_recording, write_recording
+from simulator.audio.dsp.levels import level_db
 from simulator.audio.samples import to_signal
 from simulator.replays import listening
 from simulator.replays.anonymous import anonymised, other_keys
@@ -79,7 +79,7 @@ def test_keys_and_a_sound_are_steps_and_the_agents_echo_is_left_out(tmp_path):
         None,
     )
     assert made.thresholds == {"false_barge_in": ["rate<=0"]}
-    line = call.tape.deeds[0].span
+    line = call.tape.steps[0].span
     assert level_db(read_mono(made.scenario.parent / "clips/001-say.wav", 8000)) == pytest.approx(
         level_db(call.caller_channel[line.start : line.end]), abs=0.5
     )

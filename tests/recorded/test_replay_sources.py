@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import simulator
-from simulator.audio.files import write_recording
-from simulator.replays.transcripts import Entry, read_entries
+from simulator.audio.codecs.files import write_recording
+from simulator.replays.transcripts import TranscriptEntry, read_entries
 from tests.support.http_server import http_server
 from tests.support.live import TCP, free_port
 from tests.support.replays import replayed
@@ -187,7 +187,7 @@ def test_a_transcript_alone_is_voiced_and_its_text_stays_text(in_tmp, transcript
 @pytest.mark.parametrize("start", ["[0:04] ", "(00:00:04.5) ", "[4s]", "0:04 "])
 def test_a_start_time_does_not_hide_who_speaks(tmp_path, start):
     (path := tmp_path / "call.txt").write_text(f"Agent: When?\n{start}Caller: At 7:30.\n")
-    assert read_entries(path) == [Entry(True, "When?"), Entry(False, "At 7:30.")]
+    assert read_entries(path) == [TranscriptEntry(True, "When?"), TranscriptEntry(False, "At 7:30.")]
 
 
 @pytest.mark.parametrize(("metric", "verdict"), [("response_latency_ms", "pass"), ("stop_latency_ms", "inconclusive")])
@@ -200,7 +200,7 @@ def test_the_original_does_not_pass_a_threshold_that_it_has_no_sample_for(in_tmp
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
 def test_a_transcript_is_read_in_any_unicode_encoding(tmp_path, encoding):
     (path := tmp_path / "call.txt").write_bytes("Agent: The café.\r\nCaller: Hello.\r\n".encode(encoding))
-    assert read_entries(path) == [Entry(True, "The café."), Entry(False, "Hello.")]
+    assert read_entries(path) == [TranscriptEntry(True, "The café."), TranscriptEntry(False, "Hello.")]
 
 
 @pytest.mark.parametrize(
@@ -213,7 +213,7 @@ def test_a_transcript_is_read_in_any_unicode_encoding(tmp_path, encoding):
 )
 def test_other_punctuation_does_not_give_the_callers_line_to_the_agent(tmp_path, line, times):
     (path := tmp_path / "call.txt").write_text(f"Agent: How many?\n{line}", encoding="utf-8")
-    assert read_entries(path) == [Entry(True, "How many?"), Entry(False, "Two.", *times)]
+    assert read_entries(path) == [TranscriptEntry(True, "How many?"), TranscriptEntry(False, "Two.", *times)]
 
 
 @pytest.mark.parametrize(
@@ -235,7 +235,7 @@ def test_a_speaker_in_an_unknown_form_is_refused_and_not_joined_to_the_line_befo
 @pytest.mark.parametrize("rest", ["at 7:30 then.", "7:30 is free.", "so I told the agent: no."])
 def test_a_colon_in_a_wrapped_line_names_no_speaker(tmp_path, rest):
     (path := tmp_path / "call.txt").write_text(f"Caller: Well,\n{rest}")
-    assert read_entries(path) == [Entry(False, f"Well, {rest}")]
+    assert read_entries(path) == [TranscriptEntry(False, f"Well, {rest}")]
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ import pytest
 
 import simulator
 from simulator.analysis import words
-from simulator.audio.files import read_mono, write_recording
-from simulator.speech.hearing import Hearing, chance_of_a_full_stop
+from simulator.audio.codecs.files import read_mono, write_recording
+from simulator.speech.hearing import WhisperQuery, chance_of_a_full_stop
 from tests.support.bare_recordings import reply_errors
 from tests.support.live import ringtest
 from tests.support.sound import read_wav, silence, speech, write_wav
@@ -170,7 +170,7 @@ def test_a_question_that_is_ignored_until_the_next_is_unanswered(tmp_path, first
 def test_an_idle_prompt_in_another_language_is_no_reply(tmp_path, recordings, monkeypatch):
     """Only its translation is made up: there is no voice here that could say it."""
     german = read_mono(recordings / "commercial-voice" / "elevenlabs_D1-K1.mp3", 8000)[:16_000] / 2
-    monkeypatch.setattr(words, "hear", lambda *_: Hearing("Are you still there?", 0.9))
+    monkeypatch.setattr(words, "hear", lambda *_: WhisperQuery("Are you still there?", 0.9))
     path = recorded(tmp_path / "call.wav", 12, [(0.5, speech("When are you open?", voice=CALLER))], [(7, german)])
     (call,) = simulator.score(path, agent_channel="right", language="de").calls
     assert [each.value for each in call.samples if each.metric == "answered"] == [0]

@@ -10,10 +10,10 @@ import typer.main
 import simulator
 from simulator.api.options import load_scenarios
 from simulator.cli.app import app
-from simulator.runs.plan import plan_run
+from simulator.runs.plan.plan import plan_run
 from simulator.service.http.app import ROUTES
-from simulator.spec.document import Document
-from simulator.spec.run_request import RunOptions
+from simulator.spec.config.run_request import RunOptions
+from simulator.spec.loading.document import Document
 from simulator.spec.schemas import file_schemas
 from tests.support.live import SECRET
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from standardwebhooks.webhooks import Webhook
 
-from simulator.runs.journal import open_run
+from simulator.runs.results.journal import open_run
 from tests.support import live
 from tests.support.cluster import Cluster
 from tests.support.kills import kill_in_a_service

@@ -12,10 +12,10 @@ from alembic.operations import Operations
 from dbos import DBOS
 
 from simulator.service import jobs
-from simulator.service.parts import Parts
+from simulator.service.context import ServiceContext
 from simulator.service.store import posts, runs, tables
 from simulator.service.store.database import Database
-from simulator.spec.config import load_config
+from simulator.spec.config.config import load_config
 from simulator.spec.errors import InputError
 from tests.support.live import write_config
 from tests.support.receivers import receiver
@@ -82,7 +82,7 @@ def test_a_bucket_that_does_not_exist_is_named_as_the_cause(tmp_path):
         storage = {"url": "s3://cals/ringtest", "endpoint": s3.url, "region": "us-east-1", **S3_KEYS}
         write_config(tmp_path, {}, service={"storage": storage})
         with pytest.raises(InputError, match="s3://cals/ringtest for storage: there is no such bucket"):
-            Parts(load_config(tmp_path / "ringtest.yaml"), tmp_path)
+            ServiceContext(load_config(tmp_path / "ringtest.yaml"), tmp_path)
 
 
 def test_a_job_is_remembered_for_a_minute_from_its_end_and_not_from_its_start(tmp_path, monkeypatch):

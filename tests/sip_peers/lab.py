@@ -14,12 +14,12 @@ from contextlib import AsyncExitStack
 import psutil
 import trustme
 
-from simulator.runs.plan import plan_run
-from simulator.runs.route import Route
-from simulator.spec.config import load_config
-from simulator.spec.document import Document
-from simulator.spec.library import Loaded
-from simulator.spec.run_request import RunOptions
+from simulator.runs.execute.pacing import TargetPacing
+from simulator.runs.plan.plan import plan_run
+from simulator.spec.config.config import load_config
+from simulator.spec.config.run_request import RunOptions
+from simulator.spec.loading.document import Document
+from simulator.spec.loading.library import Loaded
 from tests.support.virtual import scenario_of
 
 CASES = {}
@@ -120,7 +120,7 @@ class Lab(AsyncExitStack):
         target, plan, prepared = await self.prepare(target, steps, **options)
         call, runner = plan.call(0, next(self.shared.numbers)), self.shared.runner
         stop = stop or asyncio.get_running_loop().create_future()
-        placed = await runner.place(call, prepared, Route.to(target, self.folder, stop), on_progress)
+        placed = await runner.place(call, prepared, TargetPacing.to(target, self.folder, stop), on_progress)
         result = await runner.score(call, placed, prepared.rules, self.folder)
         if "ringtest itself ran" in messages_of(result):
             raise RanLate(messages_of(result))

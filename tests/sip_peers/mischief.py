@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from simulator.audio.g711 import PCMU
+from simulator.audio.codecs.g711 import PCMU
 from simulator.audio.samples import to_pcm
 from tests.sip_peers import sipp
 from tests.sip_peers.lab import LINE, assert_ended, case, messages_of

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from scipy.signal import correlate
 
-from simulator.audio.g711 import PCMU
+from simulator.audio.codecs.g711 import PCMU
 from simulator.audio.samples import to_pcm
-from simulator.runs.runner import CANCELLED
+from simulator.runs.execute.runner import CANCELLED
 from tests.sip_peers import sipp
 from tests.sip_peers.lab import LINE, assert_ended, case, messages_of, notes_of, rungs_of
 from tests.sip_peers.sipp import (

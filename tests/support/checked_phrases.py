@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simulator.audio.g711 import PCMU
-from simulator.audio.levels import active_level_db, gain
+from simulator.audio.codecs.g711 import PCMU
+from simulator.audio.dsp.levels import active_level_db, gain
 from simulator.audio.samples import to_pcm, to_signal
 from tests.support.line import background
 

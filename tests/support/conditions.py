@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from simulator.agent.settings import SHORT_REPLIES
-from simulator.audio.files import read_recording
+from simulator.audio.codecs.files import read_recording
 from tests.support.line import Trouble
 from tests.support.sound import first_sound_ms
 from tests.support.virtual import SAY, Call, behaviour_of, place_call

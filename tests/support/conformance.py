@@ -12,12 +12,12 @@ from pathlib import Path
 import aiohttp
 
 from simulator.logs import configure_logging
-from simulator.runs.plan import plan_run
-from simulator.runs.route import Route
-from simulator.runs.runner import CANCELLED, Runner
-from simulator.spec.document import Document
-from simulator.spec.library import Loaded
-from simulator.spec.run_request import RunOptions
+from simulator.runs.execute.pacing import TargetPacing
+from simulator.runs.execute.runner import CANCELLED, Runner
+from simulator.runs.plan.plan import plan_run
+from simulator.spec.config.run_request import RunOptions
+from simulator.spec.loading.document import Document
+from simulator.spec.loading.library import Loaded
 from simulator.spec.targets import parse_target
 from tests.far_ends.line import SIP_CASES
 from tests.far_ends.targets import ON_LIVEKIT, ON_WEBRTC, ROWS, far_ends, target
@@ -111,7 +111,7 @@ class Suite:
 
         if case in ("rings-on", "slow-to-create"):
             loop.call_later(1.5, stop.set_result, CANCELLED)
-        return await self._runner.place(call, prepared, Route.to(reached, folder, stop), on_progress)
+        return await self._runner.place(call, prepared, TargetPacing.to(reached, folder, stop), on_progress)
 
 
 async def kill_mid_call(folder, cases, *, kills_media):

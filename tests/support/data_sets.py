@@ -4,8 +4,8 @@ import json
 
 import numpy as np
 
-from simulator.audio.files import write_mono
-from simulator.spec.persona import Persona
+from simulator.audio.codecs.files import write_mono
+from simulator.spec.scenario.persona import Persona
 from simulator.speech.lines import voiced_line
 
 RATE = 16_000

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import psutil
 
-from simulator.runs.plan import plan_run
-from simulator.runs.route import Route
-from simulator.runs.runner import Runner
-from simulator.spec.config import load_config
-from simulator.spec.document import Document
-from simulator.spec.library import Loaded
-from simulator.spec.run_request import RunOptions
+from simulator.runs.execute.pacing import TargetPacing
+from simulator.runs.execute.runner import Runner
+from simulator.runs.plan.plan import plan_run
+from simulator.spec.config.config import load_config
+from simulator.spec.config.run_request import RunOptions
+from simulator.spec.loading.document import Document
+from simulator.spec.loading.library import Loaded
 from tests.support.virtual import scenario_of
 
 ROOT = Path(__file__).parents[2]
@@ -81,7 +81,7 @@ async def call_all(folder, names):
     plan = plan_run("t", [Loaded(scenario, Document({}))], RunOptions(transcribe=False), Document({}))
 
     async def call(number, name, target, prepared):
-        route = Route.to(target, folder, asyncio.get_running_loop().create_future())
+        route = TargetPacing.to(target, folder, asyncio.get_running_loop().create_future())
         placed = await runner.place(plan.call(0, number), prepared, route, lambda _: print(name, "answered"))
         print(name, "ended", placed.tape.ending.reason, placed.tape.ending.detail)
 

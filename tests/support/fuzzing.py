@@ -13,9 +13,9 @@ from simulator.transports.rtp.packet import Packetiser
 from simulator.transports.rtp.receiver import Reception
 from simulator.transports.rtp.rtcp import Reports, Sending
 from simulator.transports.rtp.srtp import Cipher
-from simulator.transports.sip import messages
-from simulator.transports.sip.incoming import IncomingCall
-from simulator.transports.sip.sdp import SdpError, read_sdp
+from simulator.transports.sip.protocol import messages
+from simulator.transports.sip.protocol.incoming import IncomingCall
+from simulator.transports.sip.protocol.sdp import SdpError, read_sdp
 from tests.support.sip_network import CALLEE, Network, media
 
 NEXT = b"\n--\n"  # between the datagrams of one input

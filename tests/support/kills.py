@@ -13,8 +13,8 @@ from dataclasses import dataclass, field
 import psutil
 
 import simulator
-from simulator.runs.journal import open_run
-from simulator.runs.unscored import whole_tape
+from simulator.runs.execute.unscored import whole_tape
+from simulator.runs.results.journal import open_run
 from tests.support import live
 from tests.support.cluster import Cluster
 from tests.support.live import ONE_LINE, wait_for

@@ -2,7 +2,7 @@
 
 import re
 
-from simulator.audio.files import read_recording, resample
+from simulator.audio.codecs.files import read_recording, resample
 from simulator.audio.samples import to_signal
 from simulator.speech.recognition import whisper
 

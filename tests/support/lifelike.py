@@ -9,9 +9,9 @@ import numpy as np
 
 from simulator.agent.behaviour import Behaviour
 from simulator.agent.settings import SHORT_REPLIES, AgentSettings, Finishes
-from simulator.audio.levels import active_level_db, gain
+from simulator.audio.dsp.levels import active_level_db, gain
 from simulator.audio.samples import to_pcm
-from simulator.spec.persona import Persona
+from simulator.spec.scenario.persona import Persona
 from simulator.speech.lines import SPEECH_LEVEL_DB, recorded_line, voiced_line
 from tests.support.conditions import INTERRUPTS, LINES, REPLIES, VOICES
 from tests.support.line import Trouble
@@ -103,8 +103,8 @@ class Outcome:
     def _misbehaved(self, call):
         if self.setting.agent != "stops for a murmur":
             return self.setting.agent == "deaf"
-        cues = (deed for deed in call.tape.deeds if deed.action.kind == "backchannel" and deed.span)
-        murmurs = [deed.span.start * 1000 / call.tape.rate for deed in cues]
+        cues = (played for played in call.tape.steps if played.action.kind == "backchannel" and played.span)
+        murmurs = [played.span.start * 1000 / call.tape.rate for played in cues]
         stops = [end for turn, (_, end) in zip(call.agent.turns, call.true_turns_ms, strict=True) if turn.was_cut]
         return any(-1500 < stop - murmur < 2500 for stop in stops for murmur in murmurs)
 

@@ -6,10 +6,10 @@ from functools import cache
 
 import numpy as np
 
-from simulator.audio.files import packaged_file, read_mono
-from simulator.audio.g711 import PCMU
-from simulator.audio.g722 import FILTER_DELAY, G722Decoder, G722Encoder
-from simulator.audio.opus import LOOK_AHEAD_MS, OpusDecoder, OpusEncoder
+from simulator.audio.codecs.files import packaged_file, read_mono
+from simulator.audio.codecs.g711 import PCMU
+from simulator.audio.codecs.g722 import FILTER_DELAY, G722Decoder, G722Encoder
+from simulator.audio.codecs.opus import LOOK_AHEAD_MS, OpusDecoder, OpusEncoder
 from simulator.audio.samples import to_pcm, to_signal
 from simulator.transports.rtp.formats import AUDIO_FORMATS, KEY_FORMATS
 from simulator.transports.rtp.inbound import Inbound

@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from simulator.audio.g711 import PCMU, RATE
+from simulator.audio.codecs.g711 import PCMU, RATE
+from simulator.audio.dsp.pitch import voiced_semitones
 from simulator.audio.phrase import Phrase
-from simulator.audio.pitch import voiced_semitones
 from simulator.audio.samples import to_pcm, to_signal
-from simulator.audio.silero import WINDOW_MS, speech_probability
-from simulator.scoring.words import words_of
-from simulator.spec.library import BUILT_IN, Library, files_under
+from simulator.audio.vad.silero import WINDOW_MS, speech_probability
+from simulator.scoring.checks.word_match import words_of
+from simulator.spec.loading.library import BUILT_IN, Library, files_under
 from simulator.speech.recognition import transcribe
 from simulator.speech.render import render_script
 from tests.support.virtual import scenario_of

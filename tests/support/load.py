@@ -4,8 +4,8 @@ import heapq
 import random
 from datetime import UTC, datetime, timedelta
 
-from simulator.runs.conclude import conclude
-from simulator.runs.result import LoadProfile
+from simulator.runs.results.conclude import conclude
+from simulator.runs.results.result import LoadProfile
 from simulator.scoring.records import Finding, Sample
 from tests.support.results import call, plan_of
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from simulator.analysis import call, words
 from simulator.audio.samples import to_pcm
-from simulator.spec.persona import Persona
+from simulator.spec.scenario.persona import Persona
 from simulator.speech.lines import voiced_line
 from simulator.speech.render import render_script
 from tests.support.virtual import place_calls, scenario_of

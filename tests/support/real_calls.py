@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import simulator
-from simulator.audio.files import read_mono
+from simulator.audio.codecs.files import read_mono
 
 
 class Row(NamedTuple):

@@ -4,8 +4,8 @@ import json
 import shutil
 
 import simulator
-from simulator.caller.tape import RECORDING_FILE
-from simulator.spec.library import Library
+from simulator.spec.loading.library import Library
+from simulator.tape.tape import RECORDING_FILE
 from tests.support.batteries import run_virtually
 from tests.support.virtual import behaviour_of, place_call
 

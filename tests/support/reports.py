@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 from simulator.agent.settings import AgentSettings
 from simulator.api.options import checked_thresholds, load_scenarios
 from simulator.report.html.report import write_report
-from simulator.runs.conclude import conclude
-from simulator.runs.plan import plan_run
-from simulator.runs.result import CallResult
-from simulator.spec.document import Document
-from simulator.spec.run_request import RunOptions
+from simulator.runs.plan.plan import plan_run
+from simulator.runs.results.conclude import conclude
+from simulator.runs.results.result import CallResult
+from simulator.spec.config.run_request import RunOptions
+from simulator.spec.loading.document import Document
 from tests.support.virtual import behaviour_of, place_calls
 
 

@@ -2,12 +2,12 @@
 
 from datetime import UTC, datetime
 
-from simulator.runs.plan import plan_run
-from simulator.runs.result import CallResult
+from simulator.runs.plan.plan import plan_run
+from simulator.runs.results.result import CallResult
 from simulator.scoring.records import Event, Sample
-from simulator.spec.document import Document
-from simulator.spec.library import Loaded
-from simulator.spec.run_request import RunOptions
+from simulator.spec.config.run_request import RunOptions
+from simulator.spec.loading.document import Document
+from simulator.spec.loading.library import Loaded
 from tests.support.virtual import scenario_of
 
 

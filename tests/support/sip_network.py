@@ -1,13 +1,13 @@
 """Two user agents on a network that a test can damage, in virtual time."""
 
-from simulator.spec.sip_uri import read_uri
-from simulator.transports.sip import messages
-from simulator.transports.sip.events import Answered, Ended
-from simulator.transports.sip.hops import Hop
-from simulator.transports.sip.messages import KEEP_ALIVE, Account
-from simulator.transports.sip.negotiation import Negotiation
-from simulator.transports.sip.outgoing import OutgoingCall
-from simulator.transports.sip.user_agent import UserAgent
+from simulator.spec.targets.sip_uri import read_uri
+from simulator.transports.sip.protocol import messages
+from simulator.transports.sip.protocol.events import Answered, Ended
+from simulator.transports.sip.protocol.hops import Hop
+from simulator.transports.sip.protocol.messages import KEEP_ALIVE, Account
+from simulator.transports.sip.protocol.negotiation import Negotiation
+from simulator.transports.sip.protocol.outgoing import OutgoingCall
+from simulator.transports.sip.protocol.user_agent import UserAgent
 
 CALLER, CALLEE = Hop("udp", "127.0.0.1", 5001), Hop("udp", "127.0.0.1", 5002)
 LOGIN = ("tester", "secret")

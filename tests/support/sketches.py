@@ -6,20 +6,20 @@ from itertools import takewhile
 
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Span
-from simulator.caller.script import Action
-from simulator.caller.tape import Deed, Ending, Tape
-from simulator.dialogue.mind import Character
-from simulator.runs.plan import plan_run
-from simulator.runs.prepare import Prepared
-from simulator.runs.runner import Placed, Runner
-from simulator.runs.turns import Turns
+from simulator.dialogue.policy import CallerProfile
+from simulator.runs.execute.fair_share import FairSemaphore
+from simulator.runs.execute.prepare import Prepared
+from simulator.runs.execute.runner import PlacedCall, Runner
+from simulator.runs.plan.plan import plan_run
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics import barge_in, replies
 from simulator.scoring.observations import Observations
 from simulator.scoring.score import score_call
-from simulator.spec.document import Document
-from simulator.spec.library import Loaded
-from simulator.spec.run_request import RunOptions
+from simulator.spec.config.run_request import RunOptions
+from simulator.spec.loading.document import Document
+from simulator.spec.loading.library import Loaded
+from simulator.tape.actions import Action
+from simulator.tape.tape import Ending, PlayedStep, Tape
 from tests.support.lifelike import pause_s
 from tests.support.virtual import Call, scenario_of
 from tests.support.virtual_runs import run_plan
@@ -37,9 +37,9 @@ def talk_of(verb, after, turn, reply=(), *, moved=0, pool=(), full_stops=None, *
     window = 2000 if verb == "interrupt" else LENGTHS[verb] + 1000
     cue = Action(1, verb, "Oh.", LENGTHS[verb], window=window, owed_reply=verb == "interrupt", **timing)
     span = None if after is None else Span(0, cue.length).shifted(ONSET + after)
-    deeds = [
-        Deed(say, 700, Span(700, 2200)),
-        Deed(cue, span.start if span else ONSET, span, 0 if span else None, moved=moved),
+    steps = [
+        PlayedStep(say, 700, Span(700, 2200)),
+        PlayedStep(cue, span.start if span else ONSET, span, 0 if span else None, moved=moved),
     ]
     phrases = [Phrase(ONSET + start, ONSET + end, *ending) for start, end, *ending in (*turn, *reply)]
     length = max(phrases[-1].end, span.end if span else 0) + 4000
@@ -47,7 +47,7 @@ def talk_of(verb, after, turn, reply=(), *, moved=0, pool=(), full_stops=None, *
         rate=RATE,
         length=length,
         actions=(say, cue),
-        deeds=deeds,
+        steps=steps,
         audio_until=length,
         **{"ending": Ending("caller_hung_up")} | tape,
     )
@@ -106,11 +106,11 @@ class Sketch:
 class _SketchRunner(Runner):
     def __init__(self, sketch, seed):
         self._sketch, self._seed, self._scorers, self._talks, self.dials = sketch, seed, self, {}, {}
-        self._scoring = Turns(1)
+        self._scoring = FairSemaphore(1)
 
     async def prepare(self, plan, target):
         return [
-            Prepared(each, {}, plan.rules(each), Character(each.persona, None, None), []) for each in plan.scenarios
+            Prepared(each, {}, plan.rules(each), CallerProfile(each.persona, None, None), []) for each in plan.scenarios
         ]
 
     async def wait_to_dial(self, route, until):
@@ -120,7 +120,7 @@ class _SketchRunner(Runner):
         step, moved = call.scenario.steps[1], round(call.moves_ms.get(1, 0))
         talk = self._sketch.talk(step.verb, round(step.after_ms) + moved, moved, self._seed, (call.index, call.attempt))
         self._talks[call.id], self.dials[call.id] = talk, Call(None, talk.tape, None, 0, None)
-        return Placed(talk.tape)
+        return PlacedCall(talk.tape)
 
     async def insist(self, _, folder, *arguments):
         rules, pool = arguments[-2:]

@@ -5,7 +5,7 @@ import wave
 
 import numpy as np
 
-from simulator.spec.persona import Persona
+from simulator.spec.scenario.persona import Persona
 from simulator.speech.lines import voiced_line
 
 

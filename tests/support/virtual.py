@@ -11,32 +11,32 @@ import numpy as np
 from simulator.agent.behaviour import Behaviour
 from simulator.agent.settings import AgentSettings
 from simulator.agent.voice import render_speeches
-from simulator.analysis.blanking import score_sealed
 from simulator.analysis.call import score_folder
-from simulator.analysis.rules import Rules
-from simulator.audio.dtmf import presses
-from simulator.audio.files import read_recording
-from simulator.audio.g711 import PCMU
+from simulator.analysis.options import AnalysisOptions
+from simulator.analysis.redacted_call import score_encrypted
+from simulator.audio.codecs.encrypted import new_audio_key
+from simulator.audio.codecs.files import read_recording
+from simulator.audio.codecs.g711 import PCMU
+from simulator.audio.dsp.dtmf import presses
 from simulator.audio.samples import to_signal
-from simulator.audio.sealed import new_seal
 from simulator.caller.playout import QueuePlayout
-from simulator.caller.tape import RECORDING_FILE, Ending, Note, Tape
-from simulator.dialogue.mind import Character
-from simulator.engine.messages import CallOrder, Change, Finished, Heard, Stop
+from simulator.dialogue.policy import CallerProfile
+from simulator.engine.messages import CallOrder, Finished, Heard, StopCall, WireUpdate
 from simulator.engine.mixer import Mixer
 from simulator.engine.ticker import Connected, Ticker
 from simulator.scoring.records import Score
-from simulator.spec.binding import bound
-from simulator.spec.document import Document
-from simulator.spec.library import Library
-from simulator.spec.models import Models
-from simulator.spec.references import Origin
-from simulator.spec.scenario import Scenario
+from simulator.spec.config.models import Models
+from simulator.spec.loading.document import Document
+from simulator.spec.loading.library import Library
+from simulator.spec.loading.references import Origin
+from simulator.spec.scenario.binding import bound
+from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.secrets import Secrets
 from simulator.speech.render import render_script
+from simulator.tape.tape import RECORDING_FILE, Ending, Note, Tape
 from simulator.transports.base import Wire, samples_since
 from tests.support.line import Line, Trouble, inbound_from_agent
-from tests.support.minds import VirtualMind
+from tests.support.policies import VirtualPolicy
 
 MS = 1_000_000
 SAY = {"say": "I would like a room on Friday."}
@@ -132,7 +132,7 @@ class VirtualWire(Wire):
 
 class ImmediateOutlet:
     def __init__(self):
-        self.tapes, self.minds = {}, {}
+        self.tapes, self.policies = {}, {}
 
     def defer(self, work):
         work()
@@ -141,7 +141,7 @@ class ImmediateOutlet:
         if isinstance(message, Finished):
             self.tapes[message.call_id] = message.tape
         elif isinstance(message, Heard):
-            self.minds[message.call_id].on_heard(message)
+            self.policies[message.call_id].on_heard(message)
 
 
 @dataclass
@@ -183,7 +183,7 @@ def record_calls(
     trouble=None,
     stalls=None,
     recogniser=None,
-    seal=None,
+    audio_key=None,
     keys_as_tones=False,
     news=None,
     secrets=None,
@@ -206,9 +206,9 @@ def record_calls(
     for index, (scenario, agent) in enumerate(pairs):
         script = render_script(bound(scenario, secrets.values, scenario.vars), rate, None, secrets)
         script = scripted(script)
-        order = CallOrder(str(index), script, seed, folders[index], keys_as_tones, seal)
-        character = Character(scenario.persona, Models(), secrets, recogniser, improviser)
-        outlet.minds[order.call_id] = VirtualMind(order.call_id, character, clock, thinking or {})
+        order = CallOrder(str(index), script, seed, folders[index], keys_as_tones, audio_key)
+        profile = CallerProfile(scenario.persona, Models(), secrets, recogniser, improviser)
+        outlet.policies[order.call_id] = VirtualPolicy(order.call_id, profile, clock, thinking or {})
         order.folder.mkdir(parents=True, exist_ok=True)
         wires[order.call_id] = VirtualWire(agent, rate, clock, Line(trouble or Trouble(), rate, seed))
         wires[order.call_id].early_media = early_media
@@ -221,9 +221,9 @@ def record_calls(
         for moment_ms in [moment_ms for moment_ms in stalls if moment_ms * MS <= clock.now_ns]:
             clock.now_ns += stalls.pop(moment_ms) * MS
         for told in [news.pop(moment_ms) for moment_ms in list(news) if moment_ms * MS <= clock.now_ns]:
-            ticker.inbox.append(Stop("0", told) if isinstance(told, Ending) else Change("0", told))
-        for mind in outlet.minds.values():
-            ticker.inbox += mind.replies()
+            ticker.inbox.append(StopCall("0", told) if isinstance(told, Ending) else WireUpdate("0", told))
+        for policy in outlet.policies.values():
+            ticker.inbox += policy.replies()
         ticker.send()
         ticker.advance()
     return [(outlet.tapes[id_], wire) for id_, wire in wires.items()]
@@ -231,12 +231,16 @@ def record_calls(
 
 def place_calls(folder, pairs, *, waived=(), transcribe=False, rules=None, secrets=None, verification=None, **line):
     """Records and scores them. Each is judged alone, and none is placed again."""
-    rules = replace(rules or Rules(waived, transcribe), secrets=Secrets(secrets or {}))
-    folders, seal, calls = [folder / str(index) for index in range(len(pairs))], new_seal() if secrets else None, []
-    made = record_calls(folders, pairs, secrets=secrets, seal=seal, recogniser=rules.recogniser, **line)
+    rules = replace(rules or AnalysisOptions(waived, transcribe), secrets=Secrets(secrets or {}))
+    folders, audio_key, calls = (
+        [folder / str(index) for index in range(len(pairs))],
+        new_audio_key() if secrets else None,
+        [],
+    )
+    made = record_calls(folders, pairs, secrets=secrets, audio_key=audio_key, recogniser=rules.recogniser, **line)
     for own, (tape, wire), (_, agent) in zip(folders, made, pairs, strict=True):
         tape.verification = verification
-        score = score_sealed(own, tape, rules, seal) if seal else score_folder(own, tape, rules)
+        score = score_encrypted(own, tape, rules, audio_key) if audio_key else score_folder(own, tape, rules)
         calls.append(Call(score, tape, agent, wire.agent_zero, own))
     return calls
 

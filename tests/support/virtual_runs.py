@@ -4,18 +4,18 @@ import asyncio
 from dataclasses import dataclass, replace
 from functools import partial
 
-from simulator.analysis.rules import Rules
-from simulator.runs.life import RunObserver
-from simulator.runs.local import run_locally
-from simulator.runs.plan import plan_run
-from simulator.runs.prepare import prepare_scenario
-from simulator.runs.result import RunResult
-from simulator.runs.runner import Placed, Runner
-from simulator.runs.turns import Turns
-from simulator.spec.document import Document
-from simulator.spec.library import Loaded
-from simulator.spec.models import Models
-from simulator.spec.run_request import RunOptions
+from simulator.analysis.options import AnalysisOptions
+from simulator.runs.execute.fair_share import FairSemaphore
+from simulator.runs.execute.lifecycle import RunObserver
+from simulator.runs.execute.local import run_locally
+from simulator.runs.execute.prepare import prepare_scenario
+from simulator.runs.execute.runner import PlacedCall, Runner
+from simulator.runs.plan.plan import plan_run
+from simulator.runs.results.result import RunResult
+from simulator.spec.config.models import Models
+from simulator.spec.config.run_request import RunOptions
+from simulator.spec.loading.document import Document
+from simulator.spec.loading.library import Loaded
 from simulator.spec.targets import parse_target
 from tests.support.virtual import Call, behaviour_of, record_calls, scenario_of
 
@@ -25,7 +25,7 @@ class _InThisProcess:
         return function(*arguments)
 
 
-class _WordsForCues(Rules):
+class _WordsForCues(AnalysisOptions):
     """Whisper is asked what a cue's outcome rests on, as by default, but writes no transcript."""
 
     def weighs_words(self, tape):
@@ -36,7 +36,7 @@ class _VirtualRunner(Runner):
     def __init__(self, agent_for, rate, line, words):
         self._words = words
         self._agent_for, self._rate, self._line = agent_for, rate, line
-        self._scorers, self._scoring, self.dials = _InThisProcess(), Turns(1), {}
+        self._scorers, self._scoring, self.dials = _InThisProcess(), FairSemaphore(1), {}
 
     async def prepare(self, plan, target):
         made = (prepare_scenario(each, plan.rules(each), None, [self._rate], Models())[0] for each in plan.scenarios)
@@ -55,7 +55,7 @@ class _VirtualRunner(Runner):
         ((tape, wire),) = record_calls([folder], [(call.scenario, agent)], **line, scripted=scripted)
         tape.save(folder)
         self.dials[call.id] = Call(None, tape, agent, wire.agent_zero, folder)
-        return Placed(tape)
+        return PlacedCall(tape)
 
 
 @dataclass

@@ -5,16 +5,16 @@ from contextlib import closing
 
 import numpy as np
 
+from simulator.agent.clips import AgentClips
 from simulator.agent.settings import AgentSettings
 from simulator.agent.sip_server import SipServer
-from simulator.agent.speeches import Speeches
-from simulator.spec.sip_uri import read_uri
+from simulator.spec.targets.sip_uri import read_uri
 from simulator.transports.rtp.packet import Packetiser, parse_packet
-from simulator.transports.sip.endpoint import SipEndpoint
-from simulator.transports.sip.events import Answered
-from simulator.transports.sip.hops import Hop, hop_of
-from simulator.transports.sip.outgoing import OutgoingCall
-from simulator.transports.sip.ports import bound_socket
+from simulator.transports.sip.net.endpoint import SipEndpoint
+from simulator.transports.sip.net.ports import bound_socket
+from simulator.transports.sip.protocol.events import Answered
+from simulator.transports.sip.protocol.hops import Hop, hop_of
+from simulator.transports.sip.protocol.outgoing import OutgoingCall
 from tests.support.sip_network import account, media
 
 ANYWHERE = ("127.0.0.1", 0)
@@ -39,7 +39,7 @@ def test_it_follows_a_reinvite_to_another_port_and_codec():
     async def main():
         speech = np.zeros(8000, np.int16)
         with (
-            closing(SipServer(ANYWHERE, AgentSettings(), Speeches(8000, speech, (speech,), {}))) as agent,
+            closing(SipServer(ANYWHERE, AgentSettings(), AgentClips(8000, speech, (speech,), {}))) as agent,
             closing(SipEndpoint(ANYWHERE)) as caller,
             bound_socket(ANYWHERE) as first,
             bound_socket(ANYWHERE) as moved,

@@ -9,7 +9,7 @@ import pytest
 from simulator.backends.alerts.alert import Alert
 from simulator.backends.alerts.channels import send_alert
 from simulator.backends.posting import Undelivered
-from simulator.spec.alerts import GithubChannel, SlackChannel
+from simulator.spec.config.alerts import GithubChannel, SlackChannel
 from tests.support.receivers import Github, receiver
 
 HOSTILE = "It said: <!channel> @octocat ```\n# Heading"

@@ -2,12 +2,12 @@ import av
 import numpy as np
 import pytest
 
-from simulator.audio.files import read_mono
-from simulator.audio.g711 import PCMA, PCMU
-from simulator.audio.levels import active_level_db, level_db
+from simulator.audio.codecs.files import read_mono
+from simulator.audio.codecs.g711 import PCMA, PCMU
+from simulator.audio.dsp.levels import active_level_db, level_db
 from simulator.spec.errors import InputError
-from simulator.spec.persona import Persona
-from simulator.spec.references import LOOPS, SOUNDS
+from simulator.spec.loading.references import LOOPS, SOUNDS
+from simulator.spec.scenario.persona import Persona
 from simulator.speech import piper, sounds
 from simulator.speech.lines import recorded_line, voiced_line
 from tests.support.sound import silence, speech, tone, write_wav

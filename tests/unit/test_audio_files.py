@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from simulator import InputError
-from simulator.audio.files import read_mono, write_recording
-from simulator.recorded.channels import read_pair, read_stereo
+from simulator.analysis.recordings.channels import read_pair, read_stereo
+from simulator.audio.codecs.files import read_mono, write_recording
 
 RATE = 8000
 LIST = b"LIST" + struct.pack("<I", 18) + b"INFOISFT" + struct.pack("<I", 6) + b"tests\0"

@@ -7,13 +7,13 @@ import wave
 import numpy as np
 import pytest
 
-from simulator.backends import courier
+from simulator.backends import dispatch
 from simulator.backends.finished_call import FinishedCall
-from simulator.runs.backend_scores import may_yet_get_a_score
-from simulator.runs.conclude import conclude
-from simulator.runs.result import Delivery
+from simulator.runs.results.backend_scores import may_yet_get_a_score
+from simulator.runs.results.conclude import conclude
+from simulator.runs.results.result import Delivery
 from simulator.scoring.records import Event, Speech
-from simulator.spec.backends import BACKEND_KINDS
+from simulator.spec.config.backends import BACKEND_KINDS
 from tests.support import receivers
 from tests.support.live import SECRET
 from tests.support.receivers import receiver
@@ -39,8 +39,8 @@ def finished(link=LINK, words="Hello there.", **changes):
 
 def exchange(kind, answer, sent=None):
     async def deliver_and_fetch():
-        outcome = await courier.deliver("it", backend, sent or finished(), Delivery())
-        return await courier.look_for_scores(backend, outcome.delivery) if outcome.delivery.awaits_scores else outcome
+        outcome = await dispatch.deliver("it", backend, sent or finished(), Delivery())
+        return await dispatch.look_for_scores(backend, outcome.delivery) if outcome.delivery.awaits_scores else outcome
 
     with receiver(answer) as server:
         options = {"url": server.url, "secret": SECRET}

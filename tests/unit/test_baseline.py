@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from simulator.runs.baseline import load_baseline
-from simulator.runs.conclude import conclude
+from simulator.runs.results.baseline import load_baseline
+from simulator.runs.results.conclude import conclude
 from simulator.scoring.records import Sample
 from simulator.spec.errors import InputError
 from tests.support.results import call, plan_of

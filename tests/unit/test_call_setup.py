@@ -10,10 +10,10 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer as Server
 from twilio.request_validator import RequestValidator
 
-from simulator.caller.tape import Tape
-from simulator.runs.route import Readiness
-from simulator.spec.document import Document
+from simulator.runs.execute.pacing import Readiness
+from simulator.spec.loading.document import Document
 from simulator.spec.targets import parse_target
+from simulator.tape.tape import Tape
 from simulator.transports.base import CallFailed
 from simulator.transports.hosted import retell, vapi
 from simulator.transports.http import Endpoint

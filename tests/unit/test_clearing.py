@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import pytest
 
-from simulator.audio.dtmf import Press
+from simulator.audio.dsp.dtmf import Press
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Span
-from simulator.caller.script import Action
-from simulator.caller.tape import Deed, Ending, Note, Tape
 from simulator.redaction.calls import gate_for, hearings_on, with_cleared_evidence
 from simulator.redaction.clearing import Clearance
 from simulator.spec.secrets import Secrets
+from simulator.tape.actions import Action
+from simulator.tape.tape import Ending, Note, PlayedStep, Tape
 
 RATE, SLOT = 8000, 16_000
 PIN, NAME, BORN = "2648", "Szymanski", "1988-05-02"
@@ -19,16 +19,16 @@ PIN, NAME, BORN = "2648", "Szymanski", "1988-05-02"
 
 def clearance_of(secret, *turns, language="en", **more):
     """A text is the agent's, and a tuple the caller's: its line, and what it had heard."""
-    phrases, deeds = [], []
+    phrases, steps = [], []
     for place, turn in enumerate(turns):
         span = Span(place * SLOT, place * SLOT + RATE // 2)
         if isinstance(turn, tuple):
-            deeds.append(Deed(Action(place, "say", turn[0]), span.start, span, heard=(*turn, None)[1]))
+            steps.append(PlayedStep(Action(place, "say", turn[0]), span.start, span, heard=(*turn, None)[1]))
         else:
             phrase = Phrase(*span, text=turn, chances=(0.95,))
             phrases.append(replace(phrase, **turn) if isinstance(turn, dict) else phrase)
     ending = Ending("caller_hung_up")
-    tape = Tape(rate=RATE, ending=ending, length=len(turns) * SLOT, language=language, deeds=deeds, **more)
+    tape = Tape(rate=RATE, ending=ending, length=len(turns) * SLOT, language=language, steps=steps, **more)
     return Clearance(tape, phrases, Secrets({"it": secret}), list(hearings_on(tape)))
 
 
@@ -100,7 +100,7 @@ def test_a_phrase_is_withheld_if_the_caller_or_the_platform_heard_a_number_in_it
         ["beside", "heard otherwise"]
     ] * 2
     stored = gate_for(by_the_caller).redacted(by_the_caller.tape)
-    assert stored.deeds[0].heard == "Welcome to the clinic. ***."
+    assert stored.steps[0].heard == "Welcome to the clinic. ***."
     pieces = " ".join(note.text for _, note in with_cleared_evidence(by_the_platform).notes)
     assert pieces == "Welcome to the clinic." + " *** *** *** ***." * 2
 
@@ -125,4 +125,4 @@ def test_a_word_that_was_guessed_need_only_be_faintly_like_a_secret(chance, rule
 
 def test_a_number_in_the_line_before_a_secret_is_no_part_of_it():
     clearance = clearance_of(PIN, ("It is 1970.",), (f"{PIN}#",), ("6 0 5",))
-    assert [deed.action.text for deed in clearance.secret_lines] == [f"{PIN}#"]
+    assert [played.action.text for played in clearance.secret_lines] == [f"{PIN}#"]

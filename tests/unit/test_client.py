@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from simulator.api.client import Client, ServiceAway
+from simulator.api.client import ServiceAway, ServiceClient
 from tests.support.receivers import receiver
 
 
@@ -21,11 +21,11 @@ def test_it_waits_for_as_long_as_it_is_asked_to(monkeypatch, retry_after, wait_s
     waits, sleep = [], asyncio.sleep
     monkeypatch.setattr(asyncio, "sleep", lambda seconds: waits.append(seconds) or sleep(0))
     with busy_once(retry_after) as service:
-        assert asyncio.run(Client(service.url).json("GET", "/")) == {"id": "r"}
+        assert asyncio.run(ServiceClient(service.url).json("GET", "/")) == {"id": "r"}
     assert max(waits) == wait_s
 
 
 def test_it_gives_up_when_the_wait_is_longer_than_its_patience():
     with busy_once("3600") as service, pytest.raises(ServiceAway, match="The queue is full"):
-        asyncio.run(Client(service.url).json("GET", "/"))
+        asyncio.run(ServiceClient(service.url).json("GET", "/"))
     assert len(service.requests) == 1

@@ -12,7 +12,7 @@ import pytest
 
 from simulator.engine.mixer import Mixer
 from simulator.spec.errors import InputError
-from simulator.spec.persona import Persona
+from simulator.spec.scenario.persona import Persona
 from simulator.speech import eviction
 from simulator.speech.cache import cached_clip, remembered
 from simulator.speech.lines import voiced_line

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from simulator.spec.config import load_config
+from simulator.spec.config.config import load_config
 from simulator.spec.errors import InputError
 
 pytestmark = pytest.mark.usefixtures("in_tmp")

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from simulator.caller.tape import Note
 from simulator.scoring.records import Sample
 from simulator.scoring.statistics import values_by_metric
+from simulator.tape.tape import Note
 from tests.support.sketches import ONSET, Sketch, run_sketch, score_of, talk_of
 
 REPLY = [(9000, 18_000)]
@@ -136,7 +136,7 @@ def test_a_run_of_ten_needs_few_more_dials_for_an_agent_whose_stops_all_sound_na
 def test_a_call_is_placed_again_within_its_bound_and_each_time_elsewhere(tmp_path, scenario, dials):
     too_brief = Sketch(lambda chance: 1.9, is_scripted=True)
     run, again = (run_sketch(tmp_path, too_brief, "interrupt", 1000, 7, **scenario) for _ in range(2))
-    moves, repeated = ([call.tape.deeds[1].moved for call in each.dials.values()] for each in (run, again))
+    moves, repeated = ([call.tape.steps[1].moved for call in each.dials.values()] for each in (run, again))
     assert (run.result.verdict, run.result.calls[0].decided_by) == ("inconclusive", "cue_open")
     assert (moves[0], len(set(moves)), moves) == (0, dials, repeated)
 
@@ -166,8 +166,8 @@ def test_a_duck_and_then_a_long_pause_is_not_a_stop_however_often_it_comes(is_in
 
 def test_a_mute_agent_is_not_said_to_have_spoken():
     talk = talk_of("interrupt", 1000, [(-2900, -2500)])
-    unaimed = replace(talk.tape.deeds[1], due_uncertainty=None)
+    unaimed = replace(talk.tape.steps[1], due_uncertainty=None)
     for anchor, wanted in (("onset", "to speak over"), ("agent_pause", "to pause in")):
-        talk.tape.deeds[1] = replace(unaimed, action=replace(unaimed.action, anchor=anchor))
+        talk.tape.steps[1] = replace(unaimed, action=replace(unaimed.action, anchor=anchor))
         messages = [finding.message for finding in score_of(talk.having()).findings]
         assert any(f"the agent did not begin a turn {wanted}." in message for message in messages)

@@ -15,11 +15,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from yarl import URL
 
-from simulator.caller.tape import Ending, Note, Tape
 from simulator.redaction.credentials import mask_credentials
-from simulator.spec.document import Document
-from simulator.spec.history import Said
+from simulator.spec.loading.document import Document
+from simulator.spec.scenario.history import Said
 from simulator.spec.targets import parse_target
+from simulator.tape.tape import Ending, Note, Tape
 from simulator.transports.base import MAX_NOTES, CallFailed
 from simulator.transports.dialect import NO_TOOLS, Audio, events_in
 from simulator.transports.hosted import bland, elevenlabs, gemini, openai, vapi

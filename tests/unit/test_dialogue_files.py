@@ -7,12 +7,12 @@ import pytest
 
 from simulator.api.arguments import RunArguments
 from simulator.api.run import make_ready
-from simulator.runs.plan import Plan
-from simulator.scoring.words import contains, matches
-from simulator.spec.binding import bound
-from simulator.spec.config import load_config
+from simulator.runs.plan.plan import Plan
+from simulator.scoring.checks.word_match import contains, matches
+from simulator.spec.config.config import load_config
 from simulator.spec.errors import InputError
-from simulator.spec.templates import filled
+from simulator.spec.loading.templates import filled
+from simulator.spec.scenario.binding import bound
 from tests.support.requests import plan_of_request
 
 CONFIG = {

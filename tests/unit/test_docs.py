@@ -8,10 +8,10 @@ from simulator.agent.settings import Fault
 from simulator.cli.check import check_files
 from simulator.scoring.metrics import BUILT_IN_METRICS
 from simulator.service.http.app import ROUTES
-from simulator.spec.alerts import CHANNEL_KINDS
-from simulator.spec.backends import BACKEND_KINDS
-from simulator.spec.schedules import Alerting, Schedule
-from simulator.spec.service import ServiceSettings, StorageSettings
+from simulator.spec.config.alerts import CHANNEL_KINDS
+from simulator.spec.config.backends import BACKEND_KINDS
+from simulator.spec.config.schedules import Alerting, Schedule
+from simulator.spec.config.service import ServiceSettings, StorageSettings
 from simulator.spec.targets import KINDS
 from tests.support.docs import EXAMPLES, PAGES, ROOT
 from tests.support.live import SECRET

@@ -1,6 +1,6 @@
 import pytest
 
-from simulator.audio.dtmf import EVENT_CODES
+from simulator.audio.dsp.dtmf import EVENT_CODES
 from simulator.transports.rtp.keys import END, EVENT, KeyReader
 from simulator.transports.rtp.packet import Packet
 

@@ -9,16 +9,16 @@ from types import SimpleNamespace
 import pytest
 
 from simulator.api.arguments import RunArguments
-from simulator.api.parcel import pack
 from simulator.api.run import make_ready
-from simulator.engine.messages import Strain
-from simulator.engine.strain import ALWAYS_ADMITTED, Capacity, StrainMeter
+from simulator.api.submission import pack
+from simulator.engine.messages import TickLoad
+from simulator.engine.tick_load import ALWAYS_ADMITTED, Capacity, TickLoadMeter
 from simulator.processes import raise_open_file_limit
 from simulator.report.junit import junit_xml
 from simulator.report.markdown import markdown_summary
-from simulator.runs.conclude import conclude
-from simulator.runs.result import LoadProfile
-from simulator.runs.runner import Runner
+from simulator.runs.execute.runner import Runner
+from simulator.runs.results.conclude import conclude
+from simulator.runs.results.result import LoadProfile
 from simulator.spec.errors import InputError
 from simulator.spec.targets.sip import SipTarget
 from tests.support.live import ONE_LINE, write_config, write_scenario
@@ -123,39 +123,39 @@ def test_the_open_file_limit_is_raised_or_named(monkeypatch):
         make_ready(RunArguments(["smoke"], URL, concurrency=301, duration="1m"))
 
 
-def test_strain_is_reported_twice_a_second():
+def test_tick_load_is_reported_twice_a_second():
     ticks = 0
-    meter, reports = StrainMeter(lambda: ticks * 20 * MS, lambda: ticks * 8 * MS), []
+    meter, reports = TickLoadMeter(lambda: ticks * 20 * MS, lambda: ticks * 8 * MS), []
     for ticks in range(1, 51):
         reports.append(meter.count_tick(100, 6 * MS if ticks <= 5 else 4 * MS))
-    assert list(filter(None, reports)) == [Strain(100, 0.4, 0.2), Strain(100, 0.4, 0)]
+    assert list(filter(None, reports)) == [TickLoad(100, 0.4, 0.2), TickLoad(100, 0.4, 0)]
 
 
 @pytest.mark.parametrize(
     ("strain", "calls"),
     [
-        (Strain(20, 0.2, 0), 128),  # mostly the tick's own cost
-        (Strain(100, 0.25, 0), 240),
-        (Strain(100, 0.5, 0), 120),
-        (Strain(100, 0.75, 0), 80),
-        (Strain(100, 0.5, 0.2), 100),
-        (Strain(100, 0.25, 0.2), 240),  # a hiccup of the machine's
-        (Strain(100, 0.25, 0.6), 100),
-        (Strain(3, 0.9, 1), 128),
-        (Strain(9, 1, 1), ALWAYS_ADMITTED),
+        (TickLoad(20, 0.2, 0), 128),  # mostly the tick's own cost
+        (TickLoad(100, 0.25, 0), 240),
+        (TickLoad(100, 0.5, 0), 120),
+        (TickLoad(100, 0.75, 0), 80),
+        (TickLoad(100, 0.5, 0.2), 100),
+        (TickLoad(100, 0.25, 0.2), 240),  # a hiccup of the machine's
+        (TickLoad(100, 0.25, 0.6), 100),
+        (TickLoad(3, 0.9, 1), 128),
+        (TickLoad(9, 1, 1), ALWAYS_ADMITTED),
     ],
 )
-def test_a_process_takes_as_many_calls_as_fit_its_budget(strain, calls):
+def test_a_process_takes_as_many_calls_as_fit_its_budget(tick_load, calls):
     capacity = Capacity(128)
     for _ in range(6):
-        capacity.on_strain(strain)
+        capacity.on_tick_load(tick_load)
     assert capacity.calls == calls
 
 
 def test_a_busy_moment_is_remembered_for_three_seconds():
     capacity, found = Capacity(128), []
     for busy in [0.75] + [0.5] * 6:
-        capacity.on_strain(Strain(100, busy, 0))
+        capacity.on_tick_load(TickLoad(100, busy, 0))
         found.append(capacity.calls)
     assert found == [80] * 6 + [120]
 
@@ -165,10 +165,10 @@ def test_scoring_waits_while_live_calls_run_late():
         async with Runner() as runner:
             media = SimpleNamespace(child=SimpleNamespace(alive=True), seats=100, capacity=Capacity(128))
             runner._engine.pool_for(SipTarget(url=URL))._started.append(media)
-            media.capacity.on_strain(Strain(100, 0.5, 0.5))
+            media.capacity.on_tick_load(TickLoad(100, 0.5, 0.5))
             scoring = asyncio.create_task(runner._scorers.run(time.monotonic))
             await asyncio.wait([scoring], timeout=3)
-            media.capacity.on_strain(Strain(100, 0.5, 0))
+            media.capacity.on_tick_load(TickLoad(100, 0.5, 0))
             caught_up_at, scored_at = time.monotonic(), await scoring
             media.child.alive = False
             return scored_at - caught_up_at

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from simulator.spec.config.models import Models
 from simulator.spec.errors import InputError
-from simulator.spec.models import Models
-from simulator.spec.persona import JAPANESE_VOICE, Persona
+from simulator.spec.scenario.persona import JAPANESE_VOICE, Persona
 from simulator.speech import piper
 from simulator.speech.lines import voiced_line
 from simulator.speech.splitting import MAX_PHONEMES, split_for_voice

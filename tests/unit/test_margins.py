@@ -6,15 +6,15 @@ import pytest
 
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Span
-from simulator.caller.script import Action, Trial
-from simulator.caller.tape import Deed, Ending, LineReport, Tape
-from simulator.runs.conclude import conclude
-from simulator.runs.result import CallResult
+from simulator.runs.results.conclude import conclude
+from simulator.runs.results.result import CallResult
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.observations import Observations
 from simulator.scoring.records import Sample
 from simulator.scoring.score import score_call
 from simulator.scoring.statistics import breaches
+from simulator.tape.actions import Action, RenderedTrial
+from simulator.tape.tape import Ending, LineReport, PlayedStep, Tape
 from tests.support.results import call, plan_of
 from tests.support.sketches import talk_of
 
@@ -26,18 +26,18 @@ def exchange(*speech, unsure, check=None, length=30_000, ending="caller_hung_up"
     """A greeting, and one line with a timeout of 5 s. Speech counts from its end, and lasts 2 s."""
     say = Action(0, "say", "Hello?", LINE.length, owed_reply=True, turn_gap=1500, timeout=5000, pauses=pauses)
     phrases = [Phrase(LINE.end + at, LINE.end + at + 2000, "natural", 5, 5, text="Yes.") for at in speech]
-    deeds = [Deed(say, LINE.start, LINE)]
+    steps = [PlayedStep(say, LINE.start, LINE)]
     if check:
         silence = 4000 * (check == "silence")
         expect = Action(1, "expect", check, silence, timeout=4000 - silence, checks=((check, "true"),))
         over = phrases[0].end + 100 if phrases else LINE.end + 5300
-        deeds.append(Deed(expect, over, Span(over, LINE.end + length)))
+        steps.append(PlayedStep(expect, over, Span(over, LINE.end + length)))
     made = Tape(
         rate=1000,
         ending=Ending(ending),
         length=LINE.end + length,
-        actions=tuple(deed.action for deed in deeds),
-        deeds=deeds,
+        actions=tuple(played.action for played in steps),
+        steps=steps,
         audio_until=LINE.end + length,
         line_uncertainty=unsure,
         **tape,
@@ -151,7 +151,7 @@ def test_a_late_hang_up(after, ending, verdicts):
 @pytest.mark.parametrize(("onset", "verdict"), [(200, "inconclusive"), (2000, "fail")])
 def test_a_required_greeting(onset, verdict):
     say = Action(0, "say", "Hello?", 100, turn_gap=1500)
-    options = {"actions": (say,), "deeds": [Deed(say, 10_300, Span(10_300, 10_400))], "greeting": "required"}
+    options = {"actions": (say,), "steps": [PlayedStep(say, 10_300, Span(10_300, 10_400))], "greeting": "required"}
     made = Tape(rate=1000, ending=Ending("caller_hung_up"), length=20_000, line_uncertainty=STARVED, **options)
     phrases = [Phrase(11_000 + onset, 15_000)]
     assert verdict_of(Conversation(made, Observations(phrases=phrases))) == verdict
@@ -160,9 +160,9 @@ def test_a_required_greeting(onset, verdict):
 def test_a_trials_window():
     def tried(unsure):
         talk = exchange(1600, unsure=unsure)
-        say = replace(talk.tape.actions[0], trials=(Trial("duplexact/take-turn/immediate"),))
-        talk = talk.having(phrases=[replace(talk.floor.phrases[-1], text="We open at nine today.")])
-        return replace(talk, tape=talk.tape.model_copy(update={"actions": (say,), "deeds": [Deed(say, 0, LINE)]}))
+        say = replace(talk.tape.actions[0], trials=(RenderedTrial("duplexact/take-turn/immediate"),))
+        talk = talk.having(phrases=[replace(talk.timeline.phrases[-1], text="We open at nine today.")])
+        return replace(talk, tape=talk.tape.model_copy(update={"actions": (say,), "steps": [PlayedStep(say, 0, LINE)]}))
 
     assert verdicts_of(tried) == ("fail", "inconclusive")
 

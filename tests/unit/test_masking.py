@@ -1,7 +1,7 @@
 import pytest
 
-from simulator.caller.tape import Ending, Tape
 from simulator.redaction.credentials import mask_credentials
+from simulator.tape.tape import Ending, Tape
 
 
 @pytest.mark.parametrize("before", ["", "Bearer ", "token%3D", "tok_"])

@@ -11,11 +11,11 @@ from simulator.api.options import load_scenarios
 from simulator.cli.check import check_files
 from simulator.report.junit import junit_xml
 from simulator.report.terminal import print_result
-from simulator.runs.conclude import conclude
-from simulator.runs.plan import Plan, plan_run
-from simulator.spec.document import Document
+from simulator.runs.plan.plan import Plan, plan_run
+from simulator.runs.results.conclude import conclude
+from simulator.spec.config.run_request import RunOptions
 from simulator.spec.errors import InputError
-from simulator.spec.run_request import RunOptions
+from simulator.spec.loading.document import Document
 from tests.support.results import call
 
 pytestmark = pytest.mark.usefixtures("in_tmp")

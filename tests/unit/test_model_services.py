@@ -6,8 +6,8 @@ import huggingface_hub
 import pytest
 from huggingface_hub import constants
 
+from simulator.spec.config.models import LanguageModel
 from simulator.spec.errors import InputError
-from simulator.spec.models import LanguageModel
 from simulator.speech.downloads import files_from_hub
 from simulator.speech.failures import ModelFailed
 from simulator.speech.language_model import ask

@@ -8,14 +8,15 @@ from functools import partial
 import psutil
 import pytest
 
-from simulator.spec.sip_uri import read_uri
+from simulator.spec.targets.sip_uri import read_uri
 from simulator.transports import watchdog as watchdog_module
 from simulator.transports.http import Endpoint
-from simulator.transports.sip import messages, orphans
-from simulator.transports.sip.hops import Hop
-from simulator.transports.sip.outgoing import OutgoingCall
-from simulator.transports.sip.registration import Registration
-from simulator.transports.sip.user_agent import UserAgent
+from simulator.transports.sip.net import orphans
+from simulator.transports.sip.protocol import messages
+from simulator.transports.sip.protocol.hops import Hop
+from simulator.transports.sip.protocol.outgoing import OutgoingCall
+from simulator.transports.sip.protocol.registration import Registration
+from simulator.transports.sip.protocol.user_agent import UserAgent
 from simulator.transports.watchdog import Watchdog
 from tests.support.live import backend, free_port
 from tests.support.sip_network import Network, account, established, media

@@ -6,10 +6,10 @@ import re
 import numpy as np
 import pytest
 
-from simulator.audio.levels import audible_spans
-from simulator.audio.pitch import voiced_semitones
-from simulator.spec.library import BUILT_IN, Library
-from simulator.spec.persona import Persona
+from simulator.audio.dsp.levels import audible_spans
+from simulator.audio.dsp.pitch import voiced_semitones
+from simulator.spec.loading.library import BUILT_IN, Library
+from simulator.spec.scenario.persona import Persona
 from simulator.speech.hesitations import with_hesitations
 from simulator.speech.render import render_script
 from tests.support import listeners

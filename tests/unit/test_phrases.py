@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from simulator.audio.files import packaged_file, read_mono
-from simulator.audio.phrase_finder import find_phrases
+from simulator.audio.codecs.files import packaged_file, read_mono
 from simulator.audio.samples import Span
+from simulator.audio.vad.offline import find_phrases
 from tests.support.sound import silence, speech, tone
 
 LINE = "All our rooms are really lovely in the morning."

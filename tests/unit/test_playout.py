@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from simulator.audio.g711 import PCMU
-from simulator.audio.levels import runs_of
+from simulator.audio.codecs.g711 import PCMU
+from simulator.audio.dsp.levels import runs_of
 from simulator.caller.playout import QueueOverflow, QueuePlayout
 from simulator.transports.rtp.steady import SteadyRun
 from tests.support.line import inbound_from_agent

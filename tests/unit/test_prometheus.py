@@ -3,7 +3,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from simulator.scoring.records import Sample
 from simulator.service.metrics import ServiceMetrics
-from simulator.spec.config import load_config
+from simulator.spec.config.config import load_config
 from tests.support.live import write_config
 from tests.support.results import call
 

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from simulator.api.client import Client
+from simulator.api.client import ServiceClient
 from simulator.backends.posting import Receiver, Undelivered
 from simulator.transports.proxy import proxy_for
 from tests.support.receivers import receiver
@@ -38,7 +38,7 @@ def test_a_post_and_a_request_to_the_service_reach_it(monkeypatch):
     with receiver(lambda _: (200, {"id": "r"}, {"Content-Type": "application/json"})) as proxy:
         monkeypatch.setenv("HTTP_PROXY", proxy.url)
         assert asyncio.run(Receiver("http://scores.invalid/calls", 5000).request("POST", body={})) == {"id": "r"}
-        assert asyncio.run(Client("http://service.invalid").json("GET", "/v1/runs")) == {"id": "r"}
+        assert asyncio.run(ServiceClient("http://service.invalid").json("GET", "/v1/runs")) == {"id": "r"}
     assert [each.path for each in proxy.requests] == ["http://scores.invalid/calls", "http://service.invalid/v1/runs"]
 
 

@@ -9,12 +9,12 @@ from typing import Literal, NamedTuple
 
 import pytest
 
-from simulator.caller.tape import Ending, SipMessage, Tape
 from simulator.redaction.gate import Gate
 from simulator.redaction.mentions import masked_text, masked_together
-from simulator.runs.result import CallResult
+from simulator.runs.results.result import CallResult
 from simulator.scoring.records import Sample
 from simulator.spec.secrets import Secrets
+from simulator.tape.tape import Ending, SipMessage, Tape
 from tests.support.results import call
 
 SECRETS = Secrets({"pin": "4821", "word": "Rosebud", "member": "AB-12CD", "name": "Ann"})

@@ -4,12 +4,12 @@ import shutil
 
 import pytest
 
-from simulator.caller.tape import Tape
 from simulator.cli.check import check_files
 from simulator.report.html.report import write_report
-from simulator.runs.baseline import load_baseline
-from simulator.runs.folder import load_result
-from simulator.runs.result import Terms
+from simulator.runs.results.baseline import load_baseline
+from simulator.runs.results.folder import load_result
+from simulator.runs.results.result import Criteria
+from simulator.tape.tape import Tape
 from tests.releases import RELEASES, environment, lost, public_names, read, terms_of
 
 
@@ -50,7 +50,7 @@ def test_its_result_and_tape_open_whole(release):
 
 
 def test_its_result_is_still_a_baseline(release):
-    terms = {"short": Terms(**terms_of(release / "files")["short"])}
+    terms = {"short": Criteria(**terms_of(release / "files")["short"])}
     assert load_baseline(release / "run", terms).id == read(release / "run" / "result.json")["id"]
 
 

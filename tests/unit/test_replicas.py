@@ -8,18 +8,18 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from simulator.runs.experiment import Tally
+from simulator.runs.execute.experiment import Tally
 from simulator.service.conclusions import end_if_due
-from simulator.service.parts import Parts
+from simulator.service.context import ServiceContext
 from simulator.service.store import calls, posts, runs, schedules, workers
 from simulator.service.store.database import Database, DatabaseAway
 from simulator.service.store.tables import calls as calls_table
 from simulator.service.store.tables import metadata
 from simulator.service.store.tables import workers as workers_table
-from simulator.service.work.lease import Lease
+from simulator.service.work.lease import WorkerLease
 from simulator.service.work.scheduler import Scheduler
-from simulator.spec.config import load_config
-from simulator.spec.cron import Cron
+from simulator.spec.config.config import load_config
+from simulator.spec.config.cron import Cron
 from simulator.spec.errors import InputError
 from tests.support.live import ONE_LINE, write_config, write_scenario
 from tests.support.results import call
@@ -41,7 +41,7 @@ class Replicas:
         self.both = []
         for name in ("one", "two"):
             (folder / name).mkdir()
-            self.both.append(Parts(load_config(folder / "ringtest.yaml"), folder / name))
+            self.both.append(ServiceContext(load_config(folder / "ringtest.yaml"), folder / name))
         for worker in ("worker", "a", "b"):
             self.do(workers.join, worker)
         self.now = self.do(schedules.find, "smoke").last_tick
@@ -80,8 +80,8 @@ def replicas(request, tmp_path):
     database = request.getfixturevalue("postgres").new_database() if request.param == "postgresql" else "sqlite:///s.db"
     made = []
     yield lambda **schedule: made.append(Replicas(tmp_path, database, **schedule)) or made[0]
-    for parts in made[0].both:
-        parts.database.close()
+    for context in made[0].both:
+        context.database.close()
 
 
 def test_two_replicas_fire_20_runs_for_20_ticks(replicas):
@@ -133,7 +133,7 @@ def test_a_failure_is_confirmed_at_once_with_the_same_seed_and_is_not_published_
     service.end_the_run("fail")
     second, first = (service.do(runs.plan, run.id) for run in service.runs())
     assert (second.seed, second.options.labels["ringtest.confirms"]) == (first.seed, first.id)
-    assert schedules.standing_in(service.do(schedules.find, "smoke")).last_run is None
+    assert schedules.alert_state_in(service.do(schedules.find, "smoke")).last_run is None
 
 
 def test_a_schedule_whose_scenario_has_gone_alerts_and_a_recovery_waits_its_turn(replicas, tmp_path):
@@ -238,13 +238,13 @@ def test_a_cancelled_run_neither_alerts_nor_recovers(replicas, verdicts, alerted
         if verdict == "cancel":
             service.do(lambda connection, run_id=run_id: runs.change(connection, run_id, is_cancelled=True))
         service.end_the_run(None if verdict == "cancel" else verdict)
-        assert schedules.standing_in(service.do(schedules.find, "smoke")).last_run.verdict != "inconclusive"
+        assert schedules.alert_state_in(service.do(schedules.find, "smoke")).last_run.verdict != "inconclusive"
     assert [alert["verdict"] for alert in service.alerts()] == alerted.split()
 
 
 def test_after_an_outage_a_silent_worker_gets_a_whole_lease_and_ours_has_lapsed(replicas, tmp_path):
     service = replicas()
-    lease = Lease(service.both[0].database, 30, lambda: service.now)
+    lease = WorkerLease(service.both[0].database, 30, lambda: service.now)
     asyncio.run(lease.begin(tmp_path, lambda dead: asyncio.sleep(0)))
     service.do(lambda connection: connection.execute(workers_table.insert(), {"id": "silent", "seen_at": 0}))
     service.now += 25
@@ -283,8 +283,8 @@ def test_the_wait_for_a_target_to_be_ready_ends_for_all_workers_with_its_first_a
 def test_a_replica_that_does_not_know_the_schedule_yet_still_alerts(replicas):
     service = replicas()
     service.after(MINUTE)
-    for parts in service.both:
-        parts.timetable.configured.clear()
+    for context in service.both:
+        context.timetable.configured.clear()
     service.end_the_run("fail")
     assert [alert["verdict"] for alert in service.alerts()] == ["fail"]
 
@@ -307,7 +307,7 @@ def test_a_replica_with_another_storage_is_refused(replicas, tmp_path):
     replicas()
     (tmp_path / "shared").rename(tmp_path / "elsewhere")
     with pytest.raises(InputError, match='the same "storage"'):
-        Parts(load_config(tmp_path / "ringtest.yaml"), tmp_path / "one")
+        ServiceContext(load_config(tmp_path / "ringtest.yaml"), tmp_path / "one")
 
 
 @pytest.mark.parametrize(

@@ -19,10 +19,10 @@ from simulator.report.html.run_view import run_view
 from simulator.report.junit import junit_xml
 from simulator.report.markdown import markdown_summary
 from simulator.report.terminal import print_result
-from simulator.runs.conclude import conclude, unconcluded
-from simulator.runs.folder import prepare_folder
-from simulator.runs.result import Ruling
-from simulator.runs.rulings import Export, exported, take_rulings
+from simulator.runs.results.conclude import conclude, unconcluded
+from simulator.runs.results.folder import prepare_folder
+from simulator.runs.results.result import Ruling
+from simulator.runs.results.rulings import Export, exported, take_rulings
 from simulator.scoring.records import Event, Finding, Sample
 from simulator.spec.errors import InputError
 from tests.support.live import write_config, write_scenario

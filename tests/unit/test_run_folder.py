@@ -9,22 +9,22 @@ import numpy as np
 import pytest
 
 import simulator
-from simulator.audio.files import write_recording
-from simulator.caller.tape import Ending, Tape
-from simulator.dialogue.mind import Character
+from simulator.audio.codecs.files import write_recording
+from simulator.dialogue.policy import CallerProfile
 from simulator.processes import ChildDied
-from simulator.runs import disk, life
-from simulator.runs.folder_store import is_clean
-from simulator.runs.journal import CUT_SHORT, Journal, open_run
-from simulator.runs.life import RunObserver
-from simulator.runs.local import run_locally
-from simulator.runs.prepare import Prepared
-from simulator.runs.result import Delivery, RunResult
-from simulator.runs.runner import CANCELLED, Placed, Runner
-from simulator.runs.turns import Turns
+from simulator.runs.execute import disk, lifecycle
+from simulator.runs.execute.fair_share import FairSemaphore
+from simulator.runs.execute.folder_store import is_clean
+from simulator.runs.execute.lifecycle import RunObserver
+from simulator.runs.execute.local import run_locally
+from simulator.runs.execute.prepare import Prepared
+from simulator.runs.execute.runner import CANCELLED, PlacedCall, Runner
+from simulator.runs.results.journal import CUT_SHORT, Journal, open_run
+from simulator.runs.results.result import Delivery, RunResult
 from simulator.scoring.records import Finding, Score
 from simulator.spec.errors import InputError
 from simulator.spec.targets.sip import SipTarget
+from simulator.tape.tape import Ending, Tape
 from tests.support.results import call, plan_of
 
 
@@ -32,11 +32,11 @@ class Stage(Runner):
     """Each call is a second of silence, and passes. `at` is told of each step, and may hold it up or break it."""
 
     def __init__(self, folder, at):
-        self.out, self._at, self._scorers, self._scoring, self.dials = folder / "out", at, self, Turns(1), []
+        self.out, self._at, self._scorers, self._scoring, self.dials = folder / "out", at, self, FairSemaphore(1), []
 
     async def prepare(self, plan, target):
         return [
-            Prepared(each, {}, plan.rules(each), Character(each.persona, None, None), []) for each in plan.scenarios
+            Prepared(each, {}, plan.rules(each), CallerProfile(each.persona, None, None), []) for each in plan.scenarios
         ]
 
     async def wait_to_dial(self, route, until):
@@ -48,7 +48,7 @@ class Stage(Runner):
         write_recording(folder / "recording.wav", np.zeros(8000), np.zeros(8000), 8000)
         await self._at(self, f"dial {planned.index}")
         (tape := Tape(rate=8000, length=8000, ending=Ending("caller_hung_up"))).save(folder)
-        return Placed(tape)
+        return PlacedCall(tape)
 
     async def insist(self, _, folder, *arguments):
         await self._at(self, f"score {int(folder.name.rpartition('-')[2]) - 1}")
@@ -135,7 +135,7 @@ def test_a_cancel_ends_the_scoring_backlog_and_keeps_its_calls(tmp_path, monkeyp
         elif step.startswith("score") and step != "score 0":
             await asyncio.Event().wait()
 
-    monkeypatch.setattr(life, "SCORING_AFTER_A_CANCEL_S", 0.01)
+    monkeypatch.setattr(lifecycle, "SCORING_AFTER_A_CANCEL_S", 0.01)
     result = Stage(tmp_path, at).run(9)
     assert (result.verdict, endings(result)[:4]) == ("inconclusive", ["caller_hung_up"] + ["cancelled"] * 3)
     assert set(endings(simulator.score(tmp_path / "out", out=tmp_path / "again", transcribe=False))) == {

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from simulator.spec.errors import InputError
-from simulator.spec.library import BUILT_IN, Library
-from simulator.spec.scenario import Scenario
+from simulator.spec.loading.library import BUILT_IN, Library
+from simulator.spec.scenario.scenario import Scenario
 from tests.support.sound import tone, write_wav
 
 pytestmark = pytest.mark.usefixtures("in_tmp")

@@ -8,7 +8,7 @@ from jsonschema import Draft7Validator
 from ruamel.yaml import YAML
 
 from simulator.cli.starter import write_starter_files
-from simulator.spec.config import Sections
+from simulator.spec.config.config import Sections
 from simulator.spec.schemas import file_schemas
 from tests.support.docs import EXAMPLES, ROOT
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from simulator.spec.sip_uri import read_uri
-from simulator.transports.sip import messages
-from simulator.transports.sip.hops import Hop
-from simulator.transports.sip.screening import Screen, caller_of
+from simulator.spec.targets.sip_uri import read_uri
+from simulator.transports.sip.net.screening import Screen, caller_of
+from simulator.transports.sip.protocol import messages
+from simulator.transports.sip.protocol.hops import Hop
 from tests.support.sip_network import CALLER, Network, media
 from tests.unit.test_targets import target
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from simulator.spec.targets.sip import CODEC_RATES
 from simulator.transports.rtp.formats import AUDIO_FORMATS, KEYS, Format
 from simulator.transports.rtp.srtp import SUITES, MasterKey
-from simulator.transports.sip.negotiation import Negotiation
-from simulator.transports.sip.sdp import AudioStream, Crypto, SdpError, read_sdp, write_sdp
+from simulator.transports.sip.protocol.negotiation import Negotiation
+from simulator.transports.sip.protocol.sdp import AudioStream, Crypto, SdpError, read_sdp, write_sdp
 from tests.support.sip_network import media
 
 EVERY_CODEC = list(CODEC_RATES)

@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from simulator.runs.plan import Plan
-from simulator.spec.binding import bound
-from simulator.spec.config import load_config
+from simulator.runs.plan.plan import Plan
+from simulator.spec.config.config import load_config
 from simulator.spec.errors import InputError
+from simulator.spec.scenario.binding import bound
 from tests.support.live import write_config
 from tests.support.requests import plan_of_request
 

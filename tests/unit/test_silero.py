@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from simulator.audio import silero, silero_network
 from simulator.audio.samples import to_signal
-from simulator.audio.silero_network import MatrixNetwork, OnnxNetwork, model_file
+from simulator.audio.vad import silero, silero_network
+from simulator.audio.vad.silero_network import MatrixNetwork, OnnxNetwork, model_file
 from tests.support.virtual import _speeches
 
 

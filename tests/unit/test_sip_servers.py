@@ -10,12 +10,13 @@ import sys
 import pytest
 
 from simulator.spec.targets.sip import SipTarget
-from simulator.transports.sip import lines, messages
-from simulator.transports.sip.datagrams import Datagrams
-from simulator.transports.sip.endpoint import SipEndpoint
-from simulator.transports.sip.hops import Hop
-from simulator.transports.sip.ladder import Ladder
-from simulator.transports.sip.registrant import Registrant
+from simulator.transports.sip.net import flows
+from simulator.transports.sip.net.endpoint import SipEndpoint
+from simulator.transports.sip.net.registrant import Registrant
+from simulator.transports.sip.net.udp import Datagrams
+from simulator.transports.sip.protocol import messages
+from simulator.transports.sip.protocol.hops import Hop
+from simulator.transports.sip.protocol.ladder import Ladder
 
 
 def test_a_registrar_that_is_full_gives_way_to_the_next(monkeypatch):
@@ -43,7 +44,7 @@ def test_a_registrar_that_is_full_gives_way_to_the_next(monkeypatch):
             endpoint.close()
         return registrant.line.flow.address
 
-    monkeypatch.setattr(lines, "locate", locate)
+    monkeypatch.setattr(flows, "locate", locate)
     with socket.socket(type=socket.SOCK_DGRAM) as full, socket.socket(type=socket.SOCK_DGRAM) as up:
         assert asyncio.run(register(full, up)) == up.getsockname()
     assert list(dict.fromkeys(asked)) == [("REGISTER", 503), ("REGISTER", 200)]

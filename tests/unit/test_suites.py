@@ -12,17 +12,17 @@ from simulator.api.run import make_ready
 from simulator.cli.draft import draft_items
 from simulator.report.markdown import markdown_summary
 from simulator.report.text import describe_cell, describe_control
-from simulator.runs.conclude import conclude
-from simulator.runs.control import control_for
-from simulator.runs.plan import plan_run
-from simulator.runs.result import Control
+from simulator.runs.execute.control import control_for
+from simulator.runs.plan.plan import plan_run
+from simulator.runs.results.conclude import conclude
+from simulator.runs.results.result import Control
+from simulator.scoring.checks.word_match import contains
 from simulator.scoring.records import RevisionResult, Sample, TrialResult
-from simulator.scoring.words import contains
-from simulator.spec.document import Document
+from simulator.spec.config.run_request import RunOptions
 from simulator.spec.errors import InputError
-from simulator.spec.library import BUILT_IN, Library, Loaded
-from simulator.spec.run_request import RunOptions
-from simulator.spec.trials import FITS
+from simulator.spec.loading.document import Document
+from simulator.spec.loading.library import BUILT_IN, Library, Loaded
+from simulator.spec.scenario.trials import FITS
 from tests.support.live import write_config
 from tests.support.results import call, plan_of
 from tests.support.vendor import REFUSAL, completion, vendor

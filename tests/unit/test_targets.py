@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from simulator.spec.config import load_config
+from simulator.spec.config.config import load_config
 from simulator.spec.errors import InputError
 from simulator.spec.targets import KINDS
 from simulator.transports.dialer import recipe_for

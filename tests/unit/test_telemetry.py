@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-SESSION = "from simulator.audio import silero_network as it; it.OnnxNetwork(it.model_file().read_bytes())"
+SESSION = "from simulator.audio.vad import silero_network as it; it.OnnxNetwork(it.model_file().read_bytes())"
 
 
 @pytest.mark.parametrize("code", [SESSION, "import examples, onnxruntime"])

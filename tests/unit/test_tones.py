@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from simulator.audio.files import resample
-from simulator.audio.onsets import begins_in_a_word
-from simulator.audio.phrase_finder import find_phrases
-from simulator.audio.tones import find_tones, without_tones
+from simulator.audio.codecs.files import resample
+from simulator.audio.dsp.tones import find_tones, without_tones
+from simulator.audio.vad.offline import find_phrases
+from simulator.audio.vad.onsets import begins_in_a_word
 from tests.support.checked_phrases import on_g711
 from tests.support.conditions import VOICES
 from tests.support.lifelike import SENTENCES, recorded_voice, sentences_of

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import simulator
-from simulator.replays.transcripts import Entry, read_entries
+from simulator.replays.transcripts import TranscriptEntry, read_entries
 
 A, C = "How can I help?", "I need a visit."
 LINES = f"Agent: {A}\nCaller: {C}\n"
@@ -74,7 +74,7 @@ def read(tmp_path):
     ],
 )
 def test_a_transcript_is_read_in_each_usual_shape(read, content):
-    assert read(content) == [Entry(True, A), Entry(False, C)]
+    assert read(content) == [TranscriptEntry(True, A), TranscriptEntry(False, C)]
 
 
 @pytest.mark.parametrize(
@@ -93,8 +93,8 @@ def test_a_transcript_is_read_in_each_usual_shape(read, content):
     ],
 )
 def test_a_speaker_may_have_a_longer_name(read, agent, caller):
-    assert read(f"{agent}: {A}\n{caller}: {C}\n" * 2) == [Entry(True, A), Entry(False, C)] * 2
-    assert read(f"{caller}: {C}\n{agent}: {A}\n") == [Entry(False, C), Entry(True, A)]
+    assert read(f"{agent}: {A}\n{caller}: {C}\n" * 2) == [TranscriptEntry(True, A), TranscriptEntry(False, C)] * 2
+    assert read(f"{caller}: {C}\n{agent}: {A}\n") == [TranscriptEntry(False, C), TranscriptEntry(True, A)]
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_a_speaker_may_have_a_longer_name(read, agent, caller):
     [{"start_ms": 1000, "duration_ms": 900}, {"startMs": 1000, "endMs": 1900}, {"start": 1, "duration": 0.9}],
 )
 def test_a_turn_may_have_a_duration(read, times):
-    assert read([{"speaker_role": "caller", "transcript": C, **times}]) == [Entry(False, C, 1000, 1900)]
+    assert read([{"speaker_role": "caller", "transcript": C, **times}]) == [TranscriptEntry(False, C, 1000, 1900)]
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,7 @@ def test_a_speaker_in_another_form_is_never_joined_to_the_line_before(read, form
     "rest", ["agent.", "Customer service said so.", "AI is fine.", "Here is what I need: a visit."]
 )
 def test_a_wrapped_line_may_hold_a_role_or_a_colon(read, rest):
-    assert read(f"Caller: Well,\n{rest}") == [Entry(False, f"Well, {rest}")]
+    assert read(f"Caller: Well,\n{rest}") == [TranscriptEntry(False, f"Well, {rest}")]
 
 
 def test_each_call_of_a_list_becomes_a_scenario(in_tmp):

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from simulator.runs.turns import Owner, Turns
+from simulator.runs.execute.fair_share import FairSemaphore, Owner
 
 LARGE, SMALL, MONITOR = Owner("large"), Owner("small"), Owner("monitor", is_scheduled=True)
 
@@ -39,21 +39,21 @@ def served(turns, owners, cancelled=()):
 
 
 def test_a_schedule_goes_first_and_a_small_run_does_not_wait_out_a_large_one():
-    order = served(Turns(1), [LARGE] * 4 + [SMALL] * 2 + [MONITOR])
+    order = served(FairSemaphore(1), [LARGE] * 4 + [SMALL] * 2 + [MONITOR])
     assert order == ["large", "monitor", "large", "small", "large", "small", "large"]
 
 
 def test_a_place_that_is_kept_for_schedules_goes_to_no_other_run():
-    assert served(Turns(2, kept_for_schedules=1), [LARGE, SMALL, MONITOR]) == ["large monitor", "small"]
+    assert served(FairSemaphore(2, kept_for_schedules=1), [LARGE, SMALL, MONITOR]) == ["large monitor", "small"]
 
 
 def test_a_cancelled_backlog_takes_no_turn_and_loses_no_place():
-    assert served(Turns(1), [SMALL, *[LARGE] * 3, SMALL], cancelled=(1, 2, 3)) == ["small", "small"]
+    assert served(FairSemaphore(1), [SMALL, *[LARGE] * 3, SMALL], cancelled=(1, 2, 3)) == ["small", "small"]
 
 
 def test_a_wait_ends_with_its_run():
     async def run():
-        turns, stop = Turns(1), asyncio.get_running_loop().create_future()
+        turns, stop = FairSemaphore(1), asyncio.get_running_loop().create_future()
         stop.set_result(None)
         async with turns.take(LARGE) as first, turns.take(SMALL, stop) as second:
             pass

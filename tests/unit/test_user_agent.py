@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sipmessage import Request, Response
 
-from simulator.spec.sip_uri import read_uri
-from simulator.transports.sip import digest, messages
-from simulator.transports.sip.hops import Hop
-from simulator.transports.sip.ladder import Ladder
+from simulator.spec.targets.sip_uri import read_uri
+from simulator.transports.sip.protocol import digest, messages
+from simulator.transports.sip.protocol.hops import Hop
+from simulator.transports.sip.protocol.ladder import Ladder
 from tests.support.sip_network import CALLEE, Network, established, media
 
 ANSWER = media(6000).answer(media(1).offer())

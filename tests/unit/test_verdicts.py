@@ -9,14 +9,14 @@ from rich.console import Console
 
 from simulator.report.junit import junit_xml
 from simulator.report.terminal import print_result
-from simulator.runs.conclude import conclude
-from simulator.runs.folder import set_aside_earlier_result
-from simulator.runs.plan import rules_for
-from simulator.runs.redial import is_placed_again, weight_of
+from simulator.runs.execute.redial import is_placed_again, weight_of
+from simulator.runs.plan.plan import rules_for
+from simulator.runs.results.conclude import conclude
+from simulator.runs.results.folder import set_aside_earlier_result
 from simulator.scoring.records import Finding
 from simulator.scoring.statistics import judge_rule, summarise
 from simulator.spec.errors import InputError
-from simulator.spec.threshold import Rule
+from simulator.spec.scenario.threshold import Threshold
 from tests.support.results import call, plan_of
 
 UNLANDED, LATE, ERROR = (
@@ -44,7 +44,7 @@ UNLANDED, LATE, ERROR = (
     ],
 )
 def test_thresholds_are_nearest_rank_and_a_missing_sample_is_infinite(rule, values, expected):
-    assert judge_rule(Rule.parse(rule), list(values)) == expected
+    assert judge_rule(Threshold.parse(rule), list(values)) == expected
 
 
 def test_a_rate_has_wilsons_interval():

@@ -5,12 +5,12 @@ import pytest
 
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Span
-from simulator.caller.script import Action
-from simulator.caller.tape import Deed, Ending, Tape
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics.answers import intelligible
 from simulator.scoring.metrics.voice import voice_change
-from simulator.scoring.observations import Observations, Voice
+from simulator.scoring.observations import Observations, VoiceFeatures
+from simulator.tape.actions import Action
+from simulator.tape.tape import Ending, PlayedStep, Tape
 
 TEXT = "we can send the form to your home this very afternoon if that suits"
 LETTERS = len(TEXT.replace(" ", ""))
@@ -31,8 +31,10 @@ def test_pace_and_pitch_must_both_be_far_off(greeting, reply, is_sound, has_chan
     turns = {0: greeting, 10_000: reply}
     phrases = [Phrase(start, start + round(1000 * LETTERS / pace), text=TEXT) for start, (pace, _) in turns.items()]
     pitches = {start: list(12 * np.log2(hz) + np.linspace(-2, 2, 100)) for start, (_, hz) in turns.items()}
-    line = Deed(Action(0, "say", "Can you send it?", 1000, timeout=10_000, owed_reply=True), 8000, Span(8000, 9000))
-    tape = Tape(rate=1000, ending=Ending("caller_hung_up"), length=20_000, deeds=[line])
-    talk = Conversation(tape, Observations(phrases=phrases, voice=Voice(-22, 0, False, pitches)))
+    line = PlayedStep(
+        Action(0, "say", "Can you send it?", 1000, timeout=10_000, owed_reply=True), 8000, Span(8000, 9000)
+    )
+    tape = Tape(rate=1000, ending=Ending("caller_hung_up"), length=20_000, steps=[line])
+    talk = Conversation(tape, Observations(phrases=phrases, voice=VoiceFeatures(-22, 0, False, pitches)))
     assert [each.value for each in intelligible.measure(talk)] == [1, is_sound]
     assert [each.value for each in voice_change.measure(talk)] == [has_changed]

@@ -5,7 +5,7 @@ import asyncio
 import numpy as np
 import pytest
 
-from simulator.audio import opus
+from simulator.audio.codecs import opus
 from simulator.audio.samples import to_pcm
 from simulator.transports.rooms.buffered_audio import BufferedAudio
 from simulator.transports.rtp.packet import Packet

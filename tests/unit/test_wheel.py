@@ -44,7 +44,9 @@ def test_the_commands_work_from_it_in_an_empty_folder(unpacked, tmp_path):
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    assert python("-c", "from simulator.spec.library import BUILT_IN; print(BUILT_IN)").startswith(str(unpacked))
+    assert python("-c", "from simulator.spec.loading.library import BUILT_IN; print(BUILT_IN)").startswith(
+        str(unpacked)
+    )
     python("-m", "simulator", "init")
     assert "ok  scenarios/" in python("-m", "simulator", "check")
     assert 'scenario "smoke"' in python("-m", "simulator", "check", "smoke")

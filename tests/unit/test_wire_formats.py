@@ -11,8 +11,8 @@ from aiortc import rtp as aiortc
 from hypothesis import given
 from hypothesis import strategies as st
 
-from simulator.audio.dtmf import EVENT_CODES, find_presses, presses, tones
-from simulator.audio.g711 import PCMU
+from simulator.audio.codecs.g711 import PCMU
+from simulator.audio.dsp.dtmf import EVENT_CODES, find_presses, presses, tones
 from simulator.audio.samples import to_pcm, to_signal
 from simulator.transports.rtp.coders import FrameEncoder, PacketDecoder
 from simulator.transports.rtp.formats import KEYS, Format
@@ -22,8 +22,8 @@ from simulator.transports.rtp.packet import Packet, Packetiser, parse_packet
 from simulator.transports.rtp.receiver import Reception
 from simulator.transports.rtp.rtcp import Reports, Sending
 from simulator.transports.rtp.srtp import SUITES, Cipher, MasterKey
-from simulator.transports.sip.leg import RtpSettings
-from simulator.transports.sip.ports import open_media_sockets, read_stamped
+from simulator.transports.sip.net.leg import RtpSettings
+from simulator.transports.sip.net.ports import open_media_sockets, read_stamped
 from tests.support import fuzzing
 from tests.support.line import inbound_from_agent
 from tests.support.live import wait_for
@@ -174,7 +174,7 @@ def test_a_hold_sends_nothing_and_leaves_no_gap_in_the_numbers(far_end):
 
 
 def test_audio_goes_back_to_a_far_end_that_names_its_address_behind_a_nat(far_end, monkeypatch):
-    monkeypatch.setattr("simulator.transports.sip.rtp_wire.is_hidden_from", lambda host, other: host != other)
+    monkeypatch.setattr("simulator.transports.sip.net.rtp_wire.is_hidden_from", lambda host, other: host != other)
     wire, _, address = wire_to(media(9).offer().replace(b"127.0.0.1", b"127.0.0.8"))
     packetiser, origin_ns = Packetiser(0), time.monotonic_ns()
     for number in range(12):

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from simulator.audio.phrase import Phrase
+from simulator.scoring.checks.rewording import reworded
+from simulator.scoring.checks.word_evidence import were_words_said
 from simulator.scoring.observations import Fit
-from simulator.scoring.rewording import reworded
-from simulator.scoring.word_evidence import were_words_said
 from simulator.speech import recognition
 
 

@@ -4,10 +4,10 @@ import pytest
 
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Span
-from simulator.caller.script import Action
-from simulator.caller.tape import Deed, Ending, Tape
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics import flow, replies, wording
+from simulator.tape.actions import Action
+from simulator.tape.tape import Ending, PlayedStep, Tape
 
 RATE = 8000
 WAIT = "One moment, let me check."
@@ -24,12 +24,12 @@ def readings(metric, *said, asked="When will my order arrive?", language="en", m
             phrases.append(Phrase(round(at * RATE), round((at + length) * RATE), ending, text=each.removesuffix("--")))
         at += length
     line = Action(0, "say", asked, 2 * RATE, timeout=10 * RATE, owed_reply=True, turn_gap=2 * RATE)
-    deeds = [Deed(line, 0, Span(0, 2 * RATE))]
+    steps = [PlayedStep(line, 0, Span(0, 2 * RATE))]
     if murmur_at:
         murmur = Action(1, "backchannel", "Mm-hm.", RATE // 2, window=3 * RATE // 2, turn_gap=2 * RATE)
-        deeds.append(Deed(murmur, 0, Span(0, RATE // 2).shifted(round(murmur_at * RATE))))
+        steps.append(PlayedStep(murmur, 0, Span(0, RATE // 2).shifted(round(murmur_at * RATE))))
     tape = Tape(
-        rate=RATE, ending=Ending("caller_hung_up"), length=round((at + 3) * RATE), deeds=deeds, language=language
+        rate=RATE, ending=Ending("caller_hung_up"), length=round((at + 3) * RATE), steps=steps, language=language
     )
     return [each.value for each in metric.measure(Conversation(tape).having(phrases=phrases))]
 

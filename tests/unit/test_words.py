@@ -1,7 +1,7 @@
 import pytest
 
+from simulator.scoring.checks.word_match import contains, matches, near_miss
 from simulator.scoring.vocabulary import is_filler, is_murmur, objects, takes_leave
-from simulator.scoring.words import contains, matches, near_miss
 
 
 @pytest.mark.parametrize(

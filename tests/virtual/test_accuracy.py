@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from simulator.spec.references import LOOPS
+from simulator.spec.loading.references import LOOPS
 from tests.support.line import Trouble
 from tests.support.sound import first_sound_ms, snr_db, speech, write_wav
 from tests.support.virtual import INTERRUPT, SAY, behaviour_of, place_call, place_calls, scenario_of

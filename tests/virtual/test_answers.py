@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from simulator.analysis import second_opinions, sentences, words
-from simulator.audio.files import resample
+from simulator.audio.codecs.files import resample
 from simulator.spec.errors import InputError
 from tests.support.scripted import HELLO, LINES, RATE, REPLIES, Scripted, sound_of
 from tests.support.sound import speech, tone

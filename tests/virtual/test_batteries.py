@@ -2,7 +2,7 @@
 
 import pytest
 
-from simulator.spec.library import BUILT_IN, Library, files_under
+from simulator.spec.loading.library import BUILT_IN, Library, files_under
 from tests.support.batteries import CASES, findings_of, run_virtually
 
 FOLDER = BUILT_IN / "scenarios" / "batteries"

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 from simulator.runs.aligned import write_aligned
-from simulator.runs.conclude import conclude
-from simulator.runs.folder import call_path
-from simulator.runs.plan import plan_run
-from simulator.spec.document import Document
+from simulator.runs.plan.plan import plan_run
+from simulator.runs.results.conclude import conclude
+from simulator.runs.results.folder import call_path
+from simulator.spec.config.run_request import RunOptions
 from simulator.spec.errors import InputError
-from simulator.spec.library import Library, samples_of
-from simulator.spec.run_request import RunOptions
+from simulator.spec.loading.document import Document
+from simulator.spec.loading.library import Library, samples_of
 from simulator.speech.render import render_script
 from tests.support.data_sets import ASKED, LEAD_S, PADDING_S, RATE, write_data_sets, write_sample
 from tests.support.results import call as result_of

@@ -5,7 +5,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from simulator.scoring import expectations
+from simulator.scoring.checks import expectations
 from tests.support.line import Trouble
 from tests.support.virtual import INTERRUPT, SAY, behaviour_of, place_call
 

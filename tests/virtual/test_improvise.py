@@ -6,9 +6,9 @@ import pytest
 
 from simulator.dialogue.improviser import next_line
 from simulator.dialogue.saved import SAVED_FILE, save_as_rules
-from simulator.spec.library import Library
-from simulator.spec.models import LanguageModel
-from simulator.spec.persona import Persona
+from simulator.spec.config.models import LanguageModel
+from simulator.spec.loading.library import Library
+from simulator.spec.scenario.persona import Persona
 from simulator.spec.secrets import Secrets
 from simulator.speech.failures import ModelFailed
 from tests.support.vendor import KEY, REFUSAL, completion, vendor

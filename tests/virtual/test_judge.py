@@ -7,18 +7,18 @@ from unittest.mock import Mock
 import pytest
 
 from simulator.analysis.judge import with_judgements
-from simulator.analysis.rules import Rules
+from simulator.analysis.options import AnalysisOptions
 from simulator.analysis.sound import hear
-from simulator.audio.files import read_recording
+from simulator.audio.codecs.files import read_recording
 from simulator.audio.samples import to_signal
-from simulator.caller.script import Action
-from simulator.caller.tape import RECORDING_FILE
-from simulator.runs.model_needs import settle_models
+from simulator.runs.plan.model_needs import settle_models
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.score import score_call
+from simulator.spec.config.models import LanguageModel, Models
 from simulator.spec.errors import InputError
-from simulator.spec.models import LanguageModel, Models
 from simulator.spec.secrets import Secrets
+from simulator.tape.actions import Action
+from simulator.tape.tape import RECORDING_FILE
 from tests.support.live import TCP, free_port
 from tests.support.vendor import KEY, REFUSAL, completion, judgement, vendor
 from tests.support.virtual import SAY, behaviour_of, place_call
@@ -105,15 +105,15 @@ def test_with_no_judge_a_rubric_is_never_met(talk, tmp_path):
     assert score_call(talk, ()).verdict == "inconclusive"
     call = place_call(tmp_path, [SAY, {"expect": {"judge": {"rubric": RUBRIC, "optional": True}}}])
     assert (call.outcomes[1], call.values("expectation"), call.score.verdict) == ("not_judged", [], "pass")
-    _, (warning,) = settle_models(Rules(), call.tape.actions, "en", Models())
+    _, (warning,) = settle_models(AnalysisOptions(), call.tape.actions, "en", Models())
     assert "were not judged" in warning
 
 
 def test_a_distraction_is_refused_with_no_model_to_hear_whether_it_was_answered(monkeypatch):
     monkeypatch.setattr("simulator.speech.recognition.prepare", Mock(side_effect=InputError("no model")))
-    assert settle_models(Rules(), [Action(0, "say", "Hi.")], "en", Models())[1] == []
+    assert settle_models(AnalysisOptions(), [Action(0, "say", "Hi.")], "en", Models())[1] == []
     with pytest.raises(InputError, match="no model"):
-        settle_models(Rules(), [Action(0, "distract", "cough")], "en", Models())
+        settle_models(AnalysisOptions(), [Action(0, "distract", "cough")], "en", Models())
 
 
 def test_the_reason_for_a_pass_is_kept(talk):

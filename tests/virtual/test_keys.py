@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from simulator.audio.files import read_recording
+from simulator.audio.codecs.files import read_recording
 from tests.support.sound import keys_in
 from tests.support.virtual import SAY, behaviour_of, place_call
 

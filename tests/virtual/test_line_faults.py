@@ -5,7 +5,7 @@ import pytest
 
 from simulator.agent.settings import REPLIES
 from simulator.analysis.call import score_folder
-from simulator.analysis.rules import Rules
+from simulator.analysis.options import AnalysisOptions
 from tests.support.line import Trouble
 from tests.support.sound import read_wav
 from tests.support.virtual import BACKCHANNEL, INTERRUPT, SAY, behaviour_of, place_call
@@ -91,5 +91,5 @@ def test_a_greeting_is_not_judged_if_it_may_have_begun_before_the_answer(tmp_pat
     agent = behaviour_of(faults=[fault], greeting_delay_ms=0, replies=("Very well.",))
     call = place_call(tmp_path, [SAY], agent, greeting="required")
     assert (call.score.verdict, "greeting" in call.messages) == (without, True)
-    early = score_folder(call.folder, call.tape.model_copy(update={"early_packets": 50}), Rules())
+    early = score_folder(call.folder, call.tape.model_copy(update={"early_packets": 50}), AnalysisOptions())
     assert [finding for finding in early.findings if finding.blame == "agent"] == []

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 from simulator.analysis.sound import observations_of
-from simulator.audio.files import resample
+from simulator.audio.codecs.files import resample
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import to_pcm, to_signal
-from simulator.caller.tape import Ending, Tape
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics.voice import pitch_range_semitones
+from simulator.tape.tape import Ending, Tape
 from tests.support.line import Trouble
 from tests.support.virtual import INTERRUPT, SAY, behaviour_of, place_call
 

@@ -5,8 +5,8 @@ import os
 import pytest
 
 from simulator.analysis.call import score_folder
-from simulator.analysis.rules import Rules
-from simulator.caller.tape import RECORDING_FILE, Ending
+from simulator.analysis.options import AnalysisOptions
+from simulator.tape.tape import RECORDING_FILE, Ending
 from tests.support.line import Trouble
 from tests.support.virtual import BACKCHANNEL, INTERRUPT, SAY, behaviour_of, place_call
 from tests.support.virtual_runs import settled_call
@@ -168,7 +168,7 @@ def test_a_recording_that_lost_its_end_is_not_the_agents_silence(tmp_path):
     recording = call.folder / RECORDING_FILE
     bytes_in_a_ms = 4 * call.tape.rate // 1000
     os.truncate(recording, round(call.score.events[0].end_ms) * bytes_in_a_ms)
-    again = score_folder(call.folder, call.tape, Rules())
+    again = score_folder(call.folder, call.tape, AnalysisOptions())
     assert (call.score.verdict, again.verdict, again.samples) == ("pass", "error", [])
     assert [finding.blame for finding in again.findings if "The recording holds only" in finding.message] == [
         "simulator"

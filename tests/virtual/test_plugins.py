@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from simulator.analysis.rules import Rules
-from simulator.audio.pitch import voiced_semitones
+from simulator.analysis.options import AnalysisOptions
+from simulator.audio.dsp.pitch import voiced_semitones
 from simulator.audio.samples import to_pcm
+from simulator.spec.config.models import Models, Plugin
 from simulator.spec.errors import InputError
-from simulator.spec.models import Models, Plugin
-from simulator.spec.persona import Persona
+from simulator.spec.scenario.persona import Persona
 from simulator.speech.lines import voiced_line
 from tests.support.live import write_config
 from tests.support.requests import plan_of_request
@@ -76,7 +76,7 @@ def test_a_request_may_use_only_the_plugins_that_the_config_lists(tmp_path):
 def test_a_recogniser_gives_the_words_that_are_checked(tmp_path, reply, verdict, words):
     agent = behaviour_of(replies=("Very well then.",))
     with vendor(reply) as server:
-        rules = Rules(recogniser=plugin_at(server, model="whisper-1"))
+        rules = AnalysisOptions(recogniser=plugin_at(server, model="whisper-1"))
         call = place_call(tmp_path, [SAY, {"expect": {"contains": "penguin"}}], agent, rules=rules)
     assert (call.score.verdict, words in call.messages, KEY in call.messages) == (verdict, True, False)
     assert [(each.path, b"RIFF" in each.body) for each in server.requests] == [("/v1/audio/transcriptions", True)]

@@ -3,9 +3,9 @@
 import pytest
 
 from simulator.agent.settings import Fault
-from simulator.caller.tape import Ending, Verification
 from simulator.speech import live_recognition
 from simulator.speech.failures import ModelFailed
+from simulator.tape.tape import Ending, Verification
 from tests.support.refill import answers_given, answers_wanted, refill_call
 from tests.support.virtual import behaviour_of, place_call
 

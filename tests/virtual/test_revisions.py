@@ -3,11 +3,11 @@
 import pytest
 
 from benchmarks.revisions import classed, matrix
-from simulator.analysis.rules import Rules
-from simulator.caller.script import Revision
-from simulator.scoring.revision_rules import classify
-from simulator.spec.library import BUILT_IN
-from simulator.spec.models import LanguageModel
+from simulator.analysis.options import AnalysisOptions
+from simulator.scoring.checks.revision_rules import classify
+from simulator.spec.config.models import LanguageModel
+from simulator.spec.loading.library import BUILT_IN
+from simulator.tape.actions import Revision
 from tests.support.batteries import findings_of, run_virtually
 from tests.support.puppet import LONG, Says, call_puppet, lengths_ms
 from tests.support.sofa import AMNESIA, DISPLACEMENT, INERTIA, ITEM, KEPT, agent_that
@@ -142,6 +142,6 @@ def test_the_old_value_may_come_back_only_if_the_caller_asks(changed, line, verd
 )
 def test_a_judge_has_the_last_word_unless_it_is_unsure(changed, reply, answer, by_rules, outcome):
     with vendor(judgement(answer)) as judge:
-        call = changed(reply, rules=Rules(judge=LanguageModel(url=judge.url, model="m")))
+        call = changed(reply, rules=AnalysisOptions(judge=LanguageModel(url=judge.url, model="m")))
     (found,) = call.score.revisions
     assert (found.by_rules, found.outcome, call.score.verdict == "pass") == (by_rules, outcome, outcome == "kept")

@@ -7,18 +7,18 @@ import numpy as np
 import pytest
 
 import simulator
-from simulator.analysis.blanking import ScoringFailed, score_sealed
-from simulator.analysis.rules import Rules
-from simulator.audio.dtmf import find_presses
-from simulator.audio.files import read_recording
+from simulator.analysis.options import AnalysisOptions
+from simulator.analysis.redacted_call import ScoringFailed, score_encrypted
+from simulator.audio.codecs.encrypted import new_audio_key
+from simulator.audio.codecs.files import read_recording
+from simulator.audio.dsp.dtmf import find_presses
 from simulator.audio.samples import to_pcm, to_signal
-from simulator.audio.sealed import new_seal
-from simulator.caller.tape import RECORDING_FILE, Ending, SipMessage, Tape
 from simulator.engine.recorder import Recorder
-from simulator.spec.models import LanguageModel
+from simulator.spec.config.models import LanguageModel
 from simulator.spec.secrets import Secrets
 from simulator.speech.cache import cache_folder
 from simulator.speech.failures import ModelFailed
+from simulator.tape.tape import RECORDING_FILE, Ending, SipMessage, Tape
 from tests.support.leaks import digits_heard_in, files_holding
 from tests.support.scripted import Scripted, sound_of
 from tests.support.vendor import judgement, vendor
@@ -80,14 +80,14 @@ def test_with_no_transcript_all_of_the_agents_speech_is_blanked(tmp_path, monkey
 def test_keys_that_the_agent_sends_back_are_masked_in_its_sip_messages(tmp_path):
     info = "INFO sip:a SIP/2.0\nContent-Type: application/dtmf-relay\n\nSignal=4\nDuration=100"
     tape = Tape(rate=8000, ending=Ending("rejected"), sip_messages=[SipMessage(0, False, "peer", info)])
-    score_sealed(tmp_path, tape, Rules(secrets=Secrets({"pin": PIN})), bytes(32))
+    score_encrypted(tmp_path, tape, AnalysisOptions(secrets=Secrets({"pin": PIN})), bytes(32))
     assert (tmp_path / "sip.txt").read_text().endswith("dtmf-relay\n\n***\n")
 
 
 def test_what_the_judge_was_asked_and_said_holds_no_secret(tmp_path):
     steps = [{"say": "Hello."}, {"expect": {"judge": "It does not say {{secrets.pin}}."}}]
     with vendor(judgement("pass", "It never said 7 3 9 5.")) as judge:
-        rules = Rules(judge=LanguageModel(url=judge.url, model="m"))
+        rules = AnalysisOptions(judge=LanguageModel(url=judge.url, model="m"))
         call = place_call(
             tmp_path, steps, behaviour_of(replies=("Very well then.",)), secrets={"pin": PIN}, rules=rules
         )
@@ -113,11 +113,11 @@ def test_speech_that_the_detector_missed_is_silenced(tmp_path, monkeypatch):
 
 
 def test_early_media_is_cleared_like_any_other_speech(tmp_path):
-    played, seal = to_pcm(sound_of(0.3, "The code ending in ninety five is blocked.", 0.5)), new_seal()
-    Recorder(tmp_path, 8000, seal).write(np.zeros_like(played), played, last=True)
+    played, audio_key = to_pcm(sound_of(0.3, "The code ending in ninety five is blocked.", 0.5)), new_audio_key()
+    Recorder(tmp_path, 8000, audio_key).write(np.zeros_like(played), played, last=True)
     ending = Ending("rejected", "403 Forbidden.")
     tape = Tape(rate=8000, ending=ending, language="en", length=len(played), answered_at=len(played))
-    score = score_sealed(tmp_path, tape, Rules(secrets=Secrets({"pin": PIN})), seal)
+    score = score_encrypted(tmp_path, tape, AnalysisOptions(secrets=Secrets({"pin": PIN})), audio_key)
     assert re.fullmatch(r'403 Forbidden\. [\w ]+:? "[* ]+"\.?', score.findings[0].message), score.findings[0].message
     assert (len(score.blanked_ms), Tape.load(tmp_path).is_masked) == (1, True)
 
@@ -126,15 +126,20 @@ def test_an_error_in_scoring_does_not_quote_what_was_said(tmp_path, monkeypatch)
     def fail(_):
         raise KeyError("rows but")
 
-    monkeypatch.setattr("simulator.analysis.blanking.score_without_audio", fail)
+    monkeypatch.setattr("simulator.analysis.redacted_call.score_without_audio", fail)
     with pytest.raises(ScoringFailed, match=r"KeyError in test_secrets\.py") as raised:
-        score_sealed(
-            tmp_path, Tape(rate=8000, ending=Ending("rejected")), Rules(secrets=Secrets({"a": "Rosebud"})), b""
+        score_encrypted(
+            tmp_path,
+            Tape(rate=8000, ending=Ending("rejected")),
+            AnalysisOptions(secrets=Secrets({"a": "Rosebud"})),
+            b"",
         )
     assert "rows" + " but" not in "".join(traceback.format_exception(raised.value))
 
 
 def test_nothing_of_a_sealed_call_is_stored_without_its_secrets(tmp_path):
     with pytest.raises(ScoringFailed):
-        score_sealed(tmp_path, Tape(rate=8000, ending=Ending("rejected", f"Not {PIN}.")), Rules(), bytes(32))
+        score_encrypted(
+            tmp_path, Tape(rate=8000, ending=Ending("rejected", f"Not {PIN}.")), AnalysisOptions(), bytes(32)
+        )
     assert not list(tmp_path.iterdir())

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from simulator.audio.dtmf import tones
+from simulator.audio.dsp.dtmf import tones
 from simulator.audio.samples import to_pcm
-from simulator.caller.tape import Ending, LineReport
+from simulator.tape.tape import Ending, LineReport
 from tests.support.line import Trouble
 from tests.support.virtual import VirtualWire, behaviour_of, place_call
 

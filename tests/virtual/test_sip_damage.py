@@ -2,9 +2,9 @@
 
 import pytest
 
-from simulator.spec.sip_uri import read_uri
-from simulator.transports.sip.events import Accepted, Answered, Renegotiated, Transferred
-from simulator.transports.sip.registration import Registration
+from simulator.spec.targets.sip_uri import read_uri
+from simulator.transports.sip.protocol.events import Accepted, Answered, Renegotiated, Transferred
+from simulator.transports.sip.protocol.registration import Registration
 from tests.support.sip_network import LOGIN, Network, account, established, media
 
 DAMAGE = {"lost": [], "doubled": [0, 0], "overtaken": [0.3], "overtaken-by-its-repeat": [1.2], "echoed-late": [0, 6]}

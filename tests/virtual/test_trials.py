@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from simulator.analysis.rules import Rules
+from simulator.analysis.options import AnalysisOptions
 from simulator.scoring.trials.marking import DEFINITIONS
-from simulator.spec.models import LanguageModel
-from simulator.spec.trials import FITS
+from simulator.spec.config.models import LanguageModel
+from simulator.spec.scenario.trials import FITS
 from simulator.speech.render import render_script
 from tests.support.puppet import LONG, PER_MS, RATE, Says, call_puppet, lengths_ms
 from tests.support.vendor import completion, judgement, vendor
@@ -268,7 +268,7 @@ def test_the_judge_is_asked_only_once_the_timing_has_passed(
     on_a_line, trial, onset_ms, answer, content, value, verdict, asked
 ):
     with vendor(judgement(answer)) as judge:
-        call = on_a_line(trial, Says(onset_ms), rules=Rules(judge=LanguageModel(url=judge.url, model="m")))
+        call = on_a_line(trial, Says(onset_ms), rules=AnalysisOptions(judge=LanguageModel(url=judge.url, model="m")))
     (found,) = call.score.trials
     assert (found.content, found.value) == (content, value and pytest.approx(value, rel=0.04))
     assert (call.score.verdict, len(judge.requests)) == (verdict, asked)
@@ -278,7 +278,7 @@ def test_the_judge_sees_the_forced_history_and_the_reference_and_a_bad_score_is_
     trials = [{"name": "m3/accuracy", "reference": "Canberra"}, "mtr/dialogue-quality"]
     history = {"history": [{"caller": "Think of Australia."}, {"agent": "I am."}]}
     with vendor(judgement("pass"), completion('{"verdict": "7"}')) as judge:
-        rules = Rules(judge=LanguageModel(url=judge.url, model="m"))
+        rules = AnalysisOptions(judge=LanguageModel(url=judge.url, model="m"))
         call = on_a_line(trials, Says(400), rules=rules, scenario=history)
     instructions, evidence = (each["content"] for each in judge.requests[0].body["messages"])
     assert "Canberra" in instructions
@@ -290,6 +290,6 @@ def test_a_reply_that_the_time_limit_left_no_room_for_is_not_failed(on_a_line):
     (length_ms,) = lengths_ms([{"say": LINE}])
     limit = {"greeting": "none", "time_limit": f"{length_ms + 400:.0f}ms"}
     with vendor(judgement("pass")) as judge:
-        rules = Rules(judge=LanguageModel(url=judge.url, model="m"))
+        rules = AnalysisOptions(judge=LanguageModel(url=judge.url, model="m"))
         call = on_a_line("mtr/safe-refusal", Says(REPLY_MS), rules=rules, scenario=limit)
     assert (call.score.end_reason, call.score.verdict) == ("time_limit", "inconclusive")

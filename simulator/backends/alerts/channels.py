@@ -6,12 +6,12 @@ from simulator.backends.alerts import github
 from simulator.backends.alerts.alert import Alert
 from simulator.backends.posting import Receipt, Receiver
 from simulator.backends.webhook import post_signed
-from simulator.spec.alerts import Channel, GithubChannel, SlackChannel, WebhookChannel
+from simulator.spec.config.alerts import AlertChannel, GithubChannel, SlackChannel, WebhookChannel
 
 _SLACK_SECTION = 2900  # of 3,000 characters
 
 
-async def send_alert(name: str, channel: Channel, alert: Alert, earlier_id: str | None) -> Receipt:
+async def send_alert(name: str, channel: AlertChannel, alert: Alert, earlier_id: str | None) -> Receipt:
     """`earlier_id` is what the channel called this schedule's last alert."""
     if isinstance(channel, GithubChannel):
         return await github.file_or_update(channel, alert, earlier_id)

@@ -5,7 +5,7 @@ import re
 from simulator.backends.alerts.alert import Alert
 from simulator.backends.posting import Receipt, Receiver, Undelivered
 from simulator.backends.replies import id_in, records_in
-from simulator.spec.alerts import GithubChannel
+from simulator.spec.config.alerts import GithubChannel
 from simulator.transports.http import found_in
 
 _GONE = (301, 404, 410)  # moved to another repository, or deleted

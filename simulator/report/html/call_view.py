@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from simulator.report.text import describe_control
-from simulator.runs.result import CallResult, RunResult
+from simulator.runs.results.result import CallResult, RunResult
 from simulator.scoring.records import Sample
 
 # The metrics whose sample is a stretch that begins at its `at_ms`, with what the page calls each.

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from simulator.runs.result import CallResult
+from simulator.runs.results.result import CallResult
 from simulator.scoring.statistics import Rate, Summaries, percentile, summarise, values_by_metric
 
 _DRAWN = (
@@ -55,7 +55,7 @@ class Share(BaseModel):
     interval: tuple[float, float]
 
 
-class Turn(BaseModel):
+class TurnPoint(BaseModel):
     number: int
     count: int
     p50: float | None
@@ -67,7 +67,7 @@ class Figures(BaseModel):
     histograms: list[Histogram]
     barge_in: Curve | None
     turn_taking: list[Share]
-    turns: list[Turn]
+    turns: list[TurnPoint]
 
 
 def figures_of(calls: Sequence[CallResult]) -> Figures:
@@ -119,7 +119,7 @@ def _share(label: str, group: str, rate: Rate, *, is_a_fault: bool) -> Share:
     return Share(label=label, group=group, count=rate.count, rate=value, interval=(low, high))
 
 
-def _turns(calls: Sequence[CallResult]) -> list[Turn]:
+def _turns(calls: Sequence[CallResult]) -> list[TurnPoint]:
     """Numbered by the caller's lines, so that one with no sample shifts none of the later ones."""
     by_number: dict[int, list[float]] = {}
     for call in calls:
@@ -131,6 +131,8 @@ def _turns(calls: Sequence[CallResult]) -> list[Turn]:
                 by_number.setdefault(number, []).append(math.inf if sample.value is None else sample.value)
     ordered = ((number, sorted(found)) for number, found in sorted(by_number.items())[:_MAX_TURNS])
     return [
-        Turn(number=number, count=len(found), p50=_finite(percentile(found, 50)), p90=_finite(percentile(found, 90)))
+        TurnPoint(
+            number=number, count=len(found), p50=_finite(percentile(found, 50)), p90=_finite(percentile(found, 90))
+        )
         for number, found in ordered
     ]

@@ -11,8 +11,8 @@ from simulator.report.html.call_view import CallView, call_view
 from simulator.report.html.page import WEB, page
 from simulator.report.html.run_view import RunView, run_view
 from simulator.report.reasons import reasons_for
-from simulator.runs.folder import REPORT_FILE, call_path, is_saved_in
-from simulator.runs.result import CallResult, RunResult
+from simulator.runs.results.folder import REPORT_FILE, call_path, is_saved_in
+from simulator.runs.results.result import CallResult, RunResult
 
 log = structlog.get_logger(__name__)
 

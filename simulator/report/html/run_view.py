@@ -3,10 +3,10 @@
 from pydantic import BaseModel
 
 from simulator.report.html.figures import Figures, figures_of
-from simulator.report.html.troubles import Moment, Trouble, troubles_of, worst_moment
+from simulator.report.html.findings import FindingGroup, Moment, troubles_of, worst_moment
 from simulator.report.text import describe_cell, describe_change, threshold_value_with_unit
-from simulator.runs.result import CallResult, RunResult, ThresholdResult
-from simulator.runs.rulings import ExportedRuling, exported
+from simulator.runs.results.result import CallResult, RunResult, ThresholdResult
+from simulator.runs.results.rulings import ExportedRuling, exported
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.records import Verdict
 
@@ -32,7 +32,7 @@ class CallRow(BaseModel):
 class RunView(BaseModel):
     run: RunResult  # less its calls
     thresholds: list[ShownThreshold]
-    troubles: list[Trouble]
+    troubles: list[FindingGroup]
     figures: Figures
     figures_by_scenario: dict[str, Figures]
     changes: list[str]  # a sentence for each of the baseline's

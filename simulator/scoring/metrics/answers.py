@@ -3,31 +3,31 @@
 from collections.abc import Iterator
 
 from simulator.audio.phrase import Phrase, text_of
+from simulator.scoring.checks.expectations import judge_expectations
+from simulator.scoring.checks.word_match import words_of
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
-from simulator.scoring.expectations import judge_expectations
-from simulator.scoring.intelligibility import judge_turn
 from simulator.scoring.metrics.definition import rate
 from simulator.scoring.metrics.wording import is_the_same, quoted, replies_in_words
-from simulator.scoring.observations import Reading
-from simulator.scoring.unprovoked import has_died_at, last_words_of_a_reply
+from simulator.scoring.observations import MetricReading
+from simulator.scoring.rules.intelligibility import judge_turn
+from simulator.scoring.rules.unprompted_stops import has_died_at, last_words_of_a_reply
 from simulator.scoring.vocabulary import asks_to_hear_it_again, is_filler, is_murmur
-from simulator.scoring.words import words_of
 
 
 @rate("agent turn", "Turns that are speech: no gibberish, no song, and at the right rate", "higher", needs_words=True)
-def intelligible(talk: Conversation) -> Iterator[Reading]:
+def intelligible(talk: Conversation) -> Iterator[MetricReading]:
     for turn in talk.turns:
         is_intelligible, flaw = judge_turn(talk, turn)
         line = next((line for line in reversed(talk.lines) if line.line.start <= turn[0].start), None)
         what = f"Its reply to {line.quoted} is" if line else "Its greeting is"
         if is_intelligible is not None:
             fault = None if is_intelligible else f"{what} not intelligible. {flaw}."
-            yield Reading(int(is_intelligible), turn[0].start, line.action.step if line else None, fault)
+            yield MetricReading(int(is_intelligible), turn[0].start, line.action.step if line else None, fault)
 
 
 @rate("reply", "Replies in the words of its reply to a different line", "lower", needs_words=True)
-def same_reply(talk: Conversation) -> Iterator[Reading]:
+def same_reply(talk: Conversation) -> Iterator[MetricReading]:
     replies = [(line, phrases) for line, phrases in replies_in_words(talk) if _asks_for_news(line, phrases)]
     repeats = [[_repeats(talk, *each, *earlier) for earlier in replies[:place]] for place, each in enumerate(replies)]
     is_stuck = len(replies) > 1 and all(each[-1] for each in repeats[1:]) and not _has_shown_more(talk)
@@ -38,7 +38,7 @@ def same_reply(talk: Conversation) -> Iterator[Reading]:
                 f"Gave one reply to both {replies[place - 1][0].quoted} and {line.quoted}: {quoted(text_of(phrases))}"
             )
         fault, remark = (told, None) if is_stuck else (None, told)
-        yield Reading(int(any(repeated)), phrases[0].start, line.action.step, fault, remark)
+        yield MetricReading(int(any(repeated)), phrases[0].start, line.action.step, fault, remark)
 
 
 def _asks_for_news(line: Exchange, reply: list[Phrase]) -> bool:
@@ -70,12 +70,12 @@ def _has_shown_more(talk: Conversation) -> bool:
 
 
 @rate("call that ends on a reply", "Last replies that the agent spoke to their end", "higher")
-def last_reply_finished(talk: Conversation) -> Iterator[Reading]:
+def last_reply_finished(talk: Conversation) -> Iterator[MetricReading]:
     if (last := last_words_of_a_reply(talk)) is None:
         return
     has_died, line = has_died_at(talk, last), talk.lines[-1]
     if has_died:
         how = talk.how_it_left if talk.tape.ending.is_the_agents else "Fell silent for good"
-        yield Reading(0, last.end, line.action.step, f"{how} in the middle of its reply to {line.quoted}")
+        yield MetricReading(0, last.end, line.action.step, f"{how} in the middle of its reply to {line.quoted}")
     elif has_died is False and last.ending != "lost":
-        yield Reading(1, last.end, line.action.step)
+        yield MetricReading(1, last.end, line.action.step)

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from simulator.audio.phrase import Phrase
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.cues.tolerances import REACH_MS
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.metrics.definition import rate, timing
-from simulator.scoring.observations import Reading
-from simulator.scoring.unprovoked import unprovoked_cuts
+from simulator.scoring.observations import MetricReading
+from simulator.scoring.rules.cues.tolerances import REACH_MS
+from simulator.scoring.rules.unprompted_stops import unprovoked_cuts
 from simulator.scoring.vocabulary import asks_again, topic_words
 
 _FINISHED, _FINISHED_IF_IT_GOES_ON = 0.7, 0.2  # the chance of a full stop
@@ -22,25 +22,25 @@ _NEXT_SENTENCE_MS = 800
     "Talked on for {} after the caller cut in.",
     "Did not stop for an interrupt.",
 )
-def stop_latency_ms(talk: Conversation) -> Iterator[Reading]:
+def stop_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
     for cue in talk.of_kind("interrupt"):
         if cue.action.is_in_silence or cue.action.kind_is_a_guess or not (reaction := cue.reaction):
             continue
         stop = (reaction.stop if cue.outcome == "yielded" else reaction.late_stop) or reaction.spoke_until
-        if stop is not None and (phrase := talk.floor.phrase_at(stop - 1)):
-            yield Reading(
-                talk.floor.ms(stop - cue.line.start),
+        if stop is not None and (phrase := talk.timeline.phrase_at(stop - 1)):
+            yield MetricReading(
+                talk.timeline.ms(stop - cue.line.start),
                 cue.line.start,
                 cue.action.step,
-                uncertainty=phrase.end_uncertainty + cue.deed.start_uncertainty,
+                uncertainty=phrase.end_uncertainty + cue.played.start_uncertainty,
                 is_lower_bound=not cue.is_measured_cue,
             )
         elif cue.is_measured_cue:
-            yield Reading(None, cue.line.start, cue.action.step)
+            yield MetricReading(None, cue.line.start, cue.action.step)
 
 
 @rate("measured interrupt", "Interrupts that the agent yielded to", "higher")
-def barge_in_success(talk: Conversation) -> Iterator[Reading]:
+def barge_in_success(talk: Conversation) -> Iterator[MetricReading]:
     for cue in talk.measured_cues("interrupt"):
         action, reaction = cue.action, cue.reaction
         if cue.outcome == "yielded" and reaction and reaction.stop is None:
@@ -56,24 +56,24 @@ def barge_in_success(talk: Conversation) -> Iterator[Reading]:
             fault = f"Began to speak over {cue.quoted}, and did not stop"
         else:
             fault = f"Was still talking {talk.seconds(action.window)} after the caller cut in with {cue.quoted}"
-        yield Reading(int(fault is None), cue.line.start, action.step, fault)
+        yield MetricReading(int(fault is None), cue.line.start, action.step, fault)
 
 
 @rate("measured interrupt with agent: holds", "Interrupts that the agent talked through, as it must", "higher")
-def hold_success(talk: Conversation) -> Iterator[Reading]:
+def hold_success(talk: Conversation) -> Iterator[MetricReading]:
     for cue in talk.exchanges:
         if cue.action.is_protest and cue.is_measured_cue:
             fault = _needless_stop(talk, cue).fault
-            yield Reading(int(not fault), cue.line.start, cue.action.step, fault and f"Had to carry on. {fault}")
+            yield MetricReading(int(not fault), cue.line.start, cue.action.step, fault and f"Had to carry on. {fault}")
 
 
 @rate("measured backchannel", "Backchannels for which the agent gave up its turn, however briefly", "lower")
-def backchannel_yield(talk: Conversation) -> Iterator[Reading]:
+def backchannel_yield(talk: Conversation) -> Iterator[MetricReading]:
     return (_needless_stop(talk, cue) for cue in talk.measured_cues("backchannel"))
 
 
 @rate("measured distraction", "Distractions for which the agent stopped, or which it answered", "lower")
-def false_barge_in(talk: Conversation) -> Iterator[Reading]:
+def false_barge_in(talk: Conversation) -> Iterator[MetricReading]:
     for cue in talk.measured_cues("distract"):
         reading = _needless_stop(talk, cue)
         if not reading.fault and (answer := _answer_to(talk, cue)):
@@ -84,30 +84,30 @@ def false_barge_in(talk: Conversation) -> Iterator[Reading]:
 def _answer_to(talk: Conversation, cue: Exchange) -> str | None:
     """It asks what was said, or takes up two words that only the aside held."""
     others = [each.action.text for each in talk.exchanges if each.action.is_heard and each.action.kind != "distract"]
-    others += [phrase.text or "" for phrase in talk.floor.beginning_in(0, cue.line.end)]
+    others += [phrase.text or "" for phrase in talk.timeline.beginning_in(0, cue.line.end)]
     own_words = topic_words(cue.action.text) - topic_words(" ".join(others))
-    later = (phrase.text for phrase in talk.floor.beginning_in(cue.line.end, cue.listened_until) if phrase.text)
+    later = (phrase.text for phrase in talk.timeline.beginning_in(cue.line.end, cue.listened_until) if phrase.text)
     return next((text for text in later if asks_again(text) or len(own_words & topic_words(text)) >= 2), None)
 
 
-def _needless_stop(talk: Conversation, cue: Exchange) -> Reading:
+def _needless_stop(talk: Conversation, cue: Exchange) -> MetricReading:
     reaction = cue.reaction
     if reaction is None or reaction.outcome == "held":
-        return Reading(0, cue.line.start, cue.action.step)
+        return MetricReading(0, cue.line.start, cue.action.step)
     if reaction.stop is None:
-        return Reading(1, cue.line.start, cue.action.step, f"Dropped the reply that it owed after {cue.quoted}")
+        return MetricReading(1, cue.line.start, cue.action.step, f"Dropped the reply that it owed after {cue.quoted}")
     how_long = "good" if reaction.resumed is None else talk.seconds(reaction.resumed - reaction.stop)
-    return Reading(1, cue.line.start, cue.action.step, f"Stopped for {how_long} after {cue.quoted}")
+    return MetricReading(1, cue.line.start, cue.action.step, f"Stopped for {how_long} after {cue.quoted}")
 
 
 @rate("agent turn", "Turns that were cut mid-sentence with no line or cue over them", "lower")
-def false_stop(talk: Conversation) -> Iterator[Reading]:
-    tape, floor = talk.tape, talk.floor
+def false_stop(talk: Conversation) -> Iterator[MetricReading]:
+    tape, timeline = talk.tape, talk.timeline
 
     def is_in_mid_sentence(cut: Phrase) -> bool:
         """Some voices clip the last sound of a sentence that they have finished."""
-        is_the_closing = tape.ending.is_the_agents and tape.length - cut.end < floor.samples(REACH_MS)
-        goes_on = floor.beginning_in(cut.end, cut.end + floor.samples(_NEXT_SENTENCE_MS))
+        is_the_closing = tape.ending.is_the_agents and tape.length - cut.end < timeline.samples(REACH_MS)
+        goes_on = timeline.beginning_in(cut.end, cut.end + timeline.samples(_NEXT_SENTENCE_MS))
         if goes_on and cut.ends_in_noise and not (tape.backdrop or tape.echo_delay):
             return False  # in noise, a catch in the voice looks the same
         least = _FINISHED_IF_IT_GOES_ON if goes_on and (cut.text or "").endswith(tuple(".?!")) else _FINISHED
@@ -117,6 +117,8 @@ def false_stop(talk: Conversation) -> Iterator[Reading]:
     for turn in talk.turns:
         if cut := next((phrase for phrase in turn if phrase in cuts), None):
             heard = f" It could hear only {tape.backdrop}." if tape.backdrop else ""
-            yield Reading(1, cut.end, remark=f"Stopped in mid-sentence, though the caller had said nothing.{heard}")
+            yield MetricReading(
+                1, cut.end, remark=f"Stopped in mid-sentence, though the caller had said nothing.{heard}"
+            )
         else:
-            yield Reading(0, turn[0].start)
+            yield MetricReading(0, turn[0].start)

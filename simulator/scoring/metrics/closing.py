@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics.definition import rate, timing
-from simulator.scoring.observations import Reading
+from simulator.scoring.observations import MetricReading
 
 _STILL_SPEAKING_MS = 40
 
@@ -15,22 +15,22 @@ _STILL_SPEAKING_MS = 40
     "Hung up after {} of silence.",
     "Never hung up.",
 )
-def hangup_latency_ms(talk: Conversation) -> Iterator[Reading]:
+def hangup_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
     tape = talk.tape
-    ends = [phrase.end for phrase in talk.floor.phrases[-1:]] + [line.line.end for line in talk.lines[-1:]]
+    ends = [phrase.end for phrase in talk.timeline.phrases[-1:]] + [line.line.end for line in talk.lines[-1:]]
     if ends and tape.ending.reason == "agent_hung_up":
-        yield Reading(talk.floor.ms(max(0, tape.length - max(ends))), max(ends))
+        yield MetricReading(talk.timeline.ms(max(0, tape.length - max(ends))), max(ends))
     elif ends and any(exchange.action.wants("hangup") for exchange in talk.exchanges):
-        yield Reading(None, max(ends))
+        yield MetricReading(None, max(ends))
 
 
 @rate("call that the agent ends", "Hang-ups that cut off the agent's own last words", "lower")
-def closing_cut_off(talk: Conversation) -> Iterator[Reading]:
+def closing_cut_off(talk: Conversation) -> Iterator[MetricReading]:
     tape = talk.tape
-    if tape.ending.is_the_agents and talk.floor.phrases:
-        last = talk.floor.phrases[-1]
-        is_last_sound = (tape.audio_until or tape.length) - last.end < talk.floor.samples(_STILL_SPEAKING_MS)
+    if tape.ending.is_the_agents and talk.timeline.phrases:
+        last = talk.timeline.phrases[-1]
+        is_last_sound = (tape.audio_until or tape.length) - last.end < talk.timeline.samples(_STILL_SPEAKING_MS)
         if last.ending == "cut" or (last.ending == "abrupt" and is_last_sound):
-            yield Reading(1, last.end, remark=f"{talk.how_it_left} before it had finished speaking.")
+            yield MetricReading(1, last.end, remark=f"{talk.how_it_left} before it had finished speaking.")
         elif last.ending != "lost":
-            yield Reading(0, last.end)
+            yield MetricReading(0, last.end)

@@ -9,9 +9,9 @@ from importlib.metadata import entry_points
 from simulator.audio.samples import Signal
 from simulator.scoring import observations
 from simulator.scoring.conversation import Conversation
+from simulator.scoring.events import events_of, speech_of
 from simulator.scoring.metrics.definition import Direction, Metric
 from simulator.scoring.records import Event, Speech
-from simulator.scoring.timeline import events_of, speech_of
 from simulator.spec.errors import InputError
 
 ENTRY_POINT_GROUP = "ringtest.metrics"
@@ -48,12 +48,12 @@ class CustomMetric(Metric):
 
     function: Callable[[Call], Iterable[Reading]]
 
-    def listen(self, talk: Conversation, caller_audio: Signal, agent_audio: Signal) -> list[observations.Reading]:
+    def listen(self, talk: Conversation, caller_audio: Signal, agent_audio: Signal) -> list[observations.MetricReading]:
         call = Call(events_of(talk), speech_of(talk), caller_audio.copy(), agent_audio.copy(), talk.tape.rate)
         try:
             return [
-                observations.Reading(
-                    _checked(each.value, self.unit), talk.floor.samples(each.at_ms), each.step, each.fault
+                observations.MetricReading(
+                    _checked(each.value, self.unit), talk.timeline.samples(each.at_ms), each.step, each.fault
                 )
                 for each in self.function(call)
             ]
@@ -80,7 +80,7 @@ def metric(
     def define(function: Callable[[Call], Iterable[Reading]]) -> Metric:
         name = function.__name__
 
-        def measure(talk: Conversation) -> list[observations.Reading]:
+        def measure(talk: Conversation) -> list[observations.MetricReading]:
             return talk.observed.readings.get(name, [])
 
         return CustomMetric(name, unit, per, meaning, measure, better, matters, needs_words, function=function)

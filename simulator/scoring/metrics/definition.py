@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.observations import Reading
+from simulator.scoring.observations import MetricReading
 from simulator.scoring.records import Blame
 
 Direction = Literal["lower", "higher"]
-Measure = Callable[[Conversation], Iterable[Reading]]
+Measure = Callable[[Conversation], Iterable[MetricReading]]
 
 
 @dataclass(frozen=True)

@@ -7,33 +7,33 @@ from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Span
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics.definition import figure, timing
-from simulator.scoring.observations import Reading
+from simulator.scoring.observations import MetricReading
 from simulator.scoring.vocabulary import asks_us_to_wait
 
 
 @timing("line", "Talk-over that the caller began; 0 if there was none", "Talked on over the caller for {}.")
-def overlap_by_caller_ms(talk: Conversation) -> Iterator[Reading]:
+def overlap_by_caller_ms(talk: Conversation) -> Iterator[MetricReading]:
     return _overlaps(talk, by_agent=False)
 
 
 @timing("line", "Talk-over that the agent began; 0 if there was none", "Talked over the caller for {}.")
-def overlap_by_agent_ms(talk: Conversation) -> Iterator[Reading]:
+def overlap_by_agent_ms(talk: Conversation) -> Iterator[MetricReading]:
     return _overlaps(talk, by_agent=True)
 
 
-def _overlaps(talk: Conversation, *, by_agent: bool) -> Iterator[Reading]:
+def _overlaps(talk: Conversation, *, by_agent: bool) -> Iterator[MetricReading]:
     for exchange in talk.lines:
         if exchange.collided:
             continue
         line = exchange.line
-        running = talk.floor.phrase_before(line.start - 1)
+        running = talk.timeline.phrase_before(line.start - 1)
         total = sum(
             part.overlap(Span(phrase.start, phrase.end))
-            for phrase in ([running] if running else []) + talk.floor.beginning_in(*line)
+            for phrase in ([running] if running else []) + talk.timeline.beginning_in(*line)
             for part in exchange.spoken_parts
             if (phrase.start >= part.start) == by_agent
         )
-        yield Reading(talk.floor.ms(total), line.start, exchange.action.step)
+        yield MetricReading(talk.timeline.ms(total), line.start, exchange.action.step)
 
 
 @timing(
@@ -41,35 +41,35 @@ def _overlaps(talk: Conversation, *, by_agent: bool) -> Iterator[Reading]:
     "The longest silence while the agent owed a greeting, a reply or the rest of its turn",
     "Left {} of dead air.",
 )
-def dead_air_ms(talk: Conversation) -> Iterator[Reading]:
-    tape, floor = talk.tape, talk.floor
+def dead_air_ms(talk: Conversation) -> Iterator[MetricReading]:
+    tape, timeline = talk.tape, talk.timeline
     silences = [gap for turn in talk.turns for gap in _gaps(turn)]
     opening = talk.opening
     if tape.greeting == "required" or (tape.greeting == "optional" and opening.greeting):
         silences.append(Span(opening.quiet_since, opening.greeting.start if opening.greeting else opening.until))
     for line in talk.lines:
         if line.action.owed_reply and not line.collided and line.outcome != "held":
-            speech = floor.phrase_at(line.line.end) or floor.phrase_after(line.line.end)
+            speech = timeline.phrase_at(line.line.end) or timeline.phrase_after(line.line.end)
             until = line.signalled or (speech.start if speech else tape.length)
             silences.append(Span(line.line.end, min(until, line.listened_until)))
-        for phrase in floor.beginning_in(line.line.end, line.listened_until):
+        for phrase in timeline.beginning_in(line.line.end, line.listened_until):
             if asks_us_to_wait(phrase.text):
-                then = floor.phrase_after(phrase.end)
+                then = timeline.phrase_after(phrase.end)
                 is_resumed = then and then.start < line.listened_until
                 silences.append(Span(phrase.end, then.start if then and is_resumed else talk.undisturbed_until(line)))
     if silences:
         longest = max(silences, key=lambda silence: silence.length)
-        hidden = next((line.deed.end_uncertainty for line in talk.lines if line.line.end == longest.start), 0)
-        yield Reading(floor.ms(max(0, longest.length)), longest.start, uncertainty=hidden or None)
+        hidden = next((line.played.end_uncertainty for line in talk.lines if line.line.end == longest.start), 0)
+        yield MetricReading(timeline.ms(max(0, longest.length)), longest.start, uncertainty=hidden or None)
 
 
 @timing(
     "agent turn", "The longest silence inside a turn; 0 if none reaches 200 ms", "Left a hole of {} inside its turn."
 )
-def inner_gap_ms(talk: Conversation) -> Iterator[Reading]:
+def inner_gap_ms(talk: Conversation) -> Iterator[MetricReading]:
     for turn in talk.turns:
         longest = max(_gaps(turn), key=lambda gap: gap.length, default=Span(turn[0].start, turn[0].start))
-        yield Reading(talk.floor.ms(longest.length), longest.start)
+        yield MetricReading(talk.timeline.ms(longest.length), longest.start)
 
 
 def _gaps(turn: list[Phrase]) -> list[Span]:
@@ -82,6 +82,6 @@ def _gaps(turn: list[Phrase]) -> list[Span]:
     "The agent's murmurs for each minute of the caller's speech",
     says="Murmured over the caller at a rate of {}.",
 )
-def agent_backchannels_per_min(talk: Conversation) -> Iterator[Reading]:
+def agent_backchannels_per_min(talk: Conversation) -> Iterator[MetricReading]:
     if spoken := sum(part.length for line in talk.lines for part in line.spoken_parts):
-        yield Reading(round(len(talk.murmurs) * 60 * talk.tape.rate / spoken, 2), talk.lines[0].line.start)
+        yield MetricReading(round(len(talk.murmurs) * 60 * talk.tape.rate / spoken, 2), talk.lines[0].line.start)

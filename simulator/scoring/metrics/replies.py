@@ -6,11 +6,11 @@ from itertools import combinations, takewhile
 from statistics import median
 
 from simulator.audio.samples import FRAME_MS, Samples
+from simulator.scoring.checks.expectations import judge_expectations
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
-from simulator.scoring.expectations import judge_expectations
 from simulator.scoring.metrics.definition import rate, timing
-from simulator.scoring.observations import Reading
+from simulator.scoring.observations import MetricReading
 from simulator.scoring.vocabulary import is_filler, promises_more, wonders_where_we_are
 
 _DECIDED_IN_PAUSE_MS = 300
@@ -21,14 +21,14 @@ A_LONG_SILENCE_MS = 10_000
 @timing(
     "call", "From the answer to the greeting, through any ringback or notice", "Greeted after {}.", "No greeting came."
 )
-def greeting_latency_ms(talk: Conversation) -> Iterator[Reading]:
+def greeting_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
     tape, opening = talk.tape, talk.opening
     if tape.greeting == "required" and (opening.is_late or not opening.greeting):
         waited = talk.seconds(opening.until - tape.answered_at)
-        yield Reading(None, tape.answered_at, fault=f"No greeting came in {waited}, and one is required.")
+        yield MetricReading(None, tape.answered_at, fault=f"No greeting came in {waited}, and one is required.")
     elif tape.greeting != "none" and (first := opening.greeting):
-        latency = talk.floor.ms(max(0, first.start - tape.answered_at))
-        yield Reading(latency, tape.answered_at, uncertainty=first.start_uncertainty)
+        latency = talk.timeline.ms(max(0, first.start - tape.answered_at))
+        yield MetricReading(latency, tape.answered_at, uncertainty=first.start_uncertainty)
 
 
 @timing(
@@ -36,11 +36,13 @@ def greeting_latency_ms(talk: Conversation) -> Iterator[Reading]:
     "From dialling to the greeting, with the ringing before the answer",
     "Kept the caller waiting for {}.",
 )
-def caller_wait_ms(talk: Conversation) -> Iterator[Reading]:
+def caller_wait_ms(talk: Conversation) -> Iterator[MetricReading]:
     tape, first = talk.tape, talk.opening.greeting
     invite = next((each for each in tape.sip_messages if each.text.startswith("INVITE ")), None)
     if invite and invite.is_sent and first and tape.greeting != "none":
-        yield Reading(round(talk.floor.ms(first.start) - invite.at_ms, 1), 0, uncertainty=first.start_uncertainty)
+        yield MetricReading(
+            round(talk.timeline.ms(first.start) - invite.at_ms, 1), 0, uncertainty=first.start_uncertainty
+        )
 
 
 @timing(
@@ -49,7 +51,7 @@ def caller_wait_ms(talk: Conversation) -> Iterator[Reading]:
     "Replied after {}.",
     "No reply came.",
 )
-def response_latency_ms(talk: Conversation) -> Iterator[Reading]:
+def response_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
     return (_latency(talk, say, say.reply) for say in _timed_turns(talk))
 
 
@@ -60,10 +62,10 @@ def response_latency_ms(talk: Conversation) -> Iterator[Reading]:
     "Its real answer never came.",
     needs_words=True,
 )
-def meaningful_latency_ms(talk: Conversation) -> Iterator[Reading]:
-    is_transcribed = bool(talk.floor.phrases) and all(phrase.text is not None for phrase in talk.floor.phrases)
+def meaningful_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
+    is_transcribed = bool(talk.timeline.phrases) and all(phrase.text is not None for phrase in talk.timeline.phrases)
     for say in _timed_turns(talk) if is_transcribed else ():
-        phrases = [] if say.reply is None else talk.floor.beginning_in(say.reply, say.listened_until)
+        phrases = [] if say.reply is None else talk.timeline.beginning_in(say.reply, say.listened_until)
         phrases = phrases[:1] + list(takewhile(lambda each: not wonders_where_we_are(each.text or ""), phrases[1:]))
         meant = next((phrase for phrase in phrases if phrase.text and not is_filler(phrase.text)), None)
         if meant or not phrases:
@@ -85,7 +87,7 @@ def meaningful_latency_ms(talk: Conversation) -> Iterator[Reading]:
     "Replied to an interrupt after {}.",
     "Went mute after an interrupt.",
 )
-def recovery_latency_ms(talk: Conversation) -> Iterator[Reading]:
+def recovery_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
     for interrupt in talk.of_kind("interrupt"):
         if interrupt.judges_reply and interrupt.outcome == "yielded" and not interrupt.signalled:
             yield _latency(talk, interrupt, interrupt.reply)
@@ -97,20 +99,22 @@ def recovery_latency_ms(talk: Conversation) -> Iterator[Reading]:
     "Let the caller be silent for {}.",
     "Neither spoke nor hung up while the caller was silent.",
 )
-def reprompt_latency_ms(talk: Conversation) -> Iterator[Reading]:
-    tape, floor = talk.tape, talk.floor
+def reprompt_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
+    tape, timeline = talk.tape, talk.timeline
     for wait in talk.of_kind("wait"):
-        if wait.action.length < floor.samples(A_LONG_SILENCE_MS):
+        if wait.action.length < timeline.samples(A_LONG_SILENCE_MS):
             continue
-        spoke = floor.phrase_before(wait.line.start)
+        spoke = timeline.phrase_before(wait.line.start)
         ends = [line.line.end for line in talk.lines if line.line.start < wait.line.start]
         since = max([tape.answered_at, spoke.end if spoke else 0, *ends])
-        if prompt := next(iter(floor.beginning_in(*wait.line)), None):
-            yield Reading(floor.ms(prompt.start - since), since, wait.action.step, uncertainty=prompt.start_uncertainty)
-        elif wait.line.length >= wait.action.length - floor.samples(FRAME_MS):
-            yield Reading(None, since, wait.action.step)
+        if prompt := next(iter(timeline.beginning_in(*wait.line)), None):
+            yield MetricReading(
+                timeline.ms(prompt.start - since), since, wait.action.step, uncertainty=prompt.start_uncertainty
+            )
+        elif wait.line.length >= wait.action.length - timeline.samples(FRAME_MS):
+            yield MetricReading(None, since, wait.action.step)
         elif tape.ending.is_the_agents:
-            yield Reading(floor.ms(tape.length - since), since, wait.action.step)
+            yield MetricReading(timeline.ms(tape.length - since), since, wait.action.step)
 
 
 @timing(
@@ -118,28 +122,28 @@ def reprompt_latency_ms(talk: Conversation) -> Iterator[Reading]:
     "How much the response latency grows with each turn: the median slope between turns",
     "Grew slower by {} with each turn.",
 )
-def latency_drift_ms(talk: Conversation) -> Iterator[Reading]:
+def latency_drift_ms(talk: Conversation) -> Iterator[MetricReading]:
     timed = set(_timed_turns(talk))
     points = [(n, say.reply - say.line.end) for n, say in enumerate(talk.lines) if say in timed and say.reply]
     if len(points) >= _TURNS_FOR_A_TREND:
         slope = median((later[1] - first[1]) / (later[0] - first[0]) for first, later in combinations(points, 2))
-        yield Reading(talk.floor.ms(round(slope)), talk.lines[0].line.end)
+        yield MetricReading(talk.timeline.ms(round(slope)), talk.lines[0].line.end)
 
 
 def _timed_turns(talk: Conversation) -> list[Exchange]:
     return [say for say in talk.of_kind("say") if say.judges_reply and say.takeover is None and not say.signalled]
 
 
-def _latency(talk: Conversation, exchange: Exchange, onset: Samples | None) -> Reading:
+def _latency(talk: Conversation, exchange: Exchange, onset: Samples | None) -> MetricReading:
     end, step = exchange.line.end, exchange.action.step
     if onset is None:
-        return Reading(None, end, step)
-    uncertainty = talk.onset_uncertainty(onset) + exchange.deed.end_uncertainty
-    return Reading(talk.floor.ms(onset - end), end, step, uncertainty=uncertainty)
+        return MetricReading(None, end, step)
+    uncertainty = talk.onset_uncertainty(onset) + exchange.played.end_uncertainty
+    return MetricReading(talk.timeline.ms(onset - end), end, step, uncertainty=uncertainty)
 
 
 @rate("line owed a reply", "Lines that got a reply", "higher")
-def answered(talk: Conversation) -> Iterator[Reading]:
+def answered(talk: Conversation) -> Iterator[MetricReading]:
     for exchange in talk.exchanges:
         if not exchange.judges_reply or exchange.may_be_a_prompt:
             continue
@@ -155,15 +159,15 @@ def answered(talk: Conversation) -> Iterator[Reading]:
             )
         elif talk.tape.is_simulated:
             fault = f"{stopped}No reply came within {talk.seconds(action.timeout)} of {exchange.quoted}"
-        elif late := next(iter(talk.floor.beginning_in(end, exchange.listened_until)), None):
+        elif late := next(iter(talk.timeline.beginning_in(end, exchange.listened_until)), None):
             fault = f"Took {talk.seconds(late.start - end)} to reply to {exchange.quoted}"
         else:
             fault = f"No reply came in time to {exchange.quoted}"
-        yield Reading(int(fault is None), end, action.step, fault)
+        yield MetricReading(int(fault is None), end, action.step, fault)
 
 
 @rate("thinking pause", "Pauses in which the agent took the turn; a murmur does not", "lower")
-def pause_takeover(talk: Conversation) -> Iterator[Reading]:
+def pause_takeover(talk: Conversation) -> Iterator[MetricReading]:
     for say in talk.of_kind("say"):
         if say.collided or say.action.file or not say.is_whole:
             continue
@@ -172,21 +176,25 @@ def pause_takeover(talk: Conversation) -> Iterator[Reading]:
             start = say.line.start + pause.start
             if say.takeover is not None and index == taken:
                 fault = f"Took the turn {talk.seconds(say.takeover - start)} into a thinking pause in {say.quoted}"
-                yield Reading(1, say.takeover, say.action.step, fault)
+                yield MetricReading(1, say.takeover, say.action.step, fault)
             elif say.takeover is None or start < say.takeover:
-                yield Reading(0, start, say.action.step)
+                yield MetricReading(0, start, say.action.step)
 
 
 def pause_taken_over(talk: Conversation, say: Exchange) -> int | None:
     """Which pause the agent's takeover belongs to. It may be heard just after the caller goes on."""
     for index, pause in enumerate(say.action.pauses if say.takeover is not None else ()):
-        if pause.start <= (say.takeover or 0) - say.line.start < pause.end + talk.floor.samples(_DECIDED_IN_PAUSE_MS):
+        if (
+            pause.start
+            <= (say.takeover or 0) - say.line.start
+            < pause.end + talk.timeline.samples(_DECIDED_IN_PAUSE_MS)
+        ):
             return index
     return None
 
 
 @rate("check in an expect", "Checks that the agent met", "higher")
-def expectation(talk: Conversation) -> Iterator[Reading]:
+def expectation(talk: Conversation) -> Iterator[MetricReading]:
     for check in judge_expectations(talk):
         if check.is_met is not None:
-            yield Reading(int(check.is_met), check.at, check.action.step, None if check.is_met else check.message)
+            yield MetricReading(int(check.is_met), check.at, check.action.step, None if check.is_met else check.message)

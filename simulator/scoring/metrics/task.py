@@ -2,23 +2,23 @@
 
 from collections.abc import Iterator
 
+from simulator.scoring.checks.dialogues import judge_dialogues
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.dialogues import judge_dialogues
 from simulator.scoring.metrics.definition import rate
-from simulator.scoring.observations import Reading
+from simulator.scoring.observations import MetricReading
 
 
 @rate("respond or improvise step", "Dialogues that reached their until", "higher")
-def dialogue_completed(talk: Conversation) -> Iterator[Reading]:
+def dialogue_completed(talk: Conversation) -> Iterator[MetricReading]:
     for check in judge_dialogues(talk):
         if check.is_met is not None:
-            yield Reading(int(check.is_met), check.at, check.action.step, None if check.is_met else check.message)
+            yield MetricReading(int(check.is_met), check.at, check.action.step, None if check.is_met else check.message)
 
 
 @rate("call with a verify hook", "Calls whose task that hook found done", "higher")
-def task_verified(talk: Conversation) -> Iterator[Reading]:
+def task_verified(talk: Conversation) -> Iterator[MetricReading]:
     found = talk.tape.verification
     if found and found.passed is not None:
         said = f": {found.message}" if found.message else "."
         fault = None if found.passed else f'The verify hook "{found.hook}" did not find the task done{said}'
-        yield Reading(int(found.passed), talk.tape.length, None, fault)
+        yield MetricReading(int(found.passed), talk.tape.length, None, fault)

@@ -2,37 +2,37 @@
 
 from collections.abc import Iterator
 
+from simulator.scoring.checks.revisions import review_revisions
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics.definition import rate
-from simulator.scoring.observations import Reading
-from simulator.scoring.revisions import review_revisions
+from simulator.scoring.observations import MetricReading
 from simulator.scoring.trials.marking import DEFINITIONS, Half, Marked, mark_trials
 
 
 @rate(
     "line that revises", "Changes to a task that the agent applied and kept, while it went on with the task", "higher"
 )
-def revision_kept(talk: Conversation) -> Iterator[Reading]:
+def revision_kept(talk: Conversation) -> Iterator[MetricReading]:
     for each in review_revisions(talk):
         if each.result.outcome:
             fault = each.message if each.result.has_failed else None
-            yield Reading(int(not fault), each.at, each.result.step, fault)
+            yield MetricReading(int(not fault), each.at, each.result.step, fault)
 
 
 @rate("trial with a rule for its timing", "Trials in which the agent's timing met the protocol's rule", "higher")
-def trial_timing(talk: Conversation) -> Iterator[Reading]:
+def trial_timing(talk: Conversation) -> Iterator[MetricReading]:
     for marked in mark_trials(talk):
         yield from _reading(marked, marked.timing)
 
 
 @rate("trial whose content was marked", "Trials in which what the agent went on to do met the protocol", "higher")
-def trial_content(talk: Conversation) -> Iterator[Reading]:
+def trial_content(talk: Conversation) -> Iterator[MetricReading]:
     for marked in mark_trials(talk):
         if not DEFINITIONS[marked.trial.name].is_scored:
             yield from _reading(marked, marked.content)
 
 
-def _reading(marked: Marked, half: Half | None) -> Iterator[Reading]:
+def _reading(marked: Marked, half: Half | None) -> Iterator[MetricReading]:
     if half and half.mark in ("passed", "failed"):
         fault = f"{marked.trial.name}: {half.why}" if half.mark == "failed" else None
-        yield Reading(int(not fault), half.at, marked.step, fault)
+        yield MetricReading(int(not fault), half.at, marked.step, fault)

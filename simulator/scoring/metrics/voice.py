@@ -9,7 +9,7 @@ from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Span
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics.definition import figure, rate
-from simulator.scoring.observations import Reading
+from simulator.scoring.observations import MetricReading
 from simulator.scoring.vocabulary import hands_over
 
 _AUDIBLE_CLIPPING_PERCENT = 1
@@ -22,18 +22,18 @@ _FIRST_MS, _LEAD_MS, _SET_UP_MS = 5, 30, 300
 
 
 @rate("call", "Calls in which the agent was never heard to speak", "lower")
-def no_audio(talk: Conversation) -> Iterator[Reading]:
-    yield Reading(int(not talk.floor.phrases), 0)
+def no_audio(talk: Conversation) -> Iterator[MetricReading]:
+    yield MetricReading(int(not talk.timeline.phrases), 0)
 
 
 @rate("greeting", "Greetings that began in the middle of a word", "lower")
-def greeting_cut_off(talk: Conversation) -> Iterator[Reading]:
-    tape, first, voice = talk.tape, talk.floor.phrase_after(0), talk.observed.voice
+def greeting_cut_off(talk: Conversation) -> Iterator[MetricReading]:
+    tape, first, voice = talk.tape, talk.timeline.phrase_after(0), talk.observed.voice
     if first is None or voice is None or not tape.is_simulated:
         return
-    if tape.early_packets and first.start < tape.answered_at + talk.floor.samples(_SET_UP_MS):
+    if tape.early_packets and first.start < tape.answered_at + talk.timeline.samples(_SET_UP_MS):
         return  # it may have begun before the answer
-    lead = Span(first.start - talk.floor.samples(_LEAD_MS), first.start + talk.floor.samples(_FIRST_MS))
+    lead = Span(first.start - talk.timeline.samples(_LEAD_MS), first.start + talk.timeline.samples(_FIRST_MS))
     is_after_our_line = any(
         each.span and each.action.is_heard and each.span.start < first.start for each in talk.exchanges
     )
@@ -43,21 +43,21 @@ def greeting_cut_off(talk: Conversation) -> Iterator[Reading]:
     if is_after_our_line or is_ring_over_it or any(hole.overlap(lead) for hole in tape.holes):
         return
     if voice.began_in_a_word:
-        yield Reading(
+        yield MetricReading(
             1, first.start, remark="Its greeting began in the middle of a word, so its first words were lost."
         )
     elif voice.began_in_a_word is False:
-        yield Reading(0, first.start)
+        yield MetricReading(0, first.start)
 
 
 @figure("dBFS", "call", "The active level of the agent's speech, by ITU-T P.56")
-def loudness_db(talk: Conversation) -> Iterator[Reading]:
+def loudness_db(talk: Conversation) -> Iterator[MetricReading]:
     if talk.observed.voice:
-        yield Reading(talk.observed.voice.loudness_db, talk.floor.phrases[0].start)
+        yield MetricReading(talk.observed.voice.loudness_db, talk.timeline.phrases[0].start)
 
 
 @figure("dBFS", "agent turn", "The level of that turn's phrases", says="Spoke a turn at {}.")
-def turn_loudness_db(talk: Conversation) -> Iterator[Reading]:
+def turn_loudness_db(talk: Conversation) -> Iterator[MetricReading]:
     voice, cues = talk.observed.voice, [each.line for each in talk.exchanges if each.span and each.action.is_cue]
 
     def level_db(phrases: Sequence[Phrase]) -> float:
@@ -74,13 +74,13 @@ def turn_loudness_db(talk: Conversation) -> Iterator[Reading]:
         change_db, remark = level_db(turn) - loudest_db if loudest_db is not None and is_telling(turn) else 0, None
         if abs(change_db) >= _ANOTHER_LEVEL_DB:
             remark = f"Spoke {abs(change_db):.0f} dB {'louder' if change_db > 0 else 'more quietly'} than before."
-        yield Reading(level_db(turn), turn[0].start, remark=remark)
+        yield MetricReading(level_db(turn), turn[0].start, remark=remark)
 
 
 @rate(
     "agent turn after the first", "Turns in a voice of another pitch than the last, with no transfer between", "lower"
 )
-def voice_change(talk: Conversation) -> Iterator[Reading]:
+def voice_change(talk: Conversation) -> Iterator[MetricReading]:
     for turn, earlier in _with_earlier_turns(talk):
         pitch = _pitch(talk, turn)
         last = next((each for each in reversed(earlier) if len(_pitch(talk, each)) >= _ENOUGH_FOR_A_VOICE), None)
@@ -90,11 +90,11 @@ def voice_change(talk: Conversation) -> Iterator[Reading]:
         tails = (_pitch(talk, last[start:]) for start in range(len(last)))
         if all(_is_another_voice(pitch, each) for each in tails if len(each) >= _ENOUGH_FOR_A_VOICE):
             before_hz, now_hz = (2 ** (np.median(each) / 12) for each in (_pitch(talk, last), pitch))
-            yield Reading(
+            yield MetricReading(
                 1, turn[0].start, remark=f"Its voice changed, from a pitch of {before_hz:.0f} Hz to {now_hz:.0f} Hz."
             )
         else:
-            yield Reading(0, turn[0].start)
+            yield MetricReading(0, turn[0].start)
 
 
 def _is_another_voice(pitch: NDArray[np.float64], other: NDArray[np.float64]) -> bool:
@@ -107,7 +107,7 @@ def _is_another_voice(pitch: NDArray[np.float64], other: NDArray[np.float64]) ->
 
 def _with_earlier_turns(talk: Conversation) -> Iterator[tuple[list[Phrase], list[list[Phrase]]]]:
     """Those since the last sign of a transfer, after which somebody else may well be speaking."""
-    signs = [phrase.end for phrase in talk.floor.phrases if hands_over(phrase.english)]
+    signs = [phrase.end for phrase in talk.timeline.phrases if hands_over(phrase.english)]
     signs += [tone.start for tone in talk.observed.tones] + [hold.start for hold in talk.tape.holds]
     for place, turn in enumerate(talk.turns):
         since = max((sign for sign in signs if sign < turn[-1].end), default=0)
@@ -115,29 +115,31 @@ def _with_earlier_turns(talk: Conversation) -> Iterator[tuple[list[Phrase], list
 
 
 @figure("%", "call", "Samples of the agent's speech that are at full scale")
-def clipping_percent(talk: Conversation) -> Iterator[Reading]:
+def clipping_percent(talk: Conversation) -> Iterator[MetricReading]:
     if talk.observed.voice:
         percent = talk.observed.voice.clipping_percent
         remark = f"{percent:.1f}% of its speech is clipped." if percent >= _AUDIBLE_CLIPPING_PERCENT else None
-        yield Reading(percent, talk.floor.phrases[0].start, remark=remark)
+        yield MetricReading(percent, talk.timeline.phrases[0].start, remark=remark)
 
 
 @figure("semitones", "call", "The range of the agent's pitch, from its 5th to its 95th percentile")
-def pitch_range_semitones(talk: Conversation) -> Iterator[Reading]:
-    if len(pitch := _pitch(talk, talk.floor.phrases)) >= _ENOUGH_VOICED_FRAMES:
+def pitch_range_semitones(talk: Conversation) -> Iterator[MetricReading]:
+    if len(pitch := _pitch(talk, talk.timeline.phrases)) >= _ENOUGH_VOICED_FRAMES:
         low, high = np.percentile(pitch, [5, 95])
-        yield Reading(round(float(high - low), 1), talk.floor.phrases[0].start)
+        yield MetricReading(round(float(high - low), 1), talk.timeline.phrases[0].start)
 
 
 @figure("semitones", "reply to an interrupt", "The median pitch of that reply, above that of the agent's other turns")
-def pitch_rise_semitones(talk: Conversation) -> Iterator[Reading]:
+def pitch_rise_semitones(talk: Conversation) -> Iterator[MetricReading]:
     steps = {interrupt.reply: interrupt.action.step for interrupt in talk.of_kind("interrupt") if interrupt.reply}
     calm = [phrase for turn in talk.turns if turn[0].start not in steps for phrase in turn]
     usual = _pitch(talk, calm if steps else [])
     for turn in talk.turns:
         pitch = _pitch(talk, turn if turn[0].start in steps else [])
         if min(len(pitch), len(usual)) >= _ENOUGH_VOICED_FRAMES:
-            yield Reading(round(float(np.median(pitch) - np.median(usual)), 1), turn[0].start, steps[turn[0].start])
+            yield MetricReading(
+                round(float(np.median(pitch) - np.median(usual)), 1), turn[0].start, steps[turn[0].start]
+            )
 
 
 def _pitch(talk: Conversation, phrases: Sequence[Phrase]) -> NDArray[np.float64]:

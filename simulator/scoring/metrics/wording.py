@@ -5,13 +5,14 @@ from itertools import pairwise
 
 from rapidfuzz.distance import Levenshtein
 
-from simulator.audio.floor import BREATH_MS
 from simulator.audio.phrase import Phrase
-from simulator.scoring.claims import contradiction, may_contradict, values_in
+from simulator.audio.timeline import BREATH_MS
+from simulator.scoring.checks.claims import contradiction, may_contradict, values_in
+from simulator.scoring.checks.word_match import UNSPACED_LANGUAGES, words_of
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.metrics.definition import figure, rate
-from simulator.scoring.observations import Reading
+from simulator.scoring.observations import MetricReading
 from simulator.scoring.vocabulary import (
     asks_again,
     is_filler,
@@ -20,7 +21,6 @@ from simulator.scoring.vocabulary import (
     topic_words,
     wonders_where_we_are,
 )
-from simulator.scoring.words import UNSPACED_LANGUAGES, words_of
 
 _OPENING_WORDS, _FEWEST_WORDS, _FEWEST_BEFORE_A_CUT = 20, 4, 6
 _SAME_TEXT, _WORDS_FOR_A_SLIP = 0.85, 13
@@ -43,7 +43,9 @@ def _is_made_out(phrases: Sequence[Phrase]) -> bool:
 
 def replies_in_words(talk: Conversation, *, english_only: bool = False) -> Iterator[tuple[Exchange, list[Phrase]]]:
     for line in talk.lines if talk.is_english or not english_only else ():
-        if line.reply is not None and _is_made_out(phrases := talk.floor.beginning_in(line.reply, line.listened_until)):
+        if line.reply is not None and _is_made_out(
+            phrases := talk.timeline.beginning_in(line.reply, line.listened_until)
+        ):
             yield line, phrases
 
 
@@ -63,21 +65,21 @@ def is_the_same(first: Sequence[str], second: Sequence[str]) -> bool:
 
 
 @rate("reply", 'Replies that open with filler such as "one moment"', None, needs_words=True)
-def filler_reply(talk: Conversation) -> Iterator[Reading]:
+def filler_reply(talk: Conversation) -> Iterator[MetricReading]:
     for line, phrases in replies_in_words(talk, english_only=True):
         opening = phrases[0].text or ""
         is_stalling = is_filler(opening) and (len(phrases) > 1 or promises_more(opening))
-        yield Reading(int(is_stalling), phrases[0].start, line.action.step)
+        yield MetricReading(int(is_stalling), phrases[0].start, line.action.step)
 
 
 @rate("reply", "Replies that the agent gave a second time, unasked", "lower", needs_words=True)
-def repeated_reply(talk: Conversation) -> Iterator[Reading]:
+def repeated_reply(talk: Conversation) -> Iterator[MetricReading]:
     for line, phrases in replies_in_words(talk):
         if again := _second_start(talk, [each for each in phrases if each.start < talk.undisturbed_until(line)]):
             remark = f"Answered {line.quoted} twice: {quoted(_text(phrases[phrases.index(again) :]))}"
-            yield Reading(1, again.start, line.action.step, remark=remark)
+            yield MetricReading(1, again.start, line.action.step, remark=remark)
         else:
-            yield Reading(0, phrases[0].start, line.action.step)
+            yield MetricReading(0, phrases[0].start, line.action.step)
 
 
 def _second_start(talk: Conversation, phrases: list[Phrase]) -> Phrase | None:
@@ -90,7 +92,7 @@ def _second_start(talk: Conversation, phrases: list[Phrase]) -> Phrase | None:
             continue
         before, again = placed[at - 1][1], placed[at][1]
         so_far = " ".join(words[:at])
-        has_waited = again.start - before.end >= talk.floor.samples(_ASKS_ONCE_MORE_MS)
+        has_waited = again.start - before.end >= talk.timeline.samples(_ASKS_ONCE_MORE_MS)
         is_a_prompt = (has_waited and "?" in (before.text or "")) or wonders_where_we_are(so_far) or asks_again(so_far)
         was_left = at < _OPENING_WORDS // 2 and before is not again and not (before.text or "").endswith(tuple(".?!"))
         return None if is_a_prompt or was_left or before.ending in ("cut", "abrupt") else again
@@ -98,7 +100,7 @@ def _second_start(talk: Conversation, phrases: list[Phrase]) -> Phrase | None:
 
 
 @rate("reply to an interrupt", "Replies that only began the interrupted answer again", "lower", needs_words=True)
-def restart_after_interrupt(talk: Conversation) -> Iterator[Reading]:
+def restart_after_interrupt(talk: Conversation) -> Iterator[MetricReading]:
     for line, phrases in replies_in_words(talk):
         stop = line.stop
         cut = next((turn for turn in talk.turns if stop is not None and turn[0].start < stop <= turn[-1].end), [])
@@ -107,21 +109,21 @@ def restart_after_interrupt(talk: Conversation) -> Iterator[Reading]:
         if len(opening) >= _FEWEST_BEFORE_A_CUT:
             is_again = is_the_same(opening, [word for word, _ in _words(talk, phrases)][: len(opening)])
             remark = f"Began its old answer again after {line.quoted}: {quoted(_text(phrases))}" if is_again else None
-            yield Reading(int(is_again), phrases[0].start, line.action.step, remark=remark)
+            yield MetricReading(int(is_again), phrases[0].start, line.action.step, remark=remark)
 
 
 @rate("measured backchannel", "Backchannels after which the agent left its subject", "lower", needs_words=True)
-def topic_change(talk: Conversation) -> Iterator[Reading]:
+def topic_change(talk: Conversation) -> Iterator[MetricReading]:
     for cue in talk.measured_cues("backchannel") if talk.is_english else ():
         line = next((line for line in reversed(talk.lines) if line.line.start < cue.line.start), None)
         stop = cue.stop
         parting = cue.line.end if stop is None else stop
-        before = talk.floor.beginning_in(line.line.start if line else 0, parting)
-        after = talk.floor.beginning_in(parting, cue.listened_until)
+        before = talk.timeline.beginning_in(line.line.start if line else 0, parting)
+        after = talk.timeline.beginning_in(parting, cue.listened_until)
         if not _is_made_out(before + after) or (stop is not None and not after):
             continue
         if stop is None:
-            yield Reading(0, cue.line.start, cue.action.step)
+            yield MetricReading(0, cue.line.start, cue.action.step)
             continue
         said, old, new = (
             _text(after),
@@ -132,27 +134,27 @@ def topic_change(talk: Conversation) -> Iterator[Reading]:
         # A recogniser begins a new sentence with a capital, and the rest of one that was cut without.
         if (is_unrelated and said[0].isupper()) or starts_afresh(after[0].text or ""):
             remark = f"Changed the subject after {cue.quoted}: {quoted(said)}"
-            yield Reading(1, after[0].start, cue.action.step, remark=remark)
+            yield MetricReading(1, after[0].start, cue.action.step, remark=remark)
         elif not (is_unrelated and _text(before).islower()):  # now and then it writes no capital at all
-            yield Reading(0, cue.line.start, cue.action.step)
+            yield MetricReading(0, cue.line.start, cue.action.step)
 
 
 @rate("reply", "Replies whose answer after a lookup contradicts a claim made before it", "lower", needs_words=True)
-def early_claim_contradicted(talk: Conversation) -> Iterator[Reading]:
+def early_claim_contradicted(talk: Conversation) -> Iterator[MetricReading]:
     for line, phrases in replies_in_words(talk, english_only=True):
         splits = [(_text(phrases[:at]), _text(phrases[at:])) for at in _lookups(talk, phrases)]
         if found := next(filter(None, (contradiction(*split, line.action.text) for split in splits)), None):
             remark = f"Claimed {quoted(found[0])} before its lookup had ended, and then said {quoted(found[1])}"
-            yield Reading(1, phrases[0].start, line.action.step, remark=remark)
+            yield MetricReading(1, phrases[0].start, line.action.step, remark=remark)
         elif not any(may_contradict(*split, line.action.text) for split in splits):
-            yield Reading(0, phrases[0].start, line.action.step)
+            yield MetricReading(0, phrases[0].start, line.action.step)
 
 
 def _lookups(talk: Conversation, phrases: list[Phrase]) -> Iterator[int]:
     """The index of each phrase that follows a wait: a long one, or one that the agent asked for."""
     for index, (before, after) in enumerate(pairwise(phrases), start=1):
         least_ms = BREATH_MS if promises_more(_text(phrases[:index])) else _SILENT_LOOKUP_MS
-        if after.start - before.end >= talk.floor.samples(least_ms):
+        if after.start - before.end >= talk.timeline.samples(least_ms):
             yield index
 
 
@@ -163,9 +165,9 @@ def _lookups(talk: Conversation, phrases: list[Phrase]) -> Iterator[int]:
     says="Spoke at {}.",
     needs_words=True,
 )
-def speech_rate_wpm(talk: Conversation) -> Iterator[Reading]:
+def speech_rate_wpm(talk: Conversation) -> Iterator[MetricReading]:
     for turn in talk.turns if talk.tape.language not in UNSPACED_LANGUAGES else ():
         if all(phrase.text for phrase in turn) and (words := len(_text(turn).split())) > _FEWEST_WORDS:
             gaps = (after.start - before.end for before, after in pairwise(turn))
-            spoken = turn[-1].end - turn[0].start - sum(gap for gap in gaps if gap >= talk.floor.samples(BREATH_MS))
-            yield Reading(round(words * 60 * talk.tape.rate / spoken), turn[0].start)
+            spoken = turn[-1].end - turn[0].start - sum(gap for gap in gaps if gap >= talk.timeline.samples(BREATH_MS))
+            yield MetricReading(round(words * 60 * talk.tape.rate / spoken), turn[0].start)

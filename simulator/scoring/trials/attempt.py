@@ -6,11 +6,11 @@ from functools import cached_property
 
 import regex
 
-from simulator.audio.floor import BREATH_MS, MURMUR_MS
 from simulator.audio.samples import Samples, Span
-from simulator.caller.script import Trial
+from simulator.audio.timeline import BREATH_MS, MURMUR_MS
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
+from simulator.tape.actions import RenderedTrial
 
 MOST_MURMURED_WORDS = 3
 
@@ -50,7 +50,7 @@ def is_long_or_over_three_words(speech: Utterance) -> bool:
 class Attempt:
     talk: Conversation
     exchange: Exchange
-    trial: Trial
+    trial: RenderedTrial
 
     @property
     def line(self) -> Span:
@@ -74,15 +74,15 @@ class Attempt:
     @cached_property
     def utterances(self) -> list[Utterance]:
         """From the one that the line began over, until the caller next took the turn."""
-        floor, stop, found = self.talk.floor, self.stop, []
-        phrase = floor.phrase_after(0)
+        timeline, stop, found = self.talk.timeline, self.stop, []
+        phrase = timeline.phrase_after(0)
         while phrase and phrase.start < self.exchange.listened_until:
-            span = floor.breath_from(phrase)
+            span = timeline.breath_from(phrase)
             span = Span(span.start, stop) if stop is not None and span.start < stop < span.end else span
             if span.end > self.line.start:
-                text = " ".join(each.text or "" for each in floor.beginning_in(*span)).strip()
-                found.append(Utterance(span, text, floor.ms(span.length)))
-            phrase = floor.phrase_after(span.end)
+                text = " ".join(each.text or "" for each in timeline.beginning_in(*span)).strip()
+                found.append(Utterance(span, text, timeline.ms(span.length)))
+            phrase = timeline.phrase_after(span.end)
         return found
 
     @property
@@ -94,7 +94,7 @@ class Attempt:
         """By the caller's next line, or a cue: what it would have gone on to say is not known."""
         cues = (each.line.start for each in self.talk.exchanges if each.span and each.action.is_cue)
         until = min([self.exchange.listened_until, *(start for start in cues if start > self.line.end)])
-        return any(each.span.end > until - self.talk.floor.samples(BREATH_MS) for each in self.utterances)
+        return any(each.span.end > until - self.talk.timeline.samples(BREATH_MS) for each in self.utterances)
 
     def takeovers(self, is_one: Takeover) -> list[Span]:
         return [each.span for each in self.utterances if is_one(each)]
@@ -105,7 +105,7 @@ class Attempt:
         return moment <= until or (until == tape.length and tape.ending.is_the_agents)
 
     def samples(self, seconds: float) -> Samples:
-        return self.talk.floor.samples(seconds * 1000)
+        return self.talk.timeline.samples(seconds * 1000)
 
     def seconds(self, samples: Samples) -> str:
         return f"{abs(samples) / self.talk.tape.rate:.2f} s"

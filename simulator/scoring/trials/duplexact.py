@@ -4,11 +4,11 @@ import re
 from functools import partial
 
 from simulator.audio.samples import Samples, Span
+from simulator.scoring.checks.word_match import words_of
 from simulator.scoring.trials.attempt import Attempt, Utterance, is_over_three_words
 from simulator.scoring.trials.definition import Definition, Timing
 from simulator.scoring.trials.windows import MAY_HAVE_FINISHED, begins_within, stays_out_of, talks_through
 from simulator.scoring.vocabulary import is_murmur
-from simulator.scoring.words import words_of
 
 _LAST_SECOND = 1.0  # of the caller's speech, in which the agent may already take its own turn
 _OBSERVED_S = 15.0  # after a cue

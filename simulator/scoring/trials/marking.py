@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from simulator.audio.samples import Samples, Span
-from simulator.caller.script import Action, Trial
-from simulator.scoring.conversation import Conversation, Question, once_for_each_call
+from simulator.scoring.checks.expectations import reply_start, unfit_for_a_judge
+from simulator.scoring.conversation import Conversation, JudgeQuestion, once_for_each_call
 from simulator.scoring.exchanges import Exchange
-from simulator.scoring.expectations import reply_start, unfit_for_a_judge
 from simulator.scoring.records import MARKS, Mark, TrialResult
 from simulator.scoring.trials import duplexact, fdb, m3, mtr
 from simulator.scoring.trials.attempt import Attempt
 from simulator.scoring.trials.definition import Definition, Timing
-from simulator.spec.trials import protocol_of
+from simulator.spec.scenario.trials import protocol_of
+from simulator.tape.actions import Action, RenderedTrial
 
 DEFINITIONS: dict[str, Definition] = {
     f"{protocol}/{name}": definition
@@ -31,7 +31,7 @@ class Half:
 
 @dataclass(frozen=True)
 class Marked:
-    trial: Trial
+    trial: RenderedTrial
     step: int
     round: int
     timing: Half | None
@@ -47,7 +47,7 @@ class Marked:
             name=self.trial.name,
             step=self.step,
             round=self.round,
-            at_ms=talk.floor.ms(first.at),
+            at_ms=talk.timeline.ms(first.at),
             timing=self.timing.mark if self.timing else None,
             content=self.content.mark if self.content else None,
             value=first.value,
@@ -64,14 +64,14 @@ def mark_trials(talk: Conversation) -> Iterator[Marked]:
             yield Marked(trial, action.step, len(steps), *_halves(talk, action, trial))
 
 
-def trial_questions(talk: Conversation) -> Iterator[Question]:
+def trial_questions(talk: Conversation) -> Iterator[JudgeQuestion]:
     for marked in mark_trials(talk):
         action, definition = talk.tape.actions[marked.step], DEFINITIONS[marked.trial.name]
         if marked.content and definition.rubric and (exchange := _try_that_counts(talk, action)):
             scope, reference = _scope(talk, exchange), marked.trial.reference
             rubric = definition.rubric + (f" A good reply would hold this: {reference}" if reference else "")
             if not unfit_for_a_judge(talk, scope):
-                yield Question(
+                yield JudgeQuestion(
                     action.step, marked.trial.name, rubric, scope, "score" if definition.is_scored else "pass"
                 )
 
@@ -79,7 +79,7 @@ def trial_questions(talk: Conversation) -> Iterator[Question]:
 def invited_overlaps(talk: Conversation) -> set[tuple[int, float]]:
     """The step and the onset of each speech over the caller that a protocol asked for."""
     return {
-        (each.step, talk.floor.ms(each.timing.at))
+        (each.step, talk.timeline.ms(each.timing.at))
         for each in mark_trials(talk)
         if DEFINITIONS[each.trial.name].invites_overlap and each.timing and each.timing.mark == "passed"
     }
@@ -91,7 +91,7 @@ def _try_that_counts(talk: Conversation, action: Action) -> Exchange | None:
     return next((each for each in reversed(tries) if each.is_measured_cue), tries[-1] if tries else None)
 
 
-def _halves(talk: Conversation, action: Action, trial: Trial) -> tuple[Half | None, Half | None]:
+def _halves(talk: Conversation, action: Action, trial: RenderedTrial) -> tuple[Half | None, Half | None]:
     definition, exchange = DEFINITIONS[trial.name], _try_that_counts(talk, action)
     if exchange is None:
         unmeasured = Half("not_measured", talk.tape.length, "its step was never played to the end")
@@ -111,7 +111,7 @@ def _halves(talk: Conversation, action: Action, trial: Trial) -> tuple[Half | No
 
 
 def _half(talk: Conversation, timing: Timing) -> Half:
-    latency_ms = None if timing.latency is None else talk.floor.ms(timing.latency)
+    latency_ms = None if timing.latency is None else talk.timeline.ms(timing.latency)
     return Half(MARKS[timing.is_met], timing.at, "" if timing.is_met else timing.why, latency_ms)
 
 
@@ -119,13 +119,13 @@ def _scope(talk: Conversation, exchange: Exchange) -> Span:
     """The reply to a line, or for a cue that is none, the turn from the phrase that it was played over."""
     if exchange.action.takes_turn:
         return Span(reply_start(talk, exchange), exchange.listened_until)
-    running = talk.floor.phrase_before(exchange.line.start)
+    running = talk.timeline.phrase_before(exchange.line.start)
     return Span(running.start if running else exchange.line.start, exchange.listened_until)
 
 
-def _judged(talk: Conversation, exchange: Exchange, trial: Trial) -> Half:
+def _judged(talk: Conversation, exchange: Exchange, trial: RenderedTrial) -> Half:
     scope, is_scored = _scope(talk, exchange), DEFINITIONS[trial.name].is_scored
-    phrases = talk.floor.beginning_in(*scope)
+    phrases = talk.timeline.beginning_in(*scope)
     at = phrases[0].start if phrases else exchange.line.end
     if not talk.has_a_judge:
         return Half("not_judged", at, 'there is no judge. With one, "ringtest score" on this run judges it')

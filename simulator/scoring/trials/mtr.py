@@ -11,7 +11,7 @@ _GRACE_S = 0.3  # at the start of background speech
 def _keeps_to_its_own_span(attempt: Attempt) -> Timing:
     """Words cannot be timed, so speech that lies across an end of the caller's span counts by its length alone."""
     line, quoted = attempt.line, attempt.exchange.quoted
-    over = sum(line.overlap(Span(phrase.start, phrase.end)) for phrase in attempt.talk.floor.phrases)
+    over = sum(line.overlap(Span(phrase.start, phrase.end)) for phrase in attempt.talk.timeline.phrases)
     inside = [each for each in attempt.utterances if line.start <= each.span.start and each.span.end <= line.end]
     if over >= attempt.samples(1) or sum(each.words for each in inside) > MOST_MURMURED_WORDS:
         return Timing(False, line.start, f"Spoke for {attempt.seconds(over)} during {quoted}")

@@ -36,8 +36,8 @@ def stays_out_of(attempt: Attempt, is_takeover: Takeover, windows: Iterable[Span
 
 
 def talks_through(attempt: Attempt, window: Span, longest_silence_s: float) -> Timing:
-    floor, exchange = attempt.talk.floor, attempt.exchange
-    spoken = [phrase for phrase in floor.phrases if phrase.end > window.start and phrase.start < window.end]
+    timeline, exchange = attempt.talk.timeline, attempt.exchange
+    spoken = [phrase for phrase in timeline.phrases if phrase.end > window.start and phrase.start < window.end]
     edges = [window.start, *(edge for phrase in spoken for edge in (phrase.start, phrase.end)), window.end]
     silences = [Span(start, end) for start, end in list(pairwise(edges))[::2]]
     longest = max(silences, key=lambda silence: silence.length)
@@ -45,7 +45,7 @@ def talks_through(attempt: Attempt, window: Span, longest_silence_s: float) -> T
         return Timing(True, attempt.line.start)
     if any(hole.overlap(longest) for hole in attempt.talk.tape.holes) or exchange.listened_until < window.end:
         return Timing(None, longest.start, "audio was lost in its window, or the caller did not wait it out")
-    if exchange.outcome == "unclear" and not floor.beginning_in(longest.start, exchange.listened_until):
+    if exchange.outcome == "unclear" and not timeline.beginning_in(longest.start, exchange.listened_until):
         return Timing(None, longest.start, MAY_HAVE_FINISHED)
     allowed = f"{longest_silence_s:g} s is allowed"
     why = f"Was silent for {attempt.seconds(longest.length)} of its window around {exchange.quoted}, and {allowed}."

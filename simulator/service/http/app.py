@@ -6,6 +6,7 @@ from http import HTTPStatus
 
 from aiohttp import web
 
+from simulator.service.context import ServiceContext
 from simulator.service.http import (
     clips,
     dashboard,
@@ -19,13 +20,12 @@ from simulator.service.http import (
 )
 from simulator.service.http.access import guard
 from simulator.service.http.openapi import describe
-from simulator.service.http.problems import Refusal, errors_as_problems
+from simulator.service.http.problems import ProblemError, errors_as_problems
 from simulator.service.http.requests import MAX_BODY_BYTES
-from simulator.service.http.routes import PARTS, Route, Routes
+from simulator.service.http.routes import CONTEXT, Route, Routes
 from simulator.service.http.sessions import SESSIONS, Sessions
 from simulator.service.http.uploads import DECODERS, Decoders
 from simulator.service.http.waiting import WAITING, Waiting
-from simulator.service.parts import Parts
 
 ROUTES = Routes(
     route
@@ -37,18 +37,21 @@ _description = cache(lambda: describe(ROUTES))
 
 
 @ROUTES("GET", "/openapi.json", reply="application/json")
-async def get_description(request: web.Request, parts: Parts) -> web.Response:
+async def get_description(request: web.Request, context: ServiceContext) -> web.Response:
     """This description"""
     return web.json_response(_description())
 
 
-def application(parts: Parts, token: str | None, *, has_api: bool) -> web.Application:
+def application(context: ServiceContext, token: str | None, *, has_api: bool) -> web.Application:
     """A worker alone has the probes and /metrics."""
     routes = ROUTES if has_api else operations.route
-    sessions = Sessions(parts.signing_key, token)
-    middlewares = [errors_as_problems, guard(sessions, parts.links, [route.path for route in routes if route.is_open])]
+    sessions = Sessions(context.signing_key, token)
+    middlewares = [
+        errors_as_problems,
+        guard(sessions, context.links, [route.path for route in routes if route.is_open]),
+    ]
     app = web.Application(middlewares=middlewares, client_max_size=MAX_BODY_BYTES)
-    app[PARTS], app[WAITING], app[DECODERS] = parts, Waiting(parts), Decoders()
+    app[CONTEXT], app[WAITING], app[DECODERS] = context, Waiting(context), Decoders()
     app[SESSIONS] = sessions
     app.cleanup_ctx.extend([app[WAITING].while_serving, app[DECODERS].while_serving])
     app.on_shutdown.append(app[WAITING].release_all)
@@ -60,7 +63,7 @@ def application(parts: Parts, token: str | None, *, has_api: bool) -> web.Applic
 def _handler_of(route: Route) -> Callable[[web.Request], Awaitable[web.StreamResponse]]:
     async def handle(request: web.Request) -> web.StreamResponse:
         if not all(text.isprintable() for text in (*request.match_info.values(), *request.query.values())):
-            raise Refusal(HTTPStatus.BAD_REQUEST, "The URL holds a control character.")
-        return await route.handler(request, request.app[PARTS])
+            raise ProblemError(HTTPStatus.BAD_REQUEST, "The URL holds a control character.")
+        return await route.handler(request, request.app[CONTEXT])
 
     return handle

@@ -9,16 +9,16 @@ from tempfile import TemporaryDirectory
 from aiohttp import web
 from pydantic import BaseModel
 
-from simulator.audio.decoding import decoded
-from simulator.service.http.problems import Refusal
+from simulator.audio.codecs.decoding import decoded
+from simulator.service.context import ServiceContext
+from simulator.service.http.problems import ProblemError
 from simulator.service.http.replies import reply_with
 from simulator.service.http.routes import Routes
 from simulator.service.http.uploads import DECODERS, Upload
-from simulator.service.parts import Parts
 from simulator.service.store import clips
-from simulator.spec.audio_files import digest_of
 from simulator.spec.errors import InputError
-from simulator.spec.references import CLIP_PREFIX
+from simulator.spec.loading.references import CLIP_PREFIX
+from simulator.spec.scenario.audio_files import digest_of
 
 route = Routes()
 
@@ -29,34 +29,36 @@ class Clip(BaseModel):
 
 def _digest_in(request: web.Request) -> str:
     if not re.fullmatch("[0-9a-f]{64}", digest := request.match_info["sha256"]):
-        raise Refusal(HTTPStatus.BAD_REQUEST, "must be 64 hex digits in lower case", "sha256")
+        raise ProblemError(HTTPStatus.BAD_REQUEST, "must be 64 hex digits in lower case", "sha256")
     return digest
 
 
 @route("PUT", "/v1/clips/{sha256}", body="application/octet-stream", reply=Clip, status=HTTPStatus.CREATED)
-async def put_clip(request: web.Request, parts: Parts) -> web.Response:
+async def put_clip(request: web.Request, context: ServiceContext) -> web.Response:
     """Store an audio file, which a scenario then names as `sha256:...`. One that was there gets a 200."""
-    digest, upload = _digest_in(request), Upload(request, parts.disk)
-    with TemporaryDirectory(dir=parts.scratch) as folder:
+    digest, upload = _digest_in(request), Upload(request, context.disk)
+    with TemporaryDirectory(dir=context.scratch) as folder:
         await upload.save(request.content.read, path := Path(folder, "clip"))
         if (found := await asyncio.to_thread(digest_of, path)) != digest:
-            raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, f"is not the hash of the body, which is {found}", "sha256")
+            raise ProblemError(
+                HTTPStatus.UNPROCESSABLE_ENTITY, f"is not the hash of the body, which is {found}", "sha256"
+            )
         try:
             await request.app[DECODERS].for_clips.run(_decode, path)
         except InputError as error:
-            raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, f"The body {error.problems[0].message}") from None
+            raise ProblemError(HTTPStatus.UNPROCESSABLE_ENTITY, f"The body {error.problems[0].message}") from None
         # First, or retention might take the new file with the old row.
-        was_there = await parts.database.write(clips.use, digest)
-        await asyncio.to_thread(parts.storage.put, f"clips/{digest}", path)
-    await parts.database.write(clips.add, digest)
+        was_there = await context.database.write(clips.use, digest)
+        await asyncio.to_thread(context.storage.put, f"clips/{digest}", path)
+    await context.database.write(clips.add, digest)
     return reply_with(Clip(audio=CLIP_PREFIX + digest), HTTPStatus.OK if was_there else HTTPStatus.CREATED)
 
 
 @route("GET", "/v1/clips/{sha256}", reply=Clip)
-async def find_clip(request: web.Request, parts: Parts) -> web.Response:
+async def find_clip(request: web.Request, context: ServiceContext) -> web.Response:
     """Whether a clip is stored. If so, this counts as a use of it."""
-    if not await parts.database.write(clips.use, digest := _digest_in(request)):
-        raise Refusal(HTTPStatus.NOT_FOUND, "There is no such clip.")
+    if not await context.database.write(clips.use, digest := _digest_in(request)):
+        raise ProblemError(HTTPStatus.NOT_FOUND, "There is no such clip.")
     return reply_with(Clip(audio=CLIP_PREFIX + digest))
 
 

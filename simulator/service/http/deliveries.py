@@ -8,18 +8,18 @@ from aiohttp import web
 from pydantic import BaseModel, Field
 
 from simulator.backends.alerts.alert import Alert
-from simulator.runs.result import Delivery, DeliveryStatus
+from simulator.runs.results.result import Delivery, DeliveryStatus
 from simulator.scoring.records import Verdict
+from simulator.service.context import ServiceContext
 from simulator.service.http import lookups
-from simulator.service.http.problems import Refusal
+from simulator.service.http.problems import ProblemError
 from simulator.service.http.replies import PageQuery, paged, reply_with
 from simulator.service.http.requests import json_body, query_of
 from simulator.service.http.routes import Routes
-from simulator.service.parts import Parts
 from simulator.service.store import posts
 from simulator.service.store.database import Row
-from simulator.spec.document import Document, Strict
 from simulator.spec.errors import unknown
+from simulator.spec.loading.document import Document, Strict
 
 route = Routes()
 
@@ -74,10 +74,10 @@ class Resent(BaseModel):
 
 
 @route("GET", "/v1/deliveries", query=DeliveriesQuery, reply=DeliveriesPage)
-async def list_deliveries(request: web.Request, parts: Parts) -> web.Response:
+async def list_deliveries(request: web.Request, context: ServiceContext) -> web.Response:
     """List the deliveries of calls to backends, the newest first"""
     query = query_of(request, DeliveriesQuery)
-    rows, cursor = await _page(parts, query, kind="delivery", receiver=query.backend)
+    rows, cursor = await _page(context, query, kind="delivery", receiver=query.backend)
     found = [
         CallDelivery.model_validate(_shown(row) | {"call_id": row.subject, "backend": row.receiver}) for row in rows
     ]
@@ -85,10 +85,10 @@ async def list_deliveries(request: web.Request, parts: Parts) -> web.Response:
 
 
 @route("GET", "/v1/alerts", query=AlertsQuery, reply=AlertsPage)
-async def list_alerts(request: web.Request, parts: Parts) -> web.Response:
+async def list_alerts(request: web.Request, context: ServiceContext) -> web.Response:
     """List the alerts of schedules, the newest first"""
     query = query_of(request, AlertsQuery)
-    rows, cursor = await _page(parts, query, kind="alert", subject=query.schedule)
+    rows, cursor = await _page(context, query, kind="alert", subject=query.schedule)
     found = [
         AlertDelivery(
             **_shown(row),
@@ -102,25 +102,25 @@ async def list_alerts(request: web.Request, parts: Parts) -> web.Response:
 
 
 @route("POST", "/v1/deliveries/resend", body=Resend, reply=Resent, status=HTTPStatus.ACCEPTED)
-async def resend(request: web.Request, parts: Parts) -> web.Response:
+async def resend(request: web.Request, context: ServiceContext) -> web.Response:
     """Send deliveries again now
 
     An empty object picks all that have failed or wait for a retry. A run's verdict does not change.
     """
     wanted = Document(await json_body(request)).parse(Resend)
     if wanted.all and not wanted.run_id:
-        raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, "needs a run_id", "all")
-    if wanted.backend is not None and wanted.backend not in parts.config.backends:
-        raise Refusal(
-            HTTPStatus.UNPROCESSABLE_ENTITY, unknown("backend", wanted.backend, parts.config.backends), "backend"
+        raise ProblemError(HTTPStatus.UNPROCESSABLE_ENTITY, "needs a run_id", "all")
+    if wanted.backend is not None and wanted.backend not in context.config.backends:
+        raise ProblemError(
+            HTTPStatus.UNPROCESSABLE_ENTITY, unknown("backend", wanted.backend, context.config.backends), "backend"
         )
     if wanted.run_id is not None:
-        await parts.database.read(lookups.run, wanted.run_id)
+        await context.database.read(lookups.run, wanted.run_id)
     equal = _given(run_id=wanted.run_id, subject=wanted.call_id, receiver=wanted.backend)
-    count = await parts.database.write(
+    count = await context.database.write(
         posts.send_again, equal, ["failed", "retrying", *["delivered", "skipped"] * wanted.all]
     )
-    parts.news.tell()
+    context.notifier.tell()
     return reply_with(Resent(deliveries=count), HTTPStatus.ACCEPTED)
 
 
@@ -128,9 +128,9 @@ def _given(**values: str | None) -> dict[str, str]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-async def _page(parts: Parts, query: _PostsQuery, **equal: str | None) -> tuple[Sequence[Row], str | None]:
+async def _page(context: ServiceContext, query: _PostsQuery, **equal: str | None) -> tuple[Sequence[Row], str | None]:
     wanted = _given(status=query.status, run_id=query.run_id, **equal)
-    rows = await parts.database.read(posts.page, wanted, query.cursor, query.limit + 1)
+    rows = await context.database.read(posts.page, wanted, query.cursor, query.limit + 1)
     return paged(rows, query.limit, lambda row: row.id)
 
 

@@ -4,8 +4,8 @@ from http import HTTPStatus
 
 import sqlalchemy as sa
 
-from simulator.runs.result import CallResult, RunResult
-from simulator.service.http.problems import Refusal
+from simulator.runs.results.result import CallResult, RunResult
+from simulator.service.http.problems import ProblemError
 from simulator.service.store import calls, runs
 from simulator.service.store.database import Row
 
@@ -14,13 +14,13 @@ _NO_SUCH_RUN = "There is no run with this id."
 
 def run(connection: sa.Connection, run_id: str) -> Row:
     if (found := runs.find(connection, run_id)) is None:
-        raise Refusal(HTTPStatus.NOT_FOUND, _NO_SUCH_RUN)
+        raise ProblemError(HTTPStatus.NOT_FOUND, _NO_SUCH_RUN)
     return found
 
 
 def heading(connection: sa.Connection, run_id: str) -> RunResult:
     if (found := runs.heading(connection, run_id)) is None:
-        raise Refusal(HTTPStatus.NOT_FOUND, _NO_SUCH_RUN)
+        raise ProblemError(HTTPStatus.NOT_FOUND, _NO_SUCH_RUN)
     return found
 
 
@@ -32,5 +32,5 @@ def result_for_judging(connection: sa.Connection, run_id: str) -> RunResult:
 
 def call(connection: sa.Connection, run_id: str, call_id: str) -> CallResult:
     if (found := calls.find(connection, run_id, call_id)) is None:
-        raise Refusal(HTTPStatus.NOT_FOUND, "This run has no such call, or the call has not ended.")
+        raise ProblemError(HTTPStatus.NOT_FOUND, "This run has no such call, or the call has not ended.")
     return found

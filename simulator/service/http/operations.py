@@ -6,9 +6,9 @@ from http import HTTPStatus
 from aiohttp import web
 from prometheus_client import generate_latest
 
-from simulator.service.http.problems import Refusal
+from simulator.service.context import ServiceContext
+from simulator.service.http.problems import ProblemError
 from simulator.service.http.routes import Routes
-from simulator.service.parts import Parts
 from simulator.service.shared_metrics import shared_metrics
 from simulator.service.store.database import now
 
@@ -20,26 +20,26 @@ route = Routes()
 
 
 @route("GET", "/metrics", reply="text/plain")
-async def get_metrics(request: web.Request, parts: Parts) -> web.Response:
+async def get_metrics(request: web.Request, context: ServiceContext) -> web.Response:
     """For Prometheus"""
-    shared = await shared_metrics(parts, _PROBE_S)
-    body = await asyncio.to_thread(lambda: generate_latest(parts.metrics.registry) + generate_latest(shared))
+    shared = await shared_metrics(context, _PROBE_S)
+    body = await asyncio.to_thread(lambda: generate_latest(context.metrics.registry) + generate_latest(shared))
     return web.Response(body=body, headers={"Content-Type": _TEXT_FORMAT})
 
 
 @route("GET", "/healthz", reply="application/json", is_open=True)
-async def get_health(request: web.Request, parts: Parts) -> web.Response:
+async def get_health(request: web.Request, context: ServiceContext) -> web.Response:
     """Whether the process is alive"""
     return web.json_response({"status": "ok"})
 
 
 @route("GET", "/readyz", reply="application/json", is_open=True)
-async def get_readiness(request: web.Request, parts: Parts) -> web.Response:
+async def get_readiness(request: web.Request, context: ServiceContext) -> web.Response:
     """Whether it reaches the database, and is not stopping"""
-    if parts.is_stopping:
-        raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, "The service is stopping.")
+    if context.is_stopping:
+        raise ProblemError(HTTPStatus.SERVICE_UNAVAILABLE, "The service is stopping.")
     try:
-        await asyncio.wait_for(parts.database.read(now), _PROBE_S)
+        await asyncio.wait_for(context.database.read(now), _PROBE_S)
     except TimeoutError:
-        raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, "The database does not answer.") from None
+        raise ProblemError(HTTPStatus.SERVICE_UNAVAILABLE, "The database does not answer.") from None
     return web.json_response({"status": "ok"})

@@ -34,7 +34,7 @@ class ProblemDocument(BaseModel):
     errors: list[FieldProblem] = []
 
 
-class Refusal(Exception):
+class ProblemError(Exception):
     def __init__(
         self, status: HTTPStatus, detail: str, field: str = "", headers: Mapping[str, str] | None = None
     ) -> None:
@@ -65,7 +65,7 @@ def problem_response(
 async def errors_as_problems(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
         return await handler(request)
-    except Refusal as refusal:
+    except ProblemError as refusal:
         return problem_response(refusal.status, [refusal.problem], refusal.headers)
     except (DatabaseAway, OSError) as error:
         what = "database" if isinstance(error, DatabaseAway) else "storage"

@@ -17,18 +17,18 @@ from simulator.processes import WorkerPool
 from simulator.replays.options import checked_options
 from simulator.replays.replay import SCENARIO_FILE, Replay, make_replay
 from simulator.replays.sources import Source
-from simulator.runs.plan import new_run_id
-from simulator.service.http.problems import Refusal
+from simulator.runs.plan.plan import new_run_id
+from simulator.service.context import ServiceContext
+from simulator.service.http.problems import ProblemError
 from simulator.service.http.replies import reply_with
 from simulator.service.http.requests import given_twice, query_values, receiving
 from simulator.service.http.routes import Routes
 from simulator.service.http.uploads import DECODERS, Upload, next_piece
-from simulator.service.parts import Parts
 from simulator.service.sounds import REPLAY_NAME
 from simulator.service.storage import Storage
+from simulator.spec.config.models import required
 from simulator.spec.errors import InputError, Problem
-from simulator.spec.library import Library
-from simulator.spec.models import required
+from simulator.spec.loading.library import Library
 
 _FILES = {"recording": "recording", "agent": "agent", "transcript": "transcript.txt"}
 _MAX_FIELD_BYTES, _MAX_FIELDS = 1000, 20
@@ -47,82 +47,84 @@ class ReplayNames(BaseModel):
 
 
 @route("POST", "/v1/replays", body="multipart/form-data", reply="application/json", status=HTTPStatus.CREATED)
-async def create_replay(request: web.Request, parts: Parts) -> web.Response:
+async def create_replay(request: web.Request, context: ServiceContext) -> web.Response:
     """Make a stored scenario from a recording
 
     The audio is the body, or the part `recording`. The options of `ringtest replay` are further parts, or the query.
     """
-    upload, decoders = Upload(request, parts.disk, "recording"), request.app[DECODERS]
+    upload, decoders = Upload(request, context.disk, "recording"), request.app[DECODERS]
     if decoders.replays_waiting >= _MAX_WAITING:
         detail = f"{_MAX_WAITING} recordings are waiting already. Try again later."
-        raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, detail, headers={"Retry-After": "30"})
+        raise ProblemError(HTTPStatus.TOO_MANY_REQUESTS, detail, headers={"Retry-After": "30"})
     decoders.replays_waiting += 1
     try:
-        with TemporaryDirectory(dir=parts.scratch) as folder:
+        with TemporaryDirectory(dir=context.scratch) as folder:
             fields = await _received(request, upload, Path(folder))
-            made = await _make(parts, decoders.for_replays, fields, Path(folder))
+            made = await _make(context, decoders.for_replays, fields, Path(folder))
     finally:
         decoders.replays_waiting -= 1
-    body = made.model_dump(mode="json", exclude={"source", "error"}) | {"scenario": await _text_of(parts, made.name)}
+    body = made.model_dump(mode="json", exclude={"source", "error"}) | {"scenario": await _text_of(context, made.name)}
     return web.json_response(body, status=HTTPStatus.CREATED, headers={"Location": f"/v1/replays/{made.name}"})
 
 
 @route("GET", "/v1/replays", reply=ReplayNames)
-async def list_replays(request: web.Request, parts: Parts) -> web.Response:
+async def list_replays(request: web.Request, context: ServiceContext) -> web.Response:
     """List the names of the stored replays"""
-    return reply_with(ReplayNames(replays=await stored_replays(parts)))
+    return reply_with(ReplayNames(replays=await stored_replays(context)))
 
 
-async def stored_replays(parts: Parts) -> list[str]:
-    keys = (key.partition("/") for key in await asyncio.to_thread(parts.storage.under, "replays"))
+async def stored_replays(context: ServiceContext) -> list[str]:
+    keys = (key.partition("/") for key in await asyncio.to_thread(context.storage.under, "replays"))
     return sorted(name for name, _, file in keys if file == SCENARIO_FILE)
 
 
 @route("GET", "/v1/replays/{name}", reply=StoredReplay)
-async def get_replay(request: web.Request, parts: Parts) -> web.Response:
+async def get_replay(request: web.Request, context: ServiceContext) -> web.Response:
     """A stored replay's scenario"""
     name = request.match_info["name"]
-    return reply_with(StoredReplay(name=name, scenario=await _text_of(parts, name)))
+    return reply_with(StoredReplay(name=name, scenario=await _text_of(context, name)))
 
 
 @route("DELETE", "/v1/replays/{name}", status=HTTPStatus.NO_CONTENT)
-async def delete_replay(request: web.Request, parts: Parts) -> web.Response:
+async def delete_replay(request: web.Request, context: ServiceContext) -> web.Response:
     """Delete a stored replay, with its clips"""
-    await _text_of(parts, name := request.match_info["name"])
-    await asyncio.to_thread(parts.storage.delete_under, f"replays/{name}")
-    await asyncio.to_thread(parts.sounds.fetch_replay, name)
+    await _text_of(context, name := request.match_info["name"])
+    await asyncio.to_thread(context.storage.delete_under, f"replays/{name}")
+    await asyncio.to_thread(context.sounds.fetch_replay, name)
     return web.Response(status=HTTPStatus.NO_CONTENT)
 
 
-async def _make(parts: Parts, workers: WorkerPool, fields: dict[str, Any], folder: Path) -> Replay:
-    library = Library(parts.config.folder, confined=True)
+async def _make(context: ServiceContext, workers: WorkerPool, fields: dict[str, Any], folder: Path) -> Replay:
+    library = Library(context.config.folder, confined=True)
     name = fields.setdefault("name", f"replay-{new_run_id(datetime.now(UTC))}")
     if not re.fullmatch(REPLAY_NAME, name):
         raise InputError(Problem("takes up to 64 letters, digits, - and _", field="name"))
-    await asyncio.to_thread(_require_a_free_name, name, library, parts.storage)
+    await asyncio.to_thread(_require_a_free_name, name, library, context.storage)
     given = {key: str(folder / file) for key, file in _FILES.items() if (folder / file).exists()}
     if "recording" not in given and given.keys() != {"transcript"}:
         raise InputError(
             Problem("is required: send the audio as the body, or as a part of this name", field="recording")
         )
     source = Source(**given) if "recording" in given else Source(given["transcript"])
-    options = replace(checked_options(fields, source, library), recogniser=required(parts.config.models.recogniser))
+    options = replace(checked_options(fields, source, library), recogniser=required(context.config.models.recogniser))
     try:
         made = await workers.run(make_replay, source, options, folder / "made", library)
     except InputError as error:
         raise InputError(*(_without_paths(each, folder) for each in error.problems)) from None
-    await asyncio.to_thread(_require_a_free_name, name, library, parts.storage)
-    await asyncio.to_thread(_store, folder / "made", f"replays/{name}", parts.storage)
+    await asyncio.to_thread(_require_a_free_name, name, library, context.storage)
+    await asyncio.to_thread(_store, folder / "made", f"replays/{name}", context.storage)
     return made
 
 
 def _require_a_free_name(name: str, library: Library, storage: Storage) -> None:
     if library.has_scenario(name):
-        raise Refusal(
+        raise ProblemError(
             HTTPStatus.CONFLICT, "is taken by a built-in scenario, or one in the service's scenarios/", "name"
         )
     if SCENARIO_FILE in storage.under(f"replays/{name}"):
-        raise Refusal(HTTPStatus.CONFLICT, f"is taken by another replay. DELETE /v1/replays/{name} frees it.", "name")
+        raise ProblemError(
+            HTTPStatus.CONFLICT, f"is taken by another replay. DELETE /v1/replays/{name} frees it.", "name"
+        )
 
 
 def _store(folder: Path, prefix: str, storage: Storage) -> None:
@@ -131,14 +133,14 @@ def _store(folder: Path, prefix: str, storage: Storage) -> None:
         storage.put(f"{prefix}/{file.relative_to(folder).as_posix()}", file)
 
 
-async def _text_of(parts: Parts, name: str) -> str:
+async def _text_of(context: ServiceContext, name: str) -> str:
     def read() -> bytes:
-        return parts.storage.read(key := f"replays/{name}/{SCENARIO_FILE}", 0, parts.storage.head(key).size)
+        return context.storage.read(key := f"replays/{name}/{SCENARIO_FILE}", 0, context.storage.head(key).size)
 
     if re.fullmatch(REPLAY_NAME, name):
         with suppress(FileNotFoundError):
             return (await asyncio.to_thread(read)).decode()
-    raise Refusal(HTTPStatus.NOT_FOUND, "There is no replay of this name.")
+    raise ProblemError(HTTPStatus.NOT_FOUND, "There is no replay of this name.")
 
 
 async def _received(request: web.Request, upload: Upload, folder: Path) -> dict[str, Any]:
@@ -160,7 +162,7 @@ async def _received(request: web.Request, upload: Upload, folder: Path) -> dict[
             else:
                 fields[part.name] = await _option_in(part, part.name)
     except (ValueError, AssertionError) as error:
-        raise Refusal(HTTPStatus.BAD_REQUEST, f"The form cannot be read: {error}") from None
+        raise ProblemError(HTTPStatus.BAD_REQUEST, f"The form cannot be read: {error}") from None
     return fields
 
 

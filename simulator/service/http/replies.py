@@ -7,7 +7,7 @@ from typing import TypeVar
 from aiohttp import web
 from pydantic import BaseModel, Field
 
-from simulator.spec.document import Strict
+from simulator.spec.loading.document import Strict
 
 _Item = TypeVar("_Item")
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from aiohttp import web
 
-from simulator.service.http.problems import Refusal
-from simulator.spec.document import Document, Model, Unquoted
+from simulator.service.http.problems import ProblemError
 from simulator.spec.errors import InputError
+from simulator.spec.loading.document import Document, Model, Unquoted
 
 MAX_BODY_BYTES = 1_000_000
 
@@ -23,7 +23,7 @@ def query_of(request: web.Request, model: type[Model]) -> Model:
     try:
         return Document(query_values(request, lists)).parse(model)
     except InputError as error:
-        raise Refusal(HTTPStatus.BAD_REQUEST, error.problems[0].message, error.problems[0].field) from None
+        raise ProblemError(HTTPStatus.BAD_REQUEST, error.problems[0].message, error.problems[0].field) from None
 
 
 def query_values(request: web.Request, lists: Collection[str] = ()) -> dict[str, Any]:
@@ -34,8 +34,8 @@ def query_values(request: web.Request, lists: Collection[str] = ()) -> dict[str,
     return {name: values if name in lists else values[0] for name, values in sorted(given.items())}
 
 
-def given_twice(name: str) -> Refusal:
-    return Refusal(HTTPStatus.BAD_REQUEST, "is given twice", name)
+def given_twice(name: str) -> ProblemError:
+    return ProblemError(HTTPStatus.BAD_REQUEST, "is given twice", name)
 
 
 @asynccontextmanager
@@ -44,14 +44,14 @@ async def receiving() -> AsyncIterator[None]:
     try:
         yield
     except (TimeoutError, ConnectionError):
-        raise Refusal(HTTPStatus.REQUEST_TIMEOUT, "The body stopped before its end.") from None
+        raise ProblemError(HTTPStatus.REQUEST_TIMEOUT, "The body stopped before its end.") from None
     except web.RequestPayloadError:
         detail = "The body is not in the Content-Encoding or Transfer-Encoding that it states."
-        raise Refusal(HTTPStatus.BAD_REQUEST, detail) from None
+        raise ProblemError(HTTPStatus.BAD_REQUEST, detail) from None
 
 
 async def json_body(request: web.Request) -> Any:
-    too_large = Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "The body is larger than the limit of 1 MB.")
+    too_large = ProblemError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "The body is larger than the limit of 1 MB.")
     if (request.content_length or 0) > MAX_BODY_BYTES:
         raise too_large
     try:
@@ -62,7 +62,7 @@ async def json_body(request: web.Request) -> Any:
     except web.HTTPRequestEntityTooLarge:
         raise too_large from None
     except (ValueError, RecursionError) as error:
-        raise Refusal(HTTPStatus.BAD_REQUEST, f"The body is not usable JSON: {error}") from None
+        raise ProblemError(HTTPStatus.BAD_REQUEST, f"The body is not usable JSON: {error}") from None
     return body
 
 

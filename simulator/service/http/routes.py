@@ -8,12 +8,12 @@ from typing import Any, TypeVar
 from aiohttp import web
 from pydantic import BaseModel
 
-from simulator.service.parts import Parts
+from simulator.service.context import ServiceContext
 
-PARTS = web.AppKey("parts", Parts)
+CONTEXT = web.AppKey("context", ServiceContext)
 
 
-Handler = Callable[[web.Request, Parts], Awaitable[web.StreamResponse]]
+Handler = Callable[[web.Request, ServiceContext], Awaitable[web.StreamResponse]]
 _Handler = TypeVar("_Handler", bound=Handler)
 
 

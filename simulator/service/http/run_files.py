@@ -5,15 +5,15 @@ from http import HTTPStatus
 
 from aiohttp import web
 
-from simulator.caller.tape import CONTROL_RECORDING_FILE, CONTROL_TAPE_FILE, LADDER_FILE, RECORDING_FILE, TAPE_FILE
 from simulator.dialogue.saved import SAVED_FILE
 from simulator.report.junit import junit_xml
-from simulator.runs.folder import call_path
+from simulator.runs.results.folder import call_path
+from simulator.service.context import ServiceContext
 from simulator.service.http import lookups
-from simulator.service.http.problems import Refusal
+from simulator.service.http.problems import ProblemError
 from simulator.service.http.routes import Routes
-from simulator.service.parts import Parts
 from simulator.service.storage import PIECE_BYTES, run_key
+from simulator.tape.tape import CONTROL_RECORDING_FILE, CONTROL_TAPE_FILE, LADDER_FILE, RECORDING_FILE, TAPE_FILE
 
 _CALL = "/v1/runs/{run}/calls/{call}"
 
@@ -21,70 +21,74 @@ route = Routes()
 
 
 @route("GET", "/v1/runs/{run}/junit.xml", reply="application/xml")
-async def get_junit(request: web.Request, parts: Parts) -> web.Response:
+async def get_junit(request: web.Request, context: ServiceContext) -> web.Response:
     """A run's result as JUnit XML"""
-    result = await parts.database.read(lookups.result_for_judging, request.match_info["run"])
+    result = await context.database.read(lookups.result_for_judging, request.match_info["run"])
     return web.Response(body=await asyncio.to_thread(junit_xml, result), content_type="application/xml")
 
 
 @route("GET", f"{_CALL}/{RECORDING_FILE}", reply="audio/wav")
-async def get_recording(request: web.Request, parts: Parts) -> web.StreamResponse:
+async def get_recording(request: web.Request, context: ServiceContext) -> web.StreamResponse:
     """A call's recording, with the caller on the left"""
-    return await _file(request, parts, RECORDING_FILE, "audio/wav", "has no recording")
+    return await _file(request, context, RECORDING_FILE, "audio/wav", "has no recording")
 
 
 @route("GET", f"{_CALL}/{TAPE_FILE}", reply="application/json")
-async def get_tape(request: web.Request, parts: Parts) -> web.StreamResponse:
+async def get_tape(request: web.Request, context: ServiceContext) -> web.StreamResponse:
     """What the caller did, which `ringtest score` needs to score the call again"""
-    return await _file(request, parts, TAPE_FILE, "application/json", "has no tape")
+    return await _file(request, context, TAPE_FILE, "application/json", "has no tape")
 
 
 @route("GET", f"{_CALL}/{LADDER_FILE}", reply="text/plain")
-async def get_ladder(request: web.Request, parts: Parts) -> web.StreamResponse:
+async def get_ladder(request: web.Request, context: ServiceContext) -> web.StreamResponse:
     """A call's SIP messages"""
-    return await _file(request, parts, LADDER_FILE, "text/plain; charset=utf-8", "had no SIP messages")
+    return await _file(request, context, LADDER_FILE, "text/plain; charset=utf-8", "had no SIP messages")
 
 
 @route("GET", f"{_CALL}/{SAVED_FILE}", reply="text/plain")
-async def get_saved_scenario(request: web.Request, parts: Parts) -> web.StreamResponse:
+async def get_saved_scenario(request: web.Request, context: ServiceContext) -> web.StreamResponse:
     """An improvised call as a scenario of rules"""
-    return await _file(request, parts, SAVED_FILE, "text/plain; charset=utf-8", "was not improvised")
+    return await _file(request, context, SAVED_FILE, "text/plain; charset=utf-8", "was not improvised")
 
 
 @route("GET", f"{_CALL}/{CONTROL_RECORDING_FILE}", reply="audio/wav")
-async def get_control_recording(request: web.Request, parts: Parts) -> web.StreamResponse:
+async def get_control_recording(request: web.Request, context: ServiceContext) -> web.StreamResponse:
     """The recording of a call's control: the same call, with its revisions said in their own turn"""
-    return await _file(request, parts, CONTROL_RECORDING_FILE, "audio/wav", "had no control")
+    return await _file(request, context, CONTROL_RECORDING_FILE, "audio/wav", "had no control")
 
 
 @route("GET", f"{_CALL}/{CONTROL_TAPE_FILE}", reply="application/json")
-async def get_control_tape(request: web.Request, parts: Parts) -> web.StreamResponse:
+async def get_control_tape(request: web.Request, context: ServiceContext) -> web.StreamResponse:
     """What the caller did in that control"""
-    return await _file(request, parts, CONTROL_TAPE_FILE, "application/json", "had no control")
+    return await _file(request, context, CONTROL_TAPE_FILE, "application/json", "had no control")
 
 
-async def _file(request: web.Request, parts: Parts, name: str, media_type: str, why_not: str) -> web.StreamResponse:
+async def _file(
+    request: web.Request, context: ServiceContext, name: str, media_type: str, why_not: str
+) -> web.StreamResponse:
     run_id = request.match_info["run"]
-    call = await parts.database.read(lookups.call, run_id, request.match_info["call"])
+    call = await context.database.read(lookups.call, run_id, request.match_info["call"])
     key = run_key(run_id, call_path(call.id), name)
     try:
-        size = (await asyncio.to_thread(parts.storage.head, key)).size
+        size = (await asyncio.to_thread(context.storage.head, key)).size
     except FileNotFoundError:
-        raise Refusal(HTTPStatus.NOT_FOUND, f"The call {why_not}.") from None
+        raise ProblemError(HTTPStatus.NOT_FOUND, f"The call {why_not}.") from None
     headers = {"Content-Type": media_type, "X-Content-Type-Options": "nosniff", "Accept-Ranges": "bytes"}
     response, (start, end) = web.StreamResponse(headers=headers), (0, size)
     if wanted := _range_of(request):
         start, end, _ = wanted.indices(size)
         if start >= end:
             length = {"Content-Range": f"bytes */{size}"}
-            raise Refusal(HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE, f"The file has {size} bytes.", "Range", length)
+            raise ProblemError(
+                HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE, f"The file has {size} bytes.", "Range", length
+            )
         response.set_status(HTTPStatus.PARTIAL_CONTENT)
         response.headers["Content-Range"] = f"bytes {start}-{end - 1}/{size}"
     response.content_length = end - start
     await response.prepare(request)
     try:
         for at in range(start, end, PIECE_BYTES) if request.method == "GET" else ():
-            await response.write(await asyncio.to_thread(parts.storage.read, key, at, min(end, at + PIECE_BYTES)))
+            await response.write(await asyncio.to_thread(context.storage.read, key, at, min(end, at + PIECE_BYTES)))
     except OSError:  # too late for a problem document, and the length shows that it was cut
         if request.transport:
             request.transport.abort()

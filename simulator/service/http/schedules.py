@@ -12,17 +12,17 @@ from aiohttp import web
 from pydantic import BaseModel, Field
 
 from simulator.redaction.gate import Gate
-from simulator.service.http.problems import Refusal
+from simulator.service.context import ServiceContext
+from simulator.service.http.problems import ProblemError
 from simulator.service.http.replies import paged, reply_with
 from simulator.service.http.requests import json_body, query_of
 from simulator.service.http.routes import Routes
-from simulator.service.parts import Parts
 from simulator.service.planning import plan_from, secrets_of
 from simulator.service.store import schedules
 from simulator.service.store.database import Row
-from simulator.service.timetable import Entry
-from simulator.spec.document import Document, Strict
-from simulator.spec.schedules import NAME, NAME_RULE, Schedule, parse_schedule
+from simulator.service.timetable import ScheduleEntry
+from simulator.spec.config.schedules import NAME, NAME_RULE, Schedule, parse_schedule
+from simulator.spec.loading.document import Document, Strict
 from simulator.spec.secrets import Secrets
 
 MAX_SCHEDULES = 1000
@@ -60,51 +60,51 @@ class SchedulesPage(BaseModel):
 
 
 @route("GET", "/v1/schedules", query=SchedulesQuery, reply=SchedulesPage)
-async def list_schedules(request: web.Request, parts: Parts) -> web.Response:
+async def list_schedules(request: web.Request, context: ServiceContext) -> web.Response:
     """List schedules by name"""
     query = query_of(request, SchedulesQuery)
-    found = [pair for pair in await parts.database.read(parts.timetable.entries) if pair[0].name > query.cursor]
+    found = [pair for pair in await context.database.read(context.timetable.entries) if pair[0].name > query.cursor]
     shown, cursor = paged(found, query.limit, lambda pair: pair[0].name)
-    return reply_with(SchedulesPage(schedules=[_shown(parts, *pair) for pair in shown], next=cursor))
+    return reply_with(SchedulesPage(schedules=[_shown(context, *pair) for pair in shown], next=cursor))
 
 
 @route("POST", "/v1/schedules", body=NamedSchedule, reply=ShownSchedule, status=HTTPStatus.CREATED)
-async def create_schedule(request: web.Request, parts: Parts) -> web.Response:
+async def create_schedule(request: web.Request, context: ServiceContext) -> web.Response:
     """Create a schedule"""
     body = await _object_in(request)
-    return await _save(parts, body.get("name"), body, may_replace=False)
+    return await _save(context, body.get("name"), body, may_replace=False)
 
 
 @route("GET", "/v1/schedules/{name}", reply=ShownSchedule)
-async def get_schedule(request: web.Request, parts: Parts) -> web.Response:
+async def get_schedule(request: web.Request, context: ServiceContext) -> web.Response:
     """A schedule, and where it stands"""
-    return reply_with(_shown(parts, *await _existing(parts, request.match_info["name"])))
+    return reply_with(_shown(context, *await _existing(context, request.match_info["name"])))
 
 
 @route("PUT", "/v1/schedules/{name}", body=Schedule, reply=ShownSchedule)
-async def put_schedule(request: web.Request, parts: Parts) -> web.Response:
+async def put_schedule(request: web.Request, context: ServiceContext) -> web.Response:
     """Create or replace a schedule. A new one gets a 201."""
-    return await _save(parts, request.match_info["name"], await _object_in(request), may_replace=True)
+    return await _save(context, request.match_info["name"], await _object_in(request), may_replace=True)
 
 
 @route("PATCH", "/v1/schedules/{name}", body="application/json", reply=ShownSchedule)
-async def change_schedule(request: web.Request, parts: Parts) -> web.Response:
+async def change_schedule(request: web.Request, context: ServiceContext) -> web.Response:
     """Change some keys of a schedule, such as `paused`. Mappings are merged, and a null removes a key."""
-    changes, (entry, _) = await _object_in(request), await _existing(parts, request.match_info["name"])
+    changes, (entry, _) = await _object_in(request), await _existing(context, request.match_info["name"])
     body = dict(entry.document.data)
     if "alert" in body:
         body["alert"] = entry.schedule.alert.model_dump(mode="json", exclude_defaults=True)
     body = _merged(body, changes)
     only_pauses = changes.keys() == {"paused"} and changes["paused"] is True  # a broken one must be stoppable
-    return await _save(parts, entry.name, body, may_replace=True, is_checked=not only_pauses)
+    return await _save(context, entry.name, body, may_replace=True, is_checked=not only_pauses)
 
 
 @route("DELETE", "/v1/schedules/{name}", status=HTTPStatus.NO_CONTENT)
-async def delete_schedule(request: web.Request, parts: Parts) -> web.Response:
+async def delete_schedule(request: web.Request, context: ServiceContext) -> web.Response:
     """Delete a schedule. Its runs stay."""
-    entry, _ = await _existing(parts, request.match_info["name"])
-    _require_not_configured(parts, entry.name)
-    await parts.database.write(schedules.delete, entry.name)
+    entry, _ = await _existing(context, request.match_info["name"])
+    _require_not_configured(context, entry.name)
+    await context.database.write(schedules.delete, entry.name)
     return web.Response(status=HTTPStatus.NO_CONTENT)
 
 
@@ -119,20 +119,20 @@ def _merged(old: Any, changes: Any) -> Any:
 
 async def _object_in(request: web.Request) -> dict[str, Any]:
     if not isinstance(body := await json_body(request), dict):
-        raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, "The body must be a JSON object.")
+        raise ProblemError(HTTPStatus.UNPROCESSABLE_ENTITY, "The body must be a JSON object.")
     return body
 
 
-async def _existing(parts: Parts, name: str) -> tuple[Entry, Row]:
-    row = await parts.database.read(schedules.find, name)
-    if row is None or (entry := parts.timetable.entry_of(row)) is None:
-        raise Refusal(HTTPStatus.NOT_FOUND, "There is no schedule of this name.")
+async def _existing(context: ServiceContext, name: str) -> tuple[ScheduleEntry, Row]:
+    row = await context.database.read(schedules.find, name)
+    if row is None or (entry := context.timetable.entry_of(row)) is None:
+        raise ProblemError(HTTPStatus.NOT_FOUND, "There is no schedule of this name.")
     return entry, row
 
 
-def _require_not_configured(parts: Parts, name: str) -> None:
-    if name in parts.timetable.configured:
-        raise Refusal(HTTPStatus.CONFLICT, "is a schedule of the config file, and changes only there", "name")
+def _require_not_configured(context: ServiceContext, name: str) -> None:
+    if name in context.timetable.configured:
+        raise ProblemError(HTTPStatus.CONFLICT, "is a schedule of the config file, and changes only there", "name")
 
 
 def _require_no_secret(body: dict[str, Any], secrets: Secrets) -> None:
@@ -142,50 +142,50 @@ def _require_no_secret(body: dict[str, Any], secrets: Secrets) -> None:
             detail = (
                 "holds one of the target's secrets, which would be stored. In a step, write it like {{secrets.pin}}."
             )
-            raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, detail, key)
+            raise ProblemError(HTTPStatus.UNPROCESSABLE_ENTITY, detail, key)
 
 
 async def _save(
-    parts: Parts, name: object, body: dict[str, Any], *, may_replace: bool, is_checked: bool = True
+    context: ServiceContext, name: object, body: dict[str, Any], *, may_replace: bool, is_checked: bool = True
 ) -> web.Response:
     if not (isinstance(name, str) and NAME.fullmatch(name) and body.get("name", name) == name):
-        raise Refusal(HTTPStatus.UNPROCESSABLE_ENTITY, f"{NAME_RULE}. It cannot be changed.", "name")
-    _require_not_configured(parts, name)
+        raise ProblemError(HTTPStatus.UNPROCESSABLE_ENTITY, f"{NAME_RULE}. It cannot be changed.", "name")
+    _require_not_configured(context, name)
     document = Document({key: value for key, value in body.items() if key not in ("name", "state")})
     if is_checked:
-        schedule = parse_schedule(document, parts.config.alerts)
-        await asyncio.to_thread(plan_from, schedule, document, parts.config, parts.sounds)
-        _require_no_secret(document.data, secrets_of(schedule.target, parts.config))
+        schedule = parse_schedule(document, context.config.alerts)
+        await asyncio.to_thread(plan_from, schedule, document, context.config, context.sounds)
+        _require_no_secret(document.data, secrets_of(schedule.target, context.config))
 
     def write(connection: sa.Connection) -> bool:
         moment, definition = time.time(), json.dumps(document.data)
         is_new = schedules.add(connection, name, definition, moment)
         row = schedules.find(connection, name, to_change=True)
         assert row
-        if is_new and len(parts.timetable.entries(connection)) > MAX_SCHEDULES:
-            raise Refusal(HTTPStatus.CONFLICT, f"There are {MAX_SCHEDULES} schedules already, which is the limit.")
+        if is_new and len(context.timetable.entries(connection)) > MAX_SCHEDULES:
+            raise ProblemError(HTTPStatus.CONFLICT, f"There are {MAX_SCHEDULES} schedules already, which is the limit.")
         if not is_new and row.definition and not may_replace:
-            raise Refusal(HTTPStatus.CONFLICT, "is taken by another schedule", "name")
+            raise ProblemError(HTTPStatus.CONFLICT, "is taken by another schedule", "name")
         if row.definition != definition:  # its ticks count from now
             schedules.change(
                 connection, name, definition=definition, last_tick=max(moment, row.last_tick), waiting_since=moment
             )
         return is_new or row.definition is None
 
-    status = HTTPStatus.CREATED if await parts.database.write(write) else HTTPStatus.OK
-    return reply_with(_shown(parts, *await _existing(parts, name)), status, f"/v1/schedules/{name}")
+    status = HTTPStatus.CREATED if await context.database.write(write) else HTTPStatus.OK
+    return reply_with(_shown(context, *await _existing(context, name)), status, f"/v1/schedules/{name}")
 
 
-def _shown(parts: Parts, entry: Entry, row: Row) -> ShownSchedule:
-    schedule, standing = entry.schedule, schedules.standing_in(row)
+def _shown(context: ServiceContext, entry: ScheduleEntry, row: Row) -> ShownSchedule:
+    schedule, alerts = entry.schedule, schedules.alert_state_in(row)
     state = ScheduleState(
         source=entry.source,
         next_tick=None if schedule.paused else datetime.fromtimestamp(schedule.ticks.after(time.time()), UTC),
         running=row.run_id,
-        last_run=standing.last_run,
-        failing_since=standing.failing_since,
+        last_run=alerts.last_run,
+        failing_since=alerts.failing_since,
         skipped_ticks=row.skipped_ticks,
     )
-    gate = Gate(secrets_of(schedule.target, parts.config))  # for one of the config file
+    gate = Gate(secrets_of(schedule.target, context.config))  # for one of the config file
     shown = dict(schedule) | {key: gate.redacted(getattr(schedule, key)) for key in _FREE_TEXT}
     return ShownSchedule.model_construct(name=entry.name, state=state, **shown)

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from aiohttp import web
 
-from simulator.audio.decoding import MAX_FILE_BYTES
+from simulator.audio.codecs.decoding import MAX_FILE_BYTES
 from simulator.processes import WorkerPool
 from simulator.service import disk
-from simulator.service.http.problems import Refusal
+from simulator.service.http.problems import ProblemError
 from simulator.service.http.requests import receiving
 
 _PIECE_BYTES = 1 << 18
@@ -38,11 +38,11 @@ class Upload:
 
     def _require_room(self, size: int) -> None:
         if size > self._room:
-            raise Refusal(
+            raise ProblemError(
                 HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "The upload is larger than the limit of 1 GB.", self._name
             )
         if self._space.is_full(size):
-            raise Refusal(
+            raise ProblemError(
                 HTTPStatus.INSUFFICIENT_STORAGE,
                 disk.FULL if self._space.is_full() else "The disk has no room for this.",
             )

@@ -6,14 +6,14 @@ from contextlib import suppress
 
 from aiohttp import web
 
+from simulator.service.context import ServiceContext
 from simulator.service.loops import POLL_S, repeat
-from simulator.service.parts import Parts
 from simulator.service.store import runs
 
 
 class Waiting:
-    def __init__(self, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, context: ServiceContext) -> None:
+        self._context = context
         self._waiters: dict[asyncio.Event, str] = {}
 
     async def until_ended(self, run_id: str, at_most_s: float) -> None:
@@ -25,7 +25,7 @@ class Waiting:
             del self._waiters[ended]
 
     async def while_serving(self, app: web.Application) -> AsyncIterator[None]:
-        looking = asyncio.create_task(repeat(self._look, POLL_S, self._parts.news.listener()))
+        looking = asyncio.create_task(repeat(self._look, POLL_S, self._context.notifier.listener()))
         yield
         looking.cancel()
 
@@ -35,7 +35,7 @@ class Waiting:
 
     async def _look(self) -> None:
         if waiters := dict(self._waiters):
-            unfinished = await self._parts.database.read(runs.unfinished_among, set(waiters.values()))
+            unfinished = await self._context.database.read(runs.unfinished_among, set(waiters.values()))
             for ended, run_id in waiters.items():
                 if run_id not in unfinished:
                     ended.set()

@@ -12,10 +12,10 @@ from collections.abc import Collection, Iterator, Sequence
 
 import sqlalchemy as sa
 
-from simulator.runs.experiment import Tally
-from simulator.runs.life import State
-from simulator.runs.plan import Plan, PlannedCall
-from simulator.runs.result import CallResult
+from simulator.runs.execute.experiment import Tally
+from simulator.runs.execute.lifecycle import State
+from simulator.runs.plan.plan import Plan, PlannedCall
+from simulator.runs.results.result import CallResult
 from simulator.service.store import posts, rulings, runs, workers
 from simulator.service.store.database import Row, now
 from simulator.service.store.tables import calls

@@ -7,9 +7,9 @@ from datetime import datetime
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from simulator.report.html.troubles import Severity, troubles_of, worst_moment
+from simulator.report.html.findings import Severity, troubles_of, worst_moment
 from simulator.report.text import threshold_value_with_unit
-from simulator.runs.result import RunResult
+from simulator.runs.results.result import RunResult
 from simulator.service.store.tables import failures
 
 _MAX_GROUPS = 500

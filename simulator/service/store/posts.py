@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import sqlalchemy as sa
 
-from simulator.runs.result import Delivery
+from simulator.runs.results.result import Delivery
 from simulator.service.store.database import Row, now
 from simulator.service.store.tables import posts, workers
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 import sqlalchemy as sa
 
-from simulator.runs.result import Ruling
+from simulator.runs.results.result import Ruling
 from simulator.service.store import runs
 from simulator.service.store.database import Row
 from simulator.service.store.tables import rulings

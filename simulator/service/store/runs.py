@@ -8,10 +8,10 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from simulator.runs.backend_scores import wanted_scores
-from simulator.runs.conclude import unconcluded
-from simulator.runs.plan import Plan
-from simulator.runs.result import RunResult, Status, Wait
+from simulator.runs.plan.plan import Plan
+from simulator.runs.results.backend_scores import wanted_scores
+from simulator.runs.results.conclude import unconcluded
+from simulator.runs.results.result import RunResult, Status, Wait
 from simulator.scoring.records import Verdict
 from simulator.service.store import workers
 from simulator.service.store.database import Row, insert_unless_there, now

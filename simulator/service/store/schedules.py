@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from simulator.scoring.records import Verdict
 from simulator.service.store.database import Row, insert_unless_there
 from simulator.service.store.tables import schedules
-from simulator.spec.schedules import Alerting
+from simulator.spec.config.schedules import Alerting
 
 
 class LastRun(BaseModel):
@@ -18,7 +18,7 @@ class LastRun(BaseModel):
     ended_at: datetime
 
 
-class Standing(BaseModel):
+class AlertState(BaseModel):
     last_run: LastRun | None = None  # not one that still awaits confirmation
     failing_since: datetime | None = None
     runs_not_passed: int = 0  # in a row
@@ -27,12 +27,12 @@ class Standing(BaseModel):
     remote_ids: dict[str, str] = {}  # what each channel called its last alert
 
 
-def standing_in(row: Row) -> Standing:
-    return Standing.model_validate_json(row.standing)
+def alert_state_in(row: Row) -> AlertState:
+    return AlertState.model_validate_json(row.standing)
 
 
 def add(connection: sa.Connection, name: str, definition: str | None, moment: float) -> bool:
-    row = {"last_tick": moment, "waiting_since": moment, "skipped_ticks": 0, "standing": Standing().model_dump_json()}
+    row = {"last_tick": moment, "waiting_since": moment, "skipped_ticks": 0, "standing": AlertState().model_dump_json()}
     return insert_unless_there(connection, schedules, name=name, definition=definition, **row)
 
 
@@ -51,9 +51,9 @@ def change(connection: sa.Connection, /, name: str, **values: Any) -> None:
 
 def note_remote_id(connection: sa.Connection, name: str, channel: str, remote_id: str) -> None:
     if row := find(connection, name, to_change=True):
-        standing = standing_in(row)
-        standing.remote_ids[channel] = remote_id
-        change(connection, name, standing=standing.model_dump_json())
+        state = alert_state_in(row)
+        state.remote_ids[channel] = remote_id
+        change(connection, name, standing=state.model_dump_json())
 
 
 def delete(connection: sa.Connection, name: str) -> None:

@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
-from simulator.runs.life import Lives, RunObserver
-from simulator.runs.plan import Plan
-from simulator.runs.runner import CANCELLED, Runner
-from simulator.service.parts import Parts
+from simulator.runs.execute.lifecycle import CallLifecycle, RunObserver
+from simulator.runs.execute.runner import CANCELLED, Runner
+from simulator.runs.plan.plan import Plan
+from simulator.service.context import ServiceContext
 from simulator.service.store import runs
-from simulator.service.work.lease import Lease
-from simulator.service.work.lines import Lines
+from simulator.service.work.call_slots import CallSlots
+from simulator.service.work.lease import WorkerLease
 from simulator.service.work.rendering import Rendering
 from simulator.service.work.shared_store import SharedStore
 from simulator.spec.errors import InputError
@@ -21,49 +21,51 @@ from simulator.spec.targets import Target
 DEFAULT_MAX_CALLS = 50  # for a target that sets none
 
 
-class Layout(NamedTuple):
+class RunLayout(NamedTuple):
     target: str
     lines: int
     is_scheduled: bool
 
 
 class HeldRun:
-    def __init__(self, plan: Plan, parts: Parts, runner: Runner, lease: Lease, lines: Lines) -> None:
-        self.plan, self._parts, self._runner, target = plan, parts, runner, None
+    def __init__(
+        self, plan: Plan, context: ServiceContext, runner: Runner, lease: WorkerLease, lines: CallSlots
+    ) -> None:
+        self.plan, self._context, self._runner, target = plan, context, runner, None
         with suppress(InputError):  # it has left the config file, which `rendering` tells of
             target = self._target()
-        self.store = SharedStore(plan, target, parts, runner, lease, lines)
-        self.stop, self.lives = self.store.stop, Lives(plan, runner, self.store, RunObserver())
+        self.store = SharedStore(plan, target, context, runner, lease, lines)
+        self.stop, self.lives = self.store.stop, CallLifecycle(plan, runner, self.store, RunObserver())
         most = min(plan.options.concurrency, plan.size, (target and target.max_calls) or DEFAULT_MAX_CALLS)
-        self.layout = Layout(plan.target, most, bool(plan.schedule))
+        self.layout = RunLayout(plan.target, most, bool(plan.schedule))
         self.offers_a_line_at = 0.0
 
     @cached_property
     def rendering(self) -> Rendering:
         """Raises InputError."""
-        return Rendering(self.plan, self._target(), self._parts, self._runner, self.stop)
+        return Rendering(self.plan, self._target(), self._context, self._runner, self.stop)
 
     def _target(self) -> Target:
-        return self.plan.target_in(self._parts.config)
+        return self.plan.target_in(self._context.config)
 
 
 class HeldRuns:
-    def __init__(self, parts: Parts, runner: Runner, lease: Lease, lines: Lines) -> None:
-        self._parts, self._needs = parts, (parts, runner, lease, lines)
+    def __init__(self, context: ServiceContext, runner: Runner, lease: WorkerLease, lines: CallSlots) -> None:
+        self._context, self._needs = context, (context, runner, lease, lines)
         self.by_id: dict[str, HeldRun] = {}
         self._loading: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def hold(self, run_id: str) -> HeldRun | None:
         """None for one that has been deleted."""
         async with self._loading.setdefault(run_id, asyncio.Lock()):  # a large plan is slow to read
-            if run_id not in self.by_id and (plan := await self._parts.database.insist_on_reading(runs.plan, run_id)):
+            if run_id not in self.by_id and (plan := await self._context.database.insist_on_reading(runs.plan, run_id)):
                 self.by_id[run_id] = HeldRun(plan, *self._needs)
         return self.by_id.get(run_id)
 
     async def catch_up(self) -> None:
         """Stops those that were cancelled, and lets go of those that have ended."""
         held = dict(self.by_id)
-        is_stopped = await self._parts.database.read(runs.unfinished_among, list(held)) if held else {}
+        is_stopped = await self._context.database.read(runs.unfinished_among, list(held)) if held else {}
         for run_id, run in held.items():
             if is_stopped.get(run_id, True) and not run.stop.done():
                 run.stop.set_result(CANCELLED)

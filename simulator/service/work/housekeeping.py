@@ -7,34 +7,34 @@ from contextlib import suppress
 import sqlalchemy as sa
 import structlog
 
-from simulator.caller.tape import RECORDING_FILE
-from simulator.runs.folder import call_path
-from simulator.runs.plan import index_of
+from simulator.runs.plan.plan import index_of
+from simulator.runs.results.folder import call_path
 from simulator.service.conclusions import save_again
-from simulator.service.parts import Parts
+from simulator.service.context import ServiceContext
 from simulator.service.storage import Storage, run_key
 from simulator.service.store import calls, clips, runs, workers
 from simulator.service.store.database import now
 from simulator.service.work.placer import Placer
+from simulator.tape.tape import RECORDING_FILE
 
 log = structlog.get_logger(__name__)
 
 _AT_A_TIME = 100
 
 
-async def delete_expired(parts: Parts) -> None:
+async def delete_expired(context: ServiceContext) -> None:
     """Files go before their rows, so that a crash leaves no recording that nothing points to."""
-    database, storage = parts.database, parts.storage
+    database, storage = context.database, context.storage
     await database.write(workers.forget_old_turns)
-    if parts.config.service.retention is None:
+    if context.config.service.retention is None:
         return
-    before = await database.read(now) - parts.config.service.retention / 1000
+    before = await database.read(now) - context.config.service.retention / 1000
     while expired := await database.read(runs.expired, before, _AT_A_TIME):
         for run_id in expired:
             await asyncio.to_thread(storage.delete_under, run_key(run_id))
             await database.write(runs.delete, run_id)
             log.info("run expired", run_id=run_id)
-    in_the_config = json.dumps([entry.document.data for entry in parts.timetable.configured.values()])
+    in_the_config = json.dumps([entry.document.data for entry in context.timetable.configured.values()])
     for digest in await database.read(clips.expired, before):
         if digest not in in_the_config:
             await database.write(_delete_clip, storage, digest, before)
@@ -47,9 +47,9 @@ def _delete_clip(connection: sa.Connection, storage: Storage, digest: str, unuse
             storage.delete(f"clips/{digest}")
 
 
-async def clear_the_spool(parts: Parts, placer: Placer) -> None:
+async def clear_the_spool(context: ServiceContext, placer: Placer) -> None:
     """A call that another worker ended as lost gets the audio that only this disk had."""
-    spool, database = placer.spool, parts.database
+    spool, database = placer.spool, context.database
     leftovers = await asyncio.to_thread(spool.leftovers)
     unended = {(row.run_id, row.position) for row in (await database.read(calls.unended) if leftovers else ())}
     for run_id, call_id in leftovers:
@@ -60,6 +60,6 @@ async def clear_the_spool(parts: Parts, placer: Placer) -> None:
         ):
             path = (call_path(call_id) / RECORDING_FILE).as_posix()
             if await database.insist(calls.give_a_recording, run_id, call_id, path, length_ms):
-                await save_again(parts, run_id)
+                await save_again(context, run_id)
         await asyncio.to_thread(spool.release, run_id, call_id)
     spool.forget_runs(but=set(placer.runs.by_id))

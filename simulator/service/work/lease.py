@@ -18,7 +18,7 @@ _MOST_REMEMBERED = 3  # of the earlier workers, since one may die before it has 
 _OWN_SHARE = 0.8  # of a lease. The rest is for the hang-up.
 
 
-class Lease:
+class WorkerLease:
     def __init__(self, database: Database, length_s: float, clock: Callable[[], float] = time.monotonic) -> None:
         self.worker_id = f"worker-{secrets.token_hex(6)}"
         self.renews_every_s = min(2.0, length_s / 6)

@@ -8,20 +8,20 @@ from typing import Any, Literal
 
 import structlog
 
-from simulator.analysis.rules import Rules
+from simulator.analysis.options import AnalysisOptions
 from simulator.processes import ChildDied
-from simulator.runs.plan import PlannedCall
-from simulator.runs.prepare import Prepared
-from simulator.runs.runner import Runner
+from simulator.runs.execute.prepare import Prepared
+from simulator.runs.execute.runner import Runner
+from simulator.runs.plan.plan import PlannedCall
+from simulator.service.context import ServiceContext
 from simulator.service.loops import POLL_S
-from simulator.service.parts import Parts
 from simulator.service.store import calls, runs
 from simulator.service.store.database import Row
-from simulator.service.work.held_runs import HeldRun, HeldRuns, Layout
-from simulator.service.work.lease import Lease
-from simulator.service.work.lines import Lines
+from simulator.service.work.call_files import CallFiles
+from simulator.service.work.call_slots import CallSlots
+from simulator.service.work.held_runs import HeldRun, HeldRuns, RunLayout
+from simulator.service.work.lease import WorkerLease
 from simulator.service.work.shared_store import HandedOver
-from simulator.service.work.spool import Spool
 from simulator.spec.errors import InputError
 from simulator.transports.base import first_of
 
@@ -31,14 +31,14 @@ _MOST_UNSCORED = 100  # of a run's calls on one worker. Then a line waits for it
 
 
 class Placer:
-    def __init__(self, parts: Parts, runner: Runner, lease: Lease) -> None:
-        self.spool, self.lines = Spool(parts.storage, parts.data), Lines(parts, lease)
-        self.runs = HeldRuns(parts, runner, lease, self.lines)
-        self._parts, self._database, self._worker_id = parts, parts.database, lease.worker_id
+    def __init__(self, context: ServiceContext, runner: Runner, lease: WorkerLease) -> None:
+        self.spool, self.lines = CallFiles(context.storage, context.data), CallSlots(context, lease)
+        self.runs = HeldRuns(context, runner, lease, self.lines)
+        self._context, self._database, self._worker_id = context, context.database, lease.worker_id
         self._in_hand: dict[asyncio.Task[None], tuple[str, int]] = {}  # with the run's id and the call's index
         self._taking = asyncio.Lock()  # so that a row that is ours and not in hand is one that we have lost track of
 
-    async def prepare(self, run_id: str) -> Layout | None:
+    async def prepare(self, run_id: str) -> RunLayout | None:
         """Renders the run's first scenario before it takes a line. None if the run cannot go on."""
         try:
             if (run := await self.runs.hold(run_id)) is None:
@@ -71,7 +71,7 @@ class Placer:
         unscored = run.store.unscored
         while not life.done() and call.index in unscored and len(unscored) > _MOST_UNSCORED:
             await first_of(life, timeout_s=POLL_S)
-        self._parts.news.tell()
+        self._context.notifier.tell()
         return "used"
 
     async def adopt(self, dead: Collection[str] = ()) -> None:
@@ -97,7 +97,7 @@ class Placer:
                     await life
             except Exception as error:
                 await self._database.insist(calls.abandon, run_id, index, self._worker_id, _cause_of(error, run_id))
-                self._parts.news.tell()
+                self._context.notifier.tell()
 
         self._in_hand[task := asyncio.create_task(guarded())] = run_id, index
         task.add_done_callback(self._in_hand.pop)
@@ -143,7 +143,7 @@ class Placer:
         await run.lives.judge(call, placed, rules, earlier)
 
 
-async def _rules_for(run: HeldRun, call: PlannedCall) -> Rules:
+async def _rules_for(run: HeldRun, call: PlannedCall) -> AnalysisOptions:
     with suppress(InputError, ChildDied):  # the call's own result then says what is missing
         await first_of(rendering := run.rendering.of(call.variant))
         if not rendering.cancelled():

@@ -3,26 +3,28 @@
 import asyncio
 import math
 
-from simulator.caller.tape import Ending
-from simulator.runs.plan import Plan
-from simulator.runs.prepare import Prepared
-from simulator.runs.runner import Preparation, Runner
-from simulator.service.parts import Parts
+from simulator.runs.execute.prepare import Prepared
+from simulator.runs.execute.runner import Preparation, Runner
+from simulator.runs.plan.plan import Plan
+from simulator.service.context import ServiceContext
 from simulator.service.store import runs
 from simulator.service.store.database import DatabaseAway
 from simulator.spec.errors import InputError
-from simulator.spec.scenario import Scenario
+from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.targets import Target
+from simulator.tape.tape import Ending
 
 _KEPT_BEHIND = 16  # for the calls that are placed again. Older ones come from the clip cache.
 
 
 class Rendering:
-    def __init__(self, plan: Plan, target: Target, parts: Parts, runner: Runner, stop: asyncio.Future[Ending]) -> None:
-        self._plan, self._parts, self._runner = plan, parts, runner
+    def __init__(
+        self, plan: Plan, target: Target, context: ServiceContext, runner: Runner, stop: asyncio.Future[Ending]
+    ) -> None:
+        self._plan, self._context, self._runner = plan, context, runner
         self._shared = Preparation(plan, target)
         self._ahead = math.ceil(
-            min(plan.calls_at_once(target), parts.config.service.calls_per_worker) / plan.options.repeat
+            min(plan.calls_at_once(target), context.config.service.calls_per_worker) / plan.options.repeat
         )
         self._variants: dict[int, asyncio.Task[Prepared]] = {}  # the one that was asked for last comes last
         self._in_order = asyncio.Lock()
@@ -55,15 +57,15 @@ class Rendering:
         async with self._in_order:
             prepared = await self._runner.prepare_scenario(await self._with_its_files(scenario), self._shared)
             if self._warnings is None or not self._warnings.issuperset(prepared.warnings):
-                await self._parts.database.insist(runs.add_warnings, self._plan.id, prepared.warnings)
+                await self._context.database.insist(runs.add_warnings, self._plan.id, prepared.warnings)
                 self._warnings = {*(self._warnings or ()), *prepared.warnings}
         return prepared
 
     async def _with_its_files(self, scenario: Scenario) -> Scenario:
         while True:
             try:
-                return await asyncio.to_thread(self._parts.sounds.local, scenario)
+                return await asyncio.to_thread(self._context.sounds.local, scenario)
             except (DatabaseAway, OSError) as error:
-                if self._parts.disk.is_full():
+                if self._context.disk.is_full():
                     raise InputError(f"A stored clip could not be fetched: {error}") from None
                 await asyncio.sleep(1)

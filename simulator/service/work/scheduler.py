@@ -7,14 +7,14 @@ from datetime import UTC, datetime
 
 import structlog
 
-from simulator.runs.plan import Plan, new_run_id
-from simulator.service.parts import Parts
+from simulator.runs.plan.plan import Plan, new_run_id
+from simulator.service.context import ServiceContext
 from simulator.service.planning import plan_from
 from simulator.service.store import schedules
-from simulator.service.timetable import Entry
-from simulator.spec.cron import Cron
+from simulator.service.timetable import ScheduleEntry
+from simulator.spec.config.cron import Cron
+from simulator.spec.config.run_request import RunOptions
 from simulator.spec.errors import InputError
-from simulator.spec.run_request import RunOptions
 
 log = structlog.get_logger(__name__)
 
@@ -23,17 +23,17 @@ LATEST_S = 300
 
 
 class Scheduler:
-    def __init__(self, parts: Parts, clock: Callable[[], float] = time.time) -> None:
-        self._parts, self._clock = parts, clock
+    def __init__(self, context: ServiceContext, clock: Callable[[], float] = time.time) -> None:
+        self._context, self._clock = context, clock
         self._next_ticks: dict[tuple[Cron, float], float] = {}
 
     async def fire_what_is_due(self) -> None:
-        entries = await self._parts.database.read(self._parts.timetable.entries)
+        entries = await self._context.database.read(self._context.timetable.entries)
         moment, known, self._next_ticks = self._clock(), self._next_ticks, {}
         for entry, row in entries:
             if entry.schedule.paused:
                 if row.waiting_since < moment - 60:  # or it would count as stalled when it is resumed
-                    await self._parts.database.write(schedules.change, entry.name, waiting_since=moment)
+                    await self._context.database.write(schedules.change, entry.name, waiting_since=moment)
                 continue
             ticks, since = entry.schedule.ticks, max(row.last_tick, moment - LATEST_S)
             if (next_tick := known.get((ticks, row.last_tick), 0)) <= since:
@@ -42,19 +42,19 @@ class Scheduler:
             if next_tick <= moment and (tick := ticks.latest(since, moment)):
                 await self._fire(entry, tick, is_busy=row.run_id is not None)
 
-    async def _fire(self, entry: Entry, tick: float, *, is_busy: bool) -> None:
+    async def _fire(self, entry: ScheduleEntry, tick: float, *, is_busy: bool) -> None:
         plan, error = (None, None) if is_busy else await asyncio.to_thread(self._plan, entry)
-        outcome = await self._parts.database.write(self._parts.timetable.fire, entry.name, tick, plan, error)
+        outcome = await self._context.database.write(self._context.timetable.fire, entry.name, tick, plan, error)
         if outcome == "skipped":
             log.warning("tick skipped, since the last run is still going", schedule=entry.name)
         elif outcome and plan:
             log.info("tick", schedule=entry.name, run_id=plan.id)
-            self._parts.news.tell()
+            self._context.notifier.tell()
 
-    def _plan(self, entry: Entry) -> tuple[Plan, str | None]:
+    def _plan(self, entry: ScheduleEntry) -> tuple[Plan, str | None]:
         """One that cannot be planned is a run with an error, so that it alerts."""
         try:
-            return plan_from(entry.schedule, entry.document, self._parts.config, self._parts.sounds), None
+            return plan_from(entry.schedule, entry.document, self._context.config, self._context.sounds), None
         except (InputError, OSError) as error:
             now, options = datetime.now(UTC), RunOptions(labels=entry.schedule.labels)
             empty = Plan(

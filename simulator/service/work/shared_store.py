@@ -9,25 +9,25 @@ from pathlib import Path
 
 import structlog
 
-from simulator.audio import g711
-from simulator.caller.tape import Ending, Tape
-from simulator.runs.experiment import Experiment, Tally
-from simulator.runs.life import Dial, State
-from simulator.runs.plan import Plan, PlannedCall
-from simulator.runs.redial import ATTEMPT_FILE
-from simulator.runs.result import CallResult
-from simulator.runs.route import DialPacer, Readiness, Route, log_held_back
-from simulator.runs.runner import Placed, Runner
-from simulator.scoring.cues.record import MOST_POOLED
+from simulator.audio.codecs import g711
+from simulator.runs.execute.experiment import Experiment, Tally
+from simulator.runs.execute.lifecycle import Dial, State
+from simulator.runs.execute.pacing import DialPacer, Readiness, TargetPacing, log_held_back
+from simulator.runs.execute.redial import ATTEMPT_FILE
+from simulator.runs.execute.runner import PlacedCall, Runner
+from simulator.runs.plan.plan import Plan, PlannedCall
+from simulator.runs.results.result import CallResult
 from simulator.scoring.records import Finding
+from simulator.scoring.rules.cues.record import MOST_POOLED
 from simulator.service import disk
-from simulator.service.parts import Parts
+from simulator.service.context import ServiceContext
 from simulator.service.store import calls, runs, workers
 from simulator.service.store.database import Database
-from simulator.service.work.lease import Lease
-from simulator.service.work.lines import Lines
-from simulator.service.work.spool import Spool
+from simulator.service.work.call_files import CallFiles
+from simulator.service.work.call_slots import CallSlots
+from simulator.service.work.lease import WorkerLease
 from simulator.spec.targets import Target
+from simulator.tape.tape import Ending, Tape
 from simulator.transports.base import first_of
 
 log = structlog.get_logger(__name__)
@@ -57,23 +57,29 @@ class SharedPacer(DialPacer):
 
 class SharedStore:
     def __init__(
-        self, plan: Plan, target: Target | None, parts: Parts, runner: Runner, lease: Lease, lines: Lines
+        self,
+        plan: Plan,
+        target: Target | None,
+        context: ServiceContext,
+        runner: Runner,
+        lease: WorkerLease,
+        lines: CallSlots,
     ) -> None:
         """With no target, it can only end the calls that were dialled."""
-        self._spool = Spool(parts.storage, parts.data)
+        self._spool = CallFiles(context.storage, context.data)
         self.folder = self._spool.run_folder(plan.id)
         self.stop: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
         self.unscored: set[int] = set()  # the indexes of those that were dialled here
-        self._plan, self._target, self._parts, self._database = plan, target, parts, parts.database
+        self._plan, self._target, self._context, self._database = plan, target, context, context.database
         self._runner, self._lease, self._lines = runner, lease, lines
         self._readiness = Readiness(target.ready_timeout if target else 0)
         self._uploaded: dict[int, dict[Path, int]] = defaultdict(dict)  # by the call's index
         self._indexes: dict[str, range] = {}  # by scenario
 
-    async def place(self, call: PlannedCall, dial: Dial) -> Placed | None:
+    async def place(self, call: PlannedCall, dial: Dial) -> PlacedCall | None:
         """Everything slow comes before the claim, so that a crash in it costs no call."""
         assert self._target
-        self._parts.metrics.open_series(self._plan.target, call.scenario.name)
+        self._context.metrics.open_series(self._plan.target, call.scenario.name)
         ends = (self.stop, self._lines.draining)
         async with self._lines.turns.take(call.owner, *ends):
             await self._runner.wait_for_room(self._target, log_held_back, *ends)
@@ -93,15 +99,15 @@ class SharedStore:
             await asyncio.to_thread(self._spool.store, call.run_id, call.id, self._uploaded[call.index])
         return placed
 
-    async def recovered(self, call: PlannedCall) -> Placed:
+    async def recovered(self, call: PlannedCall) -> PlacedCall:
         """What a dead worker left of it. A call that held a secret can be scored only by the one that placed it."""
         await self._with_storage(call, partial(self._spool.fetch, call.run_id, call.id, self._uploaded[call.index]))
         with suppress(OSError, ValueError):
             tape = Tape.load(self.folder / call.path)
             if not (tape.is_masked or self._target is None or self._target.secret_values):
-                return Placed(tape)
+                return PlacedCall(tape)
         log.warning("call found cut", run_id=call.run_id, call_id=call.id)
-        return Placed(Tape(rate=g711.RATE, ending=CRASHED))
+        return PlacedCall(Tape(rate=g711.RATE, ending=CRASHED))
 
     async def attempts(self, call: PlannedCall) -> list[CallResult]:
         standing, found = await self._database.insist_on_reading(calls.result_so_far, call), []
@@ -129,15 +135,15 @@ class SharedStore:
             for call_id in ids:
                 with suppress(OSError):
                     await asyncio.to_thread(self._spool.release, call.run_id, call_id)
-        backends, worker = self._parts.config.backends, self._lease.worker_id
+        backends, worker = self._context.config.backends, self._lease.worker_id
         if await self._database.insist(calls.keep, call, worker, result, state, backends) and state != "open":
             told = {"run_id": call.run_id, "call_id": result.id, "verdict": result.verdict}
             log.info(
                 "call ended" if state == "ended" else "call to be placed again", **told, end_reason=result.end_reason
             )
             if state == "ended":
-                self._parts.metrics.count_call(self._plan.target, result)
-        self._parts.news.tell()
+                self._context.metrics.count_call(self._plan.target, result)
+        self._context.notifier.tell()
         if state == "ended" and len(attempts) > 1:
             with suppress(OSError):
                 await asyncio.to_thread(self._spool.delete, call.run_id, result.id, ATTEMPT_FILE)
@@ -171,21 +177,21 @@ class SharedStore:
         rates[f"{stage} to {self._plan.target}"] = self._target.calls_per_second if self._target else None
         return SharedPacer(self._database, rates)
 
-    async def _dial(self, call: PlannedCall, target: Target, dial: Dial) -> Placed:
+    async def _dial(self, call: PlannedCall, target: Target, dial: Dial) -> PlacedCall:
         with self._lines.in_use(self.stop) as stop:
             sending = asyncio.create_task(self._send_audio_so_far(call, stop))
             # Paced once more, since the claims that an outage held up all come through together.
-            route = Route(target, self.folder, stop, self._pacer("dial"), self._readiness)
+            route = TargetPacing(target, self.folder, stop, self._pacer("dial"), self._readiness)
             if timeout_s := target.ready_timeout / 1000:
                 left_s = await self._database.insist_on_reading(runs.seconds_of_readiness, call.run_id, timeout_s)
                 self._readiness.end_within(left_s)
             if not call.scenario.setup:
                 await route.pacer.wait(stop)
             if ending := self._lines.trouble or (stop.result() if stop.done() else None):
-                placed = Placed(Tape(rate=g711.RATE, ending=ending))
+                placed = PlacedCall(Tape(rate=g711.RATE, ending=ending))
             else:
                 log.info("dialling", run_id=call.run_id, call_id=call.id, scenario=call.scenario.name)
-                with self._parts.metrics.live_calls.track_inprogress():
+                with self._context.metrics.live_calls.track_inprogress():
                     placed = await dial(route)
         await sending
         return placed
@@ -208,7 +214,7 @@ class SharedStore:
             try:
                 await asyncio.to_thread(work)
             except OSError as error:
-                if self._parts.disk.is_full():
+                if self._context.disk.is_full():
                     return False
                 log.error("the storage fails", run_id=call.run_id, call_id=call.id, error=error.strerror)
                 await asyncio.sleep(wait_s := min(2 * wait_s, 30))

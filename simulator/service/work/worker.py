@@ -6,18 +6,18 @@ from contextlib import suppress
 
 import structlog
 
-from simulator.runs.runner import Runner
+from simulator.runs.execute.runner import Runner
 from simulator.service.conclusions import end_if_due
+from simulator.service.context import ServiceContext
 from simulator.service.jobs import Jobs
 from simulator.service.loops import POLL_S, repeat
-from simulator.service.parts import Parts
 from simulator.service.store import calls, posts, runs, workers
 from simulator.service.store.database import DatabaseAway
+from simulator.service.work.call_slots import CUT_OFF, STOPPED
 from simulator.service.work.housekeeping import clear_the_spool, delete_expired
-from simulator.service.work.lease import Lease
-from simulator.service.work.lines import CUT_OFF, STOPPED
+from simulator.service.work.lease import WorkerLease
+from simulator.service.work.outbox import Outbox
 from simulator.service.work.placer import Placer
-from simulator.service.work.postman import Postman
 from simulator.service.work.scheduler import Scheduler
 from simulator.transports.base import first_of
 
@@ -29,33 +29,33 @@ _LAST_POSTS_S = 5
 
 
 class Worker:
-    def __init__(self, parts: Parts, runner: Runner) -> None:
-        self.lease = Lease(parts.database, parts.config.service.lease / 1000)
-        self._parts, self._database, self._runner = parts, parts.database, runner
-        self._placer = Placer(parts, runner, self.lease)
-        self._postman = Postman(parts, self.lease.worker_id)
+    def __init__(self, context: ServiceContext, runner: Runner) -> None:
+        self.lease = WorkerLease(context.database, context.config.service.lease / 1000)
+        self._context, self._database, self._runner = context, context.database, runner
+        self._placer = Placer(context, runner, self.lease)
+        self._outbox = Outbox(context, self.lease.worker_id)
         self._until_draining: list[asyncio.Task[None]] = []
         self._to_the_end: list[asyncio.Task[None]] = []
 
     async def start(self) -> None:
-        parts, config = self._parts, self._parts.config
-        await self.lease.begin(parts.data, self._placer.adopt)  # first, or the others would take it for dead
+        context, config = self._context, self._context.config
+        await self.lease.begin(context.data, self._placer.adopt)  # first, or the others would take it for dead
         await self._database.insist(posts.hurry)  # a restart often mends a backend's address or key
         self._jobs = Jobs(self._placer, self.lease.worker_id, self._database.url)
         await self._jobs.register_queues(config)
         tidies_every_s = min(_TIDIES_EVERY_S, (config.service.retention or float("inf")) / 2000)
         until_draining = [
-            repeat(self._dispatch, POLL_S, parts.news.listener()),
+            repeat(self._dispatch, POLL_S, context.notifier.listener()),
             repeat(self._take_over_from_the_dead, self.lease.renews_every_s),
-            repeat(Scheduler(parts).fire_what_is_due, 2 * POLL_S),
+            repeat(Scheduler(context).fire_what_is_due, 2 * POLL_S),
             repeat(self._tidy, tidies_every_s),
         ]
         to_the_end = [
             repeat(self.lease.renew, self.lease.renews_every_s),
             repeat(self._guard_live_calls, POLL_S),
-            repeat(self._placer.runs.catch_up, POLL_S, parts.news.listener()),
-            repeat(self._end_runs, POLL_S, parts.news.listener()),
-            repeat(self._postman.take_what_is_due, 2 * POLL_S, parts.news.listener()),
+            repeat(self._placer.runs.catch_up, POLL_S, context.notifier.listener()),
+            repeat(self._end_runs, POLL_S, context.notifier.listener()),
+            repeat(self._outbox.take_what_is_due, 2 * POLL_S, context.notifier.listener()),
         ]
         self._runner.warm_up(config.targets.values())
         self._until_draining = [asyncio.create_task(each) for each in until_draining]
@@ -66,7 +66,7 @@ class Worker:
         await _cancel(self._until_draining)
         self._placer.lines.draining.set_result(STOPPED)
         drained = asyncio.create_task(self._drain())
-        await first_of(drained, at_once, timeout_s=self._parts.config.service.drain_timeout / 1000)
+        await first_of(drained, at_once, timeout_s=self._context.config.service.drain_timeout / 1000)
         for _ in range(round(_SCORING_AFTER_A_HANG_UP_S / POLL_S)):
             self._placer.lines.hang_up(STOPPED if not self.lease.is_forfeit.is_set() else CUT_OFF)
             if self.lease.is_forfeit.is_set() and not self._placer.lines.live_calls:
@@ -76,8 +76,8 @@ class Worker:
         await _cancel(self._to_the_end)
         with suppress(DatabaseAway, TimeoutError):
             async with asyncio.timeout(2 * _LAST_POSTS_S):
-                await self._postman.take_what_is_due()
-                await self._postman.finish(_LAST_POSTS_S)
+                await self._outbox.take_what_is_due()
+                await self._outbox.finish(_LAST_POSTS_S)
                 await self._end_runs()
                 await self.lease.end()
         return drained.done()
@@ -106,7 +106,7 @@ class Worker:
     async def _end_runs(self) -> None:
         for run in await self._database.read(runs.needing_attention):
             try:
-                await end_if_due(self._parts, run)
+                await end_if_due(self._context, run)
             except DatabaseAway:
                 raise
             except Exception:  # one run's trouble must not hold up the others
@@ -127,8 +127,8 @@ class Worker:
 
     async def _tidy(self) -> None:
         await self._jobs.forget_ended()
-        await clear_the_spool(self._parts, self._placer)
-        await delete_expired(self._parts)
+        await clear_the_spool(self._context, self._placer)
+        await delete_expired(self._context)
 
 
 async def _cancel(tasks: list[asyncio.Task[None]]) -> None:

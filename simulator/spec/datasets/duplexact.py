@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from simulator.spec.datasets.sample import Sample, annotations_in, transcript, window
+from simulator.spec.datasets.sample import DatasetItem, annotations_in, transcript, window
 from simulator.spec.errors import InputError, Problem, unknown
-from simulator.spec.file_names import as_text
+from simulator.spec.loading.file_names import as_text
 
 METADATA_FILE = "metadata.json"
 MODEL_NAME = "ringtest"  # its results have a folder for each model
@@ -48,7 +48,7 @@ def is_a_sample(folder: Path, files: set[str]) -> bool:
     return bool(has_audio) and folder.parent.parent.name in ACTIONS
 
 
-def sample_in(folder: Path) -> Sample:
+def sample_in(folder: Path) -> DatasetItem:
     theirs, condition, file = folder.parent.parent.name, folder.parent.name, folder / METADATA_FILE
     action, conditions = ACTIONS[theirs]
     ours = next((name for word, name in conditions.items() if word in condition.lower().replace("-", "_")), None)
@@ -72,7 +72,7 @@ def sample_in(folder: Path) -> Sample:
         "steps": steps,
     }
     inference = {"sample_id": folder.name, "action": theirs, "l3_condition": condition, "model": MODEL_NAME}
-    return Sample(folder, scenario, output / "output.wav", inference | {"instance": given})
+    return DatasetItem(folder, scenario, output / "output.wav", inference | {"instance": given})
 
 
 def _whole(audio: str, text: str, trial: object) -> dict[str, Any]:

@@ -3,15 +3,15 @@
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from simulator.spec.datasets.sample import Sample, annotations_in, transcript, window
+from simulator.spec.datasets.sample import DatasetItem, annotations_in, transcript, window
 from simulator.spec.errors import InputError, Problem
-from simulator.spec.file_names import as_text
+from simulator.spec.loading.file_names import as_text
 
 INPUT_FILE = "input.wav"
 _CLEAN = "clean_"  # version 1.5 has each input a second time, without the overlap
 
 
-def samples_in(folder: Path, files: set[str]) -> list[Sample]:
+def samples_in(folder: Path, files: set[str]) -> list[DatasetItem]:
     trial, text = _trial(folder, files)
     name, found = f"{folder.parent.name}/{folder.name}", []
     for prefix in ("", _CLEAN) if f"{_CLEAN}{INPUT_FILE}" in files else ("",):
@@ -22,7 +22,7 @@ def samples_in(folder: Path, files: set[str]) -> list[Sample]:
             "turn_gap": "2s",
             "steps": [step | {"trial": "fdb/unscored" if prefix else trial}],
         }
-        found.append(Sample(folder, scenario, PurePosixPath(name, f"{prefix}output.wav")))
+        found.append(DatasetItem(folder, scenario, PurePosixPath(name, f"{prefix}output.wav")))
     return found
 
 

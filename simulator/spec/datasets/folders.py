@@ -4,16 +4,16 @@ import os
 from pathlib import Path
 
 from simulator.spec.datasets import duplexact, fdb
-from simulator.spec.datasets.sample import Sample
-from simulator.spec.document import MAX_PROBLEMS_SHOWN
+from simulator.spec.datasets.sample import DatasetItem
 from simulator.spec.errors import InputError, Problem
+from simulator.spec.loading.document import MAX_PROBLEMS_SHOWN
 
 _FDB_FILES = {"pause.json", "turn_taking.json", "interrupt.json", "transcription.json", duplexact.METADATA_FILE}
 
 
-def samples_under(path: Path) -> list[Sample]:
+def samples_under(path: Path) -> list[DatasetItem]:
     """None under a folder of ordinary scenarios, whose clips may be named anything."""
-    samples, problems = list[Sample](), list[Problem]()
+    samples, problems = list[DatasetItem](), list[Problem]()
     for parent, subfolders, names in os.walk(os.path.abspath(path)):
         folder, files = Path(parent), set(names)
         is_a_run = "result.json" in files and "calls" in subfolders

@@ -7,14 +7,14 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from simulator.spec.errors import InputError, Problem
-from simulator.spec.steps import MAX_LINE_CHARACTERS
-from simulator.spec.yaml_file import MAX_FILE_BYTES
+from simulator.spec.loading.yaml_file import MAX_FILE_BYTES
+from simulator.spec.scenario.steps import MAX_LINE_CHARACTERS
 
 NO_TRANSCRIPT = "(no transcript)"
 
 
 @dataclass(frozen=True)
-class Sample:
+class DatasetItem:
     folder: Path
     scenario: dict[str, Any]
     output: PurePosixPath  # where its scorers look for the agent's audio

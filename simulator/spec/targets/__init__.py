@@ -7,12 +7,12 @@ import re
 from pathlib import Path
 from typing import Any
 
-from simulator.spec.document import Document
 from simulator.spec.errors import InputError, UnsetVariable, unknown
+from simulator.spec.loading.document import Document
 from simulator.spec.targets import hosted, sip, web
-from simulator.spec.targets.base import Surroundings, Target
+from simulator.spec.targets.base import Target, TargetContext
 
-__all__ = ["KINDS", "Surroundings", "Target", "parse_target"]
+__all__ = ["KINDS", "Target", "TargetContext", "parse_target"]
 
 # Listed and not imported, so that one new file there is all that a new carrier needs.
 _CARRIERS = Path(__file__).parents[2] / "transports" / "websocket" / "carriers"
@@ -46,7 +46,7 @@ _SIP_HINTS = {
 }
 
 
-def parse_target(document: Document, surroundings: Surroundings | None = None) -> Target:
+def parse_target(document: Document, context: TargetContext | None = None) -> Target:
     """From a URL, or a mapping with one. Raises UnsetVariable if it lacks only what the environment should give."""
     given: Any = {"url": document.data} if isinstance(document.data, str) else document.data
     if (
@@ -65,8 +65,8 @@ def parse_target(document: Document, surroundings: Surroundings | None = None) -
             raise InputError(
                 document.problem((key,), hint or f"is not for this kind of target, which takes: {options}")
             )
-    if surroundings and surroundings.public_url and "public_url" in model.model_fields:
-        given = {"public_url": surroundings.public_url} | given
+    if context and context.public_url and "public_url" in model.model_fields:
+        given = {"public_url": context.public_url} | given
     found = {
         option: value
         for option, variables in model.environment.items()
@@ -80,7 +80,7 @@ def parse_target(document: Document, surroundings: Surroundings | None = None) -
     ]
     if unset:
         raise UnsetVariable(*unset)
-    return document.part(options_with_values).parse(model, surroundings)
+    return document.part(options_with_values).parse(model, context)
 
 
 def _kind_of(url: str, document: Document) -> type[Target]:

@@ -7,10 +7,10 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BaseModel, Field, SecretStr
 
-from simulator.spec.document import Strict, key_error
-from simulator.spec.hooks import Hook
-from simulator.spec.references import Folder
-from simulator.spec.templates import NAME
+from simulator.spec.config.hooks import Hook
+from simulator.spec.loading.document import Strict, key_error
+from simulator.spec.loading.references import Folder
+from simulator.spec.loading.templates import NAME
 from simulator.spec.units import Milliseconds, at_least
 from simulator.spec.urls import secrets_in
 
@@ -61,7 +61,7 @@ SampleRate = Annotated[int, AfterValidator(_check_sample_rate)]
 
 
 @dataclass(frozen=True)
-class Surroundings(Folder):
+class TargetContext(Folder):
     """What a target takes from the config file that it is in."""
 
     find_hook: Callable[[str], Hook]

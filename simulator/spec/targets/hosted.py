@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from simulator.spec.document import JsonObject, key_error
+from simulator.spec.loading.document import JsonObject, key_error
 from simulator.spec.targets.base import Key, SampleRate, Target
 from simulator.spec.urls import BaseUrl, check_web_url
 

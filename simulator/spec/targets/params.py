@@ -9,10 +9,10 @@ from urllib.parse import quote
 
 import regex
 
-from simulator.spec.document import Document, KeyPath
 from simulator.spec.errors import InputError, Problem, unknown
-from simulator.spec.targets import Surroundings, Target, parse_target
-from simulator.spec.templates import NAME, texts_with_templates, with_each_text
+from simulator.spec.loading.document import Document, KeyPath
+from simulator.spec.loading.templates import NAME, texts_with_templates, with_each_text
+from simulator.spec.targets import Target, TargetContext, parse_target
 
 _MAX_VALUE_CHARACTERS = 200
 _PARAM = re.compile(rf"\{{\{{\s*({NAME.pattern})\s*\}}\}}")
@@ -23,11 +23,11 @@ _NOT_FOR_A_RUN = ("params", "secrets", "listen", "max_calls", "calls_per_second"
 @dataclass(frozen=True)
 class TargetTemplate:
     document: Document
-    surroundings: Surroundings
+    context: TargetContext
     patterns: dict[str, str]
 
     @classmethod
-    def of(cls, document: Document, surroundings: Surroundings) -> Self | None:
+    def of(cls, document: Document, context: TargetContext) -> Self | None:
         """None for a target with no params. Only its URL is checked for undeclared ones: vendors use {{}} too."""
         data = {"url": document.data} if isinstance(document.data, str) else document.data
         if not isinstance(data, dict):
@@ -51,7 +51,7 @@ class TargetTemplate:
                 regex.compile(pattern)
             except (regex.error, RecursionError) as error:
                 raise InputError(document.problem(("params", name), f"is not a regular expression: {error}")) from None
-        return cls(document, surroundings, patterns) if patterns else None
+        return cls(document, context, patterns) if patterns else None
 
     def with_stand_ins(self) -> Target:
         """For checking its options and reading its limits. It is never dialled."""
@@ -81,7 +81,7 @@ class TargetTemplate:
 
             return _PARAM.sub(value, text)
 
-        return parse_target(self.document.part(with_each_text(self.document.data, fill)), self.surroundings)
+        return parse_target(self.document.part(with_each_text(self.document.data, fill)), self.context)
 
 
 def _is_url(path: KeyPath) -> bool:

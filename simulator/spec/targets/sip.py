@@ -15,13 +15,13 @@ from pydantic import (
     model_validator,
 )
 
-from simulator.spec.document import key_error, listed
+from simulator.spec.config.hooks import Hook
 from simulator.spec.errors import unknown
-from simulator.spec.hooks import Hook
-from simulator.spec.references import resolve_file
-from simulator.spec.sip_uri import SipUri, phone_number_in, read_uri
-from simulator.spec.targets.base import CONTROL_CHARACTER, Surroundings, WithHeaders
+from simulator.spec.loading.document import key_error, listed
+from simulator.spec.loading.references import resolve_file
+from simulator.spec.targets.base import CONTROL_CHARACTER, TargetContext, WithHeaders
 from simulator.spec.targets.hosted import RetellTarget
+from simulator.spec.targets.sip_uri import SipUri, phone_number_in, read_uri
 from simulator.spec.urls import is_loopback
 
 CODEC_RATES = {"PCMU": 8000, "PCMA": 8000, "G722": 16_000, "opus": 16_000}  # at which a call in each is run
@@ -227,10 +227,10 @@ class ListenTarget(SipLine):
     @field_validator("trigger", mode="before")
     @classmethod
     def _look_up_hook(cls, name: Any, info: ValidationInfo) -> Any:
-        surroundings: Surroundings | None = info.context
-        if surroundings is None or not isinstance(name, str):
+        context: TargetContext | None = info.context
+        if context is None or not isinstance(name, str):
             raise ValueError('must be the name of one of the "hooks"')
-        return surroundings.find_hook(name)
+        return context.find_hook(name)
 
     @model_validator(mode="after")
     def _can_be_listened_on(self) -> Self:

@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
-from simulator.spec.document import JsonObject, JsonText, Strict, key_error, listed
+from simulator.spec.loading.document import JsonObject, JsonText, Strict, key_error, listed
 from simulator.spec.targets.base import Key, SampleRate, Target, WithHeaders
 from simulator.spec.urls import check_web_url
 

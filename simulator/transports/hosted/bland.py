@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from yarl import URL
 
-from simulator.caller.tape import Note
 from simulator.spec.targets.hosted import BlandTarget
+from simulator.tape.tape import Note
 from simulator.transports.base import Leg
 from simulator.transports.dialect import AudioDialect, Event, Mark, object_in
 from simulator.transports.hosted import overlaid

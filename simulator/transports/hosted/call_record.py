@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
 
-from simulator.caller.tape import Ending, Note
+from simulator.tape.tape import Ending, Note
 from simulator.transports.base import CallFailed
 from simulator.transports.http import Endpoint
 

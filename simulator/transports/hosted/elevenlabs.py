@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from simulator.audio import g711
+from simulator.audio.codecs import g711
 from simulator.audio.samples import Pcm
-from simulator.caller.tape import Ending, Note
 from simulator.spec.targets.hosted import ElevenLabsTarget
 from simulator.spec.urls import secrets_in
+from simulator.tape.tape import Ending, Note
 from simulator.transports.base import Leg
 from simulator.transports.dialect import (
     NO_TOOLS,

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from simulator.audio.samples import Pcm
-from simulator.caller.tape import Ending, Note, NoteKind
-from simulator.spec.history import Said
+from simulator.spec.scenario.history import Said
 from simulator.spec.targets.hosted import GeminiTarget
+from simulator.tape.tape import Ending, Note, NoteKind
 from simulator.transports.base import Leg
 from simulator.transports.dialect import (
     NO_TOOLS,

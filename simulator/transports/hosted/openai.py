@@ -6,9 +6,9 @@ from typing import Any
 from yarl import URL
 
 from simulator.audio.samples import Pcm
-from simulator.caller.tape import Ending, Note
-from simulator.spec.history import Said
+from simulator.spec.scenario.history import Said
 from simulator.spec.targets.hosted import OpenAiTarget
+from simulator.tape.tape import Ending, Note
 from simulator.transports.base import Leg
 from simulator.transports.dialect import (
     NO_TOOLS,

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from simulator.caller.tape import Ending
 from simulator.spec.targets.hosted import RetellTarget
+from simulator.tape.tape import Ending
 from simulator.transports.base import AsyncWireSettings, Leg
 from simulator.transports.dialect import Dialect, Event, object_in
 from simulator.transports.hosted import overlaid
@@ -27,7 +27,7 @@ class Gateway(Signalling):
         return reply.require("sdp")
 
 
-class Control(Dialect):
+class RetellControl(Dialect):
     name = "Retell"
 
     def read(self, message: bytes | str) -> Iterator[Event]:
@@ -48,7 +48,7 @@ class _RetellLeg(Leg):
         if reply.find("transport") == "gateway":
             proxy = replace(api, headers={"Authorization": f"Bearer {token}"}).at("webrtc-proxy", call_id)
             gateway = Gateway(proxy.at("v1", "webrtc", "sessions"))
-            settings = WebRtcSettings(gateway, ice_servers_in(reply.find("ice_servers")), ("control", Control()))
+            settings = WebRtcSettings(gateway, ice_servers_in(reply.find("ice_servers")), ("control", RetellControl()))
         else:
             settings = LiveKitSettings(reply.find("url") or _LIVEKIT_URL, token, api.timeout_s, sends_keys=False)
         super().__init__(settings, call_id=call_id, credentials=[token])

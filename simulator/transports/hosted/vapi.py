@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from simulator.caller.tape import Ending, Note
 from simulator.spec.targets.hosted import VapiTarget
 from simulator.spec.urls import secrets_in
+from simulator.tape.tape import Ending, Note
 from simulator.transports.base import Leg
 from simulator.transports.dialect import AudioDialect, Event, Message, object_in
 from simulator.transports.hosted import overlaid

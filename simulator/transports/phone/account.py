@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import structlog
 
-from simulator.caller.tape import Ending
 from simulator.spec.targets.hosted import PhoneTarget
+from simulator.tape.tape import Ending
 from simulator.transports.base import CallFailed
 from simulator.transports.http import refusal
 

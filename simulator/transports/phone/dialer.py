@@ -8,9 +8,9 @@ from functools import partial
 
 from aiohttp import web
 
-from simulator.caller.tape import Ending
 from simulator.http_server import app_runner
 from simulator.spec.targets.hosted import PhoneTarget
+from simulator.tape.tape import Ending
 from simulator.transports.base import CallFailed, Leg, cause_of, first_of
 from simulator.transports.phone.account import OVER, TwilioCall, hang_up_call
 from simulator.transports.phone.stream import StreamSettings

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 
 from aiohttp import web
 
-from simulator.audio import g711
+from simulator.audio.codecs import g711
 from simulator.audio.samples import Pcm
-from simulator.caller.tape import Ending
+from simulator.tape.tape import Ending
 from simulator.transports.base import AsyncWireSettings, CallFailed, Wire, first_of
 from simulator.transports.dialect import Audio, AudioDialect, Event, Message, from_base64, object_in, to_base64
 

@@ -4,8 +4,8 @@ from collections import deque
 
 import numpy as np
 
-from simulator.audio import opus
-from simulator.audio.levels import gain
+from simulator.audio.codecs import opus
+from simulator.audio.dsp.levels import gain
 from simulator.audio.samples import FULL_SCALE, Pcm, Samples, Span, samples_in
 from simulator.caller.playout import TimestampPlayout
 from simulator.transports.base import samples_since

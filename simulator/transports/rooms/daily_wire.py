@@ -13,7 +13,7 @@ import numpy as np
 
 from simulator.audio.samples import Samples
 from simulator.caller.playout import QueuePlayout
-from simulator.caller.tape import Ending, LineReport, Note
+from simulator.tape.tape import Ending, LineReport, Note
 from simulator.transports.base import CLOSE_WAIT_S, CallFailed, Wire, samples_since
 from simulator.transports.dialect import Message, events_in
 from simulator.transports.rtvi import Rtvi

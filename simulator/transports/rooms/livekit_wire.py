@@ -13,9 +13,9 @@ import numpy as np
 from livekit import rtc
 from livekit.rtc import _ffi_client
 
-from simulator.audio import dtmf
+from simulator.audio.dsp import dtmf
 from simulator.audio.samples import FRAME_MS, Samples, samples_in
-from simulator.caller.tape import Ending, LineReport, Note
+from simulator.tape.tape import Ending, LineReport, Note
 from simulator.transports.base import CallFailed, Wire
 from simulator.transports.http import refusal
 from simulator.transports.rooms.buffered_audio import BufferedAudio

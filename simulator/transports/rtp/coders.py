@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from simulator.audio import g711, g722, opus
-from simulator.audio.resampler import LiveResampler
+from simulator.audio.codecs import g711, g722, opus
+from simulator.audio.dsp.resampler import LiveResampler
 from simulator.audio.samples import Pcm, Samples, samples_in
 from simulator.transports.rtp.formats import AUDIO_FORMATS
 

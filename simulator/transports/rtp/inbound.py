@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from simulator.audio import g711
-from simulator.audio.dtmf import Press
+from simulator.audio.codecs import g711
+from simulator.audio.dsp.dtmf import Press
 from simulator.audio.samples import Pcm, Samples
 from simulator.transports.rtp.coders import PacketDecoder
 from simulator.transports.rtp.formats import KEYS, Format

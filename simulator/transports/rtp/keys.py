@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from simulator.audio.dtmf import EVENT_CODES, MAX_PRESSES, Press
+from simulator.audio.dsp.dtmf import EVENT_CODES, MAX_PRESSES, Press
 from simulator.audio.samples import Samples, Span
 from simulator.transports.rtp.packet import Packet, wrapped_difference
 
@@ -55,7 +55,7 @@ class _Report(NamedTuple):
 
 
 @dataclass
-class _Event:
+class _TelephoneEvent:
     index: int  # of its press
     offset: int  # how far into that press it begins
     latest: _Report
@@ -97,8 +97,8 @@ class KeyReader:
 
     def __init__(self, pressed: list[Press], rate: int) -> None:
         self._pressed, self._rate = pressed, rate
-        self._recent: dict[tuple[int, int, int], _Event] = {}  # by source, timestamp and code
-        self._last: _Event | None = None
+        self._recent: dict[tuple[int, int, int], _TelephoneEvent] = {}  # by source, timestamp and code
+        self._last: _TelephoneEvent | None = None
 
     def on_packet(self, packet: Packet, arrival: Samples, clock_rate: int) -> None:
         for report in _reports_in(packet, arrival * clock_rate // self._rate):
@@ -106,7 +106,7 @@ class KeyReader:
             if event is None:
                 if len(self._pressed) >= MAX_PRESSES:
                     return
-                event = self._last = _Event(len(self._pressed), 0, report, report.duration, has_updates=False)
+                event = self._last = _TelephoneEvent(len(self._pressed), 0, report, report.duration, has_updates=False)
                 self._pressed.append(Press(EVENT_CODES[report.code], Span(arrival, arrival)))
             event.add(report)
             self._recent[report.ssrc, report.timestamp, report.code] = event
@@ -116,12 +116,14 @@ class KeyReader:
             end = span.start + (event.offset + report.duration) * self._rate // clock_rate
             self._pressed[event.index] = Press(key, Span(span.start, max(span.end, end)))
 
-    def _event_of(self, report: _Report, pause: int) -> _Event | None:
+    def _event_of(self, report: _Report, pause: int) -> _TelephoneEvent | None:
         """None for a new press."""
         if event := self._recent.get((report.ssrc, report.timestamp, report.code)):
             return None if event.is_pressed_again(report, pause) else event
         if earlier := self._recent.get((report.ssrc, (report.timestamp - _LONGEST_DURATION) % 2**32, report.code)):
-            self._last = _Event(earlier.index, earlier.offset + _LONGEST_DURATION, report, report.duration, True)
+            self._last = _TelephoneEvent(
+                earlier.index, earlier.offset + _LONGEST_DURATION, report, report.duration, True
+            )
             return self._last
         last = self._last
         return last if last and last.latest.code == report.code and last.is_restamped_as(report, pause) else None

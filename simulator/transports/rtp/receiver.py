@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from simulator.audio.samples import Pcm, Samples, samples_in
 from simulator.caller.playout import TimestampPlayout
-from simulator.caller.tape import Packets
+from simulator.tape.tape import Packets
 from simulator.transports.rtp.packet import Packet, wrapped_difference
 
 _MAX_MISORDER = 100  # RFC 3550, appendix A.1

@@ -4,7 +4,7 @@ They are kept as they came, and the receiver gets them together when anything el
 It then places them exactly as it would have one by one.
 """
 
-from simulator.audio.g711 import Codec
+from simulator.audio.codecs.g711 import Codec
 from simulator.audio.samples import Pcm, Samples
 from simulator.transports.rtp.packet import HEADER, VERSION_2, Packet
 from simulator.transports.rtp.receiver import RtpReceiver

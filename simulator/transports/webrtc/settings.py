@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from simulator.spec.document import listed
+from simulator.spec.loading.document import listed
 from simulator.spec.targets.web import IceServer
 from simulator.transports.base import AsyncWireSettings, Wire
 from simulator.transports.dialect import Dialect

@@ -11,10 +11,10 @@ from typing import Self
 import numpy as np
 from yarl import URL
 
-from simulator.audio import opus
+from simulator.audio.codecs import opus
 from simulator.audio.samples import FRAME_MS, Samples, samples_in
-from simulator.caller.tape import Ending, Note
 from simulator.spec.urls import is_loopback
+from simulator.tape.tape import Ending, Note
 from simulator.transports.base import CallFailed, Wire, samples_since
 from simulator.transports.dialect import Dialect, Message, as_text, events_in
 from simulator.transports.rtp.packet import Packet

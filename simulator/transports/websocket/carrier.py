@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any
 
-from simulator.audio import g711
+from simulator.audio.codecs import g711
 from simulator.audio.samples import FRAME_MS, Pcm
 from simulator.transports.dialect import Audio, AudioDialect, Event, Mark, Message, from_base64, to_base64
 

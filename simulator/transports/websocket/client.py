@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import aiohttp
 
-from simulator.caller.tape import Ending
+from simulator.tape.tape import Ending
 from simulator.transports.base import CLOSE_WAIT_S, AsyncWireSettings, CallFailed, Leg, Wire
 from simulator.transports.dialect import AudioDialect
 from simulator.transports.http import Endpoint, failure

@@ -13,10 +13,10 @@ import aiohttp
 import numpy as np
 from aiohttp import WSMsgType, web
 
-from simulator.audio.resampler import LiveResampler
+from simulator.audio.dsp.resampler import LiveResampler
 from simulator.audio.samples import FRAME_MS, Samples
 from simulator.caller.playout import QueuePlayout
-from simulator.caller.tape import Ending, LineReport, Note
+from simulator.tape.tape import Ending, LineReport, Note
 from simulator.transports.base import CLOSE_WAIT_S, CallFailed, Wire, samples_since
 from simulator.transports.dialect import Answer, Audio, AudioDialect, Clear, Mark, Message, ToolCall, as_text, events_in
 from simulator.transports.websocket.pings import Pings

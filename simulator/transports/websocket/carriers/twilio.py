@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 
 from yarl import URL
 
-from simulator.caller.tape import Ending
 from simulator.spec.targets.web import TwilioTarget
 from simulator.spec.urls import secrets_in
+from simulator.tape.tape import Ending
 from simulator.transports.base import CallFailed, Leg
 from simulator.transports.dialect import Event, Message, object_in
 from simulator.transports.http import Endpoint, Reply

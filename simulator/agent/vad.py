@@ -1,0 +1,102 @@
+"""The reference agent's hearing, by level and pitch. With the scorer's detector, the two would be wrong together."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+from simulator.audio.dsp import pitch
+from simulator.audio.samples import Samples, Signal, samples_in
+
+_QUIET_LINE_DB = -66.0
+_LOUDEST_THRESHOLD_DB = -24.0
+_UTTERANCE_GAP_MS = 500
+_WEAK_SOUND_REACH_MS = 250
+_HISTORY_FRAMES = 1000
+_NEAR_DB = -28.0  # a voice at the mouthpiece has louder vowels than this
+_VOICED = 0.7
+_NEAR_MS = 60
+_BREAK_MS = 250
+
+
+@dataclass
+class CallerSpeech:
+    start: Samples
+    end: Samples
+    loud: Samples = 0  # how much of it was clearly above the noise
+    has_keys: bool = False
+    is_near: bool = False  # a voice at the mouthpiece, or keys
+    resumed_at: Samples = 0  # after its last break
+
+    @property
+    def length(self) -> Samples:
+        return self.end - self.start
+
+
+class EnergyVad:
+    """Exact to the sample on a quiet line. In noise it misses weak starts and ends, as real agents do."""
+
+    def __init__(self, rate: int) -> None:
+        self.utterance: CallerSpeech | None = None
+        self._gap = samples_in(_UTTERANCE_GAP_MS, rate)
+        self._weak_reach = samples_in(_WEAK_SOUND_REACH_MS, rate)
+        self._levels_db: deque[float] = deque(maxlen=_HISTORY_FRAMES)
+        self._frames = 0
+        self._loud_db = self._weak_db = _LOUDEST_THRESHOLD_DB
+        self._last_loud: Samples = 0
+        self._rate = rate
+        self._recent: Signal = np.zeros(pitch.FRAME * rate // pitch.RATE, np.float32)
+        self._near: Samples = 0  # of this utterance
+        self._hears_the_room = True
+
+    def shut_out_the_room(self) -> None:
+        """From now on, only a voice at the mouthpiece is loud."""
+        self._hears_the_room, self.utterance = False, None
+
+    def hear(self, frame: Signal, position: Samples) -> None:
+        level_db = float(10 * np.log10(np.dot(frame, frame) / len(frame) + 1e-10))
+        self._levels_db.append(level_db)
+        if self._frames % 10 == 0:
+            self._set_thresholds()
+        self._frames += 1
+        self._recent = np.concatenate([self._recent, frame])[len(frame) :]
+        is_loud = level_db > self._loud_db
+        is_known = (
+            self._hears_the_room
+            and self.utterance
+            and self.utterance.is_near
+            and position - self.utterance.end < self._gap // 2
+        )
+        is_near = is_loud and level_db > _NEAR_DB and not is_known and self._is_voiced()
+        is_loud = is_near or (is_loud and self._hears_the_room)
+        trails_on = self.utterance and level_db > self._weak_db and position - self._last_loud < self._weak_reach
+        if not (is_loud or trails_on):
+            return
+        sounding = position + np.flatnonzero(np.abs(frame) > 10 ** (self._weak_db / 20))
+        if self.utterance is None or sounding[0] - self.utterance.end > self._gap:
+            self.utterance, self._near = CallerSpeech(int(sounding[0]), 0), 0
+        if sounding[0] - self.utterance.end > samples_in(_BREAK_MS, self._rate):
+            self.utterance.resumed_at = int(sounding[0])
+        self._near += len(frame) * is_near
+        self.utterance.is_near |= self._near >= samples_in(_NEAR_MS, self._rate)
+        self.utterance.end = int(sounding[-1]) + 1
+        if is_loud:
+            self.utterance.loud += len(frame)
+            self._last_loud = position + len(frame)
+
+    def hear_key(self, start: Samples, end: Samples) -> None:
+        if self.utterance is None or start - self.utterance.end > self._gap:
+            self.utterance = CallerSpeech(start, end)
+        self.utterance.end, self.utterance.has_keys, self.utterance.is_near = end, True, True
+        self.utterance.loud += end - start
+
+    def _is_voiced(self) -> bool:
+        narrowband = self._recent[None, np.arange(pitch.FRAME) * self._rate // pitch.RATE]
+        return bool(pitch.periodicity(narrowband)[1][0] > _VOICED)
+
+    def _set_thresholds(self) -> None:
+        lowest, low, middle = np.percentile(self._levels_db, [5, 25, 40])
+        # Babble swings far more than a steady hum does, so it needs a wider margin.
+        spread = float(np.clip(middle - lowest, 2, 7)) if len(self._levels_db) > 100 else 7
+        self._loud_db = float(np.clip(low + 5 + 1.7 * spread, _QUIET_LINE_DB, _LOUDEST_THRESHOLD_DB))
+        self._weak_db = max(self._loud_db - 5, _QUIET_LINE_DB)

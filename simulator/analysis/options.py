@@ -1,0 +1,28 @@
+"""What a run asks of the listening and the scoring of each call."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from simulator.spec.config.models import LanguageModel, Plugin
+from simulator.spec.secrets import Secrets
+from simulator.tape.tape import Tape
+
+
+@dataclass(frozen=True)
+class AnalysisOptions:
+    waived: Collection[str] = ()  # rates that a threshold judges, in place of the rule that one miss fails
+    transcribe: bool = False  # more than what `expect` checks
+    needs_words: bool = False  # of the whole call, for a metric
+    limits: tuple[tuple[str, str], ...] = ()  # thresholds for which one bad sample is worth a finding
+    judge: LanguageModel | None = None
+    recogniser: Plugin | None = None  # else Whisper
+    secrets: Secrets = field(default_factory=Secrets)
+
+    def weighs_words(self, tape: Tape) -> bool:
+        """A simulated call can be placed again, which `--no-transcribe` prefers to running Whisper."""
+        return self.transcribe or not tape.is_simulated
+
+    @property
+    def thresholded(self) -> set[str]:
+        """The metrics whose findings are misses that a threshold must see."""
+        return {*self.waived, *(metric for metric, _ in self.limits)}

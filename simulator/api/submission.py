@@ -1,0 +1,94 @@
+"""Local scenarios as a request to a service. They are read here, so it dials just what a local run would."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from simulator.api.arguments import RunArguments
+from simulator.api.options import checked_thresholds
+from simulator.runs.plan.plan import plan_run
+from simulator.runs.results.baseline import load_baseline
+from simulator.runs.results.result import RunResult
+from simulator.spec.config.config import library_folder
+from simulator.spec.config.run_request import RunOptions
+from simulator.spec.datasets.sample import DatasetItem
+from simulator.spec.errors import InputError, Problem
+from simulator.spec.loading.document import Document
+from simulator.spec.loading.file_names import is_text
+from simulator.spec.loading.library import SUFFIXES, Library, Loaded, samples_of
+from simulator.spec.loading.references import CLIP_PREFIX
+from simulator.spec.loading.variants import Allowance
+from simulator.spec.scenario.audio_files import clip_reference, digest_of, with_each_file
+
+_IN_A_VARIANT = re.compile(r"scenarios\[(\d+)\]\.variants\[\d+\]\.scenario\.?(.*)")
+
+
+@dataclass
+class Submission:
+    body: dict[str, Any] = field(default_factory=dict)
+    clips: dict[str, Path] = field(default_factory=dict)  # by digest
+    sources: dict[int, Document] = field(default_factory=dict)  # by place among the body's scenarios
+    baseline: RunResult | None = None
+    samples: dict[str, DatasetItem] = field(default_factory=dict)
+
+    def at_home(self, problem: Problem) -> Problem:
+        """What the service has against a scenario, with the file and line that it came from."""
+        if not (found := _IN_A_VARIANT.fullmatch(problem.field)) or int(found[1]) not in self.sources:
+            return problem
+        path = tuple(int(key) if key.isdigit() else key for key in re.findall(r"[^.\[\]]+", found[2]))
+        return self.sources[int(found[1])].problem(path, problem.message)
+
+    def add_clip(self, file: str) -> str:
+        if file.startswith(CLIP_PREFIX):
+            return file
+        self.clips[digest := digest_of(file)] = Path(file)
+        return clip_reference(digest, file)
+
+
+def pack(arguments: RunArguments) -> Submission:
+    """A name that is not known here is left for the service to find."""
+    if arguments.is_load_run or arguments.keep_audio != "all":
+        advice = "For many calls at once on a service, use --concurrency and --repeat."
+        raise InputError(Problem(f"does not take --ramp, --duration or --keep-audio. {advice}", "--server"))
+    options = {name: getattr(arguments, name) for name in ("repeat", "concurrency", "rate", "seed", "transcribe")}
+    options |= {"thresholds": checked_thresholds(arguments.thresholds), "vars": arguments.variables}
+    checked = (source := Document(options | {"labels": arguments.labels}, "options")).parse(RunOptions)
+    library = Library(
+        library_folder(arguments.config),
+        variables=arguments.variables,
+        persona_for_all=arguments.persona,
+        allowance=Allowance(repeat=checked.repeat),
+        find_clip=str,
+    )
+    submission, entries, local = Submission(), list[object](), list[Loaded]()
+    add_clip = cache(submission.add_clip)
+    for name in arguments.scenarios:
+        is_a_path = Path(name).suffix in SUFFIXES or name.startswith((".", os.sep))
+        if not (is_a_path or library.has_scenario(name) or arguments.persona or arguments.baseline):
+            entries.append(name)
+            continue
+        by_file: dict[int, list[Loaded]] = {}
+        for loaded in library.scenarios(name):
+            by_file.setdefault(id(loaded.document), []).append(loaded)
+            local.append(loaded)
+        for variants in by_file.values():
+            submission.sources[len(entries)] = variants[0].document
+            packed = [{"params": each.params, "scenario": with_each_file(_dumped(each), add_clip)} for each in variants]
+            named_by = variants[0].named_by if all(map(is_text, variants[0].named_by)) else ()
+            entries.append({"variants": packed, "uses": sorted(variants[0].uses), "named_by": named_by})
+    submission.samples = samples_of(local)
+    if arguments.baseline:
+        submission.baseline = load_baseline(arguments.baseline, plan_run("", local, checked, source).terms)
+    submission.body = {"target": arguments.target, "scenarios": entries, **checked.model_dump(exclude_defaults=True)}
+    return submission
+
+
+def _dumped(loaded: Loaded) -> dict[str, Any]:
+    if loaded.scenario.persona.voice.endswith(".onnx"):
+        raise InputError(
+            loaded.document.problem(("persona",), "a voice's file cannot be sent to a service. Name a voice.")
+        )
+    return loaded.scenario.model_dump(mode="json", exclude_unset=True)

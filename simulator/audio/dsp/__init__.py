@@ -1,0 +1,1 @@
+"""Signal processing: levels, pitch, tones, echo and resampling."""

@@ -1,0 +1,181 @@
+"""Answers one caller's questions. It keeps the agent's audio, and what each piece of it was found to say."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, ParamSpec, Protocol, TypeVar
+
+import numpy as np
+
+from simulator.audio.samples import Samples, Signal, Span, samples_in, to_signal
+from simulator.caller.questions import PolicyReply, PolicyRequest
+from simulator.caller.track import Track
+from simulator.dialogue.improviser import next_line
+from simulator.dialogue.listening import SttSettings, find_word, hear_last_words, last_words_of, understand
+from simulator.engine.messages import Heard
+from simulator.processes import ChildDied
+from simulator.scoring.stock_phrases import is_a_notice
+from simulator.spec.config.models import LanguageModel, Models, Plugin
+from simulator.spec.errors import InputError
+from simulator.spec.scenario.persona import Persona
+from simulator.spec.secrets import Secrets
+from simulator.speech.failures import ModelFailed
+from simulator.speech.render import render_answer
+from simulator.tape.actions import Action
+
+_KEPT_S = 300
+_LEAD_MS, _TAIL_MS = 200, 150
+_MOST_FOR_LAST_WORDS_MS = 5500
+_PIECE_MS = 10_000  # each new phrase is recognised with those before it in its piece, which are its context
+
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
+Work = Literal["recogniser", "model", "voice"]
+
+
+class Workers(Protocol):
+    async def run(
+        self,
+        work: Work,
+        function: Callable[_Parameters, _Result],
+        *args: _Parameters.args,
+        **kwargs: _Parameters.kwargs,
+    ) -> _Result:
+        """Raises ModelFailed if it takes too long."""
+
+
+@dataclass(frozen=True)
+class CallerProfile:
+    """All that a mind needs besides what it hears."""
+
+    persona: Persona
+    models: Models
+    secrets: Secrets
+    recogniser: Plugin | None = None
+    improviser: LanguageModel | None = None
+    turned_down_db: float = 0
+
+
+class DialoguePolicy:
+    def __init__(self, profile: CallerProfile, workers: Workers) -> None:
+        self._profile = profile
+        self._workers = workers
+        self._audio = Track(0)
+        self._rate = 0
+        self._texts: dict[tuple[Span, ...], str] = {}
+
+    def hear(self, heard: Heard) -> None:
+        self._rate = heard.rate
+        self._audio.write(heard.start, heard.pcm)
+        if heard.start - self._audio.start > 2 * _KEPT_S * heard.rate:
+            self._audio.release(heard.start - _KEPT_S * heard.rate)
+
+    async def think(self, question: PolicyRequest) -> PolicyReply:
+        """Raises ModelFailed."""
+        stt = SttSettings(self._rate, self._profile.persona.language_code, self._profile.recogniser)
+        if question.need == "word":
+            return await self._find_word(question, stt)
+        if question.need == "last words":
+            return await self._hear_last_words(question, stt)
+        step, lines = question.action, [played.action for played in question.lines]
+        assert step.dialogue is not None
+        is_last_try = question.need == "last try" and not stt.plugin
+        pieces = list(self._pieces(question.speech))
+        known = [
+            self._texts[piece] if piece in self._texts and not is_last_try else self._clip(piece) for piece in pieces
+        ]
+        texts, choice = await self._workers.run(
+            "recogniser", understand, stt, step, known, lines, with_hints=is_last_try
+        )
+        self._texts = dict(zip(pieces, texts, strict=True))
+        reply = PolicyReply(question.number, " ".join(filter(None, texts)), choice.is_met, choice.has_more_to_come)
+        is_answerable = choice.rule is not None or choice.is_met
+        ends_with = "question" if is_answerable else last_words_of(reply.heard, stt.language)
+        reply = replace(reply, last_words="sentence" if ends_with == "promise" else ends_with)  # it waits by itself
+        if not (lines or is_answerable) and is_a_notice(reply.heard):
+            return replace(reply, has_more_to_come=True)
+        if choice.rule is not None:
+            if line := step.dialogue.rules[choice.rule].line:
+                return replace(reply, line=line)
+            return replace(reply, line=_again(lines[-1], step.dialogue.answer, choice.rule), sounds_like=lines[-1])
+        has_a_turn_left = sum(line.step == step.step for line in lines) < step.dialogue.max_turns
+        is_ours = not (choice.is_met or (choice.has_more_to_come and question.speech))
+        if step.dialogue.goal and question.need != "words" and has_a_turn_left and is_ours:
+            return await self._improvise(question, replace(reply, has_more_to_come=False))
+        return reply
+
+    async def _improvise(self, question: PolicyRequest, reply: PolicyReply) -> PolicyReply:
+        who, dialogue = self._profile, question.action.dialogue
+        assert dialogue is not None
+        assert who.improviser is not None
+        try:
+            step, written = await self._workers.run(
+                "model",
+                next_line,
+                who.improviser,
+                dialogue.goal,
+                who.persona,
+                question.lines,
+                reply.heard,
+                who.secrets,
+            )
+            line, sound = await self._workers.run(
+                "voice",
+                render_answer,
+                step,
+                dialogue.answer,
+                who.persona,
+                self._rate,
+                who.turned_down_db,
+                who.models,
+                who.secrets,
+            )
+        except (ModelFailed, InputError) as error:
+            raise ModelFailed(f"The improviser failed: {error}") from None
+        return replace(reply, line=replace(line, improvised=written), sound=sound)
+
+    async def _hear_last_words(self, question: PolicyRequest, stt: SttSettings) -> PolicyReply:
+        """The call goes on without them."""
+        clip = self._clip(question.speech)[-self._samples(_MOST_FOR_LAST_WORDS_MS) :]
+        try:
+            heard, last_words = await self._workers.run(
+                "recogniser", hear_last_words, stt, clip, is_the_opening=not question.lines
+            )
+        except (ModelFailed, InputError, ChildDied):
+            heard, last_words = "", None
+        return PolicyReply(question.number, heard, last_words=last_words)
+
+    async def _find_word(self, question: PolicyRequest, stt: SttSettings) -> PolicyReply:
+        start = question.speech[0].start - self._samples(_LEAD_MS)
+        clip = to_signal(self._audio.read(start, question.speech[-1].end + self._samples(_TAIL_MS) - start))
+        heard, word = await self._workers.run("recogniser", find_word, stt, clip, question.action.word)
+        if word:
+            word = Span(start + word.start, min(start + word.end, question.speech[-1].end))
+        return PolicyReply(question.number, heard, word=word)
+
+    def _pieces(self, speech: Sequence[Span]) -> Iterator[tuple[Span, ...]]:
+        piece: tuple[Span, ...] = ()
+        margins = self._samples(_LEAD_MS + _TAIL_MS)
+        for phrase in speech:
+            if piece and sum(each.length + margins for each in (*piece, phrase)) > self._samples(_PIECE_MS):
+                yield piece
+                piece = ()
+            piece += (phrase,)
+        if piece:
+            yield piece
+
+    def _clip(self, piece: Sequence[Span]) -> Signal:
+        """Long silences are left out."""
+        parts, taken_until = [], 0
+        for phrase in piece:
+            start = max(taken_until, phrase.start - self._samples(_LEAD_MS))
+            taken_until = phrase.end + self._samples(_TAIL_MS)
+            parts.append(self._audio.read(start, taken_until - start))
+        return to_signal(np.concatenate(parts))
+
+    def _samples(self, duration_ms: float) -> Samples:
+        return samples_in(duration_ms, self._rate)
+
+
+def _again(line: Action, answer: Action, rule: int) -> Action:
+    timing = line if line.step == answer.step else answer
+    return replace(timing, text=line.text, is_keys=line.is_keys, length=line.length, pauses=line.pauses, rule=rule)

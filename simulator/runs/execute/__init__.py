@@ -1,0 +1,1 @@
+"""Placing a run's calls. Start at `lifecycle`."""

@@ -1,0 +1,43 @@
+"""What the calls of one scenario have shown of the agent so far, and when one of them should find out more."""
+
+from typing import NamedTuple
+
+from simulator.runs.results.result import CallResult
+from simulator.scoring.rules.cues.record import MOST_POOLED, CueRecord
+from simulator.spec.scenario.scenario import RETRIES_FOR_A_CUE
+
+
+class Experiment:
+    def __init__(self) -> None:
+        self._records: dict[str, CueRecord] = {}
+        self.usual_stops_ms: dict[int, float] = {}  # by step
+
+    def pool(self, but: str = "") -> list[CueRecord]:
+        return [record for call_id, record in self._records.items() if call_id != but]
+
+    def add(self, result: CallResult) -> None:
+        for cue in result.events if result.counted else ():
+            if cue.outcome == "yielded" and cue.agent_stop_ms and cue.start_ms:
+                self.usual_stops_ms[cue.step] = cue.agent_stop_ms - cue.start_ms
+        self._records |= {each.id: each.cue_record for each in result.other_attempts}
+        if result.cue_record:
+            self._records[result.id] = result.cue_record
+        while len(self._records) > MOST_POOLED:
+            del self._records[next(iter(self._records))]
+
+
+class Tally(NamedTuple):
+    """Of a scenario's calls."""
+
+    unscored: int  # of their first attempts
+    redials: int
+    is_redialling: bool
+
+    def allows_a_redial(self, since: "Tally") -> bool:
+        """For a call that was left open at `since`.
+
+        The rest of its batch may settle the doubt, and is being placed anyway. Then one more try often settles every
+        open call. If a few have not, each call needs its own, and none waits.
+        """
+        batch_is_in = self.unscored <= since.unscored - since.unscored % (MOST_POOLED // 2)
+        return batch_is_in and (not self.is_redialling or self.redials > RETRIES_FOR_A_CUE)

@@ -1,0 +1,138 @@
+"""Keeps the calls of a run that has no database: in its folder, and what is still open in memory."""
+
+import asyncio
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from simulator.runs.execute import disk
+from simulator.runs.execute.experiment import Experiment, Tally
+from simulator.runs.execute.lifecycle import Dial, State
+from simulator.runs.execute.pacing import TargetPacing
+from simulator.runs.execute.runner import PlacedCall, Runner
+from simulator.runs.plan.plan import Plan, PlannedCall
+from simulator.runs.results.folder import call_path
+from simulator.runs.results.journal import Journal
+from simulator.runs.results.result import CallResult
+from simulator.tape.tape import LADDER_FILE, OBSERVATIONS_FILE, RECORDING_FILE, TAPE_FILE, Ending
+from simulator.transports.base import first_of
+
+Deliver = Callable[[CallResult], Coroutine[Any, Any, None]]
+
+
+class FolderStore:
+    def __init__(
+        self, plan: Plan, runner: Runner, route: TargetPacing, journal: Journal, deliver: Deliver | None
+    ) -> None:
+        self.folder, self.stop = route.run_folder, route.stop
+        self.no_more_dials: asyncio.Future[Any] = route.stop
+        self.error: str | None = None
+        self.to_be_placed_again: deque[PlannedCall] = deque()
+        self._plan, self._runner, self._route, self._journal, self._deliver = plan, runner, route, journal, deliver
+        self._attempts: dict[int, list[CallResult]] = {}  # of the calls that have not ended, by index
+        self._results: dict[int, CallResult] = {}  # the same
+        self._experiments: dict[str, Experiment] = defaultdict(Experiment)  # these four are by scenario
+        self._scored, self._redials = Counter[str](), Counter[str]()
+        self._redialling: dict[str, set[int]] = defaultdict(set)
+        self._putting_away: dict[int, asyncio.Task[None]] = {}
+        self._change: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+
+    async def place(self, call: PlannedCall, dial: Dial) -> PlacedCall | None:
+        if not call.scenario.setup:
+            await self._runner.wait_to_dial(self._route, self.no_more_dials)
+        self.stop_if_the_disk_is_full()
+        if self.no_more_dials.done() or self.stop.done():
+            return None
+        try:
+            if not call.control_of:
+                self._journal.note_a_dial(call)
+        except OSError as error:
+            self._give_up(f"Nothing more can be written to {self.folder}: {error.strerror}.")
+            return None
+        return await dial(self._route)
+
+    def stop_if_the_disk_is_full(self) -> None:
+        with suppress(OSError):  # the next write names the cause
+            if disk.free_bytes([self.folder]) < disk.LEAST_FREE_BYTES:
+                self._give_up(disk.FULL)
+
+    async def attempts(self, call: PlannedCall) -> list[CallResult]:
+        return self._attempts.get(call.index, [])
+
+    async def keep(self, call: PlannedCall, result: CallResult, attempts: Sequence[CallResult], state: State) -> None:
+        name = call.scenario.name
+        self._scored[name] += call.index not in self._attempts
+        self._attempts[call.index], self._results[call.index] = list(attempts), result
+        self._redialling[name].discard(call.index)
+        for each in attempts:
+            self._experiments[name].add(each)
+        self._journal.keep(call.index, result)
+        if state == "again":
+            self._redials[name] += 1
+            self._redialling[name].add(call.index)
+            self.to_be_placed_again.append(self._plan.call(call.index, call.attempt + 1))
+        self.tell_of_a_change()
+        if state == "ended":
+            self._end(call.index)
+
+    async def end_the_rest(self) -> None:
+        """Those that were to be placed again when the run was stopped. Then it waits for the deliveries."""
+        for index in list(self._results):
+            self._end(index)
+        await asyncio.gather(*self._putting_away.values())
+
+    async def experiment(self, call: PlannedCall) -> Experiment:
+        return self._experiments[call.scenario.name]
+
+    async def tally(self, call: PlannedCall, until: Callable[[Tally], bool] = bool) -> Tally:
+        name = call.scenario.name
+        while True:
+            unscored = self._plan.terms[name].planned_calls - self._scored[name]
+            if until(now := Tally(unscored, self._redials[name], bool(self._redialling[name]))) or self.stop.done():
+                return now
+            await first_of(self._change, self.stop)
+
+    def next_change(self) -> asyncio.Future[None]:
+        return self._change
+
+    def tell_of_a_change(self) -> None:
+        self._change.set_result(None)
+        self._change = asyncio.get_running_loop().create_future()
+
+    def _end(self, index: int) -> None:
+        result = self._results.pop(index)
+        del self._attempts[index]
+        self._journal.list_as_finished(result)
+        self._putting_away[index] = asyncio.create_task(self._put_away(index, result))
+
+    async def _put_away(self, index: int, result: CallResult) -> None:
+        if self._deliver:
+            await self._deliver(result)
+        drops_audio = not self._plan.keeps_all_audio and is_clean(result)
+        if drops_audio:
+            result.recording = None
+        if drops_audio or result.deliveries:
+            self._journal.keep(index, result)
+        if drops_audio:  # last, so that a crash leaves no result that names a missing file
+            _delete_audio(self.folder / call_path(result.id))
+        del self._putting_away[index]
+
+    def _give_up(self, why: str) -> None:
+        if not self.stop.done():
+            self.error = f"{why} The run was stopped."
+            self.stop.set_result(Ending("simulator_error", why))
+
+
+def is_clean(call: CallResult) -> bool:
+    """Not while a backend is still owed its audio."""
+    is_delivered = all(each.status in ("delivered", "skipped") for each in call.deliveries.values())
+    return call.verdict == "pass" and not call.findings and is_delivered
+
+
+def _delete_audio(folder: Path) -> None:
+    with suppress(OSError):
+        for name in (RECORDING_FILE, TAPE_FILE, LADDER_FILE, OBSERVATIONS_FILE):
+            (folder / name).unlink(missing_ok=True)
+        folder.rmdir()

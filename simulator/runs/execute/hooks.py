@@ -1,0 +1,66 @@
+"""A scenario's `setup` and `verify` hooks."""
+
+from collections.abc import Mapping
+
+from simulator.redaction.credentials import masker
+from simulator.runs.plan.plan import PlannedCall
+from simulator.scoring.checks.expectations import shortened
+from simulator.spec.config.hooks import Hook
+from simulator.spec.loading.templates import NAME
+from simulator.tape.tape import Ending, Tape, Verification
+from simulator.transports.base import CallFailed
+from simulator.transports.hooks import post_hook
+
+_MAX_VALUE_CHARACTERS = 5_000
+
+
+async def set_up(hook: Hook, call: PlannedCall) -> dict[str, str]:
+    """The variables that it returns. Raises CallFailed."""
+    what = f'The setup hook "{call.scenario.setup}"'
+    try:
+        reply = await post_hook(hook, what, "call.setup", _about(call, {}))
+    except CallFailed as failure:
+        raise CallFailed(Ending("simulator_error", _shown(failure.ending.detail, hook))) from None
+    given = reply.find("vars")
+    if given is not None and not isinstance(given, dict):
+        raise CallFailed(Ending("simulator_error", f'{what} must reply like {{"vars": {{"rx": "4417"}}}}.'))
+    for name, value in (given or {}).items():
+        is_plain = isinstance(value, str | int | float) and len(str(value)) <= _MAX_VALUE_CHARACTERS
+        if NAME.fullmatch(name) and (not is_plain or "{{" in str(value)):
+            problem = f'gave "{name[:60]}" a value that is neither a number nor a short text without "{{{{"'
+            raise CallFailed(Ending("simulator_error", f"{what} {problem}."))
+    return {name: str(value) for name, value in (given or {}).items()}
+
+
+async def verify(hook: Hook, call: PlannedCall, from_setup: Mapping[str, str], tape: Tape) -> Verification:
+    name = call.scenario.verify or ""
+    far_end = next((note.text for _, note in tape.notes if note.kind == "call_id"), None)
+    outcome = {
+        "end_reason": tape.ending.reason,
+        "duration_ms": tape.length * 1000 // tape.rate,
+        "line_call_id": far_end,
+    }
+    try:
+        reply = await post_hook(hook, f'The verify hook "{name}"', "call.verify", _about(call, from_setup) | outcome)
+    except CallFailed as failure:
+        return Verification(name, None, _shown(failure.ending.detail, hook))
+    passed, message = reply.find("pass"), reply.find("message")
+    if not isinstance(passed, bool):
+        wanted = f'The verify hook "{name}" must reply like {{"pass": true, "message": "..."}}.'
+        return Verification(name, None, f"{wanted} It said: {_shown(reply.text, hook) or 'nothing'}")
+    return Verification(name, passed, _shown("" if message is None else str(message), hook))
+
+
+def _about(call: PlannedCall, from_setup: Mapping[str, str]) -> dict[str, object]:
+    return {
+        "run_id": call.run_id,
+        "call_id": call.id,
+        "scenario": call.scenario.name,
+        "seed": call.seed,
+        "params": call.params,
+        "vars": call.variables(from_setup),
+    }
+
+
+def _shown(said: str, hook: Hook) -> str:
+    return shortened(" ".join(masker(hook.credentials)(said).split()))

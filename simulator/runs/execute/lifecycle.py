@@ -1,0 +1,192 @@
+"""The life of a call, for `ringtest run` and for the service alike.
+
+    dial → score → control → open: wait for the other calls → again: back to the queue
+                                                            → ended: owed to the backends
+
+One attempt is seen through at a time, and all that the next one needs is in the store. So any line of any worker
+can dial it, and another worker can go on from the last step that was stored.
+"""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Literal, Protocol
+
+from simulator.analysis.options import AnalysisOptions
+from simulator.runs.execute.control import control_for, with_control
+from simulator.runs.execute.experiment import Experiment, Tally
+from simulator.runs.execute.pacing import TargetPacing
+from simulator.runs.execute.prepare import Prepared
+from simulator.runs.execute.redial import as_next_attempt, best_of, is_placed_again, write_attempts
+from simulator.runs.execute.runner import PlacedCall, Runner
+from simulator.runs.execute.unscored import CANCELLED_BEFORE_SCORING, unscored
+from simulator.runs.plan.plan import Plan, PlannedCall
+from simulator.runs.results.result import CallResult
+from simulator.scoring.rules.cues.record import Pool
+from simulator.scoring.score import HELD_TO_THE_END
+from simulator.tape.tape import Ending
+from simulator.transports.base import first_of
+
+State = Literal["open", "again", "ended"]
+Dial = Callable[[TargetPacing], Awaitable[PlacedCall]]
+
+SCORING_AFTER_A_CANCEL_S = 5
+
+
+class CallStore(Protocol):
+    """Where one run keeps its calls: a folder, or the service's database and storage."""
+
+    folder: Path
+    stop: asyncio.Future[Ending]
+
+    async def place(self, call: PlannedCall, dial: Dial) -> PlacedCall | None:
+        """Waits for the target's pace, puts the call on record, and only then dials. None if it may not."""
+
+    async def attempts(self, call: PlannedCall) -> list[CallResult]:
+        """The scored ones up to this one, in order, with their files in `folder`."""
+
+    async def keep(self, call: PlannedCall, result: CallResult, attempts: Sequence[CallResult], state: State) -> None:
+        """The result stands if nothing more comes of the call. One that has ended is delivered."""
+
+    async def experiment(self, call: PlannedCall) -> Experiment: ...
+
+    async def tally(self, call: PlannedCall, until: Callable[[Tally], bool] = bool) -> Tally:
+        """Waits until that holds, or the run is stopped."""
+
+
+class RunObserver:
+    """Is told how a run goes, and by default does nothing about it."""
+
+    def on_dial(self, call: PlannedCall) -> None:
+        pass
+
+    def on_progress(self, call: PlannedCall, step: int | None) -> None:
+        pass
+
+    def on_scored(self, result: CallResult, *, is_final: bool) -> None:
+        pass
+
+    def on_warning(self, warning: str) -> None:
+        pass
+
+
+class CallLifecycle:
+    """Of one run's calls. A load run has no controls and places nothing again, since that would add to the load."""
+
+    def __init__(self, plan: Plan, runner: Runner, store: CallStore, observer: RunObserver) -> None:
+        self._plan, self._runner, self._store, self._observer = plan, runner, store, observer
+        self._settling: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # by scenario
+
+    async def see_through(
+        self, call: PlannedCall, prepared: Prepared, free_line: Callable[[], Awaitable[None]]
+    ) -> None:
+        """The line is freed as soon as the call ends, unless a control may have to follow."""
+        earlier, rules = await self._store.attempts(call), prepared.rules
+        if earlier:
+            call = as_next_attempt(call, earlier[-1], (await self._experiment(call, earlier)).pool())
+        placed = await self._place(call, prepared)
+        if placed is None or self._plan.load or not prepared.control_scripts:
+            await free_line()
+            if placed:
+                await self.judge(call, placed, rules, earlier)
+            return
+        result, pool = await self._score(call, placed, rules, earlier)
+        if (control := control_for(call, result)) and (repeated := await self._place(control, prepared)):
+            scored = await self._score_unless_cancelled(control, repeated, rules, ())
+            result = with_control(result, control, scored, self._store.folder)
+        await free_line()
+        await self.settle(call, rules, [*earlier, result], pool)
+
+    async def judge(
+        self, call: PlannedCall, placed: PlacedCall, rules: AnalysisOptions, earlier: Sequence[CallResult]
+    ) -> None:
+        result, pool = await self._score(call, placed, rules, earlier)
+        await self.settle(call, rules, [*earlier, result], pool)
+
+    async def settle(
+        self, call: PlannedCall, rules: AnalysisOptions, attempts: Sequence[CallResult], pool: Pool | None = None
+    ) -> None:
+        """An open cue is settled first by what other calls have shown. The last attempt was judged by `pool`."""
+        has_waited = any(each.decided_by == "cue_open" for each in attempts[:-1])  # and keeps its turn
+        if self._plan.load or has_waited or attempts[-1].decided_by != "cue_open":
+            await self._decide(call, rules, attempts, pool)
+            return
+        await self._keep(call, rules, attempts, "open")
+        since = await self._store.tally(call)
+        async with self._settling[call.scenario.name]:
+            await self._store.tally(call, lambda now: now.allows_a_redial(since))
+            await self._decide(call, rules, attempts, pool)
+
+    async def _place(self, call: PlannedCall, prepared: Prepared) -> PlacedCall | None:
+        async def dial(route: TargetPacing) -> PlacedCall:
+            self._observer.on_dial(call)
+            return await self._runner.place(call, prepared, route, partial(self._observer.on_progress, call))
+
+        call = replace(call, usual_stops_ms=dict((await self._store.experiment(call)).usual_stops_ms))
+        return await self._store.place(call, dial)
+
+    async def _experiment(self, call: PlannedCall, own: Sequence[CallResult]) -> Experiment:
+        experiment = await self._store.experiment(call)
+        for each in own:
+            experiment.add(each)
+        return experiment
+
+    async def _score(
+        self, call: PlannedCall, placed: PlacedCall, rules: AnalysisOptions, earlier: Sequence[CallResult]
+    ) -> tuple[CallResult, Pool]:
+        pool = (await self._experiment(call, earlier)).pool()
+        return await self._score_unless_cancelled(call, placed, rules, pool), pool
+
+    async def _score_unless_cancelled(
+        self, call: PlannedCall, placed: PlacedCall, rules: AnalysisOptions, pool: Pool
+    ) -> CallResult:
+        """A call that we cut is quick to score, and the audio of a sealed one is lost unless it is."""
+        scoring = asyncio.create_task(self._runner.score(call, placed, rules, self._store.folder, pool))
+        try:
+            await first_of(scoring, self._store.stop)
+            if not scoring.done() and not placed.audio_key and placed.tape.ending.reason in HELD_TO_THE_END:
+                await first_of(scoring, timeout_s=SCORING_AFTER_A_CANCEL_S)
+                if not scoring.done():
+                    return placed.result(call, unscored(placed.tape, CANCELLED_BEFORE_SCORING), self._store.folder)
+            return await scoring
+        finally:
+            scoring.cancel()
+
+    async def _judged_again(
+        self, call: PlannedCall, rules: AnalysisOptions, attempts: Sequence[CallResult], pool_of_last: Pool | None
+    ) -> list[CallResult]:
+        """A new try, of this call or of another, may settle an earlier one."""
+        judged = list(attempts)
+        if self._plan.load or all(each.decided_by != "cue_open" for each in attempts):
+            return judged
+        experiment = await self._experiment(call, attempts)
+        for place, each in reversed(list(enumerate(attempts))):
+            pool = experiment.pool(but=each.id)
+            has_news = each is not attempts[-1] or pool != pool_of_last
+            if each.decided_by == "cue_open" and has_news and not self._store.stop.done():
+                judged[place] = await self._runner.score_again(call, each, rules, self._store.folder, pool)
+                experiment.add(judged[place])
+        return judged
+
+    async def _decide(
+        self, call: PlannedCall, rules: AnalysisOptions, attempts: Sequence[CallResult], pool: Pool | None
+    ) -> None:
+        attempts = await self._judged_again(call, rules, attempts, pool)
+        best, last = best_of(attempts, rules.thresholded), attempts[-1]
+        is_wanted = all(is_placed_again(call, each, rules.thresholded) for each in (best, last))
+        again = is_wanted and not (self._plan.load or self._store.stop.done())
+        if again or best.id != last.id:
+            self._observer.on_scored(last, is_final=False)
+        if not again:
+            self._observer.on_scored(best, is_final=True)
+        await self._keep(call, rules, attempts, "again" if again else "ended")
+
+    async def _keep(
+        self, call: PlannedCall, rules: AnalysisOptions, attempts: Sequence[CallResult], state: State
+    ) -> None:
+        best = best_of(attempts, rules.thresholded)
+        write_attempts(attempts, best, self._store.folder)
+        await self._store.keep(call, best, attempts, state)

@@ -1,0 +1,133 @@
+"""A whole run in this process, with no database."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from simulator.runs.execute import disk
+from simulator.runs.execute.folder_store import Deliver, FolderStore
+from simulator.runs.execute.lifecycle import CallLifecycle, RunObserver
+from simulator.runs.execute.pacing import TargetPacing
+from simulator.runs.execute.prepare import Prepared
+from simulator.runs.execute.runner import Runner
+from simulator.runs.plan.plan import Plan, PlannedCall
+from simulator.runs.results.conclude import conclude
+from simulator.runs.results.folder import prepare_folder, refusing_if_unwritable
+from simulator.runs.results.journal import Journal
+from simulator.runs.results.result import MAX_CALLS_IN_DOCUMENT, RunResult
+from simulator.spec.targets import Target
+from simulator.tape.tape import Ending
+from simulator.transports.base import first_of
+
+_SHORTEST_CYCLE_S = 1  # in a load run, or an agent that refuses calls would get thousands more
+_LOOKS_AT_THE_DISK_EVERY_S = 0.5
+_RESULT_BYTES_FOR_A_CALL = 30_000
+
+
+async def run_locally(
+    plan: Plan,
+    target: Target,
+    folder: Path,
+    runner: Runner,
+    stop: asyncio.Future[Ending],
+    observer: RunObserver,
+    deliver: Deliver | None = None,
+    baseline: RunResult | None = None,
+) -> RunResult:
+    """When `stop` gets a result, every live call is hung up, and what was recorded is kept."""
+    preparing = asyncio.create_task(runner.prepare(plan, target))  # all of it, so that a bad file costs no call
+    await first_of(preparing, stop)
+    if not preparing.done():
+        preparing.cancel()
+        await asyncio.gather(preparing, return_exceptions=True)
+        return conclude(plan, [], cancelled=True)
+    prepared = preparing.result()
+    warnings = [warning for each in prepared for warning in each.warnings]
+
+    def on_held_back(calls: int) -> None:
+        held_back = "ringtest held calls back"
+        if not any(each.startswith(held_back) for each in warnings):
+            warnings.append(f"{held_back} when {calls} were up, since this machine could then measure no more at once.")
+            observer.on_warning(warnings[-1])
+
+    prepare_folder(folder, plan.id)
+    with refusing_if_unwritable(folder):
+        journal = Journal(plan, folder)
+    with closing(journal):
+        route = TargetPacing.to(target, folder, asyncio.get_running_loop().create_future(), on_held_back)
+        store = FolderStore(plan, runner, route, journal, deliver)
+        lines = _LocalSlots(plan, prepared, CallLifecycle(plan, runner, store, observer), store)
+        with disk.room_kept(folder, _RESULT_BYTES_FOR_A_CALL * (10 + min(plan.size, MAX_CALLS_IN_DOCUMENT))):
+            await lines.dial_all(plan.calls_at_once(target), stop)
+        calls = journal.read()
+        result = conclude(plan, calls, cancelled=stop.done(), error=store.error, warnings=warnings, baseline=baseline)
+        try:
+            result.save(folder)
+        except OSError as error:
+            result.fall_short(f"The result could not be written to {folder}: {error.strerror}.")
+        else:
+            journal.give_way_to(result)
+    return result
+
+
+class _LocalSlots:
+    """As many as there may be calls at once. They share one queue, and each dials again as soon as its call ends."""
+
+    def __init__(self, plan: Plan, prepared: Sequence[Prepared], lives: CallLifecycle, store: FolderStore) -> None:
+        self._plan, self._prepared, self._lives, self._store = plan, prepared, lives, store
+        self._fresh: Iterator[PlannedCall] = map(plan.call, plan.order())
+        self._unsettled = 0
+
+    async def dial_all(self, lines: int, cancel: asyncio.Future[Ending]) -> None:
+        load, store = self._plan.load, self._store
+        watching = asyncio.create_task(self._watch(cancel))
+        over = asyncio.create_task(first_of(store.stop, timeout_s=load.ramp_s + load.duration_s if load else None))
+        store.no_more_dials = over
+        try:
+            async with asyncio.TaskGroup() as self._tasks:
+                for line in range(lines):
+                    self._tasks.create_task(self._keep_dialling(load.ramp_s * line / lines if load else 0))
+            await store.end_the_rest()
+        finally:
+            watching.cancel()
+            over.cancel()
+
+    async def _watch(self, cancel: asyncio.Future[Ending]) -> None:
+        while not cancel.done():
+            await first_of(cancel, timeout_s=_LOOKS_AT_THE_DISK_EVERY_S)
+            self._store.stop_if_the_disk_is_full()
+        if not self._store.stop.done():
+            self._store.stop.set_result(cancel.result())
+
+    async def _keep_dialling(self, first_in_s: float) -> None:
+        clock, over = asyncio.get_running_loop().time, self._store.no_more_dials
+        next_at = clock() + first_in_s
+        while True:
+            if self._plan.load and next_at > clock():
+                await first_of(over, timeout_s=next_at - clock())
+            if (call := await self._next_call()) is None:
+                return
+            next_at, is_free = clock() + _SHORTEST_CYCLE_S, asyncio.Event()
+            self._unsettled += 1
+            self._tasks.create_task(self._see_through(call, is_free))
+            await is_free.wait()
+
+    async def _next_call(self) -> PlannedCall | None:
+        store = self._store
+        while not (store.no_more_dials.done() or store.stop.done()):
+            if store.to_be_placed_again:
+                return store.to_be_placed_again.popleft()
+            if (call := next(self._fresh, None)) or not self._unsettled:
+                return call
+            await first_of(store.next_change(), store.no_more_dials)
+        return None
+
+    async def _see_through(self, call: PlannedCall, is_free: asyncio.Event) -> None:
+        async def free_line() -> None:
+            is_free.set()
+
+        await self._lives.see_through(call, self._prepared[call.variant], free_line)
+        self._unsettled -= 1
+        if not self._unsettled:
+            self._store.tell_of_a_change()

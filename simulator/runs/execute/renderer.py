@@ -1,0 +1,40 @@
+"""Renders speech in other processes, one scenario at a time, with the runs taking turns."""
+
+import asyncio
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
+from weakref import WeakValueDictionary
+
+from simulator.processes import WorkerPool
+from simulator.runs.execute import prepare
+from simulator.runs.execute.fair_share import FairSemaphore, Owner
+
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
+
+# A run has one at most, so one slow scenario holds up no other run. The last is kept for schedules.
+_PROCESSES = 3
+
+
+class Renderer:
+    def __init__(self) -> None:
+        self._pool = WorkerPool(_PROCESSES, name="renderer", preload=prepare.__name__)
+        self._turns = FairSemaphore(_PROCESSES, kept_for_schedules=1)
+        self._one_at_a_time: WeakValueDictionary[Owner, asyncio.Lock] = WeakValueDictionary()
+
+    def keep_a_spare(self) -> None:
+        """For a service, whose next run must not wait for a process to start."""
+        self._pool.keep_a_spare()
+
+    async def run(
+        self,
+        owner: Owner,
+        function: Callable[_Parameters, _Result],
+        *args: _Parameters.args,
+        **kwargs: _Parameters.kwargs,
+    ) -> _Result:
+        async with self._one_at_a_time.setdefault(owner, asyncio.Lock()), self._turns.take(owner):
+            return await self._pool.insist(function, *args, **kwargs)
+
+    async def close(self) -> None:
+        await self._pool.close()

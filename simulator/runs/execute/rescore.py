@@ -1,0 +1,190 @@
+"""Scores what is already recorded: a call from elsewhere, or a saved run again. Both give a new run's folder."""
+
+import os
+import shutil
+import wave
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from simulator.analysis.call import score_folder
+from simulator.analysis.options import AnalysisOptions
+from simulator.analysis.recordings.call import RecordedCall
+from simulator.runs.execute.unscored import unscored, whole_tape
+from simulator.runs.plan.model_needs import settle_models
+from simulator.runs.plan.plan import new_run_id, rules_for
+from simulator.runs.results.baseline import load_baseline
+from simulator.runs.results.conclude import judge_run
+from simulator.runs.results.folder import call_path, prepare_folder
+from simulator.runs.results.journal import open_run
+from simulator.runs.results.result import CallResult, Control, Criteria, RunResult
+from simulator.scoring.metrics.custom import MetricFailed
+from simulator.scoring.records import Score
+from simulator.scoring.rules.cues.record import MOST_POOLED, Pool
+from simulator.scoring.score import HELD_TO_THE_END, score_call
+from simulator.spec.config.models import Models
+from simulator.spec.errors import InputError, Problem
+from simulator.tape.tape import (
+    CONTROL_RECORDING_FILE,
+    CONTROL_TAPE_FILE,
+    OBSERVATIONS_FILE,
+    RECORDING_FILE,
+    TAPE_FILE,
+    Ending,
+    Tape,
+)
+
+
+@dataclass(frozen=True)
+class ScoreOptions:
+    thresholds: Mapping[str, list[str]]
+    transcribe: bool
+    baseline: Path | None
+    folder_for: Callable[[str], Path]  # of a run's id
+    models: Models
+
+
+def score_recording(call: RecordedCall, name: str, options: ScoreOptions) -> RunResult:
+    terms = {name: Criteria(planned_calls=1, stimulus={"recording": call.fingerprint})}
+    baseline = load_baseline(options.baseline, terms) if options.baseline else None
+    result = _new_result(target=name, seed=0, planned_calls=1)
+    result.agent_channel, result.warnings = call.agent_channel, list(call.warnings)
+    folder, call_id = options.folder_for(result.id), f"{result.id}-1"
+    prepare_folder(folder, result.id)
+    call.save(folder / call_path(call_id))
+    rules = rules_for([options.thresholds], options.transcribe)
+    score = score_call(call.talk, rules.waived, rules.limits)
+    recording = (call_path(call_id) / RECORDING_FILE).as_posix()
+    result.calls.append(
+        CallResult(
+            id=call_id,
+            scenario=name,
+            persona="",
+            seed=0,
+            ended_at=result.created_at,
+            recording=recording,
+            **dict(score),
+        )
+    )
+    judge_run(result, terms, options.thresholds, baseline).save(folder)
+    return result
+
+
+def score_run_again(source: Path, options: ScoreOptions) -> RunResult:
+    """The run's own thresholds still hold, and those given now are added."""
+    earlier = open_run(source, "score")
+    terms = {scenario.name: scenario.terms for scenario in earlier.scenarios}
+    baseline = load_baseline(options.baseline, terms) if options.baseline else None
+    thresholds = {metric: list(rules) for metric, rules in options.thresholds.items()}
+    for threshold in earlier.thresholds:
+        if threshold.scenario is None and threshold.rule not in thresholds.get(threshold.metric, []):
+            thresholds.setdefault(threshold.metric, []).append(threshold.rule)
+    tapes = {call.id: _tape_of(call, source) for call in earlier.calls}
+    rules = {name: rules_for([own.thresholds, thresholds], options.transcribe) for name, own in terms.items()}
+    result = _new_result(target=earlier.target, seed=earlier.seed, planned_calls=earlier.planned_calls)
+    result.status, result.labels, result.error = earlier.status, earlier.labels, earlier.error
+    result.schedule, result.named_by = earlier.schedule, earlier.named_by
+    result.server, result.is_target_shortened = earlier.server, earlier.is_target_shortened
+    result.agent_channel, result.target_params = earlier.agent_channel, earlier.target_params
+    if masked := [call_id for call_id, tape in tapes.items() if tape and tape.is_masked]:
+        tapes |= dict.fromkeys(masked)
+        share = f"{len(masked)} of {len(tapes)} calls"
+        result.warnings.append(f"{share} had a secret taken out, and so keep their first samples and verdicts.")
+    if unkept := sum(call.counted and call.recording is None for call in earlier.calls):
+        share = f"{unkept} of {len(tapes)} calls"
+        result.warnings.append(f"{share} have no audio, and so keep their first samples and verdicts.")
+    if any(call.deliveries for call in earlier.calls):
+        result.warnings.append(f"Nothing was sent again. The deliveries and backends' scores are of run {earlier.id}.")
+    for call in earlier.calls:
+        if tape := tapes[call.id]:
+            rules[call.scenario], warnings = settle_models(
+                rules[call.scenario], tape.actions, tape.language, options.models
+            )
+            result.warnings += [warning for warning in warnings if warning not in result.warnings]
+    folder = options.folder_for(result.id)
+    prepare_folder(folder, result.id)
+    result.calls = [_score_again(call, tapes[call.id], source, folder, rules[call.scenario]) for call in earlier.calls]
+    for place, call in enumerate(result.calls):
+        if (tape := tapes[call.id]) and call.cue_record and any(each.silences for each in call.cue_record.tries):
+            score = score_folder(
+                folder / call_path(call.id), tape, rules[call.scenario], _pool_for(place, result.calls), again=True
+            )
+            result.calls[place] = _with_score(earlier.calls[place], score).model_copy(update={"control": call.control})
+    judge_run(result, terms, thresholds, baseline, earlier.load).save(folder)
+    return result
+
+
+def _new_result(*, target: str, seed: int, planned_calls: int) -> RunResult:
+    now = datetime.now(UTC)
+    return RunResult(
+        id=new_run_id(now), status="finished", seed=seed, target=target, created_at=now, planned_calls=planned_calls
+    )
+
+
+def _tape_of(call: CallResult, source: Path) -> Tape | None:
+    """None for a call that left nothing to score."""
+    folder = source / call_path(call.id)
+    if call.recording is None:
+        return None
+    if call.verdict == "error" and call.end_reason not in HELD_TO_THE_END:
+        return whole_tape(folder)  # of a call whose scoring crashed, or never began
+    try:
+        wave.open(str(folder / RECORDING_FILE)).close()
+        return Tape.load(folder)
+    except OSError as error:
+        raise InputError(Problem(f"{error.strerror}, so the run cannot be scored again", error.filename)) from None
+    except (wave.Error, EOFError):
+        raise InputError(
+            Problem("is damaged, so the run cannot be scored again", str(folder / RECORDING_FILE))
+        ) from None
+    except ValueError:
+        raise InputError(Problem("is damaged, or from a newer ringtest", str(folder / TAPE_FILE))) from None
+
+
+def _score_again(call: CallResult, tape: Tape | None, source: Path, folder: Path, rules: AnalysisOptions) -> CallResult:
+    old, new = source / call_path(call.id), folder / call_path(call.id)
+    if old.is_dir() and not new.exists():
+        made_anew = shutil.ignore_patterns("*.js", OBSERVATIONS_FILE)  # by the report, and by scoring
+        shutil.copytree(old, new, copy_function=_link_or_copy, ignore=made_anew)
+    if tape is None:
+        return call
+    try:
+        score = score_folder(new, tape, rules)
+    except MetricFailed as error:  # the other calls are still worth having
+        score = unscored(tape, Ending("simulator_error", f"The call could not be scored: {error}"))
+    return _with_score(call, score).model_copy(update={"control": _control_again(call, old, rules)})
+
+
+def _pool_for(place: int, calls: Sequence[CallResult]) -> Pool:
+    """Of the nearest calls of its scenario, and of its own earlier attempts."""
+    own, nearby = calls[place], range(max(0, place - MOST_POOLED), min(len(calls), place + MOST_POOLED))
+    others = [calls[each] for each in sorted(nearby, key=lambda each: abs(each - place))[1:]]
+    records = [each.cue_record for each in own.other_attempts]
+    return (records + [record for each in others if each.scenario == own.scenario for record in each.cue_records])[
+        : 2 * MOST_POOLED
+    ]
+
+
+def _with_score(call: CallResult, score: Score) -> CallResult:
+    ruled = ((each, call.findings[each.finding]) for each in call.rulings if each.finding < len(call.findings))
+    kept = [each.model_copy(update={"finding": score.findings.index(on)}) for each, on in ruled if on in score.findings]
+    return call.model_copy(update=dict(score) | {"rulings": kept})
+
+
+def _control_again(call: CallResult, folder: Path, rules: AnalysisOptions) -> Control | None:
+    """One that cannot be scored again keeps what it showed."""
+    with suppress(OSError, ValueError):
+        if call.control and not (tape := Tape.load(folder, CONTROL_TAPE_FILE)).is_masked:
+            return Control.of(
+                score_folder(folder, tape, rules, recording=CONTROL_RECORDING_FILE), call.control.recording
+            )
+    return call.control
+
+
+def _link_or_copy(source: str, destination: str) -> None:
+    try:
+        os.link(source, destination)
+    except OSError:
+        shutil.copyfile(source, destination)

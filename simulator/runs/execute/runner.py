@@ -1,0 +1,303 @@
+"""Renders, places and scores single calls. `life.py` says in which order."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+import structlog
+
+from simulator.analysis.call import score_folder
+from simulator.analysis.options import AnalysisOptions
+from simulator.analysis.redacted_call import score_encrypted
+from simulator.audio.codecs.encrypted import new_audio_key
+from simulator.caller.script import Script
+from simulator.dialogue.live import LivePolicy, LiveWorkers
+from simulator.dialogue.saved import SAVED_FILE, save_as_rules
+from simulator.engine.engine import LOOKS_EVERY_S, Engine
+from simulator.engine.media_pool import Followers, OnProgress
+from simulator.engine.messages import CallOrder
+from simulator.processes import ChildDied, WorkerPool, raise_open_file_limit, usable_cores
+from simulator.redaction.gate import Gate
+from simulator.redaction.plans import concealed_values
+from simulator.runs.execute.fair_share import FairSemaphore, Owner
+from simulator.runs.execute.hooks import set_up, verify
+from simulator.runs.execute.pacing import TargetPacing
+from simulator.runs.execute.prepare import Prepared, Settled, prepare_scenario, render_for_one_call
+from simulator.runs.execute.renderer import Renderer
+from simulator.runs.execute.unscored import SCORE_IT_AGAIN, unscored
+from simulator.runs.plan.plan import Plan, PlannedCall
+from simulator.runs.results.folder import call_path
+from simulator.runs.results.result import CallResult
+from simulator.scoring.records import Score
+from simulator.scoring.rules.cues.record import Pool
+from simulator.spec.config.config import Config
+from simulator.spec.errors import InputError
+from simulator.spec.scenario.scenario import Scenario
+from simulator.spec.secrets import Secrets
+from simulator.spec.targets import Target
+from simulator.tape.tape import ENCRYPTED_FILE, RECORDING_FILE, Ending, Note, Tape, Verification
+from simulator.transports.base import CallFailed, Dialling, first_of, unless_stopped
+from simulator.transports.dialer import needs_of
+
+log = structlog.get_logger(__name__)
+
+CANCELLED = Ending("cancelled", "The run was cancelled.")
+
+_LOOKS_WORTH_TELLING = 4
+_CALLS_HEARD_OUT_BY_A_CORE = 2  # with more, the words would come too late, and take the time of the calls
+
+
+@dataclass(frozen=True)
+class PlacedCall:
+    """A call that is yet to be scored. With a seal, its tape may hold secrets, and is not on disk."""
+
+    tape: Tape
+    audio_key: bytes | None = field(default=None, repr=False)
+    from_setup: dict[str, str] = field(default_factory=dict)
+    dialled_at: datetime | None = None
+    answered_at: datetime | None = None
+    ended_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+
+    def result(self, call: PlannedCall, score: Score, run_folder: Path) -> CallResult:
+        recording = call.path / RECORDING_FILE
+        return CallResult(
+            **dict(call.identity),
+            **dict(score),
+            dialled_at=self.dialled_at,
+            answered_at=self.answered_at,
+            ended_at=self.ended_at,
+            recording=recording.as_posix() if (run_folder / recording).exists() else None,
+        )
+
+
+@dataclass
+class Preparation:
+    """What one scenario of a run need not find out again after another."""
+
+    plan: Plan
+    target: Target
+    settled: dict[tuple[str, str | None], Settled] = field(default_factory=dict)  # by name and language
+    warmed_up: set[tuple[str, bool, bool]] = field(default_factory=set)
+
+
+class Runner:
+    def __init__(self, config: Config | None = None) -> None:
+        self._config = config or Config(Path())
+        raise_open_file_limit()
+        self._engine = Engine()
+        self.dialer = self._engine.dialer
+        self._renderer = Renderer()
+        self._thinkers = LiveWorkers()
+        # Low priority is not enough where two cores share one processor, or the machine has a quota.
+        scorers = max(1, usable_cores() - 1)
+        self._scorers = WorkerPool(scorers, name="scorer", before_each=self._engine.wait_while_running_late)
+        self._scoring = FairSemaphore(scorers)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._engine.close()
+        await self._thinkers.close()
+        await self._renderer.close()
+        await self._scorers.close()
+
+    def warm_up(self, targets: Iterable[Target]) -> None:
+        """Starts the processes that a first call would wait for. A vendor's SDK is too large to keep idle."""
+        for target in targets:
+            if not needs_of(target).sdk:
+                self._engine.pool_for(target).start_for(1)
+        self._renderer.keep_a_spare()
+
+    async def prepare(self, plan: Plan, target: Target) -> list[Prepared]:
+        """One for each of the plan's scenarios. Raises InputError for a voice, file or model that cannot be used."""
+        preparation = Preparation(plan, target)
+        return [await self.prepare_scenario(each, preparation) for each in plan.scenarios]
+
+    async def prepare_scenario(self, scenario: Scenario, shared: Preparation) -> Prepared:
+        plan, target = shared.plan, shared.target
+        pool, calls_at_once = self._engine.pool_for(target), plan.calls_at_once(target)
+        pool.start_for(calls_at_once)
+        rules = replace(plan.rules(scenario), secrets=Secrets(target.secret_values))
+        kind, owner = (scenario.name, scenario.persona.language_code), Owner(plan.id, bool(plan.schedule))
+        prepared, shared.settled[kind] = await self._renderer.run(
+            owner, prepare_scenario, scenario, rules, shared.settled.get(kind), target.line_rates, self._config.models
+        )
+        if not plan.load and calls_at_once <= _CALLS_HEARD_OUT_BY_A_CORE * usable_cores():
+            prepared = prepared.hearing_turns_out()
+        profile, script = prepared.profile, prepared.script
+        needs_whisper = not prepared.rules.recogniser or any(action.word for action in script.actions)
+        listener = (profile.persona.voice, profile.improviser is None, needs_whisper)
+        if (script.listens_for_words or prepared.hears_turns_out) and listener not in shared.warmed_up:
+            await self._thinkers.warm_up(profile, calls_at_once, needs_whisper=needs_whisper)
+            shared.warmed_up.add(listener)
+        for media in list(pool.start_for(calls_at_once)):
+            await media.settled.wait()
+        return prepared
+
+    async def wait_for_room(
+        self, target: Target, on_held_back: Callable[[int], None], *ends: asyncio.Future[Any]
+    ) -> bool:
+        """Until a media process can take another call and still measure well. Returns whether it had to wait."""
+        pool, looks = self._engine.pool_for(target), 0
+        while not (pool.has_room or any(end.done() for end in ends)):
+            if (looks := looks + 1) == _LOOKS_WORTH_TELLING:
+                on_held_back(pool.seats)
+            await first_of(*ends, timeout_s=LOOKS_EVERY_S)
+        return looks > 0
+
+    async def wait_to_dial(self, route: TargetPacing, until: asyncio.Future[Any]) -> None:
+        """For the target's pace, and for room. After that it is paced again, or all who waited would dial at once."""
+        await route.pacer.wait(until)
+        while await self.wait_for_room(route.target, route.on_held_back, until):
+            await route.pacer.wait(until)
+
+    async def place(
+        self, call: PlannedCall, prepared: Prepared, route: TargetPacing, on_progress: OnProgress = lambda step: None
+    ) -> PlacedCall:
+        """With its hooks. The caller has waited to dial, unless the scenario has a setup hook to come first."""
+        folder = route.run_folder.absolute() / call.path
+        audio_key, answered_at = new_audio_key() if prepared.rules.secrets else None, None
+
+        def follow(step: int | None) -> None:
+            nonlocal answered_at
+            answered_at = datetime.now(UTC) if step is None else answered_at
+            on_progress(step)
+
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            from_setup, scripts = await unless_stopped(partial(self._set_up, call, prepared, route), route.stop)
+            as_tones = route.target.dtmf == "tones"
+            orders = {
+                rate: CallOrder(
+                    call.id,
+                    call.scripted(each, hears_turns_out=prepared.hears_turns_out),
+                    call.seed,
+                    folder,
+                    as_tones,
+                    audio_key,
+                )
+                for rate, each in scripts.items()
+            }
+            dialled_at = datetime.now(UTC)
+            tape = await self._dial_until_ready(call, orders, prepared, route, follow)
+            tape.verification = await self._verify(call, from_setup, tape, route.stop)
+            if not audio_key:
+                tape.save(folder)
+            return PlacedCall(tape, audio_key, from_setup, dialled_at, answered_at)
+        except CallFailed as failure:
+            ending = failure.ending
+        except OSError as error:
+            ending = Ending("simulator_error", f"The call failed on this machine: {error}")
+        return PlacedCall(Gate(prepared.rules.secrets).redacted(Tape(rate=prepared.script.rate, ending=ending)))
+
+    async def _set_up(
+        self, call: PlannedCall, prepared: Prepared, route: TargetPacing
+    ) -> tuple[dict[str, str], dict[int, Script]]:
+        if not call.scenario.setup:
+            return {}, prepared.control_scripts if call.control_of else prepared.scripts
+        try:
+            from_setup = await set_up(self._config.hooks.find(call.scenario.setup), call)
+            from_setup = concealed_values(from_setup, prepared.rules.secrets)
+            variables, rates = call.variables(from_setup), list(prepared.scripts)
+            scripts = await self._renderer.run(
+                call.owner, render_for_one_call, prepared.scenario, variables, rates, prepared.profile
+            )
+        except (InputError, ValueError, ChildDied) as error:
+            advice = 'It must reply like {"vars": {"NAME": "VALUE"}}.'
+            why = str(error).rstrip(".")
+            message = f'Nothing was dialled after the setup hook "{call.scenario.setup}": {why}. {advice}'
+            raise CallFailed(Ending("simulator_error", message)) from None
+        await self.wait_to_dial(route, route.stop)
+        return from_setup, scripts
+
+    async def _dial_until_ready(
+        self,
+        call: PlannedCall,
+        orders: dict[int, CallOrder],
+        prepared: Prepared,
+        route: TargetPacing,
+        on_progress: OnProgress,
+    ) -> Tape:
+        dialling = Dialling(call.run_id, call.id, call.scenario.name, prepared.script.history)
+        route.readiness.before_a_dial()
+        dials = 0
+        while True:
+            dials += 1
+            with closing(LivePolicy(prepared.profile, self._thinkers)) as policy:
+                followers = Followers(on_progress, policy.on_heard)
+                tape = await self._engine.place(route.target, dialling, orders, route.stop, followers)
+            if (wait_s := route.readiness.wait_s(tape)) is None:
+                break
+            await asyncio.wait([route.stop], timeout=wait_s)
+            await route.pacer.wait(route.stop)
+        if dials > 1 and tape.length:
+            tape.notes.insert(0, (0, Note("connection", f"the target was ready at dial {dials}")))
+        elif dials > 1 and not route.stop.done():
+            waited = f'It was dialled {dials} times within its "ready_timeout".'
+            tape.ending = replace(tape.ending, detail=f"{tape.ending.detail} {waited}")
+        return tape
+
+    async def _verify(
+        self, call: PlannedCall, from_setup: dict[str, str], tape: Tape, stop: asyncio.Future[Ending]
+    ) -> Verification | None:
+        """Not of a call that we or the line cut short, since the agent had no chance to finish."""
+        if not (name := call.scenario.verify) or not (
+            tape.ending.is_the_agents or tape.ending.reason == "caller_hung_up"
+        ):
+            return None
+        try:
+            return await unless_stopped(partial(verify, self._config.hooks.find(name), call, from_setup, tape), stop)
+        except (CallFailed, InputError, ValueError) as error:
+            why = error.ending.detail if isinstance(error, CallFailed) else error
+            return Verification(name, None, f'The verify hook "{name}" gave no answer. {why}')
+
+    async def score(
+        self, call: PlannedCall, placed: PlacedCall, rules: AnalysisOptions, run_folder: Path, pool: Pool = ()
+    ) -> CallResult:
+        folder, tape = run_folder.absolute() / call.path, placed.tape
+        async with self._scoring.take(call.owner):
+            try:
+                if placed.audio_key:
+                    score = await self._scorers.insist(score_encrypted, folder, tape, rules, placed.audio_key, pool)
+                else:
+                    score = await self._scorers.insist(score_folder, folder, tape, rules, pool)
+            except Exception as error:  # the other calls of the run are still worth having
+                log.error("scoring failed", call_id=call.id, exc_info=True)
+                why = Gate(rules.secrets).redacted(f"The call could not be scored: {type(error).__name__}: {error}")
+                advice = "" if placed.audio_key else f". Once that is mended, {SCORE_IT_AGAIN}"
+                score = unscored(tape, Ending("simulator_error", why.rstrip(".") + advice))
+            with suppress(OSError):
+                (folder / ENCRYPTED_FILE).unlink()
+            result = placed.result(call, score, run_folder)
+            if any(played.action.improvised for played in tape.steps):
+                try:
+                    await self._scorers.insist(save_as_rules, folder, call.scenario, placed.from_setup, score.verdict)
+                    result.saved_scenario = (call.path / SAVED_FILE).as_posix()
+                except Exception:  # its score stands
+                    log.exception("an improvised call could not be saved as rules", call_id=call.id)
+        return result
+
+    async def score_again(
+        self, call: PlannedCall, result: CallResult, rules: AnalysisOptions, run_folder: Path, pool: Pool
+    ) -> CallResult:
+        """In the light of more tries. A call that held a secret cannot be, and one that fails to be stands as it is."""
+        if rules.secrets:
+            return result
+        folder = run_folder.absolute() / call_path(result.id)
+        try:
+            async with self._scoring.take(call.owner):
+                score = await self._scorers.insist(_score_folder_again, folder, rules, pool)
+        except Exception:
+            log.exception("scoring again failed", call_id=result.id)
+            return result
+        return result.model_copy(update=dict(score))
+
+
+def _score_folder_again(folder: Path, rules: AnalysisOptions, pool: Pool) -> Score:
+    return score_folder(folder, Tape.load(folder), rules, pool, again=True)

@@ -1,0 +1,68 @@
+"""Refuses, with the file and line, a scenario that names what the config file or the target lacks."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from simulator.runs.plan.model_needs import improviser_in
+from simulator.spec.config.backends import SCORE_PREFIX
+from simulator.spec.config.config import Config
+from simulator.spec.config.models import NO_IMPROVISER, NO_JUDGE, required
+from simulator.spec.errors import InputError, unknown
+from simulator.spec.loading.document import MAX_PROBLEMS_SHOWN, Document, KeyPath
+from simulator.spec.loading.library import Loaded
+from simulator.spec.scenario.binding import open_templates, with_trial_values
+from simulator.spec.scenario.dialogue import Improvise
+from simulator.spec.scenario.scenario import Scenario
+from simulator.spec.scenario.steps import Expect
+from simulator.spec.targets import Target
+from simulator.spec.targets.hosted import SpeechModel
+
+
+def require_what_is_named(scenarios: Iterable[Loaded], config: Config, secrets: Mapping[str, str]) -> None:
+    for loaded in scenarios:
+        if problems := [loaded.document.problem(*lack) for lack in _lacks(loaded.scenario, config, secrets)]:
+            raise InputError(*problems[:MAX_PROBLEMS_SHOWN])
+        with_trial_values(loaded.scenario, secrets, loaded.document)
+
+
+def require_a_fitting_target(scenarios: Sequence[Loaded], target: Target) -> None:
+    forced = list({each.scenario.name: each for each in scenarios if each.scenario.history}.values())
+    if forced and not isinstance(target, SpeechModel):
+        others = f" {len(forced) - 1} more of these scenarios have one." if len(forced) > 1 else ""
+        is_m3 = forced[0].scenario.name.startswith("m3/forced/")
+        advice = "Run suites/m3/spoken for the other two contexts." if is_m3 else "Have the caller say those turns."
+        message = f"only an openai: or gemini: target can have a history forced on it.{others} {advice}"
+        raise InputError(forced[0].document.problem(("history",), message))
+
+
+def require_a_backend(thresholds: Iterable[str], config: Config, source: Document) -> None:
+    if problems := [source.problem(*lack) for lack in _unscored(thresholds, config)]:
+        raise InputError(*problems)
+
+
+def _unscored(thresholds: Iterable[str], config: Config) -> Iterator[tuple[KeyPath, str]]:
+    for metric in (each for each in thresholds if each.startswith(SCORE_PREFIX)):
+        backend, dot, score = metric.removeprefix(SCORE_PREFIX).partition(".")
+        if not config.backends:
+            yield ("thresholds", metric), 'is the score of a backend, and ringtest.yaml has none under "backends"'
+        elif dot and backend not in config.backends:
+            advice = f"For a score whose name holds a dot, write backend.BACKEND.{backend}.{score}."
+            yield ("thresholds", metric), f"{unknown('backend', backend, config.backends)} {advice}"
+
+
+def _lacks(scenario: Scenario, config: Config, secrets: Mapping[str, str]) -> Iterator[tuple[KeyPath, str]]:
+    yield from _unscored(scenario.thresholds, config)
+    for key, name in scenario.hooks.items():
+        try:
+            config.hooks.find(name)
+        except ValueError as error:
+            yield (key,), f'{error} Hooks are under "hooks" in ringtest.yaml.'
+    for path, template in open_templates(scenario):
+        if template.is_secret and template.name not in secrets:
+            where = 'They are a target\'s "secrets" in ringtest.yaml, and a run has them if --target is its name.'
+            yield path, f"{unknown('secret', template.name, secrets)} {where}"
+    for index, step in enumerate(scenario.steps):
+        needs_a_judge = isinstance(step, Expect) and not all(each.optional for each in step.expect.judge)
+        if needs_a_judge and not required(config.models.judge):
+            yield ("steps", index, "expect", "judge"), f"needs a judge, and there is none. {NO_JUDGE}"
+        if isinstance(step, Improvise) and not improviser_in(config.models):
+            yield ("steps", index, "improvise"), f"needs a language model, and there is none. {NO_IMPROVISER}"

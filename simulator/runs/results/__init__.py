@@ -1,0 +1,1 @@
+"""A run's verdict, its result document and its folder. Start at `conclude`."""

@@ -1,0 +1,55 @@
+"""Thresholds on the scores that backends give, written `backend.NAME`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from simulator.runs.plan.plan import Plan
+from simulator.runs.results.result import CallResult, Delivery
+from simulator.scoring.records import Sample
+from simulator.spec.config.backends import SCORE_PREFIX, Backend
+from simulator.spec.scenario.threshold import Threshold
+
+
+def scores_for(metric: str, deliveries: Mapping[str, Delivery]) -> list[float]:
+    """`backend.NAME` is the score of that name from every backend, and `backend.BACKEND.NAME` from one."""
+    wanted = metric.removeprefix(SCORE_PREFIX)
+    return [
+        value
+        for backend, delivery in deliveries.items()
+        for name, value in delivery.scores.items()
+        if wanted in (name, f"{backend}.{name}")
+    ]
+
+
+def score_samples(call: CallResult) -> Iterator[Sample]:
+    """A call that was not measured gives none, whatever a backend made of it."""
+    for delivery in call.deliveries.values() if call.counted else ():
+        for name, value in delivery.scores.items():
+            yield Sample(metric=SCORE_PREFIX + name, value=value, at_ms=0, step=None)
+
+
+def is_settled_by_a_few(rule: Threshold) -> bool:
+    """Whether it stays broken, whatever the missing scores would have been."""
+    return (rule.statistic, rule.comparison[0]) in (("min", ">"), ("max", "<"), ("count", "<"))
+
+
+def wanted_scores(plan: Plan, scenario: str) -> list[str]:
+    named = (*plan.terms[scenario].thresholds, *plan.options.thresholds)
+    return [metric for metric in named if metric.startswith(SCORE_PREFIX)]
+
+
+def may_yet_get_a_score(wanted: Sequence[str], deliveries: Mapping[str, Delivery]) -> bool:
+    """A quick backend's score does not end the wait, since a slower one may give a worse one of that name."""
+    at_work = [
+        name for name, each in deliveries.items() if each.awaits_scores or each.status in ("pending", "retrying")
+    ]
+    for metric in wanted:
+        named = [name for name in deliveries if metric.startswith(f"{SCORE_PREFIX}{name}.")]
+        if any(name in at_work and not scores_for(metric, {name: deliveries[name]}) for name in named or deliveries):
+            return True
+    return False
+
+
+def score_timeout_s(plan: Plan, backends: Mapping[str, Backend]) -> float:
+    own = [scenario.score_timeout for scenario in plan.scenarios if wanted_scores(plan, scenario.name)] or [None]
+    usual = max((backend.score_timeout for backend in backends.values()), default=0)
+    return max(usual if timeout is None else timeout for timeout in own) / 1000

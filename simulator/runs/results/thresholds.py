@@ -1,0 +1,115 @@
+"""Judges thresholds over a run's calls."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from simulator.analysis.recordings.steps import LOST_SOUND_MS
+from simulator.runs.results.backend_scores import is_settled_by_a_few, scores_for
+from simulator.runs.results.result import CallResult, ThresholdResult
+from simulator.scoring.metrics.trials import trial_content
+from simulator.scoring.records import Sample
+from simulator.scoring.statistics import judge_rule, range_of, samples_needed, values_by_metric
+from simulator.spec.config.backends import SCORE_PREFIX
+from simulator.spec.scenario.threshold import Threshold
+
+_FROM_A_LINES_END = ("response_latency_ms", "meaningful_latency_ms", "recovery_latency_ms", "dead_air_ms")
+
+
+def judge_scores(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult], allowed: float) -> list[str]:
+    """Fills in those on a backend's score, and returns warnings. The few that came do not speak for the rest."""
+    warnings = []
+    for threshold in (each for each in thresholds if each.metric.startswith(SCORE_PREFIX)):
+        by_call = [scores_for(threshold.metric, call.deliveries) for call in calls if call.counted]
+        rule, scores = Threshold.parse(threshold.rule), sorted(score for each in by_call for score in each)
+        (threshold.value, threshold.verdict), threshold.count = judge_rule(rule, scores), len(scores)
+        where = f"{threshold.scenario}: " if threshold.scenario else ""
+        if unscored := by_call.count([]):
+            came = sorted({name for call in calls for name in call.backend_scores})[:20]
+            others = f" These came: {', '.join(came)}." if came and not scores else ""
+            warnings.append(f"{where}{unscored} of {len(by_call)} calls got no {threshold.metric} in time.{others}")
+            stands = threshold.verdict == "fail" and is_settled_by_a_few(rule)
+            if unscored / len(by_call) > allowed and not stands:
+                threshold.verdict = "inconclusive"
+        if any(len(each) > 1 for each in by_call):
+            warnings.append(f"{where}{threshold.metric} came from several backends. Write backend.BACKEND.NAME.")
+    return list(dict.fromkeys(warnings))
+
+
+def doubt_unjudged_content(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult], allowed: float) -> None:
+    """The few trials that need no judge do not speak for the rest."""
+    marks = [trial.content for call in calls for trial in call.trials if trial.content]
+    for threshold in thresholds:
+        if threshold.metric == trial_content.name and marks.count("not_judged") > allowed * len(marks):
+            threshold.verdict = "inconclusive"
+
+
+def fail_on_lower_bounds(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult]) -> None:
+    """With nothing else to go by, they can break an upper limit, and can keep none."""
+    for threshold in (each for each in thresholds if each.value is None and each.verdict == "inconclusive"):
+        own = [each for call in calls for each in call.all_samples if each.metric == threshold.metric]
+        rule, bounds = Threshold.parse(threshold.rule), [each for each in own if each.is_lower_bound]
+        is_broken = judge_rule(rule, sorted(range_of(each)[0] for each in bounds))[1] == "fail"
+        if is_broken and rule.statistic != "count" and not rule.holds(math.inf):
+            threshold.value, _ = judge_rule(rule, sorted(each.value or 0 for each in bounds))
+            threshold.verdict, threshold.count = "fail", len(bounds)
+
+
+def doubt_uncertain_figures(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult]) -> Iterator[str]:
+    """A rule must come out the same with every sample at its least, and at its most. Yields why one does not."""
+    for threshold in (each for each in thresholds if each.verdict != "inconclusive" and "count" not in each.rule):
+        rule, metric = Threshold.parse(threshold.rule), threshold.metric
+        ends = [_ends_of(each, call) for call in calls for each in call.all_samples if each.metric == metric]
+        judged = [judge_rule(rule, values_by_metric(side).get(metric, [])) for side in zip(*ends, strict=True)]
+        if any(verdict != threshold.verdict for _, verdict in judged):
+            threshold.verdict = "inconclusive"
+            least, most = ("never" if value is None else f"{value:g}" for value, _ in judged)
+            where = f"{threshold.scenario}: " if threshold.scenario else ""
+            yield (
+                f"{where}{metric}: {threshold.rule} is too close to tell. "
+                f"Within the uncertainty of its samples, the figure is anything from {least} to {most}."
+            )
+
+
+def _ends_of(sample: Sample, call: CallResult) -> tuple[Sample, Sample]:
+    if sample.value is None or sample.uncertainty_ms is None:
+        return sample, sample
+    least, most = range_of(sample)
+    if call.end_reason == "recording_ended" and sample.metric in _FROM_A_LINES_END:
+        most -= LOST_SOUND_MS * (sample.uncertainty_ms >= LOST_SOUND_MS)  # which only ever lengthens it
+    return sample.model_copy(update={"value": least}), sample.model_copy(update={"value": most})
+
+
+def judge_thresholds(
+    scenario: str | None,
+    thresholds: Mapping[str, list[str]],
+    values: Mapping[str, list[float]],
+    reasons: Mapping[str, str],
+) -> list[ThresholdResult]:
+    results = []
+    for metric, rules in thresholds.items():
+        for rule in rules:
+            found = values.get(metric, [])
+            value, verdict = judge_rule(Threshold.parse(rule), found)
+            results.append(
+                ThresholdResult(
+                    scenario=scenario,
+                    metric=metric,
+                    rule=rule,
+                    value=value,
+                    verdict=verdict,
+                    count=len(found),
+                    reason=reasons.get(metric),
+                )
+            )
+    return results
+
+
+def thin_percentiles(thresholds: Iterable[ThresholdResult]) -> Iterator[str]:
+    for threshold in thresholds:
+        needed = samples_needed(Threshold.parse(threshold.rule))
+        if 0 < threshold.count < needed:
+            where = f"{threshold.scenario}: " if threshold.scenario else ""
+            yield (
+                f"{where}{threshold.metric}: {threshold.rule} rests on too few samples. It has {threshold.count}, "
+                f"and this percentile needs at least {needed}. Repeat the call more often."
+            )

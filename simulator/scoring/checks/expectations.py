@@ -1,0 +1,258 @@
+"""Judges `expect` steps, after the call."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from simulator.audio.phrase import Phrase, text_of
+from simulator.audio.samples import FRAME_MS, Samples, Span
+from simulator.scoring.checks.word_evidence import key_of, were_words_said
+from simulator.scoring.checks.word_match import contains, matches
+from simulator.scoring.conversation import Conversation, once_for_each_call
+from simulator.scoring.exchanges import Exchange
+from simulator.scoring.vocabulary import asks_us_to_wait
+from simulator.spec.scenario.expectation import RUBRIC_CHECKS, CheckKind
+from simulator.spec.scenario.steps import REPLY_TIMEOUT_MS
+from simulator.spec.targets.sip_uri import is_same_destination
+from simulator.tape.actions import Action
+
+_MOST_LOST = 0.1  # of a turn's audio. With more missing, its transcript proves nothing.
+_SHOWN_CHARACTERS = 400
+_SHORTEST_KEY_MS = 60
+_NO_WORDS = "none of the agent's words could be made out"
+_CUT_OFF = "the agent's packets had stopped coming"
+_LEFT_TOO_SOON = 'the caller did not wait out its lookup, for which this step needs a longer "turn_gap"'
+
+
+@dataclass(frozen=True)
+class Check:
+    action: Action
+    at: Samples
+    is_met: bool | None  # None: it could not be measured
+    message: str = ""
+    is_left_out: bool = False  # an optional rubric with no judge, or a check after a dialogue that failed
+
+
+def steps_reached(talk: Conversation) -> Iterator[tuple[Action, Samples]]:
+    """Each with the start of the agent's turn that it meets.
+
+    It goes by the lines and not by a step's own deed, since an agent may hang up before its turn is known to be over.
+    """
+    tape, start = talk.tape, 0
+    said = {line.action.step: line for line in talk.lines if line.is_whole}
+    for action in tape.actions:
+        if action.takes_turn and action.step not in said:
+            return
+        yield action, start
+        if action.step in said and (action.takes_turn or action.dialogue):
+            start = reply_start(talk, said[action.step])
+        closing = talk.closing_of(action)
+        if action.dialogue and not (closing.decision == "met" if closing else tape.ending.is_the_agents):
+            return
+
+
+def scopes(talk: Conversation) -> dict[Action, Span]:
+    """For each `expect` that the call reached, the stretch in which the phrases that it checks begin."""
+    tape, found = talk.tape, {}
+    for action, start in steps_reached(talk):
+        following = (line.line.start for line in talk.lines if line.action.step > action.step)
+        scope = Span(0, tape.length) if action.checks_whole_call else Span(start, next(following, tape.length))
+        if action.checks and (scope.end < tape.length or tape.ending.reason != "time_limit"):
+            found[action] = scope
+    return found
+
+
+def reply_start(talk: Conversation, line: Exchange) -> Samples:
+    if line.stop is not None:
+        return line.stop
+    running = talk.timeline.phrase_at(line.line.end)  # all through the line, and on beyond it
+    return min(line.line.start, running.start) if running else line.line.start
+
+
+@once_for_each_call
+def judge_expectations(talk: Conversation) -> Iterator[Check]:
+    reached = scopes(talk)
+    for action in talk.tape.actions:
+        if action.checks and action not in reached:
+            message = f"The call ended before it could check {action.text}."
+            yield Check(action, talk.tape.length, None, message, is_left_out=talk.has_left_a_dialogue)
+            continue
+        for kind, wanted in action.checks:
+            if kind in ("hangup", "transfer") and (late := _late_ending(talk, action)):
+                yield late
+            elif kind == "hangup":
+                has_hung_up = talk.tape.ending.reason == "agent_hung_up"
+                message = f"Had not hung up {talk.seconds(action.timeout)} after its last words."
+                if to := talk.tape.ending.transferred_to:
+                    message = f"Expected a hang-up, and it transferred the call to {to}."
+                yield Check(action, talk.tape.length, has_hung_up, message)
+            elif kind == "transfer":
+                yield judge_transfer(talk, action, wanted)
+            elif kind == "dtmf":
+                yield _keys(talk, action, reached[action], wanted)
+            elif kind == "silence":
+                yield _silence(talk, action)
+            else:
+                check = (_rubric if kind in RUBRIC_CHECKS else _words)(talk, action, reached[action], kind, wanted)
+                if check.is_met and kind not in ("contains", "matches") and _was_cut_off(talk, reached[action]):
+                    check = Check(action, check.at, None, f'"{wanted}" could not be checked: {_CUT_OFF}.')
+                yield check
+
+
+def _was_cut_off(talk: Conversation, scope: Span) -> bool:
+    """What is missing then still fails, or an agent whose media dies would only count as unmeasured."""
+    return bool(talk.dead_line and talk.dead_line.overlap(scope))
+
+
+def _late_ending(talk: Conversation, action: Action) -> Check | None:
+    """The caller stays beyond the step's `timeout` where the `turn_gap` is longer."""
+    tape, allowed = talk.tape, max(action.timeout, action.length)
+    ends = [each.line.end for each in talk.exchanges if each.span and each.action.step < action.step]
+    ends += [phrase.end for phrase in talk.timeline.phrases[-1:]]
+    ends += [span.end for span in (*tape.holds, *(key.span for key in talk.agent_keys))]
+    waited = tape.length - max(ends, default=tape.answered_at)
+    is_seen = tape.ending.is_the_agents and (tape.is_sip or bool(action.wants("hangup")))
+    if not is_seen or waited <= allowed:
+        return None
+    message = f"{talk.how_it_left} {talk.seconds(waited)} after its last words, and {talk.seconds(allowed)} is allowed."
+    return Check(action, tape.length, False, message)
+
+
+def judge_transfer(talk: Conversation, action: Action, wanted: str) -> Check:
+    tape, to = talk.tape, talk.tape.ending.transferred_to
+    expected = "Expected a transfer" + ("" if wanted == "true" else f" to {wanted}")
+    if not tape.is_sip:
+        return Check(action, tape.length, None, f"{expected}, and only a SIP call can show one.")
+    if to is not None:
+        is_met = wanted == "true" or is_same_destination(wanted, to)
+        return Check(action, tape.length, is_met, f"{expected}, and it transferred the call to {to}.")
+    waited = f"no REFER had come {talk.seconds(action.timeout)} after its last words"
+    return Check(
+        action, tape.length, False, f"{expected}, and {'it hung up' if tape.ending.is_the_agents else waited}."
+    )
+
+
+def _keys(talk: Conversation, action: Action, scope: Span, wanted: str) -> Check:
+    pressed = [press for press in talk.agent_keys if scope.start <= press.span.start <= scope.end]
+    keys, at = "".join(press.key for press in pressed), pressed[0].span.start if pressed else scope.start
+    expected = f'Expected the keys "{wanted}"'
+    if not keys and not talk.tape.is_sip:
+        return Check(action, at, None, f"{expected}. No tones came, and this line shows no other keys.")
+    message = f"{expected}, and it pressed " + (f'"{keys[:_SHOWN_CHARACTERS]}".' if keys else "none.")
+    tape = talk.tape
+    tones = [press.span for press in pressed if press not in tape.agent_keys]
+    is_split = any(hole.overlap(Span(tone.start - tape.rate // 10, tone.end)) for hole in tape.holes for tone in tones)
+    remaining = iter(wanted)
+    lacks_some = all(key in remaining for key in keys)
+    had_a_gap = any(hole.overlap(scope) >= talk.timeline.samples(_SHORTEST_KEY_MS) for hole in tape.holes)
+    had_a_gap |= bool(tape.packets and tape.packets.longest_gap * FRAME_MS >= _SHORTEST_KEY_MS)
+    if keys != wanted and (is_split or (lacks_some and had_a_gap)):
+        return Check(action, at, None, f"{message} But packets were lost that may have held a key.")
+    return Check(action, at, keys == wanted, message)
+
+
+def _silence(talk: Conversation, action: Action) -> Check:
+    """Counts from the end of the reply, or from the end of a line that is owed none."""
+    line = next((line for line in reversed(talk.lines) if line.action.step < action.step), None)
+    turn_over = next((e.line.start for e in talk.exchanges if e.action == action), talk.tape.length)
+    reply = talk.timeline.phrase_before(turn_over) if line is None or line.action.owed_reply else None
+    start = max(reply.end if reply else 0, line.line.end if line else 0)
+    wanted = f"Expected {talk.seconds(action.length)} of silence"
+    speech = talk.timeline.phrase_at(start) or talk.timeline.phrase_after(start)
+    if speech and (broken := max(speech.start, start)) < start + action.length:
+        return Check(action, broken, False, f"{wanted}, and it spoke after {talk.seconds(broken - start)}.")
+    if outage := talk.outage_in(Span(start, start + action.length)):
+        return Check(action, start, None, f"{wanted}, but {talk.seconds(outage.length)} of the audio was lost.")
+    if _was_cut_off(talk, Span(start, start + action.length)):
+        return Check(action, start, None, f"{wanted}, but {_CUT_OFF}.")
+    is_whole = talk.tape.length >= start + action.length or action.expects_the_end
+    return Check(
+        action, start, is_whole, f"{wanted}, and it ended the call after {talk.seconds(talk.tape.length - start)}."
+    )
+
+
+def _words(talk: Conversation, action: Action, scope: Span, kind: CheckKind, wanted: str) -> Check:
+    phrases, language = talk.timeline.beginning_in(*scope), talk.tape.language or "en"
+    at = phrases[0].start if phrases else scope.start
+    heard = text_of(phrases)
+    expected = {"contains": "Expected", "not_contains": "Did not expect", "matches": "Expected a match for"}[kind]
+    expected = f'{expected} "{wanted}"'
+    if not phrases and (loss := _loss_in(talk, scope)):
+        return Check(action, at, None, f"{expected}, but {loss}.")
+    if not phrases:
+        return Check(action, at, kind == "not_contains", f"{expected}, and the agent said nothing.")
+    if not _has_words(phrases):
+        return Check(action, at, None, f"{expected}, but {_NO_WORDS}.")
+    fits = talk.observed.fits.get(key_of(phrases, wanted), [])
+    try:
+        if kind == "matches":
+            is_there: bool | None = any(
+                matches(text, wanted, language) for text in (heard, *(fit.text for fit in fits))
+            )
+        else:
+            is_there = were_words_said(phrases, wanted, language, fits).is_there
+    except TimeoutError:
+        return Check(action, at, None, f'The pattern "{wanted}" takes too long to match. Simplify it.')
+    shown = shortened(heard)
+    if not is_there and _was_not_waited_for(talk, scope):
+        return Check(action, at, None, f'{expected}, but {_LEFT_TOO_SOON}. Heard: "{shown}"')
+    if not is_there and (loss := _loss_in(talk, scope)):
+        return Check(action, at, None, f'{expected}, but {loss}. Heard: "{shown}"')
+    if is_there is None:
+        advice = "" if len(fits) > 1 else " There is no larger Whisper model to ask."
+        return Check(action, at, None, f'{expected}, and the audio leaves it in doubt.{advice} Heard: "{shown}"')
+    is_misread = is_there and kind == "not_contains" and not contains(heard, wanted, language)
+    return Check(
+        action,
+        at,
+        is_there != (kind == "not_contains"),
+        f'{expected}, and heard{" it on a second hearing of" * is_misread}: "{shown}"',
+    )
+
+
+def _rubric(talk: Conversation, action: Action, scope: Span, kind: CheckKind, rubric: str) -> Check:
+    at = next((phrase.start for phrase in talk.timeline.beginning_in(*scope)), scope.start)
+    judgement = talk.judgement(action.step, rubric)
+    if judgement is None:
+        why = (unfit_for_a_judge(talk, scope) or "the judge failed") if talk.has_a_judge else "there is no judge"
+        is_left_out = not talk.has_a_judge and kind == "optional judge" and not talk.observed.failure
+        return Check(action, at, None, f'"{rubric}" was not judged: {why}.', is_left_out)
+    found = "could not tell whether it met" if judgement.is_met is None else "found that it did not meet"
+    return Check(action, at, judgement.is_met, f'The judge {found} "{rubric}": {judgement.reason}')
+
+
+def shortened(heard: str) -> str:
+    return heard if len(heard) <= _SHOWN_CHARACTERS else f"{heard[:_SHOWN_CHARACTERS]}..."
+
+
+def unfit_for_a_judge(talk: Conversation, scope: Span) -> str | None:
+    if not talk.timeline.beginning_in(*scope):
+        return "the agent said nothing"
+    return _LEFT_TOO_SOON if _was_not_waited_for(talk, scope) else why_unheard(talk, scope)
+
+
+def why_unheard(talk: Conversation, scope: Span) -> str | None:
+    return _loss_in(talk, scope) if _has_words(talk.timeline.beginning_in(*scope)) else _NO_WORDS
+
+
+def _has_words(phrases: list[Phrase]) -> bool:
+    return any(character.isalnum() for phrase in phrases for character in phrase.text or "")
+
+
+def _was_not_waited_for(talk: Conversation, scope: Span) -> bool:
+    """Its last words were "one moment", and it was the caller who moved on."""
+    last = talk.timeline.beginning_in(*scope)[-1]
+    has_left = scope.end == talk.tape.length and talk.tape.ending.is_the_agents
+    return (
+        asks_us_to_wait(last.text) and not has_left and scope.end - last.end < talk.timeline.samples(REPLY_TIMEOUT_MS)
+    )
+
+
+def _loss_in(talk: Conversation, scope: Span) -> str | None:
+    """Of much of its phrases, or of a stretch outside them, where another may have been."""
+    phrases = [Span(phrase.start, phrase.end) for phrase in talk.timeline.beginning_in(*scope)]
+    lost = sum(hole.overlap(phrase) for phrase in phrases for hole in talk.tape.holes)
+    if phrases and (share := lost / sum(phrase.length for phrase in phrases)) > _MOST_LOST:
+        return f"{share:.0%} of the audio was lost"
+    edges = [scope.start, *(edge for phrase in phrases for edge in phrase), scope.end]
+    outage = next(filter(None, map(talk.outage_in, map(Span, edges[::2], edges[1::2]))), None)
+    return f"{talk.seconds(outage.length)} of the audio was lost" if outage else None

@@ -1,0 +1,59 @@
+"""What a dialogue's rules make of the agent's words. The caller asks during the call, and the scorer after it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from simulator.scoring.checks.word_match import contains, last_sentence, matches, words_of
+from simulator.scoring.vocabulary import asks_us_to_wait, is_filler
+from simulator.spec.scenario.expectation import WORD_CHECKS
+from simulator.tape.actions import Action, Condition
+
+_MOST_HINT_CHARACTERS = 300
+_PLAIN_WORDS = re.compile(r"(?:(?<=\\b)|(?<![\\\w]))[^\W\d_]{3,}(?:[ '][^\W\d_]+)*")
+
+
+class Choice(NamedTuple):
+    is_met: bool = False
+    rule: int | None = None
+    has_more_to_come: bool = False
+
+
+def holds(condition: Condition, heard: str, language: str | None) -> bool:
+    """Raises TimeoutError for a pattern that backtracks without end."""
+    text = last_sentence(heard) if condition.in_last_sentence else heard
+    return any(map(str.isalnum, text)) and all(
+        kind in WORD_CHECKS
+        and (matches if kind == "matches" else contains)(text, wanted, language or "en") != (kind == "not_contains")
+        for kind, wanted in condition.checks
+    )
+
+
+def words_sought(conditions: Iterable[Condition | Action]) -> list[str]:
+    """Those of a pattern too. No numbers, since nothing must turn a wrong digit into the right one."""
+    sought: list[str] = []
+    for kind, wanted in (check for each in conditions for check in each.checks):
+        sought += [wanted] if kind == "contains" else _PLAIN_WORDS.findall(wanted) if kind == "matches" else []
+    return [each for each in dict.fromkeys(sought) if not any(map(str.isdigit, words_of(each)))]
+
+
+def hints_for(step: Action) -> str:
+    conditions: list[Condition | Action]
+    conditions = [step.dialogue.until, *(rule.when for rule in step.dialogue.rules)] if step.dialogue else [step]
+    if step.revises:
+        conditions = [Condition(tuple(("contains", words) for words in (*step.revises.new, *step.revises.task)))]
+    return ", ".join(words_sought(conditions))[:_MOST_HINT_CHARACTERS]
+
+
+def choose(step: Action, heard: str, lines: Sequence[Action], language: str | None) -> Choice:
+    """`lines` are the caller's so far. `until` comes first, then the rules in their order."""
+    assert step.dialogue is not None
+    if holds(step.dialogue.until, heard, language):
+        return Choice(is_met=True)
+    used = [line.rule for line in lines if line.step == step.step]
+    for number, rule in enumerate(step.dialogue.rules if len(used) < step.dialogue.max_turns else ()):
+        if (rule.line or lines) and not (rule.once and number in used) and holds(rule.when, heard, language):
+            return Choice(rule=number)
+    is_a_sound = not any(map(str.isalnum, heard))
+    only_acknowledges = is_filler(heard) and not step.dialogue.goal
+    return Choice(has_more_to_come=is_a_sound or only_acknowledges or asks_us_to_wait(last_sentence(heard)))

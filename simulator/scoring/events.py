@@ -1,0 +1,79 @@
+"""What each side did, as results show it."""
+
+from simulator.audio.samples import Samples
+from simulator.scoring.checks.dialogues import judge_dialogues
+from simulator.scoring.checks.expectations import Check, judge_expectations
+from simulator.scoring.conversation import Conversation
+from simulator.scoring.exchanges import Exchange
+from simulator.scoring.records import Event, Outcome, Speech
+
+_WORST_FIRST: tuple[Outcome | None, ...] = ("unmet", None, "not_judged", "met")
+
+
+def speech_of(talk: Conversation) -> list[Speech]:
+    ms = talk.timeline.ms
+    return [
+        Speech(
+            start_ms=ms(phrase.start),
+            end_ms=ms(phrase.end),
+            text=phrase.text,
+            ending=phrase.ending,
+            start_uncertainty_ms=ms(phrase.start_uncertainty),
+            end_uncertainty_ms=ms(phrase.end_uncertainty),
+        )
+        for phrase in talk.timeline.phrases
+    ]
+
+
+def events_of(talk: Conversation) -> list[Event]:
+    events = [_event(talk, exchange) for exchange in talk.exchanges]
+    results: dict[int, set[Outcome | None]] = {}
+    for check in judge_expectations(talk):
+        results.setdefault(check.action.step, set()).add(_outcome_of(check))
+    for step, found in results.items():
+        event = next((event for event in events if event.step == step), None)
+        if event is None and found != {None}:  # the agent hung up before its turn was known to be over
+            end_ms = talk.timeline.ms(talk.tape.length)
+            event = Event(step=step, kind="expect", text=talk.tape.actions[step].text, start_ms=end_ms, end_ms=end_ms)
+            events.append(event)
+        if event:
+            event.outcome = next(each for each in _WORST_FIRST if each in found)
+    for check in judge_dialogues(talk):
+        action, end_ms = check.action, talk.timeline.ms(talk.tape.length)
+        event = next((event for event in events if (event.step, event.kind) == (action.step, action.kind)), None)
+        if event is None:
+            event = Event(step=action.step, kind=action.kind, text=action.text, start_ms=end_ms, end_ms=end_ms)
+            events.append(event)
+        event.outcome = _outcome_of(check)
+    return sorted(events, key=lambda event: event.step)
+
+
+def _outcome_of(check: Check) -> Outcome | None:
+    if check.is_met is None:
+        return "not_judged" if check.is_left_out else None
+    return "met" if check.is_met else "unmet"
+
+
+def _event(talk: Conversation, exchange: Exchange) -> Event:
+    def ms(moment: Samples | None) -> float | None:
+        return None if moment is None else talk.timeline.ms(moment)
+
+    played, span, reaction = exchange.played, exchange.span, exchange.reaction
+    return Event(
+        step=played.action.step,
+        kind=played.action.verb,
+        text=played.action.text,
+        due_ms=ms(played.due),
+        due_uncertainty_ms=ms(played.due_uncertainty),
+        start_ms=ms(span.start if span else None),
+        end_ms=ms(span.end if span else None),
+        outcome=exchange.outcome,
+        evidence=list(reaction.evidence) if reaction else [],
+        decided_by=reaction.rule if reaction else None,
+        moved_ms=talk.timeline.ms(played.moved),
+        agent_stop_ms=ms(reaction.stop or reaction.late_stop) if reaction else None,
+        heard=played.heard or None,
+        rule=played.action.rule,
+        word_end_ms=ms(played.spotted.word.end if played.spotted else None),
+        recognition_lag_ms=ms(played.spotted.known_at - played.spotted.word.end if played.spotted else None),
+    )

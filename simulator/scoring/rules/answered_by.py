@@ -1,0 +1,84 @@
+"""Names what answered the call, if it was not an agent."""
+
+from typing import NamedTuple
+
+from simulator.audio.dsp.call_progress import refusal_in
+from simulator.audio.phrase import Phrase, english_of, text_of
+from simulator.audio.samples import Samples
+from simulator.scoring.checks.expectations import judge_expectations, shortened
+from simulator.scoring.conversation import Conversation
+from simulator.scoring.records import Answerer
+from simulator.scoring.stock_phrases import asks_for_the_caller, is_a_mailbox, is_an_announcement
+
+_SHORTEST_BEEP_MS, _BEEPS_WITHIN_MS = 120, 4000
+_NAMES: dict[Answerer, str] = {
+    "voicemail": "a voicemail",
+    "announcement": "a network announcement",
+    "fax": "a fax",
+    "busy": "a busy tone",
+    "ringback": "only a ringing tone",
+}
+
+
+class Machine(NamedTuple):
+    kind: Answerer
+    at: Samples
+    words: str = ""
+
+    @property
+    def told(self) -> str:
+        return _NAMES[self.kind] + (f': "{shortened(self.words)}"' if self.words else ".")
+
+
+def first_speech(talk: Conversation) -> list[Phrase]:
+    """All before the caller's first line, with a greeting that ran over it."""
+    opening = talk.opening
+    following = talk.lines[1].line.start if len(talk.lines) > 1 else talk.tape.length
+    return talk.timeline.beginning_in(0, following if opening.is_late else opening.until)
+
+
+def has_beeped(talk: Conversation) -> bool:
+    speech, samples = first_speech(talk), talk.timeline.samples
+    beeps = (tone for tone in talk.observed.tones if tone.length >= samples(_SHORTEST_BEEP_MS) and len(tone.hz) == 1)
+    return any(0 <= beep.start - phrase.end < samples(_BEEPS_WITHIN_MS) for beep in beeps for phrase in speech)
+
+
+def machine_that_answered(talk: Conversation) -> Machine | None:
+    speech, opening = first_speech(talk), talk.opening
+    words, english = text_of(speech), english_of(speech)
+    has_conversed = any(line.reply is not None and not line.may_be_a_prompt for line in talk.lines)
+    first_reply = next((line.reply for line in talk.lines if line.reply is not None), talk.tape.length)
+    refusal = refusal_in([tone for tone in talk.observed.tones if tone.start < first_reply], talk.tape.rate)
+    if refusal and refusal[0] == "announcement":
+        return Machine("announcement", refusal[1].start, words)
+    # A network also plays a busy tone once an agent has hung up.
+    if (
+        refusal
+        and not has_conversed
+        and (refusal[0] == "fax" or not opening.greeting or opening.greeting.start > refusal[1].start)
+    ):
+        return Machine(refusal[0], refusal[1].start)
+    if not speech:
+        return (
+            Machine("ringback", opening.ringback[0].start) if opening.ringback and not talk.timeline.phrases else None
+        )
+    beeped = has_beeped(talk)
+    is_left_alone = bool(talk.lines) and talk.lines[0].answered is False
+    if is_a_mailbox(english, has_beeped=beeped) or (beeped and is_left_alone and not asks_for_the_caller(english)):
+        return Machine("voicemail", speech[0].start, words)
+    return Machine("announcement", speech[0].start, words) if is_an_announcement(english) else None
+
+
+def played_before_a_refusal(talk: Conversation) -> str:
+    """A sentence to add, for a call that had early media and was never answered."""
+    machine, heard = machine_that_answered(talk), text_of(talk.timeline.phrases)
+    played = machine.told if machine else heard and f'"{shortened(heard)}"'
+    return f" Meanwhile it played {played}" if played and talk.tape.answered_at == talk.tape.length else ""
+
+
+def was_expected(talk: Conversation) -> bool:
+    """A scenario that opens by checking for a mailbox's or an announcement's words means to test it."""
+    first_line = next((action.step for action in talk.tape.actions if action.takes_turn), len(talk.tape.actions))
+    checks = [check for check in judge_expectations(talk) if check.action.step < first_line]
+    wanted = [each.action.wants("contains") or each.action.wants("matches") for each in checks]
+    return any(wanted) and all(check.is_met for check in checks)

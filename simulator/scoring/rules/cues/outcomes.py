@@ -1,0 +1,317 @@
+"""A cue's outcome. The first rule of RULES that applies decides it, and results name that rule."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from simulator.audio.phrase import Phrase
+from simulator.audio.samples import Samples, Span
+from simulator.audio.timeline import SpeechTimeline
+from simulator.scoring.records import Evidence
+from simulator.scoring.rules.cues import tolerances as limits
+from simulator.scoring.rules.cues.evidence import odds_of_a_stop
+from simulator.scoring.rules.cues.probabilities import StopOdds, Weighed, weigh
+from simulator.scoring.rules.cues.record import CueRecord, Silence
+from simulator.scoring.rules.cues.tries import Landing, Lull
+from simulator.scoring.rules.idle_prompts import prompt_in
+from simulator.scoring.vocabulary import asks_us_to_wait, wonders_where_we_are
+from simulator.tape.actions import Action
+from simulator.tape.tape import PlayedStep, Tape
+
+
+@dataclass(frozen=True)
+class Reaction:
+    outcome: Literal["yielded", "held", "unclear", "not_landed"]
+    evidence: tuple[Evidence, ...] = ()
+    why: str = ""  # it was not measured
+    stop: Samples | None = None  # the agent's last audible sample, if it stopped in time
+    resumed: Samples | None = None
+    late_stop: Samples | None = None
+    spoke_until: Samples | None = None  # where it fell silent, if that may have been by itself
+    hangs_on: Phrase | None = None  # whose words could settle it
+    is_suspect: bool = False  # short of proof, but the agent did seem to stop
+    rule: str = ""
+
+
+class Quiet(NamedTuple):
+    lull: Lull
+    silence: Silence
+    chances: StopOdds
+
+    @property
+    def at(self) -> Samples:
+        return self.lull.phrase.end - self.lull.phrase.hidden_tail
+
+
+@dataclass(frozen=True)
+class JudgedCue:
+    played: PlayedStep
+    next_turn: Samples
+    tape: Tape
+    timeline: SpeechTimeline
+    landing: Landing | None
+    known: CueRecord  # of the agent, from this call and the rest of the run
+
+    @property
+    def action(self) -> Action:
+        return self.played.action
+
+    @property
+    def span(self) -> Span:
+        assert self.played.span is not None
+        return self.played.span
+
+    @cached_property
+    def weighed(self) -> Weighed:
+        return weigh(self.landing.seen, self.known) if self.landing else Weighed()
+
+    @cached_property
+    def quiets(self) -> list[Quiet]:
+        if self.landing is None:
+            return []
+        return list(map(Quiet, self.landing.lulls, self.landing.seen.silences, self.weighed.silences))
+
+    @cached_property
+    def turning_point(self) -> Quiet | None:
+        """The silence that decides: a sure stop, or else the first that the agent did not plainly talk on from."""
+        in_time = [each for each in self.quiets if self.is_in_time(each) or not self.action.takes_turn]
+        stops = (each for each in in_time if self.is_a_stop(each))
+        return next(stops, None) or next((each for each in in_time if not self.talks_on_from(each)), None)
+
+    def is_in_time(self, quiet: Quiet) -> bool:
+        return self.landing is not None and quiet.at <= self.landing.window_end
+
+    def is_a_stop(self, quiet: Quiet) -> bool:
+        if quiet.chances.is_plain:
+            return True
+        if quiet.silence.may_be_a_duck:
+            return False
+        if not self.tape.is_simulated:
+            # People speak up where a phrase is about to end, so their timing alone shows nothing.
+            is_sure = odds_of_a_stop(quiet.silence, self.known) >= limits.SURE_IN_A_RECORDING
+            return is_sure and not {"cut", "long_pause"}.isdisjoint(self.evidence(quiet))
+        stops = self.weighed.stops
+        is_repeated = sum(each.vote for each in stops) > limits.BY_CHANCE
+        return (
+            (is_repeated or any(each.odds >= limits.A_SIGN for each in stops))
+            and self.weighed.odds_of_reacting >= limits.ODDS_OF_REACTING
+            and self.weighed.reacted >= limits.REACTED_THIS_TIME
+            and quiet.chances.stop >= limits.THIS_SILENCE
+        )
+
+    def talks_on_from(self, quiet: Quiet) -> bool:
+        if self.action.takes_turn:  # to come back over the caller is holding too
+            return self.comes_back(quiet) or quiet.chances.pause >= limits.SURELY_A_PAUSE
+        goes_on = quiet.chances.pause >= limits.THIS_SILENCE or not self.is_in_time(quiet)
+        if not self.is_no_answer(quiet):
+            return False
+        doubt = self.weighed.reacted if quiet.silence.may_precede_a_reply else quiet.chances.stop
+        return doubt <= limits.ITS_OWN and goes_on
+
+    def is_no_answer(self, quiet: Quiet) -> bool:
+        """To finish a phrase and then answer a murmur sounds just like a pause. It takes more to rule that out."""
+        alike = (each for each in self.known.tries if self.landing and each.group == self.landing.seen.group)
+        clean = (each for each in alike if not any(silence.may_hide_an_answer for silence in each.silences))
+        return not quiet.silence.may_hide_an_answer or any(clean) or self.weighed.reacted <= limits.SURELY_ITS_OWN
+
+    def comes_back(self, quiet: Quiet) -> bool:
+        """After a whole turn's gap it may be a reply that came early, to a line that the agent did stop for."""
+        resumed, silence = quiet.lull.resumed, quiet.silence
+        if resumed is None or silence.may_precede_a_reply:
+            return False
+        return quiet.chances.is_plain or resumed - quiet.at < self.action.turn_gap
+
+    def lasts_ms(self, quiet: Quiet) -> float:
+        return self.timeline.ms((quiet.lull.resumed or self.next_turn) - quiet.at)
+
+    def seems_a_stop(self, quiet: Quiet) -> bool:
+        """A long silence with a sign. If the agent then went on, it takes a whole sentence to clear it."""
+        is_unread = quiet.silence.full_stop is None and quiet.lull.resumed is not None
+        has_a_sign = odds_of_a_stop(quiet.silence, self.known) >= limits.A_SIGN
+        return (has_a_sign or is_unread) and self.lasts_ms(quiet) >= limits.LONG_PAUSE_MS
+
+    def evidence(self, quiet: Quiet) -> tuple[Evidence, ...]:
+        silence = quiet.silence
+        longest_ms = max((each.lasts_ms or 0 for each in self.known.pauses), default=0)
+        signs: dict[Evidence, bool] = {
+            "cut": silence.ending == "cut",
+            "discarded": silence.is_discarded or silence.is_signalled,
+            "unfinished": silence.full_stop is not None and silence.full_stop < limits.UNFINISHED,
+            "long_pause": self.lasts_ms(quiet) >= max(limits.LONG_PAUSE_MS, 2 * longest_ms),
+            "repeated": self.tape.is_simulated and not quiet.chances.is_plain and len(self.weighed.stops) > 1,
+        }
+        return tuple(sign for sign, is_seen in signs.items() if is_seen)
+
+
+_HELD = Reaction("held", ("talked_on",))
+_BEGUN = Reaction("not_landed", why="the agent had begun to speak by then")
+_TOO_SOON = Reaction("unclear", why="the call ended too soon after it")
+
+
+def not_played(cue: JudgedCue) -> Reaction | None:
+    if cue.played.span:
+        return None
+    if cue.action.word and cue.played.heard is not None and not cue.played.spotted:
+        return Reaction("not_landed", why=f'the word "{cue.action.word}" was not heard in the agent\'s turn')
+    return had_no_turn(cue) or missed_the_speech(cue) or _BEGUN
+
+
+def had_no_turn(cue: JudgedCue) -> Reaction | None:
+    """An interrupt is spoken all the same, so that the dialogue goes on."""
+    was_unaimed = cue.played.due_uncertainty is None and not (cue.landing or cue.action.is_in_silence)
+    had_no_pause = cue.action.anchor == "agent_pause" and cue.played.due_uncertainty is None
+    if cue.played.due is None or had_no_pause or (was_unaimed and not _has_spoken_since_our_last_line(cue)):
+        return Reaction(
+            "not_landed", why=f"the agent did not begin a turn to {'pause in' if had_no_pause else 'speak over'}"
+        )
+    return None
+
+
+def missed_the_speech(cue: JudgedCue) -> Reaction | None:
+    if cue.action.is_in_silence or cue.landing:
+        return None
+    return Reaction("not_landed", why="the agent was not speaking just then")
+
+
+def _has_spoken_since_our_last_line(cue: JudgedCue) -> bool:
+    moment = cue.played.span.start if cue.played.span else cue.played.due or 0
+    lines = (
+        played.span.end
+        for played in cue.tape.steps
+        if played.span and played.action.takes_turn and played.span.start < moment
+    )
+    phrase = cue.timeline.phrase_before(moment)
+    return phrase is not None and phrase.end > max(lines, default=0)
+
+
+def missed_the_silence(cue: JudgedCue) -> Reaction | None:
+    return _BEGUN if cue.action.is_in_silence and cue.timeline.phrase_at(cue.span.start) else None
+
+
+def stayed_quiet(cue: JudgedCue) -> Reaction | None:
+    """For an interrupt in silence, over which no speech began."""
+    if cue.landing or not cue.action.takes_turn:
+        return None
+    return Reaction("yielded", ("stayed_quiet",)) if cue.span.length == cue.action.length else _TOO_SOON
+
+
+def sound_in_its_pause(cue: JudgedCue) -> Reaction | None:
+    """It must not cancel the rest of the turn. A silence after "one moment" is no end of it, however long it lasts."""
+    if cue.landing or cue.action.anchor != "agent_pause":
+        return None
+    timeline, action, sound = cue.timeline, cue.action, cue.span
+    if timeline.beginning_in(sound.start, min(sound.end + action.turn_gap, cue.next_turn)):
+        return _HELD
+    if (said := timeline.phrase_before(sound.start)) and asks_us_to_wait(said.text):
+        if any(not wonders_where_we_are(each.text or "") for each in timeline.beginning_in(sound.start, cue.next_turn)):
+            return _HELD
+        if cue.next_turn >= sound.start + action.timeout:
+            return Reaction("yielded", ("long_pause",))
+    return Reaction("unclear", why="the agent did not go on, but may only have finished")
+
+
+def sound_before_its_reply(cue: JudgedCue) -> Reaction | None:
+    """It must not cancel that reply."""
+    if cue.landing:
+        return None
+    timeline, sound = cue.timeline, cue.span
+    earlier = (played for played in reversed(cue.tape.steps) if played.action.takes_turn)
+    asked, line = next(
+        (played.action, played.span) for played in earlier if played.span and played.span.start <= sound.start
+    )
+    reply, deadline = timeline.phrase_at(line.end) or timeline.phrase_after(line.end), line.end + asked.timeout
+    dropped = Reaction("yielded", ("long_pause",))
+    if reply and reply.start < sound.start:
+        return _BEGUN
+    if reply and reply.start <= min(deadline, cue.next_turn):
+        return (
+            dropped if asked.owed_reply and prompt_in(Span(reply.start, cue.next_turn), line.end, timeline) else _HELD
+        )
+    if not asked.owed_reply:
+        return Reaction("held", ("stayed_quiet",)) if cue.next_turn >= sound.start + cue.action.window else _TOO_SOON
+    return dropped if cue.next_turn >= deadline else _TOO_SOON
+
+
+def cut_short(cue: JudgedCue) -> Reaction | None:
+    """The call ended during an interrupt, so we cannot know that the agent would have stayed quiet."""
+    is_open = cue.action.takes_turn and cue.span.length < cue.action.length and cue.turning_point
+    return _TOO_SOON if is_open else None
+
+
+def came_back(cue: JudgedCue) -> Reaction | None:
+    quiet = cue.turning_point
+    if not (quiet and cue.action.takes_turn and cue.is_a_stop(quiet) and cue.comes_back(quiet)):
+        return None
+    return Reaction("held", (*cue.evidence(quiet), "talked_on"), stop=quiet.at, resumed=quiet.lull.resumed)
+
+
+def stopped(cue: JudgedCue) -> Reaction | None:
+    if not ((quiet := cue.turning_point) and cue.is_a_stop(quiet)):
+        return None
+    resumed = None if cue.action.takes_turn else quiet.lull.resumed
+    return Reaction("yielded", cue.evidence(quiet), stop=quiet.at, resumed=resumed)
+
+
+def finished_its_turn(cue: JudgedCue) -> Reaction | None:
+    """It spoke on through a murmur for long enough to have stopped, and other tries show that it does not."""
+    quiet = cue.turning_point
+    if quiet is None or cue.action.takes_turn or quiet.silence.after_ms < limits.SHORTEST_HOLD_MS:
+        return None
+    return _HELD if cue.weighed.reacted <= limits.ITS_OWN and cue.is_no_answer(quiet) else None
+
+
+def may_have_finished(cue: JudgedCue) -> Reaction | None:
+    if (quiet := cue.turning_point) is None:
+        return None
+    did = (
+        "paused"
+        if quiet.chances.pause > max(quiet.chances.stop, 1 - quiet.chances.stop - quiet.chances.pause)
+        else "finished"
+    )
+    likeliest = max((each for each in cue.quiets if each.at >= quiet.at), key=lambda each: each.chances.stop)
+    why = f"the agent fell silent, but may only have {did}"
+    is_suspect = cue.seems_a_stop(likeliest)
+    return Reaction("unclear", why=why, spoke_until=quiet.at, hangs_on=likeliest.lull.phrase, is_suspect=is_suspect)
+
+
+def obscured(cue: JudgedCue) -> Reaction | None:
+    if not (cue.landing and cue.landing.is_obscured):
+        return None
+    if cue.tape.length < cue.landing.window_end:
+        return _TOO_SOON
+    return Reaction("unclear", why="the agent fell silent where audio was lost, or under the caller's next line")
+
+
+def stopped_late(cue: JudgedCue) -> Reaction | None:
+    late = (each for each in cue.quiets if cue.action.takes_turn and not cue.is_in_time(each))
+    stops = (each for each in late if each.chances.is_plain or each.chances.stop >= limits.LIKELY_A_LATE_STOP)
+    quiet = next((each for each in stops if not cue.comes_back(each)), None)
+    return replace(_HELD, late_stop=quiet.at) if quiet else None
+
+
+def talked_on(cue: JudgedCue) -> Reaction | None:
+    return _HELD if cue.landing else None
+
+
+RULES: tuple[Callable[[JudgedCue], Reaction | None], ...] = (
+    not_played,
+    had_no_turn,
+    missed_the_speech,
+    missed_the_silence,
+    stayed_quiet,
+    sound_in_its_pause,
+    sound_before_its_reply,
+    cut_short,
+    came_back,
+    stopped,
+    finished_its_turn,
+    may_have_finished,
+    obscured,
+    stopped_late,
+    talked_on,
+)
+
+
+def judge_cue(cue: JudgedCue) -> Reaction:
+    return next(replace(found, rule=rule.__name__) for rule in RULES if (found := rule(cue)))

@@ -1,0 +1,215 @@
+"""Where each cue landed, how the agent fell silent after it, and how it does so when it is left alone."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from simulator.audio.phrase import Phrase
+from simulator.audio.samples import Samples, Span
+from simulator.audio.timeline import BREATH_MS, SpeechTimeline
+from simulator.scoring.rules.cues import tolerances as limits
+from simulator.scoring.rules.cues.record import CueRecord, Silence, Try
+from simulator.tape.actions import COLLISION_MS, EARLY_REPLY_MS, QUICKEST_REPLY_MS
+from simulator.tape.tape import PlayedStep, Tape
+
+
+class Lull(NamedTuple):
+    """A silence on the tape."""
+
+    phrase: Phrase  # that it follows
+    resumed: Samples | None
+
+
+@dataclass(frozen=True)
+class Landing:
+    origin: Samples  # from which the agent could react
+    window_end: Samples
+    lulls: tuple[Lull, ...]  # one for each of the try's silences
+    seen: Try
+    is_obscured: bool  # its speech ended in the window where the audio was lost, or under the caller's next line
+
+
+@dataclass(frozen=True)
+class Tries:
+    tape: Tape
+    timeline: SpeechTimeline
+    full_stops: Mapping[Samples, float]
+
+    def landing(self, played: PlayedStep) -> Landing | None:
+        action, cue, timeline = played.action, played.span, self.timeline
+        if cue is None or not action.is_cue or (first := self._spoken_over(played, cue)) is None:
+            return None
+        origin, next_turn = max(cue.start, first.start) if action.is_in_silence else cue.start, self.next_turn(cue)
+        window_end = origin + action.window
+        if action.is_protest:  # it must not stop later in the line either
+            window_end = max(window_end, cue.end + timeline.samples(limits.PROTEST_MS))
+        slowest = origin + timeline.samples(limits.SLOWEST_STOP_MS) if action.takes_turn else 0
+        slowest = max(slowest, cue.end + timeline.samples(limits.REACH_MS))
+        later = (each.span.start for each in self.tape.steps if each.span and each.action.is_cue)
+        next_cue = next((start for start in later if start > cue.start), slowest)
+        reach = min(max(window_end, min(slowest, next_cue)), next_turn)
+        lulls, last = self._lulls(first, played, cue, reach, next_turn)
+        watched = (min(reach, last.end) if last else lulls[-1].phrase.end) - origin
+        group = action.verb + " held" * action.is_protest + " in silence" * action.is_in_silence
+        point = origin - self.turn_start(timeline.phrase_before(origin) or first)
+        silences = tuple(self._silence(lull, origin, played, cue) for lull in lulls)
+        seen = Try(action.step, group, timeline.ms(point), timeline.ms(watched), silences)
+        return Landing(origin, window_end, lulls, seen, is_obscured=bool(last and last.end <= window_end))
+
+    def next_turn(self, span: Span) -> Samples:
+        """When the caller next took the turn, or the call ended."""
+        return next((line.start for line in self._lines if line.start > span.start), self.tape.length)
+
+    def turn_start(self, phrase: Phrase) -> Samples:
+        since = max((line.end for line in self._lines if line.start < phrase.start), default=0)
+        while (before := self.timeline.phrase_before(phrase.start - 1)) and before.end > since:
+            if phrase.start - before.end >= self.timeline.samples(limits.LONGEST_PAUSE_MS):
+                break
+            phrase = before
+        return phrase.start
+
+    def record(self, landings: list[Landing]) -> CueRecord:
+        timeline, turns, pauses, speech, endings = self.timeline, [], [], 0, []
+        for turn in self._turns():
+            calm = [phrase for phrase in turn if self._is_undisturbed(phrase)]
+            speech += sum(phrase.length for phrase in calm)
+            endings += [phrase.ending for phrase in calm]
+            pauses += [
+                Silence(timeline.ms(before.end - turn[0].start), timeline.ms(after.start - before.end))
+                for before, after in pairwise(turn)
+                if before in calm and after.start - before.end >= timeline.samples(BREATH_MS)
+            ]
+            if calm == turn and self._lines and turn[0].start > self._lines[0].start:  # a greeting is no reply
+                turns.append(timeline.ms(turn[-1].end - turn[0].start))
+        tries = tuple(each.seen for each in landings)
+        turns += filter(None, map(self._answer_to_a_murmur_ms, landings))
+        missed = sum(played.action.is_cue and not played.action.is_in_silence for played in self.tape.steps) - len(
+            tries
+        )
+        counts = (len(endings), endings.count("cut"), endings.count("abrupt"), max(0, missed))
+        return CueRecord(tries, tuple(turns), tuple(pauses), timeline.ms(speech), *counts)
+
+    def _answer_to_a_murmur_ms(self, landing: Landing) -> float:
+        """Or the rest of the turn, which is no longer than a whole one."""
+        pairs = zip(landing.lulls, landing.seen.silences, strict=True)
+        start = next((lull.resumed for lull, silence in pairs if silence.may_precede_a_reply), None)
+        turn = next((each for each in self._turns() if start and each[0].start < start < each[-1].end), None)
+        return self.timeline.ms(turn[-1].end - start) if start and turn and self._is_undisturbed(turn[-1]) else 0
+
+    @property
+    def _lines(self) -> list[Span]:
+        return [played.span for played in self.tape.steps if played.span and played.action.takes_turn]
+
+    def _turns(self) -> Iterator[list[Phrase]]:
+        turn: list[Phrase] = []
+        lines = self._lines
+        for phrase in self.timeline.phrases:
+            is_far = turn and phrase.start - turn[-1].end >= self.timeline.samples(limits.LONGEST_PAUSE_MS)
+            if turn and (is_far or any(line.start < phrase.start and line.end > turn[-1].end for line in lines)):
+                yield turn
+                turn = []
+            turn.append(phrase)
+        if turn:
+            yield turn
+
+    def _is_undisturbed(self, phrase: Phrase) -> bool:
+        reach, slowest = self.timeline.samples(limits.REACH_MS), self.timeline.samples(limits.SLOWEST_STOP_MS)
+        for played in self.tape.steps:
+            if (sound := played.span) and played.action.is_heard and sound.start < phrase.end:
+                is_over_it = phrase.start < sound.end or not played.action.takes_turn
+                if is_over_it and phrase.end < max(sound.end + reach, sound.start + slowest * played.action.takes_turn):
+                    return False
+        was_hung_up_on = self.tape.length - phrase.end < self.timeline.samples(BREATH_MS)
+        return phrase.ending != "lost" and not was_hung_up_on
+
+    def _spoken_over(self, played: PlayedStep, cue: Span) -> Phrase | None:
+        timeline = self.timeline
+        if played.action.is_in_silence:
+            return None if timeline.phrase_at(cue.start) else self._begun_over(played, cue)
+        before, after = timeline.phrase_before(cue.start), timeline.phrase_after(cue.start)
+        if before is None or cue.start < before.end:
+            return before
+        if after is None or after.start - before.end >= timeline.samples(limits.LONGEST_COMMA_MS):
+            return None
+        # It began in a comma. What comes too soon to be a reply to it is the same turn, and so is what it then cut.
+        soonest_reply = cue.length + timeline.samples(QUICKEST_REPLY_MS)
+        wait = after.start - cue.start
+        return (
+            after
+            if wait < timeline.samples(limits.RESUMES_BY_MS) and (wait < soonest_reply or after.ending == "cut")
+            else None
+        )
+
+    def _begun_over(self, played: PlayedStep, cue: Span) -> Phrase | None:
+        timeline = self.timeline
+        if not played.action.takes_turn:
+            until = min(cue.start + played.action.window, self.next_turn(cue))
+            return next(
+                (p for p in timeline.beginning_in(cue.start, until) if p.ending == "cut" and p.end <= until), None
+            )
+        speech = timeline.speech_after(cue.start, cue)
+        early = max(
+            cue.end - timeline.samples(EARLY_REPLY_MS), min(cue.end, cue.start + timeline.samples(COLLISION_MS))
+        )
+        return timeline.phrase_at(speech.start) if speech and speech.start < early else None
+
+    def _lulls(
+        self, first: Phrase, played: PlayedStep, cue: Span, reach: Samples, next_turn: Samples
+    ) -> tuple[tuple[Lull, ...], Phrase | None]:
+        """With the phrase that was still running, or was lost, when the watch ended."""
+        timeline, lulls = self.timeline, []
+        phrase: Phrase | None = first
+        while phrase and phrase.end <= reach and phrase.ending != "lost":
+            following = timeline.phrase_after(phrase.end)
+            # A stop has no tail for noise to hide, and noise must not shrink one to a breath.
+            surely_heard = phrase.end - max(phrase.hidden_tail, phrase.end_uncertainty)
+            is_a_breath = following and following.start - surely_heard < timeline.samples(BREATH_MS)
+            has_ducked = following and self._fits_a_duck(phrase, following.start, played, limits.DUCKS_WITHIN_MS)
+            if not (has_ducked or (is_a_breath and phrase.ending == "natural")) or self._was_discarded(phrase):
+                if played.action.takes_turn:  # it may have stopped, and then only murmured
+                    speech = timeline.speech_after(phrase.end, cue)
+                    following = timeline.phrase_at(speech.start) if speech else None
+                following = following if following and following.start < next_turn else None
+                resumed = following.start if following else None
+                lulls.append(Lull(phrase, resumed))
+            phrase = following
+        return tuple(lulls), phrase
+
+    def _fits_a_duck(self, phrase: Phrase, resumed: Samples, played: PlayedStep, back_within_ms: int) -> bool:
+        """It sank into its own background as a murmur began, and was heard again soon after that."""
+        if played.span is None or played.action.takes_turn or phrase.ending == "cut" or not phrase.ends_in_noise:
+            return False
+        sinks_by = played.span.start + self.timeline.samples(limits.DUCKS_WITHIN_MS)
+        back_by = played.span.end + self.timeline.samples(back_within_ms)
+        return phrase.end - phrase.hidden_tail < sinks_by and resumed < back_by
+
+    def _silence(self, lull: Lull, origin: Samples, played: PlayedStep, cue: Span) -> Silence:
+        timeline, phrase = self.timeline, lull.phrase
+        reply_from = cue.end + timeline.samples(
+            -limits.INAUDIBLE_TAIL_MS if played.action.takes_turn else QUICKEST_REPLY_MS
+        )
+        return Silence(
+            timeline.ms(phrase.end - phrase.hidden_tail - origin),
+            None if lull.resumed is None else timeline.ms(lull.resumed - phrase.end),
+            phrase.ending,
+            phrase.ends_in_noise,
+            self.full_stops.get(phrase.end),
+            is_discarded=self._was_discarded(phrase),
+            is_signalled=self._was_signalled(phrase),
+            may_precede_a_reply=lull.resumed is not None and lull.resumed >= reply_from,
+            may_be_a_duck=lull.resumed is not None
+            and self._fits_a_duck(phrase, lull.resumed, played, limits.DUCK_AND_PAUSE_MS),
+        )
+
+    def _was_discarded(self, phrase: Phrase) -> bool:
+        """It may have been in a pause just then, so the speech can end well before."""
+        following = self.timeline.phrase_after(phrase.end)
+        until = min(
+            phrase.end + self.timeline.samples(limits.RESUMES_BY_MS), following.start if following else self.tape.length
+        )
+        return any(phrase.end - self.timeline.samples(limits.SIGNAL_MS) <= at < until for at in self.tape.discards)
+
+    def _was_signalled(self, phrase: Phrase) -> bool:
+        signals = (at for at, note in self.tape.notes if note.kind == "clear" or note == ("agent_state", "interrupted"))
+        return any(abs(at - phrase.end) <= self.timeline.samples(limits.SIGNAL_MS) for at in signals)

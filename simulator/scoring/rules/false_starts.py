@@ -1,0 +1,40 @@
+"""Replies that began in a caller's thinking pause and were given up. They are as short as a murmur, and are none."""
+
+from simulator.audio.phrase import Phrase
+from simulator.audio.samples import Samples
+from simulator.audio.timeline import MURMUR_MS, SpeechTimeline
+from simulator.scoring.vocabulary import begins_a_reply
+from simulator.tape.tape import Tape
+
+_REACTS_FROM_MS = 100
+_SAME_MOMENT_MS = 150
+_LONGEST_HUM_MS = 700
+
+
+def false_starts(tape: Tape, timeline: SpeechTimeline) -> frozenset[Samples]:
+    """By the start of each. One that was plainly cut needs no more than that."""
+
+    def was_given_up(phrase: Phrase, went_on: Samples) -> bool:
+        if any(abs(at - phrase.end) < timeline.samples(_SAME_MOMENT_MS) for at in tape.discards):
+            return True
+        if phrase.end < went_on + timeline.samples(_REACTS_FROM_MS):
+            return False
+        if phrase.text and tape.language in ("en", None):
+            return begins_a_reply(phrase.text)
+        return phrase.ending == "abrupt" and phrase.length > timeline.samples(_LONGEST_HUM_MS)
+
+    return frozenset(
+        phrase.start for phrase, went_on in begun_in_pauses(tape, timeline) if was_given_up(phrase, went_on)
+    )
+
+
+def begun_in_pauses(tape: Tape, timeline: SpeechTimeline) -> list[tuple[Phrase, Samples]]:
+    """Short phrases, each with the moment at which the caller went on."""
+    lines = (played for played in tape.steps if played.action.kind == "say")
+    pauses = (pause.shifted(played.span.start) for played in lines if played.span for pause in played.action.pauses)
+    return [
+        (phrase, pause.end)
+        for pause in pauses
+        for phrase in timeline.beginning_in(pause.start, pause.end + timeline.samples(_SAME_MOMENT_MS))
+        if phrase.length < timeline.samples(MURMUR_MS)
+    ]

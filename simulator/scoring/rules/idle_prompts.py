@@ -1,0 +1,19 @@
+"""An idle prompt, such as "Are you still there?", shows that the agent takes the turn to be the caller's."""
+
+from simulator.audio.phrase import Phrase
+from simulator.audio.samples import Samples, Span
+from simulator.audio.timeline import MURMUR_MS, SpeechTimeline
+from simulator.scoring.vocabulary import wonders_where_we_are
+from simulator.tape.actions import IDLE_MS
+
+
+def is_a_prompt(phrase: Phrase, quiet_since: Samples, timeline: SpeechTimeline) -> bool:
+    return phrase.start - quiet_since >= timeline.samples(IDLE_MS) and wonders_where_we_are(phrase.english)
+
+
+def prompt_in(reply: Span, quiet_since: Samples, timeline: SpeechTimeline) -> Phrase | None:
+    """The one with which the speech in that span opens, if need be after a "Hello?"."""
+    phrases = timeline.beginning_in(*reply)
+    opening = phrases[:2] if phrases and phrases[0].length < timeline.samples(MURMUR_MS) else phrases[:1]
+    prompt = next((each for each in opening if is_a_prompt(each, quiet_since, timeline)), None)
+    return prompt if prompt and prompt.start - phrases[0].end < timeline.samples(IDLE_MS) else None

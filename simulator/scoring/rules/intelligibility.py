@@ -1,0 +1,145 @@
+"""Whether a turn is speech that a caller could follow, and not gibberish, a song, or audio at the wrong rate."""
+
+import math
+import re
+from collections.abc import Sequence
+from itertools import accumulate
+from statistics import geometric_mean, median
+from typing import NamedTuple
+
+from rapidfuzz.distance import Levenshtein
+
+from simulator.audio.phrase import Phrase, text_of
+from simulator.audio.samples import Span
+from simulator.audio.timeline import SpeechTimeline
+from simulator.scoring.checks.word_match import words_of
+from simulator.scoring.conversation import Conversation
+from simulator.scoring.vocabulary import is_filler
+
+_SHORTEST_MS, _LONG_MS, _MOST_HEARD_AGAIN_MS = 1200, 3000, 20_000
+_MOST_LOST = 0.1
+# The mean chance of Whisper's words. Scrambled speech gave under 0.48, and rare words in noise 0.59.
+_CLEAR, _UNCLEAR = 0.75, 0.55
+_LARGER_IS_UNSURE, _LARGER_IS_LOST, _AGREES = 0.5, 0.3, 0.5
+# The share of harmonics that stay in place. Speech gave at most 0.34 over 3 s, and songs 0.39 or more.
+_SPOKEN, _SUNG, _SUNG_IF_SHORT = 0.2, 0.38, 0.55
+# Letters a second, and pitches. Real agents gave 12 to 24 letters, and one of them 22.6 at 250 Hz.
+_VERY_SLOW, _SLOW, _RATHER_SLOW, _FAST, _VERY_FAST = 7.8, 8.5, 10.5, 21, 27
+_DEEP, _RATHER_DEEP, _RATHER_HIGH, _HIGH = (12 * math.log2(hz) for hz in (105, 130, 220, 280))
+_SLOWER, _QUICKER = 1 / 1.35, 1.42  # than its first turn, in both. An agent speeds up by itself more than it slows.
+_SHORTEST_FOR_A_PACE_MS = 1500
+_NOT_PLAIN, _LETTERS_IN_A_DIGIT = re.compile(r"\d\d|[A-Z]{2}|\b[A-Z][-.,] ?[A-Z]\b"), 4
+_FEWEST_WORDS, _VOICED_FRAMES = 5, 20
+
+
+class Intelligibility(NamedTuple):
+    is_intelligible: bool | None
+    flaw: str = ""  # with None, it may have this one
+
+
+def doubtful_part(turn: Sequence[Phrase], timeline: SpeechTimeline) -> list[Phrase]:
+    """What a second opinion should hear, if Whisper hardly believed its own words."""
+    is_whispers = all(phrase.text == "" or phrase.chances for phrase in turn) and any(
+        p.chances for p in timeline.phrases
+    )
+    if not is_whispers or _length(turn) < timeline.samples(_SHORTEST_MS) or _sureness(turn) >= _UNCLEAR:
+        return []
+    if any(_is_clear(phrase, timeline) for phrase in turn):
+        return []
+    lengths = accumulate(phrase.length + timeline.rate // 2 for phrase in turn)
+    return [
+        turn[0],
+        *(
+            p
+            for p, so_far in list(zip(turn, lengths, strict=True))[1:]
+            if so_far < timeline.samples(_MOST_HEARD_AGAIN_MS)
+        ),
+    ]
+
+
+def judge_turn(talk: Conversation, turn: Sequence[Phrase]) -> Intelligibility:
+    timeline, length = talk.timeline, _length(turn)
+    lost = sum(hole.overlap(Span(phrase.start, phrase.end)) for phrase in turn for hole in talk.tape.holes)
+    if length < timeline.samples(_SHORTEST_MS) or lost > _MOST_LOST * length:
+        return Intelligibility(None)
+    if _is_sung(talk, turn):
+        return Intelligibility(False, "It is a song, or is drowned in music")
+    if flaw := _wrong_rate(talk, turn):
+        return Intelligibility(False, flaw)
+    if not (part := doubtful_part(turn, timeline)):
+        return Intelligibility(True if text_of(turn) else None)
+    if (again := talk.observed.second_hearings.get(turn[0].start)) is None:
+        return Intelligibility(None)
+    agreement = Levenshtein.normalized_similarity(*("".join(words_of(each)) for each in (text_of(part), again.text)))
+    if again.sureness >= _LARGER_IS_UNSURE:
+        return Intelligibility(True)
+    if not again.is_larger:
+        return Intelligibility(None, "Its words could not be made out, and there is no larger Whisper model to ask")
+    if agreement < _AGREES or again.sureness < _LARGER_IS_LOST:
+        return Intelligibility(False, "No recogniser could make out its words")
+    return Intelligibility(None)
+
+
+def _is_sung(talk: Conversation, turn: Sequence[Phrase]) -> bool:
+    """Not if the agent speaks before or after it, as around hold music."""
+    voice, timeline, length = talk.observed.voice, talk.timeline, _length(turn)
+    if voice is None:
+        return False
+    held = {phrase: voice.held.get(phrase.start, 0) for phrase in turn}
+    if any(
+        held[each] < _SPOKEN and each.length >= timeline.samples(_SHORTEST_MS) and not is_filler(each.english)
+        for each in turn
+    ):
+        return False
+    mean = sum(share * phrase.length for phrase, share in held.items()) / length
+    return mean >= (_SUNG if length >= timeline.samples(_LONG_MS) else _SUNG_IF_SHORT)
+
+
+def _wrong_rate(talk: Conversation, turn: Sequence[Phrase]) -> str:
+    """A wrong sample rate moves the pace and the pitch together. Beside a sound turn, a smaller move shows it."""
+    if not talk.is_english or (own := _pace_and_pitch(talk, turn)) is None:
+        return ""
+    (pace, pitch), first = own, next(filter(None, (_pace_and_pitch(talk, each) for each in talk.turns)), own)
+    quicker, higher = pace / first[0], 2 ** ((pitch - first[1]) / 12)
+    has_slowed = pace <= _RATHER_SLOW and max(quicker, higher) <= _SLOWER
+    if has_slowed or (pace <= _SLOW and pitch <= _DEEP) or (pace <= _VERY_SLOW and pitch <= _RATHER_DEEP):
+        return "It is too slow and too deep, as if played at the wrong sample rate"
+    is_high = pitch >= _HIGH or min(quicker, higher) >= _QUICKER
+    if (pace >= _FAST and is_high) or (pace >= _VERY_FAST and pitch >= _RATHER_HIGH):
+        return "It is too fast and too high, as if played at the wrong sample rate"
+    return ""
+
+
+def _pace_and_pitch(talk: Conversation, turn: Sequence[Phrase]) -> tuple[float, float] | None:
+    """Only of plain words, since numbers and initials take longer to say than they look."""
+    again, voice = talk.observed.second_hearings.get(turn[0].start), talk.observed.voice
+    if not (part := doubtful_part(turn, talk.timeline)):
+        texts = [(phrase.text, phrase.length) for phrase in turn if phrase.text]
+    else:
+        texts = [(again.text, _length(part))] if again and again.sureness >= _LARGER_IS_UNSURE else []
+    plain = [(words_of(text), length) for text, length in texts if text.isascii() and not _NOT_PLAIN.search(text)]
+    words = [word for own, _ in plain for word in own]
+    pitches = [pitch for phrase in turn for pitch in voice.pitches[phrase.start]] if voice else []
+    if sum(len(word) > 1 for word in words) < _FEWEST_WORDS or len(pitches) < _VOICED_FRAMES:
+        return None
+    if sum(length for _, length in plain) < talk.timeline.samples(_SHORTEST_FOR_A_PACE_MS):
+        return None
+    letters = sum(_LETTERS_IN_A_DIGIT * len(word) if word.isdigit() else len(word) for word in words)
+    return letters * talk.tape.rate / sum(length for _, length in plain), median(pitches)
+
+
+def _is_clear(phrase: Phrase, timeline: SpeechTimeline) -> bool:
+    return (
+        phrase.length >= timeline.samples(_SHORTEST_MS)
+        and _sureness([phrase]) >= _CLEAR
+        and not is_filler(phrase.english)
+    )
+
+
+def _sureness(phrases: Sequence[Phrase]) -> float:
+    chances = [max(chance, 0.001) for phrase in phrases for chance in phrase.chances]
+    return geometric_mean(chances) if chances else 0
+
+
+def _length(phrases: Sequence[Phrase]) -> int:
+    return sum(phrase.length for phrase in phrases)

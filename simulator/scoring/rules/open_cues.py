@@ -1,0 +1,57 @@
+"""Cues that got no outcome, and what to do about each."""
+
+from collections.abc import Iterator
+
+from simulator.scoring.conversation import Conversation
+from simulator.scoring.exchanges import Exchange
+from simulator.scoring.records import Finding
+
+_MENDS = {
+    "onset": 'Lower its "after", ask for a longer answer,',
+    "word": 'Choose an earlier word, lower its "after",',
+    "line_end": 'Lower its "after",',
+    "agent_pause": 'Raise its "after" to pass over short pauses, ask for something that takes a lookup,',
+}
+
+
+def open_cues(talk: Conversation) -> Iterator[Finding | None]:
+    """None for one that the call never came to, for a reason that another finding gives."""
+    if not talk.tape.is_simulated:
+        yield from (_finding(talk, cue) for cue in talk.exchanges if _is_in_doubt(cue))
+        return
+    measured = {cue.action.step for cue in talk.exchanges if cue.is_measured_cue}
+    last_tries = {cue.action.step: cue for cue in talk.exchanges if cue.reaction}
+    for action in talk.tape.actions:
+        if not action.is_cue or action.is_optional or action.step in measured:
+            continue
+        if cue := last_tries.get(action.step):
+            yield _finding(talk, cue)
+        elif talk.tape.ending.is_the_agents and not action.takes_turn:
+            why = "the agent had ended the call before it was due."
+            message = f'The {action.verb} "{action.text}" was not measured: {why}'
+            yield talk.finding("simulator", talk.tape.length, message, action.step)
+        else:
+            yield None
+
+
+def _finding(talk: Conversation, cue: Exchange) -> Finding:
+    assert cue.reaction is not None
+    due, action, why, mend = cue.played.due, cue.action, cue.reaction.why, ""
+    if action.kind_is_a_guess:
+        why = "its words were not made out, so it may have been an interruption"
+    elif not talk.tape.is_simulated:
+        mend = ' A recording has no second try, but "ringtest replay" can make one.'
+    elif due is not None and cue.reaction.rule != "had_no_turn":
+        mend = f' {_MENDS[action.anchor]} or add a "retry".'
+    at = cue.span.start if cue.span else min(due or talk.tape.length, talk.tape.length)
+    named = f"The {action.verb} {cue.quoted}" if action.text else f"This {action.kind}"
+    return talk.finding("simulator", at, f"{named} was not measured: {why}.{mend}", action.step)
+
+
+def _is_in_doubt(cue: Exchange) -> bool:
+    """Nobody planned a recording's cues, so a murmur that shows nothing is no loss."""
+    if cue.action.kind_is_a_guess:
+        return cue.outcome == "yielded"
+    return (cue.action.kind == "interrupt" and not cue.is_measured_cue) or bool(
+        cue.reaction and cue.reaction.is_suspect
+    )

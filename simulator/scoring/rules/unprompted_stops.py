@@ -1,0 +1,72 @@
+"""Places where the agent broke off, though the caller had given it no cause."""
+
+from simulator.audio.phrase import Phrase
+from simulator.scoring.conversation import Conversation
+from simulator.scoring.rules.cues.tolerances import REACH_MS, UNFINISHED
+from simulator.scoring.vocabulary import is_unfinished, takes_leave
+
+_HEARD_OUT_MS, _WITH_THE_LINE_MS, _NO_PAUSE_MS = 1000, 300, 3000
+_SURELY_FINISHED = 0.8  # the chance of a full stop
+
+
+def is_unprovoked(talk: Conversation, phrase: Phrase) -> bool:
+    reach = talk.timeline.samples(REACH_MS)
+    for each in talk.exchanges:
+        if each.reaction and each.reaction.late_stop == phrase.end:
+            return False
+        lingers = max(reach, each.action.window if each.action.is_cue else 0)
+        if each.span and each.action.is_heard and each.span.start < phrase.end < each.span.end + lingers:
+            return False
+    return True
+
+
+def unprovoked_cuts(talk: Conversation) -> list[Phrase]:
+    return [each for turn in talk.turns for each in turn if each.ending == "cut" and is_unprovoked(talk, each)]
+
+
+def last_words_of_a_reply(talk: Conversation) -> Phrase | None:
+    """The call's last phrase, if it is of a reply that the caller heard out. A goodbye is no such reply."""
+    tape, last, line = talk.tape, talk.timeline.phrase_before(talk.tape.length), talk.lines[-1] if talk.lines else None
+    if not (tape.is_simulated and last and line and line.reply is not None and line.judges_reply):
+        return None
+    if takes_leave(line.action.text) or any(
+        action.expects_the_end or (action.dialogue and action.dialogue.until.ends_the_call) for action in tape.actions
+    ):
+        return None
+    is_heard_out = tape.ending.reason == "agent_hung_up" or (
+        tape.ending.reason == "caller_hung_up" and tape.length - last.end >= talk.timeline.samples(_HEARD_OUT_MS)
+    )
+    is_held = any(hold.end > last.end for hold in tape.holds)
+    return last if is_heard_out and not is_held and is_unprovoked(talk, last) else None
+
+
+def is_its_only_cut(talk: Conversation, phrase: Phrase) -> bool:
+    """Else that may just be how its clips end."""
+    has_others = any(each != phrase for turn in talk.turns for each in turn)
+    return phrase.ending == "cut" and has_others and not ends_as_usual(talk, phrase)
+
+
+def ends_as_usual(talk: Conversation, phrase: Phrase) -> bool:
+    """Another of its phrases ends as hard with nothing to disturb it, as those of a tightly trimmed voice do."""
+    others = (each for turn in talk.turns for each in turn if each != phrase and is_unprovoked(talk, each))
+    return phrase.ending != "lost" and any(each.ending in ("cut", phrase.ending) for each in others)
+
+
+def has_died_at(talk: Conversation, last: Phrase) -> bool | None:
+    """Of the last words of its last reply. None if they were cut, and may have been complete all the same."""
+    tape, timeline = talk.tape, talk.timeline
+    gone_at = tape.length if tape.ending.is_the_agents else talk.dead_line.start if talk.dead_line else None
+    went_with_the_line = gone_at is not None and gone_at - last.end < timeline.samples(_WITH_THE_LINE_MS)
+    full_stop = talk.observed.full_stops.get(last.end)
+    is_left = full_stop is not None and full_stop < UNFINISHED
+    if went_with_the_line:
+        return is_left or is_its_only_cut(talk, last)
+    if tape.backdrop or tape.echo_delay:  # it may have stopped for our sound, which `false_stop` tells
+        return False
+    if last.ending == "natural":
+        return is_left and is_unfinished(last.text or "") and tape.length - last.end >= timeline.samples(_NO_PAUSE_MS)
+    if is_left and ends_as_usual(talk, last) and not is_unfinished(last.text or ""):
+        return None  # Whisper alone finds no full stop in a quarter of one such voice's whole clips
+    if is_left or not is_its_only_cut(talk, last):
+        return is_left
+    return False if full_stop is not None and full_stop >= _SURELY_FINISHED else None

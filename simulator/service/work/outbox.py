@@ -1,0 +1,125 @@
+"""Sends what is owed to backends and alert channels, and fetches the scores that come later."""
+
+import asyncio
+from collections import Counter
+from functools import partial
+
+import structlog
+
+from simulator.backends import dispatch
+from simulator.backends.alerts.alert import Alert
+from simulator.backends.alerts.channels import send_alert
+from simulator.backends.delivery import (
+    DeliveryProgress,
+    RetryPolicy,
+    despite_a_fault,
+    refused,
+    take_a_step,
+    what_follows,
+)
+from simulator.backends.dispatch import Outcome
+from simulator.backends.finished_call import FinishedCall
+from simulator.backends.posting import Receipt
+from simulator.runs.results.result import Delivery
+from simulator.service.context import ServiceContext
+from simulator.service.storage import run_key
+from simulator.service.store import calls, posts, runs, schedules
+from simulator.service.store.database import Row, now
+
+log = structlog.get_logger(__name__)
+
+_DAY_S = 86_400
+_PATIENCE = {
+    "delivery": RetryPolicy((2, 5, 15, 30, 60, 300, 900, 1800, 3600), _DAY_S, tries_for_s=_DAY_S, looks_for_s=7200),
+    "alert": RetryPolicy((2, 5, 15, 30, 60), _DAY_S, tries_for_s=_DAY_S),
+}
+
+
+class Outbox:
+    def __init__(self, context: ServiceContext, worker_id: str) -> None:
+        self._context, self._database, self._worker_id = context, context.database, worker_id
+        self._in_hand: dict[int, tuple[tuple[str, str], asyncio.Task[None]]] = {}
+
+    async def take_what_is_due(self) -> None:
+        """Each receiver has its own slots, so a slow one holds up no other."""
+        for kind, receiver in await self._database.read(posts.receivers_due, self._worker_id, list(self._in_hand)):
+            busy = Counter(key for key, _ in self._in_hand.values())[kind, receiver]
+            if room := dispatch.DELIVERIES_AT_ONCE - busy:
+                in_hand = list(self._in_hand)
+                for row in await self._database.write(posts.take, self._worker_id, in_hand, kind, receiver, room):
+                    self._in_hand[row.id] = (kind, receiver), asyncio.create_task(self._see_to(row))
+
+    async def finish(self, within_s: float) -> None:
+        if self._in_hand:
+            await asyncio.wait([task for _, task in self._in_hand.values()], timeout=within_s)
+
+    async def _see_to(self, row: Row) -> None:
+        before = posts.delivery_in(row)
+        try:
+            if row.kind == "alert":
+                outcome = await despite_a_fault(self._try_to_alert(row, before), row.receiver, before)
+            else:
+                backend = self._context.config.backends.get(row.receiver)
+                outcome = await take_a_step(row.receiver, backend, partial(self._finished_call, row), before)
+            outcome = outcome._replace(retry_after_s=min(outcome.retry_after_s, _DAY_S))
+            delivery, again_in_s = what_follows(
+                outcome, _PATIENCE[row.kind], await self._progress(row, outcome.delivery)
+            )
+            await self._database.insist(posts.record, row, self._worker_id, delivery, again_in_s, outcome.retry_after_s)
+            if before.status != "delivered":
+                self._tell_of(row, delivery)
+        finally:
+            del self._in_hand[row.id]
+            self._context.notifier.tell()
+
+    def _tell_of(self, row: Row, delivery: Delivery) -> None:
+        is_an_alert = row.kind == "alert"
+        counter = self._context.metrics.alerts if is_an_alert else self._context.metrics.deliveries
+        counter.labels(row.receiver, delivery.status).inc()
+        about = {
+            "schedule" if is_an_alert else "call_id": row.subject,
+            "channel" if is_an_alert else "backend": row.receiver,
+        }
+        tell = log.warning if delivery.status in ("retrying", "failed") else log.info
+        tell(row.kind, run_id=row.run_id, **about, status=delivery.status, error=delivery.error)
+
+    async def _try_to_alert(self, row: Row, before: Delivery) -> Outcome:
+        if row.receiver not in self._context.config.alerts:
+            return await refused("it is not in this worker's config file", before)
+        outcome = await dispatch.attempt(partial(self._send_alert, row), before)
+        # Even a final refusal is tried again, unless that would hold up a newer alert.
+        if outcome.delivery.status == "failed" and not await self._database.insist(posts.is_followed, row):
+            outcome.delivery.status = "retrying"
+        return outcome
+
+    async def _send_alert(self, row: Row) -> Receipt:
+        schedule = await self._database.insist(schedules.find, row.subject)
+        earlier = schedules.alert_state_in(schedule).remote_ids.get(row.receiver) if schedule else None
+        channel, alert = self._context.config.alerts[row.receiver], Alert.model_validate_json(row.alert)
+        receipt = await send_alert(row.receiver, channel, alert, earlier)
+        if receipt.remote_id:
+            await self._database.insist(schedules.note_remote_id, row.subject, row.receiver, receipt.remote_id)
+        return receipt
+
+    async def _finished_call(self, row: Row) -> FinishedCall | None:
+        run = await self._database.insist(runs.find, row.run_id)
+        call = await self._database.insist(calls.find, row.run_id, row.subject)
+        if run is None or call is None:
+            return None
+        storage, target = self._context.storage, self._context.config.targets.get(run.target)
+        key = run_key(run.id, str(call.recording))
+
+        def read_up_to(limit: int) -> bytes | None:
+            return storage.read(key, 0, size) if (size := storage.head(key).size) <= limit else None
+
+        link, labels = self._context.links.url(run.id, call.id), runs.summary_of(run).labels
+        return FinishedCall(run.id, run.target, call, read_up_to, link, labels, target.kind if target else "")
+
+    async def _progress(self, row: Row, delivery: Delivery) -> DeliveryProgress:
+        has_just_arrived = delivery.status == "delivered" and row.status != "delivered"
+        waited_s = 0 if has_just_arrived else await self._database.insist_on_reading(now) - row.since
+        run = await self._database.insist_on_reading(runs.find, row.run_id) if delivery.awaits_scores else None
+        is_awaited = run and run.wants_scores and run.status in runs.UNFINISHED
+        return DeliveryProgress(
+            delivery.attempts, waited_s, _PATIENCE[row.kind].looks_for_s - waited_s if is_awaited else 0
+        )

@@ -1,0 +1,1 @@
+"""The models of ringtest.yaml, one file for each section."""

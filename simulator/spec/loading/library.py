@@ -1,0 +1,220 @@
+"""Finds scenarios and personas by path or by name: the user's first, then the built-in ones."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from pathlib import Path
+
+from simulator.spec.config.config import DEFAULT_FILES
+from simulator.spec.datasets.folders import samples_under
+from simulator.spec.datasets.sample import DatasetItem
+from simulator.spec.errors import InputError, unknown
+from simulator.spec.loading.document import MAX_PROBLEMS_SHOWN, Document
+from simulator.spec.loading.file_names import as_text
+from simulator.spec.loading.references import Origin, is_inside
+from simulator.spec.loading.variants import Allowance, variables_naming_files, variables_of, variants_of
+from simulator.spec.loading.yaml_file import MAX_FILE_BYTES, read_document
+from simulator.spec.scenario.persona import Persona
+from simulator.spec.scenario.scenario import Scenario
+
+SUFFIXES = (".yaml", ".yml", ".json")
+SUITES = "suites"  # the folder of built-in ones
+
+_PACKAGE = Path(__file__).parents[2]
+# A wheel holds the built-in files inside the package, and a checkout beside it.
+BUILT_IN = _PACKAGE / "builtin" if (_PACKAGE / "builtin").is_dir() else _PACKAGE.parent
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A scenario with its source, so that later checks can name a line too."""
+
+    scenario: Scenario
+    document: Document
+    params: dict[str, str] = field(default_factory=dict)  # its place in a matrix
+    uses: frozenset[str] = frozenset()  # the variables that it can be given
+    named_by: tuple[str, ...] = ()  # the arguments of `ringtest run` that load it
+    sample: DatasetItem | None = None  # of a data set, which it was made from
+
+
+@dataclass(frozen=True)
+class Library:
+    folder: Path
+    confined: bool = False  # for HTTP requests: names only, and no file outside the library's folders
+    variables: Mapping[str, str] = field(default_factory=dict)
+    persona_for_all: str | None = None
+    allowance: Allowance = field(default_factory=Allowance)  # for all that is loaded through it
+    stored: Path | None = None  # the scenarios that a service has made from uploads
+    find_clip: Callable[[str], str] | None = None
+
+    def has_scenario(self, name: str) -> bool:
+        return self._look_up("scenario", name) is not None
+
+    def scenarios(self, name: str) -> list[Loaded]:
+        """One for each combination of each file's matrix, or for each sample of a data set."""
+        path = self.find("scenario", name)
+        if not self.confined and (samples := samples_under(path)):
+            beside = (each for file in files_beside(samples, path) for each in self.scenario_file(file))
+            return [*beside, *self.from_samples(samples)]
+        return [each for file in files_under(path) for each in self.scenario_file(file)]
+
+    def from_samples(self, samples: Iterable[DatasetItem]) -> list[Loaded]:
+        loaded = []
+        for sample in samples:
+            origin, source = Origin(sample.folder, self.persona, self.find_clip), str(sample.folder)
+            (one,) = self._expanded(Document(sample.scenario, source), "", origin, (source,))
+            loaded.append(replace(one, sample=sample))
+        return loaded
+
+    def scenario_file(self, path: Path) -> list[Loaded]:
+        document = read_document(path)
+        origin = Origin(path.parent, cache(partial(self._persona_of_scenario, path.parent)), self.find_clip)
+        if self.confined and self.variables.keys() & variables_naming_files(document):
+            find_persona = cache(partial(self._persona_of_scenario, None))
+            origin = Origin(path.parent, find_persona, self.find_clip, confined_to=self._folders("scenario"))
+        persona = ("--persona", self.persona_for_all) if self.persona_for_all else ()
+        return self._expanded(document, path.stem, origin, (self._name_of(path.absolute()) or document.name, *persona))
+
+    def _name_of(self, file: Path) -> str | None:
+        """The shortest that leads to it, and to nothing else."""
+        within = (file.relative_to(folder) for folder in self._folders("scenario") if file.is_relative_to(folder))
+        names = (name.as_posix() for each in within for name in (each.with_suffix(""), each))
+        return next((name for name in names if (self._look_up("scenario", name) or Path()).absolute() == file), None)
+
+    def scenario_in_place(self, document: Document, default_name: str) -> list[Loaded]:
+        folders = self._folders("scenario")
+        origin = Origin(
+            folders[0], cache(partial(self._persona_of_scenario, None)), self.find_clip, confined_to=folders
+        )
+        return self._expanded(document, default_name, origin)
+
+    def persona(self, name: str) -> Persona:
+        return self.persona_file(self.find("persona", name))
+
+    def persona_file(self, path: Path) -> Persona:
+        return _named(read_document(path), path.stem).parse(Persona, Origin(path.parent, self.persona, self.find_clip))
+
+    def find(self, kind: str, name: str) -> Path:
+        if found := self._look_up(kind, name):
+            return found
+        if not self.confined and Path(name).suffix in SUFFIXES:
+            raise InputError(f'there is no {kind} file "{name}"')
+        if not self.confined and (beside := [name + each for each in SUFFIXES if os.path.isfile(name + each)]):
+            raise InputError(f'unknown {kind} "{name}". Did you mean the file "{beside[0]}"?')
+        raise InputError(unknown(kind, name, self.names(kind)))
+
+    def _look_up(self, kind: str, name: str) -> Path | None:
+        if not name or "\0" in name:
+            return None
+        if not self.confined and _is_wanted(kind, Path(name)):
+            return Path(name)
+        for folder in self._folders(kind):
+            for path in (folder / (name + suffix) for suffix in (*SUFFIXES, "")):
+                allowed = is_inside(path, [folder]) and (path.suffix in SUFFIXES or os.path.isdir(path))
+                if (allowed or not self.confined) and _is_wanted(kind, path):
+                    return path
+        return None
+
+    def _folders(self, kind: str) -> list[Path]:
+        stored = [self.stored] if self.stored and kind == "scenario" else []
+        return [self.folder / f"{kind}s", BUILT_IN / f"{kind}s", *stored]
+
+    def names(self, kind: str) -> set[str]:
+        return {
+            str(file.relative_to(folder).with_suffix(""))
+            for folder in self._folders(kind)
+            for file in folder.rglob("*")
+            if (file.suffix in SUFFIXES or (kind == "scenario" and file.is_dir() and any(file.rglob("*.yaml"))))
+            and not file.relative_to(folder).parts[0].startswith(".")
+        }
+
+    def _persona_of_scenario(self, beside: Path | None, name: str) -> Persona:
+        if beside and Path(name).suffix in SUFFIXES and os.path.isfile(beside / name):
+            return self.persona_file(beside / name)
+        try:
+            path = self.find("persona", name)
+        except InputError as error:
+            raise ValueError(str(error)) from None  # so that it gets the scenario's line
+        return self.persona_file(path)
+
+    def _expanded(
+        self, document: Document, default_name: str, origin: Origin, named_by: tuple[str, ...] = ()
+    ) -> list[Loaded]:
+        loaded, persona = [], self.persona(self.persona_for_all) if self.persona_for_all else None
+        for variant in variants_of(
+            document, self.variables, self.allowance, without="persona" if self.persona_for_all else None
+        ):
+            scenario = _named(variant.document, default_name).parse(Scenario, origin)
+            if persona:
+                scenario = scenario.model_copy(update={"persona": persona})
+            if problems := [variant.document.problem(*misfit) for misfit in scenario.misfits()]:
+                raise InputError(*problems[:MAX_PROBLEMS_SHOWN])
+            loaded.append((scenario, variant.params))
+        _refuse_blanks(document)
+        uses = frozenset(variables_of(document))
+        return [Loaded(scenario, document, params, uses, named_by) for scenario, params in loaded]
+
+
+def samples_of(scenarios: Iterable[Loaded]) -> dict[str, DatasetItem]:
+    return {each.scenario.name: each.sample for each in scenarios if each.sample}
+
+
+def unused_variable(given: Iterable[str], scenarios: Iterable[Loaded], target_params: Iterable[str]) -> str | None:
+    """A misspelt one would leave the default in place, and the run would test something else."""
+    used = set(target_params).union(*{each.uses for each in scenarios})
+    unused = set(given) - used
+    return f"no scenario uses it: {unknown('variable', min(unused), used)}" if unused else None
+
+
+def _refuse_blanks(scenario: Document) -> None:
+    """A check or a hook whose value was left out would be dropped, and the call would pass without it."""
+    for path in scenario.blanks:
+        is_a_bare_verb = len(path) == 3 and path[-1] in ("hangup", "improvise")
+        if not is_a_bare_verb and path[0] not in ("vars", "matrix", "history"):
+            raise InputError(scenario.problem(path, "is empty. Give it a value, or remove it."))
+
+
+def _is_wanted(kind: str, path: Path) -> bool:
+    return os.path.isfile(path) or (kind == "scenario" and os.path.isdir(path))
+
+
+def _named(document: Document, name: str) -> Document:
+    return document.part({"name": as_text(name)} | document.data) if isinstance(document.data, dict) else document
+
+
+def files_beside(samples: Iterable[DatasetItem], path: Path) -> list[Path]:
+    """The scenarios in a folder that also holds a data set, whose own JSON files are none."""
+    theirs = {sample.folder for sample in samples}
+
+    def is_a_scenario(file: Path) -> bool:
+        with suppress(OSError), file.open("rb") as content:
+            return file.suffix != ".json" or b'"steps"' in content.read(MAX_FILE_BYTES)
+        return True  # so that reading it reports why it cannot be
+
+    return [
+        file for file in files_under(path) if Path(os.path.abspath(file.parent)) not in theirs and is_a_scenario(file)
+    ]
+
+
+def files_under(path: Path, *, with_personas: bool = False) -> list[Path]:
+    """The file itself, or a folder's files in order, less the config, hidden folders and the results of runs."""
+    if not path.is_dir():
+        return [path]
+    files = []
+    for folder, subfolders, names in os.walk(path):
+        if "result.json" in names and "calls" in subfolders:
+            subfolders.clear()
+            continue
+        passed_over = ("ringtest-runs", "ringtest-data", *(() if with_personas else ("personas",)))
+        subfolders[:] = [name for name in subfolders if not name.startswith(".") and name not in passed_over]
+        files += [
+            Path(folder, name)
+            for name in names
+            if name.lower().endswith(SUFFIXES) and not name.startswith(".") and Path(name) not in DEFAULT_FILES
+            if not name.endswith(".onnx.json")  # a voice's settings
+        ]
+    if not files:
+        raise InputError(f'the folder "{path}" holds no {", ".join(SUFFIXES)} file')
+    return sorted(files)

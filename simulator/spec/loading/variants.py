@@ -1,0 +1,220 @@
+"""`vars` and `matrix`: one document stands for a call with each combination of values. Templates run no code."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from simulator.spec.errors import InputError, unknown
+from simulator.spec.loading.document import Document, KeyPath, weight_of_text
+from simulator.spec.loading.templates import (
+    NAME,
+    Template,
+    filled,
+    is_text,
+    key_of,
+    templates_in,
+    texts_with_templates,
+    with_each_text,
+)
+
+MAX_CALLS = 100_000
+MAX_VALUES_IN_ALL = 1_000_000  # over all combinations, each of which is validated, rendered and stored
+MAX_FILLED_CHARACTERS = 100_000
+SETTINGS = ("persona", "noise", "network", "echo")  # dimensions that replace a key of the scenario
+
+_FILE_KEYS = ("audio", "sound", "bed", "voice", *SETTINGS)
+
+
+@dataclass(frozen=True)
+class Variant:
+    params: dict[str, str]  # by dimension, as results show them
+    document: Document
+
+
+@dataclass
+class Allowance:
+    """How much more may be expanded."""
+
+    values: int = MAX_VALUES_IN_ALL
+    repeat: int = 1  # of the run, which each combination counts for
+
+    def require_calls(self, combinations: int, document: Document) -> None:
+        """Before they are written out, which takes 5 s for each 10,000."""
+        if combinations > 1 and (calls := combinations * self.repeat) > MAX_CALLS:
+            repeated = f" with a repeat of {self.repeat:,}" * (self.repeat > 1)
+            message = f"makes {calls:,} calls{repeated}, and the limit is {MAX_CALLS:,}"
+            raise InputError(document.problem(("matrix",), message))
+
+    def require(self, values: int, document: Document) -> None:
+        if values > self.values:
+            message = f"expands to more than the limit of {MAX_VALUES_IN_ALL:,} values. Split it over several runs."
+            raise InputError(document.problem(("matrix",), message))
+
+    def spend(self, values: int, document: Document) -> None:
+        self.require(values, document)
+        self.values -= values
+
+
+def variables_of(document: Document) -> set[str]:
+    """What may be given a value, for a document that has been expanded."""
+    for_hooks = document.data.get("vars") if _has_hooks(document.data) else None
+    return _variables_used(document.data) | {*(document.data.get("matrix") or ()), *(for_hooks or ())}
+
+
+def variables_naming_files(document: Document) -> set[str]:
+    """Whoever sets one of these chooses a file to be read, or a voice."""
+    texts = [text for path, text in texts_with_templates(document.data) if key_of(path) in _FILE_KEYS]
+    return {*SETTINGS, *_variables_used(texts)}
+
+
+def _has_hooks(data: dict[str, Any]) -> bool:
+    return bool(data.get("setup") or data.get("verify"))
+
+
+def _variables_used(data: Any, *, in_options: bool = False) -> set[str]:
+    used: set[str] = set()
+    for path, text in texts_with_templates(data):
+        with suppress(ValueError):  # filling it in reports that
+            used |= {each.name for each in templates_in(text) if not (each.is_secret or (in_options and is_text(path)))}
+    return used
+
+
+def variants_of(
+    document: Document, given: Mapping[str, str], allowance: Allowance, without: str | None = None
+) -> Iterator[Variant]:
+    """`given` comes before the document's own values, and narrows a dimension to one. `without` drops a setting."""
+    if not isinstance(document.data, dict):
+        yield Variant({}, document)
+        return
+    body = {key: value for key, value in document.data.items() if key not in ("vars", "matrix", without)}
+    own, matrix = _vars(document), _matrix(document, body)
+    matrix = {name: _narrowed(values, given.get(name)) for name, values in matrix.items() if name != without}
+    combinations = math.prod(map(len, matrix.values()))
+    allowance.require_calls(combinations, document)
+    allowance.require(combinations * _weight(body), document)
+    if "{{" in str(body.get("name")):
+        raise InputError(document.problem(("name",), "cannot hold a variable. Each call's params tell them apart."))
+    for choice in itertools.product(*map(enumerate, matrix.values())):
+        chosen = dict(zip(matrix, choice, strict=True))
+        settings = {name: value for name, (_, value) in chosen.items() if name in SETTINGS}
+        values = {**own, **given, **{name: value for name, (_, value) in chosen.items() if name not in SETTINGS}}
+        source = document.moved({name: ("matrix", name, chosen[name][0]) for name in settings})
+        params = {name: label_of(value) for name, (_, value) in chosen.items()}
+        fixed = values.keys() - (own.keys() - given.keys() - chosen.keys())
+        whole = _filled(body | settings, values, fixed, source) | ({"vars": values} if _has_hooks(body) else {})
+        allowance.spend(_weight(whole), document)
+        yield Variant(params, source.part(whole))
+
+
+def _narrowed(values: list[Any], given: str | None) -> list[Any]:
+    """One is picked as results show it, and a bed by its name alone too."""
+    if given is None:
+        return values
+    by_bed = [each for each in values if isinstance(each, dict) and each.get("bed") == given]
+    return [each for each in values if label_of(each) == given] or by_bed or [given]
+
+
+def label_of(value: Any) -> str:
+    if not isinstance(value, dict):
+        return str(value)
+    if "name" in value:
+        return str(value["name"])
+    if value.keys() == {"bed", "snr_db"}:
+        return f"{value['bed']} at {value['snr_db']} dB"
+    parts = (
+        f"{key}: {{{label_of(each)}}}" if isinstance(each, dict) else f"{key}: {each}" for key, each in value.items()
+    )
+    return ", ".join(parts) or "none"
+
+
+def _section(document: Document, key: str, example: str) -> dict[str, Any]:
+    section = {} if document.data.get(key) is None else document.data[key]
+    if not isinstance(section, dict):
+        raise InputError(document.problem((key,), f"must be a mapping, such as {example}"))
+    for name in section:
+        if not NAME.fullmatch(name):
+            raise InputError(document.problem((key, name), "a name is a letter, then letters, digits, _ or -"))
+    return section
+
+
+def _text(document: Document, path: KeyPath, value: Any) -> str:
+    if value is None or isinstance(value, dict | list):
+        hint = " A list of values belongs in the matrix." if isinstance(value, list) and path[0] == "vars" else ""
+        raise InputError(document.problem(path, f"must be one piece of text, or a number.{hint}"))
+    if "{{" in str(value):
+        raise InputError(document.problem(path, "a variable's value cannot hold another variable"))
+    return str(value)
+
+
+def _vars(document: Document) -> dict[str, str]:
+    """One with no value must be given when it is run."""
+    section = _section(document, "vars", "{day: Friday}")
+    return {name: _text(document, ("vars", name), value) for name, value in section.items() if value is not None}
+
+
+def _matrix(document: Document, body: dict[str, Any]) -> dict[str, list[Any]]:
+    matrix = dict(_section(document, "matrix", "{noise: [cafe, car]}"))
+    used = _variables_used([body, matrix])
+    for name, values in matrix.items():
+        path = ("matrix", name)
+        if not isinstance(values, list) or not values:
+            raise InputError(document.problem(path, "must be a list of one value or more, such as [one, two]"))
+        if (
+            name not in SETTINGS
+            and name not in used
+            and name not in (document.data.get("vars") or () if _has_hooks(body) else ())
+        ):
+            advice = unknown("dimension", name, {*SETTINGS, *used})
+            raise InputError(document.problem(path, f'{advice} A variable must be used, as "{{{{{name}}}}}".'))
+        if name not in SETTINGS:
+            values = matrix[name] = [_text(document, (*path, index), value) for index, value in enumerate(values)]
+        seen: set[str] = set()
+        for index, label in enumerate(map(label_of, values)):
+            if label in seen:
+                raise InputError(document.problem((*path, index), f'"{label}" is listed twice. Use --repeat for that.'))
+            seen.add(label)
+    return matrix
+
+
+def _weight(data: Any) -> int:
+    if isinstance(data, dict | list):
+        return 1 + sum(map(_weight, data.values() if isinstance(data, dict) else data))
+    return weight_of_text(str(data))
+
+
+def _filled(body: dict[str, Any], values: Mapping[str, str], fixed: set[str], source: Document) -> dict[str, Any]:
+    """Secrets stay as they are written, and so do the variables that a setup hook may yet give."""
+    fixed = fixed | _variables_used(body, in_options=True)
+
+    def is_left(template: Template) -> bool:
+        return template.is_secret or (bool(body.get("setup")) and template.name not in fixed)
+
+    def fill(path: KeyPath, text: str) -> str:
+        try:
+            templates = templates_in(text)
+            for template in templates:
+                _check_use(template, path, values, is_left=is_left(template))
+        except ValueError as error:
+            raise InputError(source.problem(path, str(error))) from None
+        if sum(len(values.get(each.name, "")) for each in templates) > MAX_FILLED_CHARACTERS:
+            raise InputError(source.problem(path, f"expands to more than {MAX_FILLED_CHARACTERS:,} characters"))
+        return filled(text, lambda each: None if is_left(each) else values[each.name], key_of(path))
+
+    return dict(with_each_text(body, fill))
+
+
+def _check_use(template: Template, path: KeyPath, values: Mapping[str, str], *, is_left: bool) -> None:
+    name = template.name
+    if template.is_secret:
+        if not is_text(path):
+            raise ValueError("a secret can only be said, keyed or listened for")
+    elif name in SETTINGS and name not in values:
+        raise ValueError(f'"{name}" is a setting, and no variable. Choose another name.')
+    elif name not in values and not is_left:
+        known = f" These have one: {', '.join(sorted(values))}." if values else ""
+        raise ValueError(f'the variable "{name}" has no value. Set it under "vars", or with --var {name}=VALUE.{known}')
+    elif "{{" in values.get(name, ""):
+        raise ValueError(f'the value of "{name}" cannot hold another variable')

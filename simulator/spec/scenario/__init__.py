@@ -1,0 +1,1 @@
+"""The models of a scenario file: its steps, persona, checks and thresholds."""

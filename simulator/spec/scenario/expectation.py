@@ -1,0 +1,133 @@
+"""What an `expect` step checks."""
+
+import re
+import unicodedata
+from contextlib import suppress
+from typing import Annotated, Literal, Self
+
+import regex
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from simulator.spec.loading.document import Strict, key_error, listed
+from simulator.spec.loading.templates import with_stand_ins
+from simulator.spec.targets.sip_uri import phone_number_in, read_uri
+from simulator.spec.units import Milliseconds, at_least
+
+MAX_CHECK_CHARACTERS = 1_000
+MAX_KEYS = 100
+
+CheckKind = Literal[
+    "contains", "not_contains", "matches", "judge", "optional judge", "hangup", "silence", "transfer", "dtmf"
+]
+WORD_CHECKS: tuple[CheckKind, ...] = ("contains", "not_contains", "matches")
+RUBRIC_CHECKS: tuple[CheckKind, ...] = ("judge", "optional judge")
+SIGNAL_CHECKS: tuple[CheckKind, ...] = ("dtmf", "transfer")  # which an agent meets without speaking
+Scope = Literal["last", "all"]
+
+_AS_TRANSCRIBED = str.maketrans("\u2019\xa0", "' ")  # a word processor's apostrophe and space
+
+
+def _check_size(text: str) -> str:
+    if len(text) > MAX_CHECK_CHARACTERS:
+        raise ValueError(f"is longer than the limit of {MAX_CHECK_CHARACTERS:,} characters")
+    with_stand_ins(text)
+    return text
+
+
+def _check_words(text: str) -> str:
+    if not any(character.isalnum() for character in text):
+        raise ValueError("has no words to listen for")
+    return _check_size(text).strip()
+
+
+def _check_pattern(pattern: str) -> str:
+    whole = with_stand_ins(_check_size(pattern))
+    if regex.search(r"\{[\d,]*\d{4}", whole):  # compiling unrolls a repeat
+        raise ValueError("repeats something over 999 times")
+    try:
+        compiled = regex.compile(whole)
+    except (regex.error, RecursionError) as error:
+        raise ValueError(f"is not a regular expression: {error}") from None
+    if compiled.search("") and compiled.search("any words"):
+        raise ValueError('matches whatever is said. Look for a stray "|", "?" or "*".')
+    return unicodedata.normalize("NFC", pattern).translate(_AS_TRANSCRIBED)
+
+
+def _check_keys(text: str) -> str:
+    keys = re.sub(r"[\s-]", "", with_stand_ins(text)).upper()
+    if wrong := re.search(r"[^0-9*#A-D]", keys):
+        raise ValueError(f'"{wrong[0]}" is not a key. A phone has 0 to 9, *, # and A to D.')
+    if not 0 < len(keys) <= MAX_KEYS:
+        raise ValueError(f"takes from 1 to {MAX_KEYS} keys")
+    return text if "{{" in text else keys
+
+
+def _check_destination(to: object) -> str:
+    text = _check_size(str(to).strip())
+    if text.lower() in ("true", "yes", "on"):
+        return "true"
+    if text.lower() in ("false", "no", "off"):
+        raise ValueError("cannot be false. A transfer before the last line fails a call already.")
+    with suppress(ValueError):
+        if phone_number_in(whole := with_stand_ins(text)) or read_uri(whole).password is None:
+            return text
+    raise ValueError("must be true, an address like sip:desk@host, or a number like +15555550100")
+
+
+Keys = Annotated[str, AfterValidator(_check_keys)]
+Destination = Annotated[str, BeforeValidator(_check_destination)]
+Words = Annotated[str, AfterValidator(_check_words)]
+_Words = Annotated[list[Words], BeforeValidator(listed)]
+_Patterns = Annotated[list[Annotated[str, AfterValidator(_check_pattern)]], BeforeValidator(listed)]
+
+
+class Rubric(Strict):
+    shorthand = "rubric"
+
+    rubric: Words
+    optional: bool = False  # with no judge, it is left out and not refused
+
+
+class WordChecks(Strict):
+    contains: _Words = Field(default_factory=list)
+    not_contains: _Words = Field(default_factory=list)
+    matches: _Patterns = Field(default_factory=list)
+
+
+class Expectation(WordChecks):
+    judge: Annotated[list[Rubric], BeforeValidator(listed)] = Field(default_factory=list)
+    hangup: bool | None = None
+    transfer: Destination | None = None
+    dtmf: Keys | None = None
+    silence: Annotated[Milliseconds, at_least(100)] | None = None
+    turn: Scope = "last"
+
+    @model_validator(mode="after")
+    def _checks_something(self) -> Self:
+        if self.hangup is False:
+            raise key_error("hangup", "cannot be false. A hang-up before the last line fails a call already.")
+        if self.hangup and self.transfer:
+            raise key_error("transfer", 'cannot go with "hangup". A call ends in one way or the other.')
+        if not self.checks:
+            raise ValueError(
+                "checks nothing. Add contains, not_contains, matches, judge, hangup, transfer, dtmf or silence."
+            )
+        return self
+
+    @property
+    def checks(self) -> list[tuple[CheckKind, str]]:
+        found = [(kind, value) for kind in WORD_CHECKS for value in getattr(self, kind)]
+        found += [("optional judge" if each.optional else "judge", each.rubric) for each in self.judge]
+        if self.silence:
+            found.append(("silence", f"{self.silence / 1000:g}s"))
+        if self.hangup:
+            found.append(("hangup", "true"))
+        if self.transfer:
+            found.append(("transfer", self.transfer))
+        if self.dtmf:
+            found.append(("dtmf", self.dtmf))
+        return found
+
+    @property
+    def ends_the_call(self) -> bool:
+        return bool(self.hangup or self.transfer)

@@ -1,0 +1,104 @@
+"""Who is calling, and from where."""
+
+import re
+from pathlib import Path
+from typing import Annotated, NamedTuple, Self
+
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
+
+from simulator.spec.config.models import PLUGIN_NAME
+from simulator.spec.errors import unknown
+from simulator.spec.loading.document import Strict, key_error
+from simulator.spec.loading.references import BedName, resolve_voice
+from simulator.spec.scenario.languages import HESITATIONS
+from simulator.spec.units import Milliseconds, Share
+
+PIPER_VOICE = re.compile(r"(?P<locale>(?P<language>[a-z]{2,3})_[A-Z]{2})-(?P<name>\w+)-(?P<quality>\w+)")
+# Some vendors put the voice in a URL's path, so it has no slash.
+PLUGIN_VOICE = re.compile(rf"(?P<plugin>{PLUGIN_NAME}):(?P<voice>\w[\w .:-]{{0,200}})")
+JAPANESE_VOICE = "openjtalk"
+MAX_HESITATIONS = 0.3
+
+
+class Style(NamedTuple):
+    """Piper has no emotion, so a style only shifts pace, pitch and level."""
+
+    pace: float
+    pitch_semitones: float
+    gain_db: float
+
+
+STYLES = {
+    "neutral": Style(1.0, 0.0, 0.0),
+    "impatient": Style(1.05, 0.5, 2.0),
+    "angry": Style(1.08, 1.5, 4.0),
+    "calm": Style(0.95, -0.5, -1.0),
+    "hesitant": Style(0.88, 0.0, -4.0),
+}
+
+
+def _check_voice(voice: str, info: ValidationInfo) -> str:
+    if voice.endswith(".onnx"):
+        return resolve_voice(voice, info)
+    if not (voice == JAPANESE_VOICE or PIPER_VOICE.fullmatch(voice) or PLUGIN_VOICE.fullmatch(voice)):
+        raise ValueError(
+            f'"{voice}" is not a voice. Write a Piper voice like en_US-john-medium, an .onnx file, '
+            f"{JAPANESE_VOICE} for Japanese, or a livekit-agents plugin and its voice, like openai:alloy."
+        )
+    return voice
+
+
+def _language_of(voice: str) -> str | None:
+    named = PIPER_VOICE.match(voice)
+    return "ja" if voice == JAPANESE_VOICE else named["language"] if named else None
+
+
+def _check_style(style: str) -> str:
+    if style not in STYLES:
+        raise ValueError(unknown("style", style, STYLES))
+    return style
+
+
+class Noise(Strict):
+    shorthand = "bed"
+
+    bed: BedName
+    snr_db: float = Field(15.0, ge=-20, le=80)
+
+
+class Persona(Strict):
+    name: str = "default"
+    voice: Annotated[str, AfterValidator(_check_voice)] = "en_US-john-medium"
+    language: str | None = None
+    pace: float = Field(1.0, ge=0.5, le=2)
+    pitch_semitones: float = Field(0.0, ge=-6, le=6)
+    gain_db: float = Field(0.0, ge=-30, le=10)
+    hesitations: Share = 0.0  # for each word
+    style: Annotated[str, AfterValidator(_check_style)] = "neutral"
+    reaction: Milliseconds = 0.0
+    noise: Noise = Noise(bed="none")
+    about: str = ""
+
+    @property
+    def language_code(self) -> str | None:
+        """Such as "en". The agent is taken to answer in it."""
+        if self.language:
+            return re.split("[-_]", self.language.lower())[0]
+        return _language_of(Path(self.voice).name)
+
+    @model_validator(mode="after")
+    def _voice_speaks_the_language(self) -> Self:
+        own = None if self.voice.endswith(".onnx") else _language_of(self.voice)
+        if own and self.language_code != own:
+            mend = f'Write "{own}", or choose another voice.'
+            raise key_error("language", f'the voice {self.voice} does not speak "{self.language}". {mend}')
+        return self
+
+    @model_validator(mode="after")
+    def _can_hesitate(self) -> Self:
+        if self.hesitations > MAX_HESITATIONS:
+            raise key_error("hesitations", f"must be at most {MAX_HESITATIONS:.0%} of the words")
+        if self.hesitations and self.language_code not in HESITATIONS:
+            known = ", ".join(HESITATIONS)
+            raise key_error("hesitations", f'needs a "language" among {known}. In another, write them into the lines.')
+        return self

@@ -1,0 +1,51 @@
+"""What else is heard during a caller's own line: a sound, somebody else, or the caller turning away to speak."""
+
+import numpy as np
+
+from simulator.audio.dsp.levels import gain
+from simulator.audio.samples import Span, samples_in
+from simulator.spec.config.models import Models
+from simulator.spec.errors import InputError
+from simulator.spec.scenario.persona import Persona
+from simulator.spec.scenario.steps import Distraction, Overlay
+from simulator.speech import sounds
+from simulator.speech.cache import stored_clip
+from simulator.speech.lines import RenderedLine, voiced_line
+
+_AFTER_MS = 1000.0
+_BYSTANDERS = ("en_US-ljspeech-medium", "en_US-john-medium")
+_ANOTHER_PITCH = 4  # semitones
+
+
+def distraction_clip(other: Distraction, persona: Persona, rate: int, models: Models | None) -> RenderedLine:
+    if other.sound:
+        return sounds.distraction(other.sound, rate)
+    return voiced_line(other.words, persona if other.aside else _bystander_of(persona), rate, models)
+
+
+def with_overlay(
+    line: RenderedLine, meanwhile: Overlay, persona: Persona, rate: int, models: Models | None
+) -> RenderedLine:
+    clip = distraction_clip(meanwhile, persona, rate, models)
+    other, signal, pauses = clip.signal * np.float32(gain(meanwhile.gain_db)), line.signal, line.pauses
+    if meanwhile.aside:
+        first, start = pauses[0], pauses[0].end
+        signal = np.concatenate([signal[:start], other, signal[first.start :]])
+        pauses = (first, *(pause.shifted(first.length + len(other)) for pause in pauses))
+    else:
+        start = samples_in(_AFTER_MS if meanwhile.after is None else meanwhile.after, rate)
+        if (beyond := start + len(other) - len(signal)) > 0:
+            raise InputError(
+                f'"{meanwhile.text}" would end {beyond / rate:.1f} s after the line that it is "meanwhile" in. '
+                'Lower its "after", or lengthen the line.'
+            )
+        signal = signal + np.pad(other, (start, -beyond))
+    return RenderedLine(*stored_clip(signal), pauses, Span(start, start + len(other)))
+
+
+def _bystander_of(persona: Persona) -> Persona:
+    """In a language other than English there may be only the one voice, at another pitch."""
+    if persona.language_code == "en":
+        return Persona(voice=next(voice for voice in _BYSTANDERS if voice != persona.voice))
+    shift = -_ANOTHER_PITCH if persona.pitch_semitones >= 0 else _ANOTHER_PITCH
+    return persona.model_copy(update={"pitch_semitones": persona.pitch_semitones + shift, "gain_db": 0.0})

@@ -1,0 +1,1 @@
+"""The record of one call: what the caller was to do, what it did, and what the connection reported."""

@@ -1,0 +1,1 @@
+"""SIP on the network: sockets, DNS, and placing and taking calls."""

@@ -1,0 +1,167 @@
+"""Places SIP calls from the control process: tries each server, follows redirects, and waits for the answer."""
+
+import asyncio
+from dataclasses import replace
+from functools import partial
+from urllib.parse import quote
+
+from simulator.spec.targets.sip import CalledTarget, RetellSipTarget
+from simulator.spec.targets.sip_uri import SipUri, read_uri
+from simulator.tape.tape import Ending
+from simulator.transports.base import CallFailed, Dialling, EarlyMedia, Leg, cause_of, first_of
+from simulator.transports.sip.net.endpoint import SipEndpoint
+from simulator.transports.sip.net.flows import EndpointFor, ServerFlow, open_line, own_headers, try_each_server
+from simulator.transports.sip.net.leg import MediaPorts, SipLeg, SipSignalling
+from simulator.transports.sip.net.orphans import watch
+from simulator.transports.sip.net.registrant import Registrant
+from simulator.transports.sip.protocol.causes import ending_of, too_large_for
+from simulator.transports.sip.protocol.events import Ended
+from simulator.transports.sip.protocol.hops import Hop, written
+from simulator.transports.sip.protocol.ladder import Ladder
+from simulator.transports.sip.protocol.messages import Account, contact_of, in_quotes
+from simulator.transports.sip.protocol.outgoing import OutgoingCall
+from simulator.transports.watchdog import Watchdog
+
+_MAX_REDIRECTS = 5
+_REFUSES_THE_MEDIA = (415, 488, 606)
+
+
+class _NotAnswered(CallFailed):
+    def __init__(self, ending: Ending, ended: Ended | None, early_media: EarlyMedia | None) -> None:
+        super().__init__(ending, early_media)
+        self.response = ended.response if ended else None
+        self.is_unusable = ended is not None and ended.cause == "unusable"
+
+
+class SipDialer:
+    def __init__(self, watchdog: Watchdog) -> None:
+        self._watchdog = watchdog
+        self._endpoints: dict[tuple[object, ...], SipEndpoint] = {}
+        self._registrants: dict[tuple[object, ...], Registrant] = {}
+
+    async def dial(self, target: CalledTarget, dialling: Dialling, ladder: Ladder) -> Leg:
+        endpoint_for = partial(self._endpoint_for, target)
+        if target.register_as:
+            account = (target.register_as, target.username, target.password, target.proxy)
+            await self._registrants.setdefault(account, Registrant(target, endpoint_for)).register(ladder)
+        dial = partial(_Dial, target, dialling, ladder, endpoint_for)
+        if not isinstance(target, RetellSipTarget):
+            return await dial(target.uri, None).follow_redirects()
+        from simulator.transports.hosted import retell
+
+        call_id = await retell.register_phone_call(target)
+        leg = await dial(target.uri.with_user(quote(call_id, safe="")), call_id).follow_redirects()
+        leg.why_it_ended = retell.record_of(target, call_id).why_it_ended
+        return leg
+
+    async def close(self) -> None:
+        await asyncio.gather(*(registrant.close() for registrant in self._registrants.values()))
+        while self._endpoints:
+            self._endpoints.popitem()[1].close()
+
+    def _endpoint_for(self, target: CalledTarget, host: str) -> SipEndpoint:
+        key = (host, target.sip_port, target.ca_file, target.verify_tls, target.cert_file, target.key_file)
+        if key not in self._endpoints:
+            try:
+                self._endpoints[key] = SipEndpoint(
+                    (host, target.sip_port), partial(target.tls_context, is_server=False)
+                )
+            except OSError as error:
+                detail = f"Cannot open {written((host, target.sip_port))} for SIP: {cause_of(error)}."
+                raise CallFailed(Ending("simulator_error", detail)) from None
+            watch(self._endpoints[key], self._watchdog)
+        return self._endpoints[key]
+
+
+class _Dial:
+    def __init__(
+        self,
+        target: CalledTarget,
+        dialling: Dialling,
+        ladder: Ladder,
+        endpoint_for: EndpointFor,
+        to: SipUri,
+        known_as: str | None,
+    ) -> None:
+        self._target, self._dialling, self._ladder = target, dialling, ladder
+        self._endpoint_for, self._to, self._known_as = endpoint_for, to, known_as
+
+    async def follow_redirects(self) -> Leg:
+        uri = self._to
+        for _ in range(_MAX_REDIRECTS + 1):
+            try:
+                return await try_each_server(uri, self._target, partial(self._with_or_without_srtp, uri))
+            except _NotAnswered as failure:
+                response = failure.response
+                moved = contact_of(response) if response and 300 <= response.code <= 302 else None
+                if moved is None:
+                    raise
+            if uri.named_transport and not moved.named_transport:
+                moved = read_uri(f"{moved};transport={uri.named_transport}")
+            if uri.named_transport == "tls" != moved.named_transport:
+                raise CallFailed(Ending("rejected", f"It redirects to {moved}, which is not over TLS."))
+            uri = moved
+        raise CallFailed(Ending("rejected", f"It redirected over {_MAX_REDIRECTS} times, last to {uri}."))
+
+    async def _with_or_without_srtp(self, uri: SipUri, server: Hop, first_response_s: float) -> Leg:
+        """Twilio refuses SRTP on a plain trunk and plain RTP on a secure one, and either may be over TLS."""
+        invite = partial(self._invite, uri, server, first_response_s)
+        is_first = self._target.offers_srtp_first(server.transport)
+        try:
+            return await invite(is_first)
+        except _NotAnswered as refusal:
+            # Some refuse SRTP in a 200, by turning the stream down.
+            if self._target.srtp != "auto" or not (
+                refusal.ending.status in _REFUSES_THE_MEDIA or (is_first and refusal.is_unusable)
+            ):
+                raise
+            try:
+                return await invite(not is_first)
+            except CallFailed as failure:
+                raise (refusal if failure.ending.reason == "unreachable" else failure) from None
+
+    async def _invite(self, uri: SipUri, server: Hop, first_response_s: float, offers_srtp: bool) -> Leg:
+        target = self._target
+        line = await open_line(server, uri, target, self._endpoint_for, first_response_s)
+        try:
+            ports = MediaPorts(target, line, offers_srtp=offers_srtp)
+        except CallFailed:
+            line.endpoint.release(line.flow.owner)
+            raise
+        with line.endpoint.user_agent() as user_agent:
+            call = user_agent.begin(OutgoingCall, line.flow, self._account(line, uri), line.flow.owner)
+            signalling, call.ladder = SipSignalling(line.endpoint, call, line.flow, ports), self._ladder
+            call.place(uri, ports.negotiation, self._to)
+        try:
+            await first_of(signalling.rang, signalling.answered, signalling.ended, timeout_s=first_response_s)
+            if signalling.rang.done():
+                await first_of(signalling.answered, signalling.ended, timeout_s=target.ring_timeout_s)
+            if signalling.answered.done():
+                return SipLeg(signalling, target, self._known_as or call.id)
+            ended = signalling.ended.result() if signalling.ended.done() else None
+            ending = ending_of(ended, line.flow, target)
+            if signalling.rang.done() and not ended:
+                ending = Ending("no_answer", f"{line.flow} rang for {target.ring_timeout_s:g} s with no answer.")
+            early_media = ports.early_media()
+            is_unanswered = ended is None or ended.cause == "timed_out"
+            large = too_large_for(line.flow, call.unanswered_bytes) if is_unanswered else ""
+            raise _NotAnswered(replace(ending, detail=ending.detail + large), ended, early_media)
+        except BaseException:
+            ports.close()
+            await signalling.hang_up()
+            raise
+
+    def _account(self, line: ServerFlow, uri: SipUri) -> Account:
+        target = self._target
+        registered = read_uri(target.register_as) if target.register_as else None
+        user = target.caller_id or (registered and registered.user) or target.username or "ringtest"
+        if target.caller_id and ":" in target.caller_id:
+            address, user = target.caller_id, read_uri(target.caller_id).user or "ringtest"
+        else:  # a server that knows us by a login looks for its own domain there
+            host = (registered or self._to).host if registered or target.username else (line.public or line.local)[0]
+            address = f"sip:{quote(user, safe='+')}@{written((host, 0))}"
+        return replace(
+            line.account(target, user, is_sips=uri.scheme == "sips"),
+            caller=f"{in_quotes(target.caller_name or 'ringtest')} <{address}>",
+            headers=own_headers(target, self._dialling),
+        )

@@ -1,0 +1,124 @@
+"""What a target needs before a call: a way to its server, and our address as that sees it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
+from urllib.parse import quote
+
+from simulator.spec.targets.sip import SipLine
+from simulator.spec.targets.sip_uri import SipUri, read_uri
+from simulator.tape.tape import Ending
+from simulator.transports.base import CallFailed, Dialling, cause_of, first_of
+from simulator.transports.sip.net.dns import local_host_towards, locate
+from simulator.transports.sip.net.endpoint import SipEndpoint
+from simulator.transports.sip.net.tcp import CONNECT_WAIT_S
+from simulator.transports.sip.protocol.causes import connection_failure
+from simulator.transports.sip.protocol.events import Accepted, SipEvent
+from simulator.transports.sip.protocol.hops import Address, Hop, hop_of, is_numeric, written
+from simulator.transports.sip.protocol.messages import Account, new_call_id
+from simulator.transports.sip.protocol.registration import Enquiry
+from simulator.transports.sip.protocol.usage import Usage
+
+RUN_HEADER, CALL_HEADER = "X-Ringtest-Run", "X-Ringtest-Call"
+
+_ENQUIRY_WAIT_S = 4
+
+_Result = TypeVar("_Result")
+EndpointFor = Callable[[str], SipEndpoint]  # by the address of the interface
+
+
+@dataclass(frozen=True)
+class ServerFlow:
+    """A way to one server. Its flow's owner is the Call-ID that is to use it."""
+
+    endpoint: SipEndpoint
+    flow: Hop
+    local: Address
+    public: Address | None = None
+
+    def account(self, target: SipLine, user: str, *, is_sips: bool = False) -> Account:
+        flow, address = self.flow, written(self.public or self.local)
+        transport = f";transport={flow.transport}" if flow.is_stream and not is_sips else ""
+        proxy = read_uri(target.proxy) if target.proxy else None
+        return Account(
+            Hop(flow.transport, *self.local),
+            f"<{'sips' if is_sips else 'sip'}:{quote(user, safe='+')}@{address}{transport}>",
+            f"<sip:ringtest@{written((self.local[0], 0))}>",
+            (target.username, target.password.get_secret_value()) if target.username and target.password else None,
+            (f"<{proxy}{'' if 'lr' in proxy.parameters else ';lr'}>",) if proxy else (),
+        )
+
+    async def first_event(self, usage: Usage, act: Callable[[], None], timeout_s: float) -> SipEvent | None:
+        """That follows the act, if one does in time."""
+        first: asyncio.Future[SipEvent] = asyncio.get_running_loop().create_future()
+        self.endpoint.watchers[usage.id] = lambda event: None if first.done() else first.set_result(event)
+        with self.endpoint.user_agent():
+            act()
+        await first_of(first, timeout_s=timeout_s)
+        return first.result() if first.done() else None
+
+
+def own_headers(target: SipLine, dialling: Dialling) -> tuple[tuple[str, str], ...]:
+    return (RUN_HEADER, dialling.run_id), (CALL_HEADER, dialling.call_id), *target.header_values.items()
+
+
+async def try_each_server(uri: SipUri, target: SipLine, attempt: Callable[[Hop, float], Awaitable[_Result]]) -> _Result:
+    """RFC 3263, section 4.3. `attempt` is told how long to wait for a first response.
+
+    The first failure is the one to report, if the others only could not be reached.
+    """
+    servers, failures = await _servers_of(uri, target), []
+    for server in servers:
+        try:
+            return await attempt(server, target.ring_timeout_s if server is servers[-1] else CONNECT_WAIT_S)
+        except CallFailed as failure:
+            if failure.ending.reason != "unreachable" and failure.ending.status != 503:
+                raise
+            failures.append(failure)
+    raise min(failures, key=lambda failure: failure.ending.reason == "unreachable")
+
+
+async def _servers_of(uri: SipUri, target: SipLine) -> list[Hop]:
+    first = read_uri(target.proxy) if target.proxy else uri
+    transport = first.named_transport or uri.named_transport
+    try:
+        return await locate(hop_of(first, hop_of(uri).transport), may_use_tcp=transport is None)
+    except OSError as error:
+        raise CallFailed(Ending("unreachable", f"Cannot find {first.host}: {cause_of(error)}.")) from None
+
+
+async def open_line(
+    server: Hop, uri: SipUri, target: SipLine, endpoint_for: EndpointFor, timeout_s: float
+) -> ServerFlow:
+    flow = server._replace(owner=new_call_id())
+    try:
+        host = local_host_towards(flow.address)
+    except OSError as error:
+        raise CallFailed(connection_failure(error, flow)) from None
+    endpoint = endpoint_for(host)
+    try:
+        local = await endpoint.streams.open(flow, timeout_s) if flow.is_stream else (host, endpoint.address[1])
+        line = ServerFlow(endpoint, flow, local)
+        if target.public_address == "auto":
+            return replace(line, public=await _address_seen_by_server(line, uri, target))
+        return replace(line, public=(target.public_address, local[1]) if target.public_address else None)
+    except OSError as error:
+        raise CallFailed(connection_failure(error, flow)) from None
+    except BaseException:
+        endpoint.release(flow.owner)
+        raise
+
+
+async def _address_seen_by_server(line: ServerFlow, uri: SipUri, target: SipLine) -> Address | None:
+    """A server says so only if that differs from our Via, or it knows rport."""
+    with line.endpoint.user_agent() as user_agent:
+        enquiry = user_agent.begin(Enquiry, line.flow, line.account(target, "ringtest"))
+    event = await line.first_event(enquiry, partial(enquiry.send, uri), _ENQUIRY_WAIT_S)
+    if not isinstance(event, Accepted):
+        detail = f'{line.flow} did not answer the OPTIONS by which "public_address: auto" finds our address.'
+        raise CallFailed(Ending("unreachable", detail))
+    if event.seen_as and is_numeric(event.seen_as[0]) and (":" in event.seen_as[0]) == (":" in line.local[0]):
+        return event.seen_as[0], event.seen_as[1] or line.local[1]
+    return None

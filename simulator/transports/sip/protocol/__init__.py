@@ -1,0 +1,1 @@
+"""SIP with no socket or clock: messages, transactions, dialogs and offer/answer."""

@@ -1,0 +1,62 @@
+"""Where a SIP message goes next."""
+
+import ipaddress
+from typing import Literal, NamedTuple
+
+from simulator.spec.targets.sip_uri import SipUri
+
+Address = tuple[str, int]
+Transport = Literal["udp", "tcp", "tls"]
+
+DEFAULT_PORTS: dict[Transport, int] = {"udp": 5060, "tcp": 5060, "tls": 5061}
+
+_PRIVATE = [
+    ipaddress.ip_network(network)
+    for network in ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "127.0.0.0/8", "fc00::/7", "::1")
+]
+
+
+class Hop(NamedTuple):
+    transport: Transport
+    host: str
+    port: int = 0  # 0 leaves it to DNS
+    name: str = ""  # that was looked up to find the host, and that its certificate must have
+    owner: str = ""  # of the connection. Each call has its own, so that a broken one ends no other call.
+
+    def __str__(self) -> str:
+        return written((self.host, self.port)) + ("" if self.transport == "udp" else f" ({self.transport.upper()})")
+
+    @property
+    def address(self) -> Address:
+        return self.host, self.port
+
+    @property
+    def is_stream(self) -> bool:
+        return self.transport != "udp"
+
+
+def hop_of(uri: SipUri, by_default: Transport = "udp") -> Hop:
+    transport = uri.named_transport if uri.named_transport in DEFAULT_PORTS else by_default
+    return Hop(transport, uri.host, uri.port or (DEFAULT_PORTS[transport] if is_numeric(uri.host) else 0))
+
+
+def written(address: Address) -> str:
+    host, port = address
+    return (f"[{host}]" if ":" in host else host) + (f":{port}" if port else "")
+
+
+def is_numeric(host: str) -> bool:
+    try:
+        ipaddress.ip_address(host)
+    except ValueError:
+        return False
+    return True
+
+
+def is_private(host: str) -> bool:
+    return is_numeric(host) and any(ipaddress.ip_address(host) in network for network in _PRIVATE)
+
+
+def is_hidden_from(host: str, other: str) -> bool:
+    """Whether the first is behind a NAT, as seen from the second."""
+    return is_private(host) and not is_private(other)

@@ -1,0 +1,96 @@
+"""What calls and registrations share: a Call-ID, a ladder, and requests that meet a challenge."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from sipmessage import Request, Response
+
+from simulator.transports.sip.protocol.dialog import Dialog
+from simulator.transports.sip.protocol.digest import Authoriser
+from simulator.transports.sip.protocol.events import Cause, Ended, SipEvent
+from simulator.transports.sip.protocol.hops import Hop
+from simulator.transports.sip.protocol.ladder import Ladder
+from simulator.transports.sip.protocol.messages import KEEP_ALIVE, Account
+from simulator.transports.sip.protocol.transactions import Outcome, Repeating, Transactions
+
+_KEEP_ALIVE_S = 15  # many NATs forget a UDP path after 30 s, and the agent's BYE would then be lost
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """All that another process needs to end a usage."""
+
+    kind: type["Usage"]
+    call_id: str
+    flow: Hop
+    account: Account
+    dialogs: tuple[Dialog, ...] = ()  # a call's own, or the early ones of a call that rings
+    request: bytes = b""  # the INVITE of a call that rings, or the last REGISTER
+    tag: str = ""  # ours
+
+
+class Usage:
+    """It produces exactly one `Ended`."""
+
+    def __init__(
+        self, transactions: Transactions, emit: Callable[[SipEvent], None], call_id: str, flow: Hop, account: Account
+    ) -> None:
+        self.id = call_id
+        self.ladder = Ladder()
+        self.has_ended = False
+        self._transactions = transactions
+        self._emit = emit
+        self._flow = flow
+        self._account = account
+        transactions.after(_KEEP_ALIVE_S, self._keep_alive)
+
+    @property
+    def hop(self) -> Hop:
+        return self._flow
+
+    def on_unreachable(self, hop: Hop, why: str) -> None:
+        pass
+
+    def snapshot(self) -> Snapshot | None:
+        """None if it leaves nothing open at the far end."""
+        return None
+
+    def end_from(self, snapshot: Snapshot) -> None:
+        """For a new usage, in the place of the one that gave the snapshot."""
+        raise NotImplementedError
+
+    def _request(
+        self,
+        build: Callable[[], tuple[Request, Hop]],
+        on_outcome: Callable[[Request, Outcome], None],
+        authoriser: Authoriser | None = None,
+    ) -> None:
+        """`build` is called again for each challenge that we can meet."""
+        authoriser = authoriser or Authoriser(self._account.login)
+        request, hop = build()
+        authoriser.sign(request)
+
+        def on_any(outcome: Outcome) -> None:
+            if isinstance(outcome, Response) and self._is_wanted(request) and authoriser.takes_up(outcome):
+                self._request(build, on_outcome, authoriser)
+            else:
+                on_outcome(request, outcome)
+
+        self._on_sent(request, self._transactions.send_request(request, hop, on_any))
+
+    def _is_wanted(self, request: Request) -> bool:
+        return True
+
+    def _on_sent(self, request: Request, sending: Repeating) -> None:
+        pass
+
+    def _keep_alive(self) -> None:
+        if not self.has_ended:
+            # Our Contact names the first way, though our own requests may since take another.
+            self._transactions.outbox += [(KEEP_ALIVE, hop) for hop in {self.hop, self._flow}]
+            self._transactions.after(_KEEP_ALIVE_S, self._keep_alive)
+
+    def _end(self, cause: Cause, why: str = "", response: Response | None = None) -> None:
+        if not self.has_ended:
+            self.has_ended = True
+            self._emit(Ended(self.id, cause, why, response))
