@@ -132,7 +132,7 @@ def test_tick_load_is_reported_twice_a_second():
 
 
 @pytest.mark.parametrize(
-    ("strain", "calls"),
+    ("tick_load", "calls"),
     [
         (TickLoad(20, 0.2, 0), 128),  # mostly the tick's own cost
         (TickLoad(100, 0.25, 0), 240),
