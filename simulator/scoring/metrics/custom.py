@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from importlib.metadata import entry_points
 
 from simulator.audio.samples import Signal
 from simulator.scoring import observations
@@ -13,8 +12,9 @@ from simulator.scoring.events import events_of, speech_of
 from simulator.scoring.metrics.definition import Direction, Metric
 from simulator.scoring.records import Event, Speech
 from simulator.spec.errors import InputError
+from simulator.spec.registry import Registry
 
-ENTRY_POINT_GROUP = "ringtest.metrics"
+METRICS = Registry("ringtest.metrics", "metric", Metric, "Decorate its function with @simulator.metric(...).")
 
 
 @dataclass(frozen=True)
@@ -98,15 +98,10 @@ def _checked(value: float | None, unit: str) -> float | None:
 
 def installed_metrics(taken: Collection[str]) -> dict[str, Metric]:
     found: dict[str, Metric] = {}
-    for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name):
-        source = f'the installed metric "{entry.name}" ({entry.value})'
-        try:
-            loaded = entry.load()
-        except Exception as error:
-            raise InputError(f"{source} cannot be loaded: {error!r}") from None
-        if not isinstance(loaded, Metric):
-            raise InputError(f"{source} is not a metric. Decorate its function with @simulator.metric(...).")
+    for entry in METRICS:
+        loaded = METRICS.load(entry)
         if loaded.name in taken or loaded.name in found or not re.fullmatch(r"[a-z][a-z0-9_]*", loaded.name):
+            source = METRICS.describe(entry)
             raise InputError(f'{source} cannot be named "{loaded.name}". Give it a lower-case name of its own.')
         found[loaded.name] = loaded
     return found
