@@ -5,7 +5,8 @@ import pytest
 
 from simulator.audio.samples import to_signal
 from simulator.audio.vad import silero, silero_network
-from simulator.audio.vad.silero_network import MatrixNetwork, OnnxNetwork, model_file
+from simulator.spec.errors import InputError
+from tests.support.silero_onnx import OnnxNetwork
 from tests.support.virtual import _speeches
 
 
@@ -24,10 +25,9 @@ def streamed(*signals):
 
 
 def test_the_matrices_give_the_models_own_probabilities_live_and_afterwards(signal, monkeypatch):
-    assert isinstance(silero_network.load_network(), MatrixNetwork)
     later = np.roll(signal, 5000)
     live, afterwards = streamed(signal, later), silero.speech_probability(signal)
-    original = OnnxNetwork(model_file().read_bytes())
+    original = OnnxNetwork()
     monkeypatch.setattr(silero, "load_network", lambda: original)
     expected = streamed(signal, later)
     assert 0.3 < np.mean(expected > silero.SPEECH) < 0.8
@@ -36,9 +36,11 @@ def test_the_matrices_give_the_models_own_probabilities_live_and_afterwards(sign
     assert np.abs(silero.speech_probability(signal) - expected[0]).max() < 1e-4
 
 
-def test_another_release_of_the_model_is_left_to_onnx_runtime(monkeypatch):
-    monkeypatch.setattr(silero_network, "_KNOWN_FILE", "another")
-    assert isinstance(silero_network.load_network.__wrapped__(), OnnxNetwork)
+def test_another_release_of_the_model_is_refused(tmp_path, monkeypatch):
+    (other := tmp_path / "silero_vad.onnx").write_bytes(silero_network.model_file().read_bytes() + b"\0")
+    monkeypatch.setattr(silero_network, "model_file", lambda: other)
+    with pytest.raises(InputError, match=r"not the release.*pipecat-ai"):
+        silero_network.load_network.__wrapped__()
 
 
 def test_an_empty_signal_has_no_windows():

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-SESSION = "from simulator.audio.vad import silero_network as it; it.OnnxNetwork(it.model_file().read_bytes())"
+SESSION = "from tests.support.silero_onnx import OnnxNetwork; OnnxNetwork()"
 
 
 @pytest.mark.parametrize("code", [SESSION, "import examples, onnxruntime"])

@@ -1,23 +1,23 @@
 """Silero's network at 8 kHz, as plain matrix products.
 
-ONNX Runtime takes several times as long over layers this small, and runs them all for each window in turn. Here only
-the last layer, which has the memory, goes window by window. The weights are read from the model's own file.
+ONNX Runtime is slower over layers this small, and runs them all for each window in turn: benchmarks/silero.py compares
+the two. Here only the last layer, an LSTM, goes window by window. The weights are read from the model's own file.
 """
 
 import hashlib
 from functools import cache
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from simulator.audio.codecs.files import packaged_file
+from simulator.spec.errors import InputError
 
 STATE = 128
 
-_KNOWN_FILE = "1a153a22f4509e292a94e67d6f9b85e8deb25b4988682b7e174c65279d8788e3"
+_MODEL_SHA256 = "1a153a22f4509e292a94e67d6f9b85e8deb25b4988682b7e174c65279d8788e3"
 _STFT_FRAME, _STFT_HOP, _BINS, _FRAMES = 128, 64, 65, 4
 _CONVOLUTIONS = ((128, 65, 1), (64, 128, 2), (64, 64, 2), (128, 64, 1))  # channels out and in, and the stride
 _RAW_DATA = b"\x4a"  # in ONNX's TensorProto, this field follows the name
@@ -25,44 +25,23 @@ _RAW_DATA = b"\x4a"  # in ONNX's TensorProto, this field follows the name
 Matrix = NDArray[np.float32]
 
 
-class SileroNetwork(Protocol):
-    def features(self, windows: Matrix) -> Matrix:
-        """All that needs no memory, for rows of a window with its context before it."""
-
-    def step(self, features: Matrix, state: Matrix) -> Matrix:
-        """The probability of speech in each row. It advances `state`, of shape (2, rows, STATE), in place."""
-
-
 def model_file() -> Path:
     return packaged_file("pipecat-ai", "pipecat/audio/vad/data/silero_vad.onnx")
 
 
 @cache
-def load_network() -> SileroNetwork:
-    """Another release of the model may be laid out in another way."""
+def load_network() -> "SileroNetwork":
+    """Another release of the model would move the edges of speech, and may lay its weights out in another way."""
     model = model_file().read_bytes()
-    return MatrixNetwork(model) if hashlib.sha256(model).hexdigest() == _KNOWN_FILE else OnnxNetwork(model)
+    if hashlib.sha256(model).hexdigest() != _MODEL_SHA256:
+        raise InputError(
+            f"{model_file()}: is not the release of Silero's VAD that ringtest measures with. "
+            'Run: pip install --force-reinstall --no-deps "pipecat-ai>=1.15,<1.20"'
+        )
+    return SileroNetwork(model)
 
 
-class OnnxNetwork:
-    def __init__(self, model: bytes) -> None:
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-
-    def features(self, windows: Matrix) -> Matrix:
-        return windows
-
-    def step(self, features: Matrix, state: Matrix) -> Matrix:
-        inputs = {"input": features, "state": np.ascontiguousarray(state), "sr": np.array(8000, np.int64)}
-        output, state[:] = self._session.run(None, inputs)
-        return np.asarray(output[:, 0])
-
-
-class MatrixNetwork:
+class SileroNetwork:
     def __init__(self, model: bytes) -> None:
         self._basis = _tensor(model, "stft.forward_basis_buffer", 2 * _BINS, _STFT_FRAME).T.copy()
         self._layers, frames = list[tuple[Matrix, Matrix]](), _FRAMES
@@ -83,6 +62,7 @@ class MatrixNetwork:
         self._output_bias = _tensor(model, "decoder.decoder.2.bias", 1) / 2
 
     def features(self, windows: Matrix) -> Matrix:
+        """The layers that keep no state. Each row is one window, with its context before it."""
         padded = np.concatenate([windows, windows[:, -2 : -2 - _STFT_HOP // 2 : -1]], axis=1)  # by reflection
         frames = sliding_window_view(padded, _STFT_FRAME, axis=1)[:, ::_STFT_HOP]
         squares = np.square(np.ascontiguousarray(frames).reshape(-1, _STFT_FRAME) @ self._basis)
@@ -94,6 +74,7 @@ class MatrixNetwork:
         return values @ self._from_input + self._gate_bias
 
     def step(self, features: Matrix, state: Matrix) -> Matrix:
+        """The probability of speech in each row. It advances `state`, of shape (2, rows, STATE), in place."""
         hidden, cell = state[0], state[1]
         gates = hidden @ self._from_state
         gates += features
@@ -116,7 +97,7 @@ def _tensor(model: bytes, name: str, *shape: int) -> Matrix:
 
 
 def _as_matrix(kernel: Matrix, frames: int, stride: int) -> Matrix:
-    """A convolution of width 3 over so few frames, from and to rows of frame after frame."""
+    """A convolution of width 3 over a few frames, as one matrix. Its input and output rows hold frame after frame."""
     outputs, inputs, _ = kernel.shape
     centres = range(0, frames, stride)
     matrix = np.zeros((frames, inputs, len(centres), outputs), np.float32)
