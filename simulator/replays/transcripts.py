@@ -12,6 +12,7 @@ from simulator.replays.json_turns import calls_of, turns_of
 from simulator.replays.speakers import are_the_agents
 from simulator.replays.written_lines import NOT_SPOKEN
 from simulator.spec.errors import InputError, Problem
+from simulator.spec.loading.text_file import read_text
 
 SUFFIXES = (".txt", ".json")
 
@@ -60,10 +61,7 @@ def entries_in(data: Any, number: int | None = None) -> list[TranscriptEntry]:
 
 
 def _content_of(path: Path) -> Any:
-    if path.stat().st_size > _MAX_BYTES:
-        raise ValueError("is larger than the limit of 5 MB")
-    content = path.read_bytes()
-    text = content.decode(json.detect_encoding(content))
+    text = read_text(path, _MAX_BYTES)
     return json.loads(text) if re.match(r'\s*(\{|\[\s*[{\[\]"])', text) else text
 
 
@@ -71,10 +69,6 @@ def _content_of(path: Path) -> Any:
 def _blaming(path: Path, number: int | None = None) -> Iterator[None]:
     try:
         yield
-    except OSError as error:
-        raise InputError(Problem(f"cannot be read: {error.strerror}", str(path))) from None
-    except UnicodeDecodeError:
-        raise InputError(Problem("is no transcript: it is not text in UTF-8", str(path))) from None
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(Problem(f"is not valid JSON: {error}", str(path))) from None
     except ValueError as error:

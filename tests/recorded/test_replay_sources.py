@@ -197,9 +197,9 @@ def test_the_original_does_not_pass_a_threshold_that_it_has_no_sample_for(in_tmp
     assert made.original_verdict == verdict
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
-def test_a_transcript_is_read_in_any_unicode_encoding(tmp_path, encoding):
-    (path := tmp_path / "call.txt").write_bytes("Agent: The café.\r\nCaller: Hello.\r\n".encode(encoding))
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_transcript_is_read_by_its_byte_order_mark(tmp_path, encoding):
+    (path := tmp_path / "call.txt").write_bytes("\ufeffAgent: The café.\r\nCaller: Hello.\r\n".encode(encoding))
     assert read_entries(path) == [TranscriptEntry(True, "The café."), TranscriptEntry(False, "Hello.")]
 
 

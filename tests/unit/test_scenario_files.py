@@ -70,13 +70,17 @@ def load(content):
         ("steps:\n  - say: Hi.\n  - expect:\n      contains: a\n      dtmf:\n", 5, "is empty"),
         ("verify:\nsteps: [hangup]\n", 1, "is empty"),
         ("steps:\n\xa0\xa0- say: Hi.\n", 2, "no-break"),
-        ("steps:\n  \u2013 say: Hi.\n", 2, "not a dash"),
-        ("steps:\n  -say: Hi.\n", 2, "a space after"),
+        ("steps:\n  \u2013 say: Hi.\n", 1, 'with a "- " before each item'),
+        ("steps:\n  -say: Hi.\n", 1, 'with a "- " before each item'),
         ("steps:\n  - say: \xe9\n\x1a", 3, "U+001A"),
         ("steps: [hangup]\n---\nsteps: [hangup]\n", 3, "second document"),
         ("```yaml\nsteps: [hangup]\n```\n", 1, "Markdown fence"),
         ("steps: &all [*all]\n", 1, "as an alias"),
         (b"steps:\n  - say: caf\xe9\n", 2, "UTF-8"),
+        ("steps:\n  - say: room #4\n".encode("utf-16"), 2, "start of a comment"),
+        ("steps:\r\n  - say: Hi.\r\n  - say: room #4\r\n", 3, "start of a comment"),
+        ("steps:\n  - say: Hi.\n  \u2013 say: Ho.\n", 3, "not valid YAML"),
+        ("matrix: {sum: [1,500 dollars]}\nsteps: [say: '{{sum}}']\n", 1, 'splits "1,500 dollars"'),
     ],
     ids=lambda value: str(value)[:40],
 )
@@ -128,11 +132,16 @@ def test_json_may_escape_any_character():
 
 
 @pytest.mark.parametrize(
-    ("encoding", "newline"), [("utf-8-sig", "\n"), ("utf-8", "\r\n"), ("utf-16", "\r\n"), ("utf-16-le", "\r")]
+    ("encoding", "newline"), [("utf-8-sig", "\n"), ("utf-8", "\r\n"), ("utf-16", "\r\n"), ("utf-16", "\r")]
 )
 def test_files_read_the_same_however_they_were_saved(encoding, newline):
     content = "steps:\n  - say: Un café.\n  - wait: 1.5 s\n"
     assert load(content.replace("\n", newline).encode(encoding)) == load(content)
+
+
+def test_utf_16_with_no_byte_order_mark_is_refused_by_name():
+    with pytest.raises(InputError, match="UTF-16 with a byte order mark"):
+        load("steps: [hangup]\n".encode("utf-16-le"))
 
 
 def test_an_alias_bomb_is_refused():

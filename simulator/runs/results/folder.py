@@ -8,6 +8,7 @@ from pathlib import Path
 
 from simulator.runs.results.result import CALLS_FILE, MAX_CALLS_IN_DOCUMENT, RESULT_FILE, CallResult, RunResult
 from simulator.spec.errors import InputError, Problem
+from simulator.spec.loading.text_file import decode
 
 REPORT_FILE = "report.html"
 JOURNAL_FILE = "journal.jsonl"
@@ -28,7 +29,7 @@ def load_result(path: Path, option: str) -> RunResult:
     """From a run's folder, or from its result file."""
     file = path / RESULT_FILE if path.is_dir() else path
     try:
-        result = RunResult.model_validate_json(file.read_bytes())
+        result = RunResult.model_validate_json(decode(file.read_bytes()))
         if not result.calls and result.planned_calls > MAX_CALLS_IN_DOCUMENT:
             lines = file.with_name(CALLS_FILE).read_bytes().splitlines()
             result.calls = [CallResult.model_validate_json(line) for line in lines]
@@ -36,6 +37,10 @@ def load_result(path: Path, option: str) -> RunResult:
         raise InputError(Problem(f"{error.filename}: {error.strerror}. Name a run's folder.", option)) from None
     except ValueError:
         raise InputError(Problem(f"{file} is not a result, or is from a newer ringtest", option)) from None
+    return with_plain_paths(result, file, option)
+
+
+def with_plain_paths(result: RunResult, file: Path, option: str) -> RunResult:
     if not all(map(has_plain_paths, result.calls)):
         raise InputError(Problem(f"{file} has a call whose id or files lie outside its folder", option))
     return result

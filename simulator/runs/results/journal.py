@@ -18,7 +18,7 @@ from simulator.audio.codecs import g711
 from simulator.runs.execute.unscored import SCORE_IT_AGAIN, unscored, whole_tape
 from simulator.runs.plan.plan import Plan, PlannedCall
 from simulator.runs.results.conclude import judge_run, unconcluded
-from simulator.runs.results.folder import JOURNAL_FILE, call_path, has_plain_paths, load_result
+from simulator.runs.results.folder import JOURNAL_FILE, call_path, load_result, with_plain_paths
 from simulator.runs.results.result import (
     CALLS_FILE,
     MAX_CALLS_IN_DOCUMENT,
@@ -131,9 +131,7 @@ def open_run(folder: Path, option: str) -> RunResult:
         raise InputError(Problem(f"{error.filename}: {error.strerror}", option)) from None
     except ValueError:
         raise InputError(Problem(f"{folder / JOURNAL_FILE} is damaged, or is from a newer ringtest", option)) from None
-    if not all(map(has_plain_paths, result.calls)):
-        raise InputError(Problem(f"{folder / JOURNAL_FILE} has a call whose files lie outside its folder", option))
-    return result
+    return with_plain_paths(result, folder / JOURNAL_FILE, option)
 
 
 def _is_being_written(file: BinaryIO) -> bool:
@@ -145,11 +143,9 @@ def _is_being_written(file: BinaryIO) -> bool:
 
 
 def _cut_short(file: BinaryIO, folder: Path) -> RunResult:
-    heading, calls, dials = (
-        _Heading.model_validate_json(file.readline()),
-        dict[int, CallResult](),
-        dict[int, _DialRecord](),
-    )
+    heading = _Heading.model_validate_json(file.readline())
+    calls: dict[int, CallResult] = {}
+    dials: dict[int, _DialRecord] = {}
     for entry in (_ENTRY.validate_json(line) for line in file if line.endswith(b"\n")):
         if isinstance(entry, _DialRecord):
             dials[entry.index] = entry

@@ -1,4 +1,4 @@
-"""A person's word on a finding. It is kept beside the finding, and changes no verdict."""
+"""A reviewer's decision on a finding. It is kept beside the finding, and changes no verdict."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from simulator.runs.results.result import CallResult, Ruling, RunResult
 from simulator.scoring.records import Finding, Verdict
 from simulator.spec.errors import InputError, Problem
+from simulator.spec.loading.text_file import decode
 
 
 class ExportedRuling(Ruling):
@@ -34,7 +35,7 @@ def exported(run_id: str, call: CallResult) -> Iterator[ExportedRuling]:
 def take_rulings(result: RunResult, file: Path) -> int:
     """From an export. Of two on one finding, the later stands. Returns how many it held for this run."""
     try:
-        rows = Export.model_validate_json(file.read_bytes()).rulings
+        rows = Export.model_validate_json(decode(file.read_bytes())).rulings
     except OSError as error:
         raise InputError(Problem(f"cannot be read: {error.strerror}", str(file))) from None
     except ValueError:

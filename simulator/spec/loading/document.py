@@ -15,6 +15,7 @@ KeyPath = tuple[str | int, ...]
 Model = TypeVar("Model", bound=BaseModel)
 
 MAX_PROBLEMS_SHOWN = 10
+JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")  # a longer one is an id, and stays text
 
 _CHARACTERS_PER_VALUE = 50
 _PLAIN_MESSAGES = {
@@ -58,8 +59,7 @@ def _typed_as_json(value: Any) -> Any:
     if isinstance(value, list):
         return [_typed_as_json(item) for item in value]
     if isinstance(value, Unquoted):
-        is_literal = re.fullmatch(r"true|false|-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?", value)
-        return json.loads(value) if is_literal else str(value)
+        return json.loads(value) if value in ("true", "false") or JSON_NUMBER.fullmatch(value) else str(value)
     return value
 
 

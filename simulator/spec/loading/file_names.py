@@ -5,7 +5,7 @@ import os
 
 def as_text(name: str | os.PathLike[str]) -> str:
     r"""A byte that is not UTF-8 is spelt like \xe9, so that two names stay two."""
-    return os.fspath(name).encode(errors="surrogateescape").decode(errors="backslashreplace")
+    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 def is_text(name: str) -> bool:

@@ -189,8 +189,8 @@ def files_beside(samples: Iterable[DatasetItem], path: Path) -> list[Path]:
     theirs = {sample.folder for sample in samples}
 
     def is_a_scenario(file: Path) -> bool:
-        with suppress(OSError), file.open("rb") as content:
-            return file.suffix != ".json" or b'"steps"' in content.read(MAX_FILE_BYTES)
+        with suppress(OSError), file.open("rb") as content:  # in UTF-16, each of the letters has a zero beside it
+            return file.suffix != ".json" or b'"steps"' in content.read(MAX_FILE_BYTES).replace(b"\0", b"")
         return True  # so that reading it reports why it cannot be
 
     return [
