@@ -9,7 +9,6 @@ import signal
 import socket
 import subprocess
 import sys
-import time
 import traceback
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
@@ -18,6 +17,8 @@ from multiprocessing.connection import Connection
 from multiprocessing.reduction import send_handle
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
+
+from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fixed
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -98,7 +99,11 @@ class Child:
 
 
 class WorkerPool:
-    """Runs functions in children of low priority, so that they never take a core from a live call."""
+    """Runs functions in children of low priority, so that they never take a core from a live call.
+
+    No library's pool fits. concurrent.futures and loky cannot stop a running job, and outlive a killed parent. Pebble
+    starts all its workers at once, and breaks if an idle one is killed. anyio imports the user's main module again.
+    """
 
     def __init__(
         self,
@@ -172,7 +177,7 @@ def _work(connection: Connection) -> None:
     niceness, name, preload = connection.recv()
     with suppress(OSError):  # for ps and top, on Linux
         Path("/proc/self/comm").write_text(f"rt-{name}")
-    _stand_back(niceness)
+    _lower_priority(niceness)
     importlib.import_module(preload)
     while True:
         function, args, kwargs = connection.recv()
@@ -184,22 +189,21 @@ def _work(connection: Connection) -> None:
         connection.send(reply)
 
 
-def _stand_back(niceness: int) -> None:
+def _lower_priority(niceness: int) -> None:
     os.nice(niceness)
     if sys.platform != "linux":
         return
     with suppress(OSError):  # it then takes no core from another process when it wakes
         os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     # Linux shares the cores evenly among sessions, and ours has only us in it. So the session must be made nice too.
-    for _ in range(10):
-        try:
-            Path("/proc/self/autogroup").write_text(str(niceness))
-        except BlockingIOError:  # it takes one such write in 100 ms
-            time.sleep(0.1)
-        except OSError:
-            return
-        else:
-            return
+    with suppress(OSError):
+        _set_session_niceness(niceness)
+
+
+# The kernel takes one such write in 100 ms.
+@retry(retry=retry_if_exception_type(BlockingIOError), wait=wait_fixed(0.1), stop=stop_after_attempt(10), reraise=True)
+def _set_session_niceness(niceness: int) -> None:
+    Path("/proc/self/autogroup").write_text(str(niceness))
 
 
 def share_one_heap() -> None:

@@ -1,14 +1,14 @@
 """Requests to a ringtest service. Each is safe to repeat, so a restart or an outage there is waited out."""
 
-import asyncio
 import json
 import os
 from collections.abc import Awaitable, Callable
-from contextlib import ExitStack
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import aiohttp
+from tenacity import AsyncRetrying, retry_if_exception_type, stop_before_delay, wait_exponential
 
 from simulator.spec.config.service import TOKEN_VARIABLE
 from simulator.spec.errors import InputError, Problem
@@ -18,12 +18,22 @@ from simulator.transports.proxy import proxy_for
 
 PATIENCE_S = 15.0
 
-_Read = TypeVar("_Read")
+_Reader = Callable[[aiohttp.ClientResponse], Awaitable[Any]]
+_TIMEOUT = aiohttp.ClientTimeout(total=None, connect=10, sock_read=120)
+_BACK_OFF = wait_exponential(0.5, max=5)
 _TRIED_AGAIN = (408, 429, 500, 502, 503, 504)
 
 
 class ServiceAway(ConnectionError):
     """The service could not be reached, so nothing can be said of the agent."""
+
+
+class _Unavailable(ServiceAway):
+    """Another try may do better."""
+
+    def __init__(self, why: str, retry_after_s: float) -> None:
+        super().__init__(why)
+        self.retry_after_s = retry_after_s
 
 
 class Refused(InputError):
@@ -51,7 +61,7 @@ class ServiceClient:
 
     async def json(self, method: str, path: str, body: object = None, headers: dict[str, str] | None = None) -> Any:
         """A body that is a path is that file."""
-        return await self._request(method, path, lambda response: response.json(), body, headers or {})
+        return await self._retrying()(self._request, method, path, aiohttp.ClientResponse.json, body, headers or {})
 
     async def download(self, path: str, file: Path) -> None:
         async def save(response: aiohttp.ClientResponse) -> None:
@@ -61,55 +71,44 @@ class ServiceClient:
                     sink.write(piece)
             partial.replace(file)
 
-        await self._request("GET", path, save, None, {})
+        await self._retrying()(self._request, "GET", path, save, None, {})
 
-    async def _request(
-        self,
-        method: str,
-        path: str,
-        read: Callable[[aiohttp.ClientResponse], Awaitable[_Read]],
-        body: object,
-        headers: dict[str, str],
-    ) -> _Read:
-        loop, back_off_s = asyncio.get_running_loop(), 0.25
-        deadline = loop.time() + self.patience_s
-        timeout = aiohttp.ClientTimeout(total=None, connect=10, sock_read=120)
-        while True:
-            retry_after = ""
-            try:
-                with ExitStack() as files:
-                    sent: Any = (
-                        {"data": files.enter_context(body.open("rb"))} if isinstance(body, Path) else {"json": body}
-                    )
-                    async with (
-                        aiohttp.ClientSession(
-                            timeout=timeout, headers=self._headers | headers, proxy=proxy_for(self.url)
-                        ) as session,
-                        session.request(method, self.url + path, allow_redirects=False, **sent) as response,
-                    ):
-                        if response.status < 300:
-                            return await read(response)
-                        why = self._why_refused(response.status, await response.text(errors="replace"))
-                        retry_after = response.headers.get("Retry-After", "")
-            except (aiohttp.ContentTypeError, json.JSONDecodeError):
-                raise self.not_a_service() from None
-            except aiohttp.ClientSSLError as error:
-                advice = "Check its certificate. The service itself speaks plain http."
-                raise ServiceAway(f"{self.url}: TLS failed ({type(error.os_error).__name__}). {advice}") from None
-            except aiohttp.ClientProxyConnectionError as error:
-                why = f"cannot connect to the proxy {error.host}:{error.port}"
-            except aiohttp.ClientHttpProxyError as error:
-                why = f"the proxy answered HTTP {error.status}"
-            except aiohttp.ClientConnectorError as error:
-                why = f"cannot connect ({type(error.os_error).__name__})"
-            except (aiohttp.ClientError, TimeoutError) as error:
-                why = f"the request failed ({type(error).__name__})"
-            asked_s = float(retry_after) if retry_after.isdecimal() else 0
-            if loop.time() + max(back_off_s, asked_s) > deadline:
-                raise ServiceAway(f"{self.url}: {why}")
-            self.on_trouble(f"Still trying {self.url}: {why}")
-            back_off_s = min(2 * back_off_s, 5)
-            await asyncio.sleep(max(back_off_s, asked_s))
+    def _retrying(self) -> AsyncRetrying:
+        return AsyncRetrying(
+            retry=retry_if_exception_type(_Unavailable),
+            wait=lambda state: max(_BACK_OFF(state), _error_of(state).retry_after_s),
+            stop=stop_before_delay(self.patience_s),
+            before_sleep=lambda state: self.on_trouble(f"Still trying {_error_of(state)}"),
+            reraise=True,
+        )
+
+    async def _request(self, method: str, path: str, read: _Reader, body: object, headers: dict[str, str]) -> Any:
+        session = aiohttp.ClientSession(timeout=_TIMEOUT, headers=self._headers | headers, proxy=proxy_for(self.url))
+        retry_after = ""
+        try:
+            with body.open("rb") if isinstance(body, Path) else nullcontext() as file:
+                sent: Any = {"data": file} if file else {"json": body}
+                async with session.request(method, self.url + path, allow_redirects=False, **sent) as response:
+                    if response.status < 300:
+                        return await read(response)
+                    why = self._why_refused(response.status, await response.text(errors="replace"))
+                    retry_after = response.headers.get("Retry-After", "")
+        except (aiohttp.ContentTypeError, json.JSONDecodeError):
+            raise self.not_a_service() from None
+        except aiohttp.ClientSSLError as error:
+            advice = "Check its certificate. The service itself speaks plain http."
+            raise ServiceAway(f"{self.url}: TLS failed ({type(error.os_error).__name__}). {advice}") from None
+        except aiohttp.ClientProxyConnectionError as error:
+            why = f"cannot connect to the proxy {error.host}:{error.port}"
+        except aiohttp.ClientHttpProxyError as error:
+            why = f"the proxy answered HTTP {error.status}"
+        except aiohttp.ClientConnectorError as error:
+            why = f"cannot connect ({type(error.os_error).__name__})"
+        except (aiohttp.ClientError, TimeoutError) as error:
+            why = f"the request failed ({type(error).__name__})"
+        finally:
+            await session.close()
+        raise _Unavailable(f"{self.url}: {why}", float(retry_after) if retry_after.isdecimal() else 0)
 
     def _why_refused(self, status: int, text: str) -> str:
         """Raises Refused unless another try may do better."""
@@ -127,3 +126,7 @@ class ServiceClient:
             what = "is not its token" if self._headers else "is not set, or is empty"
             problems = [Problem(f"{TOKEN_VARIABLE} {what}", self.url)]
         raise Refused(status, *problems or [Problem(f"HTTP {status}. {said}".strip(), self.url)])
+
+
+def _error_of(state: Any) -> Any:
+    return state.outcome.exception()

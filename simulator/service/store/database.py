@@ -1,8 +1,8 @@
-"""SQLite or PostgreSQL, behind one face."""
+"""SQLite or PostgreSQL, behind one interface."""
 
 import asyncio
 import sqlite3
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,7 @@ from alembic import command
 from alembic.config import Config as AlembicConfig
 from alembic.util import CommandError
 from sqlalchemy.dialects import postgresql, sqlite
+from tenacity import AsyncRetrying, retry_if_exception_type, wait_fixed
 
 from simulator.service.store.tables import settings
 from simulator.spec.errors import InputError
@@ -41,6 +42,9 @@ _POSTGRES_TIMEOUTS = {
 
 class DatabaseAway(Exception):
     pass
+
+
+_THROUGH_OUTAGES = AsyncRetrying(retry=retry_if_exception_type(DatabaseAway), wait=wait_fixed(0.5))
 
 
 class Database:
@@ -105,12 +109,12 @@ class Database:
     async def write(self, query: Query[Given, Found], *args: Given.args, **kwargs: Given.kwargs) -> Found:
         return await self._on_a_thread(lambda connection: query(connection, *args, **kwargs), writes=True)
 
-    async def insist(self, query: Query[Given, Found], *args: Given.args, **kwargs: Given.kwargs) -> Found:
+    async def write_retrying(self, query: Query[Given, Found], *args: Given.args, **kwargs: Given.kwargs) -> Found:
         """Waits out an outage. The query must be safe to repeat, since a commit's reply can be lost."""
-        return await _despite_an_outage(lambda: self.write(query, *args, **kwargs))
+        return await _THROUGH_OUTAGES.copy()(self.write, query, *args, **kwargs)
 
-    async def insist_on_reading(self, query: Query[Given, Found], *args: Given.args, **kwargs: Given.kwargs) -> Found:
-        return await _despite_an_outage(lambda: self.read(query, *args, **kwargs))
+    async def read_retrying(self, query: Query[Given, Found], *args: Given.args, **kwargs: Given.kwargs) -> Found:
+        return await _THROUGH_OUTAGES.copy()(self.read, query, *args, **kwargs)
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -128,14 +132,6 @@ class Database:
     async def _on_a_thread(self, query: Callable[[sa.Connection], Found], *, writes: bool) -> Found:
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(self._threads, partial(self.transact, query, writes=writes))
-
-
-async def _despite_an_outage(ask: Callable[[], Awaitable[Found]]) -> Found:
-    while True:
-        try:
-            return await ask()
-        except DatabaseAway:
-            await asyncio.sleep(0.5)
 
 
 def now(connection: sa.Connection) -> float:

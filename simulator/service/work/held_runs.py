@@ -58,7 +58,7 @@ class HeldRuns:
     async def hold(self, run_id: str) -> HeldRun | None:
         """None for one that has been deleted."""
         async with self._loading.setdefault(run_id, asyncio.Lock()):  # a large plan is slow to read
-            if run_id not in self.by_id and (plan := await self._context.database.insist_on_reading(runs.plan, run_id)):
+            if run_id not in self.by_id and (plan := await self._context.database.read_retrying(runs.plan, run_id)):
                 self.by_id[run_id] = HeldRun(plan, *self._needs)
         return self.by_id.get(run_id)
 

@@ -40,11 +40,11 @@ class WorkerLease:
             dead = note.read_text().strip("\0").split()
         with suppress(OSError):
             note.write_text(" ".join([*dead[-_MOST_REMEMBERED:], self.worker_id]))
-        await self._database.insist(workers.join, self.worker_id)
+        await self._database.write_retrying(workers.join, self.worker_id)
         self._renewed_at = self._clock()
         await inherit(dead)
         for worker in dead:
-            await self._database.insist(workers.remove, worker)
+            await self._database.write_retrying(workers.remove, worker)
 
     async def renew(self) -> None:
         asked_at = self._clock()

@@ -65,7 +65,9 @@ class Outbox:
             delivery, again_in_s = what_follows(
                 outcome, _PATIENCE[row.kind], await self._progress(row, outcome.delivery)
             )
-            await self._database.insist(posts.record, row, self._worker_id, delivery, again_in_s, outcome.retry_after_s)
+            await self._database.write_retrying(
+                posts.record, row, self._worker_id, delivery, again_in_s, outcome.retry_after_s
+            )
             if before.status != "delivered":
                 self._tell_of(row, delivery)
         finally:
@@ -88,22 +90,22 @@ class Outbox:
             return await refused("it is not in this worker's config file", before)
         outcome = await dispatch.attempt(partial(self._send_alert, row), before)
         # Even a final refusal is tried again, unless that would hold up a newer alert.
-        if outcome.delivery.status == "failed" and not await self._database.insist(posts.is_followed, row):
+        if outcome.delivery.status == "failed" and not await self._database.write_retrying(posts.is_followed, row):
             outcome.delivery.status = "retrying"
         return outcome
 
     async def _send_alert(self, row: Row) -> Receipt:
-        schedule = await self._database.insist(schedules.find, row.subject)
+        schedule = await self._database.write_retrying(schedules.find, row.subject)
         earlier = schedules.alert_state_in(schedule).remote_ids.get(row.receiver) if schedule else None
         channel, alert = self._context.config.alerts[row.receiver], Alert.model_validate_json(row.alert)
         receipt = await send_alert(row.receiver, channel, alert, earlier)
         if receipt.remote_id:
-            await self._database.insist(schedules.note_remote_id, row.subject, row.receiver, receipt.remote_id)
+            await self._database.write_retrying(schedules.note_remote_id, row.subject, row.receiver, receipt.remote_id)
         return receipt
 
     async def _finished_call(self, row: Row) -> FinishedCall | None:
-        run = await self._database.insist(runs.find, row.run_id)
-        call = await self._database.insist(calls.find, row.run_id, row.subject)
+        run = await self._database.write_retrying(runs.find, row.run_id)
+        call = await self._database.write_retrying(calls.find, row.run_id, row.subject)
         if run is None or call is None:
             return None
         storage, target = self._context.storage, self._context.config.targets.get(run.target)
@@ -117,8 +119,8 @@ class Outbox:
 
     async def _progress(self, row: Row, delivery: Delivery) -> DeliveryProgress:
         has_just_arrived = delivery.status == "delivered" and row.status != "delivered"
-        waited_s = 0 if has_just_arrived else await self._database.insist_on_reading(now) - row.since
-        run = await self._database.insist_on_reading(runs.find, row.run_id) if delivery.awaits_scores else None
+        waited_s = 0 if has_just_arrived else await self._database.read_retrying(now) - row.since
+        run = await self._database.read_retrying(runs.find, row.run_id) if delivery.awaits_scores else None
         is_awaited = run and run.wants_scores and run.status in runs.UNFINISHED
         return DeliveryProgress(
             delivery.attempts, waited_s, _PATIENCE[row.kind].looks_for_s - waited_s if is_awaited else 0

@@ -49,7 +49,7 @@ class Placer:
             if rendering.done():
                 rendering.result()
         except Exception as error:
-            await self._database.insist(runs.give_up, run_id, _cause_of(error, run_id))
+            await self._database.write_retrying(runs.give_up, run_id, _cause_of(error, run_id))
             return None
         return run.layout
 
@@ -60,11 +60,14 @@ class Placer:
         try:
             run = await self.runs.hold(run_id)
         except Exception as error:
-            await self._database.insist(runs.give_up, run_id, _cause_of(error, run_id))
+            await self._database.write_retrying(runs.give_up, run_id, _cause_of(error, run_id))
             return "not needed"
         line_is_free: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         async with self._taking:
-            if run is None or (call := await self._database.insist(calls.take_next, run.plan, self._worker_id)) is None:
+            if (
+                run is None
+                or (call := await self._database.write_retrying(calls.take_next, run.plan, self._worker_id)) is None
+            ):
                 return "not needed"
             life = self._begin(run_id, call.index, self._see_through(run, call, line_is_free))
         await first_of(line_is_free, life)
@@ -78,8 +81,8 @@ class Placer:
         """`dead` are workers that are known to be so, though their leases have not run out."""
         async with self._taking:
             in_hand = set(self._in_hand.values())
-            if await self._database.insist_on_reading(calls.orphans, self._worker_id, in_hand, dead):
-                for row in await self._database.insist(calls.adopt, self._worker_id, in_hand, dead):
+            if await self._database.read_retrying(calls.orphans, self._worker_id, in_hand, dead):
+                for row in await self._database.write_retrying(calls.adopt, self._worker_id, in_hand, dead):
                     self._begin(row.run_id, row.position, self._go_on_with(row))
 
     async def come_to_rest(self) -> None:
@@ -96,7 +99,9 @@ class Placer:
                 with suppress(HandedOver):
                     await life
             except Exception as error:
-                await self._database.insist(calls.abandon, run_id, index, self._worker_id, _cause_of(error, run_id))
+                await self._database.write_retrying(
+                    calls.abandon, run_id, index, self._worker_id, _cause_of(error, run_id)
+                )
                 self._context.notifier.tell()
 
         self._in_hand[task := asyncio.create_task(guarded())] = run_id, index
@@ -106,7 +111,7 @@ class Placer:
     async def _see_through(self, run: HeldRun, call: PlannedCall, line_is_free: asyncio.Future[None]) -> None:
         async def free_line() -> None:
             async with self._taking:  # if its reply is lost, the repeat must not free a line that took the call since
-                await self._database.insist(calls.free_line, call, self._worker_id)
+                await self._database.write_retrying(calls.free_line, call, self._worker_id)
             line_is_free.set_result(None)
 
         if prepared := await self._prepared(run, call):
@@ -128,7 +133,7 @@ class Placer:
         if (now := time.monotonic()) < run.offers_a_line_at:
             return False
         run.offers_a_line_at = now + POLL_S
-        return await self._database.insist_on_reading(runs.is_kept_waiting_by, run.plan.id, run.plan.target)
+        return await self._database.read_retrying(runs.is_kept_waiting_by, run.plan.id, run.plan.target)
 
     async def _go_on_with(self, row: Row) -> None:
         if (run := await self.runs.hold(row.run_id)) is None:

@@ -3,6 +3,8 @@
 import asyncio
 import math
 
+from tenacity import retry, retry_if_exception_type, wait_fixed
+
 from simulator.runs.execute.prepare import Prepared
 from simulator.runs.execute.runner import Preparation, Runner
 from simulator.runs.plan.plan import Plan
@@ -57,15 +59,15 @@ class Rendering:
         async with self._in_order:
             prepared = await self._runner.prepare_scenario(await self._with_its_files(scenario), self._shared)
             if self._warnings is None or not self._warnings.issuperset(prepared.warnings):
-                await self._context.database.insist(runs.add_warnings, self._plan.id, prepared.warnings)
+                await self._context.database.write_retrying(runs.add_warnings, self._plan.id, prepared.warnings)
                 self._warnings = {*(self._warnings or ()), *prepared.warnings}
         return prepared
 
+    @retry(retry=retry_if_exception_type((DatabaseAway, OSError)), wait=wait_fixed(1))
     async def _with_its_files(self, scenario: Scenario) -> Scenario:
-        while True:
-            try:
-                return await asyncio.to_thread(self._context.sounds.local, scenario)
-            except (DatabaseAway, OSError) as error:
-                if self._context.disk.is_full():
-                    raise InputError(f"A stored clip could not be fetched: {error}") from None
-                await asyncio.sleep(1)
+        try:
+            return await asyncio.to_thread(self._context.sounds.local, scenario)
+        except (DatabaseAway, OSError) as error:
+            if self._context.disk.is_full():
+                raise InputError(f"A stored clip could not be fetched: {error}") from None
+            raise

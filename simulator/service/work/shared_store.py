@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import structlog
+from tenacity import retry, retry_if_exception_type, wait_exponential
 
 from simulator.audio.codecs import g711
 from simulator.runs.execute.experiment import Experiment, Tally
@@ -51,7 +52,7 @@ class SharedPacer(DialPacer):
 
     async def wait(self, stop: asyncio.Future[Ending]) -> None:
         for name, rate in self._rates.items():
-            if not stop.done() and (wait_s := await self._database.insist(workers.take_turn, name, 1 / rate)):
+            if not stop.done() and (wait_s := await self._database.write_retrying(workers.take_turn, name, 1 / rate)):
                 await asyncio.wait([stop], timeout=wait_s)
 
 
@@ -90,7 +91,9 @@ class SharedStore:
                 await asyncio.sleep(0.1)
             if any(end.done() for end in ends):
                 return None
-            if call.control_of is None and not await self._database.insist(calls.claim, call, self._lease.worker_id):
+            if call.control_of is None and not await self._database.write_retrying(
+                calls.claim, call, self._lease.worker_id
+            ):
                 return None
             placed = await self._dial(call, self._target, dial)
         self.unscored.add(call.index)
@@ -110,7 +113,7 @@ class SharedStore:
         return PlacedCall(Tape(rate=g711.RATE, ending=CRASHED))
 
     async def attempts(self, call: PlannedCall) -> list[CallResult]:
-        standing, found = await self._database.insist_on_reading(calls.result_so_far, call), []
+        standing, found = await self._database.read_retrying(calls.result_so_far, call), []
         for each in (self._plan.call(call.index, attempt) for attempt in range(1, call.attempt + 1) if standing):
             await self._with_storage(call, partial(self._spool.fetch, call.run_id, each.id, self._uploaded[call.index]))
             with suppress(OSError, ValueError):  # it has not been scored
@@ -136,7 +139,7 @@ class SharedStore:
                 with suppress(OSError):
                     await asyncio.to_thread(self._spool.release, call.run_id, call_id)
         backends, worker = self._context.config.backends, self._lease.worker_id
-        if await self._database.insist(calls.keep, call, worker, result, state, backends) and state != "open":
+        if await self._database.write_retrying(calls.keep, call, worker, result, state, backends) and state != "open":
             told = {"run_id": call.run_id, "call_id": result.id, "verdict": result.verdict}
             log.info(
                 "call ended" if state == "ended" else "call to be placed again", **told, end_reason=result.end_reason
@@ -151,7 +154,7 @@ class SharedStore:
     async def experiment(self, call: PlannedCall) -> Experiment:
         experiment = Experiment()
         if call.scenario.has_cues:
-            latest = await self._database.insist_on_reading(
+            latest = await self._database.read_retrying(
                 calls.latest_among, call.run_id, self._indexes_of(call), MOST_POOLED
             )
             for each in reversed(latest):
@@ -160,7 +163,7 @@ class SharedStore:
 
     async def tally(self, call: PlannedCall, until: Callable[[Tally], bool] = bool) -> Tally:
         while True:
-            now = await self._database.insist_on_reading(calls.tally, call.run_id, self._indexes_of(call))
+            now = await self._database.read_retrying(calls.tally, call.run_id, self._indexes_of(call))
             if until(now) or self.stop.done():
                 return now
             if self._lines.draining.done():
@@ -183,7 +186,7 @@ class SharedStore:
             # Paced once more, since the claims that an outage held up all come through together.
             route = TargetPacing(target, self.folder, stop, self._pacer("dial"), self._readiness)
             if timeout_s := target.ready_timeout / 1000:
-                left_s = await self._database.insist_on_reading(runs.seconds_of_readiness, call.run_id, timeout_s)
+                left_s = await self._database.read_retrying(runs.seconds_of_readiness, call.run_id, timeout_s)
                 self._readiness.end_within(left_s)
             if not call.scenario.setup:
                 await route.pacer.wait(stop)
@@ -207,19 +210,17 @@ class SharedStore:
         if self._lease.is_forfeit.is_set():
             await asyncio.Event().wait()
 
+    @retry(retry=retry_if_exception_type(OSError), wait=wait_exponential(2, max=30))
     async def _with_storage(self, call: PlannedCall, work: Callable[[], None]) -> bool:
         """Waits out an outage. Returns False if a disk is full."""
-        wait_s = 1
-        while True:
-            try:
-                await asyncio.to_thread(work)
-            except OSError as error:
-                if self._context.disk.is_full():
-                    return False
-                log.error("the storage fails", run_id=call.run_id, call_id=call.id, error=error.strerror)
-                await asyncio.sleep(wait_s := min(2 * wait_s, 30))
-            else:
-                return True
+        try:
+            await asyncio.to_thread(work)
+        except OSError as error:
+            if self._context.disk.is_full():
+                return False
+            log.error("the storage fails", run_id=call.run_id, call_id=call.id, error=error.strerror)
+            raise
+        return True
 
 
 def _unstored(result: CallResult) -> CallResult:
