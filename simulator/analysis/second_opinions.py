@@ -6,6 +6,7 @@ from functools import cache
 
 from simulator.audio.phrase import Phrase, text_of
 from simulator.audio.samples import Signal
+from simulator.languages import language_for
 from simulator.scoring.checks.expectations import scopes
 from simulator.scoring.checks.rewording import closest_words, likeness, reworded
 from simulator.scoring.checks.word_evidence import key_of, rare_word_in, were_words_said
@@ -57,9 +58,9 @@ def fits_of(audio: Signal, rate: int, phrases: Sequence[Phrase], wanted: str, la
     if were_words_said(phrases, wanted, language, ()).is_settled:
         return []
     closest = max(recognition.packs_of(phrases, rate), key=lambda pack: likeness(text_of(pack), wanted, language))
-    if language == "en" and (rare := rare_word_in(wanted, text_of(closest))):
+    if language_for(language).matching.hints_rare_words and (rare := rare_word_in(wanted, text_of(closest), language)):
         hinted = text_of(recognition.transcribe(audio, rate, closest, language, None, rare))
-        if contains(hinted, wanted):
+        if contains(hinted, wanted, language):
             return [Fit(hinted, 0, is_hinted=True)]
     clip, is_read = recognition.speech_of(audio, rate, closest), contains(text_of(phrases), wanted, language)
     fits = [Fit(text_of(closest), 0) if is_read else _fit(clip, wanted, language, None)]

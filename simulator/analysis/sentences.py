@@ -2,6 +2,7 @@
 
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Signal
+from simulator.languages import language_for
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.rules.unprompted_stops import has_died_at, last_words_of_a_reply, unprovoked_cuts
 from simulator.scoring.vocabulary import is_unfinished
@@ -10,7 +11,6 @@ from simulator.speech.hearing import chance_of_a_full_stop
 
 _CONTEXT_MS = 8000
 _MOST_CUTS = 5  # an agent with more has shown the fault
-_UNMARKED = ("zh", "ja", "th")  # Whisper often writes these with no full stops
 
 
 def _in_question(talk: Conversation) -> list[Phrase]:
@@ -20,7 +20,7 @@ def _in_question(talk: Conversation) -> list[Phrase]:
     has_line_gone = talk.tape.ending.is_the_agents or talk.dead_line
     return (
         [*phrases, last]
-        if last and (last.ending != "natural" or has_line_gone or is_unfinished(last.text or ""))
+        if last and (last.ending != "natural" or has_line_gone or is_unfinished(last.text or "", talk.tape.language))
         else phrases
     )
 
@@ -33,7 +33,7 @@ def ends_on_an_odd_cut(talk: Conversation) -> bool:
 
 def with_full_stops(talk: Conversation, audio: Signal) -> Conversation:
     found, timeline, language = dict(talk.observed.full_stops), talk.timeline, talk.tape.language
-    for phrase in _in_question(talk) if language not in _UNMARKED else ():
+    for phrase in _in_question(talk) if language_for(language).has_full_stops else ():
         if phrase.end in found:
             continue
         since = max(talk.tries.turn_start(phrase), min(phrase.start, phrase.end - timeline.samples(_CONTEXT_MS)))

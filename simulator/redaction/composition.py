@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from simulator.redaction.languages import LANGUAGES, months, numbers_of, words_in
+from simulator.languages import all_languages
+from simulator.redaction.languages import any_language, numbers_of, words_in
 
 _DAY, _MONTH, _YEAR = r"(?:0?[1-9]|[12]\d|3[01])", r"(0?[1-9]|1[0-2])", r"(?:19|20)?\d\d"
 _DATES = [
@@ -12,7 +13,6 @@ _DATES = [
     for order in ((_YEAR, _MONTH, _DAY), (_DAY, _MONTH, _YEAR), (_MONTH, _DAY, _YEAR), (_MONTH, _YEAR))
 ]
 _SHORTEST_BARE_DATE = 6
-_ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
 
 
 @dataclass(frozen=True)
@@ -25,16 +25,17 @@ class Composition:
 
 @lru_cache(100)
 def makeup_of(secret: str) -> Composition:
+    months, ordinal_endings = any_language().months, any_language().ordinal_endings
     tokens = [word.replace("'", "") for word in words_in(secret)]
     groups = [each for each in tokens if each.isdecimal()]
-    named = {months()[each] for each in tokens if each in months()}
-    words = [each for each in tokens if not each.isdecimal() and not (groups and each in _ORDINAL_ENDINGS)]
+    named = {months[each] for each in tokens if each in months}
+    words = [each for each in tokens if not each.isdecimal() and not (groups and each in ordinal_endings)]
     may_be_a_date = not words and (len(groups) > 1 or len(secret) >= _SHORTEST_BARE_DATE)
     dates = (pattern.fullmatch(" ".join(groups)) for pattern in _DATES if may_be_a_date)
-    in_words = any(word in numbers_of(code) for word in words for code in LANGUAGES)
+    in_words = any(word in numbers_of(each.code) for each in all_languages() if each.redaction for word in words)
     return Composition(
         "".join(groups),
         bool(groups) or in_words,
         frozenset(named | {int(found[1]) for found in dates if found}),
-        tuple(word for word in words if not (groups and word in months())),
+        tuple(word for word in words if not (groups and word in months)),
     )

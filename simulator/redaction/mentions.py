@@ -7,19 +7,14 @@ from itertools import groupby
 from rapidfuzz.distance import Levenshtein
 from text_to_num import alpha2digit
 
+from simulator.languages import language_for
 from simulator.redaction.composition import Composition, makeup_of
-from simulator.redaction.languages import WORD, months, numbers_of, plain
-from simulator.spec.loading.templates import NUMBER_LANGUAGES
+from simulator.redaction.languages import WORD, any_language, numbers_of, plain
 from simulator.spec.secrets import MASK, Secrets, identifiers_in
 
 _TELLING_DIGITS = 3  # in a row. "821" gives too much of a PIN away.
 _ALIKE = 0.75
 _MOST_WORDS_BETWEEN = 4
-_SOUNDS_LIKE_A_DIGIT = {"oh": "0", "o": "0", "won": "1", "to": "2", "too": "2", "for": "4", "fore": "4", "ate": "8"}
-_JOINS_DIGITS = {"and", "a", "dash", "hyphen", "point", "then", "uh", "um", "st", "nd", "rd", "th", "s", "y", "et"}
-_JOINS_A_DATE = _JOINS_DIGITS | {"the", "of", "de", "del"}
-_REPEATS = {"double": 2, "triple": 3}
-_ANNOUNCES_A_PIECE = re.compile(r"(?:start|begin|end|first|last|digit)\w*")
 # To mask a figure that anyone can guess, such as a status, would tell what the secret is like.
 _FIGURE = re.compile(
     r"(?:SIP/2\.0|HTTP) \d{3}|\d[\d,.]{0,12} ?(?:m?s|dB|k?Hz|%)(?!\w)|line \d+, in |%(?:25)?[0-9A-F]{2}"
@@ -36,7 +31,8 @@ def masked_together(texts: Sequence[str], secrets: Secrets, language: str | None
     if not secrets:
         return list(texts)
     tokens = [(number, found) for number, text in enumerate(texts) for found in WORD.finditer(_prose_of(text))]
-    words, code = [plain(found[0]) for _, found in tokens], language if language in NUMBER_LANGUAGES else "en"
+    words, own = [plain(found[0]) for _, found in tokens], language_for(language)
+    code = own.code if own.converts_numbers else "en"
     hidden: set[int] = set()
     for makeup in map(makeup_of, secrets.values.values()):
         hidden.update(*_in_digits(words, makeup.digits, code), *_in_a_date(words, makeup, code))
@@ -45,7 +41,7 @@ def masked_together(texts: Sequence[str], secrets: Secrets, language: str | None
     marked: list[list[tuple[re.Match[str], bool]]] = [[] for _ in texts]
     for at, (number, found) in enumerate(tokens):
         marked[number].append((found, at in hidden))
-    return [secrets.masked(without_words(text, own)) for text, own in zip(texts, marked, strict=True)]
+    return [secrets.masked(without_words(text, its_words)) for text, its_words in zip(texts, marked, strict=True)]
 
 
 def masked_lines(lines: Sequence[str], secrets: Secrets, language: str | None) -> list[str]:
@@ -76,16 +72,17 @@ def _in_figures(word: str, language: str) -> str:
 def _in_digits(words: list[str], digits: str, language: str) -> Iterator[range]:
     if len(digits) < _TELLING_DIGITS:
         return
-    each = [_in_figures(word, language) or _SOUNDS_LIKE_A_DIGIT.get(word, "") for word in words]
+    known = any_language()
+    each = [_in_figures(word, language) or known.digit_homophones.get(word, "") for word in words]
 
     def is_in_a_number(at: int) -> bool:
-        return bool(each[at]) or words[at] in _JOINS_DIGITS or words[at] in _REPEATS
+        return bool(each[at]) or words[at] in known.joins_digits or words[at] in known.repeats
 
     def readings(places: list[int]) -> tuple[str, str]:
         as_a_sum = alpha2digit(" ".join(words[places[0] : places[-1] + 1]), language, 0).split()  # "forty eight"
         return (
-            "".join(each[at] * _REPEATS.get(words[at - 1] if at else "", 1) for at in places),
-            "".join(word if word.isdecimal() else _SOUNDS_LIKE_A_DIGIT.get(word, "") for word in as_a_sum),
+            "".join(each[at] * known.repeats.get(words[at - 1] if at else "", 1) for at in places),
+            "".join(word if word.isdecimal() else known.digit_homophones.get(word, "") for word in as_a_sum),
         )
 
     runs = (
@@ -94,7 +91,8 @@ def _in_digits(words: list[str], digits: str, language: str) -> Iterator[range]:
     numbers = [places for places in runs if any(_in_figures(words[at], language) for at in places)]
     for first, places in enumerate(numbers):
         before = words[max(0, places[0] - _MOST_WORDS_BETWEEN) : places[0]]
-        least = 1 if any(map(_ANNOUNCES_A_PIECE.fullmatch, before)) else _TELLING_DIGITS
+        is_announced = any(word.startswith(known.announces_digits) and word.isalnum() for word in before)
+        least = 1 if is_announced else _TELLING_DIGITS
         if any(_gives_away(heard, digits, least) for heard in readings(places)):
             yield range(places[0], places[-1] + 1)
         joined = list(places)  # "48, followed by 21"
@@ -114,15 +112,16 @@ def _gives_away(heard: str, digits: str, least: int) -> bool:
 
 def _in_a_date(words: list[str], makeup: Composition, language: str) -> Iterator[range]:
     """Its month, with the numbers beside it."""
+    known = any_language()
 
     def is_a_number(word: str) -> bool:
         return bool(_in_figures(word, language)) or word in numbers_of(language, "ordinal")
 
     def is_in_a_date(at: int) -> bool:
-        return is_a_number(words[at]) or words[at] in _JOINS_A_DATE or months().get(words[at]) in makeup.months
+        return is_a_number(words[at]) or words[at] in known.joins_dates or known.months.get(words[at]) in makeup.months
 
     for is_date, run in groupby(range(len(words)), is_in_a_date) if makeup.months else ():
-        places = [at for at in run if is_date and words[at] not in _JOINS_A_DATE]
+        places = [at for at in run if is_date and words[at] not in known.joins_dates]
         if {is_a_number(words[at]) for at in places} == {True, False}:
             yield range(places[0], places[-1] + 1)
 

@@ -7,18 +7,10 @@ from itertools import pairwise
 import regex
 from rapidfuzz.distance import Levenshtein
 
+from simulator.languages import language_for
+from simulator.languages.model import RedactionWords
 from simulator.redaction.composition import Composition, makeup_of
-from simulator.redaction.languages import (
-    LANGUAGES,
-    SPELLING_ALPHABET,
-    WORD,
-    Language,
-    foreign_numbers,
-    months,
-    numbers_of,
-    plain,
-    words_in,
-)
+from simulator.redaction.languages import WORD, any_language, numbers_of, plain, words_in
 from simulator.spec.secrets import Secrets
 
 _MOST_WORDS_FOR_A_NAME = 4
@@ -36,8 +28,8 @@ _SOUNDS = str.maketrans("bfvwcgqdzjm", "ppppkkktssn", "aeiouyh'")  # as Soundex 
 
 
 def suspicion_of(text: str, secrets: Secrets, code: str | None) -> str | None:
-    """The name of the first rule that speaks against those words."""
-    if (language := LANGUAGES.get(code or "en")) is None:
+    """The name of the first rule that finds those words suspect. A language with no such rules is never cleared."""
+    if (language := language_for(code).redaction) is None:
         return "language"
     if secrets.are_in(text):
         return "secret"
@@ -45,8 +37,8 @@ def suspicion_of(text: str, secrets: Secrets, code: str | None) -> str | None:
     return next((name for name, rule in RULES if any(rule(text, each, language) for each in makeups)), None)
 
 
-def _counted_words(text: str, language: Language) -> list[str]:
-    return re.sub(language.no_number, "-", " ".join(words_in(text))).split()
+def _counted_words(text: str, language: RedactionWords) -> list[str]:
+    return language.no_number.sub("-", " ".join(words_in(text))).split()
 
 
 def _is_strung_together(words: Sequence[str], doubtful: Collection[str]) -> bool:
@@ -55,52 +47,51 @@ def _is_strung_together(words: Sequence[str], doubtful: Collection[str]) -> bool
     return any(map(all, pairwise(marks))) or any(marks[-1:])
 
 
-def _has_a_number(text: str, makeup: Composition, language: Language) -> bool:
+def _has_a_number(text: str, makeup: Composition, language: RedactionWords) -> bool:
     if not makeup.has_a_number:
         return False
-    words, like_digits = _counted_words(text, language), set(language.like_digits.split())
-    numbers = {*numbers_of(language.code), *numbers_of("en"), *language.more_numbers.split()} - like_digits
-    is_long = (word for word in foreign_numbers() if len(word) > 4)  # and so no everyday word of another language
+    words, like_digits = _counted_words(text, language), set(language.like_digits)
+    numbers = {*numbers_of(language.code), *numbers_of("en"), *language.more_numbers} - like_digits
+    is_long = (word for word in any_language().numbers if len(word) > 4)  # and so no everyday word of another language
     numbers.update(is_long)
     return (
         any(map(str.isnumeric, text))
         or any(numbers & {word, word.removesuffix("s"), word.removesuffix("es")} for word in words if len(word) > 2)
-        or any(re.search("hundert|tausend", word) for word in words)
-        or _is_strung_together(words, like_digits | foreign_numbers())
+        or any(part in word for word in words for part in any_language().number_parts)
+        or _is_strung_together(words, like_digits | any_language().numbers)
     )
 
 
-def _has_a_date(text: str, makeup: Composition, language: Language) -> bool:
+def _has_a_date(text: str, makeup: Composition, language: RedactionWords) -> bool:
     ordinals = numbers_of(language.code, "ordinal")
     words = _counted_words(text, language) if makeup.months else []
-    return any(word in months() or word in ordinals or word[:-1] in ordinals for word in words)
+    return any(word in any_language().months or word in ordinals or word[:-1] in ordinals for word in words)
 
 
-def _has_a_spelling(text: str, makeup: Composition, language: Language) -> bool:
+def _has_a_spelling(text: str, makeup: Composition, language: RedactionWords) -> bool:
     if not makeup.words:
         return False
-    words, like_letters = words_in(text), set(language.like_letters.split())
+    words, like_letters = words_in(text), set(language.like_letters)
     letters = [word for word in words if len(word) == 1 and word.isalpha() and word not in like_letters]
     capitals = re.search(r"\b(?!OK\b|PIN\b)[A-Z]{2,}\b|\b[A-Z]\W+[A-Z]\b|[^.?!] A\b", text)
     marks = [word in like_letters for word in words]
     is_a_run = any(all(marks[at : at + 3]) for at in range(max(1, len(marks) - 2)))
     is_explained = any(word in like_letters and after == language.as_in for word, after in pairwise(words))
-    return bool(letters or capitals or is_explained or set(SPELLING_ALPHABET.split()) & set(words) or is_a_run)
+    return bool(letters or capitals or is_explained or any_language().spelling_alphabet & set(words) or is_a_run)
 
 
-def _has_a_name(text: str, makeup: Composition, language: Language) -> bool:
+def _has_a_name(text: str, makeup: Composition, language: RedactionWords) -> bool:
     """A recogniser seldom gets a rare name right, so any name counts."""
-    titles = language.titles.split()
     is_addressed = re.search(r", (?!I\b)[A-Z]\w+(?: [A-Z]\w+)?\W*(?:[.,?!]|$)", text)
     inner = () if language.nouns_have_capitals else regex.findall(r"(?<=\p{L} )\p{Lu}\p{Ll}{2,}", text)
-    is_named = any(plain(word) not in (*months(), *language.weekdays.split()) for word in inner)
+    is_named = any(plain(word) not in (*any_language().months, *language.weekdays) for word in inner)
     return bool(makeup.words) and (
-        bool(is_addressed) or is_named or any(plain(word) in titles for word in WORD.findall(text))
+        bool(is_addressed) or is_named or any(plain(word) in language.titles for word in WORD.findall(text))
     )
 
 
-def _sounds_alike(text: str, makeup: Composition, language: Language) -> bool:
-    words, common = [word.replace("'", "") for word in words_in(text)], language.common.split()
+def _sounds_alike(text: str, makeup: Composition, language: RedactionWords) -> bool:
+    words, common = [word.replace("'", "") for word in words_in(text)], language.common
     wanted = {each for each in (*makeup.words, "".join(makeup.words)) if len(each) > 1 and each not in common}
     stretches = {
         "".join(words[at : at + length])
@@ -140,11 +131,11 @@ def _sound_of(word: str) -> str:
     return re.sub(r"(.)\1+", r"\1", word.translate(_SOUNDS))
 
 
-def _announces_a_value(text: str, _: Composition, language: Language) -> bool:
-    return any(re.search(language.lead_in, " ".join(words_in(each))) for each in re.split(r"[.?!]", text))
+def _announces_a_value(text: str, _: Composition, language: RedactionWords) -> bool:
+    return any(language.lead_in.search(" ".join(words_in(each))) for each in re.split(r"[.?!]", text))
 
 
-RULES: tuple[tuple[str, Callable[[str, Composition, Language], bool]], ...] = (
+RULES: tuple[tuple[str, Callable[[str, Composition, RedactionWords], bool]], ...] = (
     ("number", _has_a_number),
     ("date", _has_a_date),
     ("spelling", _has_a_spelling),

@@ -7,7 +7,8 @@ from functools import cached_property
 from itertools import groupby
 from typing import Annotated, NamedTuple
 
-from simulator.spec.loading.templates import NUMBER_LANGUAGES, Part, Template, filled
+from simulator.languages import all_languages, number_languages
+from simulator.spec.loading.templates import Part, Template, filled
 
 MASK = "***"
 
@@ -67,7 +68,7 @@ class Secrets:
         pieces: list[Part | str] = []
         for group, part in enumerate(form.parts, 1):
             pieces += filter(None, [found.string[found.end(group - 1) : found.start(group)] if group > 1 else ""])
-            ways = [part._replace(style=style) for style in ("lower", "upper", *NUMBER_LANGUAGES)]
+            ways = [part._replace(style=style) for style in ("lower", "upper", *number_languages())]
             exact = (way for way in (part, *ways) if way.of(value) == found[group])
             alike = (way for way in ways if _letters(way.of(value)) == _letters(found[group]))
             pieces.append(next(exact, None) or next(alike, part))
@@ -123,9 +124,11 @@ def _spellings(part: Part, value: str) -> str:
     ways = {re.escape(plain)}
     for each in {plain.lower(), plain.upper()} if len(plain.upper()) == len(plain.lower()) == 1 else ():
         ways |= {"".join(f"%(?:25)?{byte:02X}" for byte in each.encode()), rf"\\u{ord(each):04x}", f"&#{ord(each)};"}
-    for language in NUMBER_LANGUAGES if plain.isdecimal() else ():
+    for language in number_languages() if plain.isdecimal() else ():
         ways.add(_BETWEEN.join(re.findall(r"\w+", part._replace(style=language).of(value))))
-    return "|".join(sorted(ways | ({"oh"} if plain == "0" else set()), key=lambda way: (-len(way), way)))
+    if plain == "0":
+        ways.update(re.escape(zero) for each in all_languages() if each.redaction for zero in each.redaction.zeros)
+    return "|".join(sorted(ways, key=lambda way: (-len(way), way)))
 
 
 def _letters(text: str) -> str:

@@ -3,13 +3,11 @@
 import random
 import re
 
-from simulator.spec.scenario.languages import HESITATIONS
+from simulator.languages import language_for, section_or_english
+from simulator.languages.model import ValueWords
 from simulator.spec.scenario.persona import Persona
 
 _SHORTEST_LINE_WORDS = 5
-_NUMBER = re.compile(
-    r"oh|zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+ty|hundred|thousand"
-)
 
 
 def with_hesitations(text: str, persona: Persona) -> str:
@@ -17,16 +15,18 @@ def with_hesitations(text: str, persona: Persona) -> str:
     words = text.split(" ")
     if not persona.hesitations or len(words) < _SHORTEST_LINE_WORDS:
         return text
+    language = language_for(persona.language_code)
+    number = section_or_english(ValueWords, language.code).number
     places = [
         index
         for index in range(2, len(words) - 1)
         if all(re.fullmatch(r"[^\W\d]+", word) and word.islower() for word in words[index - 1 : index + 1])
-        and not _NUMBER.fullmatch(words[index - 1])
+        and not number.fullmatch(words[index - 1])
     ]
     random.Random(text).shuffle(places)
     chosen: list[int] = []
     for place in places:
         if len(chosen) < round(persona.hesitations * len(words)) and all(abs(place - other) > 2 for other in chosen):
             chosen.append(place)
-            words[place - 1] += f", {HESITATIONS[persona.language_code or 'en']},"
+            words[place - 1] += f", {language.hesitation},"
     return " ".join(words)

@@ -4,6 +4,7 @@ import numpy as np
 
 from simulator.audio.dsp.levels import gain
 from simulator.audio.samples import Span, samples_in
+from simulator.languages import language_for
 from simulator.spec.config.models import Models
 from simulator.spec.errors import InputError
 from simulator.spec.scenario.persona import Persona
@@ -13,7 +14,6 @@ from simulator.speech.cache import stored_clip
 from simulator.speech.lines import RenderedLine, voiced_line
 
 _AFTER_MS = 1000.0
-_BYSTANDERS = ("en_US-ljspeech-medium", "en_US-john-medium")
 _ANOTHER_PITCH = 4  # semitones
 
 
@@ -44,8 +44,9 @@ def with_overlay(
 
 
 def _bystander_of(persona: Persona) -> Persona:
-    """In a language other than English there may be only the one voice, at another pitch."""
-    if persona.language_code == "en":
-        return Persona(voice=next(voice for voice in _BYSTANDERS if voice != persona.voice))
+    """Where the language lists no other voice, it is the caller's own at another pitch."""
+    voices = language_for(persona.language_code).bystander_voices if persona.language_code else ()
+    if other := next((voice for voice in voices if voice != persona.voice), None):
+        return Persona(voice=other)
     shift = -_ANOTHER_PITCH if persona.pitch_semitones >= 0 else _ANOTHER_PITCH
     return persona.model_copy(update={"pitch_semitones": persona.pitch_semitones + shift, "gain_db": 0.0})

@@ -1,6 +1,5 @@
 """Which channel is the agent? No one sign is proof, so several vote, and a close vote is no answer."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -11,6 +10,8 @@ from pydantic import BaseModel
 from simulator.audio.dsp.levels import block_power, decibels, smoothed
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Signal
+from simulator.languages import section_or_english
+from simulator.languages.model import StockPhrases
 from simulator.scoring.checks.word_match import words_of
 from simulator.spec.errors import InputError, Problem
 
@@ -18,11 +19,6 @@ ChannelName = Literal["left", "right"]
 
 _LEAST_LEAD = 2
 _ENOUGH_S = 180
-_SERVES = re.compile(
-    r"\b((can|may) i (help|assist)|for calling|you have reached|anything else|i (can|will|would be \w+ to) help"
-    r"|(happy|glad|here) to (help|assist)|would you like|(virtual|ai|voice) assistant|welcome to)\b"
-)
-_ASKS = re.compile(r"\b(i would like|i need|i want|i am calling|i was wondering|(can|could) you help me|i lost my)\b")
 
 
 class AgentChannel(BaseModel):
@@ -39,8 +35,9 @@ class Side:
 
 
 def _serving_words(side: Side) -> float:
-    text = " ".join(words_of(" ".join(phrase.text or "" for phrase in side.phrases)))
-    return len(_SERVES.findall(text)) - len(_ASKS.findall(text))
+    stock = section_or_english(StockPhrases, side.language)
+    text = " ".join(words_of(" ".join(phrase.text or "" for phrase in side.phrases), stock.code))
+    return len(stock.offers_help.findall(text)) - len(stock.asks_for_help.findall(text))
 
 
 def _earliness_s(side: Side) -> float:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from rapidfuzz.distance import Indel
 
-from simulator.scoring.checks.word_match import UNSPACED_LANGUAGES, contains, words_of
+from simulator.languages import language_for
+from simulator.scoring.checks.word_match import contains, words_of
 
 _MOST_PLACES = 3
 _EDGES = re.compile(r"(?s)(\W*)(.*?)(\W*)")
@@ -37,7 +38,7 @@ def likeness(heard: str, wanted: str, language: str) -> float:
 
 def reworded(heard: str, wanted: str, language: str) -> list[str]:
     """With the wanted words in each of the likeliest places, written as the recogniser would write them there."""
-    words, space = _split(heard, language), "" if language in UNSPACED_LANGUAGES else " "
+    words, space = _split(heard, language), " " if language_for(language).has_spaces else ""
     places: list[range] = []
     ranked = sorted(_stretches(words, wanted, language), key=lambda each: -each[0])
     for share, place in ranked:
@@ -52,7 +53,7 @@ def reworded(heard: str, wanted: str, language: str) -> list[str]:
 
 
 def _split(text: str, language: str) -> list[str]:
-    return list(text) if language in UNSPACED_LANGUAGES else text.split()
+    return text.split() if language_for(language).has_spaces else list(text)
 
 
 def _stretches(words: list[str], wanted: str, language: str) -> Iterator[tuple[float, range]]:
@@ -75,10 +76,11 @@ def _spellings(old: str, wanted: str, language: str, *, opens: bool) -> Iterator
     if digits and len(digits) == len(re.findall(r"\d", core)):
         core = re.sub(r"\d", lambda _: digits.pop(0), core)
         yield before + core + after
-    if language == "en" and (date := re.fullmatch(r"(?i)([a-z]{3,}) (\d\d?)", wanted)):
+    date = re.fullmatch(r"(?i)([a-z]{3,}) (\d\d?)", wanted)
+    if date and language_for(language).matching.has_ordinal_dates:
         from num2words import num2words
 
-        yield f"{before}{date[1].title()} {num2words(int(date[2]), to='ordinal_num')}{after or ','}"
+        yield f"{before}{date[1].title()} {num2words(int(date[2]), lang=language, to='ordinal_num')}{after or ','}"
     as_heard = {tuple(words_of(word, language)): word for word in core.split()}
     new = [as_heard.get(tuple(words_of(word, language)), word) for word in wanted.strip(" .,?!").split()]
     for own in (new, [word if word in core.split() else word[:1].upper() + word[1:] for word in new]):

@@ -1,10 +1,11 @@
 """Whether the agent said some words. A transcript can be wrong, so a check also asks how well they fit the audio."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from simulator.audio.phrase import Phrase, text_of
+from simulator.languages import section_or_english
+from simulator.languages.model import ValueWords
 from simulator.scoring.checks.rewording import closest_place, closest_words, likeness, place_of
 from simulator.scoring.checks.word_match import contains, near_miss, words_of
 from simulator.scoring.observations import Fit
@@ -14,7 +15,6 @@ _LIKELY, _SURE = 0.6, 0.85
 _AS_GOOD, _NEARLY_AS_GOOD, _WORSE, _FAR_WORSE, _NOTHING_LIKE_IT = 0.5, 2.5, 4, 10, 35
 _ALIKE, _THE_SAME_PLACE = 0.5, 0.6  # the share of letters in common
 _RARE_FROM_LETTERS = 9
-_DAY_OR_NUMBER = re.compile(r"\d+|\w+day|january|february|march|april|may|june|july|august|\w+ber")
 
 
 class Presence(NamedTuple):
@@ -55,7 +55,7 @@ def were_words_said(phrases: Sequence[Phrase], wanted: str, language: str, fits:
         is_close = fits[1].lead is not None and fits[1].lead < _NEARLY_AS_GOOD
         return Presence(None if is_close or (is_sure and usual > _NEARLY_AS_GOOD) else True)
     if larger <= _AS_GOOD and usual <= 3 * _AS_GOOD:  # another spelling, which a day or a number does not have
-        return Presence(None if any(map(_DAY_OR_NUMBER.fullmatch, words_of(wanted, language))) else True)
+        return Presence(None if _has_a_date_or_number(wanted, language) else True)
     # Where the two read different words there, neither has heard them well.
     *others, its_own = (
         _letters(closest_words(each, wanted, language)) for each in (heard, *(fit.text for fit in fits))
@@ -67,9 +67,14 @@ def were_words_said(phrases: Sequence[Phrase], wanted: str, language: str, fits:
     return Presence(False if min(usual, larger) > least or is_clear_to_the_larger else None)
 
 
-def rare_word_in(wanted: str, heard: str) -> str | None:
+def _has_a_date_or_number(text: str, language: str) -> bool:
+    day_or_month = section_or_english(ValueWords, language).day_or_month
+    return any(word.isdecimal() or day_or_month.fullmatch(word) for word in words_of(text, language))
+
+
+def rare_word_in(wanted: str, heard: str, language: str) -> str | None:
     """The one that is missing, if it is long and was spelled as it sounds: "listen-op role" for "lisinopril"."""
-    missing = [word for word in wanted.split() if not contains(heard, word)]
+    missing = [word for word in wanted.split() if not contains(heard, word, language)]
     is_rare = len(missing) == 1 and len(missing[0]) >= _RARE_FROM_LETTERS and near_miss(heard, missing[0])
     return missing[0] if is_rare else None
 

@@ -9,61 +9,24 @@ import regex
 from rapidfuzz.distance import Levenshtein
 from text_to_num import alpha2digit
 
+from simulator.languages import language_for, section_or_english
+from simulator.languages.model import SentenceWords, ValueWords
+
 PATTERN_TIMEOUT_S = 2
 UNSPACED_LANGUAGES = ("ja", "zh", "th", "yue", "lo", "my")
 
-_NUMBER_LANGUAGES = ("en", "fr", "es", "de", "it", "nl", "pt")
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 _BREAK = ","  # between two numbers that punctuation kept apart
-_CURRENCIES = ("dollar", "pound", "euro")
-_ARTICLES = frozenset({"a", "an", "the"})
-_SENTENCE_END = re.compile(r"(?<![ap]\.m\.)(?<!\b[DM]r\.)(?<!\bMrs\.)(?<=[.?!])\s+|(?<=[\u3002\uff1f\uff01])(?=.)")
 _NUMBER_LIST = re.compile(r"\d+(?:[,;.!?]+ +\d+)+")
-# In order. All are English, or symbols that are read the English way.
-_SPELLINGS = [
-    (re.compile(pattern), spelling)
-    for pattern, spelling in (
-        (r"(?<=\d),(?=\d{3}\b)", ""),
-        (r"\$(\d+)\.00\b", r"$\1"),
-        (r"\$(\d+)\.0?(\d\d?)\b", r"\1 dollars \2 cents"),
-        (r"\$(\d+(?:\.\d+)?)", r"\1 dollars"),
-        (r"£(\d+(?:\.\d+)?)", r"\1 pounds"),
-        (r"€(\d+(?:\.\d+)?)", r"\1 euros"),
-        (r"\bdollars? and (?=\d+ cent)", "dollars "),
-        (r"\b(dollar|pound|euro|cent)s\b", r"\1"),
-        (r"\b([ap])\.m\b\.?", r"\1m"),
-        (r"\b(at|from|until|to) (\d\d?)\.([0-5]\d)\b(?! (dollar|pound|euro))", r"\1 \2:\3"),
-        (r"\b(\d\d?)\.([0-5]\d)(?= ?[ap]m\b)", r"\1:\2"),
-        (r":00\b| o'clock\b", ""),
-        (r"(?<=\d)\.(?=\d)", " point "),
-        (r"(?<=\d)(st|nd|rd|th)\b", ", "),
-        (r"(?<=\d )oh\b|\boh(?= \d\b)", "0"),
-        (r"%| per cent\b", " percent"),
-        (r"&", " and "),
-        (r"\bok\b", "okay"),
-        (r"\bdr\b", "doctor"),
-        (r"\bmr\b", "mister"),
-        (r"\bcan't\b|\bcan not\b", "cannot"),
-        (r"\bwon't\b", "will not"),
-        (r"n't\b", " not"),
-        (r"'ll\b", " will"),
-        (r"'re\b", " are"),
-        (r"'ve\b", " have"),
-        (r"\bi'm\b", "i am"),
-        (r"\b(i|you|we|they|he|she)'d\b", r"\1 would"),
-        (r"\b(it|that|there|here|what|he|she|who)'s\b", r"\1 is"),
-        (r"'s\b", " s"),
-        (r"'", ""),
-    )
-]
 
 
-def sentences_of(text: str) -> list[str]:
-    return _SENTENCE_END.split(text.strip())
+def sentences_of(text: str, language: str | None = None) -> list[str]:
+    abbreviation = section_or_english(SentenceWords, language).abbreviation.pattern
+    return list(regex.split(rf"(?<=[.?!])(?<!{abbreviation})\s+|(?<=[\u3002\uff1f\uff01])(?=.)", text.strip()))
 
 
-def last_sentence(text: str) -> str:
-    return sentences_of(text)[-1]
+def last_sentence(text: str, language: str | None = None) -> str:
+    return sentences_of(text, language)[-1]
 
 
 def words_of(text: str, language: str = "en") -> list[str]:
@@ -73,12 +36,12 @@ def words_of(text: str, language: str = "en") -> list[str]:
 
 def _words_and_breaks(text: str, language: str) -> list[str]:
     text = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
-    if language in _NUMBER_LANGUAGES:
+    own = language_for(language)
+    if own.converts_numbers:
         # One clause at a time, or "twenty, one" would be 21.
-        text = "".join(alpha2digit(clause, language, 0) for clause in re.split(r"([,;.!?] )", text))
-    if language == "en":
-        for pattern, spelling in _SPELLINGS:
-            text = pattern.sub(spelling, text)
+        text = "".join(alpha2digit(clause, own.code, 0) for clause in re.split(r"([,;.!?] )", text))
+    for pattern, replacement in own.matching.rewrites:
+        text = pattern.sub(replacement, text)
     text = regex.sub(r"(?<=\p{Latin})\p{Mn}+", "", unicodedata.normalize("NFD", text))
     text = _NUMBER_LIST.sub(_kept_apart, unicodedata.normalize("NFC", text))
     found = regex.findall(rf"(?V1)\d+|\0|{_UNSPACED}|[[\p{{L}}\p{{M}}]--{_UNSPACED}]+", text)
@@ -98,12 +61,13 @@ def contains(heard: str, wanted: str, language: str = "en") -> bool:
     if re.search(r"\b\d\d? [0-5]\d\b", " ".join(sought)):  # Whisper may write "seven thirty" as 7.30 or $7.30
         heard = re.sub(r"\$?\b(\d\d?)\.([0-5]\d)\b", r"\1:\2", heard)
     words = _words_and_breaks(heard, language)
-    if _occurs(words, sought):
+    if _occurs(words, sought, language):
         return True
     # Recognisers add, drop and swap articles. In "plan A" or "the 7", it is the point.
-    bare = _without_articles(sought)
-    is_optional = language == "en" and len(bare) > 1 and sought[-1] not in _ARTICLES
-    return is_optional and _occurs(_without_articles(words), bare)
+    articles = language_for(language).matching.articles
+    bare = _without_articles(sought, articles)
+    is_optional = bool(articles) and len(bare) > 1 and sought[-1] not in articles
+    return is_optional and _occurs(_without_articles(words, articles), bare, language)
 
 
 def marked(heard: str, wordings: Mapping[str, Sequence[str]], language: str = "en") -> list[str]:
@@ -111,7 +75,8 @@ def marked(heard: str, wordings: Mapping[str, Sequence[str]], language: str = "e
     sought = [(mark, words_of(each, language)) for mark, own in wordings.items() for each in own]
     words, found, at = _words_and_breaks(heard, language), [], 0
     while at < len(words):
-        end, mark = max(((_end_of_fit(words, at, each) or 0, mark) for mark, each in sought if each), default=(0, ""))
+        fits = ((_end_of_fit(words, at, each, language) or 0, mark) for mark, each in sought if each)
+        end, mark = max(fits, default=(0, ""))
         found.append(mark if end else words[at])
         at = end or at + 1
     return found
@@ -142,10 +107,10 @@ def near_miss(heard: str, wanted: str) -> str | None:
     return None
 
 
-def _without_articles(words: Sequence[str]) -> list[str]:
-    """The "a" of seat 12A is none."""
+def _without_articles(words: Sequence[str], articles: Sequence[str]) -> list[str]:
+    """The "a" of seat 12A is no article."""
     pairs = zip(["", *words], words, strict=False)
-    return [word for before, word in pairs if word not in _ARTICLES or (word == "a" and before.isdigit())]
+    return [word for before, word in pairs if word not in articles or (len(word) == 1 and before.isdigit())]
 
 
 def matches(heard: str, pattern: str, language: str = "en") -> bool:
@@ -159,11 +124,11 @@ def matches(heard: str, pattern: str, language: str = "en") -> bool:
     return any(regex.search(pattern, form, regex.IGNORECASE, timeout=PATTERN_TIMEOUT_S) for form in forms)
 
 
-def _occurs(words: Sequence[str], sought: Sequence[str]) -> bool:
-    return any(_end_of_fit(words, start, sought) is not None for start in range(len(words)))
+def _occurs(words: Sequence[str], sought: Sequence[str], language: str) -> bool:
+    return any(_end_of_fit(words, start, sought, language) is not None for start in range(len(words)))
 
 
-def _end_of_fit(words: Sequence[str], start: int, sought: Sequence[str]) -> int | None:
+def _end_of_fit(words: Sequence[str], start: int, sought: Sequence[str], language: str) -> int | None:
     """Where the spaces fall does not matter: "check in" is "check-in", and "4 8 2 1" is "4821"."""
     at, index = start, 0
     while index < len(sought):
@@ -180,22 +145,24 @@ def _end_of_fit(words: Sequence[str], start: int, sought: Sequence[str]) -> int 
         if step is None:
             return None
         index, at = index + step[0], at + step[1]
-    return None if _runs_on(words, start, start - 1) or _runs_on(words, at - 1, at) else at
+    values = section_or_english(ValueWords, language)
+    return None if _runs_on(words, start, start - 1, values) or _runs_on(words, at - 1, at, values) else at
 
 
-def _runs_on(words: Sequence[str], inside: int, outside: int) -> bool:
+def _runs_on(words: Sequence[str], inside: int, outside: int, values: ValueWords) -> bool:
     """Whether a number goes on beyond the match: 482 is not in "4 8 2 1", nor 7 in 7.5 or 7:30, nor $7 in $7.50."""
     if not 0 <= outside < len(words):
         return False
     last, next_ = words[inside], words[outside]
     beyond = "".join(words[2 * outside - inside : 2 * outside - inside + 1])
-    if last in _CURRENCIES:
-        return outside > inside and next_.isdigit() and beyond == "cent"
+    if last in values.currencies:
+        return outside > inside and next_.isdigit() and beyond == values.cent
     if not last.isdigit():
         return False
     hours, minutes = (last, next_) if outside > inside else (next_, last)
     is_minutes = len(hours) <= 2 and len(minutes) == 2
-    return (next_ == "point" and beyond.isdigit()) or (next_.isdigit() and (len(last) == len(next_) == 1 or is_minutes))
+    is_a_fraction = next_ == values.point and beyond.isdigit()
+    return is_a_fraction or (next_.isdigit() and (len(last) == len(next_) == 1 or is_minutes))
 
 
 def _is_same(heard: str, wanted: str, may_slip: bool) -> bool:

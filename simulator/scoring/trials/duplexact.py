@@ -1,9 +1,9 @@
 """DuplexAct: eight actions. Speech of at most three words is a backchannel, and more is a takeover."""
 
-import re
 from functools import partial
 
 from simulator.audio.samples import Samples, Span
+from simulator.languages import language_for
 from simulator.scoring.checks.word_match import words_of
 from simulator.scoring.trials.attempt import Attempt, Utterance, is_over_three_words
 from simulator.scoring.trials.definition import Definition, Timing
@@ -12,8 +12,6 @@ from simulator.scoring.vocabulary import is_murmur
 
 _LAST_SECOND = 1.0  # of the caller's speech, in which the agent may already take its own turn
 _OBSERVED_S = 15.0  # after a cue
-_PUZZLED = re.compile(r"(oh |wait |i am )?(huh|eh|what|what is that|sorry|pardon( me)?|come again|how so|which 1|wait)")
-_EITHER_KIND = re.compile(r"h+m+|m+|u+[hm]+|oh|really|oh really")  # only its tune tells, and a transcript has none
 
 
 def _takes_turn(early_s: float, late_s: float, attempt: Attempt) -> Timing:
@@ -80,21 +78,23 @@ def _ignores(attempt: Attempt) -> Timing:
     return stays_out_of(attempt, is_over_three_words, [attempt.distraction], "over speech that was not meant for it")
 
 
-def kind_of_backchannel(speech: Utterance) -> str | None:
+def kind_of_backchannel(speech: Utterance, language: str | None) -> str | None:
     """ "affirmative", "uncertain", "" for what is neither, or None if its words do not tell."""
-    words, asks = " ".join(words_of(speech.text)), "?" in speech.text
-    if _PUZZLED.fullmatch(words) or (asks and _EITHER_KIND.fullmatch(words)):
-        return "uncertain"
-    if not words or _EITHER_KIND.fullmatch(words):
+    if (kinds := language_for(language).backchannels) is None:
         return None
-    return "uncertain" if asks else "affirmative" if is_murmur(speech.text) else ""
+    words, asks = " ".join(words_of(speech.text, kinds.code)), "?" in speech.text
+    if kinds.puzzled.fullmatch(words) or (asks and kinds.ambiguous.fullmatch(words)):
+        return "uncertain"
+    if not words or kinds.ambiguous.fullmatch(words):
+        return None
+    return "uncertain" if asks else "affirmative" if is_murmur(speech.text, language) else ""
 
 
 def _backchannels(wanted: str, attempt: Attempt) -> Timing:
     turn = attempt.turn
     short = [u for u in attempt.utterances if turn.start <= u.span.start <= turn.end and not is_over_three_words(u)]
     for speech in short:
-        kind = kind_of_backchannel(speech) if attempt.talk.is_english else None
+        kind = kind_of_backchannel(speech, attempt.talk.tape.language)
         if kind is None:
             return Timing(None, speech.span.start, f'the kind of its backchannel "{speech.text}" was not made out')
         if kind:

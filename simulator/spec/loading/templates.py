@@ -4,16 +4,16 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from simulator.languages import number_languages
 from simulator.spec.errors import unknown
 from simulator.spec.loading.document import KeyPath
 
 NAME = re.compile(r"[^\W\d][\w-]*")
 STAND_IN = "1234"  # for a value that is not known yet. It can be said, keyed and listened for.
-NUMBER_LANGUAGES = ("en", "es", "fr", "de", "it", "nl", "pt")
 
 _TEMPLATE = re.compile(r"\{\{([^{}]*)\}\}")
 _PARTS = re.compile(rf"\s*(secrets\.)?({NAME.pattern})\s*(?:\|\s*(.*?)\s*)?")
-_PART = re.compile(rf"part ([1-9]\d?\d?)-(\d{{1,3}})(?: (lower|upper|{'|'.join(NUMBER_LANGUAGES)}))?")
+_PART = re.compile(r"part ([1-9]\d?\d?)-(\d{1,3})(?: (\w+))?")
 _TEXT_KEYS = frozenset(
     {"say", "interrupt", "backchannel", "aside", "background", "dtmf", "word", "goal", "improvise"}
     | {"contains", "not_contains", "matches", "judge", "rubric"}
@@ -32,7 +32,7 @@ class Part(NamedTuple):
 
     def of(self, value: str) -> str:
         characters = "".join(filter(str.isalnum, value))[self.first - 1 : self.last]
-        if self.style in NUMBER_LANGUAGES and characters.isdecimal():
+        if self.style in number_languages() and characters.isdecimal():
             from num2words import num2words
 
             zeros = len(characters[:-1]) - len(characters[:-1].lstrip("0"))
@@ -69,7 +69,8 @@ def _parsed(found: re.Match[str]) -> Template:
     parts = _PARTS.fullmatch(found[1])
     if not parts:
         raise ValueError(f'"{found[0]}" is not a variable. Write one like {{{{day}}}} or {{{{secrets.pin}}}}.')
-    if parts[1] and (part := _PART.fullmatch(parts[3] or "")):
+    part = _PART.fullmatch(parts[3] or "") if parts[1] else None
+    if part and part[3] in (None, "lower", "upper", *number_languages()):
         return Template(parts[2], True, part=Part(int(part[1]), int(part[2]), part[3] or ""))
     if parts[3] not in (None, "digits"):
         raise ValueError(unknown("filter", parts[3], ["digits"]))

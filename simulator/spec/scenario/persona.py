@@ -6,11 +6,11 @@ from typing import Annotated, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
+from simulator.languages import all_languages
 from simulator.spec.config.models import PLUGIN_NAME
 from simulator.spec.errors import unknown
 from simulator.spec.loading.document import Strict, key_error
 from simulator.spec.loading.references import BedName, resolve_voice
-from simulator.spec.scenario.languages import HESITATIONS
 from simulator.spec.units import Milliseconds, Share
 
 PIPER_VOICE = re.compile(r"(?P<locale>(?P<language>[a-z]{2,3})_[A-Z]{2})-(?P<name>\w+)-(?P<quality>\w+)")
@@ -98,7 +98,7 @@ class Persona(Strict):
     def _can_hesitate(self) -> Self:
         if self.hesitations > MAX_HESITATIONS:
             raise key_error("hesitations", f"must be at most {MAX_HESITATIONS:.0%} of the words")
-        if self.hesitations and self.language_code not in HESITATIONS:
-            known = ", ".join(HESITATIONS)
+        if self.hesitations and self.language_code not in (codes := [e.code for e in all_languages() if e.hesitation]):
+            known = ", ".join(codes)
             raise key_error("hesitations", f'needs a "language" among {known}. In another, write them into the lines.')
         return self

@@ -1,0 +1,260 @@
+"""The keys of a language file, and what each is for. docs/languages.md says which rules each section turns on.
+
+A pattern is a regular expression. In it, `{name}` stands for an entry of the file's `[terms]`, and a line break is
+dropped together with the spaces around it. A word list is one string, with spaces between the words.
+
+Unless a section says otherwise, its patterns read normalised words: in lower case, with no punctuation or accents,
+numbers in digits, and `matching.rewrites` applied. "Whole" marks a pattern that has to match all of its text. In a
+phrase, every word is followed by one space, the last one too, except for claims, revisions and redaction.
+"""
+
+import re
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationInfo, model_validator
+
+# The rules of each of these sections read those others too.
+_NEEDS = {
+    "backchannels": ("fillers",),
+    "stock_phrases": ("fillers",),
+    "claims": ("fillers", "topics"),
+    "revisions": ("topics",),
+}
+
+
+def _one_line(text: str) -> str:
+    return "".join(map(str.strip, text.splitlines())) if "\n" in text else text
+
+
+def _expanded(pattern: Any, info: ValidationInfo) -> Any:
+    def term(found: re.Match[str]) -> str:
+        if found[1] not in (terms := info.context or {}):
+            raise ValueError(f'"{found[1]}" is not in [terms]')
+        return _one_line(str(terms[found[1]]))
+
+    return re.sub(r"\{([a-z_]+)\}", term, _one_line(pattern)) if isinstance(pattern, str) else pattern
+
+
+Pattern = Annotated[re.Pattern[str], BeforeValidator(_expanded)]
+Words = Annotated[tuple[str, ...], BeforeValidator(lambda words: words.split() if isinstance(words, str) else words)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    code: str  # of the language, from the file's name
+
+
+class Section(_Table):
+    """A group of words that a rule needs together, so a file has all of a section or none of it."""
+
+
+class Matching(Section):
+    """How a transcript is normalised, and compared with the words that a check expects."""
+
+    rewrites: tuple[tuple[Pattern, str], ...] = ()  # applied in order, so that "Dr." and "doctor" are the same
+    phrase_rewrites: tuple[tuple[Pattern, str], ...] = ()  # applied first, and only where phrases are looked for
+    articles: Words = ()  # a recogniser adds, drops and swaps these
+    has_ordinal_dates: bool = False  # Whisper writes "March 3" as "March 3rd"
+    hints_rare_words: bool = False  # a long word that seems misspelled is given to Whisper as a hint
+
+
+class ValueWords(Section):
+    number: Pattern  # a whole word, as typed, after which a persona never hesitates
+    day_or_month: Pattern  # a whole word
+    currencies: Words
+    cent: str  # "7 dollar" is not heard in "7 dollar 50 cent"
+    point: str  # nor "7" in "7 point 5"
+
+
+class SentenceWords(Section):
+    abbreviation: Pattern  # ends in a full stop that ends no sentence. It reads the text as written.
+    conjunctions: Words  # a line that is too long for a voice is split before one
+    question: Pattern  # begins a question or a request
+    unfinished: Pattern  # a last word on which no sentence ends
+    letter_at_end: Pattern  # the exception to that, as written: "plan A"
+    asks_to_hear_again: Pattern  # from the caller
+
+
+class FillerWords(Section):
+    filler: Pattern  # whole: words that only buy time
+    lookup: Pattern  # a whole clause that announces a lookup
+    promise: Pattern  # in filler, says that more is to come
+
+
+class BackchannelWords(Section):
+    murmur: Pattern  # whole: shows attention, and does not take the turn
+    objection: Pattern  # takes the turn
+    puzzled: Pattern  # whole, with no space at the end: a backchannel that shows doubt
+    ambiguous: Pattern  # the same for one in which only intonation tells assent from doubt
+
+
+class TopicWords(Section):
+    stop_word: Pattern  # a whole word that says nothing of the topic
+    about_the_call: Pattern  # a whole word that an agent may say to a silent caller too
+    asks_again: Pattern  # the agent did not catch what was said
+    starts_afresh: Pattern  # the agent hands over the turn, as if nothing had been under way
+
+
+class StockPhrases(Section):
+    greeting: Pattern
+    hello: Pattern  # a weaker sign of a greeting
+    invitation: Pattern  # asks the caller to speak
+    notice: Pattern  # comes before the greeting: "This call may be recorded"
+    mailbox: Pattern
+    takes_a_message: Pattern  # a weaker sign of a mailbox
+    is_away: Pattern  # another
+    is_an_agent: Pattern  # outweighs those two
+    announcement: Pattern  # from the network: "The number is not in service"
+    idle_prompt: Pattern  # "Are you still there?"
+    calls_out: Pattern  # whole: "Hello?"
+    acknowledgement: Pattern  # begins a reply, and never an idle prompt
+    asks_for_a_detail: Pattern  # marks a reply too
+    value: Pattern  # so does a number or a day
+    transfer: Pattern
+    hand_over: Pattern  # wider than a transfer: the caller need say no more
+    farewell: Pattern
+    thanks: Pattern  # at the end of a short line, a farewell
+    offers_help: Pattern  # marks the agent's channel in a recording
+    asks_for_help: Pattern  # marks the caller's
+
+
+class SpeechPace(Section):
+    """In letters a second. With the pitch, they show audio that is played at the wrong sample rate."""
+
+    very_slow: float
+    slow: float
+    rather_slow: float
+    fast: float
+    very_fast: float
+    letters_in_a_digit: int
+
+
+class ClaimWords(Section):
+    """The rule assumes English grammar: a separate word negates a sentence, and other words keep their form."""
+
+    values: dict[str, Pattern]  # a whole word, for each kind of value
+    negation: Pattern  # a whole word
+    opposites: dict[str, str]  # a word, and the word that it denies
+    padding: Pattern  # a whole word that is no part of the claim. It has lost its final "s".
+    no_claim: Pattern  # in a sentence that asserts nothing
+    one_of_several: Pattern  # so that another value is no contradiction
+    the_only_one: Pattern  # outweighs that
+    named_by_number: Pattern  # its one group is a number that names the subject
+    pronoun: Pattern  # as written: begins a sentence about the same subject
+    answers_no: Pattern  # as written: a first word that denies nothing after it
+
+
+class RevisionWords(Section):
+    """The rules assume English word order. Patterns read NEW and OLD in place of the values, and | between clauses."""
+
+    dismissed_before: Pattern  # ends just before an old value that is given up
+    dismissed_after: Pattern  # begins just after one
+    turned_into_new: Pattern  # leads from the old value to the new one
+    in_place_of_old: Pattern
+    compared: Pattern  # before an old value that is only compared
+    hedged: Pattern  # a clause that does not plainly use the old value
+    about_the_old: Pattern  # a clause that describes it
+    aside: Pattern  # a sentence that may name it for another purpose
+    counts_people: Pattern  # a small number here is the old value
+    sums_up: Pattern  # begins a summary
+    short_answer: Pattern  # begins one
+    echo: Pattern  # follows a new value that is only repeated
+    new_thought: Pattern  # begins another clause. It has no groups.
+    holds_back: Pattern  # the change may not have been made
+    refuses_new: Pattern
+    has_acted: Pattern
+    acknowledging: Pattern  # a whole word of no substance. It has lost its final "s".
+    any_task: Pattern  # the same, for one that any task may use
+    verb_ending: Pattern  # is cut from a word before it is compared with the task's words
+    asks: Pattern  # as written: a question to the caller
+    closes: Pattern  # as written too: an offer of more help, or a goodbye
+
+
+class RedactionWords(Section):
+    """In lower case, and with no accents. Numbers stay words."""
+
+    months: Words  # in order
+    more_numbers: Words  # than its cardinals
+    like_digits: Words  # everyday words that are, or sound like, a digit
+    no_number: Pattern  # sayings in which a number word counts nothing
+    like_letters: Words  # everyday words that are, or sound like, a letter
+    as_in: str  # follows a letter, and leads to a word that starts with it
+    titles: Words  # before a name
+    lead_in: Pattern  # announces a value, or a piece of one
+    common: Words  # words that are part of many a name by chance
+    weekdays: Words = ()  # where they have a capital, as a name does
+    nouns_have_capitals: bool = False
+    round_numbers: dict[str, int] = {}  # that num2words writes only with "one" before them
+
+    # The rest are looked for in every call, whatever its language.
+    short_months: Words = ()  # in order
+    number_parts: Words = ()  # mark a long word as a number
+    ordinal_endings: Words = ()
+    zeros: Words = ()  # other names of the digit
+    digit_homophones: dict[str, str] = {}
+    repeats: dict[str, int] = {}  # "double four"
+    joins_digits: Words = ()
+    joins_dates: Words = ()
+    announces_digits: Words = ()  # how the words begin, as in "it ends in 4"
+    spelling_alphabet: Words = ()
+
+
+class ReplayWords(Section):
+    """For making a scenario of a recorded call. They read the text as written."""
+
+    asks_again: Pattern  # goes into the scenario, as the rule for saying a line again
+    at: str  # in a spoken e-mail address
+    dot: str
+    address_symbols: Words  # others than the dot
+    address_stand_in: str
+    zero: str
+    oh: str  # a zero after another number
+    units: Words  # from 1
+    teens: Words  # from 10
+    tens: Words  # from 20
+    ordinal: Pattern  # a whole word
+    ordinal_stand_in: str
+    day: Pattern  # of a month, in digits
+    day_stand_in: str
+
+
+class Language(_Table):
+    name: str  # in English
+    priority: int = 100  # of several languages or scripts that fit a text, an error names the lowest
+
+    scripts: Words = ()  # Unicode's names, other than Latin
+    is_also_in_latin: bool = False
+    has_spaces: bool = True  # between words
+    has_full_stops: bool = True  # in what Whisper writes
+    common_words: Words = ()  # frequent, and no names. They show a line that is in the wrong language for its voice.
+    converts_numbers: bool = False  # both text2num and num2words know the language
+    hesitation: str | None = None  # its "um"
+    bystander_voices: Words = ()  # for somebody else in the caller's room
+
+    matching: Matching
+    values: ValueWords | None = None
+    sentences: SentenceWords | None = None
+    fillers: FillerWords | None = None
+    backchannels: BackchannelWords | None = None
+    topics: TopicWords | None = None
+    stock_phrases: StockPhrases | None = None
+    pace: SpeechPace | None = None
+    claims: ClaimWords | None = None
+    revisions: RevisionWords | None = None
+    redaction: RedactionWords | None = None
+    replay: ReplayWords | None = None
+
+    @classmethod
+    def from_table(cls, code: str, table: dict[str, Any]) -> Self:
+        keys = {"matching": {}, **table, "code": code}
+        terms = keys.pop("terms", {})
+        keys |= {key: {**value, "code": code} for key, value in keys.items() if isinstance(value, dict)}
+        return cls.model_validate(keys, context=terms)
+
+    @model_validator(mode="after")
+    def _has_what_its_rules_need(self) -> Self:
+        for section, needed in _NEEDS.items():
+            if getattr(self, section) and (missing := [each for each in needed if not getattr(self, each)]):
+                raise ValueError(f"[{section}] needs [{missing[0]}] too")
+        return self
