@@ -38,7 +38,7 @@ def masker(credentials: Iterable[str]) -> Callable[[str], str]:
 def mask_credentials(tape: Tape, credentials: Iterable[str]) -> Tape:
     masked = masker(credentials)
     # The caller's own part is yet to be scored, and a password may be a common word.
-    tape = with_texts(tape, lambda text, _: masked(text), but=("actions", "deeds", "history", "transferred_to"))
+    tape = with_texts(tape, lambda text, _: masked(text), but=("actions", "steps", "history", "transferred_to"))
     # Shortened only now, since half a key would no longer be found.
     tape.ending = replace(tape.ending, detail=tape.ending.detail[:_MAX_DETAIL_CHARACTERS])
     if to := tape.ending.transferred_to:  # its user and host stay whole, since a check compares them
