@@ -8,7 +8,7 @@ from hypothesis import settings
 
 from simulator.agent.settings import AgentSettings
 from simulator.spec.scenario.persona import Persona
-from simulator.spec.targets import KINDS
+from simulator.spec.targets import TRANSPORTS
 from simulator.speech.piper import synthesise
 from simulator.speech.whisper_files import model_folder
 from tests.support import servers
@@ -31,7 +31,8 @@ def shared_folder(tmp_path_factory):
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache_and_no_keys():
     os.environ["RINGTEST_CACHE"] = os.environ.get("RINGTEST_TEST_CACHE") or str(_cache_for_this_source())
-    variables = {name for kind in KINDS.values() for names in kind.environment.values() for name in names}
+    kinds = [each.target for each in TRANSPORTS.built_in().values()]
+    variables = {name for kind in kinds for names in kind.environment.values() for name in names}
     for name in ("RINGTEST_API_TOKEN", "RINGTEST_HOOK_SECRET", *variables):
         os.environ.pop(name, None)
 

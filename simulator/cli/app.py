@@ -73,11 +73,12 @@ def init(folder: Annotated[Path, typer.Argument(metavar="[DIR]", show_default=Fa
 @app.command()
 def schemas(
     folder: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="Default: .ringtest, as for init.")] = None,
+    no_plugins: Annotated[bool, typer.Option("--no-plugins", help="Leave out what installed plugins add.")] = False,
 ) -> None:
     """Write JSON Schemas for your editor. They cover scenarios, personas and the config."""
     from simulator.cli.starter import SCHEMA_FOLDER, write_schemas
 
-    write_schemas(folder or SCHEMA_FOLDER)
+    write_schemas(folder or SCHEMA_FOLDER, with_plugins=not no_plugins)
 
 
 @app.command()
@@ -217,11 +218,12 @@ def report(
 @app.command("list")
 def list_(
     only: Annotated[
-        Literal["scenarios", "personas", "sounds", "metrics"] | None, typer.Argument(help="Show these alone.")
+        Literal["scenarios", "personas", "sounds", "transports", "metrics"] | None,
+        typer.Argument(help="Show these alone."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show the built-in scenarios, personas, sounds and metrics."""
+    """Show the built-in scenarios, personas and sounds, and the installed transports and metrics."""
     from simulator.cli.listing import list_built_in
 
     list_built_in(as_json, only)

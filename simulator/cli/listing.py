@@ -8,6 +8,7 @@ from simulator.report.terminal import plain, table
 from simulator.scoring.metrics import all_metrics
 from simulator.spec.loading.library import BUILT_IN, SUITES, Library, files_under
 from simulator.spec.loading.references import BEDS, SOUNDS
+from simulator.spec.targets import TRANSPORTS
 from simulator.speech.sounds import source_of
 
 _Rows = list[dict[str, str]]
@@ -20,7 +21,13 @@ _SUITES = {
 
 
 def list_built_in(as_json: bool, only: str | None = None) -> None:
-    readers = {"scenarios": _scenarios, "personas": _personas, "sounds": _sounds, "metrics": _metrics}
+    readers = {
+        "scenarios": _scenarios,
+        "personas": _personas,
+        "sounds": _sounds,
+        "transports": _transports,
+        "metrics": _metrics,
+    }
     sections = {name: read() for name, read in readers.items() if only in (None, name)}
     if as_json:
         print(json.dumps(sections, indent=2))
@@ -61,6 +68,16 @@ def _sounds() -> _Rows:
         for use, names in (("noise bed", BEDS), ("distraction", SOUNDS))
         for name in names
         if name != "none"
+    ]
+
+
+def _transports() -> _Rows:
+    working, broken = TRANSPORTS.survey()
+    about = {name: each.about for name, each in working.items()} | {
+        name: f"Error: {why}" for name, why in broken.items()
+    }
+    return [
+        {"name": name, "package": ", ".join(TRANSPORTS.packages(name)), "about": about[name]} for name in TRANSPORTS
     ]
 
 

@@ -28,8 +28,8 @@ def write_starter_files(folder: Path) -> None:
     print(printable(_NEXT.format(where="" if folder == Path() else f", in {folder}")))
 
 
-def write_schemas(folder: Path) -> None:
-    for name, schema in file_schemas().items():
+def write_schemas(folder: Path, *, with_plugins: bool = True) -> None:
+    for name, schema in file_schemas(with_plugins=with_plugins).items():
         _write(folder / name, f"{json.dumps(schema, indent=1)}\n".encode(), "wb")
 
 

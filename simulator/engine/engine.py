@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,9 +12,11 @@ from simulator.engine.recorder import Recorder
 from simulator.redaction.credentials import mask_credentials
 from simulator.spec.targets import Target
 from simulator.spec.targets.base import WithHeaders
+from simulator.spec.targets.transport import MediaNeeds
 from simulator.tape.tape import Ending, SipMessage, Tape
 from simulator.transports.base import CallFailed, Dialling, Leg, SocketWireSettings, first_of, unless_stopped
-from simulator.transports.dialer import Dialer, Needs, needs_of
+from simulator.transports.dialer import dial, needs_of
+from simulator.transports.shared import SharedResources
 from simulator.transports.sip.protocol.ladder import Ladder
 
 LOOKS_EVERY_S = 0.25  # at how the media processes are doing
@@ -21,8 +24,8 @@ LOOKS_EVERY_S = 0.25  # at how the media processes are doing
 
 class Engine:
     def __init__(self) -> None:
-        self.dialer = Dialer()
-        self._pools: dict[Needs, MediaPool] = {}
+        self.dialer = self.shared = SharedResources()
+        self._pools: dict[MediaNeeds, MediaPool] = {}
         self._closing: set[asyncio.Task[None]] = set()
 
     def pool_for(self, target: Target) -> MediaPool:
@@ -54,11 +57,10 @@ class Engine:
             if not media.child.alive:
                 raise CallFailed(media.death)
             time_limit_s = order.script.time_limit / order.script.rate
-            leg = await unless_stopped(
-                lambda: self.dialer.dial(target, dialling, ladder, time_limit_s), stop, media.died
-            )
+            dialling = replace(dialling, time_limit_s=time_limit_s, ladder=ladder, shared=self.shared)
+            leg = await unless_stopped(lambda: dial(target, dialling), stop, media.died)
             if leg.end_request:
-                self.dialer.watchdog.keep(dialling.call_id, leg.end_request)
+                self.shared.watchdog.keep(dialling.call_id, leg.end_request)
             tape = await _see_out(media, orders[leg.rate] if leg.rate else order, leg, stop, followers)
             if isinstance(leg.settings, SocketWireSettings):
                 tape.sip_messages = _messages_in(ladder, leg.settings.answered_ns / 1e9 - tape.answered_at / tape.rate)
@@ -75,13 +77,13 @@ class Engine:
             return mask_credentials(tape, target.credentials)
         finally:
             media.seats -= 1
-            self.dialer.watchdog.forget(dialling.call_id)
+            self.shared.watchdog.forget(dialling.call_id)
             if needs.sdk:
                 self._closing.add(closing := asyncio.create_task(media.child.close()))
                 closing.add_done_callback(self._closing.discard)
 
     async def close(self) -> None:
-        await self.dialer.close()
+        await self.shared.close()
         children = [media.child for pool in self._pools.values() for media in pool.children]
         await asyncio.gather(*self._closing, *(child.close() for child in children))
 

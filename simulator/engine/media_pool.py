@@ -25,9 +25,9 @@ from simulator.engine.messages import (
 )
 from simulator.engine.tick_load import ALWAYS_ADMITTED, Capacity
 from simulator.processes import Child, usable_cores
+from simulator.spec.targets.transport import MediaNeeds
 from simulator.tape.tape import Ending, Tape
 from simulator.transports.base import Leg
-from simulator.transports.dialer import Needs
 from simulator.transports.watchdog import HangUp
 
 OnProgress = Callable[[int | None], None]
@@ -52,16 +52,15 @@ class _CallInProcess:
 
 
 class MediaChild:
-    def __init__(self, needs: Needs) -> None:
+    def __init__(self, needs: MediaNeeds) -> None:
         self.settled = asyncio.Event()  # it is ready, or it has died
         self.died: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
         self.capacity = Capacity(needs.usual_calls)
         self.seats = 0  # its calls, with those that are still being dialled
         self._needs = needs
-        entry = media_process.run_event_loop_tick if needs.modules else media_process.run_bare_tick
+        entry = media_process.run_event_loop_tick if needs.event_loop else media_process.run_bare_tick
         self.child = Child(entry, self._on_message, self._on_exit)
-        if needs.modules:
-            self.child.send(needs.modules)
+        self.child.send(needs.modules)
         self._calls: dict[str, _CallInProcess] = {}
 
     @property
@@ -117,7 +116,7 @@ class MediaChild:
 
 
 class MediaPool:
-    def __init__(self, needs: Needs) -> None:
+    def __init__(self, needs: MediaNeeds) -> None:
         self._needs = needs
         self._started: list[MediaChild] = []
 

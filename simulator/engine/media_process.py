@@ -38,6 +38,7 @@ from simulator.engine.ticker import Connected, Ticker
 from simulator.processes import ask_for_real_time_priority
 from simulator.tape.tape import Ending, Tape
 from simulator.transports.base import CLOSE_WAIT_S, AsyncWireSettings, CallFailed, SocketWireSettings
+from simulator.transports.dialer import located
 
 _PARENT_GONE = Ending("worker_lost")
 _LOOP_TIMER_SLACK_NS = 1_200_000  # the loop's timers round up to a millisecond
@@ -89,6 +90,12 @@ class _BackgroundOutlet:
             os._exit(1)
 
 
+def _import_the_wires(connection: Connection) -> None:
+    """The parent's first message names them. To import one with a call would stall the tick."""
+    for module in connection.recv():
+        importlib.import_module(module)
+
+
 def _prepare(connection: Connection) -> tuple[Ticker, _BackgroundOutlet]:
     silero.SileroStreams(1).judge(np.full((1, silero.WINDOW), 0.1, np.float32))
     gc.freeze()  # a full collection over the imported modules would cost several frames
@@ -128,7 +135,7 @@ async def _wake_at(moment_ns: int) -> None:
 
 
 def run_bare_tick(connection: Connection) -> None:
-    importlib.import_module("simulator.transports.sip.net.rtp_wire")  # doing that with a call would stall the tick
+    _import_the_wires(connection)
     ticker, outlet = _prepare(connection)
     spare_ns = 0  # not CPU time, since a core that others take from us uses up the tick too
     meter = TickLoadMeter(time.monotonic_ns, lambda: time.monotonic_ns() - spare_ns)
@@ -176,8 +183,7 @@ def run_bare_tick(connection: Connection) -> None:
 
 def run_event_loop_tick(connection: Connection) -> None:
     logging.disable()  # the SDKs log URLs that hold tokens. What matters to a call is on its tape.
-    for module in connection.recv():  # importing one with a call would stall the loop
-        importlib.import_module(module)
+    _import_the_wires(connection)
     asyncio.run(_EventLoopMedia(connection).run())
 
 
@@ -245,7 +251,7 @@ class _EventLoopMedia:
         except CallFailed as failure:
             self._outlet.fail(order, failure.ending)
         except Exception as error:  # one call's trouble must not take its neighbours down
-            self._outlet.fail(order, Ending("simulator_error", f"Connecting failed with {type(error).__name__}."))
+            self._outlet.fail(order, Ending("simulator_error", f"Connecting failed with {located(error)}."))
         else:
             if wire.end_request:
                 self._outlet.report(SessionOpened(order.call_id, wire.end_request))

@@ -16,7 +16,7 @@ from simulator.audio.codecs.decoding import MAX_FILE_BYTES
 from simulator.redaction.credentials import masker
 from simulator.replays.transcripts import TranscriptEntry, entries_in
 from simulator.spec.errors import InputError, Problem
-from simulator.spec.targets import KINDS
+from simulator.spec.targets import TRANSPORTS
 from simulator.spec.urls import check_web_url, secrets_in, without_secrets
 from simulator.transports.base import CallFailed
 from simulator.transports.http import Endpoint, failure, refusal
@@ -119,7 +119,7 @@ def _variable(name: str) -> str:
 
 
 def _api(kind: str, headers: Mapping[str, str]) -> Endpoint:
-    target = KINDS[kind]
+    target = TRANSPORTS.load(kind).target
     base = os.environ.get(target.environment["base_url"][0]) or target.model_fields["base_url"].default
     return Endpoint(check_web_url(base, ("https", "http")), headers, _SILENCE_S, advises=False)
 

@@ -28,6 +28,7 @@ from simulator.spec.config.service import TOKEN_VARIABLE
 from simulator.spec.errors import InputError
 from simulator.spec.urls import is_loopback
 from simulator.transports.base import first_of
+from simulator.transports.phone.dialer import PhoneDialer
 
 log = structlog.get_logger(__name__)
 
@@ -145,7 +146,7 @@ async def _serve(listener: socket.socket, context: ServiceContext, token: str | 
             from simulator.service.work.worker import Worker  # the job engine is slow to import
 
             await (worker := Worker(context, runner)).start()
-            app.add_routes(runner.dialer.phone.hosted_routes())
+            app.add_routes(runner.dialer.get(PhoneDialer).hosted_routes())
         gc.freeze()  # a full collection over the imported modules would hold up a call that is just being answered
         http = app_runner(app, shutdown_timeout=2)
         await http.setup()

@@ -17,7 +17,7 @@ from simulator.spec.loading.document import Strict, listed
 from simulator.spec.loading.variants import SETTINGS
 from simulator.spec.scenario.persona import Persona
 from simulator.spec.scenario.scenario import Scenario
-from simulator.spec.targets import KINDS, Target
+from simulator.spec.targets import TRANSPORTS, Target
 
 _TEXT = {"type": ["string", "number", "boolean"]}  # an editor reads 0800 as a number, and we keep it as it is written
 _VARIABLE = {"type": "string", "pattern": r"\{\{|\$\{"}
@@ -52,6 +52,10 @@ class _AsWritten(GenerateJsonSchema):
         """A default is kept in our own units, which a file does not use."""
         return self.generate_inner(schema["schema"])
 
+    def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> JsonSchemaValue:
+        """A plugin's option of a type that JSON lacks passes any value."""
+        return {}
+
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
@@ -67,7 +71,8 @@ class _AsWritten(GenerateJsonSchema):
         mapping = {"type": "object", "properties": mapping["properties"], "additionalProperties": False} | {
             "required": [key for key in mapping.get("required", ()) if not _comes_from_elsewhere(model, key)]
         }
-        return _any_of(mapping["properties"][model.shorthand], mapping) if model.shorthand else mapping
+        shorthand = getattr(model, "shorthand", None)  # a plugin's option may be any pydantic model
+        return _any_of(mapping["properties"][shorthand], mapping) if shorthand else mapping
 
 
 def _comes_from_elsewhere(model: type[Strict], key: str) -> bool:
@@ -117,12 +122,11 @@ def _persona() -> JsonSchemaValue:
     return _of_a_file("persona", definitions.pop("Persona"), definitions)
 
 
-def _config() -> JsonSchemaValue:
-    kinds: list[Iterable[type[Strict]]] = [KINDS.values(), BACKEND_KINDS.values(), CHANNEL_KINDS.values()]
+def _config(targets: Iterable[type[Target]]) -> JsonSchemaValue:
+    kinds: list[Iterable[type[Strict]]] = [list(targets), BACKEND_KINDS.values(), CHANNEL_KINDS.values()]
     others = (Hook, Schedule, ServiceSettings, LanguageModel, Plugin)
     named, definitions = _generated(chain(*kinds, others))
     target, backend, alert = (_any_of(*(named[model] for model in each)) for each in kinds)
-    definitions["ListenTarget"]["properties"]["trigger"] = _TEXT
     sections = {
         "targets": _by_name(_any_of({"type": "string"}, target)),
         "hooks": _by_name(named[Hook]),
@@ -138,6 +142,8 @@ def _config() -> JsonSchemaValue:
     return _of_a_file("config", {"type": "object", "properties": sections, "additionalProperties": False}, definitions)
 
 
-def file_schemas() -> dict[str, JsonSchemaValue]:
-    """By the name of the file that each is published in."""
-    return {"scenario.schema.json": _scenario(), "persona.schema.json": _persona(), "config.schema.json": _config()}
+def file_schemas(*, with_plugins: bool = True) -> dict[str, JsonSchemaValue]:
+    """By the name of the file that each is published in. A plugin that does not load is left out."""
+    transports = TRANSPORTS.survey()[0] if with_plugins else TRANSPORTS.built_in()
+    config = _config(each.target for each in transports.values())
+    return {"scenario.schema.json": _scenario(), "persona.schema.json": _persona(), "config.schema.json": config}

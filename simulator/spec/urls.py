@@ -7,11 +7,13 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from pydantic import AfterValidator
 
+_PASSWORD = re.compile(r"^([\w+-]+:[^:@/]*):([^@]*)@")  # in a URL with no "//", such as sip:user:password@host
+
 
 def without_secrets(url: str) -> str:
     """A URL that is safe to show: credentials and the query are left out."""
     if "://" not in url:
-        return without_sip_password(url)
+        return _PASSWORD.sub(r"\1@", url.partition("?")[0])
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
@@ -23,7 +25,8 @@ def without_sip_password(url: str) -> str:
 def secrets_in(url: str) -> list[str]:
     """What `without_secrets` leaves out, as written and as decoded."""
     parts = urlsplit(url)
-    written = [parts.password or "", *(pair.partition("=")[2] for pair in parts.query.split("&"))]
+    password = found[2] if (found := _PASSWORD.match(url)) else parts.password
+    written = [password or "", *(pair.partition("=")[2] for pair in parts.query.split("&"))]
     return [*written, *map(unquote, written), *(value for _, value in parse_qsl(parts.query))]
 
 

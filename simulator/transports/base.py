@@ -12,7 +12,7 @@ import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
 from numpy.typing import NDArray
@@ -22,6 +22,8 @@ from simulator.audio.samples import Pcm, Samples
 from simulator.caller.playout import Playout
 from simulator.spec.scenario.history import Said
 from simulator.tape.tape import Ending, LineReport, Note
+from simulator.transports.shared import SharedResources
+from simulator.transports.sip.protocol.ladder import Ladder
 from simulator.transports.watchdog import HangUp
 
 MAX_NOTES = 2000
@@ -55,6 +57,10 @@ class Dialling:
     call_id: str
     scenario: str
     history: tuple[Said, ...] = ()  # for a speech model to be told
+    # The engine fills in the rest, for each dial.
+    time_limit_s: float = 0
+    ladder: Ladder = field(default_factory=Ladder)  # the call's SIP messages are added to it
+    shared: SharedResources = field(default_factory=SharedResources)
 
 
 class Encoder(Protocol):

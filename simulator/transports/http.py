@@ -2,16 +2,19 @@
 
 import asyncio
 import json
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import wraps
+from typing import Any, ParamSpec
 
 import aiohttp
 from yarl import URL
 
 from simulator.tape.tape import Ending
-from simulator.transports.base import CLOSE_WAIT_S, CallFailed, cause_of
+from simulator.transports.base import CLOSE_WAIT_S, CallFailed, Leg, cause_of
+
+_Arguments = ParamSpec("_Arguments")
 
 _MAX_REPLY_BYTES = 2**20
 _OVER_TLS = ("https", "wss")
@@ -41,6 +44,20 @@ def failure(what: str, error: Exception, timeout_s: float) -> Ending:
     if isinstance(error, TimeoutError):
         return Ending("no_answer", f"{what} had no answer within {timeout_s:g} s.")
     return Ending("unreachable", f"{what} failed ({type(error).__name__}).")
+
+
+def reads_a_reply(dial: Callable[_Arguments, Awaitable[Leg]]) -> Callable[_Arguments, Awaitable[Leg]]:
+    """For a `dial` that builds URLs from a reply. An id or a URL that is invalid is then the far end's fault."""
+
+    @wraps(dial)
+    async def guarded(*arguments: _Arguments.args, **named: _Arguments.kwargs) -> Leg:
+        try:
+            return await dial(*arguments, **named)
+        except (ValueError, TypeError) as error:  # its text may hold a token
+            detail = f"The reply that starts the call is unusable ({type(error).__name__})."
+            raise CallFailed(Ending("rejected", detail)) from None
+
+    return guarded
 
 
 @dataclass(frozen=True)

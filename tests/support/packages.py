@@ -1,5 +1,13 @@
 """Makes a package look installed, by writing the metadata that pip would."""
 
+import tempfile
+import zipfile
+from pathlib import Path
+
+from hatchling.builders.wheel import WheelBuilder
+
+EXAMPLE_PLUGIN = Path(__file__).parents[2] / "examples" / "plugin"
+
 
 def declare(folder, package, entry_points):
     """`entry_points` is {group: {name: "module:object"}}. It takes effect where `folder` is on the import path."""
@@ -11,3 +19,12 @@ def declare(folder, package, entry_points):
         for group, entries in entry_points.items()
     )
     (metadata / "entry_points.txt").write_text("".join(groups))
+
+
+def unpack_wheel(project, folder):
+    """Builds a project's wheel from its pyproject.toml, and unpacks it as pip would. Returns `folder`."""
+    with tempfile.TemporaryDirectory() as dist:
+        (wheel,) = WheelBuilder(str(project)).build(directory=dist, versions=["standard"])
+        with zipfile.ZipFile(wheel) as archive:
+            archive.extractall(folder)
+    return folder

@@ -14,7 +14,7 @@ from simulator.runs.execute.pacing import Readiness
 from simulator.spec.loading.document import Document
 from simulator.spec.targets import parse_target
 from simulator.tape.tape import Tape
-from simulator.transports.base import CallFailed
+from simulator.transports.base import CallFailed, Dialling
 from simulator.transports.hosted import retell, vapi
 from simulator.transports.http import Endpoint
 from simulator.transports.phone import dialer as phone
@@ -24,6 +24,8 @@ from simulator.transports.websocket.carriers import twilio
 from tests.far_ends.line import KEY
 from tests.far_ends.twilio_api import ACCOUNT_SID, CALL_SID
 from tests.support.live import TCP, free_port
+
+DIALLING = Dialling("run", "call", "scenario")
 
 
 @asynccontextmanager
@@ -129,7 +131,7 @@ def test_a_twiml_webhook_may_redirect_and_its_fragment_is_not_signed():
 
     async def dial():
         async with serving(webhook) as address:
-            return await twilio.dial(target_of(f"twilio+http://{address}/voice#rc=2", auth_token=KEY))
+            return await twilio.dial(target_of(f"twilio+http://{address}/voice#rc=2", auth_token=KEY), DIALLING)
 
     assert asyncio.run(dial()).settings.endpoint.url == "ws://127.0.0.1:9/v2/stream"
 
@@ -143,7 +145,7 @@ def test_an_upgrade_that_is_dropped_is_not_made_again():
 
     async def dial():
         async with serving(agent) as address:
-            leg = await pcm.dial(target_of(f"ws://{address}/call"))
+            leg = await pcm.dial(target_of(f"ws://{address}/call"), DIALLING)
             return await failure_of(leg.settings.connect(16_000, None))
 
     assert (asyncio.run(dial()).reason, upgrades) == ("unreachable", ["/call"])
@@ -199,7 +201,7 @@ def test_a_platforms_record_tells_its_own_failure_from_a_hang_up(kind, reason, f
 
     async def ask():
         async with serving(api) as address:
-            leg = await recipe.dial(target_of(f"{kind}:agent-1", api_key=KEY, base_url=f"http://{address}"))
+            leg = await recipe.dial(target_of(f"{kind}:agent-1", api_key=KEY, base_url=f"http://{address}"), DIALLING)
             return await leg.failure_behind_the_hang_up(), leg.notes
 
     ending, notes = asyncio.run(ask())

@@ -20,7 +20,7 @@ from simulator.spec.loading.document import Document
 from simulator.spec.scenario.history import Said
 from simulator.spec.targets import parse_target
 from simulator.tape.tape import Ending, Note, Tape
-from simulator.transports.base import MAX_NOTES, CallFailed
+from simulator.transports.base import MAX_NOTES, CallFailed, Dialling
 from simulator.transports.dialect import NO_TOOLS, Audio, events_in
 from simulator.transports.hosted import bland, elevenlabs, gemini, openai, vapi
 from simulator.transports.phone.stream import TwilioStream
@@ -30,6 +30,7 @@ from simulator.transports.websocket.pipecat import Protobuf
 from simulator.transports.websocket.pipecat_frames import Frame
 from simulator.transports.websocket.wire import WebSocketWire
 
+DIALLING = Dialling("run", "call", "scenario")
 MS = 1_000_000
 
 
@@ -147,7 +148,7 @@ def test_twiml_that_opens_no_stream_says_why(monkeypatch, twiml, why):
 
     monkeypatch.setattr(twilio.Endpoint, "request", request)
     with pytest.raises(CallFailed) as failure:
-        asyncio.run(twilio.dial(parse_target(Document("twilio+http://127.0.0.1/voice"))))
+        asyncio.run(twilio.dial(parse_target(Document("twilio+http://127.0.0.1/voice")), DIALLING))
     assert (failure.value.ending.reason, why in failure.value.ending.detail) == ("rejected", True)
 
 
@@ -224,7 +225,9 @@ def test_what_is_sent_to_openai_is_valid_by_its_sdks_own_types():
 
     async def opening():
         options = {"voice": "marin", "instructions": "Be brief.", "body": {"audio": {"output": {"speed": 1.2}}}}
-        leg = await openai.dial(parse_target(Document({"url": "openai:gpt-realtime", "api_key": "k", **options})))
+        leg = await openai.dial(
+            parse_target(Document({"url": "openai:gpt-realtime", "api_key": "k", **options})), DIALLING
+        )
         return list(leg.settings.dialect.opening())
 
     wired, _ = realtime()

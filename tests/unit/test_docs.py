@@ -12,7 +12,7 @@ from simulator.spec.config.alerts import CHANNEL_KINDS
 from simulator.spec.config.backends import BACKEND_KINDS
 from simulator.spec.config.schedules import Alerting, Schedule
 from simulator.spec.config.service import ServiceSettings, StorageSettings
-from simulator.spec.targets import KINDS
+from simulator.spec.targets import TRANSPORTS
 from tests.support.docs import EXAMPLES, PAGES, ROOT
 from tests.support.live import SECRET
 
@@ -23,9 +23,10 @@ def test_the_table_of_metrics_is_their_definitions():
 
 
 def test_every_kind_of_target_and_every_option_is_described():
-    options = {f"`{name}`" for kind in KINDS.values() for name in kind.model_fields if name != "url"}
-    variables = {names[0] for kind in KINDS.values() for names in kind.environment.values() if "BASE" not in names[0]}
-    kinds = {f"`{kind}" for kind in KINDS}
+    models = {name: each.target for name, each in TRANSPORTS.built_in().items()}
+    options = {f"`{name}`" for kind in models.values() for name in kind.model_fields if name != "url"}
+    variables = {names[0] for kind in models.values() for names in kind.environment.values() if "BASE" not in names[0]}
+    kinds = {f"`{kind}" for kind in models}
     assert [each for each in options | variables | kinds if each not in PAGES["targets.md"] + PAGES["sip.md"]] == []
 
 

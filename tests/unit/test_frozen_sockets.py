@@ -11,7 +11,7 @@ from simulator.audio.samples import Span
 from simulator.transports.http import Endpoint
 from simulator.transports.phone.stream import TwilioStream
 from simulator.transports.websocket import pings
-from simulator.transports.websocket.client import WebSocketLeg, WebSocketSettings
+from simulator.transports.websocket.client import WebSocketLeg
 from simulator.transports.websocket.pcm import PlainPcm
 from simulator.transports.websocket.pings import Pings
 from tests.unit.test_dialects import Wired
@@ -65,7 +65,7 @@ async def call(*, seconds, answers_pings=True, deaf_from=None, deaf_for_s=60):
         return socket
 
     async with RawTestServer(serve, host="127.0.0.1") as server:
-        leg = WebSocketLeg(WebSocketSettings(Endpoint(str(server.make_url("/")), {}, 5), PlainPcm(RATE)))
+        leg = WebSocketLeg(Endpoint(str(server.make_url("/")), {}, 5), PlainPcm(RATE))
         wire = await leg.settings.connect(RATE, leg.sockets[0])
         for second in range(seconds):
             while not is_deaf.is_set() and not (is_read.is_set() and pongs):

@@ -7,7 +7,6 @@ import pytest
 from livekit import rtc
 
 from simulator.transports.rooms import daily_wire
-from simulator.transports.rooms.livekit import LiveKitSettings
 from simulator.transports.rooms.livekit_wire import LiveKitWire
 
 
@@ -17,7 +16,7 @@ from simulator.transports.rooms.livekit_wire import LiveKitWire
 )
 def test_being_put_out_of_a_livekit_room_is_a_hang_up_only_if_the_reason_says_so(reason, ending):
     async def put_out():
-        wire = LiveKitWire(LiveKitSettings("ws://127.0.0.1:9", "", 1, sends_keys=True), 16_000)
+        wire = LiveKitWire(16_000, sends_keys=True)
         wire._room.emit("disconnected", rtc.DisconnectReason.Value(reason))
         return wire.ending.reason
 
@@ -38,7 +37,7 @@ def test_being_put_out_of_a_livekit_room_is_a_hang_up_only_if_the_reason_says_so
 )
 def test_an_agent_that_leaves_a_livekit_room_has_surely_hung_up_only_with_a_reason(reason, ending, is_in_doubt):
     async def leave():
-        wire = LiveKitWire(LiveKitSettings("ws://127.0.0.1:9", "", 1, sends_keys=True), 16_000)
+        wire = LiveKitWire(16_000, sends_keys=True)
         agent = SimpleNamespace(sid="PA_1", disconnect_reason=reason and rtc.DisconnectReason.Value(reason))
         wire._room.emit("participant_disconnected", agent)
         return wire.ending.reason, bool(wire.report.hang_up_doubt)
@@ -48,7 +47,7 @@ def test_an_agent_that_leaves_a_livekit_room_has_surely_hung_up_only_with_a_reas
 
 def test_an_agent_that_livekit_has_lost_is_not_a_silent_one():
     async def reports():
-        wire = LiveKitWire(LiveKitSettings("ws://127.0.0.1:9", "", 1, sends_keys=True), 16_000)
+        wire = LiveKitWire(16_000, sends_keys=True)
         agent, other, endings = object(), object(), []
         wire._voice, wire._voices = "track", {"track": agent}
         for who, quality in ((other, "QUALITY_LOST"), (agent, "QUALITY_POOR"), (agent, "QUALITY_LOST")):

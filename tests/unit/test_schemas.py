@@ -12,7 +12,7 @@ from simulator.spec.config.config import Sections
 from simulator.spec.schemas import file_schemas
 from tests.support.docs import EXAMPLES, ROOT
 
-SCHEMAS = file_schemas()
+SCHEMAS = file_schemas(with_plugins=False)
 
 
 def complaints(text):
@@ -24,7 +24,9 @@ def complaints(text):
 @pytest.mark.parametrize("name", SCHEMAS)
 def test_the_published_schema_is_current(name):
     Draft7Validator.check_schema(SCHEMAS[name])
-    assert json.loads((ROOT / "schemas" / name).read_text()) == SCHEMAS[name], "Run: ringtest schemas schemas"
+    assert json.loads((ROOT / "schemas" / name).read_text()) == SCHEMAS[name], (
+        "Run: ringtest schemas --no-plugins schemas"
+    )
 
 
 def test_the_configs_schema_has_every_section():

@@ -1,12 +1,13 @@
+import inspect
 import json
 from pathlib import Path
+from pkgutil import resolve_name
 
 import pytest
 
 from simulator.spec.config.config import load_config
 from simulator.spec.errors import InputError
-from simulator.spec.targets import KINDS
-from simulator.transports.dialer import recipe_for
+from simulator.spec.targets import TRANSPORTS
 
 pytestmark = pytest.mark.usefixtures("in_tmp")
 
@@ -18,9 +19,12 @@ def target(text, rest=""):
     return load_config(None).named_target("t")
 
 
-@pytest.mark.parametrize("kind", sorted(KINDS.keys() - {"sip", "sips", "retell-sip", "listen", "tel"}))
-def test_every_kind_has_a_recipe(kind):
-    assert callable(recipe_for(KINDS[kind].model_construct(url=f"{kind}:x")).dial)
+@pytest.mark.parametrize("kind", TRANSPORTS.built_in())
+def test_each_of_our_transports_names_a_function_that_dials_its_target(kind):
+    transport = TRANSPORTS.load(kind)
+    parameters = inspect.signature(resolve_name(transport.dial)).parameters
+    assert list(parameters) == ["target", "dialling"]
+    assert issubclass(transport.target, parameters["target"].annotation)
 
 
 def test_keys_come_from_the_environment_unless_the_target_has_its_own(monkeypatch):

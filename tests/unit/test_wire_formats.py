@@ -22,8 +22,8 @@ from simulator.transports.rtp.packet import Packet, Packetiser, parse_packet
 from simulator.transports.rtp.receiver import Reception
 from simulator.transports.rtp.rtcp import Reports, Sending
 from simulator.transports.rtp.srtp import SUITES, Cipher, MasterKey
-from simulator.transports.sip.net.leg import RtpSettings
 from simulator.transports.sip.net.ports import open_media_sockets, read_stamped
+from simulator.transports.sip.net.rtp_wire import RtpSettings
 from tests.support import fuzzing
 from tests.support.line import inbound_from_agent
 from tests.support.live import wait_for

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, Field, SecretStr
 
@@ -43,6 +44,14 @@ def _check_secrets(secrets: dict[str, SecretStr]) -> dict[str, SecretStr]:
     return secrets
 
 
+def _check_url(url: str) -> str:
+    try:
+        urlsplit(url)
+    except ValueError:  # its text may quote a password
+        raise ValueError("is not a valid URL") from None
+    return url
+
+
 def _check_key(key: SecretStr) -> SecretStr:
     text = key.get_secret_value().strip()  # a key that was pasted, or read from a file, often ends in a line break
     if not text or not text.isascii() or CONTROL_CHARACTER.search(text):
@@ -60,6 +69,11 @@ Key = Annotated[SecretStr, AfterValidator(_check_key)]
 SampleRate = Annotated[int, AfterValidator(_check_sample_rate)]
 
 
+def kind_of(url: str) -> str:
+    """The name of its transport: "twilio" for twilio+wss://host, and "sip" for sip:agent@host."""
+    return re.split("[+:]", url)[0]
+
+
 @dataclass(frozen=True)
 class TargetContext(Folder):
     """What a target takes from the config file that it is in."""
@@ -69,10 +83,14 @@ class TargetContext(Folder):
 
 
 class Target(Strict):
+    """The options that every target has. A transport's own subclass adds to them."""
+
     # By option, the variables that fill it when the user does not. The first that is set counts.
     environment: ClassVar[dict[str, tuple[str, ...]]] = {}
+    # By option that it does not take, what to write instead.
+    hints: ClassVar[dict[str, str]] = {}
 
-    url: str = Field(repr=False)
+    url: Annotated[str, AfterValidator(_check_url)] = Field(repr=False)
     ring_timeout: Annotated[Milliseconds, at_least(500)] = 30_000.0
     dtmf: Literal["events", "tones"] = "events"  # tones too, on a line that has no events
     max_calls: int | None = Field(None, ge=1)
@@ -87,12 +105,13 @@ class Target(Strict):
 
     @property
     def kind(self) -> str:
-        return re.split("[+:]", self.url)[0]
+        return kind_of(self.url)
 
     @property
     def address(self) -> str:
-        """The URL, less the part that says which protocol to speak there."""
-        return self.url[len(self.kind) + 1 :]
+        """The URL less a prefix such as "twilio+" or "vapi:". One like wss://host has none."""
+        rest = self.url[len(self.kind) + 1 :]
+        return self.url if rest.startswith("//") else rest
 
     @property
     def line_rates(self) -> list[int]:
@@ -123,4 +142,5 @@ def _secret_values(value: Any) -> list[str]:
         return [text, re.sub(r"(?i)^(bearer|basic|token) +", "", text)]
     if isinstance(value, BaseModel | dict):
         value = list(dict(value).values())
-    return [secret for item in value for secret in _secret_values(item)] if isinstance(value, list) else []
+    items = value if isinstance(value, list | tuple | set | frozenset) else ()
+    return [secret for item in items for secret in _secret_values(item)]

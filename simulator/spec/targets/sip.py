@@ -200,6 +200,11 @@ class _CalledLine(SipLine):
 
 
 class SipTarget(_CalledLine):
+    hints: ClassVar = {
+        "transport": "goes in the address. Write it like sip:agent@host;transport=tcp.",
+        "trigger": 'is for an agent that calls out. Write "listen" in place of "url".',
+    }
+
     url: _Address = Field(repr=False)
 
 
@@ -224,7 +229,14 @@ class ListenTarget(SipLine):
         Field(default_factory=list)
     )
 
-    @field_validator("trigger", mode="before")
+    @model_validator(mode="before")
+    @classmethod
+    def _is_not_a_url(cls, given: dict[str, Any]) -> dict[str, Any]:
+        if "listen" not in given:
+            raise key_error("url", "is written in ringtest.yaml, like {listen: sip:0.0.0.0:5070, trigger: HOOK}.")
+        return given
+
+    @field_validator("trigger", mode="before", json_schema_input_type=str)
     @classmethod
     def _look_up_hook(cls, name: Any, info: ValidationInfo) -> Any:
         context: TargetContext | None = info.context

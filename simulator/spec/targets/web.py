@@ -47,10 +47,6 @@ class PcmTarget(WithHeaders):
     sample_rate: SampleRate = 16_000
 
     @property
-    def address(self) -> str:
-        return self.url
-
-    @property
     def line_rates(self) -> list[int]:
         return [self.sample_rate]
 

@@ -6,11 +6,11 @@ from yarl import URL
 
 from simulator.spec.targets.hosted import BlandTarget
 from simulator.tape.tape import Note
-from simulator.transports.base import Leg
+from simulator.transports.base import Dialling, Leg
 from simulator.transports.dialect import AudioDialect, Event, Mark, object_in
 from simulator.transports.hosted import overlaid
-from simulator.transports.http import Endpoint
-from simulator.transports.websocket.client import WebSocketLeg, WebSocketSettings
+from simulator.transports.http import Endpoint, reads_a_reply
+from simulator.transports.websocket.client import WebSocketLeg
 
 
 class Bland(AudioDialect):
@@ -35,12 +35,12 @@ class Bland(AudioDialect):
                 )
 
 
-async def dial(target: BlandTarget) -> Leg:
+@reads_a_reply
+async def dial(target: BlandTarget, dialling: Dialling) -> Leg:
     api = Endpoint(target.base_url, {"Authorization": target.key}, target.ring_timeout_s)  # with no "Bearer"
     request = overlaid({"request_data": target.variables} if target.variables else {}, target.body)
     reply = await api.at("v1", "agents", target.address, "authorize").request("The request to Bland", json=request)
     token = reply.require("token")
     # Its SDK asks for office noise under the agent by default, which would hide the edges of its speech.
     url = URL(target.stream_url).update_query(agent=target.address, token=token, background_noise="false")
-    settings = WebSocketSettings(Endpoint(str(url), {}, target.ring_timeout_s), Bland(target.sample_rate))
-    return WebSocketLeg(settings, credentials=[token])
+    return WebSocketLeg(Endpoint(str(url), {}, target.ring_timeout_s), Bland(target.sample_rate), credentials=[token])

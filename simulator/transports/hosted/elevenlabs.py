@@ -9,7 +9,7 @@ from simulator.audio.samples import Pcm
 from simulator.spec.targets.hosted import ElevenLabsTarget
 from simulator.spec.urls import secrets_in
 from simulator.tape.tape import Ending, Note
-from simulator.transports.base import Leg
+from simulator.transports.base import Dialling, Leg
 from simulator.transports.dialect import (
     NO_TOOLS,
     Answer,
@@ -24,8 +24,8 @@ from simulator.transports.dialect import (
     to_base64,
 )
 from simulator.transports.hosted import overlaid
-from simulator.transports.http import Endpoint
-from simulator.transports.websocket.client import WebSocketLeg, WebSocketSettings
+from simulator.transports.http import Endpoint, reads_a_reply
+from simulator.transports.websocket.client import WebSocketLeg
 
 _TOOL_ERRORS = ("mcp_tool_error", "mcp_https_error")  # of the agent's own tools, which it must cope with
 
@@ -101,7 +101,8 @@ def _format(name: str) -> tuple[bool, int]:
     return name.startswith("ulaw"), checked_rate(int(name.partition("_")[2]))
 
 
-async def dial(target: ElevenLabsTarget) -> Leg:
+@reads_a_reply
+async def dial(target: ElevenLabsTarget, dialling: Dialling) -> Leg:
     api = Endpoint(target.base_url, {"xi-api-key": target.key}, target.ring_timeout_s)
     signing = api.at("v1", "convai", "conversation", "get-signed-url")
     reply = await signing.request("The request to ElevenLabs", "GET", params={"agent_id": target.address})
@@ -109,4 +110,4 @@ async def dial(target: ElevenLabsTarget) -> Leg:
     initiation = {"type": "conversation_initiation_client_data", "dynamic_variables": target.variables}
     dialect = ElevenLabs(overlaid(initiation, target.body))
     issued = [value for value in secrets_in(url) if value != target.address]
-    return WebSocketLeg(WebSocketSettings(Endpoint(url, {}, target.ring_timeout_s), dialect), credentials=issued)
+    return WebSocketLeg(Endpoint(url, {}, target.ring_timeout_s), dialect, credentials=issued)

@@ -8,7 +8,7 @@ from simulator.audio.samples import Pcm
 from simulator.spec.scenario.history import Said
 from simulator.spec.targets.hosted import GeminiTarget
 from simulator.tape.tape import Ending, Note, NoteKind
-from simulator.transports.base import Leg
+from simulator.transports.base import Dialling, Leg
 from simulator.transports.dialect import (
     NO_TOOLS,
     Answer,
@@ -23,7 +23,7 @@ from simulator.transports.dialect import (
 )
 from simulator.transports.hosted import as_websocket, overlaid
 from simulator.transports.http import Endpoint
-from simulator.transports.websocket.client import WebSocketLeg, WebSocketSettings
+from simulator.transports.websocket.client import WebSocketLeg
 
 _METHOD = "google.ai.generativelanguage.v1beta.GenerativeService.BidiGenerateContent"
 _OUTPUT_RATE = 24_000  # unless a part's type names another
@@ -94,7 +94,7 @@ class Live(AudioDialect):
             yield Ending("connection_lost", f"Gemini cut the reply off: {reason}.")
 
 
-async def dial(target: GeminiTarget, history: Sequence[Said] = ()) -> Leg:
+async def dial(target: GeminiTarget, dialling: Dialling) -> Leg:
     voice = {"speechConfig": {"voiceConfig": {"prebuiltVoiceConfig": {"voiceName": target.voice}}}}
     setup = {
         "model": f"models/{target.address.removeprefix('models/')}",
@@ -103,5 +103,5 @@ async def dial(target: GeminiTarget, history: Sequence[Said] = ()) -> Leg:
         **({"systemInstruction": {"parts": [{"text": target.instructions}]}} if target.instructions else {}),
     }
     endpoint = Endpoint(as_websocket(target.base_url), {"x-goog-api-key": target.key}, target.ring_timeout_s)
-    dialect = Live(overlaid(setup, target.body), target.speaks_first, history)
-    return WebSocketLeg(WebSocketSettings(endpoint.at("ws", _METHOD), dialect))
+    dialect = Live(overlaid(setup, target.body), target.speaks_first, dialling.history)
+    return WebSocketLeg(endpoint.at("ws", _METHOD), dialect)

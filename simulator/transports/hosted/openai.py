@@ -9,7 +9,7 @@ from simulator.audio.samples import Pcm
 from simulator.spec.scenario.history import Said
 from simulator.spec.targets.hosted import OpenAiTarget
 from simulator.tape.tape import Ending, Note
-from simulator.transports.base import Leg
+from simulator.transports.base import Dialling, Leg
 from simulator.transports.dialect import (
     NO_TOOLS,
     Answer,
@@ -23,7 +23,7 @@ from simulator.transports.dialect import (
 )
 from simulator.transports.hosted import as_websocket, overlaid
 from simulator.transports.http import Endpoint
-from simulator.transports.websocket.client import WebSocketLeg, WebSocketSettings
+from simulator.transports.websocket.client import WebSocketLeg
 
 _RATE = 24_000  # its only rate for PCM
 
@@ -112,7 +112,7 @@ def _after(response: dict[str, Any]) -> Iterator[Event]:
             yield Answer({"type": "response.create"})
 
 
-async def dial(target: OpenAiTarget, history: Sequence[Said] = ()) -> Leg:
+async def dial(target: OpenAiTarget, dialling: Dialling) -> Leg:
     pcm = {"format": {"type": "audio/pcm", "rate": _RATE}}
     session = {
         "type": "realtime",
@@ -124,4 +124,4 @@ async def dial(target: OpenAiTarget, history: Sequence[Said] = ()) -> Leg:
     session = overlaid(overlaid(session, target.body), {"audio": {"input": pcm, "output": pcm}})
     url = URL(as_websocket(target.base_url)).joinpath("realtime").with_query(model=target.address)
     endpoint = Endpoint(str(url), {"Authorization": f"Bearer {target.key}"}, target.ring_timeout_s)
-    return WebSocketLeg(WebSocketSettings(endpoint, Realtime(session, target.speaks_first, history)))
+    return WebSocketLeg(endpoint, Realtime(session, target.speaks_first, dialling.history))

@@ -4,9 +4,9 @@ import socket
 from dataclasses import dataclass, field
 
 from simulator.spec.targets.hosted import PipecatCloudTarget
-from simulator.transports.base import AsyncWireSettings, Leg, Wire
+from simulator.transports.base import AsyncWireSettings, Dialling, Leg, Wire
 from simulator.transports.hosted import overlaid
-from simulator.transports.http import Endpoint
+from simulator.transports.http import Endpoint, reads_a_reply
 from simulator.transports.webrtc.pipecat import start_session
 
 
@@ -22,7 +22,8 @@ class DailySettings(AsyncWireSettings):
         return await DailyWire(rate).answered(self.room_url, self.token, self.timeout_s)
 
 
-async def dial(target: PipecatCloudTarget) -> Leg:
+@reads_a_reply
+async def dial(target: PipecatCloudTarget, dialling: Dialling) -> Leg:
     api = Endpoint(target.base_url, {"Authorization": f"Bearer {target.key}"}, target.ring_timeout_s)
     agent = api.at("v1", "public", target.address)
     request = {"createDailyRoom": target.transport == "daily", "body": target.variables}

@@ -5,14 +5,17 @@ from dataclasses import replace
 from functools import partial
 
 from simulator.spec.targets.hosted import RetellTarget
+from simulator.spec.targets.sip import RetellSipTarget
 from simulator.tape.tape import Ending
-from simulator.transports.base import AsyncWireSettings, Leg
+from simulator.transports.base import AsyncWireSettings, Dialling, Leg
 from simulator.transports.dialect import Dialect, Event, object_in
 from simulator.transports.hosted import overlaid
 from simulator.transports.hosted.call_record import CallRecord
-from simulator.transports.http import Endpoint, Reply
+from simulator.transports.http import Endpoint, Reply, reads_a_reply
 from simulator.transports.rooms.livekit import LiveKitSettings
-from simulator.transports.webrtc.settings import Signalling, WebRtcSettings, ice_servers_in
+from simulator.transports.sip.net.dialer import SipDialer
+from simulator.transports.webrtc.settings import WebRtcSettings, ice_servers_in
+from simulator.transports.webrtc.signalling import Signalling
 
 _LIVEKIT_URL = "wss://retell-ai-4ihahnq7.livekit.cloud"  # its SDK's, for a reply that names none
 _HANG_UPS = ("agent_hangup", "user_", "call_transfer", "transfer_", "inactivity", "voicemail_reached", "ivr_reached")
@@ -53,19 +56,23 @@ class _RetellLeg(Leg):
             settings = LiveKitSettings(reply.find("url") or _LIVEKIT_URL, token, api.timeout_s, sends_keys=False)
         super().__init__(settings, call_id=call_id, credentials=[token])
         self.end_request = partial(api.at("v2", "stop-call", call_id).tell, "POST")
-        self.why_it_ended = record_of(target, call_id).why_it_ended
+        self.why_it_ended = _record_of(target, call_id).why_it_ended
 
 
-async def dial(target: RetellTarget) -> Leg:
+@reads_a_reply
+async def dial(target: RetellTarget, dialling: Dialling) -> Leg:
     return _RetellLeg(target, await _create_call(target, "v3", "create-web-call"))
 
 
-async def register_phone_call(target: RetellTarget) -> str:
-    """Returns the id that is then dialled over SIP."""
-    return (await _create_call(target, "v2", "register-phone-call")).require("call_id")
+async def dial_over_sip(target: RetellSipTarget, dialling: Dialling) -> Leg:
+    """The call is registered first, and its id is the user that is dialled."""
+    call_id = (await _create_call(target, "v2", "register-phone-call")).require("call_id")
+    leg = await dialling.shared.get(SipDialer).dial(target, dialling, call_id)
+    leg.why_it_ended = _record_of(target, call_id).why_it_ended
+    return leg
 
 
-def record_of(target: RetellTarget, call_id: str) -> CallRecord:
+def _record_of(target: RetellTarget, call_id: str) -> CallRecord:
     return CallRecord("Retell", _api_of(target).at("v2", "get-call", call_id), "disconnection_reason", _HANG_UPS)
 
 

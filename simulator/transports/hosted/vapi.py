@@ -6,12 +6,12 @@ from functools import partial
 from simulator.spec.targets.hosted import VapiTarget
 from simulator.spec.urls import secrets_in
 from simulator.tape.tape import Ending, Note
-from simulator.transports.base import Leg
+from simulator.transports.base import Dialling, Leg
 from simulator.transports.dialect import AudioDialect, Event, Message, object_in
 from simulator.transports.hosted import overlaid
 from simulator.transports.hosted.call_record import CallRecord
-from simulator.transports.http import Endpoint, Reply
-from simulator.transports.websocket.client import WebSocketLeg, WebSocketSettings
+from simulator.transports.http import Endpoint, Reply, reads_a_reply
+from simulator.transports.websocket.client import WebSocketLeg
 
 _END_CALL = {"type": "end-call"}
 _HANG_UPS = ("assistant-ended-call", "assistant-said-", "assistant-forwarded-call", "silence-timed-out")
@@ -49,8 +49,8 @@ class Vapi(AudioDialect):
 class _VapiLeg(WebSocketLeg):
     def __init__(self, target: VapiTarget, api: Endpoint, reply: Reply) -> None:
         url = reply.require("transport", "websocketCallUrl")
-        settings = WebSocketSettings(Endpoint(url, {}, target.ring_timeout_s), Vapi(target.sample_rate))
-        super().__init__(settings, call_id=reply.find("id"), credentials=secrets_in(url))
+        stream = Endpoint(url, {}, target.ring_timeout_s)
+        super().__init__(stream, Vapi(target.sample_rate), call_id=reply.find("id"), credentials=secrets_in(url))
         if isinstance(control_url := reply.find("monitor", "controlUrl"), str):
             self.end_request = partial(Endpoint(control_url, {}, 0).tell, "POST", json=_END_CALL)
         hang_ups = (*_HANG_UPS, "customer-ended-call")  # we close our end too
@@ -64,7 +64,8 @@ class _VapiLeg(WebSocketLeg):
         return frozen
 
 
-async def dial(target: VapiTarget) -> Leg:
+@reads_a_reply
+async def dial(target: VapiTarget, dialling: Dialling) -> Leg:
     audio_format = {"format": "pcm_s16le", "container": "raw", "sampleRate": target.sample_rate}
     request = {
         "assistantId": target.address,

@@ -11,7 +11,7 @@ from aiohttp import web
 from simulator.http_server import app_runner
 from simulator.spec.targets.hosted import PhoneTarget
 from simulator.tape.tape import Ending
-from simulator.transports.base import CallFailed, Leg, cause_of, first_of
+from simulator.transports.base import CallFailed, Dialling, Leg, cause_of, first_of
 from simulator.transports.phone.account import OVER, TwilioCall, hang_up_call
 from simulator.transports.phone.stream import StreamSettings
 from simulator.transports.watchdog import Watchdog
@@ -97,6 +97,10 @@ class _PhoneLeg(Leg):
         finally:
             self._forget()
         return None
+
+
+async def dial(target: PhoneTarget, dialling: Dialling) -> Leg:
+    return await dialling.shared.get(PhoneDialer).dial(target, dialling.time_limit_s)
 
 
 class PhoneDialer:

@@ -12,6 +12,7 @@ from simulator.audio.samples import Pcm
 from simulator.tape.tape import Ending
 from simulator.transports.base import AsyncWireSettings, CallFailed, Wire, first_of
 from simulator.transports.dialect import Audio, AudioDialect, Event, Message, from_base64, object_in, to_base64
+from simulator.transports.websocket.wire import WebSocketWire
 
 _START_WAIT_S = 10
 
@@ -48,8 +49,6 @@ class StreamSettings(AsyncWireSettings):
     upgrade: bytes = field(repr=False)  # the request that the control process has read, and not answered
 
     async def connect(self, rate: int, accepted: socket.socket | None) -> Wire:
-        from simulator.transports.websocket.wire import WebSocketWire
-
         assert accepted is not None
         loop = asyncio.get_running_loop()
         opened: asyncio.Future[web.WebSocketResponse] = loop.create_future()

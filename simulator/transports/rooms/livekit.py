@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from simulator.spec.targets.web import LiveKitTarget
-from simulator.transports.base import AsyncWireSettings, Leg, Wire
+from simulator.transports.base import AsyncWireSettings, Dialling, Leg, Wire
 
 _TOKEN_LIFE = timedelta(minutes=10)  # only for joining: the server refreshes it
 _ROOM_LINGERS_S = 5  # after we have left. Its end also ends the agent's job.
@@ -22,12 +22,14 @@ class LiveKitSettings(AsyncWireSettings):
     if_nobody_joins: str = ""
 
     async def connect(self, rate: int, accepted: socket.socket | None) -> Wire:
-        from simulator.transports.rooms.livekit_wire import LiveKitWire
+        from simulator.transports.rooms.livekit_wire import LiveKitWire  # only a media process loads the SDK
 
-        return await LiveKitWire(self, rate).answered()
+        return await LiveKitWire(rate, self.sends_keys).answered(
+            self.url, self.token, self.timeout_s, self.if_nobody_joins
+        )
 
 
-async def dial(target: LiveKitTarget) -> Leg:
+async def dial(target: LiveKitTarget, dialling: Dialling) -> Leg:
     from livekit import api
 
     warnings.filterwarnings("ignore", "The HMAC key is")  # too short, as that of `livekit-server --dev` is

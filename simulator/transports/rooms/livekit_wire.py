@@ -19,7 +19,6 @@ from simulator.tape.tape import Ending, LineReport, Note
 from simulator.transports.base import CallFailed, Wire
 from simulator.transports.http import refusal
 from simulator.transports.rooms.buffered_audio import BufferedAudio
-from simulator.transports.rooms.livekit import LiveKitSettings
 
 # Measured by benchmarks/livekit_error.py: what the SDK adds beyond its jitter buffer, and by how much that varies.
 _OWN_DELAY_MS = 15
@@ -41,10 +40,10 @@ vars(_ffi_client)["signal"] = SimpleNamespace(SIGTERM=signal.SIGKILL)
 class LiveKitWire(Wire):
     is_stream = is_opus = True
 
-    def __init__(self, settings: LiveKitSettings, rate: int) -> None:
+    def __init__(self, rate: int, sends_keys: bool) -> None:
         self._heard = BufferedAudio(rate, _OWN_DELAY_MS)
         super().__init__(self._heard.playout)
-        self._settings = settings
+        self._sends_keys = sends_keys
         self._rate = rate
         self._source = rtc.AudioSource(rate, 1, queue_size_ms=0)  # the default queue would add up to a second
         self._unsent: asyncio.Queue[bytes] = asyncio.Queue()
@@ -64,16 +63,15 @@ class LiveKitWire(Wire):
         room.on("reconnecting", lambda: self._stop(Ending("connection_lost", "The link to the LiveKit server broke.")))
         room.register_text_stream_handler("lk.transcription", lambda text, _: self._run(self._note_transcript(text)))
 
-    async def answered(self) -> Self:
+    async def answered(self, url: str, token: str, timeout_s: float, if_nobody_joins: str) -> Self:
         """Once the agent's audio track is here. Raises CallFailed."""
-        settings = self._settings
         try:
             with suppress(TimeoutError):
-                async with asyncio.timeout(settings.timeout_s):
-                    await self._join()
+                async with asyncio.timeout(timeout_s):
+                    await self._join(url, token)
                     await self._settled.wait()
             if self._voice is None or not self._has_joined:
-                raise CallFailed(self._why_unanswered())
+                raise CallFailed(self._why_unanswered(timeout_s, if_nobody_joins))
         except BaseException:
             self.close()
             raise
@@ -82,7 +80,7 @@ class LiveKitWire(Wire):
 
     @property
     def sends_keys(self) -> bool:
-        return self._settings.sends_keys
+        return self._sends_keys
 
     @property
     def report(self) -> LineReport:
@@ -105,9 +103,9 @@ class LiveKitWire(Wire):
             task.cancel()
         self._leaving = asyncio.create_task(self._room.disconnect())
 
-    async def _join(self) -> None:
+    async def _join(self, url: str, token: str) -> None:
         try:
-            await self._room.connect(self._settings.url, self._settings.token)
+            await self._room.connect(url, token)
         except rtc.ConnectError as error:
             raise CallFailed(_ending_of(error.message)) from None
         track = rtc.LocalAudioTrack.create_audio_track("microphone", self._source)
@@ -116,15 +114,15 @@ class LiveKitWire(Wire):
         await self._room.local_participant.publish_track(track, options)
         self._has_joined = True
 
-    def _why_unanswered(self) -> Ending:
-        within = f"within {self._settings.timeout_s:g} s"
+    def _why_unanswered(self, timeout_s: float, if_nobody_joins: str) -> Ending:
+        within = f"within {timeout_s:g} s"
         if self.ending:
             return Ending("rejected", f"The room ended before the agent had answered. {self.ending.detail}")
         if not self._has_joined:
             return Ending("unreachable", f"Could not join the room {within}. Check that WebRTC can reach the server.")
         if self._room.remote_participants:
             return Ending("no_answer", f"The agent joined the room, and published no audio {within}. See its log.")
-        return Ending("no_answer", f"No agent joined the room {within}. {self._settings.if_nobody_joins}".strip())
+        return Ending("no_answer", f"No agent joined the room {within}. {if_nobody_joins}".strip())
 
     def _on_track(self, track: rtc.Track, publication: rtc.TrackPublication, owner: rtc.RemoteParticipant) -> None:
         if track.kind != rtc.TrackKind.KIND_AUDIO:

@@ -7,10 +7,11 @@ from typing import Any
 from yarl import URL
 
 from simulator.spec.targets.web import IceServer, WebRtcTarget
-from simulator.transports.base import Leg
-from simulator.transports.http import Endpoint
+from simulator.transports.base import Dialling, Leg
+from simulator.transports.http import Endpoint, reads_a_reply
 from simulator.transports.rtvi import Rtvi
-from simulator.transports.webrtc.settings import Signalling, WebRtcSettings, ice_servers_in
+from simulator.transports.webrtc.settings import WebRtcSettings, ice_servers_in
+from simulator.transports.webrtc.signalling import Signalling
 
 
 class JsonOffer(Signalling):
@@ -24,7 +25,8 @@ class JsonOffer(Signalling):
         return reply.require("sdp")
 
 
-async def dial(target: WebRtcTarget) -> Leg:
+@reads_a_reply
+async def dial(target: WebRtcTarget, dialling: Dialling) -> Leg:
     endpoint = Endpoint(target.address, target.header_values, target.ring_timeout_s)
     url = URL(target.address)
     if url.name != "start":

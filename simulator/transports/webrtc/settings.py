@@ -1,7 +1,6 @@
 """What a media process needs to open a WebRTC call."""
 
 import socket
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,21 +12,7 @@ from simulator.spec.loading.document import listed
 from simulator.spec.targets.web import IceServer
 from simulator.transports.base import AsyncWireSettings, Wire
 from simulator.transports.dialect import Dialect
-from simulator.transports.http import Endpoint
-
-
-class Signalling(ABC):
-    """Trades our offer, which holds every candidate, for an answer."""
-
-    starts_slowly = False  # the far end connects first, and its agent comes afterwards
-
-    def __init__(self, endpoint: Endpoint) -> None:
-        self.endpoint = endpoint
-        self.session: Endpoint | None = None  # to be deleted at the end of the call
-
-    @abstractmethod
-    async def answer_to(self, offer: str) -> str:
-        """Raises CallFailed."""
+from simulator.transports.webrtc.signalling import Signalling
 
 
 @dataclass(frozen=True)
@@ -37,9 +22,9 @@ class WebRtcSettings(AsyncWireSettings):
     channel: tuple[str, Dialect] | None = None  # the data channel's label, and what is said on it
 
     async def connect(self, rate: int, accepted: socket.socket | None) -> Wire:
-        from simulator.transports.webrtc.wire import WebRtcWire
+        from simulator.transports.webrtc.wire import WebRtcWire  # only a media process waits for aiortc
 
-        return await WebRtcWire(self, rate).answered()
+        return await WebRtcWire(self.signalling, self.ice_servers, self.channel, rate).answered()
 
 
 def ice_servers_in(reply: Any) -> list[IceServer]:

@@ -6,9 +6,10 @@ from dataclasses import replace
 from yarl import URL
 
 from simulator.spec.targets.web import WhipTarget
-from simulator.transports.base import Leg
+from simulator.transports.base import Dialling, Leg
 from simulator.transports.http import Endpoint
-from simulator.transports.webrtc.settings import Signalling, WebRtcSettings
+from simulator.transports.webrtc.settings import WebRtcSettings
+from simulator.transports.webrtc.signalling import Signalling
 
 _SDP = {"Content-Type": "application/sdp", "Accept": "application/sdp"}
 
@@ -27,6 +28,6 @@ class Whip(Signalling):
         return reply.text
 
 
-async def dial(target: WhipTarget) -> Leg:
+async def dial(target: WhipTarget, dialling: Dialling) -> Leg:
     endpoint = Endpoint(target.address, target.header_values, target.ring_timeout_s)
     return Leg(WebRtcSettings(Whip(endpoint), target.ice_servers))

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Self
@@ -13,6 +13,7 @@ from yarl import URL
 
 from simulator.audio.codecs import opus
 from simulator.audio.samples import FRAME_MS, Samples, samples_in
+from simulator.spec.targets.web import IceServer
 from simulator.spec.urls import is_loopback
 from simulator.tape.tape import Ending, Note
 from simulator.transports.base import CallFailed, Wire, samples_since
@@ -20,7 +21,7 @@ from simulator.transports.dialect import Dialect, Message, as_text, events_in
 from simulator.transports.rtp.packet import Packet
 from simulator.transports.rtp.receiver import Decoder, RtpReceiver
 from simulator.transports.webrtc.peer import OpusPeer
-from simulator.transports.webrtc.settings import WebRtcSettings
+from simulator.transports.webrtc.signalling import Signalling
 
 _CHECK_EVERY_S = 0.25
 _DOUBTED_AFTER_S = 1
@@ -32,8 +33,10 @@ _VANISHED = Ending("connection_lost", "The agent's end of the WebRTC connection 
 class WebRtcWire(Wire):
     is_opus = True
 
-    def __init__(self, settings: WebRtcSettings, rate: int) -> None:
-        self._signalling = settings.signalling
+    def __init__(
+        self, signalling: Signalling, ice_servers: Sequence[IceServer], channel: tuple[str, Dialect] | None, rate: int
+    ) -> None:
+        self._signalling = signalling
         self._rate = rate
         self._encoder, self._decoder = opus.OpusEncoder(rate), opus.OpusDecoder(rate)
         self._decoders: dict[int, Decoder] = {}
@@ -46,11 +49,11 @@ class WebRtcWire(Wire):
         self._frame = samples_in(FRAME_MS, rate)
         self._sent_before_the_answer: Samples = 0
         self._changed, self._has_begun, self._closing = asyncio.Event(), asyncio.Event(), asyncio.Event()
-        self._peer = OpusPeer(settings.ice_servers, self._on_packet)
+        self._peer = OpusPeer(ice_servers, self._on_packet)
         self._peer.connection.on("connectionstatechange", self._on_state)
         if is_loopback(URL(self._signalling.endpoint.url).host):
             self._peer.choose_addresses(lambda addresses: ["127.0.0.1", *addresses])
-        label, self._dialect = settings.channel or (None, Dialect())
+        label, self._dialect = channel or (None, Dialect())
         self._channel = self._peer.connection.createDataChannel(label) if label else None
         if self._channel:
             self._channel.on("open", lambda: self._tell(self._dialect.opening()))

@@ -13,6 +13,7 @@ from simulator.transports.base import CLOSE_WAIT_S, AsyncWireSettings, CallFaile
 from simulator.transports.dialect import AudioDialect
 from simulator.transports.http import Endpoint, failure
 from simulator.transports.websocket.pings import MOST_PATIENCE_S
+from simulator.transports.websocket.wire import WebSocketWire
 
 MAX_MESSAGE_BYTES = 16 * 2**20  # some agents send a whole reply at once
 
@@ -23,8 +24,6 @@ class WebSocketSettings(AsyncWireSettings):
     dialect: AudioDialect
 
     async def connect(self, rate: int, accepted: socket.socket | None) -> Wire:
-        from simulator.transports.websocket.wire import WebSocketWire
-
         session = self.endpoint.session()
         try:
             opened = await self._open(session)
@@ -48,10 +47,12 @@ class WebSocketSettings(AsyncWireSettings):
 class WebSocketLeg(Leg):
     """Its wire outlives the tape, to see whether the far end had frozen, and says so over a pair of sockets."""
 
-    def __init__(self, settings: WebSocketSettings, *, call_id: object = None, credentials: Iterable[str] = ()) -> None:
+    def __init__(
+        self, endpoint: Endpoint, dialect: AudioDialect, *, call_id: object = None, credentials: Iterable[str] = ()
+    ) -> None:
         self._from_wire, to_leg = socket.socketpair()
         self._from_wire.setblocking(False)
-        super().__init__(settings, [to_leg], call_id=call_id, credentials=credentials)
+        super().__init__(WebSocketSettings(endpoint, dialect), [to_leg], call_id=call_id, credentials=credentials)
 
     async def hang_up(self, *, wire_closed_in_order: bool) -> Ending | None:
         with self._from_wire, suppress(OSError):

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from simulator.spec.targets.web import PcmTarget
-from simulator.transports.base import Leg
+from simulator.transports.base import Dialling, Leg
 from simulator.transports.dialect import AudioDialect, Event, object_in
 from simulator.transports.http import Endpoint
-from simulator.transports.websocket.client import WebSocketLeg, WebSocketSettings
+from simulator.transports.websocket.client import WebSocketLeg
 
 
 class PlainPcm(AudioDialect):
@@ -29,6 +29,6 @@ def _is_clear(text: str) -> bool:
     return text.strip() == "clear"
 
 
-async def dial(target: PcmTarget) -> Leg:
+async def dial(target: PcmTarget, dialling: Dialling) -> Leg:
     endpoint = Endpoint(target.address, target.header_values, target.ring_timeout_s)
-    return WebSocketLeg(WebSocketSettings(endpoint, PlainPcm(target.sample_rate)))
+    return WebSocketLeg(endpoint, PlainPcm(target.sample_rate))

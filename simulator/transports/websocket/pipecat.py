@@ -10,11 +10,11 @@ from google.protobuf.message import DecodeError
 
 from simulator.audio.samples import Pcm
 from simulator.spec.targets.web import PipecatTarget
-from simulator.transports.base import Leg
+from simulator.transports.base import Dialling, Leg
 from simulator.transports.dialect import Audio, AudioDialect, Event, Message, checked_rate
 from simulator.transports.http import Endpoint
 from simulator.transports.rtvi import Rtvi
-from simulator.transports.websocket.client import WebSocketLeg, WebSocketSettings
+from simulator.transports.websocket.client import WebSocketLeg
 from simulator.transports.websocket.pipecat_frames import Frame
 
 
@@ -62,6 +62,6 @@ def _wrapped(message: Message) -> Message:
     return bytes(Frame(message={"data": json.dumps(message)}).SerializeToString())
 
 
-async def dial(target: PipecatTarget) -> Leg:
+async def dial(target: PipecatTarget, dialling: Dialling) -> Leg:
     endpoint = Endpoint(target.address, target.header_values, target.ring_timeout_s)
-    return WebSocketLeg(WebSocketSettings(endpoint, Protobuf(target.sample_rate)))
+    return WebSocketLeg(endpoint, Protobuf(target.sample_rate))

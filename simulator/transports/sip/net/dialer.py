@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from urllib.parse import quote
 
-from simulator.spec.targets.sip import CalledTarget, RetellSipTarget
+from simulator.spec.targets.sip import CalledTarget
 from simulator.spec.targets.sip_uri import SipUri, read_uri
 from simulator.tape.tape import Ending
 from simulator.transports.base import CallFailed, Dialling, EarlyMedia, Leg, cause_of, first_of
@@ -17,7 +17,6 @@ from simulator.transports.sip.net.registrant import Registrant
 from simulator.transports.sip.protocol.causes import ending_of, too_large_for
 from simulator.transports.sip.protocol.events import Ended
 from simulator.transports.sip.protocol.hops import Hop, written
-from simulator.transports.sip.protocol.ladder import Ladder
 from simulator.transports.sip.protocol.messages import Account, contact_of, in_quotes
 from simulator.transports.sip.protocol.outgoing import OutgoingCall
 from simulator.transports.watchdog import Watchdog
@@ -33,26 +32,24 @@ class _NotAnswered(CallFailed):
         self.is_unusable = ended is not None and ended.cause == "unusable"
 
 
+async def dial(target: CalledTarget, dialling: Dialling) -> Leg:
+    return await dialling.shared.get(SipDialer).dial(target, dialling)
+
+
 class SipDialer:
     def __init__(self, watchdog: Watchdog) -> None:
         self._watchdog = watchdog
         self._endpoints: dict[tuple[object, ...], SipEndpoint] = {}
         self._registrants: dict[tuple[object, ...], Registrant] = {}
 
-    async def dial(self, target: CalledTarget, dialling: Dialling, ladder: Ladder) -> Leg:
+    async def dial(self, target: CalledTarget, dialling: Dialling, call_id: str | None = None) -> Leg:
+        """`call_id` is one that the agent's platform has issued. It is dialled as the user."""
         endpoint_for = partial(self._endpoint_for, target)
         if target.register_as:
             account = (target.register_as, target.username, target.password, target.proxy)
-            await self._registrants.setdefault(account, Registrant(target, endpoint_for)).register(ladder)
-        dial = partial(_Dial, target, dialling, ladder, endpoint_for)
-        if not isinstance(target, RetellSipTarget):
-            return await dial(target.uri, None).follow_redirects()
-        from simulator.transports.hosted import retell
-
-        call_id = await retell.register_phone_call(target)
-        leg = await dial(target.uri.with_user(quote(call_id, safe="")), call_id).follow_redirects()
-        leg.why_it_ended = retell.record_of(target, call_id).why_it_ended
-        return leg
+            await self._registrants.setdefault(account, Registrant(target, endpoint_for)).register(dialling.ladder)
+        uri = target.uri.with_user(quote(call_id, safe="")) if call_id else target.uri
+        return await _Dial(target, dialling, endpoint_for, uri, call_id).follow_redirects()
 
     async def close(self) -> None:
         await asyncio.gather(*(registrant.close() for registrant in self._registrants.values()))
@@ -78,12 +75,11 @@ class _Dial:
         self,
         target: CalledTarget,
         dialling: Dialling,
-        ladder: Ladder,
         endpoint_for: EndpointFor,
         to: SipUri,
         known_as: str | None,
     ) -> None:
-        self._target, self._dialling, self._ladder = target, dialling, ladder
+        self._target, self._dialling = target, dialling
         self._endpoint_for, self._to, self._known_as = endpoint_for, to, known_as
 
     async def follow_redirects(self) -> Leg:
@@ -130,7 +126,7 @@ class _Dial:
             raise
         with line.endpoint.user_agent() as user_agent:
             call = user_agent.begin(OutgoingCall, line.flow, self._account(line, uri), line.flow.owner)
-            signalling, call.ladder = SipSignalling(line.endpoint, call, line.flow, ports), self._ladder
+            signalling, call.ladder = SipSignalling(line.endpoint, call, line.flow, ports), self._dialling.ladder
             call.place(uri, ports.negotiation, self._to)
         try:
             await first_of(signalling.rang, signalling.answered, signalling.ended, timeout_s=first_response_s)

@@ -1,43 +1,26 @@
 """One SIP call in the control process, from its INVITE to its BYE, whichever end began it."""
 
 import asyncio
-import socket
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 
 from simulator.spec.targets.sip import CODEC_RATES, SipLine
 from simulator.tape.tape import Ending, Note
-from simulator.transports.base import CallFailed, EarlyMedia, Leg, SocketWireSettings, Wire, cause_of
+from simulator.transports.base import CallFailed, EarlyMedia, Leg, cause_of
 from simulator.transports.rtp.packet import looks_like_rtp
 from simulator.transports.sip.net.early_media import MAX_EARLY_PACKETS, Arrival, early_media_of
 from simulator.transports.sip.net.endpoint import SipEndpoint
 from simulator.transports.sip.net.flows import ServerFlow
 from simulator.transports.sip.net.ports import open_media_sockets, read_stamped
+from simulator.transports.sip.net.rtp_wire import RtpSettings
 from simulator.transports.sip.protocol import events
 from simulator.transports.sip.protocol.call import SipCall
 from simulator.transports.sip.protocol.hops import Address, Hop, is_hidden_from, written
-from simulator.transports.sip.protocol.negotiation import Agreement, Negotiation
+from simulator.transports.sip.protocol.negotiation import Negotiation
 
 _HANG_UP_WAIT_S = 4.0  # four tries of a BYE
 _MAX_EARLY_STREAMS = 4
-
-
-@dataclass(frozen=True)
-class RtpSettings(SocketWireSettings):
-    agreement: Agreement
-    rate: int
-    signalling_host: str
-    advice: str = ""  # for a call in which no audio comes
-    is_behind_nat: bool = False
-    first_packets: tuple[bytes, ...] = ()
-    early_media: EarlyMedia | None = None
-
-    def attach(self, sockets: Sequence[socket.socket]) -> Wire:
-        from simulator.transports.sip.net.rtp_wire import RtpWire
-
-        return RtpWire(sockets, self)
 
 
 class MediaPorts:

@@ -25,13 +25,16 @@ from simulator.transports.sip.net.screening import Screen, caller_of
 from simulator.transports.sip.protocol.causes import ending_of
 from simulator.transports.sip.protocol.hops import DEFAULT_PORTS, Address, Hop, hop_of, written
 from simulator.transports.sip.protocol.incoming import IncomingCall
-from simulator.transports.sip.protocol.ladder import Ladder
 from simulator.transports.sip.protocol.messages import Account
 from simulator.transports.watchdog import Watchdog
 
 _KEPT_RINGING_S = 10  # with no trigger, a call may come just before it is awaited
 _MAX_RINGING = 100
 _REFUSALS_NAMED = 3
+
+
+async def dial(target: ListenTarget, dialling: Dialling) -> Leg:
+    return await dialling.shared.get(SipListener, target).take_call(dialling)
 
 
 class SipListener:
@@ -47,11 +50,11 @@ class SipListener:
         self._triggers: set[asyncio.Task[None]] = set()
         self._refused: dict[str, str] = {}  # the last calls that were, by their host
 
-    async def take_call(self, dialling: Dialling, ladder: Ladder) -> Leg:
+    async def take_call(self, dialling: Dialling) -> Leg:
         async with self._turn:
             await self._listen()
             if self._registrant:
-                await self._registrant.register(ladder)
+                await self._registrant.register(dialling.ladder)
             token = self._screen.await_call(dialling.call_id)
             try:
                 call = await self._await_invite(dialling, token)
@@ -60,8 +63,8 @@ class SipListener:
                 self._refused.clear()
                 while self._target.trigger and not self._ringing.empty():  # it rang twice for one trigger
                     self._refuse(self._ringing.get_nowait(), 486)
-        ladder.take_over(call.ladder)
-        call.ladder = ladder
+        dialling.ladder.take_over(call.ladder)
+        call.ladder = dialling.ladder
         return await self._answer(call, dialling)
 
     async def close(self) -> None:

@@ -8,6 +8,7 @@ import socket
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
@@ -17,14 +18,13 @@ from simulator.audio.dsp import dtmf
 from simulator.audio.samples import FRAME_MS, FRAME_NS, Pcm, Samples, Span, samples_in
 from simulator.caller.playout import Playout
 from simulator.tape.tape import Ending, LineReport, Note
-from simulator.transports.base import Wire, cause_of, samples_since
+from simulator.transports.base import EarlyMedia, SocketWireSettings, Wire, cause_of, samples_since
 from simulator.transports.rtp.coders import FrameEncoder
 from simulator.transports.rtp.inbound import Inbound
 from simulator.transports.rtp.keys import event_at
 from simulator.transports.rtp.packet import HEADER, MARKER, Packetiser
 from simulator.transports.rtp.rtcp import Reports, Sending
 from simulator.transports.rtp.srtp import Cipher
-from simulator.transports.sip.net.leg import RtpSettings
 from simulator.transports.sip.net.ports import read_stamped
 from simulator.transports.sip.protocol.hops import Address, is_hidden_from, written
 from simulator.transports.sip.protocol.negotiation import Agreement
@@ -33,6 +33,20 @@ _PACKETS_A_TICK = range(200)  # a flood on one call must not hold up the others
 _MAX_REPORTS_A_TIME = 10
 _REPORT_EVERY_S = 5  # on average, and the first in half that (RFC 3550, section 6.2)
 _MOST_LOST, _LEAST_LOST = 0.1, 25  # of our packets, as a share and a number, before a fault is in doubt
+
+
+@dataclass(frozen=True)
+class RtpSettings(SocketWireSettings):
+    agreement: Agreement
+    rate: int
+    signalling_host: str
+    advice: str = ""  # for a call in which no audio comes
+    is_behind_nat: bool = False
+    first_packets: tuple[bytes, ...] = ()
+    early_media: EarlyMedia | None = None
+
+    def attach(self, sockets: Sequence[socket.socket]) -> Wire:
+        return RtpWire(sockets, self)
 
 
 class RtpWire(Wire):

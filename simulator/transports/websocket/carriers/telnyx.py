@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
 from simulator.spec.targets.web import CarrierTarget
-from simulator.transports.base import Leg
+from simulator.transports.base import Dialling, Leg
 from simulator.transports.dialect import Event, Message, object_in
 from simulator.transports.http import Endpoint
 from simulator.transports.websocket.carrier import Carrier
-from simulator.transports.websocket.client import WebSocketLeg, WebSocketSettings
+from simulator.transports.websocket.client import WebSocketLeg
 
 _TOKEN = "x-telnyx-streaming-auth-token"
 
@@ -41,7 +41,7 @@ def _now() -> str:
     return f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"
 
 
-async def dial(target: CarrierTarget) -> Leg:
+async def dial(target: CarrierTarget, dialling: Dialling) -> Leg:
     call_id = f"v3:{uuid.uuid4().hex}"
     endpoint = Endpoint(target.address, target.header_values, target.ring_timeout_s)
-    return WebSocketLeg(WebSocketSettings(endpoint, Telnyx(target, call_id)), call_id=call_id)
+    return WebSocketLeg(endpoint, Telnyx(target, call_id), call_id=call_id)

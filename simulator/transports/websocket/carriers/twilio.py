@@ -9,11 +9,11 @@ from yarl import URL
 from simulator.spec.targets.web import TwilioTarget
 from simulator.spec.urls import secrets_in
 from simulator.tape.tape import Ending
-from simulator.transports.base import CallFailed, Leg
+from simulator.transports.base import CallFailed, Dialling, Leg
 from simulator.transports.dialect import Event, Message, object_in
-from simulator.transports.http import Endpoint, Reply
+from simulator.transports.http import Endpoint, Reply, reads_a_reply
 from simulator.transports.websocket.carrier import Carrier
-from simulator.transports.websocket.client import WebSocketLeg, WebSocketSettings
+from simulator.transports.websocket.client import WebSocketLeg
 
 _MAX_REDIRECTS = 5
 
@@ -50,14 +50,14 @@ class Twilio(Carrier):
         return {"sequenceNumber": number, "streamSid": self._stream_sid}
 
 
-async def dial(target: TwilioTarget) -> Leg:
+@reads_a_reply
+async def dial(target: TwilioTarget, dialling: Dialling) -> Leg:
     call_sid = f"CA{secrets.token_hex(16)}"
     url, parameters = target.address, dict[str, str]()
     if url.startswith("http"):
         url, parameters = await _ask_the_webhook(target, call_sid)
     dialect = Twilio(target.account_sid, call_sid, parameters | target.parameters)
-    settings = WebSocketSettings(_signed(target, url, {}), dialect)
-    return WebSocketLeg(settings, call_id=call_sid, credentials=secrets_in(url))
+    return WebSocketLeg(_signed(target, url, {}), dialect, call_id=call_sid, credentials=secrets_in(url))
 
 
 def _signed(target: TwilioTarget, url: str, form: dict[str, str]) -> Endpoint:

@@ -1,0 +1,46 @@
+"""Our own transports. pyproject.toml gives each its entry point, as a plugin's does.
+
+Reading any target imports this file, so it names the modules that dial, and imports none of them.
+"""
+
+from simulator.spec.targets import hosted, sip, web
+from simulator.spec.targets.transport import MediaNeeds, Transport
+
+_HERE = "simulator.transports"
+
+_RTP = MediaNeeds((f"{_HERE}.sip.net.rtp_wire",), usual_calls=128, event_loop=False)
+_WEBSOCKET = MediaNeeds((f"{_HERE}.websocket.wire", f"{_HERE}.websocket.pipecat"), usual_calls=32)
+_WEBRTC = MediaNeeds((f"{_HERE}.webrtc.wire",), usual_calls=8)
+_LIVEKIT = MediaNeeds((f"{_HERE}.rooms.livekit_wire",), usual_calls=1, sdk="LiveKit's SDK")
+_DAILY = MediaNeeds((f"{_HERE}.rooms.daily_wire",), usual_calls=1, sdk="Daily's SDK")
+_WEBRTC_OR_LIVEKIT = MediaNeeds(_WEBRTC.modules + _LIVEKIT.modules, usual_calls=1, sdk="the WebRTC or LiveKit library")
+
+# Phone calls
+SIP = Transport("A SIP address", sip.SipTarget, f"{_HERE}.sip.net.dialer:dial", _RTP)
+LISTEN = Transport("An agent that calls us over SIP", sip.ListenTarget, f"{_HERE}.sip.net.listener:dial", _RTP)
+TEL = Transport("A phone number, through Twilio", hosted.PhoneTarget, f"{_HERE}.phone.dialer:dial", _WEBSOCKET)
+
+# Agents that the user hosts
+PCM = Transport("Plain PCM on a WebSocket", web.PcmTarget, f"{_HERE}.websocket.pcm:dial", _WEBSOCKET)
+PIPECAT = Transport("Pipecat's WebSocket frames", web.PipecatTarget, f"{_HERE}.websocket.pipecat:dial", _WEBSOCKET)
+TWILIO = Transport("Twilio Media Streams", web.TwilioTarget, f"{_HERE}.websocket.carriers.twilio:dial", _WEBSOCKET)
+TELNYX = Transport("Telnyx Media Streaming", web.CarrierTarget, f"{_HERE}.websocket.carriers.telnyx:dial", _WEBSOCKET)
+WEBRTC = Transport("WebRTC, with an offer in JSON", web.WebRtcTarget, f"{_HERE}.webrtc.pipecat:dial", _WEBRTC)
+WHIP = Transport("WebRTC, with an offer by WHIP", web.WhipTarget, f"{_HERE}.webrtc.whip:dial", _WEBRTC)
+LIVEKIT = Transport("An agent in a LiveKit room", web.LiveKitTarget, f"{_HERE}.rooms.livekit:dial", _LIVEKIT)
+
+# Agents and models that a vendor hosts
+VAPI = Transport("A Vapi assistant", hosted.VapiTarget, f"{_HERE}.hosted.vapi:dial", _WEBSOCKET)
+BLAND = Transport("A Bland agent", hosted.BlandTarget, f"{_HERE}.hosted.bland:dial", _WEBSOCKET)
+ELEVENLABS = Transport("An ElevenLabs agent", hosted.ElevenLabsTarget, f"{_HERE}.hosted.elevenlabs:dial", _WEBSOCKET)
+OPENAI = Transport("An OpenAI Realtime model", hosted.OpenAiTarget, f"{_HERE}.hosted.openai:dial", _WEBSOCKET)
+GEMINI = Transport("A Gemini Live model", hosted.GeminiTarget, f"{_HERE}.hosted.gemini:dial", _WEBSOCKET)
+# Only Retell's reply says which of the two a web call takes.
+RETELL = Transport("A Retell agent", hosted.RetellTarget, f"{_HERE}.hosted.retell:dial", _WEBRTC_OR_LIVEKIT)
+RETELL_SIP = Transport("A Retell agent, over SIP", sip.RetellSipTarget, f"{_HERE}.hosted.retell:dial_over_sip", _RTP)
+PIPECAT_CLOUD = Transport(
+    "A Pipecat Cloud agent",
+    hosted.PipecatCloudTarget,
+    f"{_HERE}.hosted.pipecat_cloud:dial",
+    lambda target: _DAILY if target.transport == "daily" else _WEBRTC,
+)

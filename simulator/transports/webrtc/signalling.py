@@ -1,0 +1,19 @@
+"""How a WebRTC call's offer reaches the far end."""
+
+from abc import ABC, abstractmethod
+
+from simulator.transports.http import Endpoint
+
+
+class Signalling(ABC):
+    """Trades our offer, which holds every candidate, for an answer."""
+
+    starts_slowly = False  # the far end connects first, and its agent comes afterwards
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+        self.session: Endpoint | None = None  # to be deleted at the end of the call
+
+    @abstractmethod
+    async def answer_to(self, offer: str) -> str:
+        """Raises CallFailed."""
