@@ -11,7 +11,7 @@ from simulator.agent import sip_server
 from simulator.logs import configure_logging
 from simulator.processes import ask_for_real_time_priority
 from simulator.transports.sip.protocol.events import Ended
-from tests.far_ends import livekit_server, self_hosted, twilio_api, vendors
+from tests.far_ends import livekit_server, plugin, self_hosted, twilio_api, vendors
 from tests.far_ends.line import LINES, RATES, SIP_CASES, Line, speeches
 
 
@@ -56,7 +56,7 @@ async def seen(request):
     return web.json_response({name: lines[-1].report() for name, lines in LINES.items() if lines})
 
 
-async def serve(port):
+async def serve(port, with_plugin):
     for rate in RATES:
         speeches(rate)
     app = web.Application(middlewares=[refuse_or_ignore])
@@ -67,13 +67,14 @@ async def serve(port):
     await runner.setup()
     await web.TCPSite(runner, "127.0.0.1", port).start()
     sip_servers = [SipServer(port + index, case) for index, case in enumerate(SIP_CASES)]
+    plugin_servers = await plugin.serve(port) if with_plugin else []
     gc.freeze()
     ask_for_real_time_priority()
-    print(f"serving, with {len(sip_servers)} SIP ports", flush=True)
+    print(f"serving, with {len(sip_servers)} SIP ports and {len(plugin_servers)} for a plugin", flush=True)
     await asyncio.Event().wait()
 
 
 if __name__ == "__main__":
     configure_logging(verbose=False)
     logging.getLogger("aioice").setLevel(logging.ERROR)
-    asyncio.run(serve(int(sys.argv[1])))
+    asyncio.run(serve(int(sys.argv[1]), "--with-plugin" in sys.argv))

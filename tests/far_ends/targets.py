@@ -5,6 +5,7 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+from tests.far_ends import plugin
 from tests.far_ends.line import KEY, SIP_CASES
 from tests.far_ends.twilio_api import ACCOUNT_SID
 from tests.support.live import background, wait_for
@@ -31,9 +32,9 @@ ROWS = ("sip", *ON_A_SOCKET, *ON_WEBRTC, *ON_LIVEKIT, "pipecat-cloud-daily")
 
 
 @contextmanager
-def far_ends(folder, port):
+def far_ends(folder, port, *options):
     log = folder / "far-ends.log"
-    with background([sys.executable, "-m", "tests.far_ends", port], log, cwd=ROOT) as process:
+    with background([sys.executable, "-m", "tests.far_ends", port, *options], log, cwd=ROOT) as process:
         wait_for(lambda: "serving" in log.read_text() or process.poll() is not None)
         assert process.poll() is None, log.read_text()
         yield
@@ -44,6 +45,8 @@ def target(row, case, port):
     model = {"url": f"{row}:agent-1", "api_key": KEY, "base_url": f"http://{at}"}
     hosted = model | {"variables": {"name": "Ada"}}
     match row:
+        case plugin.FAR_END.NAME:
+            return plugin.target(case, port)
         case "sip":
             return {"url": f"sip:agent@127.0.0.1:{port + SIP_CASES.index(case)}"}
         case "ws":

@@ -1,6 +1,7 @@
 """One suite that every transport passes. The far ends are ours, and tests/far_ends says what each stands in for.
 
 The calls are placed together, once, and each test reads its own. Exact figures belong to `ringtest calibrate`.
+A plugin's transport takes it too: see tests/far_ends/plugin.py.
 """
 
 import json
@@ -11,9 +12,13 @@ import sys
 import pytest
 from filelock import FileLock
 
-from tests.far_ends.targets import FAKE_DAILY, ON_LIVEKIT, ON_WEBRTC, ROOT, ROWS
+from tests.far_ends import plugin
+from tests.far_ends.targets import FAKE_DAILY, ON_LIVEKIT, ON_WEBRTC, ROOT
 from tests.support.conformance import KEYS, KILLED, ROWS_BY_CASE
+from tests.support.packages import EXAMPLE_PLUGIN, unpack_wheel
 
+ROWS = ROWS_BY_CASE["healthy"]
+PLUGIN = plugin.FAR_END
 KEYS_AS_EVENTS = (
     "sip",
     "twilio",
@@ -24,10 +29,20 @@ KEYS_AS_EVENTS = (
     "livekit",
     "pipecat-cloud",
     "pipecat-cloud-daily",
+    *([PLUGIN.NAME] if PLUGIN.SENDS_KEYS else []),
 )
 IN_AN_SDK = (*ON_LIVEKIT, "pipecat-cloud-daily")
 
 pytestmark = pytest.mark.timeout(600)
+built_in_only = pytest.mark.skipif(bool(plugin.CHOSEN_FILE), reason="it is about a built-in transport")
+
+
+def environment_in(folder):
+    """An author has installed their own plugin. The example is built here, so that its real metadata declares it."""
+    if plugin.CHOSEN_FILE:
+        return os.environ | {"RINGTEST_FAR_END": str(plugin.FILE)}
+    example = unpack_wheel(EXAMPLE_PLUGIN, folder / "site-packages")
+    return os.environ | {"PYTHONPATH": os.pathsep.join([FAKE_DAILY["PYTHONPATH"], str(example)])}
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +53,7 @@ def folder(shared_folder, in_namespace):
             folder.mkdir()
             with (folder / "ringtest.log").open("w") as log:
                 command = [*in_namespace, sys.executable, "-m", "tests.support.conformance", folder]
-                subprocess.run(command, cwd=ROOT, env=os.environ | FAKE_DAILY, stdout=log, stderr=log)
+                subprocess.run(command, cwd=ROOT, env=environment_in(folder), stdout=log, stderr=log)
     assert (folder / "found.json").exists(), (folder / "ringtest.log").read_text()
     return folder
 
@@ -50,6 +65,11 @@ def calls(folder):
 
 def values(call, metric):
     return [sample["value"] for sample in call["samples"] if sample["metric"] == metric]
+
+
+def words_for(row, case, ours):
+    """What the message must hold. A plugin's far end gives its own."""
+    return PLUGIN.ERRORS[case] if row == PLUGIN.NAME else ours
 
 
 def assert_error(call, end_reason, words):
@@ -107,29 +127,36 @@ def test_an_early_hang_up_is_the_agents_fault_unless_it_is_a_bare_model(calls, r
     assert (call["verdict"], call["end_reason"]) == wanted, call["findings"]
 
 
-@pytest.mark.parametrize("row", ROWS)
-def test_a_refusal_gives_its_status(calls, row):
-    assert_error(calls[f"{row}/refused"], "rejected", "403" if row == "sip" else "401. Check the target's credentials")
-    assert_error(calls[f"{row}/limited"], "rejected", "486" if row == "sip" else "429. It limits calls")
+@pytest.mark.parametrize(
+    ("row", "case"), [(row, case) for case in ("refused", "limited") for row in ROWS_BY_CASE[case]]
+)
+def test_a_refusal_gives_its_status(calls, row, case):
+    over_sip = {"refused": "403", "limited": "486"}
+    over_http = {"refused": "401. Check the target's credentials", "limited": "429. It limits calls"}
+    words = words_for(row, case, (over_sip if row == "sip" else over_http)[case])
+    assert_error(calls[f"{row}/{case}"], "rejected", words)
 
 
 @pytest.mark.parametrize("row", ROWS)
 def test_an_agent_that_never_comes_is_no_answer(calls, row):
-    assert_error(calls[f"{row}/absent"], "no_answer", "4 s")
+    assert_error(calls[f"{row}/absent"], "no_answer", words_for(row, "absent", "4 s"))
 
 
 @pytest.mark.parametrize("row", ROWS_BY_CASE["dropped"])
 def test_a_broken_connection_is_not_a_silent_agent(calls, row):
     words = dict.fromkeys(ON_LIVEKIT, "link") | dict.fromkeys(ON_WEBRTC, "stopped answering") | {IN_AN_SDK[-1]: "lost"}
-    assert_error(calls[f"{row}/dropped"], "connection_lost", words.get(row, "without a goodbye"))
+    assert_error(
+        calls[f"{row}/dropped"], "connection_lost", words_for(row, "dropped", words.get(row, "without a goodbye"))
+    )
 
 
 @pytest.mark.parametrize("row", [row for row in ROWS_BY_CASE["garbled"] if row not in IN_AN_SDK])
 def test_a_malformed_message_ends_the_call(calls, row):
     words = "opcode" if row == "ws" else "not valid Opus" if row in ON_WEBRTC else "malformed message"
-    assert_error(calls[f"{row}/garbled"], "connection_lost", words)
+    assert_error(calls[f"{row}/garbled"], "connection_lost", words_for(row, "garbled", words))
 
 
+@built_in_only
 @pytest.mark.parametrize("row", IN_AN_SDK)
 def test_a_crash_inside_an_sdk_ends_that_call_alone(calls, row):
     assert_error(calls[f"{row}/garbled"], "worker_lost", "probably crashed")
@@ -145,6 +172,7 @@ def test_a_connection_that_no_agent_comes_on_is_no_answer(calls, row):
     assert_error(calls[f"{row}/empty"], "no_answer", "no agent came")
 
 
+@built_in_only
 def test_a_key_does_not_follow_a_redirect_and_an_odd_reply_ends_one_call(calls):
     for row in ROWS_BY_CASE["redirected"]:
         assert_error(calls[f"{row}/redirected"], "rejected", "redirects to localhost")
@@ -152,16 +180,20 @@ def test_a_key_does_not_follow_a_redirect_and_an_odd_reply_ends_one_call(calls):
 
 
 def test_no_secret_reaches_a_result_a_tape_or_the_log(folder, calls):
-    assert "provided: Bearer ***" in calls["vapi/refused"]["findings"][0]["message"]  # so the far end did quote it
+    if not plugin.CHOSEN_FILE:
+        assert "provided: Bearer ***" in calls["vapi/refused"]["findings"][0]["message"]  # so the far end did quote it
+    secrets = ("hush-", "eyJ", *PLUGIN.SECRETS)
     written = [folder / "found.json", folder / "ringtest.log", *folder.glob("**/tape.json")]
-    assert [file for file in written if any(secret in file.read_text() for secret in ("hush-", "eyJ"))] == []
+    assert [file for file in written if any(secret in file.read_text() for secret in secrets)] == []
 
 
+@built_in_only
 def test_twilio_passes_the_parameters_of_the_target_and_of_the_twiml(calls):
     assert calls["twilio/healthy"]["seen"]["start"]["customParameters"] == {"plan": "gold"}
     assert calls["twilio-twiml/healthy"]["seen"]["start"]["customParameters"] == {"from": "+15555550123"}
 
 
+@built_in_only
 def test_livekit_dispatches_as_told_and_states_its_bound(calls):
     call = calls["livekit/healthy"]
     assert call["seen"]["joined"] == {"metadata": '{"plan": "gold"}', "kind": 3, "attributes": {"tier": "1"}}
@@ -170,18 +202,22 @@ def test_livekit_dispatches_as_told_and_states_its_bound(calls):
     assert calls["webrtc/healthy"]["health"]["line_uncertainty_ms"] == 0
 
 
+@built_in_only
 def test_openai_is_told_how_much_of_its_reply_was_heard(calls):
     assert calls["openai/healthy"]["seen"]["truncated"]["audio_end_ms"] == pytest.approx(709 + 307, abs=150)
 
 
+@built_in_only
 def test_retells_own_failure_is_not_the_agents_hang_up(calls):
     assert_error(calls["retell/fails"], "connection_lost", "error_asr")
 
 
+@built_in_only
 def test_retell_is_told_to_stop_a_call_that_we_could_not_leave(calls):
     assert [calls[f"retell-livekit/{case}"]["seen"].get("stopped") for case in ("healthy", "garbled")] == [None, True]
 
 
+@built_in_only
 @pytest.mark.parametrize(
     ("case", "end_reason", "words"),
     [
@@ -195,6 +231,7 @@ def test_a_phone_call_that_is_not_put_through_says_why(calls, case, end_reason, 
     assert_error(calls[f"tel/{case}"], end_reason, words)
 
 
+@built_in_only
 @pytest.mark.parametrize("case", ["rings-on", "media-killed-ringing", "slow-to-create", "dropped", "garbled"])
 def test_a_phone_call_is_always_hung_up(calls, case):
     assert calls[f"tel/{case}"]["seen"]["hung_up"]

@@ -19,6 +19,7 @@ from simulator.spec.config.run_request import RunOptions
 from simulator.spec.loading.document import Document
 from simulator.spec.loading.library import Loaded
 from simulator.spec.targets import parse_target
+from tests.far_ends import plugin
 from tests.far_ends.line import SIP_CASES
 from tests.far_ends.targets import ON_LIVEKIT, ON_WEBRTC, ROWS, far_ends, target
 from tests.support.doomed import Doomed
@@ -53,6 +54,17 @@ KILLED = {
     "media-killed-ringing": ("tel",),
 }
 assert set(SIP_CASES) == {case for case, rows in (ROWS_BY_CASE | KILLED).items() if "sip" in rows}
+
+
+def _with_the_plugin(rows_by_case):
+    """A plugin's author, who has chosen a far end, has no wish to wait for our transports."""
+    return {
+        case: [*(() if plugin.CHOSEN_FILE else rows), *([plugin.FAR_END.NAME] if case in plugin.CASES else ())]
+        for case, rows in rows_by_case.items()
+    }
+
+
+ROWS_BY_CASE, KILLED = _with_the_plugin(ROWS_BY_CASE), _with_the_plugin(KILLED)
 
 _AT_ONCE = 14  # in the weights below
 _TIMED = ("healthy", "tones")  # these go first, and few at once, since an overloaded far end answers late
@@ -141,6 +153,6 @@ if __name__ == "__main__":
     configure_logging(verbose=True)
     folder, only = Path(sys.argv[1]), set(sys.argv[2:])
     pairs = [(row, case) for case, rows in ROWS_BY_CASE.items() for row in rows if not only or only & {row, case}]
-    with far_ends(folder, PORT):
+    with far_ends(folder, PORT, "--with-plugin"):
         placing = place_all(folder, pairs, kills=not only or "killed" in only)
         (folder / "found.json").write_text(json.dumps(asyncio.run(asyncio.wait_for(placing, 500))))

@@ -39,6 +39,7 @@ HANG_UP, CALL_ID, DTMF, AUDIO, ERROR = 0x00, 0x01, 0x03, 0x10, 0xFF
 
 _MAX_UNSENT_BYTES = 10 * RATE * 2  # ten seconds
 _MESSAGES_BETWEEN_TICKS = 20
+_REFUSED_WITHIN_S = 1
 
 
 class AudioSocketTarget(Target):
@@ -135,12 +136,19 @@ class AudioSocketWire(Wire):
 
     async def _read(self, reader: asyncio.StreamReader) -> None:
         """Only "agent_hung_up" counts against the agent. A broken line must never look like a silent agent."""
+        connected_s = time.monotonic()
         try:
-            self.end(await self._read_until_the_end(reader))
+            ending = await self._read_until_the_end(reader)
         except asyncio.IncompleteReadError:
-            self.end(Ending("connection_lost", "The AudioSocket connection closed in the middle of a message."))
+            ending = Ending("connection_lost", "The AudioSocket connection closed in the middle of a message.")
         except OSError:
-            self.end(Ending("connection_lost", "The AudioSocket connection was reset."))
+            ending = Ending("connection_lost", "The AudioSocket connection was reset.")
+        # The protocol has no refusal. A server that does not want a call ends it at once.
+        has_spoken = self._arrived or self.playout.received_audio
+        if not has_spoken and time.monotonic() - connected_s < _REFUSED_WITHIN_S:
+            said = 'The call ended at once, before the server sent any audio. Check the target\'s "uuid".'
+            ending = Ending("rejected", f"{said} {ending.detail}".strip())
+        self.end(ending)
 
     async def _read_until_the_end(self, reader: asyncio.StreamReader) -> Ending:
         while first := await reader.read(1):
