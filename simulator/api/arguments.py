@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
+from typing import Any
 
-from simulator.api.options import GivenThresholds
+from simulator.api.options import GivenThresholds, checked_thresholds
 
 
 @dataclass(frozen=True)
@@ -31,3 +32,8 @@ class RunArguments:
     @property
     def is_load_run(self) -> bool:
         return self.ramp is not None or self.duration is not None
+
+    def run_options(self) -> dict[str, Any]:
+        """The fields of RunOptions that a local run and a service's have in common."""
+        options = {name: getattr(self, name) for name in ("repeat", "concurrency", "seed", "transcribe", "labels")}
+        return options | {"thresholds": checked_thresholds(self.thresholds), "vars": self.variables}

@@ -47,14 +47,8 @@ def replay(
     library, folder = Library(library_folder(optional_path(config))), Path(out)
     agent, transcript = ((each and os.fspath(each)) or None for each in (agent, transcript))
     source = Source(os.fspath(recording), agent, transcript)
-    given = {
-        "name": name and as_text(name),
-        "agent_channel": agent_channel,
-        "language": language,
-        "start": start,
-        "end": end,
-    }
-    given |= {"persona": persona}
+    given = {"name": name and as_text(name), "agent_channel": agent_channel, "language": language}
+    given |= {"start": start, "end": end, "persona": persona}
     flags = {"rules": rules, "original_clock": original_clock, "revoice": revoice, "transcribe": transcribe}
     options = replace(
         checked_options({key: value for key, value in given.items() if value is not None} | flags, source, library),

@@ -10,14 +10,7 @@ from typing import Literal
 
 from simulator.api.arguments import RunArguments
 from simulator.api.load import keeps_all_audio, load_profile, require_open_files
-from simulator.api.options import (
-    RUNS_FOLDER,
-    GivenThresholds,
-    PathLike,
-    checked_thresholds,
-    load_scenarios,
-    optional_path,
-)
+from simulator.api.options import RUNS_FOLDER, GivenThresholds, PathLike, load_scenarios, optional_path
 from simulator.api.remote import Follower, RemoteRun
 from simulator.backends.in_process import Deliveries
 from simulator.logs import keep_logs_quiet
@@ -155,9 +148,7 @@ def run(
 def _plan(arguments: RunArguments, scenarios: list[Loaded], config: Config, target_name: str, target: Target) -> Plan:
     require_what_is_named(scenarios, config, target.secret_values)
     require_a_fitting_target(scenarios, target)
-    options = {name: getattr(arguments, name) for name in ("repeat", "concurrency", "seed", "transcribe")}
-    options |= {"thresholds": checked_thresholds(arguments.thresholds), "vars": arguments.variables}
-    options |= {"labels": arguments.labels}
+    options = arguments.run_options()
     if load := load_profile(arguments, target):
         options["repeat"] = max(1, MAX_CALLS // len(scenarios))
     source = Document(options, "options")

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from simulator.api.arguments import RunArguments
-from simulator.api.options import checked_thresholds
 from simulator.runs.plan.plan import plan_run
 from simulator.runs.results.baseline import load_baseline
 from simulator.runs.results.result import RunResult
@@ -53,9 +52,7 @@ def pack(arguments: RunArguments) -> Submission:
     if arguments.is_load_run or arguments.keep_audio != "all":
         advice = "For many calls at once on a service, use --concurrency and --repeat."
         raise InputError(Problem(f"does not take --ramp, --duration or --keep-audio. {advice}", "--server"))
-    options = {name: getattr(arguments, name) for name in ("repeat", "concurrency", "rate", "seed", "transcribe")}
-    options |= {"thresholds": checked_thresholds(arguments.thresholds), "vars": arguments.variables}
-    checked = (source := Document(options | {"labels": arguments.labels}, "options")).parse(RunOptions)
+    checked = (source := Document(arguments.run_options() | {"rate": arguments.rate}, "options")).parse(RunOptions)
     library = Library(
         library_folder(arguments.config),
         variables=arguments.variables,

@@ -20,12 +20,8 @@ def junit_xml(result: RunResult) -> bytes:
                 tag = "skipped" if call.verdict == "inconclusive" else _TAGS.get(call.verdict)
                 findings = sorted(call.findings, key=lambda finding: finding.blame != "agent")
                 number = call.id.rpartition("-")[2]
-                case = _add_case(
-                    suite,
-                    f"call {number} {describe_params(call.params)}".strip(),
-                    tag,
-                    [describe_finding(finding) for finding in findings],
-                )
+                name = f"call {number} {describe_params(call.params)}".strip()
+                case = _add_case(suite, name, tag, [describe_finding(finding) for finding in findings])
                 case.set("time", f"{call.duration_ms / 1000:.3f}")
                 SubElement(case, "system-out").text = f"seed {call.seed}, recording {call.recording or 'none'}"
         _add_thresholds(suite, result, scenario.name)
@@ -55,12 +51,8 @@ def _add_thresholds(suite: Element, result: RunResult, scenario: str | None) -> 
     for threshold in result.thresholds:
         if threshold.scenario == scenario:
             name = f"{threshold.metric}: {threshold.rule}"
-            _add_case(
-                suite,
-                name,
-                _TAGS.get(threshold.verdict),
-                [f"{name} (measured: {threshold_value(threshold)})", *filter(None, [threshold.reason])],
-            )
+            lines = [f"{name} (measured: {threshold_value(threshold)})", *filter(None, [threshold.reason])]
+            _add_case(suite, name, _TAGS.get(threshold.verdict), lines)
 
 
 def _add_case(suite: Element, name: str, tag: str | None, lines: list[str]) -> Element:

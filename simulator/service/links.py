@@ -1,6 +1,5 @@
 """Signed, expiring links to recordings, so that a backend can fetch one without the API's token."""
 
-import hashlib
 import hmac
 import time
 from collections.abc import Mapping
@@ -26,4 +25,4 @@ class RecordingLinks:
         return is_ours and int(expires) > time.time()
 
     def _signature(self, path: str, expires: str) -> str:
-        return hmac.new(self._key, f"{path}\n{expires}".encode(errors="replace"), hashlib.sha256).hexdigest()
+        return hmac.digest(self._key, f"{path}\n{expires}".encode(errors="replace"), "sha256").hex()

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 
 import structlog
 
@@ -13,7 +14,7 @@ POLL_S = 0.2  # for what another process has done
 
 
 class Notifier:
-    """What this process changes, it need not poll for."""
+    """Wakes this process's loops when it has changed something, so that they need not wait for their next poll."""
 
     def __init__(self) -> None:
         self._listeners: set[asyncio.Event] = set()
@@ -41,8 +42,6 @@ async def repeat(work: Callable[[], Awaitable[object]], every_s: float, or_on: a
                 log.error("work is held up", work=work.__qualname__, error=str(error), exc_info=not is_expected)
             last_error = repr(error)
             await asyncio.sleep(0.5)
-        try:
+        with suppress(TimeoutError):
             async with asyncio.timeout(every_s):
                 await or_on.wait()
-        except TimeoutError:
-            pass

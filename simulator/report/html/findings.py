@@ -51,7 +51,7 @@ def classified(result: RunResult) -> Iterator[tuple[CallResult, int, Severity, s
                 severity = "fail"
             elif call.verdict in ("error", "inconclusive") and (finding.blame != "agent" or not finding.metric):
                 severity = call.verdict
-            elif finding.is_fault and keys & judged:
+            elif finding.is_fault and keys & judged:  # a rate threshold allows it
                 severity = "note"
             elif call.verdict == "fail" and (finding.is_fault or not any(each.is_fault for each in call.findings)):
                 severity = "fail" if finding.blame == "agent" else "note"

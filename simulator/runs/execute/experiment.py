@@ -1,6 +1,7 @@
 """What the calls of one scenario have shown of the agent so far, and when one of them should find out more."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple, Self
 
 from simulator.runs.results.result import CallResult
 from simulator.scoring.rules.cues.record import MOST_POOLED, CueRecord
@@ -32,6 +33,15 @@ class Tally(NamedTuple):
     unscored: int  # of their first attempts
     redials: int
     is_redialling: bool
+
+    @classmethod
+    def of(cls, planned_calls: int, scored: Mapping[tuple[str, int], int]) -> Self:
+        """`scored` counts the calls that have a result, by their state and the last attempt that was dialled."""
+        redials = sum(
+            calls * (attempt - 1 + (state in ("again", "taken"))) for (state, attempt), calls in scored.items()
+        )
+        is_redialling = any(calls and state not in ("open", "ended") for (state, _), calls in scored.items())
+        return cls(planned_calls - sum(scored.values()), redials, is_redialling)
 
     def allows_a_redial(self, since: "Tally") -> bool:
         """For a call that was left open at `since`.

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from simulator.runs.execute import disk
 from simulator.runs.execute.experiment import Experiment, Tally
@@ -22,6 +22,12 @@ from simulator.transports.base import first_of
 Deliver = Callable[[CallResult], Coroutine[Any, Any, None]]
 
 
+class _UnendedCall(NamedTuple):
+    result: CallResult
+    attempts: list[CallResult]
+    progress: tuple[State, int]  # with the attempt's number
+
+
 class FolderStore:
     def __init__(
         self, plan: Plan, runner: Runner, route: TargetPacing, journal: Journal, deliver: Deliver | None
@@ -31,11 +37,9 @@ class FolderStore:
         self.error: str | None = None
         self.to_be_placed_again: deque[PlannedCall] = deque()
         self._plan, self._runner, self._route, self._journal, self._deliver = plan, runner, route, journal, deliver
-        self._attempts: dict[int, list[CallResult]] = {}  # of the calls that have not ended, by index
-        self._results: dict[int, CallResult] = {}  # the same
-        self._experiments: dict[str, Experiment] = defaultdict(Experiment)  # these four are by scenario
-        self._scored, self._redials = Counter[str](), Counter[str]()
-        self._redialling: dict[str, set[int]] = defaultdict(set)
+        self._unended: dict[int, _UnendedCall] = {}  # by index
+        self._experiments: dict[str, Experiment] = defaultdict(Experiment)  # these two are by scenario
+        self._scored: dict[str, Counter[tuple[str, int]]] = defaultdict(Counter)
         self._putting_away: dict[int, asyncio.Task[None]] = {}
         self._change: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
@@ -59,19 +63,18 @@ class FolderStore:
                 self._give_up(disk.FULL)
 
     async def attempts(self, call: PlannedCall) -> list[CallResult]:
-        return self._attempts.get(call.index, [])
+        return self._unended[call.index].attempts if call.index in self._unended else []
 
     async def keep(self, call: PlannedCall, result: CallResult, attempts: Sequence[CallResult], state: State) -> None:
         name = call.scenario.name
-        self._scored[name] += call.index not in self._attempts
-        self._attempts[call.index], self._results[call.index] = list(attempts), result
-        self._redialling[name].discard(call.index)
+        if before := self._unended.get(call.index):
+            self._scored[name][before.progress] -= 1
+        self._scored[name][state, call.attempt] += 1
+        self._unended[call.index] = _UnendedCall(result, list(attempts), (state, call.attempt))
         for each in attempts:
             self._experiments[name].add(each)
         self._journal.keep(call.index, result)
         if state == "again":
-            self._redials[name] += 1
-            self._redialling[name].add(call.index)
             self.to_be_placed_again.append(self._plan.call(call.index, call.attempt + 1))
         self.tell_of_a_change()
         if state == "ended":
@@ -79,7 +82,7 @@ class FolderStore:
 
     async def end_the_rest(self) -> None:
         """Those that were to be placed again when the run was stopped. Then it waits for the deliveries."""
-        for index in list(self._results):
+        for index in list(self._unended):
             self._end(index)
         await asyncio.gather(*self._putting_away.values())
 
@@ -89,8 +92,7 @@ class FolderStore:
     async def tally(self, call: PlannedCall, until: Callable[[Tally], bool] = bool) -> Tally:
         name = call.scenario.name
         while True:
-            unscored = self._plan.terms[name].planned_calls - self._scored[name]
-            if until(now := Tally(unscored, self._redials[name], bool(self._redialling[name]))) or self.stop.done():
+            if until(now := Tally.of(self._plan.terms[name].planned_calls, self._scored[name])) or self.stop.done():
                 return now
             await first_of(self._change, self.stop)
 
@@ -102,8 +104,7 @@ class FolderStore:
         self._change = asyncio.get_running_loop().create_future()
 
     def _end(self, index: int) -> None:
-        result = self._results.pop(index)
-        del self._attempts[index]
+        result = self._unended.pop(index).result
         self._journal.list_as_finished(result)
         self._putting_away[index] = asyncio.create_task(self._put_away(index, result))
 

@@ -8,23 +8,8 @@ from simulator.runs.plan.plan import Plan
 from simulator.runs.results.backend_scores import score_samples
 from simulator.runs.results.baseline import compare_with_baseline, uncertain_changes
 from simulator.runs.results.load import judge_load
-from simulator.runs.results.result import (
-    CallResult,
-    Criteria,
-    LoadProfile,
-    RunResult,
-    ScenarioResult,
-    Slice,
-    Status,
-)
-from simulator.runs.results.thresholds import (
-    doubt_uncertain_figures,
-    doubt_unjudged_content,
-    fail_on_lower_bounds,
-    judge_scores,
-    judge_thresholds,
-    thin_percentiles,
-)
+from simulator.runs.results.result import CallResult, Criteria, LoadProfile, RunResult, ScenarioResult, Slice, Status
+from simulator.runs.results.thresholds import judge_thresholds, thin_percentiles
 from simulator.runs.results.unmeasured import measured_cues, too_little_measured
 from simulator.runs.suites import suite_tables
 from simulator.scoring.metrics import BY_SCENARIO_ONLY
@@ -79,11 +64,7 @@ def judge_run(
     for name, own_terms in terms.items():
         calls = [call for call in result.calls if call.scenario == name]
         values = _values_of(calls)
-        judged = judge_thresholds(name, own_terms.thresholds, values, own_terms.reasons)
-        result.warnings += judge_scores(judged, calls, own_terms.max_unmeasured)
-        doubt_unjudged_content(judged, calls, own_terms.max_unmeasured)
-        result.warnings += doubt_uncertain_figures(judged, calls)
-        fail_on_lower_bounds(judged, calls)
+        judged, warnings = judge_thresholds(name, own_terms, calls, values)
         reason = too_little_measured(own_terms, calls)
         verdicts = [threshold.verdict for threshold in judged]
         verdicts += [call.verdict for call in calls if call.verdict != "inconclusive"]
@@ -100,18 +81,15 @@ def judge_run(
             )
         )
         result.thresholds += judged
-        result.warnings += _blind_spots(name, own_terms, calls)
+        result.warnings += [*warnings, *_blind_spots(name, own_terms, calls)]
     values = _values_of(result.calls)
-    judged = judge_thresholds(None, thresholds, values, {})
     allowed = min((each.max_unmeasured for each in terms.values()), default=0)
-    result.warnings += judge_scores(judged, result.calls, allowed)
-    doubt_unjudged_content(judged, result.calls, allowed)
-    result.warnings += doubt_uncertain_figures(judged, result.calls)
-    fail_on_lower_bounds(judged, result.calls)
+    of_the_run = Criteria(planned_calls=result.planned_calls, max_unmeasured=allowed, thresholds=dict(thresholds))
+    judged, warnings = judge_thresholds(None, of_the_run, result.calls, values)
     result.thresholds += judged
     result.metrics = summarise({name: found for name, found in values.items() if name not in BY_SCENARIO_ONLY})
     result.suites = suite_tables(terms, result.calls)
-    result.warnings += thin_percentiles(result.thresholds)
+    result.warnings += [*warnings, *thin_percentiles(result.thresholds)]
     if bound_ms := max((call.health.line_uncertainty_ms for call in result.calls if call.counted), default=0):
         result.warnings.append(
             f"This line's own buffer hides when audio arrives. Times may be off by {bound_ms:.0f} ms."

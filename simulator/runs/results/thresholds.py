@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from simulator.analysis.recordings.steps import LOST_SOUND_MS
 from simulator.runs.results.backend_scores import is_settled_by_a_few, scores_for
-from simulator.runs.results.result import CallResult, ThresholdResult
+from simulator.runs.results.result import CallResult, Criteria, ThresholdResult
 from simulator.scoring.metrics.trials import trial_content
 from simulator.scoring.records import Sample
 from simulator.scoring.statistics import judge_rule, range_of, samples_needed, values_by_metric
@@ -15,8 +15,26 @@ from simulator.spec.scenario.threshold import Threshold
 _FROM_A_LINES_END = ("response_latency_ms", "meaningful_latency_ms", "recovery_latency_ms", "dead_air_ms")
 
 
-def judge_scores(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult], allowed: float) -> list[str]:
-    """Fills in those on a backend's score, and returns warnings. The few that came do not speak for the rest."""
+def judge_thresholds(
+    scenario: str | None, criteria: Criteria, calls: Sequence[CallResult], values: Mapping[str, list[float]]
+) -> tuple[list[ThresholdResult], list[str]]:
+    """Of a scenario, or with None of the whole run. Returns warnings too. Each later step may change a verdict."""
+    judged = []
+    for metric, rules in criteria.thresholds.items():
+        found, reason = values.get(metric, []), criteria.reasons.get(metric)
+        for rule in rules:
+            value, verdict = judge_rule(Threshold.parse(rule), found)
+            outcome = {"value": value, "verdict": verdict, "count": len(found)}
+            judged.append(ThresholdResult(scenario=scenario, metric=metric, rule=rule, reason=reason, **outcome))
+    warnings = _judge_scores(judged, calls, criteria.max_unmeasured)
+    _doubt_unjudged_content(judged, calls, criteria.max_unmeasured)
+    warnings += _doubt_uncertain_figures(judged, calls)
+    _fail_on_lower_bounds(judged, calls)
+    return judged, warnings
+
+
+def _judge_scores(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult], allowed: float) -> list[str]:
+    """Fills in those on a backend's score, and returns warnings. If too many scores are missing, it is inconclusive."""
     warnings = []
     for threshold in (each for each in thresholds if each.metric.startswith(SCORE_PREFIX)):
         by_call = [scores_for(threshold.metric, call.deliveries) for call in calls if call.counted]
@@ -35,16 +53,16 @@ def judge_scores(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResu
     return list(dict.fromkeys(warnings))
 
 
-def doubt_unjudged_content(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult], allowed: float) -> None:
-    """The few trials that need no judge do not speak for the rest."""
+def _doubt_unjudged_content(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult], allowed: float) -> None:
+    """A threshold on content is inconclusive if too many trials had no judge."""
     marks = [trial.content for call in calls for trial in call.trials if trial.content]
     for threshold in thresholds:
         if threshold.metric == trial_content.name and marks.count("not_judged") > allowed * len(marks):
             threshold.verdict = "inconclusive"
 
 
-def fail_on_lower_bounds(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult]) -> None:
-    """With nothing else to go by, they can break an upper limit, and can keep none."""
+def _fail_on_lower_bounds(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult]) -> None:
+    """Samples that say only "at least this long" can fail an upper limit, and cannot pass one."""
     for threshold in (each for each in thresholds if each.value is None and each.verdict == "inconclusive"):
         own = [each for call in calls for each in call.all_samples if each.metric == threshold.metric]
         rule, bounds = Threshold.parse(threshold.rule), [each for each in own if each.is_lower_bound]
@@ -54,7 +72,7 @@ def fail_on_lower_bounds(thresholds: Iterable[ThresholdResult], calls: Sequence[
             threshold.verdict, threshold.count = "fail", len(bounds)
 
 
-def doubt_uncertain_figures(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult]) -> Iterator[str]:
+def _doubt_uncertain_figures(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult]) -> Iterator[str]:
     """A rule must come out the same with every sample at its least, and at its most. Yields why one does not."""
     for threshold in (each for each in thresholds if each.verdict != "inconclusive" and "count" not in each.rule):
         rule, metric = Threshold.parse(threshold.rule), threshold.metric
@@ -77,31 +95,6 @@ def _ends_of(sample: Sample, call: CallResult) -> tuple[Sample, Sample]:
     if call.end_reason == "recording_ended" and sample.metric in _FROM_A_LINES_END:
         most -= LOST_SOUND_MS * (sample.uncertainty_ms >= LOST_SOUND_MS)  # which only ever lengthens it
     return sample.model_copy(update={"value": least}), sample.model_copy(update={"value": most})
-
-
-def judge_thresholds(
-    scenario: str | None,
-    thresholds: Mapping[str, list[str]],
-    values: Mapping[str, list[float]],
-    reasons: Mapping[str, str],
-) -> list[ThresholdResult]:
-    results = []
-    for metric, rules in thresholds.items():
-        for rule in rules:
-            found = values.get(metric, [])
-            value, verdict = judge_rule(Threshold.parse(rule), found)
-            results.append(
-                ThresholdResult(
-                    scenario=scenario,
-                    metric=metric,
-                    rule=rule,
-                    value=value,
-                    verdict=verdict,
-                    count=len(found),
-                    reason=reasons.get(metric),
-                )
-            )
-    return results
 
 
 def thin_percentiles(thresholds: Iterable[ThresholdResult]) -> Iterator[str]:

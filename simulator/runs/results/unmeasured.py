@@ -3,10 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from simulator.runs.results.result import (
-    CallResult,
-    Criteria,
-)
+from simulator.runs.results.result import CallResult, Criteria
 from simulator.scoring.rules.verdicts import IN_DOUBT_AS_A_WHOLE
 
 

@@ -22,7 +22,7 @@ from simulator.service.http.access import guard
 from simulator.service.http.openapi import describe
 from simulator.service.http.problems import ProblemError, errors_as_problems
 from simulator.service.http.requests import MAX_BODY_BYTES
-from simulator.service.http.routes import CONTEXT, Route, Routes
+from simulator.service.http.routes import Route, Routes
 from simulator.service.http.sessions import SESSIONS, Sessions
 from simulator.service.http.uploads import DECODERS, Decoders
 from simulator.service.http.waiting import WAITING, Waiting
@@ -51,19 +51,18 @@ def application(context: ServiceContext, token: str | None, *, has_api: bool) ->
         guard(sessions, context.links, [route.path for route in routes if route.is_open]),
     ]
     app = web.Application(middlewares=middlewares, client_max_size=MAX_BODY_BYTES)
-    app[CONTEXT], app[WAITING], app[DECODERS] = context, Waiting(context), Decoders()
-    app[SESSIONS] = sessions
+    app[SESSIONS], app[WAITING], app[DECODERS] = sessions, Waiting(context), Decoders()
     app.cleanup_ctx.extend([app[WAITING].while_serving, app[DECODERS].while_serving])
     app.on_shutdown.append(app[WAITING].release_all)
     # A GET answers HEAD too.
-    app.add_routes(web.route(route.method, route.path, _handler_of(route)) for route in routes)
+    app.add_routes(web.route(route.method, route.path, _handler_of(route, context)) for route in routes)
     return app
 
 
-def _handler_of(route: Route) -> Callable[[web.Request], Awaitable[web.StreamResponse]]:
+def _handler_of(route: Route, context: ServiceContext) -> Callable[[web.Request], Awaitable[web.StreamResponse]]:
     async def handle(request: web.Request) -> web.StreamResponse:
         if not all(text.isprintable() for text in (*request.match_info.values(), *request.query.values())):
             raise ProblemError(HTTPStatus.BAD_REQUEST, "The URL holds a control character.")
-        return await route.handler(request, request.app[CONTEXT])
+        return await route.handler(request, context)
 
     return handle

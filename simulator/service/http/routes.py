@@ -10,9 +10,6 @@ from pydantic import BaseModel
 
 from simulator.service.context import ServiceContext
 
-CONTEXT = web.AppKey("context", ServiceContext)
-
-
 Handler = Callable[[web.Request, ServiceContext], Awaitable[web.StreamResponse]]
 _Handler = TypeVar("_Handler", bound=Handler)
 

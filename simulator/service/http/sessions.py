@@ -1,6 +1,5 @@
 """The dashboard's sign-in. Its cookie holds no token, and is void once the token changes."""
 
-import hashlib
 import hmac
 import time
 
@@ -34,7 +33,7 @@ class Sessions:
         return is_ours and expires.isdigit() and int(expires) > time.time()
 
     def _signature(self, text: str) -> str:
-        return hmac.new(self._key, f"session\n{text}".encode(errors="replace"), hashlib.sha256).hexdigest()
+        return hmac.digest(self._key, f"session\n{text}".encode(errors="replace"), "sha256").hex()
 
 
 SESSIONS = web.AppKey("sessions", Sessions)

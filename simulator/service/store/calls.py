@@ -181,11 +181,9 @@ def latest_among(connection: sa.Connection, run_id: str, positions: range, limit
 
 
 def tally(connection: sa.Connection, run_id: str, positions: range) -> Tally:
-    query = sa.select(calls.c.state, sa.func.count().label("calls"), sa.func.sum(calls.c.attempt - 1).label("redials"))
-    rows = connection.execute(query.where(_is_scored_among(run_id, positions)).group_by(calls.c.state)).all()
-    redials = sum(row.redials + row.calls * (row.state in ("again", "taken")) for row in rows)
-    is_redialling = any(row.state not in ("open", "ended") for row in rows)
-    return Tally(len(positions) - sum(row.calls for row in rows), int(redials), is_redialling)
+    groups = (calls.c.state, calls.c.attempt)
+    query = sa.select(*groups, sa.func.count()).where(_is_scored_among(run_id, positions)).group_by(*groups)
+    return Tally.of(len(positions), {(state, attempt): count for state, attempt, count in connection.execute(query)})
 
 
 def page(

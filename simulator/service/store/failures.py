@@ -48,20 +48,18 @@ def _worst_first(result: RunResult) -> Iterator[tuple[tuple[str | None, str], Si
             worst = each.findings[0]
             found = Sighting(severity=each.severity, message=worst.message, call_id=worst.call, at_ms=worst.at_ms)
             yield (each.scenario, each.about), found
+    if result.status != "finished" or result.error:
+        return
     told = {each.about for each in troubles if each.severity == "fail"}
-    for threshold in result.thresholds if result.status == "finished" and not result.error else ():
-        if threshold.verdict != "pass" and (threshold.scenario or threshold.metric not in told):
-            message, moment = (
-                f"Must have {threshold.rule}. Measured: {threshold_value_with_unit(threshold)}.",
-                worst_moment(result, threshold),
-            )
-            where = {"call_id": moment.call, "at_ms": moment.at_ms} if moment else {}
-            if threshold.verdict == "fail" or result.verdict == "inconclusive":
-                yield (
-                    (threshold.scenario, threshold.metric),
-                    Sighting.model_validate({"severity": threshold.verdict, "message": message} | where),
-                )
-    for scenario in result.scenarios if result.status == "finished" and not result.error else ():
+    for threshold in result.thresholds:
+        matters = threshold.verdict == "fail" or (threshold.verdict != "pass" and result.verdict == "inconclusive")
+        if matters and (threshold.scenario or threshold.metric not in told):
+            message = f"Must have {threshold.rule}. Measured: {threshold_value_with_unit(threshold)}."
+            found = Sighting(severity=threshold.verdict, message=message)
+            if moment := worst_moment(result, threshold):
+                found.call_id, found.at_ms = moment.call, moment.at_ms
+            yield (threshold.scenario, threshold.metric), found
+    for scenario in result.scenarios:
         if scenario.reason:
             yield (scenario.name, "not measured"), Sighting(severity="inconclusive", message=scenario.reason)
 

@@ -64,10 +64,8 @@ class Placer:
             return "not needed"
         line_is_free: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         async with self._taking:
-            if (
-                run is None
-                or (call := await self._database.write_retrying(calls.take_next, run.plan, self._worker_id)) is None
-            ):
+            call = await self._database.write_retrying(calls.take_next, run.plan, self._worker_id) if run else None
+            if run is None or call is None:
                 return "not needed"
             life = self._begin(run_id, call.index, self._see_through(run, call, line_is_free))
         await first_of(line_is_free, life)

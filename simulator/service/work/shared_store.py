@@ -113,16 +113,14 @@ class SharedStore:
         return PlacedCall(Tape(rate=g711.RATE, ending=CRASHED))
 
     async def attempts(self, call: PlannedCall) -> list[CallResult]:
-        standing, found = await self._database.read_retrying(calls.result_so_far, call), []
-        for each in (self._plan.call(call.index, attempt) for attempt in range(1, call.attempt + 1) if standing):
+        if (best := await self._database.read_retrying(calls.result_so_far, call)) is None:
+            return []
+        found = []
+        for each in (self._plan.call(call.index, attempt) for attempt in range(1, call.attempt + 1)):
             await self._with_storage(call, partial(self._spool.fetch, call.run_id, each.id, self._uploaded[call.index]))
             with suppress(OSError, ValueError):  # it has not been scored
                 file = self.folder / each.path / ATTEMPT_FILE
-                found.append(
-                    standing
-                    if standing and standing.id == each.id
-                    else CallResult.model_validate_json(file.read_bytes())
-                )
+                found.append(best if best.id == each.id else CallResult.model_validate_json(file.read_bytes()))
         return found
 
     async def keep(self, call: PlannedCall, result: CallResult, attempts: Sequence[CallResult], state: State) -> None:
