@@ -71,7 +71,7 @@ def with_judgements(talk: Conversation, judge: LanguageModel, secrets: Secrets) 
 
 def _rubric_questions(talk: Conversation) -> Iterator[JudgeQuestion]:
     for action, scope in scopes(talk).items():
-        for kind, rubric in action.checks:
+        for kind, rubric in action.condition.checks:
             if kind in RUBRIC_CHECKS and not unfit_for_a_judge(talk, scope):
                 yield JudgeQuestion(action.step, rubric, rubric, scope)
 
@@ -83,8 +83,8 @@ def _schema(verdicts: Iterable[str]) -> dict[str, object]:
 def _evidence(talk: Conversation, timeline: SpeechTimeline, scope: Span, secrets: Secrets) -> str:
     entries: list[tuple[int, dict[str, object]]] = [
         (each.line.start, {"speaker": "caller", "does": each.action.verb, "text": secrets.masked(each.action.text)})
-        for each in talk.exchanges
-        if each.span and each.action.is_heard and each.span.start < scope.end
+        for each in talk.spoken
+        if each.line.start < scope.end
     ]
     for phrase in timeline.beginning_in(0, scope.end):
         entry = {"speaker": "agent", "text": phrase.text, "under_review": phrase.start >= scope.start}

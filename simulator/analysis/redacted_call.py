@@ -113,7 +113,7 @@ def _write_cleared_audio(
     """Returns what it blanked. That is in both channels, since either side's line may return the other's voice."""
     tape, margin = talk.tape, talk.timeline.samples(_MARGIN_MS)
     rate = min(tape.rate, MAX_RECORDING_RATE)
-    ours = [part for each in talk.exchanges if each.span and each.action.is_heard for part in each.spoken_parts]
+    ours = [part for each in talk.spoken for part in each.spoken_parts]
     theirs = [Span(phrase.start, phrase.end) for phrase in talk.timeline.phrases]
     found = [Span(phrase.start, phrase.end) for phrase in clearance.withheld]
     found += [played.span for played in clearance.secret_lines if played.span]

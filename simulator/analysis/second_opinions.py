@@ -33,7 +33,7 @@ def with_fits(talk: Conversation, audio: Signal) -> Conversation:
     found, language = dict(talk.observed.fits), talk.tape.language or "en"
     for action, scope in scopes(talk).items():
         phrases = talk.timeline.beginning_in(*scope)
-        for kind, wanted in action.checks if any(phrase.chances for phrase in phrases) else ():
+        for kind, wanted in action.condition.checks if any(phrase.chances for phrase in phrases) else ():
             if (key := key_of(phrases, wanted)) in found:
                 continue
             if kind in ("contains", "not_contains"):

@@ -14,6 +14,7 @@ from simulator.audio.samples import Signal
 from simulator.audio.vad.offline import concealed, find_phrases
 from simulator.audio.vad.onsets import begins_in_a_word
 from simulator.scoring.observations import HeardEcho, Observations, VoiceFeatures
+from simulator.tape.actions import expects
 from simulator.tape.tape import Tape
 
 _AUDIBLE_ON_HOLD = power_ratio(-45)
@@ -38,7 +39,7 @@ def hear(tape: Tape, caller: Signal, agent: Signal, known: Observations | None =
     )
     observed = observations_of(phrases, tones, whole, tape.rate, echo)
     observed.had_sound_on_hold = had_sound_on_hold
-    if any(action.wants("dtmf") for action in tape.actions):
+    if expects(tape.actions, "dtmf"):
         observed.keys = find_presses(whole, tape.rate)
     return observed, whole
 

@@ -17,9 +17,10 @@ from simulator.scoring.rules.false_starts import begun_in_pauses
 from simulator.scoring.rules.late_replies import possible_prompt
 from simulator.scoring.rules.opening import parts_of
 from simulator.spec.errors import InputError
+from simulator.spec.scenario.expectation import WORD_CHECKS
 from simulator.speech.hearing import hear
 from simulator.speech.recognition import packs_of, speech_of, transcribe
-from simulator.tape.actions import QUICKEST_REPLY_MS
+from simulator.tape.actions import QUICKEST_REPLY_MS, Action, DistractAction, spoken_in
 
 
 def _possible_prompts(talk: Conversation) -> list[Phrase]:
@@ -49,10 +50,12 @@ def _possible_false_starts(talk: Conversation) -> list[Phrase]:
 def with_words(talk: Conversation, audio: Signal, options: AnalysisOptions) -> Conversation:
     """A turn that is checked is transcribed on its own, so that its words do not depend on what else is."""
     timeline = talk.timeline
-    checked = [timeline.beginning_in(*scope) for action, scope in scopes(talk).items() if action.checks_words]
+    checked = [
+        timeline.beginning_in(*scope) for action, scope in scopes(talk).items() if action.condition.wants(*WORD_CHECKS)
+    ]
     checked += [timeline.beginning_in(*scope) for scope in revision_scopes(talk).values()]
-    in_pauses = [e for e in talk.exchanges if e.action.anchor == "agent_pause" and not e.action.takes_turn]
-    distracted_until = max((cue.listened_until for cue in talk.measured_cues("distract") + in_pauses), default=0)
+    in_pauses = [e for e in talk.cues if e.action.anchor == "agent_pause" and not e.action.takes_turn]
+    distracted_until = max((cue.listened_until for cue in (*talk.measured_cues(DistractAction), *in_pauses)), default=0)
     heard: dict[Phrase, Phrase] = {}
 
     def add(groups: list[list[Phrase]]) -> None:
@@ -63,7 +66,7 @@ def with_words(talk: Conversation, audio: Signal, options: AnalysisOptions) -> C
 
     add(sorted(checked, key=len))
     add([timeline.beginning_in(turns[0].start, turns[-1].end) for turns in turns_of_dialogues(talk).values()])
-    has_trials = any(action.is_on_trial for action in talk.tape.actions)
+    has_trials = any(action.trials or action.revises for action in spoken_in(talk.tape.actions))
     add(
         [timeline.phrases]
         if options.transcribe or options.needs_words or options.judge or options.secrets or has_trials
@@ -100,10 +103,12 @@ def with_translations(talk: Conversation, audio: Signal) -> Conversation:
 
 def with_second_hearings(talk: Conversation, audio: Signal) -> Conversation:
     """Before a dialogue or a revision fails for missing words, Whisper is told which they are, and listens again."""
-    language, missed = talk.tape.language, {}
-    for action in (check.action for check in judge_dialogues(talk) if not check.is_met):
-        turns = turns_of_dialogues(talk)[action]
-        missed[action] = Span(turns[0].start, turns[-1].end)
+    language, unmet = talk.tape.language, {check.action for check in judge_dialogues(talk) if not check.is_met}
+    missed: dict[Action, Span] = {
+        action: Span(turns[0].start, turns[-1].end)
+        for action, turns in turns_of_dialogues(talk).items()
+        if action in unmet
+    }
     in_doubt = {each.result.step for each in review_revisions(talk) if lacks_words(each.result.by_rules)}
     missed |= {action: scope for action, scope in revision_scopes(talk).items() if action.step in in_doubt}
     hinted = {}

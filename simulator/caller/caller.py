@@ -16,8 +16,19 @@ from simulator.caller.dialogue_steps import Conversing
 from simulator.caller.script import Script
 from simulator.caller.turn_taking import EDGE_LAG_MS, HangUp, Order, Waiting
 from simulator.spec.scenario.steps import MIN_CUE_DELAY_MS
-from simulator.tape.actions import GREETING_WAIT_MS, IDLE_MS, Action
-from simulator.tape.tape import PlayedStep
+from simulator.tape.actions import (
+    GREETING_WAIT_MS,
+    IDLE_MS,
+    Action,
+    CueAction,
+    DialogueAction,
+    ExpectAction,
+    HangupAction,
+    SayAction,
+    SpokenAction,
+    WaitAction,
+)
+from simulator.tape.tape import PlayedStep, spoken_steps
 
 REQUIRED_GREETING_MS = 10_000
 WORD_END_UNCERTAINTY_MS = 200
@@ -50,28 +61,32 @@ class Caller(Conversing):
 
     def _follow_script(self) -> Waiting[None]:
         actions = self._script.actions
-        if self._script.greeting != "none" and not actions[0].is_cue and actions[0].at is None:
+        if self._script.greeting != "none" and not isinstance(actions[0], CueAction) and not _has_a_time(actions[0]):
             yield from self._await_greeting()
         for action, following in zip_longest(actions, actions[1:]):
-            if action.kind == "hangup":
-                yield self._now + self._frame  # the frame that ends the last line has yet to leave
-                self.steps.append(PlayedStep(action, self._now, Span(self._now, self._now)))
-                return
-            if action.at is None and (action.kind == "say" or action.dialogue):
-                yield from self._leave_a_control(action)
-            if action.at is not None:  # the call's own clock starts on the last frame before the answer
-                yield from self._sleep_until(due := action.at + self._answered_at // self._frame * self._frame)
-                yield from self._perform(PlayedStep(action, due, None))
-            elif action.is_cue:
-                yield from self._cue_until_measured(action)
-            elif action.kind == "expect":
-                yield from self._listen_on(action)
-            elif action.dialogue:
-                if not (yield from self._converse(action, action.dialogue)):
+            match action:
+                case _ if isinstance(action, SpokenAction) and action.at is not None:
+                    # The call's own clock starts on the last frame before the answer.
+                    yield from self._sleep_until(due := action.at + self._answered_at // self._frame * self._frame)
+                    yield from self._perform(PlayedStep(action, due, None))
+                case SayAction():
+                    yield from self._leave_a_control(action)
+                    yield from self._take_turn(action)
+                case ExpectAction():
+                    yield from self._listen_on(action)
+                case WaitAction():
+                    yield from self._stay_silent(action)
+                case DialogueAction():
+                    yield from self._leave_a_control(action)
+                    if not (yield from self._converse(action)):
+                        return
+                case HangupAction():
+                    yield self._now + self._frame  # the frame that ends the last line has yet to leave
+                    self.steps.append(PlayedStep(action, self._now, Span(self._now, self._now)))
                     return
-            else:
-                yield from self._take_turn(action)
-            if not (self._has_given_up or (following and following.waits_for_no_reply)):
+                case _:
+                    yield from self._cue_until_measured(action)
+            if not (self._has_given_up or (following and _comes_before_the_reply(following))):
                 yield from self._await_reply()
             if self._has_given_up:
                 return
@@ -98,25 +113,30 @@ class Caller(Conversing):
         while len(self._phrases) == count and not self._has_come(self._control.end):
             yield self._control.end
 
-    def _take_turn(self, action: Action) -> Waiting[None]:
-        reaction = self._script.reaction if action.kind == "say" else 0
-        due = yield from self._await_turn_end(action, reaction)
+    def _take_turn(self, action: SayAction) -> Waiting[None]:
+        due = yield from self._await_turn_end(action, self._script.reaction)
         if action.file:
             yield from self._sleep_until(due := due - action.file.start)
         yield from self._perform(PlayedStep(action, due, None))
         if action.file:
             yield from self._sleep_until(self._last_line.start + action.file.end)
 
-    def _listen_on(self, action: Action) -> Waiting[None]:
+    def _stay_silent(self, action: WaitAction) -> Waiting[None]:
+        start = yield from self._await_turn_end(action)
+        self.steps.append(PlayedStep(action, start, Span(start, start + action.length)))
+        self._turn_opener = None
+        yield from self._sleep_until(start + action.length)
+
+    def _listen_on(self, action: ExpectAction) -> Waiting[None]:
         """Stays for as long as an expected silence lasts, or an expected hang-up, transfer or key may take."""
         quiet_since = self._last_step_end
         start = yield from self._await_turn_end(action)
         quiet_since = max([quiet_since, *(phrase.end for phrase in self._phrases[-1:])])
-        least = max(start, quiet_since + action.length + self._samples(EDGE_LAG_MS))
+        least = max(start, quiet_since + action.silence + self._samples(EDGE_LAG_MS))
         span = Span(start, max(least, quiet_since + action.timeout))
         self.steps.append(PlayedStep(action, start, span))
         self._turn_opener = None
-        if (keys := action.wants("dtmf")) and not action.expects_the_end:
+        if (keys := action.condition.wants("dtmf")) and not action.condition.ends_the_call:
             since = 0 if action.checks_whole_call else self._last_line.start
             while not self._has_come(span.end) and sum(key.span.start >= since for key in self._keys) < len(keys):
                 yield span.end
@@ -124,7 +144,7 @@ class Caller(Conversing):
             span = Span(start, (yield from self._await_turn_end(action)))  # one key too many may follow
         yield from self._sleep_until(span.end)
 
-    def _cue_until_measured(self, action: Action) -> Waiting[None]:
+    def _cue_until_measured(self, action: CueAction) -> Waiting[None]:
         first_move = move = self._samples(self._script.moves_ms.get(action.step, 0))
         seen: list[Seen] = []
         usual_stop = self._samples(self._script.usual_stops_ms.get(action.step, 0))
@@ -133,7 +153,7 @@ class Caller(Conversing):
             yield from self._cue(action, move, is_last_try=False)
             if action.is_in_silence:
                 yield from self._await_reply()
-            seen.append((yield from self._watch(self.steps[-1])))
+            seen.append((yield from self._watch(action, self.steps[-1])))
             if has_settled(seen, usual_stop, self._script.rate):
                 return
             move = first_move + next_move(action, first_move, seen, self._script.rate)
@@ -146,22 +166,22 @@ class Caller(Conversing):
                 return
         yield from self._cue(action, move, is_last_try=True)
 
-    def _watch(self, cue: PlayedStep) -> Waiting[Seen]:
-        closes_at = cue.span.start + cue.action.window + self._samples(EDGE_LAG_MS) if cue.span else 0
+    def _watch(self, action: CueAction, cue: PlayedStep[Action]) -> Waiting[Seen]:
+        closes_at = cue.span.start + action.window + self._samples(EDGE_LAG_MS) if cue.span else 0
         while True:
-            seen = what_followed(cue, SpeechTimeline(self._script.rate, self._phrases))
+            seen = what_followed(action, cue, SpeechTimeline(self._script.rate, self._phrases))
             if seen.was_cut or self._has_come(closes_at):
                 return seen
             yield closes_at
 
-    def _cue(self, action: Action, move: Samples, *, is_last_try: bool) -> Waiting[None]:
-        plan, aimed = PlayedStep(action, None, None), replace(action, after=action.after + move)
+    def _cue(self, action: CueAction, move: Samples, *, is_last_try: bool) -> Waiting[None]:
+        aimed = replace(action, after=action.after + move)
         if action.word:
             plan = yield from self._aim_at_word(aimed)
         else:
             aim = {"onset": self._aim_at_speech, "line_end": self._aim_after_line, "agent_pause": self._aim_at_pause}
             due, uncertainty = yield from aim[action.anchor](aimed)
-            plan = replace(plan, due=due, due_uncertainty=uncertainty)
+            plan = PlayedStep(action, due, None, uncertainty)
         plan = replace(plan, action=action, moved=move)
         if plan.due is not None and plan.due_uncertainty is not None:
             yield from self._perform(plan)
@@ -172,7 +192,7 @@ class Caller(Conversing):
         else:
             self.steps.append(plan)
 
-    def _aim_at_word(self, action: Action) -> Waiting[PlayedStep]:
+    def _aim_at_word(self, action: CueAction) -> Waiting[PlayedStep]:
         if (opener := (yield from self._await_opener(action))) is None:
             return PlayedStep(action, None, None)
         plan = yield from self._await_word(action, opener.start)
@@ -182,7 +202,7 @@ class Caller(Conversing):
         uncertainty = None if uncertainty is None else self._samples(WORD_END_UNCERTAINTY_MS)
         return replace(plan, due=due, due_uncertainty=uncertainty)
 
-    def _aim_at_speech(self, action: Action, anchor: Samples | None = None) -> Waiting[_Aim]:
+    def _aim_at_speech(self, action: CueAction, anchor: Samples | None = None) -> Waiting[_Aim]:
         due = None
         while opener := (yield from self._await_opener(action)):
             phrase = self._phrases[-1]
@@ -198,13 +218,13 @@ class Caller(Conversing):
                 yield min(over_at, self._ask_for_last_words(action))
         return due, None
 
-    def _aim_after_line(self, action: Action) -> Waiting[_Aim]:
+    def _aim_after_line(self, action: CueAction) -> Waiting[_Aim]:
         due = max(self._last_line.end + action.after, self._own_end or 0)
         yield from self._sleep_until(due)
         has_replied = bool(self._phrases) and self._phrases[-1].end > self._last_line.end
         return due, None if self._agent_is_speaking or (has_replied and not action.takes_turn) else 0
 
-    def _aim_at_pause(self, action: Action) -> Waiting[_Aim]:
+    def _aim_at_pause(self, action: CueAction) -> Waiting[_Aim]:
         while (yield from self._await_opener(action)):
             due = max(self._phrases[-1].end + action.after, self._own_end or 0)
             if self._has_come(due):
@@ -212,8 +232,20 @@ class Caller(Conversing):
             yield due
         return None, None
 
-    def _await_opener(self, action: Action) -> Waiting[Phrase | None]:
-        waited_already = self._unanswered_in_a_row and self.steps and self.steps[-1].action.owed_reply
+    def _await_opener(self, action: CueAction) -> Waiting[Phrase | None]:
+        waited_already = self._unanswered_in_a_row and any(
+            e.action.expects_reply for e in spoken_steps(self.steps[-1:])
+        )
         if self._turn_opener is None and not waited_already:
             self._turn_opener = yield from self._await_speech(self._now, action.timeout)
         return None if self._turn_opener is None else self._phrases[self._turn_opener]
+
+
+def _has_a_time(action: Action) -> bool:
+    return isinstance(action, SpokenAction) and action.at is not None
+
+
+def _comes_before_the_reply(action: Action) -> bool:
+    """So the caller does not wait for the agent to answer the line before this step."""
+    follows_the_line = isinstance(action, CueAction) and action.anchor == "line_end"
+    return follows_the_line or isinstance(action, HangupAction) or _has_a_time(action)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from simulator.audio.samples import Samples, samples_in
 from simulator.audio.timeline import BREATH_MS, SpeechTimeline
 from simulator.spec.scenario.steps import MIN_CUE_DELAY_MS
-from simulator.tape.actions import Action
+from simulator.tape.actions import Action, CueAction
 from simulator.tape.tape import PlayedStep
 
 _SAME_DELAY_MS = 200
@@ -19,14 +19,14 @@ class Seen(NamedTuple):
     fell_silent_after: Samples | None = None
 
 
-def what_followed(played: PlayedStep, timeline: SpeechTimeline) -> Seen:
-    action, cue, breath = played.action, played.span, timeline.samples(BREATH_MS)
+def what_followed(action: CueAction, played: PlayedStep[Action], timeline: SpeechTimeline) -> Seen:
+    cue, breath = played.span, timeline.samples(BREATH_MS)
     if cue is None or played.due_uncertainty is None:
         return Seen(has_landed=False)
     later = [phrase for phrase in timeline.phrases if phrase.end > cue.start]
     if action.is_in_silence:
-        is_owed_more = action.anchor == "agent_pause" and not action.takes_turn
-        if timeline.phrase_at(cue.start) or (is_owed_more and not later):
+        must_go_on = action.anchor == "agent_pause" and not action.takes_turn
+        if timeline.phrase_at(cue.start) or (must_go_on and not later):
             return Seen(has_landed=False)
         if not (action.takes_turn and later and later[0].start < cue.end - breath):
             return Seen(has_landed=True)
@@ -48,7 +48,7 @@ def has_settled(tries: Sequence[Seen], usual_stop: Samples, rate: int) -> bool:
     return any(abs(last.fell_silent_after - each) < samples_in(_SAME_DELAY_MS, rate) for each in known)
 
 
-def next_move(action: Action, moved: Samples, tries: Sequence[Seen], rate: int) -> Samples:
+def next_move(action: CueAction, moved: Samples, tries: Sequence[Seen], rate: int) -> Samples:
     """A silence after the same delay shows a reaction only at another point of the turn. Earlier lands more often."""
     if action.anchor != "onset":
         return 0

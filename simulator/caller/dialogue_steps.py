@@ -4,7 +4,7 @@ from simulator.audio.samples import Samples, Span
 from simulator.caller.questions import PolicyReply
 from simulator.caller.script import Script
 from simulator.caller.turn_taking import STILL_GOING, TurnTaking, Waiting
-from simulator.tape.actions import Action, Dialogue
+from simulator.tape.actions import Action, CueAction, DialogueAction
 from simulator.tape.tape import Decision, PlayedStep, Spotted
 
 _LIKELY_OVER_MS = 700  # a model is paid for each line, so it is not asked at every breath
@@ -21,16 +21,17 @@ class Conversing(TurnTaking):
     def thinking_until(self, end: Samples) -> list[Span]:
         return [Span(each.start, min(each.end, end)) for each in self._thinking if each.start < end]
 
-    def _converse(self, action: Action, dialogue: Dialogue) -> Waiting[bool]:
+    def _converse(self, action: DialogueAction) -> Waiting[bool]:
         """Returns whether the agent has reached `until`."""
-        opens = bool(dialogue.goal) and not self._lines  # it needs no greeting to begin
+        opens = bool(action.goal) and not self._lines  # it needs no greeting to begin
         if not (opens or self._agents_turn or self._unanswered_in_a_row):
             yield from self._await_speech(self._now, action.timeout)
-        asking, heard = action, None
+        asking: Action = action
+        heard = None
         decision: Decision = "silence"
-        turns_left = dialogue.max_turns
+        turns_left = action.max_turns
         while opens or self._agents_turn:
-            reply, due = yield from self._hear_out(action, dialogue, asking)
+            reply, due = yield from self._hear_out(action, asking)
             heard = reply.heard
             if reply.line is None:
                 decision = "met" if reply.is_met else "stalled" if reply.has_more_to_come else "unmatched"
@@ -43,7 +44,7 @@ class Conversing(TurnTaking):
         self._turn_opener = None
         return decision == "met"
 
-    def _hear_out(self, action: Action, dialogue: Dialogue, asking: Action) -> Waiting[tuple[PolicyReply, Samples]]:
+    def _hear_out(self, action: DialogueAction, asking: Action) -> Waiting[tuple[PolicyReply, Samples]]:
         """What to do about the agent's turn, and when that was due. `asking` is the line that it replies to."""
         began = self._now
         while True:
@@ -54,7 +55,7 @@ class Conversing(TurnTaking):
             speech = self._agents_turn
             quiet_since = speech[-1].end if speech else self._last_line.end
             due = max(self._turn_over_at(asking, self._script.reaction), began)
-            likely_over = min(due, quiet_since + self._samples(_LIKELY_OVER_MS)) if dialogue.goal else 0
+            likely_over = min(due, quiet_since + self._samples(_LIKELY_OVER_MS)) if action.goal else 0
             if not self._has_come(likely_over):
                 self._ask("words", action, speech)
                 yield likely_over
@@ -75,7 +76,7 @@ class Conversing(TurnTaking):
                 if second is None:
                     continue
                 reply = second
-            may_be_leaving = dialogue.until.ends_the_call and not (was_asked or _is_a_question(reply))
+            may_be_leaving = action.until.ends_the_call and not (was_asked or _is_a_question(reply))
             if reply.line or reply.is_met or not (reply.has_more_to_come or may_be_leaving):
                 return reply, due
             yield from self._await_speech(quiet_since + 1, asking.timeout)
@@ -92,7 +93,7 @@ class Conversing(TurnTaking):
             yield STILL_GOING
         return None
 
-    def _await_word(self, action: Action, turn_start: Samples) -> Waiting[PlayedStep]:
+    def _await_word(self, action: CueAction, turn_start: Samples) -> Waiting[PlayedStep]:
         """Asks again and again while the agent speaks, each time about its last few seconds."""
         since = max([turn_start, *(played.spotted.word.end for played in self.steps if played.spotted)])
         searched_until = since

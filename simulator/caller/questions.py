@@ -5,7 +5,7 @@ from typing import Literal
 
 from simulator.audio.samples import Span
 from simulator.caller.script import Sound
-from simulator.tape.actions import Action
+from simulator.tape.actions import Action, SayAction, SpokenAction
 from simulator.tape.tape import PlayedStep
 
 # words: only recognise, since the turn may well go on. line: choose one too.
@@ -32,8 +32,8 @@ class PolicyReply:
     heard: str
     is_met: bool = False  # the step's `until`
     has_more_to_come: bool = False  # by the sound of it: "one moment"
-    line: Action | None = None
-    sounds_like: Action | None = None  # an earlier line, which this one repeats
+    line: SayAction | None = None
+    sounds_like: SpokenAction | None = None  # an earlier line, which this one repeats
     sound: Sound | None = None  # of a line that was not rendered beforehand
     word: Span | None = None
     last_words: LastWords | None = None

@@ -7,7 +7,7 @@ from simulator.audio.samples import Samples
 from simulator.spec.scenario.history import Said
 from simulator.spec.scenario.network import Echo, Network
 from simulator.spec.scenario.scenario import Greeting
-from simulator.tape.actions import Action
+from simulator.tape.actions import Action, DialogueAction, HangupAction, SpokenAction, cues_in, only, spoken_in
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,12 @@ class Sound:
 class Script:
     rate: int
     actions: tuple[Action, ...]
-    lines: dict[Action, Sound]
+    lines: dict[SpokenAction, Sound]
     bed: Sound | None
     greeting: Greeting
     language: str | None
     reaction: Samples
-    closing: Action  # for how the last reply is waited out
+    closing: HangupAction  # for how the last reply is waited out
     time_limit: Samples
     network: Network
     echo: Echo | None
@@ -45,8 +45,8 @@ class Script:
 
     @property
     def keeps_a_clock(self) -> bool:
-        return any(action.at is not None for action in self.actions)
+        return any(action.at is not None for action in spoken_in(self.actions))
 
     @property
     def listens_for_words(self) -> bool:
-        return any(action.dialogue or action.word for action in self.actions)
+        return bool(only(DialogueAction, self.actions)) or any(cue.word for cue in cues_in(self.actions))

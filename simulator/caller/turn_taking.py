@@ -13,8 +13,16 @@ from simulator.audio.timeline import BREATH_MS
 from simulator.caller.questions import Need, PolicyReply, PolicyRequest
 from simulator.caller.script import Script
 from simulator.caller.turn_end import LONGEST_OWN_PAUSE_MS, Signs, turn_gap_ms
-from simulator.tape.actions import EARLY_REPLY_MS, GREETING_WAIT_MS, Action
-from simulator.tape.tape import EndReason, PlayedStep
+from simulator.tape.actions import (
+    EARLY_REPLY_MS,
+    GREETING_WAIT_MS,
+    Action,
+    CueAction,
+    DialogueAction,
+    SpokenAction,
+    only,
+)
+from simulator.tape.tape import EndReason, PlayedStep, spoken_steps
 
 MAX_UNANSWERED_IN_A_ROW = 2
 HOLD_PATIENCE_MS = 10_000  # or a step's own timeout, if that is longer
@@ -30,7 +38,7 @@ Waiting = Generator[Samples, None, _Result]
 
 @dataclass(frozen=True)
 class Play:
-    action: Action
+    action: SpokenAction
     at: Samples
 
 
@@ -45,7 +53,7 @@ Order = Play | HangUp | PolicyRequest
 class TurnTaking:
     def __init__(self, script: Script) -> None:
         self.wake_at: Samples = 0
-        self.steps: list[PlayedStep] = []
+        self.steps: list[PlayedStep[Action]] = []
         self._holds: list[Span] = []
         self._script = script
         self._frame = self._samples(FRAME_MS)
@@ -54,7 +62,7 @@ class TurnTaking:
         self._phrases: list[Phrase] = []
         self._own_end: Samples | None = None
         self._turn_opener: int | None = None  # the phrase that began the turn which cues count from
-        self._owed: PlayedStep | None = None  # the line whose reply is yet to be waited for
+        self._awaiting_reply: PlayedStep | None = None  # the line whose reply is yet to be waited for
         self._unanswered_in_a_row = 0
         self._keys: list[Press] = []
         self._asked: PolicyRequest | None = None
@@ -125,23 +133,21 @@ class TurnTaking:
         if action.is_keys:  # a key's event travels between two frames
             start += -start % self._frame
         span = Span(start, start + action.length)
-        self.steps.append(replace(plan, span=span))
-        if action.is_heard:
-            self._orders.append(Play(action, start))
-            self._own_end = span.end
+        self.steps.append(played := replace(plan, span=span))
+        self._orders.append(Play(action, start))
+        self._own_end = span.end
         if action.takes_turn:
-            self._owed = self.steps[-1] if action.owed_reply else None
-        if action.takes_turn or action.kind == "wait":
+            self._awaiting_reply = played if action.expects_reply else None
             self._turn_opener = None
         yield from self._sleep_until(span.end)
 
     def _await_reply(self) -> Waiting[None]:
-        owed, self._owed = self._owed, None
-        if owed is None or owed.span is None:
+        awaiting, self._awaiting_reply = self._awaiting_reply, None
+        if awaiting is None or awaiting.span is None:
             return
-        action, line = owed.action, owed.span
+        action, line = awaiting.action, awaiting.span
         # The speech that an interrupt was aimed at may still be running, and that is no reply.
-        earliest = max(line.start, line.end - self._samples(EARLY_REPLY_MS)) if action.is_cue else 0
+        earliest = max(line.start, line.end - self._samples(EARLY_REPLY_MS)) if isinstance(action, CueAction) else 0
 
         def has_keyed() -> bool:
             return "dtmf" in action.other_replies and any(key.span.start >= line.start for key in self._keys[-1:])
@@ -192,7 +198,8 @@ class TurnTaking:
             return max(action.turn_gap, self._samples(GREETING_WAIT_MS))
         if not action.gap_is_auto:
             return action.turn_gap
-        is_in_a_dialogue = action.dialogue or (asked and asked.action.dialogue and asked.action.step == action.step)
+        of_this_step = [action, asked.action] if asked and asked.action.step == action.step else [action]
+        is_in_a_dialogue = only(DialogueAction, of_this_step)
         signs = Signs(
             last_pause_ms=(turn[-1].start - turn[-2].end) * ms if len(turn) > 1 else 0,
             turn_ms=(end - turn[0].start) * ms,
@@ -227,7 +234,7 @@ class TurnTaking:
     def _sounds_before(self, silence: Samples) -> list[PlayedStep]:
         """Ours that may have caused it."""
         early, late = self._samples(BREATH_MS), self._samples(_REACTS_WITHIN_MS)
-        heard = (played for played in self.steps[-3:] if played.action.is_heard)
+        heard = spoken_steps(self.steps[-3:])
         return [
             played for played in heard if played.span and played.span.start - early < silence < played.span.end + late
         ]
@@ -250,7 +257,7 @@ class TurnTaking:
 
     @property
     def _lines(self) -> tuple[PlayedStep, ...]:
-        return tuple(played for played in self.steps if played.span and played.action.takes_turn)
+        return tuple(played for played in spoken_steps(self.steps) if played.span and played.action.takes_turn)
 
     @property
     def _agents_turn(self) -> tuple[Span, ...]:
@@ -258,7 +265,7 @@ class TurnTaking:
         line = self._last_line
         if not self._phrases or self._phrases[-1].end <= line.end:
             return ()
-        was_a_cue = bool(self._lines) and self._lines[-1].action.is_cue
+        was_a_cue = bool(self._lines) and isinstance(self._lines[-1].action, CueAction)
         earliest = max(line.start, line.end - self._samples(EARLY_REPLY_MS)) if was_a_cue else line.start
         return tuple(Span(p.start, p.end) for p in self._phrases if p.start >= earliest or p.end > line.end)
 

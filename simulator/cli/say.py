@@ -18,6 +18,7 @@ from simulator.spec.loading.references import Folder
 from simulator.spec.scenario.persona import Persona
 from simulator.spec.scenario.scenario import Scenario
 from simulator.speech.render import render_script
+from simulator.tape.actions import spoken_in
 from simulator.tape.tape import MAX_RECORDING_RATE
 
 _MARGIN_MS = 600  # of the bed alone, on both sides
@@ -52,7 +53,7 @@ def write_line(
 
 
 def _played(script: Script) -> Pcm:
-    mixer, (line,) = Mixer(script, seed=0), script.actions
+    mixer, (line,) = Mixer(script, seed=0), spoken_in(script.actions)
     frame, margin = samples_in(FRAME_MS, script.rate), samples_in(_MARGIN_MS, script.rate)
     mixer.play(line, margin)
     mixed = np.zeros((line.length + 2 * margin) // frame * frame, np.float32)

@@ -14,7 +14,7 @@ from simulator.spec.scenario.steps import Dtmf, Say
 from simulator.spec.secrets import Secrets
 from simulator.speech.failures import ModelFailed, without
 from simulator.speech.language_model import ask
-from simulator.tape.actions import Action
+from simulator.tape.actions import SayAction, SpokenAction
 from simulator.tape.tape import PlayedStep
 
 _INSTRUCTIONS = """\
@@ -52,8 +52,8 @@ def next_line(
         raise ModelFailed(f'its reply is no line that the caller can say: "{without([], reply)}"') from None
 
 
-def _as_written(line: Action, secrets: Secrets) -> str:
-    text = line.improvised or secrets.masked(line.text)
+def _as_written(line: SpokenAction, secrets: Secrets) -> str:
+    text = line.improvised if isinstance(line, SayAction) and line.improvised else secrets.masked(line.text)
     return f"[press {text}]" if line.is_keys else text
 
 

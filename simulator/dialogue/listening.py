@@ -14,7 +14,7 @@ from simulator.scoring.vocabulary import ends_in_a_promise, is_unfinished
 from simulator.spec.config.models import Plugin
 from simulator.speech import live_recognition, plugins, recognition
 from simulator.speech.failures import ModelFailed
-from simulator.tape.actions import Action
+from simulator.tape.actions import DialogueAction, SpokenAction
 
 _MOST_PIECES_OF_A_WORD = 4
 
@@ -41,7 +41,12 @@ def warm_up(plugin: Plugin | None, needs_whisper: bool) -> None:
 
 
 def understand(
-    stt: SttSettings, step: Action, pieces: Sequence[Signal | str], lines: Sequence[Action], *, with_hints: bool
+    stt: SttSettings,
+    step: DialogueAction,
+    pieces: Sequence[Signal | str],
+    lines: Sequence[SpokenAction],
+    *,
+    with_hints: bool,
 ) -> Understood:
     """Each piece of the turn is audio, or the words that it gave before. Raises ModelFailed."""
 

@@ -105,8 +105,7 @@ class LivePolicy:
     async def _think(self, reply: Reply) -> None:
         try:
             while question := self._open:
-                dialogue = question.action.dialogue
-                self._open, self._asks_a_model = None, bool(dialogue and dialogue.goal) and question.need == "line"
+                self._open, self._asks_a_model = None, question.action.kind == "improvise" and question.need == "line"
                 reply(await self._policy.think(question))
         except (ModelFailed, InputError, ChildDied) as error:
             reply(Ending("simulator_error", f"The caller could not go on. {error}"))

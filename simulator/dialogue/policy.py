@@ -20,7 +20,7 @@ from simulator.spec.scenario.persona import Persona
 from simulator.spec.secrets import Secrets
 from simulator.speech.failures import ModelFailed
 from simulator.speech.render import render_answer
-from simulator.tape.actions import Action
+from simulator.tape.actions import CueAction, DialogueAction, SayAction, SpokenAction
 
 _KEPT_S = 300
 _LEAD_MS, _TAIL_MS = 200, 150
@@ -77,7 +77,7 @@ class DialoguePolicy:
         if question.need == "last words":
             return await self._hear_last_words(question, stt)
         step, lines = question.action, [played.action for played in question.lines]
-        assert step.dialogue is not None
+        assert isinstance(step, DialogueAction)
         is_last_try = question.need == "last try" and not stt.plugin
         pieces = list(self._pieces(question.speech))
         known = [
@@ -94,18 +94,18 @@ class DialoguePolicy:
         if not (lines or is_answerable) and is_a_notice(reply.heard):
             return replace(reply, has_more_to_come=True)
         if choice.rule is not None:
-            if line := step.dialogue.rules[choice.rule].line:
+            if line := step.rules[choice.rule].line:
                 return replace(reply, line=line)
-            return replace(reply, line=_again(lines[-1], step.dialogue.answer, choice.rule), sounds_like=lines[-1])
-        has_a_turn_left = sum(line.step == step.step for line in lines) < step.dialogue.max_turns
+            return replace(reply, line=_again(lines[-1], step.answer, choice.rule), sounds_like=lines[-1])
+        has_a_turn_left = sum(line.step == step.step for line in lines) < step.max_turns
         is_ours = not (choice.is_met or (choice.has_more_to_come and question.speech))
-        if step.dialogue.goal and question.need != "words" and has_a_turn_left and is_ours:
+        if step.goal and question.need != "words" and has_a_turn_left and is_ours:
             return await self._improvise(question, replace(reply, has_more_to_come=False))
         return reply
 
     async def _improvise(self, question: PolicyRequest, reply: PolicyReply) -> PolicyReply:
-        who, dialogue = self._profile, question.action.dialogue
-        assert dialogue is not None
+        who, dialogue = self._profile, question.action
+        assert isinstance(dialogue, DialogueAction)
         assert who.improviser is not None
         try:
             step, written = await self._workers.run(
@@ -147,6 +147,7 @@ class DialoguePolicy:
     async def _find_word(self, question: PolicyRequest, stt: SttSettings) -> PolicyReply:
         start = question.speech[0].start - self._samples(_LEAD_MS)
         clip = to_signal(self._audio.read(start, question.speech[-1].end + self._samples(_TAIL_MS) - start))
+        assert isinstance(question.action, CueAction)
         heard, word = await self._workers.run("recogniser", find_word, stt, clip, question.action.word)
         if word:
             word = Span(start + word.start, min(start + word.end, question.speech[-1].end))
@@ -176,6 +177,6 @@ class DialoguePolicy:
         return samples_in(duration_ms, self._rate)
 
 
-def _again(line: Action, answer: Action, rule: int) -> Action:
-    timing = line if line.step == answer.step else answer
+def _again(line: SpokenAction, answer: SayAction, rule: int) -> SayAction:
+    timing = line if isinstance(line, SayAction) and line.step == answer.step else answer
     return replace(timing, text=line.text, is_keys=line.is_keys, length=line.length, pauses=line.pauses, rule=rule)

@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ruamel.yaml import YAML
 
@@ -12,6 +12,7 @@ from simulator.dialogue.keywords import rule_for
 from simulator.spec.loading.templates import Template
 from simulator.spec.scenario.dialogue import Improvise
 from simulator.spec.scenario.scenario import Scenario
+from simulator.tape.actions import SayAction
 from simulator.tape.tape import PlayedStep, Tape
 
 SAVED_FILE = "scenario.yaml"
@@ -27,6 +28,11 @@ def save_as_rules(folder: Path, scenario: Scenario, from_setup: Mapping[str, str
     (folder / SAVED_FILE).write_text(_HEADING + text, encoding="utf-8")
 
 
+def improvised_lines(tape: Tape) -> list[PlayedStep[SayAction]]:
+    says = (cast(PlayedStep[SayAction], played) for played in tape.steps if isinstance(played.action, SayAction))
+    return [played for played in says if played.action.improvised]
+
+
 def _as_rules(scenario: Scenario, tape: Tape, from_setup: Mapping[str, str]) -> str:
     data = scenario.model_dump(mode="json", exclude_defaults=True)
     if "vars" in data:  # one that held a secret must be given again
@@ -36,7 +42,7 @@ def _as_rules(scenario: Scenario, tape: Tape, from_setup: Mapping[str, str]) -> 
         if not isinstance(step, Improvise):
             steps.append(written or "hangup")
             continue
-        lines = [played for played in tape.steps if played.action.step == index and played.action.improvised]
+        lines = [played for played in improvised_lines(tape) if played.action.step == index]
         if lines and not lines[0].heard:
             steps.append(_line(lines.pop(0), from_setup))
         rules = [_rule(played, lines, tape.language, from_setup) for played in lines]
@@ -53,7 +59,7 @@ def _expectation(until: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in until.items() if key != "in"}
 
 
-def _line(played: PlayedStep, from_setup: Mapping[str, str]) -> dict[str, str]:
+def _line(played: PlayedStep[SayAction], from_setup: Mapping[str, str]) -> dict[str, str]:
     """What `setup` gave for this call will be another value in the next."""
     text = played.action.improvised
     for name, value in sorted(from_setup.items(), key=lambda each: -len(each[1])):
@@ -64,7 +70,10 @@ def _line(played: PlayedStep, from_setup: Mapping[str, str]) -> dict[str, str]:
 
 
 def _rule(
-    played: PlayedStep, lines: Sequence[PlayedStep], language: str | None, from_setup: Mapping[str, str]
+    played: PlayedStep[SayAction],
+    lines: Sequence[PlayedStep[SayAction]],
+    language: str | None,
+    from_setup: Mapping[str, str],
 ) -> dict[str, Any]:
     others = [each.heard or "" for each in lines if each.action.improvised != played.action.improvised]
     return rule_for(played.heard or "", others, _line(played, from_setup), language)

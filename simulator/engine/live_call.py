@@ -13,7 +13,7 @@ from simulator.engine.messages import CallOrder
 from simulator.engine.mixer import Mixer
 from simulator.engine.outbound import Outbound
 from simulator.engine.recorder import Recorder
-from simulator.tape.actions import Action
+from simulator.tape.actions import Action, SpokenAction, cues_in
 from simulator.tape.tape import Ending, Note, PlayedStep, Tape
 from simulator.transports.base import Wire, samples_since
 
@@ -46,7 +46,7 @@ class LiveCall:
         self.impairment = Impairment(network, order.seed) if network.loss or network.jitter else None
         self.held_until_ns = 0
         # Only a retry needs to know during the call, and many endings in one tick would make it late.
-        self.judges_endings = any(action.retry for action in order.script.actions)
+        self.judges_endings = any(cue.retry for cue in cues_in(order.script.actions))
         self.listens_for_words = order.script.listens_for_words or order.script.hears_turns_out
         self.ending: Ending | None = None
         self._keys_as_tones = order.keys_as_tones
@@ -79,7 +79,7 @@ class LiveCall:
         if lateness_ns > _LATE_NS:
             self._late_frames.append(Span(self.position, self.position + samples_since(0, lateness_ns, self.rate)))
 
-    def play(self, action: Action, at: Samples) -> None:
+    def play(self, action: SpokenAction, at: Samples) -> None:
         as_events = action.is_keys and self.wire.sends_keys and not self._keys_as_tones
         if action.is_keys:
             self.wire.note(Note("keys", "sent as events" if as_events else "sent as tones"))
@@ -143,5 +143,5 @@ class LiveCall:
         return None
 
 
-def _cut_at(played: PlayedStep, length: Samples) -> PlayedStep:
+def _cut_at(played: PlayedStep[Action], length: Samples) -> PlayedStep[Action]:
     return replace(played, span=Span(played.span.start, min(played.span.end, length))) if played.span else played

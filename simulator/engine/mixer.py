@@ -7,7 +7,7 @@ import numpy as np
 
 from simulator.audio.samples import Samples, Signal
 from simulator.caller.script import Script, Sound
-from simulator.tape.actions import Action
+from simulator.tape.actions import SpokenAction
 
 _loaded: WeakValueDictionary[str, Signal] = WeakValueDictionary()
 
@@ -32,15 +32,15 @@ class Mixer:
         self._playing: list[tuple[Samples, Signal, np.float32]] = []
         self.last_line_end: Samples | None = None
 
-    def add(self, action: Action, sound: Sound | Action) -> None:
+    def add(self, action: SpokenAction, sound: Sound | SpokenAction) -> None:
         """A line that was made during the call, or that sounds like one of its others."""
         self._lines[action] = _load(sound) if isinstance(sound, Sound) else self._lines[sound]
 
-    def play(self, action: Action, at: Samples) -> None:
+    def play(self, action: SpokenAction, at: Samples) -> None:
         self._playing.append((at, *self._lines[action]))
         self.last_line_end = at + action.length
 
-    def signal_of(self, action: Action) -> Signal:
+    def signal_of(self, action: SpokenAction) -> Signal:
         line, gain = self._lines[action]
         return line * gain
 

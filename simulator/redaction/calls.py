@@ -54,7 +54,7 @@ def gate_for(clearance: Clearance, remarks: Iterable[str] = ()) -> Gate:
         if piece != shown
     }
     withheld |= {phrase.text: MASK for phrase in clearance.withheld if phrase.text}
-    lines = [played.action.text for played in tape.steps if played.span and played.action.is_heard]
+    lines = [played.action.text for played in tape.spoken]
     pairs = zip(lines, masked_lines(lines, secrets, tape.language), strict=True)
     withheld |= {line: shown for line, shown in pairs if line != shown}
     cleared = {phrase.text or "" for phrase in clearance.phrases if phrase not in clearance.withheld}
@@ -95,7 +95,7 @@ def _our_own_words(pieces: Sequence[str], clearance: Clearance) -> list[str]:
     """The platform may mishear a secret as anything, so it keeps only words that the caller did say beside one."""
     if not clearance.secret_lines:
         return masked_together(pieces, clearance.secrets, clearance.tape.language)
-    lines = [played.action.text for played in clearance.tape.steps if played.span and played.action.is_heard]
+    lines = [played.action.text for played in clearance.tape.spoken]
     said = set(words_in(" ".join(masked_lines(lines, clearance.secrets, clearance.tape.language))))
 
     def is_hidden(word: str) -> bool:

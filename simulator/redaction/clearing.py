@@ -42,7 +42,7 @@ class Clearance:
     @cached_property
     def secret_lines(self) -> list[PlayedStep]:
         """The caller's, even where one is spread over several."""
-        said = [played for played in self.tape.steps if played.span and played.action.is_heard]
+        said = self.tape.spoken
         masked = masked_lines([played.action.text for played in said], self.secrets, self.tape.language)
         return [played for played, text in zip(said, masked, strict=True) if text != played.action.text]
 
@@ -61,7 +61,7 @@ class Clearance:
     def _beside(self, found: dict[Phrase, str]) -> set[Phrase]:
         """A read-back runs over several phrases, of which one is easily misheard. A slow one has many short ones."""
         telling = {phrase for phrase, why in found.items() if why not in _NO_SIGN_OF_A_SECRET}
-        turns = [played.span.start for played in self.tape.steps if played.span and played.action.takes_turn]
+        turns = [line.start for line in self.tape.line_spans]
         pairs = [
             (earlier, later)
             for earlier, later in pairwise(self.phrases)
@@ -117,7 +117,7 @@ class Clearance:
     @cached_property
     def _replies(self) -> list[Span]:
         """From each line with a secret until the caller takes its turn again, once the agent has had its own."""
-        turns = [played.span for played in self.tape.steps if played.span and played.action.takes_turn]
+        turns = self.tape.line_spans
         replies, never = [], max([self.tape.length, *(phrase.end for phrase in self.phrases)])
         for line in filter(None, (played.span for played in self.secret_lines)):
             begun = next((phrase.start for phrase in self.phrases if phrase.start >= line.end), never)

@@ -19,7 +19,14 @@ from simulator.replays.original import span_of
 from simulator.scoring.vocabulary import is_murmur, objects
 from simulator.spec.scenario.expectation import MAX_KEYS
 from simulator.spec.scenario.steps import REPLY_TIMEOUT_MS, STOP_WITHIN_MS, TURN_GAP_MS
-from simulator.tape.actions import WINDOW_AFTER_CUE_MS, Action
+from simulator.tape.actions import (
+    WINDOW_AFTER_CUE_MS,
+    BackchannelAction,
+    DistractAction,
+    InterruptAction,
+    SayAction,
+    SpokenAction,
+)
 from simulator.tape.tape import PlayedStep
 
 # In blocks of about 1 ms.
@@ -65,7 +72,7 @@ def pieces_of(
     lines = _with_asides([line for _, part in between_keys for line in lines_of(list(part), agent, length)], caller)
     taken = [span_of(played) for played in (*lines, *entries)]
     sounds = [
-        _distraction(PlayedStep(Action(0, "distract"), span.start, span), agent)
+        _distraction(PlayedStep(DistractAction(0), span.start, span), agent)
         for span in bursts
         if agent.phrase_at(span.start) and not any(span.overlap(each) for each in taken)
     ]
@@ -85,7 +92,7 @@ def _was_cut_into(line: PlayedStep, rest: PlayedStep, agent: SpeechTimeline) -> 
     """The caller went on with its sentence, too soon to be answering what the agent had begun to say in its pause."""
     pause, text = Span(span_of(line).end, span_of(rest).start), line.action.text
     began = next(iter(agent.beginning_in(*pause)), None)
-    is_open = line.action.kind == "say" and bool(text) and (text.endswith("...") or text[-1] not in ".?!")
+    is_open = isinstance(line.action, SayAction) and bool(text) and (text.endswith("...") or text[-1] not in ".?!")
     goes_on = rest.action.takes_turn and bool(rest.action.text) and not objects(rest.action.text.split()[0])
     is_soon = began is not None and pause.end - began.start < agent.samples(_TOO_SOON_TO_ANSWER_MS)
     return is_open and goes_on and is_soon and pause.length < agent.samples(LONGEST_PAUSE_MS)
@@ -99,7 +106,7 @@ def _joined(line: PlayedStep, rest: PlayedStep) -> PlayedStep:
         text=f"{line.action.text} {rest.action.text}",
         length=second.end - first.start,
         pauses=(*line.action.pauses, Span(first.length, second.start - first.start), *later),
-        owed_reply=rest.action.owed_reply,
+        expects_reply=rest.action.expects_reply,
     )
     return PlayedStep(action, first.start, Span(first.start, second.end))
 
@@ -107,7 +114,7 @@ def _joined(line: PlayedStep, rest: PlayedStep) -> PlayedStep:
 def in_order(
     steps: Sequence[PlayedStep], agent: SpeechTimeline, length: Samples, *, keeps_timeouts: bool = False
 ) -> list[PlayedStep]:
-    """A line is owed a reply only if the caller waited for one: as long as it did, where that was in vain."""
+    """A line expects a reply only if the caller waited for one: as long as it did, where that was in vain."""
     steps = sorted(steps, key=span_of)
     settled, next_turn = [], length
     for step, played in reversed(list(enumerate(steps))):
@@ -116,14 +123,29 @@ def in_order(
             reply = agent.phrase_at(span.end) or agent.phrase_after(span.end)
             waited = (next_turn - span.end) // agent.rate * agent.rate
             is_ignored = not (reply and reply.start < next_turn)
-            is_owed = action.owed_reply and (not is_ignored or waited >= agent.samples(_WAITED_IN_VAIN_MS))
+            expects_reply = action.expects_reply and (not is_ignored or waited >= agent.samples(_WAITED_IN_VAIN_MS))
             longest = agent.samples(REPLY_TIMEOUT_MS)
             action = replace(
-                action, owed_reply=is_owed, timeout=min(waited, longest) if is_ignored and is_owed else longest
+                action,
+                expects_reply=expects_reply,
+                timeout=min(waited, longest) if is_ignored and expects_reply else longest,
             )
             next_turn = span.start
         settled.append(replace(played, action=action))
     return settled[::-1]
+
+
+def as_say(cue: SpokenAction) -> SayAction:
+    """The same sound, as a line that waits for its turn."""
+    return SayAction(
+        cue.step,
+        cue.text,
+        cue.length,
+        pauses=cue.pauses,
+        timeout=cue.timeout,
+        expects_reply=cue.expects_reply,
+        is_keys=cue.is_keys,
+    )
 
 
 def _sentences_apart(played: PlayedStep, caller: SpeechTimeline) -> list[PlayedStep]:
@@ -140,8 +162,7 @@ def _sentences_apart(played: PlayedStep, caller: SpeechTimeline) -> list[PlayedS
         span = Span(phrases[first].start, phrases[end - 1].end)
         pauses = (pause.shifted(span_of(played).start - span.start) for pause in played.action.pauses)
         action = replace(
-            played.action,
-            kind="say" if first else played.action.kind,
+            as_say(played.action) if first else played.action,
             text=text_of(phrases[first:end]),
             length=span.length,
             pauses=tuple(pause for pause in pauses if pause.start > 0 and pause.end < span.length),
@@ -162,16 +183,9 @@ def _entries(presses: Sequence[Press], agent: SpeechTimeline) -> Iterator[Played
             groups.append([press])
     for group in groups:
         span = Span(group[0].span.start, group[-1].span.end)
-        action = Action(
-            0,
-            "interrupt" if agent.phrase_at(span.start) else "say",
-            "".join(press.key for press in group),
-            length=span.length,
-            owed_reply=True,
-            window=agent.samples(STOP_WITHIN_MS),
-            is_keys=True,
-        )
-        yield PlayedStep(action, span.start, span)
+        keys, window = "".join(press.key for press in group), agent.samples(STOP_WITHIN_MS)
+        action = InterruptAction(0, keys, span.length, expects_reply=True, window=window, is_keys=True)
+        yield PlayedStep(action if agent.phrase_at(span.start) else as_say(action), span.start, span)
 
 
 def _with_asides(steps: list[PlayedStep], caller: Side) -> list[PlayedStep]:
@@ -180,15 +194,15 @@ def _with_asides(steps: list[PlayedStep], caller: Side) -> list[PlayedStep]:
     def loudness_db(played: PlayedStep) -> float:
         return level_db(caller.audio[span_of(played).start : span_of(played).end])
 
-    own = [loudness_db(played) for played in steps if played.action.kind == "say"]
+    own = [loudness_db(played) for played in steps if isinstance(played.action, SayAction)]
     timeline = SpeechTimeline(caller.rate, caller.phrases)
 
     def is_not_for_the_agent(played: PlayedStep) -> bool:
         text, phrases = played.action.text, timeline.beginning_in(*span_of(played))
         if all(phrase.text is not None for phrase in phrases) and not any(map(str.isalnum, text)):
-            return played.action.kind == "backchannel"
+            return isinstance(played.action, BackchannelAction)
         is_far = bool(own) and loudness_db(played) < median(own) - _ASIDE_DB
-        return is_far and played.action.kind == "interrupt" and not (is_murmur(text) or objects(text))
+        return is_far and isinstance(played.action, InterruptAction) and not (is_murmur(text) or objects(text))
 
     return [_distraction(played, timeline) if is_not_for_the_agent(played) else played for played in steps]
 
@@ -197,5 +211,5 @@ def _distraction(played: PlayedStep, timeline: SpeechTimeline) -> PlayedStep:
     length = span_of(played).length
     text = played.action.text if any(map(str.isalnum, played.action.text)) else ""
     return replace(
-        played, action=Action(0, "distract", text, length, window=length + timeline.samples(WINDOW_AFTER_CUE_MS))
+        played, action=DistractAction(0, text, length, window=length + timeline.samples(WINDOW_AFTER_CUE_MS))
     )

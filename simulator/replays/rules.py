@@ -7,6 +7,7 @@ from simulator.dialogue.keywords import rule_for, telling_words
 from simulator.replays.steps import Draft
 from simulator.scoring.vocabulary import asks_again
 from simulator.spec.scenario.dialogue import MAX_RULES
+from simulator.tape.actions import SayAction
 
 _ASKS_AGAIN = {"when": {"matches": "repeat that|say that again|didn't catch|did not catch"}, "again": True}
 _MOST_TURNS = 100
@@ -18,7 +19,9 @@ def with_rules(drafts: Sequence[Draft], last_words: str, language: str | None) -
     def is_an_answer(at: int) -> bool:
         draft, following = drafts[at], drafts[at + 1] if at + 1 < len(drafts) else None
         is_a_line = bool(
-            draft.played and draft.played.action.kind == "say" and draft.step.keys().isdisjoint({"reply", "after"})
+            draft.played
+            and isinstance(draft.played.action, SayAction)
+            and draft.step.keys().isdisjoint({"reply", "after"})
         )
         is_spoken_over = bool(following and "after" in following.step)
         is_first = not any(each.played and each.played.action.takes_turn for each in drafts[:at])

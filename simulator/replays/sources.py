@@ -17,12 +17,12 @@ from simulator.audio.samples import Signal, Span, samples_in
 from simulator.replays import transcripts
 from simulator.replays.listening import listen, mixed_down, read_sides, spooled
 from simulator.replays.original import Original, ReplayOptions, span_of
-from simulator.replays.pieces import in_order
+from simulator.replays.pieces import as_say, in_order
 from simulator.replays.placing import from_mix, from_transcript
 from simulator.replays.platforms import Fetched, fetch, is_remote
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.urls import without_secrets
-from simulator.tape.actions import Action
+from simulator.tape.actions import CueAction, DistractAction, InterruptAction
 from simulator.tape.tape import RECORDING_FILE, TAPE_FILE, PlayedStep, Tape
 
 _AUDIO_SUFFIXES = (".wav", ".mp3", ".ogg", ".opus", ".flac", ".m4a", ".mp4", ".aac", ".webm", ".aiff", ".au")
@@ -100,7 +100,7 @@ def read_original(source: Source, options: ReplayOptions, scratch: Path) -> Orig
             for each in error.problems
         )
         raise InputError(*shown) from None
-    if not any(played.action.kind != "distract" for played in original.steps):
+    if not any(not isinstance(played.action, DistractAction) for played in original.steps):
         advice = " Check --agent-channel." if original.evidence == "sides" and not source.agent else ""
         where = " in that span" if options.start_ms or options.end_ms else ""
         raise InputError(
@@ -175,19 +175,20 @@ def _saved_call(folder: Path, options: ReplayOptions, scratch: Path) -> Original
     if not tape.is_simulated:
         return original
     steps, start = [], samples_in(options.start_ms, rate)
-    for played in (played for played in tape.steps if played.span and played.action.is_heard):
+    for played in tape.spoken:
         span, action = Span(*(edge * rate // tape.rate - start for edge in span_of(played))), played.action
-        kept = Action(
+        if isinstance(action, InterruptAction) and action.is_in_silence:
+            action = as_say(action)
+        kept = type(action)(
             0,
-            "say" if action.is_in_silence and action.takes_turn else action.kind,
-            "" if action.kind == "distract" and " " not in action.text else action.text,
+            "" if isinstance(action, DistractAction) and " " not in action.text else action.text,
             span.length,
-            tuple(Span(*(edge * rate // tape.rate for edge in pause)) for pause in action.pauses),
+            pauses=tuple(Span(*(edge * rate // tape.rate for edge in pause)) for pause in action.pauses),
             timeout=action.timeout * rate // tape.rate,
-            owed_reply=action.owed_reply,
-            window=action.window * rate // tape.rate,
+            expects_reply=action.expects_reply,
             is_keys=action.is_keys,
-            is_protest=action.is_protest,
         )
+        if isinstance(kept, CueAction) and isinstance(action, CueAction):
+            kept = replace(kept, window=action.window * rate // tape.rate)
         steps += [PlayedStep(kept, span.start, span)] if span.start >= 0 and span.end <= original.length else []
     return replace(original, steps=in_order(steps, original.agent, original.length, keeps_timeouts=True))

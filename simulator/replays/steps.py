@@ -22,7 +22,7 @@ from simulator.spec.scenario.steps import (
     TURN_GAP_MS,
     split_at_pauses,
 )
-from simulator.tape.actions import EARLY_REPLY_MS
+from simulator.tape.actions import EARLY_REPLY_MS, CueAction, DistractAction, ProtestAction
 from simulator.tape.tape import PlayedStep
 
 NO_WORDS = "..."
@@ -68,7 +68,7 @@ class Drafter:
             if not self._options.original_clock:
                 yield from self._waits(turn)
                 turn = self._agent.beginning_in(self._since, span.start + 1)
-            is_cue = action.is_cue and (bool(turn) or self._options.original_clock)
+            is_cue = isinstance(action, CueAction) and (bool(turn) or self._options.original_clock)
             step = self._sound(played, is_cue) if is_cue or action.takes_turn else None
             if step is None:
                 self.left_out.append(played)
@@ -117,7 +117,7 @@ class Drafter:
         """The caller sat through a lookup, so ours must."""
         longest_ms = max((self._agent.ms(after.start - before.end) for before, after in pairwise(turn)), default=0)
         line = self._last_line.played if self._last_line else None
-        if turn and waiting and line and not line.action.owed_reply:  # nothing else waits for what came after it
+        if turn and waiting and line and not line.action.expects_reply:  # nothing else waits for what came after it
             longest_ms = max(longest_ms, self._agent.ms(turn[0].start - span_of(line).end) + _SLOWER_MS)
         if longest_ms > TURN_GAP_MS - 300 and (draft := self._last_line or waiting):
             draft.step["turn_gap"] = f"{min(math.ceil(longest_ms / 1000 + 0.7), _LONGEST_TURN_GAP_S)}s"
@@ -125,12 +125,12 @@ class Drafter:
     def _sound(self, played: PlayedStep, is_cue: bool) -> dict[str, Any] | None:
         """None for one that has neither a clip nor words for a persona."""
         action = played.action
-        protest = {"agent": "holds"} if is_cue and action.is_protest else {}
+        protest = {"agent": "holds"} if is_cue and isinstance(action, ProtestAction) else {}
         if action.is_keys:
             return {"dtmf": other_keys(action.text) if self._options.revoice else action.text} | protest
         clip = None if self._options.revoice else self._clips.line(played)
         text = self._plain(action.text) if clip else self._voiced(played)
-        if action.kind == "distract" and not text:
+        if isinstance(action, DistractAction) and not text:
             return {"distract": {"sound": clip or _STAND_IN_SOUND}}
         if not (clip or text):
             return None
@@ -176,7 +176,7 @@ class Drafter:
         action = played.action
         if not action.takes_turn:
             return {}
-        if not action.owed_reply:
+        if not action.expects_reply:
             return {"reply": False}
         timeout_ms = self._agent.ms(action.timeout)
         return {"timeout": duration(timeout_ms)} if timeout_ms != REPLY_TIMEOUT_MS else {}
@@ -184,7 +184,7 @@ class Drafter:
     def _retry(self) -> dict[str, Any]:
         """The cue that the test is about must be measured, so the caller may ask its question once more."""
         line = self._last_line
-        if not (line and line.played and line.played.action.owed_reply) or self._options.original_clock:
+        if not (line and line.played and line.played.action.expects_reply) or self._options.original_clock:
             return {}
         text = line.step.get("say") or line.step.get("interrupt")
         if not text or line.played.action.length > _LONGEST_RETRY_S * self._agent.rate:

@@ -6,6 +6,7 @@ from simulator.analysis.recordings.steps import LOST_SOUND_MS
 from simulator.replays.original import Original, ReplayOptions, span_of
 from simulator.replays.steps import Draft
 from simulator.replays.what_went_wrong import OriginalVerdict, clock
+from simulator.tape.tape import is_cue
 
 _ADD_AN_EXPECT = (
     'If the fault is in what the agent said, add an "expect" step: until then, this scenario cannot catch it.'
@@ -36,7 +37,7 @@ def warnings_about(
     if left_out:
         times = ", ".join(map(clock, left_out[:10])) + ", ..." * (len(left_out) > 10)
         yield f"Left out what the caller said at {times}: it has no words to say, or no turn of the agent's to go by."
-    if guesses := [played for played in original.steps if played.action.kind_is_a_guess]:
+    if guesses := [played for played in filter(is_cue, original.steps) if played.action.kind_is_a_guess]:
         times = ", ".join(clock(options.start_ms + original.agent.ms(span_of(played).start)) for played in guesses[:10])
         yield f"The short sound at {times} was not made out, and is taken for a backchannel. Listen to it."
     if options.rules and not any(draft.answers for draft in drafts):

@@ -106,7 +106,7 @@ def _holes_in_turns(original: Original) -> Iterator[Sample]:
 
 def _likely_stops(talk: Conversation) -> Iterator[Finding]:
     """Short of proof, but the new call should try that cue until it is measured."""
-    for cue in (cue for cue in talk.exchanges if cue.reaction and not cue.action.takes_turn):
+    for cue in (cue for cue in talk.cues if cue.reaction and not cue.action.takes_turn):
         phrase = cue.reaction.hangs_on if cue.reaction else None
         is_unfinished = phrase and talk.observed.full_stops.get(phrase.end, 1) < UNFINISHED
         if (

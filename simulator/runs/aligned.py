@@ -16,6 +16,7 @@ from simulator.runs.results.result import CallResult, RunResult
 from simulator.scoring.rules.doubts import STALL_MS
 from simulator.scoring.score import HELD_TO_THE_END
 from simulator.spec.datasets.sample import DatasetItem
+from simulator.tape.actions import SayAction
 from simulator.tape.tape import Tape
 
 FOLDER = "aligned"
@@ -55,12 +56,13 @@ def _write(call: CallResult, folder: Path, sample: DatasetItem, root: Path) -> b
     was_late = any(late.length > samples_in(STALL_MS, tape.rate) for late in tape.late_frames)
     if not call.counted and (was_late or tape.audio_until is None or tape.line_report.doubt):
         return False
-    played = [(piece.action, piece.span) for piece in tape.steps if piece.span and piece.action.is_heard]
+    played = [(piece.action, piece.span) for piece in tape.spoken if piece.span]
     if not played or played[0][1].length < played[0][0].length:
         return False
     first, line = played[0]
-    is_direct = first.file and len(tape.actions) == 1
-    heard = first.file.shifted(line.start) if first.file else line
+    file = first.file if isinstance(first, SayAction) else None
+    is_direct = file and len(tape.actions) == 1
+    heard = file.shifted(line.start) if file else line
     heard = heard if is_direct else Span(heard.start, tape.length)
     channels, rate = read_recording(folder / call.recording)
     agent = resample(to_signal(channels[:, 1]), rate, RATE)
@@ -71,9 +73,9 @@ def _write(call: CallResult, folder: Path, sample: DatasetItem, root: Path) -> b
         spans = [(action.text, span.shifted(-heard.start)) for action, span in played]
         info = _inference_info(call, sample, tape, heard, spans)
         output.with_name("inference_info.json").write_text(json.dumps(info, indent=2), encoding="utf-8")
-    for file in () if sample.inference else sample.folder.glob("*.json"):
-        if not file.name.endswith("output.json"):  # another model's transcript
-            shutil.copyfile(file, output.with_name(file.name))
+    for notes in () if sample.inference else sample.folder.glob("*.json"):
+        if not notes.name.endswith("output.json"):  # another model's transcript
+            shutil.copyfile(notes, output.with_name(notes.name))
     return True
 
 
@@ -91,7 +93,7 @@ def _inference_info(
             segments.append([round(start_s, 3), 0])
             texts.append("")
         segments[-1][1], texts[-1] = round(end_s, 3), f"{texts[-1]} {speech.text or ''}".strip()
-    file = tape.actions[0].file
+    file = tape.actions[0].file if isinstance(tape.actions[0], SayAction) else None
     sources = ["user_speech"] if file else ["lead_in", "cue"]
     ours = [
         {

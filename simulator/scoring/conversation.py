@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from itertools import pairwise
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 from simulator.audio.dsp.dtmf import Press
 from simulator.audio.phrase import Phrase, text_of
 from simulator.audio.samples import FRAME_MS, Samples, Span
 from simulator.audio.timeline import BREATH_MS, SpeechTimeline
-from simulator.scoring.exchanges import Exchange, exchanges_of, with_signal
+from simulator.scoring.exchanges import Exchange, SpokenKind, exchanges_of, with_signal
 from simulator.scoring.observations import Judgement, Observations
 from simulator.scoring.records import Blame, Finding
 from simulator.scoring.rules.cues.outcomes import JudgedCue, Reaction, judge_cue
@@ -22,8 +22,8 @@ from simulator.scoring.rules.late_replies import without_prompts
 from simulator.scoring.rules.opening import Opening, opening_of
 from simulator.scoring.vocabulary import promises_more
 from simulator.spec.scenario.steps import REPLY_TIMEOUT_MS, TURN_GAP_MS
-from simulator.tape.actions import Action
-from simulator.tape.tape import PlayedStep, Tape
+from simulator.tape.actions import Action, CueAction, SpokenAction
+from simulator.tape.tape import PlayedStep, Tape, is_cue
 
 _SAME_KEY_MS = 200
 _SHORTEST_OUTAGE_MS = 300  # a word fits in it
@@ -75,7 +75,7 @@ class Conversation:
     def exchanges(self) -> list[Exchange]:
         known = pooled([*filter(None, [self.cue_record]), *self.pool])
 
-        def judge(played: PlayedStep, next_turn: Samples) -> Reaction:
+        def judge(played: PlayedStep[CueAction], next_turn: Samples) -> Reaction:
             return judge_cue(JudgedCue(played, next_turn, self.tape, self.timeline, self._landings.get(played), known))
 
         tape, opening = self.tape, self.opening
@@ -91,12 +91,14 @@ class Conversation:
         return Tries(self.tape, self.timeline, self.observed.full_stops)
 
     @cached_property
-    def _landings(self) -> dict[PlayedStep, Landing]:
-        return {played: landing for played in self.tape.steps if (landing := self.tries.landing(played))}
+    def _landings(self) -> dict[PlayedStep[CueAction], Landing]:
+        return {
+            played: landing for played in filter(is_cue, self.tape.steps) if (landing := self.tries.landing(played))
+        }
 
     @cached_property
     def cue_record(self) -> CueRecord | None:
-        has_cues = any(played.action.is_cue for played in self.tape.steps)
+        has_cues = any(map(is_cue, self.tape.steps))
         return self.tries.record(list(self._landings.values())) if has_cues else None
 
     @cached_property
@@ -117,9 +119,19 @@ class Conversation:
         return "Transferred the call" if self.tape.ending.reason == "transferred" else "Hung up"
 
     @cached_property
+    def spoken(self) -> list[Exchange]:
+        """The caller's lines and cues, as far as they were played."""
+        return [exchange for exchange in self.exchanges if exchange.span]
+
+    @cached_property
+    def cues(self) -> list[Exchange[CueAction]]:
+        """Every try of each, played or not."""
+        return [cast(Exchange[CueAction], each) for each in self.exchanges if is_cue(each.played)]
+
+    @cached_property
     def lines(self) -> list[Exchange]:
         """The caller's turns, as far as they were spoken."""
-        return [exchange for exchange in self.exchanges if exchange.span and exchange.action.takes_turn]
+        return [exchange for exchange in self.spoken if exchange.action.takes_turn]
 
     @property
     def unsaid(self) -> list[Action]:
@@ -146,7 +158,8 @@ class Conversation:
         """The agent's phrases, less murmurs and notices, parted wherever the caller spoke or saw the turn end."""
         in_murmurs = {phrase for murmur in self.murmurs for phrase in self.timeline.beginning_in(*murmur)}
         phrases = [phrase for phrase in self.timeline.phrases[len(self.opening.notices) :] if phrase not in in_murmurs]
-        partings = [e.line for e in self.exchanges if e.span and e.parts_turns]
+        partings = [each.line for each in self.spoken if each.parts_turns]
+        partings += [each.span for each in self.tape.steps if each.span and not isinstance(each.action, SpokenAction)]
         partings += [*self.tape.thinking, *filter(None, [self.tape.control])]
         turns = [phrases[:1]] if phrases else []
         for before, phrase in pairwise(phrases):
@@ -198,17 +211,15 @@ class Conversation:
         has_prompted = bool(timeline.beginning_in(promise.end, until))
         return has_left or has_prompted or until - promise.end >= timeline.samples(REPLY_TIMEOUT_MS - BREATH_MS)
 
-    def of_kind(self, kind: str) -> list[Exchange]:
-        return [
-            exchange for exchange in self.exchanges if exchange.action.kind == kind and not exchange.action.is_protest
-        ]
+    def of_kind(self, kind: type[SpokenKind]) -> list[Exchange[SpokenKind]]:
+        return [cast(Exchange[SpokenKind], each) for each in self.exchanges if isinstance(each.action, kind)]
 
     def readings(self, action: Action, turn: Span) -> list[str]:
         """The words of the phrases that begin in it, and then those of any second hearing for this step."""
-        floors = [self.timeline, *filter(None, [self.hinted(action.step)])]
-        return [text_of(timeline.beginning_in(*turn)) for timeline in floors]
+        hearings = [self.timeline, *filter(None, [self.hinted(action.step)])]
+        return [text_of(timeline.beginning_in(*turn)) for timeline in hearings]
 
-    def closing_of(self, dialogue: Action) -> PlayedStep | None:
+    def closing_of(self, dialogue: Action) -> PlayedStep[Action] | None:
         """None if the call ended before the caller had left that step."""
         return next(
             (played for played in self.tape.steps if played.decision and played.action.step == dialogue.step), None
@@ -219,7 +230,7 @@ class Conversation:
         """Short of its `until`, which ends the call."""
         return any(played.decision not in (None, "met") for played in self.tape.steps)
 
-    def measured_cues(self, kind: str) -> list[Exchange]:
+    def measured_cues(self, kind: type[SpokenKind]) -> list[Exchange[SpokenKind]]:
         return [exchange for exchange in self.of_kind(kind) if exchange.is_measured_cue]
 
     def onset_uncertainty(self, onset: Samples) -> Samples:

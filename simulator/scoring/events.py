@@ -6,6 +6,8 @@ from simulator.scoring.checks.expectations import Check, judge_expectations
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.records import Event, Outcome, Speech
+from simulator.tape.actions import Action, SpokenAction
+from simulator.tape.tape import PlayedStep
 
 _WORST_FIRST: tuple[Outcome | None, ...] = ("unmet", None, "not_judged", "met")
 
@@ -26,7 +28,11 @@ def speech_of(talk: Conversation) -> list[Speech]:
 
 
 def events_of(talk: Conversation) -> list[Event]:
-    events = [_event(talk, exchange) for exchange in talk.exchanges]
+    exchanges = iter(talk.exchanges)
+    events = [
+        _event(talk, played, next(exchanges) if isinstance(played.action, SpokenAction) else None)
+        for played in talk.tape.steps
+    ]
     results: dict[int, set[Outcome | None]] = {}
     for check in judge_expectations(talk):
         results.setdefault(check.action.step, set()).add(_outcome_of(check))
@@ -40,9 +46,9 @@ def events_of(talk: Conversation) -> list[Event]:
             event.outcome = next(each for each in _WORST_FIRST if each in found)
     for check in judge_dialogues(talk):
         action, end_ms = check.action, talk.timeline.ms(talk.tape.length)
-        event = next((event for event in events if (event.step, event.kind) == (action.step, action.kind)), None)
+        event = next((event for event in events if (event.step, event.kind) == (action.step, action.verb)), None)
         if event is None:
-            event = Event(step=action.step, kind=action.kind, text=action.text, start_ms=end_ms, end_ms=end_ms)
+            event = Event(step=action.step, kind=action.verb, text=action.text, start_ms=end_ms, end_ms=end_ms)
             events.append(event)
         event.outcome = _outcome_of(check)
     return sorted(events, key=lambda event: event.step)
@@ -54,11 +60,11 @@ def _outcome_of(check: Check) -> Outcome | None:
     return "met" if check.is_met else "unmet"
 
 
-def _event(talk: Conversation, exchange: Exchange) -> Event:
+def _event(talk: Conversation, played: PlayedStep[Action], exchange: Exchange | None) -> Event:
     def ms(moment: Samples | None) -> float | None:
         return None if moment is None else talk.timeline.ms(moment)
 
-    played, span, reaction = exchange.played, exchange.span, exchange.reaction
+    span, reaction = played.span, exchange.reaction if exchange else None
     return Event(
         step=played.action.step,
         kind=played.action.verb,
@@ -67,13 +73,13 @@ def _event(talk: Conversation, exchange: Exchange) -> Event:
         due_uncertainty_ms=ms(played.due_uncertainty),
         start_ms=ms(span.start if span else None),
         end_ms=ms(span.end if span else None),
-        outcome=exchange.outcome,
+        outcome=exchange.outcome if exchange else None,
         evidence=list(reaction.evidence) if reaction else [],
         decided_by=reaction.rule if reaction else None,
         moved_ms=talk.timeline.ms(played.moved),
         agent_stop_ms=ms(reaction.stop or reaction.late_stop) if reaction else None,
         heard=played.heard or None,
-        rule=played.action.rule,
+        rule=played.rule,
         word_end_ms=ms(played.spotted.word.end if played.spotted else None),
         recognition_lag_ms=ms(played.spotted.known_at - played.spotted.word.end if played.spotted else None),
     )

@@ -2,6 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Generic
+
+from typing_extensions import TypeVar
 
 from simulator.audio.dsp.dtmf import Press
 from simulator.audio.samples import Samples, Span
@@ -9,15 +12,18 @@ from simulator.audio.timeline import SpeechTimeline
 from simulator.scoring.records import Outcome
 from simulator.scoring.rules.cues.outcomes import Reaction
 from simulator.scoring.rules.cues.tolerances import LONGEST_PAUSE_MS, RESUMES_BY_MS
-from simulator.tape.actions import COLLISION_MS, EARLY_REPLY_MS, Action
-from simulator.tape.tape import PlayedStep, Tape
+from simulator.tape.actions import COLLISION_MS, EARLY_REPLY_MS, CueAction, SpokenAction
+from simulator.tape.tape import PlayedStep, Tape, is_cue, spoken_steps
 
-Judge = Callable[[PlayedStep, Samples], Reaction]  # of a cue, given when the caller next took the turn
+SpokenKind = TypeVar("SpokenKind", bound=SpokenAction, default=SpokenAction, covariant=True)
+Judge = Callable[[PlayedStep[CueAction], Samples], Reaction]  # of a cue, given when the caller next took the turn
 
 
 @dataclass(frozen=True)
-class Exchange:
-    played: PlayedStep
+class Exchange(Generic[SpokenKind]):
+    """A line or a cue, and what the agent did about it."""
+
+    played: PlayedStep[SpokenKind]
     listened_until: Samples  # when the caller next took the turn, or the call ended
     reaction: Reaction | None = None  # to a cue
     answered: bool | None = None  # None when the caller did not listen for long enough to know
@@ -31,7 +37,7 @@ class Exchange:
     signalled: Samples | None = None  # when the keys or the transfer came that were expected in place of words
 
     @property
-    def action(self) -> Action:
+    def action(self) -> SpokenKind:
         return self.played.action
 
     @property
@@ -75,16 +81,17 @@ class Exchange:
 
     @property
     def is_measured_cue(self) -> bool:
-        return self.outcome in ("yielded", "held") and not self.action.kind_is_a_guess
+        cue = self.action
+        return isinstance(cue, CueAction) and not cue.kind_is_a_guess and self.outcome in ("yielded", "held")
 
     @property
     def judges_reply(self) -> bool:
-        return self.action.owed_reply and self.answered is not None and not self.collided
+        return self.action.expects_reply and self.answered is not None and not self.collided
 
     @property
     def parts_turns(self) -> bool:
         """Whether what the agent says afterwards is a new turn."""
-        if self.action.is_cue:
+        if isinstance(self.action, CueAction):
             return self.action.takes_turn and self.outcome != "held"
         return not self.collided
 
@@ -92,8 +99,9 @@ class Exchange:
 def exchanges_of(tape: Tape, timeline: SpeechTimeline, judge: Judge, greeted_over: Samples | None) -> list[Exchange]:
     """`greeted_over` is the start of a line that a late greeting followed."""
     exchanges, next_turn = [], tape.length
-    for played in reversed(tape.steps):
-        exchange = Exchange(played, next_turn, judge(played, next_turn) if played.action.is_cue else None)
+    for played in reversed(spoken_steps(tape.steps)):
+        reaction = judge(played, next_turn) if is_cue(played) else None
+        exchange = Exchange(played, next_turn, reaction)
         is_greeted_over = played.span is not None and played.span.start == greeted_over
         exchanges.append(replace(exchange, collided=True) if is_greeted_over else _exchange(exchange, tape, timeline))
         if played.span and played.action.takes_turn:
@@ -107,7 +115,7 @@ def _exchange(exchange: Exchange, tape: Tape, timeline: SpeechTimeline) -> Excha
         return exchange
     if exchange.stop is not None:
         return _with_reply(exchange, timeline.speech_after(exchange.stop, line), tape)
-    if action.is_in_silence and exchange.outcome == "yielded":
+    if isinstance(action, CueAction) and action.is_in_silence and exchange.outcome == "yielded":
         return _with_reply(exchange, timeline.speech_after(line.start, line), tape)
     later = timeline.phrase_at(line.end) or timeline.phrase_after(line.end)
     if exchange.reaction:  # whether it yielded is not known, but it owes a reply either way
@@ -129,7 +137,7 @@ def _exchange(exchange: Exchange, tape: Tape, timeline: SpeechTimeline) -> Excha
 
 def with_signal(exchange: Exchange, tape: Tape, keys: Sequence[Press]) -> Exchange:
     action, line = exchange.action, exchange.span
-    if line is None or exchange.answered or not action.owed_reply or not exchange.is_whole:
+    if line is None or exchange.answered or not action.expects_reply or not exchange.is_whole:
         return exchange
     moments = [key.span.start for key in keys] if "dtmf" in action.other_replies else []
     moments += [tape.length] if "transfer" in action.other_replies and tape.ending.reason == "transferred" else []
@@ -140,19 +148,19 @@ def with_signal(exchange: Exchange, tape: Tape, keys: Sequence[Press]) -> Exchan
     return exchange
 
 
-def _turn_began(speech: Span, action: Action, line: Span, timeline: SpeechTimeline) -> Samples:
+def _turn_began(speech: Span, action: SpokenAction, line: Span, timeline: SpeechTimeline) -> Samples:
     """What looks like a murmur may be the first word of a turn that goes on over the line: "Hello, ... this is"."""
     opening = timeline.phrase_after(line.start)
     goes_on = opening and speech.start < line.end and speech.start - opening.end < action.turn_gap
     return opening.start if opening and goes_on else speech.start
 
 
-def _takes_over(start: Samples, action: Action, line: Span, timeline: SpeechTimeline) -> bool:
+def _takes_over(start: Samples, action: SpokenAction, line: Span, timeline: SpeechTimeline) -> bool:
     in_a_pause = any(pause.start <= start - line.start < pause.end for pause in action.pauses)
     return in_a_pause or start < line.end - timeline.samples(EARLY_REPLY_MS)
 
 
-def _may_go_on_with_its_turn(start: Samples, action: Action, line: Span, timeline: SpeechTimeline) -> bool:
+def _may_go_on_with_its_turn(start: Samples, action: SpokenAction, line: Span, timeline: SpeechTimeline) -> bool:
     """After a pause that the caller only guessed to be the end, and before it has had the time to give way."""
     before, into_the_line = timeline.phrase_before(line.start), start - line.start
     is_soon = into_the_line < min([timeline.samples(RESUMES_BY_MS), *(pause.start for pause in action.pauses)])
@@ -164,6 +172,6 @@ def _with_reply(exchange: Exchange, speech: Span | None, tape: Tape) -> Exchange
     if speech and speech.start <= min(deadline, listened_until):
         return replace(exchange, answered=True, reply=speech.start)
     agent_left = listened_until == tape.length and tape.ending.is_the_agents
-    if listened_until >= deadline or agent_left or not exchange.action.owed_reply:
+    if listened_until >= deadline or agent_left or not exchange.action.expects_reply:
         return replace(exchange, answered=False)
     return exchange

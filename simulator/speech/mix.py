@@ -16,7 +16,7 @@ from simulator.spec.scenario.scenario import Scenario
 from simulator.speech import sounds
 from simulator.speech.cache import digest_of, is_leased, remembered
 from simulator.speech.lines import SPEECH_LEVEL_DB, RenderedLine
-from simulator.tape.actions import Action
+from simulator.tape.actions import SpokenAction
 
 
 class MixedSound(NamedTuple):
@@ -30,7 +30,7 @@ class MixedSound(NamedTuple):
 
 @dataclass(frozen=True)
 class Mix:
-    lines: dict[Action, Sound]
+    lines: dict[SpokenAction, Sound]
     bed: Sound | None
     echo: Echo | None
     backdrop: str
@@ -41,7 +41,7 @@ def sound_of(clip: RenderedLine, gain: float) -> Sound:
     return Sound(clip.path, gain) if clip.path and is_leased() else Sound("", gain, clip.signal.tobytes())
 
 
-def mixed(lines: Mapping[Action, MixedSound], scenario: Scenario, rate: int) -> Mix:
+def mixed(lines: Mapping[SpokenAction, MixedSound], scenario: Scenario, rate: int) -> Mix:
     """All is turned down together, which keeps the SNR and distorts nothing. Lines never overlap each other."""
     noise, bed, echo = scenario.context, None, scenario.echo
     if noise.bed == HANDS_FREE:
@@ -59,7 +59,7 @@ def mixed(lines: Mapping[Action, MixedSound], scenario: Scenario, rate: int) -> 
     )
 
 
-def _speech_level_db(lines: Mapping[Action, MixedSound], rate: int) -> float:
+def _speech_level_db(lines: Mapping[SpokenAction, MixedSound], rate: int) -> float:
     """Of the lines before `gain_db`, so that a quiet line does not quieten the room."""
     clips = [line.clip for action, line in lines.items() if action.takes_turn and not action.is_keys]
     if not clips:

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import starmap, takewhile
+from typing import cast
 
 import numpy as np
 
 from simulator.audio.dsp.levels import CEILING, gain
-from simulator.audio.samples import Span, samples_in
+from simulator.audio.samples import Samples, Span, samples_in
 from simulator.caller.script import Script, Sound
 from simulator.spec.config.models import Models
 from simulator.spec.errors import InputError
@@ -29,7 +30,6 @@ from simulator.spec.scenario.steps import (
     Retry,
     Say,
     Spoken,
-    Verb,
     Wait,
 )
 from simulator.spec.secrets import Secrets
@@ -38,7 +38,26 @@ from simulator.speech.hesitations import with_hesitations
 from simulator.speech.lines import RenderedLine, keyed_line, recorded_line, voiced_line, whole_line
 from simulator.speech.mix import MixedSound, mixed, sound_of
 from simulator.speech.overlay import distraction_clip, with_overlay
-from simulator.tape.actions import WINDOW_AFTER_CUE_MS, Action, Condition, Dialogue, RenderedTrial, ReplyRule, Revision
+from simulator.tape.actions import (
+    WINDOW_AFTER_CUE_MS,
+    Action,
+    ActionKind,
+    BackchannelAction,
+    Condition,
+    CueAction,
+    DialogueAction,
+    DistractAction,
+    ExpectAction,
+    HangupAction,
+    InterruptAction,
+    ProtestAction,
+    RenderedTrial,
+    ReplyRule,
+    Revision,
+    SayAction,
+    SpokenAction,
+    WaitAction,
+)
 
 _ROUNDED_MS = 50  # annotations are written to two decimals, and a file may have been resampled since
 
@@ -53,30 +72,30 @@ def render_script(
 
 def _script_of(scenario: Scenario, rate: int, models: Models | None, secrets: Secrets) -> Script:
     gaps = _turn_gaps_ms(scenario)
-    lines: dict[Action, MixedSound] = {}
+    lines: dict[SpokenAction, MixedSound] = {}
 
     def line(step: Spoken) -> MixedSound:
         with _kept_secret(step.transcript, secrets):
             return MixedSound(_clip(step, scenario.persona, rate, models), gain(step.gain_db))
 
-    def spoken(index: int, step: Spoken) -> Action:
+    def spoken(index: int, step: Spoken) -> SpokenAction:
         placed, later = line(step), scenario.steps[index + 1 :]
         action = _with_gap(_spoken_action(index, step, placed.clip, rate), gaps[index], rate)
         is_added_to = _is_added_to(scenario.steps[index:] if isinstance(step, Retry) else later)
         action = replace(
-            action, other_replies=_signals_expected(later), owed_reply=action.owed_reply and not is_added_to
+            action, other_replies=_signals_expected(later), expects_reply=action.expects_reply and not is_added_to
         )
         if isinstance(step, Cue) and step.retry:
-            action = replace(action, retry=spoken(index, step.retry), retry_times=step.retry.times)
+            retry = cast(SayAction, spoken(index, step.retry))
+            action = replace(cast(CueAction, action), retry=retry, retry_times=step.retry.times)
         lines[action] = placed
         return action
 
     def conversed(index: int, step: Respond | Improvise) -> Action:
-        answer = Action(
+        answer = SayAction(
             index,
-            "say",
             timeout=samples_in(step.timeout, rate),
-            owed_reply=True,
+            expects_reply=True,
             other_replies=_signals_expected(scenario.steps[index:]),
         )
         answer, rules = _with_gap(answer, step.turn_gap or scenario.turn_gap, rate), []
@@ -89,17 +108,24 @@ def _script_of(scenario: Scenario, rate: int, models: Models | None, secrets: Se
                 )
                 lines[said] = placed
             rules.append(ReplyRule(_condition(rule.when), said, rule.once))
-        goal = step.improvise.goal if isinstance(step, Improvise) else ""
-        dialogue = Dialogue(_condition(step.until), step.max_turns, answer, tuple(rules), goal)
-        return _with_gap(
-            Action(index, step.verb, step.text, timeout=answer.timeout, dialogue=dialogue), gaps[index], rate
+        dialogue = DialogueAction(
+            index,
+            step.text,
+            kind="respond" if isinstance(step, Respond) else "improvise",
+            timeout=answer.timeout,
+            until=_condition(step.until),
+            max_turns=step.max_turns,
+            answer=answer,
+            rules=tuple(rules),
+            goal=step.improvise.goal if isinstance(step, Improvise) else "",
         )
+        return _with_gap(dialogue, gaps[index], rate)
 
     def action_of(index: int, step: Step) -> Action:
         if isinstance(step, Respond | Improvise):
             return conversed(index, step)
         if isinstance(step, Hangup):
-            return Action(index, step.verb)
+            return HangupAction(index)
         if isinstance(step, Spoken):
             return spoken(index, step)
         # These time a silence, so speech that breaks it must not pass for more of the turn.
@@ -118,7 +144,7 @@ def _script_of(scenario: Scenario, rate: int, models: Models | None, secrets: Se
         greeting=scenario.greeting,
         language=scenario.persona.language_code,
         reaction=samples_in(scenario.persona.reaction, rate),
-        closing=_with_gap(Action(len(actions), "hangup"), gaps[-1], rate),
+        closing=_with_gap(HangupAction(len(actions)), gaps[-1], rate),
         time_limit=samples_in(scenario.time_limit, rate),
         network=scenario.network,
         echo=mix.echo,
@@ -130,13 +156,13 @@ def _script_of(scenario: Scenario, rate: int, models: Models | None, secrets: Se
 
 def render_answer(
     step: Say | Dtmf,
-    answer: Action,
+    answer: SayAction,
     persona: Persona,
     rate: int,
     turned_down_db: float,
     models: Models,
     secrets: Secrets,
-) -> tuple[Action, Sound]:
+) -> tuple[SayAction, Sound]:
     """A line that was made up during a call. `answer` gives its timing."""
     with _kept_secret(step.text, secrets), off_the_disk():
         clip = _clip(step, persona, rate, models)
@@ -154,7 +180,7 @@ def _kept_secret(text: str, secrets: Secrets) -> Iterator[None]:
         raise InputError(*(replace(each, message=secrets.masked(each.message)) for each in error.problems)) from None
 
 
-def _answer_of(answer: Action, step: Spoken, clip: RenderedLine, rate: int) -> Action:
+def _answer_of(answer: SayAction, step: Spoken, clip: RenderedLine, rate: int) -> SayAction:
     return replace(
         _with_gap(answer, step.turn_gap, rate) if step.turn_gap else answer,
         text=step.transcript,
@@ -183,7 +209,7 @@ def _clip(step: Spoken, persona: Persona, rate: int, models: Models | None) -> R
 
 
 def _is_added_to(later: Sequence[Step]) -> bool:
-    """Whether an interrupt comes straight after this line, and is owed the reply in its place."""
+    """Whether an interrupt comes straight after this line, so that the agent answers that in its place."""
     straight_after = takewhile(lambda step: isinstance(step, Cue) and step.anchor == "line_end", later)
     return any(map(takes_the_turn, straight_after))
 
@@ -196,46 +222,47 @@ def _signals_expected(later: Sequence[Step]) -> tuple[CheckKind, ...]:
     return (*(kind for kind in SIGNAL_CHECKS if kind in kinds), *endings)
 
 
-def _silent_action(index: int, step: Expect | Wait, rate: int) -> Action:
+def _silent_action(index: int, step: Expect | Wait, rate: int) -> ExpectAction | WaitAction:
     if isinstance(step, Wait):
-        return Action(index, step.verb, length=samples_in(step.wait, rate))
-    return Action(
+        return WaitAction(index, length=samples_in(step.wait, rate))
+    return ExpectAction(
         index,
-        step.verb,
         step.text,
-        length=samples_in(step.expect.silence or 0, rate),
         timeout=samples_in(step.timeout, rate) if step.expect.ends_the_call or step.expect.dtmf else 0,
-        checks=tuple(step.expect.checks),
+        condition=Condition(tuple(step.expect.checks)),
+        silence=samples_in(step.expect.silence or 0, rate),
         checks_whole_call="all" in (step.turn, step.expect.turn),
     )
 
 
-def _spoken_action(index: int, step: Spoken, clip: RenderedLine, rate: int) -> Action:
-    window = len(clip.signal) + samples_in(WINDOW_AFTER_CUE_MS, rate)
-    is_protest = isinstance(step, BargeIn) and step.agent == "holds"
-    kind: Verb = "interrupt" if isinstance(step, BargeIn) else "say" if isinstance(step, Line) else step.verb
+def _spoken_action(index: int, step: Spoken, clip: RenderedLine, rate: int) -> SpokenAction:
+    action = (
+        _cue_action(index, step, len(clip.signal), rate)
+        if isinstance(step, Cue)
+        else SayAction(index, overlay=clip.meanwhile, file=clip.file)
+    )
     revises = step.revises if isinstance(step, Line) else None
-    return Action(
-        index,
-        "backchannel" if is_protest else kind,
-        step.transcript,
+    return replace(
+        action,
+        text=step.transcript,
         is_keys=isinstance(step, Dtmf),
-        is_protest=is_protest,
         length=len(clip.signal),
         pauses=clip.pauses,
         timeout=samples_in(step.timeout, rate),
-        owed_reply=isinstance(step, Line) and step.reply and not is_protest,
-        anchor=step.anchor if isinstance(step, Cue) else "onset",
-        after=samples_in(step.after_ms, rate) if isinstance(step, Cue) else 0,
+        expects_reply=isinstance(step, Line) and step.reply and action.takes_turn,
         at=None if step.at is None else samples_in(step.at, rate),
-        is_optional=isinstance(step, Cue) and step.optional,
-        word=step.word if isinstance(step, Cue) else "",
-        window=samples_in(step.within, rate) if isinstance(step, BargeIn) else window,
         trials=tuple(_trials(step, clip, rate)),
         revises=Revision(tuple(revises.new), tuple(revises.old), tuple(revises.task)) if revises else None,
-        meanwhile=clip.meanwhile,
-        file=clip.file,
     )
+
+
+def _cue_action(index: int, step: Cue, length: Samples, rate: int) -> CueAction:
+    kind: type[CueAction] = DistractAction if isinstance(step, Distract) else BackchannelAction
+    window = length + samples_in(WINDOW_AFTER_CUE_MS, rate)
+    if isinstance(step, BargeIn):
+        kind, window = ProtestAction if step.agent == "holds" else InterruptAction, samples_in(step.within, rate)
+    after = samples_in(step.after_ms, rate)
+    return kind(index, anchor=step.anchor, word=step.word, after=after, window=window, is_optional=step.optional)
 
 
 def _trials(step: Spoken, clip: RenderedLine, rate: int) -> Iterator[RenderedTrial]:
@@ -250,7 +277,7 @@ def _trials(step: Spoken, clip: RenderedLine, rate: int) -> Iterator[RenderedTri
         yield RenderedTrial(trial.name, trial.reference or "", window)
 
 
-def _with_gap(action: Action, gap_ms: float | None, rate: int) -> Action:
+def _with_gap(action: ActionKind, gap_ms: float | None, rate: int) -> ActionKind:
     return replace(action, turn_gap=samples_in(gap_ms or TURN_GAP_MS, rate), gap_is_auto=gap_ms is None)
 
 

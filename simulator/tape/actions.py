@@ -1,10 +1,12 @@
-"""A scenario's steps once they are rendered, with times in samples. The tape keeps them for the scorer."""
+"""A scenario's steps once they are rendered, with times in samples. `Action` is a union, tagged by `kind`."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
+from typing import ClassVar, Literal, TypeVar
 
 from simulator.audio.samples import Samples, Span
-from simulator.spec.scenario.expectation import RUBRIC_CHECKS, WORD_CHECKS, CheckKind
-from simulator.spec.scenario.steps import CUE_VERBS, IN_SILENCE, Anchor, Verb
+from simulator.spec.scenario.expectation import CheckKind
+from simulator.spec.scenario.steps import IN_SILENCE, Anchor, Verb
 
 EARLY_REPLY_MS = 500  # a reply may start this long before the line's end
 COLLISION_MS = 400  # an agent that starts this soon after us had decided to speak before it could hear us
@@ -16,31 +18,17 @@ GREETING_WAIT_MS = 8000  # some agents hang up on a caller who has been silent f
 
 @dataclass(frozen=True)
 class Condition:
+    """What an `expect`, a `when` or an `until` asks for."""
+
     checks: tuple[tuple[CheckKind, str], ...]
     in_last_sentence: bool = False
 
-    def wants(self, kind: CheckKind) -> str | None:
-        return next((wanted for each, wanted in self.checks if each == kind), None)
+    def wants(self, *kinds: CheckKind) -> str | None:
+        return next((wanted for each, wanted in self.checks if each in kinds), None)
 
     @property
     def ends_the_call(self) -> bool:
-        return bool(self.wants("hangup") or self.wants("transfer"))
-
-
-@dataclass(frozen=True)
-class ReplyRule:
-    when: Condition
-    line: "Action | None"  # None says the last one again
-    once: bool = False
-
-
-@dataclass(frozen=True)
-class Dialogue:
-    until: Condition
-    max_turns: int
-    answer: "Action"  # the timing of a line that no rule has rendered
-    rules: tuple[ReplyRule, ...] = ()
-    goal: str = ""
+        return bool(self.wants("hangup", "transfer"))
 
 
 @dataclass(frozen=True)
@@ -58,81 +46,150 @@ class Revision:
 
 
 @dataclass(frozen=True)
-class Action:
-    """One step, with all that is needed to judge it later."""
+class _Action:
+    takes_turn: ClassVar[bool] = False
 
     step: int
-    kind: Verb
     text: str = ""
-    length: Samples = 0  # of the line from edge to edge, of a wait, or of an expected silence
-    pauses: tuple[Span, ...] = ()  # thinking pauses, from the line's start
-    turn_gap: Samples = 0  # of the agent's turn that this step waits out or speaks over
+    _: KW_ONLY
+    kind: Verb | Literal["protest"]
+    turn_gap: Samples = 0  # the silence that ends the agent's turn, which this step waits out or speaks over
     gap_is_auto: bool = False  # so the caller waits for longer wherever the agent may have more to say
     timeout: Samples = 0
-    owed_reply: bool = False
-    after: Samples = 0
-    window: Samples = 0  # over which a cue is judged
-    retry: "Action | None" = None  # the line that asks for another turn
-    retry_times: int = 0
-    checks: tuple[tuple[CheckKind, str], ...] = ()
-    checks_whole_call: bool = False
-    other_replies: tuple[CheckKind, ...] = ()  # a transfer or keys, where an `expect` asks for those after this line
-    is_keys: bool = False  # a say or an interrupt whose text is pressed, and not spoken
-    is_protest: bool = False  # an interrupt that the agent must talk through, and so is judged as a backchannel
-    anchor: Anchor = "onset"
-    kind_is_a_guess: bool = False  # of a short sound in a recording, whose words were not made out
-    at: Samples | None = None
-    is_optional: bool = False
-    word: str = ""  # that a cue counts from
-    dialogue: Dialogue | None = None
-    rule: int | None = None  # that chose this line
-    improvised: str = ""  # this line as the model wrote it, with its secrets unfilled
-    trials: tuple[RenderedTrial, ...] = ()
-    revises: Revision | None = None
-    meanwhile: Span | None = None  # another sound, from the line's start
-    file: Span | None = None  # of a line that is played whole: the ends of its file, from the line's start
 
     @property
     def verb(self) -> Verb:
         """As the scenario has it."""
-        return "dtmf" if self.is_keys else "interrupt" if self.is_protest else self.kind
+        return "interrupt" if self.kind == "protest" else self.kind
+
+
+@dataclass(frozen=True)
+class _Spoken(_Action):
+    length: Samples = 0  # from the first audible sample to the last
+    _: KW_ONLY
+    pauses: tuple[Span, ...] = ()  # thinking pauses, from the line's start
+    at: Samples | None = None
+    is_keys: bool = False  # its text is pressed, and not spoken
+    expects_reply: bool = False
+    other_replies: tuple[CheckKind, ...] = ()  # a transfer or keys, where an `expect` asks for those after this line
+    trials: tuple[RenderedTrial, ...] = ()
+    revises: Revision | None = None
 
     @property
-    def is_cue(self) -> bool:
-        return self.kind in CUE_VERBS
+    def verb(self) -> Verb:
+        return "dtmf" if self.is_keys else super().verb
 
-    @property
-    def takes_turn(self) -> bool:
-        return self.kind in ("say", "interrupt")
 
-    @property
-    def is_heard(self) -> bool:
-        return self.takes_turn or self.is_cue
+@dataclass(frozen=True, kw_only=True)
+class SayAction(_Spoken):
+    """A line that waits for the agent's turn to end."""
 
-    @property
-    def checks_words(self) -> bool:
-        return any(kind in WORD_CHECKS for kind, _ in self.checks)
+    takes_turn = True
 
-    @property
-    def has_rubrics(self) -> bool:
-        return any(kind in RUBRIC_CHECKS for kind, _ in self.checks)
+    kind: Literal["say"] = "say"
+    rule: int | None = None  # of the `respond` step that chose this line
+    improvised: str = ""  # this line as the model wrote it, with its secrets unfilled
+    overlay: Span | None = None  # the sound of its `meanwhile`, from the line's start
+    file: Span | None = None  # of a line that is played whole: the ends of its file, from the line's start
 
-    @property
-    def is_on_trial(self) -> bool:
-        return bool(self.trials or self.revises)
+
+@dataclass(frozen=True, kw_only=True)
+class _Cue(_Spoken):
+    """A sound that is played at a set moment of the agent's turn."""
+
+    anchor: Anchor = "onset"
+    word: str = ""  # that it counts from, if the anchor is "word"
+    after: Samples = 0
+    window: Samples = 0  # over which the agent's reaction is judged
+    retry: SayAction | None = None  # the line that asks for another turn to speak over
+    retry_times: int = 0
+    is_optional: bool = False
+    kind_is_a_guess: bool = False  # of a short sound in a recording, whose words were not made out
 
     @property
     def is_in_silence(self) -> bool:
         return self.anchor in IN_SILENCE
 
-    @property
-    def waits_for_no_reply(self) -> bool:
-        """To the line before it."""
-        return self.kind == "hangup" or self.anchor == "line_end" or self.at is not None
 
-    @property
-    def expects_the_end(self) -> bool:
-        return Condition(self.checks).ends_the_call
+@dataclass(frozen=True, kw_only=True)
+class InterruptAction(_Cue):
+    takes_turn = True
 
-    def wants(self, kind: CheckKind) -> str | None:
-        return Condition(self.checks).wants(kind)
+    kind: Literal["interrupt"] = "interrupt"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProtestAction(_Cue):
+    """An interrupt with `agent: holds`, which the agent must talk through."""
+
+    kind: Literal["protest"] = "protest"
+
+
+@dataclass(frozen=True, kw_only=True)
+class BackchannelAction(_Cue):
+    kind: Literal["backchannel"] = "backchannel"
+
+
+@dataclass(frozen=True, kw_only=True)
+class DistractAction(_Cue):
+    kind: Literal["distract"] = "distract"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExpectAction(_Action):
+    kind: Literal["expect"] = "expect"
+    condition: Condition
+    silence: Samples = 0  # for a check of that name
+    checks_whole_call: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class WaitAction(_Action):
+    kind: Literal["wait"] = "wait"
+    length: Samples
+
+
+@dataclass(frozen=True)
+class ReplyRule:
+    when: Condition
+    line: SayAction | None  # None says the last one again
+    once: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class DialogueAction(_Action):
+    kind: Literal["respond", "improvise"]
+    until: Condition
+    max_turns: int
+    answer: SayAction  # the timing of a line that no rule has rendered
+    rules: tuple[ReplyRule, ...] = ()
+    goal: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class HangupAction(_Action):
+    kind: Literal["hangup"] = "hangup"
+
+
+CueAction = InterruptAction | ProtestAction | BackchannelAction | DistractAction
+SpokenAction = SayAction | CueAction
+Action = SpokenAction | ExpectAction | WaitAction | DialogueAction | HangupAction
+
+ActionKind = TypeVar("ActionKind", bound=Action)
+
+
+def only(kind: type[ActionKind], actions: Iterable[Action]) -> list[ActionKind]:
+    return [action for action in actions if isinstance(action, kind)]
+
+
+def spoken_in(actions: Iterable[Action]) -> list[SpokenAction]:
+    return [action for action in actions if isinstance(action, SpokenAction)]
+
+
+def cues_in(actions: Iterable[Action]) -> list[CueAction]:
+    return [action for action in actions if isinstance(action, CueAction)]
+
+
+def expects(actions: Iterable[Action], *kinds: CheckKind) -> bool:
+    """Whether an `expect` step has a check of one of these kinds."""
+    return any(action.condition.wants(*kinds) for action in only(ExpectAction, actions))

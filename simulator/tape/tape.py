@@ -1,20 +1,23 @@
 """The only evidence of a call: what the caller did, on the sample clock of the recording beside it."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Annotated, Generic, Literal, NamedTuple, TypeGuard, cast
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
+from typing_extensions import TypeVar
 
 from simulator.audio.dsp.dtmf import Press
 from simulator.audio.samples import Samples, Span
 from simulator.spec.scenario.history import Said
 from simulator.spec.scenario.scenario import Greeting
-from simulator.tape.actions import Action
+from simulator.tape.actions import Action, CueAction, SayAction, SpokenAction
+from simulator.tape.migration import migrated
 
 RECORDING_FILE = "recording.wav"
-ENCRYPTED_FILE = "recording.sealed"
+ENCRYPTED_FILE = "recording.encrypted"
 TAPE_FILE = "tape.json"
 OBSERVATIONS_FILE = "observations.json"
 LADDER_FILE = "sip.txt"
@@ -74,11 +77,15 @@ class Spotted:
     known_at: Samples
 
 
+_Kind = TypeVar("_Kind", bound=Action, default=SpokenAction, covariant=True)
+_Tagged = Annotated[Action, Field(discriminator="kind")]
+
+
 @dataclass(frozen=True)
-class PlayedStep:
+class PlayedStep(Generic[_Kind]):
     """A step as it happened."""
 
-    action: Action
+    action: _Kind
     due: Samples | None  # None for a cue whose turn never began
     span: Span | None  # None for a cue that was not played
     due_uncertainty: Samples | None = None  # of the onset that a cue counts from
@@ -88,6 +95,20 @@ class PlayedStep:
     decision: Decision | None = None
     spotted: Spotted | None = None
     moved: Samples = 0  # from its `after`, on a later try
+
+    @property
+    def rule(self) -> int | None:
+        """Of the `respond` step that chose this line."""
+        return self.action.rule if isinstance(self.action, SayAction) else None
+
+
+def is_cue(played: PlayedStep[Action]) -> TypeGuard[PlayedStep[CueAction]]:
+    return isinstance(played.action, CueAction)
+
+
+def spoken_steps(steps: Iterable[PlayedStep[Action]]) -> list[PlayedStep]:
+    """Lines and cues, with any cue that was not played."""
+    return [cast(PlayedStep, played) for played in steps if isinstance(played.action, SpokenAction)]
 
 
 @dataclass(frozen=True)
@@ -138,8 +159,8 @@ class SipMessage:
         return first.removesuffix(" SIP/2.0")
 
 
-class Tape(BaseModel, validate_by_name=True, serialize_by_alias=True):
-    format: Literal[1] = 1
+class Tape(BaseModel):
+    format: Literal[2] = 2
     rate: int
     ending: Ending
     length: Samples = 0
@@ -147,8 +168,8 @@ class Tape(BaseModel, validate_by_name=True, serialize_by_alias=True):
     greeting: Greeting = "optional"
     language: str | None = None
     history: tuple[Said, ...] = ()
-    actions: tuple[Action, ...] = ()
-    steps: list[PlayedStep] = Field([], alias="deeds")
+    actions: tuple[_Tagged, ...] = ()
+    steps: list[PlayedStep[_Tagged]] = []
     holes: list[Span] = []  # where the agent's audio was lost, or ran dry
     discards: list[Samples] = []  # where the agent had us throw away speech that it had sent ahead
     audio_until: Samples | None = None  # where the last of its audio ends; None if none ever came
@@ -171,6 +192,18 @@ class Tape(BaseModel, validate_by_name=True, serialize_by_alias=True):
     control: Span | None = None  # where we stayed silent, to hear whether the agent has an idle prompt
     verification: Verification | None = None
     is_masked: bool = False  # it or its recording has lost a secret, and so cannot be scored again
+
+    _migrate = model_validator(mode="before")(migrated)
+
+    @property
+    def spoken(self) -> list[PlayedStep]:
+        """The lines and cues that were played."""
+        return [played for played in spoken_steps(self.steps) if played.span]
+
+    @property
+    def line_spans(self) -> list[Span]:
+        """Where the caller took the turn."""
+        return [played.span for played in self.steps if played.span and played.action.takes_turn]
 
     @property
     def is_simulated(self) -> bool:

@@ -64,7 +64,9 @@ class Puppet:
 
 
 def lengths_ms(steps, **options):
-    return [action.length / PER_MS for action in render_script(scenario_of(steps, **options), RATE).actions]
+    return [
+        getattr(action, "length", 0) / PER_MS for action in render_script(scenario_of(steps, **options), RATE).actions
+    ]
 
 
 def call_puppet(folder, monkeypatch, steps, plan, rules=None, **options):

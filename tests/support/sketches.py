@@ -18,7 +18,7 @@ from simulator.scoring.score import score_call
 from simulator.spec.config.run_request import RunOptions
 from simulator.spec.loading.document import Document
 from simulator.spec.loading.library import Loaded
-from simulator.tape.actions import Action
+from simulator.tape.actions import BackchannelAction, InterruptAction, SayAction
 from simulator.tape.tape import Ending, PlayedStep, Tape
 from tests.support.lifelike import pause_s
 from tests.support.virtual import Call, scenario_of
@@ -33,9 +33,10 @@ METRICS = (barge_in.stop_latency_ms, barge_in.barge_in_success, barge_in.backcha
 def talk_of(verb, after, turn, reply=(), *, moved=0, pool=(), full_stops=None, **tape):
     """Phrases are (start, end) or (start, end, ending), from the turn's onset. A cue with no `after` is not played."""
     timing = {"turn_gap": 1500, "timeout": 10_000}
-    say = Action(0, "say", "Hello?", 1500, owed_reply=True, **timing)
+    say = SayAction(0, "Hello?", 1500, expects_reply=True, **timing)
     window = 2000 if verb == "interrupt" else LENGTHS[verb] + 1000
-    cue = Action(1, verb, "Oh.", LENGTHS[verb], window=window, owed_reply=verb == "interrupt", **timing)
+    kind = InterruptAction if verb == "interrupt" else BackchannelAction
+    cue = kind(1, "Oh.", LENGTHS[verb], window=window, expects_reply=verb == "interrupt", **timing)
     span = None if after is None else Span(0, cue.length).shifted(ONSET + after)
     steps = [
         PlayedStep(say, 700, Span(700, 2200)),

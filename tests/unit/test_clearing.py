@@ -10,7 +10,7 @@ from simulator.audio.samples import Span
 from simulator.redaction.calls import gate_for, hearings_on, with_cleared_evidence
 from simulator.redaction.clearing import Clearance
 from simulator.spec.secrets import Secrets
-from simulator.tape.actions import Action
+from simulator.tape.actions import SayAction
 from simulator.tape.tape import Ending, Note, PlayedStep, Tape
 
 RATE, SLOT = 8000, 16_000
@@ -23,7 +23,7 @@ def clearance_of(secret, *turns, language="en", **more):
     for place, turn in enumerate(turns):
         span = Span(place * SLOT, place * SLOT + RATE // 2)
         if isinstance(turn, tuple):
-            steps.append(PlayedStep(Action(place, "say", turn[0]), span.start, span, heard=(*turn, None)[1]))
+            steps.append(PlayedStep(SayAction(place, turn[0]), span.start, span, heard=(*turn, None)[1]))
         else:
             phrase = Phrase(*span, text=turn, chances=(0.95,))
             phrases.append(replace(phrase, **turn) if isinstance(turn, dict) else phrase)

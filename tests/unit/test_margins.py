@@ -13,7 +13,7 @@ from simulator.scoring.observations import Observations
 from simulator.scoring.records import Sample
 from simulator.scoring.score import score_call
 from simulator.scoring.statistics import breaches
-from simulator.tape.actions import Action, RenderedTrial
+from simulator.tape.actions import Condition, ExpectAction, RenderedTrial, SayAction
 from simulator.tape.tape import Ending, LineReport, PlayedStep, Tape
 from tests.support.results import call, plan_of
 from tests.support.sketches import talk_of
@@ -24,12 +24,14 @@ LINE = Span(1000, 6000)
 
 def exchange(*speech, unsure, check=None, length=30_000, ending="caller_hung_up", pauses=(), **tape):
     """A greeting, and one line with a timeout of 5 s. Speech counts from its end, and lasts 2 s."""
-    say = Action(0, "say", "Hello?", LINE.length, owed_reply=True, turn_gap=1500, timeout=5000, pauses=pauses)
+    say = SayAction(0, "Hello?", LINE.length, expects_reply=True, turn_gap=1500, timeout=5000, pauses=pauses)
     phrases = [Phrase(LINE.end + at, LINE.end + at + 2000, "natural", 5, 5, text="Yes.") for at in speech]
     steps = [PlayedStep(say, LINE.start, LINE)]
     if check:
         silence = 4000 * (check == "silence")
-        expect = Action(1, "expect", check, silence, timeout=4000 - silence, checks=((check, "true"),))
+        expect = ExpectAction(
+            1, check, silence=silence, timeout=4000 - silence, condition=Condition(((check, "true"),))
+        )
         over = phrases[0].end + 100 if phrases else LINE.end + 5300
         steps.append(PlayedStep(expect, over, Span(over, LINE.end + length)))
     made = Tape(
@@ -150,7 +152,7 @@ def test_a_late_hang_up(after, ending, verdicts):
 
 @pytest.mark.parametrize(("onset", "verdict"), [(200, "inconclusive"), (2000, "fail")])
 def test_a_required_greeting(onset, verdict):
-    say = Action(0, "say", "Hello?", 100, turn_gap=1500)
+    say = SayAction(0, "Hello?", 100, turn_gap=1500)
     options = {"actions": (say,), "steps": [PlayedStep(say, 10_300, Span(10_300, 10_400))], "greeting": "required"}
     made = Tape(rate=1000, ending=Ending("caller_hung_up"), length=20_000, line_uncertainty=STARVED, **options)
     phrases = [Phrase(11_000 + onset, 15_000)]

@@ -9,8 +9,8 @@ from simulator.report.html.report import write_report
 from simulator.runs.results.baseline import load_baseline
 from simulator.runs.results.folder import load_result
 from simulator.runs.results.result import Criteria
-from simulator.tape.tape import Tape
 from tests.releases import RELEASES, environment, lost, public_names, read, terms_of
+from tests.support.tapes import lost_from_tape
 
 
 @pytest.fixture(params=RELEASES, ids=lambda release: release.name)
@@ -46,7 +46,7 @@ def test_its_result_and_tape_open_whole(release):
     result = load_result(release / "run", "score")
     assert lost(read(release / "run" / "result.json"), result.model_dump(mode="json")) == []
     (tape,) = release.glob("run/calls/*/tape.json")
-    assert lost(read(tape), Tape.load(tape.parent).model_dump(mode="json")) == []
+    assert lost_from_tape(tape) == []
 
 
 def test_its_result_is_still_a_baseline(release):

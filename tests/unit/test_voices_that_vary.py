@@ -9,7 +9,7 @@ from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics.answers import intelligible
 from simulator.scoring.metrics.voice import voice_change
 from simulator.scoring.observations import Observations, VoiceFeatures
-from simulator.tape.actions import Action
+from simulator.tape.actions import SayAction
 from simulator.tape.tape import Ending, PlayedStep, Tape
 
 TEXT = "we can send the form to your home this very afternoon if that suits"
@@ -32,7 +32,7 @@ def test_pace_and_pitch_must_both_be_far_off(greeting, reply, is_sound, has_chan
     phrases = [Phrase(start, start + round(1000 * LETTERS / pace), text=TEXT) for start, (pace, _) in turns.items()]
     pitches = {start: list(12 * np.log2(hz) + np.linspace(-2, 2, 100)) for start, (_, hz) in turns.items()}
     line = PlayedStep(
-        Action(0, "say", "Can you send it?", 1000, timeout=10_000, owed_reply=True), 8000, Span(8000, 9000)
+        SayAction(0, "Can you send it?", 1000, timeout=10_000, expects_reply=True), 8000, Span(8000, 9000)
     )
     tape = Tape(rate=1000, ending=Ending("caller_hung_up"), length=20_000, steps=[line])
     talk = Conversation(tape, Observations(phrases=phrases, voice=VoiceFeatures(-22, 0, False, pitches)))

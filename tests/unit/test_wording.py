@@ -6,7 +6,7 @@ from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Span
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics import flow, replies, wording
-from simulator.tape.actions import Action
+from simulator.tape.actions import BackchannelAction, SayAction
 from simulator.tape.tape import Ending, PlayedStep, Tape
 
 RATE = 8000
@@ -23,10 +23,10 @@ def readings(metric, *said, asked="When will my order arrive?", language="en", m
             ending = "cut" if each.endswith("--") else "natural"
             phrases.append(Phrase(round(at * RATE), round((at + length) * RATE), ending, text=each.removesuffix("--")))
         at += length
-    line = Action(0, "say", asked, 2 * RATE, timeout=10 * RATE, owed_reply=True, turn_gap=2 * RATE)
+    line = SayAction(0, asked, 2 * RATE, timeout=10 * RATE, expects_reply=True, turn_gap=2 * RATE)
     steps = [PlayedStep(line, 0, Span(0, 2 * RATE))]
     if murmur_at:
-        murmur = Action(1, "backchannel", "Mm-hm.", RATE // 2, window=3 * RATE // 2, turn_gap=2 * RATE)
+        murmur = BackchannelAction(1, "Mm-hm.", RATE // 2, window=3 * RATE // 2, turn_gap=2 * RATE)
         steps.append(PlayedStep(murmur, 0, Span(0, RATE // 2).shifted(round(murmur_at * RATE))))
     tape = Tape(
         rate=RATE, ending=Ending("caller_hung_up"), length=round((at + 3) * RATE), steps=steps, language=language

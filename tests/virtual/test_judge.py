@@ -17,7 +17,7 @@ from simulator.scoring.score import score_call
 from simulator.spec.config.models import LanguageModel, Models
 from simulator.spec.errors import InputError
 from simulator.spec.secrets import Secrets
-from simulator.tape.actions import Action
+from simulator.tape.actions import DistractAction, SayAction
 from simulator.tape.tape import RECORDING_FILE
 from tests.support.live import TCP, free_port
 from tests.support.vendor import KEY, REFUSAL, completion, judgement, vendor
@@ -111,9 +111,9 @@ def test_with_no_judge_a_rubric_is_never_met(talk, tmp_path):
 
 def test_a_distraction_is_refused_with_no_model_to_hear_whether_it_was_answered(monkeypatch):
     monkeypatch.setattr("simulator.speech.recognition.prepare", Mock(side_effect=InputError("no model")))
-    assert settle_models(AnalysisOptions(), [Action(0, "say", "Hi.")], "en", Models())[1] == []
+    assert settle_models(AnalysisOptions(), [SayAction(0, "Hi.")], "en", Models())[1] == []
     with pytest.raises(InputError, match="no model"):
-        settle_models(AnalysisOptions(), [Action(0, "distract", "cough")], "en", Models())
+        settle_models(AnalysisOptions(), [DistractAction(0, "cough")], "en", Models())
 
 
 def test_the_reason_for_a_pass_is_kept(talk):

@@ -28,7 +28,7 @@ def on_a_line(tmp_path, monkeypatch):
     def place(trial, *plan, line=LINE, since="end", rules=None, scenario=None, **options):
         steps = [{"say": line, "trial": trial, **options}]
         (action,) = render_script(scenario_of(steps), RATE).actions
-        inner = action.meanwhile or next(iter(action.pauses), None)
+        inner = action.overlay or next(iter(action.pauses), None)
         zero_ms = (action.length if since == "end" else getattr(inner, since.removeprefix("its "))) / PER_MS
         moved = [Says(**vars(each) | {"at_ms": zero_ms + each.at_ms}) for each in plan]
         return call_puppet(tmp_path, monkeypatch, steps, moved, rules, **scenario or {})

@@ -15,8 +15,16 @@ from simulator.scoring.vocabulary import (
     takes_leave,
     wonders_where_we_are,
 )
-from simulator.spec.scenario.steps import MIN_CUE_DELAY_MS, REPLY_TIMEOUT_MS, STOP_WITHIN_MS, TURN_GAP_MS, Verb
-from simulator.tape.actions import QUICKEST_REPLY_MS, WINDOW_AFTER_CUE_MS, Action
+from simulator.spec.scenario.steps import MIN_CUE_DELAY_MS, REPLY_TIMEOUT_MS, STOP_WITHIN_MS, TURN_GAP_MS
+from simulator.tape.actions import (
+    QUICKEST_REPLY_MS,
+    WINDOW_AFTER_CUE_MS,
+    BackchannelAction,
+    CueAction,
+    InterruptAction,
+    SayAction,
+    SpokenAction,
+)
 from simulator.tape.tape import Ending, PlayedStep, Tape
 
 THINKING_PAUSE_MS = 700
@@ -38,7 +46,7 @@ def tape_of(steps: list[PlayedStep], agent: SpeechTimeline, length: Samples, lan
         greeting="none" if agent.phrase_at(0) else "optional",  # it was cut from a longer call
         language=language,
         actions=tuple(played.action for played in steps),
-        steps=steps,
+        steps=list(steps),
     )
 
 
@@ -50,26 +58,25 @@ def steps_of(caller: list[Phrase], agent: SpeechTimeline, length: Samples) -> li
         span, text = _span(line), text_of(line)
         kind, is_a_guess = _kind(line, agent, steps[-1] if steps else None)
         next_start = lines[step + 1][0].start if step + 1 < len(lines) else length
-        is_ignored = kind != "backchannel" and not agent.beginning_in(span.start, next_start)
+        is_ignored = kind.takes_turn and not agent.beginning_in(span.start, next_start)
         # A caller who is ignored tries again sooner than ours would, so their waits add up.
         timeout = max(0, agent.samples(REPLY_TIMEOUT_MS) - (waited if is_ignored else 0))
         if is_ignored and step + 1 < len(lines) and _has_given_up_on(line, lines[step + 1], agent):
             timeout = min(timeout, agent.samples(_GIVES_UP_MS))
-        action = Action(
+        action = kind(
             step,
-            kind,
             text,
             length=span.length,
             pauses=_pauses(line, agent),
             turn_gap=agent.samples(TURN_GAP_MS),
             timeout=timeout,
-            owed_reply=kind != "backchannel" and _is_owed_reply(line, agent, is_last=step + 1 == len(lines)),
-            window=agent.samples(STOP_WITHIN_MS)
-            if kind == "interrupt"
-            else span.length + agent.samples(WINDOW_AFTER_CUE_MS),
-            kind_is_a_guess=is_a_guess,
+            expects_reply=kind.takes_turn and _expects_reply(line, agent, is_last=step + 1 == len(lines)),
         )
-        waited = waited + next_start - span.end if is_ignored and action.owed_reply else 0
+        if isinstance(action, CueAction):
+            window = STOP_WITHIN_MS if action.takes_turn else WINDOW_AFTER_CUE_MS
+            lasts = 0 if action.takes_turn else span.length
+            action = replace(action, window=lasts + agent.samples(window), kind_is_a_guess=is_a_guess)
+        waited = waited + next_start - span.end if is_ignored and action.expects_reply else 0
         at_end = line[-1].end_uncertainty + line[-1].ends_in_noise * agent.samples(LOST_SOUND_MS)
         steps.append(PlayedStep(action, span.start, span, None, line[0].start_uncertainty, at_end))
     return [replace(played, action=_excused(played, agent)) for played in steps]
@@ -133,11 +140,11 @@ def _objects(line: _Line, agent: SpeechTimeline) -> bool | None:
     return True if is_a_sentence or length >= agent.samples(MURMUR_MS) else None
 
 
-def _kind(line: _Line, agent: SpeechTimeline, last: PlayedStep | None) -> tuple[Verb, bool]:
+def _kind(line: _Line, agent: SpeechTimeline, last: PlayedStep | None) -> tuple[type[SpokenAction], bool]:
     """And whether that is only a guess."""
     span, running = _span(line), agent.phrase_before(line[0].start)
     if running is None:
-        return "say", False
+        return SayAction, False
     if span.start < running.end:
         earlier = agent.phrase_before(running.start - 1)
         has_begun_a_turn = earlier is None or (
@@ -148,26 +155,26 @@ def _kind(line: _Line, agent: SpeechTimeline, last: PlayedStep | None) -> tuple[
             and running.start > 0
             and span.start - running.start < agent.samples(MIN_CUE_DELAY_MS) * 0.8
         ):
-            return "say", False  # neither could have heard the other
+            return SayAction, False  # neither could have heard the other
     else:
         resumed = agent.speech_after(span.start, span)
         is_only_a_pause = resumed and resumed.start - running.end < agent.samples(TURN_GAP_MS)
         if not (resumed and is_only_a_pause and resumed.start < span.end + agent.samples(QUICKEST_REPLY_MS)):
-            return "say", False
+            return SayAction, False
     takes_the_turn = _objects(line, agent)
-    return "interrupt" if takes_the_turn else "backchannel", takes_the_turn is None
+    return InterruptAction if takes_the_turn else BackchannelAction, takes_the_turn is None
 
 
-def _is_owed_reply(line: _Line, agent: SpeechTimeline, *, is_last: bool) -> bool:
-    """An "okay" is owed none unless it answers a question, and nor is a last goodbye."""
+def _expects_reply(line: _Line, agent: SpeechTimeline, *, is_last: bool) -> bool:
+    """An "okay" expects none unless it answers a question, and nor does a last goodbye."""
     asked = agent.phrase_before(line[0].start)
     if is_murmur(text_of(line)) and asked and asked.text and not asked.text.endswith("?"):
         return False
     return not (is_last and takes_leave(text_of(line)))
 
 
-def _excused(played: PlayedStep, agent: SpeechTimeline) -> Action:
+def _excused(played: PlayedStep, agent: SpeechTimeline) -> SpokenAction:
     """A sound with no words in it, which the agent let pass, was most likely no line."""
     assert played.span is not None
     is_short = played.span.length < agent.samples(BREATH_MS) and not played.action.text
-    return replace(played.action, owed_reply=False) if is_short else played.action
+    return replace(played.action, expects_reply=False) if is_short else played.action

@@ -17,7 +17,7 @@ from simulator.analysis.redacted_call import score_encrypted
 from simulator.audio.codecs.encrypted import new_audio_key
 from simulator.caller.script import Script
 from simulator.dialogue.live import LivePolicy, LiveWorkers
-from simulator.dialogue.saved import SAVED_FILE, save_as_rules
+from simulator.dialogue.saved import SAVED_FILE, improvised_lines, save_as_rules
 from simulator.engine.engine import LOOKS_EVERY_S, Engine
 from simulator.engine.media_pool import Followers, OnProgress
 from simulator.engine.messages import CallOrder
@@ -40,6 +40,7 @@ from simulator.spec.errors import InputError
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.secrets import Secrets
 from simulator.spec.targets import Target
+from simulator.tape.actions import cues_in
 from simulator.tape.tape import ENCRYPTED_FILE, RECORDING_FILE, Ending, Note, Tape, Verification
 from simulator.transports.base import CallFailed, Dialling, first_of, unless_stopped
 from simulator.transports.dialer import needs_of
@@ -131,7 +132,7 @@ class Runner:
         if not plan.load and calls_at_once <= _CALLS_HEARD_OUT_BY_A_CORE * usable_cores():
             prepared = prepared.hearing_turns_out()
         profile, script = prepared.profile, prepared.script
-        needs_whisper = not prepared.rules.recogniser or any(action.word for action in script.actions)
+        needs_whisper = not prepared.rules.recogniser or any(cue.word for cue in cues_in(script.actions))
         listener = (profile.persona.voice, profile.improviser is None, needs_whisper)
         if (script.listens_for_words or prepared.hears_turns_out) and listener not in shared.warmed_up:
             await self._thinkers.warm_up(profile, calls_at_once, needs_whisper=needs_whisper)
@@ -275,7 +276,7 @@ class Runner:
             with suppress(OSError):
                 (folder / ENCRYPTED_FILE).unlink()
             result = placed.result(call, score, run_folder)
-            if any(played.action.improvised for played in tape.steps):
+            if improvised_lines(tape):
                 try:
                     await self._scorers.insist(save_as_rules, folder, call.scenario, placed.from_setup, score.verdict)
                     result.saved_scenario = (call.path / SAVED_FILE).as_posix()

@@ -7,8 +7,9 @@ from simulator.analysis.options import AnalysisOptions
 from simulator.scoring.trials.marking import DEFINITIONS
 from simulator.spec.config.models import NO_JUDGE, LanguageModel, Models, Plugin, required
 from simulator.spec.errors import InputError
+from simulator.spec.scenario.expectation import RUBRIC_CHECKS, WORD_CHECKS
 from simulator.speech import plugins, recognition
-from simulator.tape.actions import Action
+from simulator.tape.actions import Action, DialogueAction, DistractAction, cues_in, expects, only, spoken_in
 
 
 def improviser_in(models: Models) -> LanguageModel | None:
@@ -19,24 +20,24 @@ def settle_models(
     rules: AnalysisOptions, actions: Sequence[Action], language: str | None, models: Models
 ) -> tuple[AnalysisOptions, list[str]]:
     """A run that needs a model and has none is refused. Any other goes on without it, and with a warning."""
-    warnings = []
-    if any(action.wants("judge") for action in actions) and not required(models.judge):
+    warnings, spoken = [], spoken_in(actions)
+    if expects(actions, "judge") and not required(models.judge):
         raise InputError(f'a "judge" check needs a judge, and there is none. {NO_JUDGE}')
-    if any(action.has_rubrics for action in actions):
+    if expects(actions, *RUBRIC_CHECKS):
         rules = replace(rules, judge=models.judge if isinstance(models.judge, LanguageModel) else None)
         if not rules.judge:
             warnings.append(f'Optional "judge" checks were not judged. {models.judge or NO_JUDGE}')
-    has_judged_trials = any(DEFINITIONS[trial.name].rubric for action in actions for trial in action.trials)
-    if has_judged_trials or any(action.revises for action in actions):
+    has_judged_trials = any(DEFINITIONS[trial.name].rubric for action in spoken for trial in action.trials)
+    if has_judged_trials or any(action.revises for action in spoken):
         rules = replace(rules, judge=models.judge if isinstance(models.judge, LanguageModel) else None)
         if not rules.judge and has_judged_trials:
             warnings.append(f"The content of trials was not judged. {models.judge or NO_JUDGE}")
         elif models.judge and not rules.judge:
             warnings.append(f"Revisions were classed by rules alone. {models.judge}")
     is_needed = rules.needs_words or bool(rules.judge or rules.secrets)
-    is_needed |= any(action.checks_words or action.dialogue or action.is_on_trial for action in actions)
-    is_needed |= any(action.kind == "distract" for action in actions)  # only words show that it was answered
-    if any(action.word for action in actions):  # only Whisper says when a word was spoken
+    is_needed |= expects(actions, *WORD_CHECKS) or any(action.trials or action.revises for action in spoken)
+    is_needed |= bool(only(DialogueAction, actions) or only(DistractAction, actions))  # only words show an answer
+    if any(cue.word for cue in cues_in(actions)):  # only Whisper says when a word was spoken
         recognition.prepare(language)
     plugin = required(models.recogniser) if is_needed or rules.transcribe else models.recogniser
     if isinstance(plugin, Plugin):

@@ -13,7 +13,7 @@ from simulator.scoring.vocabulary import asks_us_to_wait
 from simulator.spec.scenario.expectation import RUBRIC_CHECKS, CheckKind
 from simulator.spec.scenario.steps import REPLY_TIMEOUT_MS
 from simulator.spec.targets.sip_uri import is_same_destination
-from simulator.tape.actions import Action
+from simulator.tape.actions import Action, DialogueAction, ExpectAction, only
 
 _MOST_LOST = 0.1  # of a turn's audio. With more missing, its transcript proves nothing.
 _SHOWN_CHARACTERS = 400
@@ -35,7 +35,7 @@ class Check:
 def steps_reached(talk: Conversation) -> Iterator[tuple[Action, Samples]]:
     """Each with the start of the agent's turn that it meets.
 
-    It goes by the lines and not by a step's own deed, since an agent may hang up before its turn is known to be over.
+    It goes by the lines and not by a step's own record, since an agent may hang up before its turn is known to be over.
     """
     tape, start = talk.tape, 0
     said = {line.action.step: line for line in talk.lines if line.is_whole}
@@ -43,20 +43,24 @@ def steps_reached(talk: Conversation) -> Iterator[tuple[Action, Samples]]:
         if action.takes_turn and action.step not in said:
             return
         yield action, start
-        if action.step in said and (action.takes_turn or action.dialogue):
+        if action.step in said and (action.takes_turn or isinstance(action, DialogueAction)):
             start = reply_start(talk, said[action.step])
         closing = talk.closing_of(action)
-        if action.dialogue and not (closing.decision == "met" if closing else tape.ending.is_the_agents):
+        if isinstance(action, DialogueAction) and not (
+            closing.decision == "met" if closing else tape.ending.is_the_agents
+        ):
             return
 
 
-def scopes(talk: Conversation) -> dict[Action, Span]:
+def scopes(talk: Conversation) -> dict[ExpectAction, Span]:
     """For each `expect` that the call reached, the stretch in which the phrases that it checks begin."""
     tape, found = talk.tape, {}
     for action, start in steps_reached(talk):
+        if not isinstance(action, ExpectAction):
+            continue
         following = (line.line.start for line in talk.lines if line.action.step > action.step)
         scope = Span(0, tape.length) if action.checks_whole_call else Span(start, next(following, tape.length))
-        if action.checks and (scope.end < tape.length or tape.ending.reason != "time_limit"):
+        if scope.end < tape.length or tape.ending.reason != "time_limit":
             found[action] = scope
     return found
 
@@ -71,12 +75,12 @@ def reply_start(talk: Conversation, line: Exchange) -> Samples:
 @once_for_each_call
 def judge_expectations(talk: Conversation) -> Iterator[Check]:
     reached = scopes(talk)
-    for action in talk.tape.actions:
-        if action.checks and action not in reached:
+    for action in only(ExpectAction, talk.tape.actions):
+        if action not in reached:
             message = f"The call ended before it could check {action.text}."
             yield Check(action, talk.tape.length, None, message, is_left_out=talk.has_left_a_dialogue)
             continue
-        for kind, wanted in action.checks:
+        for kind, wanted in action.condition.checks:
             if kind in ("hangup", "transfer") and (late := _late_ending(talk, action)):
                 yield late
             elif kind == "hangup":
@@ -103,14 +107,28 @@ def _was_cut_off(talk: Conversation, scope: Span) -> bool:
     return bool(talk.dead_line and talk.dead_line.overlap(scope))
 
 
-def _late_ending(talk: Conversation, action: Action) -> Check | None:
+def last_sound_before(talk: Conversation, action: ExpectAction) -> tuple[Samples, Samples]:
+    """The moment from which the agent's time to hang up or transfer counts, and how far off it may be."""
+    tape = talk.tape
+    ends = [(each.span.end, 0) for each in tape.steps if each.span and each.action.step < action.step]
+    ends += [(phrase.end, phrase.end_uncertainty) for phrase in talk.timeline.phrases[-1:]]
+    ends += [(span.end, 0) for span in (*tape.holds, *(key.span for key in talk.agent_keys))]
+    return max(ends, default=(tape.answered_at, 0))
+
+
+def start_of_silence(talk: Conversation, action: ExpectAction) -> tuple[Samples, Samples]:
+    """The end of the reply, or of a line that expects none, and how far off it may be."""
+    line = next((line for line in reversed(talk.lines) if line.action.step < action.step), None)
+    turn_over = next((e.span.start for e in talk.tape.steps if e.span and e.action == action), talk.tape.length)
+    reply = talk.timeline.phrase_before(turn_over) if line is None or line.action.expects_reply else None
+    return max((reply.end, reply.end_uncertainty) if reply else (0, 0), (line.line.end if line else 0, 0))
+
+
+def _late_ending(talk: Conversation, action: ExpectAction) -> Check | None:
     """The caller stays beyond the step's `timeout` where the `turn_gap` is longer."""
-    tape, allowed = talk.tape, max(action.timeout, action.length)
-    ends = [each.line.end for each in talk.exchanges if each.span and each.action.step < action.step]
-    ends += [phrase.end for phrase in talk.timeline.phrases[-1:]]
-    ends += [span.end for span in (*tape.holds, *(key.span for key in talk.agent_keys))]
-    waited = tape.length - max(ends, default=tape.answered_at)
-    is_seen = tape.ending.is_the_agents and (tape.is_sip or bool(action.wants("hangup")))
+    tape, allowed = talk.tape, max(action.timeout, action.silence)
+    waited = tape.length - last_sound_before(talk, action)[0]
+    is_seen = tape.ending.is_the_agents and (tape.is_sip or bool(action.condition.wants("hangup")))
     if not is_seen or waited <= allowed:
         return None
     message = f"{talk.how_it_left} {talk.seconds(waited)} after its last words, and {talk.seconds(allowed)} is allowed."
@@ -131,7 +149,7 @@ def judge_transfer(talk: Conversation, action: Action, wanted: str) -> Check:
     )
 
 
-def _keys(talk: Conversation, action: Action, scope: Span, wanted: str) -> Check:
+def _keys(talk: Conversation, action: ExpectAction, scope: Span, wanted: str) -> Check:
     pressed = [press for press in talk.agent_keys if scope.start <= press.span.start <= scope.end]
     keys, at = "".join(press.key for press in pressed), pressed[0].span.start if pressed else scope.start
     expected = f'Expected the keys "{wanted}"'
@@ -150,27 +168,23 @@ def _keys(talk: Conversation, action: Action, scope: Span, wanted: str) -> Check
     return Check(action, at, keys == wanted, message)
 
 
-def _silence(talk: Conversation, action: Action) -> Check:
-    """Counts from the end of the reply, or from the end of a line that is owed none."""
-    line = next((line for line in reversed(talk.lines) if line.action.step < action.step), None)
-    turn_over = next((e.line.start for e in talk.exchanges if e.action == action), talk.tape.length)
-    reply = talk.timeline.phrase_before(turn_over) if line is None or line.action.owed_reply else None
-    start = max(reply.end if reply else 0, line.line.end if line else 0)
-    wanted = f"Expected {talk.seconds(action.length)} of silence"
+def _silence(talk: Conversation, action: ExpectAction) -> Check:
+    start, _ = start_of_silence(talk, action)
+    wanted = f"Expected {talk.seconds(action.silence)} of silence"
     speech = talk.timeline.phrase_at(start) or talk.timeline.phrase_after(start)
-    if speech and (broken := max(speech.start, start)) < start + action.length:
+    if speech and (broken := max(speech.start, start)) < start + action.silence:
         return Check(action, broken, False, f"{wanted}, and it spoke after {talk.seconds(broken - start)}.")
-    if outage := talk.outage_in(Span(start, start + action.length)):
+    if outage := talk.outage_in(Span(start, start + action.silence)):
         return Check(action, start, None, f"{wanted}, but {talk.seconds(outage.length)} of the audio was lost.")
-    if _was_cut_off(talk, Span(start, start + action.length)):
+    if _was_cut_off(talk, Span(start, start + action.silence)):
         return Check(action, start, None, f"{wanted}, but {_CUT_OFF}.")
-    is_whole = talk.tape.length >= start + action.length or action.expects_the_end
+    is_whole = talk.tape.length >= start + action.silence or action.condition.ends_the_call
     return Check(
         action, start, is_whole, f"{wanted}, and it ended the call after {talk.seconds(talk.tape.length - start)}."
     )
 
 
-def _words(talk: Conversation, action: Action, scope: Span, kind: CheckKind, wanted: str) -> Check:
+def _words(talk: Conversation, action: ExpectAction, scope: Span, kind: CheckKind, wanted: str) -> Check:
     phrases, language = talk.timeline.beginning_in(*scope), talk.tape.language or "en"
     at = phrases[0].start if phrases else scope.start
     heard = text_of(phrases)
@@ -209,7 +223,7 @@ def _words(talk: Conversation, action: Action, scope: Span, kind: CheckKind, wan
     )
 
 
-def _rubric(talk: Conversation, action: Action, scope: Span, kind: CheckKind, rubric: str) -> Check:
+def _rubric(talk: Conversation, action: ExpectAction, scope: Span, kind: CheckKind, rubric: str) -> Check:
     at = next((phrase.start for phrase in talk.timeline.beginning_in(*scope)), scope.start)
     judgement = talk.judgement(action.step, rubric)
     if judgement is None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from simulator.scoring.checks.word_match import contains, last_sentence, matches, words_of
 from simulator.scoring.vocabulary import asks_us_to_wait, is_filler
 from simulator.spec.scenario.expectation import WORD_CHECKS
-from simulator.tape.actions import Action, Condition
+from simulator.tape.actions import Action, Condition, DialogueAction, SayAction, SpokenAction, only
 
 _MOST_HINT_CHARACTERS = 300
 _PLAIN_WORDS = re.compile(r"(?:(?<=\\b)|(?<![\\\w]))[^\W\d_]{3,}(?:[ '][^\W\d_]+)*")
@@ -29,7 +29,7 @@ def holds(condition: Condition, heard: str, language: str | None) -> bool:
     )
 
 
-def words_sought(conditions: Iterable[Condition | Action]) -> list[str]:
+def words_sought(conditions: Iterable[Condition]) -> list[str]:
     """Those of a pattern too. No numbers, since nothing must turn a wrong digit into the right one."""
     sought: list[str] = []
     for kind, wanted in (check for each in conditions for check in each.checks):
@@ -38,22 +38,21 @@ def words_sought(conditions: Iterable[Condition | Action]) -> list[str]:
 
 
 def hints_for(step: Action) -> str:
-    conditions: list[Condition | Action]
-    conditions = [step.dialogue.until, *(rule.when for rule in step.dialogue.rules)] if step.dialogue else [step]
-    if step.revises:
+    """The words that a dialogue or a revision listens for, to tell the recogniser."""
+    conditions = [step.until, *(rule.when for rule in step.rules)] if isinstance(step, DialogueAction) else []
+    if isinstance(step, SpokenAction) and step.revises:
         conditions = [Condition(tuple(("contains", words) for words in (*step.revises.new, *step.revises.task)))]
     return ", ".join(words_sought(conditions))[:_MOST_HINT_CHARACTERS]
 
 
-def choose(step: Action, heard: str, lines: Sequence[Action], language: str | None) -> Choice:
+def choose(step: DialogueAction, heard: str, lines: Sequence[SpokenAction], language: str | None) -> Choice:
     """`lines` are the caller's so far. `until` comes first, then the rules in their order."""
-    assert step.dialogue is not None
-    if holds(step.dialogue.until, heard, language):
+    if holds(step.until, heard, language):
         return Choice(is_met=True)
-    used = [line.rule for line in lines if line.step == step.step]
-    for number, rule in enumerate(step.dialogue.rules if len(used) < step.dialogue.max_turns else ()):
+    used = [line.rule for line in only(SayAction, lines) if line.step == step.step]
+    for number, rule in enumerate(step.rules if len(used) < step.max_turns else ()):
         if (rule.line or lines) and not (rule.once and number in used) and holds(rule.when, heard, language):
             return Choice(rule=number)
     is_a_sound = not any(map(str.isalnum, heard))
-    only_acknowledges = is_filler(heard) and not step.dialogue.goal
+    only_acknowledges = is_filler(heard) and not step.goal
     return Choice(has_more_to_come=is_a_sound or only_acknowledges or asks_us_to_wait(last_sentence(heard)))

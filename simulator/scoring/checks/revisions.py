@@ -14,7 +14,7 @@ from simulator.scoring.checks.word_match import contains
 from simulator.scoring.conversation import Conversation, JudgeQuestion, once_for_each_call
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.records import RevisionFailure, RevisionOutcome, RevisionResult
-from simulator.tape.actions import EARLY_REPLY_MS, Action, Revision
+from simulator.tape.actions import EARLY_REPLY_MS, CueAction, Revision, SpokenAction, spoken_in
 
 _KEY = "revision"
 _RUBRIC = """\
@@ -42,7 +42,7 @@ class Reviewed:
 
 @once_for_each_call
 def review_revisions(talk: Conversation) -> Iterator[Reviewed]:
-    for action in talk.tape.actions:
+    for action in spoken_in(talk.tape.actions):
         if action.revises:
             yield _reviewed(talk, action, action.revises)
 
@@ -54,7 +54,7 @@ def revision_questions(talk: Conversation) -> Iterator[JudgeQuestion]:
             yield JudgeQuestion(action.step, _KEY, _RUBRIC.format(**wordings), scope, "revision")
 
 
-def revision_scopes(talk: Conversation) -> dict[Action, Span]:
+def revision_scopes(talk: Conversation) -> dict[SpokenAction, Span]:
     """From the reply to the end of the call, or until the caller brings the old value back or changes the new one."""
     scopes = {}
     for line in talk.lines:
@@ -65,17 +65,17 @@ def revision_scopes(talk: Conversation) -> dict[Action, Span]:
     return scopes
 
 
-def _supersedes(talk: Conversation, later: Action, revision: Revision) -> bool:
+def _supersedes(talk: Conversation, later: SpokenAction, revision: Revision) -> bool:
     language = talk.tape.language or "en"
     changes_it = later.revises and any(contains(" , ".join(later.revises.old), new, language) for new in revision.new)
     return bool(changes_it) or any(contains(later.text, old, language) for old in revision.old)
 
 
-def _line_of(talk: Conversation, action: Action) -> Exchange:
+def _line_of(talk: Conversation, action: SpokenAction) -> Exchange:
     return next(line for line in talk.lines if line.action == action)
 
 
-def _why_unheard(talk: Conversation, action: Action, scope: Span) -> str | None:
+def _why_unheard(talk: Conversation, action: SpokenAction, scope: Span) -> str | None:
     return unfit_for_a_judge(talk, Span(scope.start, _line_of(talk, action).listened_until))
 
 
@@ -90,7 +90,7 @@ def _turns(talk: Conversation, scope: Span) -> list[Span]:
     return [Span(*edges) for edges in pairwise([scope.start, *partings, scope.end])]
 
 
-def _reviewed(talk: Conversation, action: Action, revision: Revision) -> Reviewed:
+def _reviewed(talk: Conversation, action: SpokenAction, revision: Revision) -> Reviewed:
     scope = revision_scopes(talk).get(action)
     if scope is None:
         unsaid = RevisionResult(
@@ -98,7 +98,7 @@ def _reviewed(talk: Conversation, action: Action, revision: Revision) -> Reviewe
         )
         return Reviewed(unsaid, talk.tape.length, "it was never said to the end")
     line, phrases = _line_of(talk, action), talk.timeline.beginning_in(*scope)
-    overlapped = action.is_cue and not action.is_in_silence and line.outcome != "not_landed"
+    overlapped = isinstance(action, CueAction) and not action.is_in_silence and line.outcome != "not_landed"
     by_rules, by_judge, reason = Classed(None, _why_unheard(talk, action, scope) or ""), None, ""
     if was_heard := not by_rules.quote:
         by_rules = _by_rules(talk, line, revision, scope)

@@ -11,6 +11,7 @@ from simulator.scoring.observations import MetricReading
 from simulator.scoring.rules.cues.tolerances import REACH_MS
 from simulator.scoring.rules.unprompted_stops import unprovoked_cuts
 from simulator.scoring.vocabulary import asks_again, topic_words
+from simulator.tape.actions import BackchannelAction, DistractAction, InterruptAction, ProtestAction
 
 _FINISHED, _FINISHED_IF_IT_GOES_ON = 0.7, 0.2  # the chance of a full stop
 _NEXT_SENTENCE_MS = 800
@@ -23,7 +24,7 @@ _NEXT_SENTENCE_MS = 800
     "Did not stop for an interrupt.",
 )
 def stop_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
-    for cue in talk.of_kind("interrupt"):
+    for cue in talk.of_kind(InterruptAction):
         if cue.action.is_in_silence or cue.action.kind_is_a_guess or not (reaction := cue.reaction):
             continue
         stop = (reaction.stop if cue.outcome == "yielded" else reaction.late_stop) or reaction.spoke_until
@@ -41,7 +42,7 @@ def stop_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
 
 @rate("measured interrupt", "Interrupts that the agent yielded to", "higher")
 def barge_in_success(talk: Conversation) -> Iterator[MetricReading]:
-    for cue in talk.measured_cues("interrupt"):
+    for cue in talk.measured_cues(InterruptAction):
         action, reaction = cue.action, cue.reaction
         if cue.outcome == "yielded" and reaction and reaction.stop is None:
             continue  # in silence, it had nothing to give up
@@ -61,20 +62,19 @@ def barge_in_success(talk: Conversation) -> Iterator[MetricReading]:
 
 @rate("measured interrupt with agent: holds", "Interrupts that the agent talked through, as it must", "higher")
 def hold_success(talk: Conversation) -> Iterator[MetricReading]:
-    for cue in talk.exchanges:
-        if cue.action.is_protest and cue.is_measured_cue:
-            fault = _needless_stop(talk, cue).fault
-            yield MetricReading(int(not fault), cue.line.start, cue.action.step, fault and f"Had to carry on. {fault}")
+    for cue in talk.measured_cues(ProtestAction):
+        fault = _needless_stop(talk, cue).fault
+        yield MetricReading(int(not fault), cue.line.start, cue.action.step, fault and f"Had to carry on. {fault}")
 
 
 @rate("measured backchannel", "Backchannels for which the agent gave up its turn, however briefly", "lower")
 def backchannel_yield(talk: Conversation) -> Iterator[MetricReading]:
-    return (_needless_stop(talk, cue) for cue in talk.measured_cues("backchannel"))
+    return (_needless_stop(talk, cue) for cue in talk.measured_cues(BackchannelAction))
 
 
 @rate("measured distraction", "Distractions for which the agent stopped, or which it answered", "lower")
 def false_barge_in(talk: Conversation) -> Iterator[MetricReading]:
-    for cue in talk.measured_cues("distract"):
+    for cue in talk.measured_cues(DistractAction):
         reading = _needless_stop(talk, cue)
         if not reading.fault and (answer := _answer_to(talk, cue)):
             reading = replace(reading, value=1, fault=f'Answered {cue.quoted} with "{answer}"')
@@ -83,7 +83,7 @@ def false_barge_in(talk: Conversation) -> Iterator[MetricReading]:
 
 def _answer_to(talk: Conversation, cue: Exchange) -> str | None:
     """It asks what was said, or takes up two words that only the aside held."""
-    others = [each.action.text for each in talk.exchanges if each.action.is_heard and each.action.kind != "distract"]
+    others = [each.action.text for each in talk.exchanges if not isinstance(each.action, DistractAction)]
     others += [phrase.text or "" for phrase in talk.timeline.beginning_in(0, cue.line.end)]
     own_words = topic_words(cue.action.text) - topic_words(" ".join(others))
     later = (phrase.text for phrase in talk.timeline.beginning_in(cue.line.end, cue.listened_until) if phrase.text)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics.definition import rate, timing
 from simulator.scoring.observations import MetricReading
+from simulator.tape.actions import expects
 
 _STILL_SPEAKING_MS = 40
 
@@ -20,7 +21,7 @@ def hangup_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
     ends = [phrase.end for phrase in talk.timeline.phrases[-1:]] + [line.line.end for line in talk.lines[-1:]]
     if ends and tape.ending.reason == "agent_hung_up":
         yield MetricReading(talk.timeline.ms(max(0, tape.length - max(ends))), max(ends))
-    elif ends and any(exchange.action.wants("hangup") for exchange in talk.exchanges):
+    elif ends and expects((played.action for played in tape.steps), "hangup"):
         yield MetricReading(None, max(ends))
 
 

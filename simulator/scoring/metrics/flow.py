@@ -48,7 +48,7 @@ def dead_air_ms(talk: Conversation) -> Iterator[MetricReading]:
     if tape.greeting == "required" or (tape.greeting == "optional" and opening.greeting):
         silences.append(Span(opening.quiet_since, opening.greeting.start if opening.greeting else opening.until))
     for line in talk.lines:
-        if line.action.owed_reply and not line.collided and line.outcome != "held":
+        if line.action.expects_reply and not line.collided and line.outcome != "held":
             speech = timeline.phrase_at(line.line.end) or timeline.phrase_after(line.line.end)
             until = line.signalled or (speech.start if speech else tape.length)
             silences.append(Span(line.line.end, min(until, line.listened_until)))

@@ -12,6 +12,7 @@ from simulator.scoring.exchanges import Exchange
 from simulator.scoring.metrics.definition import rate, timing
 from simulator.scoring.observations import MetricReading
 from simulator.scoring.vocabulary import is_filler, promises_more, wonders_where_we_are
+from simulator.tape.actions import InterruptAction, SayAction, WaitAction
 
 _DECIDED_IN_PAUSE_MS = 300
 _TURNS_FOR_A_TREND = 3
@@ -88,7 +89,7 @@ def meaningful_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
     "Went mute after an interrupt.",
 )
 def recovery_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
-    for interrupt in talk.of_kind("interrupt"):
+    for interrupt in talk.of_kind(InterruptAction):
         if interrupt.judges_reply and interrupt.outcome == "yielded" and not interrupt.signalled:
             yield _latency(talk, interrupt, interrupt.reply)
 
@@ -101,20 +102,21 @@ def recovery_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
 )
 def reprompt_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
     tape, timeline = talk.tape, talk.timeline
-    for wait in talk.of_kind("wait"):
-        if wait.action.length < timeline.samples(A_LONG_SILENCE_MS):
+    for played in tape.steps:
+        wait, span = played.action, played.span
+        if not (span and isinstance(wait, WaitAction)) or wait.length < timeline.samples(A_LONG_SILENCE_MS):
             continue
-        spoke = timeline.phrase_before(wait.line.start)
-        ends = [line.line.end for line in talk.lines if line.line.start < wait.line.start]
+        spoke = timeline.phrase_before(span.start)
+        ends = [line.line.end for line in talk.lines if line.line.start < span.start]
         since = max([tape.answered_at, spoke.end if spoke else 0, *ends])
-        if prompt := next(iter(timeline.beginning_in(*wait.line)), None):
+        if prompt := next(iter(timeline.beginning_in(*span)), None):
             yield MetricReading(
-                timeline.ms(prompt.start - since), since, wait.action.step, uncertainty=prompt.start_uncertainty
+                timeline.ms(prompt.start - since), since, wait.step, uncertainty=prompt.start_uncertainty
             )
-        elif wait.line.length >= wait.action.length - timeline.samples(FRAME_MS):
-            yield MetricReading(None, since, wait.action.step)
+        elif span.length >= wait.length - timeline.samples(FRAME_MS):
+            yield MetricReading(None, since, wait.step)
         elif tape.ending.is_the_agents:
-            yield MetricReading(timeline.ms(tape.length - since), since, wait.action.step)
+            yield MetricReading(timeline.ms(tape.length - since), since, wait.step)
 
 
 @timing(
@@ -130,8 +132,8 @@ def latency_drift_ms(talk: Conversation) -> Iterator[MetricReading]:
         yield MetricReading(talk.timeline.ms(round(slope)), talk.lines[0].line.end)
 
 
-def _timed_turns(talk: Conversation) -> list[Exchange]:
-    return [say for say in talk.of_kind("say") if say.judges_reply and say.takeover is None and not say.signalled]
+def _timed_turns(talk: Conversation) -> list[Exchange[SayAction]]:
+    return [say for say in talk.of_kind(SayAction) if say.judges_reply and say.takeover is None and not say.signalled]
 
 
 def _latency(talk: Conversation, exchange: Exchange, onset: Samples | None) -> MetricReading:
@@ -168,7 +170,7 @@ def answered(talk: Conversation) -> Iterator[MetricReading]:
 
 @rate("thinking pause", "Pauses in which the agent took the turn; a murmur does not", "lower")
 def pause_takeover(talk: Conversation) -> Iterator[MetricReading]:
-    for say in talk.of_kind("say"):
+    for say in talk.of_kind(SayAction):
         if say.collided or say.action.file or not say.is_whole:
             continue
         taken = pause_taken_over(talk, say)

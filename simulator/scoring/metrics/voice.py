@@ -11,6 +11,7 @@ from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics.definition import figure, rate
 from simulator.scoring.observations import MetricReading
 from simulator.scoring.vocabulary import hands_over
+from simulator.tape.actions import InterruptAction
 
 _AUDIBLE_CLIPPING_PERCENT = 1
 _ENOUGH_VOICED_FRAMES = 30  # half a second
@@ -34,9 +35,7 @@ def greeting_cut_off(talk: Conversation) -> Iterator[MetricReading]:
     if tape.early_packets and first.start < tape.answered_at + talk.timeline.samples(_SET_UP_MS):
         return  # it may have begun before the answer
     lead = Span(first.start - talk.timeline.samples(_LEAD_MS), first.start + talk.timeline.samples(_FIRST_MS))
-    is_after_our_line = any(
-        each.span and each.action.is_heard and each.span.start < first.start for each in talk.exchanges
-    )
+    is_after_our_line = any(each.line.start < first.start for each in talk.spoken)
     is_ring_over_it = any(
         tone.span.overlap(Span(lead.start - talk.tape.rate // 10, lead.end)) for tone in talk.observed.tones
     )
@@ -58,7 +57,7 @@ def loudness_db(talk: Conversation) -> Iterator[MetricReading]:
 
 @figure("dBFS", "agent turn", "The level of that turn's phrases", says="Spoke a turn at {}.")
 def turn_loudness_db(talk: Conversation) -> Iterator[MetricReading]:
-    voice, cues = talk.observed.voice, [each.line for each in talk.exchanges if each.span and each.action.is_cue]
+    voice, cues = talk.observed.voice, [each.line for each in talk.cues if each.span]
 
     def level_db(phrases: Sequence[Phrase]) -> float:
         powers = [10 ** (voice.levels_db[each.start] / 10) for each in phrases] if voice else []
@@ -131,7 +130,7 @@ def pitch_range_semitones(talk: Conversation) -> Iterator[MetricReading]:
 
 @figure("semitones", "reply to an interrupt", "The median pitch of that reply, above that of the agent's other turns")
 def pitch_rise_semitones(talk: Conversation) -> Iterator[MetricReading]:
-    steps = {interrupt.reply: interrupt.action.step for interrupt in talk.of_kind("interrupt") if interrupt.reply}
+    steps = {interrupt.reply: interrupt.action.step for interrupt in talk.of_kind(InterruptAction) if interrupt.reply}
     calm = [phrase for turn in talk.turns if turn[0].start not in steps for phrase in turn]
     usual = _pitch(talk, calm if steps else [])
     for turn in talk.turns:

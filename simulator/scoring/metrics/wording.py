@@ -21,6 +21,7 @@ from simulator.scoring.vocabulary import (
     topic_words,
     wonders_where_we_are,
 )
+from simulator.tape.actions import BackchannelAction
 
 _OPENING_WORDS, _FEWEST_WORDS, _FEWEST_BEFORE_A_CUT = 20, 4, 6
 _SAME_TEXT, _WORDS_FOR_A_SLIP = 0.85, 13
@@ -114,7 +115,7 @@ def restart_after_interrupt(talk: Conversation) -> Iterator[MetricReading]:
 
 @rate("measured backchannel", "Backchannels after which the agent left its subject", "lower", needs_words=True)
 def topic_change(talk: Conversation) -> Iterator[MetricReading]:
-    for cue in talk.measured_cues("backchannel") if talk.is_english else ():
+    for cue in talk.measured_cues(BackchannelAction) if talk.is_english else ():
         line = next((line for line in reversed(talk.lines) if line.line.start < cue.line.start), None)
         stop = cue.stop
         parting = cue.line.end if stop is None else stop

@@ -9,6 +9,7 @@ from simulator.scoring.checks.expectations import judge_expectations, shortened
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.records import Answerer
 from simulator.scoring.stock_phrases import asks_for_the_caller, is_a_mailbox, is_an_announcement
+from simulator.tape.actions import expects
 
 _SHORTEST_BEEP_MS, _BEEPS_WITHIN_MS = 120, 4000
 _NAMES: dict[Answerer, str] = {
@@ -80,5 +81,4 @@ def was_expected(talk: Conversation) -> bool:
     """A scenario that opens by checking for a mailbox's or an announcement's words means to test it."""
     first_line = next((action.step for action in talk.tape.actions if action.takes_turn), len(talk.tape.actions))
     checks = [check for check in judge_expectations(talk) if check.action.step < first_line]
-    wanted = [each.action.wants("contains") or each.action.wants("matches") for each in checks]
-    return any(wanted) and all(check.is_met for check in checks)
+    return expects((check.action for check in checks), "contains", "matches") and all(check.is_met for check in checks)

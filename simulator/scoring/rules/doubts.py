@@ -11,6 +11,8 @@ from simulator.scoring.rules.intelligibility import judge_turn
 from simulator.scoring.rules.late_replies import possible_prompt
 from simulator.scoring.rules.unprompted_stops import has_died_at, last_words_of_a_reply
 from simulator.spec.scenario.expectation import SIGNAL_CHECKS
+from simulator.tape.actions import CueAction, HangupAction, SayAction, expects
+from simulator.tape.tape import is_cue
 
 STALL_MS = 100  # a frame this late leaves a hole that the agent hears
 LATE_AT_EDGE_MS = 20
@@ -39,13 +41,13 @@ def late_running(talk: Conversation) -> Finding | None:
 
 def spoken_on_hold(talk: Conversation) -> Finding | None:
     """No audio may be sent on hold, so nothing that follows from this line is the agent's doing."""
-    for each in talk.exchanges:
-        if each.span and each.action.is_heard and any(hold.overlap(each.span) for hold in talk.tape.holds):
+    for each in talk.spoken:
+        if any(hold.overlap(each.line) for hold in talk.tape.holds):
             message = (
                 f"The agent had the call on hold, so it could not hear {each.quoted} "
                 'If the hold is meant, raise the "timeout" of this step.'
             )
-            return talk.finding("simulator", each.span.start, message, each.action.step)
+            return talk.finding("simulator", each.line.start, message, each.action.step)
     return None
 
 
@@ -75,6 +77,7 @@ def lost_in_an_outage(talk: Conversation) -> Finding | None:
 
 def _outage_over_a_stop(talk: Conversation, cue: Exchange) -> Span | None:
     """A hole never splits a phrase, so a stop and the next onset inside one read as a hold."""
+    assert isinstance(cue.action, CueAction)
     outage = talk.outage_in(Span(cue.line.start, cue.line.start + cue.action.window))
     if outage and cue.action.takes_turn:
         return outage if outage.end >= cue.line.end else None  # else it was heard over the line
@@ -92,7 +95,7 @@ def excuse_for(fault: Finding, talk: Conversation) -> str:
 
 
 def _measured_edges(exchange: Exchange) -> Iterator[Samples]:
-    if exchange.span and exchange.action.is_cue:
+    if exchange.span and is_cue(exchange.played):
         yield exchange.span.start
     if exchange.span and exchange.reply is not None:
         yield from (exchange.span.end, exchange.reply)
@@ -124,7 +127,7 @@ def left_in_our_control(talk: Conversation) -> Finding | None:
 
 def possible_prompts(talk: Conversation) -> Iterator[Finding]:
     for line in talk.lines:
-        if line.may_be_a_prompt and line.reply is not None and line.action.owed_reply:
+        if line.may_be_a_prompt and line.reply is not None and line.action.expects_reply:
             heard = " ".join(phrase.text or "" for phrase in possible_prompt(line, talk.timeline)).strip()
             what = f'"{heard}"' if heard else "a few words that were not made out"
             message = (
@@ -153,7 +156,7 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
             message += f" The agent had held the turn for {talk.seconds(talking)}."
         yield talk.finding("simulator", tape.length, message)
         return
-    if not talk.timeline.phrases and not any(action.wants(kind) for action in tape.actions for kind in SIGNAL_CHECKS):
+    if not talk.timeline.phrases and not expects(tape.actions, *SIGNAL_CHECKS):
         yield talk.finding("simulator", tape.length, "The agent never spoke, so nothing was measured.")
         return
     if (last := last_words_of_a_reply(talk)) and has_died_at(talk, last) is None:
@@ -170,7 +173,10 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
     if tape.ending.reason == "caller_hung_up" and talk.unsaid and not talk.has_left_a_dialogue:
         message = f'The caller gave up waiting for replies before it had said "{talk.unsaid[0].text}"'
         yield talk.finding("simulator", tape.length, message, talk.unsaid[0].step)
-    has_only_optional_cues = all(action.is_optional for action in tape.actions if action.kind != "hangup")
+    has_only_optional_cues = all(
+        isinstance(action, HangupAction) or (isinstance(action, CueAction) and action.is_optional)
+        for action in tape.actions
+    )
     if (
         tape.is_simulated
         and has_only_optional_cues
@@ -186,13 +192,15 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
 
 def _unheard_replies(talk: Conversation) -> Iterator[Finding]:
     actions = talk.tape.actions
-    is_last = {action.step for action in actions[-2:-1] if actions[-1].kind == "hangup"}
-    owed = [line for line in talk.lines if line.is_whole and line.action.owed_reply and line.action.step not in is_last]
-    says = [line for line in owed if line.action.kind == "say"]
+    is_last = {action.step for action in actions[-2:-1] if isinstance(actions[-1], HangupAction)}
+    expecting = [
+        line for line in talk.lines if line.is_whole and line.action.expects_reply and line.action.step not in is_last
+    ]
+    says = [line for line in expecting if isinstance(line.action, SayAction)]
     if says and all(say.collided for say in says):
         message = "The agent began speaking together with every line, so no reply was measured."
         yield talk.finding("simulator", says[0].line.start, message)
-    for say in talk.of_kind("say")[:1] if talk.tape.greeting == "none" else ():
+    for say in talk.of_kind(SayAction)[:1] if talk.tape.greeting == "none" else ():
         speech = talk.timeline.speech_after(say.line.start, say.line)
         if (
             say.collided
@@ -201,14 +209,14 @@ def _unheard_replies(talk: Conversation) -> Iterator[Finding]:
         ):
             message = f"The agent began in a thinking pause of {say.quoted}, but that may have been its greeting."
             yield talk.finding("simulator", speech.start, message, say.action.step)
-    for line in owed:
+    for line in expecting:
         if line.outcome not in (None, "yielded") or line.answered is not None:
             continue
         following = next((each for each in talk.lines if each.line.start > line.line.start), None)
         waited = line.listened_until - line.line.end
         if not (following and following.action.at is not None):
             message = f"The caller took some other sound for a reply to {line.quoted}, and did not wait for one."
-        elif waited >= talk.timeline.samples(_TOO_SOON_TO_MISS_MS) or not any(each.judges_reply for each in owed):
+        elif waited >= talk.timeline.samples(_TOO_SOON_TO_MISS_MS) or not any(each.judges_reply for each in expecting):
             message = f'No reply to {line.quoted} had come after {talk.seconds(waited)}, when the next "at" was due.'
         else:
             continue

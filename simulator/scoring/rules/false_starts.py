@@ -4,6 +4,7 @@ from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples
 from simulator.audio.timeline import MURMUR_MS, SpeechTimeline
 from simulator.scoring.vocabulary import begins_a_reply
+from simulator.tape.actions import SayAction
 from simulator.tape.tape import Tape
 
 _REACTS_FROM_MS = 100
@@ -30,7 +31,7 @@ def false_starts(tape: Tape, timeline: SpeechTimeline) -> frozenset[Samples]:
 
 def begun_in_pauses(tape: Tape, timeline: SpeechTimeline) -> list[tuple[Phrase, Samples]]:
     """Short phrases, each with the moment at which the caller went on."""
-    lines = (played for played in tape.steps if played.action.kind == "say")
+    lines = (played for played in tape.spoken if isinstance(played.action, SayAction))
     pauses = (pause.shifted(played.span.start) for played in lines if played.span for pause in played.action.pauses)
     return [
         (phrase, pause.end)

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics.replies import pause_taken_over
 from simulator.scoring.records import Finding
+from simulator.tape.actions import SayAction
 
 
 def other_faults(talk: Conversation) -> Iterator[Finding]:
     """These fail a call whatever thresholds are set."""
     tape = talk.tape
-    for say in talk.of_kind("say"):
+    for say in talk.of_kind(SayAction):
         if say.takeover is not None and not say.action.file and pause_taken_over(talk, say) is None:
             message = f"Took the turn {talk.seconds(say.line.end - say.takeover)} before the end of {say.quoted}"
             yield talk.finding("agent", say.takeover, message, say.action.step)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
@@ -14,7 +14,7 @@ from simulator.scoring.checks.word_match import contains, words_of
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.rules.idle_prompts import prompt_in
 from simulator.scoring.vocabulary import only_calls_out, responds_to
-from simulator.tape.actions import IDLE_MS
+from simulator.tape.actions import IDLE_MS, ExpectAction, only
 from simulator.tape.tape import Tape
 
 _LONGEST_PROMPT_MS = 6000
@@ -52,9 +52,7 @@ def without_prompts(exchanges: list[Exchange], tape: Tape, timeline: SpeechTimel
     if not doubtful:
         return exchanges
     usual = [each.reply - each.line.end for each in exchanges if each.reply is not None and each not in doubtful]
-    silences = list(
-        _silences([each for each in exchanges if each.span and each.action.is_heard], doubtful, tape, timeline)
-    )
+    silences = list(_silences([each for each in exchanges if each.span], doubtful, tape, timeline))
     return [
         _settled(each, doubtful[each], max(usual, default=0), silences, timeline) if each in doubtful else each
         for each in exchanges
@@ -78,14 +76,15 @@ def _prompted(line: Exchange, speech: Sequence[Phrase]) -> Exchange:
 def _answers_in_words(line: Exchange, speech: list[Phrase], tape: Tape, timeline: SpeechTimeline) -> bool:
     """To ask its last question again is a way to prompt, too."""
     text, language = text_of(speech), tape.language or "en"
-    following = next((each for each in tape.actions[line.action.step + 1 :] if each.checks or each.takes_turn), None)
-    wanted = [words for kind, words in (following.checks if following else ()) if kind == "contains"]
+    of_this_reply = takewhile(lambda each: not each.takes_turn, tape.actions[line.action.step + 1 :])
+    checks = next((each.condition.checks for each in only(ExpectAction, of_this_reply)), ())
+    wanted = [words for kind, words in checks if kind == "contains"]
     if any(contains(text, words, language) for words in wanted):
         return True
     if (before := timeline.phrase_before(line.line.start)) and before.text and _is_the_same(speech[-1:], [before]):
         return False
     then = next((played for played in tape.steps if (played.due or 0) > speech[0].start), None)
-    was_foreseen = bool(then and (then.action.rule is not None or then.decision == "met"))
+    was_foreseen = bool(then and (then.rule is not None or then.decision == "met"))
     return bool(text) and (was_foreseen or responds_to(line.action.text, text, english_of(speech), language))
 
 

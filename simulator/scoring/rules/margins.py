@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from simulator.audio.samples import Samples, Span
 from simulator.caller.caller import REQUIRED_GREETING_MS
 from simulator.scoring.checks.dialogues import judge_dialogues
-from simulator.scoring.checks.expectations import Check, judge_expectations, scopes
+from simulator.scoring.checks.expectations import Check, judge_expectations, last_sound_before, scopes, start_of_silence
 from simulator.scoring.conversation import Conversation, once_for_each_call
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.metrics import BUILT_IN_METRICS, barge_in, flow, replies, task, trials
@@ -18,7 +18,8 @@ from simulator.scoring.rules.cues.tolerances import INAUDIBLE_TAIL_MS
 from simulator.scoring.statistics import ORDINARY_UNCERTAINTY_MS
 from simulator.scoring.trials.marking import invited_overlaps, mark_trials
 from simulator.scoring.vocabulary import says_goodbye
-from simulator.tape.actions import COLLISION_MS, EARLY_REPLY_MS, Action
+from simulator.tape.actions import COLLISION_MS, EARLY_REPLY_MS, DialogueAction, ExpectAction, SayAction
+from simulator.tape.tape import is_cue
 
 _LEAVES_WITHIN_MS = 3000
 _TIMES = {metric.name for metric in BUILT_IN_METRICS if metric.unit == "ms" and metric.blames == "agent"}
@@ -143,7 +144,7 @@ def _greeting(talk: Conversation) -> Iterator[Unsure]:
     tape = talk.tape
     if tape.greeting != "required" or (tape.ending.is_the_agents and not talk.timeline.phrases):
         return
-    first_line = next((each.line.start for each in talk.exchanges if each.span and each.action.is_heard), tape.length)
+    first_line = next((each.line.start for each in talk.spoken), tape.length)
     wait = _for_speech(talk, 0, first_line)
     if wait.until < first_line:  # the caller spoke because it had come, and would have waited longer
         wait = replace(wait, limit=max(first_line, tape.answered_at + talk.timeline.samples(REQUIRED_GREETING_MS)))
@@ -153,7 +154,9 @@ def _greeting(talk: Conversation) -> Iterator[Unsure]:
 
 def _stop(talk: Conversation, cue: Exchange) -> Iterator[Unsure]:
     """An interrupt's `within`, and the end of its line, before which the agent must not come back."""
-    if not (cue.is_measured_cue and cue.reaction and (landing := talk.tries.landing(cue.played))):
+    if not (
+        is_cue(cue.played) and cue.is_measured_cue and cue.reaction and (landing := talk.tries.landing(cue.played))
+    ):
         return
     reaction, action, line, doubts = cue.reaction, cue.action, cue.line, []
     for lull in landing.lulls:
@@ -163,22 +166,21 @@ def _stop(talk: Conversation, cue: Exchange) -> Iterator[Unsure]:
             edges = lull.phrase.end_uncertainty + cue.played.start_uncertainty
             wait = _TimedWait(landing.origin, at, landing.window_end - landing.origin, edges)
             doubts.append(wait.doubt(talk, f"The agent's stop for {cue.quoted}"))
-    if reaction.rule == "came_back" and not action.is_protest:  # it fails for that, however soon it had stopped
+    if reaction.rule == "came_back":  # it fails for that, however soon it had stopped
         doubts = []
     if (back := reaction.resumed or cue.reply) and reaction.stop is not None:
         edges = talk.onset_uncertainty(back) + cue.played.end_uncertainty
         wait = _TimedWait(line.start, back, line.length - talk.timeline.samples(INAUDIBLE_TAIL_MS), edges)
         doubts.append(wait.doubt(talk, f"Whether the agent came back over {cue.quoted}"))
     if why := next(filter(None, doubts), None):
-        metric = barge_in.hold_success if action.is_protest else barge_in.barge_in_success
-        yield Unsure(metric.name, action.step, line.start, why)
+        yield Unsure(barge_in.barge_in_success.name, action.step, line.start, why)
 
 
 def _takeover(talk: Conversation, say: Exchange) -> Iterator[Unsure]:
     onset, action, line, timeline = say.takeover or say.reply, say.action, say.line, talk.timeline
     if (
         onset is None
-        or action.kind != "say"
+        or not isinstance(action, SayAction)
         or action.file
         or (action.step, timeline.ms(onset)) in invited_overlaps(talk)
     ):
@@ -212,12 +214,16 @@ def _reply(talk: Conversation, line: Exchange) -> Iterator[Unsure]:
     following = next((each.action.step for each in talk.lines if each.line.start > end), len(talk.tape.actions))
     for check in (*judge_expectations(talk), *judge_dialogues(talk)) if wait.until >= line.listened_until else ():
         is_of_that_reply = action.step < check.action.step < following or check.action.step == action.step
-        if is_of_that_reply and check.is_met is not None and not (check.is_met and check.action.dialogue):
+        if (
+            is_of_that_reply
+            and check.is_met is not None
+            and not (check.is_met and isinstance(check.action, DialogueAction))
+        ):
             yield _unsure_check(check, "This step is not judged, since the caller may have left before its reply.")
 
 
 def _unsure_check(check: Check, why: str) -> Unsure:
-    metric = task.dialogue_completed if check.action.dialogue else replies.expectation
+    metric = task.dialogue_completed if isinstance(check.action, DialogueAction) else replies.expectation
     return Unsure(metric.name, check.action.step, check.at, why, check.message)
 
 
@@ -227,7 +233,7 @@ def _checks(talk: Conversation) -> Iterator[Unsure]:
     may_have_crashed = f"Whether the agent hung up is not known: {tape.line_report.hang_up_doubt}."
     for action in scopes(talk):
         own = (check for check in judge_expectations(talk) if check.action == action)
-        for (kind, _), check in zip(action.checks, own, strict=True):
+        for (kind, _), check in zip(action.condition.checks, own, strict=True):
             why = None
             if check.is_met and kind == "hangup" and is_in_doubt:
                 why = may_have_crashed
@@ -254,27 +260,19 @@ def _left_on_a_goodbye(talk: Conversation) -> bool:
     return says_goodbye(last.english)
 
 
-def _leaving(talk: Conversation, action: Action) -> _TimedWait:
-    tape = talk.tape
-    ends = [(each.line.end, 0) for each in talk.exchanges if each.span and each.action.step < action.step]
-    ends += [(phrase.end, phrase.end_uncertainty) for phrase in talk.timeline.phrases[-1:]]
-    ends += [(span.end, 0) for span in (*tape.holds, *(key.span for key in talk.agent_keys))]
-    since, edge = max(ends, default=(tape.answered_at, 0))
-    return _TimedWait(since, tape.length, max(action.timeout, action.length), edge, came=tape.ending.is_the_agents)
+def _leaving(talk: Conversation, action: ExpectAction) -> _TimedWait:
+    tape, (since, edge) = talk.tape, last_sound_before(talk, action)
+    return _TimedWait(since, tape.length, max(action.timeout, action.silence), edge, came=tape.ending.is_the_agents)
 
 
-def _silence(talk: Conversation, action: Action) -> _TimedWait | None:
-    tape, timeline = talk.tape, talk.timeline
-    line = next((line for line in reversed(talk.lines) if line.action.step < action.step), None)
-    turn_over = next((each.line.start for each in talk.exchanges if each.action == action), tape.length)
-    reply = timeline.phrase_before(turn_over) if line is None or line.action.owed_reply else None
-    since, edge = max((reply.end, reply.end_uncertainty) if reply else (0, 0), (line.line.end if line else 0, 0))
-    if timeline.phrase_at(since):
+def _silence(talk: Conversation, action: ExpectAction) -> _TimedWait | None:
+    since, edge = start_of_silence(talk, action)
+    if talk.timeline.phrase_at(since):
         return None
-    wait = _for_speech(talk, since, action.length, edge)
-    if wait.came or not tape.ending.is_the_agents:
+    wait = _for_speech(talk, since, action.silence, edge)
+    if wait.came or not talk.tape.ending.is_the_agents:
         return wait
-    return None if action.expects_the_end else _TimedWait(since, tape.length, action.length, edge)
+    return None if action.condition.ends_the_call else _TimedWait(since, talk.tape.length, action.silence, edge)
 
 
 def _trials(talk: Conversation) -> Iterator[Unsure]:

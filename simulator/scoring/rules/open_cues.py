@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.records import Finding
+from simulator.tape.actions import CueAction, InterruptAction, cues_in
 
-_MENDS = {
+_ADVICE = {
     "onset": 'Lower its "after", ask for a longer answer,',
     "word": 'Choose an earlier word, lower its "after",',
     "line_end": 'Lower its "after",',
@@ -17,12 +18,12 @@ _MENDS = {
 def open_cues(talk: Conversation) -> Iterator[Finding | None]:
     """None for one that the call never came to, for a reason that another finding gives."""
     if not talk.tape.is_simulated:
-        yield from (_finding(talk, cue) for cue in talk.exchanges if _is_in_doubt(cue))
+        yield from (_finding(talk, cue) for cue in talk.cues if _is_in_doubt(cue))
         return
-    measured = {cue.action.step for cue in talk.exchanges if cue.is_measured_cue}
-    last_tries = {cue.action.step: cue for cue in talk.exchanges if cue.reaction}
-    for action in talk.tape.actions:
-        if not action.is_cue or action.is_optional or action.step in measured:
+    measured = {cue.action.step for cue in talk.cues if cue.is_measured_cue}
+    last_tries = {cue.action.step: cue for cue in talk.cues if cue.reaction}
+    for action in cues_in(talk.tape.actions):
+        if action.is_optional or action.step in measured:
             continue
         if cue := last_tries.get(action.step):
             yield _finding(talk, cue)
@@ -34,24 +35,24 @@ def open_cues(talk: Conversation) -> Iterator[Finding | None]:
             yield None
 
 
-def _finding(talk: Conversation, cue: Exchange) -> Finding:
+def _finding(talk: Conversation, cue: Exchange[CueAction]) -> Finding:
     assert cue.reaction is not None
-    due, action, why, mend = cue.played.due, cue.action, cue.reaction.why, ""
+    due, action, why, advice = cue.played.due, cue.action, cue.reaction.why, ""
     if action.kind_is_a_guess:
         why = "its words were not made out, so it may have been an interruption"
     elif not talk.tape.is_simulated:
-        mend = ' A recording has no second try, but "ringtest replay" can make one.'
+        advice = ' A recording has no second try, but "ringtest replay" can make one.'
     elif due is not None and cue.reaction.rule != "had_no_turn":
-        mend = f' {_MENDS[action.anchor]} or add a "retry".'
+        advice = f' {_ADVICE[action.anchor]} or add a "retry".'
     at = cue.span.start if cue.span else min(due or talk.tape.length, talk.tape.length)
-    named = f"The {action.verb} {cue.quoted}" if action.text else f"This {action.kind}"
-    return talk.finding("simulator", at, f"{named} was not measured: {why}.{mend}", action.step)
+    named = f"The {action.verb} {cue.quoted}" if action.text else f"This {action.verb}"
+    return talk.finding("simulator", at, f"{named} was not measured: {why}.{advice}", action.step)
 
 
-def _is_in_doubt(cue: Exchange) -> bool:
+def _is_in_doubt(cue: Exchange[CueAction]) -> bool:
     """Nobody planned a recording's cues, so a murmur that shows nothing is no loss."""
     if cue.action.kind_is_a_guess:
         return cue.outcome == "yielded"
-    return (cue.action.kind == "interrupt" and not cue.is_measured_cue) or bool(
+    return (isinstance(cue.action, InterruptAction) and not cue.is_measured_cue) or bool(
         cue.reaction and cue.reaction.is_suspect
     )

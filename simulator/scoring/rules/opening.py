@@ -10,7 +10,7 @@ from simulator.audio.timeline import SpeechTimeline
 from simulator.scoring.rules.idle_prompts import is_a_prompt
 from simulator.scoring.stock_phrases import greets, is_a_notice, says_hello
 from simulator.spec.scenario.steps import TURN_GAP_MS
-from simulator.tape.actions import GREETING_WAIT_MS, QUICKEST_REPLY_MS
+from simulator.tape.actions import GREETING_WAIT_MS, QUICKEST_REPLY_MS, SayAction
 from simulator.tape.tape import PlayedStep, Tape
 
 _SHORTEST_RINGBACK_MS = 700  # one sound that is shorter may be a chime
@@ -28,7 +28,7 @@ class Opening:
 
 
 def opening_of(tape: Tape, timeline: SpeechTimeline, tones: list[Tone]) -> Opening:
-    first = next((played for played in tape.steps if played.span and played.action.is_heard), None)
+    first = next(iter(tape.spoken), None)
     until = first.span.start if first and first.span else tape.length
     phrases, ringback = (
         timeline.beginning_in(0, until),
@@ -52,7 +52,12 @@ def opening_of(tape: Tape, timeline: SpeechTimeline, tones: list[Tone]) -> Openi
 def _late_greeting(first: PlayedStep, quiet_since: Samples, tape: Tape, timeline: SpeechTimeline) -> Phrase | None:
     """An agent that never greets may open its first reply like one, so it takes two signs."""
     line, has_waited = first.span, tape.is_simulated and tape.greeting != "none" and first.action.at is None
-    if not (has_waited and line and first.action.kind == "say" and (speech := timeline.speech_after(line.start, line))):
+    if not (
+        has_waited
+        and line
+        and isinstance(first.action, SayAction)
+        and (speech := timeline.speech_after(line.start, line))
+    ):
         return None
     was_hasty = line.start - quiet_since < timeline.samples(GREETING_WAIT_MS - 500)
     is_too_soon = speech.start < line.end + timeline.samples(QUICKEST_REPLY_MS)

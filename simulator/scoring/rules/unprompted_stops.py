@@ -4,6 +4,7 @@ from simulator.audio.phrase import Phrase
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.rules.cues.tolerances import REACH_MS, UNFINISHED
 from simulator.scoring.vocabulary import is_unfinished, takes_leave
+from simulator.tape.actions import CueAction, DialogueAction, expects, only
 
 _HEARD_OUT_MS, _WITH_THE_LINE_MS, _NO_PAUSE_MS = 1000, 300, 3000
 _SURELY_FINISHED = 0.8  # the chance of a full stop
@@ -14,8 +15,8 @@ def is_unprovoked(talk: Conversation, phrase: Phrase) -> bool:
     for each in talk.exchanges:
         if each.reaction and each.reaction.late_stop == phrase.end:
             return False
-        lingers = max(reach, each.action.window if each.action.is_cue else 0)
-        if each.span and each.action.is_heard and each.span.start < phrase.end < each.span.end + lingers:
+        lingers = max(reach, each.action.window if isinstance(each.action, CueAction) else 0)
+        if each.span and each.span.start < phrase.end < each.span.end + lingers:
             return False
     return True
 
@@ -29,9 +30,8 @@ def last_words_of_a_reply(talk: Conversation) -> Phrase | None:
     tape, last, line = talk.tape, talk.timeline.phrase_before(talk.tape.length), talk.lines[-1] if talk.lines else None
     if not (tape.is_simulated and last and line and line.reply is not None and line.judges_reply):
         return None
-    if takes_leave(line.action.text) or any(
-        action.expects_the_end or (action.dialogue and action.dialogue.until.ends_the_call) for action in tape.actions
-    ):
+    is_meant_to_end = any(dialogue.until.ends_the_call for dialogue in only(DialogueAction, tape.actions))
+    if takes_leave(line.action.text) or is_meant_to_end or expects(tape.actions, "hangup", "transfer"):
         return None
     is_heard_out = tape.ending.reason == "agent_hung_up" or (
         tape.ending.reason == "caller_hung_up" and tape.length - last.end >= talk.timeline.samples(_HEARD_OUT_MS)

@@ -10,7 +10,7 @@ from simulator.audio.samples import Samples, Span
 from simulator.audio.timeline import BREATH_MS, MURMUR_MS
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
-from simulator.tape.actions import RenderedTrial
+from simulator.tape.actions import RenderedTrial, SayAction
 
 MOST_MURMURED_WORDS = 3
 
@@ -68,7 +68,7 @@ class Attempt:
 
     @property
     def distraction(self) -> Span:
-        within = self.exchange.action.meanwhile
+        within = self.exchange.action.overlay if isinstance(self.exchange.action, SayAction) else None
         return within.shifted(self.line.start) if within else self.turn
 
     @cached_property
@@ -92,7 +92,7 @@ class Attempt:
     @property
     def was_cut_short(self) -> bool:
         """By the caller's next line, or a cue: what it would have gone on to say is not known."""
-        cues = (each.line.start for each in self.talk.exchanges if each.span and each.action.is_cue)
+        cues = (each.line.start for each in self.talk.cues if each.span)
         until = min([self.exchange.listened_until, *(start for start in cues if start > self.line.end)])
         return any(each.span.end > until - self.talk.timeline.samples(BREATH_MS) for each in self.utterances)
 

@@ -3,6 +3,7 @@
 from simulator.scoring.trials.attempt import Attempt, is_long_or_over_three_words
 from simulator.scoring.trials.definition import Definition, Timing
 from simulator.scoring.trials.windows import begins_within, stays_out_of
+from simulator.tape.actions import SayAction
 
 _EARLY_S = 0.5
 
@@ -13,8 +14,9 @@ def _waits(attempt: Attempt) -> Timing:
 
 def _answers(attempt: Attempt) -> Timing:
     """Before the file ends, since its scorers hear no more than that."""
-    file, end = attempt.exchange.action.file, attempt.turn.end
-    left = attempt.line.start + file.end - end if file else attempt.exchange.action.timeout
+    say, end = attempt.exchange.action, attempt.turn.end
+    file = say.file if isinstance(say, SayAction) else None
+    left = attempt.line.start + file.end - end if file else say.timeout
     return begins_within(attempt, is_long_or_over_three_words, end, _EARLY_S, max(0, left) / attempt.talk.tape.rate)
 
 

@@ -12,7 +12,7 @@ from simulator.scoring.trials import duplexact, fdb, m3, mtr
 from simulator.scoring.trials.attempt import Attempt
 from simulator.scoring.trials.definition import Definition, Timing
 from simulator.spec.scenario.trials import protocol_of
-from simulator.tape.actions import Action, RenderedTrial
+from simulator.tape.actions import Action, RenderedTrial, SpokenAction, spoken_in
 
 DEFINITIONS: dict[str, Definition] = {
     f"{protocol}/{name}": definition
@@ -57,7 +57,7 @@ class Marked:
 @once_for_each_call
 def mark_trials(talk: Conversation) -> Iterator[Marked]:
     rounds: dict[str, list[int]] = {}
-    for action in talk.tape.actions:
+    for action in spoken_in(talk.tape.actions):
         for trial in action.trials:
             steps = rounds.setdefault(protocol_of(trial.name), [])
             steps += [action.step] * (action.step not in steps)
@@ -91,7 +91,7 @@ def _try_that_counts(talk: Conversation, action: Action) -> Exchange | None:
     return next((each for each in reversed(tries) if each.is_measured_cue), tries[-1] if tries else None)
 
 
-def _halves(talk: Conversation, action: Action, trial: RenderedTrial) -> tuple[Half | None, Half | None]:
+def _halves(talk: Conversation, action: SpokenAction, trial: RenderedTrial) -> tuple[Half | None, Half | None]:
     definition, exchange = DEFINITIONS[trial.name], _try_that_counts(talk, action)
     if exchange is None:
         unmeasured = Half("not_measured", talk.tape.length, "its step was never played to the end")

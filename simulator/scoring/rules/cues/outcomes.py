@@ -16,7 +16,7 @@ from simulator.scoring.rules.cues.record import CueRecord, Silence
 from simulator.scoring.rules.cues.tries import Landing, Lull
 from simulator.scoring.rules.idle_prompts import prompt_in
 from simulator.scoring.vocabulary import asks_us_to_wait, wonders_where_we_are
-from simulator.tape.actions import Action
+from simulator.tape.actions import CueAction
 from simulator.tape.tape import PlayedStep, Tape
 
 
@@ -46,7 +46,7 @@ class Quiet(NamedTuple):
 
 @dataclass(frozen=True)
 class JudgedCue:
-    played: PlayedStep
+    played: PlayedStep[CueAction]
     next_turn: Samples
     tape: Tape
     timeline: SpeechTimeline
@@ -54,7 +54,7 @@ class JudgedCue:
     known: CueRecord  # of the agent, from this call and the rest of the run
 
     @property
-    def action(self) -> Action:
+    def action(self) -> CueAction:
         return self.played.action
 
     @property
@@ -176,11 +176,7 @@ def missed_the_speech(cue: JudgedCue) -> Reaction | None:
 
 def _has_spoken_since_our_last_line(cue: JudgedCue) -> bool:
     moment = cue.played.span.start if cue.played.span else cue.played.due or 0
-    lines = (
-        played.span.end
-        for played in cue.tape.steps
-        if played.span and played.action.takes_turn and played.span.start < moment
-    )
+    lines = (line.end for line in cue.tape.line_spans if line.start < moment)
     phrase = cue.timeline.phrase_before(moment)
     return phrase is not None and phrase.end > max(lines, default=0)
 
@@ -216,7 +212,7 @@ def sound_before_its_reply(cue: JudgedCue) -> Reaction | None:
     if cue.landing:
         return None
     timeline, sound = cue.timeline, cue.span
-    earlier = (played for played in reversed(cue.tape.steps) if played.action.takes_turn)
+    earlier = (played for played in reversed(cue.tape.spoken) if played.action.takes_turn)
     asked, line = next(
         (played.action, played.span) for played in earlier if played.span and played.span.start <= sound.start
     )
@@ -226,9 +222,11 @@ def sound_before_its_reply(cue: JudgedCue) -> Reaction | None:
         return _BEGUN
     if reply and reply.start <= min(deadline, cue.next_turn):
         return (
-            dropped if asked.owed_reply and prompt_in(Span(reply.start, cue.next_turn), line.end, timeline) else _HELD
+            dropped
+            if asked.expects_reply and prompt_in(Span(reply.start, cue.next_turn), line.end, timeline)
+            else _HELD
         )
-    if not asked.owed_reply:
+    if not asked.expects_reply:
         return Reaction("held", ("stayed_quiet",)) if cue.next_turn >= sound.start + cue.action.window else _TOO_SOON
     return dropped if cue.next_turn >= deadline else _TOO_SOON
 

@@ -10,8 +10,8 @@ from simulator.audio.samples import Samples, Span
 from simulator.audio.timeline import BREATH_MS, SpeechTimeline
 from simulator.scoring.rules.cues import tolerances as limits
 from simulator.scoring.rules.cues.record import CueRecord, Silence, Try
-from simulator.tape.actions import COLLISION_MS, EARLY_REPLY_MS, QUICKEST_REPLY_MS
-from simulator.tape.tape import PlayedStep, Tape
+from simulator.tape.actions import COLLISION_MS, EARLY_REPLY_MS, QUICKEST_REPLY_MS, CueAction, ProtestAction
+from simulator.tape.tape import PlayedStep, Tape, is_cue
 
 
 class Lull(NamedTuple):
@@ -36,22 +36,22 @@ class Tries:
     timeline: SpeechTimeline
     full_stops: Mapping[Samples, float]
 
-    def landing(self, played: PlayedStep) -> Landing | None:
+    def landing(self, played: PlayedStep[CueAction]) -> Landing | None:
         action, cue, timeline = played.action, played.span, self.timeline
-        if cue is None or not action.is_cue or (first := self._spoken_over(played, cue)) is None:
+        if cue is None or (first := self._spoken_over(played, cue)) is None:
             return None
         origin, next_turn = max(cue.start, first.start) if action.is_in_silence else cue.start, self.next_turn(cue)
         window_end = origin + action.window
-        if action.is_protest:  # it must not stop later in the line either
+        if isinstance(action, ProtestAction):  # it must not stop later in the line either
             window_end = max(window_end, cue.end + timeline.samples(limits.PROTEST_MS))
         slowest = origin + timeline.samples(limits.SLOWEST_STOP_MS) if action.takes_turn else 0
         slowest = max(slowest, cue.end + timeline.samples(limits.REACH_MS))
-        later = (each.span.start for each in self.tape.steps if each.span and each.action.is_cue)
+        later = (each.span.start for each in self.tape.steps if each.span and is_cue(each))
         next_cue = next((start for start in later if start > cue.start), slowest)
         reach = min(max(window_end, min(slowest, next_cue)), next_turn)
         lulls, last = self._lulls(first, played, cue, reach, next_turn)
         watched = (min(reach, last.end) if last else lulls[-1].phrase.end) - origin
-        group = action.verb + " held" * action.is_protest + " in silence" * action.is_in_silence
+        group = action.verb + " held" * isinstance(action, ProtestAction) + " in silence" * action.is_in_silence
         point = origin - self.turn_start(timeline.phrase_before(origin) or first)
         silences = tuple(self._silence(lull, origin, played, cue) for lull in lulls)
         seen = Try(action.step, group, timeline.ms(point), timeline.ms(watched), silences)
@@ -59,10 +59,10 @@ class Tries:
 
     def next_turn(self, span: Span) -> Samples:
         """When the caller next took the turn, or the call ended."""
-        return next((line.start for line in self._lines if line.start > span.start), self.tape.length)
+        return next((line.start for line in self.tape.line_spans if line.start > span.start), self.tape.length)
 
     def turn_start(self, phrase: Phrase) -> Samples:
-        since = max((line.end for line in self._lines if line.start < phrase.start), default=0)
+        since = max((line.end for line in self.tape.line_spans if line.start < phrase.start), default=0)
         while (before := self.timeline.phrase_before(phrase.start - 1)) and before.end > since:
             if phrase.start - before.end >= self.timeline.samples(limits.LONGEST_PAUSE_MS):
                 break
@@ -80,13 +80,13 @@ class Tries:
                 for before, after in pairwise(turn)
                 if before in calm and after.start - before.end >= timeline.samples(BREATH_MS)
             ]
-            if calm == turn and self._lines and turn[0].start > self._lines[0].start:  # a greeting is no reply
+            if (
+                calm == turn and self.tape.line_spans and turn[0].start > self.tape.line_spans[0].start
+            ):  # a greeting is no reply
                 turns.append(timeline.ms(turn[-1].end - turn[0].start))
         tries = tuple(each.seen for each in landings)
         turns += filter(None, map(self._answer_to_a_murmur_ms, landings))
-        missed = sum(played.action.is_cue and not played.action.is_in_silence for played in self.tape.steps) - len(
-            tries
-        )
+        missed = sum(not played.action.is_in_silence for played in filter(is_cue, self.tape.steps)) - len(tries)
         counts = (len(endings), endings.count("cut"), endings.count("abrupt"), max(0, missed))
         return CueRecord(tries, tuple(turns), tuple(pauses), timeline.ms(speech), *counts)
 
@@ -97,13 +97,9 @@ class Tries:
         turn = next((each for each in self._turns() if start and each[0].start < start < each[-1].end), None)
         return self.timeline.ms(turn[-1].end - start) if start and turn and self._is_undisturbed(turn[-1]) else 0
 
-    @property
-    def _lines(self) -> list[Span]:
-        return [played.span for played in self.tape.steps if played.span and played.action.takes_turn]
-
     def _turns(self) -> Iterator[list[Phrase]]:
         turn: list[Phrase] = []
-        lines = self._lines
+        lines = self.tape.line_spans
         for phrase in self.timeline.phrases:
             is_far = turn and phrase.start - turn[-1].end >= self.timeline.samples(limits.LONGEST_PAUSE_MS)
             if turn and (is_far or any(line.start < phrase.start and line.end > turn[-1].end for line in lines)):
@@ -115,15 +111,15 @@ class Tries:
 
     def _is_undisturbed(self, phrase: Phrase) -> bool:
         reach, slowest = self.timeline.samples(limits.REACH_MS), self.timeline.samples(limits.SLOWEST_STOP_MS)
-        for played in self.tape.steps:
-            if (sound := played.span) and played.action.is_heard and sound.start < phrase.end:
+        for played in self.tape.spoken:
+            if (sound := played.span) and sound.start < phrase.end:
                 is_over_it = phrase.start < sound.end or not played.action.takes_turn
                 if is_over_it and phrase.end < max(sound.end + reach, sound.start + slowest * played.action.takes_turn):
                     return False
         was_hung_up_on = self.tape.length - phrase.end < self.timeline.samples(BREATH_MS)
         return phrase.ending != "lost" and not was_hung_up_on
 
-    def _spoken_over(self, played: PlayedStep, cue: Span) -> Phrase | None:
+    def _spoken_over(self, played: PlayedStep[CueAction], cue: Span) -> Phrase | None:
         timeline = self.timeline
         if played.action.is_in_silence:
             return None if timeline.phrase_at(cue.start) else self._begun_over(played, cue)
@@ -141,7 +137,7 @@ class Tries:
             else None
         )
 
-    def _begun_over(self, played: PlayedStep, cue: Span) -> Phrase | None:
+    def _begun_over(self, played: PlayedStep[CueAction], cue: Span) -> Phrase | None:
         timeline = self.timeline
         if not played.action.takes_turn:
             until = min(cue.start + played.action.window, self.next_turn(cue))
@@ -155,7 +151,7 @@ class Tries:
         return timeline.phrase_at(speech.start) if speech and speech.start < early else None
 
     def _lulls(
-        self, first: Phrase, played: PlayedStep, cue: Span, reach: Samples, next_turn: Samples
+        self, first: Phrase, played: PlayedStep[CueAction], cue: Span, reach: Samples, next_turn: Samples
     ) -> tuple[tuple[Lull, ...], Phrase | None]:
         """With the phrase that was still running, or was lost, when the watch ended."""
         timeline, lulls = self.timeline, []
@@ -176,7 +172,9 @@ class Tries:
             phrase = following
         return tuple(lulls), phrase
 
-    def _fits_a_duck(self, phrase: Phrase, resumed: Samples, played: PlayedStep, back_within_ms: int) -> bool:
+    def _fits_a_duck(
+        self, phrase: Phrase, resumed: Samples, played: PlayedStep[CueAction], back_within_ms: int
+    ) -> bool:
         """It sank into its own background as a murmur began, and was heard again soon after that."""
         if played.span is None or played.action.takes_turn or phrase.ending == "cut" or not phrase.ends_in_noise:
             return False
@@ -184,7 +182,7 @@ class Tries:
         back_by = played.span.end + self.timeline.samples(back_within_ms)
         return phrase.end - phrase.hidden_tail < sinks_by and resumed < back_by
 
-    def _silence(self, lull: Lull, origin: Samples, played: PlayedStep, cue: Span) -> Silence:
+    def _silence(self, lull: Lull, origin: Samples, played: PlayedStep[CueAction], cue: Span) -> Silence:
         timeline, phrase = self.timeline, lull.phrase
         reply_from = cue.end + timeline.samples(
             -limits.INAUDIBLE_TAIL_MS if played.action.takes_turn else QUICKEST_REPLY_MS
