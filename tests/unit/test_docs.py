@@ -7,6 +7,8 @@ import pytest
 from simulator.agent.settings import Fault
 from simulator.cli.check import check_files
 from simulator.scoring.metrics import BUILT_IN_METRICS
+from simulator.scoring.rules import verdicts
+from simulator.scoring.rules.cues import outcomes
 from simulator.service.http.app import ROUTES
 from simulator.spec.config.alerts import CHANNEL_KINDS
 from simulator.spec.config.backends import BACKEND_KINDS
@@ -20,6 +22,16 @@ from tests.support.live import SECRET
 def test_the_table_of_metrics_is_their_definitions():
     rows = [f"| `{metric.name}` | {metric.unit} | {metric.per} | {metric.meaning} |" for metric in BUILT_IN_METRICS]
     assert "\n".join(rows) in PAGES["metrics.md"]
+
+
+def _rows_under(heading: str) -> list[tuple[str, str]]:
+    section = PAGES["results.md"].partition(f"\n## {heading}\n")[2].partition("\n## ")[0]
+    return re.findall(r"(?m)^\| `(\w+)` \| `(\w+)`", section)
+
+
+def test_the_tables_of_what_decided_are_the_rules_in_their_order():
+    assert _rows_under("What decided a call") == [(rule.reason, rule.verdict) for rule in verdicts.RULES]
+    assert [name for name, _ in _rows_under("What decided a cue")] == [rule.__name__ for rule in outcomes.RULES]
 
 
 def test_every_kind_of_target_and_every_option_is_described():
