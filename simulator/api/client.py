@@ -24,11 +24,11 @@ _BACK_OFF = wait_exponential(0.5, max=5)
 _TRIED_AGAIN = (408, 429, 500, 502, 503, 504)
 
 
-class ServiceAway(ConnectionError):
+class ServiceDown(ConnectionError):
     """The service could not be reached, so nothing can be said of the agent."""
 
 
-class _Unavailable(ServiceAway):
+class _Unavailable(ServiceDown):
     """Another try may do better."""
 
     def __init__(self, why: str, retry_after_s: float) -> None:
@@ -97,7 +97,7 @@ class ServiceClient:
             raise self.not_a_service() from None
         except aiohttp.ClientSSLError as error:
             advice = "Check its certificate. The service itself speaks plain http."
-            raise ServiceAway(f"{self.url}: TLS failed ({type(error.os_error).__name__}). {advice}") from None
+            raise ServiceDown(f"{self.url}: TLS failed ({type(error.os_error).__name__}). {advice}") from None
         except aiohttp.ClientProxyConnectionError as error:
             why = f"cannot connect to the proxy {error.host}:{error.port}"
         except aiohttp.ClientHttpProxyError as error:
@@ -121,7 +121,7 @@ class ServiceClient:
         if status in _TRIED_AGAIN:
             return f"HTTP {status}. {said}".strip()
         if status == 507:
-            raise ServiceAway(f"{self.url}: {said}")
+            raise ServiceDown(f"{self.url}: {said}")
         if status == 401:
             what = "is not its token" if self._headers else "is not set, or is empty"
             problems = [Problem(f"{TOKEN_VARIABLE} {what}", self.url)]

@@ -30,11 +30,11 @@ async def deliver_again(
     def owed(call: CallResult) -> list[str]:
         return [name for name in names if call.deliveries.get(name, Delivery()).status not in ("delivered", "skipped")]
 
-    async def see_to(call: CallResult) -> None:
+    async def deliver(call: CallResult) -> None:
         await deliveries.look_for_scores(call)
         await deliveries.send(call, names if everything else owed(call))
 
-    await asyncio.gather(*map(see_to, result.calls))
+    await asyncio.gather(*map(deliver, result.calls))
     result.save(folder)
     try_to_write_report(result, folder)
     return result, sum(len(owed(call)) for call in result.calls)

@@ -10,13 +10,13 @@ from pathlib import Path
 from urllib.parse import quote
 
 from simulator.api.arguments import RunArguments
-from simulator.api.client import PATIENCE_S, Refused, ServiceAway, ServiceClient
+from simulator.api.client import PATIENCE_S, Refused, ServiceClient, ServiceDown
 from simulator.api.options import RUNS_FOLDER
 from simulator.api.submission import Submission, pack
 from simulator.report.html.report import try_to_write_report
 from simulator.runs.aligned import write_aligned
 from simulator.runs.results.baseline import compare_with_baseline
-from simulator.runs.results.conclude import first_that_applies
+from simulator.runs.results.conclude import worst_verdict
 from simulator.runs.results.folder import call_path, has_plain_paths, prepare_folder
 from simulator.runs.results.result import MAX_CALLS_IN_DOCUMENT, CallResult, RunResult
 from simulator.spec.errors import InputError, Problem
@@ -31,7 +31,7 @@ _PAGE = 200
 
 
 @dataclass(frozen=True)
-class Follower:
+class RemoteObserver:
     on_accepted: Callable[[RunResult, str], None] = lambda run, url: None
     on_call: Callable[[CallResult], None] = lambda call: None
     on_remark: Callable[[str], None] = lambda words: None
@@ -44,23 +44,23 @@ class RemoteRun:
         if self._out:  # a stale result must not be taken for this run's, however that ends
             prepare_folder(self._out, secrets.token_hex(4))
 
-    async def place(self, stop: asyncio.Future[Ending], follower: Follower) -> tuple[RunResult, Path]:
-        """When `stop` gets a result, the run is cancelled. Raises InputError or ServiceAway."""
-        self._client.on_trouble = follower.on_remark
+    async def place(self, stop: asyncio.Future[Ending], observer: RemoteObserver) -> tuple[RunResult, Path]:
+        """When `stop` gets a result, the run is cancelled. Raises InputError or ServiceDown."""
+        self._client.on_trouble = observer.on_remark
         run = await self._submit(self._submission, stop)
         path, folder = f"/v1/runs/{quote(run.id, safe='')}", self._out or RUNS_FOLDER / Path(run.id).name
-        follower.on_accepted(run, self._client.url + path)
+        observer.on_accepted(run, self._client.url + path)
         self._client.patience_s = _PATIENCE_S
-        following = asyncio.create_task(self._follow(path, follower))
+        following = asyncio.create_task(self._follow(path, observer))
         try:
             await first_of(following, stop)
             if not following.done():
                 await self._cancel(path)
             await asyncio.wait_for(following, _PATIENCE_AFTER_A_CANCEL_S)
             result = await self._fetch(path, folder)
-        except (InputError, ServiceAway, OSError, ValueError) as error:  # calls were dialled, so this is no bad usage
+        except (InputError, ServiceDown, OSError, ValueError) as error:  # calls were dialled, so this is no bad usage
             why = str(error) or "it did not end in time"
-            raise ServiceAway(
+            raise ServiceDown(
                 f"The run is at {self._client.url}{path}, and its result could not be had: {why}"
             ) from None
         finally:
@@ -71,8 +71,8 @@ class RemoteRun:
         self._client.patience_s = PATIENCE_S
         try:
             await self._client.json("POST", f"{path}/cancel")
-        except ServiceAway as error:
-            raise ServiceAway(f"{error}. It is not cancelled, and may still dial. POST to {path}/cancel.") from None
+        except ServiceDown as error:
+            raise ServiceDown(f"{error}. It is not cancelled, and may still dial. POST to {path}/cancel.") from None
 
     async def _submit(self, submission: Submission, stop: asyncio.Future[Ending]) -> RunResult:
         for digest, file in submission.clips.items():
@@ -88,7 +88,7 @@ class RemoteRun:
                     Problem(refusal.problems[0].message.partition("The body ")[2] or str(refusal), str(file))
                 ) from None
         if stop.done():
-            raise ServiceAway("The run was cancelled before it was sent.")
+            raise ServiceDown("The run was cancelled before it was sent.")
         try:
             run = await self._client.json(
                 "POST", "/v1/runs", submission.body, {"Idempotency-Key": secrets.token_hex(16)}
@@ -100,20 +100,20 @@ class RemoteRun:
                 ) from None
             if refusal.status in (404, 405):
                 raise self._client.not_a_service() from None
-            raise InputError(*dict.fromkeys(map(submission.at_home, refusal.problems))) from None
+            raise InputError(*dict.fromkeys(map(submission.with_source_line, refusal.problems))) from None
         try:
             return RunResult.model_validate(run)
         except ValueError:
             raise self._client.not_a_service() from None
 
-    async def _follow(self, path: str, follower: Follower) -> None:
+    async def _follow(self, path: str, observer: RemoteObserver) -> None:
         seen, status, began = 0, "queued", time.monotonic()
         while status in ("queued", "running"):
             run = await self._client.json("GET", f"{path}?wait=1&calls=false")
             if (status := run["status"]) == "queued" and time.monotonic() > began + _LONG_IN_THE_QUEUE_S:
-                follower.on_remark(f"Still queued, and waiting for {run.get('waiting_for') or 'its turn'}.")
+                observer.on_remark(f"Still queued, and waiting for {run.get('waiting_for') or 'its turn'}.")
             for call in await self._calls(path, seen):
-                follower.on_call(call)
+                observer.on_call(call)
                 seen += 1
 
     async def _calls(self, path: str, after: int) -> list[CallResult]:
@@ -132,7 +132,7 @@ class RemoteRun:
             raise ValueError("it names a file outside the run's folder")
         if self._submission.baseline:
             result.baseline = compare_with_baseline(result, self._submission.baseline)
-            result.verdict = first_that_applies([result.verdict or "inconclusive", result.baseline.verdict])
+            result.verdict = worst_verdict([result.verdict or "inconclusive", result.baseline.verdict])
         (folder / "calls").mkdir(parents=True, exist_ok=True)
         files = (file for call in result.calls for file in _files_of(call))
 

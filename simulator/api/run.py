@@ -11,7 +11,7 @@ from typing import Literal
 from simulator.api.arguments import RunArguments
 from simulator.api.load import keeps_all_audio, load_profile, require_open_files
 from simulator.api.options import RUNS_FOLDER, GivenThresholds, PathLike, load_scenarios, optional_path
-from simulator.api.remote import Follower, RemoteRun
+from simulator.api.remote import RemoteObserver, RemoteRun
 from simulator.backends.in_process import Deliveries
 from simulator.logs import keep_logs_quiet
 from simulator.report.html.report import try_to_write_report
@@ -23,7 +23,7 @@ from simulator.runs.plan.plan import Plan, plan_run
 from simulator.runs.plan.requirements import require_a_backend, require_a_fitting_target, require_what_is_named
 from simulator.runs.results.backend_scores import score_timeout_s, wanted_scores
 from simulator.runs.results.baseline import load_baseline
-from simulator.runs.results.conclude import unconcluded
+from simulator.runs.results.conclude import unjudged_result
 from simulator.runs.results.result import CallResult, RunResult
 from simulator.spec.config.config import Config, load_config
 from simulator.spec.config.run_request import RunOptions
@@ -48,7 +48,7 @@ class ReadyRun:
     samples: Mapping[str, DatasetItem]
 
     async def place(self, stop: asyncio.Future[Ending], observer: RunObserver) -> RunResult:
-        deliveries = Deliveries(self.config, unconcluded(self.plan, "running"), self.folder, stop)
+        deliveries = Deliveries(self.config, unjudged_result(self.plan, "running"), self.folder, stop)
         timeout_s = score_timeout_s(self.plan, self.config.backends)
 
         async def deliver(call: CallResult) -> None:
@@ -132,7 +132,7 @@ def run(
 
     async def place() -> RunResult:
         if isinstance(ready, RemoteRun):
-            return (await ready.place(asyncio.wrap_future(stop), Follower()))[0]
+            return (await ready.place(asyncio.wrap_future(stop), RemoteObserver()))[0]
         return await ready.place(asyncio.wrap_future(stop), RunObserver())
 
     with ThreadPoolExecutor(1) as thread:  # a loop of its own, since the caller's thread may be running one

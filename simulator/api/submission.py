@@ -33,8 +33,8 @@ class Submission:
     baseline: RunResult | None = None
     samples: dict[str, DatasetItem] = field(default_factory=dict)
 
-    def at_home(self, problem: Problem) -> Problem:
-        """What the service has against a scenario, with the file and line that it came from."""
+    def with_source_line(self, problem: Problem) -> Problem:
+        """The service's error about a scenario, with the local file and line that it came from."""
         if not (found := _IN_A_VARIANT.fullmatch(problem.field)) or int(found[1]) not in self.sources:
             return problem
         path = tuple(int(key) if key.isdigit() else key for key in re.findall(r"[^.\[\]]+", found[2]))

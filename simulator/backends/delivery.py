@@ -33,7 +33,7 @@ class DeliveryProgress(NamedTuple):
     verdict_waits_s: float = 0  # how much longer, for its scores
 
 
-async def take_a_step(
+async def send_or_poll(
     name: str, backend: Backend | None, finished: Callable[[], Awaitable[FinishedCall | None]], before: Delivery
 ) -> Outcome:
     """Sends a call that has not arrived, and else looks for its scores."""
@@ -47,11 +47,11 @@ async def take_a_step(
             return Outcome(Delivery(status="skipped"))
         return await dispatch.deliver(name, backend, call, before)
 
-    return await despite_a_fault(step(), name, before)
+    return await catching_errors(step(), name, before)
 
 
-async def despite_a_fault(step: Awaitable[Outcome], receiver: str, before: Delivery) -> Outcome:
-    """One of ours must not cost the run its result."""
+async def catching_errors(step: Awaitable[Outcome], receiver: str, before: Delivery) -> Outcome:
+    """A bug in a backend's code must not cost the run its result."""
     try:
         return await step
     except Exception:
@@ -63,22 +63,22 @@ async def refused(why: str, before: Delivery) -> Outcome:
     return await dispatch.attempt(partial(_refuse, why), before)
 
 
-def what_follows(outcome: Outcome, patience: RetryPolicy, progress: DeliveryProgress) -> tuple[Delivery, float | None]:
+def schedule_next(outcome: Outcome, policy: RetryPolicy, progress: DeliveryProgress) -> tuple[Delivery, float | None]:
     """The delivery as it now stands, and how long until its next step. None if there is to be none."""
     delivery, retry_after_s = outcome
     tries, waited_s, verdict_waits_s = progress
     if delivery.status == "retrying":
-        if tries >= patience.most_tries or waited_s >= patience.tries_for_s or retry_after_s > patience.longest_wait_s:
+        if tries >= policy.most_tries or waited_s >= policy.tries_for_s or retry_after_s > policy.longest_wait_s:
             return delivery.model_copy(update={"status": "failed"}), None
-        return delivery, max(retry_after_s, patience.back_off_s[min(tries, len(patience.back_off_s)) - 1])
+        return delivery, max(retry_after_s, policy.back_off_s[min(tries, len(policy.back_off_s)) - 1])
     if not delivery.awaits_scores:
         return delivery, None
     if verdict_waits_s > retry_after_s:
         return delivery, max(retry_after_s, min(max(1, waited_s / 4), _LOOKS_AT_LEAST_EVERY_S, verdict_waits_s))
-    if waited_s < patience.looks_for_s:
-        return delivery, min(max(5, waited_s, retry_after_s), patience.longest_wait_s)
-    # With no patience at all, it is left for `ringtest deliver`.
-    return delivery.model_copy(update={"awaits_scores": not patience.looks_for_s}), None
+    if waited_s < policy.looks_for_s:
+        return delivery, min(max(5, waited_s, retry_after_s), policy.longest_wait_s)
+    # With no time to poll, it is left for `ringtest deliver`.
+    return delivery.model_copy(update={"awaits_scores": not policy.looks_for_s}), None
 
 
 async def _refuse(why: str) -> Receipt:

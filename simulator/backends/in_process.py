@@ -8,14 +8,14 @@ from itertools import count
 from pathlib import Path
 
 from simulator.backends import dispatch
-from simulator.backends.delivery import DeliveryProgress, RetryPolicy, take_a_step, what_follows
+from simulator.backends.delivery import DeliveryProgress, RetryPolicy, schedule_next, send_or_poll
 from simulator.backends.finished_call import FinishedCall
 from simulator.runs.results.backend_scores import may_yet_get_a_score
 from simulator.runs.results.result import CallResult, Delivery, RunResult
 from simulator.spec.config.config import Config
 from simulator.tape.tape import Ending
 
-_PATIENCE = RetryPolicy(back_off_s=(1, 3), longest_wait_s=30, most_tries=3)
+_RETRIES = RetryPolicy(back_off_s=(1, 3), longest_wait_s=30, most_tries=3)
 
 
 class Deliveries:
@@ -31,18 +31,18 @@ class Deliveries:
         """And waits that long for the `wanted` scores."""
         for name in backends:
             call.note_delivery(name, call.deliveries.get(name, Delivery()).model_copy(update={"status": "pending"}))
-        await asyncio.gather(*(self._see_to(call, name, wanted, timeout_s) for name in backends))
+        await asyncio.gather(*(self._deliver(call, name, wanted, timeout_s) for name in backends))
 
     async def look_for_scores(self, call: CallResult) -> None:
         awaited = [name for name, each in call.deliveries.items() if each.awaits_scores]
-        await asyncio.gather(*(self._see_to(call, name, (), 0) for name in awaited))
+        await asyncio.gather(*(self._deliver(call, name, (), 0) for name in awaited))
 
-    async def _see_to(self, call: CallResult, name: str, wanted: Sequence[str], timeout_s: float) -> None:
+    async def _deliver(self, call: CallResult, name: str, wanted: Sequence[str], timeout_s: float) -> None:
         clock = asyncio.get_running_loop().time
         for tries in count(1):
             before = call.deliveries[name]
             async with self._slots[name]:
-                outcome = await take_a_step(
+                outcome = await send_or_poll(
                     name, self._config.backends.get(name), partial(self._finished, call), before
                 )
             if tries == 1 or before.status != "delivered":
@@ -50,8 +50,8 @@ class Deliveries:
             call.note_delivery(name, outcome.delivery)
             is_awaited = call.counted and may_yet_get_a_score(wanted, call.deliveries) and not self._stop.done()
             progress = DeliveryProgress(tries, clock() - since, since + timeout_s - clock() if is_awaited else 0)
-            patience = _PATIENCE._replace(most_tries=0) if self._stop.done() else _PATIENCE
-            delivery, wait_s = what_follows(outcome, patience, progress)
+            policy = _RETRIES._replace(most_tries=0) if self._stop.done() else _RETRIES
+            delivery, wait_s = schedule_next(outcome, policy, progress)
             call.note_delivery(name, delivery)
             if wait_s is None:
                 return

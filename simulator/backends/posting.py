@@ -16,7 +16,7 @@ from simulator import __version__
 from simulator.transports.http import error_in, parsed
 from simulator.transports.proxy import proxy_for
 
-# A vendor's word that this very request is wrong. A 401 or a 403 is tried again, since a key can be mended.
+# These say that the request itself is wrong. A 401 or a 403 is tried again, since a key can be mended.
 NEVER_TAKEN = (400, 404, 409, 410, 413, 415, 422)
 
 _MAX_REPLY_BYTES = 8_000_000

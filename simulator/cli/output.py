@@ -38,7 +38,7 @@ class Output:
                 with self.summary.open("a", encoding="utf-8") as file:
                     file.write(markdown_summary(result))
         except OSError as error:
-            result.fall_short(f"The file of --junit or --summary could not be written: {error.strerror}.")
+            result.add_error(f"The file of --junit or --summary could not be written: {error.strerror}.")
         print_result(Console(stderr=self.as_json), result, folder)
         if self.as_json:
             sys.stdout.buffer.write(result.document().encode())

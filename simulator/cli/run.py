@@ -8,8 +8,8 @@ from pathlib import Path
 from rich.console import Console
 
 from simulator.api.arguments import RunArguments
-from simulator.api.client import ServiceAway
-from simulator.api.remote import Follower, RemoteRun
+from simulator.api.client import ServiceDown
+from simulator.api.remote import RemoteObserver, RemoteRun
 from simulator.api.run import ReadyRun, make_ready
 from simulator.cli.interrupts import stop_on_signal
 from simulator.cli.output import Output
@@ -45,14 +45,16 @@ def run_on_a_service(arguments: RunArguments, server: str, output: Output) -> in
 
     async def place() -> tuple[RunResult, Path]:
         with RunProgress(console, 0) as progress:
-            follower = Follower(progress.on_accepted, lambda call: progress.on_scored(call, is_final=True), remark)
-            return await run.place(stop_on_signal(), follower)
+            observer = RemoteObserver(
+                progress.on_accepted, lambda call: progress.on_scored(call, is_final=True), remark
+            )
+            return await run.place(stop_on_signal(), observer)
 
     output.clear()
     console, run = Console(stderr=True), RemoteRun(arguments, server)
     try:
         return output.show(*asyncio.run(place()))
-    except ServiceAway as error:
+    except ServiceDown as error:
         console.print(plain(str(error)), soft_wrap=True)
         return EXIT_CODES["error"]
 

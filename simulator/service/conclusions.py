@@ -38,12 +38,12 @@ async def end_if_due(context: ServiceContext, run: Row) -> None:
         error=json.loads(run.error or "null"),
         warnings=json.loads(run.warnings or "[]"),
     )
-    if not await database.write(_end, context, plan, result, await asyncio.to_thread(failures.sightings_in, result)):
+    if not await database.write(_end, context, plan, result, await asyncio.to_thread(failures.occurrences_in, result)):
         return
     context.metrics.runs.labels(plan.target, result.verdict).inc()
     log.info("run ended", run_id=plan.id, verdict=result.verdict, schedule=plan.schedule, error=result.error)
     await _save(context, result)
-    context.notifier.tell()
+    context.notifier.notify()
 
 
 async def save_again(context: ServiceContext, run_id: str) -> None:
@@ -81,11 +81,11 @@ def _awaits_a_backend(connection: sa.Connection, context: ServiceContext, run: R
 
 
 def _end(
-    connection: sa.Connection, context: ServiceContext, plan: Plan, result: RunResult, sightings: failures.Sightings
+    connection: sa.Connection, context: ServiceContext, plan: Plan, result: RunResult, occurrences: failures.Occurrences
 ) -> bool:
     if has_ended := runs.end(connection, result):
-        failures.add(connection, result, sightings)
-        context.timetable.follow(connection, plan, result)
+        failures.add(connection, result, occurrences)
+        context.timetable.on_run_ended(connection, plan, result)
     return has_ended
 
 

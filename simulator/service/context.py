@@ -9,7 +9,7 @@ from simulator.service.disk import Disk
 from simulator.service.links import RecordingLinks
 from simulator.service.loops import Notifier
 from simulator.service.metrics import ServiceMetrics
-from simulator.service.sounds import Sounds
+from simulator.service.sounds import StoredAudio
 from simulator.service.storage import Storage
 from simulator.service.store.database import Database, setting
 from simulator.service.timetable import Timetable
@@ -33,9 +33,9 @@ class ServiceContext:
         link_key = self.database.transact(lambda connection: setting(connection, "link key", secrets.token_hex(32)))
         self.signing_key = bytes.fromhex(str(link_key))
         self.links = RecordingLinks(self.signing_key, settings)
-        self.sounds = Sounds(self.storage, self.database, data)
+        self.sounds = StoredAudio(self.storage, self.database, data)
         self.timetable = Timetable(config)
-        self.database.transact(lambda connection: self.timetable.enrol(connection, time.time()))
+        self.database.transact(lambda connection: self.timetable.register(connection, time.time()))
         self.metrics = ServiceMetrics(config)
         self.notifier = Notifier()
         self.is_stopping = False

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import structlog
 
-from simulator.service.store.database import DatabaseAway
+from simulator.service.store.database import DatabaseDown
 
 log = structlog.get_logger(__name__)
 
@@ -23,13 +23,13 @@ class Notifier:
         self._listeners.add(event := asyncio.Event())
         return event
 
-    def tell(self) -> None:
+    def notify(self) -> None:
         for event in self._listeners:
             event.set()
 
 
 async def repeat(work: Callable[[], Awaitable[object]], every_s: float, or_on: asyncio.Event | None = None) -> None:
-    """Outlives any error, and logs each once while it lasts."""
+    """Carries on after any error. One that repeats is logged once."""
     or_on, last_error = or_on or asyncio.Event(), None
     while True:
         or_on.clear()
@@ -38,7 +38,7 @@ async def repeat(work: Callable[[], Awaitable[object]], every_s: float, or_on: a
             last_error = None
         except Exception as error:
             if repr(error) != last_error:
-                is_expected = isinstance(error, DatabaseAway | OSError)
+                is_expected = isinstance(error, DatabaseDown | OSError)
                 log.error("work is held up", work=work.__qualname__, error=str(error), exc_info=not is_expected)
             last_error = repr(error)
             await asyncio.sleep(0.5)

@@ -11,7 +11,7 @@ from pydantic import Field
 from simulator.redaction.gate import Gate
 from simulator.runs.plan.plan import Plan, plan_run
 from simulator.runs.plan.requirements import require_a_backend, require_a_fitting_target, require_what_is_named
-from simulator.service.sounds import REPLAY_NAME, Sounds
+from simulator.service.sounds import REPLAY_NAME, StoredAudio
 from simulator.spec.config.config import Config
 from simulator.spec.config.run_request import RunOptions, RunRequest
 from simulator.spec.errors import InputError
@@ -35,7 +35,7 @@ class _Expanded(Strict):
     named_by: list[str] = Field(default_factory=list, max_length=3)
 
 
-def plan_from(request: RunRequest, document: Document, config: Config, sounds: Sounds | None = None) -> Plan:
+def plan_from(request: RunRequest, document: Document, config: Config, sounds: StoredAudio | None = None) -> Plan:
     """Blocks. With no `sounds`, nothing that a service has stored is known."""
     with Gate(secrets_of(request.target, config)).guarding_errors():
         return _planned(request, document, config, sounds)
@@ -47,7 +47,7 @@ def secrets_of(target: object, config: Config) -> Secrets:
     return Secrets(known.secret_values if known else {})
 
 
-def _planned(request: RunRequest, document: Document, config: Config, sounds: Sounds | None) -> Plan:
+def _planned(request: RunRequest, document: Document, config: Config, sounds: StoredAudio | None) -> Plan:
     if ":" in request.target and request.target not in config.targets:
         known = f"the service's config file: {', '.join(config.targets) or 'none'}"
         raise InputError(document.problem(("target",), f"a request can only name a target of {known}"))
@@ -101,7 +101,7 @@ def _too_many(calls: int) -> str:
     return f"brings the run to at least {calls:,} calls, and the limit is {MAX_CALLS:,}"
 
 
-def _named(library: Library, entry: Document, sounds: Sounds | None) -> list[Loaded]:
+def _named(library: Library, entry: Document, sounds: StoredAudio | None) -> list[Loaded]:
     name = entry.data.partition("/")[0]
     if sounds and re.fullmatch(REPLAY_NAME, name) and not replace(library, stored=None).has_scenario(entry.data):
         sounds.fetch_replay(name)

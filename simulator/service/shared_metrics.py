@@ -12,7 +12,7 @@ from prometheus_client import CollectorRegistry, Gauge
 from simulator.scoring.records import Verdict
 from simulator.service.context import ServiceContext
 from simulator.service.store import calls, posts, runs, schedules, workers
-from simulator.service.store.database import DatabaseAway
+from simulator.service.store.database import DatabaseDown
 
 
 class _Gauges(CollectorRegistry):
@@ -22,7 +22,7 @@ class _Gauges(CollectorRegistry):
 
 async def shared_metrics(context: ServiceContext, timeout_s: float) -> CollectorRegistry:
     gauges, is_up = _Gauges(), False
-    with suppress(DatabaseAway, TimeoutError):
+    with suppress(DatabaseDown, TimeoutError):
         gauges, is_up = await asyncio.wait_for(context.database.read(_read, context), timeout_s), True
     gauges.add("database_up", "Whether this process reaches the database").set(is_up)
     gauges.add("disk_free_bytes", "Of this process's data folder").set(context.disk.free_bytes())

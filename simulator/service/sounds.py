@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from simulator.runs.plan.plan import Plan
-from simulator.service.storage import Storage, Stored
+from simulator.service.storage import ObjectInfo, Storage
 from simulator.service.store import clips
 from simulator.service.store.database import Database
 from simulator.spec.errors import InputError
@@ -22,12 +22,12 @@ _UNNAMED = "clip"
 _KEPT_FOR_S = 7 * 86_400
 
 
-class Sounds:
+class StoredAudio:
     def __init__(self, storage: Storage, database: Database, data: Path) -> None:
         self._storage, self._database = storage, database
         self._clips = data.resolve() / "fetched" / "clips"
         self.replays = data.resolve() / ("replays" if storage.is_the_data_folder else "fetched/replays")
-        self._fetched: dict[str, dict[str, Stored]] = {}
+        self._fetched: dict[str, dict[str, ObjectInfo]] = {}
         self._lock = threading.Lock()
 
     def clip(self, reference: str) -> str:

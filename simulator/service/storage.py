@@ -25,7 +25,7 @@ def run_key(run_id: str, *path: str | Path) -> str:
     return Path("runs", run_id, *path).as_posix()
 
 
-class Stored(NamedTuple):
+class ObjectInfo(NamedTuple):
     size: int
     version: str
 
@@ -67,7 +67,7 @@ class Storage:
         with _as_os_errors():
             self._store.put(key, content, max_concurrency=2)
 
-    def head(self, key: str) -> Stored:
+    def head(self, key: str) -> ObjectInfo:
         with _as_os_errors():
             return _stored(self._store.head(key))
 
@@ -93,8 +93,8 @@ class Storage:
         self.download(key, scratch / "file")
         return scratch / "file"
 
-    def under(self, prefix: str) -> dict[str, Stored]:
-        """By the rest of each key."""
+    def under(self, prefix: str) -> dict[str, ObjectInfo]:
+        """The objects under a prefix, by key without it."""
         with _as_os_errors():
             found = (each for batch in self._store.list(prefix) for each in batch)
             return {each["path"].removeprefix(f"{prefix}/"): _stored(each) for each in found}
@@ -114,8 +114,8 @@ class Storage:
                 self._store.delete(keys)
 
 
-def _stored(about: Any) -> Stored:
-    return Stored(about["size"], f"{about['e_tag']} {about['last_modified']}")
+def _stored(about: Any) -> ObjectInfo:
+    return ObjectInfo(about["size"], f"{about['e_tag']} {about['last_modified']}")
 
 
 def _bucket(settings: StorageSettings) -> S3Store:

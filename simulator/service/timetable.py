@@ -39,7 +39,7 @@ class Timetable:
             for name, document in config.schedules.items()
         }
 
-    def enrol(self, connection: sa.Connection, moment: float) -> None:
+    def register(self, connection: sa.Connection, moment: float) -> None:
         for name in self.configured:
             schedules.add(connection, name, None, moment)
 
@@ -69,7 +69,7 @@ class Timetable:
         schedules.change(connection, name, last_tick=tick, run_id=plan.id, standing=state.model_dump_json())
         return "fired"
 
-    def follow(self, connection: sa.Connection, plan: Plan, result: RunResult) -> None:
+    def on_run_ended(self, connection: sa.Connection, plan: Plan, result: RunResult) -> None:
         """In the transaction that ends the run."""
         row = schedules.find(connection, plan.schedule, to_change=True) if plan.schedule else None
         if row is None or row.run_id != plan.id:

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from simulator.api.client import ServiceAway, ServiceClient
+from simulator.api.client import ServiceClient, ServiceDown
 from tests.support.receivers import receiver
 
 
@@ -26,6 +26,6 @@ def test_it_waits_for_as_long_as_it_is_asked_to(monkeypatch, retry_after, wait_s
 
 
 def test_it_gives_up_when_the_wait_is_longer_than_its_patience():
-    with busy_once("3600") as service, pytest.raises(ServiceAway, match="The queue is full"):
+    with busy_once("3600") as service, pytest.raises(ServiceDown, match="The queue is full"):
         asyncio.run(ServiceClient(service.url).json("GET", "/"))
     assert len(service.requests) == 1

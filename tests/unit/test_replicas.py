@@ -12,7 +12,7 @@ from simulator.runs.execute.experiment import Tally
 from simulator.service.conclusions import end_if_due
 from simulator.service.context import ServiceContext
 from simulator.service.store import calls, posts, runs, schedules, workers
-from simulator.service.store.database import Database, DatabaseAway
+from simulator.service.store.database import Database, DatabaseDown
 from simulator.service.store.tables import calls as calls_table
 from simulator.service.store.tables import metadata
 from simulator.service.store.tables import workers as workers_table
@@ -265,7 +265,7 @@ def test_a_process_that_stalls_inside_a_transaction_loses_its_locks(postgres):
         workers.take_turn(connection, "it", 1000)
         assert other.transact(lambda second: workers.take_turn(second, "it", 1000)) == 0
 
-    with pytest.raises(DatabaseAway):
+    with pytest.raises(DatabaseDown):
         stalled.transact(stall)
 
 

@@ -19,7 +19,7 @@ from simulator.report.html.run_view import run_view
 from simulator.report.junit import junit_xml
 from simulator.report.markdown import markdown_summary
 from simulator.report.terminal import print_result
-from simulator.runs.results.conclude import conclude, unconcluded
+from simulator.runs.results.conclude import conclude, unjudged_result
 from simulator.runs.results.folder import prepare_folder
 from simulator.runs.results.result import Ruling
 from simulator.runs.results.rulings import Export, exported, take_rulings
@@ -113,7 +113,7 @@ def test_the_command_of_each_call_repeats_just_that_call(in_tmp):
     plan = make_ready(arguments).plan
     for planned in map(plan.call, range(plan.size)):
         placed = call(scenario=planned.scenario.name, seed=planned.seed, params=planned.params)
-        _, _, source, *options = shlex.split(repeating_command(unconcluded(plan, "finished"), placed))
+        _, _, source, *options = shlex.split(repeating_command(unjudged_result(plan, "finished"), placed))
         pairs = list(zip(options[::2], options[1::2], strict=True))
         given, variables = dict(pairs), variables_in([value for name, value in pairs if name == "--var"])
         again = make_ready(

@@ -62,7 +62,7 @@ def _subject_of(call: CallResult, severity: Severity) -> str:
     return "not measured" if severity in ("inconclusive", "note") else call.end_reason
 
 
-def troubles_of(result: RunResult) -> list[FindingGroup]:
+def finding_groups(result: RunResult) -> list[FindingGroup]:
     kinds: dict[tuple[str, str, Severity, str], list[tuple[CallResult, int]]] = {}
     for call, index, severity, about in classified(result):
         kinds.setdefault((call.scenario, about, severity, call.findings[index].blame), []).append((call, index))

@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from simulator.report.html.figures import Figures, figures_of
-from simulator.report.html.findings import FindingGroup, Moment, troubles_of, worst_moment
+from simulator.report.html.findings import FindingGroup, Moment, finding_groups, worst_moment
 from simulator.report.text import describe_cell, describe_change, threshold_value_with_unit
 from simulator.runs.results.result import CallResult, RunResult, ThresholdResult
 from simulator.runs.results.rulings import ExportedRuling, exported
@@ -56,7 +56,7 @@ def run_view(result: RunResult) -> RunView:
     return RunView(
         run=result.model_copy(update={"calls": []}),
         thresholds=thresholds,
-        troubles=troubles_of(result),
+        troubles=finding_groups(result),
         figures=figures,
         figures_by_scenario={name: figures_of(calls) for name, calls in drawn.items()},
         changes=[describe_change(each) for each in result.baseline.changes] if result.baseline else [],

@@ -15,8 +15,8 @@ def free_bytes(folders: Iterable[Path]) -> int:
 
 
 @contextmanager
-def room_kept(folder: Path, size: int) -> Iterator[None]:
-    """Against another program that takes the last of the disk. The file has no name, so a crash leaves nothing."""
+def reserved_space(folder: Path, size: int) -> Iterator[None]:
+    """In case another program fills the disk. The file has no name, so a crash leaves nothing."""
     with ExitStack() as stack:
         with suppress(OSError):
             stack.enter_context(TemporaryFile(dir=folder, buffering=0)).write(bytes(size))

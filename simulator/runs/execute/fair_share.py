@@ -1,4 +1,4 @@
-"""Shares a few places among runs, so that a large run never blocks a small one."""
+"""Shares a few slots among runs, so that a large run never blocks a small one."""
 
 import asyncio
 from collections import deque
@@ -25,7 +25,7 @@ class FairSemaphore:
 
     @asynccontextmanager
     async def take(self, owner: Owner, *ends: asyncio.Future[Any]) -> AsyncIterator[bool]:
-        """Gives False, and no place, if one of the `ends` comes first."""
+        """Gives False, and no slot, if one of the `ends` comes first."""
         turn: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._waiting.setdefault(owner, deque()).append(turn)
         self._serve()

@@ -40,7 +40,7 @@ class FolderStore:
         self._unended: dict[int, _UnendedCall] = {}  # by index
         self._experiments: dict[str, Experiment] = defaultdict(Experiment)  # these two are by scenario
         self._scored: dict[str, Counter[tuple[str, int]]] = defaultdict(Counter)
-        self._putting_away: dict[int, asyncio.Task[None]] = {}
+        self._finishing: dict[int, asyncio.Task[None]] = {}
         self._change: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     async def place(self, call: PlannedCall, dial: Dial) -> PlacedCall | None:
@@ -76,7 +76,7 @@ class FolderStore:
         self._journal.keep(call.index, result)
         if state == "again":
             self.to_be_placed_again.append(self._plan.call(call.index, call.attempt + 1))
-        self.tell_of_a_change()
+        self.notify_change()
         if state == "ended":
             self._end(call.index)
 
@@ -84,7 +84,7 @@ class FolderStore:
         """Those that were to be placed again when the run was stopped. Then it waits for the deliveries."""
         for index in list(self._unended):
             self._end(index)
-        await asyncio.gather(*self._putting_away.values())
+        await asyncio.gather(*self._finishing.values())
 
     async def experiment(self, call: PlannedCall) -> Experiment:
         return self._experiments[call.scenario.name]
@@ -99,16 +99,16 @@ class FolderStore:
     def next_change(self) -> asyncio.Future[None]:
         return self._change
 
-    def tell_of_a_change(self) -> None:
+    def notify_change(self) -> None:
         self._change.set_result(None)
         self._change = asyncio.get_running_loop().create_future()
 
     def _end(self, index: int) -> None:
         result = self._unended.pop(index).result
         self._journal.list_as_finished(result)
-        self._putting_away[index] = asyncio.create_task(self._put_away(index, result))
+        self._finishing[index] = asyncio.create_task(self._finish(index, result))
 
-    async def _put_away(self, index: int, result: CallResult) -> None:
+    async def _finish(self, index: int, result: CallResult) -> None:
         if self._deliver:
             await self._deliver(result)
         drops_audio = not self._plan.keeps_all_audio and is_clean(result)
@@ -118,7 +118,7 @@ class FolderStore:
             self._journal.keep(index, result)
         if drops_audio:  # last, so that a crash leaves no result that names a missing file
             _delete_audio(self.folder / call_path(result.id))
-        del self._putting_away[index]
+        del self._finishing[index]
 
     def _give_up(self, why: str) -> None:
         if not self.stop.done():

@@ -3,7 +3,7 @@
     dial → score → control → open: wait for the other calls → again: back to the queue
                                                             → ended: owed to the backends
 
-One attempt is seen through at a time, and all that the next one needs is in the store. So any line of any worker
+One attempt runs at a time, and all that the next one needs is in the store. So any line of any worker
 can dial it, and another worker can go on from the last step that was stored.
 """
 
@@ -58,7 +58,7 @@ class CallStore(Protocol):
 
 
 class RunObserver:
-    """Is told how a run goes, and by default does nothing about it."""
+    """Callbacks for a run's progress. By default they do nothing."""
 
     def on_dial(self, call: PlannedCall) -> None:
         pass
@@ -80,7 +80,7 @@ class CallLifecycle:
         self._plan, self._runner, self._store, self._observer = plan, runner, store, observer
         self._settling: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # by scenario
 
-    async def see_through(
+    async def run_attempt(
         self, call: PlannedCall, prepared: Prepared, free_line: Callable[[], Awaitable[None]]
     ) -> None:
         """The line is freed as soon as the call ends, unless a control may have to follow."""
@@ -143,7 +143,7 @@ class CallLifecycle:
     async def _score_unless_cancelled(
         self, call: PlannedCall, placed: PlacedCall, rules: AnalysisOptions, pool: Pool
     ) -> CallResult:
-        """A call that we cut is quick to score, and the audio of a sealed one is lost unless it is."""
+        """A call that we cut is quick to score, and the audio of an encrypted one is lost unless it is."""
         scoring = asyncio.create_task(self._runner.score(call, placed, rules, self._store.folder, pool))
         try:
             await first_of(scoring, self._store.stop)
@@ -165,8 +165,8 @@ class CallLifecycle:
         experiment = await self._experiment(call, attempts)
         for place, each in reversed(list(enumerate(attempts))):
             pool = experiment.pool(but=each.id)
-            has_news = each is not attempts[-1] or pool != pool_of_last
-            if each.decided_by == "cue_open" and has_news and not self._store.stop.done():
+            has_evidence = each is not attempts[-1] or pool != pool_of_last
+            if each.decided_by == "cue_open" and has_evidence and not self._store.stop.done():
                 judged[place] = await self._runner.score_again(call, each, rules, self._store.folder, pool)
                 experiment.add(judged[place])
         return judged

@@ -58,24 +58,24 @@ async def run_locally(
         route = TargetPacing.to(target, folder, asyncio.get_running_loop().create_future(), on_held_back)
         store = FolderStore(plan, runner, route, journal, deliver)
         lines = _LocalSlots(plan, prepared, CallLifecycle(plan, runner, store, observer), store)
-        with disk.room_kept(folder, _RESULT_BYTES_FOR_A_CALL * (10 + min(plan.size, MAX_CALLS_IN_DOCUMENT))):
+        with disk.reserved_space(folder, _RESULT_BYTES_FOR_A_CALL * (10 + min(plan.size, MAX_CALLS_IN_DOCUMENT))):
             await lines.dial_all(plan.calls_at_once(target), stop)
         calls = journal.read()
         result = conclude(plan, calls, cancelled=stop.done(), error=store.error, warnings=warnings, baseline=baseline)
         try:
             result.save(folder)
         except OSError as error:
-            result.fall_short(f"The result could not be written to {folder}: {error.strerror}.")
+            result.add_error(f"The result could not be written to {folder}: {error.strerror}.")
         else:
-            journal.give_way_to(result)
+            journal.delete_after(result)
     return result
 
 
 class _LocalSlots:
     """As many as there may be calls at once. They share one queue, and each dials again as soon as its call ends."""
 
-    def __init__(self, plan: Plan, prepared: Sequence[Prepared], lives: CallLifecycle, store: FolderStore) -> None:
-        self._plan, self._prepared, self._lives, self._store = plan, prepared, lives, store
+    def __init__(self, plan: Plan, prepared: Sequence[Prepared], lifecycle: CallLifecycle, store: FolderStore) -> None:
+        self._plan, self._prepared, self._lifecycle, self._store = plan, prepared, lifecycle, store
         self._fresh: Iterator[PlannedCall] = map(plan.call, plan.order())
         self._unsettled = 0
 
@@ -110,7 +110,7 @@ class _LocalSlots:
                 return
             next_at, is_free = clock() + _SHORTEST_CYCLE_S, asyncio.Event()
             self._unsettled += 1
-            self._tasks.create_task(self._see_through(call, is_free))
+            self._tasks.create_task(self._run_attempt(call, is_free))
             await is_free.wait()
 
     async def _next_call(self) -> PlannedCall | None:
@@ -123,11 +123,11 @@ class _LocalSlots:
             await first_of(store.next_change(), store.no_more_dials)
         return None
 
-    async def _see_through(self, call: PlannedCall, is_free: asyncio.Event) -> None:
+    async def _run_attempt(self, call: PlannedCall, is_free: asyncio.Event) -> None:
         async def free_line() -> None:
             is_free.set()
 
-        await self._lives.see_through(call, self._prepared[call.variant], free_line)
+        await self._lifecycle.run_attempt(call, self._prepared[call.variant], free_line)
         self._unsettled -= 1
         if not self._unsettled:
-            self._store.tell_of_a_change()
+            self._store.notify_change()

@@ -37,7 +37,7 @@ def weight_of(result: CallResult, thresholded: Collection[str]) -> tuple[bool, .
 
 
 def best_of(attempts: Sequence[CallResult], thresholded: Collection[str]) -> CallResult:
-    """The call's result is its weightiest attempt. So no try hides another's miss or error, or loses its figures."""
+    """The call's result is the attempt that ranks highest, so that no attempt hides another's miss or error."""
     best = max(reversed(attempts), key=lambda each: weight_of(each, thresholded))
     others = (each.as_another_attempt for each in attempts if each is not best)
     return best.model_copy(update={"other_attempts": list(filter(None, others))})

@@ -19,7 +19,7 @@ from simulator.scoring.statistics import summarise, values_by_metric
 _PRECEDENCE: tuple[Verdict, ...] = ("fail", "error", "inconclusive", "pass")
 
 
-def unconcluded(plan: Plan, status: Status, calls: Sequence[CallResult] = ()) -> RunResult:
+def unjudged_result(plan: Plan, status: Status, calls: Sequence[CallResult] = ()) -> RunResult:
     return RunResult(
         id=plan.id,
         status=status,
@@ -45,7 +45,7 @@ def conclude(
     warnings: Iterable[str] = (),
     baseline: RunResult | None = None,
 ) -> RunResult:
-    result = unconcluded(plan, "cancelled" if cancelled else "finished", calls)
+    result = unjudged_result(plan, "cancelled" if cancelled else "finished", calls)
     result.error, result.warnings = error, list(dict.fromkeys(warnings))
     return judge_run(result, plan.terms, plan.options.thresholds, baseline, plan.load)
 
@@ -68,7 +68,7 @@ def judge_run(
         reason = too_little_measured(own_terms, calls)
         verdicts = [threshold.verdict for threshold in judged]
         verdicts += [call.verdict for call in calls if call.verdict != "inconclusive"]
-        verdict = first_that_applies([*verdicts, "inconclusive" if reason else "pass"])
+        verdict = worst_verdict([*verdicts, "inconclusive" if reason else "pass"])
         reason = reason if verdict == "inconclusive" else None
         result.scenarios.append(
             ScenarioResult(
@@ -103,7 +103,7 @@ def judge_run(
         result.load = judge_load(load, result.calls)
         verdicts.append("inconclusive" if result.load.reason else "pass")
     verdicts.append("error" if result.error else "inconclusive" if result.status == "cancelled" else "pass")
-    result.verdict, result.ended_at = first_that_applies(verdicts), datetime.now(UTC)
+    result.verdict, result.ended_at = worst_verdict(verdicts), datetime.now(UTC)
     return result
 
 
@@ -135,5 +135,5 @@ def _blind_spots(scenario: str, terms: Criteria, calls: Sequence[CallResult]) ->
             yield f"{scenario}: with {name}={value}, {'a cue was never' if own else 'no call was'} measured."
 
 
-def first_that_applies(verdicts: Iterable[Verdict]) -> Verdict:
+def worst_verdict(verdicts: Iterable[Verdict]) -> Verdict:
     return min(verdicts, key=_PRECEDENCE.index)

@@ -17,7 +17,7 @@ from pydantic import BaseModel, TypeAdapter
 from simulator.audio.codecs import g711
 from simulator.runs.execute.unscored import SCORE_IT_AGAIN, unscored, whole_tape
 from simulator.runs.plan.plan import Plan, PlannedCall
-from simulator.runs.results.conclude import judge_run, unconcluded
+from simulator.runs.results.conclude import judge_run, unjudged_result
 from simulator.runs.results.folder import JOURNAL_FILE, call_path, load_result, with_plain_paths
 from simulator.runs.results.result import (
     CALLS_FILE,
@@ -81,7 +81,7 @@ class Journal:
         self._entries, self._finished = _JsonLines(folder / JOURNAL_FILE), _JsonLines(folder / CALLS_FILE)
         with suppress(OSError):  # not every file system has locks
             fcntl.flock(self._entries.descriptor, fcntl.LOCK_EX)
-        run, thresholds = unconcluded(plan, "running"), plan.options.thresholds
+        run, thresholds = unjudged_result(plan, "running"), plan.options.thresholds
         self._entries.add(_Heading(run=run, terms=plan.terms, thresholds=thresholds, load=plan.load))
         self._calls: dict[int, CallResult | tuple[int, int]] = {}  # by index: itself, or its line's length and place
 
@@ -102,8 +102,8 @@ class Journal:
     def read(self) -> list[CallResult]:
         return [self._read(self._calls[index]) for index in sorted(self._calls)]
 
-    def give_way_to(self, saved: RunResult) -> None:
-        """A larger result has written its calls anew, in order."""
+    def delete_after(self, saved: RunResult) -> None:
+        """Once the result is saved. A large one has rewritten the calls file, so that stays."""
         self._entries.path.unlink(missing_ok=True)
         if len(saved.calls) <= MAX_CALLS_IN_DOCUMENT:
             self._finished.path.unlink(missing_ok=True)
@@ -119,7 +119,7 @@ class Journal:
 
 
 def open_run(folder: Path, option: str) -> RunResult:
-    """Whether it ended or was cut short."""
+    """Reads a run's result. For a run that crashed, it is rebuilt from the journal."""
     if (folder / RESULT_FILE).exists() or not (folder / JOURNAL_FILE).exists():
         return load_result(folder / RESULT_FILE, option)
     try:

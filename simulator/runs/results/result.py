@@ -266,8 +266,8 @@ class RunResult(BaseModel):
     suites: list[SuiteTable] = []
     calls: list[CallResult] = []
 
-    def fall_short(self, why: str) -> None:
-        """For an error that comes after the verdict was drawn. A failure still stands."""
+    def add_error(self, why: str) -> None:
+        """For an error after the verdict. It turns the verdict to "error", unless that is "fail"."""
         self.error = " ".join(filter(None, (self.error, why)))
         self.verdict = "fail" if self.verdict == "fail" else "error"
 

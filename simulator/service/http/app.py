@@ -25,7 +25,7 @@ from simulator.service.http.requests import MAX_BODY_BYTES
 from simulator.service.http.routes import Route, Routes
 from simulator.service.http.sessions import SESSIONS, Sessions
 from simulator.service.http.uploads import DECODERS, Decoders
-from simulator.service.http.waiting import WAITING, Waiting
+from simulator.service.http.waiting import LONG_POLLS, LongPolls
 
 ROUTES = Routes(
     route
@@ -51,9 +51,9 @@ def application(context: ServiceContext, token: str | None, *, has_api: bool) ->
         guard(sessions, context.links, [route.path for route in routes if route.is_open]),
     ]
     app = web.Application(middlewares=middlewares, client_max_size=MAX_BODY_BYTES)
-    app[SESSIONS], app[WAITING], app[DECODERS] = sessions, Waiting(context), Decoders()
-    app.cleanup_ctx.extend([app[WAITING].while_serving, app[DECODERS].while_serving])
-    app.on_shutdown.append(app[WAITING].release_all)
+    app[SESSIONS], app[LONG_POLLS], app[DECODERS] = sessions, LongPolls(context), Decoders()
+    app.cleanup_ctx.extend([app[LONG_POLLS].while_serving, app[DECODERS].while_serving])
+    app.on_shutdown.append(app[LONG_POLLS].release_all)
     # A GET answers HEAD too.
     app.add_routes(web.route(route.method, route.path, _handler_of(route, context)) for route in routes)
     return app

@@ -1,4 +1,4 @@
-"""How the posts to backends and alert channels stand, and sending a call again."""
+"""The status of deliveries and alerts, and sending a call again."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -120,7 +120,7 @@ async def resend(request: web.Request, context: ServiceContext) -> web.Response:
     count = await context.database.write(
         posts.send_again, equal, ["failed", "retrying", *["delivered", "skipped"] * wanted.all]
     )
-    context.notifier.tell()
+    context.notifier.notify()
     return reply_with(Resent(deliveries=count), HTTPStatus.ACCEPTED)
 
 

@@ -9,7 +9,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 from pydantic import BaseModel
 
-from simulator.service.store.database import DatabaseAway
+from simulator.service.store.database import DatabaseDown
 from simulator.spec.errors import InputError, Problem
 
 log = structlog.get_logger(__name__)
@@ -67,8 +67,8 @@ async def errors_as_problems(request: web.Request, handler: Handler) -> web.Stre
         return await handler(request)
     except ProblemError as refusal:
         return problem_response(refusal.status, [refusal.problem], refusal.headers)
-    except (DatabaseAway, OSError) as error:
-        what = "database" if isinstance(error, DatabaseAway) else "storage"
+    except (DatabaseDown, OSError) as error:
+        what = "database" if isinstance(error, DatabaseDown) else "storage"
         log.error(f"the {what} fails", method=request.method, path=request.path, error=str(error))
         problem = Problem(f"The service's {what} does not answer, or is full. Try again.")
         return problem_response(HTTPStatus.SERVICE_UNAVAILABLE, [problem], {"Retry-After": "2"})

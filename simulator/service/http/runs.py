@@ -20,11 +20,11 @@ from simulator.service.http.problems import ProblemError
 from simulator.service.http.replies import PageQuery, paged, reply_with
 from simulator.service.http.requests import json_body, query_of
 from simulator.service.http.routes import Routes
-from simulator.service.http.waiting import WAITING
+from simulator.service.http.waiting import LONG_POLLS
 from simulator.service.planning import plan_from, secrets_of
 from simulator.service.storage import run_key
 from simulator.service.store import calls, posts, runs
-from simulator.service.store.database import DatabaseAway, Row
+from simulator.service.store.database import DatabaseDown, Row
 from simulator.spec.config.run_request import RunRequest
 from simulator.spec.loading.document import Document, Strict
 
@@ -91,7 +91,7 @@ async def create_run(request: web.Request, context: ServiceContext) -> web.Respo
         document = Document(body)
         plan = await asyncio.to_thread(plan_from, document.parse(RunRequest), document, context.config, context.sounds)
         if await context.database.write(runs.add, plan, key, request_hash):
-            context.notifier.tell()
+            context.notifier.notify()
             log.info("run accepted", run_id=plan.id, target=plan.target, planned_calls=plan.size)
             return await _reply(context, plan.id, HTTPStatus.ACCEPTED)
         earlier = await context.database.read(runs.with_key, key or "")
@@ -121,10 +121,10 @@ async def get_run(request: web.Request, context: ServiceContext) -> web.Response
     """
     query, run_id = query_of(request, RunQuery), request.match_info["run"]
     if query.wait:
-        with suppress(DatabaseAway):  # it may be back before the time is up
+        with suppress(DatabaseDown):  # it may be back before the time is up
             if (await _run_in(request, context)).status not in runs.UNFINISHED:
                 return await _reply(context, run_id, with_calls=query.calls)
-        await request.app[WAITING].until_ended(run_id, query.wait)
+        await request.app[LONG_POLLS].until_ended(run_id, query.wait)
     return await _reply(context, run_id, with_calls=query.calls)
 
 
@@ -149,7 +149,7 @@ async def cancel_run(request: web.Request, context: ServiceContext) -> web.Respo
     """
     if await context.database.write(runs.change, request.match_info["run"], is_cancelled=True):
         log.info("run cancelled", run_id=request.match_info["run"])
-        context.notifier.tell()
+        context.notifier.notify()
         await end_if_due(context, await _run_in(request, context))
     return await _reply(context, request.match_info["run"])
 

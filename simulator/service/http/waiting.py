@@ -11,7 +11,7 @@ from simulator.service.loops import POLL_S, repeat
 from simulator.service.store import runs
 
 
-class Waiting:
+class LongPolls:
     def __init__(self, context: ServiceContext) -> None:
         self._context = context
         self._waiters: dict[asyncio.Event, str] = {}
@@ -41,4 +41,4 @@ class Waiting:
                     ended.set()
 
 
-WAITING = web.AppKey("waiting", Waiting)
+LONG_POLLS = web.AppKey("waiting", LongPolls)

@@ -4,8 +4,8 @@
       ↑  ↓            ↓       ↓
       again ←─────────────────┘
 
-`again` waits in its run's queue for a line. In the other states but `ended`, the row's `worker` has it in hand.
-`attempt` is the last one that was dialled, and `result` the one that stands so far.
+`again` waits in its run's queue for a line. In the other states but `ended`, the row's `worker` is working on it.
+`attempt` is the last one that was dialled, and `result` the best one so far.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -43,7 +43,7 @@ def unended(connection: sa.Connection, run_id: str | None = None) -> list[Row]:
 
 def take_next(connection: sa.Connection, plan: Plan, worker: str) -> PlannedCall | None:
     """From the queue that all of a run's lines share. None if it is empty, or the run has all of its lines in use."""
-    if not runs.goes_on(runs.find(connection, plan.id, to_change=True)):
+    if not runs.is_active(runs.find(connection, plan.id, to_change=True)):
         return None
     rows, living = unended(connection, plan.id), workers.known(connection)
     if sum(row.state in _ON_A_LINE and row.worker in living for row in rows) >= plan.options.concurrency:
@@ -76,7 +76,7 @@ def claim(connection: sa.Connection, call: PlannedCall, worker: str) -> bool:
     found = connection.execute(sa.select(calls.c.state, calls.c.attempt).where(_is_ours(call, worker))).first()
     if found is None or tuple(found) != ("taken", call.attempt - 1):
         return found is not None and tuple(found) == ("live", call.attempt)  # the reply to our own commit was lost
-    if not runs.goes_on(run) or worker not in workers.known(connection):
+    if not runs.is_active(run) or worker not in workers.known(connection):
         return False
     connection.execute(calls.update().where(_is_ours(call, worker)), {"attempt": call.attempt, "state": "live"})
     if run and run.status == "queued":
@@ -92,13 +92,13 @@ def free_line(connection: sa.Connection, call: PlannedCall, worker: str) -> None
 
 
 def adopt(
-    connection: sa.Connection, worker: str, in_hand: Collection[tuple[str, int]], dead: Collection[str] = ()
+    connection: sa.Connection, worker: str, active: Collection[tuple[str, int]], dead: Collection[str] = ()
 ) -> list[Row]:
-    """The calls that no living worker has in hand. Those that were not dialled go back to the queue."""
+    """The calls that no living worker is working on. Those that were not dialled go back to the queue."""
     adopted = []
-    for run_id in sorted({row.run_id for row in orphans(connection, worker, in_hand, dead)}):
+    for run_id in sorted({row.run_id for row in orphans(connection, worker, active, dead)}):
         runs.find(connection, run_id, to_change=True)
-        for row in orphans(connection, worker, in_hand, dead, run_id):
+        for row in orphans(connection, worker, active, dead, run_id):
             state = {"taken": "again", "live": "scoring"}.get(row.state, row.state)
             connection.execute(calls.update().where(_is_at(run_id, row.position)), {"state": state, "worker": worker})
             adopted += [row] * (state != "again")
@@ -108,14 +108,14 @@ def adopt(
 def orphans(
     connection: sa.Connection,
     worker: str,
-    in_hand: Collection[tuple[str, int]],
+    active: Collection[tuple[str, int]],
     dead: Collection[str] = (),
     run_id: str | None = None,
 ) -> list[Row]:
     rows = unended(connection, run_id)  # before the living, or one that has just joined would seem dead
     others = workers.known(connection) - {worker, *dead}
     unheld = (row for row in rows if row.state != "again" and row.worker not in others)
-    return [row for row in unheld if row.worker != worker or (row.run_id, row.position) not in in_hand]
+    return [row for row in unheld if row.worker != worker or (row.run_id, row.position) not in active]
 
 
 def keep(
@@ -131,8 +131,8 @@ def keep(
     if run and result.duration_ms and run.first_answer_at is None:
         runs.change(connection, call.run_id, first_answer_at=now(connection))
     row = {"id": result.id, "state": state, "verdict": result.verdict, "result": result.model_dump_json()}
-    is_in_hand = _is_ours(call, worker) & (calls.c.attempt == call.attempt) & calls.c.state.not_in(("again", "taken"))
-    if not connection.execute(calls.update().where(is_in_hand), row).rowcount:
+    is_active = _is_ours(call, worker) & (calls.c.attempt == call.attempt) & calls.c.state.not_in(("again", "taken"))
+    if not connection.execute(calls.update().where(is_active), row).rowcount:
         return False
     if state == "ended":
         _end(connection, call.run_id, result.id, backends)
@@ -218,7 +218,7 @@ def dialled_by_target(connection: sa.Connection) -> dict[str, int]:
     return {target: count for target, count in rows}  # noqa: C416  (dict() would take it for a mapping)
 
 
-def give_a_recording(connection: sa.Connection, run_id: str, call_id: str, path: str, duration_ms: float) -> bool:
+def attach_recording(connection: sa.Connection, run_id: str, call_id: str, path: str, duration_ms: float) -> bool:
     """For one that was lost with its worker, which has come back. Returns whether it was such a call."""
     is_it = (calls.c.run_id == run_id) & (calls.c.id == call_id)
     document = connection.scalar(sa.select(calls.c.result).where(is_it))

@@ -40,11 +40,11 @@ _POSTGRES_TIMEOUTS = {
 }
 
 
-class DatabaseAway(Exception):
+class DatabaseDown(Exception):
     pass
 
 
-_THROUGH_OUTAGES = AsyncRetrying(retry=retry_if_exception_type(DatabaseAway), wait=wait_fixed(0.5))
+_THROUGH_OUTAGES = AsyncRetrying(retry=retry_if_exception_type(DatabaseDown), wait=wait_fixed(0.5))
 
 
 class Database:
@@ -87,7 +87,7 @@ class Database:
             self.transact(upgrade)
         except CommandError:
             raise InputError(f"{self._name} has a layout that this ringtest does not know. Upgrade.") from None
-        except (DatabaseAway, sa.exc.DatabaseError) as error:
+        except (DatabaseDown, sa.exc.DatabaseError) as error:
             raise InputError(f"{self._name} cannot be opened: {getattr(error, 'orig', error)}") from None
         finally:
             self._is_migrating = False
@@ -101,7 +101,7 @@ class Database:
                     connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
                 return query(connection)
         except (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.InternalError) as error:
-            raise DatabaseAway(str(error.orig).partition("\n")[0]) from None
+            raise DatabaseDown(str(error.orig).partition("\n")[0]) from None
 
     async def read(self, query: Query[Given, Found], *args: Given.args, **kwargs: Given.kwargs) -> Found:
         return await self._on_a_thread(lambda connection: query(connection, *args, **kwargs), writes=False)

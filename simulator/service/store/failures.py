@@ -1,4 +1,4 @@
-"""Why each run did not pass, kept so that the same trouble can be followed across runs."""
+"""Why each run did not pass, kept so that the same failure can be followed across runs."""
 
 import json
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from datetime import datetime
 import sqlalchemy as sa
 from pydantic import BaseModel
 
-from simulator.report.html.findings import Severity, troubles_of, worst_moment
+from simulator.report.html.findings import Severity, finding_groups, worst_moment
 from simulator.report.text import threshold_value_with_unit
 from simulator.runs.results.result import RunResult
 from simulator.service.store.tables import failures
@@ -15,7 +15,7 @@ from simulator.service.store.tables import failures
 _MAX_GROUPS = 500
 
 
-class Sighting(BaseModel):
+class Occurrence(BaseModel):
     severity: Severity
     message: str
     call_id: str | None = None
@@ -30,23 +30,23 @@ class Failure(BaseModel):
     first_seen: datetime
     last_seen: datetime
     last_run_id: str
-    last: Sighting
+    last: Occurrence
 
 
-Sightings = dict[tuple[str | None, str], Sighting]  # by scenario, and by what each is about
+Occurrences = dict[tuple[str | None, str], Occurrence]  # by scenario, and by what each is about
 
 
-def sightings_in(result: RunResult) -> Sightings:
+def occurrences_in(result: RunResult) -> Occurrences:
     return {} if result.verdict == "pass" else dict(reversed(list(_worst_first(result))))
 
 
-def _worst_first(result: RunResult) -> Iterator[tuple[tuple[str | None, str], Sighting]]:
+def _worst_first(result: RunResult) -> Iterator[tuple[tuple[str | None, str], Occurrence]]:
     if result.error:
-        yield (None, "not dialled"), Sighting(severity="error", message=result.error)
-    for each in (troubles := troubles_of(result)):
+        yield (None, "not dialled"), Occurrence(severity="error", message=result.error)
+    for each in (troubles := finding_groups(result)):
         if each.severity in ("fail", "error"):
             worst = each.findings[0]
-            found = Sighting(severity=each.severity, message=worst.message, call_id=worst.call, at_ms=worst.at_ms)
+            found = Occurrence(severity=each.severity, message=worst.message, call_id=worst.call, at_ms=worst.at_ms)
             yield (each.scenario, each.about), found
     if result.status != "finished" or result.error:
         return
@@ -55,19 +55,19 @@ def _worst_first(result: RunResult) -> Iterator[tuple[tuple[str | None, str], Si
         matters = threshold.verdict == "fail" or (threshold.verdict != "pass" and result.verdict == "inconclusive")
         if matters and (threshold.scenario or threshold.metric not in told):
             message = f"Must have {threshold.rule}. Measured: {threshold_value_with_unit(threshold)}."
-            found = Sighting(severity=threshold.verdict, message=message)
+            found = Occurrence(severity=threshold.verdict, message=message)
             if moment := worst_moment(result, threshold):
                 found.call_id, found.at_ms = moment.call, moment.at_ms
             yield (threshold.scenario, threshold.metric), found
     for scenario in result.scenarios:
         if scenario.reason:
-            yield (scenario.name, "not measured"), Sighting(severity="inconclusive", message=scenario.reason)
+            yield (scenario.name, "not measured"), Occurrence(severity="inconclusive", message=scenario.reason)
 
 
-def add(connection: sa.Connection, result: RunResult, sightings: Sightings) -> None:
+def add(connection: sa.Connection, result: RunResult, occurrences: Occurrences) -> None:
     assert result.ended_at
     run = {"run_id": result.id, "target": result.target, "seen_at": result.ended_at.timestamp()}
-    for subject, sighting in sightings.items():
+    for subject, sighting in occurrences.items():
         connection.execute(
             failures.insert(), run | {"subject": json.dumps(subject), "sighting": sighting.model_dump_json()}
         )
@@ -98,7 +98,7 @@ def grouped(connection: sa.Connection, seen_since: float, target: str | None) ->
                 first_seen=row.first,
                 last_seen=row.seen_at,
                 last_run_id=row.run_id,
-                last=Sighting.model_validate_json(row.sighting),
+                last=Occurrence.model_validate_json(row.sighting),
             )
         )
     return found

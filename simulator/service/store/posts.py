@@ -1,4 +1,4 @@
-"""What is owed to backends and alert channels. A post is written in the transaction of the result that it tells of."""
+"""The outbox: deliveries and alerts. Each is written in the same transaction as the result that it reports."""
 
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, Literal
@@ -18,10 +18,10 @@ def add(
     connection: sa.Connection, kind: Kind, receiver: str, run_id: str, subject: str, alert: str | None = None
 ) -> None:
     row = {"kind": kind, "receiver": receiver, "run_id": run_id, "subject": subject, "alert": alert}
-    connection.execute(posts.insert(), row | _afresh(connection))
+    connection.execute(posts.insert(), row | _pending_row(connection))
 
 
-def _afresh(connection: sa.Connection) -> dict[str, Any]:
+def _pending_row(connection: sa.Connection) -> dict[str, Any]:
     moment, delivery = now(connection), Delivery().model_dump_json()
     return {"status": "pending", "due_at": moment, "not_before": 0, "since": moment, "delivery": delivery}
 
@@ -35,7 +35,7 @@ def deliveries_of(connection: sa.Connection, call_ids: Collection[str]) -> Itera
     return ((row.subject, row.receiver, delivery_in(row)) for row in rows)
 
 
-def _is_free(connection: sa.Connection, worker: str, in_hand: Collection[int]) -> sa.ColumnElement[bool]:
+def _is_free(connection: sa.Connection, worker: str, active: Collection[int]) -> sa.ColumnElement[bool]:
     others = sa.select(workers.c.id).where(workers.c.id != worker)
     earlier = posts.alias()
     # A recovery must not overtake the failure before it.
@@ -47,18 +47,18 @@ def _is_free(connection: sa.Connection, worker: str, in_hand: Collection[int]) -
         earlier.c.id < posts.c.id,
     )
     is_unheld = posts.c.worker.is_(None) | posts.c.worker.not_in(others)
-    return (posts.c.due_at <= now(connection)) & is_unheld & posts.c.id.not_in(in_hand) & (_IS_A_DELIVERY | ~is_behind)
+    return (posts.c.due_at <= now(connection)) & is_unheld & posts.c.id.not_in(active) & (_IS_A_DELIVERY | ~is_behind)
 
 
-def receivers_due(connection: sa.Connection, worker: str, in_hand: Collection[int]) -> list[tuple[Kind, str]]:
-    query = sa.select(posts.c.kind, posts.c.receiver).where(_is_free(connection, worker, in_hand)).distinct()
+def receivers_due(connection: sa.Connection, worker: str, active: Collection[int]) -> list[tuple[Kind, str]]:
+    query = sa.select(posts.c.kind, posts.c.receiver).where(_is_free(connection, worker, active)).distinct()
     return [(kind, receiver) for kind, receiver in connection.execute(query)]
 
 
 def take(
-    connection: sa.Connection, worker: str, in_hand: Collection[int], kind: Kind, receiver: str, limit: int
+    connection: sa.Connection, worker: str, active: Collection[int], kind: Kind, receiver: str, limit: int
 ) -> list[Row]:
-    query = posts.select().filter_by(kind=kind, receiver=receiver).where(_is_free(connection, worker, in_hand))
+    query = posts.select().filter_by(kind=kind, receiver=receiver).where(_is_free(connection, worker, active))
     rows = connection.execute(query.order_by(posts.c.due_at).limit(limit).with_for_update(skip_locked=True)).all()
     connection.execute(posts.update().where(posts.c.id.in_([row.id for row in rows])), {"worker": worker})
     return list(rows)
@@ -84,14 +84,14 @@ def record(
     connection.execute(posts.update().where(posts.c.id == taken.id, posts.c.worker == worker), row)
 
 
-def hurry(connection: sa.Connection) -> None:
+def retry_now(connection: sa.Connection) -> None:
     """Ends the back-off of all that waits to be tried again. A Retry-After still holds."""
     connection.execute(posts.update().where(posts.c.status == "retrying").values(due_at=posts.c.not_before))
 
 
 def send_again(connection: sa.Connection, equal: Mapping[str, str], statuses: Collection[str]) -> int:
     chosen = posts.update().filter_by(**equal).where(_IS_A_DELIVERY, posts.c.status.in_(statuses))
-    return connection.execute(chosen, _afresh(connection) | {"worker": None}).rowcount
+    return connection.execute(chosen, _pending_row(connection) | {"worker": None}).rowcount
 
 
 def page(connection: sa.Connection, equal: Mapping[str, str], before: int | None, limit: int) -> list[Row]:
@@ -106,7 +106,7 @@ def has_untried(connection: sa.Connection, run_id: str) -> bool:
     )
 
 
-def is_followed(connection: sa.Connection, row: Row) -> bool:
+def has_a_newer(connection: sa.Connection, row: Row) -> bool:
     same = sa.select(posts.c.id).filter_by(kind=row.kind, subject=row.subject, receiver=row.receiver)
     return connection.execute(same.where(posts.c.id > row.id).limit(1)).first() is not None
 

@@ -1,4 +1,4 @@
-"""Runs."""
+"""Queries on the table of runs."""
 
 import json
 from collections.abc import Collection, Iterator, Mapping
@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from simulator.runs.plan.plan import Plan
 from simulator.runs.results.backend_scores import wanted_scores
-from simulator.runs.results.conclude import unconcluded
+from simulator.runs.results.conclude import unjudged_result
 from simulator.runs.results.result import RunResult, Status, Wait
 from simulator.scoring.records import Verdict
 from simulator.service.store import workers
@@ -55,7 +55,7 @@ def add(connection: sa.Connection, plan: Plan, key: str | None = None, request_h
         is_cancelled=False,
         idempotency_key=key,
         request_hash=request_hash,
-        document=unconcluded(plan, "queued").model_dump_json(),
+        document=unjudged_result(plan, "queued").model_dump_json(),
         plan=plan.model_dump_json(),
     )
 
@@ -70,7 +70,7 @@ def find(connection: sa.Connection, run_id: str, *, to_change: bool = False) -> 
     return connection.execute(query.with_for_update(key_share=True) if to_change else query).first()
 
 
-def goes_on(run: Row | None) -> bool:
+def is_active(run: Row | None) -> bool:
     return run is not None and run.status in UNFINISHED and not (run.is_cancelled or run.error)
 
 
@@ -90,7 +90,7 @@ def plan(connection: sa.Connection, run_id: str) -> Plan | None:
 
 
 def heading(connection: sa.Connection, run_id: str) -> RunResult | None:
-    """Its result, less its calls."""
+    """Its result, without its calls."""
     row = connection.execute(sa.select(runs.c.document, runs.c.status).where(runs.c.id == run_id)).first()
     return RunResult.model_validate_json(row.document).model_copy(update={"status": row.status}) if row else None
 
@@ -145,7 +145,7 @@ def is_kept_waiting_by(connection: sa.Connection, run_id: str, target: str) -> b
 
 
 def waiting_for(connection: sa.Connection, run_id: str, lease_s: float) -> Wait | None:
-    if (run := find(connection, run_id)) is None or run.status != "queued" or not goes_on(run):
+    if (run := find(connection, run_id)) is None or run.status != "queued" or not is_active(run):
         return None
     if not workers.count_heard(connection, lease_s):
         return "a worker"

@@ -1,4 +1,4 @@
-"""Schedules: the definitions that came over HTTP, and where every schedule stands."""
+"""Schedules: the definitions that came over HTTP, and the state of every schedule."""
 
 from datetime import datetime
 from typing import Any

@@ -1,4 +1,4 @@
-"""The runs that this worker has a hand in."""
+"""The runs that this worker has loaded, since it places or scores some of their calls."""
 
 import asyncio
 from contextlib import suppress
@@ -32,10 +32,10 @@ class HeldRun:
         self, plan: Plan, context: ServiceContext, runner: Runner, lease: WorkerLease, lines: CallSlots
     ) -> None:
         self.plan, self._context, self._runner, target = plan, context, runner, None
-        with suppress(InputError):  # it has left the config file, which `rendering` tells of
+        with suppress(InputError):  # it has left the config file, which `rendering` reports
             target = self._target()
         self.store = SharedStore(plan, target, context, runner, lease, lines)
-        self.stop, self.lives = self.store.stop, CallLifecycle(plan, runner, self.store, RunObserver())
+        self.stop, self.lifecycle = self.store.stop, CallLifecycle(plan, runner, self.store, RunObserver())
         most = min(plan.options.concurrency, plan.size, (target and target.max_calls) or DEFAULT_MAX_CALLS)
         self.layout = RunLayout(plan.target, most, bool(plan.schedule))
         self.offers_a_line_at = 0.0

@@ -59,7 +59,7 @@ async def clear_the_spool(context: ServiceContext, placer: Placer) -> None:
             length_ms := await asyncio.to_thread(spool.store_if_longer, run_id, call_id)
         ):
             path = (call_path(call_id) / RECORDING_FILE).as_posix()
-            if await database.write_retrying(calls.give_a_recording, run_id, call_id, path, length_ms):
+            if await database.write_retrying(calls.attach_recording, run_id, call_id, path, length_ms):
                 await save_again(context, run_id)
         await asyncio.to_thread(spool.release, run_id, call_id)
     spool.forget_runs(but=set(placer.runs.by_id))

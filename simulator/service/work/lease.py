@@ -1,4 +1,4 @@
-"""A worker's right to hold calls. It hangs up before the others may take it for dead."""
+"""A worker's right to hold calls. It hangs up before its lease expires and the others take over."""
 
 import asyncio
 import secrets

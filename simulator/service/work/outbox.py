@@ -1,4 +1,4 @@
-"""Sends what is owed to backends and alert channels, and fetches the scores that come later."""
+"""Sends pending deliveries and alerts, and fetches the scores that come later."""
 
 import asyncio
 from collections import Counter
@@ -12,10 +12,10 @@ from simulator.backends.alerts.channels import send_alert
 from simulator.backends.delivery import (
     DeliveryProgress,
     RetryPolicy,
-    despite_a_fault,
+    catching_errors,
     refused,
-    take_a_step,
-    what_follows,
+    schedule_next,
+    send_or_poll,
 )
 from simulator.backends.dispatch import Outcome
 from simulator.backends.finished_call import FinishedCall
@@ -29,7 +29,7 @@ from simulator.service.store.database import Row, now
 log = structlog.get_logger(__name__)
 
 _DAY_S = 86_400
-_PATIENCE = {
+_RETRIES = {
     "delivery": RetryPolicy((2, 5, 15, 30, 60, 300, 900, 1800, 3600), _DAY_S, tries_for_s=_DAY_S, looks_for_s=7200),
     "alert": RetryPolicy((2, 5, 15, 30, 60), _DAY_S, tries_for_s=_DAY_S),
 }
@@ -38,43 +38,43 @@ _PATIENCE = {
 class Outbox:
     def __init__(self, context: ServiceContext, worker_id: str) -> None:
         self._context, self._database, self._worker_id = context, context.database, worker_id
-        self._in_hand: dict[int, tuple[tuple[str, str], asyncio.Task[None]]] = {}
+        self._active: dict[int, tuple[tuple[str, str], asyncio.Task[None]]] = {}
 
     async def take_what_is_due(self) -> None:
         """Each receiver has its own slots, so a slow one holds up no other."""
-        for kind, receiver in await self._database.read(posts.receivers_due, self._worker_id, list(self._in_hand)):
-            busy = Counter(key for key, _ in self._in_hand.values())[kind, receiver]
+        for kind, receiver in await self._database.read(posts.receivers_due, self._worker_id, list(self._active)):
+            busy = Counter(key for key, _ in self._active.values())[kind, receiver]
             if room := dispatch.DELIVERIES_AT_ONCE - busy:
-                in_hand = list(self._in_hand)
-                for row in await self._database.write(posts.take, self._worker_id, in_hand, kind, receiver, room):
-                    self._in_hand[row.id] = (kind, receiver), asyncio.create_task(self._see_to(row))
+                active = list(self._active)
+                for row in await self._database.write(posts.take, self._worker_id, active, kind, receiver, room):
+                    self._active[row.id] = (kind, receiver), asyncio.create_task(self._deliver(row))
 
     async def finish(self, within_s: float) -> None:
-        if self._in_hand:
-            await asyncio.wait([task for _, task in self._in_hand.values()], timeout=within_s)
+        if self._active:
+            await asyncio.wait([task for _, task in self._active.values()], timeout=within_s)
 
-    async def _see_to(self, row: Row) -> None:
+    async def _deliver(self, row: Row) -> None:
         before = posts.delivery_in(row)
         try:
             if row.kind == "alert":
-                outcome = await despite_a_fault(self._try_to_alert(row, before), row.receiver, before)
+                outcome = await catching_errors(self._try_to_alert(row, before), row.receiver, before)
             else:
                 backend = self._context.config.backends.get(row.receiver)
-                outcome = await take_a_step(row.receiver, backend, partial(self._finished_call, row), before)
+                outcome = await send_or_poll(row.receiver, backend, partial(self._finished_call, row), before)
             outcome = outcome._replace(retry_after_s=min(outcome.retry_after_s, _DAY_S))
-            delivery, again_in_s = what_follows(
-                outcome, _PATIENCE[row.kind], await self._progress(row, outcome.delivery)
+            delivery, again_in_s = schedule_next(
+                outcome, _RETRIES[row.kind], await self._progress(row, outcome.delivery)
             )
             await self._database.write_retrying(
                 posts.record, row, self._worker_id, delivery, again_in_s, outcome.retry_after_s
             )
             if before.status != "delivered":
-                self._tell_of(row, delivery)
+                self._log_attempt(row, delivery)
         finally:
-            del self._in_hand[row.id]
-            self._context.notifier.tell()
+            del self._active[row.id]
+            self._context.notifier.notify()
 
-    def _tell_of(self, row: Row, delivery: Delivery) -> None:
+    def _log_attempt(self, row: Row, delivery: Delivery) -> None:
         is_an_alert = row.kind == "alert"
         counter = self._context.metrics.alerts if is_an_alert else self._context.metrics.deliveries
         counter.labels(row.receiver, delivery.status).inc()
@@ -90,7 +90,7 @@ class Outbox:
             return await refused("it is not in this worker's config file", before)
         outcome = await dispatch.attempt(partial(self._send_alert, row), before)
         # Even a final refusal is tried again, unless that would hold up a newer alert.
-        if outcome.delivery.status == "failed" and not await self._database.write_retrying(posts.is_followed, row):
+        if outcome.delivery.status == "failed" and not await self._database.write_retrying(posts.has_a_newer, row):
             outcome.delivery.status = "retrying"
         return outcome
 
@@ -123,5 +123,5 @@ class Outbox:
         run = await self._database.read_retrying(runs.find, row.run_id) if delivery.awaits_scores else None
         is_awaited = run and run.wants_scores and run.status in runs.UNFINISHED
         return DeliveryProgress(
-            delivery.attempts, waited_s, _PATIENCE[row.kind].looks_for_s - waited_s if is_awaited else 0
+            delivery.attempts, waited_s, _RETRIES[row.kind].looks_for_s - waited_s if is_awaited else 0
         )

@@ -35,8 +35,8 @@ class Placer:
         self.spool, self.lines = CallFiles(context.storage, context.data), CallSlots(context, lease)
         self.runs = HeldRuns(context, runner, lease, self.lines)
         self._context, self._database, self._worker_id = context, context.database, lease.worker_id
-        self._in_hand: dict[asyncio.Task[None], tuple[str, int]] = {}  # with the run's id and the call's index
-        self._taking = asyncio.Lock()  # so that a row that is ours and not in hand is one that we have lost track of
+        self._active: dict[asyncio.Task[None], tuple[str, int]] = {}  # with the run's id and the call's index
+        self._taking = asyncio.Lock()  # so that a row that is ours and not active is one that we have lost track of
 
     async def prepare(self, run_id: str) -> RunLayout | None:
         """Renders the run's first scenario before it takes a line. None if the run cannot go on."""
@@ -67,28 +67,28 @@ class Placer:
             call = await self._database.write_retrying(calls.take_next, run.plan, self._worker_id) if run else None
             if run is None or call is None:
                 return "not needed"
-            life = self._begin(run_id, call.index, self._see_through(run, call, line_is_free))
+            life = self._begin(run_id, call.index, self._run_attempt(run, call, line_is_free))
         await first_of(line_is_free, life)
         unscored = run.store.unscored
         while not life.done() and call.index in unscored and len(unscored) > _MOST_UNSCORED:
             await first_of(life, timeout_s=POLL_S)
-        self._context.notifier.tell()
+        self._context.notifier.notify()
         return "used"
 
     async def adopt(self, dead: Collection[str] = ()) -> None:
         """`dead` are workers that are known to be so, though their leases have not run out."""
         async with self._taking:
-            in_hand = set(self._in_hand.values())
-            if await self._database.read_retrying(calls.orphans, self._worker_id, in_hand, dead):
-                for row in await self._database.write_retrying(calls.adopt, self._worker_id, in_hand, dead):
-                    self._begin(row.run_id, row.position, self._go_on_with(row))
+            active = set(self._active.values())
+            if await self._database.read_retrying(calls.orphans, self._worker_id, active, dead):
+                for row in await self._database.write_retrying(calls.adopt, self._worker_id, active, dead):
+                    self._begin(row.run_id, row.position, self._resume(row))
 
-    async def come_to_rest(self) -> None:
-        """Once it is draining."""
+    async def wait_until_idle(self) -> None:
+        """Call it only after `draining` is set."""
         async with self._taking:
             pass
-        while self._in_hand:
-            await asyncio.wait(self._in_hand)
+        while self._active:
+            await asyncio.wait(self._active)
 
     def _begin(self, run_id: str, index: int, life: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         async def guarded() -> None:
@@ -100,20 +100,20 @@ class Placer:
                 await self._database.write_retrying(
                     calls.abandon, run_id, index, self._worker_id, _cause_of(error, run_id)
                 )
-                self._context.notifier.tell()
+                self._context.notifier.notify()
 
-        self._in_hand[task := asyncio.create_task(guarded())] = run_id, index
-        task.add_done_callback(self._in_hand.pop)
+        self._active[task := asyncio.create_task(guarded())] = run_id, index
+        task.add_done_callback(self._active.pop)
         return task
 
-    async def _see_through(self, run: HeldRun, call: PlannedCall, line_is_free: asyncio.Future[None]) -> None:
+    async def _run_attempt(self, run: HeldRun, call: PlannedCall, line_is_free: asyncio.Future[None]) -> None:
         async def free_line() -> None:
             async with self._taking:  # if its reply is lost, the repeat must not free a line that took the call since
                 await self._database.write_retrying(calls.free_line, call, self._worker_id)
             line_is_free.set_result(None)
 
         if prepared := await self._prepared(run, call):
-            await run.lives.see_through(call, prepared, free_line)
+            await run.lifecycle.run_attempt(call, prepared, free_line)
         else:
             await free_line()
 
@@ -133,17 +133,17 @@ class Placer:
         run.offers_a_line_at = now + POLL_S
         return await self._database.read_retrying(runs.is_kept_waiting_by, run.plan.id, run.plan.target)
 
-    async def _go_on_with(self, row: Row) -> None:
+    async def _resume(self, row: Row) -> None:
         if (run := await self.runs.hold(row.run_id)) is None:
             return
         call = run.plan.call(row.position, row.attempt)
         attempts = await run.store.attempts(call)
         if row.state == "open":
-            await run.lives.settle(call, await _rules_for(run, call), attempts)
+            await run.lifecycle.settle(call, await _rules_for(run, call), attempts)
             return
         placed, earlier = await run.store.recovered(call), [each for each in attempts if each.id != call.id]
         rules = await _rules_for(run, call) if placed.tape.length or earlier else run.plan.rules(call.scenario)
-        await run.lives.judge(call, placed, rules, earlier)
+        await run.lifecycle.judge(call, placed, rules, earlier)
 
 
 async def _rules_for(run: HeldRun, call: PlannedCall) -> AnalysisOptions:

@@ -10,7 +10,7 @@ from simulator.runs.execute.runner import Preparation, Runner
 from simulator.runs.plan.plan import Plan
 from simulator.service.context import ServiceContext
 from simulator.service.store import runs
-from simulator.service.store.database import DatabaseAway
+from simulator.service.store.database import DatabaseDown
 from simulator.spec.errors import InputError
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.targets import Target
@@ -63,11 +63,11 @@ class Rendering:
                 self._warnings = {*(self._warnings or ()), *prepared.warnings}
         return prepared
 
-    @retry(retry=retry_if_exception_type((DatabaseAway, OSError)), wait=wait_fixed(1))
+    @retry(retry=retry_if_exception_type((DatabaseDown, OSError)), wait=wait_fixed(1))
     async def _with_its_files(self, scenario: Scenario) -> Scenario:
         try:
             return await asyncio.to_thread(self._context.sounds.local, scenario)
-        except (DatabaseAway, OSError) as error:
+        except (DatabaseDown, OSError) as error:
             if self._context.disk.is_full():
                 raise InputError(f"A stored clip could not be fetched: {error}") from None
             raise

@@ -49,7 +49,7 @@ class Scheduler:
             log.warning("tick skipped, since the last run is still going", schedule=entry.name)
         elif outcome and plan:
             log.info("tick", schedule=entry.name, run_id=plan.id)
-            self._context.notifier.tell()
+            self._context.notifier.notify()
 
     def _plan(self, entry: ScheduleEntry) -> tuple[Plan, str | None]:
         """One that cannot be planned is a run with an error, so that it alerts."""

@@ -97,7 +97,7 @@ class SharedStore:
                 return None
             placed = await self._dial(call, self._target, dial)
         self.unscored.add(call.index)
-        await self._stand_still_if_forfeit()
+        await self._halt_if_lease_lost()
         with suppress(OSError):  # so that another worker can score it, should this one die
             await asyncio.to_thread(self._spool.store, call.run_id, call.id, self._uploaded[call.index])
         return placed
@@ -124,7 +124,7 @@ class SharedStore:
         return found
 
     async def keep(self, call: PlannedCall, result: CallResult, attempts: Sequence[CallResult], state: State) -> None:
-        await self._stand_still_if_forfeit()
+        await self._halt_if_lease_lost()
         ids, uploaded = {call.id, *(each.id for each in attempts)}, self._uploaded[call.index]
         for call_id in ids:
             if not await self._with_storage(call, partial(self._spool.store, call.run_id, call_id, uploaded)):
@@ -144,7 +144,7 @@ class SharedStore:
             )
             if state == "ended":
                 self._context.metrics.count_call(self._plan.target, result)
-        self._context.notifier.tell()
+        self._context.notifier.notify()
         if state == "ended" and len(attempts) > 1:
             with suppress(OSError):
                 await asyncio.to_thread(self._spool.delete, call.run_id, result.id, ATTEMPT_FILE)
@@ -203,7 +203,7 @@ class SharedStore:
             with suppress(OSError):
                 sent = await asyncio.to_thread(self._spool.send_audio_so_far, call, sent)
 
-    async def _stand_still_if_forfeit(self) -> None:
+    async def _halt_if_lease_lost(self) -> None:
         """The call is another worker's now, and this process is on its way out."""
         if self._lease.is_forfeit.is_set():
             await asyncio.Event().wait()

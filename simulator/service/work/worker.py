@@ -1,4 +1,4 @@
-"""Keeps a worker's loops going, and brings it to rest in order."""
+"""Runs a worker's loops, and shuts them down in order."""
 
 import asyncio
 from collections import Counter
@@ -12,7 +12,7 @@ from simulator.service.context import ServiceContext
 from simulator.service.jobs import Jobs
 from simulator.service.loops import POLL_S, repeat
 from simulator.service.store import calls, posts, runs, workers
-from simulator.service.store.database import DatabaseAway
+from simulator.service.store.database import DatabaseDown
 from simulator.service.work.call_slots import CUT_OFF, STOPPED
 from simulator.service.work.housekeeping import clear_the_spool, delete_expired
 from simulator.service.work.lease import WorkerLease
@@ -40,7 +40,7 @@ class Worker:
     async def start(self) -> None:
         context, config = self._context, self._context.config
         await self.lease.begin(context.data, self._placer.adopt)  # first, or the others would take it for dead
-        await self._database.write_retrying(posts.hurry)  # a restart often mends a backend's address or key
+        await self._database.write_retrying(posts.retry_now)  # a restart often mends a backend's address or key
         self._jobs = Jobs(self._placer, self.lease.worker_id, self._database.url)
         await self._jobs.register_queues(config)
         tidies_every_s = min(_TIDIES_EVERY_S, (config.service.retention or float("inf")) / 2000)
@@ -62,7 +62,7 @@ class Worker:
         self._to_the_end = [asyncio.create_task(each) for each in to_the_end]
 
     async def stop(self, at_once: asyncio.Future[None]) -> bool:
-        """Live calls may run to their end, and the others go to another worker. Returns whether all came to rest."""
+        """Live calls may run to their end, and the others go to another worker. Returns whether all finished."""
         await _cancel(self._until_draining)
         self._placer.lines.draining.set_result(STOPPED)
         drained = asyncio.create_task(self._drain())
@@ -74,7 +74,7 @@ class Worker:
             if (await asyncio.wait([drained], timeout=POLL_S))[0]:
                 break
         await _cancel(self._to_the_end)
-        with suppress(DatabaseAway, TimeoutError):
+        with suppress(DatabaseDown, TimeoutError):
             async with asyncio.timeout(2 * _LAST_POSTS_S):
                 await self._outbox.take_what_is_due()
                 await self._outbox.finish(_LAST_POSTS_S)
@@ -83,7 +83,7 @@ class Worker:
         return drained.done()
 
     async def _drain(self) -> None:
-        await self._placer.come_to_rest()
+        await self._placer.wait_until_idle()
         await self._jobs.drain()
 
     async def _dispatch(self) -> None:
@@ -107,7 +107,7 @@ class Worker:
         for run in await self._database.read(runs.needing_attention):
             try:
                 await end_if_due(self._context, run)
-            except DatabaseAway:
+            except DatabaseDown:
                 raise
             except Exception:  # one run's trouble must not hold up the others
                 log.exception("a run cannot be ended", run_id=run.id)

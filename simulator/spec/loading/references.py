@@ -29,7 +29,7 @@ class Folder:
 
 @dataclass(frozen=True)
 class Origin(Folder):
-    """Of a scenario or a persona."""
+    """The validation context of a scenario or a persona."""
 
     find_persona: Callable[[str], object]
     find_clip: Callable[[str], str] | None = None  # fetches one that a service has stored

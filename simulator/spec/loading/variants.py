@@ -36,7 +36,7 @@ class Variant:
 
 @dataclass
 class Allowance:
-    """How much more may be expanded."""
+    """How many more values the matrices of a run may expand to."""
 
     values: int = MAX_VALUES_IN_ALL
     repeat: int = 1  # of the run, which each combination counts for
