@@ -9,6 +9,9 @@ if TYPE_CHECKING:
     from simulator.spec.targets.base import Target as Target
     from simulator.spec.targets.transport import MediaNeeds as MediaNeeds
     from simulator.spec.targets.transport import Transport as Transport
+    from simulator.speech.interfaces import Recogniser as Recogniser
+    from simulator.speech.interfaces import Voice as Voice
+    from simulator.speech.interfaces import VoiceAudio as VoiceAudio
     from simulator.tape.tape import Ending as Ending
     from simulator.tape.tape import Note as Note
     from simulator.transports.base import AsyncWireSettings as AsyncWireSettings
@@ -33,6 +36,8 @@ _NAMES_BY_MODULE = {
     # A transport with a connection of its own
     "transports.base": ("Dialling", "Leg", "CallFailed", "AsyncWireSettings", "Wire", "samples_since"),
     "caller.playout": ("QueuePlayout",),
+    # A voice or a recogniser
+    "speech.interfaces": ("Voice", "VoiceAudio", "Recogniser"),
 }
 _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 

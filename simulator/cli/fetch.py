@@ -7,12 +7,13 @@ from simulator.api.options import load_scenarios
 from simulator.audio.codecs import g711
 from simulator.report.text import printable
 from simulator.spec.config.config import library_folder, load_models
+from simulator.spec.config.models import Plugin
 from simulator.spec.loading.library import BUILT_IN, SUITES, Library, files_under
 from simulator.spec.scenario.binding import with_trial_values
-from simulator.spec.scenario.persona import PIPER_VOICE
-from simulator.speech import piper, recognition
+from simulator.speech import plugins, recognition
 from simulator.speech.cache import cache_folder
 from simulator.speech.render import render_script
+from simulator.speech.voices import prepare_voice
 from simulator.speech.whisper_files import larger_model, model_folder
 from simulator.tape.tape import MAX_RECORDING_RATE
 
@@ -30,10 +31,13 @@ def fetch_models(names: list[str], variables: Mapping[str, str], config: Path | 
     usual = [str(file) for each in everything("scenarios") for file in files_under(each) if suites not in file.parents]
     scenarios = [each.scenario for each in load_scenarios(names or usual, folder, variables)]
     personas = [Library(folder).persona_file(file) for each in everything("personas") for file in files_under(each)]
-    for voice in sorted({each.voice for each in (*personas, *(scenario.persona for scenario in scenarios))}):
-        if PIPER_VOICE.fullmatch(voice):
-            piper.find_model(voice)
-            print(f"ok  voice {voice}", flush=True)
+    by_voice = {each.voice: each for each in (*personas, *(scenario.persona for scenario in scenarios))}
+    for voice, persona in sorted(by_voice.items()):
+        prepare_voice(persona, models)
+        print(printable(f"ok  voice {voice}"), flush=True)
+    if isinstance(recogniser := models.recogniser, Plugin) and recogniser.plugin in plugins.RECOGNISERS:
+        plugins.check_recogniser(recogniser, None)  # not a vendor's, which has nothing to download and needs its key
+        print(f"ok  recogniser {recogniser.plugin}", flush=True)
     recognition.prepare(None)
     print("ok  Whisper", flush=True)
     if larger := larger_model():

@@ -18,8 +18,8 @@ from simulator.engine.media_pool import Reply
 from simulator.engine.messages import Heard
 from simulator.processes import ChildDied, WorkerPool
 from simulator.spec.errors import InputError
-from simulator.speech import piper
 from simulator.speech.failures import ModelFailed
+from simulator.speech.voices import prepare_voice
 from simulator.tape.tape import Ending
 
 log = structlog.get_logger(__name__)
@@ -44,7 +44,7 @@ class LiveWorkers:
         recognisers = range(min(calls_at_once, self._size))
         work = [self._pools["recogniser"].run(warm_up, profile.recogniser, needs_whisper) for _ in recognisers]
         if profile.improviser:
-            work.append(self._pools["voice"].run(piper.warm_up, profile.persona.voice))
+            work.append(self._pools["voice"].run(prepare_voice, profile.persona, profile.models))
             work.append(asyncio.to_thread(_import_the_client))
         await asyncio.gather(*work)
 

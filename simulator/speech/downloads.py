@@ -1,34 +1,82 @@
 """Gets a model's files from Hugging Face, once."""
 
+import hashlib
 import os
 import sys
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from simulator.spec.errors import InputError
 
 _LOG_EVERY_S = 5
 
 
-def files_from_hub(repository: str, files: Sequence[str], what: str, if_offline: str) -> Path:
-    """The folder that holds them. A file that is already here is not asked about again."""
+class HubFiles(NamedTuple):
+    repository: str
+    revision: str  # a commit, or "main" for a repository that the user names
+    files: tuple[str, ...]
+    # Of the files one after another. With it, they can come from a mirror that holds only the latest commit.
+    sha256: str | None = None
+
+
+class NotOnTheHub(InputError):
+    """The hub or its mirror answered, and does not have the files or refuses them."""
+
+
+def cached_folder(model: HubFiles) -> Path | None:
+    """The folder that holds the files, if this machine has them. It makes no request."""
+    from huggingface_hub import constants, try_to_load_from_cache
+    from huggingface_hub.file_download import repo_folder_name
+
+    repository = Path(constants.HF_HUB_CACHE, repo_folder_name(repo_id=model.repository, repo_type="model"))
+    others = sorted(each.name for each in repository.glob("snapshots/*")) if model.sha256 else []
+    for revision in (model.revision, *others):
+        found = [try_to_load_from_cache(model.repository, file, revision=revision) for file in model.files]
+        paths = [path for path in found if isinstance(path, str)]
+        if paths == found and (revision == model.revision or _sha256(paths) == model.sha256):
+            return Path(paths[0]).parent
+    return None
+
+
+def files_from_hub(model: HubFiles, what: str, if_offline: str) -> Path:
+    """The folder that holds them. `what` names the model in messages, and `if_offline` says how to do without."""
+    try:
+        return _folder(model, what, if_offline)
+    except NotOnTheHub:
+        if not model.sha256:
+            raise
+    print(f"The hub lacks commit {model.revision[:8]}, so {what} is checked by its SHA-256.", file=sys.stderr)
+    _folder(model._replace(revision="main", sha256=None), what, if_offline)
+    if folder := cached_folder(model):
+        return folder
+    raise InputError(
+        f"{what} has changed at the hub since commit {model.revision}. "
+        f"Get that one from huggingface.co/{model.repository}, and {if_offline}."
+    )
+
+
+def _folder(model: HubFiles, what: str, if_offline: str) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     from huggingface_hub import close_session, constants, errors, hf_hub_download
 
     try:
-        if not (found := _cached(repository, files)):
-            if not constants.HF_HUB_OFFLINE:
-                print(f"Downloading {what} from huggingface.co", file=sys.stderr, flush=True)
-            try:
-                found = [hf_hub_download(repository, file, tqdm_class=_progress_bar()) for file in files]
-            finally:
-                close_session()  # its connections would stay open for the life of the process
+        if folder := cached_folder(model):
+            return folder
+        if not constants.HF_HUB_OFFLINE:
+            print(f"Downloading {what} from huggingface.co", file=sys.stderr, flush=True)
+        try:
+            found = [
+                hf_hub_download(model.repository, file, revision=model.revision, tqdm_class=_progress_bar())
+                for file in model.files
+            ]
+        finally:
+            close_session()  # its connections would stay open for the life of the process
     except Exception as error:  # the hub raises its HTTP client's errors as well as its own
         # A mirror's refusal comes wrapped as if there were no network.
         statuses = {getattr(getattr(each, "response", None), "status_code", None) for each in (error, error.__cause__)}
         if statuses & {401, 403, 404} or isinstance(error, errors.HFValidationError):
-            raise InputError(f"{what} was not found. Check its name at huggingface.co/{repository}.") from None
+            page = f"huggingface.co/{model.repository}/tree/{model.revision}"
+            raise NotOnTheHub(f"{what} was not found. Check its name at {page}, or {if_offline}.") from None
         if 429 in statuses:
             raise InputError(
                 f"{what} was not downloaded: huggingface.co limits requests. Wait, or set HF_TOKEN."
@@ -42,17 +90,8 @@ def files_from_hub(repository: str, files: Sequence[str], what: str, if_offline:
     return Path(found[0]).parent
 
 
-def _cached(repository: str, files: Sequence[str]) -> list[str] | None:
-    """Of any one revision: a later download moves "main" on, and leaves the other voices under an older one."""
-    from huggingface_hub import constants, try_to_load_from_cache
-    from huggingface_hub.file_download import repo_folder_name
-
-    snapshots = Path(constants.HF_HUB_CACHE, repo_folder_name(repo_id=repository, repo_type="model"), "snapshots")
-    for revision in ("main", *sorted(each.name for each in snapshots.glob("*"))):
-        found = [try_to_load_from_cache(repository, file, revision=revision) for file in files]
-        if all(isinstance(path, str) for path in found):
-            return list(map(str, found))
-    return None
+def _sha256(paths: list[str]) -> str:
+    return hashlib.sha256(b"".join(Path(path).read_bytes() for path in paths)).hexdigest()
 
 
 def _progress_bar() -> Any:

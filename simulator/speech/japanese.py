@@ -7,24 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from simulator.audio.samples import FULL_SCALE, Signal
+from simulator.audio.samples import FULL_SCALE
 from simulator.spec.errors import InputError
 from simulator.spec.scenario.persona import JAPANESE_VOICE
+from simulator.speech.interfaces import Voice, VoiceAudio
 from simulator.speech.splitting import MAX_PHONEMES
 
 
-def synthesise(text: str, stretch: float) -> tuple[list[Signal], int]:
-    """As Piper's: a list of signals, and their sample rate."""
-    if not _phoneme_count(text):
-        raise InputError(f'the voice {JAPANESE_VOICE} cannot say "{text}"')
-    with _open_jtalk(text) as open_jtalk:
-        speech, rate = open_jtalk.tts(text, speed=1 / stretch)
-    return [np.asarray(speech / FULL_SCALE, np.float32)], rate
+class OpenJTalk(Voice):
+    sets_speed = True
 
+    def say(self, text: str, speed: float) -> VoiceAudio:
+        if not _phoneme_count(text):
+            raise InputError(f'the voice {JAPANESE_VOICE} cannot say "{text}"')
+        with _open_jtalk(text) as open_jtalk:
+            speech, rate = open_jtalk.tts(text, speed=speed)
+        return VoiceAudio([np.asarray(speech / FULL_SCALE, np.float32)], rate)
 
-def fits(text: str) -> bool:
-    """It says a text all at once, and not sentence by sentence."""
-    return _phoneme_count(text) <= MAX_PHONEMES
+    def fits(self, text: str) -> bool:
+        """It says a text all at once, and not sentence by sentence."""
+        return _phoneme_count(text) <= MAX_PHONEMES
 
 
 def _phoneme_count(text: str) -> int:

@@ -17,7 +17,7 @@ from simulator.spec.scenario.persona import STYLES, Persona
 from simulator.spec.scenario.steps import split_at_pauses
 from simulator.spec.units import MAX_DURATION_MS
 from simulator.speech.cache import cached_clip, file_identity, remembered, stored_clip
-from simulator.speech.voices import Voice
+from simulator.speech.voices import PersonaVoice
 
 SPEECH_LEVEL_DB = -22.0  # active level in dBFS: about that of a phone network, with room for peaks
 
@@ -36,7 +36,7 @@ class RenderedLine:
 
 
 def voiced_line(text: str, persona: Persona, rate: int, models: Models | None = None) -> RenderedLine:
-    voice = Voice.of(persona, models or Models())
+    voice = PersonaVoice.of(persona, models or Models())
     level_db = SPEECH_LEVEL_DB + STYLES[persona.style].gain_db + persona.gain_db
     recipe = [voice.identity, voice.pace, voice.semitones, level_db, rate]
 

@@ -24,7 +24,7 @@ class TimedWord(NamedTuple):
 def recognise_quickly(clip: Signal, rate: int, language: str | None, plugin: Plugin | None, hints: str) -> str:
     clip = resample(clip, rate, RATE)
     if plugin:
-        return plugins.recognise([clip], RATE, plugin, language)[0]
+        return plugins.recognise(plugins.recogniser_named(plugin, language), [clip], RATE)[0]
     if len(clip) <= (_WINDOW_FOR_A_TURN_S - _SILENCE_AFTER_S) * RATE:
         tokenizer, _, tokens = _decoded(clip, language, _WINDOW_FOR_A_TURN_S, hints)
         if not is_stuck(text := str(tokenizer.decode(tokens)).strip(), clip):

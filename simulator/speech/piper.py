@@ -12,21 +12,55 @@ from simulator.audio.samples import Signal
 from simulator.spec.errors import InputError
 from simulator.spec.loading.file_names import is_text
 from simulator.spec.scenario.persona import PIPER_VOICE
-from simulator.speech.downloads import files_from_hub
+from simulator.speech.cache import file_identity
+from simulator.speech.downloads import HubFiles, files_from_hub
+from simulator.speech.interfaces import Voice, VoiceAudio
 from simulator.speech.splitting import MAX_PHONEMES
 
 if TYPE_CHECKING:
     from piper import PiperVoice
 
-VOICES_REPOSITORY = "rhasspy/piper-voices"
+_REPOSITORY, _COMMIT = "rhasspy/piper-voices", "787e2bde51f316fdd6727dbe37b765f37c766413"
+# The built-in personas' voices at that commit: cat NAME.onnx.json NAME.onnx | sha256sum
+_SHA256 = {
+    "en_GB-cori-high": "6475166d5cc383be2596c007edbc207a7b780d9f615806e5ba808a331d1306db",
+    "en_US-john-medium": "83b142726a1d9f844f3b5a24b1c08d34c6f67de656d03e7d9c280d1d221f85df",
+    "en_US-kristin-medium": "94a927a8bfd246fac4c66808f939d6a86dcb055ffa884f490e577f0d4ceead4d",
+    "en_US-ljspeech-medium": "dc7fda91dc5f8cf5940c32384d7d2e30b1387c1ca48c201e8991e084efdc4302",
+}
 
 # Some voices fall apart on a very short line: en_US-norman-medium takes 2.6 s over "Yes."
 _LONGEST_LEAD_S, _LONGEST_PHONEME_S = 0.8, 0.16
 _MAX_WORD_PHONEMES = 150  # eSpeak drops the end of a word that is a little longer
 
 
-def synthesise(text: str, voice_name: str, stretch: float) -> tuple[list[Signal], int]:
-    """One signal for each sentence, and their sample rate. The same arguments give the same audio."""
+class Piper(Voice):
+    """`name` is a voice of Piper's repository or of RINGTEST_VOICES, or the path of an .onnx file."""
+
+    sets_speed = True
+
+    def say(self, text: str, speed: float) -> VoiceAudio:
+        return synthesise(text, self.name, stretch=1 / speed)
+
+    def fits(self, text: str) -> bool:
+        """Whether it can be said whole, and in little memory."""
+        sentences = _phonemes_by_sentence(text, self.name)
+        words = (word for phonemes in sentences for word in "".join(phonemes).split())
+        if _load(self.name).config.phoneme_type == "espeak" and any(len(word) > _MAX_WORD_PHONEMES for word in words):
+            return False
+        return all(len(phonemes) <= MAX_PHONEMES for phonemes in sentences)
+
+    def revision(self) -> str:
+        own = _own_model(self.name)
+        return str([file_identity(file) for file in (str(own), f"{own}.json")]) if own else _COMMIT
+
+    def prepare(self) -> None:
+        for phonemes in _phonemes_by_sentence("Good morning to you.", self.name):
+            _sentence(phonemes, self.name, 1)  # the first takes longest
+
+
+def synthesise(text: str, voice_name: str, stretch: float) -> VoiceAudio:
+    """The same arguments give the same audio."""
     config = _load(voice_name).config
     # A phoneme lasts at least one frame, so the length follows only about two thirds of the scale.
     length_scale = config.length_scale * max(0.2, 1 + (stretch - 1) * (1.5 if stretch < 1 else 1.15))
@@ -36,16 +70,7 @@ def synthesise(text: str, voice_name: str, stretch: float) -> tuple[list[Signal]
         seconds = len(sentences[-1]) / config.sample_rate
         if seconds > (_LONGEST_LEAD_S + _LONGEST_PHONEME_S * len(phonemes)) * max(1, length_scale):
             raise InputError(f'the voice {voice_name} only babbles for "{text}". Reword it, or choose another voice.')
-    return sentences, config.sample_rate
-
-
-def fits(text: str, voice_name: str) -> bool:
-    """Whether it can be said whole, and in little memory."""
-    sentences = _phonemes_by_sentence(text, voice_name)
-    words = (word for phonemes in sentences for word in "".join(phonemes).split())
-    if _load(voice_name).config.phoneme_type == "espeak" and any(len(word) > _MAX_WORD_PHONEMES for word in words):
-        return False
-    return all(len(phonemes) <= MAX_PHONEMES for phonemes in sentences)
+    return VoiceAudio(sentences, config.sample_rate)
 
 
 def _phonemes_by_sentence(text: str, voice_name: str) -> list[tuple[str, ...]]:
@@ -78,7 +103,7 @@ def _load(name: str) -> "PiperVoice":
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # live calls need those cores
-    model = Path(name) if name.endswith(".onnx") else find_model(name)
+    model = find_model(name)
     try:
         config = PiperConfig.from_dict(json.loads(Path(f"{model}.json").read_bytes()))
         source = str(model) if is_text(str(model)) else model.read_bytes()  # onnxruntime takes only a UTF-8 path
@@ -88,12 +113,18 @@ def _load(name: str) -> "PiperVoice":
 
 
 def find_model(name: str) -> Path:
-    folder = os.environ.get("RINGTEST_VOICES")
-    if folder and (model := Path(folder, f"{name}.onnx")).is_file():
-        return model
-    parts = PIPER_VOICE.fullmatch(name)
-    assert parts is not None
+    if own := _own_model(name):
+        return own
+    if not (parts := PIPER_VOICE.fullmatch(name)):
+        raise InputError(f'"{name}" is not a Piper voice. Write one like en_US-john-medium.')
     model_file = f"{parts['language']}/{parts['locale']}/{parts['name']}/{parts['quality']}/{name}.onnx"
     if_offline = f"put {name}.onnx and {name}.onnx.json in a folder, and set RINGTEST_VOICES to it"
-    files = (f"{model_file}.json", model_file)
-    return files_from_hub(VOICES_REPOSITORY, files, f'the voice "{name}"', if_offline) / f"{name}.onnx"
+    model = HubFiles(_REPOSITORY, _COMMIT, (f"{model_file}.json", model_file), _SHA256.get(name))
+    return files_from_hub(model, f'the voice "{name}"', if_offline) / f"{name}.onnx"
+
+
+def _own_model(name: str) -> Path | None:
+    if name.endswith(".onnx"):
+        return Path(name)
+    folder = os.environ.get("RINGTEST_VOICES")
+    return model if folder and (model := Path(folder, f"{name}.onnx")).is_file() else None

@@ -1,149 +1,98 @@
-"""Vendors' voices and recognisers, through livekit-agents' plugins."""
+"""Finds voices and recognisers by entry point, checks what they return, and keeps keys out of their errors."""
 
-import asyncio
-import inspect
-import logging
-import os
-import re
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from importlib import import_module
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
 
 import numpy as np
 
-from simulator.audio.samples import Signal, to_pcm, to_signal
-from simulator.spec.config.models import Plugin, is_secret_option
+from simulator.audio.codecs.files import resample
+from simulator.audio.samples import Signal
+from simulator.spec.config.models import Models, Plugin
 from simulator.spec.errors import InputError
-from simulator.speech.failures import ModelFailed, without
+from simulator.spec.registry import Registry
+from simulator.spec.scenario.persona import JAPANESE_VOICE, PLUGIN_VOICE
+from simulator.speech.failures import ModelFailed, keys_in, masked, without
+from simulator.speech.interfaces import Recogniser, Voice, VoiceAudio
 
-# Vendors name these differently. The first that a class takes is used.
-_VOICE_OPTIONS = ("voice", "voice_id", "voice_name", "speaker", "model")
-_LANGUAGE_OPTIONS = ("language", "language_code", "lang")
-_REQUEST_TIMEOUT_S = 30
-_AT_ONCE = 4
-
-_Result = TypeVar("_Result")
+VOICES = Registry("ringtest.voices", "voice", type, "It must be a subclass of simulator.plugins.Voice.")
+RECOGNISERS = Registry(
+    "ringtest.recognisers", "recogniser", type, "It must be a subclass of simulator.plugins.Recogniser."
+)
+LIVEKIT = "livekit-agents"  # takes every name that no package declares, such as openai
 
 
-def synthesise(text: str, plugin: Plugin, voice: str, language: str | None) -> tuple[Signal, int]:
-    async def speak(tts: Any) -> tuple[Signal, int]:
-        async with tts.synthesize(text, conn_options=_connecting()) as stream:
-            frame = await stream.collect()
-        channels = to_signal(np.frombuffer(frame.data, np.int16)).reshape(-1, frame.num_channels)
-        return channels.mean(axis=1, dtype=np.float32), frame.sample_rate
+def voice_named(name: str, language: str | None, models: Models) -> Voice:
+    """`name` is as a persona has it. Piper's voices and Open JTalk's need no prefix."""
+    if parts := PLUGIN_VOICE.fullmatch(name):
+        plugin, name = parts["plugin"], parts["voice"]
+    else:
+        plugin = JAPANESE_VOICE if name == JAPANESE_VOICE else "piper"
+    voice: Voice = _made(VOICES, Voice, models.voice_plugin(plugin), name, language)
+    return voice
 
-    try:
-        return _using(plugin, "TTS", {_VOICE_OPTIONS: voice}, {_LANGUAGE_OPTIONS: language}, speak)
-    except ModelFailed as failure:
-        raise InputError(
-            f'the voice {plugin.plugin}:{voice} could not say "{text}": {failure} '
-            f'Check the voice\'s name, its key, and "voices" in the config file.'
-        ) from None
+
+def recogniser_named(plugin: Plugin, language: str | None) -> Recogniser:
+    recogniser: Recogniser = _made(RECOGNISERS, Recogniser, plugin, language)
+    return recogniser
+
+
+def _made(registry: Registry[type], base: type, plugin: Plugin, *arguments: str | None) -> Any:
+    name = plugin.plugin if plugin.plugin in registry else LIVEKIT
+    with _reporting(plugin.options, lambda why: InputError(f"{registry.describe(name)} cannot be set up: {why}")):
+        found: Any = registry.load(name)
+        if base not in found.__mro__:
+            raise TypeError(f"it must be a subclass of simulator.plugins.{base.__name__}")
+        return found(plugin.plugin, *arguments, plugin.options)
+
+
+def speaking(voice: Voice, text: str = "") -> AbstractContextManager[None]:
+    """Goes around any use of a voice, so that only InputError comes out."""
+    what = f'could not say "{text}"' if text else "failed"
+    advice = 'Check the voice\'s name, its key, and "voices" in the config file.'
+    return _reporting(
+        voice.options, lambda why: InputError(f"the voice {voice.plugin}:{voice.name} {what}: {why} {advice}"), text
+    )
+
+
+def synthesise(voice: Voice, text: str, speed: float) -> VoiceAudio:
+    with speaking(voice, text):
+        sentences, rate = voice.say(text, speed)
+        arrays = list(map(np.asarray, sentences))
+        if not all(each.ndim == 1 and each.dtype.kind == "f" and np.isfinite(each).all() for each in arrays):
+            raise ValueError("each sentence must be a one-dimensional array of finite floats")
+        if not 4000 <= rate <= 192_000:
+            raise ValueError(f"{rate} is not a sample rate in hertz")
+    return VoiceAudio([each.astype(np.float32, copy=False) for each in arrays], rate)
 
 
 def check_recogniser(plugin: Plugin, language: str | None) -> None:
-    """Raises InputError if it cannot be made. It sends nothing."""
-    recognise([], 0, plugin, language)
+    """Raises InputError if it cannot be used."""
+    recogniser = recogniser_named(plugin, language)
+    with _reporting(plugin.options, lambda why: InputError(f"the recogniser {plugin.plugin} cannot be set up: {why}")):
+        recogniser.prepare()
 
 
-def recognise(clips: Sequence[Signal], rate: int, plugin: Plugin, language: str | None) -> list[str]:
-    async def hear_all(stt: Any) -> list[str]:
-        slots = asyncio.Semaphore(_AT_ONCE)
+def recognise(recogniser: Recogniser, clips: Sequence[Signal], rate: int) -> list[str]:
+    """Text alone. A plugin is never told which words are expected, and nothing rests on how sure it is."""
+    advice = 'Check its key, and "recogniser" in the config file.'
+    with _reporting(
+        recogniser.options, lambda why: ModelFailed(f"The recogniser {recogniser.plugin} failed: {why} {advice}")
+    ):
+        # Copies, since a clip may be a view of the recording.
+        texts = recogniser.transcribe([np.array(resample(clip, rate, recogniser.rate)) for clip in clips])
+        if isinstance(texts, str) or len(texts) != len(clips) or not all(isinstance(text, str) for text in texts):
+            raise ValueError(f"it must give one text for each of the {len(clips)} clips")
+    return [text.strip() for text in texts]
 
-        async def hear(clip: Signal) -> str:
-            async with slots, asyncio.timeout(4 * _REQUEST_TIMEOUT_S + len(clip) / rate):
-                return await _words_in(clip, rate, stt)
 
-        return await asyncio.gather(*map(hear, clips))
-
+@contextmanager
+def _reporting(options: Mapping[str, Any], failure: Callable[[str], Exception], line: str = "") -> Iterator[None]:
+    """A `line` that an error quotes stays whole, so that a secret in it can still be found and masked."""
     try:
-        return _using(plugin, "STT", {}, {_LANGUAGE_OPTIONS: language}, hear_all)
-    except ModelFailed as failure:
-        raise ModelFailed(
-            f'The recogniser {plugin.plugin} failed: {failure} Check its key, and "recogniser" in the config file.'
-        ) from None
-
-
-async def _words_in(clip: Signal, rate: int, stt: Any) -> str:
-    from livekit import rtc
-    from livekit.agents.stt import SpeechEventType
-
-    frame = rtc.AudioFrame(to_pcm(clip).tobytes(), rate, 1, len(clip))
-    if stt.capabilities.offline_recognize:
-        events = [await stt.recognize(frame, conn_options=_connecting())]
-    else:
-        async with stt.stream(conn_options=_connecting()) as stream:
-            stream.push_frame(frame)
-            stream.end_input()
-            events = [event async for event in stream if event.type == SpeechEventType.FINAL_TRANSCRIPT]
-    return " ".join(event.alternatives[0].text.strip() for event in events if event.alternatives).strip()
-
-
-def _connecting() -> Any:
-    from livekit.agents import APIConnectOptions
-
-    return APIConnectOptions(max_retry=2, retry_interval=0.5, timeout=_REQUEST_TIMEOUT_S)
-
-
-def _using(
-    plugin: Plugin,
-    kind: str,
-    needed: Mapping[tuple[str, ...], str],
-    wished: Mapping[tuple[str, ...], str | None],
-    work: Callable[[Any], Awaitable[_Result]],
-) -> _Result:
-    """Raises InputError if the plugin cannot be set up, and ModelFailed if the work fails."""
-    maker = _class_of(plugin.plugin, kind)
-    from livekit.agents.utils import http_context
-
-    logging.getLogger("livekit").propagate = False  # its warnings quote requests
-    logging.getLogger("livekit").handlers = [logging.NullHandler()]
-    takes = inspect.signature(maker.__init__).parameters
-
-    def named(values: Mapping[tuple[str, ...], str | None]) -> dict[str, Any]:
-        found = {next((name for name in names if name in takes), ""): value for names, value in values.items()}
-        return {name: value for name, value in found.items() if name and value}
-
-    if len(named(needed)) < len(needed):
-        raise InputError(f"the plugin {plugin.plugin} takes no voice by name")
-
-    async def run() -> _Result:
-        async with http_context.open():
-            try:
-                model = maker(**named(wished) | plugin.options | named(needed))
-            except Exception as error:  # each vendor raises its own
-                raise InputError(f"the plugin {plugin.plugin} cannot be set up: {_told(error, plugin)}") from None
-            try:
-                async with model:
-                    return await work(model)
-            except Exception as error:
-                raise ModelFailed(_told(error, plugin)) from None
-
-    return asyncio.run(run())
-
-
-def _class_of(name: str, kind: str) -> Any:
-    package = f"livekit-plugins-{name.replace('_', '-')}"
-    try:
-        return getattr(import_module(f"livekit.plugins.{name}"), kind)
-    except ImportError as error:
-        is_absent = f"livekit.plugins.{name}".startswith(error.name or "?")
-        why = "is not installed" if is_absent else f"cannot be loaded ({error})"
-        raise InputError(f'the plugin "{name}" {why}. Check its name, and run: pip install {package}') from None
-    except AttributeError:
-        raise InputError(f"{package} has no {kind} class. Choose another plugin.") from None
-
-
-def _told(error: BaseException, plugin: Plugin) -> str:
-    """A vendor may quote the key that it refuses, which came from an option or from the environment."""
-    while getattr(error, "status_code", None) is None and error.__cause__:
-        error = error.__cause__
-    status = getattr(error, "status_code", -1)
-    said = f"{f'HTTP {status}: ' if status > 0 else ''}{getattr(error, 'message', '') or error or ''}"
-    secrets = [
-        secret
-        for name, value in (*plugin.options.items(), *os.environ.items())
-        if is_secret_option(name)
-        for secret in re.findall(r"[^\s'\"{}\[\],]{6,}", str(value))
-    ]
-    return without(secrets, said or type(error).__name__)
+        yield
+    except InputError as error:
+        parts = str(error).split(line) if line else [str(error)]
+        raise InputError(line.join(masked(keys_in(options), part) for part in parts)) from None
+    except (Exception, SystemExit) as error:  # each plugin raises its own
+        raise failure(without(keys_in(options), str(error) or type(error).__name__)) from None

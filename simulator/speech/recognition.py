@@ -11,10 +11,11 @@ import numpy as np
 from simulator.audio.codecs.files import resample
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Signal, samples_in, window_of
-from simulator.spec.config.models import Plugin
+from simulator.spec.config.models import WHISPER, Plugin
 from simulator.spec.errors import InputError
 from simulator.speech import plugins
 from simulator.speech.cache import file_identity, remembered
+from simulator.speech.interfaces import Recogniser
 from simulator.speech.whisper_files import model_folder
 
 RATE = 16_000
@@ -31,6 +32,16 @@ _SURELY_WORDS_S = 2
 class Transcript(NamedTuple):
     text: str
     chances: tuple[float, ...] = ()  # of each word
+
+
+class Whisper(Recogniser):
+    """The only one that is given hints, or whose confidence is used: the margins of checks were measured on it."""
+
+    def transcribe(self, clips: Sequence[Signal]) -> list[str]:
+        return [each.text for clip in clips for each in words_by_clip([clip], self.language)]
+
+    def prepare(self) -> None:
+        prepare(self.language)
 
 
 @cache
@@ -75,13 +86,13 @@ def transcribe(
     hints: str = "",
 ) -> list[Phrase]:
     """Whisper takes `hints` for what sounds alike, such as "refill" and "refuel", and for words that it lacks."""
-    heard: list[Transcript] = []
-    for pack in [phrases] if plugin else packs_of(phrases, rate):
-        clips = _clips_of(signal, rate, pack, _NOISY_MARGIN_MS)
-        if plugin:
-            heard += map(Transcript, plugins.recognise(clips, RATE, plugin, language))
-        else:
-            heard += words_by_clip(clips, language, hints)
+    recogniser = plugins.recogniser_named(plugin or Plugin(plugin=WHISPER), language)
+    if isinstance(recogniser, Whisper) and not plugin:
+        packs = (_clips_of(signal, rate, pack, _NOISY_MARGIN_MS) for pack in packs_of(phrases, rate))
+        heard = [each for clips in packs for each in words_by_clip(clips, language, hints)]
+    else:
+        clips = _clips_of(signal, rate, phrases, _NOISY_MARGIN_MS) if phrases else []
+        heard = [Transcript(text) for text in plugins.recognise(recogniser, clips, RATE)]
     return [replace(phrase, text=each.text, chances=each.chances) for phrase, each in zip(phrases, heard, strict=True)]
 
 

@@ -7,12 +7,14 @@ import numpy as np
 from simulator.audio.codecs.files import packaged_file, read_mono
 from simulator.audio.dsp.levels import active_level_db, gain, level_db
 from simulator.audio.samples import Signal, samples_in
+from simulator.spec.config.models import Models
 from simulator.spec.errors import InputError
 from simulator.spec.loading.references import HANDS_FREE, LOOPS, SOUNDS
 from simulator.spec.scenario.persona import Persona
 from simulator.speech import synthetic
 from simulator.speech.cache import cached_clip, file_identity
 from simulator.speech.lines import SPEECH_LEVEL_DB, RenderedLine, recorded_line, trimmed, voiced_line
+from simulator.speech.voices import PersonaVoice
 
 _RECORDINGS = {
     "cafe": "crowded-room.ogg",
@@ -59,8 +61,7 @@ def bed(name_or_file: str, rate: int) -> RenderedLine:
             raise InputError(f"{name_or_file}: is silent, so it cannot be a noise bed")
         return loop / np.float32(gain(level_db(loop)))
 
-    source = name_or_file if name_or_file in LOOPS else file_identity(name_or_file)
-    return RenderedLine(*cached_clip(["bed", source, rate], render))
+    return RenderedLine(*cached_clip(["bed", _identity(name_or_file), rate], render))
 
 
 def distraction(name_or_file: str, rate: int) -> RenderedLine:
@@ -77,7 +78,14 @@ def distraction(name_or_file: str, rate: int) -> RenderedLine:
         sound = trimmed(sound / (2 * np.abs(sound).max()), rate, name_or_file)
         return sound * np.float32(min(gain(SPEECH_LEVEL_DB - active_level_db(sound, rate)), 0.8 / np.abs(sound).max()))
 
-    return RenderedLine(*cached_clip(["sound", name_or_file, rate], render))
+    return RenderedLine(*cached_clip(["sound", _identity(name_or_file), rate], render))
+
+
+def _identity(name_or_file: str) -> object:
+    """For the clip cache's key. A bed of speech changes with the voices that it is made of."""
+    if name_or_file in _TALK:
+        return [name_or_file, *(PersonaVoice.of(each, Models()).identity for each in (*_PRESENTERS, _COLLEAGUE))]
+    return name_or_file if is_built_in(name_or_file) else file_identity(name_or_file)
 
 
 def is_built_in(name: str) -> bool:

@@ -1,7 +1,7 @@
 """A persona's voice saying a text, at its pace and pitch."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import lru_cache
 
@@ -10,11 +10,12 @@ import numpy as np
 from simulator.audio.codecs.files import resample
 from simulator.audio.dsp.pitch import voiced_semitones
 from simulator.audio.samples import Signal
-from simulator.spec.config.models import Models, Plugin, is_secret_option
+from simulator.spec.config.models import Models, is_secret_option
 from simulator.spec.errors import InputError
-from simulator.spec.scenario.persona import JAPANESE_VOICE, PLUGIN_VOICE, STYLES, Persona
-from simulator.speech import japanese, piper, plugins, synthetic
-from simulator.speech.cache import cached_clip, file_identity
+from simulator.spec.scenario.persona import STYLES, Persona
+from simulator.speech import plugins, synthetic
+from simulator.speech.cache import cached_clip
+from simulator.speech.interfaces import Voice, VoiceAudio
 from simulator.speech.splitting import split_for_voice
 
 # Piper spells these out as letters, and vendors differ.
@@ -24,31 +25,29 @@ _USUAL_PITCH_HZ = 150.0
 
 
 @dataclass(frozen=True)
-class Voice:
+class PersonaVoice:
     name: str
     pace: float
     semitones: float
-    language: str | None
-    plugin: Plugin | None
+    voice: Voice = field(hash=False)
 
     @classmethod
-    def of(cls, persona: Persona, models: Models) -> "Voice":
-        style, vendor = STYLES[persona.style], PLUGIN_VOICE.fullmatch(persona.voice)
+    def of(cls, persona: Persona, models: Models) -> "PersonaVoice":
+        style = STYLES[persona.style]
         return cls(
             persona.voice,
             persona.pace * style.pace,
             persona.pitch_semitones + style.pitch_semitones,
-            persona.language,
-            models.voice_plugin(vendor["plugin"]) if vendor else None,
+            plugins.voice_named(persona.voice, persona.language, models),
         )
 
     @property
-    def identity(self) -> object:
-        """All but pace and pitch that changes how it sounds. A new key does not."""
-        if self.plugin:
-            options = {name: value for name, value in self.plugin.options.items() if not is_secret_option(name)}
-            return [self.name, self.language, options]
-        return file_identity(self.name) if self.name.endswith(".onnx") else self.name
+    def identity(self) -> list[object]:
+        """All but pace and pitch that changes how it sounds. A new API key does not."""
+        options = {name: value for name, value in self.voice.options.items() if not is_secret_option(name)}
+        with plugins.speaking(self.voice):
+            revision = self.voice.revision()
+        return [self.name, self.voice.language, options, *([str(revision)] if revision else [])]
 
     def say(self, text: str, rate: int) -> list[Signal]:
         """Its sentences and hums, each with whatever silence it came with."""
@@ -66,38 +65,35 @@ class Voice:
     def _sentences(self, text: str, rate: int) -> list[Signal]:
         # Playing speech faster raises its pitch, so it is first made that much longer.
         speed_up = 2 ** (self.semitones / 12)
-        if self.plugin:
-            speech = _with_tempo(self._from_vendor(text, self.plugin), self.pace / speed_up)
-            return [resample(speech, _PLUGIN_RATE * speed_up, rate)]
-        said: list[Signal] = []
-        for piece in split_for_voice(text, self._fits):
-            if self.name == JAPANESE_VOICE:
-                sentences, voice_rate = japanese.synthesise(piece, speed_up / self.pace)
-            else:
-                sentences, voice_rate = piper.synthesise(piece, self.name, stretch=speed_up / self.pace)
-            said += [resample(sentence, voice_rate * speed_up, rate) for sentence in sentences]
-        return said
+        with plugins.speaking(self.voice, text):
+            pieces = list(split_for_voice(text, self.voice.fits))
+        spoken = (self._at_speed(piece, self.pace / speed_up) for piece in pieces)
+        return [resample(each, speech.rate * speed_up, rate) for speech in spoken for each in speech.sentences]
 
-    def _fits(self, text: str) -> bool:
-        return japanese.fits(text) if self.name == JAPANESE_VOICE else piper.fits(text, self.name)
-
-    def _from_vendor(self, text: str, plugin: Plugin) -> Signal:
-        """Kept as it came, since a vendor charges for each request and never says a line the same way twice."""
+    def _at_speed(self, text: str, speed: float) -> VoiceAudio:
+        if self.voice.sets_speed:
+            return plugins.synthesise(self.voice, text, speed)
 
         def request() -> Signal:
-            speech, rate = plugins.synthesise(text, plugin, self.name.partition(":")[2], self.language)
-            if not speech.any():
+            sentences, rate = plugins.synthesise(self.voice, text, 1)
+            if not any(each.any() for each in sentences):
                 raise InputError(f'the voice {self.name} gave only silence for "{text}"')
-            return resample(speech, rate, _PLUGIN_RATE)
+            return resample(np.concatenate(sentences), rate, _PLUGIN_RATE)
 
-        return cached_clip(["vendor", text, self.identity], request)[1]
+        # Kept as it came, since a vendor charges for each request and never says a line the same way twice.
+        _, speech = cached_clip(["vendor", text, self.identity], request)
+        return VoiceAudio([_with_tempo(speech, speed)], _PLUGIN_RATE)
 
-    def __hash__(self) -> int:
-        return hash((self.name, self.pace, self.semitones))
+
+def prepare_voice(persona: Persona, models: Models) -> None:
+    """Downloads and loads its model, if it has one."""
+    voice = plugins.voice_named(persona.voice, persona.language, models)
+    with plugins.speaking(voice):
+        voice.prepare()
 
 
 @lru_cache(maxsize=20)
-def _pitch_hz(voice: Voice) -> float:
+def _pitch_hz(voice: PersonaVoice) -> float:
     sample = "I would like to know when you are open on Monday morning and how I may find you."
     semitones = voiced_semitones(np.concatenate(voice.say(sample, 8000)), 8000)
     return float(2 ** (np.median(semitones) / 12)) if len(semitones) else _USUAL_PITCH_HZ

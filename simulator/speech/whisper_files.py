@@ -1,22 +1,23 @@
-"""Finds a Whisper model, and converts OpenAI's weights once to the format that faster-whisper loads."""
+"""Finds the Whisper model that the environment names, and downloads it if need be."""
 
-import json
 import os
-import shutil
-from collections.abc import Mapping
+import sys
 from pathlib import Path
-from tempfile import mkdtemp
-from typing import Any
 
-from simulator.spec.errors import InputError
-from simulator.speech.cache import cache_folder
-from simulator.speech.downloads import files_from_hub
+from simulator.speech.downloads import HubFiles, NotOnTheHub, cached_folder, files_from_hub
+from simulator.speech.whisper_conversion import OPENAI_FILES, converted
 
 MODEL_VARIABLE = "RINGTEST_WHISPER"
 LARGER_MODEL_VARIABLE = "RINGTEST_LARGER_WHISPER"
 DEFAULT_MODEL, DEFAULT_LARGER_MODEL = "base", "small"
 
-_SOURCE_FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
+# Of Systran/faster-whisper-SIZE, which is the build that faster-whisper publishes, and of openai/whisper-SIZE.
+_COMMITS = {
+    "tiny": ("d90ca5fe260221311c53c58e660288d3deb8d356", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af"),
+    "base": ("ebe41f70d5b6dfa9166e2c581c45c9c0cfc57b66", "e37978b90ca9030d5170a5c07aadb050351a65bb"),
+    "small": ("536b0662742c02347bc0e980a01041f333bce120", "973afd24965f72e36ca33b3055d56a652f456b4d"),
+}
+_PUBLISHED_FILES = ("config.json", "tokenizer.json", "vocabulary.txt", "model.bin")
 
 
 def larger_model() -> str | None:
@@ -27,93 +28,35 @@ def larger_model() -> str | None:
 
 
 def model_folder(larger: str | None = None) -> Path:
+    """In the format that faster-whisper loads."""
     name = larger or os.environ.get(MODEL_VARIABLE) or DEFAULT_MODEL
+    variable = LARGER_MODEL_VARIABLE if larger else MODEL_VARIABLE
     if Path(name, "model.bin").is_file() and Path(name, "tokenizer.json").is_file():
         return Path(name)
-    folder = cache_folder() / "whisper" / name.strip("/").replace("/", "--")
-    if not folder.is_dir():
-        source = Path(name) if Path(name, _SOURCE_FILES[-1]).is_file() else _download(name, bool(larger))
+    if Path(name, "model.safetensors").is_file():
+        return converted(Path(name), name)
+    if name in _COMMITS:
+        return _pinned(name, variable)
+    return _from_weights(HubFiles(name if "/" in name else f"openai/whisper-{name}", "main", OPENAI_FILES), variable)
+
+
+def _pinned(size: str, variable: str) -> Path:
+    """The published build. A mirror may carry only OpenAI's weights, and a machine that has those keeps to them."""
+    published = HubFiles(f"Systran/faster-whisper-{size}", _COMMITS[size][0], _PUBLISHED_FILES)
+    weights = HubFiles(f"openai/whisper-{size}", _COMMITS[size][1], OPENAI_FILES)
+    if cached_folder(published) or not cached_folder(weights):
         try:
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            partial = Path(mkdtemp(dir=folder.parent, suffix=".part"))
-            _convert(source, partial)
-            try:
-                partial.rename(folder)
-            except OSError:  # another process was quicker
-                shutil.rmtree(partial)
-        except (OSError, KeyError, ValueError) as error:
-            raise InputError(f'cannot convert the Whisper model "{name}": {error!r}') from None
-    return folder
+            return _downloaded(published, variable)
+        except NotOnTheHub:
+            print(f"The hub refuses {published.repository}, so {weights.repository} is converted.", file=sys.stderr)
+    return _from_weights(weights, variable)
 
 
-def _download(name: str, is_larger: bool) -> Path:
-    repository = name if "/" in name else f"openai/whisper-{name}"
-    variable = LARGER_MODEL_VARIABLE if is_larger else MODEL_VARIABLE
-    if_offline = f"set {variable} to a folder that holds its {', '.join(_SOURCE_FILES)}"
-    return files_from_hub(repository, _SOURCE_FILES, f'the Whisper model "{repository}"', if_offline)
+def _from_weights(weights: HubFiles, variable: str) -> Path:
+    snapshot = _downloaded(weights, variable)
+    return converted(snapshot, f"{weights.repository}@{snapshot.name[:8]}")
 
 
-def _convert(source: Path, destination: Path) -> None:
-    """CTranslate2's own converter needs torch and transformers, only to read these tensors."""
-    from ctranslate2.specs import WhisperSpec
-    from safetensors.numpy import load_file
-    from tokenizers import Tokenizer
-
-    shape, decoding = (json.loads((source / file).read_bytes()) for file in _SOURCE_FILES[:2])
-    tensors = load_file(source / "model.safetensors")
-    spec = WhisperSpec(
-        *(shape[f"{half}_{size}"] for half in ("encoder", "decoder") for size in ("layers", "attention_heads"))
-    )
-    _fill_half(spec.encoder, tensors, "model.encoder")
-    _fill_half(spec.decoder, tensors, "model.decoder")
-    for convolution in ("conv1", "conv2"):
-        _fill_linear(getattr(spec.encoder, convolution), tensors, f"model.encoder.{convolution}")
-    spec.decoder.embeddings.weight = spec.decoder.projection.weight = tensors["model.decoder.embed_tokens.weight"]
-    tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
-    tokens = [tokenizer.id_to_token(number) for number in range(tokenizer.get_vocab_size())]
-    timestamps = [f"<|{step / 50:.2f}|>" for step in range(shape["vocab_size"] - len(tokens))]
-    spec.register_vocabulary(tokens + timestamps)
-    spec.config.suppress_ids = decoding["suppress_tokens"]
-    spec.config.suppress_ids_begin = decoding["begin_suppress_tokens"]
-    spec.config.alignment_heads = decoding["alignment_heads"]
-    spec.config.lang_ids = sorted(decoding.get("lang_to_id", {}).values())
-    spec.validate()
-    spec.optimize(quantization="int8")
-    spec.save(str(destination))
-    shutil.copyfile(source / "tokenizer.json", destination / "tokenizer.json")
-    mel_bands = {"feature_size": shape["num_mel_bins"]}
-    (destination / "preprocessor_config.json").write_text(json.dumps(mel_bands))
-
-
-def _fill_half(half: Any, tensors: Mapping[str, Any], prefix: str) -> None:
-    half.position_encodings.encodings = tensors[f"{prefix}.embed_positions.weight"]
-    _fill_norm(half.layer_norm, tensors, f"{prefix}.layer_norm")
-    for number, layer in enumerate(half.layer):
-        at = f"{prefix}.layers.{number}"
-        _fill_attention(layer.self_attention, tensors, f"{at}.self_attn", ("q k v", "out"))
-        if hasattr(layer, "attention"):
-            _fill_attention(layer.attention, tensors, f"{at}.encoder_attn", ("q", "k v", "out"))
-        _fill_norm(layer.ffn.layer_norm, tensors, f"{at}.final_layer_norm")
-        _fill_linear(layer.ffn.linear_0, tensors, f"{at}.fc1")
-        _fill_linear(layer.ffn.linear_1, tensors, f"{at}.fc2")
-
-
-def _fill_attention(attention: Any, tensors: Mapping[str, Any], prefix: str, fused: tuple[str, ...]) -> None:
-    _fill_norm(attention.layer_norm, tensors, f"{prefix}_layer_norm")
-    for linear, projections in zip(attention.linear, fused, strict=True):
-        _fill_linear(linear, tensors, *(f"{prefix}.{name}_proj" for name in projections.split()))
-
-
-def _fill_linear(linear: Any, tensors: Mapping[str, Any], *names: str) -> None:
-    """Several are stacked into one. Whisper's key projections have no bias."""
-    import numpy as np
-
-    weights = [tensors[f"{name}.weight"] for name in names]
-    linear.weight = np.concatenate(weights)
-    linear.bias = np.concatenate(
-        [tensors.get(f"{name}.bias", np.zeros(len(w), w.dtype)) for name, w in zip(names, weights, strict=True)]
-    )
-
-
-def _fill_norm(norm: Any, tensors: Mapping[str, Any], name: str) -> None:
-    norm.gamma, norm.beta = tensors[f"{name}.weight"], tensors[f"{name}.bias"]
+def _downloaded(model: HubFiles, variable: str) -> Path:
+    if_offline = f"set {variable} to a folder that holds its {', '.join(model.files)}"
+    return files_from_hub(model, f'the Whisper model "{model.repository}"', if_offline)

@@ -11,7 +11,7 @@ from simulator.audio.codecs.files import write_mono, write_recording
 from simulator.spec.config.models import Models
 from simulator.spec.loading.library import Library
 from simulator.speech.piper import find_model
-from simulator.speech.voices import Voice
+from simulator.speech.voices import PersonaVoice
 from tests.support.live import ONE_LINE, SHORT_AGENT, agent, ringtest, write_scenario
 from tests.support.sound import silence, speech
 
@@ -98,5 +98,5 @@ def test_a_voice_may_be_a_link_to_a_file_that_is_named_by_its_hash(tmp_path, nam
     link_as_a_cache_does(tmp_path)
     (tmp_path / "again.onnx").symlink_to(f"{VOICE}.onnx")
     persona = Library(tmp_path).persona_file(write_scenario(tmp_path, {"voice": name}))
-    (said,) = Voice.of(persona, Models()).say("Good morning.", 8000)
+    (said,) = PersonaVoice.of(persona, Models()).say("Good morning.", 8000)
     assert (persona.language_code, 0.5 < len(said) / 8000 < 2) == ("en", True)

@@ -17,7 +17,7 @@ from simulator.speech import eviction
 from simulator.speech.cache import cached_clip, remembered
 from simulator.speech.lines import voiced_line
 from simulator.speech.render import render_script
-from simulator.speech.voices import Voice
+from simulator.speech.voices import PersonaVoice
 from tests.support.virtual import scenario_of
 
 
@@ -120,7 +120,7 @@ def test_a_script_that_can_get_no_lease_carries_its_audio(cache):
 
 def test_pauses_stay_in_place_when_an_evicted_part_is_said_another_way(monkeypatch):
     def line(samples):
-        monkeypatch.setattr(Voice, "say", lambda *_: [np.full(samples, 0.1, np.float32)])
+        monkeypatch.setattr(PersonaVoice, "say", lambda *_: [np.full(samples, 0.1, np.float32)])
         return voiced_line("Well [pause 1s] now.", Persona(), 8000)
 
     first = line(4000)

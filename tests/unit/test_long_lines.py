@@ -9,7 +9,7 @@ from simulator.spec.scenario.persona import JAPANESE_VOICE, Persona
 from simulator.speech import piper
 from simulator.speech.lines import voiced_line
 from simulator.speech.splitting import MAX_PHONEMES, split_for_voice
-from simulator.speech.voices import Voice
+from simulator.speech.voices import PersonaVoice
 
 VOICE = Persona().voice
 
@@ -28,27 +28,27 @@ def said_by_piper(monkeypatch):
 )
 def test_a_long_line_is_said_in_short_pieces_and_none_of_it_is_lost(said_by_piper, unit, sound):
     times = 4990 // len(unit)
-    Voice.of(Persona(), Models()).say(unit * times, 8000)
+    PersonaVoice.of(Persona(), Models()).say(unit * times, 8000)
     assert max(map(len, said_by_piper)) <= MAX_PHONEMES
     assert sum(phonemes.count(sound) for phonemes in said_by_piper) == times
 
 
 def test_a_number_of_a_hundred_digits_is_said_whole_and_digit_by_digit(said_by_piper):
-    Voice.of(Persona(), Models()).say("2" * 100, 8000)
+    PersonaVoice.of(Persona(), Models()).say("2" * 100, 8000)
     assert [word[0] for phonemes in said_by_piper for word in "".join(phonemes).split()] == ["t"] * 100
 
 
 def test_a_long_japanese_line_is_said_in_short_pieces(monkeypatch):
     open_jtalk, said = pytest.importorskip("pyopenjtalk"), []
     monkeypatch.setattr(open_jtalk, "tts", lambda text, speed: said.append(text) or (np.ones(90), 48_000))
-    Voice.of(Persona(voice=JAPANESE_VOICE), Models()).say(text := "予約をお願いします" * 60, 8000)
+    PersonaVoice.of(Persona(voice=JAPANESE_VOICE), Models()).say(text := "予約をお願いします" * 60, 8000)
     assert "".join(said) == text
     assert max(len(open_jtalk.g2p(piece).split()) for piece in said) <= MAX_PHONEMES
 
 
 def test_a_long_line_of_ordinary_sentences_is_not_split():
     text = "Dr. Smith would like a table for four, near the window. " * 80
-    assert list(split_for_voice(text, lambda text: piper.fits(text, VOICE))) == [text]
+    assert list(split_for_voice(text, PersonaVoice.of(Persona(voice=VOICE), Models()).voice.fits)) == [text]
 
 
 def test_a_sentence_is_the_same_as_from_pipers_own_interface():

@@ -1,17 +1,18 @@
-"""The models that the config file names: a judge, an improviser, and vendors' voices and recogniser."""
+"""The models that the config file names: a judge, an improviser, and plugins' voices and recogniser."""
 
 import re
 from dataclasses import dataclass, field
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import AfterValidator, Field, SecretStr
+from pydantic import AfterValidator, Field, SecretStr, model_validator
 
 from simulator.spec.errors import UnsetVariable
-from simulator.spec.loading.document import JsonObject, Strict
+from simulator.spec.loading.document import JsonObject, Strict, key_error
 from simulator.spec.units import Milliseconds, at_least
 from simulator.spec.urls import BaseUrl
 
 PLUGIN_NAME = r"[a-z][a-z0-9_]*"
+WHISPER = "whisper"
 NO_JUDGE, NO_IMPROVISER = (
     f'Put this in ringtest.yaml: {role}: {{url: "https://HOST/v1", model: NAME, api_key: "${{KEY}}"}}'
     for role in ("judge", "improviser")
@@ -45,22 +46,32 @@ class LanguageModel(Strict):
 
 
 class Plugin(Strict):
-    """One of livekit-agents'. Its options go to its TTS or STT class as they are."""
+    """A voice or a recogniser, of an installed package or of livekit-agents. Its options go to it as they are."""
 
     shorthand = "plugin"
 
     plugin: PluginName
     options: JsonObject = Field(default_factory=dict, repr=False)
 
+    @model_validator(mode="after")
+    def _whisper_has_no_options(self) -> Self:
+        if self.plugin == WHISPER and self.options:
+            raise key_error("options", "whisper takes none. Choose its model with RINGTEST_WHISPER.")
+        return self
+
 
 @dataclass(frozen=True)
 class Models:
-    """One whose variable is not set blocks only what uses it."""
+    """A setting whose ${VARIABLE} is not set blocks only the runs that use it."""
 
     judge: LanguageModel | UnsetVariable | None = None
     recogniser: Plugin | UnsetVariable | None = None
     voices: dict[str, Plugin | UnsetVariable] = field(default_factory=dict)
     improviser: LanguageModel | UnsetVariable | None = None
+
+    def __post_init__(self) -> None:
+        if self.recogniser == Plugin(plugin=WHISPER):  # None stands for it everywhere, and brings second opinions
+            object.__setattr__(self, "recogniser", None)
 
     def voice_plugin(self, name: str) -> Plugin:
         return required(self.voices.get(name) or Plugin(plugin=name))
