@@ -39,6 +39,8 @@ def recogniser_named(plugin: Plugin, language: str | None) -> Recogniser:
 
 def _made(registry: Registry[type], base: type, plugin: Plugin, *arguments: str | None) -> Any:
     name = plugin.plugin if plugin.plugin in registry else LIVEKIT
+    if name not in registry:
+        raise InputError(f"ringtest's own entry points in {registry.group} are missing. Install ringtest again.")
     with _reporting(plugin.options, lambda why: InputError(f"{registry.describe(name)} cannot be set up: {why}")):
         found: Any = registry.load(name)
         if base not in found.__mro__:
