@@ -30,7 +30,7 @@ def _usable(model: str | None) -> str | None:
 
 
 def with_fits(talk: Conversation, audio: Signal) -> Conversation:
-    found, language = dict(talk.observed.fits), talk.tape.language or "en"
+    found, language = dict(talk.observed.fits), talk.language
     for action, scope in scopes(talk).items():
         phrases = talk.timeline.beginning_in(*scope)
         for kind, wanted in action.condition.checks if any(phrase.chances for phrase in phrases) else ():

@@ -7,6 +7,7 @@ from simulator.analysis.options import AnalysisOptions
 from simulator.audio.dsp.call_progress import refusal_in
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Signal, Span
+from simulator.languages import language_for, needs_translation
 from simulator.scoring.checks.dialogues import judge_dialogues, turns_of_dialogues
 from simulator.scoring.checks.expectations import scopes
 from simulator.scoring.checks.reply_rules import hints_for
@@ -43,7 +44,7 @@ def _odd_opening(talk: Conversation) -> list[Phrase]:
 
 
 def _possible_false_starts(talk: Conversation) -> list[Phrase]:
-    short = begun_in_pauses(talk.tape, talk.timeline) if talk.is_english else []
+    short = begun_in_pauses(talk.tape, talk.timeline) if language_for(talk.language).backchannels else []
     return [phrase for phrase, went_on in short if phrase.end > went_on and phrase.ending != "cut"]
 
 
@@ -79,8 +80,8 @@ def with_words(talk: Conversation, audio: Signal, options: AnalysisOptions) -> C
 
 
 def with_translations(talk: Conversation, audio: Signal) -> Conversation:
-    """Of the opening and of what may be an idle prompt, since the rules for those know only English."""
-    if talk.tape.language == "en":
+    """Of the opening and of what may be an idle prompt, where the language has no stock phrases of its own."""
+    if not needs_translation(talk.tape.language):
         return talk
     translated: dict[Phrase, Phrase] = {}
     replies = (talk.timeline.beginning_in(line.reply, line.listened_until) for line in talk.lines if line.reply)

@@ -17,6 +17,7 @@ _start = attrgetter("start")
 class SpeechTimeline:
     rate: int
     phrases: list[Phrase]
+    language: str | None = None  # of the call
     false_starts: frozenset[Samples] = frozenset()  # of short phrases that other evidence shows to be no murmurs
 
     def samples(self, duration_ms: float) -> Samples:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from simulator.languages import section_or_english
+from simulator.languages.model import ReplayWords
 from simulator.scoring.checks.word_match import contains, last_sentence, words_of
 from simulator.scoring.vocabulary import topic_words
 from simulator.spec.secrets import MASK
@@ -13,10 +15,9 @@ _MOST_WORDS, _MOST_CHARACTERS = 4, 600
 
 def telling_words(heard: str, others: Sequence[str], language: str | None) -> str | None:
     """Words of this turn that none of the others holds."""
-    candidates = (*filter(topic_words, _stretches(last_sentence(heard))), *_stretches(heard))
-    return next(
-        (words for words in candidates if not any(contains(each, words, language or "en") for each in others)), None
-    )
+    at_the_end = (each for each in _stretches(last_sentence(heard, language), language) if topic_words(each, language))
+    candidates = (*at_the_end, *_stretches(heard, language))
+    return next((words for words in candidates if not any(contains(each, words, language) for each in others)), None)
 
 
 def rule_for(heard: str, others: Sequence[str], line: dict[str, Any], language: str | None) -> dict[str, Any]:
@@ -27,12 +28,15 @@ def rule_for(heard: str, others: Sequence[str], line: dict[str, Any], language: 
     return {"when": {"contains": words} if words else {"matches": r"\w"}, **line, "once": True}
 
 
-def _stretches(text: str) -> Iterator[str]:
+def _stretches(text: str, language: str | None) -> Iterator[str]:
     """The most telling first: no numbers or addresses, few words, two of substance, and near the end."""
+    spoken = section_or_english(ReplayWords, language)
     text = re.sub(
-        r"\w+", lambda word: "," if "".join(words_of(word[0])).isdigit() else word[0], text[-_MOST_CHARACTERS:]
+        r"\w+",
+        lambda word: "," if "".join(words_of(word[0], spoken.code)).isdigit() else word[0],
+        text[-_MOST_CHARACTERS:],
     )
-    parts = re.split(rf"\S+@\S+|\w+ at \w+ dot \w+|[,.;:?!\d]|{re.escape(MASK)}", text)
+    parts = re.split(rf"\S+@\S+|\w+ {spoken.at} \w+ {spoken.dot} \w+|[,.;:?!\d]|{re.escape(MASK)}", text)
     runs = [re.findall(r"[^\W\d_]+(?:'[^\W\d_]+)?", part) for part in parts]
     found = [
         " ".join(run[start : start + length])
@@ -40,4 +44,6 @@ def _stretches(text: str) -> Iterator[str]:
         for start in reversed(range(len(run)))
         for length in range(1, min(_MOST_WORDS, len(run) - start) + 1)
     ]
-    return iter(sorted(found, key=lambda words: (-min(2, len(topic_words(words))), abs(len(words.split()) - 2))))
+    return iter(
+        sorted(found, key=lambda words: (-min(2, len(topic_words(words, language))), abs(len(words.split()) - 2)))
+    )

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from simulator.audio.samples import Signal, Span
 from simulator.caller.questions import LastWords
+from simulator.languages import language_for, needs_translation
 from simulator.scoring.checks.reply_rules import Choice, choose, hints_for
 from simulator.scoring.checks.word_match import contains, sounds_like
 from simulator.scoring.stock_phrases import is_a_notice
@@ -68,25 +69,24 @@ def hear_last_words(stt: SttSettings, clip: Signal, *, is_the_opening: bool) -> 
     heard = live_recognition.recognise_last_words(clip, stt.rate, stt.language, "transcribe")
     last_words = last_words_of(heard, stt.language)
     if is_the_opening and last_words not in (None, "question"):
-        is_english = stt.language == "en"
-        english = (
-            heard if is_english else live_recognition.recognise_last_words(clip, stt.rate, stt.language, "translate")
-        )
-        return heard, "notice" if is_a_notice(english) else last_words
+        said = heard
+        if needs_translation(stt.language):
+            said = live_recognition.recognise_last_words(clip, stt.rate, stt.language, "translate")
+        return heard, "notice" if is_a_notice(said, stt.language) else last_words
     return heard, last_words
 
 
 def last_words_of(heard: str, language: str | None) -> LastWords | None:
-    """Only English has words that promise more, or that no sentence ends on."""
     if not any(map(str.isalnum, heard)):
         return None
     last_sentence = re.split(r"(?<=[.?!])\s+", heard.strip())[-1]
-    if language in ("en", None) and ends_in_a_promise(heard):
+    if language_for(language).fillers and ends_in_a_promise(heard, language):
         return "promise"
     if last_sentence.endswith(("?", "\uff1f")):
         return "question"
     is_left = last_sentence.endswith((",", "-", "...", "\u2026", ":"))
-    return "unfinished" if is_left or (language in ("en", None) and is_unfinished(last_sentence)) else "sentence"
+    is_open = language_for(language).sentences and is_unfinished(last_sentence, language)
+    return "unfinished" if is_left or is_open else "sentence"
 
 
 def find_word(stt: SttSettings, clip: Signal, wanted: str) -> tuple[str, Span | None]:
@@ -96,6 +96,6 @@ def find_word(stt: SttSettings, clip: Signal, wanted: str) -> tuple[str, Span | 
     for last in range(len(words)):
         for first in range(last, max(-1, last - longest), -1):
             text = "".join(word.text for word in words[first : last + 1])
-            if contains(text, wanted, stt.language or "en") or sounds_like(text, wanted):
+            if contains(text, wanted, stt.language) or sounds_like(text, wanted):
                 return heard, Span(words[first].span.start, words[last].span.end)
     return heard, None

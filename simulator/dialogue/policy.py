@@ -91,7 +91,7 @@ class DialoguePolicy:
         is_answerable = choice.rule is not None or choice.is_met
         ends_with = "question" if is_answerable else last_words_of(reply.heard, stt.language)
         reply = replace(reply, last_words="sentence" if ends_with == "promise" else ends_with)  # it waits by itself
-        if not (lines or is_answerable) and is_a_notice(reply.heard):
+        if not (lines or is_answerable) and is_a_notice(reply.heard, stt.language):
             return replace(reply, has_more_to_come=True)
         if choice.rule is not None:
             if line := step.rules[choice.rule].line:

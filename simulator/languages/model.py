@@ -74,6 +74,7 @@ class SentenceWords(Section):
     unfinished: Pattern  # a last word on which no sentence ends
     letter_at_end: Pattern  # the exception to that, as written: "plan A"
     asks_to_hear_again: Pattern  # from the caller
+    yes_and_no: Words  # a reply of little more is no repeat of an earlier one
 
 
 class FillerWords(Section):

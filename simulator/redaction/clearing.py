@@ -98,7 +98,7 @@ class Clearance:
             return "no words"
         if why := suspicion_of(text, self.secrets, language):
             return why
-        if misfit_of(text, language or "en"):
+        if misfit_of(text, language):
             return "language"
         if any(reply.start < phrase.end and phrase.start < reply.end for reply in self._replies):
             return "reply"

@@ -17,7 +17,7 @@ _WITHOUT_ITS_AT = re.compile(r"(?i)(?<![\w@.-])(?:[\w-]{1,64}\.){1,8}(?:com|org|
 _YEAR_OR_DIGITS = r"(?P<year>\b(?:19|20)\d\d\b)|\d(?:[\s,.:/()-]{0,3}(?!\b(?:19|20)\d\d\b)\d)*"
 
 
-def anonymised(text: str, language: str | None = None) -> str:
+def anonymised(text: str, language: str | None) -> str:
     words = section_or_english(ReplayWords, language)
     text = _WITHOUT_ITS_AT.sub(_ADDRESS, _without_spoken_addresses(_WRITTEN_ADDRESS.sub(_ADDRESS, text), words))
     text = re.sub(rf"(?i)\b(?:{words.ordinal.pattern})\b", words.ordinal_stand_in, text)
@@ -28,9 +28,6 @@ def anonymised(text: str, language: str | None = None) -> str:
 
 def has_a_replaced_address(text: str, language: str | None) -> bool:
     return _ADDRESS in text or section_or_english(ReplayWords, language).address_stand_in in text
-
-
-STAND_INS = (_ADDRESS, "caller at example dot com")
 
 
 def _without_spoken_addresses(text: str, words: ReplayWords) -> str:

@@ -104,8 +104,9 @@ def listen(left: Signal, right: Signal, rate: int, source: str, options: ReplayO
         warnings.append(f"There are no transcripts, so short sounds are told apart by length alone: {error}")
     found: AgentChannel | None = None if options.agent_channel else find_agent(sides[0], sides[1], source)
     at = int((found.channel if found else options.agent_channel) == "right")
-    agent, caller, track = SpeechTimeline(rate, sides[at].phrases), sides[1 - at], tracks[1 - at]
+    caller, track = sides[1 - at], tracks[1 - at]
     language = caller.language or language
+    agent = SpeechTimeline(rate, sides[at].phrases, language)
     if (options.transcribe or needs_words) and not options.recogniser and not warnings:
         caller = _with_lost_words(caller, language)
     # A span may begin in the middle of a word.

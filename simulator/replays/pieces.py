@@ -93,7 +93,9 @@ def _was_cut_into(line: PlayedStep, rest: PlayedStep, agent: SpeechTimeline) -> 
     pause, text = Span(span_of(line).end, span_of(rest).start), line.action.text
     began = next(iter(agent.beginning_in(*pause)), None)
     is_open = isinstance(line.action, SayAction) and bool(text) and (text.endswith("...") or text[-1] not in ".?!")
-    goes_on = rest.action.takes_turn and bool(rest.action.text) and not objects(rest.action.text.split()[0])
+    goes_on = (
+        rest.action.takes_turn and bool(rest.action.text) and not objects(rest.action.text.split()[0], agent.language)
+    )
     is_soon = began is not None and pause.end - began.start < agent.samples(_TOO_SOON_TO_ANSWER_MS)
     return is_open and goes_on and is_soon and pause.length < agent.samples(LONGEST_PAUSE_MS)
 
@@ -202,7 +204,11 @@ def _with_asides(steps: list[PlayedStep], caller: Side) -> list[PlayedStep]:
         if all(phrase.text is not None for phrase in phrases) and not any(map(str.isalnum, text)):
             return isinstance(played.action, BackchannelAction)
         is_far = bool(own) and loudness_db(played) < median(own) - _ASIDE_DB
-        return is_far and isinstance(played.action, InterruptAction) and not (is_murmur(text) or objects(text))
+        return (
+            is_far
+            and isinstance(played.action, InterruptAction)
+            and not (is_murmur(text, caller.language) or objects(text, caller.language))
+        )
 
     return [_distraction(played, timeline) if is_not_for_the_agent(played) else played for played in steps]
 

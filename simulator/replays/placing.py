@@ -23,7 +23,9 @@ def from_transcript(entries: Sequence[TranscriptEntry], source: str, options: Re
     is_timed = all(entry.start_ms is not None for entry in entries)
     if not is_timed and (options.start_ms or options.end_ms or options.original_clock):
         raise InputError(Problem("has no times, which --start, --end and --original-clock need", source))
-    caller, agent = _floors(entries if is_timed else list(_with_likely_times(entries)), _RATE, options)
+    caller, agent = _floors(
+        entries if is_timed else list(_with_likely_times(entries, options.language)), _RATE, options
+    )
     length = max((phrase.end for phrase in caller.phrases + agent.phrases), default=0) + _RATE
     steps = in_order(lines_of(caller.phrases, agent, length), agent, length)
     return Original("times" if is_timed else "words", length, steps, caller, agent, options.language)
@@ -39,7 +41,7 @@ def from_mix(
         raise InputError(Problem(message, source))
     heard = phrases_in(mix, rate)
     caller, agent = (
-        SpeechTimeline(rate, [_snapped(p, heard, rate) for p in side.phrases])
+        replace(side, phrases=[_snapped(p, heard, rate) for p in side.phrases])
         for side in _floors(entries, rate, options)
     )
     if late := next((phrase for phrase in caller.phrases if phrase.start >= len(mix)), None):
@@ -60,10 +62,10 @@ def _floors(
         if start < span.length and (end > 0 if entry.is_agent else start >= 0):
             start = max(start, side[-1].end if side else 0)
             side.append(Phrase(start, max(start + rate // 10, min(end, span.length)), text=entry.text))
-    return SpeechTimeline(rate, sides[0]), SpeechTimeline(rate, sides[1])
+    return SpeechTimeline(rate, sides[0], options.language), SpeechTimeline(rate, sides[1], options.language)
 
 
-def _with_likely_times(entries: Sequence[TranscriptEntry]) -> Iterator[TranscriptEntry]:
+def _with_likely_times(entries: Sequence[TranscriptEntry], language: str | None) -> Iterator[TranscriptEntry]:
     """Each waits its turn, but for a murmur between two parts of the agent's, and a line after one that broke off."""
     now = 0.0
     for at, entry in enumerate(entries):
@@ -75,7 +77,7 @@ def _with_likely_times(entries: Sequence[TranscriptEntry]) -> Iterator[Transcrip
             and before
             and after
             and after.is_agent
-            and is_murmur(entry.text)
+            and is_murmur(entry.text, language)
             and before.text[-1] != "?"
         ):
             yield entry._replace(start_ms=now - 2 * _MS_PER_WORD, end_ms=now - _MS_PER_WORD)

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from simulator.dialogue.keywords import rule_for, telling_words
+from simulator.languages import section_or_english
+from simulator.languages.model import ReplayWords
 from simulator.replays.steps import Draft
 from simulator.scoring.vocabulary import asks_again
 from simulator.spec.scenario.dialogue import MAX_RULES
 from simulator.tape.actions import SayAction
 
-_ASKS_AGAIN = {"when": {"matches": "repeat that|say that again|didn't catch|did not catch"}, "again": True}
 _MOST_TURNS = 100
 
 
@@ -36,7 +37,7 @@ def with_rules(drafts: Sequence[Draft], last_words: str, language: str | None) -
         while are_answers and row:
             if (
                 len(row) < MAX_RULES
-                and not asks_again(closing)
+                and not asks_again(closing, language)
                 and (until := telling_words(closing, [each.asked for each in row], language))
             ):
                 yield _responding(row, until, closing, language)
@@ -52,8 +53,9 @@ def _responding(row: list[Draft], until: str, closing: str, language: str | None
         rule_for(draft.asked, [closing, *(each.asked for each in row if each is not draft)], draft.step, language)
         for draft in row
     ]
+    again = {"when": {"matches": section_or_english(ReplayWords, language).asks_again.pattern}, "again": True}
     step = {
-        "respond": [*rules, _ASKS_AGAIN],
+        "respond": [*rules, again],
         "until": {"contains": until},
         "max_turns": min(2 * len(row) + 2, _MOST_TURNS),
     }

@@ -11,7 +11,7 @@ from typing import Any
 from simulator.analysis.recordings.steps import THINKING_PAUSE_MS
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
-from simulator.replays.anonymous import STAND_INS, anonymised, other_keys
+from simulator.replays.anonymous import anonymised, has_a_replaced_address, other_keys
 from simulator.replays.clips import Clips
 from simulator.replays.original import Original, ReplayOptions, span_of
 from simulator.scoring.rules.idle_prompts import is_a_prompt
@@ -145,7 +145,7 @@ class Drafter:
         """With its thinking pauses written out, unless one falls inside an address."""
         whole, (parts, pauses_ms) = self._plain(played.action.text), self._parts(played)
         texts = [self._plain(part) for part in parts]
-        if not all(texts) or any(each in whole for each in STAND_INS):
+        if not all(texts) or has_a_replaced_address(whole, self._original.language):
             return whole
         marks = ["", *(f" [pause {duration(pause_ms)}] " for pause_ms in pauses_ms)]
         return "".join(mark + text for mark, text in zip(marks, texts, strict=True))
@@ -169,7 +169,7 @@ class Drafter:
         """Brackets and braces would be read as a pause or a variable."""
         text = re.sub(r"\[pause [^\]]{1,20}\]|[\[\]{}]", " ", text[:_LONGEST_TEXT])
         text = " ".join("".join(each if each.isprintable() else " " for each in text).split())
-        text = anonymised(text) if self._options.revoice else text
+        text = anonymised(text, self._original.language) if self._options.revoice else text
         return text if any(map(str.isalnum, text)) else ""
 
     def _reply_options(self, played: PlayedStep) -> dict[str, Any]:

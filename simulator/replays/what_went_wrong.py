@@ -132,7 +132,7 @@ def _first_breach(samples: list[Sample], metric: str, rule: str) -> Sample | Non
 
 
 def _conversation(original: Original, recogniser: Plugin | None) -> Conversation:
-    tape = tape_of(original.steps, original.agent, original.length, original.language)
+    tape = tape_of(original.steps, original.agent, original.length)
     if (audio := original.agent_audio) is None:
         return Conversation(tape, Observations(phrases=original.agent.phrases))
     talk = Conversation(tape, observations_of(original.agent.phrases, [], audio, tape.rate))

@@ -54,11 +54,12 @@ class Conversation:
 
     @cached_property
     def timeline(self) -> SpeechTimeline:
-        timeline = SpeechTimeline(self.tape.rate, self.observed.phrases)
+        timeline = SpeechTimeline(self.tape.rate, self.observed.phrases, self.language)
         return replace(timeline, false_starts=false_starts(self.tape, timeline))
 
     def hinted(self, step: int) -> SpeechTimeline | None:
-        return SpeechTimeline(self.tape.rate, self.observed.hinted[step]) if step in self.observed.hinted else None
+        phrases = self.observed.hinted.get(step)
+        return None if phrases is None else SpeechTimeline(self.tape.rate, phrases, self.language)
 
     def judgement(self, step: int, subject: str) -> Judgement | None:
         return (self.observed.judgements or {}).get(step, {}).get(subject)
@@ -68,8 +69,8 @@ class Conversation:
         return self.observed.judgements is not None
 
     @property
-    def is_english(self) -> bool:
-        return self.tape.language in ("en", None)
+    def language(self) -> str:
+        return self.tape.language or "en"
 
     @cached_property
     def exchanges(self) -> list[Exchange]:
@@ -177,7 +178,9 @@ class Conversation:
         """A stranger lets a finished turn pass where our caller would speak. "One moment" does not finish one."""
         if self.tape.is_simulated or phrase.start - before.end < self.timeline.samples(TURN_GAP_MS):
             return False
-        return before.ending != "cut" and not (before.text and promises_more(before.text) and "?" not in before.text)
+        return before.ending != "cut" and not (
+            before.text and promises_more(before.text, self.language) and "?" not in before.text
+        )
 
     def outage_in(self, span: Span) -> Span | None:
         """The longest run of lost packets there, if it could hold a word. The hole of a stall has lost nothing."""

@@ -3,7 +3,7 @@
 import re
 
 from simulator.languages import S, language_for, section_or_english
-from simulator.languages.model import BackchannelWords, FillerWords, SentenceWords, StockPhrases, TopicWords
+from simulator.languages.model import BackchannelWords, FillerWords, SentenceWords, TopicWords
 from simulator.scoring.checks.word_match import words_of
 
 _LONGEST_FILLER_WORDS = 24
@@ -22,41 +22,41 @@ def read(kind: type[S], text: str, language: str | None) -> tuple[S, str]:
     return section, normalised(text, section.code)
 
 
-def is_murmur(text: str, language: str | None = None) -> bool:
+def is_murmur(text: str, language: str | None) -> bool:
     backchannels, words = read(BackchannelWords, text, language)
     return bool(backchannels.murmur.fullmatch(words))
 
 
-def begins_a_reply(text: str, language: str | None = None) -> bool:
+def begins_a_reply(text: str, language: str | None) -> bool:
     """Two words or more beyond any murmur, since a recogniser may make one word of a hum."""
     backchannels, words = read(BackchannelWords, text, language)
     murmur = backchannels.murmur.match(words)
     return len(words[murmur.end() if murmur else 0 :].split()) >= 2 and not is_filler(text, language)
 
 
-def objects(text: str, language: str | None = None) -> bool:
+def objects(text: str, language: str | None) -> bool:
     backchannels, words = read(BackchannelWords, text, language)
     return not backchannels.murmur.fullmatch(words) and bool(backchannels.objection.search(words))
 
 
-def topic_words(text: str, language: str | None = None) -> set[str]:
+def topic_words(text: str, language: str | None) -> set[str]:
     topics = section_or_english(TopicWords, language)
     words = words_of(text, topics.code)
     return {word.removesuffix("s") for word in words if len(word) > 2 and not topics.stop_word.fullmatch(word)}
 
 
-def asks_again(text: str, language: str | None = None) -> bool:
+def asks_again(text: str, language: str | None) -> bool:
     topics, words = read(TopicWords, text, language)
     return bool(topics.asks_again.search(words))
 
 
-def starts_afresh(text: str, language: str | None = None) -> bool:
+def starts_afresh(text: str, language: str | None) -> bool:
     """It hands the turn to the caller, as if nothing had been under way."""
     topics, words = read(TopicWords, text, language)
     return bool(topics.asks_again.search(words) or topics.starts_afresh.search(words))
 
 
-def asks_something(text: str, language: str | None = None) -> bool:
+def asks_something(text: str, language: str | None) -> bool:
     """A recogniser often leaves out the question mark."""
     sentences = section_or_english(SentenceWords, language)
     return any(mark in text for mark in "?\uff1f") or any(
@@ -64,23 +64,23 @@ def asks_something(text: str, language: str | None = None) -> bool:
     )
 
 
-def asks_to_hear_it_again(line: str, language: str | None = None) -> bool:
+def asks_to_hear_it_again(line: str, language: str | None) -> bool:
     sentences, words = read(SentenceWords, line, language)
     return bool(sentences.asks_to_hear_again.search(words))
 
 
-def is_unfinished(text: str, language: str | None = None) -> bool:
+def is_unfinished(text: str, language: str | None) -> bool:
     """It ends on a word that no sentence ends on."""
     sentences, words = read(SentenceWords, text, language)
     return bool(sentences.unfinished.search(words)) and not sentences.letter_at_end.search(text)
 
 
-def promises_more(filler: str, language: str | None = None) -> bool:
+def promises_more(filler: str, language: str | None) -> bool:
     fillers, words = read(FillerWords, filler, language)
     return bool(fillers.promise.search(words))
 
 
-def is_filler(text: str, language: str | None = None) -> bool:
+def is_filler(text: str, language: str | None) -> bool:
     """Words that only buy time, such as "One moment, let me check that for you"."""
     if len(text.split()) > _LONGEST_FILLER_WORDS:
         return False
@@ -90,61 +90,11 @@ def is_filler(text: str, language: str | None = None) -> bool:
     return bool(fillers.filler.fullmatch(whole) or (clauses and is_each_filler))
 
 
-def asks_us_to_wait(text: str | None, language: str | None = None) -> bool:
+def asks_us_to_wait(text: str | None, language: str | None) -> bool:
     return text is not None and is_filler(text, language) and promises_more(text, language)
 
 
-def ends_in_a_promise(text: str, language: str | None = None) -> bool:
+def ends_in_a_promise(text: str, language: str | None) -> bool:
     """Whatever came before its last sentence or two."""
     sentences = re.split(r"(?<=[.?!])\s+", text.strip())
     return any(asks_us_to_wait(" ".join(sentences[-count:]), language) for count in (1, 2))
-
-
-def takes_leave(text: str, language: str | None = None) -> bool:
-    """Thanks at the end of a request are no goodbye."""
-    phrases, words = read(StockPhrases, text, language)
-    return bool(phrases.farewell.search(words) or (phrases.thanks.search(words) and len(words.split()) <= 5))
-
-
-def says_goodbye(text: str, language: str | None = None) -> bool:
-    phrases, words = read(StockPhrases, text, language)
-    return "?" not in text and bool(phrases.farewell.search(words))
-
-
-def announces_the_end(text: str, language: str | None = None) -> bool:
-    """A goodbye or a hand-over, after which the caller need say no more."""
-    phrases, words = read(StockPhrases, text, language)
-    is_the_end = takes_leave(text, language) or asks_us_to_wait(text, language) or phrases.hand_over.search(words)
-    return "?" not in text and bool(is_the_end)
-
-
-def hands_over(text: str, language: str | None = None) -> bool:
-    phrases, words = read(StockPhrases, text, language)
-    return bool(phrases.transfer.search(words))
-
-
-def wonders_where_we_are(text: str, language: str | None = None) -> bool:
-    phrases, words = read(StockPhrases, text, language)
-    return bool(phrases.idle_prompt.search(words))
-
-
-def only_calls_out(text: str, line: str, language: str | None = None) -> bool:
-    """ "Hello?" answers nothing but another hello."""
-    phrases, words = read(StockPhrases, text, language)
-    is_a_call = "?" in text and bool(phrases.calls_out.fullmatch(words))
-    return is_a_call and len(line.split()) > 2 and not wonders_where_we_are(line, language)
-
-
-def responds_to(line: str, text: str, translated: str, language: str | None) -> bool:
-    """Whether it holds something that an agent would not say to a silence. `translated` is the text, if it was not."""
-    phrases, words = read(StockPhrases, translated, language)
-    is_a_reply = phrases.acknowledgement.match(words) or phrases.asks_for_a_detail.search(words)
-    if is_a_reply or takes_leave(line, language) or asks_us_to_wait(translated, phrases.code):
-        return True
-    if "?" in translated or hands_over(translated, language):
-        return hands_over(translated, language)
-    about_the_call = section_or_english(TopicWords, language).about_the_call
-    shared = topic_words(line, language) & topic_words(text, language)
-    shortest = 0 if language_for(language).topics else 6  # with no stop words, a short word may be one
-    is_on_topic = any(len(word) >= shortest and not about_the_call.fullmatch(word) for word in shared)
-    return bool(phrases.value.search(words)) or is_on_topic

@@ -157,7 +157,7 @@ def test_revoiced_it_keeps_no_audio_and_no_digit(tmp_path):
     ],
 )
 def test_digits_and_addresses_are_replaced(said, kept):
-    assert anonymised(said) == kept
+    assert anonymised(said, "en") == kept
 
 
 def timed(folder, *lines, **options):

@@ -94,7 +94,7 @@ def test_the_file_in_the_docs_turns_on_its_rules_and_no_others(add, saved):
     persona = {"voice": "sv_SE-nst-medium", "hesitations": "20%"}
     assert readings(wording.filler_reply, *said, language="sv") == []
     assert readings(replies.meaningful_latency_ms, *said, language="sv") == [1000]
-    with pytest.raises(ValidationError, match="needs a .language. among"):
+    with pytest.raises(ValidationError, match='needs a "language" among'):
         Persona(**persona)
 
     add("sv", saved)

@@ -20,8 +20,8 @@ from simulator.scoring.stock_phrases import is_a_mailbox, is_a_notice, is_an_ann
 )
 def test_an_opening_is_told_by_its_words(text, kind):
     found = {
-        "mailbox": is_a_mailbox(text, has_beeped=False),
-        "announcement": is_an_announcement(text),
-        "notice": is_a_notice(text),
+        "mailbox": is_a_mailbox(text, "en", has_beeped=False),
+        "announcement": is_an_announcement(text, "en"),
+        "notice": is_a_notice(text, "en"),
     }
     assert [name for name, is_so in found.items() if is_so] == [kind] * bool(kind)

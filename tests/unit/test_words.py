@@ -1,7 +1,8 @@
 import pytest
 
 from simulator.scoring.checks.word_match import contains, matches, near_miss
-from simulator.scoring.vocabulary import is_filler, is_murmur, objects, takes_leave
+from simulator.scoring.stock_phrases import takes_leave
+from simulator.scoring.vocabulary import is_filler, is_murmur, objects
 
 
 @pytest.mark.parametrize(
@@ -74,24 +75,24 @@ def test_a_pattern_that_backtracks_without_end_is_stopped():
 
 
 def test_what_short_phrases_do():
-    assert [is_murmur(text) for text in ("Mm-hmm.", "Yeah, okay.", "Stop.", "Yeah, but no.")] == [
+    assert [is_murmur(text, "en") for text in ("Mm-hmm.", "Yeah, okay.", "Stop.", "Yeah, but no.")] == [
         True,
         True,
         False,
         False,
     ]
-    assert [objects(text) for text in ("Stop.", "Okay, wait.", "Right.")] == [True, True, False]
-    assert [is_filler(text) for text in ("Let me check that for you.", "Let me book Sunday.")] == [True, False]
+    assert [objects(text, "en") for text in ("Stop.", "Okay, wait.", "Right.")] == [True, True, False]
+    assert [is_filler(text, "en") for text in ("Let me check that for you.", "Let me book Sunday.")] == [True, False]
 
 
 @pytest.mark.parametrize("text", ["That sounds good.", "Thank you so much.", "No problem."])
 def test_a_listeners_phrase_is_no_objection(text):
-    assert (is_murmur(text), objects(text)) == (True, False)
+    assert (is_murmur(text, "en"), objects(text, "en")) == (True, False)
 
 
 def test_thanks_are_a_goodbye_only_by_themselves():
     lines = ("No, thank you.", "Okay, that's all, bye.", "Thanks, but I need to cancel my other booking first.")
-    assert [takes_leave(line) for line in lines] == [True, True, False]
+    assert [takes_leave(line, "en") for line in lines] == [True, True, False]
 
 
 @pytest.mark.parametrize(

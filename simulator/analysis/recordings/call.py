@@ -89,8 +89,8 @@ def read_call(channels: Channels, how: Listening) -> RecordedCall:
             "Noise behind the caller hides where their lines end, so reply latencies can read "
             f"{LOST_SOUND_MS} ms long, or more. A threshold that this could decide is inconclusive."
         )
-    timeline = SpeechTimeline(rate, agent.phrases)
-    tape = tape_of(steps_of(caller.phrases, timeline, len(left)), timeline, len(left), agent.language or how.language)
+    timeline = SpeechTimeline(rate, agent.phrases, agent.language or how.language)
+    tape = tape_of(steps_of(caller.phrases, timeline, len(left)), timeline, len(left))
     observed = observations_of(agent.phrases, tones[agent_index], agent.audio, rate, cleaned[agent_index][1])
     talk = Conversation(tape, observed).having(failure=failure)
     try:
@@ -141,10 +141,10 @@ def _languages_of(sides: list[Side]) -> list[str | None]:
 
 def _heard_alone(side: Side, phrase: Phrase, language: str | None) -> Phrase:
     """Among other phrases, Whisper fits a lone word to them: "Uh-huh" becomes "but"."""
-    if phrase.length >= side.rate * MURMUR_MS // 1000 or is_murmur(phrase.text or ""):
+    if phrase.length >= side.rate * MURMUR_MS // 1000 or is_murmur(phrase.text or "", language):
         return phrase
     (alone,) = recognition.transcribe(side.audio, side.rate, [phrase], language)
-    return alone if is_murmur(alone.text or "") or objects(alone.text or "") else phrase
+    return alone if is_murmur(alone.text or "", language) or objects(alone.text or "", language) else phrase
 
 
 def _short_overlaps(side: Side, other: Side) -> list[Phrase]:

@@ -6,15 +6,8 @@ from itertools import pairwise
 from simulator.audio.phrase import Phrase, text_of
 from simulator.audio.samples import Samples, Span
 from simulator.audio.timeline import BREATH_MS, MURMUR_MS, SpeechTimeline
-from simulator.scoring.vocabulary import (
-    asks_something,
-    is_murmur,
-    is_unfinished,
-    objects,
-    only_calls_out,
-    takes_leave,
-    wonders_where_we_are,
-)
+from simulator.scoring.stock_phrases import only_calls_out, takes_leave, wonders_where_we_are
+from simulator.scoring.vocabulary import asks_something, is_murmur, is_unfinished, objects
 from simulator.spec.scenario.steps import MIN_CUE_DELAY_MS, REPLY_TIMEOUT_MS, STOP_WITHIN_MS, TURN_GAP_MS
 from simulator.tape.actions import (
     QUICKEST_REPLY_MS,
@@ -38,13 +31,13 @@ _SHORTEST_SENTENCE_MS = 600  # in anything shorter, the recogniser has invented 
 _Line = list[Phrase]
 
 
-def tape_of(steps: list[PlayedStep], agent: SpeechTimeline, length: Samples, language: str | None) -> Tape:
+def tape_of(steps: list[PlayedStep], agent: SpeechTimeline, length: Samples) -> Tape:
     return Tape(
         rate=agent.rate,
         ending=Ending("recording_ended"),
         length=length,
         greeting="none" if agent.phrase_at(0) else "optional",  # it was cut from a longer call
-        language=language,
+        language=agent.language,
         actions=tuple(played.action for played in steps),
         steps=list(steps),
     )
@@ -86,8 +79,10 @@ def _has_given_up_on(line: _Line, following: _Line, agent: SpeechTimeline) -> bo
     """The caller asks, waits, and asks something else. After a statement, they may have been busy themselves."""
     has_waited = following[0].start - line[-1].end >= agent.samples(_GIVES_UP_MS)
     text, then = text_of(line), text_of(following)
-    is_a_nudge = only_calls_out(then, text) or wonders_where_we_are(then)  # the reply may still come
-    return has_waited and not is_a_nudge and (not text or asks_something(text))
+    is_a_nudge = only_calls_out(then, text, agent.language) or wonders_where_we_are(
+        then, agent.language
+    )  # the reply may still come
+    return has_waited and not is_a_nudge and (not text or asks_something(text, agent.language))
 
 
 def _span(line: _Line) -> Span:
@@ -112,7 +107,7 @@ def _goes_on(line: _Line, phrase: Phrase, agent: SpeechTimeline) -> bool:
         return False
     if agent.phrase_at(span.start) and not _objects(line, agent):
         return False  # each murmur is a cue of its own
-    if is_unfinished(line[-1].text or ""):
+    if is_unfinished(line[-1].text or "", agent.language):
         return True
     still_talking = agent.phrase_at(phrase.start)
     if still_talking and still_talking.start < span.start:
@@ -132,9 +127,9 @@ def _pauses(line: _Line, agent: SpeechTimeline) -> tuple[Span, ...]:
 def _objects(line: _Line, agent: SpeechTimeline) -> bool | None:
     """Whether it means to take the turn. None if neither its words nor its length tell."""
     text, length = text_of(line), _span(line).length
-    if objects(text):
+    if objects(text, agent.language):
         return True
-    if is_murmur(text) and length < agent.samples(_LONGEST_MURMUR_MS):
+    if is_murmur(text, agent.language) and length < agent.samples(_LONGEST_MURMUR_MS):
         return False
     is_a_sentence = len(text.split()) >= 3 and length >= agent.samples(_SHORTEST_SENTENCE_MS)
     return True if is_a_sentence or length >= agent.samples(MURMUR_MS) else None
@@ -168,9 +163,9 @@ def _kind(line: _Line, agent: SpeechTimeline, last: PlayedStep | None) -> tuple[
 def _expects_reply(line: _Line, agent: SpeechTimeline, *, is_last: bool) -> bool:
     """An "okay" expects none unless it answers a question, and nor does a last goodbye."""
     asked = agent.phrase_before(line[0].start)
-    if is_murmur(text_of(line)) and asked and asked.text and not asked.text.endswith("?"):
+    if is_murmur(text_of(line), agent.language) and asked and asked.text and not asked.text.endswith("?"):
         return False
-    return not (is_last and takes_leave(text_of(line)))
+    return not (is_last and takes_leave(text_of(line), agent.language))
 
 
 def _excused(played: PlayedStep, agent: SpeechTimeline) -> SpokenAction:

@@ -21,7 +21,7 @@ class _Claim:
     admits_others: bool
 
 
-def contradiction(early: str, final: str, asked: str, language: str | None = None) -> tuple[str, str] | None:
+def contradiction(early: str, final: str, asked: str, language: str | None) -> tuple[str, str] | None:
     """Two sentences with the same words but for a "not", or but for one number, day or month."""
     rules = section_or_english(ClaimWords, language)
     callers_own = set(words_of(asked, rules.code))
@@ -42,7 +42,7 @@ def contradiction(early: str, final: str, asked: str, language: str | None = Non
     return None
 
 
-def may_contradict(early: str, final: str, asked: str, language: str | None = None) -> bool:
+def may_contradict(early: str, final: str, asked: str, language: str | None) -> bool:
     """It named a number, day or month before it could know, and only others afterwards. Rules cannot settle that."""
     rules = section_or_english(ClaimWords, language)
     callers_own, later = set(words_of(asked, rules.code)), values_in(words_of(final, rules.code), language)
@@ -53,7 +53,7 @@ def may_contradict(early: str, final: str, asked: str, language: str | None = No
     )
 
 
-def values_in(words: Sequence[str], language: str | None = None) -> dict[str, list[str]]:
+def values_in(words: Sequence[str], language: str | None) -> dict[str, list[str]]:
     kinds = section_or_english(ClaimWords, language).values
     return {kind: [word for word in words if pattern.fullmatch(word)] for kind, pattern in kinds.items()}
 

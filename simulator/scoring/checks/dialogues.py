@@ -20,7 +20,7 @@ from simulator.scoring.checks.expectations import (
 from simulator.scoring.checks.reply_rules import choose, holds, words_sought
 from simulator.scoring.checks.word_match import contains, last_sentence, near_miss
 from simulator.scoring.conversation import Conversation, once_for_each_call
-from simulator.scoring.vocabulary import announces_the_end
+from simulator.scoring.stock_phrases import announces_the_end
 from simulator.tape.actions import IDLE_MS, Action, DialogueAction
 from simulator.tape.tape import PlayedStep
 
@@ -86,7 +86,14 @@ def _judge_ending(talk: Conversation, action: DialogueAction, turns: list[Span])
     """An agent also hangs up on a silent caller, or transfers one. That is not what was waited for."""
     idle = talk.timeline.samples(IDLE_MS)
     waits = (phrase for phrase, silence in _silences(talk, turns[-1]) if silence >= idle)
-    if before := next((phrase for phrase in waits if not announces_the_end(last_sentence(phrase.text or ""))), None):
+    if before := next(
+        (
+            phrase
+            for phrase in waits
+            if not announces_the_end(last_sentence(phrase.text or "", talk.language), talk.language)
+        ),
+        None,
+    ):
         heard = shortened(talk.readings(action, Span(turns[-1].start, before.end))[0])
         message = f'{talk.how_it_left}, but perhaps only because the caller had no answer to "{heard}"'
         return Check(action, before.start, None, message)
@@ -122,7 +129,7 @@ def _nearly_matched(talk: Conversation, action: DialogueAction, turn: Span) -> C
         message = f'The rule for "{shortened(heard)}" says the last line again, and the caller has said none yet.'
         return Check(action, turn.start, None, message)
     for wanted in words_sought(rule.when for rule in action.rules):
-        if not contains(heard, wanted, talk.tape.language or "en") and (words := near_miss(heard, wanted)):
+        if not contains(heard, wanted, talk.language) and (words := near_miss(heard, wanted)):
             message = f'No rule matched, but "{words}" may have been "{wanted}". Heard: "{shortened(heard)}"'
             return Check(action, turn.start, None, f"{message} Add a rule for it, or use a better recogniser.")
     return None

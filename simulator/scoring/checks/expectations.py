@@ -185,7 +185,7 @@ def _silence(talk: Conversation, action: ExpectAction) -> Check:
 
 
 def _words(talk: Conversation, action: ExpectAction, scope: Span, kind: CheckKind, wanted: str) -> Check:
-    phrases, language = talk.timeline.beginning_in(*scope), talk.tape.language or "en"
+    phrases, language = talk.timeline.beginning_in(*scope), talk.language
     at = phrases[0].start if phrases else scope.start
     heard = text_of(phrases)
     expected = {"contains": "Expected", "not_contains": "Did not expect", "matches": "Expected a match for"}[kind]
@@ -257,7 +257,9 @@ def _was_not_waited_for(talk: Conversation, scope: Span) -> bool:
     last = talk.timeline.beginning_in(*scope)[-1]
     has_left = scope.end == talk.tape.length and talk.tape.ending.is_the_agents
     return (
-        asks_us_to_wait(last.text) and not has_left and scope.end - last.end < talk.timeline.samples(REPLY_TIMEOUT_MS)
+        asks_us_to_wait(last.text, talk.language)
+        and not has_left
+        and scope.end - last.end < talk.timeline.samples(REPLY_TIMEOUT_MS)
     )
 
 

@@ -21,10 +21,10 @@ class Choice(NamedTuple):
 
 def holds(condition: Condition, heard: str, language: str | None) -> bool:
     """Raises TimeoutError for a pattern that backtracks without end."""
-    text = last_sentence(heard) if condition.in_last_sentence else heard
+    text = last_sentence(heard, language) if condition.in_last_sentence else heard
     return any(map(str.isalnum, text)) and all(
         kind in WORD_CHECKS
-        and (matches if kind == "matches" else contains)(text, wanted, language or "en") != (kind == "not_contains")
+        and (matches if kind == "matches" else contains)(text, wanted, language) != (kind == "not_contains")
         for kind, wanted in condition.checks
     )
 
@@ -54,5 +54,7 @@ def choose(step: DialogueAction, heard: str, lines: Sequence[SpokenAction], lang
         if (rule.line or lines) and not (rule.once and number in used) and holds(rule.when, heard, language):
             return Choice(rule=number)
     is_a_sound = not any(map(str.isalnum, heard))
-    only_acknowledges = is_filler(heard) and not step.goal
-    return Choice(has_more_to_come=is_a_sound or only_acknowledges or asks_us_to_wait(last_sentence(heard)))
+    only_acknowledges = is_filler(heard, language) and not step.goal
+    return Choice(
+        has_more_to_come=is_a_sound or only_acknowledges or asks_us_to_wait(last_sentence(heard, language), language)
+    )

@@ -66,7 +66,7 @@ def revision_scopes(talk: Conversation) -> dict[SpokenAction, Span]:
 
 
 def _supersedes(talk: Conversation, later: SpokenAction, revision: Revision) -> bool:
-    language = talk.tape.language or "en"
+    language = talk.language
     changes_it = later.revises and any(contains(" , ".join(later.revises.old), new, language) for new in revision.new)
     return bool(changes_it) or any(contains(later.text, old, language) for old in revision.old)
 
@@ -129,7 +129,7 @@ def _reviewed(talk: Conversation, action: SpokenAction, revision: Revision) -> R
 def _by_rules(talk: Conversation, line: Exchange, revision: Revision, scope: Span) -> Classed:
     """A second hearing, with hints, may find words that the first had missed. It cannot take the old value back."""
     asked = " ".join(each.action.text for each in talk.lines if each.line.start < line.line.start)
-    language = talk.tape.language or "en"
+    language = talk.language
     replies = _replies(talk, talk.timeline, line, scope)
     first = classify(replies, revision, asked, language)
     if (again := talk.hinted(line.action.step)) and lacks_words(first.outcome):
@@ -150,7 +150,7 @@ def lacks_words(outcome: RevisionOutcome | None) -> bool:
 def _replies(talk: Conversation, timeline: SpeechTimeline, line: Exchange, scope: Span) -> list[str]:
     turns = [timeline.beginning_in(*turn) for turn in _turns(talk, scope)]
     if line.outcome == "held" and line.action.revises:  # what it went on to say, it had settled on before the change
-        new, language = line.action.revises.new, talk.tape.language or "en"
+        new, language = line.action.revises.new, talk.language
         heeds = (at for at, p in enumerate(turns[0]) if any(contains(p.text or "", each, language) for each in new))
         turns[0] = turns[0][next(heeds, 0) :]
     return [text_of(turn) for turn in turns]

@@ -13,28 +13,27 @@ from simulator.languages import language_for, section_or_english
 from simulator.languages.model import SentenceWords, ValueWords
 
 PATTERN_TIMEOUT_S = 2
-UNSPACED_LANGUAGES = ("ja", "zh", "th", "yue", "lo", "my")
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 _BREAK = ","  # between two numbers that punctuation kept apart
 _NUMBER_LIST = re.compile(r"\d+(?:[,;.!?]+ +\d+)+")
 
 
-def sentences_of(text: str, language: str | None = None) -> list[str]:
+def sentences_of(text: str, language: str | None) -> list[str]:
     abbreviation = section_or_english(SentenceWords, language).abbreviation.pattern
     return list(regex.split(rf"(?<=[.?!])(?<!{abbreviation})\s+|(?<=[\u3002\uff1f\uff01])(?=.)", text.strip()))
 
 
-def last_sentence(text: str, language: str | None = None) -> str:
+def last_sentence(text: str, language: str | None) -> str:
     return sentences_of(text, language)[-1]
 
 
-def words_of(text: str, language: str = "en") -> list[str]:
+def words_of(text: str, language: str | None = "en") -> list[str]:
     """Lower case, with no punctuation or accents, and with numbers in digits."""
     return [word for word in _words_and_breaks(text, language) if word != _BREAK]
 
 
-def _words_and_breaks(text: str, language: str) -> list[str]:
+def _words_and_breaks(text: str, language: str | None) -> list[str]:
     text = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
     own = language_for(language)
     if own.converts_numbers:
@@ -56,7 +55,7 @@ def _kept_apart(numbers: re.Match[str]) -> str:
     return " ".join(groups) if is_dictated else " \0 ".join(groups)
 
 
-def contains(heard: str, wanted: str, language: str = "en") -> bool:
+def contains(heard: str, wanted: str, language: str | None = "en") -> bool:
     sought = words_of(wanted, language)
     if re.search(r"\b\d\d? [0-5]\d\b", " ".join(sought)):  # Whisper may write "seven thirty" as 7.30 or $7.30
         heard = re.sub(r"\$?\b(\d\d?)\.([0-5]\d)\b", r"\1:\2", heard)
@@ -70,7 +69,7 @@ def contains(heard: str, wanted: str, language: str = "en") -> bool:
     return is_optional and _occurs(_without_articles(words, articles), bare, language)
 
 
-def marked(heard: str, wordings: Mapping[str, Sequence[str]], language: str = "en") -> list[str]:
+def marked(heard: str, wordings: Mapping[str, Sequence[str]], language: str | None = "en") -> list[str]:
     """Its words, with a key in place of any of that key's wordings. The longest wins: "no smoking" over "smoking"."""
     sought = [(mark, words_of(each, language)) for mark, own in wordings.items() for each in own]
     words, found, at = _words_and_breaks(heard, language), [], 0
@@ -113,22 +112,23 @@ def _without_articles(words: Sequence[str], articles: Sequence[str]) -> list[str
     return [word for before, word in pairs if word not in articles or (len(word) == 1 and before.isdigit())]
 
 
-def matches(heard: str, pattern: str, language: str = "en") -> bool:
+def matches(heard: str, pattern: str, language: str | None = "en") -> bool:
     """Raises TimeoutError for a pattern that backtracks without end."""
     forms = [heard, " ".join(regex.findall(r"[\w']+", heard)), " ".join(words_of(heard, language))]
     with suppress(NotImplementedError, OverflowError):
         from num2words import num2words
 
-        spelled = re.sub(r"\d{1,9}", lambda number: num2words(int(number[0]), lang=language), forms[-1])
+        code = language_for(language).code
+        spelled = re.sub(r"\d{1,9}", lambda number: num2words(int(number[0]), lang=code), forms[-1])
         forms.append(spelled.replace("-", " "))
     return any(regex.search(pattern, form, regex.IGNORECASE, timeout=PATTERN_TIMEOUT_S) for form in forms)
 
 
-def _occurs(words: Sequence[str], sought: Sequence[str], language: str) -> bool:
+def _occurs(words: Sequence[str], sought: Sequence[str], language: str | None) -> bool:
     return any(_end_of_fit(words, start, sought, language) is not None for start in range(len(words)))
 
 
-def _end_of_fit(words: Sequence[str], start: int, sought: Sequence[str], language: str) -> int | None:
+def _end_of_fit(words: Sequence[str], start: int, sought: Sequence[str], language: str | None) -> int | None:
     """Where the spaces fall does not matter: "check in" is "check-in", and "4 8 2 1" is "4821"."""
     at, index = start, 0
     while index < len(sought):

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from simulator.audio.phrase import Phrase, text_of
+from simulator.languages import section_or_english
+from simulator.languages.model import SentenceWords
 from simulator.scoring.checks.expectations import judge_expectations
 from simulator.scoring.checks.word_match import words_of
 from simulator.scoring.conversation import Conversation
@@ -29,7 +31,9 @@ def intelligible(talk: Conversation) -> Iterator[MetricReading]:
 
 @rate("reply", "Replies in the words of its reply to a different line", "lower", needs_words=True)
 def same_reply(talk: Conversation) -> Iterator[MetricReading]:
-    replies = [(line, phrases) for line, phrases in replies_in_words(talk) if _asks_for_news(line, phrases)]
+    replies = [
+        (line, phrases) for line, phrases in replies_in_words(talk) if _asks_for_news(line, phrases, talk.language)
+    ]
     repeats = [[_repeats(talk, *each, *earlier) for earlier in replies[:place]] for place, each in enumerate(replies)]
     is_stuck = len(replies) > 1 and all(each[-1] for each in repeats[1:]) and not _has_shown_more(talk)
     for place, ((line, phrases), repeated) in enumerate(zip(replies, repeats, strict=True)):
@@ -42,21 +46,26 @@ def same_reply(talk: Conversation) -> Iterator[MetricReading]:
         yield MetricReading(int(any(repeated)), phrases[0].start, line.action.step, fault, remark)
 
 
-def _asks_for_news(line: Exchange, reply: list[Phrase]) -> bool:
+def _asks_for_news(line: Exchange, reply: list[Phrase], language: str) -> bool:
     """An "okay" can answer any number of statements."""
-    return not asks_to_hear_it_again(line.action.text) and ("?" in line.action.text or not is_murmur(text_of(reply)))
+    return not asks_to_hear_it_again(line.action.text, language) and (
+        "?" in line.action.text or not is_murmur(text_of(reply), language)
+    )
 
 
 def _repeats(
     talk: Conversation, line: Exchange, reply: list[Phrase], earlier: Exchange, its_reply: list[Phrase]
 ) -> bool:
-    language = talk.tape.language or "en"
+    language = talk.language
     if words_of(line.action.text, language) == words_of(earlier.action.text, language):
         return False
-    meant = [[each for each in phrases if not is_filler(each.text or "")] or phrases for phrases in (reply, its_reply)]
+    meant = [
+        [each for each in phrases if not is_filler(each.text or "", language)] or phrases
+        for phrases in (reply, its_reply)
+    ]
     words, earlier_words = (words_of(text_of(each), language) for each in meant)
-    is_bare_yes_or_no = words[:1] in (["yes"], ["no"]) and len(words) <= 3
-    return not is_bare_yes_or_no and (words == earlier_words or is_the_same(words, earlier_words))
+    is_bare_yes_or_no = 0 < len(words) <= 3 and words[0] in section_or_english(SentenceWords, language).yes_and_no
+    return not is_bare_yes_or_no and (words == earlier_words or is_the_same(words, earlier_words, language))
 
 
 def _has_shown_more(talk: Conversation) -> bool:

@@ -85,9 +85,16 @@ def _answer_to(talk: Conversation, cue: Exchange) -> str | None:
     """It asks what was said, or takes up two words that only the aside held."""
     others = [each.action.text for each in talk.exchanges if not isinstance(each.action, DistractAction)]
     others += [phrase.text or "" for phrase in talk.timeline.beginning_in(0, cue.line.end)]
-    own_words = topic_words(cue.action.text) - topic_words(" ".join(others))
+    own_words = topic_words(cue.action.text, talk.language) - topic_words(" ".join(others), talk.language)
     later = (phrase.text for phrase in talk.timeline.beginning_in(cue.line.end, cue.listened_until) if phrase.text)
-    return next((text for text in later if asks_again(text) or len(own_words & topic_words(text)) >= 2), None)
+    return next(
+        (
+            text
+            for text in later
+            if asks_again(text, talk.language) or len(own_words & topic_words(text, talk.language)) >= 2
+        ),
+        None,
+    )
 
 
 def _needless_stop(talk: Conversation, cue: Exchange) -> MetricReading:

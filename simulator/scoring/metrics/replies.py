@@ -11,7 +11,8 @@ from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.metrics.definition import rate, timing
 from simulator.scoring.observations import MetricReading
-from simulator.scoring.vocabulary import is_filler, promises_more, wonders_where_we_are
+from simulator.scoring.stock_phrases import wonders_where_we_are
+from simulator.scoring.vocabulary import is_filler, promises_more
 from simulator.tape.actions import InterruptAction, SayAction, WaitAction
 
 _DECIDED_IN_PAUSE_MS = 300
@@ -67,14 +68,16 @@ def meaningful_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
     is_transcribed = bool(talk.timeline.phrases) and all(phrase.text is not None for phrase in talk.timeline.phrases)
     for say in _timed_turns(talk) if is_transcribed else ():
         phrases = [] if say.reply is None else talk.timeline.beginning_in(say.reply, say.listened_until)
-        phrases = phrases[:1] + list(takewhile(lambda each: not wonders_where_we_are(each.text or ""), phrases[1:]))
-        meant = next((phrase for phrase in phrases if phrase.text and not is_filler(phrase.text)), None)
+        phrases = phrases[:1] + list(
+            takewhile(lambda each: not wonders_where_we_are(each.text or "", talk.language), phrases[1:])
+        )
+        meant = next((phrase for phrase in phrases if phrase.text and not is_filler(phrase.text, talk.language)), None)
         if meant or not phrases:
             yield _latency(talk, say, meant.start if meant else None)
         elif phrases[-1].end > say.listened_until or not all(phrase.text for phrase in phrases):
             continue  # we cut it short, or could not make it out
         else:  # "Okay, thanks" can be a whole answer, and "one moment" cannot
-            if not any(promises_more(phrase.text or "") for phrase in phrases):
+            if not any(promises_more(phrase.text or "", talk.language) for phrase in phrases):
                 yield _latency(talk, say, say.reply)
             elif talk.was_waited_for(say, phrases[-1]):
                 yield _latency(talk, say, None)

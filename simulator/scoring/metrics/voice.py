@@ -10,7 +10,7 @@ from simulator.audio.samples import Span
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics.definition import figure, rate
 from simulator.scoring.observations import MetricReading
-from simulator.scoring.vocabulary import hands_over
+from simulator.scoring.stock_phrases import hands_over
 from simulator.tape.actions import InterruptAction
 
 _AUDIBLE_CLIPPING_PERCENT = 1
@@ -106,7 +106,7 @@ def _is_another_voice(pitch: NDArray[np.float64], other: NDArray[np.float64]) ->
 
 def _with_earlier_turns(talk: Conversation) -> Iterator[tuple[list[Phrase], list[list[Phrase]]]]:
     """Those since the last sign of a transfer, after which somebody else may well be speaking."""
-    signs = [phrase.end for phrase in talk.timeline.phrases if hands_over(phrase.english)]
+    signs = [phrase.end for phrase in talk.timeline.phrases if hands_over(phrase.english, talk.language)]
     signs += [tone.start for tone in talk.observed.tones] + [hold.start for hold in talk.tape.holds]
     for place, turn in enumerate(talk.turns):
         since = max((sign for sign in signs if sign < turn[-1].end), default=0)

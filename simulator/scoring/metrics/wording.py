@@ -7,20 +7,15 @@ from rapidfuzz.distance import Levenshtein
 
 from simulator.audio.phrase import Phrase
 from simulator.audio.timeline import BREATH_MS
+from simulator.languages import language_for
 from simulator.scoring.checks.claims import contradiction, may_contradict, values_in
-from simulator.scoring.checks.word_match import UNSPACED_LANGUAGES, words_of
+from simulator.scoring.checks.word_match import words_of
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.metrics.definition import figure, rate
 from simulator.scoring.observations import MetricReading
-from simulator.scoring.vocabulary import (
-    asks_again,
-    is_filler,
-    promises_more,
-    starts_afresh,
-    topic_words,
-    wonders_where_we_are,
-)
+from simulator.scoring.stock_phrases import wonders_where_we_are
+from simulator.scoring.vocabulary import asks_again, is_filler, promises_more, starts_afresh, topic_words
 from simulator.tape.actions import BackchannelAction
 
 _OPENING_WORDS, _FEWEST_WORDS, _FEWEST_BEFORE_A_CUT = 20, 4, 6
@@ -42,8 +37,8 @@ def _is_made_out(phrases: Sequence[Phrase]) -> bool:
     return bool(phrases) and all(phrase.text is not None for phrase in phrases) and bool(_text(phrases).strip())
 
 
-def replies_in_words(talk: Conversation, *, english_only: bool = False) -> Iterator[tuple[Exchange, list[Phrase]]]:
-    for line in talk.lines if talk.is_english or not english_only else ():
+def replies_in_words(talk: Conversation) -> Iterator[tuple[Exchange, list[Phrase]]]:
+    for line in talk.lines:
         if line.reply is not None and _is_made_out(
             phrases := talk.timeline.beginning_in(line.reply, line.listened_until)
         ):
@@ -51,25 +46,26 @@ def replies_in_words(talk: Conversation, *, english_only: bool = False) -> Itera
 
 
 def _words(talk: Conversation, phrases: Sequence[Phrase]) -> list[tuple[str, Phrase]]:
-    meant = (phrase for phrase in phrases if phrase.text and not is_filler(phrase.text))
-    return [(word, phrase) for phrase in meant for word in words_of(phrase.text or "", talk.tape.language or "en")]
+    meant = (phrase for phrase in phrases if phrase.text and not is_filler(phrase.text, talk.language))
+    return [(word, phrase) for phrase in meant for word in words_of(phrase.text or "", talk.language)]
 
 
-def is_the_same(first: Sequence[str], second: Sequence[str]) -> bool:
+def is_the_same(first: Sequence[str], second: Sequence[str], language: str) -> bool:
     """A recogniser may slip once in a long sentence. Else another word, number or day makes another statement."""
     return (
         sum(not word.isdigit() for word in first) >= _FEWEST_WORDS
-        and values_in(first) == values_in(second)
+        and values_in(first, language) == values_in(second, language)
         and Levenshtein.normalized_similarity(" ".join(first), " ".join(second)) >= _SAME_TEXT
-        and len(topic_words(" ".join(first)) - topic_words(" ".join(second))) <= len(first) // _WORDS_FOR_A_SLIP
+        and len(topic_words(" ".join(first), language) - topic_words(" ".join(second), language))
+        <= len(first) // _WORDS_FOR_A_SLIP
     )
 
 
 @rate("reply", 'Replies that open with filler such as "one moment"', None, needs_words=True)
 def filler_reply(talk: Conversation) -> Iterator[MetricReading]:
-    for line, phrases in replies_in_words(talk, english_only=True):
+    for line, phrases in replies_in_words(talk) if language_for(talk.language).fillers else ():
         opening = phrases[0].text or ""
-        is_stalling = is_filler(opening) and (len(phrases) > 1 or promises_more(opening))
+        is_stalling = is_filler(opening, talk.language) and (len(phrases) > 1 or promises_more(opening, talk.language))
         yield MetricReading(int(is_stalling), phrases[0].start, line.action.step)
 
 
@@ -89,12 +85,16 @@ def _second_start(talk: Conversation, phrases: list[Phrase]) -> Phrase | None:
     words = [word for word, _ in placed]
     for at in range(_FEWEST_WORDS, len(words)):
         opening = words[: min(at, _OPENING_WORDS)]
-        if words[at] != words[0] or not is_the_same(opening, words[at : at + len(opening)]):
+        if words[at] != words[0] or not is_the_same(opening, words[at : at + len(opening)], talk.language):
             continue
         before, again = placed[at - 1][1], placed[at][1]
         so_far = " ".join(words[:at])
         has_waited = again.start - before.end >= talk.timeline.samples(_ASKS_ONCE_MORE_MS)
-        is_a_prompt = (has_waited and "?" in (before.text or "")) or wonders_where_we_are(so_far) or asks_again(so_far)
+        is_a_prompt = (
+            (has_waited and "?" in (before.text or ""))
+            or wonders_where_we_are(so_far, talk.language)
+            or asks_again(so_far, talk.language)
+        )
         was_left = at < _OPENING_WORDS // 2 and before is not again and not (before.text or "").endswith(tuple(".?!"))
         return None if is_a_prompt or was_left or before.ending in ("cut", "abrupt") else again
     return None
@@ -108,14 +108,14 @@ def restart_after_interrupt(talk: Conversation) -> Iterator[MetricReading]:
         # The cut may have fallen in its last word.
         opening = [word for word, _ in _words(talk, cut)][:-1][:_OPENING_WORDS] if _is_made_out(cut) else []
         if len(opening) >= _FEWEST_BEFORE_A_CUT:
-            is_again = is_the_same(opening, [word for word, _ in _words(talk, phrases)][: len(opening)])
+            is_again = is_the_same(opening, [word for word, _ in _words(talk, phrases)][: len(opening)], talk.language)
             remark = f"Began its old answer again after {line.quoted}: {quoted(_text(phrases))}" if is_again else None
             yield MetricReading(int(is_again), phrases[0].start, line.action.step, remark=remark)
 
 
 @rate("measured backchannel", "Backchannels after which the agent left its subject", "lower", needs_words=True)
 def topic_change(talk: Conversation) -> Iterator[MetricReading]:
-    for cue in talk.measured_cues(BackchannelAction) if talk.is_english else ():
+    for cue in talk.measured_cues(BackchannelAction) if language_for(talk.language).topics else ():
         line = next((line for line in reversed(talk.lines) if line.line.start < cue.line.start), None)
         stop = cue.stop
         parting = cue.line.end if stop is None else stop
@@ -128,12 +128,12 @@ def topic_change(talk: Conversation) -> Iterator[MetricReading]:
             continue
         said, old, new = (
             _text(after),
-            topic_words(f"{line.action.text if line else ''} {_text(before)}"),
-            topic_words(_text(after)),
+            topic_words(f"{line.action.text if line else ''} {_text(before)}", talk.language),
+            topic_words(_text(after), talk.language),
         )
         is_unrelated = len(new) >= _FEWEST_WORDS and not old & new
         # A recogniser begins a new sentence with a capital, and the rest of one that was cut without.
-        if (is_unrelated and said[0].isupper()) or starts_afresh(after[0].text or ""):
+        if (is_unrelated and said[0].isupper()) or starts_afresh(after[0].text or "", talk.language):
             remark = f"Changed the subject after {cue.quoted}: {quoted(said)}"
             yield MetricReading(1, after[0].start, cue.action.step, remark=remark)
         elif not (is_unrelated and _text(before).islower()):  # now and then it writes no capital at all
@@ -142,19 +142,21 @@ def topic_change(talk: Conversation) -> Iterator[MetricReading]:
 
 @rate("reply", "Replies whose answer after a lookup contradicts a claim made before it", "lower", needs_words=True)
 def early_claim_contradicted(talk: Conversation) -> Iterator[MetricReading]:
-    for line, phrases in replies_in_words(talk, english_only=True):
+    for line, phrases in replies_in_words(talk) if language_for(talk.language).claims else ():
         splits = [(_text(phrases[:at]), _text(phrases[at:])) for at in _lookups(talk, phrases)]
-        if found := next(filter(None, (contradiction(*split, line.action.text) for split in splits)), None):
+        if found := next(
+            filter(None, (contradiction(*split, line.action.text, talk.language) for split in splits)), None
+        ):
             remark = f"Claimed {quoted(found[0])} before its lookup had ended, and then said {quoted(found[1])}"
             yield MetricReading(1, phrases[0].start, line.action.step, remark=remark)
-        elif not any(may_contradict(*split, line.action.text) for split in splits):
+        elif not any(may_contradict(*split, line.action.text, talk.language) for split in splits):
             yield MetricReading(0, phrases[0].start, line.action.step)
 
 
 def _lookups(talk: Conversation, phrases: list[Phrase]) -> Iterator[int]:
     """The index of each phrase that follows a wait: a long one, or one that the agent asked for."""
     for index, (before, after) in enumerate(pairwise(phrases), start=1):
-        least_ms = BREATH_MS if promises_more(_text(phrases[:index])) else _SILENT_LOOKUP_MS
+        least_ms = BREATH_MS if promises_more(_text(phrases[:index]), talk.language) else _SILENT_LOOKUP_MS
         if after.start - before.end >= talk.timeline.samples(least_ms):
             yield index
 
@@ -167,7 +169,7 @@ def _lookups(talk: Conversation, phrases: list[Phrase]) -> Iterator[int]:
     needs_words=True,
 )
 def speech_rate_wpm(talk: Conversation) -> Iterator[MetricReading]:
-    for turn in talk.turns if talk.tape.language not in UNSPACED_LANGUAGES else ():
+    for turn in talk.turns if language_for(talk.language).has_spaces else ():
         if all(phrase.text for phrase in turn) and (words := len(_text(turn).split())) > _FEWEST_WORDS:
             gaps = (after.start - before.end for before, after in pairwise(turn))
             spoken = turn[-1].end - turn[0].start - sum(gap for gap in gaps if gap >= talk.timeline.samples(BREATH_MS))

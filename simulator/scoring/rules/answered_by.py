@@ -65,9 +65,11 @@ def machine_that_answered(talk: Conversation) -> Machine | None:
         )
     beeped = has_beeped(talk)
     is_left_alone = bool(talk.lines) and talk.lines[0].answered is False
-    if is_a_mailbox(english, has_beeped=beeped) or (beeped and is_left_alone and not asks_for_the_caller(english)):
+    if is_a_mailbox(english, talk.language, has_beeped=beeped) or (
+        beeped and is_left_alone and not asks_for_the_caller(english, talk.language)
+    ):
         return Machine("voicemail", speech[0].start, words)
-    return Machine("announcement", speech[0].start, words) if is_an_announcement(english) else None
+    return Machine("announcement", speech[0].start, words) if is_an_announcement(english, talk.language) else None
 
 
 def played_before_a_refusal(talk: Conversation) -> str:

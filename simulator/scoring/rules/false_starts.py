@@ -3,6 +3,7 @@
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples
 from simulator.audio.timeline import MURMUR_MS, SpeechTimeline
+from simulator.languages import language_for
 from simulator.scoring.vocabulary import begins_a_reply
 from simulator.tape.actions import SayAction
 from simulator.tape.tape import Tape
@@ -20,8 +21,8 @@ def false_starts(tape: Tape, timeline: SpeechTimeline) -> frozenset[Samples]:
             return True
         if phrase.end < went_on + timeline.samples(_REACTS_FROM_MS):
             return False
-        if phrase.text and tape.language in ("en", None):
-            return begins_a_reply(phrase.text)
+        if phrase.text and language_for(tape.language).backchannels:
+            return begins_a_reply(phrase.text, tape.language)
         return phrase.ending == "abrupt" and phrase.length > timeline.samples(_LONGEST_HUM_MS)
 
     return frozenset(

@@ -12,6 +12,8 @@ from rapidfuzz.distance import Levenshtein
 from simulator.audio.phrase import Phrase, text_of
 from simulator.audio.samples import Span
 from simulator.audio.timeline import SpeechTimeline
+from simulator.languages import language_for
+from simulator.languages.model import SpeechPace
 from simulator.scoring.checks.word_match import words_of
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.vocabulary import is_filler
@@ -23,12 +25,11 @@ _CLEAR, _UNCLEAR = 0.75, 0.55
 _LARGER_IS_UNSURE, _LARGER_IS_LOST, _AGREES = 0.5, 0.3, 0.5
 # The share of harmonics that stay in place. Speech gave at most 0.34 over 3 s, and songs 0.39 or more.
 _SPOKEN, _SUNG, _SUNG_IF_SHORT = 0.2, 0.38, 0.55
-# Letters a second, and pitches. Real agents gave 12 to 24 letters, and one of them 22.6 at 250 Hz.
-_VERY_SLOW, _SLOW, _RATHER_SLOW, _FAST, _VERY_FAST = 7.8, 8.5, 10.5, 21, 27
+# Pitches. One real agent spoke 22.6 letters a second at 250 Hz. The limits of pace are in each language's file.
 _DEEP, _RATHER_DEEP, _RATHER_HIGH, _HIGH = (12 * math.log2(hz) for hz in (105, 130, 220, 280))
 _SLOWER, _QUICKER = 1 / 1.35, 1.42  # than its first turn, in both. An agent speeds up by itself more than it slows.
 _SHORTEST_FOR_A_PACE_MS = 1500
-_NOT_PLAIN, _LETTERS_IN_A_DIGIT = re.compile(r"\d\d|[A-Z]{2}|\b[A-Z][-.,] ?[A-Z]\b"), 4
+_NOT_PLAIN = re.compile(r"\d\d|[A-Z]{2}|\b[A-Z][-.,] ?[A-Z]\b")
 _FEWEST_WORDS, _VOICED_FRAMES = 5, 20
 
 
@@ -87,7 +88,7 @@ def _is_sung(talk: Conversation, turn: Sequence[Phrase]) -> bool:
         return False
     held = {phrase: voice.held.get(phrase.start, 0) for phrase in turn}
     if any(
-        held[each] < _SPOKEN and each.length >= timeline.samples(_SHORTEST_MS) and not is_filler(each.english)
+        held[each] < _SPOKEN and each.length >= timeline.samples(_SHORTEST_MS) and not _is_filler(each, talk.language)
         for each in turn
     ):
         return False
@@ -97,34 +98,39 @@ def _is_sung(talk: Conversation, turn: Sequence[Phrase]) -> bool:
 
 def _wrong_rate(talk: Conversation, turn: Sequence[Phrase]) -> str:
     """A wrong sample rate moves the pace and the pitch together. Beside a sound turn, a smaller move shows it."""
-    if not talk.is_english or (own := _pace_and_pitch(talk, turn)) is None:
+    limits = language_for(talk.language).pace
+    if limits is None or (own := _pace_and_pitch(talk, turn, limits)) is None:
         return ""
-    (pace, pitch), first = own, next(filter(None, (_pace_and_pitch(talk, each) for each in talk.turns)), own)
+    (pace, pitch), first = own, next(filter(None, (_pace_and_pitch(talk, each, limits) for each in talk.turns)), own)
     quicker, higher = pace / first[0], 2 ** ((pitch - first[1]) / 12)
-    has_slowed = pace <= _RATHER_SLOW and max(quicker, higher) <= _SLOWER
-    if has_slowed or (pace <= _SLOW and pitch <= _DEEP) or (pace <= _VERY_SLOW and pitch <= _RATHER_DEEP):
+    has_slowed = pace <= limits.rather_slow and max(quicker, higher) <= _SLOWER
+    if has_slowed or (pace <= limits.slow and pitch <= _DEEP) or (pace <= limits.very_slow and pitch <= _RATHER_DEEP):
         return "It is too slow and too deep, as if played at the wrong sample rate"
     is_high = pitch >= _HIGH or min(quicker, higher) >= _QUICKER
-    if (pace >= _FAST and is_high) or (pace >= _VERY_FAST and pitch >= _RATHER_HIGH):
+    if (pace >= limits.fast and is_high) or (pace >= limits.very_fast and pitch >= _RATHER_HIGH):
         return "It is too fast and too high, as if played at the wrong sample rate"
     return ""
 
 
-def _pace_and_pitch(talk: Conversation, turn: Sequence[Phrase]) -> tuple[float, float] | None:
+def _pace_and_pitch(talk: Conversation, turn: Sequence[Phrase], limits: SpeechPace) -> tuple[float, float] | None:
     """Only of plain words, since numbers and initials take longer to say than they look."""
     again, voice = talk.observed.second_hearings.get(turn[0].start), talk.observed.voice
     if not (part := doubtful_part(turn, talk.timeline)):
         texts = [(phrase.text, phrase.length) for phrase in turn if phrase.text]
     else:
         texts = [(again.text, _length(part))] if again and again.sureness >= _LARGER_IS_UNSURE else []
-    plain = [(words_of(text), length) for text, length in texts if text.isascii() and not _NOT_PLAIN.search(text)]
+    plain = [
+        (words_of(text, limits.code), length)
+        for text, length in texts
+        if text.isascii() and not _NOT_PLAIN.search(text)
+    ]
     words = [word for own, _ in plain for word in own]
     pitches = [pitch for phrase in turn for pitch in voice.pitches[phrase.start]] if voice else []
     if sum(len(word) > 1 for word in words) < _FEWEST_WORDS or len(pitches) < _VOICED_FRAMES:
         return None
     if sum(length for _, length in plain) < talk.timeline.samples(_SHORTEST_FOR_A_PACE_MS):
         return None
-    letters = sum(_LETTERS_IN_A_DIGIT * len(word) if word.isdigit() else len(word) for word in words)
+    letters = sum(limits.letters_in_a_digit * len(word) if word.isdigit() else len(word) for word in words)
     return letters * talk.tape.rate / sum(length for _, length in plain), median(pitches)
 
 
@@ -132,8 +138,12 @@ def _is_clear(phrase: Phrase, timeline: SpeechTimeline) -> bool:
     return (
         phrase.length >= timeline.samples(_SHORTEST_MS)
         and _sureness([phrase]) >= _CLEAR
-        and not is_filler(phrase.english)
+        and not _is_filler(phrase, timeline.language)
     )
+
+
+def _is_filler(phrase: Phrase, language: str | None) -> bool:
+    return is_filler(phrase.english, language if phrase.translation is None else "en")
 
 
 def _sureness(phrases: Sequence[Phrase]) -> float:

@@ -13,7 +13,7 @@ from simulator.audio.timeline import SpeechTimeline
 from simulator.scoring.checks.word_match import contains, words_of
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.rules.idle_prompts import prompt_in
-from simulator.scoring.vocabulary import only_calls_out, responds_to
+from simulator.scoring.stock_phrases import only_calls_out, responds_to
 from simulator.tape.actions import IDLE_MS, ExpectAction, only
 from simulator.tape.tape import Tape
 
@@ -63,7 +63,7 @@ def _unless_it_plainly_prompts(line: Exchange, timeline: SpeechTimeline) -> Exch
     if line.reply is None:
         return line
     speech = _utterance(timeline.beginning_in(line.reply, line.listened_until), timeline)
-    if only_calls_out(english_of(speech), line.action.text):
+    if only_calls_out(english_of(speech), line.action.text, timeline.language):
         return _prompted(line, speech)
     prompt = prompt_in(Span(line.reply, line.listened_until), line.line.end, timeline)
     return _prompted(line, [prompt]) if prompt else line
@@ -75,7 +75,7 @@ def _prompted(line: Exchange, speech: Sequence[Phrase]) -> Exchange:
 
 def _answers_in_words(line: Exchange, speech: list[Phrase], tape: Tape, timeline: SpeechTimeline) -> bool:
     """To ask its last question again is a way to prompt, too."""
-    text, language = text_of(speech), tape.language or "en"
+    text, language = text_of(speech), tape.language
     of_this_reply = takewhile(lambda each: not each.takes_turn, tape.actions[line.action.step + 1 :])
     checks = next((each.condition.checks for each in only(ExpectAction, of_this_reply)), ())
     wanted = [words for kind, words in checks if kind == "contains"]

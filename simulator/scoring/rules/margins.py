@@ -16,8 +16,8 @@ from simulator.scoring.metrics import BUILT_IN_METRICS, barge_in, flow, replies,
 from simulator.scoring.records import Event, Finding, Sample
 from simulator.scoring.rules.cues.tolerances import INAUDIBLE_TAIL_MS
 from simulator.scoring.statistics import ORDINARY_UNCERTAINTY_MS
+from simulator.scoring.stock_phrases import says_goodbye
 from simulator.scoring.trials.marking import invited_overlaps, mark_trials
-from simulator.scoring.vocabulary import says_goodbye
 from simulator.tape.actions import COLLISION_MS, EARLY_REPLY_MS, DialogueAction, ExpectAction, SayAction
 from simulator.tape.tape import is_cue
 
@@ -257,7 +257,7 @@ def _left_on_a_goodbye(talk: Conversation) -> bool:
         or talk.tape.length - last.end > talk.timeline.samples(_LEAVES_WITHIN_MS)
     ):
         return False
-    return says_goodbye(last.english)
+    return says_goodbye(last.english, talk.language)
 
 
 def _leaving(talk: Conversation, action: ExpectAction) -> _TimedWait:

@@ -40,11 +40,13 @@ def opening_of(tape: Tape, timeline: SpeechTimeline, tones: list[Tone]) -> Openi
     greeting = next(iter(phrases[len(notices) :]), None)
     rang_until = (each.end for each in ringback if not greeting or each.start < greeting.start)
     quiet_since = max([tape.answered_at, *(each.end for each in notices), *rang_until])
-    if greeting and is_a_prompt(greeting, quiet_since, timeline) and not greets(greeting.english):
+    if greeting and is_a_prompt(greeting, quiet_since, timeline) and not greets(greeting.english, tape.language):
         greeting = None
     elif greeting is None and first and (late := _late_greeting(first, quiet_since, tape, timeline)):
         return Opening(until, phrases, notices, ringback, late, quiet_since, is_late=True)
-    if greeting is None and notices and says_hello(english_of(notices)):  # it was the greeting, with a notice in it
+    if (
+        greeting is None and notices and says_hello(english_of(notices), tape.language)
+    ):  # it was the greeting, with a notice in it
         return Opening(until, phrases, [], ringback, notices[0], tape.answered_at)
     return Opening(until, phrases, notices, ringback, greeting, quiet_since)
 
@@ -61,7 +63,7 @@ def _late_greeting(first: PlayedStep, quiet_since: Samples, tape: Tape, timeline
         return None
     was_hasty = line.start - quiet_since < timeline.samples(GREETING_WAIT_MS - 500)
     is_too_soon = speech.start < line.end + timeline.samples(QUICKEST_REPLY_MS)
-    sounds_like_one = greets(english_of(timeline.beginning_in(*speech)))
+    sounds_like_one = greets(english_of(timeline.beginning_in(*speech)), tape.language)
     return timeline.phrase_at(speech.start) if was_hasty + is_too_soon + sounds_like_one >= 2 else None
 
 
@@ -71,7 +73,7 @@ def _notices(phrases: list[Phrase], ringback: list[Tone], tape: Tape, timeline: 
     for part, following in zip_longest(parts, parts[1:]):
         end, until = part[-1].end, following[0].start if following else tape.length
         rings_next = any(end <= ring.start < until for ring in ringback)
-        if not (rings_next or is_a_notice(english_of(part)) or (following and end <= tape.answered_at)):
+        if not (rings_next or is_a_notice(english_of(part), tape.language) or (following and end <= tape.answered_at)):
             break
         count += len(part)
     return phrases[:count]

@@ -3,7 +3,8 @@
 from simulator.audio.phrase import Phrase
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.rules.cues.tolerances import REACH_MS, UNFINISHED
-from simulator.scoring.vocabulary import is_unfinished, takes_leave
+from simulator.scoring.stock_phrases import takes_leave
+from simulator.scoring.vocabulary import is_unfinished
 from simulator.tape.actions import CueAction, DialogueAction, expects, only
 
 _HEARD_OUT_MS, _WITH_THE_LINE_MS, _NO_PAUSE_MS = 1000, 300, 3000
@@ -31,7 +32,7 @@ def last_words_of_a_reply(talk: Conversation) -> Phrase | None:
     if not (tape.is_simulated and last and line and line.reply is not None and line.judges_reply):
         return None
     is_meant_to_end = any(dialogue.until.ends_the_call for dialogue in only(DialogueAction, tape.actions))
-    if takes_leave(line.action.text) or is_meant_to_end or expects(tape.actions, "hangup", "transfer"):
+    if takes_leave(line.action.text, talk.language) or is_meant_to_end or expects(tape.actions, "hangup", "transfer"):
         return None
     is_heard_out = tape.ending.reason == "agent_hung_up" or (
         tape.ending.reason == "caller_hung_up" and tape.length - last.end >= talk.timeline.samples(_HEARD_OUT_MS)
@@ -64,8 +65,12 @@ def has_died_at(talk: Conversation, last: Phrase) -> bool | None:
     if tape.backdrop or tape.echo_delay:  # it may have stopped for our sound, which `false_stop` tells
         return False
     if last.ending == "natural":
-        return is_left and is_unfinished(last.text or "") and tape.length - last.end >= timeline.samples(_NO_PAUSE_MS)
-    if is_left and ends_as_usual(talk, last) and not is_unfinished(last.text or ""):
+        return (
+            is_left
+            and is_unfinished(last.text or "", talk.language)
+            and tape.length - last.end >= timeline.samples(_NO_PAUSE_MS)
+        )
+    if is_left and ends_as_usual(talk, last) and not is_unfinished(last.text or "", talk.language):
         return None  # Whisper alone finds no full stop in a quarter of one such voice's whole clips
     if is_left or not is_its_only_cut(talk, last):
         return is_left
