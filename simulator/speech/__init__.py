@@ -1,1 +1,1 @@
-"""Everything that is rendered before dialling: voices, sounds and the clip cache."""
+"""Speech synthesis and recognition: voices, sounds, the clip cache, Whisper, and where their models come from."""

@@ -27,7 +27,7 @@ def cache_folder() -> Path:
 
 
 def file_identity(path: str) -> list[object]:
-    """For a recipe, so that a changed file is rendered again."""
+    """A file's part of a recipe, which is a clip's cache key. A changed file is then rendered again."""
     try:
         status = os.stat(path)
     except OSError as error:
@@ -37,7 +37,7 @@ def file_identity(path: str) -> list[object]:
 
 @contextmanager
 def off_the_disk(is_wanted: bool = True) -> Iterator[None]:
-    """For a line with a secret, or one that is never said again. Even the hash of a PIN would give it away."""
+    """Caches nothing: for a line with a secret, or one that is said only once. Even a PIN's hash would give it away."""
     token = _is_off_the_disk.set(is_wanted)
     try:
         yield
@@ -62,7 +62,7 @@ def is_leased() -> bool:
 
 
 def cached_clip(recipe: list[object], render: Callable[[], Signal]) -> tuple[str, Signal]:
-    """The path is empty for one that is kept off the disk."""
+    """The clip's path and samples, rendered if no clip has this recipe. The path is empty inside `off_the_disk`."""
     if _is_off_the_disk.get():
         return "", np.asarray(render(), np.float32)
     path = cache_folder() / "clips" / f"{_name_for(recipe)}.npy"
@@ -71,7 +71,7 @@ def cached_clip(recipe: list[object], render: Callable[[], Signal]) -> tuple[str
     if (signal := _read(path)) is not None:
         return str(path), signal
     signal = np.asarray(render(), np.float32)
-    if (of_another_process := _read(path)) is not None:  # its script is timed by that one
+    if (of_another_process := _read(path)) is not None:  # its script has been timed by that clip
         return str(path), of_another_process
     trim_if_due(cache_folder())
     try:
@@ -85,7 +85,7 @@ def cached_clip(recipe: list[object], render: Callable[[], Signal]) -> tuple[str
 
 
 def stored_clip(signal: Signal) -> tuple[str, Signal]:
-    """For one that is made of others. Their recipes will not do: a vendor says an evicted line another way."""
+    """Caches a clip that is made of others, keyed by its samples. A vendor says an evicted line differently."""
     return cached_clip(["samples", digest_of(signal)], lambda: signal)
 
 
@@ -94,7 +94,7 @@ def digest_of(signal: Signal) -> str:
 
 
 def remembered(recipe: list[object], find_out: Callable[[], str]) -> str:
-    """A fact that is slow to find out. A cache that cannot be written only makes it slow again."""
+    """Caches a string that is slow to compute. If the cache cannot be written, it is computed each time."""
     path = cache_folder() / "facts" / _name_for(recipe)
     mark_used(path)
     with suppress(OSError, ValueError):

@@ -37,9 +37,9 @@ _SIZE = TypeAdapter(ByteSize)
 
 
 class ClipLease:
-    """Pickling hands it on once, from the renderer to the process that runs the calls.
+    """Protects a script's clips. Pickling hands it on once, from the renderer to the process that runs the calls.
 
-    That one keeps the script until its calls are over, so a media process gets None, and opens no file.
+    That process keeps the script until its calls are over, so a media process gets None, and opens no file.
     """
 
     def __init__(self, cache: Path, *, was_handed_on: bool = False) -> None:
@@ -95,7 +95,7 @@ class _CacheEntry(NamedTuple):
 
 
 def mark_used(path: Path) -> None:
-    """In the time of modification, since many disks do not keep that of access."""
+    """Sets the modification time, since many file systems do not keep the access time."""
     with suppress(OSError):
         os.utime(path)
 
@@ -143,7 +143,7 @@ def _entries_in(folder: Path) -> Iterator[_CacheEntry]:
 
 
 def _leased_clips(cache: Path) -> set[str]:
-    """Deletes the leases that have ended."""
+    """The names of the clips in live leases. It deletes the leases that have ended."""
     names: set[str] = set()
     for path in (cache / "leases").glob("*.lease"):
         with path.open("r+") as lease:
@@ -157,7 +157,7 @@ def _leased_clips(cache: Path) -> set[str]:
 
 
 def _remove_abandoned(cache: Path) -> None:
-    """What a killed process was writing."""
+    """Deletes the partial files of killed processes."""
     for path in (*cache.glob("clips/tmp*.part"), *cache.glob("whisper/tmp*.part")):
         with suppress(OSError):
             if _age_s(path) > _ABANDONED_AFTER_S:

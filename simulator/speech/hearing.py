@@ -15,7 +15,7 @@ _LEAST_CHANCE = 1e-9
 
 class WhisperQuery(NamedTuple):
     text: str
-    sureness: float  # the geometric mean of its tokens' chances. 0 if there are none, or Whisper was stuck.
+    confidence: float  # the geometric mean of its tokens' probabilities. 0 if there are none, or Whisper was stuck.
 
 
 class _Encoded(NamedTuple):
@@ -43,7 +43,7 @@ class _Encoded(NamedTuple):
 
 @lru_cache(2)
 def _encoded(clip: bytes, larger: str | None) -> _Encoded:
-    """Most of the cost, so it is kept for the next question about the same clip."""
+    """Encoding is most of the cost, so it is kept for the next question about the same clip."""
     from faster_whisper.audio import pad_or_trim
 
     model = whisper(larger) if larger else whisper()
@@ -69,7 +69,7 @@ def _heard(audio: bytes, language: str | None, larger: str | None, task: str) ->
 
 
 def fits(clip: Signal, language: str | None, texts: Sequence[str], larger: str | None = None) -> list[float]:
-    """The log of the chance that the clip says each text, in nats."""
+    """The log probability that the clip says each text, in nats."""
     encoded = _encoded(clip.tobytes(), larger)
     tokenizer = encoded.tokenizer(language)
     chances = (encoded.align(tokenizer, tokenizer.encode(f" {text}")).text_token_probs for text in texts)

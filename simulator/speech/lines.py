@@ -42,7 +42,9 @@ def voiced_line(text: str, persona: Persona, rate: int, models: Models | None = 
 
     def render(part: str) -> Signal:
         gap = np.zeros(samples_in(_SENTENCE_GAP_MS, rate), np.float32)
-        sentences = (_fluent(trimmed(sentence, rate, f'"{part}"'), rate) for sentence in voice.say(part, rate))
+        sentences = (
+            _with_short_pauses(trimmed(sentence, rate, f'"{part}"'), rate) for sentence in voice.say(part, rate)
+        )
         speech = np.concatenate([piece for sentence in sentences for piece in (sentence, gap)][:-1])
         speech *= np.float32(gain(level_db - active_level_db(speech, rate)))
         return speech
@@ -70,7 +72,7 @@ def recorded_line(file: str, rate: int) -> RenderedLine:
 
 
 def whole_line(file: str, rate: int) -> RenderedLine:
-    """The same, and where it lies in its file."""
+    """A recorded line, with the span of the untrimmed file around it."""
 
     def ends() -> str:
         signal = read_mono(Path(file), rate)
@@ -92,7 +94,7 @@ def trimmed(signal: Signal, rate: int, name: str) -> Signal:
     return signal[spans[0].start : spans[-1].end]
 
 
-def _fluent(speech: Signal, rate: int) -> Signal:
+def _with_short_pauses(speech: Signal, rate: int) -> Signal:
     """A voice may stop for 0.8 s at a comma. An agent would take that for the line's end, and be blamed for it."""
     spans, half = audible_spans(speech, rate, _LONGEST_BREATH_MS), samples_in(_LONGEST_BREATH_MS / 2, rate)
     return np.concatenate([speech[max(0, span.start - half) : span.end + half] for span in spans] or [speech])

@@ -1,4 +1,4 @@
-"""Recognition for a caller that is waiting. Whisper is given less than its usual 30 s, which costs that much less."""
+"""Recognition during a call. Whisper gets a shorter window than its usual 30 s, which is faster in proportion."""
 
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from simulator.spec.config.models import Plugin
 from simulator.speech import plugins
 from simulator.speech.recognition import MOST_TOKENS, RATE, is_stuck, levelled, whisper, words_by_clip
 
-# With 10 s it mishears more, which costs a cue little, and a rule its answer. With 6 s it repeats itself.
+# With 10 s it mishears more. That is good enough to time a cue, but not to choose a reply. With 6 s it repeats itself.
 _WINDOW_FOR_A_TURN_S, _WINDOW_FOR_A_WORD_S = 15, 10
 _SILENCE_AFTER_S = 2
 _FRAMES_PER_S = 100
@@ -33,7 +33,7 @@ def recognise_quickly(clip: Signal, rate: int, language: str | None, plugin: Plu
 
 
 def recognise_last_words(clip: Signal, rate: int, language: str | None, task: str) -> str:
-    """Of up to 8 s. The task is "transcribe" or "translate"."""
+    """The clip lasts up to 8 s. The task is "transcribe" or "translate"."""
     clip = resample(clip, rate, RATE)
     tokenizer, _, tokens = _decoded(clip, language, _WINDOW_FOR_A_WORD_S, "", task)
     return "" if is_stuck(text := str(tokenizer.decode(tokens)).strip(), clip) else text
@@ -44,7 +44,7 @@ def recognise_with_hints(clip: Signal, rate: int, language: str | None, hints: s
 
 
 def timed_words(clip: Signal, rate: int, language: str | None, hints: str) -> list[TimedWord]:
-    """Of up to 28 s."""
+    """The clip lasts up to 28 s."""
     clip = resample(clip, rate, RATE)
     window_s = _WINDOW_FOR_A_WORD_S if len(clip) <= (_WINDOW_FOR_A_WORD_S - _SILENCE_AFTER_S) * RATE else 30
     tokenizer, encoded, tokens = _decoded(clip, language, window_s, hints)

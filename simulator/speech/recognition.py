@@ -1,4 +1,4 @@
-"""Transcribes phrases after the call, with Whisper or a plugin. Given more than speech, they invent words."""
+"""Transcribes phrases after the call, with Whisper or a plugin. Given music or tones, recognisers invent words."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -31,7 +31,7 @@ _SURELY_WORDS_S = 2
 
 class Transcript(NamedTuple):
     text: str
-    chances: tuple[float, ...] = ()  # of each word
+    chances: tuple[float, ...] = ()  # Whisper's probability for each word
 
 
 class Whisper(Recogniser):
@@ -63,18 +63,18 @@ def prepare(language: str | None) -> None:
 
 
 def _languages() -> list[str]:
-    """Remembered for files that have loaded before, since loading them would delay the first call by seconds."""
+    """Cached for a model that has loaded before, since loading it would delay the first call by seconds."""
     files = [file_identity(str(model_folder() / name)) for name in ("model.bin", "tokenizer.json")]
     return remembered(["whisper languages", files], lambda: " ".join(whisper().supported_languages)).split()
 
 
 def language_of(signal: Signal, rate: int, phrases: Sequence[Phrase]) -> str:
-    """From plenty of speech at once. English if in doubt, since Whisper takes some accents for Welsh."""
+    """Detects it from up to 28 s of speech. English if in doubt, since Whisper takes some accents for Welsh."""
     if not whisper().model.is_multilingual:
         return "en"
     speech = np.concatenate([signal[phrase.start : phrase.end] for phrase in next(packs_of(phrases, rate))])
-    language, sureness, _ = whisper().detect_language(levelled(resample(speech, rate, RATE)))
-    return str(language) if sureness > 0.8 else "en"
+    language, probability, _ = whisper().detect_language(levelled(resample(speech, rate, RATE)))
+    return str(language) if probability > 0.8 else "en"
 
 
 def transcribe(
@@ -85,7 +85,7 @@ def transcribe(
     plugin: Plugin | None = None,
     hints: str = "",
 ) -> list[Phrase]:
-    """Whisper takes `hints` for what sounds alike, such as "refill" and "refuel", and for words that it lacks."""
+    """`hints` are hotwords for Whisper: rare words, and those that sound like others, such as "refill"."""
     recogniser = plugins.recogniser_named(plugin or Plugin(plugin=WHISPER), language)
     if isinstance(recogniser, Whisper) and not plugin:
         packs = (_clips_of(signal, rate, pack, _NOISY_MARGIN_MS) for pack in packs_of(phrases, rate))
@@ -149,25 +149,25 @@ def words_by_clip(clips: list[Signal], language: str | None, hints: str = "") ->
         if not word.word.startswith((".", "-")):  # else it is the rest of a word, as in "a.m."
             place = max(0, bisect_right(starts_s, word.end + _GAP_S / 3) - 1)
         words[place].append(word)
-    heard = [_without_an_afterthought(own) for own in words]
+    heard = [_without_trailing_hallucination(own) for own in words]
     if len(clips) > 1 and any(is_stuck(each.text, clip) for each, clip in zip(heard, clips, strict=True)):
         return [words_by_clip([clip], language, hints)[0] for clip in clips]
     for place, (each, clip) in enumerate(zip(heard, clips, strict=True)):
         if is_stuck(each.text, clip):
             heard[place] = Transcript("")
-        elif len(clips) > 1 and _does_not_fit(each.text, len(clip) / RATE):
+        elif len(clips) > 1 and _is_misaligned(each.text, len(clip) / RATE):
             heard[place] = words_by_clip([clip], language, hints)[0]
     return heard
 
 
-def _does_not_fit(text: str, seconds: float) -> bool:
-    """Among other clips, one may be passed over, or be given more words than it has room for."""
+def _is_misaligned(text: str, seconds: float) -> bool:
+    """In a pack, Whisper may skip a clip, or give it more words than it has room for."""
     letters = sum(map(str.isalpha, text))
     return letters > 4 + _FAST_CHARACTERS_PER_S * seconds or (not text and seconds > _SURELY_WORDS_S)
 
 
 def _timed_words(audio: Signal, language: str | None, hints: str) -> Iterator[Any]:
-    """Whisper listens again from its last word on. With no speech left there, it would make some up."""
+    """Stops at the end of the speech. Whisper would decode again from its last word, and hallucinate there."""
     segments, _ = whisper().transcribe(
         audio,
         language=language,
@@ -185,8 +185,8 @@ def _timed_words(audio: Signal, language: str | None, hints: str) -> Iterator[An
             return
 
 
-def _without_an_afterthought(words: list[Any]) -> Transcript:
-    """Whisper fills the silence after a sentence with a "Bye." or a "you" that it hardly believes itself."""
+def _without_trailing_hallucination(words: list[Any]) -> Transcript:
+    """Whisper fills the silence after a sentence with a "Bye." or a "you" of very low probability."""
     if len(words) > 1 and words[-1].probability < _UNLIKELY_WORD and words[-2].word.endswith(tuple(".?!")):
         words = words[:-1]
     chances: list[float] = []

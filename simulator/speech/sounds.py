@@ -65,7 +65,7 @@ def bed(name_or_file: str, rate: int) -> RenderedLine:
 
 
 def distraction(name_or_file: str, rate: int) -> RenderedLine:
-    """A built-in sound, or a moment of a bed, is as loud as speech. A file is played as it is."""
+    """A built-in sound, or a moment of a bed, is made as loud as speech. A file is played as it is."""
     if not is_built_in(name_or_file):
         return recorded_line(name_or_file, rate)
 

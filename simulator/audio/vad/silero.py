@@ -15,7 +15,7 @@ STILL_SPEECH = 0.35  # and one below this ends it
 
 _CONTEXT = 32
 _SILENT_POWER = 1e-7  # -70 dBFS, just above the idle pattern of A-law
-_RESET_AFTER_WINDOWS = 30  # its state goes deaf over a long stretch without speech
+_RESET_AFTER_WINDOWS = 30  # after a long stretch without speech, its state makes it miss the next onset
 _IDLE = 0.1
 _WINDOWS_AT_A_TIME = 128  # so that they stay in the processor's cache
 
