@@ -20,7 +20,7 @@ from simulator.report.junit import junit_xml
 from simulator.report.markdown import markdown_summary
 from simulator.report.terminal import print_result
 from simulator.runs.results.conclude import conclude, unjudged_result
-from simulator.runs.results.folder import prepare_folder
+from simulator.runs.results.folder import load_result, prepare_folder
 from simulator.runs.results.result import Ruling
 from simulator.runs.results.rulings import Export, exported, take_rulings
 from simulator.scoring.records import Event, Finding, Sample
@@ -166,6 +166,17 @@ def test_an_export_fits_a_run_that_was_scored_again_where_its_finding_still_stan
     result = conclude(plan_of(1), [call("fail", findings=[finding("stays"), finding("new")])])
     assert take_rulings(result, tmp_path / "rulings.json") == 1
     assert [each.finding for each in result.calls[0].rulings] == [0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_result_and_an_export_open_as_powershell_saves_them(tmp_path, encoding):
+    ruled = [Ruling(finding=0, decision="overruled", note="Zoë", ruled_at="2026-01-01T00:00:00Z")]
+    export = Export(rulings=list(exported("earlier", call("fail", findings=[finding("café")], rulings=ruled))))
+    saved = conclude(plan_of(1), [call("fail", findings=[finding("café")])])
+    (tmp_path / "result.json").write_text(saved.document(), encoding, newline="\r\n")
+    (tmp_path / "rulings.json").write_text(export.model_dump_json(), encoding)
+    take_rulings(result := load_result(tmp_path, "report"), tmp_path / "rulings.json")
+    assert result.calls[0].rulings == ruled
 
 
 def test_a_ruling_on_another_finding_is_refused(tmp_path):
