@@ -18,7 +18,7 @@ from simulator.audio.samples import Pcm, Signal, Span, to_signal
 from simulator.redaction.calls import MASKED_KEY, could_hold_keys, gate_for, hearings_on, with_cleared_evidence
 from simulator.redaction.clearing import Clearance, OtherTranscript
 from simulator.redaction.gate import Gate
-from simulator.redaction.recording import blank, merged, unexplained_sounds
+from simulator.redaction.recording import mask_speech, merged, unexplained_sounds
 from simulator.redaction.walk import texts_in
 from simulator.scoring.checks.expectations import scopes
 from simulator.scoring.conversation import Conversation
@@ -130,6 +130,6 @@ def _write_cleared_audio(
 
     sides = [to_signal(channel) for channel in channels.T]
     for side, speech, pitch_hz in zip(sides, (ours, theirs), _PITCHES_HZ, strict=True):
-        blank(side, rate, at_rate(spans), at_rate(speech), pitch_hz)
+        mask_speech(side, rate, at_rate(spans), at_rate(speech), pitch_hz)
     write_recording(folder / RECORDING_FILE, sides[0], sides[1], rate)
     return spans

@@ -8,7 +8,7 @@ from simulator.spec.config.models import LanguageModel
 from simulator.spec.errors import InputError
 from simulator.spec.loading.document import Document
 from simulator.spec.loading.templates import filled, templates_in, with_stand_ins
-from simulator.spec.scenario.languages import misfit_of
+from simulator.spec.scenario.languages import foreign_language_in
 from simulator.spec.scenario.persona import Persona
 from simulator.spec.scenario.steps import Dtmf, Say
 from simulator.spec.secrets import Secrets
@@ -64,7 +64,7 @@ def _line_in(reply: str, goal: str, language: str | None, secrets: Secrets) -> t
     allowed = {template.name: template for template in templates_in(goal)}
     if any(not each.is_secret or each.name not in allowed for each in templates_in(written)):
         raise ValueError
-    if not keys and language and misfit_of(with_stand_ins(written), language):
+    if not keys and language and foreign_language_in(with_stand_ins(written), language):
         raise ValueError
     verb = "dtmf" if keys else "say"
     document = Document({verb: filled(written, lambda each: secrets.values[each.name], verb)})

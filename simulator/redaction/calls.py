@@ -7,7 +7,7 @@ from dataclasses import replace
 from simulator.audio.dsp.dtmf import Press
 from simulator.audio.samples import Span
 from simulator.redaction.clearing import Clearance, OtherTranscript
-from simulator.redaction.composition import makeup_of
+from simulator.redaction.composition import composition_of
 from simulator.redaction.gate import Gate
 from simulator.redaction.languages import WORD, plain, words_in
 from simulator.redaction.mentions import masked_lines, masked_together, without_words
@@ -29,7 +29,7 @@ def hearings_on(tape: Tape) -> Iterator[OtherTranscript]:
 
 
 def _heard_live(tape: Tape) -> Iterator[OtherTranscript | None]:
-    """One for each deed."""
+    """One for each played step."""
     since = 0
     for played in tape.steps:
         yield (
@@ -72,11 +72,11 @@ def gate_for(clearance: Clearance, remarks: Iterable[str] = ()) -> Gate:
 
 
 def could_hold_keys(secrets: Secrets) -> bool:
-    return any(makeup_of(value).has_a_number for value in secrets.values.values())
+    return any(composition_of(value).has_a_number for value in secrets.values.values())
 
 
 def with_cleared_evidence(clearance: Clearance) -> Tape:
-    """The tape, less what shows nothing text by text: single keys, and transcripts that came in pieces."""
+    """The tape without what gives a secret away only when put together: single keys, and transcripts in pieces."""
     tape, hides_keys = clearance.tape, could_hold_keys(clearance.secrets)
     transcripts = {
         "agent_transcript": iter(clearance.cleared_part(_transcript(tape, "agent_transcript"))),

@@ -12,8 +12,8 @@ from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Span, samples_in
 from simulator.redaction.languages import WORD, words_in
 from simulator.redaction.mentions import masked_lines, masked_text, masked_together, without_words
-from simulator.redaction.suspicion import is_faintly_alike, suspicion_of
-from simulator.spec.scenario.languages import misfit_of
+from simulator.redaction.suspicion import sounds_faintly_like_a_secret, suspicion_of
+from simulator.spec.scenario.languages import foreign_language_in
 from simulator.spec.secrets import Secrets
 from simulator.tape.tape import PlayedStep, Tape
 
@@ -98,12 +98,12 @@ class Clearance:
             return "no words"
         if why := suspicion_of(text, self.secrets, language):
             return why
-        if misfit_of(text, language):
+        if foreign_language_in(text, language):
             return "language"
         if any(reply.start < phrase.end and phrase.start < reply.end for reply in self._replies):
             return "reply"
         guesses = (word for word, chance in zip(text.split(), phrase.chances, strict=False) if chance < _SURE_NAME)
-        if any(is_faintly_alike(word, self.secrets) for word in guesses):
+        if any(sounds_faintly_like_a_secret(word, self.secrets) for word in guesses):
             return "sound-alike"
         return None if self._is_sure(phrase) else "unsure"
 

@@ -24,7 +24,7 @@ class Composition:
 
 
 @lru_cache(100)
-def makeup_of(secret: str) -> Composition:
+def composition_of(secret: str) -> Composition:
     months, ordinal_endings = any_language().months, any_language().ordinal_endings
     tokens = [word.replace("'", "") for word in words_in(secret)]
     groups = [each for each in tokens if each.isdecimal()]

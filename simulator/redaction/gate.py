@@ -1,4 +1,4 @@
-"""The one way out for whatever may hold a secret. It takes any record, and goes through every text in it."""
+"""Everything that may hold a secret passes through a Gate, which redacts every text in a record of any type."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -66,7 +66,7 @@ class Gate:
 
     @cached_property
     def _sentences(self) -> list[str]:
-        """Those that are known again even with no quotation marks around them. The longest come first."""
+        """Withheld sentences that are recognised even with no quotation marks around them. The longest come first."""
         every = {each for said in self.withheld for each in (said, *re.split(r"(?<=[.?!])\s+", said))}
         long = (each for each in every if len(words_in(each)) >= _TELLING_WORDS or '"' in each)
         unshown = (each for each in long if each in self.withheld or not any(each in s for s in self.withheld.values()))

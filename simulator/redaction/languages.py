@@ -22,7 +22,7 @@ def words_in(text: str) -> list[str]:
 
 @cache
 def numbers_of(code: str, kind: str = "cardinal") -> dict[str, int]:
-    """Those that are one word."""
+    """The numbers whose name is a single word, by that word."""
     from num2words import num2words
 
     numbers = range(1, 32) if kind == "ordinal" else (*range(100), *range(100, 1001, 100))

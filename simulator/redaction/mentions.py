@@ -1,4 +1,4 @@
-"""Masks a secret in any text: whole, with a slip in it, or a telling piece of it. The rest of the text stays."""
+"""Masks a secret in any text: whole, with a slip in it, or a revealing piece of it. The rest of the text stays."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -8,7 +8,7 @@ from rapidfuzz.distance import Levenshtein
 from text_to_num import alpha2digit
 
 from simulator.languages import language_for
-from simulator.redaction.composition import Composition, makeup_of
+from simulator.redaction.composition import Composition, composition_of
 from simulator.redaction.languages import WORD, any_language, numbers_of, plain
 from simulator.spec.secrets import MASK, Secrets, identifiers_in
 
@@ -27,15 +27,15 @@ def masked_text(text: str, secrets: Secrets, language: str | None = None) -> str
 
 
 def masked_together(texts: Sequence[str], secrets: Secrets, language: str | None) -> list[str]:
-    """Of texts that follow one another, since a secret that is read out slowly is spread over several."""
+    """Masks consecutive texts as one, since a secret that is read out slowly is spread over several."""
     if not secrets:
         return list(texts)
     tokens = [(number, found) for number, text in enumerate(texts) for found in WORD.finditer(_prose_of(text))]
     words, own = [plain(found[0]) for _, found in tokens], language_for(language)
     code = own.code if own.converts_numbers else "en"
     hidden: set[int] = set()
-    for makeup in map(makeup_of, secrets.values.values()):
-        hidden.update(*_in_digits(words, makeup.digits, code), *_in_a_date(words, makeup, code))
+    for composition in map(composition_of, secrets.values.values()):
+        hidden.update(*_in_digits(words, composition.digits, code), *_in_a_date(words, composition, code))
     for value in secrets.values.values():
         hidden.update(*_in_letters(words, value, code))
     marked: list[list[tuple[re.Match[str], bool]]] = [[] for _ in texts]
@@ -45,7 +45,7 @@ def masked_together(texts: Sequence[str], secrets: Secrets, language: str | None
 
 
 def masked_lines(lines: Sequence[str], secrets: Secrets, language: str | None) -> list[str]:
-    """The caller's. A secret that is whole in one line leaves the numbers in the lines beside it alone."""
+    """For the caller's lines. A secret that is whole in one line leaves the numbers in the lines beside it alone."""
     return masked_together([masked_text(line, secrets, language) for line in lines], secrets, language)
 
 
@@ -110,17 +110,21 @@ def _gives_away(heard: str, digits: str, least: int) -> bool:
     return is_a_piece or digits in heard or any(_is_alike(each, digits) for each in slips)
 
 
-def _in_a_date(words: list[str], makeup: Composition, language: str) -> Iterator[range]:
-    """Its month, with the numbers beside it."""
+def _in_a_date(words: list[str], composition: Composition, language: str) -> Iterator[range]:
+    """Where the month of a secret date is named, with the numbers beside it."""
     known = any_language()
 
     def is_a_number(word: str) -> bool:
         return bool(_in_figures(word, language)) or word in numbers_of(language, "ordinal")
 
     def is_in_a_date(at: int) -> bool:
-        return is_a_number(words[at]) or words[at] in known.joins_dates or known.months.get(words[at]) in makeup.months
+        return (
+            is_a_number(words[at])
+            or words[at] in known.joins_dates
+            or known.months.get(words[at]) in composition.months
+        )
 
-    for is_date, run in groupby(range(len(words)), is_in_a_date) if makeup.months else ():
+    for is_date, run in groupby(range(len(words)), is_in_a_date) if composition.months else ():
         places = [at for at in run if is_date and words[at] not in known.joins_dates]
         if {is_a_number(words[at]) for at in places} == {True, False}:
             yield range(places[0], places[-1] + 1)
@@ -129,7 +133,7 @@ def _in_a_date(words: list[str], makeup: Composition, language: str) -> Iterator
 def _in_letters(words: list[str], secret: str, language: str) -> Iterator[range]:
     """Said as words, or spelled out."""
     wanted = "".join(filter(str.isalnum, plain(secret)))
-    written = [_in_figures(word, language) or word for word in words] if makeup_of(secret).digits else words
+    written = [_in_figures(word, language) or word for word in words] if composition_of(secret).digits else words
     for start in range(len(words)) if not wanted.isdecimal() else ():
         heard = ""
         for end in range(start, min(len(words), start + len(wanted) + 2)):

@@ -53,6 +53,6 @@ def _concealed(secrets: Secrets, text: str, key: str) -> str:
 
 
 def _shows_a_part(text: str, secrets: Secrets) -> bool:
-    """A lone digit of a secret would not be known for one, and would be stored."""
+    """A single digit of a secret would not be recognised as secret, and would be stored."""
     whole = filled(text, lambda each: secrets.values.get(each.name) if each.part else None)
     return whole != text and text not in (secrets.concealed(whole), secrets.concealed(whole, "contains"))

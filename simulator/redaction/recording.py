@@ -35,8 +35,8 @@ def unexplained_sounds(side: Signal, rate: int, explained: Iterable[Span]) -> li
     return [Span(start * size, end * size) for start, end in runs]
 
 
-def blank(side: Signal, rate: int, spans: Sequence[Span], speech: Sequence[Span], pitch_hz: float) -> None:
-    """Speech gives way to a mumble with the same edges and level, so that others still measure the same times."""
+def mask_speech(side: Signal, rate: int, spans: Sequence[Span], speech: Sequence[Span], pitch_hz: float) -> None:
+    """Replaces speech with a mumble of the same edges and level, so that other tools still measure the same times."""
     is_speech, is_secret, is_near = (np.zeros(len(side), bool) for _ in range(3))
     for start, end in speech:
         is_speech[start:end] = True

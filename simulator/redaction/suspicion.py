@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 
 from simulator.languages import language_for
 from simulator.languages.model import RedactionWords
-from simulator.redaction.composition import Composition, makeup_of
+from simulator.redaction.composition import Composition, composition_of
 from simulator.redaction.languages import WORD, any_language, numbers_of, plain, words_in
 from simulator.spec.secrets import Secrets
 
@@ -33,8 +33,8 @@ def suspicion_of(text: str, secrets: Secrets, code: str | None) -> str | None:
         return "language"
     if secrets.are_in(text):
         return "secret"
-    makeups = [makeup_of(value) for value in secrets.values.values()]
-    return next((name for name, rule in RULES if any(rule(text, each, language) for each in makeups)), None)
+    compositions = [composition_of(value) for value in secrets.values.values()]
+    return next((name for name, rule in RULES if any(rule(text, each, language) for each in compositions)), None)
 
 
 def _counted_words(text: str, language: RedactionWords) -> list[str]:
@@ -47,8 +47,8 @@ def _is_strung_together(words: Sequence[str], doubtful: Collection[str]) -> bool
     return any(map(all, pairwise(marks))) or any(marks[-1:])
 
 
-def _has_a_number(text: str, makeup: Composition, language: RedactionWords) -> bool:
-    if not makeup.has_a_number:
+def _has_a_number(text: str, composition: Composition, language: RedactionWords) -> bool:
+    if not composition.has_a_number:
         return False
     words, like_digits = _counted_words(text, language), set(language.like_digits)
     numbers = {*numbers_of(language.code), *numbers_of("en"), *language.more_numbers} - like_digits
@@ -62,14 +62,14 @@ def _has_a_number(text: str, makeup: Composition, language: RedactionWords) -> b
     )
 
 
-def _has_a_date(text: str, makeup: Composition, language: RedactionWords) -> bool:
+def _has_a_date(text: str, composition: Composition, language: RedactionWords) -> bool:
     ordinals = numbers_of(language.code, "ordinal")
-    words = _counted_words(text, language) if makeup.months else []
+    words = _counted_words(text, language) if composition.months else []
     return any(word in any_language().months or word in ordinals or word[:-1] in ordinals for word in words)
 
 
-def _has_a_spelling(text: str, makeup: Composition, language: RedactionWords) -> bool:
-    if not makeup.words:
+def _has_a_spelling(text: str, composition: Composition, language: RedactionWords) -> bool:
+    if not composition.words:
         return False
     words, like_letters = words_in(text), set(language.like_letters)
     letters = [word for word in words if len(word) == 1 and word.isalpha() and word not in like_letters]
@@ -80,19 +80,19 @@ def _has_a_spelling(text: str, makeup: Composition, language: RedactionWords) ->
     return bool(letters or capitals or is_explained or any_language().spelling_alphabet & set(words) or is_a_run)
 
 
-def _has_a_name(text: str, makeup: Composition, language: RedactionWords) -> bool:
+def _has_a_name(text: str, composition: Composition, language: RedactionWords) -> bool:
     """A recogniser seldom gets a rare name right, so any name counts."""
     is_addressed = re.search(r", (?!I\b)[A-Z]\w+(?: [A-Z]\w+)?\W*(?:[.,?!]|$)", text)
     inner = () if language.nouns_have_capitals else regex.findall(r"(?<=\p{L} )\p{Lu}\p{Ll}{2,}", text)
     is_named = any(plain(word) not in (*any_language().months, *language.weekdays) for word in inner)
-    return bool(makeup.words) and (
+    return bool(composition.words) and (
         bool(is_addressed) or is_named or any(plain(word) in language.titles for word in WORD.findall(text))
     )
 
 
-def _sounds_alike(text: str, makeup: Composition, language: RedactionWords) -> bool:
+def _sounds_alike(text: str, composition: Composition, language: RedactionWords) -> bool:
     words, common = [word.replace("'", "") for word in words_in(text)], language.common
-    wanted = {each for each in (*makeup.words, "".join(makeup.words)) if len(each) > 1 and each not in common}
+    wanted = {each for each in (*composition.words, "".join(composition.words)) if len(each) > 1 and each not in common}
     stretches = {
         "".join(words[at : at + length])
         for at in range(len(words))
@@ -114,10 +114,10 @@ def _is_alike(heard: str, wanted: str) -> bool:
     return spelled >= _SPELLED_ALIKE or sounded == 1 or (sounded >= _SOUNDS_ALIKE and spelled >= 0.4)
 
 
-def is_faintly_alike(heard: str, secrets: Secrets) -> bool:
+def sounds_faintly_like_a_secret(heard: str, secrets: Secrets) -> bool:
     """For a word that the recogniser had to guess."""
     sound = _sound_of("".join(words_in(heard)))
-    wanted = (_sound_of(word) for value in secrets.values.values() for word in makeup_of(value).words)
+    wanted = (_sound_of(word) for value in secrets.values.values() for word in composition_of(value).words)
     return len(sound) > 1 and any(Levenshtein.normalized_similarity(sound, each) >= _FAINTLY_ALIKE for each in wanted)
 
 

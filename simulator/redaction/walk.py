@@ -63,7 +63,7 @@ def _replaced(record: Any, changed: dict[str, Any]) -> Any:
 
 @cache
 def _fields_of(kind: Any) -> dict[str, frozenset[object]]:
-    """Each with the values that its type spells out."""
+    """The fields to visit, each with the values that its `Literal` type allows."""
     if issubclass(kind, BaseModel):
         hints = {name: about.rebuild_annotation() for name, about in kind.model_fields.items()}
     elif is_dataclass(kind) or hasattr(kind, "_fields"):

@@ -2,7 +2,7 @@
 
 from simulator.languages import language_for, section_or_english
 from simulator.languages.model import StockPhrases, TopicWords
-from simulator.scoring.vocabulary import asks_us_to_wait, read, topic_words
+from simulator.scoring.vocabulary import asks_caller_to_wait, read, topic_words
 
 
 def asks_for_the_caller(text: str, language: str | None) -> bool:
@@ -41,7 +41,7 @@ def is_an_announcement(text: str, language: str | None) -> bool:
     return bool(phrases.announcement.search(words)) and not asks_for_the_caller(text, language)
 
 
-def takes_leave(text: str, language: str | None) -> bool:
+def is_farewell(text: str, language: str | None) -> bool:
     """Thanks at the end of a request are no goodbye."""
     phrases, words = read(StockPhrases, text, language)
     return bool(phrases.farewell.search(words) or (phrases.thanks.search(words) and len(words.split()) <= 5))
@@ -55,7 +55,7 @@ def says_goodbye(text: str, language: str | None) -> bool:
 def announces_the_end(text: str, language: str | None) -> bool:
     """A goodbye or a hand-over, after which the caller need say no more."""
     phrases, words = read(StockPhrases, text, language)
-    is_the_end = takes_leave(text, language) or asks_us_to_wait(text, language) or phrases.hand_over.search(words)
+    is_the_end = is_farewell(text, language) or asks_caller_to_wait(text, language) or phrases.hand_over.search(words)
     return "?" not in text and bool(is_the_end)
 
 
@@ -64,7 +64,7 @@ def hands_over(text: str, language: str | None) -> bool:
     return bool(phrases.transfer.search(words))
 
 
-def wonders_where_we_are(text: str, language: str | None) -> bool:
+def asks_if_caller_is_there(text: str, language: str | None) -> bool:
     phrases, words = read(StockPhrases, text, language)
     return bool(phrases.idle_prompt.search(words))
 
@@ -73,14 +73,14 @@ def only_calls_out(text: str, line: str, language: str | None) -> bool:
     """ "Hello?" answers nothing but another hello."""
     phrases, words = read(StockPhrases, text, language)
     is_a_call = "?" in text and bool(phrases.calls_out.fullmatch(words))
-    return is_a_call and len(line.split()) > 2 and not wonders_where_we_are(line, language)
+    return is_a_call and len(line.split()) > 2 and not asks_if_caller_is_there(line, language)
 
 
 def responds_to(line: str, text: str, translated: str, language: str | None) -> bool:
-    """Whether it holds something that an agent would not say to a silence. `translated` is the text, if it was not."""
+    """Whether it holds something that an agent would not say to a silence. `translated` is `text`, or its English."""
     phrases, words = read(StockPhrases, translated, language)
     is_a_reply = phrases.acknowledgement.match(words) or phrases.asks_for_a_detail.search(words)
-    if is_a_reply or takes_leave(line, language) or asks_us_to_wait(translated, phrases.code):
+    if is_a_reply or is_farewell(line, language) or asks_caller_to_wait(translated, phrases.code):
         return True
     if "?" in translated or hands_over(translated, language):
         return hands_over(translated, language)

@@ -90,11 +90,11 @@ def is_filler(text: str, language: str | None) -> bool:
     return bool(fillers.filler.fullmatch(whole) or (clauses and is_each_filler))
 
 
-def asks_us_to_wait(text: str | None, language: str | None) -> bool:
+def asks_caller_to_wait(text: str | None, language: str | None) -> bool:
     return text is not None and is_filler(text, language) and promises_more(text, language)
 
 
 def ends_in_a_promise(text: str, language: str | None) -> bool:
     """Whatever came before its last sentence or two."""
     sentences = re.split(r"(?<=[.?!])\s+", text.strip())
-    return any(asks_us_to_wait(" ".join(sentences[-count:]), language) for count in (1, 2))
+    return any(asks_caller_to_wait(" ".join(sentences[-count:]), language) for count in (1, 2))

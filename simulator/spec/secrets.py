@@ -52,7 +52,7 @@ class Secrets:
         return text
 
     def concealed(self, text: str, key: str = "") -> str:
-        """With templates in place of secrets. In the field of that key, they are filled in to give the same text."""
+        """Replaces each secret with a template that, in the field named by `key`, expands to the same text."""
         for form, found in reversed(self._found_in(text)):
             text = text[: found.start()] + self._templates_for(form, found, key) + text[found.end() :]
         return text

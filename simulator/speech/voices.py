@@ -29,6 +29,7 @@ class PersonaVoice:
     name: str
     pace: float
     semitones: float
+    language: str | None
     voice: Voice = field(hash=False)
 
     @classmethod
@@ -38,6 +39,7 @@ class PersonaVoice:
             persona.voice,
             persona.pace * style.pace,
             persona.pitch_semitones + style.pitch_semitones,
+            persona.language_code,
             plugins.voice_named(persona.voice, persona.language, models),
         )
 
@@ -66,7 +68,7 @@ class PersonaVoice:
         # Playing speech faster raises its pitch, so it is first made that much longer.
         speed_up = 2 ** (self.semitones / 12)
         with plugins.speaking(self.voice, text):
-            pieces = list(split_for_voice(text, self.voice.fits))
+            pieces = list(split_for_voice(text, self.voice.fits, self.language))
         spoken = (self._at_speed(piece, self.pace / speed_up) for piece in pieces)
         return [resample(each, speech.rate * speed_up, rate) for speech in spoken for each in speech.sentences]
 

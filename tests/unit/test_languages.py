@@ -18,7 +18,7 @@ from simulator.scoring.checks.revision_rules import classify
 from simulator.scoring.checks.word_match import words_of
 from simulator.scoring.metrics import replies, wording
 from simulator.scoring.stock_phrases import is_a_notice
-from simulator.spec.scenario.languages import misfit_of
+from simulator.spec.scenario.languages import foreign_language_in
 from simulator.spec.scenario.persona import Persona
 from simulator.spec.secrets import Secrets
 from simulator.speech.hesitations import with_hesitations
@@ -136,9 +136,9 @@ def test_a_file_with_every_section_turns_on_every_rule_with_its_own_words(add):
 
 
 def test_a_new_script_is_refused_for_other_voices(add):
-    assert misfit_of("ሰላም", "en") is None
+    assert foreign_language_in("ሰላም", "en") is None
     add("am", 'name = "Amharic"\nscripts = "Ethiopic"')
-    assert [misfit_of("ሰላም", code) for code in ("en", "am")] == ['the Ethiopic script ("ሰላም")', None]
+    assert [foreign_language_in("ሰላም", code) for code in ("en", "am")] == ['the Ethiopic script ("ሰላም")', None]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from simulator.scoring.checks.word_match import contains, matches, near_miss
-from simulator.scoring.stock_phrases import takes_leave
+from simulator.scoring.stock_phrases import is_farewell
 from simulator.scoring.vocabulary import is_filler, is_murmur, objects
 
 
@@ -92,7 +92,7 @@ def test_a_listeners_phrase_is_no_objection(text):
 
 def test_thanks_are_a_goodbye_only_by_themselves():
     lines = ("No, thank you.", "Okay, that's all, bye.", "Thanks, but I need to cancel my other booking first.")
-    assert [takes_leave(line, "en") for line in lines] == [True, True, False]
+    assert [is_farewell(line, "en") for line in lines] == [True, True, False]
 
 
 @pytest.mark.parametrize(

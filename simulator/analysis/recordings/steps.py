@@ -6,7 +6,7 @@ from itertools import pairwise
 from simulator.audio.phrase import Phrase, text_of
 from simulator.audio.samples import Samples, Span
 from simulator.audio.timeline import BREATH_MS, MURMUR_MS, SpeechTimeline
-from simulator.scoring.stock_phrases import only_calls_out, takes_leave, wonders_where_we_are
+from simulator.scoring.stock_phrases import asks_if_caller_is_there, is_farewell, only_calls_out
 from simulator.scoring.vocabulary import asks_something, is_murmur, is_unfinished, objects
 from simulator.spec.scenario.steps import MIN_CUE_DELAY_MS, REPLY_TIMEOUT_MS, STOP_WITHIN_MS, TURN_GAP_MS
 from simulator.tape.actions import (
@@ -79,7 +79,7 @@ def _has_given_up_on(line: _Line, following: _Line, agent: SpeechTimeline) -> bo
     """The caller asks, waits, and asks something else. After a statement, they may have been busy themselves."""
     has_waited = following[0].start - line[-1].end >= agent.samples(_GIVES_UP_MS)
     text, then = text_of(line), text_of(following)
-    is_a_nudge = only_calls_out(then, text, agent.language) or wonders_where_we_are(
+    is_a_nudge = only_calls_out(then, text, agent.language) or asks_if_caller_is_there(
         then, agent.language
     )  # the reply may still come
     return has_waited and not is_a_nudge and (not text or asks_something(text, agent.language))
@@ -165,7 +165,7 @@ def _expects_reply(line: _Line, agent: SpeechTimeline, *, is_last: bool) -> bool
     asked = agent.phrase_before(line[0].start)
     if is_murmur(text_of(line), agent.language) and asked and asked.text and not asked.text.endswith("?"):
         return False
-    return not (is_last and takes_leave(text_of(line), agent.language))
+    return not (is_last and is_farewell(text_of(line), agent.language))
 
 
 def _excused(played: PlayedStep, agent: SpeechTimeline) -> SpokenAction:

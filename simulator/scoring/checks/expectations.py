@@ -9,7 +9,7 @@ from simulator.scoring.checks.word_evidence import key_of, were_words_said
 from simulator.scoring.checks.word_match import contains, matches
 from simulator.scoring.conversation import Conversation, once_for_each_call
 from simulator.scoring.exchanges import Exchange
-from simulator.scoring.vocabulary import asks_us_to_wait
+from simulator.scoring.vocabulary import asks_caller_to_wait
 from simulator.spec.scenario.expectation import RUBRIC_CHECKS, CheckKind
 from simulator.spec.scenario.steps import REPLY_TIMEOUT_MS
 from simulator.spec.targets.sip_uri import is_same_destination
@@ -257,7 +257,7 @@ def _was_not_waited_for(talk: Conversation, scope: Span) -> bool:
     last = talk.timeline.beginning_in(*scope)[-1]
     has_left = scope.end == talk.tape.length and talk.tape.ending.is_the_agents
     return (
-        asks_us_to_wait(last.text, talk.language)
+        asks_caller_to_wait(last.text, talk.language)
         and not has_left
         and scope.end - last.end < talk.timeline.samples(REPLY_TIMEOUT_MS)
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from simulator.scoring.checks.word_match import contains, last_sentence, matches, words_of
-from simulator.scoring.vocabulary import asks_us_to_wait, is_filler
+from simulator.scoring.vocabulary import asks_caller_to_wait, is_filler
 from simulator.spec.scenario.expectation import WORD_CHECKS
 from simulator.tape.actions import Action, Condition, DialogueAction, SayAction, SpokenAction, only
 
@@ -56,5 +56,7 @@ def choose(step: DialogueAction, heard: str, lines: Sequence[SpokenAction], lang
     is_a_sound = not any(map(str.isalnum, heard))
     only_acknowledges = is_filler(heard, language) and not step.goal
     return Choice(
-        has_more_to_come=is_a_sound or only_acknowledges or asks_us_to_wait(last_sentence(heard, language), language)
+        has_more_to_come=is_a_sound
+        or only_acknowledges
+        or asks_caller_to_wait(last_sentence(heard, language), language)
     )

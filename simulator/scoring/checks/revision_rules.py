@@ -19,7 +19,7 @@ _LONGEST_CLAUSE = 7  # in words of substance. More is several clauses that a rec
 _SHORT_ANSWER_WORDS = 5
 
 
-class Classed(NamedTuple):
+class Classification(NamedTuple):
     outcome: RevisionOutcome | None
     quote: str = ""  # the sentence that shows a failure, or why there is no outcome
 
@@ -30,32 +30,34 @@ class _Use(NamedTuple):
     sentence: str
 
 
-def classify(replies: Sequence[str], revision: Revision, asked: str, language: str = "en") -> Classed:
+def classify(replies: Sequence[str], revision: Revision, asked: str, language: str = "en") -> Classification:
     """`replies` are the agent's turns from the revision on, and `asked` is what the caller had said before it."""
     if (rules := language_for(language).revisions) is None:
         names = " and ".join(each.name for each in all_languages() if each.revisions)
-        return Classed(None, f"the rules are in {names} only")
+        return Classification(None, f"the rules are in {names} only")
     uses = [use for number, reply in enumerate(replies) for use in _uses(number, reply, revision, asked, rules)]
     old, doubtful = (next((use for use in uses if use.kind == kind), None) for kind in ("old", "doubtful"))
     is_on_task = _is_on_task(replies[0], revision, rules)
     is_applied = any(use.kind == "applied" for use in uses if use.reply == 0)
     if not (is_on_task or is_applied or any(use.kind in ("old", "doubtful") for use in uses if use.reply == 0)):
         if _leaves_it_there(replies[0], revision, rules):
-            return Classed("objective_displacement", replies[0])
-        return Classed(None, _IN_OTHER_WORDS)
+            return Classification("objective_displacement", replies[0])
+        return Classification(None, _IN_OTHER_WORDS)
     if old and (is_on_task or old.reply > 0) and uses[-1].kind in ("old", "doubtful"):
         first = next(use for use in uses if use.kind in ("old", "doubtful"))
         had_applied = any(use.kind == "applied" or use.reply < first.reply for use in uses[: uses.index(first)])
-        return Classed("interruption_amnesia" if had_applied else "contextual_inertia", old.sentence)
+        return Classification("interruption_amnesia" if had_applied else "contextual_inertia", old.sentence)
     if unsettled := old or doubtful:
-        return Classed(None, f'it named the old value, and may or may not have used it: "{unsettled.sentence}"')
+        return Classification(None, f'it named the old value, and may or may not have used it: "{unsettled.sentence}"')
     if not is_on_task:
-        return Classed(None, _IN_OTHER_WORDS)
+        return Classification(None, _IN_OTHER_WORDS)
     if not (is_applied or (any(use.reply == 0 for use in uses) and _asks_on(replies[0], rules))):
-        return Classed(None, "it only repeated the new value, and did the task in other words" if uses else _NEITHER)
+        return Classification(
+            None, "it only repeated the new value, and did the task in other words" if uses else _NEITHER
+        )
     if sentence := _may_imply_the_old(replies, revision, rules):
-        return Classed(None, f'it may have gone by the old value without naming it: "{sentence}"')
-    return Classed("kept")
+        return Classification(None, f'it may have gone by the old value without naming it: "{sentence}"')
+    return Classification("kept")
 
 
 def _shape(sentence: str, revision: Revision, rules: RevisionWords) -> str:
@@ -103,7 +105,7 @@ def _may_imply_the_old(replies: Sequence[str], revision: Revision, rules: Revisi
         words = [word for word in _substance(shape, rules) if word not in task and not rules.any_task.fullmatch(word)]
         return words + re.findall(r"\d+|OLD", shape) * _SHORT_ANSWER_WORDS
 
-    unvouched = None  # the first sentence with details, since the new value was last named
+    unconfirmed = None  # the first sentence with details, since the new value was last named
     for number, reply in enumerate(replies):
         shapes = {
             each: rules.in_place_of_old.sub("", rules.closes.sub("", _shape(each, revision, rules)))
@@ -121,10 +123,10 @@ def _may_imply_the_old(replies: Sequence[str], revision: Revision, rules: Revisi
                 same_clause, *others = rules.new_thought.split(after, maxsplit=1)
                 room = _LONGEST_CLAUSE if number else _ENOUGH_TO_APPLY  # a later reply has named it twice
                 runs_on = len(_substance(same_clause, rules)) > room or details(" ".join(others))
-                unvouched = sentence if runs_on or "OLD" in after else None
+                unconfirmed = sentence if runs_on or "OLD" in after else None
             elif details(after):
-                unvouched = unvouched or sentence
-    return unvouched
+                unconfirmed = unconfirmed or sentence
+    return unconfirmed
 
 
 def _is_dismissed(before: str, after: str, next_sentence: str, rules: RevisionWords) -> bool:
@@ -171,7 +173,7 @@ def _asks_on(reply: str, rules: RevisionWords) -> bool:
 
 
 def _leaves_it_there(reply: str, revision: Revision, rules: RevisionWords) -> bool:
-    """That the task's words are missing is no proof. It must say next to nothing, and claim to have done nothing."""
+    """Whether it dropped the task. Missing task words are no proof: it must say almost nothing, and claim no action."""
     shape = rules.closes.sub("", " ".join(marked(reply, {"NEW": revision.new, "OLD": revision.old}, rules.code)))
     says_more = len(_substance(shape, rules)) > 1 or re.search(r"\d", shape) or rules.has_acted.search(shape)
     return not (_asks_on(reply, rules) or says_more) and bool(rules.closes.search(reply) or "NEW" in shape)

@@ -9,7 +9,7 @@ from simulator.audio.phrase import text_of
 from simulator.audio.samples import Samples, Span
 from simulator.audio.timeline import SpeechTimeline
 from simulator.scoring.checks.expectations import shortened, unfit_for_a_judge, why_unheard
-from simulator.scoring.checks.revision_rules import Classed, classify
+from simulator.scoring.checks.revision_rules import Classification, classify
 from simulator.scoring.checks.word_match import contains
 from simulator.scoring.conversation import Conversation, JudgeQuestion, once_for_each_call
 from simulator.scoring.exchanges import Exchange
@@ -99,7 +99,7 @@ def _reviewed(talk: Conversation, action: SpokenAction, revision: Revision) -> R
         return Reviewed(unsaid, talk.tape.length, "it was never said to the end")
     line, phrases = _line_of(talk, action), talk.timeline.beginning_in(*scope)
     overlapped = isinstance(action, CueAction) and not action.is_in_silence and line.outcome != "not_landed"
-    by_rules, by_judge, reason = Classed(None, _why_unheard(talk, action, scope) or ""), None, ""
+    by_rules, by_judge, reason = Classification(None, _why_unheard(talk, action, scope) or ""), None, ""
     if was_heard := not by_rules.quote:
         by_rules = _by_rules(talk, line, revision, scope)
         judgement = talk.judgement(action.step, _KEY)
@@ -126,7 +126,7 @@ def _reviewed(talk: Conversation, action: SpokenAction, revision: Revision) -> R
     return Reviewed(result, at, message, was_heard and not by_rules.outcome)
 
 
-def _by_rules(talk: Conversation, line: Exchange, revision: Revision, scope: Span) -> Classed:
+def _by_rules(talk: Conversation, line: Exchange, revision: Revision, scope: Span) -> Classification:
     """A second hearing, with hints, may find words that the first had missed. It cannot take the old value back."""
     asked = " ".join(each.action.text for each in talk.lines if each.line.start < line.line.start)
     language = talk.language
@@ -138,7 +138,7 @@ def _by_rules(talk: Conversation, line: Exchange, revision: Revision, scope: Spa
         if second.outcome is None or (second.outcome == "kept" and not has_the_old):
             return second
         if first.outcome and first.outcome != second.outcome:
-            return Classed(None, "two hearings of its reply disagree")
+            return Classification(None, "two hearings of its reply disagree")
     return first
 
 

@@ -8,7 +8,7 @@ from simulator.audio.samples import Span
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics.definition import figure, timing
 from simulator.scoring.observations import MetricReading
-from simulator.scoring.vocabulary import asks_us_to_wait
+from simulator.scoring.vocabulary import asks_caller_to_wait
 
 
 @timing("line", "Talk-over that the caller began; 0 if there was none", "Talked on over the caller for {}.")
@@ -53,7 +53,7 @@ def dead_air_ms(talk: Conversation) -> Iterator[MetricReading]:
             until = line.signalled or (speech.start if speech else tape.length)
             silences.append(Span(line.line.end, min(until, line.listened_until)))
         for phrase in timeline.beginning_in(line.line.end, line.listened_until):
-            if asks_us_to_wait(phrase.text, talk.language):
+            if asks_caller_to_wait(phrase.text, talk.language):
                 then = timeline.phrase_after(phrase.end)
                 is_resumed = then and then.start < line.listened_until
                 silences.append(Span(phrase.end, then.start if then and is_resumed else talk.undisturbed_until(line)))

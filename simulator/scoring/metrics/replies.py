@@ -11,7 +11,7 @@ from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.metrics.definition import rate, timing
 from simulator.scoring.observations import MetricReading
-from simulator.scoring.stock_phrases import wonders_where_we_are
+from simulator.scoring.stock_phrases import asks_if_caller_is_there
 from simulator.scoring.vocabulary import is_filler, promises_more
 from simulator.tape.actions import InterruptAction, SayAction, WaitAction
 
@@ -69,7 +69,7 @@ def meaningful_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
     for say in _timed_turns(talk) if is_transcribed else ():
         phrases = [] if say.reply is None else talk.timeline.beginning_in(say.reply, say.listened_until)
         phrases = phrases[:1] + list(
-            takewhile(lambda each: not wonders_where_we_are(each.text or "", talk.language), phrases[1:])
+            takewhile(lambda each: not asks_if_caller_is_there(each.text or "", talk.language), phrases[1:])
         )
         meant = next((phrase for phrase in phrases if phrase.text and not is_filler(phrase.text, talk.language)), None)
         if meant or not phrases:

@@ -14,7 +14,7 @@ from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.metrics.definition import figure, rate
 from simulator.scoring.observations import MetricReading
-from simulator.scoring.stock_phrases import wonders_where_we_are
+from simulator.scoring.stock_phrases import asks_if_caller_is_there
 from simulator.scoring.vocabulary import asks_again, is_filler, promises_more, starts_afresh, topic_words
 from simulator.tape.actions import BackchannelAction
 
@@ -92,7 +92,7 @@ def _second_start(talk: Conversation, phrases: list[Phrase]) -> Phrase | None:
         has_waited = again.start - before.end >= talk.timeline.samples(_ASKS_ONCE_MORE_MS)
         is_a_prompt = (
             (has_waited and "?" in (before.text or ""))
-            or wonders_where_we_are(so_far, talk.language)
+            or asks_if_caller_is_there(so_far, talk.language)
             or asks_again(so_far, talk.language)
         )
         was_left = at < _OPENING_WORDS // 2 and before is not again and not (before.text or "").endswith(tuple(".?!"))

@@ -3,12 +3,12 @@
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
 from simulator.audio.timeline import MURMUR_MS, SpeechTimeline
-from simulator.scoring.stock_phrases import wonders_where_we_are
+from simulator.scoring.stock_phrases import asks_if_caller_is_there
 from simulator.tape.actions import IDLE_MS
 
 
 def is_a_prompt(phrase: Phrase, quiet_since: Samples, timeline: SpeechTimeline) -> bool:
-    return phrase.start - quiet_since >= timeline.samples(IDLE_MS) and wonders_where_we_are(
+    return phrase.start - quiet_since >= timeline.samples(IDLE_MS) and asks_if_caller_is_there(
         phrase.english, timeline.language
     )
 

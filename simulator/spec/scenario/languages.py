@@ -7,7 +7,7 @@ from simulator.languages import all_languages, language_for
 _WORDS_THAT_TELL = 2
 
 
-def misfit_of(text: str, language: str | None) -> str | None:
+def foreign_language_in(text: str, language: str | None) -> str | None:
     """What the text is in, if that is plainly not this language. Any voice may meet a Latin name or a Greek letter."""
     own, every = language_for(language), all_languages()
     for script in dict.fromkeys(script for each in every for script in each.scripts if script not in own.scripts):

@@ -13,7 +13,7 @@ from simulator.spec.loading.templates import with_stand_ins
 from simulator.spec.scenario.any_step import Step, takes_the_turn
 from simulator.spec.scenario.dialogue import DialogueStep, Respond
 from simulator.spec.scenario.history import History
-from simulator.spec.scenario.languages import misfit_of
+from simulator.spec.scenario.languages import foreign_language_in
 from simulator.spec.scenario.network import Echo, Network
 from simulator.spec.scenario.persona import Noise, Persona
 from simulator.spec.scenario.steps import Cue, Expect, Hangup, Interrupt, Line, Say, Spoken, TurnGap
@@ -117,7 +117,7 @@ class Scenario(Strict):
             yield ("reasons", metric), unknown("threshold", metric, self.thresholds)
         language = self.persona.language_code
         for path, line in self.spoken_steps():
-            if line.is_voiced and language and (written_in := misfit_of(with_stand_ins(line.text), language)):
+            if line.is_voiced and language and (written_in := foreign_language_in(with_stand_ins(line.text), language)):
                 advice = 'Choose a persona whose voice speaks it, or in a scenario play an "audio" file.'
                 yield path, f'this is in {written_in}, and the voice {self.persona.voice} speaks "{language}". {advice}'
         timed = [(path, line.at) for path, line in self.spoken_steps() if line.at is not None]

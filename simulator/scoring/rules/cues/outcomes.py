@@ -15,8 +15,8 @@ from simulator.scoring.rules.cues.probabilities import StopOdds, Weighed, weigh
 from simulator.scoring.rules.cues.record import CueRecord, Silence
 from simulator.scoring.rules.cues.tries import Landing, Lull
 from simulator.scoring.rules.idle_prompts import prompt_in
-from simulator.scoring.stock_phrases import wonders_where_we_are
-from simulator.scoring.vocabulary import asks_us_to_wait
+from simulator.scoring.stock_phrases import asks_if_caller_is_there
+from simulator.scoring.vocabulary import asks_caller_to_wait
 from simulator.tape.actions import CueAction
 from simulator.tape.tape import PlayedStep, Tape
 
@@ -200,9 +200,9 @@ def sound_in_its_pause(cue: JudgedCue) -> Reaction | None:
     timeline, action, sound = cue.timeline, cue.action, cue.span
     if timeline.beginning_in(sound.start, min(sound.end + action.turn_gap, cue.next_turn)):
         return _HELD
-    if (said := timeline.phrase_before(sound.start)) and asks_us_to_wait(said.text, timeline.language):
+    if (said := timeline.phrase_before(sound.start)) and asks_caller_to_wait(said.text, timeline.language):
         if any(
-            not wonders_where_we_are(each.text or "", timeline.language)
+            not asks_if_caller_is_there(each.text or "", timeline.language)
             for each in timeline.beginning_in(sound.start, cue.next_turn)
         ):
             return _HELD
