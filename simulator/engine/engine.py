@@ -24,7 +24,7 @@ LOOKS_EVERY_S = 0.25  # at how the media processes are doing
 
 class Engine:
     def __init__(self) -> None:
-        self.dialer = self.shared = SharedResources()
+        self.shared = SharedResources()
         self._pools: dict[MediaNeeds, MediaPool] = {}
         self._closing: set[asyncio.Task[None]] = set()
 

@@ -60,7 +60,7 @@ class MediaChild:
         self._needs = needs
         entry = media_process.run_event_loop_tick if needs.event_loop else media_process.run_bare_tick
         self.child = Child(entry, self._on_message, self._on_exit)
-        self.child.send(needs.modules)
+        self.child.send(needs)
         self._calls: dict[str, _CallInProcess] = {}
 
     @property
@@ -73,7 +73,8 @@ class MediaChild:
         with suppress(ValueError):
             how = f" of {signal.Signals(-(self.child.exit_status or 0)).name}"
         culprit = f" It held this call alone, so {self._needs.sdk} has probably crashed." if self._needs.sdk else ""
-        return Ending("worker_lost", f"ringtest's media process died{how}.{culprit}")
+        plugin = f" It was running {self._needs.plugin}." if self._needs.plugin else ""
+        return Ending("worker_lost", f"ringtest's media process died{how}.{plugin}{culprit}")
 
     def start(self, order: CallOrder, leg: Leg, followers: Followers) -> asyncio.Future[Tape]:
         placed = self._calls[order.call_id] = _CallInProcess(

@@ -36,9 +36,10 @@ from simulator.engine.mixer import Mixer
 from simulator.engine.tick_load import TickLoadMeter
 from simulator.engine.ticker import Connected, Ticker
 from simulator.processes import ask_for_real_time_priority
+from simulator.spec.targets.transport import MediaNeeds
 from simulator.tape.tape import Ending, Tape
 from simulator.transports.base import CLOSE_WAIT_S, AsyncWireSettings, CallFailed, SocketWireSettings
-from simulator.transports.dialer import located
+from simulator.transports.dialer import ending_for_a_bug
 
 _PARENT_GONE = Ending("worker_lost")
 _LOOP_TIMER_SLACK_NS = 1_200_000  # the loop's timers round up to a millisecond
@@ -90,10 +91,12 @@ class _BackgroundOutlet:
             os._exit(1)
 
 
-def _import_the_wires(connection: Connection) -> None:
-    """The parent's first message names them. To import one with a call would stall the tick."""
-    for module in connection.recv():
+def _meet_needs(connection: Connection) -> MediaNeeds:
+    """They are the parent's first message. To import a wire with its first call would stall the tick."""
+    needs: MediaNeeds = connection.recv()
+    for module in needs.modules:
         importlib.import_module(module)
+    return needs
 
 
 def _prepare(connection: Connection) -> tuple[Ticker, _BackgroundOutlet]:
@@ -135,7 +138,7 @@ async def _wake_at(moment_ns: int) -> None:
 
 
 def run_bare_tick(connection: Connection) -> None:
-    _import_the_wires(connection)
+    _meet_needs(connection)
     ticker, outlet = _prepare(connection)
     spare_ns = 0  # not CPU time, since a core that others take from us uses up the tick too
     meter = TickLoadMeter(time.monotonic_ns, lambda: time.monotonic_ns() - spare_ns)
@@ -183,13 +186,12 @@ def run_bare_tick(connection: Connection) -> None:
 
 def run_event_loop_tick(connection: Connection) -> None:
     logging.disable()  # the SDKs log URLs that hold tokens. What matters to a call is on its tape.
-    _import_the_wires(connection)
-    asyncio.run(_EventLoopMedia(connection).run())
+    asyncio.run(_EventLoopMedia(connection, _meet_needs(connection)).run())
 
 
 class _EventLoopMedia:
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: Connection, needs: MediaNeeds) -> None:
+        self._connection, self._needs = connection, needs
         self._ticker, self._outlet = _prepare(connection)
         self._connecting: dict[str, tuple[CallOrder, asyncio.Task[None]]] = {}
         self._has_work = asyncio.Event()
@@ -251,7 +253,7 @@ class _EventLoopMedia:
         except CallFailed as failure:
             self._outlet.fail(order, failure.ending)
         except Exception as error:  # one call's trouble must not take its neighbours down
-            self._outlet.fail(order, Ending("simulator_error", f"Connecting failed with {located(error)}."))
+            self._outlet.fail(order, ending_for_a_bug("Connecting", error, self._needs.plugin))
         else:
             if wire.end_request:
                 self._outlet.report(SessionOpened(order.call_id, wire.end_request))

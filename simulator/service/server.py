@@ -146,7 +146,7 @@ async def _serve(listener: socket.socket, context: ServiceContext, token: str | 
             from simulator.service.work.worker import Worker  # the job engine is slow to import
 
             await (worker := Worker(context, runner)).start()
-            app.add_routes(runner.dialer.get(PhoneDialer).hosted_routes())
+            app.add_routes(runner.shared.get(PhoneDialer).hosted_routes())
         gc.freeze()  # a full collection over the imported modules would hold up a call that is just being answered
         http = app_runner(app, shutdown_timeout=2)
         await http.setup()

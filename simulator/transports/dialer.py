@@ -1,9 +1,13 @@
-"""Dials a target with the transport that is registered for it."""
+"""Dials a target with the transport that is registered for it. A bug in a transport ends only its own calls."""
 
+import pickle
 import traceback
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 
+from simulator.spec.registry import OUR_PACKAGE
 from simulator.spec.targets import TRANSPORTS, Target
 from simulator.spec.targets.transport import MediaNeeds
 from simulator.tape.tape import Ending
@@ -12,7 +16,7 @@ from simulator.transports.base import CallFailed, Dialling, Leg
 
 def needs_of(target: Target) -> MediaNeeds:
     media = TRANSPORTS.load(target.kind).media
-    return media(target) if callable(media) else media
+    return replace(media(target) if callable(media) else media, plugin=_plugin_for(target.kind))
 
 
 async def dial(target: Target, dialling: Dialling) -> Leg:
@@ -22,15 +26,24 @@ async def dial(target: Target, dialling: Dialling) -> Leg:
         leg: Leg = await (resolve_name(function) if isinstance(function, str) else function)(target, dialling)
     except CallFailed:
         raise
-    except Exception as error:  # a bug in one transport ends one call
-        detail = f"Dialling with {TRANSPORTS.describe(target.kind)} failed: {located(error)}."
+    except Exception as error:
+        raise CallFailed(ending_for_a_bug("Dialling", error, _plugin_for(target.kind))) from None
+    try:
+        pickle.dumps((leg.settings, leg.end_request))
+    except Exception:
+        detail = f"Dialling with {TRANSPORTS.describe(target.kind)} gave no Leg that can be pickled."
         raise CallFailed(Ending("simulator_error", detail)) from None
     return leg
 
 
-def located(error: Exception) -> str:
-    """An error's type, and the line that raised it. Its text is left out, since that may hold a token."""
-    if isinstance(error, ImportError):
-        return str(error)
+def ending_for_a_bug(doing: str, error: Exception, plugin: str) -> Ending:
+    """It gives the line that raised the error. The error's text is left out, since that may hold a token."""
     frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"
+    place = f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"
+    what = f"{doing} with {plugin}" if plugin else doing
+    return Ending("simulator_error", f"{what} failed: {error if isinstance(error, ImportError) else place}.")
+
+
+@cache
+def _plugin_for(kind: str) -> str:
+    return "" if TRANSPORTS.packages(kind) == [OUR_PACKAGE] else TRANSPORTS.describe(kind)

@@ -91,7 +91,7 @@ class Runner:
         self._config = config or Config(Path())
         raise_open_file_limit()
         self._engine = Engine()
-        self.dialer = self._engine.dialer
+        self.shared = self._engine.shared
         self._renderer = Renderer()
         self._thinkers = LiveWorkers()
         # Low priority is not enough where two cores share one processor, or the machine has a quota.

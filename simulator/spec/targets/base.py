@@ -141,6 +141,6 @@ def _secret_values(value: Any) -> list[str]:
         text = value.get_secret_value()
         return [text, re.sub(r"(?i)^(bearer|basic|token) +", "", text)]
     if isinstance(value, BaseModel | dict):
-        value = list(dict(value).values())
+        value = list((value if isinstance(value, dict) else vars(value)).values())
     items = value if isinstance(value, list | tuple | set | frozenset) else ()
     return [secret for item in items for secret in _secret_values(item)]

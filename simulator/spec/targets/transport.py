@@ -16,6 +16,7 @@ class MediaNeeds:
     usual_calls: int = 8  # how many one core is taken to carry, until that has been measured
     sdk: str | None = None  # names native code that can crash the process. Each call then has a process to itself.
     event_loop: bool = True  # without one, the wire polls its own socket on each tick
+    plugin: str = ""  # ringtest fills this in, so that a plugin has its own processes, and messages can name it
 
 
 @dataclass(frozen=True)
