@@ -22,7 +22,7 @@ from simulator.speech import sounds
 from simulator.transports.sip.net.endpoint import SipEndpoint
 from simulator.transports.sip.net.ports import open_media_sockets
 from simulator.transports.sip.protocol.events import Ended, SipEvent
-from simulator.transports.sip.protocol.hops import Hop, written
+from simulator.transports.sip.protocol.hops import Hop, host_and_port
 from simulator.transports.sip.protocol.incoming import IncomingCall
 from simulator.transports.sip.protocol.messages import Account
 from simulator.transports.sip.protocol.negotiation import Negotiation
@@ -87,7 +87,7 @@ class _Server:
     def __init__(self, voice: _Voice) -> None:
         self._voice, self._calls, self._media = voice, dict[int, _Call](), select.epoll()
         self._endpoint = SipEndpoint(("127.0.0.1", 0), account_for=self._account_for, on_incoming=self._answer)
-        self.url = f"sip:agent@{written(self._endpoint.address)}"
+        self.url = f"sip:agent@{host_and_port(self._endpoint.address)}"
         asyncio.get_running_loop().add_reader(self._media, self._exchange)
 
     def _account_for(self, _: Hop) -> Account:

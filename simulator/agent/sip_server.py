@@ -23,10 +23,10 @@ from simulator.transports.sip.net.endpoint import SipEndpoint
 from simulator.transports.sip.net.flows import CALL_HEADER
 from simulator.transports.sip.net.ports import MAX_DATAGRAM_BYTES, open_media_sockets
 from simulator.transports.sip.protocol.events import Answered, Ended, Renegotiated, SipEvent
-from simulator.transports.sip.protocol.hops import Address, Hop, written
+from simulator.transports.sip.protocol.hops import Address, Hop, host_and_port
 from simulator.transports.sip.protocol.incoming import IncomingCall
 from simulator.transports.sip.protocol.messages import Account
-from simulator.transports.sip.protocol.negotiation import Agreement, Negotiation
+from simulator.transports.sip.protocol.negotiation import AgreedMedia, Negotiation
 
 log = structlog.get_logger(__name__)
 
@@ -40,7 +40,7 @@ class SipServer:
         self._numbers = itertools.count(1)
         self._endpoint = SipEndpoint(address, account_for=self._account_for, on_incoming=self._on_incoming)
         self._calls: dict[IncomingCall, _RtpCall] = {}
-        self.url = f"sip:agent@{written(self._endpoint.address)}"
+        self.url = f"sip:agent@{host_and_port(self._endpoint.address)}"
 
     def close(self) -> None:
         for call, audio in self._calls.items():
@@ -97,7 +97,7 @@ class _RtpCall:
         self._loop = asyncio.get_running_loop()
         self._watchdog = self._loop.call_later(MEDIA_TIMEOUT_S, self._check_for_media, 0)
 
-    def adopt(self, agreed: Agreement) -> None:
+    def adopt(self, agreed: AgreedMedia) -> None:
         self._address, self._codec = agreed.address, CODECS[agreed.audio.name]
         self._payload_type = self._packetiser.payload_type = agreed.audio.payload_type
         self._key_type = agreed.keys.payload_type if agreed.keys else None

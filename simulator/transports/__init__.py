@@ -1,1 +1,1 @@
-"""Transports only carry audio. They know nothing of scenarios."""
+"""Transports only carry audio, and know nothing of scenarios. Start at base.py, then built_in.py."""

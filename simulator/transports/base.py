@@ -1,4 +1,4 @@
-"""The seam between the engine and a transport.
+"""The interface between the engine and a transport.
 
 A call has two halves. Its `Leg` does the signalling, on the control process's loop. Its `Wire` carries
 the audio, inside a media process, and is built there from settings that the leg gives.
@@ -43,6 +43,8 @@ class EarlyMedia:
 
 
 class CallFailed(Exception):
+    """The call was never answered. The ending says why."""
+
     def __init__(self, ending: Ending, early_media: EarlyMedia | None = None) -> None:
         super().__init__(ending)
         self.ending = ending
@@ -74,17 +76,19 @@ class _Linear:
 
 
 class Wire(ABC):
+    """Carries one call's audio inside a media process. The tick calls `send` and `receive` every 20 ms."""
+
     encoder: Encoder = _Linear()
     is_stream = False  # it carries linear PCM in order, with no timestamps
     is_opus = False
     is_held = False  # the far end wants no audio for now
     is_sip = False
     agent_is_busy = False  # by its own account, it is thinking or speaking
-    lag: Samples = 0  # how long a buffer of its own keeps the agent's audio from the playout
+    lag: Samples = 0  # how long the wire's own codec or buffer delays the agent's audio
     uncertainty: Samples = 0  # of where it has placed that audio
     caveat = ""  # what a reader of the figures must know about this line
     early_media: EarlyMedia | None = None
-    end_request: HangUp | None = None  # that closing it makes. The control process does, if the media process dies.
+    end_request: HangUp | None = None  # made as it closes, or by the control process if this process dies
 
     def __init__(self, playout: Playout) -> None:
         self._playout = playout
@@ -95,7 +99,7 @@ class Wire(ABC):
 
     @property
     def playout(self) -> Playout:
-        """With all that has been received."""
+        """The playout, holding all the audio that has been received so far."""
         return self._playout
 
     @property
@@ -107,7 +111,7 @@ class Wire(ABC):
         return LineReport()
 
     def change(self, update: object, position: Samples) -> None:  # noqa: B027
-        """Takes what its leg has forwarded."""
+        """Applies an update that the leg has forwarded, such as a renegotiated codec."""
 
     def pack(self, payload: bytes) -> bytes:
         """For a codec with state. It gets every frame in order and a tick ahead, even one that is then lost."""
@@ -122,7 +126,7 @@ class Wire(ABC):
         """Hands what has arrived to the playout. `origin_ns` is sample 0 on the monotonic clock."""
 
     def heard(self, position: Samples, length: Samples) -> Pcm:
-        """For the live listener, which can do with audio that is not yet in its exact place."""
+        """The agent's audio for the live VAD, which accepts audio that is not yet placed exactly."""
         return self._playout.track.read(position, length)
 
     @abstractmethod
@@ -163,9 +167,9 @@ class AsyncWireSettings(ABC):
 
 
 class Leg:
-    """By default a leg does nothing, as when a wire's own connection is all the signalling there is."""
+    """A call's signalling. By default it does nothing, for a protocol whose connection is all the signalling."""
 
-    rate: int | None = None  # which of its target's the far end chose
+    rate: int | None = None  # the one of the target's `line_rates` that the far end chose
     why_it_ended: Callable[[], Awaitable[Ending | Note | None]] | None = None  # asks the agent's platform
     end_request: HangUp | None = None  # to the agent's platform, for a call whose wire did not close in order
 
@@ -188,7 +192,7 @@ class Leg:
             each.close()
 
     def forward_changes(self, send: Callable[[object], None]) -> None:
-        """`send` reaches its wire's `change`."""
+        """Gives the leg a function, `send`, that passes an update to its wire's `change`."""
 
     async def failure_behind_the_hang_up(self) -> Ending | None:
         """Asked once the agent seems to have hung up, since its platform may know better."""
@@ -206,7 +210,7 @@ class Leg:
 
 
 def cause_of(error: OSError) -> str:
-    """asyncio's own text repeats the address, and a time-out has none."""
+    """A short cause for a message. asyncio's own text repeats the address, and is empty for a time-out."""
     if isinstance(error, ssl.SSLCertVerificationError):
         return f"its certificate is not trusted ({error.verify_message.rstrip('.')})"
     if isinstance(error, ssl.SSLError):
@@ -226,7 +230,7 @@ async def first_of(*futures: asyncio.Future[Any], timeout_s: float | None = None
 
 
 async def unless_stopped(work: Callable[[], Coroutine[Any, Any, _Result]], *stops: asyncio.Future[Ending]) -> _Result:
-    """Raises CallFailed with a stop's ending."""
+    """Returns the result of `work`. If a stop comes first, cancels the work and raises CallFailed with that ending."""
     if not any(stop.done() for stop in stops):
         working = asyncio.create_task(work())
         await first_of(working, *stops)

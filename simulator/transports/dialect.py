@@ -52,9 +52,9 @@ Event = Audio | Clear | Mark | Answer | ToolCall | Note | Ending
 
 
 class Dialect:
-    """It is copied to a media process, and serves one call there."""
+    """Translates a protocol's messages. An instance is pickled to a media process, and serves one call there."""
 
-    name = "The agent"  # who is at the far end, as a message begins
+    name = "The agent"  # the far end, as the first words of an error message
     is_ready = True  # while it is not, the call is still ringing
     sends_keys = False
 
@@ -66,7 +66,7 @@ class Dialect:
         return ()
 
     def pressed(self, keys: Iterable[str]) -> Iterable[Message]:
-        """There are none unless it `sends_keys`: they then go as tones."""
+        """The messages for DTMF keys. Without `sends_keys`, keys go as tones instead."""
         return ()
 
 
@@ -83,8 +83,8 @@ class AudioDialect(Dialect):
     def cleared(self, unplayed_ms: float) -> Iterable[Message]:
         return ()
 
-    def pulse(self) -> Message | None:
-        """What the far end is sure to answer. It is sent every second, where nothing else shows a dead line."""
+    def heartbeat(self) -> Message | None:
+        """A message that the far end always answers. If there is one, it is sent every second in place of a ping."""
         return None
 
     def closing(self) -> Iterable[Message]:

@@ -29,7 +29,7 @@ def signed_headers(message_id: str, body: str, secret: SecretStr | None) -> dict
 
 
 async def post_hook(hook: Hook, what: str, kind: str, data: Mapping[str, object]) -> Reply:
-    """Once, since a repeat could start a second call. Raises CallFailed."""
+    """Posts only once, since a repeat could start a second call. Raises CallFailed."""
     body = json.dumps({"type": kind, "timestamp": datetime.now(UTC).isoformat(), "data": data})
     headers = signed_headers(f"msg_{secrets.token_hex(16)}", body, hook.secret)
     try:

@@ -80,10 +80,12 @@ class Reply:
 
 @dataclass(frozen=True)
 class Endpoint:
+    """A URL, with the headers and the time limit of each request to it."""
+
     url: str = field(repr=False)
     headers: Mapping[str, str] = field(repr=False)
     timeout_s: float
-    advises: bool = True  # on a target's options, after a refusal
+    advises: bool = True  # whether a refusal's message says which of the target's options to check
 
     def at(self, *parts: str) -> "Endpoint":
         """A path below this one. The query is kept."""
@@ -128,7 +130,7 @@ class Endpoint:
         return reply
 
     async def tell(self, method: str, **body: Any) -> None:
-        """For a hang-up, which nothing more can be done about if it fails."""
+        """Sends a hang-up request, and ignores a failure, since nothing more can be done about one."""
         with suppress(CallFailed):
             await replace(self, timeout_s=CLOSE_WAIT_S).request("The hang-up", method, **body)
 

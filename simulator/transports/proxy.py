@@ -1,4 +1,4 @@
-"""The proxy that the environment names, for requests that are no part of a call. A call would have its delay added."""
+"""The proxy that the environment names, for requests outside a call. In a call, a proxy would add latency."""
 
 from urllib.request import getproxies_environment, proxy_bypass
 

@@ -8,11 +8,11 @@ import numpy as np
 from simulator.spec.targets.sip import CODEC_RATES
 from simulator.transports.rtp.coders import FrameEncoder
 from simulator.transports.rtp.formats import AUDIO_FORMATS, KEY_FORMATS
-from simulator.transports.rtp.inbound import Inbound
+from simulator.transports.rtp.inbound import InboundRtp
 from simulator.transports.rtp.packet import Packetiser
-from simulator.transports.rtp.receiver import Reception
-from simulator.transports.rtp.rtcp import Reports, Sending
-from simulator.transports.rtp.srtp import Cipher
+from simulator.transports.rtp.receiver import ReceptionStats
+from simulator.transports.rtp.rtcp import RtcpReports, SenderInfo
+from simulator.transports.rtp.srtp import SrtpCipher
 from simulator.transports.sip.protocol import messages
 from simulator.transports.sip.protocol.incoming import IncomingCall
 from simulator.transports.sip.protocol.sdp import SdpError, read_sdp
@@ -28,17 +28,17 @@ def sdp(data):
             ours.take_answer(part)
         with contextlib.suppress(SdpError):
             assert any(section.stream for section in read_sdp(ours.answer(part)))
-            Cipher(ours.agreed.their_key, sends=False)
+            SrtpCipher(ours.agreed.their_key, sends=False)
             assert str(ours.agreed)
 
 
 def rtp(data):
-    inbound, reports = Inbound(8000), Reports(b"us")
+    inbound, reports = InboundRtp(8000), RtcpReports(b"us")
     inbound.expect(0, [*AUDIO_FORMATS.values(), *KEY_FORMATS], None)
     for number, part in enumerate(data.split(NEXT)):
         inbound.on_datagram(part, len(part) % 3, 700 * number)
         reports.read(part, 10**18, 5)
-    reports.write(10**18, Sending(5, 0, 0, 0), inbound.receiver.reception)
+    reports.write(10**18, SenderInfo(5, 0, 0, 0), inbound.receiver.reception)
 
 
 def sip(data):
@@ -86,7 +86,7 @@ def seeds():
         b"\1"
         + Packetiser(101).pack(b"\1\x0a\0\xa0", 0)
         + NEXT
-        + Reports(b"x").write(0, Sending(9, 0, 0, 0), Reception(5, 1, 1, 0, 0))
+        + RtcpReports(b"x").write(0, SenderInfo(9, 0, 0, 0), ReceptionStats(5, 1, 1, 0, 0))
     )
     via, contact = (
         b"Via: SIP/2.0/UDP h;branch=BRANCH;rport;received=::1\r\ni: CALL\r\n",

@@ -12,7 +12,7 @@ from simulator.audio.codecs.g722 import FILTER_DELAY, G722Decoder, G722Encoder
 from simulator.audio.codecs.opus import LOOK_AHEAD_MS, OpusDecoder, OpusEncoder
 from simulator.audio.samples import to_pcm, to_signal
 from simulator.transports.rtp.formats import AUDIO_FORMATS, KEY_FORMATS
-from simulator.transports.rtp.inbound import Inbound
+from simulator.transports.rtp.inbound import InboundRtp
 
 AGENT_SPEECH_DB = -22
 
@@ -48,7 +48,7 @@ def background(name, rate):
 
 
 def inbound_from_agent(key=None):
-    inbound = Inbound(8000)
+    inbound = InboundRtp(8000)
     inbound.expect("agent", [AUDIO_FORMATS["PCMU"], KEY_FORMATS[0]], key)
     return inbound
 

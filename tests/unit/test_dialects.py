@@ -26,7 +26,7 @@ from simulator.transports.hosted import bland, elevenlabs, gemini, openai, vapi
 from simulator.transports.phone.stream import TwilioStream
 from simulator.transports.rtvi import Rtvi
 from simulator.transports.websocket.carriers import telnyx, twilio
-from simulator.transports.websocket.pipecat import Protobuf
+from simulator.transports.websocket.pipecat import PipecatProtobuf
 from simulator.transports.websocket.pipecat_frames import Frame
 from simulator.transports.websocket.wire import WebSocketWire
 
@@ -158,7 +158,7 @@ def test_pipecat_audio_is_read_at_its_own_rate_and_without_its_wav_header():
             writer.setparams((2, 2, 24_000, 0, "NONE", ""))
             writer.writeframes(np.tile([1000, 3000], 2400).astype("<i2").tobytes())
         frame = Frame(audio={"audio": file.getvalue(), "sample_rate": 24_000, "num_channels": 2})
-    wired = Wired(Protobuf(16_000), 16_000)
+    wired = Wired(PipecatProtobuf(16_000), 16_000)
     wired.arrives(50, frame.SerializeToString())
     assert wired.audio_ends_ms == 150
     assert wired.wire.playout.track.read(1000, 1000) == pytest.approx(2000, abs=2)
@@ -195,7 +195,7 @@ def test_elevenlabs_audio_from_before_an_interruption_is_dropped(eleven, cut_by,
 
 
 def realtime(**detection):
-    wired = Wired(openai.Realtime({}, speaks_first=True), 16_000)
+    wired = Wired(openai.OpenAiRealtime({}, speaks_first=True), 16_000)
     wired.arrives(0, {"type": "session.updated", "session": {"audio": {"input": {"turn_detection": detection}}}})
     assert wired.sent()[-1] == {"type": "response.create"}
     delta = {"type": "response.output_audio.delta", "item_id": "one", "delta": loud(1000, 24_000)}
@@ -252,14 +252,18 @@ def test_what_is_sent_to_openai_is_valid_by_its_sdks_own_types():
             {"type": "status-update", "status": "ended", "endedReason": "silence-timed-out"},
             "agent_hung_up",
         ),
-        (openai.Realtime({}, False), {"type": "response.done", "response": {"status": "failed"}}, "connection_lost"),
+        (
+            openai.OpenAiRealtime({}, False),
+            {"type": "response.done", "response": {"status": "failed"}},
+            "connection_lost",
+        ),
         (
             Rtvi(),
             {"label": "rtvi-ai", "type": "error", "data": {"error": "No credit.", "fatal": True}},
             "connection_lost",
         ),
         (
-            openai.Realtime({}, False),
+            openai.OpenAiRealtime({}, False),
             {
                 "type": "response.done",
                 "response": {"status": "incomplete", "status_details": {"reason": "content_filter"}},
@@ -267,7 +271,7 @@ def test_what_is_sent_to_openai_is_valid_by_its_sdks_own_types():
             "connection_lost",
         ),
         (
-            gemini.Live({}, False),
+            gemini.GeminiLive({}, False),
             {"serverContent": {"turnCompleteReason": "GENERATED_AUDIO_SAFETY"}},
             "connection_lost",
         ),
@@ -283,13 +287,13 @@ def test_a_platforms_own_failure_is_not_a_hang_up(dialect, message, reason):
     ("dialect", "message"),
     [
         (
-            openai.Realtime({}, False),
+            openai.OpenAiRealtime({}, False),
             {
                 "type": "response.done",
                 "response": {"status": "cancelled", "status_details": {"reason": "turn_detected"}},
             },
         ),
-        (gemini.Live({}, False), {"serverContent": {"turnCompleteReason": "NEED_MORE_INPUT"}}),
+        (gemini.GeminiLive({}, False), {"serverContent": {"turnCompleteReason": "NEED_MORE_INPUT"}}),
         (elevenlabs.ElevenLabs({}), {"type": "error", "error_event": {"error_type": "mcp_tool_error"}}),
     ],
 )
@@ -308,7 +312,7 @@ def test_what_the_agent_itself_brings_about_neither_ends_the_call_nor_excuses_it
             [{"type": "client_tool_result", "tool_call_id": "t1", "result": NO_TOOLS, "is_error": True}],
         ),
         (
-            openai.Realtime({}, False),
+            openai.OpenAiRealtime({}, False),
             {
                 "type": "response.done",
                 "response": {
@@ -325,7 +329,7 @@ def test_what_the_agent_itself_brings_about_neither_ends_the_call_nor_excuses_it
             ],
         ),
         (
-            gemini.Live({}, False),
+            gemini.GeminiLive({}, False),
             {"toolCall": {"functionCalls": [{"id": "t1", "name": "book"}]}},
             [{"toolResponse": {"functionResponses": [{"id": "t1", "name": "book", "response": {"error": NO_TOOLS}}]}}],
         ),
@@ -346,7 +350,7 @@ def test_openai_gets_a_forced_history_before_it_can_answer_and_a_refusal_of_it_e
     from openai.types.realtime import RealtimeClientEvent
     from pydantic import TypeAdapter
 
-    dialect = openai.Realtime({"type": "realtime"}, False, HISTORY)
+    dialect = openai.OpenAiRealtime({"type": "realtime"}, False, HISTORY)
     *turns, last = (TypeAdapter(RealtimeClientEvent).validate_python(each) for each in dialect.opening())
     assert [(each.item.role, each.item.content[0].type, each.item.content[0].text) for each in turns] == [
         ("user", "input_text", "Who wrote it?"),
@@ -358,7 +362,7 @@ def test_openai_gets_a_forced_history_before_it_can_answer_and_a_refusal_of_it_e
 
 
 def test_gemini_gets_a_forced_history_once_it_is_set_up_for_one():
-    dialect = gemini.Live({}, False, HISTORY)
+    dialect = gemini.GeminiLive({}, False, HISTORY)
     assert list(dialect.opening()) == [{"setup": {"historyConfig": {"initialHistoryInClientContent": True}}}]
     (answer,) = events_in(dialect, '{"setupComplete": {}}')
     turns = [
@@ -366,14 +370,16 @@ def test_gemini_gets_a_forced_history_once_it_is_set_up_for_one():
         {"role": "model", "parts": [{"text": "Nobody knows."}]},
     ]
     assert answer.message == {"clientContent": {"turns": turns, "turnComplete": True}}
-    assert list(gemini.Live({}, False).opening()) == [{"setup": {}}]
+    assert list(gemini.GeminiLive({}, False).opening()) == [{"setup": {}}]
 
 
 def test_gemini_audio_is_read_in_either_base64_alphabet():
     data = bytes([0xFB, 0xFF] * 5)
     for text in (base64.b64encode(data), base64.urlsafe_b64encode(data).rstrip(b"=")):
         part = {"inlineData": {"mimeType": "audio/pcm", "data": text.decode()}}
-        (audio,) = events_in(gemini.Live({}, False), json.dumps({"serverContent": {"modelTurn": {"parts": [part]}}}))
+        (audio,) = events_in(
+            gemini.GeminiLive({}, False), json.dumps({"serverContent": {"modelTurn": {"parts": [part]}}})
+        )
         assert (audio.pcm.tobytes(), audio.rate) == (data, 24_000)
 
 
@@ -398,8 +404,8 @@ JSON = st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=2) | st.dicti
 @settings(max_examples=300)
 @given(WORDS, st.dictionaries(WORDS, JSON, max_size=4))
 def test_no_message_makes_a_dialect_raise(kind, fields):
-    dialects = (Rtvi(), vapi.Vapi(8000), bland.Bland(8000), elevenlabs.ElevenLabs({}), openai.Realtime({}, False))
-    for dialect in (*dialects, gemini.Live({}, False), twilio.Twilio("", "", {}), Protobuf(8000)):
+    dialects = (Rtvi(), vapi.Vapi(8000), bland.Bland(8000), elevenlabs.ElevenLabs({}), openai.OpenAiRealtime({}, False))
+    for dialect in (*dialects, gemini.GeminiLive({}, False), twilio.Twilio("", "", {}), PipecatProtobuf(8000)):
         for event in events_in(dialect, json.dumps({"type": kind, "event": kind} | fields)):
             assert not isinstance(event, Audio) or 8000 <= event.rate <= 48_000
 

@@ -59,7 +59,7 @@ def test_a_call_that_was_answered_after_the_death_is_hung_up(is_repeated):
     snapshot, network.caller = network.call.snapshot(), UserAgent()
     network.incoming.answer(media(6000))
     if not is_repeated:
-        network.incoming._stop_repeating(1)
+        network.incoming._stop_retransmitting(1)
     network.run(0.2)
     take_over(network, "caller", snapshot)
     assert (network.causes()[1], bool(network.times_of(b"ACK"))) == (["remote_hung_up"], is_repeated)

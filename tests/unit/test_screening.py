@@ -3,7 +3,7 @@
 import pytest
 
 from simulator.spec.targets.sip_uri import read_uri
-from simulator.transports.sip.net.screening import Screen, caller_of
+from simulator.transports.sip.net.screening import CallScreener, caller_of
 from simulator.transports.sip.protocol import messages
 from simulator.transports.sip.protocol.hops import Hop
 from tests.support.sip_network import CALLER, Network, media
@@ -17,7 +17,7 @@ SECRETS, CALLERS = "secrets: {pin: '4821'}", "accept_callers: ['+1 555 555 0100'
 
 
 def screen_of(*options):
-    return Screen(target(f"{{{', '.join(options)}}}", "hooks: {start: {url: 'https://h/'}}\n"))
+    return CallScreener(target(f"{{{', '.join(options)}}}", "hooks: {start: {url: 'https://h/'}}\n"))
 
 
 def invite(user="ringtest", caller="sip:100@scan", **headers):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from simulator.spec.targets.sip import CODEC_RATES
-from simulator.transports.rtp.formats import AUDIO_FORMATS, KEYS, Format
+from simulator.transports.rtp.formats import AUDIO_FORMATS, KEYS, PayloadFormat
 from simulator.transports.rtp.srtp import SUITES, MasterKey
 from simulator.transports.sip.protocol.negotiation import Negotiation
 from simulator.transports.sip.protocol.sdp import AudioStream, Crypto, SdpError, read_sdp, write_sdp
@@ -28,7 +28,7 @@ keys = st.sampled_from(list(SUITES)).flatmap(
 streams = st.builds(
     AudioStream,
     st.tuples(st.ip_addresses().filter(lambda host: not host.is_multicast).map(str), st.integers(1, 65_535)),
-    st.permutations([*AUDIO_FORMATS.values(), Format(96, KEYS, 16_000)]).map(tuple),
+    st.permutations([*AUDIO_FORMATS.values(), PayloadFormat(96, KEYS, 16_000)]).map(tuple),
     st.sampled_from(["RTP/AVP", "RTP/SAVP"]),
     st.sampled_from(["sendrecv", "sendonly", "recvonly", "inactive"]),
     st.lists(st.builds(Crypto, st.sampled_from("129"), keys), max_size=3).map(tuple),

@@ -13,7 +13,7 @@ from simulator.spec.targets.sip import SipTarget
 from simulator.transports.sip.net import flows
 from simulator.transports.sip.net.endpoint import SipEndpoint
 from simulator.transports.sip.net.registrant import Registrant
-from simulator.transports.sip.net.udp import Datagrams
+from simulator.transports.sip.net.udp import UdpSocket
 from simulator.transports.sip.protocol import messages
 from simulator.transports.sip.protocol.hops import Hop
 from simulator.transports.sip.protocol.ladder import Ladder
@@ -71,7 +71,7 @@ def test_an_icmp_error_that_may_pass_leaves_the_server_in_reach(monkeypatch, num
 
     async def read():
         came = asyncio.Event()
-        datagrams = Datagrams(("127.0.0.1", 0), lambda *_: came.set(), lambda *what: lost.append(what))
+        datagrams = UdpSocket(("127.0.0.1", 0), lambda *_: came.set(), lambda *what: lost.append(what))
         datagrams.send(b"wake", Hop("udp", *datagrams.address))
         await came.wait()
         datagrams.close()

@@ -304,8 +304,8 @@ def test_a_digest_is_that_of_rfc_7616s_example(monkeypatch, algorithm, response)
     messages.add(
         challenge, [("WWW-Authenticate", f"Digest {terms}, algorithm={each}") for each in ("AKAv1", algorithm, "MD5")]
     )
-    authoriser = digest.Authoriser(("Mufasa", "Circle of Life"))
-    assert authoriser.takes_up(challenge)
+    authoriser = digest.DigestClient(("Mufasa", "Circle of Life"))
+    assert authoriser.accepts_challenge(challenge)
     authoriser.sign(request)
     assert f'response="{response}"' in request.headers["Authorization"]
 

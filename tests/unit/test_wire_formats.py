@@ -15,13 +15,13 @@ from simulator.audio.codecs.g711 import PCMU
 from simulator.audio.dsp.dtmf import EVENT_CODES, find_presses, presses, tones
 from simulator.audio.samples import to_pcm, to_signal
 from simulator.transports.rtp.coders import FrameEncoder, PacketDecoder
-from simulator.transports.rtp.formats import KEYS, Format
-from simulator.transports.rtp.inbound import Inbound
+from simulator.transports.rtp.formats import KEYS, PayloadFormat
+from simulator.transports.rtp.inbound import InboundRtp
 from simulator.transports.rtp.keys import EVENT, KeyReader, event_at
 from simulator.transports.rtp.packet import Packet, Packetiser, parse_packet
-from simulator.transports.rtp.receiver import Reception
-from simulator.transports.rtp.rtcp import Reports, Sending
-from simulator.transports.rtp.srtp import SUITES, Cipher, MasterKey
+from simulator.transports.rtp.receiver import ReceptionStats
+from simulator.transports.rtp.rtcp import RtcpReports, SenderInfo
+from simulator.transports.rtp.srtp import SUITES, MasterKey, SrtpCipher
 from simulator.transports.sip.net.ports import open_media_sockets, read_stamped
 from simulator.transports.sip.net.rtp_wire import RtpSettings
 from tests.support import fuzzing
@@ -59,20 +59,20 @@ def test_rtp_reads_what_aiortc_writes_past_contributors_extensions_and_padding(
     )
 )
 def test_no_datagram_upsets_the_receiver(datagrams):
-    inbound, reports = inbound_from_agent(), Reports(b"us")
+    inbound, reports = inbound_from_agent(), RtcpReports(b"us")
     for number, (start, rest) in enumerate(datagrams):
         inbound.on_datagram(start + rest, "agent", 160 * number)
         reports.read(start + rest, NOW, 0)
         packet = parse_packet(start + rest)
         assert packet is None or packet.payload in start + rest
-    assert aiortc.RtcpPacket.parse(reports.write(NOW, Sending(1, 0, 0, 0), inbound.receiver.reception))
+    assert aiortc.RtcpPacket.parse(reports.write(NOW, SenderInfo(1, 0, 0, 0), inbound.receiver.reception))
 
 
 def test_aiortc_reads_our_reports_and_we_read_its():
-    reports = Reports(b"name")
+    reports = RtcpReports(b"name")
     info = aiortc.RtcpSenderInfo(0x1111_2222_3333_4444, 0, 0, 0)
     reports.read(bytes(aiortc.RtcpSrPacket(9, info)), NOW - S // 2, 5)
-    written = reports.write(NOW, Sending(5, 800, 6, 960), Reception(9, 70_000, 30, 10, 12), is_last=True)
+    written = reports.write(NOW, SenderInfo(5, 800, 6, 960), ReceptionStats(9, 70_000, 30, 10, 12), is_last=True)
     report, description, goodbye = aiortc.RtcpPacket.parse(written)
     assert report.sender_info == aiortc.RtcpSenderInfo((1_800_000_000 + 2_208_988_800) << 32, 800, 6, 960)
     assert report.reports == [aiortc.RtcpReceiverInfo(9, 64, 10, 70_000, 12, 0x2222_3333, 32_768)]
@@ -119,7 +119,7 @@ def test_a_codec_states_its_own_delay_and_carries_tones(codec, rate):
 def test_packets_under_another_key_are_never_the_agents_silence(suite):
     right, wrong = (MasterKey(suite, bytes([byte]) * SUITES[suite][1]) for byte in (1, 2))
     for key, is_heard in ((right, True), (wrong, False)):
-        cipher, packetiser, inbound = Cipher(key, sends=True), Packetiser(0), inbound_from_agent(right)
+        cipher, packetiser, inbound = SrtpCipher(key, sends=True), Packetiser(0), inbound_from_agent(right)
         for number in range(30):
             inbound.on_datagram(cipher.rtp(packetiser.pack(bytes(160), 160 * number)), "agent", 160 * number)
         assert (inbound.receiver.playout.received_audio, "decrypted" not in inbound.doubt) == (is_heard, is_heard)
@@ -174,7 +174,7 @@ def test_a_hold_sends_nothing_and_leaves_no_gap_in_the_numbers(far_end):
 
 
 def test_audio_goes_back_to_a_far_end_that_names_its_address_behind_a_nat(far_end, monkeypatch):
-    monkeypatch.setattr("simulator.transports.sip.net.rtp_wire.is_hidden_from", lambda host, other: host != other)
+    monkeypatch.setattr("simulator.transports.sip.net.rtp_wire.is_behind_nat_from", lambda host, other: host != other)
     wire, _, address = wire_to(media(9).offer().replace(b"127.0.0.1", b"127.0.0.8"))
     packetiser, origin_ns = Packetiser(0), time.monotonic_ns()
     for number in range(12):
@@ -188,7 +188,7 @@ def test_audio_goes_back_to_a_far_end_that_names_its_address_behind_a_nat(far_en
 
 def test_srtp_whose_numbers_wrapped_before_the_answer_is_heard(far_end):
     theirs = media(far_end.getsockname()[1], ("PCMU",), offers_srtp=True)
-    cipher = Cipher(theirs._ours.cryptos[0].key, sends=True)
+    cipher = SrtpCipher(theirs._ours.cryptos[0].key, sends=True)
     early, late = (cipher.rtp(aiortc.RtpPacket(0, 0, number, 0, 1, bytes(160)).serialize()) for number in (65_500, 20))
     wire, _, address = wire_to(theirs.offer(), first_packets=(early,))
     far_end.sendto(late, address)
@@ -200,7 +200,7 @@ def test_srtp_whose_numbers_wrapped_before_the_answer_is_heard(far_end):
 @pytest.mark.parametrize("keeps_count", [False, True])
 def test_srtp_can_be_read_by_a_far_end_that_moves_after_our_numbers_wrapped(far_end, keeps_count):
     wire, ours, _ = wire_to(media(far_end.getsockname()[1], ("PCMU",), offers_srtp=True).offer())
-    cipher = Cipher(ours.agreed.our_key, sends=False)
+    cipher = SrtpCipher(ours.agreed.our_key, sends=False)
     for frame in range(0, 80_000, 10_000):
         wire.send(bytes(160), 160 * frame)
         assert cipher.rtp(far_end.recv(2000))
@@ -210,7 +210,7 @@ def test_srtp_can_be_read_by_a_far_end_that_moves_after_our_numbers_wrapped(far_
         wire.change(replace(ours.agreed, address=moved.getsockname()), 160 * 70_001)
         wire.send(bytes(160), 160 * 70_001)
         wire.close()
-        assert (cipher if keeps_count else Cipher(ours.agreed.our_key, sends=False)).rtp(moved.recv(2000))
+        assert (cipher if keeps_count else SrtpCipher(ours.agreed.our_key, sends=False)).rtp(moved.recv(2000))
 
 
 @pytest.mark.parametrize(("every", "is_excused"), [(1, True), (2, False)])
@@ -229,7 +229,7 @@ def test_reported_loss_still_excuses_the_agent_after_a_change_of_codec(far_end):
     wire, _, (host, port) = wire_to(media(far_end.getsockname()[1], ("PCMU",)).offer())
     for frame in range(200):
         if frame == 190:
-            wire.change(replace(wire._agreed, audio=Format(111, "opus", 48_000)), 160 * frame)
+            wire.change(replace(wire._agreed, audio=PayloadFormat(111, "opus", 48_000)), 160 * frame)
         wire.send(bytes(160), 160 * frame)
     *_, last = (parse_packet(far_end.recv(2000)) for _ in range(191))
     about_us = aiortc.RtcpReceiverInfo(last.ssrc, 0, 50, 0, 0, 0, 0)
@@ -267,9 +267,9 @@ def test_a_burst_of_packets_is_read_whole_by_the_next_tick(far_end):
 
 
 def test_keys_are_read_under_a_number_that_the_far_end_uses_for_its_own_audio():
-    inbound, packetiser = Inbound(16_000), Packetiser(101)
-    inbound.expect("agent", [Format(111, "opus", 48_000), Format(101, KEYS, 8000)], None)
-    inbound.decoder_of(Format(101, "opus", 48_000))
+    inbound, packetiser = InboundRtp(16_000), Packetiser(101)
+    inbound.expect("agent", [PayloadFormat(111, "opus", 48_000), PayloadFormat(101, KEYS, 8000)], None)
+    inbound.decoder_of(PayloadFormat(101, "opus", 48_000))
     for key in (1, 2):
         inbound.on_datagram(packetiser.pack(EVENT.pack(key, 0x8A, 800), 8000 * key), "agent", 16_000 * key)
     assert [press.key for press in inbound.keys] == ["1", "2"]

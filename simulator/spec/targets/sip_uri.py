@@ -58,13 +58,13 @@ def read_uri(text: str) -> SipUri:
 
 
 def phone_number_in(text: str) -> str | None:
-    """Of a phone number or a tel: address, without its punctuation."""
+    """The digits of a phone number or a tel: address, without punctuation."""
     found = _NUMBER.fullmatch(text.replace(" ", ""))
     return re.sub(r"[().-]", "", found[1]) if found else None
 
 
 def is_same_destination(wanted: str, named: str) -> bool:
-    """Parameters never count, and a port only if it is wanted. A number is met at any host."""
+    """Parameters never count, and a port only if it is wanted. A number matches at any host."""
     try:
         uri = read_uri(named)
     except ValueError:

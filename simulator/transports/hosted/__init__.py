@@ -1,12 +1,12 @@
-"""Hosted platforms. Each is a short recipe that ends in one of the other transports."""
+"""Hosted platforms. Each starts a call through the vendor's API, and then uses one of the other wires."""
 
 from typing import Any
 
 
-def overlaid(ours: dict[str, Any], users: dict[str, Any]) -> dict[str, Any]:
-    """A request with the target's `body` laid over it, mapping by mapping."""
+def deep_merged(ours: dict[str, Any], users: dict[str, Any]) -> dict[str, Any]:
+    """Our request with the target's `body` merged into it, at every depth. The user's values win."""
     both = {key for key in users if isinstance(users[key], dict) and isinstance(ours.get(key), dict)}
-    return ours | users | {key: overlaid(ours[key], users[key]) for key in both}
+    return ours | users | {key: deep_merged(ours[key], users[key]) for key in both}
 
 
 def as_websocket(url: str) -> str:

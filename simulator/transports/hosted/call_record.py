@@ -1,4 +1,4 @@
-"""A platform's record of a call. On the line, its own failure can look just like the agent's hang-up."""
+"""A platform's record of a call. During the call, the platform's failure can look just like the agent's hang-up."""
 
 import asyncio
 from contextlib import suppress
@@ -17,7 +17,7 @@ class CallRecord:
     platform: str
     endpoint: Endpoint
     reason_field: str
-    hang_ups: tuple[str, ...]  # how the reasons begin that are no failure
+    hang_ups: tuple[str, ...]  # prefixes of the reasons that mean a normal hang-up
 
     async def why_it_ended(self) -> Ending | Note | None:
         """A failure, or a note if the platform does not say in time."""

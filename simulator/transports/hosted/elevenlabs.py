@@ -23,7 +23,7 @@ from simulator.transports.dialect import (
     object_in,
     to_base64,
 )
-from simulator.transports.hosted import overlaid
+from simulator.transports.hosted import deep_merged
 from simulator.transports.http import Endpoint, reads_a_reply
 from simulator.transports.websocket.client import WebSocketLeg
 
@@ -108,6 +108,6 @@ async def dial(target: ElevenLabsTarget, dialling: Dialling) -> Leg:
     reply = await signing.request("The request to ElevenLabs", "GET", params={"agent_id": target.address})
     url = reply.require("signed_url")
     initiation = {"type": "conversation_initiation_client_data", "dynamic_variables": target.variables}
-    dialect = ElevenLabs(overlaid(initiation, target.body))
+    dialect = ElevenLabs(deep_merged(initiation, target.body))
     issued = [value for value in secrets_in(url) if value != target.address]
     return WebSocketLeg(Endpoint(url, {}, target.ring_timeout_s), dialect, credentials=issued)

@@ -21,7 +21,7 @@ from simulator.transports.dialect import (
     object_in,
     to_base64,
 )
-from simulator.transports.hosted import as_websocket, overlaid
+from simulator.transports.hosted import as_websocket, deep_merged
 from simulator.transports.http import Endpoint
 from simulator.transports.websocket.client import WebSocketLeg
 
@@ -41,7 +41,7 @@ _TRANSCRIPTS: dict[str, NoteKind] = {
 }
 
 
-class Live(AudioDialect):
+class GeminiLive(AudioDialect):
     name = "Gemini"
     rate = 16_000
     is_ready = False
@@ -103,5 +103,5 @@ async def dial(target: GeminiTarget, dialling: Dialling) -> Leg:
         **({"systemInstruction": {"parts": [{"text": target.instructions}]}} if target.instructions else {}),
     }
     endpoint = Endpoint(as_websocket(target.base_url), {"x-goog-api-key": target.key}, target.ring_timeout_s)
-    dialect = Live(overlaid(setup, target.body), target.speaks_first, dialling.history)
+    dialect = GeminiLive(deep_merged(setup, target.body), target.speaks_first, dialling.history)
     return WebSocketLeg(endpoint.at("ws", _METHOD), dialect)

@@ -21,14 +21,14 @@ from simulator.transports.dialect import (
     object_in,
     to_base64,
 )
-from simulator.transports.hosted import as_websocket, overlaid
+from simulator.transports.hosted import as_websocket, deep_merged
 from simulator.transports.http import Endpoint
 from simulator.transports.websocket.client import WebSocketLeg
 
 _RATE = 24_000  # its only rate for PCM
 
 
-class Realtime(AudioDialect):
+class OpenAiRealtime(AudioDialect):
     name = "OpenAI"
     rate = _RATE
     is_ready = False
@@ -39,7 +39,7 @@ class Realtime(AudioDialect):
         self._history = history
         self._speaks_first = speaks_first
         self._yields = True
-        self._item: str | None = None  # whose audio came last
+        self._item: str | None = None  # the conversation item whose audio came last
         self._item_ms = 0.0
         self._cut_item_ms = 0.0
         self._cut_item: str | None = None
@@ -56,7 +56,7 @@ class Realtime(AudioDialect):
         return {"type": "input_audio_buffer.append", "audio": to_base64(pcm.astype("<i2").tobytes())}
 
     def cleared(self, unplayed_ms: float) -> Iterator[Message]:
-        """Else the model would think that the caller had heard all of it."""
+        """Truncates the reply. Otherwise the model would assume that the caller had heard all of it."""
         if self._cut_item is not None and unplayed_ms:
             item, played_ms = str(self._cut_item), max(0, int(self._cut_item_ms - unplayed_ms))
             yield {"type": "conversation.item.truncate", "item_id": item, "content_index": 0, "audio_end_ms": played_ms}
@@ -121,7 +121,7 @@ async def dial(target: OpenAiTarget, dialling: Dialling) -> Leg:
         **({"instructions": target.instructions} if target.instructions else {}),
     }
     # Whatever the body says, the audio is of the format that is sent and read here.
-    session = overlaid(overlaid(session, target.body), {"audio": {"input": pcm, "output": pcm}})
+    session = deep_merged(deep_merged(session, target.body), {"audio": {"input": pcm, "output": pcm}})
     url = URL(as_websocket(target.base_url)).joinpath("realtime").with_query(model=target.address)
     endpoint = Endpoint(str(url), {"Authorization": f"Bearer {target.key}"}, target.ring_timeout_s)
-    return WebSocketLeg(endpoint, Realtime(session, target.speaks_first, dialling.history))
+    return WebSocketLeg(endpoint, OpenAiRealtime(session, target.speaks_first, dialling.history))

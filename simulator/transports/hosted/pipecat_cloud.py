@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from simulator.spec.targets.hosted import PipecatCloudTarget
 from simulator.transports.base import AsyncWireSettings, Dialling, Leg, Wire
-from simulator.transports.hosted import overlaid
+from simulator.transports.hosted import deep_merged
 from simulator.transports.http import Endpoint, reads_a_reply
 from simulator.transports.webrtc.pipecat import start_session
 
@@ -28,8 +28,8 @@ async def dial(target: PipecatCloudTarget, dialling: Dialling) -> Leg:
     agent = api.at("v1", "public", target.address)
     request = {"createDailyRoom": target.transport == "daily", "body": target.variables}
     if target.transport == "webrtc":
-        return await start_session(agent, overlaid(request | {"enableDefaultIceServers": True}, target.body))
-    reply = await agent.at("start").request("The start request", json=overlaid(request, target.body))
+        return await start_session(agent, deep_merged(request | {"enableDefaultIceServers": True}, target.body))
+    reply = await agent.at("start").request("The start request", json=deep_merged(request, target.body))
     token = reply.find("dailyToken")
     settings = DailySettings(reply.require("dailyRoom"), token, target.ring_timeout_s)
     return Leg(settings, call_id=reply.find("sessionId"), credentials=[token] if isinstance(token, str) else [])

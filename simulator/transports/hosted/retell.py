@@ -9,7 +9,7 @@ from simulator.spec.targets.sip import RetellSipTarget
 from simulator.tape.tape import Ending
 from simulator.transports.base import AsyncWireSettings, Dialling, Leg
 from simulator.transports.dialect import Dialect, Event, object_in
-from simulator.transports.hosted import overlaid
+from simulator.transports.hosted import deep_merged
 from simulator.transports.hosted.call_record import CallRecord
 from simulator.transports.http import Endpoint, Reply, reads_a_reply
 from simulator.transports.rooms.livekit import LiveKitSettings
@@ -21,7 +21,7 @@ _LIVEKIT_URL = "wss://retell-ai-4ihahnq7.livekit.cloud"  # its SDK's, for a repl
 _HANG_UPS = ("agent_hangup", "user_", "call_transfer", "transfer_", "inactivity", "voicemail_reached", "ivr_reached")
 
 
-class Gateway(Signalling):
+class RetellGateway(Signalling):
     starts_slowly = True
 
     async def answer_to(self, offer: str) -> str:
@@ -50,7 +50,7 @@ class _RetellLeg(Leg):
         settings: AsyncWireSettings
         if reply.find("transport") == "gateway":
             proxy = replace(api, headers={"Authorization": f"Bearer {token}"}).at("webrtc-proxy", call_id)
-            gateway = Gateway(proxy.at("v1", "webrtc", "sessions"))
+            gateway = RetellGateway(proxy.at("v1", "webrtc", "sessions"))
             settings = WebRtcSettings(gateway, ice_servers_in(reply.find("ice_servers")), ("control", RetellControl()))
         else:
             settings = LiveKitSettings(reply.find("url") or _LIVEKIT_URL, token, api.timeout_s, sends_keys=False)
@@ -85,4 +85,4 @@ async def _create_call(target: RetellTarget, *path: str) -> Reply:
         "agent_id": target.address,
         **({"retell_llm_dynamic_variables": target.variables} if target.variables else {}),
     }
-    return await _api_of(target).at(*path).request("The request to Retell", json=overlaid(request, target.body))
+    return await _api_of(target).at(*path).request("The request to Retell", json=deep_merged(request, target.body))

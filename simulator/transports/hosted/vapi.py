@@ -8,7 +8,7 @@ from simulator.spec.urls import secrets_in
 from simulator.tape.tape import Ending, Note
 from simulator.transports.base import Dialling, Leg
 from simulator.transports.dialect import AudioDialect, Event, Message, object_in
-from simulator.transports.hosted import overlaid
+from simulator.transports.hosted import deep_merged
 from simulator.transports.hosted.call_record import CallRecord
 from simulator.transports.http import Endpoint, Reply, reads_a_reply
 from simulator.transports.websocket.client import WebSocketLeg
@@ -57,12 +57,6 @@ class _VapiLeg(WebSocketLeg):
         record = CallRecord("Vapi", api.at("call", str(reply.find("id"))), "endedReason", hang_ups)
         self.why_it_ended = record.why_it_ended
 
-    async def hang_up(self, *, wire_closed_in_order: bool) -> Ending | None:
-        frozen = await super().hang_up(wire_closed_in_order=wire_closed_in_order)
-        if self.end_request and (frozen or not wire_closed_in_order):
-            await self.end_request()
-        return frozen
-
 
 @reads_a_reply
 async def dial(target: VapiTarget, dialling: Dialling) -> Leg:
@@ -73,5 +67,5 @@ async def dial(target: VapiTarget, dialling: Dialling) -> Leg:
         **({"assistantOverrides": {"variableValues": target.variables}} if target.variables else {}),
     }
     api = Endpoint(target.base_url, {"Authorization": f"Bearer {target.key}"}, target.ring_timeout_s)
-    reply = await api.at("call").request("The request to Vapi", json=overlaid(request, target.body))
+    reply = await api.at("call").request("The request to Vapi", json=deep_merged(request, target.body))
     return _VapiLeg(target, api, reply)

@@ -87,7 +87,7 @@ class _PhoneLeg(Leg):
         super().__init__(StreamSettings(upgrade), [accepted], call_id=call.twilio.sid)
         self._call = call
         self._forget = forget
-        # The stream says `stop` after the last of the audio, so it has the first word on how the call ended.
+        # The stream says `stop` after the last of the audio, so it is given time to report the ending first.
         lost = Ending("connection_lost", "Twilio ended the call, and its media stream never said so.")
         call.over.add_done_callback(lambda over: over.get_loop().call_later(_STOP_WAIT_S, self.ended.set_result, lost))
 
@@ -104,6 +104,8 @@ async def dial(target: PhoneTarget, dialling: Dialling) -> Leg:
 
 
 class PhoneDialer:
+    """Serves Twilio's callbacks for all the phone calls of a process."""
+
     def __init__(self, watchdog: Watchdog) -> None:
         self._watchdog = watchdog
         self._calls: dict[str, _PhoneCall] = {}

@@ -29,7 +29,7 @@ class TwilioStream(AudioDialect):
         media = {"payload": to_base64(g711.PCMU.encode(pcm).tobytes())}
         return {"event": "media", "streamSid": self._stream_sid, "media": media}
 
-    def pulse(self) -> Message:
+    def heartbeat(self) -> Message:
         """A tunnel that has lost its way to Twilio still takes our bytes."""
         return {"event": "mark", "streamSid": self._stream_sid, "mark": {"name": "pulse"}}
 

@@ -1,4 +1,4 @@
-"""Audio that comes out of libwebrtc's jitter buffer, put back to when it went in."""
+"""Audio that comes out of libwebrtc's jitter buffer, moved back in time to when it arrived."""
 
 from collections import deque
 
@@ -56,7 +56,7 @@ class BufferedAudio:
                     self.worst_error,
                     abs(min(self._offsets) - self.lag) + samples_in(_JITTERS * jitter_s * 1000, self._rate),
                 )
-        # What it makes up for missing packets fades away as a cut does. Only the stretch is known, not the place.
+        # Packet loss concealment fades out like a cut. We know only the interval that it fell in.
         if self._offsets and new_made_up >= samples_in(_AUDIBLE_GAP_MS, opus.CLOCK_RATE):
             self.playout.holes.append(Span(self._reported_at, self.playout.end))
         self._offsets, self._reported_at = [], self.playout.end

@@ -114,7 +114,7 @@ class DailyWire(Wire):
     def close(self) -> None:
         if self._is_interrupted:
             self.on_cut_off("Daily says that the bot's audio was interrupted, and it did not come back.")
-        self._tell([self._rtvi.dismissal()])
+        self._tell([self._rtvi.disconnect_messages()])
         left = asyncio.Event()
         self._client.leave(completion=lambda _: self._events.pass_on(lambda _: left.set()))  # type: ignore[arg-type]
         self._leaving = asyncio.create_task(asyncio.wait([asyncio.create_task(left.wait())], timeout=CLOSE_WAIT_S))

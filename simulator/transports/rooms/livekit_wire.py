@@ -109,7 +109,7 @@ class LiveKitWire(Wire):
         except rtc.ConnectError as error:
             raise CallFailed(_ending_of(error.message)) from None
         track = rtc.LocalAudioTrack.create_audio_track("microphone", self._source)
-        # With DTX, the agent would hear made-up noise in place of our bed.
+        # With DTX, the agent would hear comfort noise in place of our background noise.
         options = rtc.TrackPublishOptions(source=rtc.TrackSource.SOURCE_MICROPHONE, dtx=False)
         await self._room.local_participant.publish_track(track, options)
         self._has_joined = True
@@ -153,7 +153,7 @@ class LiveKitWire(Wire):
             self.note(Note("agent_state", changed[_STATE]))
 
     def _on_quality(self, participant: rtc.Participant | None, quality: object) -> None:
-        """The server takes much longer to put a frozen participant out."""
+        """The server takes much longer to remove a frozen participant."""
         if quality == rtc.ConnectionQuality.QUALITY_LOST and self._voice and participant is self._voices[self._voice]:
             self._stop(Ending("connection_lost", "The LiveKit server has lost its link to the agent."))
 

@@ -1,4 +1,4 @@
-"""Any of a SIP call's codecs, at the rate at which that call is run."""
+"""Encodes and decodes any of a SIP call's codecs, at the call's sample rate."""
 
 from collections.abc import Callable
 

@@ -6,12 +6,12 @@ from simulator.audio.codecs import g711
 from simulator.audio.dsp.dtmf import Press
 from simulator.audio.samples import Pcm, Samples
 from simulator.transports.rtp.coders import PacketDecoder
-from simulator.transports.rtp.formats import KEYS, Format
+from simulator.transports.rtp.formats import KEYS, PayloadFormat
 from simulator.transports.rtp.keys import KeyReader
 from simulator.transports.rtp.packet import Packet, looks_like_rtp, parse_packet
 from simulator.transports.rtp.receiver import RtpReceiver
 from simulator.transports.rtp.sources import SourceFilter
-from simulator.transports.rtp.srtp import Cipher, MasterKey
+from simulator.transports.rtp.srtp import MasterKey, SrtpCipher
 from simulator.transports.rtp.steady import SteadyRun
 
 _MAX_UNREADABLE = 25  # in a row: half a second
@@ -19,7 +19,7 @@ _COMFORT_NOISE = 13
 _LONGEST_KEEP_ALIVE_BYTES = 4
 
 
-class Inbound:
+class InboundRtp:
     def __init__(self, rate: int) -> None:
         self.keys: list[Press] = []
         self.sources = SourceFilter(rate)
@@ -30,25 +30,25 @@ class Inbound:
         self._receiver = RtpReceiver(self._decoders, rate)
         self._run: SteadyRun | None = None
         self._key_reader = KeyReader(self.keys, rate)
-        self._formats: dict[int, Format] = {}
-        self._ciphers = [Cipher(None, sends=False)]  # the present one first
+        self._formats: dict[int, PayloadFormat] = {}
+        self._ciphers = [SrtpCipher(None, sends=False)]  # the current one first
         self._unreadable_in_a_row = 0
         self._stray_was_loud = False
 
     @property
     def receiver(self) -> RtpReceiver:
-        """With every packet that has come. Ask again after the next one."""
+        """The receiver, brought up to date with every packet so far. Get it again after the next packet."""
         if self._run:
             self._run.hand_over()
         return self._receiver
 
     @property
     def end(self) -> Samples:
-        """Of the audio that has come."""
+        """Where the audio that has arrived so far ends."""
         return (self._run or self._receiver.playout).end
 
     @property
-    def cipher(self) -> Cipher:
+    def cipher(self) -> SrtpCipher:
         return self._ciphers[0]
 
     @property
@@ -60,7 +60,7 @@ class Inbound:
             return "Audio from another address than the agent's was recorded before the agent's own began."
         return ""
 
-    def expect(self, source: object, formats: Sequence[Format], key: MasterKey | None) -> None:
+    def expect(self, source: object, formats: Sequence[PayloadFormat], key: MasterKey | None) -> None:
         self._end_run()
         self.sources.expect(source)
         for each in formats:
@@ -68,10 +68,10 @@ class Inbound:
                 self._formats[each.payload_type] = each
                 self._decoders.pop(each.payload_type, None)
         if key != (earlier := self._ciphers[0]).key:  # packets under the last key are still on their way
-            self._ciphers = [Cipher(key, sends=False), *([earlier] if key and earlier.key else [])]
+            self._ciphers = [SrtpCipher(key, sends=False), *([earlier] if key and earlier.key else [])]
 
-    def decoder_of(self, audio: Format) -> PacketDecoder:
-        if self._formats.get(audio.payload_type) != audio:  # its number for this is ours for something else
+    def decoder_of(self, audio: PayloadFormat) -> PacketDecoder:
+        if self._formats.get(audio.payload_type) != audio:  # its payload type clashes with one of ours
             return PacketDecoder(audio.name, self._rate)
         if audio.payload_type not in self._decoders:
             self._decoders[audio.payload_type] = PacketDecoder(audio.name, self._rate)
@@ -90,7 +90,9 @@ class Inbound:
         if plain is None and looks_like_rtp(data):
             self._count_unreadable(source, "could not be decrypted with the key in its SDP")
         elif plain and (packet := parse_packet(plain)):
-            if (decoder := self._decoders.get(packet.payload_type)) and self.sources.goes_on(packet, source, arrival):
+            if (decoder := self._decoders.get(packet.payload_type)) and self.sources.admit_usual(
+                packet, source, arrival
+            ):
                 self._play(packet, arrival - decoder.delay)
                 codec = g711.CODECS.get(self._formats[packet.payload_type].name) if self._rate == g711.RATE else None
                 if codec and self._receiver.is_steady_after(packet):
@@ -105,7 +107,7 @@ class Inbound:
     def _end_run(self) -> None:
         if run := self._run:
             run.hand_over()
-            self.sources.goes_on(run.last, run.source, run.last_arrival)
+            self.sources.admit_usual(run.last, run.source, run.last_arrival)
             self._run = None
 
     def _on_packet(self, packet: Packet, arrival: Samples) -> None:

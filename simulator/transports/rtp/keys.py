@@ -1,4 +1,4 @@
-"""Keys as telephone events (RFC 4733)."""
+"""DTMF keys as telephone events (RFC 4733)."""
 
 import math
 import struct

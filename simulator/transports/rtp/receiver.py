@@ -22,7 +22,7 @@ class Decoder(Protocol):
         """Raises ValueError."""
 
 
-class Reception(NamedTuple):
+class ReceptionStats(NamedTuple):
     """For an RTCP report."""
 
     ssrc: int
@@ -48,11 +48,13 @@ class RtpReceiver:
         self._ticks = 0
 
     @property
-    def reception(self) -> Reception | None:
+    def reception(self) -> ReceptionStats | None:
         if self._last is None:
             return None
         jitter = round(self._jitter * self._clock_rate / self._rate)
-        return Reception(self._last.ssrc, self._highest_sequence, self._packets.received, self._packets.lost, jitter)
+        return ReceptionStats(
+            self._last.ssrc, self._highest_sequence, self._packets.received, self._packets.lost, jitter
+        )
 
     def on_packet(self, packet: Packet, arrival: Samples) -> None:
         last, codec = self._last, self._codecs.get(packet.payload_type)

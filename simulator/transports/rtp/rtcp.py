@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from simulator.transports.rtp.packet import wrapped_difference
-from simulator.transports.rtp.receiver import Reception
+from simulator.transports.rtp.receiver import ReceptionStats
 
 _HEADER = struct.Struct("!BBHI")  # version and count; type; length in words; SSRC
 _SENDER = struct.Struct("!QIII")  # NTP time; timestamp; packets; octets
@@ -16,7 +16,7 @@ _NTP_EPOCH_S = 2_208_988_800
 _LONGEST_ROUND_TRIP_MS = 10_000
 
 
-class Sending(NamedTuple):
+class SenderInfo(NamedTuple):
     ssrc: int
     timestamp: int
     packets: int
@@ -24,20 +24,22 @@ class Sending(NamedTuple):
 
 
 @dataclass
-class Reports:
-    """Ours to the far end, and what its own say of our audio. Moments are in nanoseconds since 1970."""
+class RtcpReports:
+    """Builds our reports, and reads what the far end's say of our audio. Times are in nanoseconds since 1970."""
 
     name: bytes
-    round_trip_ms: float | None = None  # the least
+    round_trip_ms: float | None = None  # the lowest seen
     _their_last: tuple[int, int] | None = None  # its last sender report's time, and when that came
-    _last_reception: Reception | None = None
+    _last_reception: ReceptionStats | None = None
     _lost: dict[int, int] = field(default_factory=dict)  # by our SSRC, since each is counted afresh
 
     @property
     def lost(self) -> int | None:
         return sum(self._lost.values()) if self._lost else None
 
-    def write(self, now_ns: int, sending: Sending, reception: Reception | None, *, is_last: bool = False) -> bytes:
+    def write(
+        self, now_ns: int, sending: SenderInfo, reception: ReceptionStats | None, *, is_last: bool = False
+    ) -> bytes:
         counts = (sending.timestamp, sending.packets, sending.octets)
         body = _SENDER.pack(_ntp(now_ns), *(count & 0xFFFF_FFFF for count in counts))
         body += self._block(now_ns, reception) if reception else b""
@@ -64,7 +66,7 @@ class Reports:
                     best_ms = trip_ms if self.round_trip_ms is None else min(trip_ms, self.round_trip_ms)
                     self.round_trip_ms = round(max(0.0, best_ms), 1)
 
-    def _block(self, now_ns: int, now: Reception) -> bytes:
+    def _block(self, now_ns: int, now: ReceptionStats) -> bytes:
         before, self._last_reception = self._last_reception, now
         lost = now.lost - (before.lost if before else 0)
         expected = lost + now.received - (before.received if before else 0)

@@ -1,4 +1,4 @@
-"""Which address a call's audio comes from. It is often not the one that the SDP names, and strays come too."""
+"""Which address a call's audio comes from. It is often not the one that the SDP names, and stray packets come too."""
 
 from collections import deque
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from simulator.audio.samples import Samples, samples_in
 from simulator.transports.rtp.packet import Packet
 
-_PROBATION_MS = 150  # the named address has this long to show itself
+_PROBATION_MS = 150  # the named address has this long to start sending
 _HOLD_MS = 500  # another address is a stray, until the one we hear has been quiet this long
 _OVERLAP_MS = 100  # of a stream that takes over from another
 _MAX_CANDIDATES, _MAX_WAITING = 8, 100
@@ -22,11 +22,13 @@ class _Candidate:
 
 
 class SourceFilter:
+    """Latches onto one source address, as symmetric RTP does."""
+
     def __init__(self, rate: int) -> None:
         self.named: object = None
         self.source: object = None
-        self.took_a_stray = False  # the named address spoke up after all
-        self.passed_over: object = None  # it sent a stream while the agent sent nothing
+        self.took_a_stray = False  # we chose another address, and then the named one sent audio
+        self.passed_over: object = None  # an ignored address that sent a stream while the agent sent nothing
         self._heard_named = self._heard_another = False
         self._last: Arrived | None = None
         self._candidates: dict[object, _Candidate] = {}
@@ -38,7 +40,7 @@ class SourceFilter:
         if named != self.named:
             self.named, self._heard_named, self._heard_another = named, False, False
 
-    def goes_on(self, packet: Packet, source: object, arrival: Samples) -> bool:
+    def admit_usual(self, packet: Packet, source: object, arrival: Samples) -> bool:
         """A quick `admit` for the usual packet: from the named address, which has been the only one."""
         if self._heard_named and not self._heard_another and source == self.named:
             self._last = packet, arrival

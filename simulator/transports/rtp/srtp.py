@@ -25,7 +25,7 @@ class MasterKey:
     secret: bytes = field(repr=False)
 
 
-class Cipher:
+class SrtpCipher:
     """For one direction. With no key it changes nothing. `rtp` and `rtcp` give None for a refused packet."""
 
     def __init__(self, key: MasterKey | None, *, sends: bool) -> None:

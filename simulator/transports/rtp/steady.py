@@ -1,4 +1,4 @@
-"""The usual case of incoming RTP, at a fraction of the cost: G.711 packets that come in order and on time.
+"""The fast path for incoming RTP: G.711 packets that come in order and on time.
 
 They are kept as they came, and the receiver gets them together when anything else comes or the playout is wanted.
 It then places them exactly as it would have one by one.

@@ -6,7 +6,7 @@ from simulator.transports.http import Endpoint
 
 
 class Signalling(ABC):
-    """Trades our offer, which holds every candidate, for an answer."""
+    """Exchanges our offer for an answer. The offer holds every ICE candidate, so none is trickled."""
 
     starts_slowly = False  # the far end connects first, and its agent comes afterwards
 

@@ -124,7 +124,7 @@ class WebRtcWire(Wire):
             )
 
     async def _await_the_agent(self) -> None:
-        """A line that is spoken before it listens is lost. Meanwhile silence is sent, as a browser would send it."""
+        """Speech sent before the agent listens is lost. Meanwhile silence is sent, as a browser would send it."""
         timeout_s, loop = self._signalling.endpoint.timeout_s, asyncio.get_running_loop()
         start_s = loop.time()
         while not self._has_begun.is_set():
@@ -169,7 +169,7 @@ class WebRtcWire(Wire):
         return time.monotonic() - self._last_heard_s
 
     async def _watch(self) -> None:
-        """A silent agent may send no RTP, so only a check tells it from one that has gone."""
+        """A silent agent may send no RTP, so only an ICE check tells it from one that has gone."""
         while self._unheard_s < _LOST_AFTER_S:
             await asyncio.sleep(_CHECK_EVERY_S)
             if self._unheard_s > _CHECK_EVERY_S and await self._peer.answers_a_check():

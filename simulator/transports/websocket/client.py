@@ -45,7 +45,7 @@ class WebSocketSettings(AsyncWireSettings):
 
 
 class WebSocketLeg(Leg):
-    """Its wire outlives the tape, to see whether the far end had frozen, and says so over a pair of sockets."""
+    """After the hang-up, its wire checks whether the far end had frozen, and reports that over a socket pair."""
 
     def __init__(
         self, endpoint: Endpoint, dialect: AudioDialect, *, call_id: object = None, credentials: Iterable[str] = ()
@@ -55,8 +55,10 @@ class WebSocketLeg(Leg):
         super().__init__(WebSocketSettings(endpoint, dialect), [to_leg], call_id=call_id, credentials=credentials)
 
     async def hang_up(self, *, wire_closed_in_order: bool) -> Ending | None:
+        frozen = None
         with self._from_wire, suppress(OSError):
             async with asyncio.timeout(MOST_PATIENCE_S + CLOSE_WAIT_S):
                 if wire_closed_in_order and (why := await asyncio.get_running_loop().sock_recv(self._from_wire, 1024)):
-                    return Ending("connection_lost", why.decode())
-        return None
+                    frozen = Ending("connection_lost", why.decode())
+        await super().hang_up(wire_closed_in_order=wire_closed_in_order and not frozen)
+        return frozen

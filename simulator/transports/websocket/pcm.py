@@ -22,7 +22,7 @@ class PlainPcm(AudioDialect):
 
 
 def _is_clear(text: str) -> bool:
-    """There is no standard for the text, so all else in it is the application's own."""
+    """No standard covers text messages here, so any other text is left to the application."""
     with suppress(ValueError, RecursionError):
         document = object_in(text)
         return "clear" in (document.get("type"), document.get("event"))

@@ -1,6 +1,6 @@
 """Tells a frozen far end from a silent one, by whether it still answers pings (RFC 6455, section 5.5.2).
 
-A healthy server may answer none, or only once it has read the audio before them. So each is held to what it has shown.
+A healthy server may answer none, or only once it has read the audio before them. So the limit adapts to each server.
 """
 
 from simulator.audio.samples import Samples, Span

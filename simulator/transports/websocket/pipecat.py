@@ -18,7 +18,7 @@ from simulator.transports.websocket.client import WebSocketLeg
 from simulator.transports.websocket.pipecat_frames import Frame
 
 
-class Protobuf(AudioDialect):
+class PipecatProtobuf(AudioDialect):
     def __init__(self, rate: int) -> None:
         self.rate = rate
         self._rtvi = Rtvi()
@@ -64,4 +64,4 @@ def _wrapped(message: Message) -> Message:
 
 async def dial(target: PipecatTarget, dialling: Dialling) -> Leg:
     endpoint = Endpoint(target.address, target.header_values, target.ring_timeout_s)
-    return WebSocketLeg(endpoint, Protobuf(target.sample_rate))
+    return WebSocketLeg(endpoint, PipecatProtobuf(target.sample_rate))

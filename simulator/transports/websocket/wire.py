@@ -26,8 +26,8 @@ WebSocket = aiohttp.ClientWebSocketResponse | web.WebSocketResponse
 _MAX_UNSENT_MESSAGES = 10_000 // FRAME_MS
 _MESSAGES_BETWEEN_TICKS = 20  # reading does not yield while more has arrived, so a burst would hold up the tick
 _UNACKNOWLEDGED_MS = 5000
-_MAX_UNANSWERED_PULSES = 2
-_PULSE_OVERDUE_NS = 1_200_000_000
+_MAX_UNANSWERED_HEARTBEATS = 2
+_HEARTBEAT_OVERDUE_NS = 1_200_000_000
 _LOOKS_EVERY_S = 0.02
 _MAY_BE_FROZEN = "It has answered no ping either, so its socket may be frozen."
 
@@ -61,7 +61,7 @@ class WebSocketWire(Wire):
         self._heard_ns = 0
         self._heard_before_the_probe_ns = -1
         self._probed_at: Samples = 0
-        self._unanswered_pulses = 0
+        self._unanswered_heartbeats = 0
         self._excuse = ""
         if hasattr(socket, "TCP_USER_TIMEOUT") and (tcp := opened.get_extra_info("socket")):
             with suppress(OSError):  # else a dead network would look like a silent agent for minutes
@@ -122,8 +122,8 @@ class WebSocketWire(Wire):
                 self._clear(arrival)
 
     def close(self) -> None:
-        has_no_pulse = self._unanswered_pulses and time.monotonic_ns() - self._heard_ns > _PULSE_OVERDUE_NS
-        if not self._is_heard_since_the_probe and (has_no_pulse or self._pings.is_frozen):
+        is_overdue = self._unanswered_heartbeats and time.monotonic_ns() - self._heard_ns > _HEARTBEAT_OVERDUE_NS
+        if not self._is_heard_since_the_probe and (is_overdue or self._pings.is_frozen):
             self.end(self._frozen)
         self._closing.set()
 
@@ -137,11 +137,11 @@ class WebSocketWire(Wire):
 
     def _probe(self, position: Samples) -> None:
         was_heard = self._is_heard_since_the_probe
-        if pulse := self._dialect.pulse():
-            self._unanswered_pulses = 1 if was_heard else self._unanswered_pulses + 1
-            if self._unanswered_pulses > _MAX_UNANSWERED_PULSES:
+        if heartbeat := self._dialect.heartbeat():
+            self._unanswered_heartbeats = 1 if was_heard else self._unanswered_heartbeats + 1
+            if self._unanswered_heartbeats > _MAX_UNANSWERED_HEARTBEATS:
                 self.end(self._frozen)
-            self._queue([pulse])
+            self._queue([heartbeat])
         else:  # an agent that sends a reply ahead may sleep while it plays
             self._pings.on_ping(position, was_heard=was_heard or self.playout.end > self._probed_at)
             self._ping_is_due.set()
@@ -195,7 +195,7 @@ class WebSocketWire(Wire):
 
     async def _ping(self) -> None:
         with suppress(aiohttp.ClientError, OSError):
-            while not self._dialect.pulse():  # the first goes at once, since it may freeze within a second
+            while not self._dialect.heartbeat():  # the first goes at once, since it may freeze within a second
                 await self._socket.ping()
                 await self._ping_is_due.wait()
                 self._ping_is_due.clear()

@@ -10,13 +10,13 @@ from simulator.spec.targets.sip_uri import SipUri, read_uri
 from simulator.tape.tape import Ending
 from simulator.transports.base import CallFailed, Dialling, EarlyMedia, Leg, cause_of, first_of
 from simulator.transports.sip.net.endpoint import SipEndpoint
-from simulator.transports.sip.net.flows import EndpointFor, ServerFlow, open_line, own_headers, try_each_server
+from simulator.transports.sip.net.flows import EndpointFor, ServerFlow, open_flow, own_headers, try_each_server
 from simulator.transports.sip.net.leg import MediaPorts, SipLeg, SipSignalling
 from simulator.transports.sip.net.orphans import watch
 from simulator.transports.sip.net.registrant import Registrant
 from simulator.transports.sip.protocol.causes import ending_of, too_large_for
 from simulator.transports.sip.protocol.events import Ended
-from simulator.transports.sip.protocol.hops import Hop, written
+from simulator.transports.sip.protocol.hops import Hop, host_and_port
 from simulator.transports.sip.protocol.messages import Account, contact_of, in_quotes
 from simulator.transports.sip.protocol.outgoing import OutgoingCall
 from simulator.transports.watchdog import Watchdog
@@ -37,6 +37,8 @@ async def dial(target: CalledTarget, dialling: Dialling) -> Leg:
 
 
 class SipDialer:
+    """Keeps the SIP ports and registrations that outgoing calls share."""
+
     def __init__(self, watchdog: Watchdog) -> None:
         self._watchdog = watchdog
         self._endpoints: dict[tuple[object, ...], SipEndpoint] = {}
@@ -64,13 +66,15 @@ class SipDialer:
                     (host, target.sip_port), partial(target.tls_context, is_server=False)
                 )
             except OSError as error:
-                detail = f"Cannot open {written((host, target.sip_port))} for SIP: {cause_of(error)}."
+                detail = f"Cannot open {host_and_port((host, target.sip_port))} for SIP: {cause_of(error)}."
                 raise CallFailed(Ending("simulator_error", detail)) from None
             watch(self._endpoints[key], self._watchdog)
         return self._endpoints[key]
 
 
 class _Dial:
+    """One outgoing call, through its redirects and retries, up to the answer."""
+
     def __init__(
         self,
         target: CalledTarget,
@@ -118,7 +122,7 @@ class _Dial:
 
     async def _invite(self, uri: SipUri, server: Hop, first_response_s: float, offers_srtp: bool) -> Leg:
         target = self._target
-        line = await open_line(server, uri, target, self._endpoint_for, first_response_s)
+        line = await open_flow(server, uri, target, self._endpoint_for, first_response_s)
         try:
             ports = MediaPorts(target, line, offers_srtp=offers_srtp)
         except CallFailed:
@@ -155,7 +159,7 @@ class _Dial:
             address, user = target.caller_id, read_uri(target.caller_id).user or "ringtest"
         else:  # a server that knows us by a login looks for its own domain there
             host = (registered or self._to).host if registered or target.username else (line.public or line.local)[0]
-            address = f"sip:{quote(user, safe='+')}@{written((host, 0))}"
+            address = f"sip:{quote(user, safe='+')}@{host_and_port((host, 0))}"
         return replace(
             line.account(target, user, is_sips=uri.scheme == "sips"),
             caller=f"{in_quotes(target.caller_name or 'ringtest')} <{address}>",

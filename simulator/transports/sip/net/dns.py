@@ -12,7 +12,7 @@ _MAX_SERVERS = 4
 
 
 async def locate(hop: Hop, *, may_use_tcp: bool = False) -> list[Hop]:
-    """Best first. Raises OSError."""
+    """The servers to try, best first. Raises OSError."""
     if is_numeric(hop.host):
         return [hop]
     servers: list[Hop] = []

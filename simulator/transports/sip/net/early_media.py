@@ -6,13 +6,13 @@ from simulator.audio.samples import samples_in
 from simulator.caller.playout import QueueOverflow
 from simulator.spec.targets.sip import CODEC_RATES
 from simulator.transports.base import EarlyMedia, samples_since
-from simulator.transports.rtp.inbound import Inbound
+from simulator.transports.rtp.inbound import InboundRtp
 from simulator.transports.sip.protocol.hops import Address
 from simulator.transports.sip.protocol.negotiation import Negotiation
 
 MAX_EARLY_PACKETS = 6000  # two minutes, and the last ones are kept
 
-_SHORTEST_MS = 100  # any less has only overtaken the answer
+_SHORTEST_MS = 100  # anything shorter is call audio that arrived just before the answer
 
 Arrival = tuple[bytes, Address, int]  # with its moment on the monotonic clock
 
@@ -27,7 +27,7 @@ def early_media_of(packets: list[Arrival], negotiation: Negotiation) -> EarlyMed
     own = (each for each in formats if each.payload_type == first[1] & 0x7F and each.name in CODEC_RATES)
     if (audio := agreed.audio if agreed else next(own, None)) is None:
         return None
-    inbound = Inbound(rate := CODEC_RATES[audio.name])
+    inbound = InboundRtp(rate := CODEC_RATES[audio.name])
     inbound.expect(agreed.address if agreed else source, formats, agreed.their_key if agreed else None)
     try:
         for data, source, arrival_ns in packets:

@@ -5,8 +5,8 @@ import ssl
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from simulator.transports.sip.net.tcp import Streams
-from simulator.transports.sip.net.udp import Datagrams
+from simulator.transports.sip.net.tcp import TcpConnections
+from simulator.transports.sip.net.udp import UdpSocket
 from simulator.transports.sip.protocol.events import Ended, Incoming, SipEvent
 from simulator.transports.sip.protocol.hops import Address, Hop
 from simulator.transports.sip.protocol.incoming import IncomingCall
@@ -29,8 +29,8 @@ class SipEndpoint:
         self.watchers: dict[str, Callable[[SipEvent], None]] = {}  # by Call-ID, until it has ended
         self.on_snapshot: Callable[[str, Snapshot | None], None] | None = None  # None for a usage that is over
         self.is_port_named, self.make_tls = address[1] != 0, make_tls
-        self._datagrams = Datagrams(address, self._on_message, self._on_lost)
-        self.streams = Streams(make_tls, self._on_message, self._on_lost)
+        self._datagrams = UdpSocket(address, self._on_message, self._on_lost)
+        self.streams = TcpConnections(make_tls, self._on_message, self._on_lost)
         self.address = self._datagrams.address
         self._user_agent = UserAgent(account_for, screen)
         self._on_incoming = on_incoming
@@ -54,7 +54,7 @@ class SipEndpoint:
     def give_up_port(self) -> None:
         """It goes on from any other. Responses follow, since every Via has rport."""
         self._datagrams.close()
-        self._datagrams = Datagrams((self.address[0], 0), self._on_message, self._on_lost)
+        self._datagrams = UdpSocket((self.address[0], 0), self._on_message, self._on_lost)
 
     def close(self) -> None:
         self._is_closed = True

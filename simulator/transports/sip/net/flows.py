@@ -1,4 +1,4 @@
-"""What a target needs before a call: a way to its server, and our address as that sees it."""
+"""What a target needs before a call: a flow (RFC 5626) to its server, and our address as the server sees it."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -16,9 +16,9 @@ from simulator.transports.sip.net.endpoint import SipEndpoint
 from simulator.transports.sip.net.tcp import CONNECT_WAIT_S
 from simulator.transports.sip.protocol.causes import connection_failure
 from simulator.transports.sip.protocol.events import Accepted, SipEvent
-from simulator.transports.sip.protocol.hops import Address, Hop, hop_of, is_numeric, written
+from simulator.transports.sip.protocol.hops import Address, Hop, hop_of, host_and_port, is_numeric
 from simulator.transports.sip.protocol.messages import Account, new_call_id
-from simulator.transports.sip.protocol.registration import Enquiry
+from simulator.transports.sip.protocol.registration import OptionsProbe
 from simulator.transports.sip.protocol.usage import Usage
 
 RUN_HEADER, CALL_HEADER = "X-Ringtest-Run", "X-Ringtest-Call"
@@ -31,7 +31,7 @@ EndpointFor = Callable[[str], SipEndpoint]  # by the address of the interface
 
 @dataclass(frozen=True)
 class ServerFlow:
-    """A way to one server. Its flow's owner is the Call-ID that is to use it."""
+    """A route to one server. The `owner` of its flow is the Call-ID that will use it."""
 
     endpoint: SipEndpoint
     flow: Hop
@@ -39,19 +39,19 @@ class ServerFlow:
     public: Address | None = None
 
     def account(self, target: SipLine, user: str, *, is_sips: bool = False) -> Account:
-        flow, address = self.flow, written(self.public or self.local)
+        flow, address = self.flow, host_and_port(self.public or self.local)
         transport = f";transport={flow.transport}" if flow.is_stream and not is_sips else ""
         proxy = read_uri(target.proxy) if target.proxy else None
         return Account(
             Hop(flow.transport, *self.local),
             f"<{'sips' if is_sips else 'sip'}:{quote(user, safe='+')}@{address}{transport}>",
-            f"<sip:ringtest@{written((self.local[0], 0))}>",
+            f"<sip:ringtest@{host_and_port((self.local[0], 0))}>",
             (target.username, target.password.get_secret_value()) if target.username and target.password else None,
             (f"<{proxy}{'' if 'lr' in proxy.parameters else ';lr'}>",) if proxy else (),
         )
 
     async def first_event(self, usage: Usage, act: Callable[[], None], timeout_s: float) -> SipEvent | None:
-        """That follows the act, if one does in time."""
+        """The first event after the action, or None if none comes in time."""
         first: asyncio.Future[SipEvent] = asyncio.get_running_loop().create_future()
         self.endpoint.watchers[usage.id] = lambda event: None if first.done() else first.set_result(event)
         with self.endpoint.user_agent():
@@ -89,7 +89,7 @@ async def _servers_of(uri: SipUri, target: SipLine) -> list[Hop]:
         raise CallFailed(Ending("unreachable", f"Cannot find {first.host}: {cause_of(error)}.")) from None
 
 
-async def open_line(
+async def open_flow(
     server: Hop, uri: SipUri, target: SipLine, endpoint_for: EndpointFor, timeout_s: float
 ) -> ServerFlow:
     flow = server._replace(owner=new_call_id())
@@ -114,7 +114,7 @@ async def open_line(
 async def _address_seen_by_server(line: ServerFlow, uri: SipUri, target: SipLine) -> Address | None:
     """A server says so only if that differs from our Via, or it knows rport."""
     with line.endpoint.user_agent() as user_agent:
-        enquiry = user_agent.begin(Enquiry, line.flow, line.account(target, "ringtest"))
+        enquiry = user_agent.begin(OptionsProbe, line.flow, line.account(target, "ringtest"))
     event = await line.first_event(enquiry, partial(enquiry.send, uri), _ENQUIRY_WAIT_S)
     if not isinstance(event, Accepted):
         detail = f'{line.flow} did not answer the OPTIONS by which "public_address: auto" finds our address.'

@@ -16,7 +16,7 @@ from simulator.transports.sip.net.ports import open_media_sockets, read_stamped
 from simulator.transports.sip.net.rtp_wire import RtpSettings
 from simulator.transports.sip.protocol import events
 from simulator.transports.sip.protocol.call import SipCall
-from simulator.transports.sip.protocol.hops import Address, Hop, is_hidden_from, written
+from simulator.transports.sip.protocol.hops import Address, Hop, host_and_port, is_behind_nat_from
 from simulator.transports.sip.protocol.negotiation import Negotiation
 
 _HANG_UP_WAIT_S = 4.0  # four tries of a BYE
@@ -24,7 +24,7 @@ _MAX_EARLY_STREAMS = 4
 
 
 class MediaPorts:
-    """Until the answer, what comes to them is kept here."""
+    """A call's RTP and RTCP ports. Packets that arrive before the answer are kept as early media."""
 
     def __init__(self, target: SipLine, line: ServerFlow, *, offers_srtp: bool) -> None:
         try:
@@ -101,10 +101,12 @@ class SipSignalling:
 
 
 class SipLeg(Leg):
+    """An answered SIP call."""
+
     def __init__(self, signalling: SipSignalling, target: SipLine, call_id: str) -> None:
         answered, ports = signalling.answered.result(), signalling.ports
         self.rate = CODEC_RATES[answered.agreement.audio.name]
-        advice, is_behind_nat = _about_silence(ports.negotiation.address, answered, target)
+        advice, is_behind_nat = _no_audio_advice(ports.negotiation.address, answered, target)
         settings = RtpSettings(
             signalling.answered_ns,
             answered.agreement,
@@ -146,11 +148,13 @@ class SipLeg(Leg):
         self.ended.set_result(Ending("agent_hung_up") if ended.cause == "remote_hung_up" else lost)
 
 
-def _about_silence(ours: Address, answered: events.Answered, target: SipLine) -> tuple[str, bool]:
+def _no_audio_advice(ours: Address, answered: events.Answered, target: SipLine) -> tuple[str, bool]:
     """What to check if no audio comes, and whether a NAT is known to be in its way."""
-    asked, theirs = f"ringtest asked for it at {written(ours)}", answered.agreement.address[0]
+    asked, theirs = f"ringtest asked for it at {host_and_port(ours)}", answered.agreement.address[0]
     seen = answered.seen_as[0] if answered.seen_as and answered.seen_as[0] != ours[0] else None
-    if not target.public_address and (is_hidden_from(ours[0], theirs) or (seen and is_hidden_from(ours[0], seen))):
+    if not target.public_address and (
+        is_behind_nat_from(ours[0], theirs) or (seen and is_behind_nat_from(ours[0], seen))
+    ):
         which = f"{seen}, as which the far end saw it" if seen else "its public address, or to auto"
         return f'{asked}, which is behind a NAT. Set "public_address" to {which}, and forward "rtp_ports".', True
     return (

@@ -21,9 +21,9 @@ from simulator.transports.sip.net.flows import ServerFlow, own_headers
 from simulator.transports.sip.net.leg import MediaPorts, SipLeg, SipSignalling
 from simulator.transports.sip.net.orphans import watch
 from simulator.transports.sip.net.registrant import Registrant
-from simulator.transports.sip.net.screening import Screen, caller_of
+from simulator.transports.sip.net.screening import CallScreener, caller_of
 from simulator.transports.sip.protocol.causes import ending_of
-from simulator.transports.sip.protocol.hops import DEFAULT_PORTS, Address, Hop, hop_of, written
+from simulator.transports.sip.protocol.hops import DEFAULT_PORTS, Address, Hop, hop_of, host_and_port
 from simulator.transports.sip.protocol.incoming import IncomingCall
 from simulator.transports.sip.protocol.messages import Account
 from simulator.transports.watchdog import Watchdog
@@ -45,10 +45,10 @@ class SipListener:
         self._endpoint: SipEndpoint | None = None
         self._registrant = Registrant(target, lambda host: self._open_endpoint) if target.register_as else None
         self._turn = asyncio.Lock()
-        self._screen = Screen(target)
+        self._screen = CallScreener(target)
         self._ringing: asyncio.Queue[IncomingCall] = asyncio.Queue()
         self._triggers: set[asyncio.Task[None]] = set()
-        self._refused: dict[str, str] = {}  # the last calls that were, by their host
+        self._refused: dict[str, str] = {}  # the last calls that were refused, by their host
 
     async def take_call(self, dialling: Dialling) -> Leg:
         async with self._turn:
@@ -99,7 +99,7 @@ class SipListener:
                 await endpoint.streams.listen("tcp", self._address, None)
             self._endpoint = endpoint
         except OSError as error:
-            detail = f"Cannot listen on {written(self._address)}: {cause_of(error)}."
+            detail = f"Cannot listen on {host_and_port(self._address)}: {cause_of(error)}."
             raise CallFailed(Ending("simulator_error", detail)) from None
         finally:
             if endpoint and not self._endpoint:
@@ -156,7 +156,7 @@ class SipListener:
         uri = self._target.uri
         parameters = f";transport={uri.parameters['transport']}" if "transport" in uri.parameters else ""
         user = quote(self._screen.user_for(token), safe="+")
-        ours = f"{uri.scheme}:{user}@{written((host, self._address[1]))}{parameters}"
+        ours = f"{uri.scheme}:{user}@{host_and_port((host, self._address[1]))}{parameters}"
         about = {"run_id": dialling.run_id, "call_id": dialling.call_id, "scenario": dialling.scenario, "token": token}
         await post_hook(hook, "The trigger hook", "call.trigger", about | {"sip_uri": self._target.register_as or ours})
 

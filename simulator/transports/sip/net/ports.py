@@ -13,7 +13,7 @@ from simulator.transports.sip.protocol.hops import Address
 
 MAX_DATAGRAM_BYTES = 4096
 
-# Stamps taken on the tick are up to a frame late. The kernel's are exact, but on the wall clock.
+# Timestamps taken on the tick are up to a frame late. The kernel's are exact, but on the wall clock.
 _STAMP_OPTION, _STAMP_MESSAGE, _STAMP_FORMAT = (
     (29, 29, struct.Struct("ll")) if sys.platform == "linux" else (0x400, 2, struct.Struct("li"))
 )  # SO_TIMESTAMP, SCM_TIMESTAMP and struct timeval, which Python does not name

@@ -7,7 +7,7 @@ from functools import partial
 from simulator.spec.targets.sip import SipLine
 from simulator.spec.targets.sip_uri import SipUri, read_uri
 from simulator.transports.base import CLOSE_WAIT_S, CallFailed
-from simulator.transports.sip.net.flows import EndpointFor, ServerFlow, open_line, try_each_server
+from simulator.transports.sip.net.flows import EndpointFor, ServerFlow, open_flow, try_each_server
 from simulator.transports.sip.protocol.causes import ending_of
 from simulator.transports.sip.protocol.events import Accepted, Ended
 from simulator.transports.sip.protocol.hops import Hop
@@ -40,7 +40,7 @@ class Registrant:
             await self.line.first_event(self._registration, self._registration.withdraw, CLOSE_WAIT_S)
 
     async def _register(self, uri: SipUri, ladder: Ladder, server: Hop, timeout_s: float) -> None:
-        self.line = line = await open_line(server, uri, self._target, self._endpoint_for, timeout_s)
+        self.line = line = await open_flow(server, uri, self._target, self._endpoint_for, timeout_s)
         account = line.account(self._target, uri.user or "", is_sips=uri.scheme == "sips")
         account = replace(account, caller=f"<{uri.text.partition(';')[0]}>")
         with line.endpoint.user_agent() as user_agent:

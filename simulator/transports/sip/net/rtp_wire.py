@@ -20,14 +20,14 @@ from simulator.caller.playout import Playout
 from simulator.tape.tape import Ending, LineReport, Note
 from simulator.transports.base import EarlyMedia, SocketWireSettings, Wire, cause_of, samples_since
 from simulator.transports.rtp.coders import FrameEncoder
-from simulator.transports.rtp.inbound import Inbound
+from simulator.transports.rtp.inbound import InboundRtp
 from simulator.transports.rtp.keys import event_at
 from simulator.transports.rtp.packet import HEADER, MARKER, Packetiser
-from simulator.transports.rtp.rtcp import Reports, Sending
-from simulator.transports.rtp.srtp import Cipher
+from simulator.transports.rtp.rtcp import RtcpReports, SenderInfo
+from simulator.transports.rtp.srtp import SrtpCipher
 from simulator.transports.sip.net.ports import read_stamped
-from simulator.transports.sip.protocol.hops import Address, is_hidden_from, written
-from simulator.transports.sip.protocol.negotiation import Agreement
+from simulator.transports.sip.protocol.hops import Address, host_and_port, is_behind_nat_from
+from simulator.transports.sip.protocol.negotiation import AgreedMedia
 
 _PACKETS_A_TICK = range(200)  # a flood on one call must not hold up the others
 _MAX_REPORTS_A_TIME = 10
@@ -37,7 +37,7 @@ _MOST_LOST, _LEAST_LOST = 0.1, 25  # of our packets, as a share and a number, be
 
 @dataclass(frozen=True)
 class RtpSettings(SocketWireSettings):
-    agreement: Agreement
+    agreement: AgreedMedia
     rate: int
     signalling_host: str
     advice: str = ""  # for a call in which no audio comes
@@ -58,7 +58,7 @@ class RtpWire(Wire):
             each.setblocking(False)
         self._settings, self._agreed, self._rate = settings, settings.agreement, settings.rate
         self._frame = samples_in(FRAME_MS, self._rate)
-        self._inbound = Inbound(self._rate)
+        self._inbound = InboundRtp(self._rate)
         super().__init__(self._inbound.receiver.playout)
         self.agent_keys, self.early_media = self._inbound.keys, settings.early_media
         audio = self._agreed.audio
@@ -66,8 +66,8 @@ class RtpWire(Wire):
         self.encoder = self._batched or self.encoder
         self._frame_encoder = FrameEncoder(audio.name, self._rate)
         self._packetiser = Packetiser(audio.payload_type)
-        self._cipher = Cipher(self._agreed.our_key, sends=True)
-        self._reports = Reports(secrets.token_hex(8).encode())
+        self._cipher = SrtpCipher(self._agreed.our_key, sends=True)
+        self._reports = RtcpReports(secrets.token_hex(8).encode())
         self._report_at = round(random.uniform(0.25, 0.75) * _REPORT_EVERY_S * self._rate)
         self._position = self._frames_held = self._packets = self._octets = 0
         self._first_position: Samples | None = None  # after any early media
@@ -90,14 +90,16 @@ class RtpWire(Wire):
     def report(self) -> LineReport:
         advice, lost = self._settings.advice, self._reports.lost
         if self._is_hidden:
-            advice = f"The far end asked for ours at {written(self._agreed.address)}, which is behind its NAT."
+            advice = f"The far end asked for ours at {host_and_port(self._agreed.address)}, which is behind its NAT."
         is_shut_out = (self._settings.is_behind_nat or self._is_hidden) and not self.playout.received_audio
         doubt = self._inbound.doubt or (f"No audio arrived at all. {advice}" if is_shut_out else "")
         excuse = ""
         if (lost or 0) - self._frames_unsent > max(_MOST_LOST * self._packets, _LEAST_LOST):
             excuse = f"But the far end reports that {lost} of our {self._packets} packets never reached it."
         elif stranger := self._inbound.sources.passed_over:
-            excuse = f"But audio came from {written(cast(Address, stranger))} meanwhile, and was taken for a stray."
+            excuse = (
+                f"But audio came from {host_and_port(cast(Address, stranger))} meanwhile, and was taken for a stray."
+            )
         return LineReport(doubt, excuse, advice, lost, self._reports.round_trip_ms)
 
     @property
@@ -106,7 +108,7 @@ class RtpWire(Wire):
         return max(0, (self._position - (self._first_position or 0)) // self._frame - self._frames_held - self._packets)
 
     def change(self, update: object, position: Samples) -> None:
-        if isinstance(update, Agreement):
+        if isinstance(update, AgreedMedia):
             self._adopt(update)
         elif isinstance(update, str) and len(self.agent_keys) < dtmf.MAX_PRESSES:  # a key in a SIP INFO
             self.agent_keys.append(dtmf.Press(update, Span(position, position + samples_in(dtmf.KEY_MS, self._rate))))
@@ -152,7 +154,7 @@ class RtpWire(Wire):
         self._rtp_socket.close()
         self._rtcp_socket.close()
 
-    def _adopt(self, agreed: Agreement) -> None:
+    def _adopt(self, agreed: AgreedMedia) -> None:
         before, self._agreed = self._agreed, agreed
         if agreed.audio.name != before.audio.name:
             self._frame_encoder = FrameEncoder(agreed.audio.name, self._rate)
@@ -163,12 +165,12 @@ class RtpWire(Wire):
             self._packetiser = Packetiser(agreed.audio.payload_type)
             self._packets_before, self._octets = self._packets, 0
         if agreed.our_key != self._cipher.key:
-            self._cipher = Cipher(agreed.our_key, sends=True)
+            self._cipher = SrtpCipher(agreed.our_key, sends=True)
         if agreed is before or str(agreed) != str(before):
             self.note(Note("connection", str(agreed)))
         self._packetiser.payload_type = agreed.audio.payload_type
         self._inbound.expect(agreed.address, agreed.heard, agreed.their_key)
-        self._is_hidden = is_hidden_from(agreed.address[0], self._settings.signalling_host)
+        self._is_hidden = is_behind_nat_from(agreed.address[0], self._settings.signalling_host)
         self._is_batched = self._batched is not None and self._batched.name == agreed.audio.name
         self.is_held = agreed.is_held
         self.is_opus |= agreed.audio.name == "opus"
@@ -201,7 +203,10 @@ class RtpWire(Wire):
         except OSError as error:
             if error.errno not in (errno.EAGAIN, errno.ENOBUFS):  # a full queue loses one packet, as any network may
                 self.end(
-                    Ending("connection_lost", f"Cannot send audio to {written(self._destination)}: {cause_of(error)}.")
+                    Ending(
+                        "connection_lost",
+                        f"Cannot send audio to {host_and_port(self._destination)}: {cause_of(error)}.",
+                    )
                 )
 
     def _exchange_reports(self, *, is_last: bool) -> None:
@@ -213,7 +218,7 @@ class RtpWire(Wire):
                 self._reports.read(plain, time.time_ns() - datagram[2], ssrc)
                 self._reports_from = datagram[1] if datagram[1][0] == self._destination[0] else self._reports_from
         timestamp = self._packetiser.timestamp_of(self._ticks(self._position))
-        sending = Sending(ssrc, timestamp, self._packets - self._packets_before, self._octets)
+        sending = SenderInfo(ssrc, timestamp, self._packets - self._packets_before, self._octets)
         host, port = (self._is_hidden and self._reports_from) or (self._destination[0], self._agreed.rtcp_port)
         report = self._reports.write(time.time_ns(), sending, self._inbound.receiver.reception, is_last=is_last)
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""Tells the agent's call from a stranger's, who would be measured in its place, and would hear the target's secrets.
+"""Refuses incoming calls that are not the agent's. Another caller would be measured, and would hear the secrets.
 
 A private address proves nothing: behind a cloud's NAT, or a container's, a scanner's call comes to one, or from one.
 """
@@ -23,7 +23,7 @@ _MAX_CALLER_CHARACTERS = 60
 
 class RejectedCaller(NamedTuple):
     status: int
-    why: str  # follows "since"
+    why: str  # the reason, worded to follow "since" in a message
 
 
 class _Trigger(NamedTuple):
@@ -31,7 +31,7 @@ class _Trigger(NamedTuple):
     token: str
 
 
-class Screen:
+class CallScreener:
     def __init__(self, target: ListenTarget) -> None:
         self._target = target
         self._awaited: _Trigger | None = None
@@ -100,7 +100,7 @@ class Screen:
 
 
 def caller_of(invite: Request) -> str:
-    """Safe to show, though a stranger wrote it."""
+    """The caller's address, made safe to show, since anyone may have written it."""
     uri = uri_in(invite.headers["From"])
     text = f"{uri.scheme}:{uri.user or ''}@{uri.host}" if uri else address_in(invite.headers["From"])
     return "".join(each if "!" <= each <= "~" else "?" for each in text[:_MAX_CALLER_CHARACTERS])

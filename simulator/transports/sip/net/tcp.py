@@ -18,7 +18,7 @@ _MAX_ACCEPTED = 512
 
 
 class _Connection(asyncio.Protocol):
-    def __init__(self, streams: "Streams", hop: Hop) -> None:
+    def __init__(self, streams: "TcpConnections", hop: Hop) -> None:
         self.hop = hop
         self.link: asyncio.Transport | None = None
         self.opening: asyncio.Task[None] | None = None
@@ -73,7 +73,7 @@ class _Connection(asyncio.Protocol):
         self._idle = asyncio.get_running_loop().call_later(_IDLE_S, self.drop, "it was idle")
 
 
-class Streams:
+class TcpConnections:
     def __init__(
         self,
         make_tls: Callable[[], ssl.SSLContext],

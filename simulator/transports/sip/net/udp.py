@@ -23,7 +23,7 @@ _TIME_EXCEEDED = {(2, 11), (3, 3)}
 _NAME_KEPT_S = 60
 
 
-class Datagrams:
+class UdpSocket:
     def __init__(
         self, address: Address, on_message: Callable[[bytes, Hop], None], on_lost: Callable[[Hop, str], None]
     ) -> None:

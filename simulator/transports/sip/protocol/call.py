@@ -20,13 +20,13 @@ from simulator.transports.sip.protocol.dialog import Dialog
 from simulator.transports.sip.protocol.events import Answered, Cause, KeyPressed, Renegotiated, SipEvent, Transferred
 from simulator.transports.sip.protocol.hops import Address, Hop
 from simulator.transports.sip.protocol.messages import Account, Headers
-from simulator.transports.sip.protocol.negotiation import Agreement, Negotiation
+from simulator.transports.sip.protocol.negotiation import AgreedMedia, Negotiation
 from simulator.transports.sip.protocol.sdp import SdpError
 from simulator.transports.sip.protocol.session_timer import SessionTimer
 from simulator.transports.sip.protocol.transactions import (
     LIFETIME,
     Outcome,
-    Repeating,
+    Retransmission,
     TransactionFailure,
     Transactions,
     is_same_way,
@@ -47,10 +47,10 @@ class SipCall(Usage):
         self._state: Literal["inviting", "up", "closing"] = "inviting"
         self._dialog: Dialog | None = None
         self._media = Negotiation(("", 0), ())  # until the call is placed or answered
-        self._announced: Agreement | None = None
+        self._announced: AgreedMedia | None = None
         self._timer = SessionTimer(transactions, self._refresh, self._expire)
         self._allowed: set[str] = set()  # by the far end
-        self._unacknowledged: dict[int, Repeating] = {}  # our final responses to INVITEs
+        self._unacknowledged: dict[int, Retransmission] = {}  # our final responses to INVITEs
         self._answer_due_in: int | None = None  # the ACK with this number
         self._is_reinviting = False
         self._last_refresh = 0  # the number of the last that has had its outcome
@@ -85,7 +85,7 @@ class SipCall(Usage):
         dialog = self._dialog_of(request)
         if request.method == "BYE" and dialog:  # even after ours, which it may have crossed
             self._respond(request, source, 200)
-            trouble = self._trouble_behind(request)
+            trouble = self._failure_behind(request)
             self._end("lost" if trouble else "remote_hung_up", trouble)
         elif request.method == "CANCEL" and self._transactions.knows_invite_of(request):  # RFC 3261, 9.2
             self._respond(request, source, 200)
@@ -101,7 +101,9 @@ class SipCall(Usage):
             elif request.method == "REFER":
                 self._on_refer(request, source)
             else:
-                self._respond(request, source, 200, messages.abilities() if request.method == "OPTIONS" else ())
+                self._respond(
+                    request, source, 200, messages.capability_headers() if request.method == "OPTIONS" else ()
+                )
                 self._on_info(request)
 
     def on_ack(self, ack: Request) -> None:
@@ -123,7 +125,7 @@ class SipCall(Usage):
             self._is_probing = True
             self._transactions.after(0, lambda: self._send("OPTIONS", self._on_probed))
 
-    def _trouble_behind(self, bye: Request) -> str:
+    def _failure_behind(self, bye: Request) -> str:
         for reason in messages.values_of(bye, "Reason"):
             causes = _BROKEN_LINE.get(reason.partition(";")[0].strip().lower(), set())
             if messages.number_in(messages.parameter_of(reason, "cause")) in causes or re.search(
@@ -274,14 +276,14 @@ class SipCall(Usage):
 
     @property
     def _own_headers(self) -> Headers:
-        return [("Contact", self._account.contact), *messages.abilities()]
+        return [("Contact", self._account.contact), *messages.capability_headers()]
 
     def _respond(self, request: Request, source: Hop, status: int, headers: Headers = (), sdp: bytes = b"") -> Response:
         response = messages.build_response(request, source, status, self._tag)
         messages.add(response, headers, sdp)
         if request.method == "INVITE" and status >= 200:
             on_timeout = partial(self._on_no_ack, request.cseq.sequence, status)
-            self._stop_repeating(request.cseq.sequence)
+            self._stop_retransmitting(request.cseq.sequence)
             self._unacknowledged[request.cseq.sequence] = self._transactions.respond_until_acknowledged(
                 request, response, source, on_timeout
             )
@@ -289,7 +291,7 @@ class SipCall(Usage):
             self._transactions.respond(request, response, source)
         return response
 
-    def _stop_repeating(self, up_to: int) -> None:
+    def _stop_retransmitting(self, up_to: int) -> None:
         """A new INVITE shows that the response to the last one arrived."""
         for number in [number for number in self._unacknowledged if number <= up_to and number != self._answer_due_in]:
             self._unacknowledged.pop(number).stopped = True
@@ -352,5 +354,5 @@ class SipCall(Usage):
         self._timer.stop()
         if self._dialog:
             self._answer_due_in = None
-            self._stop_repeating(2**32)
+            self._stop_retransmitting(2**32)
         super()._end(cause, why, response)

@@ -1,4 +1,4 @@
-"""Why a SIP request came to nothing, and what is likely to mend it."""
+"""Turns a failed SIP request into an ending that says why, and what is likely to fix it."""
 
 import ssl
 

@@ -6,7 +6,7 @@ from sipmessage import Message, Request, Response
 
 from simulator.spec.targets.sip_uri import SipUri, read_uri
 from simulator.transports.sip.protocol import messages
-from simulator.transports.sip.protocol.hops import Hop, hop_of, is_hidden_from, is_numeric, written
+from simulator.transports.sip.protocol.hops import Hop, hop_of, host_and_port, is_behind_nat_from, is_numeric
 from simulator.transports.sip.protocol.messages import Account
 
 
@@ -33,7 +33,9 @@ class Dialog:
 
     @classmethod
     def as_callee(cls, invite: Request, answer: Response, flow: Hop) -> "Dialog":
-        target = messages.contact_of(invite) or read_uri(f"sip:{written((flow.host.partition('%')[0], flow.port))}")
+        target = messages.contact_of(invite) or read_uri(
+            f"sip:{host_and_port((flow.host.partition('%')[0], flow.port))}"
+        )
         local, remote = answer.headers["To"], invite.headers["From"]
         return cls(invite.call_id, local, remote, target, _routes_in(invite), flow, 0, invite.cseq.sequence, True)
 
@@ -43,11 +45,11 @@ class Dialog:
 
     @property
     def hop(self) -> Hop:
-        ways = self._ways
+        ways = self._candidate_hops
         return next((way for way in ways if way not in self._failed), ways[0])
 
     def gives_up_on(self, hop: Hop) -> bool:
-        """Returns whether another way is left to try."""
+        """Returns whether another hop is left to try."""
         self._failed.add(hop)
         return self.hop not in self._failed
 
@@ -73,8 +75,8 @@ class Dialog:
         return (messages.uri_in(self.routes[0]) if self.routes else None) or self.remote_target
 
     @property
-    def _ways(self) -> list[Hop]:
-        """The route or Contact is honoured, unless it is plainly of less use than the way that has worked."""
+    def _candidate_hops(self) -> list[Hop]:
+        """The route or Contact is honoured, unless the hop that has already worked is clearly better."""
         uri, flow = self._next_uri, self.flow
         named = hop_of(uri, flow.transport)
         is_the_same = (
@@ -85,7 +87,7 @@ class Dialog:
         named = named._replace(name=flow.name if is_numeric(named.host) else "", owner=self.call_id)
         # OpenAI's Contact names no transport, and whoever connected to us may be behind a NAT.
         keeps_connection = flow.is_stream and (self.was_called or not uri.named_transport)
-        return [flow, named] if keeps_connection or is_hidden_from(named.host, flow.host) else [named, flow]
+        return [flow, named] if keeps_connection or is_behind_nat_from(named.host, flow.host) else [named, flow]
 
 
 def _routes_in(message: Message) -> list[str]:

@@ -34,7 +34,7 @@ class _Challenge:
         )
 
 
-class Authoriser:
+class DigestClient:
     """For one request and its retries. A realm gets a second try only if it says that its nonce was stale."""
 
     def __init__(self, login: tuple[str, str] | None) -> None:
@@ -42,7 +42,7 @@ class Authoriser:
         self._challenges: dict[tuple[str, str], _Challenge] = {}
         self._rounds = 0
 
-    def takes_up(self, response: Response) -> bool:
+    def accepts_challenge(self, response: Response) -> bool:
         """Whether to send the request again. A wrong password is not repeated, since a PBX bans for that."""
         if self._login is None or response.code not in (401, 407) or self._rounds == _MAX_CHALLENGES:
             return False

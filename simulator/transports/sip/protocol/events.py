@@ -6,7 +6,7 @@ from typing import Literal
 from sipmessage import Response
 
 from simulator.transports.sip.protocol.hops import Address
-from simulator.transports.sip.protocol.negotiation import Agreement
+from simulator.transports.sip.protocol.negotiation import AgreedMedia
 
 Cause = Literal["hung_up", "remote_hung_up", "refused", "unusable", "lost", "timed_out", "unreachable"]
 
@@ -28,13 +28,13 @@ class Ringing(SipEvent):
 
 @dataclass(frozen=True)
 class Answered(SipEvent):
-    agreement: Agreement
+    agreement: AgreedMedia
     seen_as: Address | None = None
 
 
 @dataclass(frozen=True)
 class Renegotiated(SipEvent):
-    agreement: Agreement
+    agreement: AgreedMedia
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Transferred(SipEvent):
 
 @dataclass(frozen=True)
 class Accepted(SipEvent):
-    """A REGISTER, or an OPTIONS that has had any response."""
+    """A REGISTER succeeded, or an OPTIONS had any response."""
 
     seen_as: Address | None
 

@@ -17,6 +17,8 @@ _PRIVATE = [
 
 
 class Hop(NamedTuple):
+    """A transport, a host and a port."""
+
     transport: Transport
     host: str
     port: int = 0  # 0 leaves it to DNS
@@ -24,7 +26,9 @@ class Hop(NamedTuple):
     owner: str = ""  # of the connection. Each call has its own, so that a broken one ends no other call.
 
     def __str__(self) -> str:
-        return written((self.host, self.port)) + ("" if self.transport == "udp" else f" ({self.transport.upper()})")
+        return host_and_port((self.host, self.port)) + (
+            "" if self.transport == "udp" else f" ({self.transport.upper()})"
+        )
 
     @property
     def address(self) -> Address:
@@ -40,7 +44,7 @@ def hop_of(uri: SipUri, by_default: Transport = "udp") -> Hop:
     return Hop(transport, uri.host, uri.port or (DEFAULT_PORTS[transport] if is_numeric(uri.host) else 0))
 
 
-def written(address: Address) -> str:
+def host_and_port(address: Address) -> str:
     host, port = address
     return (f"[{host}]" if ":" in host else host) + (f":{port}" if port else "")
 
@@ -57,6 +61,6 @@ def is_private(host: str) -> bool:
     return is_numeric(host) and any(ipaddress.ip_address(host) in network for network in _PRIVATE)
 
 
-def is_hidden_from(host: str, other: str) -> bool:
+def is_behind_nat_from(host: str, other: str) -> bool:
     """Whether the first is behind a NAT, as seen from the second."""
     return is_private(host) and not is_private(other)

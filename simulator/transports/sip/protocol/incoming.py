@@ -79,7 +79,7 @@ class IncomingCall(SipCall):
             self._on_early(request, source)
             return
         if request.method != "BYE" and self._dialog_of(request) and self._answer_due_in != self.invite.cseq.sequence:
-            self._stop_repeating(self.invite.cseq.sequence)  # it has overtaken the ACK, and proves as much
+            self._stop_retransmitting(self.invite.cseq.sequence)  # it has overtaken the ACK, and proves as much
             self._on_confirmed()
         super().on_request(request, source)
 

@@ -1,4 +1,4 @@
-"""A call's SIP messages, in order, with what would let a reader in or listen taken out."""
+"""A call's SIP messages in order, as for a ladder diagram. Credentials and media keys are masked."""
 
 import re
 from collections import deque
@@ -21,7 +21,7 @@ _SECRETS = [
 ]
 
 
-class Step(NamedTuple):
+class LadderEntry(NamedTuple):
     at_s: float
     is_sent: bool
     peer: str
@@ -43,9 +43,9 @@ class Ladder:
         for entry in (*other._first, *other._last):
             self.add(*entry)
 
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[LadderEntry]:
         return [
-            Step(at_s, sent, str(peer), _masked(data, self._secret_headers))
+            LadderEntry(at_s, sent, str(peer), _masked(data, self._secret_headers))
             for at_s, sent, peer, data in (*self._first, *self._last)
         ]
 

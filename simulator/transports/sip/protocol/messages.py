@@ -9,7 +9,7 @@ from sipmessage import CSeq, Message, Request, Response
 
 from simulator import __version__
 from simulator.spec.targets.sip_uri import SipUri, read_uri
-from simulator.transports.sip.protocol.hops import Address, Hop, hop_of, written
+from simulator.transports.sip.protocol.hops import Address, Hop, hop_of, host_and_port
 
 MAX_MESSAGE_BYTES = 65_535
 KEEP_ALIVE = b"\r\n\r\n"  # RFC 5626, section 3.5.1
@@ -96,14 +96,14 @@ def split_message(data: bytes) -> Request | Response | None:
 
 
 def request_in(data: bytes) -> Request:
-    """For one that we built, or have read before."""
+    """Parses a request that is known to be valid: one that we built, or have read before."""
     request = split_message(data)
     assert isinstance(request, Request)
     return request
 
 
 def call_id_in(data: bytes) -> str:
-    """Even of a message that cannot be read."""
+    """The Call-ID, even of a message that cannot be parsed."""
     found = re.search(rb"(?im)^(?:call-id|i)[ \t]*:[ \t]*(\S+)", data)
     return found[1].decode(errors="replace") if found else ""
 
@@ -126,7 +126,7 @@ def in_quotes(text: str) -> str:
 
 
 def values_of(message: Message, name: str) -> list[str]:
-    """Of a header that lists them, on one line or several."""
+    """The values of a list header, on one line or several."""
     item = rf"(?:{_QUOTED}|<[^<>]*+>|[^,])++"
     return [
         value.strip() for line in message.headers.getlist(name) for value in re.findall(item, line) if value.strip()
@@ -138,7 +138,7 @@ def lists(message: Message, name: str, token: str) -> bool:
 
 
 def parameter_of(value: str, name: str) -> str | None:
-    """Of a header's value, and not of the address in it."""
+    """A parameter of a header's value, and not of the address in it."""
     found = re.search(rf";\s*+{name}\s*+(?:=\s*+([^;,\s]*)|;|$)", re.sub(rf"{_QUOTED}|<[^<>]*+>", "", value), re.I)
     return (found[1] or "") if found else None
 
@@ -161,7 +161,7 @@ def uri_in(value: str) -> SipUri | None:
 
 
 def contact_of(message: Message) -> SipUri | None:
-    """The most preferred, since a redirect may list several in any order (RFC 3261, 8.1.3.4)."""
+    """The preferred Contact, since a redirect may list several in any order (RFC 3261, 8.1.3.4)."""
 
     def preference(contact: str) -> float:
         q = parameter_of(contact, "q") or ""
@@ -183,13 +183,13 @@ def branch_of(message: Message) -> str:
 
 
 def address_seen_by(response: Response) -> Address | None:
-    """Ours, as the server saw it (RFC 3581). The port is 0 if it does not say."""
+    """Our address, as the server saw it (RFC 3581). The port is 0 if it does not say."""
     via = top_via_of(response)
     host, port = parameter_of(via, "received"), number_in(parameter_of(via, "rport")) or 0
     return (host.strip("[]"), port if port < 65_536 else 0) if host else None
 
 
-def way_back(request: Request, source: Hop) -> Hop:
+def response_hop(request: Request, source: Hop) -> Hop:
     """Some gateways send from one UDP port and listen on the Via's (RFC 3261, 18.2.2).
 
     The source's own port is kept if the Via asks for that (RFC 3581), or names another host, as it does behind a NAT.
@@ -203,7 +203,7 @@ def way_back(request: Request, source: Hop) -> Hop:
 
 def new_via(account: Account, hop: Hop, branch: str = "") -> str:
     alias = ";alias" if hop.is_stream else ""  # asks for its requests on this connection (RFC 5923)
-    sent_by = written(account.local.address)
+    sent_by = host_and_port(account.local.address)
     return f"SIP/2.0/{hop.transport.upper()} {sent_by};branch=z9hG4bK{branch or new_token()};rport{alias}"
 
 
@@ -247,7 +247,7 @@ def build_response(request: Request, source: Hop, code: int, to_tag: str, header
     return response
 
 
-def abilities() -> Headers:
+def capability_headers() -> Headers:
     return ("Allow", ", ".join(METHODS)), ("Supported", ", ".join(EXTENSIONS))
 
 

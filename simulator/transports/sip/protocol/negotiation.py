@@ -5,29 +5,31 @@ import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from simulator.transports.rtp.formats import AUDIO_FORMATS, KEY_FORMATS, KEYS, Format
+from simulator.transports.rtp.formats import AUDIO_FORMATS, KEY_FORMATS, KEYS, PayloadFormat
 from simulator.transports.rtp.srtp import SUITES, MasterKey
-from simulator.transports.sip.protocol.hops import Address, written
-from simulator.transports.sip.protocol.sdp import AudioStream, Crypto, SdpError, Section, read_sdp, write_sdp
+from simulator.transports.sip.protocol.hops import Address, host_and_port
+from simulator.transports.sip.protocol.sdp import AudioStream, Crypto, MediaSection, SdpError, read_sdp, write_sdp
 
 _OFFERED_SUITE = "AES_CM_128_HMAC_SHA1_80"
 _MIRRORED = {"sendrecv": "sendrecv", "sendonly": "recvonly", "recvonly": "sendonly", "inactive": "inactive"}
 
 
 @dataclass(frozen=True)
-class Agreement:
+class AgreedMedia:
+    """The outcome of an offer and its answer."""
+
     address: Address
     rtcp_port: int
-    audio: Format  # that we send
-    keys: Format | None
-    heard: tuple[Format, ...]  # the far end may send any of these
+    audio: PayloadFormat  # that we send
+    keys: PayloadFormat | None
+    heard: tuple[PayloadFormat, ...]  # the far end may send any of these
     is_held: bool = False  # it wants no audio
     our_key: MasterKey | None = None
     their_key: MasterKey | None = None
 
     def __str__(self) -> str:
         protection = f"SRTP ({self.our_key.suite})" if self.our_key else "plain RTP"
-        return f"{self.audio.name} over {protection}, to {written(self.address)}"
+        return f"{self.audio.name} over {protection}, to {host_and_port(self.address)}"
 
 
 class Negotiation:
@@ -35,7 +37,7 @@ class Negotiation:
 
     def __init__(self, address: Address, codecs: Sequence[str], srtp: str = "auto", offers_srtp: bool = False) -> None:
         self.address = address
-        self.agreed: Agreement | None = None
+        self.agreed: AgreedMedia | None = None
         self.description = b""  # our last
         self._codecs = codecs
         self._srtp = srtp
@@ -52,17 +54,17 @@ class Negotiation:
             )
 
     @property
-    def plain_offer(self) -> tuple[Format, ...]:
+    def plain_offer(self) -> tuple[PayloadFormat, ...]:
         """The formats that may come before an answer. None with SRTP, whose key is in the answer."""
         return () if self._ours.cryptos else self._ours.formats
 
     def offer(self) -> bytes:
-        """Of every codec, since a later one may be passed to a new party (RFC 3261, 14.2).
+        """Offers every codec, since a re-offer may be passed to a new party (RFC 3261, 14.2).
 
         What we last described comes first, and a number in use keeps its meaning (RFC 3264, 8.3.2).
         """
         by_number = {each.payload_type: each for each in (*self._all_formats, *self._heard)}
-        by_kind: dict[tuple[str, int], Format] = {}
+        by_kind: dict[tuple[str, int], PayloadFormat] = {}
         for each in (*self._ours.formats, *by_number.values()):
             by_kind.setdefault((each.name, each.clock_rate), each)
         formats = tuple(sorted(by_kind.values(), key=lambda each: each.name == KEYS))
@@ -87,10 +89,10 @@ class Negotiation:
         return self._describe(ours, (refusals[:index], refusals[index + 1 :]))
 
     @property
-    def _heard(self) -> tuple[Format, ...]:
+    def _heard(self) -> tuple[PayloadFormat, ...]:
         return self.agreed.heard if self.agreed else ()
 
-    def _choose(self, sections: list[Section], *, is_answer: bool) -> tuple[int, AudioStream, Crypto | None]:
+    def _choose(self, sections: list[MediaSection], *, is_answer: bool) -> tuple[int, AudioStream, Crypto | None]:
         """FreeSWITCH offers the same audio twice, with and without SRTP."""
         faults = [section.fault for section in sections if section.fault]
         for index, section in enumerate(sections):
@@ -117,7 +119,7 @@ class Negotiation:
             raise SdpError('it has no SRTP, and "srtp" is required')
         return None
 
-    def _agree(self, theirs: AudioStream, crypto: Crypto | None, offered: Sequence[Format]) -> Agreement:
+    def _agree(self, theirs: AudioStream, crypto: Crypto | None, offered: Sequence[PayloadFormat]) -> AgreedMedia:
         usable = [each for each in theirs.formats if each.name in (*self._codecs, KEYS)]
         codecs = [each for each in usable if each.name != KEYS]
         audio = codecs[0]
@@ -129,7 +131,7 @@ class Negotiation:
         # It should send under our numbers (section 5.1), and many send under their own.
         heard = {each.payload_type: each for each in (*self._heard, *usable, *offered)}
         address = self.agreed.address if self.agreed and _is_nowhere(theirs) else theirs.address
-        self.agreed = Agreement(
+        self.agreed = AgreedMedia(
             address,
             theirs.rtcp_port or min(address[1] + 1, 65_535),
             audio,

@@ -16,7 +16,7 @@ from simulator.transports.sip.protocol.dialog import Dialog
 from simulator.transports.sip.protocol.events import Ringing
 from simulator.transports.sip.protocol.hops import Hop
 from simulator.transports.sip.protocol.negotiation import Negotiation
-from simulator.transports.sip.protocol.transactions import LIFETIME, T1, T2, Outcome, Repeating, TransactionFailure
+from simulator.transports.sip.protocol.transactions import LIFETIME, T1, T2, Outcome, Retransmission, TransactionFailure
 from simulator.transports.sip.protocol.usage import Snapshot
 
 _MAX_FORKS = 16
@@ -101,7 +101,7 @@ class OutgoingCall(SipCall):
     def _is_wanted(self, request: Request) -> bool:
         return request is not self._invite or self._state == "inviting"
 
-    def _on_sent(self, request: Request, sending: Repeating) -> None:
+    def _on_sent(self, request: Request, sending: Retransmission) -> None:
         if request is self._invite:
             self._sending = sending
 
@@ -186,11 +186,11 @@ class OutgoingCall(SipCall):
         elif len(self._overtaking) < _MAX_OVERTAKING:
             self._overtaking[request.cseq.sequence] = request, source
 
-    def _trouble_behind(self, bye: Request) -> str:
+    def _failure_behind(self, bye: Request) -> str:
         fork = self._forks.get(messages.tag_of(bye, "From"))
         if fork and fork.answers > 5 and self._transactions.now - fork.last_answer_at <= 2 * T2:
             return "hung up, since our ACK never reached it"
-        return super()._trouble_behind(bye)
+        return super()._failure_behind(bye)
 
     def _cancel(self) -> None:
         cancel = messages.request_in_transaction("CANCEL", self._invite, self._invite.headers["To"])

@@ -23,7 +23,7 @@ class _Standalone(Usage):
         return messages.build_request(method, domain, via, caller, to, self.id, self._sequence, account.routes)
 
 
-class Enquiry(_Standalone):
+class OptionsProbe(_Standalone):
     def send(self, server: SipUri) -> None:
         self._transactions.send_request(self._build("OPTIONS", server, f"<{server}>"), self._flow, self._on_outcome)
 
@@ -67,7 +67,8 @@ class Registration(_Standalone):
     def _build_register(self) -> tuple[Request, Hop]:
         request = self._build("REGISTER", self._uri, self._account.caller)
         messages.add(
-            request, [("Contact", self._account.contact), ("Expires", str(self._wanted_s)), *messages.abilities()]
+            request,
+            [("Contact", self._account.contact), ("Expires", str(self._wanted_s)), *messages.capability_headers()],
         )
         self._last_register = bytes(request)
         return request, self._flow

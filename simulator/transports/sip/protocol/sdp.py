@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from simulator.audio.samples import FRAME_MS
-from simulator.transports.rtp.formats import AUDIO_FORMATS, KEYS, Format
+from simulator.transports.rtp.formats import AUDIO_FORMATS, KEYS, PayloadFormat
 from simulator.transports.rtp.srtp import SUITES, MasterKey
 from simulator.transports.sip.protocol.hops import Address
 
@@ -32,7 +32,7 @@ class Crypto(NamedTuple):
 @dataclass(frozen=True)
 class AudioStream:
     address: Address
-    formats: tuple[Format, ...]  # those that we know, best first
+    formats: tuple[PayloadFormat, ...]  # those that we know, best first
     profile: str = "RTP/AVP"
     direction: str = "sendrecv"
     cryptos: tuple[Crypto, ...] = ()
@@ -40,13 +40,13 @@ class AudioStream:
 
 
 @dataclass(frozen=True)
-class Section:
+class MediaSection:
     refusal: str  # the m= line that turns it down
     stream: AudioStream | None = None
     fault: str = ""  # of audio that we cannot use
 
 
-def read_sdp(body: bytes) -> list[Section]:
+def read_sdp(body: bytes) -> list[MediaSection]:
     session, *sections = re.split(r"(?m)^(?=m=)", body.decode("utf-8", "replace"))
     if len(sections) > _MAX_SECTIONS:
         raise SdpError(f"it describes more than {_MAX_SECTIONS} streams")
@@ -70,19 +70,19 @@ def write_sdp(stream: AudioStream, origin: str, before: Sequence[str] = (), afte
     return "".join(f"{line}\r\n" for line in (*lines, f"a=ptime:{FRAME_MS}", f"a={stream.direction}", *after)).encode()
 
 
-def _read_section(text: str, session: str) -> Section:
+def _read_section(text: str, session: str) -> MediaSection:
     media = re.match(r"m=([!-~]{1,32}) +([0-9]{1,5})(?:/[0-9]+)? +([!-~]{1,32}) +([!-~]{1,32})([ 0-9]*)", text)
     if not media or int(media[2]) > 65_535:
         raise SdpError("one of its m= lines is malformed")
     refusal = f"m={media[1]} 0 {media[3]} {media[4]}"
     if media[1] != "audio":
-        return Section(refusal)
+        return MediaSection(refusal)
     try:
-        return Section(
+        return MediaSection(
             refusal, _read_audio(int(media[2]), media[3].upper(), (media[4] + media[5]).split(), text, session)
         )
     except SdpError as error:
-        return Section(refusal, fault=str(error))
+        return MediaSection(refusal, fault=str(error))
 
 
 def _read_audio(port: int, profile: str, kinds: list[str], text: str, session: str) -> AudioStream:
@@ -111,9 +111,11 @@ def _read_audio(port: int, profile: str, kinds: list[str], text: str, session: s
     )
 
 
-def _formats_in(text: str, kinds: list[str]) -> Iterator[Format]:
+def _formats_in(text: str, kinds: list[str]) -> Iterator[PayloadFormat]:
     mapped = re.findall(r"(?m)^a=rtpmap:([0-9]{1,3}) +([\w.-]+)/([0-9]{1,6})\b", text)
-    named = {int(kind): Format(int(kind), _SPELLINGS.get(name.lower(), ""), int(rate)) for kind, name, rate in mapped}
+    named = {
+        int(kind): PayloadFormat(int(kind), _SPELLINGS.get(name.lower(), ""), int(rate)) for kind, name, rate in mapped
+    }
     for kind in dict.fromkeys(int(kind) for kind in kinds if re.fullmatch("[0-9]{1,3}", kind)):
         found = named.get(kind) or _STATIC.get(kind)
         if found is None or kind > 127 or 64 <= kind < 96:  # those would pass for RTCP (RFC 5761, section 4)

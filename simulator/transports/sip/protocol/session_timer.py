@@ -21,7 +21,7 @@ class SessionTimer:
 
     @property
     def is_running_out(self) -> bool:
-        """For want of our refresh. The far end then hangs up a little before the expiry (section 10)."""
+        """Whether our refresh is overdue. The far end then hangs up a little before the expiry (section 10)."""
         if self._refresh_by is None:
             return False
         return -LIFETIME < self._refresh_by - self._transactions.now < min(32, self._interval_s / 3) + T1
@@ -39,18 +39,18 @@ class SessionTimer:
         return True
 
     def on_success(self, response: Response) -> None:
-        interval_s, refresher = _terms_in(response)
+        interval_s, refresher = _session_expires_in(response)
         self._start(interval_s, we_refresh=refresher != "uas")
 
     def on_refusal(self, response: Response) -> None:
-        """One more try, in time for the far end's patience (section 10)."""
+        """Tries once more, before the far end gives up (section 10)."""
         if self._refresh_by is not None and not self._was_refused:
             self._was_refused = True
             self._after(messages.number_in(response.headers.get("Retry-After")) or self._interval_s / 12, self._refresh)
 
     def accept(self, request: Request) -> messages.Headers:
         """The headers for our 2xx (section 9)."""
-        interval_s, refresher = _terms_in(request)
+        interval_s, refresher = _session_expires_in(request)
         knows_timers = any(messages.lists(request, name, "timer") for name in ("Supported", "Require"))
         refresher = (refresher or "uac") if knows_timers else "uas"
         self._start(interval_s, we_refresh=refresher == "uas")
@@ -83,7 +83,7 @@ class SessionTimer:
         self._transactions.after(min(delay_s, _STEP_S), wake)
 
 
-def _terms_in(message: Message) -> tuple[int, str | None]:
+def _session_expires_in(message: Message) -> tuple[int, str | None]:
     value = message.headers.get("Session-Expires") or ""
     asked_s = messages.number_in(value)
     interval_s = min(max(asked_s, _SHORTEST_S), _LONGEST_S) if asked_s else 0

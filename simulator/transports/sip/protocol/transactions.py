@@ -1,4 +1,4 @@
-"""SIP's transaction layer (RFC 3261, section 17, and RFC 6026): it repeats and it absorbs repeats.
+"""SIP's transaction layer (RFC 3261, section 17, and RFC 6026): retransmits, and absorbs retransmissions.
 
 Time is an input, in seconds on any clock. Nothing here reads one.
 """
@@ -29,7 +29,7 @@ Outcome = Response | TransactionFailure
 
 
 @dataclass(eq=False)
-class Repeating:
+class Retransmission:
     """A message that is sent again at doubling intervals until it is stopped, or gives up."""
 
     data: bytes
@@ -44,7 +44,7 @@ class Repeating:
 @dataclass(eq=False)
 class _ClientTransaction:
     request: Request
-    sending: Repeating
+    sending: Retransmission
     on_outcome: Callable[[Outcome], None]
     finished: bool = False
 
@@ -75,7 +75,7 @@ class Transactions:
         self.outbox.append((data, hop))
         self.on_send(data, hop)
 
-    def send_request(self, request: Request, hop: Hop, on_outcome: Callable[[Outcome], None]) -> Repeating:
+    def send_request(self, request: Request, hop: Hop, on_outcome: Callable[[Outcome], None]) -> Retransmission:
         """An INVITE that has had a provisional response waits until it is abandoned."""
         sending = self._repeat(
             encode(request),
@@ -89,11 +89,11 @@ class Transactions:
 
     def resume(self, request: Request, hop: Hop, on_outcome: Callable[[Outcome], None]) -> None:
         """Takes the responses to a request that another process sent."""
-        sent = Repeating(b"", hop, lambda: None, 0, 0, 0, stopped=True)
+        sent = Retransmission(b"", hop, lambda: None, 0, 0, 0, stopped=True)
         self._clients[_client_key(request)] = _ClientTransaction(request, sent, on_outcome)
 
     def fail(self, request: Request, failure: TransactionFailure) -> None:
-        """Unless it has had its final response."""
+        """Fails a transaction, unless it has had its final response."""
         client = self._clients.get(_client_key(request))
         if client and not client.finished:
             client.sending.stopped = True
@@ -123,7 +123,7 @@ class Transactions:
             self.after(LIFETIME, lambda: self._clients.pop(key, None))
         client.on_outcome(response)
 
-    def absorb_repeat(self, request: Request, source: Hop) -> bool:
+    def absorb_retransmission(self, request: Request, source: Hop) -> bool:
         """Answers a request that was seen before as it was answered then."""
         response = self._last_responses.get(_server_key(request))
         if response:
@@ -138,21 +138,21 @@ class Transactions:
 
     def respond_until_acknowledged(
         self, invite: Request, response: Response, source: Hop, on_timeout: Callable[[], None]
-    ) -> Repeating:
+    ) -> Retransmission:
         """A 2xx is repeated even on a stream, since a later hop may be UDP."""
         is_reliable = source.is_stream and response.code >= 300
         return self._repeat(self._remember(invite, response), source, on_timeout, T2, is_reliable=is_reliable)
 
     def _repeat(
         self, data: bytes, hop: Hop, on_timeout: Callable[[], None], longest_interval: float, *, is_reliable: bool
-    ) -> Repeating:
-        sending = Repeating(
+    ) -> Retransmission:
+        sending = Retransmission(
             data, hop, on_timeout, longest_interval, self.now + LIFETIME, LIFETIME if is_reliable else T1
         )
         self._send_again(sending)
         return sending
 
-    def _send_again(self, sending: Repeating) -> None:
+    def _send_again(self, sending: Retransmission) -> None:
         if sending.stopped:
             return
         if self.now >= sending.deadline - 0.001:  # a timer's sum may fall a rounding short

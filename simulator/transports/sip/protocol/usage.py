@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from sipmessage import Request, Response
 
 from simulator.transports.sip.protocol.dialog import Dialog
-from simulator.transports.sip.protocol.digest import Authoriser
+from simulator.transports.sip.protocol.digest import DigestClient
 from simulator.transports.sip.protocol.events import Cause, Ended, SipEvent
 from simulator.transports.sip.protocol.hops import Hop
 from simulator.transports.sip.protocol.ladder import Ladder
 from simulator.transports.sip.protocol.messages import KEEP_ALIVE, Account
-from simulator.transports.sip.protocol.transactions import Outcome, Repeating, Transactions
+from simulator.transports.sip.protocol.transactions import Outcome, Retransmission, Transactions
 
 _KEEP_ALIVE_S = 15  # many NATs forget a UDP path after 30 s, and the agent's BYE would then be lost
 
@@ -30,7 +30,7 @@ class Snapshot:
 
 
 class Usage:
-    """It produces exactly one `Ended`."""
+    """A call or a registration (a "usage" in RFC 5057). It produces exactly one `Ended`."""
 
     def __init__(
         self, transactions: Transactions, emit: Callable[[SipEvent], None], call_id: str, flow: Hop, account: Account
@@ -63,15 +63,15 @@ class Usage:
         self,
         build: Callable[[], tuple[Request, Hop]],
         on_outcome: Callable[[Request, Outcome], None],
-        authoriser: Authoriser | None = None,
+        authoriser: DigestClient | None = None,
     ) -> None:
         """`build` is called again for each challenge that we can meet."""
-        authoriser = authoriser or Authoriser(self._account.login)
+        authoriser = authoriser or DigestClient(self._account.login)
         request, hop = build()
         authoriser.sign(request)
 
         def on_any(outcome: Outcome) -> None:
-            if isinstance(outcome, Response) and self._is_wanted(request) and authoriser.takes_up(outcome):
+            if isinstance(outcome, Response) and self._is_wanted(request) and authoriser.accepts_challenge(outcome):
                 self._request(build, on_outcome, authoriser)
             else:
                 on_outcome(request, outcome)
@@ -81,7 +81,7 @@ class Usage:
     def _is_wanted(self, request: Request) -> bool:
         return True
 
-    def _on_sent(self, request: Request, sending: Repeating) -> None:
+    def _on_sent(self, request: Request, sending: Retransmission) -> None:
         pass
 
     def _keep_alive(self) -> None:

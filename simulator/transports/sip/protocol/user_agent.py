@@ -60,11 +60,11 @@ class UserAgent:
             if isinstance(call := self.usages.get(message.call_id), SipCall):
                 call.on_ack(message)
         elif message:
-            source = messages.way_back(message, source)
-            if not self.transactions.absorb_repeat(message, source):
+            source = messages.response_hop(message, source)
+            if not self.transactions.absorb_retransmission(message, source):
                 self._on_request(message, source, data)
         elif isinstance(malformed := messages.split_message(data), Request) and malformed.method != "ACK":
-            self._respond(malformed, messages.way_back(malformed, source), 400)
+            self._respond(malformed, messages.response_hop(malformed, source), 400)
 
     def on_unreachable(self, hop: Hop, why: str) -> None:
         for usage in list(self.usages.values()):
@@ -80,13 +80,13 @@ class UserAgent:
         call, is_new = self.usages.get(request.call_id), not messages.tag_of(request, "To")
         unknown = [each for each in messages.values_of(request, "Require") if each.lower() not in _UNDERSTOOD]
         if request.method not in messages.METHODS:
-            self._respond(request, source, 501, messages.abilities())
+            self._respond(request, source, 501, messages.capability_headers())
         elif unknown and request.method not in ("CANCEL", "BYE"):
             self._respond(request, source, 420, [("Unsupported", ", ".join(unknown))])
         elif messages.has_unreadable_offer(request):
             self._respond(request, source, 415, [("Accept", "application/sdp"), ("Accept-Encoding", "identity")])
         elif is_new and request.method in ("OPTIONS", "NOTIFY"):  # a registrar checks on us, or tells of voicemail
-            self._respond(request, source, 200, messages.abilities())
+            self._respond(request, source, 200, messages.capability_headers())
         elif is_new and request.method == "INVITE":
             if call and not call.has_ended:  # it has reached us by two paths
                 self._respond(request, source, 482)
@@ -104,6 +104,6 @@ class UserAgent:
             self._respond(request, source, 481)
 
     def _respond(self, request: Request, source: Hop, status: int, headers: Headers = ()) -> None:
-        """Once, and with nothing kept, so that a scanner costs no memory."""
+        """Responds once and keeps no state, so that a scanner costs no memory."""
         response = messages.build_response(request, source, status, messages.new_token(), headers)
         self.transactions.send(messages.encode(response), source)
