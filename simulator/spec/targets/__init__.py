@@ -62,6 +62,8 @@ def _fault_in(url: str) -> str | None:
     kind = kind_of(url)
     if ":" in url and kind in TRANSPORTS:
         return None
+    if not TRANSPORTS.built_in():
+        return f"ringtest's own entry points in {TRANSPORTS.group} are missing. Install ringtest again."
     if ":" not in url or not re.fullmatch(r"[A-Za-z-]{1,20}", kind):
         return "is not a URL. Write it like sip:agent@host:5060 or wss://host/path."
     if kind in ("http", "https"):
