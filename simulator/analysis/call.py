@@ -21,6 +21,7 @@ from simulator.scoring.rules.cues.record import Pool
 from simulator.scoring.rules.doubts import late_running
 from simulator.scoring.score import HELD_TO_THE_END, score_call, score_without_audio
 from simulator.speech.failures import ModelFailed
+from simulator.suites import mark_trials
 from simulator.tape.tape import OBSERVATIONS_FILE, RECORDING_FILE, Ending, Tape
 
 _MOST_MISSING_S = 0.1  # of a recording's end
@@ -70,7 +71,7 @@ def observe(
         why = f"The recording holds only {recorded_s:.1f} s of the call's {length_s:.1f} s."
         tape.ending = Ending("simulator_error", why)
     observed, agent = hear(tape, caller, agent, known)
-    talk, is_judged = Conversation(tape, observed, pool), tape.ending.reason in HELD_TO_THE_END
+    talk, is_judged = Conversation(tape, observed, pool, mark_trials), tape.ending.reason in HELD_TO_THE_END
     # A call in which we ran late is not measured, and a machine that is behind should not start Whisper for it.
     is_measured = is_judged and not late_running(talk)
     weighs_words = is_measured and (options.weighs_words(tape) or ends_on_an_odd_cut(talk))

@@ -13,12 +13,12 @@ from simulator.scoring.checks.revisions import revision_questions
 from simulator.scoring.conversation import Conversation, JudgeQuestion
 from simulator.scoring.observations import Judgement
 from simulator.scoring.records import RevisionFailure
-from simulator.scoring.trials.marking import trial_questions
 from simulator.spec.config.models import LanguageModel
 from simulator.spec.scenario.expectation import RUBRIC_CHECKS
 from simulator.spec.secrets import Secrets
 from simulator.speech.failures import ModelFailed, without
 from simulator.speech.language_model import ask, json_in, object_schema
+from simulator.suites import trial_questions
 
 _INSTRUCTIONS = """\
 You review a phone call between a caller and a voice agent, against this rubric:

@@ -12,6 +12,7 @@ from simulator.spec.loading.library import Library, Loaded, unused_variable
 from simulator.spec.loading.variants import Allowance
 from simulator.spec.scenario.threshold import thresholds_from_lines
 from simulator.spec.units import parse_duration_ms
+from simulator.suites import scenarios_with_data_sets
 
 RUNS_FOLDER = Path("ringtest-runs")
 
@@ -41,7 +42,7 @@ def load_scenarios(
     repeat: int = 1,
 ) -> list[Loaded]:
     library = Library(folder, variables=given, persona_for_all=persona, allowance=Allowance(repeat=repeat))
-    scenarios = [loaded for name in names for loaded in library.scenarios(name)]
+    scenarios = [loaded for name in names for loaded in scenarios_with_data_sets(library, name)]
     if not scenarios:
         raise InputError("no scenario was given")
     if message := unused_variable(given, scenarios, target_params):

@@ -14,12 +14,12 @@ from simulator.api.client import PATIENCE_S, Refused, ServiceClient, ServiceDown
 from simulator.api.options import RUNS_FOLDER
 from simulator.api.submission import Submission, pack
 from simulator.report.html.report import try_to_write_report
-from simulator.runs.aligned import write_aligned
 from simulator.runs.results.baseline import compare_with_baseline
 from simulator.runs.results.conclude import worst_verdict
 from simulator.runs.results.folder import call_path, has_plain_paths, prepare_folder
 from simulator.runs.results.result import MAX_CALLS_IN_DOCUMENT, CallResult, RunResult
 from simulator.spec.errors import InputError, Problem
+from simulator.suites import write_aligned
 from simulator.tape.tape import CONTROL_TAPE_FILE, LADDER_FILE, TAPE_FILE, Ending
 from simulator.transports.base import first_of
 

@@ -15,7 +15,6 @@ from simulator.api.remote import RemoteObserver, RemoteRun
 from simulator.backends.in_process import Deliveries
 from simulator.logs import keep_logs_quiet
 from simulator.report.html.report import try_to_write_report
-from simulator.runs.aligned import write_aligned
 from simulator.runs.execute.lifecycle import RunObserver
 from simulator.runs.execute.local import run_locally
 from simulator.runs.execute.runner import CANCELLED, Runner
@@ -27,12 +26,12 @@ from simulator.runs.results.conclude import unjudged_result
 from simulator.runs.results.result import CallResult, RunResult
 from simulator.spec.config.config import Config, load_config
 from simulator.spec.config.run_request import RunOptions
-from simulator.spec.datasets.sample import DatasetItem
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.loading.document import Document
-from simulator.spec.loading.library import Loaded, samples_of
+from simulator.spec.loading.library import Loaded
 from simulator.spec.loading.variants import MAX_CALLS
 from simulator.spec.targets import Target
+from simulator.suites import DatasetItem, items_of, write_aligned
 from simulator.tape.tape import Ending
 
 
@@ -75,7 +74,7 @@ def make_ready(arguments: RunArguments) -> ReadyRun:
     require_open_files(plan.calls_at_once(target))
     baseline = load_baseline(arguments.baseline, plan.terms) if arguments.baseline else None
     folder = arguments.out or RUNS_FOLDER / plan.id
-    return ReadyRun(plan, target, config, folder, baseline, samples_of(scenarios))
+    return ReadyRun(plan, target, config, folder, baseline, items_of(scenarios))
 
 
 def run(

@@ -13,14 +13,14 @@ from simulator.runs.results.baseline import load_baseline
 from simulator.runs.results.result import RunResult
 from simulator.spec.config.config import library_folder
 from simulator.spec.config.run_request import RunOptions
-from simulator.spec.datasets.sample import DatasetItem
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.loading.document import Document
 from simulator.spec.loading.file_names import is_text
-from simulator.spec.loading.library import SUFFIXES, Library, Loaded, samples_of
+from simulator.spec.loading.library import SUFFIXES, Library, Loaded
 from simulator.spec.loading.references import CLIP_PREFIX
 from simulator.spec.loading.variants import Allowance
 from simulator.spec.scenario.audio_files import clip_reference, digest_of, with_each_file
+from simulator.suites import DatasetItem, items_of, scenarios_with_data_sets
 
 _IN_A_VARIANT = re.compile(r"scenarios\[(\d+)\]\.variants\[\d+\]\.scenario\.?(.*)")
 
@@ -68,7 +68,7 @@ def pack(arguments: RunArguments) -> Submission:
             entries.append(name)
             continue
         by_file: dict[int, list[Loaded]] = {}
-        for loaded in library.scenarios(name):
+        for loaded in scenarios_with_data_sets(library, name):
             by_file.setdefault(id(loaded.document), []).append(loaded)
             local.append(loaded)
         for variants in by_file.values():
@@ -76,7 +76,7 @@ def pack(arguments: RunArguments) -> Submission:
             packed = [{"params": each.params, "scenario": with_each_file(_dumped(each), add_clip)} for each in variants]
             named_by = variants[0].named_by if all(map(is_text, variants[0].named_by)) else ()
             entries.append({"variants": packed, "uses": sorted(variants[0].uses), "named_by": named_by})
-    submission.samples = samples_of(local)
+    submission.samples = items_of(local)
     if arguments.baseline:
         submission.baseline = load_baseline(arguments.baseline, plan_run("", local, checked, source).terms)
     submission.body = {"target": arguments.target, "scenarios": entries, **checked.model_dump(exclude_defaults=True)}

@@ -16,16 +16,16 @@ from simulator.spec.config.config import DEFAULT_FILES, Config, Sections, config
 from simulator.spec.config.models import required
 from simulator.spec.config.run_request import RunOptions
 from simulator.spec.config.schedules import Schedule
-from simulator.spec.datasets.folders import samples_under
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.loading.document import Document
-from simulator.spec.loading.library import Library, files_beside, files_under
+from simulator.spec.loading.library import Library, files_under
 from simulator.spec.loading.templates import STAND_IN
 from simulator.spec.loading.variants import Allowance
 from simulator.spec.loading.yaml_file import read_document
-from simulator.spec.scenario.binding import with_trial_values
+from simulator.spec.scenario.binding import with_stand_in_values
 from simulator.spec.scenario.persona import Persona
 from simulator.spec.scenario.scenario import Scenario
+from simulator.suites import files_beside, items_under, load_items
 
 
 def check_files(names: list[str], repeat: int, config: Path | None, variables: Mapping[str, str] | None = None) -> None:
@@ -35,7 +35,7 @@ def check_files(names: list[str], repeat: int, config: Path | None, variables: M
     paths = [Path(name) if os.path.exists(name) else library.find("scenario", name) for name in names]
     paths = paths or [folder for kind in ("scenarios", "personas") if any((folder := library.folder / kind).glob("*"))]
     files = [config] if config else []
-    data_sets = {path: samples for path in paths if (samples := samples_under(path))}
+    data_sets = {path: samples for path in paths if (samples := items_under(path))}
     files += [file for path in paths if path not in data_sets for file in files_under(path, with_personas=True)]
     files += [file for path, samples in data_sets.items() for file in files_beside(samples, path)]
     if not (files or data_sets):
@@ -49,7 +49,7 @@ def check_files(names: list[str], repeat: int, config: Path | None, variables: M
         except InputError as error:
             problems += error.problems
     for path, samples in data_sets.items():
-        calls += [estimate(each.scenario) for each in library.from_samples(samples)]
+        calls += [estimate(each.scenario) for each in load_items(library, samples)]
         print(printable(f"ok  {path}: a data set of {len(samples)} sample{'s' * (len(samples) > 1)}"))
     if problems:
         raise InputError(*dict.fromkeys(problems))
@@ -105,7 +105,7 @@ def _check_file(
         config = load_config(config_path)
         secrets = dict.fromkeys(config.secret_names, STAND_IN)
         require_what_is_named(variants, config, secrets)
-        calls = [estimate(with_trial_values(each.scenario, secrets)) for each in variants]
+        calls = [estimate(with_stand_in_values(each.scenario, secrets)) for each in variants]
         name, steps = variants[0].scenario.name, len(variants[0].scenario.steps)
         several = f"{len(variants)} calls of " if len(variants) > 1 else ""
         about = f'scenario "{name}", {steps} step{"" if steps == 1 else "s"}, '

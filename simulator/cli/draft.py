@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from simulator.dialogue.drafting import draft_item
 from simulator.replays.scenario_text import plain_scenario_text
 from simulator.report.text import printable
 from simulator.runs.plan.model_needs import improviser_in
@@ -14,6 +13,7 @@ from simulator.spec.config.config import load_models
 from simulator.spec.config.models import NO_IMPROVISER
 from simulator.spec.errors import InputError, Problem
 from simulator.speech.failures import ModelFailed
+from simulator.suites import draft_item
 
 _LONGEST_SEED = 500
 

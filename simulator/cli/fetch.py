@@ -9,7 +9,7 @@ from simulator.report.text import printable
 from simulator.spec.config.config import library_folder, load_models
 from simulator.spec.config.models import Plugin
 from simulator.spec.loading.library import BUILT_IN, SUITES, Library, files_under
-from simulator.spec.scenario.binding import with_trial_values
+from simulator.spec.scenario.binding import with_stand_in_values
 from simulator.speech import plugins, recognition
 from simulator.speech.cache import cache_folder
 from simulator.speech.render import render_script
@@ -45,7 +45,7 @@ def fetch_models(names: list[str], variables: Mapping[str, str], config: Path | 
         print("ok  the larger Whisper, for second opinions", flush=True)
     for scenario in scenarios:
         for rate in (g711.RATE, MAX_RECORDING_RATE):
-            render_script(with_trial_values(scenario, None), rate, models)
+            render_script(with_stand_in_values(scenario, None), rate, models)
     from huggingface_hub.constants import HF_HUB_CACHE
 
     print(f"ok  the lines and noise of {len(scenarios)} call{'' if len(scenarios) == 1 else 's'}")

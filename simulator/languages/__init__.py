@@ -5,11 +5,11 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import TypeVar
 
-from simulator.languages.model import Language, Section
+from simulator.languages.model import Language, LanguageSection
 
 FOLDER = Path(__file__).parent
 
-S = TypeVar("S", bound=Section)
+S = TypeVar("S", bound=LanguageSection)
 
 
 @cache

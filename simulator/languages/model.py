@@ -45,11 +45,11 @@ class _Table(BaseModel):
     code: str  # of the language, from the file's name
 
 
-class Section(_Table):
+class LanguageSection(_Table):
     """A group of words that a rule needs together, so a file has all of a section or none of it."""
 
 
-class Matching(Section):
+class Matching(LanguageSection):
     """How a transcript is normalised, and compared with the words that a check expects."""
 
     rewrites: tuple[tuple[Pattern, str], ...] = ()  # applied in order, so that "Dr." and "doctor" are the same
@@ -59,7 +59,7 @@ class Matching(Section):
     hints_rare_words: bool = False  # a long word that seems misspelled is given to Whisper as a hint
 
 
-class ValueWords(Section):
+class ValueWords(LanguageSection):
     number: Pattern  # a whole word, as typed, after which a persona never hesitates
     day_or_month: Pattern  # a whole word
     currencies: Words
@@ -67,7 +67,7 @@ class ValueWords(Section):
     point: str  # nor "7" in "7 point 5"
 
 
-class SentenceWords(Section):
+class SentenceWords(LanguageSection):
     abbreviation: Pattern  # ends in a full stop that ends no sentence. It reads the text as written.
     conjunctions: Words  # a line that is too long for a voice is split before one
     question: Pattern  # begins a question or a request
@@ -77,27 +77,27 @@ class SentenceWords(Section):
     yes_and_no: Words  # a reply of little more is no repeat of an earlier one
 
 
-class FillerWords(Section):
+class FillerWords(LanguageSection):
     filler: Pattern  # whole: words that only buy time
     lookup: Pattern  # a whole clause that announces a lookup
     promise: Pattern  # in filler, says that more is to come
 
 
-class BackchannelWords(Section):
+class BackchannelWords(LanguageSection):
     murmur: Pattern  # whole: shows attention, and does not take the turn
     objection: Pattern  # takes the turn
     puzzled: Pattern  # whole, with no space at the end: a backchannel that shows doubt
     ambiguous: Pattern  # the same for one in which only intonation tells assent from doubt
 
 
-class TopicWords(Section):
+class TopicWords(LanguageSection):
     stop_word: Pattern  # a whole word that says nothing of the topic
     about_the_call: Pattern  # a whole word that an agent may say to a silent caller too
     asks_again: Pattern  # the agent did not catch what was said
     starts_afresh: Pattern  # the agent hands over the turn, as if nothing had been under way
 
 
-class StockPhrases(Section):
+class StockPhrases(LanguageSection):
     greeting: Pattern
     hello: Pattern  # a weaker sign of a greeting
     invitation: Pattern  # asks the caller to speak
@@ -120,7 +120,7 @@ class StockPhrases(Section):
     asks_for_help: Pattern  # marks the caller's
 
 
-class SpeechPace(Section):
+class SpeechPace(LanguageSection):
     """In letters a second. With the pitch, they show audio that is played at the wrong sample rate."""
 
     very_slow: float
@@ -131,7 +131,7 @@ class SpeechPace(Section):
     letters_in_a_digit: int
 
 
-class ClaimWords(Section):
+class ClaimWords(LanguageSection):
     """The rule assumes English grammar: a separate word negates a sentence, and other words keep their form."""
 
     values: dict[str, Pattern]  # a whole word, for each kind of value
@@ -146,7 +146,7 @@ class ClaimWords(Section):
     answers_no: Pattern  # as written: a first word that denies nothing after it
 
 
-class RevisionWords(Section):
+class RevisionWords(LanguageSection):
     """The rules assume English word order. Patterns read NEW and OLD in place of the values, and | between clauses."""
 
     dismissed_before: Pattern  # ends just before an old value that is given up
@@ -172,7 +172,7 @@ class RevisionWords(Section):
     closes: Pattern  # as written too: an offer of more help, or a goodbye
 
 
-class RedactionWords(Section):
+class RedactionWords(LanguageSection):
     """In lower case, and with no accents. Numbers stay words."""
 
     months: Words  # in order
@@ -201,7 +201,7 @@ class RedactionWords(Section):
     spelling_alphabet: Words = ()
 
 
-class ReplayWords(Section):
+class ReplayWords(LanguageSection):
     """For making a scenario of a recorded call. They read the text as written."""
 
     asks_again: Pattern  # goes into the scenario, as the rule for saying a line again

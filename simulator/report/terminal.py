@@ -22,12 +22,12 @@ from simulator.report.text import (
     printable,
     threshold_value,
 )
-from simulator.runs.aligned import FOLDER as ALIGNED_FOLDER
 from simulator.runs.results.folder import REPORT_FILE, call_path
 from simulator.runs.results.result import RESULT_FILE, CallResult, RunResult
 from simulator.scoring.records import Verdict
 from simulator.scoring.statistics import Distribution, Rate, samples_needed
 from simulator.spec.scenario.threshold import Threshold
+from simulator.suites import ALIGNED_FOLDER
 from simulator.tape.tape import LADDER_FILE
 
 _COLOURS: dict[Verdict, str] = {"pass": "green", "fail": "red", "error": "magenta", "inconclusive": "yellow"}

@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping
 
 from simulator.runs.results.load import band
-from simulator.runs.results.result import CallResult, Cell, Change, LoadLevel, ThresholdResult
+from simulator.runs.results.result import CallResult, Change, LoadLevel, ThresholdResult
 from simulator.scoring.records import Finding
 from simulator.spec.config.backends import SCORE_PREFIX
+from simulator.suites import Cell
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 

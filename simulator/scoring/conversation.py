@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from itertools import pairwise
-from typing import Any, Literal, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast
 
 from simulator.audio.dsp.dtmf import Press
 from simulator.audio.phrase import Phrase, text_of
@@ -24,6 +24,9 @@ from simulator.scoring.vocabulary import promises_more
 from simulator.spec.scenario.steps import REPLY_TIMEOUT_MS, TURN_GAP_MS
 from simulator.tape.actions import Action, CueAction, SpokenAction
 from simulator.tape.tape import PlayedStep, Tape, is_cue
+
+if TYPE_CHECKING:
+    from simulator.scoring.checks.trials import Marked
 
 _SAME_KEY_MS = 200
 _SHORTEST_OUTAGE_MS = 300  # a word fits in it
@@ -47,6 +50,7 @@ class Conversation:
     tape: Tape
     observed: Observations = field(default_factory=Observations)
     pool: Pool = ()  # what the run's other calls have shown of this agent
+    mark_trials: "Callable[[Conversation], Iterable[Marked]] | None" = None  # by the rules in `suites/`
     judged: dict[object, Sequence[Any]] = field(default_factory=dict, init=False, repr=False)  # by `once_for_each_call`
 
     def having(self, **observed: object) -> "Conversation":

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import TypeVar
 
 from simulator.scoring.checks.revisions import review_revisions
+from simulator.scoring.checks.trials import invited_overlaps, marked_trials, unmarked
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.events import events_of, speech_of
 from simulator.scoring.metrics import all_metrics
@@ -32,8 +33,6 @@ from simulator.scoring.rules.margins import with_margins, without_unsure_outcome
 from simulator.scoring.rules.open_cues import open_cues
 from simulator.scoring.rules.verdicts import Doubt, VerdictRule, rule_for
 from simulator.scoring.statistics import breaches
-from simulator.scoring.trials.marking import invited_overlaps, mark_trials
-from simulator.scoring.unmarked import unmarked
 from simulator.tape.tape import Tape
 
 HELD_TO_THE_END = ("caller_hung_up", "agent_hung_up", "transferred", "time_limit", "recording_ended")
@@ -100,7 +99,7 @@ def _examine(talk: Conversation, limits: Iterable[tuple[str, str]], metrics: Ite
     samples, faults, remarks = _measure(talk, metrics)
     faults = _less_those_invited(talk, [*faults, *other_faults(talk)])
     samples, faults, unsure = with_margins(talk, samples, faults)
-    trials = [each.result(talk) for each in mark_trials(talk)]
+    trials = [each.result(talk) for each in marked_trials(talk)]
     revisions = [each.result for each in review_revisions(talk)]
     breaks = filter(None, (doubts.spoken_on_hold(talk), doubts.lost_in_an_outage(talk)))
     unheard = min(breaks, key=lambda each: each.at_ms, default=None) or caller_doubts.misheard(talk, faults)

@@ -46,7 +46,7 @@ class Revision:
 
 
 @dataclass(frozen=True)
-class _Action:
+class _ActionFields:
     takes_turn: ClassVar[bool] = False
 
     step: int
@@ -64,7 +64,7 @@ class _Action:
 
 
 @dataclass(frozen=True)
-class _Spoken(_Action):
+class _SpokenFields(_ActionFields):
     length: Samples = 0  # from the first audible sample to the last
     _: KW_ONLY
     pauses: tuple[Span, ...] = ()  # thinking pauses, from the line's start
@@ -81,7 +81,7 @@ class _Spoken(_Action):
 
 
 @dataclass(frozen=True, kw_only=True)
-class SayAction(_Spoken):
+class SayAction(_SpokenFields):
     """A line that waits for the agent's turn to end."""
 
     takes_turn = True
@@ -94,7 +94,7 @@ class SayAction(_Spoken):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Cue(_Spoken):
+class _CueFields(_SpokenFields):
     """A sound that is played at a set moment of the agent's turn."""
 
     anchor: Anchor = "onset"
@@ -112,31 +112,31 @@ class _Cue(_Spoken):
 
 
 @dataclass(frozen=True, kw_only=True)
-class InterruptAction(_Cue):
+class InterruptAction(_CueFields):
     takes_turn = True
 
     kind: Literal["interrupt"] = "interrupt"
 
 
 @dataclass(frozen=True, kw_only=True)
-class ProtestAction(_Cue):
+class ProtestAction(_CueFields):
     """An interrupt with `agent: holds`, which the agent must talk through."""
 
     kind: Literal["protest"] = "protest"
 
 
 @dataclass(frozen=True, kw_only=True)
-class BackchannelAction(_Cue):
+class BackchannelAction(_CueFields):
     kind: Literal["backchannel"] = "backchannel"
 
 
 @dataclass(frozen=True, kw_only=True)
-class DistractAction(_Cue):
+class DistractAction(_CueFields):
     kind: Literal["distract"] = "distract"
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExpectAction(_Action):
+class ExpectAction(_ActionFields):
     kind: Literal["expect"] = "expect"
     condition: Condition
     silence: Samples = 0  # for a check of that name
@@ -144,7 +144,7 @@ class ExpectAction(_Action):
 
 
 @dataclass(frozen=True, kw_only=True)
-class WaitAction(_Action):
+class WaitAction(_ActionFields):
     kind: Literal["wait"] = "wait"
     length: Samples
 
@@ -157,7 +157,7 @@ class ReplyRule:
 
 
 @dataclass(frozen=True, kw_only=True)
-class DialogueAction(_Action):
+class DialogueAction(_ActionFields):
     kind: Literal["respond", "improvise"]
     until: Condition
     max_turns: int
@@ -167,7 +167,7 @@ class DialogueAction(_Action):
 
 
 @dataclass(frozen=True, kw_only=True)
-class HangupAction(_Action):
+class HangupAction(_ActionFields):
     kind: Literal["hangup"] = "hangup"
 
 

@@ -13,6 +13,7 @@ from simulator.scoring.observations import Observations
 from simulator.scoring.records import Sample
 from simulator.scoring.score import score_call
 from simulator.scoring.statistics import breaches
+from simulator.suites import mark_trials
 from simulator.tape.actions import Condition, ExpectAction, RenderedTrial, SayAction
 from simulator.tape.tape import Ending, LineReport, PlayedStep, Tape
 from tests.support.results import call, plan_of
@@ -159,14 +160,16 @@ def test_a_required_greeting(onset, verdict):
     assert verdict_of(Conversation(made, Observations(phrases=phrases))) == verdict
 
 
-def test_a_trials_window():
+def test_a_trials_window_and_that_an_unmarked_trial_never_passes():
     def tried(unsure):
         talk = exchange(1600, unsure=unsure)
         say = replace(talk.tape.actions[0], trials=(RenderedTrial("duplexact/take-turn/immediate"),))
         talk = talk.having(phrases=[replace(talk.timeline.phrases[-1], text="We open at nine today.")])
-        return replace(talk, tape=talk.tape.model_copy(update={"actions": (say,), "steps": [PlayedStep(say, 0, LINE)]}))
+        tape = talk.tape.model_copy(update={"actions": (say,), "steps": [PlayedStep(say, 0, LINE)]})
+        return replace(talk, tape=tape, mark_trials=mark_trials)
 
     assert verdicts_of(tried) == ("fail", "inconclusive")
+    assert score_call(replace(tried(ORDINARY), mark_trials=None), ()).decided_by == "trial_open"
 
 
 def test_a_sure_fault_stands_beside_one_that_is_not():

@@ -22,7 +22,7 @@ from simulator.spec.config.run_request import RunOptions
 from simulator.spec.errors import InputError
 from simulator.spec.loading.document import Document
 from simulator.spec.loading.library import BUILT_IN, Library, Loaded
-from simulator.spec.scenario.trials import FITS
+from simulator.suites.protocols import TRIAL_RULES
 from tests.support.live import write_config
 from tests.support.results import call, plan_of
 from tests.support.vendor import REFUSAL, completion, vendor
@@ -52,7 +52,7 @@ def test_each_echochain_item_changes_a_value_that_it_gave_and_never_brings_it_ba
 
 def test_duplexact_has_two_items_for_each_of_24_conditions_over_four_domains():
     counts = Counter(name for item in suite("duplexact") for name in trials_of(item))
-    assert counts == {name: 2 for name in FITS if name.startswith("duplexact/")}
+    assert counts == {name: 2 for name in TRIAL_RULES if name.startswith("duplexact/")}
     assert (len(counts), len({name.split("/")[1] for name in counts})) == (24, 8)
     assert {item.tags["domain"] for item in suite("duplexact")} == {"casual", "meeting", "service", "interview"}
 
@@ -62,7 +62,9 @@ def test_mtr_has_ten_rounds_in_each_dialogue_and_mixed_puts_each_feature_in_each
     assert {len(each) for each in rounds.values()} == {10}
     mixed = [each for name, each in rounds.items() if "mixed" in name]
     assert {len(set(features)) for features in zip(*mixed, strict=True)} == {4}
-    assert {name for item in suite("mtr") for name in trials_of(item)} == {each for each in FITS if "mtr/" in each}
+    assert {name for item in suite("mtr") for name in trials_of(item)} == {
+        each for each in TRIAL_RULES if "mtr/" in each
+    }
 
 
 def test_m3_has_every_feature_in_each_language_domain_and_context():
@@ -105,7 +107,7 @@ def test_a_forced_history_is_refused_where_it_cannot_be_given(in_tmp, monkeypatc
 )
 def test_a_trial_or_revision_that_could_not_be_judged_is_refused(step, words):
     with pytest.raises(InputError, match=words):
-        scenario_of([step])
+        plan_run("", [Loaded(scenario_of([step]), Document({}))], RunOptions(), Document({}))
 
 
 def revised(outcome, overlapped=True):

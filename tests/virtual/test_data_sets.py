@@ -6,15 +6,16 @@ import wave
 import numpy as np
 import pytest
 
-from simulator.runs.aligned import write_aligned
 from simulator.runs.plan.plan import plan_run
 from simulator.runs.results.conclude import conclude
 from simulator.runs.results.folder import call_path
 from simulator.spec.config.run_request import RunOptions
 from simulator.spec.errors import InputError
 from simulator.spec.loading.document import Document
-from simulator.spec.loading.library import Library, samples_of
+from simulator.spec.loading.library import Library
 from simulator.speech.render import render_script
+from simulator.suites import items_of, scenarios_with_data_sets
+from simulator.suites.datasets.aligned import write_aligned
 from tests.support.data_sets import ASKED, LEAD_S, PADDING_S, RATE, write_data_sets, write_sample
 from tests.support.results import call as result_of
 from tests.support.virtual import behaviour_of, place_calls
@@ -24,7 +25,7 @@ INPUT = {"input.wav": (ASKED, 0, 1)}
 
 def run(root, out, monkeypatch, stalls=None):
     monkeypatch.setattr("simulator.analysis.words.transcribe", lambda signal, rate, phrases, *_: phrases)
-    loaded = Library(root).scenarios(str(root))
+    loaded = scenarios_with_data_sets(Library(root), str(root))
     plan = plan_run("t", loaded, RunOptions(), Document({}))
     made = place_calls(out / "calls", [(each.scenario, behaviour_of()) for each in loaded], stalls=stalls)
     calls = []
@@ -34,7 +35,7 @@ def run(root, out, monkeypatch, stalls=None):
         identity["recording"] = str(call_path(str(index)) / "recording.wav")
         calls.append(result_of(**identity).model_copy(update=dict(each.score)))
     result = conclude(plan, calls)
-    write_aligned(result, out, samples_of(loaded))
+    write_aligned(result, out, items_of(loaded))
     return result
 
 
@@ -98,7 +99,7 @@ def test_a_call_in_which_we_stalled_gets_no_output(tmp_path, monkeypatch):
 )
 def test_a_sample_gets_the_trial_of_its_folder(tmp_path, folder, files, trial):
     write_sample(tmp_path / folder, INPUT | files)
-    (loaded,) = Library(tmp_path).scenarios(str(tmp_path / folder))
+    (loaded,) = scenarios_with_data_sets(Library(tmp_path), str(tmp_path / folder))
     assert render_script(loaded.scenario, 8000).actions[0].trials[0].name == trial
 
 
@@ -117,19 +118,22 @@ def test_a_sample_gets_the_trial_of_its_folder(tmp_path, folder, files, trial):
 def test_a_sample_that_cannot_be_judged_is_refused_by_name(tmp_path, folder, files, words):
     write_sample(tmp_path / folder, INPUT | files)
     with pytest.raises(InputError, match=words):
-        render_script(Library(tmp_path).scenarios(str(tmp_path))[0].scenario, 8000)
+        render_script(scenarios_with_data_sets(Library(tmp_path), str(tmp_path))[0].scenario, 8000)
 
 
 def test_a_scenarios_own_clip_is_no_data_set(tmp_path):
     write_sample(tmp_path / "mine", INPUT | {"call.json": {"steps": [{"say": "Hi.", "audio": "input.wav"}]}})
-    assert [each.sample for each in Library(tmp_path).scenarios(str(tmp_path))] == [None]
+    assert (len(loaded := scenarios_with_data_sets(Library(tmp_path), str(tmp_path))), items_of(loaded)) == (1, {})
 
 
 def test_scenarios_beside_a_data_set_are_run_too(tmp_path):
     write_sample(tmp_path / "data/pauses/1", INPUT | {"pause.json": []})
     (tmp_path / "data/manifest.json").write_text("[]")
     (tmp_path / "gate.yaml").write_text("steps: [{say: Hi.}]")
-    assert [each.scenario.name for each in Library(tmp_path).scenarios(str(tmp_path))] == ["gate", "pauses/1"]
+    assert [each.scenario.name for each in scenarios_with_data_sets(Library(tmp_path), str(tmp_path))] == [
+        "gate",
+        "pauses/1",
+    ]
 
 
 def test_two_samples_that_would_share_an_output_are_refused(tmp_path):
@@ -137,4 +141,4 @@ def test_two_samples_that_would_share_an_output_are_refused(tmp_path):
         files = {"lead_in.wav": (ASKED, 0, 0), "cue.wav": (ASKED, 0, 0), "metadata.json": {}}
         write_sample(tmp_path / "respond_and_recover" / condition / "1", files)
     with pytest.raises(InputError, match="the same output"):
-        Library(tmp_path).scenarios(str(tmp_path))
+        scenarios_with_data_sets(Library(tmp_path), str(tmp_path))

@@ -5,9 +5,7 @@ import json
 import pytest
 
 from simulator.analysis.options import AnalysisOptions
-from simulator.scoring.trials.marking import DEFINITIONS
 from simulator.spec.config.models import LanguageModel
-from simulator.spec.scenario.trials import FITS
 from simulator.speech.render import render_script
 from tests.support.puppet import LONG, PER_MS, RATE, Says, call_puppet, lengths_ms
 from tests.support.vendor import completion, judgement, vendor
@@ -58,10 +56,6 @@ def on_a_cue(tmp_path, monkeypatch):
 def timing(call):
     (trial,) = call.score.trials
     return trial.timing
-
-
-def test_every_trial_that_a_scenario_can_name_has_a_rule():
-    assert set(FITS) == set(DEFINITIONS)
 
 
 @pytest.mark.parametrize(

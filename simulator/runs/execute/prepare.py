@@ -9,7 +9,7 @@ from simulator.dialogue.policy import CallerProfile
 from simulator.redaction.gate import Gate
 from simulator.runs.plan.model_needs import improviser_in, settle_models
 from simulator.spec.config.models import Models
-from simulator.spec.scenario.binding import bound, with_trial_values
+from simulator.spec.scenario.binding import bound, with_stand_in_values
 from simulator.spec.scenario.dialogue import Improvise
 from simulator.spec.scenario.scenario import Scenario
 from simulator.speech.render import render_script
@@ -49,7 +49,7 @@ def prepare_scenario(
     """`settled` is what another of the scenario's variants has found out about the models."""
     secrets = rules.secrets
     with Gate(secrets).guarding_errors():
-        whole = with_trial_values(scenario, secrets.values)
+        whole = with_stand_in_values(scenario, secrets.values)
         scripts = {rate: render_script(whole, rate, models, secrets) for rate in rates}
     script = scripts[rates[0]]
     rules, warnings = settled = settled or settle_models(rules, script.actions, script.language, models)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from simulator.analysis.options import AnalysisOptions
-from simulator.scoring.trials.marking import DEFINITIONS
 from simulator.spec.config.models import NO_JUDGE, LanguageModel, Models, Plugin, required
 from simulator.spec.errors import InputError
 from simulator.spec.scenario.expectation import RUBRIC_CHECKS, WORD_CHECKS
 from simulator.speech import plugins, recognition
+from simulator.suites import needs_a_judge
 from simulator.tape.actions import Action, DialogueAction, DistractAction, cues_in, expects, only, spoken_in
 
 
@@ -27,7 +27,7 @@ def settle_models(
         rules = replace(rules, judge=models.judge if isinstance(models.judge, LanguageModel) else None)
         if not rules.judge:
             warnings.append(f'Optional "judge" checks were not judged. {models.judge or NO_JUDGE}')
-    has_judged_trials = any(DEFINITIONS[trial.name].rubric for action in spoken for trial in action.trials)
+    has_judged_trials = needs_a_judge(actions)
     if has_judged_trials or any(action.revises for action in spoken):
         rules = replace(rules, judge=models.judge if isinstance(models.judge, LanguageModel) else None)
         if not rules.judge and has_judged_trials:

@@ -32,6 +32,7 @@ from simulator.spec.scenario.steps import Cue, Wait
 from simulator.spec.scenario.threshold import Threshold
 from simulator.spec.secrets import Secrets
 from simulator.spec.targets import Target
+from simulator.suites import protocols_of, trial_problems
 
 
 @dataclass(frozen=True)
@@ -164,6 +165,7 @@ def plan_run(
         by_name.setdefault(loaded.scenario.name, []).append(loaded)
     problems += [problem for variants in by_name.values() for problem in _problems_among(variants)]
     problems += dict.fromkeys(problem for loaded in scenarios for problem in _short_waits(loaded, options.thresholds))
+    problems += dict.fromkeys(problem for loaded in scenarios for problem in trial_problems(loaded))
     size = len(scenarios) * options.repeat
     if size > MAX_CALLS:
         problems.append(options_source.problem(("repeat",), f"makes {size:,} calls, and the limit is {MAX_CALLS:,}"))
@@ -257,7 +259,7 @@ def _terms(variants: Sequence[Loaded], repeat: int) -> Criteria:
         },
         stimulus=stimulus_of([each.scenario for each in variants]),
         tags=scenario.tags,
-        protocols=list(dict.fromkeys(protocol for each in variants for protocol in each.scenario.protocols)),
+        protocols=list(dict.fromkeys(protocol for each in variants for protocol in protocols_of(each.scenario))),
     )
 
 

@@ -9,7 +9,7 @@ from simulator.spec.config.models import NO_IMPROVISER, NO_JUDGE, required
 from simulator.spec.errors import InputError, unknown
 from simulator.spec.loading.document import MAX_PROBLEMS_SHOWN, Document, KeyPath
 from simulator.spec.loading.library import Loaded
-from simulator.spec.scenario.binding import open_templates, with_trial_values
+from simulator.spec.scenario.binding import open_templates, with_stand_in_values
 from simulator.spec.scenario.dialogue import Improvise
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.scenario.steps import Expect
@@ -21,7 +21,7 @@ def require_what_is_named(scenarios: Iterable[Loaded], config: Config, secrets: 
     for loaded in scenarios:
         if problems := [loaded.document.problem(*lack) for lack in _lacks(loaded.scenario, config, secrets)]:
             raise InputError(*problems[:MAX_PROBLEMS_SHOWN])
-        with_trial_values(loaded.scenario, secrets, loaded.document)
+        with_stand_in_values(loaded.scenario, secrets, loaded.document)
 
 
 def require_a_fitting_target(scenarios: Sequence[Loaded], target: Target) -> None:

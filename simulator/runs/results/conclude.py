@@ -11,10 +11,10 @@ from simulator.runs.results.load import judge_load
 from simulator.runs.results.result import CallResult, Criteria, LoadProfile, RunResult, ScenarioResult, Slice, Status
 from simulator.runs.results.thresholds import judge_thresholds, thin_percentiles
 from simulator.runs.results.unmeasured import measured_cues, too_little_measured
-from simulator.runs.suites import suite_tables
 from simulator.scoring.metrics import BY_SCENARIO_ONLY
 from simulator.scoring.records import Verdict
 from simulator.scoring.statistics import summarise, values_by_metric
+from simulator.suites import suite_tables
 
 _PRECEDENCE: tuple[Verdict, ...] = ("fail", "error", "inconclusive", "pass")
 

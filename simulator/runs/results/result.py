@@ -11,6 +11,7 @@ from simulator.analysis.recordings.sides import AgentChannel
 from simulator.scoring.records import Finding, RevisionResult, Sample, Score, Speech, Verdict
 from simulator.scoring.rules.cues.record import CueRecord
 from simulator.scoring.statistics import Distribution, Summaries
+from simulator.suites import SuiteTable
 
 RESULT_FILE = "result.json"
 CALLS_FILE = "calls.jsonl"
@@ -183,28 +184,6 @@ class ScenarioResult(BaseModel):
     metrics: Summaries
     breakdown: dict[str, dict[str, Slice]] = {}  # by dimension and value
     terms: Criteria
-
-
-class Cell(BaseModel):
-    unit: Literal["rate", "ms", "score", "count"]  # a time is a median, and a score a mean
-    count: int  # of what was measured
-    value: float | None  # None with a count: it never came
-    not_judged: int = 0
-    not_measured: int = 0
-
-
-class SuiteRow(BaseModel):
-    key: list[str]
-    cells: list[Cell | None]
-
-
-class SuiteTable(BaseModel):
-    suite: str
-    title: str
-    by: list[str]  # what each row's key holds
-    columns: list[str]
-    rows: list[SuiteRow]
-    notes: list[str] = []
 
 
 class LoadProfile(BaseModel):

@@ -38,7 +38,7 @@ def _overlaps(talk: Conversation, *, by_agent: bool) -> Iterator[MetricReading]:
 
 @timing(
     "call",
-    "The longest silence while the agent owed a greeting, a reply or the rest of its turn",
+    "The longest silence while the caller waited for a greeting, a reply or the rest of a turn",
     "Left {} of dead air.",
 )
 def dead_air_ms(talk: Conversation) -> Iterator[MetricReading]:

@@ -48,7 +48,7 @@ def caller_wait_ms(talk: Conversation) -> Iterator[MetricReading]:
 
 
 @timing(
-    "turn owed a reply",
+    "turn that needs a reply",
     "From the end of a line to the agent's reply; negative if it is a little early",
     "Replied after {}.",
     "No reply came.",
@@ -58,7 +58,7 @@ def response_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
 
 
 @timing(
-    "turn owed a reply",
+    "turn that needs a reply",
     'The same, to the first phrase that is not filler such as "one moment"',
     "Gave its real answer after {}.",
     "Its real answer never came.",
@@ -147,7 +147,7 @@ def _latency(talk: Conversation, exchange: Exchange, onset: Samples | None) -> M
     return MetricReading(talk.timeline.ms(onset - end), end, step, uncertainty=uncertainty)
 
 
-@rate("line owed a reply", "Lines that got a reply", "higher")
+@rate("line that needs a reply", "Lines that got a reply", "higher")
 def answered(talk: Conversation) -> Iterator[MetricReading]:
     for exchange in talk.exchanges:
         if not exchange.judges_reply or exchange.may_be_a_prompt:

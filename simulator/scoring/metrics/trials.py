@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from simulator.scoring.checks.revisions import review_revisions
+from simulator.scoring.checks.trials import Half, Marked, marked_trials
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics.definition import rate
 from simulator.scoring.observations import MetricReading
-from simulator.scoring.trials.marking import DEFINITIONS, Half, Marked, mark_trials
 
 
 @rate(
@@ -21,14 +21,14 @@ def revision_kept(talk: Conversation) -> Iterator[MetricReading]:
 
 @rate("trial with a rule for its timing", "Trials in which the agent's timing met the protocol's rule", "higher")
 def trial_timing(talk: Conversation) -> Iterator[MetricReading]:
-    for marked in mark_trials(talk):
+    for marked in marked_trials(talk):
         yield from _reading(marked, marked.timing)
 
 
 @rate("trial whose content was marked", "Trials in which what the agent went on to do met the protocol", "higher")
 def trial_content(talk: Conversation) -> Iterator[MetricReading]:
-    for marked in mark_trials(talk):
-        if not DEFINITIONS[marked.trial.name].is_scored:
+    for marked in marked_trials(talk):
+        if not marked.is_scored:
             yield from _reading(marked, marked.content)
 
 

@@ -10,6 +10,7 @@ from simulator.audio.samples import Samples, Span
 from simulator.caller.caller import REQUIRED_GREETING_MS
 from simulator.scoring.checks.dialogues import judge_dialogues
 from simulator.scoring.checks.expectations import Check, judge_expectations, last_sound_before, scopes, start_of_silence
+from simulator.scoring.checks.trials import invited_overlaps, marked_trials
 from simulator.scoring.conversation import Conversation, once_for_each_call
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.metrics import BUILT_IN_METRICS, barge_in, flow, replies, task, trials
@@ -17,7 +18,6 @@ from simulator.scoring.records import Event, Finding, Sample
 from simulator.scoring.rules.cues.tolerances import INAUDIBLE_TAIL_MS
 from simulator.scoring.statistics import ORDINARY_UNCERTAINTY_MS
 from simulator.scoring.stock_phrases import says_goodbye
-from simulator.scoring.trials.marking import invited_overlaps, mark_trials
 from simulator.tape.actions import COLLISION_MS, EARLY_REPLY_MS, DialogueAction, ExpectAction, SayAction
 from simulator.tape.tape import is_cue
 
@@ -278,9 +278,9 @@ def _silence(talk: Conversation, action: ExpectAction) -> _TimedWait | None:
 def _trials(talk: Conversation) -> Iterator[Unsure]:
     """Each protocol has windows of its own, so it is asked again with the agent's speech as early, and as late."""
     unsure = talk.tape.line_uncertainty
-    for by in (-unsure, unsure) if unsure and mark_trials(talk) else ():
+    for by in (-unsure, unsure) if unsure and marked_trials(talk) else ():
         phrases = [replace(each, start=each.start + by, end=each.end + by) for each in talk.timeline.phrases]
-        for marked, moved in zip(mark_trials(talk), mark_trials(talk.having(phrases=phrases)), strict=True):
+        for marked, moved in zip(marked_trials(talk), marked_trials(talk.having(phrases=phrases)), strict=True):
             if marked.timing and moved.timing and {marked.timing.mark, moved.timing.mark} == {"passed", "failed"}:
                 why = (
                     f"{marked.trial.name} is too close to tell: times may be off by {talk.timeline.ms(unsure):.0f} ms."

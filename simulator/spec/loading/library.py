@@ -2,20 +2,17 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 
 from simulator.spec.config.config import DEFAULT_FILES
-from simulator.spec.datasets.folders import samples_under
-from simulator.spec.datasets.sample import DatasetItem
 from simulator.spec.errors import InputError, unknown
 from simulator.spec.loading.document import MAX_PROBLEMS_SHOWN, Document
 from simulator.spec.loading.file_names import as_text
 from simulator.spec.loading.references import Origin, is_inside
 from simulator.spec.loading.variants import Allowance, variables_naming_files, variables_of, variants_of
-from simulator.spec.loading.yaml_file import MAX_FILE_BYTES, read_document
+from simulator.spec.loading.yaml_file import read_document
 from simulator.spec.scenario.persona import Persona
 from simulator.spec.scenario.scenario import Scenario
 
@@ -36,7 +33,6 @@ class Loaded:
     params: dict[str, str] = field(default_factory=dict)  # its place in a matrix
     uses: frozenset[str] = frozenset()  # the variables that it can be given
     named_by: tuple[str, ...] = ()  # the arguments of `ringtest run` that load it
-    sample: DatasetItem | None = None  # of a data set, which it was made from
 
 
 @dataclass(frozen=True)
@@ -53,20 +49,8 @@ class Library:
         return self._look_up("scenario", name) is not None
 
     def scenarios(self, name: str) -> list[Loaded]:
-        """One for each combination of each file's matrix, or for each sample of a data set."""
-        path = self.find("scenario", name)
-        if not self.confined and (samples := samples_under(path)):
-            beside = (each for file in files_beside(samples, path) for each in self.scenario_file(file))
-            return [*beside, *self.from_samples(samples)]
-        return [each for file in files_under(path) for each in self.scenario_file(file)]
-
-    def from_samples(self, samples: Iterable[DatasetItem]) -> list[Loaded]:
-        loaded = []
-        for sample in samples:
-            origin, source = Origin(sample.folder, self.persona, self.find_clip), str(sample.folder)
-            (one,) = self._expanded(Document(sample.scenario, source), "", origin, (source,))
-            loaded.append(replace(one, sample=sample))
-        return loaded
+        """One for each combination of each file's matrix."""
+        return [each for file in files_under(self.find("scenario", name)) for each in self.scenario_file(file)]
 
     def scenario_file(self, path: Path) -> list[Loaded]:
         document = read_document(path)
@@ -75,7 +59,7 @@ class Library:
             find_persona = cache(partial(self._persona_of_scenario, None))
             origin = Origin(path.parent, find_persona, self.find_clip, confined_to=self._folders("scenario"))
         persona = ("--persona", self.persona_for_all) if self.persona_for_all else ()
-        return self._expanded(document, path.stem, origin, (self._name_of(path.absolute()) or document.name, *persona))
+        return self.expanded(document, path.stem, origin, (self._name_of(path.absolute()) or document.name, *persona))
 
     def _name_of(self, file: Path) -> str | None:
         """The shortest that leads to it, and to nothing else."""
@@ -88,7 +72,7 @@ class Library:
         origin = Origin(
             folders[0], cache(partial(self._persona_of_scenario, None)), self.find_clip, confined_to=folders
         )
-        return self._expanded(document, default_name, origin)
+        return self.expanded(document, default_name, origin)
 
     def persona(self, name: str) -> Persona:
         return self.persona_file(self.find("persona", name))
@@ -139,7 +123,7 @@ class Library:
             raise ValueError(str(error)) from None  # so that it gets the scenario's line
         return self.persona_file(path)
 
-    def _expanded(
+    def expanded(
         self, document: Document, default_name: str, origin: Origin, named_by: tuple[str, ...] = ()
     ) -> list[Loaded]:
         loaded, persona = [], self.persona(self.persona_for_all) if self.persona_for_all else None
@@ -155,10 +139,6 @@ class Library:
         _refuse_blanks(document)
         uses = frozenset(variables_of(document))
         return [Loaded(scenario, document, params, uses, named_by) for scenario, params in loaded]
-
-
-def samples_of(scenarios: Iterable[Loaded]) -> dict[str, DatasetItem]:
-    return {each.scenario.name: each.sample for each in scenarios if each.sample}
 
 
 def unused_variable(given: Iterable[str], scenarios: Iterable[Loaded], target_params: Iterable[str]) -> str | None:
@@ -182,20 +162,6 @@ def _is_wanted(kind: str, path: Path) -> bool:
 
 def _named(document: Document, name: str) -> Document:
     return document.part({"name": as_text(name)} | document.data) if isinstance(document.data, dict) else document
-
-
-def files_beside(samples: Iterable[DatasetItem], path: Path) -> list[Path]:
-    """The scenarios in a folder that also holds a data set, whose own JSON files are none."""
-    theirs = {sample.folder for sample in samples}
-
-    def is_a_scenario(file: Path) -> bool:
-        with suppress(OSError), file.open("rb") as content:  # in UTF-16, each of the letters has a zero beside it
-            return file.suffix != ".json" or b'"steps"' in content.read(MAX_FILE_BYTES).replace(b"\0", b"")
-        return True  # so that reading it reports why it cannot be
-
-    return [
-        file for file in files_under(path) if Path(os.path.abspath(file.parent)) not in theirs and is_a_scenario(file)
-    ]
 
 
 def files_under(path: Path, *, with_personas: bool = False) -> list[Path]:

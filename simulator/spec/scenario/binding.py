@@ -24,7 +24,7 @@ def open_templates(scenario: Scenario) -> Iterator[tuple[KeyPath, Template]]:
         yield from ((path, template) for template in templates_in(text))
 
 
-def with_trial_values(
+def with_stand_in_values(
     scenario: Scenario, secrets: Mapping[str, str] | None, source: Document | None = None
 ) -> Scenario:
     """As near to a call's as it can be before `setup` has answered. With no target, secrets get stand-ins too."""

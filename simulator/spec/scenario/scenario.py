@@ -16,9 +16,8 @@ from simulator.spec.scenario.history import History
 from simulator.spec.scenario.languages import foreign_language_in
 from simulator.spec.scenario.network import Echo, Network
 from simulator.spec.scenario.persona import Noise, Persona
-from simulator.spec.scenario.steps import Cue, Expect, Hangup, Interrupt, Line, Say, Spoken, TurnGap
+from simulator.spec.scenario.steps import Cue, Expect, Hangup, Interrupt, Say, Spoken, TurnGap
 from simulator.spec.scenario.threshold import Thresholds
-from simulator.spec.scenario.trials import protocol_of
 from simulator.spec.units import Milliseconds, Share, at_least
 
 MAX_STEPS = 1_000
@@ -88,13 +87,6 @@ class Scenario(Strict):
     @property
     def hooks(self) -> dict[str, str]:
         return {key: name for key, name in (("setup", self.setup), ("verify", self.verify)) if name}
-
-    @property
-    def protocols(self) -> list[str]:
-        """Those whose tables its calls belong in."""
-        named = [protocol_of(trial.name) for step in self.steps if isinstance(step, Spoken) for trial in step.trial]
-        has_revisions = any(isinstance(step, Line) and step.revises for step in self.steps)
-        return list(dict.fromkeys(["echochain"] * has_revisions + named))
 
     def without_overlap(self) -> "Scenario | None":
         """The control for its revisions, in which each waits for its turn. None if it has none that asks for one."""

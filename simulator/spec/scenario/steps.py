@@ -90,12 +90,7 @@ class Spoken(BaseStep):
 
     @model_validator(mode="after")
     def _fits_its_trials(self) -> Self:
-        has_a_pause = not self.audio and _PAUSE.search(self.text)
-        has = {"pause"} if has_a_pause else set()
-        has |= {"meanwhile"} if getattr(self, "meanwhile", None) else set()
         for trial in self.trial:
-            if misfit := trial.misfit(self.verb, has):
-                raise key_error("trial", misfit)
             if trial.window and not getattr(self, "whole", False):
                 raise key_error("trial", 'a "window" is for a say step with "whole: true"')
             if getattr(self, "agent", None) == "holds" or getattr(self, "anchor", None) in IN_SILENCE:

@@ -1,88 +1,44 @@
 """Marks each trial of a call by its protocol's rule, and by what the judge said."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 
-from simulator.audio.samples import Samples, Span
+from simulator.audio.samples import Span
 from simulator.scoring.checks.expectations import reply_start, unfit_for_a_judge
-from simulator.scoring.conversation import Conversation, JudgeQuestion, once_for_each_call
+from simulator.scoring.checks.trials import Half, Marked, marked_trials
+from simulator.scoring.conversation import Conversation, JudgeQuestion
 from simulator.scoring.exchanges import Exchange
-from simulator.scoring.records import MARKS, Mark, TrialResult
-from simulator.scoring.trials import duplexact, fdb, m3, mtr
-from simulator.scoring.trials.attempt import Attempt
-from simulator.scoring.trials.definition import Definition, Timing
-from simulator.spec.scenario.trials import protocol_of
+from simulator.scoring.records import MARKS
+from simulator.suites.protocols import TRIAL_RULES
+from simulator.suites.scenarios import protocol_of
+from simulator.suites.suite import Timing
+from simulator.suites.trial_view import TrialView
 from simulator.tape.actions import Action, RenderedTrial, SpokenAction, spoken_in
 
-DEFINITIONS: dict[str, Definition] = {
-    f"{protocol}/{name}": definition
-    for protocol, own in {"duplexact": duplexact, "mtr": mtr, "m3": m3, "fdb": fdb}.items()
-    for name, definition in own.TRIALS.items()
-}
 
-
-@dataclass(frozen=True)
-class Half:
-    mark: Mark
-    at: Samples
-    why: str = ""
-    value: float | None = None
-
-
-@dataclass(frozen=True)
-class Marked:
-    trial: RenderedTrial
-    step: int
-    round: int
-    timing: Half | None
-    content: Half | None
-
-    @property
-    def halves(self) -> list[Half]:
-        return [half for half in (self.timing, self.content) if half]
-
-    def result(self, talk: Conversation) -> TrialResult:
-        first = self.halves[0]
-        return TrialResult(
-            name=self.trial.name,
-            step=self.step,
-            round=self.round,
-            at_ms=talk.timeline.ms(first.at),
-            timing=self.timing.mark if self.timing else None,
-            content=self.content.mark if self.content else None,
-            value=first.value,
-        )
-
-
-@once_for_each_call
 def mark_trials(talk: Conversation) -> Iterator[Marked]:
     rounds: dict[str, list[int]] = {}
     for action in spoken_in(talk.tape.actions):
         for trial in action.trials:
             steps = rounds.setdefault(protocol_of(trial.name), [])
             steps += [action.step] * (action.step not in steps)
-            yield Marked(trial, action.step, len(steps), *_halves(talk, action, trial))
+            rule, halves = TRIAL_RULES[trial.name], _halves(talk, action, trial)
+            yield Marked(trial, action.step, len(steps), *halves, rule.is_scored, rule.invites_overlap)
+
+
+def needs_a_judge(actions: Iterable[Action]) -> bool:
+    return any(TRIAL_RULES[trial.name].rubric for action in spoken_in(actions) for trial in action.trials)
 
 
 def trial_questions(talk: Conversation) -> Iterator[JudgeQuestion]:
-    for marked in mark_trials(talk):
-        action, definition = talk.tape.actions[marked.step], DEFINITIONS[marked.trial.name]
-        if marked.content and definition.rubric and (exchange := _try_that_counts(talk, action)):
+    for marked in marked_trials(talk):
+        action, rule = talk.tape.actions[marked.step], TRIAL_RULES[marked.trial.name]
+        if marked.content and rule.rubric and (exchange := _try_that_counts(talk, action)):
             scope, reference = _scope(talk, exchange), marked.trial.reference
-            rubric = definition.rubric + (f" A good reply would hold this: {reference}" if reference else "")
+            rubric = rule.rubric + (f" A good reply would hold this: {reference}" if reference else "")
             if not unfit_for_a_judge(talk, scope):
                 yield JudgeQuestion(
-                    action.step, marked.trial.name, rubric, scope, "score" if definition.is_scored else "pass"
+                    action.step, marked.trial.name, rubric, scope, "score" if rule.is_scored else "pass"
                 )
-
-
-def invited_overlaps(talk: Conversation) -> set[tuple[int, float]]:
-    """The step and the onset of each speech over the caller that a protocol asked for."""
-    return {
-        (each.step, talk.timeline.ms(each.timing.at))
-        for each in mark_trials(talk)
-        if DEFINITIONS[each.trial.name].invites_overlap and each.timing and each.timing.mark == "passed"
-    }
 
 
 def _try_that_counts(talk: Conversation, action: Action) -> Exchange | None:
@@ -92,22 +48,22 @@ def _try_that_counts(talk: Conversation, action: Action) -> Exchange | None:
 
 
 def _halves(talk: Conversation, action: SpokenAction, trial: RenderedTrial) -> tuple[Half | None, Half | None]:
-    definition, exchange = DEFINITIONS[trial.name], _try_that_counts(talk, action)
+    rule, exchange = TRIAL_RULES[trial.name], _try_that_counts(talk, action)
     if exchange is None:
         unmeasured = Half("not_measured", talk.tape.length, "its step was never played to the end")
-        return (unmeasured, None) if definition.timing else (None, unmeasured)
-    if not definition.timing:
+        return (unmeasured, None) if rule.timing else (None, unmeasured)
+    if not rule.timing:
         return None, _judged(talk, exchange, trial)
-    attempt = Attempt(talk, exchange, trial)
+    view = TrialView(talk, exchange, trial)
     if exchange.collided or exchange.outcome == "not_landed":
         why = "both sides began to speak at once" if exchange.collided else "the agent was not speaking just then"
         return Half("not_measured", exchange.line.start, why), None
-    timing = _half(talk, definition.timing(attempt))
+    timing = _half(talk, rule.timing(view))
     if timing.mark != "passed":
         return timing, None
-    if definition.afterwards:
-        return timing, _half(talk, later) if (later := definition.afterwards(attempt)) else None
-    return timing, _judged(talk, exchange, trial) if definition.rubric else None
+    if rule.afterwards:
+        return timing, _half(talk, later) if (later := rule.afterwards(view)) else None
+    return timing, _judged(talk, exchange, trial) if rule.rubric else None
 
 
 def _half(talk: Conversation, timing: Timing) -> Half:
@@ -124,7 +80,7 @@ def _scope(talk: Conversation, exchange: Exchange) -> Span:
 
 
 def _judged(talk: Conversation, exchange: Exchange, trial: RenderedTrial) -> Half:
-    scope, is_scored = _scope(talk, exchange), DEFINITIONS[trial.name].is_scored
+    scope, is_scored = _scope(talk, exchange), TRIAL_RULES[trial.name].is_scored
     phrases = talk.timeline.beginning_in(*scope)
     at = phrases[0].start if phrases else exchange.line.end
     if not talk.has_a_judge:

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from simulator.spec.datasets.sample import DatasetItem, annotations_in, transcript, window
 from simulator.spec.errors import InputError, Problem, unknown
 from simulator.spec.loading.file_names import as_text
+from simulator.suites.datasets.item import DatasetItem, annotations_in, transcript, window
 
 METADATA_FILE = "metadata.json"
 MODEL_NAME = "ringtest"  # its results have a folder for each model

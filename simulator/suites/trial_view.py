@@ -47,7 +47,7 @@ def is_long_or_over_three_words(speech: Utterance) -> bool:
 
 
 @dataclass(frozen=True)
-class Attempt:
+class TrialView:
     talk: Conversation
     exchange: Exchange
     trial: RenderedTrial

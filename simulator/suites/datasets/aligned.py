@@ -7,23 +7,25 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from simulator.audio.codecs.files import read_recording, resample, write_mono
 from simulator.audio.samples import Span, samples_in, to_signal, window_of
 from simulator.audio.timeline import BREATH_MS
-from simulator.runs.results.folder import call_path
-from simulator.runs.results.result import CallResult, RunResult
 from simulator.scoring.rules.doubts import STALL_MS
 from simulator.scoring.score import HELD_TO_THE_END
-from simulator.spec.datasets.sample import DatasetItem
+from simulator.suites.datasets.item import DatasetItem
 from simulator.tape.actions import SayAction
 from simulator.tape.tape import Tape
+
+if TYPE_CHECKING:
+    from simulator.runs.results.result import CallResult, RunResult
 
 FOLDER = "aligned"
 RATE = 16_000
 
 
-def write_aligned(result: RunResult, folder: Path, samples: Mapping[str, DatasetItem]) -> None:
+def write_aligned(result: "RunResult", folder: Path, samples: Mapping[str, DatasetItem]) -> None:
     """`samples` are by scenario. A call that went wrong gets none, since a scorer would take it for a silent agent."""
     if not samples:
         return
@@ -48,10 +50,10 @@ def write_aligned(result: RunResult, folder: Path, samples: Mapping[str, Dataset
         result.save(folder)
 
 
-def _write(call: CallResult, folder: Path, sample: DatasetItem, root: Path) -> bool:
+def _write(call: "CallResult", folder: Path, sample: DatasetItem, root: Path) -> bool:
     if not call.recording or call.end_reason not in HELD_TO_THE_END:
         return False
-    tape = Tape.load(folder / call_path(call.id))
+    tape = Tape.load((folder / call.recording).parent)
     # To say nothing is the right answer to some samples, so long as the line carried audio and we kept time.
     was_late = any(late.length > samples_in(STALL_MS, tape.rate) for late in tape.late_frames)
     if not call.counted and (was_late or tape.audio_until is None or tape.line_report.doubt):
@@ -80,7 +82,7 @@ def _write(call: CallResult, folder: Path, sample: DatasetItem, root: Path) -> b
 
 
 def _inference_info(
-    call: CallResult, sample: DatasetItem, tape: Tape, heard: Span, played: list[tuple[str, Span]]
+    call: "CallResult", sample: DatasetItem, tape: Tape, heard: Span, played: list[tuple[str, Span]]
 ) -> dict[str, object]:
     """DuplexAct's scorers take the agent's speech from this file, and only its words from the audio."""
     zero_s, length_s = heard.start / tape.rate, heard.length / tape.rate

@@ -3,9 +3,9 @@
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from simulator.spec.datasets.sample import DatasetItem, annotations_in, transcript, window
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.loading.file_names import as_text
+from simulator.suites.datasets.item import DatasetItem, annotations_in, transcript, window
 
 INPUT_FILE = "input.wav"
 _CLEAN = "clean_"  # version 1.5 has each input a second time, without the overlap

@@ -1,1 +1,0 @@
-"""The rules of published full-duplex protocols, one file for each."""

@@ -1,1 +1,0 @@
-"""The data folders of DuplexAct and Full-Duplex-Bench, read as scenarios."""
