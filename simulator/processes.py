@@ -151,7 +151,7 @@ class WorkerPool:
             raise reply
         return reply
 
-    async def insist(
+    async def run_retrying(
         self, function: Callable[Parameters, Result], *args: Parameters.args, **kwargs: Parameters.kwargs
     ) -> Result:
         """Once more if the worker dies, as one does that the system picks when it is short of memory."""

@@ -123,7 +123,7 @@ class _SketchRunner(Runner):
         self._talks[call.id], self.dials[call.id] = talk, Call(None, talk.tape, None, 0, None)
         return PlacedCall(talk.tape)
 
-    async def insist(self, _, folder, *arguments):
+    async def run_retrying(self, _, folder, *arguments):
         rules, pool = arguments[-2:]
         return score_call(replace(self._talks[folder.name], pool=pool), rules.waived, rules.limits, METRICS)
 

@@ -21,7 +21,7 @@ from tests.support.virtual import Call, behaviour_of, record_calls, scenario_of
 
 
 class _InThisProcess:
-    async def insist(self, function, *arguments):
+    async def run_retrying(self, function, *arguments):
         return function(*arguments)
 
 

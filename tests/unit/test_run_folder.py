@@ -50,7 +50,7 @@ class Stage(Runner):
         (tape := Tape(rate=8000, length=8000, ending=Ending("caller_hung_up"))).save(folder)
         return PlacedCall(tape)
 
-    async def insist(self, _, folder, *arguments):
+    async def run_retrying(self, _, folder, *arguments):
         await self._at(self, f"score {int(folder.name.rpartition('-')[2]) - 1}")
         return Score.model_validate(call().model_dump())
 

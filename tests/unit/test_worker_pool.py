@@ -74,7 +74,7 @@ def test_a_crash_fails_only_its_own_job():
 def test_a_worker_that_is_killed_while_idle_is_replaced():
     async def test(pool):
         os.kill(first := await pool.run(os.getpid), signal.SIGKILL)
-        return first, await pool.insist(os.getpid)
+        return first, await pool.run_retrying(os.getpid)
 
     assert len(set(with_a_pool(test))) == 2
 

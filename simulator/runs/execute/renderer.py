@@ -34,7 +34,7 @@ class Renderer:
         **kwargs: _Parameters.kwargs,
     ) -> _Result:
         async with self._one_at_a_time.setdefault(owner, asyncio.Lock()), self._turns.take(owner):
-            return await self._pool.insist(function, *args, **kwargs)
+            return await self._pool.run_retrying(function, *args, **kwargs)
 
     async def close(self) -> None:
         await self._pool.close()

@@ -1,4 +1,4 @@
-"""Renders, places and scores single calls. `life.py` says in which order."""
+"""Renders, places and scores single calls. `lifecycle.py` says in which order."""
 
 import asyncio
 from collections.abc import Callable, Iterable
@@ -55,7 +55,7 @@ _CALLS_HEARD_OUT_BY_A_CORE = 2  # with more, the words would come too late, and 
 
 @dataclass(frozen=True)
 class PlacedCall:
-    """A call that is yet to be scored. With a seal, its tape may hold secrets, and is not on disk."""
+    """A call that is yet to be scored. With an audio key, its tape may hold secrets, and is not on disk."""
 
     tape: Tape
     audio_key: bytes | None = field(default=None, repr=False)
@@ -93,7 +93,7 @@ class Runner:
         self._engine = Engine()
         self.shared = self._engine.shared
         self._renderer = Renderer()
-        self._thinkers = LiveWorkers()
+        self._live_workers = LiveWorkers()
         # Low priority is not enough where two cores share one processor, or the machine has a quota.
         scorers = max(1, usable_cores() - 1)
         self._scorers = WorkerPool(scorers, name="scorer", before_each=self._engine.wait_while_running_late)
@@ -104,7 +104,7 @@ class Runner:
 
     async def __aexit__(self, *_: object) -> None:
         await self._engine.close()
-        await self._thinkers.close()
+        await self._live_workers.close()
         await self._renderer.close()
         await self._scorers.close()
 
@@ -135,7 +135,7 @@ class Runner:
         needs_whisper = not prepared.rules.recogniser or any(cue.word for cue in cues_in(script.actions))
         listener = (profile.persona.voice, profile.improviser is None, needs_whisper)
         if (script.listens_for_words or prepared.hears_turns_out) and listener not in shared.warmed_up:
-            await self._thinkers.warm_up(profile, calls_at_once, needs_whisper=needs_whisper)
+            await self._live_workers.warm_up(profile, calls_at_once, needs_whisper=needs_whisper)
             shared.warmed_up.add(listener)
         for media in list(pool.start_for(calls_at_once)):
             await media.settled.wait()
@@ -230,7 +230,7 @@ class Runner:
         dials = 0
         while True:
             dials += 1
-            with closing(LivePolicy(prepared.profile, self._thinkers)) as policy:
+            with closing(LivePolicy(prepared.profile, self._live_workers)) as policy:
                 followers = Followers(on_progress, policy.on_heard)
                 tape = await self._engine.place(route.target, dialling, orders, route.stop, followers)
             if (wait_s := route.readiness.wait_s(tape)) is None:
@@ -265,9 +265,11 @@ class Runner:
         async with self._scoring.take(call.owner):
             try:
                 if placed.audio_key:
-                    score = await self._scorers.insist(score_encrypted, folder, tape, rules, placed.audio_key, pool)
+                    score = await self._scorers.run_retrying(
+                        score_encrypted, folder, tape, rules, placed.audio_key, pool
+                    )
                 else:
-                    score = await self._scorers.insist(score_folder, folder, tape, rules, pool)
+                    score = await self._scorers.run_retrying(score_folder, folder, tape, rules, pool)
             except Exception as error:  # the other calls of the run are still worth having
                 log.error("scoring failed", call_id=call.id, exc_info=True)
                 why = Gate(rules.secrets).redacted(f"The call could not be scored: {type(error).__name__}: {error}")
@@ -278,7 +280,9 @@ class Runner:
             result = placed.result(call, score, run_folder)
             if improvised_lines(tape):
                 try:
-                    await self._scorers.insist(save_as_rules, folder, call.scenario, placed.from_setup, score.verdict)
+                    await self._scorers.run_retrying(
+                        save_as_rules, folder, call.scenario, placed.from_setup, score.verdict
+                    )
                     result.saved_scenario = (call.path / SAVED_FILE).as_posix()
                 except Exception:  # its score stands
                     log.exception("an improvised call could not be saved as rules", call_id=call.id)
@@ -293,7 +297,7 @@ class Runner:
         folder = run_folder.absolute() / call_path(result.id)
         try:
             async with self._scoring.take(call.owner):
-                score = await self._scorers.insist(_score_folder_again, folder, rules, pool)
+                score = await self._scorers.run_retrying(_score_folder_again, folder, rules, pool)
         except Exception:
             log.exception("scoring again failed", call_id=result.id)
             return result
