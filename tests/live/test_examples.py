@@ -1,4 +1,7 @@
-"""One scenario against agents on frameworks that we did not write: the Pipecat bot and the LiveKit worker."""
+"""One scenario against agents on frameworks that we did not write: the Pipecat bot and the LiveKit worker.
+
+test_walkthroughs.py calls the bot as Twilio, and the worker through the stand-in server.
+"""
 
 import json
 import os
@@ -54,21 +57,20 @@ def assert_the_barge_in_was_scored(result):
 
 
 @pytest.mark.sweep
-def test_the_pipecat_bot_is_scored_on_each_of_its_transports(tmp_path, in_namespace):
+def test_the_pipecat_bot_is_scored_on_its_other_transports(tmp_path, in_namespace):
     bot = [sys.executable, "-m", "examples.pipecat_bot", "--host", "127.0.0.1"]
     barge_in, keys_alone = write_scenario(tmp_path, BARGE_IN), write_scenario(tmp_path, KEYS_ALONE, "keys")
     lanes = [
-        [(barge_in, "webrtc+http://127.0.0.1:7860/start"), (keys_alone, "pipecat+ws://127.0.0.1:7860/ws-client")],
-        [(barge_in, "twilio+ws://127.0.0.1:7860/ws"), (keys_alone, "telnyx+ws://127.0.0.1:7860/ws")],
+        [(barge_in, "webrtc+http://127.0.0.1:7860/start")],
+        [(keys_alone, "pipecat+ws://127.0.0.1:7860/ws-client"), (keys_alone, "telnyx+ws://127.0.0.1:7860/ws")],
     ]
 
     def call_in_turn(lane):
         return [call(in_namespace, scenario, target, tmp_path / target[:6]) for scenario, target in lane]
 
     with started(in_namespace, bot, tmp_path / "bot.log", "Uvicorn running"), ThreadPoolExecutor() as threads:
-        (webrtc, protobuf), (twilio, telnyx) = threads.map(call_in_turn, lanes)
+        (webrtc,), (protobuf, telnyx) = threads.map(call_in_turn, lanes)
     assert_the_barge_in_was_scored(webrtc)
-    assert_the_barge_in_was_scored(twilio)
     assert "room" in noted(webrtc, "caller_transcript")
     assert "You pressed 4 2" in noted(protobuf, "agent_transcript")
     assert telnyx["metrics"]["answered"]["rate"] == 1
@@ -86,12 +88,6 @@ def assert_the_worker_is_scored(enter, server, folder):
     assert "room" in noted(result, "caller_transcript")
     assert "front desk" in noted(result, "agent_transcript")
     assert any("may be off by" in warning for warning in result["warnings"])
-
-
-def test_the_livekit_worker_is_scored_through_the_stand_in(tmp_path, in_namespace):
-    stand_in = [sys.executable, "-u", "-m", "tests.far_ends.livekit_server"]
-    with started(in_namespace, stand_in, tmp_path / "server.log", "Running on"):
-        assert_the_worker_is_scored(in_namespace, DEV_SERVER, tmp_path)
 
 
 @pytest.mark.skipif(not shutil.which("livekit-server"), reason="livekit-server is not on the PATH")

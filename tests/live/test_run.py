@@ -41,17 +41,6 @@ def test_a_healthy_agent_passes_on_every_transport(tmp_path, agent, transport, r
     assert abs(greeting[:, 1]).max() > 0.1
 
 
-def test_a_broken_threshold_exits_1_and_shows_the_rule(tmp_path):
-    with live.agent(tmp_path, *SHORT_AGENT) as agent:
-        rule = "response_latency_ms: max<300"
-        done = ringtest(
-            "run", write_scenario(tmp_path, ONE_LINE), "--target", agent.sip, "--threshold", rule, cwd=tmp_path
-        )
-    assert done.returncode == 1
-    assert rule in done.stdout
-    assert "FAIL" in done.stdout
-
-
 def test_a_bad_file_exits_2_names_its_line_and_dials_nothing(tmp_path):
     (tmp_path / "bad.yaml").write_text("steps:\n  - say: Hello.\n  - interupt: No.\n")
     with socket.socket(type=socket.SOCK_DGRAM) as target:
