@@ -20,7 +20,7 @@ from simulator.speech.splitting import split_for_voice
 
 # Piper spells these out as letters, and vendors differ.
 _HUM = re.compile(r"(?<![\w'-])((?i:m+[- ]?hm+|hm{2,}|m{3,})|^(?i:mm|hm)(?=\W*$))(?![\w'-])[.,!?\u2026]*")
-_PLUGIN_RATE = 24_000
+_STRETCH_RATE = 24_000
 _USUAL_PITCH_HZ = 150.0
 
 
@@ -80,11 +80,11 @@ class PersonaVoice:
             sentences, rate = plugins.synthesise(self.voice, text, 1)
             if not any(each.any() for each in sentences):
                 raise InputError(f'the voice {self.name} gave only silence for "{text}"')
-            return resample(np.concatenate(sentences), rate, _PLUGIN_RATE)
+            return resample(np.concatenate(sentences), rate, _STRETCH_RATE)
 
         # Kept as it came, since a vendor charges for each request and never says a line the same way twice.
         _, speech = cached_clip(["vendor", text, self.identity], request)
-        return VoiceAudio([_with_tempo(speech, speed)], _PLUGIN_RATE)
+        return VoiceAudio([_with_tempo(speech, speed)], _STRETCH_RATE)
 
 
 def prepare_voice(persona: Persona, models: Models) -> None:
@@ -102,21 +102,21 @@ def _pitch_hz(voice: PersonaVoice) -> float:
 
 
 def _with_tempo(speech: Signal, tempo: float) -> Signal:
-    """At the same pitch. FFmpeg's filter goes down to a half, so there are two of them."""
+    """Time-stretches at the same pitch. FFmpeg's atempo goes down only to 0.5, so a slower tempo takes two."""
     if abs(tempo - 1) < 0.005:
         return speech
     import av
 
     graph = av.filter.Graph()
     source = graph.add_abuffer(
-        sample_rate=_PLUGIN_RATE, format="flt", layout="mono", time_base=Fraction(1, _PLUGIN_RATE)
+        sample_rate=_STRETCH_RATE, format="flt", layout="mono", time_base=Fraction(1, _STRETCH_RATE)
     )
     steps = [tempo] if tempo >= 0.5 else [tempo**0.5] * 2
     graph.link_nodes(
         source, *(graph.add("atempo", f"{step:f}") for step in steps), graph.add("abuffersink")
     ).configure()
-    frame = av.AudioFrame.from_ndarray(np.pad(speech, (0, _PLUGIN_RATE // 4))[None], format="flt", layout="mono")
-    frame.sample_rate = _PLUGIN_RATE
+    frame = av.AudioFrame.from_ndarray(np.pad(speech, (0, _STRETCH_RATE // 4))[None], format="flt", layout="mono")
+    frame.sample_rate = _STRETCH_RATE
     graph.push(frame)
     graph.push(None)
     pieces = []
