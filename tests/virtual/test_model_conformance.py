@@ -6,6 +6,7 @@ Vendors are a scripted endpoint, which proves our side alone.
 
 import json
 import os
+import re
 
 import numpy as np
 import pytest
@@ -24,6 +25,7 @@ from simulator.speech import plugins
 from simulator.speech.cache import off_the_disk
 from simulator.speech.lines import SPEECH_LEVEL_DB, voiced_line
 from simulator.speech.voices import prepare_voice
+from tests.support.docs import PAGES
 from tests.support.http_server import http_server
 from tests.support.model_plugins import models_installed_from
 from tests.support.packages import EXAMPLE_PLUGIN, unpack_wheel
@@ -129,3 +131,9 @@ def test_the_examples_say_what_they_cannot_do(program):
         voiced_line(LINE, Persona(voice="espeak:nowhere"), 8000)
     with pytest.raises(InputError, match="only English"):
         plugins.check_recogniser(Plugin(plugin="sphinx"), "de")
+
+
+@pytest.mark.parametrize(("file", "base"), [("espeak.py", "(Voice)"), ("sphinx.py", "(Recogniser)")])
+def test_the_manual_shows_the_examples_own_code(file, base):
+    (shown,) = [code for code in re.findall(r"(?s)```python\n(.*?)```", PAGES["plugins.md"]) if base in code]
+    assert shown in (EXAMPLE_PLUGIN / "ringtest_example" / file).read_text()
