@@ -1,10 +1,11 @@
 """A stretch of speech with no pause in it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
-from simulator.audio.samples import Samples
+from simulator.audio.samples import Samples, Span
 
 # `cut` fell from full level to nothing. `abrupt` fell from less, as some natural endings do too.
 # `lost` is where the audio itself ran out: packet loss, an underrun or the end of the call.
@@ -29,8 +30,18 @@ class Phrase:
         return self.text or "" if self.translation is None else self.translation
 
     @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+    @property
     def length(self) -> Samples:
         return self.end - self.start
+
+
+def split_between(phrases: Sequence[Phrase], is_a_break: Callable[[Phrase, Phrase], bool]) -> list[list[Phrase]]:
+    """Groups of consecutive phrases. `is_a_break` is asked about each phrase and the one after it."""
+    starts = [index for index, pair in enumerate(pairwise(phrases), 1) if is_a_break(*pair)]
+    return [list(phrases[start:end]) for start, end in pairwise([0, *starts, len(phrases)]) if phrases]
 
 
 def text_of(phrases: Iterable[Phrase]) -> str:

@@ -143,7 +143,7 @@ def samples_needed(rule: Threshold) -> int:
     return max(3, math.ceil(100 / tail)) if tail else 0
 
 
-def foreign_language_in(metric: str, rule: Threshold) -> str | None:
+def threshold_error(metric: str, rule: Threshold) -> str | None:
     """Why a threshold cannot be judged, if so."""
     if metric.startswith(SCORE_PREFIX) and metric != SCORE_PREFIX:
         return None

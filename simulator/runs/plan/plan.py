@@ -19,7 +19,7 @@ from simulator.runs.results.folder import call_path
 from simulator.runs.results.result import Criteria, Identity, LoadProfile
 from simulator.scoring.metrics import BUILT_IN_METRICS, FAULT_RATES, all_metrics
 from simulator.scoring.metrics.replies import A_LONG_SILENCE_MS, reprompt_latency_ms
-from simulator.scoring.statistics import foreign_language_in
+from simulator.scoring.statistics import threshold_error
 from simulator.spec.config.config import Config
 from simulator.spec.config.run_request import RunOptions
 from simulator.spec.errors import InputError, Problem
@@ -265,7 +265,7 @@ def _terms(variants: Sequence[Loaded], repeat: int) -> Criteria:
 
 def threshold_problems(thresholds: Mapping[str, list[str]], source: Document) -> list[Problem]:
     misfits = {
-        (metric, foreign_language_in(metric, Threshold.parse(rule))): None
+        (metric, threshold_error(metric, Threshold.parse(rule))): None
         for metric in thresholds
         for rule in thresholds[metric]
     }
