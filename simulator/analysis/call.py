@@ -63,7 +63,7 @@ def _saved_observations(folder: Path) -> Observations | None:
 def observe(
     tape: Tape, channels: Pcm, rate: int, options: AnalysisOptions, pool: Pool = (), known: Observations | None = None
 ) -> tuple[Conversation, Signal]:
-    """With the agent's audio, as it was listened to."""
+    """Runs the models. Returns the conversation, and the agent's audio with its echo and holds taken out."""
     caller, agent = (resample(to_signal(channel), rate, tape.rate) for channel in channels.T)
     tape = tape.model_copy(update={"length": tape.length or len(agent)})  # a crash leaves only the recording
     recorded_s, length_s = len(agent) / tape.rate, tape.length / tape.rate

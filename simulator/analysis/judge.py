@@ -1,7 +1,7 @@
 """Asks a language model whether what the agent said meets a rubric."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import get_args
 
@@ -50,22 +50,11 @@ def with_judgements(talk: Conversation, judge: LanguageModel, secrets: Secrets) 
     shown = SpeechTimeline(talk.tape.rate, [replace(phrase, text=phrase.text and text) for phrase, text in pairs])
     try:
         for question in (*_rubric_questions(talk), *trial_questions(talk), *revision_questions(talk)):
-            if known := talk.judgement(question.step, question.key):
-                judgements.setdefault(question.step, {})[question.key] = known
-                continue
-            verdicts = _VERDICTS[question.kind]
-            instructions = _INSTRUCTIONS.format(
-                rubric=secrets.masked(question.rubric),
-                verdicts=" or ".join(f'"{each}"' for each in verdicts),
-                advice=_ADVICE[question.kind],
-            )
-            messages = [("system", instructions), ("user", _evidence(talk, shown, question.scope, secrets))]
-            judgement = _judgement_in(ask(judge, messages, _schema(verdicts)), verdicts)
+            judgement = talk.judgement(question.step, question.key) or _ask(judge, question, talk, shown, secrets)
             judgements.setdefault(question.step, {})[question.key] = judgement
     except ModelFailed as error:
         advice = "" if secrets else ' "ringtest score" on this run judges it again without dialling.'
-        failure = f"The judge failed: {error}{advice}"
-        return talk.having(judgements=judgements, failure=failure)
+        return talk.having(judgements=judgements, failure=f"The judge failed: {error}{advice}")
     return talk.having(judgements=judgements)
 
 
@@ -76,8 +65,15 @@ def _rubric_questions(talk: Conversation) -> Iterator[JudgeQuestion]:
                 yield JudgeQuestion(action.step, rubric, rubric, scope)
 
 
-def _schema(verdicts: Iterable[str]) -> dict[str, object]:
-    return object_schema({"reason": {"type": "string"}, "verdict": {"type": "string", "enum": list(verdicts)}})
+def _ask(
+    judge: LanguageModel, question: JudgeQuestion, talk: Conversation, shown: SpeechTimeline, secrets: Secrets
+) -> Judgement:
+    verdicts, rubric = _VERDICTS[question.kind], secrets.masked(question.rubric)
+    choices = " or ".join(f'"{each}"' for each in verdicts)
+    instructions = _INSTRUCTIONS.format(rubric=rubric, verdicts=choices, advice=_ADVICE[question.kind])
+    messages = [("system", instructions), ("user", _evidence(talk, shown, question.scope, secrets))]
+    schema = object_schema({"reason": {"type": "string"}, "verdict": {"type": "string", "enum": list(verdicts)}})
+    return _judgement_in(ask(judge, messages, schema), verdicts)
 
 
 def _evidence(talk: Conversation, timeline: SpeechTimeline, scope: Span, secrets: Secrets) -> str:
@@ -102,6 +98,5 @@ def _judgement_in(reply: str, verdicts: Mapping[str, bool | None]) -> Judgement:
         verdict = str(answer["verdict"]).lower()
         return Judgement(verdicts[verdict], without([], str(answer.get("reason") or "No reason given")), verdict)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise ModelFailed(
-            f'its reply holds no verdict. Choose a stronger "model". It said: "{without([], reply)}"'
-        ) from None
+        said = without([], reply)
+        raise ModelFailed(f'its reply holds no verdict. Choose a stronger "model". It said: "{said}"') from None

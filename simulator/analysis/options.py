@@ -1,4 +1,4 @@
-"""What a run asks of the listening and the scoring of each call."""
+"""The options for analysing and scoring each call of a run."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -11,15 +11,15 @@ from simulator.tape.tape import Tape
 @dataclass(frozen=True)
 class AnalysisOptions:
     waived: Collection[str] = ()  # rates that a threshold judges, in place of the rule that one miss fails
-    transcribe: bool = False  # more than what `expect` checks
-    needs_words: bool = False  # of the whole call, for a metric
+    transcribe: bool = False  # the whole call, and not only what `expect` checks
+    needs_words: bool = False  # a metric needs the words of the whole call
     limits: tuple[tuple[str, str], ...] = ()  # thresholds for which one bad sample is worth a finding
     judge: LanguageModel | None = None
     recogniser: Plugin | None = None  # else Whisper
     secrets: Secrets = field(default_factory=Secrets)
 
     def weighs_words(self, tape: Tape) -> bool:
-        """A simulated call can be placed again, which `--no-transcribe` prefers to running Whisper."""
+        """Whether Whisper settles doubts. With `--no-transcribe`, a simulated call is placed again instead."""
         return self.transcribe or not tape.is_simulated
 
     @property

@@ -1,4 +1,4 @@
-"""Scores a call that may hold a secret from its sealed recording, and only then stores what is cleared of it."""
+"""Scores a call that may hold a secret from its encrypted recording, and then stores only what is cleared."""
 
 import traceback
 from collections.abc import Iterator
@@ -41,23 +41,23 @@ class ScoringFailed(Exception):
 def score_encrypted(folder: Path, tape: Tape, options: AnalysisOptions, audio_key: bytes, pool: Pool = ()) -> Score:
     if not options.secrets:
         raise ScoringFailed("the target's secrets are not known here, so nothing of the call can be cleared")
-    gate = Gate(options.secrets)
     try:
         return _scored_and_stored(folder, tape, options, audio_key, pool)
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
         why = f": {error}" if isinstance(error, OSError | InputError) else ""
         where = f"{type(error).__name__} in {Path(place.filename).name}, line {place.lineno}, in {place.name}"
-    raise ScoringFailed(gate.redacted(where + why))
+    raise ScoringFailed(Gate(options.secrets).redacted(where + why))
 
 
 def _scored_and_stored(folder: Path, tape: Tape, options: AnalysisOptions, audio_key: bytes, pool: Pool) -> Score:
-    sealed, rate = folder / ENCRYPTED_FILE, min(tape.rate, MAX_RECORDING_RATE)
-    channels = read_encrypted(sealed, audio_key) if tape.length or sealed.exists() else np.zeros((0, 2), np.int16)
-    talk, agent = (
-        observe(tape, channels, rate, options, pool) if len(channels) else (Conversation(tape), np.zeros(0, np.float32))
-    )
-    score = score_call(talk, options.waived, options.limits) if len(channels) else score_without_audio(tape)
+    file, rate = folder / ENCRYPTED_FILE, min(tape.rate, MAX_RECORDING_RATE)
+    channels = read_encrypted(file, audio_key) if tape.length or file.exists() else np.zeros((0, 2), np.int16)
+    if len(channels):
+        talk, agent = observe(tape, channels, rate, options, pool)
+        score = score_call(talk, options.waived, options.limits)
+    else:
+        talk, agent, score = Conversation(tape), np.zeros(0, np.float32), score_without_audio(tape)
     phrases = _with_chances(talk, agent) if options.recogniser else talk.timeline.phrases
     clearance = Clearance(talk.tape, phrases, options.secrets, [*hearings_on(talk.tape), *_other_hearings(talk)])
     gate = _gate_of(talk, clearance)
@@ -87,7 +87,7 @@ def _with_chances(talk: Conversation, agent: Signal) -> list[Phrase]:
 def _other_hearings(talk: Conversation) -> Iterator[OtherTranscript]:
     observed = talk.observed
     for phrase in talk.timeline.phrases:
-        yield OtherTranscript([phrase.text or ""], Span(phrase.start, phrase.end))
+        yield OtherTranscript([phrase.text or ""], phrase.span)
     for phrases in observed.hinted.values():
         yield OtherTranscript([text_of(phrases)], Span(phrases[0].start, phrases[-1].end))
     for turn in talk.turns:
@@ -110,12 +110,12 @@ def _gate_of(talk: Conversation, clearance: Clearance) -> Gate:
 def _write_cleared_audio(
     folder: Path, talk: Conversation, channels: Pcm, agent: Signal, clearance: Clearance
 ) -> list[Span]:
-    """Returns what it blanked. That is in both channels, since either side's line may return the other's voice."""
+    """Returns the spans that it masked. Both channels are masked, since either may hold an echo of the other."""
     tape, margin = talk.tape, talk.timeline.samples(_MARGIN_MS)
     rate = min(tape.rate, MAX_RECORDING_RATE)
     ours = [part for each in talk.spoken for part in each.spoken_parts]
-    theirs = [Span(phrase.start, phrase.end) for phrase in talk.timeline.phrases]
-    found = [Span(phrase.start, phrase.end) for phrase in clearance.withheld]
+    theirs = [phrase.span for phrase in talk.timeline.phrases]
+    found = [phrase.span for phrase in clearance.withheld]
     found += [played.span for played in clearance.secret_lines if played.span]
     found += tape.holds  # what is said on hold is not transcribed
     if could_hold_keys(clearance.secrets):

@@ -23,26 +23,23 @@ _NO_FIT, _NO_OPINION = 100.0, 3.0  # nats. The second neither passes a check nor
 
 @cache
 def _usable(model: str | None) -> str | None:
-    """Without it, what it would have settled stays in doubt."""
+    """The model's name, if it loads. Without it, what it would have settled stays in doubt."""
     with suppress(InputError):
         return model if model and recognition.whisper(model) else None
     return None
 
 
 def with_fits(talk: Conversation, audio: Signal) -> Conversation:
-    found, language = dict(talk.observed.fits), talk.language
+    found, language, rate = dict(talk.observed.fits), talk.language, talk.tape.rate
     for action, scope in scopes(talk).items():
         phrases = talk.timeline.beginning_in(*scope)
         for kind, wanted in action.condition.checks if any(phrase.chances for phrase in phrases) else ():
             if (key := key_of(phrases, wanted)) in found:
                 continue
             if kind in ("contains", "not_contains"):
-                found[key] = fits_of(audio, talk.tape.rate, phrases, wanted, language)
+                found[key] = fits_of(audio, rate, phrases, wanted, language)
             elif kind == "matches" and _misses(phrases, wanted, language) and (larger := _usable(larger_model())):
-                clips = (
-                    recognition.speech_of(audio, talk.tape.rate, each)
-                    for each in recognition.packs_of(phrases, talk.tape.rate)
-                )
+                clips = (recognition.speech_of(audio, rate, each) for each in recognition.packs_of(phrases, rate))
                 found[key] = [Fit(" ".join(hearing.hear(clip, language, larger).text for clip in clips), 0)]
     return talk.having(fits=found) if found else talk
 
@@ -54,7 +51,7 @@ def _misses(phrases: Sequence[Phrase], pattern: str, language: str) -> bool:
 
 
 def fits_of(audio: Signal, rate: int, phrases: Sequence[Phrase], wanted: str, language: str) -> list[Fit]:
-    """As many as it takes to settle whether those words were said."""
+    """Tests how well the audio fits the wanted words, with as many models as it takes to settle it."""
     if were_words_said(phrases, wanted, language, ()).is_settled:
         return []
     closest = max(recognition.packs_of(phrases, rate), key=lambda pack: likeness(text_of(pack), wanted, language))
@@ -84,7 +81,7 @@ def _fit(clip: Signal, wanted: str, language: str, larger: str | None) -> Fit:
 
 
 def with_unclear_turns_heard_again(talk: Conversation, audio: Signal) -> Conversation:
-    """In whatever language they are, since that may be all that is wrong."""
+    """Transcribes unclear turns again with no language set, since the language may be all that was wrong."""
     found = dict(talk.observed.second_hearings)
     for turn in talk.turns:
         if (part := doubtful_part(turn, talk.timeline)) and turn[0].start not in found:

@@ -1,4 +1,4 @@
-"""Where a cue's outcome or a fault hangs on a silence, asks Whisper whether the agent had finished its sentence."""
+"""Where a cue's outcome or a fault depends on a silence, asks Whisper whether the agent had finished its sentence."""
 
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Signal
@@ -18,15 +18,13 @@ def _in_question(talk: Conversation) -> list[Phrase]:
     phrases += unprovoked_cuts(talk)[:_MOST_CUTS]
     last = last_words_of_a_reply(talk)
     has_line_gone = talk.tape.ending.is_the_agents or talk.dead_line
-    return (
-        [*phrases, last]
-        if last and (last.ending != "natural" or has_line_gone or is_unfinished(last.text or "", talk.tape.language))
-        else phrases
-    )
+    if last and (last.ending != "natural" or has_line_gone or is_unfinished(last.text or "", talk.tape.language)):
+        phrases.append(last)
+    return phrases
 
 
 def ends_on_an_odd_cut(talk: Conversation) -> bool:
-    """The verdict then hangs on Whisper, so it is asked even where no transcripts are wanted."""
+    """The verdict then depends on Whisper, so it is asked even where no transcripts are wanted."""
     last = last_words_of_a_reply(talk)
     return last is not None and has_died_at(talk, last) is None
 

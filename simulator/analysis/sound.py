@@ -22,7 +22,7 @@ _FULL_SCALE = 0.98  # mu-law's largest value
 
 
 def hear(tape: Tape, caller: Signal, agent: Signal, known: Observations | None = None) -> tuple[Observations, Signal]:
-    """With the agent's audio as the other models should get it: no echo, nothing on hold, and short holes filled."""
+    """Also returns the agent's audio for the other models: no echo, nothing on hold, and short holes filled."""
     agent, echo = remove_echo(agent, caller, tape.rate, sent_is_ours=tape.is_simulated)
     on_hold = [agent[start:end] for start, end in tape.holds if end - start > tape.rate // 10]
     had_sound_on_hold = any(block_power(sound, tape.rate).max() > _AUDIBLE_ON_HOLD for sound in on_hold if len(sound))
@@ -34,9 +34,8 @@ def hear(tape: Tape, caller: Signal, agent: Signal, known: Observations | None =
         return known, whole
     tones = find_tones(whole, tape.rate)
     speech = without_tones(agent, tape.rate, tones)
-    phrases = find_phrases(
-        speech, tape.rate, tape.holes, echo, is_whole=tape.ending.is_the_agents, is_opus=tape.is_opus
-    )
+    is_whole = tape.ending.is_the_agents
+    phrases = find_phrases(speech, tape.rate, tape.holes, echo, is_whole=is_whole, is_opus=tape.is_opus)
     observed = observations_of(phrases, tones, whole, tape.rate, echo)
     observed.had_sound_on_hold = had_sound_on_hold
     if expects(tape.actions, "dtmf"):

@@ -25,14 +25,14 @@ from simulator.tape.actions import QUICKEST_REPLY_MS, Action, DistractAction, sp
 
 
 def _possible_prompts(talk: Conversation) -> list[Phrase]:
-    """With what else it said in a silence of ours, against which they are held."""
+    """Late replies that may be idle prompts, and what the agent said in our control silence, to compare them with."""
     timeline, control = talk.timeline, talk.tape.control
     late = [phrase for line in talk.lines for phrase in possible_prompt(line, timeline)]
     return late + timeline.beginning_in(control.start, control.end + timeline.rate) if late and control else late
 
 
 def _odd_opening(talk: Conversation) -> list[Phrase]:
-    """Its words tell a mailbox's beep from a chime, and a greeting that follows a notice from a takeover."""
+    """An odd opening. Its words tell a mailbox's beep from a chime, and a greeting after a notice from a takeover."""
     first = talk.lines[0] if talk.lines else None
     speech = talk.timeline.speech_after(first.line.start, first.line) if first else None
     is_overlapped = first and speech and speech.start < first.line.end + talk.timeline.samples(QUICKEST_REPLY_MS)
@@ -51,10 +51,8 @@ def _possible_false_starts(talk: Conversation) -> list[Phrase]:
 def with_words(talk: Conversation, audio: Signal, options: AnalysisOptions) -> Conversation:
     """A turn that is checked is transcribed on its own, so that its words do not depend on what else is."""
     timeline = talk.timeline
-    checked = [
-        timeline.beginning_in(*scope) for action, scope in scopes(talk).items() if action.condition.wants(*WORD_CHECKS)
-    ]
-    checked += [timeline.beginning_in(*scope) for scope in revision_scopes(talk).values()]
+    checked = [scope for action, scope in scopes(talk).items() if action.condition.wants(*WORD_CHECKS)]
+    checked += revision_scopes(talk).values()
     in_pauses = [e for e in talk.cues if e.action.anchor == "agent_pause" and not e.action.takes_turn]
     distracted_until = max((cue.listened_until for cue in (*talk.measured_cues(DistractAction), *in_pauses)), default=0)
     heard: dict[Phrase, Phrase] = {}
@@ -65,14 +63,11 @@ def with_words(talk: Conversation, audio: Signal, options: AnalysisOptions) -> C
                 texts = transcribe(audio, timeline.rate, new, talk.tape.language, options.recogniser)
                 heard.update(zip(new, texts, strict=True))
 
-    add(sorted(checked, key=len))
+    add(sorted((timeline.beginning_in(*scope) for scope in checked), key=len))
     add([timeline.beginning_in(turns[0].start, turns[-1].end) for turns in turns_of_dialogues(talk).values()])
     has_trials = any(action.trials or action.revises for action in spoken_in(talk.tape.actions))
-    add(
-        [timeline.phrases]
-        if options.transcribe or options.needs_words or options.judge or options.secrets or has_trials
-        else []
-    )
+    if options.transcribe or options.needs_words or options.judge or options.secrets or has_trials:
+        add([timeline.phrases])
     with suppress(InputError):  # with no model, the sound has the last word
         add([timeline.beginning_in(0, distracted_until), _possible_prompts(talk), _possible_false_starts(talk)])
         add([_odd_opening(talk)])
@@ -80,36 +75,30 @@ def with_words(talk: Conversation, audio: Signal, options: AnalysisOptions) -> C
 
 
 def with_translations(talk: Conversation, audio: Signal) -> Conversation:
-    """Of the opening and of what may be an idle prompt, where the language has no stock phrases of its own."""
+    """Translates the opening and possible idle prompts into English, if the language has no stock phrases."""
     if not needs_translation(talk.tape.language):
         return talk
     translated: dict[Phrase, Phrase] = {}
     replies = (talk.timeline.beginning_in(line.reply, line.listened_until) for line in talk.lines if line.reply)
     brief = [each for each in replies if len(each) == 1 and each[0].length < talk.tape.rate]
-    groups = [
-        *parts_of(first_speech(talk), talk.timeline),
-        *brief,
-        *(possible_prompt(line, talk.timeline) for line in talk.lines),
-    ]
+    prompts = (possible_prompt(line, talk.timeline) for line in talk.lines)
+    groups = [*parts_of(first_speech(talk), talk.timeline), *brief, *prompts]
     with suppress(InputError):
         for group in (each for each in groups if any(p.text for p in each) and each[0].translation is None):
             pack = next(packs_of(group, talk.tape.rate))
             english = hear(speech_of(audio, talk.tape.rate, pack), talk.tape.language, None, "translate").text
-            # The first phrase has all of it.
-            translated |= {
-                each: replace(each, translation="" if place else english) for place, each in enumerate(pack) if english
-            }
+            if english:  # the first phrase holds all of it
+                translated |= {each: replace(each, translation="" if at else english) for at, each in enumerate(pack)}
     return talk.having(phrases=[translated.get(phrase, phrase) for phrase in talk.timeline.phrases])
 
 
 def with_second_hearings(talk: Conversation, audio: Signal) -> Conversation:
     """Before a dialogue or a revision fails for missing words, Whisper is told which they are, and listens again."""
-    language, unmet = talk.tape.language, {check.action for check in judge_dialogues(talk) if not check.is_met}
-    missed: dict[Action, Span] = {
-        action: Span(turns[0].start, turns[-1].end)
-        for action, turns in turns_of_dialogues(talk).items()
-        if action in unmet
-    }
+    rate, language = talk.tape.rate, talk.tape.language
+    unmet = {check.action for check in judge_dialogues(talk) if not check.is_met}
+    dialogues = turns_of_dialogues(talk).items()
+    missed: dict[Action, Span]
+    missed = {action: Span(turns[0].start, turns[-1].end) for action, turns in dialogues if action in unmet}
     in_doubt = {each.result.step for each in review_revisions(talk) if lacks_words(each.result.by_rules)}
     missed |= {action: scope for action, scope in revision_scopes(talk).items() if action.step in in_doubt}
     hinted = {}
@@ -117,7 +106,5 @@ def with_second_hearings(talk: Conversation, audio: Signal) -> Conversation:
         if (hints := hints_for(action)) and (phrases := talk.timeline.beginning_in(*scope)):
             known = talk.observed.hinted.get(action.step, [])
             is_known = [each.start for each in known] == [each.start for each in phrases]
-            hinted[action.step] = (
-                known if is_known else transcribe(audio, talk.tape.rate, phrases, language, None, hints)
-            )
+            hinted[action.step] = known if is_known else transcribe(audio, rate, phrases, language, None, hints)
     return talk.having(hinted=hinted)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from simulator.analysis.recordings.call import Listening, read_call
+from simulator.analysis.recordings.call import RecordingOptions, read_call
 from simulator.analysis.recordings.channels import read_pair, read_stereo
 from simulator.analysis.recordings.sides import ChannelName
 from simulator.api.options import RUNS_FOLDER, GivenThresholds, PathLike, checked_thresholds, optional_path
@@ -50,7 +50,7 @@ def score(
         raise InputError("--agent names the agent's file, so there is no channel to choose. Leave out --agent-channel.")
     channels = read_pair(path, Path(agent)) if agent else read_stereo(path)
     needs_words = rules_for([options.thresholds], transcribe).needs_words
-    listening = Listening(
+    listening = RecordingOptions(
         str(path),
         "right" if agent else agent_channel,
         language,

@@ -43,7 +43,7 @@ class SpeechTimeline:
         return self.phrases[bisect_left(self.phrases, start, key=_start) : bisect_left(self.phrases, end, key=_start)]
 
     def breath_from(self, phrase: Phrase) -> Span:
-        speech = Span(phrase.start, phrase.end)
+        speech = phrase.span
         while (more := self.phrase_after(speech.end)) and more.start - speech.end < self.samples(BREATH_MS):
             speech = Span(speech.start, more.end)
         return speech

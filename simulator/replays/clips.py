@@ -1,6 +1,6 @@
 """Writes the caller's lines and background as files, at the levels that they had."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -23,18 +23,18 @@ _BLOCK_S = 60
 
 class Clips:
     def __init__(self, original: Original, folder: Path) -> None:
-        self.spans: dict[PlayedStep, Span] = {}  # that were cut
+        self.spans: dict[PlayedStep, Span] = {}  # where each step's clip was cut from
         self._original = original
         self._folder = folder
         self._line_levels: list[tuple[float, int]] = []
 
     def line(self, piece: PlayedStep) -> str | None:
-        """Its path from the scenario. None if its own voice cannot be had without the agent's."""
+        """Writes the step's clip, and returns its path. None if the caller's voice is mixed with the agent's."""
         original, span = self._original, span_of(piece)
         if original.caller_audio is None or piece.action.is_keys:
             return None
-        agent = (Span(phrase.start, phrase.end) for phrase in original.agent.phrases)
-        if original.evidence == "mix" and any(span.overlap(each) > original.rate // 10 for each in agent):
+        overlaps = (span.overlap(phrase.span) for phrase in original.agent.phrases)
+        if original.evidence == "mix" and max(overlaps, default=0) > original.rate // 10:
             return None
         clip = original.caller_audio[span.start : span.end].copy()
         for pause in piece.action.pauses:  # the background plays through them, and silence marks them as pauses
@@ -50,25 +50,25 @@ class Clips:
         return self._write(f"{piece.action.step + 1:03}-{piece.action.verb}", [clip])
 
     def background(self) -> dict[str, object] | None:
-        """From where neither side speaks, or where only the agent does, if none of it comes through."""
+        """The `noise:` setting, with a bed made of stretches that hold neither side's voice."""
         original, audio = self._original, self._original.caller_audio
-        busy = self._callers_spans()
+        if audio is None:
+            return None
+        busy = [*map(span_of, original.steps), *(phrase.span for phrase in original.caller.phrases)]
         if original.has_echo or original.evidence == "mix":
             busy += [Span(phrase.start, phrase.end + original.rate // 2) for phrase in original.agent.phrases]
         quiet = list(_pieces_between(busy, original.length, original.rate))
         most = _LONGEST_BED_S * 1000 // _PIECE_MS
-        pieces = (
-            [] if audio is None else [audio[start:end] for start, end in quiet[:: max(1, len(quiet) // (2 * most))]]
-        )
+        pieces = [audio[start:end] for start, end in quiet[:: max(1, len(quiet) // (2 * most))]]
         usual_db = float(np.median([level_db(piece) for piece in pieces] or [_SILENT_DB]))
         pieces = [piece for piece in pieces if level_db(piece) < usual_db + _LOUDEST_PIECE_DB][:most]
         if usual_db <= _SILENT_DB or len(pieces) < 2:
             return None
-        bed = _joined(pieces, samples_in(_CROSSFADE_MS, original.rate))
+        bed = _crossfaded(pieces, samples_in(_CROSSFADE_MS, original.rate))
         return self._noise(self._write("background", [bed]), level_db(bed))
 
     def rest_of_the_track(self, played: Sequence[PlayedStep]) -> dict[str, object] | None:
-        """All but the lines, which on the original clock add up with it to the caller's track as it was."""
+        """The `noise:` setting for the original clock: the caller's whole track, less the lines."""
         original, energy = self._original, 0.0
         if original.evidence != "sides":
             return self.background()
@@ -95,16 +95,12 @@ class Clips:
         edges = [whole.start, *(span_of(piece).start + edge for pause in pauses for edge in pause), whole.end]
         return list(map(Span, edges[::2], edges[1::2]))
 
-    def _callers_spans(self) -> list[Span]:
-        original = self._original
-        return [*map(span_of, original.steps), *(Span(phrase.start, phrase.end) for phrase in original.caller.phrases)]
-
     def _noise(self, path: str, bed_db: float) -> dict[str, object]:
         powers, lengths = zip(*self._line_levels or [(power_ratio(SPEECH_LEVEL_DB), 1)], strict=True)
         speech_db = decibels(float(np.average(powers, weights=lengths)))
         return {"bed": path, "snr_db": round(float(np.clip(speech_db - bed_db, -20, 80)), 1)}
 
-    def _write(self, name: str, pieces: Iterator[Signal] | list[Signal]) -> str:
+    def _write(self, name: str, pieces: Iterable[Signal]) -> str:
         (self._folder / CLIPS_FOLDER).mkdir(exist_ok=True)
         write_mono(self._folder / CLIPS_FOLDER / f"{name}.wav", pieces, self._original.rate)
         return f"{CLIPS_FOLDER}/{name}.wav"
@@ -117,7 +113,7 @@ def _pieces_between(busy: list[Span], length: int, rate: int) -> Iterator[Span]:
         free_from = max(free_from, span.end + margin)
 
 
-def _joined(pieces: Sequence[Signal], overlap: int) -> Signal:
+def _crossfaded(pieces: Sequence[Signal], overlap: int) -> Signal:
     angle = np.linspace(0, np.pi / 2, overlap, dtype=np.float32)
     joined = pieces[0]
     for piece in pieces[1:]:

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from simulator.replays.speakers import SpeakerTurn, is_no_speaker, sides_in, words_of
-from simulator.replays.written_lines import turns_written_in
+from simulator.replays.text_turns import turns_written_in
 
 # Keys are compared in lower case and with no underscores. Of each list, the first that is there counts.
 _TURNS = (
@@ -20,7 +20,7 @@ _MAX_DEPTH = 8
 
 
 def calls_of(data: Any, depth: int = 0) -> list[Any]:
-    """The turns of each, as a list or a text."""
+    """Returns one entry for each call: its turns, as a list or as a text."""
     if depth > _MAX_DEPTH or not data:
         return []
     if isinstance(data, dict):
@@ -51,7 +51,7 @@ def turns_of(call: Any) -> list[SpeakerTurn]:
         return turns_written_in(call)
     turns = []
     for number, item in enumerate(call, start=1):
-        where, fields = f"turn {number}", _fields(item) if isinstance(item, dict) else {}
+        where, fields = f"turn {number}", _fields(item)
         if _is_keyed_by_side(fields):
             turns += [SpeakerTurn(where, speaker, text) for speaker, text in item.items()]
         elif not is_no_speaker(speaker := _speaker_of(fields, where)):
@@ -59,8 +59,8 @@ def turns_of(call: Any) -> list[SpeakerTurn]:
     return turns
 
 
-def _fields(item: dict[str, Any]) -> dict[str, Any]:
-    return {key.replace("_", "").lower(): value for key, value in item.items()}
+def _fields(item: Any) -> dict[str, Any]:
+    return {key.replace("_", "").lower(): value for key, value in item.items()} if isinstance(item, dict) else {}
 
 
 def _id_of(item: Any) -> str | None:
@@ -72,7 +72,7 @@ def _id_of(item: Any) -> str | None:
 
 def _is_turn(item: Any) -> bool:
     """A call has a `type` and a `transcript` too, so those count only if the first names a side."""
-    fields = _fields(item) if isinstance(item, dict) else {}
+    fields = _fields(item)
     if fields.keys() & {*_SPEAKER, "text", "content"} or _is_keyed_by_side(fields):
         return True
     names = (fields.get(key) for key in _OTHER_SPEAKER)
@@ -86,7 +86,7 @@ def _is_keyed_by_side(fields: dict[str, Any]) -> bool:
 
 
 def _speaker_of(fields: dict[str, Any], where: str) -> str:
-    """Of a name and a role, the one that tells the side."""
+    """A turn may have both a name and a role. This returns the one that shows which side spoke."""
     main, other = (
         [str(fields[key]) for key in keys if isinstance(fields.get(key), str | int)]
         for keys in (_SPEAKER, _OTHER_SPEAKER)
@@ -116,7 +116,7 @@ def _text_of(fields: dict[str, Any], where: str) -> str:
 
 
 def _times_of(fields: dict[str, Any]) -> tuple[float, float] | tuple[()]:
-    """Nothing for a start alone, which cannot show an overlap."""
+    """Start and end in ms. A start with no end is dropped, since it cannot show an overlap."""
     try:
         if {"secondsfromstart", "time", "endtime"} <= fields.keys():  # Vapi's
             start = float(fields["secondsfromstart"]) * 1000

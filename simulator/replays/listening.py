@@ -1,4 +1,4 @@
-"""Reads a recording a few minutes at a time, so that its length does not show in memory."""
+"""Reads a recording a few minutes at a time, so that a long one takes no more memory than a short one."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from simulator.analysis.recordings.call import Listening, with_words
-from simulator.analysis.recordings.channels import check_one_side, check_pair, check_stereo, decoded_call, line_rate
-from simulator.analysis.recordings.sides import AgentChannel, Side, find_agent
+from simulator.analysis.recordings.call import RecordingOptions, with_words
+from simulator.analysis.recordings.channels import Channels, check_one_side, check_pair, check_stereo, decoded_call
+from simulator.analysis.recordings.sides import Side, find_agent
 from simulator.audio.disk_signal import DiskSignal
 from simulator.audio.dsp.dtmf import Press, find_presses
 from simulator.audio.dsp.echo_removal import remove_echo
@@ -18,15 +18,15 @@ from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Signal, Span
 from simulator.audio.timeline import SpeechTimeline
 from simulator.audio.vad.offline import find_phrases
+from simulator.replays.caller_steps import bursts_in, caller_steps
 from simulator.replays.original import Original, ReplayOptions
-from simulator.replays.pieces import bursts_in, pieces_of
 from simulator.spec.errors import InputError, Problem
 from simulator.speech.failures import ModelFailed
 from simulator.speech.recognition import transcribe
 
 _WINDOW_S, _CONTEXT_S = 90, 15
 _LONG_MINUTES = 20
-_MEND = "Export each side on its own channel or in its own file (--agent), or say who spoke when with --transcript."
+_ADVICE = "Export each side on its own channel or in its own file (--agent), or say who spoke when with --transcript."
 
 
 @dataclass
@@ -39,12 +39,12 @@ class _RecordedTrack:
 
 
 def spooled(path: Path, options: ReplayOptions, scratch: Path, rate: int | None = None) -> tuple[list[DiskSignal], int]:
-    """Each channel, within the span that was asked for."""
+    """Decodes each channel to disk, from --start to --end. Returns them with their sample rate."""
     spools: list[DiskSignal] = []
     position = 0
-    for piece, own_rate in decoded_call(path, lambda file_rate: rate or line_rate(file_rate)):
+    for piece, own_rate in decoded_call(path, rate):
         if len(piece) > 2:
-            raise InputError(Problem(f"has {len(piece)} channels, and a call has two. {_MEND}", str(path)))
+            raise InputError(Problem(f"has {len(piece)} channels, and a call has two. {_ADVICE}", str(path)))
         spools, span = spools or [DiskSignal(scratch) for _ in piece], options.span(own_rate, sys.maxsize)
         for spool, row in zip(spools, piece, strict=True):
             spool.append(row[max(0, span.start - position) : max(0, span.end - position)])
@@ -64,45 +64,42 @@ def mixed_down(channels: Sequence[DiskSignal], scratch: Path, rate: int) -> Disk
     return mix
 
 
-def read_sides(
-    path: Path, agent_file: Path | None, options: ReplayOptions, scratch: Path
-) -> tuple[Signal, Signal, int]:
-    """Left and right. Of two files, the caller's goes left."""
+def read_sides(path: Path, agent_file: Path | None, options: ReplayOptions, scratch: Path) -> Channels:
+    """Given two files, it puts the caller's on the left."""
+    channels, rate = spooled(path, options, scratch)
+    rows = [channel.as_signal() for channel in channels]
     if agent_file is None:
-        channels, rate = spooled(path, options, scratch)
-        check_stereo([channel.as_signal() for channel in channels], path, _MEND)
-        return channels[0].as_signal(), channels[1].as_signal(), rate
-    sides, found = [], None
-    for file in (path, agent_file):
-        channels, found = spooled(file, options, scratch, found)
-        check_one_side([channel.as_signal() for channel in channels], file)
-        sides.append(mixed_down(channels, scratch, found))
-    assert found is not None
-    for side in sides:
-        side.pad_to(max(map(len, sides)))
-    check_pair(sides[0].as_signal(), sides[1].as_signal(), path, agent_file)
-    return sides[0].as_signal(), sides[1].as_signal(), found
+        check_stereo(rows, path, _ADVICE)
+        return Channels(rows[0], rows[1], rate)
+    check_one_side(rows, path)
+    caller = mixed_down(channels, scratch, rate)
+    channels, _ = spooled(agent_file, options, scratch, rate)
+    check_one_side([channel.as_signal() for channel in channels], agent_file)
+    agent = mixed_down(channels, scratch, rate)
+    caller.pad_to(len(agent))
+    agent.pad_to(len(caller))
+    check_pair(caller.as_signal(), agent.as_signal(), path, agent_file)
+    return Channels(caller.as_signal(), agent.as_signal(), rate)
 
 
-def listen(left: Signal, right: Signal, rate: int, source: str, options: ReplayOptions, scratch: Path) -> Original:
+def listen(channels: Channels, source: str, options: ReplayOptions, scratch: Path) -> Original:
+    left, right, rate = channels
     tracks = [_track(left, right, rate, scratch), _track(right, left, rate, scratch)]
     sides = [Side(track.cleaned.as_signal(), rate, track.phrases) for track in tracks]
     language, warnings = options.language, []
     needs_words = options.rules or options.revoice
-    how = Listening(source, options.agent_channel, language, options.transcribe, needs_words, options.recogniser)
-    # Its overlaps alone would keep Whisper busy for minutes, and it is most of the memory.
-    goes_without = not (options.transcribe or needs_words) and len(left) > _LONG_MINUTES * 60 * rate
-    if goes_without:
-        warnings.append(
-            f"With --no-transcribe and over {_LONG_MINUTES} minutes, short sounds are told apart by length."
-        )
+    how = RecordingOptions(source, options.agent_channel, language, options.transcribe, needs_words, options.recogniser)
+    # In a long call, the overlaps alone would keep Whisper busy for minutes, and Whisper takes most of the memory.
+    skips_words = not (options.transcribe or needs_words) and len(left) > _LONG_MINUTES * 60 * rate
+    if skips_words:
+        warnings = [f"With --no-transcribe and over {_LONG_MINUTES} minutes, short sounds are told apart by length."]
     try:
-        sides = sides if goes_without else with_words(sides, how)
+        sides = sides if skips_words else with_words(sides, how)
     except (InputError, ModelFailed) as error:
         if needs_words or options.language or options.recogniser:
             raise InputError(str(error)) from None
         warnings.append(f"There are no transcripts, so short sounds are told apart by length alone: {error}")
-    found: AgentChannel | None = None if options.agent_channel else find_agent(sides[0], sides[1], source)
+    found = None if options.agent_channel else find_agent(sides[0], sides[1], source)
     at = int((found.channel if found else options.agent_channel) == "right")
     caller, track = sides[1 - at], tracks[1 - at]
     language = caller.language or language
@@ -114,12 +111,12 @@ def listen(left: Signal, right: Signal, rate: int, source: str, options: ReplayO
     return Original(
         "sides",
         len(left),
-        pieces_of(replace(caller, phrases=phrases), track.presses, track.bursts, agent, len(left)),
+        caller_steps(replace(caller, phrases=phrases), track.presses, track.bursts, agent, len(left)),
         SpeechTimeline(rate, phrases),
         agent,
         language,
         caller.audio,
-        None if goes_without else sides[at].audio,
+        None if skips_words else sides[at].audio,
         track.has_echo,
         found,
         tuple(warnings),
@@ -127,7 +124,7 @@ def listen(left: Signal, right: Signal, rate: int, source: str, options: ReplayO
 
 
 def _with_lost_words(side: Side, language: str | None) -> Side:
-    """Among others, a word that is said alone is often given to the phrase beside it."""
+    """Transcribes empty phrases again, with their neighbours: Whisper often gives a lone word to the next phrase."""
     phrases = list(side.phrases)
     lost = [at for at, phrase in enumerate(phrases) if phrase.text == "" and phrase.length > side.rate // 4]
     near_one = {near for at in lost for near in (at - 1, at, at + 1)}
@@ -145,7 +142,7 @@ def phrases_in(signal: Signal, rate: int) -> list[Phrase]:
 
 
 def _windows(length: int, rate: int) -> Iterator[tuple[Span, Span]]:
-    """Each with the part of it that counts. The rest is context."""
+    """Yields each window, and the core of it whose results are kept. The rest is context."""
     for start in range(0, length, _WINDOW_S * rate):
         core = Span(start, min(length, start + _WINDOW_S * rate))
         yield Span(max(0, start - _CONTEXT_S * rate), min(length, core.end + _CONTEXT_S * rate)), core

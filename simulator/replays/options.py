@@ -14,7 +14,7 @@ from simulator.spec.loading.library import Library
 from simulator.spec.units import Milliseconds
 
 
-class _Given(Strict):
+class _GivenOptions(Strict):
     name: str | None = Field(None, min_length=1, max_length=200, pattern=r"^[^{}]*$")
     agent_channel: ChannelName | None = None
     language: str | None = None
@@ -36,7 +36,7 @@ class _Given(Strict):
 
 
 def checked_options(data: dict[str, Any], source: Source, library: Library) -> ReplayOptions:
-    given = Document(data, "options").parse(_Given)
+    given = Document(data, "options").parse(_GivenOptions)
     if source.agent and given.agent_channel:
         raise InputError("--agent names the agent's file, so there is no channel to choose. Leave out --agent-channel.")
     persona: str | dict[str, object] | None = given.persona

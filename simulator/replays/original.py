@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from simulator.analysis.recordings.sides import AgentChannel, ChannelName
-from simulator.audio.phrase import text_of
 from simulator.audio.samples import Samples, Signal, Span, samples_in
 from simulator.audio.timeline import SpeechTimeline
 from simulator.spec.config.models import Plugin
@@ -32,9 +31,9 @@ class ReplayOptions:
 
 @dataclass(frozen=True)
 class Original:
-    """Its audio may be spooled, so only slices of it are taken."""
+    """The call to replay. Its audio may be on disk, so only take slices of it."""
 
-    # sides: each has its own audio. mix: one track has both. times: a transcript with them. words: one without.
+    # sides: a channel for each side. mix: both in one. times: a transcript with times. words: one without.
     evidence: Literal["sides", "mix", "times", "words"]
     length: Samples
     steps: list[PlayedStep]
@@ -50,10 +49,6 @@ class Original:
     @property
     def rate(self) -> int:
         return self.agent.rate
-
-    def words_in(self, span: Span) -> str:
-        """The agent's."""
-        return text_of(self.agent.beginning_in(*span))
 
 
 def span_of(played: PlayedStep) -> Span:

@@ -22,6 +22,7 @@ from simulator.transports.base import CallFailed
 from simulator.transports.http import Endpoint, failure, refusal
 
 _CALL_ID = re.compile(r"(vapi|retell|twilio):(.*)")
+_KEY_VARIABLES = ("VAPI_API_KEY", "RETELL_API_KEY", "TWILIO_AUTH_TOKEN")
 _SILENCE_S = 30
 
 
@@ -40,9 +41,7 @@ def is_remote(source: str) -> bool:
 async def fetch(source: str, scratch: Path, name: str = "recording") -> Fetched:
     """Raises InputError."""
     by_id = _CALL_ID.fullmatch(source)
-    keys = [
-        value for name, value in os.environ.items() if re.fullmatch(r"(VAPI|RETELL)_API_KEY|TWILIO_AUTH_TOKEN", name)
-    ]
+    keys = [value for name, value in os.environ.items() if name in _KEY_VARIABLES]
     try:
         if not by_id:
             return Fetched(await _download(source, {}, scratch / name))
@@ -69,9 +68,8 @@ async def _from_vapi(call_id: str, scratch: Path) -> Fetched:
             files.append(await _download(api.at(f"{side}-recording").url, api.headers, scratch / side))
         except CallFailed:  # with the user's own storage, only the call says where it is
             if not (url := call.find("artifact", "recording", "mono", f"{side}Url")):
-                raise ValueError(
-                    "has no recording of each side. The call may not have ended, or was not recorded."
-                ) from None
+                why = "The call may not have ended, or was not recorded."
+                raise ValueError(f"has no recording of each side. {why}") from None
             files.append(await _download(str(url), {}, scratch / side))
     return Fetched(files[0], files[1])
 
@@ -98,9 +96,7 @@ async def _from_twilio(sid: str, scratch: Path) -> Fetched:
         listed = await api.at("Calls", sid, "Recordings.json").request("Asking Twilio for the call's recordings", "GET")
         recordings = listed.find("recordings")
         whole = [each for each in recordings if isinstance(each, dict)] if isinstance(recordings, list) else []
-        recording = max(
-            whole, key=lambda each: (each.get("channels") == 2, int(each.get("duration") or 0)), default=None
-        )
+        recording = max(whole, key=lambda one: (one.get("channels") == 2, int(one.get("duration") or 0)), default=None)
     if not isinstance(recording, dict) or recording.get("status") != "completed":
         raise ValueError("has no finished recording")
     if recording.get("channels") != 2:

@@ -7,17 +7,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any
 
 from pydantic import BaseModel, Field, field_serializer
 
 from simulator.analysis.recordings.sides import AgentChannel
 from simulator.replays.clips import Clips
+from simulator.replays.drafting import Draft, Drafter
 from simulator.replays.original import Original, ReplayOptions, span_of
 from simulator.replays.rules import with_rules
 from simulator.replays.scenario_text import scenario_text
 from simulator.replays.sources import Source, read_original
-from simulator.replays.steps import Draft, Drafter
 from simulator.replays.warnings import warnings_about
 from simulator.replays.what_went_wrong import OriginalVerdict, judge_original
 from simulator.scoring.records import Finding, Score, Verdict
@@ -31,7 +30,7 @@ SCENARIO_FILE = "scenario.yaml"
 
 
 class ReplayTurn(BaseModel):
-    """One of the caller's pieces, and where the scenario has it."""
+    """One thing that the caller said or did, and the scenario's step for it."""
 
     step: int
     rule: int | None = None
@@ -67,8 +66,8 @@ def make_replay(
     name = options.name or re.sub("[{}]", "", as_text(out.resolve().name))[:200] or "replay"
     with _staging(out) as staging:
         folder, scratch = staging / "scenario", staging / "scratch"
-        for each in (folder, scratch):
-            each.mkdir()
+        folder.mkdir()
+        scratch.mkdir()
         original = read_original(source, options, scratch)
         judgement = judge_original(original, options.thresholds, options.start_ms, options.recogniser)
         findings = [each.model_copy(update={"at_ms": each.at_ms + options.start_ms}) for each in judgement.findings]
@@ -86,11 +85,8 @@ def make_replay(
         try:
             library.scenario_file(folder / SCENARIO_FILE)
         except InputError as error:
-            problems = (
-                Problem(f"gives no valid scenario: {each.field}: {each.message}", source.shown)
-                for each in error.problems
-            )
-            raise InputError(*problems) from None
+            messages = (f"gives no valid scenario: {each.field}: {each.message}" for each in error.problems)
+            raise InputError(*(Problem(message, source.shown) for message in messages)) from None
         folder.replace(out)
     made.scenario, made.thresholds = out / SCENARIO_FILE, judgement.thresholds
     made.turns = list(_turns(drafts, original, options.start_ms))
@@ -105,7 +101,7 @@ def require_room(out: Path) -> None:
 
 @contextmanager
 def _staging(out: Path) -> Iterator[Path]:
-    """Beside the folder, since a rename cannot cross disks."""
+    """A temporary folder next to `out`, since a rename cannot cross disks."""
     require_room(out)
     new_parents, staging = [each for each in out.absolute().parents if not each.exists()], None
     try:
@@ -124,7 +120,7 @@ def _staging(out: Path) -> Iterator[Path]:
 def _write(
     name: str, original: Original, judgement: OriginalVerdict, options: ReplayOptions, folder: Path
 ) -> tuple[list[Draft], list[float]]:
-    """Returns its steps, and the times of what had to be left out."""
+    """Writes the scenario. Returns its steps, and the times of what had to be left out."""
     clips = Clips(original, folder)
     drafter = Drafter(original, options, clips)
     drafts, last_words = list(drafter.drafts(judgement.steps_at_fault)), drafter.last_words()
@@ -132,24 +128,22 @@ def _write(
     if options.rules:
         drafts = list(with_rules(drafts, last_words, original.language))
     if len(drafts) > MAX_STEPS:
-        raise InputError(
-            f"the call has {len(drafts):,} steps, and the limit is {MAX_STEPS:,}. Take a part with --start and --end."
-        )
+        advice = "Take a part with --start and --end."
+        raise InputError(f"the call has {len(drafts):,} steps, and the limit is {MAX_STEPS:,}. {advice}")
     if not played:
         raise InputError("none of the caller's words could be made out, so a persona has nothing to say")
-    noise = (
-        None if options.revoice else clips.rest_of_the_track(played) if options.original_clock else clips.background()
-    )
+    noise = None
+    if not options.revoice:
+        noise = clips.rest_of_the_track(played) if options.original_clock else clips.background()
     # Our caller waits out each turn, and so takes longer than the real one did.
     limit_s = min(7200, 2 * original.length / original.rate + 5 * len(played))
-    head: dict[str, Any] = {
+    needs_more_time = limit_s * 1000 > Scenario.model_fields["time_limit"].default
+    head = {
         "name": name,
         "persona": options.persona,
         "noise": noise,
         "greeting": None if options.original_clock else _greeting(original, options),
-        "time_limit": f"{math.ceil(limit_s / 60)}m"
-        if limit_s * 1000 > Scenario.model_fields["time_limit"].default
-        else None,
+        "time_limit": f"{math.ceil(limit_s / 60)}m" if needs_more_time else None,
     }
     foot = {
         "thresholds": {key: each[0] if len(each) == 1 else each for key, each in judgement.thresholds.items()},
@@ -173,12 +167,7 @@ def _turns(drafts: Sequence[Draft], original: Original, start_ms: float) -> Iter
                 (kind, text), span = next(iter(draft.step.items())), span_of(draft.played)
                 start, end = (start_ms + original.agent.ms(edge) for edge in span)
                 text = text if isinstance(text, str) else str(next(iter(text.values())))
+                source = draft.played.action.step
                 yield ReplayTurn(
-                    step=step,
-                    rule=rule,
-                    kind=kind,
-                    text=text,
-                    start_ms=start,
-                    end_ms=end,
-                    original_step=draft.played.action.step,
+                    step=step, rule=rule, kind=kind, text=text, start_ms=start, end_ms=end, original_step=source
                 )

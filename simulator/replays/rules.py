@@ -6,7 +6,7 @@ from itertools import groupby
 from simulator.dialogue.keywords import rule_for, telling_words
 from simulator.languages import section_or_english
 from simulator.languages.model import ReplayWords
-from simulator.replays.steps import Draft
+from simulator.replays.drafting import Draft
 from simulator.scoring.vocabulary import asks_again
 from simulator.spec.scenario.dialogue import MAX_RULES
 from simulator.tape.actions import SayAction
@@ -19,11 +19,8 @@ def with_rules(drafts: Sequence[Draft], last_words: str, language: str | None) -
 
     def is_an_answer(at: int) -> bool:
         draft, following = drafts[at], drafts[at + 1] if at + 1 < len(drafts) else None
-        is_a_line = bool(
-            draft.played
-            and isinstance(draft.played.action, SayAction)
-            and draft.step.keys().isdisjoint({"reply", "after"})
-        )
+        is_said = draft.played is not None and isinstance(draft.played.action, SayAction)
+        is_a_line = is_said and draft.step.keys().isdisjoint({"reply", "after"})
         is_spoken_over = bool(following and "after" in following.step)
         is_first = not any(each.played and each.played.action.takes_turn for each in drafts[:at])
         return is_a_line and bool(draft.asked) and not is_spoken_over and not is_first
@@ -35,11 +32,8 @@ def with_rules(drafts: Sequence[Draft], last_words: str, language: str | None) -
         rest: list[Draft] = []
         # The agent's turn after the last answer must have words of its own, by which to know the end.
         while are_answers and row:
-            if (
-                len(row) < MAX_RULES
-                and not asks_again(closing, language)
-                and (until := telling_words(closing, [each.asked for each in row], language))
-            ):
+            may_end_here = len(row) < MAX_RULES and not asks_again(closing, language)
+            if may_end_here and (until := telling_words(closing, [each.asked for each in row], language)):
                 yield _responding(row, until, closing, language)
                 row = []
                 break
@@ -54,9 +48,5 @@ def _responding(row: list[Draft], until: str, closing: str, language: str | None
         for draft in row
     ]
     again = {"when": {"matches": section_or_english(ReplayWords, language).asks_again.pattern}, "again": True}
-    step = {
-        "respond": [*rules, again],
-        "until": {"contains": until},
-        "max_turns": min(2 * len(row) + 2, _MOST_TURNS),
-    }
-    return Draft(step, answers=row)
+    max_turns = min(2 * len(row) + 2, _MOST_TURNS)
+    return Draft({"respond": [*rules, again], "until": {"contains": until}, "max_turns": max_turns}, answers=row)

@@ -8,7 +8,7 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
-from simulator.replays.steps import Draft
+from simulator.replays.drafting import Draft
 
 _WIDTH = 116
 _QUOTED_CHARACTERS = 300
@@ -31,7 +31,7 @@ def plain_scenario_text(scenario: Mapping[str, Any]) -> str:
 
 
 def _quoted(said: str) -> str:
-    """Its end, which is what the caller answered."""
+    """The agent's words as a YAML comment. Of a long turn it keeps the end, which is what the caller answered."""
     shown = said if len(said) <= _QUOTED_CHARACTERS else "..." + said[-_QUOTED_CHARACTERS:]
     lines = textwrap.wrap(f"Agent: {shown}", _WIDTH, initial_indent="  # ", subsequent_indent="  #   ") if said else []
     return "".join(f"{line}\n" for line in lines)

@@ -11,14 +11,14 @@ from urllib.parse import urlsplit
 
 import numpy as np
 
-from simulator.analysis.recordings.channels import are_one_mix
+from simulator.analysis.recordings.channels import Channels, are_one_mix
 from simulator.analysis.recordings.sides import ChannelName
-from simulator.audio.samples import Signal, Span, samples_in
+from simulator.audio.samples import Span, samples_in
 from simulator.replays import transcripts
+from simulator.replays.alignment import from_mix, from_transcript
+from simulator.replays.caller_steps import as_say, in_order
 from simulator.replays.listening import listen, mixed_down, read_sides, spooled
 from simulator.replays.original import Original, ReplayOptions, span_of
-from simulator.replays.pieces import as_say, in_order
-from simulator.replays.placing import from_mix, from_transcript
 from simulator.replays.platforms import Fetched, fetch, is_remote
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.urls import without_secrets
@@ -48,7 +48,7 @@ class Source:
 
 @dataclass(frozen=True)
 class ListedCall(Source):
-    """One of a transcript that lists several."""
+    """One call of a transcript file that holds several."""
 
     number: int = 1
 
@@ -58,54 +58,42 @@ class ListedCall(Source):
 
 
 def calls_in(path: Path) -> list[Source] | None:
-    """Of a folder, or of a transcript that lists several. None if it is one call."""
+    """The calls in a folder, or in a transcript file that holds several. None if the path is a single call."""
     if path.suffix.lower() in transcripts.SUFFIXES and path.is_file():
         count = transcripts.count_calls(path)
         return [ListedCall(str(path), number=number) for number in range(1, count + 1)] if count > 1 else None
-    return _calls_in_folder(path)
+    return _calls_in_folder(path) if path.is_dir() and not (path / TAPE_FILE).exists() else None
 
 
-def _calls_in_folder(folder: Path) -> list[Source] | None:
+def _calls_in_folder(folder: Path) -> list[Source]:
     """X-caller goes with X-agent, and a recording with a transcript of its name."""
-    if not folder.is_dir() or (folder / TAPE_FILE).exists():
-        return None
     found = [Source(str(tape.parent)) for tape in sorted(folder.glob(f"calls/*/{TAPE_FILE}"))]
     files = sorted(file for file in folder.iterdir() if file.suffix.lower() in _AUDIO_SUFFIXES and file.name[0] != ".")
     sides = {(one[1], one[2].lower()): file for file in files if (one := _ONE_SIDE.fullmatch(file.stem))}
     for file in files:
         one = _ONE_SIDE.fullmatch(file.stem)
         if not (one and (one[1], "caller") in sides and (one[1], "agent") in sides):
-            beside = next(
-                (each for suffix in transcripts.SUFFIXES if (each := file.with_suffix(suffix)).exists()), None
-            )
-            found.append(Source(str(file), transcript=str(beside) if beside else None))
+            beside = (str(each) for suffix in transcripts.SUFFIXES if (each := file.with_suffix(suffix)).exists())
+            found.append(Source(str(file), transcript=next(beside, None)))
         elif one[2].lower() == "caller":
             found.append(Source(str(file), str(sides[one[1], "agent"])))
     if not found:
-        raise InputError(
-            Problem(
-                f"holds no saved call, and no {', '.join(_AUDIO_SUFFIXES)} file. It is not searched further down.",
-                str(folder),
-            )
-        )
+        message = f"holds no saved call, and no {', '.join(_AUDIO_SUFFIXES)} file. It is not searched further down."
+        raise InputError(Problem(message, str(folder)))
     return found
 
 
 def read_original(source: Source, options: ReplayOptions, scratch: Path) -> Original:
     try:
         original = _read(source, options, scratch)
-    except InputError as error:  # a download is known by its source
-        shown = (
-            replace(each, where=source.shown) if each.where.startswith(str(scratch)) else each
-            for each in error.problems
-        )
+    except InputError as error:  # name a download by its source, and not by its temporary file
+        shown = (replace(p, where=source.shown) if p.where.startswith(str(scratch)) else p for p in error.problems)
         raise InputError(*shown) from None
-    if not any(not isinstance(played.action, DistractAction) for played in original.steps):
+    if all(isinstance(played.action, DistractAction) for played in original.steps):
         advice = " Check --agent-channel." if original.evidence == "sides" and not source.agent else ""
         where = " in that span" if options.start_ms or options.end_ms else ""
-        raise InputError(
-            Problem(f"the caller says nothing{where}, so there is nothing to replay.{advice}", source.shown)
-        )
+        message = f"the caller says nothing{where}, so there is nothing to replay.{advice}"
+        raise InputError(Problem(message, source.shown))
     return original
 
 
@@ -113,9 +101,8 @@ def _read(source: Source, options: ReplayOptions, scratch: Path) -> Original:
     path = Path(source.recording)
     if not is_remote(source.recording) and (path.is_dir() or path.suffix.lower() in transcripts.SUFFIXES):
         if source.agent or source.transcript or options.agent_channel:
-            raise InputError(
-                Problem("says who spoke, so it takes no --agent, --agent-channel or --transcript", source.shown)
-            )
+            message = "says who spoke, so it takes no --agent, --agent-channel or --transcript"
+            raise InputError(Problem(message, source.shown))
         if path.is_dir():
             return _saved_call(path, options, scratch)
         number = source.number if isinstance(source, ListedCall) else None
@@ -127,27 +114,24 @@ def _read(source: Source, options: ReplayOptions, scratch: Path) -> Original:
             mix, entries = mixed_down(channels, scratch, rate), transcripts.read_entries(Path(source.transcript))
             return from_mix(entries, mix.as_signal(), rate, source.transcript, options)
     agent_file = _fetched(source.agent, scratch, "agent").recording if source.agent else found.agent_file
-    left, right, rate = read_sides(found.recording, agent_file, options, scratch)
+    sides = read_sides(found.recording, agent_file, options, scratch)
     turns: Sequence[transcripts.TranscriptEntry] = found.turns
     with suppress(InputError):  # here it only tells the channels apart, and a file beside the recording may be none
         turns = transcripts.read_entries(Path(source.transcript)) if source.transcript else turns
-    known = options.agent_channel or found.agent_channel or _channel_of(turns, left, right, rate, options.start_ms)
-    return listen(
-        left, right, rate, source.shown, replace(options, agent_channel="right" if agent_file else known), scratch
-    )
+    known = options.agent_channel or found.agent_channel or _channel_of(turns, sides, options.start_ms)
+    return listen(sides, source.shown, replace(options, agent_channel="right" if agent_file else known), scratch)
 
 
 def _fetched(source: str, scratch: Path, name: str) -> Fetched:
     if not is_remote(source):
         return Fetched(Path(source))
-    with ThreadPoolExecutor(1) as thread:  # this one may be running a loop
+    with ThreadPoolExecutor(1) as thread:  # this thread may already be running an event loop
         return thread.submit(asyncio.run, fetch(source, scratch, name)).result()
 
 
-def _channel_of(
-    turns: Sequence[transcripts.TranscriptEntry], left: Signal, right: Signal, rate: int, from_ms: float
-) -> ChannelName | None:
-    """The one that is the louder in the agent's turns, and the quieter in the caller's."""
+def _channel_of(turns: Sequence[transcripts.TranscriptEntry], sides: Channels, from_ms: float) -> ChannelName | None:
+    """The agent's channel is the louder one in the agent's turns, and the quieter one in the caller's."""
+    left, right, rate = sides
     lead: dict[bool, list[bool]] = {True: [], False: []}
     for turn in (turn for turn in turns if turn.start_ms is not None and turn.start_ms >= from_ms):
         span = slice(*(samples_in((moment or 0) - from_ms, rate) for moment in (turn.start_ms, turn.end_ms)))
@@ -160,20 +144,19 @@ def _channel_of(
 
 
 def _saved_call(folder: Path, options: ReplayOptions, scratch: Path) -> Original:
-    """Its tape knows what the caller did, which need not be guessed from the audio."""
+    """Reads one of our own call folders. Its tape says what the caller did, so that is not guessed from the audio."""
     try:
         tape = Tape.load(folder)
     except (OSError, ValueError):
         raise InputError(Problem("is damaged, or from a newer ringtest", str(folder / TAPE_FILE))) from None
     if tape.is_masked:
-        raise InputError(
-            Problem("had a secret taken out, which a replay could not say. Run its scenario again.", str(folder))
-        )
-    left, right, rate = read_sides(folder / RECORDING_FILE, None, options, scratch)
+        message = "had a secret taken out, which a replay could not say. Run its scenario again."
+        raise InputError(Problem(message, str(folder)))
     how = replace(options, agent_channel="right", language=options.language or tape.language)
-    original = listen(left, right, rate, str(folder), how, scratch)
+    original = listen(read_sides(folder / RECORDING_FILE, None, options, scratch), str(folder), how, scratch)
     if not tape.is_simulated:
         return original
+    rate = original.rate
     steps, start = [], samples_in(options.start_ms, rate)
     for played in tape.spoken:
         span, action = Span(*(edge * rate // tape.rate - start for edge in span_of(played))), played.action

@@ -10,7 +10,7 @@ AGENT = ("agent", "assistant", "bot", "ai", "chatbot", "voicebot", "ivr", "recep
 
 _NO_SPEAKER = ("system", "tool", "function", "node", "developer")
 _DEPARTMENT = re.compile(r"\b(?:customer|client|patient|user) (?:services?|support|care|success)\b")
-_MEND = 'Name each speaker "caller" or "agent".'
+_ADVICE = 'Name each speaker "caller" or "agent".'
 
 
 class SpeakerTurn(NamedTuple):
@@ -29,7 +29,7 @@ def words_of(name: str) -> list[str]:
 
 
 def sides_in(name: str) -> set[bool]:
-    """Whether it is the agent, by each of its words. "Patient Bot" could be either."""
+    """The sides that a name suggests: True for the agent, False for the caller. "Patient Bot" suggests both."""
     words = _DEPARTMENT.sub("agent", " ".join(words_of(name))).split()
     return {word in AGENT for word in words if word in CALLER or word in AGENT}
 
@@ -39,7 +39,7 @@ def is_no_speaker(name: str) -> bool:
 
 
 def are_the_agents(turns: Sequence[SpeakerTurn]) -> list[bool]:
-    """For each turn. Raises ValueError."""
+    """Whether each turn is the agent's. Raises ValueError."""
     names = [" ".join(words_of(turn.speaker)) for turn in turns]
     first_turns = dict(reversed(list(zip(names, turns, strict=True))))
     is_agent = _sides_of({name: first_turns[name] for name in dict.fromkeys(names)})
@@ -55,7 +55,7 @@ def _sides_of(first_turns: dict[str, SpeakerTurn]) -> dict[str, bool]:
     for name, turn in first_turns.items():
         if len(sides[name]) != 1:
             doubt = ", who could be either side" if sides[name] else ""
-            raise ValueError(f'{turn.where} is spoken by "{turn.speaker[:30]}"{doubt}. {_MEND}')
+            raise ValueError(f'{turn.where} is spoken by "{turn.speaker[:30]}"{doubt}. {_ADVICE}')
     is_one_sided = len(set().union(*sides.values())) == 1
     for name, turn in first_turns.items():
         twin = next((each for each in sides if each != name and sides[each] == sides[name]), None)
@@ -63,13 +63,13 @@ def _sides_of(first_turns: dict[str, SpeakerTurn]) -> dict[str, bool]:
             side = "agent" if True in sides[name] else "caller"
             raise ValueError(
                 f'{turn.where} is spoken by "{turn.speaker[:30]}", and both that and '
-                f'"{first_turns[twin].speaker[:30]}" read as the {side}. {_MEND}'
+                f'"{first_turns[twin].speaker[:30]}" read as the {side}. {_ADVICE}'
             )
     return {name: True in each for name, each in sides.items()}
 
 
 def _is_plainly_a_role(name: str) -> bool:
-    """As "Billing Agent" is. "Patient Coordinator" is no patient, and "ask the agent" may be part of a sentence."""
+    """True of "Billing Agent". "Patient Coordinator" is no patient, and "ask the agent" may be part of a sentence."""
     last = [word for word in words_of(name) if not word.isdigit()][-1]
     is_a_title = " " not in name or not any(word[0].islower() for word in name.split() if word[0].isalpha())
     return last in (*CALLER, *AGENT) and (is_a_title or len([*filter(str.isalpha, words_of(name))]) == 1)

@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 
 from simulator.replays.json_turns import calls_of, turns_of
 from simulator.replays.speakers import are_the_agents
-from simulator.replays.written_lines import NOT_SPOKEN
+from simulator.replays.text_turns import NOT_SPOKEN
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.loading.text_file import read_text
 
 SUFFIXES = (".txt", ".json")
 
 _MAX_BYTES = 5_000_000
+_EXAMPLE = '[{"speaker": "caller", "text": "Hello.", "start_ms": 0, "end_ms": 600}]'
 
 
 class TranscriptEntry(NamedTuple):
@@ -35,9 +36,7 @@ def read_entries(path: Path, number: int | None = None) -> list[TranscriptEntry]
     """In a list of calls, `number` says which, counting from 1."""
     with _blaming(path, number):
         entries = entries_in(_content_of(path), number)
-    spoken = (
-        entry._replace(text=" ".join(NOT_SPOKEN.sub(" ", html.unescape(entry.text)).split())) for entry in entries
-    )
+    spoken = (each._replace(text=" ".join(NOT_SPOKEN.sub(" ", html.unescape(each.text)).split())) for each in entries)
     if entries := [entry for entry in spoken if any(map(str.isalnum, entry.text))]:
         return entries
     raise InputError(Problem("holds no spoken turn", str(path), f"call {number}" if number else ""))
@@ -48,9 +47,7 @@ def entries_in(data: Any, number: int | None = None) -> list[TranscriptEntry]:
     if data in ("", []):
         return []
     if not (calls := calls_of(data)):
-        raise ValueError(
-            'holds no list of turns, like [{"speaker": "caller", "text": "Hello.", "start_ms": 0, "end_ms": 600}]'
-        )
+        raise ValueError(f"holds no list of turns, like {_EXAMPLE}")
     if number is None and len(calls) > 1:
         raise ValueError(f"holds {len(calls)} calls, and only one can be used here")
     turns = turns_of(calls[(number or 1) - 1])

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from simulator.analysis.recordings.steps import LOST_SOUND_MS
+from simulator.replays.drafting import Draft
 from simulator.replays.original import Original, ReplayOptions, span_of
-from simulator.replays.steps import Draft
 from simulator.replays.what_went_wrong import OriginalVerdict, clock
 from simulator.tape.tape import is_cue
 
@@ -21,13 +21,10 @@ def warnings_about(
         yield f"The original call would itself pass this scenario. {_ADD_AN_EXPECT}"
     elif judgement.verdict != "fail" and judgement.findings:
         yield "The scenario fails an agent that stops there. Listen to that cue, to be sure that it should not."
+    elif judgement.verdict != "fail" and original.evidence == "words":
+        yield f"A transcript with no times shows no fault of timing. {_ADD_AN_EXPECT}"
     elif judgement.verdict != "fail":
-        why = (
-            "A transcript with no times shows no fault of timing."
-            if original.evidence == "words"
-            else "No fault could be measured in the original call."
-        )
-        yield f"{why} {_ADD_AN_EXPECT}"
+        yield f"No fault could be measured in the original call. {_ADD_AN_EXPECT}"
     timed_from_a_line = [name for name in _TIMED_FROM_A_LINES_END if name in judgement.thresholds]
     if timed_from_a_line and any(phrase.ends_in_noise for phrase in original.caller.phrases):
         yield (

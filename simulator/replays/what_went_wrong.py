@@ -35,9 +35,8 @@ _PROPOSALS = {
     "barge_in_success": "rate>=1",
     "hold_success": "rate>=1",
     **dict.fromkeys(("backchannel_yield", "false_barge_in", "false_stop", "pause_takeover"), "rate<=0"),
-    **dict.fromkeys(
-        ("repeated_reply", "restart_after_interrupt", "topic_change", "early_claim_contradicted"), "rate<=0"
-    ),
+    **dict.fromkeys(("repeated_reply", "restart_after_interrupt", "topic_change"), "rate<=0"),
+    "early_claim_contradicted": "rate<=0",
 }
 # These need all of the audio at once, and a replay proposes nothing from them.
 _METRICS = [each for each in BUILT_IN_METRICS if each not in (*vars(voice).values(), *vars(packets).values())]
@@ -49,7 +48,7 @@ class OriginalVerdict:
     score: Score
     thresholds: dict[str, list[str]]
     reasons: dict[str, str]
-    findings: list[Finding]  # against the agent, and what may be
+    findings: list[Finding]  # the agent's faults, and stops that may be faults
 
     @property
     def steps_at_fault(self) -> set[int | None]:
@@ -64,33 +63,31 @@ def judge_original(
         return OriginalVerdict("inconclusive", score_call(talk, (), (), []), dict(given), {}, [])
     holes = list(_holes_in_turns(original))
     samples = score_call(talk, (), (), _METRICS).samples + holes
-    proposed = {name: rule for name, rule in _PROPOSALS.items() if _first_breach(samples, name, rule)}
+    broken = {name: breach for name, rule in _PROPOSALS.items() if (breach := _first_breach(samples, name, rule))}
     # A span does not start at the answer, and a transcript's clock need not.
     if start_ms or original.evidence == "times":
-        proposed.pop("greeting_latency_ms", None)
-    thresholds = {name: [rule] for name, rule in proposed.items()} | dict(given)
+        broken.pop("greeting_latency_ms", None)
+    thresholds = {name: [_PROPOSALS[name]] for name in broken} | dict(given)
     rules = [(name, rule) for name, each in thresholds.items() for rule in each]
     waived = {name for name, rule in rules if name in given and Threshold.parse(rule).statistic == "rate"}
-    score = score_call(
-        talk, waived, [(name, rule) for name, rule in rules if Threshold.parse(rule).bounds_the_tail], _METRICS
-    )
+    limits = [(name, rule) for name, rule in rules if Threshold.parse(rule).bounds_the_tail]
+    score = score_call(talk, waived, limits, _METRICS)
     values = values_by_metric(samples)
     by_thresholds = {judge_rule(Threshold.parse(rule), values.get(name, []))[1] for name, rule in rules}
     reasons = {
         name: f"The original call broke this at {clock(start_ms + breach.at_ms)}."
-        for name, rule in proposed.items()
-        if name not in given and (breach := _first_breach(samples, name, rule))
+        for name, breach in broken.items()
+        if name not in given
     }
-    findings = [
-        each for each in score.findings if each.blame == "agent" and (each.is_fault or each.metric in thresholds)
-    ]
-    findings += breaches(holes, [each for each in rules if Threshold.parse(each[1]).bounds_the_tail], findings)
+    against_the_agent = (each for each in score.findings if each.blame == "agent")
+    findings = [each for each in against_the_agent if each.is_fault or each.metric in thresholds]
+    findings += breaches(holes, limits, findings)
     doubts = list(_likely_stops(talk))
     is_open = bool(doubts) or "inconclusive" in by_thresholds
-    verdict = (
-        "fail" if "fail" in by_thresholds else "inconclusive" if is_open and score.verdict == "pass" else score.verdict
+    verdict: Verdict = "inconclusive" if is_open and score.verdict == "pass" else score.verdict
+    return OriginalVerdict(
+        "fail" if "fail" in by_thresholds else verdict, score, thresholds, reasons, findings + doubts
     )
-    return OriginalVerdict(verdict, score, thresholds, reasons, findings + doubts)
 
 
 def _holes_in_turns(original: Original) -> Iterator[Sample]:
@@ -99,25 +96,21 @@ def _holes_in_turns(original: Original) -> Iterator[Sample]:
     for before, after in pairwise(agent.phrases):
         is_its_own = before.text and not before.text.endswith("?") and not is_a_prompt(after, before.end, agent)
         if is_its_own and not any(line.overlap(Span(before.start, after.start)) for line in lines):
-            yield Sample(
-                metric="dead_air_ms", value=agent.ms(after.start - before.end), at_ms=agent.ms(before.end), step=None
-            )
+            silence_ms = agent.ms(after.start - before.end)
+            yield Sample(metric="dead_air_ms", value=silence_ms, at_ms=agent.ms(before.end), step=None)
 
 
 def _likely_stops(talk: Conversation) -> Iterator[Finding]:
-    """Short of proof, but the new call should try that cue until it is measured."""
-    for cue in (cue for cue in talk.cues if cue.reaction and not cue.action.takes_turn):
-        phrase = cue.reaction.hangs_on if cue.reaction else None
-        is_unfinished = phrase and talk.observed.full_stops.get(phrase.end, 1) < UNFINISHED
-        if (
-            is_unfinished
-            or (phrase and phrase.ending != "natural")
-            or (cue.action.kind_is_a_guess and cue.outcome == "yielded")
-        ):
+    """Cues for which the agent may have stopped. There is no proof, so the new call tries each until it is measured."""
+    for cue in talk.cues:
+        if not cue.reaction or cue.action.takes_turn:
+            continue
+        phrase = cue.reaction.hangs_on
+        broke_off = phrase and (talk.observed.full_stops.get(phrase.end, 1) < UNFINISHED or phrase.ending != "natural")
+        if broke_off or (cue.action.kind_is_a_guess and cue.outcome == "yielded"):
             message = f"It may have stopped for {cue.quoted}, but the recording does not prove a fault."
-            yield Finding(
-                blame="simulator", at_ms=talk.timeline.ms(cue.line.start), message=message, step=cue.action.step
-            )
+            at_ms = talk.timeline.ms(cue.line.start)
+            yield Finding(blame="simulator", at_ms=at_ms, message=message, step=cue.action.step)
 
 
 def clock(at_ms: float) -> str:
@@ -126,7 +119,7 @@ def clock(at_ms: float) -> str:
 
 
 def _first_breach(samples: list[Sample], metric: str, rule: str) -> Sample | None:
-    """What never came is a fault already."""
+    """A sample with no value is skipped, since a reply that never came is a fault already."""
     own = (sample for sample in samples if sample.metric == metric and sample.value is not None)
     return next((sample for sample in own if not Threshold.parse(rule).holds(sample.value or 0)), None)
 

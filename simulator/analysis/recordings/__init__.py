@@ -1,1 +1,1 @@
-"""A call that was recorded elsewhere, read into a tape, so that the one scorer can judge it."""
+"""Reads a call that was recorded elsewhere into a tape, for the same scorer. Start at `read_call` in call.py."""

@@ -55,16 +55,16 @@ class RecordedCall:
 
 
 @dataclass(frozen=True)
-class Listening:
+class RecordingOptions:
     source: str
     agent_channel: ChannelName | None  # None: find out
-    language: str | None  # the same
+    language: str | None  # None: detect it
     transcribe: bool
     needs_words: bool
     recogniser: Plugin | None = None
 
 
-def read_call(channels: Channels, how: Listening) -> RecordedCall:
+def read_call(channels: Channels, how: RecordingOptions) -> RecordedCall:
     left, right, rate = channels
     cleaned = [remove_echo(left, right, rate), remove_echo(right, left, rate)]
     tones = [find_tones(audio, rate) for audio, _ in cleaned]
@@ -103,8 +103,8 @@ def read_call(channels: Channels, how: Listening) -> RecordedCall:
     return RecordedCall(talk, *as_recorded, found, warnings)
 
 
-def with_words(sides: list[Side], how: Listening) -> list[Side]:
-    """Words decide what a short overlap was, so those are transcribed whatever else is."""
+def with_words(sides: list[Side], how: RecordingOptions) -> list[Side]:
+    """Transcribes both sides. Short overlaps are always included, since their words say what kind of cue they were."""
     in_full = how.transcribe or how.needs_words
     wanted = [side.phrases if in_full else _short_overlaps(side, other) for side, other in (sides, sides[::-1])]
     if not in_full and how.agent_channel:
@@ -121,9 +121,8 @@ def with_words(sides: list[Side], how: Listening) -> list[Side]:
         known = dict(zip(phrases, texts, strict=True))
         may_be_the_caller = how.agent_channel != ("left", "right")[index]
         if len(phrases) > 1 and may_be_the_caller and not how.recogniser:
-            known |= {
-                each: _heard_alone(side, known[each], language) for each in _short_overlaps(side, sides[1 - index])
-            }
+            for each in _short_overlaps(side, sides[1 - index]):
+                known[each] = _heard_alone(side, known[each], language)
         heard.append(replace(side, phrases=[known.get(phrase, phrase) for phrase in side.phrases], language=language))
     return heard
 

@@ -1,6 +1,6 @@
 """Gets the two sides of a call out of one file or two, and refuses what cannot hold them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ _SAME_MIX = 0.98  # correlation. A lossy codec makes the two copies of a mix dif
 _SILENT = 1e-4  # of the other channel's energy: what a lossy codec leaks into an empty one
 _SAME_START_S = 0.15  # codecs differ in the lead that they add
 _BLOCK = 1 << 20
-_MEND = "Export the call with each side on its own channel, or give two files: CALLER_FILE --agent AGENT_FILE."
+_ADVICE = "Export the call with each side on its own channel, or give two files: CALLER_FILE --agent AGENT_FILE."
 
 
 class Channels(NamedTuple):
@@ -34,18 +34,18 @@ def read_stereo(path: Path) -> Channels:
 
 
 def _read_channels(path: Path) -> tuple[list[Signal], int]:
-    pieces = list(decoded_call(path, line_rate))
+    pieces = list(decoded_call(path))
     rows = range(len(pieces[0][0]))
     return [np.concatenate([piece[row] for piece, _ in pieces], dtype=np.float32) for row in rows], pieces[0][1]
 
 
-def decoded_call(path: Path, choose_rate: Callable[[int], int]) -> Iterator[tuple[Signal, int]]:
-    """A piece at a time, with a row for each channel, or for each track if each side has its own."""
+def decoded_call(path: Path, rate: int | None = None) -> Iterator[tuple[Signal, int]]:
+    """Decodes a piece at a time, with a row for each channel, or for each track if each side has its own."""
     layout = layout_of(path)
     if len(layout.channels) == 1:
-        yield from decoded(path, choose_rate)
+        yield from decoded(path, lambda file_rate: rate or _line_rate(file_rate))
         return
-    sides, rate = _sides_among_tracks(path, layout), choose_rate(layout.rate)
+    sides, rate = _sides_among_tracks(path, layout), rate or _line_rate(layout.rate)
     for piece in decoded_tracks(path, layout, rate):
         yield np.stack([piece[rows].mean(axis=0) for rows in sides]), rate
 
@@ -66,25 +66,27 @@ def _sides_among_tracks(path: Path, layout: ChannelLayout) -> list[list[int]]:
         if np.all(explained >= _SAME_MIX**2 * shared.diagonal()):  # the other tracks are only mixes of this one
             return [[row] for row in rows]
     cause = ", of which one has different sound on each channel" if len(tracks) == 2 else ""
-    message = f"has {len(tracks)} audio tracks{cause}, so it is not clear which are the two sides. {_MEND}"
+    message = f"has {len(tracks)} audio tracks{cause}, so it is not clear which are the two sides. {_ADVICE}"
     raise InputError(Problem(message, str(path)))
 
 
 def _is_one_sound(shared: NDArray[np.float64]) -> bool:
-    """From the products of a track's channels."""
+    """Whether a track's channels all carry the same sound. `shared` holds their dot products."""
     energies = shared.diagonal()
     loudest = energies.argmax()
     is_a_copy = np.abs(shared[loudest]) > _SAME_MIX * np.sqrt(energies * energies[loudest])
     return bool(np.all(is_a_copy | (energies <= _SILENT * energies[loudest])))
 
 
-def check_stereo(rows: Sequence[Signal], path: Path, mend: str = _MEND) -> None:
+def check_stereo(rows: Sequence[Signal], path: Path, advice: str = _ADVICE) -> None:
     if len(rows) == 1:
-        raise InputError(Problem(f"has one channel, and overlaps cannot be measured in a mono mix. {mend}", str(path)))
+        raise InputError(
+            Problem(f"has one channel, and overlaps cannot be measured in a mono mix. {advice}", str(path))
+        )
     if len(rows) > 2:
-        raise InputError(Problem(f"has {len(rows)} channels, and a call has two. {mend}", str(path)))
+        raise InputError(Problem(f"has {len(rows)} channels, and a call has two. {advice}", str(path)))
     if are_one_mix(rows[0], rows[1]):
-        raise InputError(Problem(f"has two identical channels, so it is a mono mix. {mend}", str(path)))
+        raise InputError(Problem(f"has two identical channels, so it is a mono mix. {advice}", str(path)))
 
 
 def check_one_side(rows: Sequence[Signal], path: Path) -> None:
@@ -119,7 +121,7 @@ def read_pair(caller_file: Path, agent_file: Path) -> Channels:
     return Channels(caller, agent, rate)
 
 
-def line_rate(file_rate: int) -> int:
+def _line_rate(file_rate: int) -> int:
     return _TELEPHONE_RATE if file_rate <= _TELEPHONE_RATE else MAX_RECORDING_RATE
 
 

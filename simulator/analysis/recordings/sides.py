@@ -53,13 +53,11 @@ def _cuts(side: Side) -> float:
 
 
 def _quietness_db(side: Side) -> float:
-    return min(
-        75,
-        -decibels(float(np.percentile(smoothed(block_power(side.audio[: _ENOUGH_S * side.rate], side.rate), 100), 10))),
-    )
+    level = smoothed(block_power(side.audio[: _ENOUGH_S * side.rate], side.rate), 100)
+    return min(75, -decibels(float(np.percentile(level, 10))))
 
 
-# Each sign: how much a side shows of it, the lead that counts, its votes, and how it is told.
+# Each sign: its measure, the lead over the other side that counts, its votes, and the reason that is shown.
 _SIGNS: Sequence[tuple[Callable[[Side], float], float, int, str]] = (
     (_serving_words, 1, 3, "its words offer help rather than ask for it"),
     (_earliness_s, 0.3, 1, "it speaks first"),
@@ -70,7 +68,7 @@ _SIGNS: Sequence[tuple[Callable[[Side], float], float, int, str]] = (
 
 
 def find_agent(left: Side, right: Side, source: str) -> AgentChannel:
-    """Raises InputError, which asks, if the signs do not settle it."""
+    """If the vote is close, it raises an InputError that asks the user to name the channel."""
     votes = {"left": 0, "right": 0}
     reasons: dict[str, list[str]] = {"left": [], "right": []}
     for shows, least_lead, weight, reason in _SIGNS if left.phrases and right.phrases else ():

@@ -1,4 +1,4 @@
-"""Reads a stranger's phrases as the steps that a simulated caller would have taken."""
+"""Reads a recorded caller's phrases as the steps that a simulated caller would have taken."""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -70,18 +70,19 @@ def steps_of(caller: list[Phrase], agent: SpeechTimeline, length: Samples) -> li
             lasts = 0 if action.takes_turn else span.length
             action = replace(action, window=lasts + agent.samples(window), kind_is_a_guess=is_a_guess)
         waited = waited + next_start - span.end if is_ignored and action.expects_reply else 0
+        if span.length < agent.samples(BREATH_MS) and not text:  # a short sound with no words was most likely no line
+            action = replace(action, expects_reply=False)
         at_end = line[-1].end_uncertainty + line[-1].ends_in_noise * agent.samples(LOST_SOUND_MS)
         steps.append(PlayedStep(action, span.start, span, None, line[0].start_uncertainty, at_end))
-    return [replace(played, action=_excused(played, agent)) for played in steps]
+    return steps
 
 
 def _has_given_up_on(line: _Line, following: _Line, agent: SpeechTimeline) -> bool:
     """The caller asks, waits, and asks something else. After a statement, they may have been busy themselves."""
     has_waited = following[0].start - line[-1].end >= agent.samples(_GIVES_UP_MS)
     text, then = text_of(line), text_of(following)
-    is_a_nudge = only_calls_out(then, text, agent.language) or asks_if_caller_is_there(
-        then, agent.language
-    )  # the reply may still come
+    # After a nudge such as "Hello?", the reply may still come.
+    is_a_nudge = only_calls_out(then, text, agent.language) or asks_if_caller_is_there(then, agent.language)
     return has_waited and not is_a_nudge and (not text or asks_something(text, agent.language))
 
 
@@ -136,20 +137,15 @@ def _objects(line: _Line, agent: SpeechTimeline) -> bool | None:
 
 
 def _kind(line: _Line, agent: SpeechTimeline, last: PlayedStep | None) -> tuple[type[SpokenAction], bool]:
-    """And whether that is only a guess."""
+    """The kind of step that the line was, and whether that is only a guess."""
     span, running = _span(line), agent.phrase_before(line[0].start)
     if running is None:
         return SayAction, False
     if span.start < running.end:
         earlier = agent.phrase_before(running.start - 1)
-        has_begun_a_turn = earlier is None or (
-            last and last.span and last.action.takes_turn and earlier.end < last.span.end
-        )
-        if (
-            has_begun_a_turn
-            and running.start > 0
-            and span.start - running.start < agent.samples(MIN_CUE_DELAY_MS) * 0.8
-        ):
+        is_a_reply = earlier and last and last.span and last.action.takes_turn and earlier.end < last.span.end
+        began_together = running.start > 0 and span.start - running.start < agent.samples(MIN_CUE_DELAY_MS) * 0.8
+        if (earlier is None or is_a_reply) and began_together:
             return SayAction, False  # neither could have heard the other
     else:
         resumed = agent.speech_after(span.start, span)
@@ -166,10 +162,3 @@ def _expects_reply(line: _Line, agent: SpeechTimeline, *, is_last: bool) -> bool
     if is_murmur(text_of(line), agent.language) and asked and asked.text and not asked.text.endswith("?"):
         return False
     return not (is_last and is_farewell(text_of(line), agent.language))
-
-
-def _excused(played: PlayedStep, agent: SpeechTimeline) -> SpokenAction:
-    """A sound with no words in it, which the agent let pass, was most likely no line."""
-    assert played.span is not None
-    is_short = played.span.length < agent.samples(BREATH_MS) and not played.action.text
-    return replace(played.action, expects_reply=False) if is_short else played.action

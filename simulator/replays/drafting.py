@@ -1,4 +1,4 @@
-"""Turns each of the caller's pieces into a step that goes by the agent's turn, and not by the clock."""
+"""Drafts the scenario's steps. They are timed from the agent's turns, unless the original clock is kept."""
 
 import math
 import re
@@ -9,8 +9,8 @@ from itertools import pairwise
 from typing import Any
 
 from simulator.analysis.recordings.steps import THINKING_PAUSE_MS
-from simulator.audio.phrase import Phrase
-from simulator.audio.samples import Samples, Span
+from simulator.audio.phrase import Phrase, text_of
+from simulator.audio.samples import Samples
 from simulator.replays.anonymous import anonymised, has_a_replaced_address, other_keys
 from simulator.replays.clips import Clips
 from simulator.replays.original import Original, ReplayOptions, span_of
@@ -64,10 +64,9 @@ class Drafter:
             span, action = span_of(played), played.action
             if self._options.rules and not (action.takes_turn or action.step in at_fault):
                 continue  # it would tie the line before it to its place
-            turn = self._agent.beginning_in(self._since, span.start + 1)
             if not self._options.original_clock:
-                yield from self._waits(turn)
-                turn = self._agent.beginning_in(self._since, span.start + 1)
+                yield from self._waits(self._agent.beginning_in(self._since, span.start + 1))
+            turn = self._agent.beginning_in(self._since, span.start + 1)
             is_cue = isinstance(action, CueAction) and (bool(turn) or self._options.original_clock)
             step = self._sound(played, is_cue) if is_cue or action.takes_turn else None
             if step is None:
@@ -80,11 +79,8 @@ class Drafter:
                 step["after"] = duration(max(MIN_CUE_DELAY_MS, round(self._agent.ms(start - turn[0].start))))
             if is_cue:
                 step |= self._retry() if action.step in at_fault else {"optional": True}
-            draft = Draft(
-                step | self._reply_options(played),
-                played,
-                self._quote(span.start if action.takes_turn else self._next_line(span.start)),
-            )
+            asked = self._quote(span.start if action.takes_turn else self._next_line(span.start))
+            draft = Draft(step | self._reply_options(played), played, asked)
             if not self._options.original_clock:
                 self._allow_for_gaps(turn, draft)
             yield draft
@@ -101,11 +97,11 @@ class Drafter:
         return self._quote(self._original.length)
 
     def _quote(self, until: Samples) -> str:
-        span, self._quoted_until = Span(self._quoted_until, until), until
-        return self._plain(self._original.words_in(span))
+        since, self._quoted_until = self._quoted_until, until
+        return self._plain(text_of(self._agent.beginning_in(since, until)))
 
     def _waits(self, turn: list[Phrase]) -> Iterator[Draft]:
-        """Where the caller was silent until the agent asked after it."""
+        """A `wait` step for each time that the caller stayed silent until the agent prompted it."""
         for before, phrase in pairwise(turn):
             if is_a_prompt(phrase, before.end, self._agent):
                 self._allow_for_gaps(self._agent.beginning_in(self._since, phrase.start), None)
@@ -114,7 +110,7 @@ class Drafter:
                 self._since, self._last_line = phrase.start, None
 
     def _allow_for_gaps(self, turn: list[Phrase], waiting: Draft | None) -> None:
-        """The caller sat through a lookup, so ours must."""
+        """Widens `turn_gap` where the real caller waited through a long pause, such as a lookup."""
         longest_ms = max((self._agent.ms(after.start - before.end) for before, after in pairwise(turn)), default=0)
         line = self._last_line.played if self._last_line else None
         if turn and waiting and line and not line.action.expects_reply:  # nothing else waits for what came after it
@@ -123,7 +119,7 @@ class Drafter:
             draft.step["turn_gap"] = f"{min(math.ceil(longest_ms / 1000 + 0.7), _LONGEST_TURN_GAP_S)}s"
 
     def _sound(self, played: PlayedStep, is_cue: bool) -> dict[str, Any] | None:
-        """None for one that has neither a clip nor words for a persona."""
+        """The step's verb, with its text and clip. None if it has no clip, and no words for a persona to say."""
         action = played.action
         protest = {"agent": "holds"} if is_cue and isinstance(action, ProtestAction) else {}
         if action.is_keys:
@@ -135,14 +131,11 @@ class Drafter:
         if not (clip or text):
             return None
         verb = action.verb if is_cue else "say"
-        return (
-            {verb: {"aside": text} if verb == "distract" else text or NO_WORDS}
-            | ({"audio": clip} if clip else {})
-            | protest
-        )
+        said = {"aside": text} if verb == "distract" else text or NO_WORDS
+        return {verb: said} | ({"audio": clip} if clip else {}) | protest
 
     def _voiced(self, played: PlayedStep) -> str:
-        """With its thinking pauses written out, unless one falls inside an address."""
+        """The line's text for a persona, with its thinking pauses written out, unless it holds an e-mail address."""
         whole, (parts, pauses_ms) = self._plain(played.action.text), self._parts(played)
         texts = [self._plain(part) for part in parts]
         if not all(texts) or has_a_replaced_address(whole, self._original.language):
@@ -152,7 +145,7 @@ class Drafter:
 
     def _parts(self, played: PlayedStep) -> tuple[list[str], list[float]]:
         phrases = [phrase for phrase in self._original.caller.beginning_in(*span_of(played)) if phrase.text]
-        if not phrases or " ".join(phrase.text or "" for phrase in phrases) != played.action.text:
+        if not phrases or text_of(phrases) != played.action.text:
             with suppress(ValueError):  # a saved call's own text
                 return split_at_pauses(played.action.text)
             return [played.action.text], []
@@ -189,4 +182,5 @@ class Drafter:
         text = line.step.get("say") or line.step.get("interrupt")
         if not text or line.played.action.length > _LONGEST_RETRY_S * self._agent.rate:
             return {}
-        return {"retry": {"say": text, **{key: line.step[key] for key in ("audio",) if key in line.step}, "times": 2}}
+        audio = {"audio": line.step["audio"]} if "audio" in line.step else {}
+        return {"retry": {"say": text, **audio, "times": 2}}

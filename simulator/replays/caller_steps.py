@@ -1,4 +1,4 @@
-"""Cuts the caller's side into lines and cues, as `score` reads them, and into keys and sounds."""
+"""Splits the caller's side into steps: lines and cues, as `score` reads them, and also key presses and sounds."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -57,17 +57,15 @@ def bursts_in(audio: Signal, rate: int, phrases: Sequence[Phrase], echo: LineEch
     ]
 
 
-def pieces_of(
+def caller_steps(
     caller: Side, presses: Sequence[Press], bursts: Sequence[Span], agent: SpeechTimeline, length: Samples
 ) -> list[PlayedStep]:
-    entries = list(_entries(presses, agent))
+    entries = list(_key_entries(presses, agent))
 
     def is_keys(span: Span) -> bool:
-        return any(
-            span.overlap(span_of(entry)) > span.length / 2 or span_of(entry).start in range(*span) for entry in entries
-        )
+        return any(span.overlap(each) > span.length / 2 or each.start in range(*span) for each in map(span_of, entries))
 
-    speech = [phrase for phrase in caller.phrases if not is_keys(Span(phrase.start, phrase.end))]
+    speech = [phrase for phrase in caller.phrases if not is_keys(phrase.span)]
     between_keys = groupby(speech, lambda phrase: sum(span_of(entry).start < phrase.start for entry in entries))
     lines = _with_asides([line for _, part in between_keys for line in lines_of(list(part), agent, length)], caller)
     taken = [span_of(played) for played in (*lines, *entries)]
@@ -93,9 +91,8 @@ def _was_cut_into(line: PlayedStep, rest: PlayedStep, agent: SpeechTimeline) -> 
     pause, text = Span(span_of(line).end, span_of(rest).start), line.action.text
     began = next(iter(agent.beginning_in(*pause)), None)
     is_open = isinstance(line.action, SayAction) and bool(text) and (text.endswith("...") or text[-1] not in ".?!")
-    goes_on = (
-        rest.action.takes_turn and bool(rest.action.text) and not objects(rest.action.text.split()[0], agent.language)
-    )
+    words = rest.action.text
+    goes_on = rest.action.takes_turn and bool(words) and not objects(words.split()[0], agent.language)
     is_soon = began is not None and pause.end - began.start < agent.samples(_TOO_SOON_TO_ANSWER_MS)
     return is_open and goes_on and is_soon and pause.length < agent.samples(LONGEST_PAUSE_MS)
 
@@ -116,7 +113,7 @@ def _joined(line: PlayedStep, rest: PlayedStep) -> PlayedStep:
 def in_order(
     steps: Sequence[PlayedStep], agent: SpeechTimeline, length: Samples, *, keeps_timeouts: bool = False
 ) -> list[PlayedStep]:
-    """A line expects a reply only if the caller waited for one: as long as it did, where that was in vain."""
+    """Sorts and numbers the steps. A line expects a reply only if the caller waited for one, and for as long."""
     steps = sorted(steps, key=span_of)
     settled, next_turn = [], length
     for step, played in reversed(list(enumerate(steps))):
@@ -127,11 +124,8 @@ def in_order(
             is_ignored = not (reply and reply.start < next_turn)
             expects_reply = action.expects_reply and (not is_ignored or waited >= agent.samples(_WAITED_IN_VAIN_MS))
             longest = agent.samples(REPLY_TIMEOUT_MS)
-            action = replace(
-                action,
-                expects_reply=expects_reply,
-                timeout=min(waited, longest) if is_ignored and expects_reply else longest,
-            )
+            timeout = min(waited, longest) if is_ignored and expects_reply else longest
+            action = replace(action, expects_reply=expects_reply, timeout=timeout)
             next_turn = span.start
         settled.append(replace(played, action=action))
     return settled[::-1]
@@ -139,15 +133,8 @@ def in_order(
 
 def as_say(cue: SpokenAction) -> SayAction:
     """The same sound, as a line that waits for its turn."""
-    return SayAction(
-        cue.step,
-        cue.text,
-        cue.length,
-        pauses=cue.pauses,
-        timeout=cue.timeout,
-        expects_reply=cue.expects_reply,
-        is_keys=cue.is_keys,
-    )
+    line = SayAction(cue.step, cue.text, cue.length, pauses=cue.pauses, is_keys=cue.is_keys)
+    return replace(line, timeout=cue.timeout, expects_reply=cue.expects_reply)
 
 
 def _sentences_apart(played: PlayedStep, caller: SpeechTimeline) -> list[PlayedStep]:
@@ -173,7 +160,7 @@ def _sentences_apart(played: PlayedStep, caller: SpeechTimeline) -> list[PlayedS
     return parts
 
 
-def _entries(presses: Sequence[Press], agent: SpeechTimeline) -> Iterator[PlayedStep]:
+def _key_entries(presses: Sequence[Press], agent: SpeechTimeline) -> Iterator[PlayedStep]:
     """Keys that follow one another, up to a # or the agent's next turn."""
     groups: list[list[Press]] = []
     for press in presses:
@@ -204,11 +191,8 @@ def _with_asides(steps: list[PlayedStep], caller: Side) -> list[PlayedStep]:
         if all(phrase.text is not None for phrase in phrases) and not any(map(str.isalnum, text)):
             return isinstance(played.action, BackchannelAction)
         is_far = bool(own) and loudness_db(played) < median(own) - _ASIDE_DB
-        return (
-            is_far
-            and isinstance(played.action, InterruptAction)
-            and not (is_murmur(text, caller.language) or objects(text, caller.language))
-        )
+        is_a_reaction = is_murmur(text, caller.language) or objects(text, caller.language)
+        return is_far and isinstance(played.action, InterruptAction) and not is_a_reaction
 
     return [_distraction(played, timeline) if is_not_for_the_agent(played) else played for played in steps]
 
@@ -216,6 +200,5 @@ def _with_asides(steps: list[PlayedStep], caller: Side) -> list[PlayedStep]:
 def _distraction(played: PlayedStep, timeline: SpeechTimeline) -> PlayedStep:
     length = span_of(played).length
     text = played.action.text if any(map(str.isalnum, played.action.text)) else ""
-    return replace(
-        played, action=DistractAction(0, text, length, window=length + timeline.samples(WINDOW_AFTER_CUE_MS))
-    )
+    window = length + timeline.samples(WINDOW_AFTER_CUE_MS)
+    return replace(played, action=DistractAction(0, text, length, window=window))

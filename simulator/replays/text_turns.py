@@ -41,7 +41,7 @@ _FIELD = re.compile(
     r"|date|time|started|ended|duration|length|from|to|direction|language|model|version|voice|prompt|status|outcome"
     r"|result|reason|sentiment|summary|note|participant|speaker|turn|cost|url)s?"
 )
-_MEND = 'Write it like "Caller: Hello." or "[0:01.5 - 0:03] Caller: Hello."'
+_ADVICE = 'Write it like "Caller: Hello." or "[0:01.5 - 0:03] Caller: Hello."'
 
 
 class _TranscriptLine(NamedTuple):
@@ -79,9 +79,7 @@ class _TranscriptLine(NamedTuple):
 
 def turns_written_in(text: str) -> list[SpeakerTurn]:
     """A line that names no speaker goes on from the one before. Raises ValueError."""
-    parsed = [
-        _parsed(number, _OTHER_SPACE.sub(" ", line).strip()) for number, line in enumerate(text.splitlines(), start=1)
-    ]
+    parsed = [_parsed(number, line) for number, line in enumerate(text.splitlines(), start=1)]
     lines = _without_footer(_without_header(parsed))
     counts = Counter(line.name for line in lines)
     turns: list[tuple[_TranscriptLine, list[str]]] = []
@@ -102,7 +100,8 @@ def turns_written_in(text: str) -> list[SpeakerTurn]:
     ]
 
 
-def _parsed(number: int, whole: str) -> _TranscriptLine:
+def _parsed(number: int, line: str) -> _TranscriptLine:
+    whole = _OTHER_SPACE.sub(" ", line).strip()
     stamp = _STAMP.match(whole)
     rest = whole[stamp.end() :] if stamp else whole
     times = (_clock_ms(stamp["start"]), _clock_ms(stamp["end"])) if stamp and stamp["start"] else ()
@@ -122,13 +121,13 @@ def _could_be_a_name(name: str) -> bool:
 
 def _check_that_it_goes_on(line: _TranscriptLine, *, is_first: bool) -> None:
     if _IN_ANOTHER_FORM.match(line.whole):
-        raise ValueError(f"line {line.number} gives its speaker or its times in an unknown form. {_MEND}")
+        raise ValueError(f"line {line.number} gives its speaker or its times in an unknown form. {_ADVICE}")
     if is_first or (line.has_time and any(map(str.isalnum, NOT_SPOKEN.sub("", line.text)))):
-        raise ValueError(f"line {line.number} names no speaker. {_MEND}")
+        raise ValueError(f"line {line.number} names no speaker. {_ADVICE}")
 
 
 def _without_header(lines: Sequence[_TranscriptLine]) -> Sequence[_TranscriptLine]:
-    """It is kept from the first line that may be speech, which then gets its error."""
+    """Drops the header. A header line that may be speech is kept, so that it raises an error later."""
     if not any(line.is_turn for line in lines):
         return [line for line in lines if line.name and not line.is_field] or lines
     start = _first_turn(lines)
@@ -145,7 +144,7 @@ def _without_header(lines: Sequence[_TranscriptLine]) -> Sequence[_TranscriptLin
 
 
 def _first_turn(lines: Sequence[_TranscriptLine]) -> int:
-    """A line like "Agent: Sam" is none if it stands in a block of fields, apart from the turns."""
+    """The index of the first turn. A line like "Agent: Sam" in a block of fields is not a turn."""
     turns = [at for at, line in enumerate(lines) if line.is_turn]
     timed = [at for at in turns if lines[at].has_time]
     are_timed = len(timed) > 1 and timed == turns[-len(timed) :]
@@ -165,17 +164,15 @@ def _without_footer(lines: Sequence[_TranscriptLine]) -> Sequence[_TranscriptLin
     last = max((at for at, line in enumerate(lines) if line.is_turn), default=len(lines))
     for at in range(last + 1, len(lines)):
         if lines[at].is_rule or (lines[at].is_field and not lines[at - 1].whole):
-            others = (
-                line for line in lines[at:] if not line.is_field and (line.name or _IN_ANOTHER_FORM.match(line.whole))
-            )
+            rest = (line for line in lines[at:] if not line.is_field)
+            others = (line for line in rest if line.name or _IN_ANOTHER_FORM.match(line.whole))
             return lines if any(line.may_be_speech for line in others) else lines[:at]
     return lines
 
 
 def _clock_ms(text: str) -> float:
+    parts = reversed(text.replace(",", ".").split(":"))
     try:
-        return 1000 * sum(
-            float(part) * 60.0**place for place, part in enumerate(reversed(text.replace(",", ".").split(":")))
-        )
+        return 1000 * sum(float(part) * 60.0**place for place, part in enumerate(parts))
     except (ValueError, OverflowError):
         return math.nan
