@@ -3,21 +3,16 @@
 import os
 import subprocess
 import sys
-import zipfile
 
 import pytest
-from hatchling.builders.wheel import WheelBuilder
 
 from tests.support.docs import ROOT
+from tests.support.packages import unpack_wheel
 
 
 @pytest.fixture(scope="module")
 def unpacked(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("site packages")
-    (wheel,) = WheelBuilder(str(ROOT)).build(directory=str(tmp_path_factory.mktemp("dist")), versions=["standard"])
-    with zipfile.ZipFile(wheel) as archive:
-        archive.extractall(folder)
-    return folder
+    return unpack_wheel(ROOT, tmp_path_factory.mktemp("site packages"))
 
 
 def files_in(folder):
