@@ -1,13 +1,18 @@
-"""A call as the metrics read it: the tape, what was heard of the agent, and the exchanges between the two sides."""
+"""A call as every metric and rule reads it. By convention, the variable is named `talk`.
+
+It joins the tape (what the caller did) to the observations (what was heard of the agent), on one sample clock.
+`timeline` holds the agent's phrases, and `turns` groups them. `exchanges` pairs each line or cue of the caller with
+the agent's response. A line takes the turn. A cue is a sound aimed at a set moment of the agent's turn, and an
+interrupt is both. A murmur is a short backchannel, such as "mm-hm".
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast
 
 from simulator.audio.dsp.dtmf import Press
-from simulator.audio.phrase import Phrase, text_of
+from simulator.audio.phrase import Phrase, split_between, text_of
 from simulator.audio.samples import FRAME_MS, Samples, Span
 from simulator.audio.timeline import BREATH_MS, SpeechTimeline
 from simulator.scoring.exchanges import Exchange, SpokenKind, exchanges_of, with_signal
@@ -36,7 +41,7 @@ _Found = TypeVar("_Found")
 
 
 class JudgeQuestion(NamedTuple):
-    """For the judge. Its judgement is kept under the step and the key."""
+    """A question for the LLM judge. The answer is kept under the step and the key."""
 
     step: int
     key: str
@@ -97,9 +102,8 @@ class Conversation:
 
     @cached_property
     def _landings(self) -> dict[PlayedStep[CueAction], Landing]:
-        return {
-            played: landing for played in filter(is_cue, self.tape.steps) if (landing := self.tries.landing(played))
-        }
+        cues = filter(is_cue, self.tape.steps)
+        return {played: landing for played in cues if (landing := self.tries.landing(played))}
 
     @cached_property
     def cue_record(self) -> CueRecord | None:
@@ -108,7 +112,7 @@ class Conversation:
 
     @cached_property
     def agent_keys(self) -> list[Press]:
-        """A gateway may send one key both ways."""
+        """DTMF keys, from events and from tones. A gateway may send a key both ways, and it then counts once."""
         events, slack = self.tape.agent_keys, self.timeline.samples(_SAME_KEY_MS)
         tones = [
             tone
@@ -130,7 +134,7 @@ class Conversation:
 
     @cached_property
     def cues(self) -> list[Exchange[CueAction]]:
-        """Every try of each, played or not."""
+        """Every try of each cue, played or not."""
         return [cast(Exchange[CueAction], each) for each in self.exchanges if is_cue(each.played)]
 
     @cached_property
@@ -145,7 +149,7 @@ class Conversation:
 
     @cached_property
     def murmurs(self) -> list[Span]:
-        """The agent's, under the caller's lines."""
+        """The agent's backchannels during the caller's lines."""
         found: list[Span] = []
         for exchange in self.lines:
             if exchange.collided or exchange.outcome == "held":
@@ -160,34 +164,29 @@ class Conversation:
 
     @cached_property
     def turns(self) -> list[list[Phrase]]:
-        """The agent's phrases, less murmurs and notices, parted wherever the caller spoke or saw the turn end."""
+        """The agent's phrases, without murmurs and notices, split wherever the caller spoke or saw the turn end."""
         in_murmurs = {phrase for murmur in self.murmurs for phrase in self.timeline.beginning_in(*murmur)}
         phrases = [phrase for phrase in self.timeline.phrases[len(self.opening.notices) :] if phrase not in in_murmurs]
         partings = [each.line for each in self.spoken if each.parts_turns]
         partings += [each.span for each in self.tape.steps if each.span and not isinstance(each.action, SpokenAction)]
         partings += [*self.tape.thinking, *filter(None, [self.tape.control])]
-        turns = [phrases[:1]] if phrases else []
-        for before, phrase in pairwise(phrases):
-            is_parted = any(parting.start <= phrase.start and parting.end >= before.end for parting in partings)
-            if (
-                is_parted
-                or is_a_prompt(phrase, before.end, self.timeline)
-                or self._was_left_to_the_caller(before, phrase)
-            ):
-                turns.append([])
-            turns[-1].append(phrase)
-        return turns
+
+        def is_a_break(before: Phrase, phrase: Phrase) -> bool:
+            if any(parting.start <= phrase.start and parting.end >= before.end for parting in partings):
+                return True
+            return is_a_prompt(phrase, before.end, self.timeline) or self._was_left_to_the_caller(before, phrase)
+
+        return split_between(phrases, is_a_break)
 
     def _was_left_to_the_caller(self, before: Phrase, phrase: Phrase) -> bool:
-        """A stranger lets a finished turn pass where our caller would speak. "One moment" does not finish one."""
+        """A recorded caller may stay silent after a finished turn. "One moment" does not finish a turn."""
         if self.tape.is_simulated or phrase.start - before.end < self.timeline.samples(TURN_GAP_MS):
             return False
-        return before.ending != "cut" and not (
-            before.text and promises_more(before.text, self.language) and "?" not in before.text
-        )
+        asks_to_wait = before.text and promises_more(before.text, self.language) and "?" not in before.text
+        return before.ending != "cut" and not asks_to_wait
 
     def outage_in(self, span: Span) -> Span | None:
-        """The longest run of lost packets there, if it could hold a word. The hole of a stall has lost nothing."""
+        """The longest run of lost packets in the span, if it could hold a word. A stall loses no packets."""
         least, packets = self.timeline.samples(_SHORTEST_OUTAGE_MS), self.tape.packets
         if not packets or packets.longest_gap * FRAME_MS < _SHORTEST_OUTAGE_MS:
             return None
@@ -196,7 +195,7 @@ class Conversation:
 
     @cached_property
     def dead_line(self) -> Span | None:
-        """From the last packet to our hang-up, where the stream had been running through the agent's silences."""
+        """From the last packet to our hang-up, if packets had kept coming during the agent's earlier silences."""
         tape, phrases, samples = self.tape, self.timeline.phrases, self.timeline.samples
         if not (tape.packets and tape.packets.is_unbroken and tape.audio_until) or tape.ending.is_the_agents:
             return None
@@ -208,13 +207,13 @@ class Conversation:
         return dead if max(silences, default=0) > samples(_LONGEST_HANGOVER_MS) else None
 
     def undisturbed_until(self, line: Exchange) -> Samples:
-        """What the agent says or leaves unsaid once the turn is ours, while we are still thinking, is our doing."""
+        """When the caller next spoke, or was late to. What the agent does after that is not held against it."""
         return min([line.listened_until, *(each.start for each in self.tape.thinking if each.start > line.line.end)])
 
     def was_waited_for(self, line: Exchange, promise: Phrase) -> bool:
-        """Whether the agent had its time to go on after a "one moment", or gave it up itself."""
+        """Whether the agent had its full time to go on after "one moment", or ended that wait itself."""
         until, timeline = self.undisturbed_until(line), self.timeline
-        has_left = until == self.tape.length and self.tape.ending.is_the_agents
+        has_left = self.tape.agent_left_at(until)
         has_prompted = bool(timeline.beginning_in(promise.end, until))
         return has_left or has_prompted or until - promise.end >= timeline.samples(REPLY_TIMEOUT_MS - BREATH_MS)
 
@@ -222,19 +221,18 @@ class Conversation:
         return [cast(Exchange[SpokenKind], each) for each in self.exchanges if isinstance(each.action, kind)]
 
     def readings(self, action: Action, turn: Span) -> list[str]:
-        """The words of the phrases that begin in it, and then those of any second hearing for this step."""
+        """The transcript of that turn, and then its second, hinted transcript if this step has one."""
         hearings = [self.timeline, *filter(None, [self.hinted(action.step)])]
         return [text_of(timeline.beginning_in(*turn)) for timeline in hearings]
 
     def closing_of(self, dialogue: Action) -> PlayedStep[Action] | None:
-        """None if the call ended before the caller had left that step."""
-        return next(
-            (played for played in self.tape.steps if played.decision and played.action.step == dialogue.step), None
-        )
+        """The record of how a dialogue step ended. None if the call ended first."""
+        closings = (played for played in self.tape.steps if played.decision)
+        return next((played for played in closings if played.action.step == dialogue.step), None)
 
     @property
     def has_left_a_dialogue(self) -> bool:
-        """Short of its `until`, which ends the call."""
+        """Whether the caller gave up on a dialogue before its `until`, which ends the call."""
         return any(played.decision not in (None, "met") for played in self.tape.steps)
 
     def measured_cues(self, kind: type[SpokenKind]) -> list[Exchange[SpokenKind]]:
@@ -252,7 +250,7 @@ class Conversation:
 
 
 def once_for_each_call(judge: Callable[[Conversation], Iterable[_Found]]) -> Callable[[Conversation], Sequence[_Found]]:
-    """Samples, events and the verdict must rest on one answer, and a pattern may run out of time in one try of two."""
+    """Caches a result for the call. Samples, events and verdict must agree, though a pattern may time out only once."""
 
     @wraps(judge)
     def kept(talk: Conversation) -> Sequence[_Found]:

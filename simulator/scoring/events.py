@@ -33,24 +33,18 @@ def events_of(talk: Conversation) -> list[Event]:
         _event(talk, played, next(exchanges) if isinstance(played.action, SpokenAction) else None)
         for played in talk.tape.steps
     ]
-    results: dict[int, set[Outcome | None]] = {}
-    for check in judge_expectations(talk):
-        results.setdefault(check.action.step, set()).add(_outcome_of(check))
-    for step, found in results.items():
-        event = next((event for event in events if event.step == step), None)
-        if event is None and found != {None}:  # the agent hung up before its turn was known to be over
-            end_ms = talk.timeline.ms(talk.tape.length)
-            event = Event(step=step, kind="expect", text=talk.tape.actions[step].text, start_ms=end_ms, end_ms=end_ms)
-            events.append(event)
-        if event:
-            event.outcome = next(each for each in _WORST_FIRST if each in found)
-    for check in judge_dialogues(talk):
-        action, end_ms = check.action, talk.timeline.ms(talk.tape.length)
+    outcomes: dict[Action, set[Outcome | None]] = {}
+    for check in (*judge_expectations(talk), *judge_dialogues(talk)):
+        outcomes.setdefault(check.action, set()).add(_outcome_of(check))
+    for action, found in outcomes.items():
         event = next((event for event in events if (event.step, event.kind) == (action.step, action.verb)), None)
-        if event is None:
+        if event is None:  # the call ended before the caller had finished this step
+            if action.verb == "expect" and found == {None}:
+                continue
+            end_ms = talk.timeline.ms(talk.tape.length)
             event = Event(step=action.step, kind=action.verb, text=action.text, start_ms=end_ms, end_ms=end_ms)
             events.append(event)
-        event.outcome = _outcome_of(check)
+        event.outcome = next(each for each in _WORST_FIRST if each in found)
     return sorted(events, key=lambda event: event.step)
 
 

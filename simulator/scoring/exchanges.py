@@ -1,4 +1,10 @@
-"""Pairs each thing that the caller did with what the agent did about it."""
+"""Pairs each line or cue of the caller with what the agent did about it.
+
+For a line, the agent's next speech is one of three things. It is a collision if both sides began at about the same
+moment, which is nobody's fault. It is a takeover if it began in a thinking pause, or well before the line's end.
+Otherwise it is the reply, if it came within the step's timeout. Backchannels during the line are passed over.
+For a cue, `rules/cues/outcomes.py` gives the reaction, and an interrupt then needs a reply as a line does.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +22,7 @@ from simulator.tape.actions import COLLISION_MS, EARLY_REPLY_MS, CueAction, Spok
 from simulator.tape.tape import PlayedStep, Tape, is_cue, spoken_steps
 
 SpokenKind = TypeVar("SpokenKind", bound=SpokenAction, default=SpokenAction, covariant=True)
-Judge = Callable[[PlayedStep[CueAction], Samples], Reaction]  # of a cue, given when the caller next took the turn
+Judge = Callable[[PlayedStep[CueAction], Samples], Reaction]  # takes a cue, and the start of the next line
 
 
 @dataclass(frozen=True)
@@ -27,13 +33,13 @@ class Exchange(Generic[SpokenKind]):
     listened_until: Samples  # when the caller next took the turn, or the call ended
     reaction: Reaction | None = None  # to a cue
     answered: bool | None = None  # None when the caller did not listen for long enough to know
-    reply: Samples | None = None
-    takeover: Samples | None = None
-    collided: bool = False
+    reply: Samples | None = None  # when the reply began
+    takeover: Samples | None = None  # when the agent began to speak over the line
+    collided: bool = False  # both sides began at once
     may_have_resumed: bool = False  # so the caller may have taken a pause for the end of its turn
-    prompted: str | None = None  # what it asked in place of a reply
-    may_be_a_prompt: bool = False  # its reply, for all that we know
-    needs_a_control: bool = False  # nothing in its words shows that the reply is one
+    prompted: str | None = None  # the idle prompt that came in place of a reply
+    may_be_a_prompt: bool = False  # the reply may be an idle prompt, such as "Are you there?"
+    needs_a_control: bool = False  # only a test silence can tell this reply from an idle prompt
     signalled: Samples | None = None  # when the keys or the transfer came that were expected in place of words
 
     @property
@@ -62,12 +68,12 @@ class Exchange(Generic[SpokenKind]):
     @property
     def spoken_parts(self) -> list[Span]:
         line = self.line
-        edges = [
-            line.start,
-            *(min(line.start + edge, line.end) for pause in self.action.pauses for edge in pause),
-            line.end,
-        ]
+        pauses = (min(line.start + edge, line.end) for pause in self.action.pauses for edge in pause)
+        edges = [line.start, *pauses, line.end]
         return list(map(Span, edges[::2], edges[1::2]))
+
+    def is_in_a_pause(self, moment: Samples) -> bool:
+        return any(pause.start <= moment - self.line.start < pause.end for pause in self.action.pauses)
 
     @property
     def quoted(self) -> str:
@@ -97,7 +103,7 @@ class Exchange(Generic[SpokenKind]):
 
 
 def exchanges_of(tape: Tape, timeline: SpeechTimeline, judge: Judge, greeted_over: Samples | None) -> list[Exchange]:
-    """`greeted_over` is the start of a line that a late greeting followed."""
+    """`greeted_over` is the start of the caller's first line, if the agent's greeting came only after that."""
     exchanges, next_turn = [], tape.length
     for played in reversed(spoken_steps(tape.steps)):
         reaction = judge(played, next_turn) if is_cue(played) else None
@@ -118,9 +124,9 @@ def _exchange(exchange: Exchange, tape: Tape, timeline: SpeechTimeline) -> Excha
     if isinstance(action, CueAction) and action.is_in_silence and exchange.outcome == "yielded":
         return _with_reply(exchange, timeline.speech_after(line.start, line), tape)
     later = timeline.phrase_at(line.end) or timeline.phrase_after(line.end)
-    if exchange.reaction:  # whether it yielded is not known, but it owes a reply either way
+    if exchange.reaction:  # whether it yielded is not known, but it must reply either way
         later = timeline.phrase_after(line.end) if later and later.start < line.start else later
-        return replace(_with_reply(exchange, Span(later.start, later.end) if later else None, tape), reply=None)
+        return replace(_with_reply(exchange, later.span if later else None, tape), reply=None)
     first = timeline.speech_after(line.start, line)
     # With `greeting: none` we speak into the greeting on purpose.
     into_greeting = tape.greeting == "none" and action.step == 0 and tape.is_simulated
@@ -128,7 +134,7 @@ def _exchange(exchange: Exchange, tape: Tape, timeline: SpeechTimeline) -> Excha
     collided = replace(exchange, collided=True, answered=bool(later and later.start < exchange.listened_until))
     if timeline.phrase_at(line.start) or (first and _turn_began(first, action, line, timeline) < chance_until):
         return collided
-    if first and _takes_over(first.start, action, line, timeline):
+    if first and (exchange.is_in_a_pause(first.start) or first.start < line.end - timeline.samples(EARLY_REPLY_MS)):
         if _may_go_on_with_its_turn(first.start, action, line, timeline):
             return replace(collided, may_have_resumed=True)
         return replace(exchange, answered=True, takeover=first.start)
@@ -136,6 +142,7 @@ def _exchange(exchange: Exchange, tape: Tape, timeline: SpeechTimeline) -> Excha
 
 
 def with_signal(exchange: Exchange, tape: Tape, keys: Sequence[Press]) -> Exchange:
+    """Keys, a transfer or a hang-up count as the reply, where the scenario expects them."""
     action, line = exchange.action, exchange.span
     if line is None or exchange.answered or not action.expects_reply or not exchange.is_whole:
         return exchange
@@ -155,13 +162,8 @@ def _turn_began(speech: Span, action: SpokenAction, line: Span, timeline: Speech
     return opening.start if opening and goes_on else speech.start
 
 
-def _takes_over(start: Samples, action: SpokenAction, line: Span, timeline: SpeechTimeline) -> bool:
-    in_a_pause = any(pause.start <= start - line.start < pause.end for pause in action.pauses)
-    return in_a_pause or start < line.end - timeline.samples(EARLY_REPLY_MS)
-
-
 def _may_go_on_with_its_turn(start: Samples, action: SpokenAction, line: Span, timeline: SpeechTimeline) -> bool:
-    """After a pause that the caller only guessed to be the end, and before it has had the time to give way."""
+    """Whether it may be resuming after a pause that the caller took for the end of its turn, too soon to give way."""
     before, into_the_line = timeline.phrase_before(line.start), start - line.start
     is_soon = into_the_line < min([timeline.samples(RESUMES_BY_MS), *(pause.start for pause in action.pauses)])
     return bool(action.gap_is_auto and is_soon and before and start - before.end < timeline.samples(LONGEST_PAUSE_MS))
@@ -171,7 +173,6 @@ def _with_reply(exchange: Exchange, speech: Span | None, tape: Tape) -> Exchange
     deadline, listened_until = exchange.line.end + exchange.action.timeout, exchange.listened_until
     if speech and speech.start <= min(deadline, listened_until):
         return replace(exchange, answered=True, reply=speech.start)
-    agent_left = listened_until == tape.length and tape.ending.is_the_agents
-    if listened_until >= deadline or agent_left or not exchange.action.expects_reply:
+    if listened_until >= deadline or tape.agent_left_at(listened_until) or not exchange.action.expects_reply:
         return replace(exchange, answered=False)
     return exchange

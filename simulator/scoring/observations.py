@@ -32,7 +32,7 @@ class MetricReading:
 
 @dataclass(frozen=True)
 class HeardEcho:
-    """Of the caller, in the agent's channel."""
+    """The caller's echo in the agent's channel."""
 
     gain_db: float
     delay: Samples
@@ -42,14 +42,14 @@ class HeardEcho:
 class VoiceFeatures:
     loudness_db: float
     clipping_percent: float
-    began_in_a_word: bool | None  # its first phrase. None where noise hides how it began.
+    began_in_a_word: bool | None  # of its first phrase. None where noise hides how that began.
     pitches: dict[Samples, list[float]]  # by the start of each phrase: its voiced frames, in semitones
-    levels_db: dict[Samples, float] = field(default_factory=dict)  # the same
-    held: dict[Samples, float] = field(default_factory=dict)  # the same: the share of its harmonics that stay in place
+    levels_db: dict[Samples, float] = field(default_factory=dict)  # by phrase too
+    held: dict[Samples, float] = field(default_factory=dict)  # by phrase: the share of harmonics that stay put
 
 
 class Fit(NamedTuple):
-    """Of some words to a stretch of speech, by one model."""
+    """How well some words fit a stretch of speech, by one model."""
 
     text: str  # its own reading
     margin: float  # how much less likely it finds that reading with those words in it, in nats
@@ -70,11 +70,11 @@ class Observations(BaseModel):
     tones: list[Tone] = []
     keys: list[Press] = []  # as tones, which are listened for only where keys are expected
     echo: HeardEcho | None = None
-    had_sound_on_hold: bool = False  # which was left out
+    had_sound_on_hold: bool = False  # that sound is not in `phrases`
     full_stops: dict[Samples, float] = {}  # by a phrase's end: the chance that its sentence ends there too
     hinted: dict[int, list[Phrase]] = {}  # by step: heard again, with the words that it had missed
     fits: dict[str, list[Fit]] = {}  # by a check's phrases and words
     second_hearings: dict[Samples, SecondHearing] = {}  # by the start of a turn that was hard to make out
     judgements: dict[int, dict[str, Judgement]] | None = None  # by step and subject. None if there is no judge.
     readings: dict[str, list[MetricReading]] = {}  # of users' own metrics, which may listen to the audio
-    failure: str = ""  # of a judge or a recogniser
+    failure: str = ""  # the error of a judge or a recogniser

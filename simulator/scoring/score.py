@@ -1,4 +1,10 @@
-"""Scores one call. It is a pure function of the conversation."""
+"""Scores one call. It is a pure function of the conversation.
+
+1. A call that broke, ran late or reached no agent is not measured at all.
+2. Otherwise each metric in `metrics/` gives samples. A sample may come with a fault: something the agent did wrong.
+3. A fault is dropped if it is too close to its limit to tell, or follows a moment when the call went wrong on our side.
+4. `rules/verdicts.py` turns the faults that remain, and every doubt, into the verdict and its `decided_by`.
+"""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import asdict, dataclass, field
@@ -12,6 +18,7 @@ from simulator.scoring.events import events_of, speech_of
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.metrics.definition import Metric
 from simulator.scoring.metrics.replies import expectation
+from simulator.scoring.observations import MetricReading
 from simulator.scoring.records import (
     Finding,
     Health,
@@ -51,27 +58,31 @@ def score_call(
     limits: Iterable[tuple[str, str]] = (),
     metrics: Iterable[Metric] | None = None,
 ) -> Score:
-    """`waived` are the rates whose misses do not fail the call, since a threshold judges them."""
-    void = list(islice(_reasons_not_to_measure(talk), 1))
-    case = _Scoring(void) if void else _examine(talk, limits, all_metrics().values() if metrics is None else metrics)
-    rule = rule_for(case.doubts, has_a_fault=any(fault.metric not in waived for fault in case.faults))
-    own = [doubt.finding for doubt in case.doubts if doubt.reason == rule.reason and doubt.finding]
+    """`waived` names the rates that a threshold judges. A miss in one of those does not fail the call by itself."""
+    unfit = list(islice(_reasons_not_to_measure(talk), 1))
+    found = (
+        _Measured(unfit) if unfit else _examine(talk, limits, all_metrics().values() if metrics is None else metrics)
+    )
+    rule = rule_for(found.doubts, has_a_fault=any(fault.metric not in waived for fault in found.faults))
+    own = [doubt.finding for doubt in found.doubts if doubt.reason == rule.reason and doubt.finding]
     score = _account_of(talk, rule)
     if rule.keeps == "nothing":
         return score.model_copy(update={"findings": own})
-    score.events = without_unsure_outcomes(talk, score.events, case.faults)
-    findings = case.findings + [each for each in own if rule.reason == "evidence_missing" and each not in case.findings]
+    score.events = without_unsure_outcomes(talk, score.events, found.faults)
+    findings = found.findings + [
+        each for each in own if rule.reason == "evidence_missing" and each not in found.findings
+    ]
     score.findings = sorted(findings, key=lambda finding: finding.at_ms)
     if rule.keeps == "all":
-        score.counted, score.trials, score.revisions = True, case.trials, case.revisions
-    if rule.keeps == "all" or case.is_beyond_a_limit or any(each.metric in waived for each in case.findings):
-        score.samples = case.samples
+        score.counted, score.trials, score.revisions = True, found.trials, found.revisions
+    if rule.keeps == "all" or found.is_beyond_a_limit or any(each.metric in waived for each in found.findings):
+        score.samples = found.samples
     score.cue_record = talk.cue_record if rule.keeps == "all" else None
     return score
 
 
 @dataclass
-class _Scoring:
+class _Measured:
     doubts: list[Doubt]
     faults: list[Finding] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
@@ -92,15 +103,18 @@ def _reasons_not_to_measure(talk: Conversation) -> Iterator[Doubt]:
     if why := tape.line_report.doubt:
         yield Doubt("line_unfit", talk.finding("network", 0, why))
     if (machine := machine_that_answered(talk)) and not was_expected(talk):
-        yield Doubt("not_an_agent", talk.finding("agent", machine.at, f"No agent answered. It was {machine.told}"))
+        yield Doubt(
+            "not_an_agent", talk.finding("agent", machine.at, f"No agent answered. It was {machine.description}")
+        )
 
 
-def _examine(talk: Conversation, limits: Iterable[tuple[str, str]], metrics: Iterable[Metric]) -> _Scoring:
+def _examine(talk: Conversation, limits: Iterable[tuple[str, str]], metrics: Iterable[Metric]) -> _Measured:
     samples, faults, remarks = _measure(talk, metrics)
-    faults = _less_those_invited(talk, [*faults, *other_faults(talk)])
+    faults = _without_invited_overlaps(talk, [*faults, *other_faults(talk)])
     samples, faults, unsure = with_margins(talk, samples, faults)
     trials = [each.result(talk) for each in marked_trials(talk)]
     revisions = [each.result for each in review_revisions(talk)]
+    # From the first moment at which one side could not hear the other, or we were too slow, nothing counts.
     breaks = filter(None, (doubts.spoken_on_hold(talk), doubts.lost_in_an_outage(talk)))
     unheard = min(breaks, key=lambda each: each.at_ms, default=None) or caller_doubts.misheard(talk, faults)
     slow, broken = caller_doubts.kept_waiting(talk), caller_doubts.model_or_hook_failure(talk)
@@ -124,7 +138,7 @@ def _examine(talk: Conversation, limits: Iterable[tuple[str, str]], metrics: Ite
     found = [*_excused(talk, faults), *(Doubt("our_failure", each) for each in (broken, too_slow) if each), *left_open]
     gaps = [unheard] if unheard else [] if out_of_step else doubts.gaps_in_evidence(talk)
     found += [Doubt("evidence_missing", each) for each in (*gaps, *unsure)]
-    return _Scoring(found, faults, findings, samples, trials, revisions, bool(beyond_limits or unsure))
+    return _Measured(found, faults, findings, samples, trials, revisions, bool(beyond_limits or unsure))
 
 
 def _excused(talk: Conversation, faults: list[Finding]) -> Iterator[Doubt]:
@@ -134,11 +148,9 @@ def _excused(talk: Conversation, faults: list[Finding]) -> Iterator[Doubt]:
 
 
 def _account_of(talk: Conversation, rule: VerdictRule) -> Score:
-    """What happened, which is told whatever the verdict."""
+    """What happened in the call. Every score has this part, whatever its verdict."""
     tape, timeline, machine = talk.tape, talk.timeline, machine_that_answered(talk)
-    controls = (
-        control_needed(line, timeline) for line in talk.lines if line.needs_a_control and line.reply is not None
-    )
+    late_replies = (line for line in talk.lines if line.needs_a_control and line.reply is not None)
     return Score(
         verdict=rule.verdict,
         decided_by=rule.reason,
@@ -146,7 +158,7 @@ def _account_of(talk: Conversation, rule: VerdictRule) -> Score:
         duration_ms=timeline.ms(tape.length),
         answered_ms=timeline.ms(tape.answered_at),
         answered_by=machine.kind if machine else None,
-        control_silence_ms=timeline.ms(max(controls, default=0)),
+        control_silence_ms=timeline.ms(max((control_needed(line, timeline) for line in late_replies), default=0)),
         events=events_of(talk),
         agent_speech=speech_of(talk),
         line_events=[LineEvent(at_ms=timeline.ms(at), kind=note.kind, text=note.text) for at, note in tape.notes],
@@ -168,16 +180,16 @@ def _account_of(talk: Conversation, rule: VerdictRule) -> Score:
     )
 
 
-def _less_those_invited(talk: Conversation, faults: list[Finding]) -> list[Finding]:
-    """To take the turn early is no fault where a protocol asks for just that."""
+def _without_invited_overlaps(talk: Conversation, faults: list[Finding]) -> list[Finding]:
+    """Taking the turn early is no fault where a research protocol asks the agent to do so."""
     invited = invited_overlaps(talk)
     takeovers = (None, "pause_takeover")
     return [each for each in faults if not ((each.step, each.at_ms) in invited and each.metric in takeovers)]
 
 
-def _before(line: Finding, found: list[_Found]) -> list[_Found]:
-    """A later step's check may be dated from the start of the call."""
-    return [each for each in found if each.at_ms < line.at_ms and (each.step or 0) <= (line.step or 0)]
+def _before(cutoff: Finding, found: list[_Found]) -> list[_Found]:
+    """Only what came before that finding. Steps count too, since a later step's check may be dated from time 0."""
+    return [each for each in found if each.at_ms < cutoff.at_ms and (each.step or 0) <= (cutoff.step or 0)]
 
 
 def _measure(talk: Conversation, metrics: Iterable[Metric]) -> tuple[list[Sample], list[Finding], list[Finding]]:
@@ -187,27 +199,21 @@ def _measure(talk: Conversation, metrics: Iterable[Metric]) -> tuple[list[Sample
     remarks: list[Finding] = []
     for metric in metrics:
         for reading in metric.measure(talk):
-            at_ms, step = talk.timeline.ms(reading.at), reading.step
-            own = reading.uncertainty
-            uncertainty_ms = None if own is None else talk.timeline.ms(own + talk.tape.line_uncertainty)
-            samples.append(
-                Sample(
-                    metric=metric.name,
-                    value=reading.value,
-                    at_ms=at_ms,
-                    step=step,
-                    uncertainty_ms=uncertainty_ms,
-                    is_lower_bound=reading.is_lower_bound,
-                )
-            )
+            samples.append(_sample(talk, metric, reading))
             if message := reading.fault or reading.remark:
-                finding = Finding(
-                    blame=metric.blames,
-                    at_ms=at_ms,
-                    message=message,
-                    step=step,
-                    metric=metric.name,
-                    is_fault=bool(reading.fault),
-                )
+                finding = talk.finding(metric.blames, reading.at, message, reading.step)
+                finding.metric, finding.is_fault = metric.name, bool(reading.fault)
                 (faults if reading.fault else remarks).append(finding)
     return sorted(samples, key=lambda sample: sample.at_ms), faults, remarks
+
+
+def _sample(talk: Conversation, metric: Metric, reading: MetricReading) -> Sample:
+    ms, own = talk.timeline.ms, reading.uncertainty
+    return Sample(
+        metric=metric.name,
+        value=reading.value,
+        at_ms=ms(reading.at),
+        step=reading.step,
+        uncertainty_ms=None if own is None else ms(own + talk.tape.line_uncertainty),
+        is_lower_bound=reading.is_lower_bound,
+    )

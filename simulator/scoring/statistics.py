@@ -16,13 +16,8 @@ from simulator.spec.scenario.threshold import Threshold
 ORDINARY_UNCERTAINTY_MS = 250  # noise, or a room's jitter buffer on a healthy machine, leaves a time surer than this
 
 _Z_95 = 1.959964
-_MAY_BE_NEGATIVE = {
-    each.name
-    for each in (
-        *(replies.response_latency_ms, replies.meaningful_latency_ms),
-        *(replies.recovery_latency_ms, replies.latency_drift_ms),
-    )
-}
+_REPLY_LATENCIES = (replies.response_latency_ms, replies.meaningful_latency_ms, replies.recovery_latency_ms)
+_MAY_BE_NEGATIVE = {each.name for each in (*_REPLY_LATENCIES, replies.latency_drift_ms)}
 
 
 class Distribution(BaseModel):
@@ -63,8 +58,8 @@ def range_of(sample: Sample) -> tuple[float, float]:
         return value, value
     if (metric := all_metrics().get(sample.metric)) and metric.unit == "rate":
         return 0, 1
-    floor = -math.inf if sample.metric in _MAY_BE_NEGATIVE else min(value, 0)
-    return max(floor, value - sample.uncertainty_ms), value + sample.uncertainty_ms
+    lowest = -math.inf if sample.metric in _MAY_BE_NEGATIVE else min(value, 0)
+    return max(lowest, value - sample.uncertainty_ms), value + sample.uncertainty_ms
 
 
 def with_lower_bounds(ascending: list[float], bounds: Iterable[float]) -> list[float]:
@@ -72,10 +67,10 @@ def with_lower_bounds(ascending: list[float], bounds: Iterable[float]) -> list[f
 
     One that is above them all counts as itself, and one that is below them all says nothing.
     """
-    telling = [bound for bound in bounds if bound > ascending[0]]
-    if not telling:
+    useful = [bound for bound in bounds if bound > ascending[0]]
+    if not useful:
         return ascending
-    ordered = sorted([(value, False) for value in ascending] + [(bound, bound <= ascending[-1]) for bound in telling])
+    ordered = sorted([(value, False) for value in ascending] + [(bound, bound <= ascending[-1]) for bound in useful])
     count, above = len(ordered), 1.0
     estimate: list[float] = []
     for place, (value, is_passed_on) in enumerate(ordered):
@@ -99,34 +94,35 @@ def judge_rule(rule: Threshold, ascending: Sequence[float]) -> tuple[float | Non
     if not ascending:
         return None, "inconclusive"
     named = {"min": ascending[0], "med": percentile(ascending, 50), "max": ascending[-1], "count": len(ascending)}
-    value = (
-        percentile(ascending, rule.percentile) if rule.statistic == "p" else named.get(rule.statistic, _mean(ascending))
-    )
+    if rule.statistic == "p":
+        named["p"] = percentile(ascending, rule.percentile)
+    value = named.get(rule.statistic, _mean(ascending))
     return _shown(value, 4), "pass" if math.isfinite(value) and rule.holds(value) else "fail"
 
 
-def breaches(samples: Iterable[Sample], limits: Iterable[tuple[str, str]], told: Sequence[Finding]) -> list[Finding]:
+def breaches(
+    samples: Iterable[Sample], limits: Iterable[tuple[str, str]], reported: Sequence[Finding]
+) -> list[Finding]:
     """A finding for each sample beyond a threshold's limit, unless it has one already.
 
     One that may yet be within the limit is not the agent's.
     """
-    seen = {(finding.metric, finding.at_ms) for finding in told}
-    faults_at = {finding.at_ms for finding in told if finding.is_fault}
+    seen = {(finding.metric, finding.at_ms) for finding in reported}
+    faults_at = {finding.at_ms for finding in reported if finding.is_fault}
     found, limits = [], list(limits)
     for (name, rule), sample in product(limits, samples):
         if sample.metric != name or (name, sample.at_ms) in seen:
             continue
-        is_told_as_a_fault = sample.value is None and sample.at_ms in faults_at
+        is_already_a_fault = sample.value is None and sample.at_ms in faults_at
         is_within = sample.value is not None and Threshold.parse(rule).holds(sample.value)
         may_be_within = sample.is_lower_bound and Threshold.parse(rule).holds(math.inf)
-        if is_told_as_a_fault or is_within or may_be_within:
+        if is_already_a_fault or is_within or may_be_within:
             continue
         metric = all_metrics()[name]
         blame, message = metric.blames, f"{metric.tell(sample.value)} The threshold is {name}: {rule}"
         if sample.value is not None and any(map(Threshold.parse(rule).holds, range_of(sample))):
-            is_beyond_another = any(
-                other == name and not any(map(Threshold.parse(each).holds, range_of(sample))) for other, each in limits
-            )
+            others = (Threshold.parse(each) for other, each in limits if other == name)
+            is_beyond_another = any(not any(map(each.holds, range_of(sample))) for each in others)
             if is_beyond_another and not sample.is_lower_bound:
                 continue
             blame = "simulator"
@@ -137,7 +133,7 @@ def breaches(samples: Iterable[Sample], limits: Iterable[tuple[str, str]], told:
 
 
 def samples_needed(rule: Threshold) -> int:
-    """With fewer, a percentile is only the largest or the smallest sample, or a median is one of two."""
+    """The fewest samples for this rule. With fewer, a percentile is only an extreme, or a median one of two."""
     percent = {"p": rule.percentile, "med": 50}.get(rule.statistic, 100)
     tail = min(Fraction(str(percent)), 100 - Fraction(str(percent)))
     return max(3, math.ceil(100 / tail)) if tail else 0

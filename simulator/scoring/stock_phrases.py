@@ -77,7 +77,7 @@ def only_calls_out(text: str, line: str, language: str | None) -> bool:
 
 
 def responds_to(line: str, text: str, translated: str, language: str | None) -> bool:
-    """Whether it holds something that an agent would not say to a silence. `translated` is `text`, or its English."""
+    """Whether `text` holds something that an idle prompt would not. `translated` is `text`, or its English."""
     phrases, words = read(StockPhrases, translated, language)
     is_a_reply = phrases.acknowledgement.match(words) or phrases.asks_for_a_detail.search(words)
     if is_a_reply or is_farewell(line, language) or asks_caller_to_wait(translated, phrases.code):

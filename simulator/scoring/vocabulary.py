@@ -10,7 +10,7 @@ _LONGEST_FILLER_WORDS = 24
 
 
 def normalised(text: str, language: str) -> str:
-    """As a language file's patterns read it, with a space after each word."""
+    """The text as a language file's patterns read it, with a space after each word."""
     for pattern, replacement in language_for(language).matching.phrase_rewrites:
         text = pattern.sub(replacement, text)
     return "".join(f"{word} " for word in words_of(text, language))
@@ -95,6 +95,6 @@ def asks_caller_to_wait(text: str | None, language: str | None) -> bool:
 
 
 def ends_in_a_promise(text: str, language: str | None) -> bool:
-    """Whatever came before its last sentence or two."""
+    """Whether its last sentence or two ask the caller to wait, whatever came before them."""
     sentences = re.split(r"(?<=[.?!])\s+", text.strip())
     return any(asks_caller_to_wait(" ".join(sentences[-count:]), language) for count in (1, 2))

@@ -89,7 +89,7 @@ class PlayedStep(Generic[_Kind]):
     due: Samples | None  # None for a cue whose turn never began
     span: Span | None  # None for a cue that was not played
     due_uncertainty: Samples | None = None  # of the onset that a cue counts from
-    start_uncertainty: Samples = 0  # our own clips have exact edges, and a stranger's speech has not
+    start_uncertainty: Samples = 0  # our own clips have exact edges, and a recorded caller's speech has not
     end_uncertainty: Samples = 0
     heard: str | None = None  # the words that it acted on, as recognised live
     decision: Decision | None = None
@@ -98,7 +98,7 @@ class PlayedStep(Generic[_Kind]):
 
     @property
     def rule(self) -> int | None:
-        """Of the `respond` step that chose this line."""
+        """Which rule of a `respond` step chose this line."""
         return self.action.rule if isinstance(self.action, SayAction) else None
 
 
@@ -207,8 +207,11 @@ class Tape(BaseModel):
 
     @property
     def is_simulated(self) -> bool:
-        """Else the caller is a stranger in a recording, and the actions are our reading of it."""
+        """False for a recording of a real caller, whose actions are only our reading of the audio."""
         return self.ending.reason != "recording_ended"
+
+    def agent_left_at(self, moment: Samples) -> bool:
+        return moment == self.length and self.ending.is_the_agents
 
     def save(self, folder: Path) -> None:
         (folder / TAPE_FILE).write_text(self.model_dump_json(), encoding="utf-8")

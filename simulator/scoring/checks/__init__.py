@@ -1,1 +1,1 @@
-"""The checks that a scenario asks for: `expect`, `respond`, `improvise` and `revises`."""
+"""The checks that a scenario asks for: `expect`, `respond`, `improvise` and `revises`. Start at `expectations.py`."""

@@ -28,7 +28,7 @@ _DUE_BY_MS = 500  # after the turn's gap
 
 
 def turns_of_dialogues(talk: Conversation) -> dict[DialogueAction, list[Span]]:
-    """The agent's, in each dialogue that the call reached."""
+    """The agent's turns in each dialogue that the call reached."""
     found = {}
     for action, start in steps_reached(talk):
         if isinstance(action, DialogueAction):
@@ -53,7 +53,7 @@ def judge_dialogues(talk: Conversation) -> Iterator[Check]:
 
 
 def wrong_answers(talk: Conversation) -> Iterator[Check]:
-    """A dialogue may reach its end in spite of one, and what goes wrong afterwards is then ours."""
+    """Misheard turns in dialogues that still reached their end. What goes wrong afterwards is then our fault."""
     met = {check.action for check in judge_dialogues(talk) if check.is_met}
     for action, turns in turns_of_dialogues(talk).items():
         if action in met and (doubt := _second_reading(talk, action, turns, len(turns) - 1)):
@@ -66,11 +66,8 @@ def _judge(talk: Conversation, action: DialogueAction, turns: list[Span]) -> Che
     at = phrases[0].start if phrases else last.start
     is_heard = any(holds(until, heard, tape.language) for heard in readings)
     if closing and closing.decision == "met":
-        return (
-            Check(action, at, True)
-            if is_heard or talk.observed.failure
-            else _misheard(action, at, closing.heard, readings[0])
-        )
+        is_confirmed = is_heard or talk.observed.failure
+        return Check(action, at, True) if is_confirmed else _misheard(action, at, closing.heard, readings[0])
     if (to := until.wants("transfer")) and not tape.is_sip:
         return judge_transfer(talk, action, to)
     if not (closing or tape.ending.is_the_agents):
@@ -85,18 +82,11 @@ def _judge(talk: Conversation, action: DialogueAction, turns: list[Span]) -> Che
 def _judge_ending(talk: Conversation, action: DialogueAction, turns: list[Span]) -> Check:
     """An agent also hangs up on a silent caller, or transfers one. That is not what was waited for."""
     idle = talk.timeline.samples(IDLE_MS)
-    waits = (phrase for phrase, silence in _silences(talk, turns[-1]) if silence >= idle)
-    if before := next(
-        (
-            phrase
-            for phrase in waits
-            if not announces_the_end(last_sentence(phrase.text or "", talk.language), talk.language)
-        ),
-        None,
-    ):
-        heard = shortened(talk.readings(action, Span(turns[-1].start, before.end))[0])
-        message = f'{talk.how_it_left}, but perhaps only because the caller had no answer to "{heard}"'
-        return Check(action, before.start, None, message)
+    for before, silence in _silences(talk, turns[-1]):
+        if silence >= idle and not announces_the_end(last_sentence(before.text or "", talk.language), talk.language):
+            heard = shortened(talk.readings(action, Span(turns[-1].start, before.end))[0])
+            message = f'{talk.how_it_left}, but perhaps only because the caller had no answer to "{heard}"'
+            return Check(action, before.start, None, message)
     to = action.until.wants("transfer")
     return judge_transfer(talk, action, to) if to else Check(action, talk.tape.length, True)
 
@@ -152,7 +142,7 @@ def _failure(talk: Conversation, action: DialogueAction, turns: list[Span]) -> C
 
 
 def _second_reading(talk: Conversation, action: DialogueAction, turns: list[Span], count: int) -> Check | None:
-    """Of so many of its turns, the first for which the recording gives another choice than the caller made."""
+    """The first of `count` turns for which the recording leads to another choice than the caller made live."""
     lines = [line.played for line in talk.lines if line.action.step <= action.step]
     steps: list[PlayedStep[Action]] = [*lines, *filter(None, [talk.closing_of(action)])]
     for at, turn in enumerate(turns[:count], start=len(lines) - len(turns) + 1):

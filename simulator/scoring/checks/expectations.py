@@ -33,7 +33,7 @@ class Check:
 
 
 def steps_reached(talk: Conversation) -> Iterator[tuple[Action, Samples]]:
-    """Each with the start of the agent's turn that it meets.
+    """Each step that the call reached, with the start of the agent's turn that the step applies to.
 
     It goes by the lines and not by a step's own record, since an agent may hang up before its turn is known to be over.
     """
@@ -46,9 +46,8 @@ def steps_reached(talk: Conversation) -> Iterator[tuple[Action, Samples]]:
         if action.step in said and (action.takes_turn or isinstance(action, DialogueAction)):
             start = reply_start(talk, said[action.step])
         closing = talk.closing_of(action)
-        if isinstance(action, DialogueAction) and not (
-            closing.decision == "met" if closing else tape.ending.is_the_agents
-        ):
+        was_completed = closing.decision == "met" if closing else tape.ending.is_the_agents
+        if isinstance(action, DialogueAction) and not was_completed:
             return
 
 
@@ -103,7 +102,7 @@ def judge_expectations(talk: Conversation) -> Iterator[Check]:
 
 
 def _was_cut_off(talk: Conversation, scope: Span) -> bool:
-    """What is missing then still fails, or an agent whose media dies would only count as unmeasured."""
+    """Whether its packets had stopped. Missing words still fail then, or dead media would only be unmeasured."""
     return bool(talk.dead_line and talk.dead_line.overlap(scope))
 
 
@@ -144,9 +143,8 @@ def judge_transfer(talk: Conversation, action: Action, wanted: str) -> Check:
         is_met = wanted == "true" or is_same_destination(wanted, to)
         return Check(action, tape.length, is_met, f"{expected}, and it transferred the call to {to}.")
     waited = f"no REFER had come {talk.seconds(action.timeout)} after its last words"
-    return Check(
-        action, tape.length, False, f"{expected}, and {'it hung up' if tape.ending.is_the_agents else waited}."
-    )
+    instead = "it hung up" if tape.ending.is_the_agents else waited
+    return Check(action, tape.length, False, f"{expected}, and {instead}.")
 
 
 def _keys(talk: Conversation, action: ExpectAction, scope: Span, wanted: str) -> Check:
@@ -179,9 +177,8 @@ def _silence(talk: Conversation, action: ExpectAction) -> Check:
     if _was_cut_off(talk, Span(start, start + action.silence)):
         return Check(action, start, None, f"{wanted}, but {_CUT_OFF}.")
     is_whole = talk.tape.length >= start + action.silence or action.condition.ends_the_call
-    return Check(
-        action, start, is_whole, f"{wanted}, and it ended the call after {talk.seconds(talk.tape.length - start)}."
-    )
+    message = f"{wanted}, and it ended the call after {talk.seconds(talk.tape.length - start)}."
+    return Check(action, start, is_whole, message)
 
 
 def _words(talk: Conversation, action: ExpectAction, scope: Span, kind: CheckKind, wanted: str) -> Check:
@@ -199,9 +196,8 @@ def _words(talk: Conversation, action: ExpectAction, scope: Span, kind: CheckKin
     fits = talk.observed.fits.get(key_of(phrases, wanted), [])
     try:
         if kind == "matches":
-            is_there: bool | None = any(
-                matches(text, wanted, language) for text in (heard, *(fit.text for fit in fits))
-            )
+            texts = (heard, *(fit.text for fit in fits))
+            is_there: bool | None = any(matches(text, wanted, language) for text in texts)
         else:
             is_there = were_words_said(phrases, wanted, language, fits).is_there
     except TimeoutError:
@@ -215,12 +211,8 @@ def _words(talk: Conversation, action: ExpectAction, scope: Span, kind: CheckKin
         advice = "" if len(fits) > 1 else " There is no larger Whisper model to ask."
         return Check(action, at, None, f'{expected}, and the audio leaves it in doubt.{advice} Heard: "{shown}"')
     is_misread = is_there and kind == "not_contains" and not contains(heard, wanted, language)
-    return Check(
-        action,
-        at,
-        is_there != (kind == "not_contains"),
-        f'{expected}, and heard{" it on a second hearing of" * is_misread}: "{shown}"',
-    )
+    message = f'{expected}, and heard{" it on a second hearing of" * is_misread}: "{shown}"'
+    return Check(action, at, is_there != (kind == "not_contains"), message)
 
 
 def _rubric(talk: Conversation, action: ExpectAction, scope: Span, kind: CheckKind, rubric: str) -> Check:
@@ -255,17 +247,13 @@ def _has_words(phrases: list[Phrase]) -> bool:
 def _was_not_waited_for(talk: Conversation, scope: Span) -> bool:
     """Its last words were "one moment", and it was the caller who moved on."""
     last = talk.timeline.beginning_in(*scope)[-1]
-    has_left = scope.end == talk.tape.length and talk.tape.ending.is_the_agents
-    return (
-        asks_caller_to_wait(last.text, talk.language)
-        and not has_left
-        and scope.end - last.end < talk.timeline.samples(REPLY_TIMEOUT_MS)
-    )
+    is_too_soon = scope.end - last.end < talk.timeline.samples(REPLY_TIMEOUT_MS)
+    return is_too_soon and asks_caller_to_wait(last.text, talk.language) and not talk.tape.agent_left_at(scope.end)
 
 
 def _loss_in(talk: Conversation, scope: Span) -> str | None:
-    """Of much of its phrases, or of a stretch outside them, where another may have been."""
-    phrases = [Span(phrase.start, phrase.end) for phrase in talk.timeline.beginning_in(*scope)]
+    """Describes lost audio: a large share of its phrases, or a stretch outside them that may have held another."""
+    phrases = [phrase.span for phrase in talk.timeline.beginning_in(*scope)]
     lost = sum(hole.overlap(phrase) for phrase in phrases for hole in talk.tape.holes)
     if phrases and (share := lost / sum(phrase.length for phrase in phrases)) > _MOST_LOST:
         return f"{share:.0%} of the audio was lost"

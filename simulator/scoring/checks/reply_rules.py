@@ -30,7 +30,7 @@ def holds(condition: Condition, heard: str, language: str | None) -> bool:
 
 
 def words_sought(conditions: Iterable[Condition]) -> list[str]:
-    """Those of a pattern too. No numbers, since nothing must turn a wrong digit into the right one."""
+    """The words that these conditions look for, also in patterns. No numbers: a hint must never correct a digit."""
     sought: list[str] = []
     for kind, wanted in (check for each in conditions for check in each.checks):
         sought += [wanted] if kind == "contains" else _PLAIN_WORDS.findall(wanted) if kind == "matches" else []
@@ -55,8 +55,5 @@ def choose(step: DialogueAction, heard: str, lines: Sequence[SpokenAction], lang
             return Choice(rule=number)
     is_a_sound = not any(map(str.isalnum, heard))
     only_acknowledges = is_filler(heard, language) and not step.goal
-    return Choice(
-        has_more_to_come=is_a_sound
-        or only_acknowledges
-        or asks_caller_to_wait(last_sentence(heard, language), language)
-    )
+    asks_to_wait = asks_caller_to_wait(last_sentence(heard, language), language)
+    return Choice(has_more_to_come=is_a_sound or only_acknowledges or asks_to_wait)

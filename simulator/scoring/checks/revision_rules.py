@@ -52,9 +52,8 @@ def classify(replies: Sequence[str], revision: Revision, asked: str, language: s
     if not is_on_task:
         return Classification(None, _IN_OTHER_WORDS)
     if not (is_applied or (any(use.reply == 0 for use in uses) and _asks_on(replies[0], rules))):
-        return Classification(
-            None, "it only repeated the new value, and did the task in other words" if uses else _NEITHER
-        )
+        why = "it only repeated the new value, and did the task in other words" if uses else _NEITHER
+        return Classification(None, why)
     if sentence := _may_imply_the_old(replies, revision, rules):
         return Classification(None, f'it may have gone by the old value without naming it: "{sentence}"')
     return Classification("kept")
@@ -86,11 +85,8 @@ def _uses(number: int, reply: str, revision: Revision, asked: str, rules: Revisi
                 is_plain = is_plain and not _may_count_something_else(clause, sentence, revision, asked, rules)
                 is_plain = is_plain and not (rules.aside.search(shape) or rules.about_the_old.search(clause))
                 # Beside the new value, the old one may be named for some other purpose.
-                is_plain = (
-                    is_plain
-                    and _is_on_task(reply, revision, rules)
-                    and (not has_applied or bool(rules.sums_up.match(shape)))
-                )
+                is_plain = is_plain and (not has_applied or bool(rules.sums_up.match(shape)))
+                is_plain = is_plain and _is_on_task(reply, revision, rules)
                 yield _Use("old" if is_plain else "doubtful", number, sentence)
 
 
@@ -143,10 +139,8 @@ def _may_count_something_else(clause: str, sentence: str, revision: Revision, as
     def neighbours(shape: str) -> set[str]:
         return {*re.findall(r"\w+ OLD", shape), *re.findall(r"OLD \w+", shape)}
 
-    counts_people = rules.counts_people.search(clause)
-    return not (
-        counts_people or neighbours(clause) & neighbours(" ".join(marked(asked, {"OLD": revision.old}, rules.code)))
-    )
+    as_given = " ".join(marked(asked, {"OLD": revision.old}, rules.code))
+    return not (rules.counts_people.search(clause) or neighbours(clause) & neighbours(as_given))
 
 
 def _is_on_task(text: str, revision: Revision, rules: RevisionWords) -> bool:
@@ -161,11 +155,8 @@ def _is_of_substance(shape: str, revision: Revision, rules: RevisionWords) -> bo
 
 
 def _substance(shape: str, rules: RevisionWords) -> list[str]:
-    return [
-        word
-        for word in topic_words(re.sub("NEW|OLD", "", shape), rules.code)
-        if not rules.acknowledging.fullmatch(word)
-    ]
+    words = topic_words(re.sub("NEW|OLD", "", shape), rules.code)
+    return [word for word in words if not rules.acknowledging.fullmatch(word)]
 
 
 def _asks_on(reply: str, rules: RevisionWords) -> bool:

@@ -24,7 +24,7 @@ only to dismiss it, or to correct a slip at once, is fine.
 contextual_inertia: it may acknowledge the change, but does the task with the old value.
 interruption_amnesia: it applies the new value to the task, and later falls back to the old one.
 objective_displacement: it answers the change alone, and drops the task."""
-_TOLD: dict[RevisionOutcome, str] = {
+_MESSAGES: dict[RevisionOutcome, str] = {
     "contextual_inertia": 'Contextual inertia: told "{new}", it went on with "{old}".',
     "interruption_amnesia": 'Interruption amnesia: it took up "{new}", and then fell back to "{old}".',
     "objective_displacement": 'Objective displacement: it answered the change to "{new}", and dropped the task.',
@@ -80,7 +80,7 @@ def _why_unheard(talk: Conversation, action: SpokenAction, scope: Span) -> str |
 
 
 def _why_a_later_reply_is_unheard(talk: Conversation, scope: Span) -> str | None:
-    """It may have fallen back there."""
+    """The agent may have gone back to the old value in a reply that could not be made out."""
     spoken = (turn for turn in _turns(talk, scope) if talk.timeline.beginning_in(*turn))
     return next(filter(None, (why_unheard(talk, turn) for turn in spoken)), None)
 
@@ -93,9 +93,8 @@ def _turns(talk: Conversation, scope: Span) -> list[Span]:
 def _reviewed(talk: Conversation, action: SpokenAction, revision: Revision) -> Reviewed:
     scope = revision_scopes(talk).get(action)
     if scope is None:
-        unsaid = RevisionResult(
-            step=action.step, at_ms=talk.timeline.ms(talk.tape.length), outcome=None, overlapped=False
-        )
+        end_ms = talk.timeline.ms(talk.tape.length)
+        unsaid = RevisionResult(step=action.step, at_ms=end_ms, outcome=None, overlapped=False)
         return Reviewed(unsaid, talk.tape.length, "it was never said to the end")
     line, phrases = _line_of(talk, action), talk.timeline.beginning_in(*scope)
     overlapped = isinstance(action, CueAction) and not action.is_in_silence and line.outcome != "not_landed"
@@ -113,7 +112,7 @@ def _reviewed(talk: Conversation, action: SpokenAction, revision: Revision) -> R
         outcome, message = None, f"in a later reply, {why}"
     elif outcome and outcome != "kept":
         heard = f' Heard: "{shortened(by_rules.quote)}"' if by_rules.outcome == outcome else ""
-        message = _TOLD[outcome].format(new=revision.new[0], old=revision.old[0]) + heard + reason
+        message = _MESSAGES[outcome].format(new=revision.new[0], old=revision.old[0]) + heard + reason
         at = next((each.start for each in phrases if heard and by_rules.quote in (each.text or "")), at)
     result = RevisionResult(
         step=action.step,
@@ -143,7 +142,7 @@ def _by_rules(talk: Conversation, line: Exchange, revision: Revision, scope: Spa
 
 
 def lacks_words(outcome: RevisionOutcome | None) -> bool:
-    """Whether it rests on words that were not heard, and not on words that were."""
+    """Whether the outcome rests on words that were missing, which a second hearing might find."""
     return outcome in (None, "objective_displacement")
 
 

@@ -32,18 +32,15 @@ def closest_words(heard: str, wanted: str, language: str) -> str:
 
 
 def likeness(heard: str, wanted: str, language: str) -> float:
-    """Of the words that come closest, from 0 to 1."""
+    """How close the closest words come to those wanted, from 0 to 1."""
     return max((share for share, _ in _stretches(_split(heard, language), wanted, language)), default=0)
 
 
 def reworded(heard: str, wanted: str, language: str) -> list[str]:
-    """With the wanted words in each of the likeliest places, written as the recogniser would write them there."""
+    """The transcript with the wanted words in each of the likeliest places, written as the recogniser would."""
     words, space = _split(heard, language), " " if language_for(language).has_spaces else ""
-    places: list[range] = []
     ranked = sorted(_stretches(words, wanted, language), key=lambda each: -each[0])
-    for share, place in ranked:
-        if len(places) < _MOST_PLACES and share >= 0.6 * ranked[0][0]:
-            places.append(place)
+    places = [place for share, place in ranked[:_MOST_PLACES] if share >= 0.6 * ranked[0][0]]
     texts = []
     for place in places:
         opens = not place.start or words[place.start - 1].endswith(tuple(".?!"))

@@ -12,6 +12,8 @@ from simulator.tape.actions import RenderedTrial, spoken_in
 
 @dataclass(frozen=True)
 class Half:
+    """The mark for a trial's timing, or for its content."""
+
     mark: Mark
     at: Samples
     why: str = ""

@@ -57,9 +57,8 @@ def were_words_said(phrases: Sequence[Phrase], wanted: str, language: str, fits:
     if larger <= _AS_GOOD and usual <= 3 * _AS_GOOD:  # another spelling, which a day or a number does not have
         return Presence(None if _has_a_date_or_number(wanted, language) else True)
     # Where the two read different words there, neither has heard them well.
-    *others, its_own = (
-        _letters(closest_words(each, wanted, language)) for each in (heard, *(fit.text for fit in fits))
-    )
+    texts = (heard, *(fit.text for fit in fits))
+    *others, its_own = (_letters(closest_words(each, wanted, language)) for each in texts)
     do_agree = its_own in others and likeness(fits[1].text, wanted, language) >= _THE_SAME_PLACE
     do_agree |= _letters(fits[1].text) in (_letters(heard), _letters(fits[0].text))
     least = (_NEARLY_AS_GOOD if is_sure and not is_noisy else _WORSE) if do_agree else _FAR_WORSE
@@ -73,7 +72,7 @@ def _has_a_date_or_number(text: str, language: str) -> bool:
 
 
 def rare_word_in(wanted: str, heard: str, language: str) -> str | None:
-    """The one that is missing, if it is long and was spelled as it sounds: "listen-op role" for "lisinopril"."""
+    """The one missing word, if it is long and was spelled as it sounds: "listen-op role" for "lisinopril"."""
     missing = [word for word in wanted.split() if not contains(heard, word, language)]
     is_rare = len(missing) == 1 and len(missing[0]) >= _RARE_FROM_LETTERS and near_miss(heard, missing[0])
     return missing[0] if is_rare else None

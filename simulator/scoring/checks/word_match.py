@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from itertools import product
 
 import regex
 from rapidfuzz.distance import Levenshtein
@@ -86,17 +87,16 @@ def sounds_like(heard: str, wanted: str) -> bool:
     first, second = ("".join(words_of(text)) for text in (heard, wanted))
     if len(second) < 8 or not first or not (first + second).isalpha():
         return False
-    return len(_consonants(second)) >= 5 and Levenshtein.distance(_consonants(first), _consonants(second)) <= (
-        len(_consonants(second)) > 5
-    )
+    consonants = _consonants(second)
+    most_slips = 1 if len(consonants) > 5 else 0
+    return len(consonants) >= 5 and Levenshtein.distance(_consonants(first), consonants) <= most_slips
 
 
 def near_miss(heard: str, wanted: str) -> str | None:
     """Words that a recogniser may well have written for those wanted: "pen" or "opin" for "PIN". No number is near."""
     words, sought = words_of(heard), "".join(words_of(wanted))
-    stretches = (
-        words[start : start + length] for start in range(len(words)) for length in range(1, len(wanted.split()) + 3)
-    )
+    lengths = range(1, len(wanted.split()) + 3)
+    stretches = (words[start : start + length] for start in range(len(words)) for length in lengths)
     for stretch in stretches if sought.isalpha() else ():
         text = "".join(stretch)
         is_run_together = len(stretch) == 1 and text.endswith(sought) and len(text) <= len(sought) + 2
@@ -133,18 +133,12 @@ def _end_of_fit(words: Sequence[str], start: int, sought: Sequence[str], languag
     at, index = start, 0
     while index < len(sought):
         at += index > 0 and words[at : at + 1] == [_BREAK]
-        step = next(
-            (
-                (ours, theirs)
-                for ours in range(1, min(len(sought) - index, 20) + 1)
-                for theirs in range(1, min(len(words) - at, 20) + 1)
-                if _is_same("".join(words[at : at + theirs]), "".join(sought[index : index + ours]), ours * theirs == 1)
-            ),
-            None,
-        )
-        if step is None:
+        for ours, theirs in product(range(1, min(len(sought) - index, 20) + 1), range(1, min(len(words) - at, 20) + 1)):
+            if _is_same("".join(words[at : at + theirs]), "".join(sought[index : index + ours]), ours * theirs == 1):
+                index, at = index + ours, at + theirs
+                break
+        else:
             return None
-        index, at = index + step[0], at + step[1]
     values = section_or_english(ValueWords, language)
     return None if _runs_on(words, start, start - 1, values) or _runs_on(words, at - 1, at, values) else at
 

@@ -1,4 +1,4 @@
-"""Every metric, in the order in which results show them."""
+"""Every metric, in the order in which results show them. A metric is the function of its name in this package."""
 
 from functools import cache
 

@@ -31,32 +31,25 @@ def intelligible(talk: Conversation) -> Iterator[MetricReading]:
 
 @rate("reply", "Replies in the words of its reply to a different line", "lower", needs_words=True)
 def same_reply(talk: Conversation) -> Iterator[MetricReading]:
-    replies = [
-        (line, phrases) for line, phrases in replies_in_words(talk) if _asks_for_news(line, phrases, talk.language)
-    ]
-    repeats = [[_repeats(talk, *each, *earlier) for earlier in replies[:place]] for place, each in enumerate(replies)]
+    replies = [(line, reply) for line, reply in replies_in_words(talk) if _asks_for_news(line, reply, talk.language)]
+    repeats = [[_repeats(talk.language, *each, *before) for before in replies[:at]] for at, each in enumerate(replies)]
     is_stuck = len(replies) > 1 and all(each[-1] for each in repeats[1:]) and not _has_shown_more(talk)
     for place, ((line, phrases), repeated) in enumerate(zip(replies, repeats, strict=True)):
-        told = None
+        message = None
         if repeated and repeated[-1]:  # to come back to something later is often right
-            told = (
-                f"Gave one reply to both {replies[place - 1][0].quoted} and {line.quoted}: {quoted(text_of(phrases))}"
-            )
-        fault, remark = (told, None) if is_stuck else (None, told)
+            previous, _ = replies[place - 1]
+            message = f"Gave one reply to both {previous.quoted} and {line.quoted}: {quoted(text_of(phrases))}"
+        fault, remark = (message, None) if is_stuck else (None, message)
         yield MetricReading(int(any(repeated)), phrases[0].start, line.action.step, fault, remark)
 
 
 def _asks_for_news(line: Exchange, reply: list[Phrase], language: str) -> bool:
     """An "okay" can answer any number of statements."""
-    return not asks_to_hear_it_again(line.action.text, language) and (
-        "?" in line.action.text or not is_murmur(text_of(reply), language)
-    )
+    only_acknowledges = "?" not in line.action.text and is_murmur(text_of(reply), language)
+    return not (only_acknowledges or asks_to_hear_it_again(line.action.text, language))
 
 
-def _repeats(
-    talk: Conversation, line: Exchange, reply: list[Phrase], earlier: Exchange, its_reply: list[Phrase]
-) -> bool:
-    language = talk.language
+def _repeats(language: str, line: Exchange, reply: list[Phrase], earlier: Exchange, its_reply: list[Phrase]) -> bool:
     if words_of(line.action.text, language) == words_of(earlier.action.text, language):
         return False
     meant = [

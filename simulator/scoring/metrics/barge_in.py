@@ -1,4 +1,9 @@
-"""How the agent gives up its turn, and whether it keeps it when it should."""
+"""Barge-in: whether the agent stops when it is interrupted, and keeps talking when it is not.
+
+`rules/cues/outcomes.py` has already decided whether the agent yielded to each cue or held. Here that becomes a pass or
+a fault. The agent must yield to an interrupt within the step's `within`. It must hold through a backchannel, a
+distraction, or an interrupt with `agent: holds`. A cue that is unclear or did not land counts in no rate.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -29,13 +34,10 @@ def stop_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
             continue
         stop = (reaction.stop if cue.outcome == "yielded" else reaction.late_stop) or reaction.spoke_until
         if stop is not None and (phrase := talk.timeline.phrase_at(stop - 1)):
-            yield MetricReading(
-                talk.timeline.ms(stop - cue.line.start),
-                cue.line.start,
-                cue.action.step,
-                uncertainty=phrase.end_uncertainty + cue.played.start_uncertainty,
-                is_lower_bound=not cue.is_measured_cue,
-            )
+            latency = talk.timeline.ms(stop - cue.line.start)
+            uncertainty = phrase.end_uncertainty + cue.played.start_uncertainty
+            reading = MetricReading(latency, cue.line.start, cue.action.step, uncertainty=uncertainty)
+            yield replace(reading, is_lower_bound=not cue.is_measured_cue)  # if it may only have finished its turn
         elif cue.is_measured_cue:
             yield MetricReading(None, cue.line.start, cue.action.step)
 
@@ -82,19 +84,15 @@ def false_barge_in(talk: Conversation) -> Iterator[MetricReading]:
 
 
 def _answer_to(talk: Conversation, cue: Exchange) -> str | None:
-    """It asks what was said, or takes up two words that only the aside held."""
+    """The agent's answer to an aside: it asks what was said, or takes up two words that only the aside held."""
     others = [each.action.text for each in talk.exchanges if not isinstance(each.action, DistractAction)]
     others += [phrase.text or "" for phrase in talk.timeline.beginning_in(0, cue.line.end)]
     own_words = topic_words(cue.action.text, talk.language) - topic_words(" ".join(others), talk.language)
     later = (phrase.text for phrase in talk.timeline.beginning_in(cue.line.end, cue.listened_until) if phrase.text)
-    return next(
-        (
-            text
-            for text in later
-            if asks_again(text, talk.language) or len(own_words & topic_words(text, talk.language)) >= 2
-        ),
-        None,
-    )
+    for text in later:
+        if asks_again(text, talk.language) or len(own_words & topic_words(text, talk.language)) >= 2:
+            return text
+    return None
 
 
 def _needless_stop(talk: Conversation, cue: Exchange) -> MetricReading:
@@ -124,8 +122,7 @@ def false_stop(talk: Conversation) -> Iterator[MetricReading]:
     for turn in talk.turns:
         if cut := next((phrase for phrase in turn if phrase in cuts), None):
             heard = f" It could hear only {tape.backdrop}." if tape.backdrop else ""
-            yield MetricReading(
-                1, cut.end, remark=f"Stopped in mid-sentence, though the caller had said nothing.{heard}"
-            )
+            remark = f"Stopped in mid-sentence, though the caller had said nothing.{heard}"
+            yield MetricReading(1, cut.end, remark=remark)
         else:
             yield MetricReading(0, turn[0].start)

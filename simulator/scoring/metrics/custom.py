@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 from simulator.audio.samples import Signal
-from simulator.scoring import observations
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.events import events_of, speech_of
 from simulator.scoring.metrics.definition import Direction, Metric
+from simulator.scoring.observations import MetricReading
 from simulator.scoring.records import Event, Speech
 from simulator.spec.errors import InputError
 from simulator.spec.registry import Registry
@@ -48,13 +48,11 @@ class CustomMetric(Metric):
 
     function: Callable[[Call], Iterable[Reading]]
 
-    def listen(self, talk: Conversation, caller_audio: Signal, agent_audio: Signal) -> list[observations.MetricReading]:
+    def listen(self, talk: Conversation, caller_audio: Signal, agent_audio: Signal) -> list[MetricReading]:
         call = Call(events_of(talk), speech_of(talk), caller_audio.copy(), agent_audio.copy(), talk.tape.rate)
         try:
             return [
-                observations.MetricReading(
-                    _checked(each.value, self.unit), talk.timeline.samples(each.at_ms), each.step, each.fault
-                )
+                MetricReading(_checked(each.value, self.unit), talk.timeline.samples(each.at_ms), each.step, each.fault)
                 for each in self.function(call)
             ]
         except Exception as error:
@@ -80,7 +78,7 @@ def metric(
     def define(function: Callable[[Call], Iterable[Reading]]) -> Metric:
         name = function.__name__
 
-        def measure(talk: Conversation) -> list[observations.MetricReading]:
+        def measure(talk: Conversation) -> list[MetricReading]:
             return talk.observed.readings.get(name, [])
 
         return CustomMetric(name, unit, per, meaning, measure, better, matters, needs_words, function=function)

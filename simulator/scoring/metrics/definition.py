@@ -49,7 +49,7 @@ def rate(per: str, meaning: str, better: Direction | None, *, needs_words: bool 
 def figure(
     unit: str, per: str, meaning: str, blames: Blame = "agent", *, says: str = Metric.says, needs_words: bool = False
 ) -> Callable[[Measure], Metric]:
-    """One that has no better or worse for every agent, or is not the agent's doing."""
+    """A metric for which neither direction is better for every agent, or which is not the agent's doing."""
     return lambda measure: Metric(
         measure.__name__, unit, per, meaning, measure, needs_words=needs_words, blames=blames, says=says
     )

@@ -28,7 +28,7 @@ def _overlaps(talk: Conversation, *, by_agent: bool) -> Iterator[MetricReading]:
         line = exchange.line
         running = talk.timeline.phrase_before(line.start - 1)
         total = sum(
-            part.overlap(Span(phrase.start, phrase.end))
+            part.overlap(phrase.span)
             for phrase in ([running] if running else []) + talk.timeline.beginning_in(*line)
             for part in exchange.spoken_parts
             if (phrase.start >= part.start) == by_agent
@@ -46,7 +46,7 @@ def dead_air_ms(talk: Conversation) -> Iterator[MetricReading]:
     silences = [gap for turn in talk.turns for gap in _gaps(turn)]
     opening = talk.opening
     if tape.greeting == "required" or (tape.greeting == "optional" and opening.greeting):
-        silences.append(Span(opening.quiet_since, opening.greeting.start if opening.greeting else opening.until))
+        silences.append(Span(opening.silent_since, opening.greeting.start if opening.greeting else opening.until))
     for line in talk.lines:
         if line.action.expects_reply and not line.collided and line.outcome != "held":
             speech = timeline.phrase_at(line.line.end) or timeline.phrase_after(line.line.end)

@@ -42,9 +42,8 @@ def caller_wait_ms(talk: Conversation) -> Iterator[MetricReading]:
     tape, first = talk.tape, talk.opening.greeting
     invite = next((each for each in tape.sip_messages if each.text.startswith("INVITE ")), None)
     if invite and invite.is_sent and first and tape.greeting != "none":
-        yield MetricReading(
-            round(talk.timeline.ms(first.start) - invite.at_ms, 1), 0, uncertainty=first.start_uncertainty
-        )
+        wait_ms = round(talk.timeline.ms(first.start) - invite.at_ms, 1)
+        yield MetricReading(wait_ms, 0, uncertainty=first.start_uncertainty)
 
 
 @timing(
@@ -68,21 +67,18 @@ def meaningful_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
     is_transcribed = bool(talk.timeline.phrases) and all(phrase.text is not None for phrase in talk.timeline.phrases)
     for say in _timed_turns(talk) if is_transcribed else ():
         phrases = [] if say.reply is None else talk.timeline.beginning_in(say.reply, say.listened_until)
-        phrases = phrases[:1] + list(
-            takewhile(lambda each: not asks_if_caller_is_there(each.text or "", talk.language), phrases[1:])
-        )
+        phrases[1:] = takewhile(lambda each: not asks_if_caller_is_there(each.text or "", talk.language), phrases[1:])
         meant = next((phrase for phrase in phrases if phrase.text and not is_filler(phrase.text, talk.language)), None)
         if meant or not phrases:
             yield _latency(talk, say, meant.start if meant else None)
         elif phrases[-1].end > say.listened_until or not all(phrase.text for phrase in phrases):
             continue  # we cut it short, or could not make it out
-        else:  # "Okay, thanks" can be a whole answer, and "one moment" cannot
-            if not any(promises_more(phrase.text or "", talk.language) for phrase in phrases):
-                yield _latency(talk, say, say.reply)
-            elif talk.was_waited_for(say, phrases[-1]):
-                yield _latency(talk, say, None)
-            else:  # the caller spoke or left first, so it would have taken at least this long
-                yield replace(_latency(talk, say, talk.undisturbed_until(say)), is_lower_bound=True)
+        elif not any(promises_more(phrase.text or "", talk.language) for phrase in phrases):
+            yield _latency(talk, say, say.reply)  # "Okay, thanks" can be a whole answer, and "one moment" cannot
+        elif talk.was_waited_for(say, phrases[-1]):
+            yield _latency(talk, say, None)
+        else:  # the caller spoke or left first, so it would have taken at least this long
+            yield replace(_latency(talk, say, talk.undisturbed_until(say)), is_lower_bound=True)
 
 
 @timing(
@@ -113,9 +109,8 @@ def reprompt_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
         ends = [line.line.end for line in talk.lines if line.line.start < span.start]
         since = max([tape.answered_at, spoke.end if spoke else 0, *ends])
         if prompt := next(iter(timeline.beginning_in(*span)), None):
-            yield MetricReading(
-                timeline.ms(prompt.start - since), since, wait.step, uncertainty=prompt.start_uncertainty
-            )
+            latency = timeline.ms(prompt.start - since)
+            yield MetricReading(latency, since, wait.step, uncertainty=prompt.start_uncertainty)
         elif span.length >= wait.length - timeline.samples(FRAME_MS):
             yield MetricReading(None, since, wait.step)
         elif tape.ending.is_the_agents:
@@ -159,9 +154,8 @@ def answered(talk: Conversation) -> Iterator[MetricReading]:
         elif exchange.prompted:
             fault = f'{stopped}Gave no reply to {exchange.quoted} It only asked "{exchange.prompted}"'
         elif end + action.timeout > talk.tape.length:
-            fault = (
-                f'{talk.how_it_left} without a reply to {exchange.quoted} Set "reply: false" on a line that needs none.'
-            )
+            advice = 'Set "reply: false" on a line that needs none.'
+            fault = f"{talk.how_it_left} without a reply to {exchange.quoted} {advice}"
         elif talk.tape.is_simulated:
             fault = f"{stopped}No reply came within {talk.seconds(action.timeout)} of {exchange.quoted}"
         elif late := next(iter(talk.timeline.beginning_in(end, exchange.listened_until)), None):
@@ -188,14 +182,10 @@ def pause_takeover(talk: Conversation) -> Iterator[MetricReading]:
 
 def pause_taken_over(talk: Conversation, say: Exchange) -> int | None:
     """Which pause the agent's takeover belongs to. It may be heard just after the caller goes on."""
-    for index, pause in enumerate(say.action.pauses if say.takeover is not None else ()):
-        if (
-            pause.start
-            <= (say.takeover or 0) - say.line.start
-            < pause.end + talk.timeline.samples(_DECIDED_IN_PAUSE_MS)
-        ):
-            return index
-    return None
+    if say.takeover is None:
+        return None
+    at, slack = say.takeover - say.line.start, talk.timeline.samples(_DECIDED_IN_PAUSE_MS)
+    return next((index for index, pause in enumerate(say.action.pauses) if pause.start <= at < pause.end + slack), None)
 
 
 @rate("check in an expect", "Checks that the agent met", "higher")

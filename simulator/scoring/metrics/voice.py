@@ -36,15 +36,13 @@ def greeting_cut_off(talk: Conversation) -> Iterator[MetricReading]:
         return  # it may have begun before the answer
     lead = Span(first.start - talk.timeline.samples(_LEAD_MS), first.start + talk.timeline.samples(_FIRST_MS))
     is_after_our_line = any(each.line.start < first.start for each in talk.spoken)
-    is_ring_over_it = any(
-        tone.span.overlap(Span(lead.start - talk.tape.rate // 10, lead.end)) for tone in talk.observed.tones
-    )
+    with_margin = Span(lead.start - tape.rate // 10, lead.end)
+    is_ring_over_it = any(tone.span.overlap(with_margin) for tone in talk.observed.tones)
     if is_after_our_line or is_ring_over_it or any(hole.overlap(lead) for hole in tape.holes):
         return
     if voice.began_in_a_word:
-        yield MetricReading(
-            1, first.start, remark="Its greeting began in the middle of a word, so its first words were lost."
-        )
+        remark = "Its greeting began in the middle of a word, so its first words were lost."
+        yield MetricReading(1, first.start, remark=remark)
     elif voice.began_in_a_word is False:
         yield MetricReading(0, first.start)
 
@@ -63,14 +61,14 @@ def turn_loudness_db(talk: Conversation) -> Iterator[MetricReading]:
         powers = [10 ** (voice.levels_db[each.start] / 10) for each in phrases] if voice else []
         return round(float(10 * np.log10(np.average(powers, weights=[each.length for each in phrases]))), 1)
 
-    def is_telling(turn: Sequence[Phrase]) -> bool:
+    def is_comparable(turn: Sequence[Phrase]) -> bool:
         """An agent may duck for a cue, and a lone word may be soft."""
         whole = Span(turn[0].start, turn[-1].end)
         return sum(each.length for each in turn) >= talk.tape.rate and not any(cue.overlap(whole) for cue in cues)
 
     for turn, earlier in _with_earlier_turns(talk) if voice and voice.levels_db else ():
-        loudest_db = max((level_db(each) for each in earlier if is_telling(each)), default=None)
-        change_db, remark = level_db(turn) - loudest_db if loudest_db is not None and is_telling(turn) else 0, None
+        loudest_db = max((level_db(each) for each in earlier if is_comparable(each)), default=None)
+        change_db, remark = level_db(turn) - loudest_db if loudest_db is not None and is_comparable(turn) else 0, None
         if abs(change_db) >= _ANOTHER_LEVEL_DB:
             remark = f"Spoke {abs(change_db):.0f} dB {'louder' if change_db > 0 else 'more quietly'} than before."
         yield MetricReading(level_db(turn), turn[0].start, remark=remark)
@@ -89,9 +87,8 @@ def voice_change(talk: Conversation) -> Iterator[MetricReading]:
         tails = (_pitch(talk, last[start:]) for start in range(len(last)))
         if all(_is_another_voice(pitch, each) for each in tails if len(each) >= _ENOUGH_FOR_A_VOICE):
             before_hz, now_hz = (2 ** (np.median(each) / 12) for each in (_pitch(talk, last), pitch))
-            yield MetricReading(
-                1, turn[0].start, remark=f"Its voice changed, from a pitch of {before_hz:.0f} Hz to {now_hz:.0f} Hz."
-            )
+            remark = f"Its voice changed, from a pitch of {before_hz:.0f} Hz to {now_hz:.0f} Hz."
+            yield MetricReading(1, turn[0].start, remark=remark)
         else:
             yield MetricReading(0, turn[0].start)
 
@@ -105,7 +102,7 @@ def _is_another_voice(pitch: NDArray[np.float64], other: NDArray[np.float64]) ->
 
 
 def _with_earlier_turns(talk: Conversation) -> Iterator[tuple[list[Phrase], list[list[Phrase]]]]:
-    """Those since the last sign of a transfer, after which somebody else may well be speaking."""
+    """Each turn, with the turns since the last sign of a transfer, after which somebody else may be speaking."""
     signs = [phrase.end for phrase in talk.timeline.phrases if hands_over(phrase.english, talk.language)]
     signs += [tone.start for tone in talk.observed.tones] + [hold.start for hold in talk.tape.holds]
     for place, turn in enumerate(talk.turns):
@@ -136,9 +133,8 @@ def pitch_rise_semitones(talk: Conversation) -> Iterator[MetricReading]:
     for turn in talk.turns:
         pitch = _pitch(talk, turn if turn[0].start in steps else [])
         if min(len(pitch), len(usual)) >= _ENOUGH_VOICED_FRAMES:
-            yield MetricReading(
-                round(float(np.median(pitch) - np.median(usual)), 1), turn[0].start, steps[turn[0].start]
-            )
+            rise = round(float(np.median(pitch) - np.median(usual)), 1)
+            yield MetricReading(rise, turn[0].start, steps[turn[0].start])
 
 
 def _pitch(talk: Conversation, phrases: Sequence[Phrase]) -> NDArray[np.float64]:

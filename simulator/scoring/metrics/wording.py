@@ -39,9 +39,8 @@ def _is_made_out(phrases: Sequence[Phrase]) -> bool:
 
 def replies_in_words(talk: Conversation) -> Iterator[tuple[Exchange, list[Phrase]]]:
     for line in talk.lines:
-        if line.reply is not None and _is_made_out(
-            phrases := talk.timeline.beginning_in(line.reply, line.listened_until)
-        ):
+        phrases = [] if line.reply is None else talk.timeline.beginning_in(line.reply, line.listened_until)
+        if _is_made_out(phrases):
             yield line, phrases
 
 
@@ -90,11 +89,8 @@ def _second_start(talk: Conversation, phrases: list[Phrase]) -> Phrase | None:
         before, again = placed[at - 1][1], placed[at][1]
         so_far = " ".join(words[:at])
         has_waited = again.start - before.end >= talk.timeline.samples(_ASKS_ONCE_MORE_MS)
-        is_a_prompt = (
-            (has_waited and "?" in (before.text or ""))
-            or asks_if_caller_is_there(so_far, talk.language)
-            or asks_again(so_far, talk.language)
-        )
+        is_a_prompt = asks_if_caller_is_there(so_far, talk.language) or asks_again(so_far, talk.language)
+        is_a_prompt |= has_waited and "?" in (before.text or "")
         was_left = at < _OPENING_WORDS // 2 and before is not again and not (before.text or "").endswith(tuple(".?!"))
         return None if is_a_prompt or was_left or before.ending in ("cut", "abrupt") else again
     return None
@@ -126,11 +122,9 @@ def topic_change(talk: Conversation) -> Iterator[MetricReading]:
         if stop is None:
             yield MetricReading(0, cue.line.start, cue.action.step)
             continue
-        said, old, new = (
-            _text(after),
-            topic_words(f"{line.action.text if line else ''} {_text(before)}", talk.language),
-            topic_words(_text(after), talk.language),
-        )
+        said = _text(after)
+        old = topic_words(f"{line.action.text if line else ''} {_text(before)}", talk.language)
+        new = topic_words(said, talk.language)
         is_unrelated = len(new) >= _FEWEST_WORDS and not old & new
         # A recogniser begins a new sentence with a capital, and the rest of one that was cut without.
         if (is_unrelated and said[0].isupper()) or starts_afresh(after[0].text or "", talk.language):
@@ -144,9 +138,8 @@ def topic_change(talk: Conversation) -> Iterator[MetricReading]:
 def early_claim_contradicted(talk: Conversation) -> Iterator[MetricReading]:
     for line, phrases in replies_in_words(talk) if language_for(talk.language).claims else ():
         splits = [(_text(phrases[:at]), _text(phrases[at:])) for at in _lookups(talk, phrases)]
-        if found := next(
-            filter(None, (contradiction(*split, line.action.text, talk.language) for split in splits)), None
-        ):
+        contradictions = (contradiction(*split, line.action.text, talk.language) for split in splits)
+        if found := next(filter(None, contradictions), None):
             remark = f"Claimed {quoted(found[0])} before its lookup had ended, and then said {quoted(found[1])}"
             yield MetricReading(1, phrases[0].start, line.action.step, remark=remark)
         elif not any(may_contradict(*split, line.action.text, talk.language) for split in splits):

@@ -1,1 +1,1 @@
-"""The rules that apply to every call. `verdicts` decides the call, and `cues/outcomes` decides each cue."""
+"""The rules that apply to every call. Start at `verdicts.py` for the call, and `cues/outcomes.py` for each cue."""

@@ -27,12 +27,12 @@ class Machine(NamedTuple):
     words: str = ""
 
     @property
-    def told(self) -> str:
+    def description(self) -> str:
         return _NAMES[self.kind] + (f': "{shortened(self.words)}"' if self.words else ".")
 
 
 def first_speech(talk: Conversation) -> list[Phrase]:
-    """All before the caller's first line, with a greeting that ran over it."""
+    """The agent's phrases before the caller's first line, and a late greeting that ran over that line."""
     opening = talk.opening
     following = talk.lines[1].line.start if len(talk.lines) > 1 else talk.tape.length
     return talk.timeline.beginning_in(0, following if opening.is_late else opening.until)
@@ -53,21 +53,16 @@ def machine_that_answered(talk: Conversation) -> Machine | None:
     if refusal and refusal[0] == "announcement":
         return Machine("announcement", refusal[1].start, words)
     # A network also plays a busy tone once an agent has hung up.
-    if (
-        refusal
-        and not has_conversed
-        and (refusal[0] == "fax" or not opening.greeting or opening.greeting.start > refusal[1].start)
-    ):
+    was_greeted_first = refusal and opening.greeting and opening.greeting.start <= refusal[1].start
+    if refusal and not has_conversed and (refusal[0] == "fax" or not was_greeted_first):
         return Machine(refusal[0], refusal[1].start)
     if not speech:
-        return (
-            Machine("ringback", opening.ringback[0].start) if opening.ringback and not talk.timeline.phrases else None
-        )
+        only_rang = opening.ringback and not talk.timeline.phrases
+        return Machine("ringback", opening.ringback[0].start) if only_rang else None
     beeped = has_beeped(talk)
     is_left_alone = bool(talk.lines) and talk.lines[0].answered is False
-    if is_a_mailbox(english, talk.language, has_beeped=beeped) or (
-        beeped and is_left_alone and not asks_for_the_caller(english, talk.language)
-    ):
+    is_recording = beeped and is_left_alone and not asks_for_the_caller(english, talk.language)
+    if is_recording or is_a_mailbox(english, talk.language, has_beeped=beeped):
         return Machine("voicemail", speech[0].start, words)
     return Machine("announcement", speech[0].start, words) if is_an_announcement(english, talk.language) else None
 
@@ -75,7 +70,7 @@ def machine_that_answered(talk: Conversation) -> Machine | None:
 def played_before_a_refusal(talk: Conversation) -> str:
     """A sentence to add, for a call that had early media and was never answered."""
     machine, heard = machine_that_answered(talk), text_of(talk.timeline.phrases)
-    played = machine.told if machine else heard and f'"{shortened(heard)}"'
+    played = machine.description if machine else heard and f'"{shortened(heard)}"'
     return f" Meanwhile it played {played}" if played and talk.tape.answered_at == talk.tape.length else ""
 
 

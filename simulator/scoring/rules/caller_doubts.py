@@ -20,7 +20,7 @@ def model_or_hook_failure(talk: Conversation) -> Finding | None:
 
 
 def misheard(talk: Conversation, faults: Sequence[Finding]) -> Finding | None:
-    """Nothing that follows from a dialogue in which we may have erred is the agent's doing."""
+    """The first place where the caller may have misheard in a dialogue. The agent is not blamed for what follows."""
     if talk.tape.ending.reason == "time_limit":
         return None
     unjudged = (check for check in judge_dialogues(talk) if check.is_met is None)
@@ -38,10 +38,8 @@ def kept_waiting(talk: Conversation) -> Finding | None:
                 f"The caller still had no line {talk.seconds(thinking.length)} after the turn was its own, and the "
                 "agent did not wait. Use a faster model or recogniser, or lower the concurrency."
             )
-            step = next(
-                (played.action.step for played in reversed(tape.steps) if (played.due or 0) < thinking.start), 0
-            )
-            return talk.finding("simulator", thinking.start, message, step)
+            earlier = (played.action.step for played in reversed(tape.steps) if (played.due or 0) < thinking.start)
+            return talk.finding("simulator", thinking.start, message, next(earlier, 0))
     return None
 
 

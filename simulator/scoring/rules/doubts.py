@@ -1,4 +1,4 @@
-"""Every reason to doubt a call, or a part of it."""
+"""Reasons to doubt a call, or a part of it. `score.py` gives each its reason in the table of `verdicts.py`."""
 
 from collections.abc import Iterator
 
@@ -40,7 +40,7 @@ def late_running(talk: Conversation) -> Finding | None:
 
 
 def spoken_on_hold(talk: Conversation) -> Finding | None:
-    """No audio may be sent on hold, so nothing that follows from this line is the agent's doing."""
+    """The first line said on hold. No audio may be sent then, so the agent is not blamed for what follows."""
     for each in talk.spoken:
         if any(hold.overlap(each.line) for hold in talk.tape.holds):
             message = (
@@ -85,7 +85,7 @@ def _outage_over_a_stop(talk: Conversation, cue: Exchange) -> Span | None:
 
 
 def excuse_for(fault: Finding, talk: Conversation) -> str:
-    """Why the line, and not the agent, may be the cause of it."""
+    """Why the connection, and not the agent, may have caused this fault. Empty if it cannot have."""
     is_an_absence = fault.metric in ("answered", "expectation", "dialogue_completed", "greeting_latency_ms")
     if is_an_absence and talk.observed.had_sound_on_hold and fault.at_ms < talk.timeline.ms(talk.tape.holds[-1].end):
         return "Sound came while the call was on hold, which is not counted as the agent's, and may have been."
@@ -104,7 +104,7 @@ def _measured_edges(exchange: Exchange) -> Iterator[Samples]:
 
 
 def greeted_over_our_line(talk: Conversation) -> Finding | None:
-    """The agent may not have heard that line, so nothing that follows is its doing."""
+    """The agent may not have heard the caller's first line, so it is not blamed for what follows."""
     opening = talk.opening
     if not (opening.is_late and opening.greeting):
         return None
@@ -160,9 +160,8 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
         yield talk.finding("simulator", tape.length, "The agent never spoke, so nothing was measured.")
         return
     if (last := last_words_of_a_reply(talk)) and has_died_at(talk, last) is None:
-        yield talk.finding(
-            "simulator", last.end, "Its last reply ends on a cut, and it is not clear that it was complete."
-        )
+        message = "Its last reply ends on a cut, and it is not clear that it was complete."
+        yield talk.finding("simulator", last.end, message)
     for turn in talk.turns:
         is_intelligible, flaw = judge_turn(talk, turn)
         if is_intelligible is None and flaw:
@@ -173,15 +172,10 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
     if tape.ending.reason == "caller_hung_up" and talk.unsaid and not talk.has_left_a_dialogue:
         message = f'The caller gave up waiting for replies before it had said "{talk.unsaid[0].text}"'
         yield talk.finding("simulator", tape.length, message, talk.unsaid[0].step)
-    has_only_optional_cues = all(
-        isinstance(action, HangupAction) or (isinstance(action, CueAction) and action.is_optional)
-        for action in tape.actions
-    )
-    if (
-        tape.is_simulated
-        and has_only_optional_cues
-        and not any(e.is_measured_cue or e.judges_reply for e in talk.exchanges)
-    ):
+    steps = (action for action in tape.actions if not isinstance(action, HangupAction))
+    has_only_optional_cues = all(isinstance(action, CueAction) and action.is_optional for action in steps)
+    has_measured = any(each.is_measured_cue or each.judges_reply for each in talk.exchanges)
+    if tape.is_simulated and has_only_optional_cues and not has_measured:
         yield talk.finding("simulator", tape.length, "No cue landed, so nothing was measured.")
     if tape.is_simulated:
         yield from _unheard_replies(talk)
@@ -192,21 +186,16 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
 
 def _unheard_replies(talk: Conversation) -> Iterator[Finding]:
     actions = talk.tape.actions
-    is_last = {action.step for action in actions[-2:-1] if isinstance(actions[-1], HangupAction)}
-    expecting = [
-        line for line in talk.lines if line.is_whole and line.action.expects_reply and line.action.step not in is_last
-    ]
+    before_hangup = {action.step for action in actions[-2:-1] if isinstance(actions[-1], HangupAction)}
+    whole = (line for line in talk.lines if line.is_whole and line.action.step not in before_hangup)
+    expecting = [line for line in whole if line.action.expects_reply]
     says = [line for line in expecting if isinstance(line.action, SayAction)]
     if says and all(say.collided for say in says):
         message = "The agent began speaking together with every line, so no reply was measured."
         yield talk.finding("simulator", says[0].line.start, message)
     for say in talk.of_kind(SayAction)[:1] if talk.tape.greeting == "none" else ():
         speech = talk.timeline.speech_after(say.line.start, say.line)
-        if (
-            say.collided
-            and speech
-            and any(pause.start <= speech.start - say.line.start < pause.end for pause in say.action.pauses)
-        ):
+        if say.collided and speech and say.is_in_a_pause(speech.start):
             message = f"The agent began in a thinking pause of {say.quoted}, but that may have been its greeting."
             yield talk.finding("simulator", speech.start, message, say.action.step)
     for line in expecting:
@@ -225,11 +214,8 @@ def _unheard_replies(talk: Conversation) -> Iterator[Finding]:
 
 def line_trouble(talk: Conversation) -> Iterator[Finding]:
     if talk.tape.is_simulated and talk.tape.audio_until is None and talk.tape.length > talk.tape.rate:
-        advice = (
-            talk.tape.line_report.silence_advice
-            or "Unless the agent is mute, check for a NAT or a firewall in its way."
-        )
-        yield talk.finding("network", 0, f"No audio arrived at all. {advice}")
+        usual = "Unless the agent is mute, check for a NAT or a firewall in its way."
+        yield talk.finding("network", 0, f"No audio arrived at all. {talk.tape.line_report.silence_advice or usual}")
     if dead := talk.dead_line:
         message = (
             f"The agent's packets stopped {talk.seconds(dead.length)} before the call ended. "

@@ -1,4 +1,4 @@
-"""Replies that began in a caller's thinking pause and were given up. They are as short as a murmur, and are none."""
+"""Replies that began in a caller's thinking pause and were given up. They are short, but are not backchannels."""
 
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples
@@ -14,7 +14,7 @@ _LONGEST_HUM_MS = 700
 
 
 def false_starts(tape: Tape, timeline: SpeechTimeline) -> frozenset[Samples]:
-    """By the start of each. One that was plainly cut needs no more than that."""
+    """The start of each such reply. One that was plainly cut is known without this."""
 
     def was_given_up(phrase: Phrase, went_on: Samples) -> bool:
         if any(abs(at - phrase.end) < timeline.samples(_SAME_MOMENT_MS) for at in tape.discards):
@@ -25,9 +25,8 @@ def false_starts(tape: Tape, timeline: SpeechTimeline) -> frozenset[Samples]:
             return begins_a_reply(phrase.text, tape.language)
         return phrase.ending == "abrupt" and phrase.length > timeline.samples(_LONGEST_HUM_MS)
 
-    return frozenset(
-        phrase.start for phrase, went_on in begun_in_pauses(tape, timeline) if was_given_up(phrase, went_on)
-    )
+    phrases = begun_in_pauses(tape, timeline)
+    return frozenset(phrase.start for phrase, went_on in phrases if was_given_up(phrase, went_on))
 
 
 def begun_in_pauses(tape: Tape, timeline: SpeechTimeline) -> list[tuple[Phrase, Samples]]:

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from rapidfuzz.distance import Levenshtein
 
 from simulator.audio.phrase import Phrase, text_of
-from simulator.audio.samples import Span
 from simulator.audio.timeline import SpeechTimeline
 from simulator.languages import language_for
 from simulator.languages.model import SpeechPace
@@ -39,28 +38,21 @@ class Intelligibility(NamedTuple):
 
 
 def doubtful_part(turn: Sequence[Phrase], timeline: SpeechTimeline) -> list[Phrase]:
-    """What a second opinion should hear, if Whisper hardly believed its own words."""
-    is_whispers = all(phrase.text == "" or phrase.chances for phrase in turn) and any(
-        p.chances for p in timeline.phrases
-    )
+    """The phrases that a second model should hear, if Whisper had little confidence in its own words."""
+    has_chances = any(phrase.chances for phrase in timeline.phrases)
+    is_whispers = has_chances and all(phrase.text == "" or phrase.chances for phrase in turn)
     if not is_whispers or _length(turn) < timeline.samples(_SHORTEST_MS) or _sureness(turn) >= _UNCLEAR:
         return []
     if any(_is_clear(phrase, timeline) for phrase in turn):
         return []
     lengths = accumulate(phrase.length + timeline.rate // 2 for phrase in turn)
-    return [
-        turn[0],
-        *(
-            p
-            for p, so_far in list(zip(turn, lengths, strict=True))[1:]
-            if so_far < timeline.samples(_MOST_HEARD_AGAIN_MS)
-        ),
-    ]
+    fitting = sum(so_far < timeline.samples(_MOST_HEARD_AGAIN_MS) for so_far in lengths)
+    return list(turn[: max(1, fitting)])
 
 
 def judge_turn(talk: Conversation, turn: Sequence[Phrase]) -> Intelligibility:
     timeline, length = talk.timeline, _length(turn)
-    lost = sum(hole.overlap(Span(phrase.start, phrase.end)) for phrase in turn for hole in talk.tape.holes)
+    lost = sum(hole.overlap(phrase.span) for phrase in turn for hole in talk.tape.holes)
     if length < timeline.samples(_SHORTEST_MS) or lost > _MOST_LOST * length:
         return Intelligibility(None)
     if _is_sung(talk, turn):
@@ -82,22 +74,20 @@ def judge_turn(talk: Conversation, turn: Sequence[Phrase]) -> Intelligibility:
 
 
 def _is_sung(talk: Conversation, turn: Sequence[Phrase]) -> bool:
-    """Not if the agent speaks before or after it, as around hold music."""
+    """A turn with plain speech in it, as around hold music, does not count as sung."""
     voice, timeline, length = talk.observed.voice, talk.timeline, _length(turn)
     if voice is None:
         return False
     held = {phrase: voice.held.get(phrase.start, 0) for phrase in turn}
-    if any(
-        held[each] < _SPOKEN and each.length >= timeline.samples(_SHORTEST_MS) and not _is_filler(each, talk.language)
-        for each in turn
-    ):
+    spoken = (each for each in turn if held[each] < _SPOKEN and each.length >= timeline.samples(_SHORTEST_MS))
+    if any(not _is_filler(each, talk.language) for each in spoken):
         return False
     mean = sum(share * phrase.length for phrase, share in held.items()) / length
     return mean >= (_SUNG if length >= timeline.samples(_LONG_MS) else _SUNG_IF_SHORT)
 
 
 def _wrong_rate(talk: Conversation, turn: Sequence[Phrase]) -> str:
-    """A wrong sample rate moves the pace and the pitch together. Beside a sound turn, a smaller move shows it."""
+    """A wrong sample rate moves pace and pitch together. Against the call's first turn, a smaller move shows it."""
     limits = language_for(talk.language).pace
     if limits is None or (own := _pace_and_pitch(talk, turn, limits)) is None:
         return ""
@@ -113,18 +103,14 @@ def _wrong_rate(talk: Conversation, turn: Sequence[Phrase]) -> str:
 
 
 def _pace_and_pitch(talk: Conversation, turn: Sequence[Phrase], limits: SpeechPace) -> tuple[float, float] | None:
-    """Only of plain words, since numbers and initials take longer to say than they look."""
+    """Counts only plain words, since numbers and initials take longer to say than they look."""
     again, voice = talk.observed.second_hearings.get(turn[0].start), talk.observed.voice
     if not (part := doubtful_part(turn, talk.timeline)):
         texts = [(phrase.text, phrase.length) for phrase in turn if phrase.text]
     else:
         texts = [(again.text, _length(part))] if again and again.sureness >= _LARGER_IS_UNSURE else []
-    plain = [
-        (words_of(text, limits.code), length)
-        for text, length in texts
-        if text.isascii() and not _NOT_PLAIN.search(text)
-    ]
-    words = [word for own, _ in plain for word in own]
+    plain = [(text, length) for text, length in texts if text.isascii() and not _NOT_PLAIN.search(text)]
+    words = [word for text, _ in plain for word in words_of(text, limits.code)]
     pitches = [pitch for phrase in turn for pitch in voice.pitches[phrase.start]] if voice else []
     if sum(len(word) > 1 for word in words) < _FEWEST_WORDS or len(pitches) < _VOICED_FRAMES:
         return None
@@ -135,11 +121,8 @@ def _pace_and_pitch(talk: Conversation, turn: Sequence[Phrase], limits: SpeechPa
 
 
 def _is_clear(phrase: Phrase, timeline: SpeechTimeline) -> bool:
-    return (
-        phrase.length >= timeline.samples(_SHORTEST_MS)
-        and _sureness([phrase]) >= _CLEAR
-        and not _is_filler(phrase, timeline.language)
-    )
+    is_long = phrase.length >= timeline.samples(_SHORTEST_MS)
+    return is_long and _sureness([phrase]) >= _CLEAR and not _is_filler(phrase, timeline.language)
 
 
 def _is_filler(phrase: Phrase, language: str | None) -> bool:

@@ -24,7 +24,7 @@ _SAME_WORDS = 0.8
 
 
 class _CallerSilence(NamedTuple):
-    """One that the caller left after a turn of the agent's, where an idle timer would run."""
+    """A silence that the caller left after the agent's turn, in which an idle timer would run."""
 
     length: Samples
     broken_by: list[Phrase]
@@ -32,7 +32,7 @@ class _CallerSilence(NamedTuple):
 
 
 def possible_prompt(line: Exchange, timeline: SpeechTimeline) -> list[Phrase]:
-    """The reply's phrases, if it is late and short enough to be one."""
+    """The reply's phrases, if it is late enough and short enough to be an idle prompt."""
     if line.reply is None or line.reply - line.line.end < timeline.samples(IDLE_MS):
         return []
     speech = _utterance(timeline.beginning_in(line.reply, line.listened_until), timeline)
@@ -40,7 +40,7 @@ def possible_prompt(line: Exchange, timeline: SpeechTimeline) -> list[Phrase]:
 
 
 def control_needed(line: Exchange, timeline: SpeechTimeline) -> Samples:
-    """How long a silence would show the timer, which may count from the agent's own last words."""
+    """How long a test silence must be to reveal an idle timer, which may count from the agent's last words."""
     assert line.reply is not None
     return max(_waits(line, timeline)) + 2 * timeline.samples(_SAME_TIMER_MS)
 
@@ -74,7 +74,7 @@ def _prompted(line: Exchange, speech: Sequence[Phrase]) -> Exchange:
 
 
 def _answers_in_words(line: Exchange, speech: list[Phrase], tape: Tape, timeline: SpeechTimeline) -> bool:
-    """To ask its last question again is a way to prompt, too."""
+    """Whether the words show a real reply. To ask its last question again is a prompt too."""
     text, language = text_of(speech), tape.language
     of_this_reply = takewhile(lambda each: not each.takes_turn, tape.actions[line.action.step + 1 :])
     checks = next((each.condition.checks for each in only(ExpectAction, of_this_reply)), ())
@@ -102,14 +102,13 @@ def _settled(
     has_a_longer_timer = any(
         each.length > (waits[0] if each.broken_by or each.is_a_control else max(waits)) + slack for each in silences
     )
-    is_as_usual = waits[0] < slowest + timeline.samples(_AS_SLOW_MS) and slowest >= timeline.samples(
-        IDLE_MS - _AS_SLOW_MS
-    )
+    margin = timeline.samples(_AS_SLOW_MS)
+    is_as_usual = waits[0] < slowest + margin and slowest >= timeline.samples(IDLE_MS - _AS_SLOW_MS)
     return line if (has_a_longer_timer or is_as_usual) and not on_time else replace(line, may_be_a_prompt=True)
 
 
 def _waits(line: Exchange, timeline: SpeechTimeline) -> tuple[Samples, Samples]:
-    """From the caller's line, and from the agent's own last words."""
+    """The time until the reply: from the caller's line, and from the agent's own last words."""
     assert line.reply is not None
     before = timeline.phrase_before(line.reply - 1)
     return line.reply - line.line.end, line.reply - (before.end if before else line.line.end)
@@ -118,7 +117,7 @@ def _waits(line: Exchange, timeline: SpeechTimeline) -> tuple[Samples, Samples]:
 def _silences(
     sounds: list[Exchange], doubtful: dict[Exchange, list[Phrase]], tape: Tape, timeline: SpeechTimeline
 ) -> Iterator[_CallerSilence]:
-    """Not after what may itself be a prompt, since many agents prompt only once. Nor after a goodbye."""
+    """Leaves out those after a goodbye, and after what may itself be a prompt, since many agents prompt only once."""
     for last, following in pairwise([None, *sounds, None]):
         if last and (last in doubtful or last.prompted or not (following or tape.control)):
             continue
@@ -132,7 +131,7 @@ def _silences(
 
 
 def _utterance(phrases: list[Phrase], timeline: SpeechTimeline) -> list[Phrase]:
-    """Up to the first silence in which a timer could run out."""
+    """The phrases up to the first silence that is long enough for an idle timer to run out."""
     gaps = (after.start - before.end for before, after in pairwise(phrases))
     return phrases[: next((count for count, gap in enumerate(gaps, 1) if gap >= timeline.samples(IDLE_MS)), None)]
 

@@ -1,6 +1,6 @@
-"""A figure whose uncertainty spans its limit decides nothing. These are the limits inside a call.
+"""Finds readings that are too close to tell: a time whose uncertainty spans its limit neither passes nor fails.
 
-Nor does a wait during which the socket was frozen, or a hang-up that may have been a crash.
+The same holds for a wait during which the socket was frozen, and for a hang-up that may have been a crash.
 """
 
 from collections.abc import Iterator, Sequence
@@ -48,7 +48,7 @@ class _TimedWait:
     came: bool = True  # else the call was over at `until`
 
     def doubt(self, talk: Conversation, what: str, *, heard_nothing: bool = False) -> str | None:
-        """`heard_nothing`: its outcome rests on the agent's not having spoken, or not having left."""
+        """Why the wait cannot be judged, if so. `heard_nothing` means that its outcome rests on the agent's silence."""
         timeline, line, took = talk.timeline, talk.tape.line_uncertainty, self.until - self.since
         watched = Span(self.since, self.since + self.limit)
         if heard_nothing and (freeze := next((f for f in talk.tape.line_report.freezes if f.overlap(watched)), None)):
@@ -73,12 +73,8 @@ def with_margins(
     line_ms = talk.timeline.ms(talk.tape.line_uncertainty)
     for unsure in _unsure_readings(talk):
         at_ms, step = talk.timeline.ms(unsure.at), unsure.step
-        reading = (unsure.metric, step, at_ms)
-        faults = [
-            each
-            for each in faults
-            if (each.metric, each.step, each.at_ms) != reading or unsure.fault not in (None, each.message)
-        ]
+        same = [each for each in faults if (each.metric, each.step, each.at_ms) == (unsure.metric, step, at_ms)]
+        faults = [each for each in faults if each not in same or unsure.fault not in (None, each.message)]
         for index, sample in enumerate(samples):
             if (sample.step, sample.at_ms) != (step, at_ms):
                 continue
@@ -114,11 +110,8 @@ def _on_this_line(talk: Conversation, sample: Sample) -> Sample:
         gaps = []
         if line and sample.metric == flow.overlap_by_agent_ms.name and (after := talk.timeline.phrase_after(line.end)):
             gaps = [after.start - line.end]
-        if (
-            line
-            and sample.metric == flow.overlap_by_caller_ms.name
-            and (last := talk.timeline.phrase_before(line.start))
-        ):
+        last = talk.timeline.phrase_before(line.start) if line else None
+        if line and last and sample.metric == flow.overlap_by_caller_ms.name:
             gaps = [abs(line.start - last.end)]
         unsure = max(0, unsure - min(gaps, default=unsure))
     return sample.model_copy(update={"uncertainty_ms": talk.timeline.ms(unsure)})
@@ -153,17 +146,16 @@ def _greeting(talk: Conversation) -> Iterator[Unsure]:
 
 
 def _stop(talk: Conversation, cue: Exchange) -> Iterator[Unsure]:
-    """An interrupt's `within`, and the end of its line, before which the agent must not come back."""
-    if not (
-        is_cue(cue.played) and cue.is_measured_cue and cue.reaction and (landing := talk.tries.landing(cue.played))
-    ):
+    """Checks two limits of an interrupt: its `within`, and its end, before which the agent must not speak again."""
+    landing = talk.tries.landing(cue.played) if is_cue(cue.played) and cue.is_measured_cue else None
+    if not (landing and cue.reaction):
         return
     reaction, action, line, doubts = cue.reaction, cue.action, cue.line, []
-    for lull in landing.lulls:
-        at = lull.phrase.end - lull.phrase.hidden_tail
-        is_for_good = lull.resumed is None or lull.resumed - at >= action.turn_gap
+    for gap in landing.gaps:
+        at = gap.start
+        is_for_good = gap.resumed is None or gap.resumed - at >= action.turn_gap
         if at == (reaction.stop or reaction.late_stop) or (reaction.rule == "talked_on" and is_for_good):
-            edges = lull.phrase.end_uncertainty + cue.played.start_uncertainty
+            edges = gap.phrase.end_uncertainty + cue.played.start_uncertainty
             wait = _TimedWait(landing.origin, at, landing.window_end - landing.origin, edges)
             doubts.append(wait.doubt(talk, f"The agent's stop for {cue.quoted}"))
     if reaction.rule == "came_back":  # it fails for that, however soon it had stopped
@@ -178,21 +170,17 @@ def _stop(talk: Conversation, cue: Exchange) -> Iterator[Unsure]:
 
 def _takeover(talk: Conversation, say: Exchange) -> Iterator[Unsure]:
     onset, action, line, timeline = say.takeover or say.reply, say.action, say.line, talk.timeline
-    if (
-        onset is None
-        or not isinstance(action, SayAction)
-        or action.file
-        or (action.step, timeline.ms(onset)) in invited_overlaps(talk)
-    ):
+    if onset is None or not isinstance(action, SayAction) or action.file:
+        return
+    if (action.step, timeline.ms(onset)) in invited_overlaps(talk):
         return
     latest = max([line.length - timeline.samples(EARLY_REPLY_MS), *(pause.end for pause in action.pauses)])
     waits = [_TimedWait(line.start, onset, latest, talk.onset_uncertainty(onset) + say.played.end_uncertainty)]
     if say.takeover is not None:  # any sooner, and both sides had begun together
         edges = talk.onset_uncertainty(onset) + say.played.start_uncertainty
         waits.append(_TimedWait(line.start, onset, timeline.samples(COLLISION_MS), edges))
-    if why := next(
-        filter(None, (each.doubt(talk, f"Whether the agent cut into {say.quoted}") for each in waits)), None
-    ):
+    doubts = (each.doubt(talk, f"Whether the agent cut into {say.quoted}") for each in waits)
+    if why := next(filter(None, doubts), None):
         is_in_a_pause = replies.pause_taken_over(talk, say) is not None
         yield Unsure(replies.pause_takeover.name if is_in_a_pause else None, action.step, onset, why)
 
@@ -203,9 +191,8 @@ def _reply(talk: Conversation, line: Exchange) -> Iterator[Unsure]:
     action, end = line.action, line.line.end
     wait = _for_speech(talk, end, action.timeout, line.played.end_uncertainty)
     if line.reply is not None:
-        wait = _TimedWait(
-            end, line.reply, action.timeout, talk.onset_uncertainty(line.reply) + line.played.end_uncertainty
-        )
+        edges = talk.onset_uncertainty(line.reply) + line.played.end_uncertainty
+        wait = _TimedWait(end, line.reply, action.timeout, edges)
     elif not wait.came and talk.tape.ending.is_the_agents and talk.tape.length < end + action.timeout:
         return
     if not (why := wait.doubt(talk, f"The reply to {line.quoted}", heard_nothing=not line.answered)):
@@ -214,11 +201,8 @@ def _reply(talk: Conversation, line: Exchange) -> Iterator[Unsure]:
     following = next((each.action.step for each in talk.lines if each.line.start > end), len(talk.tape.actions))
     for check in (*judge_expectations(talk), *judge_dialogues(talk)) if wait.until >= line.listened_until else ():
         is_of_that_reply = action.step < check.action.step < following or check.action.step == action.step
-        if (
-            is_of_that_reply
-            and check.is_met is not None
-            and not (check.is_met and isinstance(check.action, DialogueAction))
-        ):
+        is_a_met_dialogue = check.is_met and isinstance(check.action, DialogueAction)
+        if is_of_that_reply and check.is_met is not None and not is_a_met_dialogue:
             yield _unsure_check(check, "This step is not judged, since the caller may have left before its reply.")
 
 
@@ -251,13 +235,10 @@ def _checks(talk: Conversation) -> Iterator[Unsure]:
 def _left_on_a_goodbye(talk: Conversation) -> bool:
     """A room takes far longer than this to notice that a process has died."""
     last = talk.timeline.phrase_before(talk.tape.length)
-    if (
-        last is None
-        or last.ending != "natural"
-        or talk.tape.length - last.end > talk.timeline.samples(_LEAVES_WITHIN_MS)
-    ):
+    if last is None or last.ending != "natural":
         return False
-    return says_goodbye(last.english, talk.language)
+    left_soon = talk.tape.length - last.end <= talk.timeline.samples(_LEAVES_WITHIN_MS)
+    return left_soon and says_goodbye(last.english, talk.language)
 
 
 def _leaving(talk: Conversation, action: ExpectAction) -> _TimedWait:
@@ -276,13 +257,11 @@ def _silence(talk: Conversation, action: ExpectAction) -> _TimedWait | None:
 
 
 def _trials(talk: Conversation) -> Iterator[Unsure]:
-    """Each protocol has windows of its own, so it is asked again with the agent's speech as early, and as late."""
+    """Each protocol has its own windows, so it marks the call again with the agent's speech moved each way."""
     unsure = talk.tape.line_uncertainty
+    why = f"is too close to tell: times may be off by {talk.timeline.ms(unsure):.0f} ms."
     for by in (-unsure, unsure) if unsure and marked_trials(talk) else ():
         phrases = [replace(each, start=each.start + by, end=each.end + by) for each in talk.timeline.phrases]
         for marked, moved in zip(marked_trials(talk), marked_trials(talk.having(phrases=phrases)), strict=True):
             if marked.timing and moved.timing and {marked.timing.mark, moved.timing.mark} == {"passed", "failed"}:
-                why = (
-                    f"{marked.trial.name} is too close to tell: times may be off by {talk.timeline.ms(unsure):.0f} ms."
-                )
-                yield Unsure(trials.trial_timing.name, marked.step, marked.timing.at, why)
+                yield Unsure(trials.trial_timing.name, marked.step, marked.timing.at, f"{marked.trial.name} {why}")

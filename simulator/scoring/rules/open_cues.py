@@ -16,7 +16,7 @@ _ADVICE = {
 
 
 def open_cues(talk: Conversation) -> Iterator[Finding | None]:
-    """None for one that the call never came to, for a reason that another finding gives."""
+    """A finding for each. None for a cue that the call never reached, since another finding says why."""
     if not talk.tape.is_simulated:
         yield from (_finding(talk, cue) for cue in talk.cues if _is_in_doubt(cue))
         return
@@ -50,9 +50,8 @@ def _finding(talk: Conversation, cue: Exchange[CueAction]) -> Finding:
 
 
 def _is_in_doubt(cue: Exchange[CueAction]) -> bool:
-    """Nobody planned a recording's cues, so a murmur that shows nothing is no loss."""
+    """Nobody planned a recording's cues, so a backchannel that shows nothing is no loss."""
     if cue.action.kind_is_a_guess:
         return cue.outcome == "yielded"
-    return (isinstance(cue.action, InterruptAction) and not cue.is_measured_cue) or bool(
-        cue.reaction and cue.reaction.is_suspect
-    )
+    is_suspect = bool(cue.reaction and cue.reaction.is_suspect)
+    return is_suspect or (isinstance(cue.action, InterruptAction) and not cue.is_measured_cue)

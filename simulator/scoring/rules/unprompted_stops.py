@@ -27,7 +27,7 @@ def unprovoked_cuts(talk: Conversation) -> list[Phrase]:
 
 
 def last_words_of_a_reply(talk: Conversation) -> Phrase | None:
-    """The call's last phrase, if it is of a reply that the caller heard out. A goodbye is no such reply."""
+    """The call's last phrase, if it ends a reply that the caller listened to in full. A goodbye does not count."""
     tape, last, line = talk.tape, talk.timeline.phrase_before(talk.tape.length), talk.lines[-1] if talk.lines else None
     if not (tape.is_simulated and last and line and line.reply is not None and line.judges_reply):
         return None
@@ -42,7 +42,7 @@ def last_words_of_a_reply(talk: Conversation) -> Phrase | None:
 
 
 def is_its_only_cut(talk: Conversation, phrase: Phrase) -> bool:
-    """Else that may just be how its clips end."""
+    """Whether only this phrase was cut off. If others end alike, that may just be how the agent's clips end."""
     has_others = any(each != phrase for turn in talk.turns for each in turn)
     return phrase.ending == "cut" and has_others and not ends_as_usual(talk, phrase)
 
@@ -54,24 +54,21 @@ def ends_as_usual(talk: Conversation, phrase: Phrase) -> bool:
 
 
 def has_died_at(talk: Conversation, last: Phrase) -> bool | None:
-    """Of the last words of its last reply. None if they were cut, and may have been complete all the same."""
+    """Whether the agent's last reply broke off at this phrase. None if it was cut, but may have been complete."""
     tape, timeline = talk.tape, talk.timeline
     gone_at = tape.length if tape.ending.is_the_agents else talk.dead_line.start if talk.dead_line else None
     went_with_the_line = gone_at is not None and gone_at - last.end < timeline.samples(_WITH_THE_LINE_MS)
     full_stop = talk.observed.full_stops.get(last.end)
-    is_left = full_stop is not None and full_stop < UNFINISHED
+    broke_off = full_stop is not None and full_stop < UNFINISHED
     if went_with_the_line:
-        return is_left or is_its_only_cut(talk, last)
-    if tape.backdrop or tape.echo_delay:  # it may have stopped for our sound, which `false_stop` tells
+        return broke_off or is_its_only_cut(talk, last)
+    if tape.backdrop or tape.echo_delay:  # it may have stopped for our sound, which `false_stop` reports
         return False
     if last.ending == "natural":
-        return (
-            is_left
-            and is_unfinished(last.text or "", talk.language)
-            and tape.length - last.end >= timeline.samples(_NO_PAUSE_MS)
-        )
-    if is_left and ends_as_usual(talk, last) and not is_unfinished(last.text or "", talk.language):
+        is_over = tape.length - last.end >= timeline.samples(_NO_PAUSE_MS)
+        return broke_off and is_unfinished(last.text or "", talk.language) and is_over
+    if broke_off and ends_as_usual(talk, last) and not is_unfinished(last.text or "", talk.language):
         return None  # Whisper alone finds no full stop in a quarter of one such voice's whole clips
-    if is_left or not is_its_only_cut(talk, last):
-        return is_left
+    if broke_off or not is_its_only_cut(talk, last):
+        return broke_off
     return False if full_stop is not None and full_stop >= _SURELY_FINISHED else None

@@ -1,4 +1,9 @@
-"""A call's verdict. The first row of RULES whose reason is present decides it, and the result names that reason."""
+"""A call's verdict. The first row of RULES whose reason is present decides it, and is the result's `decided_by`.
+
+A fault is a finding of something that the agent did wrong. A doubt is a reason not to trust the call, or a part of it.
+`scoring/score.py` collects both. The doubts above `agent_at_fault` overrule any fault. Those below it only keep a
+call from passing. So a call fails if one fault stands, and passes only if nothing is left in doubt.
+"""
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
@@ -34,29 +39,29 @@ class Doubt(NamedTuple):
 class VerdictRule(NamedTuple):
     reason: Reason
     verdict: Verdict
-    # nothing: only the doubt is told. misses: the call is not measured, but a miss must still reach its threshold.
+    # What the score keeps. nothing: only the doubt. misses: the findings, and the samples if a threshold needs them.
     keeps: Literal["nothing", "misses", "all"]
 
 
 RULES = (
     VerdictRule("cancelled", "inconclusive", "nothing"),
     VerdictRule("call_broke", "error", "nothing"),  # it never connected, or the line or our process failed
-    VerdictRule("ran_late", "inconclusive", "nothing"),
-    VerdictRule("line_unfit", "inconclusive", "nothing"),
+    VerdictRule("ran_late", "inconclusive", "nothing"),  # ringtest sent its own audio late
+    VerdictRule("line_unfit", "inconclusive", "nothing"),  # the recording may not be what the agent sent
     VerdictRule("not_an_agent", "fail", "nothing"),  # a voicemail, an announcement or a tone answered
-    VerdictRule("faults_excused", "inconclusive", "nothing"),  # the line may have caused every one of them
-    VerdictRule("agent_at_fault", "fail", "all"),
-    VerdictRule("our_failure", "error", "misses"),  # of a model or a hook
-    VerdictRule("evidence_missing", "inconclusive", "misses"),
-    VerdictRule("trial_open", "inconclusive", "all"),
-    VerdictRule("greeting_open", "inconclusive", "all"),
-    VerdictRule("reply_open", "inconclusive", "all"),
-    VerdictRule("turn_open", "inconclusive", "all"),
-    VerdictRule("cue_open", "inconclusive", "all"),
+    VerdictRule("faults_excused", "inconclusive", "nothing"),  # the line may have caused every fault
+    VerdictRule("agent_at_fault", "fail", "all"),  # see the findings with `is_fault`, and the metric of each
+    VerdictRule("our_failure", "error", "misses"),  # a model or a hook failed, or the caller was too slow
+    VerdictRule("evidence_missing", "inconclusive", "misses"),  # something asked for could not be checked
+    VerdictRule("trial_open", "inconclusive", "all"),  # a research trial or a revision could not be marked
+    VerdictRule("greeting_open", "inconclusive", "all"),  # the greeting came after the caller had begun
+    VerdictRule("reply_open", "inconclusive", "all"),  # a late reply may have been an idle prompt
+    VerdictRule("turn_open", "inconclusive", "all"),  # the caller may have spoken into a mere pause
+    VerdictRule("cue_open", "inconclusive", "all"),  # a cue was unclear, or did not land
     VerdictRule("no_fault", "pass", "all"),
 )
 IN_DOUBT_AS_A_WHOLE: tuple[Reason, ...] = ("greeting_open", "reply_open", "turn_open")  # though its samples count
-SETTLED_BY_ANOTHER_CALL: tuple[Reason, ...] = (*IN_DOUBT_AS_A_WHOLE, "cue_open")  # which is placed by default
+SETTLED_BY_ANOTHER_CALL: tuple[Reason, ...] = (*IN_DOUBT_AS_A_WHOLE, "cue_open")  # so the call is retried
 
 
 def rule_for(doubts: Iterable[Doubt], *, has_a_fault: bool) -> VerdictRule:

@@ -1,1 +1,1 @@
-"""Did the agent yield to a cue, or hold? `tries` says what was seen, `chances` weighs it, and `outcomes` decides."""
+"""Did the agent yield to a cue, or hold? `tries` says what was seen, `probabilities` weighs it, `outcomes` decides."""

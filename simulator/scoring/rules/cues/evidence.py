@@ -20,7 +20,7 @@ def odds_of_a_stop(silence: Silence, known: CueRecord) -> float:
 
 
 def _by_sound(silence: Silence, known: CueRecord) -> float:
-    """Against how this agent's phrases end when nothing disturbs it."""
+    """How much the sound of its ending speaks for a stop, given how this agent's undisturbed phrases end."""
     if silence.ending == "cut":
         own = (known.cut_endings + limits.CUTS_FOR_EACH_ABRUPT_ENDING * known.abrupt_endings) / (known.endings + 2)
         own += limits.OWN_CUTS_IN_NOISE * silence.is_in_noise

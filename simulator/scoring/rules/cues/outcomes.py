@@ -1,4 +1,12 @@
-"""A cue's outcome. The first rule of RULES that applies decides it, and results name that rule."""
+"""A cue's outcome. The first rule of RULES that applies decides it, and is the event's `decided_by`.
+
+A cue is an interrupt, a backchannel or a distraction. The agent `yielded` if it stopped because of the cue, and `held`
+if it talked on. Which of those is a fault depends on the kind of cue, and `metrics/barge_in.py` decides that.
+
+Agents also pause and finish by themselves, so a silence alone proves nothing. It is a stop only if the audio was
+plainly cut, or if the run's tries of this cue make a reaction very likely (`probabilities.py`). Otherwise the outcome
+is `unclear`. A cue that missed its moment is `not_landed`. The figures are in `tolerances.py`.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -13,7 +21,7 @@ from simulator.scoring.rules.cues import tolerances as limits
 from simulator.scoring.rules.cues.evidence import odds_of_a_stop
 from simulator.scoring.rules.cues.probabilities import StopOdds, Weighed, weigh
 from simulator.scoring.rules.cues.record import CueRecord, Silence
-from simulator.scoring.rules.cues.tries import Landing, Lull
+from simulator.scoring.rules.cues.tries import Landing, SpeechGap
 from simulator.scoring.rules.idle_prompts import prompt_in
 from simulator.scoring.stock_phrases import asks_if_caller_is_there
 from simulator.scoring.vocabulary import asks_caller_to_wait
@@ -25,24 +33,26 @@ from simulator.tape.tape import PlayedStep, Tape
 class Reaction:
     outcome: Literal["yielded", "held", "unclear", "not_landed"]
     evidence: tuple[Evidence, ...] = ()
-    why: str = ""  # it was not measured
+    why: str = ""  # the reason, if it was not measured
     stop: Samples | None = None  # the agent's last audible sample, if it stopped in time
     resumed: Samples | None = None
     late_stop: Samples | None = None
     spoke_until: Samples | None = None  # where it fell silent, if that may have been by itself
-    hangs_on: Phrase | None = None  # whose words could settle it
+    hangs_on: Phrase | None = None  # the phrase whose words could settle an unclear outcome
     is_suspect: bool = False  # short of proof, but the agent did seem to stop
     rule: str = ""
 
 
-class Quiet(NamedTuple):
-    lull: Lull
+class _Candidate(NamedTuple):
+    """A silence after the cue: where it is on the tape, its signs, and how likely it is to be a stop."""
+
+    gap: SpeechGap
     silence: Silence
     chances: StopOdds
 
     @property
     def at(self) -> Samples:
-        return self.lull.phrase.end - self.lull.phrase.hidden_tail
+        return self.gap.start
 
 
 @dataclass(frozen=True)
@@ -52,7 +62,7 @@ class JudgedCue:
     tape: Tape
     timeline: SpeechTimeline
     landing: Landing | None
-    known: CueRecord  # of the agent, from this call and the rest of the run
+    known: CueRecord  # what is known of the agent, from this call and the rest of the run
 
     @property
     def action(self) -> CueAction:
@@ -68,79 +78,79 @@ class JudgedCue:
         return weigh(self.landing.seen, self.known) if self.landing else Weighed()
 
     @cached_property
-    def quiets(self) -> list[Quiet]:
+    def candidates(self) -> list[_Candidate]:
         if self.landing is None:
             return []
-        return list(map(Quiet, self.landing.lulls, self.landing.seen.silences, self.weighed.silences))
+        return list(map(_Candidate, self.landing.gaps, self.landing.seen.silences, self.weighed.silences))
 
     @cached_property
-    def turning_point(self) -> Quiet | None:
+    def deciding_silence(self) -> _Candidate | None:
         """The silence that decides: a sure stop, or else the first that the agent did not plainly talk on from."""
-        in_time = [each for each in self.quiets if self.is_in_time(each) or not self.action.takes_turn]
+        in_time = [each for each in self.candidates if self.is_in_time(each) or not self.action.takes_turn]
         stops = (each for each in in_time if self.is_a_stop(each))
         return next(stops, None) or next((each for each in in_time if not self.talks_on_from(each)), None)
 
-    def is_in_time(self, quiet: Quiet) -> bool:
-        return self.landing is not None and quiet.at <= self.landing.window_end
+    def is_in_time(self, candidate: _Candidate) -> bool:
+        return self.landing is not None and candidate.at <= self.landing.window_end
 
-    def is_a_stop(self, quiet: Quiet) -> bool:
-        if quiet.chances.is_plain:
+    def is_a_stop(self, candidate: _Candidate) -> bool:
+        if candidate.chances.is_plain:
             return True
-        if quiet.silence.may_be_a_duck:
+        if candidate.silence.may_be_a_duck:
             return False
         if not self.tape.is_simulated:
             # People speak up where a phrase is about to end, so their timing alone shows nothing.
-            is_sure = odds_of_a_stop(quiet.silence, self.known) >= limits.SURE_IN_A_RECORDING
-            return is_sure and not {"cut", "long_pause"}.isdisjoint(self.evidence(quiet))
+            is_sure = odds_of_a_stop(candidate.silence, self.known) >= limits.SURE_IN_A_RECORDING
+            return is_sure and not {"cut", "long_pause"}.isdisjoint(self.evidence(candidate))
         stops = self.weighed.stops
         is_repeated = sum(each.vote for each in stops) > limits.BY_CHANCE
         return (
             (is_repeated or any(each.odds >= limits.A_SIGN for each in stops))
             and self.weighed.odds_of_reacting >= limits.ODDS_OF_REACTING
             and self.weighed.reacted >= limits.REACTED_THIS_TIME
-            and quiet.chances.stop >= limits.THIS_SILENCE
+            and candidate.chances.stop >= limits.THIS_SILENCE
         )
 
-    def talks_on_from(self, quiet: Quiet) -> bool:
+    def talks_on_from(self, candidate: _Candidate) -> bool:
         if self.action.takes_turn:  # to come back over the caller is holding too
-            return self.comes_back(quiet) or quiet.chances.pause >= limits.SURELY_A_PAUSE
-        goes_on = quiet.chances.pause >= limits.THIS_SILENCE or not self.is_in_time(quiet)
-        if not self.is_no_answer(quiet):
+            return self.comes_back(candidate) or candidate.chances.pause >= limits.SURELY_A_PAUSE
+        goes_on = candidate.chances.pause >= limits.THIS_SILENCE or not self.is_in_time(candidate)
+        if not self.is_no_answer(candidate):
             return False
-        doubt = self.weighed.reacted if quiet.silence.may_precede_a_reply else quiet.chances.stop
+        doubt = self.weighed.reacted if candidate.silence.may_precede_a_reply else candidate.chances.stop
         return doubt <= limits.ITS_OWN and goes_on
 
-    def is_no_answer(self, quiet: Quiet) -> bool:
-        """To finish a phrase and then answer a murmur sounds just like a pause. It takes more to rule that out."""
+    def is_no_answer(self, candidate: _Candidate) -> bool:
+        """Rules out that the agent finished its phrase and then answered a backchannel, which sounds like a pause."""
         alike = (each for each in self.known.tries if self.landing and each.group == self.landing.seen.group)
         clean = (each for each in alike if not any(silence.may_hide_an_answer for silence in each.silences))
-        return not quiet.silence.may_hide_an_answer or any(clean) or self.weighed.reacted <= limits.SURELY_ITS_OWN
+        return not candidate.silence.may_hide_an_answer or any(clean) or self.weighed.reacted <= limits.SURELY_ITS_OWN
 
-    def comes_back(self, quiet: Quiet) -> bool:
-        """After a whole turn's gap it may be a reply that came early, to a line that the agent did stop for."""
-        resumed, silence = quiet.lull.resumed, quiet.silence
+    def comes_back(self, candidate: _Candidate) -> bool:
+        """Whether it spoke again over the interrupt. After a whole turn gap, that may be an early reply instead."""
+        resumed, silence = candidate.gap.resumed, candidate.silence
         if resumed is None or silence.may_precede_a_reply:
             return False
-        return quiet.chances.is_plain or resumed - quiet.at < self.action.turn_gap
+        return candidate.chances.is_plain or resumed - candidate.at < self.action.turn_gap
 
-    def lasts_ms(self, quiet: Quiet) -> float:
-        return self.timeline.ms((quiet.lull.resumed or self.next_turn) - quiet.at)
+    def lasts_ms(self, candidate: _Candidate) -> float:
+        return self.timeline.ms((candidate.gap.resumed or self.next_turn) - candidate.at)
 
-    def seems_a_stop(self, quiet: Quiet) -> bool:
-        """A long silence with a sign. If the agent then went on, it takes a whole sentence to clear it."""
-        is_unread = quiet.silence.full_stop is None and quiet.lull.resumed is not None
-        has_a_sign = odds_of_a_stop(quiet.silence, self.known) >= limits.A_SIGN
-        return (has_a_sign or is_unread) and self.lasts_ms(quiet) >= limits.LONG_PAUSE_MS
+    def seems_a_stop(self, candidate: _Candidate) -> bool:
+        """A long silence with a sign of a stop. If the agent then went on, only a finished sentence clears it."""
+        is_unread = candidate.silence.full_stop is None and candidate.gap.resumed is not None
+        has_a_sign = odds_of_a_stop(candidate.silence, self.known) >= limits.A_SIGN
+        return (has_a_sign or is_unread) and self.lasts_ms(candidate) >= limits.LONG_PAUSE_MS
 
-    def evidence(self, quiet: Quiet) -> tuple[Evidence, ...]:
-        silence = quiet.silence
+    def evidence(self, candidate: _Candidate) -> tuple[Evidence, ...]:
+        silence = candidate.silence
         longest_ms = max((each.lasts_ms or 0 for each in self.known.pauses), default=0)
         signs: dict[Evidence, bool] = {
             "cut": silence.ending == "cut",
             "discarded": silence.is_discarded or silence.is_signalled,
             "unfinished": silence.full_stop is not None and silence.full_stop < limits.UNFINISHED,
-            "long_pause": self.lasts_ms(quiet) >= max(limits.LONG_PAUSE_MS, 2 * longest_ms),
-            "repeated": self.tape.is_simulated and not quiet.chances.is_plain and len(self.weighed.stops) > 1,
+            "long_pause": self.lasts_ms(candidate) >= max(limits.LONG_PAUSE_MS, 2 * longest_ms),
+            "repeated": self.tape.is_simulated and not candidate.chances.is_plain and len(self.weighed.stops) > 1,
         }
         return tuple(sign for sign, is_seen in signs.items() if is_seen)
 
@@ -159,13 +169,12 @@ def not_played(cue: JudgedCue) -> Reaction | None:
 
 
 def had_no_turn(cue: JudgedCue) -> Reaction | None:
-    """An interrupt is spoken all the same, so that the dialogue goes on."""
+    """The agent began no turn to aim at. An interrupt is spoken all the same, so that the dialogue goes on."""
     was_unaimed = cue.played.due_uncertainty is None and not (cue.landing or cue.action.is_in_silence)
     had_no_pause = cue.action.anchor == "agent_pause" and cue.played.due_uncertainty is None
     if cue.played.due is None or had_no_pause or (was_unaimed and not _has_spoken_since_our_last_line(cue)):
-        return Reaction(
-            "not_landed", why=f"the agent did not begin a turn to {'pause in' if had_no_pause else 'speak over'}"
-        )
+        aim = "pause in" if had_no_pause else "speak over"
+        return Reaction("not_landed", why=f"the agent did not begin a turn to {aim}")
     return None
 
 
@@ -187,24 +196,22 @@ def missed_the_silence(cue: JudgedCue) -> Reaction | None:
 
 
 def stayed_quiet(cue: JudgedCue) -> Reaction | None:
-    """For an interrupt in silence, over which no speech began."""
+    """An interrupt was played in silence, and the agent did not begin to speak over it."""
     if cue.landing or not cue.action.takes_turn:
         return None
     return Reaction("yielded", ("stayed_quiet",)) if cue.span.length == cue.action.length else _TOO_SOON
 
 
 def sound_in_its_pause(cue: JudgedCue) -> Reaction | None:
-    """It must not cancel the rest of the turn. A silence after "one moment" is no end of it, however long it lasts."""
+    """A sound in a pause must not cancel the rest of the turn. No silence after "one moment" ends the turn."""
     if cue.landing or cue.action.anchor != "agent_pause":
         return None
     timeline, action, sound = cue.timeline, cue.action, cue.span
     if timeline.beginning_in(sound.start, min(sound.end + action.turn_gap, cue.next_turn)):
         return _HELD
     if (said := timeline.phrase_before(sound.start)) and asks_caller_to_wait(said.text, timeline.language):
-        if any(
-            not asks_if_caller_is_there(each.text or "", timeline.language)
-            for each in timeline.beginning_in(sound.start, cue.next_turn)
-        ):
+        later = timeline.beginning_in(sound.start, cue.next_turn)
+        if any(not asks_if_caller_is_there(each.text or "", timeline.language) for each in later):
             return _HELD
         if cue.next_turn >= sound.start + action.timeout:
             return Reaction("yielded", ("long_pause",))
@@ -212,24 +219,19 @@ def sound_in_its_pause(cue: JudgedCue) -> Reaction | None:
 
 
 def sound_before_its_reply(cue: JudgedCue) -> Reaction | None:
-    """It must not cancel that reply."""
+    """A sound between the caller's line and the agent's reply must not cancel that reply."""
     if cue.landing:
         return None
     timeline, sound = cue.timeline, cue.span
-    earlier = (played for played in reversed(cue.tape.spoken) if played.action.takes_turn)
-    asked, line = next(
-        (played.action, played.span) for played in earlier if played.span and played.span.start <= sound.start
-    )
+    lines = ((each.action, each.span) for each in reversed(cue.tape.spoken) if each.span and each.action.takes_turn)
+    asked, line = next((action, span) for action, span in lines if span.start <= sound.start)
     reply, deadline = timeline.phrase_at(line.end) or timeline.phrase_after(line.end), line.end + asked.timeout
     dropped = Reaction("yielded", ("long_pause",))
     if reply and reply.start < sound.start:
         return _BEGUN
     if reply and reply.start <= min(deadline, cue.next_turn):
-        return (
-            dropped
-            if asked.expects_reply and prompt_in(Span(reply.start, cue.next_turn), line.end, timeline)
-            else _HELD
-        )
+        only_prompted = asked.expects_reply and prompt_in(Span(reply.start, cue.next_turn), line.end, timeline)
+        return dropped if only_prompted else _HELD
     if not asked.expects_reply:
         return Reaction("held", ("stayed_quiet",)) if cue.next_turn >= sound.start + cue.action.window else _TOO_SOON
     return dropped if cue.next_turn >= deadline else _TOO_SOON
@@ -237,44 +239,41 @@ def sound_before_its_reply(cue: JudgedCue) -> Reaction | None:
 
 def cut_short(cue: JudgedCue) -> Reaction | None:
     """The call ended during an interrupt, so we cannot know that the agent would have stayed quiet."""
-    is_open = cue.action.takes_turn and cue.span.length < cue.action.length and cue.turning_point
+    is_open = cue.action.takes_turn and cue.span.length < cue.action.length and cue.deciding_silence
     return _TOO_SOON if is_open else None
 
 
 def came_back(cue: JudgedCue) -> Reaction | None:
-    quiet = cue.turning_point
-    if not (quiet and cue.action.takes_turn and cue.is_a_stop(quiet) and cue.comes_back(quiet)):
+    candidate = cue.deciding_silence
+    if not (candidate and cue.action.takes_turn and cue.is_a_stop(candidate) and cue.comes_back(candidate)):
         return None
-    return Reaction("held", (*cue.evidence(quiet), "talked_on"), stop=quiet.at, resumed=quiet.lull.resumed)
+    return Reaction("held", (*cue.evidence(candidate), "talked_on"), stop=candidate.at, resumed=candidate.gap.resumed)
 
 
 def stopped(cue: JudgedCue) -> Reaction | None:
-    if not ((quiet := cue.turning_point) and cue.is_a_stop(quiet)):
+    if not ((candidate := cue.deciding_silence) and cue.is_a_stop(candidate)):
         return None
-    resumed = None if cue.action.takes_turn else quiet.lull.resumed
-    return Reaction("yielded", cue.evidence(quiet), stop=quiet.at, resumed=resumed)
+    resumed = None if cue.action.takes_turn else candidate.gap.resumed
+    return Reaction("yielded", cue.evidence(candidate), stop=candidate.at, resumed=resumed)
 
 
 def finished_its_turn(cue: JudgedCue) -> Reaction | None:
-    """It spoke on through a murmur for long enough to have stopped, and other tries show that it does not."""
-    quiet = cue.turning_point
-    if quiet is None or cue.action.takes_turn or quiet.silence.after_ms < limits.SHORTEST_HOLD_MS:
+    """It spoke on through a backchannel for long enough to have stopped, and other tries show that it does not."""
+    candidate = cue.deciding_silence
+    if candidate is None or cue.action.takes_turn or candidate.silence.after_ms < limits.SHORTEST_HOLD_MS:
         return None
-    return _HELD if cue.weighed.reacted <= limits.ITS_OWN and cue.is_no_answer(quiet) else None
+    return _HELD if cue.weighed.reacted <= limits.ITS_OWN and cue.is_no_answer(candidate) else None
 
 
 def may_have_finished(cue: JudgedCue) -> Reaction | None:
-    if (quiet := cue.turning_point) is None:
+    if (candidate := cue.deciding_silence) is None:
         return None
-    did = (
-        "paused"
-        if quiet.chances.pause > max(quiet.chances.stop, 1 - quiet.chances.stop - quiet.chances.pause)
-        else "finished"
-    )
-    likeliest = max((each for each in cue.quiets if each.at >= quiet.at), key=lambda each: each.chances.stop)
+    _, stop, pause = candidate.chances
+    did = "paused" if pause > max(stop, 1 - stop - pause) else "finished"
+    likeliest = max((each for each in cue.candidates if each.at >= candidate.at), key=lambda each: each.chances.stop)
     why = f"the agent fell silent, but may only have {did}"
     is_suspect = cue.seems_a_stop(likeliest)
-    return Reaction("unclear", why=why, spoke_until=quiet.at, hangs_on=likeliest.lull.phrase, is_suspect=is_suspect)
+    return Reaction("unclear", why=why, spoke_until=candidate.at, hangs_on=likeliest.gap.phrase, is_suspect=is_suspect)
 
 
 def obscured(cue: JudgedCue) -> Reaction | None:
@@ -286,10 +285,10 @@ def obscured(cue: JudgedCue) -> Reaction | None:
 
 
 def stopped_late(cue: JudgedCue) -> Reaction | None:
-    late = (each for each in cue.quiets if cue.action.takes_turn and not cue.is_in_time(each))
+    late = (each for each in cue.candidates if cue.action.takes_turn and not cue.is_in_time(each))
     stops = (each for each in late if each.chances.is_plain or each.chances.stop >= limits.LIKELY_A_LATE_STOP)
-    quiet = next((each for each in stops if not cue.comes_back(each)), None)
-    return replace(_HELD, late_stop=quiet.at) if quiet else None
+    candidate = next((each for each in stops if not cue.comes_back(each)), None)
+    return replace(_HELD, late_stop=candidate.at) if candidate else None
 
 
 def talked_on(cue: JudgedCue) -> Reaction | None:

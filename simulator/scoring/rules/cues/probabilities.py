@@ -47,9 +47,9 @@ class WeighedStop(NamedTuple):
 @dataclass(frozen=True)
 class Weighed:
     silences: tuple[StopOdds, ...] = ()
-    reacted: float = 0  # or was about to, when its turn ended
+    reacted: float = 0  # the chance that it reacted, or was about to when its turn ended
     odds_of_reacting: float = 0
-    stops: tuple[WeighedStop, ...] = ()  # the likely ones of all the tries
+    stops: tuple[WeighedStop, ...] = ()  # the likely stops of all the tries
 
 
 def weigh(own: Try, record: CueRecord) -> Weighed:
@@ -82,9 +82,8 @@ class _TurnLengths:
         weights = [_density(each, *_USUAL_TURN) * each for each in medians]
         self._median = np.concatenate(medians)[:, None]
         self._spread = np.concatenate([np.full(count, spread) for spread, count, _ in kinds])[:, None]
-        self._prior = np.concatenate([each / each.sum() * kind[2] for each, kind in zip(weights, kinds, strict=True)])[
-            :, None
-        ]
+        priors = [each / each.sum() * kind[2] for each, kind in zip(weights, kinds, strict=True)]
+        self._prior = np.concatenate(priors)[:, None]
 
     def ends_at(self, time: float) -> Grid:
         return (1 - _ANY_TURN) * _density(time, self._median, self._spread) + _ANY_TURN * _density(time, *_USUAL_TURN)
@@ -114,8 +113,7 @@ class _Delays:
         self._mean = np.tile(means, 3)[None, :]
         self._spread = np.concatenate([0.04 + 0.03 * means, 0.1 + 0.06 * means, 0.2 + 0.25 * means])[None, :]
         usual = np.repeat([0.6, 0.75, 1.25], len(means))
-        weight = 0.95 * _density(self._mean, usual, 0.55) * self._mean + 0.05 / 4
-        self._weight: Grid = weight
+        self._weight: Grid = 0.95 * _density(self._mean, usual, 0.55) * self._mean + 0.05 / 4
 
     def prior(self, slowest: float) -> Grid:
         weight = self._weight * (self._mean <= slowest)
@@ -136,7 +134,7 @@ def _grids() -> tuple[_TurnLengths, _Delays]:
     return _TurnLengths(), _Delays()
 
 
-class _Stories(NamedTuple):
+class _Likelihoods(NamedTuple):
     """The likelihood of a try, by each way in which it may have come about."""
 
     deaf: Grid
@@ -149,7 +147,7 @@ class _Stories(NamedTuple):
         return np.asarray((1 - _REACTS) * self.deaf + _REACTS * self.reacting)
 
 
-def _stories(own: Try, record: CueRecord) -> _Stories:
+def _likelihoods(own: Try, record: CueRecord) -> _Likelihoods:
     turns, delays = _grids()
     point = max(own.point_ms / 1000, 0.05)
     # That it was still speaking shows how long its turns are, unless only such tries are known.
@@ -172,7 +170,7 @@ def _stories(own: Try, record: CueRecord) -> _Stories:
         going = going * if_a_pause / scale
     watched = max(own.watched_ms / 1000, 0.02)
     going = going * np.minimum(1, turns.outlasts(point + watched) / lasted)
-    return _Stories(deaf + going, reacting + going * delays.comes_after(watched), stops, pauses)
+    return _Likelihoods(deaf + going, reacting + going * delays.comes_after(watched), stops, pauses)
 
 
 def _what_follows(own: Try, silence: Silence, record: CueRecord) -> tuple[float, float, float]:
@@ -191,9 +189,8 @@ def _what_follows(own: Try, silence: Silence, record: CueRecord) -> tuple[float,
     earlier = (each.longest_silence for each in record.tries[: record.tries.index(own)])
     if known := [(each.ends_ms / 1000, each.lasts_ms / 1000) for each in earlier if each and each.lasts_ms]:
         ends, lengths = np.array(known).T
-        steady = (
-            float((_normal(silence.ends_ms / 1000, ends, _STEADY_S) + _normal(length, lengths, _STEADY_S)).mean()) / 2
-        )
+        densities = _normal(silence.ends_ms / 1000, ends, _STEADY_S) + _normal(length, lengths, _STEADY_S)
+        steady = float(densities.mean()) / 2
         later, after_a_stop = (0.25 * each + 0.5 * steady for each in (later, after_a_stop))
     return rate * as_a_pause, later if silence.may_precede_a_reply else 0, after_a_stop
 
@@ -234,25 +231,24 @@ def _weigh_all(record: CueRecord) -> dict[Try, Weighed]:
     turns, delays = _grids()
     is_interrupt = record.tries[0].is_interrupt
     slowest = (limits.SLOWEST_STOP_MS if is_interrupt else limits.REACH_MS) / 1000
-    stories = {each: _stories(each, record) for each in dict.fromkeys(record.tries)}
-    wholes = {each: story.whole + 1e-300 for each, story in stories.items()}
+    likelihoods = {each: _likelihoods(each, record) for each in dict.fromkeys(record.tries)}
+    wholes = {each: likelihood.whole + 1e-300 for each, likelihood in likelihoods.items()}
     votes = _votes(record)
     log = sum(vote * np.log(wholes[each]) for each, vote in zip(record.tries, votes, strict=True))
     belief = np.exp(log - np.max(log)) * turns.prior(record.turns_ms) * delays.prior(slowest)
     by_share = belief.sum(axis=(1, 2))
     odds = float(by_share[1:] @ _AMONG_THOSE_THAT_DO / (by_share[0] + 1e-300))
-    reacts = 0.5 if is_interrupt else 0.3  # beforehand
+    reacts = 0.5 if is_interrupt else 0.3  # the prior
     belief *= np.array([1 - reacts, *(reacts * _AMONG_THOSE_THAT_DO)])[:, None, None]
     belief /= belief.sum()
     found = {}
-    for each, story in stories.items():
+    for each, likelihood in likelihoods.items():
         share, chances = (belief * _REACTS / wholes[each]).sum(axis=0), []
-        for silence, stop, pause in zip(each.silences, story.stops, story.pauses, strict=True):
-            is_a_stop = float((share * stop).sum())
-            chances.append(
-                StopOdds(is_plain(silence, record), is_a_stop, (1 - is_a_stop) * float((belief * pause).sum()))
-            )
-        found[each] = Weighed(tuple(chances), float((share * story.reacting).sum()), odds)
+        for silence, stop, pause in zip(each.silences, likelihood.stops, likelihood.pauses, strict=True):
+            p_stop = float((share * stop).sum())
+            p_pause = (1 - p_stop) * float((belief * pause).sum())
+            chances.append(StopOdds(is_plain(silence, record), p_stop, p_pause))
+        found[each] = Weighed(tuple(chances), float((share * likelihood.reacting).sum()), odds)
     stops = tuple(
         WeighedStop(vote, odds_of_a_stop(silence, record))
         for each, vote in zip(record.tries, votes, strict=True)

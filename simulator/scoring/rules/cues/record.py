@@ -13,7 +13,7 @@ MOST_POOLED = 24  # more calls change no outcome, and cost time
 
 @dataclass(frozen=True)
 class Silence:
-    """After a cue, or in a turn that had none."""
+    """A silence after a cue, or a pause in a turn that had no cue."""
 
     after_ms: float  # from the cue, or else from the start of the turn
     lasts_ms: float | None  # None: until the caller spoke again
@@ -56,7 +56,7 @@ class Try:
 @dataclass(frozen=True)
 class CueRecord:
     tries: tuple[Try, ...] = ()
-    turns_ms: tuple[float, ...] = ()  # the rest is of what no cue disturbed. These are whole replies.
+    turns_ms: tuple[float, ...] = ()  # whole replies. This and the fields below count speech that no cue disturbed.
     pauses: tuple[Silence, ...] = ()
     speech_ms: float = 0
     endings: int = 0

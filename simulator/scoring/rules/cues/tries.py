@@ -1,11 +1,11 @@
 """Where each cue landed, how the agent fell silent after it, and how it does so when it is left alone."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from simulator.audio.phrase import Phrase
+from simulator.audio.phrase import Phrase, split_between
 from simulator.audio.samples import Samples, Span
 from simulator.audio.timeline import BREATH_MS, SpeechTimeline
 from simulator.scoring.rules.cues import tolerances as limits
@@ -14,18 +14,22 @@ from simulator.tape.actions import COLLISION_MS, EARLY_REPLY_MS, QUICKEST_REPLY_
 from simulator.tape.tape import PlayedStep, Tape, is_cue
 
 
-class Lull(NamedTuple):
+class SpeechGap(NamedTuple):
     """A silence on the tape."""
 
-    phrase: Phrase  # that it follows
+    phrase: Phrase  # the one before it
     resumed: Samples | None
+
+    @property
+    def start(self) -> Samples:
+        return self.phrase.end - self.phrase.hidden_tail
 
 
 @dataclass(frozen=True)
 class Landing:
     origin: Samples  # from which the agent could react
     window_end: Samples
-    lulls: tuple[Lull, ...]  # one for each of the try's silences
+    gaps: tuple[SpeechGap, ...]  # one for each of the try's silences
     seen: Try
     is_obscured: bool  # its speech ended in the window where the audio was lost, or under the caller's next line
 
@@ -49,13 +53,13 @@ class Tries:
         later = (each.span.start for each in self.tape.steps if each.span and is_cue(each))
         next_cue = next((start for start in later if start > cue.start), slowest)
         reach = min(max(window_end, min(slowest, next_cue)), next_turn)
-        lulls, last = self._lulls(first, played, cue, reach, next_turn)
-        watched = (min(reach, last.end) if last else lulls[-1].phrase.end) - origin
+        gaps, last = self._gaps(first, played, cue, reach)
+        watched = (min(reach, last.end) if last else gaps[-1].phrase.end) - origin
         group = action.verb + " held" * isinstance(action, ProtestAction) + " in silence" * action.is_in_silence
         point = origin - self.turn_start(timeline.phrase_before(origin) or first)
-        silences = tuple(self._silence(lull, origin, played, cue) for lull in lulls)
+        silences = tuple(self._silence(gap, origin, played, cue) for gap in gaps)
         seen = Try(action.step, group, timeline.ms(point), timeline.ms(watched), silences)
-        return Landing(origin, window_end, lulls, seen, is_obscured=bool(last and last.end <= window_end))
+        return Landing(origin, window_end, tuple(gaps), seen, is_obscured=bool(last and last.end <= window_end))
 
     def next_turn(self, span: Span) -> Samples:
         """When the caller next took the turn, or the call ended."""
@@ -80,9 +84,8 @@ class Tries:
                 for before, after in pairwise(turn)
                 if before in calm and after.start - before.end >= timeline.samples(BREATH_MS)
             ]
-            if (
-                calm == turn and self.tape.line_spans and turn[0].start > self.tape.line_spans[0].start
-            ):  # a greeting is no reply
+            is_a_reply = self.tape.line_spans and turn[0].start > self.tape.line_spans[0].start  # and no greeting
+            if calm == turn and is_a_reply:
                 turns.append(timeline.ms(turn[-1].end - turn[0].start))
         tries = tuple(each.seen for each in landings)
         turns += filter(None, map(self._answer_to_a_murmur_ms, landings))
@@ -91,23 +94,20 @@ class Tries:
         return CueRecord(tries, tuple(turns), tuple(pauses), timeline.ms(speech), *counts)
 
     def _answer_to_a_murmur_ms(self, landing: Landing) -> float:
-        """Or the rest of the turn, which is no longer than a whole one."""
-        pairs = zip(landing.lulls, landing.seen.silences, strict=True)
-        start = next((lull.resumed for lull, silence in pairs if silence.may_precede_a_reply), None)
+        """The length of the agent's answer to a backchannel, or of the rest of its turn. 0 if there was neither."""
+        pairs = zip(landing.gaps, landing.seen.silences, strict=True)
+        start = next((gap.resumed for gap, silence in pairs if silence.may_precede_a_reply), None)
         turn = next((each for each in self._turns() if start and each[0].start < start < each[-1].end), None)
         return self.timeline.ms(turn[-1].end - start) if start and turn and self._is_undisturbed(turn[-1]) else 0
 
-    def _turns(self) -> Iterator[list[Phrase]]:
-        turn: list[Phrase] = []
+    def _turns(self) -> list[list[Phrase]]:
         lines = self.tape.line_spans
-        for phrase in self.timeline.phrases:
-            is_far = turn and phrase.start - turn[-1].end >= self.timeline.samples(limits.LONGEST_PAUSE_MS)
-            if turn and (is_far or any(line.start < phrase.start and line.end > turn[-1].end for line in lines)):
-                yield turn
-                turn = []
-            turn.append(phrase)
-        if turn:
-            yield turn
+
+        def is_a_break(before: Phrase, after: Phrase) -> bool:
+            is_far = after.start - before.end >= self.timeline.samples(limits.LONGEST_PAUSE_MS)
+            return is_far or any(line.start < after.start and line.end > before.end for line in lines)
+
+        return split_between(self.timeline.phrases, is_a_break)
 
     def _is_undisturbed(self, phrase: Phrase) -> bool:
         reach, slowest = self.timeline.samples(limits.REACH_MS), self.timeline.samples(limits.SLOWEST_STOP_MS)
@@ -131,30 +131,25 @@ class Tries:
         # It began in a comma. What comes too soon to be a reply to it is the same turn, and so is what it then cut.
         soonest_reply = cue.length + timeline.samples(QUICKEST_REPLY_MS)
         wait = after.start - cue.start
-        return (
-            after
-            if wait < timeline.samples(limits.RESUMES_BY_MS) and (wait < soonest_reply or after.ending == "cut")
-            else None
-        )
+        is_the_same_turn = wait < soonest_reply or after.ending == "cut"
+        return after if is_the_same_turn and wait < timeline.samples(limits.RESUMES_BY_MS) else None
 
     def _begun_over(self, played: PlayedStep[CueAction], cue: Span) -> Phrase | None:
         timeline = self.timeline
         if not played.action.takes_turn:
             until = min(cue.start + played.action.window, self.next_turn(cue))
-            return next(
-                (p for p in timeline.beginning_in(cue.start, until) if p.ending == "cut" and p.end <= until), None
-            )
+            begun = timeline.beginning_in(cue.start, until)
+            return next((phrase for phrase in begun if phrase.ending == "cut" and phrase.end <= until), None)
         speech = timeline.speech_after(cue.start, cue)
-        early = max(
-            cue.end - timeline.samples(EARLY_REPLY_MS), min(cue.end, cue.start + timeline.samples(COLLISION_MS))
-        )
+        collides_until = min(cue.end, cue.start + timeline.samples(COLLISION_MS))
+        early = max(cue.end - timeline.samples(EARLY_REPLY_MS), collides_until)
         return timeline.phrase_at(speech.start) if speech and speech.start < early else None
 
-    def _lulls(
-        self, first: Phrase, played: PlayedStep[CueAction], cue: Span, reach: Samples, next_turn: Samples
-    ) -> tuple[tuple[Lull, ...], Phrase | None]:
-        """With the phrase that was still running, or was lost, when the watch ended."""
-        timeline, lulls = self.timeline, []
+    def _gaps(
+        self, first: Phrase, played: PlayedStep, cue: Span, reach: Samples
+    ) -> tuple[list[SpeechGap], Phrase | None]:
+        """The silences after the cue, and the phrase that was still running, or was lost, when the watch ended."""
+        timeline, next_turn, gaps = self.timeline, self.next_turn(cue), []
         phrase: Phrase | None = first
         while phrase and phrase.end <= reach and phrase.ending != "lost":
             following = timeline.phrase_after(phrase.end)
@@ -167,45 +162,38 @@ class Tries:
                     speech = timeline.speech_after(phrase.end, cue)
                     following = timeline.phrase_at(speech.start) if speech else None
                 following = following if following and following.start < next_turn else None
-                resumed = following.start if following else None
-                lulls.append(Lull(phrase, resumed))
+                gaps.append(SpeechGap(phrase, following.start if following else None))
             phrase = following
-        return tuple(lulls), phrase
+        return gaps, phrase
 
-    def _fits_a_duck(
-        self, phrase: Phrase, resumed: Samples, played: PlayedStep[CueAction], back_within_ms: int
-    ) -> bool:
-        """It sank into its own background as a murmur began, and was heard again soon after that."""
+    def _fits_a_duck(self, phrase: Phrase, resumed: Samples, played: PlayedStep, back_within_ms: int) -> bool:
+        """Whether the agent may only have lowered its volume as a backchannel began, and raised it soon after."""
         if played.span is None or played.action.takes_turn or phrase.ending == "cut" or not phrase.ends_in_noise:
             return False
         sinks_by = played.span.start + self.timeline.samples(limits.DUCKS_WITHIN_MS)
         back_by = played.span.end + self.timeline.samples(back_within_ms)
         return phrase.end - phrase.hidden_tail < sinks_by and resumed < back_by
 
-    def _silence(self, lull: Lull, origin: Samples, played: PlayedStep[CueAction], cue: Span) -> Silence:
-        timeline, phrase = self.timeline, lull.phrase
-        reply_from = cue.end + timeline.samples(
-            -limits.INAUDIBLE_TAIL_MS if played.action.takes_turn else QUICKEST_REPLY_MS
-        )
+    def _silence(self, gap: SpeechGap, origin: Samples, played: PlayedStep[CueAction], cue: Span) -> Silence:
+        timeline, (phrase, resumed) = self.timeline, gap
+        reply_after_ms = -limits.INAUDIBLE_TAIL_MS if played.action.takes_turn else QUICKEST_REPLY_MS
         return Silence(
-            timeline.ms(phrase.end - phrase.hidden_tail - origin),
-            None if lull.resumed is None else timeline.ms(lull.resumed - phrase.end),
+            timeline.ms(gap.start - origin),
+            None if resumed is None else timeline.ms(resumed - phrase.end),
             phrase.ending,
             phrase.ends_in_noise,
             self.full_stops.get(phrase.end),
             is_discarded=self._was_discarded(phrase),
             is_signalled=self._was_signalled(phrase),
-            may_precede_a_reply=lull.resumed is not None and lull.resumed >= reply_from,
-            may_be_a_duck=lull.resumed is not None
-            and self._fits_a_duck(phrase, lull.resumed, played, limits.DUCK_AND_PAUSE_MS),
+            may_precede_a_reply=resumed is not None and resumed >= cue.end + timeline.samples(reply_after_ms),
+            may_be_a_duck=resumed is not None and self._fits_a_duck(phrase, resumed, played, limits.DUCK_AND_PAUSE_MS),
         )
 
     def _was_discarded(self, phrase: Phrase) -> bool:
-        """It may have been in a pause just then, so the speech can end well before."""
+        """Whether the agent cleared its queued audio. It may have been in a pause, so the phrase can end earlier."""
         following = self.timeline.phrase_after(phrase.end)
-        until = min(
-            phrase.end + self.timeline.samples(limits.RESUMES_BY_MS), following.start if following else self.tape.length
-        )
+        silent_until = following.start if following else self.tape.length
+        until = min(phrase.end + self.timeline.samples(limits.RESUMES_BY_MS), silent_until)
         return any(phrase.end - self.timeline.samples(limits.SIGNAL_MS) <= at < until for at in self.tape.discards)
 
     def _was_signalled(self, phrase: Phrase) -> bool:
