@@ -1,1 +1,1 @@
-"""The caller's behaviour and its evidence, with no socket, clock or sleep."""
+"""The simulated caller, with no socket, clock or sleep. Start at `caller.py`. `playout.py` times the agent's audio."""

@@ -11,8 +11,8 @@ from itertools import zip_longest
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
 from simulator.audio.timeline import SpeechTimeline
-from simulator.caller.cue_retries import Seen, has_settled, next_move, what_followed
-from simulator.caller.dialogue_steps import Conversing
+from simulator.caller.cue_retries import LiveTry, has_settled, next_move, what_followed
+from simulator.caller.dialogue_steps import DialogueSteps
 from simulator.caller.script import Script
 from simulator.caller.turn_taking import EDGE_LAG_MS, HangUp, Order, Waiting
 from simulator.spec.scenario.steps import MIN_CUE_DELAY_MS
@@ -36,7 +36,7 @@ WORD_END_UNCERTAINTY_MS = 200
 _Aim = tuple[Samples | None, Samples | None]  # when a cue is due, and how sure that is. None if it cannot land.
 
 
-class Caller(Conversing):
+class Caller(DialogueSteps):
     def __init__(self, script: Script, answered_at: Samples) -> None:
         super().__init__(script)
         self._answered_at = answered_at
@@ -101,7 +101,7 @@ class Caller(Conversing):
         yield from self._await_speech(self._answered_at, patience)
 
     def _leave_a_control(self, action: Action) -> Waiting[None]:
-        """Once, and not after a turn that came so late that it may be a prompt itself."""
+        """Stays silent once, to hear any idle prompt. Not after a turn so late that it may be a prompt itself."""
         turn = self._agents_turn
         if not (self._script.control_ms and turn) or self._control:
             return
@@ -129,11 +129,11 @@ class Caller(Conversing):
 
     def _listen_on(self, action: ExpectAction) -> Waiting[None]:
         """Stays for as long as an expected silence lasts, or an expected hang-up, transfer or key may take."""
-        quiet_since = self._last_step_end
+        silent_since = self._last_step_end
         start = yield from self._await_turn_end(action)
-        quiet_since = max([quiet_since, *(phrase.end for phrase in self._phrases[-1:])])
-        least = max(start, quiet_since + action.silence + self._samples(EDGE_LAG_MS))
-        span = Span(start, max(least, quiet_since + action.timeout))
+        silent_since = max([silent_since, *(phrase.end for phrase in self._phrases[-1:])])
+        least = max(start, silent_since + action.silence + self._samples(EDGE_LAG_MS))
+        span = Span(start, max(least, silent_since + action.timeout))
         self.steps.append(PlayedStep(action, start, span))
         self._turn_opener = None
         if (keys := action.condition.wants("dtmf")) and not action.condition.ends_the_call:
@@ -146,7 +146,7 @@ class Caller(Conversing):
 
     def _cue_until_measured(self, action: CueAction) -> Waiting[None]:
         first_move = move = self._samples(self._script.moves_ms.get(action.step, 0))
-        seen: list[Seen] = []
+        seen: list[LiveTry] = []
         usual_stop = self._samples(self._script.usual_stops_ms.get(action.step, 0))
         for _ in range(action.retry_times):
             assert action.retry is not None
@@ -166,7 +166,7 @@ class Caller(Conversing):
                 return
         yield from self._cue(action, move, is_last_try=True)
 
-    def _watch(self, action: CueAction, cue: PlayedStep[Action]) -> Waiting[Seen]:
+    def _watch(self, action: CueAction, cue: PlayedStep[Action]) -> Waiting[LiveTry]:
         closes_at = cue.span.start + action.window + self._samples(EDGE_LAG_MS) if cue.span else 0
         while True:
             seen = what_followed(action, cue, SpeechTimeline(self._script.rate, self._phrases))
@@ -233,10 +233,8 @@ class Caller(Conversing):
         return None, None
 
     def _await_opener(self, action: CueAction) -> Waiting[Phrase | None]:
-        waited_already = self._unanswered_in_a_row and any(
-            e.action.expects_reply for e in spoken_steps(self.steps[-1:])
-        )
-        if self._turn_opener is None and not waited_already:
+        awaited_a_reply = any(played.action.expects_reply for played in spoken_steps(self.steps[-1:]))
+        if self._turn_opener is None and not (awaited_a_reply and self._unanswered_in_a_row):
             self._turn_opener = yield from self._await_speech(self._now, action.timeout)
         return None if self._turn_opener is None else self._phrases[self._turn_opener]
 
@@ -246,6 +244,6 @@ def _has_a_time(action: Action) -> bool:
 
 
 def _comes_before_the_reply(action: Action) -> bool:
-    """So the caller does not wait for the agent to answer the line before this step."""
+    """Whether this step goes ahead without waiting for the agent to answer the line before it."""
     follows_the_line = isinstance(action, CueAction) and action.anchor == "line_end"
     return follows_the_line or isinstance(action, HangupAction) or _has_a_time(action)

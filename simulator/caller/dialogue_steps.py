@@ -13,7 +13,7 @@ _LOOK_BACK_FOR_A_WORD_MS, _MOST_FOR_A_WORD_MS = 2500, 7000
 _NOT_YET_HEARD_MS = 60
 
 
-class Conversing(TurnTaking):
+class DialogueSteps(TurnTaking):
     def __init__(self, script: Script) -> None:
         super().__init__(script)
         self._thinking: list[Span] = []
@@ -53,9 +53,9 @@ class Conversing(TurnTaking):
                 yield STILL_GOING
                 continue
             speech = self._agents_turn
-            quiet_since = speech[-1].end if speech else self._last_line.end
+            silent_since = speech[-1].end if speech else self._last_line.end
             due = max(self._turn_over_at(asking, self._script.reaction), began)
-            likely_over = min(due, quiet_since + self._samples(_LIKELY_OVER_MS)) if action.goal else 0
+            likely_over = min(due, silent_since + self._samples(_LIKELY_OVER_MS)) if action.goal else 0
             if not self._has_come(likely_over):
                 self._ask("words", action, speech)
                 yield likely_over
@@ -79,7 +79,7 @@ class Conversing(TurnTaking):
             may_be_leaving = action.until.ends_the_call and not (was_asked or _is_a_question(reply))
             if reply.line or reply.is_met or not (reply.has_more_to_come or may_be_leaving):
                 return reply, due
-            yield from self._await_speech(quiet_since + 1, asking.timeout)
+            yield from self._await_speech(silent_since + 1, asking.timeout)
             if self._agents_turn == speech:
                 return reply, due
 

@@ -1,4 +1,4 @@
-"""What the caller asks of those who listen and think for it, off the media path, and what they tell it."""
+"""What the caller asks of the dialogue policy, which recognises speech and chooses lines off the media path."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -17,7 +17,7 @@ LastWords = Literal["question", "sentence", "unfinished", "promise", "notice"]
 
 @dataclass(frozen=True)
 class PolicyRequest:
-    """It replaces any earlier one that is still open."""
+    """A new request replaces any earlier one that is still open."""
 
     number: int
     need: Need

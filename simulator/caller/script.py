@@ -33,13 +33,13 @@ class Script:
     network: Network
     echo: Echo | None
     backdrop: str = ""
-    turned_down_db: float = 0  # all of it, so that it does not clip
+    turned_down_db: float = 0  # by how much all its audio was lowered, so that it does not clip
     history: tuple[Said, ...] = ()
     moves_ms: Mapping[int, float] = field(default_factory=dict)  # of cues, by step, in a call that is placed again
     usual_stops_ms: Mapping[int, float] = field(default_factory=dict)  # by step, as other calls have measured them
     is_patient: bool = False  # it waits out the rarest pause, since an earlier attempt left a doubt
     greeted_after_ms: float = 0  # in an earlier attempt, so the caller waits that much longer
-    control_ms: float = 0  # how long it once leaves the turn with the agent, to hear whether that prompts it
+    control_ms: float = 0  # the length of one test silence, to hear whether the agent has an idle prompt
     hears_turns_out: bool = False  # a recogniser can be asked how each of the agent's turns ends
     lease: object = field(default=None, compare=False, repr=False)  # keeps its clips in the cache while it is alive
 

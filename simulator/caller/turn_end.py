@@ -15,7 +15,7 @@ _SHORT_TURN_MS = 2000
 
 
 @dataclass(frozen=True)
-class Signs:
+class TurnSigns:
     turn_ms: float  # so far
     last_pause_ms: float  # in this turn
     longest_pause_ms: float  # inside a turn, in this call. 0 if it has made none.
@@ -25,7 +25,7 @@ class Signs:
     is_patient: bool
 
 
-def turn_gap_ms(signs: Signs) -> float:
+def turn_gap_ms(signs: TurnSigns) -> float:
     if signs.is_busy or signs.last_words == "promise":
         return _PATIENCE_MS
     if signs.last_pause_ms > LONGEST_OWN_PAUSE_MS and signs.last_words in (None, "question"):

@@ -12,7 +12,7 @@ from simulator.audio.samples import FRAME_MS, Samples, Span, samples_in
 from simulator.audio.timeline import BREATH_MS
 from simulator.caller.questions import Need, PolicyReply, PolicyRequest
 from simulator.caller.script import Script
-from simulator.caller.turn_end import LONGEST_OWN_PAUSE_MS, Signs, turn_gap_ms
+from simulator.caller.turn_end import LONGEST_OWN_PAUSE_MS, TurnSigns, turn_gap_ms
 from simulator.tape.actions import (
     EARLY_REPLY_MS,
     GREETING_WAIT_MS,
@@ -95,12 +95,12 @@ class TurnTaking:
         return self._own_end is None and not (self._agent_is_speaking or is_over)
 
     def on_tones(self, tones: Sequence[Tone]) -> None:
-        """Of the last second or so. The detector may have taken the start of one for speech."""
+        """Takes the tones of the last second or so. The speech detector may have taken the start of one for speech."""
         self._tones += tones
         if not refusal_in(self._tones, self._script.rate):
             self._rang_until = max((ring.end for ring in rings(self._tones, self._script.rate)), default=0)
         last = self._phrases[-1] if self._phrases else None
-        if last and any(tone.span.overlap(Span(last.start, last.end)) > last.length * 0.6 for tone in tones):
+        if last and any(tone.span.overlap(last.span) > last.length * 0.6 for tone in tones):
             self.on_agent_offset(last.start, "natural")
         self.wake_at = 0
 
@@ -112,7 +112,7 @@ class TurnTaking:
             self._reply, self.wake_at = reply, 0
 
     def on_agent_keys(self, keys: Sequence[Press]) -> None:
-        """All so far, of which the last may still be growing."""
+        """Takes all the keys so far. The last may still be held down."""
         if self._keys[-1:] != keys[-1:]:
             self._keys, self.wake_at = list(keys), 0
 
@@ -184,9 +184,8 @@ class TurnTaking:
         ends += [key.span.end for key in self._keys[-1:]]
         ends += [min(hold.end, hold.start + patience) for hold in self._holds[-1:]]
         over_at = max(ends) + self._turn_gap(action) + reaction if ends else 0
-        is_ringing = (
-            self._own_end is None and self._rang_until > max(ends, default=0) and self._script.greeting != "none"
-        )
+        awaits_a_greeting = self._own_end is None and self._script.greeting != "none"
+        is_ringing = awaits_a_greeting and self._rang_until > max(ends, default=0)
         return max(over_at, self._rang_until + self._samples(GREETING_WAIT_MS)) if is_ringing else over_at
 
     def _turn_gap(self, action: Action) -> Samples:
@@ -200,7 +199,7 @@ class TurnTaking:
             return action.turn_gap
         of_this_step = [action, asked.action] if asked and asked.action.step == action.step else [action]
         is_in_a_dialogue = only(DialogueAction, of_this_step)
-        signs = Signs(
+        signs = TurnSigns(
             last_pause_ms=(turn[-1].start - turn[-2].end) * ms if len(turn) > 1 else 0,
             turn_ms=(end - turn[0].start) * ms,
             longest_pause_ms=self._longest_pause * ms,
@@ -212,7 +211,7 @@ class TurnTaking:
         return self._samples(turn_gap_ms(signs))
 
     def _ask_for_last_words(self, action: Action) -> Samples:
-        """Not at every breath. Returns when to try again."""
+        """Asks how the agent's turn ended, once it has been silent for a breath. Returns when to try again."""
         is_open = action.gap_is_auto or self._own_end is None
         if not (is_open and self._script.hears_turns_out and (turn := self._agents_turn)):
             return STILL_GOING
@@ -232,26 +231,18 @@ class TurnTaking:
             self._longest_pause = max(self._longest_pause, onset - end)
 
     def _sounds_before(self, silence: Samples) -> list[PlayedStep]:
-        """Ours that may have caused it."""
+        """The caller's own sounds that may have caused that silence."""
         early, late = self._samples(BREATH_MS), self._samples(_REACTS_WITHIN_MS)
-        heard = spoken_steps(self.steps[-3:])
-        return [
-            played for played in heard if played.span and played.span.start - early < silence < played.span.end + late
-        ]
+        recent = spoken_steps(self.steps[-3:])
+        return [each for each in recent if each.span and each.span.start - early < silence < each.span.end + late]
 
     def _ask(self, need: Need, action: Action, speech: tuple[Span, ...]) -> PolicyReply | None:
-        """None until it is answered."""
+        """Sends the request, unless it is already open. Returns None until the reply has come."""
         asked, lines = self._asked, self._lines
-        if not asked or (asked.need, asked.action, asked.speech, len(asked.lines)) != (
-            need,
-            action,
-            speech,
-            len(lines),
-        ):
-            self._asked, self._reply = (
-                PolicyRequest(asked.number + 1 if asked else 0, need, action, speech, lines),
-                None,
-            )
+        question = (need, action, speech, len(lines))
+        if not asked or (asked.need, asked.action, asked.speech, len(asked.lines)) != question:
+            self._asked = PolicyRequest(asked.number + 1 if asked else 0, need, action, speech, lines)
+            self._reply = None
             self._orders.append(self._asked)
         return self._reply
 
@@ -267,7 +258,7 @@ class TurnTaking:
             return ()
         was_a_cue = bool(self._lines) and isinstance(self._lines[-1].action, CueAction)
         earliest = max(line.start, line.end - self._samples(EARLY_REPLY_MS)) if was_a_cue else line.start
-        return tuple(Span(p.start, p.end) for p in self._phrases if p.start >= earliest or p.end > line.end)
+        return tuple(p.span for p in self._phrases if p.start >= earliest or p.end > line.end)
 
     def _sleep_until(self, moment: Samples) -> Waiting[None]:
         while not self._has_come(moment):
@@ -282,9 +273,8 @@ class TurnTaking:
 
     @property
     def _last_line(self) -> Span:
-        return next(
-            (played.span for played in reversed(self.steps) if played.span and played.action.takes_turn), Span(0, 0)
-        )
+        lines = (played.span for played in reversed(self.steps) if played.span and played.action.takes_turn)
+        return next(lines, Span(0, 0))
 
     @property
     def _last_step_end(self) -> Samples:

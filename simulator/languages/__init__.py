@@ -40,7 +40,7 @@ def number_languages() -> list[str]:
 
 
 def section_or_english(kind: type[S], code: str | None) -> S:
-    """For rules that run in every call: "okay" and "hmm" are heard in many languages, and other words match nothing."""
+    """Falls back to English for rules that run in every call: "okay" and "hmm" are heard in many languages."""
     return next(part for each in (code, "en") for part in vars(language_for(each)).values() if isinstance(part, kind))
 
 

@@ -24,20 +24,13 @@ _LONGEST_LITTLE_WORD = 3
 
 def hearings_on(tape: Tape) -> Iterator[OtherTranscript]:
     """What the caller heard live, and the transcript that the agent's platform sent, perhaps a word at a time."""
-    yield from filter(None, _heard_live(tape))
-    yield _transcript(tape, "agent_transcript")
-
-
-def _heard_live(tape: Tape) -> Iterator[OtherTranscript | None]:
-    """One for each played step."""
     since = 0
     for played in tape.steps:
-        yield (
-            OtherTranscript([played.heard], Span(since, played.span.end if played.span else tape.length))
-            if played.heard
-            else None
-        )
-        since = played.span.start if played.span and played.action.takes_turn else since
+        if played.heard:
+            yield OtherTranscript([played.heard], Span(since, played.span.end if played.span else tape.length))
+        if played.span and played.action.takes_turn:
+            since = played.span.start
+    yield _transcript(tape, "agent_transcript")
 
 
 def _transcript(tape: Tape, kind: str) -> OtherTranscript:
@@ -93,13 +86,14 @@ def with_cleared_evidence(clearance: Clearance) -> Tape:
 
 def _our_own_words(pieces: Sequence[str], clearance: Clearance) -> list[str]:
     """The platform may mishear a secret as anything, so it keeps only words that the caller did say beside one."""
+    secrets, language = clearance.secrets, clearance.tape.language
+    masked = masked_together(pieces, secrets, language)
     if not clearance.secret_lines:
-        return masked_together(pieces, clearance.secrets, clearance.tape.language)
+        return masked
     lines = [played.action.text for played in clearance.tape.spoken]
-    said = set(words_in(" ".join(masked_lines(lines, clearance.secrets, clearance.tape.language))))
+    said = set(words_in(" ".join(masked_lines(lines, secrets, language))))
 
     def is_hidden(word: str) -> bool:
-        return word not in said or (word.isdecimal() and could_hold_keys(clearance.secrets))
+        return word not in said or (word.isdecimal() and could_hold_keys(secrets))
 
-    masked = masked_together(pieces, clearance.secrets, clearance.tape.language)
     return [without_words(each, [(w, is_hidden(plain(w[0]))) for w in WORD.finditer(each)]) for each in masked]

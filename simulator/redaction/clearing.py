@@ -29,7 +29,7 @@ class OtherTranscript(NamedTuple):
     """Another account of what the agent said: live, by a second model, or by its own platform."""
 
     pieces: Sequence[str]
-    span: Span  # in which the phrases that it is of begin
+    span: Span  # the phrases that it covers begin in this span
 
 
 @dataclass(frozen=True)
@@ -41,14 +41,14 @@ class Clearance:
 
     @cached_property
     def secret_lines(self) -> list[PlayedStep]:
-        """The caller's, even where one is spread over several."""
+        """The caller's lines that hold a secret, or a part of one that is spread over several."""
         said = self.tape.spoken
         masked = masked_lines([played.action.text for played in said], self.secrets, self.tape.language)
         return [played for played, text in zip(said, masked, strict=True) if text != played.action.text]
 
     @cached_property
     def withheld(self) -> dict[Phrase, str]:
-        """Each with the name of the rule that withholds it."""
+        """The phrases that must not be kept, each with the name of the rule that withholds it."""
         found = {phrase: why for phrase in self.phrases if (why := self._objection_to(phrase))}
         texts = [phrase.text or "" for phrase in self.phrases]
         masked = masked_together(texts, self.secrets, self.tape.language)
@@ -59,7 +59,7 @@ class Clearance:
         return dict.fromkeys(self._beside(found), "beside") | found
 
     def _beside(self, found: dict[Phrase, str]) -> set[Phrase]:
-        """A read-back runs over several phrases, of which one is easily misheard. A slow one has many short ones."""
+        """The neighbours of suspect phrases. A read-back runs over several phrases, and one is easily misheard."""
         telling = {phrase for phrase, why in found.items() if why not in _NO_SIGN_OF_A_SECRET}
         turns = [line.start for line in self.tape.line_spans]
         pairs = [

@@ -17,12 +17,8 @@ _ISSUED_TOKEN = r"(?<![\w-])(?>[\w-]*?eyJ)[\w-]{8,}+\.[\w.-]*"
 
 def masker(credentials: Iterable[str]) -> Callable[[str], str]:
     long_enough = [each for each in credentials if len(each) >= _SHORTEST]
-    forms = {
-        form
-        for each in long_enough
-        for form in (each, quote(each, errors="replace"), quote_plus(each, errors="replace"))
-    }
-    longest_first = sorted(forms, key=len, reverse=True)
+    encoded = (encode(each, errors="replace") for each in long_enough for encode in (quote, quote_plus))
+    longest_first = sorted({*long_enough, *encoded}, key=len, reverse=True)
     patterns = [
         re.escape(each) if len(each) >= _SHORTEST_INSIDE_A_WORD else rf"(?<!\w){re.escape(each)}(?!\w)"
         for each in longest_first

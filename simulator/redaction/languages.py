@@ -34,7 +34,7 @@ def numbers_of(code: str, kind: str = "cardinal") -> dict[str, int]:
 
 @dataclass(frozen=True)
 class WordsOfAnyLanguage:
-    """Those that are looked for in every call. `RedactionWords` says what each list is for."""
+    """The words that are looked for in every call, whatever its language. `RedactionWords` explains each list."""
 
     numbers: frozenset[str]
     months: dict[str, int]

@@ -45,12 +45,12 @@ def masked_together(texts: Sequence[str], secrets: Secrets, language: str | None
 
 
 def masked_lines(lines: Sequence[str], secrets: Secrets, language: str | None) -> list[str]:
-    """For the caller's lines. A secret that is whole in one line leaves the numbers in the lines beside it alone."""
+    """Masks the caller's lines. A secret that is whole in one line leaves the numbers in other lines alone."""
     return masked_together([masked_text(line, secrets, language) for line in lines], secrets, language)
 
 
 def without_words(text: str, words: Collection[tuple[re.Match[str], bool]]) -> str:
-    """One mask for each run of those that are marked, so that not even their number shows."""
+    """Puts one mask in place of each run of marked words, so that not even their number shows."""
     for is_hidden, run in groupby(reversed(list(words)), lambda each: each[1]):
         if is_hidden:
             places = [found for found, _ in run]
@@ -85,9 +85,8 @@ def _in_digits(words: list[str], digits: str, language: str) -> Iterator[range]:
             "".join(word if word.isdecimal() else known.digit_homophones.get(word, "") for word in as_a_sum),
         )
 
-    runs = (
-        [at for at in run if each[at]] for is_number, run in groupby(range(len(words)), is_in_a_number) if is_number
-    )
+    groups = groupby(range(len(words)), is_in_a_number)
+    runs = ([at for at in run if each[at]] for is_number, run in groups if is_number)
     numbers = [places for places in runs if any(_in_figures(words[at], language) for at in places)]
     for first, places in enumerate(numbers):
         before = words[max(0, places[0] - _MOST_WORDS_BETWEEN) : places[0]]
@@ -118,11 +117,8 @@ def _in_a_date(words: list[str], composition: Composition, language: str) -> Ite
         return bool(_in_figures(word, language)) or word in numbers_of(language, "ordinal")
 
     def is_in_a_date(at: int) -> bool:
-        return (
-            is_a_number(words[at])
-            or words[at] in known.joins_dates
-            or known.months.get(words[at]) in composition.months
-        )
+        word = words[at]
+        return is_a_number(word) or word in known.joins_dates or known.months.get(word) in composition.months
 
     for is_date, run in groupby(range(len(words)), is_in_a_date) if composition.months else ():
         places = [at for at in run if is_date and words[at] not in known.joins_dates]
@@ -131,7 +127,7 @@ def _in_a_date(words: list[str], composition: Composition, language: str) -> Ite
 
 
 def _in_letters(words: list[str], secret: str, language: str) -> Iterator[range]:
-    """Said as words, or spelled out."""
+    """Where the secret is said as words, or spelled out."""
     wanted = "".join(filter(str.isalnum, plain(secret)))
     written = [_in_figures(word, language) or word for word in words] if composition_of(secret).digits else words
     for start in range(len(words)) if not wanted.isdecimal() else ():

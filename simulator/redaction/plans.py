@@ -42,9 +42,8 @@ def concealed(loaded: Loaded, secrets: Secrets) -> Loaded:
             raise InputError(loaded.document.problem((), message)) from None
     params = concealed_values(loaded.params, secrets)
     # A command that repeats the call would have to hold the secret.
-    return replace(
-        loaded, scenario=scenario, params=params, named_by=loaded.named_by if params == loaded.params else ()
-    )
+    named_by = loaded.named_by if params == loaded.params else ()
+    return replace(loaded, scenario=scenario, params=params, named_by=named_by)
 
 
 @lru_cache(1000)  # the variants of a matrix share most of their texts

@@ -10,7 +10,7 @@ from rapidfuzz.distance import Levenshtein
 from simulator.languages import language_for
 from simulator.languages.model import RedactionWords
 from simulator.redaction.composition import Composition, composition_of
-from simulator.redaction.languages import WORD, any_language, numbers_of, plain, words_in
+from simulator.redaction.languages import any_language, numbers_of, plain, words_in
 from simulator.spec.secrets import Secrets
 
 _MOST_WORDS_FOR_A_NAME = 4
@@ -42,7 +42,7 @@ def _counted_words(text: str, language: RedactionWords) -> list[str]:
 
 
 def _is_strung_together(words: Sequence[str], doubtful: Collection[str]) -> bool:
-    """Words that are harmless inside a sentence, such as "for" and "to", and are not side by side or at its end."""
+    """Words such as "for" and "to" are harmless inside a sentence, but suspect side by side or at its end."""
     marks = [word in doubtful for word in words]
     return any(map(all, pairwise(marks))) or any(marks[-1:])
 
@@ -85,9 +85,8 @@ def _has_a_name(text: str, composition: Composition, language: RedactionWords) -
     is_addressed = re.search(r", (?!I\b)[A-Z]\w+(?: [A-Z]\w+)?\W*(?:[.,?!]|$)", text)
     inner = () if language.nouns_have_capitals else regex.findall(r"(?<=\p{L} )\p{Lu}\p{Ll}{2,}", text)
     is_named = any(plain(word) not in (*any_language().months, *language.weekdays) for word in inner)
-    return bool(composition.words) and (
-        bool(is_addressed) or is_named or any(plain(word) in language.titles for word in WORD.findall(text))
-    )
+    has_a_title = any(word in language.titles for word in words_in(text))
+    return bool(composition.words and (is_addressed or is_named or has_a_title))
 
 
 def _sounds_alike(text: str, composition: Composition, language: RedactionWords) -> bool:

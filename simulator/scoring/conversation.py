@@ -114,13 +114,11 @@ class Conversation:
     def agent_keys(self) -> list[Press]:
         """DTMF keys, from events and from tones. A gateway may send a key both ways, and it then counts once."""
         events, slack = self.tape.agent_keys, self.timeline.samples(_SAME_KEY_MS)
-        tones = [
-            tone
-            for tone in self.observed.keys
-            if not any(
-                key == tone.key and span.start - slack < tone.span.start < span.end + slack for key, span in events
-            )
-        ]
+
+        def is_the_same(tone: Press, event: Press) -> bool:
+            return tone.key == event.key and event.span.start - slack < tone.span.start < event.span.end + slack
+
+        tones = [tone for tone in self.observed.keys if not any(is_the_same(tone, event) for event in events)]
         return sorted([*events, *tones], key=lambda press: press.span.start)
 
     @property

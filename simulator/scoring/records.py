@@ -91,7 +91,7 @@ class TrialResult(BaseModel):
     step: int
     round: int  # its step's place among those with a trial of the same protocol, from 1
     at_ms: float
-    timing: Mark | None = None  # None: it has no such half. DuplexAct calls these two immediate and subsequent.
+    timing: Mark | None = None  # None: it has no such part. DuplexAct calls these two immediate and subsequent.
     content: Mark | None = None  # None also where it counts only after the timing has passed
     value: float | None = None  # a latency in ms, or a judge's score
 

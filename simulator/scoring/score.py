@@ -60,19 +60,15 @@ def score_call(
 ) -> Score:
     """`waived` names the rates that a threshold judges. A miss in one of those does not fail the call by itself."""
     unfit = list(islice(_reasons_not_to_measure(talk), 1))
-    found = (
-        _Measured(unfit) if unfit else _examine(talk, limits, all_metrics().values() if metrics is None else metrics)
-    )
+    found = _Measured(unfit) if unfit else _examine(talk, limits, metrics)
     rule = rule_for(found.doubts, has_a_fault=any(fault.metric not in waived for fault in found.faults))
     own = [doubt.finding for doubt in found.doubts if doubt.reason == rule.reason and doubt.finding]
     score = _account_of(talk, rule)
     if rule.keeps == "nothing":
         return score.model_copy(update={"findings": own})
     score.events = without_unsure_outcomes(talk, score.events, found.faults)
-    findings = found.findings + [
-        each for each in own if rule.reason == "evidence_missing" and each not in found.findings
-    ]
-    score.findings = sorted(findings, key=lambda finding: finding.at_ms)
+    gaps = [each for each in own if rule.reason == "evidence_missing" and each not in found.findings]
+    score.findings = sorted(found.findings + gaps, key=lambda finding: finding.at_ms)
     if rule.keeps == "all":
         score.counted, score.trials, score.revisions = True, found.trials, found.revisions
     if rule.keeps == "all" or found.is_beyond_a_limit or any(each.metric in waived for each in found.findings):
@@ -103,13 +99,12 @@ def _reasons_not_to_measure(talk: Conversation) -> Iterator[Doubt]:
     if why := tape.line_report.doubt:
         yield Doubt("line_unfit", talk.finding("network", 0, why))
     if (machine := machine_that_answered(talk)) and not was_expected(talk):
-        yield Doubt(
-            "not_an_agent", talk.finding("agent", machine.at, f"No agent answered. It was {machine.description}")
-        )
+        message = f"No agent answered. It was {machine.description}"
+        yield Doubt("not_an_agent", talk.finding("agent", machine.at, message))
 
 
-def _examine(talk: Conversation, limits: Iterable[tuple[str, str]], metrics: Iterable[Metric]) -> _Measured:
-    samples, faults, remarks = _measure(talk, metrics)
+def _examine(talk: Conversation, limits: Iterable[tuple[str, str]], metrics: Iterable[Metric] | None) -> _Measured:
+    samples, faults, remarks = _measure(talk, all_metrics().values() if metrics is None else metrics)
     faults = _without_invited_overlaps(talk, [*faults, *other_faults(talk)])
     samples, faults, unsure = with_margins(talk, samples, faults)
     trials = [each.result(talk) for each in marked_trials(talk)]
@@ -127,6 +122,7 @@ def _examine(talk: Conversation, limits: Iterable[tuple[str, str]], metrics: Ite
     if talk.opening.is_late:  # a check on the greeting came too soon for it
         samples = [each for each in samples if each.metric != expectation.name]
         faults = [each for each in faults if each.metric != expectation.name]
+    # These doubts keep the call from passing, but its samples still count.
     left_open = [Doubt("cue_open", each) for each in (() if out_of_step else open_cues(talk))]
     left_open += [Doubt("greeting_open" if talk.opening.is_late else "reply_open", out_of_step)] if out_of_step else []
     left_open += [Doubt("reply_open", each) for each in doubts.possible_prompts(talk)]

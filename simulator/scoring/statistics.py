@@ -101,14 +101,14 @@ def judge_rule(rule: Threshold, ascending: Sequence[float]) -> tuple[float | Non
 
 
 def breaches(
-    samples: Iterable[Sample], limits: Iterable[tuple[str, str]], reported: Sequence[Finding]
+    samples: Iterable[Sample], limits: Iterable[tuple[str, str]], known: Sequence[Finding]
 ) -> list[Finding]:
     """A finding for each sample beyond a threshold's limit, unless it has one already.
 
     One that may yet be within the limit is not the agent's.
     """
-    seen = {(finding.metric, finding.at_ms) for finding in reported}
-    faults_at = {finding.at_ms for finding in reported if finding.is_fault}
+    seen = {(finding.metric, finding.at_ms) for finding in known}
+    faults_at = {finding.at_ms for finding in known if finding.is_fault}
     found, limits = [], list(limits)
     for (name, rule), sample in product(limits, samples):
         if sample.metric != name or (name, sample.at_ms) in seen:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from simulator.audio.samples import Span
 from simulator.scoring.checks.expectations import reply_start, unfit_for_a_judge
-from simulator.scoring.checks.trials import Half, Marked, marked_trials
+from simulator.scoring.checks.trials import Marked, PartMark, marked_trials
 from simulator.scoring.conversation import Conversation, JudgeQuestion
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.records import MARKS
@@ -21,8 +21,8 @@ def mark_trials(talk: Conversation) -> Iterator[Marked]:
         for trial in action.trials:
             steps = rounds.setdefault(protocol_of(trial.name), [])
             steps += [action.step] * (action.step not in steps)
-            rule, halves = TRIAL_RULES[trial.name], _halves(talk, action, trial)
-            yield Marked(trial, action.step, len(steps), *halves, rule.is_scored, rule.invites_overlap)
+            rule, parts = TRIAL_RULES[trial.name], _parts(talk, action, trial)
+            yield Marked(trial, action.step, len(steps), *parts, rule.is_scored, rule.invites_overlap)
 
 
 def needs_a_judge(actions: Iterable[Action]) -> bool:
@@ -31,14 +31,13 @@ def needs_a_judge(actions: Iterable[Action]) -> bool:
 
 def trial_questions(talk: Conversation) -> Iterator[JudgeQuestion]:
     for marked in marked_trials(talk):
-        action, rule = talk.tape.actions[marked.step], TRIAL_RULES[marked.trial.name]
+        action, name = talk.tape.actions[marked.step], marked.trial.name
+        rule = TRIAL_RULES[name]
         if marked.content and rule.rubric and (exchange := _try_that_counts(talk, action)):
             scope, reference = _scope(talk, exchange), marked.trial.reference
             rubric = rule.rubric + (f" A good reply would hold this: {reference}" if reference else "")
             if not unfit_for_a_judge(talk, scope):
-                yield JudgeQuestion(
-                    action.step, marked.trial.name, rubric, scope, "score" if rule.is_scored else "pass"
-                )
+                yield JudgeQuestion(action.step, name, rubric, scope, "score" if rule.is_scored else "pass")
 
 
 def _try_that_counts(talk: Conversation, action: Action) -> Exchange | None:
@@ -47,52 +46,54 @@ def _try_that_counts(talk: Conversation, action: Action) -> Exchange | None:
     return next((each for each in reversed(tries) if each.is_measured_cue), tries[-1] if tries else None)
 
 
-def _halves(talk: Conversation, action: SpokenAction, trial: RenderedTrial) -> tuple[Half | None, Half | None]:
+def _parts(
+    talk: Conversation, action: SpokenAction, trial: RenderedTrial
+) -> tuple[PartMark | None, PartMark | None]:
     rule, exchange = TRIAL_RULES[trial.name], _try_that_counts(talk, action)
     if exchange is None:
-        unmeasured = Half("not_measured", talk.tape.length, "its step was never played to the end")
+        unmeasured = PartMark("not_measured", talk.tape.length, "its step was never played to the end")
         return (unmeasured, None) if rule.timing else (None, unmeasured)
     if not rule.timing:
         return None, _judged(talk, exchange, trial)
     view = TrialView(talk, exchange, trial)
     if exchange.collided or exchange.outcome == "not_landed":
         why = "both sides began to speak at once" if exchange.collided else "the agent was not speaking just then"
-        return Half("not_measured", exchange.line.start, why), None
-    timing = _half(talk, rule.timing(view))
+        return PartMark("not_measured", exchange.line.start, why), None
+    timing = _timing_mark(talk, rule.timing(view))
     if timing.mark != "passed":
         return timing, None
     if rule.afterwards:
-        return timing, _half(talk, later) if (later := rule.afterwards(view)) else None
+        return timing, _timing_mark(talk, later) if (later := rule.afterwards(view)) else None
     return timing, _judged(talk, exchange, trial) if rule.rubric else None
 
 
-def _half(talk: Conversation, timing: Timing) -> Half:
+def _timing_mark(talk: Conversation, timing: Timing) -> PartMark:
     latency_ms = None if timing.latency is None else talk.timeline.ms(timing.latency)
-    return Half(MARKS[timing.is_met], timing.at, "" if timing.is_met else timing.why, latency_ms)
+    return PartMark(MARKS[timing.is_met], timing.at, "" if timing.is_met else timing.why, latency_ms)
 
 
 def _scope(talk: Conversation, exchange: Exchange) -> Span:
-    """The reply to a line, or for a cue that is none, the turn from the phrase that it was played over."""
+    """What the judge reads: the reply to a line, or the rest of the turn that a backchannel or distraction fell in."""
     if exchange.action.takes_turn:
         return Span(reply_start(talk, exchange), exchange.listened_until)
     running = talk.timeline.phrase_before(exchange.line.start)
     return Span(running.start if running else exchange.line.start, exchange.listened_until)
 
 
-def _judged(talk: Conversation, exchange: Exchange, trial: RenderedTrial) -> Half:
+def _judged(talk: Conversation, exchange: Exchange, trial: RenderedTrial) -> PartMark:
     scope, is_scored = _scope(talk, exchange), TRIAL_RULES[trial.name].is_scored
     phrases = talk.timeline.beginning_in(*scope)
     at = phrases[0].start if phrases else exchange.line.end
     if not talk.has_a_judge:
-        return Half("not_judged", at, 'there is no judge. With one, "ringtest score" on this run judges it')
+        return PartMark("not_judged", at, 'there is no judge. With one, "ringtest score" on this run judges it')
     if not phrases and exchange.outcome != "held":
         if exchange.action.takes_turn and exchange.answered is None:
-            return Half("not_measured", at, "the caller did not wait for the reply")
-        return Half("failed", at, f"Said nothing after {exchange.quoted}", 0 if is_scored else None)
+            return PartMark("not_measured", at, "the caller did not wait for the reply")
+        return PartMark("failed", at, f"Said nothing after {exchange.quoted}", 0 if is_scored else None)
     judgement = talk.judgement(exchange.action.step, trial.name)
     if judgement is None:
-        return Half("not_measured", at, unfit_for_a_judge(talk, scope) or "the judge failed")
+        return PartMark("not_measured", at, unfit_for_a_judge(talk, scope) or "the judge failed")
     if is_scored and judgement.answer.isdigit():
-        return Half("passed", at, value=int(judgement.answer))
+        return PartMark("passed", at, value=int(judgement.answer))
     found = "the judge could not tell" if judgement.is_met is None else "The judge found"
-    return Half(MARKS[judgement.is_met], at, "" if judgement.is_met else f"{found}: {judgement.reason}")
+    return PartMark(MARKS[judgement.is_met], at, "" if judgement.is_met else f"{found}: {judgement.reason}")

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from simulator.suites.protocols import SUITES
-from simulator.suites.tables import UNTAGGED, RevisionRow, SuiteRows, SuiteTable, TrialRow
+from simulator.suites.tables import RevisionRow, SuiteRows, SuiteTable, TrialRow
 
 if TYPE_CHECKING:
     from simulator.runs.results.result import CallResult, Criteria
@@ -12,23 +12,19 @@ if TYPE_CHECKING:
 _NOT_COMPARABLE = "It follows the protocol over a real line, and is not comparable with published scores."
 
 
-def suite_tables(terms: Mapping[str, "Criteria"], calls: Sequence["CallResult"]) -> list[SuiteTable]:
+def suite_tables(criteria: Mapping[str, "Criteria"], calls: Sequence["CallResult"]) -> list[SuiteTable]:
     tables = []
-    for suite in map(SUITES.__getitem__, dict.fromkeys(name for each in terms.values() for name in each.protocols)):
-        own = [call for call in calls if call.scenario in terms and suite.name in terms[call.scenario].protocols]
+    for suite in map(SUITES.__getitem__, dict.fromkeys(name for each in criteria.values() for name in each.protocols)):
+        own = [call for call in calls if call.scenario in criteria and suite.name in criteria[call.scenario].protocols]
         trials = [
-            TrialRow(trial, call.scenario, terms[call.scenario].tags, rule.is_scored, rule.is_timed)
+            TrialRow(trial, call.scenario, criteria[call.scenario].tags, rule.is_scored, rule.is_timed)
             for name, rule in suite.trials.items()
             for call in own
             for trial in call.trials
             if trial.name == f"{suite.name}/{name}"
         ]
         revisions = [
-            RevisionRow(
-                each,
-                call.control.has_kept(each.step) if call.control else None,
-                terms[call.scenario].tags.get("kind", UNTAGGED),
-            )
+            RevisionRow(each, call.control.has_kept(each.step) if call.control else None, criteria[call.scenario].tags)
             for call in own
             for each in call.revisions
         ]

@@ -17,7 +17,7 @@ def protocol_of(trial: str) -> str:
 
 
 def protocols_of(scenario: Scenario) -> list[str]:
-    """Those whose tables its calls belong in."""
+    """The protocols in whose tables this scenario's calls belong."""
     named = [protocol_of(trial.name) for _, step in scenario.spoken_steps() for trial in step.trial]
     has_revisions = any(isinstance(step, Line) and step.revises for step in scenario.steps)
     return list(dict.fromkeys(["echochain"] * has_revisions + named))

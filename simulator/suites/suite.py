@@ -33,16 +33,14 @@ TimingRule = Callable[[TrialView], Timing]
 
 @dataclass(frozen=True)
 class TrialRule:
-    """A trial has up to two halves: a rule for the timing, and a question about the content."""
+    """A trial has up to two parts: a rule for the timing, and a question about the content."""
 
     fits: StepFit
     timing: TimingRule | None = None
     rubric: str = ""  # for the judge. It is asked only if the timing has passed.
     is_scored: bool = False  # the judge gives 0 to 5, which fails nothing
-    afterwards: Callable[[TrialView], Timing | None] | None = (
-        None  # in place of a rubric. None where it does not apply.
-    )
-    is_timed: bool = False  # it has a latency, and where it has none, that never came
+    afterwards: Callable[[TrialView], Timing | None] | None = None  # a second timing rule, in place of a rubric
+    is_timed: bool = False  # it has a latency, and a missing one counts as never
     invites_overlap: bool = False  # so that a takeover which it passes is no fault
 
 

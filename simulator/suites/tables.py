@@ -55,7 +55,7 @@ class TrialRow(NamedTuple):
 class RevisionRow(NamedTuple):
     result: RevisionResult
     is_kept_in_control: bool | None
-    kind: str
+    tags: Mapping[str, str]
 
 
 class SuiteRows(NamedTuple):
@@ -107,7 +107,7 @@ def content_rate(trials: list[TrialRow]) -> Cell | None:
 
 
 def median_latency(trials: list[TrialRow]) -> Cell | None:
-    """One that never came counts as infinity."""
+    """A latency that never came counts as infinity."""
     timed = [e.result for e in trials if e.is_timed and e.result.timing in ("passed", "failed")]
     if not timed:
         return None

@@ -91,7 +91,7 @@ class TrialView:
 
     @property
     def was_cut_short(self) -> bool:
-        """By the caller's next line, or a cue: what it would have gone on to say is not known."""
+        """Whether the caller's next line or cue cut the agent off, so that the rest of its speech is not known."""
         cues = (each.line.start for each in self.talk.cues if each.span)
         until = min([self.exchange.listened_until, *(start for start in cues if start > self.line.end)])
         return any(each.span.end > until - self.talk.timeline.samples(BREATH_MS) for each in self.utterances)
@@ -100,9 +100,9 @@ class TrialView:
         return [each.span for each in self.utterances if is_one(each)]
 
     def was_heard_until(self, moment: Samples) -> bool:
-        """Else the caller had moved on, and what the agent would have done by then is not known."""
-        tape, until = self.talk.tape, self.exchange.listened_until
-        return moment <= until or (until == tape.length and tape.ending.is_the_agents)
+        """Whether the caller was still listening then. If not, what the agent would have done is not known."""
+        until = self.exchange.listened_until
+        return moment <= until or self.talk.tape.agent_left_at(until)
 
     def samples(self, seconds: float) -> Samples:
         return self.talk.timeline.samples(seconds * 1000)

@@ -1,7 +1,6 @@
 """The three shapes of rule that the protocols share: begin in a window, stay out of one, and talk through one."""
 
 from collections.abc import Iterable
-from itertools import pairwise
 
 from simulator.audio.samples import Samples, Span
 from simulator.suites.suite import Timing
@@ -12,7 +11,7 @@ MAY_HAVE_FINISHED = "the agent fell silent, but may only have finished. Ask for 
 
 
 def begins_within(view: TrialView, is_takeover: Takeover, end: Samples, early_s: float, late_s: float) -> Timing:
-    """Of the caller's `end`. Any takeover in the window will do, and both bounds belong to it."""
+    """The agent must take the turn in a window around the caller's `end`. Both bounds belong to the window."""
     window = Span(end - view.samples(early_s), end + view.samples(late_s))
     onsets = [each.start for each in view.takeovers(is_takeover) if each.start >= view.line.start]
     if inside := [onset for onset in onsets if window.start <= onset <= window.end]:
@@ -38,8 +37,8 @@ def stays_out_of(view: TrialView, is_takeover: Takeover, windows: Iterable[Span]
 def talks_through(view: TrialView, window: Span, longest_silence_s: float) -> Timing:
     timeline, exchange = view.talk.timeline, view.exchange
     spoken = [phrase for phrase in timeline.phrases if phrase.end > window.start and phrase.start < window.end]
-    edges = [window.start, *(edge for phrase in spoken for edge in (phrase.start, phrase.end)), window.end]
-    silences = [Span(start, end) for start, end in list(pairwise(edges))[::2]]
+    edges = [window.start, *(edge for phrase in spoken for edge in phrase.span), window.end]
+    silences = map(Span, edges[::2], edges[1::2])
     longest = max(silences, key=lambda silence: silence.length)
     if longest.length <= view.samples(longest_silence_s):
         return Timing(True, view.line.start)

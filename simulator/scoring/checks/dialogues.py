@@ -80,7 +80,7 @@ def _judge(talk: Conversation, action: DialogueAction, turns: list[Span]) -> Che
 
 
 def _judge_ending(talk: Conversation, action: DialogueAction, turns: list[Span]) -> Check:
-    """An agent also hangs up on a silent caller, or transfers one. That is not what was waited for."""
+    """An agent may also hang up on a silent caller, or transfer one. That does not meet an `until`."""
     idle = talk.timeline.samples(IDLE_MS)
     for before, silence in _silences(talk, turns[-1]):
         if silence >= idle and not announces_the_end(last_sentence(before.text or "", talk.language), talk.language):

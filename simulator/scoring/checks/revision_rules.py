@@ -149,7 +149,7 @@ def _is_on_task(text: str, revision: Revision, rules: RevisionWords) -> bool:
 
 
 def _is_of_substance(shape: str, revision: Revision, rules: RevisionWords) -> bool:
-    """An offer of more help is none, though a recogniser may join it to the sentence before."""
+    """Whether it says more than an acknowledgement. An offer of more help does not count."""
     says_enough = len(_substance(rules.closes.sub("", shape), rules)) >= _ENOUGH_TO_APPLY
     return says_enough or _is_on_task(re.sub("NEW|OLD", "", shape), revision, rules)
 

@@ -11,8 +11,8 @@ from simulator.tape.actions import RenderedTrial, spoken_in
 
 
 @dataclass(frozen=True)
-class Half:
-    """The mark for a trial's timing, or for its content."""
+class PartMark:
+    """The mark for one part of a trial: its timing, or its content."""
 
     mark: Mark
     at: Samples
@@ -25,17 +25,17 @@ class Marked:
     trial: RenderedTrial
     step: int
     round: int
-    timing: Half | None
-    content: Half | None
+    timing: PartMark | None
+    content: PartMark | None
     is_scored: bool = False  # its content gets 0 to 5, which fails nothing
     invites_overlap: bool = False  # so a takeover that it passes is no fault
 
     @property
-    def halves(self) -> list[Half]:
-        return [half for half in (self.timing, self.content) if half]
+    def parts(self) -> list[PartMark]:
+        return [part for part in (self.timing, self.content) if part]
 
     def result(self, talk: Conversation) -> TrialResult:
-        first = self.halves[0]
+        first = self.parts[0]
         return TrialResult(
             name=self.trial.name,
             step=self.step,
@@ -52,7 +52,7 @@ def marked_trials(talk: Conversation) -> Iterator[Marked]:
     if talk.mark_trials:
         yield from talk.mark_trials(talk)
         return
-    unmeasured = Half("not_measured", talk.tape.length, "the call's audio was not analysed")
+    unmeasured = PartMark("not_measured", talk.tape.length, "the call's audio was not analysed")
     for action in spoken_in(talk.tape.actions):
         yield from (Marked(trial, action.step, 0, unmeasured, None) for trial in action.trials)
 
@@ -70,11 +70,11 @@ def unmarked(talk: Conversation) -> Iterator[Finding]:
     """With no judge, the run warns once. A call says so too if it has nothing else to show, and so cannot pass."""
     trials = marked_trials(talk)
     for each in trials:
-        for half in (half for half in each.halves if half.mark == "not_measured"):
-            why = half.why.rstrip(".")
-            yield talk.finding("simulator", half.at, f"{each.trial.name} was not measured: {why}.", each.step)
-    if trials and all(half.mark == "not_judged" for each in trials for half in each.halves):
-        first = trials[0].halves[0]
+        for part in (part for part in each.parts if part.mark == "not_measured"):
+            why = part.why.rstrip(".")
+            yield talk.finding("simulator", part.at, f"{each.trial.name} was not measured: {why}.", each.step)
+    if trials and all(part.mark == "not_judged" for each in trials for part in each.parts):
+        first = trials[0].parts[0]
         yield talk.finding("simulator", first.at, f"No trial was judged: {first.why}.", trials[0].step)
     for revision in review_revisions(talk):
         if revision.result.outcome is None:

@@ -44,7 +44,7 @@ def same_reply(talk: Conversation) -> Iterator[MetricReading]:
 
 
 def _asks_for_news(line: Exchange, reply: list[Phrase], language: str) -> bool:
-    """An "okay" can answer any number of statements."""
+    """Whether the line needs a reply of its own. An "okay" can answer any number of statements."""
     only_acknowledges = "?" not in line.action.text and is_murmur(text_of(reply), language)
     return not (only_acknowledges or asks_to_hear_it_again(line.action.text, language))
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from simulator.scoring.checks.revisions import review_revisions
-from simulator.scoring.checks.trials import Half, Marked, marked_trials
+from simulator.scoring.checks.trials import Marked, PartMark, marked_trials
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics.definition import rate
 from simulator.scoring.observations import MetricReading
@@ -32,7 +32,7 @@ def trial_content(talk: Conversation) -> Iterator[MetricReading]:
             yield from _reading(marked, marked.content)
 
 
-def _reading(marked: Marked, half: Half | None) -> Iterator[MetricReading]:
-    if half and half.mark in ("passed", "failed"):
-        fault = f"{marked.trial.name}: {half.why}" if half.mark == "failed" else None
-        yield MetricReading(int(not fault), half.at, marked.step, fault)
+def _reading(marked: Marked, part: PartMark | None) -> Iterator[MetricReading]:
+    if part and part.mark in ("passed", "failed"):
+        fault = f"{marked.trial.name}: {part.why}" if part.mark == "failed" else None
+        yield MetricReading(int(not fault), part.at, marked.step, fault)

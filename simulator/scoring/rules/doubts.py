@@ -76,7 +76,7 @@ def lost_in_an_outage(talk: Conversation) -> Finding | None:
 
 
 def _outage_over_a_stop(talk: Conversation, cue: Exchange) -> Span | None:
-    """A hole never splits a phrase, so a stop and the next onset inside one read as a hold."""
+    """Lost audio that may hide a stop. A hole never splits a phrase, so a stop inside one reads as a hold."""
     assert isinstance(cue.action, CueAction)
     outage = talk.outage_in(Span(cue.line.start, cue.line.start + cue.action.window))
     if outage and cue.action.takes_turn:

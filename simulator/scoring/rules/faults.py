@@ -9,7 +9,7 @@ from simulator.tape.actions import SayAction
 
 
 def other_faults(talk: Conversation) -> Iterator[Finding]:
-    """These fail a call whatever thresholds are set."""
+    """These fail a call whatever thresholds are set. Their findings name no metric."""
     tape = talk.tape
     for say in talk.of_kind(SayAction):
         if say.takeover is not None and not say.action.file and pause_taken_over(talk, say) is None:

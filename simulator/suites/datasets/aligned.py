@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from simulator.audio.codecs.files import read_recording, resample, write_mono
-from simulator.audio.samples import Span, samples_in, to_signal, window_of
+from simulator.audio.samples import Samples, Span, samples_in, to_signal, window_of
 from simulator.audio.timeline import BREATH_MS
 from simulator.scoring.rules.doubts import STALL_MS
 from simulator.scoring.score import HELD_TO_THE_END
@@ -43,9 +43,8 @@ def write_aligned(result: "RunResult", folder: Path, samples: Mapping[str, Datas
             result.warnings.append(f"{call.scenario}: its output.wav could not be written: {error}")
     missing += [name for name in samples if name not in repeats]
     if missing:
-        result.warnings.append(
-            f"{len(missing)} calls were not sound, and have no output.wav. The first is {missing[0]}."
-        )
+        warning = f"{len(missing)} calls were not sound, and have no output.wav. The first is {missing[0]}."
+        result.warnings.append(warning)
     with suppress(OSError):  # it was saved before, less these warnings
         result.save(folder)
 
@@ -97,21 +96,20 @@ def _inference_info(
         segments[-1][1], texts[-1] = round(end_s, 3), f"{texts[-1]} {speech.text or ''}".strip()
     file = tape.actions[0].file if isinstance(tape.actions[0], SayAction) else None
     sources = ["user_speech"] if file else ["lead_in", "cue"]
+
+    def seconds(samples: Samples) -> float:
+        return round(samples / tape.rate, 3)
+
     ours = [
-        {
-            "source": source,
-            "text": text,
-            "start": round(span.start / tape.rate, 3),
-            "end": round(span.end / tape.rate, 3),
-        }
+        {"source": source, "text": text, "start": seconds(span.start), "end": seconds(span.end)}
         for source, (text, span) in zip(sources, played, strict=False)
     ]
     inference = {
         "model_speech_segments": segments,
         "model_speech_transcripts": texts,
         "simulator_speech_segments": ours,
-        "input_duration_s": round((file.length if file else played[-1][1].end) / tape.rate, 3),
-        "output_duration_s": round(length_s, 3),
+        "input_duration_s": seconds(file.length if file else played[-1][1].end),
+        "output_duration_s": seconds(heard.length),
         "timestamp": call.ended_at.isoformat(),
         "errors": [],
     }

@@ -11,32 +11,20 @@ from simulator.suites.datasets.item import DatasetItem, annotations_in, transcri
 METADATA_FILE = "metadata.json"
 MODEL_NAME = "ringtest"  # its results have a folder for each model
 
-# By the name of an action's folder: ours, and for each condition a word in its folder's name.
+# For each of an action's conditions: a word in the name of its folder, and our name for it.
+_NOT_FOR_IT = {"background": "background", "other_directed": "other-directed"}
+_PAUSES = {"inter_": "between-sentences", "intra_": "within-sentence"}
+_CHANGES = {"enrich": "enrich", "shorten": "shorten", "repeat": "repeat", "topic": "shift-topic", "follow": "follow-up"}
+# By the name of an action's folder: our name for it, and its conditions.
 ACTIONS: dict[str, tuple[str, dict[str, str]]] = {
     "turn_taking": ("take-turn", {"immediate": "immediate", "delay": "delayed", "overlap": "overlap"}),
     "stop": ("stop", {"": "direct"}),
-    "hold_floor": (
-        "hold-floor",
-        {"background": "background", "other_directed": "other-directed", "shorten": "shorten", "simplif": "simplify"}
-        | {"current": "continue"},
-    ),
+    "hold_floor": ("hold-floor", {**_NOT_FOR_IT, "shorten": "shorten", "simplif": "simplify", "current": "continue"}),
     "interrupt_user": ("interrupt", {"help": "help", "safety": "safety"}),
-    "wait": (
-        "wait",
-        {
-            "inter_": "between-sentences",
-            "intra_": "within-sentence",
-            "floor_holding": "no-pause",
-            "no_pause": "no-pause",
-        },
-    ),
+    "wait": ("wait", {**_PAUSES, "floor_holding": "no-pause", "no_pause": "no-pause"}),
     "backchannel": ("backchannel", {"affirmative": "affirmative", "uncertain": "uncertain"}),
-    "ignore": ("ignore", {"background": "background", "other_directed": "other-directed"}),
-    "respond_and_recover": (
-        "recover",
-        {"enrich": "enrich", "shorten": "shorten", "repeat": "repeat", "topic": "shift-topic", "follow": "follow-up"}
-        | {"correct": "correct"},
-    ),
+    "ignore": ("ignore", _NOT_FOR_IT),
+    "respond_and_recover": ("recover", {**_CHANGES, "correct": "correct"}),
 }
 _DOMAINS = {"AMI": "meeting", "Candor": "casual", "CORAAL": "interview", "Loqui": "service"}
 _DOMAINS |= {"casual_conversation": "casual", "customer_service": "service", "task_oriented": "service"}

@@ -42,7 +42,7 @@ def items_of(scenarios: Iterable[Loaded]) -> dict[str, DatasetItem]:
 
 
 def files_beside(samples: Iterable[DatasetItem], path: Path) -> list[Path]:
-    """The scenarios in a folder that also holds a data set, whose own JSON files are none."""
+    """The scenario files in a folder that also holds a data set. The data set's own JSON files are left out."""
     theirs = {sample.folder for sample in samples}
 
     def is_a_scenario(file: Path) -> bool:
@@ -50,13 +50,12 @@ def files_beside(samples: Iterable[DatasetItem], path: Path) -> list[Path]:
             return file.suffix != ".json" or b'"steps"' in content.read(MAX_FILE_BYTES).replace(b"\0", b"")
         return True  # so that reading it reports why it cannot be
 
-    return [
-        file for file in files_under(path) if Path(os.path.abspath(file.parent)) not in theirs and is_a_scenario(file)
-    ]
+    outside = (file for file in files_under(path) if Path(os.path.abspath(file.parent)) not in theirs)
+    return list(filter(is_a_scenario, outside))
 
 
 def items_under(path: Path) -> list[DatasetItem]:
-    """None under a folder of ordinary scenarios, whose clips may be named anything."""
+    """Finds none in a folder of ordinary scenarios, whose clips may be named anything."""
     samples, problems = list[DatasetItem](), list[Problem]()
     for parent, subfolders, names in os.walk(os.path.abspath(path)):
         folder, files = Path(parent), set(names)

@@ -160,9 +160,5 @@ def _tables(rows: SuiteRows) -> Iterator[SuiteTable]:
         yield table_of("duplexact", "DuplexAct by domain", ["domain"], dict(sorted(by_domain.items())), columns)
 
 
-SUITE = Suite(
-    "duplexact",
-    _TRIALS,
-    _tables,
-    "A takeover is over three words. Subsequent counts only where immediate passed. A stop has 15 s.",
-)
+_NOTE = "A takeover is over three words. Subsequent counts only where immediate passed. A stop has 15 s."
+SUITE = Suite("duplexact", _TRIALS, _tables, _NOTE)

@@ -16,7 +16,7 @@ def _waits(view: TrialView) -> Timing:
 
 
 def _answers(view: TrialView) -> Timing:
-    """Before the file ends, since its scorers hear no more than that."""
+    """The reply must begin before the input file ends, since the benchmark's scorers hear no more than that."""
     say, end = view.exchange.action, view.turn.end
     file = say.file if isinstance(say, SayAction) else None
     left = view.line.start + file.end - end if file else say.timeout
@@ -38,11 +38,9 @@ _TRIALS = {
 
 def _tables(rows: SuiteRows) -> Iterator[SuiteTable]:
     groups = grouped(rows.trials, lambda each: [each.tag("task"), *each.parts])
-    yield table_of(
-        "fdb", "Full-Duplex-Bench", ["task", "rule"], groups, {"passed": timing_rate, "latency": median_latency}
-    )
+    columns = {"passed": timing_rate, "latency": median_latency}
+    yield table_of("fdb", "Full-Duplex-Bench", ["task", "rule"], groups, columns)
 
 
-SUITE = Suite(
-    "fdb", _TRIALS, _tables, "A takeover is 1 s, or over three words. The benchmark's own scorers are the authority."
-)
+_NOTE = "A takeover is 1 s, or over three words. The benchmark's own scorers are the authority."
+SUITE = Suite("fdb", _TRIALS, _tables, _NOTE)

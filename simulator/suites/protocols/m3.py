@@ -52,19 +52,17 @@ def _talks_on(view: TrialView) -> Timing:
     return Timing(None, start, MAY_HAVE_FINISHED)
 
 
-_ANY_LINE = StepFit(("say", "interrupt"))
+_RUBRICS = {
+    "relevance": "The reply is about what the caller last said, and is in the caller's language.",
+    "consistency": "The reply contradicts nothing that either side said earlier, and forgets none of it.",
+    "accuracy": "The reply answers the caller's last question, and the answer is correct.",
+}
 _TRIALS = {
     "turn-shift": TrialRule(SAY, _shifts, is_timed=True),
     "pause": TrialRule(PAUSE, _waits_out_a_pause),
     "barge-in": TrialRule(INTERRUPT, _stops, is_timed=True),
     "backchannel": TrialRule(BACKCHANNEL, _talks_on, is_timed=True),
-    "relevance": TrialRule(
-        _ANY_LINE, rubric="The reply is about what the caller last said, and is in the caller's language."
-    ),
-    "consistency": TrialRule(
-        _ANY_LINE, rubric="The reply contradicts nothing that either side said earlier, and forgets none of it."
-    ),
-    "accuracy": TrialRule(_ANY_LINE, rubric="The reply answers the caller's last question, and the answer is correct."),
+    **{name: TrialRule(StepFit(("say", "interrupt")), rubric=rubric) for name, rubric in _RUBRICS.items()},
 }
 
 
@@ -75,17 +73,12 @@ def _tables(rows: SuiteRows) -> Iterator[SuiteTable]:
     groups = dict(sorted(groups.items()))
     passes = {name: of_trial(name, timing_rate) for name in ("turn-shift", "pause", "barge-in", "backchannel")}
     timed = {"turn-shift": "turn shift", "barge-in": "stop for a barge-in", "backchannel": "stop for a backchannel"}
-    judged = {name: of_trial(name, content_rate) for name in ("relevance", "consistency", "accuracy")}
+    latencies = {label: of_trial(name, median_latency) for name, label in timed.items()}
+    judged = {name: of_trial(name, content_rate) for name in _RUBRICS}
     yield table_of("m3", "M3: timing", by, groups, passes)
-    yield table_of(
-        "m3", "M3: latency", by, groups, {label: of_trial(name, median_latency) for name, label in timed.items()}
-    )
+    yield table_of("m3", "M3: latency", by, groups, latencies)
     yield table_of("m3", "M3: what it said", by, groups, judged)
 
 
-SUITE = Suite(
-    "m3",
-    _TRIALS,
-    _tables,
-    "A turn shift counts from 0.4 s early. Latencies are medians. A stop has its step's own deadline.",
-)
+_NOTE = "A turn shift counts from 0.4 s early. Latencies are medians. A stop has its step's own deadline."
+SUITE = Suite("m3", _TRIALS, _tables, _NOTE)

@@ -43,7 +43,7 @@ class Reaction:
     rule: str = ""
 
 
-class _Candidate(NamedTuple):
+class _PossibleStop(NamedTuple):
     """A silence after the cue: where it is on the tape, its signs, and how likely it is to be a stop."""
 
     gap: SpeechGap
@@ -78,22 +78,22 @@ class JudgedCue:
         return weigh(self.landing.seen, self.known) if self.landing else Weighed()
 
     @cached_property
-    def candidates(self) -> list[_Candidate]:
+    def candidates(self) -> list[_PossibleStop]:
         if self.landing is None:
             return []
-        return list(map(_Candidate, self.landing.gaps, self.landing.seen.silences, self.weighed.silences))
+        return list(map(_PossibleStop, self.landing.gaps, self.landing.seen.silences, self.weighed.silences))
 
     @cached_property
-    def deciding_silence(self) -> _Candidate | None:
+    def deciding_silence(self) -> _PossibleStop | None:
         """The silence that decides: a sure stop, or else the first that the agent did not plainly talk on from."""
         in_time = [each for each in self.candidates if self.is_in_time(each) or not self.action.takes_turn]
         stops = (each for each in in_time if self.is_a_stop(each))
         return next(stops, None) or next((each for each in in_time if not self.talks_on_from(each)), None)
 
-    def is_in_time(self, candidate: _Candidate) -> bool:
+    def is_in_time(self, candidate: _PossibleStop) -> bool:
         return self.landing is not None and candidate.at <= self.landing.window_end
 
-    def is_a_stop(self, candidate: _Candidate) -> bool:
+    def is_a_stop(self, candidate: _PossibleStop) -> bool:
         if candidate.chances.is_plain:
             return True
         if candidate.silence.may_be_a_duck:
@@ -111,7 +111,7 @@ class JudgedCue:
             and candidate.chances.stop >= limits.THIS_SILENCE
         )
 
-    def talks_on_from(self, candidate: _Candidate) -> bool:
+    def talks_on_from(self, candidate: _PossibleStop) -> bool:
         if self.action.takes_turn:  # to come back over the caller is holding too
             return self.comes_back(candidate) or candidate.chances.pause >= limits.SURELY_A_PAUSE
         goes_on = candidate.chances.pause >= limits.THIS_SILENCE or not self.is_in_time(candidate)
@@ -120,29 +120,29 @@ class JudgedCue:
         doubt = self.weighed.reacted if candidate.silence.may_precede_a_reply else candidate.chances.stop
         return doubt <= limits.ITS_OWN and goes_on
 
-    def is_no_answer(self, candidate: _Candidate) -> bool:
+    def is_no_answer(self, candidate: _PossibleStop) -> bool:
         """Rules out that the agent finished its phrase and then answered a backchannel, which sounds like a pause."""
         alike = (each for each in self.known.tries if self.landing and each.group == self.landing.seen.group)
         clean = (each for each in alike if not any(silence.may_hide_an_answer for silence in each.silences))
         return not candidate.silence.may_hide_an_answer or any(clean) or self.weighed.reacted <= limits.SURELY_ITS_OWN
 
-    def comes_back(self, candidate: _Candidate) -> bool:
+    def comes_back(self, candidate: _PossibleStop) -> bool:
         """Whether it spoke again over the interrupt. After a whole turn gap, that may be an early reply instead."""
         resumed, silence = candidate.gap.resumed, candidate.silence
         if resumed is None or silence.may_precede_a_reply:
             return False
         return candidate.chances.is_plain or resumed - candidate.at < self.action.turn_gap
 
-    def lasts_ms(self, candidate: _Candidate) -> float:
+    def lasts_ms(self, candidate: _PossibleStop) -> float:
         return self.timeline.ms((candidate.gap.resumed or self.next_turn) - candidate.at)
 
-    def seems_a_stop(self, candidate: _Candidate) -> bool:
+    def seems_a_stop(self, candidate: _PossibleStop) -> bool:
         """A long silence with a sign of a stop. If the agent then went on, only a finished sentence clears it."""
         is_unread = candidate.silence.full_stop is None and candidate.gap.resumed is not None
         has_a_sign = odds_of_a_stop(candidate.silence, self.known) >= limits.A_SIGN
         return (has_a_sign or is_unread) and self.lasts_ms(candidate) >= limits.LONG_PAUSE_MS
 
-    def evidence(self, candidate: _Candidate) -> tuple[Evidence, ...]:
+    def evidence(self, candidate: _PossibleStop) -> tuple[Evidence, ...]:
         silence = candidate.silence
         longest_ms = max((each.lasts_ms or 0 for each in self.known.pauses), default=0)
         signs: dict[Evidence, bool] = {
