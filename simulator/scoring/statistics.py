@@ -100,9 +100,7 @@ def judge_rule(rule: Threshold, ascending: Sequence[float]) -> tuple[float | Non
     return _shown(value, 4), "pass" if math.isfinite(value) and rule.holds(value) else "fail"
 
 
-def breaches(
-    samples: Iterable[Sample], limits: Iterable[tuple[str, str]], known: Sequence[Finding]
-) -> list[Finding]:
+def breaches(samples: Iterable[Sample], limits: Iterable[tuple[str, str]], known: Sequence[Finding]) -> list[Finding]:
     """A finding for each sample beyond a threshold's limit, unless it has one already.
 
     One that may yet be within the limit is not the agent's.

@@ -46,9 +46,7 @@ def _try_that_counts(talk: Conversation, action: Action) -> Exchange | None:
     return next((each for each in reversed(tries) if each.is_measured_cue), tries[-1] if tries else None)
 
 
-def _parts(
-    talk: Conversation, action: SpokenAction, trial: RenderedTrial
-) -> tuple[PartMark | None, PartMark | None]:
+def _parts(talk: Conversation, action: SpokenAction, trial: RenderedTrial) -> tuple[PartMark | None, PartMark | None]:
     rule, exchange = TRIAL_RULES[trial.name], _try_that_counts(talk, action)
     if exchange is None:
         unmeasured = PartMark("not_measured", talk.tape.length, "its step was never played to the end")
