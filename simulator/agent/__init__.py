@@ -1,1 +1,1 @@
-"""The reference agent: known timing, and a switch for each fault."""
+"""The reference agent: known timing, and a switch for each fault. Start at behaviour.py. serve.py runs its servers."""

@@ -9,7 +9,6 @@ from simulator.agent.answers import Answers
 from simulator.agent.clips import AgentClips
 from simulator.agent.echo_canceller import EchoCanceller
 from simulator.agent.settings import AgentSettings, Fault
-from simulator.agent.stopping import stop_in
 from simulator.agent.vad import CallerSpeech, EnergyVad
 from simulator.audio.dsp.dtmf import KEY_MS
 from simulator.audio.dsp.levels import gain
@@ -22,7 +21,7 @@ _STILL_SPEAKING_MS = 100
 _ROOM_MS = 300
 _HANG_UP_MS = 300
 _WORDLESS_MS = 900  # it takes anything shorter for a murmur, and may resume after it
-# Of the faults.
+# The timings of the faults.
 _GOODBYE_CUT_MS = 600
 _LATE_GREETING_MS = 4500
 _DEAF_MS = 2500
@@ -38,7 +37,7 @@ _STOPS_FOR_MURMURS = {Fault.STOPS_FOR_ANYTHING, Fault.CHANGES_TOPIC}
 
 @dataclass
 class TrueTurn:
-    """What the agent really did, to hold measurements against."""
+    """What the agent really did, to check measurements against."""
 
     start: Samples
     speech: Pcm
@@ -61,14 +60,14 @@ class Behaviour:
         self._rate = speeches.rate
         self._answers = Answers(settings, speeches)
         self.interview = self._answers.interview
-        self._ear = EnergyVad(speeches.rate)
+        self._vad = EnergyVad(speeches.rate)
         self._canceller = None if Fault.HEARS_ITSELF in self._faults else EchoCanceller(speeches.rate)
         self._replies_given = self._keys_pressed = self._keys_answered = self._prompts_in_a_row = 0
-        self._heard: CallerSpeech | None = None  # the last that it took for the caller's
+        self._heard: CallerSpeech | None = None  # the latest sound that it took for the caller's speech
         self._answered: CallerSpeech | None = None
         self._yielded_to: CallerSpeech | None = None
         self._murmurs: list[TrueTurn] = []
-        self._unsaid: Pcm = np.zeros(0, np.int16)  # of the turn that it last gave up
+        self._unsaid: Pcm = np.zeros(0, np.int16)  # the rest of the turn that it last gave up
         self._gain = 1.0
         if Fault.NO_GREETING not in self._faults:
             delay_ms = _LATE_GREETING_MS if Fault.GREETS_LATE in self._faults else settings.greeting_delay_ms
@@ -86,12 +85,12 @@ class Behaviour:
         return self.position > self.turns[-1].end + self._samples(after_ms)
 
     def hear_key(self, key: str) -> None:
-        """One that came as an event, when it was released."""
+        """A key that came as an event. It is called when the key is released."""
         log.info("key", key=key)
         self._keys_pressed += 1
         if not (Fault.LOSES_KEYS in self._faults and self._keys_pressed % 2 == 0 and key.isdigit()):
             self.keys += key
-        self._ear.hear_key(self.position - self._samples(KEY_MS), self.position)
+        self._vad.hear_key(self.position - self._samples(KEY_MS), self.position)
 
     def exchange(self, heard: Pcm) -> Pcm:
         start, end = self.position, self.position + len(heard)
@@ -120,14 +119,14 @@ class Behaviour:
     def _listen(self, heard: Pcm, *, is_speaking: bool) -> None:
         frame = self._canceller.cancel(to_signal(heard)) if self._canceller else to_signal(heard)
         is_deaf = Fault.DEAF_AT_PICK_UP in self._faults and self.position < self._samples(_DEAF_MS)
-        self._ear.hear(np.zeros_like(frame) if is_deaf else frame, self.position)
-        utterance = self._ear.utterance
+        self._vad.hear(np.zeros_like(frame) if is_deaf else frame, self.position)
+        utterance = self._vad.utterance
         if utterance is None or utterance.loud < self._samples(_SHORTEST_UTTERANCE_MS):
             return
         is_over_its_turn = is_speaking or (bool(self.turns) and utterance.start < self.turns[-1].end)
         if is_over_its_turn and not (utterance.is_near or self._faults & _HEARS_EVERYTHING):
             if utterance.loud >= self._samples(_ROOM_MS):
-                self._ear.shut_out_the_room()
+                self._vad.shut_out_the_room()
         elif Fault.MISSES_SHORT_ANSWERS not in self._faults or utterance.length > self._samples(_MISSED_ANSWER_MS):
             self._heard = utterance
 
@@ -140,7 +139,7 @@ class Behaviour:
         if decided >= min(frame_end, turn.end) or not (is_interrupt or self._faults & _STOPS_FOR_MURMURS):
             return
         decided += self._samples(_BUFFERED_MS) if Fault.PLAYS_OUT_BUFFER in self._faults else 0
-        decided = turn.start + stop_in(turn.speech, decided - turn.start, self._settings.finishes, self._rate)
+        decided = turn.start + self.speeches.stop_in(turn.speech, decided - turn.start, self._settings.finishes)
         stop = decided + fade
         kept, fading, rest = np.split(turn.speech, [max(0, decided - turn.start), max(0, stop - turn.start)])
         turn.speech = np.concatenate([kept, (fading * np.linspace(1, 0, fade)[: len(fading)]).astype(np.int16)])
@@ -151,7 +150,7 @@ class Behaviour:
             self.turns.append(TrueTurn(stop + self._samples(self._settings.comes_back_ms), rest))
 
     def _duck(self, turn: TrueTurn, start: Samples, end: Samples) -> None:
-        """From when it hears the caller until it knows a murmur for one. It takes a frame, so as not to click."""
+        """Lowers its voice until it knows whether the caller is interrupting. The gain ramps, so as not to click."""
         heard = self._heard
         is_undecided = heard and turn.start < heard.end and start < heard.start + self._samples(self._settings.stop_ms)
         wanted = gain(-self._settings.duck_db) if is_undecided or turn.was_cut else 1.0
@@ -176,7 +175,7 @@ class Behaviour:
         is_short = utterance.length < self._samples(self._settings.stop_ms)
         was_a_murmur = last_turn and not last_turn.was_cut and utterance.start < last_turn.end and is_short
         since = max(utterance.end, last_turn.end if last_turn and Fault.PLAYS_OUT_BUFFER in self._faults else 0)
-        since = max(since, last_turn.end if last_turn and last_turn.was_cut else 0)  # it thinks once it is quiet
+        since = max(since, last_turn.end if last_turn and last_turn.was_cut else 0)  # the delay counts from its stop
         due = max(since + self._samples(self._response_ms), self.position)
         if due >= frame_end or was_a_murmur or utterance is self._answered:
             return
@@ -206,16 +205,15 @@ class Behaviour:
         last_turn_end = self.turns[-1].end if self.turns else 0
         if self._heard and self._heard is not self._answered and self._heard.start >= last_turn_end:
             return
-        quiet_since = max(last_turn_end, self._heard.end if self._heard else 0)
-        if self.position >= quiet_since + self._samples(patience_ms / (1 + prompts)):
+        silent_since = max(last_turn_end, self._heard.end if self._heard else 0)
+        if self.position >= silent_since + self._samples(patience_ms / (1 + prompts)):
             self.turns.append(TrueTurn(self.position, self.speeches.stock["goodbye" if prompts else "prompt"]))
             self._prompts_in_a_row += 1
 
     @property
     def _is_mute(self) -> bool:
-        return Fault.NEVER_REPLIES in self._faults or bool(
-            Fault.MUTE_AFTER_INTERRUPT in self._faults and self._yielded_to
-        )
+        has_yielded = self._yielded_to is not None
+        return Fault.NEVER_REPLIES in self._faults or (Fault.MUTE_AFTER_INTERRUPT in self._faults and has_yielded)
 
     @property
     def _response_ms(self) -> float:

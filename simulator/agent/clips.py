@@ -1,10 +1,17 @@
-"""The reference agent's rendered speech, and ways to join and damage it."""
+"""The reference agent's rendered speech, and ways to join, cut and damage it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from simulator.audio.samples import Pcm, samples_in
+from simulator.agent.settings import Finishes
+from simulator.audio.dsp.levels import block_power, block_size, power_ratio, runs_of, smoothed
+from simulator.audio.samples import Pcm, Samples, samples_in, to_signal
+
+# In blocks of about 1 ms.
+_SHORTEST_REST, _LONGEST_WORD, _LONGEST_PHRASE = 40, 400, 1200
+_BETWEEN_PHRASES = 120
+_QUIET = power_ratio(-30)  # against its peak
 
 
 @dataclass(frozen=True)
@@ -15,7 +22,7 @@ class AgentClips:
     stock: dict[str, Pcm]
 
     def joined(self, *parts: str | float | Pcm) -> Pcm:
-        """Of stock phrases by name, silences in milliseconds, and speech."""
+        """Joins the parts. Each is a stock phrase's name, a silence in milliseconds, or speech."""
         return np.concatenate([self._speech_of(part) for part in parts])
 
     def with_hole(self, speech: Pcm, hole_ms: float) -> Pcm:
@@ -23,9 +30,25 @@ class AgentClips:
         return self.joined(speech[:at], hole_ms, speech[at:])
 
     def without_its_start(self, speech: Pcm, lost_ms: float) -> Pcm:
-        """From the middle of a word."""
+        """Cuts off the start, so that the speech begins in the middle of a word."""
         start = min(samples_in(lost_ms, self.rate), len(speech) // 2)
         return speech[self._moment(speech, start, start + self.rate // 2, loudest=True) :]
+
+    def stop_in(self, speech: Pcm, decided: Samples, finishes: Finishes) -> Samples:
+        """Where it falls silent after deciding to. A word ends where the level dips most, and a phrase at a pause."""
+        if finishes is Finishes.NOTHING or decided <= 0:
+            return decided
+        size = block_size(self.rate)
+        level = smoothed(block_power(to_signal(speech), self.rate), 20)
+        start = decided // size + _SHORTEST_REST
+        longest = _LONGEST_PHRASE if finishes is Finishes.PHRASE else _LONGEST_WORD
+        quiet = runs_of(level[start:] < level.max() * _QUIET)
+        least = _BETWEEN_PHRASES if finishes is Finishes.PHRASE else 1
+        if gap := next((each for each in quiet if each.length >= least and each.start < longest), None):
+            return (start + gap.start + min(gap.length, _BETWEEN_PHRASES) // 2) * size
+        if start + longest >= len(level):
+            return len(speech)
+        return (start + int(np.argmin(level[start : start + longest]))) * size
 
     def _moment(self, speech: Pcm, start: int, end: int, *, loudest: bool) -> int:
         width = self.rate // 50

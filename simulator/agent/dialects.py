@@ -14,7 +14,7 @@ from simulator.transports.websocket.pipecat_frames import Frame
 
 
 class AgentDialect:
-    """By default, binary PCM."""
+    """The base dialect: binary PCM."""
 
     rate = WIDE_RATE
 
@@ -22,7 +22,7 @@ class AgentDialect:
         self.replies: list[bytes | str] = []  # to be sent next
 
     def read(self, message: bytes | str) -> Iterable[Pcm | str]:
-        """Frames, and keys."""
+        """The audio frames and the keys in a message."""
         return [np.frombuffer(message, "<i2", len(message) // 2)] if isinstance(message, bytes) else []
 
     def audio(self, pcm: Pcm) -> bytes | str:

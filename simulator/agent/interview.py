@@ -22,7 +22,7 @@ _ASKS_AGAIN = 0.3
 
 class Interview:
     def __init__(self, settings: AgentSettings) -> None:
-        self.asked: list[str] = []  # what it really said, to hold a caller's answers against
+        self.asked: list[str] = []  # what it really asked, to check a caller's answers against
         self._random = random.Random(settings.seed)
         facts = [*FACTS, *["unforeseen"] * (Fault.ASKS_UNFORESEEN in settings.faults)]
         self._to_ask: list[str] = []
@@ -31,7 +31,7 @@ class Interview:
             self._to_ask += [fact, *[self._random.choice([fact, "again"])] * once_more]
 
     def next_turn(self) -> list[str]:
-        """Its sentences."""
+        """The sentences of its next turn."""
         topic = self._to_ask.pop(0) if self._to_ask else "confirmed"
         has_an_answer = bool(self.asked) and topic not in ("again", self.asked[-1])
         self.asked.append(topic)

@@ -74,19 +74,19 @@ class AgentSettings:
     hangs_up_after: int | None = None  # replies
     greeting_delay_ms: float = 500
     lookup_ms: float = 0  # between "one moment" and each reply
-    patience_ms: float = 12_000  # with a silent caller. 0 is for ever.
+    patience_ms: float = 12_000  # how long it waits for a silent caller. 0 is for ever.
     faults: frozenset[Fault] = frozenset()
     faults_every: int = 1  # calls
     greeting: str = GREETING
     replies: tuple[str, ...] = REPLIES
-    recordings: str = ""  # a folder of them, in place of its greeting and replies
-    shuffles: bool = False  # its replies, for each call
+    recordings: str = ""  # a folder of audio files, in place of its greeting and replies
+    shuffles: bool = False  # a new order of replies for each call
     after_a_cut: str = ""  # in place of its next reply, when it was interrupted
     interviews: bool = False  # in place of its greeting and replies
     seed: int = 0  # of an interview, or of the order of its replies
     voice: str = "en_US-ljspeech-medium"
 
     def for_call(self, number: int) -> "AgentSettings":
-        """Counted from 1."""
+        """The settings for one call. Calls are counted from 1."""
         faults = self.faults if number % self.faults_every == 0 else frozenset()
         return replace(self, faults=faults, seed=self.seed + number - 1)

@@ -32,7 +32,7 @@ log = structlog.get_logger(__name__)
 
 
 class SipServer:
-    """Over UDP, in G.711."""
+    """Answers calls over UDP, in G.711."""
 
     def __init__(self, address: Address, settings: AgentSettings, speeches: AgentClips) -> None:
         self._settings = settings
@@ -124,7 +124,7 @@ class _RtpCall:
             self._hang_up()
 
     def _on_key(self, packet: Packet) -> None:
-        """ringtest sends each in place of a frame, so each is heard as a frame of silence."""
+        """ringtest sends each key packet in place of a frame, so each is heard as a frame of silence."""
         code, flags, duration = keys.EVENT.unpack(packet.payload)
         silence = np.zeros(samples_in(FRAME_MS, RATE), np.int16)
         if not flags & keys.END:

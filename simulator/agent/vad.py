@@ -1,4 +1,4 @@
-"""The reference agent's hearing, by level and pitch. With the scorer's detector, the two would be wrong together."""
+"""The reference agent's own VAD, by level and pitch. If it shared the scorer's, the two would be wrong together."""
 
 from collections import deque
 from dataclasses import dataclass
@@ -61,12 +61,8 @@ class EnergyVad:
         self._frames += 1
         self._recent = np.concatenate([self._recent, frame])[len(frame) :]
         is_loud = level_db > self._loud_db
-        is_known = (
-            self._hears_the_room
-            and self.utterance
-            and self.utterance.is_near
-            and position - self.utterance.end < self._gap // 2
-        )
+        last = self.utterance
+        is_known = self._hears_the_room and last and last.is_near and position - last.end < self._gap // 2
         is_near = is_loud and level_db > _NEAR_DB and not is_known and self._is_voiced()
         is_loud = is_near or (is_loud and self._hears_the_room)
         trails_on = self.utterance and level_db > self._weak_db and position - self._last_loud < self._weak_reach

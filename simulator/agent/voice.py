@@ -12,6 +12,7 @@ from simulator.spec.scenario.persona import Persona
 from simulator.speech.lines import SPEECH_LEVEL_DB, recorded_line, voiced_line
 
 _AUDIO_SUFFIXES = (".wav", ".mp3", ".flac", ".ogg", ".opus", ".m4a")
+_DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")
 _STOCK = {
     "pick-up": "Yes, I can hear you well. How may I help you?",
     "prompt": "Are you still there?",
@@ -22,11 +23,7 @@ _STOCK = {
     "found": "Your room is booked for Thursday.",
     "afresh": "Sorry, go ahead. How may I help you?",
     "keys": "You pressed",
-    "0": "Zero.",
-    **{
-        str(key): f"{name}."
-        for key, name in enumerate(["One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine"], 1)
-    },
+    **{str(key): f"{name}." for key, name in enumerate(_DIGITS)},
 }
 
 

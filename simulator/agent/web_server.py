@@ -20,6 +20,8 @@ from simulator.http_server import app_runner
 
 log = structlog.get_logger(__name__)
 
+_DIALECTS = {"/": AgentDialect, "/twilio": CarrierDialect, "/telnyx": CarrierDialect, "/pipecat": PipecatDialect}
+
 
 class WebServer:
     def __init__(self, host: str, settings: AgentSettings, speeches: Mapping[int, AgentClips]) -> None:
@@ -30,20 +32,14 @@ class WebServer:
         self._calls_so_far = 0
         self._webrtc_calls: dict[str, tuple[WebRtcCall, asyncio.Task[None]]] = {}
         app = web.Application(middlewares=[self._show_faults])
-        app.add_routes(
-            [
-                web.get("/", partial(self._take_socket, AgentDialect)),
-                web.get("/twilio", partial(self._take_socket, CarrierDialect)),
-                web.get("/telnyx", partial(self._take_socket, CarrierDialect)),
-                web.get("/pipecat", partial(self._take_socket, PipecatDialect)),
-                web.post("/twiml", self._give_twiml),
-                web.post("/start", self._start_session),
-                web.post("/api/offer", self._take_json_offer),
-                web.post("/sessions/{session}/api/offer", self._take_json_offer),
-                web.post("/whip", self._take_sdp_offer),
-                web.delete("/whip/{call}", self._end_webrtc_call),
-            ]
-        )
+        for path, dialect in _DIALECTS.items():
+            app.router.add_get(path, partial(self._take_socket, dialect))
+        app.router.add_post("/twiml", self._give_twiml)
+        app.router.add_post("/start", self._start_session)
+        app.router.add_post("/api/offer", self._take_json_offer)
+        app.router.add_post("/sessions/{session}/api/offer", self._take_json_offer)
+        app.router.add_post("/whip", self._take_sdp_offer)
+        app.router.add_delete("/whip/{call}", self._end_webrtc_call)
         self._runner = app_runner(app, handler_cancellation=True, shutdown_timeout=0.2)
 
     async def start(self, port: int) -> dict[str, str]:
@@ -81,18 +77,17 @@ class WebServer:
         self._calls_so_far += 1
         return Behaviour(self._settings.for_call(self._calls_so_far), self._speeches[rate])
 
-    async def _take_socket(self, side: type[AgentDialect], request: web.Request) -> web.StreamResponse:
+    async def _take_socket(self, dialect: type[AgentDialect], request: web.Request) -> web.StreamResponse:
         socket = web.WebSocketResponse()
         await socket.prepare(request)
-        await WebSocketCall(socket, side(), self._settings, self._next_behaviour(side.rate)).converse()
+        await WebSocketCall(socket, dialect(), self._settings, self._next_behaviour(dialect.rate)).converse()
         await socket.close()
         return socket
 
     async def _give_twiml(self, request: web.Request) -> web.Response:
         url = quoteattr(f"ws://{request.host}/twilio")
-        return web.Response(
-            text=f"<Response><Connect><Stream url={url}/></Connect></Response>", content_type="text/xml"
-        )
+        twiml = f"<Response><Connect><Stream url={url}/></Connect></Response>"
+        return web.Response(text=twiml, content_type="text/xml")
 
     async def _start_session(self, request: web.Request) -> web.Response:
         return web.json_response({"sessionId": secrets.token_hex(8)})

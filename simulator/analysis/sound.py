@@ -6,8 +6,7 @@ from simulator.audio.dsp.call_progress import Tone
 from simulator.audio.dsp.dtmf import find_presses
 from simulator.audio.dsp.echo_removal import LineEcho, remove_echo
 from simulator.audio.dsp.levels import active_level_db, block_power, level_db, power_ratio
-from simulator.audio.dsp.pitch import voiced_semitones
-from simulator.audio.dsp.singing import held_share
+from simulator.audio.dsp.pitch import held_share, voiced_semitones
 from simulator.audio.dsp.tones import find_tones, without_tones
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Signal

@@ -1,1 +1,1 @@
-"""Listens and thinks for a live call, off the media path."""
+"""Chooses the caller's next line from what the agent says, off the media path. Start at policy.py."""

@@ -36,7 +36,7 @@ _NOT_SPOKEN = re.compile(r"\[[^\]]*\]|\([^)]*\)|\*[^*]+\*|^\s*(?:caller|customer
 def next_line(
     model: LanguageModel, goal: str, persona: Persona, lines: Sequence[PlayedStep], heard: str, secrets: Secrets
 ) -> tuple[Say | Dtmf, str]:
-    """The line, and the same with its secrets unfilled. Raises ModelFailed."""
+    """Returns the line, and its text with each secret still a template. Raises ModelFailed."""
     language = persona.language_code
     about = [persona.about, f"Your manner is {persona.style}.", language and f'You speak the language "{language}".']
     instructions = _INSTRUCTIONS.format(persona=" ".join(filter(None, about)), goal=secrets.masked(goal))

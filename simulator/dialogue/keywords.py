@@ -1,7 +1,7 @@
 """Makes rules from a call that has happened: a few words of each question, by which to know it again."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from simulator.languages import section_or_english
@@ -13,29 +13,26 @@ from simulator.spec.secrets import MASK
 _MOST_WORDS, _MOST_CHARACTERS = 4, 600
 
 
-def telling_words(heard: str, others: Sequence[str], language: str | None) -> str | None:
+def distinctive_words(heard: str, others: Sequence[str], language: str | None) -> str | None:
     """Words of this turn that none of the others holds."""
-    at_the_end = (each for each in _stretches(last_sentence(heard, language), language) if topic_words(each, language))
-    candidates = (*at_the_end, *_stretches(heard, language))
+    at_the_end = (each for each in _candidates(last_sentence(heard, language), language) if topic_words(each, language))
+    candidates = (*at_the_end, *_candidates(heard, language))
     return next((words for words in candidates if not any(contains(each, words, language) for each in others)), None)
 
 
 def rule_for(heard: str, others: Sequence[str], line: dict[str, Any], language: str | None) -> dict[str, Any]:
     """`others` are the turns that got another answer. If it cannot be told from them, it is used once."""
-    if words := telling_words(heard, others, language):
+    if words := distinctive_words(heard, others, language):
         return {"when": {"contains": words}, **line}
-    words = telling_words(heard, [], language)
+    words = distinctive_words(heard, [], language)
     return {"when": {"contains": words} if words else {"matches": r"\w"}, **line, "once": True}
 
 
-def _stretches(text: str, language: str | None) -> Iterator[str]:
-    """The most telling first: no numbers or addresses, few words, two of substance, and near the end."""
+def _candidates(text: str, language: str | None) -> list[str]:
+    """Runs of words, best first: no numbers or addresses, few words, two content words, and near the end."""
     spoken = section_or_english(ReplayWords, language)
-    text = re.sub(
-        r"\w+",
-        lambda word: "," if "".join(words_of(word[0], spoken.code)).isdigit() else word[0],
-        text[-_MOST_CHARACTERS:],
-    )
+    text = text[-_MOST_CHARACTERS:]
+    text = re.sub(r"\w+", lambda word: "," if "".join(words_of(word[0], spoken.code)).isdigit() else word[0], text)
     parts = re.split(rf"\S+@\S+|\w+ {spoken.at} \w+ {spoken.dot} \w+|[,.;:?!\d]|{re.escape(MASK)}", text)
     runs = [re.findall(r"[^\W\d_]+(?:'[^\W\d_]+)?", part) for part in parts]
     found = [
@@ -44,6 +41,4 @@ def _stretches(text: str, language: str | None) -> Iterator[str]:
         for start in reversed(range(len(run)))
         for length in range(1, min(_MOST_WORDS, len(run) - start) + 1)
     ]
-    return iter(
-        sorted(found, key=lambda words: (-min(2, len(topic_words(words, language))), abs(len(words.split()) - 2)))
-    )
+    return sorted(found, key=lambda words: (-min(2, len(topic_words(words, language))), abs(len(words.split()) - 2)))

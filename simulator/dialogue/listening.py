@@ -33,7 +33,7 @@ class Understood(NamedTuple):
 
 
 def warm_up(plugin: Plugin | None, needs_whisper: bool) -> None:
-    """Else the first turn would wait for the model to load."""
+    """Loads the models, or the first turn would wait for them."""
     contains("one", "1")
     if plugin:
         plugins.check_recogniser(plugin, None)

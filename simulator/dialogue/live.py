@@ -1,13 +1,12 @@
-"""Runs minds in real time: their work goes to other processes and threads, and none of it may take for ever."""
+"""Runs dialogue policies in real time. Their work goes to other processes and threads, and all of it can time out."""
 
 import asyncio
 import importlib
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
-from functools import partial
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, TypeVar
 
 import structlog
 
@@ -27,12 +26,11 @@ log = structlog.get_logger(__name__)
 PATIENCE_S = 20  # with a recogniser or a voice. A model has its own timeout.
 
 _MOST_RECOGNISERS = 8  # each holds a model
-_Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
 
 class LiveWorkers:
-    """Shared by all calls."""
+    """The worker processes that recognise and render speech for all live calls."""
 
     def __init__(self) -> None:
         self._size = min(os.cpu_count() or 1, _MOST_RECOGNISERS)
@@ -42,22 +40,17 @@ class LiveWorkers:
     async def warm_up(self, profile: CallerProfile, calls_at_once: int, *, needs_whisper: bool) -> None:
         """Raises InputError."""
         recognisers = range(min(calls_at_once, self._size))
-        work = [self._pools["recogniser"].run(warm_up, profile.recogniser, needs_whisper) for _ in recognisers]
+        work: list[Awaitable[object]] = []
+        work += [self._pools["recogniser"].run(warm_up, profile.recogniser, needs_whisper) for _ in recognisers]
         if profile.improviser:
             work.append(self._pools["voice"].run(prepare_voice, profile.persona, profile.models))
-            work.append(asyncio.to_thread(_import_the_client))
+            work.append(asyncio.to_thread(importlib.import_module, "openai.resources.chat"))
         await asyncio.gather(*work)
 
-    async def run(
-        self,
-        work: Work,
-        function: Callable[_Parameters, _Result],
-        *args: _Parameters.args,
-        **kwargs: _Parameters.kwargs,
-    ) -> _Result:
+    async def run(self, work: Work, job: Callable[[], _Result]) -> _Result:
         if work == "model":
-            return await _in_a_thread(partial(function, *args, **kwargs))
-        task = asyncio.create_task(self._pools[work].run(function, *args, **kwargs))
+            return await _in_a_thread(job)
+        task = asyncio.create_task(self._pools[work].run(job))
         self._running.add(task)
         task.add_done_callback(self._forget)
         # A call that ends leaves it to finish, since cancelling kills the worker, and its model takes seconds to load.
@@ -80,12 +73,12 @@ class LiveWorkers:
 
 
 class LivePolicy:
-    """Thinks about one question at a time. Of those that came meanwhile, only the last is still wanted."""
+    """Answers one request at a time. Of those that came meanwhile, only the last is still wanted."""
 
     def __init__(self, profile: CallerProfile, workers: LiveWorkers) -> None:
         self._policy = DialoguePolicy(profile, workers)
         self._open: PolicyRequest | None = None
-        self._thinking: asyncio.Task[None] | None = None
+        self._answering: asyncio.Task[None] | None = None
         self._asks_a_model = False
 
     def on_heard(self, heard: Heard, reply: Reply) -> None:
@@ -94,15 +87,15 @@ class LivePolicy:
             self._open = heard.question
             if self._asks_a_model:  # its line would answer a turn that has gone on since
                 self.close()
-            if not self._thinking or self._thinking.done():
-                self._thinking = asyncio.create_task(self._think(reply))
+            if not self._answering or self._answering.done():
+                self._answering = asyncio.create_task(self._answer_requests(reply))
 
     def close(self) -> None:
-        if self._thinking:
-            self._thinking.cancel()
-        self._thinking, self._asks_a_model = None, False
+        if self._answering:
+            self._answering.cancel()
+        self._answering, self._asks_a_model = None, False
 
-    async def _think(self, reply: Reply) -> None:
+    async def _answer_requests(self, reply: Reply) -> None:
         try:
             while question := self._open:
                 self._open, self._asks_a_model = None, question.action.kind == "improvise" and question.need == "line"
@@ -112,10 +105,6 @@ class LivePolicy:
         except Exception as error:  # else the call would wait for its time limit
             log.error("thinking failed", error=type(error).__name__)
             reply(Ending("simulator_error", f"The caller could not go on. {type(error).__name__}: {error}"))
-
-
-def _import_the_client() -> None:
-    importlib.import_module("openai.resources.chat")
 
 
 async def _in_a_thread(function: Callable[[], _Result]) -> _Result:

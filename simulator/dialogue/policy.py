@@ -1,8 +1,9 @@
-"""Answers one caller's questions. It keeps the agent's audio, and what each piece of it was found to say."""
+"""The dialogue policy: answers one caller's requests, such as for its next line, from the agent's audio."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, ParamSpec, Protocol, TypeVar
+from functools import partial
+from typing import Literal, Protocol, TypeVar
 
 import numpy as np
 
@@ -27,25 +28,18 @@ _LEAD_MS, _TAIL_MS = 200, 150
 _MOST_FOR_LAST_WORDS_MS = 5500
 _PIECE_MS = 10_000  # each new phrase is recognised with those before it in its piece, which are its context
 
-_Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 Work = Literal["recogniser", "model", "voice"]
 
 
 class Workers(Protocol):
-    async def run(
-        self,
-        work: Work,
-        function: Callable[_Parameters, _Result],
-        *args: _Parameters.args,
-        **kwargs: _Parameters.kwargs,
-    ) -> _Result:
+    async def run(self, work: Work, job: Callable[[], _Result]) -> _Result:
         """Raises ModelFailed if it takes too long."""
 
 
 @dataclass(frozen=True)
 class CallerProfile:
-    """All that a mind needs besides what it hears."""
+    """All that a policy needs besides the agent's audio."""
 
     persona: Persona
     models: Models
@@ -80,12 +74,10 @@ class DialoguePolicy:
         assert isinstance(step, DialogueAction)
         is_last_try = question.need == "last try" and not stt.plugin
         pieces = list(self._pieces(question.speech))
-        known = [
-            self._texts[piece] if piece in self._texts and not is_last_try else self._clip(piece) for piece in pieces
-        ]
-        texts, choice = await self._workers.run(
-            "recogniser", understand, stt, step, known, lines, with_hints=is_last_try
-        )
+        cached = {} if is_last_try else self._texts
+        known = [cached[piece] if piece in cached else self._clip(piece) for piece in pieces]
+        job = partial(understand, stt, step, known, lines, with_hints=is_last_try)
+        texts, choice = await self._workers.run("recogniser", job)
         self._texts = dict(zip(pieces, texts, strict=True))
         reply = PolicyReply(question.number, " ".join(filter(None, texts)), choice.is_met, choice.has_more_to_come)
         is_answerable = choice.rule is not None or choice.is_met
@@ -105,41 +97,26 @@ class DialoguePolicy:
 
     async def _improvise(self, question: PolicyRequest, reply: PolicyReply) -> PolicyReply:
         who, dialogue = self._profile, question.action
+        persona, secrets = who.persona, who.secrets
         assert isinstance(dialogue, DialogueAction)
         assert who.improviser is not None
         try:
-            step, written = await self._workers.run(
-                "model",
-                next_line,
-                who.improviser,
-                dialogue.goal,
-                who.persona,
-                question.lines,
-                reply.heard,
-                who.secrets,
+            write = partial(next_line, who.improviser, dialogue.goal, persona, question.lines, reply.heard, secrets)
+            step, written = await self._workers.run("model", write)
+            speak = partial(
+                render_answer, step, dialogue.answer, persona, self._rate, who.turned_down_db, who.models, secrets
             )
-            line, sound = await self._workers.run(
-                "voice",
-                render_answer,
-                step,
-                dialogue.answer,
-                who.persona,
-                self._rate,
-                who.turned_down_db,
-                who.models,
-                who.secrets,
-            )
+            line, sound = await self._workers.run("voice", speak)
         except (ModelFailed, InputError) as error:
             raise ModelFailed(f"The improviser failed: {error}") from None
         return replace(reply, line=replace(line, improvised=written), sound=sound)
 
     async def _hear_last_words(self, question: PolicyRequest, stt: SttSettings) -> PolicyReply:
-        """The call goes on without them."""
+        """If the recogniser fails, the call goes on without the last words."""
         clip = self._clip(question.speech)[-self._samples(_MOST_FOR_LAST_WORDS_MS) :]
+        job = partial(hear_last_words, stt, clip, is_the_opening=not question.lines)
         try:
-            heard, last_words = await self._workers.run(
-                "recogniser", hear_last_words, stt, clip, is_the_opening=not question.lines
-            )
+            heard, last_words = await self._workers.run("recogniser", job)
         except (ModelFailed, InputError, ChildDied):
             heard, last_words = "", None
         return PolicyReply(question.number, heard, last_words=last_words)
@@ -148,7 +125,7 @@ class DialoguePolicy:
         start = question.speech[0].start - self._samples(_LEAD_MS)
         clip = to_signal(self._audio.read(start, question.speech[-1].end + self._samples(_TAIL_MS) - start))
         assert isinstance(question.action, CueAction)
-        heard, word = await self._workers.run("recogniser", find_word, stt, clip, question.action.word)
+        heard, word = await self._workers.run("recogniser", partial(find_word, stt, clip, question.action.word))
         if word:
             word = Span(start + word.start, min(start + word.end, question.speech[-1].end))
         return PolicyReply(question.number, heard, word=word)
@@ -165,7 +142,7 @@ class DialoguePolicy:
             yield piece
 
     def _clip(self, piece: Sequence[Span]) -> Signal:
-        """Long silences are left out."""
+        """The audio of those phrases, with long silences left out."""
         parts, taken_until = [], 0
         for phrase in piece:
             start = max(taken_until, phrase.start - self._samples(_LEAD_MS))

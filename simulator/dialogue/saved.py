@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, cast
 
@@ -23,7 +23,7 @@ _HEADING = (
 
 
 def save_as_rules(folder: Path, scenario: Scenario, from_setup: Mapping[str, str], verdict: str) -> None:
-    """From the plan's scenario and the stored tape, neither of which holds a secret."""
+    """It is made from the plan's scenario and the stored tape, neither of which holds a secret."""
     text = f"# The verdict of that call: {verdict}.\n{_as_rules(scenario, Tape.load(folder), from_setup)}"
     (folder / SAVED_FILE).write_text(_HEADING + text, encoding="utf-8")
 
@@ -45,7 +45,10 @@ def _as_rules(scenario: Scenario, tape: Tape, from_setup: Mapping[str, str]) -> 
         lines = [played for played in improvised_lines(tape) if played.action.step == index]
         if lines and not lines[0].heard:
             steps.append(_line(lines.pop(0), from_setup))
-        rules = [_rule(played, lines, tape.language, from_setup) for played in lines]
+        rules = []
+        for played in lines:
+            others = [each.heard or "" for each in lines if each.action.improvised != played.action.improvised]
+            rules.append(rule_for(played.heard or "", others, _line(played, from_setup), tape.language))
         options = {key: value for key, value in written.items() if key != "improvise"}
         # With no line to give, all that is left of the step is its `until`.
         steps.append({"respond": rules, **options} if rules else {"expect": _expectation(options["until"])})
@@ -67,13 +70,3 @@ def _line(played: PlayedStep[SayAction], from_setup: Mapping[str, str]) -> dict[
             pattern = rf"(\{{\{{.*?\}}\}})|(?<!\w){re.escape(template.written(value))}(?!\w)"
             text = re.sub(pattern, lambda found, name=str(template): found[1] or name, text)  # type: ignore[misc]
     return {"dtmf" if played.action.is_keys else "say": text}
-
-
-def _rule(
-    played: PlayedStep[SayAction],
-    lines: Sequence[PlayedStep[SayAction]],
-    language: str | None,
-    from_setup: Mapping[str, str],
-) -> dict[str, Any]:
-    others = [each.heard or "" for each in lines if each.action.improvised != played.action.improvised]
-    return rule_for(played.heard or "", others, _line(played, from_setup), language)

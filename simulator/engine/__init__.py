@@ -1,1 +1,1 @@
-"""The media processes and their tick: the only owner of the real-time clock."""
+"""Places calls and keeps the real-time clock. Start at engine.py for signalling, and at batch.py for the 20 ms tick."""

@@ -15,7 +15,7 @@ from simulator.caller.playout import QueueOverflow
 from simulator.caller.questions import PolicyRequest
 from simulator.caller.turn_taking import Play
 from simulator.engine.live_call import LiveCall
-from simulator.engine.messages import CallProgress, Finished, Heard
+from simulator.engine.messages import CallProgress, Finished, Heard, Report
 from simulator.tape.tape import Ending
 
 _LISTENING_LAG_FRAMES = 1  # a late packet has this long, and its own length, to arrive before it is heard
@@ -25,11 +25,11 @@ _QUIETEST_TONE = 0.005
 
 
 class Outlet(Protocol):
-    """The way off the tick. Both keep the order in which they are called."""
+    """Takes slow work and messages off the tick. Both are handled in the order of the calls."""
 
     def defer(self, work: Callable[[], None]) -> None: ...
 
-    def report(self, message: CallProgress | Heard | Finished) -> None: ...
+    def report(self, message: Report) -> None: ...
 
 
 class CallBatch:
@@ -37,11 +37,11 @@ class CallBatch:
         self.calls: list[LiveCall] = []
         self._frame = samples_in(FRAME_MS, rate)
         self._outlet = outlet
-        self._listener = LiveVad(rate, self)
+        self._vad = LiveVad(rate, self)
 
     def add(self, call: LiveCall) -> None:
         self.calls.append(call)
-        self._listener.add(judges_endings=call.judges_endings, is_opus=call.wire.is_opus)
+        self._vad.add(judges_endings=call.judges_endings, is_opus=call.wire.is_opus)
         call.prepare_frame()
         self._outlet.report(CallProgress(call.id, None))
 
@@ -60,14 +60,14 @@ class CallBatch:
                 if call.caller.listens_for_ringback:
                     self._listen_for_tones(row, call)
                 self._spool(call, call.position - _KEPT_FRAMES * frame, last=False)
-                call.wire.playout.floor_power = self._listener.floor_power(row)
+                call.wire.playout.floor_power = self._vad.floor_power(row)
         if has_an_ending:
             self.finish_ended_calls()
 
     def finish_ended_calls(self) -> None:
         for row in reversed(range(len(self.calls))):
             if ending := self.calls[row].ending:
-                self._listener.remove(row)
+                self._vad.remove(row)
                 self._finish(self.calls.pop(row), ending)
 
     def _listen(self) -> None:
@@ -87,7 +87,7 @@ class CallBatch:
             else:
                 frames.append(wire.heard(self._heard_until(call) - frame, frame))
         heard = np.concatenate(frames).reshape(-1, frame)
-        for edge in self._listener.hear(to_signal(heard)):
+        for edge in self._vad.hear(to_signal(heard)):
             call = self.calls[edge.row]
             moment = max(0, self._heard_until(call) - edge.ago)
             if isinstance(edge, Onset):
@@ -96,7 +96,7 @@ class CallBatch:
                 call.caller.on_agent_offset(moment, edge.ending)
 
     def _listen_for_tones(self, row: int, call: LiveCall) -> None:
-        """Only before the caller's first line, and between phrases, since it costs many frames' time."""
+        """Runs only before the caller's first line, and between phrases, since it costs many frames' time."""
         length = (_KEPT_FRAMES - _SPOOL_EVERY_FRAMES) * self._frame
         heard, start = self.heard(row, length), self._heard_until(call) - length
         if np.abs(heard).max() > _QUIETEST_TONE and (tones := find_tones(heard, call.rate)):

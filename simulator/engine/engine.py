@@ -19,7 +19,7 @@ from simulator.transports.dialer import dial, needs_of
 from simulator.transports.shared import SharedResources
 from simulator.transports.sip.protocol.ladder import Ladder
 
-LOOKS_EVERY_S = 0.25  # at how the media processes are doing
+LOOKS_EVERY_S = 0.25  # how often the media processes' load is checked
 
 
 class Engine:
@@ -61,7 +61,7 @@ class Engine:
             leg = await unless_stopped(lambda: dial(target, dialling), stop, media.died)
             if leg.end_request:
                 self.shared.watchdog.keep(dialling.call_id, leg.end_request)
-            tape = await _see_out(media, orders[leg.rate] if leg.rate else order, leg, stop, followers)
+            tape = await _run_to_the_end(media, orders[leg.rate] if leg.rate else order, leg, stop, followers)
             if isinstance(leg.settings, SocketWireSettings):
                 tape.sip_messages = _messages_in(ladder, leg.settings.answered_ns / 1e9 - tape.answered_at / tape.rate)
             return mask_credentials(tape, target.credentials + leg.credentials)
@@ -89,12 +89,12 @@ class Engine:
 
 
 def _messages_in(ladder: Ladder, origin_s: float | None) -> list[SipMessage]:
-    """With no recording, times count from the first."""
+    """Times count from the start of the recording or, if there is none, from the first message."""
     steps = ladder.steps()
     return [SipMessage(round((step.at_s - (origin_s or steps[0].at_s)) * 1000, 1), *step[1:]) for step in steps]
 
 
-async def _see_out(
+async def _run_to_the_end(
     media: MediaChild, order: CallOrder, leg: Leg, stop: asyncio.Future[Ending], followers: Followers
 ) -> Tape:
     finished = media.start(order, leg, followers)

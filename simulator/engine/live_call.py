@@ -3,7 +3,10 @@
 from collections import defaultdict
 from dataclasses import replace
 
+import numpy as np
+
 from simulator.audio.dsp import dtmf
+from simulator.audio.dsp.levels import CEILING, gain
 from simulator.audio.samples import FRAME_MS, FRAME_NS, Pcm, Samples, Span, samples_in, to_pcm, to_signal
 from simulator.caller.caller import Caller
 from simulator.caller.impairment import Impairment
@@ -11,12 +14,12 @@ from simulator.caller.questions import PolicyReply
 from simulator.caller.track import Track
 from simulator.engine.messages import CallOrder
 from simulator.engine.mixer import Mixer
-from simulator.engine.outbound import Outbound
 from simulator.engine.recorder import Recorder
 from simulator.tape.actions import Action, SpokenAction, cues_in
 from simulator.tape.tape import Ending, Note, PlayedStep, Tape
 from simulator.transports.base import Wire, samples_since
 
+_FRAMES_AT_A_TIME = 25  # of the caller's audio, since a call into numpy costs more than one frame's samples do
 _LATENESS_STEP_NS = 100_000
 _LATE_NS = FRAME_NS  # no check looks at less, and to keep each such frame would fill the memory
 
@@ -37,12 +40,12 @@ class LiveCall:
         self.caller = Caller(order.script, self._answered_at)
         if early:
             wire.playout.track.write(samples_since(self.origin_ns, early.began_ns, self.rate), early.pcm)
-        self.outbound = Outbound(order.script, mixer, wire)
-        self.said = self.outbound.said
+        self.said = Track(3 * self.rate)  # it runs ahead of the call, and that part may still be replaced
         self.recorder = Recorder(order.folder, self.rate, order.audio_key)
         self.payload = b""
+        self._payloads: list[bytes] = []  # encoded ahead, with the next one last
         network = order.script.network
-        self.delay = self.outbound.delay
+        self.delay = samples_in(network.delay, self.rate)
         self.impairment = Impairment(network, order.seed) if network.loss or network.jitter else None
         self.held_until_ns = 0
         # Only a retry needs to know during the call, and many endings in one tick would make it late.
@@ -70,9 +73,26 @@ class LiveCall:
             self.caller.on_hold_or_resume(self.position)
 
     def prepare_frame(self) -> None:
-        if not self.outbound.payloads:
-            self.outbound.make_more(self.position)
-        self.payload = self.wire.pack(self.outbound.payloads.pop())
+        if not self._payloads:
+            self._encode_ahead()
+        self.payload = self.wire.pack(self._payloads.pop())
+
+    def _encode_ahead(self) -> None:
+        """Mixes and encodes the caller's audio from this frame on. An echo of the agent cannot be made ahead."""
+        position, echo = self.position, self.script.echo
+        frames = 1 if echo else _FRAMES_AT_A_TIME
+        mixed = np.zeros(frames * samples_in(FRAME_MS, self.rate), np.float32)
+        self.mixer.mix_into(mixed, position)
+        if echo:
+            agent = self.wire.playout.track.read(position - samples_in(echo.delay, self.rate), len(mixed))
+            mixed += to_signal(agent) * gain(echo.gain_db)
+            if (peak := np.abs(mixed).max()) > CEILING:  # only the echo's level is not known beforehand
+                mixed *= CEILING / peak
+        self.said.write(position, to_pcm(mixed))
+        # A delay is in the audio and not in the timing of packets, so that it is exact to the sample.
+        encoded = self.wire.encoder.encode(self.said.read(position - self.delay, len(mixed))).tobytes()
+        size = len(encoded) // frames
+        self._payloads = [encoded[end - size : end] for end in range(len(encoded), 0, -size)]
 
     def note_lateness(self, lateness_ns: int) -> None:
         self._lateness[lateness_ns // _LATENESS_STEP_NS if lateness_ns > 0 else 0] += 1
@@ -85,7 +105,7 @@ class LiveCall:
             self.wire.note(Note("keys", "sent as events" if as_events else "sent as tones"))
         if not as_events:
             self.mixer.play(action, at)
-            self.outbound.payloads.clear()
+            self._payloads.clear()
             return
         self.wire.presses += dtmf.presses(action.text, self.rate, at + self.delay)
         if self._unsent_tones is None:  # they are recorded all the same, so that a listener hears the keys
@@ -100,6 +120,7 @@ class LiveCall:
 
     def tape(self, ending: Ending, length: Samples) -> Tape:
         playout = self.wire.playout
+        begun = (played for played in self.caller.steps if not played.span or played.span.start <= length)
         return Tape(
             rate=self.rate,
             ending=ending,
@@ -109,11 +130,7 @@ class LiveCall:
             language=self.script.language,
             history=self.script.history,
             actions=self.script.actions,
-            steps=[
-                _cut_at(played, length)
-                for played in self.caller.steps
-                if not played.span or played.span.start <= length
-            ],
+            steps=[_cut_at(played, length) for played in begun],
             holes=playout.holes,
             discards=playout.discards,
             audio_until=min(playout.end, length) if playout.received_audio else None,

@@ -9,20 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from simulator.caller.questions import PolicyReply
-from simulator.engine import media_process
-from simulator.engine.messages import (
-    CallOrder,
-    CallProgress,
-    Finished,
-    Heard,
-    Ready,
-    SessionOpened,
-    Start,
-    StopCall,
-    Tell,
-    TickLoad,
-    WireUpdate,
-)
+from simulator.engine import media_process, messages
 from simulator.engine.tick_load import ALWAYS_ADMITTED, Capacity
 from simulator.processes import Child, usable_cores
 from simulator.spec.targets.transport import MediaNeeds
@@ -36,15 +23,15 @@ Reply = Callable[[PolicyReply | Ending], None]  # an ending hangs up
 
 @dataclass(frozen=True)
 class Followers:
-    """Those who are told how a call goes, while it does."""
+    """Callbacks that follow a call while it is live."""
 
     on_progress: OnProgress
-    on_heard: Callable[[Heard, Reply], None]
+    on_heard: Callable[[messages.Heard, Reply], None]
 
 
 @dataclass
 class _CallInProcess:
-    order: CallOrder
+    order: messages.CallOrder
     leg: Leg
     followers: Followers
     tape: asyncio.Future[Tape]
@@ -56,7 +43,7 @@ class MediaChild:
         self.settled = asyncio.Event()  # it is ready, or it has died
         self.died: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
         self.capacity = Capacity(needs.usual_calls)
-        self.seats = 0  # its calls, with those that are still being dialled
+        self.seats = 0  # its calls, including those that are still being dialled
         self._needs = needs
         entry = media_process.run_event_loop_tick if needs.event_loop else media_process.run_bare_tick
         self.child = Child(entry, self._on_message, self._on_exit)
@@ -76,35 +63,35 @@ class MediaChild:
         plugin = f" It was running {self._needs.plugin}." if self._needs.plugin else ""
         return Ending("worker_lost", f"ringtest's media process died{how}.{plugin}{culprit}")
 
-    def start(self, order: CallOrder, leg: Leg, followers: Followers) -> asyncio.Future[Tape]:
-        placed = self._calls[order.call_id] = _CallInProcess(
-            order, leg, followers, asyncio.get_running_loop().create_future()
-        )
-        self.child.send(Start(order, leg.settings, len(leg.sockets)), leg.sockets)
-        leg.forward_changes(lambda update: self.child.send(WireUpdate(order.call_id, update)))
+    def start(self, order: messages.CallOrder, leg: Leg, followers: Followers) -> asyncio.Future[Tape]:
+        tape: asyncio.Future[Tape] = asyncio.get_running_loop().create_future()
+        self._calls[order.call_id] = _CallInProcess(order, leg, followers, tape)
+        self.child.send(messages.Start(order, leg.settings, len(leg.sockets)), leg.sockets)
+        leg.forward_changes(lambda update: self.child.send(messages.WireUpdate(order.call_id, update)))
         # macOS loses a socket that its sender closes while it is still in flight.
-        placed.tape.add_done_callback(lambda _: leg.close_sockets())
+        tape.add_done_callback(lambda _: leg.close_sockets())
         if not self.child.alive:
             self._on_exit()
-        return placed.tape
+        return tape
 
-    def _on_message(self, message: Ready | TickLoad | SessionOpened | CallProgress | Heard | Finished) -> None:
-        if isinstance(message, Ready):
+    def _on_message(self, message: messages.Report) -> None:
+        if isinstance(message, messages.Ready):
             self.settled.set()
-        elif isinstance(message, TickLoad):
+        elif isinstance(message, messages.TickLoad):
             self.capacity.on_tick_load(message)
-        elif isinstance(message, SessionOpened):
+        elif isinstance(message, messages.SessionOpened):
             self._calls[message.call_id].end_request = message.end_request
-        elif isinstance(message, CallProgress):
+        elif isinstance(message, messages.CallProgress):
             self._calls[message.call_id].followers.on_progress(message.step)
-        elif isinstance(message, Heard):
+        elif isinstance(message, messages.Heard):
             self._calls[message.call_id].followers.on_heard(message, partial(self._reply, message.call_id))
         else:
             self._calls.pop(message.call_id).tape.set_result(message.tape)
 
     def _reply(self, call_id: str, reply: PolicyReply | Ending) -> None:
         if call_id in self._calls:
-            self.child.send(Tell(call_id, reply) if isinstance(reply, PolicyReply) else StopCall(call_id, reply))
+            command = messages.StopCall(call_id, reply) if isinstance(reply, Ending) else messages.Tell(call_id, reply)
+            self.child.send(command)
 
     def _on_exit(self) -> None:
         self.settled.set()
@@ -137,7 +124,7 @@ class MediaPool:
 
     @property
     def is_running_late(self) -> bool:
-        """And fewer calls, or less work beside them, might mend it."""
+        """Whether a process is late, and has enough calls that fewer might help."""
         return any(each.seats > ALWAYS_ADMITTED and each.capacity.is_running_late for each in self.children)
 
     def start_for(self, calls: int) -> list[MediaChild]:
@@ -148,7 +135,7 @@ class MediaPool:
         return self._started
 
     def choose(self) -> MediaChild:
-        """A call in a vendor's SDK has one to itself, which the pool then forgets."""
+        """The process for a new call. A call in a vendor's SDK gets its own, which then leaves the pool."""
         if self._needs.sdk:
             return self._started.pop() if self.children else MediaChild(self._needs)
         with_room = [each for each in self.start_for(self.seats + 1) if each.has_room]

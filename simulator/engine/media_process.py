@@ -19,19 +19,7 @@ from multiprocessing.reduction import recv_handle
 import numpy as np
 
 from simulator.audio.vad import silero
-from simulator.engine.messages import (
-    CallOrder,
-    CallProgress,
-    Finished,
-    Heard,
-    Ready,
-    SessionOpened,
-    Start,
-    StopCall,
-    Tell,
-    TickLoad,
-    WireUpdate,
-)
+from simulator.engine.messages import CallOrder, Command, Finished, Ready, Report, SessionOpened, Start, StopCall
 from simulator.engine.mixer import Mixer
 from simulator.engine.tick_load import TickLoadMeter
 from simulator.engine.ticker import Connected, Ticker
@@ -60,7 +48,7 @@ class _BackgroundOutlet:
     def defer(self, work: Callable[[], None]) -> None:
         self._waiting.append(work)
 
-    def report(self, message: Ready | TickLoad | SessionOpened | CallProgress | Heard | Finished) -> None:
+    def report(self, message: Report) -> None:
         self.defer(lambda: self._send(message))
 
     def flush(self) -> None:
@@ -85,14 +73,14 @@ class _BackgroundOutlet:
             self._connection.send(message)
 
     def _die_on_a_bug(self, done: Future[None]) -> None:
-        """Otherwise the parent would wait for ever for a call's tape."""
+        """Exits, or the parent would wait for ever for a call's tape."""
         if error := done.exception():
             traceback.print_exception(error)
             os._exit(1)
 
 
-def _meet_needs(connection: Connection) -> MediaNeeds:
-    """They are the parent's first message. To import a wire with its first call would stall the tick."""
+def _import_wires(connection: Connection) -> MediaNeeds:
+    """The parent's first message names the modules. To import a wire with its first call would stall the tick."""
     needs: MediaNeeds = connection.recv()
     for module in needs.modules:
         importlib.import_module(module)
@@ -138,7 +126,7 @@ async def _wake_at(moment_ns: int) -> None:
 
 
 def run_bare_tick(connection: Connection) -> None:
-    _meet_needs(connection)
+    _import_wires(connection)
     ticker, outlet = _prepare(connection)
     spare_ns = 0  # not CPU time, since a core that others take from us uses up the tick too
     meter = TickLoadMeter(time.monotonic_ns, lambda: time.monotonic_ns() - spare_ns)
@@ -157,7 +145,7 @@ def run_bare_tick(connection: Connection) -> None:
             with suppress(EOFError, OSError):  # the second, if the parent died in the middle of a message
                 while True:
                     message = connection.recv()
-                    if isinstance(message, StopCall | WireUpdate | Tell):
+                    if isinstance(message, Command):
                         ticker.inbox.append(message)
                     else:
                         start(message.order, message.settings, _sockets_after(message, connection))
@@ -186,7 +174,7 @@ def run_bare_tick(connection: Connection) -> None:
 
 def run_event_loop_tick(connection: Connection) -> None:
     logging.disable()  # the SDKs log URLs that hold tokens. What matters to a call is on its tape.
-    asyncio.run(_EventLoopMedia(connection, _meet_needs(connection)).run())
+    asyncio.run(_EventLoopMedia(connection, _import_wires(connection)).run())
 
 
 class _EventLoopMedia:
@@ -228,7 +216,7 @@ class _EventLoopMedia:
 
     def _read_message(self) -> None:
         try:
-            message: Start | StopCall | Tell = self._connection.recv()
+            message: Start | Command = self._connection.recv()
         except (EOFError, OSError):
             asyncio.get_running_loop().remove_reader(self._connection.fileno())
             self._parent_gone = True

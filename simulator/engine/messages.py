@@ -53,7 +53,7 @@ class Ready:
 
 @dataclass(frozen=True)
 class TickLoad:
-    """Of the last half second."""
+    """How hard a media process worked in the last half second."""
 
     calls: float
     busy: float  # the share of the time that was not left over
@@ -62,7 +62,7 @@ class TickLoad:
 
 @dataclass(frozen=True)
 class SessionOpened:
-    """By a wire, at a far end that keeps it until it is asked not to."""
+    """A wire has opened a session that the far end keeps until it is asked to end it."""
 
     call_id: str
     end_request: HangUp = field(repr=False)
@@ -76,7 +76,7 @@ class CallProgress:
 
 @dataclass(frozen=True)
 class Heard:
-    """The agent's audio, of a call that goes by its words. A later stretch may overlap this one, and replaces it."""
+    """The agent's audio, for a call that acts on its words. A later stretch may overlap this one, and replaces it."""
 
     call_id: str
     rate: int
@@ -91,3 +91,7 @@ class Finished:
 
     call_id: str
     tape: Tape
+
+
+Command = WireUpdate | Tell | StopCall  # to a media process, about a call that has started
+Report = Ready | TickLoad | SessionOpened | CallProgress | Heard | Finished  # from a media process

@@ -21,7 +21,7 @@ class Recorder:
     def __init__(self, folder: Path, rate: int, audio_key: bytes | None = None) -> None:
         self.error: OSError | None = None
         self._path = folder / (ENCRYPTED_FILE if audio_key else RECORDING_FILE)
-        self._sealed = cipher(audio_key) if audio_key else None
+        self._encrypt = cipher(audio_key) if audio_key else None
         self._rate = min(rate, MAX_RECORDING_RATE)
         self._resampler = soxr.ResampleStream(rate, self._rate, 2) if rate != self._rate else None
         self._file: BinaryIO | None = None
@@ -36,15 +36,15 @@ class Recorder:
             if not self.error:
                 self._append(block)
         except OSError as error:
-            self.error = self.error or error
+            self.error = error
         finally:
             if last and self._file:
                 self._file.close()
 
     def _append(self, block: Pcm) -> None:
         self._file = self._file or self._path.open("wb", buffering=0)
-        if self._sealed:
-            self._file.write(self._sealed(block.tobytes()))
+        if self._encrypt:
+            self._file.write(self._encrypt(block.tobytes()))
             return
         if not self._bytes and not self._file.tell():
             self._file.write(_header(self._rate, 0))

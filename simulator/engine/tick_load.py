@@ -6,7 +6,7 @@ from collections.abc import Callable
 from simulator.engine.messages import TickLoad
 
 BUDGET = 0.6  # of a tick. The rest is for moments at which every agent speaks, and to catch up after a stall.
-ALWAYS_ADMITTED = 8  # with so few, a late tick is the machine's doing, and fewer calls would not mend it
+ALWAYS_ADMITTED = 8  # with so few, a late tick is the machine's doing, and fewer calls would not help
 
 _TICKS_A_REPORT = 25
 _REPORTS_REMEMBERED = 6
@@ -15,7 +15,7 @@ _MOST_LATE, _MOST_LATE_WHEN_BUSY = 0.25, 0.1
 
 
 class TickLoadMeter:
-    """In the media process."""
+    """Measures the load, in the media process."""
 
     def __init__(self, clock_ns: Callable[[], int], busy_ns: Callable[[], int]) -> None:
         self._clock_ns, self._busy_ns = clock_ns, busy_ns
@@ -38,7 +38,7 @@ class TickLoadMeter:
 
 
 class Capacity:
-    """In the control process. `usual` is how many calls of this kind any core carries."""
+    """Estimates how many calls fit, in the control process. `usual` is how many of this kind any core carries."""
 
     def __init__(self, usual: int) -> None:
         self.is_running_late = False
@@ -57,6 +57,6 @@ class Capacity:
             fits = self._usual
         elif self.is_running_late:
             fits = min(fits, tick_load.calls)
-        elif not is_busy:  # the tick's own cost is most of that, so each call seems dearer than it is
+        elif not is_busy:  # the tick's fixed cost dominates, so the cost of each call is overstated
             fits = max(fits, self._usual)
         self._estimates.append(max(ALWAYS_ADMITTED, int(fits)))

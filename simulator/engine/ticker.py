@@ -1,4 +1,4 @@
-"""The banks of one media process, and the deadlines on which they tick."""
+"""The call batches of one media process, and the deadlines on which they tick."""
 
 import heapq
 from collections import deque
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from simulator.audio.samples import FRAME_NS
 from simulator.engine.batch import CallBatch, Outlet
 from simulator.engine.live_call import LiveCall
-from simulator.engine.messages import CallOrder, StopCall, Tell, WireUpdate
+from simulator.engine.messages import CallOrder, Command, StopCall, Tell, WireUpdate
 from simulator.engine.mixer import Mixer
 from simulator.tape.tape import Ending
 from simulator.transports.base import Wire
@@ -32,7 +32,7 @@ class Ticker:
     """
 
     def __init__(self, clock_ns: Callable[[], int], outlet: Outlet) -> None:
-        self.inbox: deque[Connected | WireUpdate | Tell | StopCall] = deque()  # any thread may append
+        self.inbox: deque[Connected | Command] = deque()  # any thread may append
         self._clock_ns = clock_ns
         self._outlet = outlet
         self._batches: dict[int, CallBatch] = {}
@@ -105,11 +105,9 @@ class Ticker:
         return call
 
     def _send_frame(self, call: LiveCall, skip: bool) -> None:
-        if skip:
-            pass
-        elif call.impairment:
+        if call.impairment and not skip:
             self._hold(call, call.impairment.next_hold_ns())
-        else:
+        elif not skip:
             call.wire.send(call.payload, call.position)
         call.note_lateness(self.lateness_ns())
 

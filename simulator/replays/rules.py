@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from simulator.dialogue.keywords import rule_for, telling_words
+from simulator.dialogue.keywords import distinctive_words, rule_for
 from simulator.languages import section_or_english
 from simulator.languages.model import ReplayWords
 from simulator.replays.drafting import Draft
@@ -33,7 +33,7 @@ def with_rules(drafts: Sequence[Draft], last_words: str, language: str | None) -
         # The agent's turn after the last answer must have words of its own, by which to know the end.
         while are_answers and row:
             may_end_here = len(row) < MAX_RULES and not asks_again(closing, language)
-            if may_end_here and (until := telling_words(closing, [each.asked for each in row], language)):
+            if may_end_here and (until := distinctive_words(closing, [each.asked for each in row], language)):
                 yield _responding(row, until, closing, language)
                 row = []
                 break

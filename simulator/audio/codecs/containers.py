@@ -27,7 +27,7 @@ _EBML, _SEGMENT, _CLUSTER = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67", b"\x1f\x43
 
 
 class Unusable(Exception):
-    """Its text goes after the file's name."""
+    """A file that cannot be used. The message is shown after the file's name."""
 
 
 class Checked(NamedTuple):
@@ -74,7 +74,7 @@ class _Patched(io.RawIOBase):
 
 
 def _with_its_true_size(file: BinaryIO, size: int, order: _Order) -> BinaryIO:
-    """Of a WAV or an AIFF. A recorder that was killed leaves the size that it last wrote, or none."""
+    """Corrects a WAV's or an AIFF's header. A recorder that was killed leaves the size that it last wrote, or none."""
     wide_at, block = None, 1
     while len(chunk := file.read(8)) == 8 and chunk[:4] not in (b"data", b"SSND"):
         body, length = file.tell(), int.from_bytes(chunk[4:], order)
@@ -92,9 +92,8 @@ def _with_its_true_size(file: BinaryIO, size: int, order: _Order) -> BinaryIO:
     if held + 1 < promised < _UNKNOWN_LENGTH:
         raise Unusable(f"is truncated: its header promises {promised:,} bytes of audio, and it holds {held:,}")
     ends = {start + promised, start + promised + promised % 2}  # not every writer pads an odd size
-    if promised <= held + 1 and any(
-        end >= size or _is_trailer(file, end, size, order, may_be_cut=True) for end in ends
-    ):
+    ends_well = (end >= size or _is_trailer(file, end, size, order, may_be_cut=True) for end in ends)
+    if promised <= held + 1 and any(ends_well):
         return file
     length = _end_of_audio(file, start, size, order) - start
     return io.BufferedReader(_Patched(file, at, (length - length % block).to_bytes(width, order)))

@@ -73,7 +73,7 @@ def decoded_tracks(path: Path, layout: ChannelLayout, rate: int) -> Iterator[Sig
 
 @contextmanager
 def _opened(path: Path) -> Iterator[tuple["InputContainer", bool]]:
-    """With whether it is known to be whole."""
+    """Yields the container, and whether the file is known to be whole."""
     import av
 
     try:
@@ -127,7 +127,7 @@ def _pieces(
 
 
 def _in_runs(frames: Iterable["AudioFrame"], has_gaps: bool) -> Iterator[tuple[float, "AudioFrame"]]:
-    """Each with the time at which its run of frames began."""
+    """Yields each frame with the time at which its unbroken run of frames began."""
     began_s, due_s = 0.0, -math.inf
     for frame in frames:
         if has_gaps and frame.time is not None and frame.time > due_s + _SHORTEST_GAP_S:
@@ -171,7 +171,7 @@ def _seconds(stream: "AudioStream", ticks: int | None) -> float:
 
 
 def _evenly(pieces: Iterable[Signal]) -> Iterator[Signal]:
-    """All of one length, but for the last."""
+    """Cuts the pieces again so that all but the last have one length."""
     held = None
     for piece in pieces:
         held = piece if held is None else np.concatenate([held, piece], axis=1)

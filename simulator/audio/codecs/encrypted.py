@@ -1,4 +1,4 @@
-"""A recording on its way to being blanked. Its key is only ever in memory, so a crash leaves nothing to be heard."""
+"""A recording that is yet to be redacted. Its key is only ever in memory, so a crash leaves nothing to be heard."""
 
 import secrets
 from collections.abc import Callable
@@ -15,7 +15,7 @@ def new_audio_key() -> bytes:
 
 
 def cipher(audio_key: bytes) -> Callable[[bytes], bytes]:
-    """It also unseals. Each file has a key of its own, so the counter can start at zero."""
+    """Both encrypts and decrypts. Each file has a key of its own, so the counter can start at zero."""
     return Cipher(algorithms.AES(audio_key), modes.CTR(bytes(16))).encryptor().update
 
 

@@ -23,7 +23,7 @@ def packaged_file(package: str, path: str) -> Path:
 
 
 def read_mono(path: Path, rate: int) -> Signal:
-    """With its channels averaged."""
+    """Reads a file, and averages its channels."""
     return np.concatenate([piece.mean(axis=0) for piece, _ in decoded(path, lambda _: rate)], dtype=np.float32)
 
 

@@ -30,12 +30,9 @@ class Tone(NamedTuple):
 
 
 def rings(tones: Sequence[Tone], rate: int) -> list[Tone]:
-    """Those that could be ringback."""
-    return [
-        each
-        for each in _joined(tones, rate)
-        if _is_progress(each) and each.length >= samples_in(_SHORTEST_RING_MS, rate)
-    ]
+    """The tones that could be ringback."""
+    shortest = samples_in(_SHORTEST_RING_MS, rate)
+    return [each for each in _joined(tones, rate) if _is_progress(each) and each.length >= shortest]
 
 
 def refusal_in(tones: Sequence[Tone], rate: int) -> tuple[Refusal, Tone] | None:
@@ -66,11 +63,8 @@ def _joined(tones: Sequence[Tone], rate: int) -> list[Tone]:
     """A lost packet splits a tone, and so does listening to it a piece at a time."""
     joined: list[Tone] = []
     for tone in sorted(tones):
-        if (
-            joined
-            and tone.start - joined[-1].end < rate // 12
-            and any(abs(tone.hz[0] - hz) < 50 for hz in joined[-1].hz)
-        ):
+        is_adjacent = joined and tone.start - joined[-1].end < rate // 12
+        if is_adjacent and any(abs(tone.hz[0] - hz) < 50 for hz in joined[-1].hz):
             joined[-1] = joined[-1]._replace(end=max(tone.end, joined[-1].end))
         else:
             joined.append(tone)

@@ -13,9 +13,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from simulator.audio.dsp.echo import MAX_ECHO_DELAY_MS
 from simulator.audio.dsp.levels import SILENT_POWER, Power, block_power, decibels, power_ratio, smoothed
 from simulator.audio.samples import Samples, Signal, samples_in, window_of
+
+MAX_ECHO_DELAY_MS = 1000
 
 _PIECE_MS = 500
 _PIECES_AT_A_TIME = 4

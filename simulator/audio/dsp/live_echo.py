@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from simulator.audio.dsp.echo import MAX_ECHO_DELAY_MS, best_match
+from simulator.audio.dsp.echo_removal import MAX_ECHO_DELAY_MS
 from simulator.audio.dsp.levels import Power, block_power, power_ratio, smoothed
 from simulator.audio.samples import Samples, Signal, samples_in
 
@@ -33,16 +33,16 @@ class LiveEcho:
         self._history = history
 
     def explains_the_last(self, row: int, length: Samples) -> bool:
-        """If so, the echo is known from then on."""
+        """Whether the last samples heard are the caller's echo. If so, its delay and gain are kept."""
         reach = samples_in(MAX_ECHO_DELAY_MS, self._rate)
         if not self._history.spoke_within(row, length + reach):
             return False
         heard, said = self._history.heard(row, length), self._history.said(row, length + reach)
-        match = best_match(heard, said)
-        if abs(match.likeness) < _ALIKE:
+        delay, correlation = _best_match(heard, said)
+        if abs(correlation) < _ALIKE:
             return False
-        original = said[reach - match.delay :][:length]
-        self._delay, self.gain = match.delay, float(heard @ heard / (original @ original))
+        original = said[reach - delay :][:length]
+        self._delay, self.gain = delay, float(heard @ heard / (original @ original))
         return True
 
     def level(self, row: int, length: Samples) -> Power:
@@ -52,3 +52,20 @@ class LiveEcho:
         said = np.pad(said, (0, slack))[: length + 2 * slack]
         nearby = np.lib.stride_tricks.sliding_window_view(smoothed(block_power(said, self._rate)), 2 * _SLACK_MS + 1)
         return np.resize(nearby.max(axis=1), length // (self._rate // 1000)) * self.gain * _MARGIN
+
+
+def _best_match(heard: Signal, sent: Signal) -> tuple[Samples, float]:
+    """The delay that fits best, and its correlation. Both end together, and `sent` is longer by the longest delay."""
+    # Differencing flattens the spectrum of speech, so that two voices of one pitch are no longer alike.
+    size = 1 << len(sent).bit_length()
+    size = size * 3 // 4 if size * 3 // 4 >= len(sent) else size
+    both = np.zeros((2, size))  # two rows are transformed in little more time than one
+    short, long = both[0, : len(heard) - 1], both[1, : len(sent) - 1]
+    short[:], long[:] = np.diff(heard), np.diff(sent)
+    offsets, spectra = len(long) - len(short) + 1, np.fft.rfft(both)
+    products = np.fft.irfft(spectra[1] * spectra[0].conj(), size)[:offsets]
+    total = np.concatenate([[0], np.cumsum(long**2)])
+    energies = total[len(short) :] - total[:offsets] + 1e-7
+    likeness = products / np.sqrt(energies * (short @ short + 1e-7))
+    best = int(np.abs(likeness).argmax())
+    return offsets - 1 - best, float(likeness[best])

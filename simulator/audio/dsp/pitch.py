@@ -1,4 +1,4 @@
-"""The pitch of a voice, by Boersma's windowed autocorrelation."""
+"""The pitch of a voice, by Boersma's windowed autocorrelation, and whether it holds its notes as in singing."""
 
 from functools import cache
 
@@ -18,6 +18,8 @@ _HIGHEST_BIN = 96  # 1.5 kHz: above it there is more noise than harmonics
 _OCTAVE_COST = 0.06  # twice the period fits as well as the period itself
 _WINDOW = np.hanning(FRAME)
 _WINDOW_CORRELATION = np.fft.irfft(np.abs(np.fft.rfft(_WINDOW, 2 * FRAME)) ** 2)[:FRAME] / (_WINDOW @ _WINDOW)
+_NOTE_FRAME, _NOTE_HOP, _NOTE_LAG = 800, 320, 4  # 160 ms apart, which is about a syllable
+_NOTE_BINS, _BINS_OF_A_FORMANT = slice(20, 200), 15
 
 _Values = NDArray[np.float64]
 
@@ -55,3 +57,18 @@ def voiced_semitones(speech: Signal, rate: int) -> _Values:
     semitones: _Values = 12 * np.log2(hz[(voicing > 0.8) & (power > power.max() / power_ratio(20))])
     # What lies nearly an octave from the rest is a doubled or halved period.
     return semitones[np.abs(semitones - np.median(semitones)) < 10] if len(semitones) else semitones
+
+
+def held_share(sound: Signal, rate: int) -> float:
+    """How much of its harmonics stays in place: about 0.1 for speech, and 0.5 for a song."""
+    narrowband = resample(sound, rate, RATE)
+    if len(narrowband) < _NOTE_FRAME + _NOTE_LAG * _NOTE_HOP:
+        return 0
+    frames = sliding_window_view(narrowband, _NOTE_FRAME)[::_NOTE_HOP] * np.hanning(_NOTE_FRAME)
+    spectra = np.abs(np.fft.rfft(frames))[:, _NOTE_BINS]
+    loudness, roots = np.linalg.norm(spectra, axis=1), np.sqrt(spectra)
+    padded = np.pad(roots, ((0, 0), (_BINS_OF_A_FORMANT // 2,) * 2), "edge")
+    harmonics = roots - sliding_window_view(padded, _BINS_OF_A_FORMANT, axis=1).mean(axis=2)
+    harmonics /= np.linalg.norm(harmonics, axis=1, keepdims=True) + 1e-9
+    alike = np.einsum("ij,ij->i", harmonics[_NOTE_LAG:], harmonics[:-_NOTE_LAG])
+    return round(float(np.average(alike, weights=np.sqrt(loudness[_NOTE_LAG:] * loudness[:-_NOTE_LAG]) + 1e-12)), 3)

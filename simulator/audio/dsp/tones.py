@@ -37,7 +37,7 @@ def find_tones(signal: Signal, rate: int) -> list[Tone]:
 
 
 def without_tones(signal: Signal, rate: int, tones: Sequence[Tone]) -> Signal:
-    """With the line's own background in their place, so that its floor stays what it was."""
+    """Replaces the tones with the line's own background, so that its noise floor stays what it was."""
     size, margin = rate // 5, samples_in(_RINGS_MS, rate)
     if not tones or len(signal) < size:
         return signal
@@ -88,18 +88,15 @@ def _is_no_vowel(narrowband: Signal, span: Span, touches_another: list[bool]) ->
     if span.length >= samples_in(_NO_VOWEL_MS, _RATE):
         return True
     most_db = level_db(narrowband[span.start : span.end]) - _STANDS_ALONE_DB
-    sides = (
-        window_of(narrowband, span.start - 2 * _WINDOW - 40, 2 * _WINDOW),
-        window_of(narrowband, span.end + 40, 2 * _WINDOW),
-    )
+    before = window_of(narrowband, span.start - 2 * _WINDOW - 40, 2 * _WINDOW)
+    after = window_of(narrowband, span.end + 40, 2 * _WINDOW)
     is_long = span.length >= samples_in(_NO_VOWEL_MS / 2, _RATE)
-    return all(
-        level_db(side) < most_db or (touches and is_long) for side, touches in zip(sides, touches_another, strict=True)
-    )
+    sides = zip((before, after), touches_another, strict=True)
+    return all(level_db(side) < most_db or (touches and is_long) for side, touches in sides)
 
 
 def _sines_in(piece: Signal) -> tuple[int, ...]:
-    """Empty unless a few of them, each of one pitch, are all that there is."""
+    """The frequencies of the few steady sines that make up the piece. Empty if it holds anything else."""
     time_s, window = (np.arange(len(piece)) - len(piece) / 2) / _RATE, np.hanning(len(piece))
     left, energy = piece.astype(float), float(piece @ piece)
     hz: list[int] = []

@@ -95,9 +95,8 @@ class LiveVad:
         return self._judge(windows)
 
     def _judge(self, windows: Signal) -> list[Onset | Offset]:
-        speaking, streak, age, peak, floor = (
-            self._state[name] for name in ("speaking", "streak", "age", "peak", "floor")
-        )
+        speaking, streak, age = self._state["speaking"], self._state["streak"], self._state["age"]
+        peak, floor = self._state["peak"], self._state["floor"]
         probability = self._silero.judge(windows)
         power = np.einsum("ij,ij->i", windows, windows) / silero.WINDOW
         for row in np.flatnonzero(self._state["has_echo"]).tolist():

@@ -90,8 +90,6 @@ def _voice_end(narrowband: Signal, rough_end: int) -> int:
 
 def _without_smoothing(span: Span, power: Power, level: Power) -> Span:
     """Smoothing spreads a loud edge by a few blocks."""
-    at_start, at_end = (
-        float(level[edge].max()) / power_ratio(10)
-        for edge in (slice(span.start, span.start + 10), slice(span.end - 10, span.end))
-    )
+    at_start = float(level[span.start : span.start + 10].max()) / power_ratio(10)
+    at_end = float(level[span.end - 10 : span.end].max()) / power_ratio(10)
     return Span(sharpened(span, power, at_start).start, sharpened(span, power, at_end).end)

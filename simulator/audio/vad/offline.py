@@ -63,7 +63,7 @@ def find_phrases(
 
 
 def concealed(signal: Signal, rate: int, holes: Sequence[Span]) -> Signal:
-    """With each short hole filled by the sound before it, as a phone does."""
+    """Fills each short hole with the sound before it, as a phone does."""
     filled = signal.copy() if holes else signal
     for start, end in holes:
         if end - start <= min(start, samples_in(3 * _ONE_PACKET, rate)) and end <= len(signal):
@@ -78,7 +78,7 @@ def _speech_probability(narrowband: Signal) -> Signal:
 
 
 def _speech_regions(probability: Signal) -> dict[Span, float]:
-    """With how sure Silero was of each, at its surest."""
+    """Silero's rough regions, each with its highest probability."""
     return {
         Span(run.start * silero.WINDOW_MS, run.end * silero.WINDOW_MS): surest
         for run in runs_of(probability > silero.STILL_SPEECH, bridge=4)
@@ -202,14 +202,11 @@ class _ChannelLevels:
                 continue
             if min(self._floor(*side, percentile=_SWELLS) for side in sides) > peak / _NOISY:
                 clear = max(min(before, after) * _CLEAR, self._loudest_background(region))
-                spans = speech_in_noise(
-                    self._power, self._narrowband, region, min(clear, self._loudest_syllable(region) / 4)
-                )
-                for span in spans:
+                clear = min(clear, self._loudest_syllable(region) / 4)
+                for span in speech_in_noise(self._power, self._narrowband, region, clear):
                     end = self._last_of_soft_speech(span.end)
-                    pieces.append(
-                        _SpeechRegion(span.start, end, peak, before, after, end - self._last_of_sure_speech(span))
-                    )
+                    doubtful_tail = end - self._last_of_sure_speech(span)
+                    pieces.append(_SpeechRegion(span.start, end, peak, before, after, doubtful_tail))
                 continue
             # Each side has its own floor, since music may stop just before the speech, or start just after it.
             inside = self._sounds_of(region, edge_threshold(peak, min(before, after)))

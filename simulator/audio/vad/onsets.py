@@ -23,9 +23,8 @@ def begins_in_a_word(phrase: Phrase, audio: Signal, rate: int) -> bool | None:
     speech_db = active_level_db(audio[phrase.start : phrase.end], rate)
     likeness, period = max((_likeness(onset[:each], onset[each : 2 * each]), each) for each in _PERIODS)
     first_db = level_db(onset[:period])
-    is_in_full_swing = first_db > max(
-        speech_db - _FULL_STRENGTH_DB, level_db(onset[period : _SETTLED_MS * _MS]) - _STILL_RISING_DB
-    )
+    settled_db = level_db(onset[period : _SETTLED_MS * _MS])
+    is_in_full_swing = first_db > max(speech_db - _FULL_STRENGTH_DB, settled_db - _STILL_RISING_DB)
     if is_in_full_swing and likeness > _LIKE_THE_NEXT and first_db > level_db(before) + _OUT_OF_NOTHING_DB:
         return True
     return False if level_db(before) < speech_db - _OUT_OF_NOTHING_DB else None

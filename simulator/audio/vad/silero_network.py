@@ -62,7 +62,7 @@ class SileroNetwork:
         self._output_bias = _tensor(model, "decoder.decoder.2.bias", 1) / 2
 
     def features(self, windows: Matrix) -> Matrix:
-        """The layers that keep no state. Each row is one window, with its context before it."""
+        """Runs the layers that keep no state. Each row is one window, with its context before it."""
         padded = np.concatenate([windows, windows[:, -2 : -2 - _STFT_HOP // 2 : -1]], axis=1)  # by reflection
         frames = sliding_window_view(padded, _STFT_FRAME, axis=1)[:, ::_STFT_HOP]
         squares = np.square(np.ascontiguousarray(frames).reshape(-1, _STFT_FRAME) @ self._basis)
