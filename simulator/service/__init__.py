@@ -1,1 +1,1 @@
-"""The HTTP service and its durable jobs."""
+"""`ringtest serve`: the API in `http`, the worker in `work`, and the database in `store`. Start at `server`."""

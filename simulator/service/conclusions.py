@@ -1,4 +1,4 @@
-"""Ends a run that will place no more calls. It rests on the database alone, so any process can do it."""
+"""Ends a run that will place no more calls. It needs only the database, so any process can do it."""
 
 import asyncio
 import json
@@ -29,15 +29,10 @@ async def end_if_due(context: ServiceContext, run: Row) -> None:
         return
     if (plan := await database.read(runs.plan, run.id)) is None:
         return
-    load = calls.for_judging if plan.size > MAX_CALLS_IN_DOCUMENT else lambda *given: list(calls.in_order(*given))
-    result = await asyncio.to_thread(
-        conclude,
-        plan,
-        await database.read(load, run.id),
-        cancelled=run.is_cancelled,
-        error=json.loads(run.error or "null"),
-        warnings=json.loads(run.warnings or "[]"),
-    )
+    load = calls.for_judging if plan.size > MAX_CALLS_IN_DOCUMENT else calls.of_run
+    ended = await database.read(load, run.id)
+    error, warnings = json.loads(run.error or "null"), json.loads(run.warnings or "[]")
+    result = await asyncio.to_thread(conclude, plan, ended, cancelled=run.is_cancelled, error=error, warnings=warnings)
     if not await database.write(_end, context, plan, result, await asyncio.to_thread(failures.occurrences_in, result)):
         return
     context.metrics.runs.labels(plan.target, result.verdict).inc()
@@ -47,11 +42,11 @@ async def end_if_due(context: ServiceContext, run: Row) -> None:
 
 
 async def save_again(context: ServiceContext, run_id: str) -> None:
-    """For a run that has ended, and one of whose calls has changed since."""
+    """Rewrites the stored result of a run that has ended, after one of its calls has changed."""
     result = await context.database.read(runs.heading, run_id)
     if result and result.status not in runs.UNFINISHED:
         if result.planned_calls <= MAX_CALLS_IN_DOCUMENT:
-            result.calls = await context.database.read(lambda connection: list(calls.in_order(connection, run_id)))
+            result.calls = await context.database.read(calls.of_run, run_id)
         await _save(context, result)
 
 
@@ -65,7 +60,7 @@ async def _save(context: ServiceContext, result: RunResult) -> None:
 
 
 def _awaits_a_backend(connection: sa.Connection, context: ServiceContext, run: Row) -> bool:
-    """For each delivery's first attempt, which may bring scores, and for the scores that a threshold needs."""
+    """A run waits for each delivery's first attempt, which may bring scores, and for the scores that it judges."""
     waited_s = now(connection) - (run.last_call_at or 0)
     if not run.wants_scores:
         longest_s = max((backend.score_timeout for backend in context.config.backends.values()), default=0) / 1000
@@ -73,10 +68,10 @@ def _awaits_a_backend(connection: sa.Connection, context: ServiceContext, run: R
     plan = runs.plan(connection, run.id)
     if plan is None or waited_s >= score_timeout_s(plan, context.config.backends):
         return False
-    owed = (calls.find(connection, run.id, call_id) for call_id in posts.calls_still_owed(connection, run.id))
+    pending = (calls.find(connection, run.id, call_id) for call_id in posts.pending_calls(connection, run.id))
     return posts.has_untried(connection, run.id) or any(
         call and call.counted and may_yet_get_a_score(wanted_scores(plan, call.scenario), call.deliveries)
-        for call in owed
+        for call in pending
     )
 
 
@@ -90,7 +85,7 @@ def _end(
 
 
 def _save_a_copy(context: ServiceContext, result: RunResult) -> None:
-    """Beside the recordings, so that the run's folder can be scored again, or be a baseline."""
+    """Puts the result beside the recordings, so that the run's folder can be scored again, or be a baseline."""
 
     def write_calls(connection: sa.Connection) -> None:
         with path.open("w", encoding="utf-8") as file:

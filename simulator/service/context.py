@@ -1,5 +1,6 @@
 """What the API and the worker of one process share."""
 
+import asyncio
 import secrets
 import shutil
 import time
@@ -10,7 +11,8 @@ from simulator.service.links import RecordingLinks
 from simulator.service.loops import Notifier
 from simulator.service.metrics import ServiceMetrics
 from simulator.service.sounds import StoredAudio
-from simulator.service.storage import Storage
+from simulator.service.storage import Storage, run_key
+from simulator.service.store import runs
 from simulator.service.store.database import Database, setting
 from simulator.service.timetable import Timetable
 from simulator.spec.config.config import Config
@@ -39,6 +41,11 @@ class ServiceContext:
         self.metrics = ServiceMetrics(config)
         self.notifier = Notifier()
         self.is_stopping = False
+
+    async def delete_run(self, run_id: str) -> None:
+        """Files go before their rows, so that a crash leaves no recording that nothing points to."""
+        await asyncio.to_thread(self.storage.delete_under, run_key(run_id))
+        await self.database.write(runs.delete, run_id)
 
 
 def _database_url(config: Config, data: Path) -> str:

@@ -76,12 +76,12 @@ class Jobs:
             )
 
     async def enqueue_run(self, run_id: str, *, is_scheduled: bool = False) -> None:
-        """Doing so again does nothing."""
+        """Enqueuing a run twice has no effect."""
         with SetWorkflowID(f"run-{run_id}"):
             await DBOS.enqueue_workflow_async(_SCHEDULED_RUNS_QUEUE if is_scheduled else _RUNS_QUEUE, self._run, run_id)
 
     async def add_lines(self, run_id: str, count: int, layout: RunLayout) -> None:
-        """Never beyond the run's own number, or it would get more turns than the others."""
+        """A run never gets more than `layout.lines`, or it would have more turns than the others."""
         existing = await DBOS.list_workflows_async(
             workflow_id_prefix=f"call-{run_id}-", status=["ENQUEUED", "PENDING"], load_input=False, load_output=False
         )

@@ -1,4 +1,4 @@
-"""Work that is done again and again for as long as the service runs."""
+"""Background loops, which poll for work for as long as the service runs."""
 
 import asyncio
 from collections.abc import Awaitable, Callable

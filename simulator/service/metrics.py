@@ -19,24 +19,26 @@ _LATENESS_BUCKETS_S = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1)
 _MAX_SCENARIOS = 500  # a request chooses their names, and each has some 400 series
 
 
+class Registry(CollectorRegistry):
+    def counter(self, name: str, meaning: str, *labels: str) -> Counter:
+        return Counter(f"ringtest_{name}", meaning, labels, registry=self)
+
+    def gauge(self, name: str, meaning: str, *labels: str) -> Gauge:
+        return Gauge(f"ringtest_{name}", meaning, labels, registry=self)
+
+
 class ServiceMetrics:
     def __init__(self, config: Config) -> None:
-        registry = self.registry = CollectorRegistry()
+        registry = self.registry = Registry()
         ProcessCollector(registry=registry)
         labels = ["target", "scenario"]
-        self.runs = Counter("ringtest_runs", "Runs that ended", ["target", "verdict"], registry=registry)
-        self.live_calls = Gauge("ringtest_live_calls", "Calls that are ringing or connected", registry=registry)
-        self.deliveries = Counter(
-            "ringtest_delivery_attempts",
-            "Posts to a backend, by what came of them",
-            ["backend", "status"],
-            registry=registry,
+        self.runs = registry.counter("runs", "Runs that ended", "target", "verdict")
+        self.live_calls = registry.gauge("live_calls", "Calls that are ringing or connected")
+        self.deliveries = registry.counter(
+            "delivery_attempts", "Posts to a backend, by what came of them", "backend", "status"
         )
-        self.alerts = Counter(
-            "ringtest_alert_attempts",
-            "Posts to an alert channel, by what came of them",
-            ["channel", "status"],
-            registry=registry,
+        self.alerts = registry.counter(
+            "alert_attempts", "Posts to an alert channel, by what came of them", "channel", "status"
         )
         for counter, names, outcomes in (
             (self.runs, config.targets, Verdict),
@@ -46,7 +48,7 @@ class ServiceMetrics:
             for each in product(names, get_args(outcomes)):
                 counter.labels(*each)
         self._series: set[tuple[str, str]] = set()
-        self._calls = Counter("ringtest_calls", "Calls that ended", [*labels, "verdict"], registry=registry)
+        self._calls = registry.counter("calls", "Calls that ended", *labels, "verdict")
         self._lateness = Histogram(
             "ringtest_send_lateness_p99_seconds",
             "How late ringtest sent its own frames: the 99th percentile of each call",
@@ -74,10 +76,8 @@ class ServiceMetrics:
         if call.health.send_lateness_p99_ms is not None:
             self._lateness.observe(call.health.send_lateness_p99_ms / 1000)
         for sample in call.samples:
-            if sample.value is None:
+            if sample.value is None or sample.is_lower_bound:
                 continue  # infinity would spoil the sum for good, and the miss shows in its rate
-            if sample.is_lower_bound:
-                continue
             collector = self._metrics[sample.metric]
             if isinstance(collector, Counter):
                 collector.labels(target, scenario, f"{sample.value:.0f}").inc()
@@ -86,9 +86,9 @@ class ServiceMetrics:
                 collector.labels(target, scenario).observe(sample.value / per_base_unit)
 
 
-def _collector(metric: Metric, labels: list[str], registry: CollectorRegistry) -> Counter | Histogram | Summary:
+def _collector(metric: Metric, labels: list[str], registry: Registry) -> Counter | Histogram | Summary:
     if metric.unit == "rate":
-        return Counter(f"ringtest_{metric.name}_samples", metric.meaning, [*labels, "value"], registry=registry)
+        return registry.counter(f"{metric.name}_samples", metric.meaning, *labels, "value")
     if metric.unit == "ms":
         name = f"ringtest_{metric.name.removesuffix('_ms')}_seconds"
         return Histogram(name, metric.meaning, labels, buckets=_LATENCY_BUCKETS_S, registry=registry)

@@ -42,7 +42,7 @@ def plan_from(request: RunRequest, document: Document, config: Config, sounds: S
 
 
 def secrets_of(target: object, config: Config) -> Secrets:
-    """Of the target that a request names, if there is one."""
+    """The secrets of the target that a request names, if there is such a target."""
     known = config.targets.get(target) if isinstance(target, str) else None
     return Secrets(known.secret_values if known else {})
 
@@ -54,9 +54,8 @@ def _planned(request: RunRequest, document: Document, config: Config, sounds: St
     try:
         target = config.named_target(request.target, request.vars)
     except InputError as error:
-        raise InputError(
-            *(document.problem(tuple(each.field.split(".")), each.message) for each in error.problems)
-        ) from None
+        problems = (document.problem(tuple(each.field.split(".")), each.message) for each in error.problems)
+        raise InputError(*problems) from None
     _require_few_enough_calls(request, document)
     library = Library(config.folder, confined=True, variables=request.vars, allowance=Allowance(repeat=request.repeat))
     if sounds:
@@ -88,9 +87,8 @@ def _require_few_enough_calls(request: RunRequest, document: Document) -> None:
     for index, data in enumerate(request.scenarios):
         matrix = data.get("matrix") if isinstance(data, dict) else None
         dimensions = matrix.items() if isinstance(matrix, dict) else ()
-        calls += math.prod(
-            len(each) for name, each in dimensions if isinstance(each, list) and name not in request.vars
-        )
+        varied = (values for name, values in dimensions if isinstance(values, list) and name not in request.vars)
+        calls += math.prod(map(len, varied))
         if calls > MAX_CALLS:
             raise InputError(document.problem(("scenarios", index), _too_many(calls)))
     if calls * request.repeat > MAX_CALLS:
@@ -115,10 +113,8 @@ def _in_place(library: Library, entry: Document, default_name: str, config: Conf
     variants = library.scenario_in_place(entry, default_name)
     for voice in {each.scenario.persona.voice for each in variants}:
         if (vendor := PLUGIN_VOICE.fullmatch(voice)) and vendor["plugin"] not in config.models.voices:
-            message = (
-                f'a request can only use the plugins under "voices" in the config file, and not {vendor["plugin"]}'
-            )
-            raise InputError(entry.problem(("persona",), message))
+            rule = 'a request can only use the plugins under "voices" in the config file'
+            raise InputError(entry.problem(("persona",), f"{rule}, and not {vendor['plugin']}"))
     return variants
 
 

@@ -6,8 +6,7 @@ import logging
 import os
 import signal
 import socket
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Literal
 
@@ -56,9 +55,8 @@ def run_service(host: str, port: int, data: Path, config_file: Path | None, role
 def _check(config: Config, role: Role) -> None:
     config.require_every_variable()
     if role != "all" and (unset := [key for key in ("database", "storage") if not getattr(config.service, key)]):
-        raise InputError(
-            f"--role {role} shares its work with other processes. Set the service's {' and '.join(unset)}."
-        )
+        keys = " and ".join(unset)
+        raise InputError(f"--role {role} shares its work with other processes. Set the service's {keys}.")
     for name, backend in config.backends.items():
         if backend.needs_a_link and not config.service.public_url:
             raise InputError(f'the backend "{name}" fetches recordings by a link. Set the service\'s "public_url".')
@@ -67,7 +65,7 @@ def _check(config: Config, role: Role) -> None:
 
 
 def _check_schedules(context: ServiceContext) -> None:
-    """It starts all the same, since a clip or a replay that one names can be uploaded only to a running service."""
+    """The service starts even so, since a schedule's clips and replays can be uploaded only to a running service."""
     for entry in context.timetable.configured.values():
         try:
             plan = plan_from(entry.schedule, entry.document, context.config, context.sounds)
@@ -78,30 +76,23 @@ def _check_schedules(context: ServiceContext) -> None:
                 context.metrics.open_series(plan.target, scenario.name)
 
 
-@contextmanager
-def _locked(data: Path) -> Iterator[None]:
+def _locked(data: Path) -> AbstractContextManager[object]:
     """A second service would take over the first one's live calls."""
-    lock = FileLock(data / "lock", timeout=2)
     try:
         data.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
+        return FileLock(data / "lock", timeout=2).acquire()
     except Timeout:
         raise InputError(f"another ringtest service is using {data}. Stop it, or choose another --data.") from None
     except OSError as error:
         raise InputError(f"cannot use {data} for data: {error.strerror}") from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        raise InputError(
-            f"cannot listen on {host}:{port}: {error.strerror}. Choose another --host or --port."
-        ) from None
+        advice = "Choose another --host or --port."
+        raise InputError(f"cannot listen on {host}:{port}: {error.strerror}. {advice}") from None
 
 
 class _Signals:
@@ -140,7 +131,7 @@ async def _serve(listener: socket.socket, context: ServiceContext, token: str | 
     signals, app = _Signals(), application(context, token, has_api=role != "worker")
     every_s = {look_after_the_disk: 0.5, tidy_memory: 5, tidy_fetched_sounds: 300}
     chores = [asyncio.create_task(repeat(*each)) for each in every_s.items()]
-    worker, is_at_rest, code = None, True, 0
+    worker, code = None, 0
     async with Runner(context.config) as runner:
         if role != "api":
             from simulator.service.work.worker import Worker  # the job engine is slow to import
@@ -161,12 +152,12 @@ async def _serve(listener: socket.socket, context: ServiceContext, token: str | 
             code = _GIVEN_UP_FOR_DEAD
         log.info("stopping")
         context.is_stopping = True
-        is_at_rest = await worker.stop(signals.at_once) if worker else True
+        has_drained = await worker.stop(signals.at_once) if worker else True
         for task in (forfeit, *chores):
             task.cancel()
         await http.cleanup()
     context.database.close()
-    if not is_at_rest:  # the job engine's threads wait for ever for a database that is away
+    if not has_drained:  # the job engine's threads wait for ever for a database that is away
         logging.shutdown()
         os._exit(code)
     return code

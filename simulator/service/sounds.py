@@ -56,7 +56,7 @@ class StoredAudio:
                     self._fetched[name] = files
 
     def portable(self, plan: Plan) -> Plan:
-        """With all of its audio in the storage, where any worker finds it as it was when the run was accepted."""
+        """Puts all of the plan's audio in the storage, where any worker finds it as it was when the run came in."""
 
         def reference(file: str) -> str:
             if (path := Path(file)).is_relative_to(self._clips):

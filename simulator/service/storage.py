@@ -21,7 +21,7 @@ PIECE_BYTES = 4_000_000
 
 
 def run_key(run_id: str, *path: str | Path) -> str:
-    """Of a run's folder, or of what is in it."""
+    """The storage key of a run's folder, or of a path in it."""
     return Path("runs", run_id, *path).as_posix()
 
 
@@ -119,12 +119,10 @@ def _stored(about: Any) -> ObjectInfo:
 
 
 def _bucket(settings: StorageSettings) -> S3Store:
-    keys = {
-        name: key.get_secret_value()
-        for name in ("access_key_id", "secret_access_key")
-        if (key := getattr(settings, name))
-    }
-    options: Any = keys | settings.model_dump(include={"endpoint", "region"}, exclude_none=True)
+    options: Any = settings.model_dump(include={"endpoint", "region"}, exclude_none=True)
+    for name in ("access_key_id", "secret_access_key"):
+        if key := getattr(settings, name):
+            options[name] = key.get_secret_value()
     return S3Store.from_url(
         settings.url,
         config=options,

@@ -70,7 +70,7 @@ class Timetable:
         return "fired"
 
     def on_run_ended(self, connection: sa.Connection, plan: Plan, result: RunResult) -> None:
-        """In the transaction that ends the run."""
+        """Confirms a failure or queues an alert. Call it in the transaction that ends the run."""
         row = schedules.find(connection, plan.schedule, to_change=True) if plan.schedule else None
         if row is None or row.run_id != plan.id:
             return
@@ -90,9 +90,9 @@ class Timetable:
             schedules.change(connection, row.name, run_id=again.id, standing=state.model_dump_json())
             return
         is_a_repeat = state.alerted_at and state.last_run and state.last_run.verdict == result.verdict
-        quiet_s = (result.ended_at - state.alerted_at).total_seconds() if state.alerted_at else 0
-        is_quiet = is_a_repeat and 0 <= quiet_s < (rules.repeat_after or 0) / 1000
-        if state.alerted_at if passes else not is_quiet:
+        since_alert_s = (result.ended_at - state.alerted_at).total_seconds() if state.alerted_at else 0
+        is_muted = is_a_repeat and 0 <= since_alert_s < (rules.repeat_after or 0) / 1000
+        if state.alerted_at if passes else not is_muted:
             alert = self._alert(row.name, state, result).model_dump_json()
             for channel in dict.fromkeys(rules.to):
                 posts.add(connection, "alert", channel, plan.id, row.name, alert)
@@ -126,7 +126,7 @@ def _stored_entry(name: str, definition: str) -> ScheduleEntry:
 
 
 def _labelled(plan: Plan, schedule: str, labels: Mapping[str, str], *, is_new: bool = False) -> Plan:
-    """A new one keeps the seed, so that a failure is confirmed with the same audio."""
+    """A new run keeps the seed, so that a failure is confirmed with the same audio."""
     options = plan.options.model_copy(update={"labels": plan.options.labels | dict(labels)})
     now = datetime.now(UTC)
     identity = {"id": new_run_id(now), "created_at": now} if is_new else {}

@@ -95,9 +95,9 @@ class Plan(BaseModel):
     id: str
     created_at: datetime
     target: str
-    scenarios: list[Scenario]  # one for each combination of a matrix, under the same name
-    params: list[dict[str, str]]
-    terms: dict[str, Criteria]
+    scenarios: list[Scenario] = []  # one for each combination of a matrix, under the same name
+    params: list[dict[str, str]] = []
+    terms: dict[str, Criteria] = {}
     options: RunOptions
     seed: int
     target_params: dict[str, str] = {}

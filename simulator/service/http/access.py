@@ -1,17 +1,55 @@
-"""Who may use the service."""
+"""Who may use the service: by its token, a signed link, the dashboard's sign-in, or from this machine."""
 
+import hmac
+import time
 from collections.abc import Collection
-from http import HTTPStatus
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
 from simulator.service.http.problems import ProblemError
-from simulator.service.http.sessions import Sessions
 from simulator.service.links import RecordingLinks
 from simulator.spec.config.service import TOKEN_VARIABLE
 from simulator.spec.urls import is_loopback
 from simulator.transports.phone.dialer import CALLBACKS_PATH
+
+_LIFETIME_S = 7 * 86_400
+
+
+class Sessions:
+    """The dashboard's sign-in. Its cookie holds no token, and is void once the token changes."""
+
+    def __init__(self, key: bytes, token: str | None) -> None:
+        self.needs_a_token = token is not None
+        self._token, self._key = token or "", key + (token or "").encode()
+        self._cookie = f"ringtest-{self._signature('name')[:8]}"  # a cookie is shared by all the ports of a host
+
+    def is_the_token(self, given: str) -> bool:
+        return hmac.compare_digest(given.strip().encode(errors="replace"), self._token.encode())
+
+    def sign_in(self, *, is_secure: bool) -> web.Response:
+        response, expires = web.Response(status=204), str(int(time.time()) + _LIFETIME_S)
+        value = f"{expires}.{self._signature(expires)}"
+        response.set_cookie(
+            self._cookie, value, max_age=_LIFETIME_S, httponly=True, samesite="Strict", secure=is_secure
+        )
+        return response
+
+    def sign_out(self) -> web.Response:
+        response = web.Response(status=204)
+        response.del_cookie(self._cookie)
+        return response
+
+    def is_signed_in(self, request: web.Request) -> bool:
+        expires, _, signature = request.cookies.get(self._cookie, "").partition(".")
+        is_ours = signature.isascii() and hmac.compare_digest(signature, self._signature(expires))
+        return is_ours and expires.isdigit() and int(expires) > time.time()
+
+    def _signature(self, text: str) -> str:
+        return hmac.digest(self._key, f"session\n{text}".encode(errors="replace"), "sha256").hex()
+
+
+SESSIONS = web.AppKey("sessions", Sessions)
 
 
 def guard(sessions: Sessions, links: RecordingLinks, open_paths: Collection[str]) -> Middleware:
@@ -21,7 +59,7 @@ def guard(sessions: Sessions, links: RecordingLinks, open_paths: Collection[str]
             pass
         elif "signature" in request.query:
             if not links.allows(request.path, request.query):
-                raise ProblemError(HTTPStatus.FORBIDDEN, "This link is not valid, or has expired.", "signature")
+                raise ProblemError(403, "This link is not valid, or has expired.", "signature")
         elif not sessions.needs_a_token:
             _require_this_machine(request)
         elif "Authorization" not in request.headers and sessions.is_signed_in(request):
@@ -36,20 +74,18 @@ def guard(sessions: Sessions, links: RecordingLinks, open_paths: Collection[str]
 def _require_our_page(request: web.Request) -> None:
     """A browser sends the cookie from any port or subdomain, and lets only our own page add a header."""
     if request.method not in ("GET", "HEAD") and "X-Ringtest-Page" not in request.headers:
-        raise ProblemError(HTTPStatus.FORBIDDEN, "Other web pages may not use the dashboard's sign-in.")
+        raise ProblemError(403, "Other web pages may not use the dashboard's sign-in.")
 
 
 def _require_token(request: web.Request, sessions: Sessions) -> None:
     scheme, _, given = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not sessions.is_the_token(given):
-        raise ProblemError(
-            HTTPStatus.UNAUTHORIZED, f'Send the service\'s {TOKEN_VARIABLE} as "Bearer TOKEN".', "Authorization"
-        )
+        raise ProblemError(401, f'Send the service\'s {TOKEN_VARIABLE} as "Bearer TOKEN".', "Authorization")
 
 
 def _require_this_machine(request: web.Request) -> None:
     """Loopback alone is no guard: any web page can make the user's browser post to it, and so dial."""
     if not is_loopback(request.url.host or ""):
-        raise ProblemError(HTTPStatus.FORBIDDEN, f"Set {TOKEN_VARIABLE} to reach the service by another name.", "Host")
+        raise ProblemError(403, f"Set {TOKEN_VARIABLE} to reach the service by another name.", "Host")
     if request.headers.get("Origin", str(request.url.origin())) != str(request.url.origin()):
-        raise ProblemError(HTTPStatus.FORBIDDEN, "Other web pages may not use a service that has no token.", "Origin")
+        raise ProblemError(403, "Other web pages may not use a service that has no token.", "Origin")

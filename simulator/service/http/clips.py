@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from http import HTTPStatus
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -27,42 +26,40 @@ class Clip(BaseModel):
     audio: str
 
 
-def _digest_in(request: web.Request) -> str:
-    if not re.fullmatch("[0-9a-f]{64}", digest := request.match_info["sha256"]):
-        raise ProblemError(HTTPStatus.BAD_REQUEST, "must be 64 hex digits in lower case", "sha256")
+def _checked(digest: str) -> str:
+    if not re.fullmatch("[0-9a-f]{64}", digest):
+        raise ProblemError(400, "must be 64 hex digits in lower case", "sha256")
     return digest
 
 
-@route("PUT", "/v1/clips/{sha256}", body="application/octet-stream", reply=Clip, status=HTTPStatus.CREATED)
-async def put_clip(request: web.Request, context: ServiceContext) -> web.Response:
+@route("PUT", "/v1/clips/{sha256}", body="application/octet-stream", reply=Clip, status=201)
+async def put_clip(request: web.Request, context: ServiceContext, sha256: str) -> web.Response:
     """Store an audio file, which a scenario then names as `sha256:...`. One that was there gets a 200."""
-    digest, upload = _digest_in(request), Upload(request, context.disk)
+    digest, upload = _checked(sha256), Upload(request, context.disk)
     with TemporaryDirectory(dir=context.scratch) as folder:
         await upload.save(request.content.read, path := Path(folder, "clip"))
         if (found := await asyncio.to_thread(digest_of, path)) != digest:
-            raise ProblemError(
-                HTTPStatus.UNPROCESSABLE_ENTITY, f"is not the hash of the body, which is {found}", "sha256"
-            )
+            raise ProblemError(422, f"is not the hash of the body, which is {found}", "sha256")
         try:
             await request.app[DECODERS].for_clips.run(_decode, path)
         except InputError as error:
-            raise ProblemError(HTTPStatus.UNPROCESSABLE_ENTITY, f"The body {error.problems[0].message}") from None
+            raise ProblemError(422, f"The body {error.problems[0].message}") from None
         # First, or retention might take the new file with the old row.
         was_there = await context.database.write(clips.use, digest)
         await asyncio.to_thread(context.storage.put, f"clips/{digest}", path)
     await context.database.write(clips.add, digest)
-    return reply_with(Clip(audio=CLIP_PREFIX + digest), HTTPStatus.OK if was_there else HTTPStatus.CREATED)
+    return reply_with(Clip(audio=CLIP_PREFIX + digest), 200 if was_there else 201)
 
 
-@route("GET", "/v1/clips/{sha256}", reply=Clip)
-async def find_clip(request: web.Request, context: ServiceContext) -> web.Response:
+@route("GET", "/v1/clips/{sha256}")
+async def find_clip(context: ServiceContext, sha256: str) -> Clip:
     """Whether a clip is stored. If so, this counts as a use of it."""
-    if not await context.database.write(clips.use, digest := _digest_in(request)):
-        raise ProblemError(HTTPStatus.NOT_FOUND, "There is no such clip.")
-    return reply_with(Clip(audio=CLIP_PREFIX + digest))
+    if not await context.database.write(clips.use, _checked(sha256)):
+        raise ProblemError(404, "There is no such clip.")
+    return Clip(audio=CLIP_PREFIX + sha256)
 
 
 def _decode(path: Path) -> None:
-    """To its end, since a file need not state its length."""
+    """Decodes the whole file, since it need not state its length."""
     for _ in decoded(path, lambda rate: rate):
         pass

@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from http import HTTPStatus
 
-from aiohttp import web
 from pydantic import BaseModel, Field
 
 from simulator.backends.alerts.alert import Alert
@@ -13,13 +11,12 @@ from simulator.scoring.records import Verdict
 from simulator.service.context import ServiceContext
 from simulator.service.http import lookups
 from simulator.service.http.problems import ProblemError
-from simulator.service.http.replies import PageQuery, paged, reply_with
-from simulator.service.http.requests import json_body, query_of
+from simulator.service.http.replies import PageQuery, paged
 from simulator.service.http.routes import Routes
 from simulator.service.store import posts
 from simulator.service.store.database import Row
 from simulator.spec.errors import unknown
-from simulator.spec.loading.document import Document, Strict
+from simulator.spec.loading.document import Strict
 
 route = Routes()
 
@@ -73,55 +70,42 @@ class Resent(BaseModel):
     deliveries: int
 
 
-@route("GET", "/v1/deliveries", query=DeliveriesQuery, reply=DeliveriesPage)
-async def list_deliveries(request: web.Request, context: ServiceContext) -> web.Response:
+@route("GET", "/v1/deliveries")
+async def list_deliveries(context: ServiceContext, query: DeliveriesQuery) -> DeliveriesPage:
     """List the deliveries of calls to backends, the newest first"""
-    query = query_of(request, DeliveriesQuery)
     rows, cursor = await _page(context, query, kind="delivery", receiver=query.backend)
-    found = [
-        CallDelivery.model_validate(_shown(row) | {"call_id": row.subject, "backend": row.receiver}) for row in rows
-    ]
-    return reply_with(DeliveriesPage(deliveries=found, next=cursor))
+    found = [CallDelivery(**_shown(row), call_id=row.subject, backend=row.receiver) for row in rows]
+    return DeliveriesPage(deliveries=found, next=cursor)
 
 
-@route("GET", "/v1/alerts", query=AlertsQuery, reply=AlertsPage)
-async def list_alerts(request: web.Request, context: ServiceContext) -> web.Response:
+@route("GET", "/v1/alerts")
+async def list_alerts(context: ServiceContext, query: AlertsQuery) -> AlertsPage:
     """List the alerts of schedules, the newest first"""
-    query = query_of(request, AlertsQuery)
     rows, cursor = await _page(context, query, kind="alert", subject=query.schedule)
-    found = [
-        AlertDelivery(
-            **_shown(row),
-            schedule=row.subject,
-            channel=row.receiver,
-            verdict=Alert.model_validate_json(row.alert).verdict,
-        )
-        for row in rows
-    ]
-    return reply_with(AlertsPage(alerts=found, next=cursor))
+    found = []
+    for row in rows:
+        verdict = Alert.model_validate_json(row.alert).verdict
+        found.append(AlertDelivery(**_shown(row), schedule=row.subject, channel=row.receiver, verdict=verdict))
+    return AlertsPage(alerts=found, next=cursor)
 
 
-@route("POST", "/v1/deliveries/resend", body=Resend, reply=Resent, status=HTTPStatus.ACCEPTED)
-async def resend(request: web.Request, context: ServiceContext) -> web.Response:
+@route("POST", "/v1/deliveries/resend", status=202)
+async def resend(context: ServiceContext, body: Resend) -> Resent:
     """Send deliveries again now
 
     An empty object picks all that have failed or wait for a retry. A run's verdict does not change.
     """
-    wanted = Document(await json_body(request)).parse(Resend)
-    if wanted.all and not wanted.run_id:
-        raise ProblemError(HTTPStatus.UNPROCESSABLE_ENTITY, "needs a run_id", "all")
-    if wanted.backend is not None and wanted.backend not in context.config.backends:
-        raise ProblemError(
-            HTTPStatus.UNPROCESSABLE_ENTITY, unknown("backend", wanted.backend, context.config.backends), "backend"
-        )
-    if wanted.run_id is not None:
-        await context.database.read(lookups.run, wanted.run_id)
-    equal = _given(run_id=wanted.run_id, subject=wanted.call_id, receiver=wanted.backend)
-    count = await context.database.write(
-        posts.send_again, equal, ["failed", "retrying", *["delivered", "skipped"] * wanted.all]
-    )
+    if body.all and not body.run_id:
+        raise ProblemError(422, "needs a run_id", "all")
+    if body.backend is not None and body.backend not in context.config.backends:
+        raise ProblemError(422, unknown("backend", body.backend, context.config.backends), "backend")
+    if body.run_id is not None:
+        await context.database.read(lookups.run, body.run_id)
+    equal = _given(run_id=body.run_id, subject=body.call_id, receiver=body.backend)
+    statuses = ["failed", "retrying", "delivered", "skipped"] if body.all else ["failed", "retrying"]
+    count = await context.database.write(posts.send_again, equal, statuses)
     context.notifier.notify()
-    return reply_with(Resent(deliveries=count), HTTPStatus.ACCEPTED)
+    return Resent(deliveries=count)
 
 
 def _given(**values: str | None) -> dict[str, str]:

@@ -1,6 +1,4 @@
-"""Queries for the run or the call that a URL names. Each finds it, or refuses with a 404."""
-
-from http import HTTPStatus
+"""Queries for the run, call or finding that a URL names. Each finds it, or refuses with a 404."""
 
 import sqlalchemy as sa
 
@@ -14,13 +12,13 @@ _NO_SUCH_RUN = "There is no run with this id."
 
 def run(connection: sa.Connection, run_id: str) -> Row:
     if (found := runs.find(connection, run_id)) is None:
-        raise ProblemError(HTTPStatus.NOT_FOUND, _NO_SUCH_RUN)
+        raise ProblemError(404, _NO_SUCH_RUN)
     return found
 
 
 def heading(connection: sa.Connection, run_id: str) -> RunResult:
     if (found := runs.heading(connection, run_id)) is None:
-        raise ProblemError(HTTPStatus.NOT_FOUND, _NO_SUCH_RUN)
+        raise ProblemError(404, _NO_SUCH_RUN)
     return found
 
 
@@ -32,5 +30,12 @@ def result_for_judging(connection: sa.Connection, run_id: str) -> RunResult:
 
 def call(connection: sa.Connection, run_id: str, call_id: str) -> CallResult:
     if (found := calls.find(connection, run_id, call_id)) is None:
-        raise ProblemError(HTTPStatus.NOT_FOUND, "This run has no such call, or the call has not ended.")
+        raise ProblemError(404, "This run has no such call, or the call has not ended.")
     return found
+
+
+def finding(connection: sa.Connection, run_id: str, call_id: str, number: str) -> int:
+    count = len(call(connection, run_id, call_id).findings)
+    if number not in map(str, range(count)):
+        raise ProblemError(404, f"The call has {count} findings, which count from 0.")
+    return int(number)

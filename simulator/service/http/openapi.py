@@ -3,6 +3,7 @@
 import inspect
 import re
 from collections.abc import Iterator, Sequence
+from http import HTTPStatus
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -27,7 +28,7 @@ def describe(routes: Sequence[Route]) -> dict[str, Any]:
     paths: dict[str, dict[str, Any]] = {}
     for route in routes:
         summary, _, description = inspect.cleandoc(route.handler.__doc__ or "").partition("\n\n")
-        success: dict[str, Any] = {"description": route.status.phrase}
+        success: dict[str, Any] = {"description": HTTPStatus(route.status).phrase}
         if route.reply:
             success["content"] = content(route.reply, "serialization")
         problem = content(ProblemDocument, "serialization", "application/problem+json")
@@ -36,7 +37,7 @@ def describe(routes: Sequence[Route]) -> dict[str, Any]:
             "summary": summary,
             "description": description,
             "parameters": list(_parameters(route)),
-            "responses": {str(route.status.value): success, "default": {"description": "An error", "content": problem}},
+            "responses": {str(route.status): success, "default": {"description": "An error", "content": problem}},
         }
         if route.body:
             operation["requestBody"] = {"required": True, "content": content(route.body, "validation")}

@@ -35,20 +35,16 @@ class ProblemDocument(BaseModel):
 
 
 class ProblemError(Exception):
-    def __init__(
-        self, status: HTTPStatus, detail: str, field: str = "", headers: Mapping[str, str] | None = None
-    ) -> None:
+    def __init__(self, status: int, detail: str, field: str = "", headers: Mapping[str, str] | None = None) -> None:
         super().__init__(detail)
         self.status = status
         self.problem = Problem(detail, field=field)
         self.headers = dict(headers or {})
-        if status == HTTPStatus.UNAUTHORIZED:
+        if status == 401:
             self.headers["WWW-Authenticate"] = 'Bearer realm="ringtest"'  # RFC 6750, section 3, wants a parameter
 
 
-def problem_response(
-    status: int, problems: Sequence[Problem], headers: Mapping[str, str] | None = None
-) -> web.Response:
+def _response(status: int, problems: Sequence[Problem], headers: Mapping[str, str] | None = None) -> web.Response:
     problems = [replace(each, message=_FOR_JSON.get(each.message, each.message)) for each in problems]
     document = ProblemDocument(
         type="about:blank",
@@ -66,17 +62,17 @@ async def errors_as_problems(request: web.Request, handler: Handler) -> web.Stre
     try:
         return await handler(request)
     except ProblemError as refusal:
-        return problem_response(refusal.status, [refusal.problem], refusal.headers)
+        return _response(refusal.status, [refusal.problem], refusal.headers)
     except (DatabaseDown, OSError) as error:
         what = "database" if isinstance(error, DatabaseDown) else "storage"
         log.error(f"the {what} fails", method=request.method, path=request.path, error=str(error))
         problem = Problem(f"The service's {what} does not answer, or is full. Try again.")
-        return problem_response(HTTPStatus.SERVICE_UNAVAILABLE, [problem], {"Retry-After": "2"})
+        return _response(503, [problem], {"Retry-After": "2"})
     except InputError as error:
-        return problem_response(HTTPStatus.UNPROCESSABLE_ENTITY, error.problems)
+        return _response(422, error.problems)
     except web.HTTPError as error:
         headers = {"Allow": error.headers["Allow"]} if "Allow" in error.headers else None
-        return problem_response(error.status, [Problem(error.text or error.reason)], headers)
+        return _response(error.status, [Problem(error.text or error.reason)], headers)
     except Exception:
         log.exception("request failed", method=request.method, path=request.path)
-        return problem_response(HTTPStatus.INTERNAL_SERVER_ERROR, [Problem("The service's log has the cause.")])
+        return _response(500, [Problem("The service's log has the cause.")])

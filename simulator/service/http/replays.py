@@ -5,7 +5,6 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from http import HTTPStatus
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -20,7 +19,6 @@ from simulator.replays.sources import Source
 from simulator.runs.plan.plan import new_run_id
 from simulator.service.context import ServiceContext
 from simulator.service.http.problems import ProblemError
-from simulator.service.http.replies import reply_with
 from simulator.service.http.requests import given_twice, query_values, receiving
 from simulator.service.http.routes import Routes
 from simulator.service.http.uploads import DECODERS, Upload, next_piece
@@ -46,7 +44,7 @@ class ReplayNames(BaseModel):
     replays: list[str]
 
 
-@route("POST", "/v1/replays", body="multipart/form-data", reply="application/json", status=HTTPStatus.CREATED)
+@route("POST", "/v1/replays", body="multipart/form-data", reply="application/json", status=201)
 async def create_replay(request: web.Request, context: ServiceContext) -> web.Response:
     """Make a stored scenario from a recording
 
@@ -55,7 +53,7 @@ async def create_replay(request: web.Request, context: ServiceContext) -> web.Re
     upload, decoders = Upload(request, context.disk, "recording"), request.app[DECODERS]
     if decoders.replays_waiting >= _MAX_WAITING:
         detail = f"{_MAX_WAITING} recordings are waiting already. Try again later."
-        raise ProblemError(HTTPStatus.TOO_MANY_REQUESTS, detail, headers={"Retry-After": "30"})
+        raise ProblemError(429, detail, headers={"Retry-After": "30"})
     decoders.replays_waiting += 1
     try:
         with TemporaryDirectory(dir=context.scratch) as folder:
@@ -64,13 +62,13 @@ async def create_replay(request: web.Request, context: ServiceContext) -> web.Re
     finally:
         decoders.replays_waiting -= 1
     body = made.model_dump(mode="json", exclude={"source", "error"}) | {"scenario": await _text_of(context, made.name)}
-    return web.json_response(body, status=HTTPStatus.CREATED, headers={"Location": f"/v1/replays/{made.name}"})
+    return web.json_response(body, status=201, headers={"Location": f"/v1/replays/{made.name}"})
 
 
-@route("GET", "/v1/replays", reply=ReplayNames)
-async def list_replays(request: web.Request, context: ServiceContext) -> web.Response:
+@route("GET", "/v1/replays")
+async def list_replays(context: ServiceContext) -> ReplayNames:
     """List the names of the stored replays"""
-    return reply_with(ReplayNames(replays=await stored_replays(context)))
+    return ReplayNames(replays=await stored_replays(context))
 
 
 async def stored_replays(context: ServiceContext) -> list[str]:
@@ -78,33 +76,29 @@ async def stored_replays(context: ServiceContext) -> list[str]:
     return sorted(name for name, _, file in keys if file == SCENARIO_FILE)
 
 
-@route("GET", "/v1/replays/{name}", reply=StoredReplay)
-async def get_replay(request: web.Request, context: ServiceContext) -> web.Response:
+@route("GET", "/v1/replays/{name}")
+async def get_replay(context: ServiceContext, name: str) -> StoredReplay:
     """A stored replay's scenario"""
-    name = request.match_info["name"]
-    return reply_with(StoredReplay(name=name, scenario=await _text_of(context, name)))
+    return StoredReplay(name=name, scenario=await _text_of(context, name))
 
 
-@route("DELETE", "/v1/replays/{name}", status=HTTPStatus.NO_CONTENT)
-async def delete_replay(request: web.Request, context: ServiceContext) -> web.Response:
+@route("DELETE", "/v1/replays/{name}", status=204)
+async def delete_replay(context: ServiceContext, name: str) -> None:
     """Delete a stored replay, with its clips"""
-    await _text_of(context, name := request.match_info["name"])
+    await _text_of(context, name)
     await asyncio.to_thread(context.storage.delete_under, f"replays/{name}")
     await asyncio.to_thread(context.sounds.fetch_replay, name)
-    return web.Response(status=HTTPStatus.NO_CONTENT)
 
 
 async def _make(context: ServiceContext, workers: WorkerPool, fields: dict[str, Any], folder: Path) -> Replay:
     library = Library(context.config.folder, confined=True)
     name = fields.setdefault("name", f"replay-{new_run_id(datetime.now(UTC))}")
     if not re.fullmatch(REPLAY_NAME, name):
-        raise InputError(Problem("takes up to 64 letters, digits, - and _", field="name"))
+        raise ProblemError(422, "takes up to 64 letters, digits, - and _", "name")
     await asyncio.to_thread(_require_a_free_name, name, library, context.storage)
     given = {key: str(folder / file) for key, file in _FILES.items() if (folder / file).exists()}
     if "recording" not in given and given.keys() != {"transcript"}:
-        raise InputError(
-            Problem("is required: send the audio as the body, or as a part of this name", field="recording")
-        )
+        raise ProblemError(422, "is required: send the audio as the body, or as a part of this name", "recording")
     source = Source(**given) if "recording" in given else Source(given["transcript"])
     options = replace(checked_options(fields, source, library), recogniser=required(context.config.models.recogniser))
     try:
@@ -118,13 +112,9 @@ async def _make(context: ServiceContext, workers: WorkerPool, fields: dict[str, 
 
 def _require_a_free_name(name: str, library: Library, storage: Storage) -> None:
     if library.has_scenario(name):
-        raise ProblemError(
-            HTTPStatus.CONFLICT, "is taken by a built-in scenario, or one in the service's scenarios/", "name"
-        )
+        raise ProblemError(409, "is taken by a built-in scenario, or one in the service's scenarios/", "name")
     if SCENARIO_FILE in storage.under(f"replays/{name}"):
-        raise ProblemError(
-            HTTPStatus.CONFLICT, f"is taken by another replay. DELETE /v1/replays/{name} frees it.", "name"
-        )
+        raise ProblemError(409, f"is taken by another replay. DELETE /v1/replays/{name} frees it.", "name")
 
 
 def _store(folder: Path, prefix: str, storage: Storage) -> None:
@@ -140,7 +130,7 @@ async def _text_of(context: ServiceContext, name: str) -> str:
     if re.fullmatch(REPLAY_NAME, name):
         with suppress(FileNotFoundError):
             return (await asyncio.to_thread(read)).decode()
-    raise ProblemError(HTTPStatus.NOT_FOUND, "There is no replay of this name.")
+    raise ProblemError(404, "There is no replay of this name.")
 
 
 async def _received(request: web.Request, upload: Upload, folder: Path) -> dict[str, Any]:
@@ -162,7 +152,7 @@ async def _received(request: web.Request, upload: Upload, folder: Path) -> dict[
             else:
                 fields[part.name] = await _option_in(part, part.name)
     except (ValueError, AssertionError) as error:
-        raise ProblemError(HTTPStatus.BAD_REQUEST, f"The form cannot be read: {error}") from None
+        raise ProblemError(400, f"The form cannot be read: {error}") from None
     return fields
 
 
@@ -179,7 +169,7 @@ async def _option_in(part: BodyPartReader, name: str) -> str:
     value = b""
     while piece := await next_piece(part.read_chunk):
         if len(value := value + piece) > _MAX_FIELD_BYTES:
-            raise InputError(Problem(f"is no option. Files are {', '.join(_FILES)}.", field=name[:60]))
+            raise ProblemError(422, f"is no option. Files are {', '.join(_FILES)}.", name[:60])
     return value.decode()
 
 

@@ -1,7 +1,6 @@
-"""Replies that are made whole, and pages of lists."""
+"""JSON and HTML replies, and pages of lists."""
 
 from collections.abc import Callable, Sequence
-from http import HTTPStatus
 from typing import TypeVar
 
 from aiohttp import web
@@ -20,14 +19,12 @@ class PageQuery(Strict):
 def paged(
     found: Sequence[_Item], limit: int, cursor_of: Callable[[_Item], object]
 ) -> tuple[Sequence[_Item], str | None]:
-    """A page and its `next`. Look for one more than the limit, which shows whether another page follows."""
+    """Returns a page and its `next`. Fetch one more than the limit, which shows whether another page follows."""
     return found[:limit], str(cursor_of(found[limit - 1])) if len(found) > limit else None
 
 
-def reply_with(model: BaseModel, status: HTTPStatus = HTTPStatus.OK, location: str | None = None) -> web.Response:
-    return web.json_response(
-        text=model.model_dump_json(), status=status, headers={"Location": location} if location else None
-    )
+def reply_with(model: BaseModel, status: int, headers: dict[str, str] | None = None) -> web.Response:
+    return web.json_response(text=model.model_dump_json(), status=status, headers=headers)
 
 
 def html_reply(page: str) -> web.Response:

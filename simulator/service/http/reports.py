@@ -3,7 +3,6 @@
 import asyncio
 from contextlib import suppress
 from datetime import UTC, datetime
-from http import HTTPStatus
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,19 +11,17 @@ from aiohttp import web
 
 from simulator.report.html.call_view import CallView, call_view
 from simulator.report.html.report import report_page, worst_first
-from simulator.report.html.run_view import run_view
+from simulator.report.html.run_view import RunView, run_view
 from simulator.runs.results.folder import REPORT_FILE
 from simulator.runs.results.result import Decision, Ruling, RunResult
 from simulator.runs.results.rulings import Export, exported
 from simulator.service.context import ServiceContext
 from simulator.service.http import lookups
-from simulator.service.http.problems import ProblemError
-from simulator.service.http.replies import PageQuery, html_reply, paged, reply_with
-from simulator.service.http.requests import json_body, query_of
+from simulator.service.http.replies import PageQuery, html_reply, paged
 from simulator.service.http.routes import Routes
 from simulator.service.storage import run_key
 from simulator.service.store import rulings
-from simulator.spec.loading.document import Document, Strict
+from simulator.spec.loading.document import Strict
 
 _CALLS_IN_THE_FILE = 20  # so that a copy that is saved alone still shows the worst
 _RULING = "/v1/runs/{run}/calls/{call}/findings/{finding}/ruling"
@@ -60,9 +57,9 @@ async def _view_of(request: web.Request, context: ServiceContext, result: RunRes
 
 
 @route("GET", f"/v1/runs/{{run}}/{REPORT_FILE}", reply="text/html")
-async def get_report(request: web.Request, context: ServiceContext) -> web.Response:
+async def get_report(request: web.Request, context: ServiceContext, run: str) -> web.Response:
     """A run's report. Its audio plays in a browser that is signed in to the dashboard."""
-    result = await context.database.read(lookups.result_for_judging, request.match_info["run"])
+    result = await context.database.read(lookups.result_for_judging, run)
     view = await asyncio.to_thread(run_view, result)
     worst = worst_first(result, view)[:_CALLS_IN_THE_FILE]
     inside = {call.id: (await _view_of(request, context, result, call.id)).model_dump_json() for call in worst}
@@ -70,47 +67,35 @@ async def get_report(request: web.Request, context: ServiceContext) -> web.Respo
 
 
 @route("GET", "/v1/runs/{run}/view", reply="application/json")
-async def get_run_view(request: web.Request, context: ServiceContext) -> web.Response:
+async def get_run_view(context: ServiceContext, run: str) -> RunView:
     """What the page of a run draws. Its fields are private, and may change."""
-    result = await context.database.read(lookups.result_for_judging, request.match_info["run"])
-    return reply_with(await asyncio.to_thread(run_view, result))
+    return await asyncio.to_thread(run_view, await context.database.read(lookups.result_for_judging, run))
 
 
 @route("GET", "/v1/runs/{run}/calls/{call}/view", reply="application/json")
-async def get_call_view(request: web.Request, context: ServiceContext) -> web.Response:
+async def get_call_view(request: web.Request, context: ServiceContext, run: str, call: str) -> CallView:
     """What the page of a call draws. Its fields are private, and may change."""
-    result = await context.database.read(lookups.heading, request.match_info["run"])
-    return reply_with(await _view_of(request, context, result, request.match_info["call"]))
+    return await _view_of(request, context, await context.database.read(lookups.heading, run), call)
 
 
-async def _finding_in(request: web.Request, context: ServiceContext) -> tuple[str, int]:
-    call = await context.database.read(lookups.call, request.match_info["run"], request.match_info["call"])
-    if (number := request.match_info["finding"]) not in map(str, range(len(call.findings))):
-        raise ProblemError(HTTPStatus.NOT_FOUND, f"The call has {len(call.findings)} findings, which count from 0.")
-    return call.id, int(number)
-
-
-@route("PUT", _RULING, body=NewRuling, reply=Ruling)
-async def put_ruling(request: web.Request, context: ServiceContext) -> web.Response:
+@route("PUT", _RULING)
+async def put_ruling(context: ServiceContext, run: str, call: str, finding: str, body: NewRuling) -> Ruling:
     """Confirm or overrule a finding. No verdict changes."""
-    decision = Document(await json_body(request)).parse(NewRuling)
-    call_id, finding = await _finding_in(request, context)
-    ruling = Ruling(finding=finding, ruled_at=datetime.now(UTC), **dict(decision))
-    await context.database.write(rulings.put, request.match_info["run"], call_id, ruling)
-    return reply_with(ruling)
+    index = await context.database.read(lookups.finding, run, call, finding)
+    ruling = Ruling(finding=index, ruled_at=datetime.now(UTC), **dict(body))
+    await context.database.write(rulings.put, run, call, ruling)
+    return ruling
 
 
-@route("DELETE", _RULING, status=HTTPStatus.NO_CONTENT)
-async def withdraw_ruling(request: web.Request, context: ServiceContext) -> web.Response:
+@route("DELETE", _RULING, status=204)
+async def withdraw_ruling(context: ServiceContext, run: str, call: str, finding: str) -> None:
     """Withdraw a ruling"""
-    await context.database.write(rulings.delete, *await _finding_in(request, context))
-    return web.Response(status=HTTPStatus.NO_CONTENT)
+    await context.database.write(rulings.delete, call, await context.database.read(lookups.finding, run, call, finding))
 
 
-@route("GET", "/v1/rulings", query=RulingsQuery, reply=RulingsPage)
-async def list_rulings(request: web.Request, context: ServiceContext) -> web.Response:
+@route("GET", "/v1/rulings")
+async def list_rulings(context: ServiceContext, query: RulingsQuery) -> RulingsPage:
     """Export rulings, each with the finding that it rules on, the newest first"""
-    query = query_of(request, RulingsQuery)
 
     def read(connection: sa.Connection) -> RulingsPage:
         rows = rulings.page(connection, query.run_id, query.cursor, query.limit + 1)
@@ -123,4 +108,4 @@ async def list_rulings(request: web.Request, context: ServiceContext) -> web.Res
         ]
         return RulingsPage(rulings=found, next=cursor)
 
-    return reply_with(await context.database.read(read))
+    return await context.database.read(read)

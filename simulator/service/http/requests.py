@@ -4,7 +4,6 @@ import json
 from collections import Counter
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
-from http import HTTPStatus
 from typing import Any
 
 from aiohttp import web
@@ -23,7 +22,7 @@ def query_of(request: web.Request, model: type[Model]) -> Model:
     try:
         return Document(query_values(request, lists)).parse(model)
     except InputError as error:
-        raise ProblemError(HTTPStatus.BAD_REQUEST, error.problems[0].message, error.problems[0].field) from None
+        raise ProblemError(400, error.problems[0].message, error.problems[0].field) from None
 
 
 def query_values(request: web.Request, lists: Collection[str] = ()) -> dict[str, Any]:
@@ -35,23 +34,23 @@ def query_values(request: web.Request, lists: Collection[str] = ()) -> dict[str,
 
 
 def given_twice(name: str) -> ProblemError:
-    return ProblemError(HTTPStatus.BAD_REQUEST, "is given twice", name)
+    return ProblemError(400, "is given twice", name)
 
 
 @asynccontextmanager
 async def receiving() -> AsyncIterator[None]:
-    """Around each wait for a body. What goes wrong there is the client's doing, and no fault of the storage."""
+    """Wraps each read of a body, so that an error there is blamed on the client, and not on the storage."""
     try:
         yield
     except (TimeoutError, ConnectionError):
-        raise ProblemError(HTTPStatus.REQUEST_TIMEOUT, "The body stopped before its end.") from None
+        raise ProblemError(408, "The body stopped before its end.") from None
     except web.RequestPayloadError:
         detail = "The body is not in the Content-Encoding or Transfer-Encoding that it states."
-        raise ProblemError(HTTPStatus.BAD_REQUEST, detail) from None
+        raise ProblemError(400, detail) from None
 
 
 async def json_body(request: web.Request) -> Any:
-    too_large = ProblemError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "The body is larger than the limit of 1 MB.")
+    too_large = ProblemError(413, "The body is larger than the limit of 1 MB.")
     if (request.content_length or 0) > MAX_BODY_BYTES:
         raise too_large
     try:
@@ -62,7 +61,7 @@ async def json_body(request: web.Request) -> Any:
     except web.HTTPRequestEntityTooLarge:
         raise too_large from None
     except (ValueError, RecursionError) as error:
-        raise ProblemError(HTTPStatus.BAD_REQUEST, f"The body is not usable JSON: {error}") from None
+        raise ProblemError(400, f"The body is not usable JSON: {error}") from None
     return body
 
 

@@ -1,7 +1,6 @@
-"""A run's files."""
+"""Downloads of a run's files: its JUnit XML, and each call's recording, tape and SIP messages."""
 
 import asyncio
-from http import HTTPStatus
 
 from aiohttp import web
 
@@ -21,9 +20,9 @@ route = Routes()
 
 
 @route("GET", "/v1/runs/{run}/junit.xml", reply="application/xml")
-async def get_junit(request: web.Request, context: ServiceContext) -> web.Response:
+async def get_junit(context: ServiceContext, run: str) -> web.Response:
     """A run's result as JUnit XML"""
-    result = await context.database.read(lookups.result_for_judging, request.match_info["run"])
+    result = await context.database.read(lookups.result_for_judging, run)
     return web.Response(body=await asyncio.to_thread(junit_xml, result), content_type="application/xml")
 
 
@@ -72,17 +71,15 @@ async def _file(
     try:
         size = (await asyncio.to_thread(context.storage.head, key)).size
     except FileNotFoundError:
-        raise ProblemError(HTTPStatus.NOT_FOUND, f"The call {why_not}.") from None
+        raise ProblemError(404, f"The call {why_not}.") from None
     headers = {"Content-Type": media_type, "X-Content-Type-Options": "nosniff", "Accept-Ranges": "bytes"}
-    response, (start, end) = web.StreamResponse(headers=headers), (0, size)
+    response, start, end = web.StreamResponse(headers=headers), 0, size
     if wanted := _range_of(request):
         start, end, _ = wanted.indices(size)
         if start >= end:
             length = {"Content-Range": f"bytes */{size}"}
-            raise ProblemError(
-                HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE, f"The file has {size} bytes.", "Range", length
-            )
-        response.set_status(HTTPStatus.PARTIAL_CONTENT)
+            raise ProblemError(416, f"The file has {size} bytes.", "Range", length)
+        response.set_status(206)
         response.headers["Content-Range"] = f"bytes {start}-{end - 1}/{size}"
     response.content_length = end - start
     await response.prepare(request)

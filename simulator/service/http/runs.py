@@ -4,7 +4,6 @@ import asyncio
 import hashlib
 import json
 from contextlib import suppress
-from http import HTTPStatus
 
 import sqlalchemy as sa
 import structlog
@@ -17,14 +16,13 @@ from simulator.service.conclusions import end_if_due
 from simulator.service.context import ServiceContext
 from simulator.service.http import lookups
 from simulator.service.http.problems import ProblemError
-from simulator.service.http.replies import PageQuery, paged, reply_with
-from simulator.service.http.requests import json_body, query_of
+from simulator.service.http.replies import PageQuery, paged
+from simulator.service.http.requests import json_body
 from simulator.service.http.routes import Routes
 from simulator.service.http.waiting import LONG_POLLS
 from simulator.service.planning import plan_from, secrets_of
-from simulator.service.storage import run_key
 from simulator.service.store import calls, posts, runs
-from simulator.service.store.database import DatabaseDown, Row
+from simulator.service.store.database import DatabaseDown
 from simulator.spec.config.run_request import RunRequest
 from simulator.spec.loading.document import Document, Strict
 
@@ -33,6 +31,7 @@ log = structlog.get_logger(__name__)
 MAX_WAIT_S = 3600
 
 _KEY = "Idempotency-Key"
+_KEY_MEANING = "The same key and body give the same run."
 
 route = Routes()
 
@@ -64,14 +63,7 @@ class CallsPage(BaseModel):
     next: str | None
 
 
-@route(
-    "POST",
-    "/v1/runs",
-    body=RunRequest,
-    reply=RunResult,
-    status=HTTPStatus.ACCEPTED,
-    headers={_KEY: "The same key and body give the same run."},
-)
+@route("POST", "/v1/runs", body=RunRequest, reply=RunResult, status=202, headers={_KEY: _KEY_MEANING})
 async def create_run(request: web.Request, context: ServiceContext) -> web.Response:
     """Start a run
 
@@ -79,7 +71,7 @@ async def create_run(request: web.Request, context: ServiceContext) -> web.Respo
     """
     body, key = await json_body(request), request.headers.get(_KEY) or None
     if key and not (key.isascii() and key.isprintable() and len(key) <= 255):
-        raise ProblemError(HTTPStatus.BAD_REQUEST, "must be at most 255 ASCII characters", _KEY)
+        raise ProblemError(400, "must be at most 255 ASCII characters", _KEY)
     # Without its secrets, since a PIN could be found from the hash by trying them all.
     secrets = secrets_of(body.get("target") if isinstance(body, dict) else None, context.config)
     request_hash = hashlib.sha256(secrets.concealed(json.dumps(body, sort_keys=True)).encode()).hexdigest()
@@ -87,100 +79,90 @@ async def create_run(request: web.Request, context: ServiceContext) -> web.Respo
     if earlier is None:
         if await context.database.read(runs.count_unfinished) >= (limit := context.config.service.max_queued_runs):
             detail = f"The queue is full: max_queued_runs is {limit}. Try again later, or cancel some."
-            raise ProblemError(HTTPStatus.TOO_MANY_REQUESTS, detail, headers={"Retry-After": "5"})
+            raise ProblemError(429, detail, headers={"Retry-After": "5"})
         document = Document(body)
         plan = await asyncio.to_thread(plan_from, document.parse(RunRequest), document, context.config, context.sounds)
         if await context.database.write(runs.add, plan, key, request_hash):
             context.notifier.notify()
             log.info("run accepted", run_id=plan.id, target=plan.target, planned_calls=plan.size)
-            return await _reply(context, plan.id, HTTPStatus.ACCEPTED)
+            return await _reply(context, plan.id, 202)
         earlier = await context.database.read(runs.with_key, key or "")
     if earlier is None or earlier.request_hash != request_hash:
-        raise ProblemError(HTTPStatus.CONFLICT, "was already used for another request", _KEY)
-    return await _reply(context, earlier.id, HTTPStatus.ACCEPTED)
+        raise ProblemError(409, "was already used for another request", _KEY)
+    return await _reply(context, earlier.id, 202)
 
 
-@route("GET", "/v1/runs", query=RunsQuery, reply=RunsPage)
-async def list_runs(request: web.Request, context: ServiceContext) -> web.Response:
+@route("GET", "/v1/runs")
+async def list_runs(context: ServiceContext, query: RunsQuery) -> RunsPage:
     """List runs, the newest first"""
-    query = query_of(request, RunsQuery)
     if not all("=" in label for label in query.label):
-        raise ProblemError(HTTPStatus.BAD_REQUEST, "is written NAME=VALUE", "label")
+        raise ProblemError(400, "is written NAME=VALUE", "label")
     labels = [(name, value) for name, _, value in (label.partition("=") for label in query.label)]
     equal = query.model_dump(include={"status", "verdict", "target", "schedule"}, exclude_none=True)
     rows = await context.database.read(runs.page, equal, labels, query.cursor, query.limit + 1)
     shown, cursor = paged(rows, query.limit, lambda row: row.number)
-    return reply_with(RunsPage(runs=list(map(runs.summary_of, shown)), next=cursor))
+    return RunsPage(runs=list(map(runs.summary_of, shown)), next=cursor)
 
 
-@route("GET", "/v1/runs/{run}", query=RunQuery, reply=RunResult)
-async def get_run(request: web.Request, context: ServiceContext) -> web.Response:
+@route("GET", "/v1/runs/{run}", reply=RunResult)
+async def get_run(request: web.Request, context: ServiceContext, run: str, query: RunQuery) -> web.Response:
     """A run's result
 
     Past 1,000 calls, `calls` is empty, and they are in the paged list.
     """
-    query, run_id = query_of(request, RunQuery), request.match_info["run"]
     if query.wait:
         with suppress(DatabaseDown):  # it may be back before the time is up
-            if (await _run_in(request, context)).status not in runs.UNFINISHED:
-                return await _reply(context, run_id, with_calls=query.calls)
-        await request.app[LONG_POLLS].until_ended(run_id, query.wait)
-    return await _reply(context, run_id, with_calls=query.calls)
+            if (await context.database.read(lookups.run, run)).status not in runs.UNFINISHED:
+                return await _reply(context, run, with_calls=query.calls)
+        await request.app[LONG_POLLS].until_ended(run, query.wait)
+    return await _reply(context, run, with_calls=query.calls)
 
 
-@route("GET", "/v1/runs/{run}/calls", query=CallsQuery, reply=CallsPage)
-async def list_calls(request: web.Request, context: ServiceContext) -> web.Response:
+@route("GET", "/v1/runs/{run}/calls")
+async def list_calls(context: ServiceContext, run: str, query: CallsQuery) -> CallsPage:
     """List a run's calls, in the order in which they ended
 
     The cursor is a count of calls, so that a live run can be followed.
     """
-    query, run = query_of(request, CallsQuery), await _run_in(request, context)
-    found = await context.database.read(calls.page, run.id, query.cursor or 0, query.limit + 1, query.verdict)
+    await context.database.read(lookups.run, run)
+    found = await context.database.read(calls.page, run, query.cursor or 0, query.limit + 1, query.verdict)
     shown, cursor = paged(found, query.limit, lambda pair: pair[0])
-    return reply_with(CallsPage(calls=[call for _, call in shown], next=cursor))
+    return CallsPage(calls=[call for _, call in shown], next=cursor)
 
 
 @route("POST", "/v1/runs/{run}/cancel", reply=RunResult)
-async def cancel_run(request: web.Request, context: ServiceContext) -> web.Response:
+async def cancel_run(context: ServiceContext, run: str) -> web.Response:
     """Cancel a run
 
     Live calls are hung up, and what was recorded is kept. Its status is `cancelled` once they have been scored.
     A run that has ended stays as it is.
     """
-    if await context.database.write(runs.change, request.match_info["run"], is_cancelled=True):
-        log.info("run cancelled", run_id=request.match_info["run"])
+    if await context.database.write(runs.change, run, is_cancelled=True):
+        log.info("run cancelled", run_id=run)
         context.notifier.notify()
-        await end_if_due(context, await _run_in(request, context))
-    return await _reply(context, request.match_info["run"])
+        await end_if_due(context, await context.database.read(lookups.run, run))
+    return await _reply(context, run)
 
 
-@route("DELETE", "/v1/runs/{run}", status=HTTPStatus.NO_CONTENT)
-async def delete_run(request: web.Request, context: ServiceContext) -> web.Response:
+@route("DELETE", "/v1/runs/{run}", status=204)
+async def delete_run(context: ServiceContext, run: str) -> None:
     """Delete a run that has ended, with its recordings and the deliveries that it still owes"""
-    if (run := await _run_in(request, context)).status in runs.UNFINISHED:
-        raise ProblemError(HTTPStatus.CONFLICT, "The run has not ended. Cancel it first.")
-    if await context.database.read(posts.owes_an_alert, run.id):
-        raise ProblemError(HTTPStatus.CONFLICT, "The run's alert has not been sent yet. GET /v1/alerts says why.")
-    await asyncio.to_thread(context.storage.delete_under, run_key(run.id))
-    await context.database.write(runs.delete, run.id)
-    log.info("run deleted", run_id=run.id)
-    return web.Response(status=HTTPStatus.NO_CONTENT)
+    if (await context.database.read(lookups.run, run)).status in runs.UNFINISHED:
+        raise ProblemError(409, "The run has not ended. Cancel it first.")
+    if await context.database.read(posts.has_an_unsent_alert, run):
+        raise ProblemError(409, "The run's alert has not been sent yet. GET /v1/alerts says why.")
+    await context.delete_run(run)
+    log.info("run deleted", run_id=run)
 
 
-async def _run_in(request: web.Request, context: ServiceContext) -> Row:
-    return await context.database.read(lookups.run, request.match_info["run"])
-
-
-async def _reply(
-    context: ServiceContext, run_id: str, status: HTTPStatus = HTTPStatus.OK, *, with_calls: bool = True
-) -> web.Response:
+async def _reply(context: ServiceContext, run_id: str, status: int = 200, *, with_calls: bool = True) -> web.Response:
     def document(connection: sa.Connection) -> str:
         result = lookups.heading(connection, run_id)
         if result.status == "queued":
             result.waiting_for = runs.waiting_for(connection, run_id, context.config.service.lease / 1000)
         if with_calls and result.planned_calls <= MAX_CALLS_IN_DOCUMENT:
-            result.calls = list(calls.in_order(connection, run_id))
+            result.calls = calls.of_run(connection, run_id)
         return result.document()
 
-    headers = {"Location": f"/v1/runs/{run_id}"} if status == HTTPStatus.ACCEPTED else None
+    headers = {"Location": f"/v1/runs/{run_id}"} if status == 202 else None
     return web.json_response(text=await context.database.read(document), status=status, headers=headers)

@@ -4,7 +4,6 @@ import asyncio
 import json
 import time
 from datetime import UTC, datetime
-from http import HTTPStatus
 from typing import Any, Literal
 
 import sqlalchemy as sa
@@ -15,7 +14,7 @@ from simulator.redaction.gate import Gate
 from simulator.service.context import ServiceContext
 from simulator.service.http.problems import ProblemError
 from simulator.service.http.replies import paged, reply_with
-from simulator.service.http.requests import json_body, query_of
+from simulator.service.http.requests import json_body
 from simulator.service.http.routes import Routes
 from simulator.service.planning import plan_from, secrets_of
 from simulator.service.store import schedules
@@ -59,38 +58,37 @@ class SchedulesPage(BaseModel):
     next: str | None
 
 
-@route("GET", "/v1/schedules", query=SchedulesQuery, reply=SchedulesPage)
-async def list_schedules(request: web.Request, context: ServiceContext) -> web.Response:
+@route("GET", "/v1/schedules")
+async def list_schedules(context: ServiceContext, query: SchedulesQuery) -> SchedulesPage:
     """List schedules by name"""
-    query = query_of(request, SchedulesQuery)
     found = [pair for pair in await context.database.read(context.timetable.entries) if pair[0].name > query.cursor]
     shown, cursor = paged(found, query.limit, lambda pair: pair[0].name)
-    return reply_with(SchedulesPage(schedules=[_shown(context, *pair) for pair in shown], next=cursor))
+    return SchedulesPage(schedules=[_shown(context, *pair) for pair in shown], next=cursor)
 
 
-@route("POST", "/v1/schedules", body=NamedSchedule, reply=ShownSchedule, status=HTTPStatus.CREATED)
+@route("POST", "/v1/schedules", body=NamedSchedule, reply=ShownSchedule, status=201)
 async def create_schedule(request: web.Request, context: ServiceContext) -> web.Response:
     """Create a schedule"""
     body = await _object_in(request)
     return await _save(context, body.get("name"), body, may_replace=False)
 
 
-@route("GET", "/v1/schedules/{name}", reply=ShownSchedule)
-async def get_schedule(request: web.Request, context: ServiceContext) -> web.Response:
+@route("GET", "/v1/schedules/{name}")
+async def get_schedule(context: ServiceContext, name: str) -> ShownSchedule:
     """A schedule, and where it stands"""
-    return reply_with(_shown(context, *await _existing(context, request.match_info["name"])))
+    return _shown(context, *await _existing(context, name))
 
 
 @route("PUT", "/v1/schedules/{name}", body=Schedule, reply=ShownSchedule)
-async def put_schedule(request: web.Request, context: ServiceContext) -> web.Response:
+async def put_schedule(request: web.Request, context: ServiceContext, name: str) -> web.Response:
     """Create or replace a schedule. A new one gets a 201."""
-    return await _save(context, request.match_info["name"], await _object_in(request), may_replace=True)
+    return await _save(context, name, await _object_in(request), may_replace=True)
 
 
 @route("PATCH", "/v1/schedules/{name}", body="application/json", reply=ShownSchedule)
-async def change_schedule(request: web.Request, context: ServiceContext) -> web.Response:
+async def change_schedule(request: web.Request, context: ServiceContext, name: str) -> web.Response:
     """Change some keys of a schedule, such as `paused`. Mappings are merged, and a null removes a key."""
-    changes, (entry, _) = await _object_in(request), await _existing(context, request.match_info["name"])
+    changes, (entry, _) = await _object_in(request), await _existing(context, name)
     body = dict(entry.document.data)
     if "alert" in body:
         body["alert"] = entry.schedule.alert.model_dump(mode="json", exclude_defaults=True)
@@ -99,17 +97,16 @@ async def change_schedule(request: web.Request, context: ServiceContext) -> web.
     return await _save(context, entry.name, body, may_replace=True, is_checked=not only_pauses)
 
 
-@route("DELETE", "/v1/schedules/{name}", status=HTTPStatus.NO_CONTENT)
-async def delete_schedule(request: web.Request, context: ServiceContext) -> web.Response:
+@route("DELETE", "/v1/schedules/{name}", status=204)
+async def delete_schedule(context: ServiceContext, name: str) -> None:
     """Delete a schedule. Its runs stay."""
-    entry, _ = await _existing(context, request.match_info["name"])
-    _require_not_configured(context, entry.name)
-    await context.database.write(schedules.delete, entry.name)
-    return web.Response(status=HTTPStatus.NO_CONTENT)
+    await _existing(context, name)
+    _require_not_configured(context, name)
+    await context.database.write(schedules.delete, name)
 
 
 def _merged(old: Any, changes: Any) -> Any:
-    """RFC 7396."""
+    """A JSON merge patch, as in RFC 7396."""
     if not isinstance(changes, dict):
         return changes
     old = old if isinstance(old, dict) else {}
@@ -119,37 +116,35 @@ def _merged(old: Any, changes: Any) -> Any:
 
 async def _object_in(request: web.Request) -> dict[str, Any]:
     if not isinstance(body := await json_body(request), dict):
-        raise ProblemError(HTTPStatus.UNPROCESSABLE_ENTITY, "The body must be a JSON object.")
+        raise ProblemError(422, "The body must be a JSON object.")
     return body
 
 
 async def _existing(context: ServiceContext, name: str) -> tuple[ScheduleEntry, Row]:
     row = await context.database.read(schedules.find, name)
     if row is None or (entry := context.timetable.entry_of(row)) is None:
-        raise ProblemError(HTTPStatus.NOT_FOUND, "There is no schedule of this name.")
+        raise ProblemError(404, "There is no schedule of this name.")
     return entry, row
 
 
 def _require_not_configured(context: ServiceContext, name: str) -> None:
     if name in context.timetable.configured:
-        raise ProblemError(HTTPStatus.CONFLICT, "is a schedule of the config file, and changes only there", "name")
+        raise ProblemError(409, "is a schedule of the config file, and changes only there", "name")
 
 
 def _require_no_secret(body: dict[str, Any], secrets: Secrets) -> None:
     """A schedule is stored as it was sent."""
     for key in _FREE_TEXT:
         if secrets.are_in(json.dumps(body.get(key), ensure_ascii=False)):
-            detail = (
-                "holds one of the target's secrets, which would be stored. In a step, write it like {{secrets.pin}}."
-            )
-            raise ProblemError(HTTPStatus.UNPROCESSABLE_ENTITY, detail, key)
+            advice = "In a step, write it like {{secrets.pin}}."
+            raise ProblemError(422, f"holds one of the target's secrets, which would be stored. {advice}", key)
 
 
 async def _save(
     context: ServiceContext, name: object, body: dict[str, Any], *, may_replace: bool, is_checked: bool = True
 ) -> web.Response:
     if not (isinstance(name, str) and NAME.fullmatch(name) and body.get("name", name) == name):
-        raise ProblemError(HTTPStatus.UNPROCESSABLE_ENTITY, f"{NAME_RULE}. It cannot be changed.", "name")
+        raise ProblemError(422, f"{NAME_RULE}. It cannot be changed.", "name")
     _require_not_configured(context, name)
     document = Document({key: value for key, value in body.items() if key not in ("name", "state")})
     if is_checked:
@@ -163,17 +158,16 @@ async def _save(
         row = schedules.find(connection, name, to_change=True)
         assert row
         if is_new and len(context.timetable.entries(connection)) > MAX_SCHEDULES:
-            raise ProblemError(HTTPStatus.CONFLICT, f"There are {MAX_SCHEDULES} schedules already, which is the limit.")
+            raise ProblemError(409, f"There are {MAX_SCHEDULES} schedules already, which is the limit.")
         if not is_new and row.definition and not may_replace:
-            raise ProblemError(HTTPStatus.CONFLICT, "is taken by another schedule", "name")
+            raise ProblemError(409, "is taken by another schedule", "name")
         if row.definition != definition:  # its ticks count from now
-            schedules.change(
-                connection, name, definition=definition, last_tick=max(moment, row.last_tick), waiting_since=moment
-            )
+            last_tick = max(moment, row.last_tick)
+            schedules.change(connection, name, definition=definition, last_tick=last_tick, waiting_since=moment)
         return is_new or row.definition is None
 
-    status = HTTPStatus.CREATED if await context.database.write(write) else HTTPStatus.OK
-    return reply_with(_shown(context, *await _existing(context, name)), status, f"/v1/schedules/{name}")
+    status = 201 if await context.database.write(write) else 200
+    return reply_with(_shown(context, *await _existing(context, name)), status, {"Location": f"/v1/schedules/{name}"})
 
 
 def _shown(context: ServiceContext, entry: ScheduleEntry, row: Row) -> ShownSchedule:

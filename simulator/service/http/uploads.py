@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, field
-from http import HTTPStatus
 from pathlib import Path
 
 from aiohttp import web
@@ -23,7 +22,7 @@ async def next_piece(read: Callable[[int], Awaitable[bytes]]) -> bytes:
 
 
 class Upload:
-    """The files of one request share its limit."""
+    """Saves the files of one request, which share one size limit."""
 
     def __init__(self, request: web.Request, space: disk.Disk, name: str = "") -> None:
         self._space, self._name, self._room = space, name, MAX_FILE_BYTES
@@ -38,12 +37,10 @@ class Upload:
 
     def _require_room(self, size: int) -> None:
         if size > self._room:
-            raise ProblemError(
-                HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "The upload is larger than the limit of 1 GB.", self._name
-            )
+            raise ProblemError(413, "The upload is larger than the limit of 1 GB.", self._name)
         if self._space.is_full(size):
             raise ProblemError(
-                HTTPStatus.INSUFFICIENT_STORAGE,
+                507,
                 disk.FULL if self._space.is_full() else "The disk has no room for this.",
             )
 

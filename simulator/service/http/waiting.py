@@ -1,4 +1,4 @@
-"""Requests that wait for a run to end. One query looks for all of them."""
+"""Requests that wait for a run to end. One database query serves all of them."""
 
 import asyncio
 from collections.abc import AsyncIterator

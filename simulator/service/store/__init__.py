@@ -1,1 +1,1 @@
-"""What the service keeps in its database. Each function takes a connection, so several can share a transaction."""
+"""The service's database. Start at `tables`. Each query takes a connection, so several can share a transaction."""

@@ -42,7 +42,7 @@ def unended(connection: sa.Connection, run_id: str | None = None) -> list[Row]:
 
 
 def take_next(connection: sa.Connection, plan: Plan, worker: str) -> PlannedCall | None:
-    """From the queue that all of a run's lines share. None if it is empty, or the run has all of its lines in use."""
+    """Takes a call from the run's queue. None if it is empty, or the run has all of its lines in use."""
     if not runs.is_active(runs.find(connection, plan.id, to_change=True)):
         return None
     rows, living = unended(connection, plan.id), workers.known(connection)
@@ -85,7 +85,7 @@ def claim(connection: sa.Connection, call: PlannedCall, worker: str) -> bool:
 
 
 def free_line(connection: sa.Connection, call: PlannedCall, worker: str) -> None:
-    """One that was not dialled goes back to the queue."""
+    """A call that was not dialled goes back to the queue."""
     runs.find(connection, call.run_id, to_change=True)
     for before, after in (("taken", "again"), ("live", "scoring")):
         connection.execute(calls.update().where(_is_ours(call, worker), calls.c.state == before), {"state": after})
@@ -94,7 +94,7 @@ def free_line(connection: sa.Connection, call: PlannedCall, worker: str) -> None
 def adopt(
     connection: sa.Connection, worker: str, active: Collection[tuple[str, int]], dead: Collection[str] = ()
 ) -> list[Row]:
-    """The calls that no living worker is working on. Those that were not dialled go back to the queue."""
+    """Takes over the calls that no living worker is working on. Those that were not dialled go back to the queue."""
     adopted = []
     for run_id in sorted({row.run_id for row in orphans(connection, worker, active, dead)}):
         runs.find(connection, run_id, to_change=True)
@@ -140,7 +140,7 @@ def keep(
 
 
 def settle_if_idle(connection: sa.Connection, run_id: str, backends: Collection[str]) -> bool:
-    """For a run that is being stopped. Returns False while a call is unscored. Any other stands as it is."""
+    """Ends the calls of a stopped run with the results that they have. Returns False while a call is unscored."""
     runs.find(connection, run_id, to_change=True)
     if any(row.state in _UNSCORED for row in unended(connection, run_id)):
         return False
@@ -204,14 +204,18 @@ def in_order(connection: sa.Connection, run_id: str) -> Iterator[CallResult]:
         after = rows[-1].position
 
 
+def of_run(connection: sa.Connection, run_id: str) -> list[CallResult]:
+    return list(in_order(connection, run_id))
+
+
 def for_judging(connection: sa.Connection, run_id: str) -> list[CallResult]:
-    """Less what no verdict rests on, since a run may have 100,000."""
+    """The calls without the fields that no verdict needs, since a run may have 100,000."""
     unused: dict[str, list[object]] = {"sip_ladder": [], "agent_speech": [], "line_events": []}
     return [call.model_copy(update=unused) for call in in_order(connection, run_id)]
 
 
 def dialled_by_target(connection: sa.Connection) -> dict[str, int]:
-    """Of those that have not ended."""
+    """Counts the calls that were dialled and have not ended."""
     query = sa.select(runs_table.c.target, sa.func.count()).join_from(runs_table, calls)
     is_dialled = runs.IS_UNFINISHED & _IS_UNENDED & calls.c.state.not_in(("again", "taken"))
     rows = connection.execute(query.where(is_dialled).group_by(runs_table.c.target))
@@ -219,7 +223,7 @@ def dialled_by_target(connection: sa.Connection) -> dict[str, int]:
 
 
 def attach_recording(connection: sa.Connection, run_id: str, call_id: str, path: str, duration_ms: float) -> bool:
-    """For one that was lost with its worker, which has come back. Returns whether it was such a call."""
+    """Gives a lost call the recording that its restarted worker has found. Returns whether the call was lost."""
     is_it = (calls.c.run_id == run_id) & (calls.c.id == call_id)
     document = connection.scalar(sa.select(calls.c.result).where(is_it))
     if document is None or (call := CallResult.model_validate_json(document)).end_reason != "worker_lost":

@@ -13,21 +13,18 @@ def add(connection: sa.Connection, digest: str) -> None:
 
 
 def use(connection: sa.Connection, digest: str) -> bool:
-    """Returns whether it is there."""
-    return (
-        connection.execute(clips.update().where(clips.c.digest == digest), {"used_at": now(connection)}).rowcount == 1
-    )
+    """Marks the clip as used now. Returns whether it is there."""
+    update = clips.update().filter_by(digest=digest).values(used_at=now(connection))
+    return connection.execute(update).rowcount == 1
 
 
 def expired(connection: sa.Connection, unused_since: float) -> list[str]:
     in_a_schedule = sa.exists().where(schedules.c.definition.contains(clips.c.digest))
     in_a_run = sa.exists().where(IS_UNFINISHED, runs.c.plan.contains(clips.c.digest))
-    return list(
-        connection.scalars(sa.select(clips.c.digest).where(clips.c.used_at < unused_since, ~in_a_schedule, ~in_a_run))
-    )
+    query = sa.select(clips.c.digest).where(clips.c.used_at < unused_since, ~in_a_schedule, ~in_a_run)
+    return list(connection.scalars(query))
 
 
 def delete(connection: sa.Connection, digest: str, unused_since: float) -> bool:
-    return (
-        connection.execute(clips.delete().where(clips.c.digest == digest, clips.c.used_at < unused_since)).rowcount == 1
-    )
+    if_unused = clips.delete().where(clips.c.digest == digest, clips.c.used_at < unused_since)
+    return connection.execute(if_unused).rowcount == 1

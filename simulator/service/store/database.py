@@ -53,10 +53,9 @@ class Database:
             parsed = sa.make_url(url)
         except (sa.exc.ArgumentError, ValueError):
             raise InputError("service.database: is not a URL. Percent-encode any @, : or / in its password.") from None
-        if parsed.drivername == "sqlite":
-            self._engine = sa.create_engine(
-                parsed, connect_args={"timeout": 15} | SQLITE_OPTIONS, max_overflow=_THREADS
-            )
+        if is_sqlite := parsed.drivername == "sqlite":
+            arguments = {"timeout": 15} | SQLITE_OPTIONS
+            self._engine = sa.create_engine(parsed, connect_args=arguments, max_overflow=_THREADS)
             sa.event.listen(self._engine, "connect", self._set_up_sqlite)
         else:
             # A process that froze or vanished inside a transaction would hold its locks against all the others.
@@ -64,7 +63,6 @@ class Database:
             query = {**_POSTGRES_TIMEOUTS, **parsed.query, "options": options.strip()}
             parsed = parsed.set(drivername="postgresql+psycopg", query=query)
             self._engine = sa.create_engine(parsed, pool_pre_ping=True, pool_size=_THREADS, hide_parameters=True)
-        is_sqlite = parsed.drivername == "sqlite"
         self._reader = self._engine if is_sqlite else self._engine.execution_options(isolation_level="AUTOCOMMIT")
         self.url = parsed.render_as_string(hide_password=False)
         self._name = "the database" if parsed.host else str(parsed.database)
@@ -146,6 +144,10 @@ def insert_unless_there(connection: sa.Connection, table: sa.Table, **row: Any) 
     insert = sqlite.insert if connection.dialect.name == "sqlite" else postgresql.insert
     statement = insert(table).values(row).on_conflict_do_nothing().returning(*table.primary_key)
     return connection.execute(statement).first() is not None
+
+
+def has_rows(connection: sa.Connection, query: sa.Select[Any]) -> bool:
+    return connection.execute(query.limit(1)).first() is not None
 
 
 def setting(connection: sa.Connection, name: str, first_value: str | None = None) -> str | None:

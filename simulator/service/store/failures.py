@@ -43,14 +43,14 @@ def occurrences_in(result: RunResult) -> Occurrences:
 def _worst_first(result: RunResult) -> Iterator[tuple[tuple[str | None, str], Occurrence]]:
     if result.error:
         yield (None, "not dialled"), Occurrence(severity="error", message=result.error)
-    for each in (troubles := finding_groups(result)):
+    for each in (groups := finding_groups(result)):
         if each.severity in ("fail", "error"):
             worst = each.findings[0]
             found = Occurrence(severity=each.severity, message=worst.message, call_id=worst.call, at_ms=worst.at_ms)
             yield (each.scenario, each.about), found
     if result.status != "finished" or result.error:
         return
-    told = {each.about for each in troubles if each.severity == "fail"}
+    told = {each.about for each in groups if each.severity == "fail"}
     for threshold in result.thresholds:
         matters = threshold.verdict == "fail" or (threshold.verdict != "pass" and result.verdict == "inconclusive")
         if matters and (threshold.scenario or threshold.metric not in told):
@@ -67,38 +67,24 @@ def _worst_first(result: RunResult) -> Iterator[tuple[tuple[str | None, str], Oc
 def add(connection: sa.Connection, result: RunResult, occurrences: Occurrences) -> None:
     assert result.ended_at
     run = {"run_id": result.id, "target": result.target, "seen_at": result.ended_at.timestamp()}
-    for subject, sighting in occurrences.items():
-        connection.execute(
-            failures.insert(), run | {"subject": json.dumps(subject), "sighting": sighting.model_dump_json()}
-        )
+    for subject, occurrence in occurrences.items():
+        row = {"subject": json.dumps(subject), "sighting": occurrence.model_dump_json()}
+        connection.execute(failures.insert(), run | row)
 
 
 def grouped(connection: sa.Connection, seen_since: float, target: str | None) -> list[Failure]:
-    """First seen is among all the runs that are kept."""
+    """`first_seen` looks at all the runs that are kept, even those before `seen_since`."""
     seen = failures.c.seen_at
     groups = sa.select(
         sa.func.max(failures.c.id).label("last"), sa.func.count().label("runs"), sa.func.min(seen).label("first")
     )
     groups = groups if target is None else groups.where(failures.c.target == target)
     latest = groups.group_by(failures.c.target, failures.c.subject).having(sa.func.max(seen) >= seen_since).subquery()
-    query = (
-        sa.select(failures, latest)
-        .join(latest, failures.c.id == latest.c.last)
-        .order_by(seen.desc(), failures.c.id.desc())
-    )
+    query = sa.select(failures, latest).join(latest, failures.c.id == latest.c.last)
     found = []
-    for row in connection.execute(query.limit(_MAX_GROUPS)):
+    for row in connection.execute(query.order_by(seen.desc(), failures.c.id.desc()).limit(_MAX_GROUPS)):
         scenario, about = json.loads(row.subject)
-        found.append(
-            Failure(
-                target=row.target,
-                scenario=scenario,
-                about=about,
-                runs=row.runs,
-                first_seen=row.first,
-                last_seen=row.seen_at,
-                last_run_id=row.run_id,
-                last=Occurrence.model_validate_json(row.sighting),
-            )
-        )
+        history = {"runs": row.runs, "first_seen": row.first, "last_seen": row.seen_at, "last_run_id": row.run_id}
+        last = Occurrence.model_validate_json(row.sighting)
+        found.append(Failure(target=row.target, scenario=scenario, about=about, last=last, **history))
     return found

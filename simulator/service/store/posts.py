@@ -6,7 +6,7 @@ from typing import Any, Literal
 import sqlalchemy as sa
 
 from simulator.runs.results.result import Delivery
-from simulator.service.store.database import Row, now
+from simulator.service.store.database import Row, has_rows, now
 from simulator.service.store.tables import posts, workers
 
 Kind = Literal["delivery", "alert"]
@@ -65,19 +65,14 @@ def take(
 
 
 def record(
-    connection: sa.Connection,
-    taken: Row,
-    worker: str,
-    delivery: Delivery,
-    again_in_s: float | None,
-    retry_after_s: float,
+    connection: sa.Connection, taken: Row, worker: str, delivery: Delivery, due_in_s: float | None, retry_after_s: float
 ) -> None:
     moment = now(connection)
     row = {
         "worker": None,
         "status": delivery.status,
         "delivery": delivery.model_dump_json(),
-        "due_at": None if again_in_s is None else moment + again_in_s,
+        "due_at": None if due_in_s is None else moment + due_in_s,
         "not_before": moment + retry_after_s,
         "since": moment if delivery.status == "delivered" and taken.status != "delivered" else taken.since,
     }
@@ -100,29 +95,26 @@ def page(connection: sa.Connection, equal: Mapping[str, str], before: int | None
 
 
 def has_untried(connection: sa.Connection, run_id: str) -> bool:
-    return (
-        connection.execute(sa.select(posts.c.id).filter_by(run_id=run_id, status="pending").limit(1)).first()
-        is not None
-    )
+    return has_rows(connection, sa.select(posts.c.id).filter_by(run_id=run_id, status="pending"))
 
 
 def has_a_newer(connection: sa.Connection, row: Row) -> bool:
     same = sa.select(posts.c.id).filter_by(kind=row.kind, subject=row.subject, receiver=row.receiver)
-    return connection.execute(same.where(posts.c.id > row.id).limit(1)).first() is not None
+    return has_rows(connection, same.where(posts.c.id > row.id))
 
 
-def owes_an_alert(connection: sa.Connection, run_id: str) -> bool:
-    query = sa.select(posts.c.id).filter_by(run_id=run_id, kind="alert").where(posts.c.due_at.is_not(None))
-    return connection.execute(query).first() is not None
+def has_an_unsent_alert(connection: sa.Connection, run_id: str) -> bool:
+    alerts = sa.select(posts.c.id).filter_by(run_id=run_id, kind="alert")
+    return has_rows(connection, alerts.where(posts.c.due_at.is_not(None)))
 
 
-def calls_still_owed(connection: sa.Connection, run_id: str) -> list[str]:
+def pending_calls(connection: sa.Connection, run_id: str) -> list[str]:
     query = sa.select(posts.c.subject).where(posts.c.run_id == run_id, posts.c.due_at.is_not(None))
     return list(dict.fromkeys(connection.scalars(query.order_by(posts.c.id.desc()))))
 
 
 def counts(connection: sa.Connection) -> list[Row]:
-    """Of all that has not arrived, by kind, receiver and status."""
+    """Counts the posts that have not arrived, by kind, receiver and status."""
     groups = (posts.c.kind, posts.c.receiver, posts.c.status)
     query = sa.select(*groups, sa.func.count()).where(posts.c.status.in_(("pending", "retrying", "failed")))
     return list(connection.execute(query.group_by(*groups)))

@@ -14,7 +14,7 @@ from simulator.runs.results.conclude import unjudged_result
 from simulator.runs.results.result import RunResult, Status, Wait
 from simulator.scoring.records import Verdict
 from simulator.service.store import workers
-from simulator.service.store.database import Row, insert_unless_there, now
+from simulator.service.store.database import Row, has_rows, insert_unless_there, now
 from simulator.service.store.tables import calls, posts, runs
 
 UNFINISHED = ("queued", "running")
@@ -90,7 +90,7 @@ def plan(connection: sa.Connection, run_id: str) -> Plan | None:
 
 
 def heading(connection: sa.Connection, run_id: str) -> RunResult | None:
-    """Its result, without its calls."""
+    """The run's result, without its calls."""
     row = connection.execute(sa.select(runs.c.document, runs.c.status).where(runs.c.id == run_id)).first()
     return RunResult.model_validate_json(row.document).model_copy(update={"status": row.status}) if row else None
 
@@ -114,9 +114,8 @@ def page(
 
 
 def summary_of(row: Row) -> RunSummary:
-    return RunSummary.model_validate(
-        row._asdict() | {"labels": dict(map(json.loads, filter(None, row.labels.split("\n"))))}
-    )
+    labels = dict(json.loads(line) for line in row.labels.split("\n") if line)
+    return RunSummary.model_validate(row._asdict() | {"labels": labels})
 
 
 def change(connection: sa.Connection, /, run_id: str, **values: Any) -> bool:
@@ -129,11 +128,10 @@ def give_up(connection: sa.Connection, run_id: str, error: str) -> None:
 
 
 def add_warnings(connection: sa.Connection, run_id: str, warnings: Collection[str]) -> None:
-    """They are null until the run's first speech has been rendered."""
+    """The column is null until the run's first speech has been rendered."""
     if run := find(connection, run_id, to_change=True):
-        change(
-            connection, run_id, warnings=json.dumps(list(dict.fromkeys([*json.loads(run.warnings or "[]"), *warnings])))
-        )
+        distinct = dict.fromkeys([*json.loads(run.warnings or "[]"), *warnings])
+        change(connection, run_id, warnings=json.dumps(list(distinct)))
 
 
 def is_kept_waiting_by(connection: sa.Connection, run_id: str, target: str) -> bool:
@@ -141,7 +139,7 @@ def is_kept_waiting_by(connection: sa.Connection, run_id: str, target: str) -> b
     is_ready = (runs.c.status == "queued") & runs.c.warnings.is_not(None) & ~IS_STOPPED
     has_a_line = sa.exists().where(calls.c.run_id == runs.c.id, calls.c.state == "taken")
     query = sa.select(runs.c.id).where(is_ready, ~has_a_line, runs.c.target == target, runs.c.id != run_id)
-    return connection.execute(query.limit(1)).first() is not None
+    return has_rows(connection, query)
 
 
 def waiting_for(connection: sa.Connection, run_id: str, lease_s: float) -> Wait | None:
@@ -169,27 +167,28 @@ def count_unfinished(connection: sa.Connection) -> int:
 
 
 def unfinished_among(connection: sa.Connection, ids: Collection[str]) -> dict[str, bool]:
-    """With whether each is being stopped."""
+    """Maps each unfinished run to whether it is being stopped."""
     rows = connection.execute(sa.select(runs.c.id, IS_STOPPED).where(runs.c.id.in_(ids), IS_UNFINISHED))
     return {run_id: bool(is_stopped) for run_id, is_stopped in rows}
 
 
 def needing_attention(connection: sa.Connection) -> list[Row]:
-    """Those that are yet to be enqueued, or will place no more calls."""
+    """The runs that are yet to be enqueued, or will place no more calls."""
     is_due = ~runs.c.is_enqueued | IS_STOPPED | (runs.c.ended_calls == runs.c.planned_calls)
     return list(connection.execute(sa.select(*_BRIEF).where(IS_UNFINISHED, is_due).order_by(runs.c.number)))
 
 
 def calls_to_come(connection: sa.Connection) -> dict[str, int]:
-    """By target. Live ones are among them."""
+    """Counts the calls that have not ended, by target. Live calls are included."""
     left = sa.func.sum(runs.c.planned_calls - runs.c.ended_calls)
     rows = connection.execute(sa.select(runs.c.target, left).where(IS_UNFINISHED).group_by(runs.c.target))
     return {target: int(count) for target, count in rows}
 
 
 def expired(connection: sa.Connection, ended_before: float, limit: int) -> list[str]:
-    is_owed = sa.exists().where(posts.c.run_id == runs.c.id, posts.c.status.in_(("pending", "retrying")))
-    return list(connection.scalars(sa.select(runs.c.id).where(runs.c.ended_at < ended_before, ~is_owed).limit(limit)))
+    has_posts_due = sa.exists().where(posts.c.run_id == runs.c.id, posts.c.status.in_(("pending", "retrying")))
+    query = sa.select(runs.c.id).where(runs.c.ended_at < ended_before, ~has_posts_due)
+    return list(connection.scalars(query.limit(limit)))
 
 
 def delete(connection: sa.Connection, run_id: str) -> None:

@@ -12,9 +12,8 @@ def join(connection: sa.Connection, worker: str) -> None:
 
 def renew(connection: sa.Connection, worker: str) -> bool:
     """Returns False if it has been given up for dead."""
-    return (
-        connection.execute(workers.update().where(workers.c.id == worker), {"seen_at": now(connection)}).rowcount == 1
-    )
+    update = workers.update().filter_by(id=worker).values(seen_at=now(connection))
+    return connection.execute(update).rowcount == 1
 
 
 def remove(connection: sa.Connection, worker: str) -> None:
@@ -37,7 +36,7 @@ def count_heard(connection: sa.Connection, within_s: float) -> int:
 
 
 def take_turn(connection: sa.Connection, name: str, interval_s: float) -> float:
-    """Returns the wait until it comes."""
+    """Books the next free time to dial. Returns the seconds until then."""
     insert_unless_there(connection, dial_turns, name=name, next_at=0)
     is_ours = dial_turns.c.name == name
     next_at: float = connection.scalar(sa.select(dial_turns.c.next_at).where(is_ours).with_for_update()) or 0

@@ -1,1 +1,1 @@
-"""What a worker does."""
+"""The worker, which places calls, fires schedules and sends deliveries. Start at `worker`, then read `placer`."""

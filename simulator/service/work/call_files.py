@@ -26,7 +26,7 @@ class CallFiles:
         return self.run_folder(run_id) / call_path(call_id)
 
     def send_audio_so_far(self, call: PlannedCall, sent: int) -> int:
-        """For when this machine never comes back. Returns how many bytes have now been sent."""
+        """Uploads the next piece of a live recording, in case this machine dies. Returns the bytes sent so far."""
         with suppress(FileNotFoundError), (self.folder(call.run_id, call.id) / RECORDING_FILE).open("rb") as file:
             file.seek(sent)
             if piece := file.read(PIECE_BYTES):
@@ -65,12 +65,12 @@ class CallFiles:
             self._storage.delete_under(_pieces_of(run_id, call_id))
 
     def leftovers(self) -> list[tuple[str, str]]:
-        """The run's id and the call's, of each."""
+        """The run id and call id of each call that has a folder in the spool."""
         folders = () if self.is_the_storage else self._root.glob("*/calls/*")
         return [(folder.parents[1].name, folder.name) for folder in folders if folder.is_dir()]
 
     def store_if_longer(self, run_id: str, call_id: str) -> float:
-        """The worker that took the call over had only the pieces that had reached the storage.
+        """Stores this disk's recording, since the worker that took the call over had only the uploaded pieces.
 
         Returns the length in ms of the recording that it stored, or 0.
         """

@@ -1,12 +1,14 @@
-"""This worker's lines: when it may dial, and hanging up when it may not go on."""
+"""This worker's lines: what every call needs, when it may be dialled, and when it must be hung up."""
 
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from simulator.runs.execute.fair_share import FairSemaphore
+from simulator.runs.execute.runner import Runner
 from simulator.service import disk
 from simulator.service.context import ServiceContext
+from simulator.service.work.call_files import CallFiles
 from simulator.service.work.lease import WorkerLease
 from simulator.tape.tape import Ending
 
@@ -16,10 +18,11 @@ DISK_FULL = Ending("simulator_error", disk.FULL)
 
 
 class CallSlots:
-    def __init__(self, context: ServiceContext, lease: WorkerLease) -> None:
+    def __init__(self, context: ServiceContext, runner: Runner, lease: WorkerLease) -> None:
+        self.context, self.runner, self.lease = context, runner, lease
+        self.spool = CallFiles(context.storage, context.data)
         self.turns = FairSemaphore(context.config.service.calls_per_worker)
         self.draining: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
-        self._disk, self._lease = context.disk, lease
         self._live: set[asyncio.Future[Ending]] = set()
 
     @property
@@ -29,7 +32,7 @@ class CallSlots:
     @property
     def trouble(self) -> Ending | None:
         """Why no call may be up now."""
-        return CUT_OFF if not self._lease.is_held else DISK_FULL if self._disk.is_full() else None
+        return CUT_OFF if not self.lease.is_held else DISK_FULL if self.context.disk.is_full() else None
 
     def hang_up(self, ending: Ending) -> None:
         for stop in self._live:

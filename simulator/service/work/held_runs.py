@@ -7,16 +7,13 @@ from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from simulator.runs.execute.lifecycle import CallLifecycle, RunObserver
-from simulator.runs.execute.runner import CANCELLED, Runner
+from simulator.runs.execute.runner import CANCELLED
 from simulator.runs.plan.plan import Plan
-from simulator.service.context import ServiceContext
 from simulator.service.store import runs
 from simulator.service.work.call_slots import CallSlots
-from simulator.service.work.lease import WorkerLease
 from simulator.service.work.rendering import Rendering
 from simulator.service.work.shared_store import SharedStore
 from simulator.spec.errors import InputError
-from simulator.spec.targets import Target
 
 DEFAULT_MAX_CALLS = 50  # for a target that sets none
 
@@ -28,14 +25,12 @@ class RunLayout(NamedTuple):
 
 
 class HeldRun:
-    def __init__(
-        self, plan: Plan, context: ServiceContext, runner: Runner, lease: WorkerLease, lines: CallSlots
-    ) -> None:
-        self.plan, self._context, self._runner, target = plan, context, runner, None
+    def __init__(self, plan: Plan, lines: CallSlots) -> None:
+        self.plan, self._lines, target = plan, lines, None
         with suppress(InputError):  # it has left the config file, which `rendering` reports
-            target = self._target()
-        self.store = SharedStore(plan, target, context, runner, lease, lines)
-        self.stop, self.lifecycle = self.store.stop, CallLifecycle(plan, runner, self.store, RunObserver())
+            target = plan.target_in(lines.context.config)
+        self.store = SharedStore(plan, target, lines)
+        self.stop, self.lifecycle = self.store.stop, CallLifecycle(plan, lines.runner, self.store, RunObserver())
         most = min(plan.options.concurrency, plan.size, (target and target.max_calls) or DEFAULT_MAX_CALLS)
         self.layout = RunLayout(plan.target, most, bool(plan.schedule))
         self.offers_a_line_at = 0.0
@@ -43,27 +38,24 @@ class HeldRun:
     @cached_property
     def rendering(self) -> Rendering:
         """Raises InputError."""
-        return Rendering(self.plan, self._target(), self._context, self._runner, self.stop)
-
-    def _target(self) -> Target:
-        return self.plan.target_in(self._context.config)
+        return Rendering(self.plan, self._lines.context, self._lines.runner, self.stop)
 
 
 class HeldRuns:
-    def __init__(self, context: ServiceContext, runner: Runner, lease: WorkerLease, lines: CallSlots) -> None:
-        self._context, self._needs = context, (context, runner, lease, lines)
+    def __init__(self, lines: CallSlots) -> None:
+        self._context, self._lines = lines.context, lines
         self.by_id: dict[str, HeldRun] = {}
         self._loading: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def hold(self, run_id: str) -> HeldRun | None:
-        """None for one that has been deleted."""
+        """Loads the run if need be. None if it has been deleted."""
         async with self._loading.setdefault(run_id, asyncio.Lock()):  # a large plan is slow to read
             if run_id not in self.by_id and (plan := await self._context.database.read_retrying(runs.plan, run_id)):
-                self.by_id[run_id] = HeldRun(plan, *self._needs)
+                self.by_id[run_id] = HeldRun(plan, self._lines)
         return self.by_id.get(run_id)
 
     async def catch_up(self) -> None:
-        """Stops those that were cancelled, and lets go of those that have ended."""
+        """Stops the runs that were cancelled, and lets go of those that have ended."""
         held = dict(self.by_id)
         is_stopped = await self._context.database.read(runs.unfinished_among, list(held)) if held else {}
         for run_id, run in held.items():

@@ -1,4 +1,4 @@
-"""A worker's right to hold calls. It hangs up before its lease expires and the others take over."""
+"""A worker's right to hold calls. The worker hangs up before its lease expires and the others take over."""
 
 import asyncio
 import secrets

@@ -62,9 +62,8 @@ class Outbox:
                 backend = self._context.config.backends.get(row.receiver)
                 outcome = await send_or_poll(row.receiver, backend, partial(self._finished_call, row), before)
             outcome = outcome._replace(retry_after_s=min(outcome.retry_after_s, _DAY_S))
-            delivery, again_in_s = schedule_next(
-                outcome, _RETRIES[row.kind], await self._progress(row, outcome.delivery)
-            )
+            progress = await self._progress(row, outcome.delivery)
+            delivery, again_in_s = schedule_next(outcome, _RETRIES[row.kind], progress)
             await self._database.write_retrying(
                 posts.record, row, self._worker_id, delivery, again_in_s, outcome.retry_after_s
             )
@@ -75,13 +74,11 @@ class Outbox:
             self._context.notifier.notify()
 
     def _log_attempt(self, row: Row, delivery: Delivery) -> None:
-        is_an_alert = row.kind == "alert"
-        counter = self._context.metrics.alerts if is_an_alert else self._context.metrics.deliveries
+        if row.kind == "alert":
+            counter, about = self._context.metrics.alerts, {"schedule": row.subject, "channel": row.receiver}
+        else:
+            counter, about = self._context.metrics.deliveries, {"call_id": row.subject, "backend": row.receiver}
         counter.labels(row.receiver, delivery.status).inc()
-        about = {
-            "schedule" if is_an_alert else "call_id": row.subject,
-            "channel" if is_an_alert else "backend": row.receiver,
-        }
         tell = log.warning if delivery.status in ("retrying", "failed") else log.info
         tell(row.kind, run_id=row.run_id, **about, status=delivery.status, error=delivery.error)
 
@@ -122,6 +119,5 @@ class Outbox:
         waited_s = 0 if has_just_arrived else await self._database.read_retrying(now) - row.since
         run = await self._database.read_retrying(runs.find, row.run_id) if delivery.awaits_scores else None
         is_awaited = run and run.wants_scores and run.status in runs.UNFINISHED
-        return DeliveryProgress(
-            delivery.attempts, waited_s, _RETRIES[row.kind].looks_for_s - waited_s if is_awaited else 0
-        )
+        verdict_waits_s = _RETRIES[row.kind].looks_for_s - waited_s if is_awaited else 0
+        return DeliveryProgress(delivery.attempts, waited_s, verdict_waits_s)

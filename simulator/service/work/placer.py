@@ -17,7 +17,6 @@ from simulator.service.context import ServiceContext
 from simulator.service.loops import POLL_S
 from simulator.service.store import calls, runs
 from simulator.service.store.database import Row
-from simulator.service.work.call_files import CallFiles
 from simulator.service.work.call_slots import CallSlots
 from simulator.service.work.held_runs import HeldRun, HeldRuns, RunLayout
 from simulator.service.work.lease import WorkerLease
@@ -32,8 +31,8 @@ _MOST_UNSCORED = 100  # of a run's calls on one worker. Then a line waits for it
 
 class Placer:
     def __init__(self, context: ServiceContext, runner: Runner, lease: WorkerLease) -> None:
-        self.spool, self.lines = CallFiles(context.storage, context.data), CallSlots(context, lease)
-        self.runs = HeldRuns(context, runner, lease, self.lines)
+        self.lines = CallSlots(context, runner, lease)
+        self.runs = HeldRuns(self.lines)
         self._context, self._database, self._worker_id = context, context.database, lease.worker_id
         self._active: dict[asyncio.Task[None], tuple[str, int]] = {}  # with the run's id and the call's index
         self._taking = asyncio.Lock()  # so that a row that is ours and not active is one that we have lost track of
@@ -76,7 +75,7 @@ class Placer:
         return "used"
 
     async def adopt(self, dead: Collection[str] = ()) -> None:
-        """`dead` are workers that are known to be so, though their leases have not run out."""
+        """Takes over orphaned calls. `dead` names workers that have died, though their leases have not run out."""
         async with self._taking:
             active = set(self._active.values())
             if await self._database.read_retrying(calls.orphans, self._worker_id, active, dead):
@@ -97,9 +96,8 @@ class Placer:
                 with suppress(HandedOver):
                     await life
             except Exception as error:
-                await self._database.write_retrying(
-                    calls.abandon, run_id, index, self._worker_id, _cause_of(error, run_id)
-                )
+                cause = _cause_of(error, run_id)
+                await self._database.write_retrying(calls.abandon, run_id, index, self._worker_id, cause)
                 self._context.notifier.notify()
 
         self._active[task := asyncio.create_task(guarded())] = run_id, index

@@ -13,21 +13,17 @@ from simulator.service.store import runs
 from simulator.service.store.database import DatabaseDown
 from simulator.spec.errors import InputError
 from simulator.spec.scenario.scenario import Scenario
-from simulator.spec.targets import Target
 from simulator.tape.tape import Ending
 
 _KEPT_BEHIND = 16  # for the calls that are placed again. Older ones come from the clip cache.
 
 
 class Rendering:
-    def __init__(
-        self, plan: Plan, target: Target, context: ServiceContext, runner: Runner, stop: asyncio.Future[Ending]
-    ) -> None:
+    def __init__(self, plan: Plan, context: ServiceContext, runner: Runner, stop: asyncio.Future[Ending]) -> None:
         self._plan, self._context, self._runner = plan, context, runner
-        self._shared = Preparation(plan, target)
-        self._ahead = math.ceil(
-            min(plan.calls_at_once(target), context.config.service.calls_per_worker) / plan.options.repeat
-        )
+        self._shared = Preparation(plan, plan.target_in(context.config))
+        calls_at_once = min(plan.calls_at_once(self._shared.target), context.config.service.calls_per_worker)
+        self._ahead = math.ceil(calls_at_once / plan.options.repeat)
         self._variants: dict[int, asyncio.Task[Prepared]] = {}  # the one that was asked for last comes last
         self._in_order = asyncio.Lock()
         self._warnings: set[str] | None = None  # that are in the database
@@ -35,7 +31,7 @@ class Rendering:
         stop.add_done_callback(self._cancel)
 
     def of(self, variant: int) -> asyncio.Task[Prepared]:
-        """It raises InputError or ChildDied, and is cancelled when the run is stopped."""
+        """The task raises InputError or ChildDied, and is cancelled when the run is stopped."""
         for each in range(variant, min(variant + 1 + self._ahead, len(self._plan.scenarios))):
             is_begun = each in self._variants
             self._variants[each] = self._variants.pop(each) if is_begun else self._begin(self._plan.scenarios[each])

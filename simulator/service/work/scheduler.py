@@ -52,19 +52,10 @@ class Scheduler:
             self._context.notifier.notify()
 
     def _plan(self, entry: ScheduleEntry) -> tuple[Plan, str | None]:
-        """One that cannot be planned is a run with an error, so that it alerts."""
+        """A schedule that cannot be planned gives a run with an error, so that it alerts."""
         try:
             return plan_from(entry.schedule, entry.document, self._context.config, self._context.sounds), None
         except (InputError, OSError) as error:
             now, options = datetime.now(UTC), RunOptions(labels=entry.schedule.labels)
-            empty = Plan(
-                id=new_run_id(now),
-                created_at=now,
-                target=entry.schedule.target,
-                scenarios=[],
-                params=[],
-                terms={},
-                options=options,
-                seed=0,
-            )
+            empty = Plan(id=new_run_id(now), created_at=now, target=entry.schedule.target, options=options, seed=0)
             return empty, f"Nothing was dialled: {error}"

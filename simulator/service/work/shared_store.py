@@ -15,18 +15,15 @@ from simulator.runs.execute.experiment import Experiment, Tally
 from simulator.runs.execute.lifecycle import Dial, State
 from simulator.runs.execute.pacing import DialPacer, Readiness, TargetPacing, log_held_back
 from simulator.runs.execute.redial import ATTEMPT_FILE
-from simulator.runs.execute.runner import PlacedCall, Runner
+from simulator.runs.execute.runner import PlacedCall
 from simulator.runs.plan.plan import Plan, PlannedCall
 from simulator.runs.results.result import CallResult
 from simulator.scoring.records import Finding
 from simulator.scoring.rules.cues.record import MOST_POOLED
 from simulator.service import disk
-from simulator.service.context import ServiceContext
 from simulator.service.store import calls, runs, workers
 from simulator.service.store.database import Database
-from simulator.service.work.call_files import CallFiles
 from simulator.service.work.call_slots import CallSlots
-from simulator.service.work.lease import WorkerLease
 from simulator.spec.targets import Target
 from simulator.tape.tape import Ending, Tape
 from simulator.transports.base import first_of
@@ -57,22 +54,14 @@ class SharedPacer(DialPacer):
 
 
 class SharedStore:
-    def __init__(
-        self,
-        plan: Plan,
-        target: Target | None,
-        context: ServiceContext,
-        runner: Runner,
-        lease: WorkerLease,
-        lines: CallSlots,
-    ) -> None:
+    def __init__(self, plan: Plan, target: Target | None, lines: CallSlots) -> None:
         """With no target, it can only end the calls that were dialled."""
-        self._spool = CallFiles(context.storage, context.data)
+        self._plan, self._target, self._lines = plan, target, lines
+        self._context, self._database = lines.context, lines.context.database
+        self._lease, self._spool = lines.lease, lines.spool
         self.folder = self._spool.run_folder(plan.id)
         self.stop: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
         self.unscored: set[int] = set()  # the indexes of those that were dialled here
-        self._plan, self._target, self._context, self._database = plan, target, context, context.database
-        self._runner, self._lease, self._lines = runner, lease, lines
         self._readiness = Readiness(target.ready_timeout if target else 0)
         self._uploaded: dict[int, dict[Path, int]] = defaultdict(dict)  # by the call's index
         self._indexes: dict[str, range] = {}  # by scenario
@@ -83,7 +72,7 @@ class SharedStore:
         self._context.metrics.open_series(self._plan.target, call.scenario.name)
         ends = (self.stop, self._lines.draining)
         async with self._lines.turns.take(call.owner, *ends):
-            await self._runner.wait_for_room(self._target, log_held_back, *ends)
+            await self._lines.runner.wait_for_room(self._target, log_held_back, *ends)
             if not call.scenario.setup:
                 await first_of(pacing := asyncio.create_task(self._pacer("turn").wait(self.stop)), *ends)
                 pacing.cancel()
@@ -91,9 +80,8 @@ class SharedStore:
                 await asyncio.sleep(0.1)
             if any(end.done() for end in ends):
                 return None
-            if call.control_of is None and not await self._database.write_retrying(
-                calls.claim, call, self._lease.worker_id
-            ):
+            worker = self._lease.worker_id
+            if call.control_of is None and not await self._database.write_retrying(calls.claim, call, worker):
                 return None
             placed = await self._dial(call, self._target, dial)
         self.unscored.add(call.index)
@@ -103,7 +91,7 @@ class SharedStore:
         return placed
 
     async def recovered(self, call: PlannedCall) -> PlacedCall:
-        """What a dead worker left of it. A call that held a secret can be scored only by the one that placed it."""
+        """What a dead worker left of the call. One that held a secret can be scored only where it was placed."""
         await self._with_storage(call, partial(self._spool.fetch, call.run_id, call.id, self._uploaded[call.index]))
         with suppress(OSError, ValueError):
             tape = Tape.load(self.folder / call.path)
@@ -138,10 +126,8 @@ class SharedStore:
                     await asyncio.to_thread(self._spool.release, call.run_id, call_id)
         backends, worker = self._context.config.backends, self._lease.worker_id
         if await self._database.write_retrying(calls.keep, call, worker, result, state, backends) and state != "open":
-            told = {"run_id": call.run_id, "call_id": result.id, "verdict": result.verdict}
-            log.info(
-                "call ended" if state == "ended" else "call to be placed again", **told, end_reason=result.end_reason
-            )
+            event = "call ended" if state == "ended" else "call to be placed again"
+            log.info(event, run_id=call.run_id, call_id=result.id, verdict=result.verdict, end_reason=result.end_reason)
             if state == "ended":
                 self._context.metrics.count_call(self._plan.target, result)
         self._context.notifier.notify()
@@ -152,9 +138,8 @@ class SharedStore:
     async def experiment(self, call: PlannedCall) -> Experiment:
         experiment = Experiment()
         if call.scenario.has_cues:
-            latest = await self._database.read_retrying(
-                calls.latest_among, call.run_id, self._indexes_of(call), MOST_POOLED
-            )
+            indexes = self._indexes_of(call)
+            latest = await self._database.read_retrying(calls.latest_among, call.run_id, indexes, MOST_POOLED)
             for each in reversed(latest):
                 experiment.add(each)
         return experiment

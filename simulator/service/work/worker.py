@@ -40,7 +40,7 @@ class Worker:
     async def start(self) -> None:
         context, config = self._context, self._context.config
         await self.lease.begin(context.data, self._placer.adopt)  # first, or the others would take it for dead
-        await self._database.write_retrying(posts.retry_now)  # a restart often mends a backend's address or key
+        await self._database.write_retrying(posts.retry_now)  # a restart often fixes a backend's address or key
         self._jobs = Jobs(self._placer, self.lease.worker_id, self._database.url)
         await self._jobs.register_queues(config)
         tidies_every_s = min(_TIDIES_EVERY_S, (config.service.retention or float("inf")) / 2000)

@@ -1,7 +1,6 @@
-"""For Prometheus and for the probes."""
+"""The routes that machines poll: /metrics, /healthz and /readyz."""
 
 import asyncio
-from http import HTTPStatus
 
 from aiohttp import web
 from prometheus_client import generate_latest
@@ -20,7 +19,7 @@ route = Routes()
 
 
 @route("GET", "/metrics", reply="text/plain")
-async def get_metrics(request: web.Request, context: ServiceContext) -> web.Response:
+async def get_metrics(context: ServiceContext) -> web.Response:
     """For Prometheus"""
     shared = await shared_metrics(context, _PROBE_S)
     body = await asyncio.to_thread(lambda: generate_latest(context.metrics.registry) + generate_latest(shared))
@@ -28,18 +27,18 @@ async def get_metrics(request: web.Request, context: ServiceContext) -> web.Resp
 
 
 @route("GET", "/healthz", reply="application/json", is_open=True)
-async def get_health(request: web.Request, context: ServiceContext) -> web.Response:
+async def get_health() -> web.Response:
     """Whether the process is alive"""
     return web.json_response({"status": "ok"})
 
 
 @route("GET", "/readyz", reply="application/json", is_open=True)
-async def get_readiness(request: web.Request, context: ServiceContext) -> web.Response:
+async def get_readiness(context: ServiceContext) -> web.Response:
     """Whether it reaches the database, and is not stopping"""
     if context.is_stopping:
-        raise ProblemError(HTTPStatus.SERVICE_UNAVAILABLE, "The service is stopping.")
+        raise ProblemError(503, "The service is stopping.")
     try:
         await asyncio.wait_for(context.database.read(now), _PROBE_S)
     except TimeoutError:
-        raise ProblemError(HTTPStatus.SERVICE_UNAVAILABLE, "The database does not answer.") from None
+        raise ProblemError(503, "The database does not answer.") from None
     return web.json_response({"status": "ok"})
