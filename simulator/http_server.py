@@ -11,7 +11,7 @@ from aiohttp.typedefs import Handler
 HEADERS_TIMEOUT_S = 75.0
 BODY_STALL_S = 60.0
 
-_LOOKS = 10  # at a body, in that time
+_CHECKS = 10  # of a body's progress, within that time
 
 
 def app_runner(app: web.Application, **options: Any) -> web.AppRunner:
@@ -38,12 +38,12 @@ async def _end_stalled_body(request: web.Request, handler: Handler) -> web.Strea
 
 async def _watch_body(request: web.Request) -> None:
     """Makes each read of a stalled body raise TimeoutError. aiohttp then closes the connection after the reply."""
-    body, still_looks = request.content, 0
-    while still_looks < _LOOKS:
+    body, idle_checks = request.content, 0
+    while idle_checks < _CHECKS:
         received = body.total_raw_bytes
-        await asyncio.sleep(BODY_STALL_S / _LOOKS)
+        await asyncio.sleep(BODY_STALL_S / _CHECKS)
         if body.is_eof() or request.transport is None:
             return
         is_held_up_by_us = not request.transport.is_reading()
-        still_looks = 0 if is_held_up_by_us or body.total_raw_bytes > received else still_looks + 1
+        idle_checks = 0 if is_held_up_by_us or body.total_raw_bytes > received else idle_checks + 1
     body.set_exception(TimeoutError())

@@ -12,7 +12,7 @@ _masks: dict[Hashable, Callable[[str], str]] = {}
 
 
 def keep_logs_quiet() -> None:
-    """Inside a user's program. Left alone, structlog prints everything on standard output."""
+    """For when ringtest runs inside a user's program. Left alone, structlog prints everything on standard output."""
     if not structlog.is_configured():
         structlog.configure(
             processors=[_redact_event, structlog.processors.format_exc_info, structlog.processors.LogfmtRenderer()],
@@ -51,7 +51,7 @@ def redact_logs(key: Hashable, mask: Callable[[str], str]) -> None:
 
 
 def _masked(value: Any) -> Any:
-    """The same object, if it shows no secret."""
+    """Returns the same object if it shows no secret, and its masked text if it does."""
     if value is None or isinstance(value, int | float):
         return value
     text = masked = value if isinstance(value, str) else repr(value)
@@ -70,7 +70,7 @@ def _redact_event(logger: Any, method: str, event: structlog.typing.EventDict) -
 def _redacting(make_record: Callable[..., logging.LogRecord]) -> Callable[..., logging.LogRecord]:
     def make(*arguments: Any, **options: Any) -> logging.LogRecord:
         record = make_record(*arguments, **options)
-        if isinstance(record.msg, dict) or str(record.name).partition(".")[0] == "simulator":  # through already
+        if isinstance(record.msg, dict) or str(record.name).partition(".")[0] == "simulator":  # masked already
             return record
         try:
             text = record.getMessage()

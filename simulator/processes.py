@@ -68,7 +68,7 @@ class Child:
 
     @property
     def exit_status(self) -> int | None:
-        """Negative for a signal."""
+        """Negative if a signal ended it."""
         return self._process.returncode
 
     async def close(self) -> None:
@@ -154,7 +154,7 @@ class WorkerPool:
     async def run_retrying(
         self, function: Callable[Parameters, Result], *args: Parameters.args, **kwargs: Parameters.kwargs
     ) -> Result:
-        """Once more if the worker dies, as one does that the system picks when it is short of memory."""
+        """Tries once more if the worker dies, as when the system kills it for lack of memory."""
         with suppress(ChildDied):
             return await self.run(function, *args, **kwargs)
         return await self.run(function, *args, **kwargs)
@@ -207,7 +207,7 @@ def _set_session_niceness(niceness: int) -> None:
 
 
 def share_one_heap() -> None:
-    """Before threads start. glibc would give them heaps of their own, each of which stays as large as it has been."""
+    """Call it before threads start. glibc would give each thread its own heap, which never shrinks."""
     if set_option := getattr(ctypes.CDLL(None), "mallopt", None):
         set_option(_M_ARENA_MAX, 1)
 
@@ -223,7 +223,7 @@ def usable_cores() -> int:
 
 
 def raise_open_file_limit() -> int:
-    """As far as the system allows, for this process and its children. Returns the limit."""
+    """Raises it as far as the system allows, for this process and its children. Returns the new limit."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     for wanted in _OPEN_FILES:
         wanted = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)

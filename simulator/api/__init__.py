@@ -1,1 +1,1 @@
-"""What `simulator.run`, `simulator.score` and the commands of the same names share."""
+"""`simulator.run`, `simulator.score` and `simulator.replay`, which the commands use too. Start at `run`."""

@@ -5,7 +5,11 @@ from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from simulator.api.options import GivenThresholds, checked_thresholds
+from simulator.api.options import GivenThresholds, checked_thresholds, duration_option
+from simulator.runs.execute.pacing import dials_per_second
+from simulator.runs.results.result import LoadProfile
+from simulator.spec.errors import InputError, Problem
+from simulator.spec.targets import Target
 
 
 @dataclass(frozen=True)
@@ -37,3 +41,18 @@ class RunArguments:
         """The fields of RunOptions that a local run and a service's have in common."""
         options = {name: getattr(self, name) for name in ("repeat", "concurrency", "seed", "transcribe", "labels")}
         return options | {"thresholds": checked_thresholds(self.thresholds), "vars": self.variables}
+
+    def load_profile(self, target: Target) -> LoadProfile:
+        """The ramp is at least as long as it takes to dial every line once."""
+        ramp_s = 0 if self.ramp is None else duration_option("--ramp", self.ramp) / 1000
+        duration_s = 0 if self.duration is None else duration_option("--duration", self.duration) / 1000
+        if not (ramp_s or duration_s):
+            raise InputError(Problem("must be above 0", "--ramp" if self.duration is None else "--duration"))
+        if self.repeat != 1:
+            message = "does not go with --ramp or --duration, which dial until their time is up"
+            raise InputError(Problem(message, "--repeat"))
+        if target.max_calls and self.concurrency > target.max_calls:
+            message = f'is above the target\'s "max_calls" of {target.max_calls}, so that load could never be reached'
+            raise InputError(Problem(message, "--concurrency"))
+        ramp_s = max(ramp_s, round(self.concurrency / dials_per_second(target), 3))
+        return LoadProfile(concurrency=self.concurrency, ramp_s=ramp_s, duration_s=duration_s)

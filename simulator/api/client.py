@@ -60,7 +60,7 @@ class ServiceClient:
         return InputError(Problem(f"{self.url} is not the API of a ringtest service. {advice}", "--server"))
 
     async def json(self, method: str, path: str, body: object = None, headers: dict[str, str] | None = None) -> Any:
-        """A body that is a path is that file."""
+        """If `body` is a path, that file is sent. Any other body is sent as JSON."""
         return await self._retrying()(self._request, method, path, aiohttp.ClientResponse.json, body, headers or {})
 
     async def download(self, path: str, file: Path) -> None:

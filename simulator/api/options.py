@@ -51,7 +51,7 @@ def load_scenarios(
 
 
 def duration_option(name: str, text: str) -> float:
-    """In milliseconds."""
+    """Returns milliseconds."""
     try:
         return parse_duration_ms(text)
     except ValueError as error:

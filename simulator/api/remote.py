@@ -3,17 +3,17 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
 from simulator.api.arguments import RunArguments
 from simulator.api.client import PATIENCE_S, Refused, ServiceClient, ServiceDown
 from simulator.api.options import RUNS_FOLDER
-from simulator.api.submission import Submission, pack
+from simulator.api.submission import pack
 from simulator.report.html.report import try_to_write_report
+from simulator.runs.execute.lifecycle import RunObserver
 from simulator.runs.results.baseline import compare_with_baseline
 from simulator.runs.results.conclude import worst_verdict
 from simulator.runs.results.folder import call_path, has_plain_paths, prepare_folder
@@ -30,25 +30,20 @@ _DOWNLOADS_AT_ONCE = 4
 _PAGE = 200
 
 
-@dataclass(frozen=True)
-class RemoteObserver:
-    on_accepted: Callable[[RunResult, str], None] = lambda run, url: None
-    on_call: Callable[[CallResult], None] = lambda call: None
-    on_remark: Callable[[str], None] = lambda words: None
-
-
 class RemoteRun:
+    folder: Path  # once the service has accepted the run
+
     def __init__(self, arguments: RunArguments, server: str) -> None:
         """Raises InputError for all that can be checked here."""
         self._client, self._submission, self._out = ServiceClient(server), pack(arguments), arguments.out
         if self._out:  # a stale result must not be taken for this run's, however that ends
             prepare_folder(self._out, secrets.token_hex(4))
 
-    async def place(self, stop: asyncio.Future[Ending], observer: RemoteObserver) -> tuple[RunResult, Path]:
+    async def place(self, stop: asyncio.Future[Ending], observer: RunObserver) -> RunResult:
         """When `stop` gets a result, the run is cancelled. Raises InputError or ServiceDown."""
-        self._client.on_trouble = observer.on_remark
-        run = await self._submit(self._submission, stop)
-        path, folder = f"/v1/runs/{quote(run.id, safe='')}", self._out or RUNS_FOLDER / Path(run.id).name
+        self._client.on_trouble = cache(observer.on_warning)  # each is said once
+        run = await self._submit(stop)
+        path, self.folder = f"/v1/runs/{quote(run.id, safe='')}", self._out or RUNS_FOLDER / Path(run.id).name
         observer.on_accepted(run, self._client.url + path)
         self._client.patience_s = _PATIENCE_S
         following = asyncio.create_task(self._follow(path, observer))
@@ -57,15 +52,12 @@ class RemoteRun:
             if not following.done():
                 await self._cancel(path)
             await asyncio.wait_for(following, _PATIENCE_AFTER_A_CANCEL_S)
-            result = await self._fetch(path, folder)
+            return await self._fetch(path, self.folder)
         except (InputError, ServiceDown, OSError, ValueError) as error:  # calls were dialled, so this is no bad usage
-            why = str(error) or "it did not end in time"
-            raise ServiceDown(
-                f"The run is at {self._client.url}{path}, and its result could not be had: {why}"
-            ) from None
+            url, why = self._client.url + path, str(error) or "it did not end in time"
+            raise ServiceDown(f"The run is at {url}, and its result could not be had: {why}") from None
         finally:
             following.cancel()
-        return result, folder
 
     async def _cancel(self, path: str) -> None:
         self._client.patience_s = PATIENCE_S
@@ -74,30 +66,30 @@ class RemoteRun:
         except ServiceDown as error:
             raise ServiceDown(f"{error}. It is not cancelled, and may still dial. POST to {path}/cancel.") from None
 
-    async def _submit(self, submission: Submission, stop: asyncio.Future[Ending]) -> RunResult:
+    async def _upload(self, path: str, clip: Path) -> None:
+        with suppress(Refused):
+            await self._client.json("GET", path)
+            return
+        try:
+            await self._client.json("PUT", path, clip)
+        except Refused as refusal:
+            if refusal.status not in (413, 422):
+                raise
+            why = refusal.problems[0].message.partition("The body ")[2] or str(refusal)
+            raise InputError(Problem(why, str(clip))) from None
+
+    async def _submit(self, stop: asyncio.Future[Ending]) -> RunResult:
+        submission, headers = self._submission, {"Idempotency-Key": secrets.token_hex(16)}
         for digest, file in submission.clips.items():
-            try:
-                with suppress(Refused):
-                    await self._client.json("GET", f"/v1/clips/{digest}")
-                    continue
-                await self._client.json("PUT", f"/v1/clips/{digest}", file)
-            except Refused as refusal:
-                if refusal.status not in (413, 422):
-                    raise
-                raise InputError(
-                    Problem(refusal.problems[0].message.partition("The body ")[2] or str(refusal), str(file))
-                ) from None
+            await self._upload(f"/v1/clips/{digest}", file)
         if stop.done():
             raise ServiceDown("The run was cancelled before it was sent.")
         try:
-            run = await self._client.json(
-                "POST", "/v1/runs", submission.body, {"Idempotency-Key": secrets.token_hex(16)}
-            )
+            run = await self._client.json("POST", "/v1/runs", submission.body, headers)
         except Refused as refusal:
             if refusal.status == 413:
-                raise InputError(
-                    "these scenarios come to more than a service's limit of 1 MB. Send fewer at once."
-                ) from None
+                message = "these scenarios come to more than a service's limit of 1 MB. Send fewer at once."
+                raise InputError(message) from None
             if refusal.status in (404, 405):
                 raise self._client.not_a_service() from None
             raise InputError(*dict.fromkeys(map(submission.with_source_line, refusal.problems))) from None
@@ -106,14 +98,14 @@ class RemoteRun:
         except ValueError:
             raise self._client.not_a_service() from None
 
-    async def _follow(self, path: str, observer: RemoteObserver) -> None:
+    async def _follow(self, path: str, observer: RunObserver) -> None:
         seen, status, began = 0, "queued", time.monotonic()
         while status in ("queued", "running"):
             run = await self._client.json("GET", f"{path}?wait=1&calls=false")
             if (status := run["status"]) == "queued" and time.monotonic() > began + _LONG_IN_THE_QUEUE_S:
-                observer.on_remark(f"Still queued, and waiting for {run.get('waiting_for') or 'its turn'}.")
+                self._client.on_trouble(f"Still queued, and waiting for {run.get('waiting_for') or 'its turn'}.")
             for call in await self._calls(path, seen):
-                observer.on_call(call)
+                observer.on_scored(call, is_final=True)
                 seen += 1
 
     async def _calls(self, path: str, after: int) -> list[CallResult]:

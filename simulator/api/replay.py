@@ -1,4 +1,4 @@
-"""Turning calls that have happened into scenarios."""
+"""`simulator.replay`: turns recorded calls into scenarios."""
 
 import os
 from collections.abc import Callable
@@ -8,7 +8,6 @@ from pathlib import Path
 from simulator.analysis.recordings.sides import ChannelName
 from simulator.api.options import GivenThresholds, PathLike, checked_thresholds, optional_path
 from simulator.replays.options import checked_options
-from simulator.replays.original import ReplayOptions
 from simulator.replays.platforms import is_remote
 from simulator.replays.replay import Replay, make_replay, require_room
 from simulator.replays.sources import Source, calls_in
@@ -63,25 +62,13 @@ def replay(
         raise InputError("--agent, --transcript and --name are for one call, and this holds several")
     keep_all = keep_all or Path(source.recording).is_file()  # words alone seldom show that a call failed
     require_room(folder)
-    return _replay_each(calls, options, folder, library, keep_all, on_each)
-
-
-def _replay_each(
-    calls: list[Source],
-    options: ReplayOptions,
-    folder: Path,
-    library: Library,
-    keep_all: bool,
-    on_each: Callable[[Replay], None],
-) -> list[Replay]:
     results: list[Replay] = []
     for number, call in enumerate(calls, start=1):
         # A file's name may hold a phone number.
         name = f"call-{number}" if options.revoice else as_text(call.name)[:190]
         name = f"{name}-{number}" if any(each.name == name for each in results) else name
-        own = replace(
-            options, name=name, agent_channel=None if Path(call.recording).is_dir() else options.agent_channel
-        )
+        channel = None if Path(call.recording).is_dir() else options.agent_channel
+        own = replace(options, name=name, agent_channel=channel)
         try:
             results.append(make_replay(call, own, folder / name, library, only_if_it_fails=not keep_all))
         except InputError as error:

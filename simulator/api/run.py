@@ -1,4 +1,4 @@
-"""Placing calls."""
+"""`simulator.run`: checks a run's arguments, plans it, and places its calls."""
 
 import asyncio
 import os
@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Literal
 
 from simulator.api.arguments import RunArguments
-from simulator.api.load import keeps_all_audio, load_profile, require_open_files
 from simulator.api.options import RUNS_FOLDER, GivenThresholds, PathLike, load_scenarios, optional_path
-from simulator.api.remote import RemoteObserver, RemoteRun
+from simulator.api.remote import RemoteRun
 from simulator.backends.in_process import Deliveries
 from simulator.logs import keep_logs_quiet
+from simulator.processes import raise_open_file_limit
 from simulator.report.html.report import try_to_write_report
 from simulator.runs.execute.lifecycle import RunObserver
 from simulator.runs.execute.local import run_locally
@@ -34,10 +34,13 @@ from simulator.spec.targets import Target
 from simulator.suites import DatasetItem, items_of, write_aligned
 from simulator.tape.tape import Ending
 
+_FILES_PER_CALL = 3  # RTP, RTCP, and its recording or its SIP connection
+_OTHER_FILES = 100
+
 
 @dataclass(frozen=True)
 class ReadyRun:
-    """All is checked, and nothing is dialled yet."""
+    """A local run that has been checked in full, and has not dialled yet."""
 
     plan: Plan
     target: Target
@@ -71,7 +74,7 @@ def make_ready(arguments: RunArguments) -> ReadyRun:
     )
     target = _rate_limited(target, arguments.rate)
     plan = _plan(arguments, scenarios, config, target_name, target)
-    require_open_files(plan.calls_at_once(target))
+    _require_open_files(plan.calls_at_once(target))
     baseline = load_baseline(arguments.baseline, plan.terms) if arguments.baseline else None
     folder = arguments.out or RUNS_FOLDER / plan.id
     return ReadyRun(plan, target, config, folder, baseline, items_of(scenarios))
@@ -130,8 +133,6 @@ def run(
     stop: Future[Ending] = Future()
 
     async def place() -> RunResult:
-        if isinstance(ready, RemoteRun):
-            return (await ready.place(asyncio.wrap_future(stop), RemoteObserver()))[0]
         return await ready.place(asyncio.wrap_future(stop), RunObserver())
 
     with ThreadPoolExecutor(1) as thread:  # a loop of its own, since the caller's thread may be running one
@@ -148,15 +149,25 @@ def _plan(arguments: RunArguments, scenarios: list[Loaded], config: Config, targ
     require_what_is_named(scenarios, config, target.secret_values)
     require_a_fitting_target(scenarios, target)
     options = arguments.run_options()
-    if load := load_profile(arguments, target):
+    if load := arguments.load_profile(target) if arguments.is_load_run else None:
         options["repeat"] = max(1, MAX_CALLS // len(scenarios))
     source = Document(options, "options")
     checked = source.parse(RunOptions)
     require_a_backend(checked.thresholds, config, source)
     plan = plan_run(target_name, scenarios, checked, source, target)
     plan.is_target_shortened = target_name != arguments.target
-    plan.load, plan.keeps_all_audio = load, keeps_all_audio(arguments)
+    if arguments.keep_audio not in ("all", "failing"):
+        raise InputError(Problem(f'is "all" or "failing", not "{arguments.keep_audio}"', "--keep-audio"))
+    plan.load, plan.keeps_all_audio = load, arguments.keep_audio == "all"
     return plan
+
+
+def _require_open_files(calls_at_once: int) -> None:
+    needed, limit = _FILES_PER_CALL * calls_at_once + _OTHER_FILES, raise_open_file_limit()
+    if needed > limit:
+        message = f"{calls_at_once:,} calls at once need {needed:,} open files, and this system allows {limit:,}."
+        advice = "Raise its hard limit (ulimit -Hn), or place fewer calls at once."
+        raise InputError(Problem(f"{message} {advice}", "--concurrency"))
 
 
 def _rate_limited(target: Target, rate: float | None) -> Target:

@@ -1,5 +1,6 @@
-"""Scoring what is already recorded."""
+"""`simulator.score`: scores a recorded call, or a saved run again."""
 
+from functools import partial
 from pathlib import Path
 
 from simulator.analysis.recordings.call import RecordingOptions, read_call
@@ -33,35 +34,22 @@ def score(
     Raises InputError where the command would exit with 2. Any other outcome is the result's `verdict`.
     """
     path = Path(recording)
-    options = ScoreOptions(
-        checked_thresholds(thresholds),
-        transcribe,
-        optional_path(baseline),
-        lambda run_id: results_folder(out, run_id),
-        load_models(optional_path(config)),
-    )
+    checked, models = checked_thresholds(thresholds), load_models(optional_path(config))
+    options = ScoreOptions(checked, transcribe, optional_path(baseline), partial(results_folder, out), models)
     if agent_channel not in ("left", "right", None):
         raise InputError(Problem(f'is "left" or "right", not "{agent_channel}"', "--agent-channel"))
     if path.is_dir() or path.name == RESULT_FILE:
         if agent or agent_channel or language:
             raise InputError("--agent, --agent-channel and --language are for audio files. A saved run knows them.")
-        return _with_its_report(score_run_again(path if path.is_dir() else path.parent, options), out)
-    if agent and agent_channel:
+        result = score_run_again(path if path.is_dir() else path.parent, options)
+    elif agent and agent_channel:
         raise InputError("--agent names the agent's file, so there is no channel to choose. Leave out --agent-channel.")
-    channels = read_pair(path, Path(agent)) if agent else read_stereo(path)
-    needs_words = rules_for([options.thresholds], transcribe).needs_words
-    listening = RecordingOptions(
-        str(path),
-        "right" if agent else agent_channel,
-        language,
-        transcribe,
-        needs_words,
-        required(options.models.recogniser),
-    )
-    return _with_its_report(score_recording(read_call(channels, listening), as_text(path.stem), options), out)
-
-
-def _with_its_report(result: RunResult, out: PathLike | None) -> RunResult:
+    else:
+        channels = read_pair(path, Path(agent)) if agent else read_stereo(path)
+        side: ChannelName | None = "right" if agent else agent_channel
+        needs_words = rules_for([checked], transcribe).needs_words
+        reading = RecordingOptions(str(path), side, language, transcribe, needs_words, required(models.recogniser))
+        result = score_recording(read_call(channels, reading), as_text(path.stem), options)
     try_to_write_report(result, results_folder(out, result.id))
     return result
 

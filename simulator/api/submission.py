@@ -85,7 +85,6 @@ def pack(arguments: RunArguments) -> Submission:
 
 def _dumped(loaded: Loaded) -> dict[str, Any]:
     if loaded.scenario.persona.voice.endswith(".onnx"):
-        raise InputError(
-            loaded.document.problem(("persona",), "a voice's file cannot be sent to a service. Name a voice.")
-        )
+        message = "a voice's file cannot be sent to a service. Name a voice."
+        raise InputError(loaded.document.problem(("persona",), message))
     return loaded.scenario.model_dump(mode="json", exclude_unset=True)

@@ -1,1 +1,1 @@
-"""Where finished calls are posted, and alerts."""
+"""Sends finished calls to backends, with one module for each vendor, and sends alerts. Start at `delivery`."""

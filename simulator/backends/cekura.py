@@ -3,8 +3,7 @@
 from typing import Any
 
 from simulator.backends.finished_call import FinishedCall
-from simulator.backends.posting import Receipt, Receiver, Undelivered
-from simulator.backends.replies import id_in, records_in, scores_among
+from simulator.backends.posting import Receipt, Receiver, Undelivered, id_in, records_in, scores_among
 from simulator.spec.config.backends import CekuraBackend
 from simulator.transports.http import found_in
 

@@ -8,8 +8,7 @@ from urllib.parse import quote
 import numpy as np
 
 from simulator.backends.finished_call import FinishedCall
-from simulator.backends.posting import NothingToSend, Receipt, Receiver, Undelivered
-from simulator.backends.replies import id_in, records_in, scores_among
+from simulator.backends.posting import NothingToSend, Receipt, Receiver, Undelivered, id_in, records_in, scores_among
 from simulator.spec.config.backends import CovalBackend
 from simulator.transports.http import found_in
 

@@ -2,21 +2,28 @@
 
 import math
 from collections.abc import Awaitable, Callable
-from functools import partial
+from types import ModuleType
 from typing import NamedTuple
 
 import structlog
 
-from simulator.backends import dispatch
-from simulator.backends.dispatch import Outcome
+from simulator.backends import cekura, coval, roark, webhook
 from simulator.backends.finished_call import FinishedCall
-from simulator.backends.posting import Receipt, Undelivered
+from simulator.backends.posting import NothingToSend, Receipt, Undelivered
 from simulator.runs.results.result import Delivery
 from simulator.spec.config.backends import Backend
 
 log = structlog.get_logger(__name__)
 
-_LOOKS_AT_LEAST_EVERY_S = 10  # for a score that a verdict waits for
+DELIVERIES_AT_ONCE = 8  # to one backend. Each may hold a recording in memory.
+NOT_CONFIGURED = "it is not in this worker's config file"
+_KINDS: dict[str, ModuleType] = {"webhook": webhook, "roark": roark, "coval": coval, "cekura": cekura}
+_POLLS_AT_LEAST_EVERY_S = 10  # for a score that a verdict waits for
+
+
+class Outcome(NamedTuple):
+    delivery: Delivery
+    retry_after_s: float = 0
 
 
 class RetryPolicy(NamedTuple):
@@ -40,12 +47,12 @@ async def send_or_poll(
 
     async def step() -> Outcome:
         if before.status == "delivered":
-            return await dispatch.look_for_scores(backend, before) if backend else Outcome(before)
+            return await look_for_scores(backend, before) if backend else Outcome(before)
         if backend is None:
-            return await refused("it is not in this worker's config file", before)
+            return failed(Undelivered(NOT_CONFIGURED), before)
         if (call := await finished()) is None:  # its run was deleted just now
             return Outcome(Delivery(status="skipped"))
-        return await dispatch.deliver(name, backend, call, before)
+        return await deliver(name, backend, call, before)
 
     return await catching_errors(step(), name, before)
 
@@ -56,11 +63,7 @@ async def catching_errors(step: Awaitable[Outcome], receiver: str, before: Deliv
         return await step
     except Exception:
         log.exception("a post failed", receiver=receiver)
-        return Outcome(before) if before.status == "delivered" else await refused("the log has the cause", before)
-
-
-async def refused(why: str, before: Delivery) -> Outcome:
-    return await dispatch.attempt(partial(_refuse, why), before)
+    return Outcome(before) if before.status == "delivered" else failed(Undelivered("the log has the cause"), before)
 
 
 def schedule_next(outcome: Outcome, policy: RetryPolicy, progress: DeliveryProgress) -> tuple[Delivery, float | None]:
@@ -74,12 +77,42 @@ def schedule_next(outcome: Outcome, policy: RetryPolicy, progress: DeliveryProgr
     if not delivery.awaits_scores:
         return delivery, None
     if verdict_waits_s > retry_after_s:
-        return delivery, max(retry_after_s, min(max(1, waited_s / 4), _LOOKS_AT_LEAST_EVERY_S, verdict_waits_s))
+        return delivery, max(retry_after_s, min(max(1, waited_s / 4), _POLLS_AT_LEAST_EVERY_S, verdict_waits_s))
     if waited_s < policy.looks_for_s:
         return delivery, min(max(5, waited_s, retry_after_s), policy.longest_wait_s)
     # With no time to poll, it is left for `ringtest deliver`.
     return delivery.model_copy(update={"awaits_scores": not policy.looks_for_s}), None
 
 
-async def _refuse(why: str) -> Receipt:
-    raise Undelivered(why)
+async def attempt(send: Callable[[], Awaitable[Receipt]], before: Delivery) -> Outcome:
+    try:
+        receipt = await send()
+    except NothingToSend as why:
+        return Outcome(Delivery(status="skipped", attempts=before.attempts, error=str(why)))
+    except OSError as error:
+        return failed(Undelivered(f"the recording could not be read: {error.strerror}"), before)
+    except Undelivered as failure:
+        return failed(failure, before)
+    return Outcome(Delivery(status="delivered", attempts=before.attempts + 1, **vars(receipt)))
+
+
+def failed(failure: Undelivered, before: Delivery) -> Outcome:
+    status = "retrying" if failure.may_retry else "failed"
+    changes = {"status": status, "attempts": before.attempts + 1, "error": str(failure), "awaits_scores": False}
+    return Outcome(before.model_copy(update=changes), failure.retry_after_s)
+
+
+async def deliver(name: str, backend: Backend, finished: FinishedCall, before: Delivery) -> Outcome:
+    return await attempt(lambda: _KINDS[backend.kind].send(name, backend, finished), before)
+
+
+async def look_for_scores(backend: Backend, before: Delivery) -> Outcome:
+    if not hasattr(_KINDS[backend.kind], "fetch_scores"):  # its name has gone to a backend of another kind
+        return Outcome(before.model_copy(update={"awaits_scores": False}))
+    try:
+        receipt: Receipt = await _KINDS[backend.kind].fetch_scores(backend, before.remote_id)
+    except Undelivered as failure:  # even a 404, since a vendor may take a while to file the call
+        error = f"its scores could not be fetched: {failure}"
+        return Outcome(before.model_copy(update={"error": error}), failure.retry_after_s)
+    changes = {"scores": before.scores | receipt.scores, "awaits_scores": receipt.awaits_scores}
+    return Outcome(before.model_copy(update=changes | {"error": receipt.error}))

@@ -38,7 +38,7 @@ class FinishedCall:
 
     @property
     def properties(self) -> dict[str, str]:
-        """For filtering at the other end."""
+        """Labels that the backend's users can filter calls by."""
         call = self.call
         ours = {"run_id": self.run_id, "target": self.target, "scenario": call.scenario, "persona": call.persona}
         ours |= {"verdict": call.verdict, "end_reason": call.end_reason}
@@ -49,9 +49,8 @@ class FinishedCall:
         """Empty unless all of the agent's speech has its words, or it would be scored as if it had said nothing."""
         if any(speech.text is None for speech in self.call.agent_speech):
             return []
-        said = [
-            TranscriptTurn(each.start_ms, each.end_ms, True, each.text) for each in self.call.agent_speech if each.text
-        ]
+        phrases = self.call.agent_speech
+        said = [TranscriptTurn(each.start_ms, each.end_ms, True, each.text) for each in phrases if each.text]
         for event in self.call.events:
             if event.kind in _SPOKEN and event.start_ms is not None and event.end_ms is not None:
                 said.append(TranscriptTurn(event.start_ms, event.end_ms, False, _without_pauses(event.text)))

@@ -7,8 +7,7 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from simulator.backends import dispatch
-from simulator.backends.delivery import DeliveryProgress, RetryPolicy, schedule_next, send_or_poll
+from simulator.backends.delivery import DELIVERIES_AT_ONCE, DeliveryProgress, RetryPolicy, schedule_next, send_or_poll
 from simulator.backends.finished_call import FinishedCall
 from simulator.runs.results.backend_scores import may_yet_get_a_score
 from simulator.runs.results.result import CallResult, Delivery, RunResult
@@ -23,12 +22,12 @@ class Deliveries:
 
     def __init__(self, config: Config, run: RunResult, folder: Path, stop: asyncio.Future[Ending]) -> None:
         self._config, self._run, self._folder, self._stop = config, run, folder, stop
-        self._slots: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(dispatch.DELIVERIES_AT_ONCE))
+        self._slots: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(DELIVERIES_AT_ONCE))
 
     async def send(
         self, call: CallResult, backends: Collection[str], wanted: Sequence[str] = (), timeout_s: float = 0
     ) -> None:
-        """And waits that long for the `wanted` scores."""
+        """Sends the call, and waits up to `timeout_s` for the `wanted` scores."""
         for name in backends:
             call.note_delivery(name, call.deliveries.get(name, Delivery()).model_copy(update={"status": "pending"}))
         await asyncio.gather(*(self._deliver(call, name, wanted, timeout_s) for name in backends))
@@ -38,13 +37,11 @@ class Deliveries:
         await asyncio.gather(*(self._deliver(call, name, (), 0) for name in awaited))
 
     async def _deliver(self, call: CallResult, name: str, wanted: Sequence[str], timeout_s: float) -> None:
-        clock = asyncio.get_running_loop().time
+        clock, backend = asyncio.get_running_loop().time, self._config.backends.get(name)
         for tries in count(1):
             before = call.deliveries[name]
             async with self._slots[name]:
-                outcome = await send_or_poll(
-                    name, self._config.backends.get(name), partial(self._finished, call), before
-                )
+                outcome = await send_or_poll(name, backend, partial(self._finished, call), before)
             if tries == 1 or before.status != "delivered":
                 since = clock()
             call.note_delivery(name, outcome.delivery)

@@ -1,9 +1,9 @@
-"""One request to a backend or an alert channel, and what came of it."""
+"""One request to a backend or an alert channel, and the ids and scores in its reply, which may have any shape."""
 
 import io
 import json
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -13,13 +13,14 @@ import aiohttp
 from yarl import URL
 
 from simulator import __version__
-from simulator.transports.http import error_in, parsed
+from simulator.transports.http import error_in, found_in, parsed
 from simulator.transports.proxy import proxy_for
 
-# These say that the request itself is wrong. A 401 or a 403 is tried again, since a key can be mended.
+# These say that the request itself is wrong. A 401 or a 403 is tried again, since a key can be corrected.
 NEVER_TAKEN = (400, 404, 409, 410, 413, 415, 422)
 
 _MAX_REPLY_BYTES = 8_000_000
+_MAX_SCORES, _LONGEST_NAME = 500, 200
 
 
 @dataclass(frozen=True)
@@ -98,3 +99,27 @@ def _retry_after_s(headers: Mapping[str, str]) -> float:
         return max(0.0, (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds())
     except (ValueError, TypeError, OverflowError):
         return 0
+
+
+def records_in(reply: Any, *path: str) -> list[dict[str, Any]]:
+    found = found_in(reply, *path)
+    return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
+
+
+def id_in(reply: Any, *path: str) -> str:
+    """The id goes into later URLs. A success without one may be a proxy's page, and is no proof of delivery."""
+    found = str(found_in(reply, *path) or "")
+    if not (found.isascii() and found.replace("-", "").replace("_", "").isalnum() and len(found) <= 100):
+        raise Undelivered(f'the reply has no "{".".join(path)}"', may_retry=False)
+    return found
+
+
+def scores_among(pairs: Iterable[tuple[Any, Any]]) -> dict[str, float]:
+    """Keeps the pairs whose value is a number. True and false count as 1 and 0."""
+    scores = {
+        name: float(value)
+        for name, value in pairs
+        if isinstance(name, str) and name.isprintable() and 0 < len(name) <= _LONGEST_NAME
+        if isinstance(value, int | float) and abs(value) < 1e100
+    }
+    return dict(list(scores.items())[:_MAX_SCORES])

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from simulator.backends.finished_call import FinishedCall
-from simulator.backends.posting import Receipt, Receiver, Undelivered
-from simulator.backends.replies import id_in, records_in, scores_among
+from simulator.backends.posting import Receipt, Receiver, Undelivered, id_in, records_in, scores_among
 from simulator.spec.config.backends import RoarkBackend
 
 _ENDINGS = {
@@ -59,7 +58,7 @@ async def fetch_scores(backend: RoarkBackend, remote_id: str) -> Receipt:
 
 
 def _of_the_call(metric: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
-    """Not those of a single turn, nor those of our own caller."""
+    """The metric's values for the whole call, leaving out those of a single turn or of our own caller."""
     for each in records_in(metric, "values"):
         is_whole = each.get("captureStatus") == "SUCCESS" and each.get("context") == "CALL"
         if is_whole and each.get("participantRole") != "customer":

@@ -9,8 +9,7 @@ from typing import Any
 from pydantic import SecretStr
 
 from simulator.backends.finished_call import NOT_CONNECTED, FinishedCall
-from simulator.backends.posting import Receipt, Receiver
-from simulator.backends.replies import scores_among
+from simulator.backends.posting import Receipt, Receiver, scores_among
 from simulator.spec.config.backends import WebhookBackend
 from simulator.transports.hooks import signed_headers
 from simulator.transports.http import found_in

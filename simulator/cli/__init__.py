@@ -1,1 +1,1 @@
-"""The ringtest command."""
+"""The ringtest command. Start at `app`, which declares each command and names the module that does its work."""

@@ -76,9 +76,8 @@ def agent(
     from simulator.cli.agent import line_option, run_agent
 
     if sends_ahead and (duration_option("--fade", fade) or duck):
-        raise InputError(
-            "a turn that was sent ahead cannot fade or duck. Leave out --fade and --duck, or --sends-ahead."
-        )
+        advice = "Leave out --fade and --duck, or --sends-ahead."
+        raise InputError(f"a turn that was sent ahead cannot fade or duck. {advice}")
     if sum(map(bool, (reply, short_replies, recordings, interview))) > 1:
         raise InputError("--reply, --short-replies, --recordings and --interview each say what it answers. Give one.")
     if not interview and Fault.ASKS_UNFORESEEN in (fault or ()):

@@ -9,26 +9,11 @@ from typing import Annotated, Literal
 import typer
 
 from simulator import __version__
-from simulator.cli import agent_command, replay_command
-from simulator.cli.options import (
-    AgentSide,
-    AsJson,
-    Baseline,
-    Concurrency,
-    ConfigFile,
-    JUnitFile,
-    Language,
-    NoTranscribe,
-    OutFolder,
-    Repeat,
-    Seed,
-    Thresholds,
-    Variables,
-    variables_in,
-)
+from simulator.cli import agent_command, options, replay_command
 from simulator.spec.errors import InputError
 
 BAD_USAGE, COULD_NOT_MEASURE = 2, 3
+_DATA_FOLDER = Path("ringtest-data")
 
 app = typer.Typer(
     help="Phones a voice agent as a simulated caller, and scores the call from its audio.",
@@ -46,7 +31,7 @@ def _show_version(asked: bool) -> None:
 
 
 @app.callback()
-def _options(
+def _global_options(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
@@ -55,7 +40,7 @@ def _options(
 
 
 @app.command()
-def demo(out: OutFolder = None) -> None:
+def demo(out: options.OutFolder = None) -> None:
     """Call a healthy and a faulty reference agent over SIP."""
     from simulator.cli.demo import run_demo
 
@@ -85,19 +70,19 @@ def schemas(
 def run(
     scenarios: Annotated[list[str], typer.Argument(metavar="SCENARIO...", help="Files, folders or names.")],
     target: Annotated[str, typer.Option(metavar="T", help="A URL, or the name of a target in the config file.")],
-    repeat: Repeat = 1,
-    concurrency: Concurrency = 1,
+    repeat: options.Repeat = 1,
+    concurrency: options.Concurrency = 1,
     rate: Annotated[float | None, typer.Option(metavar="CALLS_PER_S", help="The most dials in a second.")] = None,
-    seed: Seed = None,
+    seed: options.Seed = None,
     persona: Annotated[str | None, typer.Option(metavar="NAME", help="Replaces each scenario's persona.")] = None,
-    var: Variables = None,
-    threshold: Thresholds = None,
-    baseline: Baseline = None,
-    out: OutFolder = None,
-    as_json: AsJson = False,
-    junit: JUnitFile = None,
-    config: ConfigFile = None,
-    no_transcribe: NoTranscribe = False,
+    var: options.Variables = None,
+    threshold: options.Thresholds = None,
+    baseline: options.Baseline = None,
+    out: options.OutFolder = None,
+    as_json: options.AsJson = False,
+    junit: options.JUnitFile = None,
+    config: options.ConfigFile = None,
+    no_transcribe: options.NoTranscribe = False,
     server: Annotated[
         str | None,
         typer.Option(metavar="URL", help="Has that service place the calls. Its token is RINGTEST_API_TOKEN."),
@@ -122,7 +107,7 @@ def run(
     """
     from simulator.api.arguments import RunArguments
     from simulator.cli.output import Output
-    from simulator.cli.run import run_on_a_service, run_scenarios
+    from simulator.cli.run import run_here, run_on_a_service
 
     arguments = RunArguments(
         scenarios,
@@ -137,16 +122,16 @@ def run(
         out=out,
         config=config,
         transcribe=not no_transcribe,
-        variables=variables_in(var),
-        labels=variables_in(label, "--label"),
+        variables=options.variables_in(var),
+        labels=options.variables_in(label, "--label"),
         ramp=ramp,
         duration=duration,
         keep_audio=keep_audio,
     )
     output = Output(as_json, junit, summary)
-    raise typer.Exit(
-        run_scenarios(arguments, output) if server is None else run_on_a_service(arguments, server, output)
-    )
+    if server is not None:
+        raise typer.Exit(run_on_a_service(arguments, server, output))
+    raise typer.Exit(output.show(*run_here(arguments, output)))
 
 
 @app.command()
@@ -154,10 +139,10 @@ def deliver(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")],
     backend: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only to this one.")] = None,
     everything: Annotated[bool, typer.Option("--all", help="Those that arrived too.")] = False,
-    config: ConfigFile = None,
+    config: options.ConfigFile = None,
 ) -> None:
     """Send the calls that a backend did not get. It fetches late scores too, and exits 3 if some do not arrive."""
-    from simulator.cli.run import deliver_folder
+    from simulator.cli.deliver import deliver_folder
 
     raise typer.Exit(deliver_folder(folder, backend or [], config, everything=everything))
 
@@ -168,15 +153,15 @@ def score(
         Path, typer.Argument(metavar="RECORDING", help="A two-channel file, the caller's file, or a run's folder.")
     ],
     agent: Annotated[Path | None, typer.Option(metavar="FILE", help="The agent's side, in a file of its own.")] = None,
-    agent_channel: AgentSide = None,
-    language: Language = None,
-    threshold: Thresholds = None,
-    baseline: Baseline = None,
-    out: OutFolder = None,
-    as_json: AsJson = False,
-    junit: JUnitFile = None,
-    config: ConfigFile = None,
-    no_transcribe: NoTranscribe = False,
+    agent_channel: options.AgentSide = None,
+    language: options.Language = None,
+    threshold: options.Thresholds = None,
+    baseline: options.Baseline = None,
+    out: options.OutFolder = None,
+    as_json: options.AsJson = False,
+    junit: options.JUnitFile = None,
+    config: options.ConfigFile = None,
+    no_transcribe: options.NoTranscribe = False,
 ) -> None:
     """Score a recorded call, or a saved run again. Never dials. Exits as `run` does."""
     from simulator.api import score as scoring
@@ -221,7 +206,7 @@ def list_(
         Literal["scenarios", "personas", "sounds", "transports", "metrics"] | None,
         typer.Argument(help="Show these alone."),
     ] = None,
-    as_json: AsJson = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Show the built-in scenarios, personas and sounds, and the installed transports and metrics."""
     from simulator.cli.listing import list_built_in
@@ -234,14 +219,14 @@ def check(
     paths: Annotated[
         list[str] | None, typer.Argument(metavar="[PATH...]", help="Default: the config, scenarios/ and personas/.")
     ] = None,
-    repeat: Repeat = 1,
-    var: Variables = None,
-    config: ConfigFile = None,
+    repeat: options.Repeat = 1,
+    var: options.Variables = None,
+    config: options.ConfigFile = None,
 ) -> None:
     """Validate files, and count their calls and minutes. Never dials."""
     from simulator.cli.check import check_files
 
-    check_files(paths or [], repeat, config, variables_in(var))
+    check_files(paths or [], repeat, config, options.variables_in(var))
 
 
 @app.command()
@@ -255,7 +240,7 @@ def say(
     ] = None,
     out: Annotated[Path, typer.Option(metavar="FILE", help="A WAV file.")] = Path("line.wav"),
     phone: Annotated[bool, typer.Option("--phone", help="As it sounds over G.711.")] = False,
-    config: ConfigFile = None,
+    config: options.ConfigFile = None,
 ) -> None:
     """Write a persona's line to a file, as a call would play it."""
     from simulator.cli.say import write_line
@@ -269,7 +254,7 @@ def draft(
     count: Annotated[int, typer.Option(metavar="N", min=1, max=50, help="How many items.")] = 1,
     kind: Annotated[Literal["support", "interview", "planning"], typer.Option(help="The kind of task.")] = "support",
     out: Annotated[Path, typer.Option(metavar="DIR", help="Nothing in it is overwritten.")] = Path("scenarios/drafts"),
-    config: ConfigFile = None,
+    config: options.ConfigFile = None,
 ) -> None:
     """Have the language model draft EchoChain items. In each, the caller changes a task by interrupting."""
     from simulator.cli.draft import draft_items
@@ -282,13 +267,13 @@ def fetch(
     scenarios: Annotated[
         list[str] | None, typer.Argument(metavar="[SCENARIO...]", help="Default: the batteries, and scenarios/.")
     ] = None,
-    var: Variables = None,
-    config: ConfigFile = None,
+    var: options.Variables = None,
+    config: options.ConfigFile = None,
 ) -> None:
     """Download voices and the Whisper model ahead. Use it for an image, or a closed network."""
     from simulator.cli.fetch import fetch_models
 
-    fetch_models(scenarios or [], variables_in(var), config)
+    fetch_models(scenarios or [], options.variables_in(var), config)
 
 
 @app.command()
@@ -297,10 +282,8 @@ def serve(
         str, typer.Option(metavar="H", help="Beyond loopback, RINGTEST_API_TOKEN must be set.")
     ] = "127.0.0.1",
     port: Annotated[int, typer.Option(metavar="P", min=0, max=65_535)] = 8080,
-    data: Annotated[Path, typer.Option(metavar="DIR", help="For the database and the recordings.")] = Path(
-        "ringtest-data"
-    ),
-    config: ConfigFile = None,
+    data: Annotated[Path, typer.Option(metavar="DIR", help="For the database and the recordings.")] = _DATA_FOLDER,
+    config: options.ConfigFile = None,
     role: Annotated[
         Literal["all", "api", "worker"], typer.Option(help="An api takes requests, and a worker places calls.")
     ] = "all",
@@ -320,7 +303,7 @@ def calibrate(
     transport: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this one, such as webrtc. May be repeated.")
     ] = None,
-    as_json: AsJson = False,
+    as_json: options.AsJson = False,
 ) -> None:
     """Measure ringtest's own error on this machine. Exits 3 if it is too large on any transport."""
     from simulator.cli.calibrate import run_calibration

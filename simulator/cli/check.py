@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import fmean
 from zoneinfo import ZoneInfo
 
-from simulator.report.text import printable
+from simulator.report.text import count_of, printable
 from simulator.runs.plan.estimate import AGENT_TURN_S, Estimate, estimate
 from simulator.runs.plan.plan import plan_run
 from simulator.runs.plan.requirements import require_what_is_named
@@ -50,13 +50,13 @@ def check_files(names: list[str], repeat: int, config: Path | None, variables: M
             problems += error.problems
     for path, samples in data_sets.items():
         calls += [estimate(each.scenario) for each in load_items(library, samples)]
-        print(printable(f"ok  {path}: a data set of {len(samples)} sample{'s' * (len(samples) > 1)}"))
+        print(printable(f"ok  {path}: a data set of {count_of(len(samples), 'sample')}"))
     if problems:
         raise InputError(*dict.fromkeys(problems))
     count, most = len(calls) * repeat, sum(each.most_dials for each in calls) * repeat
+    minutes = sum(each.seconds for each in calls) * repeat / 60
     print(
-        f"{count} call{'s' * (count != 1)}, about {sum(each.seconds for each in calls) * repeat / 60:.1f} minutes, "
-        f"if each of the agent's turns takes {AGENT_TURN_S:g} s."
+        f"{count_of(count, 'call')}, about {minutes:.1f} minutes, if each of the agent's turns takes {AGENT_TURN_S:g} s."
     )
     if most > count:
         print(f"At most {most} calls, if each is placed again as often as it may be.")
@@ -70,30 +70,23 @@ def _about_schedule(name: str, document: Document, config: Config) -> str:
     tick = datetime.fromtimestamp(schedule.ticks.after(time.time()), ZoneInfo(schedule.timezone))
     told = ", ".join(schedule.alert.to) or "nobody"
     when = "paused" if schedule.paused else f"next at {tick:%Y-%m-%d %H:%M:%S %Z}"
-    return f'schedule "{name}": {size} call{"s" * (size > 1)} at each tick, {when}, alerts {told}'
+    return f'schedule "{name}": {count_of(size, "call")} at each tick, {when}, alerts {told}'
 
 
 def _check_file(
     file: Path, library: Library, repeat: int, config_path: Path | None, named: dict[str, Path]
 ) -> list[Estimate]:
-    """Returns one for each of a scenario's calls. `named` gathers the scenarios so far."""
+    """Returns an estimate for each of a scenario's calls. `named` gathers the files so far, by scenario name."""
     document = read_document(file)
     keys = set(document.data) if isinstance(document.data, dict) else set()
     persona_keys = Persona.model_fields.keys() - Scenario.model_fields.keys()
+    is_named_as_config = file == config_path or file.name in map(str, DEFAULT_FILES)
     calls = []
-    if (
-        file == config_path
-        or file.name in map(str, DEFAULT_FILES)
-        or (keys & Sections.known_keys() and "steps" not in keys)
-    ):
+    if is_named_as_config or (keys & Sections.known_keys() and "steps" not in keys):
         config = load_config(file)
         config.require_every_variable()
-        for model in (
-            config.models.judge,
-            config.models.improviser,
-            config.models.recogniser,
-            *config.models.voices.values(),
-        ):
+        models = config.models
+        for model in (models.judge, models.improviser, models.recogniser, *models.voices.values()):
             required(model)
         about = f"targets: {', '.join(config.targets) or 'none'}; backends: {', '.join(config.backends) or 'none'}"
         about += "".join(f"\n    {_about_schedule(name, entry, config)}" for name, entry in config.schedules.items())
@@ -108,7 +101,7 @@ def _check_file(
         calls = [estimate(with_stand_in_values(each.scenario, secrets)) for each in variants]
         name, steps = variants[0].scenario.name, len(variants[0].scenario.steps)
         several = f"{len(variants)} calls of " if len(variants) > 1 else ""
-        about = f'scenario "{name}", {steps} step{"" if steps == 1 else "s"}, '
+        about = f'scenario "{name}", {count_of(steps, "step")}, '
         about += f"{several}about {fmean(each.seconds for each in calls):.0f} s"
         if (first := named.setdefault(name, file)) != file:
             about += f"\n    {first} has that name too, so one run cannot take both"

@@ -1,7 +1,6 @@
 """`ringtest demo`."""
 
 import asyncio
-from dataclasses import dataclass
 from pathlib import Path
 
 from rich.console import Console
@@ -23,20 +22,11 @@ from simulator.spec.loading.document import Document
 from simulator.spec.loading.library import BUILT_IN, Library
 from simulator.spec.targets.sip import SipTarget
 
-
-@dataclass(frozen=True)
-class _DemoCall:
-    name: str
-    title: str
-    settings: AgentSettings
-
-
-_CASES = (
-    _DemoCall("healthy", "A healthy agent", AgentSettings()),
-    _DemoCall(
-        "faulty", "An agent that talks over the caller", AgentSettings(faults=frozenset({Fault.IGNORES_INTERRUPTS}))
-    ),
-)
+_AGENTS = {
+    "healthy": AgentSettings(),
+    "faulty": AgentSettings(faults=frozenset({Fault.IGNORES_INTERRUPTS})),
+}
+_TITLES = {"healthy": "A healthy agent", "faulty": "An agent that talks over the caller"}
 
 
 def run_demo(out: Path | None) -> int:
@@ -44,17 +34,17 @@ def run_demo(out: Path | None) -> int:
     console = Console()
     scenarios = Library(BUILT_IN).scenario_file(BUILT_IN / "scenarios" / "demo.yaml")
     options = RunOptions(seed=7, transcribe=False)
-    plans = [plan_run(f"{case.name} reference agent", scenarios, options, Document({})) for case in _CASES]
+    plans = [plan_run(f"{name} reference agent", scenarios, options, Document({})) for name in _AGENTS]
     for plan in plans:
         plan.named_by.clear()  # its agents will be gone, so no command would repeat a call
     folder = out or RUNS_FOLDER / plans[0].id
     console.print("Calling two reference agents over SIP from a noisy cafe, for about 25 s.")
     healthy, faulty = results = asyncio.run(_call_both(plans, folder))
-    for case, result in zip(_CASES, results, strict=True):
-        try_to_write_report(result, folder / case.name)
+    for name, result in zip(_AGENTS, results, strict=True):
+        try_to_write_report(result, folder / name)
         console.print()
-        console.rule(case.title, align="left")
-        print_result(console, result, folder / case.name)
+        console.rule(_TITLES[name], align="left")
+        print_result(console, result, folder / name)
     if (healthy.verdict, faulty.verdict) == ("pass", "fail"):
         console.print("\nThe healthy agent passed, and the faulty one was caught.", style="bold")
         return 0
@@ -65,10 +55,10 @@ def run_demo(out: Path | None) -> int:
 async def _call_both(plans: list[Plan], folder: Path) -> list[RunResult]:
     stop = stop_on_signal()
 
-    async def call(case: _DemoCall, plan: Plan) -> RunResult:
-        async with reference_agent_process(case.settings) as urls:
-            return await run_locally(plan, SipTarget(url=urls["sip"]), folder / case.name, runner, stop, progress)
+    async def call(name: str, plan: Plan) -> RunResult:
+        async with reference_agent_process(_AGENTS[name]) as urls:
+            return await run_locally(plan, SipTarget(url=urls["sip"]), folder / name, runner, stop, progress)
 
     async with Runner() as runner:
         with RunProgress(Console(stderr=True), len(plans)) as progress:
-            return await asyncio.gather(*map(call, _CASES, plans))
+            return await asyncio.gather(*map(call, _AGENTS, plans))

@@ -35,9 +35,8 @@ def draft_items(seed: str, count: int, kind: str, out: Path, config: Path | None
     except OSError as error:
         raise InputError(Problem(f"cannot write to {out}: {error.strerror}", "--out")) from None
     except ModelFailed as failure:
-        print(
-            printable(f"{len(earlier)} of {count} were drafted. The language model failed: {failure}"), file=sys.stderr
-        )
+        message = f"{len(earlier)} of {count} were drafted. The language model failed: {failure}"
+        print(printable(message), file=sys.stderr)
         return False
     print('A model wrote these. Read each before you rely on it, and add other wordings to "revises".', file=sys.stderr)
     return True

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from simulator.api.options import load_scenarios
 from simulator.audio.codecs import g711
-from simulator.report.text import printable
+from simulator.report.text import count_of, printable
 from simulator.spec.config.config import library_folder, load_models
 from simulator.spec.config.models import Plugin
 from simulator.spec.loading.library import BUILT_IN, SUITES, Library, files_under
@@ -23,9 +23,8 @@ def fetch_models(names: list[str], variables: Mapping[str, str], config: Path | 
     folder, models = library_folder(config), load_models(config)
 
     def everything(kind: str) -> list[Path]:
-        return [
-            each / kind for each in dict.fromkeys((BUILT_IN, folder)) if not names and any((each / kind).glob("*.*"))
-        ]
+        folders = dict.fromkeys((BUILT_IN / kind, folder / kind))
+        return [each for each in folders if not names and any(each.glob("*.*"))]
 
     suites = BUILT_IN / "scenarios" / SUITES  # which are long, and partly need an extra
     usual = [str(file) for each in everything("scenarios") for file in files_under(each) if suites not in file.parents]
@@ -48,6 +47,6 @@ def fetch_models(names: list[str], variables: Mapping[str, str], config: Path | 
             render_script(with_stand_in_values(scenario, None), rate, models)
     from huggingface_hub.constants import HF_HUB_CACHE
 
-    print(f"ok  the lines and noise of {len(scenarios)} call{'' if len(scenarios) == 1 else 's'}")
+    print(f"ok  the lines and noise of {count_of(len(scenarios), 'call')}")
     print("For a machine with no network, copy these two folders, and set these variables to the copies:")
     print(printable(f"  HF_HUB_CACHE={HF_HUB_CACHE}\n  RINGTEST_CACHE={cache_folder()}"))

@@ -73,9 +73,8 @@ def _sounds() -> _Rows:
 
 def _transports() -> _Rows:
     working, broken = TRANSPORTS.survey()
-    about = {name: each.about for name, each in working.items()} | {
-        name: f"Error: {why}" for name, why in broken.items()
-    }
+    about = {name: each.about for name, each in working.items()}
+    about |= {name: f"Error: {why}" for name, why in broken.items()}
     return [
         {"name": name, "package": ", ".join(TRANSPORTS.packages(name)), "about": about[name]} for name in TRANSPORTS
     ]

@@ -20,7 +20,7 @@ class Output:
     summary: Path | None = None
 
     def clear(self) -> None:
-        """Shows that the files can be written before any call is paid for, and leaves no stale verdict."""
+        """Checks that the files can be written before any call is paid for, and leaves no stale verdict."""
         for option, path, mode in (("--junit", self.junit, "w"), ("--summary", self.summary, "a")):
             try:
                 if path:

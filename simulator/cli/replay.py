@@ -3,7 +3,7 @@
 import json
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -11,7 +11,7 @@ from rich.console import Console
 
 from simulator.api.arguments import RunArguments
 from simulator.cli.output import Output
-from simulator.cli.run import place_scenarios
+from simulator.cli.run import run_here
 from simulator.replays.replay import Replay
 from simulator.report.replay import print_replay, print_side_by_side
 from simulator.spec.config.config import load_config
@@ -27,26 +27,18 @@ def replay_and_run(make: Callable[..., list[Replay]], run: RunArguments | None, 
     replays = make(on_each=partial(print_replay, console))
     kept = [each for each in replays if each.scenario]
     if len(replays) > 1 or not kept:
-        advice = " Only those that fail are kept, unless you add --keep-all." * any(
-            not (r.scenario or r.error) for r in replays
-        )
+        has_dropped_some = any(not (each.scenario or each.error) for each in replays)
+        advice = " Only those that fail are kept, unless you add --keep-all." if has_dropped_some else ""
         console.print(f"Kept {len(kept)} of {len(replays)} calls.{advice}", highlight=False)
     has_errors = any(each.error for each in replays)
     if run is None:
         if output.as_json:
-            sys.stdout.write(
-                json.dumps({"replays": [each.model_dump(mode="json") for each in replays]}, indent=2) + "\n"
-            )
+            print(json.dumps({"replays": [each.model_dump(mode="json") for each in replays]}, indent=2))
         return 2 if has_errors else 0
     if has_errors or not kept:
-        raise InputError(
-            f"nothing was dialled, since {'not every call could be read' if has_errors else 'no call was kept'}"
-        )
-    return _run(kept, run, output, console)
-
-
-def _run(kept: Sequence[Replay], run: RunArguments, output: Output, console: Console) -> int:
-    result, folder = place_scenarios(replace(run, scenarios=[str(each.scenario) for each in kept]), output)
+        why = "not every call could be read" if has_errors else "no call was kept"
+        raise InputError(f"nothing was dialled, since {why}")
+    result, folder = run_here(replace(run, scenarios=[str(each.scenario) for each in kept]), output)
     for made in kept:
         if call := next((call for call in result.calls if call.scenario == made.name and call.events), None):
             print_side_by_side(console, made, call)

@@ -6,20 +6,7 @@ from typing import Annotated
 
 import typer
 
-from simulator.cli.options import (
-    AgentSide,
-    AsJson,
-    Concurrency,
-    ConfigFile,
-    JUnitFile,
-    Language,
-    NoTranscribe,
-    Repeat,
-    Seed,
-    Thresholds,
-    Variables,
-    variables_in,
-)
+from simulator.cli import options
 from simulator.spec.errors import InputError
 
 
@@ -33,7 +20,7 @@ def replay(
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder, for scenario.yaml and its clips.")],
     agent: Annotated[str | None, typer.Option(metavar="FILE", help="The agent's side, in a file of its own.")] = None,
-    agent_channel: AgentSide = None,
+    agent_channel: options.AgentSide = None,
     transcript: Annotated[Path | None, typer.Option(metavar="FILE", help="Who spoke when, in a mono mix.")] = None,
     name: Annotated[str | None, typer.Option(metavar="TEXT", help="The scenario's. Default: its folder's.")] = None,
     start: Annotated[str | None, typer.Option(metavar="TIME", help="Take the call from here, such as 90s.")] = None,
@@ -47,17 +34,17 @@ def replay(
     ] = False,
     persona: Annotated[str | None, typer.Option(metavar="NAME", help="Who says the lines that have no clip.")] = None,
     keep_all: Annotated[bool, typer.Option("--keep-all", help="Of a folder, keep the calls that pass too.")] = False,
-    language: Language = None,
-    threshold: Thresholds = None,
+    language: options.Language = None,
+    threshold: options.Thresholds = None,
     target: Annotated[str | None, typer.Option(metavar="T", help="Also run it, and show both calls.")] = None,
-    repeat: Repeat = 1,
-    concurrency: Concurrency = 1,
-    seed: Seed = None,
-    var: Variables = None,
-    as_json: AsJson = False,
-    junit: JUnitFile = None,
-    config: ConfigFile = None,
-    no_transcribe: NoTranscribe = False,
+    repeat: options.Repeat = 1,
+    concurrency: options.Concurrency = 1,
+    seed: options.Seed = None,
+    var: options.Variables = None,
+    as_json: options.AsJson = False,
+    junit: options.JUnitFile = None,
+    config: options.ConfigFile = None,
+    no_transcribe: options.NoTranscribe = False,
 ) -> None:
     """Turn a production call into a scenario. It keeps the caller's voice. With --target, exits as `run` does."""
     from simulator.api.arguments import RunArguments
@@ -95,6 +82,6 @@ def replay(
         seed=seed,
         config=config,
         transcribe=not no_transcribe,
-        variables=variables_in(var),
+        variables=options.variables_in(var),
     )
     raise typer.Exit(replay_and_run(make, run or None, Output(as_json, junit)))

@@ -6,7 +6,7 @@ import webbrowser
 from pathlib import Path
 
 from simulator.report.html.report import write_report
-from simulator.report.text import printable
+from simulator.report.text import count_of, printable
 from simulator.runs.results.folder import REPORT_FILE
 from simulator.runs.results.journal import open_run
 from simulator.runs.results.result import RESULT_FILE
@@ -15,7 +15,7 @@ from simulator.spec.errors import InputError, Problem
 
 
 def open_report(path: Path, rulings: Path | None, *, opens: bool) -> None:
-    """It is written first if the folder has none, or has a newer result."""
+    """The report is written first if the folder has none, or has a newer result."""
     folder = path.parent if path.name in (RESULT_FILE, REPORT_FILE) else path
     result, report = open_run(folder, "report"), folder / REPORT_FILE
     try:
@@ -24,7 +24,7 @@ def open_report(path: Path, rulings: Path | None, *, opens: bool) -> None:
         if rulings:
             count = take_rulings(result, rulings)
             result.save(folder)
-            print(printable(f"{count} ruling{'s' * (count > 1)} kept in {folder / RESULT_FILE}"), file=sys.stderr)
+            print(printable(f"{count_of(count, 'ruling')} kept in {folder / RESULT_FILE}"), file=sys.stderr)
         if rulings or not report.exists() or report.stat().st_mtime < (folder / RESULT_FILE).stat().st_mtime:
             write_report(result, folder)
     except OSError as error:

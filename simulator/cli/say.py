@@ -35,9 +35,8 @@ def write_line(
     try:
         scenario = document.parse(Scenario, Folder(Path.cwd())).model_copy(update={"persona": persona})
     except InputError as error:
-        raise InputError(
-            *(Problem(each.message, "--noise" if "noise" in each.field else "TEXT") for each in error.problems)
-        ) from None
+        problems = (Problem(each.message, "--noise" if "noise" in each.field else "TEXT") for each in error.problems)
+        raise InputError(*problems) from None
     if misfits := [message for _, message in scenario.misfits()]:
         raise InputError(*misfits)
     script = render_script(scenario, RATE if over_g711 else MAX_RECORDING_RATE, load_models(config))

@@ -1,1 +1,1 @@
-"""A run's result, for people and for CI."""
+"""A run's result for the terminal, as JUnit XML, as Markdown and as HTML. Start at `terminal`."""

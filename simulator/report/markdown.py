@@ -1,13 +1,21 @@
 """A run's result as Markdown, for a CI job's summary. Text from users and agents is always inside a code span."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import starmap
 
 from simulator.report.reasons import reasons_for
-from simulator.report.text import LOAD_COLUMNS, describe_cell, describe_level, percent, printable, threshold_value
-from simulator.runs.results.result import RunResult
-from simulator.scoring.statistics import Distribution
+from simulator.report.text import (
+    LOAD_COLUMNS,
+    describe_cell,
+    describe_level,
+    describe_verdicts,
+    percent,
+    printable,
+    threshold_value,
+)
+from simulator.runs.results.result import RunResult, ThresholdResult
+from simulator.scoring.statistics import Distribution, Rate
 
 _MARKS = {"pass": "✅ pass", "fail": "❌ fail", "error": "⚠️ error", "inconclusive": "⚠️ inconclusive"}
 _MAX_ROWS = 100  # GitHub shows no summary over 1 MB
@@ -18,8 +26,7 @@ def markdown_summary(result: RunResult) -> str:
 
 
 def _sections(result: RunResult) -> Iterator[str]:
-    counts = Counter[str](call.verdict for call in result.calls)
-    tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in _MARKS if verdict in counts) or "none placed"
+    tally = describe_verdicts(result.calls)
     yield f"## ringtest: {_MARKS[result.verdict or 'inconclusive']}"
     yield f"Target {_code(result.target)}, run {_code(result.id)}, seed {result.seed}. Calls: {tally}."
     if notes := [*reasons_for(result, limit=20), *result.warnings[:10]]:
@@ -33,30 +40,22 @@ def _sections(result: RunResult) -> Iterator[str]:
         yield from _table([*suite.by, *suite.columns], rows)
         yield from filter(None, [" ".join(suite.notes)])
     compared = [["Against the baseline", _MARKS[result.baseline.verdict]]] if result.baseline else []
-    yield from _table(
-        ["Scenario", "Verdict"], compared + [[_cell(each.name), _MARKS[each.verdict]] for each in result.scenarios]
-    )
-    yield from _table(
-        ["Scenario", "Threshold", "Measured", "Verdict"],
-        (
-            [
-                _cell(each.scenario or "(whole run)"),
-                _cell(f"{each.metric}: {each.rule}"),
-                threshold_value(each),
-                _MARKS[each.verdict],
-            ]
-            for each in sorted(result.thresholds, key=lambda each: each.verdict == "pass")
-        ),
-    )
-    yield from _table(
-        ["Metric", "Count", "p50", "p90", "Max", "Rate"],
-        (
-            [_cell(name), str(each.count), *map(_figure, (each.p50, each.p90, each.max)), ""]
-            if isinstance(each, Distribution)
-            else [_cell(name), str(each.count), "", "", "", percent(each.rate)]
-            for name, each in result.metrics.items()
-        ),
-    )
+    scenarios = [[_cell(each.name), _MARKS[each.verdict]] for each in result.scenarios]
+    yield from _table(["Scenario", "Verdict"], compared + scenarios)
+    thresholds = sorted(result.thresholds, key=lambda each: each.verdict == "pass")
+    yield from _table(["Scenario", "Threshold", "Measured", "Verdict"], map(_threshold_row, thresholds))
+    yield from _table(["Metric", "Count", "p50", "p90", "Max", "Rate"], starmap(_metric_row, result.metrics.items()))
+
+
+def _threshold_row(threshold: ThresholdResult) -> list[str]:
+    scenario, rule = _cell(threshold.scenario or "(whole run)"), _cell(f"{threshold.metric}: {threshold.rule}")
+    return [scenario, rule, threshold_value(threshold), _MARKS[threshold.verdict]]
+
+
+def _metric_row(name: str, summary: Distribution | Rate) -> list[str]:
+    if isinstance(summary, Distribution):
+        return [_cell(name), str(summary.count), *map(_figure, (summary.p50, summary.p90, summary.max)), ""]
+    return [_cell(name), str(summary.count), "", "", "", percent(summary.rate)]
 
 
 def _figure(value: float | None) -> str:

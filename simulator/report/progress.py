@@ -7,7 +7,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn
 from rich.text import Text
 
 from simulator.report.terminal import plain, verdict_label
-from simulator.report.text import describe_call
+from simulator.report.text import count_of, describe_call
 from simulator.runs.execute.lifecycle import RunObserver
 from simulator.runs.plan.plan import PlannedCall
 from simulator.runs.results.result import CallResult, RunResult
@@ -40,10 +40,7 @@ class RunProgress(Progress, RunObserver):
         return self
 
     def on_accepted(self, run: RunResult, url: str) -> None:
-        """By a service."""
-        self.console.print(
-            plain(f"{run.planned_calls} call{'s' * (run.planned_calls > 1)} queued: {url}"), soft_wrap=True
-        )
+        self.console.print(plain(f"{count_of(run.planned_calls, 'call')} queued: {url}"), soft_wrap=True)
         self.update(self._bar, total=run.planned_calls)
         self.start()
 
@@ -69,7 +66,7 @@ class RunProgress(Progress, RunObserver):
         if total is None and result.verdict == "pass" and count % _PASSES_SHOWN_EVERY != 1:
             return
         done = f"[{count}] " if total is None else f"[{count}/{total:.0f}] "
-        misses = f", with {result.misses} finding{'s' * (result.misses > 1)}" if result.misses else ""
+        misses = f", with {count_of(result.misses, 'finding')}" if result.misses else ""
         again = "" if is_final else ", to be placed again"
         about = plain(f" {describe_call(result)}, {result.duration_ms / 1000:.1f} s{misses}{again}")
         self.console.print(Text.assemble(done, verdict_label(result.verdict), about), soft_wrap=True)

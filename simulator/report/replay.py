@@ -51,19 +51,15 @@ def _is_of(event: Event, turn: ReplayTurn) -> bool:
 
 
 def _reaction(score: Score, events: Sequence[Event]) -> Text:
-    """To the last try."""
+    """What the agent did after the last of these events, which are the tries of one step."""
     if not events:
         return plain("not reached", "dim")
     event = events[-1]
     if event.start_ms is None:
         return plain(str(event.outcome).replace("_", " "), "dim")
     start_ms = event.start_ms
-    later = (
-        each.start_ms
-        for each in score.events
-        if each.start_ms and each.start_ms > start_ms and each.text and each.kind != "respond"
-    )
-    until_ms = next(later, score.duration_ms)
+    spoken = (each.start_ms for each in score.events if each.start_ms and each.text and each.kind != "respond")
+    until_ms = next((ms for ms in spoken if ms > start_ms), score.duration_ms)
     speech = [each for each in score.agent_speech if start_ms <= each.start_ms < until_ms]
     outcome = (event.outcome or "").replace("_", " ")
     if event.agent_stop_ms is not None:

@@ -10,18 +10,7 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from simulator.report.text import (
-    LOAD_COLUMNS,
-    describe_call,
-    describe_cell,
-    describe_change,
-    describe_control,
-    describe_finding,
-    describe_level,
-    percent,
-    printable,
-    threshold_value,
-)
+from simulator.report import text
 from simulator.runs.results.folder import REPORT_FILE, call_path
 from simulator.runs.results.result import RESULT_FILE, CallResult, RunResult
 from simulator.scoring.records import Verdict
@@ -38,8 +27,8 @@ _USUAL_FIGURES = ("response_latency_ms", "stop_latency_ms", "answered")
 _SAMPLES_NEEDED = [samples_needed(Threshold.parse(f"{name}<1")) for name in ("min", "med", "p(90)", "p(95)", "max")]
 
 
-def plain(text: str, style: str = "") -> Text:
-    return Text(printable(text), style)
+def plain(words: str, style: str = "") -> Text:
+    return Text(text.printable(words), style)
 
 
 def verdict_label(verdict: Verdict) -> Text:
@@ -63,8 +52,6 @@ def print_result(console: Console, result: RunResult, folder: Path) -> None:
     ):
         console.print()
         console.print(part, soft_wrap=isinstance(part, Text))
-    counts = Counter(call.verdict for call in result.calls)
-    tally = ", ".join(f"{counts[verdict]} {verdict}" for verdict in _COLOURS if verdict in counts) or "none placed"
     cancelled = " The run was cancelled." if result.status == "cancelled" else ""
     seed = f" Seed {result.seed}." if any(call.persona for call in result.calls) else ""
     console.print()
@@ -80,7 +67,7 @@ def print_result(console: Console, result: RunResult, folder: Path) -> None:
     broken = sum(threshold.verdict == "fail" for threshold in result.thresholds)
     thresholds = f" Thresholds: {broken} of {len(result.thresholds)} fail." if broken else ""
     worse = " Worse than the baseline." if result.baseline and result.baseline.verdict == "fail" else ""
-    summary = plain(f" {thresholds}{worse} Calls: {tally}.{seed}{cancelled}")
+    summary = plain(f" {thresholds}{worse} Calls: {text.describe_verdicts(result.calls)}.{seed}{cancelled}")
     console.print(Text.assemble(verdict_label(result.verdict or "inconclusive"), summary))
     if result.calls:
         console.print(plain(f"Results: {folder / RESULT_FILE}", "dim"), soft_wrap=True)
@@ -106,7 +93,9 @@ def _metric_tables(result: RunResult) -> Iterator[RenderableType]:
     for name, summary in result.metrics.items():
         if isinstance(summary, Rate):
             low, high = summary.interval
-            rates.add_row(name, str(summary.count), percent(summary.rate), f"{percent(low)} to {percent(high)}")
+            rates.add_row(
+                name, str(summary.count), text.percent(summary.rate), f"{text.percent(low)} to {text.percent(high)}"
+            )
             continue
         digits = 0 if summary.unit == "ms" else 1
         figures = (summary.min, summary.p50, summary.p90, summary.p95, summary.max)
@@ -119,7 +108,8 @@ def _metric_tables(result: RunResult) -> Iterator[RenderableType]:
     yield from (each for each in (times, others) if each.rows)
     if is_thin:
         yield Text("With fewer than 10 samples p90 is only the largest, and so is p95 with fewer than 20.", "dim")
-    yield from (each for each in (rates,) if each.rows)
+    if rates.rows:
+        yield rates
 
 
 def _breakdowns(result: RunResult) -> Iterator[RenderableType]:
@@ -130,7 +120,7 @@ def _breakdowns(result: RunResult) -> Iterator[RenderableType]:
         metrics = [name for name in wanted if name in scenario.metrics][:_MAX_FIGURES]
         if not dimensions or not scenario.metrics:
             continue
-        made = table(printable(scenario.name), "clean", *(name.replace("_", " ") for name in metrics))
+        made = table(text.printable(scenario.name), "clean", *(name.replace("_", " ") for name in metrics))
         for name, slices in dimensions.items():
             for value, part in slices.items():
                 calls = sum(part.calls.values())
@@ -148,7 +138,7 @@ def _suites(result: RunResult) -> Iterator[RenderableType]:
         made = table(*suite.by, *suite.columns, text_columns=len(suite.by))
         for row in suite.rows:
             style = "bold" if row.key[-1] == "all" else None
-            made.add_row(*map(plain, row.key), *map(describe_cell, row.cells), style=style)
+            made.add_row(*map(plain, row.key), *map(text.describe_cell, row.cells), style=style)
         yield Group(Text(suite.title, "bold"), made)
         if suite.notes:
             yield plain("\n".join(suite.notes), "dim")
@@ -156,9 +146,11 @@ def _suites(result: RunResult) -> Iterator[RenderableType]:
 
 def _load(result: RunResult) -> Iterator[RenderableType]:
     if load := result.load:
-        made = table(*LOAD_COLUMNS)
+        made = table(*text.LOAD_COLUMNS)
         for level in load.levels:
-            made.add_row(*describe_level(level), style="bold red" if load.knee and load.knee.low == level.low else None)
+            made.add_row(
+                *text.describe_level(level), style="bold red" if load.knee and load.knee.low == level.low else None
+            )
         yield made
         yield plain(load.summary, "bold")
         if load.reason:
@@ -167,20 +159,14 @@ def _load(result: RunResult) -> Iterator[RenderableType]:
 
 def _figure(summary: Distribution | Rate | None) -> str:
     if isinstance(summary, Distribution):
-        return "never" if summary.p50 is None else f"{summary.p50:z.0f}"
-    return percent(summary.rate) if summary else "-"
+        return text.describe_time(summary.p50)
+    return text.percent(summary.rate) if summary else "-"
 
 
 def _reasons(result: RunResult) -> Iterator[Text]:
-    reasons = {
-        f"{each.scenario}, {each.metric}: {each.reason}": None
-        for each in result.thresholds
-        if each.reason and each.verdict == "fail"
-    }
-    if reasons:
-        yield Text("\n").join(
-            [Text("Why those that failed are set where they are:"), *(plain(f"  {each}") for each in reasons)]
-        )
+    failed = (each for each in result.thresholds if each.reason and each.verdict == "fail")
+    if reasons := dict.fromkeys(f"  {each.scenario}, {each.metric}: {each.reason}" for each in failed):
+        yield Text("\n").join([Text("Why those that failed are set where they are:"), *map(plain, reasons)])
 
 
 def _changes(result: RunResult) -> Iterator[Text]:
@@ -189,7 +175,9 @@ def _changes(result: RunResult) -> Iterator[Text]:
         share = f"{len(moved)} of {len(comparison.changes)}"
         heading = f"  Against run {comparison.run_id}, {share} figures moved by enough to matter."
         lines = [Text.assemble(verdict_label(comparison.verdict), plain(heading))]
-        lines += [plain(f"  {describe_change(change)}", "red" if change.outcome == "worse" else "") for change in moved]
+        lines += [
+            plain(f"  {text.describe_change(change)}", "red" if change.outcome == "worse" else "") for change in moved
+        ]
         lines += [plain(f"  {name} is not in the baseline.", "yellow") for name in comparison.not_compared]
         yield Text("\n").join(lines)
 
@@ -199,7 +187,7 @@ def _verdict_tables(result: RunResult) -> Iterator[Table]:
     for threshold in result.thresholds:
         rule = plain(f"{threshold.metric}: {threshold.rule}")
         scenario = plain(threshold.scenario or "(whole run)")
-        thresholds.add_row(scenario, rule, threshold_value(threshold), verdict_label(threshold.verdict))
+        thresholds.add_row(scenario, rule, text.threshold_value(threshold), verdict_label(threshold.verdict))
     scenarios = table("Scenario", "")
     for each in result.scenarios if len(result.scenarios) > 1 else ():
         if not each.terms.protocols:  # a suite has its own table, and may have thousands of items
@@ -209,18 +197,17 @@ def _verdict_tables(result: RunResult) -> Iterator[Table]:
 
 def _findings(calls: Sequence[CallResult], items: set[str]) -> Iterator[RenderableType]:
     """The worst call of each scenario first, so that one with many calls does not crowd out the rest."""
-    troubled = sorted(
-        (call for call in calls if call.findings), key=lambda call: (call.verdict != "fail", not call.misses)
-    )
+    troubled = [call for call in calls if call.findings]
+    troubled.sort(key=lambda call: (call.verdict != "fail", not call.misses))
     firsts = {call.scenario: call.id for call in reversed(troubled)}
     troubled.sort(key=lambda call: call.id != firsts[call.scenario])
     shown = max(_MAX_CALLS_SHOWN, len(firsts.keys() - items))
     for call in troubled[:shown]:
         seed = f" seed {call.seed}," if call.persona else ""
-        heading = plain(f"  {describe_call(call)},{seed} {call.end_reason.replace('_', ' ')}")
+        heading = plain(f"  {text.describe_call(call)},{seed} {call.end_reason.replace('_', ' ')}")
         lines = [Text.assemble(verdict_label(call.verdict), heading)]
-        lines += [plain(f"  {describe_finding(finding)}") for finding in call.findings]
-        if control := describe_control(call):
+        lines += [plain(f"  {text.describe_finding(finding)}") for finding in call.findings]
+        if control := text.describe_control(call):
             lines.append(plain(f"  {control}"))
         if call.recording:
             lines.append(plain(f"  {call.recording}", "dim"))
@@ -242,6 +229,5 @@ def delivery_lines(calls: Sequence[CallResult]) -> Iterator[Text]:
         elif status == "failed":
             yield plain(f'Backend "{name}" did not get {share}: {error}', "red")
         else:
-            yield plain(
-                f'Backend "{name}" has yet to get {share}, and the service keeps trying: {error or "queued"}', "yellow"
-            )
+            why = error or "queued"
+            yield plain(f'Backend "{name}" has yet to get {share}, and the service keeps trying: {why}', "yellow")

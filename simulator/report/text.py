@@ -1,11 +1,13 @@
 """Wording that every kind of report shares."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import get_args
 
 from simulator.runs.results.load import band
 from simulator.runs.results.result import CallResult, Change, LoadLevel, ThresholdResult
-from simulator.scoring.records import Finding
+from simulator.scoring.records import Finding, Verdict
 from simulator.spec.config.backends import SCORE_PREFIX
 from simulator.suites import Cell
 
@@ -21,6 +23,19 @@ def percent(share: float) -> str:
     """One miss in a thousand must not read as 100%."""
     whole = f"{share:.0%}"
     return ">99%" if whole == "100%" and share < 1 else "<1%" if whole == "0%" and share > 0 else whole
+
+
+def count_of(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def describe_time(ms: float | None) -> str:
+    return "never" if ms is None else f"{ms:z.0f}"
+
+
+def describe_verdicts(calls: Sequence[CallResult]) -> str:
+    counts = Counter(call.verdict for call in calls)
+    return ", ".join(f"{counts[each]} {each}" for each in get_args(Verdict) if each in counts) or "none placed"
 
 
 def describe_call(call: CallResult) -> str:
@@ -57,9 +72,7 @@ LOAD_COLUMNS = ("Calls at once", "Calls", "Failed", "Not measured", "Replies", "
 def describe_level(level: LoadLevel) -> list[str]:
     """A cell for each of LOAD_COLUMNS."""
     latency = level.latency
-    times = (
-        ["never" if each is None else f"{each:z.0f}" for each in (latency.p50, latency.p90)] if latency else ["-"] * 2
-    )
+    times = [describe_time(latency.p50), describe_time(latency.p90)] if latency else ["-", "-"]
     counts = (level.calls, level.failed, level.unmeasured, latency.count if latency else 0)
     return [band(level), *map(str, counts), *times]
 

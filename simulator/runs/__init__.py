@@ -1,1 +1,1 @@
-"""Plan, place and conclude: what the command line and the service share."""
+"""A run, for the command line and the service alike. Read `plan`, then `execute`, then `results`."""

@@ -7,7 +7,7 @@ import wave
 import numpy as np
 import pytest
 
-from simulator.backends import dispatch
+from simulator.backends.delivery import deliver, look_for_scores
 from simulator.backends.finished_call import FinishedCall
 from simulator.runs.results.backend_scores import may_yet_get_a_score
 from simulator.runs.results.conclude import conclude
@@ -39,8 +39,8 @@ def finished(link=LINK, words="Hello there.", **changes):
 
 def exchange(kind, answer, sent=None):
     async def deliver_and_fetch():
-        outcome = await dispatch.deliver("it", backend, sent or finished(), Delivery())
-        return await dispatch.look_for_scores(backend, outcome.delivery) if outcome.delivery.awaits_scores else outcome
+        outcome = await deliver("it", backend, sent or finished(), Delivery())
+        return await look_for_scores(backend, outcome.delivery) if outcome.delivery.awaits_scores else outcome
 
     with receiver(answer) as server:
         options = {"url": server.url, "secret": SECRET}

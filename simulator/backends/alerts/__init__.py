@@ -1,1 +1,1 @@
-"""Tells people that a schedule does not pass, or passes again."""
+"""Tells people that a schedule does not pass, or passes again. Start at `channels`."""

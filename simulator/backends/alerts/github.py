@@ -3,8 +3,7 @@
 import re
 
 from simulator.backends.alerts.alert import Alert
-from simulator.backends.posting import Receipt, Receiver, Undelivered
-from simulator.backends.replies import id_in, records_in
+from simulator.backends.posting import Receipt, Receiver, Undelivered, id_in, records_in
 from simulator.spec.config.alerts import GithubChannel
 from simulator.transports.http import found_in
 
@@ -40,7 +39,7 @@ async def _file_or_update(channel: GithubChannel, alert: Alert, earlier: str | N
 
 
 async def _open_issue(issues: Receiver, marker: str, earlier: str | None) -> str | None:
-    """One that was filed by an attempt whose reply never came is among the newest."""
+    """The schedule's open issue. The newest are searched too, since an attempt's reply may have been lost."""
 
     def is_ours(issue: object) -> bool:
         return found_in(issue, "state") == "open" and str(found_in(issue, "body")).startswith(marker)

@@ -1,1 +1,1 @@
-"""report.html, and the parts that the dashboard shares with it. The browser only draws what is worked out here."""
+"""report.html, and what the dashboard shares with it. All figures are worked out here. Start at `report`."""

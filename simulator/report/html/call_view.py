@@ -49,7 +49,7 @@ class CallView(BaseModel):
     intervals: list[Interval]
     overlaps: list[tuple[float, float]]
     command: str | None
-    control: str | None  # what it showed
+    control: str | None  # what its control call showed
 
 
 def call_view(run: RunResult, call: CallResult, recording: BinaryIO | None, server: str | None = None) -> CallView:
@@ -78,11 +78,10 @@ def repeating_command(run: RunResult, call: CallResult, server: str | None = Non
 
 
 def _intervals(call: CallResult) -> Iterator[Interval]:
-    """One that only repeats another's stretch is left out."""
+    """An interval that covers the same time as an earlier one is left out."""
     seen, order = set[tuple[float, float | None]](), list(_STRETCHES)
-    for sample in sorted(
-        (each for each in call.samples if each.metric in order), key=lambda each: order.index(each.metric)
-    ):
+    timed = (each for each in call.samples if each.metric in order)
+    for sample in sorted(timed, key=lambda each: order.index(each.metric)):
         stretch = (round(sample.at_ms), None if sample.value is None else round(sample.value))
         if stretch not in seen and not (sample.metric in _ONLY_IF_LONG and sample.value == 0):
             seen.add(stretch)

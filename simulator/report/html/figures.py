@@ -129,10 +129,9 @@ def _turns(calls: Sequence[CallResult]) -> list[TurnPoint]:
             if sample.metric in ("response_latency_ms", "recovery_latency_ms"):
                 number = max(1, sum(start < sample.at_ms for start in starts))
                 by_number.setdefault(number, []).append(math.inf if sample.value is None else sample.value)
-    ordered = ((number, sorted(found)) for number, found in sorted(by_number.items())[:_MAX_TURNS])
-    return [
-        TurnPoint(
-            number=number, count=len(found), p50=_finite(percentile(found, 50)), p90=_finite(percentile(found, 90))
-        )
-        for number, found in ordered
-    ]
+    return [_turn_point(number, sorted(found)) for number, found in sorted(by_number.items())[:_MAX_TURNS]]
+
+
+def _turn_point(number: int, ascending: list[float]) -> TurnPoint:
+    p50, p90 = _finite(percentile(ascending, 50)), _finite(percentile(ascending, 90))
+    return TurnPoint(number=number, count=len(ascending), p50=p50, p90=p90)

@@ -66,20 +66,15 @@ def finding_groups(result: RunResult) -> list[FindingGroup]:
     kinds: dict[tuple[str, str, Severity, str], list[tuple[CallResult, int]]] = {}
     for call, index, severity, about in classified(result):
         kinds.setdefault((call.scenario, about, severity, call.findings[index].blame), []).append((call, index))
-    troubles = []
-    lower_bounds = {
-        (each.scenario, each.metric) for each in result.thresholds if ">" in each.rule and each.verdict == "fail"
-    }
+    groups, broken = [], [each for each in result.thresholds if each.verdict == "fail"]
+    lower_bounds = {(each.scenario, each.metric) for each in broken if ">" in each.rule}
     for (scenario, about, severity, blame), found in kinds.items():
         is_less_worse = bool({(None, about), (scenario, about)} & lower_bounds)
         found.sort(key=lambda pair: _size_of(pair[0], pair[0].findings[pair[1]]), reverse=not is_less_worse)
         shown = [_found(call, index) for call, index in found[:_SHOWN_OF_A_KIND]]
-        troubles.append(
-            FindingGroup(
-                scenario=scenario, about=about, severity=severity, blame=blame, count=len(found), findings=shown
-            )
-        )
-    return sorted(troubles, key=lambda each: (_SEVERITIES.index(each.severity), -each.count))[:_MAX_KINDS]
+        kind = {"scenario": scenario, "about": about, "severity": severity, "blame": blame}
+        groups.append(FindingGroup(**kind, count=len(found), findings=shown))
+    return sorted(groups, key=lambda each: (_SEVERITIES.index(each.severity), -each.count))[:_MAX_KINDS]
 
 
 def _found(call: CallResult, index: int) -> Found:
@@ -93,7 +88,7 @@ def _size_of(call: CallResult, finding: Finding) -> float:
 
 
 def worst_moment(result: RunResult, threshold: ThresholdResult) -> Moment | None:
-    """A threshold on a median or a mean fails with no finding, and there is still something to hear."""
+    """The worst sample of a failed threshold. One on a median or a mean has no finding to link to."""
     rule = Threshold.parse(threshold.rule)
     if threshold.verdict != "fail" or rule.statistic == "count":
         return None

@@ -55,5 +55,5 @@ def page(title: str, scripts: tuple[Path, ...], fallback: list[str], data: Mappi
 
 
 def _inert(json_text: str) -> str:
-    """So that no text in it can end its element."""
+    """Escapes JSON so that no text in it can close its script element."""
     return json_text.replace("<", "\\u003c")

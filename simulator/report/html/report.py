@@ -29,9 +29,8 @@ def report_page(result: RunResult, view: RunView, calls: dict[str, str], *, is_s
 
 def worst_first(result: RunResult, view: RunView) -> list[CallResult]:
     linked = [each.worst.call for each in view.thresholds if each.worst]
-    linked += [
-        found.call for rank in (slice(1), slice(1, None)) for each in view.troubles for found in each.findings[rank]
-    ]
+    linked += [group.findings[0].call for group in view.troubles]
+    linked += [found.call for group in view.troubles for found in group.findings[1:]]
     by_id = {call.id: call for call in result.calls}
     return [by_id[call_id] for call_id in dict.fromkeys([*linked, *by_id])]
 
@@ -52,7 +51,7 @@ def write_report(result: RunResult, folder: Path) -> None:
 
 
 def try_to_write_report(result: RunResult, folder: Path) -> None:
-    """The verdict stands without it."""
+    """A failure is only logged, since the verdict does not depend on the report."""
     try:
         if is_saved_in(folder, result.id):  # not if it was cancelled while it rendered
             write_report(result, folder)

@@ -1,7 +1,7 @@
 """The life of a call, for `ringtest run` and for the service alike.
 
     dial → score → control → open: wait for the other calls → again: back to the queue
-                                                            → ended: owed to the backends
+                                                            → ended: sent to the backends
 
 One attempt runs at a time, and all that the next one needs is in the store. So any line of any worker
 can dial it, and another worker can go on from the last step that was stored.
@@ -24,7 +24,7 @@ from simulator.runs.execute.redial import as_next_attempt, best_of, is_placed_ag
 from simulator.runs.execute.runner import PlacedCall, Runner
 from simulator.runs.execute.unscored import CANCELLED_BEFORE_SCORING, unscored
 from simulator.runs.plan.plan import Plan, PlannedCall
-from simulator.runs.results.result import CallResult
+from simulator.runs.results.result import CallResult, RunResult
 from simulator.scoring.rules.cues.record import Pool
 from simulator.scoring.score import HELD_TO_THE_END
 from simulator.tape.tape import Ending
@@ -59,6 +59,9 @@ class CallStore(Protocol):
 
 class RunObserver:
     """Callbacks for a run's progress. By default they do nothing."""
+
+    def on_accepted(self, run: RunResult, url: str) -> None:
+        """Only for a run that is sent to a service."""
 
     def on_dial(self, call: PlannedCall) -> None:
         pass

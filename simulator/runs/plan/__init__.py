@@ -1,1 +1,1 @@
-"""What a run will do, checked before anything is dialled."""
+"""What a run will do, checked before anything is dialled. Start at `plan`."""

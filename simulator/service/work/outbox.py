@@ -6,20 +6,12 @@ from functools import partial
 
 import structlog
 
-from simulator.backends import dispatch
+from simulator.backends import delivery as sending
 from simulator.backends.alerts.alert import Alert
 from simulator.backends.alerts.channels import send_alert
-from simulator.backends.delivery import (
-    DeliveryProgress,
-    RetryPolicy,
-    catching_errors,
-    refused,
-    schedule_next,
-    send_or_poll,
-)
-from simulator.backends.dispatch import Outcome
+from simulator.backends.delivery import DeliveryProgress, Outcome, RetryPolicy
 from simulator.backends.finished_call import FinishedCall
-from simulator.backends.posting import Receipt
+from simulator.backends.posting import Receipt, Undelivered
 from simulator.runs.results.result import Delivery
 from simulator.service.context import ServiceContext
 from simulator.service.storage import run_key
@@ -44,7 +36,7 @@ class Outbox:
         """Each receiver has its own slots, so a slow one holds up no other."""
         for kind, receiver in await self._database.read(posts.receivers_due, self._worker_id, list(self._active)):
             busy = Counter(key for key, _ in self._active.values())[kind, receiver]
-            if room := dispatch.DELIVERIES_AT_ONCE - busy:
+            if room := sending.DELIVERIES_AT_ONCE - busy:
                 active = list(self._active)
                 for row in await self._database.write(posts.take, self._worker_id, active, kind, receiver, room):
                     self._active[row.id] = (kind, receiver), asyncio.create_task(self._deliver(row))
@@ -57,13 +49,13 @@ class Outbox:
         before = posts.delivery_in(row)
         try:
             if row.kind == "alert":
-                outcome = await catching_errors(self._try_to_alert(row, before), row.receiver, before)
+                outcome = await sending.catching_errors(self._try_to_alert(row, before), row.receiver, before)
             else:
                 backend = self._context.config.backends.get(row.receiver)
-                outcome = await send_or_poll(row.receiver, backend, partial(self._finished_call, row), before)
+                outcome = await sending.send_or_poll(row.receiver, backend, partial(self._finished_call, row), before)
             outcome = outcome._replace(retry_after_s=min(outcome.retry_after_s, _DAY_S))
             progress = await self._progress(row, outcome.delivery)
-            delivery, again_in_s = schedule_next(outcome, _RETRIES[row.kind], progress)
+            delivery, again_in_s = sending.schedule_next(outcome, _RETRIES[row.kind], progress)
             await self._database.write_retrying(
                 posts.record, row, self._worker_id, delivery, again_in_s, outcome.retry_after_s
             )
@@ -84,8 +76,8 @@ class Outbox:
 
     async def _try_to_alert(self, row: Row, before: Delivery) -> Outcome:
         if row.receiver not in self._context.config.alerts:
-            return await refused("it is not in this worker's config file", before)
-        outcome = await dispatch.attempt(partial(self._send_alert, row), before)
+            return sending.failed(Undelivered(sending.NOT_CONFIGURED), before)
+        outcome = await sending.attempt(partial(self._send_alert, row), before)
         # Even a final refusal is tried again, unless that would hold up a newer alert.
         if outcome.delivery.status == "failed" and not await self._database.write_retrying(posts.has_a_newer, row):
             outcome.delivery.status = "retrying"
