@@ -21,7 +21,7 @@ TURNS = 6
 
 def waits_ms(seed, scenario, words):
     """From the true end of each turn to the caller's next line. Below zero, it spoke into that turn."""
-    chance, stock = random.Random(seed), behaviour_of().speeches
+    chance, stock = random.Random(seed), behaviour_of().clips
     sentences = sentences_of(chance.choice(voices(slice(1, None, 2))), stock.rate)
     greeting, *replies = (turn_of(sentences, deployed_turn_s(chance), stock.rate, chance) for _ in range(TURNS + 1))
     agent = Behaviour(AgentSettings(), replace(stock, greeting=greeting, replies=tuple(replies)))

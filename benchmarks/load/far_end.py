@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from simulator.agent.settings import AgentSettings
-from simulator.agent.voice import render_speeches
+from simulator.agent.voice import render_clips
 from simulator.audio.codecs.g711 import PCMU, RATE
 from simulator.audio.dsp.levels import active_level_db, gain, level_db
 from simulator.audio.samples import samples_in, to_pcm, to_signal
@@ -36,8 +36,8 @@ _AUDIBLE, _AUDIBLE_IN_NOISE = 16, 1000
 
 class _Voice:
     def __init__(self, *, has_ambience: bool) -> None:
-        speeches = render_speeches(AgentSettings(), RATE)
-        said = [to_signal(each) for each in (speeches.greeting, *speeches.replies)]
+        clips = render_clips(AgentSettings(), RATE)
+        said = [to_signal(each) for each in (clips.greeting, *clips.replies)]
         bed = np.zeros(10 * RATE, np.float32)
         if has_ambience:
             bed = sounds.bed("office", RATE).signal

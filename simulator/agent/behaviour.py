@@ -49,19 +49,19 @@ class TrueTurn:
 
 
 class Behaviour:
-    def __init__(self, settings: AgentSettings, speeches: AgentClips) -> None:
+    def __init__(self, settings: AgentSettings, clips: AgentClips) -> None:
         self.position: Samples = 0
         self.turns: list[TrueTurn] = []
         self.keys = ""
-        self.speeches = speeches
+        self.clips = clips
         self.sends_audio = Fault.NO_AUDIO not in settings.faults
         self._settings = settings
         self._faults = settings.faults
-        self._rate = speeches.rate
-        self._answers = Answers(settings, speeches)
+        self._rate = clips.rate
+        self._answers = Answers(settings, clips)
         self.interview = self._answers.interview
-        self._vad = EnergyVad(speeches.rate)
-        self._canceller = None if Fault.HEARS_ITSELF in self._faults else EchoCanceller(speeches.rate)
+        self._vad = EnergyVad(clips.rate)
+        self._canceller = None if Fault.HEARS_ITSELF in self._faults else EchoCanceller(clips.rate)
         self._replies_given = self._keys_pressed = self._keys_answered = self._prompts_in_a_row = 0
         self._heard: CallerSpeech | None = None  # the latest sound that it took for the caller's speech
         self._answered: CallerSpeech | None = None
@@ -139,7 +139,7 @@ class Behaviour:
         if decided >= min(frame_end, turn.end) or not (is_interrupt or self._faults & _STOPS_FOR_MURMURS):
             return
         decided += self._samples(_BUFFERED_MS) if Fault.PLAYS_OUT_BUFFER in self._faults else 0
-        decided = turn.start + self.speeches.stop_in(turn.speech, decided - turn.start, self._settings.finishes)
+        decided = turn.start + self.clips.stop_in(turn.speech, decided - turn.start, self._settings.finishes)
         stop = decided + fade
         kept, fading, rest = np.split(turn.speech, [max(0, decided - turn.start), max(0, stop - turn.start)])
         turn.speech = np.concatenate([kept, (fading * np.linspace(1, 0, fade)[: len(fading)]).astype(np.int16)])
@@ -195,7 +195,7 @@ class Behaviour:
     def _consider_murmuring(self, utterance: CallerSpeech) -> None:
         since = max([utterance.start, *(murmur.start for murmur in self._murmurs[-1:])])
         if Fault.MURMURS in self._faults and utterance.end - since > self._samples(_MURMUR_EVERY_MS):
-            self._murmurs.append(TrueTurn(self.position, self.speeches.stock["murmur"]))
+            self._murmurs.append(TrueTurn(self.position, self.clips.stock["murmur"]))
 
     def _consider_prompting(self) -> None:
         """It asks a silent caller once, and half as long after that says goodbye."""
@@ -207,7 +207,7 @@ class Behaviour:
             return
         silent_since = max(last_turn_end, self._heard.end if self._heard else 0)
         if self.position >= silent_since + self._samples(patience_ms / (1 + prompts)):
-            self.turns.append(TrueTurn(self.position, self.speeches.stock["goodbye" if prompts else "prompt"]))
+            self.turns.append(TrueTurn(self.position, self.clips.stock["goodbye" if prompts else "prompt"]))
             self._prompts_in_a_row += 1
 
     @property

@@ -10,7 +10,7 @@ from multiprocessing.connection import Connection
 
 from simulator.agent.settings import WIDE_RATE, AgentSettings
 from simulator.agent.sip_server import SipServer
-from simulator.agent.voice import render_speeches
+from simulator.agent.voice import render_clips
 from simulator.audio.codecs import g711
 from simulator.logs import configure_logging
 from simulator.processes import Child, ChildDied, WorkerPool, ask_for_real_time_priority
@@ -25,7 +25,7 @@ async def reference_agent(
     rates = [g711.RATE] if http_port is None else [g711.RATE, WIDE_RATE]
     renderer = WorkerPool(1)
     try:
-        speeches = {rate: await renderer.run(render_speeches, settings, rate) for rate in rates}
+        clips = {rate: await renderer.run(render_clips, settings, rate) for rate in rates}
     finally:
         await renderer.close()
     async with AsyncExitStack() as stack:
@@ -33,13 +33,13 @@ async def reference_agent(
             address = socket.gethostbyname(host)
             if ipaddress.ip_address(address).is_unspecified:
                 raise InputError("the agent tells callers its address, so give one that they can reach, not 0.0.0.0")
-            sip = SipServer((address, sip_port), settings, speeches[g711.RATE])
+            sip = SipServer((address, sip_port), settings, clips[g711.RATE])
             stack.callback(sip.close)
             urls = {"sip": sip.url}
             if http_port is not None:
                 from simulator.agent.web_server import WebServer
 
-                server = WebServer(address, settings, speeches)
+                server = WebServer(address, settings, clips)
                 stack.push_async_callback(server.close)
                 urls |= await server.start(http_port)
         except OSError as error:

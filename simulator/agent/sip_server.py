@@ -34,9 +34,9 @@ log = structlog.get_logger(__name__)
 class SipServer:
     """Answers calls over UDP, in G.711."""
 
-    def __init__(self, address: Address, settings: AgentSettings, speeches: AgentClips) -> None:
+    def __init__(self, address: Address, settings: AgentSettings, clips: AgentClips) -> None:
         self._settings = settings
-        self._speeches = speeches
+        self._clips = clips
         self._numbers = itertools.count(1)
         self._endpoint = SipEndpoint(address, account_for=self._account_for, on_incoming=self._on_incoming)
         self._calls: dict[IncomingCall, _RtpCall] = {}
@@ -67,7 +67,7 @@ class SipServer:
         rtcp_socket.close()
         media = Negotiation(media_socket.getsockname()[:2], list(CODECS), "off")
         call.answer(media)
-        behaviour = Behaviour(settings, self._speeches)
+        behaviour = Behaviour(settings, self._clips)
         self._calls[call] = audio = _RtpCall(media_socket, behaviour, partial(self._hang_up, call))
         if media.agreed:
             audio.adopt(media.agreed)

@@ -27,7 +27,7 @@ _STOCK = {
 }
 
 
-def render_speeches(settings: AgentSettings, rate: int) -> AgentClips:
+def render_clips(settings: AgentSettings, rate: int) -> AgentClips:
     def said(text: str) -> Pcm:
         return to_pcm(voiced_line(text, Persona(voice=settings.voice), rate).signal)
 

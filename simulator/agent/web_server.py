@@ -24,11 +24,11 @@ _DIALECTS = {"/": AgentDialect, "/twilio": CarrierDialect, "/telnyx": CarrierDia
 
 
 class WebServer:
-    def __init__(self, host: str, settings: AgentSettings, speeches: Mapping[int, AgentClips]) -> None:
-        """`speeches` are by sample rate."""
+    def __init__(self, host: str, settings: AgentSettings, clips: Mapping[int, AgentClips]) -> None:
+        """`clips` are by sample rate."""
         self._host = host
         self._settings = settings
-        self._speeches = speeches
+        self._clips = clips
         self._calls_so_far = 0
         self._webrtc_calls: dict[str, tuple[WebRtcCall, asyncio.Task[None]]] = {}
         app = web.Application(middlewares=[self._show_faults])
@@ -75,7 +75,7 @@ class WebServer:
 
     def _next_behaviour(self, rate: int) -> Behaviour:
         self._calls_so_far += 1
-        return Behaviour(self._settings.for_call(self._calls_so_far), self._speeches[rate])
+        return Behaviour(self._settings.for_call(self._calls_so_far), self._clips[rate])
 
     async def _take_socket(self, dialect: type[AgentDialect], request: web.Request) -> web.StreamResponse:
         socket = web.WebSocketResponse()

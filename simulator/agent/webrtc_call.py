@@ -21,7 +21,7 @@ class WebRtcCall:
         self.over = asyncio.Event()
         self._host = host
         self._behaviour = behaviour
-        self._rate = rate = behaviour.speeches.rate
+        self._rate = rate = behaviour.clips.rate
         self._encoder, self._decoder = opus.OpusEncoder(rate), opus.OpusDecoder(rate)
         self._clock = FrameClock(rate, opus.CLOCK_RATE)
         self.peer = OpusPeer([], self._on_packet)

@@ -1,1 +1,1 @@
-"""Speech synthesis and recognition: voices, sounds, the clip cache, Whisper, and where their models come from."""
+"""Speech synthesis and recognition. Start at render.py for the caller's lines, and at recognition.py for Whisper."""

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -64,11 +65,9 @@ def _folder(model: HubFiles, what: str, if_offline: str) -> Path:
             return folder
         if not constants.HF_HUB_OFFLINE:
             print(f"Downloading {what} from huggingface.co", file=sys.stderr, flush=True)
+        download = partial(hf_hub_download, model.repository, revision=model.revision, tqdm_class=_progress_bar())
         try:
-            found = [
-                hf_hub_download(model.repository, file, revision=model.revision, tqdm_class=_progress_bar())
-                for file in model.files
-            ]
+            found = [download(file) for file in model.files]
         finally:
             close_session()  # its connections would stay open for the life of the process
     except Exception as error:  # the hub raises its HTTP client's errors as well as its own
@@ -78,9 +77,8 @@ def _folder(model: HubFiles, what: str, if_offline: str) -> Path:
             page = f"huggingface.co/{model.repository}/tree/{model.revision}"
             raise NotOnTheHub(f"{what} was not found. Check its name at {page}, or {if_offline}.") from None
         if 429 in statuses:
-            raise InputError(
-                f"{what} was not downloaded: huggingface.co limits requests. Wait, or set HF_TOKEN."
-            ) from None
+            advice = "Wait, or set HF_TOKEN."
+            raise InputError(f"{what} was not downloaded: huggingface.co limits requests. {advice}") from None
         cause = error.strerror if isinstance(error, OSError) and error.strerror else "huggingface.co cannot be reached"
         cause = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else f"{cause} ({type(error).__name__})"
         raise InputError(
@@ -95,7 +93,7 @@ def _sha256(paths: list[str]) -> str:
 
 
 def _progress_bar() -> Any:
-    """The hub's own shows nothing in a log."""
+    """A progress bar class. The hub's own bar shows nothing in a log."""
     from tqdm import tqdm
 
     class Bar(tqdm):  # type: ignore[misc]

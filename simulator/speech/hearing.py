@@ -28,8 +28,8 @@ class _Encoded(NamedTuple):
 
         model = self.model
         if language not in model.supported_languages:
-            is_open = model.model.is_multilingual
-            language = model.model.detect_language(self.features)[0][0][0].strip("<|>") if is_open else "en"
+            may_detect = model.model.is_multilingual
+            language = model.model.detect_language(self.features)[0][0][0].strip("<|>") if may_detect else "en"
         return Tokenizer(model.hf_tokenizer, model.model.is_multilingual, task, language)
 
     def read(self, tokenizer: Any) -> Any:
@@ -61,11 +61,9 @@ def _heard(audio: bytes, language: str | None, larger: str | None, task: str) ->
     encoded, clip = _encoded(audio, larger), np.frombuffer(audio, np.float32)
     heard = encoded.read(tokenizer := encoded.tokenizer(language, task))
     text = str(tokenizer.decode(heard.sequences_ids[0])).strip()
-    return (
-        WhisperQuery(text, round(float(np.exp(heard.scores[0])), 3))
-        if text and not is_stuck(text, clip)
-        else WhisperQuery("", 0)
-    )
+    if not text or is_stuck(text, clip):
+        return WhisperQuery("", 0)
+    return WhisperQuery(text, round(float(np.exp(heard.scores[0])), 3))
 
 
 def fits(clip: Signal, language: str | None, texts: Sequence[str], larger: str | None = None) -> list[float]:

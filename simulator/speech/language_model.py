@@ -32,12 +32,10 @@ def ask(settings: LanguageModel, messages: Sequence[tuple[str, str]], schema: di
     import openai
 
     key = settings.api_key.get_secret_value() if settings.api_key else ""
-    request: dict[str, Any] = {
-        "model": settings.model,
-        "messages": [{"role": role, "content": text} for role, text in messages],
-    }
-    strictly = {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": schema}}
-    wishes: dict[str, Any] = {"temperature": 0, "response_format": strictly} if schema else {}
+    chat = [{"role": role, "content": text} for role, text in messages]
+    request: dict[str, Any] = {"model": settings.model, "messages": chat}
+    as_json = {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": schema}}
+    extras: dict[str, Any] = {"temperature": 0, "response_format": as_json} if schema else {}
     # With no key of its own, the client would send OPENAI_API_KEY, to whichever host this is.
     client = openai.OpenAI(
         base_url=settings.url,
@@ -50,7 +48,7 @@ def ask(settings: LanguageModel, messages: Sequence[tuple[str, str]], schema: di
         with client:
             reply = None
             with suppress(openai.BadRequestError, openai.UnprocessableEntityError):  # not every server takes these
-                reply = client.chat.completions.create(**request, **wishes) if wishes else None
+                reply = client.chat.completions.create(**request, **extras) if extras else None
             choice = (reply or client.chat.completions.create(**request)).choices[0]
             text = choice.message.content
     except openai.APIStatusError as error:

@@ -31,8 +31,8 @@ class RenderedLine:
     path: str
     signal: Signal
     pauses: tuple[Span, ...] = ()
-    meanwhile: Span | None = None
-    file: Span | None = None  # these three count from its first sample
+    overlay: Span | None = None
+    file: Span | None = None  # the untrimmed file. These spans all count from the line's first sample.
 
 
 def voiced_line(text: str, persona: Persona, rate: int, models: Models | None = None) -> RenderedLine:
@@ -42,9 +42,7 @@ def voiced_line(text: str, persona: Persona, rate: int, models: Models | None = 
 
     def render(part: str) -> Signal:
         gap = np.zeros(samples_in(_SENTENCE_GAP_MS, rate), np.float32)
-        sentences = (
-            _with_short_pauses(trimmed(sentence, rate, f'"{part}"'), rate) for sentence in voice.say(part, rate)
-        )
+        sentences = (_with_short_pauses(trimmed(each, rate, f'"{part}"'), rate) for each in voice.say(part, rate))
         speech = np.concatenate([piece for sentence in sentences for piece in (sentence, gap)][:-1])
         speech *= np.float32(gain(level_db - active_level_db(speech, rate)))
         return speech
@@ -64,9 +62,8 @@ def voiced_line(text: str, persona: Persona, rate: int, models: Models | None = 
 
 
 def recorded_line(file: str, rate: int) -> RenderedLine:
-    path, signal = cached_clip(
-        ["file", file_identity(file), rate], lambda: trimmed(read_mono(Path(file), rate), rate, file)
-    )
+    recipe = ["file", file_identity(file), rate]
+    path, signal = cached_clip(recipe, lambda: trimmed(read_mono(Path(file), rate), rate, file))
     spans = audible_spans(signal, rate, _THINKING_PAUSE_MS)
     return RenderedLine(path, signal, tuple(Span(a.end, b.start) for a, b in pairwise(spans)))
 

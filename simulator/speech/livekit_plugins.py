@@ -99,9 +99,8 @@ def _using(settings: Voice | Recogniser, kind: str, work: Callable[[Any], Awaita
 
 def _arguments(settings: Voice | Recogniser, parameters: Container[str]) -> dict[str, Any]:
     """The config's options can override the language, but not the voice."""
-    language, voice = (
-        next((name for name in names if name in parameters), None) for names in (_LANGUAGE_OPTIONS, _VOICE_OPTIONS)
-    )
+    language = next((name for name in _LANGUAGE_OPTIONS if name in parameters), None)
+    voice = next((name for name in _VOICE_OPTIONS if name in parameters), None)
     arguments = {language: settings.language} if language and settings.language else {}
     arguments |= settings.options
     if isinstance(settings, Voice):
@@ -124,7 +123,7 @@ def _class_of(name: str, kind: str) -> Any:
 
 
 def _reason(error: BaseException) -> str:
-    """It may quote a key."""
+    """What went wrong, in the vendor's words, which may quote a key."""
     while getattr(error, "status_code", None) is None and error.__cause__:
         error = error.__cause__
     status = getattr(error, "status_code", -1)

@@ -42,7 +42,7 @@ def sound_of(clip: RenderedLine, gain: float) -> Sound:
 
 
 def mixed(lines: Mapping[SpokenAction, MixedSound], scenario: Scenario, rate: int) -> Mix:
-    """All is turned down together, which keeps the SNR and distorts nothing. Lines never overlap each other."""
+    """Everything is turned down together, which keeps the SNR and distorts nothing. Lines never overlap each other."""
     noise, bed, echo = scenario.context, None, scenario.echo
     if noise.bed == HANDS_FREE:
         echo = echo or Echo(gain_db=float(np.clip(-noise.snr_db, -60, 0)))
@@ -60,7 +60,7 @@ def mixed(lines: Mapping[SpokenAction, MixedSound], scenario: Scenario, rate: in
 
 
 def _speech_level_db(lines: Mapping[SpokenAction, MixedSound], rate: int) -> float:
-    """Of the lines before `gain_db`, so that a quiet line does not quieten the room."""
+    """The lines' level before `gain_db`, so that a quiet line does not make the room quiet too."""
     clips = [line.clip for action, line in lines.items() if action.takes_turn and not action.is_keys]
     if not clips:
         return SPEECH_LEVEL_DB

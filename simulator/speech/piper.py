@@ -43,7 +43,7 @@ class Piper(Voice):
         return synthesise(text, self.name, stretch=1 / speed)
 
     def fits(self, text: str) -> bool:
-        """Whether it can be said whole, and in little memory."""
+        """Whether the text can be said whole, and in little memory."""
         sentences = _phonemes_by_sentence(text, self.name)
         words = (word for phonemes in sentences for word in "".join(phonemes).split())
         if _load(self.name).config.phoneme_type == "espeak" and any(len(word) > _MAX_WORD_PHONEMES for word in words):
@@ -88,11 +88,6 @@ def _sentence(phonemes: tuple[str, ...], voice_name: str, length_scale: float) -
     config = SynthesisConfig(length_scale=length_scale, noise_scale=0, noise_w_scale=0)
     audio = voice.phoneme_ids_to_audio(voice.phonemes_to_ids(list(phonemes)), config)
     return np.clip(np.asarray(audio, np.float32), -1, 1)
-
-
-def warm_up(voice_name: str) -> None:
-    if PIPER_VOICE.fullmatch(voice_name) or voice_name.endswith(".onnx"):
-        synthesise("Good morning to you.", voice_name, 1)
 
 
 @lru_cache(maxsize=3)

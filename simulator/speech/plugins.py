@@ -49,12 +49,11 @@ def _made(registry: Registry[type], base: type, plugin: Plugin, *arguments: str 
 
 
 def speaking(voice: Voice, text: str = "") -> AbstractContextManager[None]:
-    """Goes around any use of a voice, so that only InputError comes out."""
+    """Wrap any use of a voice in this, so that only InputError is raised."""
     what = f'could not say "{text}"' if text else "failed"
     advice = 'Check the voice\'s name, its key, and "voices" in the config file.'
-    return _reporting(
-        voice.options, lambda why: InputError(f"the voice {voice.plugin}:{voice.name} {what}: {why} {advice}"), text
-    )
+    who = f"the voice {voice.plugin}:{voice.name}"
+    return _reporting(voice.options, lambda why: InputError(f"{who} {what}: {why} {advice}"), text)
 
 
 def synthesise(voice: Voice, text: str, speed: float) -> VoiceAudio:
@@ -76,11 +75,9 @@ def check_recogniser(plugin: Plugin, language: str | None) -> None:
 
 
 def recognise(recogniser: Recogniser, clips: Sequence[Signal], rate: int) -> list[str]:
-    """Text alone. A plugin is never told which words are expected, and nothing rests on how sure it is."""
-    advice = 'Check its key, and "recogniser" in the config file.'
-    with _reporting(
-        recogniser.options, lambda why: ModelFailed(f"The recogniser {recogniser.plugin} failed: {why} {advice}")
-    ):
+    """Returns only text. A plugin is never told which words are expected, and its confidence is not used."""
+    who, advice = f"The recogniser {recogniser.plugin}", 'Check its key, and "recogniser" in the config file.'
+    with _reporting(recogniser.options, lambda why: ModelFailed(f"{who} failed: {why} {advice}")):
         # Copies, since a clip may be a view of the recording.
         texts = recogniser.transcribe([np.array(resample(clip, rate, recogniser.rate)) for clip in clips])
         if isinstance(texts, str) or len(texts) != len(clips) or not all(isinstance(text, str) for text in texts):

@@ -35,7 +35,7 @@ class Transcript(NamedTuple):
 
 
 class Whisper(Recogniser):
-    """The only one that is given hints, or whose confidence is used: the margins of checks were measured on it."""
+    """The only recogniser that gets hints, or whose confidence is used: the margins of checks were measured on it."""
 
     def transcribe(self, clips: Sequence[Signal]) -> list[str]:
         return [each.text for clip in clips for each in words_by_clip([clip], self.language)]
@@ -57,15 +57,11 @@ def whisper(larger: str | None = None) -> Any:
 
 def prepare(language: str | None) -> None:
     """Raises InputError if there can be no transcript."""
-    known = _languages()
+    # The list is cached, since loading the model would delay the first call by seconds.
+    files = [file_identity(str(model_folder() / name)) for name in ("model.bin", "tokenizer.json")]
+    known = remembered(["whisper languages", files], lambda: " ".join(whisper().supported_languages)).split()
     if language and language not in known:
         raise InputError(f'the Whisper model does not know the language "{language}". Write a code such as en or de.')
-
-
-def _languages() -> list[str]:
-    """Cached for a model that has loaded before, since loading it would delay the first call by seconds."""
-    files = [file_identity(str(model_folder() / name)) for name in ("model.bin", "tokenizer.json")]
-    return remembered(["whisper languages", files], lambda: " ".join(whisper().supported_languages)).split()
 
 
 def language_of(signal: Signal, rate: int, phrases: Sequence[Phrase]) -> str:
@@ -108,7 +104,7 @@ def _clips_of(signal: Signal, rate: int, phrases: Sequence[Phrase], noisy_ms: fl
 
 
 def speech_of(signal: Signal, rate: int, phrases: Sequence[Phrase]) -> Signal:
-    """Those phrases as one clip. On a quiet line, each is followed by a short pause."""
+    """Joins the phrases into one clip. On a quiet line, each is followed by a short pause."""
     clips = _clips_of(signal, rate, phrases, _WIDEST_MARGIN_MS)
     pauses = (0 if phrase.ends_in_noise else RATE // 5 for phrase in phrases)
     return np.concatenate([np.pad(clip, (0, pause)) for clip, pause in zip(clips, pauses, strict=True)])
@@ -117,11 +113,8 @@ def speech_of(signal: Signal, rate: int, phrases: Sequence[Phrase]) -> Signal:
 def packs_of(phrases: Sequence[Phrase], rate: int) -> Iterator[list[Phrase]]:
     pack: list[Phrase] = []
     for phrase in phrases:
-        if (
-            pack
-            and sum(each.length / rate + _GAP_S + (0.5 if each.ends_in_noise else 0.2) for each in (*pack, phrase))
-            > _WINDOW_S
-        ):
+        seconds = sum(each.length / rate + _GAP_S + (0.5 if each.ends_in_noise else 0.2) for each in (*pack, phrase))
+        if pack and seconds > _WINDOW_S:
             yield pack
             pack = []
         pack.append(phrase)

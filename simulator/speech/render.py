@@ -82,37 +82,31 @@ def _script_of(scenario: Scenario, rate: int, models: Models | None, secrets: Se
         placed, later = line(step), scenario.steps[index + 1 :]
         action = _with_gap(_spoken_action(index, step, placed.clip, rate), gaps[index], rate)
         is_added_to = _is_added_to(scenario.steps[index:] if isinstance(step, Retry) else later)
-        action = replace(
-            action, other_replies=_signals_expected(later), expects_reply=action.expects_reply and not is_added_to
-        )
+        expects_reply = action.expects_reply and not is_added_to
+        action = replace(action, other_replies=_signals_expected(later), expects_reply=expects_reply)
         if isinstance(step, Cue) and step.retry:
             retry = cast(SayAction, spoken(index, step.retry))
             action = replace(cast(CueAction, action), retry=retry, retry_times=step.retry.times)
         lines[action] = placed
         return action
 
-    def conversed(index: int, step: Respond | Improvise) -> Action:
-        answer = SayAction(
-            index,
-            timeout=samples_in(step.timeout, rate),
-            expects_reply=True,
-            other_replies=_signals_expected(scenario.steps[index:]),
-        )
+    def dialogue_of(index: int, step: Respond | Improvise) -> Action:
+        timeout, signals = samples_in(step.timeout, rate), _signals_expected(scenario.steps[index:])
+        answer = SayAction(index, timeout=timeout, expects_reply=True, other_replies=signals)
         answer, rules = _with_gap(answer, step.turn_gap or scenario.turn_gap, rate), []
         for number, rule in enumerate(step.respond if isinstance(step, Respond) else ()):
             said = None
             if isinstance(rule, Spoken):
                 placed = line(rule)
-                said = replace(
-                    _answer_of(answer, rule, placed.clip, rate), rule=number, timeout=samples_in(rule.timeout, rate)
-                )
+                said = _answer_of(answer, rule, placed.clip, rate)
+                said = replace(said, rule=number, timeout=samples_in(rule.timeout, rate))
                 lines[said] = placed
             rules.append(ReplyRule(_condition(rule.when), said, rule.once))
         dialogue = DialogueAction(
             index,
             step.text,
             kind="respond" if isinstance(step, Respond) else "improvise",
-            timeout=answer.timeout,
+            timeout=timeout,
             until=_condition(step.until),
             max_turns=step.max_turns,
             answer=answer,
@@ -123,16 +117,15 @@ def _script_of(scenario: Scenario, rate: int, models: Models | None, secrets: Se
 
     def action_of(index: int, step: Step) -> Action:
         if isinstance(step, Respond | Improvise):
-            return conversed(index, step)
+            return dialogue_of(index, step)
         if isinstance(step, Hangup):
             return HangupAction(index)
         if isinstance(step, Spoken):
             return spoken(index, step)
         # These time a silence, so speech that breaks it must not pass for more of the turn.
         times_a_silence = isinstance(step, Wait) or step.expect.silence
-        return _with_gap(
-            _silent_action(index, step, rate), gaps[index] or (TURN_GAP_MS if times_a_silence else None), rate
-        )
+        gap_ms = gaps[index] or (TURN_GAP_MS if times_a_silence else None)
+        return _with_gap(_silent_action(index, step, rate), gap_ms, rate)
 
     actions = tuple(starmap(action_of, enumerate(scenario.steps)))
     mix = mixed(lines, scenario, rate)
@@ -181,13 +174,9 @@ def _kept_secret(text: str, secrets: Secrets) -> Iterator[None]:
 
 
 def _answer_of(answer: SayAction, step: Spoken, clip: RenderedLine, rate: int) -> SayAction:
-    return replace(
-        _with_gap(answer, step.turn_gap, rate) if step.turn_gap else answer,
-        text=step.transcript,
-        is_keys=isinstance(step, Dtmf),
-        length=len(clip.signal),
-        pauses=clip.pauses,
-    )
+    answer = _with_gap(answer, step.turn_gap, rate) if step.turn_gap else answer
+    is_keys = isinstance(step, Dtmf)
+    return replace(answer, text=step.transcript, is_keys=is_keys, length=len(clip.signal), pauses=clip.pauses)
 
 
 def _condition(when: When) -> Condition:
@@ -236,11 +225,9 @@ def _silent_action(index: int, step: Expect | Wait, rate: int) -> ExpectAction |
 
 
 def _spoken_action(index: int, step: Spoken, clip: RenderedLine, rate: int) -> SpokenAction:
-    action = (
-        _cue_action(index, step, len(clip.signal), rate)
-        if isinstance(step, Cue)
-        else SayAction(index, overlay=clip.meanwhile, file=clip.file)
-    )
+    action: SpokenAction = SayAction(index, overlay=clip.overlay, file=clip.file)
+    if isinstance(step, Cue):
+        action = _cue_action(index, step, len(clip.signal), rate)
     revises = step.revises if isinstance(step, Line) else None
     return replace(
         action,

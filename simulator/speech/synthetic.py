@@ -33,9 +33,8 @@ def _curve(seconds: float, rate: int, points: _Curve) -> Wave:
     times, values = np.array(points).T
     line = np.interp(np.arange(round(seconds * rate)) / rate, times, values)
     window = np.hanning(rate // 50)
-    return np.asarray(np.convolve(np.pad(line, len(window), "edge"), window / window.sum(), "same"))[
-        len(window) : -len(window)
-    ]
+    smooth = np.convolve(np.pad(line, len(window), "edge"), window / window.sum(), "same")
+    return np.asarray(smooth[len(window) : -len(window)])
 
 
 def _throat(pitch_hz: Wave, rate: int, spectrum: _Spectrum, roughness: float) -> Wave:
@@ -140,9 +139,8 @@ def door(rate: int) -> Wave:
 
 def notification(rate: int) -> Wave:
     phase = 2 * np.pi * np.arange(round(0.55 * rate)) / rate
-    return np.asarray(
-        np.sin(880 * phase) * _burst(0.55, rate, 0, 0.08) + np.sin(1320 * phase) * _burst(0.55, rate, 0.14, 0.08)
-    )
+    first_note = np.sin(880 * phase) * _burst(0.55, rate, 0, 0.08)
+    return np.asarray(first_note + np.sin(1320 * phase) * _burst(0.55, rate, 0.14, 0.08))
 
 
 def across_a_room(loop: Wave, rate: int, lowest_hz: float) -> Wave:

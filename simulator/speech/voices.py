@@ -108,13 +108,11 @@ def _with_tempo(speech: Signal, tempo: float) -> Signal:
     import av
 
     graph = av.filter.Graph()
-    source = graph.add_abuffer(
-        sample_rate=_STRETCH_RATE, format="flt", layout="mono", time_base=Fraction(1, _STRETCH_RATE)
-    )
+    time_base = Fraction(1, _STRETCH_RATE)
+    source = graph.add_abuffer(sample_rate=_STRETCH_RATE, format="flt", layout="mono", time_base=time_base)
     steps = [tempo] if tempo >= 0.5 else [tempo**0.5] * 2
-    graph.link_nodes(
-        source, *(graph.add("atempo", f"{step:f}") for step in steps), graph.add("abuffersink")
-    ).configure()
+    filters = [graph.add("atempo", f"{step:f}") for step in steps]
+    graph.link_nodes(source, *filters, graph.add("abuffersink")).configure()
     frame = av.AudioFrame.from_ndarray(np.pad(speech, (0, _STRETCH_RATE // 4))[None], format="flt", layout="mono")
     frame.sample_rate = _STRETCH_RATE
     graph.push(frame)

@@ -7,6 +7,8 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
+import numpy as np
+
 from simulator.spec.errors import InputError
 from simulator.speech.cache import cache_folder
 
@@ -38,9 +40,8 @@ def _convert(source: Path, destination: Path) -> None:
 
     shape, decoding = (json.loads((source / file).read_bytes()) for file in OPENAI_FILES[:2])
     tensors = load_file(source / "model.safetensors")
-    spec = WhisperSpec(
-        *(shape[f"{half}_{size}"] for half in ("encoder", "decoder") for size in ("layers", "attention_heads"))
-    )
+    sizes = (shape[f"{half}_{size}"] for half in ("encoder", "decoder") for size in ("layers", "attention_heads"))
+    spec = WhisperSpec(*sizes)
     _fill_half(spec.encoder, tensors, "model.encoder")
     _fill_half(spec.decoder, tensors, "model.decoder")
     for convolution in ("conv1", "conv2"):
@@ -83,13 +84,9 @@ def _fill_attention(attention: Any, tensors: Mapping[str, Any], prefix: str, fus
 
 def _fill_linear(linear: Any, tensors: Mapping[str, Any], *names: str) -> None:
     """Several are stacked into one. Whisper's key projections have no bias."""
-    import numpy as np
-
     weights = [tensors[f"{name}.weight"] for name in names]
-    linear.weight = np.concatenate(weights)
-    linear.bias = np.concatenate(
-        [tensors.get(f"{name}.bias", np.zeros(len(w), w.dtype)) for name, w in zip(names, weights, strict=True)]
-    )
+    biases = [tensors.get(f"{name}.bias", np.zeros(len(w), w.dtype)) for name, w in zip(names, weights, strict=True)]
+    linear.weight, linear.bias = np.concatenate(weights), np.concatenate(biases)
 
 
 def _fill_norm(norm: Any, tensors: Mapping[str, Any], name: str) -> None:

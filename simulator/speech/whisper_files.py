@@ -11,7 +11,7 @@ MODEL_VARIABLE = "RINGTEST_WHISPER"
 LARGER_MODEL_VARIABLE = "RINGTEST_LARGER_WHISPER"
 DEFAULT_MODEL, DEFAULT_LARGER_MODEL = "base", "small"
 
-# Of Systran/faster-whisper-SIZE, which is the build that faster-whisper publishes, and of openai/whisper-SIZE.
+# The commits of Systran/faster-whisper-SIZE, which is faster-whisper's own build, and of openai/whisper-SIZE.
 _COMMITS = {
     "tiny": ("d90ca5fe260221311c53c58e660288d3deb8d356", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af"),
     "base": ("ebe41f70d5b6dfa9166e2c581c45c9c0cfc57b66", "e37978b90ca9030d5170a5c07aadb050351a65bb"),
@@ -21,14 +21,14 @@ _PUBLISHED_FILES = ("config.json", "tokenizer.json", "vocabulary.txt", "model.bi
 
 
 def larger_model() -> str | None:
-    """The one that is asked before the agent is blamed for what we may have misheard."""
+    """The name of the model that is asked before the agent is blamed for what we may have misheard."""
     has_a_default = (os.environ.get(MODEL_VARIABLE) or DEFAULT_MODEL) in ("tiny", DEFAULT_MODEL)
     name = os.environ.get(LARGER_MODEL_VARIABLE) or (DEFAULT_LARGER_MODEL if has_a_default else "none")
     return None if name == "none" else name
 
 
 def model_folder(larger: str | None = None) -> Path:
-    """In the format that faster-whisper loads."""
+    """The model's folder, in the format that faster-whisper loads."""
     name = larger or os.environ.get(MODEL_VARIABLE) or DEFAULT_MODEL
     variable = LARGER_MODEL_VARIABLE if larger else MODEL_VARIABLE
     if Path(name, "model.bin").is_file() and Path(name, "tokenizer.json").is_file():

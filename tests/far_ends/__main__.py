@@ -12,13 +12,13 @@ from simulator.logs import configure_logging
 from simulator.processes import ask_for_real_time_priority
 from simulator.transports.sip.protocol.events import Ended
 from tests.far_ends import livekit_server, plugin, self_hosted, twilio_api, vendors
-from tests.far_ends.line import LINES, RATES, SIP_CASES, Line, speeches
+from tests.far_ends.line import LINES, RATES, SIP_CASES, Line, clips
 
 
 class SipServer(sip_server.SipServer):
     def __init__(self, port, case):
         self._line = line = Line("sip", case)
-        super().__init__(("127.0.0.1", port), line.settings, speeches(8000))
+        super().__init__(("127.0.0.1", port), line.settings, clips(8000))
 
     def _on_incoming(self, call):
         if self._line.case in ("refused", "limited"):
@@ -58,7 +58,7 @@ async def seen(request):
 
 async def serve(port, with_plugin):
     for rate in RATES:
-        speeches(rate)
+        clips(rate)
     app = web.Application(middlewares=[refuse_or_ignore])
     app.router.add_get("/seen", seen)
     for module in (livekit_server, self_hosted, twilio_api, vendors):

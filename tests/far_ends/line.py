@@ -10,7 +10,7 @@ from aiohttp import web
 
 from simulator.agent.behaviour import Behaviour
 from simulator.agent.settings import Fault
-from simulator.agent.voice import render_speeches
+from simulator.agent.voice import render_clips
 from simulator.agent.webrtc_call import WebRtcCall
 from simulator.agent.websocket_call import WebSocketCall
 from simulator.runs.execute.calibration import AGENT
@@ -27,8 +27,8 @@ LINES = defaultdict(list)
 
 
 @cache
-def speeches(rate):
-    return render_speeches(AGENT, rate)
+def clips(rate):
+    return render_clips(AGENT, rate)
 
 
 class Listening(Behaviour):
@@ -65,11 +65,11 @@ class Line:
     def report(self):
         if not self.behaviour:
             return self.seen
-        tones = keys_in(np.concatenate(self.behaviour.heard), self.behaviour.speeches.rate)
+        tones = keys_in(np.concatenate(self.behaviour.heard), self.behaviour.clips.rate)
         return self.seen | {"keys_as_events": self.behaviour.keys, "keys_as_tones": tones}
 
     def answer(self, rate):
-        self.behaviour = Listening(self.settings, speeches(rate))
+        self.behaviour = Listening(self.settings, clips(rate))
         return self.behaviour
 
     def make_trouble(self, **by_case):

@@ -9,7 +9,7 @@ from pathlib import Path
 from aiohttp import web
 
 from tests.far_ends import twilio_api
-from tests.far_ends.line import speeches
+from tests.far_ends.line import clips
 
 
 def serve(port, busy_file):
@@ -27,7 +27,7 @@ def serve(port, busy_file):
         print(*(block["text"]["text"] for block in (await request.json())["blocks"]), sep="\n", flush=True)
         return web.Response(text="ok")
 
-    speeches(8000)
+    clips(8000)
     app = web.Application(middlewares=[choose_the_case])
     app.add_routes([*twilio_api.routes, web.post("/slack", slack)])
     web.run_app(app, host="127.0.0.1", port=port, print=lambda _: print("serving", flush=True))

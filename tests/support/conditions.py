@@ -156,7 +156,7 @@ def try_condition(condition, seed, folder):
     agent = settings | {"stop_ms": chance.uniform(700, 900)} | condition.agent
     after_ms = chance.randrange(400, 2400)
     if condition.ends_after_the_cue:
-        after_ms = len(behaviour_of(rate, **agent).speeches.replies[0]) * 1000 // rate - chance.randrange(150, 700)
+        after_ms = len(behaviour_of(rate, **agent).clips.replies[0]) * 1000 // rate - chance.randrange(150, 700)
     steps = {
         "say": {"say": chance.choice(LINES)},
         "backchannel": {

@@ -116,7 +116,7 @@ def try_setting(setting, seed, folder, *, repeat=1, words="none", scenario=None)
     sentences, is_brief = sentences_of(setting.voice, rate), setting.way == "says one sentence"
     timing = {"response_ms": chance.uniform(600, 1100), "stop_ms": chance.uniform(700, 760)}
     settings = AgentSettings(faults=frozenset(AGENTS[setting.agent]), **timing, **WAYS[setting.way])
-    stock = behaviour_of(rate).speeches
+    stock = behaviour_of(rate).clips
 
     def agent_for(call):
         own = random.Random(f"{seed} {setting.is_scripted or (call.index, call.attempt)}")

@@ -10,7 +10,7 @@ import numpy as np
 
 from simulator.agent.behaviour import Behaviour
 from simulator.agent.settings import AgentSettings
-from simulator.agent.voice import render_speeches
+from simulator.agent.voice import render_clips
 from simulator.analysis.call import score_folder
 from simulator.analysis.options import AnalysisOptions
 from simulator.analysis.redacted_call import score_encrypted
@@ -50,15 +50,15 @@ def scenario_of(steps, folder=Path(), **options):
 
 
 @cache
-def _speeches(rate, **settings):
-    return render_speeches(AgentSettings(**settings), rate)
+def _clips(rate, **settings):
+    return render_clips(AgentSettings(**settings), rate)
 
 
 def behaviour_of(rate=8000, **settings):
     settings = AgentSettings(**{**settings, "faults": frozenset(settings.get("faults", ()))})
     names = ("greeting", "replies", "recordings", "voice", "interviews", "after_a_cut")
     spoken = {name: getattr(settings, name) for name in names}
-    return Behaviour(settings, _speeches(rate, **spoken))
+    return Behaviour(settings, _clips(rate, **spoken))
 
 
 class Clock:

@@ -96,5 +96,5 @@ def test_a_loud_mix_is_turned_down_as_a_whole():
 
 def test_hands_free_returns_the_agents_voice_at_the_snr(tmp_path):
     call = place_call(tmp_path, [{"wait": "1s"}], noise={"bed": "hands-free", "snr_db": 12})
-    greeting = call.agent.speeches.greeting / 32768
+    greeting = call.agent.clips.greeting / 32768
     assert 10 * np.log10(np.sum(greeting**2) / np.sum(call.caller_channel**2)) == pytest.approx(12, abs=0.5)

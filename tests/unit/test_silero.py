@@ -7,15 +7,15 @@ from simulator.audio.samples import to_signal
 from simulator.audio.vad import silero, silero_network
 from simulator.spec.errors import InputError
 from tests.support.silero_onnx import OnnxNetwork
-from tests.support.virtual import _speeches
+from tests.support.virtual import _clips
 
 
 @pytest.fixture(scope="module")
 def signal():
     """Speech, silences on both sides of the detector's reset, and noise that is long enough for it too."""
-    speeches = _speeches(8000)
+    clips = _clips(8000)
     noise = np.random.default_rng(1).normal(0, 300, 24_000).astype(np.int16)
-    return to_signal(speeches.joined(speeches.greeting, 700, "filler", 2500, noise, 300, speeches.replies[0], 90, "1"))
+    return to_signal(clips.joined(clips.greeting, 700, "filler", 2500, noise, 300, clips.replies[0], 90, "1"))
 
 
 def streamed(*signals):

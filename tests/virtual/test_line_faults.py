@@ -74,7 +74,7 @@ def test_a_miss_is_never_tried_again(tmp_path):
 
 def test_an_interrupt_that_did_not_land_is_still_owed_a_reply(tmp_path):
     agent = behaviour_of(replies=("Very well.",))
-    agent._answers._replies = iter([agent.speeches.replies[0], np.zeros(1, np.int16)])
+    agent._answers._replies = iter([agent.clips.replies[0], np.zeros(1, np.int16)])
     call = place_call(tmp_path, [SAY, INTERRUPT | {"after": "3s"}], agent)
     assert (call.outcomes[1], call.values("answered"), call.score.verdict) == ("not_landed", [1, 0], "fail")
 

@@ -89,7 +89,7 @@ def test_clipping_is_a_finding(tmp_path):
 def test_pitch_rises_under_pressure(tmp_path):
     def rise(semitones):
         agent = behaviour_of()
-        calm = agent.speeches.replies[0]
+        calm = agent.clips.replies[0]
         raised = to_pcm(resample(to_signal(calm), 8000 * 2 ** (semitones / 12), 8000))
         agent._answers._replies = iter([calm, raised])
         call = place_call(tmp_path / str(semitones), [SAY, INTERRUPT], agent)
@@ -138,7 +138,7 @@ def test_an_agent_that_hears_its_own_echo_stops_for_nothing(tmp_path, faults, st
 
 def test_a_cut_with_nothing_over_it_is_a_false_stop(tmp_path):
     agent = behaviour_of()
-    reply = agent.speeches.replies[0]
+    reply = agent.clips.replies[0]
     agent._answers._replies = iter([reply[: 24_000 + int(np.abs(reply[24_000:26_000]).argmax())]])
     call = place_call(tmp_path, [{"say": f"{SAY['say']} " * 3}], agent, turn_gap="2s")
     assert (call.values("false_stop"), call.values("last_reply_finished")) == ([0, 1], [0])
