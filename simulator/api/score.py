@@ -9,7 +9,7 @@ from simulator.analysis.recordings.sides import ChannelName
 from simulator.api.options import RUNS_FOLDER, GivenThresholds, PathLike, checked_thresholds, optional_path
 from simulator.report.html.report import try_to_write_report
 from simulator.runs.execute.rescore import ScoreOptions, score_recording, score_run_again
-from simulator.runs.plan.plan import rules_for
+from simulator.runs.plan.plan import analysis_for
 from simulator.runs.results.result import RESULT_FILE, RunResult
 from simulator.spec.config.config import load_models
 from simulator.spec.config.models import required
@@ -47,7 +47,7 @@ def score(
     else:
         channels = read_pair(path, Path(agent)) if agent else read_stereo(path)
         side: ChannelName | None = "right" if agent else agent_channel
-        needs_words = rules_for([checked], transcribe).needs_words
+        needs_words = analysis_for([checked], transcribe).needs_words
         reading = RecordingOptions(str(path), side, language, transcribe, needs_words, required(models.recogniser))
         result = score_recording(read_call(channels, reading), as_text(path.stem), options)
     try_to_write_report(result, results_folder(out, result.id))

@@ -55,9 +55,8 @@ def check_files(names: list[str], repeat: int, config: Path | None, variables: M
         raise InputError(*dict.fromkeys(problems))
     count, most = len(calls) * repeat, sum(each.most_dials for each in calls) * repeat
     minutes = sum(each.seconds for each in calls) * repeat / 60
-    print(
-        f"{count_of(count, 'call')}, about {minutes:.1f} minutes, if each of the agent's turns takes {AGENT_TURN_S:g} s."
-    )
+    summary = f"{count_of(count, 'call')}, about {minutes:.1f} minutes"
+    print(f"{summary}, if each of the agent's turns takes {AGENT_TURN_S:g} s.")
     if most > count:
         print(f"At most {most} calls, if each is placed again as often as it may be.")
 

@@ -121,7 +121,7 @@ class Lab(AsyncExitStack):
         call, runner = plan.call(0, next(self.shared.numbers)), self.shared.runner
         stop = stop or asyncio.get_running_loop().create_future()
         placed = await runner.place(call, prepared, TargetPacing.to(target, self.folder, stop), on_progress)
-        result = await runner.score(call, placed, prepared.rules, self.folder)
+        result = await runner.score(call, placed, prepared.analysis, self.folder)
         if "ringtest itself ran" in messages_of(result):
             raise RanLate(messages_of(result))
         return result

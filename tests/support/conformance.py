@@ -106,7 +106,7 @@ class Suite:
             async with self._room:
                 self._load -= weight_of(row)
                 self._room.notify_all()
-            result = await self._runner.score(call, placed, prepared.rules, folder)
+            result = await self._runner.score(call, placed, prepared.analysis, folder)
             # The far ends share one process. If that stalls, its audio runs dry, and its stop is truly heard late.
             has_stalled = case == "healthy" and placed.tape.holes
             if (result.verdict != "inconclusive" and not has_stalled) or result.end_reason == "cancelled":

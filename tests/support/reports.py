@@ -19,7 +19,7 @@ def reported_run(folder, names, *, repeat=1, baseline=None, thresholds=(), trans
     for call in map(plan.call, range(plan.size)):
         agent = behaviour_of(**vars(AgentSettings(**agent_for(call))))
         (made,) = place_calls(
-            folder / "calls", [(call.scenario, agent)], seed=call.seed, rules=plan.rules(call.scenario)
+            folder / "calls", [(call.scenario, agent)], seed=call.seed, rules=plan.analysis(call.scenario)
         )
         made.folder.rename(folder / "calls" / call.id)
         identity = {

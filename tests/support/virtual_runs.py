@@ -39,10 +39,10 @@ class _VirtualRunner(Runner):
         self._scorers, self._scoring, self.dials = _InThisProcess(), FairSemaphore(1), {}
 
     async def prepare(self, plan, target):
-        made = (prepare_scenario(each, plan.rules(each), None, [self._rate], Models())[0] for each in plan.scenarios)
+        made = (prepare_scenario(each, plan.analysis(each), None, [self._rate], Models())[0] for each in plan.scenarios)
         prepared = [each.hearing_turns_out() for each in made]
         if self._words == "for cues":
-            return [replace(each, rules=_WordsForCues(**vars(each.rules))) for each in prepared]
+            return [replace(each, analysis=_WordsForCues(**vars(each.analysis))) for each in prepared]
         return prepared
 
     async def wait_to_dial(self, route, until):

@@ -79,7 +79,7 @@ def test_findings_come_worst_first_and_a_miss_that_a_threshold_allows_is_only_a_
         ),
     ]
     view = run_view(conclude(plan_of(7, {"backchannel_yield": "rate<0.5", "stop_latency_ms": "med<200"}), calls))
-    shown = [(trouble.severity, each.message) for trouble in view.troubles for each in trouble.findings]
+    shown = [(trouble.severity, each.message) for trouble in view.groups for each in trouble.findings]
     assert shown == [
         ("fail", "slower"),
         ("fail", "slow"),
@@ -96,7 +96,7 @@ def test_findings_come_worst_first_and_a_miss_that_a_threshold_allows_is_only_a_
 
 def test_under_a_lower_bound_the_least_is_the_worst():
     calls = [call(id=f"r-{ms}", stop_ms=ms, findings=[finding(str(ms), "stop_latency_ms")]) for ms in (90, 20, 50)]
-    (trouble,) = run_view(conclude(plan_of(3, {"stop_latency_ms": "min>100"}), calls)).troubles
+    (trouble,) = run_view(conclude(plan_of(3, {"stop_latency_ms": "min>100"}), calls)).groups
     assert [each.message for each in trouble.findings] == ["20", "50", "90"]
 
 

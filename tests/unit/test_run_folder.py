@@ -36,7 +36,8 @@ class Stage(Runner):
 
     async def prepare(self, plan, target):
         return [
-            Prepared(each, {}, plan.rules(each), CallerProfile(each.persona, None, None), []) for each in plan.scenarios
+            Prepared(each, {}, plan.analysis(each), CallerProfile(each.persona, None, None), [])
+            for each in plan.scenarios
         ]
 
     async def wait_to_dial(self, route, until):

@@ -10,7 +10,7 @@ from rich.console import Console
 from simulator.report.junit import junit_xml
 from simulator.report.terminal import print_result
 from simulator.runs.execute.redial import is_placed_again, weight_of
-from simulator.runs.plan.plan import rules_for
+from simulator.runs.plan.plan import analysis_for
 from simulator.runs.results.conclude import conclude
 from simulator.runs.results.folder import set_aside_earlier_result
 from simulator.scoring.records import Finding
@@ -84,7 +84,7 @@ def test_a_threshold_with_no_samples_is_inconclusive():
 
 def test_only_a_rate_rule_replaces_that_rates_own_rule():
     plan = plan_of(1, {"answered": "rate>0.9"}, thresholds={"barge_in_success": "count>0"})
-    assert plan.rules(plan.scenarios[0]).waived == {"answered"}
+    assert plan.analysis(plan.scenarios[0]).waived == {"answered"}
 
 
 @pytest.mark.parametrize(
@@ -170,7 +170,7 @@ def test_a_retry_never_drops_a_miss_that_a_threshold_counts(waived, again):
     ],
 )
 def test_a_rate_that_allows_no_miss_leaves_the_call_failing(metric, rule, is_waived):
-    assert (metric in rules_for([{metric: [rule]}], transcribe=False).waived) == is_waived
+    assert (metric in analysis_for([{metric: [rule]}], transcribe=False).waived) == is_waived
 
 
 def test_no_later_attempt_hides_a_miss_or_an_error_or_loses_what_was_measured():

@@ -32,7 +32,7 @@ class CallRow(BaseModel):
 class RunView(BaseModel):
     run: RunResult  # less its calls
     thresholds: list[ShownThreshold]
-    troubles: list[FindingGroup]
+    groups: list[FindingGroup]
     figures: Figures
     figures_by_scenario: dict[str, Figures]
     changes: list[str]  # a sentence for each of the baseline's
@@ -56,7 +56,7 @@ def run_view(result: RunResult) -> RunView:
     return RunView(
         run=result.model_copy(update={"calls": []}),
         thresholds=thresholds,
-        troubles=finding_groups(result),
+        groups=finding_groups(result),
         figures=figures,
         figures_by_scenario={name: figures_of(calls) for name, calls in drawn.items()},
         changes=[describe_change(each) for each in result.baseline.changes] if result.baseline else [],

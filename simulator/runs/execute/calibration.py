@@ -28,7 +28,7 @@ from simulator.tape.tape import Ending
 
 _AHEAD = "-ahead"  # the agent sends each turn at once, and clears it to stop
 
-# With the largest median error that is good. Opus's look-ahead in the agent's encoder is 6.5 ms of WebRTC's.
+# The limit on each one's median error, in ms. On WebRTC, the look-ahead of the agent's Opus encoder takes 6.5 ms.
 TRANSPORTS = {
     **dict.fromkeys(("sip", "websocket", f"websocket{_AHEAD}", "twilio", f"twilio{_AHEAD}", "telnyx", "pipecat"), 5.0),
     **dict.fromkeys(("webrtc", "whip"), 15.0),
@@ -84,9 +84,8 @@ async def calibrate(
     async with Runner() as runner, AsyncExitStack() as agents:
         urls = await agents.enter_async_context(reference_agent_process(AGENT, http=True))
         if any(name.endswith(_AHEAD) for name in transports):
-            ahead = await agents.enter_async_context(
-                reference_agent_process(replace(AGENT, sends_ahead=True), http=True)
-            )
+            settings = replace(AGENT, sends_ahead=True)
+            ahead = await agents.enter_async_context(reference_agent_process(settings, http=True))
             urls |= {name + _AHEAD: url for name, url in ahead.items()}
         for name in transports:
             target = parse_target(Document({"url": urls[name], "calls_per_second": max(7, calls / 2)}))
@@ -97,9 +96,8 @@ async def calibrate(
 
 def calibration_plan(name: str, calls: int) -> Plan:
     scenarios = Library(BUILT_IN).scenario_in_place(Document({"turn_gap": "600ms", "steps": _STEPS}), "calibration")
-    return plan_run(
-        name, scenarios, RunOptions(repeat=calls, concurrency=calls, transcribe=False), Document({}, "--calls")
-    )
+    options = RunOptions(repeat=calls, concurrency=calls, transcribe=False)
+    return plan_run(name, scenarios, options, Document({}, "--calls"))
 
 
 def summarise_errors(errors_ms: list[float]) -> Errors:

@@ -1,4 +1,4 @@
-"""A failed revision is tried once more without the overlap, to tell what the interruption caused from weakness."""
+"""A control call repeats a failed revision without the overlap, to show whether the interruption caused it."""
 
 import shutil
 from contextlib import suppress
@@ -18,7 +18,7 @@ def control_for(call: PlannedCall, result: CallResult) -> PlannedCall | None:
 
 
 def with_control(result: CallResult, control: PlannedCall, scored: CallResult, run_folder: Path) -> CallResult:
-    """Its files move beside those of the call that it repeats, and so are stored and deleted with them."""
+    """Moves the control's files beside those of the call that it repeats, to be stored and deleted with them."""
     own, beside, recording = run_folder / control.path, call_path(result.id), None
     with suppress(OSError):
         (own / RECORDING_FILE).replace(run_folder / beside / CONTROL_RECORDING_FILE)

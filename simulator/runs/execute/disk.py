@@ -16,7 +16,7 @@ def free_bytes(folders: Iterable[Path]) -> int:
 
 @contextmanager
 def reserved_space(folder: Path, size: int) -> Iterator[None]:
-    """In case another program fills the disk. The file has no name, so a crash leaves nothing."""
+    """Holds space in case another program fills the disk. The file has no name, so a crash leaves nothing."""
     with ExitStack() as stack:
         with suppress(OSError):
             stack.enter_context(TemporaryFile(dir=folder, buffering=0)).write(bytes(size))

@@ -28,7 +28,7 @@ class Experiment:
 
 
 class Tally(NamedTuple):
-    """Of a scenario's calls."""
+    """How far a scenario's calls have got."""
 
     unscored: int  # of their first attempts
     redials: int
@@ -44,7 +44,7 @@ class Tally(NamedTuple):
         return cls(planned_calls - sum(scored.values()), redials, is_redialling)
 
     def allows_a_redial(self, since: "Tally") -> bool:
-        """For a call that was left open at `since`.
+        """Whether a call that was left open at `since` may be dialled again.
 
         The rest of its batch may settle the doubt, and is being placed anyway. Then one more try often settles every
         open call. If a few have not, each call needs its own, and none waits.

@@ -30,13 +30,13 @@ class _UnendedCall(NamedTuple):
 
 class FolderStore:
     def __init__(
-        self, plan: Plan, runner: Runner, route: TargetPacing, journal: Journal, deliver: Deliver | None
+        self, plan: Plan, runner: Runner, pacing: TargetPacing, journal: Journal, deliver: Deliver | None
     ) -> None:
-        self.folder, self.stop = route.run_folder, route.stop
-        self.no_more_dials: asyncio.Future[Any] = route.stop
+        self.folder, self.stop = pacing.run_folder, pacing.stop
+        self.no_more_dials: asyncio.Future[Any] = pacing.stop
         self.error: str | None = None
         self.to_be_placed_again: deque[PlannedCall] = deque()
-        self._plan, self._runner, self._route, self._journal, self._deliver = plan, runner, route, journal, deliver
+        self._plan, self._runner, self._pacing, self._journal, self._deliver = plan, runner, pacing, journal, deliver
         self._unended: dict[int, _UnendedCall] = {}  # by index
         self._experiments: dict[str, Experiment] = defaultdict(Experiment)  # these two are by scenario
         self._scored: dict[str, Counter[tuple[str, int]]] = defaultdict(Counter)
@@ -45,7 +45,7 @@ class FolderStore:
 
     async def place(self, call: PlannedCall, dial: Dial) -> PlacedCall | None:
         if not call.scenario.setup:
-            await self._runner.wait_to_dial(self._route, self.no_more_dials)
+            await self._runner.wait_to_dial(self._pacing, self.no_more_dials)
         self.stop_if_the_disk_is_full()
         if self.no_more_dials.done() or self.stop.done():
             return None
@@ -55,7 +55,7 @@ class FolderStore:
         except OSError as error:
             self._give_up(f"Nothing more can be written to {self.folder}: {error.strerror}.")
             return None
-        return await dial(self._route)
+        return await dial(self._pacing)
 
     def stop_if_the_disk_is_full(self) -> None:
         with suppress(OSError):  # the next write names the cause
@@ -81,7 +81,7 @@ class FolderStore:
             self._end(call.index)
 
     async def end_the_rest(self) -> None:
-        """Those that were to be placed again when the run was stopped. Then it waits for the deliveries."""
+        """Ends the calls that were waiting for a redial when the run stopped, then waits for the deliveries."""
         for index in list(self._unended):
             self._end(index)
         await asyncio.gather(*self._finishing.values())
@@ -127,7 +127,7 @@ class FolderStore:
 
 
 def is_clean(call: CallResult) -> bool:
-    """Not while a backend is still owed its audio."""
+    """Whether the call's audio may be deleted: it passed with no finding, and every backend has had it."""
     is_delivered = all(each.status in ("delivered", "skipped") for each in call.deliveries.values())
     return call.verdict == "pass" and not call.findings and is_delivered
 

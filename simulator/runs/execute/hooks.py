@@ -15,7 +15,7 @@ _MAX_VALUE_CHARACTERS = 5_000
 
 
 async def set_up(hook: Hook, call: PlannedCall) -> dict[str, str]:
-    """The variables that it returns. Raises CallFailed."""
+    """Returns the variables that the hook gives. Raises CallFailed."""
     what = f'The setup hook "{call.scenario.setup}"'
     try:
         reply = await post_hook(hook, what, "call.setup", _about(call, {}))
@@ -35,11 +35,8 @@ async def set_up(hook: Hook, call: PlannedCall) -> dict[str, str]:
 async def verify(hook: Hook, call: PlannedCall, from_setup: Mapping[str, str], tape: Tape) -> Verification:
     name = call.scenario.verify or ""
     far_end = next((note.text for _, note in tape.notes if note.kind == "call_id"), None)
-    outcome = {
-        "end_reason": tape.ending.reason,
-        "duration_ms": tape.length * 1000 // tape.rate,
-        "line_call_id": far_end,
-    }
+    duration_ms = tape.length * 1000 // tape.rate
+    outcome = {"end_reason": tape.ending.reason, "duration_ms": duration_ms, "line_call_id": far_end}
     try:
         reply = await post_hook(hook, f'The verify hook "{name}"', "call.verify", _about(call, from_setup) | outcome)
     except CallFailed as failure:

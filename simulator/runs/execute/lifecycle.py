@@ -31,6 +31,8 @@ from simulator.tape.tape import Ending
 from simulator.transports.base import first_of
 
 State = Literal["open", "again", "ended"]
+Attempts = Sequence[CallResult]  # of one call, in order
+FreeLine = Callable[[], Awaitable[None]]
 Dial = Callable[[TargetPacing], Awaitable[PlacedCall]]
 
 SCORING_AFTER_A_CANCEL_S = 5
@@ -46,15 +48,15 @@ class CallStore(Protocol):
         """Waits for the target's pace, puts the call on record, and only then dials. None if it may not."""
 
     async def attempts(self, call: PlannedCall) -> list[CallResult]:
-        """The scored ones up to this one, in order, with their files in `folder`."""
+        """The call's scored attempts so far, in order, with their files in `folder`."""
 
-    async def keep(self, call: PlannedCall, result: CallResult, attempts: Sequence[CallResult], state: State) -> None:
-        """The result stands if nothing more comes of the call. One that has ended is delivered."""
+    async def keep(self, call: PlannedCall, result: CallResult, attempts: Attempts, state: State) -> None:
+        """Stores the call's best result so far. If the state is "ended", it is also delivered."""
 
     async def experiment(self, call: PlannedCall) -> Experiment: ...
 
     async def tally(self, call: PlannedCall, until: Callable[[Tally], bool] = bool) -> Tally:
-        """Waits until that holds, or the run is stopped."""
+        """Counts the calls of its scenario. It first waits for `until` to hold, or for the run to stop."""
 
 
 class RunObserver:
@@ -77,77 +79,73 @@ class RunObserver:
 
 
 class CallLifecycle:
-    """Of one run's calls. A load run has no controls and places nothing again, since that would add to the load."""
+    """Takes one run's calls through their steps. A load run has no controls or redials, which would add load."""
 
     def __init__(self, plan: Plan, runner: Runner, store: CallStore, observer: RunObserver) -> None:
         self._plan, self._runner, self._store, self._observer = plan, runner, store, observer
         self._settling: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # by scenario
 
-    async def run_attempt(
-        self, call: PlannedCall, prepared: Prepared, free_line: Callable[[], Awaitable[None]]
-    ) -> None:
+    async def run_attempt(self, call: PlannedCall, prepared: Prepared, free_line: FreeLine) -> None:
         """The line is freed as soon as the call ends, unless a control may have to follow."""
-        earlier, rules = await self._store.attempts(call), prepared.rules
+        earlier, analysis = await self._store.attempts(call), prepared.analysis
         if earlier:
             call = as_next_attempt(call, earlier[-1], (await self._experiment(call, earlier)).pool())
         placed = await self._place(call, prepared)
         if placed is None or self._plan.load or not prepared.control_scripts:
             await free_line()
             if placed:
-                await self.judge(call, placed, rules, earlier)
+                await self.judge(call, placed, analysis, earlier)
             return
-        result, pool = await self._score(call, placed, rules, earlier)
+        result, pool = await self._score(call, placed, analysis, earlier)
         if (control := control_for(call, result)) and (repeated := await self._place(control, prepared)):
-            scored = await self._score_unless_cancelled(control, repeated, rules, ())
+            scored = await self._score_unless_cancelled(control, repeated, analysis, ())
             result = with_control(result, control, scored, self._store.folder)
         await free_line()
-        await self.settle(call, rules, [*earlier, result], pool)
+        await self.settle(call, analysis, [*earlier, result], pool)
 
-    async def judge(
-        self, call: PlannedCall, placed: PlacedCall, rules: AnalysisOptions, earlier: Sequence[CallResult]
-    ) -> None:
-        result, pool = await self._score(call, placed, rules, earlier)
-        await self.settle(call, rules, [*earlier, result], pool)
+    async def judge(self, call: PlannedCall, placed: PlacedCall, analysis: AnalysisOptions, earlier: Attempts) -> None:
+        result, pool = await self._score(call, placed, analysis, earlier)
+        await self.settle(call, analysis, [*earlier, result], pool)
 
     async def settle(
-        self, call: PlannedCall, rules: AnalysisOptions, attempts: Sequence[CallResult], pool: Pool | None = None
+        self, call: PlannedCall, analysis: AnalysisOptions, attempts: Attempts, pool: Pool | None = None
     ) -> None:
-        """An open cue is settled first by what other calls have shown. The last attempt was judged by `pool`."""
+        """Ends or redials the call. An open cue first waits for other calls. The last attempt was judged by `pool`."""
         has_waited = any(each.decided_by == "cue_open" for each in attempts[:-1])  # and keeps its turn
         if self._plan.load or has_waited or attempts[-1].decided_by != "cue_open":
-            await self._decide(call, rules, attempts, pool)
+            await self._decide(call, analysis, attempts, pool)
             return
-        await self._keep(call, rules, attempts, "open")
+        await self._keep(call, analysis, attempts, "open")
         since = await self._store.tally(call)
         async with self._settling[call.scenario.name]:
             await self._store.tally(call, lambda now: now.allows_a_redial(since))
-            await self._decide(call, rules, attempts, pool)
+            await self._decide(call, analysis, attempts, pool)
 
     async def _place(self, call: PlannedCall, prepared: Prepared) -> PlacedCall | None:
-        async def dial(route: TargetPacing) -> PlacedCall:
+        async def dial(pacing: TargetPacing) -> PlacedCall:
             self._observer.on_dial(call)
-            return await self._runner.place(call, prepared, route, partial(self._observer.on_progress, call))
+            return await self._runner.place(call, prepared, pacing, partial(self._observer.on_progress, call))
 
         call = replace(call, usual_stops_ms=dict((await self._store.experiment(call)).usual_stops_ms))
         return await self._store.place(call, dial)
 
-    async def _experiment(self, call: PlannedCall, own: Sequence[CallResult]) -> Experiment:
+    async def _experiment(self, call: PlannedCall, own: Attempts) -> Experiment:
         experiment = await self._store.experiment(call)
         for each in own:
             experiment.add(each)
         return experiment
 
     async def _score(
-        self, call: PlannedCall, placed: PlacedCall, rules: AnalysisOptions, earlier: Sequence[CallResult]
+        self, call: PlannedCall, placed: PlacedCall, analysis: AnalysisOptions, earlier: Attempts
     ) -> tuple[CallResult, Pool]:
         pool = (await self._experiment(call, earlier)).pool()
-        return await self._score_unless_cancelled(call, placed, rules, pool), pool
+        return await self._score_unless_cancelled(call, placed, analysis, pool), pool
 
     async def _score_unless_cancelled(
-        self, call: PlannedCall, placed: PlacedCall, rules: AnalysisOptions, pool: Pool
+        self, call: PlannedCall, placed: PlacedCall, analysis: AnalysisOptions, pool: Pool
     ) -> CallResult:
-        """A call that we cut is quick to score, and the audio of an encrypted one is lost unless it is."""
-        scoring = asyncio.create_task(self._runner.score(call, placed, rules, self._store.folder, pool))
+        """A cut call is always scored, since that is quick. So is an encrypted one, or its audio would be lost."""
+        scoring = asyncio.create_task(self._runner.score(call, placed, analysis, self._store.folder, pool))
         try:
             await first_of(scoring, self._store.stop)
             if not scoring.done() and not placed.audio_key and placed.tape.ending.reason in HELD_TO_THE_END:
@@ -159,7 +157,7 @@ class CallLifecycle:
             scoring.cancel()
 
     async def _judged_again(
-        self, call: PlannedCall, rules: AnalysisOptions, attempts: Sequence[CallResult], pool_of_last: Pool | None
+        self, call: PlannedCall, analysis: AnalysisOptions, attempts: Attempts, pool_of_last: Pool | None
     ) -> list[CallResult]:
         """A new try, of this call or of another, may settle an earlier one."""
         judged = list(attempts)
@@ -170,26 +168,24 @@ class CallLifecycle:
             pool = experiment.pool(but=each.id)
             has_evidence = each is not attempts[-1] or pool != pool_of_last
             if each.decided_by == "cue_open" and has_evidence and not self._store.stop.done():
-                judged[place] = await self._runner.score_again(call, each, rules, self._store.folder, pool)
+                judged[place] = await self._runner.score_again(call, each, analysis, self._store.folder, pool)
                 experiment.add(judged[place])
         return judged
 
     async def _decide(
-        self, call: PlannedCall, rules: AnalysisOptions, attempts: Sequence[CallResult], pool: Pool | None
+        self, call: PlannedCall, analysis: AnalysisOptions, attempts: Attempts, pool: Pool | None
     ) -> None:
-        attempts = await self._judged_again(call, rules, attempts, pool)
-        best, last = best_of(attempts, rules.thresholded), attempts[-1]
-        is_wanted = all(is_placed_again(call, each, rules.thresholded) for each in (best, last))
+        attempts = await self._judged_again(call, analysis, attempts, pool)
+        best, last = best_of(attempts, analysis.thresholded), attempts[-1]
+        is_wanted = all(is_placed_again(call, each, analysis.thresholded) for each in (best, last))
         again = is_wanted and not (self._plan.load or self._store.stop.done())
         if again or best.id != last.id:
             self._observer.on_scored(last, is_final=False)
         if not again:
             self._observer.on_scored(best, is_final=True)
-        await self._keep(call, rules, attempts, "again" if again else "ended")
+        await self._keep(call, analysis, attempts, "again" if again else "ended")
 
-    async def _keep(
-        self, call: PlannedCall, rules: AnalysisOptions, attempts: Sequence[CallResult], state: State
-    ) -> None:
-        best = best_of(attempts, rules.thresholded)
+    async def _keep(self, call: PlannedCall, analysis: AnalysisOptions, attempts: Attempts, state: State) -> None:
+        best = best_of(attempts, analysis.thresholded)
         write_attempts(attempts, best, self._store.folder)
         await self._store.keep(call, best, attempts, state)

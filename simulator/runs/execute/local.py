@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from simulator.runs.execute import disk
@@ -55,8 +56,8 @@ async def run_locally(
     with refusing_if_unwritable(folder):
         journal = Journal(plan, folder)
     with closing(journal):
-        route = TargetPacing.to(target, folder, asyncio.get_running_loop().create_future(), on_held_back)
-        store = FolderStore(plan, runner, route, journal, deliver)
+        pacing = TargetPacing.to(target, folder, asyncio.get_running_loop().create_future())
+        store = FolderStore(plan, runner, replace(pacing, on_held_back=on_held_back), journal, deliver)
         lines = _LocalSlots(plan, prepared, CallLifecycle(plan, runner, store, observer), store)
         with disk.reserved_space(folder, _RESULT_BYTES_FOR_A_CALL * (10 + min(plan.size, MAX_CALLS_IN_DOCUMENT))):
             await lines.dial_all(plan.calls_at_once(target), stop)
@@ -72,7 +73,7 @@ async def run_locally(
 
 
 class _LocalSlots:
-    """As many as there may be calls at once. They share one queue, and each dials again as soon as its call ends."""
+    """One slot for each concurrent call. They share one queue, and each dials again as soon as its call ends."""
 
     def __init__(self, plan: Plan, prepared: Sequence[Prepared], lifecycle: CallLifecycle, store: FolderStore) -> None:
         self._plan, self._prepared, self._lifecycle, self._store = plan, prepared, lifecycle, store

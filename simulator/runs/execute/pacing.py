@@ -20,7 +20,7 @@ _NOT_UP_YET = (None, 404, 408, 480, 500, 502, 503, 504)  # None: nothing answere
 
 
 class Readiness:
-    """One for each run. Once a call has got through, a failure is the target's own, and is reported."""
+    """A run redials a target that is not up yet. Once a call has got through, a failure is reported instead."""
 
     def __init__(self, timeout_ms: float) -> None:
         self._timeout_s = timeout_ms / 1000
@@ -31,7 +31,7 @@ class Readiness:
             self._deadline = asyncio.get_running_loop().time() + self._timeout_s
 
     def end_within(self, left_s: float) -> None:
-        """For what the run's calls have met in other processes."""
+        """Shortens the wait, since the run's calls in other processes may have used some of it."""
         self._deadline = min(self._deadline or math.inf, asyncio.get_running_loop().time() + left_s)
 
     def wait_s(self, tape: Tape) -> float | None:
@@ -75,15 +75,8 @@ class TargetPacing:
     on_held_back: Callable[[int], None] = log_held_back  # with the number of calls that are up
 
     @classmethod
-    def to(
-        cls,
-        target: Target,
-        run_folder: Path,
-        stop: asyncio.Future[Ending],
-        on_held_back: Callable[[int], None] = log_held_back,
-    ) -> Self:
-        pacer = DialPacer(dials_per_second(target))
-        return cls(target, run_folder, stop, pacer, Readiness(target.ready_timeout), on_held_back)
+    def to(cls, target: Target, run_folder: Path, stop: asyncio.Future[Ending]) -> Self:
+        return cls(target, run_folder, stop, DialPacer(dials_per_second(target)), Readiness(target.ready_timeout))
 
 
 def dials_per_second(target: Target) -> float:

@@ -21,7 +21,7 @@ _NOTICEABLE_DB = 1
 class Prepared:
     scenario: Scenario  # with this machine's paths
     scripts: dict[int, Script]  # by rate. With a setup hook, these only show that the scenario can be rendered.
-    rules: AnalysisOptions
+    analysis: AnalysisOptions
     profile: CallerProfile
     warnings: list[str]
     control_scripts: dict[int, Script] = field(default_factory=dict)
@@ -32,42 +32,40 @@ class Prepared:
         return next(iter(self.scripts.values()))
 
     def hearing_turns_out(self) -> "Prepared":
-        """If it has a turn's end to work out or a notice to wait through, and Whisper is in use anyway.
+        """Turns on live transcription if the caller must find a turn's end or wait through a notice.
 
-        A plugin would be paid twice.
+        That is done only if Whisper is in use anyway. A recogniser plugin would be paid twice.
         """
         is_open = self.script.greeting != "none" or any(action.gap_is_auto for action in self.script.actions)
-        return replace(self, hears_turns_out=is_open and self.rules.transcribe and not self.rules.recogniser)
+        return replace(self, hears_turns_out=is_open and self.analysis.transcribe and not self.analysis.recogniser)
 
 
 Settled = tuple[AnalysisOptions, list[str]]  # with the warnings about models that cannot be had
 
 
 def prepare_scenario(
-    scenario: Scenario, rules: AnalysisOptions, settled: Settled | None, rates: Sequence[int], models: Models
+    scenario: Scenario, analysis: AnalysisOptions, settled: Settled | None, rates: Sequence[int], models: Models
 ) -> tuple[Prepared, Settled]:
     """`settled` is what another of the scenario's variants has found out about the models."""
-    secrets = rules.secrets
+    secrets = analysis.secrets
     with Gate(secrets).guarding_errors():
         whole = with_stand_in_values(scenario, secrets.values)
         scripts = {rate: render_script(whole, rate, models, secrets) for rate in rates}
     script = scripts[rates[0]]
-    rules, warnings = settled = settled or settle_models(rules, script.actions, script.language, models)
+    analysis, warnings = settled = settled or settle_models(analysis, script.actions, script.language, models)
     if (lower_db := max(each.turned_down_db for each in scripts.values())) >= _NOTICEABLE_DB:
-        warnings = [
-            *warnings,
-            f"{scenario.name}: the caller's side was turned down by {lower_db:.0f} dB, or it would clip.",
-        ]
+        warning = f"{scenario.name}: the caller's side was turned down by {lower_db:.0f} dB, or it would clip."
+        warnings = [*warnings, warning]
     improviser = improviser_in(models) if any(isinstance(step, Improvise) for step in scenario.steps) else None
-    profile = CallerProfile(scenario.persona, models, secrets, rules.recogniser, improviser, lower_db)
+    profile = CallerProfile(scenario.persona, models, secrets, analysis.recogniser, improviser, lower_db)
     control = whole.without_overlap()
     control_scripts = {rate: render_script(control, rate, models, secrets) for rate in rates} if control else {}
-    return Prepared(scenario, scripts, rules, profile, warnings, control_scripts), settled
+    return Prepared(scenario, scripts, analysis, profile, warnings, control_scripts), settled
 
 
 def render_for_one_call(
     scenario: Scenario, variables: Mapping[str, str], rates: Sequence[int], profile: CallerProfile
 ) -> dict[int, Script]:
-    """With what its setup hook gave. Lines that are the same in every call come from the cache."""
+    """Renders with the setup hook's variables. Lines that are the same in every call come from the cache."""
     whole = bound(scenario, profile.secrets.values, variables)
     return {rate: render_script(whole, rate, profile.models, profile.secrets) for rate in rates}

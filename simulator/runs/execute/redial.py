@@ -25,7 +25,7 @@ _JITTER_MS = 100
 
 
 def has_a_miss(result: CallResult, thresholded: Collection[str]) -> bool:
-    """Even one that a threshold allows. A lower bound is none, since it still counts if the call is placed again."""
+    """A miss that a threshold allows counts too. A lower bound does not, since it is kept after a redial."""
     kept = {(each.metric, each.at_ms) for each in result.samples if each.is_lower_bound and result.counted}
     misses = (each for each in result.findings if (each.metric, each.at_ms) not in kept)
     return any(finding.is_fault or finding.metric in thresholded for finding in misses)
@@ -44,7 +44,7 @@ def best_of(attempts: Sequence[CallResult], thresholded: Collection[str]) -> Cal
 
 
 def is_placed_again(call: PlannedCall, result: CallResult, thresholded: Collection[str]) -> bool:
-    """Never after a miss, or retries would hide it."""
+    """A call is never redialled after a miss, or retries would hide it."""
     if has_a_miss(result, thresholded):
         return False
     is_open = result.verdict == "inconclusive" and result.end_reason != "cancelled"
@@ -53,7 +53,7 @@ def is_placed_again(call: PlannedCall, result: CallResult, thresholded: Collecti
 
 
 def write_attempts(attempts: Sequence[CallResult], best: CallResult, run_folder: Path) -> None:
-    """Each that is not the call's result stays beside its recording."""
+    """Saves each attempt that is not the call's result beside its recording."""
     for each in attempts if len(attempts) > 1 else ():
         file = run_folder / call_path(each.id) / ATTEMPT_FILE
         with suppress(OSError):
@@ -77,12 +77,7 @@ def as_next_attempt(call: PlannedCall, last: CallResult, pool: Pool) -> PlannedC
             chance = random.Random(f"{call.seed} {call.attempt} {number}")
             moves[number] = round(_new_after_ms(step, tries, known, chance) - step.after_ms)
     greetings = (each.value or 0 for each in last.samples if each.metric == greeting_latency_ms.name)
-    return replace(
-        call,
-        moves_ms=moves,
-        greeted_after_ms=max(greetings, default=0),
-        control_ms=last.control_silence_ms,
-    )
+    return replace(call, moves_ms=moves, greeted_after_ms=max(greetings, default=0), control_ms=last.control_silence_ms)
 
 
 def _new_after_ms(step: Cue, tries: Sequence[Event], known: CueRecord, chance: random.Random) -> float:
@@ -94,17 +89,16 @@ def _new_after_ms(step: Cue, tries: Sequence[Event], known: CueRecord, chance: r
         return last * chance.uniform(0.4, 0.7) if has_missed else last + chance.uniform(0, _JITTER_MS)
     if step.anchor == "word":
         return last if has_missed else last + SAME_POINT_MS + chance.uniform(0, SAME_POINT_MS)
-    tried = [last, *(each.point_ms for each in known.tries if each.step == tries[0].step)]
+    own = [each for each in known.tries if each.step == tries[0].step]
+    tried = [last, *(each.point_ms for each in own)]
     earliest = MIN_CUE_DELAY_MS + chance.uniform(0, _JITTER_MS)
     turn_ms = median(known.turns_ms) if known.turns_ms else after + _ROOM_TO_STOP_MS
     # Only an early cue leaves a short turn the time to show that it goes on. In a long one, a late cue shows more.
     is_short = turn_ms < after + _ROOM_TO_STOP_MS + 2 * SAME_POINT_MS
-    is_unproven = (
-        step.verb != "interrupt" and len(tried) <= 2
-    )  # a turn's first phrase is the likeliest to have no pause
+    # A turn's first phrase is the likeliest to have no pause.
+    is_unproven = step.verb != "interrupt" and len(tried) <= 2
     if (is_short or has_missed or is_unproven) and min(tried) >= earliest + _JITTER_MS:
         return earliest
-    own = [each for each in known.tries if each.step == tries[0].step]
     resumed = [
         each.point_ms + silence.ends_ms for each in own for silence in each.silences if silence.may_hide_an_answer
     ]

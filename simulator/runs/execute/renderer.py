@@ -2,15 +2,11 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
 from weakref import WeakValueDictionary
 
-from simulator.processes import WorkerPool
+from simulator.processes import Parameters, Result, WorkerPool
 from simulator.runs.execute import prepare
 from simulator.runs.execute.fair_share import FairSemaphore, Owner
-
-_Parameters = ParamSpec("_Parameters")
-_Result = TypeVar("_Result")
 
 # A run has one at most, so one slow scenario holds up no other run. The last is kept for schedules.
 _PROCESSES = 3
@@ -27,12 +23,8 @@ class Renderer:
         self._pool.keep_a_spare()
 
     async def run(
-        self,
-        owner: Owner,
-        function: Callable[_Parameters, _Result],
-        *args: _Parameters.args,
-        **kwargs: _Parameters.kwargs,
-    ) -> _Result:
+        self, owner: Owner, function: Callable[Parameters, Result], *args: Parameters.args, **kwargs: Parameters.kwargs
+    ) -> Result:
         async with self._one_at_a_time.setdefault(owner, asyncio.Lock()), self._turns.take(owner):
             return await self._pool.run_retrying(function, *args, **kwargs)
 

@@ -8,18 +8,19 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from simulator.analysis.call import score_folder
 from simulator.analysis.options import AnalysisOptions
 from simulator.analysis.recordings.call import RecordedCall
 from simulator.runs.execute.unscored import unscored, whole_tape
 from simulator.runs.plan.model_needs import settle_models
-from simulator.runs.plan.plan import new_run_id, rules_for
+from simulator.runs.plan.plan import analysis_for, new_run_id
 from simulator.runs.results.baseline import load_baseline
 from simulator.runs.results.conclude import judge_run
 from simulator.runs.results.folder import call_path, prepare_folder
 from simulator.runs.results.journal import open_run
-from simulator.runs.results.result import CallResult, Control, Criteria, RunResult
+from simulator.runs.results.result import CallResult, Control, Criteria, Identity, RunResult
 from simulator.scoring.metrics.custom import MetricFailed
 from simulator.scoring.records import Score
 from simulator.scoring.rules.cues.record import MOST_POOLED, Pool
@@ -49,25 +50,16 @@ class ScoreOptions:
 def score_recording(call: RecordedCall, name: str, options: ScoreOptions) -> RunResult:
     terms = {name: Criteria(planned_calls=1, stimulus={"recording": call.fingerprint})}
     baseline = load_baseline(options.baseline, terms) if options.baseline else None
-    result = _new_result(target=name, seed=0, planned_calls=1)
+    result = _new_result(status="finished", target=name, seed=0, planned_calls=1)
     result.agent_channel, result.warnings = call.agent_channel, list(call.warnings)
     folder, call_id = options.folder_for(result.id), f"{result.id}-1"
     prepare_folder(folder, result.id)
     call.save(folder / call_path(call_id))
-    rules = rules_for([options.thresholds], options.transcribe)
-    score = score_call(call.talk, rules.waived, rules.limits)
+    analysis = analysis_for([options.thresholds], options.transcribe)
+    score = score_call(call.talk, analysis.waived, analysis.limits)
     recording = (call_path(call_id) / RECORDING_FILE).as_posix()
-    result.calls.append(
-        CallResult(
-            id=call_id,
-            scenario=name,
-            persona="",
-            seed=0,
-            ended_at=result.created_at,
-            recording=recording,
-            **dict(score),
-        )
-    )
+    identity = Identity(id=call_id, scenario=name, persona="", seed=0)
+    result.calls = [CallResult(**dict(identity), **dict(score), ended_at=result.created_at, recording=recording)]
     judge_run(result, terms, options.thresholds, baseline).save(folder)
     return result
 
@@ -82,12 +74,11 @@ def score_run_again(source: Path, options: ScoreOptions) -> RunResult:
         if threshold.scenario is None and threshold.rule not in thresholds.get(threshold.metric, []):
             thresholds.setdefault(threshold.metric, []).append(threshold.rule)
     tapes = {call.id: _tape_of(call, source) for call in earlier.calls}
-    rules = {name: rules_for([own.thresholds, thresholds], options.transcribe) for name, own in terms.items()}
-    result = _new_result(target=earlier.target, seed=earlier.seed, planned_calls=earlier.planned_calls)
-    result.status, result.labels, result.error = earlier.status, earlier.labels, earlier.error
-    result.schedule, result.named_by = earlier.schedule, earlier.named_by
-    result.server, result.is_target_shortened = earlier.server, earlier.is_target_shortened
-    result.agent_channel, result.target_params = earlier.agent_channel, earlier.target_params
+    analysis = {name: analysis_for([own.thresholds, thresholds], options.transcribe) for name, own in terms.items()}
+    # It keeps all that says which run it was, and none of what was judged.
+    kept = ("status", "error", "seed", "planned_calls", "labels", "schedule", "named_by", "agent_channel")
+    of_the_target = ("target", "target_params", "is_target_shortened", "server")
+    result = _new_result(**{field: getattr(earlier, field) for field in (*kept, *of_the_target)})
     if masked := [call_id for call_id, tape in tapes.items() if tape and tape.is_masked]:
         tapes |= dict.fromkeys(masked)
         share = f"{len(masked)} of {len(tapes)} calls"
@@ -99,28 +90,25 @@ def score_run_again(source: Path, options: ScoreOptions) -> RunResult:
         result.warnings.append(f"Nothing was sent again. The deliveries and backends' scores are of run {earlier.id}.")
     for call in earlier.calls:
         if tape := tapes[call.id]:
-            rules[call.scenario], warnings = settle_models(
-                rules[call.scenario], tape.actions, tape.language, options.models
-            )
+            name = call.scenario
+            analysis[name], warnings = settle_models(analysis[name], tape.actions, tape.language, options.models)
             result.warnings += [warning for warning in warnings if warning not in result.warnings]
     folder = options.folder_for(result.id)
     prepare_folder(folder, result.id)
-    result.calls = [_score_again(call, tapes[call.id], source, folder, rules[call.scenario]) for call in earlier.calls]
+    for call in earlier.calls:
+        result.calls.append(_score_again(call, tapes[call.id], source, folder, analysis[call.scenario]))
     for place, call in enumerate(result.calls):
         if (tape := tapes[call.id]) and call.cue_record and any(each.silences for each in call.cue_record.tries):
-            score = score_folder(
-                folder / call_path(call.id), tape, rules[call.scenario], _pool_for(place, result.calls), again=True
-            )
+            pool = _pool_for(place, result.calls)
+            score = score_folder(folder / call_path(call.id), tape, analysis[call.scenario], pool, again=True)
             result.calls[place] = _with_score(earlier.calls[place], score).model_copy(update={"control": call.control})
     judge_run(result, terms, thresholds, baseline, earlier.load).save(folder)
     return result
 
 
-def _new_result(*, target: str, seed: int, planned_calls: int) -> RunResult:
+def _new_result(**fields: Any) -> RunResult:
     now = datetime.now(UTC)
-    return RunResult(
-        id=new_run_id(now), status="finished", seed=seed, target=target, created_at=now, planned_calls=planned_calls
-    )
+    return RunResult(id=new_run_id(now), created_at=now, **fields)
 
 
 def _tape_of(call: CallResult, source: Path) -> Tape | None:
@@ -131,19 +119,19 @@ def _tape_of(call: CallResult, source: Path) -> Tape | None:
     if call.verdict == "error" and call.end_reason not in HELD_TO_THE_END:
         return whole_tape(folder)  # of a call whose scoring crashed, or never began
     try:
-        wave.open(str(folder / RECORDING_FILE)).close()
+        wave.open(recording := str(folder / RECORDING_FILE)).close()
         return Tape.load(folder)
     except OSError as error:
         raise InputError(Problem(f"{error.strerror}, so the run cannot be scored again", error.filename)) from None
     except (wave.Error, EOFError):
-        raise InputError(
-            Problem("is damaged, so the run cannot be scored again", str(folder / RECORDING_FILE))
-        ) from None
+        raise InputError(Problem("is damaged, so the run cannot be scored again", recording)) from None
     except ValueError:
         raise InputError(Problem("is damaged, or from a newer ringtest", str(folder / TAPE_FILE))) from None
 
 
-def _score_again(call: CallResult, tape: Tape | None, source: Path, folder: Path, rules: AnalysisOptions) -> CallResult:
+def _score_again(
+    call: CallResult, tape: Tape | None, source: Path, folder: Path, analysis: AnalysisOptions
+) -> CallResult:
     old, new = source / call_path(call.id), folder / call_path(call.id)
     if old.is_dir() and not new.exists():
         made_anew = shutil.ignore_patterns("*.js", OBSERVATIONS_FILE)  # by the report, and by scoring
@@ -151,20 +139,19 @@ def _score_again(call: CallResult, tape: Tape | None, source: Path, folder: Path
     if tape is None:
         return call
     try:
-        score = score_folder(new, tape, rules)
+        score = score_folder(new, tape, analysis)
     except MetricFailed as error:  # the other calls are still worth having
         score = unscored(tape, Ending("simulator_error", f"The call could not be scored: {error}"))
-    return _with_score(call, score).model_copy(update={"control": _control_again(call, old, rules)})
+    return _with_score(call, score).model_copy(update={"control": _control_again(call, old, analysis)})
 
 
 def _pool_for(place: int, calls: Sequence[CallResult]) -> Pool:
-    """Of the nearest calls of its scenario, and of its own earlier attempts."""
+    """The cue records of the call's own other attempts, and of the nearest calls of its scenario."""
     own, nearby = calls[place], range(max(0, place - MOST_POOLED), min(len(calls), place + MOST_POOLED))
     others = [calls[each] for each in sorted(nearby, key=lambda each: abs(each - place))[1:]]
     records = [each.cue_record for each in own.other_attempts]
-    return (records + [record for each in others if each.scenario == own.scenario for record in each.cue_records])[
-        : 2 * MOST_POOLED
-    ]
+    records += [record for each in others if each.scenario == own.scenario for record in each.cue_records]
+    return records[: 2 * MOST_POOLED]
 
 
 def _with_score(call: CallResult, score: Score) -> CallResult:
@@ -173,13 +160,12 @@ def _with_score(call: CallResult, score: Score) -> CallResult:
     return call.model_copy(update=dict(score) | {"rulings": kept})
 
 
-def _control_again(call: CallResult, folder: Path, rules: AnalysisOptions) -> Control | None:
-    """One that cannot be scored again keeps what it showed."""
+def _control_again(call: CallResult, folder: Path, analysis: AnalysisOptions) -> Control | None:
+    """A control that cannot be scored again keeps its first result."""
     with suppress(OSError, ValueError):
         if call.control and not (tape := Tape.load(folder, CONTROL_TAPE_FILE)).is_masked:
-            return Control.of(
-                score_folder(folder, tape, rules, recording=CONTROL_RECORDING_FILE), call.control.recording
-            )
+            score = score_folder(folder, tape, analysis, recording=CONTROL_RECORDING_FILE)
+            return Control.of(score, call.control.recording)
     return call.control
 
 

@@ -78,7 +78,7 @@ class PlacedCall:
 
 @dataclass
 class Preparation:
-    """What one scenario of a run need not find out again after another."""
+    """What the scenarios of one run share, so that their models are checked and warmed up only once."""
 
     plan: Plan
     target: Target
@@ -124,15 +124,21 @@ class Runner:
         plan, target = shared.plan, shared.target
         pool, calls_at_once = self._engine.pool_for(target), plan.calls_at_once(target)
         pool.start_for(calls_at_once)
-        rules = replace(plan.rules(scenario), secrets=Secrets(target.secret_values))
+        analysis = replace(plan.analysis(scenario), secrets=Secrets(target.secret_values))
         kind, owner = (scenario.name, scenario.persona.language_code), Owner(plan.id, bool(plan.schedule))
         prepared, shared.settled[kind] = await self._renderer.run(
-            owner, prepare_scenario, scenario, rules, shared.settled.get(kind), target.line_rates, self._config.models
+            owner,
+            prepare_scenario,
+            scenario,
+            analysis,
+            shared.settled.get(kind),
+            target.line_rates,
+            self._config.models,
         )
         if not plan.load and calls_at_once <= _CALLS_HEARD_OUT_BY_A_CORE * usable_cores():
             prepared = prepared.hearing_turns_out()
         profile, script = prepared.profile, prepared.script
-        needs_whisper = not prepared.rules.recogniser or any(cue.word for cue in cues_in(script.actions))
+        needs_whisper = not prepared.analysis.recogniser or any(cue.word for cue in cues_in(script.actions))
         listener = (profile.persona.voice, profile.improviser is None, needs_whisper)
         if (script.listens_for_words or prepared.hears_turns_out) and listener not in shared.warmed_up:
             await self._live_workers.warm_up(profile, calls_at_once, needs_whisper=needs_whisper)
@@ -144,7 +150,7 @@ class Runner:
     async def wait_for_room(
         self, target: Target, on_held_back: Callable[[int], None], *ends: asyncio.Future[Any]
     ) -> bool:
-        """Until a media process can take another call and still measure well. Returns whether it had to wait."""
+        """Waits until a media process can take another call and measure it well. Returns whether it had to wait."""
         pool, looks = self._engine.pool_for(target), 0
         while not (pool.has_room or any(end.done() for end in ends)):
             if (looks := looks + 1) == _LOOKS_WORTH_TELLING:
@@ -152,18 +158,18 @@ class Runner:
             await first_of(*ends, timeout_s=LOOKS_EVERY_S)
         return looks > 0
 
-    async def wait_to_dial(self, route: TargetPacing, until: asyncio.Future[Any]) -> None:
-        """For the target's pace, and for room. After that it is paced again, or all who waited would dial at once."""
-        await route.pacer.wait(until)
-        while await self.wait_for_room(route.target, route.on_held_back, until):
-            await route.pacer.wait(until)
+    async def wait_to_dial(self, pacing: TargetPacing, until: asyncio.Future[Any]) -> None:
+        """Waits for the target's pace, and for room. A held call is paced again, or all would dial at once."""
+        await pacing.pacer.wait(until)
+        while await self.wait_for_room(pacing.target, pacing.on_held_back, until):
+            await pacing.pacer.wait(until)
 
     async def place(
-        self, call: PlannedCall, prepared: Prepared, route: TargetPacing, on_progress: OnProgress = lambda step: None
+        self, call: PlannedCall, prepared: Prepared, pacing: TargetPacing, on_progress: OnProgress = lambda step: None
     ) -> PlacedCall:
-        """With its hooks. The caller has waited to dial, unless the scenario has a setup hook to come first."""
-        folder = route.run_folder.absolute() / call.path
-        audio_key, answered_at = new_audio_key() if prepared.rules.secrets else None, None
+        """Runs the call and its hooks. Call `wait_to_dial` first, unless the scenario has a setup hook."""
+        folder = pacing.run_folder.absolute() / call.path
+        audio_key, answered_at = new_audio_key() if prepared.analysis.secrets else None, None
 
         def follow(step: int | None) -> None:
             nonlocal answered_at
@@ -172,22 +178,14 @@ class Runner:
 
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            from_setup, scripts = await unless_stopped(partial(self._set_up, call, prepared, route), route.stop)
-            as_tones = route.target.dtmf == "tones"
-            orders = {
-                rate: CallOrder(
-                    call.id,
-                    call.scripted(each, hears_turns_out=prepared.hears_turns_out),
-                    call.seed,
-                    folder,
-                    as_tones,
-                    audio_key,
-                )
-                for rate, each in scripts.items()
-            }
+            from_setup, scripts = await unless_stopped(partial(self._set_up, call, prepared, pacing), pacing.stop)
+            orders, as_tones = {}, pacing.target.dtmf == "tones"
+            for rate, each in scripts.items():
+                script = call.scripted(each, hears_turns_out=prepared.hears_turns_out)
+                orders[rate] = CallOrder(call.id, script, call.seed, folder, as_tones, audio_key)
             dialled_at = datetime.now(UTC)
-            tape = await self._dial_until_ready(call, orders, prepared, route, follow)
-            tape.verification = await self._verify(call, from_setup, tape, route.stop)
+            tape = await self._dial_until_ready(call, orders, prepared, pacing, follow)
+            tape.verification = await self._verify(call, from_setup, tape, pacing.stop)
             if not audio_key:
                 tape.save(folder)
             return PlacedCall(tape, audio_key, from_setup, dialled_at, answered_at)
@@ -195,16 +193,16 @@ class Runner:
             ending = failure.ending
         except OSError as error:
             ending = Ending("simulator_error", f"The call failed on this machine: {error}")
-        return PlacedCall(Gate(prepared.rules.secrets).redacted(Tape(rate=prepared.script.rate, ending=ending)))
+        return PlacedCall(Gate(prepared.analysis.secrets).redacted(Tape(rate=prepared.script.rate, ending=ending)))
 
     async def _set_up(
-        self, call: PlannedCall, prepared: Prepared, route: TargetPacing
+        self, call: PlannedCall, prepared: Prepared, pacing: TargetPacing
     ) -> tuple[dict[str, str], dict[int, Script]]:
         if not call.scenario.setup:
             return {}, prepared.control_scripts if call.control_of else prepared.scripts
         try:
             from_setup = await set_up(self._config.hooks.find(call.scenario.setup), call)
-            from_setup = concealed_values(from_setup, prepared.rules.secrets)
+            from_setup = concealed_values(from_setup, prepared.analysis.secrets)
             variables, rates = call.variables(from_setup), list(prepared.scripts)
             scripts = await self._renderer.run(
                 call.owner, render_for_one_call, prepared.scenario, variables, rates, prepared.profile
@@ -214,7 +212,7 @@ class Runner:
             why = str(error).rstrip(".")
             message = f'Nothing was dialled after the setup hook "{call.scenario.setup}": {why}. {advice}'
             raise CallFailed(Ending("simulator_error", message)) from None
-        await self.wait_to_dial(route, route.stop)
+        await self.wait_to_dial(pacing, pacing.stop)
         return from_setup, scripts
 
     async def _dial_until_ready(
@@ -222,24 +220,24 @@ class Runner:
         call: PlannedCall,
         orders: dict[int, CallOrder],
         prepared: Prepared,
-        route: TargetPacing,
+        pacing: TargetPacing,
         on_progress: OnProgress,
     ) -> Tape:
         dialling = Dialling(call.run_id, call.id, call.scenario.name, prepared.script.history)
-        route.readiness.before_a_dial()
+        pacing.readiness.before_a_dial()
         dials = 0
         while True:
             dials += 1
             with closing(LivePolicy(prepared.profile, self._live_workers)) as policy:
                 followers = Followers(on_progress, policy.on_heard)
-                tape = await self._engine.place(route.target, dialling, orders, route.stop, followers)
-            if (wait_s := route.readiness.wait_s(tape)) is None:
+                tape = await self._engine.place(pacing.target, dialling, orders, pacing.stop, followers)
+            if (wait_s := pacing.readiness.wait_s(tape)) is None:
                 break
-            await asyncio.wait([route.stop], timeout=wait_s)
-            await route.pacer.wait(route.stop)
+            await asyncio.wait([pacing.stop], timeout=wait_s)
+            await pacing.pacer.wait(pacing.stop)
         if dials > 1 and tape.length:
             tape.notes.insert(0, (0, Note("connection", f"the target was ready at dial {dials}")))
-        elif dials > 1 and not route.stop.done():
+        elif dials > 1 and not pacing.stop.done():
             waited = f'It was dialled {dials} times within its "ready_timeout".'
             tape.ending = replace(tape.ending, detail=f"{tape.ending.detail} {waited}")
         return tape
@@ -247,10 +245,9 @@ class Runner:
     async def _verify(
         self, call: PlannedCall, from_setup: dict[str, str], tape: Tape, stop: asyncio.Future[Ending]
     ) -> Verification | None:
-        """Not of a call that we or the line cut short, since the agent had no chance to finish."""
-        if not (name := call.scenario.verify) or not (
-            tape.ending.is_the_agents or tape.ending.reason == "caller_hung_up"
-        ):
+        """A call that we or the line cut short is not verified, since the agent had no chance to finish."""
+        is_complete = tape.ending.is_the_agents or tape.ending.reason == "caller_hung_up"
+        if not (name := call.scenario.verify) or not is_complete:
             return None
         try:
             return await unless_stopped(partial(verify, self._config.hooks.find(name), call, from_setup, tape), stop)
@@ -259,20 +256,19 @@ class Runner:
             return Verification(name, None, f'The verify hook "{name}" gave no answer. {why}')
 
     async def score(
-        self, call: PlannedCall, placed: PlacedCall, rules: AnalysisOptions, run_folder: Path, pool: Pool = ()
+        self, call: PlannedCall, placed: PlacedCall, analysis: AnalysisOptions, run_folder: Path, pool: Pool = ()
     ) -> CallResult:
         folder, tape = run_folder.absolute() / call.path, placed.tape
+        in_a_scorer = self._scorers.run_retrying
         async with self._scoring.take(call.owner):
             try:
                 if placed.audio_key:
-                    score = await self._scorers.run_retrying(
-                        score_encrypted, folder, tape, rules, placed.audio_key, pool
-                    )
+                    score = await in_a_scorer(score_encrypted, folder, tape, analysis, placed.audio_key, pool)
                 else:
-                    score = await self._scorers.run_retrying(score_folder, folder, tape, rules, pool)
+                    score = await in_a_scorer(score_folder, folder, tape, analysis, pool)
             except Exception as error:  # the other calls of the run are still worth having
                 log.error("scoring failed", call_id=call.id, exc_info=True)
-                why = Gate(rules.secrets).redacted(f"The call could not be scored: {type(error).__name__}: {error}")
+                why = Gate(analysis.secrets).redacted(f"The call could not be scored: {type(error).__name__}: {error}")
                 advice = "" if placed.audio_key else f". Once that is mended, {SCORE_IT_AGAIN}"
                 score = unscored(tape, Ending("simulator_error", why.rstrip(".") + advice))
             with suppress(OSError):
@@ -280,29 +276,27 @@ class Runner:
             result = placed.result(call, score, run_folder)
             if improvised_lines(tape):
                 try:
-                    await self._scorers.run_retrying(
-                        save_as_rules, folder, call.scenario, placed.from_setup, score.verdict
-                    )
+                    await in_a_scorer(save_as_rules, folder, call.scenario, placed.from_setup, score.verdict)
                     result.saved_scenario = (call.path / SAVED_FILE).as_posix()
                 except Exception:  # its score stands
                     log.exception("an improvised call could not be saved as rules", call_id=call.id)
         return result
 
     async def score_again(
-        self, call: PlannedCall, result: CallResult, rules: AnalysisOptions, run_folder: Path, pool: Pool
+        self, call: PlannedCall, result: CallResult, analysis: AnalysisOptions, run_folder: Path, pool: Pool
     ) -> CallResult:
-        """In the light of more tries. A call that held a secret cannot be, and one that fails to be stands as it is."""
-        if rules.secrets:
+        """Scores with a larger pool of tries. The result stands if the call held a secret, or if scoring fails."""
+        if analysis.secrets:
             return result
         folder = run_folder.absolute() / call_path(result.id)
         try:
             async with self._scoring.take(call.owner):
-                score = await self._scorers.run_retrying(_score_folder_again, folder, rules, pool)
+                score = await self._scorers.run_retrying(_score_folder_again, folder, analysis, pool)
         except Exception:
             log.exception("scoring again failed", call_id=result.id)
             return result
         return result.model_copy(update=dict(score))
 
 
-def _score_folder_again(folder: Path, rules: AnalysisOptions, pool: Pool) -> Score:
-    return score_folder(folder, Tape.load(folder), rules, pool, again=True)
+def _score_folder_again(folder: Path, analysis: AnalysisOptions, pool: Pool) -> Score:
+    return score_folder(folder, Tape.load(folder), analysis, pool, again=True)

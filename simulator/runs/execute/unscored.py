@@ -1,4 +1,4 @@
-"""The score of a call that has none. If its tape is whole, `ringtest score` can still measure it."""
+"""The result of a call that was not scored. If its tape is whole, `ringtest score` can still measure it."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +16,7 @@ def unscored(tape: Tape, why: Ending) -> Score:
 
 
 def whole_tape(folder: Path) -> Tape | None:
-    """Of a call that ran to its end, and can be scored from its files."""
+    """The tape, if its call ran to its end and can be scored from its files."""
     with suppress(OSError, ValueError):
         if (tape := Tape.load(folder)).ending.reason in HELD_TO_THE_END and not tape.is_masked:
             return tape

@@ -13,7 +13,7 @@ _FILE_KEYS = ("audio", "bed", "sound", "voice")
 
 
 def stimulus_of(variants: Sequence[Scenario]) -> dict[str, str]:
-    """By part, so that a refusal can say what differs. Names, seeds, thresholds and order are no part of it."""
+    """One hash for each part, so that an error can say what differs. Names, seeds, thresholds and order don't count."""
     each = [_parts_of(variant) for variant in variants]
     return {
         name: hashlib.sha256("".join(sorted(parts[name] for parts in each)).encode()).hexdigest()[:12]

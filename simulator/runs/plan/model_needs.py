@@ -17,37 +17,38 @@ def improviser_in(models: Models) -> LanguageModel | None:
 
 
 def settle_models(
-    rules: AnalysisOptions, actions: Sequence[Action], language: str | None, models: Models
+    analysis: AnalysisOptions, actions: Sequence[Action], language: str | None, models: Models
 ) -> tuple[AnalysisOptions, list[str]]:
     """A run that needs a model and has none is refused. Any other goes on without it, and with a warning."""
     warnings, spoken = [], spoken_in(actions)
     if expects(actions, "judge") and not required(models.judge):
         raise InputError(f'a "judge" check needs a judge, and there is none. {NO_JUDGE}')
+    judge = models.judge if isinstance(models.judge, LanguageModel) else None
     if expects(actions, *RUBRIC_CHECKS):
-        rules = replace(rules, judge=models.judge if isinstance(models.judge, LanguageModel) else None)
-        if not rules.judge:
+        analysis = replace(analysis, judge=judge)
+        if not analysis.judge:
             warnings.append(f'Optional "judge" checks were not judged. {models.judge or NO_JUDGE}')
     has_judged_trials = needs_a_judge(actions)
     if has_judged_trials or any(action.revises for action in spoken):
-        rules = replace(rules, judge=models.judge if isinstance(models.judge, LanguageModel) else None)
-        if not rules.judge and has_judged_trials:
+        analysis = replace(analysis, judge=judge)
+        if not analysis.judge and has_judged_trials:
             warnings.append(f"The content of trials was not judged. {models.judge or NO_JUDGE}")
-        elif models.judge and not rules.judge:
+        elif models.judge and not analysis.judge:
             warnings.append(f"Revisions were classed by rules alone. {models.judge}")
-    is_needed = rules.needs_words or bool(rules.judge or rules.secrets)
+    is_needed = analysis.needs_words or bool(analysis.judge or analysis.secrets)
     is_needed |= expects(actions, *WORD_CHECKS) or any(action.trials or action.revises for action in spoken)
     is_needed |= bool(only(DialogueAction, actions) or only(DistractAction, actions))  # only words show an answer
     if any(cue.word for cue in cues_in(actions)):  # only Whisper says when a word was spoken
         recognition.prepare(language)
-    plugin = required(models.recogniser) if is_needed or rules.transcribe else models.recogniser
+    plugin = required(models.recogniser) if is_needed or analysis.transcribe else models.recogniser
     if isinstance(plugin, Plugin):
         plugins.check_recogniser(plugin, language)
-        return replace(rules, recogniser=plugin), warnings
+        return replace(analysis, recogniser=plugin), warnings
     try:
-        if is_needed or rules.transcribe:
+        if is_needed or analysis.transcribe:
             recognition.prepare(language)
     except InputError as error:
         if is_needed:
             raise
-        return replace(rules, transcribe=False), [*warnings, f"There are no transcripts: {error}"]
-    return rules, warnings
+        return replace(analysis, transcribe=False), [*warnings, f"There are no transcripts: {error}"]
+    return analysis, warnings

@@ -64,7 +64,7 @@ class PlannedCall:
 
     @property
     def path(self) -> Path:
-        """Of its files, from the run's folder."""
+        """The folder of its files, relative to the run's folder."""
         return call_path(self.control_of) / "control" if self.control_of else call_path(self.id)
 
     def control(self) -> "PlannedCall | None":
@@ -112,7 +112,7 @@ class Plan(BaseModel):
         return len(self.scenarios) * self.options.repeat
 
     def target_in(self, config: Config) -> Target:
-        """With its params as they were given, even one that holds a secret."""
+        """The run's target, with its params as they were given, even one that holds a secret."""
         secrets = Secrets(config.targets[self.target].secret_values if self.target in config.targets else {})
         with Gate(secrets).guarding_errors():
             params = {name: secrets.revealed(value) for name, value in self.target_params.items()}
@@ -122,7 +122,7 @@ class Plan(BaseModel):
         return min(self.options.concurrency, target.max_calls or self.size, self.size)
 
     def order(self) -> Iterator[int]:
-        """Of the calls' indexes. A load run takes its scenarios in turn, so that every load meets the same mix."""
+        """The calls' indexes in dialling order. A load run alternates its scenarios, so every load has the same mix."""
         repeat = self.options.repeat
         by_turns = (index for repetition in range(repeat) for index in range(repetition, self.size, repeat))
         return by_turns if self.load else iter(range(self.size))
@@ -138,28 +138,24 @@ class Plan(BaseModel):
         )
 
     def indexes_of(self, scenario: Scenario) -> range:
-        """Of the calls of all its variants."""
+        """The indexes of the calls of all the scenario's variants."""
         places = [place for place, each in enumerate(self.scenarios) if each.name == scenario.name]
         return range(places[0] * self.options.repeat, (places[-1] + 1) * self.options.repeat)
 
-    def rules(self, scenario: Scenario) -> AnalysisOptions:
-        return rules_for([scenario.thresholds, self.options.thresholds], self.options.transcribe)
+    def analysis(self, scenario: Scenario) -> AnalysisOptions:
+        return analysis_for([scenario.thresholds, self.options.thresholds], self.options.transcribe)
 
 
 def plan_run(
-    target: str,
-    scenarios: Sequence[Loaded],
-    options: RunOptions,
-    options_source: Document,
-    dialled: Target | None = None,
+    target: str, scenarios: Sequence[Loaded], options: RunOptions, source: Document, dialled: Target | None = None
 ) -> Plan:
-    """`target` is the name by which results show the one that is `dialled`."""
+    """`target` is the name that results show for `dialled`. `source` is where the options were written."""
     target_params, secrets = (dialled.params, Secrets(dialled.secret_values)) if dialled else ({}, Secrets())
     with Gate(secrets).guarding_errors():
         scenarios = [concealed(loaded, secrets) for loaded in scenarios]
     given, variables = options.vars, concealed_values(options.vars, secrets)
     options = with_texts(options, lambda text, _: secrets.masked(text), but=("thresholds", "vars"))
-    problems = threshold_problems(options.thresholds, options_source)
+    problems = threshold_problems(options.thresholds, source)
     by_name: dict[str, list[Loaded]] = {}
     for loaded in scenarios:
         by_name.setdefault(loaded.scenario.name, []).append(loaded)
@@ -168,7 +164,7 @@ def plan_run(
     problems += dict.fromkeys(problem for loaded in scenarios for problem in trial_problems(loaded))
     size = len(scenarios) * options.repeat
     if size > MAX_CALLS:
-        problems.append(options_source.problem(("repeat",), f"makes {size:,} calls, and the limit is {MAX_CALLS:,}"))
+        problems.append(source.problem(("repeat",), f"makes {size:,} calls, and the limit is {MAX_CALLS:,}"))
     if problems:
         raise InputError(*problems)
     now = datetime.now(UTC)
@@ -188,7 +184,7 @@ def plan_run(
 
 
 def _named_by(loaded: Loaded, given: Mapping[str, str], target_params: Collection[str]) -> list[str]:
-    """Less the dimensions of its matrix, of which each call has its own."""
+    """The arguments that load the scenario, without its matrix's dimensions, since each call has its own."""
     if not loaded.named_by or not all(map(is_text, loaded.named_by)):  # no command could be copied from a report
         return []
     names = [name for name in given if (name in loaded.uses or name in target_params) and name not in loaded.params]
@@ -226,7 +222,7 @@ def new_run_id(now: datetime) -> str:
     return f"{now:%Y%m%d-%H%M%S}-{token_hex(4)}"
 
 
-def rules_for(thresholds: Iterable[Mapping[str, list[str]]], transcribe: bool) -> AnalysisOptions:
+def analysis_for(thresholds: Iterable[Mapping[str, list[str]]], transcribe: bool) -> AnalysisOptions:
     written = [(metric, rule) for each in thresholds for metric in each for rule in each[metric]]
     named = {metric for metric, _ in written}
     # A user's own metric can fail a call with no threshold, so it always gets its words.
@@ -237,7 +233,7 @@ def rules_for(thresholds: Iterable[Mapping[str, list[str]]], transcribe: bool) -
 
 
 def _replaces_its_rule(metric: str, rule: Threshold) -> bool:
-    """One that allows no miss only repeats the rule, and the call that missed is shown as failing."""
+    """A threshold that allows no miss only repeats the metric's own rule, so the call that missed still fails."""
     if rule.statistic != "rate" or metric not in FAULT_RATES:
         return rule.statistic == "rate"
     flawless = int(all_metrics()[metric].better == "higher")
@@ -264,9 +260,6 @@ def _terms(variants: Sequence[Loaded], repeat: int) -> Criteria:
 
 
 def threshold_problems(thresholds: Mapping[str, list[str]], source: Document) -> list[Problem]:
-    misfits = {
-        (metric, threshold_error(metric, Threshold.parse(rule))): None
-        for metric in thresholds
-        for rule in thresholds[metric]
-    }
+    rules = ((metric, Threshold.parse(rule)) for metric in thresholds for rule in thresholds[metric])
+    misfits = dict.fromkeys((metric, threshold_error(metric, rule)) for metric, rule in rules)
     return [source.problem(("thresholds", metric), misfit) for metric, misfit in misfits if misfit]

@@ -118,7 +118,7 @@ def _pairs(scenario: str, earlier: Sequence[CallResult], later: Sequence[CallRes
 
 
 def _unusual_uncertainty(calls: list[list[Sample]]) -> float:
-    """An ordinary one is the same in both runs, or is part of the noise that the test allows for."""
+    """Ordinary uncertainty is the same in both runs, or is part of the noise that the test allows for."""
     own = ([each.uncertainty_ms or 0 for each in samples if each.value is not None] for samples in calls)
     return fmean(fmean(ms * (ms > ORDINARY_UNCERTAINTY_MS) for ms in each) for each in own if each)
 
@@ -128,7 +128,7 @@ def share_missing(metric: Metric) -> Metric:
 
 
 def has_worsened(metric: Metric, before: list[list[float]], after: list[list[float]], level: float) -> bool | None:
-    """From its values by call. None if it is worse by enough to matter, but that may be chance."""
+    """Compares values that are grouped by call. None if it is worse by enough to matter, but that may be chance."""
     change = _change(_Pair("", metric, before, after), level)
     if change.outcome == "unchanged" or not _is_worse(change, metric):
         return False

@@ -70,16 +70,8 @@ def judge_run(
         verdicts += [call.verdict for call in calls if call.verdict != "inconclusive"]
         verdict = worst_verdict([*verdicts, "inconclusive" if reason else "pass"])
         reason = reason if verdict == "inconclusive" else None
-        result.scenarios.append(
-            ScenarioResult(
-                name=name,
-                verdict=verdict,
-                reason=reason,
-                metrics=summarise(values),
-                breakdown=_breakdown(own_terms, calls),
-                terms=own_terms,
-            )
-        )
+        figures = {"metrics": summarise(values), "breakdown": _breakdown(own_terms, calls)}
+        result.scenarios.append(ScenarioResult(name=name, verdict=verdict, reason=reason, terms=own_terms, **figures))
         result.thresholds += judged
         result.warnings += [*warnings, *_blind_spots(name, own_terms, calls)]
     values = _values_of(result.calls)
@@ -91,9 +83,8 @@ def judge_run(
     result.suites = suite_tables(terms, result.calls)
     result.warnings += [*warnings, *thin_percentiles(result.thresholds)]
     if bound_ms := max((call.health.line_uncertainty_ms for call in result.calls if call.counted), default=0):
-        result.warnings.append(
-            f"This line's own buffer hides when audio arrives. Times may be off by {bound_ms:.0f} ms."
-        )
+        warning = f"This line's own buffer hides when audio arrives. Times may be off by {bound_ms:.0f} ms."
+        result.warnings.append(warning)
     verdicts = [scenario.verdict for scenario in result.scenarios] + [rule.verdict for rule in result.thresholds]
     if baseline:
         result.baseline = compare_with_baseline(result, baseline)

@@ -19,14 +19,14 @@ def call_path(call_id: str) -> Path:
 
 
 def has_plain_paths(call: CallResult) -> bool:
-    """For a result from elsewhere, which must not make us read or write outside its folder."""
+    """A result from elsewhere must not make us read or write outside its folder."""
     files = map(Path, call.files)
     is_a_name = re.fullmatch(r"\w[\w.-]*", call.id) is not None
     return is_a_name and all(file.parent == call_path(call.id) and file.name != ".." for file in files)
 
 
 def load_result(path: Path, option: str) -> RunResult:
-    """From a run's folder, or from its result file."""
+    """`path` is a run's folder, or its result file."""
     file = path / RESULT_FILE if path.is_dir() else path
     try:
         result = RunResult.model_validate_json(decode(file.read_bytes()))
@@ -59,18 +59,17 @@ def prepare_folder(folder: Path, run_id: str) -> None:
         set_aside_earlier_result(folder, run_id)
 
 
-@contextmanager
-def refusing_if_unwritable(folder: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(
-            f"cannot write results to {folder}: {error.strerror}. Choose another folder with --out."
-        ) from None
-
-
 def set_aside_earlier_result(folder: Path, run_id: str) -> None:
     """A folder that is used again loses nothing, and a stale result is never taken for the new run's."""
     for name in (JOURNAL_FILE, RESULT_FILE, CALLS_FILE, REPORT_FILE):
         if (earlier := folder / name).exists():
             earlier.rename(earlier.with_stem(f"{earlier.stem}-before-{run_id}"))
+
+
+@contextmanager
+def refusing_if_unwritable(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        advice = "Choose another folder with --out."
+        raise InputError(f"cannot write results to {folder}: {error.strerror}. {advice}") from None

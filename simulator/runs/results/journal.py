@@ -67,7 +67,7 @@ class _JsonLines:
         self.descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_TRUNC, 0o666)
 
     def add(self, entry: BaseModel) -> tuple[int, int]:
-        """Returns its length and its place."""
+        """Returns the line's length and offset."""
         line, start, written = entry.model_dump_json().encode() + b"\n", self._end, 0
         while written < len(line):
             written += os.pwrite(self.descriptor, line[written:], start + written)
@@ -103,7 +103,7 @@ class Journal:
         return [self._read(self._calls[index]) for index in sorted(self._calls)]
 
     def delete_after(self, saved: RunResult) -> None:
-        """Once the result is saved. A large one has rewritten the calls file, so that stays."""
+        """Call it once the result is saved. A large result has rewritten the calls file, so that file stays."""
         self._entries.path.unlink(missing_ok=True)
         if len(saved.calls) <= MAX_CALLS_IN_DOCUMENT:
             self._finished.path.unlink(missing_ok=True)

@@ -77,9 +77,8 @@ def judge_load(profile: LoadProfile, calls: Sequence[CallResult]) -> Load:
     reason = None
     if reached < _ENOUGH_OF_THE_LOAD * profile.concurrency:
         how = "on average through the hold" if profile.duration_s else "at most"
-        reason = (
-            f"{round(reached, 1):g} calls were up at once {how}, and {profile.concurrency} were asked for. {_WHY_IDLE}"
-        )
+        calls_up = f"{round(reached, 1):g} calls were up at once {how}"
+        reason = f"{calls_up}, and {profile.concurrency} were asked for. {_WHY_IDLE}"
     return Load(
         **profile.model_dump(include=set(LoadProfile.model_fields)),
         reached=round(reached, 1),
@@ -144,7 +143,7 @@ def _knee(levels: Sequence[_Level]) -> tuple[Knee | None, str]:
     causes: tuple[_Cause, ...] = ("latency", "failures")
     for at, level in enumerate(levels):
         for cause in causes:
-            # A passing spell is no knee, so the heavier loads together must be worse too.
+            # A brief slowdown is no knee, so the heavier loads together must be worse too.
             if _is_worse(levels, at, at + 1, cause) and _is_worse(levels, at, len(levels), cause):
                 return Knee(low=level.low, high=level.high, cause=cause), _tell_of_knee(levels, at, cause)
     if levels and all(_is_worse(levels, len(levels) - 1, len(levels), cause) is False for cause in causes):
@@ -153,7 +152,7 @@ def _knee(levels: Sequence[_Level]) -> tuple[Knee | None, str]:
 
 
 def _lighter(levels: Sequence[_Level], at: int, cause: _Cause) -> _ByCall:
-    """Latency is held against the lightest loads alone, or a steady rise would never show."""
+    """Latency is compared with the lightest loads alone, or a steady rise would never show."""
     values: _ByCall = []
     for level in levels[:at]:
         if cause == "failures" or len(values) < _ENOUGH_CALLS:
@@ -163,10 +162,8 @@ def _lighter(levels: Sequence[_Level], at: int, cause: _Cause) -> _ByCall:
 
 def _is_worse(levels: Sequence[_Level], start: int, end: int, cause: _Cause) -> bool | None:
     """None if there are too few calls to tell."""
-    before, after = (
-        _lighter(levels, start, cause),
-        [each for level in levels[start:end] for each in level.values(cause)],
-    )
+    before = _lighter(levels, start, cause)
+    after = [each for level in levels[start:end] for each in level.values(cause)]
     if min(len(before), len(after)) < _ENOUGH_CALLS:
         return None
     metric = response_latency_ms if cause == "latency" else share_missing(response_latency_ms)

@@ -56,9 +56,7 @@ class Control(BaseModel):
 
     @classmethod
     def of(cls, score: Score, recording: str | None) -> "Control":
-        return cls(
-            recording=recording, **{name: getattr(score, name) for name in ("revisions", "agent_speech", "findings")}
-        )
+        return cls.model_validate(dict(score) | {"recording": recording})
 
     def has_kept(self, step: int) -> bool | None:
         """None if it was not measured."""

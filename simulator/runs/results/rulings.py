@@ -33,7 +33,7 @@ def exported(run_id: str, call: CallResult) -> Iterator[ExportedRuling]:
 
 
 def take_rulings(result: RunResult, file: Path) -> int:
-    """From an export. Of two on one finding, the later stands. Returns how many it held for this run."""
+    """Adds an export's rulings. Of two on one finding, the later stands. Returns how many were for this run."""
     try:
         rows = Export.model_validate_json(decode(file.read_bytes())).rulings
     except OSError as error:

@@ -18,7 +18,7 @@ _FROM_A_LINES_END = ("response_latency_ms", "meaningful_latency_ms", "recovery_l
 def judge_thresholds(
     scenario: str | None, criteria: Criteria, calls: Sequence[CallResult], values: Mapping[str, list[float]]
 ) -> tuple[list[ThresholdResult], list[str]]:
-    """Of a scenario, or with None of the whole run. Returns warnings too. Each later step may change a verdict."""
+    """For a scenario, or for the whole run if that is None. Returns warnings too. Each step may change a verdict."""
     judged = []
     for metric, rules in criteria.thresholds.items():
         found, reason = values.get(metric, []), criteria.reasons.get(metric)
@@ -34,7 +34,7 @@ def judge_thresholds(
 
 
 def _judge_scores(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult], allowed: float) -> list[str]:
-    """Fills in those on a backend's score, and returns warnings. If too many scores are missing, it is inconclusive."""
+    """Judges the thresholds on backends' scores, and returns warnings. Too many missing scores are inconclusive."""
     warnings = []
     for threshold in (each for each in thresholds if each.metric.startswith(SCORE_PREFIX)):
         by_call = [scores_for(threshold.metric, call.deliveries) for call in calls if call.counted]

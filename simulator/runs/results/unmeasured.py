@@ -24,14 +24,14 @@ def too_little_measured(terms: Criteria, calls: Sequence[CallResult]) -> str | N
     for step, cue in terms.cues.items():
         if not measured[step]:
             return f"The {cue} (step {step}) was never measured."
-    owed = len(terms.cues) * len(counted)
-    if owed and (missed := owed - sum(measured[step] for step in terms.cues)) / owed > terms.max_unmeasured:
-        return f"{missed} of {owed} cues were not measured, and {allowed}."
+    cues = len(terms.cues) * len(counted)
+    if cues and (missed := cues - sum(measured[step] for step in terms.cues)) / cues > terms.max_unmeasured:
+        return f"{missed} of {cues} cues were not measured, and {allowed}."
     return None
 
 
 def _too_few_trials(calls: Sequence[CallResult], allowed: float) -> str | None:
-    """What only lacks a judge is left out, unless there is nothing else."""
+    """Trials that only lack a judge are left out, unless there are no others."""
     trials = [trial for call in calls for trial in call.trials]
     tries = [(each.name, each.is_measured) for each in trials if (each.timing or each.content) != "not_judged"]
     if trials and not tries:
@@ -46,7 +46,7 @@ def _too_few_trials(calls: Sequence[CallResult], allowed: float) -> str | None:
 
 
 def measured_cues(calls: Sequence[CallResult]) -> Counter[int]:
-    """In how many calls each step was."""
+    """For each step, the number of calls in which its cue was measured."""
     return Counter(
         step for call in calls for step in {event.step for event in call.events if event.outcome in ("yielded", "held")}
     )

@@ -137,19 +137,19 @@ class Placer:
         call = run.plan.call(row.position, row.attempt)
         attempts = await run.store.attempts(call)
         if row.state == "open":
-            await run.lifecycle.settle(call, await _rules_for(run, call), attempts)
+            await run.lifecycle.settle(call, await _analysis_for(run, call), attempts)
             return
         placed, earlier = await run.store.recovered(call), [each for each in attempts if each.id != call.id]
-        rules = await _rules_for(run, call) if placed.tape.length or earlier else run.plan.rules(call.scenario)
-        await run.lifecycle.judge(call, placed, rules, earlier)
+        analysis = await _analysis_for(run, call) if placed.tape.length or earlier else run.plan.analysis(call.scenario)
+        await run.lifecycle.judge(call, placed, analysis, earlier)
 
 
-async def _rules_for(run: HeldRun, call: PlannedCall) -> AnalysisOptions:
+async def _analysis_for(run: HeldRun, call: PlannedCall) -> AnalysisOptions:
     with suppress(InputError, ChildDied):  # the call's own result then says what is missing
         await first_of(rendering := run.rendering.of(call.variant))
         if not rendering.cancelled():
-            return rendering.result().rules
-    return run.plan.rules(call.scenario)
+            return rendering.result().analysis
+    return run.plan.analysis(call.scenario)
 
 
 def _cause_of(error: Exception, run_id: str) -> str:

@@ -167,18 +167,18 @@ class SharedStore:
         with self._lines.in_use(self.stop) as stop:
             sending = asyncio.create_task(self._send_audio_so_far(call, stop))
             # Paced once more, since the claims that an outage held up all come through together.
-            route = TargetPacing(target, self.folder, stop, self._pacer("dial"), self._readiness)
+            pacing = TargetPacing(target, self.folder, stop, self._pacer("dial"), self._readiness)
             if timeout_s := target.ready_timeout / 1000:
                 left_s = await self._database.read_retrying(runs.seconds_of_readiness, call.run_id, timeout_s)
                 self._readiness.end_within(left_s)
             if not call.scenario.setup:
-                await route.pacer.wait(stop)
+                await pacing.pacer.wait(stop)
             if ending := self._lines.trouble or (stop.result() if stop.done() else None):
                 placed = PlacedCall(Tape(rate=g711.RATE, ending=ending))
             else:
                 log.info("dialling", run_id=call.run_id, call_id=call.id, scenario=call.scenario.name)
                 with self._context.metrics.live_calls.track_inprogress():
-                    placed = await dial(route)
+                    placed = await dial(pacing)
         await sending
         return placed
 

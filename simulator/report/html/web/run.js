@@ -7,7 +7,7 @@ function runPage(view, source, ...actions) {
     view.thresholds.length > 0 && section("Thresholds", thresholdList(view, source)),
     view.run.load && section("Under load", underLoad(view.run.load)),
     view.run.suites.map((suite, at) => section(suite.title, suiteTable(suite, view.cells[at]))),
-    view.troubles.length > 0 && section("Findings", troubleList(view, source)),
+    view.groups.length > 0 && section("Findings", findingList(view, source)),
     view.calls.some((call) => call.counted) && figuresSection(view),
     heatMaps.length > 0 && section("Across the matrix", h("div", { class: "tiles wide" }, heatMaps)),
     view.run.baseline && section("Against the baseline", baselineChanges(view)),
@@ -78,19 +78,19 @@ function suiteTable(suite, words) {
   ];
 }
 
-function troubleList(view, source) {
+function findingList(view, source) {
   const calls = new Map(view.calls.map((call) => [call.id, call]));
   const found = ({ call, index, at_ms: at, message }) => h("li", null,
     h("a", { class: "finding", href: source.callLink(call, `finding=${index}`) },
       h("span", { class: "play" }, clock(at)),
       h("span", null, message, " ", rulingTag(source.ruling(call, index))),
       h("span", { class: "muted small" }, [callNumber(call), paramsOf(calls.get(call).params)].filter(Boolean).join(" · "))));
-  const trouble = (each) => h("div", { class: "card trouble" },
+  const card = (each) => h("div", { class: "card finding-group" },
     h("h3", null, badge(each.severity), " ", each.scenario, muted(` · ${spaced(each.about)} · ${counted(each.count, "time")}`),
       each.blame !== "agent" && muted(` · not the agent's doing (${each.blame})`)),
     firstOf(`${each.scenario} ${each.about} ${each.severity} ${each.blame}`, each.findings, each.severity === "note" ? 1 : 3, (some) => h("ul", { class: "plain" }, some.map(found))));
-  const few = Math.min(10, Math.max(3, view.troubles.filter((each) => each.severity !== "note").length));
-  return firstOf("troubles", view.troubles, few, (some) => h("div", { class: "stack" }, some.map(trouble)));
+  const few = Math.min(10, Math.max(3, view.groups.filter((each) => each.severity !== "note").length));
+  return firstOf("findings", view.groups, few, (some) => h("div", { class: "stack" }, some.map(card)));
 }
 
 function figuresSection(view) {
