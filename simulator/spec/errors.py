@@ -1,4 +1,4 @@
-"""The error for anything that the user can mend before a call is dialled."""
+"""The error for anything that the user can fix before a call is dialled."""
 
 import difflib
 from collections.abc import Iterable
@@ -29,7 +29,7 @@ class InputError(Exception):
 
 
 class UnsetVariable(InputError):
-    """The file is sound, and this machine lacks a value for it."""
+    """The file is valid, but it needs an environment variable or a plugin that this machine lacks."""
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:

@@ -62,7 +62,7 @@ class Registry(Generic[T]):
         return loaded
 
     def built_in(self) -> dict[str, T]:
-        """Ours alone, whatever else is installed. Published schemas and tables are made from these."""
+        """Only ringtest's own, whatever else is installed. Published schemas and tables are made from these."""
         entries = (entry for rivals in self._entries.values() for entry in rivals)
         return {entry.name: entry.load() for entry in entries if entry.dist and entry.dist.name == OUR_PACKAGE}
 

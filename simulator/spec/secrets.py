@@ -77,7 +77,7 @@ class Secrets:
         )
 
     def _found_in(self, text: str) -> list[tuple[_Form, re.Match[str]]]:
-        """In order. Of two that overlap, the one that starts first or is longer."""
+        """The secrets in a text, in order. Where two overlap, the earlier or longer one is kept."""
         every = [(form, found) for form in self._forms for found in form.pattern.finditer(text)]
         kept: list[tuple[_Form, re.Match[str]]] = []
         identifiers = identifiers_in(text) if every else []
@@ -119,7 +119,7 @@ def _forms_of(name: str, value: str) -> Iterator[_Form]:
 
 
 def _spellings(part: Part, value: str) -> str:
-    """As it is, in words, and as a URL, JSON or HTML may escape it."""
+    """A pattern for that part of a secret: as it is, in words, and as a URL, JSON or HTML may escape it."""
     plain = part.of(value)
     ways = {re.escape(plain)}
     for each in {plain.lower(), plain.upper()} if len(plain.upper()) == len(plain.lower()) == 1 else ():

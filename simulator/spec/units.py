@@ -68,6 +68,7 @@ Milliseconds = Annotated[
     PlainSerializer(lambda ms: f"{ms:.3f}ms"),
     WithJsonSchema({"type": "string", "examples": ["1.5s", "300ms"]}),
 ]
+Timeout = Annotated[Milliseconds, at_least(100)]
 Period = Annotated[
     float,
     BeforeValidator(_parse_period_ms),

@@ -55,4 +55,5 @@ def _check_base_url(url: str) -> str:
 
 
 HttpUrl = Annotated[str, AfterValidator(lambda url: check_web_url(url, ("https", "http")))]
+WebSocketUrl = Annotated[str, AfterValidator(lambda url: check_web_url(url, ("wss", "ws")))]
 BaseUrl = Annotated[HttpUrl, AfterValidator(_check_base_url)]

@@ -8,13 +8,13 @@ from pydantic import AfterValidator, Field
 from simulator.spec.config.hooks import SigningSecret
 from simulator.spec.loading.document import Strict
 from simulator.spec.targets.base import Key
-from simulator.spec.units import Milliseconds, at_least
+from simulator.spec.units import Timeout
 from simulator.spec.urls import BaseUrl, HttpUrl
 
 
 class AlertChannel(Strict):
     kind: str
-    timeout: Annotated[Milliseconds, at_least(100)] = 15_000.0
+    timeout: Timeout = 15_000.0
 
 
 class WebhookChannel(AlertChannel):

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field
 from simulator.spec.config.hooks import SigningSecret
 from simulator.spec.loading.document import Strict
 from simulator.spec.targets.base import Key
-from simulator.spec.units import Milliseconds, at_least
+from simulator.spec.units import Milliseconds, Timeout
 from simulator.spec.urls import BaseUrl, HttpUrl
 
 SCORE_PREFIX = "backend."  # of a threshold on a backend's score
@@ -17,7 +17,7 @@ class Backend(Strict):
     needs_a_link: ClassVar[bool] = False  # it fetches the recording itself
 
     kind: str
-    timeout: Annotated[Milliseconds, at_least(100)] = 15_000.0
+    timeout: Timeout = 15_000.0
     score_timeout: Milliseconds = 300_000.0
 
 
@@ -36,20 +36,18 @@ class RoarkBackend(Backend):
     agent: str | None = None  # its name there. Default: the target's.
 
 
-def _named_by_their_ids(metrics: Any) -> Any:
+def _by_name(metrics: Any) -> Any:
     return {str(each): each for each in metrics} if isinstance(metrics, list) else metrics
 
 
-_NamedIds = Annotated[
-    dict[str, str], BeforeValidator(_named_by_their_ids, json_schema_input_type=dict[str, str] | list[str])
-]
+_NamedIds = Annotated[dict[str, str], BeforeValidator(_by_name, json_schema_input_type=dict[str, str] | list[str])]
 
 
 class CovalBackend(Backend):
     kind: Literal["coval"]
     api_key: Key
     base_url: BaseUrl = "https://api.coval.dev/v1"
-    timeout: Annotated[Milliseconds, at_least(100)] = 120_000.0  # it takes the whole recording
+    timeout: Timeout = 120_000.0  # it takes the whole recording
     agent_id: str | None = None
     metrics: _NamedIds = Field(default_factory=dict)
 

@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from simulator.spec.config.alerts import CHANNEL_KINDS, AlertChannel
 from simulator.spec.config.backends import BACKEND_KINDS, Backend
@@ -16,12 +16,15 @@ from simulator.spec.config.schedules import NAME, NAME_RULE, parse_schedule
 from simulator.spec.config.service import ServiceSettings
 from simulator.spec.errors import InputError, Problem, UnsetVariable, unknown
 from simulator.spec.loading.document import Document, KeyPath, Model, Strict
+from simulator.spec.loading.templates import with_each_text
 from simulator.spec.loading.yaml_file import read_document
 from simulator.spec.targets import Target, TargetContext, parse_target
 from simulator.spec.targets.params import TargetTemplate
 from simulator.spec.urls import without_secrets
 
 DEFAULT_FILES = (Path("ringtest.yaml"), Path("ringtest.yml"))
+
+_Parsed = TypeVar("_Parsed")
 
 
 class Sections(Strict):
@@ -37,21 +40,14 @@ class Sections(Strict):
     voices: dict[PluginName, dict[str, Any] | None] | None = None
 
 
+@dataclass(frozen=True)
 class Hooks:
-    def __init__(self, document: Document, written: dict[str, Any]) -> None:
-        self._found: dict[str, Hook | UnsetVariable] = {}
-        secret = {"secret": os.environ[SECRET_VARIABLE]} if os.environ.get(SECRET_VARIABLE) else {}
-        for name, data in written.items():
-            try:
-                hook = _expanded(document, data, "hooks", name)
-                self._found[name] = hook.part(secret | hook.data if isinstance(data, dict) else data).parse(Hook)
-            except UnsetVariable as error:  # it blocks only what uses this hook
-                self._found[name] = error
+    by_name: dict[str, Hook | UnsetVariable] = field(default_factory=dict)
 
     def find(self, name: str) -> Hook:
-        if name not in self._found:
-            raise ValueError(unknown("hook", name, self._found))
-        return required(self._found[name])
+        if name not in self.by_name:
+            raise ValueError(unknown("hook", name, self.by_name))
+        return required(self.by_name[name])
 
 
 @dataclass(frozen=True)
@@ -60,12 +56,12 @@ class Config:
     targets: dict[str, Target] = field(default_factory=dict)
     backends: dict[str, Backend] = field(default_factory=dict)
     service: ServiceSettings = field(default_factory=ServiceSettings)
-    hooks: Hooks = field(default_factory=lambda: Hooks(Document({}), {}))
+    hooks: Hooks = field(default_factory=Hooks)
     models: Models = field(default_factory=Models)
     # A laptop without production's keys can still call its local target.
     unset_variables: dict[str, list[Problem]] = field(default_factory=dict)
-    templates: dict[str, TargetTemplate] = field(default_factory=dict)  # `targets` has these with stand-ins
-    secret_names: frozenset[str] = frozenset()  # of any target, even one whose variables are not set
+    templates: dict[str, TargetTemplate] = field(default_factory=dict)  # `targets` has these with placeholders
+    secret_names: frozenset[str] = frozenset()  # from every target, even one whose variables are not set
     alerts: dict[str, AlertChannel] = field(default_factory=dict)
     schedules: dict[str, Document] = field(default_factory=dict)
     unset_for_the_service: list[Problem] = field(default_factory=list)
@@ -100,19 +96,24 @@ def library_folder(given: Path | None) -> Path:
 
 def load_models(given: Path | None) -> Models:
     """For a command that dials nothing, and so needs no other section's variables."""
-    document = read_document(path) if (path := config_file(given)) else Document({})
-    return _models(document, document.part(document.data or {}).parse(Sections))
+    return _models(_read(path)) if (path := config_file(given)) else Models()
 
 
 def load_config(given: Path | None) -> Config:
     if (path := config_file(given)) is None:
         return Config(Path.cwd())
-    document = read_document(path)
-    sections = document.part(document.data or {}).parse(Sections)
+    document = _read(path)
     unset_for_the_service: list[Problem] = []
 
-    def where_set(name: str) -> dict[str, Document]:
-        return _entries(document, getattr(sections, name) or {}, name, unset_for_the_service)
+    def where_set(section: str) -> dict[str, Document]:
+        """The entries whose variables are set. A laptop without the service's keys can still place calls."""
+        found = {}
+        for name, entry in _entries(document, section).items():
+            try:
+                found[name] = _expanded(entry)
+            except UnsetVariable as error:
+                unset_for_the_service.extend(error.problems)
+        return found
 
     settings = {key: entry.data for key, entry in where_set("service").items()}
     service = document.part(settings, "service").parse(ServiceSettings)
@@ -120,51 +121,60 @@ def load_config(given: Path | None) -> Config:
     for name, entry in (schedules := where_set("schedules")).items():
         if not NAME.fullmatch(name):
             raise InputError(entry.problem((), NAME_RULE))
-        parse_schedule(entry, sections.alerts or ())
-    hooks = Hooks(document, sections.hooks or {})
+        parse_schedule(entry, _entries(document, "alerts"))
+    hooks = Hooks({name: _unless_unset(entry, _hook) for name, entry in _entries(document, "hooks").items()})
     context = TargetContext(path.absolute().parent, hooks.find, service.public_url)
     targets, unset, templates = {}, {}, {}
-    for name, data in (sections.targets or {}).items():
+    secret_names: set[str] = set()
+    for name, entry in _entries(document, "targets").items():
+        if isinstance(entry.data, dict) and isinstance(entry.data.get("secrets"), dict):
+            secret_names.update(entry.data["secrets"])
         try:
-            written = _expanded(document, data, "targets", name)
-            if template := TargetTemplate.of(written, context):
+            if template := TargetTemplate.of(written := _expanded(entry), context):
                 targets[name], templates[name] = template.with_stand_ins(), template
             else:
                 targets[name] = parse_target(written, context)
         except UnsetVariable as error:
             unset[name] = error.problems
-    backends = {
-        name: _of_its_kind(_expanded(document, data, "backends", name), BACKEND_KINDS)
-        for name, data in (sections.backends or {}).items()
-    }
-    secrets = [data.get("secrets") for data in (sections.targets or {}).values() if isinstance(data, dict)]
-    names = frozenset(name for each in secrets if isinstance(each, dict) for name in each)
-    models = _models(document, sections)
+    backends = _entries(document, "backends")
     return Config(
         folder=context.folder,
         targets=targets,
-        backends=backends,
+        backends={name: _of_its_kind(_expanded(entry), BACKEND_KINDS) for name, entry in backends.items()},
         service=service,
         hooks=hooks,
-        models=models,
+        models=_models(document),
         unset_variables=unset,
         templates=templates,
-        secret_names=names,
+        secret_names=frozenset(secret_names),
         alerts=alerts,
         schedules=schedules,
         unset_for_the_service=unset_for_the_service,
     )
 
 
-def _entries(document: Document, section: dict[str, Any], at: str, unset: list[Problem]) -> dict[str, Document]:
-    """Those whose variables are set. A laptop without the service's keys can still place calls."""
-    found = {}
-    for name, data in section.items():
-        try:
-            found[name] = _expanded(document, data, at, name)
-        except UnsetVariable as error:
-            unset += error.problems
-    return found
+def _read(path: Path) -> Document:
+    document = read_document(path)
+    document = document.part(document.data or {})
+    document.parse(Sections)  # checks only the outline. Each entry is parsed once its variables are filled in.
+    return document
+
+
+def _entries(document: Document, section: str) -> dict[str, Document]:
+    return {name: document.part(data, section, name) for name, data in (document.data.get(section) or {}).items()}
+
+
+def _unless_unset(entry: Document, parse: Callable[[Document], _Parsed]) -> _Parsed | UnsetVariable:
+    """The error for an unset variable is returned, so that it blocks only what uses this entry."""
+    try:
+        return parse(_expanded(entry))
+    except UnsetVariable as error:
+        return error
+
+
+def _hook(entry: Document) -> Hook:
+    secret = {"secret": os.environ[SECRET_VARIABLE]} if os.environ.get(SECRET_VARIABLE) else {}
+    return entry.part(secret | entry.data if isinstance(entry.data, dict) else entry.data).parse(Hook)
 
 
 def _of_its_kind(entry: Document, kinds: Mapping[str, type[Model]]) -> Model:
@@ -176,44 +186,35 @@ def _of_its_kind(entry: Document, kinds: Mapping[str, type[Model]]) -> Model:
     return entry.parse(kinds[kind])
 
 
-def _models(document: Document, sections: Sections) -> Models:
-    def parsed(model: type[Model], data: Any, *at: str) -> Model | UnsetVariable:
-        try:
-            return _expanded(document, data, *at).parse(model)
-        except UnsetVariable as error:
-            return error
+def _models(document: Document) -> Models:
+    def parsed(key: str, model: type[Model]) -> Model | UnsetVariable | None:
+        data = document.data.get(key)
+        return None if data is None else _unless_unset(document.part(data, key), lambda entry: entry.parse(model))
 
-    def voice(name: str, options: dict[str, Any] | None) -> Plugin | UnsetVariable:
-        try:
-            return Plugin(plugin=name, options=_expanded(document, options or {}, "voices", name).data)
-        except UnsetVariable as error:
-            return error
+    def voice(name: str, options: Document) -> Plugin | UnsetVariable:
+        return _unless_unset(options, lambda entry: Plugin(plugin=name, options=entry.data or {}))
 
     return Models(
-        None if sections.judge is None else parsed(LanguageModel, sections.judge, "judge"),
-        None if sections.recogniser is None else parsed(Plugin, sections.recogniser, "recogniser"),
-        {name: voice(name, options) for name, options in (sections.voices or {}).items()},
-        None if sections.improviser is None else parsed(LanguageModel, sections.improviser, "improviser"),
+        parsed("judge", LanguageModel),
+        parsed("recogniser", Plugin),
+        {name: voice(name, options) for name, options in _entries(document, "voices").items()},
+        parsed("improviser", LanguageModel),
     )
 
 
-def _expanded(document: Document, data: Any, *at: str) -> Document:
-    """Fill in ${NAME} after parsing, so that a variable's value is never read as YAML."""
+def _expanded(entry: Document) -> Document:
+    """Fills in each ${NAME} from the environment."""
 
-    def expand(value: Any, path: KeyPath) -> Any:
+    def expand(path: KeyPath, text: str) -> str:
         def variable(match: re.Match[str]) -> str:
             if not re.fullmatch(r"\w+", match[1]):
-                raise InputError(document.problem(path, "only a plain ${NAME} is read from the environment"))
+                raise InputError(entry.problem(path, "only a plain ${NAME} is read from the environment"))
             if not os.environ.get(match[1]):
-                raise UnsetVariable(document.problem(path, f"the environment variable {match[1]} is not set"))
+                raise UnsetVariable(entry.problem(path, f"the environment variable {match[1]} is not set"))
             return os.environ[match[1]]
 
-        if isinstance(value, str) and value.startswith("$") and value[1:] in os.environ:
-            raise InputError(document.problem(path, f"a variable needs braces: ${{{value[1:]}}}"))
-        if isinstance(value, dict):
-            return {key: expand(item, (*path, key)) for key, item in value.items()}
-        if isinstance(value, list):
-            return [expand(item, (*path, index)) for index, item in enumerate(value)]
-        return re.sub(r"\$\{([^}]*)\}", variable, value) if isinstance(value, str) and "${" in value else value
+        if text.startswith("$") and text[1:] in os.environ:
+            raise InputError(entry.problem(path, f"a variable needs braces: ${{{text[1:]}}}"))
+        return re.sub(r"\$\{([^}]*)\}", variable, text)
 
-    return document.part(expand(data, at), *at)
+    return entry.part(with_each_text(entry.data, expand, "$"))

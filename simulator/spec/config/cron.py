@@ -48,7 +48,7 @@ class Cron:
                 return float(tick)
 
     def latest(self, since: float, until: float) -> float | None:
-        """Of the ticks after one moment and up to another."""
+        """The last tick after `since` and up to `until`, if there is one."""
         found = None
         while (since := self.after(since)) <= until:
             found = since

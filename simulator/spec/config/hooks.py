@@ -1,13 +1,12 @@
 """The user's own systems that ringtest posts to."""
 
 import base64
-import binascii
 from typing import Annotated
 
 from pydantic import AfterValidator, Field, SecretStr
 
 from simulator.spec.loading.document import Strict
-from simulator.spec.units import Milliseconds, at_least
+from simulator.spec.units import Timeout
 from simulator.spec.urls import HttpUrl, secrets_in
 
 SECRET_VARIABLE = "RINGTEST_HOOK_SECRET"
@@ -17,7 +16,7 @@ def _check_signing_secret(secret: SecretStr) -> SecretStr:
     encoded = secret.get_secret_value().removeprefix("whsec_").rstrip("=")
     try:
         key = base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
-    except (binascii.Error, ValueError):
+    except ValueError:
         key = b""
     if not key:
         raise ValueError('must be base64, as Standard Webhooks specifies: echo "whsec_$(openssl rand -base64 32)"')
@@ -30,7 +29,7 @@ SigningSecret = Annotated[SecretStr, AfterValidator(_check_signing_secret)]
 class Hook(Strict):
     url: HttpUrl = Field(repr=False)
     secret: SigningSecret | None = None
-    timeout: Annotated[Milliseconds, at_least(100)] = 30_000.0
+    timeout: Timeout = 30_000.0
 
     @property
     def credentials(self) -> list[str]:

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, SecretStr, model_validator
 
 from simulator.spec.errors import UnsetVariable
 from simulator.spec.loading.document import JsonObject, Strict, key_error
-from simulator.spec.units import Milliseconds, at_least
+from simulator.spec.units import Timeout
 from simulator.spec.urls import BaseUrl
 
 PLUGIN_NAME = r"[a-z][a-z0-9_]*"
@@ -37,12 +37,12 @@ PluginName = Annotated[str, AfterValidator(_check_plugin_name)]
 
 
 class LanguageModel(Strict):
-    """Behind an OpenAI-compatible endpoint."""
+    """A language model behind an OpenAI-compatible endpoint."""
 
     url: BaseUrl
     model: str = Field(min_length=1)
     api_key: Annotated[SecretStr, AfterValidator(_check_key)] | None = None
-    timeout: Annotated[Milliseconds, at_least(100)] = 60_000.0
+    timeout: Timeout = 60_000.0
 
 
 class Plugin(Strict):

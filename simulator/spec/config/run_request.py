@@ -19,7 +19,7 @@ _NameOrScenario = Annotated[Any, WithJsonSchema({"anyOf": [{"type": "string"}, {
 class RunOptions(Strict):
     repeat: int = Field(1, ge=1)
     concurrency: int = Field(1, ge=1)
-    rate: float | None = Field(None, ge=0.0001)  # of dials in a second. The target's own holds too.
+    rate: float | None = Field(None, ge=0.0001)  # dials a second. The target's own limit applies too.
     seed: int | None = Field(None, ge=0, le=MAX_SEED)
     thresholds: Thresholds = Field(default_factory=dict)
     labels: dict[_Label, _Label] = Field(default_factory=dict, max_length=MAX_LABELS)

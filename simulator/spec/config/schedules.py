@@ -1,15 +1,15 @@
-"""A run that the service starts by the clock, and who hears of it."""
+"""A run that the service starts on a schedule, and who is alerted to its result."""
 
 import re
 from collections.abc import Collection
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, Field
 
 from simulator.spec.config.cron import Cron, check_cron, check_time_zone
 from simulator.spec.config.run_request import RunRequest
 from simulator.spec.errors import InputError, unknown
-from simulator.spec.loading.document import Document, Strict, listed
+from simulator.spec.loading.document import Document, OneOrMore, Strict
 from simulator.spec.units import Period
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
@@ -19,9 +19,9 @@ NAME_RULE = "a schedule's name has up to 64 letters, digits, dots, - and _, and 
 class Alerting(Strict):
     shorthand = "to"
 
-    to: Annotated[list[str], BeforeValidator(listed)] = Field(default_factory=list)
+    to: OneOrMore[str] = Field(default_factory=list)
     confirm: int = Field(0, ge=0, le=5)  # further runs that must not pass either
-    repeat_after: Period | None = None  # the same verdict is told again only after this long
+    repeat_after: Period | None = None  # the same verdict is alerted again only after this long
 
 
 class Schedule(RunRequest):

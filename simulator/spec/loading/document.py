@@ -13,6 +13,7 @@ from simulator.spec.errors import InputError, Problem, unknown
 
 KeyPath = tuple[str | int, ...]
 Model = TypeVar("Model", bound=BaseModel)
+_Item = TypeVar("_Item")
 
 MAX_PROBLEMS_SHOWN = 10
 JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")  # a longer one is an id, and stays text
@@ -39,7 +40,6 @@ def key_error(key: str, message: str) -> PydanticCustomError:
 
 
 def listed(value: Any) -> Any:
-    """For a field that takes one value or a list of them."""
     return value if isinstance(value, list) else [value]
 
 
@@ -49,11 +49,11 @@ def weight_of_text(text: str) -> int:
 
 
 class Unquoted(str):
-    """A value that its file has no quotes around."""
+    """A value that was written without quotes, and so may be meant as a number or a boolean."""
 
 
 def _typed_as_json(value: Any) -> Any:
-    """Only what JSON itself would read as a number or a truth value, so 0800 and "no" stay text."""
+    """Converts only what JSON itself would read as a number or a boolean, so 0800 and "no" stay text."""
     if isinstance(value, dict):
         return {key: _typed_as_json(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -67,6 +67,7 @@ def _as_json_text(value: Any) -> Any:
     return json.dumps(_typed_as_json(value)) if isinstance(value, dict | list) else value
 
 
+OneOrMore = Annotated[list[_Item], BeforeValidator(listed)]  # a single value may be written without its list
 # For what is passed on to another program, where no field of ours knows the types.
 JsonObject = Annotated[dict[str, Any], BeforeValidator(_typed_as_json)]
 JsonText = Annotated[str, BeforeValidator(_as_json_text, json_schema_input_type=Any)]
@@ -102,7 +103,7 @@ class Document:
     lines: Mapping[KeyPath, int] = field(default_factory=dict)
     blanks: tuple[KeyPath, ...] = ()  # keys with nothing at all written after them
     prefix: KeyPath = ()  # where the data sits in a larger document
-    homes: Mapping[str | int, KeyPath] = field(default_factory=dict)  # of keys whose value is written elsewhere
+    homes: Mapping[str | int, KeyPath] = field(default_factory=dict)  # where a matrix gave a key its value
 
     def part(self, data: Any, *path: str | int) -> "Document":
         return replace(self, data=data, prefix=(*self.prefix, *path))

@@ -49,30 +49,30 @@ class Library:
         return self._look_up("scenario", name) is not None
 
     def scenarios(self, name: str) -> list[Loaded]:
-        """One for each combination of each file's matrix."""
+        """The scenarios of a file or a folder, with one for each combination in a matrix."""
         return [each for file in files_under(self.find("scenario", name)) for each in self.scenario_file(file)]
 
     def scenario_file(self, path: Path) -> list[Loaded]:
         document = read_document(path)
-        origin = Origin(path.parent, cache(partial(self._persona_of_scenario, path.parent)), self.find_clip)
         if self.confined and self.variables.keys() & variables_naming_files(document):
-            find_persona = cache(partial(self._persona_of_scenario, None))
-            origin = Origin(path.parent, find_persona, self.find_clip, confined_to=self._folders("scenario"))
+            origin = self._confined_origin(path.parent)
+        else:
+            origin = Origin(path.parent, cache(partial(self._persona_of_scenario, path.parent)), self.find_clip)
         persona = ("--persona", self.persona_for_all) if self.persona_for_all else ()
         return self.expanded(document, path.stem, origin, (self._name_of(path.absolute()) or document.name, *persona))
 
     def _name_of(self, file: Path) -> str | None:
-        """The shortest that leads to it, and to nothing else."""
+        """The shortest name that finds this file."""
         within = (file.relative_to(folder) for folder in self._folders("scenario") if file.is_relative_to(folder))
         names = (name.as_posix() for each in within for name in (each.with_suffix(""), each))
         return next((name for name in names if (self._look_up("scenario", name) or Path()).absolute() == file), None)
 
     def scenario_in_place(self, document: Document, default_name: str) -> list[Loaded]:
-        folders = self._folders("scenario")
-        origin = Origin(
-            folders[0], cache(partial(self._persona_of_scenario, None)), self.find_clip, confined_to=folders
-        )
-        return self.expanded(document, default_name, origin)
+        return self.expanded(document, default_name, self._confined_origin(self._folders("scenario")[0]))
+
+    def _confined_origin(self, folder: Path) -> Origin:
+        find_persona = cache(partial(self._persona_of_scenario, None))
+        return Origin(folder, find_persona, self.find_clip, confined_to=self._folders("scenario"))
 
     def persona(self, name: str) -> Persona:
         return self.persona_file(self.find("persona", name))
@@ -127,22 +127,20 @@ class Library:
         self, document: Document, default_name: str, origin: Origin, named_by: tuple[str, ...] = ()
     ) -> list[Loaded]:
         loaded, persona = [], self.persona(self.persona_for_all) if self.persona_for_all else None
-        for variant in variants_of(
-            document, self.variables, self.allowance, without="persona" if self.persona_for_all else None
-        ):
-            scenario = _named(variant.document, default_name).parse(Scenario, origin)
+        for params, variant in variants_of(document, self.variables, self.allowance, "persona" if persona else None):
+            scenario = _named(variant, default_name).parse(Scenario, origin)
             if persona:
                 scenario = scenario.model_copy(update={"persona": persona})
-            if problems := [variant.document.problem(*misfit) for misfit in scenario.misfits()]:
+            if problems := [variant.problem(*misfit) for misfit in scenario.misfits()]:
                 raise InputError(*problems[:MAX_PROBLEMS_SHOWN])
-            loaded.append((scenario, variant.params))
+            loaded.append((scenario, params))
         _refuse_blanks(document)
         uses = frozenset(variables_of(document))
         return [Loaded(scenario, document, params, uses, named_by) for scenario, params in loaded]
 
 
 def unused_variable(given: Iterable[str], scenarios: Iterable[Loaded], target_params: Iterable[str]) -> str | None:
-    """A misspelt one would leave the default in place, and the run would test something else."""
+    """The error for a variable that nothing uses. A misspelt one would silently leave the default in place."""
     used = set(target_params).union(*{each.uses for each in scenarios})
     unused = set(given) - used
     return f"no scenario uses it: {unknown('variable', min(unused), used)}" if unused else None

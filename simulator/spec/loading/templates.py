@@ -21,7 +21,7 @@ _TEXT_KEYS = frozenset(
 
 
 class Part(NamedTuple):
-    """Some of a secret's letters and digits, counted from 1. With these, a plan keeps how one was typed."""
+    """Some of a secret's letters and digits, counted from 1. A plan uses these to keep its spelling."""
 
     first: int
     last: int
@@ -83,7 +83,7 @@ def templates_in(text: str) -> list[Template]:
 
 
 def filled(text: str, value_of: Callable[[Template], str | None], key: str = "") -> str:
-    """One with no value is left as it is."""
+    """Fills in the templates of a text. One with no value is left as it is."""
 
     def substitute(found: re.Match[str]) -> str:
         value = value_of(template := _parsed(found))
@@ -117,10 +117,10 @@ def texts_with_templates(data: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPat
         yield path, data
 
 
-def with_each_text(data: Any, change: Callable[[KeyPath, str], str], path: KeyPath = ()) -> Any:
-    """After parsing, so that a value is never read as YAML."""
+def with_each_text(data: Any, change: Callable[[KeyPath, str], str], marker: str = "{{", path: KeyPath = ()) -> Any:
+    """Applies `change` to each text that holds the marker. It works on parsed data, so no value is read as YAML."""
     if isinstance(data, dict):
-        return {key: with_each_text(item, change, (*path, key)) for key, item in data.items()}
+        return {key: with_each_text(item, change, marker, (*path, key)) for key, item in data.items()}
     if isinstance(data, list):
-        return [with_each_text(item, change, (*path, index)) for index, item in enumerate(data)]
-    return change(path, data) if isinstance(data, str) and "{{" in data else data
+        return [with_each_text(item, change, marker, (*path, index)) for index, item in enumerate(data)]
+    return change(path, data) if isinstance(data, str) and marker in data else data

@@ -28,12 +28,6 @@ SETTINGS = ("persona", "noise", "network", "echo")  # dimensions that replace a 
 _FILE_KEYS = ("audio", "sound", "bed", "voice", *SETTINGS)
 
 
-@dataclass(frozen=True)
-class Variant:
-    params: dict[str, str]  # by dimension, as results show them
-    document: Document
-
-
 @dataclass
 class Allowance:
     """How many more values the matrices of a run may expand to."""
@@ -42,7 +36,7 @@ class Allowance:
     repeat: int = 1  # of the run, which each combination counts for
 
     def require_calls(self, combinations: int, document: Document) -> None:
-        """Before they are written out, which takes 5 s for each 10,000."""
+        """Checked before the combinations are expanded, which takes 5 s for each 10,000."""
         if combinations > 1 and (calls := combinations * self.repeat) > MAX_CALLS:
             repeated = f" with a repeat of {self.repeat:,}" * (self.repeat > 1)
             message = f"makes {calls:,} calls{repeated}, and the limit is {MAX_CALLS:,}"
@@ -59,9 +53,8 @@ class Allowance:
 
 
 def variables_of(document: Document) -> set[str]:
-    """What may be given a value, for a document that has been expanded."""
-    for_hooks = document.data.get("vars") if _has_hooks(document.data) else None
-    return _variables_used(document.data) | {*(document.data.get("matrix") or ()), *(for_hooks or ())}
+    """The variables that a run may set. The document must have been expanded without error."""
+    return _variables_used(document.data) | {*(document.data.get("matrix") or ()), *_sent_to_hooks(document.data)}
 
 
 def variables_naming_files(document: Document) -> set[str]:
@@ -74,6 +67,10 @@ def _has_hooks(data: dict[str, Any]) -> bool:
     return bool(data.get("setup") or data.get("verify"))
 
 
+def _sent_to_hooks(data: dict[str, Any]) -> dict[str, Any]:
+    return (data.get("vars") or {}) if _has_hooks(data) else {}
+
+
 def _variables_used(data: Any, *, in_options: bool = False) -> set[str]:
     used: set[str] = set()
     for path, text in texts_with_templates(data):
@@ -84,10 +81,13 @@ def _variables_used(data: Any, *, in_options: bool = False) -> set[str]:
 
 def variants_of(
     document: Document, given: Mapping[str, str], allowance: Allowance, without: str | None = None
-) -> Iterator[Variant]:
-    """`given` comes before the document's own values, and narrows a dimension to one. `without` drops a setting."""
+) -> Iterator[tuple[dict[str, str], Document]]:
+    """Yields each combination's params, as results show them, and its document.
+
+    A `given` value overrides the document's own, and narrows a dimension to that value. `without` drops a setting.
+    """
     if not isinstance(document.data, dict):
-        yield Variant({}, document)
+        yield {}, document
         return
     body = {key: value for key, value in document.data.items() if key not in ("vars", "matrix", without)}
     own, matrix = _vars(document), _matrix(document, body)
@@ -106,11 +106,11 @@ def variants_of(
         fixed = values.keys() - (own.keys() - given.keys() - chosen.keys())
         whole = _filled(body | settings, values, fixed, source) | ({"vars": values} if _has_hooks(body) else {})
         allowance.spend(_weight(whole), document)
-        yield Variant(params, source.part(whole))
+        yield params, source.part(whole)
 
 
 def _narrowed(values: list[Any], given: str | None) -> list[Any]:
-    """One is picked as results show it, and a bed by its name alone too."""
+    """Picks a dimension's value by its label in results. A noise bed can be picked by its name alone too."""
     if given is None:
         return values
     by_bed = [each for each in values if isinstance(each, dict) and each.get("bed") == given]
@@ -150,7 +150,7 @@ def _text(document: Document, path: KeyPath, value: Any) -> str:
 
 
 def _vars(document: Document) -> dict[str, str]:
-    """One with no value must be given when it is run."""
+    """A variable with no value is left out, so the run must give it one."""
     section = _section(document, "vars", "{day: Friday}")
     return {name: _text(document, ("vars", name), value) for name, value in section.items() if value is not None}
 
@@ -162,11 +162,7 @@ def _matrix(document: Document, body: dict[str, Any]) -> dict[str, list[Any]]:
         path = ("matrix", name)
         if not isinstance(values, list) or not values:
             raise InputError(document.problem(path, "must be a list of one value or more, such as [one, two]"))
-        if (
-            name not in SETTINGS
-            and name not in used
-            and name not in (document.data.get("vars") or () if _has_hooks(body) else ())
-        ):
+        if name not in {*SETTINGS, *used, *_sent_to_hooks(document.data)}:
             advice = unknown("dimension", name, {*SETTINGS, *used})
             raise InputError(document.problem(path, f'{advice} A variable must be used, as "{{{{{name}}}}}".'))
         if name not in SETTINGS:

@@ -158,7 +158,7 @@ class _YamlReader:
         return str(event.value if event.style else without_curly_quotes(event.value))
 
     def _text_after(self, event: Any) -> str:
-        """On its last line. Only the start of it, since a whole file may be one line."""
+        """What follows the event on its last line. It is cut short, since a whole file may be one line."""
         return str(self._source[event.end_mark.line][event.end_mark.column : event.end_mark.column + 200])
 
     def _error(self, event: Any, message: str) -> InputError:

@@ -27,7 +27,7 @@ def clip_reference(digest: str, file: str) -> str:
 
 
 def with_each_file(data: Any, change: Callable[[str], str], key: str = "") -> Any:
-    """`data` is a dumped scenario. Each of its paths and clips is changed, and no built-in sound."""
+    """Applies `change` to each audio path and stored clip in a dumped scenario. Built-in sounds are left alone."""
     if isinstance(data, dict):
         return {name: item if name in _FREE_FORM else with_each_file(item, change, name) for name, item in data.items()}
     if isinstance(data, list):

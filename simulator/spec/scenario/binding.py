@@ -27,7 +27,7 @@ def open_templates(scenario: Scenario) -> Iterator[tuple[KeyPath, Template]]:
 def with_stand_in_values(
     scenario: Scenario, secrets: Mapping[str, str] | None, source: Document | None = None
 ) -> Scenario:
-    """As near to a call's as it can be before `setup` has answered. With no target, secrets get stand-ins too."""
+    """Fills in placeholders for what `setup` will give. With no target, secrets get placeholders too."""
     stand_ins = {template.name: STAND_IN for _, template in open_templates(scenario)}
     return bound(scenario, stand_ins if secrets is None else secrets, stand_ins | scenario.vars, source)
 
@@ -61,7 +61,7 @@ def bound(
     try:
         return parsed(secrets)
     except InputError as error:
-        parsed(dict.fromkeys(secrets, STAND_IN))  # this raises what is no secret's doing
+        parsed(dict.fromkeys(secrets, STAND_IN))  # raises any error that no secret caused
         message = "a secret does not fit here. Keys are 0 to 9, *, # and A to D, and a line holds no brackets."
         raise InputError(*(replace(each, message=message) for each in error.problems)) from None
 

@@ -1,12 +1,14 @@
 """Steps in which the caller listens before it chooses a line: `respond` and `improvise`."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from simulator.spec.loading.document import Strict, key_error
-from simulator.spec.scenario.expectation import WORD_CHECKS, CheckKind, Destination, WordChecks
-from simulator.spec.scenario.steps import REPLY_TIMEOUT_MS, BaseStep, Dtmf, LineText, Say, Timeout, TurnGap
+from simulator.spec.scenario.expectation import CheckKind, Destination, WordChecks
+from simulator.spec.scenario.steps import REPLY_TIMEOUT_MS, BaseStep, Dtmf, LineText, Say, TurnGap
+from simulator.spec.units import Timeout
 
 MAX_RULES = 200
 
@@ -23,10 +25,6 @@ class When(WordChecks):
             raise ValueError(f'does not say how to match. Write it like {{contains: "{data[:60]}"}}.')
         return data
 
-    @property
-    def checks(self) -> list[tuple[CheckKind, str]]:
-        return [(kind, value) for kind in WORD_CHECKS for value in getattr(self, kind)]
-
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         if not self.checks:
@@ -38,13 +36,9 @@ class Until(When):
     hangup: bool | None = None
     transfer: Destination | None = None
 
-    @property
-    def checks(self) -> list[tuple[CheckKind, str]]:
-        endings: list[tuple[CheckKind, str | None]] = [
-            ("hangup", "true" if self.hangup else None),
-            ("transfer", self.transfer),
-        ]
-        return super().checks + [(kind, value) for kind, value in endings if value]
+    def _other_checks(self) -> Iterator[tuple[CheckKind, str | None]]:
+        yield "hangup", "true" if self.hangup else None
+        yield "transfer", self.transfer
 
     @property
     def ends_the_call(self) -> bool:
@@ -108,13 +102,13 @@ ReplyRule = Annotated[
 
 class DialogueStep(BaseStep):
     until: Until
-    max_turns: int = Field(10, ge=1, le=100)  # of the caller's
+    max_turns: int = Field(10, ge=1, le=100)  # counts the caller's turns
     timeout: Timeout = REPLY_TIMEOUT_MS
     turn_gap: TurnGap | None = None
 
     @property
     def text(self) -> str:
-        return ", ".join(f"{kind}: {value}" for kind, value in self.until.checks)
+        return self.until.text
 
 
 class Respond(DialogueStep):
@@ -134,11 +128,12 @@ class Respond(DialogueStep):
     def _keeps_the_dialogue_going(self) -> Self:
         if not 0 < len(self.respond) <= MAX_RULES:
             raise key_error("respond", f"takes from 1 to {MAX_RULES} rules")
-        if any(not isinstance(rule, AgainRule) and rule.at is not None for rule in self.respond):
+        lines = [rule for rule in self.respond if not isinstance(rule, AgainRule)]
+        if any(line.at is not None for line in lines):
             raise key_error("respond", 'a rule cannot have "at", since it waits for its question')
-        if any(not isinstance(rule, AgainRule) and not rule.reply for rule in self.respond):
+        if not all(line.reply for line in lines):
             raise key_error("respond", 'a rule cannot have "reply: false", since the dialogue goes on from the reply')
-        if any(not isinstance(rule, AgainRule) and (rule.trial or rule.revises) for rule in self.respond):
+        if any(line.trial or line.revises for line in lines):
             raise key_error("respond", 'a rule cannot have "trial" or "revises", which are only for a step')
         return self
 

@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Annotated, Literal, Self
 
 import regex
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from simulator.spec.loading.document import Strict, key_error, listed
+from simulator.spec.loading.document import OneOrMore, Strict, key_error
 from simulator.spec.loading.templates import with_stand_ins
 from simulator.spec.targets.sip_uri import phone_number_in, read_uri
 from simulator.spec.units import Milliseconds, at_least
@@ -27,9 +28,10 @@ Scope = Literal["last", "all"]
 _AS_TRANSCRIBED = str.maketrans("\u2019\xa0", "' ")  # a word processor's apostrophe and space
 
 
-def _check_size(text: str) -> str:
-    if len(text) > MAX_CHECK_CHARACTERS:
-        raise ValueError(f"is longer than the limit of {MAX_CHECK_CHARACTERS:,} characters")
+def check_text(text: str, limit: int = MAX_CHECK_CHARACTERS) -> str:
+    """Checks its length, and that its templates are well formed."""
+    if len(text) > limit:
+        raise ValueError(f"is longer than the limit of {limit:,} characters")
     with_stand_ins(text)
     return text
 
@@ -37,11 +39,11 @@ def _check_size(text: str) -> str:
 def _check_words(text: str) -> str:
     if not any(character.isalnum() for character in text):
         raise ValueError("has no words to listen for")
-    return _check_size(text).strip()
+    return check_text(text).strip()
 
 
 def _check_pattern(pattern: str) -> str:
-    whole = with_stand_ins(_check_size(pattern))
+    whole = with_stand_ins(check_text(pattern))
     if regex.search(r"\{[\d,]*\d{4}", whole):  # compiling unrolls a repeat
         raise ValueError("repeats something over 999 times")
     try:
@@ -63,7 +65,7 @@ def _check_keys(text: str) -> str:
 
 
 def _check_destination(to: object) -> str:
-    text = _check_size(str(to).strip())
+    text = check_text(str(to).strip())
     if text.lower() in ("true", "yes", "on"):
         return "true"
     if text.lower() in ("false", "no", "off"):
@@ -77,8 +79,7 @@ def _check_destination(to: object) -> str:
 Keys = Annotated[str, AfterValidator(_check_keys)]
 Destination = Annotated[str, BeforeValidator(_check_destination)]
 Words = Annotated[str, AfterValidator(_check_words)]
-_Words = Annotated[list[Words], BeforeValidator(listed)]
-_Patterns = Annotated[list[Annotated[str, AfterValidator(_check_pattern)]], BeforeValidator(listed)]
+_Pattern = Annotated[str, AfterValidator(_check_pattern)]
 
 
 class Rubric(Strict):
@@ -89,13 +90,26 @@ class Rubric(Strict):
 
 
 class WordChecks(Strict):
-    contains: _Words = Field(default_factory=list)
-    not_contains: _Words = Field(default_factory=list)
-    matches: _Patterns = Field(default_factory=list)
+    contains: OneOrMore[Words] = Field(default_factory=list)
+    not_contains: OneOrMore[Words] = Field(default_factory=list)
+    matches: OneOrMore[_Pattern] = Field(default_factory=list)
+
+    @property
+    def checks(self) -> list[tuple[CheckKind, str]]:
+        words = [(kind, value) for kind in WORD_CHECKS for value in getattr(self, kind)]
+        return words + [(kind, value) for kind, value in self._other_checks() if value]
+
+    @property
+    def text(self) -> str:
+        return ", ".join(f"{kind}: {value}" for kind, value in self.checks)
+
+    def _other_checks(self) -> Iterator[tuple[CheckKind, str | None]]:
+        """A subclass's own checks, with None for each that is not set."""
+        yield from ()
 
 
 class Expectation(WordChecks):
-    judge: Annotated[list[Rubric], BeforeValidator(listed)] = Field(default_factory=list)
+    judge: OneOrMore[Rubric] = Field(default_factory=list)
     hangup: bool | None = None
     transfer: Destination | None = None
     dtmf: Keys | None = None
@@ -114,19 +128,13 @@ class Expectation(WordChecks):
             )
         return self
 
-    @property
-    def checks(self) -> list[tuple[CheckKind, str]]:
-        found = [(kind, value) for kind in WORD_CHECKS for value in getattr(self, kind)]
-        found += [("optional judge" if each.optional else "judge", each.rubric) for each in self.judge]
-        if self.silence:
-            found.append(("silence", f"{self.silence / 1000:g}s"))
-        if self.hangup:
-            found.append(("hangup", "true"))
-        if self.transfer:
-            found.append(("transfer", self.transfer))
-        if self.dtmf:
-            found.append(("dtmf", self.dtmf))
-        return found
+    def _other_checks(self) -> Iterator[tuple[CheckKind, str | None]]:
+        for each in self.judge:
+            yield "optional judge" if each.optional else "judge", each.rubric
+        yield "silence", f"{self.silence / 1000:g}s" if self.silence else None
+        yield "hangup", "true" if self.hangup else None
+        yield "transfer", self.transfer
+        yield "dtmf", self.dtmf
 
     @property
     def ends_the_call(self) -> bool:

@@ -1,6 +1,6 @@
 """A conversation that a speech model is told it has had, before the call begins."""
 
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -28,8 +28,6 @@ class PastTurn(Strict):
         return Said("caller", self.caller) if self.caller else Said("agent", self.agent or "")
 
 
-def _none_is_empty(turns: Any) -> Any:
-    return [] if turns is None else turns
-
-
-History = Annotated[list[PastTurn], BeforeValidator(_none_is_empty), Field(max_length=200)]
+History = Annotated[
+    list[PastTurn], BeforeValidator(lambda turns: [] if turns is None else turns), Field(max_length=200)
+]

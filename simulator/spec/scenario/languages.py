@@ -8,7 +8,7 @@ _WORDS_THAT_TELL = 2
 
 
 def foreign_language_in(text: str, language: str | None) -> str | None:
-    """What the text is in, if that is plainly not this language. Any voice may meet a Latin name or a Greek letter."""
+    """Names the text's language or script, if it is clearly another. A Latin name or one Greek letter is allowed."""
     own, every = language_for(language), all_languages()
     for script in dict.fromkeys(script for each in every for script in each.scripts if script not in own.scripts):
         if found := regex.search(rf"\p{{{script}}}{{{1 + (script == 'Greek')},}}", text):

@@ -73,7 +73,7 @@ class Persona(Strict):
     pace: float = Field(1.0, ge=0.5, le=2)
     pitch_semitones: float = Field(0.0, ge=-6, le=6)
     gain_db: float = Field(0.0, ge=-30, le=10)
-    hesitations: Share = 0.0  # for each word
+    hesitations: Share = 0.0  # the chance of one at each word
     style: Annotated[str, AfterValidator(_check_style)] = "neutral"
     reaction: Milliseconds = 0.0
     noise: Noise = Noise(bed="none")
@@ -81,7 +81,7 @@ class Persona(Strict):
 
     @property
     def language_code(self) -> str | None:
-        """Such as "en". The agent is taken to answer in it."""
+        """A code such as "en". The agent is assumed to answer in the same language."""
         if self.language:
             return re.split("[-_]", self.language.lower())[0]
         return _language_of(Path(self.voice).name)
@@ -90,8 +90,8 @@ class Persona(Strict):
     def _voice_speaks_the_language(self) -> Self:
         own = None if self.voice.endswith(".onnx") else _language_of(self.voice)
         if own and self.language_code != own:
-            mend = f'Write "{own}", or choose another voice.'
-            raise key_error("language", f'the voice {self.voice} does not speak "{self.language}". {mend}')
+            advice = f'Write "{own}", or choose another voice.'
+            raise key_error("language", f'the voice {self.voice} does not speak "{self.language}". {advice}')
         return self
 
     @model_validator(mode="after")

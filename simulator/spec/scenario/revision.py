@@ -2,12 +2,12 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from simulator.spec.loading.document import Strict, key_error, listed
+from simulator.spec.loading.document import OneOrMore, Strict, key_error
 from simulator.spec.scenario.expectation import Words
 
-_Wordings = Annotated[list[Words], BeforeValidator(listed), Field(min_length=1, max_length=30)]
+_Wordings = Annotated[OneOrMore[Words], Field(min_length=1, max_length=30)]
 
 
 class Revises(Strict):

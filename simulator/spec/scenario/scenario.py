@@ -29,11 +29,9 @@ Greeting = Literal["optional", "required", "none"]
 
 
 def _ends_the_call(step: Step) -> bool:
-    return (
-        step.expect.ends_the_call
-        if isinstance(step, Expect)
-        else isinstance(step, DialogueStep) and step.until.ends_the_call
-    )
+    if isinstance(step, Expect):
+        return step.expect.ends_the_call
+    return isinstance(step, DialogueStep) and step.until.ends_the_call
 
 
 def _in_its_own_turn(step: Step) -> Step:
@@ -59,7 +57,7 @@ class Scenario(Strict):
     echo: Echo | None = None
     setup: HookName | None = None  # these two name hooks
     verify: HookName | None = None
-    vars: dict[str, str] = Field(default_factory=dict)  # for its hooks. Those left in the steps, `setup` may replace.
+    vars: dict[str, str] = Field(default_factory=dict)  # sent to its hooks. `setup` may replace them in the steps.
     history: History = Field(default_factory=list)
     steps: list[Step]
     thresholds: Thresholds = Field(default_factory=dict)
@@ -67,7 +65,7 @@ class Scenario(Strict):
 
     @classmethod
     def known_keys(cls) -> frozenset[str]:
-        """A file has one more, which is gone once it is expanded."""
+        """A file may also have a matrix, which is expanded before the model is validated."""
         return super().known_keys() | {"matrix"}
 
     @property
@@ -89,7 +87,7 @@ class Scenario(Strict):
         return {key: name for key, name in (("setup", self.setup), ("verify", self.verify)) if name}
 
     def without_overlap(self) -> "Scenario | None":
-        """The control for its revisions, in which each waits for its turn. None if it has none that asks for one."""
+        """The control scenario, in which each revision waits for its turn. None if no revision asks for a control."""
         steps = [_in_its_own_turn(step) for step in self.steps]
         return self.model_copy(update={"steps": steps}) if steps != self.steps else None
 
@@ -104,7 +102,7 @@ class Scenario(Strict):
                     yield ("steps", index, "respond", number), rule
 
     def misfits(self) -> Iterator[tuple[KeyPath, str]]:
-        """What is wrong between two keys, and where."""
+        """Errors that involve more than one key, each with the path that it is reported at."""
         for metric in self.reasons.keys() - self.thresholds.keys():
             yield ("reasons", metric), unknown("threshold", metric, self.thresholds)
         language = self.persona.language_code
@@ -118,10 +116,8 @@ class Scenario(Strict):
                 yield (*path, "at"), "must be later than that of the step before"
         for index, step in enumerate(self.steps):
             if isinstance(step, Cue) and step.anchor == "line_end" and not self._follows_a_line(index):
-                yield (
-                    ("steps", index, "from"),
-                    "line_end needs a line just before it, with no other kind of step between",
-                )
+                message = "line_end needs a line just before it, with no other kind of step between"
+                yield ("steps", index, "from"), message
 
     def _follows_a_line(self, index: int) -> bool:
         for step in reversed(self.steps[:index]):
@@ -163,9 +159,7 @@ class Scenario(Strict):
     def _hangup_comes_last(cls, steps: list[Step]) -> list[Step]:
         if any(isinstance(step, Hangup) for step in steps[:-1]):
             raise ValueError('the steps after "hangup" would never run. Move it to the end.')
-        last_line = max(
-            (index for index, step in enumerate(steps) if isinstance(step, Spoken | DialogueStep)), default=0
-        )
-        if any(map(_ends_the_call, steps[:last_line])):
+        spoken = [index for index, step in enumerate(steps) if isinstance(step, Spoken | DialogueStep)]
+        if spoken and any(map(_ends_the_call, steps[: spoken[-1]])):
             raise ValueError("nobody would hear the lines after an expected hang-up or transfer. Move it to the end.")
         return steps

@@ -8,16 +8,14 @@ from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag,
 
 from simulator.spec.loading.document import Strict, key_error
 from simulator.spec.loading.references import AudioFile, SoundName
-from simulator.spec.loading.templates import with_stand_ins
-from simulator.spec.scenario.expectation import Expectation, Keys, Scope, Words
+from simulator.spec.scenario.expectation import Expectation, Keys, Scope, Words, check_text
 from simulator.spec.scenario.revision import Revises
 from simulator.spec.scenario.trials import Trials
-from simulator.spec.units import Milliseconds, at_least, parse_duration_ms
+from simulator.spec.units import Milliseconds, Timeout, at_least, parse_duration_ms
 
 Verb = Literal[
     "say", "interrupt", "backchannel", "distract", "dtmf", "expect", "wait", "respond", "improvise", "hangup"
 ]
-CUE_VERBS = ("interrupt", "backchannel", "distract")
 NamedAnchor = Literal["onset", "line_end", "agent_pause"]
 Anchor = NamedAnchor | Literal["word"]
 IN_SILENCE: tuple[Anchor, ...] = ("line_end", "agent_pause")
@@ -37,14 +35,11 @@ def split_at_pauses(text: str) -> tuple[list[str], list[float]]:
 
 
 def _check_line(text: str) -> str:
-    if len(text) > MAX_LINE_CHARACTERS:
-        raise ValueError(f"is longer than the limit of {MAX_LINE_CHARACTERS:,} characters")
-    with_stand_ins(text)
+    check_text(text, MAX_LINE_CHARACTERS)
     return unicodedata.normalize("NFC", text.strip())  # some editors store an accent apart from its letter
 
 
 LineText = Annotated[str, AfterValidator(_check_line)]
-Timeout = Annotated[Milliseconds, at_least(100)]
 TurnGap = Annotated[Milliseconds, at_least(400)]  # any less, and the end of speech is not known in time
 
 
@@ -121,7 +116,7 @@ class Distraction(Strict):
 
 
 class Overlay(Distraction):
-    """During the caller's own line. An aside is said in its first pause, and the others over it."""
+    """A distraction during the caller's own line. An aside goes in its first pause, and the others play over it."""
 
     after: Milliseconds | None = None
     gain_db: float = Field(-10.0, ge=-60, le=20)
@@ -136,13 +131,13 @@ class Overlay(Distraction):
 
 
 class Line(Spoken):
-    """It takes the turn."""
+    """A step that takes the turn, so the agent is expected to reply."""
 
     reply: bool = True
     revises: Revises | None = None
 
     @model_validator(mode="after")
-    def _is_owed_what_it_revises(self) -> Self:
+    def _a_revision_gets_a_reply(self) -> Self:
         if self.revises and not self.reply:
             raise key_error("reply", 'cannot be false, since "revises" is judged from the reply')
         return self
@@ -181,8 +176,8 @@ class Retry(Say):
             raise key_error("reply", "cannot be false, since a retry asks for a turn to speak over")
         if self.at is not None:
             raise key_error("at", "is only for a step")
-        if option := next((name for name in ("trial", "revises") if getattr(self, name)), None):
-            raise key_error(option, "is only for a step")
+        if self.trial or self.revises:
+            raise key_error("trial" if self.trial else "revises", "is only for a step")
         return self
 
 
@@ -232,7 +227,7 @@ class Cue(Spoken):
 
 
 class BargeIn(Cue, Line):
-    within: Annotated[Milliseconds, at_least(100)] = STOP_WITHIN_MS
+    within: Timeout = STOP_WITHIN_MS
     agent: Literal["yields", "holds"] = "yields"
 
     @model_validator(mode="after")
@@ -262,7 +257,7 @@ class Dtmf(Line):
 
 
 class DtmfBargeIn(Dtmf, BargeIn):
-    """Keys with an `after`."""
+    """Keys with an `after`, which are pressed while the agent speaks."""
 
 
 class Backchannel(Cue):
@@ -292,7 +287,7 @@ class Expect(BaseStep):
 
     @property
     def text(self) -> str:
-        return ", ".join(f"{kind}: {value}" for kind, value in self.expect.checks)
+        return self.expect.text
 
 
 class Wait(BaseStep):

@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator
 
-from simulator.spec.loading.document import listed
+from simulator.spec.loading.document import OneOrMore
 
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _RULE = re.compile(
@@ -31,9 +31,8 @@ class Threshold:
                 f'"{text}" is not a rule. Write p(N), avg, min, med, max, count or rate, '
                 "then <, <=, > or >=, then a number with no unit or comma: p(90)<600."
             )
-        rule = cls(
-            match["statistic"] or "p", float(match["percentile"] or 0), match["comparison"], float(match["limit"])
-        )
+        percentile, limit = float(match["percentile"] or 0), float(match["limit"])
+        rule = cls(match["statistic"] or "p", percentile, match["comparison"], limit)
         if rule.statistic == "p" and not 0 < rule.percentile <= 100:
             raise ValueError(f'"{text}": a percentile is above 0 and at most 100')
         if rule.statistic == "rate" and not 0 <= rule.limit <= 1:
@@ -58,7 +57,7 @@ def _check_rules(rules: list[str]) -> list[str]:
     return [rule.strip() for rule in rules]
 
 
-Thresholds = dict[str, Annotated[list[str], BeforeValidator(listed), AfterValidator(_check_rules)]]
+Thresholds = dict[str, Annotated[OneOrMore[str], AfterValidator(_check_rules)]]
 
 
 def thresholds_from_lines(lines: list[str]) -> dict[str, list[str]]:

@@ -2,15 +2,15 @@
 
 from typing import Annotated, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from simulator.spec.loading.document import Strict, key_error, listed
+from simulator.spec.loading.document import OneOrMore, Strict, key_error
 from simulator.spec.scenario.expectation import Words
 from simulator.spec.units import Milliseconds
 
 
 class Window(Strict):
-    """From the start of the step's audio file."""
+    """A stretch of the step's audio file, counted from its start."""
 
     start: Milliseconds = 0.0
     end: Milliseconds
@@ -30,4 +30,4 @@ class Trial(Strict):
     window: Window | None = None  # the pause, the distraction or the turn, in a recorded line
 
 
-Trials = Annotated[list[Trial], BeforeValidator(listed), Field(max_length=10)]
+Trials = Annotated[OneOrMore[Trial], Field(max_length=10)]

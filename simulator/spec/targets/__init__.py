@@ -14,7 +14,7 @@ __all__ = ["TRANSPORTS", "Target", "TargetContext", "parse_target"]
 
 
 def parse_target(document: Document, context: TargetContext | None = None) -> Target:
-    """From a URL, or a mapping with one.
+    """Reads a target from a URL, or from a mapping that has one.
 
     Raises UnsetVariable if the fault is this machine's: a variable that is not set, or a plugin that does not load.
     """

@@ -115,7 +115,7 @@ class Target(Strict):
 
     @property
     def line_rates(self) -> list[int]:
-        """Where there are several, the far end's answer picks one."""
+        """The sample rates that a call may have. If there are several, the far end's answer picks one."""
         return [16_000]
 
     @property

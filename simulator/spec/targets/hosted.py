@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from simulator.spec.loading.document import JsonObject, key_error
 from simulator.spec.targets.base import Key, SampleRate, Target
-from simulator.spec.urls import BaseUrl, check_web_url
+from simulator.spec.urls import BaseUrl, WebSocketUrl
 
 
 def _check_id(url: str) -> str:
@@ -40,7 +40,7 @@ class HostedTarget(Target):
     url: Annotated[str, AfterValidator(_check_id)]
     api_key: Key
     base_url: BaseUrl
-    body: JsonObject = Field(default_factory=dict, repr=False)  # laid over the request that starts the call
+    body: JsonObject = Field(default_factory=dict, repr=False)  # merged into the request that starts the call
 
     @property
     def key(self) -> str:
@@ -74,9 +74,7 @@ class BlandTarget(HostedAgent):
     environment: ClassVar = _variables("BLAND")
 
     base_url: BaseUrl = "https://api.bland.ai"
-    stream_url: Annotated[str, AfterValidator(lambda url: check_web_url(url, ("wss", "ws")))] = (
-        "wss://stream-v2.aws.dc8.bland.ai/ws/connect/blandshared"
-    )
+    stream_url: WebSocketUrl = "wss://stream-v2.aws.dc8.bland.ai/ws/connect/blandshared"
     sample_rate: SampleRate = 44_100
 
 
@@ -89,9 +87,8 @@ class PipecatCloudTarget(HostedAgent):
     @model_validator(mode="after")
     def _has_its_library(self) -> Self:
         if self.transport == "daily" and find_spec("daily") is None:
-            raise key_error(
-                "transport", "needs Daily's SDK, which is ringtest's \"daily\" extra: pip install daily-python"
-            )
+            message = "needs Daily's SDK, which is ringtest's \"daily\" extra: pip install daily-python"
+            raise key_error("transport", message)
         return self
 
 

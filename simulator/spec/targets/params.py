@@ -40,17 +40,16 @@ class TargetTemplate:
             raise InputError(document.problem(("url",), message))
         used = [(path, name) for path, text in texts_with_templates(data) for name in _PARAM.findall(text)]
         for name, pattern in patterns.items():
+            at = ("params", name)
             places = [path for path, each in used if each == name]
             if not places:
-                raise InputError(
-                    document.problem(("params", name), f'is never used. Write "{{{{{name}}}}}" in the url.')
-                )
+                raise InputError(document.problem(at, f'is never used. Write "{{{{{name}}}}}" in the url.'))
             if barred := next((path for path in places if path[0] in _NOT_FOR_A_RUN), None):
                 raise InputError(document.problem(barred, "cannot hold a param"))
             try:
                 regex.compile(pattern)
             except (regex.error, RecursionError) as error:
-                raise InputError(document.problem(("params", name), f"is not a regular expression: {error}")) from None
+                raise InputError(document.problem(at, f"is not a regular expression: {error}")) from None
         return cls(document, context, patterns) if patterns else None
 
     def with_stand_ins(self) -> Target:
@@ -64,20 +63,16 @@ class TargetTemplate:
         for name, pattern in self.patterns.items():
             if name not in variables:
                 raise _refusal(name, f'the target\'s param has no value. Set it with --var {name}=VALUE, or in "vars".')
-            if not _fits(variables[name], pattern):
-                raise _refusal(
-                    name, f'"{variables[name][:60]}" does not match the target\'s pattern "{pattern}" in full'
-                )
+            if not _fits(value := variables[name], pattern):
+                raise _refusal(name, f'"{value[:60]}" does not match the target\'s pattern "{pattern}" in full')
         return self._parsed({name: variables[name] for name in self.patterns})
 
     def _parsed(self, values: Mapping[str, str]) -> Target:
         def fill(path: KeyPath, text: str) -> str:
             def value(found: re.Match[str]) -> str:
-                if found[1] not in values:
+                if (name := found[1]) not in values:
                     return found[0]
-                return (
-                    _in_a_url(found[1], values[found[1]], text[: found.start()]) if _is_url(path) else values[found[1]]
-                )
+                return _in_a_url(name, values[name], text[: found.start()]) if _is_url(path) else values[name]
 
             return _PARAM.sub(value, text)
 

@@ -5,26 +5,18 @@ import re
 import ssl
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    SecretStr,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationInfo, model_validator
 
 from simulator.spec.config.hooks import Hook
 from simulator.spec.errors import unknown
-from simulator.spec.loading.document import key_error, listed
+from simulator.spec.loading.document import OneOrMore, key_error, listed
 from simulator.spec.loading.references import resolve_file
 from simulator.spec.targets.base import CONTROL_CHARACTER, TargetContext, WithHeaders
 from simulator.spec.targets.hosted import RetellTarget
 from simulator.spec.targets.sip_uri import SipUri, phone_number_in, read_uri
 from simulator.spec.urls import is_loopback
 
-CODEC_RATES = {"PCMU": 8000, "PCMA": 8000, "G722": 16_000, "opus": 16_000}  # at which a call in each is run
+CODEC_RATES = {"PCMU": 8000, "PCMA": 8000, "G722": 16_000, "opus": 16_000}  # the sample rate of a call in each
 
 _MAX_HEADER_BYTES = 8000
 _SET_BY_SIP = {"via", "from", "to", "call-id", "cseq", "contact", "max-forwards", "content-length", "content-type"}
@@ -110,12 +102,19 @@ def _read_ports(written: Any) -> Any:
     found = re.fullmatch(r"([0-9]{1,5}) *- *([0-9]{1,5})", "-".join(map(str, listed(written))))
     first, last = map(int, found.groups()) if found else (0, 0)
     if not 1024 <= first + first % 2 < last < 65_536:
-        raise ValueError(
-            "needs a range from 1024 up, with room for an even port and the next. Write it like 10000-10999."
-        )
+        advice = "Write it like 10000-10999."
+        raise ValueError(f"needs a range from 1024 up, with room for an even port and the next. {advice}")
     return first, last
 
 
+def _look_up_hook(name: Any, info: ValidationInfo) -> Hook:
+    context: TargetContext | None = info.context
+    if context is None or not isinstance(name, str):
+        raise ValueError('must be the name of one of the "hooks"')
+    return context.find_hook(name)
+
+
+_Ports = Annotated[tuple[int, int], BeforeValidator(_read_ports, json_schema_input_type=str | list[int])]
 _Address = Annotated[str, AfterValidator(_check_address)]
 _Server = Annotated[str, AfterValidator(_check_server)]
 _Text = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_check_one_line)]
@@ -123,18 +122,14 @@ _File = Annotated[str, AfterValidator(resolve_file)]
 
 
 class SipLine(WithHeaders):
-    codecs: Annotated[list[Annotated[str, AfterValidator(_codec_named)]], BeforeValidator(listed)] = Field(
-        list(CODEC_RATES), min_length=1
-    )
+    codecs: OneOrMore[Annotated[str, AfterValidator(_codec_named)]] = Field(list(CODEC_RATES), min_length=1)
     srtp: Literal["auto", "required", "off"] = "auto"
     username: _Text | None = None
     password: SecretStr | None = None
     register_as: Annotated[str, AfterValidator(_check_account)] | None = None
     proxy: _Server | None = None
     public_address: Annotated[str, AfterValidator(_check_public_address)] | None = None
-    rtp_ports: (
-        Annotated[tuple[int, int], BeforeValidator(_read_ports, json_schema_input_type=str | list[int])] | None
-    ) = None
+    rtp_ports: _Ports | None = None
     ca_file: _File | None = None
     verify_tls: bool = True
     cert_file: _File | None = None
@@ -169,9 +164,8 @@ class SipLine(WithHeaders):
             if self.cert_file:
                 context.load_cert_chain(self.cert_file, self.key_file, password="")  # or OpenSSL would ask for one
         except OSError:
-            raise key_error(
-                "cert_file", 'needs a PEM certificate, and its unlocked key here or in "key_file"'
-            ) from None
+            message = 'needs a PEM certificate, and its unlocked key here or in "key_file"'
+            raise key_error("cert_file", message) from None
         return context
 
     def offers_srtp_first(self, transport: str) -> bool:
@@ -221,13 +215,9 @@ class RetellSipTarget(_CalledLine, RetellTarget):
 class ListenTarget(SipLine):
     url: str = Field("", repr=False)
     listen: Annotated[str, AfterValidator(_check_own_address)]
-    trigger: Hook | None = None
-    accept_from: Annotated[list[Annotated[str, AfterValidator(_check_network)]], BeforeValidator(listed)] = Field(
-        default_factory=list
-    )
-    accept_callers: Annotated[list[Annotated[str, AfterValidator(_check_accepted_caller)]], BeforeValidator(listed)] = (
-        Field(default_factory=list)
-    )
+    trigger: Annotated[Hook | None, BeforeValidator(_look_up_hook, json_schema_input_type=str)] = None
+    accept_from: OneOrMore[Annotated[str, AfterValidator(_check_network)]] = Field(default_factory=list)
+    accept_callers: OneOrMore[Annotated[str, AfterValidator(_check_accepted_caller)]] = Field(default_factory=list)
 
     @model_validator(mode="before")
     @classmethod
@@ -235,14 +225,6 @@ class ListenTarget(SipLine):
         if "listen" not in given:
             raise key_error("url", "is written in ringtest.yaml, like {listen: sip:0.0.0.0:5070, trigger: HOOK}.")
         return given
-
-    @field_validator("trigger", mode="before", json_schema_input_type=str)
-    @classmethod
-    def _look_up_hook(cls, name: Any, info: ValidationInfo) -> Any:
-        context: TargetContext | None = info.context
-        if context is None or not isinstance(name, str):
-            raise ValueError('must be the name of one of the "hooks"')
-        return context.find_hook(name)
 
     @model_validator(mode="after")
     def _can_be_listened_on(self) -> Self:
@@ -258,7 +240,7 @@ class ListenTarget(SipLine):
         return self
 
     @model_validator(mode="after")
-    def _can_tell_the_agent_from_a_stranger(self) -> Self:
+    def _can_tell_the_agent_from_other_callers(self) -> Self:
         if not (self.is_local or self.trigger or self.register_as or self.accept_from):
             raise key_error(
                 "listen",

@@ -3,9 +3,9 @@
 import re
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
+from pydantic import AfterValidator, Field, SecretStr, model_validator
 
-from simulator.spec.loading.document import JsonObject, JsonText, Strict, key_error, listed
+from simulator.spec.loading.document import JsonObject, JsonText, OneOrMore, Strict, key_error
 from simulator.spec.targets.base import Key, SampleRate, Target, WithHeaders
 from simulator.spec.urls import check_web_url
 
@@ -13,7 +13,7 @@ _ICE_URL = r"(stun|turns?):[\w.-]+(:[0-9]{1,5})?(\?transport=(udp|tcp))?"
 
 
 def _url_of(*schemes: str) -> AfterValidator:
-    """With the prefix that the URL itself has, such as "twilio+"."""
+    """Accepts these schemes, after any prefix such as "twilio+"."""
 
     def check(url: str) -> str:
         prefix = "".join(url.partition(":")[0].rpartition("+")[:2])
@@ -31,7 +31,7 @@ def _check_ice_url(url: str) -> str:
 class IceServer(Strict):
     shorthand = "urls"
 
-    urls: Annotated[list[Annotated[str, AfterValidator(_check_ice_url)]], BeforeValidator(listed)]
+    urls: OneOrMore[Annotated[str, AfterValidator(_check_ice_url)]]
     username: str | None = None
     credential: SecretStr | None = None
 
@@ -79,7 +79,7 @@ class TwilioTarget(CarrierTarget):
 
 class WhipTarget(WithHeaders):
     url: Annotated[str, _url_of("https", "http")] = Field(repr=False)
-    ice_servers: Annotated[list[IceServer], BeforeValidator(listed)] = Field(default_factory=list)
+    ice_servers: OneOrMore[IceServer] = Field(default_factory=list)
 
 
 class WebRtcTarget(WhipTarget):
