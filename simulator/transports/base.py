@@ -67,7 +67,7 @@ class Dialling:
 
 class Encoder(Protocol):
     def encode(self, pcm: Pcm) -> NDArray[Any]:
-        """Many frames at once. It has no state, since a frame may be made again."""
+        """Encodes many frames at once. It keeps no state, since a frame may be encoded again."""
 
 
 class _Linear:
@@ -85,8 +85,9 @@ class Wire(ABC):
     is_sip = False
     agent_is_busy = False  # by its own account, it is thinking or speaking
     lag: Samples = 0  # how long the wire's own codec or buffer delays the agent's audio
-    uncertainty: Samples = 0  # of where it has placed that audio
+    uncertainty: Samples = 0  # how far off its placing of that audio may be
     caveat = ""  # what a reader of the figures must know about this line
+    hang_up_doubt = ""  # why the agent's leaving may have been a crash
     early_media: EarlyMedia | None = None
     end_request: HangUp | None = None  # made as it closes, or by the control process if this process dies
 
@@ -108,7 +109,7 @@ class Wire(ABC):
 
     @property
     def report(self) -> LineReport:
-        return LineReport()
+        return LineReport(hang_up_doubt=self.hang_up_doubt)
 
     def change(self, update: object, position: Samples) -> None:  # noqa: B027
         """Applies an update that the leg has forwarded, such as a renegotiated codec."""
@@ -150,7 +151,7 @@ class Wire(ABC):
 
 @dataclass(frozen=True)
 class SocketWireSettings(ABC):
-    """For a wire that reads its own socket on the bare tick."""
+    """For a wire that polls its own socket on each tick, with no event loop."""
 
     answered_ns: int
 

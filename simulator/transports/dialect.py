@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from simulator.audio.codecs import g711
 from simulator.audio.samples import Pcm
 from simulator.tape.tape import Ending, Note
 
@@ -24,28 +25,29 @@ class Audio:
 
 @dataclass(frozen=True)
 class Clear:
-    """What has not been played yet is to be dropped."""
+    """Drops the audio that has not been played yet."""
 
 
 @dataclass(frozen=True)
 class Mark:
-    """To be acknowledged once the audio before it has played."""
+    """A marker in the audio, which we acknowledge once the audio before it has played."""
 
     acknowledgement: Callable[[], Message]  # made only then, since a carrier numbers its messages
 
 
 @dataclass(frozen=True)
 class Answer:
-    """To be sent at once."""
+    """A message to send back at once."""
 
     message: Message
 
 
 @dataclass(frozen=True)
 class ToolCall:
-    """The agent wants its client to run a tool. It would wait for the result, so the dialect answers `NO_TOOLS`."""
+    """The agent wants its client to run a tool, and would wait for the result."""
 
     name: str
+    refusal: Message  # sent at once, with `NO_TOOLS` as the result
 
 
 Event = Audio | Clear | Mark | Answer | ToolCall | Note | Ending
@@ -71,7 +73,7 @@ class Dialect:
 
 
 class AudioDialect(Dialect):
-    """One whose messages carry the audio too. By default that is binary frames of 16-bit little-endian PCM."""
+    """A dialect that carries the audio too, by default as binary frames of 16-bit little-endian PCM."""
 
     rate: int  # of the audio that it sends
     hang_up_codes: tuple[int, ...] = (0, 1000, 1005)  # aiohttp gives 0 for a close frame with no code
@@ -95,6 +97,9 @@ class AudioDialect(Dialect):
         data = self._half_sample + data
         self._half_sample = data[len(data) & ~1 :]
         return Audio(np.frombuffer(data, "<i2", len(data) // 2), rate)
+
+    def base64_pcm_in(self, text: str, rate: int) -> Audio:
+        return self.pcm_in(_from_base64(text), checked_rate(rate))
 
     def clear(self) -> Clear:
         self._half_sample = b""
@@ -130,12 +135,17 @@ def as_text(message: Message) -> bytes | str:
     return json.dumps(message) if isinstance(message, dict) else message
 
 
-def to_base64(data: bytes) -> str:
-    return b64encode(data).decode()
+def to_base64(pcm: Pcm, *, mu_law: bool = False) -> str:
+    coded = g711.PCMU.encode(pcm) if mu_law else pcm.astype("<i2")
+    return b64encode(coded.tobytes()).decode()
 
 
-def from_base64(text: str) -> bytes:
-    """Either alphabet, padded or not."""
+def mu_law_in(text: str) -> Audio:
+    return Audio(g711.PCMU.decode(_from_base64(text)), g711.RATE)
+
+
+def _from_base64(text: str) -> bytes:
+    """Accepts the standard and the URL-safe alphabet, padded or not."""
     bare = "".join(text.split()).rstrip("=")
     try:
         return b64decode(bare + "=" * (-len(bare) % 4), b"-_", validate=True)

@@ -35,7 +35,6 @@ async def post_hook(hook: Hook, what: str, kind: str, data: Mapping[str, object]
     try:
         return await Endpoint(hook.url, headers, hook.timeout / 1000, advises=False).request(what, data=body.encode())
     except CallFailed as failure:
-        detail = failure.ending.detail
-        raise CallFailed(
-            replace(failure.ending, detail=detail if detail.startswith(what) else f"{what} failed. {detail}")
-        ) from None
+        if failure.ending.detail.startswith(what):
+            raise
+        raise CallFailed(replace(failure.ending, detail=f"{what} failed. {failure.ending.detail}")) from None

@@ -1,4 +1,4 @@
-"""The HTTP requests that set a call up, with each failure put as a call's ending."""
+"""The HTTP requests that set a call up, with each failure turned into a call's ending."""
 
 import asyncio
 import json
@@ -6,11 +6,12 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import wraps
-from typing import Any, ParamSpec
+from typing import Any, ParamSpec, Self
 
 import aiohttp
 from yarl import URL
 
+from simulator.spec.targets.base import WithHeaders
 from simulator.tape.tape import Ending
 from simulator.transports.base import CLOSE_WAIT_S, CallFailed, Leg, cause_of
 
@@ -68,7 +69,7 @@ class Reply:
     text: str = field(repr=False)
 
     def find(self, *path: str) -> Any:
-        """None if the reply is not JSON, or lacks it."""
+        """The value at that path of keys. None if the reply is not JSON, or lacks it."""
         return found_in(parsed(self.text), *path)
 
     def require(self, *path: str) -> str:
@@ -87,6 +88,10 @@ class Endpoint:
     timeout_s: float
     advises: bool = True  # whether a refusal's message says which of the target's options to check
 
+    @classmethod
+    def of(cls, target: WithHeaders) -> Self:
+        return cls(target.address, target.header_values, target.ring_timeout_s)
+
     def at(self, *parts: str) -> "Endpoint":
         """A path below this one. The query is kept."""
         return replace(self, url=str(URL(self.url).joinpath(*parts).with_query(URL(self.url).query)))
@@ -97,9 +102,8 @@ class Endpoint:
         async def stay_on_this_host(_: object, __: object, redirect: aiohttp.TraceRequestRedirectParams) -> None:
             to = redirect.url.join(URL(redirect.response.headers.get("Location", "")))
             if self.headers and to.host != redirect.url.host:
-                raise CallFailed(
-                    Ending("rejected", f"It redirects to {to.host}, where no key is sent. Name that host.")
-                )
+                detail = f"It redirects to {to.host}, where no key is sent. Name that host."
+                raise CallFailed(Ending("rejected", detail))
             if self.headers and redirect.url.scheme in _OVER_TLS and to.scheme not in _OVER_TLS:
                 raise CallFailed(Ending("rejected", "It redirects to an address without TLS, where no key is sent."))
 

@@ -24,7 +24,7 @@ class Rtvi(Dialect):
     def pressed(self, keys: Iterable[str]) -> Iterable[Message]:
         return [self._message("dtmf", {"buttons": [key]}) for key in keys]
 
-    def disconnect_messages(self) -> Message:
+    def disconnect_message(self) -> Message:
         """For a room, in which the bot may stay after we have left."""
         return self._message("disconnect-bot", {})
 

@@ -15,8 +15,7 @@ from simulator.spec.config.models import LanguageModel, Models, Plugin, PluginNa
 from simulator.spec.config.schedules import NAME, NAME_RULE, parse_schedule
 from simulator.spec.config.service import ServiceSettings
 from simulator.spec.errors import InputError, Problem, UnsetVariable, unknown
-from simulator.spec.loading.document import Document, KeyPath, Model, Strict
-from simulator.spec.loading.templates import with_each_text
+from simulator.spec.loading.document import Document, KeyPath, Model, Strict, with_each_text
 from simulator.spec.loading.yaml_file import read_document
 from simulator.spec.targets import Target, TargetContext, parse_target
 from simulator.spec.targets.params import TargetTemplate
@@ -217,4 +216,4 @@ def _expanded(entry: Document) -> Document:
             raise InputError(entry.problem(path, f"a variable needs braces: ${{{text[1:]}}}"))
         return re.sub(r"\$\{([^}]*)\}", variable, text)
 
-    return entry.part(with_each_text(entry.data, expand, "$"))
+    return entry.part(with_each_text(entry.data, "$", expand))

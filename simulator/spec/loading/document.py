@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, ClassVar, TypeVar
 
@@ -41,6 +41,19 @@ def key_error(key: str, message: str) -> PydanticCustomError:
 
 def listed(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
+
+
+def key_of(path: KeyPath) -> str:
+    return next((key for key in reversed(path) if isinstance(key, str)), "")
+
+
+def with_each_text(data: Any, marker: str, change: Callable[[KeyPath, str], str], path: KeyPath = ()) -> Any:
+    """Applies `change` to each text that holds the marker. It works on parsed data, so no value is read as YAML."""
+    if isinstance(data, dict):
+        return {key: with_each_text(item, marker, change, (*path, key)) for key, item in data.items()}
+    if isinstance(data, list):
+        return [with_each_text(item, marker, change, (*path, index)) for index, item in enumerate(data)]
+    return change(path, data) if isinstance(data, str) and marker in data else data
 
 
 def weight_of_text(text: str) -> int:

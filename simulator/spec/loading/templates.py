@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from simulator.languages import number_languages
 from simulator.spec.errors import unknown
-from simulator.spec.loading.document import KeyPath
+from simulator.spec.loading.document import KeyPath, key_of
 
 NAME = re.compile(r"[^\W\d][\w-]*")
 STAND_IN = "1234"  # for a value that is not known yet. It can be said, keyed and listened for.
@@ -100,10 +100,6 @@ def with_stand_ins(text: str) -> str:
     return plain
 
 
-def key_of(path: KeyPath) -> str:
-    return next((key for key in reversed(path) if isinstance(key, str)), "")
-
-
 def is_text(path: KeyPath) -> bool:
     """Whether the value there is said, keyed or listened for, and so can be filled in just before a call."""
     return path[:1] == ("steps",) and key_of(path) in _TEXT_KEYS
@@ -115,12 +111,3 @@ def texts_with_templates(data: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPat
             yield from texts_with_templates(item, (*path, key))
     elif isinstance(data, str) and "{{" in data:
         yield path, data
-
-
-def with_each_text(data: Any, change: Callable[[KeyPath, str], str], marker: str = "{{", path: KeyPath = ()) -> Any:
-    """Applies `change` to each text that holds the marker. It works on parsed data, so no value is read as YAML."""
-    if isinstance(data, dict):
-        return {key: with_each_text(item, change, marker, (*path, key)) for key, item in data.items()}
-    if isinstance(data, list):
-        return [with_each_text(item, change, marker, (*path, index)) for index, item in enumerate(data)]
-    return change(path, data) if isinstance(data, str) and marker in data else data

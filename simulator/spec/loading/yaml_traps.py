@@ -2,8 +2,8 @@
 
 import re
 
-from simulator.spec.loading.document import JSON_NUMBER, KeyPath
-from simulator.spec.loading.templates import is_text, key_of
+from simulator.spec.loading.document import JSON_NUMBER, KeyPath, key_of
+from simulator.spec.loading.templates import is_text
 
 ODD_INDENT = re.compile(r"[ -]*+(\w++:)?[\xa0\u200b\u202f\ufeff]")  # YAML takes these spaces for letters
 

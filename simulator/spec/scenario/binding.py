@@ -5,16 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from simulator.spec.errors import InputError
-from simulator.spec.loading.document import Document, KeyPath
-from simulator.spec.loading.templates import (
-    STAND_IN,
-    Template,
-    filled,
-    key_of,
-    templates_in,
-    texts_with_templates,
-    with_each_text,
-)
+from simulator.spec.loading.document import Document, KeyPath, key_of, with_each_text
+from simulator.spec.loading.templates import STAND_IN, Template, filled, templates_in, texts_with_templates
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.secrets import Secrets
 
@@ -54,7 +46,7 @@ def bound(
         return known.concealed(filled(text, value_of, key), key) if key == "goal" else filled(text, value_of, key)
 
     def parsed(secrets: Mapping[str, str]) -> Scenario:
-        steps = with_each_text(_steps(scenario), lambda path, text: fill(path, text, secrets))
+        steps = with_each_text(_steps(scenario), "{{", lambda path, text: fill(path, text, secrets))
         whole = source.part(steps | {"name": "-"}).parse(Scenario)
         return scenario.model_copy(update={"steps": whole.steps, "history": whole.history})
 

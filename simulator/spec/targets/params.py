@@ -10,8 +10,8 @@ from urllib.parse import quote
 import regex
 
 from simulator.spec.errors import InputError, Problem, unknown
-from simulator.spec.loading.document import Document, KeyPath
-from simulator.spec.loading.templates import NAME, texts_with_templates, with_each_text
+from simulator.spec.loading.document import Document, KeyPath, with_each_text
+from simulator.spec.loading.templates import NAME, texts_with_templates
 from simulator.spec.targets import Target, TargetContext, parse_target
 
 _MAX_VALUE_CHARACTERS = 200
@@ -76,7 +76,7 @@ class TargetTemplate:
 
             return _PARAM.sub(value, text)
 
-        return parse_target(self.document.part(with_each_text(self.document.data, fill)), self.context)
+        return parse_target(self.document.part(with_each_text(self.document.data, "{{", fill)), self.context)
 
 
 def _is_url(path: KeyPath) -> bool:

@@ -7,22 +7,18 @@ from yarl import URL
 from simulator.spec.targets.hosted import BlandTarget
 from simulator.tape.tape import Note
 from simulator.transports.base import Dialling, Leg
-from simulator.transports.dialect import AudioDialect, Event, Mark, object_in
+from simulator.transports.dialect import Event, Mark, object_in
 from simulator.transports.hosted import deep_merged
 from simulator.transports.http import Endpoint, reads_a_reply
 from simulator.transports.websocket.client import WebSocketLeg
+from simulator.transports.websocket.pcm import PlainPcm
 
 
-class Bland(AudioDialect):
+class Bland(PlainPcm):
     name = "Bland"
 
-    def __init__(self, rate: int) -> None:
-        self.rate = rate
-
-    def read(self, message: bytes | str) -> Iterator[Event]:
-        if isinstance(message, bytes):
-            yield self.pcm_in(message, self.rate)
-        elif message == "clear":
+    def _read_text(self, message: str) -> Iterator[Event]:
+        if message == "clear":
             yield self.clear()
         elif message.startswith("{"):  # other bare words, such as "pong", carry nothing
             document = object_in(message)
@@ -30,9 +26,8 @@ class Bland(AudioDialect):
                 echo = {"event": "mark", "mark": {"name": document["mark"]["name"]}}
                 yield Mark(lambda: echo)
             elif document.get("event") == "update" and (update := document["payload"]).get("text"):
-                yield Note(
-                    "caller_transcript" if update.get("type") == "human" else "agent_transcript", str(update["text"])
-                )
+                is_caller = update.get("type") == "human"
+                yield Note("caller_transcript" if is_caller else "agent_transcript", str(update["text"]))
 
 
 @reads_a_reply

@@ -20,7 +20,7 @@ class CallRecord:
     hang_ups: tuple[str, ...]  # prefixes of the reasons that mean a normal hang-up
 
     async def why_it_ended(self) -> Ending | Note | None:
-        """A failure, or a note if the platform does not say in time."""
+        """Gives an ending for a failure, None for a normal hang-up, and a note if the record does not say in time."""
         with suppress(CallFailed, TimeoutError):
             async with asyncio.timeout(_WAIT_S):
                 while not (reason := (await self.endpoint.request("The call's record", "GET")).find(self.reason_field)):

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from simulator.audio.codecs import g711
 from simulator.audio.samples import Pcm
 from simulator.spec.targets.hosted import ElevenLabsTarget
 from simulator.spec.urls import secrets_in
@@ -13,13 +12,12 @@ from simulator.transports.base import Dialling, Leg
 from simulator.transports.dialect import (
     NO_TOOLS,
     Answer,
-    Audio,
     AudioDialect,
     Event,
     Message,
     ToolCall,
     checked_rate,
-    from_base64,
+    mu_law_in,
     object_in,
     to_base64,
 )
@@ -45,8 +43,7 @@ class ElevenLabs(AudioDialect):
         return [self._initiation]
 
     def audio(self, pcm: Pcm) -> Message:
-        coded = g711.PCMU.encode(pcm) if self._sends_mu_law else pcm.astype("<i2")
-        return {"user_audio_chunk": to_base64(coded.tobytes())}
+        return {"user_audio_chunk": to_base64(pcm, mu_law=self._sends_mu_law)}
 
     def read(self, message: bytes | str) -> Iterator[Event]:
         document = object_in(message)
@@ -72,8 +69,7 @@ class ElevenLabs(AudioDialect):
             case "client_tool_call":
                 call = document["client_tool_call"]
                 result = {"tool_call_id": call["tool_call_id"], "result": NO_TOOLS, "is_error": True}
-                yield ToolCall(str(call.get("tool_name")))
-                yield Answer({"type": "client_tool_result", **result})
+                yield ToolCall(str(call.get("tool_name")), {"type": "client_tool_result", **result})
             case "error":
                 yield self._failure(document["error_event"])
 
@@ -89,10 +85,8 @@ class ElevenLabs(AudioDialect):
         """Its SDKs disagree on audio with the interruption's own id. It is stale if that id had begun to play."""
         if int(event["event_id"]) >= self._first_fresh:
             self._last_played = int(event["event_id"])
-            data = from_base64(event["audio_base_64"])
-            yield (
-                Audio(g711.PCMU.decode(data), g711.RATE) if self._hears_mu_law else self.pcm_in(data, self._heard_rate)
-            )
+            text = event["audio_base_64"]
+            yield mu_law_in(text) if self._hears_mu_law else self.base64_pcm_in(text, self._heard_rate)
 
 
 def _format(name: str) -> tuple[bool, int]:

@@ -7,20 +7,9 @@ from typing import Any
 from simulator.audio.samples import Pcm
 from simulator.spec.scenario.history import Said
 from simulator.spec.targets.hosted import GeminiTarget
-from simulator.tape.tape import Ending, Note, NoteKind
+from simulator.tape.tape import Ending, Note
 from simulator.transports.base import Dialling, Leg
-from simulator.transports.dialect import (
-    NO_TOOLS,
-    Answer,
-    AudioDialect,
-    Event,
-    Message,
-    ToolCall,
-    checked_rate,
-    from_base64,
-    object_in,
-    to_base64,
-)
+from simulator.transports.dialect import NO_TOOLS, Answer, AudioDialect, Event, Message, ToolCall, object_in, to_base64
 from simulator.transports.hosted import as_websocket, deep_merged
 from simulator.transports.http import Endpoint
 from simulator.transports.websocket.client import WebSocketLeg
@@ -28,17 +17,8 @@ from simulator.transports.websocket.client import WebSocketLeg
 _METHOD = "google.ai.generativelanguage.v1beta.GenerativeService.BidiGenerateContent"
 _OUTPUT_RATE = 24_000  # unless a part's type names another
 _PROMPT_TO_GREET = "A caller has just come on the line. Greet them."
-# Of the reasons for a turn's end, the rest are Google's filters and limits.
-_THE_MODELS_OWN = (
-    "TURN_COMPLETE_REASON_UNSPECIFIED",
-    "NEED_MORE_INPUT",
-    "RESPONSE_REJECTED",
-    "MALFORMED_FUNCTION_CALL",
-)
-_TRANSCRIPTS: dict[str, NoteKind] = {
-    "inputTranscription": "caller_transcript",
-    "outputTranscription": "agent_transcript",
-}
+# The model's own reasons to end a turn. Any other is one of Google's filters or limits.
+_OWN_REASONS = ("TURN_COMPLETE_REASON_UNSPECIFIED", "NEED_MORE_INPUT", "RESPONSE_REJECTED", "MALFORMED_FUNCTION_CALL")
 
 
 class GeminiLive(AudioDialect):
@@ -57,7 +37,7 @@ class GeminiLive(AudioDialect):
         return [{"setup": self._setup | seeding}]
 
     def audio(self, pcm: Pcm) -> Message:
-        blob = {"data": to_base64(pcm.astype("<i2").tobytes()), "mimeType": f"audio/pcm;rate={self.rate}"}
+        blob = {"data": to_base64(pcm), "mimeType": f"audio/pcm;rate={self.rate}"}
         return {"realtimeInput": {"audio": blob}}
 
     def read(self, message: bytes | str) -> Iterator[Event]:
@@ -74,23 +54,21 @@ class GeminiLive(AudioDialect):
             yield Note("connection", f"Gemini will close the session in {document['goAway'].get('timeLeft')}.")
         for call in (document.get("toolCall") or {}).get("functionCalls") or ():
             result = {"id": call.get("id"), "name": call["name"], "response": {"error": NO_TOOLS}}
-            yield ToolCall(str(call["name"]))
-            yield Answer({"toolResponse": {"functionResponses": [result]}})
+            yield ToolCall(str(call["name"]), {"toolResponse": {"functionResponses": [result]}})
         yield from self._events_of(document.get("serverContent") or {})
 
     def _events_of(self, content: dict[str, Any]) -> Iterator[Event]:
         for part in (content.get("modelTurn") or {}).get("parts") or ():
             if (blob := part.get("inlineData")) and blob["mimeType"].startswith("audio/pcm"):
                 rate = re.search(r"rate=([0-9]{1,6})", blob["mimeType"])
-                yield self.pcm_in(
-                    from_base64(blob.get("data", "")), checked_rate(int(rate[1]) if rate else _OUTPUT_RATE)
-                )
+                yield self.base64_pcm_in(blob.get("data", ""), int(rate[1]) if rate else _OUTPUT_RATE)
         if content.get("interrupted"):
             yield self.clear()
-        for field, kind in _TRANSCRIPTS.items():
-            if text := (content.get(field) or {}).get("text"):
-                yield Note(kind, str(text))
-        if (reason := content.get("turnCompleteReason")) and reason not in _THE_MODELS_OWN:
+        if text := (content.get("inputTranscription") or {}).get("text"):
+            yield Note("caller_transcript", str(text))
+        if text := (content.get("outputTranscription") or {}).get("text"):
+            yield Note("agent_transcript", str(text))
+        if (reason := content.get("turnCompleteReason")) and reason not in _OWN_REASONS:
             yield Ending("connection_lost", f"Gemini cut the reply off: {reason}.")
 
 

@@ -10,17 +10,7 @@ from simulator.spec.scenario.history import Said
 from simulator.spec.targets.hosted import OpenAiTarget
 from simulator.tape.tape import Ending, Note
 from simulator.transports.base import Dialling, Leg
-from simulator.transports.dialect import (
-    NO_TOOLS,
-    Answer,
-    AudioDialect,
-    Event,
-    Message,
-    ToolCall,
-    from_base64,
-    object_in,
-    to_base64,
-)
+from simulator.transports.dialect import NO_TOOLS, Answer, AudioDialect, Event, Message, ToolCall, object_in, to_base64
 from simulator.transports.hosted import as_websocket, deep_merged
 from simulator.transports.http import Endpoint
 from simulator.transports.websocket.client import WebSocketLeg
@@ -53,7 +43,7 @@ class OpenAiRealtime(AudioDialect):
         yield {"type": "session.update", "session": self._session}
 
     def audio(self, pcm: Pcm) -> Message:
-        return {"type": "input_audio_buffer.append", "audio": to_base64(pcm.astype("<i2").tobytes())}
+        return {"type": "input_audio_buffer.append", "audio": to_base64(pcm)}
 
     def cleared(self, unplayed_ms: float) -> Iterator[Message]:
         """Truncates the reply. Otherwise the model would assume that the caller had heard all of it."""
@@ -67,7 +57,7 @@ class OpenAiRealtime(AudioDialect):
             case "session.updated" if not self.is_ready:
                 yield from self._begin(event["session"])
             case "response.output_audio.delta" if event["item_id"] != self._cut_item:
-                audio = self.pcm_in(from_base64(event["delta"]), _RATE)
+                audio = self.base64_pcm_in(event["delta"], _RATE)
                 self._item_ms = self._item_ms * (event["item_id"] == self._item) + len(audio.pcm) * 1000 / _RATE
                 self._item = event["item_id"]
                 yield audio
@@ -106,8 +96,7 @@ def _after(response: dict[str, Any]) -> Iterator[Event]:
         calls = [item for item in response.get("output") or () if item.get("type") == "function_call"]
         for call in calls:
             result = {"type": "function_call_output", "call_id": call["call_id"], "output": NO_TOOLS}
-            yield ToolCall(str(call.get("name")))
-            yield Answer({"type": "conversation.item.create", "item": result})
+            yield ToolCall(str(call.get("name")), {"type": "conversation.item.create", "item": result})
         if calls:
             yield Answer({"type": "response.create"})
 

@@ -17,7 +17,7 @@ from simulator.transports.sip.net.dialer import SipDialer
 from simulator.transports.webrtc.settings import WebRtcSettings, ice_servers_in
 from simulator.transports.webrtc.signalling import Signalling
 
-_LIVEKIT_URL = "wss://retell-ai-4ihahnq7.livekit.cloud"  # its SDK's, for a reply that names none
+_LIVEKIT_URL = "wss://retell-ai-4ihahnq7.livekit.cloud"  # its SDK's default, for a reply that names none
 _HANG_UPS = ("agent_hangup", "user_", "call_transfer", "transfer_", "inactivity", "voicemail_reached", "ivr_reached")
 
 
@@ -38,30 +38,28 @@ class RetellControl(Dialect):
             document = object_in(message)
         except ValueError:  # as its SDK does, and no audio is lost with this
             return
-        if document.get("type") == "status" and document.get("state") == "ended":
+        state = document.get("state") if document.get("type") == "status" else None
+        if state == "ended":
             yield Ending("agent_hung_up")
-        elif document.get("type") == "status" and document.get("state") == "replaced":
+        elif state == "replaced":
             yield Ending("connection_lost", "Retell gave the call to another client.")
-
-
-class _RetellLeg(Leg):
-    def __init__(self, target: RetellTarget, reply: Reply) -> None:
-        api, call_id, token = _api_of(target), reply.require("call_id"), reply.require("access_token")
-        settings: AsyncWireSettings
-        if reply.find("transport") == "gateway":
-            proxy = replace(api, headers={"Authorization": f"Bearer {token}"}).at("webrtc-proxy", call_id)
-            gateway = RetellGateway(proxy.at("v1", "webrtc", "sessions"))
-            settings = WebRtcSettings(gateway, ice_servers_in(reply.find("ice_servers")), ("control", RetellControl()))
-        else:
-            settings = LiveKitSettings(reply.find("url") or _LIVEKIT_URL, token, api.timeout_s, sends_keys=False)
-        super().__init__(settings, call_id=call_id, credentials=[token])
-        self.end_request = partial(api.at("v2", "stop-call", call_id).tell, "POST")
-        self.why_it_ended = _record_of(target, call_id).why_it_ended
 
 
 @reads_a_reply
 async def dial(target: RetellTarget, dialling: Dialling) -> Leg:
-    return _RetellLeg(target, await _create_call(target, "v3", "create-web-call"))
+    reply = await _create_call(target, "v3", "create-web-call")
+    api, call_id, token = _api_of(target), reply.require("call_id"), reply.require("access_token")
+    settings: AsyncWireSettings
+    if reply.find("transport") == "gateway":
+        proxy = replace(api, headers={"Authorization": f"Bearer {token}"}).at("webrtc-proxy", call_id)
+        gateway = RetellGateway(proxy.at("v1", "webrtc", "sessions"))
+        settings = WebRtcSettings(gateway, ice_servers_in(reply.find("ice_servers")), ("control", RetellControl()))
+    else:
+        settings = LiveKitSettings(reply.find("url") or _LIVEKIT_URL, token, api.timeout_s, sends_keys=False)
+    leg = Leg(settings, call_id=call_id, credentials=[token])
+    leg.end_request = partial(api.at("v2", "stop-call", call_id).tell, "POST")
+    leg.why_it_ended = _record_of(target, call_id).why_it_ended
+    return leg
 
 
 async def dial_over_sip(target: RetellSipTarget, dialling: Dialling) -> Leg:
@@ -81,8 +79,6 @@ def _api_of(target: RetellTarget) -> Endpoint:
 
 
 async def _create_call(target: RetellTarget, *path: str) -> Reply:
-    request = {
-        "agent_id": target.address,
-        **({"retell_llm_dynamic_variables": target.variables} if target.variables else {}),
-    }
+    variables = {"retell_llm_dynamic_variables": target.variables} if target.variables else {}
+    request = {"agent_id": target.address, **variables}
     return await _api_of(target).at(*path).request("The request to Retell", json=deep_merged(request, target.body))

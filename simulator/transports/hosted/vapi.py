@@ -7,29 +7,24 @@ from simulator.spec.targets.hosted import VapiTarget
 from simulator.spec.urls import secrets_in
 from simulator.tape.tape import Ending, Note
 from simulator.transports.base import Dialling, Leg
-from simulator.transports.dialect import AudioDialect, Event, Message, object_in
+from simulator.transports.dialect import Event, Message, object_in
 from simulator.transports.hosted import deep_merged
 from simulator.transports.hosted.call_record import CallRecord
-from simulator.transports.http import Endpoint, Reply, reads_a_reply
+from simulator.transports.http import Endpoint, reads_a_reply
 from simulator.transports.websocket.client import WebSocketLeg
+from simulator.transports.websocket.pcm import PlainPcm
 
 _END_CALL = {"type": "end-call"}
 _HANG_UPS = ("assistant-ended-call", "assistant-said-", "assistant-forwarded-call", "silence-timed-out")
 
 
-class Vapi(AudioDialect):
+class Vapi(PlainPcm):
     name = "Vapi"
-
-    def __init__(self, rate: int) -> None:
-        self.rate = rate
 
     def closing(self) -> Iterable[Message]:
         return [_END_CALL]
 
-    def read(self, message: bytes | str) -> Iterator[Event]:
-        if isinstance(message, bytes):
-            yield self.pcm_in(message, self.rate)
-            return
+    def _read_text(self, message: str) -> Iterator[Event]:
         document = object_in(message)
         kind, is_agent = str(document.get("type")), document.get("role") == "assistant"
         if kind.startswith("transcript") and document.get("transcriptType") == "final":
@@ -40,22 +35,8 @@ class Vapi(AudioDialect):
             yield Note("agent_state", "interrupted")
         elif kind == "status-update" and document.get("status") == "ended":
             reason = str(document.get("endedReason"))
-            yield Ending(
-                "agent_hung_up" if reason.startswith(_HANG_UPS) else "connection_lost",
-                f"Vapi ended the call: {reason}.",
-            )
-
-
-class _VapiLeg(WebSocketLeg):
-    def __init__(self, target: VapiTarget, api: Endpoint, reply: Reply) -> None:
-        url = reply.require("transport", "websocketCallUrl")
-        stream = Endpoint(url, {}, target.ring_timeout_s)
-        super().__init__(stream, Vapi(target.sample_rate), call_id=reply.find("id"), credentials=secrets_in(url))
-        if isinstance(control_url := reply.find("monitor", "controlUrl"), str):
-            self.end_request = partial(Endpoint(control_url, {}, 0).tell, "POST", json=_END_CALL)
-        hang_ups = (*_HANG_UPS, "customer-ended-call")  # we close our end too
-        record = CallRecord("Vapi", api.at("call", str(reply.find("id"))), "endedReason", hang_ups)
-        self.why_it_ended = record.why_it_ended
+            detail = f"Vapi ended the call: {reason}."
+            yield Ending("agent_hung_up" if reason.startswith(_HANG_UPS) else "connection_lost", detail)
 
 
 @reads_a_reply
@@ -68,4 +49,11 @@ async def dial(target: VapiTarget, dialling: Dialling) -> Leg:
     }
     api = Endpoint(target.base_url, {"Authorization": f"Bearer {target.key}"}, target.ring_timeout_s)
     reply = await api.at("call").request("The request to Vapi", json=deep_merged(request, target.body))
-    return _VapiLeg(target, api, reply)
+    url, call_id = reply.require("transport", "websocketCallUrl"), reply.find("id")
+    stream = Endpoint(url, {}, target.ring_timeout_s)
+    leg = WebSocketLeg(stream, Vapi(target.sample_rate), call_id=call_id, credentials=secrets_in(url))
+    if isinstance(control_url := reply.find("monitor", "controlUrl"), str):
+        leg.end_request = partial(Endpoint(control_url, {}, 0).tell, "POST", json=_END_CALL)
+    hang_ups = (*_HANG_UPS, "customer-ended-call")  # we close our end too
+    leg.why_it_ended = CallRecord("Vapi", api.at("call", str(call_id)), "endedReason", hang_ups).why_it_ended
+    return leg

@@ -1,1 +1,1 @@
-"""The phone network, through the user's Twilio account."""
+"""The phone network, through the user's Twilio account. Start at dialer.py."""

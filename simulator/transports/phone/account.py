@@ -32,9 +32,7 @@ class TwilioCall:
 
         self.sid = sid
         self.status = "queued"
-        self.queue_s = (
-            0.0  # Twilio's estimate. It holds back the calls beyond the account's rate, by default 1 a second.
-        )
+        self.queue_s = 0.0  # Twilio's estimate. It queues calls beyond the account's rate, by default 1 a second.
         self._target = target
         http = TwilioHttpClient(pool_connections=False, timeout=_REQUEST_TIMEOUT_S)
         self._client: Any = Client(target.account_sid, target.auth_token.get_secret_value(), http_client=http)

@@ -165,8 +165,7 @@ class PhoneDialer:
                 await web.TCPSite(runner, host, int(port)).start()
             except OSError as error:
                 await runner.cleanup()
-                cause = cause_of(error)
-                detail = f'Cannot listen for Twilio on {bind}: {cause}. Set the target\'s "bind".'
+                detail = f'Cannot listen for Twilio on {bind}: {cause_of(error)}. Set the target\'s "bind".'
                 raise CallFailed(Ending("simulator_error", detail)) from None
             self._listeners[bind] = runner
 
@@ -189,9 +188,8 @@ class PhoneDialer:
         call.verify(request, [call.stream_url, f"{call.stream_url}/"], {})  # Twilio's docs say to try both
         if not web.WebSocketResponse().can_prepare(request):
             raise web.HTTPBadRequest(text="The proxy in front of ringtest does not pass WebSocket upgrades on.")
-        upgrade = b"".join(
-            [b"GET / HTTP/1.1\r\n", *(b"%s: %s\r\n" % header for header in request.raw_headers), b"\r\n"]
-        )
+        headers = b"".join(b"%s: %s\r\n" % header for header in request.raw_headers)
+        upgrade = b"GET / HTTP/1.1\r\n" + headers + b"\r\n"
         # This loop may stall for longer than a frame, so the connection itself moves to the media process.
         call.stream.set_result((request.transport.get_extra_info("socket").dup(), upgrade))
         request.transport.abort()

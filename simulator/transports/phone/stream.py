@@ -11,7 +11,7 @@ from simulator.audio.codecs import g711
 from simulator.audio.samples import Pcm
 from simulator.tape.tape import Ending
 from simulator.transports.base import AsyncWireSettings, CallFailed, Wire, first_of
-from simulator.transports.dialect import Audio, AudioDialect, Event, Message, from_base64, object_in, to_base64
+from simulator.transports.dialect import AudioDialect, Event, Message, mu_law_in, object_in, to_base64
 from simulator.transports.websocket.wire import WebSocketWire
 
 _START_WAIT_S = 10
@@ -26,11 +26,10 @@ class TwilioStream(AudioDialect):
     _stream_sid = ""
 
     def audio(self, pcm: Pcm) -> Message:
-        media = {"payload": to_base64(g711.PCMU.encode(pcm).tobytes())}
-        return {"event": "media", "streamSid": self._stream_sid, "media": media}
+        return {"event": "media", "streamSid": self._stream_sid, "media": {"payload": to_base64(pcm, mu_law=True)}}
 
     def heartbeat(self) -> Message:
-        """A tunnel that has lost its way to Twilio still takes our bytes."""
+        """Twilio echoes a mark. Only that proves the link, since a tunnel that has lost Twilio still takes bytes."""
         return {"event": "mark", "streamSid": self._stream_sid, "mark": {"name": "pulse"}}
 
     def read(self, message: bytes | str) -> Iterator[Event]:
@@ -39,7 +38,7 @@ class TwilioStream(AudioDialect):
             case "start":
                 self._stream_sid, self.is_ready = document["start"]["streamSid"], True
             case "media":
-                yield Audio(g711.PCMU.decode(from_base64(document["media"]["payload"])), self.rate)
+                yield mu_law_in(document["media"]["payload"])
             case "stop":
                 yield Ending("agent_hung_up")
 

@@ -19,12 +19,12 @@ class BufferedAudio:
     def __init__(self, rate: int, own_delay_ms: float) -> None:
         self.playout = TimestampPlayout(rate)
         self.lag: Samples = 0  # the buffer's delay as it was last reported, with the SDK's own
-        self.worst_error: Samples = 0  # by which speech was placed away from that
+        self.worst_error: Samples = 0  # the furthest that speech was placed from where that delay puts it
         self._rate = rate
         self._own_delay_ms = own_delay_ms
         self._arrived: deque[tuple[Pcm, int]] = deque()
         self._count: Samples = 0
-        self._offsets: list[Samples] = []  # of speech since the last report, from its place to its arrival
+        self._offsets: list[Samples] = []  # arrival less placement, for speech since the last report
         self._reported_at: Samples = 0
         self.restart()
 
@@ -52,10 +52,8 @@ class BufferedAudio:
         if new_emitted > 0:
             self.lag = samples_in(1000 * new_delay_s / new_emitted + self._own_delay_ms, self._rate)
             if self._offsets:
-                self.worst_error = max(
-                    self.worst_error,
-                    abs(min(self._offsets) - self.lag) + samples_in(_JITTERS * jitter_s * 1000, self._rate),
-                )
+                jitter = samples_in(_JITTERS * jitter_s * 1000, self._rate)
+                self.worst_error = max(self.worst_error, abs(min(self._offsets) - self.lag) + jitter)
         # Packet loss concealment fades out like a cut. We know only the interval that it fell in.
         if self._offsets and new_made_up >= samples_in(_AUDIBLE_GAP_MS, opus.CLOCK_RATE):
             self.playout.holes.append(Span(self._reported_at, self.playout.end))

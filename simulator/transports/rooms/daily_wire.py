@@ -13,7 +13,7 @@ import numpy as np
 
 from simulator.audio.samples import Samples
 from simulator.caller.playout import QueuePlayout
-from simulator.tape.tape import Ending, LineReport, Note
+from simulator.tape.tape import Ending, Note
 from simulator.transports.base import CLOSE_WAIT_S, CallFailed, Wire, samples_since
 from simulator.transports.dialect import Message, events_in
 from simulator.transports.rtvi import Rtvi
@@ -62,7 +62,6 @@ class DailyWire(Wire):
         self._rtvi = Rtvi()
         self._bot: str | None = None
         self._is_interrupted = False
-        self._hang_up_doubt = ""
         self._arrived: deque[tuple[bytes, int]] = deque()
         self._settled = asyncio.Event()
         self._loop = asyncio.get_running_loop()
@@ -74,7 +73,7 @@ class DailyWire(Wire):
         self._track = daily.CustomAudioTrack(self._source)
 
     async def answered(self, room_url: str, token: str | None, timeout_s: float) -> Self:
-        """Once the bot is in the room. Raises CallFailed."""
+        """Returns once the bot is in the room. Raises CallFailed."""
 
         def on_join(_: object, error: str | None) -> None:
             if error:
@@ -98,10 +97,6 @@ class DailyWire(Wire):
     def sends_keys(self) -> bool:
         return self._rtvi.sends_keys
 
-    @property
-    def report(self) -> LineReport:
-        return LineReport(hang_up_doubt=self._hang_up_doubt)
-
     def send(self, payload: bytes, position: Samples) -> None:
         self._tell(self._rtvi.pressed(self.released_keys(position)))
         self._source.write_frames(payload, completion=lambda _: None)  # with no completion, it blocks
@@ -114,7 +109,7 @@ class DailyWire(Wire):
     def close(self) -> None:
         if self._is_interrupted:
             self.on_cut_off("Daily says that the bot's audio was interrupted, and it did not come back.")
-        self._tell([self._rtvi.disconnect_messages()])
+        self._tell([self._rtvi.disconnect_message()])
         left = asyncio.Event()
         self._client.leave(completion=lambda _: self._events.pass_on(lambda _: left.set()))  # type: ignore[arg-type]
         self._leaving = asyncio.create_task(asyncio.wait([asyncio.create_task(left.wait())], timeout=CLOSE_WAIT_S))
@@ -137,7 +132,7 @@ class DailyWire(Wire):
         """The SDK has two reasons, "leftCall" and "hidden", and so none for a crash."""
         if participant == self._bot and reason == "leftCall":
             if not self.ending:  # else the bot has said goodbye itself
-                self._hang_up_doubt = _NO_REASON
+                self.hang_up_doubt = _NO_REASON
             self.stop(Ending("agent_hung_up"))
         elif participant == self._bot:  # a hidden one is still in the room, where it can no longer be heard
             self.on_cut_off(f"Daily says that the bot is gone, but not that it left: {reason}.")

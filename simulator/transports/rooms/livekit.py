@@ -24,9 +24,8 @@ class LiveKitSettings(AsyncWireSettings):
     async def connect(self, rate: int, accepted: socket.socket | None) -> Wire:
         from simulator.transports.rooms.livekit_wire import LiveKitWire  # only a media process loads the SDK
 
-        return await LiveKitWire(rate, self.sends_keys).answered(
-            self.url, self.token, self.timeout_s, self.if_nobody_joins
-        )
+        wire = LiveKitWire(rate, self.sends_keys)
+        return await wire.answered(self.url, self.token, self.timeout_s, self.if_nobody_joins)
 
 
 async def dial(target: LiveKitTarget, dialling: Dialling) -> Leg:
@@ -34,9 +33,12 @@ async def dial(target: LiveKitTarget, dialling: Dialling) -> Leg:
 
     warnings.filterwarnings("ignore", "The HMAC key is")  # too short, as that of `livekit-server --dev` is
     room = f"ringtest-{secrets.token_hex(6)}"
-    agents = (
-        [api.RoomAgentDispatch(agent_name=target.agent_name, metadata=target.metadata)] if target.agent_name else []
-    )
+    if name := target.agent_name:
+        agents = [api.RoomAgentDispatch(agent_name=name, metadata=target.metadata)]
+        advice = f'Check that a worker with the agent name "{name}" is running and connected to this server.'
+    else:
+        agents = []
+        advice = 'Check that a worker is running. If it has an agent name, set "agent_name" or LIVEKIT_AGENT_NAME.'
     token = (
         api.AccessToken(target.api_key.get_secret_value(), target.api_secret.get_secret_value())
         .with_identity("ringtest-caller")
@@ -48,10 +50,5 @@ async def dial(target: LiveKitTarget, dialling: Dialling) -> Leg:
         .with_grants(api.VideoGrants(room_join=True, room=room))
         .with_room_config(api.RoomConfiguration(agents=agents, departure_timeout=_ROOM_LINGERS_S))
         .to_jwt()
-    )
-    advice = (
-        f'Check that a worker with the agent name "{target.agent_name}" is running and connected to this server.'
-        if target.agent_name
-        else 'Check that a worker is running. If it has an agent name, set "agent_name" or LIVEKIT_AGENT_NAME.'
     )
     return Leg(LiveKitSettings(target.address, token, target.ring_timeout_s, True, advice), call_id=room)

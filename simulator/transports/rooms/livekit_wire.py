@@ -15,7 +15,7 @@ from livekit.rtc import _ffi_client
 
 from simulator.audio.dsp import dtmf
 from simulator.audio.samples import FRAME_MS, Samples, samples_in
-from simulator.tape.tape import Ending, LineReport, Note
+from simulator.tape.tape import Ending, Note
 from simulator.transports.base import CallFailed, Wire
 from simulator.transports.http import refusal
 from simulator.transports.rooms.buffered_audio import BufferedAudio
@@ -50,7 +50,6 @@ class LiveKitWire(Wire):
         self._voice: rtc.Track | None = None
         self._voices: dict[rtc.Track, rtc.RemoteParticipant] = {}  # there are two during a hand-over
         self._has_joined = False
-        self._hang_up_doubt = ""
         self._settled = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
         self._room = room = rtc.Room()
@@ -64,7 +63,7 @@ class LiveKitWire(Wire):
         room.register_text_stream_handler("lk.transcription", lambda text, _: self._run(self._note_transcript(text)))
 
     async def answered(self, url: str, token: str, timeout_s: float, if_nobody_joins: str) -> Self:
-        """Once the agent's audio track is here. Raises CallFailed."""
+        """Returns once the agent's audio track is here. Raises CallFailed."""
         try:
             with suppress(TimeoutError):
                 async with asyncio.timeout(timeout_s):
@@ -81,10 +80,6 @@ class LiveKitWire(Wire):
     @property
     def sends_keys(self) -> bool:
         return self._sends_keys
-
-    @property
-    def report(self) -> LineReport:
-        return LineReport(hang_up_doubt=self._hang_up_doubt)
 
     def send(self, payload: bytes, position: Samples) -> None:
         for key in self.released_keys(position):
@@ -167,7 +162,7 @@ class LiveKitWire(Wire):
     def _on_gone(self, who: str, reason: "rtc.DisconnectReason.ValueType | None", hang_ups: Container[object]) -> None:
         why = f"{who} left the room ({rtc.DisconnectReason.Name(reason) if reason else 'no reason given'})."
         if reason in _UNEXPLAINED and not self.ending:
-            self._hang_up_doubt = "LiveKit did not say whether the agent left or crashed"
+            self.hang_up_doubt = "LiveKit did not say whether the agent left or crashed"
         self._stop(Ending("agent_hung_up" if reason in hang_ups else "connection_lost", why))
 
     def _stop(self, ending: Ending) -> None:
@@ -205,14 +200,10 @@ class LiveKitWire(Wire):
             with suppress(Exception):  # it raises a bare one for a track that has just gone
                 for stats in await track.get_stats():
                     if stats.WhichOneof("stats") == "inbound_rtp":
-                        inbound = stats.inbound_rtp.inbound
+                        inbound, jitter_s = stats.inbound_rtp.inbound, stats.inbound_rtp.received.jitter
+                        delay_s, emitted = inbound.jitter_buffer_delay, inbound.jitter_buffer_emitted_count
                         made_up = inbound.concealed_samples - inbound.silent_concealed_samples
-                        self._heard.on_totals(
-                            inbound.jitter_buffer_delay,
-                            inbound.jitter_buffer_emitted_count,
-                            made_up,
-                            jitter_s=stats.inbound_rtp.received.jitter,
-                        )
+                        self._heard.on_totals(delay_s, emitted, made_up, jitter_s=jitter_s)
 
     async def _note_transcript(self, reader: rtc.TextStreamReader) -> None:
         with suppress(Exception):  # a stream that is cut short is no reason to end the call

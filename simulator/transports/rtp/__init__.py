@@ -1,1 +1,1 @@
-"""RTP, as both SIP and WebRTC carry it."""
+"""RTP, as both SIP and WebRTC carry it. Start at packet.py, then receiver.py."""

@@ -14,11 +14,8 @@ class FrameEncoder:
     def __init__(self, name: str, rate: int) -> None:
         self._encode: Callable[[Pcm], bytes]
         if name == "opus":
-            own_rate, own_delay, self._encode = (
-                rate,
-                samples_in(opus.LOOK_AHEAD_MS, rate),
-                opus.OpusEncoder(rate).encode,
-            )
+            encoder = opus.OpusEncoder(rate)
+            own_rate, own_delay, self._encode = rate, samples_in(opus.LOOK_AHEAD_MS, rate), encoder.encode
         elif name == "G722":
             own_rate, own_delay, self._encode = g722.RATE, g722.FILTER_DELAY, g722.G722Encoder().encode
         else:

@@ -24,7 +24,7 @@ class InboundRtp:
         self.keys: list[Press] = []
         self.sources = SourceFilter(rate)
         self._unreadable_because = ""  # set once enough was lost that way to spoil the call
-        self._strangers_because = ""
+        self._strays_unreadable_because = ""
         self._rate = rate
         self._decoders: dict[int, PacketDecoder] = {}
         self._receiver = RtpReceiver(self._decoders, rate)
@@ -54,7 +54,8 @@ class InboundRtp:
     @property
     def doubt(self) -> str:
         """Why what was heard may not be what the agent said."""
-        if because := self._unreadable_because or (self._strangers_because if self.sources.source is None else ""):
+        only_strays_came = self.sources.source is None
+        if because := self._unreadable_because or (self._strays_unreadable_because if only_strays_came else ""):
             return f"The agent's packets {because}, so it was not heard."
         if self.sources.took_a_stray and self._stray_was_loud:
             return "Audio from another address than the agent's was recorded before the agent's own began."
@@ -90,9 +91,8 @@ class InboundRtp:
         if plain is None and looks_like_rtp(data):
             self._count_unreadable(source, "could not be decrypted with the key in its SDP")
         elif plain and (packet := parse_packet(plain)):
-            if (decoder := self._decoders.get(packet.payload_type)) and self.sources.admit_usual(
-                packet, source, arrival
-            ):
+            decoder = self._decoders.get(packet.payload_type)
+            if decoder and self.sources.admit_usual(packet, source, arrival):
                 self._play(packet, arrival - decoder.delay)
                 codec = g711.CODECS.get(self._formats[packet.payload_type].name) if self._rate == g711.RATE else None
                 if codec and self._receiver.is_steady_after(packet):
@@ -133,4 +133,4 @@ class InboundRtp:
             if self._unreadable_in_a_row > _MAX_UNREADABLE:
                 self._unreadable_because = because
         else:
-            self._strangers_because = because
+            self._strays_unreadable_because = because

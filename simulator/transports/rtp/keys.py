@@ -121,9 +121,8 @@ class KeyReader:
         if event := self._recent.get((report.ssrc, report.timestamp, report.code)):
             return None if event.is_pressed_again(report, pause) else event
         if earlier := self._recent.get((report.ssrc, (report.timestamp - _LONGEST_DURATION) % 2**32, report.code)):
-            self._last = _TelephoneEvent(
-                earlier.index, earlier.offset + _LONGEST_DURATION, report, report.duration, True
-            )
+            offset = earlier.offset + _LONGEST_DURATION
+            self._last = _TelephoneEvent(earlier.index, offset, report, report.duration, has_updates=True)
             return self._last
         last = self._last
         return last if last and last.latest.code == report.code and last.is_restamped_as(report, pause) else None

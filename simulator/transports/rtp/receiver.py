@@ -51,10 +51,8 @@ class RtpReceiver:
     def reception(self) -> ReceptionStats | None:
         if self._last is None:
             return None
-        jitter = round(self._jitter * self._clock_rate / self._rate)
-        return ReceptionStats(
-            self._last.ssrc, self._highest_sequence, self._packets.received, self._packets.lost, jitter
-        )
+        packets, jitter = self._packets, round(self._jitter * self._clock_rate / self._rate)
+        return ReceptionStats(self._last.ssrc, self._highest_sequence, packets.received, packets.lost, jitter)
 
     def on_packet(self, packet: Packet, arrival: Samples) -> None:
         last, codec = self._last, self._codecs.get(packet.payload_type)
@@ -93,7 +91,7 @@ class RtpReceiver:
         return packet is self._last and bool(packet.payload) and self.playout.is_steady
 
     def on_run(self, last: Packet, pcm: Pcm, arrivals: Sequence[Samples]) -> None:
-        """Packets of one length, with a timestamp that counts our samples."""
+        """Takes a steady run: consecutive packets of one length, whose timestamps count our own samples."""
         count, length = len(arrivals), len(pcm) // len(arrivals)
         self._note_transits([arrival - self._ticks - n * length for n, arrival in enumerate(arrivals, 1)])
         self._last, self._ticks = last, self._ticks + len(pcm)

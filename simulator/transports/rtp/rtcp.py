@@ -1,4 +1,4 @@
-"""RTCP reports (RFC 3550, section 6). aiortc's own would bring all of WebRTC into the bare tick."""
+"""RTCP reports (RFC 3550, section 6). aiortc's own would bring all of WebRTC into a SIP media process."""
 
 import struct
 from collections.abc import Iterator

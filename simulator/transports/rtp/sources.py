@@ -25,16 +25,16 @@ class SourceFilter:
     """Latches onto one source address, as symmetric RTP does."""
 
     def __init__(self, rate: int) -> None:
-        self.named: object = None
-        self.source: object = None
+        self.named: object = None  # the address in the SDP
+        self.source: object = None  # the address that we listen to
         self.took_a_stray = False  # we chose another address, and then the named one sent audio
         self.passed_over: object = None  # an ignored address that sent a stream while the agent sent nothing
         self._heard_named = self._heard_another = False
         self._last: Arrived | None = None
         self._candidates: dict[object, _Candidate] = {}
-        self._probation, self._hold, self._overlap = (
-            samples_in(ms, rate) for ms in (_PROBATION_MS, _HOLD_MS, _OVERLAP_MS)
-        )
+        self._probation = samples_in(_PROBATION_MS, rate)
+        self._hold = samples_in(_HOLD_MS, rate)
+        self._overlap = samples_in(_OVERLAP_MS, rate)
 
     def expect(self, named: object) -> None:
         if named != self.named:

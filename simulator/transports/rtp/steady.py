@@ -9,7 +9,7 @@ from simulator.audio.samples import Pcm, Samples
 from simulator.transports.rtp.packet import HEADER, VERSION_2, Packet
 from simulator.transports.rtp.receiver import RtpReceiver
 
-_KEPT_SAMPLES = 640  # of what was handed over, since the listener is a few frames behind
+_KEPT_SAMPLES = 640  # kept after a hand-over, since the live VAD reads a few frames behind
 
 
 class SteadyRun:

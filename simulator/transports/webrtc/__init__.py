@@ -1,1 +1,1 @@
-"""WebRTC on aiortc, with any signalling."""
+"""WebRTC on aiortc, with any signalling. Start at wire.py."""

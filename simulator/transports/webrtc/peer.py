@@ -38,9 +38,8 @@ class OpusPeer:
         self.connection = RTCPeerConnection(RTCConfiguration(servers, bundlePolicy=RTCBundlePolicy.MAX_BUNDLE))
         self.payload_type = 0  # known once the far end's description is
         self._audio = self.connection.addTransceiver("audio", "sendrecv")  # first, as Pipecat needs
-        self._audio.setCodecPreferences(
-            [c for c in RTCRtpSender.getCapabilities("audio").codecs if c.mimeType == _OPUS]
-        )
+        codecs = RTCRtpSender.getCapabilities("audio").codecs
+        self._audio.setCodecPreferences([codec for codec in codecs if codec.mimeType == _OPUS])
         self._packetiser: Packetiser | None = None
         self._unsent: asyncio.Queue[bytes] = asyncio.Queue()
         self._writer = asyncio.create_task(self._write())
@@ -52,16 +51,15 @@ class OpusPeer:
         self._audio.receiver._handle_rtp_packet = take  # type: ignore[method-assign]
 
     def choose_addresses(self, choose: Callable[[list[str]], list[str]]) -> None:
-        """For the host candidates, from those that aioice would take. It leaves out loopback."""
+        """Changes the addresses that are offered as host candidates. aioice's own choice leaves out loopback."""
         gather = self._ice.get_component_candidates
         self._ice.get_component_candidates = lambda component, addresses: gather(component, choose(addresses))
 
     async def describe(self) -> str:
         """Our offer, or our answer if it has taken one."""
         connection = self.connection
-        await connection.setLocalDescription(
-            await (connection.createAnswer() if connection.remoteDescription else connection.createOffer())
-        )
+        create = connection.createAnswer if connection.remoteDescription else connection.createOffer
+        await connection.setLocalDescription(await create())
         return connection.localDescription.sdp
 
     async def take_description(self, sdp: str, kind: str) -> None:

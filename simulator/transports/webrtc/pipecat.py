@@ -27,7 +27,7 @@ class JsonOffer(Signalling):
 
 @reads_a_reply
 async def dial(target: WebRtcTarget, dialling: Dialling) -> Leg:
-    endpoint = Endpoint(target.address, target.header_values, target.ring_timeout_s)
+    endpoint = Endpoint.of(target)
     url = URL(target.address)
     if url.name != "start":
         return _leg(JsonOffer(endpoint, target.body), target.ice_servers)

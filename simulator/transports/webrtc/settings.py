@@ -28,12 +28,11 @@ class WebRtcSettings(AsyncWireSettings):
 
 
 def ice_servers_in(reply: Any) -> list[IceServer]:
-    """Those that a platform names, less any address of a kind that cannot be used."""
+    """The ICE servers in a platform's reply, without any address that we cannot use."""
     servers = []
     for server in reply if isinstance(reply, list) else ():
         for url in listed(server.get("urls")) if isinstance(server, dict) else ():
             with suppress(ValidationError):
-                servers.append(
-                    IceServer(urls=[url], username=server.get("username"), credential=server.get("credential"))
-                )
+                login = {key: server.get(key) for key in ("username", "credential")}
+                servers.append(IceServer(urls=[url], **login))
     return servers

@@ -22,12 +22,10 @@ class Whip(Signalling):
             with suppress(ValueError):
                 session = reply.url.join(URL(reply.location))
                 is_trusted = session.origin() == URL(self.endpoint.url).origin()
-                self.session = replace(
-                    self.endpoint, url=str(session), headers=self.endpoint.headers if is_trusted else {}
-                )
+                headers = self.endpoint.headers if is_trusted else {}
+                self.session = replace(self.endpoint, url=str(session), headers=headers)
         return reply.text
 
 
 async def dial(target: WhipTarget, dialling: Dialling) -> Leg:
-    endpoint = Endpoint(target.address, target.header_values, target.ring_timeout_s)
-    return Leg(WebRtcSettings(Whip(endpoint), target.ice_servers))
+    return Leg(WebRtcSettings(Whip(Endpoint.of(target)), target.ice_servers))

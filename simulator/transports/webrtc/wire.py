@@ -119,9 +119,8 @@ class WebRtcWire(Wire):
         else:
             offered = ", ".join(self._peer.far_addresses[:6]) or "no address"
             advice = 'If UDP is blocked or the agent is behind a NAT, name a STUN or TURN server in "ice_servers".'
-            raise CallFailed(
-                Ending("unreachable", f"ICE found no path to the agent, which offered {offered}. {advice}")
-            )
+            detail = f"ICE found no path to the agent, which offered {offered}. {advice}"
+            raise CallFailed(Ending("unreachable", detail))
 
     async def _await_the_agent(self) -> None:
         """Speech sent before the agent listens is lost. Meanwhile silence is sent, as a browser would send it."""
@@ -130,9 +129,8 @@ class WebRtcWire(Wire):
         while not self._has_begun.is_set():
             sent_s = self._sent_before_the_answer / self._rate
             if sent_s > timeout_s:
-                raise CallFailed(
-                    Ending("no_answer", f"WebRTC connected, and no agent came on it within {timeout_s:g} s.")
-                )
+                detail = f"WebRTC connected, and no agent came on it within {timeout_s:g} s."
+                raise CallFailed(Ending("no_answer", detail))
             self.send(self.pack(bytes(2 * self._frame)), 0)
             self._sent_before_the_answer += self._frame
             await asyncio.sleep(start_s + sent_s + FRAME_MS / 1000 - loop.time())

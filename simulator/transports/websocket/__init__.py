@@ -1,1 +1,1 @@
-"""Audio over a WebSocket, in any dialect."""
+"""Audio over a WebSocket, in any dialect. client.py opens the socket, and wire.py carries the call."""

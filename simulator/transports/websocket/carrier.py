@@ -7,7 +7,7 @@ from typing import Any
 
 from simulator.audio.codecs import g711
 from simulator.audio.samples import FRAME_MS, Pcm
-from simulator.transports.dialect import Audio, AudioDialect, Event, Mark, Message, from_base64, to_base64
+from simulator.transports.dialect import AudioDialect, Event, Mark, Message, mu_law_in, to_base64
 
 
 class Carrier(AudioDialect, ABC):
@@ -22,8 +22,7 @@ class Carrier(AudioDialect, ABC):
     def audio(self, pcm: Pcm) -> Message:
         self._chunks += 1
         counters = {"chunk": str(self._chunks), "timestamp": str((self._chunks - 1) * FRAME_MS)}
-        payload = to_base64(g711.PCMU.encode(pcm).tobytes())
-        return self._event("media", {"track": "inbound", **counters, "payload": payload})
+        return self._event("media", {"track": "inbound", **counters, "payload": to_base64(pcm, mu_law=True)})
 
     def closing(self) -> Iterable[Message]:
         return [self._event("stop", self._call)]
@@ -31,7 +30,7 @@ class Carrier(AudioDialect, ABC):
     def _events_of(self, document: dict[str, Any]) -> Iterator[Event]:
         match document.get("event"):
             case "media":
-                yield Audio(g711.PCMU.decode(from_base64(document["media"]["payload"])), self.rate)
+                yield mu_law_in(document["media"]["payload"])
             case "mark":
                 yield Mark(partial(self._event, "mark", {"name": document["mark"]["name"]}))
             case "clear":

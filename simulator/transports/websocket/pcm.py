@@ -1,6 +1,6 @@
 """Binary PCM16 mono frames, both ways."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from simulator.spec.targets.web import PcmTarget
@@ -11,13 +11,16 @@ from simulator.transports.websocket.client import WebSocketLeg
 
 
 class PlainPcm(AudioDialect):
+    """Binary messages are audio. A subclass gives text messages its own meaning."""
+
     def __init__(self, rate: int) -> None:
         self.rate = rate
 
-    def read(self, message: bytes | str) -> Iterator[Event]:
-        if isinstance(message, bytes):
-            yield self.pcm_in(message, self.rate)
-        elif _is_clear(message):
+    def read(self, message: bytes | str) -> Iterable[Event]:
+        return [self.pcm_in(message, self.rate)] if isinstance(message, bytes) else self._read_text(message)
+
+    def _read_text(self, message: str) -> Iterator[Event]:
+        if _is_clear(message):
             yield self.clear()
 
 
@@ -30,5 +33,4 @@ def _is_clear(text: str) -> bool:
 
 
 async def dial(target: PcmTarget, dialling: Dialling) -> Leg:
-    endpoint = Endpoint(target.address, target.header_values, target.ring_timeout_s)
-    return WebSocketLeg(endpoint, PlainPcm(target.sample_rate))
+    return WebSocketLeg(Endpoint.of(target), PlainPcm(target.sample_rate))

@@ -63,5 +63,4 @@ def _wrapped(message: Message) -> Message:
 
 
 async def dial(target: PipecatTarget, dialling: Dialling) -> Leg:
-    endpoint = Endpoint(target.address, target.header_values, target.ring_timeout_s)
-    return WebSocketLeg(endpoint, PipecatProtobuf(target.sample_rate))
+    return WebSocketLeg(Endpoint.of(target), PipecatProtobuf(target.sample_rate))

@@ -178,7 +178,7 @@ class WebSocketWire(Wire):
             await release()
 
     async def _last_check(self) -> Ending | None:
-        """A freeze in the last reply sounds like its end, and we hang up too soon after it to have seen it."""
+        """A freeze during the last reply sounds like the reply's end, so one more ping is sent after the hang-up."""
         is_playing = self.playout.end > self._probed_at + self._rate
         if self.ending or is_playing or not self._pings.are_answered:
             return None
@@ -246,6 +246,7 @@ class WebSocketWire(Wire):
             elif isinstance(event, ToolCall):
                 self.note(Note("error", f'The agent called the client tool "{event.name}", which ringtest lacks.'))
                 self._excuse = "The agent called a tool on its client, which ringtest lacks, and got an error."
+                self._queue([event.refusal])
             elif isinstance(event, Ending):
                 self.end(event)
             else:

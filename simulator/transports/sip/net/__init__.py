@@ -1,1 +1,1 @@
-"""SIP on the network: sockets, DNS, and placing and taking calls."""
+"""SIP on the network: sockets, DNS, and placing and taking calls. Start at dialer.py or listener.py."""

@@ -1,7 +1,7 @@
 """Places SIP calls from the control process: tries each server, follows redirects, and waits for the answer."""
 
 import asyncio
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from urllib.parse import quote
 
@@ -59,32 +59,27 @@ class SipDialer:
             self._endpoints.popitem()[1].close()
 
     def _endpoint_for(self, target: CalledTarget, host: str) -> SipEndpoint:
-        key = (host, target.sip_port, target.ca_file, target.verify_tls, target.cert_file, target.key_file)
+        address = (host, target.sip_port)
+        key = (address, target.ca_file, target.verify_tls, target.cert_file, target.key_file)
         if key not in self._endpoints:
             try:
-                self._endpoints[key] = SipEndpoint(
-                    (host, target.sip_port), partial(target.tls_context, is_server=False)
-                )
+                self._endpoints[key] = SipEndpoint(address, partial(target.tls_context, is_server=False))
             except OSError as error:
-                detail = f"Cannot open {host_and_port((host, target.sip_port))} for SIP: {cause_of(error)}."
+                detail = f"Cannot open {host_and_port(address)} for SIP: {cause_of(error)}."
                 raise CallFailed(Ending("simulator_error", detail)) from None
             watch(self._endpoints[key], self._watchdog)
         return self._endpoints[key]
 
 
+@dataclass(frozen=True)
 class _Dial:
     """One outgoing call, through its redirects and retries, up to the answer."""
 
-    def __init__(
-        self,
-        target: CalledTarget,
-        dialling: Dialling,
-        endpoint_for: EndpointFor,
-        to: SipUri,
-        known_as: str | None,
-    ) -> None:
-        self._target, self._dialling = target, dialling
-        self._endpoint_for, self._to, self._known_as = endpoint_for, to, known_as
+    _target: CalledTarget
+    _dialling: Dialling
+    _endpoint_for: EndpointFor
+    _to: SipUri
+    _known_as: str | None  # the id that the agent's platform gave the call
 
     async def follow_redirects(self) -> Leg:
         uri = self._to
@@ -106,17 +101,16 @@ class _Dial:
     async def _with_or_without_srtp(self, uri: SipUri, server: Hop, first_response_s: float) -> Leg:
         """Twilio refuses SRTP on a plain trunk and plain RTP on a secure one, and either may be over TLS."""
         invite = partial(self._invite, uri, server, first_response_s)
-        is_first = self._target.offers_srtp_first(server.transport)
+        offers_srtp = self._target.offers_srtp_first(server.transport)
         try:
-            return await invite(is_first)
+            return await invite(offers_srtp)
         except _NotAnswered as refusal:
             # Some refuse SRTP in a 200, by turning the stream down.
-            if self._target.srtp != "auto" or not (
-                refusal.ending.status in _REFUSES_THE_MEDIA or (is_first and refusal.is_unusable)
-            ):
+            refuses_the_media = refusal.ending.status in _REFUSES_THE_MEDIA or (offers_srtp and refusal.is_unusable)
+            if self._target.srtp != "auto" or not refuses_the_media:
                 raise
             try:
-                return await invite(not is_first)
+                return await invite(not offers_srtp)
             except CallFailed as failure:
                 raise (refusal if failure.ending.reason == "unreachable" else failure) from None
 

@@ -48,11 +48,11 @@ class SipEndpoint:
             self._flush()
 
     def release(self, owner: str) -> None:
-        """Closes its connections soon."""
+        """Closes that owner's connections, after a short wait."""
         self._loop.call_later(_LINGER_S, self.streams.release, owner)
 
     def give_up_port(self) -> None:
-        """It goes on from any other. Responses follow, since every Via has rport."""
+        """Moves to any free port. Responses still arrive, since every Via has rport."""
         self._datagrams.close()
         self._datagrams = UdpSocket((self.address[0], 0), self._on_message, self._on_lost)
 

@@ -23,7 +23,7 @@ from simulator.transports.sip.protocol.usage import Usage
 
 RUN_HEADER, CALL_HEADER = "X-Ringtest-Run", "X-Ringtest-Call"
 
-_ENQUIRY_WAIT_S = 4
+_PROBE_WAIT_S = 4
 
 _Result = TypeVar("_Result")
 EndpointFor = Callable[[str], SipEndpoint]  # by the address of the interface
@@ -114,8 +114,8 @@ async def open_flow(
 async def _address_seen_by_server(line: ServerFlow, uri: SipUri, target: SipLine) -> Address | None:
     """A server says so only if that differs from our Via, or it knows rport."""
     with line.endpoint.user_agent() as user_agent:
-        enquiry = user_agent.begin(OptionsProbe, line.flow, line.account(target, "ringtest"))
-    event = await line.first_event(enquiry, partial(enquiry.send, uri), _ENQUIRY_WAIT_S)
+        probe = user_agent.begin(OptionsProbe, line.flow, line.account(target, "ringtest"))
+    event = await line.first_event(probe, partial(probe.send, uri), _PROBE_WAIT_S)
     if not isinstance(event, Accepted):
         detail = f'{line.flow} did not answer the OPTIONS by which "public_address: auto" finds our address.'
         raise CallFailed(Ending("unreachable", detail))

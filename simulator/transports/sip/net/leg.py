@@ -30,9 +30,8 @@ class MediaPorts:
         try:
             self.sockets = open_media_sockets(line.local[0], target.rtp_ports)
         except OSError as error:
-            raise CallFailed(
-                Ending("simulator_error", f"Cannot open ports for the audio: {cause_of(error)}.")
-            ) from None
+            detail = f"Cannot open ports for the audio: {cause_of(error)}."
+            raise CallFailed(Ending("simulator_error", detail)) from None
         address = ((line.public or line.local)[0], self.sockets[0].getsockname()[1])
         self.negotiation = Negotiation(address, target.codecs, target.srtp, offers_srtp)
         self.first_packets: dict[bytes, bytes] = {}  # by SSRC
@@ -152,12 +151,8 @@ def _no_audio_advice(ours: Address, answered: events.Answered, target: SipLine) 
     """What to check if no audio comes, and whether a NAT is known to be in its way."""
     asked, theirs = f"ringtest asked for it at {host_and_port(ours)}", answered.agreement.address[0]
     seen = answered.seen_as[0] if answered.seen_as and answered.seen_as[0] != ours[0] else None
-    if not target.public_address and (
-        is_behind_nat_from(ours[0], theirs) or (seen and is_behind_nat_from(ours[0], seen))
-    ):
+    if not target.public_address and any(is_behind_nat_from(ours[0], host) for host in (theirs, seen) if host):
         which = f"{seen}, as which the far end saw it" if seen else "its public address, or to auto"
         return f'{asked}, which is behind a NAT. Set "public_address" to {which}, and forward "rtp_ports".', True
-    return (
-        f'{asked}. Unless the agent is mute, check that a firewall lets UDP in there, and set "rtp_ports" to match.',
-        False,
-    )
+    advice = 'Unless the agent is mute, check that a firewall lets UDP in there, and set "rtp_ports" to match.'
+    return f"{asked}. {advice}", False

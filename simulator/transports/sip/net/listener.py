@@ -15,7 +15,7 @@ from sipmessage import Request
 from simulator.spec.targets.sip import ListenTarget
 from simulator.tape.tape import Ending
 from simulator.transports.base import CallFailed, Dialling, Leg, cause_of, first_of
-from simulator.transports.sip.net.dns import local_host_towards, locate
+from simulator.transports.sip.net.dns import family_of, local_host_towards, locate
 from simulator.transports.sip.net.endpoint import SipEndpoint
 from simulator.transports.sip.net.flows import ServerFlow, own_headers
 from simulator.transports.sip.net.leg import MediaPorts, SipLeg, SipSignalling
@@ -128,13 +128,10 @@ class SipListener:
                 invite.cancel()
                 trigger.cancel()
         after = " of the trigger" if self._target.trigger else ""
-        hint = (
-            " ".join(reversed(self._refused.values()))
-            or "Check where the agent dials, and that a firewall lets SIP in."
-        )
-        raise CallFailed(
-            Ending("no_answer", f"No call came to {self._target.address} within {timeout_s:g} s{after}. {hint}")
-        )
+        refusals = " ".join(reversed(self._refused.values()))
+        hint = refusals or "Check where the agent dials, and that a firewall lets SIP in."
+        detail = f"No call came to {self._target.address} within {timeout_s:g} s{after}. {hint}"
+        raise CallFailed(Ending("no_answer", detail))
 
     async def _next_ringing(self) -> IncomingCall:
         while not (found := await self._ringing.get()).is_ringing:
@@ -150,9 +147,8 @@ class SipListener:
         if host != "auto" and ipaddress.ip_address(host).is_unspecified:  # the agent is likely to be where its hook is
             with suppress(OSError):
                 servers = await locate(Hop("tcp", urlsplit(hook.url).hostname or "", 80))
-                host = next(
-                    (local_host_towards(each.address) for each in servers if (":" in each.host) == (":" in host)), host
-                )
+                if reachable := [each for each in servers if family_of(each.host) == family_of(host)]:
+                    host = local_host_towards(reachable[0].address)
         uri = self._target.uri
         parameters = f";transport={uri.parameters['transport']}" if "transport" in uri.parameters else ""
         user = quote(self._screen.user_for(token), safe="+")

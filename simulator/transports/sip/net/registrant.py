@@ -31,9 +31,8 @@ class Registrant:
             try:
                 await try_each_server(uri, self._target, partial(self._register, uri, ladder))
             except CallFailed as failure:
-                raise CallFailed(
-                    replace(failure.ending, detail=f"Registering failed. {failure.ending.detail}")
-                ) from None
+                detail = f"Registering failed. {failure.ending.detail}"
+                raise CallFailed(replace(failure.ending, detail=detail)) from None
 
     async def close(self) -> None:
         if self.line and self._registration and not self._registration.has_ended:

@@ -96,15 +96,13 @@ class RtpWire(Wire):
         excuse = ""
         if (lost or 0) - self._frames_unsent > max(_MOST_LOST * self._packets, _LEAST_LOST):
             excuse = f"But the far end reports that {lost} of our {self._packets} packets never reached it."
-        elif stranger := self._inbound.sources.passed_over:
-            excuse = (
-                f"But audio came from {host_and_port(cast(Address, stranger))} meanwhile, and was taken for a stray."
-            )
+        elif stray := cast(Address | None, self._inbound.sources.passed_over):
+            excuse = f"But audio came from {host_and_port(stray)} meanwhile, and was taken for a stray."
         return LineReport(doubt, excuse, advice, lost, self._reports.round_trip_ms)
 
     @property
     def _frames_unsent(self) -> int:
-        """By the scenario's own loss."""
+        """The frames that the scenario's own packet loss dropped."""
         return max(0, (self._position - (self._first_position or 0)) // self._frame - self._frames_held - self._packets)
 
     def change(self, update: object, position: Samples) -> None:
@@ -116,9 +114,8 @@ class RtpWire(Wire):
     def pack(self, payload: bytes) -> bytes:
         if self._is_batched:
             return payload
-        return self._frame_encoder.encode(
-            self._batched.decode(payload) if self._batched else np.frombuffer(payload, "<i2")
-        )
+        pcm = self._batched.decode(payload) if self._batched else np.frombuffer(payload, "<i2")
+        return self._frame_encoder.encode(pcm)
 
     def send(self, payload: bytes, position: Samples) -> None:
         self._position = position
@@ -177,13 +174,11 @@ class RtpWire(Wire):
 
     def _packet(self, payload: bytes, position: Samples) -> bytes:
         keys, number = self._agreed.keys, position // self._frame - self._frames_held
-        if (
-            keys
-            and self.presses
-            and (event := event_at(self.presses, position, self._frame, keys.clock_rate / self._rate))
-        ):
-            marker_and_type = MARKER * event.is_first | keys.payload_type
-            return self._packetiser.pack_as(marker_and_type, event.payload, self._ticks(event.start), number)
+        if keys and self.presses:
+            event = event_at(self.presses, position, self._frame, keys.clock_rate / self._rate)
+            if event:
+                marker_and_type = MARKER * event.is_first | keys.payload_type
+                return self._packetiser.pack_as(marker_and_type, event.payload, self._ticks(event.start), number)
         return self._packetiser.pack(payload, self._ticks(position), number)
 
     def _ticks(self, position: Samples) -> int:
@@ -202,12 +197,8 @@ class RtpWire(Wire):
                 self._rtp_socket.sendto(protected, self._destination)
         except OSError as error:
             if error.errno not in (errno.EAGAIN, errno.ENOBUFS):  # a full queue loses one packet, as any network may
-                self.end(
-                    Ending(
-                        "connection_lost",
-                        f"Cannot send audio to {host_and_port(self._destination)}: {cause_of(error)}.",
-                    )
-                )
+                detail = f"Cannot send audio to {host_and_port(self._destination)}: {cause_of(error)}."
+                self.end(Ending("connection_lost", detail))
 
     def _exchange_reports(self, *, is_last: bool) -> None:
         ssrc = self._packetiser.ssrc

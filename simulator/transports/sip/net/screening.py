@@ -52,7 +52,7 @@ class CallScreener:
         self._awaited = None
 
     def user_for(self, token: str) -> str:
-        """Of the address that the agent is to dial."""
+        """The user part of the address that the agent is to dial."""
         user = self._target.uri.user or "ringtest"
         return user if self._target.is_local or self._target.accept_from else f"{user}-{token}"
 
@@ -86,9 +86,8 @@ class CallScreener:
         if target.is_local or has_token:
             return None
         if target.register_as:
-            return RejectedCaller(
-                403, 'it did not come from the registrar. If it is the agent\'s, list it in "accept_from"'
-            )
+            advice = 'If it is the agent\'s, list it in "accept_from"'
+            return RejectedCaller(403, f"it did not come from the registrar. {advice}")
         advice = f'The agent must dial the "sip_uri", or {_SEND_THE_TOKEN}. Else set "accept_from"'
         return RejectedCaller(403, f"it did not have this trigger's token. {advice}")
 

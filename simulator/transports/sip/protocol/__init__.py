@@ -1,1 +1,1 @@
-"""SIP with no socket or clock: messages, transactions, dialogs and offer/answer."""
+"""SIP with no socket or clock: messages, transactions, dialogs and offer/answer. Start at user_agent.py."""

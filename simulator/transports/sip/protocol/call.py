@@ -23,14 +23,7 @@ from simulator.transports.sip.protocol.messages import Account, Headers
 from simulator.transports.sip.protocol.negotiation import AgreedMedia, Negotiation
 from simulator.transports.sip.protocol.sdp import SdpError
 from simulator.transports.sip.protocol.session_timer import SessionTimer
-from simulator.transports.sip.protocol.transactions import (
-    LIFETIME,
-    Outcome,
-    Retransmission,
-    TransactionFailure,
-    Transactions,
-    is_same_way,
-)
+from simulator.transports.sip.protocol.transactions import Outcome, Retransmission, TransactionFailure, Transactions
 from simulator.transports.sip.protocol.usage import Snapshot, Usage
 
 _PROBE_REST_S = 5  # between two checks on a peer that closes every connection
@@ -49,11 +42,11 @@ class SipCall(Usage):
         self._media = Negotiation(("", 0), ())  # until the call is placed or answered
         self._announced: AgreedMedia | None = None
         self._timer = SessionTimer(transactions, self._refresh, self._expire)
-        self._allowed: set[str] = set()  # by the far end
+        self._allowed: set[str] = set()  # the methods that the far end allows
         self._unacknowledged: dict[int, Retransmission] = {}  # our final responses to INVITEs
         self._answer_due_in: int | None = None  # the ACK with this number
         self._is_reinviting = False
-        self._last_refresh = 0  # the number of the last that has had its outcome
+        self._last_refresh = 0  # the CSeq of the last refresh that has had its outcome
         self._is_probing = False
         self._resend_ack: Callable[[], None] | None = None
 
@@ -100,10 +93,10 @@ class SipCall(Usage):
                 self._on_change(dialog, request, source)
             elif request.method == "REFER":
                 self._on_refer(request, source)
+            elif request.method == "OPTIONS":
+                self._respond(request, source, 200, messages.capability_headers())
             else:
-                self._respond(
-                    request, source, 200, messages.capability_headers() if request.method == "OPTIONS" else ()
-                )
+                self._respond(request, source, 200)
                 self._on_info(request)
 
     def on_ack(self, ack: Request) -> None:
@@ -114,7 +107,7 @@ class SipCall(Usage):
                 self._take_answer(messages.sdp_in(ack))
 
     def on_unreachable(self, hop: Hop, why: str) -> None:
-        if self._dialog is None or self.has_ended or not is_same_way(self.hop, hop):
+        if self._dialog is None or self.has_ended or not self.hop.is_same_way(hop):
             return
         has_another_way = self._dialog.gives_up_on(self.hop)
         if has_another_way and self._resend_ack:
@@ -128,9 +121,8 @@ class SipCall(Usage):
     def _failure_behind(self, bye: Request) -> str:
         for reason in messages.values_of(bye, "Reason"):
             causes = _BROKEN_LINE.get(reason.partition(";")[0].strip().lower(), set())
-            if messages.number_in(messages.parameter_of(reason, "cause")) in causes or re.search(
-                "(?i)(media|rtp).?timeout", reason
-            ):
+            cause = messages.number_in(messages.parameter_of(reason, "cause"))
+            if cause in causes or re.search("(?i)(media|rtp).?timeout", reason):
                 return f"ended the call with the reason {reason}"
         return "ended the session, since it took no refresh of ours" if self._timer.is_running_out else ""
 
@@ -188,18 +180,14 @@ class SipCall(Usage):
             self._respond(refer, source, 480 if to else 400)
             return
         wants_notify = (refer.headers.get("Refer-Sub") or "").lower() != "false"  # RFC 4488
-        self._respond(
-            refer, source, 202, [("Contact", self._account.contact), *[("Refer-Sub", "false")] * (not wants_notify)]
-        )
+        contact = ("Contact", self._account.contact)
+        self._respond(refer, source, 202, [contact] if wants_notify else [contact, ("Refer-Sub", "false")])
         self._state = "closing"
         self._emit(Transferred(self.id, without_sip_password(to.partition("?")[0])))
 
         def notify(then: Callable[[], None]) -> None:
-            headers = [
-                ("Event", f"refer;id={refer.cseq.sequence}"),
-                ("Subscription-State", "terminated;reason=noresource"),
-                ("Contact", self._account.contact),
-            ]
+            event = ("Event", f"refer;id={refer.cseq.sequence}")
+            headers = [event, ("Subscription-State", "terminated;reason=noresource"), contact]
             self._send("NOTIFY", lambda *_: then(), headers, b"SIP/2.0 200 OK\r\n", "message/sipfrag;version=2.0")
 
         if not wants_notify:
@@ -243,9 +231,8 @@ class SipCall(Usage):
             self._timer.on_success(outcome)
             self._take_answer(messages.sdp_in(outcome) if request.body else b"")
         elif outcome.code == 491:  # RFC 3261, 14.1
-            self._transactions.after(
-                random.uniform(0, 2) if self._dialog.was_called else random.uniform(2.1, 4), self._refresh
-            )
+            wait_s = random.uniform(0, 2) if self._dialog.was_called else random.uniform(2.1, 4)
+            self._transactions.after(wait_s, self._refresh)
         elif self._timer.lengthens_for(outcome):
             self._refresh()
         elif outcome.code in (405, 501) and request.method == "UPDATE":
@@ -326,9 +313,7 @@ class SipCall(Usage):
             request = within.request(method, self._account)
             messages.add(request, headers, body, body_type)
             if method == "INVITE":
-                self._transactions.after(
-                    LIFETIME, partial(self._transactions.fail, request, TransactionFailure("timed_out"))
-                )
+                self._transactions.give_up_later(request)
             return request, within.hop
 
         def on_outcome(request: Request, outcome: Outcome) -> None:

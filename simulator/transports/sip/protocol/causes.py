@@ -49,9 +49,8 @@ def ending_of(ended: Ended | None, peer: Hop, target: SipLine) -> Ending:
         hint = " Its port may be one for TLS." if peer.transport == "tcp" and peer.port == 5061 else ""
         return Ending("unreachable", f"The connection to {peer} broke: {ended.why}.{hint}")
     if ended and ended.cause == "unreachable":
-        return Ending(
-            "unreachable", f"Nothing answers SIP over UDP at {peer}: {ended.why}. Is the agent running there?"
-        )
+        detail = f"Nothing answers SIP over UDP at {peer}: {ended.why}. Is the agent running there?"
+        return Ending("unreachable", detail)
     hint = "" if peer.is_stream else ", that a firewall lets UDP through, and that it does not need ;transport=tcp"
     return Ending("unreachable", f"No response from {peer}. Check the address{hint}. Twilio ignores a wrong domain.")
 

@@ -27,15 +27,13 @@ class Dialog:
     def as_caller(cls, invite: Request, response: Response, flow: Hop) -> "Dialog":
         assert isinstance(invite.uri, SipUri)
         target, routes = messages.contact_of(response) or invite.uri, _routes_in(response)[::-1]
-        return cls(
-            invite.call_id, invite.headers["From"], response.headers["To"], target, routes, flow, invite.cseq.sequence
-        )
+        local, remote = invite.headers["From"], response.headers["To"]
+        return cls(invite.call_id, local, remote, target, routes, flow, invite.cseq.sequence)
 
     @classmethod
     def as_callee(cls, invite: Request, answer: Response, flow: Hop) -> "Dialog":
-        target = messages.contact_of(invite) or read_uri(
-            f"sip:{host_and_port((flow.host.partition('%')[0], flow.port))}"
-        )
+        source = host_and_port((flow.host.partition("%")[0], flow.port))
+        target = messages.contact_of(invite) or read_uri(f"sip:{source}")
         local, remote = answer.headers["To"], invite.headers["From"]
         return cls(invite.call_id, local, remote, target, _routes_in(invite), flow, 0, invite.cseq.sequence, True)
 
@@ -79,10 +77,10 @@ class Dialog:
         """The route or Contact is honoured, unless the hop that has already worked is clearly better."""
         uri, flow = self._next_uri, self.flow
         named = hop_of(uri, flow.transport)
-        is_the_same = (
-            named.transport == flow.transport and named.host in (flow.host, flow.name) and named.port in (0, flow.port)
-        )
-        if is_the_same or (flow.transport == "tls" and named.transport != "tls"):
+        is_same_server = named.host in (flow.host, flow.name) and named.port in (0, flow.port)
+        if (is_same_server and named.transport == flow.transport) or (
+            flow.transport == "tls" and named.transport != "tls"
+        ):
             return [flow]
         named = named._replace(name=flow.name if is_numeric(named.host) else "", owner=self.call_id)
         # OpenAI's Contact names no transport, and whoever connected to us may be behind a NAT.

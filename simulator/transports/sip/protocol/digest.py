@@ -29,9 +29,8 @@ class _Challenge:
 
     @property
     def can_be_met(self) -> bool:
-        return (
-            "nonce" in self.fields and _HASHES.get(self.algorithm.removesuffix("-SESS")) in hashlib.algorithms_available
-        )
+        hash_name = _HASHES.get(self.algorithm.removesuffix("-SESS"))
+        return "nonce" in self.fields and hash_name in hashlib.algorithms_available
 
 
 class DigestClient:
@@ -92,6 +91,5 @@ def _reply(challenge: _Challenge, login: tuple[str, str], request: Request, cnon
     quoted |= {"cnonce": cnonce} if qop or has_session else {}
     quoted |= {"opaque": given["opaque"]} if "opaque" in given else {}
     bare = {"algorithm": given.get("algorithm", "MD5")} | ({"qop": qop, "nc": count} if qop else {})
-    return "Digest " + ", ".join(
-        f"{name}={value}" for name, value in ({k: in_quotes(v) for k, v in quoted.items()} | bare).items()
-    )
+    fields = {name: in_quotes(value) for name, value in quoted.items()} | bare
+    return "Digest " + ", ".join(f"{name}={value}" for name, value in fields.items())

@@ -23,7 +23,7 @@ class Incoming(SipEvent):
 
 @dataclass(frozen=True)
 class Ringing(SipEvent):
-    """The first sign of life from the far end."""
+    """The far end's first provisional response."""
 
 
 @dataclass(frozen=True)

@@ -22,13 +22,11 @@ class Hop(NamedTuple):
     transport: Transport
     host: str
     port: int = 0  # 0 leaves it to DNS
-    name: str = ""  # that was looked up to find the host, and that its certificate must have
-    owner: str = ""  # of the connection. Each call has its own, so that a broken one ends no other call.
+    name: str = ""  # the DNS name that led to the host, which its certificate must have
+    owner: str = ""  # the Call-ID that owns the connection, so that a broken connection ends no other call
 
     def __str__(self) -> str:
-        return host_and_port((self.host, self.port)) + (
-            "" if self.transport == "udp" else f" ({self.transport.upper()})"
-        )
+        return host_and_port(self.address) + (f" ({self.transport.upper()})" if self.is_stream else "")
 
     @property
     def address(self) -> Address:
@@ -37,6 +35,10 @@ class Hop(NamedTuple):
     @property
     def is_stream(self) -> bool:
         return self.transport != "udp"
+
+    def is_same_way(self, other: "Hop") -> bool:
+        """Every call shares the UDP socket, and no two share a connection."""
+        return self == other if self.is_stream else self[:3] == other[:3]
 
 
 def hop_of(uri: SipUri, by_default: Transport = "udp") -> Hop:

@@ -35,9 +35,8 @@ class Ladder:
         self._last: deque[tuple[float, bool, Hop, bytes]] = deque(maxlen=_KEPT_LAST)
 
     def add(self, at_s: float, is_sent: bool, peer: Hop, data: bytes) -> None:
-        (self._first if len(self._first) < _KEPT_FIRST else self._last).append(
-            (at_s, is_sent, peer, data[:_MAX_MESSAGE_BYTES])
-        )
+        kept = self._first if len(self._first) < _KEPT_FIRST else self._last
+        kept.append((at_s, is_sent, peer, data[:_MAX_MESSAGE_BYTES]))
 
     def take_over(self, other: "Ladder") -> None:
         for entry in (*other._first, *other._last):

@@ -74,7 +74,7 @@ def parse_message(data: bytes) -> Request | Response | None:
 
 
 def split_message(data: bytes) -> Request | Response | None:
-    """It has the headers that a response repeats, though their values may make no sense."""
+    """None unless it has the headers that a response repeats. Their values are not checked."""
     head, separator, body = data.lstrip(b"\r\n").partition(b"\r\n\r\n")
     if len(head) > _MAX_HEADER_BYTES:
         return None
@@ -128,9 +128,8 @@ def in_quotes(text: str) -> str:
 def values_of(message: Message, name: str) -> list[str]:
     """The values of a list header, on one line or several."""
     item = rf"(?:{_QUOTED}|<[^<>]*+>|[^,])++"
-    return [
-        value.strip() for line in message.headers.getlist(name) for value in re.findall(item, line) if value.strip()
-    ]
+    values = (value.strip() for line in message.headers.getlist(name) for value in re.findall(item, line))
+    return [value for value in values if value]
 
 
 def lists(message: Message, name: str, token: str) -> bool:
@@ -219,18 +218,9 @@ def build_request(
 
 def request_in_transaction(method: str, invite: Request, to: str) -> Request:
     """A CANCEL, or the ACK of a refusal. Both repeat the INVITE's branch (RFC 3261, 9.1 and 17.1.1.3)."""
-    headers = invite.headers
     assert isinstance(invite.uri, SipUri)
-    return build_request(
-        method,
-        invite.uri,
-        headers["Via"],
-        headers["From"],
-        to,
-        invite.call_id,
-        invite.cseq.sequence,
-        headers.getlist("Route"),
-    )
+    via, from_, routes = invite.headers["Via"], invite.headers["From"], invite.headers.getlist("Route")
+    return build_request(method, invite.uri, via, from_, to, invite.call_id, invite.cseq.sequence, routes)
 
 
 def build_response(request: Request, source: Hop, code: int, to_tag: str, headers: Headers = ()) -> Response:

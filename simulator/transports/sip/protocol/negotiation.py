@@ -38,7 +38,7 @@ class Negotiation:
     def __init__(self, address: Address, codecs: Sequence[str], srtp: str = "auto", offers_srtp: bool = False) -> None:
         self.address = address
         self.agreed: AgreedMedia | None = None
-        self.description = b""  # our last
+        self.description = b""  # the last SDP that we sent
         self._codecs = codecs
         self._srtp = srtp
         self._master_keys: dict[str, MasterKey] = {}
@@ -47,11 +47,8 @@ class Negotiation:
         audio = [AUDIO_FORMATS[name] for name in dict.fromkeys(codecs)]
         keys = [each for each in KEY_FORMATS if any(each.clock_rate == codec.clock_rate for codec in audio)]
         self._all_formats = (*audio, *keys)
-        self._ours = AudioStream(address, self._all_formats)
-        if offers_srtp:
-            self._ours = replace(
-                self._ours, profile="RTP/SAVP", cryptos=(Crypto("1", self._master_key(_OFFERED_SUITE)),)
-            )
+        cryptos = (Crypto("1", self._master_key(_OFFERED_SUITE)),) if offers_srtp else ()
+        self._ours = AudioStream(address, self._all_formats, "RTP/SAVP" if offers_srtp else "RTP/AVP", cryptos=cryptos)
 
     @property
     def plain_offer(self) -> tuple[PayloadFormat, ...]:
@@ -125,9 +122,7 @@ class Negotiation:
         audio = codecs[0]
         if self.agreed and not offered:  # a refresh that lists every codec again is no reason to change
             audio = next((each for each in codecs if each.name == self.agreed.audio.name), audio)
-        keys = sorted(
-            (each for each in usable if each.name == KEYS), key=lambda each: each.clock_rate != audio.clock_rate
-        )
+        keys = [each for each in usable if each.name == KEYS]
         # It should send under our numbers (section 5.1), and many send under their own.
         heard = {each.payload_type: each for each in (*self._heard, *usable, *offered)}
         address = self.agreed.address if self.agreed and _is_nowhere(theirs) else theirs.address
@@ -135,7 +130,7 @@ class Negotiation:
             address,
             theirs.rtcp_port or min(address[1] + 1, 65_535),
             audio,
-            keys[0] if keys else None,
+            min(keys, key=lambda each: each.clock_rate != audio.clock_rate, default=None),
             tuple(heard.values()),
             is_held=theirs.direction in ("sendonly", "inactive") or _is_nowhere(theirs),
             our_key=self._master_key(crypto.key.suite) if crypto else None,

@@ -16,7 +16,7 @@ from simulator.transports.sip.protocol.dialog import Dialog
 from simulator.transports.sip.protocol.events import Ringing
 from simulator.transports.sip.protocol.hops import Hop
 from simulator.transports.sip.protocol.negotiation import Negotiation
-from simulator.transports.sip.protocol.transactions import LIFETIME, T1, T2, Outcome, Retransmission, TransactionFailure
+from simulator.transports.sip.protocol.transactions import T1, T2, Outcome, Retransmission, TransactionFailure
 from simulator.transports.sip.protocol.usage import Snapshot
 
 _MAX_FORKS = 16
@@ -43,7 +43,7 @@ class OutgoingCall(SipCall):
 
     @property
     def unanswered_bytes(self) -> int:
-        """Of the last INVITE, which a challenge makes larger than the first. 0 once it has rung."""
+        """The size of the last INVITE, which a challenge makes larger than the first. 0 once it has rung."""
         return 0 if self._can_cancel else len(self._sending.data)
 
     def hang_up(self) -> None:
@@ -52,9 +52,7 @@ class OutgoingCall(SipCall):
             return
         self._state = "closing"
         self._sending.stopped = True  # a repeat could only make the far end ring after we gave up
-        self._transactions.after(
-            LIFETIME, partial(self._transactions.fail, self._invite, TransactionFailure("timed_out"))
-        )
+        self._transactions.give_up_later(self._invite)
         if self._can_cancel:
             self._cancel()
 
@@ -74,27 +72,22 @@ class OutgoingCall(SipCall):
         self._transactions.after(2 * T1, self._end_early_dialogs)
 
     def _end_early_dialogs(self) -> None:
-        """A caller may send a BYE in one (RFC 3261, 15), and that ends a call whose answer we missed."""
+        """A caller may send a BYE in an early dialog (RFC 3261, 15). That ends a call whose answer we missed."""
         if self._dialog is None and not self.has_ended:
             for fork in self._forks.values():
                 self._send("BYE", lambda *_: None, dialog=fork.dialog)
 
     def _expect_responses(self) -> None:
-        self._sequence = 0
         self._forks = {}
         self._has_rung = self._can_cancel = False
         self._overtaking: dict[int, tuple[Request, Hop]] = {}  # requests that came before the 200
 
     def _build_invite(self) -> tuple[Request, Hop]:
-        account = self._account
         self._sequence = max([self._sequence, *(fork.dialog.sequence for fork in self._forks.values())]) + 1
         self._forks, self._can_cancel = {}, False
-        via, caller = messages.new_via(account, self._flow), f"{account.caller};tag={self._tag}"
-        self._invite = messages.build_request(
-            "INVITE", self._uri, via, caller, f"<{self._to}>", self.id, self._sequence, account.routes
-        )
+        self._invite = self._build_outside_a_dialog("INVITE", self._uri, f"<{self._to}>", self._tag)
         messages.add(self._invite, [*self._own_headers, *self._timer.request_headers], self._media.offer())
-        for name, value in account.headers:
+        for name, value in self._account.headers:
             self._invite.headers.set(name, value)
         return self._invite, self._flow
 

@@ -13,14 +13,9 @@ _WANTED_S, _SHORTEST_S, _LONGEST_S = 300, 2, 86_400
 
 
 class _Standalone(Usage):
-    _sequence = 0
-
     def _build(self, method: str, server: SipUri, to: str) -> Request:
         self._sequence += 1
-        account = self._account
-        via, caller = messages.new_via(account, self._flow), f"{account.caller};tag={self.id[:16]}"
-        domain = server.with_user(None)
-        return messages.build_request(method, domain, via, caller, to, self.id, self._sequence, account.routes)
+        return self._build_outside_a_dialog(method, server.with_user(None), to, tag=self.id[:16])
 
 
 class OptionsProbe(_Standalone):
@@ -66,10 +61,8 @@ class Registration(_Standalone):
 
     def _build_register(self) -> tuple[Request, Hop]:
         request = self._build("REGISTER", self._uri, self._account.caller)
-        messages.add(
-            request,
-            [("Contact", self._account.contact), ("Expires", str(self._wanted_s)), *messages.capability_headers()],
-        )
+        headers = [("Contact", self._account.contact), ("Expires", str(self._wanted_s))]
+        messages.add(request, [*headers, *messages.capability_headers()])
         self._last_register = bytes(request)
         return request, self._flow
 
@@ -95,7 +88,6 @@ class Registration(_Standalone):
         """The response lists every device of the account, and a registrar may have rewritten our Contact."""
         contacts = messages.values_of(response, "Contact")
         ours = [each for each in contacts if messages.address_in(each) == messages.address_in(self._account.contact)]
-        given = [messages.parameter_of(each, "expires") for each in ours or contacts] + [
-            response.headers.get("Expires")
-        ]
+        given = [messages.parameter_of(each, "expires") for each in ours or contacts]
+        given.append(response.headers.get("Expires"))
         return min([self._wanted_s, *filter(None, map(messages.number_in, given))])

@@ -43,7 +43,7 @@ class AudioStream:
 class MediaSection:
     refusal: str  # the m= line that turns it down
     stream: AudioStream | None = None
-    fault: str = ""  # of audio that we cannot use
+    fault: str = ""  # why we cannot use its audio
 
 
 def read_sdp(body: bytes) -> list[MediaSection]:
@@ -64,9 +64,8 @@ def write_sdp(stream: AudioStream, origin: str, before: Sequence[str] = (), afte
     for kind, name, clock_rate in stream.formats:
         lines.append(f"a=rtpmap:{kind} {name}/{clock_rate}{'/2' if name == 'opus' else ''}")
         lines += [f"a=fmtp:{kind} 0-15"] if name == KEYS else []
-    lines += [
-        f"a=crypto:{tag} {key.suite} inline:{base64.b64encode(key.secret).decode()}" for tag, key in stream.cryptos
-    ]
+    for tag, key in stream.cryptos:
+        lines.append(f"a=crypto:{tag} {key.suite} inline:{base64.b64encode(key.secret).decode()}")
     return "".join(f"{line}\r\n" for line in (*lines, f"a=ptime:{FRAME_MS}", f"a={stream.direction}", *after)).encode()
 
 
@@ -77,10 +76,9 @@ def _read_section(text: str, session: str) -> MediaSection:
     refusal = f"m={media[1]} 0 {media[3]} {media[4]}"
     if media[1] != "audio":
         return MediaSection(refusal)
+    kinds = (media[4] + media[5]).split()
     try:
-        return MediaSection(
-            refusal, _read_audio(int(media[2]), media[3].upper(), (media[4] + media[5]).split(), text, session)
-        )
+        return MediaSection(refusal, _read_audio(int(media[2]), media[3].upper(), kinds, text, session))
     except SdpError as error:
         return MediaSection(refusal, fault=str(error))
 

@@ -7,6 +7,7 @@ import heapq
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
 from sipmessage import Request, Response
@@ -26,6 +27,7 @@ class TransactionFailure:
 
 
 Outcome = Response | TransactionFailure
+_TIMED_OUT = TransactionFailure("timed_out")
 
 
 @dataclass(eq=False)
@@ -77,13 +79,9 @@ class Transactions:
 
     def send_request(self, request: Request, hop: Hop, on_outcome: Callable[[Outcome], None]) -> Retransmission:
         """An INVITE that has had a provisional response waits until it is abandoned."""
-        sending = self._repeat(
-            encode(request),
-            hop,
-            lambda: self.fail(request, TransactionFailure("timed_out")),
-            LIFETIME if request.method == "INVITE" else T2,
-            is_reliable=hop.is_stream,
-        )
+        longest_interval = LIFETIME if request.method == "INVITE" else T2
+        on_timeout = partial(self._fail, request, _TIMED_OUT)
+        sending = self._repeat(encode(request), hop, on_timeout, longest_interval, is_reliable=hop.is_stream)
         self._clients[_client_key(request)] = _ClientTransaction(request, sending, on_outcome)
         return sending
 
@@ -92,7 +90,11 @@ class Transactions:
         sent = Retransmission(b"", hop, lambda: None, 0, 0, 0, stopped=True)
         self._clients[_client_key(request)] = _ClientTransaction(request, sent, on_outcome)
 
-    def fail(self, request: Request, failure: TransactionFailure) -> None:
+    def give_up_later(self, invite: Request) -> None:
+        """Times an INVITE out after `LIFETIME`, even if it has had a provisional response."""
+        self.after(LIFETIME, partial(self._fail, invite, _TIMED_OUT))
+
+    def _fail(self, request: Request, failure: TransactionFailure) -> None:
         """Fails a transaction, unless it has had its final response."""
         client = self._clients.get(_client_key(request))
         if client and not client.finished:
@@ -103,8 +105,8 @@ class Transactions:
     def on_unreachable(self, hop: Hop, why: str) -> None:
         """Waiting for a response is then pointless (section 18.4)."""
         for client in list(self._clients.values()):
-            if is_same_way(client.sending.hop, hop) and (hop.is_stream or not client.sending.stopped):
-                self.fail(client.request, TransactionFailure("unreachable", why))
+            if client.sending.hop.is_same_way(hop) and (hop.is_stream or not client.sending.stopped):
+                self._fail(client.request, TransactionFailure("unreachable", why))
 
     def on_response(self, response: Response) -> None:
         key = _client_key(response)
@@ -146,9 +148,8 @@ class Transactions:
     def _repeat(
         self, data: bytes, hop: Hop, on_timeout: Callable[[], None], longest_interval: float, *, is_reliable: bool
     ) -> Retransmission:
-        sending = Retransmission(
-            data, hop, on_timeout, longest_interval, self.now + LIFETIME, LIFETIME if is_reliable else T1
-        )
+        interval = LIFETIME if is_reliable else T1
+        sending = Retransmission(data, hop, on_timeout, longest_interval, self.now + LIFETIME, interval)
         self._send_again(sending)
         return sending
 
@@ -169,11 +170,6 @@ class Transactions:
         if response.code >= 200:
             self.after(LIFETIME, lambda: self._last_responses.pop(key, None))
         return self._last_responses[key]
-
-
-def is_same_way(hop: Hop, other: Hop) -> bool:
-    """Every call shares the UDP socket, and no two share a connection."""
-    return hop == other if hop.is_stream else hop[:3] == other[:3]
 
 
 def _client_key(message: Request | Response) -> tuple[str, str]:

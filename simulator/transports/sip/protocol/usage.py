@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from sipmessage import Request, Response
 
+from simulator.spec.targets.sip_uri import SipUri
 from simulator.transports.sip.protocol.dialog import Dialog
 from simulator.transports.sip.protocol.digest import DigestClient
 from simulator.transports.sip.protocol.events import Cause, Ended, SipEvent
 from simulator.transports.sip.protocol.hops import Hop
 from simulator.transports.sip.protocol.ladder import Ladder
-from simulator.transports.sip.protocol.messages import KEEP_ALIVE, Account
+from simulator.transports.sip.protocol.messages import KEEP_ALIVE, Account, build_request, new_via
 from simulator.transports.sip.protocol.transactions import Outcome, Retransmission, Transactions
 
 _KEEP_ALIVE_S = 15  # many NATs forget a UDP path after 30 s, and the agent's BYE would then be lost
@@ -42,6 +43,7 @@ class Usage:
         self._emit = emit
         self._flow = flow
         self._account = account
+        self._sequence = 0  # the CSeq of our last request outside a dialog
         transactions.after(_KEEP_ALIVE_S, self._keep_alive)
 
     @property
@@ -56,8 +58,12 @@ class Usage:
         return None
 
     def end_from(self, snapshot: Snapshot) -> None:
-        """For a new usage, in the place of the one that gave the snapshot."""
+        """Takes the place of the usage that gave the snapshot, and ends it."""
         raise NotImplementedError
+
+    def _build_outside_a_dialog(self, method: str, uri: SipUri, to: str, tag: str) -> Request:
+        via, caller = new_via(self._account, self._flow), f"{self._account.caller};tag={tag}"
+        return build_request(method, uri, via, caller, to, self.id, self._sequence, self._account.routes)
 
     def _request(
         self,

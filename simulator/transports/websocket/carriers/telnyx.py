@@ -28,7 +28,8 @@ class Telnyx(Carrier):
         return [{"event": "connected", "version": "1.0.0", **token}, self._event("start", start)]
 
     def pressed(self, keys: Iterable[str]) -> Iterable[Message]:
-        return [self._event("dtmf", {"digit": key}) | {"occurred_at": _now()} for key in keys]
+        for key in keys:
+            yield self._event("dtmf", {"digit": key}) | {"occurred_at": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"}
 
     def read(self, message: bytes | str) -> Iterator[Event]:
         yield from self._events_of(object_in(message))
@@ -37,11 +38,6 @@ class Telnyx(Carrier):
         return {"sequence_number": number, "stream_id": self._stream_id}
 
 
-def _now() -> str:
-    return f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"
-
-
 async def dial(target: CarrierTarget, dialling: Dialling) -> Leg:
     call_id = f"v3:{uuid.uuid4().hex}"
-    endpoint = Endpoint(target.address, target.header_values, target.ring_timeout_s)
-    return WebSocketLeg(endpoint, Telnyx(target, call_id), call_id=call_id)
+    return WebSocketLeg(Endpoint.of(target), Telnyx(target, call_id), call_id=call_id)

@@ -90,9 +90,8 @@ async def _ask_the_webhook(target: TwilioTarget, call_sid: str) -> tuple[str, di
         verb = _deciding_verb(reply.text)
         try:
             if verb.tag == "Stream":
-                return _stream_url(verb), {
-                    each.get("name", ""): each.get("value", "") for each in verb.iter("Parameter")
-                }
+                parameters = {each.get("name", ""): each.get("value", "") for each in verb.iter("Parameter")}
+                return _stream_url(verb), parameters
             url, method = str(reply.url.join(URL((verb.text or "").strip()))), verb.get("method", "POST").upper()
         except ValueError as error:
             raise CallFailed(Ending("rejected", f"The webhook's <{verb.tag}> has a bad URL: {error}.")) from None
