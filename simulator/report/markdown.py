@@ -4,16 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import starmap
 
+from simulator.report import text
 from simulator.report.reasons import reasons_for
-from simulator.report.text import (
-    LOAD_COLUMNS,
-    describe_cell,
-    describe_level,
-    describe_verdicts,
-    percent,
-    printable,
-    threshold_value,
-)
 from simulator.runs.results.result import RunResult, ThresholdResult
 from simulator.scoring.statistics import Distribution, Rate
 
@@ -26,17 +18,17 @@ def markdown_summary(result: RunResult) -> str:
 
 
 def _sections(result: RunResult) -> Iterator[str]:
-    tally = describe_verdicts(result.calls)
+    tally = text.describe_verdicts(result.calls)
     yield f"## ringtest: {_MARKS[result.verdict or 'inconclusive']}"
     yield f"Target {_code(result.target)}, run {_code(result.id)}, seed {result.seed}. Calls: {tally}."
     if notes := [*reasons_for(result, limit=20), *result.warnings[:10]]:
         yield "\n".join(f"- {_code(note)}" for note in notes)
     if result.load:
         yield result.load.summary
-        yield from _table(list(LOAD_COLUMNS), map(describe_level, result.load.levels))
+        yield from _table(list(text.LOAD_COLUMNS), map(text.describe_level, result.load.levels))
     for suite in result.suites:
         yield f"### {suite.title}"
-        rows = ([*map(_cell, row.key), *map(describe_cell, row.cells)] for row in suite.rows)
+        rows = ([*map(_cell, row.key), *map(text.describe_cell, row.cells)] for row in suite.rows)
         yield from _table([*suite.by, *suite.columns], rows)
         yield from filter(None, [" ".join(suite.notes)])
     compared = [["Against the baseline", _MARKS[result.baseline.verdict]]] if result.baseline else []
@@ -49,13 +41,13 @@ def _sections(result: RunResult) -> Iterator[str]:
 
 def _threshold_row(threshold: ThresholdResult) -> list[str]:
     scenario, rule = _cell(threshold.scenario or "(whole run)"), _cell(f"{threshold.metric}: {threshold.rule}")
-    return [scenario, rule, threshold_value(threshold), _MARKS[threshold.verdict]]
+    return [scenario, rule, text.threshold_value(threshold), _MARKS[threshold.verdict]]
 
 
 def _metric_row(name: str, summary: Distribution | Rate) -> list[str]:
     if isinstance(summary, Distribution):
         return [_cell(name), str(summary.count), *map(_figure, (summary.p50, summary.p90, summary.max)), ""]
-    return [_cell(name), str(summary.count), "", "", "", percent(summary.rate)]
+    return [_cell(name), str(summary.count), "", "", "", text.percent(summary.rate)]
 
 
 def _figure(value: float | None) -> str:
@@ -70,11 +62,11 @@ def _table(headings: list[str], rows: Iterable[list[str]]) -> Iterator[str]:
         yield f"{len(lines) - _MAX_ROWS} more are in the result."
 
 
-def _code(text: str) -> str:
-    text = " ".join(printable(text).split())[:500]
-    fence = "`" * max(len(run) + 1 for run in re.findall("`*", text))
-    return f"{fence} {text} {fence}"
+def _code(words: str) -> str:
+    words = " ".join(text.printable(words).split())[:500]
+    fence = "`" * max(len(run) + 1 for run in re.findall("`*", words))
+    return f"{fence} {words} {fence}"
 
 
-def _cell(text: str) -> str:
-    return _code(text.replace("|", "¦"))
+def _cell(words: str) -> str:
+    return _code(words.replace("|", "¦"))

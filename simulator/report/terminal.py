@@ -92,10 +92,8 @@ def _metric_tables(result: RunResult) -> Iterator[RenderableType]:
     is_thin = False
     for name, summary in result.metrics.items():
         if isinstance(summary, Rate):
-            low, high = summary.interval
-            rates.add_row(
-                name, str(summary.count), text.percent(summary.rate), f"{text.percent(low)} to {text.percent(high)}"
-            )
+            low, high = map(text.percent, summary.interval)
+            rates.add_row(name, str(summary.count), text.percent(summary.rate), f"{low} to {high}")
             continue
         digits = 0 if summary.unit == "ms" else 1
         figures = (summary.min, summary.p50, summary.p90, summary.p95, summary.max)
@@ -148,9 +146,8 @@ def _load(result: RunResult) -> Iterator[RenderableType]:
     if load := result.load:
         made = table(*text.LOAD_COLUMNS)
         for level in load.levels:
-            made.add_row(
-                *text.describe_level(level), style="bold red" if load.knee and load.knee.low == level.low else None
-            )
+            is_the_knee = load.knee and load.knee.low == level.low
+            made.add_row(*text.describe_level(level), style="bold red" if is_the_knee else None)
         yield made
         yield plain(load.summary, "bold")
         if load.reason:
@@ -175,9 +172,8 @@ def _changes(result: RunResult) -> Iterator[Text]:
         share = f"{len(moved)} of {len(comparison.changes)}"
         heading = f"  Against run {comparison.run_id}, {share} figures moved by enough to matter."
         lines = [Text.assemble(verdict_label(comparison.verdict), plain(heading))]
-        lines += [
-            plain(f"  {text.describe_change(change)}", "red" if change.outcome == "worse" else "") for change in moved
-        ]
+        for change in moved:
+            lines.append(plain(f"  {text.describe_change(change)}", "red" if change.outcome == "worse" else ""))
         lines += [plain(f"  {name} is not in the baseline.", "yellow") for name in comparison.not_compared]
         yield Text("\n").join(lines)
 

@@ -69,10 +69,9 @@ def _awaits_a_backend(connection: sa.Connection, context: ServiceContext, run: R
     if plan is None or waited_s >= score_timeout_s(plan, context.config.backends):
         return False
     pending = (calls.find(connection, run.id, call_id) for call_id in posts.pending_calls(connection, run.id))
-    return posts.has_untried(connection, run.id) or any(
-        call and call.counted and may_yet_get_a_score(wanted_scores(plan, call.scenario), call.deliveries)
-        for call in pending
-    )
+    counted = (call for call in pending if call and call.counted)
+    may_get_scores = (may_yet_get_a_score(wanted_scores(plan, call.scenario), call.deliveries) for call in counted)
+    return posts.has_untried(connection, run.id) or any(may_get_scores)
 
 
 def _end(

@@ -18,7 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import Any
 
-from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
+from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID, WorkflowStatus
 
 from simulator.service.store.database import SQLITE_OPTIONS
 from simulator.service.work.held_runs import DEFAULT_MAX_CALLS, RunLayout
@@ -38,6 +38,10 @@ _Workflow = Callable[..., Coroutine[Any, Any, None]]
 
 def _queue_of(target: str) -> str:
     return "calls-" + hashlib.sha256(target.encode()).hexdigest()[:16]
+
+
+async def _workflows(**filters: Any) -> list[WorkflowStatus]:
+    return await DBOS.list_workflows_async(load_input=False, load_output=False, **filters)
 
 
 class Jobs:
@@ -82,9 +86,7 @@ class Jobs:
 
     async def add_lines(self, run_id: str, count: int, layout: RunLayout) -> None:
         """A run never gets more than `layout.lines`, or it would have more turns than the others."""
-        existing = await DBOS.list_workflows_async(
-            workflow_id_prefix=f"call-{run_id}-", status=["ENQUEUED", "PENDING"], load_input=False, load_output=False
-        )
+        existing = await _workflows(workflow_id_prefix=f"call-{run_id}-", status=["ENQUEUED", "PENDING"])
         for _ in range(min(count, layout.lines - len(existing))):
             await self._enqueue_line(run_id, secrets.token_hex(6), _stored(layout), 0)
 
@@ -93,8 +95,7 @@ class Jobs:
             DBOS.wake_queue(queue)
 
     async def busy_workers(self) -> set[str]:
-        pending = await DBOS.list_workflows_async(status="PENDING", load_input=False, load_output=False)
-        return {each.executor_id for each in pending if each.executor_id}
+        return {each.executor_id for each in await _workflows(status="PENDING") if each.executor_id}
 
     async def take_over_from(self, workers: Collection[str]) -> None:
         await DBOS.recover_workflows_async(list(workers))
@@ -102,9 +103,7 @@ class Jobs:
     async def forget_ended(self) -> None:
         """DBOS deletes nothing, and our own tables hold all that is worth keeping."""
         before = datetime.fromtimestamp(time.time() - _KEPT_FOR_S, UTC).isoformat()
-        while ended := await DBOS.list_workflows_async(
-            status=_ENDED, completed_before=before, limit=500, load_input=False, load_output=False
-        ):
+        while ended := await _workflows(status=_ENDED, completed_before=before, limit=500):
             await DBOS.delete_workflows_async([each.workflow_id for each in ended])
 
     async def drain(self) -> None:

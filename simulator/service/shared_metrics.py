@@ -7,7 +7,7 @@ from itertools import product
 from typing import get_args
 
 import sqlalchemy as sa
-from prometheus_client import CollectorRegistry
+from prometheus_client import CollectorRegistry, Gauge
 
 from simulator.scoring.records import Verdict
 from simulator.service.context import ServiceContext
@@ -48,15 +48,13 @@ def _read(connection: sa.Connection, context: ServiceContext) -> Registry:
 
 
 def _add_schedules(registry: Registry, connection: sa.Connection, context: ServiceContext) -> None:
-    labels = ("schedule", "target")
-    verdicts = registry.gauge(
-        "schedule_last_verdict", "1 for a schedule's last verdict, once confirmed", *labels, "verdict"
-    )
-    ended = registry.gauge("schedule_last_run_timestamp_seconds", "When a schedule last got a verdict", *labels)
-    due = registry.gauge(
-        "schedule_due_timestamp_seconds", "Its first tick since then. Long past, it has stalled.", *labels
-    )
-    skipped = registry.gauge("schedule_skipped_ticks", "Ticks that came while its last run was still going", *labels)
+    def gauge(name: str, meaning: str, *labels: str) -> Gauge:
+        return registry.gauge(f"schedule_{name}", meaning, "schedule", "target", *labels)
+
+    verdicts = gauge("last_verdict", "1 for a schedule's last verdict, once confirmed", "verdict")
+    ended = gauge("last_run_timestamp_seconds", "When a schedule last got a verdict")
+    due = gauge("due_timestamp_seconds", "Its first tick since then. Long past, it has stalled.")
+    skipped = gauge("skipped_ticks", "Ticks that came while its last run was still going")
     for entry, row in context.timetable.entries(connection):
         if entry.schedule.paused:
             continue

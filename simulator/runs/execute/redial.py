@@ -104,9 +104,8 @@ def _new_after_ms(step: Cue, tries: Sequence[Event], known: CueRecord, chance: r
     ]
     if step.verb != "interrupt" and len(own) == len(resumed) == 2 and max(resumed) < after + _FURTHEST_MS:
         return max(resumed) + earliest  # beyond what may be a pause of its own
-    soonest, latest = (
-        (earliest, turn_ms - _ROOM_TO_STOP_MS / 2) if is_short or has_missed else (after, turn_ms - _ROOM_TO_STOP_MS)
-    )
+    soonest = earliest if is_short or has_missed else after
+    latest = turn_ms - (_ROOM_TO_STOP_MS / 2 if is_short or has_missed else _ROOM_TO_STOP_MS)
     latest = min(max(latest, soonest + 2 * SAME_POINT_MS), after + _FURTHEST_MS)
     points = [chance.uniform(soonest, latest) for _ in range(20)]
     return max(points, key=lambda point: min(abs(point - each) for each in tried))

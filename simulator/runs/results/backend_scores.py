@@ -39,9 +39,8 @@ def wanted_scores(plan: Plan, scenario: str) -> list[str]:
 
 def may_yet_get_a_score(wanted: Sequence[str], deliveries: Mapping[str, Delivery]) -> bool:
     """A quick backend's score does not end the wait, since a slower one may give a worse one of that name."""
-    at_work = [
-        name for name, each in deliveries.items() if each.awaits_scores or each.status in ("pending", "retrying")
-    ]
+    unsent = ("pending", "retrying")
+    at_work = [name for name, each in deliveries.items() if each.awaits_scores or each.status in unsent]
     for metric in wanted:
         named = [name for name in deliveries if metric.startswith(f"{SCORE_PREFIX}{name}.")]
         if any(name in at_work and not scores_for(metric, {name: deliveries[name]}) for name in named or deliveries):

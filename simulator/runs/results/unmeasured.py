@@ -47,6 +47,5 @@ def _too_few_trials(calls: Sequence[CallResult], allowed: float) -> str | None:
 
 def measured_cues(calls: Sequence[CallResult]) -> Counter[int]:
     """For each step, the number of calls in which its cue was measured."""
-    return Counter(
-        step for call in calls for step in {event.step for event in call.events if event.outcome in ("yielded", "held")}
-    )
+    by_call = ({event.step for event in call.events if event.outcome in ("yielded", "held")} for call in calls)
+    return Counter(step for steps in by_call for step in steps)

@@ -39,10 +39,7 @@ class Upload:
         if size > self._room:
             raise ProblemError(413, "The upload is larger than the limit of 1 GB.", self._name)
         if self._space.is_full(size):
-            raise ProblemError(
-                507,
-                disk.FULL if self._space.is_full() else "The disk has no room for this.",
-            )
+            raise ProblemError(507, disk.FULL if self._space.is_full() else "The disk has no room for this.")
 
 
 @dataclass
