@@ -19,7 +19,7 @@ _LATENESS_BUCKETS_S = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1)
 _MAX_SCENARIOS = 500  # a request chooses their names, and each has some 400 series
 
 
-class Registry(CollectorRegistry):
+class PrometheusRegistry(CollectorRegistry):
     def counter(self, name: str, meaning: str, *labels: str) -> Counter:
         return Counter(f"ringtest_{name}", meaning, labels, registry=self)
 
@@ -29,7 +29,7 @@ class Registry(CollectorRegistry):
 
 class ServiceMetrics:
     def __init__(self, config: Config) -> None:
-        registry = self.registry = Registry()
+        registry = self.registry = PrometheusRegistry()
         ProcessCollector(registry=registry)
         labels = ["target", "scenario"]
         self.runs = registry.counter("runs", "Runs that ended", "target", "verdict")
@@ -86,7 +86,7 @@ class ServiceMetrics:
                 collector.labels(target, scenario).observe(sample.value / per_base_unit)
 
 
-def _collector(metric: Metric, labels: list[str], registry: Registry) -> Counter | Histogram | Summary:
+def _collector(metric: Metric, labels: list[str], registry: PrometheusRegistry) -> Counter | Histogram | Summary:
     if metric.unit == "rate":
         return registry.counter(f"{metric.name}_samples", metric.meaning, *labels, "value")
     if metric.unit == "ms":

@@ -11,13 +11,13 @@ from prometheus_client import CollectorRegistry, Gauge
 
 from simulator.scoring.records import Verdict
 from simulator.service.context import ServiceContext
-from simulator.service.metrics import Registry
+from simulator.service.metrics import PrometheusRegistry
 from simulator.service.store import calls, posts, runs, schedules, workers
 from simulator.service.store.database import DatabaseDown
 
 
 async def shared_metrics(context: ServiceContext, timeout_s: float) -> CollectorRegistry:
-    registry, is_up = Registry(), False
+    registry, is_up = PrometheusRegistry(), False
     with suppress(DatabaseDown, TimeoutError):
         registry, is_up = await asyncio.wait_for(context.database.read(_read, context), timeout_s), True
     registry.gauge("database_up", "Whether this process reaches the database").set(is_up)
@@ -25,8 +25,8 @@ async def shared_metrics(context: ServiceContext, timeout_s: float) -> Collector
     return registry
 
 
-def _read(connection: sa.Connection, context: ServiceContext) -> Registry:
-    registry, config = Registry(), context.config
+def _read(connection: sa.Connection, context: ServiceContext) -> PrometheusRegistry:
+    registry, config = PrometheusRegistry(), context.config
     alive = workers.count_heard(connection, config.service.lease / 1000)
     registry.gauge("workers", "Workers that hold a lease").set(alive)
     registry.gauge("unfinished_runs", "Runs that are queued or running").set(runs.count_unfinished(connection))
@@ -47,7 +47,7 @@ def _read(connection: sa.Connection, context: ServiceContext) -> Registry:
     return registry
 
 
-def _add_schedules(registry: Registry, connection: sa.Connection, context: ServiceContext) -> None:
+def _add_schedules(registry: PrometheusRegistry, connection: sa.Connection, context: ServiceContext) -> None:
     def gauge(name: str, meaning: str, *labels: str) -> Gauge:
         return registry.gauge(f"schedule_{name}", meaning, "schedule", "target", *labels)
 
