@@ -24,15 +24,18 @@ def _lines(result: RunResult) -> Iterator[str]:
         yield "The run was cancelled."
     if result.load and result.load.reason:
         yield result.load.reason
-    for each in result.thresholds:
-        if each.verdict != "pass":
-            where = each.scenario or "Whole run"
-            yield f"{where}: {each.metric} must have {each.rule}. Measured: {threshold_value(each)}."
+    yield from _thresholds(result, "fail")
     if result.baseline:
         yield from (describe_change(each) for each in result.baseline.changes if each.outcome in ("worse", "too_few"))
     for verdict in ("fail", "error", "inconclusive"):
         for call in (call for call in result.calls if call.verdict == verdict):
             faults = [finding for finding in call.findings if finding.is_fault and verdict == "fail"]
             yield from (f"{call.scenario}: {finding.message}" for finding in faults or call.findings)
+    yield from _thresholds(result, "inconclusive")  # after the calls, which say why there was nothing to measure
     if not result.error:
         yield from (f"{each.name}: {each.reason}" for each in result.scenarios if each.reason)
+
+
+def _thresholds(result: RunResult, verdict: str) -> Iterator[str]:
+    for each in (each for each in result.thresholds if each.verdict == verdict):
+        yield f"{each.scenario or 'Whole run'}: {each.metric} must have {each.rule}. Measured: {threshold_value(each)}."

@@ -9,8 +9,12 @@ import pytest
 from simulator.backends.alerts.alert import Alert
 from simulator.backends.alerts.channels import send_alert
 from simulator.backends.posting import Undelivered
+from simulator.report.reasons import reasons_for
+from simulator.runs.results.conclude import conclude
+from simulator.scoring.records import Finding
 from simulator.spec.config.alerts import GithubChannel, SlackChannel
 from tests.support.receivers import Github, receiver
+from tests.support.results import call, plan_of
 
 HOSTILE = "It said: <!channel> @octocat ```\n# Heading"
 
@@ -71,3 +75,12 @@ def test_the_agents_words_cannot_mention_anybody_on_slack():
     assert post.body["text"].startswith("ringtest: smoke fails. Run r to prod")
     assert {block["text"]["type"] for block in post.body["blocks"]} == {"plain_text"}
     assert ("<!channel>" in str(post.body), "&lt;!channel&gt;" in str(post.body)) == (False, True)
+
+
+def test_an_alert_names_the_cause_before_a_threshold_that_it_left_unmeasured():
+    busy = Finding(blame="network", at_ms=0, message="486 Busy Here.")
+    plan = plan_of(1, thresholds={"stop_latency_ms": "max<900"})
+    assert reasons_for(conclude(plan, [call("error", counted=False, findings=[busy])]))[:2] == [
+        "test: 486 Busy Here.",
+        "test: stop_latency_ms must have max<900. Measured: no samples.",
+    ]
