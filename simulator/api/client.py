@@ -10,6 +10,7 @@ from typing import Any
 import aiohttp
 from tenacity import AsyncRetrying, retry_if_exception_type, stop_before_delay, wait_exponential
 
+from simulator.atomic_write import replacing
 from simulator.spec.config.service import TOKEN_VARIABLE
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.urls import check_web_url, without_secrets
@@ -66,10 +67,9 @@ class ServiceClient:
     async def download(self, path: str, file: Path) -> None:
         async def save(response: aiohttp.ClientResponse) -> None:
             file.parent.mkdir(parents=True, exist_ok=True)
-            with (partial := file.with_suffix(".part")).open("wb") as sink:
+            with replacing(file) as partial, partial.open("wb") as sink:
                 async for piece in response.content.iter_any():
                     sink.write(piece)
-            partial.replace(file)
 
         await self._retrying()(self._request, "GET", path, save, None, {})
 

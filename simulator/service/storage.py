@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from obstore.exceptions import BaseError
 from obstore.store import LocalStore, S3Store
 
+from simulator.atomic_write import replacing
 from simulator.service.store.database import Database, setting
 from simulator.spec.config.service import StorageSettings
 from simulator.spec.errors import InputError
@@ -78,14 +79,9 @@ class Storage:
     def download(self, key: str, path: Path) -> None:
         size = self.head(key).size
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f".{secrets.token_hex(8)}.part")
-        try:
-            with partial.open("wb") as file:
-                for start in range(0, size, PIECE_BYTES):
-                    file.write(self.read(key, start, min(size, start + PIECE_BYTES)))
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        with replacing(path, path.with_name(f".{secrets.token_hex(8)}.part")) as partial, partial.open("wb") as file:
+            for start in range(0, size, PIECE_BYTES):
+                file.write(self.read(key, start, min(size, start + PIECE_BYTES)))
 
     def on_this_machine(self, key: str, scratch: Path) -> Path:
         if self.folder:

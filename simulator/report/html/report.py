@@ -7,6 +7,7 @@ from pathlib import Path
 
 import structlog
 
+from simulator.atomic_write import replacing
 from simulator.report.html.call_view import CallView, call_view
 from simulator.report.html.page import WEB, page
 from simulator.report.html.run_view import RunView, run_view
@@ -45,9 +46,8 @@ def write_report(result: RunResult, folder: Path) -> None:
         else:
             (folder / call_path(each.call.id)).mkdir(parents=True, exist_ok=True)
             (folder / call_path(each.call.id) / _BESIDE_THE_RECORDING).write_text(f"takeCall({text});\n", "utf-8")
-    partial = folder / f"{REPORT_FILE}.part"
-    partial.write_text(report_page(result, view, inside, is_served=False), encoding="utf-8")
-    partial.replace(folder / REPORT_FILE)
+    with replacing(folder / REPORT_FILE) as partial:
+        partial.write_text(report_page(result, view, inside, is_served=False), encoding="utf-8")
 
 
 def try_to_write_report(result: RunResult, folder: Path) -> None:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+from simulator.spec.scenario.audio_files import digest_of
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.scenario.steps import TURN_GAP_MS
 
@@ -46,6 +47,5 @@ def _by_content(value: Any, key: str = "") -> Any:
     if isinstance(value, list):
         return [_by_content(item) for item in value]
     if key in _FILE_KEYS and isinstance(value, str) and os.path.isabs(value) and os.access(value, os.R_OK):
-        with open(value, "rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return digest_of(value)
     return value

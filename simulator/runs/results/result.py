@@ -1,6 +1,5 @@
 """The result document: the same from --json, in result.json and over HTTP."""
 
-from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
@@ -8,6 +7,7 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel, Field
 
 from simulator.analysis.recordings.sides import AgentChannel
+from simulator.atomic_write import replacing
 from simulator.scoring.records import Finding, RevisionResult, Sample, Score, Speech, Verdict
 from simulator.scoring.rules.cues.record import CueRecord
 from simulator.scoring.statistics import Distribution, Summaries
@@ -254,15 +254,7 @@ class RunResult(BaseModel):
 
     def save(self, folder: Path) -> None:
         if len(self.calls) > MAX_CALLS_IN_DOCUMENT:
-            _write(folder / CALLS_FILE, (call.model_dump_json() + "\n" for call in self.calls))
-        _write(folder / RESULT_FILE, [self.document()])
-
-
-def _write(path: Path, pieces: Iterable[str]) -> None:
-    partial = path.with_suffix(".part")
-    try:
-        with partial.open("w", encoding="utf-8") as file:
-            file.writelines(pieces)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+            with replacing(folder / CALLS_FILE) as partial, partial.open("w", encoding="utf-8") as file:
+                file.writelines(call.model_dump_json() + "\n" for call in self.calls)
+        with replacing(folder / RESULT_FILE) as partial:
+            partial.write_text(self.document(), encoding="utf-8")
