@@ -13,7 +13,7 @@ from simulator.analysis.options import AnalysisOptions
 from simulator.audio.codecs.encrypted import read_encrypted
 from simulator.audio.codecs.files import write_recording
 from simulator.audio.dsp.dtmf import find_presses
-from simulator.audio.phrase import Phrase, text_of
+from simulator.audio.phrase import Phrase, span_over, text_of
 from simulator.audio.samples import Pcm, Signal, Span, to_signal
 from simulator.redaction.calls import MASKED_KEY, could_hold_keys, gate_for, hearings_on, with_cleared_evidence
 from simulator.redaction.clearing import Clearance, OtherTranscript
@@ -89,10 +89,10 @@ def _other_hearings(talk: Conversation) -> Iterator[OtherTranscript]:
     for phrase in talk.timeline.phrases:
         yield OtherTranscript([phrase.text or ""], phrase.span)
     for phrases in observed.hinted.values():
-        yield OtherTranscript([text_of(phrases)], Span(phrases[0].start, phrases[-1].end))
+        yield OtherTranscript([text_of(phrases)], span_over(phrases))
     for turn in talk.turns:
         if again := observed.second_hearings.get(turn[0].start):
-            yield OtherTranscript([again.text], Span(turn[0].start, turn[-1].end))
+            yield OtherTranscript([again.text], span_over(turn))
     for key, fits in observed.fits.items():
         yield from (OtherTranscript([fit.text], Span(*map(int, key.split()[:2]))) for fit in fits)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from simulator.analysis.options import AnalysisOptions
 from simulator.audio.dsp.call_progress import refusal_in
-from simulator.audio.phrase import Phrase
+from simulator.audio.phrase import Phrase, span_over
 from simulator.audio.samples import Signal, Span
 from simulator.languages import language_for, needs_translation
 from simulator.scoring.checks.dialogues import judge_dialogues, turns_of_dialogues
@@ -64,7 +64,7 @@ def with_words(talk: Conversation, audio: Signal, options: AnalysisOptions) -> C
                 heard.update(zip(new, texts, strict=True))
 
     add(sorted((timeline.beginning_in(*scope) for scope in checked), key=len))
-    add([timeline.beginning_in(turns[0].start, turns[-1].end) for turns in turns_of_dialogues(talk).values()])
+    add([timeline.beginning_in(*span_over(turns)) for turns in turns_of_dialogues(talk).values()])
     has_trials = any(action.trials or action.revises for action in spoken_in(talk.tape.actions))
     if options.transcribe or options.needs_words or options.judge or options.secrets or has_trials:
         add([timeline.phrases])
@@ -97,8 +97,7 @@ def with_second_hearings(talk: Conversation, audio: Signal) -> Conversation:
     rate, language = talk.tape.rate, talk.tape.language
     unmet = {check.action for check in judge_dialogues(talk) if not check.is_met}
     dialogues = turns_of_dialogues(talk).items()
-    missed: dict[Action, Span]
-    missed = {action: Span(turns[0].start, turns[-1].end) for action, turns in dialogues if action in unmet}
+    missed: dict[Action, Span] = {action: span_over(turns) for action, turns in dialogues if action in unmet}
     in_doubt = {each.result.step for each in review_revisions(talk) if lacks_words(each.result.by_rules)}
     missed |= {action: scope for action, scope in revision_scopes(talk).items() if action.step in in_doubt}
     hinted = {}

@@ -44,6 +44,14 @@ def split_between(phrases: Sequence[Phrase], is_a_break: Callable[[Phrase, Phras
     return [list(phrases[start:end]) for start, end in pairwise([0, *starts, len(phrases)]) if phrases]
 
 
+def span_over(parts: Sequence[Phrase | Span]) -> Span:
+    return Span(parts[0].start, parts[-1].end)
+
+
+def gaps_between(parts: Sequence[Phrase | Span]) -> list[Span]:
+    return [Span(before.end, after.start) for before, after in pairwise(parts)]
+
+
 def text_of(phrases: Iterable[Phrase]) -> str:
     return " ".join(phrase.text for phrase in phrases if phrase.text)
 

@@ -1,6 +1,7 @@
 """The units of audio: time is a whole number of samples, and a signal is floats between -1 and 1."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 Samples = int
 Signal = NDArray[np.float32]
 Pcm = NDArray[np.int16]
+_Audio = TypeVar("_Audio", Signal, Pcm)
 
 FRAME_MS = 20
 FRAME_NS = FRAME_MS * 1_000_000
@@ -28,12 +30,17 @@ class Span(NamedTuple):
     def overlap(self, other: "Span") -> Samples:
         return max(0, min(self.end, other.end) - max(self.start, other.start))
 
+    def without(self, holes: Iterable["Span"]) -> list["Span"]:
+        """The parts before, between and after the holes. A hole that passes an end leaves a negative length there."""
+        edges = [self.start, *(edge for hole in holes for edge in hole), self.end]
+        return list(map(Span, edges[::2], edges[1::2]))
+
 
 def samples_in(duration_ms: float, rate: int) -> Samples:
     return round(duration_ms * rate / 1000)
 
 
-def window_of(signal: Signal, start: Samples, length: Samples) -> Signal:
+def window_of(signal: _Audio, start: Samples, length: Samples) -> _Audio:
     """Silent where it lies outside the signal."""
     held = signal[max(0, start) : max(0, start + length)]
     before = min(length, max(0, -start))

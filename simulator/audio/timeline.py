@@ -9,6 +9,7 @@ from simulator.audio.samples import Samples, Span, samples_in
 
 MURMUR_MS = 1000
 BREATH_MS = 400  # a silence this short is inside one stretch of speech
+THINKING_PAUSE_MS = 700  # in a recorded line, a silence this long is a thinking pause
 
 _start = attrgetter("start")
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simulator.audio.samples import Pcm, Samples
+from simulator.audio.samples import Pcm, Samples, window_of
 
 
 class Track:
@@ -25,10 +25,7 @@ class Track:
         offset = position - self.start
         if 0 <= offset <= len(self._pcm) - length:
             return self._pcm[offset : offset + length]
-        pcm = np.zeros(length, np.int16)
-        held = self._pcm[max(offset, 0) : max(offset + length, 0)]
-        pcm[max(-offset, 0) :][: len(held)] = held
-        return pcm
+        return window_of(self._pcm, offset, length)
 
     def erase_from(self, position: Samples) -> None:
         self._pcm[max(position - self.start, 0) :] = 0

@@ -91,9 +91,8 @@ class Clips:
         return None
 
     def _spoken_parts(self, piece: PlayedStep) -> list[Span]:
-        whole, pauses = self.spans.get(piece, span_of(piece)), piece.action.pauses
-        edges = [whole.start, *(span_of(piece).start + edge for pause in pauses for edge in pause), whole.end]
-        return list(map(Span, edges[::2], edges[1::2]))
+        span = span_of(piece)
+        return self.spans.get(piece, span).without(pause.shifted(span.start) for pause in piece.action.pauses)
 
     def _noise(self, path: str, bed_db: float) -> dict[str, object]:
         powers, lengths = zip(*self._line_levels or [(power_ratio(SPEECH_LEVEL_DB), 1)], strict=True)

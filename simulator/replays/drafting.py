@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
-from simulator.analysis.recordings.steps import THINKING_PAUSE_MS
-from simulator.audio.phrase import Phrase, text_of
+from simulator.audio.phrase import Phrase, gaps_between, text_of
 from simulator.audio.samples import Samples
+from simulator.audio.timeline import THINKING_PAUSE_MS
 from simulator.replays.anonymous import anonymised, has_a_replaced_address, other_keys
 from simulator.replays.clips import Clips
 from simulator.replays.original import Original, ReplayOptions, span_of
@@ -111,7 +111,7 @@ class Drafter:
 
     def _allow_for_gaps(self, turn: list[Phrase], waiting: Draft | None) -> None:
         """Widens `turn_gap` where the real caller waited through a long pause, such as a lookup."""
-        longest_ms = max((self._agent.ms(after.start - before.end) for before, after in pairwise(turn)), default=0)
+        longest_ms = max((self._agent.ms(gap.length) for gap in gaps_between(turn)), default=0)
         line = self._last_line.played if self._last_line else None
         if turn and waiting and line and not line.action.expects_reply:  # nothing else waits for what came after it
             longest_ms = max(longest_ms, self._agent.ms(turn[0].start - span_of(line).end) + _SLOWER_MS)

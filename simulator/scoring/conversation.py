@@ -12,7 +12,7 @@ from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast
 
 from simulator.audio.dsp.dtmf import Press
-from simulator.audio.phrase import Phrase, split_between, text_of
+from simulator.audio.phrase import Phrase, gaps_between, split_between, text_of
 from simulator.audio.samples import FRAME_MS, Samples, Span
 from simulator.audio.timeline import BREATH_MS, SpeechTimeline
 from simulator.scoring.exchanges import Exchange, SpokenKind, exchanges_of, with_signal
@@ -200,8 +200,7 @@ class Conversation:
         dead = Span(tape.audio_until, tape.length)
         if dead.length < samples(_SHORTEST_STOP_MS) or any(hold.overlap(dead) for hold in tape.holds):
             return None
-        onsets = [*(phrase.start for phrase in phrases), dead.start]
-        silences = (onset - phrase.end for phrase, onset in zip(phrases, onsets[1:], strict=True))
+        silences = (gap.length for gap in gaps_between([*phrases, dead]))
         return dead if max(silences, default=0) > samples(_LONGEST_HANGOVER_MS) else None
 
     def undisturbed_until(self, line: Exchange) -> Samples:

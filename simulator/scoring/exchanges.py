@@ -68,9 +68,8 @@ class Exchange(Generic[SpokenKind]):
     @property
     def spoken_parts(self) -> list[Span]:
         line = self.line
-        pauses = (min(line.start + edge, line.end) for pause in self.action.pauses for edge in pause)
-        edges = [line.start, *pauses, line.end]
-        return list(map(Span, edges[::2], edges[1::2]))
+        pauses = (pause.shifted(line.start) for pause in self.action.pauses)
+        return line.without(Span(min(start, line.end), min(end, line.end)) for start, end in pauses)
 
     def is_in_a_pause(self, moment: Samples) -> bool:
         return any(pause.start <= moment - self.line.start < pause.end for pause in self.action.pauses)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from simulator.spec.config.models import LanguageModel
-from simulator.speech.failures import ModelFailed, without
+from simulator.speech.failures import ModelFailed, masked, without
 
 _ADVICE = {
     401: 'Check its "api_key".',
@@ -67,4 +67,4 @@ def ask(settings: LanguageModel, messages: Sequence[tuple[str, str]], schema: di
     text = re.sub(r"(?s)\A\s*<think>.*?</think>", "", text).strip() if isinstance(text, str) else ""
     if not text:
         raise ModelFailed('its reply is empty. Choose another "model".')
-    return text.replace(key, "***") if key else text
+    return masked([key], text)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,9 @@ import numpy as np
 from simulator.audio.codecs.files import read_mono
 from simulator.audio.dsp import dtmf
 from simulator.audio.dsp.levels import active_level_db, audible_spans, gain
+from simulator.audio.phrase import gaps_between, span_over
 from simulator.audio.samples import Signal, Span, samples_in
+from simulator.audio.timeline import THINKING_PAUSE_MS
 from simulator.spec.config.models import Models
 from simulator.spec.errors import InputError
 from simulator.spec.scenario.persona import STYLES, Persona
@@ -23,7 +24,6 @@ SPEECH_LEVEL_DB = -22.0  # active level in dBFS: about that of a phone network, 
 
 _SENTENCE_GAP_MS = 180
 _LONGEST_BREATH_MS = 280
-_THINKING_PAUSE_MS = 700  # in a recorded line, a silence this long is a thinking pause
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,7 @@ def voiced_line(text: str, persona: Persona, rate: int, models: Models | None = 
 def recorded_line(file: str, rate: int) -> RenderedLine:
     recipe = ["file", file_identity(file), rate]
     path, signal = cached_clip(recipe, lambda: trimmed(read_mono(Path(file), rate), rate, file))
-    spans = audible_spans(signal, rate, _THINKING_PAUSE_MS)
-    return RenderedLine(path, signal, tuple(Span(a.end, b.start) for a, b in pairwise(spans)))
+    return RenderedLine(path, signal, tuple(gaps_between(audible_spans(signal, rate, THINKING_PAUSE_MS))))
 
 
 def whole_line(file: str, rate: int) -> RenderedLine:
@@ -73,7 +72,7 @@ def whole_line(file: str, rate: int) -> RenderedLine:
 
     def ends() -> str:
         signal = read_mono(Path(file), rate)
-        lead = audible_spans(signal, rate, _THINKING_PAUSE_MS)[0].start
+        lead = audible_spans(signal, rate, THINKING_PAUSE_MS)[0].start
         return f"{-lead} {len(signal) - lead}"
 
     clip = recorded_line(file, rate)
@@ -85,8 +84,8 @@ def keyed_line(keys: str, rate: int) -> RenderedLine:
 
 
 def trimmed(signal: Signal, rate: int, name: str) -> Signal:
-    spans = audible_spans(signal, rate, _THINKING_PAUSE_MS)
-    if not spans or spans[-1].end - spans[0].start < samples_in(20, rate):
+    spans = audible_spans(signal, rate, THINKING_PAUSE_MS)
+    if not spans or span_over(spans).length < samples_in(20, rate):
         raise InputError(f"{name}: is silent, or shorter than 20 ms")
     return signal[spans[0].start : spans[-1].end]
 

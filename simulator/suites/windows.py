@@ -36,10 +36,8 @@ def stays_out_of(view: TrialView, is_takeover: Takeover, windows: Iterable[Span]
 
 def talks_through(view: TrialView, window: Span, longest_silence_s: float) -> Timing:
     timeline, exchange = view.talk.timeline, view.exchange
-    spoken = [phrase for phrase in timeline.phrases if phrase.end > window.start and phrase.start < window.end]
-    edges = [window.start, *(edge for phrase in spoken for edge in phrase.span), window.end]
-    silences = map(Span, edges[::2], edges[1::2])
-    longest = max(silences, key=lambda silence: silence.length)
+    spoken = [phrase.span for phrase in timeline.phrases if phrase.end > window.start and phrase.start < window.end]
+    longest = max(window.without(spoken), key=lambda silence: silence.length)
     if longest.length <= view.samples(longest_silence_s):
         return Timing(True, view.line.start)
     if any(hole.overlap(longest) for hole in view.talk.tape.holes) or exchange.listened_until < window.end:

@@ -1,10 +1,7 @@
 """From audio files to a conversation that can be scored."""
 
-import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
-
-import numpy as np
 
 from simulator.analysis import words
 from simulator.analysis.call import save_observations, with_custom_readings
@@ -27,6 +24,7 @@ from simulator.scoring.vocabulary import is_murmur, objects
 from simulator.spec.config.models import Plugin
 from simulator.spec.errors import InputError
 from simulator.speech import recognition
+from simulator.speech.cache import digest_of
 from simulator.speech.failures import ModelFailed
 from simulator.tape.tape import RECORDING_FILE
 
@@ -45,7 +43,7 @@ class RecordedCall:
 
     @property
     def fingerprint(self) -> str:
-        return hashlib.sha256(np.ascontiguousarray(self.caller_audio).data).hexdigest()[:12]
+        return digest_of(self.caller_audio)[:12]
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)

@@ -1,11 +1,10 @@
 """Reads a recorded caller's phrases as the steps that a simulated caller would have taken."""
 
 from dataclasses import replace
-from itertools import pairwise
 
-from simulator.audio.phrase import Phrase, text_of
+from simulator.audio.phrase import Phrase, gaps_between, span_over, text_of
 from simulator.audio.samples import Samples, Span
-from simulator.audio.timeline import BREATH_MS, MURMUR_MS, SpeechTimeline
+from simulator.audio.timeline import BREATH_MS, MURMUR_MS, THINKING_PAUSE_MS, SpeechTimeline
 from simulator.scoring.stock_phrases import asks_if_caller_is_there, is_farewell, only_calls_out
 from simulator.scoring.vocabulary import asks_something, is_murmur, is_unfinished, objects
 from simulator.spec.scenario.steps import MIN_CUE_DELAY_MS, REPLY_TIMEOUT_MS, STOP_WITHIN_MS, TURN_GAP_MS
@@ -20,7 +19,6 @@ from simulator.tape.actions import (
 )
 from simulator.tape.tape import Ending, PlayedStep, Tape
 
-THINKING_PAUSE_MS = 700
 LONGEST_PAUSE_MS = 3000
 LOST_SOUND_MS = 200  # a line's last "s" or "v" can lie wholly under the noise behind the caller
 
@@ -48,7 +46,7 @@ def steps_of(caller: list[Phrase], agent: SpeechTimeline, length: Samples) -> li
     steps: list[PlayedStep] = []
     waited: Samples = 0
     for step, line in enumerate(lines):
-        span, text = _span(line), text_of(line)
+        span, text = span_over(line), text_of(line)
         kind, is_a_guess = _kind(line, agent, steps[-1] if steps else None)
         next_start = lines[step + 1][0].start if step + 1 < len(lines) else length
         is_ignored = kind.takes_turn and not agent.beginning_in(span.start, next_start)
@@ -86,10 +84,6 @@ def _has_given_up_on(line: _Line, following: _Line, agent: SpeechTimeline) -> bo
     return has_waited and not is_a_nudge and (not text or asks_something(text, agent.language))
 
 
-def _span(line: _Line) -> Span:
-    return Span(line[0].start, line[-1].end)
-
-
 def _lines(phrases: list[Phrase], agent: SpeechTimeline) -> list[_Line]:
     lines: list[_Line] = []
     for phrase in phrases:
@@ -100,7 +94,7 @@ def _lines(phrases: list[Phrase], agent: SpeechTimeline) -> list[_Line]:
 
 
 def _goes_on(line: _Line, phrase: Phrase, agent: SpeechTimeline) -> bool:
-    span = _span(line)
+    span = span_over(line)
     pause = phrase.start - span.end
     if pause < agent.samples(BREATH_MS):
         return True
@@ -121,13 +115,13 @@ def _goes_on(line: _Line, phrase: Phrase, agent: SpeechTimeline) -> bool:
 
 
 def _pauses(line: _Line, agent: SpeechTimeline) -> tuple[Span, ...]:
-    gaps = (Span(before.end, after.start).shifted(-line[0].start) for before, after in pairwise(line))
+    gaps = (gap.shifted(-line[0].start) for gap in gaps_between(line))
     return tuple(gap for gap in gaps if gap.length >= agent.samples(THINKING_PAUSE_MS))
 
 
 def _objects(line: _Line, agent: SpeechTimeline) -> bool | None:
     """Whether it means to take the turn. None if neither its words nor its length tell."""
-    text, length = text_of(line), _span(line).length
+    text, length = text_of(line), span_over(line).length
     if objects(text, agent.language):
         return True
     if is_murmur(text, agent.language) and length < agent.samples(_LONGEST_MURMUR_MS):
@@ -138,7 +132,7 @@ def _objects(line: _Line, agent: SpeechTimeline) -> bool | None:
 
 def _kind(line: _Line, agent: SpeechTimeline, last: PlayedStep | None) -> tuple[type[SpokenAction], bool]:
     """The kind of step that the line was, and whether that is only a guess."""
-    span, running = _span(line), agent.phrase_before(line[0].start)
+    span, running = span_over(line), agent.phrase_before(line[0].start)
     if running is None:
         return SayAction, False
     if span.start < running.end:

@@ -257,6 +257,5 @@ def _loss_in(talk: Conversation, scope: Span) -> str | None:
     lost = sum(hole.overlap(phrase) for phrase in phrases for hole in talk.tape.holes)
     if phrases and (share := lost / sum(phrase.length for phrase in phrases)) > _MOST_LOST:
         return f"{share:.0%} of the audio was lost"
-    edges = [scope.start, *(edge for phrase in phrases for edge in phrase), scope.end]
-    outage = next(filter(None, map(talk.outage_in, map(Span, edges[::2], edges[1::2]))), None)
+    outage = next(filter(None, map(talk.outage_in, scope.without(phrases))), None)
     return f"{talk.seconds(outage.length)} of the audio was lost" if outage else None

@@ -1,9 +1,8 @@
 """Where both sides speak, and where neither does."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
-from simulator.audio.phrase import Phrase
+from simulator.audio.phrase import gaps_between
 from simulator.audio.samples import Span
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics.definition import figure, timing
@@ -43,7 +42,7 @@ def _overlaps(talk: Conversation, *, by_agent: bool) -> Iterator[MetricReading]:
 )
 def dead_air_ms(talk: Conversation) -> Iterator[MetricReading]:
     tape, timeline = talk.tape, talk.timeline
-    silences = [gap for turn in talk.turns for gap in _gaps(turn)]
+    silences = [gap for turn in talk.turns for gap in gaps_between(turn)]
     opening = talk.opening
     if tape.greeting == "required" or (tape.greeting == "optional" and opening.greeting):
         silences.append(Span(opening.silent_since, opening.greeting.start if opening.greeting else opening.until))
@@ -68,12 +67,8 @@ def dead_air_ms(talk: Conversation) -> Iterator[MetricReading]:
 )
 def inner_gap_ms(talk: Conversation) -> Iterator[MetricReading]:
     for turn in talk.turns:
-        longest = max(_gaps(turn), key=lambda gap: gap.length, default=Span(turn[0].start, turn[0].start))
+        longest = max(gaps_between(turn), key=lambda gap: gap.length, default=Span(turn[0].start, turn[0].start))
         yield MetricReading(talk.timeline.ms(longest.length), longest.start)
-
-
-def _gaps(turn: list[Phrase]) -> list[Span]:
-    return [Span(before.end, after.start) for before, after in pairwise(turn)]
 
 
 @figure(

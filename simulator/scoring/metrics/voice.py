@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from simulator.audio.phrase import Phrase
+from simulator.audio.phrase import Phrase, span_over
 from simulator.audio.samples import Span
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics.definition import figure, rate
@@ -63,7 +63,7 @@ def turn_loudness_db(talk: Conversation) -> Iterator[MetricReading]:
 
     def is_comparable(turn: Sequence[Phrase]) -> bool:
         """An agent may duck for a cue, and a lone word may be soft."""
-        whole = Span(turn[0].start, turn[-1].end)
+        whole = span_over(turn)
         return sum(each.length for each in turn) >= talk.tape.rate and not any(cue.overlap(whole) for cue in cues)
 
     for turn, earlier in _with_earlier_turns(talk) if voice and voice.levels_db else ():

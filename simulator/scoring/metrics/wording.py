@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from rapidfuzz.distance import Levenshtein
 
-from simulator.audio.phrase import Phrase
+from simulator.audio.phrase import Phrase, gaps_between, span_over
 from simulator.audio.timeline import BREATH_MS
 from simulator.languages import language_for
 from simulator.scoring.checks.claims import contradiction, may_contradict, values_in
@@ -164,6 +164,6 @@ def _lookups(talk: Conversation, phrases: list[Phrase]) -> Iterator[int]:
 def speech_rate_wpm(talk: Conversation) -> Iterator[MetricReading]:
     for turn in talk.turns if language_for(talk.language).has_spaces else ():
         if all(phrase.text for phrase in turn) and (words := len(_text(turn).split())) > _FEWEST_WORDS:
-            gaps = (after.start - before.end for before, after in pairwise(turn))
-            spoken = turn[-1].end - turn[0].start - sum(gap for gap in gaps if gap >= talk.timeline.samples(BREATH_MS))
+            gaps = (gap.length for gap in gaps_between(turn))
+            spoken = span_over(turn).length - sum(gap for gap in gaps if gap >= talk.timeline.samples(BREATH_MS))
             yield MetricReading(round(words * 60 * talk.tape.rate / spoken), turn[0].start)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from simulator.audio.phrase import span_over
 from simulator.audio.samples import FRAME_MS, Samples, Span
 from simulator.scoring.checks.expectations import judge_expectations
 from simulator.scoring.conversation import Conversation
@@ -151,8 +152,7 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
     tape = talk.tape
     if tape.ending.reason == "time_limit":
         message = 'The call reached its "time_limit" before the scenario ended.'
-        last_turn = talk.turns[-1] if talk.turns else None
-        if last_turn and (talking := last_turn[-1].end - last_turn[0].start) > tape.length / 2:
+        if talk.turns and (talking := span_over(talk.turns[-1]).length) > tape.length / 2:
             message += f" The agent had held the turn for {talk.seconds(talking)}."
         yield talk.finding("simulator", tape.length, message)
         return

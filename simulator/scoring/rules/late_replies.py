@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
 
-from simulator.audio.phrase import Phrase, english_of, text_of
+from simulator.audio.phrase import Phrase, english_of, gaps_between, text_of
 from simulator.audio.samples import Samples, Span
 from simulator.audio.timeline import SpeechTimeline
 from simulator.scoring.checks.word_match import contains, words_of
@@ -132,7 +132,7 @@ def _silences(
 
 def _utterance(phrases: list[Phrase], timeline: SpeechTimeline) -> list[Phrase]:
     """The phrases up to the first silence that is long enough for an idle timer to run out."""
-    gaps = (after.start - before.end for before, after in pairwise(phrases))
+    gaps = (gap.length for gap in gaps_between(phrases))
     return phrases[: next((count for count, gap in enumerate(gaps, 1) if gap >= timeline.samples(IDLE_MS)), None)]
 
 
