@@ -7,6 +7,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from more_itertools import map_reduce
+
 from simulator.api.arguments import RunArguments
 from simulator.runs.plan.plan import plan_run
 from simulator.runs.results.baseline import load_baseline
@@ -67,11 +69,8 @@ def pack(arguments: RunArguments) -> Submission:
         if not (is_a_path or library.has_scenario(name) or arguments.persona or arguments.baseline):
             entries.append(name)
             continue
-        by_file: dict[int, list[Loaded]] = {}
-        for loaded in scenarios_with_data_sets(library, name):
-            by_file.setdefault(id(loaded.document), []).append(loaded)
-            local.append(loaded)
-        for variants in by_file.values():
+        local += (loaded := scenarios_with_data_sets(library, name))
+        for variants in map_reduce(loaded, lambda each: id(each.document)).values():
             submission.sources[len(entries)] = variants[0].document
             packed = [{"params": each.params, "scenario": with_each_file(_dumped(each), add_clip)} for each in variants]
             named_by = variants[0].named_by if all(map(is_text, variants[0].named_by)) else ()

@@ -1,6 +1,6 @@
 """A stretch of speech with no pause in it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
@@ -36,12 +36,6 @@ class Phrase:
     @property
     def length(self) -> Samples:
         return self.end - self.start
-
-
-def split_between(phrases: Sequence[Phrase], is_a_break: Callable[[Phrase, Phrase], bool]) -> list[list[Phrase]]:
-    """Groups of consecutive phrases. `is_a_break` is asked about each phrase and the one after it."""
-    starts = [index for index, pair in enumerate(pairwise(phrases), 1) if is_a_break(*pair)]
-    return [list(phrases[start:end]) for start, end in pairwise([0, *starts, len(phrases)]) if phrases]
 
 
 def span_over(parts: Sequence[Phrase | Span]) -> Span:

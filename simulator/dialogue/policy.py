@@ -6,6 +6,7 @@ from functools import partial
 from typing import Literal, Protocol, TypeVar
 
 import numpy as np
+from more_itertools import constrained_batches
 
 from simulator.audio.samples import Samples, Signal, Span, samples_in, to_signal
 from simulator.caller.questions import PolicyReply, PolicyRequest
@@ -131,15 +132,8 @@ class DialoguePolicy:
         return PolicyReply(question.number, heard, word=word)
 
     def _pieces(self, speech: Sequence[Span]) -> Iterator[tuple[Span, ...]]:
-        piece: tuple[Span, ...] = ()
-        margins = self._samples(_LEAD_MS + _TAIL_MS)
-        for phrase in speech:
-            if piece and sum(each.length + margins for each in (*piece, phrase)) > self._samples(_PIECE_MS):
-                yield piece
-                piece = ()
-            piece += (phrase,)
-        if piece:
-            yield piece
+        margins, longest = self._samples(_LEAD_MS + _TAIL_MS), self._samples(_PIECE_MS)
+        return constrained_batches(speech, longest, get_len=lambda phrase: phrase.length + margins, strict=False)
 
     def _clip(self, piece: Sequence[Span]) -> Signal:
         """The audio of those phrases, with long silences left out."""

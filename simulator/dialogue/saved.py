@@ -50,16 +50,13 @@ def _as_rules(scenario: Scenario, tape: Tape, from_setup: Mapping[str, str]) -> 
             others = [each.heard or "" for each in lines if each.action.improvised != played.action.improvised]
             rules.append(rule_for(played.heard or "", others, _line(played, from_setup), tape.language))
         options = {key: value for key, value in written.items() if key != "improvise"}
+        until = {key: value for key, value in options["until"].items() if key != "in"}
         # With no line to give, all that is left of the step is its `until`.
-        steps.append({"respond": rules, **options} if rules else {"expect": _expectation(options["until"])})
+        steps.append({"respond": rules, **options} if rules else {"expect": until})
     yaml, text = YAML(), io.StringIO()
     yaml.width = 120
     yaml.dump(data | {"name": f"{scenario.name[:190]}-rules", "steps": steps}, text)
     return re.sub(r"(?m)(: \d+)\.0+(ms|%)$", r"\1\2", text.getvalue())
-
-
-def _expectation(until: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in until.items() if key != "in"}
 
 
 def _line(played: PlayedStep[SayAction], from_setup: Mapping[str, str]) -> dict[str, str]:

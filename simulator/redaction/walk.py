@@ -39,14 +39,14 @@ def with_texts(value: Value, change: Callable[[str, str], str], but: Collection[
     return result
 
 
-def texts_in(value: object, but: Collection[str] = ()) -> list[str]:
+def texts_in(value: object) -> list[str]:
     found: list[str] = []
 
     def note(text: str, _: str) -> str:
         found.append(text)
         return text
 
-    with_texts(value, note, but)
+    with_texts(value, note)
     return found
 
 

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby
 from statistics import median
 
 import numpy as np
+from more_itertools import chunked, split_when
 
 from simulator.analysis.recordings.sides import Side
 from simulator.analysis.recordings.steps import LONGEST_PAUSE_MS, steps_of
 from simulator.audio.dsp.dtmf import Press
 from simulator.audio.dsp.echo_removal import LineEcho
 from simulator.audio.dsp.levels import block_power, block_size, level_db, power_ratio, runs_of, smoothed
-from simulator.audio.phrase import Phrase, text_of
+from simulator.audio.phrase import Phrase, span_over, text_of
 from simulator.audio.samples import Samples, Signal, Span
 from simulator.audio.timeline import SpeechTimeline
-from simulator.replays.original import span_of
 from simulator.scoring.vocabulary import is_murmur, objects
 from simulator.spec.scenario.expectation import MAX_KEYS
 from simulator.spec.scenario.steps import REPLY_TIMEOUT_MS, STOP_WITHIN_MS, TURN_GAP_MS
@@ -63,18 +63,18 @@ def caller_steps(
     entries = list(_key_entries(presses, agent))
 
     def is_keys(span: Span) -> bool:
-        return any(span.overlap(each) > span.length / 2 or each.start in range(*span) for each in map(span_of, entries))
+        return any(span.overlap(each.line) > span.length / 2 or each.line.start in range(*span) for each in entries)
 
     speech = [phrase for phrase in caller.phrases if not is_keys(phrase.span)]
-    between_keys = groupby(speech, lambda phrase: sum(span_of(entry).start < phrase.start for entry in entries))
+    between_keys = groupby(speech, lambda phrase: sum(entry.line.start < phrase.start for entry in entries))
     lines = _with_asides([line for _, part in between_keys for line in lines_of(list(part), agent, length)], caller)
-    taken = [span_of(played) for played in (*lines, *entries)]
+    taken = [played.line for played in (*lines, *entries)]
     sounds = [
         _distraction(PlayedStep(DistractAction(0), span.start, span), agent)
         for span in bursts
         if agent.phrase_at(span.start) and not any(span.overlap(each) for each in taken)
     ]
-    inside_a_line = [entry for entry in entries if any(span_of(entry).overlap(span_of(line)) for line in lines)]
+    inside_a_line = [entry for entry in entries if any(entry.line.overlap(line.line) for line in lines)]
     return in_order([*lines, *(entry for entry in entries if entry not in inside_a_line), *sounds], agent, length)
 
 
@@ -88,7 +88,7 @@ def lines_of(phrases: list[Phrase], agent: SpeechTimeline, length: Samples) -> l
 
 def _was_cut_into(line: PlayedStep, rest: PlayedStep, agent: SpeechTimeline) -> bool:
     """The caller went on with its sentence, too soon to be answering what the agent had begun to say in its pause."""
-    pause, text = Span(span_of(line).end, span_of(rest).start), line.action.text
+    pause, text = Span(line.line.end, rest.line.start), line.action.text
     began = next(iter(agent.beginning_in(*pause)), None)
     is_open = isinstance(line.action, SayAction) and bool(text) and (text.endswith("...") or text[-1] not in ".?!")
     words = rest.action.text
@@ -98,7 +98,7 @@ def _was_cut_into(line: PlayedStep, rest: PlayedStep, agent: SpeechTimeline) -> 
 
 
 def _joined(line: PlayedStep, rest: PlayedStep) -> PlayedStep:
-    first, second = span_of(line), span_of(rest)
+    first, second = line.line, rest.line
     later = (pause.shifted(second.start - first.start) for pause in rest.action.pauses)
     action = replace(
         line.action,
@@ -114,10 +114,10 @@ def in_order(
     steps: Sequence[PlayedStep], agent: SpeechTimeline, length: Samples, *, keeps_timeouts: bool = False
 ) -> list[PlayedStep]:
     """Sorts and numbers the steps. A line expects a reply only if the caller waited for one, and for as long."""
-    steps = sorted(steps, key=span_of)
+    steps = sorted(steps, key=lambda played: played.line)
     settled, next_turn = [], length
     for step, played in reversed(list(enumerate(steps))):
-        action, span = replace(played.action, step=step, turn_gap=agent.samples(TURN_GAP_MS)), span_of(played)
+        action, span = replace(played.action, step=step, turn_gap=agent.samples(TURN_GAP_MS)), played.line
         if action.takes_turn and not keeps_timeouts:
             reply = agent.phrase_at(span.end) or agent.phrase_after(span.end)
             waited = (next_turn - span.end) // agent.rate * agent.rate
@@ -139,20 +139,22 @@ def as_say(cue: SpokenAction) -> SayAction:
 
 def _sentences_apart(played: PlayedStep, caller: SpeechTimeline) -> list[PlayedStep]:
     """A long silence after a whole sentence is no thinking pause. A quicker agent would rightly answer in it."""
-    phrases, starts = caller.beginning_in(*span_of(played)), [0]
-    for at, (before, after) in enumerate(pairwise(phrases), start=1):
+
+    def is_a_break(before: Phrase, after: Phrase) -> bool:
         is_closed = (before.text or "").endswith(tuple(".?!")) and not (before.text or "").endswith("...")
-        if after.start - before.end >= caller.samples(TURN_GAP_MS) and is_closed and (after.text or "")[:1].isupper():
-            starts.append(at)
-    if len(starts) == 1:
+        return (
+            after.start - before.end >= caller.samples(TURN_GAP_MS) and is_closed and (after.text or "")[:1].isupper()
+        )
+
+    if len(sentences := list(split_when(caller.beginning_in(*played.line), is_a_break))) <= 1:
         return [played]
-    parts = []
-    for first, end in pairwise([*starts, len(phrases)]):
-        span = Span(phrases[first].start, phrases[end - 1].end)
-        pauses = (pause.shifted(span_of(played).start - span.start) for pause in played.action.pauses)
+    parts: list[PlayedStep] = []
+    for phrases in sentences:
+        span = span_over(phrases)
+        pauses = (pause.shifted(played.line.start - span.start) for pause in played.action.pauses)
         action = replace(
-            as_say(played.action) if first else played.action,
-            text=text_of(phrases[first:end]),
+            as_say(played.action) if parts else played.action,
+            text=text_of(phrases),
             length=span.length,
             pauses=tuple(pause for pause in pauses if pause.start > 0 and pause.end < span.length),
         )
@@ -162,15 +164,12 @@ def _sentences_apart(played: PlayedStep, caller: SpeechTimeline) -> list[PlayedS
 
 def _key_entries(presses: Sequence[Press], agent: SpeechTimeline) -> Iterator[PlayedStep]:
     """Keys that follow one another, up to a # or the agent's next turn."""
-    groups: list[list[Press]] = []
-    for press in presses:
-        last = groups[-1][-1] if groups else None
-        goes_on = last and last.key != "#" and press.span.start - last.span.end < agent.samples(_SAME_ENTRY_MS)
-        if last and goes_on and len(groups[-1]) < MAX_KEYS and not agent.beginning_in(last.span.end, press.span.start):
-            groups[-1].append(press)
-        else:
-            groups.append([press])
-    for group in groups:
+
+    def is_a_break(last: Press, press: Press) -> bool:
+        gap = Span(last.span.end, press.span.start)
+        return last.key == "#" or gap.length >= agent.samples(_SAME_ENTRY_MS) or bool(agent.beginning_in(*gap))
+
+    for group in (part for entry in split_when(presses, is_a_break) for part in chunked(entry, MAX_KEYS)):
         span = Span(group[0].span.start, group[-1].span.end)
         keys, window = "".join(press.key for press in group), agent.samples(STOP_WITHIN_MS)
         action = InterruptAction(0, keys, span.length, expects_reply=True, window=window, is_keys=True)
@@ -181,13 +180,13 @@ def _with_asides(steps: list[PlayedStep], caller: Side) -> list[PlayedStep]:
     """Over the agent, a sound with no words is a distraction, and so is speech far quieter than the caller's lines."""
 
     def loudness_db(played: PlayedStep) -> float:
-        return level_db(caller.audio[span_of(played).start : span_of(played).end])
+        return level_db(caller.audio[played.line.start : played.line.end])
 
     own = [loudness_db(played) for played in steps if isinstance(played.action, SayAction)]
     timeline = SpeechTimeline(caller.rate, caller.phrases)
 
     def is_not_for_the_agent(played: PlayedStep) -> bool:
-        text, phrases = played.action.text, timeline.beginning_in(*span_of(played))
+        text, phrases = played.action.text, timeline.beginning_in(*played.line)
         if all(phrase.text is not None for phrase in phrases) and not any(map(str.isalnum, text)):
             return isinstance(played.action, BackchannelAction)
         is_far = bool(own) and loudness_db(played) < median(own) - _ASIDE_DB
@@ -198,7 +197,7 @@ def _with_asides(steps: list[PlayedStep], caller: Side) -> list[PlayedStep]:
 
 
 def _distraction(played: PlayedStep, timeline: SpeechTimeline) -> PlayedStep:
-    length = span_of(played).length
+    length = played.line.length
     text = played.action.text if any(map(str.isalnum, played.action.text)) else ""
     window = length + timeline.samples(WINDOW_AFTER_CUE_MS)
     return replace(played, action=DistractAction(0, text, length, window=window))

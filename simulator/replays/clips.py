@@ -8,7 +8,7 @@ import numpy as np
 from simulator.audio.codecs.files import write_mono
 from simulator.audio.dsp.levels import active_level_db, audible_spans, decibels, level_db, power_ratio
 from simulator.audio.samples import Signal, Span, samples_in
-from simulator.replays.original import Original, span_of
+from simulator.replays.original import Original
 from simulator.speech.lines import SPEECH_LEVEL_DB
 from simulator.tape.tape import PlayedStep
 
@@ -30,7 +30,7 @@ class Clips:
 
     def line(self, piece: PlayedStep) -> str | None:
         """Writes the step's clip, and returns its path. None if the caller's voice is mixed with the agent's."""
-        original, span = self._original, span_of(piece)
+        original, span = self._original, piece.line
         if original.caller_audio is None or piece.action.is_keys:
             return None
         overlaps = (span.overlap(phrase.span) for phrase in original.agent.phrases)
@@ -54,7 +54,7 @@ class Clips:
         original, audio = self._original, self._original.caller_audio
         if audio is None:
             return None
-        busy = [*map(span_of, original.steps), *(phrase.span for phrase in original.caller.phrases)]
+        busy = [*(played.line for played in original.steps), *(phrase.span for phrase in original.caller.phrases)]
         if original.has_echo or original.evidence == "mix":
             busy += [Span(phrase.start, phrase.end + original.rate // 2) for phrase in original.agent.phrases]
         quiet = list(_pieces_between(busy, original.length, original.rate))
@@ -91,7 +91,7 @@ class Clips:
         return None
 
     def _spoken_parts(self, piece: PlayedStep) -> list[Span]:
-        span = span_of(piece)
+        span = piece.line
         return self.spans.get(piece, span).without(pause.shifted(span.start) for pause in piece.action.pauses)
 
     def _noise(self, path: str, bed_db: float) -> dict[str, object]:

@@ -13,7 +13,7 @@ from simulator.audio.samples import Samples
 from simulator.audio.timeline import THINKING_PAUSE_MS
 from simulator.replays.anonymous import anonymised, has_a_replaced_address, other_keys
 from simulator.replays.clips import Clips
-from simulator.replays.original import Original, ReplayOptions, span_of
+from simulator.replays.original import Original, ReplayOptions
 from simulator.scoring.rules.idle_prompts import is_a_prompt
 from simulator.spec.scenario.steps import (
     MAX_LINE_CHARACTERS,
@@ -61,7 +61,7 @@ class Drafter:
 
     def drafts(self, at_fault: set[int | None]) -> Iterator[Draft]:
         for played in self._original.steps:
-            span, action = span_of(played), played.action
+            span, action = played.line, played.action
             if self._options.rules and not (action.takes_turn or action.step in at_fault):
                 continue  # it would tie the line before it to its place
             if not self._options.original_clock:
@@ -90,7 +90,7 @@ class Drafter:
         self._allow_for_gaps(self._agent.beginning_in(self._since, self._original.length), None)
 
     def _next_line(self, since: Samples) -> Samples:
-        starts = (span_of(played).start for played in self._original.steps if played.action.takes_turn)
+        starts = (played.line.start for played in self._original.steps if played.action.takes_turn)
         return next((start for start in starts if start > since), self._original.length)
 
     def last_words(self) -> str:
@@ -114,7 +114,7 @@ class Drafter:
         longest_ms = max((self._agent.ms(gap.length) for gap in gaps_between(turn)), default=0)
         line = self._last_line.played if self._last_line else None
         if turn and waiting and line and not line.action.expects_reply:  # nothing else waits for what came after it
-            longest_ms = max(longest_ms, self._agent.ms(turn[0].start - span_of(line).end) + _SLOWER_MS)
+            longest_ms = max(longest_ms, self._agent.ms(turn[0].start - line.line.end) + _SLOWER_MS)
         if longest_ms > TURN_GAP_MS - 300 and (draft := self._last_line or waiting):
             draft.step["turn_gap"] = f"{min(math.ceil(longest_ms / 1000 + 0.7), _LONGEST_TURN_GAP_S)}s"
 
@@ -144,7 +144,7 @@ class Drafter:
         return "".join(mark + text for mark, text in zip(marks, texts, strict=True))
 
     def _parts(self, played: PlayedStep) -> tuple[list[str], list[float]]:
-        phrases = [phrase for phrase in self._original.caller.beginning_in(*span_of(played)) if phrase.text]
+        phrases = [phrase for phrase in self._original.caller.beginning_in(*played.line) if phrase.text]
         if not phrases or text_of(phrases) != played.action.text:
             with suppress(ValueError):  # a saved call's own text
                 return split_at_pauses(played.action.text)

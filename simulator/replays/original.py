@@ -49,8 +49,3 @@ class Original:
     @property
     def rate(self) -> int:
         return self.agent.rate
-
-
-def span_of(played: PlayedStep) -> Span:
-    assert played.span is not None
-    return played.span

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, field_serializer
 from simulator.analysis.recordings.sides import AgentChannel
 from simulator.replays.clips import Clips
 from simulator.replays.drafting import Draft, Drafter
-from simulator.replays.original import Original, ReplayOptions, span_of
+from simulator.replays.original import Original, ReplayOptions
 from simulator.replays.rules import with_rules
 from simulator.replays.scenario_text import scenario_text
 from simulator.replays.sources import Source, read_original
@@ -150,12 +150,12 @@ def _write(
         "reasons": judgement.reasons,
     }
     (folder / SCENARIO_FILE).write_text(scenario_text(head, drafts, last_words, foot), encoding="utf-8")
-    return drafts, [options.start_ms + original.agent.ms(span_of(piece).start) for piece in drafter.left_out]
+    return drafts, [options.start_ms + original.agent.ms(piece.line.start) for piece in drafter.left_out]
 
 
 def _greeting(original: Original, options: ReplayOptions) -> str | None:
     """A greeting that was slow to come must be waited for, or the first line would run into it."""
-    first, line = original.agent.phrase_after(0), span_of(original.steps[0])
+    first, line = original.agent.phrase_after(0), original.steps[0].line
     is_late = first and original.agent.samples(GREETING_WAIT_MS) * 0.8 < first.start < line.start
     return "required" if is_late and not options.start_ms and original.evidence != "words" else None
 
@@ -164,7 +164,7 @@ def _turns(drafts: Sequence[Draft], original: Original, start_ms: float) -> Iter
     for step, whole in enumerate(drafts):
         for rule, draft in enumerate(whole.answers) if whole.answers else [(None, whole)]:
             if draft.played:
-                (kind, text), span = next(iter(draft.step.items())), span_of(draft.played)
+                (kind, text), span = next(iter(draft.step.items())), draft.played.line
                 start, end = (start_ms + original.agent.ms(edge) for edge in span)
                 text = text if isinstance(text, str) else str(next(iter(text.values())))
                 source = draft.played.action.step

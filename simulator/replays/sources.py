@@ -18,7 +18,7 @@ from simulator.replays import transcripts
 from simulator.replays.alignment import from_mix, from_transcript
 from simulator.replays.caller_steps import as_say, in_order
 from simulator.replays.listening import listen, mixed_down, read_sides, spooled
-from simulator.replays.original import Original, ReplayOptions, span_of
+from simulator.replays.original import Original, ReplayOptions
 from simulator.replays.platforms import Fetched, fetch, is_remote
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.urls import without_secrets
@@ -159,7 +159,7 @@ def _saved_call(folder: Path, options: ReplayOptions, scratch: Path) -> Original
     rate = original.rate
     steps, start = [], samples_in(options.start_ms, rate)
     for played in tape.spoken:
-        span, action = Span(*(edge * rate // tape.rate - start for edge in span_of(played))), played.action
+        span, action = Span(*(edge * rate // tape.rate - start for edge in played.line)), played.action
         if isinstance(action, InterruptAction) and action.is_in_silence:
             action = as_say(action)
         kept = type(action)(

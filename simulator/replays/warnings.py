@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from simulator.analysis.recordings.steps import LOST_SOUND_MS
 from simulator.replays.drafting import Draft
-from simulator.replays.original import Original, ReplayOptions, span_of
+from simulator.replays.original import Original, ReplayOptions
 from simulator.replays.what_went_wrong import OriginalVerdict, clock
 from simulator.tape.tape import is_cue
 
@@ -35,7 +35,7 @@ def warnings_about(
         times = ", ".join(map(clock, left_out[:10])) + ", ..." * (len(left_out) > 10)
         yield f"Left out what the caller said at {times}: it has no words to say, or no turn of the agent's to go by."
     if guesses := [played for played in filter(is_cue, original.steps) if played.action.kind_is_a_guess]:
-        times = ", ".join(clock(options.start_ms + original.agent.ms(span_of(played).start)) for played in guesses[:10])
+        times = ", ".join(clock(options.start_ms + original.agent.ms(played.line.start)) for played in guesses[:10])
         yield f"The short sound at {times} was not made out, and is taken for a backchannel. Listen to it."
     if options.rules and not any(draft.answers for draft in drafts):
         yield "No row of questions and answers could be told apart by its words, so there are no rules."

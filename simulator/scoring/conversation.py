@@ -11,8 +11,10 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, cast
 
+from more_itertools import split_when
+
 from simulator.audio.dsp.dtmf import Press
-from simulator.audio.phrase import Phrase, gaps_between, split_between, text_of
+from simulator.audio.phrase import Phrase, gaps_between, text_of
 from simulator.audio.samples import FRAME_MS, Samples, Span
 from simulator.audio.timeline import BREATH_MS, SpeechTimeline
 from simulator.scoring.exchanges import Exchange, SpokenKind, exchanges_of, with_signal
@@ -174,7 +176,7 @@ class Conversation:
                 return True
             return is_a_prompt(phrase, before.end, self.timeline) or self._was_left_to_the_caller(before, phrase)
 
-        return split_between(phrases, is_a_break)
+        return list(split_when(phrases, is_a_break))
 
     def _was_left_to_the_caller(self, before: Phrase, phrase: Phrase) -> bool:
         """A recorded caller may stay silent after a finished turn. "One moment" does not finish a turn."""

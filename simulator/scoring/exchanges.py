@@ -52,8 +52,7 @@ class Exchange(Generic[SpokenKind]):
 
     @property
     def line(self) -> Span:
-        assert self.span is not None
-        return self.span
+        return self.played.line
 
     @property
     def is_whole(self) -> bool:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import product
+from statistics import fmean
 
 from pydantic import BaseModel
 
@@ -96,7 +97,7 @@ def judge_rule(rule: Threshold, ascending: Sequence[float]) -> tuple[float | Non
     named = {"min": ascending[0], "med": percentile(ascending, 50), "max": ascending[-1], "count": len(ascending)}
     if rule.statistic == "p":
         named["p"] = percentile(ascending, rule.percentile)
-    value = named.get(rule.statistic, _mean(ascending))
+    value = named.get(rule.statistic, fmean(ascending))
     return _shown(value, 4), "pass" if math.isfinite(value) and rule.holds(value) else "fail"
 
 
@@ -155,10 +156,6 @@ def percentile(ascending: Sequence[float], percent: float) -> float:
     return ascending[max(1, math.ceil(Fraction(str(percent)) * len(ascending) / 100)) - 1]
 
 
-def _mean(values: Sequence[float]) -> float:
-    return math.fsum(values) / len(values)
-
-
 def _shown(value: float, digits: int = 3) -> float | None:
     return round(value, digits) if math.isfinite(value) else None
 
@@ -173,13 +170,13 @@ def distribution(ascending: list[float], unit: str) -> Distribution:
         p90=_shown(percentile(ascending, 90)),
         p95=_shown(percentile(ascending, 95)),
         max=_shown(ascending[-1]),
-        avg=_shown(_mean(ascending)),
+        avg=_shown(fmean(ascending)),
     )
 
 
 def _rate(values: list[float]) -> Rate:
     """With Wilson's 95% interval, which stays honest for few samples and for rates near 0 or 1."""
-    count, rate = len(values), _mean(values)
+    count, rate = len(values), fmean(values)
     weight = _Z_95**2 / count
     centre = (rate + weight / 2) / (1 + weight)
     reach = math.sqrt(weight * rate * (1 - rate) + weight**2 / 4) / (1 + weight)

@@ -5,6 +5,8 @@ from functools import cached_property
 from importlib.metadata import EntryPoint, entry_points
 from typing import Generic, TypeVar
 
+from more_itertools import map_reduce
+
 from simulator.spec.errors import InputError, unknown
 
 T = TypeVar("T")
@@ -27,10 +29,7 @@ class Registry(Generic[T]):
 
     @cached_property
     def _entries(self) -> dict[str, list[EntryPoint]]:
-        found: dict[str, list[EntryPoint]] = {}
-        for entry in sorted(entry_points(group=self.group), key=lambda entry: entry.name):
-            found.setdefault(entry.name, []).append(entry)
-        return found
+        return dict(sorted(map_reduce(entry_points(group=self.group), lambda entry: entry.name).items()))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._entries)

@@ -57,8 +57,8 @@ class Secrets:
             text = text[: found.start()] + self._templates_for(form, found, key) + text[found.end() :]
         return text
 
-    def revealed(self, text: str, key: str = "") -> str:
-        return _SECRET_TEMPLATE.sub(lambda found: filled(found[0], lambda each: self.values.get(each.name), key), text)
+    def revealed(self, text: str) -> str:
+        return _SECRET_TEMPLATE.sub(lambda found: filled(found[0], lambda each: self.values.get(each.name)), text)
 
     def _templates_for(self, form: _Form, found: re.Match[str], key: str) -> str:
         value, whole = self.values[form.name], (Template(form.name, True), Template(form.name, True, in_digits=True))

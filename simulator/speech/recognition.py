@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from more_itertools import constrained_batches
 
 from simulator.audio.codecs.files import resample
 from simulator.audio.phrase import Phrase
@@ -19,7 +20,7 @@ from simulator.speech.interfaces import Recogniser
 from simulator.speech.whisper_files import model_folder
 
 RATE = 16_000
-_WINDOW_S = 28.0  # Whisper hears 30 s at a time, and a shorter clip costs as much, so phrases are packed
+_WINDOW_S = 28  # Whisper hears 30 s at a time, and a shorter clip costs as much, so phrases are packed
 _GAP_S = 1.0
 _MARGIN_MS, _NOISY_MARGIN_MS, _WIDEST_MARGIN_MS = 80, 250, 500
 MOST_TOKENS = 160
@@ -111,15 +112,10 @@ def speech_of(signal: Signal, rate: int, phrases: Sequence[Phrase]) -> Signal:
 
 
 def packs_of(phrases: Sequence[Phrase], rate: int) -> Iterator[list[Phrase]]:
-    pack: list[Phrase] = []
-    for phrase in phrases:
-        seconds = sum(each.length / rate + _GAP_S + (0.5 if each.ends_in_noise else 0.2) for each in (*pack, phrase))
-        if pack and seconds > _WINDOW_S:
-            yield pack
-            pack = []
-        pack.append(phrase)
-    if pack:
-        yield pack
+    def seconds(phrase: Phrase) -> Any:
+        return phrase.length / rate + _GAP_S + (0.5 if phrase.ends_in_noise else 0.2)
+
+    return map(list, constrained_batches(phrases, _WINDOW_S, get_len=seconds, strict=False))
 
 
 def levelled(clip: Signal) -> Signal:

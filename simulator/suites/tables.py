@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Literal, NamedTuple, TypeVar
 
+from more_itertools import map_reduce
 from pydantic import BaseModel
 
 from simulator.scoring.records import Mark, RevisionResult, TrialResult
@@ -80,10 +81,7 @@ def table_of(
 
 
 def grouped(items: Iterable[_Item], key: Callable[[_Item], Sequence[str]]) -> dict[tuple[str, ...], list[_Item]]:
-    groups: dict[tuple[str, ...], list[_Item]] = {}
-    for item in items:
-        groups.setdefault(tuple(key(item)), []).append(item)
-    return groups
+    return dict(map_reduce(items, lambda item: tuple(key(item))))
 
 
 def rate_of(marks: Iterable[Mark | None]) -> Cell | None:

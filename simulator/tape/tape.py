@@ -97,6 +97,12 @@ class PlayedStep(Generic[_Kind]):
     moved: Samples = 0  # from its `after`, on a later try
 
     @property
+    def line(self) -> Span:
+        """The span of a step that is known to have been played."""
+        assert self.span is not None
+        return self.span
+
+    @property
     def rule(self) -> int | None:
         """Which rule of a `respond` step chose this line."""
         return self.action.rule if isinstance(self.action, SayAction) else None

@@ -19,6 +19,8 @@ from tests.support.live import ringtest, write_config
 from tests.support.packages import EXAMPLE_PLUGIN, unpack_wheel
 from tests.support.plugins import ACME, install_transport
 
+PLUGIN_NAMES = [name for name in vars(simulator.plugins) if not name.startswith("_")]
+
 (DOCUMENTED_CONFIG,) = [each for each in re.findall(r"(?s)```yml\n(.*?)```", PAGES["plugins.md"]) if "acme+" in each]
 # Options of kinds that ours lack, in a class that is named as one of ours.
 UNUSUAL = """
@@ -125,10 +127,12 @@ def test_the_example_imports_only_public_names():
         f"{node.module}.{each.name}" for node in nodes if isinstance(node, ast.ImportFrom) for each in node.names
     }
     ours = {name for name in imported if name.startswith(("simulator.", "tests"))}
-    public = {f"{module.__name__}.{name}" for module in (simulator, simulator.plugins) for name in module.__all__}
+    public = {f"simulator.{name}" for name in simulator.__all__} | {
+        f"simulator.plugins.{name}" for name in PLUGIN_NAMES
+    }
     assert ("simulator.plugins.Transport" in ours, ours - public) == (True, set())
 
 
 def test_every_public_name_is_there_and_is_described():
-    assert all(getattr(simulator.plugins, name) for name in simulator.plugins.__all__)
-    assert [name for name in simulator.plugins.__all__ if not re.search(rf"`{name}\b", PAGES["plugins.md"])] == []
+    assert "Transport" in PLUGIN_NAMES
+    assert [name for name in PLUGIN_NAMES if not re.search(rf"`{name}\b", PAGES["plugins.md"])] == []

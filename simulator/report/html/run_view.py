@@ -1,11 +1,12 @@
 """What the page of a run shows."""
 
+from more_itertools import map_reduce
 from pydantic import BaseModel
 
 from simulator.report.html.figures import Figures, figures_of
 from simulator.report.html.findings import FindingGroup, Moment, finding_groups, worst_moment
 from simulator.report.text import describe_cell, describe_change, threshold_value_with_unit
-from simulator.runs.results.result import CallResult, RunResult, ThresholdResult
+from simulator.runs.results.result import RunResult, ThresholdResult
 from simulator.runs.results.rulings import ExportedRuling, exported
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.records import Verdict
@@ -43,9 +44,7 @@ class RunView(BaseModel):
 
 
 def run_view(result: RunResult) -> RunView:
-    by_scenario: dict[str, list[CallResult]] = {}
-    for call in result.calls:
-        by_scenario.setdefault(call.scenario, []).append(call)
+    by_scenario = map_reduce(result.calls, lambda call: call.scenario)
     thresholds = [
         ShownThreshold(**dict(each), measured=threshold_value_with_unit(each), worst=worst_moment(result, each))
         for each in sorted(result.thresholds, key=lambda each: (each.verdict != "fail", each.verdict == "pass"))

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from secrets import randbelow, token_hex
 
+from more_itertools import map_reduce
 from pydantic import BaseModel
 
 from simulator.analysis.options import AnalysisOptions
@@ -156,9 +157,7 @@ def plan_run(
     given, variables = options.vars, concealed_values(options.vars, secrets)
     options = with_texts(options, lambda text, _: secrets.masked(text), but=("thresholds", "vars"))
     problems = threshold_problems(options.thresholds, source)
-    by_name: dict[str, list[Loaded]] = {}
-    for loaded in scenarios:
-        by_name.setdefault(loaded.scenario.name, []).append(loaded)
+    by_name = map_reduce(scenarios, lambda loaded: loaded.scenario.name)
     problems += [problem for variants in by_name.values() for problem in _problems_among(variants)]
     problems += dict.fromkeys(problem for loaded in scenarios for problem in _short_waits(loaded, options.thresholds))
     problems += dict.fromkeys(problem for loaded in scenarios for problem in trial_problems(loaded))

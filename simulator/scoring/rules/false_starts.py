@@ -32,7 +32,7 @@ def false_starts(tape: Tape, timeline: SpeechTimeline) -> frozenset[Samples]:
 def begun_in_pauses(tape: Tape, timeline: SpeechTimeline) -> list[tuple[Phrase, Samples]]:
     """Short phrases, each with the moment at which the caller went on."""
     lines = (played for played in tape.spoken if isinstance(played.action, SayAction))
-    pauses = (pause.shifted(played.span.start) for played in lines if played.span for pause in played.action.pauses)
+    pauses = (pause.shifted(played.line.start) for played in lines for pause in played.action.pauses)
     return [
         (phrase, pause.end)
         for pause in pauses

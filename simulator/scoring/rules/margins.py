@@ -23,7 +23,6 @@ from simulator.tape.tape import is_cue
 
 _LEAVES_WITHIN_MS = 3000
 _TIMES = {metric.name for metric in BUILT_IN_METRICS if metric.unit == "ms" and metric.blames == "agent"}
-_CUE_RATES = (barge_in.barge_in_success.name, barge_in.hold_success.name)
 _CHECK_RATES = (replies.expectation.name, task.dialogue_completed.name)
 
 
@@ -91,7 +90,7 @@ def without_unsure_outcomes(talk: Conversation, events: list[Event], faults: Seq
     ms, at_fault = talk.timeline.ms, {fault.step for fault in faults}
     for unsure in _unsure_readings(talk):
         for event in (each for each in events if each.step == unsure.step):
-            if unsure.metric in _CUE_RATES and event.start_ms == ms(unsure.at):
+            if unsure.metric == barge_in.barge_in_success.name and event.start_ms == ms(unsure.at):
                 event.outcome = "unclear"
             elif unsure.metric == replies.answered.name and event.end_ms == ms(unsure.at):
                 event.outcome = None if event.outcome in ("answered", "unanswered") else event.outcome

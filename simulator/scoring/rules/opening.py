@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from itertools import zip_longest
 
+from more_itertools import split_when
+
 from simulator.audio.dsp.call_progress import Tone, rings
-from simulator.audio.phrase import Phrase, english_of, split_between
+from simulator.audio.phrase import Phrase, english_of
 from simulator.audio.samples import Samples
 from simulator.audio.timeline import SpeechTimeline
 from simulator.scoring.rules.idle_prompts import is_a_prompt
@@ -29,7 +31,7 @@ class Opening:
 
 def opening_of(tape: Tape, timeline: SpeechTimeline, tones: list[Tone]) -> Opening:
     first = next(iter(tape.spoken), None)
-    until = first.span.start if first and first.span else tape.length
+    until = first.line.start if first else tape.length
     phrases = timeline.beginning_in(0, until)
     ringback = [each for each in rings(tones, tape.rate) if each.start < until]
     if len(ringback) == 1 and ringback[0].length < timeline.samples(_SHORTEST_RINGBACK_MS):
@@ -73,4 +75,4 @@ def _notices(phrases: list[Phrase], ringback: list[Tone], tape: Tape, timeline: 
 
 def parts_of(phrases: list[Phrase], timeline: SpeechTimeline) -> list[list[Phrase]]:
     """Split at silences that are too long for a pause."""
-    return split_between(phrases, lambda before, after: after.start - before.end >= timeline.samples(TURN_GAP_MS))
+    return list(split_when(phrases, lambda before, after: after.start - before.end >= timeline.samples(TURN_GAP_MS)))

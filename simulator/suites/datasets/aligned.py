@@ -57,21 +57,19 @@ def _write(call: "CallResult", folder: Path, sample: DatasetItem, root: Path) ->
     was_late = any(late.length > samples_in(STALL_MS, tape.rate) for late in tape.late_frames)
     if not call.counted and (was_late or tape.audio_until is None or tape.line_report.doubt):
         return False
-    played = [(piece.action, piece.span) for piece in tape.spoken if piece.span]
-    if not played or played[0][1].length < played[0][0].length:
+    if not (first := next(iter(tape.spoken), None)) or first.line.length < first.action.length:
         return False
-    first, line = played[0]
-    file = first.file if isinstance(first, SayAction) else None
-    is_direct = file and len(tape.actions) == 1
-    heard = file.shifted(line.start) if file else line
-    heard = heard if is_direct else Span(heard.start, tape.length)
+    file = first.action.file if isinstance(first.action, SayAction) else None
+    heard = file.shifted(first.line.start) if file else first.line
+    if not (file and len(tape.actions) == 1):  # more follows the file, so the output runs to the call's end
+        heard = Span(heard.start, tape.length)
     channels, rate = read_recording(folder / call.recording)
     agent = resample(to_signal(channels[:, 1]), rate, RATE)
     start, length = (round(each * RATE / tape.rate) for each in (heard.start, heard.length))
     (output := root / sample.output).parent.mkdir(parents=True, exist_ok=True)
     write_mono(output, [window_of(agent, start, length)], RATE)
     if sample.inference:
-        spans = [(action.text, span.shifted(-heard.start)) for action, span in played]
+        spans = [(played.action.text, played.line.shifted(-heard.start)) for played in tape.spoken]
         info = _inference_info(call, sample, tape, heard, spans)
         output.with_name("inference_info.json").write_text(json.dumps(info, indent=2), encoding="utf-8")
     for notes in () if sample.inference else sample.folder.glob("*.json"):

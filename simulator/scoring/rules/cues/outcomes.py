@@ -70,8 +70,7 @@ class JudgedCue:
 
     @property
     def span(self) -> Span:
-        assert self.played.span is not None
-        return self.played.span
+        return self.played.line
 
     @cached_property
     def weighed(self) -> Weighed:
@@ -223,7 +222,7 @@ def sound_before_its_reply(cue: JudgedCue) -> Reaction | None:
     if cue.landing:
         return None
     timeline, sound = cue.timeline, cue.span
-    lines = ((each.action, each.span) for each in reversed(cue.tape.spoken) if each.span and each.action.takes_turn)
+    lines = ((each.action, each.line) for each in reversed(cue.tape.spoken) if each.action.takes_turn)
     asked, line = next((action, span) for action, span in lines if span.start <= sound.start)
     reply, deadline = timeline.phrase_at(line.end) or timeline.phrase_after(line.end), line.end + asked.timeout
     dropped = Reaction("yielded", ("long_pause",))

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from simulator.audio.phrase import Phrase, split_between
+from more_itertools import split_when
+
+from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
 from simulator.audio.timeline import BREATH_MS, SpeechTimeline
 from simulator.scoring.rules.cues import tolerances as limits
@@ -107,12 +109,12 @@ class Tries:
             is_far = after.start - before.end >= self.timeline.samples(limits.LONGEST_PAUSE_MS)
             return is_far or any(line.start < after.start and line.end > before.end for line in lines)
 
-        return split_between(self.timeline.phrases, is_a_break)
+        return list(split_when(self.timeline.phrases, is_a_break))
 
     def _is_undisturbed(self, phrase: Phrase) -> bool:
         reach, slowest = self.timeline.samples(limits.REACH_MS), self.timeline.samples(limits.SLOWEST_STOP_MS)
         for played in self.tape.spoken:
-            if (sound := played.span) and sound.start < phrase.end:
+            if (sound := played.line).start < phrase.end:
                 is_over_it = phrase.start < sound.end or not played.action.takes_turn
                 if is_over_it and phrase.end < max(sound.end + reach, sound.start + slowest * played.action.takes_turn):
                     return False
