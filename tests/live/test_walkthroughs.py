@@ -110,6 +110,8 @@ def test_turn_a_bad_call_into_a_test(tmp_path, in_namespace):
     ("printed", "missing"),
     [
         ("stop_ms    1204.5\nmore\nPASS  Run\n20300102-030405-0a1b2c3d.", None),
+        ("stop_ms 853 ms\nPASS run, 20300102-030405-0a1b2c3d", None),
+        ("stop_ms 7\npass Run 20300102-030405-0a1b2c3d.", "PASS Run 20270101-011711-83790f19."),
         ("stop_ms 7\nFAIL Run 20300102-030405-0a1b2c3d.", "PASS Run 20270101-011711-83790f19."),
         ("PASS Run 20300102-030405-0a1b2c3d.\nstop_ms 7", "PASS Run 20270101-011711-83790f19."),
         ("stop_ms never\nPASS Run 20300102-030405-0a1b2c3d.", "stop_ms 393"),

@@ -3,7 +3,8 @@
 - A file's name is the last thing in backticks before its block.
 - A `yml` block is a file that is valid only beside the page's other files, so test_docs.py does not check it alone.
 - Each `sh` block runs in a new shell. It must exit with 0, unless the text below it says "exits with N".
-- A `text` block is output. Its words must appear in that order, but its figures may differ, and `...` is a cut.
+- A `text` block is output. Its words must appear in that order, but its figures and punctuation may differ.
+  `...` is a cut.
 """
 
 import os
@@ -20,7 +21,7 @@ from tests.support.live import background, wait_for
 
 PATIENCE_S = 300
 _RUN_ID = r"\d{8}-\d{6}-[0-9a-f]{8}"
-_NUMBER = r"\d+(\.\d+)?"
+_NUMBER = r"\d+(\.\d+)?( m?s\b)?"  # a time is shown in ms or in s, by its size
 # Ahead of the other tests where the system allows it, since an agent that is starved of CPU stutters.
 PRIORITY = ["nice", "-n", "-10"] if os.geteuid() == 0 else []
 
@@ -41,7 +42,9 @@ def first_missing_line(shown, printed):
     """The first piece of `shown` that `printed` lacks, or None. Columns may be wider, and lines may wrap elsewhere."""
 
     def stable_words(text):
-        return " ".join(re.sub(f"{_RUN_ID}|{_NUMBER}", "#", text).replace("─", "").replace(",", "").split())
+        # Whisper may end a sentence at a comma. A verdict in capitals stays as it is.
+        words = re.sub("[─,.?]", "", re.sub(f"{_RUN_ID}|{_NUMBER}", "#", text)).split()
+        return " ".join(word.lower() if word.istitle() else word for word in words)
 
     rest = stable_words(printed)
     for piece in re.split(r"\n|\.\.\.", shown):
