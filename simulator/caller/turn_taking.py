@@ -143,9 +143,9 @@ class TurnTaking:
 
     def _await_reply(self) -> Waiting[None]:
         awaiting, self._awaiting_reply = self._awaiting_reply, None
-        if awaiting is None or awaiting.span is None:
+        if awaiting is None:
             return
-        action, line = awaiting.action, awaiting.span
+        action, line = awaiting.action, awaiting.line
         # The speech that an interrupt was aimed at may still be running, and that is no reply.
         earliest = max(line.start, line.end - self._samples(EARLY_REPLY_MS)) if isinstance(action, CueAction) else 0
 
@@ -256,7 +256,7 @@ class TurnTaking:
         line = self._last_line
         if not self._phrases or self._phrases[-1].end <= line.end:
             return ()
-        was_a_cue = bool(self._lines) and isinstance(self._lines[-1].action, CueAction)
+        was_a_cue = any(isinstance(played.action, CueAction) for played in self._lines[-1:])
         earliest = max(line.start, line.end - self._samples(EARLY_REPLY_MS)) if was_a_cue else line.start
         return tuple(p.span for p in self._phrases if p.start >= earliest or p.end > line.end)
 

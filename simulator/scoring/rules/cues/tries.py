@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -77,7 +78,8 @@ class Tries:
 
     def record(self, landings: list[Landing]) -> CueRecord:
         timeline, turns, pauses, speech, endings = self.timeline, [], [], 0, []
-        for turn in self._turns():
+        lines = self.tape.line_spans
+        for turn in self._turns:
             calm = [phrase for phrase in turn if self._is_undisturbed(phrase)]
             speech += sum(phrase.length for phrase in calm)
             endings += [phrase.ending for phrase in calm]
@@ -86,7 +88,7 @@ class Tries:
                 for before, after in pairwise(turn)
                 if before in calm and after.start - before.end >= timeline.samples(BREATH_MS)
             ]
-            is_a_reply = self.tape.line_spans and turn[0].start > self.tape.line_spans[0].start  # and no greeting
+            is_a_reply = lines and turn[0].start > lines[0].start  # and no greeting
             if calm == turn and is_a_reply:
                 turns.append(timeline.ms(turn[-1].end - turn[0].start))
         tries = tuple(each.seen for each in landings)
@@ -99,9 +101,14 @@ class Tries:
         """The length of the agent's answer to a backchannel, or of the rest of its turn. 0 if there was neither."""
         pairs = zip(landing.gaps, landing.seen.silences, strict=True)
         start = next((gap.resumed for gap, silence in pairs if silence.may_precede_a_reply), None)
-        turn = next((each for each in self._turns() if start and each[0].start < start < each[-1].end), None)
+        turn = next((each for each in self._turns if start and each[0].start < start < each[-1].end), None)
         return self.timeline.ms(turn[-1].end - start) if start and turn and self._is_undisturbed(turn[-1]) else 0
 
+    @cached_property
+    def _spoken(self) -> list[PlayedStep]:
+        return self.tape.spoken
+
+    @cached_property
     def _turns(self) -> list[list[Phrase]]:
         lines = self.tape.line_spans
 
@@ -113,7 +120,7 @@ class Tries:
 
     def _is_undisturbed(self, phrase: Phrase) -> bool:
         reach, slowest = self.timeline.samples(limits.REACH_MS), self.timeline.samples(limits.SLOWEST_STOP_MS)
-        for played in self.tape.spoken:
+        for played in self._spoken:
             if (sound := played.line).start < phrase.end:
                 is_over_it = phrase.start < sound.end or not played.action.takes_turn
                 if is_over_it and phrase.end < max(sound.end + reach, sound.start + slowest * played.action.takes_turn):
