@@ -22,6 +22,7 @@ from simulator.tape.actions import (
     SpokenAction,
     only,
 )
+from simulator.tape.inside import ToolCall
 from simulator.tape.tape import EndReason, PlayedStep, spoken_steps
 
 MAX_UNANSWERED_IN_A_ROW = 2
@@ -68,6 +69,7 @@ class TurnTaking:
         self._asked: PolicyRequest | None = None
         self._reply: PolicyReply | None = None  # in answer to that
         self._longest_pause: Samples = 0
+        self._tools: dict[tuple[str, str], ToolCall] = {}
         self._tones: list[Tone] = []
         self._rang_until: Samples = 0
         self.agent_is_busy = False
@@ -106,6 +108,10 @@ class TurnTaking:
 
     def on_agent_state(self, *, is_busy: bool) -> None:
         self.agent_is_busy, self.wake_at = is_busy, 0
+
+    def on_tool(self, tool: ToolCall) -> None:
+        """Takes a tool call as it starts, and again when more is known of it."""
+        self._tools[tool.source, tool.id], self.wake_at = tool, 0
 
     def on_reply(self, reply: PolicyReply) -> None:
         if self._asked and reply.number == self._asked.number:

@@ -80,6 +80,8 @@ class CallBatch:
                 call.ending = Ending("connection_lost", f"The call was dropped: {error}.")
             if wire.agent_keys:
                 call.caller.on_agent_keys(wire.agent_keys)
+            while wire.tools.changed:
+                call.follow_tool(wire.tools.changed.popleft())
             if wire.agent_is_busy != call.caller.agent_is_busy:
                 call.caller.on_agent_state(is_busy=wire.agent_is_busy)
             if wire.is_held:  # music or an announcement is no reply

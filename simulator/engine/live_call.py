@@ -18,6 +18,7 @@ from simulator.engine.recorder import Recorder
 from simulator.tape.actions import Action, SpokenAction, cues_in
 from simulator.tape.tape import Ending, Note, PlayedStep, Tape
 from simulator.transports.base import Wire, samples_since
+from simulator.transports.tool_log import LoggedTool
 
 _FRAMES_AT_A_TIME = 25  # of the caller's audio, since a call into numpy costs more than one frame's samples do
 _LATENESS_STEP_NS = 100_000
@@ -66,6 +67,9 @@ class LiveCall:
         if reply.line and (sound := reply.sound or reply.sounds_like):
             self.mixer.add(reply.line, sound)
         self.caller.on_reply(reply)
+
+    def follow_tool(self, tool: LoggedTool) -> None:
+        self.caller.on_tool(tool.placed(self.origin_ns, self.rate))
 
     def _follow_hold(self) -> None:
         if self.wire.is_held != self.caller.is_held:
@@ -149,6 +153,8 @@ class LiveCall:
             thinking=self.caller.thinking_until(length),
             control=self.caller.control_until(length),
             agent_keys=self.wire.agent_keys,
+            inside=self.wire.tools.inside(self.origin_ns, self.rate),
+            origin_ns=self.origin_ns,
         )
 
     def _lateness_p99_ms(self) -> float | None:

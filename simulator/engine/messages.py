@@ -8,6 +8,7 @@ from simulator.caller.questions import PolicyReply, PolicyRequest
 from simulator.caller.script import Script
 from simulator.tape.tape import Ending, Tape
 from simulator.transports.base import AsyncWireSettings, SocketWireSettings
+from simulator.transports.tool_log import LoggedTool
 from simulator.transports.watchdog import HangUp
 
 
@@ -38,6 +39,14 @@ class WireUpdate:
 class Tell:
     call_id: str
     reply: PolicyReply
+
+
+@dataclass(frozen=True)
+class ToolNews:
+    """From the collector, so that the caller can count a cue from a stand-in tool, or wait for one."""
+
+    call_id: str
+    tool: LoggedTool
 
 
 @dataclass(frozen=True)
@@ -93,5 +102,5 @@ class Finished:
     tape: Tape
 
 
-Command = WireUpdate | Tell | StopCall  # to a media process, about a call that has started
+Command = WireUpdate | Tell | ToolNews | StopCall  # to a media process, about a call that has started
 Report = Ready | TickLoad | SessionOpened | CallProgress | Heard | Finished  # from a media process

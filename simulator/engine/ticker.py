@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from simulator.audio.samples import FRAME_NS
 from simulator.engine.batch import CallBatch, Outlet
 from simulator.engine.live_call import LiveCall
-from simulator.engine.messages import CallOrder, Command, StopCall, Tell, WireUpdate
+from simulator.engine.messages import CallOrder, Command, StopCall, Tell, ToolNews, WireUpdate
 from simulator.engine.mixer import Mixer
 from simulator.tape.tape import Ending
 from simulator.transports.base import Wire
@@ -75,6 +75,8 @@ class Ticker:
                 named.change(message.update)
             elif named and isinstance(message, Tell):
                 named.tell(message.reply)
+            elif named and isinstance(message, ToolNews):
+                named.follow_tool(message.tool)
             elif named and isinstance(message, StopCall):
                 named.ending = named.ending or message.ending
 

@@ -8,6 +8,7 @@ from simulator.audio.phrase import PhraseEnding
 from simulator.scoring.rules.cues.record import CueRecord
 from simulator.spec.scenario.steps import Verb
 from simulator.spec.secrets import Verbatim
+from simulator.tape.inside import Arguments, Source, ToolOutcome
 from simulator.tape.tape import EndReason, NoteKind
 
 Verdict = Literal["pass", "fail", "error", "inconclusive"]
@@ -18,6 +19,9 @@ Blame = Literal["agent", "network", "simulator"]
 Mark = Literal["passed", "failed", "not_measured", "not_judged"]
 RevisionFailure = Literal["contextual_inertia", "interruption_amnesia", "objective_displacement"]
 RevisionOutcome = Literal["kept", RevisionFailure]
+
+Stage = Literal["endpointing", "stt", "llm", "tool", "tts"]
+LatencyPart = Stage | Literal["unexplained"]
 
 MARKS: dict[bool | None, Mark] = {True: "passed", False: "failed", None: "not_measured"}
 
@@ -39,6 +43,7 @@ class Event(BaseModel):
     rule: int | None = None  # that chose this line, counted from 0
     word_end_ms: float | None = None  # these two are of a cue that counts from a word
     recognition_lag_ms: float | None = None
+    agent_heard: str | None = None  # its own transcript of this line. None if it reports none.
 
 
 class Speech(BaseModel):
@@ -54,6 +59,24 @@ class LineEvent(BaseModel):
     at_ms: float
     kind: NoteKind
     text: str
+
+
+class ToolCallResult(BaseModel):
+    name: str | None  # None if no source gave it
+    args: Arguments | None
+    start_ms: float
+    end_ms: float | None
+    source: Source  # that gave its times
+    outcome: ToolOutcome | None = None
+    uncertainty_ms: float = 0
+
+
+class StageResult(BaseModel):
+    """A stretch of the agent's work, by its own spans."""
+
+    stage: Stage
+    start_ms: float
+    end_ms: float
 
 
 class Key(BaseModel):
@@ -75,6 +98,7 @@ class Sample(BaseModel):
     step: int | None
     uncertainty_ms: float | None = None
     is_lower_bound: bool = False  # the true value is at least this
+    breakdown: dict[LatencyPart, float] | None = None  # of a latency. The parts add up to it.
 
 
 class Finding(BaseModel):
@@ -154,6 +178,8 @@ class Score(BaseModel):
     agent_keys: list[Key] = []
     transferred_to: str | None = None
     line_events: list[LineEvent] = []
+    tool_calls: list[ToolCallResult] = []
+    stages: list[StageResult] = []
     sip_ladder: list[Rung] = []
     samples: list[Sample] = []
     findings: list[Finding] = []

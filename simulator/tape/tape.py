@@ -14,6 +14,7 @@ from simulator.audio.samples import Samples, Span
 from simulator.spec.scenario.history import Said
 from simulator.spec.scenario.scenario import Greeting
 from simulator.tape.actions import Action, CueAction, SayAction, SpokenAction
+from simulator.tape.inside import Inside
 from simulator.tape.migration import migrated
 
 RECORDING_FILE = "recording.wav"
@@ -197,6 +198,8 @@ class Tape(BaseModel):
     thinking: list[Span] = []  # where the turn was ours, and we had no line yet
     control: Span | None = None  # where we stayed silent, to hear whether the agent has an idle prompt
     verification: Verification | None = None
+    inside: Inside = Field(default_factory=Inside)
+    origin_ns: int = Field(0, exclude=True)  # sample 0 on this machine's monotonic clock, until the tape is saved
     is_masked: bool = False  # it or its recording has lost a secret, and so cannot be scored again
 
     _migrate = model_validator(mode="before")(migrated)

@@ -5,13 +5,14 @@ the audio, inside a media process, and is built there from settings that the leg
 """
 
 import asyncio
+import hashlib
 import os
 import socket
 import ssl
 import time
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
 
@@ -21,13 +22,16 @@ from simulator.audio.dsp.dtmf import Press
 from simulator.audio.samples import Pcm, Samples
 from simulator.caller.playout import Playout
 from simulator.spec.scenario.history import Said
+from simulator.spec.scenario.tools import StandIn
 from simulator.tape.tape import Ending, LineReport, Note
 from simulator.transports.shared import SharedResources
 from simulator.transports.sip.protocol.ladder import Ladder
+from simulator.transports.tool_log import ToolLog
 from simulator.transports.watchdog import HangUp
 
 MAX_NOTES = 2000
 CLOSE_WAIT_S = 3
+CALL_HEADER = "X-Ringtest-Call"
 
 _MAX_NOTE_CHARACTERS = 10_000  # it is cut shorter once credentials are masked
 _Result = TypeVar("_Result")
@@ -59,10 +63,27 @@ class Dialling:
     call_id: str
     scenario: str
     history: tuple[Said, ...] = ()  # for a speech model to be told
+    tools: Mapping[str, StandIn] = field(default_factory=dict)  # for a transport that answers tool calls itself
     # The engine fills in the rest, for each dial.
     time_limit_s: float = 0
     ladder: Ladder = field(default_factory=Ladder)  # the call's SIP messages are added to it
     shared: SharedResources = field(default_factory=SharedResources)
+
+    @property
+    def traceparent(self) -> str:
+        """W3C Trace Context, with the sampled flag."""
+        return "00-{}-{}-01".format(*trace_context_of(self.call_id))
+
+    @property
+    def headers(self) -> dict[str, str]:
+        """What tells the agent which call this is."""
+        return {CALL_HEADER: self.call_id, "traceparent": self.traceparent}
+
+
+def trace_context_of(call_id: str) -> tuple[str, str]:
+    """The ids of a call's trace and of its parent span. They follow from its id, so any process can work them out."""
+    digest = hashlib.sha256(call_id.encode()).hexdigest()
+    return digest[:32], digest[32:48]
 
 
 class Encoder(Protocol):
@@ -95,6 +116,7 @@ class Wire(ABC):
         self._playout = playout
         self.ending: Ending | None = None  # set once the far end has gone
         self.notes: list[tuple[int, Note]] = []  # with their moments on the monotonic clock
+        self.tools = ToolLog()
         self.presses: deque[Press] = deque()  # to be sent as events
         self.agent_keys: list[Press] = []  # that came as events
 

@@ -43,14 +43,14 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class ToolCall:
+class ClientToolCall:
     """The agent wants its client to run a tool, and would wait for the result."""
 
     name: str
     refusal: Message  # sent at once, with `NO_TOOLS` as the result
 
 
-Event = Audio | Clear | Mark | Answer | ToolCall | Note | Ending
+Event = Audio | Clear | Mark | Answer | ClientToolCall | Note | Ending
 
 
 class Dialect:

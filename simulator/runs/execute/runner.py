@@ -223,7 +223,7 @@ class Runner:
         pacing: TargetPacing,
         on_progress: OnProgress,
     ) -> Tape:
-        dialling = Dialling(call.run_id, call.id, call.scenario.name, prepared.script.history)
+        dialling = Dialling(call.run_id, call.id, call.scenario.name, prepared.script.history, call.scenario.tools)
         pacing.readiness.before_a_dial()
         dials = 0
         while True:

@@ -83,6 +83,7 @@ def _as_json_text(value: Any) -> Any:
 OneOrMore = Annotated[list[_Item], BeforeValidator(listed)]  # a single value may be written without its list
 # For what is passed on to another program, where no field of ours knows the types.
 JsonObject = Annotated[dict[str, Any], BeforeValidator(_typed_as_json)]
+JsonValue = Annotated[Any, BeforeValidator(_typed_as_json)]
 JsonText = Annotated[str, BeforeValidator(_as_json_text, json_schema_input_type=Any)]
 
 
@@ -139,7 +140,7 @@ class Document:
 
     def _explain(self, error: ErrorDetails) -> Problem:
         # pydantic puts the tag of a union's member in the path. Ours are written <tag>.
-        path = tuple(key for key in error["loc"] if not str(key).startswith("<"))
+        path = tuple(key for key in error["loc"] if not str(key).startswith("<") and key != "[key]")
         if error["type"] == "key":
             path = (*path, error["ctx"]["key"])
         message = error["msg"].removeprefix("Value error, ").replace("Input should", "must")

@@ -18,6 +18,7 @@ from simulator.spec.scenario.network import Echo, Network
 from simulator.spec.scenario.persona import Noise, Persona
 from simulator.spec.scenario.steps import Cue, Expect, Hangup, Interrupt, Say, Spoken, TurnGap
 from simulator.spec.scenario.threshold import Thresholds
+from simulator.spec.scenario.tools import Tools
 from simulator.spec.units import Milliseconds, Share, at_least
 
 MAX_STEPS = 1_000
@@ -59,6 +60,7 @@ class Scenario(Strict):
     verify: HookName | None = None
     vars: dict[str, str] = Field(default_factory=dict)  # sent to its hooks. `setup` may replace them in the steps.
     history: History = Field(default_factory=list)
+    tools: Tools = Field(default_factory=dict)
     steps: list[Step]
     thresholds: Thresholds = Field(default_factory=dict)
     reasons: dict[str, str] = Field(default_factory=dict)  # for thresholds, by metric

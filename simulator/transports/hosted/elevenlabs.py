@@ -13,9 +13,9 @@ from simulator.transports.dialect import (
     NO_TOOLS,
     Answer,
     AudioDialect,
+    ClientToolCall,
     Event,
     Message,
-    ToolCall,
     checked_rate,
     mu_law_in,
     object_in,
@@ -69,7 +69,7 @@ class ElevenLabs(AudioDialect):
             case "client_tool_call":
                 call = document["client_tool_call"]
                 result = {"tool_call_id": call["tool_call_id"], "result": NO_TOOLS, "is_error": True}
-                yield ToolCall(str(call.get("tool_name")), {"type": "client_tool_result", **result})
+                yield ClientToolCall(str(call.get("tool_name")), {"type": "client_tool_result", **result})
             case "error":
                 yield self._failure(document["error_event"])
 

@@ -9,7 +9,16 @@ from simulator.spec.scenario.history import Said
 from simulator.spec.targets.hosted import GeminiTarget
 from simulator.tape.tape import Ending, Note
 from simulator.transports.base import Dialling, Leg
-from simulator.transports.dialect import NO_TOOLS, Answer, AudioDialect, Event, Message, ToolCall, object_in, to_base64
+from simulator.transports.dialect import (
+    NO_TOOLS,
+    Answer,
+    AudioDialect,
+    ClientToolCall,
+    Event,
+    Message,
+    object_in,
+    to_base64,
+)
 from simulator.transports.hosted import as_websocket, deep_merged
 from simulator.transports.http import Endpoint
 from simulator.transports.websocket.client import WebSocketLeg
@@ -54,7 +63,7 @@ class GeminiLive(AudioDialect):
             yield Note("connection", f"Gemini will close the session in {document['goAway'].get('timeLeft')}.")
         for call in (document.get("toolCall") or {}).get("functionCalls") or ():
             result = {"id": call.get("id"), "name": call["name"], "response": {"error": NO_TOOLS}}
-            yield ToolCall(str(call["name"]), {"toolResponse": {"functionResponses": [result]}})
+            yield ClientToolCall(str(call["name"]), {"toolResponse": {"functionResponses": [result]}})
         yield from self._events_of(document.get("serverContent") or {})
 
     def _events_of(self, content: dict[str, Any]) -> Iterator[Event]:

@@ -10,7 +10,16 @@ from simulator.spec.scenario.history import Said
 from simulator.spec.targets.hosted import OpenAiTarget
 from simulator.tape.tape import Ending, Note
 from simulator.transports.base import Dialling, Leg
-from simulator.transports.dialect import NO_TOOLS, Answer, AudioDialect, Event, Message, ToolCall, object_in, to_base64
+from simulator.transports.dialect import (
+    NO_TOOLS,
+    Answer,
+    AudioDialect,
+    ClientToolCall,
+    Event,
+    Message,
+    object_in,
+    to_base64,
+)
 from simulator.transports.hosted import as_websocket, deep_merged
 from simulator.transports.http import Endpoint
 from simulator.transports.websocket.client import WebSocketLeg
@@ -96,7 +105,7 @@ def _after(response: dict[str, Any]) -> Iterator[Event]:
         calls = [item for item in response.get("output") or () if item.get("type") == "function_call"]
         for call in calls:
             result = {"type": "function_call_output", "call_id": call["call_id"], "output": NO_TOOLS}
-            yield ToolCall(str(call.get("name")), {"type": "conversation.item.create", "item": result})
+            yield ClientToolCall(str(call.get("name")), {"type": "conversation.item.create", "item": result})
         if calls:
             yield Answer({"type": "response.create"})
 

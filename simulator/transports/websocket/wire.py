@@ -18,7 +18,17 @@ from simulator.audio.samples import FRAME_MS, Samples
 from simulator.caller.playout import QueuePlayout
 from simulator.tape.tape import Ending, LineReport, Note
 from simulator.transports.base import CLOSE_WAIT_S, CallFailed, Wire, samples_since
-from simulator.transports.dialect import Answer, Audio, AudioDialect, Clear, Mark, Message, ToolCall, as_text, events_in
+from simulator.transports.dialect import (
+    Answer,
+    Audio,
+    AudioDialect,
+    Clear,
+    ClientToolCall,
+    Mark,
+    Message,
+    as_text,
+    events_in,
+)
 from simulator.transports.websocket.pings import Pings
 
 WebSocket = aiohttp.ClientWebSocketResponse | web.WebSocketResponse
@@ -243,7 +253,7 @@ class WebSocketWire(Wire):
                 self._queue([event.message])
             elif isinstance(event, Note):
                 self.note(event)
-            elif isinstance(event, ToolCall):
+            elif isinstance(event, ClientToolCall):
                 self.note(Note("error", f'The agent called the client tool "{event.name}", which ringtest lacks.'))
                 self._excuse = "The agent called a tool on its client, which ringtest lacks, and got an error."
                 self._queue([event.refusal])

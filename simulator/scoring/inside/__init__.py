@@ -1,0 +1,1 @@
+"""What the agent reported of its inside, joined to the call."""

@@ -1,0 +1,76 @@
+"""Puts tool calls together from the events that a source sends as they start and end."""
+
+from collections import deque
+from dataclasses import dataclass, replace
+
+from simulator.audio.samples import Samples
+from simulator.tape.inside import MAX_TOOL_CALLS, Arguments, Inside, Source, ToolCall, ToolOutcome, ToolSource
+
+_MAX_NAME_CHARACTERS = 200
+
+
+@dataclass(frozen=True)
+class ToolStarted:
+    """It may be sent again with the same id, to add the name or the arguments. The first one gives the time."""
+
+    source: Source
+    id: str  # unique in the call
+    name: str | None = None
+    args: Arguments | None = None  # from `arguments_in`
+
+
+@dataclass(frozen=True)
+class ToolEnded:
+    source: Source
+    id: str
+    outcome: ToolOutcome | None = None
+
+
+ToolEvent = ToolStarted | ToolEnded | ToolSource
+
+
+@dataclass
+class LoggedTool:
+    started: ToolStarted
+    start_ns: int  # these two are on the monotonic clock
+    end_ns: int | None = None
+    outcome: ToolOutcome | None = None
+
+    def placed(self, origin_ns: int, rate: int) -> ToolCall:
+        def at(moment_ns: int) -> Samples:
+            return (moment_ns - origin_ns) * rate // 1_000_000_000
+
+        started, end = self.started, None if self.end_ns is None else at(self.end_ns)
+        name = started.name and started.name[:_MAX_NAME_CHARACTERS]
+        return ToolCall(started.source, name, started.args, at(self.start_ns), end, self.outcome, started.id)
+
+
+class ToolLog:
+    def __init__(self) -> None:
+        self.changed: deque[LoggedTool] = deque(maxlen=MAX_TOOL_CALLS)  # for the caller, who takes them out
+        self._tools: dict[tuple[Source, str], LoggedTool] = {}
+        self._sources: dict[Source, ToolSource] = {}
+        self._overflowed: set[Source] = set()
+
+    def add(self, event: ToolEvent, at_ns: int) -> None:
+        """A later `ToolSource` replaces the earlier one of its kind."""
+        if isinstance(event, ToolSource):
+            self._sources[event.source] = event
+            return
+        key = event.source, event.id[:_MAX_NAME_CHARACTERS]
+        if key not in self._tools and len(self._tools) >= MAX_TOOL_CALLS:
+            self._overflowed.add(event.source)
+            return
+        tool = self._tools.setdefault(key, LoggedTool(ToolStarted(*key), at_ns))  # an end may come with no start
+        if isinstance(event, ToolStarted):
+            args = tool.started.args if event.args is None else event.args
+            tool.started = replace(tool.started, name=event.name or tool.started.name, args=args)
+        elif tool.end_ns is None:
+            tool.end_ns, tool.outcome = at_ns, event.outcome
+        self.changed.append(tool)
+
+    def inside(self, origin_ns: int, rate: int) -> Inside:
+        """`origin_ns` is sample 0 on the monotonic clock."""
+        gap = f"there were over {MAX_TOOL_CALLS:,} tool calls"
+        sources = [*self._sources.values(), *(ToolSource(each, True, gap=gap) for each in self._overflowed)]
+        return Inside([tool.placed(origin_ns, rate) for tool in self._tools.values()], sources)
