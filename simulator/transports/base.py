@@ -35,6 +35,7 @@ CALL_HEADER = "X-Ringtest-Call"
 
 _MAX_NOTE_CHARACTERS = 10_000  # it is cut shorter once credentials are masked
 _Result = TypeVar("_Result")
+_Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,15 @@ class Dialling:
     def headers(self) -> dict[str, str]:
         """What tells the agent which call this is."""
         return {CALL_HEADER: self.call_id, "traceparent": self.traceparent}
+
+    def added_to(self, given: Mapping[str, _Value]) -> dict[str, _Value | str]:
+        """The user's headers or parameters, with `headers` added.
+
+        The user's own of the same name wins, in any letter case. If it is empty, neither is sent.
+        """
+        ours, taken = {name.lower() for name in self.headers}, {name.lower() for name in given}
+        kept = {name: value for name, value in given.items() if name.lower() not in ours or value not in ("", None)}
+        return {**{name: value for name, value in self.headers.items() if name.lower() not in taken}, **kept}
 
 
 def trace_context_of(call_id: str) -> tuple[str, str]:

@@ -13,7 +13,7 @@ from yarl import URL
 
 from simulator.spec.targets.base import WithHeaders
 from simulator.tape.tape import Ending
-from simulator.transports.base import CLOSE_WAIT_S, CallFailed, Leg, cause_of
+from simulator.transports.base import CLOSE_WAIT_S, CallFailed, Dialling, Leg, cause_of
 
 _Arguments = ParamSpec("_Arguments")
 
@@ -87,10 +87,17 @@ class Endpoint:
     headers: Mapping[str, str] = field(repr=False)
     timeout_s: float
     advises: bool = True  # whether a refusal's message says which of the target's options to check
+    call_headers: Mapping[str, str] = field(default_factory=dict)  # they hold no key, so they may follow any redirect
 
     @classmethod
-    def of(cls, target: WithHeaders) -> Self:
-        return cls(target.address, target.header_values, target.ring_timeout_s)
+    def of(cls, target: WithHeaders, dialling: Dialling) -> Self:
+        return cls(target.address, target.header_values, target.ring_timeout_s).for_call(dialling)
+
+    def for_call(self, dialling: Dialling) -> Self:
+        """Each request also carries the call's id and traceparent."""
+        sent = dialling.added_to(self.headers)
+        own = {name: sent.pop(name) for name in self.headers if name in sent}
+        return replace(self, headers=own, call_headers=sent)
 
     def at(self, *parts: str) -> "Endpoint":
         """A path below this one. The query is kept."""
@@ -109,7 +116,7 @@ class Endpoint:
 
         guard = aiohttp.TraceConfig()
         guard.on_request_redirect.append(stay_on_this_host)
-        session = aiohttp.ClientSession(headers=self.headers, trace_configs=[guard])
+        session = aiohttp.ClientSession(headers={**self.call_headers, **self.headers}, trace_configs=[guard])
         session._retry_connection = False  # it would repeat a dropped GET, and an upgrade may start a call
         return session
 

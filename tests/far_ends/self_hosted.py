@@ -85,7 +85,7 @@ async def connect(request):
 async def offer(request):
     require_key(request)
     body = await request.json()
-    require(body["type"] == "offer" and body["request_data"] == {"plan": "gold"}, "offer")
+    require(body["type"] == "offer" and body["request_data"]["plan"] == "gold", "offer")
     return web.json_response({"sdp": await Line.new(request).take_offer(body["sdp"]), "type": "answer"})
 
 

@@ -12,6 +12,7 @@ import sys
 import pytest
 from filelock import FileLock
 
+from simulator.transports.base import Dialling
 from tests.far_ends import plugin
 from tests.far_ends.targets import FAKE_DAILY, ON_LIVEKIT, ON_WEBRTC, ROOT
 from tests.support.conformance import KEYS, KILLED, ROWS_BY_CASE
@@ -65,6 +66,10 @@ def calls(folder):
 
 def values(call, metric):
     return [sample["value"] for sample in call["samples"] if sample["metric"] == metric]
+
+
+def ids_of(call):
+    return Dialling("", call["id"], "").headers
 
 
 def words_for(row, case, ours):
@@ -189,14 +194,16 @@ def test_no_secret_reaches_a_result_a_tape_or_the_log(folder, calls):
 
 @built_in_only
 def test_twilio_passes_the_parameters_of_the_target_and_of_the_twiml(calls):
-    assert calls["twilio/healthy"]["seen"]["start"]["customParameters"] == {"plan": "gold"}
-    assert calls["twilio-twiml/healthy"]["seen"]["start"]["customParameters"] == {"from": "+15555550123"}
+    for row, given in (("twilio", {"plan": "gold"}), ("twilio-twiml", {"from": "+15555550123"})):
+        call = calls[f"{row}/healthy"]
+        assert call["seen"]["start"]["customParameters"] == given | ids_of(call)
 
 
 @built_in_only
 def test_livekit_dispatches_as_told_and_states_its_bound(calls):
     call = calls["livekit/healthy"]
-    assert call["seen"]["joined"] == {"metadata": '{"plan": "gold"}', "kind": 3, "attributes": {"tier": "1"}}
+    attributes = {"tier": "1"} | ids_of(call)
+    assert call["seen"]["joined"] == {"metadata": '{"plan": "gold"}', "kind": 3, "attributes": attributes}
     bound_ms = call["health"]["line_uncertainty_ms"]
     assert all(s["uncertainty_ms"] >= bound_ms > 0 for s in call["samples"] if s["metric"] == "stop_latency_ms")
     assert calls["webrtc/healthy"]["health"]["line_uncertainty_ms"] == 0

@@ -92,7 +92,7 @@ def test_twilio_numbers_its_messages_in_strings_and_sends_160_bytes_a_frame(stre
 def test_telnyx_sends_what_its_published_schema_requires(token):
     headers = {"X-Telnyx-Streaming-Auth-Token": token} if token else {}
     target = parse_target(Document({"url": "telnyx+ws://127.0.0.1:9/", "headers": headers}))
-    dialect = telnyx.Telnyx(target, "v3:1")
+    dialect = telnyx.Telnyx(target, "v3:1", target.parameters)
     (connected, start), (key,), (stop,) = dialect.opening(), dialect.pressed("5"), dialect.closing()
     assert connected.get("connected") == (token and {"x-telnyx-streaming-auth-token": token})
     assert stop["stop"] == {"user_id": str(UUID(start["start"]["user_id"])), "call_control_id": "v3:1"}

@@ -34,7 +34,7 @@ async def set_up(hook: Hook, call: PlannedCall) -> dict[str, str]:
 
 async def verify(hook: Hook, call: PlannedCall, from_setup: Mapping[str, str], tape: Tape) -> Verification:
     name = call.scenario.verify or ""
-    far_end = next((note.text for _, note in tape.notes if note.kind == "call_id"), None)
+    far_end = next((note.text for _, note in tape.notes if note.kind == "call_id"), call.id)
     duration_ms = tape.length * 1000 // tape.rate
     outcome = {"end_reason": tape.ending.reason, "duration_ms": duration_ms, "line_call_id": far_end}
     try:

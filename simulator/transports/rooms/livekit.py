@@ -32,7 +32,9 @@ async def dial(target: LiveKitTarget, dialling: Dialling) -> Leg:
     from livekit import api
 
     warnings.filterwarnings("ignore", "The HMAC key is")  # too short, as that of `livekit-server --dev` is
-    room = f"ringtest-{secrets.token_hex(6)}"
+    # A job can read the room's name before it joins. Newer fields, such as a dispatch's attributes, make an older
+    # server refuse the token. The random part is for a second dial: only a new room dispatches an agent.
+    room = f"ringtest-{secrets.token_hex(6)}-{dialling.call_id}"
     if name := target.agent_name:
         agents = [api.RoomAgentDispatch(agent_name=name, metadata=target.metadata)]
         advice = f'Check that a worker with the agent name "{name}" is running and connected to this server.'
@@ -45,7 +47,7 @@ async def dial(target: LiveKitTarget, dialling: Dialling) -> Leg:
         .with_name("ringtest")
         .with_kind(target.participant_kind)
         .with_metadata(target.participant_metadata)
-        .with_attributes(target.attributes)
+        .with_attributes(dialling.added_to(target.attributes))
         .with_ttl(_TOKEN_LIFE)
         .with_grants(api.VideoGrants(room_join=True, room=room))
         .with_room_config(api.RoomConfiguration(agents=agents, departure_timeout=_ROOM_LINGERS_S))

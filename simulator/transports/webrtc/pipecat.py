@@ -27,12 +27,13 @@ class JsonOffer(Signalling):
 
 @reads_a_reply
 async def dial(target: WebRtcTarget, dialling: Dialling) -> Leg:
-    endpoint = Endpoint.of(target)
+    # Pipecat's runner gives its bot the body, and none of the headers.
+    endpoint, body = Endpoint.of(target, dialling), dialling.added_to(target.body)
     url = URL(target.address)
     if url.name != "start":
-        return _leg(JsonOffer(endpoint, target.body), target.ice_servers)
+        return _leg(JsonOffer(endpoint, body), target.ice_servers, dialling.call_id)
     root = replace(endpoint, url=str(url.parent.with_query(url.query)))
-    return await start_session(root, {"body": target.body}, target.ice_servers)
+    return await start_session(root, {"body": body}, target.ice_servers)
 
 
 async def start_session(root: Endpoint, request: dict[str, Any], ice_servers: Sequence[IceServer] = ()) -> Leg:
@@ -42,5 +43,5 @@ async def start_session(root: Endpoint, request: dict[str, Any], ice_servers: Se
     return _leg(signalling, [*ice_servers, *ice_servers_in(reply.find("iceConfig", "iceServers"))], session)
 
 
-def _leg(signalling: Signalling, ice_servers: Sequence[IceServer], session: str | None = None) -> Leg:
-    return Leg(WebRtcSettings(signalling, ice_servers, ("chat", Rtvi())), call_id=session)
+def _leg(signalling: Signalling, ice_servers: Sequence[IceServer], call_id: str) -> Leg:
+    return Leg(WebRtcSettings(signalling, ice_servers, ("chat", Rtvi())), call_id=call_id)

@@ -28,4 +28,4 @@ class Whip(Signalling):
 
 
 async def dial(target: WhipTarget, dialling: Dialling) -> Leg:
-    return Leg(WebRtcSettings(Whip(Endpoint.of(target)), target.ice_servers))
+    return Leg(WebRtcSettings(Whip(Endpoint.of(target, dialling)), target.ice_servers), call_id=dialling.call_id)

@@ -33,4 +33,4 @@ def _is_clear(text: str) -> bool:
 
 
 async def dial(target: PcmTarget, dialling: Dialling) -> Leg:
-    return WebSocketLeg(Endpoint.of(target), PlainPcm(target.sample_rate))
+    return WebSocketLeg(Endpoint.of(target, dialling), PlainPcm(target.sample_rate), call_id=dialling.call_id)

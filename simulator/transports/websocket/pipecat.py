@@ -63,4 +63,4 @@ def _wrapped(message: Message) -> Message:
 
 
 async def dial(target: PipecatTarget, dialling: Dialling) -> Leg:
-    return WebSocketLeg(Endpoint.of(target), PipecatProtobuf(target.sample_rate))
+    return WebSocketLeg(Endpoint.of(target, dialling), PipecatProtobuf(target.sample_rate), call_id=dialling.call_id)

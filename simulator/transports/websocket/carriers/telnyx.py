@@ -15,10 +15,10 @@ _TOKEN = "x-telnyx-streaming-auth-token"
 
 
 class Telnyx(Carrier):
-    def __init__(self, target: CarrierTarget, call_id: str) -> None:
+    def __init__(self, target: CarrierTarget, call_id: str, parameters: dict[str, str]) -> None:
         super().__init__({"user_id": str(uuid.UUID(int=0)), "call_control_id": call_id})
         self._token = {name.lower(): value for name, value in target.header_values.items()}.get(_TOKEN)
-        self._about = {"from": target.caller_id, "to": target.called, "custom_parameters": target.parameters}
+        self._about = {"from": target.caller_id, "to": target.called, "custom_parameters": parameters}
         self._stream_id = str(uuid.uuid4())
 
     def opening(self) -> Iterable[Message]:
@@ -40,4 +40,5 @@ class Telnyx(Carrier):
 
 async def dial(target: CarrierTarget, dialling: Dialling) -> Leg:
     call_id = f"v3:{uuid.uuid4().hex}"
-    return WebSocketLeg(Endpoint.of(target), Telnyx(target, call_id), call_id=call_id)
+    dialect = Telnyx(target, call_id, dialling.added_to(target.parameters))
+    return WebSocketLeg(Endpoint.of(target, dialling), dialect, call_id=call_id)

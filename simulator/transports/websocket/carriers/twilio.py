@@ -55,12 +55,12 @@ async def dial(target: TwilioTarget, dialling: Dialling) -> Leg:
     call_sid = f"CA{secrets.token_hex(16)}"
     url, parameters = target.address, dict[str, str]()
     if url.startswith("http"):
-        url, parameters = await _ask_the_webhook(target, call_sid)
-    dialect = Twilio(target.account_sid, call_sid, parameters | target.parameters)
-    return WebSocketLeg(_signed(target, url, {}), dialect, call_id=call_sid, credentials=secrets_in(url))
+        url, parameters = await _ask_the_webhook(target, dialling, call_sid)
+    dialect = Twilio(target.account_sid, call_sid, dialling.added_to(parameters | target.parameters))
+    return WebSocketLeg(_signed(target, dialling, url, {}), dialect, call_id=call_sid, credentials=secrets_in(url))
 
 
-def _signed(target: TwilioTarget, url: str, form: dict[str, str]) -> Endpoint:
+def _signed(target: TwilioTarget, dialling: Dialling, url: str, form: dict[str, str]) -> Endpoint:
     from twilio.request_validator import RequestValidator
 
     headers = target.header_values if URL(url).host == URL(target.address).host else {}
@@ -70,10 +70,10 @@ def _signed(target: TwilioTarget, url: str, form: dict[str, str]) -> Endpoint:
         signed_url = f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"  # as written, less what is not sent
         validator = RequestValidator(target.auth_token.get_secret_value())
         headers["X-Twilio-Signature"] = validator.compute_signature(signed_url, form)
-    return Endpoint(url, headers, target.ring_timeout_s)
+    return Endpoint(url, headers, target.ring_timeout_s).for_call(dialling)
 
 
-async def _ask_the_webhook(target: TwilioTarget, call_sid: str) -> tuple[str, dict[str, str]]:
+async def _ask_the_webhook(target: TwilioTarget, dialling: Dialling, call_sid: str) -> tuple[str, dict[str, str]]:
     """The URL and the parameters of the stream that its TwiML connects the call to."""
     form = {
         "AccountSid": target.account_sid,
@@ -86,7 +86,7 @@ async def _ask_the_webhook(target: TwilioTarget, call_sid: str) -> tuple[str, di
     }
     url, method = target.address, "POST"
     for _ in range(_MAX_REDIRECTS):
-        reply = await _fetch_twiml(target, method, url, form)
+        reply = await _fetch_twiml(target, dialling, method, url, form)
         verb = _deciding_verb(reply.text)
         try:
             if verb.tag == "Stream":
@@ -98,11 +98,11 @@ async def _ask_the_webhook(target: TwilioTarget, call_sid: str) -> tuple[str, di
     raise CallFailed(Ending("rejected", f"The webhook's TwiML redirected more than {_MAX_REDIRECTS} times."))
 
 
-async def _fetch_twiml(target: TwilioTarget, method: str, url: str, form: dict[str, str]) -> Reply:
+async def _fetch_twiml(target: TwilioTarget, dialling: Dialling, method: str, url: str, form: dict[str, str]) -> Reply:
     if method == "GET":
-        webhook = _signed(target, str(URL(url).update_query(form)), {})
+        webhook = _signed(target, dialling, str(URL(url).update_query(form)), {})
         return await webhook.request("The TwiML webhook", "GET", follows_redirects=True)
-    return await _signed(target, url, form).request("The TwiML webhook", follows_redirects=True, data=form)
+    return await _signed(target, dialling, url, form).request("The TwiML webhook", follows_redirects=True, data=form)
 
 
 def _deciding_verb(twiml: str) -> ElementTree.Element:
