@@ -153,7 +153,7 @@ class LiveCall:
             thinking=self.caller.thinking_until(length),
             control=self.caller.control_until(length),
             agent_keys=self.wire.agent_keys,
-            inside=self.wire.tools.inside(self.origin_ns, self.rate),
+            inside=self.wire.inside(self.origin_ns, self.rate),
             origin_ns=self.origin_ns,
         )
 

@@ -13,7 +13,7 @@ import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeVar
 
 from numpy.typing import NDArray
@@ -23,10 +23,12 @@ from simulator.audio.samples import Pcm, Samples
 from simulator.caller.playout import Playout
 from simulator.spec.scenario.history import Said
 from simulator.spec.scenario.tools import StandIn
+from simulator.tape.inside import Inside
 from simulator.tape.tape import Ending, LineReport, Note
+from simulator.transports.dialect import Event
 from simulator.transports.shared import SharedResources
 from simulator.transports.sip.protocol.ladder import Ladder
-from simulator.transports.tool_log import ToolLog
+from simulator.transports.tool_log import ToolEvent, ToolLog
 from simulator.transports.watchdog import HangUp
 
 MAX_NOTES = 2000
@@ -119,6 +121,8 @@ class Wire(ABC):
     uncertainty: Samples = 0  # how far off its placing of that audio may be
     caveat = ""  # what a reader of the figures must know about this line
     hang_up_doubt = ""  # why the agent's leaving may have been a crash
+    transcript_advice = ""  # how to make the far end send its transcript of the caller
+    transcript_gap = ""  # why some of that transcript may be missing
     early_media: EarlyMedia | None = None
     end_request: HangUp | None = None  # made as it closes, or by the control process if this process dies
 
@@ -174,6 +178,21 @@ class Wire(ABC):
             self.agent_is_busy = note.text in ("thinking", "speaking")
         if len(self.notes) < MAX_NOTES:
             self.notes.append((time.monotonic_ns(), Note(note.kind, note.text[:_MAX_NOTE_CHARACTERS])))
+        elif note.kind == "caller_transcript":
+            self.transcript_gap = f"the line sent over {MAX_NOTES:,} notes, and the rest were dropped"
+
+    def take(self, event: Event, at_ns: int | None = None) -> None:
+        """Takes a note, an ending or news of a tool call. `at_ns` is when it came, if that was before now."""
+        if isinstance(event, Note):
+            self.note(event)
+        elif isinstance(event, Ending):
+            self.end(event)
+        elif isinstance(event, ToolEvent):
+            self.tools.add(event, time.monotonic_ns() if at_ns is None else at_ns)
+
+    def inside(self, origin_ns: int, rate: int) -> Inside:
+        inside = self.tools.inside(origin_ns, rate)
+        return replace(inside, transcript_advice=self.transcript_advice, transcript_gap=self.transcript_gap)
 
     def released_keys(self, position: Samples) -> Iterator[str]:
         """A phone network reports a key when it comes up."""

@@ -10,7 +10,9 @@ import numpy as np
 
 from simulator.audio.codecs import g711
 from simulator.audio.samples import Pcm
+from simulator.tape.inside import Source
 from simulator.tape.tape import Ending, Note
+from simulator.transports.tool_log import ToolEvent, ToolMissed
 
 Message = bytes | str | dict[str, Any]  # a mapping is sent as JSON
 
@@ -50,7 +52,7 @@ class ClientToolCall:
     refusal: Message  # sent at once, with `NO_TOOLS` as the result
 
 
-Event = Audio | Clear | Mark | Answer | ClientToolCall | Note | Ending
+Event = Audio | Clear | Mark | Answer | ClientToolCall | ToolEvent | Note | Ending
 
 
 class Dialect:
@@ -59,6 +61,7 @@ class Dialect:
     name = "The agent"  # the far end, as the first words of an error message
     is_ready = True  # while it is not, the call is still ringing
     sends_keys = False
+    transcript_advice = ""  # how to make the far end send its transcript of the caller
 
     def opening(self) -> Iterable[Message]:
         return ()
@@ -119,6 +122,21 @@ def events_in(dialect: Dialect, message: bytes | str) -> list[Event]:
     except (TypeError, AttributeError, RecursionError):
         why = "a field has the wrong type"
     return [Ending("connection_lost", f"{dialect.name} sent a malformed message: {why}.")]
+
+
+def tool_events_in(source: Source, events: Iterable[Event]) -> list[Event]:
+    """Runs a generator that reads a tool's message. No audio is lost with a malformed one, so the call goes on."""
+    try:
+        return list(events)
+    except (LookupError, ValueError, TypeError, AttributeError):
+        return [ToolMissed(source, "a report of a tool call was malformed")]
+
+
+def text_in(document: dict[str, Any], key: str) -> str:
+    """A field that must hold some text, such as an id."""
+    if not isinstance(text := document[key], str) or not text:
+        raise ValueError(f'its "{key}" is not text')
+    return text.encode(errors="replace").decode()  # JSON can hold half a character
 
 
 def object_in(message: bytes | str) -> dict[str, Any]:

@@ -5,17 +5,32 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from simulator import __version__
+from simulator.tape.inside import MAX_TOOL_CALLS, ToolSource, arguments_in
 from simulator.tape.tape import Ending, Note
-from simulator.transports.dialect import Dialect, Event, Message, object_in
+from simulator.transports.dialect import Dialect, Event, Message, object_in, text_in, tool_events_in
+from simulator.transports.tool_log import ToolEnded, ToolStarted
 
 _VERSION = (2, 1)  # the first in which keys are a list
 _STATES = {"bot-started-speaking": "speaking", "bot-stopped-speaking": "listening", "bot-interrupted": "interrupted"}
+_TOOL_MESSAGE = "llm-function-call"
+_TOOL_ADVICE = (
+    "Pipecat hides the names and arguments of tool calls by default. Give the bot's PipelineWorker or PipelineTask "
+    'rtvi_observer_params=RTVIObserverParams(function_call_report_level={"*": RTVIFunctionCallReportLevel.FULL}).'
+)
 
 
 class Rtvi(Dialect):
     """It sends no `ping`: after a single one, Pipecat goes silent unless more follow."""
 
-    _sent = 0
+    transcript_advice = (
+        "Pipecat sends its transcripts over RTVI. Keep RTVI on in the bot, and user_transcription_enabled "
+        "in its RTVIObserverParams."
+    )
+
+    def __init__(self) -> None:
+        self._sent = 0
+        self._tool_ids: set[str] = set()
+        self._announced = 0  # tool calls whose id has not come yet
 
     def opening(self) -> Iterable[Message]:
         about = {"library": "ringtest", "library_version": __version__}
@@ -42,6 +57,10 @@ class Rtvi(Dialect):
             version = str(data.get("version"))
             self.sends_keys = tuple(map(int, re.findall("[0-9]{1,4}", version))) >= _VERSION
             yield Note("connection", f"The bot is ready, with RTVI {version}.")
+            yield self._tool_source
+        elif isinstance(kind, str) and kind.startswith(_TOOL_MESSAGE):
+            yield from tool_events_in("rtvi", self._tool_events(kind.removeprefix(_TOOL_MESSAGE), data))
+            yield self._tool_source
         elif kind in _STATES:
             yield Note("agent_state", _STATES[kind])
         elif kind == "bot-tts-text":
@@ -52,6 +71,26 @@ class Rtvi(Dialect):
             yield Ending("connection_lost", f"The bot stopped with an error: {data.get('error')}")
         elif kind in ("error", "error-response"):
             yield Note("error", str(data.get("error")))
+
+    @property
+    def _tool_source(self) -> ToolSource:
+        """It is never known to be on, since the report level DISABLED sends nothing."""
+        gap = "the bot announced a tool call, and did not say whether it ran" if self._announced else ""
+        return ToolSource("rtvi", False, _TOOL_ADVICE, gap)
+
+    def _tool_events(self, phase: str, data: dict[str, Any]) -> Iterator[Event]:
+        if phase == "-started":  # it has no id, and the tool may yet wait its turn or be dropped
+            self._announced += 1
+        elif phase in ("", "-in-progress", "-stopped"):  # the first is deprecated, and may come beside the others
+            tool_id = text_in(data, "tool_call_id")
+            name = text_in(data, "function_name") if data.get("function_name") else None
+            if tool_id not in self._tool_ids:
+                self._announced = max(0, self._announced - 1)
+                if len(self._tool_ids) < MAX_TOOL_CALLS:
+                    self._tool_ids.add(tool_id)
+            yield ToolStarted("rtvi", tool_id, name, arguments_in(data.get("arguments" if phase else "args")))
+            if phase == "-stopped":  # a tool that failed stops like any other
+                yield ToolEnded("rtvi", tool_id, "cancelled" if data.get("cancelled") else None)
 
     def _message(self, kind: str, data: dict[str, Any]) -> Message:
         self._sent += 1

@@ -26,7 +26,15 @@ class ToolEnded:
     outcome: ToolOutcome | None = None
 
 
-ToolEvent = ToolStarted | ToolEnded | ToolSource
+@dataclass(frozen=True)
+class ToolMissed:
+    """The source may have missed a tool call. Nothing that it sends later makes up for that."""
+
+    source: Source
+    why: str  # a clause, as in `ToolSource.gap`
+
+
+ToolEvent = ToolStarted | ToolEnded | ToolMissed | ToolSource
 
 
 @dataclass
@@ -50,16 +58,19 @@ class ToolLog:
         self.changed: deque[LoggedTool] = deque(maxlen=MAX_TOOL_CALLS)  # for the caller, who takes them out
         self._tools: dict[tuple[Source, str], LoggedTool] = {}
         self._sources: dict[Source, ToolSource] = {}
-        self._overflowed: set[Source] = set()
+        self._gaps: dict[Source, str] = {}
 
     def add(self, event: ToolEvent, at_ns: int) -> None:
         """A later `ToolSource` replaces the earlier one of its kind."""
         if isinstance(event, ToolSource):
             self._sources[event.source] = event
             return
+        if isinstance(event, ToolMissed):
+            self._gaps.setdefault(event.source, event.why)
+            return
         key = event.source, event.id[:_MAX_NAME_CHARACTERS]
         if key not in self._tools and len(self._tools) >= MAX_TOOL_CALLS:
-            self._overflowed.add(event.source)
+            self._gaps.setdefault(event.source, f"there were over {MAX_TOOL_CALLS:,} tool calls")
             return
         tool = self._tools.setdefault(key, LoggedTool(ToolStarted(*key), at_ns))  # an end may come with no start
         if isinstance(event, ToolStarted):
@@ -71,6 +82,7 @@ class ToolLog:
 
     def inside(self, origin_ns: int, rate: int) -> Inside:
         """`origin_ns` is sample 0 on the monotonic clock."""
-        gap = f"there were over {MAX_TOOL_CALLS:,} tool calls"
-        sources = [*self._sources.values(), *(ToolSource(each, True, gap=gap) for each in self._overflowed)]
-        return Inside([tool.placed(origin_ns, rate) for tool in self._tools.values()], sources)
+        sources = dict(self._sources)
+        for source, gap in self._gaps.items():
+            sources[source] = replace(sources.get(source, ToolSource(source, False)), gap=gap)
+        return Inside([tool.placed(origin_ns, rate) for tool in self._tools.values()], list(sources.values()))

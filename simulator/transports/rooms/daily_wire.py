@@ -13,7 +13,7 @@ import numpy as np
 
 from simulator.audio.samples import Samples
 from simulator.caller.playout import QueuePlayout
-from simulator.tape.tape import Ending, Note
+from simulator.tape.tape import Ending
 from simulator.transports.base import CLOSE_WAIT_S, CallFailed, Wire, samples_since
 from simulator.transports.dialect import Message, events_in
 from simulator.transports.rtvi import Rtvi
@@ -54,6 +54,7 @@ class _Events(daily.EventHandler):
 class DailyWire(Wire):
     is_stream = is_opus = True
     caveat = "Times include the buffering in Daily's SDK, which ringtest cannot see. Compare them only with Daily's."
+    transcript_advice = Rtvi.transcript_advice
     playout: QueuePlayout
 
     def __init__(self, rate: int) -> None:
@@ -143,10 +144,9 @@ class DailyWire(Wire):
 
     def on_message(self, message: str) -> None:
         for event in events_in(self._rtvi, message):
-            if isinstance(event, Note):
-                self.note(event)
-            elif isinstance(event, Ending):
-                self.stop(event)
+            self.take(event)
+        if self.ending:
+            self._settled.set()
 
     def _on_audio(self, participant: str, audio: daily.AudioData, source: str) -> None:
         if not self.playout.received_audio and not self._arrived:  # the bot now hears app messages too

@@ -54,6 +54,7 @@ class WebRtcWire(Wire):
         if is_loopback(URL(self._signalling.endpoint.url).host):
             self._peer.choose_addresses(lambda addresses: ["127.0.0.1", *addresses])
         label, self._dialect = channel or (None, Dialect())
+        self.transcript_advice = self._dialect.transcript_advice
         self._channel = self._peer.connection.createDataChannel(label) if label else None
         if self._channel:
             self._channel.on("open", lambda: self._tell(self._dialect.opening()))
@@ -152,10 +153,7 @@ class WebRtcWire(Wire):
     def _on_message(self, message: bytes | str) -> None:
         for event in events_in(self._dialect, message):
             self._has_begun.set()
-            if isinstance(event, Note):
-                self.note(event)
-            elif isinstance(event, Ending):
-                self.end(event)
+            self.take(event)
 
     def _tell(self, messages: Iterable[Message]) -> None:
         for message in messages:

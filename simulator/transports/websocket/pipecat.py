@@ -19,6 +19,8 @@ from simulator.transports.websocket.pipecat_frames import Frame
 
 
 class PipecatProtobuf(AudioDialect):
+    transcript_advice = Rtvi.transcript_advice
+
     def __init__(self, rate: int) -> None:
         self.rate = rate
         self._rtvi = Rtvi()

@@ -58,6 +58,7 @@ class WebSocketWire(Wire):
         super().__init__(QueuePlayout(rate))
         self._socket = opened
         self._dialect = dialect
+        self.transcript_advice = dialect.transcript_advice
         self._rate = rate
         self._to_line = LiveResampler(rate, rate)
         self._from_line: LiveResampler | None = None
@@ -251,18 +252,16 @@ class WebSocketWire(Wire):
         for event in events_in(self._dialect, message):
             if isinstance(event, Answer):
                 self._queue([event.message])
-            elif isinstance(event, Note):
-                self.note(event)
             elif isinstance(event, ClientToolCall):
                 self.note(Note("error", f'The agent called the client tool "{event.name}", which ringtest lacks.'))
                 self._excuse = "The agent called a tool on its client, which ringtest lacks, and got an error."
                 self._queue([event.refusal])
-            elif isinstance(event, Ending):
-                self.end(event)
-            else:
+            elif isinstance(event, Audio | Clear | Mark):
                 self._arrived.append((arrival_ns, event))
                 if isinstance(event, Clear):
                     self.note(Note("clear"))
+            else:
+                self.take(event, arrival_ns)
 
 
 def _ending_of(message: aiohttp.WSMessage, hang_up_codes: tuple[int, ...]) -> Ending:
