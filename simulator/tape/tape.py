@@ -16,6 +16,7 @@ from simulator.spec.scenario.scenario import Greeting
 from simulator.tape.actions import Action, CueAction, SayAction, SpokenAction
 from simulator.tape.inside import Inside
 from simulator.tape.migration import migrated
+from simulator.tape.trace import AgentTrace
 
 RECORDING_FILE = "recording.wav"
 ENCRYPTED_FILE = "recording.encrypted"
@@ -199,6 +200,7 @@ class Tape(BaseModel):
     control: Span | None = None  # where we stayed silent, to hear whether the agent has an idle prompt
     verification: Verification | None = None
     inside: Inside = Field(default_factory=Inside)
+    trace: AgentTrace | None = None  # None if no collector listened for its spans
     origin_ns: int = Field(0, exclude=True)  # sample 0 on this machine's monotonic clock, until the tape is saved
     is_masked: bool = False  # it or its recording has lost a secret, and so cannot be scored again
 
