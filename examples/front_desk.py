@@ -23,9 +23,15 @@ _OTHERWISE = "We are a small and lovely old hotel near the river with nine airy 
 _GOODBYE = "Thank you for calling. Goodbye."
 
 
+def day_in(heard: str) -> str:
+    """The last one that it names, if any."""
+    days: list[str] = re.findall("|".join(_DAYS), heard.title())
+    return days[-1] if days else ""
+
+
 def reply_to(heard: str) -> str:
-    if days := re.findall("|".join(_DAYS), heard.title()):
-        return _ROOM.format(days[-1])
+    if day := day_in(heard):
+        return _ROOM.format(day)
     if keys := re.search(r"DTMF: ([0-9]+)", heard):
         return f"You pressed {' '.join(keys[1])}."
     if "hear me" in heard.lower():
