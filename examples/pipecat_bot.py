@@ -7,7 +7,7 @@ import asyncio
 import json
 import os
 from collections.abc import AsyncGenerator
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 from uuid import uuid4
 
@@ -80,7 +80,7 @@ class Rules(LLMService):
 
     def __init__(self, booking: Booking) -> None:
         unused: dict[str, Any] = dict.fromkeys(each.name for each in fields(LLMSettings))  # Pipecat wants each set
-        super().__init__(settings=LLMSettings(**unused | {"model": "rules", "extra": {}}))
+        super().__init__(settings=replace(LLMSettings(**unused), model="rules", extra={}))
         self._booking, self._lines_heard = booking, 0
 
     async def process_frame(self, frame: Frame, direction: FrameDirection) -> None:
