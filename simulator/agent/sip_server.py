@@ -17,10 +17,10 @@ from simulator.agent.settings import MEDIA_TIMEOUT_S, AgentSettings, Fault
 from simulator.audio.codecs.g711 import CODECS, RATE
 from simulator.audio.dsp.dtmf import EVENT_CODES
 from simulator.audio.samples import FRAME_MS, Pcm, samples_in
+from simulator.transports.base import CALL_HEADER
 from simulator.transports.rtp import keys
 from simulator.transports.rtp.packet import Packet, Packetiser, parse_packet
 from simulator.transports.sip.net.endpoint import SipEndpoint
-from simulator.transports.sip.net.flows import CALL_HEADER
 from simulator.transports.sip.net.ports import MAX_DATAGRAM_BYTES, open_media_sockets
 from simulator.transports.sip.protocol.events import Answered, Ended, Renegotiated, SipEvent
 from simulator.transports.sip.protocol.hops import Address, Hop, host_and_port

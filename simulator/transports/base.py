@@ -33,7 +33,7 @@ from simulator.transports.watchdog import HangUp
 
 MAX_NOTES = 2000
 CLOSE_WAIT_S = 3
-CALL_HEADER = "X-Ringtest-Call"
+CALL_HEADER, TRACE_HEADER = "X-Ringtest-Call", "traceparent"
 
 _MAX_NOTE_CHARACTERS = 10_000  # it is cut shorter once credentials are masked
 _Result = TypeVar("_Result")
@@ -80,7 +80,7 @@ class Dialling:
     @property
     def headers(self) -> dict[str, str]:
         """What tells the agent which call this is."""
-        return {CALL_HEADER: self.call_id, "traceparent": self.traceparent}
+        return {CALL_HEADER: self.call_id, TRACE_HEADER: self.traceparent}
 
     def added_to(self, given: Mapping[str, _Value]) -> dict[str, _Value | str]:
         """The user's headers or parameters, with `headers` added.

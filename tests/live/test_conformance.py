@@ -101,6 +101,12 @@ def test_keys_arrive_once_as_events_or_as_tones(calls, row, case):
     assert (seen["keys_as_events"], seen["keys_as_tones"]) == ((KEYS, "") if as_events else ("", KEYS))
 
 
+@pytest.mark.parametrize("row", [row for row in ROWS if row not in ("bland", "gemini")])
+def test_a_result_names_the_call_as_the_far_end_knows_it(calls, row):
+    known_as = [event["text"] for event in calls[f"{row}/healthy"]["line_events"] if event["kind"] == "call_id"]
+    assert known_as and "***" not in known_as[0]
+
+
 @pytest.mark.parametrize("case", ["healthy", "cancelled"])
 @pytest.mark.parametrize("row", ROWS)
 def test_the_far_end_is_told_that_we_hang_up(calls, row, case):

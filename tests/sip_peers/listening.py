@@ -29,7 +29,8 @@ async def triggered_calls(lab, transport, offer):
     async def hook(request):
         posted.append(Webhook(SECRET).verify(await request.read(), dict(request.headers)))
         ours = f"X-Ringtest-Call: {posted[-1]['data']['call_id']}"
-        steps = sipp.calls_out(f"qa@127.0.0.1:{port}", ours, offer=offer == "offer")
+        trace = f"traceparent: {posted[-1]['data']['traceparent']}"
+        steps = sipp.calls_out(f"qa@127.0.0.1:{port}", ours, trace, offer=offer == "offer")
         process, _ = await sipp.start(lab, *steps, transport=transport, options=("-rtp_echo", f"127.0.0.1:{port}"))
         agents.append(process)
         await lab.until(lambda: process.poll() is not None)

@@ -10,6 +10,7 @@ from scipy.signal import correlate
 from simulator.audio.codecs.g711 import PCMU
 from simulator.audio.samples import to_pcm
 from simulator.runs.execute.runner import CANCELLED
+from simulator.transports.base import Dialling
 from tests.sip_peers import sipp
 from tests.sip_peers.lab import LINE, assert_ended, case, messages_of, notes_of, rungs_of
 from tests.sip_peers.sipp import (
@@ -64,12 +65,14 @@ async def basic(lab, way):
     target = {"caller_id": "+1 (555) 555-0100", "caller_name": 'Ada "A" L', "headers": {"X-Tenant": "hush-acme"}}
     wanted = [r'From: "Ada \\"A\\" L" <sip:\+15555550100@', "X-Tenant: hush-acme", "X-Ringtest-Run: 2", ";rport"]
     wanted += ["X-Ringtest-Call: 2", "m=audio 310[0-9][02468] RTP/AVP 0 8 9 111 101 110"]
+    wanted += ["traceparent: 00-[0-9a-f]{32}-[0-9a-f]{16}-01"]
     where = {"host": "::1"} if way == "ipv6" else {"transport": way}
     result = await call(lab, answered(*wanted), hung_up(), target=target | {"rtp_ports": "31000-31099"}, **where)
     assert_ended(result, "caller_hung_up")
     assert_echoed(lab, result)
     assert rungs_of(result) == ["> INVITE", "< 180", "< 200", "> ACK", "> BYE", "< 200"]
-    assert f"X-Ringtest-Call: {result.id}\nX-Tenant: ***\n" in lab.ladder(result)
+    traceparent = Dialling("", result.id, "").traceparent
+    assert f"X-Ringtest-Call: {result.id}\ntraceparent: {traceparent}\nX-Tenant: ***\n" in lab.ladder(result)
     assert result.sip_ladder[-2].at_ms == pytest.approx(result.duration_ms, abs=500)
 
 

@@ -13,7 +13,7 @@ from collections import deque
 from dataclasses import dataclass
 from typing import ClassVar
 from urllib.parse import urlsplit
-from uuid import UUID, uuid4
+from uuid import UUID
 
 import numpy as np
 from pydantic import SecretStr, field_validator
@@ -71,8 +71,11 @@ class AudioSocketTarget(Target):
 async def dial(target: AudioSocketTarget, dialling: Dialling) -> Leg:
     """Runs in the control process. AudioSocket has no signalling, so it only says where the wire is to connect."""
     url = urlsplit(target.url)
-    uuid = UUID(target.uuid.get_secret_value()) if target.uuid else uuid4()
-    return Leg(Connection(url.hostname, url.port, uuid, target.ring_timeout_s), call_id=uuid)
+    # A UUID is all that the protocol has room for. The call's trace id is as long as one.
+    trace_id = dialling.traceparent.split("-")[1]
+    uuid = UUID(target.uuid.get_secret_value() if target.uuid else trace_id)
+    call_id = dialling.call_id if target.uuid else uuid  # a credential is masked, and tells no two calls apart
+    return Leg(Connection(url.hostname, url.port, uuid, target.ring_timeout_s), call_id=call_id)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from simulator.spec.targets.sip import CalledTarget
 from simulator.spec.targets.sip_uri import SipUri, read_uri
 from simulator.tape.tape import Ending
-from simulator.transports.base import CallFailed, Dialling, EarlyMedia, Leg, cause_of, first_of
+from simulator.transports.base import TRACE_HEADER, CallFailed, Dialling, EarlyMedia, Leg, cause_of, first_of
 from simulator.transports.sip.net.endpoint import SipEndpoint
 from simulator.transports.sip.net.flows import EndpointFor, ServerFlow, open_flow, own_headers, try_each_server
 from simulator.transports.sip.net.leg import MediaPorts, SipLeg, SipSignalling
@@ -158,4 +158,6 @@ class _Dial:
             line.account(target, user, is_sips=uri.scheme == "sips"),
             caller=f"{in_quotes(target.caller_name or 'ringtest')} <{address}>",
             headers=own_headers(target, self._dialling),
+            # Our traceparent follows from the call's id, so it can be spared. The user's own cannot.
+            spare_headers=() if TRACE_HEADER in map(str.lower, target.headers) else (TRACE_HEADER,),
         )

@@ -21,7 +21,7 @@ from simulator.transports.sip.protocol.messages import Account, new_call_id
 from simulator.transports.sip.protocol.registration import OptionsProbe
 from simulator.transports.sip.protocol.usage import Usage
 
-RUN_HEADER, CALL_HEADER = "X-Ringtest-Run", "X-Ringtest-Call"
+RUN_HEADER = "X-Ringtest-Run"
 
 _PROBE_WAIT_S = 4
 
@@ -61,7 +61,8 @@ class ServerFlow:
 
 
 def own_headers(target: SipLine, dialling: Dialling) -> tuple[tuple[str, str], ...]:
-    return (RUN_HEADER, dialling.run_id), (CALL_HEADER, dialling.call_id), *target.header_values.items()
+    headers = [(RUN_HEADER, dialling.run_id), *dialling.added_to(target.header_values).items()]
+    return tuple({name.lower(): (name, value) for name, value in headers}.values())  # the last of each name wins
 
 
 async def try_each_server(uri: SipUri, target: SipLine, attempt: Callable[[Hop, float], Awaitable[_Result]]) -> _Result:

@@ -154,7 +154,8 @@ class SipListener:
         user = quote(self._screen.user_for(token), safe="+")
         ours = f"{uri.scheme}:{user}@{host_and_port((host, self._address[1]))}{parameters}"
         about = {"run_id": dialling.run_id, "call_id": dialling.call_id, "scenario": dialling.scenario, "token": token}
-        await post_hook(hook, "The trigger hook", "call.trigger", about | {"sip_uri": self._target.register_as or ours})
+        about |= {"traceparent": dialling.traceparent, "sip_uri": self._target.register_as or ours}
+        await post_hook(hook, "The trigger hook", "call.trigger", about)
 
     def _forget_trigger(self, trigger: asyncio.Task[None]) -> None:
         self._triggers.discard(trigger)

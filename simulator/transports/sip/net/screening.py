@@ -12,7 +12,7 @@ from sipmessage import Request
 
 from simulator.spec.targets.sip import ListenTarget
 from simulator.spec.targets.sip_uri import is_same_destination
-from simulator.transports.sip.net.flows import CALL_HEADER
+from simulator.transports.base import CALL_HEADER
 from simulator.transports.sip.protocol.hops import Hop
 from simulator.transports.sip.protocol.messages import address_in, uri_in
 

@@ -8,9 +8,8 @@ from simulator.spec.targets.sip import SipLine
 from simulator.tape.tape import Ending
 from simulator.transports.base import cause_of
 from simulator.transports.sip.protocol.events import Ended
-from simulator.transports.sip.protocol.hops import Hop
+from simulator.transports.sip.protocol.hops import MOST_BYTES_OVER_UDP, Hop
 
-_MOST_BYTES_OVER_UDP = 1300  # RFC 3261, 18.1.1
 _LIMITED = 'It may be over its limit. Lower the concurrency, or set "max_calls" or "calls_per_second".'
 _MEDIA = 'It takes none of the audio that was offered. Check "codecs" and "srtp". SRTP often needs TLS.'
 _ADDRESS = "Check the part of the address before the @."
@@ -57,10 +56,10 @@ def ending_of(ended: Ended | None, peer: Hop, target: SipLine) -> Ending:
 
 def too_large_for(peer: Hop, invite_bytes: int) -> str:
     """The RFC would move to TCP. But we do not listen on it, so the agent's BYE might then never reach us."""
-    if peer.is_stream or invite_bytes <= _MOST_BYTES_OVER_UDP:
+    if peer.is_stream or invite_bytes <= MOST_BYTES_OVER_UDP:
         return ""
     return (
-        f" The INVITE had {invite_bytes:,} bytes, and some networks drop one of over {_MOST_BYTES_OVER_UDP:,}. "
+        f" The INVITE had {invite_bytes:,} bytes, and some networks drop one of over {MOST_BYTES_OVER_UDP:,}. "
         'Use ;transport=tcp, or fewer "headers" and "codecs".'
     )
 

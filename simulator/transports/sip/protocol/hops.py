@@ -9,6 +9,7 @@ Address = tuple[str, int]
 Transport = Literal["udp", "tcp", "tls"]
 
 DEFAULT_PORTS: dict[Transport, int] = {"udp": 5060, "tcp": 5060, "tls": 5061}
+MOST_BYTES_OVER_UDP = 1300  # RFC 3261, 18.1.1
 
 _PRIVATE = [
     ipaddress.ip_network(network)

@@ -54,6 +54,7 @@ class Account:
     login: tuple[str, str] | None = field(default=None, repr=False)
     routes: tuple[str, ...] = ()  # an outbound proxy
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    spare_headers: tuple[str, ...] = ()  # the names of those to leave out of a request that is too large for UDP
 
 
 def parse_message(data: bytes) -> Request | Response | None:

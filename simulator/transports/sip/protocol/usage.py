@@ -9,7 +9,7 @@ from simulator.spec.targets.sip_uri import SipUri
 from simulator.transports.sip.protocol.dialog import Dialog
 from simulator.transports.sip.protocol.digest import DigestClient
 from simulator.transports.sip.protocol.events import Cause, Ended, SipEvent
-from simulator.transports.sip.protocol.hops import Hop
+from simulator.transports.sip.protocol.hops import MOST_BYTES_OVER_UDP, Hop
 from simulator.transports.sip.protocol.ladder import Ladder
 from simulator.transports.sip.protocol.messages import KEEP_ALIVE, Account, build_request, new_via
 from simulator.transports.sip.protocol.transactions import Outcome, Retransmission, Transactions
@@ -75,6 +75,9 @@ class Usage:
         authoriser = authoriser or DigestClient(self._account.login)
         request, hop = build()
         authoriser.sign(request)
+        if not hop.is_stream and len(bytes(request)) > MOST_BYTES_OVER_UDP:
+            for name in self._account.spare_headers:
+                request.headers.remove(name)
 
         def on_any(outcome: Outcome) -> None:
             if isinstance(outcome, Response) and self._is_wanted(request) and authoriser.accepts_challenge(outcome):
