@@ -104,7 +104,8 @@ def test_keys_arrive_once_as_events_or_as_tones(calls, row, case):
 @pytest.mark.parametrize("row", [row for row in ROWS if row not in ("bland", "gemini")])
 def test_a_result_names_the_call_as_the_far_end_knows_it(calls, row):
     known_as = [event["text"] for event in calls[f"{row}/healthy"]["line_events"] if event["kind"] == "call_id"]
-    assert known_as and "***" not in known_as[0]
+    assert known_as
+    assert "***" not in known_as[0]
 
 
 @pytest.mark.parametrize("case", ["healthy", "cancelled"])
