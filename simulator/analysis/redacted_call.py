@@ -4,6 +4,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,13 +16,15 @@ from simulator.audio.codecs.files import write_recording
 from simulator.audio.dsp.dtmf import find_presses
 from simulator.audio.phrase import Phrase, span_over, text_of
 from simulator.audio.samples import Pcm, Signal, Span, to_signal
-from simulator.redaction.calls import MASKED_KEY, could_hold_keys, gate_for, hearings_on, with_cleared_evidence
+from simulator.redaction.calls import MASKED_KEY, gate_for, hearings_on, with_cleared_evidence
 from simulator.redaction.clearing import Clearance, OtherTranscript
+from simulator.redaction.composition import could_hold_keys
 from simulator.redaction.gate import Gate
+from simulator.redaction.inside import cleared_arguments, our_own_words
 from simulator.redaction.recording import mask_speech, merged, unexplained_sounds
 from simulator.redaction.walk import texts_in
 from simulator.scoring.checks.expectations import scopes
-from simulator.scoring.conversation import Conversation
+from simulator.scoring.conversation import Censor, Conversation
 from simulator.scoring.records import Score
 from simulator.scoring.rules.cues.record import Pool
 from simulator.scoring.score import score_call, score_without_audio
@@ -53,13 +56,14 @@ def score_encrypted(folder: Path, tape: Tape, options: AnalysisOptions, audio_ke
 def _scored_and_stored(folder: Path, tape: Tape, options: AnalysisOptions, audio_key: bytes, pool: Pool) -> Score:
     file, rate = folder / ENCRYPTED_FILE, min(tape.rate, MAX_RECORDING_RATE)
     channels = read_encrypted(file, audio_key) if tape.length or file.exists() else np.zeros((0, 2), np.int16)
+    talk, agent = Conversation(tape), np.zeros(0, np.float32)
     if len(channels):
         talk, agent = observe(tape, channels, rate, options, pool)
-        score = score_call(talk, options.waived, options.limits)
-    else:
-        talk, agent, score = Conversation(tape), np.zeros(0, np.float32), score_without_audio(tape)
     phrases = _with_chances(talk, agent) if options.recogniser else talk.timeline.phrases
     clearance = Clearance(talk.tape, phrases, options.secrets, [*hearings_on(talk.tape), *_other_hearings(talk)])
+    censor = Censor(lambda text: our_own_words([text], clearance)[0], partial(cleared_arguments, clearance=clearance))
+    talk = replace(talk, censor=censor)
+    score = score_call(talk, options.waived, options.limits)
     gate = _gate_of(talk, clearance)
     spans = _write_cleared_audio(folder, talk, channels, agent, clearance) if len(channels) else []
     stored = gate.redacted(with_cleared_evidence(clearance)).model_copy(update={"length": tape.length})

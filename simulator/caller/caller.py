@@ -14,8 +14,8 @@ from simulator.audio.timeline import SpeechTimeline
 from simulator.caller.cue_retries import LiveTry, has_settled, next_move, what_followed
 from simulator.caller.dialogue_steps import DialogueSteps
 from simulator.caller.script import Script
-from simulator.caller.turn_taking import EDGE_LAG_MS, HangUp, Order, Waiting
-from simulator.spec.scenario.steps import MIN_CUE_DELAY_MS
+from simulator.caller.turn_taking import EDGE_LAG_MS, STILL_GOING, HangUp, Order, Waiting
+from simulator.spec.scenario.steps import MAY_BE_IN_SILENCE, MIN_CUE_DELAY_MS
 from simulator.tape.actions import (
     GREETING_WAIT_MS,
     IDLE_MS,
@@ -60,7 +60,7 @@ class Caller(DialogueSteps):
         return self._control and Span(self._control.start, min(self._control.end, end))
 
     def _follow_script(self) -> Waiting[None]:
-        actions = self._script.actions
+        actions = [each for each in self._script.actions if not isinstance(each, ExpectAction) or each.waits]
         if self._script.greeting != "none" and not isinstance(actions[0], CueAction) and not _has_a_time(actions[0]):
             yield from self._await_greeting()
         for action, following in zip_longest(actions, actions[1:]):
@@ -151,7 +151,7 @@ class Caller(DialogueSteps):
         for _ in range(action.retry_times):
             assert action.retry is not None
             yield from self._cue(action, move, is_last_try=False)
-            if action.is_in_silence:
+            if action.anchor in MAY_BE_IN_SILENCE:
                 yield from self._await_reply()
             seen.append((yield from self._watch(action, self.steps[-1])))
             if has_settled(seen, usual_stop, self._script.rate):
@@ -160,7 +160,7 @@ class Caller(DialogueSteps):
             yield from self._await_reply()
             if not self._has_given_up:
                 yield from self._take_turn(action.retry)
-            if action.anchor != "line_end":
+            if not _comes_before_the_reply(action):
                 yield from self._await_reply()
             if self._has_given_up:
                 return
@@ -178,6 +178,8 @@ class Caller(DialogueSteps):
         aimed = replace(action, after=action.after + move)
         if action.word:
             plan = yield from self._aim_at_word(aimed)
+        elif action.tool:
+            plan = yield from self._aim_at_tool(aimed)
         else:
             aim = {"onset": self._aim_at_speech, "line_end": self._aim_after_line, "agent_pause": self._aim_at_pause}
             due, uncertainty = yield from aim[action.anchor](aimed)
@@ -185,7 +187,7 @@ class Caller(DialogueSteps):
         plan = replace(plan, action=action, moved=move)
         if plan.due is not None and plan.due_uncertainty is not None:
             yield from self._perform(plan)
-            if action.anchor == "agent_pause" and not action.takes_turn:  # the rest may be a lookup away
+            if action.anchor in ("agent_pause", "tool") and not action.takes_turn:  # the rest may be a lookup away
                 yield from self._await_speech(plan.due, action.timeout)
         elif action.takes_turn and is_last_try:  # spoken all the same, so that the dialogue goes on
             yield from self._perform(replace(plan, due=self._now))
@@ -201,6 +203,20 @@ class Caller(DialogueSteps):
         due, uncertainty = yield from self._aim_at_speech(action, plan.spotted.word.end)
         uncertainty = None if uncertainty is None else self._samples(WORD_END_UNCERTAINTY_MS)
         return replace(plan, due=due, due_uncertainty=uncertainty)
+
+    def _aim_at_tool(self, action: CueAction) -> Waiting[PlayedStep]:
+        """The agent has the step's timeout to begin, and as long again after what it says first."""
+        line, began = self._last_line, self._now
+        while True:
+            calls = (each for each in self._tools.values() if each.name == action.tool)
+            starts = [each.start for each in calls if each.start >= line.start or not self._lines]
+            if starts:
+                yield from self._sleep_until(due := min(starts) + action.after)
+                return PlayedStep(action, due, None, 0, tool_start=min(starts))
+            spoken = [each.end for each in self._phrases if each.start < began + action.timeout]
+            if self._has_come(given_up_at := min(max([began, *spoken]) + action.timeout, STILL_GOING)):
+                return PlayedStep(action, None, None)
+            yield given_up_at
 
     def _aim_at_speech(self, action: CueAction, anchor: Samples | None = None) -> Waiting[_Aim]:
         due = None
@@ -245,5 +261,5 @@ def _has_a_time(action: Action) -> bool:
 
 def _comes_before_the_reply(action: Action) -> bool:
     """Whether this step goes ahead without waiting for the agent to answer the line before it."""
-    follows_the_line = isinstance(action, CueAction) and action.anchor == "line_end"
+    follows_the_line = isinstance(action, CueAction) and action.anchor in ("line_end", "tool")
     return follows_the_line or isinstance(action, HangupAction) or _has_a_time(action)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from simulator.audio.samples import Samples, samples_in
 from simulator.audio.timeline import BREATH_MS, SpeechTimeline
-from simulator.spec.scenario.steps import MIN_CUE_DELAY_MS
+from simulator.spec.scenario.steps import IN_SILENCE, MIN_CUE_DELAY_MS
 from simulator.tape.actions import Action, CueAction
 from simulator.tape.tape import PlayedStep
 
@@ -24,7 +24,9 @@ def what_followed(action: CueAction, played: PlayedStep[Action], timeline: Speec
     if cue is None or played.due_uncertainty is None:
         return LiveTry(has_landed=False)
     later = [phrase for phrase in timeline.phrases if phrase.end > cue.start]
-    if action.is_in_silence:
+    if action.tool:  # it is there for the tool, whatever the voice does
+        return LiveTry(has_landed=True)
+    if action.anchor in IN_SILENCE:
         must_go_on = action.anchor == "agent_pause" and not action.takes_turn
         if timeline.phrase_at(cue.start) or (must_go_on and not later):
             return LiveTry(has_landed=False)

@@ -7,6 +7,7 @@ from simulator.audio.samples import Samples
 from simulator.spec.scenario.history import Said
 from simulator.spec.scenario.network import Echo, Network
 from simulator.spec.scenario.scenario import Greeting
+from simulator.spec.scenario.tools import StandIn
 from simulator.tape.actions import Action, DialogueAction, HangupAction, SpokenAction, cues_in, only, spoken_in
 
 
@@ -35,6 +36,7 @@ class Script:
     backdrop: str = ""
     turned_down_db: float = 0  # by how much all its audio was lowered, so that it does not clip
     history: tuple[Said, ...] = ()
+    tools: Mapping[str, StandIn] = field(default_factory=dict, repr=False)  # with their secrets filled in
     moves_ms: Mapping[int, float] = field(default_factory=dict)  # of cues, by step, in a call that is placed again
     usual_stops_ms: Mapping[int, float] = field(default_factory=dict)  # by step, as other calls have measured them
     is_patient: bool = False  # it waits out the rarest pause, since an earlier attempt left a doubt

@@ -1,7 +1,7 @@
 """What every step is made of: what the caller has heard, playing a line, and waiting for the agent."""
 
 import sys
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -10,7 +10,7 @@ from simulator.audio.dsp.dtmf import Press
 from simulator.audio.phrase import Phrase, PhraseEnding
 from simulator.audio.samples import FRAME_MS, Samples, Span, samples_in
 from simulator.audio.timeline import BREATH_MS
-from simulator.caller.questions import Need, PolicyReply, PolicyRequest
+from simulator.caller.questions import LastWords, Need, PolicyReply, PolicyRequest
 from simulator.caller.script import Script
 from simulator.caller.turn_end import LONGEST_OWN_PAUSE_MS, TurnSigns, turn_gap_ms
 from simulator.tape.actions import (
@@ -27,8 +27,10 @@ from simulator.tape.tape import EndReason, PlayedStep, spoken_steps
 
 MAX_UNANSWERED_IN_A_ROW = 2
 HOLD_PATIENCE_MS = 10_000  # or a step's own timeout, if that is longer
+TOOL_PATIENCE_MS = 20_000  # likewise
 EDGE_LAG_MS = 300  # an edge is known by then
 _REACTS_WITHIN_MS = 2000
+_SPEAKS_AFTER_A_TOOL_MS = 3500
 _MOST_FOR_LAST_WORDS_MS = 5000
 _LONGEST_RINGING_MS = 60_000
 STILL_GOING = sys.maxsize
@@ -190,15 +192,31 @@ class TurnTaking:
         ends += [key.span.end for key in self._keys[-1:]]
         ends += [min(hold.end, hold.start + patience) for hold in self._holds[-1:]]
         over_at = max(ends) + self._turn_gap(action) + reaction if ends else 0
+        over_at = max([over_at, *self._tools_over_at(action)])
         awaits_a_greeting = self._own_end is None and self._script.greeting != "none"
         is_ringing = awaits_a_greeting and self._rang_until > max(ends, default=0)
         return max(over_at, self._rang_until + self._samples(GREETING_WAIT_MS)) if is_ringing else over_at
 
+    def _tools_over_at(self, action: Action) -> Iterator[Samples]:
+        """An agent whose tool is running has more to say, unless it has asked the caller something meanwhile."""
+        if not (action.gap_is_auto and self._tools) or self._last_words == "question":
+            return
+        for tool in (each for each in self._tools.values() if each.start >= self._last_line.start):
+            if tool.end is None:
+                yield tool.start + max(action.timeout, self._samples(TOOL_PATIENCE_MS))
+            elif not self._phrases or self._phrases[-1].start < tool.end:
+                yield tool.end + self._samples(_SPEAKS_AFTER_A_TOOL_MS)
+
+    @property
+    def _last_words(self) -> LastWords | None:
+        """How the agent's turn so far ends, once the recogniser has said."""
+        asked, reply = self._asked, self._reply
+        return reply.last_words if reply and asked and asked.speech[-1:] == self._agents_turn[-1:] else None
+
     def _turn_gap(self, action: Action) -> Samples:
         if self._agent_is_speaking or not (turn := self._agents_turn):
             return action.turn_gap
-        asked, reply, end, ms = self._asked, self._reply, turn[-1].end, 1000 / self._script.rate
-        last_words = reply.last_words if reply and asked and asked.speech[-1:] == turn[-1:] else None
+        asked, last_words, end, ms = self._asked, self._last_words, turn[-1].end, 1000 / self._script.rate
         if last_words == "notice":  # the greeting is still to come
             return max(action.turn_gap, self._samples(GREETING_WAIT_MS))
         if not action.gap_is_auto:

@@ -1,19 +1,20 @@
 """The gate for one call's records, which knows what was said in it and what of that is cleared."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from simulator.audio.dsp.dtmf import Press
 from simulator.audio.samples import Span
 from simulator.redaction.clearing import Clearance, OtherTranscript
-from simulator.redaction.composition import composition_of
+from simulator.redaction.composition import could_hold_keys
 from simulator.redaction.gate import Gate
+from simulator.redaction.inside import cleared_inside, our_own_words
 from simulator.redaction.languages import WORD, plain, words_in
-from simulator.redaction.mentions import masked_lines, masked_together, without_words
+from simulator.redaction.mentions import masked_lines, without_words
 from simulator.redaction.suspicion import suspicion_of
 from simulator.redaction.walk import texts_in
-from simulator.spec.secrets import MASK, Secrets
+from simulator.spec.secrets import MASK
 from simulator.tape.tape import Tape
 
 MASKED_KEY = "x"
@@ -64,16 +65,12 @@ def gate_for(clearance: Clearance, remarks: Iterable[str] = ()) -> Gate:
     return Gate(secrets, tape.language, withheld, frozenset(cleared))
 
 
-def could_hold_keys(secrets: Secrets) -> bool:
-    return any(composition_of(value).has_a_number for value in secrets.values.values())
-
-
 def with_cleared_evidence(clearance: Clearance) -> Tape:
     """The tape without what gives a secret away only when put together: single keys, and transcripts in pieces."""
     tape, hides_keys = clearance.tape, could_hold_keys(clearance.secrets)
     transcripts = {
         "agent_transcript": iter(clearance.cleared_part(_transcript(tape, "agent_transcript"))),
-        "caller_transcript": iter(_our_own_words(_transcript(tape, "caller_transcript").pieces, clearance)),
+        "caller_transcript": iter(our_own_words(_transcript(tape, "caller_transcript").pieces, clearance)),
     }
     notes = [
         (at, note._replace(text=next(transcripts[note.kind])) if note.kind in transcripts else note)
@@ -81,19 +78,6 @@ def with_cleared_evidence(clearance: Clearance) -> Tape:
     ]
     keys = [Press(MASKED_KEY, each.span) if hides_keys else each for each in tape.agent_keys]
     messages = [replace(each, text=_KEY_IN_INFO.sub(rf"\1{MASK}", each.text)) for each in tape.sip_messages]
-    return tape.model_copy(update={"notes": notes, "agent_keys": keys, "sip_messages": messages})
-
-
-def _our_own_words(pieces: Sequence[str], clearance: Clearance) -> list[str]:
-    """The platform may mishear a secret as anything, so it keeps only words that the caller did say beside one."""
-    secrets, language = clearance.secrets, clearance.tape.language
-    masked = masked_together(pieces, secrets, language)
-    if not clearance.secret_lines:
-        return masked
-    lines = [played.action.text for played in clearance.tape.spoken]
-    said = set(words_in(" ".join(masked_lines(lines, secrets, language))))
-
-    def is_hidden(word: str) -> bool:
-        return word not in said or (word.isdecimal() and could_hold_keys(secrets))
-
-    return [without_words(each, [(w, is_hidden(plain(w[0]))) for w in WORD.finditer(each)]) for each in masked]
+    trace = tape.trace and replace(tape.trace, inside=cleared_inside(tape.trace.inside, clearance))
+    inside = {"inside": cleared_inside(tape.inside, clearance), "trace": trace}
+    return tape.model_copy(update={"notes": notes, "agent_keys": keys, "sip_messages": messages, **inside})

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from simulator.languages import all_languages
 from simulator.redaction.languages import any_language, numbers_of, words_in
+from simulator.spec.secrets import Secrets
 
 _DAY, _MONTH, _YEAR = r"(?:0?[1-9]|[12]\d|3[01])", r"(0?[1-9]|1[0-2])", r"(?:19|20)?\d\d"
 _DATES = [
@@ -39,3 +40,7 @@ def composition_of(secret: str) -> Composition:
         frozenset(named | {int(found[1]) for found in dates if found}),
         tuple(word for word in words if not (groups and word in months)),
     )
+
+
+def could_hold_keys(secrets: Secrets) -> bool:
+    return any(composition_of(value).has_a_number for value in secrets.values.values())

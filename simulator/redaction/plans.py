@@ -1,5 +1,6 @@
 """Takes secrets out of a scenario in which they were typed or filled in, so that it can be stored and still be said."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
@@ -15,7 +16,8 @@ from simulator.spec.secrets import Secrets
 
 # These name a file, a voice, a hook or a metric, which would then not be found.
 _REFERENCES = ("audio", "sound", "bed", "voice", "language", "setup", "verify", "thresholds")
-_FILLED_IN_AGAIN = ("steps", "history", "vars")
+_NOT_FILLED_IN = ("description", "parameters")
+_FILLED_IN_AGAIN = ("steps", "history", "vars", "tools")
 
 
 def concealed_values(values: Mapping[str, str], secrets: Secrets) -> dict[str, str]:
@@ -28,12 +30,22 @@ def concealed(loaded: Loaded, secrets: Secrets) -> Loaded:
         return loaded
     scenario = with_texts(loaded.scenario, lambda text, _: secrets.masked(text), (*_REFERENCES, *_FILLED_IN_AGAIN))
     before = {name: getattr(scenario, name) for name in _FILLED_IN_AGAIN}
-    if any(_shows_a_part(text, secrets) for text in texts_in((scenario.steps, scenario.history)) if "{{" in text):
+    if any(
+        _shows_a_part(text, secrets)
+        for text in texts_in((scenario.steps, scenario.history, scenario.tools))
+        if "{{" in text
+    ):
         raise InputError(loaded.document.problem(("steps",), "a secret can only be said as a whole"))
     after = {
-        name: with_texts(each, lambda text, key: _concealed(secrets, text, key), (*_REFERENCES, "name"))
+        name: with_texts(
+            each, lambda text, key: _concealed(secrets, text, key), (*_REFERENCES, "name", *_NOT_FILLED_IN)
+        )
         for name, each in before.items()
     }
+    for name, tool in after["tools"].items():
+        if secrets.are_in(json.dumps([name, tool.returns, tool.description, tool.parameters])):
+            message = 'holds one of the target\'s secrets. Only "returns" can, written like "{{secrets.pin}}".'
+            raise InputError(loaded.document.problem(("tools", name), message))
     if scenario is not loaded.scenario or after != before:
         try:
             scenario = Scenario.model_validate(scenario.model_copy(update=after).model_dump(mode="json"))

@@ -21,6 +21,7 @@ from simulator.replays.listening import listen, mixed_down, read_sides, spooled
 from simulator.replays.original import Original, ReplayOptions
 from simulator.replays.platforms import Fetched, fetch, is_remote
 from simulator.spec.errors import InputError, Problem
+from simulator.spec.scenario.steps import MAY_BE_IN_SILENCE
 from simulator.spec.urls import without_secrets
 from simulator.tape.actions import CueAction, DistractAction, InterruptAction
 from simulator.tape.tape import RECORDING_FILE, TAPE_FILE, PlayedStep, Tape
@@ -160,7 +161,7 @@ def _saved_call(folder: Path, options: ReplayOptions, scratch: Path) -> Original
     steps, start = [], samples_in(options.start_ms, rate)
     for played in tape.spoken:
         span, action = Span(*(edge * rate // tape.rate - start for edge in played.line)), played.action
-        if isinstance(action, InterruptAction) and action.is_in_silence:
+        if isinstance(action, InterruptAction) and action.anchor in MAY_BE_IN_SILENCE:
             action = as_say(action)
         kept = type(action)(
             0,

@@ -30,6 +30,7 @@ from simulator.scoring.rules.opening import Opening, opening_of
 from simulator.scoring.vocabulary import promises_more
 from simulator.spec.scenario.steps import REPLY_TIMEOUT_MS, TURN_GAP_MS
 from simulator.tape.actions import Action, CueAction, SpokenAction
+from simulator.tape.inside import Arguments
 from simulator.tape.tape import PlayedStep, Tape, is_cue
 
 if TYPE_CHECKING:
@@ -52,12 +53,20 @@ class JudgeQuestion(NamedTuple):
     kind: Literal["pass", "score", "revision"] = "pass"
 
 
+class Censor(NamedTuple):
+    """What may be shown of the agent's own reports. Checks go by the whole of them."""
+
+    heard: Callable[[str], str] = lambda text: text
+    arguments: Callable[[Arguments | None], Arguments | None] = lambda args: args
+
+
 @dataclass(frozen=True)
 class Conversation:
     tape: Tape
     observed: Observations = field(default_factory=Observations)
     pool: Pool = ()  # what the run's other calls have shown of this agent
     mark_trials: "Callable[[Conversation], Iterable[Marked]] | None" = None  # by the rules in `suites/`
+    censor: Censor = field(default_factory=Censor)
     judged: dict[object, Sequence[Any]] = field(default_factory=dict, init=False, repr=False)  # by `once_for_each_call`
 
     def having(self, **observed: object) -> "Conversation":

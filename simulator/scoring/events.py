@@ -1,12 +1,15 @@
 """What each side did, as results show it."""
 
 from simulator.audio.samples import Samples
+from simulator.scoring.checks.check import Check
 from simulator.scoring.checks.dialogues import judge_dialogues
-from simulator.scoring.checks.expectations import Check, judge_expectations
+from simulator.scoring.checks.expectations import judge_expectations, scopes
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
-from simulator.scoring.records import Event, Outcome, Speech
-from simulator.tape.actions import Action, SpokenAction
+from simulator.scoring.inside.heard import hearings_of
+from simulator.scoring.inside.tool_calls import tool_calls_of
+from simulator.scoring.records import Event, Outcome, Speech, ToolCallResult
+from simulator.tape.actions import Action, ExpectAction, SpokenAction
 from simulator.tape.tape import PlayedStep
 
 _WORST_FIRST: tuple[Outcome | None, ...] = ("unmet", None, "not_judged", "met")
@@ -27,6 +30,22 @@ def speech_of(talk: Conversation) -> list[Speech]:
     ]
 
 
+def tool_results(talk: Conversation) -> list[ToolCallResult]:
+    ms = talk.timeline.ms
+    return [
+        ToolCallResult(
+            name=call.name,
+            args=talk.censor.arguments(call.args),
+            start_ms=ms(call.start),
+            end_ms=None if call.end is None else ms(call.end),
+            source=call.source,
+            outcome=call.outcome,
+            uncertainty_ms=ms(call.uncertainty),
+        )
+        for call in tool_calls_of(talk)
+    ]
+
+
 def events_of(talk: Conversation) -> list[Event]:
     exchanges = iter(talk.exchanges)
     events = [
@@ -38,10 +57,12 @@ def events_of(talk: Conversation) -> list[Event]:
         outcomes.setdefault(check.action, set()).add(_outcome_of(check))
     for action, found in outcomes.items():
         event = next((event for event in events if (event.step, event.kind) == (action.step, action.verb)), None)
-        if event is None:  # the call ended before the caller had finished this step
-            if action.verb == "expect" and found == {None}:
+        if event is None:  # it takes no time, or the call ended before the caller had finished it
+            took_no_time = isinstance(action, ExpectAction) and not action.waits and action in scopes(talk)
+            if action.verb == "expect" and found == {None} and not took_no_time:
                 continue
-            end_ms = talk.timeline.ms(talk.tape.length)
+            before = (each.span.end for each in talk.tape.steps if each.span and each.action.step < action.step)
+            end_ms = talk.timeline.ms(max(before, default=0) if took_no_time else talk.tape.length)
             event = Event(step=action.step, kind=action.verb, text=action.text, start_ms=end_ms, end_ms=end_ms)
             events.append(event)
         event.outcome = next(each for each in _WORST_FIRST if each in found)
@@ -76,4 +97,6 @@ def _event(talk: Conversation, played: PlayedStep[Action], exchange: Exchange | 
         rule=played.rule,
         word_end_ms=ms(played.spotted.word.end if played.spotted else None),
         recognition_lag_ms=ms(played.spotted.known_at - played.spotted.word.end if played.spotted else None),
+        tool_start_ms=ms(played.tool_start),
+        agent_heard=next((talk.censor.heard(each.text) for each in hearings_of(talk) if each.played is played), None),
     )

@@ -65,6 +65,16 @@ class Exchange(Generic[SpokenKind]):
         return self.reaction.stop if self.reaction else None
 
     @property
+    def is_in_silence(self) -> bool:
+        """Of a cue."""
+        return bool(self.reaction and self.reaction.in_silence)
+
+    @property
+    def has_hit_its_tool(self) -> bool:
+        """A cue from a tool call has then done its job, even if it is unclear whether the voice stopped for it."""
+        return self.played.tool_start is not None and self.span is not None and self.outcome != "not_landed"
+
+    @property
     def spoken_parts(self) -> list[Span]:
         line = self.line
         pauses = (pause.shifted(line.start) for pause in self.action.pauses)
@@ -119,7 +129,7 @@ def _exchange(exchange: Exchange, tape: Tape, timeline: SpeechTimeline) -> Excha
         return exchange
     if exchange.stop is not None:
         return _with_reply(exchange, timeline.speech_after(exchange.stop, line), tape)
-    if isinstance(action, CueAction) and action.is_in_silence and exchange.outcome == "yielded":
+    if exchange.is_in_silence and exchange.outcome == "yielded":
         return _with_reply(exchange, timeline.speech_after(line.start, line), tape)
     later = timeline.phrase_at(line.end) or timeline.phrase_after(line.end)
     if exchange.reaction:  # whether it yielded is not known, but it must reply either way

@@ -43,7 +43,13 @@ class Event(BaseModel):
     rule: int | None = None  # that chose this line, counted from 0
     word_end_ms: float | None = None  # these two are of a cue that counts from a word
     recognition_lag_ms: float | None = None
+    tool_start_ms: float | None = None  # of a cue that counts from a tool call
     agent_heard: str | None = None  # its own transcript of this line. None if it reports none.
+
+    @property
+    def is_measured_cue(self) -> bool:
+        has_hit_its_tool = self.tool_start_ms is not None and self.outcome == "unclear"
+        return has_hit_its_tool or self.outcome in ("yielded", "held")
 
 
 class Speech(BaseModel):

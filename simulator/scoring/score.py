@@ -14,7 +14,7 @@ from typing import TypeVar
 from simulator.scoring.checks.revisions import review_revisions
 from simulator.scoring.checks.trials import invited_overlaps, marked_trials, unmarked
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.events import events_of, speech_of
+from simulator.scoring.events import events_of, speech_of, tool_results
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.metrics.definition import Metric
 from simulator.scoring.metrics.replies import expectation
@@ -110,7 +110,7 @@ def _examine(talk: Conversation, limits: Iterable[tuple[str, str]], metrics: Ite
     trials = [each.result(talk) for each in marked_trials(talk)]
     revisions = [each.result for each in review_revisions(talk)]
     # From the first moment at which one side could not hear the other, or we were too slow, nothing counts.
-    breaks = filter(None, (doubts.spoken_on_hold(talk), doubts.lost_in_an_outage(talk)))
+    breaks = filter(None, (doubts.spoken_on_hold(talk), doubts.lost_in_an_outage(talk), doubts.missed_a_tool(talk)))
     unheard = min(breaks, key=lambda each: each.at_ms, default=None) or caller_doubts.misheard(talk, faults)
     slow, broken = caller_doubts.kept_waiting(talk), caller_doubts.model_or_hook_failure(talk)
     # An agent that was kept waiting, and did all that was asked of it anyway, has passed.
@@ -158,6 +158,7 @@ def _account_of(talk: Conversation, rule: VerdictRule) -> Score:
         events=events_of(talk),
         agent_speech=speech_of(talk),
         line_events=[LineEvent(at_ms=timeline.ms(at), kind=note.kind, text=note.text) for at, note in tape.notes],
+        tool_calls=tool_results(talk),
         agent_keys=[Key(at_ms=timeline.ms(span.start), key=key) for key, span in talk.agent_keys],
         transferred_to=tape.ending.transferred_to,
         sip_ladder=[Rung(at_ms=m.at_ms, sent=m.is_sent, peer=m.peer, message=m.summary) for m in tape.sip_messages],

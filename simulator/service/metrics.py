@@ -87,7 +87,7 @@ class ServiceMetrics:
 
 
 def _collector(metric: Metric, labels: list[str], registry: PrometheusRegistry) -> Counter | Histogram | Summary:
-    if metric.unit == "rate":
+    if metric.is_yes_or_no:
         return registry.counter(f"{metric.name}_samples", metric.meaning, *labels, "value")
     if metric.unit == "ms":
         name = f"ringtest_{metric.name.removesuffix('_ms')}_seconds"

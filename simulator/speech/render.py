@@ -1,5 +1,6 @@
 """Turns a scenario into a script, so that no synthesis or decoding is left for the call."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -15,7 +16,7 @@ from simulator.spec.config.models import Models
 from simulator.spec.errors import InputError
 from simulator.spec.scenario.any_step import Step, takes_the_turn
 from simulator.spec.scenario.dialogue import Improvise, Respond, When
-from simulator.spec.scenario.expectation import SIGNAL_CHECKS, CheckKind
+from simulator.spec.scenario.expectation import SIGNAL_CHECKS, CheckKind, Expectation
 from simulator.spec.scenario.persona import Persona
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.scenario.steps import (
@@ -32,6 +33,7 @@ from simulator.spec.scenario.steps import (
     Spoken,
     Wait,
 )
+from simulator.spec.scenario.tools import Times
 from simulator.spec.secrets import Secrets
 from simulator.speech.cache import leasing, off_the_disk
 from simulator.speech.hesitations import with_hesitations
@@ -56,6 +58,7 @@ from simulator.tape.actions import (
     Revision,
     SayAction,
     SpokenAction,
+    ToolCheck,
     WaitAction,
 )
 
@@ -125,7 +128,7 @@ def _script_of(scenario: Scenario, rate: int, models: Models | None, secrets: Se
         # These time a silence, so speech that breaks it must not pass for more of the turn.
         times_a_silence = isinstance(step, Wait) or step.expect.silence
         gap_ms = gaps[index] or (TURN_GAP_MS if times_a_silence else None)
-        return _with_gap(_silent_action(index, step, rate), gap_ms, rate)
+        return _with_gap(_silent_action(index, step, scenario.steps[index + 1 :], rate), gap_ms, rate)
 
     actions = tuple(starmap(action_of, enumerate(scenario.steps)))
     mix = mixed(lines, scenario, rate)
@@ -144,6 +147,7 @@ def _script_of(scenario: Scenario, rate: int, models: Models | None, secrets: Se
         backdrop=mix.backdrop,
         turned_down_db=mix.turned_down_db,
         history=tuple(turn.said for turn in scenario.history),
+        tools=scenario.tools,
     )
 
 
@@ -211,7 +215,7 @@ def _signals_expected(later: Sequence[Step]) -> tuple[CheckKind, ...]:
     return (*(kind for kind in SIGNAL_CHECKS if kind in kinds), *endings)
 
 
-def _silent_action(index: int, step: Expect | Wait, rate: int) -> ExpectAction | WaitAction:
+def _silent_action(index: int, step: Expect | Wait, later: Sequence[Step], rate: int) -> ExpectAction | WaitAction:
     if isinstance(step, Wait):
         return WaitAction(index, length=samples_in(step.wait, rate))
     return ExpectAction(
@@ -221,7 +225,24 @@ def _silent_action(index: int, step: Expect | Wait, rate: int) -> ExpectAction |
         condition=Condition(tuple(step.expect.checks)),
         silence=samples_in(step.expect.silence or 0, rate),
         checks_whole_call="all" in (step.turn, step.expect.turn),
+        tool_checks=tuple(_tool_checks(step.expect)),
+        waits=_waits_for_the_turn(step.expect, later),
     )
+
+
+def _tool_checks(expect: Expectation) -> Iterator[ToolCheck]:
+    args, times = json.dumps(expect.args, ensure_ascii=False) if expect.args else "", expect.times
+    if expect.tool:
+        least, most = (times.min, times.max) if isinstance(times, Times) else (1 if times is None else times, times)
+        yield ToolCheck(tuple(expect.tool), args, least, most)
+    yield from (ToolCheck((name,), args, 0, 0) for name in expect.not_tool)
+
+
+def _waits_for_the_turn(expect: Expectation, later: Sequence[Step]) -> bool:
+    """`heard` is about the caller's own line. And a cue from a tool call would be too late once the turn is over."""
+    is_only_heard = len(expect.checks) == len(expect.heard) and not expect.checks_tools
+    following = next((each for each in later if not isinstance(each, Expect) or each.expect.takes_time), None)
+    return expect.takes_time or not (is_only_heard or (isinstance(following, Cue) and following.tool))
 
 
 def _spoken_action(index: int, step: Spoken, clip: RenderedLine, rate: int) -> SpokenAction:
@@ -249,7 +270,9 @@ def _cue_action(index: int, step: Cue, length: Samples, rate: int) -> CueAction:
     if isinstance(step, BargeIn):
         kind, window = ProtestAction if step.agent == "holds" else InterruptAction, samples_in(step.within, rate)
     after = samples_in(step.after_ms, rate)
-    return kind(index, anchor=step.anchor, word=step.word, after=after, window=window, is_optional=step.optional)
+    return kind(
+        index, anchor=step.anchor, word=step.word, tool=step.tool, after=after, window=window, is_optional=step.optional
+    )
 
 
 def _trials(step: Spoken, clip: RenderedLine, rate: int) -> Iterator[RenderedTrial]:

@@ -6,7 +6,7 @@ from typing import ClassVar, Literal, TypeVar
 
 from simulator.audio.samples import Samples, Span
 from simulator.spec.scenario.expectation import CheckKind
-from simulator.spec.scenario.steps import IN_SILENCE, Anchor, Verb
+from simulator.spec.scenario.steps import Anchor, Verb
 
 EARLY_REPLY_MS = 500  # a reply may start this long before the line's end
 COLLISION_MS = 400  # an agent that starts this soon after us had decided to speak before it could hear us
@@ -29,6 +29,16 @@ class Condition:
     @property
     def ends_the_call(self) -> bool:
         return bool(self.wants("hangup", "transfer"))
+
+
+@dataclass(frozen=True)
+class ToolCheck:
+    """`not_tool` is a check whose `most` is 0."""
+
+    names: tuple[str, ...]  # several are an order of calls
+    args: str = ""  # as JSON, since an action must be hashable
+    least: int = 1
+    most: int | None = None
 
 
 @dataclass(frozen=True)
@@ -99,16 +109,13 @@ class _CueFields(_SpokenFields):
 
     anchor: Anchor = "onset"
     word: str = ""  # that it counts from, if the anchor is "word"
+    tool: str = ""  # likewise
     after: Samples = 0
     window: Samples = 0  # over which the agent's reaction is judged
     retry: SayAction | None = None  # the line that asks for another turn to speak over
     retry_times: int = 0
     is_optional: bool = False
     kind_is_a_guess: bool = False  # of a short sound in a recording, whose words were not made out
-
-    @property
-    def is_in_silence(self) -> bool:
-        return self.anchor in IN_SILENCE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,6 +148,8 @@ class ExpectAction(_ActionFields):
     condition: Condition
     silence: Samples = 0  # for a check of that name
     checks_whole_call: bool = False
+    tool_checks: tuple[ToolCheck, ...] = ()
+    waits: bool = True  # for the agent's turn to end. Else the caller goes straight on to the next step.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -53,6 +53,7 @@ class HeardWords:
 class Inside:
     tool_calls: list[ToolCall] = field(default_factory=list)
     tool_sources: list[ToolSource] = field(default_factory=list)
+    reports_tools: bool = False  # by the target's option: a source that is connected is on
     transcripts: list[HeardWords] = field(default_factory=list)
     transcript_advice: str = ""  # how to make this line report what the agent heard
     transcript_gap: str = ""  # why some of those reports may be missing

@@ -11,8 +11,10 @@ from typing_extensions import TypeVar
 
 from simulator.audio.dsp.dtmf import Press
 from simulator.audio.samples import Samples, Span
+from simulator.audio.timeline import SpeechTimeline
 from simulator.spec.scenario.history import Said
 from simulator.spec.scenario.scenario import Greeting
+from simulator.spec.scenario.steps import IN_SILENCE
 from simulator.tape.actions import Action, CueAction, SayAction, SpokenAction
 from simulator.tape.inside import Inside
 from simulator.tape.migration import migrated
@@ -97,6 +99,7 @@ class PlayedStep(Generic[_Kind]):
     decision: Decision | None = None
     spotted: Spotted | None = None
     moved: Samples = 0  # from its `after`, on a later try
+    tool_start: Samples | None = None  # of the tool call that a cue counts from
 
     @property
     def line(self) -> Span:
@@ -112,6 +115,13 @@ class PlayedStep(Generic[_Kind]):
 
 def is_cue(played: PlayedStep[Action]) -> TypeGuard[PlayedStep[CueAction]]:
     return isinstance(played.action, CueAction)
+
+
+def is_in_silence(cue: PlayedStep[CueAction], timeline: SpeechTimeline) -> bool:
+    """Whether it is judged as a sound in the agent's silence. A cue from a tool call falls wherever it falls."""
+    if cue.action.anchor == "tool":
+        return not (cue.span and timeline.phrase_at(cue.span.start))
+    return cue.action.anchor in IN_SILENCE
 
 
 def spoken_steps(steps: Iterable[PlayedStep[Action]]) -> list[PlayedStep]:

@@ -35,6 +35,7 @@ from simulator.spec.secrets import Secrets
 from simulator.speech.render import render_script
 from simulator.tape.tape import RECORDING_FILE, Ending, Note, Tape
 from simulator.transports.base import Wire, samples_since
+from simulator.transports.tool_log import ToolEvent
 from tests.support.line import Line, Trouble, inbound_from_agent
 from tests.support.policies import VirtualPolicy
 
@@ -118,8 +119,12 @@ class VirtualWire(Wire):
                 self._inbound.on_datagram(data, "agent", arrival)
 
     def change(self, news, position):
-        """The agent's signalling: "hold", "resume", its state, or keys that it presses."""
-        if news in ("hold", "resume"):
+        """The agent's signalling: "hold", "resume", its state, a tool's event, a note, or keys that it presses."""
+        if isinstance(news, ToolEvent):
+            self.tools.add(news, self._clock())
+        elif isinstance(news, Note):
+            self.notes.append((self._clock(), news))
+        elif news in ("hold", "resume"):
             self.is_held = news == "hold"
         elif news in ("thinking", "listening"):
             self.note(Note("agent_state", news))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from simulator.redaction.credentials import masker
 from simulator.runs.plan.plan import PlannedCall
-from simulator.scoring.checks.expectations import shortened
+from simulator.scoring.checks.check import shortened
 from simulator.spec.config.hooks import Hook
 from simulator.spec.loading.templates import NAME
 from simulator.tape.tape import Ending, Tape, Verification

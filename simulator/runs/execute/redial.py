@@ -70,8 +70,8 @@ def as_next_attempt(call: PlannedCall, last: CallResult, pool: Pool) -> PlannedC
         tries = [event for event in last.events if event.step == number and event.decided_by]
         if not (isinstance(step, Cue) and step.at is None and tries):
             continue
-        measured = next((each for each in tries if each.outcome in ("yielded", "held")), None)
-        if measured or step.optional or last.decided_by != "cue_open":
+        measured = next((each for each in tries if each.is_measured_cue), None)
+        if measured or step.optional or step.tool or last.decided_by != "cue_open":
             moves[number] = (measured or tries[0]).moved_ms
         else:
             chance = random.Random(f"{call.seed} {call.attempt} {number}")

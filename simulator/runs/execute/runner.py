@@ -185,6 +185,7 @@ class Runner:
                 orders[rate] = CallOrder(call.id, script, call.seed, folder, as_tones, audio_key)
             dialled_at = datetime.now(UTC)
             tape = await self._dial_until_ready(call, orders, prepared, pacing, follow)
+            tape.inside.reports_tools = pacing.target.reports_tools
             tape.verification = await self._verify(call, from_setup, tape, pacing.stop)
             if not audio_key:
                 tape.save(folder)
@@ -223,7 +224,8 @@ class Runner:
         pacing: TargetPacing,
         on_progress: OnProgress,
     ) -> Tape:
-        dialling = Dialling(call.run_id, call.id, call.scenario.name, prepared.script.history, call.scenario.tools)
+        script = next(iter(orders.values())).script
+        dialling = Dialling(call.run_id, call.id, call.scenario.name, script.history, script.tools)
         pacing.readiness.before_a_dial()
         dials = 0
         while True:

@@ -29,7 +29,7 @@ def _parts_of(scenario: Scenario) -> dict[str, str]:
     noise = scenario.context
     # With no turn_gap the caller waits for the usual one, unless the agent has more to say. So the two compare.
     parts = {
-        "steps": dumped("history", "steps"),
+        "steps": dumped("history", "steps", "tools"),
         "persona": scenario.persona.model_dump(
             mode="json", exclude={"name", "about", "noise", "language"}, exclude_defaults=True
         ),

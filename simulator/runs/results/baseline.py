@@ -157,10 +157,10 @@ def _change(pair: _Pair, level: float) -> Change:
     if abs(change.after - change.before) < matters or change.after == change.before:
         return change
     all_or_none = [[0.0] * sum(map(len, before))], [[1.0] * sum(map(len, after))]
-    if min(len(old), len(new)) < 2 or (metric.unit == "rate" and _fisher(*all_or_none) > level):
+    if min(len(old), len(new)) < 2 or (metric.is_yes_or_no and _fisher(*all_or_none) > level):
         return change.model_copy(update={"outcome": "too_few" if _is_worse(change, metric) else "unchanged"})
     p_value = _welch(old, new, max(matters * _LEAST_SPREAD, 1e-9))
-    if metric.unit == "rate":  # a few calls can agree by chance, which only the counts show
+    if metric.is_yes_or_no:  # a few calls can agree by chance, which only the counts show
         p_value = max(p_value, _fisher(before, after))
     return change.model_copy(update={"outcome": "within_noise", "p_value": p_value})
 

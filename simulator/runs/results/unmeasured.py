@@ -47,5 +47,5 @@ def _too_few_trials(calls: Sequence[CallResult], allowed: float) -> str | None:
 
 def measured_cues(calls: Sequence[CallResult]) -> Counter[int]:
     """For each step, the number of calls in which its cue was measured."""
-    by_call = ({event.step for event in call.events if event.outcome in ("yielded", "held")} for call in calls)
+    by_call = ({event.step for event in call.events if event.is_measured_cue} for call in calls)
     return Counter(step for steps in by_call for step in steps)

@@ -9,11 +9,10 @@ from itertools import pairwise
 
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples, Span
+from simulator.scoring.checks.check import Check, shortened
 from simulator.scoring.checks.expectations import (
-    Check,
     judge_transfer,
     reply_start,
-    shortened,
     steps_reached,
     why_unheard,
 )

@@ -1,10 +1,13 @@
 """Judges `expect` steps, after the call."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 
 from simulator.audio.phrase import Phrase, text_of
 from simulator.audio.samples import FRAME_MS, Samples, Span
+from simulator.scoring.checks.check import Check, shortened
+from simulator.scoring.checks.heard import judge_heard
+from simulator.scoring.checks.tools import judge_tool
 from simulator.scoring.checks.word_evidence import key_of, were_words_said
 from simulator.scoring.checks.word_match import contains, matches
 from simulator.scoring.conversation import Conversation, once_for_each_call
@@ -16,20 +19,10 @@ from simulator.spec.targets.sip_uri import is_same_destination
 from simulator.tape.actions import Action, DialogueAction, ExpectAction, only
 
 _MOST_LOST = 0.1  # of a turn's audio. With more missing, its transcript proves nothing.
-_SHOWN_CHARACTERS = 400
 _SHORTEST_KEY_MS = 60
 _NO_WORDS = "none of the agent's words could be made out"
 _CUT_OFF = "the agent's packets had stopped coming"
 _LEFT_TOO_SOON = 'the caller did not wait out its lookup, for which this step needs a longer "turn_gap"'
-
-
-@dataclass(frozen=True)
-class Check:
-    action: Action
-    at: Samples
-    is_met: bool | None  # None: it could not be measured
-    message: str = ""
-    is_left_out: bool = False  # an optional rubric with no judge, or a check after a dialogue that failed
 
 
 def steps_reached(talk: Conversation) -> Iterator[tuple[Action, Samples]]:
@@ -80,25 +73,30 @@ def judge_expectations(talk: Conversation) -> Iterator[Check]:
             yield Check(action, talk.tape.length, None, message, is_left_out=talk.has_left_a_dialogue)
             continue
         for kind, wanted in action.condition.checks:
-            if kind in ("hangup", "transfer") and (late := _late_ending(talk, action)):
-                yield late
-            elif kind == "hangup":
-                has_hung_up = talk.tape.ending.reason == "agent_hung_up"
-                message = f"Had not hung up {talk.seconds(action.timeout)} after its last words."
-                if to := talk.tape.ending.transferred_to:
-                    message = f"Expected a hang-up, and it transferred the call to {to}."
-                yield Check(action, talk.tape.length, has_hung_up, message)
-            elif kind == "transfer":
-                yield judge_transfer(talk, action, wanted)
-            elif kind == "dtmf":
-                yield _keys(talk, action, reached[action], wanted)
-            elif kind == "silence":
-                yield _silence(talk, action)
-            else:
-                check = (_rubric if kind in RUBRIC_CHECKS else _words)(talk, action, reached[action], kind, wanted)
-                if check.is_met and kind not in ("contains", "matches") and _was_cut_off(talk, reached[action]):
-                    check = Check(action, check.at, None, f'"{wanted}" could not be checked: {_CUT_OFF}.')
-                yield check
+            yield replace(_judged(talk, action, reached[action], kind, wanted), kind=kind)
+        yield from (replace(judge_tool(talk, action, wanted), kind="tool") for wanted in action.tool_checks)
+
+
+def _judged(talk: Conversation, action: ExpectAction, scope: Span, kind: CheckKind, wanted: str) -> Check:
+    if kind in ("hangup", "transfer") and (late := _late_ending(talk, action)):
+        return late
+    if kind == "hangup":
+        message = f"Had not hung up {talk.seconds(action.timeout)} after its last words."
+        if to := talk.tape.ending.transferred_to:
+            message = f"Expected a hang-up, and it transferred the call to {to}."
+        return Check(action, talk.tape.length, talk.tape.ending.reason == "agent_hung_up", message)
+    if kind == "transfer":
+        return judge_transfer(talk, action, wanted)
+    if kind == "dtmf":
+        return _keys(talk, action, scope, wanted)
+    if kind == "heard":
+        return judge_heard(talk, action, wanted)
+    if kind == "silence":
+        return _silence(talk, action)
+    check = (_rubric if kind in RUBRIC_CHECKS else _words)(talk, action, scope, kind, wanted)
+    if check.is_met and kind not in ("contains", "matches") and _was_cut_off(talk, scope):
+        return Check(action, check.at, None, f'"{wanted}" could not be checked: {_CUT_OFF}.')
+    return check
 
 
 def _was_cut_off(talk: Conversation, scope: Span) -> bool:
@@ -153,7 +151,7 @@ def _keys(talk: Conversation, action: ExpectAction, scope: Span, wanted: str) ->
     expected = f'Expected the keys "{wanted}"'
     if not keys and not talk.tape.is_sip:
         return Check(action, at, None, f"{expected}. No tones came, and this line shows no other keys.")
-    message = f"{expected}, and it pressed " + (f'"{keys[:_SHOWN_CHARACTERS]}".' if keys else "none.")
+    message = f"{expected}, and it pressed " + (f'"{shortened(keys)}".' if keys else "none.")
     tape = talk.tape
     tones = [press.span for press in pressed if press not in tape.agent_keys]
     is_split = any(hole.overlap(Span(tone.start - tape.rate // 10, tone.end)) for hole in tape.holes for tone in tones)
@@ -224,10 +222,6 @@ def _rubric(talk: Conversation, action: ExpectAction, scope: Span, kind: CheckKi
         return Check(action, at, None, f'"{rubric}" was not judged: {why}.', is_left_out)
     found = "could not tell whether it met" if judgement.is_met is None else "found that it did not meet"
     return Check(action, at, judgement.is_met, f'The judge {found} "{rubric}": {judgement.reason}')
-
-
-def shortened(heard: str) -> str:
-    return heard if len(heard) <= _SHOWN_CHARACTERS else f"{heard[:_SHOWN_CHARACTERS]}..."
 
 
 def unfit_for_a_judge(talk: Conversation, scope: Span) -> str | None:

@@ -8,7 +8,8 @@ from typing import get_args
 from simulator.audio.phrase import text_of
 from simulator.audio.samples import Samples, Span
 from simulator.audio.timeline import SpeechTimeline
-from simulator.scoring.checks.expectations import shortened, unfit_for_a_judge, why_unheard
+from simulator.scoring.checks.check import shortened
+from simulator.scoring.checks.expectations import unfit_for_a_judge, why_unheard
 from simulator.scoring.checks.revision_rules import Classification, classify
 from simulator.scoring.checks.word_match import contains
 from simulator.scoring.conversation import Conversation, JudgeQuestion, once_for_each_call
@@ -97,7 +98,7 @@ def _reviewed(talk: Conversation, action: SpokenAction, revision: Revision) -> R
         unsaid = RevisionResult(step=action.step, at_ms=end_ms, outcome=None, overlapped=False)
         return Reviewed(unsaid, talk.tape.length, "it was never said to the end")
     line, phrases = _line_of(talk, action), talk.timeline.beginning_in(*scope)
-    overlapped = isinstance(action, CueAction) and not action.is_in_silence and line.outcome != "not_landed"
+    overlapped = isinstance(action, CueAction) and not line.is_in_silence and line.outcome != "not_landed"
     by_rules, by_judge, reason = Classification(None, _why_unheard(talk, action, scope) or ""), None, ""
     if was_heard := not by_rules.quote:
         by_rules = _by_rules(talk, line, revision, scope)

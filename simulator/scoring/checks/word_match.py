@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import product
+from itertools import groupby, product
 
 import regex
 from rapidfuzz.distance import Levenshtein
@@ -17,6 +17,7 @@ PATTERN_TIMEOUT_S = 2
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 _BREAK = ","  # between two numbers that punctuation kept apart
+_SHORTEST_CODE = 4
 _NUMBER_LIST = re.compile(r"\d+(?:[,;.!?]+ +\d+)+")
 
 
@@ -68,6 +69,17 @@ def contains(heard: str, wanted: str, language: str | None = "en") -> bool:
     bare = _without_articles(sought, articles)
     is_optional = bool(articles) and len(bare) > 1 and sought[-1] not in articles
     return is_optional and _occurs(_without_articles(words, articles), bare, language)
+
+
+def contains_exactly(heard: str, wanted: str, language: str | None) -> bool:
+    """Forgives case, punctuation, spaces and how a number is written, and no misspelling."""
+    words, sought = _words_and_breaks(heard, language), words_of(wanted, language)
+    whole, values = "".join(sought), section_or_english(ValueWords, language)
+    if whole.isdigit() and len(whole) >= _SHORTEST_CODE:  # it may be grouped in any way: "60, 52, 24", "605.224"
+        unbroken = (word for word in words if word not in (_BREAK, values.point))
+        if any("".join(run) == whole for _, run in groupby(unbroken, str.isdigit)):
+            return True
+    return _occurs(words, sought, language, may_slip=False)
 
 
 def marked(heard: str, wordings: Mapping[str, Sequence[str]], language: str | None = "en") -> list[str]:
@@ -124,17 +136,21 @@ def matches(heard: str, pattern: str, language: str | None = "en") -> bool:
     return any(regex.search(pattern, form, regex.IGNORECASE, timeout=PATTERN_TIMEOUT_S) for form in forms)
 
 
-def _occurs(words: Sequence[str], sought: Sequence[str], language: str | None) -> bool:
-    return any(_end_of_fit(words, start, sought, language) is not None for start in range(len(words)))
+def _occurs(words: Sequence[str], sought: Sequence[str], language: str | None, *, may_slip: bool = True) -> bool:
+    return any(_end_of_fit(words, start, sought, language, may_slip) is not None for start in range(len(words)))
 
 
-def _end_of_fit(words: Sequence[str], start: int, sought: Sequence[str], language: str | None) -> int | None:
+def _end_of_fit(
+    words: Sequence[str], start: int, sought: Sequence[str], language: str | None, may_slip: bool = True
+) -> int | None:
     """Where the spaces fall does not matter: "check in" is "check-in", and "4 8 2 1" is "4821"."""
     at, index = start, 0
     while index < len(sought):
         at += index > 0 and words[at : at + 1] == [_BREAK]
         for ours, theirs in product(range(1, min(len(sought) - index, 20) + 1), range(1, min(len(words) - at, 20) + 1)):
-            if _is_same("".join(words[at : at + theirs]), "".join(sought[index : index + ours]), ours * theirs == 1):
+            if _is_same(
+                "".join(words[at : at + theirs]), "".join(sought[index : index + ours]), may_slip and ours * theirs == 1
+            ):
                 index, at = index + ours, at + theirs
                 break
         else:

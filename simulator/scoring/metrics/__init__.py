@@ -2,7 +2,19 @@
 
 from functools import cache
 
-from simulator.scoring.metrics import answers, barge_in, closing, flow, packets, replies, task, trials, voice, wording
+from simulator.scoring.metrics import (
+    answers,
+    barge_in,
+    closing,
+    flow,
+    hearing,
+    packets,
+    replies,
+    task,
+    trials,
+    voice,
+    wording,
+)
 from simulator.scoring.metrics.custom import installed_metrics
 from simulator.scoring.metrics.definition import Metric
 
@@ -31,6 +43,7 @@ BUILT_IN_METRICS = (
     barge_in.false_stop,
     replies.pause_takeover,
     replies.expectation,
+    hearing.heard_word_error,
     task.dialogue_completed,
     task.task_verified,
     trials.revision_kept,

@@ -15,7 +15,6 @@ from simulator.scoring.observations import MetricReading
 from simulator.scoring.rules.intelligibility import judge_turn
 from simulator.scoring.rules.unprompted_stops import has_died_at, last_words_of_a_reply
 from simulator.scoring.vocabulary import asks_to_hear_it_again, is_filler, is_murmur
-from simulator.tape.actions import expects
 
 
 @rate("agent turn", "Turns that are speech: no gibberish, no song, and at the right rate", "higher", needs_words=True)
@@ -64,7 +63,7 @@ def _repeats(language: str, line: Exchange, reply: list[Phrase], earlier: Exchan
 def _has_shown_more(talk: Conversation) -> bool:
     """A scenario that checks for these very words, or that only times cues, is not about new answers."""
     has_met_words = any(
-        each.is_met and expects([each.action], "contains", "matches") and each.at > talk.lines[-1].line.start
+        each.is_met and each.kind in ("contains", "matches") and each.at > talk.lines[-1].line.start
         for each in judge_expectations(talk)
     )
     return has_met_words or bool(talk.cues)

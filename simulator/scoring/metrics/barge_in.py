@@ -30,7 +30,7 @@ _NEXT_SENTENCE_MS = 800
 )
 def stop_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
     for cue in talk.of_kind(InterruptAction):
-        if cue.action.is_in_silence or cue.action.kind_is_a_guess or not (reaction := cue.reaction):
+        if cue.is_in_silence or cue.action.kind_is_a_guess or not (reaction := cue.reaction):
             continue
         stop = (reaction.stop if cue.outcome == "yielded" else reaction.late_stop) or reaction.spoke_until
         if stop is not None and (phrase := talk.timeline.phrase_at(stop - 1)):
@@ -52,10 +52,10 @@ def barge_in_success(talk: Conversation) -> Iterator[MetricReading]:
             fault = None
         elif reaction and reaction.stop is not None and reaction.resumed is not None:
             fault = f"Stopped for {talk.seconds(reaction.resumed - reaction.stop)}, then came back over {cue.quoted}"
-        elif reaction and reaction.late_stop is not None and not action.is_in_silence:
+        elif reaction and reaction.late_stop is not None and not cue.is_in_silence:
             took, allowed = talk.seconds(reaction.late_stop - cue.line.start), talk.seconds(action.window)
             fault = f"Was still talking {allowed} after the caller cut in with {cue.quoted} It stopped after {took}."
-        elif action.is_in_silence:
+        elif cue.is_in_silence:
             fault = f"Began to speak over {cue.quoted}, and did not stop"
         else:
             fault = f"Was still talking {talk.seconds(action.window)} after the caller cut in with {cue.quoted}"

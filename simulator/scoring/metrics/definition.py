@@ -25,6 +25,11 @@ class Metric:
     blames: Blame = "agent"
     says: str = "Measured {}."  # of one sample
     says_of_none: str = "It never came."
+    is_graded: bool = False  # a rate whose samples lie between 0 and 1
+
+    @property
+    def is_yes_or_no(self) -> bool:
+        return self.unit == "rate" and not self.is_graded
 
     def tell(self, value: float | None) -> str:
         if value is None:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from simulator.audio.dsp.call_progress import refusal_in
 from simulator.audio.phrase import Phrase, english_of, text_of
 from simulator.audio.samples import Samples
-from simulator.scoring.checks.expectations import judge_expectations, shortened
+from simulator.scoring.checks.check import shortened
+from simulator.scoring.checks.expectations import judge_expectations
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.records import Answerer
 from simulator.scoring.stock_phrases import asks_for_the_caller, is_a_mailbox, is_an_announcement

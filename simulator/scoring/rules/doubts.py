@@ -7,9 +7,11 @@ from simulator.audio.samples import FRAME_MS, Samples, Span
 from simulator.scoring.checks.expectations import judge_expectations
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
+from simulator.scoring.inside.tool_calls import may_have_called
 from simulator.scoring.records import Finding
 from simulator.scoring.rules.intelligibility import judge_turn
 from simulator.scoring.rules.late_replies import possible_prompt
+from simulator.scoring.rules.open_cues import open_cue
 from simulator.scoring.rules.unprompted_stops import has_died_at, last_words_of_a_reply
 from simulator.spec.scenario.expectation import SIGNAL_CHECKS
 from simulator.tape.actions import CueAction, HangupAction, SayAction, expects
@@ -49,6 +51,15 @@ def spoken_on_hold(talk: Conversation) -> Finding | None:
                 'If the hold is meant, raise the "timeout" of this step.'
             )
             return talk.finding("simulator", each.line.start, message, each.action.step)
+    return None
+
+
+def missed_a_tool(talk: Conversation) -> Finding | None:
+    """The first cue that was meant for a moment of a tool call, and missed it. What follows tests something else."""
+    last_tries = {cue.action.step: cue for cue in talk.cues if cue.action.tool and not cue.action.is_optional}
+    for cue in last_tries.values():
+        if cue.reaction and cue.reaction.rule == "missed_the_tool" and may_have_called(talk, cue.action.tool):
+            return open_cue(talk, cue)
     return None
 
 
@@ -202,6 +213,8 @@ def _unheard_replies(talk: Conversation) -> Iterator[Finding]:
         if line.outcome not in (None, "yielded") or line.answered is not None:
             continue
         following = next((each for each in talk.lines if each.line.start > line.line.start), None)
+        if following and isinstance(following.action, CueAction) and following.action.tool:
+            continue  # it does not wait for the reply
         waited = line.listened_until - line.line.end
         if not (following and following.action.at is not None):
             message = f"The caller took some other sound for a reply to {line.quoted}, and did not wait for one."

@@ -77,7 +77,8 @@ def _answers_in_words(line: Exchange, speech: list[Phrase], tape: Tape, timeline
     """Whether the words show a real reply. To ask its last question again is a prompt too."""
     text, language = text_of(speech), tape.language
     of_this_reply = takewhile(lambda each: not each.takes_turn, tape.actions[line.action.step + 1 :])
-    checks = next((each.condition.checks for each in only(ExpectAction, of_this_reply)), ())
+    of_its_speech = (each for each in only(ExpectAction, of_this_reply) if each.waits and each.condition.checks)
+    checks = next((each.condition.checks for each in of_its_speech), ())
     wanted = [words for kind, words in checks if kind == "contains"]
     if any(contains(text, words, language) for words in wanted):
         return True

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 
 from simulator.audio.samples import Samples, Span
 from simulator.caller.caller import REQUIRED_GREETING_MS
+from simulator.scoring.checks.check import Check
 from simulator.scoring.checks.dialogues import judge_dialogues
-from simulator.scoring.checks.expectations import Check, judge_expectations, last_sound_before, scopes, start_of_silence
+from simulator.scoring.checks.expectations import judge_expectations, last_sound_before, scopes, start_of_silence
 from simulator.scoring.checks.trials import invited_overlaps, marked_trials
 from simulator.scoring.conversation import Conversation, once_for_each_call
 from simulator.scoring.exchanges import Exchange
@@ -215,9 +216,8 @@ def _checks(talk: Conversation) -> Iterator[Unsure]:
     is_in_doubt = tape.line_report.hang_up_doubt and not _left_on_a_goodbye(talk)
     may_have_crashed = f"Whether the agent hung up is not known: {tape.line_report.hang_up_doubt}."
     for action in scopes(talk):
-        own = (check for check in judge_expectations(talk) if check.action == action)
-        for (kind, _), check in zip(action.condition.checks, own, strict=True):
-            why = None
+        for check in (each for each in judge_expectations(talk) if each.action == action):
+            kind, why = check.kind, None
             if check.is_met and kind == "hangup" and is_in_doubt:
                 why = may_have_crashed
             elif kind == ("transfer" if tape.ending.reason == "transferred" else "hangup"):

@@ -16,8 +16,9 @@ _PARTS = re.compile(rf"\s*(secrets\.)?({NAME.pattern})\s*(?:\|\s*(.*?)\s*)?")
 _PART = re.compile(r"part ([1-9]\d?\d?)-(\d{1,3})(?: (\w+))?")
 _TEXT_KEYS = frozenset(
     {"say", "interrupt", "backchannel", "aside", "background", "dtmf", "word", "goal", "improvise"}
-    | {"contains", "not_contains", "matches", "judge", "rubric"}
+    | {"contains", "not_contains", "matches", "judge", "rubric", "heard"}
 )
+_LISTENED_FOR = ("contains", "not_contains", "matches", "heard")
 
 
 class Part(NamedTuple):
@@ -54,7 +55,7 @@ class Template(NamedTuple):
         """Its value, as the field of that key needs it."""
         if self.part:
             return self.part.of(value)
-        is_a_secret_number = self.is_secret and value.isdigit() and key in ("contains", "not_contains", "matches")
+        is_a_secret_number = self.is_secret and value.isdigit() and key in _LISTENED_FOR
         if not (self.in_digits or is_a_secret_number):  # else "73, 91" would get past a check that forbids 7391
             return re.escape(value) if self.is_secret and key == "matches" else value
         if key == "dtmf":
@@ -102,7 +103,20 @@ def with_stand_ins(text: str) -> str:
 
 def is_text(path: KeyPath) -> bool:
     """Whether the value there is said, keyed or listened for, and so can be filled in just before a call."""
-    return path[:1] == ("steps",) and key_of(path) in _TEXT_KEYS
+    return is_tool_data(path) or (path[:1] == ("steps",) and key_of(path) in _TEXT_KEYS)
+
+
+def is_tool_data(path: KeyPath) -> bool:
+    """Whether it is inside a check's `args` or a stand-in's `returns`, where the keys are the user's own."""
+    return (path[:1], path[2:4]) == (("steps",), ("expect", "args")) or (path[:1], path[2:3]) == (
+        ("tools",),
+        ("returns",),
+    )
+
+
+def field_of(path: KeyPath) -> str:
+    """The key that decides how a template is written there."""
+    return "" if is_tool_data(path) else key_of(path)
 
 
 def texts_with_templates(data: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:

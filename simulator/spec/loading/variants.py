@@ -9,7 +9,15 @@ from typing import Any
 
 from simulator.spec.errors import InputError, unknown
 from simulator.spec.loading.document import Document, KeyPath, key_of, weight_of_text, with_each_text
-from simulator.spec.loading.templates import NAME, Template, filled, is_text, templates_in, texts_with_templates
+from simulator.spec.loading.templates import (
+    NAME,
+    Template,
+    field_of,
+    filled,
+    is_text,
+    templates_in,
+    texts_with_templates,
+)
 
 MAX_CALLS = 100_000
 MAX_VALUES_IN_ALL = 1_000_000  # over all combinations, each of which is validated, rendered and stored
@@ -188,7 +196,7 @@ def _filled(body: dict[str, Any], values: Mapping[str, str], fixed: set[str], so
             raise InputError(source.problem(path, str(error))) from None
         if sum(len(values.get(each.name, "")) for each in templates) > MAX_FILLED_CHARACTERS:
             raise InputError(source.problem(path, f"expands to more than {MAX_FILLED_CHARACTERS:,} characters"))
-        return filled(text, lambda each: None if is_left(each) else values[each.name], key_of(path))
+        return filled(text, lambda each: None if is_left(each) else values[each.name], field_of(path))
 
     return dict(with_each_text(body, "{{", fill))
 

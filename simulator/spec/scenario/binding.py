@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from simulator.spec.errors import InputError
-from simulator.spec.loading.document import Document, KeyPath, key_of, with_each_text
-from simulator.spec.loading.templates import STAND_IN, Template, filled, templates_in, texts_with_templates
+from simulator.spec.loading.document import Document, KeyPath, with_each_text
+from simulator.spec.loading.templates import STAND_IN, Template, field_of, filled, templates_in, texts_with_templates
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.secrets import Secrets
 
@@ -37,18 +37,18 @@ def bound(
             if template.is_secret and template.name not in secrets:
                 raise InputError(source.problem(path, f'the target has no secret "{template.name}".'))
             if template.is_secret:
-                return None if key_of(path) == "goal" else secrets[template.name]
+                return None if field_of(path) == "goal" else secrets[template.name]
             if template.name not in variables:
                 raise InputError(source.problem(path, f'the variable "{template.name}" has no value.'))
             return known.revealed(variables[template.name])
 
-        known, key = Secrets(secrets), key_of(path)
+        known, key = Secrets(secrets), field_of(path)
         return known.concealed(filled(text, value_of, key), key) if key == "goal" else filled(text, value_of, key)
 
     def parsed(secrets: Mapping[str, str]) -> Scenario:
         steps = with_each_text(_steps(scenario), "{{", lambda path, text: fill(path, text, secrets))
         whole = source.part(steps | {"name": "-"}).parse(Scenario)
-        return scenario.model_copy(update={"steps": whole.steps, "history": whole.history})
+        return scenario.model_copy(update={"steps": whole.steps, "history": whole.history, "tools": whole.tools})
 
     try:
         return parsed(secrets)
@@ -59,4 +59,4 @@ def bound(
 
 
 def _steps(scenario: Scenario) -> dict[str, Any]:
-    return scenario.model_dump(mode="json", include={"steps", "history"})
+    return scenario.model_dump(mode="json", include={"steps", "history", "tools"})

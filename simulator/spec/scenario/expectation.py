@@ -1,5 +1,6 @@
 """What an `expect` step checks."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -7,10 +8,11 @@ from contextlib import suppress
 from typing import Annotated, Literal, Self
 
 import regex
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
 
 from simulator.spec.loading.document import OneOrMore, Strict, key_error
 from simulator.spec.loading.templates import with_stand_ins
+from simulator.spec.scenario.tools import Count, Times, ToolName, WantedArguments
 from simulator.spec.targets.sip_uri import phone_number_in, read_uri
 from simulator.spec.units import Milliseconds, at_least
 
@@ -18,7 +20,7 @@ MAX_CHECK_CHARACTERS = 1_000
 MAX_KEYS = 100
 
 CheckKind = Literal[
-    "contains", "not_contains", "matches", "judge", "optional judge", "hangup", "silence", "transfer", "dtmf"
+    "contains", "not_contains", "matches", "judge", "optional judge", "hangup", "silence", "transfer", "dtmf", "heard"
 ]
 WORD_CHECKS: tuple[CheckKind, ...] = ("contains", "not_contains", "matches")
 RUBRIC_CHECKS: tuple[CheckKind, ...] = ("judge", "optional judge")
@@ -80,6 +82,10 @@ Keys = Annotated[str, AfterValidator(_check_keys)]
 Destination = Annotated[str, BeforeValidator(_check_destination)]
 Words = Annotated[str, AfterValidator(_check_words)]
 _Pattern = Annotated[str, AfterValidator(_check_pattern)]
+_Times = Annotated[
+    Annotated[Count, Tag("<count>")] | Annotated[Times, Tag("<range>")],
+    Discriminator(lambda times: "<range>" if isinstance(times, dict | Times) else "<count>"),
+]
 
 
 class Rubric(Strict):
@@ -114,6 +120,11 @@ class Expectation(WordChecks):
     transfer: Destination | None = None
     dtmf: Keys | None = None
     silence: Annotated[Milliseconds, at_least(100)] | None = None
+    heard: OneOrMore[Words] = Field(default_factory=list)
+    tool: OneOrMore[ToolName] = Field(default_factory=list)  # in this order
+    not_tool: OneOrMore[ToolName] = Field(default_factory=list)
+    args: WantedArguments | None = None
+    times: _Times | None = None
     turn: Scope = "last"
 
     @model_validator(mode="after")
@@ -122,15 +133,39 @@ class Expectation(WordChecks):
             raise key_error("hangup", "cannot be false. A hang-up before the last line fails a call already.")
         if self.hangup and self.transfer:
             raise key_error("transfer", 'cannot go with "hangup". A call ends in one way or the other.')
-        if not self.checks:
-            raise ValueError(
-                "checks nothing. Add contains, not_contains, matches, judge, hangup, transfer, dtmf or silence."
-            )
+        if not (self.checks or self.checks_tools):
+            kinds = "contains, not_contains, matches, judge, hangup, transfer, dtmf, silence, heard, tool or not_tool"
+            raise ValueError(f"checks nothing. Add {kinds}.")
         return self
+
+    @model_validator(mode="after")
+    def _names_the_tool_that_its_options_are_for(self) -> Self:
+        if self.times is not None and len(self.tool) != 1:
+            raise key_error("times", 'needs a "tool" with one name. Give each tool an expect of its own.')
+        if self.args and len(self.tool or self.not_tool) != 1:
+            raise key_error("args", 'needs a "tool" or a "not_tool" with one name. Give each an expect of its own.')
+        if self.args and self.tool and self.not_tool:
+            raise key_error("args", 'could be for "tool" or for "not_tool". Give each an expect of its own.')
+        if both := sorted({*self.tool} & {*self.not_tool}):
+            raise key_error("not_tool", f'forbids {both[0]}, which "tool" asks for')
+        return self
+
+    @property
+    def checks_tools(self) -> bool:
+        return bool(self.tool or self.not_tool)
+
+    @property
+    def text(self) -> str:
+        times = self.times.model_dump(exclude_defaults=True) if isinstance(self.times, Times) else self.times
+        names = [f"{key}: {', '.join(tools)}" for key in ("tool", "not_tool") if (tools := getattr(self, key))]
+        options = {"args": self.args, "times": times}
+        shown = [f"{key}: {json.dumps(each, ensure_ascii=False)}" for key, each in options.items() if each is not None]
+        return ", ".join(filter(None, [super().text, *names, *shown]))
 
     def _other_checks(self) -> Iterator[tuple[CheckKind, str | None]]:
         for each in self.judge:
             yield "optional judge" if each.optional else "judge", each.rubric
+        yield from (("heard", words) for words in self.heard)
         yield "silence", f"{self.silence / 1000:g}s" if self.silence else None
         yield "hangup", "true" if self.hangup else None
         yield "transfer", self.transfer
@@ -139,3 +174,8 @@ class Expectation(WordChecks):
     @property
     def ends_the_call(self) -> bool:
         return bool(self.hangup or self.transfer)
+
+    @property
+    def takes_time(self) -> bool:
+        """Whether the caller must stay and listen for it."""
+        return bool(self.ends_the_call or self.dtmf or self.silence)

@@ -35,6 +35,10 @@ def _ends_the_call(step: Step) -> bool:
     return isinstance(step, DialogueStep) and step.until.ends_the_call
 
 
+def _has_words(step: Step) -> bool:
+    return isinstance(step, DialogueStep) or (isinstance(step, Spoken) and step.verb != "dtmf")
+
+
 def _in_its_own_turn(step: Step) -> Step:
     if not (isinstance(step, Interrupt) and step.revises and step.revises.control and step.overlaps):
         return step
@@ -79,6 +83,13 @@ class Scenario(Strict):
         return any(isinstance(step, Cue) for step in self.steps)
 
     @property
+    def looks_inside(self) -> bool:
+        """Whether a check or a cue needs the agent's own reports."""
+        checks = (step.expect for step in self.steps if isinstance(step, Expect))
+        has_a_tool_cue = any(isinstance(step, Cue) and step.tool for step in self.steps)
+        return has_a_tool_cue or any(each.checks_tools or each.heard for each in checks)
+
+    @property
     def most_retries(self) -> int:
         if self.retries is not None:
             return self.retries
@@ -120,6 +131,8 @@ class Scenario(Strict):
             if isinstance(step, Cue) and step.anchor == "line_end" and not self._follows_a_line(index):
                 message = "line_end needs a line just before it, with no other kind of step between"
                 yield ("steps", index, "from"), message
+            if isinstance(step, Expect) and step.expect.heard and not any(map(_has_words, self.steps[:index])):
+                yield ("steps", index, "expect", "heard"), "needs a line of the caller's before it"
 
     def _follows_a_line(self, index: int) -> bool:
         for step in reversed(self.steps[:index]):

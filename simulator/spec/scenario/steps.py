@@ -10,6 +10,7 @@ from simulator.spec.loading.document import Strict, key_error
 from simulator.spec.loading.references import AudioFile, SoundName
 from simulator.spec.scenario.expectation import Expectation, Keys, Scope, Words, check_text
 from simulator.spec.scenario.revision import Revises
+from simulator.spec.scenario.tools import ToolName
 from simulator.spec.scenario.trials import Trials
 from simulator.spec.units import Milliseconds, Timeout, at_least, parse_duration_ms
 
@@ -17,8 +18,9 @@ Verb = Literal[
     "say", "interrupt", "backchannel", "distract", "dtmf", "expect", "wait", "respond", "improvise", "hangup"
 ]
 NamedAnchor = Literal["onset", "line_end", "agent_pause"]
-Anchor = NamedAnchor | Literal["word"]
+Anchor = NamedAnchor | Literal["word", "tool"]
 IN_SILENCE: tuple[Anchor, ...] = ("line_end", "agent_pause")
+MAY_BE_IN_SILENCE: tuple[Anchor, ...] = (*IN_SILENCE, "tool")
 MIN_CUE_DELAY_MS = 250  # the time that it takes to be sure of an onset
 MAX_LINE_CHARACTERS = 5_000
 REPLY_TIMEOUT_MS = 10_000.0
@@ -88,8 +90,10 @@ class Spoken(BaseStep):
         for trial in self.trial:
             if trial.window and not getattr(self, "whole", False):
                 raise key_error("trial", 'a "window" is for a say step with "whole: true"')
-            if getattr(self, "agent", None) == "holds" or getattr(self, "anchor", None) in IN_SILENCE:
-                raise key_error("trial", 'cannot go with "agent: holds", or with a "from" that puts the cue in silence')
+            if getattr(self, "agent", None) == "holds" or getattr(self, "anchor", None) in MAY_BE_IN_SILENCE:
+                raise key_error(
+                    "trial", 'cannot go with "agent: holds", or with a "from" that may put the cue in silence'
+                )
         if len({trial.name for trial in self.trial}) < len(self.trial):
             raise key_error("trial", "names one twice")
         return self
@@ -185,17 +189,30 @@ class Word(Strict):
     word: Words
 
 
+class Tool(Strict):
+    tool: ToolName
+
+
 def _check_anchor(anchor: Any) -> Any:
-    if not isinstance(anchor, dict | Word) and anchor not in get_args(NamedAnchor):
-        raise ValueError(f"must be one of {', '.join(get_args(NamedAnchor))}, or a word: {{word: lisinopril}}")
+    if not isinstance(anchor, dict | Word | Tool) and anchor not in get_args(NamedAnchor):
+        others = "a word: {word: lisinopril}, or a tool: {tool: refill}"
+        raise ValueError(f"must be one of {', '.join(get_args(NamedAnchor))}, {others}")
+    if isinstance(anchor, dict) and anchor.keys() != {"word"} and anchor.keys() != {"tool"}:
+        raise ValueError("takes either {word: WORD} or {tool: NAME}")
     return anchor
+
+
+def _anchor_tag(anchor: Any) -> str:
+    if isinstance(anchor, Tool) or (isinstance(anchor, dict) and "tool" in anchor):
+        return "<tool>"
+    return "<name>" if isinstance(anchor, str) else "<word>"
 
 
 class Cue(Spoken):
     retry: Retry | None = None
     counts_from: Annotated[
-        Annotated[NamedAnchor, Tag("<name>")] | Annotated[Word, Tag("<word>")],
-        Discriminator(lambda anchor: "<name>" if isinstance(anchor, str) else "<word>"),
+        Annotated[NamedAnchor, Tag("<name>")] | Annotated[Word, Tag("<word>")] | Annotated[Tool, Tag("<tool>")],
+        Discriminator(_anchor_tag),
         BeforeValidator(_check_anchor),
     ] = Field("onset", alias="from")
     after: Milliseconds | None = None
@@ -203,19 +220,23 @@ class Cue(Spoken):
 
     @property
     def anchor(self) -> Anchor:
-        return "word" if isinstance(self.counts_from, Word) else self.counts_from
+        return self.counts_from if isinstance(self.counts_from, str) else "word" if self.word else "tool"
 
     @property
     def overlaps(self) -> bool:
-        return self.anchor not in IN_SILENCE
+        return self.anchor not in MAY_BE_IN_SILENCE
 
     @property
     def word(self) -> str:
         return self.counts_from.word if isinstance(self.counts_from, Word) else ""
 
     @property
+    def tool(self) -> str:
+        return self.counts_from.tool if isinstance(self.counts_from, Tool) else ""
+
+    @property
     def after_ms(self) -> float:
-        return self.after if self.after is not None else 0.0 if self.word else 1000.0
+        return self.after if self.after is not None else 0.0 if self.word or self.tool else 1000.0
 
     @model_validator(mode="after")
     def _leaves_time_to_hear_the_anchor(self) -> Self:
@@ -232,8 +253,9 @@ class BargeIn(Cue, Line):
 
     @model_validator(mode="after")
     def _has_speech_to_hold(self) -> Self:
-        if self.agent == "holds" and self.anchor in IN_SILENCE:
-            raise key_error("agent", f'cannot be "holds" with "from: {self.anchor}", which puts the line in silence')
+        if self.agent == "holds" and not self.overlaps:
+            puts = "may put" if self.tool else "puts"
+            raise key_error("agent", f'cannot be "holds" with "from: {self.anchor}", which {puts} the line in silence')
         if self.revises and (self.agent == "holds" or self.retry):
             advice = 'A change is news only once. Set the scenario\'s "retries" instead.'
             raise key_error("revises", f'cannot go with "retry". {advice}' if self.retry else 'cannot go with "holds"')

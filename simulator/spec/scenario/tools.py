@@ -1,11 +1,13 @@
-"""Stand-ins for the agent's tools."""
+"""Stand-ins for the agent's tools, and the values that a check on a tool call takes."""
 
+import json
 import re
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from simulator.spec.loading.document import JsonObject, JsonValue, Strict, key_error
+from simulator.spec.loading.templates import with_stand_ins
 from simulator.spec.units import Milliseconds
 
 MAX_TOOLS = 128  # as many as OpenAI's models take
@@ -21,7 +23,36 @@ def _check_name(name: str) -> str:
     return name
 
 
+def _as_texts(value: Any) -> Any:
+    """A number is compared by its value, however it is quoted. As text, it can hold a template or be redacted."""
+    if isinstance(value, dict):
+        return {key: _as_texts(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_texts(item) for item in value]
+    if isinstance(value, str):
+        with_stand_ins(value)
+        return str(value)
+    return json.dumps(value) if isinstance(value, int | float) else value
+
+
 ToolName = Annotated[str, AfterValidator(_check_name)]
+WantedArguments = Annotated[dict[str, Any], BeforeValidator(_as_texts), Field(min_length=1)]
+Count = Annotated[int, Field(ge=0, le=1000)]
+
+
+class Times(Strict):
+    """A range for how often a tool is called."""
+
+    min: Count = 0
+    max: Count | None = None
+
+    @model_validator(mode="after")
+    def _can_be_missed_and_met(self) -> Self:
+        if self.max is None and not self.min:
+            raise ValueError("allows any number of calls. Set a min above 0, or a max.")
+        if self.max is not None and self.max < self.min:
+            raise key_error("max", "cannot be below min")
+        return self
 
 
 class StandIn(Strict):
@@ -30,11 +61,6 @@ class StandIn(Strict):
     delay: Milliseconds = 0.0
     description: str = ""  # these two declare it to a speech model
     parameters: JsonObject | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _may_be_blank(cls, data: object) -> object:
-        return {} if data is None else data
 
     @model_validator(mode="after")
     def _has_a_final_status(self) -> Self:

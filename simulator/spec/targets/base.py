@@ -96,6 +96,7 @@ class Target(Strict):
     max_calls: int | None = Field(None, ge=1)
     calls_per_second: float | None = Field(None, gt=0)
     ready_timeout: Milliseconds = 0.0
+    reports_tools: bool = False  # so a call in which a connected source reports no tool call had none
     params: dict[str, str] = Field(default_factory=dict)  # a pattern for each
     secrets: Annotated[dict[str, SecretStr], AfterValidator(_check_secrets)] = Field(default_factory=dict)
 

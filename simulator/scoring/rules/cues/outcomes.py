@@ -26,7 +26,7 @@ from simulator.scoring.rules.idle_prompts import prompt_in
 from simulator.scoring.stock_phrases import asks_if_caller_is_there
 from simulator.scoring.vocabulary import asks_caller_to_wait
 from simulator.tape.actions import CueAction
-from simulator.tape.tape import PlayedStep, Tape
+from simulator.tape.tape import PlayedStep, Tape, is_in_silence
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ class Reaction:
     hangs_on: Phrase | None = None  # the phrase whose words could settle an unclear outcome
     is_suspect: bool = False  # short of proof, but the agent did seem to stop
     rule: str = ""
+    in_silence: bool = False  # of the cue
 
 
 class _PossibleStop(NamedTuple):
@@ -71,6 +72,10 @@ class JudgedCue:
     @property
     def span(self) -> Span:
         return self.played.line
+
+    @property
+    def in_silence(self) -> bool:
+        return is_in_silence(self.played, self.timeline)
 
     @cached_property
     def weighed(self) -> Weighed:
@@ -159,6 +164,17 @@ _BEGUN = Reaction("not_landed", why="the agent had begun to speak by then")
 _TOO_SOON = Reaction("unclear", why="the call ended too soon after it")
 
 
+def missed_the_tool(cue: JudgedCue) -> Reaction | None:
+    """A cue from a tool call needs to know of that call in time."""
+    played, tool = cue.played, cue.action.tool
+    if tool and played.tool_start is None:
+        return Reaction("not_landed", why=f"no call of {tool} was reported while the caller waited for one")
+    late_ms = cue.timeline.ms(played.span.start - played.due) if played.span and played.due is not None else 0
+    if tool and late_ms > limits.LATE_FOR_A_TOOL_MS:
+        return Reaction("not_landed", why=f"it came {late_ms:.0f} ms too late for the call of {tool}")
+    return None
+
+
 def not_played(cue: JudgedCue) -> Reaction | None:
     if cue.played.span:
         return None
@@ -169,7 +185,7 @@ def not_played(cue: JudgedCue) -> Reaction | None:
 
 def had_no_turn(cue: JudgedCue) -> Reaction | None:
     """The agent began no turn to aim at. An interrupt is spoken all the same, so that the dialogue goes on."""
-    was_unaimed = cue.played.due_uncertainty is None and not (cue.landing or cue.action.is_in_silence)
+    was_unaimed = cue.played.due_uncertainty is None and not (cue.landing or cue.in_silence)
     had_no_pause = cue.action.anchor == "agent_pause" and cue.played.due_uncertainty is None
     if cue.played.due is None or had_no_pause or (was_unaimed and not _has_spoken_since_our_last_line(cue)):
         aim = "pause in" if had_no_pause else "speak over"
@@ -178,7 +194,7 @@ def had_no_turn(cue: JudgedCue) -> Reaction | None:
 
 
 def missed_the_speech(cue: JudgedCue) -> Reaction | None:
-    if cue.action.is_in_silence or cue.landing:
+    if cue.in_silence or cue.landing:
         return None
     return Reaction("not_landed", why="the agent was not speaking just then")
 
@@ -191,7 +207,7 @@ def _has_spoken_since_our_last_line(cue: JudgedCue) -> bool:
 
 
 def missed_the_silence(cue: JudgedCue) -> Reaction | None:
-    return _BEGUN if cue.action.is_in_silence and cue.timeline.phrase_at(cue.span.start) else None
+    return _BEGUN if cue.in_silence and cue.timeline.phrase_at(cue.span.start) else None
 
 
 def stayed_quiet(cue: JudgedCue) -> Reaction | None:
@@ -203,7 +219,9 @@ def stayed_quiet(cue: JudgedCue) -> Reaction | None:
 
 def sound_in_its_pause(cue: JudgedCue) -> Reaction | None:
     """A sound in a pause must not cancel the rest of the turn. No silence after "one moment" ends the turn."""
-    if cue.landing or cue.action.anchor != "agent_pause":
+    is_first = not any(line.start < cue.span.start for line in cue.tape.line_spans)
+    follows_its_words = cue.action.tool and (is_first or _has_spoken_since_our_last_line(cue))
+    if cue.landing or not (cue.action.anchor == "agent_pause" or follows_its_words):
         return None
     timeline, action, sound = cue.timeline, cue.action, cue.span
     if timeline.beginning_in(sound.start, min(sound.end + action.turn_gap, cue.next_turn)):
@@ -212,7 +230,9 @@ def sound_in_its_pause(cue: JudgedCue) -> Reaction | None:
         later = timeline.beginning_in(sound.start, cue.next_turn)
         if any(not asks_if_caller_is_there(each.text or "", timeline.language) for each in later):
             return _HELD
-        if cue.next_turn >= sound.start + action.timeout:
+        tools = (each for each in cue.tape.inside.tool_calls if each.start < cue.next_turn)
+        free_at = max([sound.start, *(cue.next_turn if each.end is None else each.end for each in tools)])
+        if cue.next_turn >= free_at + action.timeout:
             return Reaction("yielded", ("long_pause",))
     return Reaction("unclear", why="the agent did not go on, but may only have finished")
 
@@ -295,6 +315,7 @@ def talked_on(cue: JudgedCue) -> Reaction | None:
 
 
 RULES: tuple[Callable[[JudgedCue], Reaction | None], ...] = (
+    missed_the_tool,
     not_played,
     had_no_turn,
     missed_the_speech,
@@ -314,4 +335,4 @@ RULES: tuple[Callable[[JudgedCue], Reaction | None], ...] = (
 
 
 def judge_cue(cue: JudgedCue) -> Reaction:
-    return next(replace(found, rule=rule.__name__) for rule in RULES if (found := rule(cue)))
+    return next(replace(found, rule=rule.__name__, in_silence=cue.in_silence) for rule in RULES if (found := rule(cue)))

@@ -40,3 +40,4 @@ SURELY_A_PAUSE = 0.9
 LIKELY_A_LATE_STOP = 0.3  # the cue has failed either way, so this decides only whether it has a latency
 
 SAME_POINT_MS = 300  # cues this close in a turn may fall on the same words
+LATE_FOR_A_TOOL_MS = 200  # after it was due. By then the tool may have done what the cue was meant to race.

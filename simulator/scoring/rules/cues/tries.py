@@ -14,7 +14,7 @@ from simulator.audio.timeline import BREATH_MS, SpeechTimeline
 from simulator.scoring.rules.cues import tolerances as limits
 from simulator.scoring.rules.cues.record import CueRecord, Silence, Try
 from simulator.tape.actions import COLLISION_MS, EARLY_REPLY_MS, QUICKEST_REPLY_MS, CueAction, ProtestAction
-from simulator.tape.tape import PlayedStep, Tape, is_cue
+from simulator.tape.tape import PlayedStep, Tape, is_cue, is_in_silence
 
 
 class SpeechGap(NamedTuple):
@@ -47,7 +47,8 @@ class Tries:
         action, cue, timeline = played.action, played.span, self.timeline
         if cue is None or (first := self._spoken_over(played, cue)) is None:
             return None
-        origin, next_turn = max(cue.start, first.start) if action.is_in_silence else cue.start, self.next_turn(cue)
+        in_silence = is_in_silence(played, timeline)
+        origin, next_turn = max(cue.start, first.start) if in_silence else cue.start, self.next_turn(cue)
         window_end = origin + action.window
         if isinstance(action, ProtestAction):  # it must not stop later in the line either
             window_end = max(window_end, cue.end + timeline.samples(limits.PROTEST_MS))
@@ -58,7 +59,7 @@ class Tries:
         reach = min(max(window_end, min(slowest, next_cue)), next_turn)
         gaps, last = self._gaps(first, played, cue, reach)
         watched = (min(reach, last.end) if last else gaps[-1].phrase.end) - origin
-        group = action.verb + " held" * isinstance(action, ProtestAction) + " in silence" * action.is_in_silence
+        group = action.verb + " held" * isinstance(action, ProtestAction) + " in silence" * in_silence
         point = origin - self.turn_start(timeline.phrase_before(origin) or first)
         silences = tuple(self._silence(gap, origin, played, cue) for gap in gaps)
         seen = Try(action.step, group, timeline.ms(point), timeline.ms(watched), silences)
@@ -93,7 +94,7 @@ class Tries:
                 turns.append(timeline.ms(turn[-1].end - turn[0].start))
         tries = tuple(each.seen for each in landings)
         turns += filter(None, map(self._answer_to_a_murmur_ms, landings))
-        missed = sum(not played.action.is_in_silence for played in filter(is_cue, self.tape.steps)) - len(tries)
+        missed = sum(not is_in_silence(played, timeline) for played in filter(is_cue, self.tape.steps)) - len(tries)
         counts = (len(endings), endings.count("cut"), endings.count("abrupt"), max(0, missed))
         return CueRecord(tries, tuple(turns), tuple(pauses), timeline.ms(speech), *counts)
 
@@ -130,7 +131,7 @@ class Tries:
 
     def _spoken_over(self, played: PlayedStep[CueAction], cue: Span) -> Phrase | None:
         timeline = self.timeline
-        if played.action.is_in_silence:
+        if is_in_silence(played, timeline):
             return None if timeline.phrase_at(cue.start) else self._begun_over(played, cue)
         before, after = timeline.phrase_before(cue.start), timeline.phrase_after(cue.start)
         if before is None or cue.start < before.end:
