@@ -46,20 +46,22 @@ class Booking:
         self._wanted = self._checking = self._free = ""  # days
         self._held = ""  # the day that was sent to book_room. After a timeout, it may be booked all the same.
         self._outcome = ""  # of that booking
+        self._is_cancelled = False
         self._to_say = ""
 
     def hear(self, line: str) -> None:
         day, words = front_desk.day_in(line), line.lower()
         is_under_way = bool(self._wanted or self._held)
+        is_busy = self._writing.locked() or (is_under_way and not self._held)
         if is_under_way and "cancel" in words and day in ("", self._wanted):
-            if _HAS_THE_CANCEL_BUG or not self._held:
-                self._to_say = _CANCELLED
+            self._is_cancelled, self._to_say = True, _CANCELLED  # unless there is a booking to undo first
             if not _HAS_THE_CANCEL_BUG:
                 self._wanted = ""
         elif day and (is_under_way or "book" in words):
-            self._wanted, self._to_say = day, self._outcome if day == self._held else _WAIT
+            self._wanted, self._is_cancelled = day, False
+            self._to_say = self._outcome if day == self._held else _WAIT
         else:
-            self._to_say = _WAIT if self._checking or self._writing.locked() else front_desk.reply_to(line)
+            self._to_say = _WAIT if is_busy else front_desk.reply_to(line)
 
     def reply(self) -> Reply:
         """The model's turn: after the caller's line, or after a tool's result."""
@@ -90,7 +92,7 @@ class Booking:
         self._held, self._free, self._outcome = day, "", _WAIT
         async with self._writing:
             result = await self._request("book_room", day)
-        if day == self._held:
+        if day == self._held and not self._is_cancelled:
             self._to_say = self._outcome = _FAILED if "error" in result else f"Your room is booked for {day}."
         return result
 
