@@ -20,7 +20,8 @@ _QUICKEST_MS = 200  # from the start of a line to any words of it
 _SLOWEST_MS = 3000  # from its end
 _EARLIER_LINES = 2  # to which a late piece may belong
 _COST_OF_A_SPLIT = 1.5  # in words, so one word that fits by chance does not split a piece
-_MOST_WORDS_SPLIT = 100
+_MOST_COMPARED_CHARACTERS = 600  # each way to split a piece is tried, which would take minutes on a flood of words
+_MOST_KEPT_CHARACTERS = 20_000  # for a line
 _FILLERS = frozenset({"um", "uh", "erm", "er", "uhm"})  # recognisers keep or drop these as they are set to
 
 
@@ -40,7 +41,7 @@ def hearings_of(talk: Conversation) -> Iterator[Hearing]:
         if begun := sum(each.line.start + soonest <= at for each in spoken):
             earlier = range(max(first_open, begun - 1 - _EARLIER_LINES), begun - 1)
             for place, part in _shared_out(talk, piece, at, spoken, texts, earlier, begun - 1):
-                texts[place], first_open = f"{texts[place]} {part}".strip(), place
+                texts[place], first_open = f"{texts[place]} {part}".strip()[:_MOST_KEPT_CHARACTERS], place
     gap = reports_of(talk).transcript_gap
     for played, text in zip(spoken, texts, strict=True) if pieces else ():
         was_cut_short = talk.tape.length - played.line.end < talk.timeline.samples(_SLOWEST_MS)
@@ -81,11 +82,14 @@ def _shared_out(
         added = sum(errors(place, part) - errors(place, "") for place, part in shares)
         return added + _COST_OF_A_SPLIT * (len(shares) - 1)
 
+    def is_short(place: int) -> bool:
+        return max(len(texts[place]) + len(piece), len(spoken[place].action.text)) <= _MOST_COMPARED_CHARACTERS
+
     words, choices = piece.split(), [[(latest, piece)]]
-    for place in (each for each in reversed(earlier) if errors(each, "")):
+    for place in (each for each in reversed(earlier) if is_short(each) and is_short(latest) and errors(each, "")):
         is_awaited = not texts[place] and spoken[place].action.takes_turn and at < spoken[latest].line.end
         choices.insert(0 if is_awaited else len(choices), [(place, piece)])  # the first wins a tie
-        cuts = range(1, min(len(words), _MOST_WORDS_SPLIT))
+        cuts = range(1, len(words))
         choices += [[(place, " ".join(words[:cut])), (latest, " ".join(words[cut:]))] for cut in cuts]
     return min(choices, key=cost) if len(choices) > 1 else choices[0]
 
