@@ -9,13 +9,21 @@ import jwt
 import pytest
 from aiohttp import web
 
+from simulator.runs.execute.hooks import verify
+from simulator.runs.plan.plan import plan_run
+from simulator.spec.config.hooks import Hook
+from simulator.spec.config.run_request import RunOptions
+from simulator.spec.loading.document import Document
+from simulator.spec.loading.library import Loaded
 from simulator.spec.targets import TRANSPORTS
 from simulator.spec.targets.base import kind_of
+from simulator.tape.tape import Ending, Note, Tape
 from simulator.transports.base import CallFailed, Dialling
 from simulator.transports.dialer import dial
 from simulator.transports.shared import SharedResources
 from simulator.transports.sip.net.flows import own_headers
 from simulator.transports.webrtc.settings import WebRtcSettings
+from tests.support.virtual import SAY, scenario_of
 from tests.unit.test_call_setup import serving, target_of
 
 CALL = Dialling("20270101-011800-c25e94e1", "20270101-011800-c25e94e1-1", "smoke")
@@ -182,3 +190,21 @@ def test_our_traceparent_never_makes_an_invite_too_large_for_udp():
 def test_the_users_own_traceparent_stays_in_a_large_invite():
     (invite,) = asyncio.run(invites_to("sip:agent@{}", headers={"Traceparent": "mine", "X-Long": "a" * 500}))
     assert "Traceparent: mine" in invite
+
+
+@pytest.mark.parametrize("far_ends_id", ["CA1", None])
+def test_a_verify_hook_gets_the_far_ends_id_or_else_ours(far_ends_id):
+    scenario = Loaded(scenario_of([SAY]), Document({}))
+    call = plan_run("t", [scenario], RunOptions(), Document({})).call(0, 1)
+    tape = Tape(
+        rate=8000, ending=Ending("caller_hung_up"), notes=[(0, Note("call_id", far_ends_id))] if far_ends_id else []
+    )
+
+    async def echo(request):
+        return web.json_response({"pass": True, "message": (await request.json())["data"]["line_call_id"]})
+
+    async def verified():
+        async with serving(echo) as address:
+            return await verify(Hook(url=f"http://{address}/"), call, {}, tape)
+
+    assert asyncio.run(verified()).message == (far_ends_id or call.id)
