@@ -10,6 +10,7 @@ from simulator.spec.scenario.steps import Verb
 from simulator.spec.secrets import Verbatim
 from simulator.tape.inside import Arguments, Source, ToolOutcome
 from simulator.tape.tape import EndReason, NoteKind
+from simulator.tape.trace import Stage
 
 Verdict = Literal["pass", "fail", "error", "inconclusive"]
 Outcome = Literal["answered", "unanswered", "yielded", "held", "unclear", "not_landed", "met", "unmet", "not_judged"]
@@ -20,7 +21,6 @@ Mark = Literal["passed", "failed", "not_measured", "not_judged"]
 RevisionFailure = Literal["contextual_inertia", "interruption_amnesia", "objective_displacement"]
 RevisionOutcome = Literal["kept", RevisionFailure]
 
-Stage = Literal["endpointing", "stt", "llm", "tool", "tts"]
 LatencyPart = Stage | Literal["unexplained"]
 
 MARKS: dict[bool | None, Mark] = {True: "passed", False: "failed", None: "not_measured"}
@@ -78,7 +78,7 @@ class ToolCallResult(BaseModel):
 
 
 class StageResult(BaseModel):
-    """A stretch of the agent's work, by its own spans."""
+    """A stretch of the agent's work, by its own spans or events. Its tool calls are not among these."""
 
     stage: Stage
     start_ms: float
@@ -168,6 +168,8 @@ class Health(BaseModel):
     line_uncertainty_ms: float = 0
     caller_packets_lost: int | None = None  # these two are from the far end's RTCP
     round_trip_ms: float | None = None
+    agent_clock_offset_ms: float | None = None  # by which it is ahead. None with no spans, or none that fit.
+    agent_clock_uncertainty_ms: float | None = None
 
 
 class Score(BaseModel):

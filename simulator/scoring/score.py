@@ -15,6 +15,8 @@ from simulator.scoring.checks.revisions import review_revisions
 from simulator.scoring.checks.trials import invited_overlaps, marked_trials, unmarked
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.events import events_of, speech_of, tool_results
+from simulator.scoring.inside.breakdown import stage_results, with_breakdowns
+from simulator.scoring.inside.clock import clock_of
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.metrics.definition import Metric
 from simulator.scoring.metrics.replies import expectation
@@ -72,7 +74,7 @@ def score_call(
     if rule.keeps == "all":
         score.counted, score.trials, score.revisions = True, found.trials, found.revisions
     if rule.keeps == "all" or found.is_beyond_a_limit or any(each.metric in waived for each in found.findings):
-        score.samples = found.samples
+        score.samples = with_breakdowns(talk, found.samples)
     score.cue_record = talk.cue_record if rule.keeps == "all" else None
     return score
 
@@ -146,6 +148,7 @@ def _excused(talk: Conversation, faults: list[Finding]) -> Iterator[Doubt]:
 def _account_of(talk: Conversation, rule: VerdictRule) -> Score:
     """What happened in the call. Every score has this part, whatever its verdict."""
     tape, timeline, machine = talk.tape, talk.timeline, machine_that_answered(talk)
+    clock = clock_of(talk)
     late_replies = (line for line in talk.lines if line.needs_a_control and line.reply is not None)
     return Score(
         verdict=rule.verdict,
@@ -161,6 +164,7 @@ def _account_of(talk: Conversation, rule: VerdictRule) -> Score:
         tool_calls=tool_results(talk),
         agent_keys=[Key(at_ms=timeline.ms(span.start), key=key) for key, span in talk.agent_keys],
         transferred_to=tape.ending.transferred_to,
+        stages=stage_results(talk),
         sip_ladder=[Rung(at_ms=m.at_ms, sent=m.is_sent, peer=m.peer, message=m.summary) for m in tape.sip_messages],
         verified=Verified(**asdict(tape.verification)) if tape.verification else None,
         judged=[
@@ -173,6 +177,8 @@ def _account_of(talk: Conversation, rule: VerdictRule) -> Score:
             line_uncertainty_ms=timeline.ms(tape.line_uncertainty),
             caller_packets_lost=tape.line_report.our_packets_lost,
             round_trip_ms=tape.line_report.round_trip_ms,
+            agent_clock_offset_ms=timeline.ms(clock.offset) if clock else None,
+            agent_clock_uncertainty_ms=timeline.ms(clock.uncertainty) if clock else None,
         ),
     )
 

@@ -13,6 +13,10 @@ MAX_ARGUMENT_DEPTH = 20
 # From the most exact to the least. events: a platform's own, during the call. call_record: its record afterwards.
 Source = Literal["stand_in", "rtvi", "events", "spans", "call_record"]
 ToolOutcome = Literal["ok", "error", "cancelled"]
+# `stt_usage` is a recogniser's report of the audio that it has taken.
+StageEvent = Literal[
+    "vad_stopped", "stt_usage", "turn_ended", "llm_started", "llm_stopped", "tts_started", "tts_stopped"
+]
 Arguments = dict[str, Any]
 
 
@@ -57,11 +61,13 @@ class Inside:
     transcripts: list[HeardWords] = field(default_factory=list)
     transcript_advice: str = ""  # how to make this line report what the agent heard
     transcript_gap: str = ""  # why some of those reports may be missing
+    stage_events: list[tuple[Samples, StageEvent]] = field(default_factory=list)  # as they came down the line
 
     def add(self, other: "Inside") -> None:
         self.tool_calls += other.tool_calls
         self.tool_sources += other.tool_sources
         self.transcripts += other.transcripts
+        self.stage_events += other.stage_events
         self.transcript_advice = self.transcript_advice or other.transcript_advice
         self.transcript_gap = self.transcript_gap or other.transcript_gap
 

@@ -9,8 +9,11 @@ from typing import Literal, NamedTuple
 from simulator.audio.samples import Samples
 from simulator.tape.inside import Inside
 
+PIPECAT_VAD_STOP_MS = 200  # its default. No span or default RTVI message gives the setting.
+
 Stage = Literal["endpointing", "stt", "llm", "tool", "tts"]
-EdgeKind = Literal["caller_started", "caller_stopped", "agent_started"]
+# `turn_ended` is when the agent decided that the caller had finished.
+MomentKind = Literal["caller_started", "caller_stopped", "turn_ended", "agent_started", "call_ended"]
 
 
 @dataclass(frozen=True)
@@ -21,18 +24,18 @@ class StageSpan:
     first_byte: Samples | None = None  # of the voice's audio
 
 
-class SpeechEdge(NamedTuple):
-    """When the agent thinks that one side began or stopped speaking."""
+class TracedMoment(NamedTuple):
+    """When the agent thinks that something happened on the line."""
 
-    kind: EdgeKind
+    kind: MomentKind
     at: Samples
 
 
 @dataclass
 class AgentTrace:
     stages: list[StageSpan] = field(default_factory=list)
-    edges: list[SpeechEdge] = field(default_factory=list)
-    # For the quickest exports, largest first: the end of the last span in it, less the time of its arrival by our clock.
+    moments: list[TracedMoment] = field(default_factory=list)
+    # Of the quickest exports, largest first: the end of its last span, less the time of its arrival by our clock.
     export_leads: list[Samples] = field(default_factory=list)
     inside: Inside = field(default_factory=Inside)
     gap: str = ""  # why some spans may be missing: a lower-case clause that follows "but"

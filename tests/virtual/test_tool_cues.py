@@ -50,7 +50,11 @@ def test_a_check_before_the_cue_does_not_hold_it_up(tmp_path):
 def test_a_cue_that_hit_its_tool_call_is_measured_even_if_the_voice_may_have_stopped_by_itself(tmp_path):
     agent = behaviour_of(faults=["no-greeting"], response_ms=2000, stop_ms=1500, replies=("One moment, please.",))
     call = place(tmp_path, [SAY, CANCEL], tool_from(3500, 6500), agent)
-    assert (call.score.decided_by, cue_of(call).outcome, cue_of(call).is_measured_cue) == ("no_fault", "unclear", True), call.messages
+    assert (call.score.decided_by, cue_of(call).outcome, cue_of(call).is_measured_cue) == (
+        "no_fault",
+        "unclear",
+        True,
+    ), call.messages
 
 
 def test_an_agent_that_talks_on_over_it_fails(tmp_path):

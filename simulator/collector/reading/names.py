@@ -1,4 +1,4 @@
-"""What a span is, by its name or its GenAI operation. An agent may borrow a framework's names without its attributes."""
+"""What a span is, by its name or its GenAI operation. An agent may borrow a framework's names."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _NAMES: dict[Role, str] = {
     "root": "conversation agent_session session call voice_call phone_call",
     "endpointing": "endpointing endpoint eou eou_wait eou_detection end_of_turn end_of_utterance turn_detection",
     "stt": "stt asr stt_node stt_request speech_to_text transcribe transcription recognition speech_recognition",
-    "llm": "llm llm_node llm_request llm_call model chat chat_completion text_completion generate_content",
+    "llm": "llm llm_node llm_request llm_call chat chat_completion text_completion generate_content",
     "tool": "tool tool_call function_tool function_call execute_tool llm_tool_call",
     "tts": "tts tts_node tts_request text_to_speech synthesis synthesize synthesise speech_synthesis",
     "user_turn": "user_turn",
@@ -43,6 +43,6 @@ def is_from_a_framework(span: AgentSpan) -> bool:
 
 
 def has_ended(spans: Sequence[AgentSpan]) -> bool:
-    """Whether the span of the whole call has come. A span with no parent may be only one turn's, so the name decides."""
+    """Whether the span of the whole call has come. Its name decides, since a turn too may have no parent."""
     is_a_framework = any(map(is_from_a_framework, spans))
     return any(role_of(span) == "root" for span in spans if is_from_a_framework(span) or not is_a_framework)

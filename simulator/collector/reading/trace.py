@@ -3,19 +3,23 @@
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from statistics import median_low
+
+from more_itertools import partition
 
 from simulator.audio.samples import Samples
 from simulator.collector.reading.attributes import LONGEST_SPAN_S, text_in
-from simulator.collector.reading.names import Role, has_ended, is_from_a_framework, role_of
+from simulator.collector.reading.names import has_ended, is_from_a_framework, role_of
+from simulator.collector.reading.stages import ByRole, moments_in, stages_in
 from simulator.collector.reading.tools import tool_calls, tool_source
 from simulator.collector.spans import AgentSpan
 from simulator.tape.inside import MAX_TOOL_CALLS, HeardWords
-from simulator.tape.trace import AgentTrace
+from simulator.tape.trace import AgentTrace, StageSpan, TracedMoment
 
 _LONGEST_NS = LONGEST_SPAN_S * 1_000_000_000
 _KEPT_EXPORTS = 8
+_MAX_KEPT = 5_000  # of stages, of moments and of transcripts
 _MAX_TRANSCRIPT_CHARACTERS = 5_000
 _TRANSCRIPT_KEYS = ("lk.pii.user_transcript", "lk.user_transcript", "transcript", "stt.transcript", "text")
 
@@ -27,10 +31,16 @@ def read_trace(spans: Sequence[AgentSpan], origin_ns: int, rate: int, unix_lead_
     def at(unix_ns: int) -> Samples:
         return (unix_ns - lead_ns - origin_ns) * rate // 1_000_000_000
 
-    trace, timed = AgentTrace(), _with_possible_times(spans)
-    by_role: defaultdict[Role | None, list[AgentSpan]] = defaultdict(list)
+    trace, (untimed, timed) = AgentTrace(), _by_possible_times(spans)
+    by_role: ByRole = defaultdict(list)
     for span in timed:
         by_role[role_of(span)].append(span)
+    if _has_two_calls(by_role["root"]):
+        trace.gap = "the spans of more than one call came together"
+        return trace
+    for stage, start, end, first_byte in islice(stages_in(by_role), _MAX_KEPT):
+        trace.stages.append(StageSpan(stage, at(start), at(end), None if first_byte is None else at(first_byte)))
+    trace.moments = [TracedMoment(kind, at(when)) for kind, when in islice(moments_in(by_role), _MAX_KEPT)]
     if spans:
         trace.inside.tool_sources.append(tool_source(spans))
     trace.inside.tool_calls += islice(tool_calls(by_role["tool"], timed, at), MAX_TOOL_CALLS + 1)
@@ -42,6 +52,11 @@ def read_trace(spans: Sequence[AgentSpan], origin_ns: int, rate: int, unix_lead_
     if len(trace.inside.tool_calls) > MAX_TOOL_CALLS:
         del trace.inside.tool_calls[MAX_TOOL_CALLS:]
         trace.gap = f"there were over {MAX_TOOL_CALLS:,} tool calls"
+    elif len(trace.inside.transcripts) > _MAX_KEPT:
+        del trace.inside.transcripts[_MAX_KEPT:]
+        trace.gap = f"there were over {_MAX_KEPT:,} transcripts"
+    elif any(role_of(span) in ("tool", "stt", "user_turn") for span in untimed):
+        trace.gap = "some of the agent's spans had impossible times"
     elif any(map(is_from_a_framework, spans)) and not has_ended(spans):
         trace.gap = "the agent's last spans never came"
     return trace
@@ -51,8 +66,18 @@ def _by_end(spans: Sequence[AgentSpan]) -> list[AgentSpan]:
     return sorted(spans, key=lambda span: span.end_ns)
 
 
-def _with_possible_times(spans: Sequence[AgentSpan]) -> list[AgentSpan]:
-    """In the order of their starts. The agent's clock may say anything, but its spans must agree with each other."""
-    whole = [span for span in spans if span.start_ns > 0 and 0 <= span.end_ns - span.start_ns <= _LONGEST_NS]
-    middle = median_low([span.end_ns for span in whole] or [0])
-    return sorted((span for span in whole if abs(span.end_ns - middle) <= _LONGEST_NS), key=lambda span: span.start_ns)
+def _by_possible_times(spans: Sequence[AgentSpan]) -> tuple[list[AgentSpan], list[AgentSpan]]:
+    """The impossible ones, and the rest by their starts. A clock may say anything, but its spans must agree."""
+
+    def is_whole(span: AgentSpan) -> bool:
+        return span.start_ns > 0 and 0 <= span.end_ns - span.start_ns <= _LONGEST_NS
+
+    middle = median_low([span.end_ns for span in spans if is_whole(span)] or [0])
+    untimed, timed = partition(lambda span: is_whole(span) and abs(span.end_ns - middle) <= _LONGEST_NS, spans)
+    return list(untimed), sorted(timed, key=lambda span: span.start_ns)
+
+
+def _has_two_calls(roots: Sequence[AgentSpan]) -> bool:
+    """Whether two of a framework's sessions ran at once, in different traces. Either may be another call's."""
+    sessions = [span for span in roots if is_from_a_framework(span)]
+    return any(one.trace_id != next_.trace_id and next_.start_ns < one.end_ns for one, next_ in pairwise(sessions))

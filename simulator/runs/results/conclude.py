@@ -11,6 +11,7 @@ from simulator.runs.results.load import judge_load
 from simulator.runs.results.result import CallResult, Criteria, LoadProfile, RunResult, ScenarioResult, Slice, Status
 from simulator.runs.results.thresholds import judge_thresholds, thin_percentiles
 from simulator.runs.results.unmeasured import measured_cues, too_little_measured
+from simulator.scoring.inside.summary import LatencyParts, summarise_parts
 from simulator.scoring.metrics import BY_SCENARIO_ONLY
 from simulator.scoring.records import Verdict
 from simulator.scoring.statistics import summarise, values_by_metric
@@ -72,6 +73,7 @@ def judge_run(
         reason = reason if verdict == "inconclusive" else None
         figures = {"metrics": summarise(values), "breakdown": _breakdown(own_terms, calls)}
         result.scenarios.append(ScenarioResult(name=name, verdict=verdict, reason=reason, terms=own_terms, **figures))
+        result.scenarios[-1].latency_parts = _latency_parts(calls)
         result.thresholds += judged
         result.warnings += [*warnings, *_blind_spots(name, own_terms, calls)]
     values = _values_of(result.calls)
@@ -80,6 +82,7 @@ def judge_run(
     judged, warnings = judge_thresholds(None, of_the_run, result.calls, values)
     result.thresholds += judged
     result.metrics = summarise({name: found for name, found in values.items() if name not in BY_SCENARIO_ONLY})
+    result.latency_parts = _latency_parts(result.calls)
     result.suites = suite_tables(terms, result.calls)
     result.warnings += [*warnings, *thin_percentiles(result.thresholds)]
     if bound_ms := max((call.health.line_uncertainty_ms for call in result.calls if call.counted), default=0):
@@ -100,6 +103,10 @@ def judge_run(
 
 def _values_of(calls: Sequence[CallResult]) -> dict[str, list[float]]:
     return values_by_metric(sample for call in calls for sample in (*call.all_samples, *score_samples(call)))
+
+
+def _latency_parts(calls: Sequence[CallResult]) -> LatencyParts:
+    return summarise_parts(sample for call in calls for sample in call.samples)
 
 
 def _slices(terms: Criteria, calls: Sequence[CallResult]) -> Iterator[tuple[str, str, list[CallResult]]]:

@@ -8,6 +8,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from simulator.analysis.recordings.sides import AgentChannel
 from simulator.atomic_write import replacing
+from simulator.scoring.inside.summary import LatencyParts
 from simulator.scoring.records import Finding, RevisionResult, Sample, Score, Speech, Verdict
 from simulator.scoring.rules.cues.record import CueRecord
 from simulator.scoring.statistics import Distribution, Summaries
@@ -181,6 +182,7 @@ class ScenarioResult(BaseModel):
     reason: str | None  # why it is inconclusive
     metrics: Summaries
     breakdown: dict[str, dict[str, Slice]] = {}  # by dimension and value
+    latency_parts: LatencyParts = {}
     terms: Criteria
 
 
@@ -238,6 +240,7 @@ class RunResult(BaseModel):
     baseline: Comparison | None = None
     load: Load | None = None
     metrics: Summaries = {}
+    latency_parts: LatencyParts = {}
     thresholds: list[ThresholdResult] = []
     scenarios: list[ScenarioResult] = []
     suites: list[SuiteTable] = []

@@ -1,0 +1,189 @@
+"""A latency's parts against delays that were planted, whatever the agent's clock says."""
+
+from dataclasses import replace
+from functools import partial
+
+import pytest
+
+from simulator.scoring.inside.reports import reports_of
+from simulator.scoring.inside.summary import summarise_parts
+from simulator.tape.inside import ToolCall
+from tests.support.traced import (
+    VAD_MS,
+    TracedCall,
+    Turn,
+    at,
+    by_hand,
+    drawn_turns,
+    exported,
+    length_of,
+    livekit,
+    pipecat,
+    span,
+    tool_span,
+)
+
+AGENTS = {
+    "pipecat": pipecat,
+    "livekit": livekit,
+    "by hand": by_hand,
+    "by hand, with a root": partial(by_hand, root="conversation"),
+    "borrowed names": partial(by_hand, names=("eou_wait", "stt.deepgram", "chat gpt-4o", "tts_node")),
+}
+AHEAD_MS = (0, 5000, -5000, 150, -150)
+AT_THE_END = 10**7
+TURN = Turn(4000, 6000)
+
+
+def near(*truths, within=30):
+    return [pytest.approx(truth, abs=within) for truth in truths]
+
+
+def only(**parts):
+    return dict.fromkeys(TURN.truth, 0) | parts
+
+
+@pytest.mark.parametrize("every_ms", [None, 5000, AT_THE_END])
+@pytest.mark.parametrize("agent", AGENTS)
+def test_every_part_is_within_30_ms_of_what_was_planted(agent, every_ms):
+    for seed in range(20):
+        turns = drawn_turns(seed, 1 + seed % 4, **{"endpointing": VAD_MS} if agent == "pipecat" else {})
+        ahead_ms = AHEAD_MS[seed % len(AHEAD_MS)]
+        score = TracedCall(turns, exported(AGENTS[agent](turns), ahead_ms, every_ms)).score
+        samples = [each for each in score.samples if each.metric == "response_latency_ms"]
+        assert [each.breakdown for each in samples] == near(*(turn.truth for turn in turns)), seed
+        assert [round(sum(each.breakdown.values()), 1) for each in samples] == [each.value for each in samples]
+        assert abs(score.health.agent_clock_offset_ms - ahead_ms) <= score.health.agent_clock_uncertainty_ms < 700
+
+
+@pytest.mark.parametrize("ahead_ms", AHEAD_MS)
+def test_rtvi_gives_the_clock_and_pipecats_own_vad_setting(ahead_ms):
+    turns = drawn_turns(ahead_ms)
+    call = TracedCall(turns, exported(pipecat(turns), ahead_ms, AT_THE_END)).with_rtvi(reports_the_vad=True)
+    assert call.breakdowns() == near(*(turn.truth for turn in turns), within=5)
+    assert call.score.health.agent_clock_offset_ms == pytest.approx(ahead_ms, abs=5)
+
+
+def test_rtvi_alone_gives_a_breakdown_in_which_endpointing_holds_the_way_to_the_agent():
+    turns = drawn_turns(1, up=60)
+    call = TracedCall(turns).with_rtvi(reports_the_vad=True)
+    truths = [turn.truth | {"endpointing": turn.endpointing + 60, "unexplained": turn.down} for turn in turns]
+    assert call.breakdowns() == near(*truths, within=5)
+    assert call.score.health.agent_clock_offset_ms is None
+
+
+@pytest.mark.parametrize("ahead_ms", AHEAD_MS)
+def test_with_no_span_for_it_endpointing_is_the_wait_before_recognition(ahead_ms):
+    turns = drawn_turns(2, up=5, down=15)
+    spans = exported(by_hand(turns, (None, "stt", "llm", "tts")), ahead_ms, 5000)
+    assert TracedCall(turns, spans).breakdowns() == near(*(turn.truth for turn in turns))
+
+
+def test_a_stand_in_request_pins_down_a_clock_that_nothing_else_does():
+    turn = replace(TURN, tool=800)
+    call = TracedCall([turn], exported([tool_span(turn, received=20_000)], 5000))
+    assert call.score.health.agent_clock_uncertainty_ms > 5000
+    call.tape.inside.tool_calls.append(ToolCall("stand_in", "refill", {}, at(turn.edges[3] + 3), at(turn.edges[4] - 3)))
+    call.tape.inside.tool_calls[0] = replace(call.tape.inside.tool_calls[0], outcome="ok")
+    _, traced = reports_of(call.talk).tool_calls
+    assert (traced.start, traced.end) == (at(turn.edges[3]), at(turn.edges[4]))
+    assert traced.uncertainty <= at(30)
+
+
+def test_transcripts_and_tool_calls_are_moved_onto_the_tapes_clock():
+    turns = drawn_turns(3, tool=500, up=40, down=40)
+    reports = reports_of(TracedCall(turns, exported(livekit(turns), -5000, 5000)).talk)
+    assert [(each.name, each.args) for each in reports.tool_calls] == [("refill", {"rx": "605224"})] * 3
+    assert [each.start for each in reports.tool_calls] == near(*(at(turn.edges[3]) for turn in turns), within=at(5))
+    assert [each.at for each in reports.transcripts] == near(*(at(turn.edges[2]) for turn in turns), within=at(5))
+
+
+def test_work_that_is_done_during_the_endpointing_wait_costs_nothing():
+    turn = Turn(4000, 6000, 0, 0, endpointing=800, stt=0, llm=100)
+    spans = [span("endpointing", 6000, 6800), span("stt", 4000, 6300), span("llm", 6300, 7500)]
+    spans.append(span("tts", 6900, 8000, {"ttfb": 0.15}))
+    assert TracedCall([turn], spans).breakdowns() == [only(endpointing=800, llm=100, tts=150)]
+
+
+def test_a_pipecat_turn_that_ends_long_after_its_transcript_was_not_waiting_for_it():
+    turn = Turn(4000, 6000, endpointing=900, stt=0)
+    spans = [each for each in pipecat([turn]) if each.name != "stt"]
+    spans.append(span("stt", 4020, 6420, {"metrics.ttfb": 0.4}, scope="pipecat"))
+    assert TracedCall([turn], spans).breakdowns() == near(turn.truth, within=5)
+
+
+def test_a_filler_waits_for_its_voice_and_the_real_answer_for_the_tool():
+    turn = Turn(4000, 6000, 0, 0, 200, 300, 400, 2000, 150)
+    spans = [*by_hand([turn]), span("tts", 6900, 7000)]
+    call = TracedCall([turn], spans, [(7000, 7900, "One moment."), (turn.onset, turn.onset + 2000, "It is filed.")])
+    assert call.breakdowns() == [only(endpointing=200, stt=300, llm=400, tts=100)]
+    assert call.breakdowns("meaningful_latency_ms") == [turn.truth]
+
+
+def test_a_dropped_draft_the_next_sentence_and_a_tool_in_the_background_are_not_on_the_path():
+    turn = replace(TURN, up=0, down=100)
+    draft = [span("llm", 6050, 6100), span("tts", 6100, 6180, {"ttfb": 0.05})]
+    others = [span("tts", 7060, 7100, {"ttfb": 0.03}), span("execute_tool log", 3000, 9000), span("llm", 1000, 1200)]
+    assert TracedCall([turn], [*by_hand([turn]), *draft, *others]).breakdowns() == near(turn.truth, within=1)
+
+
+def test_time_that_no_stage_holds_is_unexplained():
+    turns = drawn_turns(4, down=900)
+    assert TracedCall(turns, exported(livekit(turns), 5000, 5000)).breakdowns() == near(*(t.truth for t in turns))
+
+
+def test_the_greeting_has_a_breakdown_and_the_stages_a_lane():
+    call = TracedCall([TURN], pipecat([TURN]))
+    assert call.breakdowns("greeting_latency_ms") == near(only(tts=160, unexplained=340), within=1)
+    assert [each.stage for each in call.score.stages] == ["tts", "endpointing", "stt", "llm", "tts"]
+    assert [each.start_ms for each in call.score.stages] == near(300, 6020, 6220, 6520, 6920, within=5)
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_another_calls_spans_give_no_breakdown_and_no_tool_calls(agent):
+    for seed in range(10):
+        turns, others = drawn_turns(seed, 5), drawn_turns(seed + 100, 5, tool=300)
+        call = TracedCall(turns, exported(AGENTS[agent](others), 5000, 5000))
+        assert call.breakdowns() == [None] * 5, seed
+        reports = reports_of(call.talk)
+        assert not reports.tool_calls
+        assert "do not fit" in reports.tool_sources[0].gap
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_doubled_late_and_foreign_spans_change_no_figure(agent):
+    def figures(spans):
+        score = TracedCall(turns, spans).score
+        return score.verdict, [each.model_copy(update={"breakdown": None}) for each in score.samples]
+
+    turns = drawn_turns(5)
+    own, foreign = exported(AGENTS[agent](turns), 5000, 5000), exported(AGENTS[agent](drawn_turns(6)), -70, 5000)
+    in_time = [each for each in own if each.received_ns <= span("", 0, length_of(turns) / 2).received_ns]
+    assert len(figures(None)[1]) == 7
+    for spans in (own, own * 2, in_time, foreign, own + foreign, []):
+        assert figures(spans) == figures(None)
+
+
+def test_a_turn_whose_spans_never_came_has_no_breakdown():
+    turns = drawn_turns(7)
+    spans = [each for each in livekit(turns) if each.end_ns < span("", turns[2].start, 0).start_ns]
+    call = TracedCall(turns, exported(spans, 5000, 5000))
+    assert call.breakdowns()[2] is None
+    assert call.breakdowns()[0]["llm"] == pytest.approx(turns[0].truth["llm"], abs=1)
+    assert reports_of(call.talk).tool_sources[0].gap == "the agent's last spans never came"
+
+
+def test_a_run_sums_up_the_samples_that_have_a_breakdown():
+    turns = drawn_turns(8, up=0, down=0)
+    samples = [*TracedCall(turns, by_hand(turns)).score.samples, *TracedCall(drawn_turns(9)).score.samples]
+    summary = summarise_parts(samples)["response_latency_ms"]
+    assert summary.total.count == 3
+    assert summary.parts["stt"].max == max(turn.stt for turn in turns)
+    assert sum(part.avg for part in summary.parts.values()) == pytest.approx(summary.total.avg, abs=0.5)
+
+
+def test_an_endpointing_span_that_holds_the_callers_speech_too_is_read_where_the_clock_is_right():
+    turns = drawn_turns(10, up=5)
+    waits = [span("endpointing", turn.start, turn.edges[1]) for turn in turns]
+    call = TracedCall(turns, exported([*waits, *by_hand(turns, (None, "stt", "llm", "tts"))], 0, 5000))
+    assert call.breakdowns() == near(*(turn.truth for turn in turns))
