@@ -1,10 +1,12 @@
-"""What every HTTP server of ours has in common: it closes the connection of a client that has stalled."""
+"""What every HTTP server of ours has in common: it drops a client that has stalled, and tells who may use it."""
 
 import asyncio
-from typing import Any
+from typing import Any, Literal
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
+
+from simulator.spec.urls import is_loopback
 
 # For a request's whole head, from the connection or from the last reply. It is nginx's time for an idle connection:
 # a proxy that keeps one for the usual 60 s must be the first to close it, or it would lose a request now and then.
@@ -19,6 +21,19 @@ def app_runner(app: web.Application, **options: Any) -> web.AppRunner:
     app.middlewares.append(_end_stalled_body)
     # Since 3.14.4, aiohttp starts this timer when a client connects. Part of a head does not restart it.
     return web.AppRunner(app, access_log=None, keepalive_timeout=HEADERS_TIMEOUT_S, **options)
+
+
+def bearer_token_in(request: web.Request) -> bytes:
+    """Empty if it has none."""
+    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
+    return given.strip().encode(errors="replace") if scheme.lower() == "bearer" else b""
+
+
+def why_it_may_be_a_web_page(request: web.Request) -> Literal["Host", "Origin"] | None:
+    """Loopback alone is no guard: any web page can make a browser post to it, or rebind its own name to it."""
+    if not is_loopback(request.url.host or ""):
+        return "Host"
+    return "Origin" if request.headers.get("Origin", str(request.url.origin())) != str(request.url.origin()) else None
 
 
 @web.middleware

@@ -19,7 +19,12 @@ from simulator.runs.execute.lifecycle import RunObserver
 from simulator.runs.execute.local import run_locally
 from simulator.runs.execute.runner import CANCELLED, Runner
 from simulator.runs.plan.plan import Plan, plan_run
-from simulator.runs.plan.requirements import require_a_backend, require_a_fitting_target, require_what_is_named
+from simulator.runs.plan.requirements import (
+    require_a_backend,
+    require_a_fitting_target,
+    require_tools_to_be_answered,
+    require_what_is_named,
+)
 from simulator.runs.results.backend_scores import score_timeout_s, wanted_scores
 from simulator.runs.results.baseline import load_baseline
 from simulator.runs.results.conclude import unjudged_result
@@ -148,6 +153,7 @@ def run(
 def _plan(arguments: RunArguments, scenarios: list[Loaded], config: Config, target_name: str, target: Target) -> Plan:
     require_what_is_named(scenarios, config, target.secret_values)
     require_a_fitting_target(scenarios, target)
+    require_tools_to_be_answered(scenarios, [target])
     options = arguments.run_options()
     if load := arguments.load_profile(target) if arguments.is_load_run else None:
         options["repeat"] = max(1, MAX_CALLS // len(scenarios))

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from simulator.report.text import count_of, printable
 from simulator.runs.plan.estimate import AGENT_TURN_S, Estimate, estimate
 from simulator.runs.plan.plan import plan_run
-from simulator.runs.plan.requirements import require_what_is_named
+from simulator.runs.plan.requirements import require_tools_to_be_answered, require_what_is_named
 from simulator.spec.config.config import DEFAULT_FILES, Config, Sections, config_file, library_folder, load_config
 from simulator.spec.config.models import required
 from simulator.spec.config.run_request import RunOptions
@@ -97,6 +97,9 @@ def _check_file(
         config = load_config(config_path)
         secrets = dict.fromkeys(config.secret_names, STAND_IN)
         require_what_is_named(variants, config, secrets)
+        is_for_the_service = config.schedules or config.service.model_fields_set
+        if config.targets and not (config.unset_variables or is_for_the_service):
+            require_tools_to_be_answered(variants, config.targets.values())
         calls = [estimate(with_stand_in_values(each.scenario, secrets)) for each in variants]
         name, steps = variants[0].scenario.name, len(variants[0].scenario.steps)
         several = f"{len(variants)} calls of " if len(variants) > 1 else ""

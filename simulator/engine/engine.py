@@ -59,6 +59,7 @@ class Engine:
             time_limit_s = order.script.time_limit / order.script.rate
             dialling = replace(dialling, time_limit_s=time_limit_s, ladder=ladder, shared=self.shared)
             leg = await unless_stopped(lambda: dial(target, dialling), stop, media.died)
+            followers.credentials.extend(leg.credentials)
             if leg.end_request:
                 self.shared.watchdog.keep(dialling.call_id, leg.end_request)
             tape = await _run_to_the_end(media, orders[leg.rate] if leg.rate else order, leg, stop, followers)

@@ -5,7 +5,7 @@ import math
 import signal
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from simulator.caller.questions import PolicyReply
@@ -15,10 +15,12 @@ from simulator.processes import Child, usable_cores
 from simulator.spec.targets.transport import MediaNeeds
 from simulator.tape.tape import Ending, Tape
 from simulator.transports.base import Leg
+from simulator.transports.tool_log import LoggedTool
 from simulator.transports.watchdog import HangUp
 
 OnProgress = Callable[[int | None], None]
 Reply = Callable[[PolicyReply | Ending], None]  # an ending hangs up
+TellOfTool = Callable[[LoggedTool], None]
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,9 @@ class Followers:
     """Callbacks that follow a call while it is live."""
 
     on_progress: OnProgress
-    on_heard: Callable[[messages.Heard, Reply], None]
+    on_heard: Callable[[messages.Heard, Reply], None] = lambda heard, reply: None
+    on_answer: Callable[[TellOfTool], None] = lambda tell: None  # from then on, the caller can be told of a tool
+    credentials: list[str] = field(default_factory=list, repr=False)  # gains those that are issued for the call
 
 
 @dataclass
@@ -82,7 +86,10 @@ class MediaChild:
         elif isinstance(message, messages.SessionOpened):
             self._calls[message.call_id].end_request = message.end_request
         elif isinstance(message, messages.CallProgress):
-            self._calls[message.call_id].followers.on_progress(message.step)
+            followers = self._calls[message.call_id].followers
+            if message.step is None:
+                followers.on_answer(partial(self._tell_of_tool, message.call_id))
+            followers.on_progress(message.step)
         elif isinstance(message, messages.Heard):
             self._calls[message.call_id].followers.on_heard(message, partial(self._reply, message.call_id))
         else:
@@ -92,6 +99,10 @@ class MediaChild:
         if call_id in self._calls:
             command = messages.StopCall(call_id, reply) if isinstance(reply, Ending) else messages.Tell(call_id, reply)
             self.child.send(command)
+
+    def _tell_of_tool(self, call_id: str, tool: LoggedTool) -> None:
+        if call_id in self._calls:
+            self.child.send(messages.ToolNews(call_id, tool))
 
     def _on_exit(self) -> None:
         self.settled.set()

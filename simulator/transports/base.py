@@ -95,7 +95,16 @@ class Dialling:
 def trace_context_of(call_id: str) -> tuple[str, str]:
     """The ids of a call's trace and of its parent span. They follow from its id, so any process can work them out."""
     digest = hashlib.sha256(call_id.encode()).hexdigest()
-    return digest[:32], digest[32:48]
+    return _mark_for(digest[:24]) + digest[:24], digest[24:40]
+
+
+def names_a_call(trace_id: str) -> bool:
+    """Whether ringtest made this trace id. It tells a call that is not known here from an agent's own trace."""
+    return trace_id[:8] == _mark_for(trace_id[8:])
+
+
+def _mark_for(rest_of_id: str) -> str:
+    return hashlib.sha256(f"ringtest {rest_of_id}".encode()).hexdigest()[:8]
 
 
 class Encoder(Protocol):

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
+from simulator.collector.server import serving
 from simulator.runs.execute import disk
 from simulator.runs.execute.folder_store import Deliver, FolderStore
 from simulator.runs.execute.lifecycle import CallLifecycle, RunObserver
@@ -37,6 +38,20 @@ async def run_locally(
     baseline: RunResult | None = None,
 ) -> RunResult:
     """When `stop` gets a result, every live call is hung up, and what was recorded is kept."""
+    async with serving(runner.collector, target.collector) if target.collector else nullcontext():
+        return await _run(plan, target, folder, runner, stop, observer, deliver, baseline)
+
+
+async def _run(
+    plan: Plan,
+    target: Target,
+    folder: Path,
+    runner: Runner,
+    stop: asyncio.Future[Ending],
+    observer: RunObserver,
+    deliver: Deliver | None,
+    baseline: RunResult | None,
+) -> RunResult:
     preparing = asyncio.create_task(runner.prepare(plan, target))  # all of it, so that a bad file costs no call
     await first_of(preparing, stop)
     if not preparing.done():
@@ -57,7 +72,8 @@ async def run_locally(
         journal = Journal(plan, folder)
     with closing(journal):
         pacing = TargetPacing.to(target, folder, asyncio.get_running_loop().create_future())
-        store = FolderStore(plan, runner, replace(pacing, on_held_back=on_held_back), journal, deliver)
+        pacing = replace(pacing, on_held_back=on_held_back, is_load_run=plan.load is not None)
+        store = FolderStore(plan, runner, pacing, journal, deliver)
         lines = _LocalSlots(plan, prepared, CallLifecycle(plan, runner, store, observer), store)
         with disk.reserved_space(folder, _RESULT_BYTES_FOR_A_CALL * (10 + min(plan.size, MAX_CALLS_IN_DOCUMENT))):
             await lines.dial_all(plan.calls_at_once(target), stop)

@@ -73,6 +73,7 @@ class TargetPacing:
     pacer: DialPacer
     readiness: Readiness
     on_held_back: Callable[[int], None] = log_held_back  # with the number of calls that are up
+    is_load_run: bool = False
 
     @classmethod
     def to(cls, target: Target, run_folder: Path, stop: asyncio.Future[Ending]) -> Self:

@@ -16,12 +16,15 @@ from simulator.analysis.options import AnalysisOptions
 from simulator.analysis.redacted_call import score_encrypted
 from simulator.audio.codecs.encrypted import new_audio_key
 from simulator.caller.script import Script
+from simulator.collector.collector import Collector
+from simulator.collector.interest import asks_about_the_inside, is_sent_to_the_collector
 from simulator.dialogue.live import LivePolicy, LiveWorkers
 from simulator.dialogue.saved import SAVED_FILE, improvised_lines, save_as_rules
 from simulator.engine.engine import LOOKS_EVERY_S, Engine
 from simulator.engine.media_pool import Followers, OnProgress
 from simulator.engine.messages import CallOrder
 from simulator.processes import ChildDied, WorkerPool, raise_open_file_limit, usable_cores
+from simulator.redaction.credentials import mask_credentials
 from simulator.redaction.gate import Gate
 from simulator.redaction.plans import concealed_values
 from simulator.runs.execute.fair_share import FairSemaphore, Owner
@@ -92,6 +95,7 @@ class Runner:
         raise_open_file_limit()
         self._engine = Engine()
         self.shared = self._engine.shared
+        self.collector = Collector()
         self._renderer = Renderer()
         self._live_workers = LiveWorkers()
         # Low priority is not enough where two cores share one processor, or the machine has a quota.
@@ -104,6 +108,7 @@ class Runner:
 
     async def __aexit__(self, *_: object) -> None:
         await self._engine.close()
+        await self.collector.close()
         await self._live_workers.close()
         await self._renderer.close()
         await self._scorers.close()
@@ -184,7 +189,7 @@ class Runner:
                 script = call.scripted(each, hears_turns_out=prepared.hears_turns_out)
                 orders[rate] = CallOrder(call.id, script, call.seed, folder, as_tones, audio_key)
             dialled_at = datetime.now(UTC)
-            tape = await self._dial_until_ready(call, orders, prepared, pacing, follow)
+            tape = await self._dial_and_collect(call, orders, prepared, pacing, follow)
             tape.inside.reports_tools = pacing.target.reports_tools
             tape.verification = await self._verify(call, from_setup, tape, pacing.stop)
             if not audio_key:
@@ -216,13 +221,38 @@ class Runner:
         await self.wait_to_dial(pacing, pacing.stop)
         return from_setup, scripts
 
-    async def _dial_until_ready(
+    async def _dial_and_collect(
         self,
         call: PlannedCall,
         orders: dict[int, CallOrder],
         prepared: Prepared,
         pacing: TargetPacing,
         on_progress: OnProgress,
+    ) -> Tape:
+        target, scenario, tools = pacing.target, call.scenario, next(iter(orders.values())).script.tools
+        dial = partial(self._dial_until_ready, call, orders, prepared, pacing)
+        followers = Followers(on_progress)
+        if not (target.collector or self.collector.is_on_the_services_port):
+            return await dial(followers)
+        is_expected = is_sent_to_the_collector(scenario, target)
+        is_needed = asks_about_the_inside(scenario, target, prepared.analysis.thresholded)
+        waits = is_needed or (is_expected and not pacing.is_load_run)  # in a load run, that leaves a line idle
+        with self.collector.listening(call.id, target, tools, is_expected=is_expected) as collected:
+            tape = await dial(replace(followers, on_answer=collected.tell_the_caller))
+            if not tape.origin_ns:  # it was not answered, or its media process died
+                return tape
+            await self.collector.hear_out(collected, pacing.stop, waits=waits)
+        if not await collected.add_to(tape):
+            return tape
+        return await asyncio.to_thread(mask_credentials, tape, target.credentials + followers.credentials)
+
+    async def _dial_until_ready(
+        self,
+        call: PlannedCall,
+        orders: dict[int, CallOrder],
+        prepared: Prepared,
+        pacing: TargetPacing,
+        followers: Followers,
     ) -> Tape:
         script = next(iter(orders.values())).script
         dialling = Dialling(call.run_id, call.id, call.scenario.name, script.history, script.tools)
@@ -231,7 +261,7 @@ class Runner:
         while True:
             dials += 1
             with closing(LivePolicy(prepared.profile, self._live_workers)) as policy:
-                followers = Followers(on_progress, policy.on_heard)
+                followers = replace(followers, on_heard=policy.on_heard)
                 tape = await self._engine.place(pacing.target, dialling, orders, pacing.stop, followers)
             if (wait_s := pacing.readiness.wait_s(tape)) is None:
                 break

@@ -1,7 +1,8 @@
 """Refuses, with the file and line, a scenario that names what the config file or the target lacks."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
+from simulator.collector.interest import answers_tools_itself
 from simulator.runs.plan.model_needs import improviser_in
 from simulator.spec.config.backends import SCORE_PREFIX
 from simulator.spec.config.config import Config
@@ -32,6 +33,16 @@ def require_a_fitting_target(scenarios: Sequence[Loaded], target: Target) -> Non
         advice = "Run suites/m3/spoken for the other two contexts." if is_m3 else "Have the caller say those turns."
         message = f"only an openai: or gemini: target can have a history forced on it.{others} {advice}"
         raise InputError(forced[0].document.problem(("history",), message))
+
+
+def require_tools_to_be_answered(scenarios: Iterable[Loaded], targets: Collection[Target]) -> None:
+    """For `ringtest run`, where any of these targets may be the one. The service always has a collector."""
+    if any(target.collector or answers_tools_itself(target) for target in targets):
+        return
+    for loaded in (each for each in scenarios if each.scenario.tools):
+        advice = 'Add "collector: 127.0.0.1:4318" to the target in ringtest.yaml, and point the agent\'s tools at it.'
+        message = f"these stand-ins need a collector to answer the agent, and the target has none. {advice}"
+        raise InputError(loaded.document.problem(("tools",), message))
 
 
 def require_a_backend(thresholds: Iterable[str], config: Config, source: Document) -> None:

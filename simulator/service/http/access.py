@@ -7,10 +7,10 @@ from collections.abc import Collection
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
+from simulator.http_server import why_it_may_be_a_web_page
 from simulator.service.http.problems import ProblemError
 from simulator.service.links import RecordingLinks
 from simulator.spec.config.service import TOKEN_VARIABLE
-from simulator.spec.urls import is_loopback
 from simulator.transports.phone.dialer import CALLBACKS_PATH
 
 _LIFETIME_S = 7 * 86_400
@@ -84,8 +84,7 @@ def _require_token(request: web.Request, sessions: Sessions) -> None:
 
 
 def _require_this_machine(request: web.Request) -> None:
-    """Loopback alone is no guard: any web page can make the user's browser post to it, and so dial."""
-    if not is_loopback(request.url.host or ""):
+    if (header := why_it_may_be_a_web_page(request)) == "Host":
         raise ProblemError(403, f"Set {TOKEN_VARIABLE} to reach the service by another name.", "Host")
-    if request.headers.get("Origin", str(request.url.origin())) != str(request.url.origin()):
+    if header:
         raise ProblemError(403, "Other web pages may not use a service that has no token.", "Origin")

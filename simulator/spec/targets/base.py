@@ -12,6 +12,7 @@ from simulator.spec.config.hooks import Hook
 from simulator.spec.loading.document import Strict, key_error
 from simulator.spec.loading.references import Folder
 from simulator.spec.loading.templates import NAME
+from simulator.spec.targets.collector import CollectorSettings
 from simulator.spec.units import Milliseconds, at_least
 from simulator.spec.urls import secrets_in
 
@@ -96,6 +97,7 @@ class Target(Strict):
     max_calls: int | None = Field(None, ge=1)
     calls_per_second: float | None = Field(None, gt=0)
     ready_timeout: Milliseconds = 0.0
+    collector: CollectorSettings | None = None
     reports_tools: bool = False  # so a call in which a connected source reports no tool call had none
     params: dict[str, str] = Field(default_factory=dict)  # a pattern for each
     secrets: Annotated[dict[str, SecretStr], AfterValidator(_check_secrets)] = Field(default_factory=dict)

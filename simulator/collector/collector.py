@@ -1,0 +1,123 @@
+"""The calls of one process that are listening for their agents, and how long each listens after its hang-up."""
+
+import asyncio
+import time
+from collections import Counter, deque
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from simulator.collector.call import CollectedCall
+from simulator.collector.decoder import SpanDecoder
+from simulator.collector.matching import LATE_REQUEST_NS, LATE_SPAN_NS, CallWindow, digest_of
+from simulator.collector.naming import Sender
+from simulator.collector.traces import NOT_PLACED, Traces
+from simulator.spec.scenario.tools import StandIn
+from simulator.spec.targets import Target
+from simulator.transports.base import first_of
+
+QUIET_WAIT_NS = 2_000_000_000
+
+_LAST_EXPORTS_NS = 3_000_000_000  # for those that had begun to arrive in time
+_LOOKS_EVERY_S = 0.05
+_REMEMBERED_NS = 3_600_000_000_000
+_REMEMBERED_CALLS = 5_000
+
+OtherCalls = Callable[[], Awaitable[Sequence[CallWindow] | None]]  # None if a process did not answer
+
+
+async def _none_elsewhere() -> Sequence[CallWindow]:
+    return ()
+
+
+class Collector:
+    def __init__(self) -> None:
+        self.calls: dict[str, CollectedCall] = {}  # those that are listening
+        self.traces = Traces(self.calls)
+        self.decoder = SpanDecoder()
+        self.calls_elsewhere: OtherCalls = _none_elsewhere
+        self.is_on_the_services_port = False
+        self.arriving: Counter[Sender] = Counter()  # the exports that are being read or decoded
+        # The agents that have been seen to do so, as `CallWindow.agent` names them.
+        self.exports_spans: set[str] = set()
+        self.names_no_call: set[str] = set()
+        self._closed: deque[CallWindow] = deque(maxlen=_REMEMBERED_CALLS)
+
+    @property
+    def windows(self) -> list[CallWindow]:
+        """Of the calls that are listening, and of those that may be confused with them."""
+        return [*(call.window for call in self.calls.values()), *self._closed]
+
+    async def close(self) -> None:
+        await self.decoder.close()
+
+    @contextmanager
+    def listening(
+        self, call_id: str, target: Target, tools: Mapping[str, StandIn], *, is_expected: bool
+    ) -> Iterator[CollectedCall]:
+        scope = digest_of(target.collector.token_value if target.collector else None)
+        window = CallWindow(call_id, scope, time.monotonic_ns(), agent=digest_of(target.address))
+        self.calls[call_id] = call = CollectedCall(window, tools, is_expected=is_expected)
+        self.traces.expect(call)
+        try:
+            yield call
+        finally:
+            del self.calls[call_id]
+            call.closed.set_result(None)
+            window.is_listening, window.hung_up_ns = False, window.hung_up_ns or time.monotonic_ns()
+            self._closed.append(window)
+            self.traces.forget(call)
+            self.forget_old_calls()
+
+    def forget_old_calls(self) -> None:
+        now_ns = time.monotonic_ns()
+        oldest_ns = min((call.window.dialled_ns for call in self.calls.values()), default=now_ns)
+        oldest_ns = max(oldest_ns, now_ns - _REMEMBERED_NS)
+        while self._closed and (self._closed[0].hung_up_ns or 0) + LATE_SPAN_NS < oldest_ns:
+            self._closed.popleft()
+
+    async def hear_out(self, call: CollectedCall, stop: asyncio.Future[Any], *, waits: bool) -> None:
+        """Listens on after the hang-up, and then gives the call the spans that named no call."""
+        call.window.hung_up_ns = hung_up_ns = time.monotonic_ns()
+        while waits and not stop.done() and await self._expects_more(call, time.monotonic_ns() - hung_up_ns):
+            await first_of(stop, timeout_s=_LOOKS_EVERY_S)
+        in_time, until_ns = self._arriving_for(call), time.monotonic_ns() + _LAST_EXPORTS_NS * waits
+        while (unread := in_time & self.arriving.keys()) and not stop.done() and time.monotonic_ns() < until_ns:
+            await first_of(stop, timeout_s=_LOOKS_EVERY_S / 5)
+        if unread:
+            call.miss_spans("some spans were still arriving when the collector stopped listening")
+        if self.traces.has_unnamed(call):
+            others = await self._others(call) if waits else None
+            call.miss_spans(NOT_PLACED) if others is None else self.traces.settle(call, others)
+        if (stop.done() or not waits) and not call.window.has_ended:
+            why = "the collector did not listen on after the hang-up"
+            if call.spans:
+                call.miss_spans(why)
+            if waits:
+                call.miss_tools(why)
+
+    async def _expects_more(self, call: CollectedCall, waited_ns: int) -> bool:
+        agent = call.window.agent
+        if waited_ns >= LATE_SPAN_NS:
+            return False
+        # A late request that names no call would put the next call in doubt.
+        if call.running or (agent in self.names_no_call and waited_ns < LATE_REQUEST_NS):
+            return True
+        if call.window.has_ended or await self._has_ended_unnamed(call):
+            return False
+        return waited_ns < QUIET_WAIT_NS or agent in self.exports_spans or bool(self._arriving_for(call))
+
+    async def _has_ended_unnamed(self, call: CollectedCall) -> bool:
+        if not self.traces.has_unnamed(call, lambda trace: trace.has_ended):
+            return False
+        others = await self._others(call)
+        return others is not None and any(trace.has_ended for trace in self.traces.share_of(call, others).own)
+
+    async def _others(self, call: CollectedCall) -> list[CallWindow] | None:
+        if (elsewhere := await self.calls_elsewhere()) is None:
+            return None
+        return [each for each in (*self.windows, *elsewhere) if each.call_id != call.window.call_id]
+
+    def _arriving_for(self, call: CollectedCall) -> set[Sender]:
+        window = call.window
+        return {each for each in self.arriving if window.is_within(each.scope) and each.call_id in ("", window.call_id)}
