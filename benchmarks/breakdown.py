@@ -95,13 +95,14 @@ def call(row: Row, turns: int, folder: Path, out: Path) -> RunResult:
 
 def true_parts(log: Path) -> list[dict[str, float]]:
     """For each reply after the greeting. A line that the agent heard in pieces waits only for the last."""
-    (_, endpointing_ms), *entries = map(json.loads, log.read_text().splitlines())
+    (_, vad_ms), (_, endpointing_ms), *entries = map(json.loads, log.read_text().splitlines())
     _, *turns = split_after(entries, lambda entry: entry[0] == "tts")
     found = []
     for turn in turns:
         parts: dict[str, float] = dict.fromkeys(STAGES, 0) | {"endpointing": endpointing_ms}
         for stage, took_ms in turn:
             parts[stage] = took_ms + (0 if stage == "stt" else parts[stage])
+        parts["stt"] = max(0, vad_ms + parts["stt"] - endpointing_ms)  # it begins as the VAD stops
         found.append(parts)
     return found
 

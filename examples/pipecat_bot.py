@@ -69,6 +69,9 @@ class Ears(SegmentedSTTService):
     def wants_wav_segments(self) -> bool:
         return False
 
+    def can_generate_metrics(self) -> bool:
+        return True  # as each vendor's service does. Its span then says when the caller stopped.
+
     @traced_stt
     async def run_stt(self, audio: bytes) -> AsyncGenerator[Frame, None]:
         if text := await asyncio.to_thread(front_desk.hear, audio, self.sample_rate):
@@ -131,6 +134,9 @@ class Voice(TTSService):
             push_stop_frames=True,
             text_aggregation_mode=TextAggregationMode.TOKEN,  # the rules give each reply whole
         )
+
+    def can_generate_metrics(self) -> bool:
+        return True
 
     @traced_tts
     async def run_tts(self, text: str, context_id: str) -> AsyncGenerator[Frame, None]:

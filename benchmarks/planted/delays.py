@@ -63,4 +63,4 @@ def plant() -> None:
         block_in("tts")
         return _synthesise(_WORDS)
 
-    vars(front_desk).update(hear=hear, speak=speak, load_models=lambda: _synthesise(_WORDS))
+    vars(front_desk).update(GREETING=_WORDS, hear=hear, speak=speak, load_models=lambda: _synthesise(_WORDS))

@@ -1,6 +1,6 @@
 """The example LiveKit worker, with planted delays. Each job's process imports this file again."""
 
-from types import SimpleNamespace
+from typing import Any
 
 from livekit import agents
 from livekit.agents import inference
@@ -8,7 +8,8 @@ from livekit.agents import inference
 from benchmarks.planted import delays
 from examples import livekit_agent as example
 
-_SILENCE_S = 0.64  # twenty of the VAD's frames, and longer than the session's own wait
+_SILENCE_S, _MIN_DELAY_S = 0.32, 0.4  # recognition begins after the first, and so overlaps the second
+_Session = agents.AgentSession
 
 
 class SlowCompletion(example.Completion):
@@ -17,13 +18,16 @@ class SlowCompletion(example.Completion):
         await super()._run()
 
 
-def slow_vad() -> inference.VAD:
-    delays.log("endpointing", _SILENCE_S)
-    return inference.VAD(min_silence_duration=_SILENCE_S)
+def session(**options: Any) -> agents.AgentSession[None]:
+    delays.log("vad", _SILENCE_S)
+    delays.log("endpointing", _MIN_DELAY_S)
+    options["turn_handling"] |= {"endpointing": {"min_delay": _MIN_DELAY_S}}
+    return _Session(**options | {"vad": inference.VAD(min_silence_duration=_SILENCE_S)})
 
 
 delays.plant()
-vars(example).update(Booking=delays.Script, Completion=SlowCompletion, inference=SimpleNamespace(VAD=slow_vad))
+vars(agents).update(AgentSession=session)
+vars(example).update(Booking=delays.Script, Completion=SlowCompletion)
 
 if __name__ == "__main__":
     agents.cli.run_app(example.server)

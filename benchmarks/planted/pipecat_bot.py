@@ -33,6 +33,7 @@ class SlowRules(example.Rules):
 async def bot(arguments: RunnerArguments) -> None:
     """Only RTVI can report the VAD's wait, so a phone call has Pipecat's default."""
     stop_secs = _STOP_SECS if getattr(arguments, "transport_type", None) == "websocket" else VAD_STOP_SECS
+    delays.log("vad", stop_secs)
     delays.log("endpointing", stop_secs)
     # The stock turn detector would add a wait that nobody planted.
     turns = UserTurnStrategies(stop=[SpeechTimeoutUserTurnStopStrategy(user_speech_timeout=0)])

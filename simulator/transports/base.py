@@ -23,9 +23,9 @@ from simulator.audio.samples import Pcm, Samples
 from simulator.caller.playout import Playout
 from simulator.spec.scenario.history import Said
 from simulator.spec.scenario.tools import StandIn
-from simulator.tape.inside import Inside
+from simulator.tape.inside import Inside, StageEvent
 from simulator.tape.tape import Ending, LineReport, Note
-from simulator.transports.dialect import Event
+from simulator.transports.dialect import Event, Progress
 from simulator.transports.shared import SharedResources
 from simulator.transports.sip.protocol.ladder import Ladder
 from simulator.transports.tool_log import ToolEvent, ToolLog
@@ -140,6 +140,7 @@ class Wire(ABC):
         self.ending: Ending | None = None  # set once the far end has gone
         self.notes: list[tuple[int, Note]] = []  # with their moments on the monotonic clock
         self.tools = ToolLog()
+        self._stage_events: list[tuple[int, StageEvent]] = []
         self.presses: deque[Press] = deque()  # to be sent as events
         self.agent_keys: list[Press] = []  # that came as events
 
@@ -191,16 +192,19 @@ class Wire(ABC):
             self.transcript_gap = f"the line sent over {MAX_NOTES:,} notes, and the rest were dropped"
 
     def take(self, event: Event, at_ns: int | None = None) -> None:
-        """Takes a note, an ending or news of a tool call. `at_ns` is when it came, if that was before now."""
+        """Takes a note, an ending or news of a tool or a stage. `at_ns` is when it came, if that was before now."""
         if isinstance(event, Note):
             self.note(event)
         elif isinstance(event, Ending):
             self.end(event)
         elif isinstance(event, ToolEvent):
             self.tools.add(event, time.monotonic_ns() if at_ns is None else at_ns)
+        elif isinstance(event, Progress) and len(self._stage_events) < MAX_NOTES:
+            self._stage_events.append((time.monotonic_ns() if at_ns is None else at_ns, event.event))
 
     def inside(self, origin_ns: int, rate: int) -> Inside:
         inside = self.tools.inside(origin_ns, rate)
+        inside.stage_events = [(samples_since(origin_ns, at_ns, rate), event) for at_ns, event in self._stage_events]
         return replace(inside, transcript_advice=self.transcript_advice, transcript_gap=self.transcript_gap)
 
     def released_keys(self, position: Samples) -> Iterator[str]:

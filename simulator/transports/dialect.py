@@ -10,7 +10,7 @@ import numpy as np
 
 from simulator.audio.codecs import g711
 from simulator.audio.samples import Pcm
-from simulator.tape.inside import Source
+from simulator.tape.inside import Source, StageEvent
 from simulator.tape.tape import Ending, Note
 from simulator.transports.tool_log import ToolEvent, ToolMissed
 
@@ -52,7 +52,14 @@ class ClientToolCall:
     refusal: Message  # sent at once, with `NO_TOOLS` as the result
 
 
-Event = Audio | Clear | Mark | Answer | ClientToolCall | ToolEvent | Note | Ending
+@dataclass(frozen=True)
+class Progress:
+    """A stage of the agent's work has begun or ended."""
+
+    event: StageEvent
+
+
+Event = Audio | Clear | Mark | Answer | ClientToolCall | ToolEvent | Progress | Note | Ending
 
 
 class Dialect:

@@ -5,13 +5,21 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from simulator import __version__
-from simulator.tape.inside import MAX_TOOL_CALLS, ToolSource, arguments_in
+from simulator.tape.inside import MAX_TOOL_CALLS, StageEvent, ToolSource, arguments_in
 from simulator.tape.tape import Ending, Note
-from simulator.transports.dialect import Dialect, Event, Message, object_in, text_in, tool_events_in
+from simulator.transports.dialect import Dialect, Event, Message, Progress, object_in, text_in, tool_events_in
 from simulator.transports.tool_log import ToolEnded, ToolStarted
 
 _VERSION = (2, 1)  # the first in which keys are a list
 _STATES = {"bot-started-speaking": "speaking", "bot-stopped-speaking": "listening", "bot-interrupted": "interrupted"}
+_STAGE_EVENTS: dict[str, StageEvent] = {
+    "vad-user-stopped-speaking": "vad_stopped",
+    "user-stopped-speaking": "turn_ended",
+    "bot-llm-started": "llm_started",
+    "bot-llm-stopped": "llm_stopped",
+    "bot-tts-started": "tts_started",
+    "bot-tts-stopped": "tts_stopped",
+}
 _TOOL_MESSAGE = "llm-function-call"
 _TOOL_ADVICE = (
     "Pipecat hides the names and arguments of tool calls by default. Give the bot's PipelineWorker or PipelineTask "
@@ -63,6 +71,10 @@ class Rtvi(Dialect):
             yield self._tool_source
         elif kind in _STATES:
             yield Note("agent_state", _STATES[kind])
+        elif kind in _STAGE_EVENTS:
+            yield Progress(_STAGE_EVENTS[kind])
+        elif kind == "metrics" and isinstance(data, dict) and data.get("stt_usage"):
+            yield Progress("stt_usage")
         elif kind == "bot-tts-text":
             yield Note("agent_transcript", str(data.get("text")))
         elif kind == "user-transcription" and data.get("final"):

@@ -11,7 +11,7 @@ from itertools import count
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Span
 from simulator.collector.reading import read_trace
-from simulator.collector.spans import AgentSpan, SpanEvent
+from simulator.collector.spans import AgentSpan
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics import replies
 from simulator.scoring.observations import Observations
@@ -27,11 +27,11 @@ VAD_MS = 200
 _ids = count(1)
 
 
-def span(name, start, end, attributes=(), *, scope="agent", parent=None, events=(), received=None):
+def span(name, start, end, attributes=(), *, scope="agent", parent=None, received=None):
     start_ns, end_ns = (UNIX_LEAD_NS + ORIGIN_NS + round(at * MS) for at in (start, end))
     parent_id, received_ns = parent.span_id if parent else "", ORIGIN_NS + round((received or end + 2) * MS)
     ids = "ab" * 16, f"{next(_ids):016x}", parent_id
-    return AgentSpan(*ids, name, scope, start_ns, end_ns, dict(attributes), tuple(events), {}, False, received_ns)
+    return AgentSpan(*ids, name, scope, start_ns, end_ns, dict(attributes), (), {}, False, received_ns)
 
 
 @dataclass(frozen=True)
@@ -101,10 +101,7 @@ def pipecat(turns):
 
 
 def livekit(turns):
-    def state_change(turn):
-        return SpanEvent("user_state_changed", span("", turn.edges[1], 0).start_ns, {"lk.old_state": "speaking"})
-
-    root = span("agent_session", -300, length_of(turns) + 150, scope="livekit-agents", events=map(state_change, turns))
+    root = span("agent_session", -300, length_of(turns) + 2000, scope="livekit-agents")
     own = {"scope": "livekit-agents", "parent": root}
     yield from [root, span("agent_speaking", 500 - turns[0].down, 2500, **own)]
     for turn in turns:
@@ -112,7 +109,8 @@ def livekit(turns):
         about = {"lk.transcription_delay": (heard - stopped) / 1000, "lk.pii.user_transcript": "Refill it."}
         yield (user := span("user_turn", turn.start + turn.up, heard, about, **own))
         yield span("user_speaking", turn.start + turn.up, stopped, **own)
-        yield span("eou_wait", stopped, heard, {"lk.eou.endpointing_delay": 0.1}, **own | {"parent": user})
+        timer = {"lk.eou.endpointing_delay": turn.endpointing / 1000}
+        yield span("eou_wait", stopped, heard, timer, **own | {"parent": user})
         if turn.tool:
             tool = {"lk.function_tool.name": "refill", "lk.pii.function_tool.arguments": '{"rx": "605224"}'}
             yield from [span("llm_node", heard, called, **own), span("function_tool", called, answered, tool, **own)]
@@ -143,14 +141,13 @@ def exported(spans, ahead_ms=0, every_ms=None):
 
     def shifted(each):
         by, wait = ahead_ms * MS, -(each.received_ns - 777 * MS) % (every_ms * MS) if every_ms else 0
-        events = tuple(event._replace(at_ns=event.at_ns + by) for event in each.events)
         attributes = dict(each.attributes)
         if "lk.tts_metrics" in attributes:
             metrics = json.loads(attributes["lk.tts_metrics"])
             attributes["lk.tts_metrics"] = json.dumps(metrics | {"timestamp": metrics["timestamp"] + ahead_ms / 1000})
         times = {"start_ns": each.start_ns + by, "end_ns": each.end_ns + by}
         received_ns = min(each.received_ns + wait, last_ns + (400 * MS if every_ms else 0))
-        return replace(each, **times, events=events, attributes=attributes, received_ns=received_ns)
+        return replace(each, **times, attributes=attributes, received_ns=received_ns)
 
     return [shifted(each) for each in spans]
 

@@ -1,13 +1,17 @@
 """A latency's parts against delays that were planted, whatever the agent's clock says."""
 
+import json
 from dataclasses import replace
 from functools import partial
 
 import pytest
 
+from simulator.caller.playout import QueuePlayout
 from simulator.scoring.inside.reports import reports_of
 from simulator.scoring.inside.summary import summarise_parts
 from simulator.tape.inside import ToolCall
+from simulator.transports.base import Wire
+from simulator.transports.rtvi import Rtvi
 from tests.support.traced import (
     VAD_MS,
     TracedCall,
@@ -187,3 +191,24 @@ def test_an_endpointing_span_that_holds_the_callers_speech_too_is_read_where_the
     waits = [span("endpointing", turn.start, turn.edges[1]) for turn in turns]
     call = TracedCall(turns, exported([*waits, *by_hand(turns, (None, "stt", "llm", "tts"))], 0, 5000))
     assert call.breakdowns() == near(*(turn.truth for turn in turns))
+
+
+def test_pipecat_with_its_metrics_off_is_taken_to_have_its_default_vad():
+    turn = replace(TURN, up=0, streams_on=0)
+    spans = [replace(each, attributes={"vad_enabled": False}) for each in pipecat([turn])]
+    assert TracedCall([turn], spans).breakdowns() == near(turn.truth, within=5)
+
+
+class _Unconnected(Wire):
+    send = receive = close = None
+
+
+def test_rtvi_messages_reach_the_tape_as_stage_events():
+    wire, kinds = (
+        _Unconnected(QueuePlayout(1000)),
+        ["user-stopped-speaking", "bot-llm-started", "bot-llm-text", "metrics"],
+    )
+    for at_s, kind in enumerate(kinds):
+        for event in Rtvi().read(json.dumps({"label": "rtvi-ai", "type": kind, "data": {"stt_usage": [{}]}})):
+            wire.take(event, at_s * 10**9)
+    assert wire.inside(0, 1000).stage_events == [(0, "turn_ended"), (1000, "llm_started"), (3000, "stt_usage")]

@@ -44,6 +44,7 @@ def trace_of(spans):
         ("tool.call", "tool"),
         ("POST /tool", None),
         ("/chat", None),
+        ("fastapi.endpoint", None),
         ("llm_setup", None),
         ("tts_request_run", None),
         ("session.start", None),

@@ -14,7 +14,7 @@ PIPECAT_SCOPES = ("pipecat", "pipecat.turn")
 _MAX_NAME_CHARACTERS = 300
 _NAMES: dict[Role, str] = {
     "root": "conversation agent_session session call voice_call phone_call",
-    "endpointing": "endpointing endpoint eou eou_wait eou_detection end_of_turn end_of_utterance turn_detection",
+    "endpointing": "endpointing eou eou_wait eou_detection end_of_turn end_of_utterance turn_detection",
     "stt": "stt asr stt_node stt_request speech_to_text transcribe transcription recognition speech_recognition",
     "llm": "llm llm_node llm_request llm_call chat chat_completion text_completion generate_content",
     "tool": "tool tool_call function_tool function_call execute_tool llm_tool_call",

@@ -82,12 +82,6 @@ def _endpointing_spans(spans: ByRole) -> list[AgentSpan]:
 def _waits(spans: ByRole) -> Iterator[Work]:
     """Endpointing, and the recognition that livekit-agents gives only as an attribute of the caller's turn."""
     turns = {span.span_id: span for span in spans["user_turn"]}
-    vad_stops = sorted(
-        event.at_ns
-        for root in spans["root"]
-        for event in root.events
-        if event.name == "user_state_changed" and event.attributes.get("lk.old_state") == "speaking"
-    )
     has_waits = bool(_endpointing_spans(spans))
     for wait in _endpointing_spans(spans):
         turn, start, end = turns.get(wait.parent_id), wait.start_ns, wait.end_ns
@@ -96,11 +90,10 @@ def _waits(spans: ByRole) -> Iterator[Work]:
         if not delay or timer is None or text_in(wait, "lk.eou.outcome") not in (None, "committed"):
             yield Work("endpointing", start, end)
             continue
-        # The wait lasts until both its timer and the VAD have run out, and then for the transcript.
-        waited = min(end, max([start + timer, *(at for at in _first_from(vad_stops, start) if at <= end)]))
-        heard = min(end, start + delay)
+        # The wait lasts for its timer, and then for the transcript. No span says when the VAD's own wait ended.
+        waited, heard = min(end, start + timer), min(end, start + delay)
         yield Work("endpointing", start, waited if heard > waited else end)
-        yield Work("stt", min(heard, waited), heard)
+        yield Work("stt", waited if heard > waited else start, heard)
         if waited < heard < end:
             yield Work("endpointing", heard, end)
     for turn in () if has_waits else turns.values():

@@ -84,7 +84,7 @@ def _with_endpointing(talk: Conversation, stages: list[StageSpan], wait: Span) -
     """Where the agent gives no span for it, endpointing is the wait before recognition, and until the turn ends."""
     samples = talk.timeline.samples
     inside = [each for each in stages if each.end > wait.start and each.start < wait.end]
-    if any(each.stage == "endpointing" for each in inside):
+    if any(each.stage == "endpointing" and each.end <= wait.end + samples(_JITTER_MS) for each in inside):
         return stages
     near = Span(wait.start - samples(_EARLY_STOP_MS), min(wait.end, wait.start + samples(_LATE_STOP_MS)))
     stopped = next(reversed(_moments(talk, "caller_stopped", near)), wait.start)
@@ -97,7 +97,9 @@ def _with_endpointing(talk: Conversation, stages: list[StageSpan], wait: Span) -
     elif stt:
         # A recogniser that takes whole segments reports its usage as the VAD stops, and others with the transcript.
         usage = _events(talk, "stt_usage", Span(wait.start, stt.end - samples(_USAGE_LEAD_MS)))
-        vad_stop = next(reversed(_events(talk, "vad_stopped", Span(wait.start, stt.end)) or usage), stt.start)
+        is_untimed = turn_end is not None and stt.start < near.start  # as Pipecat's is, with its metrics off
+        assumed = min(stt.end, stopped + samples(PIPECAT_VAD_STOP_MS)) if is_untimed else stt.start
+        vad_stop = next(reversed(_events(talk, "vad_stopped", Span(wait.start, stt.end)) or usage), assumed)
         stages = [replace(each, start=vad_stop) if each is stt else each for each in stages]
         waits = [Span(stopped, vad_stop), Span(stt.end, turn_end or stt.end)]
     return [*stages, *(StageSpan("endpointing", *each) for each in waits if each.length > 0)]
