@@ -24,8 +24,8 @@ from simulator.caller.playout import Playout
 from simulator.spec.scenario.history import Said
 from simulator.spec.scenario.tools import StandIn
 from simulator.tape.inside import Inside, StageEvent
-from simulator.tape.tape import Ending, LineReport, Note
-from simulator.transports.dialect import Event, Progress
+from simulator.tape.tape import Ending, LineReport, Note, Tape
+from simulator.transports.dialect import Event, MoreWords, Progress
 from simulator.transports.shared import SharedResources
 from simulator.transports.sip.protocol.ladder import Ladder
 from simulator.transports.tool_log import ToolEvent, ToolLog
@@ -36,6 +36,7 @@ CLOSE_WAIT_S = 3
 CALL_HEADER, TRACE_HEADER = "X-Ringtest-Call", "traceparent"
 
 _MAX_NOTE_CHARACTERS = 10_000  # it is cut shorter once credentials are masked
+_WORD_GAP_NS = 2_000_000_000  # a piece of a transcript that comes later than this starts a word
 _Result = TypeVar("_Result")
 _Value = TypeVar("_Value")
 
@@ -67,6 +68,8 @@ class Dialling:
     scenario: str
     history: tuple[Said, ...] = ()  # for a speech model to be told
     tools: Mapping[str, StandIn] = field(default_factory=dict)  # for a transport that answers tool calls itself
+    checks_tools: bool = False  # these two say whether it is worth a wait or a fee to learn them
+    checks_heard: bool = False
     # The engine fills in the rest, for each dial.
     time_limit_s: float = 0
     ladder: Ladder = field(default_factory=Ladder)  # the call's SIP messages are added to it
@@ -183,18 +186,32 @@ class Wire(ABC):
     def end(self, ending: Ending) -> None:
         self.ending = self.ending or ending
 
-    def note(self, note: Note) -> None:
+    def note(self, note: Note, at_ns: int | None = None) -> None:
         if note.kind == "agent_state":
             self.agent_is_busy = note.text in ("thinking", "speaking")
         if len(self.notes) < MAX_NOTES:
-            self.notes.append((time.monotonic_ns(), Note(note.kind, note.text[:_MAX_NOTE_CHARACTERS])))
+            at_ns = time.monotonic_ns() if at_ns is None else at_ns
+            self.notes.append((at_ns, Note(note.kind, note.text[:_MAX_NOTE_CHARACTERS])))
         elif note.kind == "caller_transcript":
             self.transcript_gap = f"the line sent over {MAX_NOTES:,} notes, and the rest were dropped"
+
+    def _add_words(self, text: str, at_ns: int | None) -> None:
+        now_ns = time.monotonic_ns() if at_ns is None else at_ns
+        for index in reversed(range(0 if text[:1].isspace() else len(self.notes))):
+            then_ns, note = self.notes[index]
+            if now_ns - then_ns > _WORD_GAP_NS:
+                break
+            if note.kind == "caller_transcript" and len(note.text + text) <= _MAX_NOTE_CHARACTERS:
+                self.notes[index] = then_ns, Note(note.kind, note.text + text)
+                return
+        self.note(Note("caller_transcript", text), now_ns)
 
     def take(self, event: Event, at_ns: int | None = None) -> None:
         """Takes a note, an ending or news of a tool or a stage. `at_ns` is when it came, if that was before now."""
         if isinstance(event, Note):
-            self.note(event)
+            self.note(event, at_ns)
+        elif isinstance(event, MoreWords):
+            self._add_words(event.text, at_ns)
         elif isinstance(event, Ending):
             self.end(event)
         elif isinstance(event, ToolEvent):
@@ -236,6 +253,7 @@ class Leg:
 
     rate: int | None = None  # the one of the target's `line_rates` that the far end chose
     why_it_ended: Callable[[], Awaitable[Ending | Note | None]] | None = None  # asks the agent's platform
+    add_record: Callable[[Tape, asyncio.Future[Ending]], Awaitable[None]] | None = None  # the platform's, of the call
     end_request: HangUp | None = None  # to the agent's platform, for a call whose wire did not close in order
 
     def __init__(
@@ -266,6 +284,11 @@ class Leg:
             self.notes.append(said)
             return None
         return said
+
+    async def look_inside(self, tape: Tape, stop: asyncio.Future[Ending]) -> None:
+        """Adds the tool calls and the transcript that the agent's platform has kept. It waits no longer than `stop`."""
+        if self.add_record and tape.length:
+            await self.add_record(tape, stop)
 
     async def hang_up(self, *, wire_closed_in_order: bool) -> Ending | None:
         """Returns an ending if the far end turns out to have gone already."""

@@ -2,7 +2,7 @@
 
 import json
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,8 @@ import numpy as np
 
 from simulator.audio.codecs import g711
 from simulator.audio.samples import Pcm
-from simulator.tape.inside import Source, StageEvent
+from simulator.spec.scenario.tools import StandIn
+from simulator.tape.inside import Arguments, Source, StageEvent
 from simulator.tape.tape import Ending, Note
 from simulator.transports.tool_log import ToolEvent, ToolMissed
 
@@ -45,11 +46,35 @@ class Answer:
 
 
 @dataclass(frozen=True)
+class MoreWords:
+    """A piece of the far end's transcript of the caller. With no space before it, it may be the rest of a word."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    value: object
+    is_error: bool
+
+    @property
+    def text(self) -> str:
+        return self.value if isinstance(self.value, str) else json.dumps(self.value, ensure_ascii=False)
+
+
+@dataclass(frozen=True)
 class ClientToolCall:
     """The agent wants its client to run a tool, and would wait for the result."""
 
+    id: str
     name: str
-    refusal: Message  # sent at once, with `NO_TOOLS` as the result
+    args: Arguments | None
+    answer: Callable[[ToolResult], Iterable[Message]]
+
+
+@dataclass(frozen=True)
+class ClientToolCancelled:
+    id: str
 
 
 @dataclass(frozen=True)
@@ -59,7 +84,8 @@ class Progress:
     event: StageEvent
 
 
-Event = Audio | Clear | Mark | Answer | ClientToolCall | ToolEvent | Progress | Note | Ending
+_ClientToolEvent = ClientToolCall | ClientToolCancelled
+Event = Audio | Clear | Mark | Answer | MoreWords | _ClientToolEvent | ToolEvent | Progress | Note | Ending
 
 
 class Dialect:
@@ -87,6 +113,8 @@ class AudioDialect(Dialect):
 
     rate: int  # of the audio that it sends
     hang_up_codes: tuple[int, ...] = (0, 1000, 1005)  # aiohttp gives 0 for a close frame with no code
+    stand_ins: Mapping[str, StandIn] | None = None  # for a far end that asks its client to run tools
+    transcript_gap = ""  # why some of its transcript of the caller may be missing
     _half_sample = b""
 
     def audio(self, pcm: Pcm) -> Message:

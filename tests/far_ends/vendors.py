@@ -16,6 +16,12 @@ routes = web.RouteTableDef()
 VARIABLES = {"name": "Ada"}
 
 
+def users_own(variables, id_key="ringtest_call"):
+    """Fails without the call's id and its traceparent."""
+    require(variables.get(id_key) and variables.get("traceparent", "").startswith("00-"), "the call's id")
+    return {name: value for name, value in variables.items() if name not in (id_key, "traceparent")}
+
+
 def beside(request, path, scheme="ws"):
     return "{}://{}/{row}/{case}/{}".format(scheme, request.host, path, **request.match_info)
 
@@ -48,9 +54,9 @@ async def vapi_call(request):
     wanted = {
         "assistantId": "agent-1",
         "transport": {"provider": "vapi.websocket", "audioFormat": audio_format},
-        "assistantOverrides": {"variableValues": VARIABLES},
     }
-    require(await request.json() == wanted, "body")
+    body = await request.json()
+    require(users_own(body.pop("assistantOverrides")["variableValues"]) == VARIABLES and body == wanted, "body")
     Line.new(request)
     transport = {"websocketCallUrl": beside(request, "vapi")}
     monitor = {"controlUrl": beside(request, "control", "http")}
@@ -73,7 +79,10 @@ async def vapi_socket(request):
 @routes.post(ROOT + "/v3/create-web-call")
 async def retell_call(request):
     require_key(request)
-    require(await request.json() == {"agent_id": "agent-1", "retell_llm_dynamic_variables": VARIABLES}, "body")
+    body = await request.json()
+    require(
+        users_own(body.pop("retell_llm_dynamic_variables")) == VARIABLES and body == {"agent_id": "agent-1"}, "body"
+    )
     if request.match_info["row"] == "retell-livekit":
         token = livekit_server.token_for("{row}/{case}".format(**request.match_info))
         return web.json_response({"call_id": "call_1", "access_token": token, "url": f"ws://{request.host}"})
@@ -114,7 +123,10 @@ class ElevenLabsSide(AgentDialect):
 
     def read(self, message):
         event = json.loads(message)
-        if event.get("type") == "conversation_initiation_client_data" and event["dynamic_variables"] == VARIABLES:
+        if (
+            event.get("type") == "conversation_initiation_client_data"
+            and users_own(event["dynamic_variables"]) == VARIABLES
+        ):
             formats = {"agent_output_audio_format": "pcm_22050", "user_input_audio_format": "pcm_16000"}
             metadata = {"conversation_initiation_metadata_event": {"conversation_id": "conv_1", **formats}}
             self.replies.append(json.dumps({"type": "conversation_initiation_metadata", **metadata}))
@@ -152,7 +164,9 @@ class BlandSide(AgentDialect):
 
 @routes.post(ROOT + "/v1/agents/agent-1/authorize")
 async def bland_authorize(request):
-    require(request.headers.get("Authorization") == KEY and await request.json() == {"request_data": VARIABLES}, "body")
+    body = await request.json()
+    require(request.headers.get("Authorization") == KEY, "key")
+    require(users_own(body.pop("request_data")) == VARIABLES and not body, "body")
     return web.json_response({"token": TOKEN})
 
 
@@ -166,7 +180,8 @@ async def bland_socket(request):
 async def pipecat_start(request):
     require_key(request)
     body = await request.json()
-    require(body["body"] == VARIABLES and (body["createDailyRoom"] or body["transport"] == "webrtc"), "body")
+    require(users_own(body["body"], "X-Ringtest-Call") == VARIABLES, "the bot's body")
+    require(body["createDailyRoom"] or body["transport"] == "webrtc", "body")
     room = {"dailyRoom": beside(request, "daily"), "dailyToken": TOKEN} if body["createDailyRoom"] else {}
     return web.json_response({"sessionId": "session-1", **room})
 

@@ -364,7 +364,7 @@ def test_openai_gets_a_forced_history_before_it_can_answer_and_a_refusal_of_it_e
 def test_gemini_gets_a_forced_history_once_it_is_set_up_for_one():
     dialect = gemini.GeminiLive({}, False, HISTORY)
     assert list(dialect.opening()) == [{"setup": {"historyConfig": {"initialHistoryInClientContent": True}}}]
-    (answer,) = events_in(dialect, '{"setupComplete": {}}')
+    _, answer = events_in(dialect, '{"setupComplete": {}}')
     turns = [
         {"role": "user", "parts": [{"text": "Who wrote it?"}]},
         {"role": "model", "parts": [{"text": "Nobody knows."}]},
@@ -395,7 +395,9 @@ WORDS = st.sampled_from(
     """type event data audio audio_event event_id audio_base_64 serverContent modelTurn parts inlineData mimeType label
     rtvi-ai error error_event mark name update payload session session.updated response response.done delta item_id
     response.output_audio.delta interruption interruption_event ping ping_event goAway bot-ready AAAA toolCall
-    functionCalls turnCompleteReason status completed output function_call client_tool_call""".split()  # noqa: SIM905
+    functionCalls turnCompleteReason status completed output function_call client_tool_call item call_id id
+    response.output_item.done mcp_call toolCallCancellation ids tool-calls toolCallList function tool-calls-result
+    toolCallResult toolCallId agent_tool_response tool_call_id tool_name llm-function-call-stopped""".split()  # noqa: SIM905
 )
 LEAVES = WORDS | st.none() | st.integers() | st.floats()
 JSON = st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=2) | st.dictionaries(WORDS, inner, max_size=4))

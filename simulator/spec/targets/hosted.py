@@ -2,7 +2,7 @@
 
 import re
 from importlib.util import find_spec
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -30,6 +30,10 @@ def _check_bind(address: str) -> str:
     if not port or not 0 < int(port[1]) < 65_536:
         raise ValueError("is not a host and port. Write it like 127.0.0.1:8080.")
     return address
+
+
+def _mappings_in(value: object) -> list[dict[str, Any]]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
 def _variables(prefix: str, *other_keys: str) -> dict[str, tuple[str, ...]]:
@@ -108,6 +112,15 @@ class GeminiTarget(SpeechModel):
     environment: ClassVar = _variables("GEMINI", "GOOGLE_API_KEY")
 
     base_url: BaseUrl = "https://generativelanguage.googleapis.com"
+
+    @property
+    def declared_tools(self) -> dict[str, dict[str, Any]]:
+        """The functions that `body` declares, by name. Gemini takes a key in either spelling."""
+        lists = (
+            group.get("functionDeclarations") or group.get("function_declarations")
+            for group in _mappings_in(self.body.get("tools"))
+        )
+        return {str(function.get("name")): function for each in lists for function in _mappings_in(each)}
 
 
 class PhoneTarget(Target):

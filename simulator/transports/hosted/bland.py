@@ -8,7 +8,7 @@ from simulator.spec.targets.hosted import BlandTarget
 from simulator.tape.tape import Note
 from simulator.transports.base import Dialling, Leg
 from simulator.transports.dialect import Event, Mark, object_in
-from simulator.transports.hosted import deep_merged
+from simulator.transports.hosted import deep_merged, variables_for
 from simulator.transports.http import Endpoint, reads_a_reply
 from simulator.transports.websocket.client import WebSocketLeg
 from simulator.transports.websocket.pcm import PlainPcm
@@ -33,7 +33,7 @@ class Bland(PlainPcm):
 @reads_a_reply
 async def dial(target: BlandTarget, dialling: Dialling) -> Leg:
     api = Endpoint(target.base_url, {"Authorization": target.key}, target.ring_timeout_s)  # with no "Bearer"
-    request = deep_merged({"request_data": target.variables} if target.variables else {}, target.body)
+    request = deep_merged({"request_data": variables_for(dialling, target.variables)}, target.body)
     reply = await api.at("v1", "agents", target.address, "authorize").request("The request to Bland", json=request)
     token = reply.require("token")
     # Its SDK asks for office noise under the agent by default, which would hide the edges of its speech.

@@ -1,38 +1,58 @@
 """ElevenLabs' agents, over their JSON WebSocket."""
 
+import asyncio
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from simulator.audio.samples import Pcm
+from simulator.spec.scenario.tools import StandIn
 from simulator.spec.targets.hosted import ElevenLabsTarget
 from simulator.spec.urls import secrets_in
-from simulator.tape.tape import Ending, Note
+from simulator.tape.inside import ToolOutcome, ToolSource, arguments_in
+from simulator.tape.tape import Ending, Note, Tape
 from simulator.transports.base import Dialling, Leg
 from simulator.transports.dialect import (
-    NO_TOOLS,
     Answer,
     AudioDialect,
     ClientToolCall,
     Event,
     Message,
+    ToolResult,
     checked_rate,
     mu_law_in,
     object_in,
+    text_in,
     to_base64,
+    tool_events_in,
 )
-from simulator.transports.hosted import deep_merged
-from simulator.transports.http import Endpoint, reads_a_reply
+from simulator.transports.hosted import deep_merged, variables_for
+from simulator.transports.hosted.call_record import CallRecord
+from simulator.transports.hosted.recorded import Recorded, RecordedTool, seconds
+from simulator.transports.http import Endpoint, found_in, reads_a_reply
+from simulator.transports.tool_log import ToolEnded, ToolStarted
 from simulator.transports.websocket.client import WebSocketLeg
 
 _TOOL_ERRORS = ("mcp_tool_error", "mcp_https_error")  # of the agent's own tools, which it must cope with
+_TOOL_EVENTS = (
+    "client_tool_call",
+    "mcp_tool_call",
+    "agent_tool_request",
+    "agent_tool_response",
+    "agent_tool_response_full_payload",
+)
+_EVENT_ADVICE = "Add agent_tool_request and agent_tool_response to the ElevenLabs agent's client events."
+_RECORD_ADVICE = "The ElevenLabs agent must keep its transcripts, and the API key must be allowed to read them."
 
 
 class ElevenLabs(AudioDialect):
     name = "ElevenLabs"
     is_ready = False
+    transcript_advice = "Add user_transcript to the ElevenLabs agent's client events."
 
-    def __init__(self, initiation: dict[str, Any]) -> None:
+    def __init__(self, initiation: dict[str, Any], stand_ins: Mapping[str, StandIn] | None = None) -> None:
+        self.stand_ins = stand_ins or {}
         self._initiation = initiation
         self._sends_mu_law = self._hears_mu_law = False
         self.rate = self._heard_rate = 16_000
@@ -54,6 +74,7 @@ class ElevenLabs(AudioDialect):
                 self._hears_mu_law, self._heard_rate = _format(metadata["agent_output_audio_format"])
                 self.is_ready = True
                 yield Note("call_id", str(metadata.get("conversation_id")))
+                yield ToolSource("events", False, _EVENT_ADVICE)
             case "audio":
                 yield from self._heard(document["audio_event"])
             case "interruption":
@@ -66,10 +87,8 @@ class ElevenLabs(AudioDialect):
                 yield Note("agent_transcript", str(document["agent_response_event"]["agent_response"]))
             case "user_transcript":
                 yield Note("caller_transcript", str(document["user_transcription_event"]["user_transcript"]))
-            case "client_tool_call":
-                call = document["client_tool_call"]
-                result = {"tool_call_id": call["tool_call_id"], "result": NO_TOOLS, "is_error": True}
-                yield ClientToolCall(str(call.get("tool_name")), {"type": "client_tool_result", **result})
+            case str(kind) if kind in _TOOL_EVENTS:
+                yield from tool_events_in("events", _tool_events(kind, document))
             case "error":
                 yield self._failure(document["error_event"])
 
@@ -89,6 +108,65 @@ class ElevenLabs(AudioDialect):
             yield mu_law_in(text) if self._hears_mu_law else self.base64_pcm_in(text, self._heard_rate)
 
 
+def _tool_events(kind: str, document: dict[str, Any]) -> Iterator[Event]:
+    call = document[kind]
+    call_id, name, arguments = text_in(call, "tool_call_id"), text_in(call, "tool_name"), call.get("parameters")
+    if kind == "client_tool_call":
+        yield ClientToolCall(call_id, name, arguments_in(arguments or {}), partial(_answer, call_id))
+    elif call.get("state") != "awaiting_approval":
+        yield ToolStarted("events", call_id, name, arguments_in(arguments))
+        if kind.startswith("agent_tool_response"):
+            yield ToolEnded("events", call_id, _outcome_of(call, "is_called"))
+        elif call.get("state") in ("success", "failure"):
+            yield ToolEnded("events", call_id, "ok" if call["state"] == "success" else "error")
+
+
+def _answer(call_id: str, result: ToolResult) -> Iterator[Message]:
+    yield {"type": "client_tool_result", "tool_call_id": call_id, "result": result.text, "is_error": result.is_error}
+
+
+def _outcome_of(result: dict[str, Any], was_called: str) -> ToolOutcome:
+    if result.get(was_called) is False or result.get("is_blocked"):
+        return "cancelled"
+    return "error" if result.get("is_error") else "ok"
+
+
+def recorded_in(record: dict[str, Any]) -> Recorded | None:
+    """It gives only the whole second in which each turn began."""
+    if record.get("status") not in ("done", "failed") or not (turns := record.get("transcript")):
+        return None
+    recorded = Recorded(length_s := seconds(record["metadata"]["call_duration_secs"]))
+    starts = [seconds(turn["time_in_call_secs"]) for turn in turns]
+    for turn, start_s, next_s in zip(turns, starts, [*starts[1:], length_s], strict=True):
+        if turn["role"] == "user" and turn.get("message"):
+            recorded.words.append((max(start_s + 1, (start_s + next_s + 1) / 2), text_in(turn, "message")))
+        latest_s = 1 + (max(start_s, next_s) if turn.get("message") else start_s)  # it may speak first
+        _add_tools(recorded, turn.get("tool_calls"), turn.get("tool_results"), start_s, latest_s)
+    return recorded
+
+
+def _add_tools(recorded: Recorded, calls: Any, results: Any, earliest_s: float, latest_s: float) -> None:
+    for call in calls or ():
+        arguments = arguments_in(call["params_as_json"] or {})
+        tool = RecordedTool(text_in(call, "tool_name"), arguments, earliest_s, latest_s)
+        recorded.tools.setdefault(text_in(call, "request_id"), tool)
+    for result in results or ():
+        end_s, caller = None, recorded.tools.get(str(result.get("request_id")))
+        if caller and result.get("tool_latency_secs") is not None:
+            end_s = (caller.earliest_s + caller.latest_s) / 2 + seconds(result["tool_latency_secs"])
+        recorded.end_tool(result.get("request_id"), end_s, _outcome_of(result, "tool_has_been_called"))
+        for step in found_in(result, "result", "steps") or ():  # a workflow's tool nodes are listed only here
+            began_s = min(earliest_s, caller.earliest_s) if caller else earliest_s
+            _add_tools(recorded, step.get("requests"), step.get("results"), began_s, latest_s)
+
+
+async def _add_record(api: Endpoint, dialling: Dialling, tape: Tape, stop: asyncio.Future[Ending]) -> None:
+    """The conversation's id comes only on the socket."""
+    conversation = next((note.text for _, note in tape.notes if note.kind == "call_id"), "")
+    endpoint = api.at("v1", "convai", "conversations", re.sub(r"[^\w-]", "_", conversation) or "_")
+    await CallRecord("ElevenLabs", endpoint, dialling, recorded_in, _RECORD_ADVICE).add_to(tape, stop)
+
+
 def _format(name: str) -> tuple[bool, int]:
     if not re.fullmatch(r"pcm_[0-9]{4,5}|ulaw_8000", name):
         raise ValueError(f'the audio format "{name}" is not PCM or mu-law')
@@ -101,7 +179,10 @@ async def dial(target: ElevenLabsTarget, dialling: Dialling) -> Leg:
     signing = api.at("v1", "convai", "conversation", "get-signed-url")
     reply = await signing.request("The request to ElevenLabs", "GET", params={"agent_id": target.address})
     url = reply.require("signed_url")
-    initiation = {"type": "conversation_initiation_client_data", "dynamic_variables": target.variables}
-    dialect = ElevenLabs(deep_merged(initiation, target.body))
+    variables = variables_for(dialling, target.variables)
+    initiation = {"type": "conversation_initiation_client_data", "dynamic_variables": variables}
+    dialect = ElevenLabs(deep_merged(initiation, target.body), dialling.tools)
     issued = [value for value in secrets_in(url) if value != target.address]
-    return WebSocketLeg(Endpoint(url, {}, target.ring_timeout_s), dialect, credentials=issued)
+    leg = WebSocketLeg(Endpoint(url, {}, target.ring_timeout_s), dialect, credentials=issued)
+    leg.add_record = partial(_add_record, api, dialling)
+    return leg

@@ -26,7 +26,7 @@ class DailySettings(AsyncWireSettings):
 async def dial(target: PipecatCloudTarget, dialling: Dialling) -> Leg:
     api = Endpoint(target.base_url, {"Authorization": f"Bearer {target.key}"}, target.ring_timeout_s)
     agent = api.at("v1", "public", target.address)
-    request = {"createDailyRoom": target.transport == "daily", "body": target.variables}
+    request = {"createDailyRoom": target.transport == "daily", "body": dialling.added_to(target.variables)}
     if target.transport == "webrtc":
         return await start_session(agent, deep_merged(request | {"enableDefaultIceServers": True}, target.body))
     reply = await agent.at("start").request("The start request", json=deep_merged(request, target.body))

@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from simulator.spec.targets.hosted import RetellTarget
 from simulator.spec.targets.sip import RetellSipTarget
+from simulator.tape.inside import ToolOutcome, arguments_in
 from simulator.tape.tape import Ending
 from simulator.transports.base import AsyncWireSettings, Dialling, Leg
-from simulator.transports.dialect import Dialect, Event, object_in
-from simulator.transports.hosted import deep_merged
+from simulator.transports.dialect import Dialect, Event, object_in, text_in
+from simulator.transports.hosted import deep_merged, variables_for
 from simulator.transports.hosted.call_record import CallRecord
+from simulator.transports.hosted.recorded import Recorded, RecordedTool, seconds
 from simulator.transports.http import Endpoint, Reply, reads_a_reply
 from simulator.transports.rooms.livekit import LiveKitSettings
 from simulator.transports.sip.net.dialer import SipDialer
@@ -19,6 +22,8 @@ from simulator.transports.webrtc.signalling import Signalling
 
 _LIVEKIT_URL = "wss://retell-ai-4ihahnq7.livekit.cloud"  # its SDK's default, for a reply that names none
 _HANG_UPS = ("agent_hangup", "user_", "call_transfer", "transfer_", "inactivity", "voicemail_reached", "ivr_reached")
+_RECORD_ADVICE = 'Set the Retell agent\'s data_storage_setting to "everything".'
+_OUTCOMES: dict[object, ToolOutcome] = {True: "ok", False: "error"}
 
 
 class RetellGateway(Signalling):
@@ -47,7 +52,7 @@ class RetellControl(Dialect):
 
 @reads_a_reply
 async def dial(target: RetellTarget, dialling: Dialling) -> Leg:
-    reply = await _create_call(target, "v3", "create-web-call")
+    reply = await _create_call(target, dialling, "v3", "create-web-call")
     api, call_id, token = _api_of(target), reply.require("call_id"), reply.require("access_token")
     settings: AsyncWireSettings
     if reply.find("transport") == "gateway":
@@ -58,27 +63,55 @@ async def dial(target: RetellTarget, dialling: Dialling) -> Leg:
         settings = LiveKitSettings(reply.find("url") or _LIVEKIT_URL, token, api.timeout_s, sends_keys=False)
     leg = Leg(settings, call_id=call_id, credentials=[token])
     leg.end_request = partial(api.at("v2", "stop-call", call_id).tell, "POST")
-    leg.why_it_ended = _record_of(target, call_id).why_it_ended
-    return leg
+    return _with_record(leg, target, dialling, call_id)
 
 
 async def dial_over_sip(target: RetellSipTarget, dialling: Dialling) -> Leg:
     """The call is registered first, and its id is the user that is dialled."""
-    call_id = (await _create_call(target, "v2", "register-phone-call")).require("call_id")
+    call_id = (await _create_call(target, dialling, "v2", "register-phone-call")).require("call_id")
     leg = await dialling.shared.get(SipDialer).dial(target, dialling, call_id)
-    leg.why_it_ended = _record_of(target, call_id).why_it_ended
+    return _with_record(leg, target, dialling, call_id)
+
+
+def _with_record(leg: Leg, target: RetellTarget, dialling: Dialling, call_id: str) -> Leg:
+    record = CallRecord("Retell", _api_of(target).at("v2", "get-call", call_id), dialling, recorded_in, _RECORD_ADVICE)
+    leg.why_it_ended, leg.add_record = partial(record.why_it_ended, "disconnection_reason", _HANG_UPS), record.add_to
     return leg
 
 
-def _record_of(target: RetellTarget, call_id: str) -> CallRecord:
-    return CallRecord("Retell", _api_of(target).at("v2", "get-call", call_id), "disconnection_reason", _HANG_UPS)
+def recorded_in(record: dict[str, Any]) -> Recorded | None:
+    if record.get("call_status") not in ("ended", "error") or not (entries := record.get("transcript_with_tool_calls")):
+        return None
+    recorded = Recorded(length_s := seconds(record["duration_ms"] / 1000))
+    # Those from before the session are on a clock of their own.
+    before = [entry | {"time_sec": 0} for entry in record.get("pre_session_transcript_with_tool_calls") or ()]
+    untimed: list[RecordedTool] = []  # its schema promises a tool call no time, only its place among the words
+    last_word_s = 0.0
+    for entry in [*before, *entries]:
+        words = [word for word in entry.get("words") or () if word.get("start") is not None]
+        time_s = None if entry.get("time_sec") is None else seconds(entry["time_sec"])
+        if words:
+            while untimed:
+                untimed.pop().latest_s = max(last_word_s, seconds(words[0]["start"]))
+            last_word_s = seconds(words[-1]["start"])
+        if entry["role"] == "user" and entry.get("content"):
+            end_s = seconds(words[-1].get("end") or last_word_s) if words else None
+            recorded.words.append((end_s, text_in(entry, "content")))
+        elif entry["role"] == "tool_call_invocation":
+            between = (last_word_s, length_s) if time_s is None else (time_s, time_s)
+            tool = RecordedTool(text_in(entry, "name"), arguments_in(entry["arguments"] or {}), *between)
+            recorded.tools[text_in(entry, "tool_call_id")] = tool
+            if time_s is None:
+                untimed.append(tool)
+        elif entry["role"] == "tool_call_result":
+            recorded.end_tool(entry.get("tool_call_id"), time_s, _OUTCOMES.get(entry.get("successful")))
+    return recorded
 
 
 def _api_of(target: RetellTarget) -> Endpoint:
     return Endpoint(target.base_url, {"Authorization": f"Bearer {target.key}"}, target.ring_timeout_s)
 
 
-async def _create_call(target: RetellTarget, *path: str) -> Reply:
-    variables = {"retell_llm_dynamic_variables": target.variables} if target.variables else {}
-    request = {"agent_id": target.address, **variables}
+async def _create_call(target: RetellTarget, dialling: Dialling, *path: str) -> Reply:
+    request = {"agent_id": target.address, "retell_llm_dynamic_variables": variables_for(dialling, target.variables)}
     return await _api_of(target).at(*path).request("The request to Retell", json=deep_merged(request, target.body))

@@ -39,6 +39,7 @@ vars(_ffi_client)["signal"] = SimpleNamespace(SIGTERM=signal.SIGKILL)
 
 class LiveKitWire(Wire):
     is_stream = is_opus = True
+    transcript_advice = "Give the agent's session a recogniser, and leave text_output on in its RoomOptions."
 
     def __init__(self, rate: int, sends_keys: bool) -> None:
         self._heard = BufferedAudio(rate, _OWN_DELAY_MS)
@@ -60,7 +61,7 @@ class LiveKitWire(Wire):
         room.on("participant_disconnected", self._on_participant_gone)
         room.on("disconnected", lambda reason: self._on_gone("ringtest", reason, _HANG_UPS))
         room.on("reconnecting", lambda: self._stop(Ending("connection_lost", "The link to the LiveKit server broke.")))
-        room.register_text_stream_handler("lk.transcription", lambda text, _: self._run(self._note_transcript(text)))
+        room.register_text_stream_handler("lk.transcription", lambda *text: self._run(self._note_transcript(*text)))
 
     async def answered(self, url: str, token: str, timeout_s: float, if_nobody_joins: str) -> Self:
         """Returns once the agent's audio track is here. Raises CallFailed."""
@@ -205,13 +206,19 @@ class LiveKitWire(Wire):
                         made_up = inbound.concealed_samples - inbound.silent_concealed_samples
                         self._heard.on_totals(delay_s, emitted, made_up, jitter_s=jitter_s)
 
-    async def _note_transcript(self, reader: rtc.TextStreamReader) -> None:
-        with suppress(Exception):  # a stream that is cut short is no reason to end the call
+    async def _note_transcript(self, reader: rtc.TextStreamReader, sender: str) -> None:
+        """The agent sends its transcript of the caller in the caller's name, and names the track if it knows it."""
+        caller, attributes = self._room.local_participant, reader.info.attributes or {}
+        is_ours = sender == caller.identity or attributes.get("lk.transcribed_track_id") in caller.track_publications
+        is_interim = is_ours and attributes.get("lk.transcription_final") == "false"
+        try:
             text = (await reader.read_all()).strip()
-            attributes = reader.info.attributes or {}
-            is_ours = attributes.get("lk.transcribed_track_id") in self._room.local_participant.track_publications
-            if text and not (is_ours and attributes.get("lk.transcription_final") == "false"):
-                self.note(Note("caller_transcript" if is_ours else "agent_transcript", text))
+        except Exception:  # a stream that is cut short is no reason to end the call
+            if is_ours and not is_interim:
+                self.transcript_gap = "one of the agent's transcripts was cut short"
+            return
+        if text and not is_interim:
+            self.note(Note("caller_transcript" if is_ours else "agent_transcript", text))
 
 
 def _ending_of(message: str) -> Ending:

@@ -16,6 +16,7 @@ from aiohttp import WSMsgType, web
 from simulator.audio.dsp.resampler import LiveResampler
 from simulator.audio.samples import FRAME_MS, Samples
 from simulator.caller.playout import QueuePlayout
+from simulator.tape.inside import Inside
 from simulator.tape.tape import Ending, LineReport, Note
 from simulator.transports.base import CLOSE_WAIT_S, CallFailed, Wire, samples_since
 from simulator.transports.dialect import (
@@ -24,11 +25,15 @@ from simulator.transports.dialect import (
     AudioDialect,
     Clear,
     ClientToolCall,
+    ClientToolCancelled,
+    Event,
     Mark,
     Message,
     as_text,
     events_in,
 )
+from simulator.transports.tool_log import ToolMissed
+from simulator.transports.websocket.client_tools import ClientTools
 from simulator.transports.websocket.pings import Pings
 
 WebSocket = aiohttp.ClientWebSocketResponse | web.WebSocketResponse
@@ -73,7 +78,7 @@ class WebSocketWire(Wire):
         self._heard_before_the_probe_ns = -1
         self._probed_at: Samples = 0
         self._unanswered_heartbeats = 0
-        self._excuse = ""
+        self._client_tools = ClientTools(dialect.stand_ins or {})
         if hasattr(socket, "TCP_USER_TIMEOUT") and (tcp := opened.get_extra_info("socket")):
             with suppress(OSError):  # else a dead network would look like a silent agent for minutes
                 tcp.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, _UNACKNOWLEDGED_MS)
@@ -103,7 +108,12 @@ class WebSocketWire(Wire):
     @property
     def report(self) -> LineReport:
         advice = "" if self._heard_ns else _MAY_BE_FROZEN
-        return LineReport(excuse=self._excuse, silence_advice=advice, freezes=tuple(self._pings.freezes))
+        return LineReport(excuse=self._client_tools.excuse, silence_advice=advice, freezes=tuple(self._pings.freezes))
+
+    def inside(self, origin_ns: int, rate: int) -> Inside:
+        inside = super().inside(origin_ns, rate)
+        inside.transcript_gap = inside.transcript_gap or self._dialect.transcript_gap
+        return inside
 
     def send(self, payload: bytes, position: Samples) -> None:
         if self.ending:
@@ -113,6 +123,8 @@ class WebSocketWire(Wire):
         self._queue(self._dialect.pressed(self.released_keys(position)))
         while self._marks and self._marks[0][0] <= position:
             self._queue([self._marks.popleft()[1].acknowledgement()])
+        now_ns = time.monotonic_ns()
+        self._handle(self._client_tools.due(now_ns), now_ns)
         if position % self._rate == 0:
             self._probe(position)
         self._from_line = self._from_line or LiveResampler(self._rate, self._dialect.rate)
@@ -249,19 +261,27 @@ class WebSocketWire(Wire):
 
     def _take(self, message: bytes | str, arrival_ns: int) -> None:
         self._heard_ns = arrival_ns
-        for event in events_in(self._dialect, message):
-            if isinstance(event, Answer):
+        self._handle(events_in(self._dialect, message), arrival_ns)
+        self._handle(self._client_tools.due(arrival_ns), arrival_ns)
+
+    def _handle(self, events: Iterable[Event], at_ns: int) -> None:
+        for event in events:
+            if isinstance(event, Audio | Clear | Mark):
+                self._arrived.append((at_ns, event))
+                if isinstance(event, Clear):
+                    self.note(Note("clear"), at_ns)
+            elif isinstance(event, Answer):
                 self._queue([event.message])
             elif isinstance(event, ClientToolCall):
-                self.note(Note("error", f'The agent called the client tool "{event.name}", which ringtest lacks.'))
-                self._excuse = "The agent called a tool on its client, which ringtest lacks, and got an error."
-                self._queue([event.refusal])
-            elif isinstance(event, Audio | Clear | Mark):
-                self._arrived.append((arrival_ns, event))
-                if isinstance(event, Clear):
-                    self.note(Note("clear"))
+                self._handle(self._client_tools.start(event, at_ns), at_ns)
+            elif isinstance(event, ClientToolCancelled):
+                self._handle(self._client_tools.cancel(event.id), at_ns)
             else:
-                self.take(event, arrival_ns)
+                self.take(event, at_ns)
+                if isinstance(event, ToolMissed) and self._dialect.stand_ins is not None:
+                    self._client_tools.excuse = (
+                        "A tool call was malformed, so the agent may have waited for its result."
+                    )
 
 
 def _ending_of(message: aiohttp.WSMessage, hang_up_codes: tuple[int, ...]) -> Ending:
