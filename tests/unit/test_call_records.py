@@ -100,7 +100,7 @@ def test_a_record_that_cannot_be_used_is_a_gap(monkeypatch, kind, reply, why):
     monkeypatch.setattr(call_record, "_TRANSCRIPT_WAIT_S", 0.4)
     inside, _ = looked_up(kind, [reply])
     (source,) = inside.tool_sources
-    assert (inside.tool_calls, source.is_on, why in source.gap, inside.transcript_gap) == ([], False, True, source.gap)
+    assert (inside.tool_calls, source.is_on, why in source.gap, why in inside.transcript_gap) == ([], False, True, True)
 
 
 def test_a_stopped_run_does_not_wait_for_a_record():

@@ -107,7 +107,7 @@ def opening_of(kind, body, **dialling):
 @pytest.fixture
 def model():
     wired = Wired(
-        openai.OpenAiRealtime({"audio": {"input": {"transcription": {"model": "m"}}}}, False, (), STAND_INS), 16_000
+        openai.OpenAiRealtime({}, False, (), STAND_INS), 16_000
     )
 
     def says(at_ms, kind, **fields):
@@ -204,11 +204,10 @@ def test_a_tool_that_openai_runs_itself_is_logged_and_not_answered(model):
     )
 
 
-def test_a_turn_that_openai_has_not_transcribed_is_a_gap(model):
-    model.says(100, "input_audio_buffer.committed", item_id="one")
-    assert "did not transcribe" in inside(model).transcript_gap
-    model.says(900, "conversation.item.input_audio_transcription.completed", item_id="one", transcript="Hello.")
+def test_a_turn_that_openai_fails_to_transcribe_is_a_gap(model):
     assert inside(model).transcript_gap == ""
+    model.says(900, "conversation.item.input_audio_transcription.failed", error={"message": "Busy."})
+    assert "failed to transcribe" in inside(model).transcript_gap
 
 
 def test_openai_is_told_of_the_stand_ins_beside_the_targets_own_tools():
@@ -306,6 +305,7 @@ def test_vapi_reports_a_tool_call_as_it_is_made(arguments):
     wired.arrives(100, {"type": "tool-calls", "toolCallList": [call]})
     wired.arrives(300, {"type": "tool-calls-result", "toolCallResult": {"toolCallId": "t1", "error": "Down."}})
     assert inside(wired).tool_calls == [ToolCall("events", "refill", {"rx": 1}, 100, 300, "error", "t1")]
+    assert "may leave out" in inside(wired).tool_sources[0].gap
 
 
 @pytest.mark.parametrize(

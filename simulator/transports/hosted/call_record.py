@@ -57,7 +57,8 @@ class CallRecord:
             inside = found.placed(tape, self.platform)
         else:
             gap = f"{self.platform}'s record of the call {found}"
-            inside = Inside(tool_sources=[ToolSource("call_record", False, self.advice, gap)], transcript_gap=gap)
+            source = ToolSource("call_record", False, gap=f"{gap}. {self.advice}")
+            inside = Inside(tool_sources=[source], transcript_gap=gap)
         if has_words:  # the line's own are the same words, with better times
             inside.transcripts, inside.transcript_gap = [], ""
         # An event that only tells of a tool call's end would give it the wrong start.
@@ -68,6 +69,7 @@ class CallRecord:
             if not (each.id in recorded and each.args is None and each.start == each.end)
         ]
         tape.inside.add(inside)
+        tape.inside.tool_sources.sort(key=lambda each: each.source != "call_record")  # its gap is the one to mend
         tape.inside.transcript_advice = self.advice
 
     async def _fetch(self) -> Any:

@@ -74,7 +74,7 @@ class ElevenLabs(AudioDialect):
                 self._hears_mu_law, self._heard_rate = _format(metadata["agent_output_audio_format"])
                 self.is_ready = True
                 yield Note("call_id", str(metadata.get("conversation_id")))
-                yield ToolSource("events", False, _EVENT_ADVICE)
+                yield ToolSource("events", False, _EVENT_ADVICE, "ElevenLabs' events may leave out some tool calls")
             case "audio":
                 yield from self._heard(document["audio_event"])
             case "interruption":

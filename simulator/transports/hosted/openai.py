@@ -33,7 +33,6 @@ from simulator.transports.websocket.client import WebSocketLeg
 
 _RATE = 24_000  # its only rate for PCM
 _TRANSCRIBER = "gpt-4o-transcribe"
-_UNTRANSCRIBED = "OpenAI did not transcribe one of the caller's turns"
 _ANY_ARGUMENTS = {"type": "object", "properties": {}, "additionalProperties": True}
 
 
@@ -57,7 +56,6 @@ class OpenAiRealtime(AudioDialect):
         self.stand_ins = stand_ins or {}
         self._gate = ResponseGate()
         self._call_ids: set[str] = set()
-        self._untranscribed: set[str] = set()  # the caller's turns
         self._session = session
         self._history = history
         self._speaks_first = speaks_first
@@ -104,16 +102,10 @@ class OpenAiRealtime(AudioDialect):
                 yield self.clear()
             case "response.output_audio_transcript.done":
                 yield Note("agent_transcript", str(event["transcript"]))
-            case "input_audio_buffer.committed" if found_in(self._session, "audio", "input", "transcription"):
-                self._untranscribed.add(str(event.get("item_id")))
-                self.transcript_gap = _UNTRANSCRIBED
             case "conversation.item.input_audio_transcription.failed":
-                self._untranscribed.add(str(event.get("item_id")))
-                self.transcript_gap = _UNTRANSCRIBED
+                self.transcript_gap = "OpenAI failed to transcribe one of the caller's turns"
                 yield Note("error", f"The transcription failed: {found_in(event, 'error', 'message')}")
             case "conversation.item.input_audio_transcription.completed":
-                self._untranscribed.discard(str(event.get("item_id")))
-                self.transcript_gap = _UNTRANSCRIBED if self._untranscribed else ""
                 yield Note("caller_transcript", str(event["transcript"]))
             case "response.output_item.added" if found_in(event, "item", "type") == "mcp_call":
                 yield from tool_events_in("events", _mcp_events(event["item"], is_done=False))

@@ -7,7 +7,7 @@ from typing import Any
 
 from simulator.spec.targets.hosted import VapiTarget
 from simulator.spec.urls import secrets_in
-from simulator.tape.inside import Arguments, arguments_in
+from simulator.tape.inside import Arguments, ToolSource, arguments_in
 from simulator.tape.tape import Ending, Note
 from simulator.transports.base import Dialling, Leg
 from simulator.transports.dialect import Event, Message, object_in, text_in, tool_events_in
@@ -21,6 +21,7 @@ from simulator.transports.websocket.pcm import PlainPcm
 
 _END_CALL = {"type": "end-call"}
 _HANG_UPS = ("assistant-ended-call", "assistant-said-", "assistant-forwarded-call", "silence-timed-out")
+_EVENTS = ToolSource("events", False, gap="Vapi's events may leave out some tool calls")
 _RECORD_ADVICE = "The Vapi assistant must keep its transcripts, and the target needs a private API key to read them."
 
 
@@ -41,9 +42,11 @@ class Vapi(PlainPcm):
         elif kind == "user-interrupted":  # its clients drop no audio on this, so neither do we
             yield Note("agent_state", "interrupted")
         elif kind == "tool-calls":
+            yield _EVENTS
             yield from tool_events_in("events", _tool_events(document))
         elif kind == "tool-calls-result" and (call_id := found_in(document, "toolCallResult", "toolCallId")):
             result = document["toolCallResult"]
+            yield _EVENTS
             yield ToolStarted("events", str(call_id), str(result.get("name") or "") or None)
             yield ToolEnded("events", str(call_id), "error" if result.get("error") else None)
         elif kind == "status-update" and document.get("status") == "ended":
