@@ -8,6 +8,8 @@ from simulator.spec.targets.transport import Transport as Transport
 from simulator.speech.interfaces import Recogniser as Recogniser
 from simulator.speech.interfaces import Voice as Voice
 from simulator.speech.interfaces import VoiceAudio as VoiceAudio
+from simulator.tape.inside import ToolSource as ToolSource
+from simulator.tape.inside import arguments_in as arguments_in
 from simulator.tape.tape import Ending as Ending
 from simulator.tape.tape import Note as Note
 from simulator.transports.base import AsyncWireSettings as AsyncWireSettings
@@ -18,4 +20,7 @@ from simulator.transports.base import Wire as Wire
 from simulator.transports.base import samples_since as samples_since
 from simulator.transports.dialect import AudioDialect as AudioDialect
 from simulator.transports.http import Endpoint as Endpoint
+from simulator.transports.tool_log import ToolEnded as ToolEnded
+from simulator.transports.tool_log import ToolMissed as ToolMissed
+from simulator.transports.tool_log import ToolStarted as ToolStarted
 from simulator.transports.websocket.client import WebSocketLeg as WebSocketLeg

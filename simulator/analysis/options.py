@@ -14,6 +14,7 @@ class AnalysisOptions:
     transcribe: bool = False  # the whole call, and not only what `expect` checks
     needs_words: bool = False  # a metric needs the words of the whole call
     limits: tuple[tuple[str, str], ...] = ()  # thresholds for which one bad sample is worth a finding
+    needs_heard: bool = False  # a threshold needs the agent's own transcript of the caller
     judge: LanguageModel | None = None
     recogniser: Plugin | None = None  # else Whisper
     secrets: Secrets = field(default_factory=Secrets)

@@ -65,6 +65,7 @@ class Engine:
             tape = await _run_to_the_end(media, orders[leg.rate] if leg.rate else order, leg, stop, followers)
             if isinstance(leg.settings, SocketWireSettings):
                 tape.sip_messages = _messages_in(ladder, leg.settings.answered_ns / 1e9 - tape.answered_at / tape.rate)
+            await leg.look_inside(tape, stop)
             return mask_credentials(tape, target.credentials + leg.credentials)
         except CallFailed as failure:
             early = failure.early_media

@@ -8,7 +8,7 @@ import soxr
 from aiohttp import web
 
 from simulator.agent.dialects import AgentDialect, read_rtvi
-from tests.far_ends import livekit_server
+from tests.far_ends import call_records, livekit_server
 from tests.far_ends.line import KEY, TOKEN, Line, require
 from tests.far_ends.self_hosted import ROOT, require_key
 
@@ -61,6 +61,12 @@ async def vapi_call(request):
     transport = {"websocketCallUrl": beside(request, "vapi")}
     monitor = {"controlUrl": beside(request, "control", "http")}
     return web.json_response({"id": "call-1", "transport": transport, "monitor": monitor}, status=201)
+
+
+@routes.get(ROOT + "/call/call-1")
+async def vapi_record(request):
+    require_key(request)
+    return web.json_response(call_records.VAPI)
 
 
 @routes.post(ROOT + "/control")
@@ -221,6 +227,12 @@ class OpenAiSide(AgentDialect):
         event = json.loads(message)
         if event["type"] == "session.update":
             self.replies.append(json.dumps({"type": "session.updated", "session": event["session"]}))
+            self._seen["session"] = event["session"]
+            for tool in event["session"].get("tools", ()):
+                item = {"type": "function_call", "call_id": "t1", "name": tool["name"], "arguments": '{"rx": "605224"}'}
+                self.replies.append(json.dumps({"type": "response.output_item.done", "item": item}))
+        elif event["type"] == "conversation.item.create":
+            self._seen["item"] = event["item"]
         elif event["type"] == "conversation.item.truncate":
             self._seen["truncated"] = event
         return [pcm_of(event["audio"])] if event["type"] == "input_audio_buffer.append" else []

@@ -43,7 +43,7 @@ from simulator.spec.errors import InputError
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.secrets import Secrets
 from simulator.spec.targets import Target
-from simulator.tape.actions import cues_in
+from simulator.tape.actions import ExpectAction, cues_in, expects, only
 from simulator.tape.tape import ENCRYPTED_FILE, RECORDING_FILE, Ending, Note, Tape, Verification
 from simulator.transports.base import CallFailed, Dialling, first_of, unless_stopped
 from simulator.transports.dialer import needs_of
@@ -255,7 +255,16 @@ class Runner:
         followers: Followers,
     ) -> Tape:
         script = next(iter(orders.values())).script
-        dialling = Dialling(call.run_id, call.id, call.scenario.name, script.history, script.tools)
+        checks_tools = any(action.tool_checks for action in only(ExpectAction, script.actions))
+        dialling = Dialling(
+            call.run_id,
+            call.id,
+            call.scenario.name,
+            script.history,
+            script.tools,
+            checks_tools=checks_tools or any(cue.tool for cue in cues_in(script.actions)),
+            checks_heard=expects(script.actions, "heard") or prepared.analysis.needs_heard,
+        )
         pacing.readiness.before_a_dial()
         dials = 0
         while True:

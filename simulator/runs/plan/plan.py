@@ -228,7 +228,8 @@ def analysis_for(thresholds: Iterable[Mapping[str, list[str]]], transcribe: bool
     judged = [metric for metric in all_metrics().values() if metric.name in named or metric not in BUILT_IN_METRICS]
     waived = frozenset(metric for metric, rule in written if _replaces_its_rule(metric, Threshold.parse(rule)))
     limits = tuple((metric, rule) for metric, rule in written if Threshold.parse(rule).bounds_the_tail)
-    return AnalysisOptions(waived, transcribe, any(metric.needs_words for metric in judged), limits)
+    needs_words = any(metric.needs_words for metric in judged)
+    return AnalysisOptions(waived, transcribe, needs_words, limits, needs_heard="heard_word_error" in named)
 
 
 def _replaces_its_rule(metric: str, rule: Threshold) -> bool:

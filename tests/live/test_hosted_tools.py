@@ -1,0 +1,57 @@
+"""Whole runs against the mocks of a speech model and of a hosted platform, with checks on tools."""
+
+import asyncio
+
+import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer
+
+from tests.far_ends import vendors
+from tests.far_ends.line import KEY, LINES, clips
+from tests.support.live import run_json, write_config
+
+
+def expect(**check):
+    return {"expect": check | {"turn": "all"}}
+
+
+CHECKS = [
+    expect(tool="refill", args={"rx": "605224"}, times=1),
+    expect(not_tool="cancel"),
+    expect(tool="refill", args={"rx": "111111"}),
+]
+SCENARIOS = {
+    "openai": {"tools": {"refill": {"returns": "Filed.", "delay": "300ms"}}, "steps": [{"wait": "1s"}, *CHECKS]},
+    "vapi": {"steps": [{"wait": "1s"}, *CHECKS]},
+}
+
+
+@pytest.fixture(scope="module")
+def calls(tmp_path_factory):
+    def run(kind, root):
+        target = {"url": f"{kind}:agent-1", "api_key": KEY, "base_url": f"{root}/{kind}/tools"}
+        write_config(folder := tmp_path_factory.mktemp(kind), {"it": target | options[kind]})
+        return run_json(folder, SCENARIOS[kind] | {"greeting": "none"}, "it")[1]["calls"][0]
+
+    async def run_all():
+        (app := web.Application()).add_routes(vendors.routes)
+        async with TestServer(app) as server:
+            root = f"http://127.0.0.1:{server.port}"
+            return await asyncio.gather(*(asyncio.to_thread(run, kind, root) for kind in SCENARIOS))
+
+    options = {"openai": {}, "vapi": {"variables": vendors.VARIABLES}}
+    for rate in (16_000, 24_000):
+        clips(rate)
+    return dict(zip(SCENARIOS, asyncio.run(run_all()), strict=True))
+
+
+@pytest.mark.parametrize(("kind", "source"), [("openai", "events"), ("vapi", "call_record")])
+def test_only_the_check_with_the_wrong_argument_fails(calls, kind, source):
+    call = calls[kind]
+    assert [(each["name"], each["source"]) for each in call["tool_calls"]] == [("refill", source)]
+    assert [each["passed"] for each in call["checks"]] == [True, True, False], call["checks"]
+
+
+def test_a_speech_model_gets_the_stand_ins_result(calls):
+    assert LINES["openai/tools"][-1].seen["item"]["output"] == "Filed."
+    assert calls["openai"]["tool_calls"][0]["end_ms"] is not None
