@@ -49,7 +49,7 @@ def calls(tmp_path_factory):
 def test_only_the_check_with_the_wrong_argument_fails(calls, kind, source):
     call = calls[kind]
     assert [(each["name"], each["source"]) for each in call["tool_calls"]] == [("refill", source)]
-    assert [each["passed"] for each in call["checks"]] == [True, True, False], call["checks"]
+    assert [each["outcome"] for each in call["events"][1:]] == ["met", "met", "unmet"], call["findings"]
 
 
 def test_a_speech_model_gets_the_stand_ins_result(calls):

@@ -106,9 +106,7 @@ def opening_of(kind, body, **dialling):
 
 @pytest.fixture
 def model():
-    wired = Wired(
-        openai.OpenAiRealtime({}, False, (), STAND_INS), 16_000
-    )
+    wired = Wired(openai.OpenAiRealtime({}, False, (), STAND_INS), 16_000)
 
     def says(at_ms, kind, **fields):
         wired.arrives(at_ms, {"type": kind, **fields})

@@ -184,7 +184,7 @@ def _with_stand_ins(declared: object, stand_ins: Mapping[str, StandIn]) -> list[
 
 async def dial(target: OpenAiTarget, dialling: Dialling) -> Leg:
     pcm = {"format": {"type": "audio/pcm", "rate": _RATE}}
-    session = {
+    session: dict[str, Any] = {
         "type": "realtime",
         "output_modalities": ["audio"],
         "audio": {"input": pcm, "output": pcm | ({"voice": target.voice} if target.voice else {})},
