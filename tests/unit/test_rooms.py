@@ -114,3 +114,32 @@ def test_a_bot_whose_audio_stays_interrupted_is_not_a_silent_one(in_a_daily_room
 def test_a_broken_link_to_daily_is_not_a_silent_bot_or_a_hang_up(in_a_daily_room, event, values, ending):
     wire = in_a_daily_room((event, *values))
     assert (wire.ending and wire.ending.reason) == ending
+
+
+@pytest.mark.parametrize(
+    ("sender", "attributes", "text", "kinds", "has_a_gap"),
+    [
+        ("caller", {"lk.transcription_final": "true"}, "Hello.", ["caller_transcript"], False),
+        ("caller", {"lk.transcription_final": "false"}, "Hel", [], False),
+        ("caller", {"lk.transcription_final": "true"}, None, [], True),
+        ("agent", {"lk.transcribed_track_id": "TR_ours"}, "Hello.", ["caller_transcript"], False),
+        ("agent", {"lk.transcription_final": "false"}, "Hello.", ["agent_transcript"], False),
+    ],
+)
+def test_only_a_final_transcript_of_the_caller_is_what_a_livekit_agent_heard(
+    sender, attributes, text, kinds, has_a_gap
+):
+    async def read_all():
+        if text is None:
+            raise ConnectionError
+        return text
+
+    async def transcribed():
+        wire = LiveKitWire(16_000, sends_keys=True)
+        wire._room._local_participant = SimpleNamespace(identity="caller", track_publications={"TR_ours": None})
+        await wire._note_transcript(
+            SimpleNamespace(info=SimpleNamespace(attributes=attributes), read_all=read_all), sender
+        )
+        return [note.kind for _, note in wire.notes], bool(wire.transcript_gap)
+
+    assert asyncio.run(transcribed()) == (kinds, has_a_gap)

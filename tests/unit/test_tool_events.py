@@ -2,13 +2,17 @@
 
 import asyncio
 import json
+from types import SimpleNamespace
 
 import pytest
 from openai.types.realtime import RealtimeClientEvent
 from pipecat.processors.frameworks.rtvi import models as rtvi
 from pydantic import TypeAdapter
 
+from simulator.runs.plan.requirements import require_a_fitting_target
+from simulator.spec.errors import InputError
 from simulator.spec.loading.document import Document
+from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.scenario.tools import StandIn
 from simulator.spec.targets import parse_target
 from simulator.tape.inside import ToolCall, ToolSource
@@ -247,6 +251,15 @@ def test_gemini_is_told_of_the_stand_ins_in_its_own_kind_of_schema():
         },
     ]
     assert setup["inputAudioTranscription"] == {}
+
+
+def test_a_tool_to_which_gemini_could_pass_no_arguments_is_refused_before_dialling():
+    body = {"tools": [{"functionDeclarations": [{"name": "own"}]}]}
+    target = parse_target(Document({"url": "gemini:model", "api_key": "k", "body": body}))
+    given = {"name": "s", "steps": [{"say": "Hi."}], "tools": {"own": {}, "ping": {"parameters": {}}, "refill": {}}}
+    loaded = SimpleNamespace(scenario=Scenario.model_validate(given), document=Document(given))
+    with pytest.raises(InputError, match=r'refill.*needs "parameters"'):
+        require_a_fitting_target([loaded], target)
 
 
 def test_gemini_gets_no_result_for_a_call_that_it_has_cancelled():

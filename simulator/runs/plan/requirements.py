@@ -15,7 +15,7 @@ from simulator.spec.scenario.dialogue import Improvise
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.scenario.steps import Expect
 from simulator.spec.targets import Target
-from simulator.spec.targets.hosted import SpeechModel
+from simulator.spec.targets.hosted import GeminiTarget, SpeechModel
 
 
 def require_what_is_named(scenarios: Iterable[Loaded], config: Config, secrets: Mapping[str, str]) -> None:
@@ -33,6 +33,19 @@ def require_a_fitting_target(scenarios: Sequence[Loaded], target: Target) -> Non
         advice = "Run suites/m3/spoken for the other two contexts." if is_m3 else "Have the caller say those turns."
         message = f"only an openai: or gemini: target can have a history forced on it.{others} {advice}"
         raise InputError(forced[0].document.problem(("history",), message))
+    if isinstance(target, GeminiTarget):
+        _require_parameters(scenarios, target)
+
+
+def _require_parameters(scenarios: Iterable[Loaded], target: GeminiTarget) -> None:
+    """Gemini passes only the arguments that are declared, so a check on them would blame the model."""
+    declared = target.declared_tools
+    for loaded in scenarios:
+        for name, stand_in in loaded.scenario.tools.items():
+            if stand_in.parameters is None and name not in declared:
+                advice = "Give a JSON Schema, like {properties: {id: {type: string}}}, or {} if it takes no arguments."
+                message = f'needs "parameters" on a gemini: target, unless the target\'s "body" declares it. {advice}'
+                raise InputError(loaded.document.problem(("tools", name), message))
 
 
 def require_tools_to_be_answered(scenarios: Iterable[Loaded], targets: Collection[Target]) -> None:
