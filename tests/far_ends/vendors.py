@@ -119,9 +119,8 @@ async def retell_stop(request):
 @routes.get(ROOT + "/v2/get-call/call_1")
 async def retell_record(request):
     require_key(request)
-    return web.json_response(
-        {"disconnection_reason": "error_asr" if Line.of(request).case == "fails" else "agent_hangup"}
-    )
+    reason = "error_asr" if Line.of(request).case == "fails" else "agent_hangup"
+    return web.json_response(call_records.RETELL | {"disconnection_reason": reason})
 
 
 class ElevenLabsSide(AgentDialect):
@@ -153,6 +152,12 @@ class ElevenLabsSide(AgentDialect):
 async def elevenlabs_url(request):
     require(request.headers.get("xi-api-key") == KEY and request.query["agent_id"] == "agent-1", "request")
     return web.json_response({"signed_url": beside(request, f"elevenlabs?conversation_signature={TOKEN}")})
+
+
+@routes.get(ROOT + "/v1/convai/conversations/conv_1")
+async def elevenlabs_record(request):
+    require(request.headers.get("xi-api-key") == KEY, "key")
+    return web.json_response(call_records.ELEVENLABS)
 
 
 @routes.get(ROOT + "/elevenlabs")
