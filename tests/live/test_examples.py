@@ -1,4 +1,4 @@
-"""One scenario against agents on frameworks that we did not write: the Pipecat bot and the LiveKit worker.
+"""Scenarios against agents on frameworks that we did not write: the Pipecat bot and the LiveKit worker.
 
 test_walkthroughs.py calls the bot as Twilio, and the worker through the stand-in server.
 """
@@ -7,14 +7,21 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import pytest
 
-from tests.far_ends.targets import ROOT
-from tests.support.live import RINGTEST, background, wait_for, write_scenario
+from tests.support.example_agents import (
+    DEV_SERVER,
+    LIVEKIT_WORKER,
+    PIPECAT_BOT,
+    TO_THE_COLLECTOR,
+    calls_to,
+    example_agent,
+    faults_of,
+    started,
+)
+from tests.support.live import RINGTEST, write_scenario
 from tests.support.virtual import INTERRUPT, SAY
 
 # examples/barge-in.yaml, less its checks on words: on a busy machine an agent may hear a line in two pieces.
@@ -22,20 +29,9 @@ RETRY = {"say": "What else do you have?", "times": 2, "timeout": "30s"}
 STEPS = [SAY | {"timeout": "30s"}, INTERRUPT | {"after": "1.2s", "timeout": "30s", "retry": RETRY}, "hangup"]
 BARGE_IN = {"greeting": "required", "steps": STEPS, "turn_gap": "800ms", "retries": 1}
 KEYS_ALONE = {"greeting": "required", "steps": [{"dtmf": "42#", "timeout": "30s"}], "turn_gap": "800ms", "retries": 1}
-DEV_SERVER = {"LIVEKIT_URL": "ws://127.0.0.1:7880", "LIVEKIT_API_KEY": "devkey", "LIVEKIT_API_SECRET": "secret"}
 NAMED_SERVER = {name: os.environ.get(f"RINGTEST_TEST_{name}") for name in DEV_SERVER}
 
 pytestmark = pytest.mark.timeout(400)
-
-
-@contextmanager
-def started(enter, command, log, sign, environment=None):
-    """Ahead of the other tests where the system allows it, since an agent that is starved of CPU stutters."""
-    priority = ["nice", "-n", "-10"] if os.geteuid() == 0 else []
-    with background([*enter, *priority, *command], log, cwd=ROOT, env=os.environ | (environment or {})) as process:
-        wait_for(lambda: sign in log.read_text() or process.poll() is not None, 150)
-        assert process.poll() is None, log.read_text()
-        yield
 
 
 def call(enter, scenario, target, out, environment=None):
@@ -58,7 +54,6 @@ def assert_the_barge_in_was_scored(result):
 
 @pytest.mark.sweep
 def test_the_pipecat_bot_is_scored_on_its_other_transports(tmp_path, in_namespace):
-    bot = [sys.executable, "-m", "examples.pipecat_bot", "--host", "127.0.0.1"]
     barge_in, keys_alone = write_scenario(tmp_path, BARGE_IN), write_scenario(tmp_path, KEYS_ALONE, "keys")
     lanes = [
         [(barge_in, "webrtc+http://127.0.0.1:7860/start")],
@@ -68,7 +63,7 @@ def test_the_pipecat_bot_is_scored_on_its_other_transports(tmp_path, in_namespac
     def call_in_turn(lane):
         return [call(in_namespace, scenario, target, tmp_path / target[:6]) for scenario, target in lane]
 
-    with started(in_namespace, bot, tmp_path / "bot.log", "Uvicorn running"), ThreadPoolExecutor() as threads:
+    with started(in_namespace, PIPECAT_BOT, tmp_path / "bot.log", "Uvicorn running"), ThreadPoolExecutor() as threads:
         (webrtc,), (protobuf, telnyx) = threads.map(call_in_turn, lanes)
     assert_the_barge_in_was_scored(webrtc)
     assert "room" in noted(webrtc, "caller_transcript")
@@ -76,10 +71,37 @@ def test_the_pipecat_bot_is_scored_on_its_other_transports(tmp_path, in_namespac
     assert telnyx["metrics"]["answered"]["rate"] == 1
 
 
+def two_calls(enter, agent, environment, scenarios, folder):
+    """At once, so each tool call has to find its own."""
+    with example_agent(enter, agent, folder, TO_THE_COLLECTOR | environment):
+        calls = {
+            each["scenario"]: each for each in calls_to(enter, agent, scenarios, folder / "out", "--concurrency", 2)
+        }
+    return [calls[scenario] for scenario in scenarios]
+
+
+def test_a_pipecat_bot_that_books_after_a_cancel_fails(tmp_path, in_namespace):
+    scenarios = ["book-a-room", "cancel-a-booking"]
+    booked, cancelled = two_calls(in_namespace, "pipecat", {"FRONT_DESK_BUG": "cancel"}, scenarios, tmp_path)
+    assert (booked["verdict"], cancelled["verdict"]) == ("pass", "fail"), [booked["findings"], cancelled["findings"]]
+    assert [tool["name"] for tool in booked["tool_calls"]] == ["check_availability", "book_room"]
+    assert "That is cancelled" in str(cancelled["line_events"])
+    (fault,) = faults_of(cancelled)
+    assert fault.startswith("Did not expect a call of book_room")
+
+
+def test_the_livekit_worker_honours_a_cancel_and_fails_on_a_wrong_argument(tmp_path, in_namespace):
+    cancelled, wrong = two_calls(in_namespace, "livekit", {}, ["cancel-a-booking", "wrong-day"], tmp_path)
+    assert (cancelled["verdict"], wrong["verdict"]) == ("pass", "fail"), [cancelled["findings"], wrong["findings"]]
+    assert [tool["name"] for tool in cancelled["tool_calls"]] == ["check_availability"]
+    (fault,) = faults_of(wrong)
+    assert 'with {"day": "Monday"}' in fault
+    assert 'book_room {"day": "Friday"}' in fault
+
+
 def assert_the_worker_is_scored(enter, server, folder):
     environment = server | {"LIVEKIT_AGENT_NAME": "front-desk"}
-    worker = [sys.executable, "-m", "examples.livekit_agent", "start", "--drain-timeout", "1"]
-    with started(enter, worker, folder / "worker.log", "registered worker", server):
+    with started(enter, LIVEKIT_WORKER, folder / "worker.log", "registered worker", server):
         result = call(
             enter, write_scenario(folder, BARGE_IN), f"livekit+{server['LIVEKIT_URL']}", folder / "out", environment
         )
