@@ -6,6 +6,7 @@ import json
 from aiohttp import web
 from standardwebhooks import Webhook
 
+from simulator.transports.base import Dialling
 from tests.sip_peers import sipp
 from tests.sip_peers.lab import assert_ended, case, messages_of, rungs_of
 from tests.sip_peers.with_sipp import assert_echoed, streaming
@@ -119,7 +120,8 @@ async def retell_registers_its_call(lab):
     result = await lab.call(target | {"base_url": await serve(lab, api), "server": url.partition("@")[2]})
     await lab.succeeds(process)
     assert_ended(result, "caller_hung_up")
-    body = {"agent_id": "agent_1", "retell_llm_dynamic_variables": {"name": "Ada"}}
+    ours = {"ringtest_call": result.id, "traceparent": Dialling("", result.id, "").traceparent}
+    body = {"agent_id": "agent_1", "retell_llm_dynamic_variables": {"name": "Ada", **ours}}
     assert asked == [("/v2/register-phone-call", "Bearer hush-key", body)]
 
 
