@@ -27,6 +27,8 @@ workers = sa.Table(
     metadata,
     sa.Column("id", sa.String, primary_key=True),
     sa.Column("seen_at", sa.Double, nullable=False),
+    sa.Column("url", sa.String),  # at which the other processes reach it
+    sa.Column("missed_at", sa.Double),  # when a request for the collector last failed to reach it
 )
 
 dial_turns = sa.Table(
