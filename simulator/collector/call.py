@@ -6,9 +6,9 @@ from itertools import count
 
 from simulator.collector import limits
 from simulator.collector.matching import CallWindow
-from simulator.collector.naming import HOW_TO_NAME_A_REQUEST
 from simulator.collector.reading import has_ended, read_trace
 from simulator.collector.reading.names import role_of
+from simulator.collector.sender import HOW_TO_NAME_A_REQUEST
 from simulator.collector.spans import AgentSpan
 from simulator.spec.scenario.tools import StandIn
 from simulator.tape.inside import Arguments, ToolOutcome, ToolSource

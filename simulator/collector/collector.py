@@ -3,31 +3,34 @@
 import asyncio
 import time
 from collections import Counter, deque
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from itertools import takewhile
+from typing import Any, Protocol
 
 from simulator.collector.call import CollectedCall
 from simulator.collector.decoder import SpanDecoder
 from simulator.collector.matching import LATE_REQUEST_NS, LATE_SPAN_NS, CallWindow, digest_of
-from simulator.collector.naming import Sender
+from simulator.collector.sender import Sender
 from simulator.collector.traces import NOT_PLACED, Traces
 from simulator.spec.scenario.tools import StandIn
 from simulator.spec.targets import Target
 from simulator.transports.base import first_of
 
-QUIET_WAIT_NS = 2_000_000_000
+# After the hang-up: if nothing has come, if the agent's requests name no call, and at most.
+QUIET_WAIT_NS, UNNAMED_WAIT_NS, LONGEST_WAIT_NS = 2_000_000_000, LATE_REQUEST_NS, LATE_SPAN_NS
 
 _LAST_EXPORTS_NS = 3_000_000_000  # for those that had begun to arrive in time
 _LOOKS_EVERY_S = 0.05
-_REMEMBERED_NS = 3_600_000_000_000
 _REMEMBERED_CALLS = 5_000
 
-OtherCalls = Callable[[], Awaitable[Sequence[CallWindow] | None]]  # None if a process did not answer
 
+class OtherProcesses(Protocol):
+    async def windows_since(self, since_ns: int) -> tuple[list[CallWindow], bool]:
+        """Their calls, and whether all of them answered."""
 
-async def _none_elsewhere() -> Sequence[CallWindow]:
-    return ()
+    async def has_missed_since(self, since_ns: int) -> bool:
+        """Whether one of them has failed to pass a request on to this one."""
 
 
 class Collector:
@@ -35,7 +38,7 @@ class Collector:
         self.calls: dict[str, CollectedCall] = {}  # those that are listening
         self.traces = Traces(self.calls)
         self.decoder = SpanDecoder()
-        self.calls_elsewhere: OtherCalls = _none_elsewhere
+        self.elsewhere: OtherProcesses | None = None
         self.is_on_the_services_port = False
         self.arriving: Counter[Sender] = Counter()  # the exports that are being read or decoded
         # The agents that have been seen to do so, as `CallWindow.agent` names them.
@@ -43,10 +46,11 @@ class Collector:
         self.names_no_call: set[str] = set()
         self._closed: deque[CallWindow] = deque(maxlen=_REMEMBERED_CALLS)
 
-    @property
-    def windows(self) -> list[CallWindow]:
-        """Of the calls that are listening, and of those that may be confused with them."""
-        return [*(call.window for call in self.calls.values()), *self._closed]
+    def windows_since(self, since_ns: int) -> list[CallWindow]:
+        """Of the calls that are listening, and of those whose requests or spans may have come since then."""
+        # They are in the order of closing, which is at most two waits after the hang-up.
+        recent = takewhile(lambda each: (each.hung_up_ns or 0) + 3 * LATE_SPAN_NS > since_ns, reversed(self._closed))
+        return [*(call.window for call in self.calls.values()), *recent]
 
     async def close(self) -> None:
         await self.decoder.close()
@@ -59,6 +63,7 @@ class Collector:
         window = CallWindow(call_id, scope, time.monotonic_ns(), agent=digest_of(target.address))
         self.calls[call_id] = call = CollectedCall(window, tools, is_expected=is_expected)
         self.traces.expect(call)
+        self.traces.drop_stale(window.dialled_ns)
         try:
             yield call
         finally:
@@ -67,14 +72,7 @@ class Collector:
             window.is_listening, window.hung_up_ns = False, window.hung_up_ns or time.monotonic_ns()
             self._closed.append(window)
             self.traces.forget(call)
-            self.forget_old_calls()
-
-    def forget_old_calls(self) -> None:
-        now_ns = time.monotonic_ns()
-        oldest_ns = min((call.window.dialled_ns for call in self.calls.values()), default=now_ns)
-        oldest_ns = max(oldest_ns, now_ns - _REMEMBERED_NS)
-        while self._closed and (self._closed[0].hung_up_ns or 0) + LATE_SPAN_NS < oldest_ns:
-            self._closed.popleft()
+            self.traces.drop_stale(time.monotonic_ns())
 
     async def hear_out(self, call: CollectedCall, stop: asyncio.Future[Any], *, waits: bool) -> None:
         """Listens on after the hang-up, and then gives the call the spans that named no call."""
@@ -89,6 +87,10 @@ class Collector:
         if self.traces.has_unnamed(call):
             others = await self._others(call) if waits else None
             call.miss_spans(NOT_PLACED) if others is None else self.traces.settle(call, others)
+        if waits and self.elsewhere and await self.elsewhere.has_missed_since(call.window.dialled_ns):
+            why = "another process of the service could not pass a request on to this call's worker"
+            call.miss_tools(why)
+            call.miss_spans(why)
         if (stop.done() or not waits) and not call.window.has_ended:
             why = "the collector did not listen on after the hang-up"
             if call.spans:
@@ -98,10 +100,10 @@ class Collector:
 
     async def _expects_more(self, call: CollectedCall, waited_ns: int) -> bool:
         agent = call.window.agent
-        if waited_ns >= LATE_SPAN_NS:
+        if waited_ns >= LONGEST_WAIT_NS:
             return False
         # A late request that names no call would put the next call in doubt.
-        if call.running or (agent in self.names_no_call and waited_ns < LATE_REQUEST_NS):
+        if call.running or (agent in self.names_no_call and waited_ns < UNNAMED_WAIT_NS):
             return True
         if call.window.has_ended or await self._has_ended_unnamed(call):
             return False
@@ -114,9 +116,11 @@ class Collector:
         return others is not None and any(trace.has_ended for trace in self.traces.share_of(call, others).own)
 
     async def _others(self, call: CollectedCall) -> list[CallWindow] | None:
-        if (elsewhere := await self.calls_elsewhere()) is None:
-            return None
-        return [each for each in (*self.windows, *elsewhere) if each.call_id != call.window.call_id]
+        """None if a process did not answer."""
+        since_ns = call.window.dialled_ns
+        elsewhere, are_all_known = await self.elsewhere.windows_since(since_ns) if self.elsewhere else ([], True)
+        others = [each for each in (*self.windows_since(since_ns), *elsewhere) if each is not call.window]
+        return others if are_all_known else None
 
     def _arriving_for(self, call: CollectedCall) -> set[Sender]:
         window = call.window

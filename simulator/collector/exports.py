@@ -2,8 +2,10 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
+from typing import Protocol
 
 from aiohttp import web
 
@@ -11,12 +13,17 @@ from simulator.collector import limits, otlp
 from simulator.collector.bodies import Refusal, read_body
 from simulator.collector.collector import Collector
 from simulator.collector.decoder import DecoderDied
-from simulator.collector.naming import Sender
+from simulator.collector.sender import Sender
 
-_READ_AT_ONCE = 4  # of one sender's exports. The others wait unread, so they take no memory.
+_READ_AT_ONCE, _READ_AT_ONCE_IN_ALL = 4, 16  # of one sender's exports, and of all. The others wait unread.
 
-# Is given the body, and returns the replies of other processes.
-PassOn = Callable[[bytes], Awaitable[list[web.Response]]]
+
+class OtherWorkers(Protocol):
+    own_id: str | None  # None if this process holds no calls
+
+    async def export(self, sender: Sender, body: bytes, media_type: str) -> list[web.Response]: ...
+
+    async def miss_spans(self, sender: Sender, why: str) -> None: ...
 
 
 class Exports:
@@ -24,9 +31,10 @@ class Exports:
         self._collector = collector
         self._waiting: Counter[object] = Counter()
         self._turns: dict[object, asyncio.Semaphore] = {}
+        self._reading = asyncio.Semaphore(_READ_AT_ONCE_IN_ALL)
         self._of_no_call: dict[str | None, limits.TokenBucket] = {}
 
-    async def take(self, request: web.Request, sender: Sender, pass_on: PassOn | None = None) -> web.Response:
+    async def take(self, request: web.Request, sender: Sender, others: OtherWorkers | None = None) -> web.Response:
         collector = self._collector
         collector.arriving[sender] += 1
         try:
@@ -34,12 +42,16 @@ class Exports:
                 raise Refusal(415, f"The Content-Type must be {otlp.PROTOBUF} or {otlp.JSON}.")
             async with self._turn_of(sender, request.remote):
                 body = await read_body(request, limits.MAX_EXPORT_BYTES)
-                replies = [await self._sort(body, request.content_type, sender)]
-                replies += await pass_on(body) if pass_on else []
+                sort_here = partial(self._sort, body, request.content_type, sender)
+                replies = [await sort_here()] if others is None or others.own_id else []
+                replies += await others.export(sender, body, request.content_type) if others else []
+                replies = replies or [await sort_here()]  # with no worker up, a bad export is still refused
             return max(replies, key=lambda reply: (reply.status, reply.content_length or 0))
         except Refusal as refusal:
             why = f"an export of spans was refused with status {refusal.status} ({str(refusal).rstrip('.')})"
             collector.traces.miss(sender.scope, why, collector.traces.named_by(sender))
+            if others:
+                await others.miss_spans(sender, why)
             return refused(request, refusal)
         finally:
             collector.arriving -= Counter([sender])
@@ -47,18 +59,18 @@ class Exports:
     @asynccontextmanager
     async def _turn_of(self, sender: Sender, address: str | None) -> AsyncIterator[None]:
         """Senders take turns at the decoder, so a flood waits behind itself."""
-        call = self._collector.calls.get(self._collector.traces.named_by(sender))
-        if call and call.window.is_within(sender.scope):
-            key, is_allowed = call.window.call_id, call.exports.take(sender.arrived_ns)
-        else:  # it may carry the spans of any call
+        calls, named = self._collector.calls, self._collector.traces.named_by(sender)
+        key = sender.scope, sender.call_id or (named and sender.trace_id) or address
+        if (call := calls.get(named)) and call.window.is_within(sender.scope):
+            is_allowed = call.exports.take(sender.arrived_ns)
+        else:  # with no name, it may carry the spans of any call
             bucket = self._of_no_call.setdefault(sender.scope, limits.TokenBucket(limits.EXPORTS_PER_S))
-            key = f"{sender.scope} {address} {bool(sender.call_id)}"
-            is_allowed = bool(sender.call_id) or bucket.take(sender.arrived_ns, 1 / max(1, len(self._collector.calls)))
+            is_allowed = bool(named) or not calls or bucket.take(sender.arrived_ns, 1 / len(calls))
         if not is_allowed or self._waiting[key] >= limits.MAX_WAITING_EXPORTS:
             raise Refusal(429, "Too many exports came at once. Use a batch exporter.")
         self._waiting[key] += 1
         try:
-            async with self._turns.setdefault(key, asyncio.Semaphore(_READ_AT_ONCE)):
+            async with self._turns.setdefault(key, asyncio.Semaphore(_READ_AT_ONCE)), self._reading:
                 yield
         finally:
             self._waiting[key] -= 1
@@ -73,6 +85,8 @@ class Exports:
             raise Refusal(400, str(error)) from None
         except DecoderDied:
             raise Refusal(503, "The process that decodes spans died.") from None
+        if not collector.calls:
+            traces.drop_stale(sender.arrived_ns)
         dropped: Counter[str] = Counter()
         # A span's own word for its call comes before the request's, which an exporter may set once for all calls.
         for by_the_request in ("", traces.named_by(sender)):
@@ -93,7 +107,7 @@ class Exports:
 
     def _note_who_exports(self, sender: Sender, trace_ids: set[str]) -> None:
         owners = {self._collector.traces.owner_of(sender.scope, each) for each in trace_ids}
-        for call in (each for each in self._collector.windows if each.is_within(sender.scope)):
+        for call in (each for each in self._collector.windows_since(sender.arrived_ns) if each.is_within(sender.scope)):
             if "" in owners or call.call_id in owners or not trace_ids.isdisjoint(call.trace_ids):
                 self._collector.exports_spans.add(call.agent)
 

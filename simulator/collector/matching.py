@@ -7,9 +7,9 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from simulator.collector.naming import Sender
 from simulator.collector.reading import has_ended
 from simulator.collector.reading.names import role_of
+from simulator.collector.sender import Sender
 from simulator.collector.spans import AgentSpan
 from simulator.transports.base import names_a_call
 

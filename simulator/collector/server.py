@@ -13,7 +13,7 @@ from aiohttp.typedefs import Handler, Middleware
 from simulator.collector import exports, stand_ins
 from simulator.collector.bodies import Refusal
 from simulator.collector.collector import Collector
-from simulator.collector.naming import Sender
+from simulator.collector.sender import Sender
 from simulator.http_server import app_runner, bearer_token_in, why_it_may_be_a_web_page
 from simulator.spec.errors import InputError
 from simulator.spec.targets.collector import CollectorSettings
@@ -48,7 +48,7 @@ def _application(collector: Collector, token: str | None) -> web.Application:
     async def call_tool(request: web.Request) -> web.Response:
         sender = Sender.of(request.headers, time.monotonic_ns(), None)
         return await stand_ins.answer_tool(
-            collector, request, sender, stand_ins.placement_of(sender, collector.windows)
+            collector, request, sender, stand_ins.placement_of(sender, collector.windows_since(sender.arrived_ns))
         )
 
     async def export_traces(request: web.Request) -> web.Response:

@@ -14,7 +14,7 @@ from simulator.collector.bodies import Refusal, read_body
 from simulator.collector.call import CollectedCall
 from simulator.collector.collector import Collector
 from simulator.collector.matching import CallWindow, calls_for_request
-from simulator.collector.naming import HOW_TO_NAME_A_REQUEST, Sender
+from simulator.collector.sender import HOW_TO_NAME_A_REQUEST, Sender
 from simulator.spec.errors import unknown
 from simulator.spec.scenario.tools import TOOL_NAME
 from simulator.tape.inside import Arguments, ToolOutcome, arguments_in
@@ -49,13 +49,17 @@ def placement_of(sender: Sender, windows: Sequence[CallWindow], *, are_all_known
     return Placement(listening[0] if len(listening) == 1 else "", False, () if is_sure else listening)
 
 
-async def answer_tool(collector: Collector, request: web.Request, sender: Sender, placement: Placement) -> web.Response:
-    """Does this process's part of a placement."""
+def note_placement(collector: Collector, placement: Placement) -> None:
+    """In those of its calls that this process holds."""
     for call in filter(None, map(collector.calls.get, (placement.call_id, *placement.in_doubt))):
         if not placement.is_by_name:
             collector.names_no_call.add(call.window.agent)
         if placement.in_doubt:
             call.miss_tools(NOT_PLACED)
+
+
+async def answer_tool(collector: Collector, request: web.Request, sender: Sender, placement: Placement) -> web.Response:
+    note_placement(collector, placement)
     try:
         if (owner := collector.calls.get(placement.call_id)) is None:
             raise placement.refusal

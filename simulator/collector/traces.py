@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from simulator.collector import limits
 from simulator.collector.call import TOO_MANY_SPANS, CollectedCall
-from simulator.collector.matching import CallWindow, TraceShare, UnnamedTrace, share_of
-from simulator.collector.naming import HOW_TO_NAME_SPANS, Sender
+from simulator.collector.matching import LATE_SPAN_NS, CallWindow, TraceShare, UnnamedTrace, share_of
+from simulator.collector.naming import HOW_TO_NAME_SPANS
 from simulator.collector.otlp import ExportedSpan, RejectedSpan
+from simulator.collector.sender import Sender
 from simulator.collector.spans import AgentSpan
 from simulator.transports.base import names_a_call, trace_context_of
 
@@ -36,12 +37,13 @@ class Traces:
         self._own_traces[trace_id] = call.window.call_id
 
     def forget(self, call: CollectedCall) -> None:
-        """Also drops the traces that no listening call could own."""
         self._own_traces.pop(trace_context_of(call.window.call_id)[0], None)
-        oldest_ns = min((each.window.dialled_ns for each in self._calls.values()), default=None)
-        for key, trace in list(self._unnamed.items()):
-            if oldest_ns is None or trace.last_arrival_ns < oldest_ns:
-                self._unnamed_bytes -= self._unnamed.pop(key).size
+
+    def drop_stale(self, now_ns: int) -> None:
+        """Drops the traces that no listening call could own. A recent one may yet show that the last call has ended."""
+        oldest_ns = min((each.window.dialled_ns for each in self._calls.values()), default=now_ns) - LATE_SPAN_NS
+        for key in [key for key, trace in self._unnamed.items() if trace.last_arrival_ns < oldest_ns]:
+            self._unnamed_bytes -= self._unnamed.pop(key).size
 
     def named_by(self, sender: Sender) -> str:
         """The id of the call that a request names, "?" if that is not known here, or "" if it names none."""

@@ -22,6 +22,7 @@ from simulator.service.context import ServiceContext
 from simulator.service.http.app import application
 from simulator.service.loops import repeat
 from simulator.service.planning import plan_from
+from simulator.service.relay import Relay, own_url
 from simulator.spec.config.config import Config, load_config
 from simulator.spec.config.service import TOKEN_VARIABLE
 from simulator.spec.errors import InputError
@@ -128,15 +129,18 @@ async def _serve(listener: socket.socket, context: ServiceContext, token: str | 
     async def tidy_memory() -> None:
         await asyncio.to_thread(give_back_freed_memory)
 
-    signals, app = _Signals(), application(context, token, has_api=role != "worker")
+    signals, relay = _Signals(), Relay(context)
     every_s = {look_after_the_disk: 0.5, tidy_memory: 5, tidy_fetched_sounds: 300}
     chores = [asyncio.create_task(repeat(*each)) for each in every_s.items()]
     worker, code = None, 0
     async with Runner(context.config) as runner:
+        app = application(context, token, runner.collector, relay, has_api=role != "worker")
         if role != "api":
             from simulator.service.work.worker import Worker  # the job engine is slow to import
 
-            await (worker := Worker(context, runner)).start()
+            worker = Worker(context, runner)
+            relay.own_id = worker.lease.worker_id
+            await worker.start(own_url(listener, context.database.url))
             app.add_routes(runner.shared.get(PhoneDialer).hosted_routes())
         gc.freeze()  # a full collection over the imported modules would hold up a call that is just being answered
         http = app_runner(app, shutdown_timeout=2)

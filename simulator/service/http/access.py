@@ -1,15 +1,17 @@
-"""Who may use the service: by its token, a signed link, the dashboard's sign-in, or from this machine."""
+"""Who may use the service: by a token, a signed link, the dashboard's sign-in, or from this machine."""
 
 import hmac
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Sequence
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
 from simulator.http_server import why_it_may_be_a_web_page
 from simulator.service.http.problems import ProblemError
+from simulator.service.http.routes import Route
 from simulator.service.links import RecordingLinks
+from simulator.service.relay import RELAY_PATH
 from simulator.spec.config.service import TOKEN_VARIABLE
 from simulator.transports.phone.dialer import CALLBACKS_PATH
 
@@ -52,10 +54,19 @@ class Sessions:
 SESSIONS = web.AppKey("sessions", Sessions)
 
 
-def guard(sessions: Sessions, links: RecordingLinks, open_paths: Collection[str]) -> Middleware:
+def guard(
+    sessions: Sessions, links: RecordingLinks, routes: Sequence[Route], is_an_agent: Callable[[web.Request], bool]
+) -> Middleware:
+    open_paths = {route.path for route in routes if route.is_open}
+    agents_paths = {route.path for route in routes if route.is_for_agents}
+
     @web.middleware
     async def check(request: web.Request, handler: Handler) -> web.StreamResponse:
-        if request.path in open_paths or request.path.startswith(CALLBACKS_PATH):  # those have Twilio's signature
+        resource = request.match_info.route.resource
+        is_for_agents = resource is not None and resource.canonical in agents_paths
+        # The last two check for themselves: by Twilio's signature, and by the relay's token.
+        is_open = request.path in open_paths or request.path.startswith((CALLBACKS_PATH, RELAY_PATH))
+        if is_open or (is_for_agents and is_an_agent(request)):
             pass
         elif "signature" in request.query:
             if not links.allows(request.path, request.query):
@@ -65,7 +76,7 @@ def guard(sessions: Sessions, links: RecordingLinks, open_paths: Collection[str]
         elif "Authorization" not in request.headers and sessions.is_signed_in(request):
             _require_our_page(request)
         else:
-            _require_token(request, sessions)
+            _require_token(request, sessions, is_for_agents=is_for_agents)
         return await handler(request)
 
     return check
@@ -77,10 +88,11 @@ def _require_our_page(request: web.Request) -> None:
         raise ProblemError(403, "Other web pages may not use the dashboard's sign-in.")
 
 
-def _require_token(request: web.Request, sessions: Sessions) -> None:
+def _require_token(request: web.Request, sessions: Sessions, *, is_for_agents: bool) -> None:
     scheme, _, given = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not sessions.is_the_token(given):
-        raise ProblemError(401, f'Send the service\'s {TOKEN_VARIABLE} as "Bearer TOKEN".', "Authorization")
+        wanted = "the target's collector token" if is_for_agents else f"the service's {TOKEN_VARIABLE}"
+        raise ProblemError(401, f'Send {wanted} as "Bearer TOKEN".', "Authorization")
 
 
 def _require_this_machine(request: web.Request) -> None:

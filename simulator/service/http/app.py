@@ -4,17 +4,31 @@ from functools import cache, partial
 
 from aiohttp import web
 
+from simulator.collector.collector import Collector
 from simulator.service.context import ServiceContext
-from simulator.service.http import clips, dashboard, deliveries, probes, replays, reports, run_files, runs, schedules
+from simulator.service.http import (
+    clips,
+    collector,
+    dashboard,
+    deliveries,
+    probes,
+    replays,
+    reports,
+    run_files,
+    runs,
+    schedules,
+)
 from simulator.service.http.access import SESSIONS, Sessions, guard
+from simulator.service.http.collector import COLLECTOR, HostedCollector
 from simulator.service.http.openapi import describe
 from simulator.service.http.problems import errors_as_problems
 from simulator.service.http.requests import MAX_BODY_BYTES
 from simulator.service.http.routes import Routes, handle
 from simulator.service.http.uploads import DECODERS, Decoders
 from simulator.service.http.waiting import LONG_POLLS, LongPolls
+from simulator.service.relay import Relay
 
-_MODULES = (runs, run_files, deliveries, clips, replays, schedules, reports, dashboard, probes)
+_MODULES = (runs, run_files, deliveries, clips, replays, schedules, reports, dashboard, probes, collector)
 ROUTES = Routes(route for module in _MODULES for route in module.route)
 _description = cache(lambda: describe(ROUTES))
 
@@ -25,15 +39,20 @@ async def get_description() -> web.Response:
     return web.json_response(_description())
 
 
-def application(context: ServiceContext, token: str | None, *, has_api: bool) -> web.Application:
-    """A process that is only a worker serves just the probes and /metrics."""
-    routes = ROUTES if has_api else probes.route
+def application(
+    context: ServiceContext, token: str | None, calls: Collector, relay: Relay, *, has_api: bool
+) -> web.Application:
+    """A process that is only a worker serves just the probes, /metrics and the collector."""
+    routes = ROUTES if has_api else [*probes.route, *collector.route]
     sessions = Sessions(context.signing_key, token)
-    access = guard(sessions, context.links, [route.path for route in routes if route.is_open])
+    hosted = HostedCollector(calls, relay, context.config.targets.values())
+    access = guard(sessions, context.links, routes, lambda request: hosted.scope_of(request) is not None)
     app = web.Application(middlewares=[errors_as_problems, access], client_max_size=MAX_BODY_BYTES)
     app[SESSIONS], app[LONG_POLLS], app[DECODERS] = sessions, LongPolls(context), Decoders()
-    app.cleanup_ctx.extend([app[LONG_POLLS].while_serving, app[DECODERS].while_serving])
+    app[COLLECTOR] = hosted
+    app.cleanup_ctx.extend([app[LONG_POLLS].while_serving, app[DECODERS].while_serving, relay.while_serving])
     app.on_shutdown.append(app[LONG_POLLS].release_all)
     # A GET answers HEAD too.
     app.add_routes(web.route(route.method, route.path, partial(handle, route, context)) for route in routes)
+    app.add_routes(hosted.relay_routes())
     return app

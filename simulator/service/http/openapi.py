@@ -43,12 +43,15 @@ def describe(routes: Sequence[Route]) -> dict[str, Any]:
             operation["requestBody"] = {"required": True, "content": content(route.body, "validation")}
         if route.is_open:
             operation["security"] = []
+        if route.is_for_agents:
+            operation["security"] = [{"token": []}, {"collectorToken": []}]
+    schemes = {name: {"type": "http", "scheme": "bearer"} for name in ("token", "collectorToken")}
     return {
         "openapi": "3.1.0",
         "info": {"title": "ringtest", "version": __version__},
         "security": [{"token": []}],
         "paths": paths,
-        "components": {"schemas": schemas["$defs"], "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}}},
+        "components": {"schemas": schemas["$defs"], "securitySchemes": schemes},
     }
 
 

@@ -33,6 +33,7 @@ class Route:
     query: type[BaseModel] | None = None
     headers: dict[str, str] = field(default_factory=dict)  # with what each is for
     is_open: bool = False  # it needs no token
+    is_for_agents: bool = False  # a target's collector token will do
 
 
 class Routes(list[Route]):

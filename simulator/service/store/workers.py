@@ -2,12 +2,12 @@
 
 import sqlalchemy as sa
 
-from simulator.service.store.database import insert_unless_there, now
+from simulator.service.store.database import has_rows, insert_unless_there, now
 from simulator.service.store.tables import dial_turns, workers
 
 
-def join(connection: sa.Connection, worker: str) -> None:
-    insert_unless_there(connection, workers, id=worker, seen_at=now(connection))
+def join(connection: sa.Connection, worker: str, url: str | None = None) -> None:
+    insert_unless_there(connection, workers, id=worker, seen_at=now(connection), url=url)
 
 
 def renew(connection: sa.Connection, worker: str) -> bool:
@@ -29,6 +29,19 @@ def remove_silent(connection: sa.Connection, for_s: float) -> list[str]:
 
 def known(connection: sa.Connection) -> set[str]:
     return set(connection.scalars(sa.select(workers.c.id)))
+
+
+def urls(connection: sa.Connection) -> dict[str, str]:
+    return {row.id: row.url for row in connection.execute(sa.select(workers.c.id, workers.c.url)) if row.url}
+
+
+def note_missed(connection: sa.Connection, worker: str) -> None:
+    connection.execute(workers.update().filter_by(id=worker).values(missed_at=now(connection)))
+
+
+def has_missed(connection: sa.Connection, worker: str, within_s: float) -> bool:
+    is_recent = workers.c.missed_at >= now(connection) - within_s
+    return has_rows(connection, sa.select(workers.c.id).where(workers.c.id == worker, is_recent))
 
 
 def count_heard(connection: sa.Connection, within_s: float) -> int:

@@ -30,7 +30,7 @@ class WorkerLease:
     def is_held(self) -> bool:
         return self._clock() < self._renewed_at + self._length_s * _OWN_SHARE and not self.is_forfeit.is_set()
 
-    async def begin(self, data: Path, inherit: Callable[[list[str]], Awaitable[None]]) -> None:
+    async def begin(self, data: Path, inherit: Callable[[list[str]], Awaitable[None]], url: str | None = None) -> None:
         """We hold the folder's lock, so the last worker that used it is dead, and need not be waited for.
 
         Its calls are inherited before the others can take them, since their audio is on this disk.
@@ -40,7 +40,7 @@ class WorkerLease:
             dead = note.read_text().strip("\0").split()
         with suppress(OSError):
             note.write_text(" ".join([*dead[-_MOST_REMEMBERED:], self.worker_id]))
-        await self._database.write_retrying(workers.join, self.worker_id)
+        await self._database.write_retrying(workers.join, self.worker_id, url)
         self._renewed_at = self._clock()
         await inherit(dead)
         for worker in dead:

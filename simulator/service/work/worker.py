@@ -37,9 +37,10 @@ class Worker:
         self._until_draining: list[asyncio.Task[None]] = []
         self._to_the_end: list[asyncio.Task[None]] = []
 
-    async def start(self) -> None:
+    async def start(self, url: str) -> None:
+        """`url` is where the other processes reach this one."""
         context, config = self._context, self._context.config
-        await self.lease.begin(context.data, self._placer.adopt)  # first, or the others would take it for dead
+        await self.lease.begin(context.data, self._placer.adopt, url)  # first, or the others would take it for dead
         await self._database.write_retrying(posts.retry_now)  # a restart often fixes a backend's address or key
         self._jobs = Jobs(self._placer, self.lease.worker_id, self._database.url)
         await self._jobs.register_queues(config)
