@@ -16,7 +16,10 @@ from tests.support.example_agents import TO_THE_COLLECTOR, calls_to, example_age
 from tests.support.namespace import namespace
 
 AGENTS = ("pipecat", "livekit")
-WRONG_DAY, BOOKED_ANYWAY = "Expected a call of book_room with", "Did not expect a call of book_room"
+FAULTS = {  # by scenario: the case, and how its one fault must begin
+    "wrong-day": ("wrong argument fails", 'Expected a call of book_room with {"day": "Monday"}'),
+    "cancel-a-booking": ("cancel bug fails", "Did not expect a call of book_room"),
+}
 
 
 def is_as_expected(call: dict[str, Any], fault: str | None) -> bool:
@@ -29,11 +32,10 @@ def is_as_expected(call: dict[str, Any], fault: str | None) -> bool:
 def trials(enter: list[str], agent: str, folder: Path, runs: int, at_once: int) -> Iterator[tuple[str, Any, bool]]:
     """Each call, with the name of its case and whether it went as it should."""
     with example_agent(enter, agent, folder / "bug", TO_THE_COLLECTOR | {"FRONT_DESK_BUG": "cancel"}):
-        for call in calls_to(enter, agent, ["cancel-a-booking"], folder / "bug/run"):
-            yield "cancel bug fails", call, is_as_expected(call, BOOKED_ANYWAY)
+        for call in calls_to(enter, agent, FAULTS, folder / "bug/run", "--concurrency", at_once):
+            case, fault = FAULTS[call["scenario"]]
+            yield case, call, is_as_expected(call, fault)
     with example_agent(enter, agent, folder / "mended", TO_THE_COLLECTOR):
-        for call in calls_to(enter, agent, ["wrong-day"], folder / "mended/wrong-day"):
-            yield "wrong argument fails", call, is_as_expected(call, WRONG_DAY)
         scenarios, options = ["book-a-room", "cancel-a-booking"], ["--repeat", runs, "--concurrency", at_once]
         for call in calls_to(enter, agent, scenarios, folder / "mended/run", *options):
             yield f"mended passes {call['scenario']}", call, is_as_expected(call, None)
@@ -43,7 +45,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=20, help="of each scenario that the mended agent must pass")
     parser.add_argument("--agent", choices=AGENTS, help="default: both")
-    parser.add_argument("--concurrency", type=int, default=3)
+    parser.add_argument("--concurrency", type=int, default=2)
     parser.add_argument("--out", type=Path, help="a new folder in which to keep the runs and the agents' logs")
     options = parser.parse_args()
     placed, right, redialled = (Counter[tuple[str, str]]() for _ in range(3))

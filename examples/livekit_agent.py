@@ -144,6 +144,7 @@ async def take_call(job: agents.JobContext) -> None:
             session.say(front_desk.reply_to(f"DTMF: {''.join(keys)}"))
             keys.clear()
 
+    session.on("close", lambda _: job.shutdown())  # or the process stays until the room is gone
     job.room.on("sip_dtmf_received", on_key)
     await session.start(FrontDesk(Booking({"X-Ringtest-Call": call_id})), room=job.room, record=False)
 
