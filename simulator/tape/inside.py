@@ -15,7 +15,14 @@ Source = Literal["stand_in", "rtvi", "events", "spans", "call_record"]
 ToolOutcome = Literal["ok", "error", "cancelled"]
 # `stt_usage` is a recogniser's report of the audio that it has taken.
 StageEvent = Literal[
-    "vad_stopped", "stt_usage", "turn_ended", "llm_started", "llm_stopped", "tts_started", "tts_stopped"
+    "caller_stopped",
+    "vad_stopped",
+    "stt_usage",
+    "turn_ended",
+    "llm_started",
+    "llm_stopped",
+    "tts_started",
+    "tts_stopped",
 ]
 Arguments = dict[str, Any]
 

@@ -217,7 +217,7 @@ class Wire(ABC):
         elif isinstance(event, ToolEvent):
             self.tools.add(event, time.monotonic_ns() if at_ns is None else at_ns)
         elif isinstance(event, Progress) and len(self._stage_events) < MAX_NOTES:
-            self._stage_events.append((time.monotonic_ns() if at_ns is None else at_ns, event.event))
+            self._stage_events.append(((time.monotonic_ns() if at_ns is None else at_ns) - event.ago_ns, event.event))
 
     def inside(self, origin_ns: int, rate: int) -> Inside:
         inside = self.tools.inside(origin_ns, rate)

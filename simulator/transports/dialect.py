@@ -82,6 +82,7 @@ class Progress:
     """A stage of the agent's work has begun or ended."""
 
     event: StageEvent
+    ago_ns: int = 0  # before its message was sent
 
 
 _ClientToolEvent = ClientToolCall | ClientToolCancelled

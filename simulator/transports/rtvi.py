@@ -20,6 +20,8 @@ _STAGE_EVENTS: dict[str, StageEvent] = {
     "bot-tts-started": "tts_started",
     "bot-tts-stopped": "tts_stopped",
 }
+_BESIDE_A_TRANSCRIPT = ("metrics", "user-input", "stt-raw-text", "user-audio-level", "bot-audio-level")
+_LONGEST_TTFB_S = 60
 _TOOL_MESSAGE = "llm-function-call"
 _TOOL_ADVICE = (
     "Pipecat hides the names and arguments of tool calls by default. Give the bot's PipelineWorker or PipelineTask "
@@ -37,6 +39,7 @@ class Rtvi(Dialect):
 
     def __init__(self) -> None:
         self._sent = 0
+        self._ttfb_ns = 0  # of the message before this one
         self._tool_ids: set[str] = set()
         self._announced = 0  # tool calls whose id has not come yet
 
@@ -57,6 +60,9 @@ class Rtvi(Dialect):
         except ValueError:  # an application may use the channel too, and no audio is lost with this
             return
         kind, data = document.get("type"), document.get("data") or {}
+        ttfb_ns = self._ttfb_ns
+        if kind not in _BESIDE_A_TRANSCRIPT:
+            self._ttfb_ns = 0
         if kind == "signalling" and document.get("message") == {"type": "peerLeft"}:
             yield Ending("agent_hung_up")
         elif document.get("label") != "rtvi-ai":
@@ -73,12 +79,14 @@ class Rtvi(Dialect):
             yield Note("agent_state", _STATES[kind])
         elif kind in _STAGE_EVENTS:
             yield Progress(_STAGE_EVENTS[kind])
-        elif kind == "metrics" and isinstance(data, dict) and data.get("stt_usage"):
-            yield Progress("stt_usage")
+        elif kind == "metrics":
+            yield from self._metrics(data)
         elif kind == "bot-tts-text":
             yield Note("agent_transcript", str(data.get("text")))
         elif kind == "user-transcription" and data.get("final"):
             yield Note("caller_transcript", str(data.get("text")))
+            # A recogniser reports its ttfb just before its transcript, and counts it from the end of the speech.
+            yield from [Progress("caller_stopped", ttfb_ns)] if ttfb_ns else []
         elif kind == "error" and data.get("fatal"):
             yield Ending("connection_lost", f"The bot stopped with an error: {data.get('error')}")
         elif kind in ("error", "error-response"):
@@ -89,6 +97,13 @@ class Rtvi(Dialect):
         """It is never known to be on, since the report level DISABLED sends nothing."""
         gap = "the bot announced a tool call, and did not say whether it ran" if self._announced else ""
         return ToolSource("rtvi", False, _TOOL_ADVICE, gap)
+
+    def _metrics(self, data: object) -> Iterator[Progress]:
+        match data:
+            case {"stt_usage": [_, *_]}:
+                yield Progress("stt_usage")
+            case {"ttfb": [{"value": float(seconds)}]} if 0 < seconds < _LONGEST_TTFB_S:
+                self._ttfb_ns = round(seconds * 1e9)
 
     def _tool_events(self, phase: str, data: dict[str, Any]) -> Iterator[Event]:
         if phase == "-started":  # it has no id, and the tool may yet wait its turn or be dropped

@@ -160,7 +160,7 @@ def at(ms):
 class TracedCall:
     turns: list
     spans: list | None = None
-    phrases: list | None = None  # in place of one for each turn: (start, end, text)
+    phrases: list | None = None  # in place of one for each turn: (start, end, text), and perhaps its ending
     tape: Tape = field(init=False)
 
     def __post_init__(self):
@@ -198,7 +198,8 @@ class TracedCall:
     def talk(self):
         """By way of the saved tape."""
         said = self.phrases or [(turn.onset, turn.onset + turn.speaks, "It is filed.") for turn in self.turns]
-        phrases = [Phrase(at(start), at(end), text=text) for start, end, text in [(500, 2500, "Hello."), *said]]
+        said = [(500, 2500, "Hello."), *said]
+        phrases = [Phrase(at(start), at(end), *ending, text=text) for start, end, text, *ending in said]
         return Conversation(Tape.model_validate_json(self.tape.model_dump_json()), Observations(phrases=phrases))
 
     @property

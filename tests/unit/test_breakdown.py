@@ -9,6 +9,9 @@ import pytest
 from simulator.caller.playout import QueuePlayout
 from simulator.scoring.inside.reports import reports_of
 from simulator.scoring.inside.summary import summarise_parts
+from simulator.scoring.metrics.replies import recovery_latency_ms
+from simulator.scoring.score import score_call
+from simulator.tape.actions import InterruptAction
 from simulator.tape.inside import ToolCall
 from simulator.transports.base import Wire
 from simulator.transports.rtvi import Rtvi
@@ -204,11 +207,47 @@ class _Unconnected(Wire):
 
 
 def test_rtvi_messages_reach_the_tape_as_stage_events():
-    wire, kinds = (
-        _Unconnected(QueuePlayout(1000)),
-        ["user-stopped-speaking", "bot-llm-started", "bot-llm-text", "metrics"],
-    )
-    for at_s, kind in enumerate(kinds):
-        for event in Rtvi().read(json.dumps({"label": "rtvi-ai", "type": kind, "data": {"stt_usage": [{}]}})):
+    messages = [
+        ("metrics", {"stt_usage": [{"value": {"audio_seconds": 2.0}}]}),
+        ("metrics", {"ttfb": [{"processor": "DeepgramSTTService#0", "value": 0.4}]}),
+        ("user-transcription", {"text": "Hello.", "final": True}),
+        ("user-stopped-speaking", {}),
+        ("metrics", {"ttfb": [{"processor": "OpenAILLMService#0", "value": 0.7}]}),
+        ("bot-llm-text", {"text": "Hi"}),
+        ("user-transcription", {"text": "Hello?", "final": True}),
+        ("metrics", {"ttfb": "soon"}),
+    ]
+    wire, rtvi = _Unconnected(QueuePlayout(1000)), Rtvi()
+    for at_s, (kind, data) in enumerate(messages):
+        for event in rtvi.read(json.dumps({"label": "rtvi-ai", "type": kind, "data": data})):
             wire.take(event, at_s * 10**9)
-    assert wire.inside(0, 1000).stage_events == [(0, "turn_ended"), (1000, "llm_started"), (3000, "stt_usage")]
+    assert wire.inside(0, 1000).stage_events == [(0, "stt_usage"), (1600, "caller_stopped"), (3000, "turn_ended")]
+
+
+def test_with_the_bots_metrics_rtvi_alone_leaves_the_way_to_the_agent_unexplained():
+    turns = drawn_turns(11, up=60)
+    call = TracedCall(turns).with_rtvi()
+    for turn in turns:
+        call.tape.inside.stage_events += [(at(turn.edges[0]), "caller_stopped"), (at(turn.edges[1]), "stt_usage")]
+    assert call.breakdowns() == near(*(turn.truth for turn in turns), within=5)
+
+
+def test_the_reply_to_an_interrupt_owes_nothing_to_the_turn_that_it_cut():
+    turns = [replace(TURN, streams_on=3300), Turn(9000, 10_000)]
+    said = [(TURN.onset, 9300, "It is fi", "cut"), (turns[1].onset, 13_000, "It is cancelled.")]
+    call = TracedCall(turns, exported(livekit(turns), 5000, 5000), said)
+    first, second = call.tape.steps
+    timing = {"turn_gap": at(1500), "timeout": at(10_000), "window": at(2000)}
+    cue = InterruptAction(1, "Cancel that.", second.line.length, expects_reply=True, **timing)
+    call.tape.actions, call.tape.steps = (first.action, cue), [first, replace(second, action=cue, due_uncertainty=0)]
+    samples = score_call(call.talk, (), metrics=[recovery_latency_ms]).samples
+    assert [each.breakdown for each in samples] == near(turns[1].truth, within=1)
+
+
+def test_transcripts_alone_are_placed_by_the_replies_or_not_at_all():
+    turns = drawn_turns(12, 4)
+    spans = exported([span("stt", *turn.edges[1:3], {"transcript": "Refill it."}) for turn in turns], -5000, AT_THE_END)
+    heard = [each.at for each in reports_of(TracedCall(turns, spans).talk).transcripts]
+    assert all(at(turn.end) < moment < at(turn.onset) for moment, turn in zip(heard, turns, strict=True))
+    unanswered = reports_of(TracedCall(turns, spans, [(2600, 2700, "Hi.")]).talk)
+    assert (unanswered.transcripts, "too uncertain" in unanswered.transcript_gap) == ([], True)

@@ -38,9 +38,11 @@ def read_trace(spans: Sequence[AgentSpan], origin_ns: int, rate: int, unix_lead_
     if _has_two_calls(by_role["root"]):
         trace.gap = "the spans of more than one call came together"
         return trace
-    for stage, start, end, first_byte in islice(stages_in(by_role), _MAX_KEPT):
-        trace.stages.append(StageSpan(stage, at(start), at(end), None if first_byte is None else at(first_byte)))
-    trace.moments = [TracedMoment(kind, at(when)) for kind, when in islice(moments_in(by_role), _MAX_KEPT)]
+    stages, moments = list(stages_in(by_role)), list(moments_in(by_role))
+    if max(len(stages), len(moments)) <= _MAX_KEPT:  # a part of them would give a wrong breakdown
+        for stage, start, end, first_byte in stages:
+            trace.stages.append(StageSpan(stage, at(start), at(end), None if first_byte is None else at(first_byte)))
+        trace.moments = [TracedMoment(kind, at(when)) for kind, when in moments]
     if spans:
         trace.inside.tool_sources.append(tool_source(spans))
     trace.inside.tool_calls += islice(tool_calls(by_role["tool"], timed, at), MAX_TOOL_CALLS + 1)

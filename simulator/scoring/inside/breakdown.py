@@ -16,6 +16,7 @@ _REPLIES = (replies.response_latency_ms, replies.meaningful_latency_ms, replies.
 SPLIT_METRICS = tuple(metric.name for metric in (replies.greeting_latency_ms, *_REPLIES))
 
 _JITTER_MS = 20
+_MOST_STAGES = 200  # in one latency. The work grows with the square.
 
 
 def with_breakdowns(talk: Conversation, samples: Iterable[Sample]) -> list[Sample]:
@@ -43,7 +44,7 @@ def _breakdown(talk: Conversation, sample: Sample) -> dict[LatencyPart, float] |
     since = spoke.start if (spoke := timeline.phrase_before(wait.start)) else None
     stages = [each for each in stages_of(talk) if each.end > wait.start and each.start < wait.end]
     stages = [each for each in stages if since is None or each.start > since or each.stage == "stt"]
-    if not stages:
+    if not stages or len(stages) > _MOST_STAGES:
         return None
     path = _critical_path(talk, stages, wait)
     edges = sorted({*wait, *(edge for _, span in path for edge in span if wait.start < edge < wait.end)})

@@ -22,6 +22,7 @@ _VOICE_LAG_MS = 600  # the most by which the line and a VAD delay an edge of spe
 _MESSAGE_LAG_MS = 250
 _EARLY_START_MS = 100  # a VAD dates the start back by a fixed time
 _EARLY_STOP_MS = 250  # and may miss a soft ending
+_VAD_SPREAD_MS = 250
 _JITTER_MS = 20
 _SAME_DELAY_MS = 10
 _USUAL_LAG_MS = 120
@@ -85,11 +86,15 @@ def _is_telling(group: Sequence[_Sighting]) -> bool:
     return group[0].kind != "call_ended"
 
 
-def _share_at(offset: Samples, groups: Iterable[Sequence[_Sighting]]) -> float:
+def _share_at(offset: Samples, groups: Iterable[Sequence[_Sighting]], spread: Samples) -> float:
     """Of the sightings that could have a counterpart, since the last spans may be missing."""
     found, possible = 0, 0
     for group in groups:
-        found += sum(each.lead_at(offset) is not None for each in group)
+        leads = [lead for each in group if (lead := each.lead_at(offset)) is not None]
+        if group[0].use == "heard":  # one VAD on one line is late by much the same each time
+            found += max((sum(first <= lead <= first + spread for lead in leads) for first in leads), default=0)
+        else:
+            found += len(leads)
         possible += min(len(group), max(len(each.theirs) for each in group))
     return found / possible if possible else 1
 
@@ -102,7 +107,7 @@ def _fit(talk: Conversation, trace: AgentTrace, groups: list[list[_Sighting]], s
     # The wide ranges often fit by chance, so the narrow ones must fit by themselves too.
     narrow = [group for group in telling if group[0].use == "heard"]
     tried = best[0].start + best[0].length // 2 if best else least
-    if min(_share_at(tried, telling), _share_at(tried, narrow)) < share:
+    if any(_share_at(tried, each, samples(_VAD_SPREAD_MS)) < share for each in (telling, narrow)):
         return None
     best = [each for each in best if each.start <= 0 <= each.end] or best if _are_apart(talk, best) else best
     if best:
@@ -152,6 +157,8 @@ def _sightings(talk: Conversation, trace: AgentTrace) -> Iterator[list[_Sighting
     else:
         yield within("tts", "work", turns, [each.start for each in trace.stages if each.stage == "tts"])
     yield within("llm", "work", waits, [each.start for each in trace.stages if each.stage == "llm"])
+    if not any(each.stage in ("llm", "tts") for each in trace.stages):  # a speech model's transcript may come later
+        yield within("stt", "work", waits, [each.end for each in trace.stages if each.stage == "stt"])
 
     sent, received = Span(-samples(_MESSAGE_LAG_MS), jitter), Span(-jitter, samples(_MESSAGE_LAG_MS))
     asked = [at for at, event in tape.inside.stage_events if event == "llm_started"]
@@ -207,10 +214,10 @@ def _are_apart(talk: Conversation, ranges: Sequence[Span]) -> bool:
 
 
 def _exports_promptly(talk: Conversation, trace: AgentTrace, bounds: Span, *, is_checked: bool) -> bool:
-    """Two exports that took the same time waited for no batch, or both for the same timer."""
+    """Exports that took the same time waited for no batch, or both for the same timer."""
     samples, (best, *others) = talk.timeline.samples, trace.export_leads
     is_possible = bounds.start <= best if is_checked else best > -samples(_MESSAGE_LAG_MS)
-    return is_possible and bool(others) and best - others[0] <= samples(_SAME_DELAY_MS)
+    return is_possible and bool(others) and best - min(others[:2]) <= samples(_SAME_DELAY_MS)
 
 
 def _estimate(

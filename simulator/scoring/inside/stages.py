@@ -65,7 +65,15 @@ def _from_events(talk: Conversation) -> Iterator[StageSpan]:
         end = line.line.end
         for turn_end in _events(talk, "turn_ended", Span(end, line.reply or end))[-1:]:
             for at in [at for at in heard if end < at <= turn_end + samples(_JITTER_MS)][-1:]:
-                yield StageSpan("stt", min(at, end + samples(PIPECAT_VAD_STOP_MS)), at)
+                stopped = _speech_end(talk, Span(end, at))
+                yield StageSpan("stt", min(at, stopped + samples(PIPECAT_VAD_STOP_MS)), at)
+
+
+def _speech_end(talk: Conversation, wait: Span) -> Samples:
+    """As the agent has it, or else as we have."""
+    samples = talk.timeline.samples
+    near = Span(wait.start - samples(_EARLY_STOP_MS), min(wait.end, wait.start + samples(_LATE_STOP_MS)))
+    return max(_moments(talk, "caller_stopped", near) or _events(talk, "caller_stopped", near), default=wait.start)
 
 
 def _between(talk: Conversation, opening: StageEvent, closing: StageEvent) -> Iterator[Span]:
@@ -86,9 +94,8 @@ def _with_endpointing(talk: Conversation, stages: list[StageSpan], wait: Span) -
     inside = [each for each in stages if each.end > wait.start and each.start < wait.end]
     if any(each.stage == "endpointing" and each.end <= wait.end + samples(_JITTER_MS) for each in inside):
         return stages
-    near = Span(wait.start - samples(_EARLY_STOP_MS), min(wait.end, wait.start + samples(_LATE_STOP_MS)))
-    stopped = next(reversed(_moments(talk, "caller_stopped", near)), wait.start)
-    turn_end = next(reversed(_events(talk, "turn_ended", wait) or _moments(talk, "turn_ended", wait)), None)
+    stopped = _speech_end(talk, wait)
+    turn_end = min([*_events(talk, "turn_ended", wait)[-1:], *_moments(talk, "turn_ended", wait)[-1:]], default=None)
     until = wait.end if turn_end is None else turn_end + samples(_JITTER_MS)
     stt = max((each for each in inside if each.stage == "stt" and each.end <= until), key=_end, default=None)
     waits = []
@@ -97,7 +104,8 @@ def _with_endpointing(talk: Conversation, stages: list[StageSpan], wait: Span) -
     elif stt:
         # A recogniser that takes whole segments reports its usage as the VAD stops, and others with the transcript.
         usage = _events(talk, "stt_usage", Span(wait.start, stt.end - samples(_USAGE_LEAD_MS)))
-        is_untimed = turn_end is not None and stt.start < near.start  # as Pipecat's is, with its metrics off
+        # With its metrics off, Pipecat's span holds the caller's speech and the VAD's wait.
+        is_untimed = turn_end is not None and stt.start < wait.start - samples(_EARLY_STOP_MS)
         assumed = min(stt.end, stopped + samples(PIPECAT_VAD_STOP_MS)) if is_untimed else stt.start
         vad_stop = next(reversed(_events(talk, "vad_stopped", Span(wait.start, stt.end)) or usage), assumed)
         stages = [replace(each, start=vad_stop) if each is stt else each for each in stages]
