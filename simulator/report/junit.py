@@ -2,6 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from simulator.report.inside import explain_call, explain_latency, explain_threshold
 from simulator.report.text import describe_change, describe_finding, describe_params, printable, threshold_value
 from simulator.runs.results.result import RunResult
 
@@ -21,7 +22,10 @@ def junit_xml(result: RunResult) -> bytes:
                 findings = sorted(call.findings, key=lambda finding: finding.blame != "agent")
                 number = call.id.rpartition("-")[2]
                 name = f"call {number} {describe_params(call.params)}".strip()
-                case = _add_case(suite, name, tag, [describe_finding(finding) for finding in findings])
+                lines = [describe_finding(finding) for finding in findings]
+                if tag and (explained := explain_call(call)):
+                    lines += ["Inside the agent:", *explained]
+                case = _add_case(suite, name, tag, lines)
                 case.set("time", f"{call.duration_ms / 1000:.3f}")
                 SubElement(case, "system-out").text = f"seed {call.seed}, recording {call.recording or 'none'}"
         _add_thresholds(suite, result, scenario.name)
@@ -52,6 +56,7 @@ def _add_thresholds(suite: Element, result: RunResult, scenario: str | None) -> 
         if threshold.scenario == scenario:
             name = f"{threshold.metric}: {threshold.rule}"
             lines = [f"{name} (measured: {threshold_value(threshold)})", *filter(None, [threshold.reason])]
+            lines += [*explain_latency(result, threshold), *explain_threshold(result, threshold)]
             _add_case(suite, name, _TAGS.get(threshold.verdict), lines)
 
 

@@ -1,16 +1,18 @@
-"""A run's result as Markdown, for a CI job's summary. Text from users and agents is always inside a code span."""
+"""A run's result as Markdown, for a CI job's summary. Text from users and agents is always inside code."""
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import starmap
+from itertools import islice, starmap
 
-from simulator.report import text
+from simulator.report import inside, text
+from simulator.report.hearing import error_rates
 from simulator.report.reasons import reasons_for
 from simulator.runs.results.result import RunResult, ThresholdResult
 from simulator.scoring.statistics import Distribution, Rate
 
 _MARKS = {"pass": "✅ pass", "fail": "❌ fail", "error": "⚠️ error", "inconclusive": "⚠️ inconclusive"}
 _MAX_ROWS = 100  # GitHub shows no summary over 1 MB
+_MAX_EXPLAINED = 10
 
 
 def markdown_summary(result: RunResult) -> str:
@@ -23,6 +25,8 @@ def _sections(result: RunResult) -> Iterator[str]:
     yield f"Target {_code(result.target)}, run {_code(result.id)}, seed {result.seed}. Calls: {tally}."
     if notes := [*reasons_for(result, limit=20), *result.warnings[:10]]:
         yield "\n".join(f"- {_code(note)}" for note in notes)
+    if result.verdict != "pass" and (explained := list(islice(_explanations(result), _MAX_EXPLAINED))):
+        yield from ["### Inside the agent", *explained]
     if result.load:
         yield result.load.summary
         yield from _table(list(text.LOAD_COLUMNS), map(text.describe_level, result.load.levels))
@@ -37,6 +41,21 @@ def _sections(result: RunResult) -> Iterator[str]:
     thresholds = sorted(result.thresholds, key=lambda each: each.verdict == "pass")
     yield from _table(["Scenario", "Threshold", "Measured", "Verdict"], map(_threshold_row, thresholds))
     yield from _table(["Metric", "Count", "p50", "p90", "Max", "Rate"], starmap(_metric_row, result.metrics.items()))
+    if times := inside.time_table(result.latency_parts):
+        yield from _table(times[0], times[1:])
+    rates = ((name, each) for name, own in error_rates(result.calls).items() for each in own)
+    rows = ([_cell(f"{name}: {each.value}"), str(each.lines), text.percent(each.rate)] for name, each in rates)
+    yield from _table(["Words misheard (`heard_word_error`)", "Lines", "Rate"], rows)
+
+
+def _explanations(result: RunResult) -> Iterator[str]:
+    """A call is explained in full, since the reasons above it cut a long finding short."""
+    for threshold in result.thresholds:
+        if lines := inside.explain_threshold(result, threshold):
+            yield f"The lines heard worst in {_code(threshold.scenario or 'the whole run')}:\n\n{_block(lines)}"
+    for call in sorted(result.calls, key=lambda call: call.verdict != "fail"):
+        if lines := inside.explain_call(call, after_findings=False):
+            yield f"Call {call.id.rpartition('-')[2]}, {_code(text.describe_call(call))}:\n\n{_block(lines)}"
 
 
 def _threshold_row(threshold: ThresholdResult) -> list[str]:
@@ -66,6 +85,11 @@ def _code(words: str) -> str:
     words = " ".join(text.printable(words).split())[:500]
     fence = "`" * max(len(run) + 1 for run in re.findall("`*", words))
     return f"{fence} {words} {fence}"
+
+
+def _block(lines: list[str]) -> str:
+    """Indented code has no fence that its text could close."""
+    return "\n".join(f"    {line}" for line in lines)
 
 
 def _cell(words: str) -> str:

@@ -10,10 +10,11 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from simulator.report import text
+from simulator.report import inside, text
+from simulator.report.hearing import error_rates
 from simulator.runs.results.folder import REPORT_FILE, call_path
 from simulator.runs.results.result import RESULT_FILE, CallResult, RunResult
-from simulator.scoring.records import Verdict
+from simulator.scoring.records import Finding, Verdict
 from simulator.scoring.statistics import Distribution, Rate, samples_needed
 from simulator.spec.scenario.threshold import Threshold
 from simulator.suites import ALIGNED_FOLDER
@@ -23,6 +24,8 @@ _COLOURS: dict[Verdict, str] = {"pass": "green", "fail": "red", "error": "magent
 _MAX_CALLS_SHOWN = 10
 _MAX_REASONS = 30
 _MAX_FIGURES = 4
+_MAX_ERROR_RATES = 8  # of personas, and of noises
+_LONGEST_FINDING = 2000
 _USUAL_FIGURES = ("response_latency_ms", "stop_latency_ms", "answered")
 _SAMPLES_NEEDED = [samples_needed(Threshold.parse(f"{name}<1")) for name in ("min", "med", "p(90)", "p(95)", "max")]
 
@@ -41,9 +44,12 @@ def print_result(console: Console, result: RunResult, folder: Path) -> None:
         console.print("If that is wrong, say so with --agent-channel.", style="dim", highlight=False)
     for part in (
         *_metric_tables(result),
+        *_time_table(result),
         *_breakdowns(result),
+        *_hearing_table(result),
         *_verdict_tables(result),
         *_reasons(result),
+        *_worst_heard(result),
         *_changes(result),
         *_findings(result.calls, {each.name for each in result.scenarios if each.terms.protocols}),
         *_suites(result),
@@ -108,6 +114,31 @@ def _metric_tables(result: RunResult) -> Iterator[RenderableType]:
         yield Text("With fewer than 10 samples p90 is only the largest, and so is p95 with fewer than 20.", "dim")
     if rates.rows:
         yield rates
+
+
+def _time_table(result: RunResult) -> Iterator[Table]:
+    if rows := inside.time_table(result.latency_parts):
+        made = table(*rows[0])
+        for row in rows[1:]:
+            made.add_row(*row, style="bold" if row is rows[-1] else None)
+        yield made
+
+
+def _hearing_table(result: RunResult) -> Iterator[Table]:
+    made = table("Words misheard (heard_word_error)", "lines", "rate")
+    for name, rates in error_rates(result.calls).items():
+        for each in rates[:_MAX_ERROR_RATES]:
+            made.add_row(plain(f"{name}: {each.value}"), str(each.lines), text.percent(each.rate))
+        if len(rates) > _MAX_ERROR_RATES:
+            made.add_row(f"and {len(rates) - _MAX_ERROR_RATES} more, no worse", style="dim")
+    if made.rows:
+        yield made
+
+
+def _worst_heard(result: RunResult) -> Iterator[Text]:
+    explained = dict.fromkeys(tuple(inside.explain_threshold(result, each)) for each in result.thresholds)
+    if lines := [line for own in list(filter(None, explained))[:_MAX_CALLS_SHOWN] for line in own]:
+        yield plain("\n  ".join(["The lines that the agent heard worst:", *lines]))
 
 
 def _breakdowns(result: RunResult) -> Iterator[RenderableType]:
@@ -202,7 +233,9 @@ def _findings(calls: Sequence[CallResult], items: set[str]) -> Iterator[Renderab
         seed = f" seed {call.seed}," if call.persona else ""
         heading = plain(f"  {text.describe_call(call)},{seed} {call.end_reason.replace('_', ' ')}")
         lines = [Text.assemble(verdict_label(call.verdict), heading)]
-        lines += [plain(f"  {text.describe_finding(finding)}") for finding in call.findings]
+        lines += [plain(f"  {_describe_finding(finding)}") for finding in call.findings]
+        if explained := inside.explain_call(call):
+            lines += [Text("  Inside the agent:", "dim"), *(plain(f"    {line}") for line in explained)]
         if control := text.describe_control(call):
             lines.append(plain(f"  {control}"))
         if call.recording:
@@ -212,6 +245,12 @@ def _findings(calls: Sequence[CallResult], items: set[str]) -> Iterator[Renderab
         yield Text("\n").join(lines)
     if len(troubled) > shown:
         yield Text(f"{len(troubled) - shown} more calls have findings, in the results.")
+
+
+def _describe_finding(finding: Finding) -> str:
+    """One against the agent may quote it."""
+    described = text.describe_finding(finding)
+    return text.one_line(described, _LONGEST_FINDING) if finding.blame == "agent" else described
 
 
 def delivery_lines(calls: Sequence[CallResult]) -> Iterator[Text]:

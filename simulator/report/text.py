@@ -11,12 +11,18 @@ from simulator.scoring.records import Finding, Verdict
 from simulator.spec.config.backends import SCORE_PREFIX
 from simulator.suites import Cell
 
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def printable(text: str) -> str:
-    """Control characters could drive a terminal, and XML cannot hold them."""
+    """Control characters could drive a terminal, and XML cannot hold them. Bidi controls reorder what follows."""
     return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def one_line(text: str, longest: int) -> str:
+    """For the agent's text, in which a line break could pass for a line of ours."""
+    line = printable(" ".join(text.split()))
+    return line if len(line) <= longest else f"{line[:longest]}..."
 
 
 def percent(share: float) -> str:
@@ -33,6 +39,15 @@ def describe_time(ms: float | None) -> str:
     return "never" if ms is None else f"{ms:z.0f}"
 
 
+def duration(ms: float) -> str:
+    return f"{ms:z.0f} ms" if abs(ms) < 999.5 else f"{ms / 1000:.2f} s"
+
+
+def clock(ms: float) -> str:
+    minutes, tenths = divmod(abs(rounded := round(ms / 100)), 600)
+    return f"{'-' * (rounded < 0)}{minutes}:{tenths / 10:04.1f}"
+
+
 def describe_verdicts(calls: Sequence[CallResult]) -> str:
     counts = Counter(call.verdict for call in calls)
     return ", ".join(f"{counts[each]} {each}" for each in get_args(Verdict) if each in counts) or "none placed"
@@ -47,8 +62,7 @@ def describe_params(params: Mapping[str, str]) -> str:
 
 
 def describe_finding(finding: Finding) -> str:
-    minutes, tenths = divmod(round(finding.at_ms / 100), 600)
-    return f"{minutes}:{tenths / 10:04.1f} {finding.blame}: {finding.message}"
+    return f"{clock(finding.at_ms)} {finding.blame}: {finding.message}"
 
 
 def describe_cell(cell: Cell | None) -> str:

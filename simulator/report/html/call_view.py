@@ -10,9 +10,12 @@ from typing import BinaryIO
 import numpy as np
 from pydantic import BaseModel
 
-from simulator.report.text import describe_control
+from simulator.report.hearing import Compared, compared
+from simulator.report.inside import arguments_text
+from simulator.report.text import describe_control, one_line, printable
 from simulator.runs.results.result import CallResult, RunResult
-from simulator.scoring.records import Sample
+from simulator.scoring.records import Sample, ToolCallResult
+from simulator.tape.inside import Source, ToolOutcome
 
 # The metrics whose sample is a stretch that begins at its `at_ms`, with what the page calls each.
 _STRETCHES = {
@@ -31,6 +34,8 @@ _HEARD = ("say", "interrupt", "backchannel", "distract", "dtmf")
 _FINEST_STEP_MS = 5
 _MAX_PEAKS = 60_000
 _PEAKS_AT_A_TIME = 2000
+_LONGEST_NAME = 200
+_LONGEST_ARGUMENTS = 2000
 
 
 class Waveform(BaseModel):
@@ -43,8 +48,21 @@ class Interval(Sample):
     label: str
 
 
+class ShownToolCall(BaseModel):
+    name: str | None
+    args: str | None  # as JSON, since a browser would round a long number
+    is_cut: bool  # its arguments are longer than that
+    start_ms: float
+    end_ms: float | None
+    source: Source
+    outcome: ToolOutcome | None
+    uncertainty_ms: float
+
+
 class CallView(BaseModel):
-    call: CallResult
+    call: CallResult  # less its tool calls
+    tools: list[ShownToolCall]
+    hearings: dict[int, Compared]  # by place among the call's events
     waveform: Waveform | None
     intervals: list[Interval]
     overlaps: list[tuple[float, float]]
@@ -54,7 +72,13 @@ class CallView(BaseModel):
 
 def call_view(run: RunResult, call: CallResult, recording: BinaryIO | None, server: str | None = None) -> CallView:
     return CallView(
-        call=call,
+        call=call.model_copy(update={"tool_calls": []}),
+        tools=[_shown_tool_call(each) for each in call.tool_calls],
+        hearings={
+            place: compared(each, call.language)
+            for place, each in enumerate(call.events)
+            if each.agent_heard is not None
+        },
         waveform=_waveform(recording) if recording else None,
         intervals=list(_intervals(call)),
         overlaps=list(_overlaps(call)),
@@ -75,6 +99,16 @@ def repeating_command(run: RunResult, call: CallResult, server: str | None = Non
     whole_run = (each for each in run.thresholds if each.scenario is None and not each.rule.startswith("count"))
     words += [word for each in whole_run for word in ("--threshold", f"{each.metric}: {each.rule}")]
     return shlex.join(words + (["--server", server] if server else []))
+
+
+def _shown_tool_call(call: ToolCallResult) -> ShownToolCall:
+    args = arguments_text(call)
+    texts = {
+        "name": call.name and one_line(call.name, _LONGEST_NAME),
+        "args": args and printable(args[:_LONGEST_ARGUMENTS]),
+        "is_cut": len(args or "") > _LONGEST_ARGUMENTS,
+    }
+    return ShownToolCall.model_validate(dict(call) | texts)
 
 
 def _intervals(call: CallResult) -> Iterator[Interval]:

@@ -6,7 +6,10 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
+from simulator.report.hearing import ErrorRate, error_rates
+from simulator.report.inside import shown_parts
 from simulator.runs.results.result import CallResult
+from simulator.scoring.inside.summary import LatencyParts, summarise_parts
 from simulator.scoring.statistics import Rate, Summaries, percentile, summarise, values_by_metric
 
 _DRAWN = (
@@ -68,6 +71,8 @@ class Figures(BaseModel):
     barge_in: Curve | None
     turn_taking: list[Share]
     turns: list[TurnPoint]
+    latency_parts: LatencyParts
+    misheard: dict[str, list[ErrorRate]]  # by persona and by noise
 
 
 def figures_of(calls: Sequence[CallResult]) -> Figures:
@@ -85,6 +90,8 @@ def figures_of(calls: Sequence[CallResult]) -> Figures:
             if isinstance(rate := metrics.get(name), Rate)
         ],
         turns=_turns(calls),
+        latency_parts=shown_parts(summarise_parts(sample for call in calls for sample in call.samples)),
+        misheard=error_rates(calls),
     )
 
 

@@ -78,6 +78,8 @@ class Identity(BaseModel):
     id: str
     scenario: str
     persona: str
+    language: str | None = None  # of the caller
+    noise: str | None = None  # behind the caller, as "cafe at 15 dB"
     params: dict[str, str] = {}
     seed: int
     attempt: int = 1  # above 1 if earlier ones were inconclusive

@@ -51,8 +51,8 @@ def hearings_of(talk: Conversation) -> Iterator[Hearing]:
 
 def word_error(hearing: Hearing, language: str) -> float | None:
     """Wrong, missing and extra words as a share of those said, up to 1. None if the words are not known."""
-    said = _tokens(_said(hearing.played), language)
-    return min(1, Levenshtein.distance(said, _tokens(hearing.text, language)) / len(said)) if said else None
+    said = tokens_of(_said(hearing.played), language)
+    return min(1, Levenshtein.distance(said, tokens_of(hearing.text, language)) / len(said)) if said else None
 
 
 def _pieces(talk: Conversation) -> list[tuple[Samples, str]]:
@@ -75,7 +75,7 @@ def _shared_out(
     """A piece goes to the latest line, unless its words, or its first words, fit an earlier line better."""
 
     def errors(place: int, part: str) -> int:
-        said, heard = _tokens(_said(spoken[place]), talk.language), _tokens(f"{texts[place]} {part}", talk.language)
+        said, heard = tokens_of(_said(spoken[place]), talk.language), tokens_of(f"{texts[place]} {part}", talk.language)
         return Indel.distance(said, heard)
 
     def cost(shares: list[tuple[int, str]]) -> float:
@@ -100,7 +100,7 @@ def _said(played: PlayedStep) -> str:
     return "" if is_a_sound else re.sub(r"\[[^\]]*\]", " ", played.action.text)
 
 
-def _tokens(text: str, language: str) -> list[str]:
+def tokens_of(text: str, language: str) -> list[str]:
     """Each digit is a word, so a number matches however it is grouped."""
     fillers = {*_FILLERS, language_for(language).hesitation}
     joined = re.sub(r"(?<=\d)\.(?=\d{3})", "", text)  # "605.224" is no fraction

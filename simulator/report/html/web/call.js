@@ -10,7 +10,7 @@ function callPage(view, source, query, signal) {
   const chosen = query.has("finding") ? Number(query.get("finding")) : null;
   const wanted = chosen == null ? Number.parseFloat(query.get("t")) : call.findings[chosen]?.at_ms;
   if (Number.isFinite(wanted)) playFrom(wanted);
-  const words = transcript(call, timeButton);
+  const words = transcript(view, timeButton);
   player?.onMove(words.follow);
   const finding = (each, index) => h("li", { class: index === chosen ? "chosen" : null },
     h("button", { type: "button", class: "finding", onclick: () => playFrom(each.at_ms) },
@@ -43,6 +43,7 @@ function callFacts(call) {
     ...(call.transferred_to ? [["Transferred to", call.transferred_to]] : []),
     ...(call.verified ? [[`Hook ${call.verified.hook}`, call.verified.message || String(call.verified.passed)]] : []),
     ...(call.health.send_lateness_p99_ms == null ? [] : [["Own lateness, p99", `${call.health.send_lateness_p99_ms.toFixed(1)} ms`]]),
+    ...(call.health.agent_clock_offset_ms == null ? [] : [["Agent's clock", clockOffset(call.health)]]),
     ...Object.entries(call.deliveries).map(delivery),
     ...Object.entries(call.backend_scores).slice(0, 20),
   ];
@@ -85,6 +86,7 @@ function playerOf(view, source, signal) {
   const keys = {
     " ": toggle, "+": () => picture.zoom(2), "=": () => picture.zoom(2), "-": () => picture.zoom(0.5), 0: picture.fit,
     ArrowLeft: (step) => seek(audio.currentTime * 1000 - step), ArrowRight: (step) => seek(audio.currentTime * 1000 + step), Home: () => seek(0),
+    ...picture.lane?.keys,
   };
   picture.element.addEventListener("keydown", (event) => {
     if (!Object.hasOwn(keys, event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
@@ -98,7 +100,7 @@ function playerOf(view, source, signal) {
     h("div", { class: "controls" }, playButton, time, position,
       h("span", { class: "controls" },
         button("−", () => picture.zoom(0.5), { "aria-label": "Zoom out" }), button("+", () => picture.zoom(2), { "aria-label": "Zoom in" }), button("Fit", picture.fit))),
-    trouble, picture.element, audio,
+    trouble, picture.element, picture.lane?.details, audio,
     h("div", { class: "spread muted small" },
       h("span", { class: "controls" }, key("caller", "Caller, above"), key("agent", "Agent, below"), key("cue", "Cue"), key("overlap", "Both speak"), key("fail", "Finding")),
       h("span", null, h("span", { class: "wide-only" }, "Space plays · ← → seek · + − zoom · drag pans · "), h("a", { href: url, download: `${view.call.id}.wav` }, "WAV"))));
@@ -114,20 +116,27 @@ function playerOf(view, source, signal) {
   };
 }
 
-function transcript(call, timeButton) {
-  const caller = (each) => ({ ...each, who: SOUNDED.includes(each.kind) ? "caller" : "check", at: each.start_ms ?? each.due_ms ?? call.duration_ms });
+function transcript({ call, tools, hearings }, timeButton) {
+  const caller = (each, at) => ({ ...each, hearing: hearings[at], who: SOUNDED.includes(each.kind) ? "caller" : "check", at: each.start_ms ?? each.due_ms ?? call.duration_ms });
   const turns = [
     ...call.events.map(caller).map((each) => (each.who === "check" ? { ...each, at: each.end_ms ?? each.at } : each)),
     ...call.agent_speech.map((each) => ({ ...each, who: "agent", at: each.start_ms })),
     ...call.agent_keys.map((each) => ({ who: "agent", at: each.at_ms, kind: "dtmf", text: each.key })),
+    ...tools.map((each) => ({ who: "tool", at: each.start_ms, end_ms: each.end_ms, tool: each })),
   ].sort((a, b) => a.at - b.at);
   const tags = (each) => [each.kind !== "say" && each.kind, each.outcome !== "answered" && each.outcome, ...(each.evidence ?? []), each.moved_ms && `moved ${each.moved_ms > 0 ? "+" : ""}${Math.round(each.moved_ms)} ms`, each.ending !== "natural" && each.ending];
+  const spoken = (each) => [
+    each.hearing?.heard.length ? markedWords(each.hearing.said) : each.text || (each.who === "agent" && muted(each.text == null ? "(not transcribed)" : "(no words)")),
+    tags(each).filter(Boolean).map((tag) => [" ", h("span", { class: "tag" }, spaced(tag))]),
+  ];
   const rows = turns.map((each) => h("li", { class: each.who },
-    timeButton(each.at, 200), h("b", null, each.who === "check" ? "" : sentence(each.who)),
-    h("span", null, each.text || (each.who === "agent" && muted(each.text == null ? "(not transcribed)" : "(no words)")), tags(each).filter(Boolean).map((tag) => [" ", h("span", { class: "tag" }, spaced(tag))]))));
+    each.tool && (each.at < 0 || each.at > call.duration_ms) ? muted(clock(each.at)) : timeButton(each.at, 200),
+    h("b", null, each.who === "check" ? "" : sentence(each.who)),
+    h("span", null, each.tool ? toolSummary(each.tool, call) : spoken(each)),
+    each.hearing && heardLine(each.hearing)));
   return {
-    element: rows.length > 0 && h("ol", { class: "card plain transcript" }, rows),
-    follow: (ms) => turns.forEach((each, at) => rows[at].classList.toggle("now", each.who !== "check" && each.at <= ms && ms < each.end_ms)),
+    element: rows.length > 0 && h("ol", { class: "card plain transcript" }, withRunsFolded(rows)),
+    follow: (ms) => turns.forEach((each, at) => rows[at].classList.toggle("now", each.who !== "check" && each.at <= ms && ms < (each.end_ms ?? -Infinity))),
   };
 }
 
@@ -151,7 +160,7 @@ function trialTable(trials, timeButton) {
 
 function measurements({ call, intervals }, timeButton) {
   const doubt = (each) => each.uncertainty_ms >= 0.5 && muted(` ± ${Math.round(each.uncertainty_ms)}`);
-  const timed = [...intervals].sort((a, b) => a.at_ms - b.at_ms).map((each) => [timeButton(each.at_ms), each.label, [duration(each.value), doubt(each)]]);
+  const timed = [...intervals].sort((a, b) => a.at_ms - b.at_ms).map((each) => [timeButton(each.at_ms), [each.label, each.breakdown && latencyParts(each.breakdown)], [duration(each.value), doubt(each)]]);
   const every = call.samples.map((each) => [clock(each.at_ms), h("code", null, each.metric), each.value == null ? "never" : (each.is_lower_bound ? "at least " : "") + figure(each.value)]);
   const headings = ["From", "What", "Value#"];
   return [table(headings, timed, ""), h("details", null, h("summary", null, "Every sample"), table(headings, every, ""))];

@@ -12,7 +12,9 @@ function fill(element, attributes, children) {
   return element;
 }
 
-const present = (children) => children.flat(Infinity).filter((child) => child != null && child !== false);
+// A bidi control would reorder the words after it, and those may be ours.
+const inOrder = (child) => (typeof child === "string" ? child.replace(/[\u202a-\u202e\u2066-\u2069]/g, "\ufffd") : child);
+const present = (children) => children.flat(Infinity).filter((child) => child != null && child !== false).map(inOrder);
 const h = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
 const svg = (tag, attributes, ...children) => fill(document.createElementNS(SVG, tag), attributes, children);
 const put = (parent, ...children) => parent.replaceChildren(...present(children));

@@ -98,13 +98,15 @@ function figuresSection(view) {
   const names = Object.keys(view.figures_by_scenario);
   function draw(name) {
     remembered.set("figures", name);
-    const { metrics, histograms, barge_in: curve, turn_taking: shares, turns } = name ? view.figures_by_scenario[name] : view.figures;
+    const { metrics, histograms, barge_in: curve, turn_taking: shares, turns, latency_parts: parts, misheard } = name ? view.figures_by_scenario[name] : view.figures;
     const only = name || (view.run.scenarios.length === 1 && view.run.scenarios[0].name);
     const limitsOn = (metric) => view.thresholds
       .filter((each) => each.metric === metric && !each.rule.startsWith("count") && (each.scenario ? each.scenario === only : !name))
       .map((each) => ({ ...each, limit: Number(each.rule.split(/[<>]=?/)[1]) }));
     put(box,
+      Object.keys(parts).length > 0 && whereTheTimeWent(parts),
       h("div", { class: "tiles" },
+        Object.keys(misheard).length > 0 && wordsMisheard(misheard),
         curve && bargeInCurve(curve),
         shares.length > 0 && turnTaking(shares),
         turns.length > 0 && latencyByTurn(turns),

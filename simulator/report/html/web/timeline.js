@@ -12,7 +12,7 @@ function clipped(text, pixels) {
 }
 
 /** `onSeek(ms)` is called for a click. Returns the element, and the means to move it. */
-function timeline({ call, waveform, intervals, overlaps }, onSeek, signal) {
+function timeline({ call, tools, waveform, intervals, overlaps }, onSeek, signal) {
   const peaks = (side) => (waveform ? Uint8Array.from(atob(waveform[side]), (letter) => letter.charCodeAt(0)) : []);
   const sides = { caller: peaks("caller"), agent: peaks("agent") };
   const loudest = Object.values(sides).reduce((most, side) => side.reduce((a, b) => Math.max(a, b), most), 64);
@@ -22,7 +22,12 @@ function timeline({ call, waveform, intervals, overlaps }, onSeek, signal) {
   const top = { caller: ROWS.ruler + ROWS.label };
   top.intervals = top.caller + ROWS.wave + 4;
   top.agent = top.intervals + Math.max(1, ...stretches.map((each) => each.row + 1)) * ROWS.interval + 4;
-  const height = top.agent + ROWS.wave + ROWS.label + 4;
+  top.inside = top.agent + ROWS.wave + ROWS.label + 4;
+  const lane = insideLane(call, tools, length, (ms) => {
+    onSeek(ms);
+    show(isSeen(ms, ms) ? from : ms - span / 3, span);
+  });
+  const height = top.inside + (lane?.height ?? 0);
   const picture = svg("svg", { height, role: "img", "aria-label": "The caller's and the agent's audio. The transcript and the table of measurements say the same in words." });
   const playhead = h("i", { class: "playhead" });
   const element = h("div", { class: "timeline", tabindex: 0, "data-focus": true, role: "group", "aria-label": "Timeline" }, picture, playhead);
@@ -80,7 +85,7 @@ function timeline({ call, waveform, intervals, overlaps }, onSeek, signal) {
     const whole = each.value == null ? `no ${each.label}` : `${each.label} ${duration(each.value)}`;
     const words = [whole, duration(each.value), ""].find((text) => text.length * LETTER_PX <= room) ?? "";
     return svg("g", { class: `interval ${isFound || each.value == null ? "fail" : ""}`, "data-metric": each.metric },
-      svg("title", null, `${each.metric}: ${duration(each.value)}`),
+      svg("title", null, `${each.metric}: ${duration(each.value)}`, each.breakdown && `\n${partsInWords(each.breakdown)}`),
       svg("path", { class: each.value == null ? "never" : null, d: `M${left} ${y - 5}v10M${left} ${y}H${right}${each.value == null ? "" : `M${right} ${y - 5}v10`}` }),
       svg("text", { x: Math.max(2, left), y: y - 9 }, words));
   }
@@ -92,13 +97,14 @@ function timeline({ call, waveform, intervals, overlaps }, onSeek, signal) {
     put(picture,
       ticks.map((ms) => [
         svg("line", { class: "grid", x1: x(ms), x2: x(ms), y1: 6, y2: top.agent + ROWS.wave }),
+        lane && svg("line", { class: "grid", x1: x(ms), x2: x(ms), y1: top.inside + LANE.heading, y2: height }),
         svg("text", { x: x(ms) + 4, y: 15 }, clock(ms, digits)),
       ]),
       labelled([...lines].sort((a, b) => a.start_ms - b.start_ms), "caller", top.caller - 6, cueWords),
       labelled(call.agent_speech, "agent", top.agent + ROWS.wave + 15, (each) => each.text ?? ""),
       overlaps.map(([start, end]) => box("overlap", start, end, top.caller, top.agent + ROWS.wave - top.caller, `Both speak for ${duration(end - start)}`)),
       call.blanked_ms.map(([start, end]) => box("blanked", start, end, top.caller, top.agent + ROWS.wave - top.caller, "A secret was blanked here")),
-      wave("caller"), wave("agent"), stretches.map(interval),
+      wave("caller"), wave("agent"), stretches.map(interval), lane?.draw(x, width, top.inside),
       call.findings.map((each) => isSeen(each.at_ms, each.at_ms) && svg("path",
         { class: `flag ${each.blame === "agent" ? "fail" : "inconclusive"}`, d: `M${x(each.at_ms)} ${top.agent + ROWS.wave}V${top.caller}m-5 -2h10l-5 8z` },
         svg("title", null, each.message))));
@@ -131,7 +137,7 @@ function timeline({ call, waveform, intervals, overlaps }, onSeek, signal) {
       show(drag.from - ((event.clientX - drag.x) / width) * span, span);
     },
     onpointerup: (event) => {
-      if (drag && !drag.hasMoved) onSeek(msAt(event));
+      if (drag && !drag.hasMoved && !lane?.pick(event.target)) onSeek(msAt(event));
       drag = null;
     },
     onwheel: (event) => {
@@ -146,7 +152,7 @@ function timeline({ call, waveform, intervals, overlaps }, onSeek, signal) {
   signal.addEventListener("abort", () => sizes.disconnect());
 
   return {
-    element, zoom,
+    element, zoom, lane,
     fit: () => show(0, length),
     around(ms) {
       const wide = Math.min(span, Math.max(6000, innerWidth * 12));
