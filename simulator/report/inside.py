@@ -5,6 +5,8 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from more_itertools import unique_everseen
+
 from simulator.report.hearing import Words, compared, measured_lines
 from simulator.report.text import clock, count_of, duration, one_line
 from simulator.runs.results.result import CallResult, RunResult, ThresholdResult
@@ -48,22 +50,26 @@ def explain_call(call: CallResult, *, after_findings: bool = True) -> list[str]:
     left = {"more misheard line": len(misheard) - len(near_lines), "more tool call": len(tools) - len(near_tools)}
     if more := [count_of(count, noun) for noun, count in left.items() if count]:
         lines.append(f"The report has {' and '.join(more)}.")
+    if call.verdict == "fail" and _has_heard_all(call):
+        lines.append("It heard every line as it was said.")
     return lines
 
 
-def explain_threshold(result: RunResult, threshold: ThresholdResult) -> list[str]:
-    """The worst lines under a failed threshold on `heard_word_error`, which gives no call a finding."""
+def explain_threshold(result: RunResult, threshold: ThresholdResult, *, beside_calls: bool = True) -> list[str]:
+    """The worst lines under a failed threshold on `heard_word_error`, which gives no call a finding.
+
+    `beside_calls` gives none if `explain_call` covers them all.
+    """
     if threshold.verdict != "fail" or threshold.metric != heard_word_error.name:
         return []
     calls = (call for call in result.calls if threshold.scenario in (None, call.scenario))
-    wrong = {
-        (line.text, line.agent_heard): (error, line, call) for call in calls for line, error in measured_lines(call)
-    }
-    lines = []
-    for error, line, call in heapq.nlargest(_MOST_LINES, wrong.values(), lambda each: each[0]):
-        if error:
-            lines += _lines_of(_hearing(line, call.language), f"call {call.id.rpartition('-')[2]}, ")
-    return lines
+    every = ((error, line, call) for call in calls for line, error in measured_lines(call) if error)
+    distinct = unique_everseen(every, lambda each: (each[1].text, each[1].agent_heard))
+    worst = heapq.nlargest(_MOST_LINES, distinct, lambda each: each[0])
+    if beside_calls and all(call.misses for _, _, call in worst):
+        return []
+    facts = ((_hearing(line, call.language), f"call {call.id.rpartition('-')[2]}, ") for _, line, call in worst)
+    return [line for fact, whose in facts for line in _lines_of(fact, whose)]
 
 
 def explain_latency(result: RunResult, threshold: ThresholdResult) -> list[str]:
@@ -104,6 +110,13 @@ def _misheard(call: CallResult) -> Iterator[Event]:
         is_suspect = line.kind in ("backchannel", "distract") and line.step in faulted and line.agent_heard
         if errors.get(id(line)) or (is_suspect and compared(line, call.language).differs):
             yield line
+
+
+def _has_heard_all(call: CallResult) -> bool:
+    """That rules out its recogniser as the cause, which saying nothing would not."""
+    right = {id(line) for line, error in measured_lines(call) if not error}
+    lines = {id(each) for each in call.events if each.kind in ("say", "interrupt") and each.start_ms is not None}
+    return bool(right) and lines <= right and not any(_misheard(call))
 
 
 def _tells_of(message: str, line: Event) -> bool:

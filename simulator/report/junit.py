@@ -56,7 +56,7 @@ def _add_thresholds(suite: Element, result: RunResult, scenario: str | None) -> 
         if threshold.scenario == scenario:
             name = f"{threshold.metric}: {threshold.rule}"
             lines = [f"{name} (measured: {threshold_value(threshold)})", *filter(None, [threshold.reason])]
-            lines += [*explain_latency(result, threshold), *explain_threshold(result, threshold)]
+            lines += [*explain_latency(result, threshold), *explain_threshold(result, threshold, beside_calls=False)]
             _add_case(suite, name, _TAGS.get(threshold.verdict), lines)
 
 

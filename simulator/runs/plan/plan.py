@@ -60,8 +60,17 @@ class PlannedCall:
 
     @property
     def identity(self) -> Identity:
-        about = {"scenario": self.scenario.name, "persona": self.scenario.persona.name}
-        return Identity(id=self.id, **about, params=self.params, seed=self.seed, attempt=self.attempt)
+        persona, noise = self.scenario.persona, self.scenario.context
+        return Identity(
+            id=self.id,
+            scenario=self.scenario.name,
+            persona=persona.name,
+            language=persona.language_code,
+            noise=None if noise.bed == "none" else f"{Path(noise.bed).name} at {noise.snr_db:g} dB",
+            params=self.params,
+            seed=self.seed,
+            attempt=self.attempt,
+        )
 
     @property
     def path(self) -> Path:

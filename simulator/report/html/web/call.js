@@ -127,7 +127,7 @@ function transcript({ call, tools, hearings }, timeButton) {
   const tags = (each) => [each.kind !== "say" && each.kind, each.outcome !== "answered" && each.outcome, ...(each.evidence ?? []), each.moved_ms && `moved ${each.moved_ms > 0 ? "+" : ""}${Math.round(each.moved_ms)} ms`, each.ending !== "natural" && each.ending];
   const spoken = (each) => [
     each.hearing?.heard.length ? markedWords(each.hearing.said) : each.text || (each.who === "agent" && muted(each.text == null ? "(not transcribed)" : "(no words)")),
-    tags(each).filter(Boolean).map((tag) => [" ", h("span", { class: "tag" }, spaced(tag))]),
+    tags(each).filter(Boolean).map((tag) => [" ", h("span", { class: tag === "unmet" ? "tag fail" : "tag" }, spaced(tag))]),
   ];
   const rows = turns.map((each) => h("li", { class: each.who },
     each.tool && (each.at < 0 || each.at > call.duration_ms) ? muted(clock(each.at)) : timeButton(each.at, 200),

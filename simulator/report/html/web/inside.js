@@ -54,6 +54,8 @@ function heardLine({ said, heard }) {
 const toolName = (tool) => tool.name ?? "(no name)";
 const toolOutcome = (tool) => (tool.outcome === "error" ? "failed" : tool.outcome);
 
+const hasAFinding = (tool, call) => call.findings.some((each) => each.blame === "agent" && each.metric === "expectation" && each.at_ms === tool.start_ms);
+
 function toolTiming(tool, call) {
   return [
     tool.end_ms == null ? "no end reported" : duration(tool.end_ms - tool.start_ms),
@@ -67,7 +69,8 @@ function toolSummary(tool, call) {
   const isLong = tool.args?.length > SHORT_ARGUMENTS;
   return [
     h("bdi", null, h("code", { class: "name" }, toolName(tool))), " ", !isLong && [args, " "],
-    tool.outcome && [h("span", { class: `tag ${{ ok: "pass", error: "fail", cancelled: "cancelled" }[tool.outcome]}` }, toolOutcome(tool)), " "],
+    tool.outcome && [h("span", { class: `tag ${tool.outcome === "error" ? "error" : "plain"}` }, toolOutcome(tool)), " "],
+    hasAFinding(tool, call) && [h("span", { class: "tag fail" }, "finding"), " "],
     h("span", { class: "muted small" }, toolTiming(tool, call)),
     isLong && h("details", { class: "arguments" },
       h("summary", null, h("bdi", null, h("code", null, `${tool.args.slice(0, SHORT_ARGUMENTS)}…`)), muted("Arguments")),

@@ -16,7 +16,7 @@ function insideLane(call, tools, length, onChoose) {
   const work = [...stages, ...placed].sort((a, b) => a.start - b.start);
   const toolsTop = LANE.heading + kinds.length * LANE.stage;
   const words = h("div", { "aria-live": "polite" },
-    muted("Choose a bar inside the agent for its details.", h("span", { class: "wide-only" }, " N and P step through them, and T through the tool calls.")));
+    muted("Click a stage or a tool call for its details.", h("span", { class: "wide-only" }, " N and P step through them, and T through the tool calls.")));
   let chosen = -1;
 
   /** A call outside the recording is drawn at its edge. With too many at once, they share a row. */
@@ -62,7 +62,8 @@ function insideLane(call, tools, length, onChoose) {
     const isOpen = tool && (tool.end_ms == null || tool.start_ms < 0 || tool.end_ms > length);
     const room = Math.min(width, x(each.next ?? Infinity)) - Math.max(0, left) - 8;
     const name = tool && toolName(tool) + (tool.outcome && tool.outcome !== "ok" ? `, ${toolOutcome(tool)}` : "");
-    return svg("g", { class: ["work", each.kind, tool?.outcome === "error" && "fail", isOpen && "open", at === chosen && "chosen"].filter(Boolean).join(" "), "data-work": at },
+    const tone = tool && (hasAFinding(tool, call) ? "fail" : tool.outcome === "error" && "error");
+    return svg("g", { class: ["work", each.kind, tone, isOpen && "open", at === chosen && "chosen"].filter(Boolean).join(" "), "data-work": at },
       svg("title", null, titleOf(each)),
       svg("rect", { x: left, width: wide, y: y + 2, height: tall - 4, rx: 2 }),
       tool && svg("text", { x: Math.max(0, left) + (wide < 20 ? wide + 3 : 5), y: y + 15 }, clipped(name, room - (wide < 20 ? wide : 0))));
@@ -75,8 +76,8 @@ function insideLane(call, tools, length, onChoose) {
       svg("line", { class: "grid", x1: 0, x2: width, y1: top + 3, y2: top + 3 }),
       svg("text", { x: 2, y: top + 18 }, "Inside the agent"),
       kinds.map((kind, row) => svg("rect", { class: "row", x: 0, width, y: rowTop(row) + 1, height: LANE.stage - 2 })),
-      bars.filter((_, at) => at !== chosen), bars[chosen],
-      kinds.map((kind, row) => svg("text", { class: "halo", x: 3, y: rowTop(row) + 11 }, PARTS[kind])));
+      kinds.map((kind, row) => svg("text", { class: "kind", x: 3, y: rowTop(row) + 11 }, PARTS[kind])),
+      bars.filter((_, at) => at !== chosen), bars[chosen]);
   }
 
   const isATool = (each) => each.tool;
