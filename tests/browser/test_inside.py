@@ -88,14 +88,15 @@ def test_a_click_or_a_key_gives_each_calls_details_even_outside_the_recording(pa
 
 
 def test_a_thousand_tool_calls_at_once_take_a_few_rows_and_each_can_be_reached(page, show):
-    show(call_with(*(tool(f"t{number}", 4000 + number, 9000) for number in range(1000))))
+    unwanted = Finding(blame="agent", at_ms=4999, message="Did not expect that.", metric="expectation")
+    show(call_with(*(tool(f"t{number}", 4000 + number, 9000) for number in range(1000)), findings=[unwanted]))
     boxes = boxes_of(page, ".work rect")
     assert (len(boxes), len({box[2] for box in boxes})) == (1000, 4)
     page.get_by_role("button", name="Previous stage or tool call").click()
     expect(page.locator(".lane-details")).to_contain_text("Tool call 1000 of 1000")
-    expect(page.locator(".transcript .tool:visible")).to_have_count(3)
-    page.get_by_text("997 more tool calls").click()
-    expect(page.locator(".transcript .tool").last).to_be_visible()
+    expect(page.locator(".transcript .tool:visible .name")).to_have_text(["t0", "t1", "t2", "t999"])
+    page.get_by_text("996 more tool calls").click()
+    expect(page.locator(".transcript .run .tool").last).to_be_visible()
 
 
 def test_the_transcript_has_what_was_heard_and_the_tool_calls_in_order_and_a_latency_its_parts(page, show):

@@ -78,11 +78,12 @@ function toolSummary(tool, call) {
   ];
 }
 
-/** A flood of tool calls must not bury the speech around it. */
+/** A flood of tool calls must not bury the speech around it, nor the one that has a finding. */
 function withRunsFolded(rows) {
   const runs = [];
+  const mayFold = (row) => row?.matches(".tool:not(:has(.tag.fail))");
   for (const row of rows) {
-    if (row.className === "tool" && runs.at(-1)?.[0].className === "tool") runs.at(-1).push(row);
+    if (mayFold(row) && mayFold(runs.at(-1)?.[0])) runs.at(-1).push(row);
     else runs.push([row]);
   }
   const rest = (run) => h("li", { class: "run" }, h("details", null, h("summary", null, counted(run.length, "more tool call")), h("ol", { class: "plain" }, run)));
