@@ -64,6 +64,14 @@ class CallBatch:
         if has_an_ending:
             self.finish_ended_calls()
 
+    def act_at_once(self, call: LiveCall) -> None:
+        """Lets the caller begin in the frame that is about to be sent, which saves a cue 20 ms."""
+        if call.can_redo_frame and call.caller.wake_at < call.position + self._frame:
+            last_line_end = call.mixer.last_line_end
+            self._follow_orders(call)
+            if call.mixer.last_line_end != last_line_end:
+                call.redo_frame()
+
     def finish_ended_calls(self) -> None:
         for row in reversed(range(len(self.calls))):
             if ending := self.calls[row].ending:

@@ -43,7 +43,7 @@ class LiveCall:
             wire.playout.track.write(samples_since(self.origin_ns, early.began_ns, self.rate), early.pcm)
         self.said = Track(3 * self.rate)  # it runs ahead of the call, and that part may still be replaced
         self.recorder = Recorder(order.folder, self.rate, order.audio_key)
-        self.payload = b""
+        self.payload, self.can_redo_frame = b"", False
         self._payloads: list[bytes] = []  # encoded ahead, with the next one last
         network = order.script.network
         self.delay = samples_in(network.delay, self.rate)
@@ -79,7 +79,12 @@ class LiveCall:
     def prepare_frame(self) -> None:
         if not self._payloads:
             self._encode_ahead()
-        self.payload = self.wire.pack(self._payloads.pop())
+        self.payload = self.wire.pack(encoded := self._payloads.pop())
+        self.can_redo_frame = self.payload is encoded  # a codec with state has taken the frame for good
+
+    def redo_frame(self) -> None:
+        self._payloads.clear()
+        self.prepare_frame()
 
     def _encode_ahead(self) -> None:
         """Mixes and encodes the caller's audio from this frame on. An echo of the agent cannot be made ahead."""

@@ -65,8 +65,10 @@ class Ticker:
         skip = self.lateness_ns() > _TOO_LATE_TO_SEND_NS
         spacing_ns = FRAME_NS // 40 if skip else _CATCH_UP_SPACING_NS
         self.next_send_ns = max(self._deadline_ns + FRAME_NS, self._clock_ns() + spacing_ns)
+        with_news = {news.call_id for news in self._tool_news()} & self._calls.keys()
         for call in self._calls.values():
-            self._send_frame(call, skip)
+            if call.id not in with_news:
+                self._send_frame(call, skip)
         while self.inbox:  # after the others, whom it would delay, and yet on this tick, since the agent is waiting
             message = self.inbox.popleft()
             if isinstance(message, Connected):
@@ -79,8 +81,14 @@ class Ticker:
                 named.follow_tool(message.tool)
             elif named and isinstance(message, StopCall):
                 named.ending = named.ending or message.ending
+        for call in map(self._calls.__getitem__, with_news):
+            self._batches[call.rate].act_at_once(call)
+            self._send_frame(call, skip)
 
     def advance(self) -> None:
+        for news in self._tool_news():  # it is followed again on the next tick, which does no harm
+            if call := self._calls.get(news.call_id):
+                call.follow_tool(news.tool)
         for key, batch in list(self._batches.items()):
             batch.advance()
             if not batch.calls:
@@ -97,6 +105,9 @@ class Ticker:
             for call in batch.calls:
                 call.ending = ending
             batch.finish_ended_calls()
+
+    def _tool_news(self) -> list[ToolNews]:
+        return [message for message in self.inbox.copy() if isinstance(message, ToolNews)]
 
     def _add(self, new: Connected) -> LiveCall:
         call = LiveCall(new.order, new.mixer, new.wire, new.answered_ns, self._deadline_ns)
