@@ -59,6 +59,7 @@ lint: $(INSTALLED)
 benchmark: $(INSTALLED)
 	$(BIN)/python -m benchmarks.start
 	$(BIN)/python -m benchmarks.service
+	$(BIN)/python -m benchmarks.tool_cues
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.kills
 	$(BIN)/python -m benchmarks.long_lines
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.secrets

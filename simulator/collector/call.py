@@ -5,14 +5,14 @@ from collections.abc import Callable, Mapping
 from itertools import count
 
 from simulator.collector import limits
+from simulator.collector.decoder import DecoderDied, SpanDecoder
+from simulator.collector.kept_spans import KeptSpans, PackedSpan
 from simulator.collector.matching import CallWindow
-from simulator.collector.reading import has_ended, read_trace
-from simulator.collector.reading.names import role_of
 from simulator.collector.sender import HOW_TO_NAME_A_REQUEST
-from simulator.collector.spans import AgentSpan
 from simulator.spec.scenario.tools import StandIn
 from simulator.tape.inside import Arguments, ToolOutcome, ToolSource
 from simulator.tape.tape import Tape
+from simulator.tape.trace import AgentTrace
 from simulator.transports.tool_log import LoggedTool, ToolEnded, ToolEvent, ToolLog, ToolStarted
 
 TOO_MANY_SPANS = (
@@ -27,13 +27,13 @@ class CollectedCall:
         """`is_expected` says that the user has pointed the agent at the collector."""
         self.window, self.tools = window, tools
         self.closed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self.spans: dict[tuple[str, str], AgentSpan] = {}
+        self.spans = KeptSpans()
         self.running: set[str] = set()  # the stand-ins that have not answered yet
         self.tool_gap = self.span_gap = ""
         self.tool_requests = limits.TokenBucket(limits.TOOL_REQUESTS_PER_S)
         self.exports = limits.TokenBucket(limits.EXPORTS_PER_S)
         self._is_expected = is_expected
-        self._log, self._numbers, self._span_bytes = ToolLog(), count(1), 0
+        self._log, self._numbers = ToolLog(), count(1)
         self._tell: Callable[[LoggedTool], None] | None = None
 
     def tell_the_caller(self, tell: Callable[[LoggedTool], None]) -> None:
@@ -62,27 +62,25 @@ class CollectedCall:
     def miss_spans(self, why: str) -> None:
         self.span_gap = self.span_gap or why
 
-    def add_span(self, span: AgentSpan, size: int) -> bool:
-        """False if it is over the call's allowance. A doubled span counts once."""
-        if (key := (span.trace_id, span.span_id)) in self.spans:
-            return True
-        if len(self.spans) >= limits.MAX_SPANS or self._span_bytes + size > limits.MAX_SPANS_BYTES:
+    def add_spans(self, spans: PackedSpan | KeptSpans) -> bool:
+        """False if they are over the call's allowance."""
+        fits = self.spans.add(spans) if isinstance(spans, PackedSpan) else self.spans.add_all(spans)
+        self.window.has_ended = self.spans.has_ended
+        if not fits:
             self.miss_spans(TOO_MANY_SPANS)
-            return False
-        self.spans[key] = span
-        self._span_bytes += size
-        if not self.window.has_ended and role_of(span) == "root":
-            self.window.has_ended = has_ended(list(self.spans.values()))
-        return True
+        return fits
 
-    async def add_to(self, tape: Tape) -> bool:
+    async def add_to(self, tape: Tape, decoder: SpanDecoder) -> bool:
         """Call it once the call is closed. Returns whether any of the agent's text was added."""
         inside = self._log.inside(tape.origin_ns, tape.rate)
         if self._is_expected or inside.tool_calls or self.tool_gap:
             inside.tool_sources.insert(0, ToolSource("stand_in", is_on=False, advice=_ADVICE, gap=self.tool_gap))
         tape.inside.add(inside)
         if self._is_expected or self.spans or self.span_gap:
-            tape.trace = await asyncio.to_thread(read_trace, list(self.spans.values()), tape.origin_ns, tape.rate)
+            try:
+                tape.trace = await decoder.read(self.spans, tape.origin_ns, tape.rate)
+            except DecoderDied:
+                tape.trace = AgentTrace(gap="the process that reads spans died")
             tape.trace.gap = self.span_gap or tape.trace.gap
         return bool(inside.tool_calls or self.spans)
 

@@ -74,6 +74,15 @@ class Collector:
             self.traces.forget(call)
             self.traces.drop_stale(time.monotonic_ns())
 
+    def note_turned_away(self, sender: Sender, path: str, status: int) -> None:
+        """Only for a request that names a live call, so that a stranger's cannot make a check inconclusive."""
+        if call := self.calls.get(self.traces.named_by(sender)):
+            why = f"the collector refused one of the agent's requests with status {status}"
+            if path.startswith("/v1/traces"):
+                call.miss_spans(why)
+            elif not path.startswith("/v1/"):
+                call.miss_tools(why)
+
     async def hear_out(self, call: CollectedCall, stop: asyncio.Future[Any], *, waits: bool) -> None:
         """Listens on after the hang-up, and then gives the call the spans that named no call."""
         call.window.hung_up_ns = hung_up_ns = time.monotonic_ns()
@@ -84,8 +93,8 @@ class Collector:
             await first_of(stop, timeout_s=_LOOKS_EVERY_S / 5)
         if unread:
             call.miss_spans("some spans were still arriving when the collector stopped listening")
-        if self.traces.has_unnamed(call):
-            others = await self._others(call) if waits else None
+        if self.traces.has_unnamed(call, lambda trace: trace.matters):
+            others = await self._others(call) if waits or not self.elsewhere else None
             call.miss_spans(NOT_PLACED) if others is None else self.traces.settle(call, others)
         if waits and self.elsewhere and await self.elsewhere.has_missed_since(call.window.dialled_ns):
             why = "another process of the service could not pass a request on to this call's worker"

@@ -11,8 +11,10 @@ from aiohttp import web
 
 from simulator.collector import limits, otlp
 from simulator.collector.bodies import Refusal, read_body
+from simulator.collector.call import TOO_MANY_SPANS
 from simulator.collector.collector import Collector
-from simulator.collector.decoder import DecoderDied
+from simulator.collector.decoder import DecoderDied, PackedExport
+from simulator.collector.kept_spans import PackedSpan
 from simulator.collector.sender import Sender
 
 _READ_AT_ONCE, _READ_AT_ONCE_IN_ALL = 4, 16  # of one sender's exports, and of all. The others wait unread.
@@ -78,35 +80,43 @@ class Exports:
                 del self._waiting[key], self._turns[key]
 
     async def _sort(self, body: bytes, media_type: str, sender: Sender) -> web.Response:
-        collector, traces = self._collector, self._collector.traces
+        traces = self._collector.traces
+        if not self._collector.calls:
+            traces.drop_stale(sender.arrived_ns)
         try:
-            pieces = await collector.decoder.decode(body, media_type, sender.arrived_ns)
+            export = await self._collector.decoder.decode(body, media_type, sender.arrived_ns)
+            trace_ids = await self._decide_traces(export, sender)
         except otlp.BadExport as error:
             raise Refusal(400, str(error)) from None
         except DecoderDied:
             raise Refusal(503, "The process that decodes spans died.") from None
-        if not collector.calls:
-            traces.drop_stale(sender.arrived_ns)
-        dropped: Counter[str] = Counter()
         # A span's own word for its call comes before the request's, which an exporter may set once for all calls.
-        for by_the_request in ("", traces.named_by(sender)):
-            for piece in pieces:
-                for each in piece.spans:
-                    traces.decide(sender, each.span.trace_id, each.call_id or by_the_request)
-                await asyncio.sleep(0)
-        self._note_who_exports(sender, {each.span.trace_id for piece in pieces for each in piece.spans})
-        traces.note_lags(each.span for piece in pieces for each in piece.spans)
-        for piece in pieces:
-            dropped.update(filter(None, (traces.add(sender, each) for each in piece.spans)))
-            for rejected in piece.rejected:
-                traces.reject(sender, rejected)
-                dropped[f"a span {rejected.why}"] += 1
-            await asyncio.sleep(0)
+        by_the_request, owners, dropped = traces.named_by(sender), set(), Counter[str]()
+        async for span in export:
+            if isinstance(span, otlp.RejectedSpan):
+                traces.reject(sender, span)
+                dropped[f"a span {span.why}"] += 1
+                continue
+            traces.decide(sender, span.trace_id, by_the_request)
+            owners.add(traces.owner_of(sender.scope, span.trace_id))
+            if not traces.add(sender, span):
+                dropped[TOO_MANY_SPANS] += 1
+        self._note_who_exports(sender, owners, trace_ids)
         message = f"Spans were dropped: {'; '.join(dropped)}." if dropped else ""
         return web.Response(body=otlp.success(media_type, dropped.total(), message), content_type=media_type)
 
-    def _note_who_exports(self, sender: Sender, trace_ids: set[str]) -> None:
-        owners = {self._collector.traces.owner_of(sender.scope, each) for each in trace_ids}
+    async def _decide_traces(self, export: PackedExport, sender: Sender) -> set[str]:
+        """Returns their ids."""
+        trace_ids, least_lags = set(), dict[int, int]()
+        async for span in export:
+            if isinstance(span, PackedSpan):
+                self._collector.traces.decide(sender, span.trace_id, span.call_id)
+                trace_ids.add(span.trace_id)
+                least_lags[span.agent] = min(span.lag_ns, least_lags.get(span.agent, span.lag_ns))
+        self._collector.traces.note_lags(least_lags)
+        return trace_ids
+
+    def _note_who_exports(self, sender: Sender, owners: set[str], trace_ids: set[str]) -> None:
         for call in (each for each in self._collector.windows_since(sender.arrived_ns) if each.is_within(sender.scope)):
             if "" in owners or call.call_id in owners or not trace_ids.isdisjoint(call.trace_ids):
                 self._collector.exports_spans.add(call.agent)

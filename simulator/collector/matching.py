@@ -7,10 +7,8 @@ import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from simulator.collector.reading import has_ended
-from simulator.collector.reading.names import role_of
+from simulator.collector.kept_spans import KeptSpans, PackedSpan
 from simulator.collector.sender import Sender
-from simulator.collector.spans import AgentSpan
 from simulator.transports.base import names_a_call
 
 LATE_REQUEST_NS = 5_000_000_000  # for this long after a hang-up, a tool request may still be that call's
@@ -60,24 +58,32 @@ class UnnamedTrace:
 
     trace_id: str
     scope: str | None
-    spans: dict[str, AgentSpan] = field(default_factory=dict)
-    size: int = 0
+    spans: KeptSpans = field(default_factory=KeptSpans)
     gap: str = ""
-    start_ns: int = 0  # on the agent's clock
+    agent: int = 0
     lag_ns: int = 0  # added to a time on the agent's clock, it gives the latest that it can have been on ours
     last_arrival_ns: int = 0
     has_root: bool = False
-    has_ended: bool = False
-    has_meaning: bool = False  # without it, it is only the likes of an HTTP client's spans
+    has_meaning: bool = False
 
-    def add(self, span: AgentSpan, size: int, lag_ns: int) -> None:
-        self.start_ns = min(self.start_ns, span.start_ns) if self.spans else span.start_ns
-        self.lag_ns = min(self.lag_ns, lag_ns) if self.spans else lag_ns
-        self.spans[span.span_id] = span
-        self.size += size
-        self.has_root |= not span.parent_id
-        self.has_meaning |= (role := role_of(span)) is not None
-        self.has_ended |= role == "root" and has_ended(list(self.spans.values()))
+    def add(self, span: PackedSpan) -> bool:
+        """False if it is over the allowance."""
+        self.agent, self.lag_ns = span.agent, min(self.lag_ns, span.lag_ns) if self.spans else span.lag_ns
+        self.has_root |= not span.has_parent
+        self.has_meaning |= span.has_meaning
+        return self.spans.add(span)
+
+    @property
+    def start_ns(self) -> int:
+        return self.spans.start_ns
+
+    @property
+    def has_ended(self) -> bool:
+        return self.spans.has_ended
+
+    @property
+    def matters(self) -> bool:
+        return self.has_meaning or bool(self.gap)
 
     @property
     def is_a_session(self) -> bool:
@@ -102,7 +108,7 @@ def share_of(
 ) -> TraceShare:
     """`began_ns` is the start, on the agent's clock, of the earliest span that named the call."""
     taken = {trace_id for other in others for trace_id in other.trace_ids}
-    free = [trace for trace in traces if trace.trace_id not in taken and (trace.has_meaning or trace.gap)]
+    free = [trace for trace in traces if trace.trace_id not in taken and trace.matters]
     possible = [trace for trace in free if trace.could_be(call)]
     if not possible:
         return TraceShare([], is_in_doubt=False)

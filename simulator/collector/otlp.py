@@ -4,7 +4,7 @@ import base64
 import json
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from google.protobuf import json_format
@@ -49,15 +49,9 @@ class RejectedSpan:
     why: str  # follows "a span"
 
 
-@dataclass
-class DecodedExport:
-    spans: list[ExportedSpan] = field(default_factory=list)
-    rejected: list[RejectedSpan] = field(default_factory=list)
-
-
-def decode(body: bytes, media_type: str, received_ns: int) -> DecodedExport:
+def decode(body: bytes, media_type: str, received_ns: int) -> list[ExportedSpan | RejectedSpan]:
     """Raises BadExport."""
-    export, request = DecodedExport(), _parse(body, media_type)
+    export, request = list[ExportedSpan | RejectedSpan](), _parse(body, media_type)
     if (
         sum(len(scope.spans) for group in request.resource_spans for scope in group.scope_spans)
         > MAX_SPANS_IN_AN_EXPORT
@@ -71,8 +65,7 @@ def decode(body: bytes, media_type: str, received_ns: int) -> DecodedExport:
         named, resource_bytes = call_named_in(resource), group.resource.ByteSize()
         for scope in group.scope_spans:
             for span in scope.spans:
-                read = _read(span, scope.scope.name, resource, named, resource_bytes, received_ns)
-                export.spans.append(read) if isinstance(read, ExportedSpan) else export.rejected.append(read)
+                export.append(_read(span, scope.scope.name, resource, named, resource_bytes, received_ns))
     return export
 
 

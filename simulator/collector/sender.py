@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from simulator.collector.naming import MAX_ID_CHARACTERS
+from simulator.collector.naming import stated_id
 from simulator.transports.base import CALL_HEADER, TRACE_HEADER
 
 HOW_TO_NAME_A_REQUEST = f"send the call's id in the header {CALL_HEADER}"
@@ -24,5 +24,5 @@ class Sender:
     @classmethod
     def of(cls, headers: Mapping[str, str], arrived_ns: int, scope: str | None) -> "Sender":
         parent = _TRACEPARENT.match(headers.get(TRACE_HEADER, "").strip().lower())
-        call_id = headers.get(CALL_HEADER, "").strip()[:MAX_ID_CHARACTERS].encode("ascii", "replace").decode()
+        call_id = stated_id(headers.get(CALL_HEADER, "")).encode("ascii", "replace").decode()
         return cls(arrived_ns, scope, call_id, parent[1] if parent else "")

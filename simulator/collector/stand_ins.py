@@ -63,8 +63,9 @@ async def answer_tool(collector: Collector, request: web.Request, sender: Sender
     try:
         if (owner := collector.calls.get(placement.call_id)) is None:
             raise placement.refusal
-        if not owner.tool_requests.take(sender.arrived_ns):
-            too_many = f"more than the limit of {limits.TOOL_REQUESTS_PER_S} tool requests a second"
+        if not owner.tool_requests.take(sender.arrived_ns) or len(owner.running) >= limits.MAX_RUNNING_TOOLS:
+            limit = f"{limits.TOOL_REQUESTS_PER_S} tool requests a second, or {limits.MAX_RUNNING_TOOLS} at once"
+            too_many = f"more than the limit of {limit}"
             owner.miss_tools(f"the agent sent {too_many}")
             raise Refusal(429, f"This call has sent {too_many}.")
         if placement.in_doubt:  # the agent is answered, so that its call goes on as the scenario meant

@@ -1,15 +1,15 @@
 """Sorts spans by their trace. The first call that a trace names keeps it."""
 
 from collections import OrderedDict, deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from simulator.collector import limits
 from simulator.collector.call import TOO_MANY_SPANS, CollectedCall
+from simulator.collector.kept_spans import PackedSpan
 from simulator.collector.matching import LATE_SPAN_NS, CallWindow, TraceShare, UnnamedTrace, share_of
 from simulator.collector.naming import HOW_TO_NAME_SPANS
-from simulator.collector.otlp import ExportedSpan, RejectedSpan
+from simulator.collector.otlp import RejectedSpan
 from simulator.collector.sender import Sender
-from simulator.collector.spans import AgentSpan
 from simulator.transports.base import names_a_call, trace_context_of
 
 NOT_PLACED = f"some spans named no call, and may have been another's (to mend that, {HOW_TO_NAME_SPANS})"
@@ -30,7 +30,7 @@ class Traces:
         self._own_traces: dict[str, str] = {}  # the id of the call that was handed each
         self._unnamed: dict[_Key, UnnamedTrace] = {}
         self._unnamed_bytes = 0
-        self._lags: OrderedDict[str, deque[int]] = OrderedDict()  # of the latest exports, by `_agent_of`
+        self._lags: OrderedDict[int, deque[int]] = OrderedDict()  # of the latest exports, by agent
 
     def expect(self, call: CollectedCall) -> None:
         call.window.trace_ids.add(trace_id := trace_context_of(call.window.call_id)[0])
@@ -43,18 +43,14 @@ class Traces:
         """Drops the traces that no listening call could own. A recent one may yet show that the last call has ended."""
         oldest_ns = min((each.window.dialled_ns for each in self._calls.values()), default=now_ns) - LATE_SPAN_NS
         for key in [key for key, trace in self._unnamed.items() if trace.last_arrival_ns < oldest_ns]:
-            self._unnamed_bytes -= self._unnamed.pop(key).size
+            self._unnamed_bytes -= self._unnamed.pop(key).spans.size
 
     def named_by(self, sender: Sender) -> str:
         """The id of the call that a request names, "?" if that is not known here, or "" if it names none."""
         return sender.call_id or self.owner_of(sender.scope, sender.trace_id)
 
-    def note_lags(self, spans: Iterable[AgentSpan]) -> None:
-        """A span cannot arrive before it has ended, which bounds the agent's clock however wrong it is."""
-        least: dict[str, int] = {}
-        for span in spans:
-            agent, lag_ns = _agent_of(span), span.received_ns - span.end_ns
-            least[agent] = min(lag_ns, least.get(agent, lag_ns))
+    def note_lags(self, least: Mapping[int, int]) -> None:
+        """One export's, by agent. A span cannot arrive before it has ended, which bounds any clock's error."""
         for agent, lag_ns in least.items():
             self._lags.setdefault(agent, deque(maxlen=_REMEMBERED_LAGS)).append(lag_ns)
             self._lags.move_to_end(agent)
@@ -65,27 +61,22 @@ class Traces:
         if trace_id and call_id and not self.owner_of(sender.scope, trace_id):
             self._give((sender.scope, trace_id), call_id)
 
-    def add(self, sender: Sender, exported: ExportedSpan) -> str:
-        """Returns why it was dropped, if a limit was the cause."""
-        span = exported.span
+    def add(self, sender: Sender, span: PackedSpan) -> bool:
+        """False if a limit dropped it."""
         if owner := self.owner_of(sender.scope, span.trace_id):
-            if exported.call_id not in ("", owner):
-                self.miss(sender.scope, _SHARED_TRACE, owner)
-                self.miss(sender.scope, _SHARED_TRACE, exported.call_id)
-            elif (call := self._listening(sender.scope, owner)) and not call.add_span(span, exported.size):
-                return TOO_MANY_SPANS
-            return ""
+            if span.call_id in ("", owner):
+                return (call := self._listening(sender.scope, owner)) is None or call.add_spans(span)
+            self.miss(sender.scope, _SHARED_TRACE, owner)
+            self.miss(sender.scope, _SHARED_TRACE, span.call_id)
+            return True
         if (trace := self._unnamed_trace(sender, span.trace_id)) is None:
-            return TOO_MANY_SPANS
-        if span.span_id in trace.spans:
-            return ""
-        is_too_large = len(trace.spans) >= limits.MAX_SPANS or trace.size + exported.size > limits.MAX_SPANS_BYTES
-        if is_too_large or self._unnamed_bytes + exported.size > limits.MAX_SPANS_BYTES * (len(self._calls) + 1):
+            return False
+        before = trace.spans.size
+        has_room = self._unnamed_bytes + span.size <= limits.MAX_SPANS_BYTES * (len(self._calls) + 1)
+        if not (fits := has_room and trace.add(span)):
             trace.gap = trace.gap or TOO_MANY_SPANS
-            return TOO_MANY_SPANS
-        trace.add(span, exported.size, span.received_ns - span.end_ns)
-        self._unnamed_bytes += exported.size
-        return ""
+        self._unnamed_bytes += trace.spans.size - before
+        return fits
 
     def reject(self, sender: Sender, rejected: RejectedSpan) -> None:
         why = f"a span was dropped, since it {rejected.why}"
@@ -101,15 +92,13 @@ class Traces:
             if call := self._listening(scope, each):
                 call.miss_spans(why)
 
-    def has_unnamed(self, call: CollectedCall, such_that: Callable[[UnnamedTrace], bool] = bool) -> bool:
+    def has_unnamed(self, call: CollectedCall, such_that: Callable[[UnnamedTrace], bool]) -> bool:
         return any(such_that(trace) and trace.could_be(call.window) for trace in self._unnamed.values())
 
     def share_of(self, call: CollectedCall, others: Sequence[CallWindow]) -> TraceShare:
         for trace in self._unnamed.values():
-            if first := next(iter(trace.spans.values()), None):
-                trace.lag_ns = min([trace.lag_ns, *self._lags.get(_agent_of(first), ())])
-        began_ns = min((span.start_ns for span in call.spans.values()), default=0)
-        return share_of(call.window, self._unnamed.values(), others, began_ns)
+            trace.lag_ns = min([trace.lag_ns, *self._lags.get(trace.agent, ())])
+        return share_of(call.window, self._unnamed.values(), others, call.spans.start_ns)
 
     def settle(self, call: CollectedCall, others: Sequence[CallWindow]) -> None:
         """Gives the call the traces that can only be its own."""
@@ -130,18 +119,26 @@ class Traces:
 
     def _give(self, key: _Key, call_id: str) -> None:
         self._owners[key] = call_id
-        if len(self._owners) > _REMEMBERED_TRACES:
-            (_, trace_id), owner = self._owners.popitem(last=False)
-            if (bereft := self._calls.get(owner)) and trace_id in bereft.window.trace_ids:
-                bereft.miss_spans(f"the agent sent over {_REMEMBERED_TRACES:,} traces")
+        self._forget_old_owners()
         trace = self._unnamed.pop(key, UnnamedTrace(key[1], key[0]))
-        self._unnamed_bytes -= trace.size
+        self._unnamed_bytes -= trace.spans.size
         if call := self._listening(key[0], call_id):
             if len(call.window.trace_ids) <= limits.MAX_SPANS:
                 call.window.trace_ids.add(trace.trace_id)
             call.miss_spans(trace.gap)
-            for span in trace.spans.values():
-                call.add_span(span, trace.size // len(trace.spans))
+            call.add_spans(trace.spans)
+
+    def _forget_old_owners(self) -> None:
+        """Never a listening call's, or one call's flood would take another's traces from it."""
+        if len(self._owners) <= _REMEMBERED_TRACES:
+            return
+        most = _REMEMBERED_TRACES + sum(len(call.window.trace_ids) for call in self._calls.values())
+        for _ in range(len(self._owners)):
+            if len(self._owners) <= most:
+                break
+            key, owner = self._owners.popitem(last=False)
+            if (call := self._listening(key[0], owner)) and key[1] in call.window.trace_ids:
+                self._owners[key] = owner
 
     def _unnamed_trace(self, sender: Sender, trace_id: str) -> UnnamedTrace | None:
         key = sender.scope, trace_id
@@ -153,8 +150,3 @@ class Traces:
         trace = self._unnamed.setdefault(key, UnnamedTrace(trace_id, sender.scope))
         trace.last_arrival_ns = max(trace.last_arrival_ns, sender.arrived_ns)
         return trace
-
-
-def _agent_of(span: AgentSpan) -> str:
-    """Tells apart the processes that may have different clocks, as far as their resources do."""
-    return repr([span.resource.get(key) for key in ("service.name", "service.instance.id", "host.name")])

@@ -81,7 +81,7 @@ def a_request_gets_to_its_call_from_any_process_with_the_right_token(service):
         assert process.request("/tools/look_up", {}, AS_THE_BOT) == (200, {"found": True})
         assert process.request("/tools/file", {}, named)[0] == 503  # with the service's own token
         assert process.request("/tools/file", {}, as_another)[0] == 410
-        assert process.request("/tools/file", {}, named | {"Authorization": None})[0] == 401
+        assert process.request("/tools/file", {}, {"Authorization": None})[0] == 401
         assert process.request("/metrics", None, AS_THE_BOT)[0] == 401
         assert process.request("/relay/calls", {})[0] == 403
     assert api.request("/v1/runs", {}, AS_THE_BOT)[0] == 401

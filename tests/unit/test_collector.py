@@ -70,7 +70,7 @@ class Bench:
         tape = Tape(rate=8000, ending=Ending("caller_hung_up"), origin_ns=call.window.dialled_ns)
         with self._open.pop(call_id):
             await self.collector.hear_out(call, self.stop, waits=True)
-        await call.add_to(tape)
+        await call.add_to(tape, self.collector.decoder)
         return Seen(tape)
 
     async def post(self, path, headers=None, **body):
@@ -184,7 +184,7 @@ async def test_a_tool_request_goes_only_to_the_call_that_it_names(it):
     assert [(await it.tool("book", each(GONE)))[0] for each in (named, traced)] == [410, 410]
     it.dial(B)
     assert (await it.tool("book", named(A) | traced(B)))[0] == 200
-    assert (await it.tool("slow", traced(B)))[0] == 200
+    assert (await it.tool("slow", named("None") | traced(B)))[0] == 200
     first = await it.hang_up(A)
     assert [(await it.tool("book", each(A)))[0] for each in (named, traced)] == [410, 410]
     second = await it.hang_up(B)
@@ -348,6 +348,26 @@ async def test_malformed_and_excess_spans_are_a_partial_success_and_a_gap_in_the
 
 
 @on_a_bench()
+async def test_a_flood_of_traces_does_not_make_it_forget_a_live_calls(it, monkeypatch):
+    monkeypatch.setattr("simulator.collector.traces._REMEMBERED_TRACES", 5)
+    it.dial(A, B)
+    await it.send(span(trace=(own := new_trace())), headers=named(A))
+    await it.send(*(span() for _ in range(50)), headers=named(GONE))
+    await it.send(tool_span("a", own))
+    assert (await it.hang_up(A)).traced == ["a"]
+
+
+@on_a_bench()
+async def test_the_decoder_is_started_again_if_it_dies(it):
+    it.dial(A)
+    await it.send(tool_span("a"), headers=named(A))
+    it.collector.decoder._process.kill()
+    await it.collector.decoder._process.wait()
+    await it.send(tool_span("b"), headers=named(A))
+    assert (await it.hang_up(A)).traced == ["a", "b"]
+
+
+@on_a_bench()
 async def test_an_export_gets_the_status_and_the_body_that_otlp_specifies(it):
     async def send(data, kind="application/json", encoding="identity"):
         return await it.post("/v1/traces", named(A) | {"Content-Type": kind, "Content-Encoding": encoding}, data=data)
@@ -405,7 +425,11 @@ async def test_with_a_token_it_takes_only_that(it):
     for given in ("", TOKEN, "Bearer", f"Bearer {TOKEN}x", "Bearer é"):
         assert (await it.tool("down", {"Authorization": given}))[0] == 401
     assert (await it.tool("book", {"Authorization": f"bearer {TOKEN}", "Host": "example.com"}))[0] == 200
-    assert (await it.hang_up(A)).tools == ["book"]
+    seen = await it.hang_up(A)
+    assert (seen.tools, seen.tool_gap) == (["book"], "")
+    it.dial(B)
+    await it.tool("book", named(B))
+    assert "status 401" in (await it.hang_up(B)).tool_gap
 
 
 @pytest.mark.parametrize(

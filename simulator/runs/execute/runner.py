@@ -242,7 +242,7 @@ class Runner:
             if not tape.origin_ns:  # it was not answered, or its media process died
                 return tape
             await self.collector.hear_out(collected, pacing.stop, waits=waits)
-        if not await collected.add_to(tape):
+        if not await collected.add_to(tape, self.collector.decoder):
             return tape
         return await asyncio.to_thread(mask_credentials, tape, target.credentials + followers.credentials)
 

@@ -47,7 +47,8 @@ def application(
     sessions = Sessions(context.signing_key, token)
     hosted = HostedCollector(calls, relay, context.config.targets.values())
     access = guard(sessions, context.links, routes, lambda request: hosted.scope_of(request) is not None)
-    app = web.Application(middlewares=[errors_as_problems, access], client_max_size=MAX_BODY_BYTES)
+    middlewares = [errors_as_problems, hosted.note_turned_away, access]
+    app = web.Application(middlewares=middlewares, client_max_size=MAX_BODY_BYTES)
     app[SESSIONS], app[LONG_POLLS], app[DECODERS] = sessions, LongPolls(context), Decoders()
     app[COLLECTOR] = hosted
     app.cleanup_ctx.extend([app[LONG_POLLS].while_serving, app[DECODERS].while_serving, relay.while_serving])

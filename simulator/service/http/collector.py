@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from simulator.collector import exports, limits, otlp, stand_ins
 from simulator.collector.bodies import Refusal, read_body
@@ -43,6 +44,16 @@ class HostedCollector:
 
     def sender_of(self, request: web.Request) -> Sender:
         return Sender.of(request.headers, time.monotonic_ns(), self.scope_of(request))
+
+    @web.middleware
+    async def note_turned_away(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        """Other processes are not told, or a request with no token could load them all."""
+        try:
+            return await handler(request)
+        except (ProblemError, web.HTTPError) as error:
+            if request.path.startswith(("/tools/", "/v1/traces")):
+                self.collector.note_turned_away(self.sender_of(request), request.path, error.status)
+            raise
 
     def relay_routes(self) -> list[web.RouteDef]:
         handlers = {"tools/{name}": self._call_tool, "traces": self._export, "gap": self._miss, "calls": self._list}
