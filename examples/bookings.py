@@ -46,18 +46,20 @@ class Booking:
         self._wanted = self._checking = self._free = ""  # days
         self._held = ""  # the day that was sent to book_room. After a timeout, it may be booked all the same.
         self._outcome = ""  # of that booking
-        self._is_cancelled = False
+        self._is_cancelled = self._awaits_a_day = False
         self._to_say = ""
 
     def hear(self, line: str) -> None:
         day, words = front_desk.day_in(line), line.lower()
+        asks_to_book = "book" in words or self._awaits_a_day
+        self._awaits_a_day = "book" in words and not day  # a pause may split the request in two
         is_under_way = bool(self._wanted or self._held)
         is_busy = self._writing.locked() or (is_under_way and not self._held)
         if is_under_way and "cancel" in words and day in ("", self._wanted):
             self._is_cancelled, self._to_say = True, _CANCELLED  # unless there is a booking to undo first
             if not _HAS_THE_CANCEL_BUG:
                 self._wanted = ""
-        elif day and (is_under_way or "book" in words):
+        elif day and (is_under_way or asks_to_book):
             self._wanted, self._is_cancelled = day, False
             self._to_say = self._outcome if day == self._held else _WAIT
         else:
@@ -120,7 +122,8 @@ class Booking:
                 result = await response.json()
         except (aiohttp.ClientError, TimeoutError) as error:
             return {"error": type(error).__name__}
-        return result if isinstance(result, dict) else {"result": result}
+        # Pipecat does not run the model again after an empty result.
+        return result if result and isinstance(result, dict) else {"result": result}
 
     async def _use_the_ledger(self, tool: str, day: str) -> Result:
         if tool == "check_availability":

@@ -106,6 +106,8 @@ class FrontDesk(agents.Agent):
         result: Result = await getattr(self._rules.booking, context.function_call.name)(day)
         if context.speech_handle.interrupted and self._rules.has_heard_the_caller.is_set():
             self.session.generate_reply()  # the session does not follow up a tool that the caller spoke over
+        if "error" in result:
+            raise llm.ToolError(str(result["error"]))
         return result
 
 

@@ -121,6 +121,8 @@ async def use_tool(params: FunctionCallParams) -> None:
         f"execute_tool {params.function_name}", attributes=attributes
     ):
         result = await tool(**params.arguments)
+        if "error" in result:
+            trace.get_current_span().set_status(trace.StatusCode.ERROR)
     await params.result_callback(result)
 
 

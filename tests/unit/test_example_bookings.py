@@ -44,6 +44,7 @@ OK, ERROR = {}, {"error": "TimeoutError"}
 BOOKED, CANCELLED, SORRY = "Your room is booked for {}.", "That is cancelled.", bookings._FAILED
 CASES = {
     "books": ([BOOK, (CHECK, OK), (ROOM, OK)], [CHECK, ROOM], [BOOKED.format("Friday")]),
+    "asked in two parts": (["Book a room", "for Friday."], [CHECK], [front_desk.reply_to("Book a room")]),
     "is full": ([BOOK, (CHECK, {"available": False})], [CHECK], ["Sorry, we are full on Friday."]),
     "check fails": ([BOOK, (CHECK, ERROR)], [CHECK], [SORRY]),
     "booking fails": ([BOOK, (CHECK, OK), (ROOM, ERROR)], [CHECK, ROOM], [SORRY]),
