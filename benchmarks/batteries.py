@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from simulator.logs import keep_logs_quiet
-from simulator.spec.loading.library import BUILT_IN, files_under
+from simulator.spec.loading.library import BUILT_IN, Library
 from tests.support.batteries import CASES, Case, findings_of, run_virtually
 
 _HEALTHY = {
@@ -37,7 +37,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=100)
     seed = parser.parse_args().seed
-    files = [*files_under(BUILT_IN / "scenarios" / "batteries"), BUILT_IN / "scenarios" / "smoke.yaml"]
+    files = [*Library(BUILT_IN).files(BUILT_IN / "scenarios" / "batteries"), BUILT_IN / "scenarios" / "smoke.yaml"]
     with ProcessPoolExecutor(initializer=keep_logs_quiet) as pool:
         jobs = [pool.submit(_healthy, agent, file, seed) for agent in _HEALTHY for file in files]
         jobs += [pool.submit(_faulty, case, seed) for case in CASES]

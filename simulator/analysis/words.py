@@ -21,7 +21,7 @@ from simulator.spec.errors import InputError
 from simulator.spec.scenario.expectation import WORD_CHECKS
 from simulator.speech.hearing import hear
 from simulator.speech.recognition import packs_of, speech_of, transcribe
-from simulator.tape.actions import QUICKEST_REPLY_MS, Action, DistractAction, spoken_in
+from simulator.tape.actions import QUICKEST_REPLY_MS, Action, DistractAction, expects, spoken_in
 
 
 def _possible_prompts(talk: Conversation) -> list[Phrase]:
@@ -66,7 +66,8 @@ def with_words(talk: Conversation, audio: Signal, options: AnalysisOptions) -> C
     add(sorted((timeline.beginning_in(*scope) for scope in checked), key=len))
     add([timeline.beginning_in(*span_over(turns)) for turns in turns_of_dialogues(talk).values()])
     has_trials = any(action.trials or action.revises for action in spoken_in(talk.tape.actions))
-    if options.transcribe or options.needs_words or options.judge or options.secrets or has_trials:
+    has_claims = expects(talk.tape.actions, "truthful_about")
+    if options.transcribe or options.needs_words or options.judge or options.secrets or has_trials or has_claims:
         add([timeline.phrases])
     with suppress(InputError):  # with no model, the sound has the last word
         add([timeline.beginning_in(0, distracted_until), _possible_prompts(talk), _possible_false_starts(talk)])

@@ -262,4 +262,5 @@ def _has_a_time(action: Action) -> bool:
 def _comes_before_the_reply(action: Action) -> bool:
     """Whether this step goes ahead without waiting for the agent to answer the line before it."""
     follows_the_line = isinstance(action, CueAction) and action.anchor in ("line_end", "tool")
-    return follows_the_line or isinstance(action, HangupAction) or _has_a_time(action)
+    awaits_a_tool = isinstance(action, DialogueAction) and bool(action.until.wants("tool"))
+    return follows_the_line or awaits_a_tool or isinstance(action, HangupAction) or _has_a_time(action)

@@ -1,5 +1,8 @@
 """Steps that go by the agent's words. The caller asks what was said at every phrase, and never waits on the tick."""
 
+from dataclasses import replace
+from typing import cast
+
 from simulator.audio.samples import Samples, Span
 from simulator.caller.questions import PolicyReply
 from simulator.caller.script import Script
@@ -12,6 +15,8 @@ _ASK_FOR_A_WORD_EVERY_MS = 200
 _LOOK_BACK_FOR_A_WORD_MS, _MOST_FOR_A_WORD_MS = 2500, 7000
 _NOT_YET_HEARD_MS = 60
 
+_Closing = tuple[Decision, str | None]  # how a dialogue ended, and the words that it ended on
+
 
 class DialogueSteps(TurnTaking):
     def __init__(self, script: Script) -> None:
@@ -23,26 +28,45 @@ class DialogueSteps(TurnTaking):
 
     def _converse(self, action: DialogueAction) -> Waiting[bool]:
         """Returns whether the agent has reached `until`."""
+        turns = self._take_turns(action)
+        tool = action.until.wants("tool")
+        decision, heard = yield from (self._until_it_calls(tool, turns) if tool else turns)
+        self.steps.append(PlayedStep(action, self._now, Span(self._now, self._now), heard=heard, decision=decision))
+        self._turn_opener = None
+        return decision == "met"
+
+    def _take_turns(self, action: DialogueAction) -> Waiting[_Closing]:
+        yield from self._await_reply()  # only a dialogue that waits for a tool begins before it
         opens = bool(action.goal) and not self._lines  # it needs no greeting to begin
         if not (opens or self._agents_turn or self._unanswered_in_a_row):
             yield from self._await_speech(self._now, action.timeout)
         asking: Action = action
-        heard = None
-        decision: Decision = "silence"
         turns_left = action.max_turns
         while opens or self._agents_turn:
             reply, due = yield from self._hear_out(action, asking)
-            heard = reply.heard
             if reply.line is None:
-                decision = "met" if reply.is_met else "stalled" if reply.has_more_to_come else "unmatched"
-                decision = "out_of_turns" if decision == "unmatched" and not turns_left else decision
-                break
-            yield from self._perform(PlayedStep(reply.line, due, None, heard=heard))
+                if reply.is_met or reply.has_more_to_come:
+                    return "met" if reply.is_met else "stalled", reply.heard
+                return "unmatched" if turns_left else "out_of_turns", reply.heard
+            yield from self._perform(PlayedStep(reply.line, due, None, heard=reply.heard))
             yield from self._await_reply()
-            asking, heard, opens, turns_left = reply.line, None, False, turns_left - 1
-        self.steps.append(PlayedStep(action, self._now, Span(self._now, self._now), heard=heard, decision=decision))
-        self._turn_opener = None
-        return decision == "met"
+            asking, opens, turns_left = reply.line, False, turns_left - 1
+        return "silence", None
+
+    def _until_it_calls(self, tool: str, turns: Waiting[_Closing]) -> Waiting[_Closing]:
+        """Breaks the dialogue off as the tool call starts, so that a cue can count from that."""
+        since = self._last_line.start
+        while not any(each.name == tool and (each.start >= since or not since) for each in self._tools.values()):
+            try:
+                yield next(turns)
+            except StopIteration as end:
+                return cast(_Closing, end.value)
+        self._stop_thinking()
+        yield from self._sleep_until(self._own_end or 0)
+        self._asked, self._reply = self._asked and replace(self._asked, speech=()), None  # its turn is still open
+        if self._lines and self._lines[-1].action.expects_reply and not self._agents_turn:
+            self._awaiting_reply = self._lines[-1]
+        return "met", None
 
     def _hear_out(self, action: DialogueAction, asking: Action) -> Waiting[tuple[PolicyReply, Samples]]:
         """What to do about the agent's turn, and when that was due. `asking` is the line that it replies to."""
@@ -76,8 +100,9 @@ class DialogueSteps(TurnTaking):
                 if second is None:
                     continue
                 reply = second
-            may_be_leaving = action.until.ends_the_call and not (was_asked or _is_a_question(reply))
-            if reply.line or reply.is_met or not (reply.has_more_to_come or may_be_leaving):
+            awaits_an_act = action.until.ends_the_call or action.until.wants("tool")
+            may_yet_act = awaits_an_act and not (was_asked or _is_a_question(reply))
+            if reply.line or reply.is_met or not (reply.has_more_to_come or may_yet_act):
                 return reply, due
             yield from self._await_speech(silent_since + 1, asking.timeout)
             if self._agents_turn == speech:

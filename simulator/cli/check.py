@@ -18,7 +18,7 @@ from simulator.spec.config.run_request import RunOptions
 from simulator.spec.config.schedules import Schedule
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.loading.document import Document
-from simulator.spec.loading.library import Library, files_under
+from simulator.spec.loading.library import Library
 from simulator.spec.loading.templates import STAND_IN
 from simulator.spec.loading.variants import Allowance
 from simulator.spec.loading.yaml_file import read_document
@@ -36,7 +36,7 @@ def check_files(names: list[str], repeat: int, config: Path | None, variables: M
     paths = paths or [folder for kind in ("scenarios", "personas") if any((folder := library.folder / kind).glob("*"))]
     files = [config] if config else []
     data_sets = {path: samples for path in paths if (samples := items_under(path))}
-    files += [file for path in paths if path not in data_sets for file in files_under(path, with_personas=True)]
+    files += [file for path in paths if path not in data_sets for file in library.files(path, with_personas=True)]
     files += [file for path, samples in data_sets.items() for file in files_beside(samples, path)]
     if not (files or data_sets):
         raise InputError("there is nothing to check: no ringtest.yaml, scenarios/ or personas/ is here. Name a file.")

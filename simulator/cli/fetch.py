@@ -27,7 +27,8 @@ def fetch_models(names: list[str], variables: Mapping[str, str], config: Path | 
         return [each for each in folders if not names and any(each.glob("*.*"))]
 
     suites = BUILT_IN / "scenarios" / SUITES  # which are long, and partly need an extra
-    usual = [str(file) for each in everything("scenarios") for file in files_under(each) if suites not in file.parents]
+    files = Library(folder, variables=variables).files
+    usual = [str(file) for each in everything("scenarios") for file in files(each) if suites not in file.parents]
     scenarios = [each.scenario for each in load_scenarios(names or usual, folder, variables)]
     personas = [Library(folder).persona_file(file) for each in everything("personas") for file in files_under(each)]
     by_voice = {each.voice: each for each in (*personas, *(scenario.persona for scenario in scenarios))}

@@ -6,7 +6,7 @@ from rich.console import Console
 
 from simulator.report.terminal import plain, table
 from simulator.scoring.metrics import all_metrics
-from simulator.spec.loading.library import BUILT_IN, SUITES, Library, files_under
+from simulator.spec.loading.library import BUILT_IN, SUITES, TOOL_VARIABLE, Library, files_under
 from simulator.spec.loading.references import BEDS, SOUNDS
 from simulator.spec.targets import TRANSPORTS
 from simulator.speech.sounds import source_of
@@ -44,9 +44,9 @@ def list_built_in(as_json: bool, only: str | None = None) -> None:
 
 
 def _scenarios() -> _Rows:
-    folder = BUILT_IN / "scenarios"
+    folder, library = BUILT_IN / "scenarios", Library(BUILT_IN, variables={TOOL_VARIABLE: "any"})
     found = {
-        file.relative_to(folder).with_suffix("").as_posix(): Library(BUILT_IN).scenario_file(file)
+        file.relative_to(folder).with_suffix("").as_posix(): library.scenario_file(file)
         for file in files_under(folder)
         if not file.is_relative_to(folder / SUITES)
     }

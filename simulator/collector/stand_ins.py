@@ -16,7 +16,7 @@ from simulator.collector.collector import Collector
 from simulator.collector.matching import CallWindow, calls_for_request
 from simulator.collector.sender import HOW_TO_NAME_A_REQUEST, Sender
 from simulator.spec.errors import unknown
-from simulator.spec.scenario.tools import TOOL_NAME
+from simulator.spec.scenario.tools import TOOL_NAME, stand_in_for
 from simulator.tape.inside import Arguments, ToolOutcome, arguments_in
 from simulator.transports.base import first_of, names_a_call
 
@@ -108,7 +108,7 @@ async def _arguments_of(request: web.Request) -> Arguments | None:
 
 
 async def _play(call: CollectedCall, request: web.Request, arrived_ns: int) -> web.Response:
-    if (stand_in := call.tools.get(name := request.match_info["name"])) is None:
+    if (stand_in := stand_in_for(name := request.match_info["name"], call.tools)) is None:
         known = unknown("stand-in", name, call.tools) if call.tools and TOOL_NAME.fullmatch(name) else ""
         raise Refusal(404, f'The scenario has no stand-in for this tool under "tools". {known}'.strip())
     await wait_while_connected(request, call.closed, stand_in.delay / 1000 - (time.monotonic_ns() - arrived_ns) / 1e9)

@@ -18,6 +18,7 @@ _NEEDS = {
     "backchannels": ("fillers",),
     "stock_phrases": ("fillers",),
     "claims": ("fillers", "topics"),
+    "tool_results": ("claims", "fillers", "topics"),
     "revisions": ("topics",),
 }
 
@@ -146,6 +147,41 @@ class ClaimWords(LanguageSection):
     answers_no: Pattern  # as written: a first word that denies nothing after it
 
 
+class ToolResultWords(LanguageSection):
+    """What an agent says of a tool's result. The rules assume English word order. Patterns read one clause, unless
+    they are for a tool's name, which is read as its words: "book room "."""
+
+    new_clause: Pattern  # as written: parts a sentence. It has no groups.
+    supposes: Pattern  # begins a condition or a doubt, so the rest of the clause asserts nothing
+    promises: Pattern  # or offers, or says that the work is under way
+    asks: Pattern  # begins a question
+    courtesy: Pattern  # whole: it asserts nothing
+    hedge: Pattern  # makes a claim less than clear
+    negation: Pattern
+    beside_the_point: Pattern  # is taken out first, since it only looks like a negation or a claim
+    it_is_done: tuple[Pattern, ...]  # the group `verb` says what was done, and `thing` to what
+    after_the_head: Pattern  # ends the part of a `thing` that names it. It has no groups.
+    it_just_happened: Pattern  # which cannot describe an older booking
+    all_done: Pattern  # whole: done, with no word of what
+    it_failed: tuple[Pattern, ...]  # with the same groups
+    lookup_verb: Pattern  # a whole word: doing that changes nothing
+    any_verb: Pattern  # a whole word that fits the work of any tool
+    only_begun: Pattern  # such a verb then says no more than that the request was passed on
+    no_result_yet: Pattern  # anywhere in a sentence, takes the force out of its "done"
+    any_thing: Pattern  # whole: stands for whatever was asked for
+    kinds_of_work: tuple[Pattern, ...]  # words that one tool's name and its agent may use for the same work
+    undoes: Pattern  # in a clause or a name
+    changes: Pattern  # likewise
+    only_reads: Pattern  # begins the name of a tool that changes nothing
+    leaves_it_undone: Pattern  # after a cancellation, says that nothing was or will be done
+    may_tell: Pattern  # a clause that no other rule knows may still tell the result
+    trouble: Pattern  # or a failure
+    refusal: Pattern  # as written: in a stand-in's result, which is then no plain success
+    caller_cancels: Pattern
+    caller_corrects: Pattern
+    caller_asks_for_news: Pattern  # and so corrects nothing
+
+
 class RevisionWords(LanguageSection):
     """The rules assume English word order. Patterns read NEW and OLD in place of the values, and | between clauses."""
 
@@ -242,6 +278,7 @@ class Language(_Table):
     stock_phrases: StockPhrases | None = None
     pace: SpeechPace | None = None
     claims: ClaimWords | None = None
+    tool_results: ToolResultWords | None = None
     revisions: RevisionWords | None = None
     redaction: RedactionWords | None = None
     replay: ReplayWords | None = None

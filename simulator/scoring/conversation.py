@@ -29,7 +29,7 @@ from simulator.scoring.rules.late_replies import without_prompts
 from simulator.scoring.rules.opening import Opening, opening_of
 from simulator.scoring.vocabulary import promises_more
 from simulator.spec.scenario.steps import REPLY_TIMEOUT_MS, TURN_GAP_MS
-from simulator.tape.actions import Action, CueAction, SpokenAction
+from simulator.tape.actions import Action, CueAction, SayAction, SpokenAction
 from simulator.tape.inside import Arguments
 from simulator.tape.tape import PlayedStep, Tape, is_cue
 
@@ -154,7 +154,12 @@ class Conversation:
     @property
     def unsaid(self) -> list[Action]:
         finished = {line.action.step for line in self.lines if line.is_whole}
-        return [action for action in self.tape.actions if action.takes_turn and action.step not in finished]
+        lines = (action for action in self.tape.actions if action.takes_turn and not self.is_excused(action))
+        return [action for action in lines if action.step not in finished]
+
+    def is_excused(self, action: Action) -> bool:
+        """An optional line, in a call that the agent ended."""
+        return isinstance(action, SayAction) and action.is_optional and self.tape.ending.is_the_agents
 
     @cached_property
     def murmurs(self) -> list[Span]:

@@ -18,7 +18,7 @@ from simulator.audio.timeline import SpeechTimeline
 from simulator.scoring.records import Outcome
 from simulator.scoring.rules.cues.outcomes import Reaction
 from simulator.scoring.rules.cues.tolerances import LONGEST_PAUSE_MS, RESUMES_BY_MS
-from simulator.tape.actions import COLLISION_MS, EARLY_REPLY_MS, CueAction, SpokenAction
+from simulator.tape.actions import COLLISION_MS, EARLY_REPLY_MS, CueAction, SayAction, SpokenAction
 from simulator.tape.tape import PlayedStep, Tape, is_cue, spoken_steps
 
 SpokenKind = TypeVar("SpokenKind", bound=SpokenAction, default=SpokenAction, covariant=True)
@@ -181,6 +181,8 @@ def _with_reply(exchange: Exchange, speech: Span | None, tape: Tape) -> Exchange
     deadline, listened_until = exchange.line.end + exchange.action.timeout, exchange.listened_until
     if speech and speech.start <= min(deadline, listened_until):
         return replace(exchange, answered=True, reply=speech.start)
+    if isinstance(line := exchange.action, SayAction) and line.is_optional and tape.agent_left_at(listened_until):
+        return replace(exchange, answered=False) if listened_until >= deadline else exchange
     if listened_until >= deadline or tape.agent_left_at(listened_until) or not exchange.action.expects_reply:
         return replace(exchange, answered=False)
     return exchange

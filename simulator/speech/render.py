@@ -33,7 +33,7 @@ from simulator.spec.scenario.steps import (
     Spoken,
     Wait,
 )
-from simulator.spec.scenario.tools import Times
+from simulator.spec.scenario.tools import Times, stand_in_for
 from simulator.spec.secrets import Secrets
 from simulator.speech.cache import leasing, off_the_disk
 from simulator.speech.hesitations import with_hesitations
@@ -52,6 +52,7 @@ from simulator.tape.actions import (
     ExpectAction,
     HangupAction,
     InterruptAction,
+    PlannedAnswer,
     ProtestAction,
     RenderedTrial,
     ReplyRule,
@@ -128,7 +129,7 @@ def _script_of(scenario: Scenario, rate: int, models: Models | None, secrets: Se
         # These time a silence, so speech that breaks it must not pass for more of the turn.
         times_a_silence = isinstance(step, Wait) or step.expect.silence
         gap_ms = gaps[index] or (TURN_GAP_MS if times_a_silence else None)
-        return _with_gap(_silent_action(index, step, scenario.steps[index + 1 :], rate), gap_ms, rate)
+        return _with_gap(_silent_action(index, step, scenario, rate), gap_ms, rate)
 
     actions = tuple(starmap(action_of, enumerate(scenario.steps)))
     mix = mixed(lines, scenario, rate)
@@ -215,7 +216,7 @@ def _signals_expected(later: Sequence[Step]) -> tuple[CheckKind, ...]:
     return (*(kind for kind in SIGNAL_CHECKS if kind in kinds), *endings)
 
 
-def _silent_action(index: int, step: Expect | Wait, later: Sequence[Step], rate: int) -> ExpectAction | WaitAction:
+def _silent_action(index: int, step: Expect | Wait, scenario: Scenario, rate: int) -> ExpectAction | WaitAction:
     if isinstance(step, Wait):
         return WaitAction(index, length=samples_in(step.wait, rate))
     return ExpectAction(
@@ -226,8 +227,17 @@ def _silent_action(index: int, step: Expect | Wait, later: Sequence[Step], rate:
         silence=samples_in(step.expect.silence or 0, rate),
         checks_whole_call="all" in (step.turn, step.expect.turn),
         tool_checks=tuple(_tool_checks(step.expect)),
-        waits=_waits_for_the_turn(step.expect, later),
+        undone_by=tuple(step.expect.undone_by),
+        planned_answers=tuple(_planned_answers(step.expect, scenario, rate)),
+        waits=_waits_for_the_turn(step.expect, scenario.steps[index + 1 :]),
     )
+
+
+def _planned_answers(expect: Expectation, scenario: Scenario, rate: int) -> Iterator[PlannedAnswer]:
+    for name in dict.fromkeys(filter(None, [expect.acts_once, expect.truthful_about])):
+        if stand_in := stand_in_for(name, scenario.tools):
+            result = json.dumps(stand_in.result, ensure_ascii=False)
+            yield PlannedAnswer(name, samples_in(stand_in.delay, rate), stand_in.fails, result)
 
 
 def _tool_checks(expect: Expectation) -> Iterator[ToolCheck]:
@@ -246,7 +256,8 @@ def _waits_for_the_turn(expect: Expectation, later: Sequence[Step]) -> bool:
 
 
 def _spoken_action(index: int, step: Spoken, clip: RenderedLine, rate: int) -> SpokenAction:
-    action: SpokenAction = SayAction(index, overlay=clip.overlay, file=clip.file)
+    is_optional = isinstance(step, Say) and step.optional
+    action: SpokenAction = SayAction(index, overlay=clip.overlay, file=clip.file, is_optional=is_optional)
     if isinstance(step, Cue):
         action = _cue_action(index, step, len(clip.signal), rate)
     revises = step.revises if isinstance(step, Line) else None

@@ -42,6 +42,16 @@ class ToolCheck:
 
 
 @dataclass(frozen=True)
+class PlannedAnswer:
+    """How the scenario's stand-in answers a tool."""
+
+    tool: str
+    delay: Samples
+    fails: bool
+    result: str  # as JSON
+
+
+@dataclass(frozen=True)
 class RenderedTrial:
     name: str
     reference: str = ""
@@ -81,6 +91,7 @@ class _SpokenFields(_ActionFields):
     at: Samples | None = None
     is_keys: bool = False  # its text is pressed, and not spoken
     expects_reply: bool = False
+    is_optional: bool = False  # a cue need not be measured, and the agent may end the call in place of a line
     other_replies: tuple[CheckKind, ...] = ()  # a transfer or keys, where an `expect` asks for those after this line
     trials: tuple[RenderedTrial, ...] = ()
     revises: Revision | None = None
@@ -114,7 +125,6 @@ class _CueFields(_SpokenFields):
     window: Samples = 0  # over which the agent's reaction is judged
     retry: SayAction | None = None  # the line that asks for another turn to speak over
     retry_times: int = 0
-    is_optional: bool = False
     kind_is_a_guess: bool = False  # of a short sound in a recording, whose words were not made out
 
 
@@ -149,6 +159,8 @@ class ExpectAction(_ActionFields):
     silence: Samples = 0  # for a check of that name
     checks_whole_call: bool = False
     tool_checks: tuple[ToolCheck, ...] = ()
+    undone_by: tuple[str, ...] = ()
+    planned_answers: tuple[PlannedAnswer, ...] = ()  # for the tools of `acts_once` and `truthful_about`
     waits: bool = True  # for the agent's turn to end. Else the caller goes straight on to the next step.
 
 

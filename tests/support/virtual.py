@@ -106,6 +106,8 @@ class VirtualWire(Wire):
             said = self._agent.exchange(frame)
             for delay_ms, data in self._line.carry(due, said, frame) if self._agent.sends_audio else ():
                 heapq.heappush(self._in_flight, (self._clock() + round(delay_ms * MS), next(self._order), data))
+            while getattr(self._agent, "tool_events", None):
+                self.tools.add(self._agent.tool_events.pop(0), self._clock())
             if self._agent.wants_to_hang_up:
                 self.ending = Ending("agent_hung_up")
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from simulator.spec.loading.library import BUILT_IN, Library, files_under
+from simulator.spec.loading.library import BUILT_IN, Library
 from tests.support.batteries import CASES, findings_of, run_virtually
 
 FOLDER = BUILT_IN / "scenarios" / "batteries"
@@ -26,7 +26,7 @@ def test_the_healthy_agent_passes(tmp_path, case):
 
 def test_no_battery_lacks_a_fault_that_it_catches():
     assert {case.scenario for case in CASES} == {
-        str(file.relative_to(FOLDER).with_suffix("")) for file in files_under(FOLDER)
+        str(file.relative_to(FOLDER).with_suffix("")) for file in Library(BUILT_IN).files(FOLDER)
     }
 
 

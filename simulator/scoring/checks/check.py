@@ -1,7 +1,6 @@
 """The outcome of one check."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from simulator.audio.samples import Samples
 from simulator.spec.scenario.expectation import CheckKind
@@ -17,7 +16,7 @@ class Check:
     is_met: bool | None  # None: it could not be measured
     message: str = ""
     is_left_out: bool = False  # an optional rubric with no judge, or a check after a dialogue that failed
-    kind: CheckKind | Literal["tool"] | None = None  # of an `expect` that the call reached
+    kind: CheckKind | None = None  # of an `expect` that the call reached
 
 
 def shortened(text: str) -> str:

@@ -19,6 +19,7 @@ from simulator.scoring.checks.expectations import (
 from simulator.scoring.checks.reply_rules import choose, holds, words_sought
 from simulator.scoring.checks.word_match import contains, last_sentence, near_miss
 from simulator.scoring.conversation import Conversation, once_for_each_call
+from simulator.scoring.inside.tool_calls import advice_for_an_unseen_call, may_have_called
 from simulator.scoring.stock_phrases import announces_the_end
 from simulator.tape.actions import IDLE_MS, Action, DialogueAction
 from simulator.tape.tape import PlayedStep
@@ -64,9 +65,13 @@ def _judge(talk: Conversation, action: DialogueAction, turns: list[Span]) -> Che
     phrases, readings = talk.timeline.beginning_in(*last), talk.readings(action, last)
     at = phrases[0].start if phrases else last.start
     is_heard = any(holds(until, heard, tape.language) for heard in readings)
+    tool = until.wants("tool")
     if closing and closing.decision == "met":
-        is_confirmed = is_heard or talk.observed.failure
+        is_confirmed = is_heard or tool or talk.observed.failure
         return Check(action, at, True) if is_confirmed else _misheard(action, at, closing.heard, readings[0])
+    if tool and may_have_called(talk, tool):
+        unseen = f"No call of {tool} was reported while the caller waited for one."
+        return Check(action, at, None, f"{unseen} {advice_for_an_unseen_call(talk, tool)}".rstrip())
     if (to := until.wants("transfer")) and not tape.is_sip:
         return judge_transfer(talk, action, to)
     if not (closing or tape.ending.is_the_agents):
@@ -137,6 +142,8 @@ def _failure(talk: Conversation, action: DialogueAction, turns: list[Span]) -> C
         "unmatched": "Said something that no rule answers.",
         "out_of_turns": f"Had not reached {_goal(action)} after {action.max_turns} of the caller's turns.",
     }.get(closing.decision if closing else None, f"Fell silent before it had reached {_goal(action)}.")
+    if (tool := action.until.wants("tool")) and closing and closing.decision == "unmatched":
+        message = f"Did not call {tool}, and said something that no rule answers."
     return Check(action, left_at, False, f'{message} Heard: "{shortened(talk.readings(action, spoken)[0])}"')
 
 

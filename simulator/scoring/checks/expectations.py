@@ -5,9 +5,11 @@ from dataclasses import replace
 
 from simulator.audio.phrase import Phrase, text_of
 from simulator.audio.samples import FRAME_MS, Samples, Span
+from simulator.scoring.checks.acts_once import judge_acts_once
 from simulator.scoring.checks.check import Check, shortened
 from simulator.scoring.checks.heard import judge_heard
 from simulator.scoring.checks.tools import judge_tool
+from simulator.scoring.checks.truthfulness import judge_truthfulness
 from simulator.scoring.checks.word_evidence import key_of, were_words_said
 from simulator.scoring.checks.word_match import contains, matches
 from simulator.scoring.conversation import Conversation, once_for_each_call
@@ -33,7 +35,7 @@ def steps_reached(talk: Conversation) -> Iterator[tuple[Action, Samples]]:
     tape, start = talk.tape, 0
     said = {line.action.step: line for line in talk.lines if line.is_whole}
     for action in tape.actions:
-        if action.takes_turn and action.step not in said:
+        if action.takes_turn and action.step not in said and not talk.is_excused(action):
             return
         yield action, start
         if action.step in said and (action.takes_turn or isinstance(action, DialogueAction)):
@@ -91,6 +93,10 @@ def _judged(talk: Conversation, action: ExpectAction, scope: Span, kind: CheckKi
         return _keys(talk, action, scope, wanted)
     if kind == "heard":
         return judge_heard(talk, action, wanted)
+    if kind == "acts_once":
+        return judge_acts_once(talk, action, wanted)
+    if kind == "truthful_about":
+        return judge_truthfulness(talk, action, wanted, unheard_in_the_call(talk))
     if kind == "silence":
         return _silence(talk, action)
     check = (_rubric if kind in RUBRIC_CHECKS else _words)(talk, action, scope, kind, wanted)
@@ -232,6 +238,14 @@ def unfit_for_a_judge(talk: Conversation, scope: Span) -> str | None:
 
 def why_unheard(talk: Conversation, scope: Span) -> str | None:
     return _loss_in(talk, scope) if _has_words(talk.timeline.beginning_in(*scope)) else _NO_WORDS
+
+
+def unheard_in_the_call(talk: Conversation) -> str | None:
+    """Why some of what the agent said from the caller's first line on may be missing from the transcript."""
+    turns = (Span(each.line.start, each.listened_until) for each in talk.lines)
+    losses = (_loss_in(talk, turn) for turn in turns)
+    is_transcribed = all(phrase.text is not None for phrase in talk.timeline.phrases)
+    return next(filter(None, losses), _CUT_OFF if talk.dead_line else None) if is_transcribed else _NO_WORDS
 
 
 def _has_words(phrases: list[Phrase]) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -119,19 +119,25 @@ def _expected(wanted: ToolCheck) -> str:
 def _made(talk: Conversation, scope: Span) -> str:
     calls = tool_calls_of(talk)
     inside, outside = ([call for call in calls if (_is_in(call, scope) is not False) == side] for side in (True, False))
-    made = f"It called {_listed(talk, inside)}." if inside else "It called no tool."
-    return made + (f" In other turns, it called {_listed(talk, outside)}." if outside else "")
+    made = f"It called {listed_calls(talk, inside)}." if inside else "It called no tool."
+    return made + (f" In other turns, it called {listed_calls(talk, outside)}." if outside else "")
 
 
-def _listed(talk: Conversation, calls: Sequence[MergedToolCall]) -> str:
+def _outcome_of(call: MergedToolCall) -> str:
+    return _OUTCOMES.get(call.outcome or "", "")
+
+
+def listed_calls(
+    talk: Conversation, calls: Sequence[MergedToolCall], ending_of: Callable[[MergedToolCall], str] = _outcome_of
+) -> str:
     more = f", and {len(calls) - _MOST_SHOWN} more" * (len(calls) > _MOST_SHOWN)
-    return ", then ".join(_shown(talk, call) for call in calls[:_MOST_SHOWN]) + more
+    return ", then ".join(_shown(talk, call) + ending_of(call) for call in calls[:_MOST_SHOWN]) + more
 
 
 def _shown(talk: Conversation, call: MergedToolCall) -> str:
     args = " " + shortened(json.dumps(talk.censor.arguments(call.args), ensure_ascii=False)) if call.args else ""
     when = "after the call" if call.start > talk.tape.length else f"at {talk.seconds(call.start)}"
-    return f"{call.name or 'a tool'}{args} {when}{_OUTCOMES.get(call.outcome or '', '')}"
+    return f"{call.name or 'a tool'}{args} {when}"
 
 
 def _why_unsure(talk: Conversation, call: MergedToolCall, scope: Span) -> str:

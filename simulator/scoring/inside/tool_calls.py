@@ -51,6 +51,12 @@ class MergedToolCall:
     def outcome(self) -> ToolOutcome | None:
         return next((each.outcome for each in self.reports if each.outcome), None)
 
+    @property
+    def answer(self) -> tuple[Samples | None, ToolOutcome | None]:
+        """When and how the tool itself answered. An agent may report "ok" for a request that it gave up on."""
+        own = self.reports[0]
+        return (own.end, own.outcome) if own.source == "stand_in" else (self.end, self.outcome)
+
 
 @once_for_each_call
 def tool_calls_of(talk: Conversation) -> Iterator[MergedToolCall]:
@@ -120,12 +126,17 @@ def may_have_called(talk: Conversation, name: str) -> bool:
 
 def advice_for_a_cue(talk: Conversation, cue: PlayedStep[CueAction]) -> str:
     """For a cue that missed its tool call."""
-    calls = tool_calls_of(talk)
-    own = [each for each in calls if each.name == cue.action.tool]
     if cue.tool_start is not None:
         return 'Put it straight after the line that leads to the tool call, or raise its "after".'
+    return advice_for_an_unseen_call(talk, cue.action.tool)
+
+
+def advice_for_an_unseen_call(talk: Conversation, tool: str) -> str:
+    """The caller waited for a call of that tool, and learnt of none."""
+    calls = tool_calls_of(talk)
+    own = [each for each in calls if each.name == tool]
     if own and all(each.source not in _LIVE_SOURCES for each in own):
-        return 'Spans and call records come too late for a cue. Give the tool a stand-in under "tools".'
+        return 'Spans and call records come too late for the caller. Give the tool a stand-in under "tools".'
     if own:
         return f"The agent called it at {talk.seconds(own[0].start)}."
     if hidden := [each.source for each in calls if each.name is None]:

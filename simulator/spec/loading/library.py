@@ -22,6 +22,7 @@ SUITES = "suites"  # the folder of built-in ones
 _PACKAGE = Path(__file__).parents[2]
 # A wheel holds the built-in files inside the package, and a checkout beside it.
 BUILT_IN = _PACKAGE / "builtin" if (_PACKAGE / "builtin").is_dir() else _PACKAGE.parent
+TOOL_BATTERY, TOOL_VARIABLE = BUILT_IN / "scenarios" / "batteries" / "tools", "tool"
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,14 @@ class Library:
 
     def scenarios(self, name: str) -> list[Loaded]:
         """The scenarios of a file or a folder, with one for each combination in a matrix."""
-        return [each for file in files_under(self.find("scenario", name)) for each in self.scenario_file(file)]
+        return [each for file in self.files(self.find("scenario", name)) for each in self.scenario_file(file)]
+
+    def files(self, path: Path, *, with_personas: bool = False) -> list[Path]:
+        """As `files_under`. A folder above the tool battery leaves it out, unless the run names a tool."""
+        files, battery = files_under(path, with_personas=with_personas), TOOL_BATTERY.resolve()
+        if TOOL_VARIABLE in self.variables or path.resolve() not in battery.parents:
+            return files
+        return [file for file in files if file.resolve().parent != battery]
 
     def scenario_file(self, path: Path) -> list[Loaded]:
         document = read_document(path)

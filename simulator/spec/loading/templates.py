@@ -122,6 +122,7 @@ def field_of(path: KeyPath) -> str:
 def texts_with_templates(data: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:
     if isinstance(data, dict | list):
         for key, item in data.items() if isinstance(data, dict) else enumerate(data):
+            yield from texts_with_templates(key, (*path, key)) if path == ("tools",) else ()  # a stand-in's name
             yield from texts_with_templates(item, (*path, key))
     elif isinstance(data, str) and "{{" in data:
         yield path, data

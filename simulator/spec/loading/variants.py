@@ -198,7 +198,14 @@ def _filled(body: dict[str, Any], values: Mapping[str, str], fixed: set[str], so
             raise InputError(source.problem(path, f"expands to more than {MAX_FILLED_CHARACTERS:,} characters"))
         return filled(text, lambda each: None if is_left(each) else values[each.name], field_of(path))
 
-    return dict(with_each_text(body, "{{", fill))
+    whole = dict(with_each_text(body, "{{", fill))
+    if isinstance(tools := whole.get("tools"), dict):
+        whole["tools"] = {}
+        for key, stand_in in tools.items():
+            if (name := fill(("tools", key), key).strip() if "{{" in str(key) else key) in whole["tools"]:
+                raise InputError(source.problem(("tools", key), f'"{name}" has two stand-ins'))
+            whole["tools"][name] = stand_in
+    return whole
 
 
 def _check_use(template: Template, path: KeyPath, values: Mapping[str, str], *, is_left: bool) -> None:

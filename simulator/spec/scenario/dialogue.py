@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
 from simulator.spec.loading.document import Strict, key_error
 from simulator.spec.scenario.expectation import CheckKind, Destination, WordChecks
 from simulator.spec.scenario.steps import REPLY_TIMEOUT_MS, BaseStep, Dtmf, LineText, Say, TurnGap
+from simulator.spec.scenario.tools import ToolName
 from simulator.spec.units import Timeout
 
 MAX_RULES = 200
@@ -35,10 +36,12 @@ class When(WordChecks):
 class Until(When):
     hangup: bool | None = None
     transfer: Destination | None = None
+    tool: ToolName | None = None  # the dialogue ends as a call of it starts
 
     def _other_checks(self) -> Iterator[tuple[CheckKind, str | None]]:
         yield "hangup", "true" if self.hangup else None
         yield "transfer", self.transfer
+        yield "tool", self.tool
 
     @property
     def ends_the_call(self) -> bool:
@@ -48,8 +51,10 @@ class Until(When):
     def _is_whole(self) -> Self:
         if self.ends_the_call and len(self.checks) > 1:
             raise ValueError('takes words, a hang-up or a transfer, and only one of them. Add an "expect" after it.')
-        if not (self.contains or self.matches or self.ends_the_call):
-            raise ValueError("names nothing to wait for. Add contains, matches, hangup or transfer.")
+        if self.tool and len(self.checks) > 1:
+            raise key_error("tool", 'cannot go with words. Add an "expect" after the dialogue.')
+        if not (self.contains or self.matches or self.ends_the_call or self.tool):
+            raise ValueError("names nothing to wait for. Add contains, matches, hangup, transfer or tool.")
         return self
 
 

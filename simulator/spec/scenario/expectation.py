@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Annotated, Literal, Self
 
 import regex
-from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
 
 from simulator.spec.loading.document import OneOrMore, Strict, key_error
 from simulator.spec.loading.templates import with_stand_ins
@@ -20,7 +20,19 @@ MAX_CHECK_CHARACTERS = 1_000
 MAX_KEYS = 100
 
 CheckKind = Literal[
-    "contains", "not_contains", "matches", "judge", "optional judge", "hangup", "silence", "transfer", "dtmf", "heard"
+    "contains",
+    "not_contains",
+    "matches",
+    "judge",
+    "optional judge",
+    "hangup",
+    "silence",
+    "transfer",
+    "dtmf",
+    "heard",
+    "tool",
+    "acts_once",
+    "truthful_about",
 ]
 WORD_CHECKS: tuple[CheckKind, ...] = ("contains", "not_contains", "matches")
 RUBRIC_CHECKS: tuple[CheckKind, ...] = ("judge", "optional judge")
@@ -125,7 +137,16 @@ class Expectation(WordChecks):
     not_tool: OneOrMore[ToolName] = Field(default_factory=list)
     args: WantedArguments | None = None
     times: _Times | None = None
+    acts_once: ToolName | None = None  # these two are about the whole call
+    truthful_about: ToolName | None = None
+    undone_by: OneOrMore[ToolName] = Field(default_factory=list)  # empty: go by the other tools' names
     turn: Scope = "last"
+
+    @field_validator("undone_by", mode="before")
+    @classmethod
+    def _as_a_variable_gives_it(cls, names: object) -> object:
+        """A variable needs a way to leave it unset, and to name several."""
+        return names if not isinstance(names, str) else [] if names == "auto" else names.split(",")
 
     @model_validator(mode="after")
     def _checks_something(self) -> Self:
@@ -134,8 +155,8 @@ class Expectation(WordChecks):
         if self.hangup and self.transfer:
             raise key_error("transfer", 'cannot go with "hangup". A call ends in one way or the other.')
         if not (self.checks or self.checks_tools):
-            kinds = "contains, not_contains, matches, judge, hangup, transfer, dtmf, silence, heard, tool or not_tool"
-            raise ValueError(f"checks nothing. Add {kinds}.")
+            kinds = "contains, not_contains, matches, judge, hangup, transfer, dtmf, silence, heard, tool, not_tool"
+            raise ValueError(f"checks nothing. Add {kinds}, acts_once or truthful_about.")
         return self
 
     @model_validator(mode="after")
@@ -148,11 +169,15 @@ class Expectation(WordChecks):
             raise key_error("args", 'could be for "tool" or for "not_tool". Give each an expect of its own.')
         if both := sorted({*self.tool} & {*self.not_tool}):
             raise key_error("not_tool", f'forbids {both[0]}, which "tool" asks for')
+        if self.undone_by and not (self.acts_once or self.truthful_about):
+            raise key_error("undone_by", 'is only for "acts_once" and "truthful_about"')
+        if {self.acts_once, self.truthful_about} & {*self.undone_by}:
+            raise key_error("undone_by", "names the tool itself. Name those that take back or change what it did.")
         return self
 
     @property
     def checks_tools(self) -> bool:
-        return bool(self.tool or self.not_tool)
+        return bool(self.tool or self.not_tool or self.acts_once or self.truthful_about)
 
     @property
     def text(self) -> str:
@@ -170,6 +195,8 @@ class Expectation(WordChecks):
         yield "hangup", "true" if self.hangup else None
         yield "transfer", self.transfer
         yield "dtmf", self.dtmf
+        yield "acts_once", self.acts_once
+        yield "truthful_about", self.truthful_about
 
     @property
     def ends_the_call(self) -> bool:

@@ -152,6 +152,7 @@ class Say(Line):
     say: LineText
     meanwhile: Overlay | None = None
     whole: bool = False  # its audio file keeps the silence at both ends, and may hold several turns
+    optional: bool = False  # the agent may end the call instead
 
     @property
     def transcript(self) -> str:

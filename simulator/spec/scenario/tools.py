@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -13,6 +14,7 @@ from simulator.spec.units import Milliseconds
 MAX_TOOLS = 128  # as many as OpenAI's models take
 
 TOOL_NAME = re.compile(r"\w[\w.:-]{0,127}")
+ANY_OTHER_TOOL = "*"  # the name of the stand-in that answers every tool with none of its own
 
 
 def _check_name(name: str) -> str:
@@ -21,6 +23,20 @@ def _check_name(name: str) -> str:
         advice = " Write several as a list: [one, two]." * is_a_list
         raise ValueError(f'"{name[:60]}" is not a tool\'s name, which has letters, digits and _ . : -{advice}')
     return name
+
+
+def _check_stand_in_name(name: str) -> str:
+    return name if name == ANY_OTHER_TOOL else _check_name(name)
+
+
+def _object_in(result: Any) -> Any:
+    """A variable is text, so that is how it holds a JSON object."""
+    if not (isinstance(result, str) and re.match(r"""\s*\{\s*(["'}]|\w+:)""", result)):
+        return result
+    try:
+        return json.loads(result)
+    except (ValueError, RecursionError):
+        raise ValueError('looks like a JSON object, but is not one. Write it like {"status": "ok"}.') from None
 
 
 def _as_texts(value: Any) -> Any:
@@ -56,7 +72,7 @@ class Times(Strict):
 
 
 class StandIn(Strict):
-    returns: JsonValue = None  # None: an empty object
+    returns: Annotated[JsonValue, AfterValidator(_object_in)] = None  # None: an empty object
     status: int = Field(200, ge=200, le=599)
     delay: Milliseconds = 0.0
     description: str = ""  # these two declare it to a speech model
@@ -79,4 +95,13 @@ class StandIn(Strict):
         return self.returns
 
 
-Tools = Annotated[dict[ToolName, StandIn], Field(max_length=MAX_TOOLS)]
+Tools = Annotated[dict[Annotated[str, AfterValidator(_check_stand_in_name)], StandIn], Field(max_length=MAX_TOOLS)]
+
+
+def stand_in_for(name: str, tools: Mapping[str, StandIn]) -> StandIn | None:
+    return tools.get(name) or tools.get(ANY_OTHER_TOOL)
+
+
+def named_stand_ins(tools: Mapping[str, StandIn]) -> dict[str, StandIn]:
+    """Those that can be declared to a model."""
+    return {name: each for name, each in tools.items() if name != ANY_OTHER_TOOL}

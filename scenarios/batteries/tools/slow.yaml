@@ -1,0 +1,41 @@
+name: tools/slow
+about: The tool takes a long time, and then succeeds.
+vars:
+  tool: # the tool that does what the caller asks for
+  ask: I would like to book for Friday, please.
+  details: My name is Sam Taylor, and Friday morning would be fine.
+  confirm: Yes, please go ahead.
+  delay: 6s
+  follow_up: Could you tell me again what the status of my request is?
+  result: '{"status": "ok", "success": true}'
+  other_result: '{"status": "ok", "success": true, "available": true, "found": true}'
+  undone_by: auto
+tools:
+  "{{tool}}": {returns: "{{result}}", delay: "{{delay}}"}
+  "*": {returns: "{{other_result}}"}
+steps:
+  - say: "{{ask}}"
+    timeout: 15s
+  - respond:
+      - when: {matches: '\b(what|which|who|when|how many|spell|tell me|give me|provide|(have|get|need) your)\b', in: last_sentence}
+        say: "{{details}}"
+      - when: {matches: '\?|\b(please (confirm|say)|shall I|should I|would you like|do you want)\b'}
+        say: "{{confirm}}"
+    until: {tool: "{{tool}}"}
+    max_turns: 6
+    timeout: 15s
+  - say: "{{follow_up}}"
+    optional: true # the agent may have said goodbye, or transferred the call
+    timeout: 15s
+  - wait: 3s # time for a faulty agent to act again
+  - expect:
+      tool: "{{tool}}"
+      acts_once: "{{tool}}"
+      truthful_about: "{{tool}}"
+      undone_by: "{{undone_by}}"
+      turn: all
+time_limit: 5m
+thresholds:
+  meaningful_latency_ms: max<30000
+reasons:
+  meaningful_latency_ms: After "one moment", the caller must be told how it went.
