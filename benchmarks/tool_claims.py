@@ -33,9 +33,8 @@ def main() -> None:
         found = list(verdicts(name))
         for wanted in ("true", "false"):
             counts = Counter(outcome for label, outcome, _ in found if label == wanted)
-            print(
-                f"| {name} | {wanted} | {counts.total()} | {counts['right']} | {counts['wrong']} | {counts['undecided']} |"
-            )
+            figures = " | ".join(str(counts[each]) for each in ("right", "wrong", "undecided"))
+            print(f"| {name} | {wanted} | {counts.total()} | {figures} |")
         for label, outcome, case in found if options.show else ():
             print(f"{outcome}, {label}: {case}\n" * (outcome != "right"), end="")
 
