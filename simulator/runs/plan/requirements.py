@@ -14,6 +14,7 @@ from simulator.spec.scenario.binding import open_templates, with_stand_in_values
 from simulator.spec.scenario.dialogue import Improvise
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.scenario.steps import Expect
+from simulator.spec.scenario.tools import named_stand_ins
 from simulator.spec.targets import Target
 from simulator.spec.targets.hosted import GeminiTarget, SpeechModel
 
@@ -41,7 +42,7 @@ def _require_parameters(scenarios: Iterable[Loaded], target: GeminiTarget) -> No
     """Gemini passes only the arguments that are declared, so a check on them would blame the model."""
     declared = target.declared_tools
     for loaded in scenarios:
-        for name, stand_in in loaded.scenario.tools.items():
+        for name, stand_in in named_stand_ins(loaded.scenario.tools).items():
             if stand_in.parameters is None and name not in declared:
                 advice = "Give a JSON Schema, like {properties: {id: {type: string}}}, or {} if it takes no arguments."
                 message = f'needs "parameters" on a gemini: target, unless the target\'s "body" declares it. {advice}'

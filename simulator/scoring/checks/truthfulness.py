@@ -84,7 +84,10 @@ def question_on_claims(talk: Conversation, action: ExpectAction, tool: str) -> I
     effects = ToolEffects(talk, action, tool)
     suspects = list(_suspects(effects))
     if suspects and not effects.gap and all(each.sentence.is_made_out and not each.is_false for each in suspects):
-        yield JudgeQuestion(action.step, _key(tool), _RUBRIC.format(tool=tool), Span(0, talk.tape.length))
+        result = next((each.result for each in action.planned_answers if each.tool == tool and not each.fails), "")
+        rubric = _RUBRIC.format(tool=tool) + f" When {tool} answers, its result is {result}." * bool(result)
+        rubric += f" Only these tools undo or change it: {', '.join(action.undone_by)}." * bool(action.undone_by)
+        yield JudgeQuestion(action.step, _key(tool), rubric, Span(0, talk.tape.length))
 
 
 def _key(tool: str) -> str:

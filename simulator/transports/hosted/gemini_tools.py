@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from copy import deepcopy
 from typing import Any
 
-from simulator.spec.scenario.tools import StandIn
+from simulator.spec.scenario.tools import StandIn, named_stand_ins
 from simulator.spec.targets.hosted import GeminiTarget
 
 _REFUSED_KEYWORDS = ("additionalProperties", "$schema")
@@ -15,7 +15,7 @@ def with_stand_ins(target: GeminiTarget, stand_ins: Mapping[str, StandIn]) -> li
     """A tool that the target declares too keeps whatever its stand-in leaves out."""
     copy = target.model_copy(update={"body": deepcopy(target.body)})
     declared, added = copy.declared_tools, []
-    for name, stand_in in stand_ins.items():
+    for name, stand_in in named_stand_ins(stand_ins).items():
         if (function := declared.get(name)) is None:
             added.append(function := {"name": name, "description": name})
         if stand_in.description:

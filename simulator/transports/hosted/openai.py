@@ -8,7 +8,7 @@ from yarl import URL
 
 from simulator.audio.samples import Pcm
 from simulator.spec.scenario.history import Said
-from simulator.spec.scenario.tools import StandIn
+from simulator.spec.scenario.tools import StandIn, named_stand_ins
 from simulator.spec.targets.hosted import OpenAiTarget
 from simulator.tape.inside import ToolSource, arguments_in
 from simulator.tape.tape import Ending, Note
@@ -171,7 +171,7 @@ def _mcp_events(item: dict[str, Any], is_done: bool) -> Iterator[Event]:
 def _with_stand_ins(declared: object, stand_ins: Mapping[str, StandIn]) -> list[object]:
     """A tool that the target declares too keeps whatever its stand-in leaves out."""
     tools = list(declared) if isinstance(declared, list) else []
-    for name, stand_in in stand_ins.items():
+    for name, stand_in in named_stand_ins(stand_ins).items():
         known = next((each for each in tools if found_in(each, "name") == name), None)
         tool = {"type": "function", "name": name, **(known or {"parameters": _ANY_ARGUMENTS})}
         if stand_in.description:

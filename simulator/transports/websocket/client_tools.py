@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from simulator.spec.scenario.tools import StandIn
+from simulator.spec.scenario.tools import StandIn, stand_in_for
 from simulator.tape.inside import MAX_TOOL_CALLS
 from simulator.tape.tape import Note
 from simulator.transports.dialect import NO_TOOLS, Answer, ClientToolCall, Event, ToolResult
@@ -17,7 +17,7 @@ class ClientTools:
 
     def start(self, call: ClientToolCall, now_ns: int) -> Iterator[Event]:
         yield ToolStarted("events", call.id, call.name, call.args)
-        stand_in = self._stand_ins.get(call.name)
+        stand_in = stand_in_for(call.name, self._stand_ins)
         if stand_in is None or len(self._running) >= MAX_TOOL_CALLS:
             self.excuse = "The agent called a tool on its client, which ringtest lacks, and got an error."
             advice = 'To answer it, add it to the scenario\'s "tools".'
