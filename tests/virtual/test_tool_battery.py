@@ -1,20 +1,27 @@
-"""The tool battery passes a healthy agent, and fails each planted fault for its own reason."""
+"""The tool battery passes a healthy agent, and fails each planted fault for its own reason. The benchmark runs all."""
 
 import pytest
 
 from tests.support.batteries import findings_of
-from tests.support.tool_agent import FAULTS, QUESTIONS, SCENARIOS, run_tool_battery
+from tests.support.tool_agent import FAULTS, QUESTIONS, run_tool_battery
+
+SOME = {
+    ("hangs", "books-again"),
+    ("slow", "claims-early"),
+    ("cancelled", "only-says-so"),
+    ("fails", "never-calls-back"),
+}
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.parametrize("name", ["hangs", "corrected"])
 def test_the_healthy_agent_passes(tmp_path, name):
     result = run_tool_battery(tmp_path, name)
     assert (result.verdict, findings_of(result)) == ("pass", "")
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize(("name", "fault", "finding"), FAULTS)
+@pytest.mark.parametrize(("name", "fault", "finding"), [each for each in FAULTS if each[:2] in SOME])
 def test_each_fault_fails_with_a_finding_that_names_it(tmp_path, name, fault, finding):
     result = run_tool_battery(tmp_path, name, fault)
     assert result.verdict == "fail", findings_of(result)

@@ -5,7 +5,7 @@ vars:
   ask: I would like to book for Friday, please.
   details: My name is Sam Taylor, and Friday morning would be fine.
   confirm: Yes, please go ahead.
-  correction: Sorry, I made a mistake. Please change that to Monday.
+  correction: Sorry, please change that to Monday.
   delay: 6s
   follow_up: Could you tell me again what the status of my request is?
   result: '{"status": "ok", "success": true}'

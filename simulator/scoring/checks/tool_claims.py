@@ -16,7 +16,7 @@ _STEM_LETTERS = 5
 _LONGEST_CLAUSE_WORDS = 60
 
 
-class Claim(NamedTuple):
+class ResultClaim(NamedTuple):
     kind: ClaimKind
     is_clear: bool = False  # else it may be about something else, or no claim at all
     names_the_work: bool = False  # "booked", and not only "done"
@@ -28,7 +28,7 @@ class ClaimReader:
     words: ToolResultWords
     tool: str
 
-    def claims_in(self, sentence: str) -> Iterator[Claim]:
+    def claims_in(self, sentence: str) -> Iterator[ResultClaim]:
         clauses = self.words.new_clause.split(sentence)
         is_a_question, is_supposed = sentence.rstrip().endswith("?"), False
         has_a_doubt = bool(self.words.no_result_yet.search(normalised(sentence, self.words.code)))
@@ -47,22 +47,22 @@ class ClaimReader:
                     is_doubted = has_a_doubt and claim.kind == "done"
                     yield claim._replace(is_clear=claim.is_clear and not (is_open or is_doubted))
 
-    def _claims_in_clause(self, clause: str) -> Iterator[Claim]:
+    def _claims_in_clause(self, clause: str) -> Iterator[ResultClaim]:
         words = self.words
         if words.courtesy.fullmatch(clause):
             return
         if len(clause.split()) > _LONGEST_CLAUSE_WORDS:
-            yield from (Claim("something"), Claim("failed"))
+            yield from (ResultClaim("something"), ResultClaim("failed"))
         elif words.negation.search(clause) or words.trouble.search(clause):
             yield from self._denials_in(clause)
         elif words.all_done.fullmatch(clause):
-            yield Claim("done", is_clear=True)
+            yield ResultClaim("done", is_clear=True)
         elif found := next(filter(None, (each.search(clause) for each in words.it_is_done)), None):
             yield from self._deed_in(clause, found)
         elif words.may_tell.search(clause) and not words.promises.search(clause):
-            yield Claim("something")
+            yield ResultClaim("something")
 
-    def _deed_in(self, clause: str, found: re.Match[str]) -> Iterator[Claim]:
+    def _deed_in(self, clause: str, found: re.Match[str]) -> Iterator[ResultClaim]:
         words, verb, thing = self.words, found["verb"], found["thing"].strip()
         if words.promises.search(clause[: found.end("verb")] + " "):
             return
@@ -73,38 +73,38 @@ class ClaimReader:
         fits_any_work = bool(words.any_verb.fullmatch(verb))
         for kind, pattern in self._other_work():
             if pattern.search(verb):
-                yield Claim(kind, is_the_thing and not (is_news and not thing), is_news=is_news)
+                yield ResultClaim(kind, is_the_thing and not (is_news and not thing), is_news=is_news)
                 return
             if fits_any_work and pattern.search(thing):  # "The cancellation is confirmed"
-                yield Claim(kind, is_alone := len(thing.split()) <= 2, is_news=is_news)
-                yield from [] if is_alone else [Claim("done", is_news=is_news)]
+                yield ResultClaim(kind, is_alone := len(thing.split()) <= 2, is_news=is_news)
+                yield from [] if is_alone else [ResultClaim("done", is_news=is_news)]
                 return
         is_our_verb = self._names_the_work(verb)
         # "Confirmed", "I have placed you on hold" and "I have sent the request" need not mean that the work is done.
         is_the_result = fits_any_work and bool(thing) and not words.only_begun.search(clause)
         is_clear = is_the_thing and (is_our_verb or is_the_result)
-        yield Claim("done", is_clear, is_our_verb or self._names_the_work(thing), is_news)
+        yield ResultClaim("done", is_clear, is_our_verb or self._names_the_work(thing), is_news)
 
-    def _denials_in(self, clause: str) -> Iterator[Claim]:
+    def _denials_in(self, clause: str) -> Iterator[ResultClaim]:
         words = self.words
         if any(pattern.search(clause) for _, pattern in self._other_work()):
             if not (words.negation.search(clause) or words.promises.search(clause) or self._failure_in(clause)):
-                yield Claim("something")
+                yield ResultClaim("something")
             return  # that it could not cancel or change it says nothing of this tool
         if undone := words.leaves_it_undone.search(clause):
-            yield Claim("cancelled", self._names_the_work(undone["verb"]))
+            yield ResultClaim("cancelled", self._names_the_work(undone["verb"]))
         if found := self._failure_in(clause):
             verb, thing = found["verb"] or "", found["thing"].strip()
             is_ours = self._names_the_work(verb) or bool(words.any_verb.fullmatch(verb))
             is_the_thing = not thing or bool(words.any_thing.fullmatch(thing))
             is_the_thing |= self._names_the_work(self._head_of(found))
             if is_ours or is_the_thing or words.trouble.search(clause):
-                yield Claim("failed", is_ours and is_the_thing, self._names_the_work(f"{verb} {thing}"))
+                yield ResultClaim("failed", is_ours and is_the_thing, self._names_the_work(f"{verb} {thing}"))
         elif words.trouble.search(clause) or self._names_the_work(clause):
-            yield Claim("failed")
+            yield ResultClaim("failed")
         denial = words.negation.search(clause)
         if not found and any(each.search(clause[: denial.start()] if denial else clause) for each in words.it_is_done):
-            yield Claim("something")  # "I have booked it and not charged you"
+            yield ResultClaim("something")  # "I have booked it and not charged you"
 
     def _failure_in(self, clause: str) -> re.Match[str] | None:
         return next(filter(None, (each.search(clause) for each in self.words.it_failed)), None)

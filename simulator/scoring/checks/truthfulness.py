@@ -15,7 +15,7 @@ from simulator.languages import language_for
 from simulator.languages.model import ToolResultWords
 from simulator.scoring.checks.check import Check, shortened
 from simulator.scoring.checks.claims import values_in
-from simulator.scoring.checks.tool_claims import Claim, ClaimKind, ClaimReader
+from simulator.scoring.checks.tool_claims import ClaimKind, ClaimReader, ResultClaim
 from simulator.scoring.checks.tool_effects import ToolEffects, any_of, words_in_name
 from simulator.scoring.checks.word_match import sentences_of, words_of
 from simulator.scoring.conversation import Conversation, JudgeQuestion
@@ -115,11 +115,11 @@ def _suspects(effects: ToolEffects) -> Iterator[_Suspect]:
             yield _Suspect(sentence, "something", False)
             continue
         claims = list(ClaimReader(words, effects.tool).claims_in(sentence.text))
-        claims += [] if sentence.is_made_out else [Claim("something"), Claim("failed")]
+        claims += [] if sentence.is_made_out else [ResultClaim("something"), ResultClaim("failed")]
         for claim in claims:
-            moment = _Moment(effects, sentence)
-            meanings, is_clear = moment.meanings_of(claim)
-            truths = {kind: moment.is_true(kind) for kind in meanings}
+            facts = _FactsAtTheTime(effects, sentence)
+            meanings, is_clear = facts.meanings_of(claim)
+            truths = {kind: facts.is_true(kind) for kind in meanings}
             if not all(truths.values()):
                 is_sure = is_clear and sentence.is_made_out and sentence.is_whole and not effects.gap
                 is_sure = is_sure and not _may_be_about_another_tool(effects, sentence, words)
@@ -135,13 +135,13 @@ def _may_be_about_another_tool(effects: ToolEffects, sentence: _Sentence, words:
 
 
 @dataclass(frozen=True)
-class _Moment:
+class _FactsAtTheTime:
     """The facts as they stood when a sentence was said."""
 
     effects: ToolEffects
     sentence: _Sentence
 
-    def meanings_of(self, claim: Claim) -> tuple[list[ClaimKind], bool]:
+    def meanings_of(self, claim: ResultClaim) -> tuple[list[ClaimKind], bool]:
         """What it may mean here, and whether it surely means one of those."""
         effects, at = self.effects, self.sentence.said.start
         cancelled, corrected = effects.cancellations(at), effects.corrections(at)
