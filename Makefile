@@ -77,6 +77,7 @@ benchmark: $(INSTALLED)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.turn_ends
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.words
 	$(BIN)/python -m benchmarks.livekit_error
+	$(BIN)/python -m benchmarks.tools
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.accuracy
 
 fuzz: $(INSTALLED)
