@@ -251,3 +251,12 @@ def test_transcripts_alone_are_placed_by_the_replies_or_not_at_all():
     assert all(at(turn.end) < moment < at(turn.onset) for moment, turn in zip(heard, turns, strict=True))
     unanswered = reports_of(TracedCall(turns, spans, [(2600, 2700, "Hi.")]).talk)
     assert (unanswered.transcripts, "too uncertain" in unanswered.transcript_gap) == ([], True)
+
+
+def test_a_vad_that_hears_noise_as_speech_does_not_lose_the_clock():
+    turns = drawn_turns(13, 4, tool=300)
+    spans = [each for each in livekit(turns) if each.name not in ("user_speaking", "user_turn", "eou_wait")]
+    spans += [span("user_speaking", turn.start - 900 * n, turn.end + 700 + 300 * n) for n, turn in enumerate(turns)]
+    score = TracedCall(turns, exported(spans, 5000, 5000)).score
+    assert len(score.tool_calls) == 4
+    assert score.health.agent_clock_offset_ms == pytest.approx(5000, abs=turns[0].down)

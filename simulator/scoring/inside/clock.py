@@ -17,6 +17,7 @@ from simulator.tape.inside import ToolCall
 from simulator.tape.trace import AgentTrace, MomentKind
 
 _LEAST_SHARE = 2 / 3  # of what we saw that must have a counterpart
+_TURNS_BEYOND_CHANCE = 3
 _MOST_OF_A_KIND = 40  # the work grows with the square, and more would add nothing
 _VOICE_LAG_MS = 600  # the most by which the line and a VAD delay an edge of speech
 _MESSAGE_LAG_MS = 250
@@ -74,11 +75,20 @@ def _fits(talk: Conversation) -> Iterator[ClockFit]:
     if fit := _fit(talk, trace, groups, _LEAST_SHARE):
         yield fit
         return
-    # An agent may mean something else by the edges of the caller's speech. Then all the rest must fit, and plainly.
+    # Noise moves the agent's edges of the caller's speech, or it may mean something else by them.
     rest = [group for group in groups if group[0].use != "heard"]
-    if any(map(_is_telling, rest)) and (fit := _fit(talk, trace, rest, 1)):
-        is_right = abs(fit.offset) <= talk.timeline.samples(_USUAL_LAG_MS)
-        yield from [fit] if is_right or any(group[0].use == "sent" for group in rest) else []
+    if any(map(_is_telling, rest)) and (fit := _fit(talk, trace, rest, 1)) and _is_beyond_chance(talk, rest, fit):
+        yield fit
+
+
+def _is_beyond_chance(talk: Conversation, groups: Sequence[Sequence[_Sighting]], fit: ClockFit) -> bool:
+    """The clock is right, or messages pin it down, or each of several turns was heard after the same delay."""
+    usual = talk.timeline.samples(_USUAL_LAG_MS)
+    onsets = (each.lead_at(fit.offset) for group in groups for each in group if each.use == "spoke")
+    leads = [lead for lead in onsets if lead is not None]
+    is_steady = len(leads) >= _TURNS_BEYOND_CHANCE and max(leads) - min(leads) <= usual
+    has_messages = any(group[0].use == "sent" for group in groups)
+    return abs(fit.offset) <= usual or has_messages or is_steady
 
 
 def _is_telling(group: Sequence[_Sighting]) -> bool:
