@@ -22,7 +22,7 @@ from aiohttp import WSMsgType
 
 from tests.support import live
 from tests.support.cluster import Cluster
-from tests.support.tool_agent import AgentCall, export, new_trace, root_span, tool_agent
+from tests.support.reporting_agent import AgentCall, export, new_trace, reporting_agent, root_span
 
 _RATE = 16_000
 _LIMIT_MS = 40
@@ -96,7 +96,7 @@ def _placing(way: str, folder: Path, target: dict[str, str], port: int) -> Itera
 def measure(way: str, calls: int) -> bool:
     port, are_in_time = live.free_port(live.TCP), []
     agent = Agent(f"http://127.0.0.1:{port}")
-    with TemporaryDirectory() as name, tool_agent(agent.behave) as url:
+    with TemporaryDirectory() as name, reporting_agent(agent.behave) as url:
         _write_tone((folder := Path(name)) / "scenarios" / "tone.wav")
         with _placing(way, folder, {"url": url, "collector": f"127.0.0.1:{port}"}, port) as place:
             for after_ms, at_once in ((0, 1), (0, 10), (500, 1), (500, 10)):

@@ -3,11 +3,11 @@
 import json
 
 from tests.support import live
-from tests.support.tool_agent import (
+from tests.support.reporting_agent import (
     TEN_CALLS,
     assert_each_has_its_own_tool_calls,
     naming_itself_in_each_way,
-    tool_agent,
+    reporting_agent,
 )
 
 TOKEN = "the-collectors-own-token"
@@ -21,7 +21,7 @@ def test_ten_calls_at_once_never_get_each_others_tool_calls(tmp_path):
         await call.post(f"http://{address}/tools/leak", {"key": TOKEN}, {"X-Ringtest-Call": call.id})
         await behave(call)
 
-    with tool_agent(leak_the_token, {"Authorization": f"Bearer {TOKEN}"}) as url:
+    with reporting_agent(leak_the_token, {"Authorization": f"Bearer {TOKEN}"}) as url:
         live.write_config(tmp_path, {"bot": {"url": url, "collector": {"listen": address, "token": TOKEN}}})
         _, result = live.run_json(tmp_path, TEN_CALLS, "bot", "--repeat", 10, "--concurrency", 10)
     for call in result["calls"]:

@@ -5,14 +5,14 @@ from contextlib import closing
 
 from tests.support import live
 from tests.support.cluster import Cluster
-from tests.support.tool_agent import (
+from tests.support.reporting_agent import (
     TEN_CALLS,
     assert_each_has_its_own_tool_calls,
     export,
     naming_itself_in_each_way,
     new_trace,
+    reporting_agent,
     root_span,
-    tool_agent,
     tool_span,
 )
 
@@ -31,7 +31,7 @@ class Deployment(Cluster):
             self.held.append(call.id)
             await call.until_hung_up()
 
-        urls = {"bot": tool_agent(naming_itself, AS_THE_BOT), "held": tool_agent(hold)}
+        urls = {"bot": reporting_agent(naming_itself, AS_THE_BOT), "held": reporting_agent(hold)}
         targets = {name: {"url": self.enter_context(url), "collector": {"token": TOKEN}} for name, url in urls.items()}
         targets["other"] = {"url": "ws://127.0.0.1:9", "collector": {"token": OTHER_TOKEN}}
         self.configure(targets, service={"calls_per_worker": 5})
@@ -114,6 +114,7 @@ def a_worker_that_is_out_of_reach_gets_a_gap(service):
     named = service.hold(1)
     with closing(sqlite3.connect(service.folder / "shared.db", timeout=30)) as database, database:
         database.execute("UPDATE ringtest_workers SET url = ?", [f"http://127.0.0.1:{live.free_port(live.TCP)}"])
+    assert send(service.api, tool_span("lost")) == 200
     assert service.api.request("/tools/look_up", {}, named)[0] == 503
     [call] = service.hang_up()
     assert ["could not pass a request on" in each for each in service.gaps_in(call)] == [True, True]

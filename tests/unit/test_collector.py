@@ -34,7 +34,7 @@ from simulator.spec.targets import parse_target
 from simulator.tape.tape import Ending, Tape
 from simulator.transports.base import Dialling, trace_context_of
 from tests.support.live import write_config, write_scenario
-from tests.support.tool_agent import export, new_trace, root_span, span, tool_span
+from tests.support.reporting_agent import export, new_trace, root_span, span, tool_span
 
 A, B, GONE = (f"20270101-000000-0123abcd-{number}" for number in (1, 2, 9))
 TOOLS = {
