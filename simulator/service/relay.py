@@ -70,7 +70,7 @@ class Relay:
     def __init__(self, context: ServiceContext) -> None:
         self.own_id: str | None = None  # None in a process that is no worker
         self._database, self._key = context.database, context.signing_key
-        self._is_alone = context.config.service.database is None
+        self.is_alone = context.config.service.database is None
         self._urls: dict[str, str] = {}
 
     async def while_serving(self, _: web.Application) -> AsyncIterator[None]:
@@ -81,11 +81,15 @@ class Relay:
         """Each worker has its own, so one that answers at another's address is not taken for it."""
         return hmac.digest(self._key, f"relay\n{worker}".encode(), "sha256").hex()
 
-    async def others(self) -> list[str]:
+    async def _others(self) -> list[str]:
         """The other workers. While the database is away, they are taken to be the same."""
-        if not self._is_alone:
+        if not self.is_alone:
             with suppress(DatabaseDown, TimeoutError):
                 self._urls = await asyncio.wait_for(self._database.read(workers.urls), _DATABASE_WAIT_S)
+        return self._known
+
+    @property
+    def _known(self) -> list[str]:
         return [each for each in self._urls if each != self.own_id]
 
     async def windows_since(self, since_ns: int) -> tuple[list[CallWindow], bool]:
@@ -105,31 +109,37 @@ class Relay:
                 for each in found.windows
             ]
 
-        answers = await asyncio.gather(*map(ask, await self.others()))
+        answers = await asyncio.gather(*map(ask, await self._others()))
         return [window for answer in answers for window in answer or ()], None not in answers
 
     async def has_missed_since(self, since_ns: int) -> bool:
-        if not self._is_alone and self.own_id:
+        if not self.is_alone and self.own_id:
             with suppress(DatabaseDown, TimeoutError):
                 asking = self._database.read(workers.has_missed, self.own_id, (time.monotonic_ns() - since_ns) / 1e9)
                 return await asyncio.wait_for(asking, _WINDOWS_S)
         return False
 
     async def call_tool(
-        self, others: list[str], name: str, sender: Sender, placement: Placement | None, body: bytes
+        self, name: str, sender: Sender, placement: Placement | None, body: bytes
     ) -> web.Response | None:
-        """The reply of the worker whose call it is. Raises ConnectionError if that may be one that is out of reach."""
-        path, relayed = f"tools/{quote(name, safe='')}", Relayed.of(sender, placement)
-        sending = {worker: asyncio.create_task(self._send(worker, path, relayed, body)) for worker in others}
+        """The reply of the worker whose call it is. Raises ConnectionError if that may be one that is out of reach.
+
+        A cue may be waiting, so the workers that are known already are asked before the database is.
+        """
+        path, sending = f"tools/{quote(name, safe='')}", dict[str, asyncio.Task[web.Response | None]]()
         try:
-            for each in asyncio.as_completed(sending.values()):
-                if (reply := await each) is not None and RELAY_HEADER in reply.headers:
-                    del reply.headers[RELAY_HEADER]
-                    return reply
+            for asks_the_database in (False, True):
+                others = await self._others() if asks_the_database else self._known
+                relayed, new = Relayed.of(sender, placement), set(others) - sending.keys()
+                sending |= {worker: asyncio.create_task(self._send(worker, path, relayed, body)) for worker in new}
+                for each in asyncio.as_completed(sending.values()):
+                    if (reply := await each) is not None and RELAY_HEADER in reply.headers:
+                        del reply.headers[RELAY_HEADER]
+                        return reply
         finally:
             for task in sending.values():
                 task.cancel()
-        if missed := [worker for worker, task in sending.items() if task.result() is None]:
+        if missed := [worker for worker in others if sending[worker].result() is None]:
             await self._note_missed(missed)
             raise ConnectionError
         return None
@@ -143,7 +153,7 @@ class Relay:
     async def _send_to_all(
         self, path: str, sender: Sender, gap: str, body: bytes, media_type: str | None
     ) -> list[web.Response]:
-        others = await self.others()
+        others = await self._others()
         relayed = Relayed.of(sender, gap=gap)
         replies = await asyncio.gather(
             *(self._send(each, path, relayed, body, media_type, _EXPORT_S) for each in others)

@@ -102,19 +102,19 @@ async def call_tool(request: web.Request, name: str) -> web.Response:
     hosted = request.app[COLLECTOR]
     collector, relay, sender = hosted.collector, hosted.relay, hosted.sender_of(request)
     placement = stand_ins.placement_of(sender, collector.windows_since(sender.arrived_ns))
-    if not (placement.is_by_name and placement.call_id) and (others := await relay.others()):
+    if not (placement.is_by_name and placement.call_id) and not relay.is_alone:
         if not placement.is_by_name:
             elsewhere, are_all_known = await relay.windows_since(sender.arrived_ns - LATE_REQUEST_NS)
             windows = [*collector.windows_since(sender.arrived_ns), *elsewhere]
             placement = stand_ins.placement_of(sender, windows, are_all_known=are_all_known)
         if placement.call_id not in collector.calls:
             stand_ins.note_placement(collector, placement)
-            return await _call_tool_elsewhere(request, relay, others, name, sender, placement)
+            return await _call_tool_elsewhere(request, relay, name, sender, placement)
     return await stand_ins.answer_tool(collector, request, sender, placement)
 
 
 async def _call_tool_elsewhere(
-    request: web.Request, relay: Relay, others: list[str], name: str, sender: Sender, placement: Placement
+    request: web.Request, relay: Relay, name: str, sender: Sender, placement: Placement
 ) -> web.Response:
     unread = None
     try:
@@ -122,7 +122,7 @@ async def _call_tool_elsewhere(
     except Refusal as refusal:  # its call must log it all the same
         body, unread = _NOT_JSON, refusal
     decided = None if placement.is_by_name and not placement.call_id else placement
-    asking = asyncio.create_task(relay.call_tool(others, name, sender, decided, body))
+    asking = asyncio.create_task(relay.call_tool(name, sender, decided, body))
     try:
         await stand_ins.wait_while_connected(request, asking, math.inf)
         reply = asking.result()
