@@ -114,8 +114,8 @@ def livekit(turns):
         if turn.tool:
             tool = {"lk.function_tool.name": "refill", "lk.pii.function_tool.arguments": '{"rx": "605224"}'}
             yield from [span("llm_node", heard, called, **own), span("function_tool", called, answered, tool, **own)]
-        for name in ("llm_node", "llm_request", "llm_request_run"):
-            yield span(name, answered, worded + turn.streams_on, **own)
+        yield (node := span("llm_node", answered, worded + turn.streams_on, **own))
+        yield span("llm_request", answered, worded + turn.streams_on, **own | {"parent": node})
         end = voiced + turn.streams_on
         metrics = {"ttfb": turn.tts / 1000, "duration": (end - worded) / 1000, "streamed": True}
         yield span("tts_node", answered + 10, end, {"lk.response.ttfb": turn.tts / 1000}, **own)

@@ -126,3 +126,11 @@ def test_odd_attributes_and_times_never_raise_or_change_a_figure(data, agent):
     for sample in (each for each in samples if each.breakdown):
         assert min(sample.breakdown.values()) >= 0
         assert round(sum(sample.breakdown.values()), 1) == sample.value
+
+
+def test_livekits_model_time_is_the_request_in_a_node_or_else_the_node():
+    own = {"scope": "livekit-agents"}
+    node, bare, background = span("llm_node", 0, 90, **own), span("llm_node", 200, 300, **own), span("amd", 0, 500)
+    requests = [span("llm_request", 20, 80, parent=node, **own), span("llm_request", 90, 400, parent=background, **own)]
+    stages = trace_of([node, bare, *requests]).stages
+    assert [(each.start, each.end) for each in stages] == [(at(20), at(80)), (at(200), at(300))]

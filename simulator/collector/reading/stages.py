@@ -38,11 +38,7 @@ def stages_in(spans: ByRole) -> Iterator[Work]:
         stopped = _speech_end_in(span)
         vad_wait = PIPECAT_VAD_STOP_MS * _MS if span.scope in PIPECAT_SCOPES else 0
         yield Work("stt", span.start_ns if stopped is None else min(stopped + vad_wait, span.end_ns), span.end_ns)
-    # livekit-agents also asks a model in the background, outside any llm_node.
-    has_nodes = any(span.name == "llm_node" for span in spans["llm"])
-    for span in spans["llm"]:
-        if not (has_nodes and span.scope == LIVEKIT_SCOPE and span.name != "llm_node"):
-            yield Work("llm", span.start_ns, span.end_ns)
+    yield from (Work("llm", span.start_ns, span.end_ns) for span in _model_calls(spans["llm"]))
     yield from _voices(spans)
 
 
@@ -66,6 +62,17 @@ def moments_in(spans: ByRole) -> Iterator[tuple[MomentKind, int]]:
             yield "caller_started", span.start_ns
             # Pipecat has no span for the end of a turn, and asks the model as soon as it comes.
             yield from (("turn_ended", at) for at in _first_from(asked, span.end_ns - 20 * _MS))
+
+
+def _model_calls(models: Sequence[AgentSpan]) -> list[AgentSpan]:
+    """livekit-agents' llm_node holds its own work too, so the request in it is used. Any other is in the background."""
+    nodes = {span.span_id for span in models if span.name == "llm_node"}
+    with_requests = {span.parent_id for span in models} & nodes
+
+    def is_for_a_reply(span: AgentSpan) -> bool:
+        return not nodes or span.scope != LIVEKIT_SCOPE or span.span_id in nodes or span.parent_id in nodes
+
+    return [span for span in models if span.span_id not in with_requests and is_for_a_reply(span)]
 
 
 def _speech_end_in(stt: AgentSpan) -> int | None:
@@ -115,7 +122,7 @@ def _voices(spans: ByRole) -> Iterator[Work]:
             # It may begin with the model, and wait for the first token.
             if begun := bisect_right(models, start + 20 * _MS):
                 model = spans["llm"][begun - 1]
-                token = model.start_ns + (duration_in(model.attributes, "lk.response.ttft") or 0)
+                token = model.start_ns + (duration_in(model.attributes, *_FIRST_CHUNK_KEYS) or 0)
                 start = token if start < token <= span.end_ns - (ttfb or 0) else start
         elif measured := _livekit_timing(span):
             start, ttfb = measured
