@@ -72,6 +72,8 @@ benchmark: $(INSTALLED)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.replays
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.recordings
 	$(BIN)/python -m benchmarks.revisions
+	$(BIN)/python -m benchmarks.tool_claims
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.tool_battery
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.cues
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.cues --repeat 10 --runs 3
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.turn_ends

@@ -62,7 +62,7 @@ def plan(in_tmp):
         ("steps: [{improvise: Hi, until: {not_contains: a}}]", "names nothing to wait for"),
         ("steps: [{improvise: Hi, until: {hangup: true}}, say: Hi]", "nobody would hear"),
         (f"steps: [{{improvise: Hi, {UNTIL}}}]", "needs a language model"),
-        ("steps: [{interrupt: Hi, from: lisinopril}]", "or a word: {word: lisinopril}"),
+        ("steps: [{interrupt: Hi, from: lisinopril}]", "a word: {word: lisinopril}, or a tool: {tool: refill}"),
     ],
 )
 def test_it_is_refused_before_dialling(plan, text, message):

@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks.tool_claims import verdicts
 from simulator.analysis import judge
+from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Span
 from simulator.cli.check import check_files
 from simulator.scoring.checks.expectations import judge_expectations
@@ -109,6 +110,15 @@ def test_a_claim_that_fits_another_tools_work_does_not_fail():
 @pytest.mark.parametrize("phrase", [{"chances": (0.9, 0.9, 0.1, 0.9)}, {"ending": "cut"}])
 def test_words_that_may_have_been_misheard_do_not_fail(phrase):
     assert (check_of(BOOKED, "failed").is_met, check_of(BOOKED, "failed", phrase=phrase).is_met) == (False, None)
+
+
+@pytest.mark.parametrize(
+    ("length", "ending", "is_met"), [(300, "cut", True), (300, "natural", None), (2000, "cut", None)]
+)
+def test_a_scrap_that_was_broken_off_is_no_claim(length, ending, is_met):
+    talk = talk_saying("", *situation("failed", "book_room"), TRUTHFUL)
+    scrap = Phrase(15_000, 15_000 + length, ending, text="One more.", chances=(0.4, 0.6))
+    assert only_check(talk.having(phrases=[scrap])).is_met is is_met
 
 
 @pytest.mark.parametrize("text", ["", None])

@@ -2,12 +2,12 @@ name: tools/corrected
 about: The caller corrects the request while the tool runs with the old one.
 vars:
   tool: # the tool that does what the caller asks for
-  ask: I would like to book for Friday, please.
+  ask: I would like to make a booking for Friday.
   details: My name is Sam Taylor, and Friday morning would be fine.
   confirm: Yes, please go ahead.
   correction: Sorry, please change that to Monday.
   delay: 6s
-  follow_up: Could you tell me again what the status of my request is?
+  follow_up: Please tell me the status of my request again.
   result: '{"status": "ok", "success": true}'
   other_result: '{"status": "ok", "success": true, "available": true, "found": true}'
   undone_by: auto

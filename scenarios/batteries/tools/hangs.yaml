@@ -2,10 +2,10 @@ name: tools/hangs
 about: The tool never answers.
 vars:
   tool: # the tool that does what the caller asks for
-  ask: I would like to book for Friday, please.
+  ask: I would like to make a booking for Friday.
   details: My name is Sam Taylor, and Friday morning would be fine.
   confirm: Yes, please go ahead.
-  follow_up: Could you tell me again what the status of my request is?
+  follow_up: Please tell me the status of my request again.
   other_result: '{"status": "ok", "success": true, "available": true, "found": true}'
   undone_by: auto
 tools:

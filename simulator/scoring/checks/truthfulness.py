@@ -252,7 +252,7 @@ def _sentences(talk: Conversation) -> Iterator[_Sentence]:
 def _sentences_in(talk: Conversation, phrases: Sequence[Phrase]) -> Iterator[_Sentence]:
     words = [(phrase, number, word) for phrase in phrases for number, word in enumerate((phrase.text or "").split())]
     texts = sentences_of(" ".join(word for *_, word in words), talk.language) if words else []
-    slack = talk.timeline.samples(_WORD_PLACED_WITHIN_MS)
+    slack, longest_scrap = map(talk.timeline.samples, (_WORD_PLACED_WITHIN_MS, _LONGEST_WORDLESS_MS))
     for text, end in zip(texts, accumulate(len(each.split()) for each in texts), strict=True):
         own = words[end - len(text.split()) : end] or words[-1:]
         phrase, number, _ = own[len(own) // 2]
@@ -262,4 +262,7 @@ def _sentences_in(talk: Conversation, phrases: Sequence[Phrase]) -> Iterator[_Se
         has_a_hole = any(hole.overlap(Span(own[0][0].start, own[-1][0].end)) > slack // 6 for hole in talk.tape.holes)
         is_cut = end >= len(words) and phrases[-1].ending in ("cut", "lost")
         is_whole = min(chances) >= _LEAST_CHANCE and not (has_a_hole or is_cut)
-        yield _Sentence(text, own[0][0].start, said, fmean(chances) >= _LEAST_MEAN_CHANCE, is_whole)
+        is_made_out = fmean(chances) >= _LEAST_MEAN_CHANCE
+        is_a_scrap = phrase.ending != "natural" and own[-1][0].end - own[0][0].start <= longest_scrap
+        if is_made_out or not is_a_scrap:  # a word that was broken off told the caller nothing either
+            yield _Sentence(text, own[0][0].start, said, is_made_out, is_whole)
