@@ -15,7 +15,7 @@ from typing import Any
 from tests.support.example_agents import TO_THE_COLLECTOR, calls_to, example_agent, faults_of
 from tests.support.namespace import namespace
 
-AGENTS = ("pipecat", "livekit")
+AGENTS = {"pipecat": 3, "livekit": 2}  # calls at once on two cores. Each LiveKit job loads the models again.
 FAULTS = {  # by scenario: the case, and how its one fault must begin
     "wrong-day": ("wrong argument fails", 'Expected a call of book_room with {"day": "Monday"}'),
     "cancel-a-booking": ("cancel bug fails", "Did not expect a call of book_room"),
@@ -45,7 +45,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=20, help="of each scenario that the mended agent must pass")
     parser.add_argument("--agent", choices=AGENTS, help="default: both")
-    parser.add_argument("--concurrency", type=int, default=2)
+    parser.add_argument("--concurrency", type=int, help="default: 3 for Pipecat, and 2 for LiveKit")
     parser.add_argument("--out", type=Path, help="a new folder in which to keep the runs and the agents' logs")
     options = parser.parse_args()
     placed, right, redialled = (Counter[tuple[str, str]]() for _ in range(3))
@@ -54,7 +54,8 @@ def main() -> None:
             sys.exit("This needs a network namespace.")
         folder = (options.out or Path(temporary)).resolve()
         for agent in [options.agent] if options.agent else AGENTS:
-            for case, call, is_right in trials(enter, agent, folder / agent, options.runs, options.concurrency):
+            at_once = options.concurrency or AGENTS[agent]
+            for case, call, is_right in trials(enter, agent, folder / agent, options.runs, at_once):
                 placed[agent, case] += 1
                 right[agent, case] += is_right
                 redialled[agent, case] += call["attempt"] > 1
