@@ -266,6 +266,7 @@ class Language(_Table):
     has_full_stops: bool = True  # in what Whisper writes
     common_words: Words = ()  # frequent, and no names. They show a line that is in the wrong language for its voice.
     converts_numbers: bool = False  # both text2num and num2words know the language
+    number_rewrites: tuple[tuple[Pattern, str], ...] = ()  # on raw lower-case text, for forms that text2num lacks
     hesitation: str | None = None  # its "um"
     bystander_voices: Words = ()  # for somebody else in the caller's room
 

@@ -39,6 +39,8 @@ def _words_and_breaks(text: str, language: str | None) -> list[str]:
     text = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
     own = language_for(language)
     if own.converts_numbers:
+        for pattern, replacement in own.number_rewrites:
+            text = pattern.sub(replacement, text)
         # One clause at a time, or "twenty, one" would be 21.
         text = "".join(alpha2digit(clause, own.code, 0) for clause in re.split(r"([,;.!?] )", text))
     for pattern, replacement in own.matching.rewrites:
