@@ -72,6 +72,7 @@ class TurnTaking:
         self._reply: PolicyReply | None = None  # in answer to that
         self._longest_pause: Samples = 0
         self._tools: dict[tuple[str, str], ToolCall] = {}
+        self._tools_that_end: set[tuple[str, str]] = set()  # so that no report of an end means it still runs
         self._tones: list[Tone] = []
         self._rang_until: Samples = 0
         self.agent_is_busy = False
@@ -111,9 +112,11 @@ class TurnTaking:
     def on_agent_state(self, *, is_busy: bool) -> None:
         self.agent_is_busy, self.wake_at = is_busy, 0
 
-    def on_tool(self, tool: ToolCall) -> None:
+    def on_tool(self, tool: ToolCall, *, expects_an_end: bool) -> None:
         """Takes a tool call as it starts, and again when more is known of it."""
         self._tools[tool.source, tool.id], self.wake_at = tool, 0
+        if expects_an_end:
+            self._tools_that_end.add((tool.source, tool.id))
 
     def on_reply(self, reply: PolicyReply) -> None:
         if self._asked and reply.number == self._asked.number:
@@ -202,9 +205,9 @@ class TurnTaking:
         if not (action.gap_is_auto and self._tools) or self._last_words == "question":
             return
         for tool in (each for each in self._tools.values() if each.start >= self._last_line.start):
-            if tool.end is None:
+            if tool.end is None and (tool.source, tool.id) in self._tools_that_end:
                 yield tool.start + max(action.timeout, self._samples(TOOL_PATIENCE_MS))
-            elif not self._phrases or self._phrases[-1].start < tool.end:
+            elif tool.end is not None and not (self._phrases and self._phrases[-1].start >= tool.end):
                 yield tool.end + self._samples(_SPEAKS_AFTER_A_TOOL_MS)
 
     @property

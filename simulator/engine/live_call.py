@@ -69,7 +69,7 @@ class LiveCall:
         self.caller.on_reply(reply)
 
     def follow_tool(self, tool: LoggedTool) -> None:
-        self.caller.on_tool(tool.placed(self.origin_ns, self.rate))
+        self.caller.on_tool(tool.placed(self.origin_ns, self.rate), expects_an_end=tool.started.expects_an_end)
 
     def _follow_hold(self) -> None:
         if self.wire.is_held != self.caller.is_held:

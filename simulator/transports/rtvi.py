@@ -115,7 +115,8 @@ class Rtvi(Dialect):
                 self._announced = max(0, self._announced - 1)
                 if len(self._tool_ids) < MAX_TOOL_CALLS:
                     self._tool_ids.add(tool_id)
-            yield ToolStarted("rtvi", tool_id, name, arguments_in(data.get("arguments" if phase else "args")))
+            args = arguments_in(data.get("arguments" if phase else "args"))
+            yield ToolStarted("rtvi", tool_id, name, args, expects_an_end=bool(phase))
             if phase == "-stopped":  # a tool that failed stops like any other
                 yield ToolEnded("rtvi", tool_id, "cancelled" if data.get("cancelled") else None)
 

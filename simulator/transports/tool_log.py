@@ -17,6 +17,7 @@ class ToolStarted:
     id: str  # unique in the call
     name: str | None = None
     args: Arguments | None = None  # from `arguments_in`
+    expects_an_end: bool = True  # False if the source may be set to report only starts
 
 
 @dataclass(frozen=True)
@@ -72,10 +73,12 @@ class ToolLog:
         if key not in self._tools and len(self._tools) >= MAX_TOOL_CALLS:
             self._gaps.setdefault(event.source, f"there were over {MAX_TOOL_CALLS:,} tool calls")
             return
-        tool = self._tools.setdefault(key, LoggedTool(ToolStarted(*key), at_ns))  # an end may come with no start
+        unknown = ToolStarted(*key, expects_an_end=False)
+        tool = self._tools.setdefault(key, LoggedTool(unknown, at_ns))  # an end may come with no start
         if isinstance(event, ToolStarted):
             args = tool.started.args if event.args is None else event.args
-            tool.started = replace(tool.started, name=event.name or tool.started.name, args=args)
+            expects_an_end = event.expects_an_end or tool.started.expects_an_end
+            tool.started = ToolStarted(*key, event.name or tool.started.name, args, expects_an_end)
         elif tool.end_ns is None:
             tool.end_ns, tool.outcome = at_ns, event.outcome
         self.changed.append(tool)

@@ -314,6 +314,7 @@ def test_vapi_reports_a_tool_call_as_it_is_made(arguments):
     wired = Wired(vapi.Vapi(16_000), 16_000)
     call = {"id": "t1", "type": "function", "function": {"name": "refill", "arguments": arguments}}
     wired.arrives(100, {"type": "tool-calls", "toolCallList": [call]})
+    assert not wired.wire.tools.changed[0].started.expects_an_end
     wired.arrives(300, {"type": "tool-calls-result", "toolCallResult": {"toolCallId": "t1", "error": "Down."}})
     assert inside(wired).tool_calls == [ToolCall("events", "refill", {"rx": 1}, 100, 300, "error", "t1")]
     assert "may leave out" in inside(wired).tool_sources[0].gap

@@ -114,7 +114,8 @@ def _tool_events(kind: str, document: dict[str, Any]) -> Iterator[Event]:
     if kind == "client_tool_call":
         yield ClientToolCall(call_id, name, arguments_in(arguments or {}), partial(_answer, call_id))
     elif call.get("state") != "awaiting_approval":
-        yield ToolStarted("events", call_id, name, arguments_in(arguments))
+        # agent_tool_response is a client event of its own, which may be off.
+        yield ToolStarted("events", call_id, name, arguments_in(arguments), expects_an_end=kind == "mcp_tool_call")
         if kind.startswith("agent_tool_response"):
             yield ToolEnded("events", call_id, _outcome_of(call, "is_called"))
         elif call.get("state") in ("success", "failure"):

@@ -57,7 +57,8 @@ class Vapi(PlainPcm):
 
 def _tool_events(document: dict[str, Any]) -> Iterator[Event]:
     for call in document["toolCallList"]:
-        yield ToolStarted("events", text_in(call, "id"), *_function_of(call))
+        # The default clientMessages have tool-calls, but not tool-calls-result.
+        yield ToolStarted("events", text_in(call, "id"), *_function_of(call), expects_an_end=False)
 
 
 def _function_of(call: dict[str, Any]) -> tuple[str, Arguments | None]:
