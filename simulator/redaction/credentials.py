@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import Any
 from urllib.parse import quote, quote_plus
 
 from simulator.redaction.walk import with_texts
@@ -35,6 +36,8 @@ def mask_credentials(tape: Tape, credentials: Iterable[str]) -> Tape:
     masked = masker(credentials)
     # The caller's own part is yet to be scored, and a password may be a common word.
     tape = with_texts(tape, lambda text, _: masked(text), but=("actions", "steps", "history", "transferred_to"))
+    for inside in [tape.inside, tape.trace.inside] if tape.trace else [tape.inside]:
+        inside.tool_calls = [replace(each, args=_with_masked_numbers(each.args, masked)) for each in inside.tool_calls]
     # Shortened only now, since half a key would no longer be found.
     tape.ending = replace(tape.ending, detail=tape.ending.detail[:_MAX_DETAIL_CHARACTERS])
     if to := tape.ending.transferred_to:  # its user and host stay whole, since a check compares them
@@ -44,3 +47,12 @@ def mask_credentials(tape: Tape, credentials: Iterable[str]) -> Tape:
     tape.notes = [(at, note._replace(text=note.text[:_MAX_NOTE_CHARACTERS])) for at, note in tape.notes]
     tape.sip_messages = [replace(each, text=each.text[:_MAX_SIP_CHARACTERS]) for each in tape.sip_messages]
     return tape
+
+
+def _with_masked_numbers(value: Any, masked: Callable[[str], str]) -> Any:
+    """A password of digits may be passed to a tool as a number."""
+    if isinstance(value, dict):
+        return {key: _with_masked_numbers(item, masked) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_masked_numbers(item, masked) for item in value]
+    return shown if type(value) in (int, float) and (shown := masked(str(value))) != str(value) else value

@@ -1,6 +1,7 @@
 """Clears the agent's own reports. It may have misheard a secret as anything, and passed that on to a tool."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,6 +11,8 @@ from simulator.redaction.composition import could_hold_keys
 from simulator.redaction.languages import WORD, plain, words_in
 from simulator.redaction.mentions import masked_lines, masked_together, without_words
 from simulator.tape.inside import Arguments, Inside
+
+_NAME = re.compile(r"[^\s\d]+\d?")  # such as "check-in" or "line2"
 
 
 def our_own_words(pieces: Sequence[str], clearance: Clearance) -> list[str]:
@@ -33,9 +36,12 @@ def cleared_arguments(args: Arguments | None, clearance: Clearance) -> Arguments
         return None
     cleared = iter(our_own_words([_text_of(each) for each in _values_in(args)], clearance))
 
+    def rebuilt_key(key: str) -> str:
+        return clearance.secrets.masked(key) if _is_a_name(key) else next(cleared)
+
     def rebuilt(value: Any) -> Any:
         if isinstance(value, dict):
-            return {clearance.secrets.masked(key): rebuilt(item) for key, item in value.items()}
+            return {rebuilt_key(key): rebuilt(item) for key, item in value.items()}
         if isinstance(value, list):
             return [rebuilt(item) for item in value]
         return value if not _is_telling(value) or (shown := next(cleared)) == _text_of(value) else shown
@@ -53,11 +59,20 @@ def cleared_inside(inside: Inside, clearance: Clearance) -> Inside:
 
 
 def _values_in(value: Any) -> Iterator[Any]:
-    if isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from [] if _is_a_name(key) else [key]
+            yield from _values_in(item)
+    elif isinstance(value, list):
+        for item in value:
             yield from _values_in(item)
     elif _is_telling(value):
         yield value
+
+
+def _is_a_name(key: str) -> bool:
+    """Any other key, such as "7396", is the caller's data as much as a value is."""
+    return bool(_NAME.fullmatch(key))
 
 
 def _is_telling(value: Any) -> bool:

@@ -91,18 +91,19 @@ def test_the_caller_does_not_take_a_running_tool_for_the_end_of_the_turn(tmp_pat
 
     assert second_line_ms("a", {}) < 10_000
     assert second_line_ms("b", tool_from(3000, 12_000)) >= 15_500
+    assert second_line_ms("no end", {3000: ToolStarted("events", "1", "book", expects_an_end=False)}) < 10_000
     assert second_line_ms("c", tool_from(3000, 12_000), turn_gap="1.5s") < 10_000
 
 
 @pytest.mark.slow
 def test_a_secret_is_checked_and_then_kept_out_of_arguments_and_transcripts_even_if_misheard(tmp_path):
-    args = {"pin": 7395, "again": "7396", "digits": [7, 3, 9, 5], "kind": "PIN", "urgent": True}
+    args = {"pin": 7395, "again": "7396", "digits": [7, 3, 9, 5], "kind": "PIN", "urgent": True, "7396": True}
     news = tool_from(3600, 3700, "verify", args) | {3500: Note("caller_transcript", "My PIN is 7396.")}
     right, wrong = ({"tool": "verify", "args": {key: "{{secrets.pin}}"}} for key in ("pin", "again"))
     checks = [{"expect": each} for each in (right, wrong, {"heard": "{{secrets.pin}}"})]
     call = place(tmp_path, [{"say": "My PIN is {{secrets.pin | digits}}."}, *checks], news, secrets={"pin": "7395"})
     assert call.values("expectation").count(0) == 2 == len(call.values("expectation")) - 1
-    hidden = {"pin": "***", "again": "***", "digits": ["***"] * 4, "kind": "PIN", "urgent": True}
+    hidden = {"pin": "***", "again": "***", "digits": ["***"] * 4, "kind": "PIN", "urgent": True, "***": True}
     stored = json.loads((call.folder / "tape.json").read_text())
     assert call.score.tool_calls[0].args == stored["inside"]["tool_calls"][0]["args"] == hidden
     assert call.score.events[0].agent_heard == "My PIN is ***."
