@@ -74,6 +74,28 @@ def test_a_framework_whose_root_never_came_has_a_gap(agent):
     assert (trace_of([root, *rest]).gap, trace_of(rest).gap) == ("", "the agent's last spans never came")
 
 
+def without(spans, *lost):
+    return trace_of(each for each in spans if each not in lost)
+
+
+def test_an_export_that_livekit_lost_in_mid_call_is_a_gap():
+    own = {"scope": "livekit-agents"}
+    root = span("agent_session", 0, 30_000, **own)
+    turn = span("agent_turn", 5000, 9000, {"lk.generation_count": 2}, parent=root, **own)
+    last_turn = span("agent_turn", 20_000, 25_000, {"lk.generation_count": 1}, parent=root, **own)
+    asked, ran = span("llm_node", 5000, 5400, parent=turn, **own), span("function_tool", 5400, 6000, parent=turn, **own)
+    spans = [root, turn, asked, ran, last_turn, span("llm_node", 20_000, 21_000, parent=last_turn, **own)]
+    assert without(spans).gap == without(spans, last_turn).gap == ""  # the hang-up may leave a turn open
+    assert "were lost" in without(spans, turn, ran).gap
+    assert "asked for a tool" in without(spans, asked, ran).gap
+
+
+def test_a_turn_that_is_missing_from_pipecats_count_is_a_gap():
+    root = span("conversation", 0, 30_000, scope="pipecat.turn")
+    turns = [span("turn", n, n + 1, {"turn.number": n}, scope="pipecat.turn", parent=root) for n in (1, 2, 3)]
+    assert (without([root, *turns]).gap, "were lost" in without([root, *turns], turns[1]).gap) == ("", True)
+
+
 def test_two_sessions_at_once_give_nothing_but_a_gap():
     trace = trace_of([*livekit(TURNS), *(replace(each, trace_id="cd" * 16) for each in livekit(TURNS))])
     assert (trace.stages, trace.inside.tool_calls) == ([], [])

@@ -10,6 +10,7 @@ from more_itertools import partition
 
 from simulator.audio.samples import Samples
 from simulator.collector.reading.attributes import LONGEST_SPAN_S, text_in
+from simulator.collector.reading.losses import sign_of_a_loss
 from simulator.collector.reading.names import has_ended, is_from_a_framework, role_of
 from simulator.collector.reading.stages import ByRole, moments_in, stages_in
 from simulator.collector.reading.tools import tool_calls, tool_source
@@ -61,6 +62,8 @@ def read_trace(spans: Sequence[AgentSpan], origin_ns: int, rate: int, unix_lead_
         trace.gap = "some of the agent's spans had impossible times"
     elif any(map(is_from_a_framework, spans)) and not has_ended(spans):
         trace.gap = "the agent's last spans never came"
+    else:
+        trace.gap = sign_of_a_loss(spans)
     return trace
 
 
