@@ -20,6 +20,7 @@ _MOST_TOOL_CALLS = 5
 _LONGEST_NAME = 80
 _LONGEST_TEXT = 160
 _BEFORE_A_DIFFERENCE = 60  # characters
+_LIST_TOOL_CALLS = ("tool", "acts_once", "truthful_about")  # these checks do so when they fail
 _OUTCOMES = {"error": "failed", "cancelled": "was cancelled"}
 
 
@@ -38,9 +39,10 @@ def explain_call(call: CallResult, *, after_findings: bool = True) -> list[str]:
     if not (against := [each for each in call.findings if each.blame == "agent"]):
         return []
     moment = next((each for each in against if each.is_fault), against[0]).at_ms
-    told = [each.message for each in call.findings] if after_findings else []
-    tools = [] if any(" It called " in each for each in told) else call.tool_calls
-    misheard = [each for each in _misheard(call) if not any(_tells_of(message, each) for message in told)]
+    told = call.findings if after_findings else []
+    tools = [] if any(each.check in _LIST_TOOL_CALLS for each in told) else call.tool_calls
+    quoted_at = {each.at_ms for each in told if each.check == "heard"}
+    misheard = [each for each in _misheard(call) if each.start_ms not in quoted_at]
     waits = list(_waits(call))
     near_lines = heapq.nsmallest(_MOST_LINES, misheard, lambda each: abs((each.start_ms or 0) - moment))
     near_tools = heapq.nsmallest(_MOST_TOOL_CALLS, tools, lambda each: abs(each.start_ms - moment))
@@ -117,10 +119,6 @@ def _has_heard_all(call: CallResult) -> bool:
     right = {id(line) for line, error in measured_lines(call) if not error}
     lines = {id(each) for each in call.events if each.kind in ("say", "interrupt") and each.start_ms is not None}
     return bool(right) and lines <= right and not any(_misheard(call))
-
-
-def _tells_of(message: str, line: Event) -> bool:
-    return line.text[:_LONGEST_TEXT] in message.partition(' The caller said "')[2] and '" and it heard ' in message
 
 
 def _hearing(line: Event, language: str | None) -> _Fact:

@@ -9,6 +9,7 @@ from simulator.audio.dsp.call_progress import Tone
 from simulator.audio.dsp.dtmf import Press
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Samples
+from simulator.spec.scenario.expectation import CheckKind
 
 
 class Judgement(NamedTuple):
@@ -28,6 +29,7 @@ class MetricReading:
     remark: str | None = None  # a finding that fails nothing by itself
     uncertainty: Samples | None = None
     is_lower_bound: bool = False
+    check: CheckKind | None = None
 
 
 @dataclass(frozen=True)

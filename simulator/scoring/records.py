@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from simulator.audio.phrase import PhraseEnding
 from simulator.scoring.rules.cues.record import CueRecord
+from simulator.spec.scenario.expectation import CheckKind
 from simulator.spec.scenario.steps import Verb
 from simulator.spec.secrets import Verbatim
 from simulator.tape.inside import Arguments, Source, ToolOutcome
@@ -114,6 +115,7 @@ class Finding(BaseModel):
     step: int | None = None
     metric: Verbatim | None = None
     is_fault: bool = False  # it fails the call, unless a threshold sets its rate
+    check: CheckKind | None = None  # of an `expect` that was not met
 
 
 class TrialResult(BaseModel):

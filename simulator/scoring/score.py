@@ -205,7 +205,7 @@ def _measure(talk: Conversation, metrics: Iterable[Metric]) -> tuple[list[Sample
             samples.append(_sample(talk, metric, reading))
             if message := reading.fault or reading.remark:
                 finding = talk.finding(metric.blames, reading.at, message, reading.step)
-                finding.metric, finding.is_fault = metric.name, bool(reading.fault)
+                finding.metric, finding.is_fault, finding.check = metric.name, bool(reading.fault), reading.check
                 (faults if reading.fault else remarks).append(finding)
     return sorted(samples, key=lambda sample: sample.at_ms), faults, remarks
 

@@ -192,4 +192,5 @@ def pause_taken_over(talk: Conversation, say: Exchange) -> int | None:
 def expectation(talk: Conversation) -> Iterator[MetricReading]:
     for check in judge_expectations(talk):
         if check.is_met is not None:
-            yield MetricReading(int(check.is_met), check.at, check.action.step, None if check.is_met else check.message)
+            fault = None if check.is_met else check.message
+            yield MetricReading(int(check.is_met), check.at, check.action.step, fault, check=check.kind)
