@@ -210,7 +210,7 @@ def of_run(connection: sa.Connection, run_id: str) -> list[CallResult]:
 
 def for_judging(connection: sa.Connection, run_id: str) -> list[CallResult]:
     """The calls without the fields that no verdict needs, since a run may have 100,000."""
-    unused: dict[str, list[object]] = {"sip_ladder": [], "agent_speech": [], "line_events": []}
+    unused: dict[str, list[object]] = {"sip_ladder": [], "agent_speech": [], "line_events": [], "stages": []}
     return [call.model_copy(update=unused) for call in in_order(connection, run_id)]
 
 
