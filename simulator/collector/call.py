@@ -41,6 +41,11 @@ class CollectedCall:
         self._tell = tell
         self._pass_on()
 
+    def start_again(self) -> None:
+        """For another dial under the same id. The agent may have begun a session for the one that it did not answer."""
+        self._log, self.spans, self.window.has_ended = ToolLog(), KeptSpans(), False
+        self.running.clear()
+
     def start_tool(self, name: str, at_ns: int) -> str:
         """The caller hears of it with its arguments."""
         self.running.add(tool_id := f"stand-in-{next(self._numbers)}")
@@ -50,11 +55,13 @@ class CollectedCall:
         return tool_id
 
     def add_arguments(self, tool_id: str, args: Arguments | None, at_ns: int) -> None:
-        self._add(ToolStarted("stand_in", tool_id, args=args), at_ns)
+        if tool_id in self.running:
+            self._add(ToolStarted("stand_in", tool_id, args=args), at_ns)
 
     def end_tool(self, tool_id: str, outcome: ToolOutcome, at_ns: int) -> None:
-        self.running.discard(tool_id)
-        self._add(ToolEnded("stand_in", tool_id, outcome), at_ns)
+        if tool_id in self.running:
+            self.running.remove(tool_id)
+            self._add(ToolEnded("stand_in", tool_id, outcome), at_ns)
 
     def miss_tools(self, why: str) -> None:
         self.tool_gap = self.tool_gap or why
@@ -74,7 +81,7 @@ class CollectedCall:
         """Call it once the call is closed. Returns whether any of the agent's text was added."""
         inside = self._log.inside(tape.origin_ns, tape.rate)
         if self._is_expected or inside.tool_calls or self.tool_gap:
-            inside.tool_sources.insert(0, ToolSource("stand_in", is_on=False, advice=_ADVICE, gap=self.tool_gap))
+            inside.tool_sources.insert(0, ToolSource("stand_in", False, _ADVICE, self.tool_gap, only=tuple(self.tools)))
         tape.inside.add(inside)
         if self._is_expected or self.spans or self.span_gap:
             try:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from simulator.scoring.metrics.hearing import heard_word_error
+from simulator.spec.scenario.dialogue import DialogueStep
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.scenario.steps import Cue, Expect
 from simulator.spec.targets import Target
@@ -19,11 +20,18 @@ def is_sent_to_the_collector(scenario: Scenario, target: Target) -> bool:
     return bool(target.collector or (scenario.tools and not answers_tools_itself(target)))
 
 
+def checks_tools(scenario: Scenario) -> bool:
+    """Whether one of its steps goes by the agent's tool calls."""
+    return any(
+        (isinstance(step, Expect) and step.expect.checks_tools)
+        or (isinstance(step, Cue) and step.tool)
+        or (isinstance(step, DialogueStep) and step.until.tool)
+        for step in scenario.steps
+    )
+
+
 def asks_about_the_inside(scenario: Scenario, target: Target, thresholded: Collection[str]) -> bool:
     """Whether the verdict may hang on what comes to the collector just after the hang-up."""
-    checks = [step.expect for step in scenario.steps if isinstance(step, Expect)]
-    has_a_check = any(each.checks_tools or each.heard for each in checks) or heard_word_error.name in thresholded
-    has_a_cue = any(isinstance(step, Cue) and step.tool for step in scenario.steps)
-    return bool(scenario.tools or has_a_check or has_a_cue) and bool(
-        target.collector or not answers_tools_itself(target)
-    )
+    expects_words = any(isinstance(step, Expect) and step.expect.heard for step in scenario.steps)
+    asks = scenario.tools or checks_tools(scenario) or expects_words or heard_word_error.name in thresholded
+    return bool(asks and (target.collector or not answers_tools_itself(target)))

@@ -49,6 +49,7 @@ class ToolSource:
     is_on: bool  # so its silence means that no tool was called. False if it may be switched off at the agent's end.
     advice: str = ""  # how to turn it on, or make it give names and arguments
     gap: str = ""  # why it may have missed a tool call all the same
+    only: tuple[str, ...] | None = None  # the stand-ins' names. Another tool may never send the collector a request.
 
 
 @dataclass(frozen=True)

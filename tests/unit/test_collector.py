@@ -155,6 +155,21 @@ async def test_a_stand_in_answers_and_is_logged_and_the_caller_is_told(it):
 
 
 @on_a_bench()
+async def test_what_an_unanswered_dial_caused_is_not_the_next_dials(it):
+    it.dial(A)
+    call = it.collector.calls[A]
+    running = asyncio.create_task(it.tool("slow", named(A)))
+    await it.until(lambda: call.running)
+    await it.send(tool_span("early", trace := new_trace()), root_span(trace), headers=named(A))
+    call.start_again()
+    await running
+    assert not call.window.has_ended
+    await it.tool("book", named(A))
+    seen = await it.hang_up(A)
+    assert (seen.tools, seen.traced, seen.sources[0].only) == (["book"], [], tuple(TOOLS))
+
+
+@on_a_bench()
 async def test_a_refused_tool_request_is_logged_all_the_same(it):
     it.dial(A)
     status, reply = await it.tool("bok", json={"a": 1})

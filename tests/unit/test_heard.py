@@ -2,6 +2,7 @@
 
 import pytest
 
+from simulator.scoring.checks.word_match import contains_exactly
 from simulator.tape.inside import HeardWords
 from tests.support.inside import messages_of, score_of
 
@@ -96,3 +97,13 @@ def test_two_sources_do_not_say_everything_twice():
 def test_the_word_error_counts_wrong_missing_and_extra_words_and_no_pause_or_filler():
     steps = [{"say": "I would like [pause 1s] a room on Friday, please."}]
     assert errors_of(score_of(steps, heard=[(12_400, "Um, I'd like a broom Friday, please, sir")])) == [3 / 8]
+
+
+def test_words_that_were_masked_as_a_credential_are_not_misheard():
+    score = score_of(REFILL, heard=[(12_300, "Please refill ***.")])
+    assert (score.verdict, errors_of(score)) == ("inconclusive", [])
+
+
+@pytest.mark.parametrize(("heard", "wanted"), [("veintiún días", "21"), ("ciento veintiun días", "121")])
+def test_a_spanish_number_that_is_shortened_before_a_noun_matches(heard, wanted):
+    assert contains_exactly(heard, wanted, "es")

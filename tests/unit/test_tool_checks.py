@@ -4,10 +4,13 @@ import re
 
 import pytest
 
+from simulator.collector.interest import checks_tools
+from simulator.redaction.credentials import mask_credentials
 from simulator.spec.errors import InputError
 from simulator.spec.loading.library import Library
 from simulator.tape.inside import ToolSource, arguments_in
-from tests.support.inside import messages_of, score_of, tool
+from simulator.tape.trace import AgentTrace
+from tests.support.inside import messages_of, score_of, talk_of, tool
 from tests.support.virtual import scenario_of
 
 SAY = {"say": "Please refill it."}
@@ -128,6 +131,56 @@ def test_a_whole_source_makes_up_for_missing_spans():
     cut_short = [ToolSource("spans", True, gap="the last spans never came")]
     assert verdict_of({"not_tool": "transfer"}, tool_sources=cut_short) == "inconclusive"
     assert verdict_of({"not_tool": "transfer"}, REFILL, tool_sources=cut_short) == "pass"
+
+
+@pytest.mark.parametrize("reports_tools", [False, True])
+def test_stand_ins_say_nothing_of_a_tool_that_has_none(reports_tools):
+    def score(expect, *stand_ins):
+        sources = [ToolSource("stand_in", False, only=stand_ins)]
+        return score_of([SAY, {"expect": expect}], REFILL, tool_sources=sources, reports_tools=reports_tools)
+
+    for expect in ({"not_tool": "transfer"}, {"tool": "transfer"}, {"tool": ["refill", "transfer"]}):
+        assert score(expect, "refill").verdict == "inconclusive"
+    assert "transfer has no stand-in" in messages_of(score({"not_tool": "transfer"}, "refill"))
+    assert score({"not_tool": "transfer"}, "refill", "transfer").verdict == "pass"
+    assert score({"tool": "transfer"}, "*").verdict == "fail"
+    assert score({"tool": "refill", "times": 1}).verdict == "pass"  # its request shows where it goes
+
+
+def test_reports_tools_does_not_make_one_sources_silence_up_for_anothers_gap():
+    sources = [ToolSource("rtvi", False, gap="a message was malformed"), ToolSource("spans", False)]
+    assert verdict_of({"not_tool": "transfer"}, tool_sources=sources, reports_tools=True) == "inconclusive"
+
+
+def test_an_order_is_not_decided_by_times_that_may_be_the_other_way_round():
+    def verdicts(*calls):
+        return [verdict_of({"tool": order}, *calls) for order in (["look_up", "refill"], ["refill", "look_up"])]
+
+    rough = {"source": "call_record", "uncertainty": 1000}
+    assert verdicts(REFILL, tool("look_up", 13_200, **rough)) == ["inconclusive"] * 2
+    assert verdicts(REFILL, tool("look_up", 14_200, **rough)) == ["fail", "pass"]
+    assert verdicts(REFILL, tool("refill", 13_100, **rough), tool("look_up", 13_200, **rough)) == ["fail", "pass"]
+    assert "fail" not in verdicts(REFILL, tool("look_up", 13_200, **rough), tool("refill", 13_400, **rough))
+
+
+def test_a_credential_is_masked_in_an_argument_that_is_a_number():
+    tape = talk_of([SAY], tool("refill", 13_000, {"auth": [{"pin": 739512}], "count": 2, "urgent": True})).tape
+    tape.trace = AgentTrace(inside=tape.inside)
+    masked = mask_credentials(tape, ["739512", "True"])
+    for inside in (masked.inside, masked.trace.inside):
+        assert inside.tool_calls[0].args == {"auth": [{"pin": "***"}], "count": 2, "urgent": True}
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"expect": {"acts_once": "refill"}},
+        {"expect": {"truthful_about": "refill"}},
+        {"respond": [{"when": {"contains": "name"}, "say": "Sam."}], "until": {"tool": "refill"}},
+    ],
+)
+def test_a_platforms_record_is_awaited_for_every_step_that_goes_by_tool_calls(step):
+    assert (checks_tools(scenario_of([SAY, step])), checks_tools(scenario_of([SAY]))) == (True, False)
 
 
 def test_a_call_with_no_name_or_arguments_may_be_the_one():

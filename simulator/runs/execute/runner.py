@@ -17,7 +17,7 @@ from simulator.analysis.redacted_call import score_encrypted
 from simulator.audio.codecs.encrypted import new_audio_key
 from simulator.caller.script import Script
 from simulator.collector.collector import Collector
-from simulator.collector.interest import asks_about_the_inside, is_sent_to_the_collector
+from simulator.collector.interest import asks_about_the_inside, checks_tools, is_sent_to_the_collector
 from simulator.dialogue.live import LivePolicy, LiveWorkers
 from simulator.dialogue.saved import SAVED_FILE, improvised_lines, save_as_rules
 from simulator.engine.engine import LOOKS_EVERY_S, Engine
@@ -43,7 +43,7 @@ from simulator.spec.errors import InputError
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.secrets import Secrets
 from simulator.spec.targets import Target
-from simulator.tape.actions import ExpectAction, cues_in, expects, only
+from simulator.tape.actions import cues_in, expects
 from simulator.tape.tape import ENCRYPTED_FILE, RECORDING_FILE, Ending, Note, Tape, Verification
 from simulator.transports.base import CallFailed, Dialling, first_of, unless_stopped
 from simulator.transports.dialer import needs_of
@@ -238,7 +238,7 @@ class Runner:
         is_needed = asks_about_the_inside(scenario, target, prepared.analysis.thresholded)
         waits = is_needed or (is_expected and not pacing.is_load_run)  # in a load run, that leaves a line idle
         with self.collector.listening(call.id, target, tools, is_expected=is_expected) as collected:
-            tape = await dial(replace(followers, on_answer=collected.tell_the_caller))
+            tape = await dial(replace(followers, on_answer=collected.tell_the_caller), collected.start_again)
             if not tape.origin_ns:  # it was not answered, or its media process died
                 return tape
             await self.collector.hear_out(collected, pacing.stop, waits=waits)
@@ -253,16 +253,16 @@ class Runner:
         prepared: Prepared,
         pacing: TargetPacing,
         followers: Followers,
+        on_redial: Callable[[], None] = lambda: None,
     ) -> Tape:
         script = next(iter(orders.values())).script
-        checks_tools = any(action.tool_checks for action in only(ExpectAction, script.actions))
         dialling = Dialling(
             call.run_id,
             call.id,
             call.scenario.name,
             script.history,
             script.tools,
-            checks_tools=checks_tools or any(cue.tool for cue in cues_in(script.actions)),
+            checks_tools=checks_tools(call.scenario),
             checks_heard=expects(script.actions, "heard") or prepared.analysis.needs_heard,
         )
         pacing.readiness.before_a_dial()
@@ -276,6 +276,7 @@ class Runner:
                 break
             await asyncio.wait([pacing.stop], timeout=wait_s)
             await pacing.pacer.wait(pacing.stop)
+            on_redial()
         if dials > 1 and tape.length:
             tape.notes.insert(0, (0, Note("connection", f"the target was ready at dial {dials}")))
         elif dials > 1 and not pacing.stop.done():

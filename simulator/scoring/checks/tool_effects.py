@@ -49,7 +49,8 @@ class ToolEffects:
     def gap(self) -> str:
         """Why a call of the tool may be missing, as a clause that follows "but"."""
         has_no_name = any(each.name is None for each in self.others)
-        return blind_spot(self.talk) or "a tool call was reported without its name." * has_no_name
+        blind = blind_spot(self.talk, self.tool, *self.action.undone_by)
+        return blind or "a tool call was reported without its name." * has_no_name
 
     @property
     def untested(self) -> str:

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Sequence
 from decimal import Decimal
+from itertools import combinations
 from typing import Any
 
 from simulator.audio.samples import Span
@@ -24,8 +25,9 @@ def judge_tool(talk: Conversation, action: ExpectAction, wanted: ToolCheck) -> C
     scope, args = _scope_of(talk, action), json.loads(wanted.args or "{}")
     fits = [(call, _all_of(_is_in(call, scope), _is_as_wanted(call, wanted, args))) for call in tool_calls_of(talk)]
     sure, unsure = [call for call, fit in fits if fit], [call for call, fit in fits if fit is None]
-    blind = blind_spot(talk)
+    blind = blind_spot(talk, *wanted.names)
     if len(wanted.names) > 1:
+        blind = blind or _why_in_no_sure_order(talk, sure)
         is_met = _is_in_order(sure, wanted.names, may_be_more=bool(unsure or blind))
     else:
         is_met = _is_in_range(len(sure), sys.maxsize if blind else len(sure) + len(unsure), wanted)
@@ -90,6 +92,14 @@ def _is_in_range(fewest: int, most: int, wanted: ToolCheck) -> bool | None:
     if most < wanted.least or fewest > allowed:
         return False
     return True if fewest >= wanted.least and most <= allowed else None
+
+
+def _why_in_no_sure_order(talk: Conversation, calls: Sequence[MergedToolCall]) -> str:
+    for first, second in combinations(calls, 2):
+        if first.name != second.name and not first.surely_precedes(second):
+            both = f"{first.name} and {second.name} at {talk.seconds(second.start)}"
+            return f"the calls of {both} were reported too roughly to say which came first."
+    return ""
 
 
 def _is_in_order(calls: Sequence[MergedToolCall], names: Sequence[str], *, may_be_more: bool) -> bool | None:

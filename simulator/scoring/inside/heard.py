@@ -12,6 +12,7 @@ from simulator.languages import language_for
 from simulator.scoring.checks.word_match import words_of
 from simulator.scoring.conversation import Conversation, once_for_each_call
 from simulator.scoring.inside.reports import reports_of
+from simulator.spec.secrets import MASK
 from simulator.tape.actions import DistractAction
 from simulator.tape.inside import Source
 from simulator.tape.tape import PlayedStep
@@ -46,7 +47,8 @@ def hearings_of(talk: Conversation) -> Iterator[Hearing]:
     for played, text in zip(spoken, texts, strict=True) if pieces else ():
         was_cut_short = talk.tape.length - played.line.end < talk.timeline.samples(_SLOWEST_MS)
         is_pending = was_cut_short and not any(at >= played.line.end for at, _ in pieces)
-        yield Hearing(played, text, gap or "the call ended before its transcript had to come" * is_pending)
+        why = gap or "the call ended before its transcript had to come" * is_pending
+        yield Hearing(played, text, why or "some of its transcript was masked" * (MASK in text))
 
 
 def word_error(hearing: Hearing, language: str) -> float | None:

@@ -7,8 +7,9 @@ from typing import get_args
 from simulator.audio.samples import Samples
 from simulator.scoring.conversation import Conversation, once_for_each_call
 from simulator.scoring.inside.reports import reports_of
+from simulator.spec.scenario.tools import ANY_OTHER_TOOL
 from simulator.tape.actions import CueAction
-from simulator.tape.inside import Arguments, Source, ToolCall, ToolOutcome
+from simulator.tape.inside import Arguments, Inside, Source, ToolCall, ToolOutcome
 from simulator.tape.tape import PlayedStep
 
 _SAME_MOMENT_MS = 1000
@@ -16,6 +17,7 @@ _LIVE_SOURCES: tuple[Source, ...] = ("stand_in", "rtvi", "events")
 _NO_SOURCE = (
     "Set the target's \"collector\", and point the agent's tools or its OpenTelemetry exporter at that address."
 )
+_ADD_A_STAND_IN = 'Add one under "tools" and point the tool at the collector, or have the agent trace its tool calls.'
 _MAY_HAVE_CALLED_NONE = 'If that is already so, it called no tool: set "reports_tools: true" on the target.'
 
 
@@ -57,6 +59,12 @@ class MergedToolCall:
         own = self.reports[0]
         return (own.end, own.outcome) if own.source == "stand_in" else (self.end, self.outcome)
 
+    def surely_precedes(self, other: "MergedToolCall") -> bool:
+        """A source that saw both knows their order, however rough its times are."""
+        theirs = {each.source: each.start for each in other.reports}
+        by_a_source = (each.start <= theirs[each.source] for each in self.reports if each.source in theirs)
+        return next(by_a_source, self.start + self.uncertainty <= other.start - other.uncertainty)
+
 
 @once_for_each_call
 def tool_calls_of(talk: Conversation) -> Iterator[MergedToolCall]:
@@ -97,21 +105,38 @@ def _distance(call: MergedToolCall, report: ToolCall, slack: Samples) -> tuple[b
     return (not has_same_id, call.args != report.args, apart) if may_be_same else None
 
 
-def blind_spot(talk: Conversation) -> str:
-    """Why a tool may have been called with no report of it, as a clause and its advice. Empty if none can have been."""
+def blind_spot(talk: Conversation, *tools: str) -> str:
+    """Why one of those tools, or with none named any tool, may have been called with no report of it.
+
+    It is a clause and its advice, or empty if none can have been.
+    """
     inside = reports_of(talk)
-    on = {each.source for each in inside.tool_calls} | {each.source for each in inside.tool_sources if each.is_on}
-    on |= {each.source for each in inside.tool_sources if talk.tape.inside.reports_tools}
     gaps = {each.source: each.gap.rstrip(".") + "." for each in inside.tool_sources if each.gap}
     if "stand_in" in gaps:  # that was surely a tool call, and no other source need have seen it
         return gaps["stand_in"]
-    if on - gaps.keys():
+    on = {each.source for each in inside.tool_calls} | {each.source for each in inside.tool_sources if each.is_on}
+    if inside.reports_tools and not gaps:  # it does not say which source reports them
+        on |= {each.source for each in inside.tool_sources}
+    unseen = _with_no_stand_in(inside, tools or [ANY_OTHER_TOOL])
+    if on - gaps.keys() - ({"stand_in"} if unseen else set()):
         return ""
     if gaps:
         return next(iter(gaps.values()))
+    if on:
+        which = f"{unseen[0]} has" if tools else "some tools may have"
+        return f"only stand-ins report tool calls, and {which} no stand-in. {_ADD_A_STAND_IN}"
     if not inside.tool_sources:
         return f"this line reports no tool calls. {_NO_SOURCE}"
     return " ".join(["no tool call was reported at all.", *advice_on_sources(talk), _MAY_HAVE_CALLED_NONE])
+
+
+def _with_no_stand_in(inside: Inside, tools: Sequence[str]) -> list[str]:
+    """The agent may run such a tool by itself. One that has sent a request does not."""
+    names = next((each.only for each in inside.tool_sources if each.source == "stand_in"), None)
+    if names is None or ANY_OTHER_TOOL in names:
+        return []
+    seen = {*names, *(each.name for each in inside.tool_calls if each.source == "stand_in")}
+    return [each for each in tools if each not in seen]
 
 
 def advice_on_sources(talk: Conversation, *sources: Source) -> list[str]:
@@ -121,7 +146,7 @@ def advice_on_sources(talk: Conversation, *sources: Source) -> list[str]:
 
 
 def may_have_called(talk: Conversation, name: str) -> bool:
-    return bool(blind_spot(talk)) or any(each.name in (name, None) for each in tool_calls_of(talk))
+    return bool(blind_spot(talk, name)) or any(each.name in (name, None) for each in tool_calls_of(talk))
 
 
 def advice_for_a_cue(talk: Conversation, cue: PlayedStep[CueAction]) -> str:
@@ -141,5 +166,5 @@ def advice_for_an_unseen_call(talk: Conversation, tool: str) -> str:
         return f"The agent called it at {talk.seconds(own[0].start)}."
     if hidden := [each.source for each in calls if each.name is None]:
         return " ".join(["A tool call was reported without its name.", *advice_on_sources(talk, *hidden)])
-    why = blind_spot(talk)
+    why = blind_spot(talk, tool)
     return why[:1].upper() + why[1:]
