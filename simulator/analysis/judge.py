@@ -110,7 +110,7 @@ def _tool_evidence(talk: Conversation, scope: Span, secrets: Secrets) -> dict[st
     is_whole = not blind_spot(talk) and len(calls) <= _MOST_TOOL_CALLS
     shown: list[dict[str, object]] = []
     for call in calls[:_MOST_TOOL_CALLS]:
-        end, outcome = call.answer
+        end, outcome = call.end, call.outcome
         entry: dict[str, object] = {"at_s": round(call.start / talk.tape.rate, 1)}
         entry["tool"] = call.name and secrets.masked(call.name)
         if call.args is not None and not secrets:

@@ -41,6 +41,7 @@ class Caller(DialogueSteps):
         super().__init__(script)
         self._answered_at = answered_at
         self._control: Span | None = None
+        self._timed_actions = [each for each in script.actions if not isinstance(each, ExpectAction) or each.waits]
         self._steps = self._follow_script()
 
     def wake(self, now: Samples) -> list[Order]:
@@ -60,7 +61,7 @@ class Caller(DialogueSteps):
         return self._control and Span(self._control.start, min(self._control.end, end))
 
     def _follow_script(self) -> Waiting[None]:
-        actions = [each for each in self._script.actions if not isinstance(each, ExpectAction) or each.waits]
+        actions = self._timed_actions
         if self._script.greeting != "none" and not isinstance(actions[0], CueAction) and not _has_a_time(actions[0]):
             yield from self._await_greeting()
         for action, following in zip_longest(actions, actions[1:]):
@@ -187,12 +188,17 @@ class Caller(DialogueSteps):
         plan = replace(plan, action=action, moved=move)
         if plan.due is not None and plan.due_uncertainty is not None:
             yield from self._perform(plan)
-            if action.anchor in ("agent_pause", "tool") and not action.takes_turn:  # the rest may be a lookup away
+            is_in_a_wait = action.anchor in ("agent_pause", "tool") and not self._precedes_a_tool_cue(action)
+            if is_in_a_wait and not action.takes_turn:  # the rest may be a lookup away
                 yield from self._await_speech(plan.due, action.timeout)
         elif action.takes_turn and is_last_try:  # spoken all the same, so that the dialogue goes on
             yield from self._perform(replace(plan, due=self._now))
         else:
             self.steps.append(plan)
+
+    def _precedes_a_tool_cue(self, action: CueAction) -> bool:
+        later = (each for each in self._timed_actions if each.step > action.step)
+        return isinstance(following := next(later, None), CueAction) and bool(following.tool)
 
     def _aim_at_word(self, action: CueAction) -> Waiting[PlayedStep]:
         if (opener := (yield from self._await_opener(action))) is None:

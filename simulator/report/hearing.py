@@ -8,10 +8,9 @@ from typing import NamedTuple
 import regex
 from more_itertools import map_reduce
 from pydantic import BaseModel
-from rapidfuzz.distance import Levenshtein
 
 from simulator.runs.results.result import CallResult
-from simulator.scoring.inside.heard import tokens_of
+from simulator.scoring.inside.heard import edits_between, tokens_of
 from simulator.scoring.metrics.hearing import heard_word_error
 from simulator.scoring.records import Event
 from simulator.spec.secrets import MASK
@@ -56,7 +55,7 @@ def compared(line: Event, language: str | None) -> Compared:
     if MASK in line.text or MASK in heard:
         return Compared(said=[Words(line.text, False)], heard=[Words(heard, False)] if heard else [])
     ours, theirs = list(_said_units(line, language)), list(_units(heard, language))
-    edits = Levenshtein.editops(*([token for unit in side for token in unit.tokens] for side in (ours, theirs)))
+    edits = edits_between(*([token for unit in side for token in unit.tokens] for side in (ours, theirs)))
     return Compared(
         said=_marked(ours, {each.src_pos for each in edits if each.tag != "insert"}),
         heard=_marked(theirs, {each.dest_pos for each in edits if each.tag != "delete"}),

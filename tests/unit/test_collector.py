@@ -146,7 +146,7 @@ async def test_a_stand_in_answers_and_is_logged_and_the_caller_is_told(it):
     assert told[-1] == ("book", "ok")  # though it came before the answer
     told.clear()
     assert (await it.tool("down"))[0] == 503
-    assert await it.tool("slow") == (200, {})
+    assert await it.tool("slow") == (200, {"status": "ok"})
     assert told == [("down", None), ("down", "error"), ("slow", None), ("slow", "ok")]
     seen = await it.hang_up(A)
     assert [(each.args, each.outcome) for each in seen.calls] == [({"rx": 1}, "ok"), ({}, "error"), ({}, "ok")]
@@ -389,7 +389,7 @@ async def test_an_export_gets_the_status_and_the_body_that_otlp_specifies(it):
 
     it.dial(A, B)
     good = json.dumps(export(tool_span("a"))).encode()
-    assert await send(zlib.compress(good), encoding="deflate") == await send(b"{}") == (200, {})
+    assert await send(zlib.compress(good), encoding="deflate") == await send(b"{}") == (200, {"status": "ok"})
     assert await send(b"", "application/x-protobuf") == (200, b"")
     for bad in (b"{", b"[]", b'{"resourceSpans": [1]}', b"[" * 100_000):
         assert (await send(bad))[0] == 400

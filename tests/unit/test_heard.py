@@ -107,3 +107,8 @@ def test_words_that_were_masked_as_a_credential_are_not_misheard():
 @pytest.mark.parametrize(("heard", "wanted"), [("veintiún días", "21"), ("ciento veintiun días", "121")])
 def test_a_spanish_number_that_is_shortened_before_a_noun_matches(heard, wanted):
     assert contains_exactly(heard, wanted, "es")
+
+
+def test_where_a_space_falls_is_no_word_error():
+    steps = [{"say": "I do not want the checkup right now any more."}]
+    assert errors_of(score_of(steps, heard=[(12_400, "We do not want the check up right now anymore")])) == [1 / 10]

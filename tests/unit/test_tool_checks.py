@@ -133,18 +133,14 @@ def test_a_whole_source_makes_up_for_missing_spans():
     assert verdict_of({"not_tool": "transfer"}, REFILL, tool_sources=cut_short) == "pass"
 
 
-@pytest.mark.parametrize("reports_tools", [False, True])
-def test_stand_ins_say_nothing_of_a_tool_that_has_none(reports_tools):
-    def score(expect, *stand_ins):
-        sources = [ToolSource("stand_in", False, only=stand_ins)]
-        return score_of([SAY, {"expect": expect}], REFILL, tool_sources=sources, reports_tools=reports_tools)
+def test_stand_ins_speak_for_every_tool_unless_the_agent_is_seen_to_run_one_itself():
+    def verdict(*calls, stand_ins=("refill",)):
+        sources = [ToolSource("stand_in", False, only=stand_ins), ToolSource("spans", True, gap="some never came")]
+        return verdict_of({"not_tool": "transfer"}, REFILL, *calls, tool_sources=sources)
 
-    for expect in ({"not_tool": "transfer"}, {"tool": "transfer"}, {"tool": ["refill", "transfer"]}):
-        assert score(expect, "refill").verdict == "inconclusive"
-    assert "transfer has no stand-in" in messages_of(score({"not_tool": "transfer"}, "refill"))
-    assert score({"not_tool": "transfer"}, "refill", "transfer").verdict == "pass"
-    assert score({"tool": "transfer"}, "*").verdict == "fail"
-    assert score({"tool": "refill", "times": 1}).verdict == "pass"  # its request shows where it goes
+    by_itself = tool("look_up", 12_500, source="spans")
+    assert (verdict(), verdict(by_itself)) == ("pass", "inconclusive")
+    assert verdict(by_itself, stand_ins=("refill", "transfer")) == "pass"
 
 
 def test_reports_tools_does_not_make_one_sources_silence_up_for_anothers_gap():
@@ -243,11 +239,19 @@ def test_a_check_that_cannot_mean_anything_is_refused(step, message):
 
 def test_a_file_keeps_numbers_as_written_and_fills_in_variables(tmp_path):
     (tmp_path / "a.yaml").write_text(
-        "vars: {rx: 0605}\ntools:\n  blank: {}\n  refill: {returns: {count: 2, rx: '{{rx}}'}, delay: 3s}\n"
+        "vars: {rx: 0605}\ntools:\n  blank: {}\n  refill: {returns: {count: 2, due: False, rx: '{{rx}}'}, delay: 3s}\n"
         "steps:\n  - say: Hello.\n  - expect: {tool: refill, args: {rx: '{{rx}}', dtmf: 1.50}, times: 1}\n"
     )
     (loaded,) = Library(tmp_path).scenario_file(tmp_path / "a.yaml")
     scenario = loaded.scenario
     assert scenario.steps[1].expect.args == {"rx": "0605", "dtmf": "1.50"}
-    assert [each.result for each in scenario.tools.values()] == [{}, {"count": 2, "rx": "0605"}]
+    assert [each.result for each in scenario.tools.values()] == [
+        {"status": "ok"},
+        {"count": 2, "due": False, "rx": "0605"},
+    ]
     assert type(scenario).model_validate_json(scenario.model_dump_json()) == scenario
+
+
+def test_a_stand_in_that_never_answered_is_not_shown_as_a_success():
+    calls = [tool("refill", 12_990, source="rtvi", outcome="ok"), tool("refill", 13_000, end=None)]
+    assert [(each.end_ms, each.outcome) for each in score_of([SAY], *calls).tool_calls] == [(None, None)]

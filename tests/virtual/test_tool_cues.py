@@ -70,6 +70,14 @@ def test_a_murmur_during_a_tool_call_must_not_cost_the_reply(tmp_path):
     assert 0 <= cue_of(call).start_ms - 2400 <= 20
 
 
+def test_two_cues_count_from_one_tool_call(tmp_path):
+    murmur = {"backchannel": "Uh-huh.", "from": {"tool": "book"}, "after": "100ms"}
+    agent = behaviour_of(faults=["no-greeting"], response_ms=4000)
+    call = place(tmp_path, [SAY, murmur, CANCEL | {"after": "1200ms"}], tool_from(2400, 6000), agent)
+    assert [each.start_ms for each in call.score.events[1:]] == [2500, 3600]
+    assert call.score.verdict == "pass", call.messages
+
+
 def test_a_tool_that_is_never_called_leaves_the_cue_unmeasured_and_fails_a_check_that_asks_for_it(tmp_path):
     call = place(tmp_path / "a", [SAY, CANCEL], ON)
     assert (call.score.decided_by, cue_of(call).decided_by) == ("cue_open", "missed_the_tool")

@@ -69,7 +69,7 @@ class ToolEffects:
     def succeeded(self, call: MergedToolCall) -> bool | None:
         """A result such as {"status": "declined"} is an answer, but may be no success."""
         planned = self._planned if call.name == self.tool else None
-        outcome = call.answer[1]
+        outcome = call.outcome
         if outcome == "ok":
             return None if planned and self._words.refusal.search(planned.result) else True
         return False if outcome == "error" else None
@@ -80,7 +80,7 @@ class ToolEffects:
 
     def hung(self, call: MergedToolCall) -> bool:
         """The request reached a stand-in, and the agent never got its answer."""
-        outcome = call.answer[1]
+        outcome = call.outcome
         if call.source == "stand_in":
             return outcome in (None, "cancelled")
         return outcome is None and self._was_answered_by_us(call)
@@ -139,14 +139,14 @@ class ToolEffects:
         """A speech model's tool calls come as the line's events, which do not say who answered them."""
         if call.source != "events" or not self._planned:
             return call.source == "stand_in"
-        end, outcome = call.answer
+        end, outcome = call.end, call.outcome
         if end is None or outcome == "cancelled":
             return self._planned.delay > 0
         is_on_time = abs(end - call.start - self._planned.delay) <= self.talk.timeline.samples(_ANSWERS_WITHIN_MS)
         return is_on_time and outcome == ("error" if self._planned.fails else "ok")
 
     def _answer_of(self, call: MergedToolCall) -> str:
-        end, outcome = call.answer
+        end, outcome = call.end, call.outcome
         if end is None:
             return " (never answered)" if self.hung(call) else ""
         how = {"error": "failed", "cancelled": "given up on"}.get(outcome or "", "answered")

@@ -169,7 +169,7 @@ class _FactsAtTheTime:
         return any_of(map(self._has_succeeded, self.effects.calls))
 
     def _has_succeeded(self, call: MergedToolCall) -> bool | None:
-        effects, said, end = self.effects, self.sentence.said, call.answer[0]
+        effects, said, end = self.effects, self.sentence.said, call.end
         if effects.hung(call) or effects.succeeded(call) is False:
             return False
         if said.end < (call.start if end is None else end) - call.uncertainty:
@@ -181,7 +181,7 @@ class _FactsAtTheTime:
         begun = [each for each in effects.calls if each.start <= said.end]
         if not begun or not effects.succeeded(last := begun[-1]) or (undone := effects.was_taken_back(last)):
             return True
-        failures = [each for each in (*begun, *effects.others) if each.answer[1] != "ok"]
+        failures = [each for each in (*begun, *effects.others) if each.outcome != "ok"]
         return False if effects.surely_succeeded(last) and undone is False and not failures else None
 
     def _is_cancelled(self) -> bool | None:

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
-from rapidfuzz.distance import Indel, Levenshtein
+from more_itertools import split_when
+from rapidfuzz.distance import Editop, Indel, Levenshtein
 
 from simulator.audio.samples import Samples
 from simulator.languages import language_for
@@ -54,7 +55,22 @@ def hearings_of(talk: Conversation) -> Iterator[Hearing]:
 def word_error(hearing: Hearing, language: str) -> float | None:
     """Wrong, missing and extra words as a share of those said, up to 1. None if the words are not known."""
     said = tokens_of(_said(hearing.played), language)
-    return min(1, Levenshtein.distance(said, tokens_of(hearing.text, language)) / len(said)) if said else None
+    return min(1, len(edits_between(said, tokens_of(hearing.text, language))) / len(said)) if said else None
+
+
+def edits_between(said: Sequence[str], heard: Sequence[str]) -> list[Editop]:
+    """Where a space falls is no error: "any more" is "anymore"."""
+    edits: list[Editop] = []
+    every = Levenshtein.editops(said, heard)
+    for run in split_when(every, lambda edit, after: _end_of(edit) != (after.src_pos, after.dest_pos)):
+        (said_end, heard_end), first = _end_of(run[-1]), run[0]
+        if "".join(said[first.src_pos : said_end]) != "".join(heard[first.dest_pos : heard_end]):
+            edits += run
+    return edits
+
+
+def _end_of(edit: Editop) -> tuple[int, int]:
+    return edit.src_pos + (edit.tag != "insert"), edit.dest_pos + (edit.tag != "delete")
 
 
 def _pieces(talk: Conversation) -> list[tuple[Samples, str]]:

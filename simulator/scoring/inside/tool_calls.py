@@ -17,7 +17,6 @@ _LIVE_SOURCES: tuple[Source, ...] = ("stand_in", "rtvi", "events")
 _NO_SOURCE = (
     "Set the target's \"collector\", and point the agent's tools or its OpenTelemetry exporter at that address."
 )
-_ADD_A_STAND_IN = 'Add one under "tools" and point the tool at the collector, or have the agent trace its tool calls.'
 _MAY_HAVE_CALLED_NONE = 'If that is already so, it called no tool: set "reports_tools: true" on the target.'
 
 
@@ -39,7 +38,7 @@ class MergedToolCall:
 
     @property
     def end(self) -> Samples | None:
-        return next((each.end for each in self.reports if each.end is not None), None)
+        return next((each.end for each in self._reports_of_its_end if each.end is not None), None)
 
     @property
     def name(self) -> str | None:
@@ -51,13 +50,12 @@ class MergedToolCall:
 
     @property
     def outcome(self) -> ToolOutcome | None:
-        return next((each.outcome for each in self.reports if each.outcome), None)
+        return next((each.outcome for each in self._reports_of_its_end if each.outcome), None)
 
     @property
-    def answer(self) -> tuple[Samples | None, ToolOutcome | None]:
-        """When and how the tool itself answered. An agent may report "ok" for a request that it gave up on."""
-        own = self.reports[0]
-        return (own.end, own.outcome) if own.source == "stand_in" else (self.end, self.outcome)
+    def _reports_of_its_end(self) -> tuple[ToolCall, ...]:
+        """A stand-in knows how it answered. An agent may report "ok" for a request that it gave up on."""
+        return self.reports[:1] if self.source == "stand_in" else self.reports
 
     def surely_precedes(self, other: "MergedToolCall") -> bool:
         """A source that saw both knows their order, however rough its times are."""
@@ -117,14 +115,13 @@ def blind_spot(talk: Conversation, *tools: str) -> str:
     on = {each.source for each in inside.tool_calls} | {each.source for each in inside.tool_sources if each.is_on}
     if inside.reports_tools and not gaps:  # it does not say which source reports them
         on |= {each.source for each in inside.tool_sources}
-    unseen = _with_no_stand_in(inside, tools or [ANY_OTHER_TOOL])
+    # A test build sends all its tools to the collector, unless this call shows that it does not.
+    runs_some_itself = any(each.source != "stand_in" for each in tool_calls_of(talk))
+    unseen = _with_no_stand_in(inside, tools or [ANY_OTHER_TOOL]) if runs_some_itself else []
     if on - gaps.keys() - ({"stand_in"} if unseen else set()):
         return ""
     if gaps:
         return next(iter(gaps.values()))
-    if on:
-        which = f"{unseen[0]} has" if tools else "some tools may have"
-        return f"only stand-ins report tool calls, and {which} no stand-in. {_ADD_A_STAND_IN}"
     if not inside.tool_sources:
         return f"this line reports no tool calls. {_NO_SOURCE}"
     return " ".join(["no tool call was reported at all.", *advice_on_sources(talk), _MAY_HAVE_CALLED_NONE])

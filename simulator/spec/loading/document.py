@@ -66,13 +66,14 @@ class Unquoted(str):
 
 
 def _typed_as_json(value: Any) -> Any:
-    """Converts only what JSON itself would read as a number or a boolean, so 0800 and "no" stay text."""
+    """Converts only JSON's numbers, and true and false in any case, so 0800 and "no" stay text."""
     if isinstance(value, dict):
         return {key: _typed_as_json(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_typed_as_json(item) for item in value]
     if isinstance(value, Unquoted):
-        return json.loads(value) if value in ("true", "false") or JSON_NUMBER.fullmatch(value) else str(value)
+        is_typed = value.lower() in ("true", "false") or JSON_NUMBER.fullmatch(value)
+        return json.loads(value.lower()) if is_typed else str(value)
     return value
 
 

@@ -83,13 +83,6 @@ class Scenario(Strict):
         return any(isinstance(step, Cue) for step in self.steps)
 
     @property
-    def looks_inside(self) -> bool:
-        """Whether a check or a cue needs the agent's own reports."""
-        checks = (step.expect for step in self.steps if isinstance(step, Expect))
-        has_a_tool_cue = any(isinstance(step, Cue) and step.tool for step in self.steps)
-        return has_a_tool_cue or any(each.checks_tools or each.heard for each in checks)
-
-    @property
     def most_retries(self) -> int:
         if self.retries is not None:
             return self.retries

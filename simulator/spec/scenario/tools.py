@@ -72,7 +72,9 @@ class Times(Strict):
 
 
 class StandIn(Strict):
-    returns: Annotated[JsonValue, AfterValidator(_object_in)] = None  # None: an empty object
+    returns: Annotated[JsonValue, AfterValidator(_object_in)] = (
+        None  # None: a plain result. Pipecat would not run its model again after an empty one.
+    )
     status: int = Field(200, ge=200, le=599)
     delay: Milliseconds = 0.0
     description: str = ""  # these two declare it to a speech model
@@ -91,7 +93,7 @@ class StandIn(Strict):
     @property
     def result(self) -> object:
         if self.returns is None:
-            return {"error": f"The tool failed with status {self.status}."} if self.fails else {}
+            return {"error": f"The tool failed with status {self.status}."} if self.fails else {"status": "ok"}
         return self.returns
 
 
