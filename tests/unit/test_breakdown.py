@@ -260,3 +260,33 @@ def test_a_vad_that_hears_noise_as_speech_does_not_lose_the_clock():
     score = TracedCall(turns, exported(spans, 5000, 5000)).score
     assert len(score.tool_calls) == 4
     assert score.health.agent_clock_offset_ms == pytest.approx(5000, abs=turns[0].down)
+
+
+def held(spans, ms):
+    return [replace(each, received_ns=each.received_ns + ms * 10**6) for each in spans]
+
+
+@pytest.mark.parametrize("ahead_ms", [0, 5000, -5000])
+def test_the_uncertainty_covers_exports_that_were_all_held_for_the_same_time(ahead_ms):
+    turns = drawn_turns(14, tool=300)
+    health = TracedCall(turns, held(exported(map(tool_span, turns), ahead_ms), 3000)).score.health
+    assert abs(health.agent_clock_offset_ms - ahead_ms) <= health.agent_clock_uncertainty_ms
+
+
+def test_a_right_clock_is_not_moved_by_exports_that_are_slower_than_the_audio():
+    turns = drawn_turns(15, up=5, down=10)
+    call = TracedCall(turns, held(by_hand(turns), 150))
+    assert call.score.health.agent_clock_offset_ms == 0
+    assert call.breakdowns() == near(*(turn.truth for turn in turns), within=1)
+
+
+def test_a_transcript_that_comes_after_the_end_of_the_turn_is_waited_for():
+    turn = replace(TURN, up=0, endpointing=500)
+    call = TracedCall([turn]).with_rtvi()
+    call.tape.inside.stage_events[0] = (at(turn.edges[1]), "turn_ended")
+    assert call.breakdowns() == near(turn.truth, within=5)
+
+
+def test_a_turn_detectors_span_counts_where_the_callers_turn_gives_no_times():
+    spans = [*by_hand([TURN], ("eou_detection", None, "llm", "tts")), span("user_turn", TURN.start, TURN.edges[2])]
+    assert TracedCall([TURN], spans).breakdowns()[0]["endpointing"] == pytest.approx(TURN.endpointing, abs=1)

@@ -107,7 +107,7 @@ def _waits(spans: ByRole) -> Iterator[Work]:
         whole, delay = (duration_in(turn.attributes, key) for key in ("lk.end_of_turn_delay", "lk.transcription_delay"))
         if whole and delay:
             yield Work("stt", turn.end_ns - whole, turn.end_ns - whole + min(whole, delay))
-    if not has_waits and not turns:
+    if not has_waits and not any(duration_in(turn.attributes, "lk.end_of_turn_delay") for turn in turns.values()):
         yield from (Work("endpointing", span.start_ns, span.end_ns) for span in spans["endpointing"])
 
 

@@ -126,15 +126,18 @@ def _fit(talk: Conversation, trace: AgentTrace, groups: list[list[_Sighting]], s
         times = [*(each.start for each in trace.inside.tool_calls), *(each.at for each in trace.inside.transcripts)]
         bounds = Span(least, max(least, min(times, default=least)) + samples(_LONGEST_SET_UP_MS))
     is_prompt = _exports_promptly(talk, trace, bounds, is_checked=bool(telling))
+    possible = bounds
     if is_prompt:
         bounds = Span(bounds.start, min(bounds.end, least + samples(_MESSAGE_LAG_MS)))
+    # Exports may also all be held for the same time, unless it is the right clock that makes them prompt.
+    possible = bounds if bounds.start <= samples(_JITTER_MS) and bounds.end >= 0 else possible
     is_unique = is_prompt or not _are_apart(talk, best)
     offset = _estimate(talk, trace, sightings, bounds, is_prompt) if is_unique else None
     places_stages = is_unique and (offset is not None or bounds.start <= 0 <= bounds.end)
     if offset is None:
         offset = 0 if bounds.start <= 0 <= bounds.end else bounds.start + (bounds.length // 2 if telling else 0)
     offset = min(max(offset, bounds.start), bounds.end)
-    return ClockFit(offset, max(offset - bounds.start, bounds.end - offset), places_stages)
+    return ClockFit(offset, max(offset - possible.start, possible.end - offset), places_stages)
 
 
 def _sightings(talk: Conversation, trace: AgentTrace) -> Iterator[list[_Sighting]]:
@@ -246,10 +249,14 @@ def _estimate(
     is_tight = before_messages is not None and before_messages - after_messages <= usual // 2
     if is_tight and (answers := leads("received", kind="answer")) and min(answers) - after_messages <= usual // 2:
         return (after_messages + min(answers)) // 2
-    if is_tight or is_prompt or leads("sent", kind="llm_started") or leads("sent", kind="transcript"):
+    if is_tight or leads("sent", kind="llm_started") or leads("sent", kind="transcript"):
         return 0 if -near <= after_messages <= 0 else after_messages
     edges = (leads("heard", kind=kind) for kind in ("caller_started", "caller_stopped"))
     high = min((median_low(each) for each in edges if each), default=None)
+    if is_prompt:
+        # Exports may take a slower way than the audio. If the agent heard the caller on time, its clock is right.
+        may_be_right = after_messages >= -near or (high is not None and high >= -near and bounds.end >= 0)
+        return 0 if may_be_right and after_messages <= 0 else after_messages
     low = max(leads("spoke"), default=None)
     if low is None:
         low = _lead_of_voice_ends(talk, trace, sightings, middle, bounds.end if high is None else high + near, high)

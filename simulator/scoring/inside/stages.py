@@ -64,9 +64,13 @@ def _from_events(talk: Conversation) -> Iterator[StageSpan]:
     for line in talk.lines:
         end = line.line.end
         for turn_end in _events(talk, "turn_ended", Span(end, line.reply or end))[-1:]:
-            for at in [at for at in heard if end < at <= turn_end + samples(_JITTER_MS)][-1:]:
-                stopped = _speech_end(talk, Span(end, at))
-                yield StageSpan("stt", min(at, stopped + samples(PIPECAT_VAD_STOP_MS)), at)
+            asked = min(_events(talk, "llm_started", Span(turn_end, line.reply or end)), default=turn_end)
+            for at in [at for at in heard if end < at <= asked + samples(_JITTER_MS)][-1:]:
+                if at > turn_end + samples(_JITTER_MS):  # the turn ended first, and the model waited for its words
+                    yield StageSpan("stt", turn_end, at)
+                else:
+                    stopped = _speech_end(talk, Span(end, at))
+                    yield StageSpan("stt", min(at, stopped + samples(PIPECAT_VAD_STOP_MS)), at)
 
 
 def _speech_end(talk: Conversation, wait: Span) -> Samples:
