@@ -48,6 +48,7 @@ HELD_TO_THE_END = ("caller_hung_up", "agent_hung_up", "transferred", "time_limit
 
 _Found = TypeVar("_Found", Sample, Finding, TrialResult, RevisionResult)
 _OUR_FAULT = ("cancelled", "worker_lost", "simulator_error")
+_MISSING = ("evidence_missing", "report_missing")
 
 
 def score_without_audio(tape: Tape) -> Score:
@@ -64,12 +65,13 @@ def score_call(
     unfit = list(islice(_reasons_not_to_measure(talk), 1))
     found = _Measured(unfit) if unfit else _examine(talk, limits, metrics)
     rule = rule_for(found.doubts, has_a_fault=any(fault.metric not in waived for fault in found.faults))
-    own = [doubt.finding for doubt in found.doubts if doubt.reason == rule.reason and doubt.finding]
     score = _account_of(talk, rule)
     if rule.keeps == "nothing":
+        own = [doubt.finding for doubt in found.doubts if doubt.reason == rule.reason and doubt.finding]
         return score.model_copy(update={"findings": own})
     score.events = without_unsure_outcomes(talk, score.events, found.faults)
-    gaps = [each for each in own if rule.reason == "evidence_missing" and each not in found.findings]
+    missing = (doubt.finding for doubt in found.doubts if doubt.reason in _MISSING and rule.reason in _MISSING)
+    gaps = [each for each in missing if each and each not in found.findings]
     score.findings = sorted(found.findings + gaps, key=lambda finding: finding.at_ms)
     if rule.keeps == "all":
         score.counted, score.trials, score.revisions = True, found.trials, found.revisions
@@ -136,6 +138,8 @@ def _examine(talk: Conversation, limits: Iterable[tuple[str, str]], metrics: Ite
     found = [*_excused(talk, faults), *(Doubt("our_failure", each) for each in (broken, too_slow) if each), *left_open]
     gaps = [unheard] if unheard else [] if out_of_step else doubts.gaps_in_evidence(talk)
     found += [Doubt("evidence_missing", each) for each in (*gaps, *unsure)]
+    if not (unheard or out_of_step or talk.tape.ending.reason == "time_limit"):
+        found += [Doubt("report_missing", each) for each in doubts.gaps_in_reports(talk)]
     return _Measured(found, faults, findings, samples, trials, revisions, bool(beyond_limits or unsure))
 
 

@@ -109,7 +109,7 @@ def _has_failed(call: CallResult) -> bool | None:
         return None if any(finding.blame == "simulator" for finding in call.findings) else True
     if call.verdict == "fail" or any(finding.is_fault for finding in call.findings):
         return True
-    return False if call.counted else None
+    return False if call.counted and call.decided_by != "report_missing" else None
 
 
 def _levels(dialled: Sequence[tuple[CallResult, tuple[float, float]]], traffic: _Traffic) -> list[_Level]:

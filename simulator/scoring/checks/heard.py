@@ -8,6 +8,7 @@ from simulator.scoring.inside.reports import reports_of
 from simulator.tape.actions import ExpectAction
 
 _NO_SOURCE = 'Set the target\'s "collector", and have the agent send its OpenTelemetry spans to that address.'
+_NO_TRANSCRIPT = 'Have the agent send the collector a span named "stt", with its words in the attribute "transcript".'
 
 
 def judge_heard(talk: Conversation, action: ExpectAction, wanted: str) -> Check:
@@ -20,7 +21,8 @@ def judge_heard(talk: Conversation, action: ExpectAction, wanted: str) -> Check:
     at = lines[-1].line.start
     if not (own := [each for each in hearings_of(talk) if each.played in lines]):
         why = inside.transcript_gap or "it reported no transcript"
-        return Check(action, at, None, f"{expected}, but {why.rstrip('.')}. {inside.transcript_advice or _NO_SOURCE}")
+        advice = inside.transcript_advice or (_NO_TRANSCRIPT if talk.tape.trace else _NO_SOURCE)
+        return Check(action, at, None, f"{expected}, but {why.rstrip('.')}. {advice}")
     text = " ".join(each.text for each in own if each.text)
     is_met = contains_exactly(text, wanted, talk.language)
     if not is_met and (why := next((each.may_lack_words for each in own if each.may_lack_words), "")):

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from simulator.audio.phrase import span_over
 from simulator.audio.samples import FRAME_MS, Samples, Span
+from simulator.scoring.checks.check import Check
 from simulator.scoring.checks.expectations import judge_expectations
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
-from simulator.scoring.inside.tool_calls import may_have_called
+from simulator.scoring.inside.tool_calls import blind_spot, may_have_called
 from simulator.scoring.records import Finding
 from simulator.scoring.rules.intelligibility import judge_turn
 from simulator.scoring.rules.late_replies import possible_prompt
@@ -178,7 +179,7 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
         if is_intelligible is None and flaw:
             yield talk.finding("simulator", turn[0].start, f"This turn may not be intelligible. {flaw}.")
     for check in judge_expectations(talk):
-        if check.is_met is None and not check.is_left_out:
+        if check.is_met is None and not check.is_left_out and not _lacks_a_report(talk, check):
             yield talk.finding("simulator", check.at, check.message, check.action.step)
     if tape.ending.reason == "caller_hung_up" and talk.unsaid and not talk.has_left_a_dialogue:
         message = f'The caller gave up waiting for replies before it had said "{talk.unsaid[0].text}"'
@@ -193,6 +194,17 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
     elif not any(exchange.judges_reply or exchange.reaction for exchange in talk.exchanges):
         message = "The recording holds no line of the caller's whose reply or overlap could be measured."
         yield talk.finding("simulator", tape.length, message)
+
+
+def gaps_in_reports(talk: Conversation) -> Iterator[Finding]:
+    """Checks that the agent's own reports leave open. The audio is whole, so its figures stand."""
+    for check in judge_expectations(talk):
+        if check.is_met is None and not check.is_left_out and _lacks_a_report(talk, check):
+            yield talk.finding("simulator", check.at, check.message, check.action.step)
+
+
+def _lacks_a_report(talk: Conversation, check: Check) -> bool:
+    return check.kind in ("tool", "heard", "acts_once") or (check.kind == "truthful_about" and bool(blind_spot(talk)))
 
 
 def _unheard_replies(talk: Conversation) -> Iterator[Finding]:

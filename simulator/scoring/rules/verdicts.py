@@ -20,6 +20,7 @@ Reason = Literal[
     "agent_at_fault",
     "our_failure",
     "evidence_missing",
+    "report_missing",
     "trial_open",
     "greeting_open",
     "reply_open",
@@ -53,6 +54,7 @@ RULES = (
     VerdictRule("agent_at_fault", "fail", "all"),  # see the findings with `is_fault`, and the metric of each
     VerdictRule("our_failure", "error", "misses"),  # a model or a hook failed, or the caller was too slow
     VerdictRule("evidence_missing", "inconclusive", "misses"),  # something asked for could not be checked
+    VerdictRule("report_missing", "inconclusive", "all"),  # the agent's own reports do not settle a check
     VerdictRule("trial_open", "inconclusive", "all"),  # a research trial or a revision could not be marked
     VerdictRule("greeting_open", "inconclusive", "all"),  # the greeting came after the caller had begun
     VerdictRule("reply_open", "inconclusive", "all"),  # a late reply may have been an idle prompt
@@ -60,8 +62,9 @@ RULES = (
     VerdictRule("cue_open", "inconclusive", "all"),  # a cue was unclear, or did not land
     VerdictRule("no_fault", "pass", "all"),
 )
-IN_DOUBT_AS_A_WHOLE: tuple[Reason, ...] = ("greeting_open", "reply_open", "turn_open")  # though its samples count
-SETTLED_BY_ANOTHER_CALL: tuple[Reason, ...] = (*IN_DOUBT_AS_A_WHOLE, "cue_open")  # so the call is retried
+_OUT_OF_STEP: tuple[Reason, ...] = ("greeting_open", "reply_open", "turn_open")
+IN_DOUBT_AS_A_WHOLE: tuple[Reason, ...] = ("report_missing", *_OUT_OF_STEP)  # though its samples count
+SETTLED_BY_ANOTHER_CALL: tuple[Reason, ...] = (*_OUT_OF_STEP, "cue_open")  # so the call is retried
 
 
 def rule_for(doubts: Iterable[Doubt], *, has_a_fault: bool) -> VerdictRule:
