@@ -30,6 +30,7 @@ class CollectedCall:
         self.spans = KeptSpans()
         self.running: set[str] = set()  # the stand-ins that have not answered yet
         self.tool_gap = self.span_gap = ""
+        self.checks_tools = self.awaits_a_batch = False  # each keeps it listening for longer after the hang-up
         self.tool_requests = limits.TokenBucket(limits.TOOL_REQUESTS_PER_S)
         self.exports = limits.TokenBucket(limits.EXPORTS_PER_S)
         self._is_expected = is_expected

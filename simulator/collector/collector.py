@@ -57,11 +57,20 @@ class Collector:
 
     @contextmanager
     def listening(
-        self, call_id: str, target: Target, tools: Mapping[str, StandIn], *, is_expected: bool
+        self,
+        call_id: str,
+        target: Target,
+        tools: Mapping[str, StandIn],
+        *,
+        is_expected: bool,
+        checks_tools: bool = False,
     ) -> Iterator[CollectedCall]:
         scope = digest_of(target.collector.token_value if target.collector else None)
         window = CallWindow(call_id, scope, time.monotonic_ns(), agent=digest_of(target.address))
         self.calls[call_id] = call = CollectedCall(window, tools, is_expected=is_expected)
+        call.checks_tools = checks_tools
+        # An agent that traces only its tools may have sent nothing yet, with a span waiting for its batch.
+        call.awaits_a_batch = checks_tools and target.reports_tools and not tools
         self.traces.expect(call)
         self.traces.drop_stale(window.dialled_ns)
         try:
@@ -114,9 +123,12 @@ class Collector:
         # A late request that names no call would put the next call in doubt.
         if call.running or (agent in self.names_no_call and waited_ns < UNNAMED_WAIT_NS):
             return True
+        if call.checks_tools and waited_ns < QUIET_WAIT_NS:  # a tool may run after the session's span has ended
+            return True
         if call.window.has_ended or await self._has_ended_unnamed(call):
             return False
-        return waited_ns < QUIET_WAIT_NS or agent in self.exports_spans or bool(self._arriving_for(call))
+        may_export = call.awaits_a_batch or agent in self.exports_spans
+        return waited_ns < QUIET_WAIT_NS or may_export or bool(self._arriving_for(call))
 
     async def _has_ended_unnamed(self, call: CollectedCall) -> bool:
         if not self.traces.has_unnamed(call, lambda trace: trace.has_ended):

@@ -427,6 +427,24 @@ async def test_it_listens_on_until_the_session_has_ended_and_no_stand_in_runs(it
 
 
 @on_a_bench()
+async def test_a_check_on_tools_listens_on_after_the_session_and_for_an_agents_first_batch(it, monkeypatch):
+    monkeypatch.setattr(waits, "QUIET_WAIT_NS", 10)
+    monkeypatch.setattr(waits, "LONGEST_WAIT_NS", 100)
+
+    async def listens(call_id, target, *spans, checks_tools=True):
+        """Within the short wait, and after it."""
+        with it.collector.listening(call_id, target, {}, is_expected=True, checks_tools=checks_tools) as call:
+            if spans:
+                await it.send(*spans, headers=named(call_id))
+            return [await it.collector._expects_more(call, waited_ns) for waited_ns in (5, 50)]
+
+    assert await listens(A, it.target) == [True, False]
+    assert await listens(A, it.target.model_copy(update={"reports_tools": True})) == [True, True]
+    assert await listens(B, it.target, root_span(new_trace())) == [True, False]
+    assert await listens(GONE, it.target, root_span(new_trace()), checks_tools=False) == [False, False]
+
+
+@on_a_bench()
 async def test_with_no_token_it_refuses_web_pages_and_other_names(it):
     it.dial(A)
     for headers in ({"Origin": "https://example.com"}, {"Origin": "null"}, {"Host": "example.com"}):

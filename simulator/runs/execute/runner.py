@@ -237,7 +237,10 @@ class Runner:
         is_expected = is_sent_to_the_collector(scenario, target)
         is_needed = asks_about_the_inside(scenario, target, prepared.analysis.thresholded)
         waits = is_needed or (is_expected and not pacing.is_load_run)  # in a load run, that leaves a line idle
-        with self.collector.listening(call.id, target, tools, is_expected=is_expected) as collected:
+        checks = checks_tools(scenario)
+        with self.collector.listening(
+            call.id, target, tools, is_expected=is_expected, checks_tools=checks
+        ) as collected:
             tape = await dial(replace(followers, on_answer=collected.tell_the_caller), collected.start_again)
             if not tape.origin_ns:  # it was not answered, or its media process died
                 return tape
