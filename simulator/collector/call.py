@@ -20,6 +20,7 @@ TOO_MANY_SPANS = (
 )
 
 _ADVICE = f"To use stand-ins, have the agent POST its tool calls to the collector, and {HOW_TO_NAME_A_REQUEST}."
+_NO_SPANS = "No spans came either. If the agent traces its tools, check its exporter, and flush it when the call ends."
 
 
 class CollectedCall:
@@ -82,7 +83,8 @@ class CollectedCall:
         """Call it once the call is closed. Returns whether any of the agent's text was added."""
         inside = self._log.inside(tape.origin_ns, tape.rate)
         if self._is_expected or inside.tool_calls or self.tool_gap:
-            inside.tool_sources.insert(0, ToolSource("stand_in", False, _ADVICE, self.tool_gap, only=tuple(self.tools)))
+            advice = _ADVICE if self.spans or inside.tool_calls else f"{_ADVICE} {_NO_SPANS}"
+            inside.tool_sources.insert(0, ToolSource("stand_in", False, advice, self.tool_gap, only=tuple(self.tools)))
         tape.inside.add(inside)
         if self._is_expected or self.spans or self.span_gap:
             try:

@@ -445,6 +445,14 @@ async def test_a_check_on_tools_listens_on_after_the_session_and_for_an_agents_f
 
 
 @on_a_bench()
+async def test_the_advice_says_if_no_spans_came(it):
+    it.dial(A, B)
+    await it.send(span(), headers=named(A))
+    seen = [await it.hang_up(each) for each in (A, B)]
+    assert ["No spans came" in each.sources[0].advice for each in seen] == [False, True]
+
+
+@on_a_bench()
 async def test_with_no_token_it_refuses_web_pages_and_other_names(it):
     it.dial(A)
     for headers in ({"Origin": "https://example.com"}, {"Origin": "null"}, {"Host": "example.com"}):
