@@ -389,7 +389,7 @@ async def test_an_export_gets_the_status_and_the_body_that_otlp_specifies(it):
 
     it.dial(A, B)
     good = json.dumps(export(tool_span("a"))).encode()
-    assert await send(zlib.compress(good), encoding="deflate") == await send(b"{}") == (200, {"status": "ok"})
+    assert await send(zlib.compress(good), encoding="deflate") == await send(b"{}") == (200, {})
     assert await send(b"", "application/x-protobuf") == (200, b"")
     for bad in (b"{", b"[]", b'{"resourceSpans": [1]}', b"[" * 100_000):
         assert (await send(bad))[0] == 400
