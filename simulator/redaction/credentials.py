@@ -7,6 +7,8 @@ from typing import Any
 from urllib.parse import quote, quote_plus
 
 from simulator.redaction.walk import with_texts
+from simulator.spec.secrets import MASK
+from simulator.tape.actions import ExpectAction, only
 from simulator.tape.tape import Tape
 
 _SHORTEST = 4  # such as the value of ?v=1. Anything shorter is no secret, and is in every other sentence.
@@ -14,6 +16,7 @@ _SHORTEST_INSIDE_A_WORD = 8
 _MAX_DETAIL_CHARACTERS, _MAX_NOTE_CHARACTERS, _MAX_SIP_CHARACTERS = 600, 2000, 8000
 # A JWT, such as one that a server has refreshed. It is tried once for each word, or a long one would take seconds.
 _ISSUED_TOKEN = r"(?<![\w-])(?>[\w-]*?eyJ)[\w-]{8,}+\.[\w.-]*"
+_CREDENTIAL_KEY = re.compile(r"(?i).*(passw(or)?d|secret|api.?key|(access|refresh|auth|bearer).?token|authorization)")
 
 
 def masker(credentials: Iterable[str]) -> Callable[[str], str]:
@@ -36,8 +39,12 @@ def mask_credentials(tape: Tape, credentials: Iterable[str]) -> Tape:
     masked = masker(credentials)
     # The caller's own part is yet to be scored, and a password may be a common word.
     tape = with_texts(tape, lambda text, _: masked(text), but=("actions", "steps", "history", "transferred_to"))
+    checks = (check for action in only(ExpectAction, tape.actions) for check in action.tool_checks)
+    checked = "".join(check.args for check in checks)
     for inside in [tape.inside, tape.trace.inside] if tape.trace else [tape.inside]:
-        inside.tool_calls = [replace(each, args=_with_masked_numbers(each.args, masked)) for each in inside.tool_calls]
+        inside.tool_calls = [
+            replace(each, args=_masked_arguments(each.args, masked, checked)) for each in inside.tool_calls
+        ]
     # Shortened only now, since half a key would no longer be found.
     tape.ending = replace(tape.ending, detail=tape.ending.detail[:_MAX_DETAIL_CHARACTERS])
     if to := tape.ending.transferred_to:  # its user and host stay whole, since a check compares them
@@ -49,10 +56,15 @@ def mask_credentials(tape: Tape, credentials: Iterable[str]) -> Tape:
     return tape
 
 
-def _with_masked_numbers(value: Any, masked: Callable[[str], str]) -> Any:
-    """A password of digits may be passed to a tool as a number."""
+def _masked_arguments(value: Any, masked: Callable[[str], str], checked: str, key: str = "") -> Any:
+    """Masks a credential that is passed as a number, and any value whose key names one, unless a check is on that key.
+
+    `checked` is the JSON of the checks' arguments.
+    """
+    if value is not None and _CREDENTIAL_KEY.fullmatch(key) and f'"{key}":' not in checked:
+        return MASK
     if isinstance(value, dict):
-        return {key: _with_masked_numbers(item, masked) for key, item in value.items()}
+        return {name: _masked_arguments(item, masked, checked, name) for name, item in value.items()}
     if isinstance(value, list):
-        return [_with_masked_numbers(item, masked) for item in value]
+        return [_masked_arguments(item, masked, checked) for item in value]
     return shown if type(value) in (int, float) and (shown := masked(str(value))) != str(value) else value

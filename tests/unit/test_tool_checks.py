@@ -255,3 +255,21 @@ def test_a_file_keeps_numbers_as_written_and_fills_in_variables(tmp_path):
 def test_a_stand_in_that_never_answered_is_not_shown_as_a_success():
     calls = [tool("refill", 12_990, source="rtvi", outcome="ok"), tool("refill", 13_000, end=None)]
     assert [(each.end_ms, each.outcome) for each in score_of([SAY], *calls).tool_calls] == [(None, None)]
+
+
+def test_reports_tools_is_no_source_when_nothing_reached_the_collector():
+    def score(*stand_ins):
+        sources = [ToolSource("stand_in", False, only=stand_ins)]
+        return score_of([SAY, {"expect": {"not_tool": "refill"}}], tool_sources=sources, reports_tools=True)
+
+    assert (score().verdict, score("refill").verdict) == ("inconclusive", "pass")
+    assert "reports_tools" not in messages_of(score())
+
+
+def test_an_argument_that_is_named_as_a_credential_is_masked_unless_it_is_checked():
+    args = {"apiKey": "sk-1", "auth": {"access_token": "t", "user": "sam"}, "password": "rose", "token": 17}
+    tape = talk_of(
+        [SAY, {"expect": {"tool": "log_in", "args": {"password": "rose"}}}], tool("log_in", 13_000, args)
+    ).tape
+    kept = {"apiKey": "***", "auth": {"access_token": "***", "user": "sam"}, "password": "rose", "token": 17}
+    assert mask_credentials(tape, []).inside.tool_calls[0].args == kept

@@ -113,8 +113,10 @@ def blind_spot(talk: Conversation, *tools: str) -> str:
     if "stand_in" in gaps:  # that was surely a tool call, and no other source need have seen it
         return gaps["stand_in"]
     on = {each.source for each in inside.tool_calls} | {each.source for each in inside.tool_sources if each.is_on}
+    # A collector with no stand-ins, to which nothing came, shows no sign of the agent. Its exporter may be broken.
+    connected = {each.source for each in inside.tool_sources if each.only != ()}
     if inside.reports_tools and not gaps:  # it does not say which source reports them
-        on |= {each.source for each in inside.tool_sources}
+        on |= connected
     # A test build sends all its tools to the collector, unless this call shows that it does not.
     runs_some_itself = any(each.source != "stand_in" for each in tool_calls_of(talk))
     unseen = _with_no_stand_in(inside, tools or [ANY_OTHER_TOOL]) if runs_some_itself else []
@@ -124,7 +126,9 @@ def blind_spot(talk: Conversation, *tools: str) -> str:
         return next(iter(gaps.values()))
     if not inside.tool_sources:
         return f"this line reports no tool calls. {_NO_SOURCE}"
-    return " ".join(["no tool call was reported at all.", *advice_on_sources(talk), _MAY_HAVE_CALLED_NONE])
+    return " ".join(
+        ["no tool call was reported at all.", *advice_on_sources(talk), *[_MAY_HAVE_CALLED_NONE] * bool(connected)]
+    )
 
 
 def _with_no_stand_in(inside: Inside, tools: Sequence[str]) -> list[str]:
