@@ -80,6 +80,7 @@ benchmark: $(INSTALLED)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.words
 	$(BIN)/python -m benchmarks.livekit_error
 	$(BIN)/python -m benchmarks.tools
+	$(BIN)/python -m benchmarks.breakdown
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.accuracy
 
 fuzz: $(INSTALLED)

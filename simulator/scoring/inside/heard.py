@@ -24,6 +24,7 @@ _EARLIER_LINES = 2  # to which a late piece may belong
 _COST_OF_A_SPLIT = 1.5  # in words, so one word that fits by chance does not split a piece
 _MOST_COMPARED_CHARACTERS = 600  # each way to split a piece is tried, which would take minutes on a flood of words
 _MOST_KEPT_CHARACTERS = 20_000  # for a line
+_DOTTED_CODE = re.compile(r"(?<!\d)\d+(?:(?:\.\d+){2,}|\.\d{3,})")  # "605.224" and "6.05.22" are no fractions
 _FILLERS = frozenset({"um", "uh", "erm", "er", "uhm"})  # recognisers keep or drop these as they are set to
 
 
@@ -121,6 +122,6 @@ def _said(played: PlayedStep) -> str:
 def tokens_of(text: str, language: str) -> list[str]:
     """Each digit is a word, so a number matches however it is grouped."""
     fillers = {*_FILLERS, language_for(language).hesitation}
-    joined = re.sub(r"(?<=\d)\.(?=\d{3})", "", text)  # "605.224" is no fraction
+    joined = _DOTTED_CODE.sub(lambda code: code[0].replace(".", ""), text)
     words = (word for word in words_of(joined, language) if word not in fillers)
     return [token for word in words for token in (word if word.isdigit() else [word])]
