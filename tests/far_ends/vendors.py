@@ -231,7 +231,8 @@ class OpenAiSide(AgentDialect):
     def read(self, message):
         event = json.loads(message)
         if event["type"] == "session.update":
-            self.replies.append(json.dumps({"type": "session.updated", "session": event["session"]}))
+            session = event["session"] | {"id": "sess_1"}
+            self.replies.append(json.dumps({"type": "session.updated", "session": session}))
             self._seen["session"] = event["session"]
             for tool in event["session"].get("tools", ()):
                 item = {"type": "function_call", "call_id": "t1", "name": tool["name"], "arguments": '{"rx": "605224"}'}
