@@ -25,7 +25,7 @@ from simulator.spec.config.config import Config
 from simulator.spec.config.run_request import RunOptions
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.loading.document import Document
-from simulator.spec.loading.file_names import is_text
+from simulator.spec.loading.file_names import as_text, is_text
 from simulator.spec.loading.library import Loaded
 from simulator.spec.loading.variants import MAX_CALLS, SETTINGS
 from simulator.spec.scenario.scenario import Scenario
@@ -66,7 +66,7 @@ class PlannedCall:
             scenario=self.scenario.name,
             persona=persona.name,
             language=persona.language_code,
-            noise=None if noise.bed == "none" else f"{Path(noise.bed).name} at {noise.snr_db:g} dB",
+            noise=None if noise.bed == "none" else f"{as_text(Path(noise.bed).name)} at {noise.snr_db:g} dB",
             params=self.params,
             seed=self.seed,
             attempt=self.attempt,
