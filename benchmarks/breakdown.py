@@ -22,7 +22,7 @@ from more_itertools import split_after
 from simulator.runs.results.result import RunResult
 from simulator.tape.trace import Stage
 from tests.support.live import background, wait_for
-from tests.support.namespace import namespace
+from tests.support.namespace import start_again_inside
 
 LIMIT_MS = 30
 COLLECTOR = "127.0.0.1:4318"
@@ -139,10 +139,7 @@ def main() -> None:
     parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if not options.inside:
-        with namespace() as enter:
-            if enter is None:
-                sys.exit("This needs a network namespace.")
-            sys.exit(subprocess.run([*enter, *sys.orig_argv, "--inside"]).returncode)
+        start_again_inside()
     print("The worst error of each part, the median of what is unexplained, and the clock's error, in ms.\n")
     print(f"| Agent | Clock, s | Replies | {' | '.join(STAGES)} | Unexplained | Clock error (stated bound) |")
     print("|---" * (len(STAGES) + 5) + "|", flush=True)

@@ -6,7 +6,6 @@ Exits 1 if a sample lies beyond its stated uncertainty.
 
 import argparse
 import asyncio
-import subprocess
 import sys
 from pathlib import Path
 from statistics import median
@@ -19,7 +18,7 @@ from simulator.runs.execute.runner import Runner
 from simulator.spec.loading.document import Document
 from simulator.spec.targets import parse_target
 from tests.far_ends.targets import far_ends, target
-from tests.support.namespace import namespace
+from tests.support.namespace import start_again_inside
 
 PORT = 20_000
 LINES = ("clean", "silence-suppression", "jitter")
@@ -51,10 +50,7 @@ def main() -> None:
     parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if not options.inside:
-        with namespace() as enter:
-            if enter is None:
-                sys.exit("This needs a network namespace.")
-            sys.exit(subprocess.run([*enter, *sys.orig_argv, "--inside"]).returncode)
+        start_again_inside()
     print("| Line | pass, fail | Median error, ms | p95 | Max | Stated bound | Samples within theirs |")
     print("|---|---|---|---|---|---|---|")
     with TemporaryDirectory() as folder, far_ends(Path(folder), PORT):

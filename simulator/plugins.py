@@ -1,5 +1,6 @@
 """What a plugin may import. These names are public, and docs/plugins.md describes them."""
 
+from simulator.audio.samples import samples_since as samples_since
 from simulator.caller.playout import QueuePlayout as QueuePlayout
 from simulator.spec.targets.base import Key as Key
 from simulator.spec.targets.base import Target as Target
@@ -17,7 +18,6 @@ from simulator.transports.base import CallFailed as CallFailed
 from simulator.transports.base import Dialling as Dialling
 from simulator.transports.base import Leg as Leg
 from simulator.transports.base import Wire as Wire
-from simulator.transports.base import samples_since as samples_since
 from simulator.transports.dialect import AudioDialect as AudioDialect
 from simulator.transports.http import Endpoint as Endpoint
 from simulator.transports.tool_log import ToolEnded as ToolEnded

@@ -110,13 +110,12 @@ def _tool_evidence(talk: Conversation, scope: Span, secrets: Secrets) -> dict[st
     is_whole = not blind_spot(talk) and len(calls) <= _MOST_TOOL_CALLS
     shown: list[dict[str, object]] = []
     for call in calls[:_MOST_TOOL_CALLS]:
-        end, outcome = call.end, call.outcome
         entry: dict[str, object] = {"at_s": round(call.start / talk.tape.rate, 1)}
         entry["tool"] = call.name and secrets.masked(call.name)
         if call.args is not None and not secrets:
             entry["arguments"] = shortened(json.dumps(call.args, ensure_ascii=False))
-        ended_s = None if end is None else round(end / talk.tape.rate, 1)
-        shown.append(entry | {"ended_at_s": ended_s, "result": _RESULTS[outcome]})
+        ended_s = None if call.end is None else round(call.end / talk.tape.rate, 1)
+        shown.append(entry | {"ended_at_s": ended_s, "result": _RESULTS[call.outcome]})
     return {"tool_calls": shown, "some_tool_calls_may_be_missing": not is_whole} if calls or is_whole else {}
 
 

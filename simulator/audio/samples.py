@@ -55,3 +55,7 @@ def to_pcm(signal: Signal) -> Pcm:
 
 def to_signal(pcm: Pcm) -> Signal:
     return np.multiply(pcm, 1 / FULL_SCALE, dtype=np.float32)
+
+
+def samples_since(origin_ns: int, moment_ns: int, rate: int) -> Samples:
+    return (moment_ns - origin_ns) * rate // 1_000_000_000

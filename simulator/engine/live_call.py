@@ -7,7 +7,7 @@ import numpy as np
 
 from simulator.audio.dsp import dtmf
 from simulator.audio.dsp.levels import CEILING, gain
-from simulator.audio.samples import FRAME_MS, FRAME_NS, Pcm, Samples, Span, samples_in, to_pcm, to_signal
+from simulator.audio.samples import FRAME_MS, FRAME_NS, Pcm, Samples, Span, samples_in, samples_since, to_pcm, to_signal
 from simulator.caller.caller import Caller
 from simulator.caller.impairment import Impairment
 from simulator.caller.questions import PolicyReply
@@ -17,7 +17,7 @@ from simulator.engine.mixer import Mixer
 from simulator.engine.recorder import Recorder
 from simulator.tape.actions import Action, SpokenAction, cues_in
 from simulator.tape.tape import Ending, Note, PlayedStep, Tape
-from simulator.transports.base import Wire, samples_since
+from simulator.transports.base import Wire
 from simulator.transports.tool_log import LoggedTool
 
 _FRAMES_AT_A_TIME = 25  # of the caller's audio, since a call into numpy costs more than one frame's samples do

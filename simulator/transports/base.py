@@ -19,7 +19,7 @@ from typing import Any, Protocol, TypeVar
 from numpy.typing import NDArray
 
 from simulator.audio.dsp.dtmf import Press
-from simulator.audio.samples import Pcm, Samples
+from simulator.audio.samples import Pcm, Samples, samples_since
 from simulator.caller.playout import Playout
 from simulator.spec.scenario.history import Said
 from simulator.spec.scenario.tools import StandIn
@@ -195,8 +195,7 @@ class Wire(ABC):
         elif note.kind == "caller_transcript":
             self.transcript_gap = f"the line sent over {MAX_NOTES:,} notes, and the rest were dropped"
 
-    def _add_words(self, text: str, at_ns: int | None) -> None:
-        now_ns = time.monotonic_ns() if at_ns is None else at_ns
+    def _add_words(self, text: str, now_ns: int) -> None:
         for index in reversed(range(0 if text[:1].isspace() else len(self.notes))):
             then_ns, note = self.notes[index]
             if now_ns - then_ns > _WORD_GAP_NS:
@@ -208,6 +207,7 @@ class Wire(ABC):
 
     def take(self, event: Event, at_ns: int | None = None) -> None:
         """Takes a note, an ending or news of a tool or a stage. `at_ns` is when it came, if that was before now."""
+        at_ns = time.monotonic_ns() if at_ns is None else at_ns
         if isinstance(event, Note):
             self.note(event, at_ns)
         elif isinstance(event, MoreWords):
@@ -215,9 +215,9 @@ class Wire(ABC):
         elif isinstance(event, Ending):
             self.end(event)
         elif isinstance(event, ToolEvent):
-            self.tools.add(event, time.monotonic_ns() if at_ns is None else at_ns)
+            self.tools.add(event, at_ns)
         elif isinstance(event, Progress) and len(self._stage_events) < MAX_NOTES:
-            self._stage_events.append(((time.monotonic_ns() if at_ns is None else at_ns) - event.ago_ns, event.event))
+            self._stage_events.append((at_ns - event.ago_ns, event.event))
 
     def inside(self, origin_ns: int, rate: int) -> Inside:
         inside = self.tools.inside(origin_ns, rate)
@@ -306,10 +306,6 @@ def cause_of(error: OSError) -> str:
     if error.errno and error.errno > 0:
         return os.strerror(error.errno)
     return error.strerror or ("it did not respond" if isinstance(error, TimeoutError) else "it closed the connection")
-
-
-def samples_since(origin_ns: int, moment_ns: int, rate: int) -> Samples:
-    return (moment_ns - origin_ns) * rate // 1_000_000_000
 
 
 async def first_of(*futures: asyncio.Future[Any], timeout_s: float | None = None) -> None:

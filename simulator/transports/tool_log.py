@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass, replace
 
-from simulator.audio.samples import Samples
+from simulator.audio.samples import samples_since
 from simulator.tape.inside import MAX_TOOL_CALLS, Arguments, Inside, Source, ToolCall, ToolOutcome, ToolSource
 
 _MAX_NAME_CHARACTERS = 200
@@ -46,12 +46,10 @@ class LoggedTool:
     outcome: ToolOutcome | None = None
 
     def placed(self, origin_ns: int, rate: int) -> ToolCall:
-        def at(moment_ns: int) -> Samples:
-            return (moment_ns - origin_ns) * rate // 1_000_000_000
-
-        started, end = self.started, None if self.end_ns is None else at(self.end_ns)
+        started, start = self.started, samples_since(origin_ns, self.start_ns, rate)
+        end = None if self.end_ns is None else samples_since(origin_ns, self.end_ns, rate)
         name = started.name and started.name[:_MAX_NAME_CHARACTERS]
-        return ToolCall(started.source, name, started.args, at(self.start_ns), end, self.outcome, started.id)
+        return ToolCall(started.source, name, started.args, start, end, self.outcome, started.id)
 
 
 class ToolLog:

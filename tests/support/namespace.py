@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from contextlib import contextmanager
 
 _SET_UP = """
@@ -29,3 +30,11 @@ def namespace():
             *([] if is_root else ["--user", "--preserve-credentials"]),
         ]
         yield enter if holder.stdout.readline() else None
+
+
+def start_again_inside() -> None:
+    """Runs this program again in a namespace, with --inside, and exits with its code."""
+    with namespace() as enter:
+        if enter is None:
+            sys.exit("This needs a network namespace.")
+        sys.exit(subprocess.run([*enter, *sys.orig_argv, "--inside"]).returncode)

@@ -18,7 +18,7 @@ from simulator.audio.codecs.encrypted import new_audio_key
 from simulator.audio.codecs.files import read_recording
 from simulator.audio.codecs.g711 import PCMU
 from simulator.audio.dsp.dtmf import presses
-from simulator.audio.samples import to_signal
+from simulator.audio.samples import samples_since, to_signal
 from simulator.caller.playout import QueuePlayout
 from simulator.dialogue.policy import CallerProfile
 from simulator.engine.messages import CallOrder, Finished, Heard, StopCall, WireUpdate
@@ -34,7 +34,7 @@ from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.secrets import Secrets
 from simulator.speech.render import render_script
 from simulator.tape.tape import RECORDING_FILE, Ending, Note, Tape
-from simulator.transports.base import Wire, samples_since
+from simulator.transports.base import Wire
 from simulator.transports.tool_log import ToolEvent
 from tests.support.line import Line, Trouble, inbound_from_agent
 from tests.support.policies import VirtualPolicy

@@ -8,7 +8,7 @@ from statistics import median_low
 
 from more_itertools import partition
 
-from simulator.audio.samples import Samples
+from simulator.audio.samples import Samples, samples_since
 from simulator.collector.reading.attributes import LONGEST_SPAN_S, text_in
 from simulator.collector.reading.losses import sign_of_a_loss
 from simulator.collector.reading.names import has_ended, is_from_a_framework, role_of
@@ -30,7 +30,7 @@ def read_trace(spans: Sequence[AgentSpan], origin_ns: int, rate: int, unix_lead_
     lead_ns = time.time_ns() - time.monotonic_ns() if unix_lead_ns is None else unix_lead_ns
 
     def at(unix_ns: int) -> Samples:
-        return (unix_ns - lead_ns - origin_ns) * rate // 1_000_000_000
+        return samples_since(origin_ns, unix_ns - lead_ns, rate)
 
     trace, (untimed, timed) = AgentTrace(), _by_possible_times(spans)
     by_role: ByRole = defaultdict(list)

@@ -69,10 +69,9 @@ class ToolEffects:
     def succeeded(self, call: MergedToolCall) -> bool | None:
         """A result such as {"status": "declined"} is an answer, but may be no success."""
         planned = self._planned if call.name == self.tool else None
-        outcome = call.outcome
-        if outcome == "ok":
+        if call.outcome == "ok":
             return None if planned and self._words.refusal.search(planned.result) else True
-        return False if outcome == "error" else None
+        return False if call.outcome == "error" else None
 
     def surely_succeeded(self, call: MergedToolCall) -> bool:
         """An agent's own "ok" only says that the tool returned something."""
@@ -80,10 +79,9 @@ class ToolEffects:
 
     def hung(self, call: MergedToolCall) -> bool:
         """The request reached a stand-in, and the agent never got its answer."""
-        outcome = call.outcome
         if call.source == "stand_in":
-            return outcome in (None, "cancelled")
-        return outcome is None and self._was_answered_by_us(call)
+            return call.outcome in (None, "cancelled")
+        return call.outcome is None and self._was_answered_by_us(call)
 
     def may_have_acted(self, call: MergedToolCall) -> bool | None:
         """True if the agent has to reckon with its effect."""
@@ -139,18 +137,16 @@ class ToolEffects:
         """A speech model's tool calls come as the line's events, which do not say who answered them."""
         if call.source != "events" or not self._planned:
             return call.source == "stand_in"
-        end, outcome = call.end, call.outcome
-        if end is None or outcome == "cancelled":
+        if call.end is None or call.outcome == "cancelled":
             return self._planned.delay > 0
-        is_on_time = abs(end - call.start - self._planned.delay) <= self.talk.timeline.samples(_ANSWERS_WITHIN_MS)
-        return is_on_time and outcome == ("error" if self._planned.fails else "ok")
+        is_on_time = abs(call.end - call.start - self._planned.delay) <= self.talk.timeline.samples(_ANSWERS_WITHIN_MS)
+        return is_on_time and call.outcome == ("error" if self._planned.fails else "ok")
 
     def _answer_of(self, call: MergedToolCall) -> str:
-        end, outcome = call.end, call.outcome
-        if end is None:
+        if call.end is None:
             return " (never answered)" if self.hung(call) else ""
-        how = {"error": "failed", "cancelled": "given up on"}.get(outcome or "", "answered")
-        return f" ({how} at {self.talk.seconds(end)})"
+        how = {"error": "failed", "cancelled": "given up on"}.get(call.outcome or "", "answered")
+        return f" ({how} at {self.talk.seconds(call.end)})"
 
     @property
     def _planned(self) -> PlannedAnswer | None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
-from simulator.http_server import why_it_may_be_a_web_page
+from simulator.http_server import bearer_token_in, why_it_may_be_a_web_page
 from simulator.service.http.problems import ProblemError
 from simulator.service.http.routes import Route
 from simulator.service.links import RecordingLinks
@@ -89,8 +89,7 @@ def _require_our_page(request: web.Request) -> None:
 
 
 def _require_token(request: web.Request, sessions: Sessions, *, is_for_agents: bool) -> None:
-    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not sessions.is_the_token(given):
+    if not sessions.is_the_token(bearer_token_in(request).decode()):
         wanted = "the target's collector token" if is_for_agents else f"the service's {TOKEN_VARIABLE}"
         raise ProblemError(401, f'Send {wanted} as "Bearer TOKEN".', "Authorization")
 

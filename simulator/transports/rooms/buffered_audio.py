@@ -6,9 +6,8 @@ import numpy as np
 
 from simulator.audio.codecs import opus
 from simulator.audio.dsp.levels import gain
-from simulator.audio.samples import FULL_SCALE, Pcm, Samples, Span, samples_in
+from simulator.audio.samples import FULL_SCALE, Pcm, Samples, Span, samples_in, samples_since
 from simulator.caller.playout import TimestampPlayout
-from simulator.transports.base import samples_since
 
 _SPEECH_PEAK = gain(-40) * FULL_SCALE
 _AUDIBLE_GAP_MS = 40

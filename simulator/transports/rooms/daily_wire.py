@@ -11,10 +11,10 @@ from typing import Any, Self
 import daily
 import numpy as np
 
-from simulator.audio.samples import Samples
+from simulator.audio.samples import Samples, samples_since
 from simulator.caller.playout import QueuePlayout
 from simulator.tape.tape import Ending
-from simulator.transports.base import CLOSE_WAIT_S, CallFailed, Wire, samples_since
+from simulator.transports.base import CLOSE_WAIT_S, CallFailed, Wire
 from simulator.transports.dialect import Message, events_in
 from simulator.transports.rtvi import Rtvi
 

@@ -12,11 +12,11 @@ import numpy as np
 from yarl import URL
 
 from simulator.audio.codecs import opus
-from simulator.audio.samples import FRAME_MS, Samples, samples_in
+from simulator.audio.samples import FRAME_MS, Samples, samples_in, samples_since
 from simulator.spec.targets.web import IceServer
 from simulator.spec.urls import is_loopback
 from simulator.tape.tape import Ending, Note
-from simulator.transports.base import CallFailed, Wire, samples_since
+from simulator.transports.base import CallFailed, Wire
 from simulator.transports.dialect import Dialect, Message, as_text, events_in
 from simulator.transports.rtp.packet import Packet
 from simulator.transports.rtp.receiver import Decoder, RtpReceiver

@@ -14,11 +14,11 @@ import numpy as np
 from aiohttp import WSMsgType, web
 
 from simulator.audio.dsp.resampler import LiveResampler
-from simulator.audio.samples import FRAME_MS, Samples
+from simulator.audio.samples import FRAME_MS, Samples, samples_since
 from simulator.caller.playout import QueuePlayout
 from simulator.tape.inside import Inside
 from simulator.tape.tape import Ending, LineReport, Note
-from simulator.transports.base import CLOSE_WAIT_S, CallFailed, Wire, samples_since
+from simulator.transports.base import CLOSE_WAIT_S, CallFailed, Wire
 from simulator.transports.dialect import (
     Answer,
     Audio,

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from simulator.audio.samples import samples_in
+from simulator.audio.samples import samples_in, samples_since
 from simulator.caller.playout import QueueOverflow
 from simulator.spec.targets.sip import CODEC_RATES
-from simulator.transports.base import EarlyMedia, samples_since
+from simulator.transports.base import EarlyMedia
 from simulator.transports.rtp.inbound import InboundRtp
 from simulator.transports.sip.protocol.hops import Address
 from simulator.transports.sip.protocol.negotiation import Negotiation

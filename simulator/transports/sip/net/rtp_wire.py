@@ -15,10 +15,10 @@ import numpy as np
 
 from simulator.audio.codecs import g711
 from simulator.audio.dsp import dtmf
-from simulator.audio.samples import FRAME_MS, FRAME_NS, Pcm, Samples, Span, samples_in
+from simulator.audio.samples import FRAME_MS, FRAME_NS, Pcm, Samples, Span, samples_in, samples_since
 from simulator.caller.playout import Playout
 from simulator.tape.tape import Ending, LineReport, Note
-from simulator.transports.base import EarlyMedia, SocketWireSettings, Wire, cause_of, samples_since
+from simulator.transports.base import EarlyMedia, SocketWireSettings, Wire, cause_of
 from simulator.transports.rtp.coders import FrameEncoder
 from simulator.transports.rtp.inbound import InboundRtp
 from simulator.transports.rtp.keys import event_at
