@@ -1,8 +1,5 @@
 """Whether a call needs the collector."""
 
-from collections.abc import Collection
-
-from simulator.scoring.metrics.hearing import heard_word_error
 from simulator.spec.scenario.dialogue import DialogueStep
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.scenario.steps import Cue, Expect
@@ -30,8 +27,7 @@ def checks_tools(scenario: Scenario) -> bool:
     )
 
 
-def asks_about_the_inside(scenario: Scenario, target: Target, thresholded: Collection[str]) -> bool:
+def asks_about_the_inside(scenario: Scenario, target: Target, *, checks_heard: bool) -> bool:
     """Whether the verdict may hang on what comes to the collector just after the hang-up."""
-    expects_words = any(isinstance(step, Expect) and step.expect.heard for step in scenario.steps)
-    asks = scenario.tools or checks_tools(scenario) or expects_words or heard_word_error.name in thresholded
+    asks = scenario.tools or checks_tools(scenario) or checks_heard
     return bool(asks and (target.collector or not answers_tools_itself(target)))

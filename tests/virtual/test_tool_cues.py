@@ -4,11 +4,16 @@ import json
 
 import pytest
 
+from simulator.collector.interest import asks_about_the_inside
+from simulator.runs.execute.prepare import Prepared
+from simulator.runs.plan.plan import analysis_for
+from simulator.spec.targets import Target
+from simulator.speech.render import render_script
 from simulator.tape.inside import ToolSource
 from simulator.tape.tape import Note
 from simulator.transports.tool_log import ToolEnded, ToolStarted
 from tests.support.leaks import files_holding
-from tests.support.virtual import SAY, behaviour_of, place_call
+from tests.support.virtual import SAY, behaviour_of, place_call, scenario_of
 
 CANCEL = {"interrupt": "Oh no, I really meant to cancel that.", "from": {"tool": "book"}, "after": "500ms"}
 NO_CHARGE = {"expect": {"not_tool": "charge", "turn": "all"}}
@@ -117,3 +122,13 @@ def test_a_secret_is_checked_and_then_kept_out_of_arguments_and_transcripts_even
     assert call.score.events[0].agent_heard == "My PIN is ***."
     assert "739" not in call.messages
     assert files_holding(tmp_path, "7395") == files_holding(tmp_path, "7396") == []
+
+
+@pytest.mark.parametrize(
+    ("checks", "thresholds", "waits"),
+    [([], {}, False), ([{"expect": {"heard": "Friday"}}], {}, True), ([], {"heard_word_error": ["rate<0.1"]}, True)],
+)
+def test_the_collector_waits_for_transcripts_that_a_check_or_a_threshold_needs(checks, thresholds, waits):
+    scenario = scenario_of([SAY, *checks])
+    prepared = Prepared(scenario, {8000: render_script(scenario, 8000)}, analysis_for([thresholds], False), None, [])
+    assert asks_about_the_inside(scenario, Target(url="ws://127.0.0.1:9"), checks_heard=prepared.checks_heard) == waits

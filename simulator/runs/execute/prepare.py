@@ -13,6 +13,7 @@ from simulator.spec.scenario.binding import bound, with_stand_in_values
 from simulator.spec.scenario.dialogue import Improvise
 from simulator.spec.scenario.scenario import Scenario
 from simulator.speech.render import render_script
+from simulator.tape.actions import expects
 
 _NOTICEABLE_DB = 1
 
@@ -30,6 +31,11 @@ class Prepared:
     @property
     def script(self) -> Script:
         return next(iter(self.scripts.values()))
+
+    @property
+    def checks_heard(self) -> bool:
+        """Whether a check or a threshold goes by the agent's own transcript."""
+        return expects(self.script.actions, "heard") or self.analysis.needs_heard
 
     def hearing_turns_out(self) -> "Prepared":
         """Turns on live transcription if the caller must find a turn's end or wait through a notice.

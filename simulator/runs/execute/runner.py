@@ -43,7 +43,7 @@ from simulator.spec.errors import InputError
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.secrets import Secrets
 from simulator.spec.targets import Target
-from simulator.tape.actions import cues_in, expects
+from simulator.tape.actions import cues_in
 from simulator.tape.tape import ENCRYPTED_FILE, RECORDING_FILE, Ending, Note, Tape, Verification
 from simulator.transports.base import CallFailed, Dialling, first_of, unless_stopped
 from simulator.transports.dialer import needs_of
@@ -235,7 +235,7 @@ class Runner:
         if not (target.collector or self.collector.is_on_the_services_port):
             return await dial(followers)
         is_expected = is_sent_to_the_collector(scenario, target)
-        is_needed = asks_about_the_inside(scenario, target, prepared.analysis.thresholded)
+        is_needed = asks_about_the_inside(scenario, target, checks_heard=prepared.checks_heard)
         waits = is_needed or (is_expected and not pacing.is_load_run)  # in a load run, that leaves a line idle
         checks = checks_tools(scenario)
         with self.collector.listening(
@@ -266,7 +266,7 @@ class Runner:
             script.history,
             script.tools,
             checks_tools=checks_tools(call.scenario),
-            checks_heard=expects(script.actions, "heard") or prepared.analysis.needs_heard,
+            checks_heard=prepared.checks_heard,
         )
         pacing.readiness.before_a_dial()
         dials = 0
