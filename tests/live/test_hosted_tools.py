@@ -30,7 +30,7 @@ SCENARIOS = {
 def calls(tmp_path_factory):
     def run(kind, root):
         target = {"url": f"{kind}:agent-1", "api_key": KEY, "base_url": f"{root}/{kind}/tools"}
-        write_config(folder := tmp_path_factory.mktemp(kind), {"it": target | options[kind]})
+        write_config(folder := folders[kind], {"it": target | options[kind]})
         return run_json(folder, SCENARIOS[kind] | {"greeting": "none"}, "it")[1]["calls"][0]
 
     async def run_all():
@@ -40,6 +40,7 @@ def calls(tmp_path_factory):
             return await asyncio.gather(*(asyncio.to_thread(run, kind, root) for kind in SCENARIOS))
 
     options = {"openai": {}, "vapi": {"variables": vendors.VARIABLES}}
+    folders = {kind: tmp_path_factory.mktemp(kind) for kind in SCENARIOS}  # its first call is not safe in threads
     for rate in (16_000, 24_000):
         clips(rate)
     return dict(zip(SCENARIOS, asyncio.run(run_all()), strict=True))
