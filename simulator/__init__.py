@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from simulator.api.experiments import hunt, probe
     from simulator.api.replay import replay
     from simulator.api.run import run
     from simulator.api.score import score
@@ -18,11 +19,26 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __version__ = "0.1.0"
 
-__all__ = ["Call", "InputError", "Reading", "Replay", "RunResult", "__version__", "metric", "replay", "run", "score"]
+__all__ = [
+    "Call",
+    "InputError",
+    "Reading",
+    "Replay",
+    "RunResult",
+    "__version__",
+    "hunt",
+    "metric",
+    "probe",
+    "replay",
+    "run",
+    "score",
+]
 
 _HOMES = {
     "run": "api.run",
     "score": "api.score",
+    "probe": "api.experiments",
+    "hunt": "api.experiments",
     "replay": "api.replay",
     "Replay": "replays.replay",
     "RunResult": "runs.results.result",

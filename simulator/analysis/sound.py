@@ -1,5 +1,7 @@
 """What the agent's channel shows with no recogniser: its phrases, its voice, its keys and the caller's echo."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from simulator.audio.dsp.call_progress import Tone
@@ -63,4 +65,5 @@ def _voice(phrases: list[Phrase], audio: Signal, rate: int) -> VoiceFeatures:
         {start: voiced_semitones(clip, rate).round(2).tolist() for start, clip in clips.items()},
         {start: round(level_db(clip), 1) for start, clip in clips.items()},
         {start: held_share(clip, rate) for start, clip in clips.items()},
+        [each.start for cut, each in pairwise(phrases) if cut.ending == "cut" and begins_in_a_word(each, audio, rate)],
     )

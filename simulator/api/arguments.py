@@ -5,7 +5,8 @@ from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from simulator.api.options import GivenThresholds, checked_thresholds, duration_option
+from simulator.api.options import GivenThresholds, checked_thresholds, duration_option, parsed_thresholds
+from simulator.experiments.design import ExperimentKind
 from simulator.runs.execute.pacing import dials_per_second
 from simulator.runs.results.result import LoadProfile
 from simulator.spec.errors import InputError, Problem
@@ -32,6 +33,10 @@ class RunArguments:
     ramp: str | None = None
     duration: str | None = None
     keep_audio: str = "all"
+    experiment: ExperimentKind | None = None
+    budget: int | None = None
+    only: Sequence[str] = ()  # of probes
+    against: Sequence[str] = ()  # the other targets of a comparison
 
     @property
     def is_load_run(self) -> bool:
@@ -40,7 +45,8 @@ class RunArguments:
     def run_options(self) -> dict[str, Any]:
         """The fields of RunOptions that a local run and a service's have in common."""
         options = {name: getattr(self, name) for name in ("repeat", "concurrency", "seed", "transcribe", "labels")}
-        return options | {"thresholds": checked_thresholds(self.thresholds), "vars": self.variables}
+        thresholds = parsed_thresholds if self.experiment else checked_thresholds
+        return options | {"thresholds": thresholds(self.thresholds), "vars": self.variables}
 
     def load_profile(self, target: Target) -> LoadProfile:
         """The ramp is at least as long as it takes to dial every line once."""

@@ -20,15 +20,19 @@ PathLike = str | os.PathLike[str]
 GivenThresholds = str | Sequence[str] | Mapping[str, str | Sequence[str]]
 
 
-def checked_thresholds(given: GivenThresholds) -> dict[str, list[str]]:
+def parsed_thresholds(given: GivenThresholds) -> dict[str, list[str]]:
     try:
         lines = [given] if isinstance(given, str) else given
         thresholds = dict(lines) if isinstance(lines, Mapping) else thresholds_from_lines(list(lines))
     except ValueError as error:
         raise InputError(Problem(str(error), "--threshold")) from None
-    source = Document({"thresholds": thresholds}, "options")
-    checked = source.parse(RunOptions).thresholds
-    if problems := threshold_problems(checked, source):
+    return Document({"thresholds": thresholds}, "options").parse(RunOptions).thresholds
+
+
+def checked_thresholds(given: GivenThresholds) -> dict[str, list[str]]:
+    """Each must be on a metric, and fit it."""
+    checked = parsed_thresholds(given)
+    if problems := threshold_problems(checked, Document({"thresholds": checked}, "options")):
         raise InputError(*problems)
     return checked
 

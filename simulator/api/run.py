@@ -12,6 +12,7 @@ from simulator.api.arguments import RunArguments
 from simulator.api.options import RUNS_FOLDER, GivenThresholds, PathLike, load_scenarios, optional_path
 from simulator.api.remote import RemoteRun
 from simulator.backends.in_process import Deliveries
+from simulator.experiments.design import ExperimentKind
 from simulator.logs import keep_logs_quiet
 from simulator.processes import raise_open_file_limit
 from simulator.report.html.report import try_to_write_report
@@ -25,15 +26,17 @@ from simulator.runs.plan.requirements import (
     require_tools_to_be_answered,
     require_what_is_named,
 )
+from simulator.runs.plan.rounds import plan_experiment
 from simulator.runs.results.backend_scores import score_timeout_s, wanted_scores
 from simulator.runs.results.baseline import load_baseline
 from simulator.runs.results.conclude import unjudged_result
+from simulator.runs.results.experiment import load_probe_baseline
 from simulator.runs.results.result import CallResult, RunResult
 from simulator.spec.config.config import Config, load_config
 from simulator.spec.config.run_request import RunOptions
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.loading.document import Document
-from simulator.spec.loading.library import Loaded
+from simulator.spec.loading.library import Library, Loaded, unused_variable
 from simulator.spec.loading.variants import MAX_CALLS
 from simulator.spec.targets import Target
 from simulator.suites import DatasetItem, items_of, write_aligned
@@ -53,6 +56,7 @@ class ReadyRun:
     folder: Path
     baseline: RunResult | None
     samples: Mapping[str, DatasetItem]
+    others: Sequence[Target] = ()  # an experiment's targets after the first
 
     async def place(self, stop: asyncio.Future[Ending], observer: RunObserver) -> RunResult:
         deliveries = Deliveries(self.config, unjudged_result(self.plan, "running"), self.folder, stop)
@@ -61,9 +65,10 @@ class ReadyRun:
         async def deliver(call: CallResult) -> None:
             await deliveries.send(call, self.config.backends, wanted_scores(self.plan, call.scenario), timeout_s)
 
+        posting = None if self.plan.experiment else deliver  # its calls provoke the agent, and would spoil the scores
         async with Runner(self.config) as runner:
             result = await run_locally(
-                self.plan, self.target, self.folder, runner, stop, observer, deliver, self.baseline
+                self.plan, self.target, self.folder, runner, stop, observer, posting, self.baseline, self.others
             )
         if result.calls:
             await asyncio.to_thread(write_aligned, result, self.folder, self.samples)
@@ -72,6 +77,8 @@ class ReadyRun:
 
 
 def make_ready(arguments: RunArguments) -> ReadyRun:
+    if arguments.experiment:
+        return _ready_experiment(arguments, arguments.experiment)
     config = load_config(arguments.config)
     target_name, target = config.find_target(arguments.target, arguments.variables)
     scenarios = load_scenarios(
@@ -133,6 +140,10 @@ def run(
         duration=duration,
         keep_audio=keep_audio,
     )
+    return place_and_wait(arguments, server)
+
+
+def place_and_wait(arguments: RunArguments, server: str | None) -> RunResult:
     ready = make_ready(arguments) if server is None else RemoteRun(arguments, server)
     keep_logs_quiet()
     stop: Future[Ending] = Future()
@@ -148,6 +159,38 @@ def run(
             if not placing.done():
                 stop.set_result(CANCELLED)
             raise
+
+
+def _ready_experiment(arguments: RunArguments, kind: ExperimentKind) -> ReadyRun:
+    config, variables = load_config(arguments.config), arguments.variables
+    found = [config.find_target(each, variables) for each in (arguments.target, *arguments.against)]
+    targets = [(name, _rate_limited(target, arguments.rate)) for name, target in found]
+    (_, first), *others = targets
+    scenarios: list[Loaded] = []
+    if arguments.scenarios:
+        params = [name for _, target in targets for name in target.params]
+        scenarios = load_scenarios(arguments.scenarios, config.folder, variables, arguments.persona, params)
+    elif message := unused_variable(variables, [], first.params):
+        raise InputError(Problem(message, "--var"))
+    for _, target in targets:
+        require_what_is_named(scenarios, config, target.secret_values)
+        require_a_fitting_target(scenarios, target)
+        require_tools_to_be_answered(scenarios, [target])
+    source = Document(arguments.run_options(), "options")
+    plan = plan_experiment(
+        kind,
+        targets,
+        scenarios,
+        source.parse(RunOptions),
+        source,
+        budget=arguments.budget,
+        only=arguments.only,
+        persona=Library(config.folder).persona(arguments.persona) if arguments.persona else None,
+    )
+    plan.is_target_shortened = targets[0][0] != arguments.target
+    baseline = load_probe_baseline(arguments.baseline, plan) if arguments.baseline else None
+    folder = arguments.out or RUNS_FOLDER / plan.id
+    return ReadyRun(plan, first, config, folder, baseline, {}, [target for _, target in others])
 
 
 def _plan(arguments: RunArguments, scenarios: list[Loaded], config: Config, target_name: str, target: Target) -> Plan:

@@ -229,7 +229,11 @@ class Caller(DialogueSteps):
         while opener := (yield from self._await_opener(action)):
             phrase = self._phrases[-1]
             due = max((opener.start if anchor is None else anchor) + action.after, self._own_end or 0)
-            if self._agent_is_speaking:
+            if action.is_exact:
+                if self._has_come(due):
+                    return due, opener.start_uncertainty
+                yield due
+            elif self._agent_is_speaking:
                 due = max(due, phrase.start + self._samples(MIN_CUE_DELAY_MS))
                 if self._has_come(due):
                     return due, opener.start_uncertainty
@@ -243,6 +247,8 @@ class Caller(DialogueSteps):
     def _aim_after_line(self, action: CueAction) -> Waiting[_Aim]:
         due = max(self._last_line.end + action.after, self._own_end or 0)
         yield from self._sleep_until(due)
+        if action.is_exact:
+            return due, 0
         has_replied = bool(self._phrases) and self._phrases[-1].end > self._last_line.end
         return due, None if self._agent_is_speaking or (has_replied and not action.takes_turn) else 0
 

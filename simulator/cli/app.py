@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import typer
 
 from simulator import __version__
-from simulator.cli import agent_command, options, replay_command
+from simulator.cli import agent_command, experiment_commands, options, replay_command
 from simulator.spec.errors import InputError
 
 BAD_USAGE, COULD_NOT_MEASURE = 2, 3
@@ -69,10 +69,10 @@ def schemas(
 @app.command()
 def run(
     scenarios: Annotated[list[str], typer.Argument(metavar="SCENARIO...", help="Files, folders or names.")],
-    target: Annotated[str, typer.Option(metavar="T", help="A URL, or the name of a target in the config file.")],
+    target: options.OneTarget,
     repeat: options.Repeat = 1,
     concurrency: options.Concurrency = 1,
-    rate: Annotated[float | None, typer.Option(metavar="CALLS_PER_S", help="The most dials in a second.")] = None,
+    rate: options.DialRate = None,
     seed: options.Seed = None,
     persona: Annotated[str | None, typer.Option(metavar="NAME", help="Replaces each scenario's persona.")] = None,
     var: options.Variables = None,
@@ -83,14 +83,9 @@ def run(
     junit: options.JUnitFile = None,
     config: options.ConfigFile = None,
     no_transcribe: options.NoTranscribe = False,
-    server: Annotated[
-        str | None,
-        typer.Option(metavar="URL", help="Has that service place the calls. Its token is RINGTEST_API_TOKEN."),
-    ] = None,
-    label: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Kept with the run, such as a commit.")
-    ] = None,
-    summary: Annotated[Path | None, typer.Option(metavar="FILE", help="Add a Markdown summary to this file.")] = None,
+    server: options.Server = None,
+    label: options.Labels = None,
+    summary: options.SummaryFile = None,
     ramp: Annotated[
         str | None, typer.Option(metavar="TIME", help="A load run: rises to --concurrency over this long, such as 2m.")
     ] = None,
@@ -107,11 +102,11 @@ def run(
     """
     from simulator.api.arguments import RunArguments
     from simulator.cli.output import Output
-    from simulator.cli.run import run_here, run_on_a_service
+    from simulator.cli.run import run_and_show
 
     arguments = RunArguments(
         scenarios,
-        target,
+        options.the_only(target),
         repeat=repeat,
         concurrency=concurrency,
         rate=rate,
@@ -128,10 +123,11 @@ def run(
         duration=duration,
         keep_audio=keep_audio,
     )
-    output = Output(as_json, junit, summary)
-    if server is not None:
-        raise typer.Exit(run_on_a_service(arguments, server, output))
-    raise typer.Exit(output.show(*run_here(arguments, output)))
+    raise typer.Exit(run_and_show(arguments, server, Output(as_json, junit, summary)))
+
+
+app.command()(experiment_commands.probe)
+app.command()(experiment_commands.hunt)
 
 
 @app.command()

@@ -27,6 +27,21 @@ Seed = Annotated[int | None, typer.Option(metavar="N", help="Repeats the caller'
 Concurrency = Annotated[int, typer.Option(metavar="N", min=1, help="Calls at once.")]
 AgentSide = Annotated[Literal["left", "right"] | None, typer.Option(help="Default: ringtest finds out, and says how.")]
 Language = Annotated[str | None, typer.Option(metavar="CODE", help="Such as en. Default: detected.")]
+# A list, since a second --target would else replace the first without a word.
+OneTarget = Annotated[list[str], typer.Option(metavar="T", help="A URL, or the name of a target in the config file.")]
+DialRate = Annotated[float | None, typer.Option(metavar="CALLS_PER_S", help="The most dials in a second.")]
+Server = Annotated[
+    str | None, typer.Option(metavar="URL", help="Has that service place the calls. Its token is RINGTEST_API_TOKEN.")
+]
+Labels = Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Kept with the run, such as a commit.")]
+SummaryFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Add a Markdown summary to this file.")]
+
+
+def the_only(targets: list[str]) -> str:
+    if len(targets) > 1:
+        advice = 'To play the same calls to several, use "ringtest compare SCENARIO --target A --target B".'
+        raise InputError(Problem(f"was given {len(targets)} times, and this command calls one. {advice}", "--target"))
+    return targets[0]
 
 
 def variables_in(options: list[str] | None, name: str = "--var") -> dict[str, str]:

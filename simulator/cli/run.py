@@ -18,6 +18,13 @@ from simulator.report.terminal import plain
 from simulator.runs.results.result import EXIT_CODES, RunResult
 
 
+def run_and_show(arguments: RunArguments, server: str | None, output: Output) -> int:
+    """Returns the exit code."""
+    if server is not None:
+        return run_on_a_service(arguments, server, output)
+    return output.show(*run_here(arguments, output))
+
+
 def run_here(arguments: RunArguments, output: Output) -> tuple[RunResult, Path]:
     configure_logging(verbose=False)
     run = make_ready(arguments)

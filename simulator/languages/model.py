@@ -256,6 +256,18 @@ class ReplayWords(LanguageSection):
     day_stand_in: str
 
 
+class ExperimentLines(LanguageSection):
+    """What the caller says in `probe` and `hunt`. They must suit any agent."""
+
+    questions: tuple[str, ...]  # that ask for long answers
+    before_a_pause: str  # half a sentence
+    after_a_pause: tuple[str, ...]
+    interruption: str
+    murmur: str
+    steady_speech: str  # mostly voiced, and with no word like "stop" that an agent may treat apart
+    wordless: str  # a voiced sound that a recogniser leaves out
+
+
 class Language(_Table):
     name: str  # in English
     priority: int = 100  # of several languages or scripts that fit a text, an error names the lowest
@@ -283,6 +295,7 @@ class Language(_Table):
     revisions: RevisionWords | None = None
     redaction: RedactionWords | None = None
     replay: ReplayWords | None = None
+    experiments: ExperimentLines | None = None
 
     @classmethod
     def from_table(cls, code: str, table: dict[str, Any]) -> Self:

@@ -112,8 +112,12 @@ def describe_change(change: Change) -> str:
         "too_few": "but the calls are too few, or too uncertain, to tell that from noise. Raise --repeat on both runs",
         "better": "which is better",
         "worse": "which is worse",
+        "changed": "which is a sure change",
     }[change.outcome]
-    before, after = (f"{each:.0f}" if abs(each) >= 1000 else f"{each:.4g}" for each in (change.before, change.after))
+    before, after = (
+        "not found" if each is None else f"{each:.0f}" if abs(each) >= 1000 else f"{each:.4g}"
+        for each in (change.before, change.after)
+    )
     return f"{change.scenario}: {change.metric} went from {before} to {after}, {meaning}."
 
 

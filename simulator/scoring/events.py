@@ -16,13 +16,14 @@ _WORST_FIRST: tuple[Outcome | None, ...] = ("unmet", None, "not_judged", "met")
 
 
 def speech_of(talk: Conversation) -> list[Speech]:
-    ms = talk.timeline.ms
+    ms, voice = talk.timeline.ms, talk.observed.voice
     return [
         Speech(
             start_ms=ms(phrase.start),
             end_ms=ms(phrase.end),
             text=phrase.text,
             ending=phrase.ending,
+            resumes_in_a_word=voice is not None and phrase.start in voice.taken_up,
             start_uncertainty_ms=ms(phrase.start_uncertainty),
             end_uncertainty_ms=ms(phrase.end_uncertainty),
         )

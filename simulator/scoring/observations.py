@@ -48,6 +48,7 @@ class VoiceFeatures:
     pitches: dict[Samples, list[float]]  # by the start of each phrase: its voiced frames, in semitones
     levels_db: dict[Samples, float] = field(default_factory=dict)  # by phrase too
     held: dict[Samples, float] = field(default_factory=dict)  # by phrase: the share of harmonics that stay put
+    taken_up: list[Samples] = field(default_factory=list)  # phrases that begin inside a word, after one that was cut
 
 
 class Fit(NamedTuple):

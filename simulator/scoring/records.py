@@ -58,6 +58,7 @@ class Speech(BaseModel):
     end_ms: float
     text: str | None = None  # None if it was not transcribed
     ending: PhraseEnding = "natural"
+    resumes_in_a_word: bool = False  # where the phrase before it was cut
     start_uncertainty_ms: float = 0
     end_uncertainty_ms: float = 0
 

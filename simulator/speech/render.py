@@ -35,6 +35,7 @@ from simulator.spec.scenario.steps import (
 )
 from simulator.spec.scenario.tools import Times, stand_in_for
 from simulator.spec.secrets import Secrets
+from simulator.speech.bursts import burst_of
 from simulator.speech.cache import leasing, off_the_disk
 from simulator.speech.hesitations import with_hesitations
 from simulator.speech.lines import RenderedLine, keyed_line, recorded_line, voiced_line, whole_line
@@ -189,6 +190,11 @@ def _condition(when: When) -> Condition:
 
 
 def _clip(step: Spoken, persona: Persona, rate: int, models: Models | None) -> RenderedLine:
+    clip = _whole_clip(step, persona, rate, models)
+    return burst_of(clip, step.burst, rate) if isinstance(step, Cue) and step.burst else clip
+
+
+def _whole_clip(step: Spoken, persona: Persona, rate: int, models: Models | None) -> RenderedLine:
     if step.audio:
         return (whole_line if isinstance(step, Say) and step.whole else recorded_line)(step.audio, rate)
     if isinstance(step, Dtmf):
@@ -280,9 +286,15 @@ def _cue_action(index: int, step: Cue, length: Samples, rate: int) -> CueAction:
     window = length + samples_in(WINDOW_AFTER_CUE_MS, rate)
     if isinstance(step, BargeIn):
         kind, window = ProtestAction if step.agent == "holds" else InterruptAction, samples_in(step.within, rate)
-    after = samples_in(step.after_ms, rate)
     return kind(
-        index, anchor=step.anchor, word=step.word, tool=step.tool, after=after, window=window, is_optional=step.optional
+        index,
+        anchor=step.anchor,
+        word=step.word,
+        tool=step.tool,
+        after=samples_in(step.after_ms, rate),
+        is_exact=step.exactly,
+        window=window,
+        is_optional=step.optional,
     )
 
 

@@ -122,6 +122,7 @@ class _CueFields(_SpokenFields):
     word: str = ""  # that it counts from, if the anchor is "word"
     tool: str = ""  # likewise
     after: Samples = 0
+    is_exact: bool = False  # it is played when it is due, whether or not the agent is speaking
     window: Samples = 0  # over which the agent's reaction is judged
     retry: SayAction | None = None  # the line that asks for another turn to speak over
     retry_times: int = 0

@@ -118,8 +118,8 @@ def is_cue(played: PlayedStep[Action]) -> TypeGuard[PlayedStep[CueAction]]:
 
 
 def is_in_silence(cue: PlayedStep[CueAction], timeline: SpeechTimeline) -> bool:
-    """Whether it is judged as a sound in the agent's silence. A cue from a tool call falls wherever it falls."""
-    if cue.action.anchor == "tool":
+    """Whether it is judged as a sound in the agent's silence. An exact cue, or a tool's, falls wherever it falls."""
+    if cue.action.anchor == "tool" or cue.action.is_exact:
         return not (cue.span and timeline.phrase_at(cue.span.start))
     return cue.action.anchor in IN_SILENCE
 

@@ -109,7 +109,7 @@ class _SketchRunner(Runner):
         self._sketch, self._seed, self._scorers, self._talks, self.dials = sketch, seed, self, {}, {}
         self._scoring = FairSemaphore(1)
 
-    async def prepare(self, plan, target):
+    async def prepare(self, plan, target, first=0):
         return [
             Prepared(each, {}, plan.analysis(each), CallerProfile(each.persona, None, None), [])
             for each in plan.scenarios

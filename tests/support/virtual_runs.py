@@ -38,8 +38,9 @@ class _VirtualRunner(Runner):
         self._agent_for, self._rate, self._line = agent_for, rate, line
         self._scorers, self._scoring, self.dials = _InThisProcess(), FairSemaphore(1), {}
 
-    async def prepare(self, plan, target):
-        made = (prepare_scenario(each, plan.analysis(each), None, [self._rate], Models())[0] for each in plan.scenarios)
+    async def prepare(self, plan, target, first=0):
+        scenarios = plan.scenarios[first:]
+        made = (prepare_scenario(each, plan.analysis(each), None, [self._rate], Models())[0] for each in scenarios)
         prepared = [each.hearing_turns_out() for each in made]
         if self._words == "for cues":
             return [replace(each, analysis=_WordsForCues(**vars(each.analysis))) for each in prepared]

@@ -8,7 +8,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from simulator.runs.execute.experiment import Tally
+from simulator.runs.execute.cue_pool import Tally
 from simulator.service.conclusions import end_if_due
 from simulator.service.context import ServiceContext
 from simulator.service.store import calls, posts, runs, schedules, workers

@@ -34,7 +34,7 @@ class Stage(Runner):
     def __init__(self, folder, at):
         self.out, self._at, self._scorers, self._scoring, self.dials = folder / "out", at, self, FairSemaphore(1), []
 
-    async def prepare(self, plan, target):
+    async def prepare(self, plan, target, first=0):
         return [
             Prepared(each, {}, plan.analysis(each), CallerProfile(each.persona, None, None), [])
             for each in plan.scenarios

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from simulator.runs.execute import disk
-from simulator.runs.execute.experiment import Experiment, Tally
+from simulator.runs.execute.cue_pool import CuePool, Tally
 from simulator.runs.execute.lifecycle import Dial, State
 from simulator.runs.execute.pacing import TargetPacing
 from simulator.runs.execute.runner import PlacedCall, Runner
@@ -36,16 +36,17 @@ class FolderStore:
         self.no_more_dials: asyncio.Future[Any] = pacing.stop
         self.error: str | None = None
         self.to_be_placed_again: deque[PlannedCall] = deque()
-        self._plan, self._runner, self._pacing, self._journal, self._deliver = plan, runner, pacing, journal, deliver
+        self.pacing = pacing  # an experiment may turn to another target between its rounds
+        self._plan, self._runner, self._journal, self._deliver = plan, runner, journal, deliver
         self._unended: dict[int, _UnendedCall] = {}  # by index
-        self._experiments: dict[str, Experiment] = defaultdict(Experiment)  # these two are by scenario
-        self._scored: dict[str, Counter[tuple[str, int]]] = defaultdict(Counter)
+        self._cue_pools: dict[tuple[str, int], CuePool] = defaultdict(CuePool)
+        self._scored: dict[str, Counter[tuple[str, int]]] = defaultdict(Counter)  # by scenario
         self._finishing: dict[int, asyncio.Task[None]] = {}
         self._change: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     async def place(self, call: PlannedCall, dial: Dial) -> PlacedCall | None:
         if not call.scenario.setup:
-            await self._runner.wait_to_dial(self._pacing, self.no_more_dials)
+            await self._runner.wait_to_dial(self.pacing, self.no_more_dials)
         self.stop_if_the_disk_is_full()
         if self.no_more_dials.done() or self.stop.done():
             return None
@@ -53,14 +54,14 @@ class FolderStore:
             if not call.control_of:
                 self._journal.note_a_dial(call)
         except OSError as error:
-            self._give_up(f"Nothing more can be written to {self.folder}: {error.strerror}.")
+            self.give_up(f"Nothing more can be written to {self.folder}: {error.strerror}.")
             return None
-        return await dial(self._pacing)
+        return await dial(self.pacing)
 
     def stop_if_the_disk_is_full(self) -> None:
         with suppress(OSError):  # the next write names the cause
             if disk.free_bytes([self.folder]) < disk.LEAST_FREE_BYTES:
-                self._give_up(disk.FULL)
+                self.give_up(disk.FULL)
 
     async def attempts(self, call: PlannedCall) -> list[CallResult]:
         return self._unended[call.index].attempts if call.index in self._unended else []
@@ -72,7 +73,7 @@ class FolderStore:
         self._scored[name][state, call.attempt] += 1
         self._unended[call.index] = _UnendedCall(result, list(attempts), (state, call.attempt))
         for each in attempts:
-            self._experiments[name].add(each)
+            self._cue_pools[call.pooled_with].add(each)
         self._journal.keep(call.index, result)
         if state == "again":
             self.to_be_placed_again.append(self._plan.call(call.index, call.attempt + 1))
@@ -86,8 +87,8 @@ class FolderStore:
             self._end(index)
         await asyncio.gather(*self._finishing.values())
 
-    async def experiment(self, call: PlannedCall) -> Experiment:
-        return self._experiments[call.scenario.name]
+    async def cue_pool(self, call: PlannedCall) -> CuePool:
+        return self._cue_pools[call.pooled_with]
 
     async def tally(self, call: PlannedCall, until: Callable[[Tally], bool] = bool) -> Tally:
         name = call.scenario.name
@@ -120,7 +121,7 @@ class FolderStore:
             _delete_audio(self.folder / call_path(result.id))
         del self._finishing[index]
 
-    def _give_up(self, why: str) -> None:
+    def give_up(self, why: str) -> None:
         if not self.stop.done():
             self.error = f"{why} The run was stopped."
             self.stop.set_result(Ending("simulator_error", why))

@@ -17,7 +17,7 @@ from typing import Literal, Protocol
 
 from simulator.analysis.options import AnalysisOptions
 from simulator.runs.execute.control import control_for, with_control
-from simulator.runs.execute.experiment import Experiment, Tally
+from simulator.runs.execute.cue_pool import CuePool, Tally
 from simulator.runs.execute.pacing import TargetPacing
 from simulator.runs.execute.prepare import Prepared
 from simulator.runs.execute.redial import as_next_attempt, best_of, is_placed_again, write_attempts
@@ -53,7 +53,7 @@ class CallStore(Protocol):
     async def keep(self, call: PlannedCall, result: CallResult, attempts: Attempts, state: State) -> None:
         """Stores the call's best result so far. If the state is "ended", it is also delivered."""
 
-    async def experiment(self, call: PlannedCall) -> Experiment: ...
+    async def cue_pool(self, call: PlannedCall) -> CuePool: ...
 
     async def tally(self, call: PlannedCall, until: Callable[[Tally], bool] = bool) -> Tally:
         """Counts the calls of its scenario. It first waits for `until` to hold, or for the run to stop."""
@@ -64,6 +64,9 @@ class RunObserver:
 
     def on_accepted(self, run: RunResult, url: str) -> None:
         """Only for a run that is sent to a service."""
+
+    def on_round(self, so_far: RunResult) -> None:
+        """Between the rounds of an experiment."""
 
     def on_dial(self, call: PlannedCall) -> None:
         pass
@@ -89,7 +92,7 @@ class CallLifecycle:
         """The line is freed as soon as the call ends, unless a control may have to follow."""
         earlier, analysis = await self._store.attempts(call), prepared.analysis
         if earlier:
-            call = as_next_attempt(call, earlier[-1], (await self._experiment(call, earlier)).pool())
+            call = as_next_attempt(call, earlier[-1], (await self._cue_pool(call, earlier)).records())
         placed = await self._place(call, prepared)
         if placed is None or self._plan.load or not prepared.control_scripts:
             await free_line()
@@ -112,7 +115,7 @@ class CallLifecycle:
     ) -> None:
         """Ends or redials the call. An open cue first waits for other calls. The last attempt was judged by `pool`."""
         has_waited = any(each.decided_by == "cue_open" for each in attempts[:-1])  # and keeps its turn
-        if self._plan.load or has_waited or attempts[-1].decided_by != "cue_open":
+        if self._plan.load or self._plan.experiment or has_waited or attempts[-1].decided_by != "cue_open":
             await self._decide(call, analysis, attempts, pool)
             return
         await self._keep(call, analysis, attempts, "open")
@@ -126,19 +129,19 @@ class CallLifecycle:
             self._observer.on_dial(call)
             return await self._runner.place(call, prepared, pacing, partial(self._observer.on_progress, call))
 
-        call = replace(call, usual_stops_ms=dict((await self._store.experiment(call)).usual_stops_ms))
+        call = replace(call, usual_stops_ms=dict((await self._store.cue_pool(call)).usual_stops_ms))
         return await self._store.place(call, dial)
 
-    async def _experiment(self, call: PlannedCall, own: Attempts) -> Experiment:
-        experiment = await self._store.experiment(call)
+    async def _cue_pool(self, call: PlannedCall, own: Attempts) -> CuePool:
+        cue_pool = await self._store.cue_pool(call)
         for each in own:
-            experiment.add(each)
-        return experiment
+            cue_pool.add(each)
+        return cue_pool
 
     async def _score(
         self, call: PlannedCall, placed: PlacedCall, analysis: AnalysisOptions, earlier: Attempts
     ) -> tuple[CallResult, Pool]:
-        pool = (await self._experiment(call, earlier)).pool()
+        pool = (await self._cue_pool(call, earlier)).records()
         return await self._score_unless_cancelled(call, placed, analysis, pool), pool
 
     async def _score_unless_cancelled(
@@ -163,13 +166,13 @@ class CallLifecycle:
         judged = list(attempts)
         if self._plan.load or all(each.decided_by != "cue_open" for each in attempts):
             return judged
-        experiment = await self._experiment(call, attempts)
+        cue_pool = await self._cue_pool(call, attempts)
         for place, each in reversed(list(enumerate(attempts))):
-            pool = experiment.pool(but=each.id)
+            pool = cue_pool.records(but=each.id)
             has_evidence = each is not attempts[-1] or pool != pool_of_last
             if each.decided_by == "cue_open" and has_evidence and not self._store.stop.done():
                 judged[place] = await self._runner.score_again(call, each, analysis, self._store.folder, pool)
-                experiment.add(judged[place])
+                cue_pool.add(judged[place])
         return judged
 
     async def _decide(

@@ -2,11 +2,13 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
-from contextlib import closing, nullcontext
+from contextlib import AsyncExitStack, closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from simulator.collector.server import serving
+from simulator.processes import ChildDied
 from simulator.runs.execute import disk
 from simulator.runs.execute.folder_store import Deliver, FolderStore
 from simulator.runs.execute.lifecycle import CallLifecycle, RunObserver
@@ -14,13 +16,15 @@ from simulator.runs.execute.pacing import TargetPacing
 from simulator.runs.execute.prepare import Prepared
 from simulator.runs.execute.runner import Runner
 from simulator.runs.plan.plan import Plan, PlannedCall
+from simulator.runs.plan.rounds import add_a_round
 from simulator.runs.results.conclude import conclude
 from simulator.runs.results.folder import prepare_folder, refusing_if_unwritable
 from simulator.runs.results.journal import Journal
 from simulator.runs.results.result import MAX_CALLS_IN_DOCUMENT, RunResult
+from simulator.spec.errors import InputError
 from simulator.spec.targets import Target
 from simulator.tape.tape import Ending
-from simulator.transports.base import first_of
+from simulator.transports.base import CallFailed, first_of, unless_stopped
 
 _SHORTEST_CYCLE_S = 1  # in a load run, or an agent that refuses calls would get thousands more
 _LOOKS_AT_THE_DISK_EVERY_S = 0.5
@@ -36,15 +40,22 @@ async def run_locally(
     observer: RunObserver,
     deliver: Deliver | None = None,
     baseline: RunResult | None = None,
+    others: Sequence[Target] = (),
 ) -> RunResult:
-    """When `stop` gets a result, every live call is hung up, and what was recorded is kept."""
-    async with serving(runner.collector, target.collector) if target.collector else nullcontext():
-        return await _run(plan, target, folder, runner, stop, observer, deliver, baseline)
+    """When `stop` gets a result, every live call is hung up, and what was recorded is kept.
+
+    `others` are an experiment's targets after its first.
+    """
+    targets = [target, *others]
+    async with AsyncExitStack() as stack:
+        for address in dict.fromkeys(each.collector for each in targets if each.collector):
+            await stack.enter_async_context(serving(runner.collector, address))
+        return await _run(plan, targets, folder, runner, stop, observer, deliver, baseline)
 
 
 async def _run(
     plan: Plan,
-    target: Target,
+    targets: Sequence[Target],
     folder: Path,
     runner: Runner,
     stop: asyncio.Future[Ending],
@@ -52,14 +63,21 @@ async def _run(
     deliver: Deliver | None,
     baseline: RunResult | None,
 ) -> RunResult:
-    preparing = asyncio.create_task(runner.prepare(plan, target))  # all of it, so that a bad file costs no call
-    await first_of(preparing, stop)
-    if not preparing.done():
-        preparing.cancel()
-        await asyncio.gather(preparing, return_exceptions=True)
+    prepared: list[Prepared] = []
+    warnings: list[str] = []
+
+    async def prepare_the_round() -> bool:
+        """All of it, so that a bad file costs no call. Returns False if the run was stopped meanwhile."""
+        try:
+            rest = partial(runner.prepare, plan, targets[plan.target_place], len(prepared))
+            prepared.extend(more := await unless_stopped(rest, stop))
+        except CallFailed:
+            return False
+        warnings.extend(warning for each in more for warning in each.warnings)
+        return True
+
+    if not await prepare_the_round():
         return conclude(plan, [], cancelled=True)
-    prepared = preparing.result()
-    warnings = [warning for each in prepared for warning in each.warnings]
 
     def on_held_back(calls: int) -> None:
         held_back = "ringtest held calls back"
@@ -71,12 +89,26 @@ async def _run(
     with refusing_if_unwritable(folder):
         journal = Journal(plan, folder)
     with closing(journal):
-        pacing = TargetPacing.to(target, folder, asyncio.get_running_loop().create_future())
-        pacing = replace(pacing, on_held_back=on_held_back, is_load_run=plan.load is not None)
-        store = FolderStore(plan, runner, pacing, journal, deliver)
+        halt: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
+        pacings = [TargetPacing.to(each, folder, halt) for each in targets]
+        pacings = [replace(each, on_held_back=on_held_back, is_load_run=plan.load is not None) for each in pacings]
+        store = FolderStore(plan, runner, pacings[plan.target_place], journal, deliver)
         lines = _LocalSlots(plan, prepared, CallLifecycle(plan, runner, store, observer), store)
-        with disk.reserved_space(folder, _RESULT_BYTES_FOR_A_CALL * (10 + min(plan.size, MAX_CALLS_IN_DOCUMENT))):
-            await lines.dial_all(plan.calls_at_once(target), stop)
+        most_calls = plan.experiment.budget if plan.experiment else min(plan.size, MAX_CALLS_IN_DOCUMENT)
+        with disk.reserved_space(folder, _RESULT_BYTES_FOR_A_CALL * (10 + most_calls)):
+            await lines.dial_all(plan.calls_at_once(store.pacing.target), plan.order(), stop)
+            while plan.experiment and not (halt.done() or stop.done()):
+                first, ended = plan.size, journal.read()
+                if not add_a_round(plan, ended):
+                    break
+                observer.on_round(conclude(plan, ended))
+                store.pacing = pacings[plan.target_place]
+                try:
+                    if await prepare_the_round():
+                        indexes = iter(range(first, plan.size))
+                        await lines.dial_all(plan.calls_at_once(store.pacing.target), indexes, stop)
+                except (InputError, ChildDied) as error:
+                    store.give_up(f"The next calls could not be made ready: {str(error).rstrip('.')}.")
         calls = journal.read()
         result = conclude(plan, calls, cancelled=stop.done(), error=store.error, warnings=warnings, baseline=baseline)
         try:
@@ -93,11 +125,11 @@ class _LocalSlots:
 
     def __init__(self, plan: Plan, prepared: Sequence[Prepared], lifecycle: CallLifecycle, store: FolderStore) -> None:
         self._plan, self._prepared, self._lifecycle, self._store = plan, prepared, lifecycle, store
-        self._fresh: Iterator[PlannedCall] = map(plan.call, plan.order())
+        self._fresh: Iterator[PlannedCall] = iter(())
         self._unsettled = 0
 
-    async def dial_all(self, lines: int, cancel: asyncio.Future[Ending]) -> None:
-        load, store = self._plan.load, self._store
+    async def dial_all(self, lines: int, indexes: Iterator[int], cancel: asyncio.Future[Ending]) -> None:
+        load, store, self._fresh = self._plan.load, self._store, map(self._plan.call, indexes)
         watching = asyncio.create_task(self._watch(cancel))
         over = asyncio.create_task(first_of(store.stop, timeout_s=load.ramp_s + load.duration_s if load else None))
         store.no_more_dials = over

@@ -120,10 +120,10 @@ class Runner:
                 self._engine.pool_for(target).start_for(1)
         self._renderer.keep_a_spare()
 
-    async def prepare(self, plan: Plan, target: Target) -> list[Prepared]:
-        """One for each of the plan's scenarios. Raises InputError for a voice, file or model that cannot be used."""
+    async def prepare(self, plan: Plan, target: Target, first: int = 0) -> list[Prepared]:
+        """One for each scenario from the `first`. Raises InputError for a voice, file or model that cannot be used."""
         preparation = Preparation(plan, target)
-        return [await self.prepare_scenario(each, preparation) for each in plan.scenarios]
+        return [await self.prepare_scenario(each, preparation) for each in plan.scenarios[first:]]
 
     async def prepare_scenario(self, scenario: Scenario, shared: Preparation) -> Prepared:
         plan, target = shared.plan, shared.target

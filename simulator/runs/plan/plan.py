@@ -11,6 +11,8 @@ from pydantic import BaseModel
 
 from simulator.analysis.options import AnalysisOptions
 from simulator.caller.script import Script
+from simulator.experiments.design import Brief, Design
+from simulator.experiments.probes.names import PROBES
 from simulator.redaction.gate import Gate
 from simulator.redaction.plans import concealed, concealed_values
 from simulator.redaction.walk import with_texts
@@ -53,10 +55,16 @@ class PlannedCall:
     greeted_after_ms: float = 0  # these two are from its last attempt
     control_ms: float = 0
     is_scheduled: bool = False
+    design: Design | None = None
 
     @property
     def owner(self) -> Owner:
         return Owner(self.run_id, self.is_scheduled)
+
+    @property
+    def pooled_with(self) -> tuple[str, int]:
+        """Calls of one scenario to one target pool what they show of its cues."""
+        return self.scenario.name, self.design.target if self.design else 0
 
     @property
     def identity(self) -> Identity:
@@ -70,6 +78,7 @@ class PlannedCall:
             params=self.params,
             seed=self.seed,
             attempt=self.attempt,
+            design=self.design,
         )
 
     @property
@@ -116,10 +125,19 @@ class Plan(BaseModel):
     named_by: dict[str, list[str]] = {}
     load: LoadProfile | None = None  # its size is then only the most that it may come to
     keeps_all_audio: bool = True
+    experiment: Brief | None = None  # its plan grows by rounds, and `target` is that of the latest
+    designs: list[Design] = []  # one for each of an experiment's scenarios
+    sources: list[Scenario] = []  # that those are made from
+    source_params: list[dict[str, str]] = []
 
     @property
     def size(self) -> int:
         return len(self.scenarios) * self.options.repeat
+
+    @property
+    def target_place(self) -> int:
+        """Of the target that is being dialled, among an experiment's."""
+        return self.designs[-1].target if self.designs else 0
 
     def target_in(self, config: Config) -> Target:
         """The run's target, with its params as they were given, even one that holds a secret."""
@@ -141,11 +159,10 @@ class Plan(BaseModel):
         """A call's seed, given as the seed of a run of its scenario, repeats that call."""
         which, repetition = divmod(index, self.options.repeat)
         call_id = f"{self.id}-{index + 1}" + (f".{attempt}" if attempt > 1 else "")
-        scenario, seed = self.scenarios[which], self.seed + repetition
-        params, given = self.params[which], self.options.vars
-        return PlannedCall(
-            call_id, self.id, index, scenario, seed, attempt, which, params, given, is_scheduled=bool(self.schedule)
-        )
+        design = self.designs[which] if self.experiment else None
+        scenario, seed = self.scenarios[which], self.seed + (design.number if design else repetition)
+        call = PlannedCall(call_id, self.id, index, scenario, seed, attempt, which, self.params[which])
+        return replace(call, given=self.options.vars, is_scheduled=bool(self.schedule), design=design)
 
     def indexes_of(self, scenario: Scenario) -> range:
         """The indexes of the calls of all the scenario's variants."""
@@ -270,5 +287,8 @@ def _terms(variants: Sequence[Loaded], repeat: int) -> Criteria:
 
 def threshold_problems(thresholds: Mapping[str, list[str]], source: Document) -> list[Problem]:
     rules = ((metric, Threshold.parse(rule)) for metric in thresholds for rule in thresholds[metric])
-    misfits = dict.fromkeys((metric, threshold_error(metric, rule)) for metric, rule in rules)
+    is_a_probe = 'is a probe, which only "ringtest probe" measures'
+    misfits = dict.fromkeys(
+        (name, is_a_probe if name in PROBES else threshold_error(name, rule)) for name, rule in rules
+    )
     return [source.problem(("thresholds", metric), misfit) for metric, misfit in misfits if misfit]

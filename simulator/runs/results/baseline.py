@@ -145,7 +145,7 @@ def _by_call(calls: Sequence[CallResult], scenario: str, metric: Metric) -> list
 
 
 def _is_worse(change: Change, metric: Metric) -> bool:
-    return (change.after > change.before) == (metric.better == "lower")
+    return ((change.after or 0) > (change.before or 0)) == (metric.better == "lower")
 
 
 def _change(pair: _Pair, level: float) -> Change:
@@ -154,7 +154,7 @@ def _change(pair: _Pair, level: float) -> Change:
     change = Change(scenario=pair.scenario, metric=metric.name, before=round(fmean(old), 4), after=round(fmean(new), 4))
     if pair.is_too_close_to_tell:
         return change.model_copy(update={"outcome": "too_few"})
-    if abs(change.after - change.before) < matters or change.after == change.before:
+    if abs((change.after or 0) - (change.before or 0)) < matters or change.after == change.before:
         return change
     all_or_none = [[0.0] * sum(map(len, before))], [[1.0] * sum(map(len, after))]
     if min(len(old), len(new)) < 2 or (metric.is_yes_or_no and _fisher(*all_or_none) > level):

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from simulator.runs.plan.plan import Plan
 from simulator.runs.results.backend_scores import score_samples
 from simulator.runs.results.baseline import compare_with_baseline, uncertain_changes
+from simulator.runs.results.experiment import judge_experiment
 from simulator.runs.results.load import judge_load
 from simulator.runs.results.result import CallResult, Criteria, LoadProfile, RunResult, ScenarioResult, Slice, Status
 from simulator.runs.results.thresholds import judge_thresholds, thin_percentiles
@@ -25,14 +26,15 @@ def unjudged_result(plan: Plan, status: Status, calls: Sequence[CallResult] = ()
         id=plan.id,
         status=status,
         seed=plan.seed,
-        target=plan.target,
+        target=plan.experiment.targets[0] if plan.experiment else plan.target,
+        experiment=plan.experiment,
         labels=plan.options.labels,
         schedule=plan.schedule,
         named_by=plan.named_by,
         target_params=plan.target_params,
         is_target_shortened=plan.is_target_shortened,
         created_at=plan.created_at,
-        planned_calls=plan.size,
+        planned_calls=plan.experiment.budget if plan.experiment else plan.size,
         calls=list(calls),
     )
 
@@ -59,6 +61,25 @@ def judge_run(
     load: LoadProfile | None = None,
 ) -> RunResult:
     """Fills in a result that has its calls. `terms` are by scenario, and `thresholds` are of the whole run."""
+    if result.experiment:
+        verdicts = list(judge_experiment(result, thresholds, baseline))
+    else:
+        verdicts = _judge_calls(result, terms, thresholds, baseline, load)
+    if bound_ms := max((call.health.line_uncertainty_ms for call in result.calls if call.counted), default=0):
+        warning = f"This line's own buffer hides when audio arrives. Times may be off by {bound_ms:.0f} ms."
+        result.warnings.append(warning)
+    verdicts.append("error" if result.error else "inconclusive" if result.status == "cancelled" else "pass")
+    result.verdict, result.ended_at = worst_verdict(verdicts), datetime.now(UTC)
+    return result
+
+
+def _judge_calls(
+    result: RunResult,
+    terms: Mapping[str, Criteria],
+    thresholds: Mapping[str, list[str]],
+    baseline: RunResult | None,
+    load: LoadProfile | None,
+) -> list[Verdict]:
     if load:  # it was planned by the clock
         placed, result.planned_calls = Counter(call.scenario for call in result.calls), len(result.calls)
         terms = {name: own.model_copy(update={"planned_calls": placed[name]}) for name, own in terms.items()}
@@ -85,9 +106,6 @@ def judge_run(
     result.latency_parts = _latency_parts(result.calls)
     result.suites = suite_tables(terms, result.calls)
     result.warnings += [*warnings, *thin_percentiles(result.thresholds)]
-    if bound_ms := max((call.health.line_uncertainty_ms for call in result.calls if call.counted), default=0):
-        warning = f"This line's own buffer hides when audio arrives. Times may be off by {bound_ms:.0f} ms."
-        result.warnings.append(warning)
     verdicts = [scenario.verdict for scenario in result.scenarios] + [rule.verdict for rule in result.thresholds]
     if baseline:
         result.baseline = compare_with_baseline(result, baseline)
@@ -96,9 +114,7 @@ def judge_run(
     if load:
         result.load = judge_load(load, result.calls)
         verdicts.append("inconclusive" if result.load.reason else "pass")
-    verdicts.append("error" if result.error else "inconclusive" if result.status == "cancelled" else "pass")
-    result.verdict, result.ended_at = worst_verdict(verdicts), datetime.now(UTC)
-    return result
+    return verdicts
 
 
 def _values_of(calls: Sequence[CallResult]) -> dict[str, list[float]]:

@@ -1,5 +1,6 @@
 """The result document: the same from --json, in result.json and over HTTP."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
@@ -8,6 +9,8 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from simulator.analysis.recordings.sides import AgentChannel
 from simulator.atomic_write import replacing
+from simulator.experiments.design import Brief, Design, Placed
+from simulator.experiments.records import Difference, LooseEnd, ProbeResult, RaceWindow, Sweep
 from simulator.scoring.inside.summary import LatencyParts
 from simulator.scoring.records import Finding, RevisionResult, Sample, Score, Speech, Verdict
 from simulator.scoring.rules.cues.record import CueRecord
@@ -83,6 +86,7 @@ class Identity(BaseModel):
     params: dict[str, str] = {}
     seed: int
     attempt: int = 1  # above 1 if earlier ones were inconclusive
+    design: Design | None = None  # what an experiment placed it for
 
 
 class _Placing(Identity):
@@ -130,6 +134,11 @@ class CallResult(Score, _Placing):
         self.backend_scores = scores
 
 
+def placed_in(calls: Sequence[CallResult]) -> list[Placed]:
+    """An experiment's calls, as its search reads them."""
+    return [Placed(call.id, call.design, call) for call in calls if call.design]
+
+
 class ThresholdResult(BaseModel):
     scenario: str | None  # None for a threshold of the whole run
     metric: str
@@ -157,9 +166,9 @@ class Criteria(BaseModel):
 class Change(BaseModel):
     scenario: str
     metric: str
-    before: float
-    after: float
-    outcome: Literal["unchanged", "within_noise", "too_few", "better", "worse"] = "unchanged"
+    before: float | None  # None for a probe that was not found
+    after: float | None
+    outcome: Literal["unchanged", "within_noise", "too_few", "better", "worse", "changed"] = "unchanged"
     p_value: float | None = None
 
 
@@ -241,6 +250,13 @@ class RunResult(BaseModel):
     agent_channel: AgentChannel | None = None  # of a recording, if ringtest had to find out
     baseline: Comparison | None = None
     load: Load | None = None
+    experiment: Brief | None = None  # the fields from here to `comparison` are an experiment's
+    summary: str | None = None
+    probes: dict[str, ProbeResult] = {}
+    windows: list[RaceWindow] = []
+    sweeps: list[Sweep] = []
+    loose_ends: list[LooseEnd] = []
+    comparison: list[Difference] = []
     metrics: Summaries = {}
     latency_parts: LatencyParts = {}
     thresholds: list[ThresholdResult] = []

@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import sqlalchemy as sa
 
-from simulator.runs.execute.experiment import Tally
+from simulator.runs.execute.cue_pool import Tally
 from simulator.runs.execute.lifecycle import State
 from simulator.runs.plan.plan import Plan, PlannedCall
 from simulator.runs.results.result import CallResult

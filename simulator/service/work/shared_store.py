@@ -11,7 +11,7 @@ import structlog
 from tenacity import retry, retry_if_exception_type, wait_exponential
 
 from simulator.audio.codecs import g711
-from simulator.runs.execute.experiment import Experiment, Tally
+from simulator.runs.execute.cue_pool import CuePool, Tally
 from simulator.runs.execute.lifecycle import Dial, State
 from simulator.runs.execute.pacing import DialPacer, Readiness, TargetPacing, log_held_back
 from simulator.runs.execute.redial import ATTEMPT_FILE
@@ -135,14 +135,14 @@ class SharedStore:
             with suppress(OSError):
                 await asyncio.to_thread(self._spool.delete, call.run_id, result.id, ATTEMPT_FILE)
 
-    async def experiment(self, call: PlannedCall) -> Experiment:
-        experiment = Experiment()
+    async def cue_pool(self, call: PlannedCall) -> CuePool:
+        cue_pool = CuePool()
         if call.scenario.has_cues:
             indexes = self._indexes_of(call)
             latest = await self._database.read_retrying(calls.latest_among, call.run_id, indexes, MOST_POOLED)
             for each in reversed(latest):
-                experiment.add(each)
-        return experiment
+                cue_pool.add(each)
+        return cue_pool
 
     async def tally(self, call: PlannedCall, until: Callable[[Tally], bool] = bool) -> Tally:
         while True:

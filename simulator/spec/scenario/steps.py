@@ -12,7 +12,7 @@ from simulator.spec.scenario.expectation import Expectation, Keys, Scope, Words,
 from simulator.spec.scenario.revision import Revises
 from simulator.spec.scenario.tools import ToolName
 from simulator.spec.scenario.trials import Trials
-from simulator.spec.units import Milliseconds, Timeout, at_least, parse_duration_ms
+from simulator.spec.units import Milliseconds, Timeout, at_least, at_most, parse_duration_ms
 
 Verb = Literal[
     "say", "interrupt", "backchannel", "distract", "dtmf", "expect", "wait", "respond", "improvise", "hangup"
@@ -23,6 +23,7 @@ IN_SILENCE: tuple[Anchor, ...] = ("line_end", "agent_pause")
 MAY_BE_IN_SILENCE: tuple[Anchor, ...] = (*IN_SILENCE, "tool")
 MIN_CUE_DELAY_MS = 250  # the time that it takes to be sure of an onset
 MAX_LINE_CHARACTERS = 5_000
+SHORTEST_BURST_MS = 40
 REPLY_TIMEOUT_MS = 10_000.0
 STOP_WITHIN_MS = 2000.0
 TURN_GAP_MS = 1500.0
@@ -43,6 +44,7 @@ def _check_line(text: str) -> str:
 
 LineText = Annotated[str, AfterValidator(_check_line)]
 TurnGap = Annotated[Milliseconds, at_least(400)]  # any less, and the end of speech is not known in time
+Burst = Annotated[Milliseconds, at_least(SHORTEST_BURST_MS), at_most(10_000)]
 
 
 class BaseStep(Strict):
@@ -217,6 +219,8 @@ class Cue(Spoken):
         BeforeValidator(_check_anchor),
     ] = Field("onset", alias="from")
     after: Milliseconds | None = None
+    exactly: bool = False  # it is played at that moment, whether or not the agent is speaking
+    burst: Burst | None = None  # it is cut or repeated to this length, at an even level
     optional: bool = False  # it need not be measured
 
     @property
@@ -225,7 +229,7 @@ class Cue(Spoken):
 
     @property
     def overlaps(self) -> bool:
-        return self.anchor not in MAY_BE_IN_SILENCE
+        return self.anchor not in MAY_BE_IN_SILENCE and not self.exactly
 
     @property
     def word(self) -> str:
@@ -245,6 +249,10 @@ class Cue(Spoken):
             raise key_error("after", f"must be at least {MIN_CUE_DELAY_MS}ms")
         if self.at is not None and (self.retry or self.anchor != "onset"):
             raise key_error("at", 'fixes the moment, so it cannot go with "from" or "retry"')
+        if self.exactly and (self.anchor not in ("onset", "line_end") or self.retry or self.trial):
+            raise key_error("exactly", 'goes only with "from: onset" or "from: line_end", and no "retry" or "trial"')
+        if self.burst is not None and self.verb == "dtmf":
+            raise key_error("burst", "cannot be made of keys")
         return self
 
 
@@ -254,6 +262,8 @@ class BargeIn(Cue, Line):
 
     @model_validator(mode="after")
     def _has_speech_to_hold(self) -> Self:
+        if self.agent == "holds" and self.exactly:
+            raise key_error("agent", 'cannot be "holds" with "exactly", which may put the line in silence')
         if self.agent == "holds" and not self.overlaps:
             puts = "may put" if self.tool else "puts"
             raise key_error("agent", f'cannot be "holds" with "from: {self.anchor}", which {puts} the line in silence')

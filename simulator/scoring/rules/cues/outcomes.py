@@ -220,7 +220,7 @@ def stayed_quiet(cue: JudgedCue) -> Reaction | None:
 def sound_in_its_pause(cue: JudgedCue) -> Reaction | None:
     """A sound in a pause must not cancel the rest of the turn. No silence after "one moment" ends the turn."""
     is_first = not any(line.start < cue.span.start for line in cue.tape.line_spans)
-    follows_its_words = cue.action.tool and (is_first or _has_spoken_since_our_last_line(cue))
+    follows_its_words = (cue.action.tool or cue.action.is_exact) and (is_first or _has_spoken_since_our_last_line(cue))
     if cue.landing or not (cue.action.anchor == "agent_pause" or follows_its_words):
         return None
     timeline, action, sound = cue.timeline, cue.action, cue.span

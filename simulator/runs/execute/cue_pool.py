@@ -8,12 +8,12 @@ from simulator.scoring.rules.cues.record import MOST_POOLED, CueRecord
 from simulator.spec.scenario.scenario import RETRIES_FOR_A_CUE
 
 
-class Experiment:
+class CuePool:
     def __init__(self) -> None:
         self._records: dict[str, CueRecord] = {}
         self.usual_stops_ms: dict[int, float] = {}  # by step
 
-    def pool(self, but: str = "") -> list[CueRecord]:
+    def records(self, but: str = "") -> list[CueRecord]:
         return [record for call_id, record in self._records.items() if call_id != but]
 
     def add(self, result: CallResult) -> None:

@@ -1,0 +1,1 @@
+"""`ringtest compare`: says what differs between agents that hear the same audio."""

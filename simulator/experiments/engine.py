@@ -1,0 +1,49 @@
+"""The rules that every experiment keeps: its budget, and what ends it early."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from simulator.experiments.compare import search as compare
+from simulator.experiments.design import ExperimentKind, NextCall, Placed, Standing
+from simulator.experiments.hunt import search as hunt
+from simulator.experiments.probes import search as probe
+from simulator.experiments.records import Conclusion
+from simulator.spec.scenario.scenario import Scenario
+
+_BROKEN_IN_A_ROW = 3
+
+
+class Search(Protocol):
+    def next_calls(self, standing: Standing, sources: Sequence[Scenario]) -> list[NextCall]:
+        """The calls that can be placed at once, all to one target. Those that matter most come first."""
+
+    def conclude(self, standing: Standing) -> Conclusion: ...
+
+
+_SEARCHES: dict[ExperimentKind, Search] = {"probe": probe, "hunt": hunt, "compare": compare}
+
+
+def next_round(standing: Standing, sources: Sequence[Scenario]) -> list[NextCall]:
+    """Empty once the experiment is over."""
+    if standing.calls_left <= 0 or _last_of_a_breakdown(standing):
+        return []
+    return _SEARCHES[standing.brief.kind].next_calls(standing, sources)[: standing.calls_left]
+
+
+def conclusion_of(standing: Standing) -> Conclusion:
+    conclusion = _SEARCHES[standing.brief.kind].conclude(standing)
+    if broken := _last_of_a_breakdown(standing):
+        cause = next((each.message for each in broken.score.findings if each.blame != "agent"), "")
+        target = standing.brief.targets[broken.design.target]
+        conclusion.summary = f"It stopped, since its calls to {target} ended in errors. {cause}".strip()
+        conclusion.verdict = "fail" if conclusion.verdict == "fail" else "error"
+    return conclusion
+
+
+def _last_of_a_breakdown(standing: Standing) -> Placed | None:
+    """The budget is not spent on a target that has never been reached, or no longer is."""
+    for target in range(len(standing.brief.targets)):
+        latest = [call for call in standing.calls if call.design.target == target][-_BROKEN_IN_A_ROW:]
+        if latest and all(call.score.verdict == "error" for call in latest):
+            return latest[-1]
+    return None

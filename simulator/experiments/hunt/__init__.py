@@ -1,0 +1,1 @@
+"""`ringtest hunt`: finds the windows in which a cue breaks an agent."""

@@ -1,0 +1,1 @@
+"""`ringtest probe`: measures how an agent is tuned."""

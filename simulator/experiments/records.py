@@ -1,0 +1,99 @@
+"""What experiments add to a run's result."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import BaseModel
+
+from simulator.scoring.records import Verdict
+
+Moment = Literal["greeting", "line_end", "onset", "agent_pause", "tool", "turn_end"]
+Stimulus = Literal["interruption", "murmur", "sound"]
+Symptom = Literal["goes_mute", "drops_reply", "answers_twice", "talks_over", "hangs_up"]
+
+
+class CurvePoint(BaseModel):
+    """One trial, and where to hear it."""
+
+    x: float  # in its probe's unit, or in ms from its moment
+    happened: bool  # what the probe looks for, or the failure that a hunt does
+    call: str
+    at_ms: float
+
+
+class ProbeResult(BaseModel):
+    """`low` and `high` bound the value. A probe that was not found has only the bound that the search showed."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    tries: int = 0
+    outcome: Literal["found", "not_found", "not_measured"] = "not_measured"
+    unit: str
+    searched: tuple[float, float] | None = None
+    note: str = ""  # why it has no value, or why its interval is wide
+    points: list[CurvePoint] = []
+    curve: list[tuple[float, float]] = []  # the chance that it happens, by x
+
+
+class RaceWindow(BaseModel):
+    """Where a cue breaks the agent, in ms from `anchor` to the start of the cue."""
+
+    anchor: Moment
+    low_ms: float
+    high_ms: float
+    finding: str
+    failed: int  # these two count the repeats that confirmed it
+    tries: int
+    scenario: str | None = None  # relative to the run's folder
+    symptom: Symptom
+    stimulus: Stimulus
+    tool: str | None = None
+    low_interval: tuple[float | None, float]  # None: the window reaches the end of the range that was searched
+    high_interval: tuple[float, float | None]
+    controls: int  # calls without the cue, in which the agent did not fail
+    call: str  # that placed the smallest scenario, and failed
+    at_ms: float
+
+
+class Sweep(BaseModel):
+    """How closely a hunt searched one moment."""
+
+    anchor: Moment
+    tool: str | None = None
+    from_ms: float
+    to_ms: float
+    tries: int
+    could_miss_ms: float  # the widest window that one kind of cue could have missed
+    points: dict[Stimulus, list[CurvePoint]] = {}
+
+
+class LooseEnd(BaseModel):
+    """A failure that a hunt saw, and could not pin on a cue."""
+
+    finding: str
+    why: str
+    call: str
+    at_ms: float
+
+
+class Difference(BaseModel):
+    """One metric on two targets."""
+
+    metric: str
+    a: float | None
+    b: float | None
+    interval: tuple[float, float] | None  # of b - a
+    outcome: Literal["a_better", "b_better", "same", "undecided"]
+
+
+@dataclass
+class Conclusion:
+    verdict: Verdict
+    summary: str  # a sentence or two
+    probes: dict[str, ProbeResult] = field(default_factory=dict)
+    windows: list[RaceWindow] = field(default_factory=list)
+    sweeps: list[Sweep] = field(default_factory=list)
+    loose_ends: list[LooseEnd] = field(default_factory=list)
+    comparison: list[Difference] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)

@@ -1,0 +1,94 @@
+"""An experiment is a run whose plan grows. When its calls have all ended, it adds a round of others."""
+
+from collections.abc import Sequence
+
+from simulator.experiments.design import Brief, ExperimentKind, Standing
+from simulator.experiments.engine import next_round
+from simulator.experiments.lines import built_in_scenario, lines_for
+from simulator.experiments.probes.names import PROBES
+from simulator.runs.plan.plan import Plan, plan_run
+from simulator.runs.results.result import CallResult, placed_in
+from simulator.spec.config.run_request import RunOptions
+from simulator.spec.errors import InputError, Problem, unknown
+from simulator.spec.loading.document import Document
+from simulator.spec.loading.library import Loaded
+from simulator.spec.scenario.persona import Persona
+from simulator.spec.scenario.threshold import Threshold
+from simulator.spec.targets import Target
+
+DEFAULT_BUDGETS: dict[ExperimentKind, int] = {"probe": 40, "hunt": 80, "compare": 40}  # compare's is for each target
+MAX_BUDGET = 1_000
+
+
+def plan_experiment(
+    kind: ExperimentKind,
+    targets: Sequence[tuple[str, Target]],
+    scenarios: Sequence[Loaded],
+    options: RunOptions,
+    source: Document,
+    *,
+    budget: int | None = None,
+    only: Sequence[str] = (),
+    persona: Persona | None = None,
+) -> Plan:
+    """Plans its first round. `targets` have the names that results show. `persona` is for the built-in scenario."""
+    budget = min(MAX_BUDGET, DEFAULT_BUDGETS[kind] * len(targets)) if budget is None else budget
+    brief = Brief(kind=kind, budget=budget, targets=[name for name, _ in targets], only=list(dict.fromkeys(only)))
+    if problems := _problems_in(brief, scenarios, options, source):
+        raise InputError(*problems)
+    scenarios = scenarios or [Loaded(built_in_scenario(kind, persona or Persona()), source)]
+    if kind != "compare":
+        lines_for(scenarios[0].scenario.persona)
+    name, dialled = targets[0]
+    plan = plan_run(name, scenarios, options.model_copy(update={"thresholds": {}}), source, dialled)
+    plan.options = plan.options.model_copy(update={"thresholds": options.thresholds})
+    plan.experiment, plan.terms = brief, {}
+    plan.sources, plan.source_params, plan.scenarios, plan.params = plan.scenarios, plan.params, [], []
+    add_a_round(plan, [])
+    return plan
+
+
+def add_a_round(plan: Plan, calls: Sequence[CallResult]) -> bool:
+    """`calls` are all of the plan's, in order. Returns False if the run is over, as any but an experiment is."""
+    if (brief := plan.experiment) is None:
+        return False
+    standing = Standing(brief, placed_in(calls), plan.options.thresholds, plan.seed, plan.options.concurrency)
+    wanted = next_round(standing, plan.sources)
+    for scenario, design in wanted:
+        plan.scenarios.append(scenario.model_copy(update={"retries": 0}))  # the search decides what is tried again
+        plan.params.append(plan.source_params[design.source])
+        plan.designs.append(design)
+        plan.target = brief.targets[design.target]
+    return bool(wanted)
+
+
+def _problems_in(brief: Brief, scenarios: Sequence[Loaded], options: RunOptions, source: Document) -> list[Problem]:
+    found: list[tuple[tuple[str, ...], str]] = []
+    if not 1 <= brief.budget <= MAX_BUDGET:
+        found.append((("budget",), f"must be from 1 to {MAX_BUDGET:,} calls"))
+    if options.repeat != 1:
+        found.append((("repeat",), f"does not go with {brief.kind}, which decides that itself. Set its budget."))
+    if brief.only and brief.kind != "probe":
+        found.append((("only",), "is only for probe"))
+    found += [(("only",), unknown("probe", name, PROBES)) for name in brief.only if name not in PROBES]
+    if brief.kind == "probe" and scenarios:
+        found.append((("scenarios",), "probe takes no scenario"))
+    if brief.kind == "hunt" and len(scenarios) > 1:
+        advice = "Name one file, and narrow any matrix with a variable."
+        found.append((("scenarios",), f"hunt takes one scenario, and this is {len(scenarios)}. {advice}"))
+    for name, rules in options.thresholds.items():
+        if misfit := _threshold_misfit(brief, name, rules):
+            found.append((("thresholds", name), misfit))
+    return [source.problem(*each) for each in found]
+
+
+def _threshold_misfit(brief: Brief, name: str, rules: list[str]) -> str | None:
+    if brief.kind != "probe":
+        return f"{brief.kind} takes no thresholds"
+    if name not in PROBES:
+        return unknown("probe", name, PROBES)
+    if brief.only and name not in brief.only:
+        return "is not among the probes that were asked for, so it would not be measured"
+    if any(Threshold.parse(rule).statistic in ("rate", "count") for rule in rules):
+        return "is a probe, which has one value. Write a rule like min>=700 or max<900."
+    return None

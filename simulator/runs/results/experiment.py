@@ -1,0 +1,79 @@
+"""Judges an experiment. Its calls provoke the agent on purpose, so their own verdicts do not count."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from simulator.experiments.design import Standing
+from simulator.experiments.engine import conclusion_of
+from simulator.experiments.probes.limits import change_in, judge_limit
+from simulator.experiments.probes.names import PROBES
+from simulator.runs.plan.plan import Plan
+from simulator.runs.results.folder import load_result
+from simulator.runs.results.result import Change, Comparison, RunResult, ThresholdResult, placed_in
+from simulator.scoring.records import Verdict
+from simulator.spec.errors import InputError, Problem
+from simulator.spec.scenario.threshold import Threshold
+
+
+def judge_experiment(
+    result: RunResult, thresholds: Mapping[str, list[str]], baseline: RunResult | None
+) -> Iterator[Verdict]:
+    """Fills in a result that has its calls, and yields the verdict of each part."""
+    assert result.experiment
+    found = conclusion_of(Standing(result.experiment, placed_in(result.calls), dict(thresholds), result.seed))
+    result.planned_calls, result.summary = len(result.calls), found.summary
+    result.probes, result.comparison = found.probes, found.comparison
+    result.windows, result.sweeps, result.loose_ends = found.windows, found.sweeps, found.loose_ends
+    result.warnings += found.warnings
+    yield found.verdict
+    for name, rules in thresholds.items():
+        for rule in rules:
+            probe = result.probes[name]
+            verdict = judge_limit(probe, Threshold.parse(rule))
+            judged = {"value": probe.value, "verdict": verdict, "count": probe.tries}
+            result.thresholds.append(ThresholdResult(scenario=None, metric=name, rule=rule, **judged))
+            if verdict == "inconclusive" and probe.outcome != "not_measured":
+                result.warnings.append(
+                    f"{name}: {rule} is too close to tell. Its limit is inside the probe's interval."
+                )
+            yield verdict
+    if baseline:
+        result.baseline = _against(result, baseline)
+        yield result.baseline.verdict
+
+
+def load_probe_baseline(folder: Path, plan: Plan) -> RunResult:
+    """Raises InputError unless it has a probe that this run takes, in the same voice."""
+    assert plan.experiment
+    baseline, persona = load_result(folder, "--baseline"), plan.sources[0].persona.name
+    measured = {name for name, probe in baseline.probes.items() if probe.outcome != "not_measured"}
+    if not measured & set(plan.experiment.only or PROBES):
+        message = f'{folder} has none of these probes. Name the folder of an earlier "ringtest probe".'
+    elif other := next((call.persona for call in baseline.calls if call.persona != persona), None):
+        message = f'{folder} was probed by the persona "{other}", and this is "{persona}". Use the same for both.'
+    else:
+        return baseline
+    raise InputError(Problem(message, "--baseline"))
+
+
+def _against(result: RunResult, baseline: RunResult) -> Comparison:
+    """No direction is better for every agent, so any sure change fails."""
+    known = {name: probe for name, probe in baseline.probes.items() if probe.outcome != "not_measured"}
+    changes = [
+        Change(
+            scenario="probe",
+            metric=name,
+            before=known[name].value,
+            after=probe.value,
+            outcome=change_in(name, known[name], probe),
+        )
+        for name, probe in result.probes.items()
+        if name in known
+    ]
+    outcomes = {change.outcome for change in changes}
+    return Comparison(
+        run_id=baseline.id,
+        verdict="fail" if "changed" in outcomes else "inconclusive" if "too_few" in outcomes or not changes else "pass",
+        changes=changes,
+        not_compared=[name for name in result.probes if name not in known],
+    )
