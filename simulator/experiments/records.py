@@ -6,10 +6,30 @@ from typing import Literal
 from pydantic import BaseModel
 
 from simulator.scoring.records import Verdict
+from simulator.spec.frameworks import Framework
 
 Moment = Literal["greeting", "line_end", "onset", "agent_pause", "tool", "turn_end"]
 Stimulus = Literal["interruption", "murmur", "sound"]
 Symptom = Literal["goes_mute", "drops_reply", "answers_twice", "talks_over", "hangs_up"]
+Direction = Literal["raise", "lower", "turn_on", "turn_off"]
+
+
+class Advice(BaseModel):
+    """A setting of the agent's framework, and which way to move it: to mend a finding, or to raise a probe's value."""
+
+    framework: Framework
+    setting: str | None  # None: no setting governs it
+    direction: Direction | None
+    effect: str  # or why there is no setting
+    text: str  # all of that, as a sentence
+
+
+class MetricAdvice(BaseModel):
+    """For a metric that has a finding, a failed threshold or, in a comparison, the worse value."""
+
+    metric: str
+    target: str
+    advice: list[Advice]
 
 
 class CurvePoint(BaseModel):
@@ -34,6 +54,7 @@ class ProbeResult(BaseModel):
     note: str = ""  # why it has no value, or why its interval is wide
     points: list[CurvePoint] = []
     curve: list[tuple[float, float]] = []  # the chance that it happens, by x
+    advice: list[Advice] = []  # empty if the framework is not known
 
 
 class RaceWindow(BaseModel):
@@ -54,6 +75,7 @@ class RaceWindow(BaseModel):
     controls: int  # calls without the cue, in which the agent did not fail
     call: str  # that placed the smallest scenario, and failed
     at_ms: float
+    advice: list[Advice] = []
 
 
 class Sweep(BaseModel):

@@ -10,7 +10,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 from simulator.analysis.recordings.sides import AgentChannel
 from simulator.atomic_write import replacing
 from simulator.experiments.design import Brief, Design, Placed
-from simulator.experiments.records import Difference, LooseEnd, ProbeResult, RaceWindow, Sweep
+from simulator.experiments.records import Difference, LooseEnd, MetricAdvice, ProbeResult, RaceWindow, Sweep
 from simulator.scoring.inside.summary import LatencyParts
 from simulator.scoring.records import Finding, RevisionResult, Sample, Score, Speech, Verdict
 from simulator.scoring.rules.cues.record import CueRecord
@@ -257,6 +257,7 @@ class RunResult(BaseModel):
     sweeps: list[Sweep] = []
     loose_ends: list[LooseEnd] = []
     comparison: list[Difference] = []
+    advice: list[MetricAdvice] = []
     metrics: Summaries = {}
     latency_parts: LatencyParts = {}
     thresholds: list[ThresholdResult] = []
