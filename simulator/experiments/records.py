@@ -100,13 +100,43 @@ class LooseEnd(BaseModel):
 
 
 class Difference(BaseModel):
-    """One metric on two targets."""
+    """One metric on two targets. A is the first target, and B is each of the others in turn."""
 
-    metric: str
-    a: float | None
+    metric: str  # one that ends in ".missing" is the share of a time's samples that never came
+    a: float | None  # these two are means over the calls that count. None if no call does.
     b: float | None
-    interval: tuple[float, float] | None  # of b - a
+    interval: tuple[float, float] | None  # of b - a. None with too few calls.
     outcome: Literal["a_better", "b_better", "same", "undecided"]
+    a_target: str
+    b_target: str
+    unit: str  # "rate" is from 0 to 1
+    better: Literal["lower", "higher"]
+    matters: float  # the outcome is "same" if the whole interval is closer to 0 than this
+    pairs: int  # that count. If the calls are not paired, it is the calls on the side that has fewer.
+    is_paired: bool = True
+    note: str = ""  # why it is undecided, if not just for want of calls
+    a_call: str | None = None  # these two are a typical pair, to listen to
+    b_call: str | None = None
+
+
+class TradePoint(BaseModel):
+    """Where one target stands. None if it was not measured."""
+
+    target: str
+    x: float | None
+    y: float | None
+
+
+class Trade(BaseModel):
+    """Two figures that one setting moves in opposite directions. For both, lower is better."""
+
+    name: Literal["barge_in", "turn_taking"]
+    x_label: str  # such as "missed interruptions"
+    x_unit: str  # "rate" or "ms"
+    y_label: str
+    y_unit: str
+    points: list[TradePoint]  # one for each target
+    summary: str  # who wins on which, or what the scenarios lack
 
 
 @dataclass
@@ -118,4 +148,5 @@ class Conclusion:
     sweeps: list[Sweep] = field(default_factory=list)
     loose_ends: list[LooseEnd] = field(default_factory=list)
     comparison: list[Difference] = field(default_factory=list)
+    trades: list[Trade] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)

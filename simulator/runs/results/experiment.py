@@ -22,7 +22,7 @@ def judge_experiment(
     assert result.experiment
     found = conclusion_of(Standing(result.experiment, placed_in(result.calls), dict(thresholds), result.seed))
     result.planned_calls, result.summary = len(result.calls), found.summary
-    result.probes, result.comparison = found.probes, found.comparison
+    result.probes, result.comparison, result.trades = found.probes, found.comparison, found.trades
     result.windows, result.sweeps, result.loose_ends = found.windows, found.sweeps, found.loose_ends
     result.warnings += found.warnings
     yield found.verdict

@@ -10,7 +10,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 from simulator.analysis.recordings.sides import AgentChannel
 from simulator.atomic_write import replacing
 from simulator.experiments.design import Brief, Design, Placed
-from simulator.experiments.records import Difference, LooseEnd, MetricAdvice, ProbeResult, RaceWindow, Sweep
+from simulator.experiments.records import Difference, LooseEnd, MetricAdvice, ProbeResult, RaceWindow, Sweep, Trade
 from simulator.scoring.inside.summary import LatencyParts
 from simulator.scoring.records import Finding, RevisionResult, Sample, Score, Speech, Verdict
 from simulator.scoring.rules.cues.record import CueRecord
@@ -250,13 +250,14 @@ class RunResult(BaseModel):
     agent_channel: AgentChannel | None = None  # of a recording, if ringtest had to find out
     baseline: Comparison | None = None
     load: Load | None = None
-    experiment: Brief | None = None  # the fields from here to `comparison` are an experiment's
+    experiment: Brief | None = None  # the fields from here to `trades` are an experiment's
     summary: str | None = None
     probes: dict[str, ProbeResult] = {}
     windows: list[RaceWindow] = []
     sweeps: list[Sweep] = []
     loose_ends: list[LooseEnd] = []
     comparison: list[Difference] = []
+    trades: list[Trade] = []
     advice: list[MetricAdvice] = []
     metrics: Summaries = {}
     latency_parts: LatencyParts = {}
