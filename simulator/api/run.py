@@ -20,12 +20,7 @@ from simulator.runs.execute.lifecycle import RunObserver
 from simulator.runs.execute.local import run_locally
 from simulator.runs.execute.runner import CANCELLED, Runner
 from simulator.runs.plan.plan import Plan, plan_run
-from simulator.runs.plan.requirements import (
-    require_a_backend,
-    require_a_fitting_target,
-    require_tools_to_be_answered,
-    require_what_is_named,
-)
+from simulator.runs.plan.requirements import require_a_backend, require_a_fit_with_each, require_tools_to_be_answered
 from simulator.runs.plan.rounds import plan_experiment
 from simulator.runs.results.backend_scores import score_timeout_s, wanted_scores
 from simulator.runs.results.baseline import load_baseline
@@ -172,9 +167,8 @@ def _ready_experiment(arguments: RunArguments, kind: ExperimentKind) -> ReadyRun
         scenarios = load_scenarios(arguments.scenarios, config.folder, variables, arguments.persona, params)
     elif message := unused_variable(variables, [], first.params):
         raise InputError(Problem(message, "--var"))
+    require_a_fit_with_each((target for _, target in targets), scenarios, config)
     for _, target in targets:
-        require_what_is_named(scenarios, config, target.secret_values)
-        require_a_fitting_target(scenarios, target)
         require_tools_to_be_answered(scenarios, [target])
     source = Document(arguments.run_options(), "options")
     plan = plan_experiment(
@@ -188,14 +182,14 @@ def _ready_experiment(arguments: RunArguments, kind: ExperimentKind) -> ReadyRun
         persona=Library(config.folder).persona(arguments.persona) if arguments.persona else None,
     )
     plan.is_target_shortened = targets[0][0] != arguments.target
-    baseline = load_probe_baseline(arguments.baseline, plan) if arguments.baseline else None
+    persona = plan.sources[0].persona.name
+    baseline = load_probe_baseline(arguments.baseline, arguments.only, persona) if arguments.baseline else None
     folder = arguments.out or RUNS_FOLDER / plan.id
     return ReadyRun(plan, first, config, folder, baseline, {}, [target for _, target in others])
 
 
 def _plan(arguments: RunArguments, scenarios: list[Loaded], config: Config, target_name: str, target: Target) -> Plan:
-    require_what_is_named(scenarios, config, target.secret_values)
-    require_a_fitting_target(scenarios, target)
+    require_a_fit_with_each([target], scenarios, config)
     require_tools_to_be_answered(scenarios, [target])
     options = arguments.run_options()
     if load := arguments.load_profile(target) if arguments.is_load_run else None:

@@ -65,11 +65,13 @@ def _about_schedule(name: str, document: Document, config: Config) -> str:
     from simulator.service.planning import plan_from
 
     schedule = document.parse(Schedule)
-    size = plan_from(schedule, document, config).size
+    plan = plan_from(schedule, document, config)
+    brief = plan.experiment
+    work = f"{brief.kind} with at most {count_of(brief.budget, 'call')}" if brief else count_of(plan.size, "call")
     tick = datetime.fromtimestamp(schedule.ticks.after(time.time()), ZoneInfo(schedule.timezone))
     told = ", ".join(schedule.alert.to) or "nobody"
     when = "paused" if schedule.paused else f"next at {tick:%Y-%m-%d %H:%M:%S %Z}"
-    return f'schedule "{name}": {count_of(size, "call")} at each tick, {when}, alerts {told}'
+    return f'schedule "{name}": {work} at each tick, {when}, alerts {told}'
 
 
 def _check_file(

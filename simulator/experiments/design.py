@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
 from simulator.scoring.records import Score
+from simulator.spec.config.run_request import ExperimentKind as ExperimentKind
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.secrets import Verbatim
-
-ExperimentKind = Literal["probe", "hunt", "compare"]
 
 
 class Brief(BaseModel):

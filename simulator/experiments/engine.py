@@ -42,8 +42,9 @@ def conclusion_of(standing: Standing) -> Conclusion:
 
 def _last_of_a_breakdown(standing: Standing) -> Placed | None:
     """The budget is not spent on a target that has never been reached, or no longer is."""
+    telling = [call for call in standing.calls if call.score.end_reason != "worker_lost"]  # which is no target's doing
     for target in range(len(standing.brief.targets)):
-        latest = [call for call in standing.calls if call.design.target == target][-_BROKEN_IN_A_ROW:]
+        latest = [call for call in telling if call.design.target == target][-_BROKEN_IN_A_ROW:]
         if latest and all(call.score.verdict == "error" for call in latest):
             return latest[-1]
     return None

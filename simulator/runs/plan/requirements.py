@@ -19,6 +19,12 @@ from simulator.spec.targets import Target
 from simulator.spec.targets.hosted import GeminiTarget, SpeechModel
 
 
+def require_a_fit_with_each(targets: Iterable[Target], scenarios: Sequence[Loaded], config: Config) -> None:
+    for target in targets:
+        require_what_is_named(scenarios, config, target.secret_values)
+        require_a_fitting_target(scenarios, target)
+
+
 def require_what_is_named(scenarios: Iterable[Loaded], config: Config, secrets: Mapping[str, str]) -> None:
     for loaded in scenarios:
         if problems := [loaded.document.problem(*lack) for lack in _lacks(loaded.scenario, config, secrets)]:

@@ -6,6 +6,7 @@ from simulator.experiments.design import Brief, ExperimentKind, Standing
 from simulator.experiments.engine import next_round
 from simulator.experiments.lines import built_in_scenario, lines_for
 from simulator.experiments.probes.names import PROBES
+from simulator.redaction.walk import texts_in
 from simulator.runs.plan.plan import Plan, plan_run
 from simulator.runs.results.result import CallResult, placed_in
 from simulator.spec.config.run_request import RunOptions
@@ -14,6 +15,7 @@ from simulator.spec.loading.document import Document
 from simulator.spec.loading.library import Loaded
 from simulator.spec.scenario.persona import Persona
 from simulator.spec.scenario.threshold import Threshold
+from simulator.spec.secrets import Secrets
 from simulator.spec.targets import Target
 
 DEFAULT_BUDGETS: dict[ExperimentKind, int] = {"probe": 40, "hunt": 80, "compare": 40}  # compare's is for each target
@@ -39,12 +41,21 @@ def plan_experiment(
     scenarios = scenarios or [Loaded(built_in_scenario(kind, persona or Persona()), source)]
     if kind != "compare":
         lines_for(scenarios[0].scenario.persona)
+    _require_no_secret_of_the_others([target for _, target in targets], scenarios, options, source)
     name, dialled = targets[0]
     plan = plan_run(name, scenarios, options.model_copy(update={"thresholds": {}}), source, dialled)
     plan.options = plan.options.model_copy(update={"thresholds": options.thresholds})
+    plan.target_params = {name: plan.options.vars[name] for _, target in targets for name in target.params}
     plan.experiment, plan.terms = brief, {}
     plan.sources, plan.source_params, plan.scenarios, plan.params = plan.scenarios, plan.params, [], []
     add_a_round(plan, [])
+    return plan
+
+
+def from_the_start(plan: Plan) -> Plan:
+    """An experiment's plan as it was before any call. Any other plan has not changed."""
+    if plan.experiment:
+        add_a_round(plan := plan.model_copy(update={"scenarios": [], "params": [], "designs": []}), [])
     return plan
 
 
@@ -80,6 +91,23 @@ def _problems_in(brief: Brief, scenarios: Sequence[Loaded], options: RunOptions,
         if misfit := _threshold_misfit(brief, name, rules):
             found.append((("thresholds", name), misfit))
     return [source.problem(*each) for each in found]
+
+
+def _require_no_secret_of_the_others(
+    targets: Sequence[Target], scenarios: Sequence[Loaded], options: RunOptions, source: Document
+) -> None:
+    """A plan hides the secrets of its first target. Another's would be stored, and said to every target."""
+    message = "holds a secret of a target after the first. In a step, write it like {{secrets.pin}}."
+    for target in targets[1:]:
+        hidden = targets[0].secret_values.values()
+        secrets = Secrets({name: value for name, value in target.secret_values.items() if value not in hidden})
+        places = [(source, ("vars",), options.vars), (source, ("labels",), options.labels)]
+        for document, path, data in [
+            *places,
+            *((each.document, (), (each.scenario, each.params)) for each in scenarios),
+        ]:
+            if secrets and any(map(secrets.are_in, texts_in(data))):
+                raise InputError(document.problem(path, message))
 
 
 def _threshold_misfit(brief: Brief, name: str, rules: list[str]) -> str | None:

@@ -1,13 +1,12 @@
 """Judges an experiment. Its calls provoke the agent on purpose, so their own verdicts do not count."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from simulator.experiments.design import Standing
 from simulator.experiments.engine import conclusion_of
 from simulator.experiments.probes.limits import change_in, judge_limit
 from simulator.experiments.probes.names import PROBES
-from simulator.runs.plan.plan import Plan
 from simulator.runs.results.folder import load_result
 from simulator.runs.results.result import Change, Comparison, RunResult, ThresholdResult, placed_in
 from simulator.scoring.records import Verdict
@@ -38,16 +37,15 @@ def judge_experiment(
                 )
             yield verdict
     if baseline:
-        result.baseline = _against(result, baseline)
+        result.baseline = compare_with_probe_baseline(result, baseline)
         yield result.baseline.verdict
 
 
-def load_probe_baseline(folder: Path, plan: Plan) -> RunResult:
+def load_probe_baseline(folder: Path, only: Collection[str], persona: str) -> RunResult:
     """Raises InputError unless it has a probe that this run takes, in the same voice."""
-    assert plan.experiment
-    baseline, persona = load_result(folder, "--baseline"), plan.sources[0].persona.name
+    baseline = load_result(folder, "--baseline")
     measured = {name for name, probe in baseline.probes.items() if probe.outcome != "not_measured"}
-    if not measured & set(plan.experiment.only or PROBES):
+    if not measured & set(only or PROBES):
         message = f'{folder} has none of these probes. Name the folder of an earlier "ringtest probe".'
     elif other := next((call.persona for call in baseline.calls if call.persona != persona), None):
         message = f'{folder} was probed by the persona "{other}", and this is "{persona}". Use the same for both.'
@@ -56,7 +54,7 @@ def load_probe_baseline(folder: Path, plan: Plan) -> RunResult:
     raise InputError(Problem(message, "--baseline"))
 
 
-def _against(result: RunResult, baseline: RunResult) -> Comparison:
+def compare_with_probe_baseline(result: RunResult, baseline: RunResult) -> Comparison:
     """No direction is better for every agent, so any sure change fails."""
     known = {name: probe for name, probe in baseline.probes.items() if probe.outcome != "not_measured"}
     changes = [

@@ -1,6 +1,6 @@
 """What a run is asked to do, on the command line, over HTTP or by a schedule."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, WithJsonSchema, field_validator
 
@@ -11,6 +11,8 @@ from simulator.spec.scenario.threshold import Thresholds, thresholds_from_lines
 MAX_SEED = 2**53 - 1 - MAX_CALLS  # JavaScript must be able to read it back
 MAX_SCENARIOS = 1_000
 MAX_LABELS = 50
+
+ExperimentKind = Literal["probe", "hunt", "compare"]
 
 _Label = Annotated[str, Field(max_length=200)]
 _NameOrScenario = Annotated[Any, WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "object"}]})]
