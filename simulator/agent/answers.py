@@ -8,9 +8,9 @@ from simulator.agent.interview import Interview
 from simulator.agent.settings import REPLIES, AgentSettings, Fault
 from simulator.audio.samples import Pcm
 
+SECOND_REPLY_MS = 1000
 _BREATH_MS = 300
 _HOLE_MS = 2000
-_SECOND_REPLY_MS = 1000
 _GUESSING_LOOKUP_MS = 3000
 _LOST_FROM_GREETING_MS = 600
 
@@ -49,7 +49,7 @@ class Answers:
         if Fault.SPEAKS_WITH_HOLES in self._faults:
             speech = self._clips.with_hole(speech, _HOLE_MS)
         if Fault.ANSWERS_TWICE in self._faults:
-            speech = joined(speech, _SECOND_REPLY_MS, speech)
+            speech = joined(speech, SECOND_REPLY_MS, speech)
         if self._lookup_ms:
             found = ("found", _BREATH_MS) if self._ad_libs else ()
             speech = joined("filler", self._lookup_ms, *found, speech)

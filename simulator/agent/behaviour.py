@@ -1,51 +1,34 @@
 """The reference agent's side of one call. It returns a frame for each frame, so its clock is the caller's samples."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import structlog
 
-from simulator.agent.answers import Answers
+from simulator.agent.answers import SECOND_REPLY_MS, Answers
 from simulator.agent.clips import AgentClips
-from simulator.agent.echo_canceller import EchoCanceller
-from simulator.agent.settings import AgentSettings, Fault
-from simulator.agent.vad import CallerSpeech, EnergyVad
+from simulator.agent.hearing import MISSED_ANSWER_MS, AgentHearing
+from simulator.agent.jitter import Jitter
+from simulator.agent.race import RaceWatch
+from simulator.agent.settings import AgentSettings, Fault, RaceEffect
+from simulator.agent.turn import TrueTurn
+from simulator.agent.vad import WORDLESS_MS, CallerSpeech
 from simulator.audio.dsp.dtmf import KEY_MS
 from simulator.audio.dsp.levels import gain
-from simulator.audio.samples import Pcm, Samples, samples_in, to_signal
+from simulator.audio.samples import Pcm, Samples, samples_in
 
 log = structlog.get_logger(__name__)
 
-_SHORTEST_UTTERANCE_MS = 100
 _STILL_SPEAKING_MS = 100
-_ROOM_MS = 300
+_JUST_NOW_MS = 100
 _HANG_UP_MS = 300
-_WORDLESS_MS = 900  # it takes anything shorter for a murmur, and may resume after it
 # The timings of the faults.
 _GOODBYE_CUT_MS = 600
 _LATE_GREETING_MS = 4500
-_DEAF_MS = 2500
-_MISSED_ANSWER_MS = 700
 _BUFFERED_MS = 3000
 _HASTY_REPLY_MS = 300
 _SLOWER_EACH_TURN_MS = 1300
 _MURMUR_EVERY_MS = 2000
 
-_HEARS_EVERYTHING = {Fault.STOPS_FOR_ANYTHING, Fault.HEARS_THE_ROOM, Fault.HEARS_ITSELF}
 _STOPS_FOR_MURMURS = {Fault.STOPS_FOR_ANYTHING, Fault.CHANGES_TOPIC}
-
-
-@dataclass
-class TrueTurn:
-    """What the agent really did, to check measurements against."""
-
-    start: Samples
-    speech: Pcm
-    was_cut: bool = False
-
-    @property
-    def end(self) -> Samples:
-        return self.start + len(self.speech)
 
 
 class Behaviour:
@@ -60,10 +43,12 @@ class Behaviour:
         self._rate = clips.rate
         self._answers = Answers(settings, clips)
         self.interview = self._answers.interview
-        self._vad = EnergyVad(clips.rate)
-        self._canceller = None if Fault.HEARS_ITSELF in self._faults else EchoCanceller(clips.rate)
+        self._jitter = Jitter(settings.jitter_ms, settings.seed)
+        self._hearing = AgentHearing(settings, clips.rate, self._jitter)
+        self._race = RaceWatch(settings.race, clips.rate, self._jitter, self._hearing.vad) if settings.race else None
+        self._owes_a_repeat = False
+        self._repeat: TrueTurn | None = None
         self._replies_given = self._keys_pressed = self._keys_answered = self._prompts_in_a_row = 0
-        self._heard: CallerSpeech | None = None  # the latest sound that it took for the caller's speech
         self._answered: CallerSpeech | None = None
         self._yielded_to: CallerSpeech | None = None
         self._murmurs: list[TrueTurn] = []
@@ -75,6 +60,8 @@ class Behaviour:
 
     @property
     def wants_to_hang_up(self) -> bool:
+        if self._has_raced(RaceEffect.HANGS_UP):
+            return True
         greeting_end = self.turns[0].end if self.turns else 0
         if Fault.HANGS_UP_EARLY in self._faults:
             return self.position > greeting_end + self._samples(_HANG_UP_MS)
@@ -90,51 +77,47 @@ class Behaviour:
         self._keys_pressed += 1
         if not (Fault.LOSES_KEYS in self._faults and self._keys_pressed % 2 == 0 and key.isdigit()):
             self.keys += key
-        self._vad.hear_key(self.position - self._samples(KEY_MS), self.position)
+        self._hearing.vad.hear_key(self.position - self._samples(KEY_MS), self.position)
 
     def exchange(self, heard: Pcm) -> Pcm:
         start, end = self.position, self.position + len(heard)
-        is_speaking = bool(self.turns) and self.turns[-1].end > start
-        self._listen(heard, is_speaking=is_speaking)
-        if self._heard and is_speaking:
-            self._consider_stopping(self.turns[-1], self._heard, end)
+        self._listen(heard)
+        is_speaking, speech = bool(self.turns) and self.turns[-1].end > start, self._hearing.speech
+        if speech and is_speaking:
+            self._consider_stopping(self.turns[-1], speech, end)
         elif not is_speaking and not self._is_mute:
-            if self._heard and self._takes_for_a_false_stop(self._heard):
-                self._consider_resuming(self._heard, end)
-            elif self._heard:
-                self._consider_murmuring(self._heard)
-                self._consider_replying(self._heard, end)
-            self._consider_prompting()
+            self._consider_speaking(speech, end)
         if self._settings.duck_db and self.turns:
             self._duck(self.turns[-1], start, end)
         said = np.zeros(len(heard), np.int16)
         for turn in self._murmurs[-1:] + self.turns[-2:]:
             piece = turn.speech[max(0, start - turn.start) : max(0, end - turn.start)]
             said[max(0, turn.start - start) :][: len(piece)] = piece
-        if self._canceller:
-            self._canceller.note_said(to_signal(said))
+        self._hearing.note_said(said)
         self.position = end
         return said
 
-    def _listen(self, heard: Pcm, *, is_speaking: bool) -> None:
-        frame = self._canceller.cancel(to_signal(heard)) if self._canceller else to_signal(heard)
-        is_deaf = Fault.DEAF_AT_PICK_UP in self._faults and self.position < self._samples(_DEAF_MS)
-        self._vad.hear(np.zeros_like(frame) if is_deaf else frame, self.position)
-        utterance = self._vad.utterance
-        if utterance is None or utterance.loud < self._samples(_SHORTEST_UTTERANCE_MS):
+    def _listen(self, heard: Pcm) -> None:
+        line = self._hearing.speech
+        line_end = line.end if self._race and line and not self._is_a_murmur(line) else None
+        frame = self._hearing.hear(heard, self.position, self.turns[-1] if self.turns else None)
+        if not (self._race and self._race.fires(frame, self.position, line_end, self.turns)):
             return
-        is_over_its_turn = is_speaking or (bool(self.turns) and utterance.start < self.turns[-1].end)
-        if is_over_its_turn and not (utterance.is_near or self._faults & _HEARS_EVERYTHING):
-            if utterance.loud >= self._samples(_ROOM_MS):
-                self._vad.shut_out_the_room()
-        elif Fault.MISSES_SHORT_ANSWERS not in self._faults or utterance.length > self._samples(_MISSED_ANSWER_MS):
-            self._heard = utterance
+        self._owes_a_repeat = self._race.effect == RaceEffect.ANSWERS_TWICE
+        if self._race.effect == RaceEffect.MUTE and self.turns and (turn := self.turns[-1]).end > self.position:
+            turn.speech, turn.was_cut = turn.speech[: max(0, self.position - turn.start)], True
+
+    def _has_raced(self, effect: RaceEffect, over: CallerSpeech | None = None) -> bool:
+        race = self._race
+        return bool(race and race.cause and race.effect == effect and (over is None or race.is_caused_by(over)))
 
     def _consider_stopping(self, turn: TrueTurn, utterance: CallerSpeech, frame_end: Samples) -> None:
         if Fault.IGNORES_INTERRUPTS in self._faults or utterance is self._yielded_to or utterance.end <= turn.start:
             return
+        if self._hearing.discards(utterance, turn) or self._has_raced(RaceEffect.TALKS_OVER, utterance):
+            return
         fade, whole = self._samples(self._settings.fade_ms), turn.end
-        decided = max(utterance.start + self._samples(self._settings.stop_ms) - fade, self.position)
+        decided = max(utterance.start + self._stop_after(utterance) - fade, self.position)
         is_interrupt = utterance.has_keys or utterance.end >= decided - self._samples(_STILL_SPEAKING_MS)
         if decided >= min(frame_end, turn.end) or not (is_interrupt or self._faults & _STOPS_FOR_MURMURS):
             return
@@ -145,14 +128,14 @@ class Behaviour:
         turn.speech = np.concatenate([kept, (fading * np.linspace(1, 0, fade)[: len(fading)]).astype(np.int16)])
         turn.start = min(turn.start, stop)  # one that had yet to begin is over now
         turn.was_cut, self._yielded_to, self._answered, self._prompts_in_a_row = decided < whole, utterance, None, 0
-        self._unsaid = rest
+        self._unsaid, utterance.was_acted_on = rest, True
         if Fault.COMES_BACK in self._faults:
             self.turns.append(TrueTurn(stop + self._samples(self._settings.comes_back_ms), rest))
 
     def _duck(self, turn: TrueTurn, start: Samples, end: Samples) -> None:
         """Lowers its voice until it knows whether the caller is interrupting. The gain ramps, so as not to click."""
-        heard = self._heard
-        is_undecided = heard and turn.start < heard.end and start < heard.start + self._samples(self._settings.stop_ms)
+        heard = self._hearing.speech
+        is_undecided = heard and turn.start < heard.end and start < heard.start + self._stop_after(heard)
         wanted = gain(-self._settings.duck_db) if is_undecided or turn.was_cut else 1.0
         if min(wanted, self._gain) < 1 and turn.start <= start < turn.end:
             turn.speech = turn.speech.copy()  # other calls share it
@@ -160,58 +143,102 @@ class Behaviour:
             piece[:] = piece * np.linspace(self._gain, wanted, end - start)[: len(piece)]
         self._gain = wanted
 
+    def _consider_speaking(self, heard: CallerSpeech | None, frame_end: Samples) -> None:
+        if self._owes_a_repeat and self._repeats_its_reply():
+            return
+        if heard and heard is not self._answered and self._talks_over(heard):
+            self._answered, heard.was_acted_on = heard, True
+            self._reply(heard, self.position)
+        elif heard and self._takes_for_a_false_stop(heard):
+            self._consider_resuming(heard, frame_end)
+        elif heard:
+            self._consider_murmuring(heard)
+            self._consider_replying(heard, frame_end)
+        self._consider_prompting(heard)
+
+    def _talks_over(self, utterance: CallerSpeech) -> bool:
+        return utterance.end > self.position and self._has_raced(RaceEffect.TALKS_OVER, utterance)
+
+    def _repeats_its_reply(self) -> bool:
+        """After a race, it repeats the first reply that it gets to finish."""
+        last = self.turns[-1] if self.turns else None
+        if self._repeat and len(self._repeat.speech):
+            self._owes_a_repeat, self._repeat = False, None
+        elif last and last.is_reply and not last.was_cut and last.end > self.position - self._samples(_JUST_NOW_MS):
+            self._repeat = TrueTurn(last.end + self._samples(SECOND_REPLY_MS), last.speech)
+            self.turns.append(self._repeat)
+            return True
+        return False
+
     def _consider_resuming(self, utterance: CallerSpeech, frame_end: Samples) -> None:
-        due = max(utterance.end + self._samples(self._settings.resumes_ms), self.position)
+        due = max(utterance.end + self._timing("resume", self._settings.resumes_ms, utterance.end), self.position)
         if due < frame_end:
             self.turns.append(TrueTurn(due, self._unsaid))
             self._answered, self._unsaid = utterance, self._unsaid[:0]
 
     def _takes_for_a_false_stop(self, utterance: CallerSpeech) -> bool:
-        is_wordless = utterance.length < self._samples(_WORDLESS_MS) and not utterance.has_keys
+        is_wordless = utterance.length < self._samples(WORDLESS_MS) and not utterance.has_keys
         return bool(self._settings.resumes_ms and len(self._unsaid)) and utterance is self._yielded_to and is_wordless
 
     def _consider_replying(self, utterance: CallerSpeech, frame_end: Samples) -> None:
-        last_turn = self.turns[-1] if self.turns else None
-        is_short = utterance.length < self._samples(self._settings.stop_ms)
-        was_a_murmur = last_turn and not last_turn.was_cut and utterance.start < last_turn.end and is_short
-        since = max(utterance.end, last_turn.end if last_turn and Fault.PLAYS_OUT_BUFFER in self._faults else 0)
-        since = max(since, last_turn.end if last_turn and last_turn.was_cut else 0)  # the delay counts from its stop
-        due = max(since + self._samples(self._response_ms), self.position)
-        if due >= frame_end or was_a_murmur or utterance is self._answered:
+        if utterance is self._answered or self._is_a_murmur(utterance):
             return
-        self._answered, self._prompts_in_a_row = utterance, 0
-        ends_in_a_noise = utterance.end - utterance.resumed_at < self._samples(_MISSED_ANSWER_MS)
-        if Fault.DROPS_REPLY in self._faults and ends_in_a_noise:
+        since = utterance.end
+        if self.turns:
+            turn = self.turns[-1]
+            waits = turn.was_cut or Fault.PLAYS_OUT_BUFFER in self._faults or self._hearing.discards(utterance, turn)
+            since = max(since, turn.end if waits else 0)  # the delay counts from its stop
+        due = max(since + self._timing("response", self._response_ms, since), self.position)
+        if due >= frame_end:
             return
+        self._answered, self._prompts_in_a_row, utterance.was_acted_on = utterance, 0, True
+        if not (self._drops_the_reply_to(utterance) or self._hearing.is_lost_in_noise(utterance)):
+            self._reply(utterance, due)
+
+    def _drops_the_reply_to(self, utterance: CallerSpeech) -> bool:
+        if self._race and (cause := self._race.cause) and self._race.effect == RaceEffect.DROPS_REPLY:
+            return utterance.start < cause.end
+        ends_in_a_noise = utterance.end - utterance.resumed_at < self._samples(MISSED_ANSWER_MS)
+        return Fault.DROPS_REPLY in self._faults and ends_in_a_noise
+
+    def _reply(self, utterance: CallerSpeech, at: Samples) -> None:
         speech = self._answers.reply(
             keys=self.keys[self._keys_answered :],
             at_pick_up=utterance.start < self._samples(self._settings.greeting_delay_ms) and not self._replies_given,
-            after_a_murmur=is_short and utterance is self._yielded_to,
+            after_a_murmur=utterance.length < self._stop_after(utterance) and utterance is self._yielded_to,
             was_cut=utterance is self._yielded_to,
         )
         self._replies_given, self._keys_answered = self._replies_given + 1, len(self.keys)
-        self.turns.append(TrueTurn(due, speech))
+        self.turns.append(TrueTurn(at, speech, is_reply=True))
+
+    def _is_a_murmur(self, utterance: CallerSpeech) -> bool:
+        """Whether it spoke through this, as too short to be an interruption."""
+        if not self.turns or self.turns[-1].was_cut or utterance is self._answered:
+            return False
+        return utterance.start < self.turns[-1].end and utterance.length < self._stop_after(utterance)
 
     def _consider_murmuring(self, utterance: CallerSpeech) -> None:
         since = max([utterance.start, *(murmur.start for murmur in self._murmurs[-1:])])
         if Fault.MURMURS in self._faults and utterance.end - since > self._samples(_MURMUR_EVERY_MS):
             self._murmurs.append(TrueTurn(self.position, self.clips.stock["murmur"]))
 
-    def _consider_prompting(self) -> None:
+    def _consider_prompting(self, heard: CallerSpeech | None) -> None:
         """It asks a silent caller once, and half as long after that says goodbye."""
         patience_ms, prompts = self._settings.patience_ms, self._prompts_in_a_row
         if not patience_ms or prompts == 2 or Fault.IGNORES_SILENCE in self._faults:
             return
         last_turn_end = self.turns[-1].end if self.turns else 0
-        if self._heard and self._heard is not self._answered and self._heard.start >= last_turn_end:
+        if heard and heard is not self._answered and heard.start >= last_turn_end:
             return
-        silent_since = max(last_turn_end, self._heard.end if self._heard else 0)
-        if self.position >= silent_since + self._samples(patience_ms / (1 + prompts)):
+        silent_since = max(last_turn_end, heard.end if heard else 0)
+        if self.position >= silent_since + self._timing("patience", patience_ms / (1 + prompts), silent_since):
             self.turns.append(TrueTurn(self.position, self.clips.stock["goodbye" if prompts else "prompt"]))
             self._prompts_in_a_row += 1
 
     @property
     def _is_mute(self) -> bool:
+        if self._has_raced(RaceEffect.MUTE):
+            return True
         has_yielded = self._yielded_to is not None
         return Fault.NEVER_REPLIES in self._faults or (Fault.MUTE_AFTER_INTERRUPT in self._faults and has_yielded)
 
@@ -219,6 +246,12 @@ class Behaviour:
     def _response_ms(self) -> float:
         usual_ms = _HASTY_REPLY_MS if Fault.JUMPS_IN in self._faults else self._settings.response_ms
         return usual_ms + (_SLOWER_EACH_TURN_MS * (self._replies_given + 1) if Fault.SLOWS_DOWN in self._faults else 0)
+
+    def _stop_after(self, utterance: CallerSpeech) -> Samples:
+        return self._timing("stop", self._settings.stop_ms, utterance.start)
+
+    def _timing(self, name: str, usual_ms: float, occasion: Samples) -> Samples:
+        return self._samples(max(0, usual_ms + self._jitter.off_ms(name, occasion)))
 
     def _samples(self, duration_ms: float) -> Samples:
         return samples_in(duration_ms, self._rate)

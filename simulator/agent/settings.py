@@ -47,6 +47,44 @@ class Finishes(StrEnum):
     PHRASE = "phrase"
 
 
+class Deafness(StrEnum):
+    MUTES = "mutes"  # it hears nothing, so speech that goes on counts from the end of the deaf period
+    DISCARDS = "discards"  # speech that begins in it never stops the turn, and is answered afterwards
+
+
+class RaceAnchor(StrEnum):
+    LINE_END = "line_end"
+    ONSET = "onset"  # of a reply
+    AGENT_PAUSE = "agent_pause"  # the start of one inside a reply
+    TURN_END = "turn_end"  # of a reply that is not cut
+    GREETING = "greeting"  # its start
+
+
+class RaceEffect(StrEnum):
+    MUTE = "mute"
+    DROPS_REPLY = "drops-reply"
+    ANSWERS_TWICE = "answers-twice"
+    TALKS_OVER = "talks-over"
+    HANGS_UP = "hangs-up"
+
+
+class RaceTrigger(StrEnum):
+    ANYTHING = "anything"
+    VOICE = "voice"
+    WORDS = "words"
+
+
+@dataclass(frozen=True)
+class Race:
+    """A fault that shows only if a sound of the caller's begins in a window of time, counted from the anchor."""
+
+    anchor: RaceAnchor
+    from_ms: float
+    to_ms: float
+    effect: RaceEffect
+    trigger: RaceTrigger = RaceTrigger.ANYTHING
+
+
 GREETING = "Hello, this is the booking line. How may I help you?"
 # Long enough for cues to land, and mostly voiced, so that a cut nearly always falls on a loud sound.
 REPLIES = (
@@ -75,6 +113,12 @@ class AgentSettings:
     greeting_delay_ms: float = 500
     lookup_ms: float = 0  # between "one moment" and each reply
     patience_ms: float = 12_000  # how long it waits for a silent caller. 0 is for ever.
+    jitter_ms: float = 0  # each use of a timing is off by up to this, either way
+    deaf_ms: float = 0  # after each of its own onsets
+    deafness: Deafness = Deafness.MUTES
+    min_level_db: float | None = None  # the mean level in dBFS that speech needs to stop it
+    min_snr_db: float | None = None  # it does not answer speech that is less far above the noise
+    race: Race | None = None
     faults: frozenset[Fault] = frozenset()
     faults_every: int = 1  # calls
     greeting: str = GREETING
@@ -83,10 +127,10 @@ class AgentSettings:
     shuffles: bool = False  # a new order of replies for each call
     after_a_cut: str = ""  # in place of its next reply, when it was interrupted
     interviews: bool = False  # in place of its greeting and replies
-    seed: int = 0  # of an interview, or of the order of its replies
+    seed: int = 0  # of an interview, of the order of its replies, and of its jitter
     voice: str = "en_US-ljspeech-medium"
 
     def for_call(self, number: int) -> "AgentSettings":
         """The settings for one call. Calls are counted from 1."""
-        faults = self.faults if number % self.faults_every == 0 else frozenset()
-        return replace(self, faults=faults, seed=self.seed + number - 1)
+        settings = replace(self, seed=self.seed + number - 1)
+        return settings if number % self.faults_every == 0 else replace(settings, faults=frozenset(), race=None)

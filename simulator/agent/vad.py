@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from simulator.audio.dsp import pitch
-from simulator.audio.samples import Samples, Signal, samples_in
+from simulator.audio.dsp.levels import decibels
+from simulator.audio.samples import Samples, Signal, Span, samples_in
 
+UTTERANCE_GAP_MS = 500
+WORDLESS_MS = 900  # the agent takes anything shorter for a murmur
 _QUIET_LINE_DB = -66.0
 _LOUDEST_THRESHOLD_DB = -24.0
-_UTTERANCE_GAP_MS = 500
 _WEAK_SOUND_REACH_MS = 250
 _HISTORY_FRAMES = 1000
 _NEAR_DB = -28.0  # a voice at the mouthpiece has louder vowels than this
@@ -27,6 +29,13 @@ class CallerSpeech:
     has_keys: bool = False
     is_near: bool = False  # a voice at the mouthpiece, or keys
     resumed_at: Samples = 0  # after its last break
+    energy: float = 0
+    sounding: Samples = 0  # its length without its pauses
+    was_acted_on: bool = False  # the agent stopped for it, or answered it
+
+    @property
+    def level_db(self) -> float:
+        return decibels(self.energy / max(1, self.sounding))
 
     @property
     def length(self) -> Samples:
@@ -36,9 +45,9 @@ class CallerSpeech:
 class EnergyVad:
     """Exact to the sample on a quiet line. In noise it misses weak starts and ends, as real agents do."""
 
-    def __init__(self, rate: int) -> None:
+    def __init__(self, rate: int, *, hears_faint_voices: bool = False) -> None:
         self.utterance: CallerSpeech | None = None
-        self._gap = samples_in(_UTTERANCE_GAP_MS, rate)
+        self._gap = samples_in(UTTERANCE_GAP_MS, rate)
         self._weak_reach = samples_in(_WEAK_SOUND_REACH_MS, rate)
         self._levels_db: deque[float] = deque(maxlen=_HISTORY_FRAMES)
         self._frames = 0
@@ -48,13 +57,15 @@ class EnergyVad:
         self._recent: Signal = np.zeros(pitch.FRAME * rate // pitch.RATE, np.float32)
         self._near: Samples = 0  # of this utterance
         self._hears_the_room = True
+        self._near_db = _QUIET_LINE_DB if hears_faint_voices else _NEAR_DB
 
     def shut_out_the_room(self) -> None:
         """From now on, only a voice at the mouthpiece is loud."""
         self._hears_the_room, self.utterance = False, None
 
     def hear(self, frame: Signal, position: Samples) -> None:
-        level_db = float(10 * np.log10(np.dot(frame, frame) / len(frame) + 1e-10))
+        energy = np.dot(frame, frame)
+        level_db = float(10 * np.log10(energy / len(frame) + 1e-10))
         self._levels_db.append(level_db)
         if self._frames % 10 == 0:
             self._set_thresholds()
@@ -63,19 +74,21 @@ class EnergyVad:
         is_loud = level_db > self._loud_db
         last = self.utterance
         is_known = self._hears_the_room and last and last.is_near and position - last.end < self._gap // 2
-        is_near = is_loud and level_db > _NEAR_DB and not is_known and self._is_voiced()
+        is_near = is_loud and level_db > self._near_db and not is_known and self.voicing() > _VOICED
         is_loud = is_near or (is_loud and self._hears_the_room)
         trails_on = self.utterance and level_db > self._weak_db and position - self._last_loud < self._weak_reach
         if not (is_loud or trails_on):
             return
-        sounding = position + np.flatnonzero(np.abs(frame) > 10 ** (self._weak_db / 20))
-        if self.utterance is None or sounding[0] - self.utterance.end > self._gap:
-            self.utterance, self._near = CallerSpeech(int(sounding[0]), 0), 0
-        if sounding[0] - self.utterance.end > samples_in(_BREAK_MS, self._rate):
-            self.utterance.resumed_at = int(sounding[0])
+        sounding = self._sounding_part(frame, position)
+        if self.utterance is None or sounding.start - self.utterance.end > self._gap:
+            self.utterance, self._near = CallerSpeech(sounding.start, 0), 0
+        if sounding.start - self.utterance.end > samples_in(_BREAK_MS, self._rate):
+            self.utterance.resumed_at = sounding.start
         self._near += len(frame) * is_near
         self.utterance.is_near |= self._near >= samples_in(_NEAR_MS, self._rate)
-        self.utterance.end = int(sounding[-1]) + 1
+        self.utterance.end = sounding.end
+        self.utterance.energy += float(energy)
+        self.utterance.sounding += sounding.length
         if is_loud:
             self.utterance.loud += len(frame)
             self._last_loud = position + len(frame)
@@ -86,9 +99,18 @@ class EnergyVad:
         self.utterance.end, self.utterance.has_keys, self.utterance.is_near = end, True, True
         self.utterance.loud += end - start
 
-    def _is_voiced(self) -> bool:
+    def loud_part(self, frame: Signal, position: Samples) -> Span | None:
+        """Of the frame that it last heard, whether or not it has shut out the room."""
+        return self._sounding_part(frame, position) if frame.any() and self._levels_db[-1] > self._loud_db else None
+
+    def voicing(self) -> float:
+        """How periodic the latest sound is, from 0 to 1."""
         narrowband = self._recent[None, np.arange(pitch.FRAME) * self._rate // pitch.RATE]
-        return bool(pitch.periodicity(narrowband)[1][0] > _VOICED)
+        return float(pitch.periodicity(narrowband)[1][0])
+
+    def _sounding_part(self, frame: Signal, position: Samples) -> Span:
+        sounding = np.flatnonzero(np.abs(frame) > 10 ** (self._weak_db / 20))
+        return Span(position + int(sounding[0]), position + int(sounding[-1]) + 1)
 
     def _set_thresholds(self) -> None:
         lowest, low, middle = np.percentile(self._levels_db, [5, 25, 40])

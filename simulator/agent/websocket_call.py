@@ -6,9 +6,10 @@ from contextlib import suppress
 import numpy as np
 from aiohttp import ClientWebSocketResponse, WSMsgType, web
 
-from simulator.agent.behaviour import Behaviour, TrueTurn
+from simulator.agent.behaviour import Behaviour
 from simulator.agent.dialects import AgentDialect
 from simulator.agent.settings import AgentSettings
+from simulator.agent.turn import TrueTurn
 from simulator.audio.samples import Pcm, Samples
 
 

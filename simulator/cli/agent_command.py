@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from simulator.agent.settings import REPLIES, SHORT_REPLIES, AgentSettings, Fault, Finishes
+from simulator.agent.settings import REPLIES, SHORT_REPLIES, AgentSettings, Deafness, Fault, Finishes
 from simulator.spec.errors import InputError
 
 
@@ -44,6 +44,26 @@ def agent(
     patience: Annotated[
         str, typer.Option(metavar="TIME", help="Prompt a caller who is silent this long, and later hang up. 0s: never.")
     ] = f"{AgentSettings.patience_ms / 1000:g}s",
+    jitter: Annotated[
+        str, typer.Option(metavar="TIME", help="Each use of a timing is off by up to this, either way.")
+    ] = "0ms",
+    deaf: Annotated[
+        str, typer.Option(metavar="TIME", help="Ignore the caller for this long after it starts to speak.")
+    ] = "0ms",
+    deafness: Annotated[
+        Deafness, typer.Option(help="mutes: it hears nothing then. discards: speech that begins then never stops it.")
+    ] = Deafness.MUTES,
+    min_level: Annotated[
+        float | None, typer.Option(metavar="DBFS", min=-60, max=0, help="Only speech this loud on average stops it.")
+    ] = None,
+    min_snr: Annotated[
+        float | None,
+        typer.Option(metavar="DB", min=0, max=60, help="Answer only speech that is this far above the noise."),
+    ] = None,
+    race: Annotated[
+        str | None,
+        typer.Option(metavar="WINDOW", help="Break if a sound begins in this window, as in line_end:600-750:mute."),
+    ] = None,
     every: Annotated[int, typer.Option(metavar="N", min=1, help="Show the faults on every Nth call only.")] = 1,
     fault: Annotated[
         list[Fault] | None, typer.Option(metavar="NAME", help=f"May be repeated. One of: {', '.join(Fault)}.")
@@ -67,13 +87,13 @@ def agent(
         bool, typer.Option("--interview", help="Be a refill line that asks for three facts in a random order.")
     ] = False,
     seed: Annotated[
-        int, typer.Option(metavar="N", help="Of the first interview or shuffle. Each later call takes the next.")
+        int, typer.Option(metavar="N", help="Of the first call's interview, shuffle and jitter. Later calls count on.")
     ] = 0,
     voice: Annotated[str, typer.Option(metavar="NAME", help="A Piper voice, or openjtalk.")] = AgentSettings.voice,
 ) -> None:
     """Run the reference agent, and print its URLs. It has known timing, and a switch for each fault."""
     from simulator.api.options import duration_option
-    from simulator.cli.agent import line_option, run_agent
+    from simulator.cli.agent import line_option, race_option, run_agent
 
     if sends_ahead and (duration_option("--fade", fade) or duck):
         advice = "Leave out --fade and --duck, or --sends-ahead."
@@ -93,6 +113,12 @@ def agent(
         hangs_up_after=turns,
         lookup_ms=duration_option("--lookup", lookup),
         patience_ms=duration_option("--patience", patience),
+        jitter_ms=duration_option("--jitter", jitter),
+        deaf_ms=duration_option("--deaf", deaf),
+        deafness=deafness,
+        min_level_db=min_level,
+        min_snr_db=min_snr,
+        race=None if race is None else race_option(race),
         faults=frozenset(fault or ()),
         faults_every=every,
         greeting=line_option("--greeting", greeting),
