@@ -16,6 +16,7 @@ from simulator.report.html.report import try_to_write_report
 from simulator.runs.execute.lifecycle import RunObserver
 from simulator.runs.results.baseline import compare_with_baseline
 from simulator.runs.results.conclude import worst_verdict
+from simulator.runs.results.experiment import compare_with_probe_baseline
 from simulator.runs.results.folder import call_path, has_plain_paths, prepare_folder
 from simulator.runs.results.result import MAX_CALLS_IN_DOCUMENT, CallResult, RunResult
 from simulator.spec.errors import InputError, Problem
@@ -100,6 +101,7 @@ class RemoteRun:
 
     async def _follow(self, path: str, observer: RunObserver) -> None:
         seen, status, began = 0, "queued", time.monotonic()
+        shown: object = None
         while status in ("queued", "running"):
             run = await self._client.json("GET", f"{path}?wait=1&calls=false")
             if (status := run["status"]) == "queued" and time.monotonic() > began + _LONG_IN_THE_QUEUE_S:
@@ -107,6 +109,8 @@ class RemoteRun:
             for call in await self._calls(path, seen):
                 observer.on_scored(call, is_final=True)
                 seen += 1
+            if status == "running" and run.get("summary") is not None and run != shown:
+                observer.on_round(RunResult.model_validate(shown := run))
 
     async def _calls(self, path: str, after: int) -> list[CallResult]:
         found, cursor = [], str(after)
@@ -123,7 +127,8 @@ class RemoteRun:
         if not all(map(has_plain_paths, result.calls)):
             raise ValueError("it names a file outside the run's folder")
         if self._submission.baseline:
-            result.baseline = compare_with_baseline(result, self._submission.baseline)
+            compare = compare_with_probe_baseline if result.experiment else compare_with_baseline
+            result.baseline = compare(result, self._submission.baseline)
             result.verdict = worst_verdict([result.verdict or "inconclusive", result.baseline.verdict])
         (folder / "calls").mkdir(parents=True, exist_ok=True)
         files = (file for call in result.calls for file in _files_of(call))

@@ -12,6 +12,7 @@ from more_itertools import map_reduce
 from simulator.api.arguments import RunArguments
 from simulator.runs.plan.plan import plan_run
 from simulator.runs.results.baseline import load_baseline
+from simulator.runs.results.experiment import load_probe_baseline
 from simulator.runs.results.result import RunResult
 from simulator.spec.config.config import library_folder
 from simulator.spec.config.run_request import RunOptions
@@ -22,8 +23,10 @@ from simulator.spec.loading.library import SUFFIXES, Library, Loaded
 from simulator.spec.loading.references import CLIP_PREFIX
 from simulator.spec.loading.variants import Allowance
 from simulator.spec.scenario.audio_files import clip_reference, digest_of, with_each_file
+from simulator.spec.scenario.persona import Persona
 from simulator.suites import DatasetItem, items_of, scenarios_with_data_sets
 
+_NO_VOICE_FILE = "a voice's file cannot be sent to a service. Name a voice."
 _IN_A_VARIANT = re.compile(r"scenarios\[(\d+)\]\.variants\[\d+\]\.scenario\.?(.*)")
 
 
@@ -75,15 +78,30 @@ def pack(arguments: RunArguments) -> Submission:
             packed = [{"params": each.params, "scenario": with_each_file(_dumped(each), add_clip)} for each in variants]
             named_by = variants[0].named_by if all(map(is_text, variants[0].named_by)) else ()
             entries.append({"variants": packed, "uses": sorted(variants[0].uses), "named_by": named_by})
+    submission.body = {"target": arguments.target, "scenarios": entries, **checked.model_dump(exclude_defaults=True)}
+    if arguments.experiment:
+        _add_the_experiment(submission, arguments, library)
+        return submission
     submission.samples = items_of(local)
     if arguments.baseline:
         submission.baseline = load_baseline(arguments.baseline, plan_run("", local, checked, source).terms)
-    submission.body = {"target": arguments.target, "scenarios": entries, **checked.model_dump(exclude_defaults=True)}
     return submission
+
+
+def _add_the_experiment(submission: Submission, arguments: RunArguments, library: Library) -> None:
+    lists = {"only": list(arguments.only), "against": list(arguments.against)}
+    submission.body |= {"experiment": arguments.experiment, "budget": arguments.budget, **lists}
+    persona = Persona()
+    if arguments.persona and not arguments.scenarios:  # a scenario has been given it already
+        if (persona := library.persona(arguments.persona)).voice.endswith(".onnx"):
+            raise InputError(Problem(_NO_VOICE_FILE, "--persona"))
+        dumped = persona.model_dump(mode="json", exclude_unset=True)
+        submission.body["persona"] = with_each_file(dumped, submission.add_clip)
+    if arguments.baseline:
+        submission.baseline = load_probe_baseline(arguments.baseline, arguments.only, persona.name)
 
 
 def _dumped(loaded: Loaded) -> dict[str, Any]:
     if loaded.scenario.persona.voice.endswith(".onnx"):
-        message = "a voice's file cannot be sent to a service. Name a voice."
-        raise InputError(loaded.document.problem(("persona",), message))
+        raise InputError(loaded.document.problem(("persona",), _NO_VOICE_FILE))
     return loaded.scenario.model_dump(mode="json", exclude_unset=True)

@@ -13,16 +13,20 @@ from simulator.runs.results.backend_scores import may_yet_get_a_score, score_tim
 from simulator.runs.results.conclude import conclude
 from simulator.runs.results.result import CALLS_FILE, MAX_CALLS_IN_DOCUMENT, RESULT_FILE, RunResult
 from simulator.service.context import ServiceContext
+from simulator.service.rounds import go_on
 from simulator.service.storage import run_key
-from simulator.service.store import calls, failures, posts, runs
+from simulator.service.store import calls, failures, posts, probes, runs
 from simulator.service.store.database import Row, now
 
 log = structlog.get_logger(__name__)
 
 
 async def end_if_due(context: ServiceContext, run: Row) -> None:
-    database, backends = context.database, context.config.backends
-    if run.is_cancelled or run.error:
+    """An experiment whose calls have all ended may get another round instead."""
+    database = context.database
+    if is_stopped := run.is_cancelled or run.error:
+        heading = await database.read(runs.heading, run.id)
+        backends = () if heading and heading.experiment else context.config.backends
         if not await database.write(calls.settle_if_idle, run.id, backends):
             return
     elif run.ended_calls < run.planned_calls or await database.read(_awaits_a_backend, context, run):
@@ -31,11 +35,15 @@ async def end_if_due(context: ServiceContext, run: Row) -> None:
         return
     load = calls.for_judging if plan.size > MAX_CALLS_IN_DOCUMENT else calls.of_run
     ended = await database.read(load, run.id)
+    if plan.experiment and not is_stopped:
+        has_grown = not run.planned_calls == plan.size == len(ended)  # in another process, since `run` was read
+        if has_grown or await go_on(context, plan, ended):
+            return
     error, warnings = json.loads(run.error or "null"), json.loads(run.warnings or "[]")
     result = await asyncio.to_thread(conclude, plan, ended, cancelled=run.is_cancelled, error=error, warnings=warnings)
     if not await database.write(_end, context, plan, result, await asyncio.to_thread(failures.occurrences_in, result)):
         return
-    context.metrics.runs.labels(plan.target, result.verdict).inc()
+    context.metrics.runs.labels(result.target, result.verdict).inc()
     log.info("run ended", run_id=plan.id, verdict=result.verdict, schedule=plan.schedule, error=result.error)
     await _save(context, result)
     context.notifier.notify()
@@ -77,8 +85,9 @@ def _awaits_a_backend(connection: sa.Connection, context: ServiceContext, run: R
 def _end(
     connection: sa.Connection, context: ServiceContext, plan: Plan, result: RunResult, occurrences: failures.Occurrences
 ) -> bool:
-    if has_ended := runs.end(connection, result):
+    if has_ended := runs.end(connection, result, plan.size):
         failures.add(connection, result, occurrences)
+        probes.note(connection, result)
         context.timetable.on_run_ended(connection, plan, result)
     return has_ended
 

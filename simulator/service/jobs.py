@@ -2,7 +2,7 @@
 
 A run has as many lines as its concurrency. Each use of a line is a workflow, which dials the run's next call, and
 then goes to the back of the target's queue. So runs take turns, and one of any size has only a few workflows.
-They pass ids, never data.
+They pass ids, never data. Each round of an experiment is enqueued as a run is, and has lines of its own.
 
 A stored workflow is replayed against this code. Keep the order of its steps, or give the new one a new name.
 """
@@ -38,6 +38,10 @@ _Workflow = Callable[..., Coroutine[Any, Any, None]]
 
 def _queue_of(target: str) -> str:
     return "calls-" + hashlib.sha256(target.encode()).hexdigest()[:16]
+
+
+def _lines_of(run_id: str, of_round: int | None) -> str:
+    return f"call-{run_id}-" if of_round is None else f"call-{run_id}-round{of_round}-"
 
 
 async def _workflows(**filters: Any) -> list[WorkflowStatus]:
@@ -79,14 +83,14 @@ class Jobs:
                 _queue_of(name), global_concurrency=limit, worker_concurrency=ours, **common
             )
 
-    async def enqueue_run(self, run_id: str, *, is_scheduled: bool = False) -> None:
-        """Enqueuing a run twice has no effect."""
-        with SetWorkflowID(f"run-{run_id}"):
+    async def enqueue_run(self, run_id: str, size: int, *, is_scheduled: bool = False) -> None:
+        """Enqueuing a run twice has no effect, unless it has grown by a round."""
+        with SetWorkflowID(f"run-{run_id}-{size}"):
             await DBOS.enqueue_workflow_async(_SCHEDULED_RUNS_QUEUE if is_scheduled else _RUNS_QUEUE, self._run, run_id)
 
     async def add_lines(self, run_id: str, count: int, layout: RunLayout) -> None:
         """A run never gets more than `layout.lines`, or it would have more turns than the others."""
-        existing = await _workflows(workflow_id_prefix=f"call-{run_id}-", status=["ENQUEUED", "PENDING"])
+        existing = await _workflows(workflow_id_prefix=_lines_of(run_id, layout.round), status=["ENQUEUED", "PENDING"])
         for _ in range(min(count, layout.lines - len(existing))):
             await self._enqueue_line(run_id, secrets.token_hex(6), _stored(layout), 0)
 
@@ -119,7 +123,7 @@ class Jobs:
 
 def _stored(layout: RunLayout) -> dict[str, Any]:
     priority = _SCHEDULED if layout.is_scheduled else _REQUESTED
-    return {"queue": _queue_of(layout.target), "lanes": layout.lines, "priority": priority}
+    return {"queue": _queue_of(layout.target), "lanes": layout.lines, "priority": priority, "round": layout.round}
 
 
 def _define_workflows(placer: Placer) -> tuple[_Workflow, _Workflow]:
@@ -129,12 +133,12 @@ def _define_workflows(placer: Placer) -> tuple[_Workflow, _Workflow]:
         return _stored(layout) if layout else None
 
     @DBOS.step(name="place")
-    async def place(run_id: str) -> str:
-        return await placer.place_next(run_id)
+    async def place(run_id: str, of_round: int | None) -> str:
+        return await placer.place_next(run_id, of_round)
 
     async def enqueue_line(run_id: str, line: int | str, layout: dict[str, Any], turn: int) -> None:
         priority = SetEnqueueOptions(priority=layout.get("priority", _REQUESTED))
-        with SetWorkflowID(f"call-{run_id}-{line}-{turn}"), priority:
+        with SetWorkflowID(f"{_lines_of(run_id, layout.get('round'))}{line}-{turn}"), priority:
             await DBOS.enqueue_workflow_async(layout["queue"], line_workflow, run_id, line, layout, turn)
 
     @DBOS.workflow(name="run")
@@ -146,7 +150,7 @@ def _define_workflows(placer: Placer) -> tuple[_Workflow, _Workflow]:
 
     @DBOS.workflow(name="call")
     async def line_workflow(run_id: str, line: int | str, layout: dict[str, Any], turn: int) -> None:
-        if await place(run_id) != "not needed":
+        if await place(run_id, layout.get("round")) != "not needed":
             await enqueue_line(run_id, line, layout, turn + 1)
 
     return run_workflow, enqueue_line

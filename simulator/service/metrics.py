@@ -71,10 +71,12 @@ class ServiceMetrics:
         return scenario
 
     def count_call(self, target: str, call: CallResult) -> None:
-        scenario = self.open_series(target, call.scenario)
-        self._calls.labels(target, scenario, call.verdict).inc()
         if call.health.send_lateness_p99_ms is not None:
             self._lateness.observe(call.health.send_lateness_p99_ms / 1000)
+        if call.design:  # an experiment provokes the agent on purpose
+            return
+        scenario = self.open_series(target, call.scenario)
+        self._calls.labels(target, scenario, call.verdict).inc()
         for sample in call.samples:
             if sample.value is None or sample.is_lower_bound:
                 continue  # infinity would spoil the sum for good, and the miss shows in its rate

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -10,16 +11,18 @@ from pydantic import Field
 
 from simulator.redaction.gate import Gate
 from simulator.runs.plan.plan import Plan, plan_run
-from simulator.runs.plan.requirements import require_a_backend, require_a_fitting_target, require_what_is_named
+from simulator.runs.plan.requirements import require_a_backend, require_a_fit_with_each
+from simulator.runs.plan.rounds import plan_experiment
 from simulator.service.sounds import REPLAY_NAME, StoredAudio
 from simulator.spec.config.config import Config
 from simulator.spec.config.run_request import RunOptions, RunRequest
 from simulator.spec.errors import InputError
-from simulator.spec.loading.document import Document, Strict
+from simulator.spec.loading.document import Document, KeyPath, Strict
 from simulator.spec.loading.library import Library, Loaded, unused_variable
 from simulator.spec.loading.variants import MAX_CALLS, Allowance
-from simulator.spec.scenario.persona import PLUGIN_VOICE
+from simulator.spec.scenario.persona import PLUGIN_VOICE, Persona
 from simulator.spec.secrets import Secrets
+from simulator.spec.targets import Target
 
 
 class _StoredVariant(Strict):
@@ -37,25 +40,35 @@ class _Expanded(Strict):
 
 def plan_from(request: RunRequest, document: Document, config: Config, sounds: StoredAudio | None = None) -> Plan:
     """Blocks. With no `sounds`, nothing that a service has stored is known."""
-    with Gate(secrets_of(request.target, config)).guarding_errors():
+    with Gate(secrets_of(request.targets, config)).guarding_errors():
         return _planned(request, document, config, sounds)
 
 
-def secrets_of(target: object, config: Config) -> Secrets:
-    """The secrets of the target that a request names, if there is such a target."""
-    known = config.targets.get(target) if isinstance(target, str) else None
-    return Secrets(known.secret_values if known else {})
+def secrets_of(names: Iterable[object], config: Config) -> Secrets:
+    """The secrets of the targets that a request names, where there are such targets."""
+    known = [config.targets[name] for name in names if isinstance(name, str) and name in config.targets]
+    values: dict[str, str] = {}
+    for place, target in enumerate(known):
+        values |= {f"{name}_{place}" if name in values else name: each for name, each in target.secret_values.items()}
+    return Secrets(values)
+
+
+def _target(name: str, path: KeyPath, request: RunRequest, document: Document, config: Config) -> Target:
+    if ":" in name and name not in config.targets:
+        known = f"the service's config file: {', '.join(config.targets) or 'none'}"
+        raise InputError(document.problem(path, f"a request can only name a target of {known}"))
+    try:
+        return config.named_target(name, request.vars)
+    except InputError as error:
+        places = ((path if each.field == "target" else tuple(each.field.split(".")), each) for each in error.problems)
+        raise InputError(*(document.problem(place, each.message) for place, each in places)) from None
 
 
 def _planned(request: RunRequest, document: Document, config: Config, sounds: StoredAudio | None) -> Plan:
-    if ":" in request.target and request.target not in config.targets:
-        known = f"the service's config file: {', '.join(config.targets) or 'none'}"
-        raise InputError(document.problem(("target",), f"a request can only name a target of {known}"))
-    try:
-        target = config.named_target(request.target, request.vars)
-    except InputError as error:
-        problems = (document.problem(tuple(each.field.split(".")), each.message) for each in error.problems)
-        raise InputError(*problems) from None
+    targets = [
+        _target(name, ("against", place - 1) if place else ("target",), request, document, config)
+        for place, name in enumerate(request.targets)
+    ]
     _require_few_enough_calls(request, document)
     library = Library(config.folder, confined=True, variables=request.vars, allowance=Allowance(repeat=request.repeat))
     if sounds:
@@ -71,14 +84,31 @@ def _planned(request: RunRequest, document: Document, config: Config, sounds: St
             scenarios += _in_place(library, entry, f"scenario-{index + 1}", config)
         if len(scenarios) > MAX_CALLS:
             raise InputError(document.problem(("scenarios", index), _too_many(len(scenarios))))
-    if message := unused_variable(request.vars, scenarios, target.params):
+    if message := unused_variable(request.vars, scenarios, [name for each in targets for name in each.params]):
         raise InputError(document.problem(("vars",), message))
-    require_what_is_named(scenarios, config, target.secret_values)
-    require_a_fitting_target(scenarios, target)
-    require_a_backend(request.thresholds, config, document)
+    require_a_fit_with_each(targets, scenarios, config)
     options = RunOptions(**{name: getattr(request, name) for name in RunOptions.model_fields})
-    plan = plan_run(request.target, scenarios, options, document, target)
+    if request.experiment:
+        plan = plan_experiment(
+            request.experiment,
+            list(zip(request.targets, targets, strict=True)),
+            scenarios,
+            options,
+            document,
+            budget=request.budget,
+            only=request.only,
+            persona=None if request.persona is None else _persona(library, request.persona, document, config),
+        )
+    else:
+        require_a_backend(request.thresholds, config, document)
+        plan = plan_run(request.target, scenarios, options, document, targets[0])
     return sounds.portable(plan) if sounds else plan
+
+
+def _persona(library: Library, persona: object, document: Document, config: Config) -> Persona:
+    """Read as part of a scenario in place, so that it is confined as one is."""
+    entry = document.part({"persona": persona, "steps": [{"wait": "1s"}]})
+    return _in_place(replace(library, variables={}), entry, "persona", config)[0].scenario.persona
 
 
 def _require_few_enough_calls(request: RunRequest, document: Document) -> None:

@@ -73,7 +73,7 @@ def _check_schedules(context: ServiceContext) -> None:
         except (InputError, OSError) as error:
             log.error("a schedule cannot run, and will alert at each tick", schedule=entry.name, error=str(error))
         else:
-            for scenario in plan.scenarios:
+            for scenario in () if plan.experiment else plan.scenarios:
                 context.metrics.open_series(plan.target, scenario.name)
 
 

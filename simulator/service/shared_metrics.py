@@ -1,6 +1,7 @@
 """What Prometheus learns from the database, so that every replica says the same, even with no worker alive."""
 
 import asyncio
+import re
 from collections import Counter
 from contextlib import suppress
 from itertools import product
@@ -9,10 +10,11 @@ from typing import get_args
 import sqlalchemy as sa
 from prometheus_client import CollectorRegistry, Gauge
 
+from simulator.experiments.probes.names import PROBES
 from simulator.scoring.records import Verdict
 from simulator.service.context import ServiceContext
 from simulator.service.metrics import PrometheusRegistry
-from simulator.service.store import calls, posts, runs, schedules, workers
+from simulator.service.store import calls, posts, probes, runs, schedules, workers
 from simulator.service.store.database import DatabaseDown
 
 
@@ -44,7 +46,22 @@ def _read(connection: sa.Connection, context: ServiceContext) -> PrometheusRegis
     for kind, receiver, status, count in posts.counts(connection):
         unsent[kind].labels(receiver, status).set(count)
     _add_schedules(registry, connection, context)
+    _add_probes(registry, connection, context)
     return registry
+
+
+def _add_probes(registry: PrometheusRegistry, connection: sa.Connection, context: ServiceContext) -> None:
+    values = {
+        name: registry.gauge(f"probe_{re.sub('_ms$', '_seconds', name)}", kind.meaning, "target")
+        for name, kind in PROBES.items()
+    }
+    taken = registry.gauge("probe_timestamp_seconds", "When a probe was last measured", "target", "probe")
+    for reading in probes.latest(connection):
+        if reading.target in context.config.targets and reading.probe in PROBES:
+            taken.labels(reading.target, reading.probe).set(reading.at)
+            if reading.value is not None:
+                per_base_unit = 1000 if PROBES[reading.probe].unit == "ms" else 1
+                values[reading.probe].labels(reading.target).set(reading.value / per_base_unit)
 
 
 def _add_schedules(registry: PrometheusRegistry, connection: sa.Connection, context: ServiceContext) -> None:

@@ -70,7 +70,8 @@ class StoredAudio:
             return clip_reference(digest, file)
 
         once = cache(reference)
-        return plan.model_copy(update={"scenarios": [_with_files(each, once) for each in plan.scenarios]})
+        scenarios, sources = ([_with_files(each, once) for each in own] for own in (plan.scenarios, plan.sources))
+        return plan.model_copy(update={"scenarios": scenarios, "sources": sources})
 
     def local(self, scenario: Scenario) -> Scenario:
         def path(file: str) -> str:

@@ -11,7 +11,9 @@ import sqlalchemy as sa
 
 from simulator.backends.alerts.alert import Alert
 from simulator.report.reasons import reasons_for
+from simulator.report.text import printable
 from simulator.runs.plan.plan import Plan, new_run_id
+from simulator.runs.plan.rounds import from_the_start
 from simulator.runs.results.result import RunResult
 from simulator.service.store import posts, runs, schedules
 from simulator.service.store.database import Row
@@ -86,7 +88,9 @@ class Timetable:
             state.failing_since = state.failing_since or result.ended_at
         can_confirm = plan.size and not state.alerted_at and not is_paused
         if not passes and can_confirm and state.runs_not_passed <= rules.confirm:
-            runs.add(connection, again := _labelled(plan, row.name, {CONFIRMS_LABEL: plan.id}, is_new=True))
+            runs.add(
+                connection, again := _labelled(from_the_start(plan), row.name, {CONFIRMS_LABEL: plan.id}, is_new=True)
+            )
             schedules.change(connection, row.name, run_id=again.id, standing=state.model_dump_json())
             return
         is_a_repeat = state.alerted_at and state.last_run and state.last_run.verdict == result.verdict
@@ -106,6 +110,7 @@ class Timetable:
     def _alert(self, name: str, state: schedules.AlertState, result: RunResult) -> Alert:
         assert result.verdict
         assert result.ended_at
+        found = [printable(result.summary)] if result.summary else []  # by an experiment
         return Alert(
             schedule=name,
             target=result.target,
@@ -115,7 +120,7 @@ class Timetable:
             ended_at=result.ended_at,
             failing_since=state.failing_since or result.ended_at,
             runs_not_passed=state.runs_not_passed,
-            reasons=reasons_for(result),
+            reasons=[*found, *(each for each in reasons_for(result) if not any(each in text for text in found))],
         )
 
 

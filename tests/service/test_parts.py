@@ -96,9 +96,9 @@ def test_a_job_is_remembered_for_a_minute_from_its_end_and_not_from_its_start(tm
         engine = jobs.Jobs(SimpleNamespace(prepare=prepare), "worker", f"sqlite:///{tmp_path / 'jobs.db'}")
         try:
             await engine.register_queues(SimpleNamespace(targets={}))
-            await engine.enqueue_run("r")
+            await engine.enqueue_run("r", 1)
             engine.wake(["any"])
-            await (await DBOS.retrieve_workflow_async("run-r")).get_result()
+            await (await DBOS.retrieve_workflow_async("run-r-1")).get_result()
             counts = []
             for moment in (moments[0], time.time() + 1):
                 monkeypatch.setattr(jobs, "time", SimpleNamespace(time=lambda moment=moment: moment + 60))

@@ -3,15 +3,21 @@
 import asyncio
 import json
 from datetime import datetime
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
+from simulator.experiments import engine
+from simulator.experiments.design import Design, NextCall
+from simulator.experiments.records import Conclusion, ProbeResult
 from simulator.runs.execute.cue_pool import Tally
 from simulator.service.conclusions import end_if_due
 from simulator.service.context import ServiceContext
-from simulator.service.store import calls, posts, runs, schedules, workers
+from simulator.service.shared_metrics import shared_metrics
+from simulator.service.store import calls, failures, posts, runs, schedules, workers
 from simulator.service.store.database import Database, DatabaseDown
 from simulator.service.store.tables import calls as calls_table
 from simulator.service.store.tables import metadata
@@ -68,7 +74,7 @@ class Replicas:
             planned = self.do(calls.take_next, self.do(runs.plan, self.runs()[0].id), "worker")
             assert self.do(calls.claim, planned, "worker")
             result = call(verdict, id=planned.id, scenario="call", counted=verdict in ("pass", "fail"))
-            self.do(calls.keep, planned, "worker", result, "ended", [])
+            self.do(calls.keep, planned, "worker", result.model_copy(update={"design": planned.design}), "ended", [])
         asyncio.run(race())
 
     def alerts(self):
@@ -323,3 +329,74 @@ def test_when_the_clocks_change_a_set_hour_comes_once(cron, start, ticks):
     berlin = Cron(cron, "Europe/Berlin")
     first = berlin.after(datetime.fromisoformat(start).timestamp())
     assert [first, berlin.after(first)] == [datetime.fromisoformat(tick).timestamp() for tick in ticks]
+
+
+class TwoRounds:
+    """A search whose value is 100 ms for each call."""
+
+    def next_calls(self, standing, sources):
+        return [NextCall(sources[0], Design(purpose="trial"))] * (len(standing.calls) < 2)
+
+    def conclude(self, standing):
+        value = 100 * len(standing.calls)
+        found = ProbeResult(value=value, low=value - 10, high=value + 10, tries=2, outcome="found", unit="ms")
+        return Conclusion("pass", f"It waits {value} ms.", {"endpointing_ms": found})
+
+
+@pytest.fixture
+def probing(replicas, monkeypatch):
+    monkeypatch.setitem(engine._SEARCHES, "probe", TwoRounds())
+
+    def start(**schedule):
+        service = replicas(experiment="probe", scenarios=[], budget=9, only=["endpointing_ms"], **schedule)
+        service.after(MINUTE)
+        return service
+
+    return start
+
+
+def exported_endpointing(service):
+    registry = asyncio.run(shared_metrics(service.both[1], 10))
+    return registry.get_sample_value("ringtest_probe_endpointing_seconds", {"target": "it"})
+
+
+def test_two_replicas_add_a_round_once_and_what_was_read_before_it_changes_nothing(probing):
+    service = probing()
+    before, first_plan = service.runs()[0], service.do(runs.plan, service.runs()[0].id)
+    service.end_the_run("fail")
+    service.do(runs.mark_enqueued, before)
+    asyncio.run(end_if_due(service.both[0], SimpleNamespace(**before._asdict() | {"ended_calls": 1})))
+    assert service.do(calls.take_next, first_plan, "worker") is None
+    (run,), so_far = service.runs(), service.do(runs.heading, before.id)
+    assert (run.planned_calls, run.is_enqueued, service.do(runs.plan, run.id).size) == (2, False, 2)
+    assert (so_far.status, so_far.verdict, so_far.planned_calls) == ("running", None, 9)
+    assert (so_far.summary, so_far.probes["endpointing_ms"].value) == ("It waits 100 ms.", 100)
+    service.end_the_run("fail")
+    assert (service.runs()[0].verdict, exported_endpointing(service)) == ("pass", 0.2)
+
+
+def test_a_probe_that_fails_is_confirmed_from_its_first_round_and_alerts_with_what_it_found(probing):
+    service = probing(thresholds=["endpointing_ms: min>=700"], alert={"to": "on-call", "confirm": 1})
+    for _ in range(4):
+        service.end_the_run("fail")
+    assert [(run.verdict, run.ended_calls) for run in service.runs()] == [("fail", 2)] * 2
+    (alert,) = service.alerts()
+    assert (alert["reasons"][0], "min>=700" in alert["reasons"][1]) == ("It waits 200 ms.", True)
+    assert service.do(failures.grouped, 0, None) == []
+
+
+def test_a_cancelled_probe_keeps_what_it_has_and_exports_none_of_it(probing):
+    service = probing()
+    service.end_the_run("pass")
+    service.do(partial(runs.change, is_cancelled=True), service.runs()[0].id)
+    service.end_the_run(None)
+    result = service.do(runs.heading, service.runs()[0].id)
+    assert (result.status, result.summary, exported_endpointing(service)) == ("cancelled", "It waits 100 ms.", None)
+
+
+def test_a_search_that_breaks_ends_its_run(probing, monkeypatch):
+    service = probing()
+    monkeypatch.setattr(TwoRounds, "next_calls", lambda *_: 1 / 0)
+    service.end_the_run("pass")
+    service.end_the_run(None)
+    assert service.runs()[0].verdict == "error"

@@ -24,7 +24,7 @@ from simulator.service.planning import plan_from, secrets_of
 from simulator.service.store import calls, posts, runs
 from simulator.service.store.database import DatabaseDown
 from simulator.spec.config.run_request import RunRequest
-from simulator.spec.loading.document import Document, Strict
+from simulator.spec.loading.document import Document, Strict, listed
 
 log = structlog.get_logger(__name__)
 
@@ -68,12 +68,14 @@ async def create_run(request: web.Request, context: ServiceContext) -> web.Respo
     """Start a run
 
     The target is the name of one in the service's config file. A scenario is a name, or is written in place.
+    With `experiment`, the run is a probe, a hunt or a comparison, and the reply's `planned_calls` is its budget.
     """
     body, key = await json_body(request), request.headers.get(_KEY) or None
     if key and not (key.isascii() and key.isprintable() and len(key) <= 255):
         raise ProblemError(400, "must be at most 255 ASCII characters", _KEY)
     # Without its secrets, since a PIN could be found from the hash by trying them all.
-    secrets = secrets_of(body.get("target") if isinstance(body, dict) else None, context.config)
+    names = [body.get("target"), *listed(body.get("against"))] if isinstance(body, dict) else []
+    secrets = secrets_of(dict.fromkeys(name for name in names if isinstance(name, str)), context.config)
     request_hash = hashlib.sha256(secrets.concealed(json.dumps(body, sort_keys=True)).encode()).hexdigest()
     earlier = await context.database.read(runs.with_key, key) if key else None
     if earlier is None:
@@ -108,6 +110,7 @@ async def list_runs(context: ServiceContext, query: RunsQuery) -> RunsPage:
 async def get_run(request: web.Request, context: ServiceContext, run: str, query: RunQuery) -> web.Response:
     """A run's result
 
+    An experiment that is running has what it had found by the end of its last round.
     Past 1,000 calls, `calls` is empty, and they are in the paged list.
     """
     if query.wait:

@@ -26,7 +26,7 @@ from simulator.spec.secrets import Secrets
 
 MAX_SCHEDULES = 1000
 
-_FREE_TEXT = ("scenarios", "vars", "labels")
+_FREE_TEXT = ("scenarios", "persona", "vars", "labels")
 
 route = Routes()
 
@@ -150,7 +150,7 @@ async def _save(
     if is_checked:
         schedule = parse_schedule(document, context.config.alerts)
         await asyncio.to_thread(plan_from, schedule, document, context.config, context.sounds)
-        _require_no_secret(document.data, secrets_of(schedule.target, context.config))
+        _require_no_secret(document.data, secrets_of(schedule.targets, context.config))
 
     def write(connection: sa.Connection) -> bool:
         moment, definition = time.time(), json.dumps(document.data)
@@ -180,6 +180,6 @@ def _shown(context: ServiceContext, entry: ScheduleEntry, row: Row) -> ShownSche
         failing_since=alerts.failing_since,
         skipped_ticks=row.skipped_ticks,
     )
-    gate = Gate(secrets_of(schedule.target, context.config))  # for one of the config file
+    gate = Gate(secrets_of(schedule.targets, context.config))  # for one of the config file
     shown = dict(schedule) | {key: gate.redacted(getattr(schedule, key)) for key in _FREE_TEXT}
     return ShownSchedule.model_construct(name=entry.name, state=state, **shown)

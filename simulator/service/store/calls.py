@@ -43,7 +43,8 @@ def unended(connection: sa.Connection, run_id: str | None = None) -> list[Row]:
 
 def take_next(connection: sa.Connection, plan: Plan, worker: str) -> PlannedCall | None:
     """Takes a call from the run's queue. None if it is empty, or the run has all of its lines in use."""
-    if not runs.is_active(runs.find(connection, plan.id, to_change=True)):
+    run = runs.find(connection, plan.id, to_change=True)
+    if run is None or not runs.is_active(run) or run.planned_calls != plan.size:  # it may have grown by a round
         return None
     rows, living = unended(connection, plan.id), workers.known(connection)
     if sum(row.state in _ON_A_LINE and row.worker in living for row in rows) >= plan.options.concurrency:
@@ -79,7 +80,7 @@ def claim(connection: sa.Connection, call: PlannedCall, worker: str) -> bool:
     if not runs.is_active(run) or worker not in workers.known(connection):
         return False
     connection.execute(calls.update().where(_is_ours(call, worker)), {"attempt": call.attempt, "state": "live"})
-    if run and run.status == "queued":
+    if run and run.first_dial_at is None:
         runs.change(connection, call.run_id, status="running", first_dial_at=now(connection))
     return True
 
@@ -170,17 +171,18 @@ def result_so_far(connection: sa.Connection, call: PlannedCall) -> CallResult | 
     return CallResult.model_validate_json(document) if document else None
 
 
-def _is_scored_among(run_id: str, positions: range) -> sa.ColumnElement[bool]:
-    is_among = (calls.c.run_id == run_id) & calls.c.position.between(positions.start, positions.stop - 1)
-    return is_among & calls.c.result.is_not(None)
+def _is_scored_among(run_id: str, positions: Sequence[int]) -> sa.ColumnElement[bool]:
+    at = calls.c.position
+    is_among = at.between(positions.start, positions.stop - 1) if isinstance(positions, range) else at.in_(positions)
+    return (calls.c.run_id == run_id) & is_among & calls.c.result.is_not(None)
 
 
-def latest_among(connection: sa.Connection, run_id: str, positions: range, limit: int) -> list[CallResult]:
+def latest_among(connection: sa.Connection, run_id: str, positions: Sequence[int], limit: int) -> list[CallResult]:
     query = sa.select(calls.c.result).where(_is_scored_among(run_id, positions)).order_by(calls.c.position.desc())
     return [CallResult.model_validate_json(each) for each in connection.scalars(query.limit(limit))]
 
 
-def tally(connection: sa.Connection, run_id: str, positions: range) -> Tally:
+def tally(connection: sa.Connection, run_id: str, positions: Sequence[int]) -> Tally:
     groups = (calls.c.state, calls.c.attempt)
     query = sa.select(*groups, sa.func.count()).where(_is_scored_among(run_id, positions)).group_by(*groups)
     return Tally.of(len(positions), {(state, attempt): count for state, attempt, count in connection.execute(query)})

@@ -37,7 +37,8 @@ Occurrences = dict[tuple[str | None, str], Occurrence]  # by scenario, and by wh
 
 
 def occurrences_in(result: RunResult) -> Occurrences:
-    return {} if result.verdict == "pass" else dict(reversed(list(_worst_first(result))))
+    """An experiment has none, since it provokes the agent on purpose."""
+    return {} if result.verdict == "pass" or result.experiment else dict(reversed(list(_worst_first(result))))
 
 
 def _worst_first(result: RunResult) -> Iterator[tuple[tuple[str | None, str], Occurrence]]:

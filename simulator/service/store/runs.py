@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from simulator.runs.plan.plan import Plan
 from simulator.runs.results.backend_scores import wanted_scores
@@ -33,18 +33,19 @@ class RunSummary(BaseModel):
     labels: dict[str, str]
     created_at: datetime
     ended_at: datetime | None
-    planned_calls: int
+    planned_calls: int = Field(description="Of an experiment, the calls of its rounds so far")
     ended_calls: int
 
 
 def add(connection: sa.Connection, plan: Plan, key: str | None = None, request_hash: str | None = None) -> bool:
     """Returns False if the idempotency key is taken."""
+    result = unjudged_result(plan, "queued")
     return insert_unless_there(
         connection,
         runs,
         id=plan.id,
         status="queued",
-        target=plan.target,
+        target=result.target,
         schedule=plan.schedule,
         labels="".join(map(_label_line, plan.options.labels.items())),
         created_at=plan.created_at.timestamp(),
@@ -55,9 +56,26 @@ def add(connection: sa.Connection, plan: Plan, key: str | None = None, request_h
         is_cancelled=False,
         idempotency_key=key,
         request_hash=request_hash,
-        document=unjudged_result(plan, "queued").model_dump_json(),
+        document=result.model_dump_json(),
         plan=plan.model_dump_json(),
     )
+
+
+def add_round(connection: sa.Connection, plan: Plan, size_before: int, so_far: RunResult) -> bool:
+    """Stores an experiment's grown plan, to be enqueued. Returns False if it has the round already, or has stopped."""
+    run = find(connection, plan.id, to_change=True)
+    if run is None or not is_active(run) or run.planned_calls != size_before:
+        return False
+    if all(design.target != plan.target_place for design in plan.designs[:size_before]):
+        change(connection, plan.id, first_dial_at=None, first_answer_at=None)  # each target has its `ready_timeout`
+    documents = {"plan": plan.model_dump_json(), "document": so_far.model_dump_json(exclude={"calls"})}
+    return change(connection, plan.id, planned_calls=plan.size, is_enqueued=False, **documents)
+
+
+def mark_enqueued(connection: sa.Connection, run: Row) -> None:
+    """Not if a round has been added since `run` was read, or that round would never be enqueued."""
+    if (latest := find(connection, run.id, to_change=True)) and latest.planned_calls == run.planned_calls:
+        change(connection, run.id, is_enqueued=True)
 
 
 def _label_line(pair: tuple[str, str]) -> str:
@@ -77,7 +95,9 @@ def is_active(run: Row | None) -> bool:
 def seconds_of_readiness(connection: sa.Connection, run_id: str, timeout_s: float) -> float:
     """How much is left of its target's `ready_timeout`, on whichever workers its calls were placed."""
     run = find(connection, run_id)
-    return run.first_dial_at + timeout_s - now(connection) if run and run.first_answer_at is None else 0
+    if run is None or run.first_dial_at is None or run.first_answer_at is not None:
+        return 0
+    return float(run.first_dial_at + timeout_s - now(connection))
 
 
 def with_key(connection: sa.Connection, key: str) -> Row | None:
@@ -150,11 +170,11 @@ def waiting_for(connection: sa.Connection, run_id: str, lease_s: float) -> Wait 
     return "its speech to be rendered" if run.warnings is None else "a free line"
 
 
-def end(connection: sa.Connection, result: RunResult) -> bool:
-    """Returns False if it has ended, or was cancelled after this result was drawn."""
+def end(connection: sa.Connection, result: RunResult, size: int) -> bool:
+    """Returns False if it has ended, or if it was cancelled or grew after this result was drawn from `size` calls."""
     assert result.ended_at
     run = find(connection, result.id, to_change=True)
-    if run is None or run.is_cancelled != (result.status == "cancelled"):
+    if run is None or run.is_cancelled != (result.status == "cancelled") or run.planned_calls != size:
         return False
     document, ended_at = result.model_dump_json(exclude={"calls"}), result.ended_at.timestamp()
     return change(

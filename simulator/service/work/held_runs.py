@@ -22,6 +22,7 @@ class RunLayout(NamedTuple):
     target: str
     lines: int
     is_scheduled: bool
+    round: int | None = None  # an experiment's, known by the size that it brought the plan to
 
 
 class HeldRun:
@@ -32,7 +33,7 @@ class HeldRun:
         self.store = SharedStore(plan, target, lines)
         self.stop, self.lifecycle = self.store.stop, CallLifecycle(plan, lines.runner, self.store, RunObserver())
         most = min(plan.options.concurrency, plan.size, (target and target.max_calls) or DEFAULT_MAX_CALLS)
-        self.layout = RunLayout(plan.target, most, bool(plan.schedule))
+        self.layout = RunLayout(plan.target, most, bool(plan.schedule), plan.size if plan.experiment else None)
         self.offers_a_line_at = 0.0
 
     @cached_property
@@ -48,11 +49,19 @@ class HeldRuns:
         self._loading: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def hold(self, run_id: str) -> HeldRun | None:
-        """Loads the run if need be. None if it has been deleted."""
+        """Loads the run if need be, and an experiment again for each round. None if it has been deleted."""
         async with self._loading.setdefault(run_id, asyncio.Lock()):  # a large plan is slow to read
+            if (held := self.by_id.get(run_id)) and await self._has_grown(held.plan):
+                self.by_id.pop(run_id, None)
+                if not held.stop.done():  # its calls have all ended, but it may be rendering ahead
+                    held.stop.set_result(CANCELLED)
             if run_id not in self.by_id and (plan := await self._context.database.read_retrying(runs.plan, run_id)):
                 self.by_id[run_id] = HeldRun(plan, self._lines)
         return self.by_id.get(run_id)
+
+    async def _has_grown(self, plan: Plan) -> bool:
+        run = await self._context.database.read_retrying(runs.find, plan.id) if plan.experiment else None
+        return run is not None and run.planned_calls != plan.size
 
     async def catch_up(self) -> None:
         """Stops the runs that were cancelled, and lets go of those that have ended."""

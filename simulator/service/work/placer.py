@@ -38,11 +38,13 @@ class Placer:
         self._taking = asyncio.Lock()  # so that a row that is ours and not active is one that we have lost track of
 
     async def prepare(self, run_id: str) -> RunLayout | None:
-        """Renders the run's first scenario before it takes a line. None if the run cannot go on."""
+        """Renders the first scenario of the run or round before it takes a line. None if the run cannot go on."""
         try:
             if (run := await self.runs.hold(run_id)) is None:
                 return None
-            await first_of(rendering := run.rendering.of(0), self.lines.draining)
+            row = await self._database.read_retrying(runs.find, run_id) if run.plan.experiment else None
+            first = min(row.ended_calls, run.plan.size - 1) if row else 0
+            await first_of(rendering := run.rendering.of(first), self.lines.draining)
             if run.stop.done():
                 return None
             if rendering.done():
@@ -52,7 +54,7 @@ class Placer:
             return None
         return run.layout
 
-    async def place_next(self, run_id: str) -> Literal["used", "not needed"]:
+    async def place_next(self, run_id: str, of_round: int | None = None) -> Literal["used", "not needed"]:
         """Returns when the line is free again. The rest of the call's life goes on without it."""
         if self.lines.draining.done():
             return "used"
@@ -60,6 +62,8 @@ class Placer:
             run = await self.runs.hold(run_id)
         except Exception as error:
             await self._database.write_retrying(runs.give_up, run_id, _cause_of(error, run_id))
+            return "not needed"
+        if run and run.layout.round != of_round:  # the new round has lines of its own, perhaps of another target
             return "not needed"
         line_is_free: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         async with self._taking:

@@ -64,12 +64,13 @@ class SharedStore:
         self.unscored: set[int] = set()  # the indexes of those that were dialled here
         self._readiness = Readiness(target.ready_timeout if target else 0)
         self._uploaded: dict[int, dict[Path, int]] = defaultdict(dict)  # by the call's index
-        self._indexes: dict[str, range] = {}  # by scenario
+        self._indexes: dict[tuple[str, int], Sequence[int]] = {}  # by `pooled_with`
 
     async def place(self, call: PlannedCall, dial: Dial) -> PlacedCall | None:
         """Everything slow comes before the claim, so that a crash in it costs no call."""
         assert self._target
-        self._context.metrics.open_series(self._plan.target, call.scenario.name)
+        if not self._plan.experiment:
+            self._context.metrics.open_series(self._plan.target, call.scenario.name)
         ends = (self.stop, self._lines.draining)
         async with self._lines.turns.take(call.owner, *ends):
             await self._lines.runner.wait_for_room(self._target, log_held_back, *ends)
@@ -124,7 +125,7 @@ class SharedStore:
             for call_id in ids:
                 with suppress(OSError):
                     await asyncio.to_thread(self._spool.release, call.run_id, call_id)
-        backends, worker = self._context.config.backends, self._lease.worker_id
+        backends, worker = () if self._plan.experiment else self._context.config.backends, self._lease.worker_id
         if await self._database.write_retrying(calls.keep, call, worker, result, state, backends) and state != "open":
             event = "call ended" if state == "ended" else "call to be placed again"
             log.info(event, run_id=call.run_id, call_id=result.id, verdict=result.verdict, end_reason=result.end_reason)
@@ -153,10 +154,15 @@ class SharedStore:
                 raise HandedOver
             await first_of(self.stop, self._lines.draining, timeout_s=_LOOKS_AT_THE_TALLY_EVERY_S)
 
-    def _indexes_of(self, call: PlannedCall) -> range:
-        if call.scenario.name not in self._indexes:
-            self._indexes[call.scenario.name] = self._plan.indexes_of(call.scenario)
-        return self._indexes[call.scenario.name]
+    def _indexes_of(self, call: PlannedCall) -> Sequence[int]:
+        plan, pool = self._plan, call.pooled_with
+        if pool not in self._indexes:
+            self._indexes[pool] = (
+                [index for index in range(plan.size) if plan.call(index).pooled_with == pool]
+                if plan.experiment
+                else plan.indexes_of(call.scenario)
+            )
+        return self._indexes[pool]
 
     def _pacer(self, stage: str) -> SharedPacer:
         rates = {f"{stage} of run {self._plan.id}": self._plan.options.rate}

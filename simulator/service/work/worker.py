@@ -91,11 +91,12 @@ class Worker:
         if not self.lease.is_held:
             return
         for run in await self._database.read(runs.needing_attention):
-            if not (run.is_enqueued or run.is_cancelled or run.error):
-                await self._jobs.enqueue_run(run.id, is_scheduled=bool(run.schedule))
-                await self._database.write(runs.change, run.id, is_enqueued=True)
+            if run.ended_calls < run.planned_calls and not (run.is_enqueued or run.is_cancelled or run.error):
+                await self._jobs.enqueue_run(run.id, run.planned_calls, is_scheduled=bool(run.schedule))
+                await self._database.write(runs.mark_enqueued, run)
         await self._ask_for_lines()
-        self._jobs.wake(await self._database.read(runs.calls_to_come))
+        of_rounds = {run.plan.target for run in self._placer.runs.by_id.values()}  # a row has only the first target
+        self._jobs.wake({*await self._database.read(runs.calls_to_come), *of_rounds})
 
     async def _ask_for_lines(self) -> None:
         """For the calls that are back in a queue, whose run may have given up its lines."""

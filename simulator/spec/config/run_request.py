@@ -1,21 +1,22 @@
 """What a run is asked to do, on the command line, over HTTP or by a schedule."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, WithJsonSchema, field_validator
+from pydantic import Field, WithJsonSchema, field_validator, model_validator
 
-from simulator.spec.loading.document import Strict
+from simulator.spec.loading.document import Strict, key_error
 from simulator.spec.loading.variants import MAX_CALLS
 from simulator.spec.scenario.threshold import Thresholds, thresholds_from_lines
 
 MAX_SEED = 2**53 - 1 - MAX_CALLS  # JavaScript must be able to read it back
 MAX_SCENARIOS = 1_000
 MAX_LABELS = 50
+_MOST_NAMES = 50
 
 ExperimentKind = Literal["probe", "hunt", "compare"]
 
 _Label = Annotated[str, Field(max_length=200)]
-_NameOrScenario = Annotated[Any, WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "object"}]})]
+_NameOrObject = Annotated[Any, WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "object"}]})]
 
 
 class RunOptions(Strict):
@@ -31,7 +32,31 @@ class RunOptions(Strict):
 
 class RunRequest(RunOptions):
     target: str
-    scenarios: list[_NameOrScenario] = Field(min_length=1, max_length=MAX_SCENARIOS)
+    scenarios: list[_NameOrObject] = Field(default_factory=list, max_length=MAX_SCENARIOS)
+    experiment: ExperimentKind | None = None
+    budget: int | None = None  # the most calls
+    only: list[str] = Field(default_factory=list, max_length=_MOST_NAMES)  # of probes
+    against: list[str] = Field(default_factory=list, max_length=_MOST_NAMES)  # the other targets of a comparison
+    persona: _NameOrObject | None = None  # of the built-in scenario
+
+    @property
+    def targets(self) -> list[str]:
+        return [self.target, *self.against]
+
+    @model_validator(mode="after")
+    def _keys_go_together(self) -> Self:
+        for key in ("budget", "only", "against", "persona"):
+            if not self.experiment and getattr(self, key) not in (None, []):
+                raise key_error(key, 'needs "experiment", which is probe, hunt or compare')
+        if not self.scenarios and self.experiment not in ("probe", "hunt"):
+            raise key_error("scenarios", "is required, and must hold at least one scenario")
+        if self.experiment == "compare" and not self.against:
+            raise key_error("against", "is required for compare. It lists the other targets.")
+        if self.experiment != "compare" and self.against:
+            raise key_error("against", "is only for compare")
+        if self.scenarios and self.persona is not None:
+            raise key_error("persona", "is only for the built-in scenario. Set it in your scenario instead.")
+        return self
 
     @field_validator("thresholds", mode="before", json_schema_input_type=Thresholds | list[str])
     @classmethod
