@@ -147,8 +147,46 @@ class ImmediateOutlet:
     def report(self, message):
         if isinstance(message, Finished):
             self.tapes[message.call_id] = message.tape
+            self.policies.pop(message.call_id, None)
         elif isinstance(message, Heard):
             self.policies[message.call_id].on_heard(message)
+
+
+class VirtualTick:
+    """The real ticker on a clock that jumps. Calls may join it at any tick."""
+
+    def __init__(self, stalls=None, news=None):
+        self._clock, self._outlet = Clock(), ImmediateOutlet()
+        self._stalls, self._news = dict(stalls or {}), dict(news or {})
+        self._ticker = Ticker(self._clock, self._outlet)
+        self.tapes = self._outlet.tapes  # of the calls that have ended, by id
+
+    @property
+    def is_idle(self):
+        return self._ticker.is_idle
+
+    def connect(self, order, agent, profile, trouble=None, thinking=None):
+        clock, rate = self._clock, order.script.rate
+        self._outlet.policies[order.call_id] = VirtualPolicy(order.call_id, profile, clock, thinking or {})
+        order.folder.mkdir(parents=True, exist_ok=True)
+        wire = VirtualWire(agent, rate, clock, Line(trouble or Trouble(), rate, order.seed))
+        self._ticker.inbox.append(Connected(order, Mixer(order.script, order.seed), wire, self._ticker.next_send_ns))
+        return wire
+
+    def step(self):
+        clock, ticker, stalls, news = self._clock, self._ticker, self._stalls, self._news
+        while (held_ns := ticker.next_held_ns) is not None:
+            clock.now_ns = max(clock.now_ns, held_ns)
+            ticker.send_held()
+        clock.now_ns = ticker.next_send_ns
+        for moment_ms in [moment_ms for moment_ms in stalls if moment_ms * MS <= clock.now_ns]:
+            clock.now_ns += stalls.pop(moment_ms) * MS
+        for told in [news.pop(moment_ms) for moment_ms in list(news) if moment_ms * MS <= clock.now_ns]:
+            ticker.inbox.append(StopCall("0", told) if isinstance(told, Ending) else WireUpdate("0", told))
+        for policy in self._outlet.policies.values():
+            ticker.inbox += policy.replies()
+        ticker.send()
+        ticker.advance()
 
 
 @dataclass
@@ -206,34 +244,16 @@ def record_calls(
     `news` maps a moment to what the first call's signalling then says: an ending, or a change for its wire.
     `thinking` gives the milliseconds that the "recogniser", the "model" and the "voice" take.
     """
-    clock, outlet, stalls = Clock(), ImmediateOutlet(), dict(stalls or {})
-    news = dict(news or {})
-    ticker = Ticker(clock, outlet)
-    wires, secrets = {}, Secrets(secrets or {})
+    tick, wires, secrets = VirtualTick(stalls, news), {}, Secrets(secrets or {})
     for index, (scenario, agent) in enumerate(pairs):
         script = render_script(bound(scenario, secrets.values, scenario.vars), rate, None, secrets)
-        script = scripted(script)
-        order = CallOrder(str(index), script, seed, folders[index], keys_as_tones, audio_key)
+        order = CallOrder(str(index), scripted(script), seed, folders[index], keys_as_tones, audio_key)
         profile = CallerProfile(scenario.persona, Models(), secrets, recogniser, improviser)
-        outlet.policies[order.call_id] = VirtualPolicy(order.call_id, profile, clock, thinking or {})
-        order.folder.mkdir(parents=True, exist_ok=True)
-        wires[order.call_id] = VirtualWire(agent, rate, clock, Line(trouble or Trouble(), rate, seed))
+        wires[order.call_id] = tick.connect(order, agent, profile, trouble, thinking)
         wires[order.call_id].early_media = early_media
-        ticker.inbox.append(Connected(order, Mixer(order.script, seed), wires[order.call_id], clock()))
-    while not ticker.is_idle:
-        while (held_ns := ticker.next_held_ns) is not None:
-            clock.now_ns = max(clock.now_ns, held_ns)
-            ticker.send_held()
-        clock.now_ns = ticker.next_send_ns
-        for moment_ms in [moment_ms for moment_ms in stalls if moment_ms * MS <= clock.now_ns]:
-            clock.now_ns += stalls.pop(moment_ms) * MS
-        for told in [news.pop(moment_ms) for moment_ms in list(news) if moment_ms * MS <= clock.now_ns]:
-            ticker.inbox.append(StopCall("0", told) if isinstance(told, Ending) else WireUpdate("0", told))
-        for policy in outlet.policies.values():
-            ticker.inbox += policy.replies()
-        ticker.send()
-        ticker.advance()
-    return [(outlet.tapes[id_], wire) for id_, wire in wires.items()]
+    while not tick.is_idle:
+        tick.step()
+    return [(tick.tapes[id_], wire) for id_, wire in wires.items()]
 
 
 def place_calls(folder, pairs, *, waived=(), transcribe=False, rules=None, secrets=None, verification=None, **line):

@@ -32,7 +32,7 @@ class _WordsForCues(AnalysisOptions):
         return True
 
 
-class _VirtualRunner(Runner):
+class VirtualRunner(Runner):
     def __init__(self, agent_for, rate, line, words):
         self._words = words
         self._agent_for, self._rate, self._line = agent_for, rate, line
@@ -74,7 +74,7 @@ def run_scenarios(folder, scenarios, agent_for, *, rate=8000, seed=1, repeat=1, 
     plan = plan_run(
         "reference agent", scenarios, RunOptions(seed=seed, repeat=repeat, transcribe=words == "all"), Document({})
     )
-    return run_plan(folder, plan, _VirtualRunner(agent_for, rate, line, words))
+    return run_plan(folder, plan, VirtualRunner(agent_for, rate, line, words))
 
 
 def run_plan(folder, plan, runner):
