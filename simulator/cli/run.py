@@ -45,5 +45,7 @@ def run_on_a_service(arguments: RunArguments, server: str, output: Output) -> in
 
 async def _place(run: ReadyRun | RemoteRun, total: int | None, listens_at: str | None = None) -> tuple[RunResult, Path]:
     with RunProgress(Console(stderr=True), total, listens_at) as progress:
+        if isinstance(run, ReadyRun) and run.plan.experiment:
+            progress.announce(run.plan.experiment)
         result = await run.place(stop_on_signal(), progress)
     return result, run.folder

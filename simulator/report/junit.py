@@ -1,7 +1,8 @@
-"""JUnit XML: a suite for each scenario, with a case for each call and each threshold."""
+"""JUnit XML: a suite for each scenario, with a case for each call and each threshold, or one for an experiment."""
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from simulator.report.experiments.cases import cases_of
 from simulator.report.inside import explain_call, explain_latency, explain_threshold
 from simulator.report.text import describe_change, describe_finding, describe_params, printable, threshold_value
 from simulator.runs.results.result import RunResult
@@ -13,6 +14,26 @@ _COUNTS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipp
 
 def junit_xml(result: RunResult) -> bytes:
     root = Element("testsuites", name=f"ringtest {result.id}")
+    (_add_experiment if result.experiment else _add_scenarios)(root, result)
+    for element in (root, *root):
+        for attribute, tag in _COUNTS.items():
+            element.set(attribute, str(len(element.findall(f".//{tag}"))))
+    del root.attrib["skipped"]  # the junit-10 schema allows it on a suite alone
+    indent(root)
+    return bytes(tostring(root, encoding="utf-8", xml_declaration=True))
+
+
+def _add_experiment(root: Element, result: RunResult) -> None:
+    assert result.experiment
+    suite = SubElement(root, "testsuite", name=result.experiment.kind)
+    for name, verdict, lines in cases_of(result):
+        tag = "skipped" if verdict == "inconclusive" and result.verdict == "pass" else _TAGS.get(verdict)
+        case = _add_case(suite, name, tag, lines)
+        if not tag:
+            SubElement(case, "system-out").text = printable("\n".join(lines))
+
+
+def _add_scenarios(root: Element, result: RunResult) -> None:
     for scenario in result.scenarios:
         suite = SubElement(root, "testsuite", name=printable(scenario.name))
         for call in result.calls:
@@ -43,12 +64,6 @@ def junit_xml(result: RunResult) -> bytes:
         _add_case(whole_run, "the run finished", "error", [result.error or f"The run is {result.status}."])
     if len(whole_run):
         root.append(whole_run)
-    for element in (root, *root):
-        for attribute, tag in _COUNTS.items():
-            element.set(attribute, str(len(element.findall(f".//{tag}"))))
-    del root.attrib["skipped"]  # the junit-10 schema allows it on a suite alone
-    indent(root)
-    return bytes(tostring(root, encoding="utf-8", xml_declaration=True))
 
 
 def _add_thresholds(suite: Element, result: RunResult, scenario: str | None) -> None:

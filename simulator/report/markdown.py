@@ -3,8 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice, starmap
+from pathlib import Path
 
 from simulator.report import inside, text
+from simulator.report.experiments.cases import cases_of
+from simulator.report.experiments.outline import Grid, outline_of
+from simulator.report.experiments.wording import describe_spending
 from simulator.report.hearing import error_rates
 from simulator.report.reasons import reasons_for
 from simulator.runs.results.result import RunResult, ThresholdResult
@@ -16,7 +20,31 @@ _MAX_EXPLAINED = 10
 
 
 def markdown_summary(result: RunResult) -> str:
-    return "\n\n".join(_sections(result)) + "\n"
+    return "\n\n".join(_experiment(result) if result.experiment else _sections(result)) + "\n"
+
+
+def _experiment(result: RunResult) -> Iterator[str]:
+    assert result.experiment
+    targets = " and ".join(map(_code, result.experiment.targets))
+    yield f"## ringtest {result.experiment.kind}: {_MARKS[result.verdict or 'inconclusive']}"
+    yield f"Target {targets}, run {_code(result.id)}, seed {result.seed}. {describe_spending(result)}"
+    if notes := list(filter(None, (result.error, result.summary, *result.warnings[:10]))):
+        yield "\n".join(f"- {_code(note)}" for note in notes)
+    for part in outline_of(result, Path()):
+        if isinstance(part, Grid):
+            yield from _table(part.headings, ([_cell(name), *figures] for name, *figures in part.rows))
+        else:
+            yield from (_code(part.title), _block(map(text.printable, [*part.lines, *filter(None, [part.command])])))
+    yield from _advice(result)
+    marks = _MARKS | {"inconclusive": "skipped"} if result.verdict == "pass" else _MARKS
+    cases = sorted(cases_of(result), key=lambda case: case.verdict == "pass")
+    rows = ([_cell(name), marks[verdict], _cell(lines[0])] for name, verdict, lines in cases)
+    yield from _table(["Case", "Verdict", "Found"], rows)
+
+
+def _advice(result: RunResult) -> Iterator[str]:
+    if lines := text.describe_advice(result):
+        yield from ("### Settings to look at", "\n".join(f"- {_code(line)}" for line in lines))
 
 
 def _sections(result: RunResult) -> Iterator[str]:
@@ -27,6 +55,7 @@ def _sections(result: RunResult) -> Iterator[str]:
         yield "\n".join(f"- {_code(note)}" for note in notes)
     if result.verdict != "pass" and (explained := list(islice(_explanations(result), _MAX_EXPLAINED))):
         yield from ["### Inside the agent", *explained]
+    yield from _advice(result)
     if result.load:
         yield result.load.summary
         yield from _table(list(text.LOAD_COLUMNS), map(text.describe_level, result.load.levels))
@@ -87,9 +116,9 @@ def _code(words: str) -> str:
     return f"{fence} {words} {fence}"
 
 
-def _block(lines: list[str]) -> str:
+def _block(lines: Iterable[str]) -> str:
     """Indented code has no fence that its text could close."""
-    return "\n".join(f"    {line}" for line in lines)
+    return "\n".join(f"    {part}" for line in lines for part in line.splitlines())
 
 
 def _cell(words: str) -> str:

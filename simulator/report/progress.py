@@ -6,6 +6,8 @@ from rich.console import Console, Group, RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 from rich.text import Text
 
+from simulator.experiments.design import Brief
+from simulator.report.experiments.wording import describe_brief, describe_purpose, has_broken, why_broken
 from simulator.report.terminal import plain, verdict_label
 from simulator.report.text import count_of, describe_call
 from simulator.runs.execute.lifecycle import RunObserver
@@ -21,6 +23,8 @@ class RunProgress(Progress, RunObserver):
     def __init__(self, console: Console, total: int | None, listens_at: str | None = None) -> None:
         """A load run has no `total`, and few of its passes get a line."""
         self._listens_at = listens_at
+        self._brief: Brief | None = None
+        self._summary: str | None = None
         self._live_calls: dict[str, str] = {}
         super().__init__(
             SpinnerColumn(),
@@ -39,10 +43,24 @@ class RunProgress(Progress, RunObserver):
         """The display waits for the first dial, since a download before it has a bar of its own."""
         return self
 
+    def announce(self, brief: Brief) -> None:
+        """For an experiment, before its first dial."""
+        self._brief = brief
+        self.console.print(plain(describe_brief(brief)), soft_wrap=True)
+        self.update(self._bar, total=brief.budget)
+
     def on_accepted(self, run: RunResult, url: str) -> None:
-        self.console.print(plain(f"{count_of(run.planned_calls, 'call')} queued: {url}"), soft_wrap=True)
         self.update(self._bar, total=run.planned_calls)
+        if run.experiment:
+            self.announce(run.experiment)
+        queued = "Queued" if run.experiment else f"{count_of(run.planned_calls, 'call')} queued"
+        self.console.print(plain(f"{queued}: {url}"), soft_wrap=True)
         self.start()
+
+    def on_round(self, so_far: RunResult) -> None:
+        if so_far.summary and so_far.summary != self._summary:
+            self._summary = so_far.summary
+            self.console.print(plain(f"So far: {so_far.summary}", "bold"), soft_wrap=True)
 
     def on_dial(self, call: PlannedCall) -> None:
         self.start()
@@ -66,6 +84,9 @@ class RunProgress(Progress, RunObserver):
         if total is None and result.verdict == "pass" and count % _PASSES_SHOWN_EVERY != 1:
             return
         done = f"[{count}] " if total is None else f"[{count}/{total:.0f}] "
+        if self._brief:
+            self.console.print(Text.assemble(done, _experiment_line(result, self._brief)), soft_wrap=True)
+            return
         misses = f", with {count_of(result.misses, 'finding')}" if result.misses else ""
         again = "" if is_final else ", to be placed again"
         about = plain(f" {describe_call(result)}, {result.duration_ms / 1000:.1f} s{misses}{again}")
@@ -80,3 +101,11 @@ class RunProgress(Progress, RunObserver):
         if len(live) > _MAX_LIVE_ROWS:
             rows.append(Text(f"  and {len(live) - _MAX_LIVE_ROWS} more", "dim"))
         return Group(super().get_renderable(), *rows)
+
+
+def _experiment_line(call: CallResult, brief: Brief) -> Text:
+    """It has no verdict, since an experiment's calls fail on purpose."""
+    about = plain(f"{describe_purpose(call, brief)}, {call.duration_ms / 1000:.1f} s")
+    if has_broken(call):
+        return Text.assemble(("BROKE ", "bold magenta"), about, plain(f": {why_broken(call)}"))
+    return Text.assemble(about, ", cancelled" * (call.decided_by == "cancelled"))

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from simulator.report.experiments.cases import cases_of
+from simulator.report.experiments.outline import broken_calls
 from simulator.report.text import describe_change, printable, threshold_value
 from simulator.runs.results.result import RunResult
 
@@ -12,9 +14,19 @@ _LONGEST_LINE = 300
 def reasons_for(result: RunResult, limit: int = 8) -> list[str]:
     if result.verdict == "pass":
         return []
-    counted = Counter(printable(" ".join(line.split()))[:_LONGEST_LINE] for line in _lines(result))
+    found = _experiment_lines(result) if result.experiment else _lines(result)
+    counted = Counter(printable(" ".join(line.split()))[:_LONGEST_LINE] for line in found)
     lines = [line + (f" ({count} times)" if count > 1 else "") for line, count in counted.items()]
     return lines if len(lines) <= limit else [*lines[: limit - 1], f"And {len(lines) - limit + 1} more."]
+
+
+def _experiment_lines(result: RunResult) -> Iterator[str]:
+    *parts, whole = cases_of(result)
+    yield from (case.lines[0] for case in parts if case.verdict == "fail")
+    if whole.verdict != "pass":
+        yield whole.lines[0]
+    yield from broken_calls(result)
+    yield from (case.lines[0] for case in parts if case.verdict == "inconclusive")
 
 
 def _lines(result: RunResult) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """The closing tables. All text from users and agents goes in as Text, so it is never read as markup."""
 
 import shlex
+import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,6 +12,9 @@ from rich.table import Table
 from rich.text import Text
 
 from simulator.report import inside, text
+from simulator.report.experiments.cases import limits_of
+from simulator.report.experiments.outline import Grid, Passage, outline_of
+from simulator.report.experiments.wording import describe_spending
 from simulator.report.hearing import error_rates
 from simulator.runs.results.folder import REPORT_FILE, call_path
 from simulator.runs.results.result import RESULT_FILE, CallResult, RunResult
@@ -21,6 +25,7 @@ from simulator.suites import ALIGNED_FOLDER
 from simulator.tape.tape import LADDER_FILE
 
 _COLOURS: dict[Verdict, str] = {"pass": "green", "fail": "red", "error": "magenta", "inconclusive": "yellow"}
+_TONES = {"plain": "bold", "bad": "bold red", "doubtful": "bold yellow"}
 _MAX_CALLS_SHOWN = 10
 _MAX_REASONS = 30
 _MAX_FIGURES = 4
@@ -39,6 +44,65 @@ def verdict_label(verdict: Verdict) -> Text:
 
 
 def print_result(console: Console, result: RunResult, folder: Path) -> None:
+    if result.experiment:
+        _print_experiment(console, result, folder)
+    else:
+        _print_run(console, result)
+    _print_paths(console, result, folder)
+
+
+def _print_experiment(console: Console, result: RunResult, folder: Path) -> None:
+    parts = [
+        _grid(part) if isinstance(part, Grid) else _passage(part, console.width) for part in outline_of(result, folder)
+    ]
+    parts += _advice(result, console.width)
+    if limits := [_judged(each.verdict, each.lines[0], console.width) for each in limits_of(result)]:
+        parts.append(Text("\n").join(limits))
+    for part in parts:
+        console.print()
+        console.print(part, soft_wrap=isinstance(part, Text))
+    console.print()
+    if result.error:
+        console.print(plain(result.error, "red"), soft_wrap=True)
+    for warning in result.warnings:
+        console.print(_wrapped(f"Warning: {warning}", console.width, style="yellow"), soft_wrap=True)
+    cancelled = "The run was cancelled." if result.status == "cancelled" else None
+    spent = f"{describe_spending(result)} Seed {result.seed}." if result.calls else None
+    closing = " ".join(filter(None, (cancelled, result.summary, spent)))
+    console.print(_judged(result.verdict or "inconclusive", closing, console.width), soft_wrap=True)
+
+
+def _wrapped(words: str, width: int, indent: int = 0, style: str = "") -> Text:
+    """A line that goes on is indented further, so that each item's start can be seen."""
+    wrapper = textwrap.TextWrapper(width, " " * indent, " " * (indent + 2), break_long_words=False)
+    wrapper.break_on_hyphens = False
+    return plain(wrapper.fill(words), style)
+
+
+def _judged(verdict: Verdict, words: str, width: int) -> Text:
+    label = verdict_label(verdict)
+    return Text.assemble(label, _wrapped(f"{label.plain}  {words}", width)[len(label) :])
+
+
+def _grid(grid: Grid) -> Table:
+    made = table(*grid.headings)
+    for row in grid.rows:
+        made.add_row(*map(plain, row))
+    return made
+
+
+def _passage(passage: Passage, width: int) -> Text:
+    lines = [_wrapped(passage.title, width, style=_TONES[passage.tone])]
+    lines += [_wrapped(line, width, 2) for line in passage.lines]
+    return Text("\n").join([*lines, *[plain(f"    {passage.command}", "cyan")] * bool(passage.command)])
+
+
+def _advice(result: RunResult, width: int) -> Iterator[Text]:
+    if lines := text.describe_advice(result):
+        yield _passage(Passage("Settings to look at", lines), width)
+
+
+def _print_run(console: Console, result: RunResult) -> None:
     if found := result.agent_channel:
         console.print(plain(f"The agent is on the {found.channel}: {', '.join(found.reasons)}."))
         console.print("If that is wrong, say so with --agent-channel.", style="dim", highlight=False)
@@ -52,6 +116,7 @@ def print_result(console: Console, result: RunResult, folder: Path) -> None:
         *_worst_heard(result),
         *_changes(result),
         *_findings(result.calls, {each.name for each in result.scenarios if each.terms.protocols}),
+        *_advice(result, console.width),
         *_suites(result),
         *_load(result),
         *delivery_lines(result.calls),
@@ -75,7 +140,10 @@ def print_result(console: Console, result: RunResult, folder: Path) -> None:
     worse = " Worse than the baseline." if result.baseline and result.baseline.verdict == "fail" else ""
     summary = plain(f" {thresholds}{worse} Calls: {text.describe_verdicts(result.calls)}.{seed}{cancelled}")
     console.print(Text.assemble(verdict_label(result.verdict or "inconclusive"), summary))
-    if result.calls:
+
+
+def _print_paths(console: Console, result: RunResult, folder: Path) -> None:
+    if result.calls or result.comparison:
         console.print(plain(f"Results: {folder / RESULT_FILE}", "dim"), soft_wrap=True)
     if result.suites and (folder / ALIGNED_FOLDER).is_dir():
         console.print(plain(f"For the data set's own scorers: {folder / ALIGNED_FOLDER}", "dim"), soft_wrap=True)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import get_args
 
 from simulator.runs.results.load import band
-from simulator.runs.results.result import CallResult, Change, LoadLevel, ThresholdResult
+from simulator.runs.results.result import CallResult, Change, LoadLevel, RunResult, ThresholdResult
 from simulator.scoring.records import Finding, Verdict
 from simulator.spec.config.backends import SCORE_PREFIX
 from simulator.suites import Cell
@@ -55,6 +55,16 @@ def describe_verdicts(calls: Sequence[CallResult]) -> str:
 
 def describe_call(call: CallResult) -> str:
     return f"{call.scenario} {describe_params(call.params)}".strip()
+
+
+def call_number(call_id: str) -> str:
+    return call_id.rpartition("-")[2]
+
+
+def describe_advice(result: RunResult) -> list[str]:
+    """Only the likeliest setting for each metric. The result has the others."""
+    whose = "{0.metric} on {0.target}" if result.comparison else "{0.metric}"
+    return [f"{whose.format(each)}: {each.advice[0].text}" for each in result.advice if each.advice]
 
 
 def describe_params(params: Mapping[str, str]) -> str:

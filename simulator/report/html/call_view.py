@@ -10,6 +10,7 @@ from typing import BinaryIO
 import numpy as np
 from pydantic import BaseModel
 
+from simulator.report.experiments.wording import describe_purpose, has_broken
 from simulator.report.hearing import Compared, compared
 from simulator.report.inside import arguments_text
 from simulator.report.text import describe_control, one_line, printable
@@ -68,6 +69,8 @@ class CallView(BaseModel):
     overlaps: list[tuple[float, float]]
     command: str | None
     control: str | None  # what its control call showed
+    purpose: str | None  # these two are of an experiment's call
+    has_broken: bool
 
 
 def call_view(run: RunResult, call: CallResult, recording: BinaryIO | None, server: str | None = None) -> CallView:
@@ -84,12 +87,14 @@ def call_view(run: RunResult, call: CallResult, recording: BinaryIO | None, serv
         overlaps=list(_overlaps(call)),
         command=repeating_command(run, call, server),
         control=describe_control(call),
+        purpose=describe_purpose(call, run.experiment) if run.experiment else None,
+        has_broken=has_broken(call),
     )
 
 
 def repeating_command(run: RunResult, call: CallResult, server: str | None = None) -> str | None:
-    """None for a recording, for a scenario that was written in a request, and if it would hold a secret."""
-    if not (named_by := run.named_by.get(call.scenario)):
+    """None for a recording, an experiment, a scenario that was written in a request, and if it would hold a secret."""
+    if run.experiment or not (named_by := run.named_by.get(call.scenario)):
         return None
     source, *options = named_by
     target = "WHOLE_TARGET_URL" if run.is_target_shortened else run.target  # the rest of it may be another agent

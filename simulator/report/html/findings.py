@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel
 
+from simulator.report.experiments.wording import has_broken
 from simulator.runs.results.backend_scores import scores_for
 from simulator.runs.results.result import CallResult, Ruling, RunResult, ThresholdResult
 from simulator.scoring.records import Finding
@@ -40,7 +41,12 @@ class FindingGroup(BaseModel):
 
 
 def classified(result: RunResult) -> Iterator[tuple[CallResult, int, Severity, str]]:
-    """Each finding, with how bad it is and what it is about."""
+    """Each finding, with how bad it is and what it is about. Of an experiment, only why calls broke."""
+    if result.experiment:
+        for call in filter(has_broken, result.calls):
+            for index in range(len(call.findings)):
+                yield call, index, "error" if call.verdict == "error" else "inconclusive", call.end_reason
+        return
     broken = {(each.scenario, each.metric) for each in result.thresholds if each.verdict == "fail"}
     judged = {(each.scenario, each.metric) for each in result.thresholds if each.rule.startswith("rate")}
     for call in result.calls:
@@ -90,7 +96,7 @@ def _size_of(call: CallResult, finding: Finding) -> float:
 def worst_moment(result: RunResult, threshold: ThresholdResult) -> Moment | None:
     """The worst sample of a failed threshold. One on a median or a mean has no finding to link to."""
     rule = Threshold.parse(threshold.rule)
-    if threshold.verdict != "fail" or rule.statistic == "count":
+    if result.experiment or threshold.verdict != "fail" or rule.statistic == "count":
         return None
     sign, moments = 1 if rule.comparison.startswith("<") else -1, list[tuple[float, str, float]]()
     for call in (call for call in result.calls if threshold.scenario in (None, call.scenario)):

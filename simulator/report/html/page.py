@@ -10,7 +10,10 @@ from pathlib import Path
 from simulator.report.text import printable
 
 WEB = Path(__file__).with_name("web")
-_SHARED = ("dom", "words", "charts", "matrix", "load", "inside", "run", "lane", "timeline", "review", "call")
+_SHARED = (
+    *("dom", "words", "charts", "matrix", "load", "inside", "run", "trials", "experiment"),
+    *("lane", "timeline", "review", "call"),
+)
 
 _ICON = (
     "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'%3E"

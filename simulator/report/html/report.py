@@ -22,14 +22,17 @@ _ROOM_FOR_CALLS = 3_000_000
 
 
 def report_page(result: RunResult, view: RunView, calls: dict[str, str], *, is_served: bool) -> str:
-    title = f"{(result.verdict or result.status).capitalize()}: {result.target}, run {result.id}"
-    fallback = [*reasons_for(result), "The rest of this report needs JavaScript. Download it, and open it from disk."]
+    kind = result.experiment.kind if result.experiment else "run"
+    title = f"{(result.verdict or result.status).capitalize()}: {result.target}, {kind} {result.id}"
+    reasons = reasons_for(result) or filter(None, [result.summary])
+    fallback = [*reasons, "The rest of this report needs JavaScript. Download it, and open it from disk."]
     data = {"settings": json.dumps({"is_served": is_served}), "run": view.model_dump_json()}
     return page(title, (WEB / "report.js",), fallback, data | {f"call-{key}": text for key, text in calls.items()})
 
 
 def worst_first(result: RunResult, view: RunView) -> list[CallResult]:
-    linked = [each.worst.call for each in view.thresholds if each.worst]
+    linked = [window.call for window in result.windows]
+    linked += [each.worst.call for each in view.thresholds if each.worst]
     linked += [group.findings[0].call for group in view.groups]
     linked += [found.call for group in view.groups for found in group.findings[1:]]
     by_id = {call.id: call for call in result.calls}

@@ -19,10 +19,12 @@ function callPage(view, source, query, signal) {
     review(call, index, source));
   return [
     h("p", { class: "crumbs" }, h("a", { href: source.home }, "← The run")),
-    h("h1", { class: "title" }, badge(call.verdict), " ", call.scenario, muted(` ${callNumber(call.id)}`)),
+    h("h1", { class: "title" },
+      view.purpose == null ? [badge(call.verdict), " ", call.scenario] : [view.has_broken && [h("span", { class: "badge error" }, "broke"), " "], view.purpose],
+      muted(` ${callNumber(call.id)}`)),
     factList(callFacts(call)),
     player ? player.element : notice("plain", "This call has no audio."),
-    call.findings.length > 0 && section("Findings", h("ul", { class: "card plain findings" }, call.findings.map(finding))),
+    call.findings.length > 0 && section(view.purpose == null || view.has_broken ? "Findings" : "What this call provoked", h("ul", { class: "card plain findings" }, call.findings.map(finding))),
     view.control && section("Without the overlap", controlCard(view, source)),
     call.trials.length > 0 && section("Trials", trialTable(call.trials, timeButton)),
     call.judged.length > 0 && section("The judge", table(["Question", "Answer", "Reason"], call.judged.map((each) => [each.subject, spaced(each.answer), each.reason]), "")),

@@ -1,6 +1,7 @@
 // The page of a run. `source` says where its calls, audio and rulings are: on disk, or in a service.
 
 function runPage(view, source, ...actions) {
+  if (view.experiment) return experimentPage(view, source, actions);
   const heatMaps = view.run.scenarios.map((each) => heatMap(each, view.calls, source.callLink)).filter(Boolean);
   return [
     verdictBanner(view, source, actions),
@@ -8,14 +9,32 @@ function runPage(view, source, ...actions) {
     view.run.load && section("Under load", underLoad(view.run.load)),
     view.run.suites.map((suite, at) => section(suite.title, suiteTable(suite, view.cells[at]))),
     view.groups.length > 0 && section("Findings", findingList(view, source)),
+    adviceSection(view),
     view.calls.some((call) => call.counted) && figuresSection(view),
     heatMaps.length > 0 && section("Across the matrix", h("div", { class: "tiles wide" }, heatMaps)),
     view.run.baseline && section("Against the baseline", baselineChanges(view)),
     view.run.scenarios.length > 1 && section("Scenarios", scenarioList(view)),
     section("Calls", view.calls.length ? callList(view.calls, source) : h("p", { class: "muted" }, "No call has ended.")),
-    view.run.warnings.length > 0 && section("About these figures",
-      firstOf("warnings", view.run.warnings, 4, (some) => h("ul", { class: "muted" }, some.map((each) => h("li", null, each))))),
+    warningSection(view.run),
   ];
+}
+
+const adviceSection = ({ advice }) => advice.length > 0 && section("Settings to look at", h("ul", null, advice.map((each) => h("li", null, each))));
+
+const warningSection = ({ warnings }) => warnings.length > 0 && section("About these figures",
+  firstOf("warnings", warnings, 4, (some) => h("ul", { class: "muted" }, some.map((each) => h("li", null, each)))));
+
+function runFacts(run) {
+  return factList([
+    ...(run.experiment?.targets ?? [run.target]).map((each) => ["Target", each]), ["Run", run.id], ["Started", moment(run.created_at)], ["Seed", run.seed],
+    ...(run.schedule ? [["Schedule", run.schedule]] : []),
+    ...Object.entries({ ...run.target_params, ...run.labels }).filter(([name]) => name !== "ringtest.tick"),
+  ]);
+}
+
+function runActions(run, source, actions) {
+  const exportRulings = () => download(`rulings-${run.id}.json`, { rulings: source.rulings() });
+  return h("div", { class: "controls" }, source.rulings().length > 0 && button("Export rulings", exportRulings), actions);
 }
 
 function verdictBanner({ run, calls, thresholds }, source, actions) {
@@ -31,16 +50,8 @@ function verdictBanner({ run, calls, thresholds }, source, actions) {
     run.baseline?.verdict === "fail" && "It is worse than the baseline.",
     ...(run.error ? [] : run.scenarios.filter((each) => each.reason).slice(0, 5).map((each) => `${each.name}: ${each.reason}`)),
   ];
-  const facts = [
-    ["Target", run.target], ["Run", run.id], ["Started", moment(run.created_at)], ["Seed", run.seed],
-    ...(run.schedule ? [["Schedule", run.schedule]] : []),
-    ...Object.entries({ ...run.target_params, ...run.labels }).filter(([name]) => name !== "ringtest.tick"),
-  ];
-  const exportRulings = () => download(`rulings-${run.id}.json`, { rulings: source.rulings() });
   return h("div", { class: `card banner ${state}` },
-    h("div", { class: "spread" },
-      h("h1", null, headline),
-      h("div", { class: "controls" }, source.rulings().length > 0 && button("Export rulings", exportRulings), actions)),
+    h("div", { class: "spread" }, h("h1", null, headline), runActions(run, source, actions)),
     h("p", { class: "lead" },
       calls.length < run.planned_calls ? `${calls.length} of ${counted(run.planned_calls, "call")}` : counted(calls.length, "call"),
       tally.length > 0 && `: ${tally.map(([verdict, count]) => `${count} ${verdict}`).join(", ")}`, ".",
@@ -48,7 +59,7 @@ function verdictBanner({ run, calls, thresholds }, source, actions) {
     h("div", { class: "tally", "aria-hidden": "true" },
       [...tally, ["waiting", run.planned_calls - calls.length]].map(([kind, count]) => count > 0 && h("i", { class: kind, style: { "flex-grow": count } }))),
     reasons.filter(Boolean).map((each) => h("p", null, each)),
-    factList(facts));
+    runFacts(run));
 }
 
 const factList = (facts) => h("dl", { class: "facts" }, facts.map(([name, value]) => h("div", null, h("dt", null, name), h("dd", null, value))));

@@ -47,10 +47,11 @@ function runTable(runs) {
   const labelsOf = (run) => Object.entries(run.labels).filter(([name]) => !name.startsWith("ringtest."));
   const row = (run) => [
     badge(run.status === "cancelled" ? run.status : (run.verdict ?? run.status)),
-    h("a", { href: runLink(run.id) }, moment(run.created_at)), run.target,
+    h("a", { href: runLink(run.id) }, moment(run.created_at)),
+    [run.experiment && [h("span", { class: "tag" }, run.experiment), " "], run.target],
     [run.schedule && h("a", { href: scheduleLink(run.schedule) }, run.schedule), run.labels["ringtest.confirms"] && muted(" to confirm"),
       labelsOf(run).slice(0, 4).map(([name, value]) => [" ", h("span", { class: "tag" }, `${name}=${value}`.slice(0, 40))])],
-    run.ended_calls === run.planned_calls ? run.planned_calls : `${run.ended_calls} of ${run.planned_calls}`,
+    run.experiment || run.ended_calls === run.planned_calls ? run.ended_calls : `${run.ended_calls} of ${run.planned_calls}`,
     run.ended_at && clock(new Date(run.ended_at) - new Date(run.created_at), 0),
   ];
   return table(["Verdict", "Started", "Target", "From", "Calls#", "Took#"], runs.map(row));

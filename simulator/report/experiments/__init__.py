@@ -1,0 +1,1 @@
+"""How a probe, a hunt and a comparison are shown."""
