@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from simulator.audio.phrase import PhraseEnding
 from simulator.scoring.rules.cues.record import CueRecord
+from simulator.spec.frameworks import Framework
 from simulator.spec.scenario.expectation import CheckKind
 from simulator.spec.scenario.steps import Verb
 from simulator.spec.secrets import Verbatim
@@ -183,6 +184,7 @@ class Score(BaseModel):
     duration_ms: float = 0
     answered_ms: float = 0  # early media comes before it
     answered_by: Answerer | None = None  # None: an agent, as far as can be told
+    framework: Framework | None = None  # of the agent. None if neither its target nor the call shows it.
     control_silence_ms: float = 0  # how long a silence would show whether a late reply was an idle prompt
     events: list[Event] = []
     agent_speech: list[Speech] = []

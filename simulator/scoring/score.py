@@ -161,6 +161,7 @@ def _account_of(talk: Conversation, rule: VerdictRule) -> Score:
         duration_ms=timeline.ms(tape.length),
         answered_ms=timeline.ms(tape.answered_at),
         answered_by=machine.kind if machine else None,
+        framework=tape.inside.framework or (tape.trace.inside.framework if tape.trace else None),
         control_silence_ms=timeline.ms(max((control_needed(line, timeline) for line in late_replies), default=0)),
         events=events_of(talk),
         agent_speech=speech_of(talk),

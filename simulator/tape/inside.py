@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from simulator.audio.samples import Samples
+from simulator.spec.frameworks import Framework
 
 MAX_TOOL_CALLS = 1_000  # from one source, in one call
 MAX_ARGUMENT_CHARACTERS = 20_000
@@ -70,6 +71,7 @@ class Inside:
     transcript_advice: str = ""  # how to make this line report what the agent heard
     transcript_gap: str = ""  # why some of those reports may be missing
     stage_events: list[tuple[Samples, StageEvent]] = field(default_factory=list)  # as they came down the line
+    framework: Framework | None = None  # by the target, or else by what the agent sent
 
     def add(self, other: "Inside") -> None:
         self.tool_calls += other.tool_calls

@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 from simulator.audio.dsp.dtmf import Press
 from simulator.audio.samples import Pcm, Samples, samples_since
 from simulator.caller.playout import Playout
+from simulator.spec.frameworks import Framework
 from simulator.spec.scenario.history import Said
 from simulator.spec.scenario.tools import StandIn
 from simulator.tape.inside import Inside, StageEvent
@@ -135,6 +136,7 @@ class Wire(ABC):
     hang_up_doubt = ""  # why the agent's leaving may have been a crash
     transcript_advice = ""  # how to make the far end send its transcript of the caller
     transcript_gap = ""  # why some of that transcript may be missing
+    framework: Framework | None = None  # that the far end has shown itself to be
     early_media: EarlyMedia | None = None
     end_request: HangUp | None = None  # made as it closes, or by the control process if this process dies
 
@@ -222,6 +224,8 @@ class Wire(ABC):
     def inside(self, origin_ns: int, rate: int) -> Inside:
         inside = self.tools.inside(origin_ns, rate)
         inside.stage_events = [(samples_since(origin_ns, at_ns, rate), event) for at_ns, event in self._stage_events]
+        speaks_rtvi = inside.stage_events or any(each.source == "rtvi" for each in inside.tool_sources)
+        inside.framework = "pipecat" if speaks_rtvi else self.framework
         return replace(inside, transcript_advice=self.transcript_advice, transcript_gap=self.transcript_gap)
 
     def released_keys(self, position: Samples) -> Iterator[str]:

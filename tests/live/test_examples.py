@@ -66,6 +66,7 @@ def test_the_pipecat_bot_is_scored_on_its_other_transports(tmp_path, in_namespac
     with started(in_namespace, PIPECAT_BOT, tmp_path / "bot.log", "Uvicorn running"), ThreadPoolExecutor() as threads:
         (webrtc,), (protobuf, telnyx) = threads.map(call_in_turn, lanes)
     assert_the_barge_in_was_scored(webrtc)
+    assert [each["calls"][0]["framework"] for each in (webrtc, protobuf, telnyx)] == ["pipecat", "pipecat", None]
     assert "room" in noted(webrtc, "caller_transcript")
     assert "You pressed 4 2" in noted(protobuf, "agent_transcript")
     assert telnyx["metrics"]["answered"]["rate"] == 1
@@ -94,6 +95,7 @@ def test_the_livekit_worker_honours_a_cancel_and_fails_on_a_wrong_argument(tmp_p
     cancelled, wrong = two_calls(in_namespace, "livekit", {}, ["cancel-a-booking", "wrong-day"], tmp_path)
     assert (cancelled["verdict"], wrong["verdict"]) == ("pass", "fail"), [cancelled["findings"], wrong["findings"]]
     assert [tool["name"] for tool in cancelled["tool_calls"]] == ["check_availability"]
+    assert wrong["framework"] == "livekit-agents"
     (fault,) = faults_of(wrong)
     assert 'with {"day": "Monday"}' in fault
     assert 'book_room {"day": "Friday"}' in fault
@@ -107,6 +109,7 @@ def assert_the_worker_is_scored(enter, server, folder):
         )
     assert_the_barge_in_was_scored(result)
     assert "speaking" in noted(result, "agent_state")
+    assert result["calls"][0]["framework"] == "livekit-agents"
     assert "room" in noted(result, "caller_transcript")
     assert "front desk" in noted(result, "agent_transcript")
     assert any("may be off by" in warning for warning in result["warnings"])

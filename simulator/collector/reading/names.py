@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from simulator.collector.spans import AgentSpan
+from simulator.spec.frameworks import Framework
 
 Role = Literal["root", "endpointing", "stt", "llm", "tool", "tts", "user_turn", "user_speaking", "agent_speaking"]
 
@@ -40,6 +41,11 @@ def role_of(span: AgentSpan) -> Role | None:
 
 def is_from_a_framework(span: AgentSpan) -> bool:
     return span.scope == LIVEKIT_SCOPE or span.scope in PIPECAT_SCOPES
+
+
+def framework_in(spans: Sequence[AgentSpan]) -> Framework | None:
+    scopes = {span.scope for span in spans}
+    return "livekit-agents" if LIVEKIT_SCOPE in scopes else "pipecat" if scopes & set(PIPECAT_SCOPES) else None
 
 
 def has_ended(spans: Sequence[AgentSpan]) -> bool:

@@ -11,7 +11,7 @@ from more_itertools import partition
 from simulator.audio.samples import Samples, samples_since
 from simulator.collector.reading.attributes import LONGEST_SPAN_S, text_in
 from simulator.collector.reading.losses import sign_of_a_loss
-from simulator.collector.reading.names import has_ended, is_from_a_framework, role_of
+from simulator.collector.reading.names import framework_in, has_ended, is_from_a_framework, role_of
 from simulator.collector.reading.stages import ByRole, moments_in, stages_in
 from simulator.collector.reading.tools import tool_calls, tool_source
 from simulator.collector.spans import AgentSpan
@@ -45,6 +45,7 @@ def read_trace(spans: Sequence[AgentSpan], origin_ns: int, rate: int, unix_lead_
             trace.stages.append(StageSpan(stage, at(start), at(end), None if first_byte is None else at(first_byte)))
         trace.moments = [TracedMoment(kind, at(when)) for kind, when in moments]
     if spans:
+        trace.inside.framework = framework_in(spans)
         trace.inside.tool_sources.append(tool_source(spans))
     trace.inside.tool_calls += islice(tool_calls(by_role["tool"], timed, at), MAX_TOOL_CALLS + 1)
     for span in [*by_role["stt"], *by_role["user_turn"]]:

@@ -191,6 +191,7 @@ class Runner:
             dialled_at = datetime.now(UTC)
             tape = await self._dial_and_collect(call, orders, prepared, pacing, follow)
             tape.inside.reports_tools = pacing.target.reports_tools
+            tape.inside.framework = pacing.target.known_framework or tape.inside.framework
             tape.verification = await self._verify(call, from_setup, tape, pacing.stop)
             if not audio_key:
                 tape.save(folder)

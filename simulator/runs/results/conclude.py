@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 
+from simulator.runs.advice.advise import add_advice
 from simulator.runs.plan.plan import Plan
 from simulator.runs.results.backend_scores import score_samples
 from simulator.runs.results.baseline import compare_with_baseline, uncertain_changes
@@ -65,6 +66,7 @@ def judge_run(
         verdicts = list(judge_experiment(result, thresholds, baseline))
     else:
         verdicts = _judge_calls(result, terms, thresholds, baseline, load)
+    add_advice(result)
     if bound_ms := max((call.health.line_uncertainty_ms for call in result.calls if call.counted), default=0):
         warning = f"This line's own buffer hides when audio arrives. Times may be off by {bound_ms:.0f} ms."
         result.warnings.append(warning)

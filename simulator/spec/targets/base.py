@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, Field, SecretStr
 
 from simulator.spec.config.hooks import Hook
+from simulator.spec.frameworks import Framework
 from simulator.spec.loading.document import Strict, key_error
 from simulator.spec.loading.references import Folder
 from simulator.spec.loading.templates import NAME
@@ -90,6 +91,8 @@ class Target(Strict):
     environment: ClassVar[dict[str, tuple[str, ...]]] = {}
     # By option that it does not take, what to write instead.
     hints: ClassVar[dict[str, str]] = {}
+    # Set only for a kind of target that no other framework can be behind.
+    only_framework: ClassVar[Framework | None] = None
 
     url: Annotated[str, AfterValidator(_check_url)] = Field(repr=False)
     ring_timeout: Annotated[Milliseconds, at_least(500)] = 30_000.0
@@ -99,6 +102,7 @@ class Target(Strict):
     ready_timeout: Milliseconds = 0.0
     collector: CollectorSettings | None = None
     reports_tools: bool = False  # so a call in which a connected source reports no tool call had none
+    framework: Framework | None = None  # whose settings the results name, where the line does not show it
     params: dict[str, str] = Field(default_factory=dict)  # a pattern for each
     secrets: Annotated[dict[str, SecretStr], AfterValidator(_check_secrets)] = Field(default_factory=dict)
 
@@ -109,6 +113,11 @@ class Target(Strict):
     @property
     def kind(self) -> str:
         return kind_of(self.url)
+
+    @property
+    def known_framework(self) -> Framework | None:
+        """What is known before a call. It counts for more than the line: Retell's web calls are LiveKit rooms."""
+        return self.framework or self.only_framework
 
     @property
     def address(self) -> str:

@@ -57,6 +57,7 @@ class HostedAgent(HostedTarget):
 
 class VapiTarget(HostedAgent):
     environment: ClassVar = _variables("VAPI")
+    only_framework: ClassVar = "vapi"
 
     base_url: BaseUrl = "https://api.vapi.ai"
     sample_rate: SampleRate = 16_000
@@ -64,6 +65,7 @@ class VapiTarget(HostedAgent):
 
 class RetellTarget(HostedAgent):
     environment: ClassVar = _variables("RETELL")
+    only_framework: ClassVar = "retell"
 
     base_url: BaseUrl = "https://api.retellai.com"
 
@@ -84,6 +86,7 @@ class BlandTarget(HostedAgent):
 
 class PipecatCloudTarget(HostedAgent):
     environment: ClassVar = _variables("PIPECAT_CLOUD")
+    only_framework: ClassVar = "pipecat"
 
     base_url: BaseUrl = "https://api.pipecat.daily.co"
     transport: Literal["webrtc", "daily"] = "webrtc"

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, Validati
 
 from simulator.spec.config.hooks import Hook
 from simulator.spec.errors import unknown
+from simulator.spec.frameworks import Framework
 from simulator.spec.loading.document import OneOrMore, key_error, listed
 from simulator.spec.loading.references import resolve_file
 from simulator.spec.targets.base import CONTROL_CHARACTER, TargetContext, WithHeaders
@@ -21,6 +22,7 @@ CODEC_RATES = {"PCMU": 8000, "PCMA": 8000, "G722": 16_000, "opus": 16_000}  # th
 _MAX_HEADER_BYTES = 8000
 _SET_BY_SIP = {"via", "from", "to", "call-id", "cseq", "contact", "max-forwards", "content-length", "content-type"}
 _OPTION_FOR_HEADER = {"from": "caller_id", "route": "proxy"}
+_PLATFORMS: dict[str, Framework] = {"sip.vapi.ai": "vapi", "sip.eu.vapi.ai": "vapi", "sip.retellai.com": "retell"}
 
 
 def _check_address(url: str) -> str:
@@ -201,9 +203,14 @@ class SipTarget(_CalledLine):
 
     url: _Address = Field(repr=False)
 
+    @property
+    def known_framework(self) -> Framework | None:
+        return self.framework or _PLATFORMS.get(self.uri.host.lower())
+
 
 class RetellSipTarget(_CalledLine, RetellTarget):
     environment: ClassVar = RetellTarget.environment
+    only_framework: ClassVar = "retell"
 
     server: _Server = "sip:sip.retellai.com;transport=tcp"
 

@@ -52,6 +52,8 @@ class PcmTarget(WithHeaders):
 
 
 class PipecatTarget(WithHeaders):
+    only_framework: ClassVar = "pipecat"
+
     url: Annotated[str, _url_of("wss", "ws")] = Field(repr=False)
     sample_rate: SampleRate = 16_000
 

@@ -146,6 +146,7 @@ class LiveKitWire(Wire):
 
     def _on_attributes(self, changed: dict[str, str], owner: rtc.Participant) -> None:
         if _STATE in changed:
+            self.framework = "livekit-agents"  # the room alone does not show it: Pipecat can join one too
             self.note(Note("agent_state", changed[_STATE]))
 
     def _on_quality(self, participant: rtc.Participant | None, quality: object) -> None:
