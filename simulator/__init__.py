@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from simulator.api.compare import compare
     from simulator.api.experiments import hunt, probe
     from simulator.api.replay import replay
     from simulator.api.run import run
@@ -26,6 +27,7 @@ __all__ = [
     "Replay",
     "RunResult",
     "__version__",
+    "compare",
     "hunt",
     "metric",
     "probe",
@@ -39,6 +41,7 @@ _HOMES = {
     "score": "api.score",
     "probe": "api.experiments",
     "hunt": "api.experiments",
+    "compare": "api.compare",
     "replay": "api.replay",
     "Replay": "replays.replay",
     "RunResult": "runs.results.result",

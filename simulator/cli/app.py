@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import typer
 
 from simulator import __version__
-from simulator.cli import agent_command, experiment_commands, options, replay_command
+from simulator.cli import agent_command, compare_command, experiment_commands, options, replay_command
 from simulator.spec.errors import InputError
 
 BAD_USAGE, COULD_NOT_MEASURE = 2, 3
@@ -128,6 +128,7 @@ def run(
 
 app.command()(experiment_commands.probe)
 app.command()(experiment_commands.hunt)
+app.command()(compare_command.compare)
 
 
 @app.command()

@@ -23,7 +23,11 @@ def run_of(values, metric="stop_latency_ms", baseline=None, **scenario):
         ([600, 620, 590], [300, 310, 305], "better", "pass"),
         ([300] * 50, [340] * 50, "unchanged", "pass"),
         ([3000] * 50, [3200] * 50, "unchanged", "pass"),
-        ([200, 900, 400], [1000, 300, 700], "within_noise", "pass"),
+        ([400, 600, 500], [550, 750, 600], "within_noise", "pass"),
+        ([200, 900, 400], [1000, 300, 700], "too_few", "inconclusive"),
+        ([859, 1025], [1609, 4209], "too_few", "inconclusive"),  # 942 ms and 2909 ms
+        ([1609, 4209], [859, 1025], "too_few", "pass"),
+        ([900], [300], "too_few", "pass"),
         ([300], [900], "too_few", "inconclusive"),
         ([300], [320], "unchanged", "pass"),
     ],
@@ -33,7 +37,9 @@ def test_a_change_fails_only_if_it_is_both_sure_and_large(before, after, outcome
     assert ([change.outcome for change in result.baseline.changes], result.verdict) == ([outcome], verdict)
 
 
-@pytest.mark.parametrize(("calls", "misses", "verdict"), [(2, 2, "inconclusive"), (20, 1, "pass"), (20, 8, "fail")])
+@pytest.mark.parametrize(
+    ("calls", "misses", "verdict"), [(2, 2, "inconclusive"), (5, 3, "inconclusive"), (20, 1, "pass"), (20, 8, "fail")]
+)
 def test_a_rate_needs_enough_calls_to_fail(calls, misses, verdict):
     baseline = run_of([1] * calls, "barge_in_success")
     assert run_of([0] * misses + [1] * (calls - misses), "barge_in_success", baseline).verdict == verdict
@@ -104,4 +110,5 @@ def test_many_noisy_figures_together_rarely_fail():
         return conclude(plan_of(8), calls, baseline=baseline)
 
     outcomes = [{change.outcome for change in noisy_run(noisy_run()).baseline.changes} for _ in range(200)]
+    assert sum("too_few" in each for each in outcomes) / len(outcomes) <= 0.02
     assert sum(bool(each & {"worse", "better"}) for each in outcomes) / len(outcomes) <= 0.07

@@ -135,7 +135,7 @@ def _score_again(
     old, new = source / call_path(call.id), folder / call_path(call.id)
     if old.is_dir() and not new.exists():
         made_anew = shutil.ignore_patterns("*.js", OBSERVATIONS_FILE)  # by the report, and by scoring
-        shutil.copytree(old, new, copy_function=_link_or_copy, ignore=made_anew)
+        shutil.copytree(old, new, copy_function=link_or_copy, ignore=made_anew)
     if tape is None:
         return call
     try:
@@ -169,7 +169,7 @@ def _control_again(call: CallResult, folder: Path, analysis: AnalysisOptions) ->
     return call.control
 
 
-def _link_or_copy(source: str, destination: str) -> None:
+def link_or_copy(source: str, destination: str) -> None:
     try:
         os.link(source, destination)
     except OSError:

@@ -1,7 +1,9 @@
 """An experiment is a run whose plan grows. When its calls have all ended, it adds a round of others."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from simulator.experiments.compare.differences import LEAST_PAIRS
+from simulator.experiments.compare.trades import FULL_SCENARIO
 from simulator.experiments.design import Brief, ExperimentKind, Standing
 from simulator.experiments.engine import next_round
 from simulator.experiments.lines import built_in_scenario, lines_for
@@ -34,7 +36,8 @@ def plan_experiment(
     persona: Persona | None = None,
 ) -> Plan:
     """Plans its first round. `targets` have the names that results show. `persona` is for the built-in scenario."""
-    budget = min(MAX_BUDGET, DEFAULT_BUDGETS[kind] * len(targets)) if budget is None else budget
+    if budget is None:
+        budget = min(MAX_BUDGET, max(DEFAULT_BUDGETS[kind], len(scenarios)) * len(targets))
     brief = Brief(kind=kind, budget=budget, targets=[name for name, _ in targets], only=list(dict.fromkeys(only)))
     if problems := _problems_in(brief, scenarios, options, source):
         raise InputError(*problems)
@@ -42,6 +45,7 @@ def plan_experiment(
     if kind != "compare":
         lines_for(scenarios[0].scenario.persona)
     _require_no_secret_of_the_others([target for _, target in targets], scenarios, options, source)
+    _require_the_same_words([target for _, target in targets], scenarios)
     name, dialled = targets[0]
     plan = plan_run(name, scenarios, options.model_copy(update={"thresholds": {}}), source, dialled)
     plan.options = plan.options.model_copy(update={"thresholds": options.thresholds})
@@ -87,10 +91,34 @@ def _problems_in(brief: Brief, scenarios: Sequence[Loaded], options: RunOptions,
     if brief.kind == "hunt" and len(scenarios) > 1:
         advice = "Name one file, and narrow any matrix with a variable."
         found.append((("scenarios",), f"hunt takes one scenario, and this is {len(scenarios)}. {advice}"))
+    if brief.kind == "compare":
+        found += _comparison_misfits(brief, len(scenarios))
     for name, rules in options.thresholds.items():
         if misfit := _threshold_misfit(brief, name, rules):
             found.append((("thresholds", name), misfit))
     return [source.problem(*each) for each in found]
+
+
+def _comparison_misfits(brief: Brief, scenarios: int) -> Iterator[tuple[tuple[str, ...], str]]:
+    if not scenarios:
+        yield ("scenarios",), f'compare needs a scenario, such as the built-in "{FULL_SCENARIO}"'
+    if len(brief.targets) < 2 or len(set(brief.targets)) < len(brief.targets):
+        yield ("target",), "compare needs two or more targets, each with a name of its own"
+    if (least := max(LEAST_PAIRS, scenarios) * len(brief.targets)) > MAX_BUDGET:
+        yield ("scenarios",), f"make {least:,} calls if each target hears each once, and the limit is {MAX_BUDGET:,}"
+    elif 1 <= brief.budget < least:
+        why = "play every scenario to each target" if scenarios > LEAST_PAIRS else "show any difference"
+        yield ("budget",), f"is too small to {why}. That takes at least {least} calls."
+
+
+def _require_the_same_words(targets: Sequence[Target], scenarios: Sequence[Loaded]) -> None:
+    """A secret that was typed out becomes a template, which another target would fill with its own, or not at all."""
+    for target in targets[1:]:
+        own = Secrets(dict(targets[0].secret_values.items() - target.secret_values.items()))
+        for each in scenarios if own else ():
+            if any(map(own.are_in, texts_in((each.scenario, each.params)))):
+                message = "holds a secret of the first target, which the others would hear."
+                raise InputError(each.document.problem((), f"{message} Write it like {{{{secrets.pin}}}}."))
 
 
 def _require_no_secret_of_the_others(

@@ -1,22 +1,24 @@
 """Compares a run with an earlier one. A change fails only if it is both beyond noise and large enough to matter."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, stdev
 
+from simulator.experiments.compare.intervals import fixed_interval
+from simulator.experiments.compare.samples import FALSE_ALARMS, known_samples, share_missing, unusual_uncertainty
 from simulator.runs.results.folder import load_result
 from simulator.runs.results.result import CallResult, Change, Comparison, Criteria, RunResult
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.metrics.definition import Metric
 from simulator.scoring.records import Sample
-from simulator.scoring.statistics import ORDINARY_UNCERTAINTY_MS
 from simulator.spec.errors import InputError, Problem
 
-FALSE_ALARMS = 0.05  # of runs, however many metrics and scenarios they compare
 LEAST_SHARE = 0.1  # of a time in the baseline
 
-_MISSING = ".missing"
+# These two are in multiples of what matters. At 1, a real agent that has not changed would often be inconclusive.
+_MOST_NOISE = 3
+_MUST_SHOW = 5
 _LEAST_SPREAD = 0.02  # of what matters. Calls that agree to the millisecond still have some noise.
 
 
@@ -46,6 +48,19 @@ class _Pair:
         return worse_by - self.uncertainty < self.matters <= worse_by + self.uncertainty
 
     @property
+    def least_spread(self) -> float:
+        return max(self.matters * _LEAST_SPREAD, 1e-9)
+
+    @property
+    def shows_it_is_noise(self) -> bool:
+        """A test that finds nothing says little, unless the change is small and a large one would have shown."""
+        calls = list(map(fmean, self.before)), list(map(fmean, self.after))
+        if (interval := fixed_interval([calls], FALSE_ALARMS, self.least_spread)) is None:
+            return False
+        (before, after), (low, high) = self.means, interval
+        return abs(after - before) < _MOST_NOISE * self.matters and (high - low) / 2 <= _MUST_SHOW * self.matters
+
+    @property
     def varies(self) -> bool:
         return len({value for values in self.before + self.after for value in values}) > 1
 
@@ -59,8 +74,7 @@ def load_baseline(folder: Path, terms: Mapping[str, Criteria]) -> RunResult:
         names = ", ".join(scenario.name for scenario in baseline.scenarios)
         problems.append(f"{folder} has none of this run's scenarios, so there is nothing to compare. It has: {names}.")
     for scenario in shared:
-        ours, theirs = terms[scenario.name].stimulus, scenario.terms.stimulus
-        if differing := [part for part in ours | theirs if ours.get(part) != theirs.get(part)]:
+        if differing := stimulus_changes(terms[scenario.name], scenario.terms):
             problems.append(
                 f'"{scenario.name}" is not the same stimulus as in {folder}: it differs in {", ".join(differing)}. '
                 "Make a new baseline with the scenario as it is now."
@@ -70,6 +84,10 @@ def load_baseline(folder: Path, terms: Mapping[str, Criteria]) -> RunResult:
     if problems:
         raise InputError(*(Problem(problem, "--baseline") for problem in problems))
     return baseline
+
+
+def stimulus_changes(ours: Criteria, theirs: Criteria) -> list[str]:
+    return [part for part in ours.stimulus | theirs.stimulus if ours.stimulus.get(part) != theirs.stimulus.get(part)]
 
 
 def compare_with_baseline(result: RunResult, baseline: RunResult) -> Comparison:
@@ -85,10 +103,14 @@ def compare_with_baseline(result: RunResult, baseline: RunResult) -> Comparison:
         if (change.p_value or 0) > FALSE_ALARMS / (tests - rank):
             break
         change.outcome = "worse" if _is_worse(change, metrics[change.metric]) else "better"
-    outcomes = {change.outcome for change in changes}
+    is_open = not changes
+    for pair, change in zip(pairs, changes, strict=True):
+        if change.outcome == "within_noise" and not pair.shows_it_is_noise:
+            change.outcome = "too_few"
+        is_open |= change.outcome == "too_few" and (_is_worse(change, pair.metric) or pair.is_too_close_to_tell)
     return Comparison(
         run_id=baseline.id,
-        verdict="fail" if "worse" in outcomes else "inconclusive" if "too_few" in outcomes or not changes else "pass",
+        verdict="fail" if any(each.outcome == "worse" for each in changes) else "inconclusive" if is_open else "pass",
         changes=changes,
         not_compared=[name for name in names if name not in known],
     )
@@ -111,20 +133,10 @@ def _pairs(scenario: str, earlier: Sequence[CallResult], later: Sequence[CallRes
             continue
         came = [[found for values in calls if (found := [v for v in values if v is not None])] for calls in sides]
         if all(came):
-            yield _Pair(scenario, metric, came[0], came[1], sum(map(_unusual_uncertainty, samples)))
-        if came != sides:  # what never came has no place in a mean, so its share is compared as a rate
+            yield _Pair(scenario, metric, came[0], came[1], sum(map(unusual_uncertainty, samples)))
+        if came != sides:
             missing = ([[float(value is None) for value in values] for values in calls] for calls in sides)
             yield _Pair(scenario, share_missing(metric), next(missing), next(missing))
-
-
-def _unusual_uncertainty(calls: list[list[Sample]]) -> float:
-    """Ordinary uncertainty is the same in both runs, or is part of the noise that the test allows for."""
-    own = ([each.uncertainty_ms or 0 for each in samples if each.value is not None] for samples in calls)
-    return fmean(fmean(ms * (ms > ORDINARY_UNCERTAINTY_MS) for ms in each) for each in own if each)
-
-
-def share_missing(metric: Metric) -> Metric:
-    return replace(metric, name=metric.name + _MISSING, unit="rate", matters=0.05, better="lower")
 
 
 def has_worsened(metric: Metric, before: list[list[float]], after: list[list[float]], level: float) -> bool | None:
@@ -136,11 +148,7 @@ def has_worsened(metric: Metric, before: list[list[float]], after: list[list[flo
 
 
 def _by_call(calls: Sequence[CallResult], scenario: str, metric: Metric) -> list[list[Sample]]:
-    def counts(sample: Sample) -> bool:
-        may_be_either = metric.unit == "rate" and sample.uncertainty_ms is not None
-        return sample.metric == metric.name and not (sample.is_lower_bound or may_be_either)
-
-    found = (list(filter(counts, call.samples)) for call in calls if call.scenario == scenario)
+    found = (known_samples(call.samples, metric) for call in calls if call.scenario == scenario)
     return [samples for samples in found if samples]
 
 
@@ -158,8 +166,8 @@ def _change(pair: _Pair, level: float) -> Change:
         return change
     all_or_none = [[0.0] * sum(map(len, before))], [[1.0] * sum(map(len, after))]
     if min(len(old), len(new)) < 2 or (metric.is_yes_or_no and _fisher(*all_or_none) > level):
-        return change.model_copy(update={"outcome": "too_few" if _is_worse(change, metric) else "unchanged"})
-    p_value = _welch(old, new, max(matters * _LEAST_SPREAD, 1e-9))
+        return change.model_copy(update={"outcome": "too_few"})
+    p_value = _welch(old, new, pair.least_spread)
     if metric.is_yes_or_no:  # a few calls can agree by chance, which only the counts show
         p_value = max(p_value, _fisher(before, after))
     return change.model_copy(update={"outcome": "within_noise", "p_value": p_value})

@@ -7,7 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from simulator.runs.results.baseline import FALSE_ALARMS, has_worsened, share_missing
+from simulator.experiments.compare.samples import FALSE_ALARMS, share_missing
+from simulator.runs.results.baseline import has_worsened
 from simulator.runs.results.result import CallResult, Knee, Load, LoadLevel, LoadProfile
 from simulator.scoring.metrics.replies import response_latency_ms
 from simulator.scoring.statistics import distribution
