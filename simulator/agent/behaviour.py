@@ -62,8 +62,8 @@ class Behaviour:
     def wants_to_hang_up(self) -> bool:
         if self._has_raced(RaceEffect.HANGS_UP):
             return True
-        greeting_end = self.turns[0].end if self.turns else 0
         if Fault.HANGS_UP_EARLY in self._faults:
+            greeting_end = self.turns[0].end if self.turns else 0
             return self.position > greeting_end + self._samples(_HANG_UP_MS)
         has_said_goodbye = self._replies_given == self._settings.hangs_up_after or self._prompts_in_a_row == 2
         if not has_said_goodbye or Fault.NEVER_HANGS_UP in self._faults:
@@ -91,8 +91,9 @@ class Behaviour:
             self._duck(self.turns[-1], start, end)
         said = np.zeros(len(heard), np.int16)
         for turn in self._murmurs[-1:] + self.turns[-2:]:
-            piece = turn.speech[max(0, start - turn.start) : max(0, end - turn.start)]
-            said[max(0, turn.start - start) :][: len(piece)] = piece
+            if (into := start - turn.start) < len(turn.speech) and turn.start < end:
+                piece = turn.speech[max(0, into) : end - turn.start]
+                said[max(0, -into) :][: len(piece)] = piece
         self._hearing.note_said(said)
         self.position = end
         return said
@@ -112,7 +113,7 @@ class Behaviour:
         return bool(race and race.cause and race.effect == effect and (over is None or race.is_caused_by(over)))
 
     def _consider_stopping(self, turn: TrueTurn, utterance: CallerSpeech, frame_end: Samples) -> None:
-        if Fault.IGNORES_INTERRUPTS in self._faults or utterance is self._yielded_to or utterance.end <= turn.start:
+        if utterance.end <= turn.start or utterance is self._yielded_to or Fault.IGNORES_INTERRUPTS in self._faults:
             return
         if self._hearing.discards(utterance, turn) or self._has_raced(RaceEffect.TALKS_OVER, utterance):
             return
@@ -218,8 +219,10 @@ class Behaviour:
         return utterance.start < self.turns[-1].end and utterance.length < self._stop_after(utterance)
 
     def _consider_murmuring(self, utterance: CallerSpeech) -> None:
+        if Fault.MURMURS not in self._faults:
+            return
         since = max([utterance.start, *(murmur.start for murmur in self._murmurs[-1:])])
-        if Fault.MURMURS in self._faults and utterance.end - since > self._samples(_MURMUR_EVERY_MS):
+        if utterance.end - since > self._samples(_MURMUR_EVERY_MS):
             self._murmurs.append(TrueTurn(self.position, self.clips.stock["murmur"]))
 
     def _consider_prompting(self, heard: CallerSpeech | None) -> None:

@@ -1,14 +1,25 @@
 """The reference agent's echo canceller. It handles one plain, delayed copy, which is all that `echo:` makes."""
 
+from collections import deque
+from collections.abc import Callable
+from functools import cache, partial
+from typing import NamedTuple
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from simulator.audio.samples import Signal, samples_in, window_of
+from simulator.audio.samples import Pcm, Signal, samples_in, to_signal, window_of
 
 _REACH_MS = 2200  # the longest echo, after the longest network delay
 _SLIP_MS = 4
 _SAME = 0.9  # correlation
 _TRIES = 40  # frames of its own speech. If they bring no echo, it stops looking.
+_IN_A_ROW = 4  # one vowel can match by chance, but not at one delay for long
+
+
+class _EchoMatch(NamedTuple):
+    offset: int
+    gain: float
 
 
 class EchoCanceller:
@@ -18,12 +29,12 @@ class EchoCanceller:
         self._offset: int | None = None
         self._gain = 0.0
         self._slip = samples_in(_SLIP_MS, rate)
-        self._found: list[int | None] = [None] * 4
+        self._matches: deque[Callable[[], _EchoMatch | None]] = deque(maxlen=_IN_A_ROW)
         self._tries_left = _TRIES
 
-    def note_said(self, frame: Signal) -> None:
+    def note_said(self, frame: Pcm) -> None:
         if self._tries_left or self._offset is not None:
-            self._said = np.concatenate([self._said[len(frame) :], frame])
+            self._said = np.concatenate([self._said[len(frame) :], to_signal(frame)])
 
     def cancel(self, frame: Signal) -> Signal:
         if self._tries_left:
@@ -43,15 +54,24 @@ class EchoCanceller:
 
     def _look_for_echo(self, frame: Signal) -> None:
         heard = self._heard = np.concatenate([self._heard[len(frame) :], frame])
-        if not (self._said.any() and frame.any()):
+        if not (frame.dot(frame) and self._said.any()):
             return
         self._tries_left -= 1
-        size = len(self._said)
-        products = np.fft.irfft(np.fft.rfft(self._said, size) * np.fft.rfft(heard, size).conj(), size)[: -len(heard)]
-        total = np.concatenate([[0], np.cumsum(np.square(self._said, dtype=np.float64))])
-        energies = total[len(heard) : -1] - total[: size - len(heard)] + 1e-6
-        likeness = products / np.sqrt(energies * (heard @ heard))
-        best = int(likeness.argmax())
-        self._found = [*self._found[1:], best if likeness[best] > _SAME else None]
-        if self._found.count(best) == len(self._found):  # one vowel can match by chance, but not at one delay for long
-            self._offset, self._gain = best + len(heard) - len(frame), float(products[best] / energies[best])
+        self._matches.append(cache(partial(_best_match, self._said, heard)))
+        if len(self._matches) < _IN_A_ROW:
+            return
+        # The latest is worked out first. If it is no echo, the earlier ones need never be.
+        if (latest := self._matches[-1]()) is None:
+            self._matches.clear()
+        elif all((each := match()) and each.offset == latest.offset for match in self._matches):
+            self._offset, self._gain = latest.offset + len(heard) - len(frame), latest.gain
+
+
+def _best_match(said: Signal, heard: Signal) -> _EchoMatch | None:
+    size = len(said)
+    products = np.fft.irfft(np.fft.rfft(said, size) * np.fft.rfft(heard, size).conj(), size)[: -len(heard)]
+    total = np.concatenate([[0], np.cumsum(np.square(said, dtype=np.float64))])
+    energies = total[len(heard) : -1] - total[: size - len(heard)] + 1e-6
+    likeness = products / np.sqrt(energies * (heard @ heard))
+    best = int(likeness.argmax())
+    return _EchoMatch(best, float(products[best] / energies[best])) if likeness[best] > _SAME else None

@@ -24,6 +24,7 @@ class AgentHearing:
         self.vad = EnergyVad(rate, hears_faint_voices=settings.min_level_db is not None)
         self._settings, self._faults, self._rate, self._jitter = settings, settings.faults, rate, jitter
         self._canceller = None if Fault.HEARS_ITSELF in self._faults else EchoCanceller(rate)
+        self._shortest = self._samples(_SHORTEST_UTTERANCE_MS)
         self._meter = NoiseMeter(rate)
         self._earlier: CallerSpeech | None = None
 
@@ -39,13 +40,13 @@ class AgentHearing:
         self.vad.hear(frame, position)
         if self._settings.min_snr_db is not None:
             self._meter.hear(frame, position, self.vad.utterance)
-        if (utterance := self.vad.utterance) and utterance.loud >= self._samples(_SHORTEST_UTTERANCE_MS):
+        if (utterance := self.vad.utterance) and utterance.loud >= self._shortest:
             self._weigh(utterance, is_over_its_turn=turn is not None and min(utterance.start, position) < turn.end)
         return frame
 
     def note_said(self, said: Pcm) -> None:
         if self._canceller:
-            self._canceller.note_said(to_signal(said))
+            self._canceller.note_said(said)
 
     def discards(self, utterance: CallerSpeech, turn: TrueTurn) -> bool:
         deaf = self._deaf_period(turn, Deafness.DISCARDS)

@@ -1,5 +1,7 @@
 """The reference agent's own VAD, by level and pitch. If it shared the scorer's, the two would be wrong together."""
 
+import bisect
+import math
 from collections import deque
 from dataclasses import dataclass
 
@@ -42,6 +44,25 @@ class CallerSpeech:
         return self.end - self.start
 
 
+class _RecentLevels:
+    """Kept in order, since numpy's percentile would cost more than all the rest of the agent."""
+
+    def __init__(self) -> None:
+        self._by_age: deque[float] = deque()
+        self._by_size: list[float] = []
+
+    def add(self, level: float) -> None:
+        self._by_age.append(level)
+        bisect.insort(self._by_size, level)
+        if len(self._by_age) > _HISTORY_FRAMES:
+            del self._by_size[bisect.bisect(self._by_size, self._by_age.popleft()) - 1]
+
+    def percentile(self, percent: int) -> float:
+        place, hundredths = divmod((len(self._by_size) - 1) * percent, 100)
+        below = self._by_size[place]
+        return below + (self._by_size[place + 1] - below) * hundredths / 100 if hundredths else below
+
+
 class EnergyVad:
     """Exact to the sample on a quiet line. In noise it misses weak starts and ends, as real agents do."""
 
@@ -49,7 +70,9 @@ class EnergyVad:
         self.utterance: CallerSpeech | None = None
         self._gap = samples_in(UTTERANCE_GAP_MS, rate)
         self._weak_reach = samples_in(_WEAK_SOUND_REACH_MS, rate)
-        self._levels_db: deque[float] = deque(maxlen=_HISTORY_FRAMES)
+        self._levels_db = _RecentLevels()
+        self._level_db = -math.inf
+        self._silent: Samples = 0  # how long the line has carried only zeros
         self._frames = 0
         self._loud_db = self._weak_db = _LOUDEST_THRESHOLD_DB
         self._last_loud: Samples = 0
@@ -64,13 +87,17 @@ class EnergyVad:
         self._hears_the_room, self.utterance = False, None
 
     def hear(self, frame: Signal, position: Samples) -> None:
-        energy = np.dot(frame, frame)
-        level_db = float(10 * np.log10(energy / len(frame) + 1e-10))
-        self._levels_db.append(level_db)
+        energy = float(frame.dot(frame))
+        level_db = self._level_db = 10 * math.log10(energy / len(frame) + 1e-10)
+        self._levels_db.add(level_db)
         if self._frames % 10 == 0:
             self._set_thresholds()
         self._frames += 1
-        self._recent = np.concatenate([self._recent, frame])[len(frame) :]
+        self._silent = 0 if energy else self._silent + len(frame)
+        if self._silent < len(self._recent) + len(frame):
+            self._recent = np.concatenate([self._recent, frame])[len(frame) :]
+        if level_db <= self._weak_db:
+            return
         is_loud = level_db > self._loud_db
         last = self.utterance
         is_known = self._hears_the_room and last and last.is_near and position - last.end < self._gap // 2
@@ -87,7 +114,7 @@ class EnergyVad:
         self._near += len(frame) * is_near
         self.utterance.is_near |= self._near >= samples_in(_NEAR_MS, self._rate)
         self.utterance.end = sounding.end
-        self.utterance.energy += float(energy)
+        self.utterance.energy += energy
         self.utterance.sounding += sounding.length
         if is_loud:
             self.utterance.loud += len(frame)
@@ -101,7 +128,7 @@ class EnergyVad:
 
     def loud_part(self, frame: Signal, position: Samples) -> Span | None:
         """Of the frame that it last heard, whether or not it has shut out the room."""
-        return self._sounding_part(frame, position) if frame.any() and self._levels_db[-1] > self._loud_db else None
+        return self._sounding_part(frame, position) if self._level_db > self._loud_db else None
 
     def voicing(self) -> float:
         """How periodic the latest sound is, from 0 to 1."""
@@ -109,12 +136,12 @@ class EnergyVad:
         return float(pitch.periodicity(narrowband)[1][0])
 
     def _sounding_part(self, frame: Signal, position: Samples) -> Span:
-        sounding = np.flatnonzero(np.abs(frame) > 10 ** (self._weak_db / 20))
+        (sounding,) = (np.abs(frame) > 10 ** (self._weak_db / 20)).nonzero()
         return Span(position + int(sounding[0]), position + int(sounding[-1]) + 1)
 
     def _set_thresholds(self) -> None:
-        lowest, low, middle = np.percentile(self._levels_db, [5, 25, 40])
+        lowest, low, middle = map(self._levels_db.percentile, (5, 25, 40))
         # Babble swings far more than a steady hum does, so it needs a wider margin.
-        spread = float(np.clip(middle - lowest, 2, 7)) if len(self._levels_db) > 100 else 7
-        self._loud_db = float(np.clip(low + 5 + 1.7 * spread, _QUIET_LINE_DB, _LOUDEST_THRESHOLD_DB))
+        spread = min(max(middle - lowest, 2), 7) if self._frames >= 100 else 7
+        self._loud_db = min(max(low + 5 + 1.7 * spread, _QUIET_LINE_DB), _LOUDEST_THRESHOLD_DB)
         self._weak_db = max(self._loud_db - 5, _QUIET_LINE_DB)

@@ -56,6 +56,7 @@ def inbound_from_agent(key=None):
 class Line:
     def __init__(self, trouble, rate, seed):
         self.trouble, self._rate = trouble, rate
+        self._is_clean = trouble == Trouble()
         self._random = np.random.default_rng(seed)
         self._background_start = self._random.integers(10**6)
         self._echo = np.zeros(round(trouble.echo_ms * rate / 1000), np.float32)
@@ -67,11 +68,14 @@ class Line:
 
     def carry(self, position, said, heard):
         """Lists (delay_ms, data) for what gets through: RTP at 8 kHz, else PCM."""
+        if self._is_clean and len(said) * 50 == self._rate:  # most calls are, and what follows would change nothing
+            self._sequence += 1
+            return [(0, self._packet(position, said) if self._rate == 8000 else said)]
         self._unsent = np.concatenate([self._unsent, self._coloured(position, said, heard)])
         size, carried = self.trouble.packet_ms * self._rate // 1000, []
         while len(self._unsent) >= size:
             start = position + len(said) - len(self._unsent)
-            pcm, self._unsent = np.split(self._unsent, [size])
+            pcm, self._unsent = self._unsent[:size], self._unsent[size:]
             if self.trouble.suppresses_silence and np.abs(pcm).max() < 30:
                 continue
             self._sequence += 1
