@@ -18,7 +18,8 @@ def service(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dashboard")
     write_scenario(folder / "scenarios", SLOW, "too-slow")
     with live.agent(folder, *SHORT_AGENT) as agent:
-        write_config(folder, {"down": f"sip:a@127.0.0.1:{live.free_port()}", "desk": agent.sip})
+        nowhere = f"127.0.0.1:{live.free_port()}"
+        write_config(folder, {"down": f"sip:a@{nowhere}", "gone": f"ws://{nowhere}", "desk": agent.sip})
         with live.service(folder, "token") as running:
             yield running
 
@@ -116,6 +117,21 @@ def test_the_list_of_runs_is_filtered_and_live_and_fits_a_phone(page, service):
         assert page.evaluate("() => document.documentElement.scrollWidth") == 360
         page.get_by_role("link", name=name).click()
         expect(page.locator("h1")).to_have_text(name)
+
+
+def test_the_form_starts_a_probe_which_is_listed_as_one(page, service):
+    sign_in(page, service, "#/start")
+    page.get_by_label("What to do").select_option("probe")
+    page.locator("select[name=target]").select_option("gone")
+    page.get_by_label("min_snr_db").uncheck()
+    page.get_by_label("The most calls").fill("3")
+    page.get_by_label("Transcribe the agent").uncheck()
+    page.get_by_role("button", name="Start the run").click()
+    expect(page.locator("h1")).to_contain_text("Datasheet")
+    brief = service.get(f"/v1/runs/{page.url.rpartition('/')[2]}")["experiment"]
+    assert (brief["budget"], len(brief["only"]), "min_snr_db" in brief["only"]) == (3, 6, False)
+    page.goto(f"{service.url}/#/runs?target=gone")
+    expect(page.locator("[data-label=Target]")).to_have_text("probe gone")
 
 
 def test_what_the_reader_opened_stays_open_as_a_run_fills(page, service):

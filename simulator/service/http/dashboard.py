@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from aiohttp import web
 from pydantic import BaseModel, Field
 
+from simulator.experiments.probes.names import PROBES
 from simulator.report.html.page import page
 from simulator.scoring.records import Verdict
 from simulator.scoring.statistics import Summaries
@@ -39,10 +40,18 @@ class Session(BaseModel):
 class Choices(BaseModel):
     targets: dict[str, list[str]] = Field(description="With the params of each")
     scenarios: list[str]
+    probes: list[str]
 
 
 class HistoryQuery(Strict):
     limit: int = Field(100, ge=1, le=1000)
+
+
+class PastProbe(BaseModel):
+    value: float | None
+    low: float | None
+    high: float | None
+    unit: str
 
 
 class PastRun(BaseModel):
@@ -50,6 +59,7 @@ class PastRun(BaseModel):
     created_at: datetime
     verdict: Verdict | None
     metrics: Summaries
+    probes: dict[str, PastProbe]
 
 
 class History(BaseModel):
@@ -95,15 +105,15 @@ async def sign_out(request: web.Request) -> web.Response:
 
 @route("GET", "/v1/choices")
 async def get_choices(context: ServiceContext) -> Choices:
-    """The names of the targets and scenarios that a run can have"""
+    """The names of the targets, scenarios and probes that a run can have"""
     names = await asyncio.to_thread(Library(context.config.folder).names, "scenario") | {*await stored_replays(context)}
     targets = {name: list(target.params) for name, target in context.config.targets.items()}
-    return Choices(targets=targets, scenarios=sorted(names))
+    return Choices(targets=targets, scenarios=sorted(names), probes=list(PROBES))
 
 
 @route("GET", "/v1/schedules/{name}/history")
 async def get_history(context: ServiceContext, name: str, query: HistoryQuery) -> History:
-    """A schedule's latest runs with their metrics, the newest first"""
+    """A schedule's latest runs with their metrics or probes, the newest first"""
 
     def read(connection: sa.Connection) -> list[PastRun]:
         found = runs.headings_of_schedule(connection, name, query.limit)

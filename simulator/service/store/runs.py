@@ -16,6 +16,7 @@ from simulator.scoring.records import Verdict
 from simulator.service.store import workers
 from simulator.service.store.database import Row, has_rows, insert_unless_there, now
 from simulator.service.store.tables import calls, posts, runs
+from simulator.spec.config.run_request import ExperimentKind
 
 UNFINISHED = ("queued", "running")
 
@@ -29,6 +30,7 @@ class RunSummary(BaseModel):
     status: Status
     verdict: Verdict | None
     target: str
+    experiment: ExperimentKind | None
     schedule: str | None
     labels: dict[str, str]
     created_at: datetime
@@ -46,6 +48,7 @@ def add(connection: sa.Connection, plan: Plan, key: str | None = None, request_h
         id=plan.id,
         status="queued",
         target=result.target,
+        experiment=plan.experiment.kind if plan.experiment else None,
         schedule=plan.schedule,
         labels="".join(map(_label_line, plan.options.labels.items())),
         created_at=plan.created_at.timestamp(),

@@ -64,6 +64,7 @@ runs = sa.Table(
     sa.Column("request_hash", sa.String),
     sa.Column("document", sa.Text, nullable=False),  # the result, less its calls
     sa.Column("plan", sa.Text, nullable=False),
+    sa.Column("experiment", sa.String),
     sqlite_autoincrement=True,
 )
 

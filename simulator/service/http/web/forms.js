@@ -37,36 +37,54 @@ function variablesIn(text) {
   }));
 }
 
+const KINDS = { run: "Run scenarios", probe: "Probe how the agent is tuned", hunt: "Hunt for races" };
+
+/** The part of a request that depends on its kind. */
+function requestFor(kind, data) {
+  const thresholds = linesOf(data.get("thresholds") ?? "");
+  const budget = data.get("budget") ? Number(data.get("budget")) : null;
+  if (kind === "hunt") return { experiment: kind, budget, scenarios: [data.get("hunted")].filter(Boolean) };
+  const chosen = data.getAll(kind === "probe" ? "only" : "scenario");
+  if (!chosen.length) throw new Error(`Choose a ${kind === "probe" ? "probe" : "scenario"}.`);
+  return kind === "probe" ? { experiment: kind, budget, only: chosen, thresholds } : { scenarios: chosen, repeat: Number(data.get("repeat")), thresholds };
+}
+
 async function startPage(query) {
-  const { targets, scenarios } = await ask("v1/choices");
+  const { targets, scenarios, probes } = await ask("v1/choices");
   const wanted = query.get("scenario") ?? "smoke";
   const params = h("div", { class: "controls" });
   const askForParams = () => put(params, targets[target.value]?.map((name) => field(name, h("input", { name: `param ${name}`, required: true }))));
   const target = h("select", { name: "target", required: true, onchange: askForParams }, Object.keys(targets).map((name) => h("option", { value: name }, name)));
   askForParams();
   async function start(data) {
-    if (!data.has("scenario")) throw new Error("Choose a scenario.");
     const run = await ask("v1/runs", "POST", {
-      target: target.value, scenarios: data.getAll("scenario"),
-      repeat: Number(data.get("repeat")), concurrency: Number(data.get("concurrency")), transcribe: data.has("transcribe"),
-      thresholds: linesOf(data.get("thresholds")),
+      ...requestFor(kind.value, data), target: target.value, concurrency: Number(data.get("concurrency")), transcribe: data.has("transcribe"),
       vars: { ...variablesIn(data.get("vars")), ...Object.fromEntries(targets[target.value].map((name) => [name, data.get(`param ${name}`)])) },
     });
     location.hash = runLink(run.id);
   }
   const box = (name, value, words, checked) => h("label", null, h("input", { type: "checkbox", name, value, checked }), " ", words);
   const count = (label, name) => field(label, h("input", { name, type: "number", min: 1, value: 1, required: true }));
+  const budget = () => field("The most calls", h("input", { name: "budget", type: "number", min: 1, placeholder: "The default" }));
+  const thresholds = (placeholder) => field("Thresholds, one on each line", h("textarea", { name: "thresholds", placeholder }));
   const rank = (name) => (name === wanted ? 0 : name.split("/").length);
   const ordered = [...scenarios].sort((a, b) => rank(a) - rank(b));
+  const fieldsOf = {
+    run: [h("fieldset", null, h("legend", null, "Scenarios"), ordered.map((name) => box("scenario", name, name, name === wanted))),
+      h("div", { class: "halves" }, count("Calls for each scenario", "repeat"), thresholds("stop_latency_ms: p(90)<600"))],
+    probe: [h("fieldset", null, h("legend", null, "Probes"), probes.map((name) => box("only", name, name, true))),
+      h("div", { class: "halves" }, budget(), thresholds("endpointing_ms: min>=700"))],
+    hunt: h("div", { class: "halves" },
+      field("Scenario", h("select", { name: "hunted" }, h("option", { value: "" }, "The built-in one"), ordered.map((name) => h("option", { value: name }, name)))), budget()),
+  };
+  const own = h("div", { class: "stack whole" }, fieldsOf.run);
+  const kind = h("select", { name: "kind", onchange: () => put(own, fieldsOf[kind.value]) }, Object.entries(KINDS).map(([value, words]) => h("option", { value }, words)));
   return h("div", { class: "stack" }, titled("Start a run"),
     h("div", { class: "columns" },
       form(null, "Start the run", start,
-        field("Target", target), params,
-        h("fieldset", null, h("legend", null, "Scenarios"), ordered.map((name) => box("scenario", name, name, name === wanted))),
+        h("div", { class: "halves" }, field("What to do", kind), field("Target", target)), params, own,
         h("div", { class: "halves" },
-          count("Calls for each scenario", "repeat"), count("Calls at once", "concurrency"),
-          field("Thresholds, one on each line", h("textarea", { name: "thresholds", placeholder: "stop_latency_ms: p(90)<600" })),
-          field("Variables, one on each line", h("textarea", { name: "vars", placeholder: "day=Friday" }))),
+          count("Calls at once", "concurrency"), field("Variables, one on each line", h("textarea", { name: "vars", placeholder: "day=Friday" }))),
         box("transcribe", "on", "Transcribe the agent", true)),
       replayForm(box)));
 }

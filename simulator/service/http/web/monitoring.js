@@ -14,9 +14,9 @@ function verdictStrip(runs) {
 
 const standingOf = ({ paused, state }) => (paused ? badge("paused") : state.last_run ? badge(state.last_run.verdict) : muted("no verdict yet"));
 
-function scheduleFacts({ target, cron, timezone, state }) {
+function scheduleFacts({ target, experiment, cron, timezone, state }) {
   return factList([
-    ["Target", target], ["When", [h("code", null, cron), ` ${timezone}`]],
+    ["Target", target], ["Experiment", experiment], ["When", [h("code", null, cron), ` ${timezone}`]],
     ["Last verdict", state.last_run && moment(state.last_run.ended_at)], ["Next", state.next_tick && moment(state.next_tick)],
     ["Not passing since", state.failing_since && moment(state.failing_since)], ["Ticks skipped", state.skipped_ticks],
   ].filter(([, value]) => value));
@@ -42,13 +42,29 @@ function trend(name, runs) {
     return { x: new Date(run.created_at).getTime(), p50: isRate ? rate : p50, p90: isRate ? rate : p90, words: moment(run.created_at).textContent };
   });
   if (!points.length) return null;
+  const caption = `${counted(points.length, "run")}${isRate ? "" : " · median, and p90 dashed"}`;
+  return percentileLines(sentence(spaced(name)), caption, points, timeAxis(points), isRate ? percent : duration);
+}
+
+function probeTrend(name, runs) {
+  const points = runs.filter((run) => run.probes[name]?.value != null).reverse()
+    .map((run) => ({ ...run.probes[name], x: new Date(run.created_at).getTime(), words: moment(run.created_at).textContent }));
+  if (!points.length) return null;
+  const { low, high } = scaleOver(points.flatMap((each) => [each.low, each.value, each.high]).filter((each) => each != null), 0, 1);
+  const { unit } = points[0];
+  const caption = `In ${unit}, with its interval · found in ${points.length} of ${counted(runs.length, "run")}`;
+  return chart(name, caption, timeAxis(points), { low, high, label: (tick) => figure(tick) }, (atX, atY) => points.map((each) => [
+    svg("path", { class: "whisker note", d: `M${atX(each.x)} ${atY(each.low ?? low)}V${atY(each.high ?? high)}` }),
+    svg("circle", { class: "dot", cx: atX(each.x), cy: atY(each.value), r: 3 }, svg("title", null, `${each.words}: ${amountOf(each.value, unit)}`)),
+  ]));
+}
+
+function timeAxis(points) {
   const [low, high] = [points[0].x, points.at(-1).x];
   const style = high - low > 2 * 86_400_000 ? { month: "short", day: "numeric" } : { timeStyle: "short" };
   const label = (ms) => new Date(ms).toLocaleString(undefined, style);
   const ticks = [0.08, 0.5, 0.92].map((share) => low + (high - low) * share).filter((ms, at, all) => !at || label(ms) !== label(all[at - 1]));
-  const x = { low, high, ticks, label };
-  const caption = `${counted(points.length, "run")}${isRate ? "" : " · median, and p90 dashed"}`;
-  return percentileLines(sentence(spaced(name)), caption, points, x, isRate ? percent : duration);
+  return { low, high, ticks, label };
 }
 
 function schedulePage(name, signal) {
@@ -58,7 +74,8 @@ function schedulePage(name, signal) {
     ask(url, "PATCH", { paused }).catch((error) => event.target.replaceWith(notice("fail", error.message)));
   const draw = ([schedule, history, { runs }]) => {
     const ended = history.runs.filter((run) => run.verdict);
-    const trends = TRENDS.map((metric) => trend(metric, ended)).filter(Boolean);
+    const probes = new Set(ended.flatMap((run) => Object.keys(run.probes)));
+    const trends = [...TRENDS.map((metric) => trend(metric, ended)), ...[...probes].map((probe) => probeTrend(probe, ended))].filter(Boolean);
     return [
       titled([name, " ", standingOf(schedule)], schedule.state.source === "api" && button(schedule.paused ? "Resume" : "Pause", pause(!schedule.paused))),
       scheduleFacts(schedule),
