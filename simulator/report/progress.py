@@ -1,5 +1,6 @@
 """What a run is doing right now: a live display on a terminal, and a line for each call in a log."""
 
+from collections import Counter
 from typing import Self
 
 from rich.console import Console, Group, RenderableType
@@ -25,6 +26,7 @@ class RunProgress(Progress, RunObserver):
         self._listens_at = listens_at
         self._brief: Brief | None = None
         self._summary: str | None = None
+        self._calls_to: Counter[int] = Counter()  # by an experiment's target
         self._live_calls: dict[str, str] = {}
         super().__init__(
             SpinnerColumn(),
@@ -58,7 +60,9 @@ class RunProgress(Progress, RunObserver):
         self.start()
 
     def on_round(self, so_far: RunResult) -> None:
-        if so_far.summary and so_far.summary != self._summary:
+        targets = range(len(self._brief.targets) if self._brief else 1)
+        is_between_pairs = len({self._calls_to[each] for each in targets}) == 1
+        if is_between_pairs and so_far.summary and so_far.summary != self._summary:
             self._summary = so_far.summary
             self.console.print(plain(f"So far: {so_far.summary}", "bold"), soft_wrap=True)
 
@@ -85,6 +89,7 @@ class RunProgress(Progress, RunObserver):
             return
         done = f"[{count}] " if total is None else f"[{count}/{total:.0f}] "
         if self._brief:
+            self._calls_to[result.design.target if result.design else 0] += 1
             self.console.print(Text.assemble(done, _experiment_line(result, self._brief)), soft_wrap=True)
             return
         misses = f", with {count_of(result.misses, 'finding')}" if result.misses else ""

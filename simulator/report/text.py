@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import get_args
 
+from more_itertools import map_reduce
+
 from simulator.runs.results.load import band
 from simulator.runs.results.result import CallResult, Change, LoadLevel, RunResult, ThresholdResult
 from simulator.scoring.records import Finding, Verdict
@@ -62,9 +64,13 @@ def call_number(call_id: str) -> str:
 
 
 def describe_advice(result: RunResult) -> list[str]:
-    """Only the likeliest setting for each metric. The result has the others."""
-    whose = "{0.metric} on {0.target}" if result.comparison else "{0.metric}"
-    return [f"{whose.format(each)}: {each.advice[0].text}" for each in result.advice if each.advice]
+    """Only the likeliest setting for each metric, and each setting once. The result has the others."""
+    metrics = map_reduce(
+        (each for each in result.advice if each.advice),
+        lambda each: (f" on {each.target}" * bool(result.comparison), each.advice[0].text),
+        lambda each: each.metric,
+    )
+    return [f"{', '.join(names)}{where}: {advice}" for (where, advice), names in metrics.items()]
 
 
 def describe_params(params: Mapping[str, str]) -> str:

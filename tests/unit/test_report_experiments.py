@@ -43,7 +43,7 @@ def test_a_datasheet_gives_no_figure_for_a_probe_that_has_none():
 def test_a_window_comes_with_its_evidence_and_the_command_that_repeats_it():
     shown = printed(hunt())
     assert "It opens at 600 ms (580 to 620), and closes at 760 ms or later" in shown
-    assert "It failed 5 of 5 repeats. Without the murmur, it failed 0 of 3 calls." in shown
+    assert "It failed 5 of 5 repeats, and 0 of 3 controls without the murmur." in shown
     assert "ringtest run 'my runs/windows/1.yaml' --target bot" in shown
     assert "end of the caller's line 0 to 1000 ms 22 140 ms" in shown
 
@@ -106,6 +106,17 @@ def test_progress_states_the_budget_what_each_call_is_for_and_each_new_summary()
         "So far: Found 1 window.",
         f"[2/40] BROKE search: murmur at line_end +680 ms, 0.0 s: {REFUSED.message}",
     ]
+
+
+def test_a_comparisons_summary_waits_until_each_target_has_had_its_turn():
+    result = comparison()
+    result.calls[1].design = result.calls[1].design.model_copy(update={"target": 1})
+    with RunProgress(Console(file=(screen := io.StringIO())), 0) as progress:
+        progress.announce(result.experiment)
+        for each in result.calls:
+            progress.on_scored(each, is_final=True)
+            progress.on_round(result)
+    assert [line.split()[0] for line in screen.getvalue().splitlines()] == ["Comparing", "[1/40]", "[2/40]", "So"]
 
 
 def test_the_agents_words_stay_text():

@@ -89,9 +89,13 @@ def _comparison(a: str, b: str, differences: list[Difference]) -> Iterator[Grid 
     pairs = max(each.pairs for each in differences)
     counted = count_of(pairs, "pair") + " of calls" if differences[0].is_paired else count_of(pairs, "call") + " each"
     yield Passage(f"Compared over {counted}", [f"A is {a}", f"B is {b}"])
+    level = [each for each in differences if each.outcome == "undecided" and each.a == each.b and each.a is not None]
     for outcome, title in _OUTCOMES.items():
-        if rows := [_difference_cells(each) for each in differences if each.outcome == outcome]:
+        if rows := [_difference_cells(each) for each in differences if each.outcome == outcome and each not in level]:
             yield Grid([title, "A", "B", "B - A"], rows)
+    if by_value := map_reduce(level, lambda each: wording.amount(each.a, each.unit), lambda each: each.metric):
+        lines = [f"{value} on both: {', '.join(metrics)}" for value, metrics in by_value.items()]
+        yield Passage("Undecided, though equal in these calls", lines)
     notes = map_reduce((each for each in differences if each.note), lambda each: each.note, lambda each: each.metric)
     if notes:
         yield Passage("Notes", [f"{', '.join(metrics)}: {note}" for note, metrics in notes.items()])
@@ -106,6 +110,6 @@ def _trade(trade: Trade) -> Passage:
     lines = [
         f"{each.target}: {wording.amount(each.x, trade.x_unit)} against {wording.amount(each.y, trade.y_unit)}"
         for each in trade.points
-        if (each.x, each.y) != (None, None)
+        if None not in (each.x, each.y)
     ]
     return Passage(f"The trade: {trade.x_label} against {trade.y_label}", [*lines, trade.summary])

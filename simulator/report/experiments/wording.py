@@ -6,6 +6,7 @@ from pathlib import Path
 
 from more_itertools import map_reduce
 
+from simulator.experiments.compare.pairs import SAVED_UNPAIRED
 from simulator.experiments.design import Aim, Brief
 from simulator.experiments.probes.names import PROBES
 from simulator.experiments.records import Difference, Moment, ProbeResult, RaceWindow, Sweep, Symptom
@@ -27,6 +28,14 @@ _SYMPTOMS: dict[Symptom, str] = {
     "answers_twice": "answers twice",
     "talks_over": "talks over the caller",
     "hangs_up": "hangs up",
+}
+_PURPOSES = {
+    "survey": "a plain call, to learn its habits",
+    "repeat": "repeat a failure",
+    "replay": "replay a failure in full",
+    "control": "control, without the cue",
+    "edge": "find an edge",
+    "shrink": "drop a step",
 }
 _NOTHING_MEASURED = {rule.reason for rule in RULES if rule.keeps == "nothing"}
 _LONGEST_NAME = 100
@@ -76,13 +85,14 @@ def describe_purpose(call: CallResult, brief: Brief) -> str:
     if (design := call.design) is None:
         return describe_call(call)
     if brief.kind == "compare":
-        return f"{describe_call(call)} to {brief.targets[design.target]}"
+        pair = f"pair {design.number + 1}: " * (design.purpose != SAVED_UNPAIRED)
+        return f"{pair}{describe_call(call)} to {brief.targets[design.target]}"
     trials = map_reduce(design.aims, lambda aim: (aim.subject, aim.stimulus))
     aims = "; ".join(_describe_aims(own) for own in trials.values())
-    purpose = design.purpose.replace("_", " ")
-    if brief.kind == "probe":
-        return aims or (design.purpose if design.purpose in PROBES else purpose)
-    return f"{purpose}: {aims}" if aims else purpose
+    if brief.kind == "hunt" and len(trials) > 1:
+        aims = f"{len(design.aims)} cues at {', '.join(dict.fromkeys(aim.subject for aim in design.aims))}"
+    purpose = _PURPOSES.get(design.purpose, design.purpose)
+    return aims or purpose if brief.kind == "probe" else ": ".join(filter(None, (purpose, aims)))
 
 
 def _describe_aims(aims: Sequence[Aim]) -> str:
@@ -139,11 +149,11 @@ def window_title(window: RaceWindow) -> str:
 def window_evidence(window: RaceWindow) -> list[str]:
     opens = _edge(window.low_ms, window.low_interval, "or earlier")
     closes = _edge(window.high_ms, window.high_interval, "or later")
-    controls = f"Without the {window.stimulus}, it failed 0 of {count_of(window.controls, 'call')}."
+    controls = f", and 0 of {count_of(window.controls, 'control')} without the {window.stimulus}"
     return [
         one_line(window.finding, _LONGEST_MESSAGE),
         f"It opens at {opens}, and closes at {closes}.",
-        f"It failed {window.failed} of {count_of(window.tries, 'repeat')}. {controls * bool(window.controls)}".rstrip(),
+        f"It failed {window.failed} of {count_of(window.tries, 'repeat')}{controls * bool(window.controls)}.",
     ]
 
 
