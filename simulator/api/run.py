@@ -159,8 +159,7 @@ def place_and_wait(arguments: RunArguments, server: str | None) -> RunResult:
 def _ready_experiment(arguments: RunArguments, kind: ExperimentKind) -> ReadyRun:
     config, variables = load_config(arguments.config), arguments.variables
     found = [config.find_target(each, variables) for each in (arguments.target, *arguments.against)]
-    names = _told_apart([name for name, _ in found])
-    targets = [(name, _rate_limited(target, arguments.rate)) for name, (_, target) in zip(names, found, strict=True)]
+    targets = [(name, _rate_limited(target, arguments.rate)) for name, target in found]
     (_, first), *others = targets
     scenarios: list[Loaded] = []
     if arguments.scenarios:
@@ -187,11 +186,6 @@ def _ready_experiment(arguments: RunArguments, kind: ExperimentKind) -> ReadyRun
     baseline = load_probe_baseline(arguments.baseline, arguments.only, persona) if arguments.baseline else None
     folder = arguments.out or RUNS_FOLDER / plan.id
     return ReadyRun(plan, first, config, folder, baseline, {}, [target for _, target in others])
-
-
-def _told_apart(names: Sequence[str]) -> list[str]:
-    """A target may be compared with itself, and URLs that differ only in their query are shown alike."""
-    return [f"{name} ({place + 1})" if name in names[:place] else name for place, name in enumerate(names)]
 
 
 def _plan(arguments: RunArguments, scenarios: list[Loaded], config: Config, target_name: str, target: Target) -> Plan:

@@ -210,6 +210,12 @@ def test_a_clip_is_stored_only_if_it_is_audio_and_has_that_hash(idle, tmp_path):
     assert idle.request("/v1/runs", RUN | {"scenarios": [as_a_voice]})[0] == 422
 
 
+def test_an_experiment_states_its_budget_and_owes_no_delivery(idle):
+    status, run = idle.request("/v1/runs", RUN | {"experiment": "compare", "against": ["down"], "budget": 30})
+    assert (status, run["planned_calls"], len(idle.finished_run(run["id"])["calls"])) == (202, 30, 1)
+    assert idle.get(f"/v1/deliveries?run_id={run['id']}")["deliveries"] == []
+
+
 @pytest.mark.parametrize(("scenarios", "repeat", "field"), [(11, 1, "scenarios[10]"), (1, 11, "repeat")])
 def test_too_many_calls_are_refused_before_any_matrix_is_written_out(idle, scenarios, repeat, field):
     values = list(range(100))

@@ -24,7 +24,7 @@ def service(tmp_path_factory):
     folder = tmp_path_factory.mktemp("far")
     write_scenario(folder / "scenarios", {"steps": [{"wait": "2m"}]}, "kept-there")
     with live.agent(folder, *SHORT_AGENT) as agent:
-        write_config(folder, {"it": agent.sip})
+        write_config(folder, {"it": agent.sip, "down": f"sip:agent@127.0.0.1:{live.free_port()}"})
         with live.service(folder, "token") as running:
             yield running
 
@@ -59,6 +59,18 @@ def test_local_scenarios_and_clips_are_dialled_there_and_the_results_come_home(s
     assert again.model_dump(mode="json")["metrics"] == result["metrics"]
     recording = f"/v1/runs/{result['id']}/{result['calls'][0]['recording']}"
     assert service.request(recording, headers={"Range": "bytes=8-11"}) == (206, b"WAVE")
+
+
+def test_a_comparison_dials_each_round_on_its_own_target(service, in_tmp, monkeypatch):
+    """The second target is down, which ends it after two rounds."""
+    monkeypatch.setenv("RINGTEST_API_TOKEN", "token")
+    write_wav(in_tmp / "line.wav", speech("Good morning."))
+    scenario = write_scenario(in_tmp, ONE_LINE | {"steps": [{"say": "Good morning.", "audio": "line.wav"}]}, "paired")
+    result = simulator.compare(scenario, ["it", "down"], server=service.url, transcribe=False, out="out")
+    assert [(call.design.target, call.verdict == "error") for call in result.calls] == [(0, False), (1, True)]
+    assert (result.target, result.verdict, "calls to down ended in errors" in result.summary) == ("it", "error", True)
+    assert (in_tmp / "out" / result.calls[0].recording).stat().st_size > 32_000
+    assert b'scenario="paired"' not in service.get("/metrics")
 
 
 @pytest.mark.parametrize(

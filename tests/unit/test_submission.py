@@ -59,11 +59,11 @@ def test_the_service_plans_the_same_calls(scenario, options):
         ([], {"experiment": "probe", "only": ["endpointing_ms"], "thresholds": ["endpointing_ms: min>=700"]}),
         ([], {"experiment": "hunt", "persona": "cafe-regular"}),
         (["smoke"], {"experiment": "hunt", "persona": "cafe-regular"}),
-        (["smoke"], {"experiment": "compare", "against": ["other"]}),
+        (["smoke"], {"experiment": "compare", "against": ["other", "it"]}),
     ],
 )
 def test_the_service_plans_the_same_experiment(scenarios, options):
-    arguments = RunArguments(scenarios, "it", budget=20, seed=7, variables={"pr": "1"}, **options)
+    arguments = RunArguments(scenarios, "it", budget=30, seed=7, variables={"pr": "1"}, **options)
     here, there = (
         plan.model_dump(exclude={"id", "created_at"}) for plan in (make_ready(arguments).plan, planned_there(arguments))
     )

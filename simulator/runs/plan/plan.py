@@ -126,6 +126,7 @@ class Plan(BaseModel):
     load: LoadProfile | None = None  # its size is then only the most that it may come to
     keeps_all_audio: bool = True
     experiment: Brief | None = None  # its plan grows by rounds, and `target` is that of the latest
+    targets: list[str] = []  # an experiment's, in the order of its brief's. One may be there twice.
     designs: list[Design] = []  # one for each of an experiment's scenarios
     sources: list[Scenario] = []  # that those are made from
     source_params: list[dict[str, str]] = []

@@ -38,7 +38,8 @@ def plan_experiment(
     """Plans its first round. `targets` have the names that results show. `persona` is for the built-in scenario."""
     if budget is None:
         budget = min(MAX_BUDGET, max(DEFAULT_BUDGETS[kind], len(scenarios)) * len(targets))
-    brief = Brief(kind=kind, budget=budget, targets=[name for name, _ in targets], only=list(dict.fromkeys(only)))
+    names = [name for name, _ in targets]
+    brief = Brief(kind=kind, budget=budget, targets=_told_apart(names), only=list(dict.fromkeys(only)))
     if problems := _problems_in(brief, scenarios, options, source):
         raise InputError(*problems)
     scenarios = scenarios or [Loaded(built_in_scenario(kind, persona or Persona()), source)]
@@ -50,7 +51,7 @@ def plan_experiment(
     plan = plan_run(name, scenarios, options.model_copy(update={"thresholds": {}}), source, dialled)
     plan.options = plan.options.model_copy(update={"thresholds": options.thresholds})
     plan.target_params = {name: plan.options.vars[name] for _, target in targets for name in target.params}
-    plan.experiment, plan.terms = brief, {}
+    plan.experiment, plan.targets, plan.terms = brief, names, {}
     plan.sources, plan.source_params, plan.scenarios, plan.params = plan.scenarios, plan.params, [], []
     add_a_round(plan, [])
     return plan
@@ -73,8 +74,13 @@ def add_a_round(plan: Plan, calls: Sequence[CallResult]) -> bool:
         plan.scenarios.append(scenario.model_copy(update={"retries": 0}))  # the search decides what is tried again
         plan.params.append(plan.source_params[design.source])
         plan.designs.append(design)
-        plan.target = brief.targets[design.target]
+        plan.target = plan.targets[design.target]
     return bool(wanted)
+
+
+def _told_apart(names: Sequence[str]) -> list[str]:
+    """A target may be compared with itself, and URLs that differ only in their query are shown alike."""
+    return [f"{name} ({place + 1})" if name in names[:place] else name for place, name in enumerate(names)]
 
 
 def _problems_in(brief: Brief, scenarios: Sequence[Loaded], options: RunOptions, source: Document) -> list[Problem]:
