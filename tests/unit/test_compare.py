@@ -13,6 +13,7 @@ from simulator.api.run import make_ready
 from simulator.experiments.compare import intervals
 from simulator.experiments.design import Brief, Placed, Standing
 from simulator.experiments.engine import conclusion_of, next_round
+from simulator.runs.results.backend_scores import wanted_scores
 from simulator.runs.results.conclude import conclude
 from simulator.runs.results.folder import load_result
 from simulator.scoring.records import Sample, Score
@@ -204,6 +205,10 @@ def test_what_cannot_be_compared_is_refused_before_a_call(ready, given, message)
 def test_each_target_may_have_its_own_secret_and_none_is_stored(ready):
     stored = ready("It is {{secrets.pin}}.").plan.model_dump_json(include={"sources", "scenarios", "options"})
     assert ("{{secrets.pin}}" in stored, "4821" in stored, "7395" in stored) == (True, False, False)
+
+
+def test_a_comparison_waits_for_no_backend(ready):
+    assert wanted_scores(ready().plan, "s") == []
 
 
 def test_targets_that_show_alike_are_numbered(ready):

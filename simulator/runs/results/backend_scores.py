@@ -33,6 +33,8 @@ def is_settled_by_a_few(rule: Threshold) -> bool:
 
 
 def wanted_scores(plan: Plan, scenario: str) -> list[str]:
+    if plan.experiment:  # its calls go to no backend
+        return []
     named = (*plan.terms[scenario].thresholds, *plan.options.thresholds)
     return [metric for metric in named if metric.startswith(SCORE_PREFIX)]
 
