@@ -27,6 +27,7 @@ class RunProgress(Progress, RunObserver):
         self._brief: Brief | None = None
         self._summary: str | None = None
         self._calls_to: Counter[int] = Counter()  # by an experiment's target
+        self._has_had_a_trial = False  # the plain calls that come first leave nothing to sum up
         self._live_calls: dict[str, str] = {}
         super().__init__(
             SpinnerColumn(),
@@ -62,7 +63,7 @@ class RunProgress(Progress, RunObserver):
     def on_round(self, so_far: RunResult) -> None:
         targets = range(len(self._brief.targets) if self._brief else 1)
         is_between_pairs = len({self._calls_to[each] for each in targets}) == 1
-        if is_between_pairs and so_far.summary and so_far.summary != self._summary:
+        if self._has_had_a_trial and is_between_pairs and so_far.summary and so_far.summary != self._summary:
             self._summary = so_far.summary
             self.console.print(plain(f"So far: {so_far.summary}", "bold"), soft_wrap=True)
 
@@ -89,6 +90,7 @@ class RunProgress(Progress, RunObserver):
             return
         done = f"[{count}] " if total is None else f"[{count}/{total:.0f}] "
         if self._brief:
+            self._has_had_a_trial |= self._brief.kind == "compare" or bool(result.design and result.design.aims)
             self._calls_to[result.design.target if result.design else 0] += 1
             self.console.print(Text.assemble(done, _experiment_line(result, self._brief)), soft_wrap=True)
             return

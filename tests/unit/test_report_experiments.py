@@ -48,6 +48,16 @@ def test_a_window_comes_with_its_evidence_and_the_command_that_repeats_it():
     assert "end of the caller's line 0 to 1000 ms 22 140 ms" in shown
 
 
+@pytest.mark.parametrize(
+    ("low", "high", "words"),
+    [(0, 150, "0 to 150 ms after"), (-300, -150, "150 to 300 ms before"), (-50, 100, "50 ms before to 100 ms after")],
+)
+def test_a_window_may_lie_before_its_moment(low, high, words):
+    result = hunt()
+    result.windows[0].low_ms, result.windows[0].high_ms = low, high
+    assert f"on a murmur {words} the end of the caller's line" in printed(result)
+
+
 def test_a_comparison_keeps_what_differs_apart_from_what_is_the_same_or_undecided():
     shown = printed(comparison())
     order = ["B is better", "-2100 to -1830 ms", "The same", "-20 to +40 ms", "Undecided", "-15 to +55 points", "trade"]

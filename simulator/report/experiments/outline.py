@@ -64,8 +64,8 @@ def _datasheet(result: RunResult) -> Iterator[Grid | Passage]:
         notes.append(f"Not in the baseline: {', '.join(result.baseline.not_compared)}.")
     if notes:
         yield Passage("Notes", notes)
-    if settings := [f"{name}: {each.text}" for name, probe in probes for each in probe.advice]:
-        yield Passage("The settings behind them", settings)
+    if settings := [f"{name}: {each.text}" for name, probe in probes for each in probe.advice[:1]]:
+        yield Passage("To raise a probe's value", settings)
 
 
 def _hunt(result: RunResult, folder: Path) -> Iterator[Grid | Passage]:
@@ -75,7 +75,7 @@ def _hunt(result: RunResult, folder: Path) -> Iterator[Grid | Passage]:
         title = f"Window {place}: {wording.window_title(window)}"
         yield Passage(title, lines, "bad", wording.window_command(window, result, folder))
     if result.sweeps:
-        headings = ["Searched from the", "range", "tries", "could miss"]
+        headings = ["Searched from the", "range", "tries", "could miss a window of"]
         yield Grid(headings, [wording.sweep_cells(each) for each in result.sweeps])
     ends = [
         f"Call {call_number(each.call)} at {clock(each.at_ms)}: {one_line(each.finding, _LONGEST_FINDING)} {each.why}"

@@ -99,10 +99,11 @@ def _describe_aims(aims: Sequence[Aim]) -> str:
     """They have one subject and one stimulus."""
     first = aims[0]
     unit = PROBES[first.subject].unit if first.subject in PROBES else "ms"
-    settings = [aim.setting for aim in aims]
+    settings = list(dict.fromkeys(aim.setting for aim in aims))
     figures = f"{', '.join(number(each, unit) for each in settings)} {unit}"
     if len(settings) > _SETTINGS_SHOWN:
         figures = span(min(settings), max(settings), unit)
+    figures += f", {len(aims)} trials" * (len(aims) > min(len(settings), _SETTINGS_SHOWN))
     if first.subject in PROBES:
         return f"{first.subject} at {figures}"
     return f"{first.stimulus} at {first.subject} {'+' * (settings[0] >= 0)}{figures}".strip()
@@ -142,8 +143,14 @@ def describe_moment(anchor: Moment, tool: str | None) -> str:
 
 def window_title(window: RaceWindow) -> str:
     cue = f"{'an' if window.stimulus == 'interruption' else 'a'} {window.stimulus}"
-    when = f"{span(window.low_ms, window.high_ms, 'ms')} after {describe_moment(window.anchor, window.tool)}"
-    return f"The agent {_SYMPTOMS[window.symptom]} on {cue} {when}"
+    low, high = window.low_ms, window.high_ms
+    if low >= 0:
+        when = f"{span(low, high, 'ms')} after"
+    elif high <= 0:
+        when = f"{span(-high, -low, 'ms')} before"
+    else:
+        when = f"{amount(-low, 'ms')} before to {amount(high, 'ms')} after"
+    return f"The agent {_SYMPTOMS[window.symptom]} on {cue} {when} {describe_moment(window.anchor, window.tool)}"
 
 
 def window_evidence(window: RaceWindow) -> list[str]:
