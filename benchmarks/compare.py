@@ -21,7 +21,11 @@ _PAIRS_TO_FIND_IT = 20
 _METRIC = "response_latency_ms"
 # One reply to time in each call, which is the hardest case, and an interruption for other metrics to be wrong about.
 _STEPS = [{"say": "I would like a room."}, {"interrupt": "No, I meant Monday.", "after": "800ms"}]
-_AGENT = {"greeting": "Hello.", "replies": ("We have a quiet room on the second floor, with a view of the garden.",), "after_a_cut": "Monday it is."}
+_AGENT = {
+    "greeting": "Hello.",
+    "replies": ("We have a quiet room on the second floor, with a view of the garden.",),
+    "after_a_cut": "Monday it is.",
+}
 
 
 class Outcome(NamedTuple):

@@ -102,7 +102,7 @@ class Behaviour:
         line = self._hearing.speech
         line_end = line.end if self._race and line and not self._is_a_murmur(line) else None
         frame = self._hearing.hear(heard, self.position, self.turns[-1] if self.turns else None)
-        if not (self._race and self._race.fires(frame, self.position, line_end, self.turns)):
+        if frame is None or not (self._race and self._race.fires(frame, self.position, line_end, self.turns)):
             return
         self._owes_a_repeat = self._race.effect == RaceEffect.ANSWERS_TWICE
         if self._race.effect == RaceEffect.MUTE and self.turns and (turn := self.turns[-1]).end > self.position:

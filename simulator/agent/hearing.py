@@ -28,15 +28,15 @@ class AgentHearing:
         self._meter = NoiseMeter(rate)
         self._earlier: CallerSpeech | None = None
 
-    def hear(self, heard: Pcm, position: Samples, turn: TrueTurn | None) -> Signal:
-        """`turn` is its own latest. Returns the frame as it heard it."""
+    def hear(self, heard: Pcm, position: Samples, turn: TrueTurn | None) -> Signal | None:
+        """`turn` is its own latest. Returns the frame as it heard it, or None while it is deaf."""
         frame = self._canceller.cancel(to_signal(heard)) if self._canceller else to_signal(heard)
         if Fault.DEAF_AT_PICK_UP in self._faults and position < self._samples(_DEAF_AT_PICK_UP_MS):
             frame = np.zeros_like(frame)
         if turn and (deaf := self._deaf_period(turn, Deafness.MUTES)) and deaf.start <= position < deaf.end:
             frame[: deaf.end - position], self.vad.utterance = 0, None
             if position + len(frame) <= deaf.end:  # or it would take this silence for the line's noise floor
-                return frame
+                return None
         self.vad.hear(frame, position)
         if self._settings.min_snr_db is not None:
             self._meter.hear(frame, position, self.vad.utterance)

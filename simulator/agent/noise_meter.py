@@ -3,6 +3,7 @@
 from collections import deque
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simulator.agent.vad import CallerSpeech
 from simulator.audio.dsp.levels import decibels
@@ -26,8 +27,8 @@ class NoiseMeter:
     def snr_db(self, utterance: CallerSpeech) -> float:
         positions, powers = np.array(self._frames).T
 
-        def around(speech: CallerSpeech, margin: Samples) -> np.ndarray:
-            return (positions >= speech.start - margin) & (positions < speech.end + margin)
+        def around(speech: CallerSpeech, margin: Samples) -> NDArray[np.bool_]:
+            return np.asarray((positions >= speech.start - margin) & (positions < speech.end + margin))
 
         is_noise = ~np.any([around(each, self._margin) for each in (utterance, *self._voices)], axis=0)
         noise = powers[is_noise].mean() if is_noise.any() else 0

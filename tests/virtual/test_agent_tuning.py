@@ -76,6 +76,13 @@ def test_speech_that_outlasts_a_muted_period_counts_from_its_end():
     assert len(agent.turns[0].speech) / 8 == pytest.approx(1010 + 700, abs=5)
 
 
+def test_a_sound_that_it_is_deaf_to_sets_off_no_race():
+    settings = {"race": Race("onset", 300, 450, "hangs-up")}
+    sounds = {ONSET - 50: burst(100), ONSET + 400: burst(200)}
+    assert not heard_by({**settings, "deaf_ms": 1000}, sounds).wants_to_hang_up
+    assert heard_by(settings, {ONSET + 400: burst(200)}).wants_to_hang_up
+
+
 def test_discarded_speech_is_answered_after_the_turn():
     settings = {"deaf_ms": 1000, "deafness": "discards"}
     inside, after = (heard_by(settings, {ONSET + at: burst(2000)}, 13) for at in (980, 1020))

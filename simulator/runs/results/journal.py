@@ -84,6 +84,7 @@ class Journal:
         run, thresholds = unjudged_result(plan, "running"), plan.options.thresholds
         self._entries.add(_Heading(run=run, terms=plan.terms, thresholds=thresholds, load=plan.load))
         self._calls: dict[int, CallResult | tuple[int, int]] = {}  # by index: itself, or its line's length and place
+        self._is_read_often = plan.experiment is not None  # after every round, and its budget bounds its size
 
     def note_a_dial(self, call: PlannedCall) -> None:
         """Raises OSError."""
@@ -100,7 +101,10 @@ class Journal:
             self._finished.add(call)
 
     def read(self) -> list[CallResult]:
-        return [self._read(self._calls[index]) for index in sorted(self._calls)]
+        calls = {index: self._read(self._calls[index]) for index in sorted(self._calls)}
+        if self._is_read_often:
+            self._calls.update(calls)
+        return list(calls.values())
 
     def delete_after(self, saved: RunResult) -> None:
         """Call it once the result is saved. A large result has rewritten the calls file, so that file stays."""
