@@ -1,3 +1,3 @@
-"""The example agents with canned words, a drawn delay in each stage, and a log of how long each really took."""
+"""The example agents with canned words, and with delays or a race planted in them."""
 
 import examples  # noqa: F401  # before the frameworks, as the examples need
