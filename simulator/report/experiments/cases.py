@@ -11,7 +11,6 @@ from simulator.runs.results.result import RunResult
 from simulator.scoring.records import Verdict
 
 _OF_A_CHANGE: dict[str, Verdict] = {"unchanged": "pass", "changed": "fail"}
-_NOUNS = {"probe": "datasheet", "hunt": "search", "compare": "comparison"}
 
 
 class Case(NamedTuple):
@@ -22,7 +21,6 @@ class Case(NamedTuple):
 
 def cases_of(result: RunResult) -> list[Case]:
     """The last is of the experiment as a whole, and has the run's verdict if no other case explains that."""
-    assert result.experiment
     parts = [*_probes(result), *limits_of(result), *_windows(result), *_differences(result)]
     verdict = result.verdict or "inconclusive"
     is_explained = verdict == worst_verdict(["pass", *(each.verdict for each in parts)])
@@ -34,7 +32,7 @@ def cases_of(result: RunResult) -> list[Case]:
     status = None if result.status == "finished" else f"The run is {result.status}."
     lines = [*filter(None, (result.error, status, result.summary)), wording.describe_spending(result)]
     lines += [*broken_calls(result), *(f"Loose end: {each.finding} {each.why}" for each in result.loose_ends)]
-    return [*parts, Case(f"the {_NOUNS[result.experiment.kind]} was completed", verdict, lines)]
+    return [*parts, Case("the run finished", verdict, lines)]
 
 
 def limits_of(result: RunResult) -> Iterator[Case]:

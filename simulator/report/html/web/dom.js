@@ -56,7 +56,7 @@ function folded(title, ...children) {
 
 /** Returns whether the focus was in the box, and is now on the like of what had it. */
 function putKeepingFocus(box, ...children) {
-  const nameOf = (each) => `${each.tagName} ${each.href ?? each.closest("label")?.firstChild.textContent ?? each.textContent}`;
+  const nameOf = (each) => `${each.tagName} ${each.getAttribute("href") ?? each.closest("label")?.firstChild.textContent ?? each.textContent}`;
   const had = box.contains(document.activeElement) && document.activeElement;
   put(box, children);
   const heir = had && [...box.querySelectorAll(had.tagName)].find((each) => nameOf(each) === nameOf(had));
