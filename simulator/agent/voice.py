@@ -8,8 +8,8 @@ from simulator.agent.settings import GREETING, AgentSettings
 from simulator.audio.dsp.levels import CEILING, active_level_db, gain
 from simulator.audio.samples import Pcm, to_pcm
 from simulator.spec.errors import InputError, Problem
-from simulator.spec.scenario.persona import Persona
-from simulator.speech.lines import SPEECH_LEVEL_DB, recorded_line, voiced_line
+from simulator.spec.scenario.persona import SPEECH_LEVEL_DB, Persona
+from simulator.speech.lines import recorded_line, voiced_line
 
 _AUDIO_SUFFIXES = (".wav", ".mp3", ".flac", ".ogg", ".opus", ".m4a")
 _DIGITS = ("Zero", "One", "Two", "Three", "Four", "Five", "Six", "Seven", "Eight", "Nine")

@@ -188,7 +188,10 @@ class Caller(DialogueSteps):
         plan = replace(plan, action=action, moved=move)
         if plan.due is not None and plan.due_uncertainty is not None:
             yield from self._perform(plan)
-            is_in_a_wait = action.anchor in ("agent_pause", "tool") and not self._precedes_a_tool_cue(action)
+            may_be_in_a_wait = action.anchor in ("agent_pause", "tool") or (
+                action.is_exact and action.anchor == "onset"
+            )
+            is_in_a_wait = may_be_in_a_wait and not self._precedes_a_tool_cue(action)
             if is_in_a_wait and not action.takes_turn:  # the rest may be a lookup away
                 yield from self._await_speech(plan.due, action.timeout)
         elif action.takes_turn and is_last_try:  # spoken all the same, so that the dialogue goes on

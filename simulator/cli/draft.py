@@ -6,12 +6,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from simulator.replays.scenario_text import plain_scenario_text
 from simulator.report.text import printable
 from simulator.runs.plan.model_needs import improviser_in
 from simulator.spec.config.config import load_models
 from simulator.spec.config.models import NO_IMPROVISER
 from simulator.spec.errors import InputError, Problem
+from simulator.spec.loading.scenario_text import plain_scenario_text
 from simulator.speech.failures import ModelFailed
 from simulator.suites import draft_item
 

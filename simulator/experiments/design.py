@@ -27,8 +27,9 @@ class Aim(BaseModel):
     subject: Verbatim  # a probe's name, or the moment that a hunt searches
     step: int
     setting: float  # in the subject's unit
-    stimulus: Verbatim = ""  # these two are of a hunt
-    turn: int = 0  # how many of the scenario's steps came before it
+    stimulus: Verbatim = ""  # these three are of a hunt
+    correction_ms: float = 0  # added to the setting, since like cues fell that much too early
+    turn: int = 0  # the scenario's step that it follows
 
 
 class Design(BaseModel):

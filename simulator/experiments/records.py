@@ -87,6 +87,7 @@ class Sweep(BaseModel):
     to_ms: float
     tries: int
     could_miss_ms: float  # the widest window that one kind of cue could have missed
+    could_miss_for_any_cue_ms: float = 0  # the same, for a window that every kind of cue opens
     points: dict[Stimulus, list[CurvePoint]] = {}
 
 

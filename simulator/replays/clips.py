@@ -9,7 +9,7 @@ from simulator.audio.codecs.files import write_mono
 from simulator.audio.dsp.levels import active_level_db, audible_spans, decibels, level_db, power_ratio
 from simulator.audio.samples import Signal, Span, samples_in
 from simulator.replays.original import Original
-from simulator.speech.lines import SPEECH_LEVEL_DB
+from simulator.spec.scenario.persona import SPEECH_LEVEL_DB
 from simulator.tape.tape import PlayedStep
 
 CLIPS_FOLDER = "clips"

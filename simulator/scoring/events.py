@@ -81,6 +81,7 @@ def _event(talk: Conversation, played: PlayedStep[Action], exchange: Exchange | 
         return None if moment is None else talk.timeline.ms(moment)
 
     span, reaction = played.span, exchange.reaction if exchange else None
+    pauses = [each.shifted(span.start) for each in exchange.action.pauses] if exchange and span else []
     return Event(
         step=played.action.step,
         kind=played.action.verb,
@@ -89,6 +90,7 @@ def _event(talk: Conversation, played: PlayedStep[Action], exchange: Exchange | 
         due_uncertainty_ms=ms(played.due_uncertainty),
         start_ms=ms(span.start if span else None),
         end_ms=ms(span.end if span else None),
+        pauses_ms=[(talk.timeline.ms(start), talk.timeline.ms(end)) for start, end in pauses],
         outcome=exchange.outcome if exchange else None,
         evidence=list(reaction.evidence) if reaction else [],
         decided_by=reaction.rule if reaction else None,

@@ -36,6 +36,7 @@ class Event(BaseModel):
     due_uncertainty_ms: float | None = None  # of the onset that a cue counts from, as it was heard live
     start_ms: float | None = None
     end_ms: float | None = None
+    pauses_ms: list[tuple[float, float]] = []  # the thinking pauses in a line
     outcome: Outcome | None = None
     evidence: list[Evidence] = []  # these three are of a cue
     decided_by: Verbatim | None = None

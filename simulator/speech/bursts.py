@@ -4,8 +4,9 @@ import numpy as np
 
 from simulator.audio.dsp.levels import audible_spans, gain, level_db, smoothed
 from simulator.audio.samples import Signal, samples_in
+from simulator.spec.scenario.persona import SPEECH_LEVEL_DB
 from simulator.speech.cache import stored_clip
-from simulator.speech.lines import SPEECH_LEVEL_DB, RenderedLine
+from simulator.speech.lines import RenderedLine
 
 _LONGEST_GAP_MS = 30
 _LEVELLING_MS = 25  # two periods of a low voice

@@ -14,13 +14,11 @@ from simulator.audio.samples import Signal, Span, samples_in
 from simulator.audio.timeline import THINKING_PAUSE_MS
 from simulator.spec.config.models import Models
 from simulator.spec.errors import InputError
-from simulator.spec.scenario.persona import STYLES, Persona
+from simulator.spec.scenario.persona import SPEECH_LEVEL_DB, STYLES, Persona
 from simulator.spec.scenario.steps import split_at_pauses
 from simulator.spec.units import MAX_DURATION_MS
 from simulator.speech.cache import cached_clip, file_identity, remembered, stored_clip
 from simulator.speech.voices import PersonaVoice
-
-SPEECH_LEVEL_DB = -22.0  # active level in dBFS: about that of a phone network, with room for peaks
 
 _SENTENCE_GAP_MS = 180
 _LONGEST_BREATH_MS = 280

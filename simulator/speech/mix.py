@@ -12,10 +12,11 @@ from simulator.caller.script import Sound
 from simulator.spec.loading.file_names import as_text
 from simulator.spec.loading.references import HANDS_FREE
 from simulator.spec.scenario.network import Echo
+from simulator.spec.scenario.persona import SPEECH_LEVEL_DB
 from simulator.spec.scenario.scenario import Scenario
 from simulator.speech import sounds
 from simulator.speech.cache import digest_of, is_leased, remembered
-from simulator.speech.lines import SPEECH_LEVEL_DB, RenderedLine
+from simulator.speech.lines import RenderedLine
 from simulator.tape.actions import SpokenAction
 
 

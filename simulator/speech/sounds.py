@@ -10,10 +10,10 @@ from simulator.audio.samples import Signal, samples_in
 from simulator.spec.config.models import Models
 from simulator.spec.errors import InputError
 from simulator.spec.loading.references import HANDS_FREE, LOOPS, SOUNDS
-from simulator.spec.scenario.persona import Persona
+from simulator.spec.scenario.persona import SPEECH_LEVEL_DB, Persona
 from simulator.speech import synthetic
 from simulator.speech.cache import cached_clip, file_identity
-from simulator.speech.lines import SPEECH_LEVEL_DB, RenderedLine, recorded_line, trimmed, voiced_line
+from simulator.speech.lines import RenderedLine, recorded_line, trimmed, voiced_line
 from simulator.speech.voices import PersonaVoice
 
 _RECORDINGS = {

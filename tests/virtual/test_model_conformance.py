@@ -20,10 +20,10 @@ from simulator.audio.vad.silero import SPEECH, speech_probability
 from simulator.scoring.checks.word_match import words_of
 from simulator.spec.config.models import Models, Plugin
 from simulator.spec.errors import InputError
-from simulator.spec.scenario.persona import Persona
+from simulator.spec.scenario.persona import SPEECH_LEVEL_DB, Persona
 from simulator.speech import plugins
 from simulator.speech.cache import off_the_disk
-from simulator.speech.lines import SPEECH_LEVEL_DB, voiced_line
+from simulator.speech.lines import voiced_line
 from simulator.speech.voices import prepare_voice
 from tests.support.docs import PAGES
 from tests.support.http_server import http_server

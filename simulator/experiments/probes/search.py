@@ -1,15 +1,109 @@
-"""Chooses the next calls, and concludes from those that have ended."""
+"""A datasheet: one plain call to learn the agent's habits, then a call in each round for every probe that is open."""
 
 from collections.abc import Sequence
 
-from simulator.experiments.design import NextCall, Standing
-from simulator.experiments.records import Conclusion
+from simulator.experiments.design import Design, NextCall, Standing
+from simulator.experiments.lines import lines_for
+from simulator.experiments.probes.barge_in import AfterTheDeafPeriod, DeafPeriod, MinLevel, MinSpeech
+from simulator.experiments.probes.estimates import not_measured
+from simulator.experiments.probes.limits import judge_limit
+from simulator.experiments.probes.names import PROBES
+from simulator.experiments.probes.noise import MinSnr
+from simulator.experiments.probes.probe import SURVEY, CallDraft, Habits, Probe
+from simulator.experiments.probes.resume import Resume
+from simulator.experiments.probes.waits import Endpointing, IdlePrompt
+from simulator.experiments.records import Conclusion, ProbeResult
+from simulator.spec.scenario.persona import Noise
 from simulator.spec.scenario.scenario import Scenario
+from simulator.spec.scenario.threshold import Threshold
+
+_SURVEYS, _SURVEY_LINES = 2, 3
+_FRUITLESS_CALLS = 3  # in a row, before a probe is given up
+_MOST_FOR_A_PROBE, _MOST_OF_THE_BUDGET = 14, 0.35  # whichever is more calls
 
 
 def next_calls(standing: Standing, sources: Sequence[Scenario]) -> list[NextCall]:
-    return []
+    # The levels that it reports are those that it sets, so the persona gives only the voice.
+    plain = {"gain_db": 0, "style": "neutral", "hesitations": 0, "noise": Noise(bed="none")}
+    persona = sources[0].persona.model_copy(update=plain)
+    lines, habits, drafts = lines_for(persona), _habits(standing), []
+    if habits.replies:
+        for probe in _open_probes(standing, habits):
+            probe.write(draft := CallDraft(probe.kind.name, lines.questions), lines)
+            drafts.append(draft)
+    elif len(habits.calls) < _SURVEYS:
+        drafts.append(CallDraft(SURVEY, lines.questions, [{"say": each} for each in lines.questions[:_SURVEY_LINES]]))
+    return [
+        NextCall(
+            Scenario.model_validate(
+                {"name": each.subject, "persona": persona, "noise": each.noise, "steps": each.steps}
+            ),
+            Design(purpose=each.subject, aims=each.aims, number=len(standing.calls) + place),
+        )
+        for place, each in enumerate(drafts)
+    ]
 
 
 def conclude(standing: Standing) -> Conclusion:
-    return Conclusion("inconclusive", "No call was measured.")
+    habits, asked = _habits(standing), _asked(standing)
+    if not habits.replies:
+        why = "The agent was not heard to answer a plain question."
+        return Conclusion("inconclusive", why, probes={name: not_measured(PROBES[name], why) for name in asked})
+    probes = _probes(standing, habits)
+    results = {name: _explained(probes[name]) for name in asked}
+    outcomes = [each.outcome for each in results.values()]
+    counts = {"measured": "found", "not found in the range searched": "not_found", "not measured": "not_measured"}
+    parts = [f"{outcomes.count(outcome)} {words}" for words, outcome in counts.items() if outcome in outcomes]
+    summary = f"Of {len(asked)} probe{'s' * (len(asked) > 1)}: {', '.join(parts)}."
+    return Conclusion("inconclusive" if "not_measured" in outcomes else "pass", summary, probes=results)
+
+
+def _explained(probe: Probe) -> ProbeResult:
+    result = probe.result
+    if probe.is_ready and not probe.calls:
+        return not_measured(probe.kind, "No call was placed for it.")
+    if probe.is_settled or result.outcome == "not_measured":
+        return result
+    if result.low is None and result.high is None:  # a value with no bounds would be a guess
+        note = f"Only {result.tries} of its trials were measured, and that is too few."
+        return result.model_copy(update={"outcome": "not_measured", "value": None, "note": note})
+    return result.model_copy(update={"note": result.note or "More calls would narrow it."})
+
+
+def _asked(standing: Standing) -> list[str]:
+    return [name for name in PROBES if name in (standing.brief.only or PROBES)]
+
+
+def _habits(standing: Standing) -> Habits:
+    return Habits([call for call in standing.calls if call.design.purpose == SURVEY])
+
+
+def _probes(standing: Standing, habits: Habits) -> dict[str, Probe]:
+    deafness = DeafPeriod(standing, habits)
+    alone = [kind(standing, habits) for kind in (Endpointing, IdlePrompt, MinSnr)]
+    later = [kind(standing, habits, deafness) for kind in (MinSpeech, MinLevel, Resume)]
+    return {probe.kind.name: probe for probe in (deafness, *alone, *later)}
+
+
+def _open_probes(standing: Standing, habits: Habits) -> list[Probe]:
+    """Those with the fewest calls come first, so that a small budget is shared."""
+    probes = _probes(standing, habits)
+    asked = [probes[name] for name in _asked(standing)]
+    wanted = [each for each in asked if each.is_ready and (not each.is_settled or _is_too_close(each, standing))]
+    for each in asked:
+        if isinstance(each, AfterTheDeafPeriod) and not (each.is_ready or each.deafness.never_stops):
+            wanted.insert(0, each.deafness)
+    most = max(_MOST_FOR_A_PROBE, _MOST_OF_THE_BUDGET * standing.brief.budget)
+    fruitful = (each for each in dict.fromkeys(wanted) if len(each.calls) < most and not _is_fruitless(each))
+    return sorted(fruitful, key=lambda each: len(each.calls))
+
+
+def _is_too_close(probe: Probe, standing: Standing) -> bool:
+    """More trials may settle a threshold that lies inside its interval."""
+    rules = map(Threshold.parse, standing.thresholds.get(probe.kind.name, ()))
+    return probe.result.value is not None and any(judge_limit(probe.result, each) == "inconclusive" for each in rules)
+
+
+def _is_fruitless(probe: Probe) -> bool:
+    latest = {call.id for call in probe.calls[-_FRUITLESS_CALLS:]}
+    return len(latest) == _FRUITLESS_CALLS and not any(point.call in latest for point in probe.result.points)

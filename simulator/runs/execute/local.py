@@ -21,6 +21,7 @@ from simulator.runs.results.conclude import conclude
 from simulator.runs.results.folder import prepare_folder, refusing_if_unwritable
 from simulator.runs.results.journal import Journal
 from simulator.runs.results.result import MAX_CALLS_IN_DOCUMENT, RunResult
+from simulator.runs.results.window_files import write_window_files
 from simulator.spec.errors import InputError
 from simulator.spec.targets import Target
 from simulator.tape.tape import Ending
@@ -112,6 +113,7 @@ async def _run(
         calls = journal.read()
         result = conclude(plan, calls, cancelled=stop.done(), error=store.error, warnings=warnings, baseline=baseline)
         try:
+            write_window_files(plan, result, folder)
             result.save(folder)
         except OSError as error:
             result.add_error(f"The result could not be written to {folder}: {error.strerror}.")

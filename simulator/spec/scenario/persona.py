@@ -18,6 +18,7 @@ PIPER_VOICE = re.compile(r"(?P<locale>(?P<language>[a-z]{2,3})_[A-Z]{2})-(?P<nam
 PLUGIN_VOICE = re.compile(rf"(?P<plugin>{PLUGIN_NAME}):(?P<voice>\w[\w .:-]{{0,200}})")
 JAPANESE_VOICE = "openjtalk"
 MAX_HESITATIONS = 0.3
+SPEECH_LEVEL_DB = -22.0  # active level in dBFS: about that of a phone network, with room for peaks
 
 
 class Style(NamedTuple):

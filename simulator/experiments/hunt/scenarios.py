@@ -1,0 +1,85 @@
+"""Makes a hunt's calls: some of the scenario's steps, with cues put among them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import cycle, islice
+from typing import Any, NamedTuple
+
+from simulator.experiments.design import Aim, Design, NextCall
+from simulator.experiments.hunt.terrain import GREETING, Terrain
+from simulator.experiments.lines import lines_for
+from simulator.spec.scenario.any_step import Step, takes_the_turn
+from simulator.spec.scenario.dialogue import DialogueStep
+from simulator.spec.scenario.scenario import Scenario
+from simulator.spec.scenario.steps import Backchannel, Distract, Dtmf, Interrupt, Line, Say, Wait
+
+SURVEY = "survey"
+
+_FEWEST_LINES = 6
+_SOUND = "cough"
+_AFTER_A_MURMUR = "3s"  # for more of a turn that may be over
+
+
+class Recipe(NamedTuple):
+    kept: tuple[int, ...]  # of the plain steps
+    aims: tuple[Aim, ...]  # at most one after each
+
+
+@dataclass(frozen=True)
+class CallMaker:
+    source: Scenario
+
+    @cached_property
+    def plain_steps(self) -> list[Step]:
+        """The scenario with no cue or check of its own. A short one is said again, so that a call holds more trials."""
+        steps = [plain for step in self.source.steps for plain in _plain(step)]
+        lines = sum(isinstance(step, Line) for step in steps)
+        if not lines or any(isinstance(step, DialogueStep) for step in steps):
+            questions = lines_for(self.source.persona).questions
+            return [*steps, *(Say(say=each) for each in questions[: max(1, _FEWEST_LINES - lines)])]
+        return list(islice(cycle(steps), max(len(steps), len(steps) * _FEWEST_LINES // lines)))
+
+    def survey(self) -> NextCall:
+        return self._call(self.plain_steps, Design(purpose=SURVEY, kept=list(range(len(self.plain_steps)))))
+
+    def with_cues(
+        self, recipe: Recipe, terrain: Terrain, purpose: str, follows: str = "", without: Aim | None = None
+    ) -> NextCall:
+        """A control is `without` one cue. If that is an interruption, its words are said in their own turn."""
+        steps: list[Step] = []
+        aims = []
+        for turn in (GREETING, *recipe.kept):
+            steps += [] if turn == GREETING else [self.plain_steps[turn]]
+            if aim := next((each for each in recipe.aims if each.turn == turn), None):
+                aims.append(aim.model_copy(update={"step": len(steps)}))
+                steps.append(self._cue(aim.stimulus, terrain.placing(aim)))
+            elif without and without.turn == turn and without.stimulus == "interruption":
+                steps.append(Say(say=lines_for(self.source.persona).interruption))
+        steps = steps or self.plain_steps[:1]
+        return self._call(steps, Design(purpose=purpose, aims=aims, kept=list(recipe.kept), follows=follows))
+
+    def _cue(self, stimulus: str, placing: dict[str, Any]) -> Step:
+        lines, keys = lines_for(self.source.persona), {**placing, "optional": True}
+        if stimulus == "interruption":
+            return Interrupt.model_validate({"interrupt": lines.interruption, **keys})
+        if placing.get("from") != "line_end" and "at" not in placing and not isinstance(placing.get("from"), dict):
+            keys["timeout"] = _AFTER_A_MURMUR
+        if stimulus == "murmur":
+            return Backchannel.model_validate({"backchannel": lines.murmur, **keys})
+        return Distract.model_validate({"distract": {"sound": _SOUND}, **keys})
+
+    def _call(self, steps: Iterable[Step], design: Design) -> NextCall:
+        plain: dict[str, Any] = {"steps": list(steps), "thresholds": {}, "reasons": {}, "verify": None}
+        return NextCall(self.source.model_copy(update=plain), design)
+
+
+def _plain(step: Step) -> Iterator[Step]:
+    if isinstance(step, Line) and takes_the_turn(step):
+        keys = {name: getattr(step, name) for name in ("audio", "gain_db", "timeout", "turn_gap", "reply")}
+        if isinstance(step, Dtmf):
+            yield Dtmf.model_construct(dtmf=step.text, **keys)  # all of it has been checked
+        else:
+            yield Say.model_construct(say=step.text, **keys)
+    elif isinstance(step, Wait | DialogueStep):
+        yield step

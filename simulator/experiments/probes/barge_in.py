@@ -1,0 +1,258 @@
+"""The probes that speak over the agent. The deaf period comes first, since the others must speak after it."""
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from statistics import median
+from typing import Any, NamedTuple
+
+from simulator.experiments.design import Placed, Standing
+from simulator.experiments.probes import names
+from simulator.experiments.probes.estimates import Gap, bounded, from_staircase, gap_between, not_measured
+from simulator.experiments.probes.probe import TRIALS_IN_A_CALL, CallDraft, Habits, Probe
+from simulator.experiments.readings import ms, reply_at
+from simulator.experiments.records import CurvePoint, ProbeResult
+from simulator.experiments.staircase import Staircase, YesOrNo
+from simulator.languages.model import ExperimentLines
+from simulator.scoring.records import Event
+from simulator.spec.scenario.persona import SPEECH_LEVEL_DB
+from simulator.spec.scenario.steps import MIN_CUE_DELAY_MS, SHORTEST_BURST_MS
+
+FULL_BURST_MS = 2500  # enough for an agent that waits for several words
+
+_GRAIN_MS, _GRAIN_DB = 10, 0.4
+_LEVELS_DB = (-62.0, -14.0)
+_LONGEST_DEAFNESS_MS = 5000
+_ROOM_TO_STOP_MS = 1500
+_SAME_START_MS = 250
+_VARIED_BY_MS = 400  # so that the cues fall on different words
+_LEAST_DELAY_MS = 40  # that shows deafness
+
+
+class Interruption(NamedTuple):
+    point: CurvePoint  # its time into the agent's turn, and whether that stopped
+    latency_ms: float  # if it did
+
+
+class Stopping(NamedTuple):
+    """How a plain interruption stops this agent."""
+
+    listens_from_ms: float  # into its turn
+    latency_ms: float
+    slowest_ms: float
+
+
+class DeafPeriod(Probe):
+    """One kind of agent drops an interruption that begins too soon. Another hears it late, and so stops late."""
+
+    kind = names.DEAF_PERIOD
+
+    @cached_property
+    def interruptions(self) -> list[Interruption]:
+        found = []
+        for call, _, cue in self.trials:
+            onset, start = reply_at(call.score, cue.step).onset, cue.start_ms or 0
+            if onset is not None and cue.outcome in ("yielded", "held"):
+                stop = cue.agent_stop_ms
+                point = CurvePoint(x=round(start - onset), happened=stop is not None, call=call.id, at_ms=start)
+                found.append(Interruption(point, (stop or start) - start))
+        return found
+
+    @cached_property
+    def _staircase(self) -> Staircase:
+        """Of the earliest interruption that stops it at all."""
+        latest = min(max(self.habits.turn_ms - _ROOM_TO_STOP_MS, 3 * MIN_CUE_DELAY_MS), _LONGEST_DEAFNESS_MS)
+        trials = [YesOrNo(each.point.x, each.point.happened) for each in self.interruptions]
+        return Staircase(MIN_CUE_DELAY_MS, round(latest, -1), _GRAIN_MS, trials)
+
+    @cached_property
+    def _stops(self) -> list[Interruption]:
+        return sorted((each for each in self.interruptions if each.point.happened), key=lambda each: each.point.x)
+
+    @cached_property
+    def _early(self) -> list[Interruption]:
+        return [each for each in self._stops if each.point.x <= self._stops[0].point.x + _SAME_START_MS]
+
+    @property
+    def _first_stop_ms(self) -> float:
+        """Into its turn. It must be listening by then."""
+        return median(each.point.x + each.latency_ms for each in self._early)
+
+    @cached_property
+    def _late(self) -> list[Interruption]:
+        since = self._first_stop_ms - min(each.latency_ms for each in self._stops) / 2
+        return [each for each in self._stops if each not in self._early and each.point.x >= since]
+
+    @cached_property
+    def _delay(self) -> Gap | None:
+        """How much longer it takes to stop early in its turn."""
+        if not self._stops:
+            return None
+        return gap_between([each.latency_ms for each in self._early], [each.latency_ms for each in self._late])
+
+    @property
+    def _hears_late(self) -> bool:
+        return self._delay is not None and self._delay.value > max(self._delay.error, _LEAST_DELAY_MS)
+
+    @cached_property
+    def stopping(self) -> Stopping | None:
+        if not self._stops:
+            return None
+        latencies = [each.latency_ms for each in self._late or self._early]
+        listens_from = self._first_stop_ms
+        if self._delay and self.result.high is not None:
+            listens_from = min(listens_from, self.result.high + _SAME_START_MS)
+        return Stopping(listens_from, median(latencies), max(latencies))
+
+    @property
+    def never_stops(self) -> bool:
+        return not self._stops and self._staircase.quantile(0.05) == math.inf
+
+    def measure(self) -> ProbeResult:
+        points, delay = [each.point for each in self.interruptions], self._delay
+        result = from_staircase(self.kind, self._staircase, points)
+        if delay and self._hears_late:
+            early = [each.latency_ms + each.point.x for each in self._early]
+            value, error = gap_between(early, [each.latency_ms for each in self._late]) or delay
+            heard = [each.model_copy(update={"happened": each.happened and each.x >= value}) for each in points]
+            low, high = self._staircase.low, self._staircase.high
+            curve = [(low, 0.0), (round(value - error), 0.0), (round(value + error), 1.0), (max(high, value), 1.0)]
+            found = bounded(self.kind, value, value - error, value + error, heard)
+            return found.model_copy(update={"searched": result.searched, "curve": sorted(curve)})
+        if self._stops and result.value is None and result.high is not None:
+            late_by = max(0, delay.value + delay.error) if delay else min(each.latency_ms for each in self._early)
+            result.high = round(median(each.point.x for each in self._early) + late_by)
+            result.note = "It is listening by the time of the earliest interruption that can be aimed."
+        elif self._stops and not delay and result.high is not None:
+            result.high = round(max(result.high, self._first_stop_ms))
+        elif self.never_stops:
+            result.note = "No interruption stopped it."
+        return result
+
+    @property
+    def is_settled(self) -> bool:
+        if self.never_stops or not self._delay:
+            return self.never_stops
+        if self._hears_late or self.result.value is not None:
+            return super().is_settled
+        return self.result.low is None and self._delay.value + self._delay.error <= 50 + _LEAST_DELAY_MS / 2
+
+    def write(self, call: CallDraft, lines: ExperimentLines) -> None:
+        for after_ms in self._next_moments():
+            call.ask()
+            options = {"within": ms(FULL_BURST_MS + 1000), "timeout": ms(self.habits.patience_ms)}
+            call.add_trial(after_ms, {"interrupt": lines.steady_speech, **burst(FULL_BURST_MS, after_ms), **options})
+
+    def _next_moments(self) -> list[float]:
+        staircase, half = self._staircase, TRIALS_IN_A_CALL // 2
+        if not self._stops:
+            shares = (0, 0.3, 0, 0.6, 0.15, 1) if not self.interruptions else (1, 0.9, 1, 0.75, 1, 0.5)
+            return [staircase.low + share * (staircase.high - staircase.low) for share in shares]
+        late = [self._first_stop_ms + self.chance.uniform(0, _VARIED_BY_MS) for _ in range(half)]
+        if self._hears_late or staircase.quantile(0.5) == -math.inf:
+            return [self._early[0].point.x if self._hears_late else staircase.low] * half + late
+        late = late[: max(0, half - len(self._late))]
+        return staircase.next_points(TRIALS_IN_A_CALL - len(late)) + late
+
+
+def burst(length_ms: float, after_ms: float) -> dict[str, Any]:
+    return {"burst": ms(length_ms), "after": ms(max(after_ms, MIN_CUE_DELAY_MS)), "optional": True}
+
+
+class AfterTheDeafPeriod(Probe):
+    def __init__(self, standing: Standing, habits: Habits, deafness: DeafPeriod) -> None:
+        super().__init__(standing, habits)
+        self.deafness = deafness
+
+    @property
+    def is_ready(self) -> bool:
+        return self.deafness.stopping is not None
+
+    @property
+    def stopping(self) -> Stopping:
+        assert self.deafness.stopping
+        return self.deafness.stopping
+
+    @cached_property
+    def result(self) -> ProbeResult:
+        if self.is_ready:
+            return self.measure()
+        if not self.deafness.never_stops:
+            return not_measured(self.kind, "No interruption was seen to stop it. Its turns may be too short.")
+        note = f"Nothing stopped it, not even {FULL_BURST_MS / 1000:g} s of speech at an ordinary level."
+        low = {names.MIN_SPEECH: FULL_BURST_MS, names.MIN_LEVEL: SPEECH_LEVEL_DB}.get(self.kind)
+        tries = len(self.deafness.interruptions)
+        return ProbeResult(unit=self.kind.unit, outcome="not_found", low=low, tries=tries, note=note)
+
+    def murmur(self, words: str, length_ms: float) -> dict[str, Any]:
+        after_ms = self.stopping.listens_from_ms + self.chance.uniform(0, _VARIED_BY_MS)
+        return {"backchannel": words, **burst(length_ms, after_ms)}
+
+    def stop_for(self, call: Placed, cue: Event) -> float | bool | None:
+        """When the agent stopped for the cue. False if it did not, and None if that cannot be told.
+
+        Where one cue is unclear by itself, the agent's usual delay in stopping tells.
+        """
+        if cue.outcome != "unclear":
+            return cue.agent_stop_ms or (False if cue.outcome == "held" else None)
+        start, speech = cue.start_ms or 0, reply_at(call.score, cue.step).speech
+        usual = start + self.stopping.slowest_ms + _SAME_START_MS
+        if any(each.start_ms <= usual < each.end_ms - _SAME_START_MS and each.start_ms < start for each in speech):
+            return False
+        ends = [each.end_ms for each in speech if start + self.stopping.latency_ms / 2 < each.end_ms <= usual]
+        goes_on = ends and any(0 < each.start_ms - ends[-1] < 2 * _SAME_START_MS for each in speech)
+        is_early = ends and ends[-1] - speech[0].start_ms < self.habits.turn_ms - 2 * _SAME_START_MS
+        return ends[-1] if is_early and not goes_on else None
+
+
+class LeastThatStopsIt(AfterTheDeafPeriod):
+    def yes_or_no(self) -> Iterator[CurvePoint]:
+        for call, aim, cue in self.trials:
+            if (stop := self.stop_for(call, cue)) is not None:
+                yield CurvePoint(x=aim.setting, happened=bool(stop), call=call.id, at_ms=cue.start_ms or 0)
+
+    @cached_property
+    def points(self) -> list[CurvePoint]:
+        return list(self.yes_or_no())
+
+    @cached_property
+    def staircase(self) -> Staircase:
+        trials = [YesOrNo(each.x, each.happened) for each in self.points]
+        if self.kind == names.MIN_LEVEL:
+            return Staircase(*_LEVELS_DB, _GRAIN_DB, trials)
+        return Staircase(SHORTEST_BURST_MS, self.enough_ms, _GRAIN_MS, trials)
+
+    @property
+    def enough_ms(self) -> float:
+        """It cannot need more speech than it hears before it stops."""
+        return min(round(self.stopping.slowest_ms + 2 * _SAME_START_MS, -2), FULL_BURST_MS)
+
+    def measure(self) -> ProbeResult:
+        return from_staircase(self.kind, self.staircase, self.points)
+
+    @property
+    def is_settled(self) -> bool:
+        return not self.is_ready or self.staircase.is_beyond_its_range or super().is_settled
+
+    def settings(self) -> list[float]:
+        points = self.staircase.next_points(TRIALS_IN_A_CALL)
+        return self.chance.sample(points, len(points))
+
+
+class MinSpeech(LeastThatStopsIt):
+    kind = names.MIN_SPEECH
+
+    def write(self, call: CallDraft, lines: ExperimentLines) -> None:
+        for length_ms in self.settings():
+            call.ask()
+            call.add_trial(length_ms, self.murmur(lines.steady_speech, length_ms))
+
+
+class MinLevel(LeastThatStopsIt):
+    kind = names.MIN_LEVEL
+
+    def write(self, call: CallDraft, lines: ExperimentLines) -> None:
+        for level_db in self.settings():
+            call.ask()
+            gain_db = round(level_db - SPEECH_LEVEL_DB, 1)
+            call.add_trial(level_db, self.murmur(lines.steady_speech, self.enough_ms) | {"gain_db": gain_db})

@@ -1,0 +1,53 @@
+"""Writes the smallest scenario that fails in each of a hunt's windows, with its audio, so that it can be committed."""
+
+import re
+import shutil
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from simulator.runs.plan.plan import Plan, index_of
+from simulator.runs.results.result import RunResult
+from simulator.scoring.metrics.wording import repeated_reply
+from simulator.spec.loading.document import with_each_text
+from simulator.spec.loading.file_names import as_text
+from simulator.spec.loading.scenario_text import plain_scenario_text
+from simulator.spec.scenario.audio_files import digest_of, with_each_file
+
+WINDOWS_FOLDER = "windows"
+
+
+def write_window_files(plan: Plan, result: RunResult, folder: Path) -> None:
+    """Sets each window's `scenario`. Raises OSError."""
+    for number, window in enumerate(result.windows, 1):
+        file = folder / WINDOWS_FOLDER / f"{number}.yaml"
+        file.parent.mkdir(exist_ok=True)
+        scenario = plan.scenarios[index_of(window.call)]
+        dumped = scenario.model_dump(mode="json", by_alias=True, exclude_defaults=True, exclude={"retries", "about"})
+        data = with_each_file(with_each_text(dumped, ".000ms", _plain_time), partial(_copied, file.parent))
+        data["steps"] = [
+            {step.verb: keys[step.verb]} | keys for step, keys in zip(scenario.steps, data["steps"], strict=True)
+        ]
+        moment = f"the call of {window.tool}" if window.tool else window.anchor
+        edges = f"from {window.low_ms:.0f} to {window.high_ms:.0f} ms"
+        head: dict[str, Any] = {
+            "name": f"{window.symptom}-{window.anchor}-{window.low_ms:.0f}ms".replace("_", "-"),
+            "about": f"Failed for {window.stimulus}s {edges} after {moment}.",
+        }
+        if window.symptom == "answers_twice":  # which fails no call by itself
+            data["thresholds"] = {repeated_reply.name: "rate<=0"}
+        file.write_text(plain_scenario_text(head | data | head), encoding="utf-8")
+        window.scenario = file.relative_to(folder).as_posix()
+
+
+def _plain_time(_: object, text: str) -> str:
+    return re.sub(r"^([0-9]+)\.000ms$", r"\1ms", text)
+
+
+def _copied(folder: Path, path: str) -> str:
+    if not Path(path).is_file():  # one of the service's stored clips
+        return path
+    name = f"audio/{digest_of(path)[:8]}-{as_text(Path(path).name)}"
+    (folder / name).parent.mkdir(exist_ok=True)
+    shutil.copyfile(path, folder / name)
+    return name
