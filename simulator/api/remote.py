@@ -5,6 +5,7 @@ import secrets
 import time
 from contextlib import suppress
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from urllib.parse import quote
 
@@ -19,6 +20,7 @@ from simulator.runs.results.conclude import worst_verdict
 from simulator.runs.results.experiment import compare_with_probe_baseline
 from simulator.runs.results.folder import call_path, has_plain_paths, prepare_folder
 from simulator.runs.results.result import MAX_CALLS_IN_DOCUMENT, CallResult, RunResult
+from simulator.runs.results.window_files import WINDOWS_FOLDER
 from simulator.spec.errors import InputError, Problem
 from simulator.suites import write_aligned
 from simulator.tape.tape import CONTROL_TAPE_FILE, LADDER_FILE, TAPE_FILE, Ending
@@ -124,14 +126,16 @@ class RemoteRun:
         result = RunResult.model_validate(await self._client.json("GET", path))
         if result.planned_calls > MAX_CALLS_IN_DOCUMENT:
             result.calls = sorted(await self._calls(path, 0), key=lambda call: float(call.id.rpartition("-")[2]))
-        if not all(map(has_plain_paths, result.calls)):
+        of_windows = (await self._client.json("GET", f"{path}/{WINDOWS_FOLDER}"))["files"] if result.windows else []
+        named = [*of_windows, *(window.scenario for window in result.windows if window.scenario)]
+        if not (all(map(has_plain_paths, result.calls)) and all(map(_is_among_the_windows, named))):
             raise ValueError("it names a file outside the run's folder")
         if self._submission.baseline:
             compare = compare_with_probe_baseline if result.experiment else compare_with_baseline
             result.baseline = compare(result, self._submission.baseline)
             result.verdict = worst_verdict([result.verdict or "inconclusive", result.baseline.verdict])
         (folder / "calls").mkdir(parents=True, exist_ok=True)
-        files = (file for call in result.calls for file in _files_of(call))
+        files = chain(of_windows, *map(_files_of, result.calls))
 
         async def download() -> None:
             for file in files:
@@ -147,6 +151,10 @@ class RemoteRun:
         await asyncio.to_thread(write_aligned, result, folder, self._submission.samples)
         await asyncio.to_thread(try_to_write_report, result, folder)
         return result
+
+
+def _is_among_the_windows(file: str) -> bool:
+    return Path(file).is_relative_to(WINDOWS_FOLDER) and ".." not in Path(file).parts
 
 
 def _files_of(call: CallResult) -> list[str]:

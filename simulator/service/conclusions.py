@@ -17,6 +17,7 @@ from simulator.service.rounds import go_on
 from simulator.service.storage import run_key
 from simulator.service.store import calls, failures, posts, probes, runs
 from simulator.service.store.database import Row, now
+from simulator.service.windows import store_window_files
 
 log = structlog.get_logger(__name__)
 
@@ -41,6 +42,8 @@ async def end_if_due(context: ServiceContext, run: Row) -> None:
             return
     error, warnings = json.loads(run.error or "null"), json.loads(run.warnings or "[]")
     result = await asyncio.to_thread(conclude, plan, ended, cancelled=run.is_cancelled, error=error, warnings=warnings)
+    if result.windows:  # first, so that a result never names a file that is not there
+        await asyncio.to_thread(store_window_files, context, plan, result)
     if not await database.write(_end, context, plan, result, await asyncio.to_thread(failures.occurrences_in, result)):
         return
     context.metrics.runs.labels(result.target, result.verdict).inc()

@@ -12,7 +12,7 @@ from alembic.migration import MigrationContext
 
 from simulator.experiments import engine
 from simulator.experiments.design import Design, NextCall
-from simulator.experiments.records import Conclusion, ProbeResult
+from simulator.experiments.records import Conclusion, ProbeResult, RaceWindow
 from simulator.runs.execute.cue_pool import Tally
 from simulator.service.conclusions import end_if_due
 from simulator.service.context import ServiceContext

@@ -1,12 +1,14 @@
-"""Downloads of a run's files: its JUnit XML, and each call's recording, tape and SIP messages."""
+"""Downloads of a run's files: its JUnit XML, a hunt's scenarios, and each call's recording, tape and SIP messages."""
 
 import asyncio
 
 from aiohttp import web
+from pydantic import BaseModel, Field
 
 from simulator.dialogue.saved import SAVED_FILE
 from simulator.report.junit import junit_xml
 from simulator.runs.results.folder import call_path
+from simulator.runs.results.window_files import WINDOWS_FOLDER
 from simulator.service.context import ServiceContext
 from simulator.service.http import lookups
 from simulator.service.http.problems import ProblemError
@@ -15,8 +17,13 @@ from simulator.service.storage import PIECE_BYTES, run_key
 from simulator.tape.tape import CONTROL_RECORDING_FILE, CONTROL_TAPE_FILE, LADDER_FILE, RECORDING_FILE, TAPE_FILE
 
 _CALL = "/v1/runs/{run}/calls/{call}"
+_WINDOWS = f"/v1/runs/{{run}}/{WINDOWS_FOLDER}"
 
 route = Routes()
+
+
+class WindowFiles(BaseModel):
+    files: list[str] = Field(description="Relative to the run's URL")
 
 
 @route("GET", "/v1/runs/{run}/junit.xml", reply="application/xml")
@@ -24,6 +31,26 @@ async def get_junit(context: ServiceContext, run: str) -> web.Response:
     """A run's result as JUnit XML"""
     result = await context.database.read(lookups.result_for_judging, run)
     return web.Response(body=await asyncio.to_thread(junit_xml, result), content_type="application/xml")
+
+
+@route("GET", _WINDOWS)
+async def list_window_files(context: ServiceContext, run: str) -> WindowFiles:
+    """List the scenarios that a hunt has written, and their audio"""
+    await context.database.read(lookups.run, run)
+    names = await asyncio.to_thread(context.storage.under, run_key(run, WINDOWS_FOLDER))
+    return WindowFiles(files=[f"{WINDOWS_FOLDER}/{name}" for name in sorted(names)])
+
+
+@route("GET", f"{_WINDOWS}/{{file}}", reply="text/plain")
+async def get_window_scenario(request: web.Request, context: ServiceContext, file: str) -> web.StreamResponse:
+    """The smallest scenario that fails in one of a hunt's windows"""
+    return await _window_file(request, context, file, "text/plain; charset=utf-8")
+
+
+@route("GET", f"{_WINDOWS}/audio/{{file}}", reply="application/octet-stream")
+async def get_window_audio(request: web.Request, context: ServiceContext, file: str) -> web.StreamResponse:
+    """An audio file that such a scenario plays"""
+    return await _window_file(request, context, f"audio/{file}", "application/octet-stream")
 
 
 @route("GET", f"{_CALL}/{RECORDING_FILE}", reply="audio/wav")
@@ -62,6 +89,14 @@ async def get_control_tape(request: web.Request, context: ServiceContext) -> web
     return await _file(request, context, CONTROL_TAPE_FILE, "application/json", "had no control")
 
 
+async def _window_file(request: web.Request, context: ServiceContext, name: str, media_type: str) -> web.StreamResponse:
+    run = await context.database.read(lookups.run, request.match_info["run"])
+    stored = await asyncio.to_thread(context.storage.under, folder := run_key(run.id, WINDOWS_FOLDER))
+    if name not in stored:  # so a name cannot lead out of the folder
+        raise ProblemError(404, "The run has no such file.")
+    return await _streamed(request, context, f"{folder}/{name}", stored[name].size, media_type)
+
+
 async def _file(
     request: web.Request, context: ServiceContext, name: str, media_type: str, why_not: str
 ) -> web.StreamResponse:
@@ -72,6 +107,12 @@ async def _file(
         size = (await asyncio.to_thread(context.storage.head, key)).size
     except FileNotFoundError:
         raise ProblemError(404, f"The call {why_not}.") from None
+    return await _streamed(request, context, key, size, media_type)
+
+
+async def _streamed(
+    request: web.Request, context: ServiceContext, key: str, size: int, media_type: str
+) -> web.StreamResponse:
     headers = {"Content-Type": media_type, "X-Content-Type-Options": "nosniff", "Accept-Ranges": "bytes"}
     response, start, end = web.StreamResponse(headers=headers), 0, size
     if wanted := _range_of(request):
