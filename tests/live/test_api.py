@@ -216,6 +216,15 @@ def test_an_experiment_states_its_budget_and_owes_no_delivery(idle):
     assert idle.get(f"/v1/deliveries?run_id={run['id']}")["deliveries"] == []
 
 
+def test_only_the_files_of_a_runs_windows_are_served_as_such(idle):
+    path = f"runs/{idle.finished_run(idle.start_run(**RUN))['id']}/windows"
+    (audio := idle.log.parent / "ringtest-data" / path / "audio").mkdir(parents=True)
+    (audio / "a b.wav").write_bytes(b"RIFF")
+    assert idle.get(f"/v1/{path}") == {"files": ["windows/audio/a b.wav"]}
+    assert idle.get(f"/v1/{path}/audio/a%20b.wav") == b"RIFF"
+    assert [idle.request(f"/v1/{path}/{name}")[0] for name in ("1.yaml", "..%2Fresult.json")] == [404, 404]
+
+
 @pytest.mark.parametrize(("scenarios", "repeat", "field"), [(11, 1, "scenarios[10]"), (1, 11, "repeat")])
 def test_too_many_calls_are_refused_before_any_matrix_is_written_out(idle, scenarios, repeat, field):
     values = list(range(100))

@@ -4,8 +4,10 @@ import asyncio
 import json
 from datetime import datetime
 from functools import partial
+from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -27,8 +29,10 @@ from simulator.service.work.scheduler import Scheduler
 from simulator.spec.config.config import load_config
 from simulator.spec.config.cron import Cron
 from simulator.spec.errors import InputError
+from simulator.spec.loading.library import Library
 from tests.support.live import ONE_LINE, write_config, write_scenario
 from tests.support.results import call
+from tests.support.sound import write_wav
 
 MINUTE = 60
 
@@ -400,3 +404,25 @@ def test_a_search_that_breaks_ends_its_run(probing, monkeypatch):
     service.end_the_run("pass")
     service.end_the_run(None)
     assert service.runs()[0].verdict == "error"
+
+
+def test_a_hunts_scenario_is_stored_with_the_clip_that_it_came_with(replicas, monkeypatch, tmp_path):
+    def conclude(self, standing):
+        edges = {"low_ms": 600, "high_ms": 760, "low_interval": (580, 600), "high_interval": (760, 780)}
+        evidence = {"failed": 5, "tries": 5, "controls": 2, "call": standing.calls[-1].id, "at_ms": 0}
+        what = {"anchor": "line_end", "symptom": "goes_mute", "stimulus": "murmur", "finding": "It went mute."}
+        return Conclusion("fail", "It has a race.", windows=[RaceWindow(**edges, **evidence, **what)])
+
+    monkeypatch.setattr(TwoRounds, "conclude", conclude)
+    monkeypatch.setitem(engine._SEARCHES, "hunt", TwoRounds())
+    service = replicas(experiment="hunt", scenarios=[{"steps": [{"say": "Hi.", "audio": "hi.wav"}]}])
+    write_wav(clip := tmp_path / "scenarios" / "hi.wav", np.full(8000, 0.1, np.float32))
+    service.after(MINUTE)
+    audio = clip.read_bytes()
+    clip.unlink()
+    for _ in range(2):
+        service.end_the_run("fail")
+    result = service.do(runs.heading, service.runs()[0].id)
+    (stored,) = Library(tmp_path).scenario_file(tmp_path / "shared" / "runs" / result.id / result.windows[0].scenario)
+    assert Path(stored.scenario.steps[0].audio).read_bytes() == audio
+    assert "600" in service.alerts()[0]["reasons"][1]
