@@ -3,24 +3,28 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import structlog
+
 from simulator.runs.plan.plan import Plan, index_of
 from simulator.runs.results.result import RunResult
 from simulator.runs.results.window_files import write_window_files
 from simulator.service.context import ServiceContext
 from simulator.service.storage import run_key
-from simulator.spec.errors import InputError
+
+log = structlog.get_logger(__name__)
 
 
 def store_window_files(context: ServiceContext, plan: Plan, result: RunResult) -> None:
     """Sets each window's `scenario`. Raises OSError in an outage, so that the run is concluded again after it."""
     try:
         _store(context, plan, result)
-    except (InputError, OSError) as error:
+    except Exception as error:  # the verdict matters more than the files
         if isinstance(error, OSError) and not context.disk.is_full():
             raise
         for window in result.windows:
             window.scenario = None
-        result.warnings.append(f"The windows' scenarios could not be stored: {getattr(error, 'strerror', error)}")
+        log.error("a hunt's scenarios cannot be stored", run_id=result.id, exc_info=error)
+        result.warnings.append("The windows' scenarios could not be stored. The service's log has the cause.")
 
 
 def _store(context: ServiceContext, plan: Plan, result: RunResult) -> None:
