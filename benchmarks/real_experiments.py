@@ -5,7 +5,8 @@
   planted-hunt  `hunt` must find the race of benchmarks/planted/race.py, with its edges within 100 ms.
   stock-hunt    `hunt` with nothing planted. What it finds is shown, and fails nothing.
 
-Each agent runs in its own network namespace, and both run at once. Exits 1 if a part misses its goal.
+`livekit` is the worker in a room. `livekit-socket` is its session on a plain WebSocket, which bears more calls at once.
+Each agent runs in its own network namespace, and all run at the same time. Exits 1 if a part misses its goal.
 """
 
 import argparse
@@ -17,6 +18,7 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
@@ -32,7 +34,7 @@ from tests.support.example_agents import DEV_SERVER, started
 from tests.support.live import RINGTEST
 from tests.support.namespace import namespace
 
-CALLS_AT_ONCE = {"pipecat": 6, "livekit": 3}  # on two cores, with both agents going
+CALLS_AT_ONCE = {"pipecat": 5, "livekit": 2, "livekit-socket": 8}  # on two cores, with two agents going
 TOLERANCE_MS = 100
 _SAME_START_S = 0.5
 
@@ -58,6 +60,7 @@ CHANGES = {
         "false_interruption_timeout": SettingChange("false_stop_resume_ms", 2.0, 1.2),
     },
 }
+CHANGES["livekit-socket"] = CHANGES["livekit"]
 PARTS = {agent: ["datasheet", *changes, "planted-hunt", "stock-hunt"] for agent, changes in CHANGES.items()}
 
 
@@ -77,6 +80,10 @@ def canned_agent(enter: list[str], agent: str, log: Path, environment: Mapping[s
             bot = [*python, "benchmarks.planted.canned_pipecat_bot", "--host", "127.0.0.1"]
             stack.enter_context(started(enter, bot, log, "Uvicorn running", environment))
             yield "pipecat+ws://127.0.0.1:7860/ws-client"
+        elif agent == "livekit-socket":
+            session = [*python, "benchmarks.planted.canned_livekit_socket"]
+            stack.enter_context(started(enter, session, log, "Running on", environment))
+            yield "ws://127.0.0.1:7861/"
         else:
             server = [*python, "tests.far_ends.livekit_server"]
             stack.enter_context(started(enter, server, log.with_suffix(".server.log"), ""))
@@ -204,7 +211,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     known = list(dict.fromkeys(part for parts in PARTS.values() for part in parts))
     parser.add_argument("--parts", nargs="+", choices=known, metavar="PART", help=f"default: {', '.join(known)}")
-    parser.add_argument("--agent", choices=PARTS, help="default: both")
+    parser.add_argument("--agents", nargs="+", choices=PARTS, default=["pipecat", "livekit-socket"])
     parser.add_argument("--out", type=Path, required=True, help="keeps the runs and logs. Runs in it are reused.")
     parser.add_argument("--concurrency", type=int, help=f"default: {CALLS_AT_ONCE}")
     parser.add_argument("--budget", type=int, help="the most calls of each run")
@@ -212,9 +219,8 @@ def main() -> None:
     options = parser.parse_args()
     options.out = options.out.resolve()
     canned.render(options.out / "voice")
-    agents = [options.agent] if options.agent else list(PARTS)
     with ThreadPoolExecutor() as threads:
-        rows = [row for own in threads.map(trial_of, agents, [options] * len(agents)) for row in own]
+        rows = [row for own in threads.map(partial(trial_of, options=options), options.agents) for row in own]
     print("\n| Agent | Part | Of | Found | Expected | Met |\n|---|---|---|---|---|---|")
     for agent, part, row in rows:
         met = {True: "Yes", False: "No", None: ""}[row.is_met]

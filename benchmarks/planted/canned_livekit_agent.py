@@ -43,12 +43,16 @@ class FrontDesk(example.FrontDesk):
             self._rules.booking.race.on_caller_stopped(_MIN_SILENCE_S)
 
 
-def session(**options: Any) -> agents.AgentSession[None]:
+def tuned_session(**options: Any) -> agents.AgentSession[None]:
     options["turn_handling"] |= {
         "endpointing": canned.settings_from_the_environment("min_delay"),
         "interruption": canned.settings_from_the_environment("min_duration", "false_interruption_timeout"),
     }
-    made = _Session(**options)
+    return _Session(**options)
+
+
+def session_in_a_room(**options: Any) -> agents.AgentSession[None]:
+    made = tuned_session(**options)
     # To pace its captions it would analyse all of its own speech, and stall for 200 ms at a time.
     captions = room_io.TextOutputOptions(sync_transcription=False)
     made.start = partial(made.start, room_options=room_io.RoomOptions(text_output=captions))
@@ -57,6 +61,6 @@ def session(**options: Any) -> agents.AgentSession[None]:
 
 if __name__ == "__main__":
     canned.plant()
-    vars(agents).update(AgentSession=session)
+    vars(agents).update(AgentSession=session_in_a_room)
     vars(example).update(Booking=canned.Replies, Completion=Thinking, FrontDesk=FrontDesk)
     agents.cli.run_app(server)
