@@ -15,6 +15,7 @@ class AnalysisOptions:
     needs_words: bool = False  # a metric needs the words of the whole call
     limits: tuple[tuple[str, str], ...] = ()  # thresholds for which one bad sample is worth a finding
     needs_heard: bool = False  # a threshold needs the agent's own transcript of the caller
+    checks_distractions: bool = True  # for an answer to one, which takes the words of all that came before it
     judge: LanguageModel | None = None
     recogniser: Plugin | None = None  # else Whisper
     secrets: Secrets = field(default_factory=Secrets)

@@ -48,13 +48,20 @@ def _possible_false_starts(talk: Conversation) -> list[Phrase]:
     return [phrase for phrase, went_on in short if phrase.end > went_on and phrase.ending != "cut"]
 
 
+def _around_open_pauses(talk: Conversation) -> list[list[Phrase]]:
+    """Where it did not go on after a sound in its silence, its words show whether it had promised to."""
+    cues = (each for each in talk.cues if each.action.anchor == "agent_pause" and not each.action.takes_turn)
+    said = ((cue, talk.timeline.phrase_before(cue.span.start)) for cue in cues if cue.span and cue.outcome != "held")
+    return [talk.timeline.beginning_in(last.start, cue.listened_until) for cue, last in said if last]
+
+
 def with_words(talk: Conversation, audio: Signal, options: AnalysisOptions) -> Conversation:
     """A turn that is checked is transcribed on its own, so that its words do not depend on what else is."""
     timeline = talk.timeline
     checked = [scope for action, scope in scopes(talk).items() if action.condition.wants(*WORD_CHECKS)]
     checked += revision_scopes(talk).values()
-    in_pauses = [e for e in talk.cues if e.action.anchor == "agent_pause" and not e.action.takes_turn]
-    distracted_until = max((cue.listened_until for cue in (*talk.measured_cues(DistractAction), *in_pauses)), default=0)
+    distractions = talk.measured_cues(DistractAction) if options.checks_distractions else ()
+    distracted_until = max((cue.listened_until for cue in distractions), default=0)
     heard: dict[Phrase, Phrase] = {}
 
     def add(groups: list[list[Phrase]]) -> None:
@@ -71,7 +78,7 @@ def with_words(talk: Conversation, audio: Signal, options: AnalysisOptions) -> C
         add([timeline.phrases])
     with suppress(InputError):  # with no model, the sound has the last word
         add([timeline.beginning_in(0, distracted_until), _possible_prompts(talk), _possible_false_starts(talk)])
-        add([_odd_opening(talk)])
+        add([_odd_opening(talk), *_around_open_pauses(talk)])
     return with_translations(talk.having(phrases=[heard.get(phrase, phrase) for phrase in timeline.phrases]), audio)
 
 

@@ -6,7 +6,14 @@ from pathlib import Path
 from simulator.analysis.recordings.call import RecordingOptions, read_call
 from simulator.analysis.recordings.channels import read_pair, read_stereo
 from simulator.analysis.recordings.sides import ChannelName
-from simulator.api.options import RUNS_FOLDER, GivenThresholds, PathLike, checked_thresholds, optional_path
+from simulator.api.options import (
+    RUNS_FOLDER,
+    GivenThresholds,
+    PathLike,
+    checked_thresholds,
+    optional_path,
+    parsed_thresholds,
+)
 from simulator.report.html.report import try_to_write_report
 from simulator.runs.execute.rescore import ScoreOptions, score_recording, score_run_again
 from simulator.runs.plan.plan import analysis_for
@@ -34,11 +41,13 @@ def score(
     Raises InputError where the command would exit with 2. Any other outcome is the result's `verdict`.
     """
     path = Path(recording)
-    checked, models = checked_thresholds(thresholds), load_models(optional_path(config))
+    is_a_run = path.is_dir() or path.name == RESULT_FILE  # whose kind decides which thresholds fit
+    checked = parsed_thresholds(thresholds) if is_a_run else checked_thresholds(thresholds)
+    models = load_models(optional_path(config))
     options = ScoreOptions(checked, transcribe, optional_path(baseline), partial(results_folder, out), models)
     if agent_channel not in ("left", "right", None):
         raise InputError(Problem(f'is "left" or "right", not "{agent_channel}"', "--agent-channel"))
-    if path.is_dir() or path.name == RESULT_FILE:
+    if is_a_run:
         if agent or agent_channel or language:
             raise InputError("--agent, --agent-channel and --language are for audio files. A saved run knows them.")
         result = score_run_again(path if path.is_dir() else path.parent, options)

@@ -15,18 +15,22 @@ from simulator.analysis.options import AnalysisOptions
 from simulator.analysis.recordings.call import RecordedCall
 from simulator.runs.execute.unscored import unscored, whole_tape
 from simulator.runs.plan.model_needs import settle_models
-from simulator.runs.plan.plan import analysis_for, new_run_id
+from simulator.runs.plan.plan import analysis_for, new_run_id, threshold_problems
+from simulator.runs.plan.rounds import threshold_misfits
 from simulator.runs.results.baseline import load_baseline
 from simulator.runs.results.conclude import judge_run
+from simulator.runs.results.experiment import load_probe_baseline
 from simulator.runs.results.folder import call_path, prepare_folder
 from simulator.runs.results.journal import open_run
 from simulator.runs.results.result import CallResult, Control, Criteria, Identity, RunResult
+from simulator.runs.results.window_files import copy_window_files
 from simulator.scoring.metrics.custom import MetricFailed
 from simulator.scoring.records import Score
 from simulator.scoring.rules.cues.record import MOST_POOLED, Pool
 from simulator.scoring.score import HELD_TO_THE_END, score_call
 from simulator.spec.config.models import Models
 from simulator.spec.errors import InputError, Problem
+from simulator.spec.loading.document import Document
 from simulator.tape.tape import (
     CONTROL_RECORDING_FILE,
     CONTROL_TAPE_FILE,
@@ -68,16 +72,18 @@ def score_run_again(source: Path, options: ScoreOptions) -> RunResult:
     """The run's own thresholds still hold, and those given now are added."""
     earlier = open_run(source, "score")
     terms = {scenario.name: scenario.terms for scenario in earlier.scenarios}
-    baseline = load_baseline(options.baseline, terms) if options.baseline else None
+    baseline = _baseline_for(earlier, options)
     thresholds = {metric: list(rules) for metric, rules in options.thresholds.items()}
     for threshold in earlier.thresholds:
         if threshold.scenario is None and threshold.rule not in thresholds.get(threshold.metric, []):
             thresholds.setdefault(threshold.metric, []).append(threshold.rule)
     tapes = {call.id: _tape_of(call, source) for call in earlier.calls}
     analysis = {name: analysis_for([own.thresholds, thresholds], options.transcribe) for name, own in terms.items()}
+    if earlier.experiment:
+        analysis = dict.fromkeys((call.scenario for call in earlier.calls), analysis_for([], options.transcribe))
     # It keeps all that says which run it was, and none of what was judged.
     kept = ("status", "error", "seed", "planned_calls", "labels", "schedule", "named_by", "agent_channel")
-    of_the_target = ("target", "target_params", "is_target_shortened", "server")
+    of_the_target = ("target", "target_params", "is_target_shortened", "server", "experiment")
     result = _new_result(**{field: getattr(earlier, field) for field in (*kept, *of_the_target)})
     if masked := [call_id for call_id, tape in tapes.items() if tape and tape.is_masked]:
         tapes |= dict.fromkeys(masked)
@@ -102,8 +108,29 @@ def score_run_again(source: Path, options: ScoreOptions) -> RunResult:
             pool = _pool_for(place, result.calls)
             score = score_folder(folder / call_path(call.id), tape, analysis[call.scenario], pool, again=True)
             result.calls[place] = _with_score(earlier.calls[place], score).model_copy(update={"control": call.control})
-    judge_run(result, terms, thresholds, baseline, earlier.load).save(folder)
+    judge_run(result, terms, thresholds, baseline, earlier.load)
+    copy_window_files(earlier, source, result, folder)
+    result.save(folder)
     return result
+
+
+def _baseline_for(earlier: RunResult, options: ScoreOptions) -> RunResult | None:
+    """Raises InputError for a threshold or a baseline that does not fit that kind of run."""
+    brief, source = earlier.experiment, Document({"thresholds": options.thresholds}, "options")
+    problems = (
+        threshold_misfits(brief, options.thresholds, source)
+        if brief
+        else threshold_problems(options.thresholds, source)
+    )
+    if problems:
+        raise InputError(*problems)
+    if options.baseline is None:
+        return None
+    if brief is None:
+        return load_baseline(options.baseline, {scenario.name: scenario.terms for scenario in earlier.scenarios})
+    if brief.kind != "probe" or not earlier.calls:
+        raise InputError(Problem(f"does not go with this run of {brief.kind}", "--baseline"))
+    return load_probe_baseline(options.baseline, brief.only, earlier.calls[0].persona)
 
 
 def _new_result(**fields: Any) -> RunResult:
@@ -150,8 +177,12 @@ def _pool_for(place: int, calls: Sequence[CallResult]) -> Pool:
     own, nearby = calls[place], range(max(0, place - MOST_POOLED), min(len(calls), place + MOST_POOLED))
     others = [calls[each] for each in sorted(nearby, key=lambda each: abs(each - place))[1:]]
     records = [each.cue_record for each in own.other_attempts]
-    records += [record for each in others if each.scenario == own.scenario for record in each.cue_records]
+    records += [record for each in others if _pool_of(each) == _pool_of(own) for record in each.cue_records]
     return records[: 2 * MOST_POOLED]
+
+
+def _pool_of(call: CallResult) -> tuple[str, int]:
+    return call.scenario, call.design.target if call.design else 0
 
 
 def _with_score(call: CallResult, score: Score) -> CallResult:

@@ -171,7 +171,8 @@ class Plan(BaseModel):
         return range(places[0] * self.options.repeat, (places[-1] + 1) * self.options.repeat)
 
     def analysis(self, scenario: Scenario) -> AnalysisOptions:
-        return analysis_for([scenario.thresholds, self.options.thresholds], self.options.transcribe)
+        analysis = analysis_for([scenario.thresholds, self.options.thresholds], self.options.transcribe)
+        return replace(analysis, checks_distractions=not self.experiment or self.experiment.kind != "hunt")
 
 
 def plan_run(
