@@ -44,9 +44,8 @@ class Resume(AfterTheDeafPeriod, TimedSilence):
             return ProbeResult(unit=self.kind.unit, outcome="not_found", tries=tries, note=note)
         if result.value is not None and self._only_replies(result.value):
             note = f"It does not resume. It answers the sound as it does a line, after {result.value:.0f} ms."
-            return result.model_copy(
-                update={"outcome": "not_found", "value": None, "low": None, "high": None, "note": note}
-            )
+            points = [each.model_copy(update={"happened": False}) for each in result.points]
+            return ProbeResult(unit=self.kind.unit, outcome="not_found", tries=len(points), note=note, points=points)
         return result
 
     @property

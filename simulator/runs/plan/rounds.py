@@ -1,6 +1,6 @@
 """An experiment is a run whose plan grows. When its calls have all ended, it adds a round of others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from simulator.experiments.compare.differences import LEAST_PAIRS
 from simulator.experiments.compare.trades import FULL_SCENARIO
@@ -99,10 +99,12 @@ def _problems_in(brief: Brief, scenarios: Sequence[Loaded], options: RunOptions,
         found.append((("scenarios",), f"hunt takes one scenario, and this is {len(scenarios)}. {advice}"))
     if brief.kind == "compare":
         found += _comparison_misfits(brief, len(scenarios))
-    for name, rules in options.thresholds.items():
-        if misfit := _threshold_misfit(brief, name, rules):
-            found.append((("thresholds", name), misfit))
-    return [source.problem(*each) for each in found]
+    return [source.problem(*each) for each in found] + threshold_misfits(brief, options.thresholds, source)
+
+
+def threshold_misfits(brief: Brief, thresholds: Mapping[str, list[str]], source: Document) -> list[Problem]:
+    misfits = ((name, _threshold_misfit(brief, name, rules)) for name, rules in thresholds.items())
+    return [source.problem(("thresholds", name), misfit) for name, misfit in misfits if misfit]
 
 
 def _comparison_misfits(brief: Brief, scenarios: int) -> Iterator[tuple[tuple[str, ...], str]]:

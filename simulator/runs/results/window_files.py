@@ -40,6 +40,16 @@ def write_window_files(plan: Plan, result: RunResult, folder: Path) -> None:
         window.scenario = file.relative_to(folder).as_posix()
 
 
+def copy_window_files(earlier: RunResult, source: Path, result: RunResult, folder: Path) -> None:
+    """For a hunt that was scored again. A window keeps its file if the same call still shows it."""
+    files = {window.call: f"{WINDOWS_FOLDER}/{number}.yaml" for number, window in enumerate(earlier.windows, 1)}
+    if result.windows and (source / WINDOWS_FOLDER).is_dir():
+        if not folder.samefile(source):
+            shutil.copytree(source / WINDOWS_FOLDER, folder / WINDOWS_FOLDER, dirs_exist_ok=True)
+        for window in result.windows:
+            window.scenario = files.get(window.call)
+
+
 def _plain_time(_: object, text: str) -> str:
     return re.sub(r"^([0-9]+)\.000ms$", r"\1ms", text)
 
