@@ -83,6 +83,11 @@ def test_a_difference_must_be_sure_and_large_enough_to_matter(b, outcome, pairs)
     assert each.interval[0] < b - 800 < each.interval[1]
 
 
+def test_a_sure_difference_just_under_what_matters_is_undecided():
+    (each,) = compared(steady(response_latency_ms=800), steady(response_latency_ms=897))[0].comparison
+    assert (each.outcome, each.note) == ("undecided", "The targets differ, but perhaps by too little to matter.")
+
+
 def test_looking_after_every_pair_keeps_to_the_level():
     chance, missed = random.Random(1), [0, 0]
     for _ in range(150):

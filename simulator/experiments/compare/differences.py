@@ -82,6 +82,8 @@ def _difference(figure: Figure, targets: tuple[str, str], purpose: str, level: f
     found.outcome = _outcome(found, b - a, off_by)
     if found.outcome == "undecided" and off_by:
         found.note = f"The times may be off by {off_by:.0f} ms. Compare again on a less busy machine."
+    elif found.outcome == "undecided" and not found.interval[0] <= 0 <= found.interval[1]:
+        found.note = "The targets differ, but perhaps by too little to matter."
     if found.outcome == "same" and max(map(figure.share_cut_short, (0, 1))) > _CUT_SHORT:
         found.outcome, found.note = "undecided", "Too many samples are only lower bounds, which may hide a difference."
     return found
