@@ -6,18 +6,21 @@
   stock-hunt    `hunt` with nothing planted. What it finds is shown, and fails nothing.
 
 `livekit` is the worker in a room. `livekit-socket` is its session on a plain WebSocket, which bears more calls at once.
-Each agent runs in its own network namespace, and all run at the same time. Exits 1 if a part misses its goal.
+Each run has its own agent in its own network namespace. A probe often has one call up, so several runs go at once.
+Exits 1 if a part misses its goal.
 """
 
 import argparse
 import json
+import os
+import shutil
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -28,15 +31,17 @@ from benchmarks.planted import canned
 from benchmarks.planted.race import WINDOW_MS, HeardStart
 from simulator.experiments.records import ProbeResult, RaceWindow
 from simulator.runs.results.folder import load_result
-from simulator.runs.results.result import RunResult
+from simulator.runs.results.result import RESULT_FILE, RunResult
 from tests.far_ends.targets import ROOT
 from tests.support.example_agents import DEV_SERVER, started
 from tests.support.live import RINGTEST
 from tests.support.namespace import namespace
 
-CALLS_AT_ONCE = {"pipecat": 5, "livekit": 2, "livekit-socket": 8}  # on two cores, with two agents going
+CALLS_AT_ONCE = {"pipecat": 3, "livekit": 1, "livekit-socket": 4}  # in each run. These suit two cores.
+RUNS_AT_ONCE = 6
 TOLERANCE_MS = 100
 _SAME_START_S = 0.5
+_STARTING = threading.Lock()  # to import a framework takes a core for seconds
 
 
 class SettingChange(NamedTuple):
@@ -92,73 +97,89 @@ def canned_agent(enter: list[str], agent: str, log: Path, environment: Mapping[s
             yield f"livekit+{DEV_SERVER['LIVEKIT_URL']}"
 
 
-@dataclass
-class AgentTrial:
+class TrialRun(NamedTuple):
     agent: str
-    enter: list[str]
-    options: argparse.Namespace
+    name: str
+    command: tuple[str, ...]
+    planted: Mapping[str, object] = {}
 
-    @property
-    def folder(self) -> Path:
-        return self.options.out / self.agent
+    def folder(self, out: Path) -> Path:
+        return out / self.agent / self.name
 
-    def result_of(self, name: str, command: list[str], **planted: object) -> RunResult:
-        """A run that the folder already has is not placed again, so a trial can go on where it stopped."""
-        out, began = self.folder / name, time.monotonic()
-        if not (out / "result.json").exists():
-            self.folder.mkdir(parents=True, exist_ok=True)
-            for stale in self.folder.glob(f"{name}.*"):
-                stale.unlink()
-            planted["voice"] = self.options.out / "voice"
-            environment = {f"PLANTED_{key.upper()}": str(value) for key, value in planted.items()}
-            with canned_agent(self.enter, self.agent, self.folder / f"{name}.log", environment) as url:
-                self._place(command, url, out)
-        result = load_result(out, "--out")
-        measured = f"{sum(call.counted for call in result.calls)} of {len(result.calls)} calls measured"
-        print(f"{self.agent}, {name}: {measured}, {time.monotonic() - began:.0f} s. {result.summary}", flush=True)
-        return result
 
-    def _place(self, command: list[str], url: str, out: Path) -> None:
-        at_once = self.options.concurrency or CALLS_AT_ONCE[self.agent]
-        options = ["--target", url, "--out", out, "--concurrency", at_once, "--seed", self.options.seed]
-        options += ["--rate", 1]  # or the calls of a round would all need the agent's CPU at the same moments
-        options += ["--budget", self.options.budget] if self.options.budget else []
-        keys = [f"{name}={value}" for name, value in (DEV_SERVER | {"LIVEKIT_AGENT_NAME": "front-desk"}).items()]
-        words = [*self.enter, "env", *keys, *RINGTEST, *command, *options, "--no-transcribe"]
-        with (self.folder / f"{out.name}.txt").open("w") as output:
-            subprocess.run(list(map(str, words)), cwd=ROOT, stdout=output, stderr=output, check=False)
+def runs_of(agent: str, part: str, options: argparse.Namespace) -> list[TrialRun]:
+    """A setting has two: before its change, and after."""
+    datasheet = TrialRun(agent, "datasheet", ("probe",))
+    if part == "datasheet":
+        return [datasheet]
+    if part == "stock-hunt":
+        return [TrialRun(agent, part, ("hunt",))]
+    if part == "planted-hunt":
+        return [TrialRun(agent, part, ("hunt",), {"race_log": options.out / agent / f"{part}.race.jsonl"})]
+    change = CHANGES[agent][part]
+    before, after = (
+        TrialRun(agent, f"{part}-{1000 * value:.0f}", ("probe", "--only", change.probe), {**change.held, part: value})
+        for value in (change.before_s, change.after_s)
+    )
+    has_a_datasheet = "datasheet" in options.parts or (datasheet.folder(options.out) / RESULT_FILE).exists()
+    return [datasheet if change.is_stock and has_a_datasheet else before, after]
 
-    def rows(self, part: str) -> Iterator[TrialRow]:
-        if part == "datasheet":
-            yield from (TrialRow(name, shown(each)) for name, each in self.result_of(part, ["probe"]).probes.items())
-        elif part == "stock-hunt":
-            yield from other_findings(self.result_of(part, ["hunt"]))
-        elif part == "planted-hunt":
-            log = self.folder / f"{part}.race.jsonl"
-            yield from planted_race(self.result_of(part, ["hunt"], race_log=log), log)
-        else:
-            yield self._moved_by(part, CHANGES[self.agent][part])
 
-    def _moved_by(self, setting: str, change: SettingChange) -> TrialRow:
-        def probed(value_s: float) -> ProbeResult:
-            name, command = f"{setting}-{1000 * value_s:.0f}", ["probe", "--only", change.probe]
-            return self.result_of(name, command, **change.held, **{setting: value_s}).probes[change.probe]
+def place(run: TrialRun, options: argparse.Namespace) -> None:
+    """A run that has finished in that folder is not placed again, so a trial can go on where it stopped."""
+    out = run.folder(options.out)
+    if (out / RESULT_FILE).exists() and load_result(out, "--out").status == "finished":
+        return
+    shutil.rmtree(out, ignore_errors=True)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    for stale in out.parent.glob(f"{run.name}.*"):
+        stale.unlink()
+    planted = {**run.planted, "voice": options.out / "voice"}
+    environment = {f"PLANTED_{key.upper()}": str(value) for key, value in planted.items()}
+    words = [*run.command, "--out", out, "--seed", options.seed, "--no-transcribe"]
+    words += ["--concurrency", options.concurrency or CALLS_AT_ONCE[run.agent]]
+    words += ["--rate", 1]  # or the calls of a round would all need the agent's CPU at the same moments
+    words += ["--budget", options.budget] if options.budget else []
+    with namespace() as enter, ExitStack() as stack, out.with_suffix(".txt").open("w") as output:
+        if enter is None:
+            sys.exit("This needs a network namespace.")
+        with _STARTING:
+            url = stack.enter_context(canned_agent(enter, run.agent, out.with_suffix(".log"), environment))
+        began, keys = time.monotonic(), os.environ | DEV_SERVER | {"LIVEKIT_AGENT_NAME": "front-desk"}
+        command = [*enter, *RINGTEST, *map(str, words), "--target", url]
+        subprocess.run(command, cwd=ROOT, env=keys, stdout=output, stderr=output, check=False)
+    print(f"{run.agent}, {run.name}: {time.monotonic() - began:.0f} s. See {output.name}", flush=True)
 
-        is_known = change.is_stock and (self.folder / "datasheet/result.json").exists()
-        before = load_result(self.folder / "datasheet", "--out").probes[change.probe] if is_known else None
-        before, after = before or probed(change.before_s), probed(change.after_s)
-        found, wanted = f"{shown(before)}, then {shown(after)}", 1000 * (change.after_s - change.before_s)
-        if before.value is None or after.value is None:
-            return TrialRow(change.probe, found, f"{wanted:+.0f} ms", False)
-        moved = after.value - before.value
-        is_met = abs(moved - wanted) <= TOLERANCE_MS
-        return TrialRow(change.probe, f"{found}: {moved:+.0f} ms", f"{wanted:+.0f} ms", is_met)
+
+def rows_of(part: str, runs: list[TrialRun], out: Path) -> Iterator[TrialRow]:
+    if missing := [run.name for run in runs if not (run.folder(out) / RESULT_FILE).exists()]:
+        yield TrialRow(missing[0], "the run left no result", is_met=False)
+        return
+    results = [load_result(run.folder(out), "--out") for run in runs]
+    if part == "datasheet":
+        yield from (TrialRow(name, shown(each)) for name, each in results[0].probes.items())
+    elif part == "stock-hunt":
+        yield from other_findings(results[0])
+    elif part == "planted-hunt":
+        yield from planted_race(results[0], Path(runs[0].planted["race_log"]))
+    else:
+        change = CHANGES[runs[0].agent][part]
+        yield moved_by(change, *(each.probes[change.probe] for each in results))
+
+
+def moved_by(change: SettingChange, before: ProbeResult, after: ProbeResult) -> TrialRow:
+    found, wanted = f"{shown(before)}, then {shown(after)}", 1000 * (change.after_s - change.before_s)
+    if before.value is None or after.value is None:
+        return TrialRow(change.probe, found, f"{wanted:+.0f} ms", False)
+    moved = after.value - before.value
+    return TrialRow(change.probe, f"{found}: {moved:+.0f} ms", f"{wanted:+.0f} ms", abs(moved - wanted) <= TOLERANCE_MS)
 
 
 def shown(probe: ProbeResult) -> str:
     if probe.value is None:
         return f"{probe.outcome.replace('_', ' ')}. {probe.note}".rstrip(". ")
-    return f"{probe.value:g} {probe.unit} ({probe.low} to {probe.high}, {probe.tries} tries)"
+    low, high = ("?" if each is None else f"{each:g}" for each in (probe.low, probe.high))
+    return f"{probe.value:g} {probe.unit} ({low} to {high}, {probe.tries} tries)"
 
 
 def described(window: RaceWindow) -> str:
@@ -198,29 +219,26 @@ def vad_lags_ms(result: RunResult, starts: list[HeardStart]) -> Iterator[float]:
                 yield heard.gap_ms - (cue.start_ms - line.end_ms)
 
 
-def trial_of(agent: str, options: argparse.Namespace) -> list[tuple[str, str, TrialRow]]:
-    with namespace() as enter:
-        if enter is None:
-            sys.exit("This needs a network namespace.")
-        trial = AgentTrial(agent, enter, options)
-        parts = [part for part in PARTS[agent] if part in (options.parts or PARTS[agent])]
-        return [(agent, part, row) for part in parts for row in trial.rows(part)]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     known = list(dict.fromkeys(part for parts in PARTS.values() for part in parts))
-    parser.add_argument("--parts", nargs="+", choices=known, metavar="PART", help=f"default: {', '.join(known)}")
+    parser.add_argument("--parts", nargs="+", choices=known, default=known, metavar="PART", help=", ".join(known))
     parser.add_argument("--agents", nargs="+", choices=PARTS, default=["pipecat", "livekit-socket"])
     parser.add_argument("--out", type=Path, required=True, help="keeps the runs and logs. Runs in it are reused.")
-    parser.add_argument("--concurrency", type=int, help=f"default: {CALLS_AT_ONCE}")
+    parser.add_argument("--concurrency", type=int, help=f"in each run. Default: {CALLS_AT_ONCE}")
+    parser.add_argument("--runs-at-once", type=int, default=RUNS_AT_ONCE)
     parser.add_argument("--budget", type=int, help="the most calls of each run")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     options.out = options.out.resolve()
     canned.render(options.out / "voice")
-    with ThreadPoolExecutor() as threads:
-        rows = [row for own in threads.map(partial(trial_of, options=options), options.agents) for row in own]
+    parts = [(agent, part) for part in options.parts for agent in options.agents if part in PARTS[agent]]
+    runs = {(agent, part): runs_of(agent, part, options) for agent, part in parts}
+    distinct = {(run.agent, run.name): run for own in runs.values() for run in own}.values()
+    for command in ("probe", "hunt"):  # a hunt keeps all its lines busy, which leaves no room for probes
+        with ThreadPoolExecutor(options.runs_at_once) as threads:
+            list(threads.map(partial(place, options=options), [run for run in distinct if run.command[0] == command]))
+    rows = [(*key, row) for key, own in sorted(runs.items()) for row in rows_of(key[1], own, options.out)]
     print("\n| Agent | Part | Of | Found | Expected | Met |\n|---|---|---|---|---|---|")
     for agent, part, row in rows:
         met = {True: "Yes", False: "No", None: ""}[row.is_met]
