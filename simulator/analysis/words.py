@@ -21,7 +21,7 @@ from simulator.spec.errors import InputError
 from simulator.spec.scenario.expectation import WORD_CHECKS
 from simulator.speech.hearing import hear
 from simulator.speech.recognition import packs_of, speech_of, transcribe
-from simulator.tape.actions import QUICKEST_REPLY_MS, Action, DistractAction, expects, spoken_in
+from simulator.tape.actions import QUICKEST_REPLY_MS, Action, DistractAction, SayAction, expects, spoken_in
 
 
 def _possible_prompts(talk: Conversation) -> list[Phrase]:
@@ -33,7 +33,7 @@ def _possible_prompts(talk: Conversation) -> list[Phrase]:
 
 def _odd_opening(talk: Conversation) -> list[Phrase]:
     """An odd opening. Its words tell a mailbox's beep from a chime, and a greeting after a notice from a takeover."""
-    first = talk.lines[0] if talk.lines else None
+    first = next((each for each in talk.lines[:1] if isinstance(each.action, SayAction)), None)
     speech = talk.timeline.speech_after(first.line.start, first.line) if first else None
     is_overlapped = first and speech and speech.start < first.line.end + talk.timeline.samples(QUICKEST_REPLY_MS)
     was_refused = talk.tape.answered_at == talk.tape.length

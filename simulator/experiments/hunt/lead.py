@@ -13,7 +13,7 @@ from typing import NamedTuple, cast
 from simulator.experiments.design import Aim, Placed
 from simulator.experiments.hunt.edges import Edge, edges_of
 from simulator.experiments.hunt.scenarios import Recipe
-from simulator.experiments.hunt.symptoms import Failure, failures_in
+from simulator.experiments.hunt.symptoms import Breakage, failures_in
 from simulator.experiments.hunt.terrain import GREETING, Terrain
 from simulator.experiments.hunt.trials import Shot, shots_in
 from simulator.experiments.readings import is_fit
@@ -83,7 +83,7 @@ class Lead:
         sizes = [len(each.call.design.kept) + len(each.call.design.aims) for each in failed]
         smallest = [each for each, size in zip(failed, sizes, strict=True) if size == min(sizes)][-1]
         # The smallest scenario may be too short to tell a mute agent from one that dropped a reply.
-        symptoms = Counter(cast(Failure, each.failure).symptom for each in self._failed("repeat", "replay", "edge"))
+        symptoms = Counter(cast(Breakage, each.failure).symptom for each in self._failed("repeat", "replay", "edge"))
         return RaceWindow(
             anchor=self._stretch.anchor,
             tool=self._stretch.tool,
@@ -91,7 +91,7 @@ class Lead:
             high_ms=high.at_ms,
             low_interval=(low.outer_ms, low.inner_ms),
             high_interval=(high.inner_ms, high.outer_ms),
-            finding=cast(Failure, smallest.failure).message,
+            finding=cast(Breakage, smallest.failure).message,
             symptom=symptoms.most_common(1)[0][0],
             stimulus=cast(Stimulus, self.first.aim.stimulus),
             failed=len(failed),
@@ -192,7 +192,7 @@ class Lead:
                 needed |= set(_parts(before)) - set(_parts(self._recipe_of(call)))
         turn, (kept, aims) = self.first.aim.turn, self._smallest
         if all(
-            cast(Failure, each.failure).step > each.aim.step for each in self._failed()
+            cast(Breakage, each.failure).step > each.aim.step for each in self._failed()
         ):  # only the next line shows it
             needed.add(("line", self._terrain.line_after(turn)))
         without_a_cue = [

@@ -13,7 +13,7 @@ from simulator.scoring.records import Finding, Score
 SILENCES: tuple[Symptom, ...] = ("goes_mute", "drops_reply")
 
 
-class Failure(NamedTuple):
+class Breakage(NamedTuple):
     symptom: Symptom
     message: str
     step: int
@@ -21,17 +21,17 @@ class Failure(NamedTuple):
     until_ms: float  # later than `at_ms` for a silence
     is_of_its_cue: bool = False  # no other step can be the cause
 
-    def is_like(self, other: "Failure") -> bool:
+    def is_like(self, other: "Breakage") -> bool:
         """Only a later line tells a mute agent from one that dropped a reply."""
         return self.symptom == other.symptom or {self.symptom, other.symptom} <= set(SILENCES)
 
 
-def failures_in(score: Score) -> list[Failure]:
+def failures_in(score: Score) -> list[Breakage]:
     findings = [each for each in score.findings if each.blame == "agent"] if is_fit(score) else []
     return sorted((failure for each in findings for failure in _failure(each, score)), key=lambda each: each.at_ms)
 
 
-def _failure(finding: Finding, score: Score) -> Iterator[Failure]:
+def _failure(finding: Finding, score: Score) -> Iterator[Breakage]:
     step, at_ms, message = finding.step or 0, finding.at_ms, finding.message
     next_line_ms = next((each.start_ms for each in lines_in(score) if each.step > step), None)
     speaks_again = any(each.start_ms > (next_line_ms or at_ms) for each in score.agent_speech)
@@ -39,15 +39,15 @@ def _failure(finding: Finding, score: Score) -> Iterator[Failure]:
     until_ms = next_line_ms or score.duration_ms
     is_the_end = at_ms >= score.duration_ms if finding.metric is None else next_line_ms is None
     if finding.metric in (None, answered.name) and finding.is_fault and is_the_end and _has_left(score):
-        yield Failure("hangs_up", message, step, score.duration_ms, score.duration_ms)
+        yield Breakage("hangs_up", message, step, score.duration_ms, score.duration_ms)
     elif finding.metric == answered.name and finding.is_fault:
-        yield Failure(silence, message, step, at_ms, until_ms)
+        yield Breakage(silence, message, step, at_ms, until_ms)
     elif finding.metric in (None, barge_in_success.name) and finding.is_fault:
-        yield Failure("talks_over", message, step, at_ms, at_ms, is_of_its_cue=finding.metric is not None)
+        yield Breakage("talks_over", message, step, at_ms, at_ms, is_of_its_cue=finding.metric is not None)
     elif finding.metric == repeated_reply.name:
-        yield Failure("answers_twice", message, step, at_ms, at_ms)
+        yield Breakage("answers_twice", message, step, at_ms, at_ms)
     elif finding.metric in (backchannel_yield.name, false_barge_in.name) and _never_went_on(score, step):
-        yield Failure(silence, message, step, at_ms, until_ms, is_of_its_cue=True)
+        yield Breakage(silence, message, step, at_ms, until_ms, is_of_its_cue=True)
 
 
 def _has_left(score: Score) -> bool:

@@ -7,7 +7,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from simulator.experiments.design import Aim, Placed
-from simulator.experiments.hunt.symptoms import Failure, failures_in
+from simulator.experiments.hunt.symptoms import Breakage, failures_in
 from simulator.experiments.readings import LineAndReply, lines_in, ms, reply_at
 from simulator.experiments.records import Moment
 from simulator.scoring.records import Event, Score, ToolCallResult
@@ -41,7 +41,7 @@ class Terrain:
     survey: Placed  # whose steps are those of the scenario, one for one
 
     @cached_property
-    def habits(self) -> list[Failure]:
+    def habits(self) -> list[Breakage]:
         """What it does with no cue at all, which no race explains."""
         return failures_in(self.survey.score)
 

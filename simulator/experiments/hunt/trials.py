@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from simulator.experiments.design import Aim, Placed
-from simulator.experiments.hunt.symptoms import SILENCES, Failure, failures_in
+from simulator.experiments.hunt.symptoms import SILENCES, Breakage, failures_in
 from simulator.experiments.hunt.terrain import Terrain
 from simulator.experiments.readings import lines_in, reply_at, trials_in
 from simulator.experiments.records import CurvePoint
@@ -19,7 +19,7 @@ class Shot:
     aim: Aim
     at_ms: float
     offsets: dict[str, float]  # by subject
-    failure: Failure | None
+    failure: Breakage | None
 
     @property
     def id(self) -> str:
@@ -68,7 +68,7 @@ def shots_in(call: Placed, terrain: Terrain) -> Iterator[Shot]:
             yield Shot(call, aim, start, offsets, failure)
 
 
-def _is_a_habit(failure: Failure, habits: list[Failure]) -> bool:
+def _is_a_habit(failure: Breakage, habits: list[Breakage]) -> bool:
     """The lines that it does not answer are left out of the hunt, so only these two can come up again."""
     return failure.symptom in ("answers_twice", "talks_over") and any(
         each.symptom == failure.symptom and not failure.is_of_its_cue for each in habits
