@@ -1,0 +1,83 @@
+import pytest
+
+from simulator.agent.settings import Fault, Race, RaceAnchor, RaceEffect
+from simulator.spec.loading.library import Library
+from tests.support.experiments import Job, run_experiments
+from tests.support.virtual import behaviour_of, scenario_of
+from tests.support.virtual_runs import run_scenarios
+
+HEALTHY = {"response_ms": 1000, "stop_ms": 700, "replies": ("We have a quiet room on the second floor.",)}
+RACY = HEALTHY | {"race": Race(RaceAnchor.LINE_END, 450, 750, RaceEffect.MUTE)}
+OWN = [{"say": "A room, please."}, {"expect": {"contains": "never said"}}, {"say": "On Friday."}, "hangup"]
+
+
+def mute_in_call(number):
+    def agent(call):
+        race = Race(RaceAnchor.GREETING, -500, 5000, RaceEffect.MUTE) if call.index == number else None
+        return behaviour_of(**HEALTHY, race=race)
+
+    return agent
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("hunts")
+
+
+@pytest.fixture(scope="module")
+def hunted(folder):
+    jobs = {
+        "racy": Job(folder, "hunt", [RACY], scenarios=[scenario_of(OWN)], budget=30),
+        "healthy": Job(folder, "hunt", [HEALTHY], budget=8),
+        "once": Job(folder, "hunt", [mute_in_call(1)], budget=12),
+        "cut short": Job(folder, "hunt", [mute_in_call(1)], budget=3),
+        "leaves": Job(folder, "hunt", [HEALTHY | {"hangs_up_after": 4}], budget=8),
+        "mute": Job(folder, "hunt", [{"faults": {Fault.NEVER_REPLIES}}]),
+    }
+    return dict(zip(jobs, run_experiments(list(jobs.values())), strict=True))
+
+
+def test_a_race_is_found_with_its_edges_and_confirmed_beside_controls(hunted):
+    result = hunted["racy"]
+    (window,) = result.windows
+    assert (result.verdict, window.anchor, window.symptom) == ("fail", "line_end", "goes_mute")
+    assert (window.low_ms, window.high_ms) == pytest.approx((450, 750), abs=50)
+    assert (window.failed, window.tries, window.controls) == (5, 5, 3)
+    assert len(result.calls) <= 30
+
+
+def test_its_scenario_is_the_smallest_and_fails_until_the_race_is_mended(hunted, folder, tmp_path):
+    result = hunted["racy"]
+    (loaded,) = Library(tmp_path).scenarios(str(folder / result.id / result.windows[0].scenario))
+    assert len(loaded.scenario.steps) == 2
+    runs = [run_scenarios(tmp_path, [loaded], lambda _, own=own: behaviour_of(**own)) for own in (RACY, HEALTHY)]
+    assert [run.result.verdict for run in runs] == ["fail", "pass"]
+
+
+def test_a_hunt_that_finds_nothing_says_what_it_could_have_missed(hunted):
+    result = hunted["healthy"]
+    assert (result.verdict, result.windows, result.loose_ends) == ("pass", [], [])
+    assert {each.anchor for each in result.sweeps} == {"greeting", "line_end", "onset", "turn_end"}
+    for sweep in result.sweeps:
+        tried = sorted([sweep.from_ms, sweep.to_ms, *(each.x for own in sweep.points.values() for each in own)])
+        widest = max(later - earlier for earlier, later in zip(tried, tried[1:], strict=False))
+        assert sweep.could_miss_for_any_cue_ms == widest <= sweep.could_miss_ms
+    assert f"{max(each.could_miss_ms for each in result.sweeps):.0f} ms" in result.summary
+
+
+def test_a_failure_that_never_comes_back_is_no_window_but_is_told(hunted):
+    result = hunted["once"]
+    assert (result.verdict, result.windows) == ("pass", [])
+    assert [each.why for each in result.loose_ends] == ["It did not happen again in 3 repeats."]
+
+
+def test_a_failure_that_was_not_followed_up_does_not_pass(hunted):
+    assert (hunted["cut short"].verdict, hunted["cut short"].windows) == ("inconclusive", [])
+
+
+def test_an_agent_that_ends_every_long_call_has_no_race(hunted):
+    assert (hunted["leaves"].verdict, hunted["leaves"].windows) == ("pass", [])
+
+
+def test_an_agent_that_never_answers_is_not_hunted(hunted):
+    assert (hunted["mute"].verdict, len(hunted["mute"].calls)) == ("inconclusive", 2)
