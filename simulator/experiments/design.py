@@ -41,6 +41,7 @@ class Design(BaseModel):
     number: int = 0  # added to the run's seed
     source: int = 0  # the place of the scenario that it was made from
     kept: list[int] = []  # those of that scenario's steps that a hunt's call has
+    is_pooled: bool = True  # with the other calls of its scenario, to judge its cues
     follows: str = ""  # the id of the call whose failure it looks into
 
 

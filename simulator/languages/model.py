@@ -257,7 +257,10 @@ class ReplayWords(LanguageSection):
 
 
 class ExperimentLines(LanguageSection):
-    """What the caller says in `probe` and `hunt`. They must suit any agent."""
+    """What the caller says in `probe` and `hunt`. They must suit any agent.
+
+    A question or an interruption has no comma, since the voice would pause there, and that may set off a race too.
+    """
 
     questions: tuple[str, ...]  # that ask for long answers
     before_a_pause: str  # half a sentence

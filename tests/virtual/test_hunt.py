@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 
 from simulator.agent.settings import Fault, Race, RaceAnchor, RaceEffect
@@ -60,7 +62,7 @@ def test_a_hunt_that_finds_nothing_says_what_it_could_have_missed(hunted):
     assert {each.anchor for each in result.sweeps} == {"greeting", "line_end", "onset", "turn_end"}
     for sweep in result.sweeps:
         tried = sorted([sweep.from_ms, sweep.to_ms, *(each.x for own in sweep.points.values() for each in own)])
-        widest = max(later - earlier for earlier, later in zip(tried, tried[1:], strict=False))
+        widest = max(later - earlier for earlier, later in pairwise(tried))
         assert sweep.could_miss_for_any_cue_ms == widest <= sweep.could_miss_ms
     assert f"{max(each.could_miss_ms for each in result.sweeps):.0f} ms" in result.summary
 

@@ -51,7 +51,7 @@ def test_what_is_not_there_is_not_guessed(probed):
     assert {each.outcome for each in (at_once, replies, never)} == {"not_found"}
     assert (at_once.value, at_once.low) == (None, None)
     assert 250 <= at_once.high <= 330
-    assert "It does not resume" in replies.note
+    assert "It is not heard to resume" in replies.note
     assert (never.low, never.high) == (2500, None)
 
 
@@ -68,7 +68,10 @@ def test_thresholds_and_a_baseline_hold_the_tuning_and_a_saved_run_is_judged_aga
         return score_run_again(tmp_path / before.id, scoring)
 
     stricter = again({"endpointing_ms": ["max<800"]})
-    assert (stricter.verdict, stricter.probes["endpointing_ms"].value) == ("fail", before.probes["endpointing_ms"].value)
+    assert (stricter.verdict, stricter.probes["endpointing_ms"].value) == (
+        "fail",
+        before.probes["endpointing_ms"].value,
+    )
     with pytest.raises(InputError, match="unknown probe"):
         again({"answered": ["rate>0.5"]})
 

@@ -10,6 +10,7 @@ from simulator.experiments.staircase import Staircase, YesOrNo
 _GRAIN_MS = 10
 _BEYOND_THE_SWEEP_MS = 300
 _CLOSE_ENOUGH_MS = 32  # to each side, 9 times in 10
+_SHARE_OF_A_WIDE_ONE = 0.15  # of half of the window
 
 
 class Edge:
@@ -18,12 +19,15 @@ class Edge:
     def __init__(self, side: int, limit_ms: float, middle_ms: float, trials: Sequence[YesOrNo]) -> None:
         self._side = side
         own = [YesOrNo(-side * x, is_yes) for x, is_yes in trials if side * (x - middle_ms) >= 0]
+        self._outermost = min(x for x, is_yes in own if is_yes)
         near = -side * middle_ms
         self._staircase = Staircase(min(-side * limit_ms, near - _GRAIN_MS), near, _GRAIN_MS, own, near, may_miss=True)
 
     @property
     def at_ms(self) -> float:
-        return round(-self._side * self._staircase.next_points(1)[0])
+        """An edge that nothing bounds is put no further out than a cue that failed."""
+        middle = self._staircase.next_points(1)[0]
+        return round(-self._side * (middle if self.outer_ms is not None else max(middle, self._outermost)))
 
     @property
     def next_ms(self) -> float:
@@ -47,7 +51,9 @@ class Edge:
     @property
     def is_settled(self) -> bool:
         outer, inner = self._staircase.interval(0.9)
-        return inner == -math.inf or min(inner, self._staircase.high) - outer <= 2 * _CLOSE_ENOUGH_MS
+        inner = min(inner, self._staircase.high)
+        is_close = inner - outer <= max(2 * _CLOSE_ENOUGH_MS, _SHARE_OF_A_WIDE_ONE * (self._staircase.high - inner))
+        return self._staircase.quantile(0.8) == -math.inf or (math.isfinite(outer) and is_close)
 
 
 def edges_of(stretch: Stretch, trials: Sequence[YesOrNo]) -> tuple[Edge, Edge]:

@@ -71,6 +71,7 @@ class CallMaker:
 
     def _call(self, steps: Iterable[Step], design: Design) -> NextCall:
         plain: dict[str, Any] = {"steps": list(steps), "thresholds": {}, "reasons": {}, "verify": None}
+        design.is_pooled = False  # it must be judged as it would be in a file of its own
         return NextCall(self.source.model_copy(update=plain), design)
 
 

@@ -60,5 +60,7 @@ def _never_went_on(score: Score, step: int) -> bool:
         return False
     if cue.agent_stop_ms is None:
         return True
+    if {"cut", "discarded"}.isdisjoint(cue.evidence):  # a hunt aims at the ends of turns, so their timing shows nothing
+        return False
     is_heard_out = not _has_left(score) or any(line.step > step for line in lines_in(score))
     return is_heard_out and all(each.start_ms < cue.agent_stop_ms for each in reply_at(score, step).speech)

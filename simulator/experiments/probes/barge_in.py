@@ -10,7 +10,7 @@ from simulator.experiments.design import Placed, Standing
 from simulator.experiments.probes import names
 from simulator.experiments.probes.estimates import Gap, bounded, from_staircase, gap_between, not_measured
 from simulator.experiments.probes.probe import TRIALS_IN_A_CALL, CallDraft, Habits, Probe
-from simulator.experiments.readings import ms, reply_at
+from simulator.experiments.readings import LineAndReply, ms, reply_at
 from simulator.experiments.records import CurvePoint, ProbeResult
 from simulator.experiments.staircase import Staircase, YesOrNo
 from simulator.languages.model import ExperimentLines
@@ -26,6 +26,8 @@ _LONGEST_DEAFNESS_MS = 5000
 _ROOM_TO_STOP_MS = 1500
 _SAME_START_MS = 250
 _VARIED_BY_MS = 400  # so that the cues fall on different words
+_MORE_THAN_JITTER_MS = 180
+_LISTENS_BY_MS = 70  # after the earliest cue, for a deaf period that is not found
 _LEAST_DELAY_MS = 40  # that shows deafness
 
 
@@ -38,7 +40,7 @@ class Stopping(NamedTuple):
     """How a plain interruption stops this agent."""
 
     listens_from_ms: float  # into its turn
-    latency_ms: float
+    fastest_ms: float
     slowest_ms: float
 
 
@@ -51,12 +53,19 @@ class DeafPeriod(Probe):
     def interruptions(self) -> list[Interruption]:
         found = []
         for call, _, cue in self.trials:
-            onset, start = reply_at(call.score, cue.step).onset, cue.start_ms or 0
-            if onset is not None and cue.outcome in ("yielded", "held"):
-                stop = cue.agent_stop_ms
+            reply, start = reply_at(call.score, cue.step), cue.start_ms or 0
+            stop = _stop_in(reply, cue, self.habits, until_ms=cue.end_ms or 0)
+            if (onset := reply.onset) is not None and (stop or (cue.outcome == "held" and not cue.agent_stop_ms)):
                 point = CurvePoint(x=round(start - onset), happened=stop is not None, call=call.id, at_ms=start)
                 found.append(Interruption(point, (stop or start) - start))
         return found
+
+    @property
+    def _word_ms(self) -> float:
+        """An agent that finishes its word stops late by an amount that is the same in all the early trials."""
+        latencies = sorted(each.latency_ms for each in self._late)
+        spread = latencies[-1] - latencies[0] if latencies else 0
+        return spread / 2 if spread > _MORE_THAN_JITTER_MS else 0
 
     @cached_property
     def _staircase(self) -> Staircase:
@@ -101,8 +110,8 @@ class DeafPeriod(Probe):
         latencies = [each.latency_ms for each in self._late or self._early]
         listens_from = self._first_stop_ms
         if self._delay and self.result.high is not None:
-            listens_from = min(listens_from, self.result.high + _SAME_START_MS)
-        return Stopping(listens_from, median(latencies), max(latencies))
+            listens_from = min(listens_from, self.result.high + _SAME_START_MS / 2)
+        return Stopping(listens_from, min(latencies), max(latencies))
 
     @property
     def never_stops(self) -> bool:
@@ -114,13 +123,18 @@ class DeafPeriod(Probe):
         if delay and self._hears_late:
             early = [each.latency_ms + each.point.x for each in self._early]
             value, error = gap_between(early, [each.latency_ms for each in self._late]) or delay
+            error += self._word_ms
             heard = [each.model_copy(update={"happened": each.happened and each.x >= value}) for each in points]
             low, high = self._staircase.low, self._staircase.high
             curve = [(low, 0.0), (round(value - error), 0.0), (round(value + error), 1.0), (max(high, value), 1.0)]
             found = bounded(self.kind, value, value - error, value + error, heard)
             return found.model_copy(update={"searched": result.searched, "curve": sorted(curve)})
         if self._stops and result.value is None and result.high is not None:
-            late_by = max(0, delay.value + delay.error) if delay else min(each.latency_ms for each in self._early)
+            late_by = (
+                max(0, delay.value + delay.error) + self._word_ms
+                if delay
+                else min(each.latency_ms for each in self._early)
+            )
             result.high = round(median(each.point.x for each in self._early) + late_by)
             result.note = "It is listening by the time of the earliest interruption that can be aimed."
         elif self._stops and not delay and result.high is not None:
@@ -133,9 +147,11 @@ class DeafPeriod(Probe):
     def is_settled(self) -> bool:
         if self.never_stops or not self._delay:
             return self.never_stops
-        if self._hears_late or self.result.value is not None:
+        if self._hears_late:
+            return super().is_settled or self._delay.error <= self._word_ms / 2
+        if self.result.value is not None:
             return super().is_settled
-        return self.result.low is None and self._delay.value + self._delay.error <= 50 + _LEAST_DELAY_MS / 2
+        return self.result.low is None and self._delay.value + self._delay.error <= max(_LISTENS_BY_MS, self._word_ms)
 
     def write(self, call: CallDraft, lines: ExperimentLines) -> None:
         for after_ms in self._next_moments():
@@ -153,6 +169,22 @@ class DeafPeriod(Probe):
             return [self._early[0].point.x if self._hears_late else staircase.low] * half + late
         late = late[: max(0, half - len(self._late))]
         return staircase.next_points(TRIALS_IN_A_CALL - len(late)) + late
+
+
+def _stop_in(reply: LineAndReply, cue: Event, habits: Habits, until_ms: float) -> float | None:
+    """When the agent stopped for the cue, if it did.
+
+    A probe's cues differ on purpose, so that several silences after the same delay prove nothing. One that was not
+    cut, as when the agent fades out or finishes its word, counts only in a turn that is shorter than all its others.
+    """
+    if not {"cut", "discarded"}.isdisjoint(cue.evidence):
+        return cue.agent_stop_ms
+    start, stop = cue.start_ms or 0, cue.agent_stop_ms
+    if cue.outcome == "unclear":
+        spoken = [each for each in reply.speech if each.start_ms < until_ms + _SAME_START_MS]
+        stop = spoken[-1].end_ms if spoken and start < spoken[-1].end_ms <= until_ms else None
+    is_short = stop and stop - reply.speech[0].start_ms < habits.shortest_turn_ms - _SAME_START_MS
+    return stop if is_short else None
 
 
 def burst(length_ms: float, after_ms: float) -> dict[str, Any]:
@@ -185,24 +217,19 @@ class AfterTheDeafPeriod(Probe):
         return ProbeResult(unit=self.kind.unit, outcome="not_found", low=low, tries=tries, note=note)
 
     def murmur(self, words: str, length_ms: float) -> dict[str, Any]:
-        after_ms = self.stopping.listens_from_ms + self.chance.uniform(0, _VARIED_BY_MS)
+        earliest = self.stopping.listens_from_ms
+        room_ms = self.habits.shortest_turn_ms - earliest - self.stopping.slowest_ms - _ROOM_TO_STOP_MS / 2
+        after_ms = earliest + self.chance.uniform(0, min(max(room_ms, 0), _VARIED_BY_MS))
         return {"backchannel": words, **burst(length_ms, after_ms)}
 
     def stop_for(self, call: Placed, cue: Event) -> float | bool | None:
-        """When the agent stopped for the cue. False if it did not, and None if that cannot be told.
-
-        Where one cue is unclear by itself, the agent's usual delay in stopping tells.
-        """
-        if cue.outcome != "unclear":
-            return cue.agent_stop_ms or (False if cue.outcome == "held" else None)
-        start, speech = cue.start_ms or 0, reply_at(call.score, cue.step).speech
-        usual = start + self.stopping.slowest_ms + _SAME_START_MS
-        if any(each.start_ms <= usual < each.end_ms - _SAME_START_MS and each.start_ms < start for each in speech):
-            return False
-        ends = [each.end_ms for each in speech if start + self.stopping.latency_ms / 2 < each.end_ms <= usual]
-        goes_on = ends and any(0 < each.start_ms - ends[-1] < 2 * _SAME_START_MS for each in speech)
-        is_early = ends and ends[-1] - speech[0].start_ms < self.habits.turn_ms - 2 * _SAME_START_MS
-        return ends[-1] if is_early and not goes_on else None
+        """When the agent stopped for the cue. False if it did not, and None if that cannot be told."""
+        start, reply = cue.start_ms or 0, reply_at(call.score, cue.step)
+        usual = start + self.stopping.slowest_ms + _SAME_START_MS / 2
+        if stop := _stop_in(reply, cue, self.habits, until_ms=usual):
+            return stop
+        outlasts_it = any(each.start_ms < start and each.end_ms > usual + _SAME_START_MS / 2 for each in reply.speech)
+        return False if cue.outcome == "held" or (outlasts_it and cue.outcome != "not_landed") else None
 
 
 class LeastThatStopsIt(AfterTheDeafPeriod):

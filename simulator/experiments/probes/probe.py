@@ -61,6 +61,10 @@ class Habits:
         return median(each.length_ms for each in self.replies)
 
     @property
+    def shortest_turn_ms(self) -> float:
+        return min(each.length_ms for each in self.replies)
+
+    @property
     def patience_ms(self) -> float:
         """A reply that has not come by then is not the usual one."""
         return 2500 + max(each.latency_ms or 0 for each in self.replies)

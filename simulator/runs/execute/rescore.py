@@ -177,12 +177,8 @@ def _pool_for(place: int, calls: Sequence[CallResult]) -> Pool:
     own, nearby = calls[place], range(max(0, place - MOST_POOLED), min(len(calls), place + MOST_POOLED))
     others = [calls[each] for each in sorted(nearby, key=lambda each: abs(each - place))[1:]]
     records = [each.cue_record for each in own.other_attempts]
-    records += [record for each in others if _pool_of(each) == _pool_of(own) for record in each.cue_records]
+    records += [record for each in others if each.pooled_with == own.pooled_with for record in each.cue_records]
     return records[: 2 * MOST_POOLED]
-
-
-def _pool_of(call: CallResult) -> tuple[str, int]:
-    return call.scenario, call.design.target if call.design else 0
 
 
 def _with_score(call: CallResult, score: Score) -> CallResult:

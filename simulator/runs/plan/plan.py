@@ -63,8 +63,7 @@ class PlannedCall:
 
     @property
     def pooled_with(self) -> tuple[str, int]:
-        """Calls of one scenario to one target pool what they show of its cues."""
-        return self.scenario.name, self.design.target if self.design else 0
+        return self.identity.pooled_with
 
     @property
     def identity(self) -> Identity:

@@ -88,6 +88,13 @@ class Identity(BaseModel):
     attempt: int = 1  # above 1 if earlier ones were inconclusive
     design: Design | None = None  # what an experiment placed it for
 
+    @property
+    def pooled_with(self) -> tuple[str, int]:
+        """Calls of one scenario to one target pool what they show of its cues."""
+        if self.design is None:
+            return self.scenario, 0
+        return self.scenario if self.design.is_pooled else self.id, self.design.target
+
 
 class _Placing(Identity):
     dialled_at: datetime | None = None

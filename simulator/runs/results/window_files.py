@@ -31,7 +31,7 @@ def write_window_files(plan: Plan, result: RunResult, folder: Path) -> None:
         moment = f"the call of {window.tool}" if window.tool else window.anchor
         edges = f"from {window.low_ms:.0f} to {window.high_ms:.0f} ms"
         head: dict[str, Any] = {
-            "name": f"{window.symptom}-{window.anchor}-{window.low_ms:.0f}ms".replace("_", "-"),
+            "name": f"{window.symptom}-for-{window.stimulus}-at-{window.anchor}".replace("_", "-"),
             "about": f"Failed for {window.stimulus}s {edges} after {moment}.",
         }
         if window.symptom == "answers_twice":  # which fails no call by itself
