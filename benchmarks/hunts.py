@@ -9,7 +9,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from benchmarks.random_agents import options_for, run_all, timings
-from simulator.agent.settings import Race, RaceAnchor, RaceEffect, RaceTrigger
+from simulator.agent.settings import REPLIES, Race, RaceAnchor, RaceEffect, RaceTrigger
 from simulator.experiments.records import RaceWindow
 from simulator.runs.results.result import RunResult
 from tests.support.experiments import Job
@@ -56,7 +56,7 @@ def with_a_race(chance: random.Random, settings: dict[str, Any]) -> dict[str, An
     }[anchor]
     effect = chance.choice([RaceEffect.MUTE, RaceEffect.MUTE, RaceEffect.DROPS_REPLY, RaceEffect.HANGS_UP])
     if anchor is RaceAnchor.ONSET and chance.random() < 0.3:
-        effect = RaceEffect.TALKS_OVER
+        effect, settings = RaceEffect.TALKS_OVER, settings | {"replies": REPLIES}  # long enough to talk on in
     trigger = chance.choice([RaceTrigger.ANYTHING, *RaceTrigger])
     start = chance.randrange(earliest, latest - WIDTH_MS)
     lookup_ms = _LOOKUP_MS if anchor is RaceAnchor.AGENT_PAUSE else settings["lookup_ms"]

@@ -32,7 +32,7 @@ _SAME_WINDOW_MS = 120
 class FollowUp(NamedTuple):
     purpose: str
     recipe: Recipe
-    without: Aim | None = None
+    without: tuple[Aim, ...] = ()
 
 
 class Lead:
@@ -58,8 +58,10 @@ class Lead:
         if len(repeats) < 2:
             is_worth_more = repeats and len(self._placed("repeat", "replay")) < _MOST_REPEATS
             return [self._at(self._offset(repeats[0]), repeats[0].call.design.purpose)] if is_worth_more else []
-        if self.failed_controls:
-            return []
+        if self._failed_controls:
+            kept, others = self._smallest  # which may be the cause
+            is_known = any(not call.design.aims for call in self._placed("control"))
+            return [] if is_known else [FollowUp("control", Recipe(kept, ()), (*others, self.first.aim))]
         if not self._placed("control"):
             return [self._control()]
         to_come = len(self._removals) + _CONFIRMATIONS + _CONTROLS - 1
@@ -109,7 +111,9 @@ class Lead:
     @property
     def loose_end(self) -> LooseEnd:
         if self.failed_controls:
-            why = "It happens without the cue too."
+            why = "It happens with no cue too."
+        elif self._failed_controls:
+            why = "It happens without this cue too, so an earlier one may be the cause."
         elif self.was_a_one_off:
             why = f"It did not happen again in {len(self._shots)} repeats."
         elif self.follow_ups(1):
@@ -118,8 +122,13 @@ class Lead:
             why = f"It happened in {len(self._failed())} of {len(self._shots)} repeats, which may be chance."
         return LooseEnd(finding=self.failure.message, why=why, call=self.first.call.id, at_ms=self.first.at_ms)
 
-    @cached_property
+    @property
     def failed_controls(self) -> list[Placed]:
+        """Those that had no cue at all."""
+        return [call for call in self._failed_controls if not call.design.aims]
+
+    @cached_property
+    def _failed_controls(self) -> list[Placed]:
         return [call for call in self._controls if any(map(self.failure.is_like, failures_in(call.score)))]
 
     @property
@@ -238,7 +247,7 @@ class Lead:
         return FollowUp(purpose, Recipe(kept, (*others, aim)))
 
     def _control(self) -> FollowUp:
-        return FollowUp("control", self._smallest, without=self.first.aim)
+        return FollowUp("control", self._smallest, without=(self.first.aim,))
 
     @cached_property
     def _confirming(self) -> list[Shot]:
@@ -253,7 +262,7 @@ class Lead:
     @cached_property
     def _is_confirmed(self) -> bool:
         """It fails far more often in the window than the agent does anywhere else, and never in a control."""
-        if len(self._failed()) < 3 or self.failed_controls or not self._controls:
+        if len(self._failed()) < 3 or self._failed_controls or not self._controls:
             return False
         low, high = self._edges
 

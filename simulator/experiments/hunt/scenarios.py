@@ -1,6 +1,6 @@
 """Makes a hunt's calls: some of the scenario's steps, with cues put among them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import cycle, islice
@@ -44,9 +44,9 @@ class CallMaker:
         return self._call(self.plain_steps, Design(purpose=SURVEY, kept=list(range(len(self.plain_steps)))))
 
     def with_cues(
-        self, recipe: Recipe, terrain: Terrain, purpose: str, follows: str = "", without: Aim | None = None
+        self, recipe: Recipe, terrain: Terrain, purpose: str, follows: str = "", without: Sequence[Aim] = ()
     ) -> NextCall:
-        """A control is `without` one cue. If that is an interruption, its words are said in their own turn."""
+        """A control is `without` some cues. The words of an interruption are said in their own turn."""
         steps: list[Step] = []
         aims = []
         for turn in (GREETING, *recipe.kept):
@@ -54,7 +54,7 @@ class CallMaker:
             if aim := next((each for each in recipe.aims if each.turn == turn), None):
                 aims.append(aim.model_copy(update={"step": len(steps)}))
                 steps.append(self._cue(aim.stimulus, terrain.placing(aim)))
-            elif without and without.turn == turn and without.stimulus == "interruption":
+            elif any((each.turn, each.stimulus) == (turn, "interruption") for each in without):
                 steps.append(Say(say=lines_for(self.source.persona).interruption))
         steps = steps or self.plain_steps[:1]
         return self._call(steps, Design(purpose=purpose, aims=aims, kept=list(recipe.kept), follows=follows))

@@ -47,7 +47,7 @@ def conclude(standing: Standing) -> Conclusion:
         return Conclusion("inconclusive", f"{why} {next(said, '')}".strip())
     hunt = _Hunt(standing, terrain)
     sweeps = hunt.sweeper([*hunt.swept, *(shot for lead in hunt.leads for shot in lead.shots)]).sweeps()
-    loose = [lead for lead in hunt.leads if lead.window is None and not hunt.is_only_its_goodbye(lead)]
+    loose = [lead for lead in hunt.leads if lead.window is None and not hunt.is_accounted_for(lead)]
     verdict, summary = _verdict(hunt, sweeps, [lead for lead in loose if not lead.was_a_one_off])
     found = Conclusion(verdict, summary, windows=hunt.windows, sweeps=sweeps)
     found.loose_ends = [lead.loose_end for lead in loose]
@@ -110,8 +110,11 @@ class _Hunt:
     def windows(self) -> list[RaceWindow]:
         return [lead.window for lead in self.leads if lead.window]
 
-    def is_only_its_goodbye(self, lead: Lead) -> bool:
-        return lead.failure.symptom == "hangs_up" and bool(lead.failed_controls)
+    def is_accounted_for(self, lead: Lead) -> bool:
+        """By the agent's ordinary goodbye, or by a window that was found later."""
+        sharing = [each for each in self.swept if each.call is lead.first.call and each.failure == lead.failure]
+        is_in_a_window = any(other.window and other.explains(each) for other in self.leads for each in sharing)
+        return is_in_a_window or (lead.failure.symptom == "hangs_up" and bool(lead.failed_controls))
 
     @cached_property
     def most_lines(self) -> float:

@@ -11,6 +11,7 @@ from simulator.experiments.hunt.symptoms import Breakage, failures_in
 from simulator.experiments.readings import LineAndReply, lines_in, ms, reply_at
 from simulator.experiments.records import Moment
 from simulator.scoring.records import Event, Score, ToolCallResult
+from simulator.scoring.rules.cues.outcomes import had_no_turn, missed_the_tool
 from simulator.spec.scenario.steps import MIN_CUE_DELAY_MS
 
 GREETING = -1  # in place of the line that a cue follows
@@ -21,6 +22,8 @@ _AFTER_THE_ONSET_MS = 2000
 _BEFORE_THE_END_MS, _AFTER_THE_END_MS = 600, 1000
 _SHORTEST_PAUSE_MS = 300
 _ABOUT_THE_SAME_MS = 300
+_LAST_WORDS_MS = 800
+_UNAIMED = (had_no_turn.__name__, missed_the_tool.__name__)  # an interruption is then spoken all the same
 
 
 class Stretch(NamedTuple):
@@ -99,7 +102,7 @@ class Terrain:
         reply = self.turns[turn]
         until = _longest_pause(reply) if stretch.anchor == "agent_pause" else None
         earlier = [end - start for start, end in reply.pauses if until is None or start < until[0]]
-        return offset_ms < max([MIN_CUE_DELAY_MS, *(each + _ABOUT_THE_SAME_MS / 3 for each in earlier)])
+        return offset_ms < max([MIN_CUE_DELAY_MS, *(each + MIN_CUE_DELAY_MS for each in earlier)])
 
     def placing(self, aim: Aim) -> dict[str, Any]:
         """The keys that put a cue there."""
@@ -128,7 +131,7 @@ class Terrain:
         if aim.turn == GREETING:
             yield "greeting", start - (onset or max(score.answered_ms + self._greeted_after_ms, start))
             return
-        if cue.due_ms is None or (reply.speech and reply.onset is None):
+        if cue.decided_by in _UNAIMED or (reply.speech and reply.onset is None):
             return  # it had nothing to count from, or the two sides were out of step
         if cue.tool_start_ms is not None:
             yield aim.subject, start - cue.tool_start_ms
@@ -150,6 +153,12 @@ class Terrain:
                     due_ms += aim.correction_ms * (anchor == aim.subject)
                     if start < onset + due_ms:
                         yield anchor, start - onset - due_ms
+
+    def was_all_but_said(self, score: Score, aim: Aim, cue: Event) -> bool:
+        """Whether the cue stopped it so late in its turn that it may have had nothing left to say."""
+        usual = [self._greeting] if aim.turn == GREETING else self.turns.values()
+        speech, stop = reply_at(score, aim.step).speech, cue.agent_stop_ms
+        return bool(stop and speech and stop - speech[0].start_ms > min(e.length_ms for e in usual) - _LAST_WORDS_MS)
 
     def _into_the_turn(self, anchor: str, turn: int) -> float | None:
         reply = self.turns[turn]

@@ -57,8 +57,10 @@ def shots_in(call: Placed, terrain: Terrain) -> Iterator[Shot]:
             for each in failures
             if (each.step == aim.step if each.is_of_its_cue else each.until_ms >= start and each.at_ms <= cleared)
         )
+        if terrain.was_all_but_said(score, aim, cue):
+            blamed = (each for each in blamed if not (each.is_of_its_cue and each.symptom in SILENCES))
         failure = next(blamed, None)
-        is_in_doubt = any(each.blame != "agent" and each.step in own_steps[:-1] for each in score.findings)
+        is_in_doubt = any(each.blame != "agent" and each.step in own_steps for each in score.findings)
         is_last = not any(step > aim.turn for step in call.design.kept)
         offsets = terrain.offsets(score, aim, cue)
         if failure and offsets and aim.subject not in offsets:  # it missed its moment, and hit another

@@ -64,7 +64,8 @@ def _explained(probe: Probe) -> ProbeResult:
         return not_measured(probe.kind, "No call was placed for it.")
     if probe.is_settled or result.outcome == "not_measured":
         return result
-    if result.low is None and result.high is None:  # a value with no bounds would be a guess
+    bounds = [each for each in (result.low, result.high) if each is not None]
+    if len(bounds) < (1 if result.value is None else 2):  # so it would be a guess
         note = f"Only {result.tries} of its trials were measured, and that is too few."
         return result.model_copy(update={"outcome": "not_measured", "value": None, "note": note})
     return result.model_copy(update={"note": result.note or "More calls would narrow it."})
