@@ -17,6 +17,7 @@ from simulator.languages.model import ExperimentLines
 from simulator.scoring.records import Event
 from simulator.spec.scenario.persona import SPEECH_LEVEL_DB
 from simulator.spec.scenario.steps import MIN_CUE_DELAY_MS, SHORTEST_BURST_MS
+from simulator.tape.actions import QUICKEST_REPLY_MS
 
 FULL_BURST_MS = 2500  # enough for an agent that waits for several words
 
@@ -25,7 +26,7 @@ _LEVELS_DB = (-62.0, -14.0)
 _LONGEST_DEAFNESS_MS = 5000
 _ROOM_TO_STOP_MS = 1500
 _SAME_START_MS = 250
-_VARIED_BY_MS = 400  # so that the cues fall on different words
+_VARIED_BY_MS, _MOST_VARIED_BY_MS = 400, 1200  # so that the cues fall on different words
 _MORE_THAN_JITTER_MS = 180
 _LISTENS_BY_MS = 70  # after the earliest cue, for a deaf period that is not found
 _LEAST_DELAY_MS = 40  # that shows deafness
@@ -218,8 +219,8 @@ class AfterTheDeafPeriod(Probe):
 
     def murmur(self, words: str, length_ms: float) -> dict[str, Any]:
         earliest = self.stopping.listens_from_ms
-        room_ms = self.habits.shortest_turn_ms - earliest - self.stopping.slowest_ms - _ROOM_TO_STOP_MS / 2
-        after_ms = earliest + self.chance.uniform(0, min(max(room_ms, 0), _VARIED_BY_MS))
+        room_ms = self.habits.turn_ms - earliest - self.stopping.slowest_ms - _ROOM_TO_STOP_MS / 2
+        after_ms = earliest + self.chance.uniform(0, min(max(room_ms, 0) / 2, _MOST_VARIED_BY_MS))
         return {"backchannel": words, **burst(length_ms, after_ms)}
 
     def stop_for(self, call: Placed, cue: Event) -> float | bool | None:
@@ -228,7 +229,10 @@ class AfterTheDeafPeriod(Probe):
         usual = start + self.stopping.slowest_ms + _SAME_START_MS / 2
         if stop := _stop_in(reply, cue, self.habits, until_ms=usual):
             return stop
-        outlasts_it = any(each.start_ms < start and each.end_ms > usual + _SAME_START_MS / 2 for each in reply.speech)
+        no_reply_before = (cue.end_ms or 0) + QUICKEST_REPLY_MS
+        outlasts_it = any(
+            each.start_ms < no_reply_before and each.end_ms > usual + _SAME_START_MS / 2 for each in reply.speech
+        )
         return False if cue.outcome == "held" or (outlasts_it and cue.outcome != "not_landed") else None
 
 
