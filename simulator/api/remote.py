@@ -20,7 +20,7 @@ from simulator.runs.results.conclude import worst_verdict
 from simulator.runs.results.experiment import compare_with_probe_baseline
 from simulator.runs.results.folder import call_path, has_plain_paths, prepare_folder
 from simulator.runs.results.result import MAX_CALLS_IN_DOCUMENT, CallResult, RunResult
-from simulator.runs.results.window_files import WINDOWS_FOLDER
+from simulator.runs.results.window_files import WINDOWS_FOLDER, set_aside_earlier_windows
 from simulator.spec.errors import InputError, Problem
 from simulator.suites import write_aligned
 from simulator.tape.tape import CONTROL_TAPE_FILE, LADDER_FILE, TAPE_FILE, Ending
@@ -135,6 +135,7 @@ class RemoteRun:
             result.baseline = compare(result, self._submission.baseline)
             result.verdict = worst_verdict([result.verdict or "inconclusive", result.baseline.verdict])
         (folder / "calls").mkdir(parents=True, exist_ok=True)
+        set_aside_earlier_windows(result, folder)
         files = chain(of_windows, *map(_files_of, result.calls))
 
         async def download() -> None:

@@ -13,6 +13,7 @@ from simulator.api.run import make_ready
 from simulator.experiments.compare import intervals
 from simulator.experiments.design import Brief, Placed, Standing
 from simulator.experiments.engine import conclusion_of, next_round
+from simulator.report.experiments.wording import describe_spending
 from simulator.runs.results.backend_scores import wanted_scores
 from simulator.runs.results.conclude import conclude
 from simulator.runs.results.folder import load_result
@@ -250,6 +251,7 @@ def test_saved_runs_are_paired_only_if_they_heard_the_same(tmp_path, second, is_
     assert any("differs in noise" in each for each in result.warnings) == ("noise" in second)
     assert load_result(tmp_path / "out", "").comparison == result.comparison
     assert len(list(tmp_path.glob("out/calls/*/tape.json"))) == 10
+    assert describe_spending(result) == "Calls: 10 from saved runs."
 
 
 def test_unpaired_runs_show_a_plain_difference(tmp_path):

@@ -373,6 +373,7 @@ def test_two_replicas_add_a_round_once_and_what_was_read_before_it_changes_nothi
     assert service.do(calls.take_next, first_plan, "worker") is None
     (run,), so_far = service.runs(), service.do(runs.heading, before.id)
     assert (run.planned_calls, run.is_enqueued, service.do(runs.plan, run.id).size) == (2, False, 2)
+    assert runs.summary_of(run).budget == 9
     assert (so_far.status, so_far.verdict, so_far.planned_calls) == ("running", None, 9)
     assert (so_far.summary, so_far.probes["endpointing_ms"].value) == ("It waits 100 ms.", 100)
     service.end_the_run("fail")
@@ -398,9 +399,11 @@ def test_a_cancelled_probe_keeps_what_it_has_and_exports_none_of_it(probing):
     assert (result.status, result.summary, exported_endpointing(service)) == ("cancelled", "It waits 100 ms.", None)
 
 
-def test_a_search_that_breaks_ends_its_run(probing, monkeypatch):
+@pytest.mark.parametrize("broken", [["next_calls"], ["next_calls", "conclude"]])
+def test_a_search_that_breaks_ends_its_run(probing, monkeypatch, broken):
     service = probing()
-    monkeypatch.setattr(TwoRounds, "next_calls", lambda *_: 1 / 0)
+    for name in broken:
+        monkeypatch.setattr(TwoRounds, name, lambda *_: 1 / 0)
     service.end_the_run("pass")
     service.end_the_run(None)
     assert service.runs()[0].verdict == "error"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from more_itertools import map_reduce
 
-from simulator.experiments.compare.pairs import SAVED_UNPAIRED
+from simulator.experiments.compare.pairs import SAVED_PAIR, SAVED_UNPAIRED
 from simulator.experiments.design import Aim, Brief
 from simulator.experiments.probes.names import PROBES
 from simulator.experiments.records import Difference, Moment, ProbeResult, RaceWindow, Sweep, Symptom
@@ -68,7 +68,9 @@ def describe_brief(brief: Brief) -> str:
 def describe_spending(result: RunResult) -> str:
     assert result.experiment
     broken = sum(map(has_broken, result.calls))
-    return f"Calls: {len(result.calls)} of at most {result.experiment.budget}{f', {broken} broke' * bool(broken)}."
+    are_saved = any(call.design and call.design.purpose in (SAVED_PAIR, SAVED_UNPAIRED) for call in result.calls)
+    of_what = "from saved runs" if are_saved else f"of at most {result.experiment.budget}"
+    return f"Calls: {len(result.calls)} {of_what}{f', {broken} broke' * bool(broken)}."
 
 
 def has_broken(call: CallResult) -> bool:

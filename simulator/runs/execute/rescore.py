@@ -80,7 +80,8 @@ def score_run_again(source: Path, options: ScoreOptions) -> RunResult:
     tapes = {call.id: _tape_of(call, source) for call in earlier.calls}
     analysis = {name: analysis_for([own.thresholds, thresholds], options.transcribe) for name, own in terms.items()}
     if earlier.experiment:
-        analysis = dict.fromkeys((call.scenario for call in earlier.calls), analysis_for([], options.transcribe))
+        names = (call.scenario for call in earlier.calls)
+        analysis = dict.fromkeys(names, analysis_for([], options.transcribe, earlier.experiment))
     # It keeps all that says which run it was, and none of what was judged.
     kept = ("status", "error", "seed", "planned_calls", "labels", "schedule", "named_by", "agent_channel")
     of_the_target = ("target", "target_params", "is_target_shortened", "server", "experiment")

@@ -170,8 +170,7 @@ class Plan(BaseModel):
         return range(places[0] * self.options.repeat, (places[-1] + 1) * self.options.repeat)
 
     def analysis(self, scenario: Scenario) -> AnalysisOptions:
-        analysis = analysis_for([scenario.thresholds, self.options.thresholds], self.options.transcribe)
-        return replace(analysis, checks_distractions=not self.experiment or self.experiment.kind != "hunt")
+        return analysis_for([scenario.thresholds, self.options.thresholds], self.options.transcribe, self.experiment)
 
 
 def plan_run(
@@ -248,7 +247,9 @@ def new_run_id(now: datetime) -> str:
     return f"{now:%Y%m%d-%H%M%S}-{token_hex(4)}"
 
 
-def analysis_for(thresholds: Iterable[Mapping[str, list[str]]], transcribe: bool) -> AnalysisOptions:
+def analysis_for(
+    thresholds: Iterable[Mapping[str, list[str]]], transcribe: bool, experiment: Brief | None = None
+) -> AnalysisOptions:
     written = [(metric, rule) for each in thresholds for metric in each for rule in each[metric]]
     named = {metric for metric, _ in written}
     # A user's own metric can fail a call with no threshold, so it always gets its words.
@@ -256,7 +257,8 @@ def analysis_for(thresholds: Iterable[Mapping[str, list[str]]], transcribe: bool
     waived = frozenset(metric for metric, rule in written if _replaces_its_rule(metric, Threshold.parse(rule)))
     limits = tuple((metric, rule) for metric, rule in written if Threshold.parse(rule).bounds_the_tail)
     needs_words = any(metric.needs_words for metric in judged)
-    return AnalysisOptions(waived, transcribe, needs_words, limits, needs_heard="heard_word_error" in named)
+    options = AnalysisOptions(waived, transcribe, needs_words, limits, needs_heard="heard_word_error" in named)
+    return replace(options, checks_distractions=not experiment or experiment.kind != "hunt")
 
 
 def _replaces_its_rule(metric: str, rule: Threshold) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
+import structlog
+
 from simulator.experiments.design import Standing
 from simulator.experiments.engine import conclusion_of
 from simulator.experiments.probes.limits import change_in, judge_limit
@@ -13,14 +15,22 @@ from simulator.scoring.records import Verdict
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.scenario.threshold import Threshold
 
+log = structlog.get_logger(__name__)
+
 
 def judge_experiment(
     result: RunResult, thresholds: Mapping[str, list[str]], baseline: RunResult | None
 ) -> Iterator[Verdict]:
     """Fills in a result that has its calls, and yields the verdict of each part."""
     assert result.experiment
-    found = conclusion_of(Standing(result.experiment, placed_in(result.calls), dict(thresholds), result.seed))
-    result.planned_calls, result.summary = len(result.calls), found.summary
+    result.planned_calls = len(result.calls)
+    try:
+        found = conclusion_of(Standing(result.experiment, placed_in(result.calls), dict(thresholds), result.seed))
+    except Exception as error:  # it would fail again, and a service's run would never end
+        log.error("an experiment cannot be concluded", run_id=result.id, exc_info=error)
+        result.add_error(f"The {result.experiment.kind} could not be concluded, because of a fault in ringtest.")
+        return
+    result.summary = found.summary
     result.probes, result.comparison, result.trades = found.probes, found.comparison, found.trades
     result.windows, result.sweeps, result.loose_ends = found.windows, found.sweeps, found.loose_ends
     result.warnings += found.warnings

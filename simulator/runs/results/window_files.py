@@ -12,13 +12,18 @@ from simulator.scoring.metrics.wording import repeated_reply
 from simulator.spec.loading.document import with_each_text
 from simulator.spec.loading.file_names import as_text
 from simulator.spec.loading.scenario_text import plain_scenario_text
+from simulator.spec.loading.templates import filled
 from simulator.spec.scenario.audio_files import digest_of, with_each_file
+from simulator.spec.secrets import MASK
 
 WINDOWS_FOLDER = "windows"
+
+_NAME = re.compile(r"[0-9]+\.yaml")
 
 
 def write_window_files(plan: Plan, result: RunResult, folder: Path) -> None:
     """Sets each window's `scenario`. Raises OSError."""
+    set_aside_earlier_windows(result, folder)
     for number, window in enumerate(result.windows, 1):
         file = folder / WINDOWS_FOLDER / f"{number}.yaml"
         file.parent.mkdir(exist_ok=True)
@@ -28,6 +33,10 @@ def write_window_files(plan: Plan, result: RunResult, folder: Path) -> None:
         data["steps"] = [
             {step.verb: keys[step.verb]} | keys for step, keys in zip(scenario.steps, data["steps"], strict=True)
         ]
+        if scenario.vars:  # one that held a secret is left for the run to give, since no variable can name a secret
+            data["vars"] = {name: None if "{{" in value else value for name, value in scenario.vars.items()}
+        if scenario.history:  # nor can a past turn
+            data["history"] = with_each_text(data["history"], "{{", lambda _, text: filled(text, lambda _: MASK))
         moment = f"the call of {window.tool}" if window.tool else window.anchor
         edges = f"from {window.low_ms:.0f} to {window.high_ms:.0f} ms"
         head: dict[str, Any] = {
@@ -42,12 +51,25 @@ def write_window_files(plan: Plan, result: RunResult, folder: Path) -> None:
 
 def copy_window_files(earlier: RunResult, source: Path, result: RunResult, folder: Path) -> None:
     """For a hunt that was scored again. A window keeps its file if the same call still shows it."""
-    files = {window.call: f"{WINDOWS_FOLDER}/{number}.yaml" for number, window in enumerate(earlier.windows, 1)}
-    if result.windows and (source / WINDOWS_FOLDER).is_dir():
-        if not folder.samefile(source):
+    files = {window.call: window.scenario for window in earlier.windows}
+    if not folder.samefile(source):
+        set_aside_earlier_windows(result, folder)
+        if result.windows and (source / WINDOWS_FOLDER).is_dir():
             shutil.copytree(source / WINDOWS_FOLDER, folder / WINDOWS_FOLDER, dirs_exist_ok=True)
-        for window in result.windows:
-            window.scenario = files.get(window.call)
+    there = {file.relative_to(folder).as_posix() for file in _scenario_files(folder)}
+    for window in result.windows:
+        window.scenario = name if (name := files.get(window.call)) in there else None
+
+
+def set_aside_earlier_windows(result: RunResult, folder: Path) -> None:
+    """A hunt in a folder that is used again loses none. Their audio stays, since it is named by its content."""
+    if result.experiment and result.experiment.kind == "hunt":
+        for file in _scenario_files(folder):
+            file.rename(file.with_stem(f"{file.stem}-before-{result.id}"))
+
+
+def _scenario_files(folder: Path) -> list[Path]:
+    return [file for file in (folder / WINDOWS_FOLDER).glob("*.yaml") if _NAME.fullmatch(file.name)]
 
 
 def _plain_time(_: object, text: str) -> str:

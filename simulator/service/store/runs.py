@@ -37,6 +37,7 @@ class RunSummary(BaseModel):
     ended_at: datetime | None
     planned_calls: int = Field(description="Of an experiment, the calls of its rounds so far")
     ended_calls: int
+    budget: int | None = Field(description="The most calls of an experiment")
 
 
 def add(connection: sa.Connection, plan: Plan, key: str | None = None, request_hash: str | None = None) -> bool:
@@ -49,6 +50,7 @@ def add(connection: sa.Connection, plan: Plan, key: str | None = None, request_h
         status="queued",
         target=result.target,
         experiment=plan.experiment.kind if plan.experiment else None,
+        budget=plan.experiment.budget if plan.experiment else None,
         schedule=plan.schedule,
         labels="".join(map(_label_line, plan.options.labels.items())),
         created_at=plan.created_at.timestamp(),

@@ -65,6 +65,7 @@ runs = sa.Table(
     sa.Column("document", sa.Text, nullable=False),  # the result, less its calls
     sa.Column("plan", sa.Text, nullable=False),
     sa.Column("experiment", sa.String),
+    sa.Column("budget", sa.Integer),
     sqlite_autoincrement=True,
 )
 

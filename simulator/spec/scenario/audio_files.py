@@ -11,7 +11,7 @@ from simulator.spec.errors import InputError, Problem
 from simulator.spec.loading.references import CLIP_PREFIX
 
 _KEYS = ("audio", "bed", "sound")
-_FREE_FORM = ("vars", "thresholds", "reasons", "tags")
+_FREE_FORM = ("vars", "thresholds", "reasons", "tags", "tools", "args")  # whose keys are the user's own
 
 
 def digest_of(file: str | Path) -> str:

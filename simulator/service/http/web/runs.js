@@ -51,7 +51,7 @@ function runTable(runs) {
     [run.experiment && [h("span", { class: "tag" }, run.experiment), " "], run.target],
     [run.schedule && h("a", { href: scheduleLink(run.schedule) }, run.schedule), run.labels["ringtest.confirms"] && muted(" to confirm"),
       labelsOf(run).slice(0, 4).map(([name, value]) => [" ", h("span", { class: "tag" }, `${name}=${value}`.slice(0, 40))])],
-    run.experiment || run.ended_calls === run.planned_calls ? run.ended_calls : `${run.ended_calls} of ${run.planned_calls}`,
+    callsOf(run),
     run.ended_at && clock(new Date(run.ended_at) - new Date(run.created_at), 0),
   ];
   return table(["Verdict", "Started", "Target", "From", "Calls#", "Took#"], runs.map(row));
@@ -89,4 +89,9 @@ async function servedCallPage(id, callId, query, signal) {
   const view = await ask(`${runUrl(id)}/calls/${encodeURIComponent(callId)}/view`);
   const rulings = view.call.rulings.map((each) => ({ ...each, call_id: callId }));
   return callPage(view, servedSource({ run: { id }, rulings }, `${runUrl(id)}/`, runLink(id)), query, signal);
+}
+
+function callsOf(run) {
+  if (run.experiment) return run.ended_at ? run.ended_calls : `${run.ended_calls} of at most ${run.budget}`;
+  return run.ended_calls === run.planned_calls ? run.ended_calls : `${run.ended_calls} of ${run.planned_calls}`;
 }

@@ -1,4 +1,4 @@
-"""Which kind of experiment a run is, so that a list of runs can say so without reading their documents."""
+"""An experiment's kind and budget, so that a list of runs can show them without reading their documents."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -9,3 +9,4 @@ down_revision = "2"
 
 def upgrade() -> None:
     op.add_column("ringtest_runs", sa.Column("experiment", sa.String))
+    op.add_column("ringtest_runs", sa.Column("budget", sa.Integer))
