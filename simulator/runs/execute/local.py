@@ -7,6 +7,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import structlog
+
 from simulator.collector.server import serving
 from simulator.processes import ChildDied
 from simulator.runs.execute import disk
@@ -20,12 +22,14 @@ from simulator.runs.plan.rounds import add_a_round
 from simulator.runs.results.conclude import conclude
 from simulator.runs.results.folder import prepare_folder, refusing_if_unwritable
 from simulator.runs.results.journal import Journal
-from simulator.runs.results.result import MAX_CALLS_IN_DOCUMENT, RunResult
+from simulator.runs.results.result import MAX_CALLS_IN_DOCUMENT, CallResult, RunResult
 from simulator.runs.results.window_files import write_window_files
 from simulator.spec.errors import InputError
 from simulator.spec.targets import Target
 from simulator.tape.tape import Ending
 from simulator.transports.base import CallFailed, first_of, unless_stopped
+
+log = structlog.get_logger(__name__)
 
 _SHORTEST_CYCLE_S = 1  # in a load run, or an agent that refuses calls would get thousands more
 _LOOKS_AT_THE_DISK_EVERY_S = 0.5
@@ -100,7 +104,7 @@ async def _run(
             await lines.dial_all(plan.calls_at_once(store.pacing.target), plan.order(), stop)
             while plan.experiment and not (halt.done() or stop.done()):
                 first, ended = plan.size, journal.read()
-                if not add_a_round(plan, ended):
+                if not _goes_on(plan, ended, store):
                     break
                 observer.on_round(conclude(plan, ended))
                 store.pacing = pacings[plan.target_place]
@@ -120,6 +124,15 @@ async def _run(
         else:
             journal.delete_after(result)
     return result
+
+
+def _goes_on(plan: Plan, ended: Sequence[CallResult], store: FolderStore) -> bool:
+    try:
+        return add_a_round(plan, ended)
+    except Exception as error:  # what the earlier rounds found is still worth a result
+        log.error("the next calls cannot be planned", run_id=plan.id, exc_info=error)
+        store.give_up("The next calls could not be planned, because of a fault in ringtest.")
+        return False
 
 
 class _LocalSlots:
