@@ -55,7 +55,7 @@ class DeafPeriod(Probe):
         found = []
         for call, _, cue in self.trials:
             reply, start = reply_at(call.score, cue.step), cue.start_ms or 0
-            stop = _stop_in(reply, cue, self.habits, until_ms=cue.end_ms or 0)
+            stop = _stop_in(reply, cue, (start, cue.end_ms or 0), self.habits.shortest_turn_ms)
             if (onset := reply.onset) is not None and (stop or (cue.outcome == "held" and not cue.agent_stop_ms)):
                 point = CurvePoint(x=round(start - onset), happened=stop is not None, call=call.id, at_ms=start)
                 found.append(Interruption(point, (stop or start) - start))
@@ -172,19 +172,19 @@ class DeafPeriod(Probe):
         return staircase.next_points(TRIALS_IN_A_CALL - len(late)) + late
 
 
-def _stop_in(reply: LineAndReply, cue: Event, habits: Habits, until_ms: float) -> float | None:
+def _stop_in(reply: LineAndReply, cue: Event, between_ms: tuple[float, float], turn_ms: float) -> float | None:
     """When the agent stopped for the cue, if it did.
 
     A probe's cues differ on purpose, so that several silences after the same delay prove nothing. One that was not
-    cut, as when the agent fades out or finishes its word, counts only in a turn that is shorter than all its others.
+    cut, as when the agent fades out or finishes its word, counts only in a turn that is shorter than `turn_ms`.
     """
     if not {"cut", "discarded"}.isdisjoint(cue.evidence):
         return cue.agent_stop_ms
-    start, stop = cue.start_ms or 0, cue.agent_stop_ms
+    (start, until_ms), stop = between_ms, cue.agent_stop_ms
     if cue.outcome == "unclear":
         spoken = [each for each in reply.speech if each.start_ms < until_ms + _SAME_START_MS]
         stop = spoken[-1].end_ms if spoken and start < spoken[-1].end_ms <= until_ms else None
-    is_short = stop and stop - reply.speech[0].start_ms < habits.shortest_turn_ms - _SAME_START_MS
+    is_short = stop and stop - reply.speech[0].start_ms < turn_ms - _SAME_START_MS
     return stop if is_short else None
 
 
@@ -227,7 +227,10 @@ class AfterTheDeafPeriod(Probe):
         """When the agent stopped for the cue. False if it did not, and None if that cannot be told."""
         start, reply = cue.start_ms or 0, reply_at(call.score, cue.step)
         usual = start + self.stopping.slowest_ms + _SAME_START_MS / 2
-        if stop := _stop_in(reply, cue, self.habits, until_ms=usual):
+        soonest = start + max(0, self.stopping.fastest_ms - _SAME_START_MS / 2)
+        # In so narrow a time, few turns end by chance. So one short turn in the survey need not set the bar.
+        turn_ms = max(self.habits.shortest_turn_ms, 0.8 * self.habits.turn_ms)
+        if stop := _stop_in(reply, cue, (soonest, usual), turn_ms):
             return stop
         no_reply_before = (cue.end_ms or 0) + QUICKEST_REPLY_MS
         outlasts_it = any(

@@ -48,7 +48,7 @@ def conclude(standing: Standing) -> Conclusion:
     habits, asked = _habits(standing), _asked(standing)
     if not habits.replies:
         why = "The agent was not heard to answer a plain question."
-        return Conclusion("inconclusive", why, probes={name: not_measured(PROBES[name], why) for name in asked})
+        return Conclusion("inconclusive", why, probes={name: not_measured(PROBES[name], "") for name in asked})
     probes = _probes(standing, habits)
     results = {name: _explained(probes[name]) for name in asked}
     outcomes = [each.outcome for each in results.values()]
