@@ -66,8 +66,8 @@ def _about_schedule(name: str, document: Document, config: Config) -> str:
 
     schedule = document.parse(Schedule)
     plan = plan_from(schedule, document, config)
-    brief = plan.experiment
-    work = f"{brief.kind} with at most {count_of(brief.budget, 'call')}" if brief else count_of(plan.size, "call")
+    spec = plan.experiment
+    work = f"{spec.kind} with at most {count_of(spec.budget, 'call')}" if spec else count_of(plan.size, "call")
     tick = datetime.fromtimestamp(schedule.ticks.after(time.time()), ZoneInfo(schedule.timezone))
     told = ", ".join(schedule.alert.to) or "nobody"
     when = "paused" if schedule.paused else f"next at {tick:%Y-%m-%d %H:%M:%S %Z}"

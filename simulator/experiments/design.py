@@ -11,8 +11,11 @@ from simulator.spec.config.run_request import ExperimentKind as ExperimentKind
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.secrets import Verbatim
 
+SURVEY = "survey"  # the purpose of a first call with no trial, which shows how the agent usually replies
+MOST_SURVEYS = 2
 
-class Brief(BaseModel):
+
+class ExperimentSpec(BaseModel):
     """What an experiment is asked."""
 
     kind: ExperimentKind
@@ -37,7 +40,7 @@ class Design(BaseModel):
 
     purpose: Verbatim
     aims: list[Aim] = []
-    target: int = 0  # its place among the brief's targets
+    target: int = 0  # its place among the experiment's targets
     number: int = 0  # added to the run's seed
     source: int = 0  # the place of the scenario that it was made from
     kept: list[int] = []  # those of that scenario's steps that a hunt's call has
@@ -59,10 +62,10 @@ class Placed(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Standing:
+class SearchState:
     """All that a search goes by."""
 
-    brief: Brief
+    spec: ExperimentSpec
     calls: Sequence[Placed]
     thresholds: dict[str, list[str]] = field(default_factory=dict)
     seed: int = 0
@@ -70,4 +73,4 @@ class Standing:
 
     @property
     def calls_left(self) -> int:
-        return self.brief.budget - len(self.calls)
+        return self.spec.budget - len(self.calls)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from simulator.experiments.compare import search as compare
-from simulator.experiments.design import ExperimentKind, NextCall, Placed, Standing
+from simulator.experiments.design import ExperimentKind, NextCall, Placed, SearchState
 from simulator.experiments.hunt import search as hunt
 from simulator.experiments.probes import search as probe
 from simulator.experiments.records import Conclusion
@@ -14,36 +14,36 @@ _BROKEN_IN_A_ROW = 3
 
 
 class Search(Protocol):
-    def next_calls(self, standing: Standing, sources: Sequence[Scenario]) -> list[NextCall]:
+    def next_calls(self, state: SearchState, sources: Sequence[Scenario]) -> list[NextCall]:
         """The calls that can be placed at once, all to one target. Those that matter most come first."""
 
-    def conclude(self, standing: Standing) -> Conclusion: ...
+    def conclude(self, state: SearchState) -> Conclusion: ...
 
 
 _SEARCHES: dict[ExperimentKind, Search] = {"probe": probe, "hunt": hunt, "compare": compare}
 
 
-def next_round(standing: Standing, sources: Sequence[Scenario]) -> list[NextCall]:
+def next_round(state: SearchState, sources: Sequence[Scenario]) -> list[NextCall]:
     """Empty once the experiment is over."""
-    if standing.calls_left <= 0 or _last_of_a_breakdown(standing):
+    if state.calls_left <= 0 or _last_of_a_breakdown(state):
         return []
-    return _SEARCHES[standing.brief.kind].next_calls(standing, sources)[: standing.calls_left]
+    return _SEARCHES[state.spec.kind].next_calls(state, sources)[: state.calls_left]
 
 
-def conclusion_of(standing: Standing) -> Conclusion:
-    conclusion = _SEARCHES[standing.brief.kind].conclude(standing)
-    if broken := _last_of_a_breakdown(standing):
+def conclusion_of(state: SearchState) -> Conclusion:
+    conclusion = _SEARCHES[state.spec.kind].conclude(state)
+    if broken := _last_of_a_breakdown(state):
         cause = next((each.message for each in broken.score.findings if each.blame != "agent"), "")
-        target = standing.brief.targets[broken.design.target]
+        target = state.spec.targets[broken.design.target]
         conclusion.summary = f"It stopped, since its calls to {target} ended in errors. {cause}".strip()
         conclusion.verdict = "fail" if conclusion.verdict == "fail" else "error"
     return conclusion
 
 
-def _last_of_a_breakdown(standing: Standing) -> Placed | None:
+def _last_of_a_breakdown(state: SearchState) -> Placed | None:
     """The budget is not spent on a target that has never been reached, or no longer is."""
-    telling = [call for call in standing.calls if call.score.end_reason != "worker_lost"]  # which is no target's doing
-    for target in range(len(standing.brief.targets)):
+    telling = [call for call in state.calls if call.score.end_reason != "worker_lost"]  # which is no target's doing
+    for target in range(len(state.spec.targets)):
         latest = [call for call in telling if call.design.target == target][-_BROKEN_IN_A_ROW:]
         if latest and all(call.score.verdict == "error" for call in latest):
             return latest[-1]

@@ -7,8 +7,8 @@ from rich.console import Console, Group, RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TimeElapsedColumn
 from rich.text import Text
 
-from simulator.experiments.design import Brief
-from simulator.report.experiments.wording import describe_brief, describe_purpose, has_broken, why_broken
+from simulator.experiments.design import ExperimentSpec
+from simulator.report.experiments.wording import describe_purpose, describe_spec, has_broken, why_broken
 from simulator.report.terminal import plain, verdict_label
 from simulator.report.text import count_of, describe_call
 from simulator.runs.execute.lifecycle import RunObserver
@@ -24,7 +24,7 @@ class RunProgress(Progress, RunObserver):
     def __init__(self, console: Console, total: int | None, listens_at: str | None = None) -> None:
         """A load run has no `total`, and few of its passes get a line."""
         self._listens_at = listens_at
-        self._brief: Brief | None = None
+        self._spec: ExperimentSpec | None = None
         self._summary: str | None = None
         self._calls_to: Counter[int] = Counter()  # by an experiment's target
         self._has_had_a_trial = False  # the plain calls that come first leave nothing to sum up
@@ -46,11 +46,11 @@ class RunProgress(Progress, RunObserver):
         """The display waits for the first dial, since a download before it has a bar of its own."""
         return self
 
-    def announce(self, brief: Brief) -> None:
+    def announce(self, spec: ExperimentSpec) -> None:
         """For an experiment, before its first dial."""
-        self._brief = brief
-        self.console.print(plain(describe_brief(brief)), soft_wrap=True)
-        self.update(self._bar, total=brief.budget)
+        self._spec = spec
+        self.console.print(plain(describe_spec(spec)), soft_wrap=True)
+        self.update(self._bar, total=spec.budget)
 
     def on_accepted(self, run: RunResult, url: str) -> None:
         self.update(self._bar, total=run.planned_calls)
@@ -61,7 +61,7 @@ class RunProgress(Progress, RunObserver):
         self.start()
 
     def on_round(self, so_far: RunResult) -> None:
-        targets = range(len(self._brief.targets) if self._brief else 1)
+        targets = range(len(self._spec.targets) if self._spec else 1)
         is_between_pairs = len({self._calls_to[each] for each in targets}) == 1
         if self._has_had_a_trial and is_between_pairs and so_far.summary and so_far.summary != self._summary:
             self._summary = so_far.summary
@@ -89,10 +89,10 @@ class RunProgress(Progress, RunObserver):
         if total is None and result.verdict == "pass" and count % _PASSES_SHOWN_EVERY != 1:
             return
         done = f"[{count}] " if total is None else f"[{count}/{total:.0f}] "
-        if self._brief:
-            self._has_had_a_trial |= self._brief.kind == "compare" or bool(result.design and result.design.aims)
+        if self._spec:
+            self._has_had_a_trial |= self._spec.kind == "compare" or bool(result.design and result.design.aims)
             self._calls_to[result.design.target if result.design else 0] += 1
-            self.console.print(Text.assemble(done, _experiment_line(result, self._brief)), soft_wrap=True)
+            self.console.print(Text.assemble(done, _experiment_line(result, self._spec)), soft_wrap=True)
             return
         misses = f", with {count_of(result.misses, 'finding')}" if result.misses else ""
         again = "" if is_final else ", to be placed again"
@@ -110,9 +110,9 @@ class RunProgress(Progress, RunObserver):
         return Group(super().get_renderable(), *rows)
 
 
-def _experiment_line(call: CallResult, brief: Brief) -> Text:
+def _experiment_line(call: CallResult, spec: ExperimentSpec) -> Text:
     """It has no verdict, since an experiment's calls fail on purpose."""
-    about = plain(f"{describe_purpose(call, brief)}, {call.duration_ms / 1000:.1f} s")
+    about = plain(f"{describe_purpose(call, spec)}, {call.duration_ms / 1000:.1f} s")
     if has_broken(call):
         return Text.assemble(("BROKE ", "bold magenta"), about, plain(f": {why_broken(call)}"))
     return Text.assemble(about, ", cancelled" * (call.decided_by == "cancelled"))

@@ -128,8 +128,8 @@ def test_the_form_starts_a_probe_which_is_listed_as_one(page, service):
     page.get_by_label("Transcribe the agent").uncheck()
     page.get_by_role("button", name="Start the run").click()
     expect(page.locator("h1")).to_contain_text("Datasheet")
-    brief = service.get(f"/v1/runs/{page.url.rpartition('/')[2]}")["experiment"]
-    assert (brief["budget"], len(brief["only"]), "min_snr_db" in brief["only"]) == (3, 6, False)
+    spec = service.get(f"/v1/runs/{page.url.rpartition('/')[2]}")["experiment"]
+    assert (spec["budget"], len(spec["only"]), "min_snr_db" in spec["only"]) == (3, 6, False)
     page.goto(f"{service.url}/#/runs?target=gone")
     expect(page.locator("[data-label=Target]")).to_have_text("probe gone")
 

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from simulator.experiments.design import Aim, Brief, Design
+from simulator.experiments.design import Aim, Design, ExperimentSpec
 from simulator.experiments.records import (
     Advice,
     CurvePoint,
@@ -30,9 +30,9 @@ def experiment(kind, aim=None, targets=("bot",), verdict="pass", **fields):
         call("fail", id="r-1", design=design, findings=[PROVOKED], decided_by="agent_at_fault"),
         call("error", id="r-2", design=design, findings=[REFUSED], decided_by="call_broke", counted=False),
     ]
-    brief = Brief(kind=kind, budget=40, targets=list(targets))
+    spec = ExperimentSpec(kind=kind, budget=40, targets=list(targets))
     known = {"id": "r", "status": "finished", "seed": 7, "created_at": datetime.now(UTC), "planned_calls": 2}
-    return RunResult(**known | fields, target=targets[0], experiment=brief, verdict=verdict, calls=calls)
+    return RunResult(**known | fields, target=targets[0], experiment=spec, verdict=verdict, calls=calls)
 
 
 def trials(settings, happens):

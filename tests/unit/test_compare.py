@@ -11,7 +11,7 @@ import simulator
 from simulator.api.arguments import RunArguments
 from simulator.api.run import make_ready
 from simulator.experiments.compare import intervals
-from simulator.experiments.design import Brief, Placed, Standing
+from simulator.experiments.design import ExperimentSpec, Placed, SearchState
 from simulator.experiments.engine import conclusion_of, next_round
 from simulator.report.experiments.wording import describe_spending
 from simulator.runs.results.backend_scores import wanted_scores
@@ -36,15 +36,15 @@ def steady(**values):
 
 def compared(*agents, budget=None, concurrency=1, sources=(CUED,)):
     """An agent gives the samples of a pair's call, or None if that call breaks."""
-    brief = Brief(kind="compare", budget=budget or 40 * len(agents), targets=list("ABC"[: len(agents)]))
-    standing, rounds = Standing(brief, calls := [], seed=3, concurrency=concurrency), []
-    while wanted := next_round(standing, sources):
+    spec = ExperimentSpec(kind="compare", budget=budget or 40 * len(agents), targets=list("ABC"[: len(agents)]))
+    state, rounds = SearchState(spec, calls := [], seed=3, concurrency=concurrency), []
+    while wanted := next_round(state, sources):
         rounds.append(wanted)
         for _, design in wanted:
             samples = agents[design.target](design.number)
             kept = {"verdict": "error"} if samples is None else {"verdict": "pass", "counted": True, "samples": samples}
             calls.append(Placed(f"c{len(calls)}", design, Score(end_reason="caller_hung_up", **kept)))
-    return conclusion_of(standing), rounds
+    return conclusion_of(state), rounds
 
 
 def outcomes(found):

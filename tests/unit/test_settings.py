@@ -12,7 +12,7 @@ import pytest
 
 from simulator.caller.playout import QueuePlayout
 from simulator.collector.reading import read_trace
-from simulator.experiments.design import Brief, Design
+from simulator.experiments.design import Design, ExperimentSpec
 from simulator.experiments.probes.names import PROBES
 from simulator.experiments.records import Difference, Moment, ProbeResult, RaceWindow, Stimulus, Symptom
 from simulator.runs.advice.advise import add_advice
@@ -218,7 +218,7 @@ def experiment(kind, *frameworks):
         for place, each in enumerate(frameworks)
     ]
     result = unjudged_result(plan_of(1), "finished", calls)
-    result.experiment = Brief(kind=kind, budget=9, targets=list("abc"[: len(frameworks)]))
+    result.experiment = ExperimentSpec(kind=kind, budget=9, targets=list("abc"[: len(frameworks)]))
     return result
 
 

@@ -3,7 +3,9 @@ from itertools import pairwise
 import pytest
 
 from simulator.agent.settings import Fault, Race, RaceAnchor, RaceEffect
+from simulator.experiments.hunt.scenarios import CallMaker
 from simulator.spec.loading.library import Library
+from simulator.spec.scenario.scenario import Scenario
 from tests.support.experiments import Job, run_experiments
 from tests.support.virtual import behaviour_of, scenario_of
 from tests.support.virtual_runs import run_scenarios
@@ -29,11 +31,12 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def hunted(folder):
     jobs = {
-        "racy": Job(folder, "hunt", [RACY], scenarios=[scenario_of(OWN)], budget=30),
+        "racy": Job(folder, "hunt", [RACY], scenarios=[scenario_of(OWN, time_limit="20s")], budget=30),
         "healthy": Job(folder, "hunt", [HEALTHY], budget=8),
         "once": Job(folder, "hunt", [mute_in_call(1)], budget=12),
         "cut short": Job(folder, "hunt", [mute_in_call(1)], budget=3),
         "leaves": Job(folder, "hunt", [HEALTHY | {"hangs_up_after": 4}], budget=8),
+        "one sweep": Job(folder, "hunt", [HEALTHY | {"hangs_up_after": 3}], budget=4),
         "mute": Job(folder, "hunt", [{"faults": {Fault.NEVER_REPLIES}}]),
     }
     return dict(zip(jobs, run_experiments(list(jobs.values())), strict=True))
@@ -79,6 +82,17 @@ def test_a_failure_that_was_not_followed_up_does_not_pass(hunted):
 
 def test_an_agent_that_ends_every_long_call_has_no_race(hunted):
     assert (hunted["leaves"].verdict, hunted["leaves"].windows) == ("pass", [])
+
+
+def test_a_hunt_that_left_a_moment_untried_does_not_pass(hunted):
+    assert hunted["one sweep"].verdict == "inconclusive"
+    assert "no cue was measured at" in hunted["one sweep"].summary
+
+
+def test_a_dialogue_that_ends_the_call_is_left_out_so_that_the_plan_loads_again():
+    closing = {"respond": [{"when": {"contains": "anything"}, "say": "No."}], "until": {"hangup": True}}
+    survey = CallMaker(scenario_of([OWN[0], closing])).survey().scenario
+    assert [step.verb for step in Scenario.model_validate_json(survey.model_dump_json()).steps] == ["say"] * 6
 
 
 def test_an_agent_that_never_answers_is_not_hunted(hunted):

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from simulator.experiments.compare import intervals
 from simulator.experiments.compare.pairs import IN_TURN, SAVED_UNPAIRED, Figure, figures_of
 from simulator.experiments.compare.samples import FALSE_ALARMS, unusual_uncertainty
-from simulator.experiments.design import Standing
+from simulator.experiments.design import SearchState
 from simulator.experiments.records import Difference
 from simulator.scoring.metrics import all_metrics, barge_in, replies
 
@@ -33,11 +33,11 @@ class Tested(NamedTuple):
     is_leaning: bool  # it is undecided, and more pairs may well show a difference that matters
 
 
-def compare_all(standing: Standing) -> Iterator[Tested]:
-    targets = standing.brief.targets
-    purpose = standing.calls[0].design.purpose if standing.calls else IN_TURN
+def compare_all(state: SearchState) -> Iterator[Tested]:
+    targets = state.spec.targets
+    purpose = state.calls[0].design.purpose if state.calls else IN_TURN
     for other in range(1, len(targets)):
-        for figure in figures_of(standing.calls, other):
+        for figure in figures_of(state.calls, other):
             level = _level_for(figure.metric.name) / (len(targets) - 1)
             difference = _difference(figure, (targets[0], targets[other]), purpose, level)
             yield Tested(difference, difference.outcome == "undecided" and _is_leaning(figure))

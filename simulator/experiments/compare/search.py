@@ -13,34 +13,34 @@ from simulator.experiments.compare.moves import with_cues_moved
 from simulator.experiments.compare.pairs import IN_TURN
 from simulator.experiments.compare.summary import ENOUGH_PAIRS, verdict_and_summary, warnings_about
 from simulator.experiments.compare.trades import trades_in
-from simulator.experiments.design import Design, NextCall, Standing
+from simulator.experiments.design import Design, NextCall, SearchState
 from simulator.experiments.records import Conclusion
 from simulator.spec.scenario.scenario import Scenario
 
 _BEFORE_STOPPING = 6  # pairs, so that a rate has had its chance to lean
 
 
-def next_calls(standing: Standing, sources: Sequence[Scenario]) -> list[NextCall]:
-    targets = range(len(standing.brief.targets))
-    most = standing.brief.budget // len(targets)
-    size = min(standing.concurrency, math.ceil(most / 2))  # each order gets its turn
-    placed = {(call.design.number, call.design.target) for call in standing.calls}
+def next_calls(state: SearchState, sources: Sequence[Scenario]) -> list[NextCall]:
+    targets = range(len(state.spec.targets))
+    most = state.spec.budget // len(targets)
+    size = min(state.concurrency, math.ceil(most / 2))  # each order gets its turn
+    placed = {(call.design.number, call.design.target) for call in state.calls}
     for batch, first in enumerate(range(0, most, size)):
         numbers = range(first, min(first + size, most))
         for turn, target in enumerate(reversed(targets) if batch % 2 else targets):
             if wanted := [number for number in numbers if (number, target) not in placed]:
                 is_between_batches = turn == 0 and len(wanted) == len(numbers)
-                if is_between_batches and _is_over(standing, first, len(sources)):
+                if is_between_batches and _is_over(state, first, len(sources)):
                     return []
-                return [_call(number, target, standing.seed, sources) for number in wanted]
+                return [_call(number, target, state.seed, sources) for number in wanted]
     return []
 
 
-def conclude(standing: Standing) -> Conclusion:
-    differences = [each.difference for each in compare_all(standing)]
-    verdict, summary = verdict_and_summary(standing, differences)
-    trades = trades_in(standing, differences) if differences else []
-    return Conclusion(verdict, summary, comparison=differences, trades=trades, warnings=list(warnings_about(standing)))
+def conclude(state: SearchState) -> Conclusion:
+    differences = [each.difference for each in compare_all(state)]
+    verdict, summary = verdict_and_summary(state, differences)
+    trades = trades_in(state, differences) if differences else []
+    return Conclusion(verdict, summary, comparison=differences, trades=trades, warnings=list(warnings_about(state)))
 
 
 def _call(number: int, target: int, seed: int, sources: Sequence[Scenario]) -> NextCall:
@@ -51,11 +51,11 @@ def _call(number: int, target: int, seed: int, sources: Sequence[Scenario]) -> N
     return NextCall(scenario, Design(purpose=IN_TURN, target=target, number=number, source=source))
 
 
-def _is_over(standing: Standing, pairs: int, scenarios: int) -> bool:
+def _is_over(state: SearchState, pairs: int, scenarios: int) -> bool:
     if pairs < max(_BEFORE_STOPPING, scenarios):
         return False
-    compared = list(compare_all(standing))
-    by_target = ([each for each in compared if each.difference.b_target == name] for name in standing.brief.targets[1:])
+    compared = list(compare_all(state))
+    by_target = ([each for each in compared if each.difference.b_target == name] for name in state.spec.targets[1:])
     return all(_is_settled(each, pairs) for each in by_target)
 
 

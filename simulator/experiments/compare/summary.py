@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from simulator.experiments.compare.differences import HEADLINES
 from simulator.experiments.compare.pairs import IN_TURN
-from simulator.experiments.design import Standing
+from simulator.experiments.design import SearchState
 from simulator.experiments.records import Difference
 from simulator.scoring.records import Verdict
 
@@ -13,11 +13,11 @@ ENOUGH_PAIRS = 20  # to show, 19 times in 20, a fault that comes in one call of 
 _NAMED = 3
 
 
-def verdict_and_summary(standing: Standing, differences: Sequence[Difference]) -> tuple[Verdict, str]:
-    first, *others = standing.brief.targets
+def verdict_and_summary(state: SearchState, differences: Sequence[Difference]) -> tuple[Verdict, str]:
+    first, *others = state.spec.targets
     ordered = sorted(differences, key=lambda each: each.metric not in HEADLINES)
     by_target = {other: [each for each in ordered if each.b_target == other] for other in others}
-    is_live = all(call.design.purpose == IN_TURN for call in standing.calls)
+    is_live = all(call.design.purpose == IN_TURN for call in state.calls)
     advice = "Raise the budget." if is_live else "Raise --repeat on both runs."
     summary = " ".join(_sentences(first, other, own, advice) for other, own in by_target.items())
     return "pass" if all(map(_says_something, by_target.values())) else "inconclusive", summary
@@ -52,9 +52,9 @@ def _some_of(names: Sequence[str]) -> str:
     return f"{', '.join(most)} and {last}" if most else last
 
 
-def warnings_about(standing: Standing) -> Iterator[str]:
-    for place, name in enumerate(standing.brief.targets):
-        own = [call.score for call in standing.calls if call.design.target == place]
+def warnings_about(state: SearchState) -> Iterator[str]:
+    for place, name in enumerate(state.spec.targets):
+        own = [call.score for call in state.calls if call.design.target == place]
         if lost := [score for score in own if not score.counted and score.end_reason != "cancelled"]:
             cause = next((f" {finding.message}" for finding in lost[0].findings), "")
             yield f"{len(lost)} of the {len(own)} calls of {name} were not measured, and count in no figure.{cause}"

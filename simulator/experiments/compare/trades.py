@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Literal, NamedTuple
 
-from simulator.experiments.design import Standing
+from simulator.experiments.design import SearchState
 from simulator.experiments.records import Difference, Trade, TradePoint
 
 FULL_SCENARIO = "trade-offs"
@@ -38,8 +38,8 @@ _TRADES: dict[Literal["barge_in", "turn_taking"], tuple[_Axis, _Axis]] = {
 }
 
 
-def trades_in(standing: Standing, differences: Sequence[Difference]) -> list[Trade]:
-    targets = standing.brief.targets
+def trades_in(state: SearchState, differences: Sequence[Difference]) -> list[Trade]:
+    targets = state.spec.targets
     return [
         Trade(
             name=name,

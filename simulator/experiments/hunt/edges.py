@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import median_low
 
-from simulator.experiments.hunt.terrain import Stretch
+from simulator.experiments.hunt.survey import Stretch
 from simulator.experiments.staircase import Staircase, YesOrNo
 
 _GRAIN_MS = 10

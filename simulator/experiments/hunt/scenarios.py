@@ -6,15 +6,13 @@ from functools import cached_property
 from itertools import cycle, islice
 from typing import Any, NamedTuple
 
-from simulator.experiments.design import Aim, Design, NextCall
-from simulator.experiments.hunt.terrain import GREETING, Terrain
+from simulator.experiments.design import SURVEY, Aim, Design, NextCall
+from simulator.experiments.hunt.survey import GREETING, Survey
 from simulator.experiments.lines import lines_for
 from simulator.spec.scenario.any_step import Step, takes_the_turn
 from simulator.spec.scenario.dialogue import DialogueStep
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.scenario.steps import Backchannel, Distract, Dtmf, Interrupt, Line, Say, Wait
-
-SURVEY = "survey"
 
 _FEWEST_LINES = 6
 _SOUND = "cough"
@@ -44,7 +42,7 @@ class CallMaker:
         return self._call(self.plain_steps, Design(purpose=SURVEY, kept=list(range(len(self.plain_steps)))))
 
     def with_cues(
-        self, recipe: Recipe, terrain: Terrain, purpose: str, follows: str = "", without: Sequence[Aim] = ()
+        self, recipe: Recipe, survey: Survey, purpose: str, follows: str = "", without: Sequence[Aim] = ()
     ) -> NextCall:
         """A control is `without` some cues. The words of an interruption are said in their own turn."""
         steps: list[Step] = []
@@ -53,7 +51,7 @@ class CallMaker:
             steps += [] if turn == GREETING else [self.plain_steps[turn]]
             if aim := next((each for each in recipe.aims if each.turn == turn), None):
                 aims.append(aim.model_copy(update={"step": len(steps)}))
-                steps.append(self._cue(aim.stimulus, terrain.placing(aim)))
+                steps.append(self._cue(aim.stimulus, survey.placing(aim)))
             elif any((each.turn, each.stimulus) == (turn, "interruption") for each in without):
                 steps.append(Say(say=lines_for(self.source.persona).interruption))
         steps = steps or self.plain_steps[:1]
@@ -71,6 +69,7 @@ class CallMaker:
 
     def _call(self, steps: Iterable[Step], design: Design) -> NextCall:
         plain: dict[str, Any] = {"steps": list(steps), "thresholds": {}, "reasons": {}, "verify": None}
+        plain["time_limit"] = max(self.source.time_limit, Scenario.model_fields["time_limit"].default)  # it is longer
         design.is_pooled = False  # it must be judged as it would be in a file of its own
         return NextCall(self.source.model_copy(update=plain), design)
 
@@ -82,5 +81,5 @@ def _plain(step: Step) -> Iterator[Step]:
             yield Dtmf.model_construct(dtmf=step.text, **keys)  # all of it has been checked
         else:
             yield Say.model_construct(say=step.text, **keys)
-    elif isinstance(step, Wait | DialogueStep):
+    elif isinstance(step, Wait) or (isinstance(step, DialogueStep) and not step.until.ends_the_call):
         yield step

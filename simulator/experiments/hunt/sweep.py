@@ -9,8 +9,8 @@ from typing import NamedTuple, get_args
 
 from simulator.experiments.design import Aim, Placed
 from simulator.experiments.hunt.scenarios import Recipe
-from simulator.experiments.hunt.terrain import GREETING, Stretch, Terrain
-from simulator.experiments.hunt.trials import Shot
+from simulator.experiments.hunt.survey import GREETING, Stretch, Survey
+from simulator.experiments.hunt.trials import CueTrial
 from simulator.experiments.records import RaceWindow, Stimulus, Sweep
 
 STIMULI: tuple[Stimulus, ...] = get_args(Stimulus)
@@ -29,26 +29,26 @@ class _Point(NamedTuple):
 
 class Sweeper:
     def __init__(
-        self, terrain: Terrain, calls: Sequence[Placed], shots: Sequence[Shot], windows: Sequence[RaceWindow]
+        self, survey: Survey, calls: Sequence[Placed], trials: Sequence[CueTrial], windows: Sequence[RaceWindow]
     ) -> None:
-        self._terrain, self._calls, self._shots, self._windows = terrain, calls, shots, windows
+        self._survey, self._calls, self._trials, self._windows = survey, calls, trials, windows
         self._covered: dict[tuple[str, str], list[float]] = defaultdict(list)
-        for shot in shots:
-            self._covered[shot.aim.subject, shot.aim.stimulus].append(shot.offset_ms)
+        for trial in trials:
+            self._covered[trial.aim.subject, trial.aim.stimulus].append(trial.offset_ms)
 
     def next_recipes(self, count: int, all_calls: int, most_lines: float) -> Iterator[Recipe]:
         """`all_calls` is how many the sweep may take in all. The agent hangs up after `most_lines`."""
         points = list(self._open_points(all_calls))
         for _ in range(count):
             aims: list[Aim] = []
-            for turn in (GREETING, *self._terrain.sites):
+            for turn in (GREETING, *self._survey.sites):
                 fitting = (each for each in points if self._fits(each, turn, aims, most_lines))
                 if point := max(fitting, key=lambda each: self._worth(each, turn), default=None):
                     points.remove(point)
                     self._covered[point.stretch.subject, point.stimulus].append(point.offset_ms)
                     aims.append(self._aim_at(point, turn, aims))
             if aims:
-                yield Recipe(tuple(range(self._terrain.line_after(aims[-1].turn) + 1)), tuple(aims))
+                yield Recipe(tuple(range(self._survey.line_after(aims[-1].turn) + 1)), tuple(aims))
 
     def _aim_at(self, point: _Point, turn: int, earlier: Sequence[Aim]) -> Aim:
         """An earlier cue may change which reply comes, so a foreseen moment goes by the calls that began alike."""
@@ -56,26 +56,26 @@ class Sweeper:
         if self._is_foreseen(point, turn):
             alike = [
                 each.correction_ms
-                for each in self._shots
+                for each in self._trials
                 if (each.aim.subject, each.aim.turn) == (aim.subject, turn)
-                and self._terrain.is_foreseen(point.stretch, each.aim.setting, turn)
+                and self._survey.is_foreseen(point.stretch, each.aim.setting, turn)
                 and [cue.stimulus for cue in each.call.design.aims if cue.turn < turn] == [c.stimulus for c in earlier]
             ]
             aim.correction_ms = median_high(alike or [0])
         return aim
 
     def sweeps(self) -> list[Sweep]:
-        return [self._sweep(stretch) for stretch in self._terrain.stretches.values()]
+        return [self._sweep(stretch) for stretch in self._survey.stretches.values()]
 
     def _sweep(self, stretch: Stretch) -> Sweep:
-        shots = [each for each in self._shots if each.aim.subject == stretch.subject]
-        by_stimulus = {kind: [each.point for each in shots if each.aim.stimulus == kind] for kind in STIMULI}
+        trials = [each for each in self._trials if each.aim.subject == stretch.subject]
+        by_stimulus = {kind: [each.point for each in trials if each.aim.stimulus == kind] for kind in STIMULI}
         return Sweep(
             anchor=stretch.anchor,
             tool=stretch.tool,
             from_ms=stretch.from_ms,
             to_ms=stretch.to_ms,
-            tries=len(shots),
+            tries=len(trials),
             could_miss_ms=max(self._widest_gap(stretch, [kind]) for kind in STIMULI),
             could_miss_for_any_cue_ms=self._widest_gap(stretch, STIMULI),
             points=by_stimulus,
@@ -93,7 +93,7 @@ class Sweeper:
 
     def _open_points(self, all_calls: int) -> Iterator[_Point]:
         aimed = [aim for call in self._calls for aim in call.design.aims]
-        for stretch in self._terrain.stretches.values():
+        for stretch in self._survey.stretches.values():
             length, spacing = stretch.to_ms - stretch.from_ms, _SPACING_MS * min(1, _USUAL_CALLS / all_calls)
             if stretch.anchor == "greeting":  # a call has only one
                 spacing = max(spacing, len(STIMULI) * length / all_calls)
@@ -116,20 +116,18 @@ class Sweeper:
         )
 
     def _fits(self, point: _Point, turn: int, earlier: Sequence[Aim], most_lines: float) -> bool:
-        terrain, interruptions = self._terrain, sum(each.stimulus == "interruption" for each in earlier)
-        lines = sum(step <= turn for step in terrain.turns) + 1 + interruptions + (point.stimulus == "interruption")
-        if lines > most_lines or not terrain.has(point.stretch, point.offset_ms, turn):
+        survey, interruptions = self._survey, sum(each.stimulus == "interruption" for each in earlier)
+        lines = sum(step <= turn for step in survey.turns) + 1 + interruptions + (point.stimulus == "interruption")
+        if lines > most_lines or not survey.has(point.stretch, point.offset_ms, turn):
             return False
         if not self._is_foreseen(point, turn):
             return True
-        is_the_first = not any(
-            terrain.has(point.stretch, point.offset_ms, each) for each in terrain.sites if each < turn
-        )
+        is_the_first = not any(survey.has(point.stretch, point.offset_ms, each) for each in survey.sites if each < turn)
         in_replies = [each.stimulus for each in earlier if each.turn != GREETING]  # each may change what it says next
         return is_the_first or (len(in_replies) < 2 and not interruptions)
 
     def _is_foreseen(self, point: _Point, turn: int) -> bool:
-        return turn != GREETING and self._terrain.is_foreseen(point.stretch, point.offset_ms, turn)
+        return turn != GREETING and self._survey.is_foreseen(point.stretch, point.offset_ms, turn)
 
     def _worth(self, point: _Point, turn: int) -> float:
         """The farthest from any other cue comes first. One that fits few turns takes a turn that it does fit."""

@@ -13,7 +13,7 @@ from simulator.scoring.records import Finding, Score
 SILENCES: tuple[Symptom, ...] = ("goes_mute", "drops_reply")
 
 
-class Breakage(NamedTuple):
+class AgentFailure(NamedTuple):
     symptom: Symptom
     message: str
     step: int
@@ -21,17 +21,17 @@ class Breakage(NamedTuple):
     until_ms: float  # later than `at_ms` for a silence
     is_of_its_cue: bool = False  # no other step can be the cause
 
-    def is_like(self, other: "Breakage") -> bool:
+    def is_like(self, other: "AgentFailure") -> bool:
         """Only a later line tells a mute agent from one that dropped a reply."""
         return self.symptom == other.symptom or {self.symptom, other.symptom} <= set(SILENCES)
 
 
-def failures_in(score: Score) -> list[Breakage]:
+def failures_in(score: Score) -> list[AgentFailure]:
     findings = [each for each in score.findings if each.blame == "agent"] if is_fit(score) else []
     return sorted((failure for each in findings for failure in _failure(each, score)), key=lambda each: each.at_ms)
 
 
-def _failure(finding: Finding, score: Score) -> Iterator[Breakage]:
+def _failure(finding: Finding, score: Score) -> Iterator[AgentFailure]:
     step, at_ms, message = finding.step or 0, finding.at_ms, finding.message
     next_line_ms = next((each.start_ms for each in lines_in(score) if each.step > step), None)
     speaks_again = any(each.start_ms > (next_line_ms or at_ms) for each in score.agent_speech)
@@ -39,15 +39,15 @@ def _failure(finding: Finding, score: Score) -> Iterator[Breakage]:
     until_ms = next_line_ms or score.duration_ms
     is_the_end = at_ms >= score.duration_ms if finding.metric is None else next_line_ms is None
     if finding.metric in (None, answered.name) and finding.is_fault and is_the_end and _has_left(score):
-        yield Breakage("hangs_up", message, step, score.duration_ms, score.duration_ms)
+        yield AgentFailure("hangs_up", message, step, score.duration_ms, score.duration_ms)
     elif finding.metric == answered.name and finding.is_fault:
-        yield Breakage(silence, message, step, at_ms, until_ms)
+        yield AgentFailure(silence, message, step, at_ms, until_ms)
     elif finding.metric in (None, barge_in_success.name) and finding.is_fault:
-        yield Breakage("talks_over", message, step, at_ms, at_ms, is_of_its_cue=finding.metric is not None)
+        yield AgentFailure("talks_over", message, step, at_ms, at_ms, is_of_its_cue=finding.metric is not None)
     elif finding.metric == repeated_reply.name:
-        yield Breakage("answers_twice", message, step, at_ms, at_ms)
+        yield AgentFailure("answers_twice", message, step, at_ms, at_ms)
     elif finding.metric in (backchannel_yield.name, false_barge_in.name) and _never_went_on(score, step):
-        yield Breakage(silence, message, step, at_ms, until_ms, is_of_its_cue=True)
+        yield AgentFailure(silence, message, step, at_ms, until_ms, is_of_its_cue=True)
 
 
 def _has_left(score: Score) -> bool:

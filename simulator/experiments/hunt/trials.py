@@ -5,21 +5,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from simulator.experiments.design import Aim, Placed
-from simulator.experiments.hunt.symptoms import SILENCES, Breakage, failures_in
-from simulator.experiments.hunt.terrain import Terrain
+from simulator.experiments.hunt.survey import Survey
+from simulator.experiments.hunt.symptoms import SILENCES, AgentFailure, failures_in
 from simulator.experiments.readings import lines_in, reply_at, trials_in
 from simulator.experiments.records import CurvePoint
 
 
 @dataclass(frozen=True, eq=False)
-class Shot:
+class CueTrial:
     """A cue that was played to an agent that still answered."""
 
     call: Placed
     aim: Aim
     at_ms: float
     offsets: dict[str, float]  # by subject
-    failure: Breakage | None
+    failure: AgentFailure | None
 
     @property
     def id(self) -> str:
@@ -39,10 +39,10 @@ class Shot:
         return CurvePoint(x=self.offset_ms, happened=bool(self.failure), call=self.call.id, at_ms=self.at_ms)
 
 
-def shots_in(call: Placed, terrain: Terrain) -> Iterator[Shot]:
+def cue_trials_in(call: Placed, survey: Survey) -> Iterator[CueTrial]:
     """A cue is blamed for what goes wrong until the agent answers the next line. So two cues may share a failure."""
-    score, habits = call.score, terrain.habits
-    failures = [each for each in failures_in(score) if not _is_a_habit(each, habits)]
+    score, own_failures = call.score, survey.own_failures
+    failures = [each for each in failures_in(score) if not _happens_with_no_cue(each, own_failures)]
     for aim, cue in trials_in(call):
         start, line = cue.start_ms or 0, reply_at(score, aim.step).line
         own_steps = range(line.step if line else 0, aim.step + 1)
@@ -57,21 +57,21 @@ def shots_in(call: Placed, terrain: Terrain) -> Iterator[Shot]:
             for each in failures
             if (each.step == aim.step if each.is_of_its_cue else each.until_ms >= start and each.at_ms <= cleared)
         )
-        if terrain.was_all_but_said(score, aim, cue):
+        if survey.was_all_but_said(score, aim, cue):
             blamed = (each for each in blamed if not (each.is_of_its_cue and each.symptom in SILENCES))
         failure = next(blamed, None)
         is_in_doubt = any(each.blame != "agent" and each.step in own_steps for each in score.findings)
         is_last = not any(step > aim.turn for step in call.design.kept)
-        offsets = terrain.offsets(score, aim, cue)
+        offsets = survey.offsets(score, aim, cue)
         if failure and offsets and aim.subject not in offsets:  # it missed its moment, and hit another
-            subject = "onset" if "onset" in terrain.stretches else "line_end"
+            subject = "onset" if "onset" in survey.stretches else "line_end"
             aim = aim.model_copy(update={"subject": subject, "setting": offsets[subject], "correction_ms": 0})
         if aim.subject in offsets and (failure or ((cleared < math.inf or is_last) and not is_in_doubt)):
-            yield Shot(call, aim, start, offsets, failure)
+            yield CueTrial(call, aim, start, offsets, failure)
 
 
-def _is_a_habit(failure: Breakage, habits: list[Breakage]) -> bool:
+def _happens_with_no_cue(failure: AgentFailure, own_failures: list[AgentFailure]) -> bool:
     """The lines that it does not answer are left out of the hunt, so only these two can come up again."""
     return failure.symptom in ("answers_twice", "talks_over") and any(
-        each.symptom == failure.symptom and not failure.is_of_its_cue for each in habits
+        each.symptom == failure.symptom and not failure.is_of_its_cue for each in own_failures
     )

@@ -20,7 +20,7 @@ class MinSnr(Probe):
     kind = names.MIN_SNR
 
     def write(self, call: CallDraft, lines: ExperimentLines) -> None:
-        snr_db, timeout = self._staircase.best_point(), ms(self.habits.patience_ms)
+        snr_db, timeout = self._staircase.best_point(), ms(self.usual.patience_ms)
         call.noise = {"bed": "cafe", "snr_db": round(snr_db, 1)}
         call.add_trial(snr_db, {"say": lines.questions[0], "timeout": timeout})
         call.ask(timeout=timeout)
@@ -37,7 +37,7 @@ class MinSnr(Probe):
         points = []
         for call, aim, line in self.trials:
             missed = [each.start_ms or 0 for each in lines_in(call.score) if each.outcome == "unanswered"]
-            trouble = missed + ([] if any(map(_false_stops, self.habits.calls)) else _false_stops(call))
+            trouble = missed + ([] if any(map(_false_stops, self.usual.calls)) else _false_stops(call))
             if trouble or any(each.outcome == "answered" for each in lines_in(call.score)):
                 at_ms = min(trouble, default=line.start_ms or 0)
                 points.append(CurvePoint(x=aim.setting, happened=not trouble, call=call.id, at_ms=at_ms))

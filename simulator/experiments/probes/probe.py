@@ -8,14 +8,13 @@ from functools import cached_property
 from statistics import median
 from typing import Any, ClassVar
 
-from simulator.experiments.design import Aim, Placed, Standing
+from simulator.experiments.design import Aim, Placed, SearchState
 from simulator.experiments.probes.names import ProbeKind
 from simulator.experiments.readings import LineAndReply, is_fit, lines_in, reply_at, trials_in
 from simulator.experiments.records import ProbeResult
 from simulator.languages.model import ExperimentLines
 from simulator.scoring.records import Event
 
-SURVEY = "survey"
 TRIALS_IN_A_CALL = 6
 
 _CLOSE_ENOUGH = {"ms": 45, "dB": 1.8, "dBFS": 1.5}  # to each side of the value
@@ -41,7 +40,7 @@ class CallDraft:
 
 
 @dataclass(frozen=True)
-class Habits:
+class UsualReplies:
     """How the agent answers plain questions on a quiet line."""
 
     calls: Sequence[Placed]
@@ -73,10 +72,10 @@ class Habits:
 class Probe(ABC):
     kind: ClassVar[ProbeKind]
 
-    def __init__(self, standing: Standing, habits: Habits) -> None:
-        self.habits = habits
-        self.calls = [call for call in standing.calls if call.design.purpose == self.kind.name]
-        self.chance = random.Random(f"{standing.seed} {self.kind.name} {len(self.calls)}")
+    def __init__(self, state: SearchState, usual: UsualReplies) -> None:
+        self.usual = usual
+        self.calls = [call for call in state.calls if call.design.purpose == self.kind.name]
+        self.chance = random.Random(f"{state.seed} {self.kind.name} {len(self.calls)}")
 
     @cached_property
     def trials(self) -> list[tuple[Placed, Aim, Event]]:

@@ -67,7 +67,7 @@ class Resume(AfterTheDeafPeriod, TimedSilence):
     def _only_replies(self, wait_ms: float) -> bool:
         """It takes as long as for a reply, and what follows is not plainly the rest of the same turn."""
         replies = (reply_at(call.score, cue.step).latency_ms for call, _, cue in self.trials)
-        usual_ms = median([self.habits.latency_ms, *filter(None, replies)])
+        usual_ms = median([self.usual.latency_ms, *filter(None, replies)])
         goes_on = any(each.resumes_in_a_word for call in self.calls for each in call.score.agent_speech)
         goes_on |= sum(self._says_the_rest(call, cue) for call, _, cue in self.trials) > len(self.points) / 2
         return not goes_on and abs(wait_ms - usual_ms) <= max(_LIKE_A_REPLY_MS, _LIKE_A_REPLY_SHARE * usual_ms)
@@ -77,4 +77,4 @@ class Resume(AfterTheDeafPeriod, TimedSilence):
         stop, reply = self.stop_for(call, cue), reply_at(call.score, cue.step)
         silences = (end - start for start, end in reply.pauses if stop and start >= stop - _SAME_LENGTH_MS)
         spoken_ms = reply.length_ms - next(silences, math.inf)
-        return any(abs(spoken_ms - each.length_ms) < _SAME_LENGTH_MS for each in self.habits.replies)
+        return any(abs(spoken_ms - each.length_ms) < _SAME_LENGTH_MS for each in self.usual.replies)

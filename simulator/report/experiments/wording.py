@@ -7,7 +7,7 @@ from pathlib import Path
 from more_itertools import map_reduce
 
 from simulator.experiments.compare.pairs import SAVED_PAIR, SAVED_UNPAIRED
-from simulator.experiments.design import Aim, Brief
+from simulator.experiments.design import Aim, ExperimentSpec
 from simulator.experiments.probes.names import PROBES
 from simulator.experiments.records import Difference, Moment, ProbeResult, RaceWindow, Sweep, Symptom
 from simulator.report.text import count_of, describe_call, one_line, percent
@@ -30,7 +30,7 @@ _SYMPTOMS: dict[Symptom, str] = {
     "hangs_up": "hangs up",
 }
 _PURPOSES = {
-    "survey": "a plain call, to learn its habits",
+    "survey": "a plain call, to see how it replies",
     "repeat": "repeat a failure",
     "replay": "replay a failure in full",
     "control": "control, without the cue",
@@ -59,10 +59,10 @@ def span(low: float, high: float, unit: str) -> str:
     return f"{number(low, unit)} to {amount(high, unit)}"
 
 
-def describe_brief(brief: Brief) -> str:
-    doing = {"probe": "Probing", "hunt": "Hunting for races in", "compare": "Comparing"}[brief.kind]
-    in_all = " in all" * (len(brief.targets) > 1)
-    return f"{doing} {' and '.join(brief.targets)}, with at most {count_of(brief.budget, 'call')}{in_all}."
+def describe_spec(spec: ExperimentSpec) -> str:
+    doing = {"probe": "Probing", "hunt": "Hunting for races in", "compare": "Comparing"}[spec.kind]
+    in_all = " in all" * (len(spec.targets) > 1)
+    return f"{doing} {' and '.join(spec.targets)}, with at most {count_of(spec.budget, 'call')}{in_all}."
 
 
 def describe_spending(result: RunResult) -> str:
@@ -83,18 +83,18 @@ def why_broken(call: CallResult) -> str:
     return one_line(findings[0].message, _LONGEST_MESSAGE) if findings else call.end_reason.replace("_", " ")
 
 
-def describe_purpose(call: CallResult, brief: Brief) -> str:
+def describe_purpose(call: CallResult, spec: ExperimentSpec) -> str:
     if (design := call.design) is None:
         return describe_call(call)
-    if brief.kind == "compare":
+    if spec.kind == "compare":
         pair = f"pair {design.number + 1}: " * (design.purpose != SAVED_UNPAIRED)
-        return f"{pair}{describe_call(call)} to {brief.targets[design.target]}"
+        return f"{pair}{describe_call(call)} to {spec.targets[design.target]}"
     trials = map_reduce(design.aims, lambda aim: (aim.subject, aim.stimulus))
     aims = "; ".join(_describe_aims(own) for own in trials.values())
-    if brief.kind == "hunt" and len(trials) > 1:
+    if spec.kind == "hunt" and len(trials) > 1:
         aims = f"{len(design.aims)} cues at {', '.join(dict.fromkeys(aim.subject for aim in design.aims))}"
     purpose = _PURPOSES.get(design.purpose, design.purpose)
-    return aims or purpose if brief.kind == "probe" else ": ".join(filter(None, (purpose, aims)))
+    return aims or purpose if spec.kind == "probe" else ": ".join(filter(None, (purpose, aims)))
 
 
 def _describe_aims(aims: Sequence[Aim]) -> str:

@@ -14,12 +14,12 @@ _BETTER_LOWER = {metric.name for metric in BUILT_IN_METRICS if metric.better == 
 
 
 def add_advice(result: RunResult) -> None:
-    brief = result.experiment
-    if brief is None:
+    spec = result.experiment
+    if spec is None:
         result.advice = advice_for(result.target, result.calls, _wanted_in_a_run(result))
-    elif brief.kind == "compare":
+    elif spec.kind == "compare":
         result.advice = []
-        for place, target in enumerate(brief.targets):
+        for place, target in enumerate(spec.targets):
             calls = [call for call in result.calls if call.design and call.design.target == place]
             result.advice += advice_for(target, calls, dict.fromkeys(_lost_by(target, result), False))
     elif framework := framework_of(result.calls):  # these calls provoke the agent, so their findings get none

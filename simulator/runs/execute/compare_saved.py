@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from simulator.experiments.compare.pairs import SAVED_PAIR, SAVED_UNPAIRED
-from simulator.experiments.design import Brief, Design
+from simulator.experiments.design import Design, ExperimentSpec
 from simulator.runs.execute.rescore import link_or_copy
 from simulator.runs.plan.plan import new_run_id
 from simulator.runs.results.baseline import stimulus_changes
@@ -49,7 +49,7 @@ def compare_saved(folders: Sequence[Path], labels: Mapping[str, str], out: Path 
         labels=dict(labels),
         created_at=now,
         planned_calls=len(calls),
-        experiment=Brief(kind="compare", budget=len(calls), targets=[each.name for each in saved]),
+        experiment=ExperimentSpec(kind="compare", budget=len(calls), targets=[each.name for each in saved]),
         warnings=[*changes, *_left_out(saved, sides)],
         calls=calls,
     )

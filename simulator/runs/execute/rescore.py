@@ -117,21 +117,19 @@ def score_run_again(source: Path, options: ScoreOptions) -> RunResult:
 
 def _baseline_for(earlier: RunResult, options: ScoreOptions) -> RunResult | None:
     """Raises InputError for a threshold or a baseline that does not fit that kind of run."""
-    brief, source = earlier.experiment, Document({"thresholds": options.thresholds}, "options")
+    spec, source = earlier.experiment, Document({"thresholds": options.thresholds}, "options")
     problems = (
-        threshold_misfits(brief, options.thresholds, source)
-        if brief
-        else threshold_problems(options.thresholds, source)
+        threshold_misfits(spec, options.thresholds, source) if spec else threshold_problems(options.thresholds, source)
     )
     if problems:
         raise InputError(*problems)
     if options.baseline is None:
         return None
-    if brief is None:
+    if spec is None:
         return load_baseline(options.baseline, {scenario.name: scenario.terms for scenario in earlier.scenarios})
-    if brief.kind != "probe" or not earlier.calls:
-        raise InputError(Problem(f"does not go with this run of {brief.kind}", "--baseline"))
-    return load_probe_baseline(options.baseline, brief.only, earlier.calls[0].persona)
+    if spec.kind != "probe" or not earlier.calls:
+        raise InputError(Problem(f"does not go with this run of {spec.kind}", "--baseline"))
+    return load_probe_baseline(options.baseline, spec.only, earlier.calls[0].persona)
 
 
 def _new_result(**fields: Any) -> RunResult:

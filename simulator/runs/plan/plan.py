@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from simulator.analysis.options import AnalysisOptions
 from simulator.caller.script import Script
-from simulator.experiments.design import Brief, Design
+from simulator.experiments.design import Design, ExperimentSpec
 from simulator.experiments.probes.names import PROBES
 from simulator.redaction.gate import Gate
 from simulator.redaction.plans import concealed, concealed_values
@@ -124,8 +124,8 @@ class Plan(BaseModel):
     named_by: dict[str, list[str]] = {}
     load: LoadProfile | None = None  # its size is then only the most that it may come to
     keeps_all_audio: bool = True
-    experiment: Brief | None = None  # its plan grows by rounds, and `target` is that of the latest
-    targets: list[str] = []  # an experiment's, in the order of its brief's. One may be there twice.
+    experiment: ExperimentSpec | None = None  # its plan grows by rounds, and `target` is that of the latest
+    targets: list[str] = []  # an experiment's, in the order that they were given. One may be there twice.
     designs: list[Design] = []  # one for each of an experiment's scenarios
     sources: list[Scenario] = []  # that those are made from
     source_params: list[dict[str, str]] = []
@@ -248,7 +248,7 @@ def new_run_id(now: datetime) -> str:
 
 
 def analysis_for(
-    thresholds: Iterable[Mapping[str, list[str]]], transcribe: bool, experiment: Brief | None = None
+    thresholds: Iterable[Mapping[str, list[str]]], transcribe: bool, experiment: ExperimentSpec | None = None
 ) -> AnalysisOptions:
     written = [(metric, rule) for each in thresholds for metric in each for rule in each[metric]]
     named = {metric for metric, _ in written}

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from simulator.experiments.compare.differences import LEAST_PAIRS
 from simulator.experiments.compare.trades import FULL_SCENARIO
-from simulator.experiments.design import Brief, ExperimentKind, Standing
+from simulator.experiments.design import ExperimentKind, ExperimentSpec, SearchState
 from simulator.experiments.engine import next_round
 from simulator.experiments.lines import built_in_scenario, lines_for
 from simulator.experiments.probes.names import PROBES
@@ -39,8 +39,8 @@ def plan_experiment(
     if budget is None:
         budget = min(MAX_BUDGET, max(DEFAULT_BUDGETS[kind], len(scenarios)) * len(targets))
     names = [name for name, _ in targets]
-    brief = Brief(kind=kind, budget=budget, targets=_told_apart(names), only=list(dict.fromkeys(only)))
-    if problems := _problems_in(brief, scenarios, options, source):
+    spec = ExperimentSpec(kind=kind, budget=budget, targets=_told_apart(names), only=list(dict.fromkeys(only)))
+    if problems := _problems_in(spec, scenarios, options, source):
         raise InputError(*problems)
     scenarios = scenarios or [Loaded(built_in_scenario(kind, persona or Persona()), source)]
     if kind != "compare":
@@ -51,7 +51,7 @@ def plan_experiment(
     plan = plan_run(name, scenarios, options.model_copy(update={"thresholds": {}}), source, dialled)
     plan.options = plan.options.model_copy(update={"thresholds": options.thresholds})
     plan.target_params = {name: plan.options.vars[name] for _, target in targets for name in target.params}
-    plan.experiment, plan.targets, plan.terms = brief, names, {}
+    plan.experiment, plan.targets, plan.terms = spec, names, {}
     plan.sources, plan.source_params, plan.scenarios, plan.params = plan.scenarios, plan.params, [], []
     add_a_round(plan, [])
     return plan
@@ -66,10 +66,10 @@ def from_the_start(plan: Plan) -> Plan:
 
 def add_a_round(plan: Plan, calls: Sequence[CallResult]) -> bool:
     """`calls` are all of the plan's, in order. Returns False if the run is over, as any but an experiment is."""
-    if (brief := plan.experiment) is None:
+    if (spec := plan.experiment) is None:
         return False
-    standing = Standing(brief, placed_in(calls), plan.options.thresholds, plan.seed, plan.options.concurrency)
-    wanted = next_round(standing, plan.sources)
+    state = SearchState(spec, placed_in(calls), plan.options.thresholds, plan.seed, plan.options.concurrency)
+    wanted = next_round(state, plan.sources)
     for scenario, design in wanted:
         plan.scenarios.append(scenario.model_copy(update={"retries": 0}))  # the search decides what is tried again
         plan.params.append(plan.source_params[design.source])
@@ -83,38 +83,40 @@ def _told_apart(names: Sequence[str]) -> list[str]:
     return [f"{name} ({place + 1})" if name in names[:place] else name for place, name in enumerate(names)]
 
 
-def _problems_in(brief: Brief, scenarios: Sequence[Loaded], options: RunOptions, source: Document) -> list[Problem]:
+def _problems_in(
+    spec: ExperimentSpec, scenarios: Sequence[Loaded], options: RunOptions, source: Document
+) -> list[Problem]:
     found: list[tuple[tuple[str, ...], str]] = []
-    if not 1 <= brief.budget <= MAX_BUDGET:
+    if not 1 <= spec.budget <= MAX_BUDGET:
         found.append((("budget",), f"must be from 1 to {MAX_BUDGET:,} calls"))
     if options.repeat != 1:
-        found.append((("repeat",), f"does not go with {brief.kind}, which decides that itself. Set its budget."))
-    if brief.only and brief.kind != "probe":
+        found.append((("repeat",), f"does not go with {spec.kind}, which decides that itself. Set its budget."))
+    if spec.only and spec.kind != "probe":
         found.append((("only",), "is only for probe"))
-    found += [(("only",), unknown("probe", name, PROBES)) for name in brief.only if name not in PROBES]
-    if brief.kind == "probe" and scenarios:
+    found += [(("only",), unknown("probe", name, PROBES)) for name in spec.only if name not in PROBES]
+    if spec.kind == "probe" and scenarios:
         found.append((("scenarios",), "probe takes no scenario"))
-    if brief.kind == "hunt" and len(scenarios) > 1:
+    if spec.kind == "hunt" and len(scenarios) > 1:
         advice = "Name one file, and narrow any matrix with a variable."
         found.append((("scenarios",), f"hunt takes one scenario, and this is {len(scenarios)}. {advice}"))
-    if brief.kind == "compare":
-        found += _comparison_misfits(brief, len(scenarios))
-    return [source.problem(*each) for each in found] + threshold_misfits(brief, options.thresholds, source)
+    if spec.kind == "compare":
+        found += _comparison_misfits(spec, len(scenarios))
+    return [source.problem(*each) for each in found] + threshold_misfits(spec, options.thresholds, source)
 
 
-def threshold_misfits(brief: Brief, thresholds: Mapping[str, list[str]], source: Document) -> list[Problem]:
-    misfits = ((name, _threshold_misfit(brief, name, rules)) for name, rules in thresholds.items())
+def threshold_misfits(spec: ExperimentSpec, thresholds: Mapping[str, list[str]], source: Document) -> list[Problem]:
+    misfits = ((name, _threshold_misfit(spec, name, rules)) for name, rules in thresholds.items())
     return [source.problem(("thresholds", name), misfit) for name, misfit in misfits if misfit]
 
 
-def _comparison_misfits(brief: Brief, scenarios: int) -> Iterator[tuple[tuple[str, ...], str]]:
+def _comparison_misfits(spec: ExperimentSpec, scenarios: int) -> Iterator[tuple[tuple[str, ...], str]]:
     if not scenarios:
         yield ("scenarios",), f'compare needs a scenario, such as the built-in "{FULL_SCENARIO}"'
-    if len(brief.targets) < 2 or len(set(brief.targets)) < len(brief.targets):
+    if len(spec.targets) < 2 or len(set(spec.targets)) < len(spec.targets):
         yield ("target",), "compare needs two or more targets, each with a name of its own"
-    if (least := max(LEAST_PAIRS, scenarios) * len(brief.targets)) > MAX_BUDGET:
+    if (least := max(LEAST_PAIRS, scenarios) * len(spec.targets)) > MAX_BUDGET:
         yield ("scenarios",), f"make {least:,} calls if each target hears each once, and the limit is {MAX_BUDGET:,}"
-    elif 1 <= brief.budget < least:
+    elif 1 <= spec.budget < least:
         why = "play every scenario to each target" if scenarios > LEAST_PAIRS else "show any difference"
         yield ("budget",), f"is too small to {why}. That takes at least {least} calls."
 
@@ -146,12 +148,12 @@ def _require_no_secret_of_the_others(
                 raise InputError(document.problem(path, message))
 
 
-def _threshold_misfit(brief: Brief, name: str, rules: list[str]) -> str | None:
-    if brief.kind != "probe":
-        return f"{brief.kind} takes no thresholds"
+def _threshold_misfit(spec: ExperimentSpec, name: str, rules: list[str]) -> str | None:
+    if spec.kind != "probe":
+        return f"{spec.kind} takes no thresholds"
     if name not in PROBES:
         return unknown("probe", name, PROBES)
-    if brief.only and name not in brief.only:
+    if spec.only and name not in spec.only:
         return "is not among the probes that were asked for, so it would not be measured"
     if any(Threshold.parse(rule).statistic in ("rate", "count") for rule in rules):
         return "is a probe, which has one value. Write a rule like min>=700 or max<900."

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import structlog
 
-from simulator.experiments.design import Standing
+from simulator.experiments.design import SearchState
 from simulator.experiments.engine import conclusion_of
 from simulator.experiments.probes.limits import change_in, judge_limit
 from simulator.experiments.probes.names import PROBES
@@ -25,7 +25,7 @@ def judge_experiment(
     assert result.experiment
     result.planned_calls = len(result.calls)
     try:
-        found = conclusion_of(Standing(result.experiment, placed_in(result.calls), dict(thresholds), result.seed))
+        found = conclusion_of(SearchState(result.experiment, placed_in(result.calls), dict(thresholds), result.seed))
     except Exception as error:  # it would fail again, and a service's run would never end
         log.error("an experiment cannot be concluded", run_id=result.id, exc_info=error)
         result.add_error(f"The {result.experiment.kind} could not be concluded, because of a fault in ringtest.")

@@ -9,7 +9,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from simulator.analysis.recordings.sides import AgentChannel
 from simulator.atomic_write import replacing
-from simulator.experiments.design import Brief, Design, Placed
+from simulator.experiments.design import Design, ExperimentSpec, Placed
 from simulator.experiments.records import Difference, LooseEnd, MetricAdvice, ProbeResult, RaceWindow, Sweep, Trade
 from simulator.scoring.inside.summary import LatencyParts
 from simulator.scoring.records import Finding, RevisionResult, Sample, Score, Speech, Verdict
@@ -257,7 +257,7 @@ class RunResult(BaseModel):
     agent_channel: AgentChannel | None = None  # of a recording, if ringtest had to find out
     baseline: Comparison | None = None
     load: Load | None = None
-    experiment: Brief | None = None  # the fields from here to `trades` are an experiment's
+    experiment: ExperimentSpec | None = None  # the fields from here to `trades` are an experiment's
     summary: str | None = None
     probes: dict[str, ProbeResult] = {}
     windows: list[RaceWindow] = []

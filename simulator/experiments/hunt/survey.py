@@ -7,7 +7,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from simulator.experiments.design import Aim, Placed
-from simulator.experiments.hunt.symptoms import Breakage, failures_in
+from simulator.experiments.hunt.symptoms import AgentFailure, failures_in
 from simulator.experiments.readings import LineAndReply, lines_in, ms, reply_at
 from simulator.experiments.records import Moment
 from simulator.scoring.records import Event, Score, ToolCallResult
@@ -40,27 +40,28 @@ class Stretch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Terrain:
-    survey: Placed  # whose steps are those of the scenario, one for one
+class Survey:
+    call: Placed  # whose steps are those of the scenario, one for one
 
     @cached_property
-    def habits(self) -> list[Breakage]:
+    def own_failures(self) -> list[AgentFailure]:
         """What it does with no cue at all, which no race explains."""
-        return failures_in(self.survey.score)
+        return failures_in(self.call.score)
 
     @cached_property
     def turns(self) -> dict[int, LineAndReply]:
         """By step, the lines that it answers, up to the first that it does not."""
-        score = self.survey.score
-        stuck = [each.step for each in self.habits if each.symptom not in ("answers_twice", "talks_over")]
-        steps = [line.step for line in lines_in(score) if line.step < min(stuck, default=len(self.survey.design.kept))]
+        score = self.call.score
+        stuck = [each.step for each in self.own_failures if each.symptom not in ("answers_twice", "talks_over")]
+        steps = [line.step for line in lines_in(score) if line.step < min(stuck, default=len(self.call.design.kept))]
         replies = {step: reply_at(score, step) for step in steps}
         return {step: reply for step, reply in replies.items() if reply.latency_ms is not None}
 
     @property
     def sites(self) -> list[int]:
-        """A cue needs a line after it, to show whether the agent still answers."""
-        return list(self.turns)[:-1]
+        """A cue needs a line after it, to show whether the agent still answers. A dialogue's lines take none."""
+        dialogues = {each.step for each in self.call.score.events if each.kind in ("respond", "improvise")}
+        return [step for step in list(self.turns)[:-1] if step not in dialogues]
 
     def line_after(self, turn: int) -> int:
         return next(step for step in self.turns if step > turn)
@@ -174,15 +175,15 @@ class Terrain:
     def _tools(self, turn: int) -> list[ToolCallResult]:
         lines = [self.turns[each].line for each in (turn, self.line_after(turn))]
         since, until = (line.start_ms or 0 for line in lines if line)
-        return [each for each in self.survey.score.tool_calls if each.name and since <= each.start_ms < until]
+        return [each for each in self.call.score.tool_calls if each.name and since <= each.start_ms < until]
 
     @cached_property
     def _greeting(self) -> LineAndReply:
-        return reply_at(self.survey.score, GREETING)
+        return reply_at(self.call.score, GREETING)
 
     @property
     def _greeted_after_ms(self) -> float:
-        return max(0, (self._greeting.onset or 0) - self.survey.score.answered_ms)
+        return max(0, (self._greeting.onset or 0) - self.call.score.answered_ms)
 
 
 def _longest_pause(reply: LineAndReply) -> tuple[float, float] | None:

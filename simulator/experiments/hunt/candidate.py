@@ -13,9 +13,9 @@ from typing import NamedTuple, cast
 from simulator.experiments.design import Aim, Placed
 from simulator.experiments.hunt.edges import Edge, edges_of
 from simulator.experiments.hunt.scenarios import Recipe
-from simulator.experiments.hunt.symptoms import Breakage, failures_in
-from simulator.experiments.hunt.terrain import GREETING, Terrain
-from simulator.experiments.hunt.trials import Shot, shots_in
+from simulator.experiments.hunt.survey import GREETING, Survey
+from simulator.experiments.hunt.symptoms import AgentFailure, failures_in
+from simulator.experiments.hunt.trials import CueTrial, cue_trials_in
 from simulator.experiments.readings import is_fit
 from simulator.experiments.records import LooseEnd, RaceWindow, Stimulus
 from simulator.experiments.staircase import YesOrNo
@@ -35,17 +35,17 @@ class FollowUp(NamedTuple):
     without: tuple[Aim, ...] = ()
 
 
-class Lead:
-    def __init__(self, first: Shot, calls: Sequence[Placed], swept: Sequence[Shot], terrain: Terrain) -> None:
-        """`calls` are those that follow it up, and `swept` the shots of the sweep."""
+class Candidate:
+    def __init__(self, first: CueTrial, calls: Sequence[Placed], swept: Sequence[CueTrial], survey: Survey) -> None:
+        """`calls` are those that follow it up, and `swept` the trials of the sweep."""
         assert first.failure
         self.first, self.failure, self.calls = first, first.failure, calls
-        self._swept, self._terrain, self._stretch = swept, terrain, terrain.stretches[first.aim.subject]
-        self._shots = {
-            call.id: shot
+        self._swept, self._survey, self._stretch = swept, survey, survey.stretches[first.aim.subject]
+        self._trials = {
+            call.id: trial
             for call in calls
-            for shot in shots_in(call, terrain)
-            if shot.aim.turn == first.aim.turn and first.aim.subject in shot.offsets
+            for trial in cue_trials_in(call, survey)
+            if trial.aim.turn == first.aim.turn and first.aim.subject in trial.offsets
         }
 
     def follow_ups(self, calls_left: int) -> list[FollowUp]:
@@ -85,7 +85,9 @@ class Lead:
         sizes = [len(each.call.design.kept) + len(each.call.design.aims) for each in failed]
         smallest = [each for each, size in zip(failed, sizes, strict=True) if size == min(sizes)][-1]
         # The smallest scenario may be too short to tell a mute agent from one that dropped a reply.
-        symptoms = Counter(cast(Breakage, each.failure).symptom for each in self._failed("repeat", "replay", "edge"))
+        symptoms = Counter(
+            cast(AgentFailure, each.failure).symptom for each in self._failed("repeat", "replay", "edge")
+        )
         return RaceWindow(
             anchor=self._stretch.anchor,
             tool=self._stretch.tool,
@@ -93,7 +95,7 @@ class Lead:
             high_ms=high.at_ms,
             low_interval=(low.outer_ms, low.inner_ms),
             high_interval=(high.inner_ms, high.outer_ms),
-            finding=cast(Breakage, smallest.failure).message,
+            finding=cast(AgentFailure, smallest.failure).message,
             symptom=symptoms.most_common(1)[0][0],
             stimulus=cast(Stimulus, self.first.aim.stimulus),
             failed=len(failed),
@@ -106,7 +108,7 @@ class Lead:
     @property
     def was_a_one_off(self) -> bool:
         """It was tried again in full, and never came back."""
-        return len(self._shots) >= len(_NEARBY_MS) and not self._failed() and not self.follow_ups(1)
+        return len(self._trials) >= len(_NEARBY_MS) and not self._failed() and not self.follow_ups(1)
 
     @property
     def loose_end(self) -> LooseEnd:
@@ -115,11 +117,11 @@ class Lead:
         elif self._failed_controls:
             why = "It happens without this cue too, so an earlier one may be the cause."
         elif self.was_a_one_off:
-            why = f"It did not happen again in {len(self._shots)} repeats."
+            why = f"It did not happen again in {len(self._trials)} repeats."
         elif self.follow_ups(1):
             why = "The hunt ended before it could be confirmed."
         else:
-            why = f"It happened in {len(self._failed())} of {len(self._shots)} repeats, which may be chance."
+            why = f"It happened in {len(self._failed())} of {len(self._trials)} repeats, which may be chance."
         return LooseEnd(finding=self.failure.message, why=why, call=self.first.call.id, at_ms=self.first.at_ms)
 
     @property
@@ -132,31 +134,31 @@ class Lead:
         return [call for call in self._controls if any(map(self.failure.is_like, failures_in(call.score)))]
 
     @property
-    def shots(self) -> list[Shot]:
-        return [each for each in self._shots.values() if each.aim.subject == self.first.aim.subject]
+    def trials(self) -> list[CueTrial]:
+        return [each for each in self._trials.values() if each.aim.subject == self.first.aim.subject]
 
-    def explains(self, shot: Shot) -> bool:
+    def explains(self, trial: CueTrial) -> bool:
         """Whether that failure is only more of this one."""
-        is_alike = shot.failure is not None and shot.failure.is_like(self.failure)
+        is_alike = trial.failure is not None and trial.failure.is_like(self.failure)
         if self.window is None:
             return is_alike and bool(self.failed_controls)
-        (low, high), offset = self._edges, shot.offsets.get(self._stretch.subject)
+        (low, high), offset = self._edges, trial.offsets.get(self._stretch.subject)
         is_inside = offset is not None and low.at_ms - _SAME_WINDOW_MS <= offset <= high.at_ms + _SAME_WINDOW_MS
-        is_anywhere = is_alike and high.is_open and shot.aim.stimulus == self.first.aim.stimulus
+        is_anywhere = is_alike and high.is_open and trial.aim.stimulus == self.first.aim.stimulus
         return is_inside or is_anywhere
 
     def _placed(self, *purposes: str) -> list[Placed]:
         return [call for call in self.calls if call.design.purpose in purposes]
 
-    def _fails(self, shot: Shot) -> bool:
-        return shot.failure is not None and shot.failure.is_like(self.failure)
+    def _fails(self, trial: CueTrial) -> bool:
+        return trial.failure is not None and trial.failure.is_like(self.failure)
 
-    def _failed(self, *purposes: str) -> list[Shot]:
-        shots = (each for each in self._shots.values() if not purposes or each.call.design.purpose in purposes)
-        return list(filter(self._fails, shots))
+    def _failed(self, *purposes: str) -> list[CueTrial]:
+        trials = (each for each in self._trials.values() if not purposes or each.call.design.purpose in purposes)
+        return list(filter(self._fails, trials))
 
-    def _offset(self, shot: Shot) -> float:
-        return shot.offsets[self._stretch.subject]
+    def _offset(self, trial: CueTrial) -> float:
+        return trial.offsets[self._stretch.subject]
 
     @property
     def _controls(self) -> list[Placed]:
@@ -166,7 +168,7 @@ class Lead:
     def _whole(self) -> Recipe:
         """The call that failed, up to the line after its cue. These three recipes leave that cue out."""
         design, turn = self.first.call.design, self.first.aim.turn
-        kept = (step for step in design.kept if step <= self._terrain.line_after(turn))
+        kept = (step for step in design.kept if step <= self._survey.line_after(turn))
         return Recipe(tuple(kept), tuple(each for each in design.aims if each.turn < turn))
 
     @cached_property
@@ -174,7 +176,7 @@ class Lead:
         """Most races need only their own turn."""
         aim = self.first.aim
         needs_its_place = aim.turn != GREETING and (
-            self._stretch.tool or self._terrain.is_foreseen(self._stretch, self.first.offset_ms, aim.turn)
+            self._stretch.tool or self._survey.is_foreseen(self._stretch, self.first.offset_ms, aim.turn)
         )
         return Recipe(tuple(step for step in self._whole.kept if step >= aim.turn or needs_its_place), ())
 
@@ -195,15 +197,15 @@ class Lead:
         needed: set[tuple[str, int]] = set()
         before = self._least if self._failed("repeat") else self._whole
         for call in self._placed("shrink"):
-            if (shot := self._shots.get(call.id)) and self._fails(shot):
+            if (trial := self._trials.get(call.id)) and self._fails(trial):
                 before = self._recipe_of(call)
             else:
                 needed |= set(_parts(before)) - set(_parts(self._recipe_of(call)))
         turn, (kept, aims) = self.first.aim.turn, self._smallest
         if all(
-            cast(Breakage, each.failure).step > each.aim.step for each in self._failed()
+            cast(AgentFailure, each.failure).step > each.aim.step for each in self._failed()
         ):  # only the next line shows it
-            needed.add(("line", self._terrain.line_after(turn)))
+            needed.add(("line", self._survey.line_after(turn)))
         without_a_cue = [
             Recipe(kept, tuple(other for other in aims if other is not each))
             for each in aims
@@ -220,12 +222,12 @@ class Lead:
         alike = [
             each for each in swept if each.aim.stimulus == aim.stimulus and (not each.failure or each is self.first)
         ]
-        own = [each for each in self._shots.values() if each.call.design.purpose != "shrink" and self._counts(each)]
+        own = [each for each in self._trials.values() if each.call.design.purpose != "shrink" and self._counts(each)]
         return edges_of(self._stretch, [YesOrNo(self._offset(each), self._fails(each)) for each in (*alike, *own)])
 
-    def _counts(self, shot: Shot) -> bool:
+    def _counts(self, trial: CueTrial) -> bool:
         """A pass shows nothing if the call lacked a step that the failure needs."""
-        return shot.call.design.purpose != "repeat" or bool(self._failed("repeat"))
+        return trial.call.design.purpose != "repeat" or bool(self._failed("repeat"))
 
     @property
     def _middle_ms(self) -> float:
@@ -239,9 +241,9 @@ class Lead:
         aim = self.first.aim.model_copy(update={"setting": offset_ms, "correction_ms": 0})
         alike = [
             each.correction_ms
-            for each in (self.first, *self.shots)
+            for each in (self.first, *self.trials)
             if len(each.call.design.aims) - 1 == len(others) or (each is self.first and others == self._whole.aims)
-            if self._terrain.placing(each.aim).get("from") == self._terrain.placing(aim).get("from")
+            if self._survey.placing(each.aim).get("from") == self._survey.placing(aim).get("from")
         ]
         aim.correction_ms = round(median(alike)) if len(alike) >= 3 or (alike and others) else 0
         return FollowUp(purpose, Recipe(kept, (*others, aim)))
@@ -250,13 +252,13 @@ class Lead:
         return FollowUp("control", self._smallest, without=(self.first.aim,))
 
     @cached_property
-    def _confirming(self) -> list[Shot]:
+    def _confirming(self) -> list[CueTrial]:
         """Those of the last stage. If the hunt ended before it, all that fell inside the window."""
-        last = [each for each in self._shots.values() if each.call.design.purpose == "confirm"]
+        last = [each for each in self._trials.values() if each.call.design.purpose == "confirm"]
         if len(last) >= _CONFIRMATIONS - 1 or len(self._placed("confirm")) >= _CONFIRMATIONS:
             return last
         low, high = self._edges
-        own = (each for each in self._shots.values() if each.call.design.purpose != "shrink" and self._counts(each))
+        own = (each for each in self._trials.values() if each.call.design.purpose != "shrink" and self._counts(each))
         return [each for each in own if low.at_ms <= self._offset(each) <= high.at_ms]
 
     @cached_property
@@ -266,12 +268,12 @@ class Lead:
             return False
         low, high = self._edges
 
-        def is_elsewhere(shot: Shot) -> bool:
-            offset = shot.offsets.get(self._stretch.subject, math.inf)
+        def is_elsewhere(trial: CueTrial) -> bool:
+            offset = trial.offsets.get(self._stretch.subject, math.inf)
             is_inside = low.at_ms - _SAME_WINDOW_MS / 2 <= offset <= high.at_ms + _SAME_WINDOW_MS / 2
-            return not (is_inside or (high.is_open and shot.aim.stimulus == self.first.aim.stimulus))
+            return not (is_inside or (high.is_open and trial.aim.stimulus == self.first.aim.stimulus))
 
-        others = list(filter(is_elsewhere, (*self._swept, *self._shots.values())))
+        others = list(filter(is_elsewhere, (*self._swept, *self._trials.values())))
         usual = (sum(map(self._fails, others)) + 1) / (len(others) + len(self._controls) + 2)
         tries, failed = len(self._confirming), sum(map(self._fails, self._confirming))
         chances = (math.comb(tries, n) * usual**n * (1 - usual) ** (tries - n) for n in range(failed, tries + 1))
