@@ -35,8 +35,8 @@ def hunted(folder):
         "healthy": Job(folder, "hunt", [HEALTHY], budget=8),
         "once": Job(folder, "hunt", [mute_in_call(1)], budget=12),
         "cut short": Job(folder, "hunt", [mute_in_call(1)], budget=3),
-        "leaves": Job(folder, "hunt", [HEALTHY | {"hangs_up_after": 4}], budget=8),
-        "one sweep": Job(folder, "hunt", [HEALTHY | {"hangs_up_after": 3}], budget=4),
+        "leaves": Job(folder, "hunt", [HEALTHY | {"hangs_up_after": 5}], budget=14),
+        "one sweep": Job(folder, "hunt", [HEALTHY | {"hangs_up_after": 4}], budget=5),
         "mute": Job(folder, "hunt", [{"faults": {Fault.NEVER_REPLIES}}]),
     }
     return dict(zip(jobs, run_experiments(list(jobs.values())), strict=True))

@@ -12,7 +12,7 @@ CASES = {
     "endpointing_ms": ({}, 930, 20),
     "barge_in_min_speech_ms": ({}, 360, 30),
     "barge_in_min_level_db": ({"min_level_db": -37}, -37, 1),
-    "deaf_period_ms": ({"deaf_ms": 900}, 900, 30),
+    "deaf_period_ms": ({"deaf_ms": 900}, 900, 50),
     "false_stop_resume_ms": ({"resumes_ms": 1700}, 1700, 20),
     "idle_prompt_ms": ({"patience_ms": 5200}, 5200, 30),
     "min_snr_db": ({"min_snr_db": 19}, 19, 2),

@@ -35,7 +35,7 @@ class FollowUp(NamedTuple):
     without: tuple[Aim, ...] = ()
 
 
-class Candidate:
+class SuspectedRace:
     def __init__(self, first: CueTrial, calls: Sequence[Placed], swept: Sequence[CueTrial], survey: Survey) -> None:
         """`calls` are those that follow it up, and `swept` the trials of the sweep."""
         assert first.failure

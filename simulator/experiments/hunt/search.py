@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from simulator.experiments.design import MOST_SURVEYS, SURVEY, NextCall, Placed, SearchState
-from simulator.experiments.hunt.candidate import Candidate
+from simulator.experiments.hunt.candidate import SuspectedRace
 from simulator.experiments.hunt.scenarios import CallMaker
 from simulator.experiments.hunt.survey import Survey
 from simulator.experiments.hunt.sweep import Sweeper
@@ -65,7 +65,7 @@ def conclude(state: SearchState) -> Conclusion:
     return found
 
 
-def _verdict(hunt: "_Hunt", sweeps: Sequence[Sweep], unsettled: Sequence[Candidate]) -> tuple[Verdict, str]:
+def _verdict(hunt: "_Hunt", sweeps: Sequence[Sweep], unsettled: Sequence[SuspectedRace]) -> tuple[Verdict, str]:
     if count := len(hunt.windows):
         return "fail", f"Found {count} window{'s' * (count > 1)} in which the agent breaks."
     if count := len(unsettled):
@@ -102,9 +102,9 @@ class _Hunt:
         return Sweeper(self._survey, self.sweep_calls, trials, self.windows)
 
     @cached_property
-    def candidates(self) -> list[Candidate]:
+    def candidates(self) -> list[SuspectedRace]:
         """In the order found. Of two cues that share a failure, the later is the likelier cause."""
-        candidates: list[Candidate] = []
+        candidates: list[SuspectedRace] = []
         for call in self.sweep_calls:
             failed = [trial for trial in self.swept if trial.call is call and trial.failure]
             for trial in sorted(failed, key=lambda each: (each.failure and each.failure.at_ms, -each.aim.step)):
@@ -114,14 +114,14 @@ class _Hunt:
                     candidate.explains(each) or _awaits(candidate, each) for candidate in candidates for each in sharing
                 )
                 if following or not is_known:
-                    candidates.append(Candidate(trial, following, self.swept, self._survey))
+                    candidates.append(SuspectedRace(trial, following, self.swept, self._survey))
         return candidates
 
     @cached_property
     def windows(self) -> list[RaceWindow]:
         return [candidate.window for candidate in self.candidates if candidate.window]
 
-    def is_accounted_for(self, candidate: Candidate) -> bool:
+    def is_accounted_for(self, candidate: SuspectedRace) -> bool:
         """By the agent's ordinary goodbye, or by a window that was found later."""
         sharing = [
             each for each in self.swept if each.call is candidate.first.call and each.failure == candidate.failure
@@ -136,7 +136,7 @@ class _Hunt:
         return min((_lines_answered(call) for call in plain if _was_hung_up_on(call)), default=math.inf)
 
 
-def _awaits(candidate: Candidate, trial: CueTrial) -> bool:
+def _awaits(candidate: SuspectedRace, trial: CueTrial) -> bool:
     """A failure is not listed twice while the first cue that may have caused it is still being followed up."""
     return candidate.first is trial and bool(candidate.follow_ups(1))
 

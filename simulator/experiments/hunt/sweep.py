@@ -117,7 +117,7 @@ class Sweeper:
 
     def _fits(self, point: _Point, turn: int, earlier: Sequence[Aim], most_lines: float) -> bool:
         survey, interruptions = self._survey, sum(each.stimulus == "interruption" for each in earlier)
-        lines = sum(step <= turn for step in survey.turns) + 1 + interruptions + (point.stimulus == "interruption")
+        lines = sum(step <= turn for step in survey.turns) + len(earlier) + 2  # it may answer any cue
         if lines > most_lines or not survey.has(point.stretch, point.offset_ms, turn):
             return False
         if not self._is_foreseen(point, turn):

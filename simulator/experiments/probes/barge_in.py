@@ -9,7 +9,6 @@ from simulator.experiments.probes import names
 from simulator.experiments.probes.deaf_period import (
     FULL_BURST_MS,
     GRAIN_MS,
-    ROOM_TO_STOP_MS,
     SAME_START_MS,
     DeafPeriod,
     Stopping,
@@ -28,6 +27,7 @@ from simulator.spec.scenario.steps import SHORTEST_BURST_MS
 from simulator.tape.actions import QUICKEST_REPLY_MS
 
 _GRAIN_DB = 0.4
+_TO_TALK_ON_MS = 750  # after it would have stopped, to show that it did not
 _LEVELS_DB = (-62.0, -14.0)
 _MOST_VARIED_BY_MS = 1200  # so that the cues fall on different words
 
@@ -59,7 +59,7 @@ class AfterTheDeafPeriod(Probe):
 
     def murmur(self, words: str, length_ms: float) -> dict[str, Any]:
         earliest = self.stopping.listens_from_ms
-        room_ms = self.usual.turn_ms - earliest - self.stopping.slowest_ms - ROOM_TO_STOP_MS / 2
+        room_ms = self.usual.turn_ms - earliest - self.stopping.slowest_ms - _TO_TALK_ON_MS
         after_ms = earliest + self.chance.uniform(0, min(max(room_ms, 0) / 2, _MOST_VARIED_BY_MS))
         return {"backchannel": words, **burst(length_ms, after_ms)}
 

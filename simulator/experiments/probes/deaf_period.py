@@ -7,22 +7,21 @@ from typing import Any, NamedTuple
 
 from simulator.experiments.probes import names
 from simulator.experiments.probes.estimates import Gap, bounded, from_staircase, gap_between
-from simulator.experiments.probes.probe import TRIALS_IN_A_CALL, CallDraft, Probe
+from simulator.experiments.probes.probe import CLOSE_ENOUGH, TRIALS_IN_A_CALL, CallDraft, Probe
 from simulator.experiments.readings import LineAndReply, ms, reply_at
 from simulator.experiments.records import CurvePoint, ProbeResult
 from simulator.experiments.staircase import Staircase, YesOrNo
 from simulator.languages.model import ExperimentLines
 from simulator.scoring.records import Event
-from simulator.spec.scenario.steps import MIN_CUE_DELAY_MS
+from simulator.spec.scenario.steps import MIN_CUE_DELAY_MS, STOP_WITHIN_MS
 
 FULL_BURST_MS = 2500  # enough for an agent that waits for several words
 
 GRAIN_MS = 10
 _LONGEST_DEAFNESS_MS = 5000
-ROOM_TO_STOP_MS = 1500
 SAME_START_MS = 250
 _VARIED_BY_MS = 400  # so that the cues fall on different words
-_MORE_THAN_JITTER_MS = 180
+_MORE_THAN_JITTER_MS, _BETWEEN_WORDS_MS = 180, 40
 _LISTENS_BY_MS = 70  # after the earliest cue, for a deaf period that is not found
 _LEAST_DELAY_MS = 40  # that shows deafness
 
@@ -30,6 +29,7 @@ _LEAST_DELAY_MS = 40  # that shows deafness
 class Interruption(NamedTuple):
     point: CurvePoint  # its time into the agent's turn, and whether that stopped
     latency_ms: float  # if it did
+    was_cut: bool
 
 
 class Stopping(NamedTuple):
@@ -51,22 +51,27 @@ class DeafPeriod(Probe):
         for call, _, cue in self.trials:
             reply, start = reply_at(call.score, cue.step), cue.start_ms or 0
             stop = stop_in(reply, cue, (start, cue.end_ms or 0), self.usual.shortest_turn_ms)
-            if (onset := reply.onset) is not None and (stop or (cue.outcome == "held" and not cue.agent_stop_ms)):
+            talks_on = any(each.start_ms < start + STOP_WITHIN_MS < each.end_ms for each in reply.speech)
+            has_held = not cue.agent_stop_ms and (cue.outcome == "held" or (cue.outcome == "unclear" and talks_on))
+            if (onset := reply.onset) is not None and (stop or has_held):
                 point = CurvePoint(x=round(start - onset), happened=stop is not None, call=call.id, at_ms=start)
-                found.append(Interruption(point, (stop or start) - start))
+                found.append(Interruption(point, (stop or start) - start, "cut" in cue.evidence))
         return found
 
     @property
     def _word_ms(self) -> float:
-        """An agent that finishes its word stops late by an amount that is the same in all the early trials."""
+        """All the early trials stop in the same word. So they share the error if it finishes that, or stops in a gap."""
         latencies = sorted(each.latency_ms for each in self._late)
         spread = latencies[-1] - latencies[0] if latencies else 0
-        return spread / 2 if spread > _MORE_THAN_JITTER_MS else 0
+        in_a_gap = _BETWEEN_WORDS_MS * any(not each.was_cut for each in self._early)
+        return spread / 2 if spread > _MORE_THAN_JITTER_MS else in_a_gap
 
     @cached_property
     def _staircase(self) -> Staircase:
         """Of the earliest interruption that stops it at all."""
-        latest = min(max(self.usual.turn_ms - ROOM_TO_STOP_MS, 3 * MIN_CUE_DELAY_MS), _LONGEST_DEAFNESS_MS)
+        latest = min(
+            max(self.usual.turn_ms - STOP_WITHIN_MS - SAME_START_MS, 3 * MIN_CUE_DELAY_MS), _LONGEST_DEAFNESS_MS
+        )
         trials = [YesOrNo(each.point.x, each.point.happened) for each in self.interruptions]
         return Staircase(MIN_CUE_DELAY_MS, round(latest, -1), GRAIN_MS, trials)
 
@@ -144,7 +149,7 @@ class DeafPeriod(Probe):
         if self.never_stops or not self._delay:
             return self.never_stops
         if self._hears_late:
-            return super().is_settled or self._delay.error <= self._word_ms / 2
+            return self._delay.error <= max(CLOSE_ENOUGH[self.kind.unit], self._word_ms / 2)
         if self.result.value is not None:
             return super().is_settled
         return self.result.low is None and self._delay.value + self._delay.error <= max(_LISTENS_BY_MS, self._word_ms)

@@ -17,7 +17,7 @@ from simulator.scoring.records import Event
 
 TRIALS_IN_A_CALL = 6
 
-_CLOSE_ENOUGH = {"ms": 45, "dB": 1.8, "dBFS": 1.5}  # to each side of the value
+CLOSE_ENOUGH = {"ms": 45, "dB": 1.8, "dBFS": 1.5}  # to each side of the value
 
 
 @dataclass
@@ -95,7 +95,7 @@ class Probe(ABC):
         value, low, high = self.result.value, self.result.low, self.result.high
         if value is None or low is None or high is None:
             return False
-        return high - low <= 2 * _CLOSE_ENOUGH[self.kind.unit]
+        return high - low <= 2 * CLOSE_ENOUGH[self.kind.unit]
 
     @abstractmethod
     def measure(self) -> ProbeResult: ...
