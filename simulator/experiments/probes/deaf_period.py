@@ -60,7 +60,7 @@ class DeafPeriod(Probe):
 
     @property
     def _word_ms(self) -> float:
-        """All the early trials stop in the same word. So they share the error if it finishes that, or stops in a gap."""
+        """The early trials all stop in one word, so they share the error if it finishes that or stops in a gap."""
         latencies = sorted(each.latency_ms for each in self._late)
         spread = latencies[-1] - latencies[0] if latencies else 0
         in_a_gap = _BETWEEN_WORDS_MS * any(not each.was_cut for each in self._early)
