@@ -87,6 +87,8 @@ class Caller(DialogueSteps):
                     return
                 case _:
                     yield from self._cue_until_measured(action)
+            if isinstance(action, CueAction) and action.is_exact and not isinstance(following, CueAction):
+                yield from self._await_the_rest(action)
             if not (self._has_given_up or (following and _comes_before_the_reply(following))):
                 yield from self._await_reply()
             if self._has_given_up:
@@ -188,16 +190,19 @@ class Caller(DialogueSteps):
         plan = replace(plan, action=action, moved=move)
         if plan.due is not None and plan.due_uncertainty is not None:
             yield from self._perform(plan)
-            may_be_in_a_wait = action.anchor in ("agent_pause", "tool") or (
-                action.is_exact and action.anchor == "onset"
-            )
-            is_in_a_wait = may_be_in_a_wait and not self._precedes_a_tool_cue(action)
+            is_in_a_wait = action.anchor in ("agent_pause", "tool") and not self._precedes_a_tool_cue(action)
             if is_in_a_wait and not action.takes_turn:  # the rest may be a lookup away
                 yield from self._await_speech(plan.due, action.timeout)
         elif action.takes_turn and is_last_try:  # spoken all the same, so that the dialogue goes on
             yield from self._perform(replace(plan, due=self._now))
         else:
             self.steps.append(plan)
+
+    def _await_the_rest(self, action: CueAction) -> Waiting[None]:
+        """If a sound leaves the agent silent, it has the cue's timeout to go on. Pipecat takes 6 s."""
+        if (sound := self.steps[-1].span) and not action.takes_turn:
+            yield from self._sleep_until(reacted := sound.start + action.window)
+            yield from self._await_speech(reacted, action.timeout)
 
     def _precedes_a_tool_cue(self, action: CueAction) -> bool:
         later = (each for each in self._timed_actions if each.step > action.step)

@@ -22,14 +22,11 @@ class TurnSigns:
     last_words: LastWords | None  # None if they are not known
     is_busy: bool  # as the line reports
     follows_a_murmur: bool
-    was_cut: bool  # at the start of this silence
     is_patient: bool
 
 
 def turn_gap_ms(signs: TurnSigns) -> float:
     if signs.is_busy or signs.last_words == "promise":
-        return _PATIENCE_MS
-    if signs.follows_a_murmur and signs.was_cut:  # Pipecat speaks again 6 s after a sound with no words
         return _PATIENCE_MS
     if signs.last_pause_ms > LONGEST_OWN_PAUSE_MS and signs.last_words in (None, "question"):
         return TURN_GAP_MS  # it may be asking where we are

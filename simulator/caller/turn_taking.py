@@ -233,7 +233,6 @@ class TurnTaking:
             last_words=last_words or ("sentence" if is_in_a_dialogue else None),  # which waits for its words anyway
             is_busy=self.agent_is_busy,
             is_patient=self._script.is_patient,
-            was_cut=self._phrases[-1].ending == "cut",
             follows_a_murmur=any(not played.action.takes_turn for played in self._sounds_before(end)),
         )
         return self._samples(turn_gap_ms(signs))

@@ -14,7 +14,7 @@ def probe(
     only: Annotated[
         list[str] | None, typer.Option(metavar="NAME...", help="Only these probes, such as endpointing_ms.")
     ] = None,
-    more_names: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    more_names: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="NAME")] = None,
     budget: Annotated[int | None, typer.Option(metavar="CALLS", help="The most calls. Default: 40.")] = None,
     concurrency: options.Concurrency = 1,
     rate: options.DialRate = None,

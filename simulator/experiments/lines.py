@@ -17,5 +17,5 @@ def lines_for(persona: Persona) -> ExperimentLines:
 
 def built_in_scenario(name: str, persona: Persona) -> Scenario:
     """Questions that suit any agent, and ask for long answers."""
-    steps = [{"say": question} for question in lines_for(persona).questions]
+    steps = [{"say": question, "crisp": True} for question in lines_for(persona).questions]
     return Scenario.model_validate({"name": name, "persona": persona, "steps": steps})

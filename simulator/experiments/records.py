@@ -1,7 +1,7 @@
 """What experiments add to a run's result."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 from pydantic import BaseModel
 
@@ -12,6 +12,8 @@ Moment = Literal["greeting", "line_end", "onset", "agent_pause", "tool", "turn_e
 Stimulus = Literal["interruption", "murmur", "sound"]
 Symptom = Literal["goes_mute", "drops_reply", "answers_twice", "talks_over", "hangs_up"]
 Direction = Literal["raise", "lower", "turn_on", "turn_off"]
+
+STIMULI: tuple[Stimulus, ...] = get_args(Stimulus)
 
 
 class Advice(BaseModel):
@@ -69,6 +71,7 @@ class RaceWindow(BaseModel):
     scenario: str | None = None  # relative to the run's folder
     symptom: Symptom
     stimulus: Stimulus
+    also_for: list[Stimulus] = []  # the other kinds of cue that broke it too, in one try each
     tool: str | None = None
     low_interval: tuple[float | None, float]  # None: the window reaches the end of the range that was searched
     high_interval: tuple[float, float | None]

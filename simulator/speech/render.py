@@ -35,7 +35,7 @@ from simulator.spec.scenario.steps import (
 )
 from simulator.spec.scenario.tools import Times, stand_in_for
 from simulator.spec.secrets import Secrets
-from simulator.speech.bursts import burst_of
+from simulator.speech.bursts import burst_of, with_crisp_ends
 from simulator.speech.cache import leasing, off_the_disk
 from simulator.speech.hesitations import with_hesitations
 from simulator.speech.lines import RenderedLine, keyed_line, recorded_line, voiced_line, whole_line
@@ -191,6 +191,8 @@ def _condition(when: When) -> Condition:
 
 def _clip(step: Spoken, persona: Persona, rate: int, models: Models | None) -> RenderedLine:
     clip = _whole_clip(step, persona, rate, models)
+    if isinstance(step, Say) and step.crisp:
+        return with_crisp_ends(clip, rate)
     return burst_of(clip, step.burst, rate) if isinstance(step, Cue) and step.burst else clip
 
 

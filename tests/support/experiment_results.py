@@ -75,7 +75,16 @@ def hunt(finding="No reply came within 10.0 s", tool=None, **fields):
         "interruption": trials(range(0, 1000, 140), lambda x: False),
         "murmur": trials([*range(70, 1000, 140), 580, 620, *[680] * 5], lambda x: 600 < x < 760),
     }
-    sweep = Sweep(anchor="line_end", tool=tool, from_ms=0, to_ms=1000, tries=22, could_miss_ms=140, points=points)
+    sweep = Sweep(
+        anchor="line_end",
+        tool=tool,
+        from_ms=0,
+        to_ms=1000,
+        tries=22,
+        could_miss_ms=140,
+        could_miss_for_any_cue_ms=60,
+        points=points,
+    )
     loose = LooseEnd(finding="It hung up.", why="It did so in 1 of 5 repeats.", call="r-1", at_ms=3000)
     found = {"windows": [window], "sweeps": [sweep], "loose_ends": [loose], "summary": "Found 1 window."}
     aim = Aim(subject="line_end", step=1, setting=680, stimulus="murmur")

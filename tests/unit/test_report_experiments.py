@@ -45,7 +45,7 @@ def test_a_window_comes_with_its_evidence_and_the_command_that_repeats_it():
     assert "It opens at 600 ms (580 to 620), and closes at 760 ms or later" in shown
     assert "It failed 5 of 5 repeats, and 0 of 3 controls without the murmur." in shown
     assert "ringtest run 'my runs/windows/1.yaml' --target bot" in shown
-    assert "end of the caller's line 0 to 1000 ms 22 140 ms" in shown
+    assert "end of the caller's line 0 to 1000 ms 22 60 ms 140 ms" in shown
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pytest
 
 from simulator.audio.dsp.levels import level_db
 from simulator.spec.errors import InputError
-from tests.support.virtual import SAY, place_call, scenario_of
+from tests.support.virtual import SAY, behaviour_of, place_call, scenario_of
 
 MURMUR = {"backchannel": "Uh-huh.", "optional": True}
 
@@ -39,3 +39,20 @@ def test_a_burst_has_its_length_and_an_even_level(tmp_path, length_ms):
 def test_what_cannot_go_together_is_refused(cue, message):
     with pytest.raises(InputError, match=message):
         scenario_of([SAY, cue])
+
+
+def test_a_crisp_line_ends_at_full_level_and_keeps_its_pause(tmp_path):
+    line = {"say": "I was wondering if you could tell me [pause 400ms] what to do."}
+    tails_db = {}
+    for crisp in (False, True):
+        call = place_call(tmp_path / str(crisp), [line | {"crisp": crisp}])
+        ((start, end),) = call.score.events[0].pauses_ms
+        assert end - start == 400
+        tails_db[crisp] = level_db(call.caller_channel[round(start * 8) - 160 : round(start * 8)])
+    assert tails_db[False] < -42 < -35 < tails_db[True]
+
+
+def test_an_agent_that_is_slow_to_go_on_after_an_exact_cue_is_waited_for(tmp_path):
+    agent = behaviour_of(stop_ms=250, resumes_ms=6000)
+    call = place_call(tmp_path, [SAY, MURMUR | {"exactly": True}], agent)
+    assert call.score.agent_speech[-1].start_ms - call.score.events[1].end_ms == pytest.approx(6000, abs=100)

@@ -37,6 +37,7 @@ def hunted(folder):
         "cut short": Job(folder, "hunt", [mute_in_call(1)], budget=3),
         "leaves": Job(folder, "hunt", [HEALTHY | {"hangs_up_after": 5}], budget=14),
         "one sweep": Job(folder, "hunt", [HEALTHY | {"hangs_up_after": 4}], budget=5),
+        "slow": Job(folder, "hunt", [HEALTHY | {"stop_ms": 250, "resumes_ms": 6000}], budget=8),
         "mute": Job(folder, "hunt", [{"faults": {Fault.NEVER_REPLIES}}]),
     }
     return dict(zip(jobs, run_experiments(list(jobs.values())), strict=True))
@@ -49,6 +50,8 @@ def test_a_race_is_found_with_its_edges_and_confirmed_beside_controls(hunted):
     assert (window.low_ms, window.high_ms) == pytest.approx((450, 750), abs=50)
     assert (window.failed, window.tries, window.controls) == (5, 5, 3)
     assert len(result.calls) <= 30
+    failures = [point.x for sweep in result.sweeps for own in sweep.points.values() for point in own if point.happened]
+    assert 430 <= min(failures) <= max(failures) <= 770
 
 
 def test_its_scenario_is_the_smallest_and_fails_until_the_race_is_mended(hunted, folder, tmp_path):
@@ -93,6 +96,10 @@ def test_a_dialogue_that_ends_the_call_is_left_out_so_that_the_plan_loads_again(
     closing = {"respond": [{"when": {"contains": "anything"}, "say": "No."}], "until": {"hangup": True}}
     survey = CallMaker(scenario_of([OWN[0], closing])).survey().scenario
     assert [step.verb for step in Scenario.model_validate_json(survey.model_dump_json()).steps] == ["say"] * 6
+
+
+def test_an_agent_that_is_slow_to_resume_has_not_dropped_its_reply(hunted):
+    assert (hunted["slow"].verdict, hunted["slow"].loose_ends) == ("pass", [])
 
 
 def test_an_agent_that_never_answers_is_not_hunted(hunted):

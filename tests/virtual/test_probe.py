@@ -5,6 +5,7 @@ from simulator.runs.execute.rescore import ScoreOptions, score_run_again
 from simulator.spec.config.models import Models
 from simulator.spec.errors import InputError
 from tests.support.experiments import Job, run_experiment, run_experiments
+from tests.support.virtual import behaviour_of
 
 REPLIES = ("We have a quiet room on the second floor for all of your family on that night.",)
 TUNED = {"response_ms": 930, "stop_ms": 460, "replies": REPLIES}
@@ -74,6 +75,16 @@ def test_thresholds_and_a_baseline_hold_the_tuning_and_a_saved_run_is_judged_aga
     )
     with pytest.raises(InputError, match="unknown probe"):
         again({"answered": ["rate>0.5"]})
+
+
+def test_an_agent_that_waits_long_only_sometimes_is_measured_by_its_short_waits(tmp_path):
+    def agent(call):
+        return behaviour_of(**TUNED | {"response_ms": 3300 if call.index == 1 else 930})
+
+    options = {"only": ["endpointing_ms"], "thresholds": {"endpointing_ms": ["min>=3300"]}, "budget": 3}
+    probe = run_experiment(tmp_path, "probe", [agent], **options).probes["endpointing_ms"]
+    assert probe.value == pytest.approx(930, abs=20)
+    assert "7 of 14 trials" in probe.note
 
 
 def test_a_budget_is_kept_and_what_it_left_out_does_not_pass(tmp_path):

@@ -24,7 +24,10 @@ def verdict_and_summary(state: SearchState, differences: Sequence[Difference]) -
 
 
 def _says_something(differences: Sequence[Difference]) -> bool:
-    return any(each.outcome != "undecided" or each.pairs >= ENOUGH_PAIRS for each in differences)
+    """That some times are the same says nothing while another is undecided."""
+    times = {each.outcome for each in differences if each.unit != "rate" and each.pairs}
+    is_sure = any(each.outcome in ("a_better", "b_better") or each.pairs >= ENOUGH_PAIRS for each in differences)
+    return is_sure or times == {"same"}
 
 
 def _sentences(first: str, other: str, differences: Sequence[Difference], advice: str) -> str:

@@ -17,7 +17,7 @@ from simulator.experiments.hunt.survey import GREETING, Survey
 from simulator.experiments.hunt.symptoms import AgentFailure, failures_in
 from simulator.experiments.hunt.trials import CueTrial, cue_trials_in
 from simulator.experiments.readings import is_fit
-from simulator.experiments.records import LooseEnd, RaceWindow, Stimulus
+from simulator.experiments.records import STIMULI, LooseEnd, RaceWindow, Stimulus
 from simulator.experiments.staircase import YesOrNo
 
 _NEARBY_MS = (0, -50, 50)  # the first failure may have been at the window's very edge
@@ -44,6 +44,7 @@ class SuspectedRace:
         self._trials = {
             call.id: trial
             for call in calls
+            if call.design.purpose != "other"
             for trial in cue_trials_in(call, survey)
             if trial.aim.turn == first.aim.turn and first.aim.subject in trial.offsets
         }
@@ -75,7 +76,12 @@ class SuspectedRace:
         if not tries:
             return [confirming, self._control(), confirming, confirming, self._control(), confirming, confirming]
         is_open = self._failed("confirm") and not self._is_confirmed and tries < _MOST_CONFIRMATIONS
-        return [confirming] if is_open else []
+        if is_open:
+            return [confirming]
+        kinds = [each for each in STIMULI if each != self.first.aim.stimulus and not self._placed("other")]
+        kept, (*earlier, aim) = confirming.recipe
+        with_another = (Recipe(kept, (*earlier, aim.model_copy(update={"stimulus": each}))) for each in kinds)
+        return [FollowUp("other", each) for each in with_another if self._is_confirmed]
 
     @cached_property
     def window(self) -> RaceWindow | None:
@@ -98,6 +104,11 @@ class SuspectedRace:
             finding=cast(AgentFailure, smallest.failure).message,
             symptom=symptoms.most_common(1)[0][0],
             stimulus=cast(Stimulus, self.first.aim.stimulus),
+            also_for=[
+                cast(Stimulus, call.design.aims[-1].stimulus)
+                for call in self._placed("other")
+                if any(map(self._fails, cue_trials_in(call, self._survey)))
+            ],
             failed=len(failed),
             tries=len(self._confirming),
             controls=len(self._controls),

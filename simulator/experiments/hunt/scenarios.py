@@ -16,7 +16,7 @@ from simulator.spec.scenario.steps import Backchannel, Distract, Dtmf, Interrupt
 
 _FEWEST_LINES = 6
 _SOUND = "cough"
-_AFTER_A_MURMUR = "3s"  # for more of a turn that may be over
+_AFTER_ITS_TURN = "3s"  # for any answer to a sound
 
 
 class Recipe(NamedTuple):
@@ -35,7 +35,7 @@ class CallMaker:
         lines = sum(isinstance(step, Line) for step in steps)
         if not lines or any(isinstance(step, DialogueStep) for step in steps):
             questions = lines_for(self.source.persona).questions
-            return [*steps, *(Say(say=each) for each in questions[: max(1, _FEWEST_LINES - lines)])]
+            return [*steps, *(Say(say=each, crisp=True) for each in questions[: max(1, _FEWEST_LINES - lines)])]
         return list(islice(cycle(steps), max(len(steps), len(steps) * _FEWEST_LINES // lines)))
 
     def survey(self) -> NextCall:
@@ -51,19 +51,19 @@ class CallMaker:
             steps += [] if turn == GREETING else [self.plain_steps[turn]]
             if aim := next((each for each in recipe.aims if each.turn == turn), None):
                 aims.append(aim.model_copy(update={"step": len(steps)}))
-                steps.append(self._cue(aim.stimulus, survey.placing(aim)))
+                steps.append(self._cue(aim, survey.placing(aim)))
             elif any((each.turn, each.stimulus) == (turn, "interruption") for each in without):
                 steps.append(Say(say=lines_for(self.source.persona).interruption))
         steps = steps or self.plain_steps[:1]
         return self._call(steps, Design(purpose=purpose, aims=aims, kept=list(recipe.kept), follows=follows))
 
-    def _cue(self, stimulus: str, placing: dict[str, Any]) -> Step:
+    def _cue(self, aim: Aim, placing: dict[str, Any]) -> Step:
         lines, keys = lines_for(self.source.persona), {**placing, "optional": True}
-        if stimulus == "interruption":
+        if aim.stimulus == "interruption":
             return Interrupt.model_validate({"interrupt": lines.interruption, **keys})
-        if placing.get("from") != "line_end" and "at" not in placing and not isinstance(placing.get("from"), dict):
-            keys["timeout"] = _AFTER_A_MURMUR
-        if stimulus == "murmur":
+        if aim.subject == "turn_end":
+            keys["timeout"] = _AFTER_ITS_TURN
+        if aim.stimulus == "murmur":
             return Backchannel.model_validate({"backchannel": lines.murmur, **keys})
         return Distract.model_validate({"distract": {"sound": _SOUND}, **keys})
 
@@ -80,6 +80,6 @@ def _plain(step: Step) -> Iterator[Step]:
         if isinstance(step, Dtmf):
             yield Dtmf.model_construct(dtmf=step.text, **keys)  # all of it has been checked
         else:
-            yield Say.model_construct(say=step.text, **keys)
+            yield Say.model_construct(say=step.text, crisp=isinstance(step, Say) and step.crisp, **keys)
     elif isinstance(step, Wait) or (isinstance(step, DialogueStep) and not step.until.ends_the_call):
         yield step

@@ -18,6 +18,7 @@ from simulator.spec.scenario.scenario import Scenario
 
 _SWEEP = "sweep"
 _CALLS_IN_A_ROUND = 3
+_TO_REPEAT_A_FAILURE = 5  # a sweep that has found nothing and is not complete leaves only these
 _MOST_KEPT_BACK, _SHARE_KEPT_BACK = 30, 0.4  # of the budget, to follow up a failure that is found late
 
 
@@ -35,20 +36,22 @@ def next_calls(state: SearchState, sources: Sequence[Scenario]) -> list[NextCall
                 maker.with_cues(each.recipe, survey, each.purpose, candidate.first.id, each.without) for each in wanted
             ]
     kept_back = round(min(_MOST_KEPT_BACK, _SHARE_KEPT_BACK * budget))
-    free = state.calls_left - (kept_back // 2 if hunt.windows else kept_back)
+    free = state.calls_left - (kept_back // 2 if hunt.windows else min(kept_back, _TO_REPEAT_A_FAILURE))
     count = min(free, max(_CALLS_IN_A_ROUND, state.concurrency))
-    recipes = hunt.sweeper(hunt.swept).next_recipes(count, max(1, budget - kept_back - surveys), hunt.most_lines)
+    recipes = hunt.sweeper(hunt.own_trials).next_recipes(count, max(1, budget - kept_back - surveys), hunt.most_lines)
     return [maker.with_cues(each, survey, _SWEEP) for each in recipes]
 
 
 def conclude(state: SearchState) -> Conclusion:
     if (survey := _survey(state)) is None:
+        if not any(is_fit(call.score) for call in state.calls):
+            return Conclusion("inconclusive", "No call was measured.")
         said = (each.message for call in state.calls[-1:] for each in call.score.findings)
         why = "The agent was not heard to answer two lines of a call with no cue, so there was nothing to search."
         return Conclusion("inconclusive", f"{why} {next(said, '')}".strip())
     hunt = _Hunt(state, survey)
     sweeps = hunt.sweeper(
-        [*hunt.swept, *(trial for candidate in hunt.candidates for trial in candidate.trials)]
+        [*hunt.own_trials, *(trial for candidate in hunt.candidates for trial in candidate.trials)]
     ).sweeps()
     loose = [
         candidate for candidate in hunt.candidates if candidate.window is None and not hunt.is_accounted_for(candidate)
@@ -120,6 +123,14 @@ class _Hunt:
     @cached_property
     def windows(self) -> list[RaceWindow]:
         return [candidate.window for candidate in self.candidates if candidate.window]
+
+    @cached_property
+    def own_trials(self) -> list[CueTrial]:
+        """Of the sweep, but for a cue that only shares the failure of another, which fell in a window."""
+        confirmed = [each for each in self.candidates if each.window]
+        inside = [trial for trial in self.swept if trial.failure and any(each.explains(trial) for each in confirmed)]
+        shared = {(each.call.id, each.failure) for each in inside}
+        return [each for each in self.swept if each in inside or (each.call.id, each.failure) not in shared]
 
     def is_accounted_for(self, candidate: SuspectedRace) -> bool:
         """By the agent's ordinary goodbye, or by a window that was found later."""

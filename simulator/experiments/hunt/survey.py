@@ -117,7 +117,7 @@ class Survey:
         if stretch.anchor != "line_end" and offset >= MIN_CUE_DELAY_MS:
             return {"after": ms(offset), "exactly": True}
         if stretch.anchor == "greeting":
-            return {"at": ms(max(0, self._greeted_after_ms + offset))}
+            return {"at": ms(max(0, self._greeted_after_ms + offset)), "exactly": True}
         offset += 0 if stretch.anchor == "line_end" else self._latency_ms(aim.turn)
         return {"from": "line_end", "after": ms(max(0, offset)), "exactly": True}
 

@@ -5,15 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import median_high
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from simulator.experiments.design import Aim, Placed
 from simulator.experiments.hunt.scenarios import Recipe
 from simulator.experiments.hunt.survey import GREETING, Stretch, Survey
 from simulator.experiments.hunt.trials import CueTrial
-from simulator.experiments.records import RaceWindow, Stimulus, Sweep
-
-STIMULI: tuple[Stimulus, ...] = get_args(Stimulus)
+from simulator.experiments.records import STIMULI, RaceWindow, Stimulus, Sweep
 
 _SPACING_MS = 100  # between the cues of one kind, with the default budget. The kinds fall between each other.
 _FINEST_MS = 30

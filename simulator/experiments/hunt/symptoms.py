@@ -9,6 +9,7 @@ from simulator.scoring.metrics.barge_in import backchannel_yield, barge_in_succe
 from simulator.scoring.metrics.replies import answered
 from simulator.scoring.metrics.wording import repeated_reply
 from simulator.scoring.records import Finding, Score
+from simulator.spec.scenario.steps import REPLY_TIMEOUT_MS
 
 SILENCES: tuple[Symptom, ...] = ("goes_mute", "drops_reply")
 
@@ -62,5 +63,6 @@ def _never_went_on(score: Score, step: int) -> bool:
         return True
     if {"cut", "discarded"}.isdisjoint(cue.evidence):  # a hunt aims at the ends of turns, so their timing shows nothing
         return False
-    is_heard_out = not _has_left(score) or any(line.step > step for line in lines_in(score))
+    until_ms = next((line.start_ms or 0 for line in lines_in(score) if line.step > step), score.duration_ms)
+    is_heard_out = until_ms - cue.agent_stop_ms >= REPLY_TIMEOUT_MS
     return is_heard_out and all(each.start_ms < cue.agent_stop_ms for each in reply_at(score, step).speech)

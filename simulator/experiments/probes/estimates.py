@@ -10,9 +10,9 @@ from simulator.experiments.records import CurvePoint, ProbeResult
 from simulator.experiments.staircase import Staircase
 
 EDGE_ERROR_MS = 15  # of two edges of speech, on a quiet line. No number of trials removes it.
+FEWEST_WAITS = 7
 
 _LEVEL = 0.98  # above the 95% that is promised, since a search stops when its interval happens to be narrow
-_FEWEST_WAITS = 7
 
 
 def from_staircase(kind: ProbeKind, staircase: Staircase, points: list[CurvePoint]) -> ProbeResult:
@@ -46,10 +46,6 @@ def from_waits(kind: ProbeKind, points: list[CurvePoint], shortest: float) -> Pr
     result.curve = [(min([shortest, *came]), 0), *steps, (longest, round(len(came) / len(waits), 3))]
     result.searched = (shortest, round(longest))
     return result
-
-
-def has_enough_waits(result: ProbeResult) -> bool:
-    return result.tries >= _FEWEST_WAITS
 
 
 def _ranks_to_leave_out(count: int) -> int | None:

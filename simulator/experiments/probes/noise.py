@@ -6,7 +6,7 @@ from simulator.experiments.design import Placed
 from simulator.experiments.probes import names
 from simulator.experiments.probes.estimates import from_staircase
 from simulator.experiments.probes.probe import CallDraft, Probe
-from simulator.experiments.readings import lines_in, ms
+from simulator.experiments.readings import is_fit, lines_in, ms
 from simulator.experiments.records import CurvePoint, ProbeResult
 from simulator.experiments.staircase import Staircase, YesOrNo
 from simulator.languages.model import ExperimentLines
@@ -14,6 +14,7 @@ from simulator.scoring.metrics.barge_in import false_stop
 
 _RANGE_DB = (-5.0, 35.0)
 _GRAIN_DB = 0.4
+_SLACK_MS = 15_000
 
 
 class MinSnr(Probe):
@@ -21,7 +22,9 @@ class MinSnr(Probe):
 
     def write(self, call: CallDraft, lines: ExperimentLines) -> None:
         snr_db, timeout = self._staircase.best_point(), ms(self.usual.patience_ms)
-        call.noise = {"bed": "cafe", "snr_db": round(snr_db, 1)}
+        # An agent that keeps stopping and starting again would never give the caller a turn.
+        limit_ms = _SLACK_MS + max(each.score.duration_ms for each in self.usual.calls)
+        call.options = {"noise": {"bed": "cafe", "snr_db": round(snr_db, 1)}, "time_limit": ms(limit_ms)}
         call.add_trial(snr_db, {"say": lines.questions[0], "timeout": timeout})
         call.ask(timeout=timeout)
 
@@ -35,11 +38,13 @@ class MinSnr(Probe):
     @cached_property
     def _points(self) -> list[CurvePoint]:
         points = []
-        for call, aim, line in self.trials:
-            missed = [each.start_ms or 0 for each in lines_in(call.score) if each.outcome == "unanswered"]
+        for call in (each for each in self.calls if is_fit(each.score)):
+            (aim,), lines = call.design.aims, lines_in(call.score)
+            missed = [each.start_ms or 0 for each in lines if each.outcome == "unanswered"]
             trouble = missed + ([] if any(map(_false_stops, self.usual.calls)) else _false_stops(call))
-            if trouble or any(each.outcome == "answered" for each in lines_in(call.score)):
-                at_ms = min(trouble, default=line.start_ms or 0)
+            trouble += [0] * (not lines)
+            if trouble or any(each.outcome == "answered" for each in lines):
+                at_ms = min(trouble or [lines[0].start_ms or 0])
                 points.append(CurvePoint(x=aim.setting, happened=not trouble, call=call.id, at_ms=at_ms))
         return points
 

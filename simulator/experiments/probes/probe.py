@@ -28,7 +28,7 @@ class CallDraft:
     questions: Sequence[str]
     steps: list[dict[str, Any]] = field(default_factory=list)
     aims: list[Aim] = field(default_factory=list)
-    noise: dict[str, Any] | None = None
+    options: dict[str, Any] = field(default_factory=dict)  # the scenario's other keys
 
     def ask(self, **options: Any) -> None:
         asked = sum("say" in step for step in self.steps)

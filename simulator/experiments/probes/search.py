@@ -13,6 +13,7 @@ from simulator.experiments.probes.noise import MinSnr
 from simulator.experiments.probes.probe import CallDraft, Probe, UsualReplies
 from simulator.experiments.probes.resume import Resume
 from simulator.experiments.probes.waits import Endpointing, IdlePrompt
+from simulator.experiments.readings import is_fit
 from simulator.experiments.records import Conclusion, ProbeResult
 from simulator.spec.scenario.persona import Noise
 from simulator.spec.scenario.scenario import Scenario
@@ -36,9 +37,7 @@ def next_calls(state: SearchState, sources: Sequence[Scenario]) -> list[NextCall
         drafts.append(CallDraft(SURVEY, lines.questions, [{"say": each} for each in lines.questions[:_SURVEY_LINES]]))
     return [
         NextCall(
-            Scenario.model_validate(
-                {"name": each.subject, "persona": persona, "noise": each.noise, "steps": each.steps}
-            ),
+            Scenario.model_validate({"name": each.subject, "persona": persona, "steps": each.steps, **each.options}),
             Design(purpose=each.subject, aims=each.aims, number=len(state.calls) + place),
         )
         for place, each in enumerate(drafts)
@@ -48,7 +47,8 @@ def next_calls(state: SearchState, sources: Sequence[Scenario]) -> list[NextCall
 def conclude(state: SearchState) -> Conclusion:
     usual, asked = _usual(state), _asked(state)
     if not usual.replies:
-        why = "The agent was not heard to answer a plain question."
+        was_heard = any(is_fit(call.score) for call in usual.calls)
+        why = "The agent was not heard to answer a plain question." if was_heard else "No call was measured."
         return Conclusion("inconclusive", why, probes={name: not_measured(PROBES[name], "") for name in asked})
     probes = _probes(state, usual)
     results = {name: _explained(probes[name]) for name in asked}
@@ -68,7 +68,9 @@ def _explained(probe: Probe) -> ProbeResult:
     bounds = [each for each in (result.low, result.high) if each is not None]
     if len(bounds) < (1 if result.value is None else 2):  # so it would be a guess
         note = f"Only {result.tries} of its trials were measured, and that is too few."
-        return result.model_copy(update={"outcome": "not_measured", "value": None, "note": note})
+        return result.model_copy(
+            update=dict.fromkeys(("value", "low", "high")) | {"outcome": "not_measured", "note": note}
+        )
     return result.model_copy(update={"note": result.note or "More calls would narrow it."})
 
 

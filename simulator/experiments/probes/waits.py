@@ -6,12 +6,13 @@ So a long silence shows at once the shortest that would have been enough, and ea
 from abc import abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
+from statistics import median
 from typing import ClassVar
 
 from more_itertools import split_when
 
 from simulator.experiments.probes import names
-from simulator.experiments.probes.estimates import from_waits, has_enough_waits
+from simulator.experiments.probes.estimates import FEWEST_WAITS, from_waits
 from simulator.experiments.probes.probe import TRIALS_IN_A_CALL, CallDraft, Probe
 from simulator.experiments.readings import ms
 from simulator.experiments.records import CurvePoint, ProbeResult
@@ -20,6 +21,8 @@ from simulator.scoring.records import Speech
 
 _A_MURMUR_MS = 1000
 _A_BREATH_MS = 400
+_ANOTHER_KIND_MS = 1000  # between two groups of waits
+_NO_FLUKE = 0.15  # of the trials
 
 
 class TimedSilence(Probe):
@@ -36,14 +39,17 @@ class TimedSilence(Probe):
         return list(self.waits())
 
     def measure(self) -> ProbeResult:
-        return from_waits(self.kind, self.points, self.shortest_ms)
+        result = from_waits(self.kind, self.points, self.shortest_ms)
+        if result.searched:
+            result.searched = (self.shortest_ms, max(result.searched[1], self.first_ms))
+        return result
 
     @property
     def is_settled(self) -> bool:
         if self.result.value is None:
             in_vain = [each for each in self.points if not each.happened and each.x >= 0.95 * self.longest_ms]
             return bool(in_vain) and len(self.points) >= 2
-        return super().is_settled and has_enough_waits(self.result)
+        return super().is_settled and self.result.tries >= FEWEST_WAITS
 
     @property
     def silence_ms(self) -> float:
@@ -60,10 +66,24 @@ class Endpointing(TimedSilence):
     kind = names.ENDPOINTING
     first_ms, longest_ms, margin_ms = 4000, 8000, 1300
 
+    def measure(self) -> ProbeResult:
+        """A turn detector may take the same words for a whole turn one time, and wait for seconds the next."""
+        waits = sorted(self.points, key=lambda each: (not each.happened, each.x))
+        soonest = next(split_when(waits, lambda first, then: then.x - first.x > _ANOTHER_KIND_MS), [])
+        whole = super().measure()
+        if len(soonest) == len(waits) or len(soonest) < max(2, _NO_FLUKE * len(waits)):
+            return whole
+        result, later = from_waits(self.kind, soonest, 0), median(each.x for each in waits[len(soonest) :])
+        result.note = (
+            f"That was in {len(soonest)} of {len(waits)} trials. In the others it waited about {later:.0f} ms."
+        )
+        return result.model_copy(update={"points": self.points, "curve": whole.curve, "searched": whole.searched})
+
     def write(self, call: CallDraft, lines: ExperimentLines) -> None:
-        for place in range(TRIALS_IN_A_CALL if self.points else 3):
+        for place in range(FEWEST_WAITS):
             ending = lines.after_a_pause[place % len(lines.after_a_pause)]
-            call.add_trial(self.silence_ms, {"say": f"{lines.before_a_pause} [pause {ms(self.silence_ms)}] {ending}"})
+            line = f"{lines.before_a_pause} [pause {ms(self.silence_ms)}] {ending}"
+            call.add_trial(self.silence_ms, {"say": line, "crisp": True})
 
     def waits(self) -> Iterator[CurvePoint]:
         for call, _, line in self.trials:

@@ -75,7 +75,7 @@ def _hunt(result: RunResult, folder: Path) -> Iterator[Grid | Passage]:
         title = f"Window {place}: {wording.window_title(window)}"
         yield Passage(title, lines, "bad", wording.window_command(window, result, folder))
     if result.sweeps:
-        headings = ["Searched from the", "range", "tries", "could miss a window of"]
+        headings = ["Searched from the", "range", "tries", "widest gap", "one kind"]
         yield Grid(headings, [wording.sweep_cells(each) for each in result.sweeps])
     ends = [
         f"Call {call_number(each.call)} at {clock(each.at_ms)}: {one_line(each.finding, _LONGEST_FINDING)} {each.why}"

@@ -36,6 +36,7 @@ _PURPOSES = {
     "control": "control, without the cue",
     "edge": "find an edge",
     "shrink": "drop a step",
+    "other": "try another cue",
 }
 _NOTHING_MEASURED = {rule.reason for rule in RULES if rule.keeps == "nothing"}
 _LONGEST_NAME = 100
@@ -107,7 +108,7 @@ def _describe_aims(aims: Sequence[Aim]) -> str:
         figures = span(min(settings), max(settings), unit)
     figures += f", {len(aims)} trials" * (len(aims) > min(len(settings), _SETTINGS_SHOWN))
     if first.subject in PROBES:
-        return f"{first.subject} at {figures}"
+        return f"{first.subject}: trying {figures}"
     return f"{first.stimulus} at {first.subject} {'+' * (settings[0] >= 0)}{figures}".strip()
 
 
@@ -163,6 +164,7 @@ def window_evidence(window: RaceWindow) -> list[str]:
         one_line(window.finding, _LONGEST_MESSAGE),
         f"It opens at {opens}, and closes at {closes}.",
         f"It failed {window.failed} of {count_of(window.tries, 'repeat')}{controls * bool(window.controls)}.",
+        *(f"One try with the {each} broke it too." for each in window.also_for),
     ]
 
 
@@ -184,10 +186,11 @@ def window_command(window: RaceWindow, result: RunResult, folder: Path) -> str |
 
 
 def sweep_cells(sweep: Sweep) -> list[str]:
-    """The moment, the range, the tries, and the widest window that could have been missed."""
+    """The moment, the range, the tries, and the widest window that could have been missed, in two ways."""
     moment = describe_moment(sweep.anchor, sweep.tool).removeprefix("the ")
-    missed = amount(sweep.could_miss_ms, "ms") if sweep.tries else "any"
-    return [moment, span(sweep.from_ms, sweep.to_ms, "ms"), str(sweep.tries), missed]
+    widths = (sweep.could_miss_for_any_cue_ms, sweep.could_miss_ms)
+    missed = [amount(each, "ms") if sweep.tries else "any" for each in widths]
+    return [moment, span(sweep.from_ms, sweep.to_ms, "ms"), str(sweep.tries), *missed]
 
 
 def difference_interval(each: Difference) -> str:

@@ -23,6 +23,8 @@ from simulator.spec.targets import Target
 DEFAULT_BUDGETS: dict[ExperimentKind, int] = {"probe": 40, "hunt": 80, "compare": 40}  # compare's is for each target
 MAX_BUDGET = 1_000
 
+_LEAST_BUDGET = 2  # the first call holds no trial
+
 
 def plan_experiment(
     kind: ExperimentKind,
@@ -87,8 +89,8 @@ def _problems_in(
     spec: ExperimentSpec, scenarios: Sequence[Loaded], options: RunOptions, source: Document
 ) -> list[Problem]:
     found: list[tuple[tuple[str, ...], str]] = []
-    if not 1 <= spec.budget <= MAX_BUDGET:
-        found.append((("budget",), f"must be from 1 to {MAX_BUDGET:,} calls"))
+    if not _LEAST_BUDGET <= spec.budget <= MAX_BUDGET:
+        found.append((("budget",), f"must be from {_LEAST_BUDGET} to {MAX_BUDGET:,} calls"))
     if options.repeat != 1:
         found.append((("repeat",), f"does not go with {spec.kind}, which decides that itself. Set its budget."))
     if spec.only and spec.kind != "probe":

@@ -71,7 +71,7 @@ def load_baseline(folder: Path, terms: Mapping[str, Criteria]) -> RunResult:
     shared = [scenario for scenario in baseline.scenarios if scenario.name in terms]
     problems = []
     if not shared:
-        names = ", ".join(scenario.name for scenario in baseline.scenarios)
+        names = ", ".join(scenario.name for scenario in baseline.scenarios) or "none"
         problems.append(f"{folder} has none of this run's scenarios, so there is nothing to compare. It has: {names}.")
     for scenario in shared:
         if differing := stimulus_changes(terms[scenario.name], scenario.terms):

@@ -153,6 +153,7 @@ class Say(Line):
     verb = "say"
     say: LineText
     meanwhile: Overlay | None = None
+    crisp: bool = False  # it does not fade away, at its end or before a pause
     whole: bool = False  # its audio file keeps the silence at both ends, and may hold several turns
     optional: bool = False  # the agent may end the call instead
 
@@ -165,6 +166,8 @@ class Say(Line):
     def _has_what_its_options_need(self) -> Self:
         if self.whole and not (self.audio and self.trial and self.at is None):
             raise key_error("whole", 'needs an "audio" file and a "trial" to judge it by, and cannot go with "at"')
+        if self.crisp and (self.audio or self.meanwhile):
+            raise key_error("crisp", 'is for a line of the voice alone, with no "audio" or "meanwhile"')
         if self.meanwhile and self.audio:
             raise key_error("meanwhile", 'cannot go with "audio". Mix it into the file.')
         if self.meanwhile and self.meanwhile.aside and not _PAUSE.search(self.say):

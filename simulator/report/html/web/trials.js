@@ -88,7 +88,7 @@ function responseCurve(name, probe, words, source) {
       [...yes.placed, ...no.placed].map(trial)));
 }
 
-function sweepStrips(sweep, [title, range, , missed], windows, source) {
+function sweepStrips(sweep, [title, range, , , missed], windows, source) {
   const own = windows.filter((each) => each.anchor === sweep.anchor && each.tool === sweep.tool);
   const stimuli = [...new Set([...Object.keys(sweep.points), ...own.map((each) => each.stimulus)])];
   const everyX = [sweep.from_ms, sweep.to_ms, ...Object.values(sweep.points).flat().map((each) => each.x), ...own.flatMap((each) => [each.low_ms, each.high_ms])];
