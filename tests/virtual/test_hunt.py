@@ -1,3 +1,4 @@
+from collections import Counter
 from itertools import pairwise
 
 import pytest
@@ -12,6 +13,7 @@ from tests.support.virtual_runs import run_scenarios
 
 HEALTHY = {"response_ms": 1000, "stop_ms": 700, "replies": ("We have a quiet room on the second floor.",)}
 RACY = HEALTHY | {"race": Race(RaceAnchor.LINE_END, 450, 750, RaceEffect.MUTE)}
+DEAF_AT_FIRST = HEALTHY | {"greeting_delay_ms": 60, "race": Race(RaceAnchor.GREETING, -500, 900, RaceEffect.MUTE)}
 OWN = [{"say": "A room, please."}, {"expect": {"contains": "never said"}}, {"say": "On Friday."}, "hangup"]
 
 
@@ -38,6 +40,7 @@ def hunted(folder):
         "leaves": Job(folder, "hunt", [HEALTHY | {"hangs_up_after": 5}], budget=14),
         "one sweep": Job(folder, "hunt", [HEALTHY | {"hangs_up_after": 4}], budget=5),
         "slow": Job(folder, "hunt", [HEALTHY | {"stop_ms": 250, "resumes_ms": 6000}], budget=8),
+        "deaf": Job(folder, "hunt", [DEAF_AT_FIRST], budget=40),
         "mute": Job(folder, "hunt", [{"faults": {Fault.NEVER_REPLIES}}]),
     }
     return dict(zip(jobs, run_experiments(list(jobs.values())), strict=True))
@@ -100,6 +103,13 @@ def test_a_dialogue_that_ends_the_call_is_left_out_so_that_the_plan_loads_again(
 
 def test_an_agent_that_is_slow_to_resume_has_not_dropped_its_reply(hunted):
     assert (hunted["slow"].verdict, hunted["slow"].loose_ends) == ("pass", [])
+
+
+def test_an_edge_at_the_start_of_the_call_is_left_open_after_a_few_calls(hunted):
+    (window,) = hunted["deaf"].windows
+    assert window.low_interval[0] is None
+    aimed = Counter(call.design.aims[-1].setting for call in hunted["deaf"].calls if call.design.purpose == "edge")
+    assert max(aimed.values()) <= 3
 
 
 def test_an_agent_that_never_answers_is_not_hunted(hunted):

@@ -67,8 +67,8 @@ class SuspectedRace:
             return [self._control()]
         to_come = len(self._removals) + _CONFIRMATIONS + _CONTROLS - 1
         if not self._placed("shrink", "confirm") and len(self._placed("edge")) < _MOST_FOR_EDGES:
-            edges = [each for each in self._edges if not each.is_settled][: max(0, calls_left - to_come)]
-            if edges:
+            edges = [each for each in self._edges if not (each.is_settled or self._always_fails_at(each.next_ms))]
+            if edges := edges[: max(0, calls_left - to_come)]:
                 return [self._at(each.next_ms, "edge") for each in edges]
         if self._removals and not self._placed("confirm") and calls_left > _CONFIRMATIONS:
             return [self._at(self._middle_ms, "shrink", self._removals[0])]
@@ -157,6 +157,11 @@ class SuspectedRace:
         is_inside = offset is not None and low.at_ms - _SAME_WINDOW_MS <= offset <= high.at_ms + _SAME_WINDOW_MS
         is_anywhere = is_alike and high.is_open and trial.aim.stimulus == self.first.aim.stimulus
         return is_inside or is_anywhere
+
+    def _always_fails_at(self, aimed_ms: float) -> bool:
+        """No cue can come before the call does, so one that is aimed there falls short and moves no edge."""
+        tries = [each for each in self.trials if each.aim.setting == aimed_ms]
+        return len(tries) >= len(_NEARBY_MS) and all(map(self._fails, tries))
 
     def _placed(self, *purposes: str) -> list[Placed]:
         return [call for call in self.calls if call.design.purpose in purposes]
