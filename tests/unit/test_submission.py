@@ -79,7 +79,7 @@ COMPARE = {"experiment": "compare", "scenarios": ["smoke"], "against": ["it"], "
         ({}, "scenarios: is required"),
         ({"scenarios": ["smoke"], "budget": 0}, 'budget: needs "experiment"'),
         ({"only": ["endpointing_ms"]}, 'only: needs "experiment"'),
-        ({"experiment": "probe", "budget": 1001}, "budget: must be from 1 to 1,000"),
+        ({"experiment": "probe", "budget": 1001}, "budget: must be from 2 to 1,000"),
         ({"experiment": "probe", "against": ["it"]}, "against: is only for compare"),
         ({"experiment": "probe", "persona": "../call.json"}, "persona: unknown persona"),
         ({"experiment": "probe", "persona": {"noise": "../call.json"}}, "persona.noise"),
