@@ -33,7 +33,7 @@ def test_no_trial_hides_another_and_each_plays_its_call_by_mouse_and_by_keyboard
 
     page.get_by_role("link", name="300 ms: no").click()
     assert played_from(page) == [pytest.approx(trials[0].at_ms / 1000 - 1.5, abs=0.01)]
-    expect(page.locator("h1")).to_have_text("endpointing_ms at 800 ms call 1")
+    expect(page.locator("h1")).to_have_text("endpointing_ms: trying 800 ms call 1")
     page.go_back()
     expect(page.get_by_role("link", name="300 ms: no")).to_be_focused()
     page.keyboard.press("ArrowRight")
