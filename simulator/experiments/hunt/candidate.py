@@ -150,7 +150,7 @@ class SuspectedRace:
 
     def explains(self, trial: CueTrial) -> bool:
         """Whether that failure is only more of this one."""
-        is_alike = trial.failure is not None and trial.failure.is_like(self.failure)
+        is_alike = self._fails(trial)
         if self.window is None:
             return is_alike and bool(self.failed_controls)
         (low, high), offset = self._edges, trial.offsets.get(self._stretch.subject)
@@ -238,12 +238,15 @@ class SuspectedRace:
         alike = [
             each for each in swept if each.aim.stimulus == aim.stimulus and (not each.failure or each is self.first)
         ]
-        own = [each for each in self._trials.values() if each.call.design.purpose != "shrink" and self._counts(each)]
-        return edges_of(self._stretch, [YesOrNo(self._offset(each), self._fails(each)) for each in (*alike, *own)])
+        return edges_of(
+            self._stretch, [YesOrNo(self._offset(each), self._fails(each)) for each in (*alike, *self._telling)]
+        )
 
-    def _counts(self, trial: CueTrial) -> bool:
+    @property
+    def _telling(self) -> list[CueTrial]:
         """A pass shows nothing if the call lacked a step that the failure needs."""
-        return trial.call.design.purpose != "repeat" or bool(self._failed("repeat"))
+        left_out = ("shrink",) if self._failed("repeat") else ("shrink", "repeat")
+        return [each for each in self._trials.values() if each.call.design.purpose not in left_out]
 
     @property
     def _middle_ms(self) -> float:
@@ -274,8 +277,7 @@ class SuspectedRace:
         if len(last) >= _CONFIRMATIONS - 1 or len(self._placed("confirm")) >= _CONFIRMATIONS:
             return last
         low, high = self._edges
-        own = (each for each in self._trials.values() if each.call.design.purpose != "shrink" and self._counts(each))
-        return [each for each in own if low.at_ms <= self._offset(each) <= high.at_ms]
+        return [each for each in self._telling if low.at_ms <= self._offset(each) <= high.at_ms]
 
     @cached_property
     def _is_confirmed(self) -> bool:
