@@ -160,6 +160,20 @@ def test_a_retry_never_drops_a_miss_that_a_threshold_counts(waived, again):
 
 
 @pytest.mark.parametrize(
+    ("why", "retries", "attempt", "again"),
+    [
+        ("ran_late", None, 1, True),
+        ("ran_late", None, 9, False),
+        ("ran_late", 0, 1, False),
+        ("line_unfit", None, 1, False),
+    ],
+)
+def test_a_call_in_which_we_ran_late_is_placed_again_by_default(why, retries, attempt, again):
+    result = call("inconclusive", counted=False, decided_by=why)
+    assert is_placed_again(plan_of(1, retries=retries).call(0, attempt), result, ()) is again
+
+
+@pytest.mark.parametrize(
     ("metric", "rule", "is_waived"),
     [
         ("answered", "rate>=1", False),

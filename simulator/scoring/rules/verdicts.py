@@ -64,7 +64,7 @@ RULES = (
 )
 _OUT_OF_STEP: tuple[Reason, ...] = ("greeting_open", "reply_open", "turn_open")
 IN_DOUBT_AS_A_WHOLE: tuple[Reason, ...] = ("report_missing", *_OUT_OF_STEP)  # though its samples count
-SETTLED_BY_ANOTHER_CALL: tuple[Reason, ...] = (*_OUT_OF_STEP, "cue_open")  # so the call is retried
+SETTLED_BY_ANOTHER_CALL: tuple[Reason, ...] = ("ran_late", *_OUT_OF_STEP, "cue_open")  # so it is placed again
 
 
 def rule_for(doubts: Iterable[Doubt], *, has_a_fault: bool) -> VerdictRule:
