@@ -8,6 +8,7 @@ from simulator.experiments.hunt.scenarios import CallMaker
 from simulator.spec.loading.library import Library
 from simulator.spec.scenario.scenario import Scenario
 from tests.support.experiments import Job, run_experiments
+from tests.support.lookup_agent import LookupAgent
 from tests.support.virtual import behaviour_of, scenario_of
 from tests.support.virtual_runs import run_scenarios
 
@@ -34,6 +35,7 @@ def folder(tmp_path_factory):
 def hunted(folder):
     jobs = {
         "racy": Job(folder, "hunt", [RACY], scenarios=[scenario_of(OWN, time_limit="20s")], budget=30),
+        "tool": Job(folder, "hunt", [lambda call: LookupAgent(call.index, race_ms=(500, 900))], budget=36),
         "healthy": Job(folder, "hunt", [HEALTHY], budget=8),
         "once": Job(folder, "hunt", [mute_in_call(1)], budget=12),
         "cut short": Job(folder, "hunt", [mute_in_call(1)], budget=3),
@@ -63,6 +65,14 @@ def test_its_scenario_is_the_smallest_and_fails_until_the_race_is_mended(hunted,
     assert len(loaded.scenario.steps) == 2
     runs = [run_scenarios(tmp_path, [loaded], lambda _, own=own: behaviour_of(**own)) for own in (RACY, HEALTHY)]
     assert [run.result.verdict for run in runs] == ["fail", "pass"]
+
+
+def test_a_race_in_a_tool_call_is_timed_from_it_whichever_cue_met_it(hunted):
+    result = hunted["tool"]
+    (window,) = result.windows
+    assert (window.anchor, window.tool, result.loose_ends) == ("tool", "find_room", [])
+    assert (window.low_ms, window.high_ms) == pytest.approx((500, 900), abs=50)
+    assert any(each.design.follows.endswith("/tool find_room") for each in result.calls)
 
 
 def test_a_hunt_that_finds_nothing_says_what_it_could_have_missed(hunted):

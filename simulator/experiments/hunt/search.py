@@ -53,9 +53,7 @@ def conclude(state: SearchState) -> Conclusion:
     sweeps = hunt.sweeper(
         [*hunt.own_trials, *(trial for candidate in hunt.candidates for trial in candidate.trials)]
     ).sweeps()
-    loose = [
-        candidate for candidate in hunt.candidates if candidate.window is None and not hunt.is_accounted_for(candidate)
-    ]
+    loose = hunt.loose
     verdict, summary = _verdict(hunt, sweeps, [candidate for candidate in loose if not candidate.was_a_one_off])
     found = Conclusion(verdict, summary, windows=hunt.windows, sweeps=sweeps)
     found.loose_ends = [candidate.loose_end for candidate in loose]
@@ -106,10 +104,14 @@ class _Hunt:
 
     @cached_property
     def candidates(self) -> list[SuspectedRace]:
-        """In the order found. Of two cues that share a failure, the later is the likelier cause."""
+        """In the order found. Of two cues that share a failure, the later is the likelier cause.
+
+        A cue that fell in a tool call is first timed from that, since a tool call begins at no fixed time.
+        """
         candidates: list[SuspectedRace] = []
         for call in self.sweep_calls:
-            failed = [trial for trial in self.swept if trial.call is call and trial.failure]
+            swept = (trial for trial in self.swept if trial.call is call and trial.failure)
+            failed = [each for trial in swept for each in (*trial.from_tool_calls(self._survey), trial)]
             for trial in sorted(failed, key=lambda each: (each.failure and each.failure.at_ms, -each.aim.step)):
                 following = [each for each in self._calls if each.design.follows == trial.id]
                 sharing = [each for each in failed if each.failure == trial.failure]
@@ -132,18 +134,28 @@ class _Hunt:
         shared = {(each.call.id, each.failure) for each in inside}
         return [each for each in self.swept if each in inside or (each.call.id, each.failure) not in shared]
 
-    def is_accounted_for(self, candidate: SuspectedRace) -> bool:
+    @property
+    def loose(self) -> list[SuspectedRace]:
+        """One for each cue, though it may have been timed from two moments."""
+        loose = (each for each in self.candidates if each.window is None and not self._is_accounted_for(each))
+        by_cue: dict[tuple[str, int], SuspectedRace] = {}
+        for each in loose:
+            if (cue := (each.first.call.id, each.first.aim.step)) not in by_cue or by_cue[cue].was_a_one_off:
+                by_cue[cue] = each
+        return list(by_cue.values())
+
+    def _is_accounted_for(self, candidate: SuspectedRace) -> bool:
         """By the agent's ordinary goodbye, or by a window that was found later."""
         sharing = [
             each for each in self.swept if each.call is candidate.first.call and each.failure == candidate.failure
         ]
         is_in_a_window = any(other.window and other.explains(each) for other in self.candidates for each in sharing)
-        return is_in_a_window or (candidate.failure.symptom == "hangs_up" and bool(candidate.failed_controls))
+        return is_in_a_window or (candidate.failure.symptom == "hangs_up" and bool(candidate.seen.failed_with_no_cue))
 
     @cached_property
     def most_lines(self) -> float:
         """Some agents end the call after so many turns, with a cue or without."""
-        plain = [self._survey.call, *(call for candidate in self.candidates for call in candidate.failed_controls)]
+        plain = [self._survey.call, *(call for each in self.candidates for call in each.seen.failed_with_no_cue)]
         return min((_lines_answered(call) for call in plain if _was_hung_up_on(call)), default=math.inf)
 
 

@@ -134,6 +134,9 @@ class Survey:
             return
         if cue.decided_by in _UNAIMED or (reply.speech and reply.onset is None):
             return  # it had nothing to count from, or the two sides were out of step
+        for call in score.tool_calls:
+            if call.name and reply.line and (reply.line.start_ms or 0) <= call.start_ms <= start:
+                yield Stretch("tool", 0, 0, call.name).subject, start - call.start_ms
         if cue.tool_start_ms is not None:
             yield aim.subject, start - cue.tool_start_ms
         yield "line_end", start - reply.line_end

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from simulator.experiments.design import Aim, Placed
 from simulator.experiments.hunt.survey import Survey
@@ -23,7 +23,7 @@ class CueTrial:
 
     @property
     def id(self) -> str:
-        return f"{self.call.id}/{self.aim.step}"
+        return f"{self.call.id}/{self.aim.step}/{self.aim.subject}"
 
     @property
     def offset_ms(self) -> float:
@@ -37,6 +37,18 @@ class CueTrial:
     @property
     def point(self) -> CurvePoint:
         return CurvePoint(x=self.offset_ms, happened=bool(self.failure), call=self.call.id, at_ms=self.at_ms)
+
+    def timed_from(self, subject: str) -> "CueTrial":
+        keys = {"subject": subject, "setting": self.offsets[subject], "correction_ms": 0}
+        return replace(self, aim=self.aim.model_copy(update=keys))
+
+    def from_tool_calls(self, survey: Survey) -> Iterator["CueTrial"]:
+        """The same cue, timed from each tool call that it fell in but was not aimed at."""
+        for subject, offset in self.offsets.items():
+            stretch = survey.stretches.get(subject)
+            is_inside = stretch and stretch.tool and offset <= stretch.to_ms
+            if stretch and is_inside and subject != self.aim.subject and survey.has(stretch, offset, self.aim.turn):
+                yield self.timed_from(subject)
 
 
 def cue_trials_in(call: Placed, survey: Survey) -> Iterator[CueTrial]:
@@ -63,11 +75,11 @@ def cue_trials_in(call: Placed, survey: Survey) -> Iterator[CueTrial]:
         is_in_doubt = any(each.blame != "agent" and each.step in own_steps for each in score.findings)
         is_last = not any(step > aim.turn for step in call.design.kept)
         offsets = survey.offsets(score, aim, cue)
+        trial = CueTrial(call, aim, start, offsets, failure)
         if failure and offsets and aim.subject not in offsets:  # it missed its moment, and hit another
-            subject = "onset" if "onset" in survey.stretches else "line_end"
-            aim = aim.model_copy(update={"subject": subject, "setting": offsets[subject], "correction_ms": 0})
-        if aim.subject in offsets and (failure or ((cleared < math.inf or is_last) and not is_in_doubt)):
-            yield CueTrial(call, aim, start, offsets, failure)
+            yield trial.timed_from("onset" if "onset" in survey.stretches else "line_end")
+        elif aim.subject in offsets and (failure or ((cleared < math.inf or is_last) and not is_in_doubt)):
+            yield trial
 
 
 def _happens_with_no_cue(failure: AgentFailure, own_failures: list[AgentFailure]) -> bool:
