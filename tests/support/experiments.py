@@ -17,6 +17,7 @@ from simulator.runs.results.result import RunResult
 from simulator.spec.config.run_request import RunOptions
 from simulator.spec.loading.document import Document
 from simulator.spec.loading.library import Loaded
+from simulator.spec.scenario.persona import Persona
 from simulator.spec.targets import parse_target
 from tests.support.virtual import VirtualTick, behaviour_of
 from tests.support.virtual_runs import VirtualRunner
@@ -41,6 +42,7 @@ class Job:
     rate: int = 8000
     baseline: RunResult | None = None
     concurrency: int = 1
+    persona: Persona | None = None  # for the built-in scenario
 
     def agent_for(self, call):
         agent = self.agents[call.design.target]
@@ -84,7 +86,8 @@ async def _run(job, tick, keeps_audio):
     options = RunOptions(
         seed=job.seed, transcribe=job.words == "all", thresholds=job.thresholds or {}, concurrency=job.concurrency
     )
-    plan = plan_experiment(job.kind, targets, scenarios, options, source, budget=job.budget, only=job.only)
+    own = {"budget": job.budget, "only": job.only, "persona": job.persona}
+    plan = plan_experiment(job.kind, targets, scenarios, options, source, **own)
     never, others = asyncio.get_running_loop().create_future(), [target] * (len(targets) - 1)
     folder, runner = job.folder / plan.id, _ExperimentRunner(job, tick)
     observer = RunObserver() if keeps_audio else _DeletesAudio(folder)
