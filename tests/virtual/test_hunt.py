@@ -75,6 +75,14 @@ def test_a_race_in_a_tool_call_is_timed_from_it_whichever_cue_met_it(hunted):
     assert any(each.design.follows.endswith("/tool find_room") for each in result.calls)
 
 
+def test_its_scenario_does_not_pass_if_no_tool_call_is_reported(hunted, folder, tmp_path):
+    result = hunted["tool"]
+    (loaded,) = Library(tmp_path).scenarios(str(folder / result.id / result.windows[0].scenario))
+    agents = (lambda _: LookupAgent(1, (500, 900)), lambda _: LookupAgent(1), lambda _: behaviour_of(**HEALTHY))
+    verdicts = [run_scenarios(tmp_path, [loaded], each).result.verdict for each in agents]
+    assert verdicts == ["fail", "pass", "inconclusive"]
+
+
 def test_a_hunt_that_finds_nothing_says_what_it_could_have_missed(hunted):
     result = hunted["healthy"]
     assert (result.verdict, result.windows, result.loose_ends) == ("pass", [], [])

@@ -13,7 +13,9 @@ from simulator.spec.loading.document import with_each_text
 from simulator.spec.loading.file_names import as_text
 from simulator.spec.loading.scenario_text import plain_scenario_text
 from simulator.spec.loading.templates import filled
+from simulator.spec.scenario.any_step import Step
 from simulator.spec.scenario.audio_files import digest_of, with_each_file
+from simulator.spec.scenario.steps import Cue
 from simulator.spec.secrets import MASK
 
 WINDOWS_FOLDER = "windows"
@@ -30,9 +32,7 @@ def write_window_files(plan: Plan, result: RunResult, folder: Path) -> None:
         scenario = plan.scenarios[index_of(window.call)]
         dumped = scenario.model_dump(mode="json", by_alias=True, exclude_defaults=True, exclude={"retries", "about"})
         data = with_each_file(with_each_text(dumped, ".000ms", _plain_time), partial(_copied, file.parent))
-        data["steps"] = [
-            {step.verb: keys[step.verb]} | keys for step, keys in zip(scenario.steps, data["steps"], strict=True)
-        ]
+        data["steps"] = list(map(_as_written, scenario.steps, data["steps"]))
         if scenario.vars:  # one that held a secret is left for the run to give, since no variable can name a secret
             data["vars"] = {name: None if "{{" in value else value for name, value in scenario.vars.items()}
         if scenario.history:  # nor can a past turn
@@ -66,6 +66,13 @@ def set_aside_earlier_windows(result: RunResult, folder: Path) -> None:
     if result.experiment and result.experiment.kind == "hunt":
         for file in _scenario_files(folder):
             file.rename(file.with_stem(f"{file.stem}-before-{result.id}"))
+
+
+def _as_written(step: Step, keys: dict[str, Any]) -> dict[str, Any]:
+    """A cue from a tool call is not played if none is reported, and the scenario must not pass for that."""
+    if isinstance(step, Cue) and step.tool:
+        keys.pop("optional", None)
+    return {step.verb: keys[step.verb]} | keys
 
 
 def _scenario_files(folder: Path) -> list[Path]:
