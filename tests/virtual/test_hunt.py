@@ -15,6 +15,7 @@ from tests.support.virtual_runs import run_scenarios
 HEALTHY = {"response_ms": 1000, "stop_ms": 700, "replies": ("We have a quiet room on the second floor.",)}
 RACY = HEALTHY | {"race": Race(RaceAnchor.LINE_END, 450, 750, RaceEffect.MUTE)}
 DEAF_AT_FIRST = HEALTHY | {"greeting_delay_ms": 60, "race": Race(RaceAnchor.GREETING, -500, 900, RaceEffect.MUTE)}
+CUT_AT_THE_END = HEALTHY | {"voice": "en_US-john-medium", "race": Race(RaceAnchor.TURN_END, -350, -50, RaceEffect.MUTE)}
 OWN = [{"say": "A room, please."}, {"expect": {"contains": "never said"}}, {"say": "On Friday."}, "hangup"]
 
 
@@ -36,6 +37,7 @@ def hunted(folder):
     jobs = {
         "racy": Job(folder, "hunt", [RACY], scenarios=[scenario_of(OWN, time_limit="20s")], budget=30),
         "tool": Job(folder, "hunt", [lambda call: LookupAgent(call.index, race_ms=(500, 900))], budget=36),
+        "end": Job(folder, "hunt", [CUT_AT_THE_END], budget=36),
         "healthy": Job(folder, "hunt", [HEALTHY], budget=8),
         "once": Job(folder, "hunt", [mute_in_call(1)], budget=12),
         "cut short": Job(folder, "hunt", [mute_in_call(1)], budget=3),
@@ -81,6 +83,12 @@ def test_its_scenario_does_not_pass_if_no_tool_call_is_reported(hunted, folder, 
     agents = (lambda _: LookupAgent(1, (500, 900)), lambda _: LookupAgent(1), lambda _: behaviour_of(**HEALTHY))
     verdicts = [run_scenarios(tmp_path, [loaded], each).result.verdict for each in agents]
     assert verdicts == ["fail", "pass", "inconclusive"]
+
+
+def test_a_race_that_cuts_the_last_words_is_timed_from_where_they_would_have_ended(hunted):
+    (window,) = hunted["end"].windows
+    assert window.anchor == "turn_end"
+    assert (window.low_ms, window.high_ms) == pytest.approx((-350, -50), abs=50)
 
 
 def test_a_hunt_that_finds_nothing_says_what_it_could_have_missed(hunted):

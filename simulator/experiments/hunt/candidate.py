@@ -149,10 +149,16 @@ class SuspectedRace:
         is_alike = self.seen.fails(trial)
         if self.window is None:
             return is_alike and bool(self.seen.failed_with_no_cue)
+        is_anywhere = is_alike and self.seen.edges[1].is_open and trial.aim.stimulus == self.first.aim.stimulus
+        return self._holds(trial) or is_anywhere
+
+    def covers(self, other: "SuspectedRace") -> bool:
+        """Whether the other window is this one again, perhaps timed from another moment."""
+        return self.failure.is_like(other.failure) and all(map(self._holds, other.seen.failed()))
+
+    def _holds(self, trial: CueTrial) -> bool:
         (low, high), offset = self.seen.edges, trial.offsets.get(self.first.aim.subject)
-        is_inside = offset is not None and low.at_ms - SAME_WINDOW_MS <= offset <= high.at_ms + SAME_WINDOW_MS
-        is_anywhere = is_alike and high.is_open and trial.aim.stimulus == self.first.aim.stimulus
-        return is_inside or is_anywhere
+        return offset is not None and low.at_ms - SAME_WINDOW_MS <= offset <= high.at_ms + SAME_WINDOW_MS
 
     def _always_fails_at(self, aimed_ms: float) -> bool:
         """No cue can come before the call does, so one that is aimed there falls short and moves no edge."""

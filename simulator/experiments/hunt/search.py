@@ -88,7 +88,8 @@ def _verdict(hunt: "_Hunt", sweeps: Sequence[Sweep], unsettled: Sequence[Suspect
 
 
 def _survey(state: SearchState) -> Survey | None:
-    surveys = (Survey(call) for call in state.calls if call.design.purpose == SURVEY and is_fit(call.score))
+    plain = (call for call in state.calls if call.design.purpose == SURVEY and is_fit(call.score))
+    surveys = (Survey(call, state.calls) for call in plain)
     best = max(surveys, key=lambda each: (len(each.turns), -len(each.own_failures)), default=None)
     return best if best and best.sites else None
 
@@ -124,7 +125,12 @@ class _Hunt:
 
     @cached_property
     def windows(self) -> list[RaceWindow]:
-        return [candidate.window for candidate in self.candidates if candidate.window]
+        """One for each race. Of two that cover each other, the first found stays."""
+        distinct: list[SuspectedRace] = []
+        for each in self.candidates:
+            if each.window and not any(earlier.covers(each) for earlier in distinct):
+                distinct = [*(earlier for earlier in distinct if not each.covers(earlier)), each]
+        return [each.window for each in distinct if each.window]
 
     @cached_property
     def own_trials(self) -> list[CueTrial]:

@@ -1,12 +1,13 @@
 """The moments at which this agent may race, as a call with no cue shows them, and how to put a cue at each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import median
 from typing import Any, NamedTuple
 
 from simulator.experiments.design import Aim, Placed
+from simulator.experiments.hunt.reply_lengths import ReplyLengths, goes_on_over
 from simulator.experiments.hunt.symptoms import AgentFailure, failures_in
 from simulator.experiments.readings import LineAndReply, lines_in, ms, reply_at
 from simulator.experiments.records import Moment
@@ -23,6 +24,7 @@ _BEFORE_THE_END_MS, _AFTER_THE_END_MS = 600, 1000
 _SHORTEST_PAUSE_MS = 300
 _ABOUT_THE_SAME_MS = 300
 _LAST_WORDS_MS = 800
+_BETWEEN_WORDS_MS = 200
 _UNAIMED = (had_no_turn.__name__, missed_the_tool.__name__)  # an interruption is then spoken all the same
 
 
@@ -42,6 +44,7 @@ class Stretch(NamedTuple):
 @dataclass(frozen=True)
 class Survey:
     call: Placed  # whose steps are those of the scenario, one for one
+    all_calls: Sequence[Placed]
 
     @cached_property
     def own_failures(self) -> list[AgentFailure]:
@@ -121,11 +124,12 @@ class Survey:
         offset += 0 if stretch.anchor == "line_end" else self._latency_ms(aim.turn)
         return {"from": "line_end", "after": ms(max(0, offset)), "exactly": True}
 
-    def offsets(self, score: Score, aim: Aim, cue: Event) -> dict[str, float]:
+    def offsets(self, call: Placed, aim: Aim, cue: Event, *, has_failed: bool) -> dict[str, float]:
         """Where the cue really fell, from each moment that it can be timed from."""
-        return {subject: round(offset) for subject, offset in self._offsets(score, aim, cue)}
+        return {subject: round(offset) for subject, offset in self._offsets(call, aim, cue, has_failed)}
 
-    def _offsets(self, score: Score, aim: Aim, cue: Event) -> Iterator[tuple[str, float]]:
+    def _offsets(self, call: Placed, aim: Aim, cue: Event, has_failed: bool) -> Iterator[tuple[str, float]]:
+        score = call.score
         reply, start = reply_at(score, aim.step), cue.start_ms or 0
         is_unmoved = reply.onset is not None and reply.onset < start + MIN_CUE_DELAY_MS  # by the cue
         onset = reply.onset if is_unmoved else None
@@ -134,29 +138,41 @@ class Survey:
             return
         if cue.decided_by in _UNAIMED or (reply.speech and reply.onset is None):
             return  # it had nothing to count from, or the two sides were out of step
-        for call in score.tool_calls:
-            if call.name and reply.line and (reply.line.start_ms or 0) <= call.start_ms <= start:
-                yield Stretch("tool", 0, 0, call.name).subject, start - call.start_ms
+        for tool in score.tool_calls:
+            if tool.name and reply.line and (reply.line.start_ms or 0) <= tool.start_ms <= start:
+                yield Stretch("tool", 0, 0, tool.name).subject, start - tool.start_ms
         if cue.tool_start_ms is not None:
             yield aim.subject, start - cue.tool_start_ms
         yield "line_end", start - reply.line_end
         yield "onset", start - (onset or max(reply.line_end + self._latency_ms(aim.turn), start + 1))
-        if onset is None or not (before := [each for each in reply.speech if each.start_ms < start]):
-            return
-        last, length = before[-1], self.turns[aim.turn].length_ms
-        if last.end_ms <= start or (last.ending == "natural" and last.end_ms < start + 2 * _BEFORE_THE_END_MS):
-            goes_on = any(last.end_ms < each.start_ms < (cue.end_ms or 0) + MIN_CUE_DELAY_MS for each in reply.speech)
-            is_the_end = last.end_ms - onset > length - _ABOUT_THE_SAME_MS or (
-                aim.subject == "turn_end" and not goes_on
+        if onset is not None and any(each.start_ms < start for each in reply.speech):
+            yield from self._from_a_silence(call, aim, cue, has_failed)
+
+    def _from_a_silence(self, call: Placed, aim: Aim, cue: Event, has_failed: bool) -> Iterator[tuple[str, float]]:
+        """From the pause or the end of the turn that the cue fell in, or came before."""
+        reply, start = reply_at(call.score, aim.step), cue.start_ms or 0
+        onset, last = reply.speech[0].start_ms, [each for each in reply.speech if each.start_ms < start][-1]
+        usual_ms = self.turns[aim.turn].length_ms
+        aimed_ms = usual_ms + aim.correction_ms * (aim.subject == "turn_end")
+        end = onset + (self._lengths.after(call.design, aim.turn) or aimed_ms)
+        # A cut between two words, or in a soft one, sounds like the end of the turn.
+        may_be_cut = has_failed and self._lengths.are_repeatable and last.end_ms > start - _BETWEEN_WORDS_MS
+        if may_be_cut and aim.subject != "agent_pause" and end > last.end_ms:
+            yield "turn_end", start - end
+        elif last.end_ms <= start or (last.ending == "natural" and last.end_ms < start + 2 * _BEFORE_THE_END_MS):
+            is_the_end = last.end_ms - onset > usual_ms - _ABOUT_THE_SAME_MS or (
+                aim.subject == "turn_end" and not goes_on_over(cue, reply, last)
             )
             yield "turn_end" if is_the_end else "agent_pause", start - last.end_ms
-        else:  # it was cut, or spoke on, so only the survey shows where it would have fallen silent
-            for anchor in ("agent_pause", "turn_end"):
-                due_ms = self._into_the_turn(anchor, aim.turn)
-                if due_ms is not None and last.ending != "natural":
-                    due_ms += aim.correction_ms * (anchor == aim.subject)
-                    if start < onset + due_ms:
-                        yield anchor, start - onset - due_ms
+        elif last.ending != "natural":  # it was cut, so only other calls show where it would have fallen silent
+            moments = {"turn_end": end}
+            if (pause_ms := self._into_the_turn("agent_pause", aim.turn)) is not None:
+                moments["agent_pause"] = onset + pause_ms + aim.correction_ms * (aim.subject == "agent_pause")
+            yield from ((anchor, start - due) for anchor, due in moments.items() if start < due)
+
+    @cached_property
+    def _lengths(self) -> ReplyLengths:
+        return ReplyLengths(self.all_calls, self.turns)
 
     def was_all_but_said(self, score: Score, aim: Aim, cue: Event) -> bool:
         """Whether the cue stopped it so late in its turn that it may have had nothing left to say."""

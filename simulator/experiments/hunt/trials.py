@@ -74,7 +74,7 @@ def cue_trials_in(call: Placed, survey: Survey) -> Iterator[CueTrial]:
         failure = next(blamed, None)
         is_in_doubt = any(each.blame != "agent" and each.step in own_steps for each in score.findings)
         is_last = not any(step > aim.turn for step in call.design.kept)
-        offsets = survey.offsets(score, aim, cue)
+        offsets = survey.offsets(call, aim, cue, has_failed=failure is not None)
         trial = CueTrial(call, aim, start, offsets, failure)
         if failure and offsets and aim.subject not in offsets:  # it missed its moment, and hit another
             yield trial.timed_from("onset" if "onset" in survey.stretches else "line_end")
