@@ -27,6 +27,10 @@ def mute_in_call(number):
     return agent
 
 
+def slow_to_greet_at_first(call):
+    return behaviour_of(**HEALTHY, greeting_delay_ms=300 if call.index else 1500)
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("hunts")
@@ -38,7 +42,7 @@ def hunted(folder):
         "racy": Job(folder, "hunt", [RACY], scenarios=[scenario_of(OWN, time_limit="20s")], budget=30),
         "tool": Job(folder, "hunt", [lambda call: LookupAgent(call.index, race_ms=(500, 900))], budget=36),
         "end": Job(folder, "hunt", [CUT_AT_THE_END], budget=36),
-        "healthy": Job(folder, "hunt", [HEALTHY], budget=8),
+        "healthy": Job(folder, "hunt", [slow_to_greet_at_first], budget=14),
         "once": Job(folder, "hunt", [mute_in_call(1)], budget=12),
         "cut short": Job(folder, "hunt", [mute_in_call(1)], budget=3),
         "leaves": Job(folder, "hunt", [HEALTHY | {"hangs_up_after": 5}], budget=14),
@@ -100,6 +104,11 @@ def test_a_hunt_that_finds_nothing_says_what_it_could_have_missed(hunted):
         widest = max(later - earlier for earlier, later in pairwise(tried))
         assert sweep.could_miss_for_any_cue_ms == widest <= sweep.could_miss_ms
     assert f"{max(each.could_miss_ms for each in result.sweeps):.0f} ms" in result.summary
+
+
+def test_a_slow_first_greeting_does_not_keep_cues_from_the_start_of_the_later_ones(hunted):
+    (greeting,) = (each for each in hunted["healthy"].sweeps if each.anchor == "greeting")
+    assert min(each.x for own in greeting.points.values() for each in own) < 250
 
 
 def test_a_failure_that_never_comes_back_is_no_window_but_is_told(hunted):

@@ -3,7 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from statistics import median
+from itertools import pairwise
+from statistics import median_high
 
 from simulator.experiments.design import Aim, Design, Placed
 from simulator.experiments.hunt.symptoms import failures_in
@@ -23,13 +24,13 @@ class ReplyLengths:
         for call in (each for each in calls if is_fit(each.score)):
             for turn, length_ms in _whole_replies(call, plain):
                 self._heard[_lead(call.design, turn)].append(length_ms)
-        spreads = [max(each) - min(each) for each in self._heard.values() if len(each) > 1]
-        self.are_repeatable = median(spreads or [0]) <= _THE_SAME_MS  # a language model's seldom are
+        steps = [later - earlier for heard in self._heard.values() for earlier, later in pairwise(heard)]
+        self.are_repeatable = median_high(map(abs, steps or [0])) <= _THE_SAME_MS  # a language model's seldom are
 
     def after(self, design: Design, turn: int) -> float | None:
         """In the calls that began just as this one."""
         heard = self._heard.get(_lead(design, turn))
-        return median(heard) if heard and self.are_repeatable else None
+        return median_high(heard) if heard and self.are_repeatable else None
 
 
 def _lead(design: Design, turn: int) -> _Lead:
@@ -52,7 +53,7 @@ def _whole_replies(call: Placed, plain: Mapping[int, LineAndReply]) -> Iterator[
             continue  # a control may have lines of its own
         aim = next((each for each in design.aims if each.turn == turn), None)
         last = reply.speech[-1] if aim is None else _ended_beside(reply, aim, score)
-        if last and last.ending == "natural":
+        if last and last.ending == "natural" and last.end_ms < score.duration_ms - _THE_SAME_MS:  # not by a hang-up
             yield turn, last.end_ms - reply.onset
 
 

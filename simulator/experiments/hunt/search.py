@@ -125,12 +125,16 @@ class _Hunt:
 
     @cached_property
     def windows(self) -> list[RaceWindow]:
-        """One for each race. Of two that cover each other, the first found stays."""
+        """One for each race. Of two that cover each other, the one that explains more of the sweep's failures stays.
+
+        If that does not decide, the one that is nearer to its moment does.
+        """
+        confirmed, failed = [each for each in self.candidates if each.window], [e for e in self.swept if e.failure]
         distinct: list[SuspectedRace] = []
-        for each in self.candidates:
-            if each.window and not any(earlier.covers(each) for earlier in distinct):
-                distinct = [*(earlier for earlier in distinct if not each.covers(earlier)), each]
-        return [each.window for each in distinct if each.window]
+        for each in sorted(confirmed, key=lambda each: (-sum(map(each.explains, failed)), abs(each.seen.middle_ms))):
+            if not any(other.covers(each) for other in distinct):
+                distinct.append(each)
+        return [each.window for each in confirmed if each.window and each in distinct]
 
     @cached_property
     def own_trials(self) -> list[CueTrial]:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from statistics import median
+from statistics import median, median_low
 from typing import Any, NamedTuple
 
 from simulator.experiments.design import Aim, Placed
 from simulator.experiments.hunt.reply_lengths import ReplyLengths, goes_on_over
 from simulator.experiments.hunt.symptoms import AgentFailure, failures_in
-from simulator.experiments.readings import LineAndReply, lines_in, ms, reply_at
+from simulator.experiments.readings import LineAndReply, is_fit, lines_in, ms, reply_at
 from simulator.experiments.records import Moment
 from simulator.scoring.records import Event, Score, ToolCallResult
 from simulator.scoring.rules.cues.outcomes import had_no_turn, missed_the_tool
@@ -25,6 +25,7 @@ _SHORTEST_PAUSE_MS = 300
 _ABOUT_THE_SAME_MS = 300
 _LAST_WORDS_MS = 800
 _BETWEEN_WORDS_MS = 200
+_STEADY_MS = 50  # so that a range does not move with every call
 _UNAIMED = (had_no_turn.__name__, missed_the_tool.__name__)  # an interruption is then spoken all the same
 
 
@@ -85,7 +86,7 @@ class Survey:
             runs_ms = (call.end_ms or call.start_ms) - call.start_ms
             found.append(Stretch("tool", 0, min(runs_ms + _AFTER_A_TOOL_MS, _MOST_OF_A_WAIT_MS), name))
         if greeting.speech:
-            lead = min(self._greeted_after_ms, _BEFORE_THE_GREETING_MS)
+            lead = min(self._greeted_after_ms // _STEADY_MS * _STEADY_MS, _BEFORE_THE_GREETING_MS)
             found.insert(0, Stretch("greeting", -lead, min(greeting.length_ms, _MOST_OF_A_GREETING_MS)))
         rounded = (each._replace(from_ms=round(each.from_ms), to_ms=round(each.to_ms)) for each in found)
         return {each.subject: each for each in rounded if each.to_ms > each.from_ms}
@@ -152,15 +153,14 @@ class Survey:
         """From the pause or the end of the turn that the cue fell in, or came before."""
         reply, start = reply_at(call.score, aim.step), cue.start_ms or 0
         onset, last = reply.speech[0].start_ms, [each for each in reply.speech if each.start_ms < start][-1]
-        usual_ms = self.turns[aim.turn].length_ms
-        aimed_ms = usual_ms + aim.correction_ms * (aim.subject == "turn_end")
+        aimed_ms = self.turns[aim.turn].length_ms + aim.correction_ms * (aim.subject == "turn_end")
         end = onset + (self._lengths.after(call.design, aim.turn) or aimed_ms)
         # A cut between two words, or in a soft one, sounds like the end of the turn.
         may_be_cut = has_failed and self._lengths.are_repeatable and last.end_ms > start - _BETWEEN_WORDS_MS
         if may_be_cut and aim.subject != "agent_pause" and end > last.end_ms:
             yield "turn_end", start - end
         elif last.end_ms <= start or (last.ending == "natural" and last.end_ms < start + 2 * _BEFORE_THE_END_MS):
-            is_the_end = last.end_ms - onset > usual_ms - _ABOUT_THE_SAME_MS or (
+            is_the_end = last.end_ms > end - _ABOUT_THE_SAME_MS or (
                 aim.subject == "turn_end" and not goes_on_over(cue, reply, last)
             )
             yield "turn_end" if is_the_end else "agent_pause", start - last.end_ms
@@ -200,9 +200,21 @@ class Survey:
     def _greeting(self) -> LineAndReply:
         return reply_at(self.call.score, GREETING)
 
-    @property
+    @cached_property
     def _greeted_after_ms(self) -> float:
-        return max(0, (self._greeting.onset or 0) - self.call.score.answered_ms)
+        """By all the calls so far, since an agent is often slow in its first."""
+        delays = [delay for call in self.all_calls if (delay := _greeting_delay_ms(call.score)) is not None]
+        return max(0, median_low(delays or [0]))
+
+
+def _greeting_delay_ms(score: Score) -> float | None:
+    """None if the caller may have held it up."""
+    onset = reply_at(score, GREETING).onset if is_fit(score) else None
+    if onset is None or any(
+        each.start_ms is not None and each.start_ms + MIN_CUE_DELAY_MS < onset for each in score.events
+    ):
+        return None
+    return onset - score.answered_ms
 
 
 def _longest_pause(reply: LineAndReply) -> tuple[float, float] | None:
