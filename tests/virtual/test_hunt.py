@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import pytest
 
-from simulator.agent.settings import Fault, Race, RaceAnchor, RaceEffect
+from simulator.agent.settings import Fault, Race, RaceAnchor, RaceEffect, RaceTrigger
 from simulator.experiments.hunt.scenarios import CallMaker
 from simulator.spec.loading.library import Library
 from simulator.spec.scenario.scenario import Scenario
@@ -16,6 +16,7 @@ HEALTHY = {"response_ms": 1000, "stop_ms": 700, "replies": ("We have a quiet roo
 RACY = HEALTHY | {"race": Race(RaceAnchor.LINE_END, 450, 750, RaceEffect.MUTE)}
 DEAF_AT_FIRST = HEALTHY | {"greeting_delay_ms": 60, "race": Race(RaceAnchor.GREETING, -500, 900, RaceEffect.MUTE)}
 CUT_AT_THE_END = HEALTHY | {"voice": "en_US-john-medium", "race": Race(RaceAnchor.TURN_END, -350, -50, RaceEffect.MUTE)}
+ONLY_WORDS = HEALTHY | {"race": Race(RaceAnchor.GREETING, 620, 900, RaceEffect.MUTE, RaceTrigger.WORDS)}
 OWN = [{"say": "A room, please."}, {"expect": {"contains": "never said"}}, {"say": "On Friday."}, "hangup"]
 
 
@@ -49,6 +50,7 @@ def hunted(folder):
         "one sweep": Job(folder, "hunt", [HEALTHY | {"hangs_up_after": 4}], budget=5),
         "slow": Job(folder, "hunt", [HEALTHY | {"stop_ms": 250, "resumes_ms": 6000}], budget=8),
         "deaf": Job(folder, "hunt", [DEAF_AT_FIRST], budget=40),
+        "words": Job(folder, "hunt", [ONLY_WORDS], budget=40),
         "mute": Job(folder, "hunt", [{"faults": {Fault.NEVER_REPLIES}}]),
     }
     return dict(zip(jobs, run_experiments(list(jobs.values())), strict=True))
@@ -109,6 +111,12 @@ def test_a_hunt_that_finds_nothing_says_what_it_could_have_missed(hunted):
 def test_a_slow_first_greeting_does_not_keep_cues_from_the_start_of_the_later_ones(hunted):
     (greeting,) = (each for each in hunted["healthy"].sweeps if each.anchor == "greeting")
     assert min(each.x for own in greeting.points.values() for each in own) < 250
+
+
+def test_the_calls_that_were_kept_back_search_between_the_greetings_interruptions_before_a_pass(hunted):
+    (window,) = hunted["words"].windows
+    assert (window.anchor, window.stimulus) == ("greeting", "interruption")
+    assert 570 <= window.low_ms < window.high_ms <= 950
 
 
 def test_a_failure_that_never_comes_back_is_no_window_but_is_told(hunted):

@@ -15,6 +15,7 @@ from simulator.experiments.records import STIMULI, RaceWindow, Stimulus, Sweep
 
 _SPACING_MS = 100  # between the cues of one kind, with the default budget. The kinds fall between each other.
 _FINEST_MS = 30
+_WIDEST_MS = 140  # between the interruptions over the greeting, if there are calls to spare
 _USUAL_CALLS = 49
 _MOST_AIMS = 3  # at one point, which cues keep missing
 
@@ -34,9 +35,12 @@ class Sweeper:
         for trial in trials:
             self._covered[trial.aim.subject, trial.aim.stimulus].append(trial.offset_ms)
 
-    def next_recipes(self, count: int, all_calls: int, most_lines: float) -> Iterator[Recipe]:
+    def next_recipes(self, count: int, all_calls: int, most_lines: float) -> list[Recipe]:
         """`all_calls` is how many the sweep may take in all. The agent hangs up after `most_lines`."""
-        points = list(self._open_points(all_calls))
+        planned = list(self._recipes(list(self._open_points(all_calls)), count, most_lines))
+        return planned or list(self._recipes(list(self._spare_points()), count, most_lines))
+
+    def _recipes(self, points: list[_Point], count: int, most_lines: float) -> Iterator[Recipe]:
         for _ in range(count):
             aims: list[Aim] = []
             for turn in (GREETING, *self._survey.sites):
@@ -80,11 +84,14 @@ class Sweeper:
         )
 
     def _widest_gap(self, stretch: Stretch, stimuli: Sequence[Stimulus]) -> float:
+        return max((after - before for before, after in self._gaps(stretch, stimuli)), default=0)
+
+    def _gaps(self, stretch: Stretch, stimuli: Sequence[Stimulus]) -> list[tuple[float, float]]:
         offsets = [each for kind in stimuli for each in self._covered[stretch.subject, kind]]
         known = [(each.low_ms, each.high_ms) for each in self._windows_in(stretch)]
         edges = [stretch.from_ms, stretch.to_ms, *offsets, *(edge for window in known for edge in window)]
         gaps = pairwise(sorted(min(max(each, stretch.from_ms), stretch.to_ms) for each in edges))
-        return max((b - a for a, b in gaps if not any(low <= a and b <= high for low, high in known)), default=0)
+        return [(a, b) for a, b in gaps if not any(low <= a and b <= high for low, high in known)]
 
     def _windows_in(self, stretch: Stretch) -> list[RaceWindow]:
         return [each for each in self._windows if (each.anchor, each.tool) == (stretch.anchor, stretch.tool)]
@@ -104,6 +111,21 @@ class Sweeper:
                     is_covered = self._distance(point, [stimulus]) <= 0.55 * length / count
                     if not (is_covered or tried.count(offset) >= _MOST_AIMS or self._is_known(point)):
                         yield point
+
+    def _spare_points(self) -> Iterator[_Point]:
+        """Before a hunt passes, the calls that were kept back narrow its widest gaps, which are over the greeting.
+
+        An interruption is a sound, a voice and words at once, so it sets off the most races.
+        """
+        greetings = (each for each in self._survey.stretches.values() if each.anchor == "greeting")
+        if self._windows or (stretch := next(greetings, None)) is None:
+            return
+        aims = (aim for call in self._calls for aim in call.design.aims)
+        tried = [each.setting for each in aims if (each.subject, each.stimulus) == (stretch.subject, "interruption")]
+        for before, after in self._gaps(stretch, ["interruption"]):
+            offset = round((before + after) / 2)
+            if after - before > _WIDEST_MS and tried.count(offset) < _MOST_AIMS:
+                yield _Point(stretch, "interruption", offset)
 
     def _is_known(self, point: _Point) -> bool:
         """A failure there would only end the call. One that has no edges may hide a race of another kind of cue."""
