@@ -82,7 +82,7 @@ benchmark: $(INSTALLED)
 	$(BIN)/python -m benchmarks.tools
 	$(BIN)/python -m benchmarks.breakdown
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.probes --agents 50
-	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.hunts --agents 50
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.hunts --agents 50 --seed 3000
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.compare --runs 50 --seed 1001
 	$(BIN)/python -m benchmarks.real_experiments --out build/real-experiments
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.accuracy
