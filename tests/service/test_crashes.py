@@ -12,11 +12,11 @@ from simulator.runs.results.journal import open_run
 from tests.support import live
 from tests.support.cluster import Cluster
 from tests.support.kills import kill_in_a_service
-from tests.support.live import ONE_LINE, wait_for
+from tests.support.live import DIALLED_ONCE, ONE_LINE, wait_for
 from tests.support.sound import read_wav
 
 HELD = {"name": "held", "turn_gap": "600ms", "steps": [{"say": "Good morning."}, {"wait": "2m"}]}
-LONG = {"name": "long", "turn_gap": "600ms", "steps": [{"say": "Good morning."}, {"wait": "6s"}]}
+LONG = DIALLED_ONCE | {"name": "long", "steps": [{"say": "Good morning."}, {"wait": "6s"}]}
 
 
 def live_for(cluster, seconds, calls=1):
@@ -38,9 +38,9 @@ def assert_has_its_audio(service, run, call, seconds):
 def test_after_kill_9_the_cut_calls_keep_their_audio_and_the_queue_goes_on(cluster, agent):
     cluster.configure({"it": {"url": agent.sip, "max_calls": 2}})
     first = cluster.start("one")
-    cut = first.start_run(target="it", scenarios=[HELD, HELD | {"name": "too"}, ONE_LINE], concurrency=2)
+    cut = first.start_run(target="it", scenarios=[HELD, HELD | {"name": "too"}, DIALLED_ONCE], concurrency=2)
     live_for(cluster, 2, calls=2)
-    queued = first.start_run(target="it", scenarios=[ONE_LINE])
+    queued = first.start_run(target="it", scenarios=[DIALLED_ONCE])
     first.process.kill()
     first.process.wait()
     second = cluster.start("one")
@@ -54,7 +54,7 @@ def test_after_kill_9_the_cut_calls_keep_their_audio_and_the_queue_goes_on(clust
 def test_another_worker_takes_over_from_one_that_never_returns(cluster, agent):
     cluster.configure({"it": {"url": agent.sip, "max_calls": 1}}, service={"lease": "8s"})
     doomed = cluster.start("doomed")
-    run_id = doomed.start_run(target="it", scenarios=[HELD, ONE_LINE])
+    run_id = doomed.start_run(target="it", scenarios=[HELD, DIALLED_ONCE])
     live_for(cluster, 0)
     other = cluster.start("other")
     wait_for(lambda: sum(each.stat().st_size for each in cluster.folder.glob("shared/runs/*/pieces-*/*")) > 64_100)
@@ -86,7 +86,7 @@ def test_a_worker_that_froze_hangs_up_when_it_wakes_and_changes_nothing(cluster,
 def test_sigterm_lets_the_live_call_end_and_leaves_the_rest_for_the_next_worker(cluster, agent):
     cluster.configure({"it": agent.sip})
     first = cluster.start("one")
-    run_id = first.start_run(target="it", scenarios=[LONG, ONE_LINE])
+    run_id = first.start_run(target="it", scenarios=[LONG, DIALLED_ONCE])
     live_for(cluster, 0)
     first.process.terminate()
     wait_for(lambda: first.request("/readyz")[0] == 503)
@@ -99,7 +99,7 @@ def test_a_database_outage_of_5_s_loses_nothing(cluster, agent):
     with live.backend() as backend:
         cluster.configure({"it": agent.sip}, backend.url)
         api, workers = cluster.start("api", "api"), [cluster.start(name, "worker") for name in ("one", "two")]
-        run_id = api.start_run(target="it", scenarios=[LONG, ONE_LINE], repeat=2, concurrency=3)
+        run_id = api.start_run(target="it", scenarios=[LONG, DIALLED_ONCE], repeat=2, concurrency=3)
         live_for(cluster, 1.5, calls=3)  # so one ends in the outage, and two are live all through it
         cluster.lose_the_database(5)
         run = api.finished_run(run_id)

@@ -14,7 +14,7 @@ import pytest
 
 from tests.far_ends.targets import far_ends, target
 from tests.support import live, receivers
-from tests.support.live import ONE_LINE, SHORT_AGENT, ringtest, wait_for, write_config
+from tests.support.live import DIALLED_ONCE, ONE_LINE, SHORT_AGENT, ringtest, wait_for, write_config
 
 
 def test_with_no_token_it_serves_only_this_machine_and_one_service_owns_a_folder(tmp_path):
@@ -32,7 +32,7 @@ def test_a_restart_never_dials_a_call_twice_and_finishes_the_run(tmp_path, how):
     with live.agent(tmp_path, *SHORT_AGENT) as agent:
         write_config(tmp_path, {"local": agent.sip})
         with live.service(tmp_path) as service:
-            run_id = service.start_run(target="local", scenarios=[{"steps": [{"wait": "2m"}]}, ONE_LINE])
+            run_id = service.start_run(target="local", scenarios=[{"steps": [{"wait": "2m"}]}, DIALLED_ONCE])
             wait_for(lambda: max(live.recorded_seconds(tmp_path), default=0) > 1)
             service.process.send_signal(how)
             service.process.wait(40)
@@ -58,11 +58,11 @@ def test_a_full_disk_fails_the_call_clearly_and_the_service_goes_on(tmp_path, pr
                 (data / "other").write_bytes(bytes(200_000_000))
             runs = [
                 service.finished_run(cut),
-                service.finished_run(service.start_run(target="local", scenarios=[ONE_LINE])),
+                service.finished_run(service.start_run(target="local", scenarios=[DIALLED_ONCE])),
             ]
             assert service.request(f"/v1/clips/{'0' * 64}", b"RIFF", method="PUT")[0] == 507
             (data / "other").unlink()
-            mended = service.finished_run(service.start_run(target="local", scenarios=[ONE_LINE]))
+            mended = service.finished_run(service.start_run(target="local", scenarios=[DIALLED_ONCE]))
         assert (agent.count("incoming call"), mended["calls"][0]["end_reason"]) == (2, "caller_hung_up")
     for run in runs:
         (finding,) = run["calls"][0]["findings"]

@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 
 from tests.support import live
 from tests.support.cluster import Cluster, moments
-from tests.support.live import ONE_LINE, wait_for
+from tests.support.live import DIALLED_ONCE, ONE_LINE, wait_for
 
 
 def test_20_ticks_fire_20_runs(cluster):
@@ -34,7 +34,7 @@ def test_a_targets_limit_and_its_rate_hold_across_workers(cluster, agent):
         {"it": {"url": agent.sip, "max_calls": 3, "calls_per_second": 1}}, service={"calls_per_worker": 2}
     )
     one, two = cluster.start("one"), cluster.start("two")
-    longer = ONE_LINE | {"steps": [*ONE_LINE["steps"], {"wait": "2s"}]}
+    longer = DIALLED_ONCE | {"steps": [*ONE_LINE["steps"], {"wait": "2s"}]}
     run_ids = [each.start_run(target="it", scenarios=[longer], repeat=4, concurrency=4) for each in (one, two)]
     assert [len(one.finished_run(run_id)["calls"]) for run_id in run_ids] == [4, 4]
     heard = (cluster.folder / "agent.log").read_text().splitlines()

@@ -18,6 +18,7 @@ RINGTEST = [sys.executable, "-m", "simulator"]
 SECRET = "whsec_" + "c2lnbmluZyBrZXkgZm9yIHRlc3Rz"
 SHORT_AGENT = ["--greeting", "Hello there.", "--reply", "Very well then."]
 ONE_LINE = {"turn_gap": "600ms", "steps": [{"say": "Good morning."}]}
+DIALLED_ONCE = ONE_LINE | {"retries": 0}  # for tests that count dials: a call that ran late is redialled by default
 TCP = socket.SOCK_STREAM
 
 
