@@ -1,14 +1,14 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import NOTE_PLAYING, chromium
+from tests.support.browser import BROWSERS, NOTE_PLAYING
 
 expect.set_options(timeout=60_000)
 
 
-@pytest.fixture(scope="module")
-def browser(program):
-    with chromium(program("chromium")) as launched:
+@pytest.fixture(scope="module", params=BROWSERS)
+def browser(request, program):
+    with BROWSERS[request.param](program(request.param)) as launched:
         yield launched
 
 

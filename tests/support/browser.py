@@ -1,4 +1,4 @@
-"""Chromium, for which no name resolves, so that neither it nor a page can reach another host."""
+"""Browsers for which no name resolves, so that neither they nor a page can reach another host."""
 
 from contextlib import contextmanager
 
@@ -23,6 +23,17 @@ def chromium(path):
         yield playwright.chromium.launch(
             executable_path=path, args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
         )
+
+
+@contextmanager
+def firefox(path):
+    """Debian's own build, driven over WebDriver BiDi. It plays into a mock sound card, since CI has none."""
+    preferences = {"network.dns.disabled": True, "media.cubeb.force_mock_context": True}
+    with sync_playwright() as playwright:
+        yield playwright.firefox.launch(channel="moz-firefox", executable_path=path, firefox_user_prefs=preferences)
+
+
+BROWSERS = {"chromium": chromium, "firefox-esr": firefox}
 
 
 def played_from(page):
