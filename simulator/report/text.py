@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import get_args
 
 from more_itertools import map_reduce
 
+from simulator.runs.results.breaches import CallStatus
 from simulator.runs.results.load import band
 from simulator.runs.results.result import CallResult, Change, LoadLevel, RunResult, ThresholdResult
 from simulator.scoring.records import Finding, Verdict
@@ -53,6 +54,31 @@ def clock(ms: float) -> str:
 def describe_verdicts(calls: Sequence[CallResult]) -> str:
     counts = Counter(call.verdict for call in calls)
     return ", ".join(f"{counts[each]} {each}" for each in get_args(Verdict) if each in counts) or "none placed"
+
+
+STATUS_LABELS: dict[CallStatus, str] = {
+    "fail": "FAIL",
+    "broke_threshold": "BROKE A THRESHOLD",
+    "worse_than_baseline": "WORSE THAN BASELINE",
+    "error": "ERROR",
+    "inconclusive": "INCONCLUSIVE",
+    "pass": "PASS",
+}
+_STATUS_WORDS: dict[CallStatus, str] = {
+    "fail": "failed",
+    "broke_threshold": "broke a threshold",
+    "worse_than_baseline": "worse than the baseline",
+    "error": "ended in an error",
+    "inconclusive": "inconclusive",
+    "pass": "passed",
+}
+
+
+def describe_statuses(statuses: Iterable[CallStatus]) -> str:
+    """Such as "10 calls: 7 broke a threshold, 3 passed"."""
+    counts = Counter(statuses)
+    parts = ", ".join(f"{counts[status]} {words}" for status, words in _STATUS_WORDS.items() if status in counts)
+    return f"{count_of(counts.total(), 'call')}: {parts}" if counts else "No call was placed"
 
 
 def describe_call(call: CallResult) -> str:
@@ -135,6 +161,10 @@ def describe_change(change: Change) -> str:
         for each in (change.before, change.after)
     )
     return f"{change.scenario}: {change.metric} went from {before} to {after}, {meaning}."
+
+
+def describe_threshold(threshold: ThresholdResult) -> str:
+    return f"{threshold.metric} must have {threshold.rule}. Measured: {threshold_value_with_unit(threshold)}."
 
 
 def threshold_value_with_unit(threshold: ThresholdResult) -> str:

@@ -119,6 +119,7 @@ class Finding(BaseModel):
     metric: Verbatim | None = None
     is_fault: bool = False  # it fails the call, unless a threshold sets its rate
     check: CheckKind | None = None  # of an `expect` that was not met
+    caused_by: int | None = None  # the place, among its call's findings, of the fault that it only follows from
 
 
 class TrialResult(BaseModel):

@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 from pydantic import BaseModel
 
+from simulator.report.causes import Moment
 from simulator.report.experiments.wording import has_broken
 from simulator.runs.results.backend_scores import scores_for
 from simulator.runs.results.result import CallResult, Ruling, RunResult, ThresholdResult
@@ -18,11 +19,6 @@ Severity = Literal["fail", "error", "inconclusive", "note"]
 _SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 _SHOWN_OF_A_KIND = 20
 _MAX_KINDS = 300
-
-
-class Moment(BaseModel):
-    call: str
-    at_ms: float
 
 
 class Found(Moment):

@@ -3,10 +3,11 @@
 from more_itertools import map_reduce
 from pydantic import BaseModel
 
+from simulator.report.causes import Moment
 from simulator.report.experiments.wording import describe_purpose, has_broken
 from simulator.report.html.experiment_view import ExperimentView, experiment_view
 from simulator.report.html.figures import Figures, figures_of
-from simulator.report.html.findings import FindingGroup, Moment, finding_groups, worst_moment
+from simulator.report.html.findings import FindingGroup, finding_groups, worst_moment
 from simulator.report.text import describe_advice, describe_cell, describe_change, threshold_value_with_unit
 from simulator.runs.results.result import CallResult, RunResult, ThresholdResult
 from simulator.runs.results.rulings import ExportedRuling, exported
