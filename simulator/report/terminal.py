@@ -1,5 +1,6 @@
 """The closing tables. All text from users and agents goes in as Text, so it is never read as markup."""
 
+import io
 import shlex
 import textwrap
 from collections import Counter
@@ -49,6 +50,13 @@ def print_result(console: Console, result: RunResult, folder: Path) -> None:
     else:
         _print_run(console, result)
     _print_paths(console, result, folder)
+
+
+def plain_result(result: RunResult, folder: Path) -> str:
+    """What `print_result` prints, with no colour."""
+    screen = io.StringIO()
+    print_result(Console(file=screen, width=100, color_system=None), result, folder)
+    return screen.getvalue().strip("\n")
 
 
 def _print_experiment(console: Console, result: RunResult, folder: Path) -> None:
