@@ -31,9 +31,12 @@ def _hash_of(text: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
 
 
-def page(title: str, scripts: tuple[Path, ...], fallback: list[str], data: Mapping[str, str]) -> str:
+def page(
+    title: str, scripts: tuple[Path, ...], fallback: list[str], data: Mapping[str, str], styles: tuple[Path, ...] = ()
+) -> str:
     """`fallback` is shown where scripts are forbidden. `data` is JSON, by the id that the script finds it under."""
-    script, style = _script(scripts), (WEB / "style.css").read_text(encoding="utf-8")
+    script = _script(scripts)
+    style = "\n".join(file.read_text(encoding="utf-8") for file in (WEB / "style.css", *styles))
     policy = (
         f"default-src 'none'; script-src {_hash_of(script)} 'strict-dynamic'; style-src {_hash_of(style)}; "
         "connect-src 'self'; media-src 'self' file:; img-src data:; base-uri 'none'; form-action 'none'"

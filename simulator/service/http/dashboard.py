@@ -24,7 +24,9 @@ from simulator.spec.loading.document import Strict
 from simulator.spec.loading.library import Library
 
 _WEB = Path(__file__).with_name("web")
-_SCRIPTS = (_WEB / "runs.js", _WEB / "monitoring.js", _WEB / "forms.js", _WEB / "dashboard.js")
+# dashboard.js starts the page, so it comes last. The others only define things, in any order.
+_SCRIPTS = (*sorted(each for each in _WEB.glob("*.js") if each.stem != "dashboard"), _WEB / "dashboard.js")
+_STYLES = tuple(sorted(_WEB.glob("*.css")))
 route = Routes()
 
 
@@ -78,7 +80,7 @@ class Failures(BaseModel):
 @route("GET", "/", reply="text/html", is_open=True)
 async def get_dashboard() -> web.Response:
     """The dashboard. The page itself holds no data."""
-    return html_reply(page("ringtest", _SCRIPTS, ["The dashboard needs JavaScript."], {}))
+    return html_reply(page("ringtest", _SCRIPTS, ["The dashboard needs JavaScript."], {}, _STYLES))
 
 
 @route("GET", "/session", is_open=True)

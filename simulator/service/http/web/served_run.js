@@ -1,0 +1,15 @@
+// One run as it goes on, and its calls.
+
+async function servedRunPage(id, signal) {
+  const sourceOf = (view) => servedSource(view, `${runUrl(id)}/`, runLink(id));
+  const actions = ({ run }) => (isUnfinished(run)
+    ? cancelButton(id)
+    : [h("a", { href: runUrl(id), download: "result.json" }, "JSON"), h("a", { href: `${runUrl(id)}/junit.xml`, download: "junit.xml" }, "JUnit")]);
+  return living(() => ask(`${runUrl(id)}/view`), (view) => runPage(view, sourceOf(view), actions(view)), signal, (view) => !isUnfinished(view.run));
+}
+
+async function servedCallPage(id, callId, query, signal) {
+  const view = await ask(`${runUrl(id)}/calls/${encodeURIComponent(callId)}/view`);
+  const rulings = view.call.rulings.map((each) => ({ ...each, call_id: callId }));
+  return callPage(view, servedSource({ run: { id }, rulings }, `${runUrl(id)}/`, runLink(id)), query, signal);
+}
