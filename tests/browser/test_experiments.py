@@ -1,4 +1,4 @@
-"""The report of an experiment, in Chromium."""
+"""The report of an experiment."""
 
 import itertools
 import math
@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from simulator.report.html.report import write_report
-from tests.support.browser import played_from
+from tests.support.browser import go_back, played_from
 from tests.support.experiment_results import datasheet, hunt
 
 MARKUP = '</script><img src=x onerror="alert(1)">'
@@ -34,7 +34,7 @@ def test_no_trial_hides_another_and_each_plays_its_call_by_mouse_and_by_keyboard
     page.get_by_role("link", name="300 ms: no").click()
     assert played_from(page) == [pytest.approx(trials[0].at_ms / 1000 - 1.5, abs=0.01)]
     expect(page.locator("h1")).to_have_text("endpointing_ms: trying 800 ms call 1")
-    page.go_back()
+    go_back(page)
     expect(page.get_by_role("link", name="300 ms: no")).to_be_focused()
     page.keyboard.press("ArrowRight")
     page.keyboard.press("Enter")

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from simulator.report.html.report import write_report
 from simulator.runs.results.conclude import conclude
 from simulator.scoring.records import Event, Finding, Sample, StageResult, ToolCallResult
+from tests.support.browser import scrolls_sideways
 from tests.support.results import call, plan_of
 
 LENGTH_MS = 20_000
@@ -139,4 +140,4 @@ def test_the_agents_text_stays_text_and_fits_a_phone(page, show):
         0,
         False,
     )
-    assert page.evaluate("() => document.documentElement.scrollWidth") == 360
+    assert not scrolls_sideways(page)

@@ -12,7 +12,7 @@ from simulator.report.html import report
 from simulator.runs.results.conclude import conclude
 from simulator.runs.results.folder import load_result
 from simulator.scoring.records import Finding, Judged, LineEvent, Rung
-from tests.support.browser import played_from
+from tests.support.browser import downloaded_by, played_from, scrolls_sideways
 from tests.support.live import ringtest, write_scenario
 from tests.support.load import load_run
 from tests.support.reports import reported_run
@@ -138,9 +138,7 @@ def test_a_ruling_is_kept_beside_the_finding_exported_and_taken_into_the_result(
     page.get_by_role("button", name="Overrule").click()
     open_report(page, folder)
     expect(page.locator("a.finding .tag")).to_have_text("overruled")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Export rulings").click()
-    download.value.save_as(tmp_path / "rulings.json")
+    (tmp_path / "rulings.json").write_text(downloaded_by(page.get_by_role("button", name="Export rulings")))
     assert ringtest("report", folder, "--rulings", tmp_path / "rulings.json", "--no-open").returncode == 0
     after = load_result(folder, "")
     assert [(each.decision, each.note) for each in after.calls[3].rulings] == [("overruled", MARKUP)]
@@ -163,19 +161,27 @@ def test_two_tabs_keep_each_others_rulings(page, folder):
         expect(tab.locator(".review .tag")).to_have_text("confirmed")
 
 
-def test_it_fits_a_phone_and_follows_the_systems_theme(page, folder):
+def test_it_follows_the_systems_theme_until_the_reader_chooses(page, folder):
+    def is_dark():
+        return int(re.findall(r"\d+", page.evaluate("() => getComputedStyle(document.body).backgroundColor"))[0]) < 50
+
+    open_report(page, folder)
+    assert not is_dark()
+    if page.context.browser.browser_type.name == "chromium":  # BiDi cannot set the system's theme
+        page.emulate_media(color_scheme="dark")
+        assert is_dark()
+    was_dark = is_dark()
+    page.get_by_role("button", name="Switch between light and dark").click()
+    assert is_dark() != was_dark
+
+
+def test_it_fits_a_phone(page, folder):
     page.set_viewport_size({"width": 360, "height": 700})
     open_report(page, folder)
-    shades = []
-    for scheme in ("light", "dark"):
-        page.emulate_media(color_scheme=scheme)
-        assert page.evaluate("() => document.documentElement.scrollWidth") == 360
-        shades.append(
-            int(re.findall(r"\d+", page.evaluate("() => getComputedStyle(document.body).backgroundColor"))[0])
-        )
-        page.locator("a.finding, button.finding").click()
-        expect(page.locator(".timeline")).to_be_visible()
-    assert shades[0] > 200 > 50 > shades[1]
+    assert not scrolls_sideways(page)
+    page.locator("a.finding").click()
+    expect(page.locator(".timeline")).to_be_visible()
+    assert not scrolls_sideways(page)
 
 
 def test_a_load_run_plots_latency_and_failures_against_calls_at_once_and_names_the_knee(page, tmp_path):

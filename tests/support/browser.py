@@ -15,6 +15,12 @@ HTMLMediaElement.prototype.play = function () {
   return reallyPlay.call(this).then(() => (playing.reached = this.currentTime));
 };
 """
+# Over BiDi, Playwright is not told of the download of a file that a page has made.
+_NOTE_FILES = """() => {
+  const reallyCreate = URL.createObjectURL;
+  window.madeFile = null;
+  URL.createObjectURL = (file) => reallyCreate((window.madeFile = file));
+}"""
 
 
 @contextmanager
@@ -42,3 +48,27 @@ def played_from(page):
     playings = page.evaluate("() => playings")
     assert all(each["reached"] >= each["from"] for each in playings), "the audio could not be sought"
     return [each["from"] for each in playings]
+
+
+def go_back(page):
+    """Over BiDi, Playwright's own waits for a load, which a move within one page never has."""
+    address = page.url
+    page.evaluate("() => history.back()")
+    page.wait_for_function("left => location.href !== left", arg=address)
+
+
+def scrolls_sideways(page):
+    """Firefox's scroll bar takes some of the window's width, and Chromium's takes none."""
+    return page.evaluate("() => document.documentElement.scrollWidth > document.documentElement.clientWidth")
+
+
+def downloaded_by(button):
+    """Clicks it, and gives the text of the file that the page makes."""
+    page = button.page
+    if page.context.browser.browser_type.name == "chromium":
+        with page.expect_download() as download:
+            button.click()
+        return download.value.path().read_text()
+    page.evaluate(_NOTE_FILES)
+    button.click()
+    return page.wait_for_function("() => window.madeFile").evaluate("file => file.text()")
