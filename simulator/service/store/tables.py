@@ -134,6 +134,36 @@ rulings = sa.Table(
     sqlite_autoincrement=True,
 )
 
+# Rulings that were replaced or withdrawn, and the withdrawals.
+past_rulings = sa.Table(
+    "ringtest_past_rulings",
+    metadata,
+    sa.Column("id", _Serial, primary_key=True),
+    sa.Column("run_id", sa.String, sa.ForeignKey(runs.c.id, ondelete="CASCADE"), nullable=False, index=True),
+    sa.Column("call_id", sa.String, nullable=False, index=True),
+    sa.Column("ruling_id", sa.BigInteger, nullable=False, index=True),  # its id while it stood, which pages go by
+    sa.Column("ruling", sa.Text, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+sign_ins = sa.Table(
+    "ringtest_sign_ins",
+    metadata,
+    sa.Column("digest", sa.String, primary_key=True),  # of the cookie and the token
+    sa.Column("expires_at", sa.Double, nullable=False),
+)
+
+# For requests with an Idempotency-Key, other than those for a run, whose row holds its key.
+receipts = sa.Table(
+    "ringtest_receipts",
+    metadata,
+    sa.Column("key_digest", sa.String, primary_key=True),
+    sa.Column("request_digest", sa.String, nullable=False),
+    sa.Column("location", sa.String, nullable=False),  # of what the request makes
+    sa.Column("reply", sa.Text),  # null until that is made
+    sa.Column("created_at", sa.Double, nullable=False),
+)
+
 failures = sa.Table(
     "ringtest_failures",
     metadata,
