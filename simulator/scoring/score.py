@@ -36,6 +36,7 @@ from simulator.scoring.records import (
 )
 from simulator.scoring.rules import caller_doubts, doubts
 from simulator.scoring.rules.answered_by import machine_that_answered, played_before_a_refusal, was_expected
+from simulator.scoring.rules.consequences import with_causes
 from simulator.scoring.rules.faults import other_faults
 from simulator.scoring.rules.late_replies import control_needed
 from simulator.scoring.rules.margins import with_margins, without_unsure_outcomes
@@ -72,7 +73,7 @@ def score_call(
     score.events = without_unsure_outcomes(talk, score.events, found.faults)
     missing = (doubt.finding for doubt in found.doubts if doubt.reason in _MISSING and rule.reason in _MISSING)
     gaps = [each for each in missing if each and each not in found.findings]
-    score.findings = sorted(found.findings + gaps, key=lambda finding: finding.at_ms)
+    score.findings = with_causes(talk, sorted(found.findings + gaps, key=lambda finding: finding.at_ms))
     if rule.keeps == "all":
         score.counted, score.trials, score.revisions = True, found.trials, found.revisions
     if rule.keeps == "all" or found.is_beyond_a_limit or any(each.metric in waived for each in found.findings):
