@@ -2,10 +2,25 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from more_itertools import map_reduce
+
+from simulator.report.causes import Cause, causes_of
 from simulator.report.experiments.cases import cases_of
 from simulator.report.inside import explain_call, explain_latency, explain_threshold
-from simulator.report.text import describe_change, describe_finding, describe_params, printable, threshold_value
-from simulator.runs.results.result import RunResult
+from simulator.report.reasons import describe_cause
+from simulator.report.remedies import remedy_for_a_doubt
+from simulator.report.text import (
+    call_number,
+    describe_breach,
+    describe_change,
+    describe_finding,
+    describe_params,
+    printable,
+    threshold_value,
+)
+from simulator.report.titles import title_of_a_breach
+from simulator.runs.results.breaches import Breach, CallStatus, breaches_by_call, call_statuses
+from simulator.runs.results.result import CallResult, RunResult, ThresholdResult
 
 # What could not be measured is an error, so that no CI shows it as green.
 _TAGS = {"fail": "failure", "error": "error", "inconclusive": "error"}
@@ -34,26 +49,18 @@ def _add_experiment(root: Element, result: RunResult) -> None:
 
 
 def _add_scenarios(root: Element, result: RunResult) -> None:
+    breaches, statuses = breaches_by_call(result), call_statuses(result)
+    calls = map_reduce(result.calls, lambda call: call.scenario)
+    causes = causes_of(result)
     for scenario in result.scenarios:
         suite = SubElement(root, "testsuite", name=printable(scenario.name))
-        for call in result.calls:
-            if call.scenario == scenario.name:
-                # The scenario's own case says when there are too many inconclusive calls.
-                tag = "skipped" if call.verdict == "inconclusive" else _TAGS.get(call.verdict)
-                findings = sorted(call.findings, key=lambda finding: finding.blame != "agent")
-                number = call.id.rpartition("-")[2]
-                name = f"call {number} {describe_params(call.params)}".strip()
-                lines = [describe_finding(finding) for finding in findings]
-                if tag and (explained := explain_call(call)):
-                    lines += ["Inside the agent:", *explained]
-                case = _add_case(suite, name, tag, lines)
-                case.set("time", f"{call.duration_ms / 1000:.3f}")
-                SubElement(case, "system-out").text = f"seed {call.seed}, recording {call.recording or 'none'}"
-        _add_thresholds(suite, result, scenario.name)
+        for call in calls.get(scenario.name, ()):
+            _add_call(suite, call, statuses[call.id], breaches.get(call.id, []))
+        _add_thresholds(suite, result, scenario.name, causes)
         if scenario.reason:
             _add_case(suite, "enough was measured", "error", [scenario.reason])
     whole_run = Element("testsuite", name="whole run")
-    _add_thresholds(whole_run, result, None)
+    _add_thresholds(whole_run, result, None, causes)
     if comparison := result.baseline:
         outcome = "worse" if comparison.verdict == "fail" else "too_few"
         changes = [describe_change(change) for change in comparison.changes if change.outcome == outcome]
@@ -66,13 +73,39 @@ def _add_scenarios(root: Element, result: RunResult) -> None:
         root.append(whole_run)
 
 
-def _add_thresholds(suite: Element, result: RunResult, scenario: str | None) -> None:
+def _add_call(suite: Element, call: CallResult, status: CallStatus, breaches: list[Breach]) -> None:
+    # The scenario's own case says when there are too many inconclusive calls.
+    tag = {"pass": None, "inconclusive": "skipped", "error": "error"}.get(status, "failure")
+    findings = sorted(
+        call.findings, key=lambda each: (each.caused_by is not None, not each.is_fault, each.blame != "agent")
+    )
+    lines = [describe_finding(finding, call) for finding in findings]
+    if status in ("broke_threshold", "worse_than_baseline"):
+        told = {(each.metric, each.at_ms) for each in findings}
+        untold = [each for each in breaches if (each.sample.metric, each.at_ms) not in told]
+        lines = [f"{title_of_a_breach(breaches[0])}. {describe_breach(breaches[0])}", *lines]
+        lines += [describe_breach(each) for each in untold if each is not breaches[0]]
+    if status == "error":
+        lines += filter(None, [remedy_for_a_doubt(call)])
+    if tag and (explained := explain_call(call)):
+        lines += ["Inside the agent:", *explained]
+    case = _add_case(suite, f"call {call_number(call.id)} {describe_params(call.params)}".strip(), tag, lines)
+    case.set("time", f"{call.duration_ms / 1000:.3f}")
+    SubElement(case, "system-out").text = f"seed {call.seed}, recording {call.recording or 'none'}"
+
+
+def _add_thresholds(suite: Element, result: RunResult, scenario: str | None, causes: list[Cause]) -> None:
     for threshold in result.thresholds:
         if threshold.scenario == scenario:
             name = f"{threshold.metric}: {threshold.rule}"
             lines = [f"{name} (measured: {threshold_value(threshold)})", *filter(None, [threshold.reason])]
+            lines += (f"Because of this: {describe_cause(each)}" for each in causes if _is_behind(each, threshold))
             lines += [*explain_latency(result, threshold), *explain_threshold(result, threshold, beside_calls=False)]
             _add_case(suite, name, _TAGS.get(threshold.verdict), lines)
+
+
+def _is_behind(cause: Cause, threshold: ThresholdResult) -> bool:
+    return cause.kind == "fault" and threshold in cause.thresholds if threshold.count else cause.kind == "unreachable"
 
 
 def _add_case(suite: Element, name: str, tag: str | None, lines: list[str]) -> Element:

@@ -11,6 +11,7 @@ from simulator.report.experiments.outline import Grid, outline_of
 from simulator.report.experiments.wording import describe_spending
 from simulator.report.hearing import error_rates
 from simulator.report.reasons import reasons_for
+from simulator.runs.results.breaches import call_statuses
 from simulator.runs.results.result import RunResult, ThresholdResult
 from simulator.scoring.statistics import Distribution, Rate
 
@@ -48,11 +49,13 @@ def _advice(result: RunResult) -> Iterator[str]:
 
 
 def _sections(result: RunResult) -> Iterator[str]:
-    tally = text.describe_verdicts(result.calls)
+    tally = text.describe_statuses(call_statuses(result).values())
     yield f"## ringtest: {_MARKS[result.verdict or 'inconclusive']}"
-    yield f"Target {_code(result.target)}, run {_code(result.id)}, seed {result.seed}. Calls: {tally}."
+    yield f"Target {_code(result.target)}, run {_code(result.id)}, seed {result.seed}. {tally}."
     if notes := [*reasons_for(result, limit=20), *result.warnings[:10]]:
         yield "\n".join(f"- {_code(note)}" for note in notes)
+    if not any(call.duration_ms or call.samples for call in result.calls):
+        return  # tables of "no samples" would only bury the cause
     if result.verdict != "pass" and (explained := list(islice(_explanations(result), _MAX_EXPLAINED))):
         yield from ["### Inside the agent", *explained]
     yield from _advice(result)

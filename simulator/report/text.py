@@ -7,11 +7,14 @@ from typing import get_args
 
 from more_itertools import map_reduce
 
-from simulator.runs.results.breaches import CallStatus
+from simulator.experiments.compare.samples import MISSING
+from simulator.runs.results.breaches import Breach, CallStatus
 from simulator.runs.results.load import band
 from simulator.runs.results.result import CallResult, Change, LoadLevel, RunResult, ThresholdResult
+from simulator.scoring.metrics import all_metrics
 from simulator.scoring.records import Finding, Verdict
 from simulator.spec.config.backends import SCORE_PREFIX
+from simulator.spec.scenario.threshold import Threshold
 from simulator.suites import Cell
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -103,8 +106,17 @@ def describe_params(params: Mapping[str, str]) -> str:
     return f"[{'; '.join(f'{name}={value}' for name, value in params.items())}]" if params else ""
 
 
-def describe_finding(finding: Finding) -> str:
-    return f"{clock(finding.at_ms)} {finding.blame}: {finding.message}"
+def describe_finding(finding: Finding, call: CallResult | None = None) -> str:
+    """`call` is the one that has it."""
+    return f"{clock(finding.at_ms)} {finding.blame}: {finding.message} {describe_origin(finding, call)}".rstrip()
+
+
+def describe_origin(finding: Finding, call: CallResult | None = None) -> str:
+    """Empty unless it only follows from another fault."""
+    if finding.caused_by is None:
+        return ""
+    fault = f"the fault at {clock(call.findings[finding.caused_by].at_ms)}" if call else "another fault"
+    return f"(This follows from {fault}.)"
 
 
 def describe_cell(cell: Cell | None) -> str:
@@ -151,16 +163,42 @@ def describe_change(change: Change) -> str:
     meaning = {
         "unchanged": "too little to matter",
         "within_noise": "which is within the noise",
-        "too_few": "but the calls are too few, or too uncertain, to tell that from noise. Raise --repeat on both runs",
+        "too_few": "but the calls are too few, or too uncertain, to tell that from noise. Repeat both runs' calls more",
         "better": "which is better",
         "worse": "which is worse",
         "changed": "which is a sure change",
     }[change.outcome]
-    before, after = (
-        "not found" if each is None else f"{each:.0f}" if abs(each) >= 1000 else f"{each:.4g}"
-        for each in (change.before, change.after)
-    )
-    return f"{change.scenario}: {change.metric} went from {before} to {after}, {meaning}."
+    return f"{change.scenario}: {describe_move(change).removesuffix('.')}, {meaning}."
+
+
+def describe_move(change: Change) -> str:
+    """Such as "response_latency_ms went from 801 ms to 1201 ms (+400 ms)."."""
+    name, metric = change.metric, all_metrics().get(change.metric)
+    if name.endswith(MISSING):
+        name = f"the share of {name.removesuffix(MISSING)} that never came"
+    is_a_share = change.metric.endswith(MISSING) or (metric is not None and metric.unit == "rate")
+    unit = "ms" if name.endswith("_ms") else "dB" if name.endswith("_db") else metric.unit if metric else ""
+
+    def figure(value: float | None, sign: str = "") -> str:
+        if value is None:
+            return "not found"
+        return percent(value) if is_a_share else f"{round(value, 0 if unit == 'ms' else 2):{sign}zg} {unit}".rstrip()
+
+    is_known = not (is_a_share or change.before is None or change.after is None)
+    by = f" ({figure((change.after or 0) - (change.before or 0), '+')})" if is_known else ""
+    return f"{name} went from {figure(change.before)} to {figure(change.after)}{by}."
+
+
+def describe_breach(breach: Breach) -> str:
+    """What a call did that the run failed on."""
+    limit, metric = breach.limit, all_metrics().get(breach.sample.metric)
+    if metric is None or metric.unit == "rate":
+        did = f"{breach.sample.metric} was {breach.value or 0:.4g} here."
+    else:
+        did = metric.tell(breach.value)
+    if isinstance(limit, Change):
+        return f"{did} Against the baseline, {describe_move(limit)}"
+    return f"{did} The run broke {limit.metric}: {limit.rule}."
 
 
 def describe_threshold(threshold: ThresholdResult) -> str:
@@ -170,7 +208,17 @@ def describe_threshold(threshold: ThresholdResult) -> str:
 def threshold_value_with_unit(threshold: ThresholdResult) -> str:
     is_a_figure = threshold.verdict != "inconclusive" and threshold.value is not None
     is_a_time = is_a_figure and threshold.metric.endswith("_ms") and not threshold.rule.startswith("count")
-    return threshold_value(threshold) + " ms" * is_a_time
+    return (
+        f"{threshold.value:z.0f} ms"
+        if is_a_time and _rounds_safely(threshold)
+        else threshold_value(threshold) + " ms" * is_a_time
+    )
+
+
+def _rounds_safely(threshold: ThresholdResult) -> bool:
+    """1000.4 must not read as 1000 beside a failed max<=1000."""
+    rule, value = Threshold.parse(threshold.rule), threshold.value or 0
+    return rule.holds(round(value)) == rule.holds(value)
 
 
 def threshold_value(threshold: ThresholdResult) -> str:

@@ -1,6 +1,7 @@
 """Headings that name a fault in plain words."""
 
 from simulator.experiments.compare.samples import MISSING
+from simulator.runs.results.breaches import Breach
 from simulator.runs.results.result import CallResult, Change, ThresholdResult
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.records import Finding
@@ -136,6 +137,14 @@ def title_of_a_limit(limit: ThresholdResult | Change) -> str:
     if rule.statistic == "count":
         return f"Too {'many' if is_high else 'few'} samples of {limit.metric}"
     return _title(limit.metric + MISSING * (limit.value is None), is_high=is_high or limit.value is None)
+
+
+def title_of_a_breach(breach: Breach) -> str:
+    """For one call. Another call's sample may be why the limit's own figure is "never"."""
+    limit = breach.limit
+    if isinstance(limit, ThresholdResult):
+        limit = limit.model_copy(update={"value": breach.value})
+    return title_of_a_limit(limit)
 
 
 def _title_of_a_sample(call: CallResult, finding: Finding, name: str) -> str:

@@ -40,3 +40,7 @@ def call(verdict="pass", outcome="yielded", stop_ms=300, counted=True, samples=N
         events=[event],
         samples=samples,
     )
+
+
+def numbered(calls):
+    return [each.model_copy(update={"id": f"r-{n}"}) for n, each in enumerate(calls, 1)]

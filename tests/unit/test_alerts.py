@@ -77,10 +77,10 @@ def test_the_agents_words_cannot_mention_anybody_on_slack():
     assert ("<!channel>" in str(post.body), "&lt;!channel&gt;" in str(post.body)) == (False, True)
 
 
-def test_an_alert_names_the_cause_before_a_threshold_that_it_left_unmeasured():
-    busy = Finding(blame="network", at_ms=0, message="486 Busy Here.")
-    plan = plan_of(1, thresholds={"stop_latency_ms": "max<900"})
-    assert reasons_for(conclude(plan, [call("error", counted=False, findings=[busy])]))[:2] == [
-        "test: 486 Busy Here.",
-        "test: stop_latency_ms must have max<900. Measured: no samples.",
+def test_an_alert_names_the_cause_and_what_to_check_instead_of_the_thresholds_left_unmeasured():
+    busy = call("error", counted=False, findings=[Finding(blame="network", at_ms=0, message="486 Busy Here.")])
+    busy.end_reason = "rejected"
+    assert reasons_for(conclude(plan_of(1, thresholds={"stop_latency_ms": "max<900"}), [busy])) == [
+        "The call was refused. 486 Busy Here.",
+        "Check the target's address and credentials, and look for this call in the agent's log.",
     ]

@@ -207,7 +207,7 @@ def test_markup_stays_text_in_junit_markdown_and_the_terminal(tmp_path):
 
 def test_junit_counts_what_was_skipped_only_where_its_schema_allows():
     root = ElementTree.fromstring(
-        junit_xml(conclude(plan_of(10), [call()] * 9 + [call("inconclusive", counted=False)]))
+        junit_xml(conclude(plan_of(10), [call()] * 9 + [call("inconclusive", counted=False, id="r-2")]))
     )
     assert (set(root.attrib), root[0].get("skipped")) == ({"name", "tests", "failures", "errors"}, "1")
 

@@ -12,9 +12,10 @@ import simulator
 from simulator.audio.codecs.files import write_recording
 from simulator.dialogue.policy import CallerProfile
 from simulator.processes import ChildDied
+from simulator.report.causes import causes_of
 from simulator.runs.execute import disk, lifecycle
+from simulator.runs.execute.audio_keeper import is_clean
 from simulator.runs.execute.fair_share import FairSemaphore
-from simulator.runs.execute.folder_store import is_clean
 from simulator.runs.execute.lifecycle import RunObserver
 from simulator.runs.execute.local import run_locally
 from simulator.runs.execute.prepare import Prepared
@@ -31,7 +32,8 @@ from tests.support.results import call, plan_of
 class Stage(Runner):
     """Each call is a second of silence, and passes. `at` is told of each step, and may hold it up or break it."""
 
-    def __init__(self, folder, at):
+    def __init__(self, folder, at, stops_ms=()):
+        self._stops_ms = iter(stops_ms)
         self.out, self._at, self._scorers, self._scoring, self.dials = folder / "out", at, self, FairSemaphore(1), []
 
     async def prepare(self, plan, target, first=0):
@@ -53,17 +55,20 @@ class Stage(Runner):
 
     async def run_retrying(self, _, folder, *arguments):
         await self._at(self, f"score {int(folder.name.rpartition('-')[2]) - 1}")
-        return Score.model_validate(call().model_dump())
+        return Score.model_validate(call(stop_ms=next(self._stops_ms, 300)).model_dump())
 
-    def run(self, calls, **plan):
+    def run(self, calls, thresholds=None, baseline=None, **plan):
         async def deliver(result):
             await self._at(self, "deliver")
             result.note_delivery("it", Delivery(status="delivered"))
 
         async def run():
-            self.stop, planned = asyncio.get_running_loop().create_future(), plan_of(calls).model_copy(update=plan)
+            self.stop, planned = (
+                asyncio.get_running_loop().create_future(),
+                plan_of(calls, thresholds).model_copy(update=plan),
+            )
             target = SipTarget(url="sip:a@127.0.0.1:9")
-            return await run_locally(planned, target, self.out, self, self.stop, RunObserver(), deliver)
+            return await run_locally(planned, target, self.out, self, self.stop, RunObserver(), deliver, baseline)
 
         return asyncio.run(run())
 
@@ -175,6 +180,23 @@ def test_a_call_that_cannot_be_written_is_not_lost(tmp_path, monkeypatch):
 def test_a_clean_call_loses_its_audio_if_only_failing_ones_are_kept(tmp_path):
     (result,) = Stage(tmp_path, nothing).run(1, keeps_all_audio=False).calls
     assert (result.recording, list((tmp_path / "out/calls").iterdir())) == (None, [])
+
+
+@pytest.mark.parametrize(
+    ("limit", "kept"),
+    [("med<400", [False, True, True, True]), ("med<700", [False] * 4), (None, [False, True, True, True])],
+)
+def test_only_the_calls_that_a_run_failed_on_keep_their_audio(tmp_path, limit, kept):
+    baseline = None if limit else Stage(tmp_path / "before", nothing, [290, 300, 310, 300] * 5).run(20)
+    stops_ms = [300, 600, 610, 900] if limit else [300, *[600, 610, 620] * 6, 900]
+    stage = Stage(tmp_path, nothing, stops_ms)
+    result = stage.run(len(stops_ms), limit and {"stop_latency_ms": [limit]}, baseline, keeps_all_audio=False)
+    saved = open_run(stage.out, "report").calls
+    assert [bool(each.recording) for each in saved[:4]] == kept
+    assert {each.recording for each in saved} - {None} == {
+        path.relative_to(stage.out).as_posix() for path in stage.out.glob("calls/*/recording.wav")
+    }
+    assert [cause.worst.call for cause in causes_of(result)] == [saved[-1].id] * any(kept)
 
 
 @pytest.mark.parametrize(

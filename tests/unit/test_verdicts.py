@@ -17,7 +17,7 @@ from simulator.scoring.records import Finding
 from simulator.scoring.statistics import judge_rule, summarise
 from simulator.spec.errors import InputError
 from simulator.spec.scenario.threshold import Threshold
-from tests.support.results import call, plan_of
+from tests.support.results import call, numbered, plan_of
 
 UNLANDED, LATE, ERROR = (
     call("inconclusive", "not_landed"),
@@ -122,7 +122,7 @@ def test_an_earlier_result_in_the_same_folder_is_kept(tmp_path):
     ("calls", "counts"),
     [
         ([call()], "2 0 0"),
-        ([call(stop_ms=900)], "2 1 0"),
+        ([call(stop_ms=900)], "2 2 0"),
         ([UNLANDED], "3 0 2"),
         ([ERROR], "2 0 2"),
         ([call()] * 9 + [LATE], "11 0 0"),
@@ -130,7 +130,7 @@ def test_an_earlier_result_in_the_same_folder_is_kept(tmp_path):
 )
 def test_junit_is_green_only_when_the_run_passed(calls, counts):
     root = ElementTree.fromstring(
-        junit_xml(conclude(plan_of(len(calls), thresholds={"stop_latency_ms": "max<600"}), calls))
+        junit_xml(conclude(plan_of(len(calls), thresholds={"stop_latency_ms": "max<600"}), numbered(calls)))
     )
     assert " ".join(root.get(name) for name in ("tests", "failures", "errors")) == counts
 

@@ -4,19 +4,18 @@ import asyncio
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from simulator.runs.execute import disk
+from simulator.runs.execute.audio_keeper import AudioKeeper, delete_audio
 from simulator.runs.execute.cue_pool import CuePool, Tally
 from simulator.runs.execute.lifecycle import Dial, State
 from simulator.runs.execute.pacing import TargetPacing
 from simulator.runs.execute.runner import PlacedCall, Runner
 from simulator.runs.plan.plan import Plan, PlannedCall
-from simulator.runs.results.folder import call_path
 from simulator.runs.results.journal import Journal
 from simulator.runs.results.result import CallResult
-from simulator.tape.tape import LADDER_FILE, OBSERVATIONS_FILE, RECORDING_FILE, TAPE_FILE, Ending
+from simulator.tape.tape import Ending
 from simulator.transports.base import first_of
 
 Deliver = Callable[[CallResult], Coroutine[Any, Any, None]]
@@ -30,7 +29,13 @@ class _UnendedCall(NamedTuple):
 
 class FolderStore:
     def __init__(
-        self, plan: Plan, runner: Runner, pacing: TargetPacing, journal: Journal, deliver: Deliver | None
+        self,
+        plan: Plan,
+        runner: Runner,
+        pacing: TargetPacing,
+        journal: Journal,
+        deliver: Deliver | None,
+        audio: AudioKeeper,
     ) -> None:
         self.folder, self.stop = pacing.run_folder, pacing.stop
         self.no_more_dials: asyncio.Future[Any] = pacing.stop
@@ -38,6 +43,7 @@ class FolderStore:
         self.to_be_placed_again: deque[PlannedCall] = deque()
         self.pacing = pacing  # an experiment may turn to another target between its rounds
         self._plan, self._runner, self._journal, self._deliver = plan, runner, journal, deliver
+        self._audio = audio
         self._unended: dict[int, _UnendedCall] = {}  # by index
         self._cue_pools: dict[tuple[str, int], CuePool] = defaultdict(CuePool)
         self._scored: dict[str, Counter[tuple[str, int]]] = defaultdict(Counter)  # by scenario
@@ -112,29 +118,16 @@ class FolderStore:
     async def _finish(self, index: int, result: CallResult) -> None:
         if self._deliver:
             await self._deliver(result)
-        drops_audio = not self._plan.keeps_all_audio and is_clean(result)
+        drops_audio = self._audio.may_drop(result)
         if drops_audio:
             result.recording = None
         if drops_audio or result.deliveries:
             self._journal.keep(index, result)
         if drops_audio:  # last, so that a crash leaves no result that names a missing file
-            _delete_audio(self.folder / call_path(result.id))
+            delete_audio(self.folder, result)
         del self._finishing[index]
 
     def give_up(self, why: str) -> None:
         if not self.stop.done():
             self.error = f"{why} The run was stopped."
             self.stop.set_result(Ending("simulator_error", why))
-
-
-def is_clean(call: CallResult) -> bool:
-    """Whether the call's audio may be deleted: it passed with no finding, and every backend has had it."""
-    is_delivered = all(each.status in ("delivered", "skipped") for each in call.deliveries.values())
-    return call.verdict == "pass" and not call.findings and is_delivered
-
-
-def _delete_audio(folder: Path) -> None:
-    with suppress(OSError):
-        for name in (RECORDING_FILE, TAPE_FILE, LADDER_FILE, OBSERVATIONS_FILE):
-            (folder / name).unlink(missing_ok=True)
-        folder.rmdir()

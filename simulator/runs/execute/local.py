@@ -12,6 +12,7 @@ import structlog
 from simulator.collector.server import serving
 from simulator.processes import ChildDied
 from simulator.runs.execute import disk
+from simulator.runs.execute.audio_keeper import AudioKeeper, delete_audio
 from simulator.runs.execute.folder_store import Deliver, FolderStore
 from simulator.runs.execute.lifecycle import CallLifecycle, RunObserver
 from simulator.runs.execute.pacing import TargetPacing
@@ -97,7 +98,8 @@ async def _run(
         halt: asyncio.Future[Ending] = asyncio.get_running_loop().create_future()
         pacings = [TargetPacing.to(each, folder, halt) for each in targets]
         pacings = [replace(each, on_held_back=on_held_back, is_load_run=plan.load is not None) for each in pacings]
-        store = FolderStore(plan, runner, pacings[plan.target_place], journal, deliver)
+        audio = AudioKeeper(plan, baseline)
+        store = FolderStore(plan, runner, pacings[plan.target_place], journal, deliver, audio)
         lines = _LocalSlots(plan, prepared, CallLifecycle(plan, runner, store, observer), store)
         most_calls = plan.experiment.budget if plan.experiment else min(plan.size, MAX_CALLS_IN_DOCUMENT)
         with disk.reserved_space(folder, _RESULT_BYTES_FOR_A_CALL * (10 + most_calls)):
@@ -116,6 +118,8 @@ async def _run(
                     store.give_up(f"The next calls could not be made ready: {str(error).rstrip('.')}.")
         calls = journal.read()
         result = conclude(plan, calls, cancelled=stop.done(), error=store.error, warnings=warnings, baseline=baseline)
+        for call in (dropped := audio.left_to_drop(result)):
+            call.recording = None
         try:
             write_window_files(plan, result, folder)
             result.save(folder)
@@ -123,6 +127,8 @@ async def _run(
             result.add_error(f"The result could not be written to {folder}: {error.strerror}.")
         else:
             journal.delete_after(result)
+            for call in dropped:
+                delete_audio(folder, call)
     return result
 
 

@@ -125,6 +125,18 @@ def uncertain_changes(result: RunResult, baseline: RunResult) -> Iterator[str]:
         )
 
 
+def least_changes_for_the_worse(baseline: RunResult) -> Iterator[Change]:
+    """For each figure, the smallest change that could fail a later run."""
+    for scenario in baseline.scenarios:
+        pairs = {pair.metric.name: pair for pair in _pairs(scenario.name, baseline.calls, baseline.calls)}
+        for name, pair in pairs.items():
+            before = pair.means[0]
+            after = before + pair.matters * (1 if pair.metric.better == "lower" else -1)
+            yield Change(scenario=scenario.name, metric=name, before=before, after=after)
+            if (missing := share_missing(pair.metric)).name not in pairs and pair.metric.unit != "rate":
+                yield Change(scenario=scenario.name, metric=missing.name, before=0, after=missing.matters)
+
+
 def _pairs(scenario: str, earlier: Sequence[CallResult], later: Sequence[CallResult]) -> Iterator[_Pair]:
     for metric in all_metrics().values():
         samples = [_by_call(calls, scenario, metric) for calls in (earlier, later)]

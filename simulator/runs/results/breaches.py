@@ -1,7 +1,7 @@
 """The calls that a run failed on, though each may pass by itself: those beyond a failed threshold or the baseline."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from statistics import fmean
 from typing import Literal, NamedTuple
 
@@ -12,25 +12,44 @@ from simulator.runs.results.backend_scores import scores_for
 from simulator.runs.results.result import CallResult, Change, RunResult, ThresholdResult
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.records import Sample
+from simulator.scoring.statistics import judge_rule, values_by_metric
 from simulator.spec.config.backends import SCORE_PREFIX
 from simulator.spec.scenario.threshold import Threshold
 
 # What every report shows for a call, worst first. It is the call's verdict, unless the run failed on that call.
 CallStatus = Literal["fail", "broke_threshold", "worse_than_baseline", "error", "inconclusive", "pass"]
+Limit = ThresholdResult | Change
 
 
 class Breach(NamedTuple):
     """A call's worst sample beyond one limit."""
 
     call: str
-    at_ms: float
-    value: float | None  # None: it never came
-    limit: ThresholdResult | Change
+    sample: Sample
+    limit: Limit
+
+    @property
+    def at_ms(self) -> float:
+        return self.sample.at_ms
+
+    @property
+    def value(self) -> float | None:
+        """None: it never came."""
+        return self.sample.value
+
+
+def failed_limits(result: RunResult) -> list[Limit]:
+    """An experiment's are on its probes, and on none of its calls."""
+    limits: list[Limit] = [*result.thresholds, *(result.baseline.changes if result.baseline else ())]
+    return [] if result.experiment else list(filter(_has_failed, limits))
+
+
+def _has_failed(limit: Limit) -> bool:
+    return limit.verdict == "fail" if isinstance(limit, ThresholdResult) else limit.outcome == "worse"
 
 
 def breaches_by_call(result: RunResult) -> dict[str, list[Breach]]:
-    limits: list[ThresholdResult | Change] = [*result.thresholds, *(result.baseline.changes if result.baseline else ())]
-    found = (each for limit in limits for each in breaches_of(result, limit))
+    found = (each for limit in failed_limits(result) for each in breaches_of(result, limit))
     return dict(map_reduce(found, lambda each: each.call))
 
 
@@ -43,68 +62,75 @@ def call_statuses(result: RunResult) -> dict[str, CallStatus]:
 def _status(call: CallResult, breaches: Sequence[Breach]) -> CallStatus:
     if call.verdict == "fail" or not breaches:
         return call.verdict
-    return (
-        "broke_threshold"
-        if any(isinstance(each.limit, ThresholdResult) for each in breaches)
-        else "worse_than_baseline"
-    )
+    is_beyond_a_threshold = any(isinstance(each.limit, ThresholdResult) for each in breaches)
+    return "broke_threshold" if is_beyond_a_threshold else "worse_than_baseline"
 
 
-def breaches_of(result: RunResult, limit: ThresholdResult | Change) -> list[Breach]:
-    """One for each call, the worst first. None unless that threshold failed, or that figure got worse."""
-    has_failed = limit.verdict == "fail" if isinstance(limit, ThresholdResult) else limit.outcome == "worse"
-    if result.experiment or not has_failed:
+def breaches_of(result: RunResult, limit: Limit) -> list[Breach]:
+    """One for each call, the worst first. Empty unless that threshold failed, or that figure got worse."""
+    if result.experiment or not _has_failed(limit):
         return []
-    calls = [call for call in result.calls if limit.scenario in (None, call.scenario)]
-    found = _beyond(limit, calls) if isinstance(limit, ThresholdResult) else _worse(limit, calls)
-    return [breach for _, breach in sorted(found, key=lambda pair: -pair[0])]
+    found, sign = filter(None, (breach_by(call, limit) for call in result.calls)), _sign(limit)
+    return sorted(found, key=lambda each: -_size(each.sample, sign))
 
 
-def _beyond(threshold: ThresholdResult, calls: Sequence[CallResult]) -> Iterator[tuple[float, Breach]]:
+def breach_by(call: CallResult, limit: Limit) -> Breach | None:
+    """Takes the limit as failed."""
+    if limit.scenario not in (None, call.scenario):
+        return None
+    own = _samples(call, limit)
+    beyond = _beyond(limit, own) if isinstance(limit, ThresholdResult) else _worse(limit, own)
+    sign = _sign(limit)
+    return Breach(call.id, max(beyond, key=lambda each: _size(each, sign)), limit) if beyond else None
+
+
+def fails_without(result: RunResult, limit: Limit, is_left_out: Callable[[str, Sample], bool]) -> bool:
+    """Whether it would still fail without some samples. `is_left_out` takes a call's id, and a sample."""
+    calls = (call for call in result.calls if limit.scenario in (None, call.scenario))
+    rest = [each for call in calls for each in _samples(call, limit) if not is_left_out(call.id, each)]
+    if isinstance(limit, Change):
+        return bool(_worse(limit, rest))
+    return judge_rule(Threshold.parse(limit.rule), values_by_metric(rest).get(limit.metric, []))[1] == "fail"
+
+
+def _samples(call: CallResult, limit: Limit) -> list[Sample]:
+    if isinstance(limit, Change):
+        metric = all_metrics().get(limit.metric.removesuffix(MISSING))
+        return known_samples(call.samples, metric) if metric else []
+    if limit.metric.startswith(SCORE_PREFIX):
+        scores = scores_for(limit.metric, call.deliveries) if call.counted else []
+        return [Sample(metric=limit.metric, value=score, at_ms=0, step=None) for score in scores]
+    # Another attempt's times are not in this recording.
+    others = (each.model_copy(update={"at_ms": 0}) for each in call.all_samples[len(call.samples) :])
+    return [each for each in (*call.samples, *others) if each.metric == limit.metric]
+
+
+def _beyond(threshold: ThresholdResult, samples: list[Sample]) -> list[Sample]:
     rule = Threshold.parse(threshold.rule)
-    if rule.statistic == "count":
-        return
 
     def is_beyond(sample: Sample) -> bool:
         if sample.value is None:  # which also fails a lower limit, if the figure itself is then "never"
             return threshold.value is None or not rule.holds(math.inf)
         return not rule.holds(sample.value) and not (sample.is_lower_bound and rule.holds(math.inf))
 
-    sign = 1 if rule.comparison.startswith("<") else -1
-    for call in calls:
-        if own := list(filter(is_beyond, _samples(call, threshold.metric))):
-            worst = max(own, key=lambda each: _size(each, sign))
-            yield _size(worst, sign), Breach(call.id, worst.at_ms, worst.value, threshold)
+    return [] if rule.statistic == "count" else list(filter(is_beyond, samples))
 
 
-def _samples(call: CallResult, metric: str) -> list[Sample]:
-    if metric.startswith(SCORE_PREFIX):
-        scores = scores_for(metric, call.deliveries) if call.counted else []
-        return [Sample(metric=metric, value=score, at_ms=0, step=None) for score in scores]
-    # Another attempt's times are not in this recording.
-    others = (each.model_copy(update={"at_ms": 0}) for each in call.all_samples[len(call.samples) :])
-    return [each for each in (*call.samples, *others) if each.metric == metric]
+def _worse(change: Change, samples: list[Sample]) -> list[Sample]:
+    """All of them if their mean is nearer to this run's figure than to the baseline's, and else none."""
+    if change.metric.endswith(MISSING):
+        values = [float(each.value is None) for each in samples]
+    else:
+        samples = [each for each in samples if each.value is not None]
+        values = [each.value or 0 for each in samples]
+    halfway = ((change.before or 0) + (change.after or 0)) / 2
+    return samples if values and _sign(change) * (fmean(values) - halfway) > 0 else []
 
 
-def _worse(change: Change, calls: Sequence[CallResult]) -> Iterator[tuple[float, Breach]]:
-    """A call is worse if it is nearer to this run's figure than to the baseline's."""
-    metric, before, after = (
-        all_metrics().get(change.metric.removesuffix(MISSING)),
-        change.before or 0,
-        change.after or 0,
-    )
-    sign = 1 if after > before else -1
-    for call in calls if metric else ():
-        assert metric
-        own = known_samples(call.samples, metric)
-        if change.metric.endswith(MISSING):
-            values = [float(each.value is None) for each in own]
-        else:
-            own = [each for each in own if each.value is not None]
-            values = [each.value or 0 for each in own]
-        if values and sign * (fmean(values) - (before + after) / 2) > 0:
-            worst = max(own, key=lambda each: _size(each, sign))
-            yield _size(worst, sign), Breach(call.id, worst.at_ms, worst.value, change)
+def _sign(limit: Limit) -> int:
+    """1 if more is worse."""
+    is_high = "<" in limit.rule if isinstance(limit, ThresholdResult) else (limit.after or 0) > (limit.before or 0)
+    return 1 if is_high else -1
 
 
 def _size(sample: Sample, sign: int) -> float:
