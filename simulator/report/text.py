@@ -17,6 +17,7 @@ from simulator.spec.config.backends import SCORE_PREFIX
 from simulator.spec.scenario.threshold import Threshold
 from simulator.suites import Cell
 
+_EXACT_COUNTS = 10_000  # a rate is stored with four decimals
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
@@ -208,6 +209,10 @@ def describe_threshold(threshold: ThresholdResult) -> str:
 def threshold_value_with_unit(threshold: ThresholdResult) -> str:
     is_a_figure = threshold.verdict != "inconclusive" and threshold.value is not None
     is_a_time = is_a_figure and threshold.metric.endswith("_ms") and not threshold.rule.startswith("count")
+    metric = all_metrics().get(threshold.metric)
+    if is_a_figure and metric and metric.is_yes_or_no and threshold.rule.startswith("rate"):
+        share, count = threshold.value or 0, threshold.count
+        return f"{round(share * count)} of {count}" if count < _EXACT_COUNTS else f"{share:.2%} of {count}"
     return (
         f"{threshold.value:z.0f} ms"
         if is_a_time and _rounds_safely(threshold)

@@ -221,3 +221,10 @@ def test_one_miss_in_500_does_not_read_as_none(tmp_path):
     assert [(">99%" in each, "100%" in each) for each in (screen.getvalue(), markdown_summary(result))] == [
         (True, False)
     ] * 2
+
+
+@pytest.mark.parametrize(("yes", "no", "words"), [(10, 0, "10 of 10"), (2, 1, "2 of 3"), (0, 4, "0 of 4")])
+def test_a_rate_is_written_as_a_count(yes, no, words):
+    samples = [Sample(metric="answered", value=value, at_ms=0, step=0) for value in [1] * yes + [0] * no]
+    view = run_view(conclude(plan_of(1, {"answered": "rate>=0.9"}), [call(samples=samples)]))
+    assert [each.measured for each in view.thresholds] == [words]

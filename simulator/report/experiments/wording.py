@@ -136,7 +136,7 @@ def describe_move(change: Change, result: RunResult) -> str:
     """Of a probe, since the baseline."""
     probe = result.probes[change.metric]
     before = "not found" if change.before is None else amount(change.before, probe.unit)
-    doubt = " That is too uncertain to tell. A higher --budget narrows the intervals." * (change.outcome == "too_few")
+    doubt = " That is too uncertain to tell. A higher budget narrows the intervals." * (change.outcome == "too_few")
     return f"{change.metric} is {describe_probe(probe)}, and was {before} in the baseline.{doubt}"
 
 

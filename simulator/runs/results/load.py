@@ -17,7 +17,7 @@ _LEVELS = 10
 _REPLIES = ("response_latency_ms", "recovery_latency_ms")
 _ENOUGH_OF_THE_LOAD = 0.9  # a line is idle for a moment between its calls
 _ENOUGH_CALLS = 5
-_WHY_IDLE = "Lines stay idle if calls are held back or refused, or if --rate is too low for calls this short."
+_WHY_IDLE = "Lines stay idle if calls are held back or refused, or if the dial rate is too low for calls this short."
 
 _Cause = Literal["latency", "failures"]
 _ByCall = list[list[float]]
@@ -149,7 +149,7 @@ def _knee(levels: Sequence[_Level]) -> tuple[Knee | None, str]:
                 return Knee(low=level.low, high=level.high, cause=cause), _tell_of_knee(levels, at, cause)
     if levels and all(_is_worse(levels, len(levels) - 1, len(levels), cause) is False for cause in causes):
         return None, f"No knee up to {levels[-1].high} calls at once: replies were no slower, and no more calls failed."
-    return None, "Too few calls were measured at different loads to find a knee. Use a --ramp of ten call lengths."
+    return None, "Too few calls were measured at different loads to find a knee. Use a ramp of ten call lengths."
 
 
 def _lighter(levels: Sequence[_Level], at: int, cause: _Cause) -> _ByCall:
