@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from simulator.api.compare import compare
     from simulator.api.experiments import hunt, probe
+    from simulator.api.finished_run import FinishedRun, RunError, RunFailed, RunInconclusive
     from simulator.api.replay import replay
-    from simulator.api.run import run
+    from simulator.api.run import run, run_async
     from simulator.api.score import score
     from simulator.replays.replay import Replay
+    from simulator.runs.execute.function_hooks import HookCall
     from simulator.runs.results.result import RunResult
     from simulator.scoring.metrics.custom import Call, Reading, metric
     from simulator.spec.errors import InputError
@@ -22,9 +24,14 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Call",
+    "FinishedRun",
+    "HookCall",
     "InputError",
     "Reading",
     "Replay",
+    "RunError",
+    "RunFailed",
+    "RunInconclusive",
     "RunResult",
     "__version__",
     "compare",
@@ -33,11 +40,13 @@ __all__ = [
     "probe",
     "replay",
     "run",
+    "run_async",
     "score",
 ]
 
 _HOMES = {
     "run": "api.run",
+    "run_async": "api.run",
     "score": "api.score",
     "probe": "api.experiments",
     "hunt": "api.experiments",
@@ -45,6 +54,11 @@ _HOMES = {
     "replay": "api.replay",
     "Replay": "replays.replay",
     "RunResult": "runs.results.result",
+    "FinishedRun": "api.finished_run",
+    "RunError": "api.finished_run",
+    "RunFailed": "api.finished_run",
+    "RunInconclusive": "api.finished_run",
+    "HookCall": "runs.execute.function_hooks",
     "Call": "scoring.metrics.custom",
     "Reading": "scoring.metrics.custom",
     "metric": "scoring.metrics.custom",

@@ -10,12 +10,15 @@ from simulator.experiments.design import ExperimentKind
 from simulator.runs.execute.pacing import dials_per_second
 from simulator.runs.results.result import LoadProfile
 from simulator.spec.errors import InputError, Problem
+from simulator.spec.loading.python_data import DictScenario
 from simulator.spec.targets import Target
+
+HOOK_TIMEOUT = "30s"
 
 
 @dataclass(frozen=True)
 class RunArguments:
-    scenarios: Sequence[str]
+    scenarios: Sequence[str | DictScenario]
     target: str
     _: KW_ONLY
     repeat: int = 1
@@ -37,10 +40,17 @@ class RunArguments:
     budget: int | None = None
     only: Sequence[str] = ()  # of probes
     against: Sequence[str] = ()  # the other targets of a comparison
+    hook_timeout: str = HOOK_TIMEOUT  # for functions. A hook of the config file has its own.
 
     @property
     def is_load_run(self) -> bool:
         return self.ramp is not None or self.duration is not None
+
+    @property
+    def hook_timeout_ms(self) -> float:
+        if not (timeout_ms := duration_option("hook_timeout", str(self.hook_timeout))):
+            raise InputError(Problem("must be above 0", "hook_timeout"))
+        return timeout_ms
 
     def run_options(self) -> dict[str, Any]:
         """The fields of RunOptions that a local run and a service's have in common."""

@@ -1,12 +1,11 @@
 """`simulator.probe` and `simulator.hunt`. Each blocks until it has ended, and raises as `simulator.run` does."""
 
-import os
 from collections.abc import Mapping, Sequence
 
-from simulator.api.arguments import RunArguments
-from simulator.api.options import GivenThresholds, PathLike, optional_path
+from simulator.api.arguments import HOOK_TIMEOUT, RunArguments
+from simulator.api.finished_run import FinishedRun
+from simulator.api.options import GivenScenario, GivenThresholds, PathLike, listed_scenarios, optional_path
 from simulator.api.run import place_and_wait
-from simulator.runs.results.result import RunResult
 from simulator.spec.errors import InputError
 
 
@@ -27,7 +26,7 @@ def probe(
     vars: Mapping[str, object] | None = None,
     labels: Mapping[str, str] | None = None,
     server: str | None = None,
-) -> RunResult:
+) -> FinishedRun:
     """Does what `ringtest probe` does. The datasheet is the result's `probes`."""
     arguments = RunArguments(
         [],
@@ -51,7 +50,7 @@ def probe(
 
 
 def hunt(
-    scenario: PathLike | None = None,
+    scenario: GivenScenario | None = None,
     target: str | None = None,
     *,
     budget: int | None = None,
@@ -65,14 +64,16 @@ def hunt(
     vars: Mapping[str, object] | None = None,
     labels: Mapping[str, str] | None = None,
     server: str | None = None,
-) -> RunResult:
+    hook_timeout: str = HOOK_TIMEOUT,
+) -> FinishedRun:
     """Does what `ringtest hunt` does. What it finds is the result's `windows`."""
     if target is None:
         raise InputError('hunt needs a target, as in simulator.hunt(target="bot")')
     arguments = RunArguments(
-        [] if scenario is None else [os.fspath(scenario)],
+        [] if scenario is None else listed_scenarios(scenario),
         target,
         experiment="hunt",
+        hook_timeout=hook_timeout,
         budget=budget,
         concurrency=concurrency,
         rate=rate,

@@ -1,24 +1,37 @@
 """`simulator.run`: checks a run's arguments, plans it, and places its calls."""
 
 import asyncio
-import os
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from simulator.api.arguments import RunArguments
-from simulator.api.options import RUNS_FOLDER, GivenThresholds, PathLike, load_scenarios, optional_path
+from simulator.api.arguments import HOOK_TIMEOUT, RunArguments
+from simulator.api.finished_run import FinishedRun
+from simulator.api.options import (
+    RUNS_FOLDER,
+    GivenScenarios,
+    GivenThresholds,
+    PathLike,
+    listed_scenarios,
+    load_scenarios,
+    optional_path,
+)
 from simulator.api.remote import RemoteRun
+from simulator.api.waiting import wait_for, without_blocking
 from simulator.backends.in_process import Deliveries
 from simulator.experiments.design import ExperimentKind
 from simulator.logs import keep_logs_quiet
 from simulator.processes import raise_open_file_limit
+from simulator.redaction.credentials import masker
+from simulator.redaction.gate import Gate
 from simulator.report.html.report import try_to_write_report
+from simulator.runs.execute.function_hooks import FunctionHook
+from simulator.runs.execute.function_hosts import ThreadHost
 from simulator.runs.execute.lifecycle import RunObserver
 from simulator.runs.execute.local import run_locally
-from simulator.runs.execute.runner import CANCELLED, Runner
+from simulator.runs.execute.runner import Runner
 from simulator.runs.plan.plan import Plan, plan_run
 from simulator.runs.plan.requirements import require_a_backend, require_a_fit_with_each, require_tools_to_be_answered
 from simulator.runs.plan.rounds import plan_experiment
@@ -32,7 +45,9 @@ from simulator.spec.config.run_request import RunOptions
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.loading.document import Document
 from simulator.spec.loading.library import Library, Loaded, unused_variable
+from simulator.spec.loading.python_data import HookFunction
 from simulator.spec.loading.variants import MAX_CALLS
+from simulator.spec.secrets import Secrets
 from simulator.spec.targets import Target
 from simulator.suites import DatasetItem, items_of, write_aligned
 from simulator.tape.tape import Ending
@@ -52,8 +67,19 @@ class ReadyRun:
     baseline: RunResult | None
     samples: Mapping[str, DatasetItem]
     others: Sequence[Target] = ()  # an experiment's targets after the first
+    functions: Mapping[str, HookFunction] = field(default_factory=dict)  # by the names of their hooks
 
-    async def place(self, stop: asyncio.Future[Ending], observer: RunObserver) -> RunResult:
+    def function_hooks(self, host: ThreadHost, timeout_ms: float) -> dict[str, FunctionHook]:
+        def mask(text: str) -> str:
+            for target in (self.target, *self.others):
+                text = Gate(Secrets(target.secret_values)).redacted(masker(target.credentials)(text))
+            return text
+
+        return {name: FunctionHook(function, host, timeout_ms, mask) for name, function in self.functions.items()}
+
+    async def place(
+        self, stop: asyncio.Future[Ending], observer: RunObserver, functions: Mapping[str, FunctionHook] | None = None
+    ) -> RunResult:
         deliveries = Deliveries(self.config, unjudged_result(self.plan, "running"), self.folder, stop)
         timeout_s = score_timeout_s(self.plan, self.config.backends)
 
@@ -61,7 +87,7 @@ class ReadyRun:
             await deliveries.send(call, self.config.backends, wanted_scores(self.plan, call.scenario), timeout_s)
 
         posting = None if self.plan.experiment else deliver  # its calls provoke the agent, and would spoil the scores
-        async with Runner(self.config) as runner:
+        async with Runner(self.config, functions) as runner:
             result = await run_locally(
                 self.plan, self.target, self.folder, runner, stop, observer, posting, self.baseline, self.others
             )
@@ -84,11 +110,11 @@ def make_ready(arguments: RunArguments) -> ReadyRun:
     _require_open_files(plan.calls_at_once(target))
     baseline = load_baseline(arguments.baseline, plan.terms) if arguments.baseline else None
     folder = arguments.out or RUNS_FOLDER / plan.id
-    return ReadyRun(plan, target, config, folder, baseline, items_of(scenarios))
+    return ReadyRun(plan, target, config, folder, baseline, items_of(scenarios), functions=_functions_of(scenarios))
 
 
 def run(
-    scenarios: PathLike | Sequence[PathLike],
+    scenarios: GivenScenarios,
     target: str,
     *,
     repeat: int = 1,
@@ -107,17 +133,17 @@ def run(
     ramp: str | None = None,
     duration: str | None = None,
     keep_audio: Literal["all", "failing"] = "all",
-) -> RunResult:
-    """Does what `ringtest run` does, and blocks until the run has ended.
+    hook_timeout: str = HOOK_TIMEOUT,
+) -> FinishedRun:
+    """Does what `ringtest run` does, and blocks until the run has ended. A scenario is a name, a path or a dict.
 
     Raises InputError where the command would exit with 2, and ConnectionError if the `server` cannot be reached.
     Any other outcome is the result's `verdict`.
     """
-    names = [os.fspath(name) for name in ([scenarios] if isinstance(scenarios, str | os.PathLike) else scenarios)]
     baseline, out, config = map(optional_path, (baseline, out, config))
     variables = {name: str(value) for name, value in (vars or {}).items()}
     arguments = RunArguments(
-        names,
+        listed_scenarios(scenarios),
         target,
         repeat=repeat,
         concurrency=concurrency,
@@ -134,26 +160,27 @@ def run(
         ramp=ramp,
         duration=duration,
         keep_audio=keep_audio,
+        hook_timeout=hook_timeout,
     )
     return place_and_wait(arguments, server)
 
 
-def place_and_wait(arguments: RunArguments, server: str | None) -> RunResult:
+async def run_async(scenarios: GivenScenarios, target: str, **options: Any) -> FinishedRun:
+    """As `run`, with its options. The loop goes on meanwhile, and an async `setup` or `verify` runs on it."""
+    return await without_blocking(partial(run, scenarios, target, **options))
+
+
+def place_and_wait(arguments: RunArguments, server: str | None) -> FinishedRun:
+    timeout_ms = arguments.hook_timeout_ms
     ready = make_ready(arguments) if server is None else RemoteRun(arguments, server)
     keep_logs_quiet()
-    stop: Future[Ending] = Future()
 
-    async def place() -> RunResult:
-        return await ready.place(asyncio.wrap_future(stop), RunObserver())
+    async def place(stop: asyncio.Future[Ending], host: ThreadHost) -> RunResult:
+        if isinstance(ready, RemoteRun):
+            return await ready.place(stop, RunObserver())
+        return await ready.place(stop, RunObserver(), ready.function_hooks(host, timeout_ms))
 
-    with ThreadPoolExecutor(1) as thread:  # a loop of its own, since the caller's thread may be running one
-        placing = thread.submit(asyncio.run, place())
-        try:
-            return placing.result()
-        except BaseException:  # Ctrl-C, or a test runner's timeout: hang up, and keep what was recorded
-            if not placing.done():
-                stop.set_result(CANCELLED)
-            raise
+    return FinishedRun.of(wait_for(place), ready.folder)
 
 
 def _ready_experiment(arguments: RunArguments, kind: ExperimentKind) -> ReadyRun:
@@ -185,7 +212,13 @@ def _ready_experiment(arguments: RunArguments, kind: ExperimentKind) -> ReadyRun
     persona = plan.sources[0].persona.name
     baseline = load_probe_baseline(arguments.baseline, arguments.only, persona) if arguments.baseline else None
     folder = arguments.out or RUNS_FOLDER / plan.id
-    return ReadyRun(plan, first, config, folder, baseline, {}, [target for _, target in others])
+    return ReadyRun(
+        plan, first, config, folder, baseline, {}, [target for _, target in others], _functions_of(scenarios)
+    )
+
+
+def _functions_of(scenarios: Sequence[Loaded]) -> dict[str, HookFunction]:
+    return {name: function for loaded in scenarios for name, function in loaded.functions.items()}
 
 
 def _plan(arguments: RunArguments, scenarios: list[Loaded], config: Config, target_name: str, target: Target) -> Plan:

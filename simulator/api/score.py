@@ -6,6 +6,7 @@ from pathlib import Path
 from simulator.analysis.recordings.call import RecordingOptions, read_call
 from simulator.analysis.recordings.channels import read_pair, read_stereo
 from simulator.analysis.recordings.sides import ChannelName
+from simulator.api.finished_run import FinishedRun
 from simulator.api.options import (
     RUNS_FOLDER,
     GivenThresholds,
@@ -17,7 +18,7 @@ from simulator.api.options import (
 from simulator.report.html.report import try_to_write_report
 from simulator.runs.execute.rescore import ScoreOptions, score_recording, score_run_again
 from simulator.runs.plan.plan import analysis_for
-from simulator.runs.results.result import RESULT_FILE, RunResult
+from simulator.runs.results.result import RESULT_FILE
 from simulator.spec.config.config import load_models
 from simulator.spec.config.models import required
 from simulator.spec.errors import InputError, Problem
@@ -35,7 +36,7 @@ def score(
     out: PathLike | None = None,
     config: PathLike | None = None,
     transcribe: bool = True,
-) -> RunResult:
+) -> FinishedRun:
     """Does what `ringtest score` does. `recording` has two channels, or is the caller's file, or is a run's folder.
 
     Raises InputError where the command would exit with 2. Any other outcome is the result's `verdict`.
@@ -59,8 +60,8 @@ def score(
         needs_words = analysis_for([checked], transcribe).needs_words
         reading = RecordingOptions(str(path), side, language, transcribe, needs_words, required(models.recogniser))
         result = score_recording(read_call(channels, reading), as_text(path.stem), options)
-    try_to_write_report(result, results_folder(out, result.id))
-    return result
+    try_to_write_report(result, folder := results_folder(out, result.id))
+    return FinishedRun.of(result, folder)
 
 
 def results_folder(out: PathLike | None, run_id: str) -> Path:

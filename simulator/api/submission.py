@@ -10,6 +10,7 @@ from typing import Any
 from more_itertools import map_reduce
 
 from simulator.api.arguments import RunArguments
+from simulator.api.options import load_scenario
 from simulator.runs.plan.plan import plan_run
 from simulator.runs.results.baseline import load_baseline
 from simulator.runs.results.experiment import load_probe_baseline
@@ -24,9 +25,10 @@ from simulator.spec.loading.references import CLIP_PREFIX
 from simulator.spec.loading.variants import Allowance
 from simulator.spec.scenario.audio_files import clip_reference, digest_of, with_each_file
 from simulator.spec.scenario.persona import Persona
-from simulator.suites import DatasetItem, items_of, scenarios_with_data_sets
+from simulator.suites import DatasetItem, items_of
 
 _NO_VOICE_FILE = "a voice's file cannot be sent to a service. Name a voice."
+_NO_FUNCTION = "a function cannot be sent to a service. Name one of the service's hooks, or run without a server."
 _IN_A_VARIANT = re.compile(r"scenarios\[(\d+)\]\.variants\[\d+\]\.scenario\.?(.*)")
 
 
@@ -68,11 +70,10 @@ def pack(arguments: RunArguments) -> Submission:
     submission, entries, local = Submission(), list[object](), list[Loaded]()
     add_clip = cache(submission.add_clip)
     for name in arguments.scenarios:
-        is_a_path = Path(name).suffix in SUFFIXES or name.startswith((".", os.sep))
-        if not (is_a_path or library.has_scenario(name) or arguments.persona or arguments.baseline):
+        if isinstance(name, str) and not (_is_local(name, library) or arguments.persona or arguments.baseline):
             entries.append(name)
             continue
-        local += (loaded := scenarios_with_data_sets(library, name))
+        local += (loaded := load_scenario(library, name))
         for variants in map_reduce(loaded, lambda each: id(each.document)).values():
             submission.sources[len(entries)] = variants[0].document
             packed = [{"params": each.params, "scenario": with_each_file(_dumped(each), add_clip)} for each in variants]
@@ -86,6 +87,10 @@ def pack(arguments: RunArguments) -> Submission:
     if arguments.baseline:
         submission.baseline = load_baseline(arguments.baseline, plan_run("", local, checked, source).terms)
     return submission
+
+
+def _is_local(name: str, library: Library) -> bool:
+    return Path(name).suffix in SUFFIXES or name.startswith((".", os.sep)) or library.has_scenario(name)
 
 
 def _add_the_experiment(submission: Submission, arguments: RunArguments, library: Library) -> None:
@@ -102,6 +107,8 @@ def _add_the_experiment(submission: Submission, arguments: RunArguments, library
 
 
 def _dumped(loaded: Loaded) -> dict[str, Any]:
+    if key := next((key for key, name in loaded.scenario.hooks.items() if name in loaded.functions), None):
+        raise InputError(loaded.document.problem((key,), _NO_FUNCTION))
     if loaded.scenario.persona.voice.endswith(".onnx"):
         raise InputError(loaded.document.problem(("persona",), _NO_VOICE_FILE))
     return loaded.scenario.model_dump(mode="json", exclude_unset=True)

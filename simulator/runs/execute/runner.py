@@ -1,7 +1,7 @@
 """Renders, places and scores single calls. `lifecycle.py` says in which order."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -28,6 +28,7 @@ from simulator.redaction.credentials import mask_credentials
 from simulator.redaction.gate import Gate
 from simulator.redaction.plans import concealed_values
 from simulator.runs.execute.fair_share import FairSemaphore, Owner
+from simulator.runs.execute.function_hooks import FunctionHook
 from simulator.runs.execute.hooks import set_up, verify
 from simulator.runs.execute.pacing import TargetPacing
 from simulator.runs.execute.prepare import Prepared, Settled, prepare_scenario, render_for_one_call
@@ -39,6 +40,7 @@ from simulator.runs.results.result import CallResult
 from simulator.scoring.records import Score
 from simulator.scoring.rules.cues.record import Pool
 from simulator.spec.config.config import Config
+from simulator.spec.config.hooks import Hook
 from simulator.spec.errors import InputError
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.secrets import Secrets
@@ -90,8 +92,8 @@ class Preparation:
 
 
 class Runner:
-    def __init__(self, config: Config | None = None) -> None:
-        self._config = config or Config(Path())
+    def __init__(self, config: Config | None = None, functions: Mapping[str, FunctionHook] | None = None) -> None:
+        self._config, self._functions = config or Config(Path()), functions or {}
         raise_open_file_limit()
         self._engine = Engine()
         self.shared = self._engine.shared
@@ -202,13 +204,16 @@ class Runner:
             ending = Ending("simulator_error", f"The call failed on this machine: {error}")
         return PlacedCall(Gate(prepared.analysis.secrets).redacted(Tape(rate=prepared.script.rate, ending=ending)))
 
+    def _hook(self, name: str) -> Hook | FunctionHook:
+        return self._functions.get(name) or self._config.hooks.find(name)
+
     async def _set_up(
         self, call: PlannedCall, prepared: Prepared, pacing: TargetPacing
     ) -> tuple[dict[str, str], dict[int, Script]]:
         if not call.scenario.setup:
             return {}, prepared.control_scripts if call.control_of else prepared.scripts
         try:
-            from_setup = await set_up(self._config.hooks.find(call.scenario.setup), call)
+            from_setup = await set_up(self._hook(call.scenario.setup), call)
             from_setup = concealed_values(from_setup, prepared.analysis.secrets)
             variables, rates = call.variables(from_setup), list(prepared.scripts)
             scripts = await self._renderer.run(
@@ -216,6 +221,8 @@ class Runner:
             )
         except (InputError, ValueError, ChildDied) as error:
             advice = 'It must reply like {"vars": {"NAME": "VALUE"}}.'
+            if call.scenario.setup in self._functions:
+                advice = 'It must return a dict like {"NAME": "VALUE"}.'
             why = str(error).rstrip(".")
             message = f'Nothing was dialled after the setup hook "{call.scenario.setup}": {why}. {advice}'
             raise CallFailed(Ending("simulator_error", message)) from None
@@ -296,7 +303,7 @@ class Runner:
         if not (name := call.scenario.verify) or not is_complete:
             return None
         try:
-            return await unless_stopped(partial(verify, self._config.hooks.find(name), call, from_setup, tape), stop)
+            return await unless_stopped(partial(verify, self._hook(name), call, from_setup, tape), stop)
         except (CallFailed, InputError, ValueError) as error:
             why = error.ending.detail if isinstance(error, CallFailed) else error
             return Verification(name, None, f'The verify hook "{name}" gave no answer. {why}')

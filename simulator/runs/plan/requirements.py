@@ -12,7 +12,6 @@ from simulator.spec.loading.document import MAX_PROBLEMS_SHOWN, Document, KeyPat
 from simulator.spec.loading.library import Loaded
 from simulator.spec.scenario.binding import open_templates, with_stand_in_values
 from simulator.spec.scenario.dialogue import Improvise
-from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.scenario.steps import Expect
 from simulator.spec.scenario.tools import named_stand_ins
 from simulator.spec.targets import Target
@@ -27,7 +26,7 @@ def require_a_fit_with_each(targets: Iterable[Target], scenarios: Sequence[Loade
 
 def require_what_is_named(scenarios: Iterable[Loaded], config: Config, secrets: Mapping[str, str]) -> None:
     for loaded in scenarios:
-        if problems := [loaded.document.problem(*lack) for lack in _lacks(loaded.scenario, config, secrets)]:
+        if problems := [loaded.document.problem(*lack) for lack in _lacks(loaded, config, secrets)]:
             raise InputError(*problems[:MAX_PROBLEMS_SHOWN])
         with_stand_in_values(loaded.scenario, secrets, loaded.document)
 
@@ -80,11 +79,13 @@ def _unscored(thresholds: Iterable[str], config: Config) -> Iterator[tuple[KeyPa
             yield ("thresholds", metric), f"{unknown('backend', backend, config.backends)} {advice}"
 
 
-def _lacks(scenario: Scenario, config: Config, secrets: Mapping[str, str]) -> Iterator[tuple[KeyPath, str]]:
+def _lacks(loaded: Loaded, config: Config, secrets: Mapping[str, str]) -> Iterator[tuple[KeyPath, str]]:
+    scenario = loaded.scenario
     yield from _unscored(scenario.thresholds, config)
     for key, name in scenario.hooks.items():
         try:
-            config.hooks.find(name)
+            if name not in loaded.functions:
+                config.hooks.find(name)
         except ValueError as error:
             yield (key,), f'{error} Hooks are under "hooks" in ringtest.yaml.'
     for path, template in open_templates(scenario):

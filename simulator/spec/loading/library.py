@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from simulator.spec.config.config import DEFAULT_FILES
 from simulator.spec.errors import InputError, unknown
 from simulator.spec.loading.document import MAX_PROBLEMS_SHOWN, Document
 from simulator.spec.loading.file_names import as_text
+from simulator.spec.loading.python_data import DictScenario, HookFunction, read_dict
 from simulator.spec.loading.references import Origin, is_inside
 from simulator.spec.loading.variants import Allowance, variables_naming_files, variables_of, variants_of
 from simulator.spec.loading.yaml_file import read_document
@@ -34,6 +35,7 @@ class Loaded:
     params: dict[str, str] = field(default_factory=dict)  # its place in a matrix
     uses: frozenset[str] = frozenset()  # the variables that it can be given
     named_by: tuple[str, ...] = ()  # the arguments of `ringtest run` that load it
+    functions: Mapping[str, HookFunction] = field(default_factory=dict, kw_only=True)  # by the names of their hooks
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Library:
     allowance: Allowance = field(default_factory=Allowance)  # for all that is loaded through it
     stored: Path | None = None  # the scenarios that a service has made from uploads
     find_clip: Callable[[str], str] | None = None
+    functions: dict[str, HookFunction] = field(default_factory=dict)  # of all the dicts that are loaded through it
 
     def has_scenario(self, name: str) -> bool:
         return self._look_up("scenario", name) is not None
@@ -68,6 +71,12 @@ class Library:
             origin = Origin(path.parent, cache(partial(self._persona_of_scenario, path.parent)), self.find_clip)
         persona = ("--persona", self.persona_for_all) if self.persona_for_all else ()
         return self.expanded(document, path.stem, origin, (self._name_of(path.absolute()) or document.name, *persona))
+
+    def scenario_dict(self, given: DictScenario) -> list[Loaded]:
+        origin = Origin(given.folder, cache(partial(self._persona_of_scenario, given.folder)), self.find_clip)
+        variants = self.expanded(read_dict(given, self.functions), given.default_name, origin)
+        own = {name: self.functions[name] for name in variants[0].scenario.hooks.values() if name in self.functions}
+        return [replace(each, functions=own) for each in variants]
 
     def _name_of(self, file: Path) -> str | None:
         """The shortest name that finds this file."""
