@@ -15,6 +15,7 @@ from tests.support import servers
 from tests.support.namespace import namespace
 from tests.support.transcripts import remember_transcripts
 
+pytest_plugins = ["pytester"]
 pytest.register_assert_rewrite("tests.sip_peers")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -23,6 +23,7 @@ def files_in(folder):
     ("source", "shipped"),
     [
         ("simulator", "simulator"),
+        ("pytest_ringtest", "pytest_ringtest"),
         ("personas", "simulator/builtin/personas"),
         ("scenarios", "simulator/builtin/scenarios"),
     ],
