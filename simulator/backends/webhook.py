@@ -18,7 +18,7 @@ MAX_INLINE_RECORDING_BYTES = 10_000_000
 
 
 async def send(name: str, backend: WebhookBackend, finished: FinishedCall) -> Receipt:
-    call = finished.call.model_dump(mode="json", exclude={"deliveries", "backend_scores", "rulings"})
+    call = finished.call.model_dump(mode="json", exclude={"deliveries", "backend_scores", "rulings", "past_rulings"})
     data = {"run_id": finished.run_id, "target": finished.target, "labels": finished.labels, "call": call}
     data["recording"] = await _recording(finished)
     message = {"type": "call.finished", "timestamp": finished.call.ended_at.isoformat(), "data": data}

@@ -1,4 +1,4 @@
-"""The dashboard of a real service, in Chromium."""
+"""The dashboard of a real service."""
 
 import json
 import re
@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import live
-from tests.support.browser import played_from
+from tests.support.browser import downloaded_by, played_from, scrolls_sideways
 from tests.support.live import ONE_LINE, SHORT_AGENT, wait_for, write_config, write_scenario
 
 SLOW = ONE_LINE | {"thresholds": {"response_latency_ms": "max<100"}, "retries": 5}
@@ -56,9 +56,7 @@ def test_sign_in_start_a_run_watch_it_finish_hear_it_rule_on_it_and_replay_it(pa
     expect(page.locator(".review .tag")).to_have_text("confirmed")
     assert service.get(f"/v1/runs/{run['id']}")["calls"][0]["rulings"][0]["note"] == "<i>It is slow.</i>"
     page.get_by_role("link", name="Rulings").click()
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Export", exact=True).click()
-    (exported,) = json.loads(download.value.path().read_text())["rulings"]
+    (exported,) = json.loads(downloaded_by(page.get_by_role("button", name="Export", exact=True)))["rulings"]
     assert (exported["decision"], exported["machine"]) == ("confirmed", call["findings"][0])
 
     page.goto(f"{service.url}/v1/runs/{run['id']}/report.html")
@@ -73,8 +71,8 @@ def test_sign_in_start_a_run_watch_it_finish_hear_it_rule_on_it_and_replay_it(pa
     page.get_by_label("The agent's channel").select_option("right")
     page.get_by_label("Transcribe it").uncheck()
     page.get_by_role("button", name="Upload").click()
-    page.get_by_role("link", name="Choose it for a run").click()
-    expect(page.get_by_label("again")).to_be_checked()
+    page.get_by_role("button", name="Choose it for a run").click()
+    expect(page.get_by_role("checkbox", name="again")).to_be_checked()
 
 
 def test_a_schedule_shows_its_history_and_its_failures_are_grouped(page, service):
@@ -114,7 +112,7 @@ def test_the_list_of_runs_is_filtered_and_live_and_fits_a_phone(page, service):
     service.start_run(target="down", scenarios=[ONE_LINE], labels={"commit": "<u>abc"})
     expect(page.locator("tbody tr")).to_have_text([re.compile("error.*commit=<u>abc")])
     for name in ("Schedules", "Failures", "Rulings", "Start a run"):
-        assert page.evaluate("() => document.documentElement.scrollWidth") == 360
+        assert not scrolls_sideways(page)
         page.get_by_role("link", name=name).click()
         expect(page.locator("h1")).to_have_text(name)
 

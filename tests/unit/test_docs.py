@@ -45,7 +45,8 @@ def test_every_kind_of_target_and_every_option_is_described():
 def test_every_route_and_every_setting_of_the_service_is_described():
     models = (ServiceSettings, StorageSettings, Alerting, Schedule, *BACKEND_KINDS.values(), *CHANNEL_KINDS.values())
     names = {name for model in models for name in model.model_fields}
-    text = "".join(PAGES[f"{page}.md"] for page in ("service", "monitoring", "backends", "deploying", "report"))
+    pages = ("service", "monitoring", "backends", "deploying", "report", "dashboard")
+    text = "".join(PAGES[f"{page}.md"] for page in pages)
     assert [name for name in names if not re.search(rf"`{name}`|\b{name}:", text)] == []
     assert [route.path for route in ROUTES if route.path.rpartition("}")[2] not in text] == []
 

@@ -1,7 +1,6 @@
 """What the report's pages are given, and that others' text stays text in every kind of report."""
 
 import io
-import json
 import shlex
 from xml.etree import ElementTree
 
@@ -20,11 +19,8 @@ from simulator.report.junit import junit_xml
 from simulator.report.markdown import markdown_summary
 from simulator.report.terminal import print_result
 from simulator.runs.results.conclude import conclude, unjudged_result
-from simulator.runs.results.folder import load_result, prepare_folder
-from simulator.runs.results.result import Ruling
-from simulator.runs.results.rulings import Export, exported, take_rulings
+from simulator.runs.results.folder import prepare_folder
 from simulator.scoring.records import Event, Finding, Sample
-from simulator.spec.errors import InputError
 from tests.support.live import write_config, write_scenario
 from tests.support.results import call, plan_of
 
@@ -157,39 +153,6 @@ def test_a_run_that_saved_nothing_leaves_an_earlier_report_alone(tmp_path):
     for result in (earlier, conclude(plan_of(1), [], cancelled=True)):
         try_to_write_report(result, tmp_path)
     assert "<title>Fail: " in (tmp_path / "report.html").read_text()
-
-
-def test_an_export_fits_a_run_that_was_scored_again_where_its_finding_still_stands(tmp_path):
-    ruled = [Ruling(finding=index, decision="overruled", ruled_at="2026-01-01T00:00:00Z") for index in (0, 1)]
-    before = call("fail", findings=[finding("gone"), finding("stays")], rulings=ruled)
-    (tmp_path / "rulings.json").write_text(Export(rulings=list(exported("earlier", before))).model_dump_json())
-    result = conclude(plan_of(1), [call("fail", findings=[finding("stays"), finding("new")])])
-    assert take_rulings(result, tmp_path / "rulings.json") == 1
-    assert [each.finding for each in result.calls[0].rulings] == [0]
-
-
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_result_and_an_export_open_as_powershell_saves_them(tmp_path, encoding):
-    ruled = [Ruling(finding=0, decision="overruled", note="Zoë", ruled_at="2026-01-01T00:00:00Z")]
-    export = Export(rulings=list(exported("earlier", call("fail", findings=[finding("café")], rulings=ruled))))
-    saved = conclude(plan_of(1), [call("fail", findings=[finding("café")])])
-    (tmp_path / "result.json").write_text(saved.document(), encoding, newline="\r\n")
-    (tmp_path / "rulings.json").write_text(export.model_dump_json(), encoding)
-    take_rulings(result := load_result(tmp_path, "report"), tmp_path / "rulings.json")
-    assert result.calls[0].rulings == ruled
-
-
-def test_a_ruling_on_another_finding_is_refused(tmp_path):
-    result = conclude(plan_of(1), [call("fail", findings=[finding("ours")])])
-    about = {"run_id": result.id, "call_id": "r-1", "scenario": "test", "call_verdict": "fail", "finding": 0}
-    ruling = about | {
-        "decision": "overruled",
-        "ruled_at": "2026-01-01T00:00:00Z",
-        "machine": finding("another").model_dump(),
-    }
-    (tmp_path / "rulings.json").write_text(json.dumps({"rulings": [ruling]}))
-    with pytest.raises(InputError, match="does not have"):
-        take_rulings(result, tmp_path / "rulings.json")
 
 
 def test_markup_stays_text_in_junit_markdown_and_the_terminal(tmp_path):

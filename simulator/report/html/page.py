@@ -13,6 +13,7 @@ WEB = Path(__file__).with_name("web")
 _SHARED = (
     *("dom", "words", "charts", "matrix", "load", "inside", "run", "trials", "experiment"),
     *("lane", "timeline", "review", "call"),
+    *("ruling_book", "service", "sign_in"),
 )
 
 _ICON = (
@@ -36,7 +37,7 @@ def page(
 ) -> str:
     """`fallback` is shown where scripts are forbidden. `data` is JSON, by the id that the script finds it under."""
     script = _script(scripts)
-    style = "\n".join(file.read_text(encoding="utf-8") for file in (WEB / "style.css", *styles))
+    style = "\n".join(file.read_text(encoding="utf-8") for file in (WEB / "style.css", WEB / "review.css", *styles))
     policy = (
         f"default-src 'none'; script-src {_hash_of(script)} 'strict-dynamic'; style-src {_hash_of(style)}; "
         "connect-src 'self'; media-src 'self' file:; img-src data:; base-uri 'none'; form-action 'none'"

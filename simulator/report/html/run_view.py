@@ -10,7 +10,7 @@ from simulator.report.html.figures import Figures, figures_of
 from simulator.report.html.findings import FindingGroup, finding_groups, worst_moment
 from simulator.report.text import describe_advice, describe_cell, describe_change, threshold_value_with_unit
 from simulator.runs.results.result import CallResult, RunResult, ThresholdResult
-from simulator.runs.results.rulings import ExportedRuling, exported
+from simulator.runs.results.rulings import ExportedRuling, exported, history_of
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.records import Verdict
 
@@ -44,7 +44,7 @@ class RunView(BaseModel):
     changes: list[str]  # a sentence for each of the baseline's
     cells: list[list[list[str]]]  # the words for each of the suites' tables, rows and columns
     calls: list[CallRow]
-    rulings: list[ExportedRuling]
+    rulings: list[ExportedRuling]  # the past ones too
     meanings: dict[str, str]
     advice: list[str]
     experiment: ExperimentView | None
@@ -69,7 +69,7 @@ def run_view(result: RunResult) -> RunView:
         changes=[describe_change(each) for each in result.baseline.changes] if result.baseline else [],
         cells=[[list(map(describe_cell, row.cells)) for row in suite.rows] for suite in result.suites],
         calls=[_call_row(call, result) for call in result.calls],
-        rulings=[row for call in result.calls for row in exported(result.id, call)],
+        rulings=[row for call in result.calls for row in exported(result.id, call, history_of(call))],
         meanings={name: metric.meaning for name, metric in all_metrics().items()},
         advice=describe_advice(result),
         experiment=experiment_view(result) if result.experiment else None,

@@ -23,6 +23,7 @@ from simulator.runs.results.experiment import load_probe_baseline
 from simulator.runs.results.folder import call_path, prepare_folder
 from simulator.runs.results.journal import open_run
 from simulator.runs.results.result import CallResult, Control, Criteria, Identity, RunResult
+from simulator.runs.results.rulings import carry_rulings_over
 from simulator.runs.results.window_files import copy_window_files
 from simulator.scoring.metrics.custom import MetricFailed
 from simulator.scoring.records import Score
@@ -181,9 +182,7 @@ def _pool_for(place: int, calls: Sequence[CallResult]) -> Pool:
 
 
 def _with_score(call: CallResult, score: Score) -> CallResult:
-    ruled = ((each, call.findings[each.finding]) for each in call.rulings if each.finding < len(call.findings))
-    kept = [each.model_copy(update={"finding": score.findings.index(on)}) for each, on in ruled if on in score.findings]
-    return call.model_copy(update=dict(score) | {"rulings": kept})
+    return carry_rulings_over(call, call.model_copy(update=dict(score)))
 
 
 def _control_again(call: CallResult, folder: Path, analysis: AnalysisOptions) -> Control | None:

@@ -40,7 +40,7 @@ class Delivery(BaseModel):
 
 
 class Decision(BaseModel):
-    decision: Literal["confirmed", "overruled"]
+    decision: Literal["confirmed", "overruled", "withdrawn"]
     note: str = Field("", max_length=2000)
     by: str = Field("", max_length=100)
 
@@ -109,7 +109,8 @@ class CallResult(Score, _Placing):
     control: Control | None = None
     deliveries: dict[str, Delivery] = {}
     backend_scores: dict[str, float] = {}
-    rulings: list[Ruling] = []
+    rulings: list[Ruling] = []  # those that stand, at most one on a finding
+    past_rulings: list[Ruling] = []  # those that were replaced or withdrawn, and the withdrawals
 
     @property
     def files(self) -> list[str]:

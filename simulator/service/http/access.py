@@ -1,17 +1,22 @@
 """Who may use the service: by a token, a signed link, the dashboard's sign-in, or from this machine."""
 
 import hmac
-import time
+import json
+import secrets
 from collections.abc import Callable, Sequence
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
 from simulator.http_server import bearer_token_in, why_it_may_be_a_web_page
-from simulator.service.http.problems import ProblemError
+from simulator.report.html.page import WEB, page
+from simulator.service.http.problems import CHALLENGE, PAGE_HEADER, ProblemError
+from simulator.service.http.replies import html_reply
 from simulator.service.http.routes import Route
 from simulator.service.links import RecordingLinks
 from simulator.service.relay import RELAY_PATH
+from simulator.service.store import sign_ins
+from simulator.service.store.database import Database
 from simulator.spec.config.service import TOKEN_VARIABLE
 from simulator.transports.phone.dialer import CALLBACKS_PATH
 
@@ -19,35 +24,44 @@ _LIFETIME_S = 7 * 86_400
 
 
 class Sessions:
-    """The dashboard's sign-in. Its cookie holds no token, and is void once the token changes."""
+    """The dashboard's sign-ins. A cookie is a random number, of which the database holds a digest.
 
-    def __init__(self, key: bytes, token: str | None) -> None:
+    The token goes into that digest, so a new token ends every sign-in.
+    """
+
+    def __init__(self, database: Database, key: bytes, token: str | None) -> None:
         self.needs_a_token = token is not None
-        self._token, self._key = token or "", key + (token or "").encode()
-        self._cookie = f"ringtest-{self._signature('name')[:8]}"  # a cookie is shared by all the ports of a host
+        self._database, self._token, self._key = database, token or "", key + (token or "").encode()
+        self._cookie = f"ringtest-{self._digest('name')[:8]}"  # a cookie is shared by all the ports of a host
 
     def is_the_token(self, given: str) -> bool:
         return hmac.compare_digest(given.strip().encode(errors="replace"), self._token.encode())
 
-    def sign_in(self, *, is_secure: bool) -> web.Response:
-        response, expires = web.Response(status=204), str(int(time.time()) + _LIFETIME_S)
-        value = f"{expires}.{self._signature(expires)}"
+    async def sign_in(self, request: web.Request) -> web.Response:
+        response, value = web.Response(status=204), secrets.token_urlsafe(32)
+        await self._end(request)  # or it would outlive the cookie that can sign it out
+        await self._database.write(sign_ins.add, self._digest(value), _LIFETIME_S)
+        is_secure = request.headers.get("Origin", "").startswith("https:")
         response.set_cookie(
             self._cookie, value, max_age=_LIFETIME_S, httponly=True, samesite="Strict", secure=is_secure
         )
         return response
 
-    def sign_out(self) -> web.Response:
+    async def sign_out(self, request: web.Request) -> web.Response:
+        await self._end(request)
         response = web.Response(status=204)
         response.del_cookie(self._cookie)
         return response
 
-    def is_signed_in(self, request: web.Request) -> bool:
-        expires, _, signature = request.cookies.get(self._cookie, "").partition(".")
-        is_ours = signature.isascii() and hmac.compare_digest(signature, self._signature(expires))
-        return is_ours and expires.isdigit() and int(expires) > time.time()
+    async def is_signed_in(self, request: web.Request) -> bool:
+        value = request.cookies.get(self._cookie)
+        return value is not None and await self._database.read(sign_ins.lasts, self._digest(value))
 
-    def _signature(self, text: str) -> str:
+    async def _end(self, request: web.Request) -> None:
+        if await self.is_signed_in(request):  # these routes are open, and a stranger must not cause a write
+            await self._database.write(sign_ins.end, self._digest(request.cookies[self._cookie]))
+
+    def _digest(self, text: str) -> str:
         return hmac.digest(self._key, f"session\n{text}".encode(errors="replace"), "sha256").hex()
 
 
@@ -73,8 +87,10 @@ def guard(
                 raise ProblemError(403, "This link is not valid, or has expired.", "signature")
         elif not sessions.needs_a_token:
             _require_this_machine(request)
-        elif "Authorization" not in request.headers and sessions.is_signed_in(request):
+        elif "Authorization" not in request.headers and await sessions.is_signed_in(request):
             _require_our_page(request)
+        elif _is_from_the_address_bar(request):
+            return _sign_in_page(request)
         else:
             _require_token(request, sessions, is_for_agents=is_for_agents)
         return await handler(request)
@@ -82,9 +98,24 @@ def guard(
     return check
 
 
+def _is_from_the_address_bar(request: web.Request) -> bool:
+    """Or from a link. Sec-Fetch-Mode would tell, but browsers leave it out on plain http."""
+    wants_a_page = request.headers.get("Accept", "").startswith("text/html,application/xhtml+xml")
+    return request.method == "GET" and wants_a_page and "Authorization" not in request.headers
+
+
+def _sign_in_page(request: web.Request) -> web.Response:
+    """The form stands at the address that was asked for, and loads it again."""
+    root = json.dumps("../" * (request.rel_url.raw_path.count("/") - 1))
+    response = html_reply(page("Sign in", (WEB / "signed_out.js",), ["Signing in needs JavaScript."], {"root": root}))
+    response.set_status(401)
+    response.headers.update(CHALLENGE)
+    return response
+
+
 def _require_our_page(request: web.Request) -> None:
     """A browser sends the cookie from any port or subdomain, and lets only our own page add a header."""
-    if request.method not in ("GET", "HEAD") and "X-Ringtest-Page" not in request.headers:
+    if request.method not in ("GET", "HEAD") and PAGE_HEADER not in request.headers:
         raise ProblemError(403, "Other web pages may not use the dashboard's sign-in.")
 
 

@@ -14,6 +14,7 @@ from simulator.service.http import (
     probes,
     replays,
     reports,
+    rulings,
     run_files,
     runs,
     schedules,
@@ -28,7 +29,7 @@ from simulator.service.http.uploads import DECODERS, Decoders
 from simulator.service.http.waiting import LONG_POLLS, LongPolls
 from simulator.service.relay import Relay
 
-_MODULES = (runs, run_files, deliveries, clips, replays, schedules, reports, dashboard, probes, collector)
+_MODULES = (runs, run_files, deliveries, clips, replays, schedules, reports, rulings, dashboard, probes, collector)
 ROUTES = Routes(route for module in _MODULES for route in module.route)
 _description = cache(lambda: describe(ROUTES))
 
@@ -44,7 +45,7 @@ def application(
 ) -> web.Application:
     """A process that is only a worker serves just the probes, /metrics and the collector."""
     routes = ROUTES if has_api else [*probes.route, *collector.route]
-    sessions = Sessions(context.signing_key, token)
+    sessions = Sessions(context.database, context.signing_key, token)
     hosted = HostedCollector(calls, relay, context.config.targets.values())
     access = guard(sessions, context.links, routes, lambda request: hosted.scope_of(request) is not None)
     middlewares = [errors_as_problems, hosted.note_turned_away, access]

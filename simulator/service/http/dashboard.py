@@ -80,14 +80,14 @@ class Failures(BaseModel):
 @route("GET", "/", reply="text/html", is_open=True)
 async def get_dashboard() -> web.Response:
     """The dashboard. The page itself holds no data."""
-    return html_reply(page("ringtest", _SCRIPTS, ["The dashboard needs JavaScript."], {}, _STYLES))
+    return html_reply(page("ringtest", _SCRIPTS, ["The dashboard needs JavaScript."], {"root": '""'}, _STYLES))
 
 
 @route("GET", "/session", is_open=True)
 async def get_session(request: web.Request) -> Session:
     """Whether this browser is signed in"""
     sessions = request.app[SESSIONS]
-    is_signed_in = not sessions.needs_a_token or sessions.is_signed_in(request)
+    is_signed_in = not sessions.needs_a_token or await sessions.is_signed_in(request)
     return Session(needs_a_token=sessions.needs_a_token, is_signed_in=is_signed_in)
 
 
@@ -96,13 +96,13 @@ async def sign_in(request: web.Request, body: SignIn) -> web.Response:
     """Sign a browser in with the token"""
     if not request.app[SESSIONS].is_the_token(body.token):
         raise ProblemError(401, "That is not this service's token.")
-    return request.app[SESSIONS].sign_in(is_secure=request.headers.get("Origin", "").startswith("https:"))
+    return await request.app[SESSIONS].sign_in(request)
 
 
 @route("DELETE", "/session", status=204, is_open=True)
 async def sign_out(request: web.Request) -> web.Response:
-    """Sign this browser out"""
-    return request.app[SESSIONS].sign_out()
+    """End this browser's sign-in. A copy of its cookie stops working too."""
+    return await request.app[SESSIONS].sign_out(request)
 
 
 @route("GET", "/v1/choices")

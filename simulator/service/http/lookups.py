@@ -34,8 +34,8 @@ def call(connection: sa.Connection, run_id: str, call_id: str) -> CallResult:
     return found
 
 
-def finding(connection: sa.Connection, run_id: str, call_id: str, number: str) -> int:
-    count = len(call(connection, run_id, call_id).findings)
+def finding(found: CallResult, number: str) -> int:
+    count = len(found.findings)
     if number not in map(str, range(count)):
         raise ProblemError(404, f"The call has {count} findings, which count from 0.")
     return int(number)

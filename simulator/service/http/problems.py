@@ -14,6 +14,9 @@ from simulator.spec.errors import InputError, Problem
 
 log = structlog.get_logger(__name__)
 
+PAGE_HEADER = "X-Ringtest-Page"  # our own pages send it
+CHALLENGE = {"WWW-Authenticate": 'Bearer realm="ringtest"'}  # RFC 6750, section 3, wants a parameter
+
 _FOR_JSON = {
     'must be a list, with a "- " before each item': "must be a list",
     'must be a mapping of "key: value" lines': "must be an object",
@@ -41,7 +44,7 @@ class ProblemError(Exception):
         self.problem = Problem(detail, field=field)
         self.headers = dict(headers or {})
         if status == 401:
-            self.headers["WWW-Authenticate"] = 'Bearer realm="ringtest"'  # RFC 6750, section 3, wants a parameter
+            self.headers |= CHALLENGE
 
 
 def _response(status: int, problems: Sequence[Problem], headers: Mapping[str, str] | None = None) -> web.Response:

@@ -5,28 +5,33 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from aiohttp import BodyPartReader, MultipartReader, web
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from simulator.processes import WorkerPool
 from simulator.replays.options import checked_options
+from simulator.replays.outline import ReplayOutline, outline_of
 from simulator.replays.replay import SCENARIO_FILE, Replay, make_replay
 from simulator.replays.sources import Source
 from simulator.runs.plan.plan import new_run_id
 from simulator.service.context import ServiceContext
+from simulator.service.http.idempotency import KEY_HEADER, created_once
 from simulator.service.http.problems import ProblemError
 from simulator.service.http.requests import given_twice, query_values, receiving
 from simulator.service.http.routes import Routes
 from simulator.service.http.uploads import DECODERS, Upload, next_piece
 from simulator.service.sounds import REPLAY_NAME
 from simulator.service.storage import Storage
+from simulator.service.store import receipts
 from simulator.spec.config.models import required
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.loading.library import Library
+from simulator.spec.scenario.audio_files import digest_of
 
 _FILES = {"recording": "recording", "agent": "agent", "transcript": "transcript.txt"}
 _MAX_FIELD_BYTES, _MAX_FIELDS = 1000, 20
@@ -35,16 +40,17 @@ _MAX_WAITING = 8
 route = Routes()
 
 
-class StoredReplay(BaseModel):
+class StoredReplay(ReplayOutline):
     name: str
     scenario: str
+    schedules: list[str] = Field(description="Those that run it")
 
 
 class ReplayNames(BaseModel):
     replays: list[str]
 
 
-@route("POST", "/v1/replays", body="multipart/form-data", reply="application/json", status=201)
+@route("POST", "/v1/replays", body="multipart/form-data", reply="application/json", status=201, headers=KEY_HEADER)
 async def create_replay(request: web.Request, context: ServiceContext) -> web.Response:
     """Make a stored scenario from a recording
 
@@ -58,11 +64,14 @@ async def create_replay(request: web.Request, context: ServiceContext) -> web.Re
     try:
         with TemporaryDirectory(dir=context.scratch) as folder:
             fields = await _received(request, upload, Path(folder))
-            made = await _make(context, decoders.for_replays, fields, Path(folder))
+            content = [fields, await asyncio.to_thread(_digests_in, Path(folder))]
+            name = fields.get("name", f"replay-{new_run_id(datetime.now(UTC))}")
+            if not re.fullmatch(REPLAY_NAME, name):
+                raise ProblemError(422, "takes up to 64 letters, digits, - and _", "name")
+            create = partial(_create, context, decoders.for_replays, fields, Path(folder))
+            return await created_once(request, context, content, name, create)
     finally:
         decoders.replays_waiting -= 1
-    body = made.model_dump(mode="json", exclude={"source", "error"}) | {"scenario": await _text_of(context, made.name)}
-    return web.json_response(body, status=201, headers={"Location": f"/v1/replays/{made.name}"})
 
 
 @route("GET", "/v1/replays")
@@ -78,23 +87,39 @@ async def stored_replays(context: ServiceContext) -> list[str]:
 
 @route("GET", "/v1/replays/{name}")
 async def get_replay(context: ServiceContext, name: str) -> StoredReplay:
-    """A stored replay's scenario"""
-    return StoredReplay(name=name, scenario=await _text_of(context, name))
+    """A stored replay's scenario, as its text and as a list of steps"""
+    text, entries = await _text_of(context, name), await context.database.read(context.timetable.entries)
+    users = [
+        entry.name
+        for entry, _ in entries
+        if any(isinstance(each, str) and each.partition("/")[0] == name for each in entry.schedule.scenarios)
+    ]
+    return StoredReplay(name=name, scenario=text, schedules=users, **dict(await asyncio.to_thread(outline_of, text)))
 
 
 @route("DELETE", "/v1/replays/{name}", status=204)
 async def delete_replay(context: ServiceContext, name: str) -> None:
     """Delete a stored replay, with its clips"""
     await _text_of(context, name)
+    await context.database.write(receipts.forget, f"/v1/replays/{name}")  # it holds the caller's words
     await asyncio.to_thread(context.storage.delete_under, f"replays/{name}")
     await asyncio.to_thread(context.sounds.fetch_replay, name)
 
 
+def _digests_in(folder: Path) -> dict[str, str]:
+    return {file.name: digest_of(file) for file in folder.iterdir()}
+
+
+async def _create(
+    context: ServiceContext, workers: WorkerPool, fields: dict[str, Any], folder: Path, name: str
+) -> web.Response:
+    made = await _make(context, workers, fields | {"name": name}, folder)
+    body = made.model_dump(mode="json", exclude={"source", "error"}) | {"scenario": await _text_of(context, name)}
+    return web.json_response(body, status=201, headers={"Location": f"/v1/replays/{name}"})
+
+
 async def _make(context: ServiceContext, workers: WorkerPool, fields: dict[str, Any], folder: Path) -> Replay:
-    library = Library(context.config.folder, confined=True)
-    name = fields.setdefault("name", f"replay-{new_run_id(datetime.now(UTC))}")
-    if not re.fullmatch(REPLAY_NAME, name):
-        raise ProblemError(422, "takes up to 64 letters, digits, - and _", "name")
+    library, name = Library(context.config.folder, confined=True), fields["name"]
     await asyncio.to_thread(_require_a_free_name, name, library, context.storage)
     given = {key: str(folder / file) for key, file in _FILES.items() if (folder / file).exists()}
     if "recording" not in given and given.keys() != {"transcript"}:

@@ -1,44 +1,26 @@
-"""A run's report, the data that its pages draw, and people's rulings on its findings."""
+"""A run's report, and the data that its pages draw."""
 
 import asyncio
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import sqlalchemy as sa
 from aiohttp import web
 
 from simulator.report.html.call_view import CallView, call_view
 from simulator.report.html.report import report_page, worst_first
 from simulator.report.html.run_view import RunView, run_view
 from simulator.runs.results.folder import REPORT_FILE
-from simulator.runs.results.result import Decision, Ruling, RunResult
-from simulator.runs.results.rulings import Export, exported
+from simulator.runs.results.result import RunResult
 from simulator.service.context import ServiceContext
 from simulator.service.http import lookups
-from simulator.service.http.replies import PageQuery, html_reply, paged
+from simulator.service.http.replies import html_reply
 from simulator.service.http.routes import Routes
 from simulator.service.storage import run_key
-from simulator.service.store import rulings
-from simulator.spec.loading.document import Strict
 
 _CALLS_IN_THE_FILE = 20  # so that a copy that is saved alone still shows the worst
-_RULING = "/v1/runs/{run}/calls/{call}/findings/{finding}/ruling"
 
 route = Routes()
-
-
-class NewRuling(Decision, Strict):
-    pass
-
-
-class RulingsQuery(PageQuery):
-    run_id: str | None = None
-
-
-class RulingsPage(Export):
-    next: str | None
 
 
 async def _view_of(request: web.Request, context: ServiceContext, result: RunResult, call_id: str) -> CallView:
@@ -76,36 +58,3 @@ async def get_run_view(context: ServiceContext, run: str) -> RunView:
 async def get_call_view(request: web.Request, context: ServiceContext, run: str, call: str) -> CallView:
     """What the page of a call draws. Its fields are private, and may change."""
     return await _view_of(request, context, await context.database.read(lookups.heading, run), call)
-
-
-@route("PUT", _RULING)
-async def put_ruling(context: ServiceContext, run: str, call: str, finding: str, body: NewRuling) -> Ruling:
-    """Confirm or overrule a finding. No verdict changes."""
-    index = await context.database.read(lookups.finding, run, call, finding)
-    ruling = Ruling(finding=index, ruled_at=datetime.now(UTC), **dict(body))
-    await context.database.write(rulings.put, run, call, ruling)
-    return ruling
-
-
-@route("DELETE", _RULING, status=204)
-async def withdraw_ruling(context: ServiceContext, run: str, call: str, finding: str) -> None:
-    """Withdraw a ruling"""
-    await context.database.write(rulings.delete, call, await context.database.read(lookups.finding, run, call, finding))
-
-
-@route("GET", "/v1/rulings")
-async def list_rulings(context: ServiceContext, query: RulingsQuery) -> RulingsPage:
-    """Export rulings, each with the finding that it rules on, the newest first"""
-
-    def read(connection: sa.Connection) -> RulingsPage:
-        rows = rulings.page(connection, query.run_id, query.cursor, query.limit + 1)
-        shown, cursor = paged(rows, query.limit, lambda row: row.id)
-        found = [
-            each
-            for row in shown
-            for each in exported(row.run_id, lookups.call(connection, row.run_id, row.call_id))
-            if each.finding == row.finding
-        ]
-        return RulingsPage(rulings=found, next=cursor)
-
-    return await context.database.read(read)

@@ -15,6 +15,7 @@ from simulator.scoring.records import Verdict
 from simulator.service.conclusions import end_if_due
 from simulator.service.context import ServiceContext
 from simulator.service.http import lookups
+from simulator.service.http.idempotency import KEY_HEADER, key_is_taken, key_of
 from simulator.service.http.problems import ProblemError
 from simulator.service.http.replies import PageQuery, paged
 from simulator.service.http.requests import json_body
@@ -29,9 +30,6 @@ from simulator.spec.loading.document import Document, Strict, listed
 log = structlog.get_logger(__name__)
 
 MAX_WAIT_S = 3600
-
-_KEY = "Idempotency-Key"
-_KEY_MEANING = "The same key and body give the same run."
 
 route = Routes()
 
@@ -63,16 +61,14 @@ class CallsPage(BaseModel):
     next: str | None
 
 
-@route("POST", "/v1/runs", body=RunRequest, reply=RunResult, status=202, headers={_KEY: _KEY_MEANING})
+@route("POST", "/v1/runs", body=RunRequest, reply=RunResult, status=202, headers=KEY_HEADER)
 async def create_run(request: web.Request, context: ServiceContext) -> web.Response:
     """Start a run
 
     The target is the name of one in the service's config file. A scenario is a name, or is written in place.
     With `experiment`, the run is a probe, a hunt or a comparison, and the reply's `planned_calls` is its budget.
     """
-    body, key = await json_body(request), request.headers.get(_KEY) or None
-    if key and not (key.isascii() and key.isprintable() and len(key) <= 255):
-        raise ProblemError(400, "must be at most 255 ASCII characters", _KEY)
+    body, key = await json_body(request), key_of(request)
     # Without its secrets, since a PIN could be found from the hash by trying them all.
     names = [body.get("target"), *listed(body.get("against"))] if isinstance(body, dict) else []
     secrets = secrets_of(dict.fromkeys(name for name in names if isinstance(name, str)), context.config)
@@ -90,7 +86,7 @@ async def create_run(request: web.Request, context: ServiceContext) -> web.Respo
             return await _reply(context, plan.id, 202)
         earlier = await context.database.read(runs.with_key, key or "")
     if earlier is None or earlier.request_hash != request_hash:
-        raise ProblemError(409, "was already used for another request", _KEY)
+        raise key_is_taken()
     return await _reply(context, earlier.id, 202)
 
 

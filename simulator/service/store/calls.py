@@ -239,8 +239,8 @@ def _results_in(connection: sa.Connection, rows: Sequence[Row]) -> list[CallResu
     found = {call.id: call for call in (CallResult.model_validate_json(row.result) for row in rows)}
     for call_id, backend, delivery in posts.deliveries_of(connection, found) if found else ():
         found[call_id].note_delivery(backend, delivery)
-    for call_id, ruling in rulings.of_calls(connection, found) if found else ():
-        found[call_id].rulings.append(ruling)
+    for call_id, ruling, stands in rulings.of_calls(connection, found) if found else ():
+        (found[call_id].rulings if stands else found[call_id].past_rulings).append(ruling)
     return list(found.values())
 
 

@@ -16,25 +16,10 @@ function loadBeside(callId) {
   });
 }
 
-/** A page on disk cannot write there, so new rulings stay in the browser until they are exported. */
 function diskSource() {
-  const storeKey = `rulings ${view.run.id}`;
-  const stored = () => rulingBook(view.run.id,
-    [...view.rulings, ...(kept(storeKey) ?? [])].sort((a, b) => new Date(a.ruled_at) - new Date(b.ruled_at)));
-  let unkept = null;
-  const book = () => unkept ?? stored(); // read each time, since another tab may have ruled
   return {
-    ...linksFrom("#/"), base: "",
-    ruling: (callId, index) => book().ruling(callId, index),
-    rulings: () => book().rulings(),
-    canWithdraw: (callId, index) => !view.rulings.some((row) => row.call_id === callId && row.finding === index),
+    ...linksFrom("#/"), ...diskRulings(view), base: "",
     call: async (callId) => embedded(`call-${callId}`) ?? loadBeside(callId),
-    async rule(call, index, ruling) {
-      const changed = book();
-      changed.note(call, index, ruling);
-      unkept = keep(storeKey, changed.rulings()) ? null : changed;
-      return ruling && `${unkept ? "Lost when this page is closed." : "Kept in this browser."} Export it from the run's page.`;
-    },
   };
 }
 

@@ -1,41 +1,60 @@
 // A person's ruling on a finding.
 
 const rulingTag = (ruling) => ruling && h("span", { class: `tag ${ruling.decision}`, title: ruling.note }, ruling.decision);
+const rulingLine = (ruling) => [rulingTag(ruling), " ", ruling.note, " ", h("span", { class: "muted small" }, "— ", ruling.by && `${ruling.by}, `, moment(ruling.ruled_at))];
+
+/** All but the last entry, the newest first. */
+const earlierRulings = (history) => history.length > 1 && h("details", { class: "earlier-rulings" },
+  h("summary", null, `History (${history.length - 1} earlier)`),
+  h("ol", { class: "plain" }, history.slice(0, -1).reverse().map((each) => h("li", null, rulingLine(each)))));
 
 function review(call, index, source) {
   const box = h("div", { class: "review" });
+  let seen; // the history that is shown, which is all that a save may replace
+
+  const look = () => (seen = source.history(call.id, index));
+  const latest = () => seen.length > 0 && h("span", { class: "latest-ruling" }, rulingLine(seen.at(-1)));
 
   function rest(message) {
-    const ruling = source.ruling(call.id, index);
-    put(box,
-      ruling && h("span", null, rulingTag(ruling), " ", ruling.note, muted(ruling.by && ` — ${ruling.by}`)),
-      button(ruling ? "Change" : "Review", edit, { class: "quiet small" }),
-      message && h("span", { class: "muted small", role: "status" }, message));
+    look();
+    put(box, latest(),
+      button(standingIn(seen) ? "Change" : "Review", () => edit("", kept("reviewer") ?? ""), { class: "quiet small" }),
+      message && h("span", { class: "muted small", role: "status" }, message), earlierRulings(seen));
   }
 
-  function edit() {
-    const ruling = source.ruling(call.id, index);
-    const note = h("input", { maxlength: 2000, value: ruling?.note });
-    const by = h("input", { maxlength: 100, size: 12, value: kept("reviewer") ?? ruling?.by });
-    const trouble = h("span", { class: "fail", role: "alert" });
+  /** The fields never start with the last ruling's name or words, which may be a colleague's. */
+  function edit(typedNote, typedName, warning) {
+    const note = h("input", { maxlength: 2000, value: typedNote });
+    const by = h("input", { maxlength: 100, size: 12, value: typedName, placeholder: "Your name" });
+    const trouble = h("span", { class: "fail", role: "alert" }, warning);
+    let isSaving = false;
     const done = (message) => {
       rest(message);
       box.querySelector("button").focus();
     };
-    const decide = (decision) => async () => {
+    const decide = (decision) => async (event) => {
+      if (isSaving || event.detail > 1) return; // a double click must not also save over what the first click was shown
+      isSaving = true;
       keep("reviewer", by.value);
       try {
-        done(await source.rule(call, index, decision && { decision, note: note.value, by: by.value }));
+        done(await source.rule(call, index, { decision, note: note.value, by: by.value }, seen));
       } catch (error) {
-        put(trouble, error.message);
+        if (!error.isStale) return put(trouble, error.message);
+        const { by: colleague, decision: theirs } = look().at(-1);
+        const what = theirs === "withdrawn" ? "withdrew the ruling on" : theirs;
+        edit(note.value, by.value, `Not saved: ${colleague || "somebody"} ${what} this finding meanwhile. Read that first. To replace it, choose again.`);
+      } finally {
+        isSaving = false;
       }
     };
-    put(box,
-      h("label", { class: "field grows" }, h("span", null, "Note"), note),
-      h("label", { class: "field" }, h("span", null, "By"), by),
-      button("Confirm", decide("confirmed")), button("Overrule", decide("overruled")),
-      ruling && source.canWithdraw(call.id, index) && button("Withdraw", decide(null)),
-      button("Cancel", () => done(), { class: "quiet" }), trouble);
+    put(box, latest(),
+      h("div", { class: "ruling-form" },
+        h("label", { class: "field grows" }, h("span", null, "Note"), note),
+        h("label", { class: "field" }, h("span", null, "By"), by),
+        button("Confirm", decide("confirmed")), button("Overrule", decide("overruled")),
+        standingIn(seen) && button("Withdraw", decide("withdrawn")),
+        button("Cancel", () => done(), { class: "quiet" })),
+      trouble, earlierRulings(seen));
     box.onkeydown = (event) => event.key === "Escape" && note.isConnected && done();
     note.focus();
   }
@@ -43,50 +62,3 @@ function review(call, index, source) {
   rest();
   return box;
 }
-
-/** Rulings by call and finding, each with what it rules on, as they are exported. */
-function rulingBook(runId, rows) {
-  const keyOf = (callId, index) => `${index} ${callId}`;
-  const book = new Map(rows.map((row) => [keyOf(row.call_id, row.finding), row]));
-  return {
-    ruling: (callId, index) => book.get(keyOf(callId, index)),
-    rulings: () => [...book.values()],
-    note(call, index, ruling) {
-      const about = { run_id: runId, call_id: call.id, scenario: call.scenario, call_verdict: call.verdict, machine: call.findings[index] };
-      if (ruling) book.set(keyOf(call.id, index), { finding: index, ruled_at: new Date().toISOString(), ...ruling, ...about });
-      else book.delete(keyOf(call.id, index));
-    },
-  };
-}
-
-/** A service's reply as JSON. A refusal is thrown, with its status. */
-async function ask(path, method = "GET", body = undefined) {
-  const isForm = body instanceof FormData;
-  const headers = { "X-Ringtest-Page": "1", ...(body && !isForm && { "Content-Type": "application/json" }) };
-  const response = await fetch(path, { method, headers, body: isForm ? body : JSON.stringify(body) }).catch(() => {
-    throw new Error("The service does not answer.");
-  });
-  const reply = await response.json().catch(() => null);
-  if (!response.ok) throw Object.assign(new Error(reply?.detail ?? `The service answered ${response.status}.`), { status: response.status });
-  return reply;
-}
-
-/** A run that a service holds. `base` leads to its URL, and `home` is its page. */
-function servedSource(view, base, home) {
-  const book = rulingBook(view.run.id, view.rulings);
-  const urlOf = (callId) => `${base}calls/${encodeURIComponent(callId)}`;
-  return {
-    ...book, ...linksFrom(home), base,
-    canWithdraw: () => true,
-    call: async (callId) => embedded(`call-${callId}`) ?? ask(`${urlOf(callId)}/view`),
-    async rule(call, index, ruling) {
-      await ask(`${urlOf(call.id)}/findings/${index}/ruling`, ruling ? "PUT" : "DELETE", ruling ?? undefined);
-      book.note(call, index, ruling);
-    },
-  };
-}
-
-const linksFrom = (home) => ({
-  home,
-  callLink: (callId, query) => `${home.replace(/\/$/, "")}/calls/${encodeURIComponent(callId)}${query ? `?${query}` : ""}`,
-});

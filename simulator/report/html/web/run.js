@@ -33,7 +33,7 @@ function runFacts(run) {
 }
 
 function runActions(run, source, actions) {
-  const exportRulings = () => download(`rulings-${run.id}.json`, { rulings: source.rulings() });
+  const exportRulings = () => download(`rulings-${run.id}.json`, source.exportedRulings());
   return h("div", { class: "controls" }, source.rulings().length > 0 && button("Export rulings", exportRulings), actions);
 }
 

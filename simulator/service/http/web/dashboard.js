@@ -13,24 +13,20 @@ function pageAt([page = "runs", name, below, callId], query, signal) {
   throw new Error("There is no such page.");
 }
 
-function startOver() {
-  session = null;
-  reload();
-}
+// Loading the page anew leaves nothing in it for the next person at this browser.
+const signOut = () => ask("session", "DELETE").then(() => location.reload());
 
 if (!location.hash) history.replaceState(null, "", "#/runs");
 const reload = route(async (parts, query, signal) => {
   session ??= await ask("session");
   const here = parts[0] ?? "runs";
   const link = ([page, words]) => h("a", { href: `#/${page}`, "aria-current": page === here && "page" }, words);
-  const signOut = button("Sign out", () => ask("session", "DELETE").then(startOver), { class: "quiet" });
   document.title = `${PAGES[here] ?? "Not found"} · ringtest`;
-  topBar("#/runs", session.is_signed_in && [Object.entries(PAGES).map(link), session.needs_a_token && signOut]);
-  if (!session.is_signed_in) return signInPage(startOver);
-  try {
-    return await pageAt(parts, query, signal);
-  } catch (error) {
-    if (error.status === 401) return signInPage(startOver);
-    throw error;
+  topBar("#/runs", Object.entries(PAGES).map(link), session.needs_a_token && actionButton("Sign out", signOut, null, { class: "quiet" }));
+  if (!session.is_signed_in) {
+    if (!signingIn) put(document.getElementById("main"));
+    await signIn();
+    session.is_signed_in = true;
   }
+  return pageAt(parts, query, signal);
 });

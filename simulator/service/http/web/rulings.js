@@ -1,19 +1,20 @@
 // The rulings of all runs.
 
 async function rulingsPage() {
-  const rulings = [];
-  for (let page = { next: "" }; page.next !== null; rulings.push(...page.rulings)) {
+  const rows = [];
+  for (let page = { next: "" }; page.next !== null; rows.push(...page.rulings, ...page.past_rulings)) {
     page = await ask(`v1/rulings?limit=500${page.next && `&cursor=${page.next}`}`);
   }
-  const row = (each) => [
-    rulingTag(each),
-    [h("a", { class: "message", href: linksFrom(runLink(each.run_id)).callLink(each.call_id, `finding=${each.finding}`) }, each.machine.message),
-      h("p", { class: "muted small" }, each.note)],
-    each.scenario, each.by, moment(each.ruled_at),
+  const histories = historiesOf(rows);
+  const newestFirst = [...histories.values()].sort((a, b) => Date.parse(b.at(-1).ruled_at) - Date.parse(a.at(-1).ruled_at));
+  const row = (history, last = history.at(-1)) => [
+    rulingTag(last),
+    [h("a", { class: "message", href: linksFrom(runLink(last.run_id)).callLink(last.call_id, `finding=${last.finding}`) }, last.machine.message),
+      h("p", { class: "muted small" }, last.note), earlierRulings(history)],
+    last.scenario, last.by, moment(last.ruled_at),
   ];
+  const draw = (some) => table(["Ruling", "Finding and note", "Scenario", "By", "When"], some.map((each) => row(each)));
   return h("div", { class: "stack" },
-    titled("Rulings", rulings.length > 0 && button("Export", () => download("rulings.json", { rulings }))),
-    rulings.length
-      ? firstOf("rulings", rulings, 50, (some) => table(["Ruling", "Finding and note", "Scenario", "By", "When"], some.map(row)))
-      : nothing("Nobody has reviewed a finding yet. Open a call, and choose Review."));
+    titled("Rulings", rows.length > 0 && button("Export", () => download("rulings.json", exportOf(histories)))),
+    rows.length ? firstOf("rulings", newestFirst, 50, draw) : nothing("Nobody has reviewed a finding yet. Open a call, and choose Review."));
 }

@@ -10,6 +10,6 @@ async function servedRunPage(id, signal) {
 
 async function servedCallPage(id, callId, query, signal) {
   const view = await ask(`${runUrl(id)}/calls/${encodeURIComponent(callId)}/view`);
-  const rulings = view.call.rulings.map((each) => ({ ...each, call_id: callId }));
+  const rulings = [...view.call.past_rulings, ...view.call.rulings].map((each) => exportedRuling(id, view.call, each));
   return callPage(view, servedSource({ run: { id }, rulings }, `${runUrl(id)}/`, runLink(id)), query, signal);
 }
