@@ -182,10 +182,7 @@ class CallLifecycle:
         best, last = best_of(attempts, analysis.thresholded), attempts[-1]
         is_wanted = all(is_placed_again(call, each, analysis.thresholded) for each in (best, last))
         again = is_wanted and not (self._plan.load or self._store.stop.done())
-        if again or best.id != last.id:
-            self._observer.on_scored(last, is_final=False)
-        if not again:
-            self._observer.on_scored(best, is_final=True)
+        self._observer.on_scored(last if again else best, is_final=not again)
         await self._keep(call, analysis, attempts, "again" if again else "ended")
 
     async def _keep(self, call: PlannedCall, analysis: AnalysisOptions, attempts: Attempts, state: State) -> None:

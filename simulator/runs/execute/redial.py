@@ -9,7 +9,7 @@ from statistics import median
 
 from simulator.runs.plan.plan import PlannedCall
 from simulator.runs.results.folder import call_path
-from simulator.runs.results.result import CallResult
+from simulator.runs.results.result import CallResult, Redial
 from simulator.scoring.metrics.replies import greeting_latency_ms
 from simulator.scoring.records import Event
 from simulator.scoring.rules.cues.record import CueRecord, Pool, pooled
@@ -40,7 +40,8 @@ def best_of(attempts: Sequence[CallResult], thresholded: Collection[str]) -> Cal
     """The call's result is the attempt that ranks highest, so that no attempt hides another's miss or error."""
     best = max(reversed(attempts), key=lambda each: weight_of(each, thresholded))
     others = (each.as_another_attempt for each in attempts if each is not best)
-    return best.model_copy(update={"other_attempts": list(filter(None, others))})
+    redials = [Redial.model_validate(each, from_attributes=True) for each in attempts[:-1]]
+    return best.model_copy(update={"other_attempts": list(filter(None, others)), "redials": redials})
 
 
 def is_placed_again(call: PlannedCall, result: CallResult, thresholded: Collection[str]) -> bool:

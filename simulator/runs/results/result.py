@@ -16,6 +16,7 @@ from simulator.scoring.records import Finding, RevisionResult, Sample, Score, Sp
 from simulator.scoring.rules.cues.record import CueRecord
 from simulator.scoring.statistics import Distribution, Summaries
 from simulator.suites import SuiteTable
+from simulator.tape.tape import EndReason
 
 RESULT_FILE = "result.json"
 CALLS_FILE = "calls.jsonl"
@@ -75,6 +76,15 @@ class OtherAttempt(BaseModel):
     lower_bounds: list[Sample]
 
 
+class Redial(BaseModel):
+    """An attempt after which the call was placed again, and why."""
+
+    id: str
+    decided_by: str | None
+    end_reason: EndReason
+    findings: list[Finding]
+
+
 class Identity(BaseModel):
     """What is known of a call before it is dialled."""
 
@@ -105,6 +115,7 @@ class _Placing(Identity):
 
 class CallResult(Score, _Placing):
     other_attempts: list[OtherAttempt] = []
+    redials: list[Redial] = []
     saved_scenario: str | None = None  # an improvised call as rules, relative like its recording
     control: Control | None = None
     deliveries: dict[str, Delivery] = {}
