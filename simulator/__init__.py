@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     from simulator.api.replay import replay
     from simulator.api.run import run, run_async
     from simulator.api.score import score
+    from simulator.api.show import show
     from simulator.replays.replay import Replay
+    from simulator.report.shown_call import ShownCall
     from simulator.runs.execute.function_hooks import HookCall
     from simulator.runs.results.result import RunResult
     from simulator.scoring.metrics.custom import Call, Reading, metric
@@ -33,6 +35,7 @@ __all__ = [
     "RunFailed",
     "RunInconclusive",
     "RunResult",
+    "ShownCall",
     "__version__",
     "compare",
     "hunt",
@@ -42,12 +45,15 @@ __all__ = [
     "run",
     "run_async",
     "score",
+    "show",
 ]
 
 _HOMES = {
     "run": "api.run",
     "run_async": "api.run",
     "score": "api.score",
+    "show": "api.show",
+    "ShownCall": "report.shown_call",
     "probe": "api.experiments",
     "hunt": "api.experiments",
     "compare": "api.compare",

@@ -80,6 +80,8 @@ def run(
     baseline: options.Baseline = None,
     out: options.OutFolder = None,
     as_json: options.AsJson = False,
+    brief: options.Brief = False,
+    verbose: options.Verbose = False,
     junit: options.JUnitFile = None,
     config: options.ConfigFile = None,
     no_transcribe: options.NoTranscribe = False,
@@ -123,7 +125,9 @@ def run(
         duration=duration,
         keep_audio=keep_audio,
     )
-    raise typer.Exit(run_and_show(arguments, server, Output(as_json, junit, summary)))
+    raise typer.Exit(
+        run_and_show(arguments, server, Output(as_json, junit, summary, is_brief=brief, is_verbose=verbose))
+    )
 
 
 app.command()(experiment_commands.probe)
@@ -156,6 +160,8 @@ def score(
     baseline: options.Baseline = None,
     out: options.OutFolder = None,
     as_json: options.AsJson = False,
+    brief: options.Brief = False,
+    verbose: options.Verbose = False,
     junit: options.JUnitFile = None,
     config: options.ConfigFile = None,
     no_transcribe: options.NoTranscribe = False,
@@ -164,7 +170,7 @@ def score(
     from simulator.api import score as scoring
     from simulator.cli.output import Output
 
-    output = Output(as_json, junit)
+    output = Output(as_json, junit, is_brief=brief, is_verbose=verbose)
     output.clear()
     result = scoring.score(
         recording,
@@ -181,6 +187,20 @@ def score(
 
 
 app.command()(replay_command.replay)
+
+
+@app.command()
+def show(
+    folder: Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.")],
+    call: Annotated[
+        str | None, typer.Argument(metavar="[CALL]", help="Its number or id. Default: the one most worth reading.")
+    ] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Print a call as a dialogue, with its latencies and findings."""
+    from simulator.cli.show import show_call
+
+    show_call(folder, call, as_json)
 
 
 @app.command()

@@ -24,6 +24,7 @@ def compare(
     var: options.Variables = None,
     out: options.OutFolder = None,
     as_json: options.AsJson = False,
+    brief: options.Brief = False,
     junit: options.JUnitFile = None,
     summary: options.SummaryFile = None,
     config: options.ConfigFile = None,
@@ -58,7 +59,7 @@ def compare(
         variables=options.variables_in(var),
         labels=options.variables_in(label, "--label"),
     )
-    output = Output(as_json, junit, summary)
+    output = Output(as_json, junit, summary, is_brief=brief)
     if is_dialled(arguments):
         raise typer.Exit(run_and_show(arguments, server, output))
     output.clear()

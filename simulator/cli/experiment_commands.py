@@ -29,6 +29,7 @@ def probe(
     ] = None,
     out: options.OutFolder = None,
     as_json: options.AsJson = False,
+    brief: options.Brief = False,
     junit: options.JUnitFile = None,
     summary: options.SummaryFile = None,
     config: options.ConfigFile = None,
@@ -64,7 +65,7 @@ def probe(
         variables=options.variables_in(var),
         labels=options.variables_in(label, "--label"),
     )
-    raise typer.Exit(run_and_show(arguments, server, Output(as_json, junit, summary)))
+    raise typer.Exit(run_and_show(arguments, server, Output(as_json, junit, summary, is_brief=brief)))
 
 
 def hunt(
@@ -80,6 +81,7 @@ def hunt(
     var: options.Variables = None,
     out: options.OutFolder = None,
     as_json: options.AsJson = False,
+    brief: options.Brief = False,
     junit: options.JUnitFile = None,
     summary: options.SummaryFile = None,
     config: options.ConfigFile = None,
@@ -110,4 +112,4 @@ def hunt(
         variables=options.variables_in(var),
         labels=options.variables_in(label, "--label"),
     )
-    raise typer.Exit(run_and_show(arguments, server, Output(as_json, junit, summary)))
+    raise typer.Exit(run_and_show(arguments, server, Output(as_json, junit, summary, is_brief=brief)))

@@ -12,6 +12,8 @@ ConfigFile = Annotated[
 ]
 Repeat = Annotated[int, typer.Option(metavar="N", min=1, help="Calls for each scenario.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result, and nothing else, on standard output.")]
+Brief = Annotated[bool, typer.Option("--brief", help="As --json, with only the verdict and what went wrong.")]
+Verbose = Annotated[bool, typer.Option("--verbose", help="Print every table, and a line for each call.")]
 OutFolder = Annotated[Path | None, typer.Option(metavar="DIR", help="Where results go. Default: ringtest-runs/RUN_ID.")]
 Thresholds = Annotated[
     list[str] | None, typer.Option(metavar="RULE", help="For the whole run: 'stop_latency_ms: p(90)<600'.")

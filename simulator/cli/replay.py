@@ -7,8 +7,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from rich.console import Console
-
 from simulator.api.arguments import RunArguments
 from simulator.cli.output import Output
 from simulator.cli.run import run_here
@@ -22,7 +20,7 @@ def replay_and_run(make: Callable[..., list[Replay]], run: RunArguments | None, 
     if run:  # before minutes of transcription
         load_config(run.config).find_target(run.target, run.variables)
         output.clear()
-    console = Console(stderr=output.as_json)
+    console = output.console
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that a download is deleted
     replays = make(on_each=partial(print_replay, console))
     kept = [each for each in replays if each.scenario]

@@ -42,6 +42,8 @@ def replay(
     seed: options.Seed = None,
     var: options.Variables = None,
     as_json: options.AsJson = False,
+    brief: options.Brief = False,
+    verbose: options.Verbose = False,
     junit: options.JUnitFile = None,
     config: options.ConfigFile = None,
     no_transcribe: options.NoTranscribe = False,
@@ -54,6 +56,8 @@ def replay(
 
     if not target and (junit or var or seed is not None or repeat > 1 or concurrency > 1):
         raise InputError("--junit, --var, --seed, --repeat and --concurrency are for the run. Add a --target.")
+    if not target and (brief or verbose):
+        raise InputError("--brief and --verbose are for the run's result. Add a --target.")
     make = partial(
         make_replays,
         recording,
@@ -84,4 +88,4 @@ def replay(
         transcribe=not no_transcribe,
         variables=options.variables_in(var),
     )
-    raise typer.Exit(replay_and_run(make, run or None, Output(as_json, junit)))
+    raise typer.Exit(replay_and_run(make, run or None, Output(as_json, junit, is_brief=brief, is_verbose=verbose)))

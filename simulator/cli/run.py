@@ -31,20 +31,20 @@ def run_here(arguments: RunArguments, output: Output) -> tuple[RunResult, Path]:
     output.clear()
     gc.freeze()  # a full collection over the imported modules would hold up a call that is just being answered
     listens_at = run.target.address if run.target.kind == "listen" else None
-    return asyncio.run(_place(run, None if run.plan.load else run.plan.size, listens_at))
+    return asyncio.run(_place(run, output.progress(None if run.plan.load else run.plan.size, listens_at)))
 
 
 def run_on_a_service(arguments: RunArguments, server: str, output: Output) -> int:
     output.clear()
     try:
-        return output.show(*asyncio.run(_place(RemoteRun(arguments, server), total=0)))
+        return output.show(*asyncio.run(_place(RemoteRun(arguments, server), output.progress(0, None))))
     except ServiceDown as error:
         Console(stderr=True).print(plain(str(error)), soft_wrap=True)
         return EXIT_CODES["error"]
 
 
-async def _place(run: ReadyRun | RemoteRun, total: int | None, listens_at: str | None = None) -> tuple[RunResult, Path]:
-    with RunProgress(Console(stderr=True), total, listens_at) as progress:
+async def _place(run: ReadyRun | RemoteRun, progress: RunProgress) -> tuple[RunResult, Path]:
+    with progress:
         if isinstance(run, ReadyRun) and run.plan.experiment:
             progress.announce(run.plan.experiment)
         result = await run.place(stop_on_signal(), progress)

@@ -47,7 +47,7 @@ def explain_call(call: CallResult, *, after_findings: bool = True) -> list[str]:
     near_lines = heapq.nsmallest(_MOST_LINES, misheard, lambda each: abs((each.start_ms or 0) - moment))
     near_tools = heapq.nsmallest(_MOST_TOOL_CALLS, tools, lambda each: abs(each.start_ms - moment))
     facts = [*(_hearing(each, call.language) for each in near_lines), *waits[:_MOST_LINES]]
-    facts += [_Fact(each.start_ms, "tool", _describe_tool_call(each, call)) for each in near_tools]
+    facts += [_Fact(each.start_ms, "tool", describe_tool_call(each, call)) for each in near_tools]
     lines = [line for fact in sorted(facts, key=lambda each: each.at_ms) for line in _lines_of(fact)]
     left = {"more misheard line": len(misheard) - len(near_lines), "more tool call": len(tools) - len(near_tools)}
     if more := [count_of(count, noun) for noun, count in left.items() if count]:
@@ -79,7 +79,7 @@ def explain_latency(result: RunResult, threshold: ThresholdResult) -> list[str]:
     if threshold.verdict != "fail" or not (split := next(own, result.latency_parts).get(threshold.metric)):
         return []
     means = {part: each.avg or 0 for part, each in split.parts.items()}
-    return [f"The mean of {count_of(split.total.count, 'sample')}: {_describe_parts(means)}"]
+    return [f"The mean of {count_of(split.total.count, 'sample')}: {describe_parts(means)}"]
 
 
 def shown_parts(latency_parts: LatencyParts) -> LatencyParts:
@@ -142,14 +142,14 @@ def _waits(call: CallResult) -> Iterator[_Fact]:
     """The latencies that have a finding."""
     found = {(each.metric, each.at_ms) for each in call.findings if each.blame == "agent"}
     slow = (each for each in call.samples if each.breakdown and (each.metric, each.at_ms) in found)
-    return iter(dict.fromkeys(_Fact(each.at_ms, "wait", _describe_parts(each.breakdown or {})) for each in slow))
+    return iter(dict.fromkeys(_Fact(each.at_ms, "wait", describe_parts(each.breakdown or {})) for each in slow))
 
 
-def _describe_parts(parts: Mapping[LatencyPart, float]) -> str:
+def describe_parts(parts: Mapping[LatencyPart, float]) -> str:
     return ", ".join(f"{part} {duration(ms)}" for part, ms in parts.items() if round(ms))
 
 
-def _describe_tool_call(tool: ToolCallResult, call: CallResult) -> str:
+def describe_tool_call(tool: ToolCallResult, call: CallResult) -> str:
     what = f"{one_line(tool.name or '(no name)', _LONGEST_NAME)} {one_line(arguments_text(tool) or '', _LONGEST_TEXT)}"
     outcome = _OUTCOMES.get(tool.outcome or "")
     if tool.end_ms is None:

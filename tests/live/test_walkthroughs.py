@@ -106,6 +106,18 @@ def test_turn_a_bad_call_into_a_test(tmp_path, in_namespace):
     assert reader.is_at_the_end
 
 
+def test_a_coding_agent_finds_a_fault_and_sees_it_mended(tmp_path, in_namespace):
+    reader = Reader("coding-agents.md", tmp_path, in_namespace)
+    with reader.second_terminal():
+        reader.save()
+        reader.run()  # check
+        reader.run()  # fails
+        reader.run()  # show
+    with reader.second_terminal():
+        reader.run()  # passes
+    assert reader.is_at_the_end
+
+
 @pytest.mark.parametrize(
     ("printed", "missing"),
     [

@@ -163,7 +163,7 @@ def test_markup_stays_text_in_junit_markdown_and_the_terminal(tmp_path):
     tamed = markup.replace("\x1b", "\ufffd")
     assert ElementTree.fromstring(junit_xml(result)).find(".//failure").text.endswith(tamed)
     print_result(Console(file=(screen := io.StringIO())), result, tmp_path)
-    assert (tamed in screen.getvalue(), "\x1b" in screen.getvalue()) == (True, False)
+    assert (tamed.replace("\n", " ") in screen.getvalue(), "\x1b" in screen.getvalue()) == (True, False)
     html = MarkdownIt("commonmark").enable("table").render(markdown_summary(result))
     assert ("<img" in html, "<h1" in html, html.count("&lt;img src=x&gt;")) == (False, False, 3)
 
@@ -180,7 +180,7 @@ def test_one_miss_in_500_does_not_read_as_none(tmp_path):
         return call(samples=[Sample(metric="answered", value=value, at_ms=0, step=0)])
 
     result = conclude(plan_of(500), [answered(1)] * 499 + [answered(0)])
-    print_result(Console(file=(screen := io.StringIO())), result, tmp_path)
+    print_result(Console(file=(screen := io.StringIO())), result, tmp_path, verbose=True)
     assert [(">99%" in each, "100%" in each) for each in (screen.getvalue(), markdown_summary(result))] == [
         (True, False)
     ] * 2

@@ -115,7 +115,7 @@ def test_a_slow_reply_shows_its_parts_and_the_run_their_means():
         names = ("response_latency_ms", "meaningful_latency_ms")
         samples = [Sample(metric=name, value=350 + llm, at_ms=3000, step=0, breakdown=parts) for name in names]
         slow = Finding(blame="agent", at_ms=3000, message="Slow.", metric=names[0])
-        return call(samples=samples, findings=[slow] * (llm > 500))
+        return call(id=f"r-{llm}", samples=samples, findings=[slow] * (llm > 500))
 
     result = conclude(plan_of(2, {"response_latency_ms": "max<900"}), [replied(400), replied(1400)])
     screen, markdown, junit = map(words_of, every_report(result))

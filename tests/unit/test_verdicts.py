@@ -142,7 +142,7 @@ def test_markup_and_control_characters_stay_text_in_reports():
     assert ElementTree.fromstring(junit_xml(result)).find(".//failure").text == "1:01.2 agent: [bold]<b>&\ufffd[2J"
     console = Console(file=StringIO())
     print_result(console, result, Path("out"))
-    assert "agent: [bold]<b>&\ufffd[2J" in console.file.getvalue()
+    assert "1:01.2  finding  [bold]<b>&\ufffd[2J" in console.file.getvalue()
 
 
 @pytest.mark.parametrize(
