@@ -29,6 +29,7 @@ from simulator.scoring.records import Score
 from simulator.scoring.rules.cues.record import Pool
 from simulator.scoring.score import score_call, score_without_audio
 from simulator.spec.errors import InputError
+from simulator.spec.readers import text_of_error
 from simulator.spec.secrets import MASK
 from simulator.speech.recognition import transcribe
 from simulator.tape.tape import ENCRYPTED_FILE, MAX_RECORDING_RATE, RECORDING_FILE, Tape
@@ -48,7 +49,7 @@ def score_encrypted(folder: Path, tape: Tape, options: AnalysisOptions, audio_ke
         return _scored_and_stored(folder, tape, options, audio_key, pool)
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
-        why = f": {error}" if isinstance(error, OSError | InputError) else ""
+        why = f": {text_of_error(error)}" if isinstance(error, OSError | InputError) else ""
         where = f"{type(error).__name__} in {Path(place.filename).name}, line {place.lineno}, in {place.name}"
     raise ScoringFailed(Gate(options.secrets).redacted(where + why))
 

@@ -5,6 +5,7 @@ from typing import Any
 from simulator.backends.finished_call import FinishedCall
 from simulator.backends.posting import Receipt, Receiver, Undelivered, id_in, records_in, scores_among
 from simulator.spec.config.backends import CekuraBackend
+from simulator.spec.readers import worded
 from simulator.transports.http import found_in
 
 _SCORED = ("success", "failure", "reviewed_success", "reviewed_failure")
@@ -19,8 +20,11 @@ async def send(name: str, backend: CekuraBackend, finished: FinishedCall) -> Rec
     finished.require_a_recording()
     transcript = finished.messages(agent="Main Agent", caller="Testing Agent")
     if not (transcript or finished.recording_url):
-        why = "Cekura needs a transcript or a link. Leave out --no-transcribe, or use a service with a public_url."
-        raise Undelivered(why, may_retry=False)
+        advice = worded(
+            "Leave out --no-transcribe, or use a service with a public_url.",
+            page="Transcribe the agent, or give the service a public_url.",
+        )
+        raise Undelivered(f"Cekura needs a transcript or a link. {advice}", may_retry=False)
     body: dict[str, object] = {
         "agent": backend.agent,
         "call_id": finished.call.id,

@@ -9,7 +9,7 @@ from typing import Any
 from simulator.report.text import printable
 from simulator.runs.plan.model_needs import improviser_in
 from simulator.spec.config.config import load_models
-from simulator.spec.config.models import NO_IMPROVISER
+from simulator.spec.config.models import how_to_set
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.loading.scenario_text import plain_scenario_text
 from simulator.speech.failures import ModelFailed
@@ -24,7 +24,7 @@ def draft_items(seed: str, count: int, kind: str, out: Path, config: Path | None
     if not re.search(r"\w", seed) or len(seed) > _LONGEST_SEED or "{{" in seed:
         raise InputError(Problem(f"must be a few words, of at most {_LONGEST_SEED} characters, with no braces", "SEED"))
     if not (model := improviser_in(load_models(config))):
-        raise InputError(f"drafting needs a language model, and there is none. {NO_IMPROVISER}")
+        raise InputError(f"drafting needs a language model, and there is none. {how_to_set('improviser')}")
     earlier: list[str] = []
     try:
         out.mkdir(parents=True, exist_ok=True)

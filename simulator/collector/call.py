@@ -19,7 +19,7 @@ TOO_MANY_SPANS = (
     f"the agent sent more than the limit of {limits.MAX_SPANS:,} spans or {limits.MAX_SPANS_BYTES // 1_000_000} MB"
 )
 
-_ADVICE = f"To use stand-ins, have the agent POST its tool calls to the collector, and {HOW_TO_NAME_A_REQUEST}."
+_ADVICE = f"To use stand-ins, have the agent send its tool calls to the collector, and {HOW_TO_NAME_A_REQUEST}."
 _NO_SPANS = "No spans came either. If the agent traces its tools, check its exporter, and flush it when the call ends."
 
 

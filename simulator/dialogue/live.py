@@ -17,6 +17,7 @@ from simulator.engine.media_pool import Reply
 from simulator.engine.messages import Heard
 from simulator.processes import ChildDied, WorkerPool
 from simulator.spec.errors import InputError
+from simulator.spec.readers import text_of_error
 from simulator.speech.failures import ModelFailed
 from simulator.speech.voices import prepare_voice
 from simulator.tape.tape import Ending
@@ -104,7 +105,8 @@ class LivePolicy:
             reply(Ending("simulator_error", f"The caller could not go on. {error}"))
         except Exception as error:  # else the call would wait for its time limit
             log.error("thinking failed", error=type(error).__name__)
-            reply(Ending("simulator_error", f"The caller could not go on. {type(error).__name__}: {error}"))
+            why = f"{type(error).__name__}: {text_of_error(error)}"
+            reply(Ending("simulator_error", f"The caller could not go on. {why}"))
 
 
 async def _in_a_thread(function: Callable[[], _Result]) -> _Result:

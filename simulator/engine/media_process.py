@@ -24,6 +24,7 @@ from simulator.engine.mixer import Mixer
 from simulator.engine.tick_load import TickLoadMeter
 from simulator.engine.ticker import Connected, Ticker
 from simulator.processes import ask_for_real_time_priority
+from simulator.spec.readers import text_of_error
 from simulator.spec.targets.transport import MediaNeeds
 from simulator.tape.tape import Ending, Tape
 from simulator.transports.base import CLOSE_WAIT_S, AsyncWireSettings, CallFailed, SocketWireSettings
@@ -107,7 +108,8 @@ def _load_mixer(order: CallOrder) -> Mixer:
     try:
         return Mixer(order.script, order.seed)
     except (OSError, ValueError, EOFError) as error:
-        raise CallFailed(Ending("simulator_error", f"A rendered clip could not be read: {error}")) from None
+        why = f"A rendered clip could not be read: {text_of_error(error)}"
+        raise CallFailed(Ending("simulator_error", why)) from None
 
 
 def _sockets_after(start: Start, connection: Connection) -> list[socket.socket]:

@@ -13,6 +13,7 @@ from simulator.replays.original import Original, ReplayOptions
 from simulator.replays.transcripts import TranscriptEntry
 from simulator.scoring.vocabulary import is_murmur
 from simulator.spec.errors import InputError, Problem
+from simulator.spec.readers import named_option
 
 _RATE = 8000
 _MS_PER_WORD, _GAP_MS = 350, 800
@@ -22,7 +23,8 @@ _SNAP_MS = 300
 def from_transcript(entries: Sequence[TranscriptEntry], source: str, options: ReplayOptions) -> Original:
     is_timed = all(entry.start_ms is not None for entry in entries)
     if not is_timed and (options.start_ms or options.end_ms or options.original_clock):
-        raise InputError(Problem("has no times, which --start, --end and --original-clock need", source))
+        start, end, clock = map(named_option, ("--start", "--end", "--original-clock"))
+        raise InputError(Problem(f"has no times, which {start}, {end} and {clock} need", source))
     timed = entries if is_timed else list(_with_likely_times(entries, options.language))
     caller, agent = _timelines(timed, _RATE, options)
     length = max((phrase.end for phrase in caller.phrases + agent.phrases), default=0) + _RATE

@@ -20,13 +20,14 @@ from simulator.audio.timeline import SpeechTimeline
 from simulator.audio.vad.offline import find_phrases
 from simulator.replays.caller_steps import bursts_in, caller_steps
 from simulator.replays.original import Original, ReplayOptions
+from simulator.replays.warnings import without_transcripts
 from simulator.spec.errors import InputError, Problem
+from simulator.spec.readers import named_option, worded
 from simulator.speech.failures import ModelFailed
 from simulator.speech.recognition import transcribe
 
 _WINDOW_S, _CONTEXT_S = 90, 15
 _LONG_MINUTES = 20
-_ADVICE = "Export each side on its own channel or in its own file (--agent), or say who spoke when with --transcript."
 
 
 @dataclass
@@ -38,20 +39,27 @@ class _RecordedTrack:
     has_echo: bool = False
 
 
+def _advice() -> str:
+    agent, transcript = named_option("--agent"), named_option("--transcript")
+    export = "Export each side on its own channel"
+    return worded(f"{export} or in its own file ({agent}), or say who spoke when with {transcript}.", page=f"{export}.")
+
+
 def spooled(path: Path, options: ReplayOptions, scratch: Path, rate: int | None = None) -> tuple[list[DiskSignal], int]:
     """Decodes each channel to disk, from --start to --end. Returns them with their sample rate."""
     spools: list[DiskSignal] = []
     position = 0
     for piece, own_rate in decoded_call(path, rate):
         if len(piece) > 2:
-            raise InputError(Problem(f"has {len(piece)} channels, and a call has two. {_ADVICE}", str(path)))
+            raise InputError(Problem(f"has {len(piece)} channels, and a call has two. {_advice()}", str(path)))
         spools, span = spools or [DiskSignal(scratch) for _ in piece], options.span(own_rate, sys.maxsize)
         for spool, row in zip(spools, piece, strict=True):
             spool.append(row[max(0, span.start - position) : max(0, span.end - position)])
         if (position := position + piece.shape[1]) >= span.end:
             break
     if not len(spools[0]):
-        raise InputError(Problem(f"is {position / own_rate:.1f} s long, so nothing lies after --start", str(path)))
+        message = f"is {position / own_rate:.1f} s long, so nothing lies after {named_option('--start')}"
+        raise InputError(Problem(message, str(path)))
     return spools, own_rate
 
 
@@ -69,7 +77,7 @@ def read_sides(path: Path, agent_file: Path | None, options: ReplayOptions, scra
     channels, rate = spooled(path, options, scratch)
     rows = [channel.as_signal() for channel in channels]
     if agent_file is None:
-        check_stereo(rows, path, _ADVICE)
+        check_stereo(rows, path, _advice())
         return Channels(rows[0], rows[1], rate)
     check_one_side(rows, path)
     caller = mixed_down(channels, scratch, rate)
@@ -92,7 +100,7 @@ def listen(channels: Channels, source: str, options: ReplayOptions, scratch: Pat
     # In a long call, the overlaps alone would keep Whisper busy for minutes, and Whisper takes most of the memory.
     skips_words = not (options.transcribe or needs_words) and len(left) > _LONG_MINUTES * 60 * rate
     if skips_words:
-        warnings = [f"With --no-transcribe and over {_LONG_MINUTES} minutes, short sounds are told apart by length."]
+        warnings = [f"{without_transcripts()} and over {_LONG_MINUTES} minutes, short sounds are told apart by length."]
     try:
         sides = sides if skips_words else with_words(sides, how)
     except (InputError, ModelFailed) as error:

@@ -11,6 +11,7 @@ from simulator.replays.sources import Source
 from simulator.spec.errors import InputError
 from simulator.spec.loading.document import Document, Strict, key_error
 from simulator.spec.loading.library import Library
+from simulator.spec.readers import named_option
 from simulator.spec.units import Milliseconds
 
 
@@ -35,10 +36,14 @@ class _GivenOptions(Strict):
         return self
 
 
+OPTIONS = _GivenOptions.known_keys()
+
+
 def checked_options(data: dict[str, Any], source: Source, library: Library) -> ReplayOptions:
     given = Document(data, "options").parse(_GivenOptions)
     if source.agent and given.agent_channel:
-        raise InputError("--agent names the agent's file, so there is no channel to choose. Leave out --agent-channel.")
+        agent, channel = named_option("--agent"), named_option("--agent-channel")
+        raise InputError(f"{agent} names the agent's file, so there is no channel to choose. Leave out {channel}.")
     persona: str | dict[str, object] | None = given.persona
     if given.persona:
         found = library.persona(given.persona)

@@ -23,6 +23,7 @@ from simulator.scoring.records import Finding, Score, Verdict
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.loading.file_names import as_text
 from simulator.spec.loading.library import Library
+from simulator.spec.readers import named_file, named_option, worded
 from simulator.spec.scenario.scenario import MAX_STEPS, Scenario
 from simulator.tape.actions import GREETING_WAIT_MS
 
@@ -108,7 +109,7 @@ def _staging(out: Path) -> Iterator[Path]:
         out.absolute().parent.mkdir(parents=True, exist_ok=True)
         yield (staging := Path(mkdtemp(prefix=".replay-", dir=out.absolute().parent)))
     except OSError as error:
-        raise InputError(Problem(f"cannot write {out}: {error.strerror}", "--out")) from None
+        raise InputError(Problem(f"cannot write {named_file(out)}: {error.strerror}", "--out")) from None
     finally:
         if staging:
             shutil.rmtree(staging, ignore_errors=True)
@@ -128,7 +129,8 @@ def _write(
     if options.rules:
         drafts = list(with_rules(drafts, last_words, original.language))
     if len(drafts) > MAX_STEPS:
-        advice = "Take a part with --start and --end."
+        start, end = named_option("--start"), named_option("--end")
+        advice = worded(f"Take a part with {start} and {end}.", page="Upload a part of it.")
         raise InputError(f"the call has {len(drafts):,} steps, and the limit is {MAX_STEPS:,}. {advice}")
     if not played:
         raise InputError("none of the caller's words could be made out, so a persona has nothing to say")

@@ -21,6 +21,7 @@ from simulator.replays.listening import listen, mixed_down, read_sides, spooled
 from simulator.replays.original import Original, ReplayOptions
 from simulator.replays.platforms import Fetched, fetch, is_remote
 from simulator.spec.errors import InputError, Problem
+from simulator.spec.readers import named_option, worded
 from simulator.spec.scenario.steps import MAY_BE_IN_SILENCE
 from simulator.spec.urls import without_secrets
 from simulator.tape.actions import CueAction, DistractAction, InterruptAction
@@ -91,7 +92,8 @@ def read_original(source: Source, options: ReplayOptions, scratch: Path) -> Orig
         shown = (replace(p, where=source.shown) if p.where.startswith(str(scratch)) else p for p in error.problems)
         raise InputError(*shown) from None
     if all(isinstance(played.action, DistractAction) for played in original.steps):
-        advice = " Check --agent-channel." if original.evidence == "sides" and not source.agent else ""
+        check = worded(f" Check {named_option('--agent-channel')}.", page=" Check which channel is the agent's.")
+        advice = check if original.evidence == "sides" and not source.agent else ""
         where = " in that span" if options.start_ms or options.end_ms else ""
         message = f"the caller says nothing{where}, so there is nothing to replay.{advice}"
         raise InputError(Problem(message, source.shown))
@@ -102,7 +104,8 @@ def _read(source: Source, options: ReplayOptions, scratch: Path) -> Original:
     path = Path(source.recording)
     if not is_remote(source.recording) and (path.is_dir() or path.suffix.lower() in transcripts.SUFFIXES):
         if source.agent or source.transcript or options.agent_channel:
-            message = "says who spoke, so it takes no --agent, --agent-channel or --transcript"
+            agent, channel, transcript = map(named_option, ("--agent", "--agent-channel", "--transcript"))
+            message = f"says who spoke, so it takes no {agent}, {channel} or {transcript}"
             raise InputError(Problem(message, source.shown))
         if path.is_dir():
             return _saved_call(path, options, scratch)

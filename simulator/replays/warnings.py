@@ -6,12 +6,17 @@ from simulator.analysis.recordings.steps import LOST_SOUND_MS
 from simulator.replays.drafting import Draft
 from simulator.replays.original import Original, ReplayOptions
 from simulator.replays.what_went_wrong import OriginalVerdict, clock
+from simulator.spec.readers import worded
 from simulator.tape.tape import is_cue
 
 _ADD_AN_EXPECT = (
     'If the fault is in what the agent said, add an "expect" step: until then, this scenario cannot catch it.'
 )
 _TIMED_FROM_A_LINES_END = ("response_latency_ms", "meaningful_latency_ms", "recovery_latency_ms", "dead_air_ms")
+
+
+def without_transcripts() -> str:
+    return worded("With --no-transcribe", program='With "transcribe" off', page="With no transcript")
 
 
 def warnings_about(
@@ -44,8 +49,9 @@ def warnings_about(
     if any(draft.answers for draft in drafts):
         yield "The rules listen for words as they were recognised. Hold them against the questions above them."
     if not options.transcribe and judgement.verdict != "fail" and original.evidence == "sides":
-        yield "With --no-transcribe, a repeated answer and other faults in the words are not looked for."
+        yield f"{without_transcripts()}, a repeated answer and other faults in the words are not looked for."
     if original.language not in ("en", None) and not options.persona:
-        yield f'The call is in "{original.language}". Without a --persona of that language, it is heard as English.'
+        persona = worded("--persona", program="persona", page="persona")
+        yield f'The call is in "{original.language}". Without a {persona} of that language, it is heard as English.'
     if options.revoice:
         yield "Digits and e-mail addresses are replaced, and names and streets are not. Read it before you commit it."

@@ -26,6 +26,7 @@ from simulator.service.relay import Relay, own_url
 from simulator.spec.config.config import Config, load_config
 from simulator.spec.config.service import TOKEN_VARIABLE
 from simulator.spec.errors import InputError
+from simulator.spec.readers import serving_pages
 from simulator.spec.urls import is_loopback
 from simulator.transports.base import first_of
 from simulator.transports.phone.dialer import PhoneDialer
@@ -50,7 +51,8 @@ def run_service(host: str, port: int, data: Path, config_file: Path | None, role
     with _locked(data), _listen(host, port) as listener:
         context = ServiceContext(config, data.absolute())
         _check_schedules(context)
-        return asyncio.run(_serve(listener, context, token, role))
+        with serving_pages():
+            return asyncio.run(_serve(listener, context, token, role))
 
 
 def _check(config: Config, role: Role) -> None:

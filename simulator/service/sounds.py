@@ -13,6 +13,7 @@ from simulator.service.store import clips
 from simulator.service.store.database import Database
 from simulator.spec.errors import InputError
 from simulator.spec.loading.references import CLIP, CLIP_PREFIX
+from simulator.spec.readers import worded
 from simulator.spec.scenario.audio_files import clip_reference, digest_of, with_each_file
 from simulator.spec.scenario.scenario import Scenario
 
@@ -35,7 +36,8 @@ class StoredAudio:
         assert found
         digest, path = found["digest"], self._clips / found["digest"] / (found["name"] or _UNNAMED)
         if not self._database.transact(lambda connection: clips.use(connection, digest)):
-            raise ValueError(f"there is no such clip. Upload it to /v1/clips/{digest} first.")
+            advice = worded(f"Upload it to /v1/clips/{digest} first.", page="Upload it to the service first.")
+            raise ValueError(f"there is no such clip. {advice}")
         if not path.exists():
             self._storage.download(f"clips/{digest}", path)
         path.parent.touch()

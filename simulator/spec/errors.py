@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from simulator.spec.readers import named_file, worded
+
 _MOST_CHOICES = 100
 
 
@@ -14,7 +16,8 @@ class Problem:
     field: str = ""  # "steps[1].after"
 
     def __str__(self) -> str:
-        return ": ".join(part for part in (self.where, self.field, self.message) if part)
+        where = worded(self.where, page="") if self.where.startswith("--") else named_file(self.where)
+        return ": ".join(part for part in (where, self.field, self.message) if part)
 
 
 class InputError(Exception):

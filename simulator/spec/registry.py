@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 from more_itertools import map_reduce
 
 from simulator.spec.errors import InputError, unknown
+from simulator.spec.readers import text_of_error, worded
 
 T = TypeVar("T")
 
@@ -55,7 +56,8 @@ class Registry(Generic[T]):
         try:
             loaded = entry.load()
         except (Exception, SystemExit) as error:
-            raise InputError(f"{self.describe(name)} cannot be loaded from {entry.value}: {error!r}") from None
+            why = worded(repr(error), page=f"{type(error).__name__}: {text_of_error(error)}")
+            raise InputError(f"{self.describe(name)} cannot be loaded from {entry.value}: {why}") from None
         if not isinstance(loaded, self._expected):
             raise InputError(f"{self.describe(name)} is not a {self._noun}. {self._hint}")
         return loaded

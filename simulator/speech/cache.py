@@ -13,6 +13,7 @@ import numpy as np
 
 from simulator.audio.samples import Signal
 from simulator.spec.errors import InputError
+from simulator.spec.readers import named_file, worded
 from simulator.speech.eviction import ClipLease, mark_used, trim_if_due
 
 _RENDERING_VERSION = 3  # raise it when the same recipe gives other audio
@@ -31,7 +32,7 @@ def file_identity(path: str) -> list[object]:
     try:
         status = os.stat(path)
     except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+        raise InputError(f"{named_file(path)}: cannot be read: {error.strerror}") from None
     return [path, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
 
 
@@ -80,7 +81,8 @@ def cached_clip(recipe: list[object], render: Callable[[], Signal]) -> tuple[str
             np.save(file, signal)
         os.replace(file.name, path)
     except OSError as error:
-        raise InputError(f"cannot write to {path.parent}: {error.strerror}. Set RINGTEST_CACHE to a folder.") from None
+        folder = worded(str(path.parent), page="the service's cache")
+        raise InputError(f"cannot write to {folder}: {error.strerror}. Set RINGTEST_CACHE to a folder.") from None
     return str(path), signal
 
 

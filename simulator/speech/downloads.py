@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from simulator.spec.errors import InputError
+from simulator.spec.readers import worded
 
 _LOG_EVERY_S = 5
 
@@ -81,8 +82,9 @@ def _folder(model: HubFiles, what: str, if_offline: str) -> Path:
             raise InputError(f"{what} was not downloaded: huggingface.co limits requests. {advice}") from None
         cause = error.strerror if isinstance(error, OSError) and error.strerror else "huggingface.co cannot be reached"
         cause = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else f"{cause} ({type(error).__name__})"
+        cache = worded(str(constants.HF_HUB_CACHE), page="the service's cache")
         raise InputError(
-            f"{what} is not in {constants.HF_HUB_CACHE}, and could not be downloaded: {cause}. "
+            f"{what} is not in {cache}, and could not be downloaded: {cause}. "
             f'Run "ringtest fetch" where there is a network, and copy the folders that it names. Or {if_offline}.'
         ) from None
     return Path(found[0]).parent

@@ -11,6 +11,7 @@ import numpy as np
 
 from simulator.audio.samples import Signal, to_pcm, to_signal
 from simulator.spec.errors import InputError
+from simulator.spec.readers import text_of_error
 from simulator.speech.failures import ModelFailed, keys_in, without
 from simulator.speech.interfaces import Recogniser, Voice, VoiceAudio
 
@@ -116,7 +117,7 @@ def _class_of(name: str, kind: str) -> Any:
         return getattr(import_module(f"livekit.plugins.{name}"), kind)
     except ImportError as error:
         is_absent = f"livekit.plugins.{name}".startswith(error.name or "?")
-        why = "is not installed" if is_absent else f"cannot be loaded ({error})"
+        why = "is not installed" if is_absent else f"cannot be loaded ({text_of_error(error)})"
         raise InputError(f'the plugin "{name}" {why}. Check its name, and run: pip install {package}') from None
     except AttributeError:
         raise InputError(f"{package} has no {kind} class. Choose another plugin.") from None

@@ -11,6 +11,7 @@ import numpy as np
 from simulator.audio.samples import Signal
 from simulator.spec.errors import InputError
 from simulator.spec.loading.file_names import is_text
+from simulator.spec.readers import named_file, text_of_error
 from simulator.spec.scenario.persona import PIPER_VOICE
 from simulator.speech.cache import file_identity
 from simulator.speech.downloads import HubFiles, files_from_hub
@@ -77,7 +78,8 @@ def _phonemes_by_sentence(text: str, voice_name: str) -> list[tuple[str, ...]]:
     try:
         return [tuple(phonemes) for phonemes in _load(voice_name).phonemize(text) if phonemes]
     except ImportError as error:
-        raise InputError(f"the voice {voice_name} needs a package that is not installed: {error}") from None
+        why = text_of_error(error)
+        raise InputError(f"the voice {voice_name} needs a package that is not installed: {why}") from None
 
 
 @lru_cache(maxsize=100)  # a SIP call's lines are wanted at two rates. Whole lines could fill gigabytes.
@@ -104,7 +106,8 @@ def _load(name: str) -> "PiperVoice":
         source = str(model) if is_text(str(model)) else model.read_bytes()  # onnxruntime takes only a UTF-8 path
         return PiperVoice(onnxruntime.InferenceSession(source, options, ["CPUExecutionProvider"]), config)
     except Exception as error:  # onnxruntime's errors share no base class
-        raise InputError(f"{model}: is not a Piper voice with its .onnx.json beside it: {error}") from None
+        why = text_of_error(error, model)
+        raise InputError(f"{named_file(model)}: is not a Piper voice with its .onnx.json beside it: {why}") from None
 
 
 def find_model(name: str) -> Path:

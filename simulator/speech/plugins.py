@@ -10,6 +10,7 @@ from simulator.audio.codecs.files import resample
 from simulator.audio.samples import Signal
 from simulator.spec.config.models import Models, Plugin
 from simulator.spec.errors import InputError
+from simulator.spec.readers import text_of_error
 from simulator.spec.registry import Registry
 from simulator.spec.scenario.persona import JAPANESE_VOICE, PLUGIN_VOICE
 from simulator.speech.failures import ModelFailed, keys_in, masked, without
@@ -94,4 +95,4 @@ def _reporting(options: Mapping[str, Any], failure: Callable[[str], Exception], 
         parts = str(error).split(line) if line else [str(error)]
         raise InputError(line.join(masked(keys_in(options), part) for part in parts)) from None
     except (Exception, SystemExit) as error:  # each plugin raises its own
-        raise failure(without(keys_in(options), str(error) or type(error).__name__)) from None
+        raise failure(without(keys_in(options), text_of_error(error) or type(error).__name__)) from None

@@ -14,6 +14,7 @@ from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Signal, samples_in, window_of
 from simulator.spec.config.models import WHISPER, Plugin
 from simulator.spec.errors import InputError
+from simulator.spec.readers import named_file, text_of_error
 from simulator.speech import plugins
 from simulator.speech.cache import file_identity, remembered
 from simulator.speech.interfaces import Recogniser
@@ -53,7 +54,8 @@ def whisper(larger: str | None = None) -> Any:
     try:
         return WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=1)
     except (RuntimeError, ValueError) as error:
-        raise InputError(f"{folder}: is not a Whisper model that can be loaded: {error}") from None
+        why = text_of_error(error, folder)
+        raise InputError(f"{named_file(folder)}: is not a Whisper model that can be loaded: {why}") from None
 
 
 def prepare(language: str | None) -> None:

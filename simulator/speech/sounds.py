@@ -10,6 +10,7 @@ from simulator.audio.samples import Signal, samples_in
 from simulator.spec.config.models import Models
 from simulator.spec.errors import InputError
 from simulator.spec.loading.references import HANDS_FREE, LOOPS, SOUNDS
+from simulator.spec.readers import named_file
 from simulator.spec.scenario.persona import SPEECH_LEVEL_DB, Persona
 from simulator.speech import synthetic
 from simulator.speech.cache import cached_clip, file_identity
@@ -58,7 +59,7 @@ def bed(name_or_file: str, rate: int) -> RenderedLine:
         else:
             loop = _looped(read_mono(Path(name_or_file), rate), rate)
         if level_db(loop) < -90:
-            raise InputError(f"{name_or_file}: is silent, so it cannot be a noise bed")
+            raise InputError(f"{named_file(name_or_file)}: is silent, so it cannot be a noise bed")
         return loop / np.float32(gain(level_db(loop)))
 
     return RenderedLine(*cached_clip(["bed", _identity(name_or_file), rate], render))

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 
+from simulator.spec.readers import text_of_error
 from simulator.spec.registry import OUR_PACKAGE
 from simulator.spec.targets import TRANSPORTS, Target
 from simulator.spec.targets.transport import MediaNeeds
@@ -41,7 +42,8 @@ def ending_for_a_bug(doing: str, error: Exception, plugin: str) -> Ending:
     frame = traceback.extract_tb(error.__traceback__)[-1]
     place = f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"
     what = f"{doing} with {plugin}" if plugin else doing
-    return Ending("simulator_error", f"{what} failed: {error if isinstance(error, ImportError) else place}.")
+    why = text_of_error(error) if isinstance(error, ImportError) else place
+    return Ending("simulator_error", f"{what} failed: {why}.")
 
 
 @cache

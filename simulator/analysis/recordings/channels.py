@@ -11,6 +11,7 @@ from simulator.audio.codecs.decoding import ChannelLayout, decoded, decoded_trac
 from simulator.audio.codecs.files import resample
 from simulator.audio.samples import Signal
 from simulator.spec.errors import InputError, Problem
+from simulator.spec.readers import named_file, named_option, worded
 from simulator.tape.tape import MAX_RECORDING_RATE
 
 _TELEPHONE_RATE = 8000
@@ -18,13 +19,21 @@ _SAME_MIX = 0.98  # correlation. A lossy codec makes the two copies of a mix dif
 _SILENT = 1e-4  # of the other channel's energy: what a lossy codec leaks into an empty one
 _SAME_START_S = 0.15  # codecs differ in the lead that they add
 _BLOCK = 1 << 20
-_ADVICE = "Export the call with each side on its own channel, or give two files: CALLER_FILE --agent AGENT_FILE."
 
 
 class Channels(NamedTuple):
     left: Signal
     right: Signal
     rate: int
+
+
+def _advice() -> str:
+    export = "Export the call with each side on its own channel"
+    return worded(
+        f"{export}, or give two files: CALLER_FILE --agent AGENT_FILE.",
+        program=f'{export}, or send two files: the caller\'s as "recording", and "agent".',
+        page=f"{export}.",
+    )
 
 
 def read_stereo(path: Path) -> Channels:
@@ -66,7 +75,7 @@ def _sides_among_tracks(path: Path, layout: ChannelLayout) -> list[list[int]]:
         if np.all(explained >= _SAME_MIX**2 * shared.diagonal()):  # the other tracks are only mixes of this one
             return [[row] for row in rows]
     cause = ", of which one has different sound on each channel" if len(tracks) == 2 else ""
-    message = f"has {len(tracks)} audio tracks{cause}, so it is not clear which are the two sides. {_ADVICE}"
+    message = f"has {len(tracks)} audio tracks{cause}, so it is not clear which are the two sides. {_advice()}"
     raise InputError(Problem(message, str(path)))
 
 
@@ -78,7 +87,8 @@ def _is_one_sound(shared: NDArray[np.float64]) -> bool:
     return bool(np.all(is_a_copy | (energies <= _SILENT * energies[loudest])))
 
 
-def check_stereo(rows: Sequence[Signal], path: Path, advice: str = _ADVICE) -> None:
+def check_stereo(rows: Sequence[Signal], path: Path, advice: str = "") -> None:
+    advice = advice or _advice()
     if len(rows) == 1:
         raise InputError(
             Problem(f"has one channel, and overlaps cannot be measured in a mono mix. {advice}", str(path))
@@ -91,19 +101,21 @@ def check_stereo(rows: Sequence[Signal], path: Path, advice: str = _ADVICE) -> N
 
 def check_one_side(rows: Sequence[Signal], path: Path) -> None:
     if len(rows) > 2 or (len(rows) == 2 and all(_energy(row, row) for row in rows) and not are_one_mix(*rows)):
-        message = "has different sound on each channel. With --agent, each file holds one side of the call."
+        option = named_option("--agent")
+        message = f"has different sound on each channel. With {option}, each file holds one side of the call."
         raise InputError(Problem(message, str(path)))
 
 
 def check_pair(caller: Signal, agent: Signal, caller_file: Path, agent_file: Path) -> None:
     if are_one_mix(caller, agent):
-        message = f"is identical to {caller_file}. Each file holds one side of the call."
+        message = f"is identical to {named_file(caller_file)}. Each file holds one side of the call."
         raise InputError(Problem(message, str(agent_file)))
     # Matroska files of one session share its clock. In other formats a start time is only the codec's or the muxer's.
     starts = [layout.start_s * layout.is_matroska for layout in map(layout_of, (caller_file, agent_file))]
     if abs(starts[0] - starts[1]) > _SAME_START_S:
         message = (
-            f"starts at {starts[1]:.2f} s, and {caller_file} at {starts[0]:.2f} s. Put them on one clock, in one file: "
+            f"starts at {starts[1]:.2f} s, and {named_file(caller_file)} at {starts[0]:.2f} s. "
+            "Put them on one clock, in one file: "
             "ffmpeg -copyts -i CALLER_FILE -i AGENT_FILE -map 0:a -map 1:a -c copy call.mkv"
         )
         raise InputError(Problem(message, str(agent_file)))

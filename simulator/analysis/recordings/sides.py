@@ -14,6 +14,7 @@ from simulator.languages import section_or_english
 from simulator.languages.model import StockPhrases
 from simulator.scoring.checks.word_match import words_of
 from simulator.spec.errors import InputError, Problem
+from simulator.spec.readers import worded
 
 ChannelName = Literal["left", "right"]
 
@@ -82,5 +83,10 @@ def find_agent(left: Side, right: Side, source: str) -> AgentChannel:
     silent = [name for name, side in (("left", left), ("right", right)) if not side.phrases]
     signs = [f"For the {name}: {', '.join(found)}." for name, found in reasons.items() if found]
     why = f"No speech was found on the {' or the '.join(silent)}." if silent else " ".join(signs) or "They are alike."
-    message = f"which channel is the agent? {why} Say which with --agent-channel left or --agent-channel right."
+    advice = worded(
+        "Say which with --agent-channel left or --agent-channel right.",
+        program='Say which with "agent_channel": left or right.',
+        page="Choose the agent's channel: left or right.",
+    )
+    message = f"which channel is the agent? {why} {advice}"
     raise InputError(Problem(message, source))

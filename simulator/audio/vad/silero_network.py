@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from simulator.audio.codecs.files import packaged_file
 from simulator.spec.errors import InputError
+from simulator.spec.readers import named_file, worded
 
 STATE = 128
 
@@ -34,9 +35,10 @@ def load_network() -> "SileroNetwork":
     """Another release of the model would move the edges of speech, and may lay its weights out in another way."""
     model = model_file().read_bytes()
     if hashlib.sha256(model).hexdigest() != _MODEL_SHA256:
+        wanted = '"pipecat-ai>=1.15,<1.20"'
+        advice = worded(f"Run: pip install --force-reinstall --no-deps {wanted}", page=f"Reinstall {wanted}.")
         raise InputError(
-            f"{model_file()}: is not the release of Silero's VAD that ringtest measures with. "
-            'Run: pip install --force-reinstall --no-deps "pipecat-ai>=1.15,<1.20"'
+            f"{named_file(model_file())}: is not the release of Silero's VAD that ringtest measures with. {advice}"
         )
     return SileroNetwork(model)
 

@@ -7,6 +7,7 @@ from simulator.experiments.compare.pairs import IN_TURN
 from simulator.experiments.design import SearchState
 from simulator.experiments.records import Difference
 from simulator.scoring.records import Verdict
+from simulator.spec.readers import worded
 
 ENOUGH_PAIRS = 20  # to show, 19 times in 20, a fault that comes in one call of seven
 
@@ -18,7 +19,8 @@ def verdict_and_summary(state: SearchState, differences: Sequence[Difference]) -
     ordered = sorted(differences, key=lambda each: each.metric not in HEADLINES)
     by_target = {other: [each for each in ordered if each.b_target == other] for other in others}
     is_live = all(call.design.purpose == IN_TURN for call in state.calls)
-    advice = "Raise the budget." if is_live else "Raise --repeat on both runs."
+    more_calls = worded("Raise --repeat on both runs.", page="Repeat the calls more often, in both runs.")
+    advice = "Raise the budget." if is_live else more_calls
     summary = " ".join(_sentences(first, other, own, advice) for other, own in by_target.items())
     return "pass" if all(map(_says_something, by_target.values())) else "inconclusive", summary
 

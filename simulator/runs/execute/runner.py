@@ -42,6 +42,7 @@ from simulator.scoring.rules.cues.record import Pool
 from simulator.spec.config.config import Config
 from simulator.spec.config.hooks import Hook
 from simulator.spec.errors import InputError
+from simulator.spec.readers import text_of_error
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.secrets import Secrets
 from simulator.spec.targets import Target
@@ -201,7 +202,7 @@ class Runner:
         except CallFailed as failure:
             ending = failure.ending
         except OSError as error:
-            ending = Ending("simulator_error", f"The call failed on this machine: {error}")
+            ending = Ending("simulator_error", f"The call failed on this machine: {text_of_error(error)}")
         return PlacedCall(Gate(prepared.analysis.secrets).redacted(Tape(rate=prepared.script.rate, ending=ending)))
 
     def _hook(self, name: str) -> Hook | FunctionHook:
@@ -321,7 +322,8 @@ class Runner:
                     score = await in_a_scorer(score_folder, folder, tape, analysis, pool)
             except Exception as error:  # the other calls of the run are still worth having
                 log.error("scoring failed", call_id=call.id, exc_info=True)
-                why = Gate(analysis.secrets).redacted(f"The call could not be scored: {type(error).__name__}: {error}")
+                cause = f"{type(error).__name__}: {text_of_error(error, folder)}"
+                why = Gate(analysis.secrets).redacted(f"The call could not be scored: {cause}")
                 advice = "" if placed.audio_key else f". Once that is mended, {SCORE_IT_AGAIN}"
                 score = unscored(tape, Ending("simulator_error", why.rstrip(".") + advice))
             with suppress(OSError):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from simulator.analysis.options import AnalysisOptions
-from simulator.spec.config.models import NO_JUDGE, LanguageModel, Models, Plugin, required
+from simulator.spec.config.models import LanguageModel, Models, Plugin, how_to_set, required
 from simulator.spec.errors import InputError
 from simulator.spec.scenario.expectation import RUBRIC_CHECKS, WORD_CHECKS
 from simulator.speech import plugins, recognition
@@ -20,19 +20,19 @@ def settle_models(
     analysis: AnalysisOptions, actions: Sequence[Action], language: str | None, models: Models
 ) -> tuple[AnalysisOptions, list[str]]:
     """A run that needs a model and has none is refused. Any other goes on without it, and with a warning."""
-    warnings, spoken = [], spoken_in(actions)
+    warnings, spoken, no_judge = [], spoken_in(actions), how_to_set("judge")
     if expects(actions, "judge") and not required(models.judge):
-        raise InputError(f'a "judge" check needs a judge, and there is none. {NO_JUDGE}')
+        raise InputError(f'a "judge" check needs a judge, and there is none. {no_judge}')
     judge = models.judge if isinstance(models.judge, LanguageModel) else None
     if expects(actions, *RUBRIC_CHECKS):
         analysis = replace(analysis, judge=judge)
         if not analysis.judge:
-            warnings.append(f'Optional "judge" checks were not judged. {models.judge or NO_JUDGE}')
+            warnings.append(f'Optional "judge" checks were not judged. {models.judge or no_judge}')
     has_judged_trials = needs_a_judge(actions)
     if has_judged_trials or any(action.revises for action in spoken):
         analysis = replace(analysis, judge=judge)
         if not analysis.judge and has_judged_trials:
-            warnings.append(f"The content of trials was not judged. {models.judge or NO_JUDGE}")
+            warnings.append(f"The content of trials was not judged. {models.judge or no_judge}")
         elif models.judge and not analysis.judge:
             warnings.append(f"Revisions were classed by rules alone. {models.judge}")
     if expects(actions, "truthful_about"):

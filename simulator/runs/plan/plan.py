@@ -30,6 +30,7 @@ from simulator.spec.loading.document import Document
 from simulator.spec.loading.file_names import as_text, is_text
 from simulator.spec.loading.library import Loaded
 from simulator.spec.loading.variants import MAX_CALLS, SETTINGS
+from simulator.spec.readers import worded
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.scenario.steps import Cue, Wait
 from simulator.spec.scenario.threshold import Threshold
@@ -290,7 +291,7 @@ def _terms(variants: Sequence[Loaded], repeat: int) -> Criteria:
 
 def threshold_problems(thresholds: Mapping[str, list[str]], source: Document) -> list[Problem]:
     rules = ((metric, Threshold.parse(rule)) for metric in thresholds for rule in thresholds[metric])
-    is_a_probe = 'is a probe, which only "ringtest probe" measures'
+    is_a_probe = worded('is a probe, which only "ringtest probe" measures', page="is measured only by a probe")
     misfits = dict.fromkeys(
         (name, is_a_probe if name in PROBES else threshold_error(name, rule)) for name, rule in rules
     )

@@ -6,10 +6,11 @@ from simulator.collector.interest import answers_tools_itself
 from simulator.runs.plan.model_needs import improviser_in
 from simulator.spec.config.backends import SCORE_PREFIX
 from simulator.spec.config.config import Config
-from simulator.spec.config.models import NO_IMPROVISER, NO_JUDGE, required
+from simulator.spec.config.models import how_to_set, required
 from simulator.spec.errors import InputError, unknown
 from simulator.spec.loading.document import MAX_PROBLEMS_SHOWN, Document, KeyPath
 from simulator.spec.loading.library import Loaded
+from simulator.spec.readers import named_config, worded
 from simulator.spec.scenario.binding import open_templates, with_stand_in_values
 from simulator.spec.scenario.dialogue import Improvise
 from simulator.spec.scenario.steps import Expect
@@ -59,7 +60,8 @@ def require_tools_to_be_answered(scenarios: Iterable[Loaded], targets: Collectio
     if any(target.collector or answers_tools_itself(target) for target in targets):
         return
     for loaded in (each for each in scenarios if each.scenario.tools):
-        advice = 'Add "collector: 127.0.0.1:4318" to the target in ringtest.yaml, and point the agent\'s tools at it.'
+        setting = '"collector: 127.0.0.1:4318"'
+        advice = f"Add {setting} to the target in {named_config()}, and point the agent's tools at it."
         message = f"these stand-ins need a collector to answer the agent, and the target has none. {advice}"
         raise InputError(loaded.document.problem(("tools",), message))
 
@@ -73,7 +75,7 @@ def _unscored(thresholds: Iterable[str], config: Config) -> Iterator[tuple[KeyPa
     for metric in (each for each in thresholds if each.startswith(SCORE_PREFIX)):
         backend, dot, score = metric.removeprefix(SCORE_PREFIX).partition(".")
         if not config.backends:
-            yield ("thresholds", metric), 'is the score of a backend, and ringtest.yaml has none under "backends"'
+            yield ("thresholds", metric), f'is the score of a backend, and {named_config()} has none under "backends"'
         elif dot and backend not in config.backends:
             advice = f"For a score whose name holds a dot, write backend.BACKEND.{backend}.{score}."
             yield ("thresholds", metric), f"{unknown('backend', backend, config.backends)} {advice}"
@@ -87,14 +89,20 @@ def _lacks(loaded: Loaded, config: Config, secrets: Mapping[str, str]) -> Iterat
             if name not in loaded.functions:
                 config.hooks.find(name)
         except ValueError as error:
-            yield (key,), f'{error} Hooks are under "hooks" in ringtest.yaml.'
+            yield (key,), f'{error} Hooks are under "hooks" in {named_config()}.'
     for path, template in open_templates(scenario):
         if template.is_secret and template.name not in secrets:
-            where = 'They are a target\'s "secrets" in ringtest.yaml, and a run has them if --target is its name.'
+            where = worded(
+                'They are a target\'s "secrets" in ringtest.yaml, and a run has them if --target is its name.',
+                page="They are the target's \"secrets\" in the service's config file.",
+            )
             yield path, f"{unknown('secret', template.name, secrets)} {where}"
     for index, step in enumerate(scenario.steps):
         needs_a_judge = isinstance(step, Expect) and not all(each.optional for each in step.expect.judge)
         if needs_a_judge and not required(config.models.judge):
-            yield ("steps", index, "expect", "judge"), f"needs a judge, and there is none. {NO_JUDGE}"
+            yield ("steps", index, "expect", "judge"), f"needs a judge, and there is none. {how_to_set('judge')}"
         if isinstance(step, Improvise) and not improviser_in(config.models):
-            yield ("steps", index, "improvise"), f"needs a language model, and there is none. {NO_IMPROVISER}"
+            yield (
+                ("steps", index, "improvise"),
+                f"needs a language model, and there is none. {how_to_set('improviser')}",
+            )

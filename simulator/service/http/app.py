@@ -22,7 +22,7 @@ from simulator.service.http import (
 from simulator.service.http.access import SESSIONS, Sessions, guard
 from simulator.service.http.collector import COLLECTOR, HostedCollector
 from simulator.service.http.openapi import describe
-from simulator.service.http.problems import errors_as_problems
+from simulator.service.http.problems import errors_as_problems, worded_for_its_reader
 from simulator.service.http.requests import MAX_BODY_BYTES
 from simulator.service.http.routes import Routes, handle
 from simulator.service.http.uploads import DECODERS, Decoders
@@ -48,7 +48,7 @@ def application(
     sessions = Sessions(context.database, context.signing_key, token)
     hosted = HostedCollector(calls, relay, context.config.targets.values())
     access = guard(sessions, context.links, routes, lambda request: hosted.scope_of(request) is not None)
-    middlewares = [errors_as_problems, hosted.note_turned_away, access]
+    middlewares = [worded_for_its_reader, errors_as_problems, hosted.note_turned_away, access]
     app = web.Application(middlewares=middlewares, client_max_size=MAX_BODY_BYTES)
     app[SESSIONS], app[LONG_POLLS], app[DECODERS] = sessions, LongPolls(context), Decoders()
     app[COLLECTOR] = hosted

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from simulator.service.store.database import DatabaseDown
 from simulator.spec.errors import InputError, Problem
+from simulator.spec.readers import written_for
 
 log = structlog.get_logger(__name__)
 
@@ -58,6 +59,14 @@ def _response(status: int, problems: Sequence[Problem], headers: Mapping[str, st
     )
     body = document.model_dump(exclude_defaults=True)
     return web.json_response(body, status=status, headers=headers, content_type="application/problem+json")
+
+
+@web.middleware
+async def worded_for_its_reader(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """What anyone reads may be for a page, such as a report. What a program sends is judged in its own terms."""
+    is_from_a_program = request.method not in ("GET", "HEAD") and PAGE_HEADER not in request.headers
+    with written_for("program" if is_from_a_program else "page"):
+        return await handler(request)
 
 
 @web.middleware

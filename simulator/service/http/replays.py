@@ -14,7 +14,7 @@ from aiohttp import BodyPartReader, MultipartReader, web
 from pydantic import BaseModel, Field
 
 from simulator.processes import WorkerPool
-from simulator.replays.options import checked_options
+from simulator.replays.options import OPTIONS, checked_options
 from simulator.replays.outline import ReplayOutline, outline_of
 from simulator.replays.replay import SCENARIO_FILE, Replay, make_replay
 from simulator.replays.sources import Source
@@ -31,6 +31,7 @@ from simulator.service.store import receipts
 from simulator.spec.config.models import required
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.loading.library import Library
+from simulator.spec.readers import call_for, current_reader, worded
 from simulator.spec.scenario.audio_files import digest_of
 
 _FILES = {"recording": "recording", "agent": "agent", "transcript": "transcript.txt"}
@@ -125,11 +126,12 @@ async def _make(context: ServiceContext, workers: WorkerPool, fields: dict[str, 
     if "recording" not in given and given.keys() != {"transcript"}:
         raise ProblemError(422, "is required: send the audio as the body, or as a part of this name", "recording")
     source = Source(**given) if "recording" in given else Source(given["transcript"])
-    options = replace(checked_options(fields, source, library), recogniser=required(context.config.models.recogniser))
+    recogniser = required(context.config.models.recogniser)
     try:
-        made = await workers.run(make_replay, source, options, folder / "made", library)
+        options = replace(checked_options(fields, source, library), recogniser=recogniser)
+        made = await workers.run(call_for, current_reader(), make_replay, source, options, folder / "made", library)
     except InputError as error:
-        raise InputError(*(_without_paths(each, folder) for each in error.problems)) from None
+        raise InputError(*(_about_the_upload(each, folder) for each in error.problems)) from None
     await asyncio.to_thread(_require_a_free_name, name, library, context.storage)
     await asyncio.to_thread(_store, folder / "made", f"replays/{name}", context.storage)
     return made
@@ -137,9 +139,10 @@ async def _make(context: ServiceContext, workers: WorkerPool, fields: dict[str, 
 
 def _require_a_free_name(name: str, library: Library, storage: Storage) -> None:
     if library.has_scenario(name):
-        raise ProblemError(409, "is taken by a built-in scenario, or one in the service's scenarios/", "name")
+        raise ProblemError(409, "is taken by one of the service's scenarios. Choose another.", "name")
     if SCENARIO_FILE in storage.under(f"replays/{name}"):
-        raise ProblemError(409, f"is taken by another replay. DELETE /v1/replays/{name} frees it.", "name")
+        advice = worded(f"DELETE /v1/replays/{name} frees it.", page="Choose another name, or delete that replay.")
+        raise ProblemError(409, f"is taken by another replay. {advice}", "name")
 
 
 def _store(folder: Path, prefix: str, storage: Storage) -> None:
@@ -198,9 +201,9 @@ async def _option_in(part: BodyPartReader, name: str) -> str:
     return value.decode()
 
 
-def _without_paths(problem: Problem, folder: Path) -> Problem:
-    message = problem.message.replace(f"{folder}/", "").replace(f"{folder.parent}/", "")
-    message = re.sub(r"--([a-z-]+)", lambda option: '"' + option[1].replace("-", "_") + '"', message)
+def _about_the_upload(problem: Problem, folder: Path) -> Problem:
+    """The sender knows each file as a field of the request, and not by where we put it."""
+    message = problem.message.replace(f"{folder}/", "")
     if problem.where.startswith(str(folder)):
         return Problem(message, field=Path(problem.where).stem)
-    return replace(problem, message=message)
+    return Problem(message, "" if problem.field in OPTIONS else problem.where, problem.field)

@@ -26,6 +26,7 @@ from simulator.service.store import calls, posts, runs
 from simulator.service.store.database import DatabaseDown
 from simulator.spec.config.run_request import RunRequest
 from simulator.spec.loading.document import Document, Strict, listed
+from simulator.spec.readers import worded, written_for
 
 log = structlog.get_logger(__name__)
 
@@ -139,7 +140,8 @@ async def cancel_run(context: ServiceContext, run: str) -> web.Response:
     if await context.database.write(runs.change, run, is_cancelled=True):
         log.info("run cancelled", run_id=run)
         context.notifier.notify()
-        await end_if_due(context, await context.database.read(lookups.run, run))
+        with written_for("page"):  # its result is stored
+            await end_if_due(context, await context.database.read(lookups.run, run))
     return await _reply(context, run)
 
 
@@ -149,7 +151,8 @@ async def delete_run(context: ServiceContext, run: str) -> None:
     if (await context.database.read(lookups.run, run)).status in runs.UNFINISHED:
         raise ProblemError(409, "The run has not ended. Cancel it first.")
     if await context.database.read(posts.has_an_unsent_alert, run):
-        raise ProblemError(409, "The run's alert has not been sent yet. GET /v1/alerts says why.")
+        where = worded("GET /v1/alerts", page="Its schedule's page")
+        raise ProblemError(409, f"The run's alert has not been sent yet. {where} says why.")
     await context.delete_run(run)
     log.info("run deleted", run_id=run)
 

@@ -8,6 +8,7 @@ from tenacity import retry, retry_if_exception_type, wait_fixed
 from simulator.runs.execute.prepare import Prepared
 from simulator.runs.execute.runner import Preparation, Runner
 from simulator.runs.plan.plan import Plan
+from simulator.service import disk
 from simulator.service.context import ServiceContext
 from simulator.service.store import runs
 from simulator.service.store.database import DatabaseDown
@@ -63,7 +64,7 @@ class Rendering:
     async def _with_its_files(self, scenario: Scenario) -> Scenario:
         try:
             return await asyncio.to_thread(self._context.sounds.local, scenario)
-        except (DatabaseDown, OSError) as error:
+        except (DatabaseDown, OSError):
             if self._context.disk.is_full():
-                raise InputError(f"A stored clip could not be fetched: {error}") from None
+                raise InputError(f"A stored clip could not be fetched. {disk.FULL}") from None
             raise

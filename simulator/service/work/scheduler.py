@@ -58,4 +58,7 @@ class Scheduler:
         except (InputError, OSError) as error:
             now, options = datetime.now(UTC), RunOptions(labels=entry.schedule.labels)
             empty = Plan(id=new_run_id(now), created_at=now, target=entry.schedule.target, options=options, seed=0)
-            return empty, f"Nothing was dialled: {error}"
+            if isinstance(error, InputError):
+                return empty, f"Nothing was dialled: {error}"
+            log.error("the storage fails", schedule=entry.name, error=str(error))  # which quotes its paths
+            return empty, "Nothing was dialled: the service's storage fails. Its log has the cause."

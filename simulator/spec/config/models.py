@@ -2,23 +2,27 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, Field, SecretStr, model_validator
 
 from simulator.spec.errors import UnsetVariable
 from simulator.spec.loading.document import JsonObject, Strict, key_error
+from simulator.spec.readers import worded
 from simulator.spec.units import Timeout
 from simulator.spec.urls import BaseUrl
 
 PLUGIN_NAME = r"[a-z][a-z0-9_]*"
 WHISPER = "whisper"
-NO_JUDGE, NO_IMPROVISER = (
-    f'Put this in ringtest.yaml: {role}: {{url: "https://HOST/v1", model: NAME, api_key: "${{KEY}}"}}'
-    for role in ("judge", "improviser")
-)
 
 _Setting = TypeVar("_Setting")
+
+
+def how_to_set(role: Literal["judge", "improviser"]) -> str:
+    return worded(
+        f'Put this in ringtest.yaml: {role}: {{url: "https://HOST/v1", model: NAME, api_key: "${{KEY}}"}}',
+        page=f'Set "{role}" in the service\'s config file.',
+    )
 
 
 def _check_plugin_name(name: str) -> str:

@@ -14,6 +14,7 @@ from simulator.spec.loading.python_data import DictScenario, HookFunction, read_
 from simulator.spec.loading.references import Origin, is_inside
 from simulator.spec.loading.variants import Allowance, variables_naming_files, variables_of, variants_of
 from simulator.spec.loading.yaml_file import read_document
+from simulator.spec.readers import named_file
 from simulator.spec.scenario.persona import Persona
 from simulator.spec.scenario.scenario import Scenario
 
@@ -197,5 +198,5 @@ def files_under(path: Path, *, with_personas: bool = False) -> list[Path]:
             if not name.endswith(".onnx.json")  # a voice's settings
         ]
     if not files:
-        raise InputError(f'the folder "{path}" holds no {", ".join(SUFFIXES)} file')
+        raise InputError(f'the folder "{named_file(path)}" holds no {", ".join(SUFFIXES)} file')
     return sorted(files)

@@ -10,6 +10,7 @@ from typing import Annotated
 from pydantic import AfterValidator, ValidationInfo
 
 from simulator.spec.errors import unknown
+from simulator.spec.readers import worded
 
 HANDS_FREE = "hands-free"  # no loop, but the agent's own voice
 LOOPS = ("office", "cafe", "car", "street", "keyboard", "tv", "second-voice")
@@ -76,7 +77,8 @@ def _resolve_audio(name: str, info: ValidationInfo) -> str:
     if not CLIP.fullmatch(name):
         raise ValueError("a stored clip is sha256: and 64 hex digits in lower case, and then perhaps /NAME")
     if origin.find_clip is None:
-        raise ValueError("only a service has stored clips. Name the file, and --server uploads it.")
+        advice = worded("Name the file, and --server uploads it.", page="Name the file.")
+        raise ValueError(f"only a service has stored clips. {advice}")
     return origin.find_clip(name)
 
 

@@ -18,6 +18,7 @@ from simulator.spec.loading.templates import (
     templates_in,
     texts_with_templates,
 )
+from simulator.spec.readers import worded
 
 MAX_CALLS = 100_000
 MAX_VALUES_IN_ALL = 1_000_000  # over all combinations, each of which is validated, rendered and stored
@@ -169,7 +170,8 @@ def _matrix(document: Document, body: dict[str, Any]) -> dict[str, list[Any]]:
         seen: set[str] = set()
         for index, label in enumerate(map(label_of, values)):
             if label in seen:
-                raise InputError(document.problem((*path, index), f'"{label}" is listed twice. Use --repeat for that.'))
+                advice = worded("Use --repeat for that.", page="Ask for more calls for each scenario instead.")
+                raise InputError(document.problem((*path, index), f'"{label}" is listed twice. {advice}'))
             seen.add(label)
     return matrix
 
@@ -217,6 +219,7 @@ def _check_use(template: Template, path: KeyPath, values: Mapping[str, str], *, 
         raise ValueError(f'"{name}" is a setting, and no variable. Choose another name.')
     elif name not in values and not is_left:
         known = f" These have one: {', '.join(sorted(values))}." if values else ""
-        raise ValueError(f'the variable "{name}" has no value. Set it under "vars", or with --var {name}=VALUE.{known}')
+        advice = worded(f'Set it under "vars", or with --var {name}=VALUE.', page=f"Add {name}=VALUE to the variables.")
+        raise ValueError(f'the variable "{name}" has no value. {advice}{known}')
     elif "{{" in values.get(name, ""):
         raise ValueError(f'the value of "{name}" cannot hold another variable')

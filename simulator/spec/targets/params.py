@@ -12,6 +12,7 @@ import regex
 from simulator.spec.errors import InputError, Problem, unknown
 from simulator.spec.loading.document import Document, KeyPath, with_each_text
 from simulator.spec.loading.templates import NAME, texts_with_templates
+from simulator.spec.readers import worded
 from simulator.spec.targets import Target, TargetContext, parse_target
 
 _MAX_VALUE_CHARACTERS = 200
@@ -62,7 +63,10 @@ class TargetTemplate:
     def filled(self, variables: Mapping[str, str]) -> Target:
         for name, pattern in self.patterns.items():
             if name not in variables:
-                raise _refusal(name, f'the target\'s param has no value. Set it with --var {name}=VALUE, or in "vars".')
+                advice = worded(
+                    f'Set it with --var {name}=VALUE, or in "vars".', page=f"Add {name}=VALUE to the variables."
+                )
+                raise _refusal(name, f"the target's param has no value. {advice}")
             if not _fits(value := variables[name], pattern):
                 raise _refusal(name, f'"{value[:60]}" does not match the target\'s pattern "{pattern}" in full')
         return self._parsed({name: variables[name] for name in self.patterns})

@@ -12,6 +12,7 @@ from simulator.spec.errors import unknown
 from simulator.spec.frameworks import Framework
 from simulator.spec.loading.document import OneOrMore, key_error, listed
 from simulator.spec.loading.references import resolve_file
+from simulator.spec.readers import named_config
 from simulator.spec.targets.base import CONTROL_CHARACTER, TargetContext, WithHeaders
 from simulator.spec.targets.hosted import RetellTarget
 from simulator.spec.targets.sip_uri import SipUri, phone_number_in, read_uri
@@ -230,7 +231,7 @@ class ListenTarget(SipLine):
     @classmethod
     def _is_not_a_url(cls, given: dict[str, Any]) -> dict[str, Any]:
         if "listen" not in given:
-            raise key_error("url", "is written in ringtest.yaml, like {listen: sip:0.0.0.0:5070, trigger: HOOK}.")
+            raise key_error("url", f"is written in {named_config()}, like {{listen: sip:0.0.0.0:5070, trigger: HOOK}}.")
         return given
 
     @model_validator(mode="after")

@@ -19,8 +19,9 @@ async function ask(path, method = "GET", body = undefined, headers = {}) {
 async function send(path, method = "GET", body = undefined, ownHeaders = {}) {
   const isForm = body instanceof FormData;
   const headers = { "X-Ringtest-Page": "1", ...(body && !isForm && { "Content-Type": "application/json" }), ...ownHeaders };
+  const advice = method === "GET" ? "" : " It is safe to try again.";
   const noAnswer = () => {
-    throw new Error(`The service does not answer.${method === "GET" ? "" : " It is safe to try again."}`);
+    throw new Error(`The service does not answer.${advice}`);
   };
   const response = await fetch(path, { method, headers, body: isForm ? body : JSON.stringify(body) }).catch(noAnswer);
   if (response.ok) return response.status === 204 ? null : response.json().catch(noAnswer);
