@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+RUNNABLE := .venv/.runnable
 
 # Packages are compiled as they are first imported. With this set, every process would compile them again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -9,14 +10,21 @@ unexport PYTHONDONTWRITEBYTECODE
 
 install: $(INSTALLED)
 
-$(INSTALLED): pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ringtest needs Python 3.11 or later: make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
-	touch $@
+INSTALL = @$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ringtest needs Python 3.11 or later: make PYTHON=python3.11")' \
+	&& $(PYTHON) tools/install.py
 
-demo: $(INSTALLED)
-	$(BIN)/ringtest demo
+# ringtest alone, with every kind of target
+$(RUNNABLE): pyproject.toml constraints.txt
+	$(INSTALL)
+	@touch $@
+
+# and with the tools for tests and examples
+$(INSTALLED): pyproject.toml constraints.txt
+	$(INSTALL) --dev
+	@touch $@ $(RUNNABLE)
+
+demo: $(RUNNABLE)
+	@$(BIN)/ringtest demo
 
 pipecat-bot: $(INSTALLED)
 	$(BIN)/python -m examples.pipecat_bot --host 127.0.0.1

@@ -128,6 +128,7 @@ class AgentSettings:
     after_a_cut: str = ""  # in place of its next reply, when it was interrupted
     interviews: bool = False  # in place of its greeting and replies
     seed: int = 0  # of an interview, of the order of its replies, and of its jitter
+    stock_phrases: bool = True  # without them it starts sooner, and must have settings that call for none
     voice: str = "en_US-ljspeech-medium"
 
     def for_call(self, number: int) -> "AgentSettings":

@@ -31,7 +31,7 @@ def render_clips(settings: AgentSettings, rate: int) -> AgentClips:
     def said(text: str) -> Pcm:
         return to_pcm(voiced_line(text, Persona(voice=settings.voice), rate).signal)
 
-    stock = {name: said(text) for name, text in _STOCK.items()}
+    stock = {name: said(text) for name, text in _STOCK.items() if settings.stock_phrases}
     if settings.after_a_cut:
         stock["after a cut"] = said(settings.after_a_cut)
     if settings.interviews:
