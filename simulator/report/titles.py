@@ -125,6 +125,8 @@ def title_of(call: CallResult, finding: Finding) -> str:
 
 def title_of_a_doubt(call: CallResult) -> str:
     """Why a call is an error, or inconclusive."""
+    if call.end_reason == "simulator_error" and not (call.dialled_at or call.duration_ms):  # as when `setup` fails
+        return "The call could not be set up"
     return _ENDINGS.get(call.end_reason) or _DOUBTS.get(call.decided_by or "", "Something could not be measured")
 
 
