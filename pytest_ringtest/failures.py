@@ -37,7 +37,8 @@ def _without_a_traceback(item: pytest.Item, raised: pytest.ExceptionInfo[Any]) -
     text: Any = raised.getrepr(style="value", tbfilter=False, chain=False)
     own = [each for each in raised.traceback if each.path == item.path]
     line = own[-1].lineno if own else item.location[1] or 0
-    text.reprtraceback.reprentries[0].lines[:0] = [f"{item.location[0]}:{line + 1}: {raised.typename}"]
+    headline = 2 if isinstance(raised.value, RunNotPassed) else 0  # its lines, which are for the short summary
+    text.reprtraceback.reprentries[0].lines[:headline] = [f"{item.location[0]}:{line + 1}: {raised.typename}"]
     if crash := text.reprcrash:
         crash.path, crash.lineno, crash.message = str(item.path), line + 1, str(raised.value).partition("\n")[0]
     return text

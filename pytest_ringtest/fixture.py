@@ -30,7 +30,7 @@ class Placement:
     name: str  # of a dict that has none
     folder: Path  # of the test's file
     runs: list[WatchedRun] = field(default_factory=list)  # that no report has been made of yet
-    refusals: list[Exception] = field(default_factory=list)  # why a run did not start
+    refusals: list[BaseException] = field(default_factory=list)  # why a run gave no result
 
 
 class Ringtest:
@@ -77,7 +77,7 @@ class Ringtest:
             defaults = {"out": self._new_folder(placement.name), "config": self._config_file()}
             given = {key: value for key, value in options.items() if value is not None or key not in defaults}
             yield {"scenarios": scenarios, "target": target, **defaults, **given}, keep
-        except Exception as error:
+        except BaseException as error:  # pytest-timeout's too
             placement.refusals.append(error)
             raise
 

@@ -68,9 +68,6 @@ def headline_of(run: FinishedRun) -> str:
 
 
 def account_of(run: FinishedRun) -> str:
-    """What the command prints, with the report as a link."""
-    text, url = plain_result(run, run.folder), run.report_url
-    if not url or url in text:
-        return text
-    path = str(run.folder / REPORT_FILE)
-    return text.replace(path, url) if path in text else f"{text}\nReport: {url}"
+    """What the command prints, and a link to the report."""
+    text = plain_result(run, run.folder)
+    return f"{text}\nReport: {run.report_url}" if run.report_url else text

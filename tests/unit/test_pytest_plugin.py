@@ -79,7 +79,7 @@ def test_it_is_the_same_through_xdist(tmp_path):
 
 def test_a_failure_gives_the_tests_line_the_cause_and_the_link_and_none_of_our_frames(run):
     done = run("def test_it(ringtest):\n    result = ringtest.run(ending('fail'))\n    result.assert_passed()", "-l")
-    done.stdout.fnmatch_lines(["test_desk.py:7: RunFailed", "Did not stop when interrupted"], consecutive=True)
+    done.stdout.fnmatch_lines(["test_desk.py:7: RunFailed", "FAIL  Did not stop when interrupted*"], consecutive=True)
     done.stdout.fnmatch_lines(["*Talked on.*", "*file://*/report.html*", "FAILED *::test_it - Did not stop when*"])
     done.stdout.no_re_match_line(r".*(simulator|pytest_ringtest)/\S*\.py")
 
