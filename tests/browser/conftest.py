@@ -1,7 +1,9 @@
+from urllib.parse import quote
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import BROWSERS, NOTE_PLAYING
+from tests.support.browser import BROWSERS, NOTE_PLAYING, static_server
 
 expect.set_options(timeout=60_000)
 
@@ -27,3 +29,13 @@ def page(browser):
         page.on("request", lambda request: request.url.startswith(ours) or errors.append(request.url))
         yield page
     assert errors == []
+
+
+@pytest.fixture(params=["disk", "static server"])
+def address_of(request, tmp_path_factory):
+    """Gives the address of a file, at which a test runs once from disk and once served."""
+    if request.param == "disk":
+        yield lambda file: file.as_uri()
+        return
+    with static_server(root := tmp_path_factory.getbasetemp()) as url:
+        yield lambda file: f"{url}/{quote(file.relative_to(root).as_posix())}"

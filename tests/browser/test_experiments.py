@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from simulator.report.html.report import write_report
-from tests.support.browser import go_back, played_from
-from tests.support.experiment_results import datasheet, hunt
+from tests.support.browser import colliding_labels, go_back, played_from
+from tests.support.experiment_results import comparison, datasheet, hunt
 
 MARKUP = '</script><img src=x onerror="alert(1)">'
 
@@ -47,3 +47,10 @@ def test_a_hunts_page_shows_the_agents_words_as_text(page, tmp_path):
     expect(page.get_by_text(MARKUP, exact=True)).to_be_visible()
     expect(page.locator(".band.fail")).to_have_count(1)
     expect(page.locator("main img")).to_have_count(0)
+
+
+@pytest.mark.parametrize("make", [datasheet, hunt, comparison])
+def test_no_labels_collide_on_a_phone(page, tmp_path, make):
+    page.set_viewport_size({"width": 390, "height": 844})
+    open_report(page, make(), tmp_path)
+    assert colliding_labels(page) == []

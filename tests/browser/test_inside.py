@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from simulator.report.html.report import write_report
 from simulator.runs.results.conclude import conclude
 from simulator.scoring.records import Event, Finding, Sample, StageResult, ToolCallResult
-from tests.support.browser import scrolls_sideways
+from tests.support.browser import colliding_labels, scrolls_sideways
 from tests.support.results import call, plan_of
 
 LENGTH_MS = 20_000
@@ -122,7 +122,7 @@ def test_the_run_shows_where_the_time_went_and_the_misheard_words_by_what_varies
 
 def test_a_run_with_no_inside_shows_nothing_of_it(page, show):
     show(call_with(), at="")
-    expect(page.locator("figure h3")).to_have_text(["Reply latency by turn", "Response latency"])
+    expect(page.locator(".stats dt, figure h3")).to_have_text(["Response latency"])
     page.get_by_role("link", name="test, call 1").click()
     expect(page.locator(".interval")).to_be_visible()
     expect(page.locator(".lane, .lane-details, .heard, .parts")).to_have_count(0)
@@ -140,4 +140,4 @@ def test_the_agents_text_stays_text_and_fits_a_phone(page, show):
         0,
         False,
     )
-    assert not scrolls_sideways(page)
+    assert (colliding_labels(page), scrolls_sideways(page)) == ([], False)

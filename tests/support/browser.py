@@ -1,6 +1,9 @@
 """Browsers for which no name resolves, so that neither they nor a page can reach another host."""
 
+import threading
 from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 from playwright.sync_api import sync_playwright
 
@@ -15,6 +18,21 @@ HTMLMediaElement.prototype.play = function () {
   return reallyPlay.call(this).then(() => (playing.reached = this.currentTime));
 };
 """
+# A glyph's box is taller than its ink, so two lines that only touch do not count.
+_COLLISIONS = """() => [...document.querySelectorAll("main svg")].flatMap((picture) => {
+  const labels = [...picture.querySelectorAll("text")].filter((each) => each.textContent.trim());
+  const boxes = labels.map((each) => {  // Firefox's getBoundingClientRect takes in a label's halo
+    const [{ x, y, width, height }, { a, d, e, f }] = [each.getBBox(), each.getScreenCTM()];
+    return new DOMRect(a * x + e, d * y + f, a * width, d * height);
+  });
+  const frame = (picture.closest(".timeline, .card")).getBoundingClientRect();
+  const meet = (a, b) => a.left < b.right && b.left < a.right && a.top + 4 < b.bottom && b.top + 4 < a.bottom;
+  return boxes.flatMap((box, at) => [
+    ...(box.left < frame.left - 1 || box.right > frame.right + 1 ? [[labels[at].textContent, "the edge"]] : []),
+    ...labels.filter((_, other) => other < at && meet(box, boxes[other])).map((other) =>
+      [other.textContent, labels[at].textContent]),
+  ]);
+})"""
 # Over BiDi, Playwright is not told of the download of a file that a page has made.
 _NOTE_FILES = """() => {
   const reallyCreate = URL.createObjectURL;
@@ -72,3 +90,30 @@ def downloaded_by(button):
     page.evaluate(_NOTE_FILES)
     button.click()
     return page.wait_for_function("() => window.madeFile").evaluate("file => file.text()")
+
+
+def colliding_labels(page):
+    """The pairs of labels in the page's charts that overlap, and those that are cut by their frame."""
+    assert page.locator("main svg text").count() > 0
+    return page.evaluate(_COLLISIONS)
+
+
+def frames(page, count=3):
+    """Lets the page draw."""
+    page.evaluate("async (count) => { while (count--) await new Promise(requestAnimationFrame); }", count)
+
+
+class _QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def static_server(folder):
+    """As `python -m http.server`, which takes no range requests. Gives its URL."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_QuietHandler, directory=folder)) as server:
+        thread = threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.01})
+        thread.start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+        thread.join()

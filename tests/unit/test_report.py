@@ -1,7 +1,10 @@
 """What the report's pages are given, and that others' text stays text in every kind of report."""
 
 import io
+import re
 import shlex
+from collections import Counter
+from typing import get_args
 from xml.etree import ElementTree
 
 import pytest
@@ -10,9 +13,11 @@ from rich.console import Console
 
 from simulator.api.arguments import RunArguments
 from simulator.api.run import make_ready
+from simulator.audio.phrase import PhraseEnding
 from simulator.cli.options import variables_in
 from simulator.report.html.call_view import repeating_command
 from simulator.report.html.figures import figures_of
+from simulator.report.html.page import WEB
 from simulator.report.html.report import try_to_write_report
 from simulator.report.html.run_view import run_view
 from simulator.report.junit import junit_xml
@@ -20,7 +25,8 @@ from simulator.report.markdown import markdown_summary
 from simulator.report.terminal import print_result
 from simulator.runs.results.conclude import conclude, unjudged_result
 from simulator.runs.results.folder import prepare_folder
-from simulator.scoring.records import Event, Finding, Sample
+from simulator.scoring.records import Event, Evidence, Finding, Outcome, Sample
+from simulator.spec.scenario.steps import Verb
 from tests.support.live import write_config, write_scenario
 from tests.support.results import call, plan_of
 
@@ -191,3 +197,18 @@ def test_a_rate_is_written_as_a_count(yes, no, words):
     samples = [Sample(metric="answered", value=value, at_ms=0, step=0) for value in [1] * yes + [0] * no]
     view = run_view(conclude(plan_of(1, {"answered": "rate>=0.9"}), [call(samples=samples)]))
     assert [each.measured for each in view.thresholds] == [words]
+
+
+def test_every_tag_of_a_transcript_is_explained():
+    tags = {tag for kind in (Verb, Outcome, Evidence, PhraseEnding) for tag in get_args(kind)}
+    explained = re.findall(r'^  (\w+): "', (WEB / "transcript.js").read_text(encoding="utf-8"), re.MULTILINE)
+    assert tags - set(explained) == {"say", "answered", "natural"}  # which are not shown
+
+
+def test_no_two_scripts_of_a_page_declare_the_same_name():
+    """They share one scope, in which a later function silently replaces an earlier one."""
+    scripts = [each for each in WEB.parents[2].rglob("web/*.js") if each.name != "report.js"]
+    for own in (scripts, list(WEB.glob("*.js"))):
+        text = "\n".join(each.read_text(encoding="utf-8") for each in own)
+        names = Counter(re.findall(r"^(?:const|let|(?:async )?function) (\w+)", text, re.MULTILINE))
+        assert [name for name, count in names.items() if count > 1] == []

@@ -10,11 +10,17 @@ from typing import BinaryIO
 import numpy as np
 from pydantic import BaseModel
 
+from simulator.report.causes import reason_for_doubt
 from simulator.report.experiments.wording import describe_purpose, has_broken
 from simulator.report.hearing import Compared, compared
+from simulator.report.html.call_rows import Trouble, finding_of, trouble_in
 from simulator.report.inside import arguments_text
-from simulator.report.text import describe_control, one_line, printable
-from simulator.runs.results.result import CallResult, RunResult
+from simulator.report.remedies import remedy_for_a_doubt
+from simulator.report.text import describe_breach, describe_control, describe_move, one_line, percent, printable
+from simulator.report.titles import title_of, title_of_a_doubt, title_of_a_limit
+from simulator.runs.results.breaches import Breach, CallStatus, breaches_by_call, call_statuses
+from simulator.runs.results.result import CallResult, Change, RunResult
+from simulator.scoring.metrics import all_metrics
 from simulator.scoring.records import Sample, ToolCallResult
 from simulator.tape.inside import Source, ToolOutcome
 
@@ -60,8 +66,24 @@ class ShownToolCall(BaseModel):
     uncertainty_ms: float
 
 
+class ShownBreach(BaseModel):
+    limit: str  # a sentence that names the threshold, or the change from the baseline
+    title: str
+    message: str
+    metric: str
+    at_ms: float
+    finding: int | None  # that tells of it already
+
+
 class CallView(BaseModel):
     call: CallResult  # less its tool calls
+    status: CallStatus
+    trouble: Trouble | None
+    remedy: str | None  # for a call that is an error, or inconclusive
+    breaches: list[ShownBreach]
+    titles: list[str]  # of its findings
+    redials: list[str]  # why each earlier attempt was not enough
+    values: list[str]  # of its samples
     tools: list[ShownToolCall]
     hearings: dict[int, Compared]  # by place among the call's events
     waveform: Waveform | None
@@ -74,8 +96,18 @@ class CallView(BaseModel):
 
 
 def call_view(run: RunResult, call: CallResult, recording: BinaryIO | None, server: str | None = None) -> CallView:
+    """`run` need not hold its calls."""
+    alone = run.model_copy(update={"calls": [call]})
+    breaches = breaches_by_call(alone).get(call.id, [])
     return CallView(
         call=call.model_copy(update={"tool_calls": []}),
+        status=call_statuses(alone)[call.id],
+        trouble=trouble_in(call, breaches),
+        remedy=remedy_for_a_doubt(call) if call.verdict in ("error", "inconclusive") else None,
+        breaches=[_shown_breach(call, each) for each in breaches],
+        titles=[title_of(call, each) for each in call.findings],
+        redials=[_why_again(call.model_copy(update=dict(each))) for each in call.redials],
+        values=[_value_of(each) for each in call.samples],
         tools=[_shown_tool_call(each) for each in call.tool_calls],
         hearings={
             place: compared(each, call.language)
@@ -104,6 +136,37 @@ def repeating_command(run: RunResult, call: CallResult, server: str | None = Non
     whole_run = (each for each in run.thresholds if each.scenario is None and not each.rule.startswith("count"))
     words += [word for each in whole_run for word in ("--threshold", f"{each.metric}: {each.rule}")]
     return shlex.join(words + (["--server", server] if server else []))
+
+
+def _shown_breach(call: CallResult, breach: Breach) -> ShownBreach:
+    limit = breach.limit
+    return ShownBreach(
+        limit=(
+            f"Worse than the baseline: over the run, {describe_move(limit)}"
+            if isinstance(limit, Change)
+            else f"Broke the threshold {limit.metric}: {limit.rule}."
+        ),
+        title=title_of_a_limit(limit),
+        message=describe_breach(breach),
+        metric=breach.sample.metric,
+        at_ms=breach.at_ms,
+        finding=finding_of(call, breach),
+    )
+
+
+def _why_again(attempt: CallResult) -> str:
+    reason = reason_for_doubt(attempt)
+    return f"{title_of_a_doubt(attempt)}. {reason.message if reason else ''}".rstrip()
+
+
+def _value_of(sample: Sample) -> str:
+    metric = all_metrics().get(sample.metric)
+    if sample.value is None:
+        return "never"
+    if metric and metric.unit == "rate":
+        return ("yes" if sample.value else "no") if metric.is_yes_or_no else percent(sample.value)
+    unit = metric.unit if metric else ""
+    return f"{'at least ' * sample.is_lower_bound}{round(sample.value, 0 if unit == 'ms' else 2):zg} {unit}".rstrip()
 
 
 def _shown_tool_call(call: ToolCallResult) -> ShownToolCall:

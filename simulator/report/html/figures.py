@@ -78,8 +78,9 @@ class Figures(BaseModel):
 def figures_of(calls: Sequence[CallResult]) -> Figures:
     values = values_by_metric(sample for call in calls for sample in call.all_samples)
     metrics = summarise(values)
-    if values.get("meaningful_latency_ms") == values.get("response_latency_ms"):
-        values.pop("meaningful_latency_ms", None)
+    for name in ("meaningful_latency_ms", "dead_air_ms"):  # which often only time the same replies again
+        if values.get(name) == values.get("response_latency_ms"):
+            values.pop(name, None)
     return Figures(
         metrics=metrics,
         histograms=[_histogram(name, values[name]) for name in _DRAWN if name in values],

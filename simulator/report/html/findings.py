@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Iterator
+from itertools import groupby
 from typing import Literal, get_args
 
+from more_itertools import map_reduce
 from pydantic import BaseModel
 
 from simulator.report.causes import Moment
 from simulator.report.experiments.wording import has_broken
-from simulator.runs.results.backend_scores import scores_for
-from simulator.runs.results.result import CallResult, Ruling, RunResult, ThresholdResult
+from simulator.report.titles import title_of
+from simulator.runs.results.breaches import breaches_of
+from simulator.runs.results.result import CallResult, Change, Ruling, RunResult, ThresholdResult
 from simulator.scoring.records import Finding
-from simulator.spec.config.backends import SCORE_PREFIX
-from simulator.spec.scenario.threshold import Threshold
 
 Severity = Literal["fail", "error", "inconclusive", "note"]
 
@@ -25,11 +26,13 @@ class Found(Moment):
     index: int  # among its call's findings
     message: str
     ruling: Ruling | None
+    consequences: list[str]  # the findings that only follow from it
 
 
 class FindingGroup(BaseModel):
     scenario: str
     about: str  # a metric, or how the call ended
+    title: str
     severity: Severity
     blame: str
     count: int
@@ -64,24 +67,49 @@ def _subject_of(call: CallResult, severity: Severity) -> str:
     return "not measured" if severity in ("inconclusive", "note") else call.end_reason
 
 
+def _roots(result: RunResult) -> Iterator[tuple[CallResult, int, Severity, str]]:
+    """Leaves out what only follows from a fault. That fault is then as bad as the worst of them."""
+    for _, found in groupby(classified(result), lambda each: id(each[0])):
+        own = list(found)
+        severities = map_reduce(own, lambda each: root_of(each[0], each[1]), lambda each: each[2])
+        for call, index, _, about in own:
+            if index in severities:
+                yield call, index, min(severities[index], key=_SEVERITIES.index), about
+
+
+def root_of(call: CallResult, index: int) -> int:
+    """The place of the fault that a finding follows from, or else its own."""
+    cause = call.findings[index].caused_by
+    return index if cause is None else cause
+
+
 def finding_groups(result: RunResult) -> list[FindingGroup]:
-    kinds: dict[tuple[str, str, Severity, str], list[tuple[CallResult, int]]] = {}
-    for call, index, severity, about in classified(result):
-        kinds.setdefault((call.scenario, about, severity, call.findings[index].blame), []).append((call, index))
+    kinds: dict[tuple[str, str, str, Severity, str], list[tuple[CallResult, int]]] = {}
+    for call, index, severity, about in _roots(result):
+        finding = call.findings[index]
+        key = call.scenario, about, title_of(call, finding), severity, finding.blame
+        kinds.setdefault(key, []).append((call, index))
     groups, broken = [], [each for each in result.thresholds if each.verdict == "fail"]
     lower_bounds = {(each.scenario, each.metric) for each in broken if ">" in each.rule}
-    for (scenario, about, severity, blame), found in kinds.items():
+    for (scenario, about, title, severity, blame), found in kinds.items():
         is_less_worse = bool({(None, about), (scenario, about)} & lower_bounds)
         found.sort(key=lambda pair: _size_of(pair[0], pair[0].findings[pair[1]]), reverse=not is_less_worse)
         shown = [_found(call, index) for call, index in found[:_SHOWN_OF_A_KIND]]
-        kind = {"scenario": scenario, "about": about, "severity": severity, "blame": blame}
+        kind = {"scenario": scenario, "about": about, "title": title, "severity": severity, "blame": blame}
         groups.append(FindingGroup(**kind, count=len(found), findings=shown))
     return sorted(groups, key=lambda each: (_SEVERITIES.index(each.severity), -each.count))[:_MAX_KINDS]
 
 
 def _found(call: CallResult, index: int) -> Found:
-    finding, ruling = call.findings[index], next((each for each in call.rulings if each.finding == index), None)
-    return Found(call=call.id, at_ms=finding.at_ms, index=index, message=finding.message, ruling=ruling)
+    finding = call.findings[index]
+    return Found(
+        call=call.id,
+        at_ms=finding.at_ms,
+        index=index,
+        message=finding.message,
+        ruling=next((each for each in call.rulings if each.finding == index), None),
+        consequences=[each.message for each in call.findings if each.caused_by == index],
+    )
 
 
 def _size_of(call: CallResult, finding: Finding) -> float:
@@ -89,16 +117,6 @@ def _size_of(call: CallResult, finding: Finding) -> float:
     return next((math.inf if each.value is None else each.value for each in same), 0)
 
 
-def worst_moment(result: RunResult, threshold: ThresholdResult) -> Moment | None:
-    """The worst sample of a failed threshold. One on a median or a mean has no finding to link to."""
-    rule = Threshold.parse(threshold.rule)
-    if result.experiment or threshold.verdict != "fail" or rule.statistic == "count":
-        return None
-    sign, moments = 1 if rule.comparison.startswith("<") else -1, list[tuple[float, str, float]]()
-    for call in (call for call in result.calls if threshold.scenario in (None, call.scenario)):
-        if threshold.metric.startswith(SCORE_PREFIX) and call.counted:
-            moments += [(sign * score, call.id, 0) for score in scores_for(threshold.metric, call.deliveries)]
-        own = (each for each in call.samples if each.metric == threshold.metric)
-        moments += [(math.inf if each.value is None else sign * each.value, call.id, each.at_ms) for each in own]
-    worst = max(moments, key=lambda moment: moment[0], default=None)
-    return Moment(call=worst[1], at_ms=worst[2]) if worst else None
+def worst_moment(result: RunResult, limit: ThresholdResult | Change) -> Moment | None:
+    """Of a limit that failed. One on a median or a mean has no finding to link to."""
+    return next((Moment(call=each.call, at_ms=each.at_ms) for each in breaches_of(result, limit)), None)

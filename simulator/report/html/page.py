@@ -11,8 +11,8 @@ from simulator.report.text import printable
 
 WEB = Path(__file__).with_name("web")
 _SHARED = (
-    *("dom", "words", "charts", "matrix", "load", "inside", "run", "trials", "experiment"),
-    *("lane", "timeline", "review", "call"),
+    *("dom", "route", "words", "charts", "matrix", "load", "inside", "verdict", "figures", "run", "trials"),
+    *("experiment", "lane", "timeline", "player", "transcript", "review", "call"),
     *("ruling_book", "service", "sign_in"),
 )
 
@@ -40,7 +40,7 @@ def page(
     style = "\n".join(file.read_text(encoding="utf-8") for file in (WEB / "style.css", WEB / "review.css", *styles))
     policy = (
         f"default-src 'none'; script-src {_hash_of(script)} 'strict-dynamic'; style-src {_hash_of(style)}; "
-        "connect-src 'self'; media-src 'self' file:; img-src data:; base-uri 'none'; form-action 'none'"
+        "connect-src 'self'; media-src 'self' file: blob:; img-src data:; base-uri 'none'; form-action 'none'"
     )
     blocks = (
         f'<script type="application/json" id="{escape(key)}">{_inert(text)}</script>' for key, text in data.items()

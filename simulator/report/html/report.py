@@ -32,9 +32,11 @@ def report_page(result: RunResult, view: RunView, calls: dict[str, str], *, is_s
 
 def worst_first(result: RunResult, view: RunView) -> list[CallResult]:
     linked = [window.call for window in result.windows]
+    linked += [each.worst.call for each in view.causes if each.worst]
     linked += [each.worst.call for each in view.thresholds if each.worst]
     linked += [group.findings[0].call for group in view.groups]
     linked += [found.call for group in view.groups for found in group.findings[1:]]
+    linked += [row.id for row in view.calls if row.status != "pass"]
     by_id = {call.id: call for call in result.calls}
     return [by_id[call_id] for call_id in dict.fromkeys([*linked, *by_id])]
 

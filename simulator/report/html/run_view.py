@@ -3,18 +3,30 @@
 from more_itertools import map_reduce
 from pydantic import BaseModel
 
-from simulator.report.causes import Moment
-from simulator.report.experiments.wording import describe_purpose, has_broken
+from simulator.report.causes import Cause, Moment, causes_of
+from simulator.report.html.call_rows import CallRow, call_rows
 from simulator.report.html.experiment_view import ExperimentView, experiment_view
 from simulator.report.html.figures import Figures, figures_of
 from simulator.report.html.findings import FindingGroup, finding_groups, worst_moment
-from simulator.report.text import describe_advice, describe_cell, describe_change, threshold_value_with_unit
-from simulator.runs.results.result import CallResult, RunResult, ThresholdResult
+from simulator.report.text import (
+    describe_advice,
+    describe_cell,
+    describe_change,
+    describe_move,
+    describe_statuses,
+    describe_threshold,
+    threshold_value_with_unit,
+)
+from simulator.runs.results.result import Change, RunResult, ThresholdResult
 from simulator.runs.results.rulings import ExportedRuling, exported, history_of
 from simulator.scoring.metrics import all_metrics
-from simulator.scoring.records import Verdict
 
 _MAX_SCENARIOS_DRAWN = 100
+_MAX_CAUSES = 100
+
+
+class ShownCause(Cause):
+    limits: list[str]  # a sentence for each threshold and change that it took in, unless that is its detail
 
 
 class ShownThreshold(ThresholdResult):
@@ -22,26 +34,20 @@ class ShownThreshold(ThresholdResult):
     worst: Moment | None
 
 
-class CallRow(BaseModel):
-    id: str
-    scenario: str
-    params: dict[str, str]
-    verdict: Verdict
-    end_reason: str
-    duration_ms: float
-    counted: bool
-    misses: int
-    purpose: str | None = None  # these two are of an experiment's call
-    has_broken: bool = False
+class ShownChange(Change):
+    words: str
+    worst: Moment | None
 
 
 class RunView(BaseModel):
     run: RunResult  # less its calls
+    tally: str  # such as "10 calls: 7 broke a threshold, 3 passed"
+    causes: list[ShownCause]
     thresholds: list[ShownThreshold]
     groups: list[FindingGroup]
     figures: Figures
     figures_by_scenario: dict[str, Figures]
-    changes: list[str]  # a sentence for each of the baseline's
+    changes: list[ShownChange]  # from the baseline
     cells: list[list[list[str]]]  # the words for each of the suites' tables, rows and columns
     calls: list[CallRow]
     rulings: list[ExportedRuling]  # the past ones too
@@ -60,15 +66,22 @@ def run_view(result: RunResult) -> RunView:
     figures = figures_of(measured)
     figures.metrics = result.metrics or figures.metrics  # a run that has ended has its backends' scores too
     drawn = by_scenario if 1 < len(by_scenario) <= _MAX_SCENARIOS_DRAWN else {}
+    rows = call_rows(result)
+    changes = [
+        ShownChange(**dict(each), words=describe_change(each), worst=worst_moment(result, each))
+        for each in (result.baseline.changes if result.baseline else ())
+    ]
     return RunView(
         run=result.model_copy(update={"calls": []}),
+        tally=describe_statuses(row.status for row in rows),
+        causes=[_shown_cause(each) for each in causes_of(result)[:_MAX_CAUSES]],
         thresholds=thresholds,
         groups=finding_groups(result),
         figures=figures,
         figures_by_scenario={name: figures_of(calls) for name, calls in drawn.items()},
-        changes=[describe_change(each) for each in result.baseline.changes] if result.baseline else [],
+        changes=changes,
         cells=[[list(map(describe_cell, row.cells)) for row in suite.rows] for suite in result.suites],
-        calls=[_call_row(call, result) for call in result.calls],
+        calls=rows,
         rulings=[row for call in result.calls for row in exported(result.id, call, history_of(call))],
         meanings={name: metric.meaning for name, metric in all_metrics().items()},
         advice=describe_advice(result),
@@ -76,8 +89,8 @@ def run_view(result: RunResult) -> RunView:
     )
 
 
-def _call_row(call: CallResult, result: RunResult) -> CallRow:
-    row = CallRow.model_validate(call, from_attributes=True)
-    if result.experiment:
-        row.purpose, row.has_broken = describe_purpose(call, result.experiment), has_broken(call)
-    return row
+def _shown_cause(cause: Cause) -> ShownCause:
+    limits = [words for each in cause.thresholds if (words := describe_threshold(each)) != cause.detail]
+    moves = (words for each in cause.changes if (words := describe_move(each)) != cause.detail)
+    limits += [f"Against the baseline, {words}" for words in moves]
+    return ShownCause(**dict(cause), limits=list(dict.fromkeys(limits)))

@@ -7,40 +7,67 @@ function callPage(view, source, query, signal) {
   const player = call.recording && playerOf(view, source, signal);
   const playFrom = (ms, leadIn = LEAD_IN_MS) => player?.playFrom(ms, leadIn);
   const timeButton = (ms, leadIn) => (player ? button(clock(ms), () => playFrom(ms, leadIn), { class: "play" }) : muted(clock(ms)));
-  const chosen = query.has("finding") ? Number(query.get("finding")) : null;
-  const wanted = chosen == null ? Number.parseFloat(query.get("t")) : call.findings[chosen]?.at_ms;
+  const problems = problemsIn(view);
+  const index = query.has("finding") ? Number(query.get("finding")) : null;
+  const wanted = index == null ? Number.parseFloat(query.get("t")) : call.findings[index]?.at_ms;
+  const chosen = problems.find((each) => (index == null ? each.at_ms === wanted : [each, ...each.following].some((own) => own.index === index)));
+  const isJudged = view.purpose == null || view.has_broken;
+  const words = transcript(view, problems, timeButton, signal);
+  if (words) player?.lead(words);
   if (Number.isFinite(wanted)) playFrom(wanted);
-  const words = transcript(view, timeButton);
-  player?.onMove(words.follow);
-  const finding = (each, index) => h("li", { class: index === chosen ? "chosen" : null },
+  const entry = (each) => h("li", { class: each === chosen ? "chosen" : null },
     h("button", { type: "button", class: "finding", onclick: () => playFrom(each.at_ms) },
-      h("span", { class: player ? "play" : "muted" }, clock(each.at_ms)), h("span", null, each.message),
-      h("span", { class: "muted small" }, [each.blame, each.metric && spaced(each.metric)].filter(Boolean).join(" · "))),
-    review(call, index, source));
+      h("span", { class: player ? "play" : "muted" }, clock(each.at_ms)),
+      h("span", null, each.following ? h("b", { class: each.tone }, each.title) : h("span", { class: "muted small" }, "Because of it"), h("span", null, each.message))),
+    each.index != null && review(call, each.index, source),
+    each.following?.length > 0 && h("ul", { class: "plain following" }, each.following.map(entry)));
   return [
-    h("p", { class: "crumbs" }, h("a", { href: source.home }, "← The run")),
-    h("h1", { class: "title" },
-      view.purpose == null ? [badge(call.verdict), " ", call.scenario] : [view.has_broken && [h("span", { class: "badge error" }, "broke"), " "], view.purpose],
-      muted(` ${callNumber(call.id)}`)),
-    factList(callFacts(call)),
-    player ? player.element : notice("plain", "This call has no audio."),
-    call.findings.length > 0 && section(view.purpose == null || view.has_broken ? "Findings" : "What this call provoked", h("ul", { class: "card plain findings" }, call.findings.map(finding))),
+    h("div", { class: "call-heading" },
+      h("p", { class: "crumbs" }, h("a", { href: source.home }, "← The run")),
+      h("h1", { class: "title" },
+        view.purpose == null ? [badge(view.status), " ", call.scenario] : [view.has_broken && [h("span", { class: "badge error" }, "broke"), " "], view.purpose],
+        muted(` ${callNumber(call.id)}`)),
+      muted(paramsOf(call.params))),
+    isJudged && callSummary(view, chosen),
+    player ? [player.element, player.legend] : notice("plain", call.duration_ms ? "This call has no audio. It was not kept." : "This call has no audio."),
+    h("div", { class: words ? "columns" : null },
+      words && section("Transcript", words.element),
+      h("div", null,
+        problems.length > 0 && section(isJudged ? "Findings" : "What this call provoked", h("ul", { class: "card plain findings" }, problems.map(entry))),
+        view.intervals.length > 0 && section("Measured", measurements(view, timeButton)))),
     view.control && section("Without the overlap", controlCard(view, source)),
     call.trials.length > 0 && section("Trials", trialTable(call.trials, timeButton)),
     call.judged.length > 0 && section("The judge", table(["Question", "Answer", "Reason"], call.judged.map((each) => [each.subject, spaced(each.answer), each.reason]), "")),
-    h("div", { class: "columns" },
-      words.element && section("Transcript", words.element),
-      view.intervals.length > 0 && section("Measured", measurements(view, timeButton))),
     (call.sip_ladder.length > 0 || call.line_events.length > 0) && section("On the line", ladder(call, source), lineEvents(call)),
-    view.command && section("Repeat this call", copyable(view.command)),
+    section("About this call", factList(callFacts(call)), view.command && folded("Repeat this call from a terminal", copyable(view.command))),
+  ];
+}
+
+/** The findings, each with those that only follow from it, and the broken limits that no finding tells of. */
+function problemsIn({ call, titles, breaches }) {
+  const findings = call.findings.map((each, index) => ({ ...each, index, title: titles[index], tone: each.blame === "agent" ? "fail" : call.verdict === "error" ? "error" : "inconclusive" }));
+  const roots = findings.filter((each) => each.caused_by == null).map((root) => ({ ...root, following: findings.filter((each) => each.caused_by === root.index) }));
+  const untold = Map.groupBy(breaches.filter((each) => each.finding == null), (each) => each.at_ms);
+  return [...roots, ...[...untold.values()].map(([first]) => ({ ...first, tone: "fail", following: [] }))].sort((a, b) => a.at_ms - b.at_ms);
+}
+
+/** Why the call has its status. It leads with the finding that the reader came for. */
+function callSummary({ call, status, trouble, remedy, breaches, redials }, chosen) {
+  const limits = [...new Set(breaches.map((each) => each.limit))];
+  const title = failsTheRun(status) && chosen?.tone === "fail" ? chosen.title : trouble?.title;
+  const doubt = failsTheRun(status) ? [] : [call.findings[trouble?.finding]?.message, remedy].filter(Boolean);
+  return [
+    status !== "pass" && title && h("p", { class: `notice summary ${status}` }, h("b", null, `${title}.`), " ",
+      [...doubt, ...limits.slice(0, 2)].join(" "), limits.length > 2 && folded(`And ${limits.length - 2} more`, limits.slice(2).join("\n"))),
+    [...Map.groupBy(redials, (why) => why)].map(([why, { length }]) =>
+      h("p", { class: "notice summary plain" }, h("b", null, length > 1 ? `Placed again ${length} times.` : "Placed again."), " ", why)),
   ];
 }
 
 function callFacts(call) {
   const delivery = ([name, each]) => [`Backend ${name}`, [each.status, each.error].filter(Boolean).join(": ")];
   return [
-    ...Object.entries(call.params),
-    ...(call.persona ? [...("persona" in call.params ? [] : [["Persona", call.persona]]), ["Seed", call.seed]] : []),
+    ...(call.persona ? [["Persona", call.persona], ["Seed", call.seed]] : []),
     ["Length", clock(call.duration_ms)], ["Ending", spaced(call.end_reason)],
     ...(call.transferred_to ? [["Transferred to", call.transferred_to]] : []),
     ...(call.verified ? [[`Hook ${call.verified.hook}`, call.verified.message || String(call.verified.passed)]] : []),
@@ -49,97 +76,6 @@ function callFacts(call) {
     ...Object.entries(call.deliveries).map(delivery),
     ...Object.entries(call.backend_scores).slice(0, 20),
   ];
-}
-
-function playerOf(view, source, signal) {
-  const url = `${source.base}calls/${encodeURIComponent(view.call.id)}/recording.wav`;
-  const audio = h("audio", { src: url, preload: "auto" });
-  const listeners = [];
-  const seek = (ms) => {
-    audio.currentTime = Math.max(0, ms) / 1000;
-    move();
-  };
-  const picture = timeline(view, seek, signal);
-  const position = h("input", { type: "range", min: 0, max: view.call.duration_ms, step: "any", value: 0, "aria-label": "Position", oninput: () => seek(Number(position.value)) });
-  const time = h("span", { class: "number time" });
-  const trouble = h("div");
-  const play = () => audio.play().catch(() => {}); // a page that was opened by its address may not play unasked
-  const toggle = () => (audio.paused ? play() : audio.pause());
-  const playButton = button("Play", toggle, { class: "primary" });
-
-  function move() {
-    const ms = audio.currentTime * 1000;
-    picture.follow(ms);
-    position.value = ms;
-    put(time, clock(ms), muted(` / ${clock(view.call.duration_ms)}`));
-    listeners.forEach((listener) => listener(ms));
-  }
-
-  function keepMoving() {
-    put(playButton, audio.paused ? "Play" : "Pause");
-    move();
-    if (!audio.paused) requestAnimationFrame(keepMoving);
-  }
-
-  fill(audio, {
-    onplay: keepMoving,
-    onerror: () => put(trouble, notice("plain", source.base ? "The recording could not be loaded." : "The recording is not here. Keep the calls folder beside this report.")),
-  }, []);
-  const keys = {
-    " ": toggle, "+": () => picture.zoom(2), "=": () => picture.zoom(2), "-": () => picture.zoom(0.5), 0: picture.fit,
-    ArrowLeft: (step) => seek(audio.currentTime * 1000 - step), ArrowRight: (step) => seek(audio.currentTime * 1000 + step), Home: () => seek(0),
-    ...picture.lane?.keys,
-  };
-  picture.element.addEventListener("keydown", (event) => {
-    if (!Object.hasOwn(keys, event.key) || event.ctrlKey || event.metaKey || event.altKey) return;
-    event.preventDefault();
-    keys[event.key](event.shiftKey ? 100 : 1000);
-  });
-  signal.addEventListener("abort", () => audio.pause());
-  move();
-  const key = (kind, name) => h("span", { class: `key ${kind}` }, name);
-  const element = h("div", { class: "card player" },
-    h("div", { class: "controls" }, playButton, time, position,
-      h("span", { class: "controls" },
-        button("−", () => picture.zoom(0.5), { "aria-label": "Zoom out" }), button("+", () => picture.zoom(2), { "aria-label": "Zoom in" }), button("Fit", picture.fit))),
-    trouble, picture.element, picture.lane?.details, audio,
-    h("div", { class: "spread muted small" },
-      h("span", { class: "controls" }, key("caller", "Caller, above"), key("agent", "Agent, below"), key("cue", "Cue"), key("overlap", "Both speak"), key("fail", "Finding")),
-      h("span", null, h("span", { class: "wide-only" }, "Space plays · ← → seek · + − zoom · drag pans · "), h("a", { href: url, download: `${view.call.id}.wav` }, "WAV"))));
-  return {
-    element,
-    onMove: (listener) => listeners.push(listener),
-    playFrom(ms, leadIn) {
-      picture.around(ms);
-      seek(ms - leadIn);
-      element.scrollIntoView({ block: "nearest" });
-      play();
-    },
-  };
-}
-
-function transcript({ call, tools, hearings }, timeButton) {
-  const caller = (each, at) => ({ ...each, hearing: hearings[at], who: SOUNDED.includes(each.kind) ? "caller" : "check", at: each.start_ms ?? each.due_ms ?? call.duration_ms });
-  const turns = [
-    ...call.events.map(caller).map((each) => (each.who === "check" ? { ...each, at: each.end_ms ?? each.at } : each)),
-    ...call.agent_speech.map((each) => ({ ...each, who: "agent", at: each.start_ms })),
-    ...call.agent_keys.map((each) => ({ who: "agent", at: each.at_ms, kind: "dtmf", text: each.key })),
-    ...tools.map((each) => ({ who: "tool", at: each.start_ms, end_ms: each.end_ms, tool: each })),
-  ].sort((a, b) => a.at - b.at);
-  const tags = (each) => [each.kind !== "say" && each.kind, each.outcome !== "answered" && each.outcome, ...(each.evidence ?? []), each.moved_ms && `moved ${each.moved_ms > 0 ? "+" : ""}${Math.round(each.moved_ms)} ms`, each.ending !== "natural" && each.ending];
-  const spoken = (each) => [
-    each.hearing?.heard.length ? markedWords(each.hearing.said) : each.text || (each.who === "agent" && muted(each.text == null ? "(not transcribed)" : "(no words)")),
-    tags(each).filter(Boolean).map((tag) => [" ", h("span", { class: tag === "unmet" ? "tag fail" : "tag" }, spaced(tag))]),
-  ];
-  const rows = turns.map((each) => h("li", { class: each.who },
-    each.tool && (each.at < 0 || each.at > call.duration_ms) ? muted(clock(each.at)) : timeButton(each.at, 200),
-    h("b", null, each.who === "check" ? "" : sentence(each.who)),
-    h("span", null, each.tool ? toolSummary(each.tool, call) : spoken(each)),
-    each.hearing && heardLine(each.hearing)));
-  return {
-    element: rows.length > 0 && h("ol", { class: "card plain transcript" }, withRunsFolded(rows)),
-    follow: (ms) => turns.forEach((each, at) => rows[at].classList.toggle("now", each.who !== "check" && each.at <= ms && ms < (each.end_ms ?? -Infinity))),
-  };
 }
 
 function controlCard({ call, control }, source) {
@@ -160,12 +96,12 @@ function trialTable(trials, timeButton) {
   return table(["At", "Trial", "Round#", "Timing", "Content", "Latency#"], trials.map(row), "");
 }
 
-function measurements({ call, intervals }, timeButton) {
-  const doubt = (each) => each.uncertainty_ms >= 0.5 && muted(` ± ${Math.round(each.uncertainty_ms)}`);
+function measurements({ call, intervals, values }, timeButton) {
+  const doubt = (each) => each.uncertainty_ms >= 0.5 && muted(` ± ${duration(each.uncertainty_ms)}`);
   const timed = [...intervals].sort((a, b) => a.at_ms - b.at_ms).map((each) => [timeButton(each.at_ms), [each.label, each.breakdown && latencyParts(each.breakdown)], [duration(each.value), doubt(each)]]);
-  const every = call.samples.map((each) => [clock(each.at_ms), h("code", null, each.metric), each.value == null ? "never" : (each.is_lower_bound ? "at least " : "") + figure(each.value)]);
+  const every = call.samples.map((each, at) => [clock(each.at_ms), h("code", null, each.metric), values[at]]);
   const headings = ["From", "What", "Value#"];
-  return [table(headings, timed, ""), h("details", null, h("summary", null, "Every sample"), table(headings, every, ""))];
+  return [firstOf("measured", timed, 12, (some) => table(headings, some, "")), folded("Every sample", table(headings, every, ""))];
 }
 
 function ladder(call, source) {

@@ -10,6 +10,14 @@ function ticksBetween(low, high, about) {
   return Array.from({ length: Math.floor(high / step + 1e-9) - first + 1 }, (_, index) => (first + index) * step);
 }
 
+const CHART_TEXT_PX = 10.5;
+
+/** Every tick, or every second one and so on, so that no label touches the next. */
+function withRoom(ticks, atX, label) {
+  const fits = (some) => some.every((tick, at) => !at || atX(tick) - atX(some[at - 1]) > (textWidth(label(tick), CHART_TEXT_PX) + textWidth(label(some[at - 1]), CHART_TEXT_PX)) / 2 + 6);
+  return ticks.map((_, skip) => ticks.filter((__, at) => at % (skip + 1) === 0)).find(fits) ?? [];
+}
+
 /** `x` and `y` have `low`, `high` and `label`, and may have `ticks`. `draw` gets the two scales. */
 function chart(title, caption, x, y, draw) {
   const atX = (value) => PLOT.left + ((value - x.low) / (x.high - x.low || 1)) * (PLOT.right - PLOT.left);
@@ -18,7 +26,7 @@ function chart(title, caption, x, y, draw) {
     svg("line", { class: "grid", x1: PLOT.left, x2: PLOT.right, y1: atY(tick), y2: atY(tick) }),
     svg("text", { x: PLOT.left - 6, y: atY(tick) + 3.5, "text-anchor": "end" }, y.label(tick)),
   ]);
-  const labels = (x.ticks ?? ticksBetween(x.low, x.high, 5)).map((tick) =>
+  const labels = withRoom(x.ticks ?? ticksBetween(x.low, x.high, 5), atX, x.label).map((tick) =>
     svg("text", { x: atX(tick), y: PLOT.bottom + 16, "text-anchor": "middle" }, x.label(tick)));
   return h("figure", { class: "card" },
     h("figcaption", null, h("h3", null, title), muted(caption)),
@@ -27,10 +35,10 @@ function chart(title, caption, x, y, draw) {
 }
 
 function marker(x, words, kind, row = 0) {
-  const isLeft = x > PLOT.right - 90;
+  const isLeft = x + 5 + textWidth(words, CHART_TEXT_PX, 600) > PLOT.width;
   return [
-    svg("line", { class: `marker ${kind}`, x1: x, x2: x, y1: PLOT.top - 12 + row * 12, y2: PLOT.bottom }),
-    svg("text", { class: `halo ${kind}`, x: x + (isLeft ? -5 : 5), y: PLOT.top - 4 + row * 12, "text-anchor": isLeft ? "end" : "start" }, words),
+    svg("line", { class: `marker ${kind}`, x1: x, x2: x, y1: PLOT.top - 12 + row * 15, y2: PLOT.bottom }),
+    svg("text", { class: `halo ${kind}`, x: x + (isLeft ? -5 : 5), y: PLOT.top - 4 + row * 15, "text-anchor": isLeft ? "end" : "start" }, words),
   ];
 }
 
@@ -40,7 +48,7 @@ function histogram({ metric, start_ms: start, bin_ms: bin, counts, never }, summ
   const gap = (high - start) * 0.12;
   const top = Math.max(...counts, never) * 1.15;
   const caption = `${counted(summary.count, "sample")} · median ${duration(summary.p50)} · p90 ${duration(summary.p90)}`;
-  const x = { low: start, high: high + (never ? gap * 1.5 : 0), label: duration, ticks: ticksBetween(start, high - (never ? gap / 3 : 0), 4) };
+  const x = { low: start, high: high + (never ? gap * 1.5 : 0), label: duration, ticks: ticksBetween(start, high - (never ? gap / 2 : 0), 4) };
   const y = { low: 0, high: top, label: String, ticks: ticksBetween(0, top, 4).filter(Number.isInteger) };
   return chart(sentence(spaced(metric)), caption, x, y, (atX, atY) => {
     const bar = (from, to, count, kind, words) => count > 0 && svg("rect",
@@ -58,7 +66,7 @@ function histogram({ metric, start_ms: start, bin_ms: bin, counts, never }, summ
 function bargeInCurve({ points, count, never, t90_ms: t90 }) {
   const high = Math.max(500, (points.at(-1)?.[0] ?? 1600) * 1.25);
   const missed = never ? `, ${never} never stopped for` : "";
-  const caption = `${counted(count, "interrupt")}${missed} · T90 ${t90 == null ? "is never reached" : duration(t90)}`;
+  const caption = `${counted(count, "interrupt")}${missed} · ${t90 == null ? "90% is never reached" : `90% within ${duration(t90)} (T90)`}`;
   const y = { low: 0, high: 1, label: percent, ticks: [0, 0.5, 0.9] };
   return chart("Interrupts stopped for, by time", caption, { low: 0, high, label: duration }, y, (atX, atY) => {
     const line = `M${atX(0)} ${atY(0)}${points.map(([ms, share]) => `H${atX(Math.max(0, ms))}V${atY(share)}`).join("")}H${atX(high)}`;
@@ -72,7 +80,7 @@ function bargeInCurve({ points, count, never, t90_ms: t90 }) {
 
 function turnTaking(shares) {
   const row = ({ label, rate, count, interval: [low, high] }) => h("div", { class: "share" },
-    h("span", null, label), h("span", { class: "number" }, h("b", null, percent(rate)), muted(` of ${count}`)),
+    h("span", null, label), h("span", { class: "number" }, h("b", null, outOf(rate, count)), muted(` (${percent(rate)})`)),
     h("div", { class: "track", role: "img", "aria-label": `95% interval: ${percent(low)} to ${percent(high)}` },
       h("i", { style: { width: `${rate * 100}%` } }),
       h("u", { style: { left: `${low * 100}%`, width: `${(high - low) * 100}%` } })));

@@ -20,11 +20,21 @@ const svg = (tag, attributes, ...children) => fill(document.createElementNS(SVG,
 const put = (parent, ...children) => parent.replaceChildren(...present(children));
 const embedded = (id) => JSON.parse(document.getElementById(id)?.textContent ?? "null");
 
-const badge = (state) => h("span", { class: `badge ${state}` }, state);
+const badge = (state) => h("span", { class: `badge ${state}` }, STATUS_WORDS[state] ?? state);
 const muted = (...children) => h("span", { class: "muted" }, children);
 const section = (title, ...children) => h("section", null, h("h2", null, title), children);
 const notice = (kind, text) => h("p", { class: `notice ${kind}`, role: kind === "fail" ? "alert" : null }, text);
 const button = (label, onclick, attributes) => h("button", { type: "button", onclick, ...attributes }, label);
+const factList = (facts) => h("dl", { class: "facts" }, facts.map(([name, value]) => h("div", null, h("dt", null, name), h("dd", null, value))));
+
+const textRuler = document.createElement("canvas").getContext("2d");
+
+/** In pixels, in the page's font. */
+function textWidth(text, pixels, weight = 400) {
+  textRuler.family ??= getComputedStyle(document.documentElement).fontFamily;
+  textRuler.font = `${weight} ${pixels}px ${textRuler.family}`;
+  return textRuler.measureText(text).width;
+}
 
 /** A heading that ends in # is of numbers. On a phone, each cell shows its heading. */
 function table(headings, rows, kind = "stacks") {
@@ -46,9 +56,6 @@ function chooser(label, options, current, onchange) {
   const select = h("select", { onchange: (event) => onchange(event.target.value) }, options.map(option));
   return h("label", { class: "field" }, h("span", null, label), select);
 }
-
-// What the reader has opened or chosen on this page, which outlasts a redraw.
-const remembered = new Map();
 
 function folded(title, ...children) {
   return h("details", { open: remembered.get(title), ontoggle: (event) => remembered.set(title, event.target.open) }, h("summary", null, title), children);
@@ -89,18 +96,18 @@ function download(name, value) {
 }
 
 /** Returns whether it could be kept. Some browsers give a page on disk no storage. */
-function keep(key, value) {
+function keep(key, value, storage = "localStorage") {
   try {
-    localStorage.setItem(`ringtest ${key}`, JSON.stringify(value));
+    window[storage].setItem(`ringtest ${key}`, JSON.stringify(value));
     return true;
   } catch {
     return false;
   }
 }
 
-function kept(key) {
+function kept(key, storage = "localStorage") {
   try {
-    return JSON.parse(localStorage.getItem(`ringtest ${key}`));
+    return JSON.parse(window[storage].getItem(`ringtest ${key}`));
   } catch {
     return null;
   }
@@ -118,32 +125,4 @@ function topBar(home, ...links) {
     h("a", { class: "brand", href: home }, mark, "ringtest"),
     h("nav", { "aria-label": "Pages" }, links),
     button("◐", flip, { class: "quiet", "aria-label": "Switch between light and dark", title: "Light or dark" }));
-}
-
-/** Calls `show(parts, query, signal)` for each address. The signal ends when the reader moves on. */
-function route(show) {
-  const main = document.getElementById("main");
-  const scrolled = new Map();
-  let leaving = new AbortController();
-  async function go(event) {
-    if (event) scrolled.set(new URL(event.oldURL).hash, scrollY);
-    leaving.abort();
-    remembered.clear();
-    const { signal } = (leaving = new AbortController());
-    const [path, query] = location.hash.replace(/^#\/?/, "").split("?");
-    let content;
-    try {
-      content = await show(path.split("/").filter(Boolean).map(decodeURIComponent), new URLSearchParams(query), signal);
-    } catch (error) {
-      content = notice("fail", error.message);
-    }
-    if (signal.aborted) return;
-    const isOnlyFiltered = event?.oldURL.split("?")[0] === location.href.split("?")[0] && !path.includes("calls/");
-    if (isOnlyFiltered ? putKeepingFocus(main, content) : put(main, content)) return;
-    scrollTo(0, path.includes("calls/") ? 0 : (scrolled.get(location.hash) ?? 0));
-    (main.querySelector("[data-focus]") ?? main).focus({ preventScroll: true });
-  }
-  addEventListener("hashchange", go);
-  go();
-  return go;
 }

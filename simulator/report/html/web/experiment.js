@@ -5,12 +5,15 @@ const HOW_TO_PLAY = "Each point plays its call. Click it, or use Tab, ← → an
 
 function experimentPage(view, source, actions) {
   const { run, experiment: words } = view;
-  const curves = Object.entries(run.probes).filter(([, probe]) => probe.points.length).map(([name, probe]) => responseCurve(name, probe, words.probes[name], source));
+  const curves = Object.entries(run.probes).filter(([, probe]) => probe.points.length > 1).map(([name, probe]) => responseCurve(name, probe, words.probes[name], source));
   const tiles = (hint, charts) => [h("p", { class: "muted small" }, hint), h("div", { class: "tiles" }, charts)];
   const limit = ([, verdict, [line]]) => [badge(verdict), line];
   const typicalCall = (target) => run.comparison.flatMap((each) => [each.a_target === target && each.a_call, each.b_target === target && each.b_call]).find((id) => hasCall(view, id));
+  const banner = experimentBanner(view, source, actions);
+  const calls = view.calls.length > 0 && section("Calls", purposeList(view.calls, source));
+  if (hasNothingToShow(view)) return [banner, calls];
   return [
-    experimentBanner(view, source, actions),
+    banner,
     words.limits.length > 0 && section("Limits", table(["Verdict", "Limit"], words.limits.map(limit))),
     Object.keys(run.probes).length > 0 && section("Probes", datasheet(run.probes, words.probes)),
     curves.length > 0 && section("Response curves", tiles(`The line is the chance of a yes, and the band is the interval. ${HOW_TO_PLAY}`, curves)),
@@ -22,7 +25,7 @@ function experimentPage(view, source, actions) {
     run.trades.length > 0 && section("The trades", tiles("Lower is better on both axes. A point plays a typical call.", run.trades.map((each) => tradePlot(each, typicalCall, source)))),
     adviceSection(view),
     view.groups.length > 0 && section("Calls that broke", findingList(view, source)),
-    view.calls.length > 0 && section("Calls", purposeList(view.calls, source)),
+    calls,
     warningSection(run),
   ];
 }
@@ -30,13 +33,16 @@ function experimentPage(view, source, actions) {
 const hasCall = (view, id) => view.calls.some((call) => call.id === id);
 const adviceLines = (advice) => advice.map((each) => h("p", { class: "muted small" }, each.text));
 
-function experimentBanner({ run, experiment }, source, actions) {
+function experimentBanner(view, source, actions) {
+  const { run, experiment } = view;
   const state = run.verdict ?? run.status;
-  const reasons = [run.error, run.waiting_for && `Waiting for ${run.waiting_for}.`, run.status === "cancelled" && "The run was cancelled."];
+  const causes = view.causes.filter((each) => each.kind !== "experiment"); // its summary and its limits tell those
   return h("div", { class: `card banner ${state}` },
     h("div", { class: "spread" }, h("h1", null, EXPERIMENTS[run.experiment.kind], " ", badge(state)), runActions(run, source, actions)),
-    run.summary && h("p", { class: "lead" }, run.summary),
-    [experiment.spending, ...reasons].filter(Boolean).map((each) => h("p", null, each)),
+    run.summary && !hasNothingToShow(view) && h("p", { class: "lead" }, run.summary),
+    causeList(causes, view, source),
+    experiment.spending && h("p", null, experiment.spending),
+    progressNotes(run),
     runFacts(run));
 }
 
@@ -55,8 +61,8 @@ function windowCard(found, words, source) {
     adviceLines(found.advice),
     h("p", { class: "controls" },
       h("a", { class: "play", href: source.callLink(found.call, `t=${found.at_ms}`) }, "Hear it"),
-      found.scenario && h("a", { href: source.base + found.scenario.split("/").map(encodeURIComponent).join("/"), download: true }, `The smallest scenario that fails: ${found.scenario}`)),
-    words.command && copyable(words.command));
+      found.scenario && h("a", { href: source.base + found.scenario.split("/").map(encodeURIComponent).join("/"), download: true }, "The smallest scenario that fails", !source.base && `: ${found.scenario}`)),
+    words.command && h("details", null, h("summary", null, "Run it from a terminal"), copyable(words.command)));
 }
 
 function looseEnds(ends, source) {

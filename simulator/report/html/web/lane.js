@@ -66,7 +66,7 @@ function insideLane(call, tools, length, onChoose) {
     return svg("g", { class: ["work", each.kind, tone, isOpen && "open", at === chosen && "chosen"].filter(Boolean).join(" "), "data-work": at },
       svg("title", null, titleOf(each)),
       svg("rect", { x: left, width: wide, y: y + 2, height: tall - 4, rx: 2 }),
-      tool && svg("text", { x: Math.max(0, left) + (wide < 20 ? wide + 3 : 5), y: y + 15 }, clipped(name, room - (wide < 20 ? wide : 0))));
+      tool && svg("text", { x: Math.max(0, left) + (wide < 20 ? wide + 3 : 5), y: y + 15 }, clipped(name, room - (wide < 20 ? wide : 0), tone === "fail" ? 700 : 400)));
   }
 
   function draw(x, width, top) {

@@ -29,7 +29,7 @@ function underLoad(load) {
   return h("div", { class: "stack" },
     h("p", null, h("b", null, load.summary), h("br"), muted(`Up to ${load.concurrency} calls over ${clock(load.ramp_s * 1000, 0)}${hold}.`)),
     h("div", { class: "tiles wide" },
-      points.length > 0 && percentileLines("Reply latency, by calls at once", "Median, and p90 dashed", points, x, duration, kneeOf("latency")),
-      judged.length > 0 && failures),
+      points.length > 1 && percentileLines("Reply latency, by calls at once", "Median, and p90 dashed", points, x, duration, kneeOf("latency")),
+      judged.length > 1 && failures),
     table(["Calls at once", "Calls#", "Failed#", "Not measured#", "Replies#", "Median#", "p90#"], levels.map(row), ""));
 }

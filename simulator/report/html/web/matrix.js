@@ -5,27 +5,29 @@ function heatMap(scenario, allCalls, callLink) {
   const dimensions = Object.keys(matrix).filter((name) => matrix[name].length > 1);
   const calls = allCalls.filter((call) => call.scenario === scenario.name);
   if (!dimensions.length || !calls.length) return null;
-  let [down, across] = dimensions.length > 1 ? dimensions : [null, dimensions[0]];
+  const key = `matrix of ${scenario.name}`;
+  let [down, across] = remembered.get(key) ?? (dimensions.length > 1 ? dimensions : [null, dimensions[0]]);
   const grid = h("div", { class: "scrolls" });
 
   function cell(own = []) {
-    const measured = own.filter((call) => call.counted || call.verdict === "fail");
-    const troubled = measured.filter((call) => call.verdict === "fail" || call.misses);
+    const measured = own.filter((call) => call.counted || failsTheRun(call.status));
+    const troubled = measured.filter((call) => failsTheRun(call.status) || call.misses).sort(worstFirst);
     if (!own.length) return h("td");
-    const words = measured.length ? `${measured.length - troubled.length}/${measured.length}` : "–";
-    const title = `${measured.length - troubled.length} clean of ${measured.length} measured, of ${counted(own.length, "call")}`;
+    const words = measured.length ? `${measured.length - troubled.length} of ${measured.length}` : "not measured";
+    const title = `${measured.length - troubled.length} clean of ${measured.length} measured, of ${counted(own.length, "call")}${troubled[0]?.trouble ? `. ${troubled[0].trouble.title}` : ""}`;
     const kind = !measured.length ? "unmeasured" : troubled.length ? "hot" : "clean";
     const style = { "--heat": `${18 + (37 * troubled.length) / (measured.length || 1)}%` };
-    return h("td", null, h("a", { class: kind, style, title, "aria-label": title, href: callLink((troubled[0] ?? own[0]).id) }, words));
+    return h("td", null, h("a", { class: kind, style, title, "aria-label": title, href: troubleLink(troubled[0] ?? measured[0] ?? own[0], callLink) }, words));
   }
 
   function draw() {
+    remembered.set(key, [down, across]);
     const keyOf = (row, column) => JSON.stringify([row, column]);
     const cells = new Map();
     for (const call of calls) {
-      const key = keyOf(down ? call.params[down] : "", call.params[across]);
-      if (!cells.has(key)) cells.set(key, []);
-      cells.get(key).push(call);
+      const place = keyOf(down ? call.params[down] : "", call.params[across]);
+      if (!cells.has(place)) cells.set(place, []);
+      cells.get(place).push(call);
     }
     const columns = matrix[across].slice(0, 100);
     put(grid, h("table", { class: "heat" },
@@ -37,7 +39,7 @@ function heatMap(scenario, allCalls, callLink) {
   draw();
   return h("figure", { class: "card" },
     h("figcaption", null, h("h3", null, scenario.name),
-      muted("Calls with no finding against the agent, of those measured")),
+      muted("Calls in which nothing went wrong, of those measured. A red cell plays what did.")),
     dimensions.length > 2 && h("div", { class: "controls" },
       chooser("Rows", dimensions, down, (name) => draw((down = name))),
       chooser("Columns", dimensions, across, (name) => draw((across = name)))),

@@ -29,4 +29,4 @@ route(async ([page, callId], query, signal) => {
   if (page !== "calls") return runPage(view, source);
   if (!view.calls.some((call) => call.id === callId)) throw new Error("This run has no such call.");
   return callPage(await source.call(callId), source, query, signal);
-});
+}, `pages of ${view.run.id}`);

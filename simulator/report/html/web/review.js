@@ -55,7 +55,9 @@ function review(call, index, source) {
         standingIn(seen) && button("Withdraw", decide("withdrawn")),
         button("Cancel", () => done(), { class: "quiet" })),
       trouble, earlierRulings(seen));
-    box.onkeydown = (event) => event.key === "Escape" && note.isConnected && done();
+    box.onkeydown = (event) => {
+      if (event.key === "Escape" && note.isConnected) done(); // a handler that returned false would swallow the key
+    };
     note.focus();
   }
 

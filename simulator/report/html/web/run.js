@@ -2,67 +2,37 @@
 
 function runPage(view, source, ...actions) {
   if (view.experiment) return experimentPage(view, source, actions);
-  const heatMaps = view.run.scenarios.map((each) => heatMap(each, view.calls, source.callLink)).filter(Boolean);
+  const { run } = view;
+  const banner = verdictBanner(view, source, actions);
+  const calls = section("Calls", view.calls.length ? callList(view.calls, source) : h("p", { class: "muted" }, "No call has ended."));
+  if (hasNothingToShow(view)) return [banner, calls];
+  const heatMaps = run.scenarios.map((each) => heatMap(each, view.calls, source.callLink)).filter(Boolean);
   return [
-    verdictBanner(view, source, actions),
+    banner,
     view.thresholds.length > 0 && section("Thresholds", thresholdList(view, source)),
-    view.run.load && section("Under load", underLoad(view.run.load)),
-    view.run.suites.map((suite, at) => section(suite.title, suiteTable(suite, view.cells[at]))),
+    run.baseline && section("Against the baseline", baselineChanges(view, source)),
     view.groups.length > 0 && section("Findings", findingList(view, source)),
+    heatMaps.length > 0 && section("Across the matrix", h("div", { class: "tiles wide" }, heatMaps)),
+    run.suites.map((suite, at) => section(suite.title, suiteTable(suite, view.cells[at]))),
+    run.load && section("Under load", underLoad(run.load)),
     adviceSection(view),
     view.calls.some((call) => call.counted) && figuresSection(view),
-    heatMaps.length > 0 && section("Across the matrix", h("div", { class: "tiles wide" }, heatMaps)),
-    view.run.baseline && section("Against the baseline", baselineChanges(view)),
-    view.run.scenarios.length > 1 && section("Scenarios", scenarioList(view)),
-    section("Calls", view.calls.length ? callList(view.calls, source) : h("p", { class: "muted" }, "No call has ended.")),
-    warningSection(view.run),
+    run.scenarios.length > 1 && section("Scenarios", scenarioList(view)),
+    calls,
+    warningSection(run),
   ];
 }
+
+/** If no call got through, the cause is all there is to say. Every other section would only repeat that it has no samples. */
+const hasNothingToShow = ({ run, calls, thresholds }) => run.verdict === "error"
+  && calls.every((call) => !call.counted && (call.status === "error" || !call.duration_ms)) && thresholds.every((each) => !each.count);
 
 const adviceSection = ({ advice }) => advice.length > 0 && section("Settings to look at", h("ul", null, advice.map((each) => h("li", null, each))));
 
 const warningSection = ({ warnings }) => warnings.length > 0 && section("About these figures",
   firstOf("warnings", warnings, 4, (some) => h("ul", { class: "muted" }, some.map((each) => h("li", null, each)))));
 
-function runFacts(run) {
-  return factList([
-    ...(run.experiment?.targets ?? [run.target]).map((each) => ["Target", each]), ["Run", run.id], ["Started", moment(run.created_at)], ["Seed", run.seed],
-    ...(run.schedule ? [["Schedule", run.schedule]] : []),
-    ...Object.entries({ ...run.target_params, ...run.labels }).filter(([name]) => name !== "ringtest.tick"),
-  ]);
-}
-
-function runActions(run, source, actions) {
-  const exportRulings = () => download(`rulings-${run.id}.json`, source.exportedRulings());
-  return h("div", { class: "controls" }, source.rulings().length > 0 && button("Export rulings", exportRulings), actions);
-}
-
-function verdictBanner({ run, calls, thresholds }, source, actions) {
-  const state = run.verdict ?? run.status;
-  const tally = VERDICTS.map((verdict) => [verdict, calls.filter((call) => call.verdict === verdict).length]).filter(([, count]) => count);
-  const broken = thresholds.filter((each) => each.verdict === "fail").length;
-  const headline = { pass: "Passed", fail: "Failed", error: "Could not be completed", inconclusive: "Inconclusive" }[state] ?? sentence(state);
-  const reasons = [
-    run.error,
-    run.waiting_for && `Waiting for ${run.waiting_for}.`,
-    run.status === "cancelled" && "The run was cancelled.",
-    run.load?.reason,
-    run.baseline?.verdict === "fail" && "It is worse than the baseline.",
-    ...(run.error ? [] : run.scenarios.filter((each) => each.reason).slice(0, 5).map((each) => `${each.name}: ${each.reason}`)),
-  ];
-  return h("div", { class: `card banner ${state}` },
-    h("div", { class: "spread" }, h("h1", null, headline), runActions(run, source, actions)),
-    h("p", { class: "lead" },
-      calls.length < run.planned_calls ? `${calls.length} of ${counted(run.planned_calls, "call")}` : counted(calls.length, "call"),
-      tally.length > 0 && `: ${tally.map(([verdict, count]) => `${count} ${verdict}`).join(", ")}`, ".",
-      broken > 0 && ` Thresholds broken: ${broken} of ${thresholds.length}.`),
-    h("div", { class: "tally", "aria-hidden": "true" },
-      [...tally, ["waiting", run.planned_calls - calls.length]].map(([kind, count]) => count > 0 && h("i", { class: kind, style: { "flex-grow": count } }))),
-    reasons.filter(Boolean).map((each) => h("p", null, each)),
-    runFacts(run));
-}
-
-const factList = (facts) => h("dl", { class: "facts" }, facts.map(([name, value]) => h("div", null, h("dt", null, name), h("dd", null, value))));
+const worstLink = (view, { worst }, source) => worst && momentLink(view.calls.find((call) => call.id === worst.call), worst, "the worst", source);
 
 function thresholdList(view, source) {
   const row = (each) => [
@@ -71,7 +41,7 @@ function thresholdList(view, source) {
     each.scenario ?? muted("whole run"),
     each.measured,
     each.count,
-    each.worst && h("a", { class: "play", href: source.callLink(each.worst.call, `t=${each.worst.at_ms}`) }, "Hear the worst"),
+    worstLink(view, each, source),
   ];
   const few = Math.min(12, Math.max(4, view.thresholds.filter((each) => each.verdict !== "pass").length));
   return firstOf("thresholds", view.thresholds, few, (some) => table(["Verdict", "Threshold", "Scenario", "Measured#", "Samples#", "#"], some.map(row)));
@@ -91,102 +61,88 @@ function suiteTable(suite, words) {
 
 function findingList(view, source) {
   const calls = new Map(view.calls.map((call) => [call.id, call]));
-  const found = ({ call, index, at_ms: at, message }) => h("li", null,
-    h("a", { class: "finding", href: source.callLink(call, `finding=${index}`) },
-      h("span", { class: "play" }, clock(at)),
-      h("span", null, message, " ", rulingTag(source.ruling(call, index))),
-      h("span", { class: "muted small" }, [callNumber(call), paramsOf(calls.get(call).params)].filter(Boolean).join(" · "))));
+  const found = ({ call, index, at_ms: at, message, consequences }) => {
+    const { has_audio: hasAudio, duration_ms: length, params } = calls.get(call);
+    return h("li", null,
+      h("a", { class: "finding", href: source.callLink(call, `finding=${index}`) },
+        h("span", { class: hasAudio ? "play" : "muted" }, clock(at)),
+        h("span", null, message, " ", rulingTag(source.ruling(call, index)),
+          consequences.map((each) => h("span", { class: "follows muted small" }, `Because of it: ${each}`))),
+        h("span", { class: "muted small" }, [callNumber(call), paramsOf(params), !hasAudio && length > 0 && "no audio was kept"].filter(Boolean).join(" · "))));
+  };
   const card = (each) => h("div", { class: "card finding-group" },
-    h("h3", null, badge(each.severity), " ", each.scenario, muted(` · ${spaced(each.about)} · ${counted(each.count, "time")}`),
-      each.blame !== "agent" && muted(` · not the agent's doing (${each.blame})`)),
-    firstOf(`${each.scenario} ${each.about} ${each.severity} ${each.blame}`, each.findings, each.severity === "note" ? 1 : 3, (some) => h("ul", { class: "plain" }, some.map(found))));
+    h("h3", null, badge(each.severity), " ", each.title, " ", h("span", { class: "muted small" }, `${each.scenario} · ${counted(each.count, "time")}`)),
+    firstOf(`${each.scenario} ${each.title} ${each.about} ${each.severity} ${each.blame}`, each.findings, each.severity === "note" ? 1 : 3, (some) => h("ul", { class: "plain" }, some.map(found))));
   const few = Math.min(10, Math.max(3, view.groups.filter((each) => each.severity !== "note").length));
   return firstOf("findings", view.groups, few, (some) => h("div", { class: "stack" }, some.map(card)));
 }
 
-function figuresSection(view) {
-  const box = h("div", { class: "stack" });
-  const names = Object.keys(view.figures_by_scenario);
-  function draw(name) {
-    remembered.set("figures", name);
-    const { metrics, histograms, barge_in: curve, turn_taking: shares, turns, latency_parts: parts, misheard } = name ? view.figures_by_scenario[name] : view.figures;
-    const only = name || (view.run.scenarios.length === 1 && view.run.scenarios[0].name);
-    const limitsOn = (metric) => view.thresholds
-      .filter((each) => each.metric === metric && !each.rule.startsWith("count") && (each.scenario ? each.scenario === only : !name))
-      .map((each) => ({ ...each, limit: Number(each.rule.split(/[<>]=?/)[1]) }));
-    put(box,
-      Object.keys(parts).length > 0 && whereTheTimeWent(parts),
-      h("div", { class: "tiles" },
-        Object.keys(misheard).length > 0 && wordsMisheard(misheard),
-        curve && bargeInCurve(curve),
-        shares.length > 0 && turnTaking(shares),
-        turns.length > 0 && latencyByTurn(turns),
-        histograms.map((each) => histogram(each, metrics[each.metric], limitsOn(each.metric)))),
-      folded("Every metric", metricTable(metrics, view.meanings)));
-  }
-  draw(remembered.get("figures") ?? "");
-  return h("section", null,
-    h("div", { class: "spread" }, h("h2", null, "Figures"), names.length > 0 && chooser("Of", [["", "all scenarios"], ...names], remembered.get("figures"), draw)),
-    box);
-}
-
-function metricTable(metrics, meanings) {
-  const row = ([name, each]) => [
-    h("code", { title: meanings[name] }, name), each.count,
-    ...("rate" in each
-      ? ["", "", "", "", [percent(each.rate), muted(` (${each.interval.map(percent).join(" to ")})`)]]
-      : [...["min", "p50", "p90", "max"].map((key) => figure(each[key], each.unit)), ""]),
-  ];
-  return table(["Metric", "Samples#", "Min#", "Median#", "p90#", "Max#", "Rate#"], Object.entries(metrics).map(row), "");
-}
-
-function baselineChanges({ run: { baseline }, changes, figures }) {
-  const order = ["worse", "too_few", "better", "within_noise"];
-  const moved = baseline.changes.map((each, at) => ({ ...each, words: changes[at] })).filter((each) => each.outcome !== "unchanged");
-  moved.sort((a, b) => order.indexOf(a.outcome) - order.indexOf(b.outcome));
+function baselineChanges(view, source) {
+  const { run: { baseline }, changes, figures } = view;
+  const outcomes = { worse: "worse", too_few: "too few calls", better: "better", within_noise: "within noise" };
+  const order = Object.keys(outcomes);
+  const moved = changes.filter((each) => each.outcome !== "unchanged").sort((a, b) => order.indexOf(a.outcome) - order.indexOf(b.outcome));
   const row = (each) => {
-    const unit = figures.metrics[each.metric]?.unit ?? "rate"; // a share of missing samples has no summary
-    const shown = (value) => (unit === "rate" ? percent(value) : figure(value, unit));
+    const summary = (view.run.scenarios.find(({ name }) => name === each.scenario)?.metrics ?? figures.metrics)[each.metric];
+    const unit = summary?.unit ?? "rate"; // a share of missing samples has no summary
+    const size = Math.abs(each.after - each.before);
     const most = Math.max(Math.abs(each.before), Math.abs(each.after));
     const bar = (value, kind) => h("i", { class: kind, style: { width: `${(Math.abs(value) / most) * 100}%` } });
     return [
-      h("span", { class: `badge ${each.outcome}`, title: each.words }, spaced(each.outcome)), each.scenario, h("code", null, each.metric),
-      `${shown(each.before)} → ${shown(each.after)}`,
+      h("span", { class: `badge ${each.outcome}`, title: each.words }, outcomes[each.outcome] ?? each.outcome), h("code", null, each.metric), each.scenario,
+      `${withUnit(each.before, unit)} → ${withUnit(each.after, unit)}`,
+      (each.after < each.before ? "−" : "+") + (unit === "rate" ? counted(Math.round(size * 100), "point") : withUnit(size, unit)),
       h("div", { class: "pair", "aria-hidden": "true" }, bar(each.before, "before"), bar(each.after, each.outcome)),
+      worstLink(view, each, source),
     ];
   };
   return [
-    h("p", null, badge(baseline.verdict), ` Since run ${baseline.run_id}, ${moved.length} of ${counted(baseline.changes.length, "figure")} moved by enough to matter.`,
+    h("p", null, badge(baseline.verdict), ` Since run ${baseline.run_id}, ${moved.length} of ${counted(changes.length, "figure")} moved by enough to matter.`,
       baseline.not_compared.length > 0 && ` Not in the baseline: ${baseline.not_compared.join(", ")}.`),
-    moved.length > 0 && firstOf("changes", moved, 10, (some) => table(["Change", "Scenario", "Metric", "Mean#", ""], some.map(row))),
+    moved.length > 0 && firstOf("changes", moved, 10, (some) => table(["Change", "Metric", "Scenario", "Mean#", "By#", "", "#"], some.map(row))),
   ];
 }
 
-function scenarioList({ run }) {
-  const ordered = [...run.scenarios].sort((a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict));
-  const row = (each) => [badge(each.verdict), [each.name, each.reason && muted(` ${each.reason}`)], each.terms.planned_calls];
+const worstFirst = (a, b) => CALL_STATUSES.indexOf(a.status) - CALL_STATUSES.indexOf(b.status);
+
+/** A scenario that passes by itself can still have the calls that the whole run failed on. */
+function scenarioList({ run, calls }) {
+  const marked = Map.groupBy(calls.filter((call) => failsTheRun(call.status)), (call) => call.scenario);
+  const statusOf = ({ name, verdict }) => [{ status: verdict }, ...(marked.get(name) ?? [])].sort(worstFirst)[0].status;
+  const ordered = run.scenarios.map((each) => ({ ...each, status: statusOf(each) })).sort(worstFirst);
+  const row = (each) => [badge(each.status), [each.name, each.reason && muted(` ${each.reason}`)], each.terms.planned_calls];
   return firstOf("scenarios", ordered, 12, (some) => table(["Verdict", "Scenario", "Calls#"], some.map(row)));
 }
 
+/** The address at which a call's page opens at what is wrong with it. */
+function troubleLink({ id, trouble }, callLink) {
+  return callLink(id, trouble && (trouble.finding == null ? `t=${trouble.at_ms}` : `finding=${trouble.finding}`));
+}
+
 function callList(calls, source) {
-  const ordered = [...calls].sort((a, b) => VERDICTS.indexOf(a.verdict) - VERDICTS.indexOf(b.verdict) || b.misses - a.misses);
+  const ordered = [...calls].sort((a, b) => worstFirst(a, b) || b.misses - a.misses);
   const row = (call) => [
-    badge(call.verdict), [h("a", { href: source.callLink(call.id) }, `${call.scenario}, ${callNumber(call.id)}`), " ", muted(paramsOf(call.params))],
-    spaced(call.end_reason), call.misses, clock(call.duration_ms, 0),
+    badge(call.status), [h("a", { href: source.callLink(call.id) }, `${call.scenario}, ${callNumber(call.id)}`), " ", muted(paramsOf(call.params))],
+    present([
+      call.trouble && h("a", { class: "message", href: troubleLink(call, source.callLink) }, call.trouble.title),
+      call.redials > 0 && h("span", { class: "muted small" }, ` Placed ${call.redials + 1} times`),
+    ]),
+    spaced(call.end_reason), clock(call.duration_ms, 0),
   ];
   const box = h("div");
-  const wanted = remembered.get("wanted calls") ?? { verdict: "", words: "" };
+  const wanted = remembered.get("wanted calls") ?? { status: "", words: "" };
   remembered.set("wanted calls", wanted);
   function draw(change) {
-    const { verdict, words } = Object.assign(wanted, change);
-    const textOf = (call) => `${call.scenario} ${paramsOf(call.params)} ${callNumber(call.id)} ${spaced(call.end_reason)}`.toLowerCase();
-    const shown = ordered.filter((call) => (!verdict || call.verdict === verdict) && (!words || textOf(call).includes(words.toLowerCase())));
-    put(box, firstOf("calls", shown, 15, (some) => table(["Verdict", "Call", "Ending", "Findings against the agent#", "Length#"], some.map(row))));
+    const { status, words } = Object.assign(wanted, change);
+    const textOf = (call) => `${call.scenario} ${paramsOf(call.params)} ${callNumber(call.id)} ${spaced(call.end_reason)} ${call.trouble?.title ?? ""}`.toLowerCase();
+    const shown = ordered.filter((call) => (!status || call.status === status) && (!words || textOf(call).includes(words.toLowerCase())));
+    put(box, shown.length ? firstOf("calls", shown, 15, (some) => table(["Verdict", "Call", "", "Ending", "Length#"], some.map(row))) : h("p", { class: "muted" }, "No call matches."));
   }
   draw({});
+  const statuses = CALL_STATUSES.filter((status) => status === wanted.status || calls.some((call) => call.status === status));
   return [
-    calls.length > 10 && h("div", { class: "controls" },
-      chooser("Verdict", [["", "any"], ...VERDICTS], wanted.verdict, (verdict) => draw({ verdict })),
+    (calls.length > 10 || statuses.length > 1) && h("div", { class: "controls" },
+      chooser("Verdict", [["", "any"], ...statuses.map((each) => [each, STATUS_WORDS[each] ?? each])], wanted.status, (status) => draw({ status })),
       h("label", { class: "field" }, h("span", null, "Find"), h("input", { type: "search", value: wanted.words, oninput: (event) => draw({ words: event.target.value }) }))),
     box,
   ];

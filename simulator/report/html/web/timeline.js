@@ -2,23 +2,32 @@
 
 const SOUNDED = ["say", "interrupt", "backchannel", "distract", "dtmf"];
 const CUES = ["interrupt", "backchannel", "distract"];
-const ROWS = { ruler: 24, label: 20, wave: 72, interval: 30 };
+const ROWS = { ruler: 20, label: 20, wave: 52, interval: 28 };
 const CLOSEST_MS = 250;
-const LETTER_PX = 6.4;
+const LABEL_PX = 11.5;
+const ROWS_FOR_LABELS = 2; // more rows are only for intervals that overlap
 
-function clipped(text, pixels) {
-  const room = Math.floor(pixels / LETTER_PX);
-  return room < 4 ? "" : text.length <= room ? text : `${text.slice(0, room - 1)}…`;
+function clipped(text, pixels, weight) {
+  const fits = (words) => textWidth(words, LABEL_PX, weight) <= pixels;
+  const letters = [...text.slice(0, Math.max(0, pixels))];
+  if (text.length <= pixels && fits(text)) return text;
+  let [low, high] = [0, letters.length];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    [low, high] = fits(`${letters.slice(0, middle).join("")}…`) ? [middle, high] : [low, middle - 1];
+  }
+  return low < 4 ? "" : `${letters.slice(0, low).join("")}…`;
 }
 
 /** `onSeek(ms)` is called for a click. Returns the element, and the means to move it. */
-function timeline({ call, tools, waveform, intervals, overlaps }, onSeek, signal) {
+function timeline({ call, tools, waveform, intervals, overlaps, breaches }, onSeek, signal) {
   const peaks = (side) => (waveform ? Uint8Array.from(atob(waveform[side]), (letter) => letter.charCodeAt(0)) : []);
   const sides = { caller: peaks("caller"), agent: peaks("agent") };
   const loudest = Object.values(sides).reduce((most, side) => side.reduce((a, b) => Math.max(a, b), most), 64);
   const length = Math.max(call.duration_ms, sides.caller.length * (waveform?.step_ms ?? 0), CLOSEST_MS);
   const lines = call.events.filter((each) => SOUNDED.includes(each.kind) && each.start_ms != null);
   const stretches = inRows(intervals);
+  const flags = [...call.findings, ...breaches.filter((each) => each.finding == null).map((each) => ({ ...each, blame: "agent" }))];
   const top = { caller: ROWS.ruler + ROWS.label };
   top.intervals = top.caller + ROWS.wave + 4;
   top.agent = top.intervals + Math.max(1, ...stretches.map((each) => each.row + 1)) * ROWS.interval + 4;
@@ -40,9 +49,10 @@ function timeline({ call, tools, waveform, intervals, overlaps }, onSeek, signal
     return [...all].sort((a, b) => a.at_ms - b.at_ms).map((each) => {
       const until = each.at_ms + (each.value ?? Math.min(2000, length - each.at_ms));
       const [start, end] = [Math.min(each.at_ms, until), Math.max(each.at_ms, until)];
-      const free = ends.findIndex((taken) => taken <= start);
+      const roomy = ends.findIndex((taken) => taken + Math.min(2000, length / 16) <= start);
+      const free = roomy < 0 && ends.length >= ROWS_FOR_LABELS ? ends.findIndex((taken) => taken <= start) : roomy;
       const row = free < 0 ? ends.length : free;
-      ends[row] = end + length / 16;
+      ends[row] = end;
       return { ...each, start, end, row };
     });
   }
@@ -78,12 +88,12 @@ function timeline({ call, tools, waveform, intervals, overlaps }, onSeek, signal
 
   function interval(each) {
     if (!isSeen(each.start, each.end)) return null;
-    const [y, left, right] = [top.intervals + each.row * ROWS.interval + 22, x(each.start), x(each.end)];
-    const isFound = call.findings.some((finding) => finding.blame === "agent" && Math.abs(finding.at_ms - each.at_ms) < 1 && finding.metric === each.metric);
-    const next = stretches.find((other) => other.row === each.row && other.start > each.start);
+    const [y, left, right] = [top.intervals + each.row * ROWS.interval + 21, x(each.start), x(each.end)];
+    const isFound = flags.some((flag) => flag.blame === "agent" && Math.abs(flag.at_ms - each.at_ms) < 1 && flag.metric === each.metric);
+    const next = stretches.slice(stretches.indexOf(each) + 1).find((other) => other.row === each.row);
     const room = Math.min(width, x(next?.start ?? Infinity)) - Math.max(0, left) - 6;
     const whole = each.value == null ? `no ${each.label}` : `${each.label} ${duration(each.value)}`;
-    const words = [whole, duration(each.value), ""].find((text) => text.length * LETTER_PX <= room) ?? "";
+    const words = [whole, duration(each.value), ""].find((text) => textWidth(text, LABEL_PX, 600) <= room) ?? "";
     return svg("g", { class: `interval ${isFound || each.value == null ? "fail" : ""}`, "data-metric": each.metric },
       svg("title", null, `${each.metric}: ${duration(each.value)}`, each.breakdown && `\n${partsInWords(each.breakdown)}`),
       svg("path", { class: each.value == null ? "never" : null, d: `M${left} ${y - 5}v10M${left} ${y}H${right}${each.value == null ? "" : `M${right} ${y - 5}v10`}` }),
@@ -91,21 +101,21 @@ function timeline({ call, tools, waveform, intervals, overlaps }, onSeek, signal
   }
 
   function draw() {
-    const ticks = ticksBetween(from, from + span, width / 90);
+    const ticks = ticksBetween(from, from + span, width / 70);
     const digits = ticks[1] - ticks[0] >= 1000 ? 0 : ticks[1] - ticks[0] >= 100 ? 1 : 2;
     const cueWords = (each) => (CUES.includes(each.kind) ? `${each.kind}, ${spaced(each.outcome ?? "played")}: ${each.text}` : each.text);
     put(picture,
       ticks.map((ms) => [
         svg("line", { class: "grid", x1: x(ms), x2: x(ms), y1: 6, y2: top.agent + ROWS.wave }),
         lane && svg("line", { class: "grid", x1: x(ms), x2: x(ms), y1: top.inside + LANE.heading, y2: height }),
-        svg("text", { x: x(ms) + 4, y: 15 }, clock(ms, digits)),
+        x(ms) + 4 + textWidth(clock(ms, digits), LABEL_PX) <= width && svg("text", { x: x(ms) + 4, y: 14 }, clock(ms, digits)),
       ]),
       labelled([...lines].sort((a, b) => a.start_ms - b.start_ms), "caller", top.caller - 6, cueWords),
       labelled(call.agent_speech, "agent", top.agent + ROWS.wave + 15, (each) => each.text ?? ""),
       overlaps.map(([start, end]) => box("overlap", start, end, top.caller, top.agent + ROWS.wave - top.caller, `Both speak for ${duration(end - start)}`)),
       call.blanked_ms.map(([start, end]) => box("blanked", start, end, top.caller, top.agent + ROWS.wave - top.caller, "A secret was blanked here")),
       wave("caller"), wave("agent"), stretches.map(interval), lane?.draw(x, width, top.inside),
-      call.findings.map((each) => isSeen(each.at_ms, each.at_ms) && svg("path",
+      flags.map((each) => isSeen(each.at_ms, each.at_ms) && svg("path",
         { class: `flag ${each.blame === "agent" ? "fail" : "inconclusive"}`, d: `M${x(each.at_ms)} ${top.agent + ROWS.wave}V${top.caller}m-5 -2h10l-5 8z` },
         svg("title", null, each.message))));
     movePlayhead();
@@ -128,21 +138,28 @@ function timeline({ call, tools, waveform, intervals, overlaps }, onSeek, signal
     show(about - ((about - from) / span) * wide, wide);
   }
 
-  let drag = null;
+  /** Where the reader has put the picture, it stays, wherever the audio goes. */
+  function byHand(change) {
+    change();
+    isHeld = span < length;
+  }
+
+  let [drag, isHeld] = [null, false];
   fill(element, {
     onpointerdown: (event) => { drag = { x: event.clientX, from, hasMoved: false }; },
     onpointermove: (event) => {
       if (!drag || !event.buttons || !(drag.hasMoved ||= Math.abs(event.clientX - drag.x) > 4)) return;
       element.setPointerCapture(event.pointerId);
-      show(drag.from - ((event.clientX - drag.x) / width) * span, span);
+      byHand(() => show(drag.from - ((event.clientX - drag.x) / width) * span, span));
     },
     onpointerup: (event) => {
       if (drag && !drag.hasMoved && !lane?.pick(event.target)) onSeek(msAt(event));
       drag = null;
     },
+    onpointercancel: () => { drag = null; },
     onwheel: (event) => {
-      if (event.ctrlKey || event.metaKey) zoom(Math.exp(-Math.max(-40, Math.min(40, event.deltaY)) / 100), msAt(event));
-      else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) show(from + (event.deltaX / width) * span, span);
+      if (event.ctrlKey || event.metaKey) byHand(() => zoom(Math.exp(-Math.max(-40, Math.min(40, event.deltaY)) / 100), msAt(event)));
+      else if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) byHand(() => show(from + (event.deltaX / width) * span, span));
       else return;
       event.preventDefault();
     },
@@ -153,14 +170,16 @@ function timeline({ call, tools, waveform, intervals, overlaps }, onSeek, signal
 
   return {
     element, zoom, lane,
-    fit: () => show(0, length),
+    fit: () => byHand(() => show(0, length)),
+    isHeld: () => isHeld,
+    rejoin: () => { isHeld = false; },
     around(ms) {
       const wide = Math.min(span, Math.max(6000, innerWidth * 12));
       show(ms - wide / 3, wide);
     },
     follow(ms) {
       now = ms;
-      if (!drag?.hasMoved && !isSeen(ms, ms)) show(ms - span / 10, span);
+      if (!drag && !isHeld && !isSeen(ms, ms)) show(ms - span / 10, span);
       movePlayhead();
     },
   };

@@ -48,7 +48,7 @@ function pointChart(label, height, ...children) {
   return picture;
 }
 
-const xAxis = (atX, top, bottom, label) => ticksBetween(atX.low, atX.high, 6).map((tick) => [
+const xAxis = (atX, top, bottom, label) => withRoom(ticksBetween(atX.low, atX.high, 6), atX, (tick) => label(Number(tick.toPrecision(12)))).map((tick) => [
   svg("line", { class: "grid", x1: atX(tick), x2: atX(tick), y1: top, y2: bottom }),
   svg("text", { x: atX(tick), y: bottom + 14, "text-anchor": "middle" }, label(Number(tick.toPrecision(12)))),
 ]);
@@ -110,7 +110,7 @@ function sweepStrips(sweep, [title, range, , , missed], windows, source) {
   return h("figure", { class: "card" },
     h("figcaption", null, h("h3", null, sentence(title)),
       muted(sweep.tries ? `${range} · ${sweep.tries} ${sweep.tries === 1 ? "try" : "tries"} · could have missed a window of ${missed}` : "Not searched")),
-    strips.length > 0 && pointChart(`The trials at the ${title}`, floor + 32, xAxis(atX, 18, floor, String), axisName("From that moment to the cue, ms", floor + 29), strips));
+    Object.values(sweep.points).flat().length > 1 && pointChart(`The trials at the ${title}`, floor + 32, xAxis(atX, 18, floor, String), axisName("From that moment to the cue, ms", floor + 29), strips));
 }
 
 /** Each has a scale of its own, with no difference in the middle. The shaded part is too little to matter. */
@@ -146,7 +146,7 @@ function tradePlot(trade, callOf, source) {
   };
   return h("figure", { class: "card" },
     h("figcaption", null, h("h3", null, `${sentence(trade.x_label)} against ${trade.y_label}`), muted(trade.summary)),
-    points.length > 0 && [
+    points.length > 1 && [
       pointChart("Lower is better on both axes", PLOT.bottom + 32,
         ticksBetween(0, atY.high, 4).map((value) => [
           svg("line", { class: "grid", x1: atX(atX.low), x2: atX(atX.high), y1: atY(value), y2: atY(value) }),

@@ -18,6 +18,8 @@ function percent(share) {
 }
 
 const figure = (value, unit) => (unit === "ms" || value == null ? duration(value) : String(Number(value.toFixed(2))));
+const withUnit = (value, unit) => (unit === "rate" ? percent(value) : unit === "ms" || value == null ? duration(value) : `${figure(value)} ${unit}`);
+const outOf = (share, count) => `${Math.round(share * count).toLocaleString("en")} of ${count.toLocaleString("en")}`;
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const spaced = (name) => name.replace(/_ms$/, "").replaceAll("_", " ");
 const sentence = (text) => text[0].toUpperCase() + text.slice(1);
@@ -26,3 +28,6 @@ const callNumber = (id) => `call ${id.slice(id.lastIndexOf("-") + 1)}`;
 const moment = (iso) => h("time", { datetime: iso, title: iso },
   new Date(iso).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }));
 const VERDICTS = ["fail", "error", "inconclusive", "pass"];
+const CALL_STATUSES = ["fail", "broke_threshold", "worse_than_baseline", "error", "inconclusive", "pass"];
+const STATUS_WORDS = { broke_threshold: "broke a threshold", worse_than_baseline: "worse than baseline" };
+const failsTheRun = (status) => CALL_STATUSES.indexOf(status) < CALL_STATUSES.indexOf("error");
