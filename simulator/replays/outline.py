@@ -28,20 +28,26 @@ def outline_of(text: str) -> ReplayOutline:
     """`text` is from `scenario_text`, which puts the agent's words in a comment above each step."""
     data, lines = yaml.load(text, yaml.CBaseLoader), text.split("\n")
     (steps,) = (value for key, value in yaml.compose(text, yaml.CBaseLoader).value if key.value == "steps")
-    above = (lines[: node.start_mark.line] for node in steps.value)
+    above = (_quotes_ending(lines[: node.start_mark.line]) for node in steps.value)
     outlined = [each for pair in zip(data["steps"], above, strict=True) for each in _outlined(*pair)]
     thresholds = {metric: listed(rules) for metric, rules in data.get("thresholds", {}).items()}
     return ReplayOutline(steps=outlined, thresholds=thresholds)
 
 
-def _outlined(step: dict[str, Any], lines_above: list[str]) -> Iterator[OutlinedStep]:
-    comment = reversed(list(takewhile(lambda line: line.startswith("  #"), reversed(lines_above))))
-    agent = " ".join(line.lstrip(" #") for line in comment).removeprefix("Agent: ")
-    verb = next(key for key in step if key in get_args(Verb))
+def _quotes_ending(lines: list[str]) -> list[str]:
+    comment = reversed(list(takewhile(lambda line: line.startswith("  #"), reversed(lines))))
+    quotes = "".join(comment).split("  # Agent: ")[1:]
+    return [each.replace("  #   ", " ") for each in quotes]
+
+
+def _outlined(step: dict[str, Any], quotes: list[str]) -> Iterator[OutlinedStep]:
+    verb, agent = next(key for key in step if key in get_args(Verb)), " ".join(quotes)
     if verb == "respond":
-        until = _in_words(step["until"])
-        yield OutlinedStep(agent=agent, verb=verb, text="", is_recorded=False, options={"until": until})
-        yield from (each for rule in step[verb] if "again" not in rule for each in _outlined(rule, []))
+        rules = [rule for rule in step[verb] if "again" not in rule]
+        has_one_each, options = len(quotes) == len(rules), {"until": _in_words(step["until"])}
+        yield OutlinedStep(agent="" if has_one_each else agent, verb=verb, text="", is_recorded=False, options=options)
+        for place, rule in enumerate(rules):
+            yield from _outlined(rule, quotes[place : place + 1] if has_one_each else [])
         return
     sound = step[verb].get("sound", "") if isinstance(step[verb], dict) else ""
     is_a_clip = "/" in sound
