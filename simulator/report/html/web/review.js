@@ -42,7 +42,7 @@ function review(call, index, source) {
         if (!error.isStale) return put(trouble, error.message);
         const { by: colleague, decision: theirs } = look().at(-1);
         const what = theirs === "withdrawn" ? "withdrew the ruling on" : theirs;
-        edit(note.value, by.value, `Not saved: ${colleague || "somebody"} ${what} this finding meanwhile. Read that first. To replace it, choose again.`);
+        edit(note.value, by.value, `Not saved: ${colleague || "somebody"} ${what} this finding meanwhile. To replace that, choose again.`);
       } finally {
         isSaving = false;
       }
@@ -51,9 +51,10 @@ function review(call, index, source) {
       h("div", { class: "ruling-form" },
         h("label", { class: "field grows" }, h("span", null, "Note"), note),
         h("label", { class: "field" }, h("span", null, "By"), by),
-        button("Confirm", decide("confirmed")), button("Overrule", decide("overruled")),
-        standingIn(seen) && button("Withdraw", decide("withdrawn")),
-        button("Cancel", () => done(), { class: "quiet" })),
+        h("span", { class: "ruling-choices" },
+          button("Confirm", decide("confirmed")), button("Overrule", decide("overruled")),
+          standingIn(seen) && button("Withdraw", decide("withdrawn")),
+          button("Cancel", () => done(), { class: "quiet" }))),
       trouble, earlierRulings(seen));
     box.onkeydown = (event) => {
       if (event.key === "Escape" && note.isConnected) done(); // a handler that returned false would swallow the key

@@ -1,6 +1,7 @@
 // Buttons that change something on the service.
 
 const actionsShown = new Map();
+addEventListener("hashchange", () => actionsShown.clear());
 
 /**
  * A button that waits for `act`, shows what that returns or why it failed, and can then be pressed again.
@@ -31,10 +32,11 @@ const isBusy = (control) => control.getAttribute("aria-disabled") === "true";
 
 /** If the work leads to another page, the control stays busy, since it is still shown while that page loads. */
 async function whileBusy(control, work) {
-  const page = location.hash;
+  const pageShown = () => location.hash.split("?")[0];
+  const page = pageShown();
   control.setAttribute("aria-disabled", "true");
   await work();
-  if (location.hash === page) control.removeAttribute("aria-disabled");
+  if (pageShown() === page) control.removeAttribute("aria-disabled");
 }
 
 function cancelButton(id) {

@@ -28,12 +28,16 @@ function replayForm(onStored, choose) {
 
 function storedReplays(names, { onAdded, onDeleted, choose }) {
   const list = h("ul", { class: "card plain replays" });
-  const element = h("section", { hidden: !names.length }, h("h2", null, "Stored replays"), list);
+  const element = h("section", { class: "stored", hidden: !names.length }, h("h2", null, "Stored replays"), list);
   function row(name) {
     const below = h("div", { class: "stack" });
     const named = (verb) => ({ class: "quiet", "aria-label": `${verb} ${name}` });
-    async function view() {
-      put(below, below.querySelector(".steps") ? null : replayOutline(await ask(replayUrl(name))));
+    const isOpen = () => below.querySelector(".steps") !== null;
+    const viewButton = actionButton("View", async () => show(!isOpen() && replayOutline(await ask(replayUrl(name)))), null, named("View"));
+    function show(content) {
+      put(below, content);
+      const words = isOpen() ? "Hide" : "View";
+      put(fill(viewButton.firstChild, named(words), []), words);
     }
     function gone() {
       item.remove();
@@ -42,8 +46,8 @@ function storedReplays(names, { onAdded, onDeleted, choose }) {
     }
     const unlessGone = (error) => (error.status === 404 ? gone() : Promise.reject(error)); // by a colleague, or by a try whose answer was lost
     function confirm({ schedules }) {
-      const keep = button("Keep it", () => put(below));
-      put(below, h("div", { class: "controls" },
+      const keep = button("Keep it", () => show(null));
+      show(h("div", { class: "controls" },
         h("span", null, `Delete "${name}" and its audio? That cannot be undone. `,
           schedules.length > 0 && h("b", null, `These schedules run it, and will fail without it: ${schedules.join(", ")}.`)),
         actionButton("Delete it", () => ask(replayUrl(name), "DELETE").then(gone, unlessGone)), keep));
@@ -52,7 +56,7 @@ function storedReplays(names, { onAdded, onDeleted, choose }) {
     const item = h("li", null,
       h("div", { class: "spread" }, h("b", null, name),
         h("div", { class: "controls" },
-          actionButton("View", view, null, named("View")), button("Choose", () => choose(name), named("Choose")),
+          viewButton, button("Choose", () => choose(name), named("Choose")),
           actionButton("Delete", () => ask(replayUrl(name)).then(confirm, unlessGone), null, named("Delete")))),
       below);
     return item;

@@ -75,7 +75,7 @@ async function startPage(query) {
   }
   const stored = storedReplays(replays, { onAdded: choices.add, onDeleted: choices.remove, choose });
   return h("div", { class: "stack" }, titled("Start a run"),
-    h("div", { class: "columns start" },
+    h("div", { class: "columns" },
       form(null, "Start the run", start,
         h("div", { class: "halves" }, field("What to do", kind), field("Target", target)), params, own,
         h("div", { class: "halves" },
