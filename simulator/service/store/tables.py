@@ -14,6 +14,7 @@ metadata = sa.MetaData(
 
 # Cursors hold these. Without sqlite_autoincrement, SQLite gives a deleted row's number to the next.
 _Serial = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+_NO_OUTCOME = sa.text("outcome IS NULL")
 
 settings = sa.Table(
     "ringtest_settings",
@@ -66,7 +67,17 @@ runs = sa.Table(
     sa.Column("plan", sa.Text, nullable=False),
     sa.Column("experiment", sa.String),
     sa.Column("budget", sa.Integer),
+    sa.Column("outcome", sa.Text),  # a worker draws it for any run that has ended without one
+    sa.Index("ix_ringtest_runs_without_outcome", "number", sqlite_where=_NO_OUTCOME, postgresql_where=_NO_OUTCOME),
     sqlite_autoincrement=True,
+)
+
+run_scenarios = sa.Table(
+    "ringtest_run_scenarios",
+    metadata,
+    sa.Column("name", sa.String, primary_key=True),  # JSON
+    sa.Column("run_number", _Serial, sa.ForeignKey(runs.c.number, ondelete="CASCADE"), primary_key=True, index=True),
+    sa.Column("position", sa.Integer, nullable=False),
 )
 
 calls = sa.Table(
@@ -170,8 +181,10 @@ failures = sa.Table(
     sa.Column("id", _Serial, primary_key=True),
     sa.Column("run_id", sa.String, sa.ForeignKey(runs.c.id, ondelete="CASCADE"), nullable=False, index=True),
     sa.Column("target", sa.String, nullable=False),
-    sa.Column("subject", sa.Text, nullable=False),  # the scenario and the metric
+    sa.Column("subject", sa.Text, nullable=False),  # the same for a fault in every run
     sa.Column("seen_at", sa.Double, nullable=False),
     sa.Column("sighting", sa.Text, nullable=False),
+    sa.Column("scenarios", sa.Text),  # a JSON list
+    sa.Index("ix_ringtest_failures_subject", "target", "subject", "seen_at"),
     sqlite_autoincrement=True,
 )
