@@ -10,10 +10,12 @@ from typing import Literal
 import sqlalchemy as sa
 
 from simulator.backends.alerts.alert import Alert
+from simulator.report.causes import causes_of
 from simulator.report.reasons import reasons_for
-from simulator.report.text import printable
+from simulator.report.text import describe_statuses, one_line, printable
 from simulator.runs.plan.plan import Plan, new_run_id
 from simulator.runs.plan.rounds import from_the_start
+from simulator.runs.results.breaches import call_statuses
 from simulator.runs.results.result import RunResult
 from simulator.service.store import posts, runs, schedules
 from simulator.service.store.database import Row
@@ -23,6 +25,8 @@ from simulator.spec.config.schedules import Schedule
 from simulator.spec.loading.document import Document
 
 TICK_LABEL, CONFIRMS_LABEL = "ringtest.tick", "ringtest.confirms"
+
+_LONGEST_CAUSE = 120
 
 
 @dataclass(frozen=True)
@@ -110,7 +114,9 @@ class Timetable:
     def _alert(self, name: str, state: schedules.AlertState, result: RunResult) -> Alert:
         assert result.verdict
         assert result.ended_at
-        found = [printable(result.summary)] if result.summary else []  # by an experiment
+        first = next(iter(causes_of(result)), None)
+        is_down = first is not None and first.kind in ("run", "unreachable")
+        found = [printable(result.summary)] if result.summary and not is_down else []  # by an experiment
         return Alert(
             schedule=name,
             target=result.target,
@@ -121,6 +127,9 @@ class Timetable:
             failing_since=state.failing_since or result.ended_at,
             runs_not_passed=state.runs_not_passed,
             reasons=[*found, *(each for each in reasons_for(result) if not any(each in text for text in found))],
+            cause=one_line(first.title, _LONGEST_CAUSE) if first else None,
+            what_to_do=printable(first.what_to_do) if first and first.what_to_do else None,
+            calls=None if result.experiment else describe_statuses(call_statuses(result).values()),
         )
 
 

@@ -9,6 +9,7 @@ from simulator.backends.webhook import post_signed
 from simulator.spec.config.alerts import AlertChannel, GithubChannel, SlackChannel, WebhookChannel
 
 _SLACK_SECTION = 2900  # of 3,000 characters
+_SLACK_HEADER = 150
 
 
 async def send_alert(name: str, channel: AlertChannel, alert: Alert, earlier_id: str | None) -> Receipt:
@@ -29,12 +30,14 @@ async def send_alert(name: str, channel: AlertChannel, alert: Alert, earlier_id:
 
 
 def _for_slack(alert: Alert) -> dict[str, object]:
-    def plain(kind: str, text: str) -> dict[str, object]:
-        return {"type": kind, "text": {"type": "plain_text", "text": escape(text, quote=False)[:_SLACK_SECTION]}}
+    def plain(kind: str, text: str, longest: int = _SLACK_SECTION) -> dict[str, object]:
+        return {"type": kind, "text": {"type": "plain_text", "text": escape(text, quote=False)[:longest]}}
 
-    blocks = [plain("header", alert.headline), plain("section", alert.facts)]
+    blocks = [plain("header", alert.headline, _SLACK_HEADER)]
     if alert.reasons:
-        blocks.append(plain("section", "\n".join(f"• {reason}" for reason in alert.reasons)))
+        blocks.append(plain("section", "\n".join(f"• {line}" for line in alert.explanation)))
+    blocks.append(plain("section", alert.facts))
     if alert.run_url:
         blocks.append({"type": "section", "text": {"type": "mrkdwn", "text": f"<{alert.run_url}|The result>"}})
-    return {"text": escape(f"{alert.headline}. {alert.facts}", quote=False), "blocks": blocks}
+    notification = escape(" ".join([f"{alert.headline}.", *alert.explanation[:1], alert.facts]), quote=False)
+    return {"text": notification, "mrkdwn": False, "blocks": blocks}

@@ -55,7 +55,7 @@ async def _open_issue(issues: Receiver, marker: str, earlier: str | None) -> str
 
 
 def _text(alert: Alert) -> str:
-    words = "\n".join([alert.facts, *alert.reasons])
+    words = "\n".join([f"{alert.headline}.", *alert.explanation, alert.facts])
     fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", words)))
     link = f"\n\n[The result]({alert.run_url})" if alert.run_url else ""
-    return f"{alert.headline}.\n\n{fence}text\n{words}\n{fence}{link}"
+    return f"{fence}text\n{words}\n{fence}{link}"
