@@ -13,9 +13,10 @@ from simulator.runs.results.backend_scores import may_yet_get_a_score, score_tim
 from simulator.runs.results.conclude import conclude
 from simulator.runs.results.result import CALLS_FILE, MAX_CALLS_IN_DOCUMENT, RESULT_FILE, RunResult
 from simulator.service.context import ServiceContext
+from simulator.service.digests import RunDigest, digest_of, keep_digest
 from simulator.service.rounds import go_on
 from simulator.service.storage import run_key
-from simulator.service.store import calls, failures, posts, probes, runs
+from simulator.service.store import calls, posts, probes, runs
 from simulator.service.store.database import Row, now
 from simulator.service.windows import store_window_files
 
@@ -44,7 +45,7 @@ async def end_if_due(context: ServiceContext, run: Row) -> None:
     result = await asyncio.to_thread(conclude, plan, ended, cancelled=run.is_cancelled, error=error, warnings=warnings)
     if result.windows:  # first, so that a result never names a file that is not there
         await asyncio.to_thread(store_window_files, context, plan, result)
-    if not await database.write(_end, context, plan, result, await asyncio.to_thread(failures.occurrences_in, result)):
+    if not await database.write(keep_result, context, plan, result, await asyncio.to_thread(digest_of, result)):
         return
     context.metrics.runs.labels(result.target, result.verdict).inc()
     log.info("run ended", run_id=plan.id, verdict=result.verdict, schedule=plan.schedule, error=result.error)
@@ -85,11 +86,11 @@ def _awaits_a_backend(connection: sa.Connection, context: ServiceContext, run: R
     return posts.has_untried(connection, run.id) or any(may_get_scores)
 
 
-def _end(
-    connection: sa.Connection, context: ServiceContext, plan: Plan, result: RunResult, occurrences: failures.Occurrences
+def keep_result(
+    connection: sa.Connection, context: ServiceContext, plan: Plan, result: RunResult, digest: RunDigest
 ) -> bool:
     if has_ended := runs.end(connection, result, plan.size):
-        failures.add(connection, result, occurrences)
+        keep_digest(connection, result, digest)
         probes.note(connection, result)
         context.timetable.on_run_ended(connection, plan, result)
     return has_ended

@@ -38,6 +38,13 @@ def test_it_gives_the_same_answers_and_places_what_was_queued(restored, tmp_path
             kept = read(restored / "answers.json")
             assert lost(kept, {path: service.get(path) for path in kept}) == []
             (queued,) = service.get("/v1/runs?status=queued")["runs"]
+            for run in service.get("/v1/runs")["runs"]:
+                assert run in service.get(f"/v1/runs?scenario={run['scenarios'][0]}")["runs"]
         with live.service(tmp_path) as service:
             (call,) = service.finished_run(queued["id"])["calls"]
+            live.wait_for(lambda: all(run["outcome"] for run in service.get("/v1/runs?status=finished")["runs"]))
+            failed = service.get("/v1/runs?verdict=fail")["runs"]
+            titles = {each["title"] for each in service.get("/v1/failures?days=36500")["failures"]}
+    assert failed
+    assert {run["outcome"]["cause"] for run in failed} <= titles
     assert (call["end_reason"], call["events"][0]["outcome"]) == ("caller_hung_up", "answered")

@@ -373,7 +373,7 @@ def test_two_replicas_add_a_round_once_and_what_was_read_before_it_changes_nothi
     assert service.do(calls.take_next, first_plan, "worker") is None
     (run,), so_far = service.runs(), service.do(runs.heading, before.id)
     assert (run.planned_calls, run.is_enqueued, service.do(runs.plan, run.id).size) == (2, False, 2)
-    assert runs.summary_of(run).budget == 9
+    assert service.do(runs.summaries_of, [run])[0].budget == 9
     assert (so_far.status, so_far.verdict, so_far.planned_calls) == ("running", None, 9)
     assert (so_far.summary, so_far.probes["endpointing_ms"].value) == ("It waits 100 ms.", 100)
     service.end_the_run("fail")

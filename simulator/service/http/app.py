@@ -11,6 +11,7 @@ from simulator.service.http import (
     collector,
     dashboard,
     deliveries,
+    history,
     probes,
     replays,
     reports,
@@ -29,7 +30,10 @@ from simulator.service.http.uploads import DECODERS, Decoders
 from simulator.service.http.waiting import LONG_POLLS, LongPolls
 from simulator.service.relay import Relay
 
-_MODULES = (runs, run_files, deliveries, clips, replays, schedules, reports, rulings, dashboard, probes, collector)
+_MODULES = (
+    *(runs, run_files, deliveries, clips, replays, schedules, history),
+    *(reports, rulings, dashboard, probes, collector),
+)
 ROUTES = Routes(route for module in _MODULES for route in module.route)
 _description = cache(lambda: describe(ROUTES))
 

@@ -1,25 +1,20 @@
 """The dashboard's page, its sign-in, and what only it needs."""
 
 import asyncio
-from datetime import datetime
 from pathlib import Path
 
-import sqlalchemy as sa
 from aiohttp import web
 from pydantic import BaseModel, Field
 
 from simulator.experiments.probes.names import PROBES
 from simulator.report.html.page import page
-from simulator.scoring.records import Verdict
-from simulator.scoring.statistics import Summaries
 from simulator.service.context import ServiceContext
 from simulator.service.http.access import SESSIONS
 from simulator.service.http.problems import ProblemError
 from simulator.service.http.replays import stored_replays
 from simulator.service.http.replies import html_reply
 from simulator.service.http.routes import Routes
-from simulator.service.store import failures, runs
-from simulator.service.store.database import now
+from simulator.service.store import runs
 from simulator.spec.loading.document import Strict
 from simulator.spec.loading.library import Library
 
@@ -43,38 +38,8 @@ class Choices(BaseModel):
     targets: dict[str, list[str]] = Field(description="With the params of each")
     scenarios: list[str]
     probes: list[str]
-
-
-class HistoryQuery(Strict):
-    limit: int = Field(100, ge=1, le=1000)
-
-
-class PastProbe(BaseModel):
-    value: float | None
-    low: float | None
-    high: float | None
-    unit: str
-
-
-class PastRun(BaseModel):
-    id: str
-    created_at: datetime
-    verdict: Verdict | None
-    metrics: Summaries
-    probes: dict[str, PastProbe]
-
-
-class History(BaseModel):
-    runs: list[PastRun]
-
-
-class FailuresQuery(Strict):
-    days: float = Field(30, gt=0, le=36_500, description="Those that were seen within this many")
-    target: str | None = None
-
-
-class Failures(BaseModel):
-    failures: list[failures.Failure]
+    alerts: dict[str, str] = Field(description="The channels that a schedule can alert, with the kind of each")
+    scenarios_in_runs: list[str] = Field(description="By which the list of runs can be filtered")
 
 
 @route("GET", "/", reply="text/html", is_open=True)
@@ -110,22 +75,10 @@ async def get_choices(context: ServiceContext) -> Choices:
     """The names of the targets, scenarios and probes that a run can have"""
     names = await asyncio.to_thread(Library(context.config.folder).names, "scenario") | {*await stored_replays(context)}
     targets = {name: list(target.params) for name, target in context.config.targets.items()}
-    return Choices(targets=targets, scenarios=sorted(names), probes=list(PROBES))
-
-
-@route("GET", "/v1/schedules/{name}/history")
-async def get_history(context: ServiceContext, name: str, query: HistoryQuery) -> History:
-    """A schedule's latest runs with their metrics or probes, the newest first"""
-
-    def read(connection: sa.Connection) -> list[PastRun]:
-        found = runs.headings_of_schedule(connection, name, query.limit)
-        return [PastRun.model_validate(each, from_attributes=True) for each in found]
-
-    return History(runs=await context.database.read(read))
-
-
-@route("GET", "/v1/failures")
-async def list_failures(context: ServiceContext, query: FailuresQuery) -> Failures:
-    """Why runs did not pass, by target, scenario and metric: the 500 that were seen last"""
-    since = await context.database.read(now) - query.days * 86_400
-    return Failures(failures=await context.database.read(failures.grouped, since, query.target))
+    return Choices(
+        targets=targets,
+        scenarios=sorted(names),
+        probes=list(PROBES),
+        alerts={name: channel.kind for name, channel in context.config.alerts.items()},
+        scenarios_in_runs=await context.database.read(runs.scenario_names),
+    )

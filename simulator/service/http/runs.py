@@ -45,7 +45,10 @@ class RunsQuery(PageQuery):
     verdict: Verdict | None = None
     target: str | None = None
     schedule: str | None = None
+    scenario: str | None = None
     label: list[str] = Field(default_factory=list, max_length=20, description="NAME=VALUE")
+    failure: str | None = Field(None, description="The `id` of one in the list of failures")
+    days: float | None = Field(None, gt=0, le=36_500, description="Those that ended within this many")
 
 
 class RunsPage(BaseModel):
@@ -98,9 +101,10 @@ async def list_runs(context: ServiceContext, query: RunsQuery) -> RunsPage:
         raise ProblemError(400, "is written NAME=VALUE", "label")
     labels = [(name, value) for name, _, value in (label.partition("=") for label in query.label)]
     equal = query.model_dump(include={"status", "verdict", "target", "schedule"}, exclude_none=True)
-    rows = await context.database.read(runs.page, equal, labels, query.cursor, query.limit + 1)
+    others = query.model_dump(include={"scenario", "failure", "days"})
+    rows = await context.database.read(runs.page, equal, labels, query.cursor, query.limit + 1, **others)
     shown, cursor = paged(rows, query.limit, lambda row: row.number)
-    return RunsPage(runs=list(map(runs.summary_of, shown)), next=cursor)
+    return RunsPage(runs=await context.database.read(runs.summaries_of, shown), next=cursor)
 
 
 @route("GET", "/v1/runs/{run}", reply=RunResult)

@@ -1,8 +1,10 @@
 """Schedules over HTTP. Those of the config file are listed too, and change only there."""
 
 import asyncio
+import hashlib
 import json
 import time
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -17,7 +19,7 @@ from simulator.service.http.replies import paged, reply_with
 from simulator.service.http.requests import json_body
 from simulator.service.http.routes import Routes
 from simulator.service.planning import plan_from, secrets_of
-from simulator.service.store import schedules
+from simulator.service.store import alert_log, schedules
 from simulator.service.store.database import Row
 from simulator.service.timetable import ScheduleEntry
 from simulator.spec.config.schedules import NAME, NAME_RULE, Schedule, parse_schedule
@@ -27,6 +29,7 @@ from simulator.spec.secrets import Secrets
 MAX_SCHEDULES = 1000
 
 _FREE_TEXT = ("scenarios", "persona", "vars", "labels")
+_IF_MATCH = {"If-Match": "The schedule's `state.revision`. If it has changed since, the reply is a 412."}
 
 route = Routes()
 
@@ -42,6 +45,8 @@ class ScheduleState(BaseModel):
     last_run: schedules.LastRun | None
     failing_since: datetime | None
     skipped_ticks: int = Field(description="Those that came while its last run was still going")
+    revision: str = Field(description="Changes with its definition. Send it as If-Match to overwrite nobody's change.")
+    alerts: list[alert_log.ChannelHealth] = Field(description="For each channel, whether its alerts arrive")
 
 
 class ShownSchedule(NamedSchedule):
@@ -63,7 +68,7 @@ async def list_schedules(context: ServiceContext, query: SchedulesQuery) -> Sche
     """List schedules by name"""
     found = [pair for pair in await context.database.read(context.timetable.entries) if pair[0].name > query.cursor]
     shown, cursor = paged(found, query.limit, lambda pair: pair[0].name)
-    return SchedulesPage(schedules=[_shown(context, *pair) for pair in shown], next=cursor)
+    return SchedulesPage(schedules=await _shown(context, shown), next=cursor)
 
 
 @route("POST", "/v1/schedules", body=NamedSchedule, reply=ShownSchedule, status=201)
@@ -76,33 +81,65 @@ async def create_schedule(request: web.Request, context: ServiceContext) -> web.
 @route("GET", "/v1/schedules/{name}")
 async def get_schedule(context: ServiceContext, name: str) -> ShownSchedule:
     """A schedule, and where it stands"""
-    return _shown(context, *await _existing(context, name))
+    return (await _shown(context, [await _existing(context, name)]))[0]
 
 
-@route("PUT", "/v1/schedules/{name}", body=Schedule, reply=ShownSchedule)
+@route("PUT", "/v1/schedules/{name}", body=Schedule, reply=ShownSchedule, headers=_IF_MATCH)
 async def put_schedule(request: web.Request, context: ServiceContext, name: str) -> web.Response:
     """Create or replace a schedule. A new one gets a 201."""
-    return await _save(context, name, await _object_in(request), may_replace=True)
+    return await _save(context, name, await _object_in(request), may_replace=True, based_on=_if_match(request))
 
 
-@route("PATCH", "/v1/schedules/{name}", body="application/json", reply=ShownSchedule)
+@route("PATCH", "/v1/schedules/{name}", body="application/json", reply=ShownSchedule, headers=_IF_MATCH)
 async def change_schedule(request: web.Request, context: ServiceContext, name: str) -> web.Response:
     """Change some keys of a schedule, such as `paused`. Mappings are merged, and a null removes a key."""
-    changes, (entry, _) = await _object_in(request), await _existing(context, name)
-    body = dict(entry.document.data)
-    if "alert" in body:
-        body["alert"] = entry.schedule.alert.model_dump(mode="json", exclude_defaults=True)
-    body = _merged(body, changes)
+    changes, wanted = await _object_in(request), _if_match(request)
     only_pauses = changes.keys() == {"paused"} and changes["paused"] is True  # a broken one must be stoppable
-    return await _save(context, entry.name, body, may_replace=True, is_checked=not only_pauses)
+    while True:
+        entry, _ = await _existing(context, name)
+        body = dict(entry.document.data)
+        if "thresholds" in body:  # these two may have been written as lists, into which nothing can be merged
+            body["thresholds"] = entry.schedule.thresholds
+        if "alert" in body:
+            body["alert"] = entry.schedule.alert.model_dump(mode="json", exclude_defaults=True)
+        body, based_on = _merged(body, changes), _revision_of(entry) if wanted in (None, "*") else wanted
+        try:
+            return await _save(context, name, body, may_replace=True, is_checked=not only_pauses, based_on=based_on)
+        except ProblemError as refusal:
+            if (
+                based_on == wanted or refusal.status != 412
+            ):  # else another change came between, and this one goes on top of it
+                raise
 
 
-@route("DELETE", "/v1/schedules/{name}", status=204)
-async def delete_schedule(context: ServiceContext, name: str) -> None:
+@route("DELETE", "/v1/schedules/{name}", status=204, headers=_IF_MATCH)
+async def delete_schedule(request: web.Request, context: ServiceContext, name: str) -> None:
     """Delete a schedule. Its runs stay."""
     await _existing(context, name)
     _require_not_configured(context, name)
-    await context.database.write(schedules.delete, name)
+
+    def delete(connection: sa.Connection) -> None:
+        _require_unchanged(connection, context, name, _if_match(request))
+        schedules.delete(connection, name)
+
+    await context.database.write(delete)
+
+
+def _if_match(request: web.Request) -> str | None:
+    return request.headers["If-Match"].strip('"') if "If-Match" in request.headers else None
+
+
+def _revision_of(entry: ScheduleEntry) -> str:
+    """One of the config file may hold a secret, which could be found from a hash."""
+    return hashlib.sha256(json.dumps(entry.document.data).encode()).hexdigest()[:16] if entry.source == "api" else ""
+
+
+def _require_unchanged(connection: sa.Connection, context: ServiceContext, name: str, revision: str | None) -> None:
+    if revision is not None:
+        row = schedules.find(connection, name, to_change=True)
+        entry = context.timetable.entry_of(row) if row else None
+        if entry is None or revision not in ("*", _revision_of(entry)):
+            raise ProblemError(412, f"This schedule has been {'changed' if entry else 'deleted'} since you read it.")
 
 
 def _merged(old: Any, changes: Any) -> Any:
@@ -141,7 +178,13 @@ def _require_no_secret(body: dict[str, Any], secrets: Secrets) -> None:
 
 
 async def _save(
-    context: ServiceContext, name: object, body: dict[str, Any], *, may_replace: bool, is_checked: bool = True
+    context: ServiceContext,
+    name: object,
+    body: dict[str, Any],
+    *,
+    may_replace: bool,
+    is_checked: bool = True,
+    based_on: str | None = None,
 ) -> web.Response:
     if not (isinstance(name, str) and NAME.fullmatch(name) and body.get("name", name) == name):
         raise ProblemError(422, f"{NAME_RULE}. It cannot be changed.", "name")
@@ -153,6 +196,7 @@ async def _save(
         _require_no_secret(document.data, secrets_of(schedule.targets, context.config))
 
     def write(connection: sa.Connection) -> bool:
+        _require_unchanged(connection, context, name, based_on)
         moment, definition = time.time(), json.dumps(document.data)
         is_new = schedules.add(connection, name, definition, moment)
         row = schedules.find(connection, name, to_change=True)
@@ -167,11 +211,20 @@ async def _save(
         return is_new or row.definition is None
 
     status = 201 if await context.database.write(write) else 200
-    return reply_with(_shown(context, *await _existing(context, name)), status, {"Location": f"/v1/schedules/{name}"})
+    return reply_with(await get_schedule(context, name), status, {"Location": f"/v1/schedules/{name}"})
 
 
-def _shown(context: ServiceContext, entry: ScheduleEntry, row: Row) -> ShownSchedule:
+async def _shown(context: ServiceContext, found: Sequence[tuple[ScheduleEntry, Row]]) -> list[ShownSchedule]:
+    sent = await context.database.read(alert_log.of_schedules, [entry.name for entry, _ in found])
+    return [_with_its_state(context, entry, row, sent) for entry, row in found]
+
+
+def _with_its_state(context: ServiceContext, entry: ScheduleEntry, row: Row, sent: alert_log.Sent) -> ShownSchedule:
     schedule, alerts = entry.schedule, schedules.alert_state_in(row)
+    health = [
+        alert_log.health_of(name, context.config.alerts.get(name), sent.get((entry.name, name), []), alerts)
+        for name in dict.fromkeys(schedule.alert.to)
+    ]
     state = ScheduleState(
         source=entry.source,
         next_tick=None if schedule.paused else datetime.fromtimestamp(schedule.ticks.after(time.time()), UTC),
@@ -179,6 +232,8 @@ def _shown(context: ServiceContext, entry: ScheduleEntry, row: Row) -> ShownSche
         last_run=alerts.last_run,
         failing_since=alerts.failing_since,
         skipped_ticks=row.skipped_ticks,
+        revision=_revision_of(entry),
+        alerts=health,
     )
     gate = Gate(secrets_of(schedule.targets, context.config))  # for one of the config file
     shown = dict(schedule) | {key: gate.redacted(getattr(schedule, key)) for key in _FREE_TEXT}

@@ -1,21 +1,23 @@
 """Queries on the table of runs."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
+from more_itertools import map_reduce
 from pydantic import BaseModel, Field
 
 from simulator.runs.plan.plan import Plan
 from simulator.runs.results.backend_scores import wanted_scores
+from simulator.runs.results.breaches import CallStatus
 from simulator.runs.results.conclude import unjudged_result
 from simulator.runs.results.result import RunResult, Status, Wait
 from simulator.scoring.records import Verdict
-from simulator.service.store import workers
+from simulator.service.store import failures, workers
 from simulator.service.store.database import Row, has_rows, insert_unless_there, now
-from simulator.service.store.tables import calls, posts, runs
+from simulator.service.store.tables import calls, posts, run_scenarios, runs
 from simulator.spec.config.run_request import ExperimentKind
 
 UNFINISHED = ("queued", "running")
@@ -25,11 +27,19 @@ IS_STOPPED = runs.c.is_cancelled | runs.c.error.is_not(None)
 _BRIEF = [column for column in runs.c if column.name not in ("document", "plan")]
 
 
+class RunOutcome(BaseModel):
+    calls: dict[CallStatus, int] = Field(description="A call that the run failed on is not counted as a pass")
+    summary: str = Field(description="The calls, in words")
+    cause: str | None = Field(description="The most telling reason why it did not pass, in a few words")
+    other_causes: int
+
+
 class RunSummary(BaseModel):
     id: str
     status: Status
     verdict: Verdict | None
     target: str
+    scenarios: list[str]
     experiment: ExperimentKind | None
     schedule: str | None
     labels: dict[str, str]
@@ -38,12 +48,13 @@ class RunSummary(BaseModel):
     planned_calls: int = Field(description="Of an experiment, the calls of its rounds so far")
     ended_calls: int
     budget: int | None = Field(description="The most calls of an experiment")
+    outcome: RunOutcome | None = Field(description="Null until it has ended")
 
 
 def add(connection: sa.Connection, plan: Plan, key: str | None = None, request_hash: str | None = None) -> bool:
     """Returns False if the idempotency key is taken."""
     result = unjudged_result(plan, "queued")
-    return insert_unless_there(
+    is_new = insert_unless_there(
         connection,
         runs,
         id=plan.id,
@@ -64,6 +75,11 @@ def add(connection: sa.Connection, plan: Plan, key: str | None = None, request_h
         document=result.model_dump_json(),
         plan=plan.model_dump_json(),
     )
+    if is_new and (names := dict.fromkeys(each.name for each in plan.sources or plan.scenarios)):
+        number = connection.scalar(sa.select(runs.c.number).where(runs.c.id == plan.id))
+        rows = [{"name": json.dumps(name), "run_number": number, "position": at} for at, name in enumerate(names)]
+        connection.execute(run_scenarios.insert(), rows)
+    return is_new
 
 
 def add_round(connection: sa.Connection, plan: Plan, size_before: int, so_far: RunResult) -> bool:
@@ -120,9 +136,12 @@ def heading(connection: sa.Connection, run_id: str) -> RunResult | None:
     return RunResult.model_validate_json(row.document).model_copy(update={"status": row.status}) if row else None
 
 
-def headings_of_schedule(connection: sa.Connection, name: str, limit: int) -> Iterator[RunResult]:
-    query = sa.select(runs.c.document).where(runs.c.schedule == name).order_by(runs.c.number.desc()).limit(limit)
-    return map(RunResult.model_validate_json, connection.scalars(query))
+def headings_of_schedule(
+    connection: sa.Connection, name: str, limit: int
+) -> Iterator[tuple[RunResult, RunOutcome | None]]:
+    query = sa.select(runs.c.document, runs.c.outcome).where(runs.c.schedule == name)
+    for row in connection.execute(query.order_by(runs.c.number.desc()).limit(limit)):
+        yield RunResult.model_validate_json(row.document), _outcome_in(row)
 
 
 def page(
@@ -131,16 +150,59 @@ def page(
     labels: Collection[tuple[str, str]],
     before: int | None,
     limit: int,
+    *,
+    scenario: str | None = None,
+    failure: str | None = None,
+    days: float | None = None,
 ) -> list[Row]:
     query = sa.select(*_BRIEF).filter_by(**equal).order_by(runs.c.number.desc()).limit(limit)
     for pair in labels:  # LIKE ignores case in SQLite alone
         query = query.where(sa.func.replace(runs.c.labels, _label_line(pair), "") != runs.c.labels)
+    if scenario is not None:
+        with_it = sa.select(run_scenarios.c.run_number).where(run_scenarios.c.name == json.dumps(scenario))
+        query = query.where(runs.c.number.in_(with_it))
+    if failure is not None:
+        query = query.where(runs.c.id.in_(failures.runs_that_show(failure)))
+    if days is not None:
+        query = query.where(runs.c.ended_at >= now(connection) - days * 86_400)
     return list(connection.execute(query if before is None else query.where(runs.c.number < before)))
 
 
-def summary_of(row: Row) -> RunSummary:
-    labels = dict(json.loads(line) for line in row.labels.split("\n") if line)
-    return RunSummary.model_validate(row._asdict() | {"labels": labels})
+def summaries_of(connection: sa.Connection, rows: Sequence[Row]) -> list[RunSummary]:
+    query = run_scenarios.select().where(run_scenarios.c.run_number.in_([row.number for row in rows]))
+    found = connection.execute(query.order_by(run_scenarios.c.position))
+    names = map_reduce(found, lambda each: each.run_number, lambda each: json.loads(each.name))
+
+    def summary_of(row: Row) -> RunSummary:
+        parsed = {"labels": labels_in(row), "scenarios": names.get(row.number, []), "outcome": _outcome_in(row)}
+        return RunSummary.model_validate(row._asdict() | parsed)
+
+    return list(map(summary_of, rows))
+
+
+def labels_in(row: Row) -> dict[str, str]:
+    return dict(json.loads(line) for line in row.labels.split("\n") if line)
+
+
+def _outcome_in(row: Row) -> RunOutcome | None:
+    return RunOutcome.model_validate_json(row.outcome) if row.outcome else None
+
+
+def scenario_names(connection: sa.Connection) -> list[str]:
+    """Of all the runs that are kept."""
+    return sorted(map(json.loads, connection.scalars(sa.select(run_scenarios.c.name).distinct())))
+
+
+def without_an_outcome(connection: sa.Connection, limit: int, but: Collection[str]) -> list[str]:
+    """Those that have ended, the newest first."""
+    query = sa.select(runs.c.id).where(runs.c.outcome.is_(None), ~IS_UNFINISHED, runs.c.id.not_in(but))
+    return list(connection.scalars(query.order_by(runs.c.number.desc()).limit(limit)))
+
+
+def keep_outcome(connection: sa.Connection, run_id: str, outcome: RunOutcome) -> bool:
+    """Returns False if the run has one already, or is gone."""
+    update = runs.update().where(runs.c.id == run_id, runs.c.outcome.is_(None))
+    return connection.execute(update, {"outcome": outcome.model_dump_json()}).rowcount == 1
 
 
 def change(connection: sa.Connection, /, run_id: str, **values: Any) -> bool:

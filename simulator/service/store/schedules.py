@@ -1,13 +1,13 @@
 """Schedules: the definitions that came over HTTP, and the state of every schedule."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 import sqlalchemy as sa
 from pydantic import BaseModel
 
 from simulator.scoring.records import Verdict
-from simulator.service.store.database import Row, insert_unless_there
+from simulator.service.store.database import Row, insert_unless_there, now
 from simulator.service.store.tables import schedules
 from simulator.spec.config.schedules import Alerting
 
@@ -25,6 +25,7 @@ class AlertState(BaseModel):
     alerted_at: datetime | None = None  # None once it has recovered
     rules: Alerting = Alerting()  # of its unfinished run, which a process with another config may end
     remote_ids: dict[str, str] = {}  # what each channel called its last alert
+    delivered_at: dict[str, datetime] = {}  # by channel. It outlasts the run, whose alerts are deleted with it.
 
 
 def alert_state_in(row: Row) -> AlertState:
@@ -49,10 +50,12 @@ def change(connection: sa.Connection, /, name: str, **values: Any) -> None:
     connection.execute(schedules.update().where(schedules.c.name == name).values(values))
 
 
-def note_remote_id(connection: sa.Connection, name: str, channel: str, remote_id: str) -> None:
+def note_arrival(connection: sa.Connection, name: str, channel: str, remote_id: str | None) -> None:
     if row := find(connection, name, to_change=True):
         state = alert_state_in(row)
-        state.remote_ids[channel] = remote_id
+        state.delivered_at[channel] = datetime.fromtimestamp(now(connection), UTC)
+        if remote_id:
+            state.remote_ids[channel] = remote_id
         change(connection, name, standing=state.model_dump_json())
 
 

@@ -88,8 +88,7 @@ class Outbox:
         earlier = schedules.alert_state_in(schedule).remote_ids.get(row.receiver) if schedule else None
         channel, alert = self._context.config.alerts[row.receiver], Alert.model_validate_json(row.alert)
         receipt = await send_alert(row.receiver, channel, alert, earlier)
-        if receipt.remote_id:
-            await self._database.write_retrying(schedules.note_remote_id, row.subject, row.receiver, receipt.remote_id)
+        await self._database.write_retrying(schedules.note_arrival, row.subject, row.receiver, receipt.remote_id)
         return receipt
 
     async def _finished_call(self, row: Row) -> FinishedCall | None:
@@ -103,7 +102,7 @@ class Outbox:
         def read_up_to(limit: int) -> bytes | None:
             return storage.read(key, 0, size) if (size := storage.head(key).size) <= limit else None
 
-        link, labels = self._context.links.url(run.id, call.id), runs.summary_of(run).labels
+        link, labels = self._context.links.url(run.id, call.id), runs.labels_in(run)
         return FinishedCall(run.id, run.target, call, read_up_to, link, labels, target.kind if target else "")
 
     async def _progress(self, row: Row, delivery: Delivery) -> DeliveryProgress:

@@ -9,6 +9,7 @@ import structlog
 from simulator.runs.execute.runner import Runner
 from simulator.service.conclusions import end_if_due
 from simulator.service.context import ServiceContext
+from simulator.service.digests import DigestBacklog
 from simulator.service.jobs import Jobs
 from simulator.service.loops import POLL_S, repeat
 from simulator.service.store import calls, posts, runs, workers
@@ -50,6 +51,7 @@ class Worker:
             repeat(self._take_over_from_the_dead, self.lease.renews_every_s),
             repeat(Scheduler(context).fire_what_is_due, 2 * POLL_S),
             repeat(self._tidy, tidies_every_s),
+            repeat(DigestBacklog(context.database).clear, _TIDIES_EVERY_S),
         ]
         to_the_end = [
             repeat(self.lease.renew, self.lease.renews_every_s),
