@@ -89,16 +89,17 @@ def test_a_schedule_shows_its_history_and_its_failures_are_grouped(page, service
     page.get_by_role("button", name="Pause").click()
     expect(page.get_by_role("button", name="Resume")).to_be_visible()
     wait_for(lambda: not service.get("/v1/schedules/watch")["state"]["running"])
-    oldest, *_, newest = runs = service.get("/v1/runs?schedule=watch&verdict=fail")["runs"][::-1]
+    runs = service.get("/v1/runs?schedule=watch&verdict=fail")["runs"]
     expect(page.locator(".strip a.fail")).to_have_count(len(runs))
     expect(page.get_by_role("img", name=f"Response latency. {len(runs)} runs")).to_be_visible()
     page.get_by_role("link", name="Failures").click()
-    row = page.locator("tr", has_text="<b>x · response latency")
-    expect(row.locator("[data-label=Runs]")).to_have_text(str(len(runs)))
-    assert [each.get_attribute("datetime")[:22] for each in row.locator("time").all()] == [
-        each["ended_at"][:22] for each in (oldest, newest)
+    row = page.locator("tr", has_text="<b>x")
+    newest, *_, oldest = too_slow = service.get("/v1/runs?target=desk&verdict=fail")["runs"]
+    expect(row.locator(".run-count")).to_have_text(f"{len(too_slow)} runs")
+    assert [each.get_attribute("datetime")[:22] for each in row.locator("td > time").all()] == [
+        each["ended_at"][:22] for each in (newest, oldest)
     ]
-    row.get_by_role("link").click()
+    row.locator("a.message").click()
     assert len(played_from(page)) == 1
 
 

@@ -6,7 +6,7 @@ let session = null;
 function pageAt([page = "runs", name, below, callId], query, signal) {
   if (page === "runs" && below === "calls") return servedCallPage(name, callId, query, signal);
   if (page === "runs") return name ? servedRunPage(name, signal) : runsPage(query, signal);
-  if (page === "schedules") return name ? schedulePage(name, signal) : schedulesPage(signal);
+  if (page === "schedules") return name ? schedulePage(name, query, signal) : schedulesPage(query, signal);
   if (page === "failures") return failuresPage(query, signal);
   if (page === "rulings") return rulingsPage();
   if (page === "start") return startPage(query);
