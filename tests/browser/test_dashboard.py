@@ -14,7 +14,8 @@ SLOW = ONE_LINE | {"thresholds": {"response_latency_ms": "max<100"}, "retries": 
 
 
 @pytest.fixture(scope="module")
-def service(tmp_path_factory):
+def service(tmp_path_factory, browser):
+    """One for each browser, since the tests count what it holds."""
     folder = tmp_path_factory.mktemp("dashboard")
     write_scenario(folder / "scenarios", SLOW, "too-slow")
     with live.agent(folder, *SHORT_AGENT) as agent:
@@ -149,7 +150,7 @@ def test_a_wrong_token_another_page_and_a_browser_that_signed_out_get_nothing(pa
     page.get_by_label("RINGTEST_API_TOKEN").fill("wrong")
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("not this service's token")
-    assert "401" in page.errors.pop()
+    page.errors[:] = [each for each in page.errors if "401" not in each]  # which only Chromium logs
     sign_in(page, service)
     (cookie,) = page.context.cookies()
     assert (cookie["httpOnly"], cookie["sameSite"], "token" in cookie["value"]) == (True, "Strict", False)

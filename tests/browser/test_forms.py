@@ -153,6 +153,7 @@ def test_a_served_report_and_its_audio_lead_to_the_sign_in_form_too(page, servic
     expect(page.locator("h1")).to_have_text("Sign in")
     sign_in(page)
     page.wait_for_function("() => document.querySelector('audio')?.readyState > 0")
+    expect(page.get_by_text("could not be loaded")).to_have_count(0)
 
 
 def test_a_replay_is_stored_once_viewed_chosen_and_deleted_and_the_form_keeps_its_values(page, service, tmp_path):
@@ -182,10 +183,35 @@ def test_a_replay_is_stored_once_viewed_chosen_and_deleted_and_the_form_keeps_it
     assert service.get("/v1/replays") == {"replays": []}
 
 
+def test_an_upload_is_refused_in_the_forms_words_and_a_retry_stores_nothing_more(page, service, tmp_path):
+    (file := tmp_path / "call.wav").write_text("This is no audio.")
+    sign_in(page, f"{service.url}/#/start")
+    page.get_by_label("Recording").set_input_files(file)
+    press(page, "Upload")
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("^Recording: "))
+    # A transcript in its place, since audio takes seconds.
+    (file := tmp_path / "call.txt").write_text(TRANSCRIPT)
+    page.get_by_label("Recording").set_input_files(file)
+    page.evaluate("""() => {
+      const sendsAudio = window.fetch;
+      window.fetch = (url, options) => {
+        options.body?.set("transcript", options.body.get("recording"));
+        options.body?.delete("recording");
+        return sendsAudio(url, options);
+      };
+    }""")
+    press(page, "Upload", "lose")
+    press(page, "Upload")
+    press(page, "Choose it for a run")
+    (name,) = service.get("/v1/replays")["replays"]
+    expect(page.locator("[name=scenario]:checked")).to_have_value(name)
+    service.request(f"/v1/replays/{name}", method="DELETE")
+
+
 def start_a_ruling(tab, note, by=None):
     tab.bring_to_front()
     tab.get_by_role("button", name=re.compile("^(Review|Change)$")).first.click()
-    tab.get_by_label("Note").fill(note)
+    tab.get_by_label("Note").press_sequentially(note)
     if by:
         tab.get_by_label("By", exact=True).fill(by)
 

@@ -169,3 +169,11 @@ def test_an_upload_that_comes_again_gets_its_first_reply_and_a_deleted_replay_is
     ]
     assert send(two, "DELETE", url).status == 204
     assert [one.request("/v1/replays", TRANSCRIPT, headers)[1]["name"]] == two.get("/v1/replays")["replays"]
+
+
+def test_a_schedule_that_is_created_again_with_its_key_is_not_refused_as_taken(cluster):
+    body = {"name": "leap", "cron": "0 9 29 2 *", "target": "desk", "scenarios": ["smoke"]}
+    first, again = (send(each, "POST", "/v1/schedules", body, Idempotency_Key="leap") for each in cluster.both)
+    assert (first.status, again.status, again.body) == (201, 201, first.body)
+    assert again.headers["Location"] == "/v1/schedules/leap"
+    assert send(cluster.both[0], "POST", "/v1/schedules", body, Idempotency_Key="another").status == 409

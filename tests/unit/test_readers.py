@@ -42,6 +42,14 @@ def test_advice_that_names_a_flag_or_a_route_has_other_words_for_a_page():
     assert found == [], "Say it for every reader, or use worded() from spec/readers.py."
 
 
+def test_no_script_of_a_page_has_such_a_sentence():
+    code = (re.sub(r"(?m)(^|\s)(//|/?\*).*", "", file.read_text()) for file in SOURCE.rglob("*.js"))
+    texts = [text for each in code for text in re.findall(r'"[^"\n]*"|`[^`\n]*`', each)]
+    sentences = [text for text in texts if re.search(r"[a-z]+ [a-z]+ [a-z]", text)]
+    assert len(sentences) > 50
+    assert [text for text in sentences if NOT_FOR_A_PAGE.search(text.replace("var(--", ""))] == []
+
+
 def test_a_problem_or_anothers_error_gives_a_page_the_files_name_alone():
     def texts():
         return [

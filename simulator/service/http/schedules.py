@@ -14,12 +14,13 @@ from pydantic import BaseModel, Field
 
 from simulator.redaction.gate import Gate
 from simulator.service.context import ServiceContext
+from simulator.service.http.idempotency import KEY_HEADER, created_once
 from simulator.service.http.problems import ProblemError
 from simulator.service.http.replies import paged, reply_with
 from simulator.service.http.requests import json_body
 from simulator.service.http.routes import Routes
 from simulator.service.planning import plan_from, secrets_of
-from simulator.service.store import alert_log, schedules
+from simulator.service.store import alert_log, receipts, schedules
 from simulator.service.store.database import Row
 from simulator.service.timetable import ScheduleEntry
 from simulator.spec.config.schedules import NAME, NAME_RULE, Schedule, parse_schedule
@@ -71,11 +72,15 @@ async def list_schedules(context: ServiceContext, query: SchedulesQuery) -> Sche
     return SchedulesPage(schedules=await _shown(context, shown), next=cursor)
 
 
-@route("POST", "/v1/schedules", body=NamedSchedule, reply=ShownSchedule, status=201)
+@route("POST", "/v1/schedules", body=NamedSchedule, reply=ShownSchedule, status=201, headers=KEY_HEADER)
 async def create_schedule(request: web.Request, context: ServiceContext) -> web.Response:
     """Create a schedule"""
     body = await _object_in(request)
-    return await _save(context, body.get("name"), body, may_replace=False)
+
+    async def create(_: str) -> web.Response:
+        return await _save(context, body.get("name"), body, may_replace=False)
+
+    return await created_once(request, context, body, str(body.get("name")), create)
 
 
 @route("GET", "/v1/schedules/{name}")
@@ -121,6 +126,7 @@ async def delete_schedule(request: web.Request, context: ServiceContext, name: s
     def delete(connection: sa.Connection) -> None:
         _require_unchanged(connection, context, name, _if_match(request))
         schedules.delete(connection, name)
+        receipts.forget(connection, f"/v1/schedules/{name}")
 
     await context.database.write(delete)
 

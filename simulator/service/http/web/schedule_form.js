@@ -116,7 +116,8 @@ function conflictWords(before, theirs, mine) {
 function deleteScheduleButton(schedule) {
   const box = h("div", { class: "controls" });
   const rest = (trouble) => put(box, button("Delete this schedule", askFirst, { class: "quiet danger" }), trouble && notice("fail", trouble.message));
-  const remove = () => ask(scheduleUrl(schedule.name), "DELETE", undefined, ifUnchanged(schedule)).then(() => (location.hash = "#/schedules"), rest);
+  const gone = () => (location.hash = "#/schedules"); // also after a 404, as when an earlier try's answer was lost
+  const remove = () => ask(scheduleUrl(schedule.name), "DELETE", undefined, ifUnchanged(schedule)).then(gone, (error) => (error.status === 404 ? gone() : rest(error)));
   function askFirst() {
     put(box, h("span", null, `Delete ${schedule.name}? Its runs stay.`), button("Delete", remove, { class: "danger" }), button("Keep it", () => rest()));
     box.lastChild.focus();
