@@ -33,7 +33,7 @@ OWN = {
 }
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def past(tmp_path_factory):
     """The schedule "watch" passed twice, was down for three runs, passed twice, and is down again."""
     with service_with_a_past(tmp_path_factory.mktemp("monitoring")) as past:
@@ -101,6 +101,7 @@ def test_failures_are_ranked_within_the_period_and_lead_to_every_run(page, servi
     counts.first.click()
     expect(page.locator(".run-list b")).to_have_text(["Did not answer the caller"] * 12)
     page.go_back()
+    expect(outage.locator(".run-links")).to_be_visible()
     page.get_by_label("Period").select_option("1")
     expect(counts).to_have_text(["4 runs", "1 run", "1 run"])
     page.locator("tr", has_text="Did not answer the caller").locator(".run-count").click()
@@ -130,6 +131,17 @@ def test_a_schedule_shows_its_outage_whom_it_alerts_and_that_it_is_from_the_conf
     assert not re.search(f"{SECRET_PATH}|ringtest.yaml", page.locator("main").inner_html())
 
 
+def test_an_outage_is_a_gap_in_a_probes_trend_too(page, service):
+    history = service.get("/v1/schedules/watch/history")
+    for run in (each for each in history["runs"] if each["verdict"] == "pass"):
+        run["probes"] = {"endpointing_ms": {"value": 700, "low": 650, "high": 750, "unit": "ms"}}
+    page.route("**/history", lambda route: route.fulfill(json=history))
+    page.goto(f"{service.url}/#/schedules/watch")
+    chart = page.locator("figure", has_text="endpointing_ms")
+    expect(chart).to_contain_text(re.compile("found in 4 of 8 runs.*No figure in 4 runs: Could not reach the agent"))
+    expect(chart.locator(".gap")).to_have_count(2)
+
+
 def test_a_schedule_is_made_under_a_free_name_and_deleted(page, service):
     assert service.request("/v1/schedules", OWN | {"name": "taken"})[0] == 201
     page.goto(f"{service.url}/#/schedules")
@@ -150,6 +162,21 @@ def test_a_schedule_is_made_under_a_free_name_and_deleted(page, service):
     page.get_by_role("button", name="Delete", exact=True).click()
     expect(page.locator(".schedule h2 a")).to_have_text(["watch"])
     excuse_refusals(page)
+
+
+def test_a_probe_is_scheduled_with_no_scenario_and_keeps_its_budget_when_edited(page, service):
+    page.goto(f"{service.url}/#/schedules?new")
+    page.get_by_label("Name", exact=True).fill("own")
+    page.get_by_label("What to do").select_option("probe")
+    page.get_by_role("button", name="Create the schedule").click()
+    expect(page.locator(".facts")).to_contain_text("probe")
+    service.request("/v1/schedules/own", {"budget": 9}, method="PATCH")
+    before = stored(service)
+    page.get_by_role("link", name="Edit").click()
+    page.get_by_label("Thresholds").fill("endpointing_ms: min>=700")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("button", name="Pause")).to_be_visible()
+    assert stored(service) == before | {"scenarios": [], "budget": 9, "thresholds": {"endpointing_ms": ["min>=700"]}}
 
 
 def test_an_edit_changes_only_what_was_edited(page, service):
