@@ -134,7 +134,7 @@ def test_tags_are_explained_in_words_and_a_redial_says_why(page, file):
     expect(page.get_by_text("The agent kept its turn")).to_be_visible()
     expect(page.locator(".summary")).to_have_text(
         [
-            "Did not stop when interrupted.",
+            "Did not stop when interrupted. Was still talking.",
             "Placed again. This machine was too busy to keep time. We were 90 ms late.",
         ]
     )

@@ -121,6 +121,14 @@ def test_the_calls_that_broke_a_threshold_are_marked_everywhere(page, tmp_path, 
     expect(page.get_by_role("cell", name="1.5 s ± 156 ms")).to_be_visible()
 
 
+def test_a_scenario_is_marked_if_the_whole_run_failed_on_its_calls(page, tmp_path):
+    result = slow_run()
+    result.scenarios.append(result.scenarios[0].model_copy(update={"name": "another"}))
+    page.goto(saved(result, tmp_path).as_uri())
+    rows = page.locator("section", has=page.get_by_role("heading", name="Scenarios")).locator("tbody tr")
+    expect(rows).to_contain_text(["broke a thresholdtest", "passanother"])
+
+
 def test_only_a_run_that_passed_has_a_green_bar(page, tmp_path):
     for name, rule, greens in [("Passed", "count>=2", 1), ("Failed", "count>=3", 0)]:
         page.goto(

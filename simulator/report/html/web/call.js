@@ -53,12 +53,13 @@ function problemsIn({ call, titles, breaches }) {
 
 /** Why the call has its status. It leads with the finding that the reader came for. */
 function callSummary({ call, status, trouble, remedy, breaches, redials }, chosen) {
-  const limits = [...new Set(breaches.map((each) => each.limit))];
-  const title = failsTheRun(status) && chosen?.tone === "fail" ? chosen.title : trouble?.title;
-  const doubt = failsTheRun(status) ? [] : [call.findings[trouble?.finding]?.message, remedy].filter(Boolean);
+  const shown = failsTheRun(status) && chosen?.tone === "fail" ? chosen : trouble && { message: call.findings[trouble.finding]?.message, ...trouble };
+  const own = breaches.filter((each) => each.at_ms === shown?.at_ms);
+  const [limit, ...others] = new Set([...own, ...breaches].map((each) => each.limit));
+  const words = [!own.length && shortened(shown?.message ?? "", 200), limit ?? remedy];
   return [
-    status !== "pass" && title && h("p", { class: `notice summary ${status}` }, h("b", null, `${title}.`), " ",
-      [...doubt, ...limits.slice(0, 2)].join(" "), limits.length > 2 && folded(`And ${limits.length - 2} more`, limits.slice(2).join("\n"))),
+    status !== "pass" && shown && h("div", { class: `notice summary ${status}` }, h("b", null, `${shown.title}.`), " ",
+      words.filter(Boolean).join(" "), others.length > 0 && folded(`And ${counted(others.length, "more limit")}`, others.join("\n"))),
     [...Map.groupBy(redials, (why) => why)].map(([why, { length }]) =>
       h("p", { class: "notice summary plain" }, h("b", null, length > 1 ? `Placed again ${length} times.` : "Placed again."), " ", why)),
   ];

@@ -48,7 +48,7 @@ function histogram({ metric, start_ms: start, bin_ms: bin, counts, never }, summ
   const gap = (high - start) * 0.12;
   const top = Math.max(...counts, never) * 1.15;
   const caption = `${counted(summary.count, "sample")} · median ${duration(summary.p50)} · p90 ${duration(summary.p90)}`;
-  const x = { low: start, high: high + (never ? gap * 1.5 : 0), label: duration, ticks: ticksBetween(start, high - (never ? gap / 2 : 0), 4) };
+  const x = { low: start, high: high + (never ? gap * 1.5 : 0), label: duration, ticks: ticksBetween(start, high - (never ? gap / 2 : 0), 6) };
   const y = { low: 0, high: top, label: String, ticks: ticksBetween(0, top, 4).filter(Number.isInteger) };
   return chart(sentence(spaced(metric)), caption, x, y, (atX, atY) => {
     const bar = (from, to, count, kind, words) => count > 0 && svg("rect",

@@ -19,6 +19,14 @@ function clipped(text, pixels, weight) {
   return low < 4 ? "" : `${letters.slice(0, low).join("")}…`;
 }
 
+/** From 10 s up, the steps are those of a clock. */
+function clockTicks(low, high, about) {
+  const rough = (high - low) / about;
+  if (rough < 10_000) return ticksBetween(low, high, about);
+  const step = 1000 * ([15, 30, 60, 120, 300, 600, 1800].find((each) => each * 1000 >= rough) ?? 3600);
+  return Array.from({ length: Math.floor(high / step) - Math.ceil(low / step) + 1 }, (_, at) => (Math.ceil(low / step) + at) * step);
+}
+
 /** `onSeek(ms)` is called for a click. Returns the element, and the means to move it. */
 function timeline({ call, tools, waveform, intervals, overlaps, breaches }, onSeek, signal) {
   const peaks = (side) => (waveform ? Uint8Array.from(atob(waveform[side]), (letter) => letter.charCodeAt(0)) : []);
@@ -101,8 +109,9 @@ function timeline({ call, tools, waveform, intervals, overlaps, breaches }, onSe
   }
 
   function draw() {
-    const ticks = ticksBetween(from, from + span, width / 70);
-    const digits = ticks[1] - ticks[0] >= 1000 ? 0 : ticks[1] - ticks[0] >= 100 ? 1 : 2;
+    const ticks = clockTicks(from, from + span, width / 70);
+    const step = ticks[1] - ticks[0] || span;
+    const digits = step >= 1000 ? 0 : step >= 100 ? 1 : 2;
     const cueWords = (each) => (CUES.includes(each.kind) ? `${each.kind}, ${spaced(each.outcome ?? "played")}: ${each.text}` : each.text);
     put(picture,
       ticks.map((ms) => [

@@ -22,6 +22,7 @@ const withUnit = (value, unit) => (unit === "rate" ? percent(value) : unit === "
 const outOf = (share, count) => `${Math.round(share * count).toLocaleString("en")} of ${count.toLocaleString("en")}`;
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const spaced = (name) => name.replace(/_ms$/, "").replaceAll("_", " ");
+const shortened = (text, most) => (text.length > most ? `${text.slice(0, most).toWellFormed()}…` : text);
 const sentence = (text) => text[0].toUpperCase() + text.slice(1);
 const paramsOf = (params) => Object.entries(params).map(([name, value]) => `${name}: ${value}`).join(", ");
 const callNumber = (id) => `call ${id.slice(id.lastIndexOf("-") + 1)}`;
