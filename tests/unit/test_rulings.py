@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import simulator
 from simulator.cli.report import open_report
 from simulator.runs.results.conclude import conclude
 from simulator.runs.results.folder import load_result
@@ -11,6 +12,7 @@ from simulator.runs.results.result import Ruling
 from simulator.runs.results.rulings import Export, carry_rulings_over, exported, history_of, take_rulings
 from simulator.scoring.records import Finding
 from simulator.spec.errors import InputError
+from tests.support.replays import recorded
 from tests.support.results import call, plan_of
 
 
@@ -90,6 +92,19 @@ def test_scoring_again_keeps_the_whole_history_of_each_finding_that_came_out_the
     again = carry_rulings_over(earlier, earlier.model_copy(update={"findings": findings}))
     assert again.rulings == [ruling(0, 4), ruling(2, 1)]
     assert (again.past_rulings, len(history_of(earlier))) == ([ruling(0, 2), ruling(0, 3, "withdrawn")], 5)
+
+
+def test_a_run_that_is_scored_again_has_its_history_and_warns_of_what_stays_behind(tmp_path):
+    _, recording = recorded(tmp_path, [{"say": "Good morning."}])
+    options = {"agent_channel": "right", "thresholds": {"response_latency_ms": "max<100"}, "transcribe": False}
+    earlier = simulator.score(recording, out=(folder := tmp_path / "first"), **options)
+    (ruled,) = earlier.calls
+    ruled.findings.insert(0, finding("of an earlier release"))
+    ruled.rulings, ruled.past_rulings = [ruling(0, 1), ruling(1, 2)], [ruling(1, 1, "confirmed")]
+    earlier.save(folder)
+    again = simulator.score(folder, out=tmp_path / "again", transcribe=False)
+    assert history_of(again.calls[0]) == [ruling(0, 1, "confirmed"), ruling(0, 2)]
+    assert f"their rulings (1) are only in run {earlier.id}" in again.warnings[0]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -23,7 +23,7 @@ from simulator.runs.results.experiment import load_probe_baseline
 from simulator.runs.results.folder import call_path, prepare_folder
 from simulator.runs.results.journal import open_run
 from simulator.runs.results.result import CallResult, Control, Criteria, Identity, RunResult
-from simulator.runs.results.rulings import carry_rulings_over
+from simulator.runs.results.rulings import carry_rulings_over, history_of
 from simulator.runs.results.window_files import copy_window_files
 from simulator.scoring.metrics.custom import MetricFailed
 from simulator.scoring.records import Score
@@ -110,10 +110,17 @@ def score_run_again(source: Path, options: ScoreOptions) -> RunResult:
             pool = _pool_for(place, result.calls)
             score = score_folder(folder / call_path(call.id), tape, analysis[call.scenario], pool, again=True)
             result.calls[place] = _with_score(earlier.calls[place], score).model_copy(update={"control": call.control})
+    if left := _count_rulings(earlier) - _count_rulings(result):
+        where = f"so their rulings ({left}) are only in run {earlier.id}"
+        result.warnings.append(f"Some findings that were reviewed did not come out the same, {where}.")
     judge_run(result, terms, thresholds, baseline, earlier.load)
     copy_window_files(earlier, source, result, folder)
     result.save(folder)
     return result
+
+
+def _count_rulings(result: RunResult) -> int:
+    return sum(len(history_of(call)) for call in result.calls)
 
 
 def _baseline_for(earlier: RunResult, options: ScoreOptions) -> RunResult | None:
