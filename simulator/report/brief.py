@@ -8,9 +8,10 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from simulator.report import text
-from simulator.report.causes import Cause, CauseKind, causes_of
+from simulator.report.causes import Cause, CauseKind, Moment, causes_of
 from simulator.report.dialogue import DialogueLine
 from simulator.report.evidence import evidence_for, show_command
+from simulator.report.experiments.wording import window_command
 from simulator.report.terminal import delivery_lines
 from simulator.runs.results.breaches import CallStatus, call_statuses
 from simulator.runs.results.folder import REPORT_FILE
@@ -63,7 +64,7 @@ def brief_of(result: RunResult, folder: Path) -> Brief:
         exit_code=EXIT_CODES[result.verdict],
         summary=_short(summary),
         call_counts={} if result.experiment else Counter(statuses),  # an experiment's calls fail on purpose
-        causes=[_brief_cause(each, result, folder) for each in causes[:_MOST_CAUSES]],
+        causes=[_brief_cause(_with_its_window(each, result, folder), result, folder) for each in causes[:_MOST_CAUSES]],
         more_causes=len(causes[_MOST_CAUSES:]),
         settings=_first(text.describe_advice(result) if causes else ()),
         warnings=_first([*undelivered, *result.warnings]),
@@ -71,6 +72,19 @@ def brief_of(result: RunResult, folder: Path) -> Brief:
         folder=text.printable(str(folder)),
         report=text.printable(str(folder / REPORT_FILE)) if (folder / REPORT_FILE).exists() else None,
     )
+
+
+def _with_its_window(cause: Cause, result: RunResult, folder: Path) -> Cause:
+    """A hunt's window is read in the call that placed its smallest scenario, and mended by running that again."""
+    for place, window in enumerate(result.windows, 1):
+        if cause.about.startswith(f"window {place}:"):
+            command = window_command(window, result, folder)
+            to_do = [each.text for each in window.advice[:1]] + [f"To repeat it: {command}"] * bool(command)
+            worst = Moment(call=window.call, at_ms=window.at_ms)
+            return cause.model_copy(
+                update={"calls": [window.call], "worst": worst, "what_to_do": " ".join(to_do) or None}
+            )
+    return cause
 
 
 def _brief_cause(cause: Cause, result: RunResult, folder: Path) -> BriefCause:
@@ -88,7 +102,7 @@ def _brief_cause(cause: Cause, result: RunResult, folder: Path) -> BriefCause:
         consequences=_first(cause.consequences),
         dialogue=_first(map(_one_line, shown.dialogue), _MOST_LINES),
         inside=_first(filter(None, (shown.control, *shown.inside)), _MOST_LINES),
-        what_to_do=cause.what_to_do and _short(cause.what_to_do),
+        what_to_do=cause.what_to_do and text.one_line(cause.what_to_do, 2 * _LONGEST_TEXT),
         show=shown.call and text.printable(show_command(folder, shown.call.id)),
     )
 

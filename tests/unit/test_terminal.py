@@ -16,6 +16,7 @@ from simulator.runs.results.conclude import conclude
 from simulator.runs.results.result import Delivery
 from simulator.scoring.records import Finding
 from tests.support.docs import PAGES
+from tests.support.experiment_results import hunt
 from tests.support.results import call, plan_of
 from tests.support.talks import HELD, REFUSED, redialled, talk
 
@@ -167,6 +168,14 @@ def test_the_brief_stays_small_however_much_went_wrong():
     brief = brief_of(result, FOLDER)
     assert (len(brief.causes), brief.more_causes, brief.causes[0].call_count) == (5, 45, 24)
     assert len(brief.model_dump_json(indent=2)) < 20_000
+
+
+def test_a_hunts_brief_names_the_call_of_each_window_and_how_to_repeat_it():
+    window = brief_of(hunt(), Path("out")).causes[0]
+    assert (window.show, "To repeat it: ringtest run out/windows/1.yaml" in window.what_to_do) == (
+        "ringtest show out 1",
+        True,
+    )
 
 
 def test_every_key_of_the_brief_is_described():
