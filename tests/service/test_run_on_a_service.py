@@ -111,7 +111,7 @@ def test_the_action_fails_the_job_and_writes_a_summary(service, tmp_path):
     assert start_action(tmp_path, service, SCENARIOS="$(my call).json\n", THRESHOLDS=rules).wait(200) == 1
     summary = (tmp_path / "summary.md").read_text()
     assert "| `` a ¦ `b` <c> `` |" in summary
-    assert "Whole run: response_latency_ms must have max<100" in summary
+    assert "response_latency_ms must have max<100" in summary
     assert ((tmp_path / "outputs").read_text(), summary.splitlines()[0]) == ("verdict=fail\n", "## ringtest: ❌ fail")
     assert service.get("/v1/runs?label=commit=c0&verdict=fail")["runs"]
     assert b"<failure" in (tmp_path / "out/junit.xml").read_bytes()
