@@ -31,7 +31,7 @@ class Found(Moment):
 
 class FindingGroup(BaseModel):
     scenario: str
-    about: str  # a metric, or how the call ended
+    metric: str | None
     title: str
     severity: Severity
     blame: str
@@ -39,12 +39,12 @@ class FindingGroup(BaseModel):
     findings: list[Found]
 
 
-def classified(result: RunResult) -> Iterator[tuple[CallResult, int, Severity, str]]:
-    """Each finding, with how bad it is and what it is about. Of an experiment, only why calls broke."""
+def _classified(result: RunResult) -> Iterator[tuple[CallResult, int, Severity]]:
+    """Each finding, with how bad it is. Of an experiment, only why calls broke."""
     if result.experiment:
         for call in filter(has_broken, result.calls):
             for index in range(len(call.findings)):
-                yield call, index, "error" if call.verdict == "error" else "inconclusive", call.end_reason
+                yield call, index, "error" if call.verdict == "error" else "inconclusive"
         return
     broken = {(each.scenario, each.metric) for each in result.thresholds if each.verdict == "fail"}
     judged = {(each.scenario, each.metric) for each in result.thresholds if each.rule.startswith("rate")}
@@ -60,21 +60,17 @@ def classified(result: RunResult) -> Iterator[tuple[CallResult, int, Severity, s
                 severity = "note"
             elif call.verdict == "fail" and (finding.is_fault or not any(each.is_fault for each in call.findings)):
                 severity = "fail" if finding.blame == "agent" else "note"
-            yield call, index, severity, finding.metric or _subject_of(call, severity)
+            yield call, index, severity
 
 
-def _subject_of(call: CallResult, severity: Severity) -> str:
-    return "not measured" if severity in ("inconclusive", "note") else call.end_reason
-
-
-def _roots(result: RunResult) -> Iterator[tuple[CallResult, int, Severity, str]]:
+def _roots(result: RunResult) -> Iterator[tuple[CallResult, int, Severity]]:
     """Leaves out what only follows from a fault. That fault is then as bad as the worst of them."""
-    for _, found in groupby(classified(result), lambda each: id(each[0])):
+    for _, found in groupby(_classified(result), lambda each: id(each[0])):
         own = list(found)
         severities = map_reduce(own, lambda each: root_of(each[0], each[1]), lambda each: each[2])
-        for call, index, _, about in own:
+        for call, index, _ in own:
             if index in severities:
-                yield call, index, min(severities[index], key=_SEVERITIES.index), about
+                yield call, index, min(severities[index], key=_SEVERITIES.index)
 
 
 def root_of(call: CallResult, index: int) -> int:
@@ -84,18 +80,18 @@ def root_of(call: CallResult, index: int) -> int:
 
 
 def finding_groups(result: RunResult) -> list[FindingGroup]:
-    kinds: dict[tuple[str, str, str, Severity, str], list[tuple[CallResult, int]]] = {}
-    for call, index, severity, about in _roots(result):
+    kinds: dict[tuple[str, str | None, str, Severity, str], list[tuple[CallResult, int]]] = {}
+    for call, index, severity in _roots(result):
         finding = call.findings[index]
-        key = call.scenario, about, title_of(call, finding), severity, finding.blame
+        key = call.scenario, finding.metric, title_of(call, finding), severity, finding.blame
         kinds.setdefault(key, []).append((call, index))
     groups, broken = [], [each for each in result.thresholds if each.verdict == "fail"]
     lower_bounds = {(each.scenario, each.metric) for each in broken if ">" in each.rule}
-    for (scenario, about, title, severity, blame), found in kinds.items():
-        is_less_worse = bool({(None, about), (scenario, about)} & lower_bounds)
+    for (scenario, metric, title, severity, blame), found in kinds.items():
+        is_less_worse = bool({(None, metric), (scenario, metric)} & lower_bounds)
         found.sort(key=lambda pair: _size_of(pair[0], pair[0].findings[pair[1]]), reverse=not is_less_worse)
         shown = [_found(call, index) for call, index in found[:_SHOWN_OF_A_KIND]]
-        kind = {"scenario": scenario, "about": about, "title": title, "severity": severity, "blame": blame}
+        kind = {"scenario": scenario, "metric": metric, "title": title, "severity": severity, "blame": blame}
         groups.append(FindingGroup(**kind, count=len(found), findings=shown))
     return sorted(groups, key=lambda each: (_SEVERITIES.index(each.severity), -each.count))[:_MAX_KINDS]
 

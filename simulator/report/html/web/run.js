@@ -72,7 +72,7 @@ function findingList(view, source) {
   };
   const card = (each) => h("div", { class: "card finding-group" },
     h("h3", null, badge(each.severity), " ", each.title, " ", h("span", { class: "muted small" }, `${each.scenario} · ${counted(each.count, "time")}`)),
-    firstOf(`${each.scenario} ${each.title} ${each.about} ${each.severity} ${each.blame}`, each.findings, each.severity === "note" ? 1 : 3, (some) => h("ul", { class: "plain" }, some.map(found))));
+    firstOf(`${each.scenario} ${each.title} ${each.metric} ${each.severity} ${each.blame}`, each.findings, each.severity === "note" ? 1 : 3, (some) => h("ul", { class: "plain" }, some.map(found))));
   const few = Math.min(10, Math.max(3, view.groups.filter((each) => each.severity !== "note").length));
   return firstOf("findings", view.groups, few, (some) => h("div", { class: "stack" }, some.map(card)));
 }
