@@ -16,7 +16,7 @@ from simulator.report import remedies
 from simulator.report.experiments.cases import cases_of
 from simulator.report.experiments.wording import has_broken
 from simulator.report.text import describe_breach, describe_move, describe_threshold
-from simulator.report.titles import title_of, title_of_a_breach, title_of_a_doubt, title_of_a_limit
+from simulator.report.titles import TITLES, title_of, title_of_a_breach, title_of_a_doubt, title_of_a_limit
 from simulator.runs.results.breaches import Breach, Limit, breaches_of, failed_limits, fails_without
 from simulator.runs.results.result import CallResult, Change, RunResult, ThresholdResult
 from simulator.scoring.metrics import all_metrics
@@ -26,6 +26,7 @@ CauseKind = Literal["run", "unreachable", "fault", "threshold", "baseline", "loa
 
 _NEVER_CONNECTED = ("unreachable", "rejected", "no_answer")
 _HAVE_THEIR_OWN_TIME = ("answered", "barge_in_success", "greeting_latency_ms")  # a latency at the same moment
+_REPLY_LATENCIES = ("response_latency_ms", "meaningful_latency_ms", "recovery_latency_ms")
 _VERDICTS: tuple[Verdict, ...] = ("fail", "error", "inconclusive")
 
 
@@ -166,9 +167,9 @@ def _root_of(call: CallResult, finding: Finding) -> Finding:
 
 
 def _limits(result: RunResult, faults: _Faults) -> list[Cause]:
-    """A limit is a cause of its own only if it would fail without the faults, and at moments of its own."""
-    causes: list[tuple[Cause, set[tuple[str, float]]]] = []
-    order = {name: place for place, name in enumerate(all_metrics())}
+    """A limit is a cause of its own only if it would fail without the faults, and times something of its own."""
+    causes: list[tuple[Cause, set[tuple[str, float]]]] = []  # each with the moments that its limits time
+    order, calls = {name: place for place, name in enumerate(all_metrics())}, {call.id: call for call in result.calls}
     for limit in sorted(failed_limits(result), key=lambda each: (isinstance(each, Change), order.get(each.metric, 0))):
         breaches = breaches_of(result, limit)
         behind = [cause for each in breaches if (cause := faults.behind(each.call, each.sample))]
@@ -177,23 +178,30 @@ def _limits(result: RunResult, faults: _Faults) -> list[Cause]:
                 cause.take_in(limit)
             continue
         own = [each for each in breaches if not faults.behind(each.call, each.sample)] or breaches
-        cause, moments = (
-            _limit(limit, own, is_shared=len(own) < len(breaches)),
-            {(each.call, each.at_ms) for each in own},
-        )
-        is_a_time = limit.metric.endswith("_ms")
-        for earlier, its_moments in causes:
-            is_the_same_figure = earlier.title == cause.title and limit.scenario in (None, earlier.scenario)
-            if is_the_same_figure or (
-                is_a_time and earlier.about.endswith("_ms") and moments and moments <= its_moments
-            ):
+        cause, worst = _limit(limit, own, is_shared=len(own) < len(breaches)), {(each.call, each.at_ms) for each in own}
+        is_a_time = cause.about.endswith("_ms")
+        timed = {
+            (each.call, sample.at_ms)
+            for each in own
+            for sample in calls[each.call].samples
+            if is_a_time and sample.metric == cause.about
+        }
+        for earlier, moments in causes:
+            if _is_the_same_fault(cause, earlier) or (is_a_time and worst and worst <= moments):
                 earlier.take_in(limit)
-                if is_the_same_figure and limit.scenario == earlier.scenario:
+                moments |= timed
+                if cause.scenario == earlier.scenario:
                     earlier.calls = list(dict.fromkeys(earlier.calls + cause.calls))
                 break
         else:
-            causes.append((cause, moments))
+            causes.append((cause, timed))
     return [cause for cause, _ in causes]
+
+
+def _is_the_same_fault(cause: Cause, earlier: Cause) -> bool:
+    """An agent that is slow to reply is also slow after an interruption."""
+    are_slow_replies = {cause.title, earlier.title} <= {TITLES[name][0] for name in _REPLY_LATENCIES}
+    return (cause.title == earlier.title or are_slow_replies) and cause.scenario in (None, earlier.scenario)
 
 
 def _limit(limit: Limit, breaches: Sequence[Breach], *, is_shared: bool) -> Cause:

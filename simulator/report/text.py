@@ -2,8 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from typing import get_args
+from collections.abc import Iterable, Mapping
 
 from more_itertools import map_reduce
 
@@ -12,7 +11,7 @@ from simulator.runs.results.breaches import Breach, CallStatus
 from simulator.runs.results.load import band
 from simulator.runs.results.result import CallResult, Change, LoadLevel, RunResult, ThresholdResult
 from simulator.scoring.metrics import all_metrics
-from simulator.scoring.records import Finding, Verdict
+from simulator.scoring.records import Finding
 from simulator.spec.config.backends import SCORE_PREFIX
 from simulator.spec.scenario.threshold import Threshold
 from simulator.suites import Cell
@@ -53,11 +52,6 @@ def duration(ms: float) -> str:
 def clock(ms: float) -> str:
     minutes, tenths = divmod(abs(rounded := round(ms / 100)), 600)
     return f"{'-' * (rounded < 0)}{minutes}:{tenths / 10:04.1f}"
-
-
-def describe_verdicts(calls: Sequence[CallResult]) -> str:
-    counts = Counter(call.verdict for call in calls)
-    return ", ".join(f"{counts[each]} {each}" for each in get_args(Verdict) if each in counts) or "none placed"
 
 
 STATUS_LABELS: dict[CallStatus, str] = {

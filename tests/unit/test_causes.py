@@ -114,8 +114,10 @@ def test_a_miss_is_a_cause_only_if_its_rate_fails(rule, causes):
 
 def test_one_slow_reply_is_one_cause_however_many_figures_show_it():
     def replying_in(ms):
-        names = ("response_latency_ms", "meaningful_latency_ms", "dead_air_ms")
-        return call(samples=[Sample(metric=name, value=ms, at_ms=4000, step=0) for name in names], duration_ms=9000)
+        moments = {"response_latency_ms": 4000, "recovery_latency_ms": 8000, "dead_air_ms": 4000 + 4000 * (ms % 2)}
+        return call(
+            samples=[Sample(metric=name, value=ms, at_ms=at, step=0) for name, at in moments.items()], duration_ms=9000
+        )
 
     baseline = run_of([replying_in(800 + n) for n in range(5)])
     result = run_of([replying_in(800), *(replying_in(1300 + n) for n in range(7))], baseline)

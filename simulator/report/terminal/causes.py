@@ -31,11 +31,8 @@ def cause_rows(
     causes: Sequence[Cause], result: RunResult, statuses: Statuses, folder: Path, *, verbose: bool
 ) -> Iterator[TextRow]:
     in_full = _MOST_CAUSES if verbose else _MOST_IN_FULL
-    for place, cause in enumerate(causes[:in_full]):
-        if cause.worst and cause.kind != "fault" and cause.worst in (each.worst for each in causes[:place]):
-            yield from (_title(cause), row(f"{cause.detail} It shows at the same moment as above.", indent=2))
-        else:
-            yield from _in_full(cause, result, statuses, folder)
+    for cause in causes[:in_full]:
+        yield from _in_full(cause, result, statuses, folder)
         yield BLANK
     for cause in causes[in_full:_MOST_CAUSES]:
         yield _title(cause)
