@@ -1,11 +1,12 @@
 """`simulator.score`: scores a recorded call, or a saved run again."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from simulator.analysis.recordings.call import RecordingOptions, read_call
 from simulator.analysis.recordings.channels import read_pair, read_stereo
-from simulator.analysis.recordings.sides import ChannelName
+from simulator.analysis.recordings.sides import AgentChannel, ChannelName
 from simulator.api.finished_run import FinishedRun
 from simulator.api.options import (
     RUNS_FOLDER,
@@ -59,7 +60,10 @@ def score(
         side: ChannelName | None = "right" if agent else agent_channel
         needs_words = analysis_for([checked], transcribe).needs_words
         reading = RecordingOptions(str(path), side, language, transcribe, needs_words, required(models.recogniser))
-        result = score_recording(read_call(channels, reading), as_text(path.stem), options)
+        call = read_call(channels, reading)
+        if agent_channel:
+            call = replace(call, agent_channel=AgentChannel(channel=agent_channel, reasons=[]))
+        result = score_recording(call, as_text(path.stem), options, as_text(Path(agent).name) if agent else None)
     try_to_write_report(result, folder := results_folder(out, result.id))
     return FinishedRun.of(result, folder)
 

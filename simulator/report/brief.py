@@ -12,6 +12,7 @@ from simulator.report.causes import Cause, CauseKind, Moment, causes_of
 from simulator.report.dialogue import DialogueLine
 from simulator.report.evidence import evidence_for, show_command
 from simulator.report.experiments.wording import window_command
+from simulator.report.scope import scope_notes
 from simulator.report.terminal import delivery_lines
 from simulator.runs.results.breaches import CallStatus, call_statuses
 from simulator.runs.results.folder import REPORT_FILE
@@ -50,6 +51,7 @@ class Brief(BaseModel):
     more_causes: int
     settings: list[str]
     warnings: list[str]
+    notes: list[str]
     seed: int
     folder: str
     report: str | None
@@ -68,6 +70,7 @@ def brief_of(result: RunResult, folder: Path) -> Brief:
         more_causes=len(causes[_MOST_CAUSES:]),
         settings=_first(text.describe_advice(result) if causes else ()),
         warnings=_first([*undelivered, *result.warnings]),
+        notes=_first(scope_notes(result)),
         seed=result.seed,
         folder=text.printable(str(folder)),
         report=text.printable(str(folder / REPORT_FILE)) if (folder / REPORT_FILE).exists() else None,
@@ -98,7 +101,7 @@ def _brief_cause(cause: Cause, result: RunResult, folder: Path) -> BriefCause:
         detail=shown.detail,
         call_count=len(cause.calls),
         calls=_first(map(text.call_number, cause.calls)),
-        limits=_first(shown.limits),
+        limits=_first([*shown.limits, *shown.other_limits]),
         consequences=_first(cause.consequences),
         dialogue=_first(map(_one_line, shown.dialogue), _MOST_LINES),
         inside=_first(filter(None, (shown.control, *shown.inside)), _MOST_LINES),

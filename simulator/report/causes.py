@@ -15,6 +15,7 @@ from simulator.experiments.compare.samples import MISSING
 from simulator.report import remedies
 from simulator.report.experiments.cases import cases_of
 from simulator.report.experiments.wording import has_broken
+from simulator.report.scope import is_a_recording
 from simulator.report.text import describe_breach, describe_move, describe_threshold
 from simulator.report.titles import TITLES, title_of, title_of_a_breach, title_of_a_doubt, title_of_a_limit
 from simulator.runs.results.breaches import Breach, Limit, breaches_of, failed_limits, fails_without
@@ -218,7 +219,7 @@ def _limit(limit: Limit, breaches: Sequence[Breach], *, is_shared: bool) -> Caus
         detail=describe_breach(breaches[0]) if is_shared else figure,
         calls=[each.call for each in breaches],
         worst=Moment(call=breaches[0].call, at_ms=breaches[0].at_ms) if breaches else None,
-        what_to_do=remedies.remedy_for_a_figure(name) if breaches and not is_reversed else None,
+        what_to_do=remedies.remedy_for_a_figure(name, breaches[0].sample) if breaches and not is_reversed else None,
     )
     cause.take_in(limit)
     return cause
@@ -273,7 +274,8 @@ def _unsettled(result: RunResult, explained: set[str]) -> Iterator[Cause]:
             yield doubt("doubt", each.name, "not measured", "Too little was measured", each.reason, None)
     for limit in (each for each in result.thresholds if each.verdict == "inconclusive"):
         if limit.count or not is_explained(limit.scenario):
-            title, to_do = f"Could not judge {limit.metric}", remedies.remedy_for_a_threshold(limit)
+            title = f"Could not judge {limit.metric}"
+            to_do = remedies.remedy_for_a_threshold(limit, has_steps=not any(map(is_a_recording, result.calls)))
             yield doubt("threshold", limit.scenario, limit.metric, title, describe_threshold(limit), to_do)
     if (baseline := result.baseline) and baseline.verdict == "inconclusive":
         for change in (each for each in baseline.changes if each.outcome == "too_few"):

@@ -4,13 +4,13 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from more_itertools import unique_justseen
+from more_itertools import map_reduce, unique_justseen
 from pydantic import BaseModel
 
 from simulator.report.hearing import compared
 from simulator.report.inside import describe_parts, describe_tool_call
 from simulator.report.text import clock, describe_breach, duration, one_line
-from simulator.runs.results.breaches import Breach
+from simulator.runs.results.breaches import Breach, Limit
 from simulator.runs.results.result import CallResult, ThresholdResult
 from simulator.scoring.records import Event, Sample, Speech
 from simulator.tape.tape import EndReason, NoteKind
@@ -67,6 +67,8 @@ _ENDINGS: dict[EndReason, str] = {
     "worker_lost": "The worker that held the call was lost",
     "simulator_error": "ringtest failed",
 }
+_BLAMES = {"network": "a problem of the connection", "simulator": "not held against the agent"}
+_FOLLOWS = "follows from the fault at"
 _TELLING = ("error", "hold", "keys", "ending", "expect", "respond", "improvise", "verify")  # kinds kept in an excerpt
 
 
@@ -84,6 +86,15 @@ class DialogueLine(BaseModel):
         return self.kind == "speech" or self.kind in _SPOKEN
 
     @property
+    def is_a_consequence(self) -> bool:
+        return self.who == "finding" and any(each.startswith(_FOLLOWS) for each in self.notes)
+
+    @property
+    def is_an_unmet_check(self) -> bool:
+        has_no_answer = self.kind == "verify" and self.notes != [_OUTCOMES["met"]]
+        return self.who == "check" and (has_no_answer or self.notes == [_OUTCOMES["unmet"]])
+
+    @property
     def lead(self) -> str:
         return f"{'>' if self.who == 'finding' else ' '}{clock(self.at_ms):>7}  {self.who:<7}  "
 
@@ -98,7 +109,7 @@ class DialogueLine(BaseModel):
 def dialogue_of(call: CallResult, breaches: Sequence[Breach] = ()) -> list[DialogueLine]:
     """`breaches` are the call's own. Each text is on one line, and of a bounded length."""
     lines = [*_sip(call), *_reports(call), *_steps(call), *_turns(call), *_keys(call), *_tools(call)]
-    lines += [*_findings(call), *_breaches(call, breaches), *_ending(call)]
+    lines += [*_findings(call, breaches), *_ending(call)]
     for line in lines:
         line.text = one_line(line.text, _LONGEST_TEXT)
         line.notes = [one_line(each, _LONGEST_TEXT) for each in line.notes]
@@ -244,21 +255,30 @@ def _sip(call: CallResult) -> Iterator[DialogueLine]:
             yield DialogueLine(at_ms=rung.at_ms, who="line", kind="sip", text=text)
 
 
-def _findings(call: CallResult) -> Iterator[DialogueLine]:
-    for each in call.findings:
-        notes = [] if each.blame == "agent" else [f"blames the {each.blame}"]
-        if each.caused_by is not None:
-            notes.append(f"follows from the fault at {clock(call.findings[each.caused_by].at_ms)}")
-        yield DialogueLine(at_ms=each.at_ms, who="finding", kind=each.blame, text=each.message, notes=notes)
-
-
-def _breaches(call: CallResult, breaches: Sequence[Breach]) -> Iterator[DialogueLine]:
-    """A limit on a median, and a baseline, give no call a finding."""
+def _findings(call: CallResult, breaches: Sequence[Breach]) -> Iterator[DialogueLine]:
+    """A limit on a median, and a baseline, give no call a finding, so they get a line here."""
     found = {(each.metric, each.at_ms) for each in call.findings}
-    moments = {each.at_ms: each for each in reversed(breaches) if (each.limit.metric, each.at_ms) not in found}
+    faulted = {each.at_ms for each in call.findings if each.is_fault}
+    untold = [each for each in breaches if (each.limit.metric, each.at_ms) not in found]
+    # What never came is the fault at that moment, measured.
+    of_faults = map_reduce(untold, lambda each: each.at_ms if each.value is None and each.at_ms in faulted else None)
+    for each in sorted(call.findings, key=lambda each: each.caused_by is not None):
+        at_ms, notes = each.at_ms, [_BLAMES[each.blame]] if each.blame != "agent" and call.duration_ms else []
+        if each.caused_by is not None:
+            fault = call.findings[each.caused_by]
+            at_ms = max(at_ms, fault.at_ms)  # a check can begin to listen before its line ends
+            notes.append(f"{_FOLLOWS} {clock(fault.at_ms)}")
+        if each.is_fault:
+            notes += dict.fromkeys(_describe_limit(breach.limit) for breach in of_faults.pop(each.at_ms, ()))
+        yield DialogueLine(at_ms=at_ms, who="finding", kind=each.blame, text=each.message, notes=notes)
+    moments = {each.at_ms: each for each in reversed(of_faults.get(None, []))}
     for at_ms, breach in moments.items():  # one slow reply is beyond several limits
         kind = "threshold" if isinstance(breach.limit, ThresholdResult) else "baseline"
         yield DialogueLine(at_ms=at_ms, who="finding", kind=kind, text=describe_breach(breach))
+
+
+def _describe_limit(limit: Limit) -> str:
+    return f"broke {limit.metric}: {limit.rule}" if isinstance(limit, ThresholdResult) else "worse than the baseline"
 
 
 def _ending(call: CallResult) -> Iterator[DialogueLine]:
@@ -268,5 +288,7 @@ def _ending(call: CallResult) -> Iterator[DialogueLine]:
     yield DialogueLine(at_ms=call.duration_ms, who="line", kind="ending", text=text, notes=notes)
     if verified := call.verified:
         outcome = {True: "met", False: "not met", None: "not measured"}[verified.passed]
-        text = f"verify {verified.hook}" + (f": {verified.message}" if verified.message else "")
+        text = f"verify {verified.hook}" + (
+            f": {verified.message}" if verified.message and verified.passed is not None else ""
+        )
         yield DialogueLine(at_ms=call.duration_ms, who="check", kind="verify", text=text, notes=[outcome])

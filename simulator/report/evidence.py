@@ -1,6 +1,7 @@
 """What is shown beside a cause as text: the dialogue around its worst moment, and the commands that lead on."""
 
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from simulator.report.causes import Cause
 from simulator.report.dialogue import DialogueLine, dialogue_of, excerpt_of
 from simulator.runs.results.breaches import Limit, breach_by
 from simulator.runs.results.folder import REPORT_FILE
-from simulator.runs.results.result import CallResult, RunResult
+from simulator.runs.results.result import CallResult, Change, RunResult, ThresholdResult
 
 _LONGEST_TEXT = 1000
 
@@ -19,16 +20,14 @@ class CauseEvidence(NamedTuple):
     detail: str
     dialogue: list[DialogueLine]
     limits: list[str]  # that the cause broke, apart from the one that its detail gives
+    other_limits: list[str]  # on other metrics, which a fault broke in passing
     inside: list[str]  # what the agent heard and did
     control: str | None  # what the same call showed without the overlap
 
 
 def evidence_for(cause: Cause, result: RunResult) -> CauseEvidence:
-    limits = [*map(text.describe_threshold, cause.thresholds), *map(text.describe_move, cause.changes)]
-    limits = [each for each in dict.fromkeys(limits) if each != cause.detail]
-    limits += dict.fromkeys(
-        f"Why {each.metric} has that limit: {each.reason}" for each in cause.thresholds if each.reason
-    )
+    limits: list[Limit] = [*cause.thresholds, *cause.changes]
+    others = [each for each in limits if cause.kind == "fault" and each.metric != cause.about]
     wanted = cause.worst.call if cause.worst else next(iter(cause.calls), None)
     call = next((each for each in result.calls if each.id == wanted), None)
     dialogue, within = [], list[str]()
@@ -42,18 +41,32 @@ def evidence_for(cause: Cause, result: RunResult) -> CauseEvidence:
         call,
         text.one_line(cause.detail, _LONGEST_TEXT),
         dialogue if any(each.is_speech for each in dialogue) else [],
-        [text.one_line(each, _LONGEST_TEXT) for each in limits],
+        _describe_limits([each for each in limits if each not in others], cause),
+        _describe_limits(others, cause),
         within,
         text.describe_control(call) if call and cause.kind == "fault" else None,
     )
 
 
+def _describe_limits(limits: Sequence[Limit], cause: Cause) -> list[str]:
+    thresholds = [each for each in limits if isinstance(each, ThresholdResult)]
+    lines = [*map(text.describe_threshold, thresholds)]
+    lines += (text.describe_move(each) for each in limits if isinstance(each, Change))
+    lines += (f"Why {each.metric} has that limit: {each.reason}" for each in thresholds if each.reason)
+    return [text.one_line(each, _LONGEST_TEXT) for each in dict.fromkeys(lines) if each != cause.detail]
+
+
 def _excerpt(cause: Cause, call: CallResult, at_ms: float) -> list[DialogueLine]:
-    """Without the findings of other causes."""
+    """With no finding but the cause's own. A check that was not met is either that one, or told elsewhere."""
     limits: list[Limit] = [] if cause.kind == "fault" else [*cause.thresholds, *cause.changes]
-    own = {at_ms, *(each.at_ms for each in call.findings if each.message in cause.consequences)}
     lines = dialogue_of(call, [breach for limit in limits[:1] if (breach := breach_by(call, limit))])
-    return excerpt_of([each for each in lines if each.who != "finding" or each.at_ms in own], at_ms)
+
+    def is_kept(line: DialogueLine) -> bool:
+        if line.who == "finding":
+            return line.at_ms == at_ms and not (cause.kind == "fault" and line.is_a_consequence)
+        return not line.is_an_unmet_check
+
+    return excerpt_of(list(filter(is_kept, lines)), at_ms)
 
 
 def show_command(folder: Path, call_id: str) -> str:

@@ -16,7 +16,7 @@ from simulator.report.text import (
     describe_finding,
     describe_params,
     printable,
-    threshold_value,
+    threshold_value_with_unit,
 )
 from simulator.report.titles import title_of_a_breach
 from simulator.runs.results.breaches import Breach, CallStatus, breaches_by_call, call_statuses
@@ -98,8 +98,8 @@ def _add_thresholds(suite: Element, result: RunResult, scenario: str | None, cau
     for threshold in result.thresholds:
         if threshold.scenario == scenario:
             name = f"{threshold.metric}: {threshold.rule}"
-            lines = [f"{name} (measured: {threshold_value(threshold)})", *filter(None, [threshold.reason])]
-            lines += (f"Because of this: {describe_cause(each)}" for each in causes if _is_behind(each, threshold))
+            lines = [f"{name} (measured: {threshold_value_with_unit(threshold)})", *filter(None, [threshold.reason])]
+            lines += (f"The cause: {describe_cause(each)}" for each in causes if _is_behind(each, threshold))
             lines += [*explain_latency(result, threshold), *explain_threshold(result, threshold, beside_calls=False)]
             _add_case(suite, name, _TAGS.get(threshold.verdict), lines)
 

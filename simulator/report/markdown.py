@@ -1,9 +1,11 @@
 """A run's result as Markdown, for a CI job's summary. Text from users and agents is always inside code."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice, starmap
 from pathlib import Path
+
+from more_itertools import map_reduce
 
 from simulator.report import inside, text
 from simulator.report.experiments.cases import cases_of
@@ -11,17 +13,26 @@ from simulator.report.experiments.outline import Grid, outline_of
 from simulator.report.experiments.wording import describe_spending
 from simulator.report.hearing import error_rates
 from simulator.report.reasons import reasons_for
-from simulator.runs.results.breaches import call_statuses
+from simulator.report.scope import scope_notes
+from simulator.runs.results.breaches import CallStatus, call_statuses, scenario_statuses
 from simulator.runs.results.result import RunResult, ThresholdResult
 from simulator.scoring.statistics import Distribution, Rate
 
-_MARKS = {"pass": "✅ pass", "fail": "❌ fail", "error": "⚠️ error", "inconclusive": "⚠️ inconclusive"}
+_MARKS = {
+    "pass": "✅ pass",
+    "fail": "❌ fail",
+    "broke_threshold": "❌ broke a threshold",
+    "worse_than_baseline": "❌ worse than the baseline",
+    "error": "⚠️ error",
+    "inconclusive": "⚠️ inconclusive",
+}
 _MAX_ROWS = 100  # GitHub shows no summary over 1 MB
 _MAX_EXPLAINED = 10
 
 
 def markdown_summary(result: RunResult) -> str:
-    return "\n\n".join(_experiment(result) if result.experiment else _sections(result)) + "\n"
+    """It ends with a blank line, so that another can be appended."""
+    return "".join(f"{each}\n\n" for each in (_experiment if result.experiment else _sections)(result))
 
 
 def _experiment(result: RunResult) -> Iterator[str]:
@@ -49,10 +60,11 @@ def _advice(result: RunResult) -> Iterator[str]:
 
 
 def _sections(result: RunResult) -> Iterator[str]:
-    tally = text.describe_statuses(call_statuses(result).values())
+    statuses = call_statuses(result)
+    tally = text.describe_statuses(statuses.values())
     yield f"## ringtest: {_MARKS[result.verdict or 'inconclusive']}"
     yield f"Target {_code(result.target)}, run {_code(result.id)}, seed {result.seed}. {tally}."
-    if notes := [*reasons_for(result, limit=20), *result.warnings[:10]]:
+    if notes := [*reasons_for(result, limit=20), *result.warnings[:10], *scope_notes(result)]:
         yield "\n".join(f"- {_code(note)}" for note in notes)
     if not any(call.duration_ms or call.samples for call in result.calls):
         return  # tables of "no samples" would only bury the cause
@@ -67,17 +79,25 @@ def _sections(result: RunResult) -> Iterator[str]:
         rows = ([*map(_cell, row.key), *map(text.describe_cell, row.cells)] for row in suite.rows)
         yield from _table([*suite.by, *suite.columns], rows)
         yield from filter(None, [" ".join(suite.notes)])
-    compared = [["Against the baseline", _MARKS[result.baseline.verdict]]] if result.baseline else []
-    scenarios = [[_cell(each.name), _MARKS[each.verdict]] for each in result.scenarios]
-    yield from _table(["Scenario", "Verdict"], compared + scenarios)
+    compared = [["Against the baseline", _MARKS[result.baseline.verdict], ""]] if result.baseline else []
+    yield from _table(["Scenario", "Verdict", "Calls"], [*compared, *_scenario_rows(result, statuses)])
     thresholds = sorted(result.thresholds, key=lambda each: each.verdict == "pass")
     yield from _table(["Scenario", "Threshold", "Measured", "Verdict"], map(_threshold_row, thresholds))
-    yield from _table(["Metric", "Count", "p50", "p90", "Max", "Rate"], starmap(_metric_row, result.metrics.items()))
     if times := inside.time_table(result.latency_parts):
         yield from _table(times[0], times[1:])
     rates = ((name, each) for name, own in error_rates(result.calls).items() for each in own)
     rows = ([_cell(f"{name}: {each.value}"), str(each.lines), text.percent(each.rate)] for name, each in rates)
     yield from _table(["Words misheard (`heard_word_error`)", "Lines", "Rate"], rows)
+    if metrics := list(starmap(_metric_row, result.metrics.items())):
+        yield "<details><summary>Every metric</summary>"
+        yield from _table(["Metric", "Count", "p50", "p90", "Max", "Rate"], metrics)
+        yield "</details>"
+
+
+def _scenario_rows(result: RunResult, statuses: Mapping[str, CallStatus]) -> Iterator[list[str]]:
+    calls = map_reduce(result.calls, lambda call: call.scenario, lambda call: statuses[call.id])
+    for name, status in scenario_statuses(result).items():
+        yield [_cell(name), _MARKS[status], text.describe_statuses(calls.get(name, ()))]
 
 
 def _explanations(result: RunResult) -> Iterator[str]:
@@ -92,7 +112,7 @@ def _explanations(result: RunResult) -> Iterator[str]:
 
 def _threshold_row(threshold: ThresholdResult) -> list[str]:
     scenario, rule = _cell(threshold.scenario or "(whole run)"), _cell(f"{threshold.metric}: {threshold.rule}")
-    return [scenario, rule, text.threshold_value(threshold), _MARKS[threshold.verdict]]
+    return [scenario, rule, text.threshold_value_with_unit(threshold), _MARKS[threshold.verdict]]
 
 
 def _metric_row(name: str, summary: Distribution | Rate) -> list[str]:

@@ -1,8 +1,10 @@
 """What to do about a cause, for any agent. `runs/advice/` names the settings of the frameworks that it knows."""
 
+from simulator.report.scope import is_a_recording
+from simulator.report.text import duration
 from simulator.runs.results.result import CallResult, ThresholdResult
 from simulator.scoring.metrics import all_metrics
-from simulator.scoring.records import Finding
+from simulator.scoring.records import Finding, Sample
 
 MORE_CALLS = "Repeat the calls more often, in both runs."
 
@@ -13,6 +15,14 @@ _TOO_KEEN = "Have the agent wait for longer speech, or for words, before it stop
 _ENDPOINTING = "Have the agent wait for a longer silence before it takes its turn."
 _PROMPT = "Read what the agent said. If that is wrong, change its prompt. If it is right, change the check."
 _NETWORK = "Check the network between ringtest and the agent."
+_OF_A_RECORDING = "A recording cannot be dialled again, so listen to it and judge for yourself."
+_STAGES = {
+    "endpointing": "the agent's endpointing",
+    "stt": "the agent's speech recognition",
+    "llm": "the agent's model",
+    "tool": "the agent's tools",
+    "tts": "the agent's voice",
+}
 
 _BY_METRIC = {
     **dict.fromkeys(("answered", "no_audio", "last_reply_finished"), _SILENCE),
@@ -76,21 +86,27 @@ def remedy_for_a_fault(call: CallResult, finding: Finding) -> str | None:
     return (is_for_good and next(of_the_line, None)) or _BY_METRIC.get(finding.metric)
 
 
-def remedy_for_a_figure(metric: str) -> str | None:
+def remedy_for_a_figure(metric: str, worst: Sample) -> str | None:
     """For one that has gone the worse way."""
+    parts = worst.breakdown or {}
+    if worst.value and parts and (longest := max(parts, key=parts.__getitem__)) in _STAGES:
+        return f"Start with {_STAGES[longest]}, which took {duration(parts[longest])} of that {duration(worst.value)}."
     return _BY_METRIC.get(metric)
 
 
 def remedy_for_a_doubt(call: CallResult) -> str | None:
     """None where the finding itself says what to do."""
+    if is_a_recording(call) and call.verdict == "inconclusive":
+        return _OF_A_RECORDING
     return _BY_ENDING.get(call.end_reason) or _BY_DOUBT.get(call.decided_by or "")
 
 
-def remedy_for_a_threshold(threshold: ThresholdResult) -> str | None:
+def remedy_for_a_threshold(threshold: ThresholdResult, *, has_steps: bool) -> str | None:
     """For one that is inconclusive."""
     if threshold.count:
         return None
     if not (metric := all_metrics().get(threshold.metric)):
         return "Check that a backend returns this score, and in time."
     transcribed = ", if the call is transcribed" * metric.needs_words
-    return f"It gets a sample from each {metric.per}{transcribed}. Add a step that gives one, or remove the threshold."
+    to_do = "Add a step that gives one, or remove" if has_steps else "This recording has none, so remove"
+    return f"It gets a sample from each {metric.per}{transcribed}. {to_do} the threshold."

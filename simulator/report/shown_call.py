@@ -8,8 +8,10 @@ from pydantic import BaseModel
 from simulator.report import text
 from simulator.report.causes import causes_of
 from simulator.report.dialogue import DialogueLine, dialogue_of
+from simulator.report.evidence import argument_for
 from simulator.report.experiments.wording import describe_purpose, has_broken
 from simulator.report.redials import attempts_before, describe_doubt
+from simulator.report.scope import describe_agents_side
 from simulator.runs.execute.redial import ATTEMPT_FILE
 from simulator.runs.results.breaches import CallStatus, breaches_by_call, call_statuses
 from simulator.runs.results.folder import call_path
@@ -116,8 +118,8 @@ def _describe_numbers(calls: Sequence[CallResult]) -> str:
 def _notes(result: RunResult, final: CallResult, call: CallResult, folder: Path) -> Iterator[str]:
     if call.noise or call.persona not in ("", "default"):
         yield f"Caller: {call.persona}" + (f", in {call.noise}." if call.noise else ".")
-    if found := result.agent_channel:
-        yield f"The agent is on the {found.channel}: {', '.join(found.reasons)}."
+    if side := describe_agents_side(result):
+        yield side
     for number in range(1, max(final.attempt, len(final.redials) + 1)):
         saved = _saved_attempt(final, number, folder)
         if attempt := next(iter(attempts_before(final)[number - 1 :]), saved):
@@ -129,4 +131,6 @@ def _notes(result: RunResult, final: CallResult, call: CallResult, folder: Path)
     if control := text.describe_control(call):
         yield control
     if call.agent_speech and all(each.text is None for each in call.agent_speech):
-        yield "The agent was not transcribed." + ' "ringtest score RUN" does that.' * bool(call.recording)
+        yield "The agent was not transcribed." + f" To do that: ringtest score {argument_for(folder)}" * bool(
+            call.recording
+        )

@@ -127,6 +127,8 @@ def title_of_a_doubt(call: CallResult) -> str:
     """Why a call is an error, or inconclusive."""
     if call.end_reason == "simulator_error" and not (call.dialled_at or call.duration_ms):  # as when `setup` fails
         return "The call could not be set up"
+    if call.decided_by == "our_failure" and call.verified and call.verified.passed is None:
+        return "The verify hook gave no answer"
     return _ENDINGS.get(call.end_reason) or _DOUBTS.get(call.decided_by or "", "Something could not be measured")
 
 

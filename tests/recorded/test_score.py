@@ -92,6 +92,7 @@ def test_a_bare_recording_scores_as_the_call_did(call, tmp_path, form):
     assert events[2].agent_stop_ms == pytest.approx(call.score.events[2].agent_stop_ms, abs=30)
     assert (result.verdict, "Friday" in events[0].text) == ("pass", True)
     assert (result.agent_channel and result.agent_channel.channel) == {"mp3": "left", "opus": "right"}.get(form)
+    assert result.agent_file == {"pair": "agent.wav"}.get(form)
 
 
 @pytest.mark.parametrize("transcribe", [True, False])
@@ -129,6 +130,7 @@ def test_a_long_silence_after_a_murmur_is_left_open_by_its_words(tmp_path, monke
     agent = [(0.5, talk), *[(ends_s + 1.9, speech("We will write to you soon."))] * goes_on]
     path = recorded(tmp_path / "a.wav", 12, [(ends_s - 0.7, speech("Yeah.", voice=CALLER))], agent)
     result = simulator.score(path, agent_channel="right", transcribe=False, language="en")
+    assert dict(result.agent_channel) == {"channel": "right", "reasons": []}
     assert ([event.outcome for event in result.calls[0].events], result.verdict) == (["unclear"], verdict)
 
 

@@ -58,6 +58,7 @@ def test_with_no_threshold_it_gives_the_figures_that_the_steps_exercise():
         "  response_latency_ms  median 702 ms, slowest 704 ms, of 4",
         "  stop_latency_ms      median 300 ms, slowest 300 ms, of 4",
         "  barge_in_success     4 of 4",
+        "No threshold was set, so no latency was judged. Set one with --threshold.",
         "PASS  4 calls: 4 passed. Seed 7.",
         f"Results: {FOLDER}/result.json",
     ]
@@ -88,11 +89,11 @@ def test_a_red_run_leads_with_its_cause_and_ends_with_its_verdict():
         "0:05.8 agent We have a room. (replied after 800 ms)",
         "0:07.0 caller No, Monday. (interrupt: the agent talked on)",
         "> 0:07.0 finding Was still talking.",
-        '> 0:09.0 finding Expected "Monday". (follows from the fault at 0:07.0)',
         "0:10.0 line The caller hung up",
-        lines[8],
+        "Failed only because of it:",
+        'Expected "Monday".',
     ]
-    assert (lines[8].startswith("What to do: "), lines[9]) == (True, "The whole call: ringtest show 'my runs' 2")
+    assert (lines[9].startswith("What to do: "), lines[10]) == (True, "The whole call: ringtest show 'my runs' 2")
     assert lines[-2] == "FAIL Did not stop when interrupted. 2 calls: 1 failed, 1 passed. Seed 7."
 
 

@@ -55,22 +55,21 @@ def _title(cause: Cause) -> TextRow:
 
 
 def _in_full(cause: Cause, result: RunResult, statuses: Statuses, folder: Path) -> Iterator[TextRow]:
-    call, detail, dialogue, limits, within, control = evidence_for(cause, result)
+    call, detail, dialogue, limits, other_limits, within, control = evidence_for(cause, result)
     yield _title(cause)
     said = [line.text.removesuffix("...") for line in dialogue if line.who == "finding"]
     if not detail.startswith(tuple(said)):
         yield row(detail, indent=2)
-    yield from (row(each, indent=2) for each in limits[:_MOST_LIMITS])
-    if left := len(limits[_MOST_LIMITS:]):
-        yield row(f"The report has {left} more.", indent=2)
+    yield from _listed(limits, indent=2)
     if call and dialogue:
         yield TextRow(
             Text("  "), Text.assemble(plain(f"{heading_of(result, call)}  ", "dim"), verdict_label(statuses[call.id]))
         )
         yield from dialogue_rows(dialogue, indent=2)
-    for each in [text.one_line(each, _LONGEST_TITLE) for each in cause.consequences][:_MOST_LIMITS]:
-        if not any(line.startswith(each.removesuffix("...")) for line in said):
-            yield row(f"Failed only because of it: {each}", indent=2)
+    if cause.consequences or other_limits:
+        yield row("Failed only because of it:", indent=2)
+        yield from _listed([text.one_line(each, _LONGEST_TITLE) for each in cause.consequences], indent=4)
+        yield from _listed(other_limits, indent=4)
     yield from _inside_rows(within)
     if control:
         yield row(text.one_line(control, _LONGEST_FINDING), indent=2)
@@ -80,6 +79,12 @@ def _in_full(cause: Cause, result: RunResult, statuses: Statuses, folder: Path) 
         yield copied_row(f"The SIP messages: {folder / call_path(call.id) / LADDER_FILE}", "dim", 2)
     if call and call.duration_ms:
         yield copied_row(f"The whole call: {show_command(folder, call.id)}", "dim", 2)
+
+
+def _listed(lines: Sequence[str], indent: int) -> Iterator[TextRow]:
+    yield from (row(each, indent=indent) for each in lines[:_MOST_LIMITS])
+    if left := len(lines[_MOST_LIMITS:]):
+        yield row(f"The report has {left} more.", indent=indent)
 
 
 def _inside_rows(lines: Sequence[str]) -> Iterator[TextRow]:

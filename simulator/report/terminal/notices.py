@@ -6,11 +6,14 @@ from collections.abc import Iterator, Sequence
 from rich.text import Text
 
 from simulator.report.redials import attempts_before
+from simulator.report.scope import scope_notes
 from simulator.report.terminal.layout import TextRow, plain, row
-from simulator.report.text import count_of
+from simulator.report.text import count_of, one_line
 from simulator.report.titles import title_of_a_doubt
 from simulator.runs.results.result import CallResult, RunResult
 from simulator.runs.results.thresholds import thin_percentiles
+
+_LONGEST_NOTE = 500
 
 
 def warning_rows(result: RunResult, *, verbose: bool) -> list[TextRow]:
@@ -22,13 +25,8 @@ def warning_rows(result: RunResult, *, verbose: bool) -> list[TextRow]:
     return [row(f"Warning: {each}", "yellow") for each in warnings]
 
 
-def recording_rows(result: RunResult) -> Iterator[TextRow]:
-    if found := result.agent_channel:
-        reasons = ", ".join(found.reasons)
-        yield row(f"The agent is on the {found.channel}: {reasons}. If that is wrong, say so with --agent-channel.")
-    is_a_recording = any(call.end_reason == "recording_ended" for call in result.calls)
-    if is_a_recording and not (result.thresholds or result.baseline):
-        yield row("No threshold was set, so no latency was judged. Set one with --threshold.")
+def scope_rows(result: RunResult) -> Iterator[TextRow]:
+    return (row(one_line(each, _LONGEST_NOTE)) for each in scope_notes(result))
 
 
 def redial_rows(calls: Sequence[CallResult]) -> Iterator[TextRow]:

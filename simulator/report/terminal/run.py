@@ -51,7 +51,7 @@ def _print_green(console: Console, result: RunResult, folder: Path, room: int) -
     baseline = list(figures.baseline_rows(result))
     closing = [*_delivery_rows(result, only_missing=True), _verdict_row(result, [], call_statuses(result))]
     closing += _path_rows(result, folder)
-    needed = [*notices.recording_rows(result), *_allowed_rows(result, folder), *notices.redial_rows(result.calls)]
+    needed = [*notices.scope_rows(result), *_allowed_rows(result, folder), *notices.redial_rows(result.calls)]
     room -= height_of(console, [*baseline, *needed, *closing])
     warnings = notices.warning_rows(result, verbose=False)
     warnings = _within(console, warnings, room - bool(result.thresholds), "more warning", least=1)
@@ -95,7 +95,7 @@ def _print_in_full(console: Console, result: RunResult, folder: Path, *, verbose
     asked = figures.threshold_rows(result, None if verbose else _MOST_THRESHOLDS_WHEN_RED)
     _print_paragraph(console, [row("Thresholds", "bold"), *asked] if asked else [])
     rows = [*figures.baseline_rows(result), *(figures.change_rows(result, with_the_worse=True) if verbose else ())]
-    rows += [*notices.recording_rows(result), *notices.redial_rows(result.calls)]
+    rows += [*notices.scope_rows(result), *notices.redial_rows(result.calls)]
     warnings = notices.warning_rows(result, verbose=verbose)
     rows += warnings if verbose else _within(console, warnings, 3 * _MOST_WARNINGS_WHEN_RED, "more warning", least=1)
     rows += [*_delivery_rows(result, only_missing=False), _verdict_row(result, causes, statuses)]
@@ -144,6 +144,7 @@ def _path_rows(result: RunResult, folder: Path) -> Iterator[TextRow]:
     if result.suites and (folder / ALIGNED_FOLDER).is_dir():
         yield copied_row(f"For the data set's own scorers: {folder / ALIGNED_FOLDER}", "dim")
     if command := report_command(folder):
-        yield copied_row(f"To see and hear it: {command}", "dim")
+        has_audio = any(call.recording and call.duration_ms for call in result.calls)
+        yield copied_row(f"To see {'and hear ' * has_audio}it: {command}", "dim")
     if any(each.status == "failed" for call in result.calls for each in call.deliveries.values()):
         yield copied_row(f"To send them again: ringtest deliver {argument_for(folder)}", "dim")

@@ -1,5 +1,6 @@
 """The tables of a run's figures."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from rich.console import Group, RenderableType
@@ -9,6 +10,7 @@ from rich.text import Text
 from simulator.report import inside, text
 from simulator.report.hearing import error_rates
 from simulator.report.terminal.layout import plain, table, verdict_label
+from simulator.runs.results.breaches import breaches_by_call, scenario_statuses
 from simulator.runs.results.result import RunResult, ScenarioResult, Slice
 from simulator.scoring.metrics.hearing import heard_word_error
 from simulator.scoring.statistics import Distribution, Rate, samples_needed
@@ -17,6 +19,7 @@ from simulator.spec.scenario.threshold import Threshold
 _MAX_FIGURES = 4
 _MAX_BREAKDOWNS = 3
 _MAX_ERROR_RATES = 8  # of personas, and of noises
+_AGAINST_THE_AGENT = ("fail", "broke_threshold", "worse_than_baseline")
 _USUAL_FIGURES = ("response_latency_ms", "stop_latency_ms", "answered")
 _SAMPLES_NEEDED = [samples_needed(Threshold.parse(f"{name}<1")) for name in ("min", "med", "p(90)", "p(95)", "max")]
 
@@ -24,7 +27,7 @@ _SAMPLES_NEEDED = [samples_needed(Threshold.parse(f"{name}<1")) for name in ("mi
 def every_table(result: RunResult) -> Iterator[RenderableType]:
     yield from _metric_tables(result)
     yield from _time_table(result)
-    yield from _breakdowns(result.scenarios)
+    yield from _breakdowns(result, result.scenarios)
     yield from _hearing_table(result, result.scenarios)
     yield from _scenario_table(result)
     yield from asked_tables(result)
@@ -41,8 +44,9 @@ def telling_tables(result: RunResult) -> Iterator[RenderableType]:
     failed = {each.metric for each in result.thresholds if each.verdict == "fail"}
     if failed & result.latency_parts.keys():
         yield from _time_table(result)
-    scenarios = [each for each in result.scenarios if each.verdict == "fail" and _dimensions_of(each)][:_MAX_BREAKDOWNS]
-    yield from _breakdowns(scenarios)
+    red = {name for name, status in scenario_statuses(result).items() if status in _AGAINST_THE_AGENT}
+    scenarios = [each for each in result.scenarios if each.name in red and _dimensions_of(each)][:_MAX_BREAKDOWNS]
+    yield from _breakdowns(result, scenarios)
     if heard_word_error.name in failed:
         yield from _hearing_table(result, scenarios)
     yield from asked_tables(result)
@@ -95,8 +99,12 @@ def _hearing_table(result: RunResult, beside: Sequence[ScenarioResult]) -> Itera
         yield made
 
 
-def _breakdowns(scenarios: Sequence[ScenarioResult]) -> Iterator[RenderableType]:
+def _breakdowns(result: RunResult, scenarios: Sequence[ScenarioResult]) -> Iterator[RenderableType]:
     """For each value of each dimension, the figures that the scenario has thresholds on."""
+    breaches = breaches_by_call(result)
+    # These count as clean in the result, where each call stands by itself.
+    beyond = [call for call in result.calls if call.id in breaches and call.verdict == "pass" and not call.misses]
+    marked = Counter((call.scenario, *each) for call in beyond for each in call.params.items())
     for scenario in scenarios:
         dimensions, metrics = _dimensions_of(scenario), _columns_of(scenario)
         if not dimensions or not scenario.metrics:
@@ -104,14 +112,16 @@ def _breakdowns(scenarios: Sequence[ScenarioResult]) -> Iterator[RenderableType]
         made = table(text.printable(scenario.name), "clean", *(name.replace("_", " ") for name in metrics))
         for name, slices in dimensions.items():
             for value, part in slices.items():
-                calls = sum(part.calls.values())
-                clean = Text(f"{part.clean}/{calls}", "red" if part.clean < calls else "")
+                calls, good = sum(part.calls.values()), part.clean - marked[scenario.name, name, value]
+                clean = Text(f"{good}/{calls}", "red" if good < calls else "")
                 cells = (_figure(part.metrics.get(metric)) for metric in metrics)
                 made.add_row(plain(f"{name}: {value}"), clean, *cells)
             made.add_section()
         yield made
     if any(_dimensions_of(each) for each in scenarios if each.metrics):
-        yield Text("A clean call passed with no finding against the agent. Times are medians.", "dim")
+        yield Text(
+            "A clean call passed, has no finding against the agent, and broke no limit. Times are medians.", "dim"
+        )
 
 
 def _dimensions_of(scenario: ScenarioResult) -> dict[str, dict[str, Slice]]:
@@ -123,10 +133,10 @@ def _columns_of(scenario: ScenarioResult) -> list[str]:
 
 
 def _scenario_table(result: RunResult) -> Iterator[Table]:
-    made = table("Scenario", "")
+    made, statuses = table("Scenario", ""), scenario_statuses(result)
     for each in result.scenarios if len(result.scenarios) > 1 else ():
         if not each.terms.protocols:  # a suite has its own table, and may have thousands of items
-            made.add_row(plain(each.name), verdict_label(each.verdict))
+            made.add_row(plain(each.name), verdict_label(statuses[each.name]))
     if made.rows:
         yield made
 

@@ -52,10 +52,10 @@ class ScoreOptions:
     models: Models
 
 
-def score_recording(call: RecordedCall, name: str, options: ScoreOptions) -> RunResult:
+def score_recording(call: RecordedCall, name: str, options: ScoreOptions, agent_file: str | None) -> RunResult:
     terms = {name: Criteria(planned_calls=1, stimulus={"recording": call.fingerprint})}
     baseline = load_baseline(options.baseline, terms) if options.baseline else None
-    result = _new_result(status="finished", target=name, seed=0, planned_calls=1)
+    result = _new_result(status="finished", target=name, seed=0, planned_calls=1, agent_file=agent_file)
     result.agent_channel, result.warnings = call.agent_channel, list(call.warnings)
     folder, call_id = options.folder_for(result.id), f"{result.id}-1"
     prepare_folder(folder, result.id)
@@ -85,7 +85,7 @@ def score_run_again(source: Path, options: ScoreOptions) -> RunResult:
         analysis = dict.fromkeys(names, analysis_for([], options.transcribe, earlier.experiment))
     # It keeps all that says which run it was, and none of what was judged.
     kept = ("status", "error", "seed", "planned_calls", "labels", "schedule", "named_by", "agent_channel")
-    of_the_target = ("target", "target_params", "is_target_shortened", "server", "experiment")
+    of_the_target = ("target", "target_params", "is_target_shortened", "server", "experiment", "agent_file")
     result = _new_result(**{field: getattr(earlier, field) for field in (*kept, *of_the_target)})
     if masked := [call_id for call_id, tape in tapes.items() if tape and tape.is_masked]:
         tapes |= dict.fromkeys(masked)

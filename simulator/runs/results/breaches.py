@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from statistics import fmean
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from more_itertools import map_reduce
 
@@ -57,6 +57,16 @@ def call_statuses(result: RunResult) -> dict[str, CallStatus]:
     """By the call's id."""
     breaches = breaches_by_call(result)
     return {call.id: _status(call, breaches.get(call.id, [])) for call in result.calls}
+
+
+def scenario_statuses(result: RunResult) -> dict[str, CallStatus]:
+    """The worst first. A scenario's own verdict knows nothing of the baseline, or of a threshold on the whole run."""
+    statuses, rank = call_statuses(result), get_args(CallStatus).index
+    found: dict[str, CallStatus] = {each.name: each.verdict for each in result.scenarios}
+    for call in result.calls:
+        if statuses[call.id] != call.verdict and call.scenario in found:
+            found[call.scenario] = min(found[call.scenario], statuses[call.id], key=rank)
+    return dict(sorted(found.items(), key=lambda each: rank(each[1])))
 
 
 def _status(call: CallResult, breaches: Sequence[Breach]) -> CallStatus:

@@ -266,7 +266,8 @@ class RunResult(BaseModel):
     waiting_for: Wait | None = None  # while it is queued
     error: str | None = None  # why it could not go on
     warnings: list[str] = []
-    agent_channel: AgentChannel | None = None  # of a recording, if ringtest had to find out
+    agent_channel: AgentChannel | None = None  # of a recording. It has no reasons if the user named it.
+    agent_file: str | None = None  # of a recording that has a file for each side
     baseline: Comparison | None = None
     load: Load | None = None
     experiment: ExperimentSpec | None = None  # the fields from here to `trades` are an experiment's
