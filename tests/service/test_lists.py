@@ -178,9 +178,17 @@ def test_a_schedule_says_whether_each_channel_gets_its_alerts(past):
     past.try_alerts("pager")
     past.try_alerts("pager")
     assert health() == [("failing", "HTTP 404", 1, True), ("delivered", None, 0, True)]
+    known = past.do(schedules.find, "watch").standing
+
+    def store(standing):
+        past.do(lambda connection: schedules.change(connection, "watch", standing=standing))
+
+    store(schedules.AlertState().model_dump_json())  # as 0.1.0 left it
+    assert health() == [("failing", "HTTP 404", 1, True), ("delivered", None, 0, True)]
+    store(known)
     for run_id in made:
         past.do(runs.delete, run_id)
-    assert health() == [("delivered", None, 0, True)] * 2
+    assert health() == [("failing", "HTTP 404", 0, True), ("delivered", None, 0, True)]
 
 
 def test_a_channel_that_has_left_the_config_file_is_failing_before_any_alert(past):

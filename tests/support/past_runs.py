@@ -90,8 +90,7 @@ class PastRuns:
         outcome = Delivery(status="retrying" if error else "delivered", attempts=1, error=error)
         for row in self.do(posts.take, "worker", [], "alert", channel, 100):
             self.do(posts.record, row, "worker", outcome, 0 if error else None, 0)
-            if not error:
-                self.do(schedules.note_arrival, row.subject, channel, None)
+            self.do(schedules.note_attempt, row.subject, channel, outcome)
 
 
 @contextmanager

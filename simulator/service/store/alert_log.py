@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from simulator.service.store.database import Row
 from simulator.service.store.posts import delivery_in
-from simulator.service.store.schedules import AlertState
+from simulator.service.store.schedules import AlertState, error_of
 from simulator.service.store.tables import posts
 from simulator.spec.config.alerts import AlertChannel
 
@@ -35,16 +35,17 @@ def of_schedules(connection: sa.Connection, names: Collection[str]) -> Sent:
 
 
 def health_of(name: str, channel: AlertChannel | None, sent: Sequence[Row], state: AlertState) -> ChannelHealth:
-    """Alerts go out in order, so the last one that was tried speaks for those that wait behind it."""
+    """Alerts go out in order, so the last one that was tried speaks for those that wait behind it.
+
+    The state knows that one, even if its run has been deleted. Only a state from before an upgrade does not.
+    """
     tried = [row for row in sent if row.status != "pending"]
     arrivals = (datetime.fromtimestamp(row.since, UTC) for row in tried if row.status == "delivered")
-    delivered_at = next(arrivals, state.delivered_at.get(name))
+    delivered_at = state.delivered_at.get(name) or next(arrivals, None)
     waiting = sum(row.alerts for row in sent if row.status in ("pending", "retrying"))
-    error = None
+    error = state.errors.get(name, error_of(delivery_in(tried[-1])) if tried else None)
     if channel is None:
         error = "the config file has no such channel"
-    elif tried and tried[-1].status != "delivered":
-        error = delivery_in(tried[-1]).error or "it was not sent"
     return ChannelHealth(
         channel=name,
         kind=channel.kind if channel else None,

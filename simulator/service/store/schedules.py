@@ -6,6 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from pydantic import BaseModel
 
+from simulator.runs.results.result import Delivery
 from simulator.scoring.records import Verdict
 from simulator.service.store.database import Row, insert_unless_there, now
 from simulator.service.store.tables import schedules
@@ -25,11 +26,17 @@ class AlertState(BaseModel):
     alerted_at: datetime | None = None  # None once it has recovered
     rules: Alerting = Alerting()  # of its unfinished run, which a process with another config may end
     remote_ids: dict[str, str] = {}  # what each channel called its last alert
-    delivered_at: dict[str, datetime] = {}  # by channel. It outlasts the run, whose alerts are deleted with it.
+    # These two are by channel too. They outlast the runs, whose alerts are deleted with them.
+    delivered_at: dict[str, datetime] = {}
+    errors: dict[str, str | None] = {}  # of the last attempt
 
 
 def alert_state_in(row: Row) -> AlertState:
     return AlertState.model_validate_json(row.standing)
+
+
+def error_of(alert: Delivery) -> str | None:
+    return None if alert.status == "delivered" else alert.error or "it was not sent"
 
 
 def add(connection: sa.Connection, name: str, definition: str | None, moment: float) -> bool:
@@ -50,12 +57,14 @@ def change(connection: sa.Connection, /, name: str, **values: Any) -> None:
     connection.execute(schedules.update().where(schedules.c.name == name).values(values))
 
 
-def note_arrival(connection: sa.Connection, name: str, channel: str, remote_id: str | None) -> None:
+def note_attempt(connection: sa.Connection, name: str, channel: str, alert: Delivery) -> None:
     if row := find(connection, name, to_change=True):
         state = alert_state_in(row)
-        state.delivered_at[channel] = datetime.fromtimestamp(now(connection), UTC)
-        if remote_id:
-            state.remote_ids[channel] = remote_id
+        state.errors[channel] = error_of(alert)
+        if alert.status == "delivered":
+            state.delivered_at[channel] = datetime.fromtimestamp(now(connection), UTC)
+        if alert.remote_id:
+            state.remote_ids[channel] = alert.remote_id
         change(connection, name, standing=state.model_dump_json())
 
 

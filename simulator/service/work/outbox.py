@@ -50,6 +50,7 @@ class Outbox:
         try:
             if row.kind == "alert":
                 outcome = await sending.catching_errors(self._try_to_alert(row, before), row.receiver, before)
+                await self._database.write_retrying(schedules.note_attempt, row.subject, row.receiver, outcome.delivery)
             else:
                 backend = self._context.config.backends.get(row.receiver)
                 outcome = await sending.send_or_poll(row.receiver, backend, partial(self._finished_call, row), before)
@@ -87,9 +88,7 @@ class Outbox:
         schedule = await self._database.write_retrying(schedules.find, row.subject)
         earlier = schedules.alert_state_in(schedule).remote_ids.get(row.receiver) if schedule else None
         channel, alert = self._context.config.alerts[row.receiver], Alert.model_validate_json(row.alert)
-        receipt = await send_alert(row.receiver, channel, alert, earlier)
-        await self._database.write_retrying(schedules.note_arrival, row.subject, row.receiver, receipt.remote_id)
-        return receipt
+        return await send_alert(row.receiver, channel, alert, earlier)
 
     async def _finished_call(self, row: Row) -> FinishedCall | None:
         run = await self._database.write_retrying(runs.find, row.run_id)
