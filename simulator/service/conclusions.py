@@ -92,7 +92,7 @@ def keep_result(
     if has_ended := runs.end(connection, result, plan.size):
         keep_digest(connection, result, digest)
         probes.note(connection, result)
-        context.timetable.on_run_ended(connection, plan, result)
+        context.timetable.on_run_ended(connection, plan, result, digest)
     return has_ended
 
 

@@ -1,6 +1,6 @@
-"""What the lists show of a run that has ended: its outcome and its faults. They are drawn once, from its calls.
+"""What lists and alerts say of a run that has ended. It is drawn once, from its calls, and outside any transaction.
 
-To draw them again after the causes have been reworded or regrouped, a migration sets `runs.outcome` to null.
+To draw it again after the causes have been reworded or regrouped, a migration sets `runs.outcome` to null.
 """
 
 import asyncio
@@ -15,7 +15,8 @@ import structlog
 from more_itertools import map_reduce
 
 from simulator.report.causes import Cause, causes_of
-from simulator.report.text import describe_statuses, describe_threshold, one_line
+from simulator.report.reasons import reasons_for
+from simulator.report.text import describe_statuses, describe_threshold, one_line, printable
 from simulator.runs.results.breaches import call_statuses
 from simulator.runs.results.result import CallResult, RunResult
 from simulator.service.store import calls, failures, runs
@@ -34,6 +35,8 @@ _AT_A_TIME = 100
 class RunDigest(NamedTuple):
     outcome: RunOutcome
     faults: dict[str, FaultInRun]  # by the id that each has from run to run
+    reasons: list[str]  # for an alert, and so only of a schedule's run
+    what_to_do: str | None  # about its first cause
 
 
 def digest_of(result: RunResult) -> RunDigest:
@@ -47,8 +50,18 @@ def digest_of(result: RunResult) -> RunDigest:
         cause=one_line(titles[0], _LONGEST_TITLE) if titles else None,
         other_causes=len(titles[1:]),
     )
-    # An experiment provokes the agent on purpose.
-    return RunDigest(outcome, {} if result.experiment else _faults(result, causes))
+    return RunDigest(
+        outcome,
+        faults={} if result.experiment else _faults(result, causes),  # which provokes the agent on purpose
+        reasons=_reasons(result, causes) if result.schedule else [],
+        what_to_do=printable(causes[0].what_to_do) if causes and causes[0].what_to_do else None,
+    )
+
+
+def _reasons(result: RunResult, causes: Sequence[Cause]) -> list[str]:
+    is_down = bool(causes) and causes[0].kind in ("run", "unreachable")
+    found = [printable(result.summary)] if result.summary and not is_down else []  # by an experiment
+    return [*found, *(each for each in reasons_for(result) if not any(each in text for text in found))]
 
 
 def _faults(result: RunResult, causes: Sequence[Cause]) -> dict[str, FaultInRun]:

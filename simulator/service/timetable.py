@@ -10,13 +10,10 @@ from typing import Literal
 import sqlalchemy as sa
 
 from simulator.backends.alerts.alert import Alert
-from simulator.report.causes import causes_of
-from simulator.report.reasons import reasons_for
-from simulator.report.text import describe_statuses, one_line, printable
 from simulator.runs.plan.plan import Plan, new_run_id
 from simulator.runs.plan.rounds import from_the_start
-from simulator.runs.results.breaches import call_statuses
 from simulator.runs.results.result import RunResult
+from simulator.service.digests import RunDigest
 from simulator.service.store import posts, runs, schedules
 from simulator.service.store.database import Row
 from simulator.service.store.schedules import LastRun
@@ -25,8 +22,6 @@ from simulator.spec.config.schedules import Schedule
 from simulator.spec.loading.document import Document
 
 TICK_LABEL, CONFIRMS_LABEL = "ringtest.tick", "ringtest.confirms"
-
-_LONGEST_CAUSE = 120
 
 
 @dataclass(frozen=True)
@@ -75,7 +70,7 @@ class Timetable:
         schedules.change(connection, name, last_tick=tick, run_id=plan.id, standing=state.model_dump_json())
         return "fired"
 
-    def on_run_ended(self, connection: sa.Connection, plan: Plan, result: RunResult) -> None:
+    def on_run_ended(self, connection: sa.Connection, plan: Plan, result: RunResult, digest: RunDigest) -> None:
         """Confirms a failure or queues an alert. Call it in the transaction that ends the run."""
         row = schedules.find(connection, plan.schedule, to_change=True) if plan.schedule else None
         if row is None or row.run_id != plan.id:
@@ -101,7 +96,7 @@ class Timetable:
         since_alert_s = (result.ended_at - state.alerted_at).total_seconds() if state.alerted_at else 0
         is_muted = is_a_repeat and 0 <= since_alert_s < (rules.repeat_after or 0) / 1000
         if state.alerted_at if passes else not is_muted:
-            alert = self._alert(row.name, state, result).model_dump_json()
+            alert = self._alert(row.name, state, result, digest).model_dump_json()
             for channel in dict.fromkeys(rules.to):
                 posts.add(connection, "alert", channel, plan.id, row.name, alert)
             state.alerted_at = result.ended_at
@@ -111,12 +106,9 @@ class Timetable:
         changes = {"run_id": None, "waiting_since": result.ended_at.timestamp(), "standing": state.model_dump_json()}
         schedules.change(connection, row.name, **changes)
 
-    def _alert(self, name: str, state: schedules.AlertState, result: RunResult) -> Alert:
+    def _alert(self, name: str, state: schedules.AlertState, result: RunResult, digest: RunDigest) -> Alert:
         assert result.verdict
         assert result.ended_at
-        first = next(iter(causes_of(result)), None)
-        is_down = first is not None and first.kind in ("run", "unreachable")
-        found = [printable(result.summary)] if result.summary and not is_down else []  # by an experiment
         return Alert(
             schedule=name,
             target=result.target,
@@ -126,10 +118,10 @@ class Timetable:
             ended_at=result.ended_at,
             failing_since=state.failing_since or result.ended_at,
             runs_not_passed=state.runs_not_passed,
-            reasons=[*found, *(each for each in reasons_for(result) if not any(each in text for text in found))],
-            cause=one_line(first.title, _LONGEST_CAUSE) if first else None,
-            what_to_do=printable(first.what_to_do) if first and first.what_to_do else None,
-            calls=None if result.experiment else describe_statuses(call_statuses(result).values()),
+            reasons=digest.reasons,
+            cause=digest.outcome.cause,
+            what_to_do=digest.what_to_do,
+            calls=None if result.experiment else digest.outcome.summary,
         )
 
 
