@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from simulator.backends.alerts.alert import Alert
+from simulator.scoring.records import Finding, Speech
 from simulator.service.digests import DigestBacklog
 from simulator.service.store import posts, runs, schedules, tables
 from tests.support.live import ONE_LINE
@@ -76,6 +77,15 @@ def test_the_calls_that_broke_a_threshold_are_not_counted_as_passes(past):
     }
     alert = Alert.model_validate_json(past.do(posts.page, {}, None, 1)[0].alert)
     assert (alert.headline, alert.calls) == ("ringtest: watch fails: Was slow to reply", run["outcome"]["summary"])
+
+
+def test_the_page_of_a_run_gives_the_same_advice_as_its_alert(past):
+    trouble = Finding(blame="network", at_ms=0, message="No audio came for 2 s.")
+    speaks_again = ignores_the_caller() | {"agent_speech": [Speech(start_ms=at, end_ms=at + 9) for at in (0, 8000)]}
+    speaks_again["findings"].append(trouble)
+    run_id = past.add(speaks_again, schedule="watch")
+    alert = Alert.model_validate_json(past.do(posts.page, {}, None, 1)[0].alert)
+    assert past.service.get(f"/v1/runs/{run_id}/view")["causes"][0]["what_to_do"] == alert.what_to_do != trouble.message
 
 
 def test_failures_are_counted_in_the_period_and_ranked_by_that_count(past):

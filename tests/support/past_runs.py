@@ -10,7 +10,7 @@ from simulator.service.conclusions import keep_result
 from simulator.service.context import ServiceContext
 from simulator.service.digests import digest_of
 from simulator.service.planning import plan_from
-from simulator.service.store import calls, posts, runs, schedules, workers
+from simulator.service.store import calls, posts, runs, schedules, tables, workers
 from simulator.spec.config.config import load_config
 from simulator.spec.config.run_request import RunRequest
 from simulator.spec.loading.document import Document
@@ -51,20 +51,35 @@ def is_down():
     return {"verdict": "error", "findings": [Finding(blame="network", at_ms=0, message=REFUSED)], **about}
 
 
+def end_a_call(connection, plan, behaviour, ended_at=None):
+    calls.claim(connection, planned := calls.take_next(connection, plan, "worker"), "worker")
+    fields = {"end_reason": "caller_hung_up", "counted": True, "duration_ms": 12_000, "recording": None} | behaviour
+    ended = CallResult(**dict(planned.identity), ended_at=ended_at or datetime.now(UTC), **fields)
+    calls.keep(connection, planned, "worker", ended, "ended", [])
+
+
 class PastRuns:
     def __init__(self, folder, service):
         (folder / "own").mkdir()
         self.service, self.context = service, ServiceContext(load_config(folder / "ringtest.yaml"), folder / "own")
         self.do(workers.join, "worker")
+        self.hear_the_worker(is_heard=True)
+
+    def hear_the_worker(self, *, is_heard):
+        """It is only a row, which the calls need."""
+        self.do(lambda connection: connection.execute(tables.workers.update(), {"seen_at": 1e12 * is_heard}))
 
     def do(self, query, *arguments):
         return self.context.database.transact(lambda connection: query(connection, *arguments))
 
+    def plan(self, **request):
+        document = Document({"target": "prod", "scenarios": ["booking"]} | request)
+        return plan_from(document.parse(RunRequest), document, self.context.config)
+
     def add(self, *behaviours, hours_ago=0, schedule=None, **request):
         """Each scenario gets a call for each behaviour. Returns the run's id."""
         ended_at = datetime.now(UTC) - timedelta(hours=hours_ago)
-        document = Document({"target": "prod", "scenarios": ["booking"], "repeat": len(behaviours)} | request)
-        plan = plan_from(document.parse(RunRequest), document, self.context.config)
+        plan = self.plan(**{"repeat": len(behaviours)} | request)
         plan = plan.model_copy(update={"created_at": ended_at - timedelta(seconds=40), "schedule": schedule})
 
         def place_and_end(connection):
@@ -74,11 +89,7 @@ class PastRuns:
                 state.rules = self.context.timetable.entry_of(row).schedule.alert
                 schedules.change(connection, schedule, run_id=plan.id, standing=state.model_dump_json())
             for index in range(plan.size):
-                calls.claim(connection, planned := calls.take_next(connection, plan, "worker"), "worker")
-                fields = {"end_reason": "caller_hung_up", "counted": True, "duration_ms": 12_000, "recording": None}
-                fields |= behaviours[index % len(behaviours)]
-                ended = CallResult(**dict(planned.identity), ended_at=ended_at, **fields)
-                calls.keep(connection, planned, "worker", ended, "ended", [])
+                end_a_call(connection, plan, behaviours[index % len(behaviours)], ended_at)
             result = conclude(plan, calls.of_run(connection, plan.id)).model_copy(update={"ended_at": ended_at})
             assert keep_result(connection, self.context, plan, result, digest_of(result))
 

@@ -211,9 +211,13 @@ def of_run(connection: sa.Connection, run_id: str) -> list[CallResult]:
 
 
 def for_judging(connection: sa.Connection, run_id: str) -> list[CallResult]:
-    """The calls without the fields that no verdict needs, since a run may have 100,000."""
-    unused: dict[str, list[object]] = {"sip_ladder": [], "agent_speech": [], "line_events": [], "stages": []}
-    return [call.model_copy(update=unused) for call in in_order(connection, run_id)]
+    """The calls without the fields that no verdict needs, since a run may have 100,000.
+
+    The agent's last phrase stays, since the advice for a silence depends on whether it spoke again.
+    """
+    unused: dict[str, list[object]] = {"sip_ladder": [], "line_events": [], "stages": []}
+    found = in_order(connection, run_id)
+    return [call.model_copy(update=unused | {"agent_speech": call.agent_speech[-1:]}) for call in found]
 
 
 def dialled_by_target(connection: sa.Connection) -> dict[str, int]:
