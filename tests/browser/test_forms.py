@@ -144,6 +144,19 @@ def test_an_ended_sign_in_leads_to_the_form_and_back_to_what_was_typed(page, ser
     assert service.request("/v1/runs", None, copy)[0] == 401
 
 
+def test_a_reviewers_name_is_offered_again_until_they_sign_out(page, service):
+    result = store_a_failed_run(service.cluster)
+    sign_in(page, f"{service.url}/#/runs/{result.id}/calls/{result.calls[0].id}")
+    start_a_ruling(page, "It had ended.", "First")
+    press(page, "Overrule")
+    press(page, "Change")
+    expect(page.get_by_label("By", exact=True)).to_have_value("First")
+    press(page, "Sign out")
+    sign_in(page)
+    press(page, "Change")
+    expect(page.get_by_label("By", exact=True)).to_have_value("")
+
+
 def test_a_served_report_and_its_audio_lead_to_the_sign_in_form_too(page, service):
     result = store_a_failed_run(service.cluster)
     sign_in(page, f"{service.url}/v1/runs/{result.id}/report.html#/")

@@ -13,8 +13,12 @@ function pageAt([page = "runs", name, below, callId], query, signal) {
   throw new Error("There is no such page.");
 }
 
-// Loading the page anew leaves nothing in it for the next person at this browser.
-const signOut = () => ask("session", "DELETE").then(() => location.reload());
+/** Leaves nothing for the next person at this browser: no page, and no name to sign a ruling with. */
+async function signOut() {
+  await ask("session", "DELETE");
+  keep("reviewer", "");
+  location.reload();
+}
 
 if (!location.hash) history.replaceState(null, "", "#/runs");
 const reload = route(async (parts, query, signal) => {
