@@ -5,10 +5,13 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from simulator.service.store import runs, tables
+from tests.support.browser import scrolls_sideways
 from tests.support.live import ONE_LINE
 from tests.support.past_runs import (
     REFUSED,
     SECRET_PATH,
+    end_a_call,
     ignores_the_caller,
     is_down,
     replies_in,
@@ -53,8 +56,12 @@ def past(tmp_path_factory):
 
 @pytest.fixture
 def service(past):
+    """Each test leaves the past as it was."""
+    newest = past.do(runs.page, {}, [], None, 1)[0].number
     yield past.service
     past.service.request("/v1/schedules/own", method="DELETE")
+    past.do(lambda connection: connection.execute(tables.runs.delete().where(tables.runs.c.number > newest)))
+    past.hear_the_worker(is_heard=True)
 
 
 def stored(service):
@@ -87,6 +94,29 @@ def test_runs_give_their_scenarios_and_cause_and_back_keeps_the_filter(page, ser
     expect(rows).to_have_count(21)
 
 
+def test_the_list_of_runs_is_live_and_a_filter_keeps_its_focus(page, service, past):
+    page.goto(f"{service.url}/#/runs?target=staging")
+    page.get_by_label("Verdict").focus()
+    page.get_by_label("Verdict").select_option("error")
+    expect(page.get_by_text("No run matches.")).to_be_visible()
+    expect(page.get_by_label("Verdict")).to_be_focused()
+    past.add(is_down(), target="staging", labels={"commit": "<u>abc"})
+    expect(page.locator("tbody tr")).to_have_text([re.compile("error.*commit=<u>abc")])
+
+
+def test_what_the_reader_opened_stays_open_as_a_run_fills(page, service, past):
+    past.do(runs.add, plan := past.plan(repeat=5))
+    past.do(end_a_call, plan, replies_in(500))
+    page.goto(f"{service.url}/#/runs/{plan.id}")
+    page.get_by_text("Every metric").click()
+    past.do(end_a_call, plan, replies_in(500))
+    expect(page.locator(".lead")).to_contain_text("3 more to come")
+    expect(page.get_by_role("cell", name="response_latency_ms")).to_be_visible()
+    expect(page.get_by_text("Every metric")).to_be_focused()
+    page.get_by_role("button", name="Cancel the run").click()
+    expect(page.locator("p", has_text="The run was cancelled.")).to_be_visible()
+
+
 def test_failures_are_ranked_within_the_period_and_lead_to_every_run(page, service):
     page.goto(f"{service.url}/#/failures")
     counts, titles = page.locator(".run-count"), page.locator("tbody b")
@@ -95,8 +125,12 @@ def test_failures_are_ranked_within_the_period_and_lead_to_every_run(page, servi
     outage = page.locator("tbody tr").nth(1)
     expect(outage).to_contain_text(re.compile(f"{REFUSED}Check that the agent is running.*booking, refill"))
     outage.get_by_text("Show the runs").click()
+    newest, *_, oldest = down = service.get("/v1/runs?verdict=error")["runs"]
     assert [each.get_attribute("href") for each in outage.locator(".run-links a").all()] == [
-        f"#/runs/{run['id']}" for run in service.get("/v1/runs?verdict=error")["runs"]
+        f"#/runs/{run['id']}" for run in down
+    ]
+    assert [each.get_attribute("datetime")[:22] for each in outage.locator("td > time").all()] == [
+        run["ended_at"][:22] for run in (newest, oldest)
     ]
     counts.first.click()
     expect(page.locator(".run-list b")).to_have_text(["Did not answer the caller"] * 12)
@@ -120,6 +154,7 @@ def test_a_schedule_shows_its_outage_whom_it_alerts_and_that_it_is_from_the_conf
         ]
     )
     page.get_by_role("link", name="watch").click()
+    expect(page.locator(".summary .strip a.error")).to_have_count(4)
     chart = page.locator("figure", has_text="Response latency")
     expect(chart).to_contain_text("No figure in 4 runs: Could not reach the agent")
     gap, _ = (each.bounding_box() for each in chart.locator(".gap rect").all())
@@ -129,6 +164,23 @@ def test_a_schedule_shows_its_outage_whom_it_alerts_and_that_it_is_from_the_conf
     expect(page.get_by_text("from the service's config file")).to_be_visible()
     expect(page.get_by_role("link", name="Edit").or_(page.get_by_role("button", name="Pause"))).to_have_count(0)
     assert not re.search(f"{SECRET_PATH}|ringtest.yaml", page.locator("main").inner_html())
+
+
+def test_a_schedule_that_passed_is_not_shown_so_with_no_worker_or_while_a_failure_is_confirmed(page, service, past):
+    service.request("/v1/schedules", OWN)
+    past.add(replies_in(500), schedule="own")
+    page.goto(f"{service.url}/#/schedules/own")
+    expect(page.locator("h1")).to_have_text("own pass")
+    past.hear_the_worker(is_heard=False)
+    page.reload()
+    expect(page.locator("h1")).to_have_text("own not running")
+    expect(page.locator(".notice")).to_contain_text("no schedule runs and no alert is sent")
+    past.hear_the_worker(is_heard=True)
+    failed = past.add(ignores_the_caller(), schedule="own")
+    page.reload()
+    expect(page.locator("h1")).to_have_text("own to be confirmed")
+    expect(page.locator(".notice")).to_contain_text(re.compile("Did not answer the caller.*until another run confirms"))
+    expect(page.get_by_role("link", name="See the run")).to_have_attribute("href", f"#/runs/{failed}")
 
 
 def test_an_outage_is_a_gap_in_a_probes_trend_too(page, service):
@@ -221,7 +273,9 @@ def test_a_save_from_an_older_page_is_refused_and_then_keeps_the_colleagues_chan
 def test_every_page_fits_a_phone(page, service):
     page.set_viewport_size({"width": 360, "height": 700})
     pages = {"runs": "Runs", "failures": "Failures", "schedules": "Schedules", "schedules/watch": "watch"}
-    for address, heading in (pages | {"schedules?new": "New schedule"}).items():
+    forms = {"schedules?new": "New schedule", "rulings": "Rulings", "start": "Start a run"}
+    for address, heading in (pages | forms).items():
         page.goto(f"{service.url}/#/{address}")
         expect(page.locator("h1")).to_contain_text(heading)
-        assert page.evaluate("() => document.documentElement.scrollWidth <= document.documentElement.clientWidth")
+        assert not scrolls_sideways(page)
+        assert page.locator("#top nav").evaluate("nav => nav.scrollWidth <= nav.clientWidth")

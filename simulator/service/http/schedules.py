@@ -20,7 +20,7 @@ from simulator.service.http.replies import paged, reply_with
 from simulator.service.http.requests import json_body
 from simulator.service.http.routes import Routes
 from simulator.service.planning import plan_from, secrets_of
-from simulator.service.store import alert_log, receipts, schedules
+from simulator.service.store import alert_log, receipts, schedules, workers
 from simulator.service.store.database import Row
 from simulator.service.timetable import ScheduleEntry
 from simulator.spec.config.schedules import NAME, NAME_RULE, Schedule, parse_schedule
@@ -48,6 +48,7 @@ class ScheduleState(BaseModel):
     skipped_ticks: int = Field(description="Those that came while its last run was still going")
     revision: str = Field(description="Changes with its definition. Send it as If-Match to overwrite nobody's change.")
     alerts: list[alert_log.ChannelHealth] = Field(description="For each channel, whether its alerts arrive")
+    has_a_worker: bool = Field(description="Without one, it neither runs nor alerts")
 
 
 class ShownSchedule(NamedSchedule):
@@ -111,9 +112,8 @@ async def change_schedule(request: web.Request, context: ServiceContext, name: s
         try:
             return await _save(context, name, body, may_replace=True, is_checked=not only_pauses, based_on=based_on)
         except ProblemError as refusal:
-            if (
-                based_on == wanted or refusal.status != 412
-            ):  # else another change came between, and this one goes on top of it
+            has_lost_a_race = refusal.status == 412 and based_on != wanted  # so it goes on top of the other change
+            if not has_lost_a_race:
                 raise
 
 
@@ -222,10 +222,13 @@ async def _save(
 
 async def _shown(context: ServiceContext, found: Sequence[tuple[ScheduleEntry, Row]]) -> list[ShownSchedule]:
     sent = await context.database.read(alert_log.of_schedules, [entry.name for entry, _ in found])
-    return [_with_its_state(context, entry, row, sent) for entry, row in found]
+    alive = await context.database.read(workers.count_heard, context.config.service.lease / 1000)
+    return [_with_its_state(context, entry, row, sent, has_a_worker=alive > 0) for entry, row in found]
 
 
-def _with_its_state(context: ServiceContext, entry: ScheduleEntry, row: Row, sent: alert_log.Sent) -> ShownSchedule:
+def _with_its_state(
+    context: ServiceContext, entry: ScheduleEntry, row: Row, sent: alert_log.Sent, *, has_a_worker: bool
+) -> ShownSchedule:
     schedule, alerts = entry.schedule, schedules.alert_state_in(row)
     health = [
         alert_log.health_of(name, context.config.alerts.get(name), sent.get((entry.name, name), []), alerts)
@@ -240,6 +243,7 @@ def _with_its_state(context: ServiceContext, entry: ScheduleEntry, row: Row, sen
         skipped_ticks=row.skipped_ticks,
         revision=_revision_of(entry),
         alerts=health,
+        has_a_worker=has_a_worker,
     )
     gate = Gate(secrets_of(schedule.targets, context.config))  # for one of the config file
     shown = dict(schedule) | {key: gate.redacted(getattr(schedule, key)) for key in _FREE_TEXT}

@@ -26,10 +26,12 @@ async function failuresPage(query, signal) {
   const draw = ({ failures }) => (failures.length
     ? table(["Seen in", "Fault, and its latest case", "Scenarios", "Target", "Last seen", "First ever seen"],
       failures.map((each) => failureRow(each, days, failures[0].runs)), "stacks failure-list")
-    : nothing(`No run has failed in ${periodWords(days)}.`));
+    : nothing(`No fault was found in ${periodWords(days)}${query.has("target") ? ` on ${query.get("target")}` : ""}.`));
   const [{ targets }, list] = await Promise.all([ask("v1/choices"), living(() => ask(`v1/failures?${query}`), draw, signal)]);
   const periods = PERIODS.some(([value]) => value === days) ? PERIODS : [...PERIODS, [days, periodWords(days)]];
   return h("div", { class: "stack" },
     titled("Failures", filterChooser("failures", query, "Target", "target", Object.keys(targets)), chooser("Period", periods, days, filterBy("failures", query, "days"))),
-    list);
+    list,
+    h("p", { class: "muted small" }, "Probes, hunts and comparisons are left out, since they provoke the agent on purpose. Their verdicts are under ",
+      h("a", { href: "#/runs" }, "Runs"), "."));
 }

@@ -9,7 +9,20 @@ const FROM_THE_CONFIG = "This schedule is from the service's config file, and ca
 
 /** A scenario is a name, or is written out in the schedule. */
 const scenarioNameOf = (each, at) => (typeof each === "string" ? each : (each.name ?? each.variants?.[0]?.scenario.name ?? `scenario-${at + 1}`));
-const standingOf = ({ paused, state }) => (paused ? badge("paused") : state.last_run ? badge(state.last_run.verdict) : h("span", { class: "tag" }, "no verdict yet"));
+const isConfirmed = (state) => state.last_run != null && state.last_run.verdict !== "pass";
+
+/** Its last verdict, unless that is a pass which no longer says how the agent is. */
+function standingOf({ paused, state }) {
+  const tag = (words, tone) => h("span", { class: `tag ${tone}` }, words);
+  if (paused) return badge("paused");
+  if (isConfirmed(state)) return badge(state.last_run.verdict);
+  if (!state.has_a_worker) return tag("not running", "error");
+  if (state.failing_since) return tag("to be confirmed", "inconclusive");
+  return state.last_run ? badge("pass") : tag("no verdict yet", "note");
+}
+
+const noWorker = (schedules) => schedules.some(({ state }) => !state.has_a_worker)
+  && notice("error", "The service has no worker. Until one is started, no schedule runs and no alert is sent.");
 
 /** "3600.000s" as "1h". */
 function shortPeriod(written) {
@@ -27,11 +40,15 @@ function verdictStrip(runs) {
 }
 
 function troubleOf({ paused, state }, runs) {
-  if (!state.last_run || state.last_run.verdict === "pass") return null;
-  const cause = causeOf(runs.find((run) => run.id === state.last_run.id) ?? {});
-  return h("p", { class: `notice ${paused ? "note" : state.last_run.verdict}` },
-    cause && [cause, ". "], state.failing_since && ["Not passing since ", moment(state.failing_since), ". "],
-    h("a", { href: runLink(state.last_run.id) }, "See the run"));
+  if (!state.failing_since) return null;
+  const run = isConfirmed(state)
+    ? (runs.find(({ id }) => id === state.last_run.id) ?? state.last_run)
+    : runs.find((each) => each.verdict && each.status !== "cancelled");
+  const cause = run && causeOf(run);
+  return h("p", { class: `notice ${paused ? "note" : (run?.verdict ?? "inconclusive")}` },
+    cause && [cause, ". "], "Not passing since ", moment(state.failing_since), ". ",
+    !isConfirmed(state) && "No alert goes out until another run confirms it. ",
+    run && h("a", { href: runLink(run.id) }, "See the run"));
 }
 
 function scheduleFacts({ target, against, scenarios, experiment, only, cron, timezone, state }) {
@@ -82,6 +99,7 @@ function schedulesPage(query, signal) {
     h("h2", null, h("a", { href: scheduleLink(each.name) }, each.name), " ", standingOf(each)),
     troubleOf(each, each.runs), verdictStrip(each.runs), scheduleFacts(each), alertsOf(each));
   const draw = (schedules) => h("div", { class: "stack" }, titled("Schedules", h("a", { class: "as-button", href: "#/schedules?new" }, "New schedule")),
+    noWorker(schedules),
     schedules.length ? schedules.map(card) : nothing("There is no schedule yet. A schedule calls your agent at set times, and alerts you when a run does not pass."));
   return living(load, draw, signal);
 }
@@ -97,7 +115,7 @@ async function schedulePage(name, query, signal) {
     return [
       titled([name, " ", standingOf(schedule)], isEditable && [h("a", { class: "as-button", href: `${scheduleLink(name)}?edit` }, "Edit"), pauseButton(schedule)]),
       !isEditable && h("p", { class: "muted small" }, FROM_THE_CONFIG),
-      troubleOf(schedule, history.runs),
+      noWorker([schedule]), troubleOf(schedule, history.runs),
       h("div", { class: "card stack schedule summary" }, scheduleFacts(schedule), alertsOf(schedule), alertRules(schedule.alert), verdictStrip(history.runs),
         ended.length > 0 && h("p", { class: "muted small" }, `${ended.filter((run) => run.verdict === "pass").length} of the last ${counted(ended.length, "run")} passed. The newest is on the right.`)),
       trends.length > 0 && section("Trends", h("div", { class: "tiles" }, trends)),
