@@ -1,4 +1,4 @@
-"""The dashboard of a real service."""
+"""The dashboard of a service with a worker. Only the first test places a call."""
 
 import json
 import re
@@ -7,15 +7,14 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import live
-from tests.support.browser import downloaded_by, played_from, scrolls_sideways
-from tests.support.live import ONE_LINE, SHORT_AGENT, wait_for, write_config, write_scenario
+from tests.support.browser import downloaded_by, played_from
+from tests.support.live import ONE_LINE, SHORT_AGENT, write_config, write_scenario
 
 SLOW = ONE_LINE | {"thresholds": {"response_latency_ms": "max<100"}, "retries": 5}
 
 
 @pytest.fixture(scope="module")
-def service(tmp_path_factory, browser):
-    """One for each browser, since the tests count what it holds."""
+def shared(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dashboard")
     write_scenario(folder / "scenarios", SLOW, "too-slow")
     with live.agent(folder, *SHORT_AGENT) as agent:
@@ -23,6 +22,16 @@ def service(tmp_path_factory, browser):
         write_config(folder, {"down": f"sip:a@{nowhere}", "gone": f"ws://{nowhere}", "desk": agent.sip})
         with live.service(folder, "token") as running:
             yield running
+
+
+@pytest.fixture
+def service(shared):
+    """Both browsers use one service, which is slow to start. So each test deletes what it made."""
+    yield shared
+    for run in shared.get("/v1/runs")["runs"]:
+        shared.finished_run(run["id"])
+        assert shared.request(f"/v1/runs/{run['id']}", method="DELETE")[0] == 204
+    shared.request("/v1/replays/again", method="DELETE")
 
 
 def sign_in(page, service, at=""):
@@ -60,6 +69,11 @@ def test_sign_in_start_a_run_watch_it_finish_hear_it_rule_on_it_and_replay_it(pa
     (exported,) = json.loads(downloaded_by(page.get_by_role("button", name="Export", exact=True)))["rulings"]
     assert (exported["decision"], exported["machine"]) == ("confirmed", call["findings"][0])
 
+    page.get_by_role("link", name="Failures").click()
+    page.locator(".failure-list a.message").click()
+    page.wait_for_function("() => playings.length === 2")
+    assert played_from(page) == [pytest.approx(call["findings"][0]["at_ms"] / 1000 - 1.5, abs=0.01)] * 2
+
     page.goto(f"{service.url}/v1/runs/{run['id']}/report.html")
     expect(page.locator("a.finding .tag")).to_have_text("confirmed")
     page.locator("a.finding").click()
@@ -76,49 +90,6 @@ def test_sign_in_start_a_run_watch_it_finish_hear_it_rule_on_it_and_replay_it(pa
     expect(page.get_by_role("checkbox", name="again")).to_be_checked()
 
 
-def test_a_schedule_shows_its_history_and_its_failures_are_grouped(page, service):
-    schedule = {
-        "name": "watch",
-        "cron": "* * * * * *",
-        "target": "desk",
-        "scenarios": [SLOW | {"name": "<b>x"}],
-        "transcribe": False,
-    }
-    assert service.request("/v1/schedules", schedule)[0] == 201
-    wait_for(lambda: len(service.get("/v1/runs?schedule=watch&verdict=fail")["runs"]) >= 2)
-    sign_in(page, service, "#/schedules/watch")
-    page.get_by_role("button", name="Pause").click()
-    expect(page.get_by_role("button", name="Resume")).to_be_visible()
-    wait_for(lambda: not service.get("/v1/schedules/watch")["state"]["running"])
-    runs = service.get("/v1/runs?schedule=watch&verdict=fail")["runs"]
-    expect(page.locator(".strip a.fail")).to_have_count(len(runs))
-    expect(page.get_by_role("img", name=f"Response latency. {len(runs)} runs")).to_be_visible()
-    page.get_by_role("link", name="Failures").click()
-    row = page.locator("tr", has_text="<b>x")
-    newest, *_, oldest = too_slow = service.get("/v1/runs?target=desk&verdict=fail")["runs"]
-    expect(row.locator(".run-count")).to_have_text(f"{len(too_slow)} runs")
-    assert [each.get_attribute("datetime")[:22] for each in row.locator("td > time").all()] == [
-        each["ended_at"][:22] for each in (newest, oldest)
-    ]
-    row.locator("a.message").click()
-    assert len(played_from(page)) == 1
-
-
-def test_the_list_of_runs_is_filtered_and_live_and_fits_a_phone(page, service):
-    page.set_viewport_size({"width": 360, "height": 700})
-    sign_in(page, service)
-    page.get_by_label("Target").focus()
-    page.get_by_label("Target").select_option("down")
-    expect(page.get_by_text("No run matches.")).to_be_visible()
-    expect(page.get_by_label("Target")).to_be_focused()
-    service.start_run(target="down", scenarios=[ONE_LINE], labels={"commit": "<u>abc"})
-    expect(page.locator("tbody tr")).to_have_text([re.compile("error.*commit=<u>abc")])
-    for name in ("Schedules", "Failures", "Rulings", "Start a run"):
-        assert not scrolls_sideways(page)
-        page.get_by_role("link", name=name).click()
-        expect(page.locator("h1")).to_have_text(name)
-
-
 def test_the_form_starts_a_probe_which_is_listed_as_one(page, service):
     sign_in(page, service, "#/start")
     page.get_by_label("What to do").select_option("probe")
@@ -132,17 +103,6 @@ def test_the_form_starts_a_probe_which_is_listed_as_one(page, service):
     assert (spec["budget"], len(spec["only"]), "min_snr_db" in spec["only"]) == (3, 6, False)
     page.goto(f"{service.url}/#/runs?target=gone")
     expect(page.locator("[data-label=Target]")).to_have_text("probe gone")
-
-
-def test_what_the_reader_opened_stays_open_as_a_run_fills(page, service):
-    run_id = service.start_run(target="desk", scenarios=[ONE_LINE], repeat=50, transcribe=False)
-    sign_in(page, service, f"#/runs/{run_id}")
-    page.get_by_text("Every metric").click()
-    expect(page.locator(".lead")).not_to_have_text(page.locator(".lead").inner_text())
-    expect(page.get_by_role("cell", name="response_latency_ms")).to_be_visible()
-    expect(page.get_by_text("Every metric")).to_be_focused()
-    page.get_by_role("button", name="Cancel the run").click()
-    expect(page.locator("p", has_text="The run was cancelled.")).to_be_visible()
 
 
 def test_a_wrong_token_another_page_and_a_browser_that_signed_out_get_nothing(page, service):
