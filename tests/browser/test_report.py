@@ -175,10 +175,13 @@ def test_a_recording_says_which_channel_was_the_agent_and_that_no_threshold_was_
     result.agent_channel = AgentChannel(channel="left", reasons=["it speaks first"])
     page.goto(saved(result, tmp_path).as_uri())
     expect(page.locator(".banner .notice")).to_contain_text(
-        ["The left channel was taken as the agent: it speaks first.", "No threshold was set"]
+        ["The agent was taken to be on the left-hand channel: it speaks first.", "No threshold was set"]
     )
     expect(page.locator(".stats")).to_have_text("Response latency700 ms 1 sample")
     expect(page.locator("figure")).to_have_count(0)  # each would have one point
+    result.agent_channel = AgentChannel(channel="right", reasons=[])
+    page.goto(saved(result, tmp_path).as_uri())
+    expect(page.locator(".banner .notice").first).to_contain_text("on the right-hand channel, as named")
 
 
 def test_a_finding_that_follows_from_a_fault_stands_under_it(page, tmp_path):

@@ -78,6 +78,7 @@ def test_names_paths_and_dicts_mix_and_each_gets_a_name():
         ({("a",): 1}, "a key must be text, not tuple"),
         (ITSELF, "steps[0]: holds itself"),
         ({"steps": [{"say": lambda: "Hi."}]}, 'steps[0].say: cannot be a function. Only "setup" and "verify" can.'),
+        (HELLO | {"verfy": lambda: True}, 'verfy: cannot be a function. Did you mean "verify"?'),
         (HELLO | {"verify": lambda call, db: True}, "verify: must take one argument, the call, or none."),
         (HELLO | {"setup": lambda: (yield)}, "setup: is a generator"),
         (HELLO | {"verify": "landed"}, 'verify: unknown hook "landed"'),

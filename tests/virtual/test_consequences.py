@@ -53,3 +53,8 @@ def test_the_silence_of_a_missing_greeting_is_that_fault(tmp_path):
 def test_an_agent_that_hangs_up_early_is_not_also_blamed_for_what_went_unmeasured(tmp_path):
     result = result_of(tmp_path, [ASK, GO_ON], Fault.HANGS_UP_EARLY, words="none")
     assert [each.title for each in causes_of(result)] == ["Left the call too early"]
+
+
+def test_a_scenario_that_only_hangs_up_is_not_told_that_its_cues_missed(tmp_path):
+    (cause,) = causes_of(run_steps(tmp_path, ["hangup"], lambda call: behaviour_of()).result)
+    assert cause.detail == "The scenario has no line, cue or check, so nothing was measured."

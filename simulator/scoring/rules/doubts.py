@@ -15,7 +15,7 @@ from simulator.scoring.rules.late_replies import possible_prompt
 from simulator.scoring.rules.open_cues import open_cue
 from simulator.scoring.rules.unprompted_stops import has_died_at, last_words_of_a_reply
 from simulator.spec.scenario.expectation import SIGNAL_CHECKS
-from simulator.tape.actions import CueAction, HangupAction, SayAction, expects
+from simulator.tape.actions import CueAction, HangupAction, SayAction, cues_in, expects
 from simulator.tape.tape import is_cue
 
 STALL_MS = 100  # a frame this late leaves a hole that the agent hears
@@ -188,7 +188,8 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
     has_only_optional_cues = all(isinstance(action, CueAction) and action.is_optional for action in steps)
     has_measured = any(each.is_measured_cue or each.judges_reply for each in talk.exchanges)
     if tape.is_simulated and has_only_optional_cues and not has_measured:
-        yield talk.finding("simulator", tape.length, "No cue landed, so nothing was measured.")
+        why = "No cue landed" if cues_in(tape.actions) else "The scenario has no line, cue or check"
+        yield talk.finding("simulator", tape.length, f"{why}, so nothing was measured.")
     if tape.is_simulated:
         yield from _unheard_replies(talk)
     elif not any(exchange.judges_reply or exchange.reaction for exchange in talk.exchanges):

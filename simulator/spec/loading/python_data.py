@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
+from difflib import get_close_matches
 from enum import Enum
 from itertools import count
 from numbers import Integral, Real
@@ -112,7 +113,9 @@ class _DictReader:
 
     def _hook(self, function: HookFunction, path: KeyPath) -> str:
         if path not in _HOOK_KEYS:
-            raise self._error(path, 'cannot be a function. Only "setup" and "verify" can.')
+            close = get_close_matches(str(path[0]), [key for (key,) in _HOOK_KEYS], 1) if len(path) == 1 else []
+            advice = f'Did you mean "{close[0]}"?' if close else 'Only "setup" and "verify" can.'
+            raise self._error(path, f"cannot be a function. {advice}")
         if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
             raise self._error(path, "is a generator, so its body would never run. Use return in place of yield.")
         try:

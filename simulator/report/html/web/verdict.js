@@ -27,15 +27,20 @@ function verdictBanner(view, source, actions) {
 const progressNotes = (run) => [run.waiting_for && `Waiting for ${run.waiting_for}.`, run.status === "cancelled" && "The run was cancelled."]
   .filter(Boolean).map((each) => h("p", null, each));
 
+/** "The right channel" alone would read as "the correct one". */
+function agentsSide({ agent_channel: found, agent_file: file }) {
+  if (!found && !file) return null;
+  const why = file || !found.reasons.length ? ", as named when it was scored."
+    : `: ${found.reasons.join(", ")}. If that is wrong, score it again and name the agent's channel.`;
+  return h("p", { class: "notice plain" }, h("b", null, `The agent was taken to be ${file ? `in ${file}` : `on the ${found.channel}-hand channel`}`), why);
+}
+
 /** What the verdict rests on, where a reader could take it for more than it is. */
 function scopeNotes(view) {
   const { run } = view;
-  const found = run.agent_channel;
   const isUnjudged = !view.thresholds.length && !run.baseline && (run.verdict === "pass" || isARecording(view));
   return [
-    isARecording(view) && h("p", { class: "notice plain" }, found
-      ? [h("b", null, `The ${found.channel} channel was taken as the agent`), found.reasons.length ? `: ${found.reasons.join(", ")}. If that is wrong, score it again and name the agent's channel.` : "."]
-      : [h("b", null, "The agent's side was named when this was scored"), ", so ringtest did not have to work it out."]),
+    isARecording(view) && agentsSide(run),
     isUnjudged && h("p", { class: "notice plain" }, h("b", null, "No threshold was set"), ", so latencies were measured but not judged. Only a fault could fail this run."),
   ];
 }
