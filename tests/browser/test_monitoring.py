@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from simulator.service.store import runs, tables
-from tests.support.browser import scrolls_sideways
+from tests.support.browser import go_back, scrolls_sideways
 from tests.support.live import ONE_LINE
 from tests.support.past_runs import (
     REFUSED,
@@ -104,17 +104,24 @@ def test_the_list_of_runs_is_live_and_a_filter_keeps_its_focus(page, service, pa
     expect(page.locator("tbody tr")).to_have_text([re.compile("error.*commit=<u>abc")])
 
 
-def test_what_the_reader_opened_stays_open_as_a_run_fills(page, service, past):
-    past.do(runs.add, plan := past.plan(repeat=5))
+def test_a_run_that_fills_marks_what_breaks_a_threshold_so_far_and_keeps_open_what_was_opened(page, service, past):
+    past.do(runs.add, plan := past.plan(repeat=5, thresholds={"response_latency_ms": ["max<1000", "count>=5"]}))
     past.do(end_a_call, plan, replies_in(500))
     page.goto(f"{service.url}/#/runs/{plan.id}")
+    expect(page.locator(".lead")).to_have_text("1 call: 1 passed. 4 more to come.")
     page.get_by_text("Every metric").click()
-    past.do(end_a_call, plan, replies_in(500))
-    expect(page.locator(".lead")).to_contain_text("3 more to come")
-    expect(page.get_by_role("cell", name="response_latency_ms")).to_be_visible()
+    past.do(end_a_call, plan, replies_in(1500))
+    expect(page.locator(".lead")).to_have_text("2 calls: 1 broke a threshold, 1 passed. 3 more to come.")
+    expect(page.get_by_text("The calls so far break 1 threshold.")).to_be_visible()
+    expect(page.get_by_role("cell", name="response_latency_ms", exact=True)).to_be_visible()
     expect(page.get_by_text("Every metric")).to_be_focused()
+    page.locator(".cause a.hear").click()
+    expect(page.locator("main .badge").first).to_have_text("broke a threshold")
+    go_back(page)
     page.get_by_role("button", name="Cancel the run").click()
     expect(page.locator("p", has_text="The run was cancelled.")).to_be_visible()
+    page.get_by_role("link", name="Runs", exact=True).click()
+    expect(page.locator(".run-list tbody tr").first.locator(".badge")).to_have_text(["fail", "cancelled"])
 
 
 def test_failures_are_ranked_within_the_period_and_lead_to_every_run(page, service):

@@ -33,7 +33,7 @@ function causeOf({ outcome }) {
 function runTable(runs) {
   const labelsOf = (run) => Object.entries(run.labels).filter(([name]) => !name.startsWith("ringtest."));
   const row = (run) => [
-    badge(verdictOf(run)),
+    [run.status === "cancelled" && ["fail", "error"].includes(run.verdict) && [badge(run.verdict), " "], badge(verdictOf(run))],
     h("a", { href: runLink(run.id) }, moment(run.created_at)),
     someNames(run.scenarios),
     [run.outcome?.cause && h("p", null, h("a", { class: "plain-link", href: runLink(run.id) }, causeOf(run))),

@@ -5,7 +5,10 @@ async function servedRunPage(id, signal) {
   const actions = ({ run }) => (isUnfinished(run)
     ? cancelButton(id)
     : [h("a", { href: runUrl(id), download: "result.json" }, "JSON"), h("a", { href: `${runUrl(id)}/junit.xml`, download: "junit.xml" }, "JUnit")]);
-  return living(() => ask(`${runUrl(id)}/view`), (view) => runPage(view, sourceOf(view), actions(view)), signal, (view) => !isUnfinished(view.run));
+  const soFar = ({ run, thresholds }) => isUnfinished(run) && !run.experiment && thresholds.length > 0
+    && notice("note", `The calls so far break ${counted(thresholds.length, "threshold")}. Later calls can change that.`);
+  const draw = (view) => [soFar(view), runPage(view, sourceOf(view), actions(view))];
+  return living(() => ask(`${runUrl(id)}/view`), draw, signal, (view) => !isUnfinished(view.run));
 }
 
 async function servedCallPage(id, callId, query, signal) {
