@@ -65,7 +65,7 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 benchmark: $(INSTALLED)
-	$(BIN)/python -m benchmarks.demo
+	$(BIN)/python -m benchmarks.demo --runs 3
 	$(BIN)/python -m benchmarks.start
 	$(BIN)/python -m benchmarks.service
 	$(BIN)/python -m benchmarks.tool_cues
