@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from simulator.runs.results.result import CallResult, RunResult
+from simulator.spec.readers import worded
 
 
 def is_a_recording(call: CallResult) -> bool:
@@ -12,10 +13,11 @@ def is_a_recording(call: CallResult) -> bool:
 def scope_notes(result: RunResult) -> Iterator[str]:
     if side := describe_agents_side(result):
         was_worked_out = result.agent_channel and result.agent_channel.reasons
-        yield side + " If that is wrong, say so with --agent-channel." * bool(was_worked_out)
+        how = worded("say so with --agent-channel", page="score it again and name the agent's channel")
+        yield side + f" If that is wrong, {how}." * bool(was_worked_out)
     is_asked = result.thresholds or result.baseline or result.suites or result.load or result.experiment
     if not is_asked and (result.verdict == "pass" or any(map(is_a_recording, result.calls))):
-        yield "No threshold was set, so no latency was judged. Set one with --threshold."
+        yield "No threshold was set, so no latency was judged." + worded(" Set one with --threshold.", page="")
 
 
 def describe_agents_side(result: RunResult) -> str | None:
