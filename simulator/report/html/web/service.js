@@ -41,18 +41,9 @@ function fingerprintOf(path, body) {
  * They outlast a reload. They end when the reader goes to another page, since a request after that is on purpose.
  */
 const unanswered = (() => {
-  const name = "ringtest unanswered";
-  let keys = {};
-  const inStorage = (use) => {
-    try {
-      use(sessionStorage);
-    } catch {} // a browser may give a page none
-  };
-  const save = () => inStorage((storage) => storage.setItem(name, JSON.stringify({ page: location.href, keys })));
-  inStorage((storage) => {
-    const stored = JSON.parse(storage.getItem(name));
-    if (stored?.page === location.href) keys = stored.keys;
-  });
+  const stored = kept("unanswered", "sessionStorage");
+  let keys = stored?.page === location.href ? stored.keys : {};
+  const save = () => keep("unanswered", { page: location.href, keys }, "sessionStorage");
   addEventListener("hashchange", () => {
     if (!Object.keys(keys).length) return;
     keys = {};
