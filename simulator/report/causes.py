@@ -19,6 +19,7 @@ from simulator.report.scope import is_a_recording
 from simulator.report.text import describe_breach, describe_move, describe_threshold
 from simulator.report.titles import TITLES, title_of, title_of_a_breach, title_of_a_doubt, title_of_a_limit
 from simulator.runs.results.breaches import Breach, Limit, breaches_of, failed_limits, fails_without
+from simulator.runs.results.conclude import WORST_FIRST
 from simulator.runs.results.result import CallResult, Change, RunResult, ThresholdResult
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.records import Finding, Sample, Verdict
@@ -28,7 +29,6 @@ CauseKind = Literal["run", "unreachable", "fault", "threshold", "baseline", "loa
 _NEVER_CONNECTED = ("unreachable", "rejected", "no_answer")
 _HAVE_THEIR_OWN_TIME = ("answered", "barge_in_success", "greeting_latency_ms")  # a latency at the same moment
 _REPLY_LATENCIES = ("response_latency_ms", "meaningful_latency_ms", "recovery_latency_ms")
-_VERDICTS: tuple[Verdict, ...] = ("fail", "error", "inconclusive")
 
 
 class Moment(BaseModel):
@@ -66,7 +66,7 @@ def causes_of(result: RunResult) -> list[Cause]:
     placed = Counter(call.scenario for call in result.calls)
     for cause in found:
         cause.of_calls = len(result.calls) if cause.scenario is None else placed[cause.scenario]
-    found.sort(key=lambda cause: (_VERDICTS.index(cause.verdict), -len(cause.calls)))
+    found.sort(key=lambda cause: (WORST_FIRST.index(cause.verdict), -len(cause.calls)))
     return [*_stopped(result), *found]
 
 
@@ -122,19 +122,22 @@ class _Faults:
         broken = {(each.scenario, each.metric) for each in result.thresholds if each.verdict == "fail"}
         waived = {(each.scenario, each.metric) for each in result.thresholds if each.rule.startswith("rate")}
         for call in result.calls:
-            faults = [each for each in call.findings if each.is_fault]
-            keys = [{(None, each.metric), (call.scenario, each.metric)} for each in faults]
-            standing = [each for each, own in zip(faults, keys, strict=True) if own & broken or not own & waived]
-            if call.verdict == "fail":  # a result of 0.1.0, or one with no agent, marks no fault
-                standing = standing or faults or [each for each in call.findings if each.blame == "agent"]
-            else:
-                standing = [each for each, own in zip(faults, keys, strict=True) if own & broken]
-            for root in {id(root): root for root in (_root_of(call, each) for each in standing)}.values():
-                self._add(call, root)
+            findings = dict(enumerate(call.findings))
+            faults = {
+                at: {(None, each.metric), (call.scenario, each.metric)}
+                for at, each in findings.items()
+                if each.is_fault
+            }
+            has_failed = call.verdict == "fail"
+            standing = [at for at, own in faults.items() if own & broken or (has_failed and not own & waived)]
+            if has_failed and not standing:  # a result of 0.1.0, or one with no agent, marks no fault
+                standing = list(faults) or [at for at, each in findings.items() if each.blame == "agent"]
+            for place in dict.fromkeys(map(call.root_of, standing)):
+                self._add(call, place)
 
-    def _add(self, call: CallResult, root: Finding) -> None:
-        title = title_of(call, root)
-        following = [each for each in call.findings if each is not root and _root_of(call, each) is root]
+    def _add(self, call: CallResult, place: int) -> None:
+        root = call.findings[place]
+        title, following = title_of(call, root), [each for each in call.findings if each.caused_by == place]
         key = (call.scenario, root.metric, title, root.step if root.check else None)
         if key not in self.causes:
             self.causes[key] = Cause(
@@ -161,10 +164,6 @@ class _Faults:
             if is_the_same and finding.at_ms == sample.at_ms:
                 return cause
         return None
-
-
-def _root_of(call: CallResult, finding: Finding) -> Finding:
-    return finding if finding.caused_by is None else call.findings[finding.caused_by]
 
 
 def _limits(result: RunResult, faults: _Faults) -> list[Cause]:

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from simulator.report.hearing import compared
 from simulator.report.inside import describe_parts, describe_tool_call
 from simulator.report.text import clock, describe_breach, duration, one_line
-from simulator.runs.results.breaches import Breach, Limit
+from simulator.runs.results.breaches import Breach, Limit, without_a_finding
 from simulator.runs.results.result import CallResult, ThresholdResult
 from simulator.scoring.records import Event, Sample, Speech
 from simulator.tape.tape import EndReason, NoteKind
@@ -256,10 +256,9 @@ def _sip(call: CallResult) -> Iterator[DialogueLine]:
 
 
 def _findings(call: CallResult, breaches: Sequence[Breach]) -> Iterator[DialogueLine]:
-    """A limit on a median, and a baseline, give no call a finding, so they get a line here."""
-    found = {(each.metric, each.at_ms) for each in call.findings}
+    """A breach that has no finding gets a line too."""
     faulted = {each.at_ms for each in call.findings if each.is_fault}
-    untold = [each for each in breaches if (each.limit.metric, each.at_ms) not in found]
+    untold = without_a_finding(call, breaches)
     # What never came is the fault at that moment, measured.
     of_faults = map_reduce(untold, lambda each: each.at_ms if each.value is None and each.at_ms in faulted else None)
     for each in sorted(call.findings, key=lambda each: each.caused_by is not None):

@@ -19,7 +19,7 @@ from simulator.report.text import (
     threshold_value_with_unit,
 )
 from simulator.report.titles import title_of_a_breach
-from simulator.runs.results.breaches import Breach, CallStatus, breaches_by_call, call_statuses
+from simulator.runs.results.breaches import Breach, breaches_by_call, status_of
 from simulator.runs.results.result import CallResult, RunResult, ThresholdResult
 
 # What could not be measured is an error, so that no CI shows it as green.
@@ -49,13 +49,13 @@ def _add_experiment(root: Element, result: RunResult) -> None:
 
 
 def _add_scenarios(root: Element, result: RunResult) -> None:
-    breaches, statuses = breaches_by_call(result), call_statuses(result)
+    breaches = breaches_by_call(result)
     calls = map_reduce(result.calls, lambda call: call.scenario)
     causes = causes_of(result)
     for scenario in result.scenarios:
         suite = SubElement(root, "testsuite", name=printable(scenario.name))
         for call in calls.get(scenario.name, ()):
-            _add_call(suite, call, statuses[call.id], breaches.get(call.id, []))
+            _add_call(suite, call, breaches.get(call.id, []))
         _add_thresholds(suite, result, scenario.name, causes)
         if scenario.reason:
             _add_case(suite, "enough was measured", "error", [scenario.reason])
@@ -73,7 +73,8 @@ def _add_scenarios(root: Element, result: RunResult) -> None:
         root.append(whole_run)
 
 
-def _add_call(suite: Element, call: CallResult, status: CallStatus, breaches: list[Breach]) -> None:
+def _add_call(suite: Element, call: CallResult, breaches: list[Breach]) -> None:
+    status = status_of(call, breaches)
     # The scenario's own case says when there are too many inconclusive calls.
     tag = {"pass": None, "inconclusive": "skipped", "error": "error"}.get(status, "failure")
     findings = sorted(

@@ -14,5 +14,9 @@ def attempts_before(call: CallResult) -> list[CallResult]:
 
 
 def describe_doubt(attempt: CallResult) -> str:
+    return one_line(describe_doubt_in_full(attempt), _LONGEST_REASON)
+
+
+def describe_doubt_in_full(attempt: CallResult) -> str:
     finding = reason_for_doubt(attempt)
-    return one_line(f"{title_of_a_doubt(attempt)}. {finding.message if finding else ''}", _LONGEST_REASON)
+    return f"{title_of_a_doubt(attempt)}. {finding.message if finding else ''}".rstrip()

@@ -13,7 +13,7 @@ from simulator.report.experiments.wording import describe_purpose, has_broken
 from simulator.report.redials import attempts_before, describe_doubt
 from simulator.report.scope import describe_agents_side
 from simulator.runs.execute.redial import ATTEMPT_FILE
-from simulator.runs.results.breaches import CallStatus, breaches_by_call, call_statuses
+from simulator.runs.results.breaches import CallStatus, breaches_by_call, status_of
 from simulator.runs.results.folder import call_path
 from simulator.runs.results.result import CallResult, RunResult
 from simulator.spec.errors import InputError, Problem
@@ -44,19 +44,20 @@ def shown_call(result: RunResult, folder: Path, wanted: str | None) -> ShownCall
     """`wanted` is a call's number or id. Raises InputError if the run has no such call."""
     if not result.calls:
         raise InputError(Problem(f"the run in {folder} has no calls. {result.error or ''}".strip(), "show"))
-    statuses, telling = call_statuses(result), _worth_reading(result)
+    telling = _worth_reading(result)
     if wanted is None:
         final = call = telling[0] if telling else result.calls[0]
     else:
         final, call = _find(result, folder, wanted)
+    breaches = breaches_by_call(result).get(call.id, [])
     notes = list(_notes(result, final, call, folder))
     return ShownCall(
         id=call.id,
         number=text.call_number(call.id),
-        status=None if result.experiment else statuses.get(call.id, call.verdict),
+        status=None if result.experiment else status_of(call, breaches),
         heading=heading_of(result, call),
         notes=[text.one_line(each, _LONGEST_TEXT) for each in notes],
-        dialogue=dialogue_of(call, breaches_by_call(result).get(call.id, [])),
+        dialogue=dialogue_of(call, breaches),
         recording=call.recording and text.printable(str(folder / call.recording)),
         call_count=len(result.calls),
         others=[text.call_number(each.id) for each in telling if each is not final][:_MOST_OTHERS],

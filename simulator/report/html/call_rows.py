@@ -6,9 +6,8 @@ from pydantic import BaseModel
 
 from simulator.report.causes import reason_for_doubt
 from simulator.report.experiments.wording import describe_purpose, has_broken
-from simulator.report.html.findings import root_of
 from simulator.report.titles import title_of, title_of_a_doubt, title_of_a_limit
-from simulator.runs.results.breaches import Breach, CallStatus, breaches_by_call, call_statuses
+from simulator.runs.results.breaches import Breach, CallStatus, breaches_by_call, status_of
 from simulator.runs.results.result import CallResult, RunResult
 
 
@@ -37,13 +36,13 @@ class CallRow(BaseModel):
 
 
 def call_rows(result: RunResult) -> list[CallRow]:
-    statuses, breaches = call_statuses(result), breaches_by_call(result)
+    breaches = breaches_by_call(result)
     return [
         CallRow(
             id=call.id,
             scenario=call.scenario,
             params=call.params,
-            status=statuses[call.id],
+            status=status_of(call, breaches.get(call.id, [])),
             trouble=trouble_in(call, breaches.get(call.id, [])),
             end_reason=call.end_reason,
             duration_ms=call.duration_ms,
@@ -82,5 +81,5 @@ def finding_of(call: CallResult, breach: Breach) -> int | None:
 
 
 def _at(call: CallResult, place: int) -> Trouble:
-    root = root_of(call, place)
+    root = call.root_of(place)
     return Trouble(title=title_of(call, call.findings[root]), at_ms=call.findings[root].at_ms, finding=root)

@@ -10,15 +10,15 @@ from typing import BinaryIO
 import numpy as np
 from pydantic import BaseModel
 
-from simulator.report.causes import reason_for_doubt
 from simulator.report.experiments.wording import describe_purpose, has_broken
 from simulator.report.hearing import Compared, compared
 from simulator.report.html.call_rows import Trouble, finding_of, trouble_in
 from simulator.report.inside import arguments_text
+from simulator.report.redials import attempts_before, describe_doubt_in_full
 from simulator.report.remedies import remedy_for_a_doubt
 from simulator.report.text import describe_breach, describe_control, describe_move, one_line, percent, printable
-from simulator.report.titles import title_of, title_of_a_doubt, title_of_a_limit
-from simulator.runs.results.breaches import Breach, CallStatus, breaches_by_call, call_statuses
+from simulator.report.titles import title_of, title_of_a_limit
+from simulator.runs.results.breaches import Breach, CallStatus, breaches_by_call, status_of
 from simulator.runs.results.result import CallResult, Change, RunResult
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.records import Sample, ToolCallResult
@@ -97,16 +97,15 @@ class CallView(BaseModel):
 
 def call_view(run: RunResult, call: CallResult, recording: BinaryIO | None, server: str | None = None) -> CallView:
     """`run` need not hold its calls."""
-    alone = run.model_copy(update={"calls": [call]})
-    breaches = breaches_by_call(alone).get(call.id, [])
+    breaches = breaches_by_call(run.model_copy(update={"calls": [call]})).get(call.id, [])
     return CallView(
         call=call.model_copy(update={"tool_calls": []}),
-        status=call_statuses(alone)[call.id],
+        status=status_of(call, breaches),
         trouble=trouble_in(call, breaches),
         remedy=remedy_for_a_doubt(call) if call.verdict in ("error", "inconclusive") else None,
         breaches=[_shown_breach(call, each) for each in breaches],
         titles=[title_of(call, each) for each in call.findings],
-        redials=[_why_again(call.model_copy(update=dict(each))) for each in call.redials],
+        redials=[describe_doubt_in_full(each) for each in attempts_before(call)],
         values=[_value_of(each) for each in call.samples],
         tools=[_shown_tool_call(each) for each in call.tool_calls],
         hearings={
@@ -152,11 +151,6 @@ def _shown_breach(call: CallResult, breach: Breach) -> ShownBreach:
         at_ms=breach.at_ms,
         finding=finding_of(call, breach),
     )
-
-
-def _why_again(attempt: CallResult) -> str:
-    reason = reason_for_doubt(attempt)
-    return f"{title_of_a_doubt(attempt)}. {reason.message if reason else ''}".rstrip()
 
 
 def _value_of(sample: Sample) -> str:

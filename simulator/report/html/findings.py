@@ -67,16 +67,10 @@ def _roots(result: RunResult) -> Iterator[tuple[CallResult, int, Severity]]:
     """Leaves out what only follows from a fault. That fault is then as bad as the worst of them."""
     for _, found in groupby(_classified(result), lambda each: id(each[0])):
         own = list(found)
-        severities = map_reduce(own, lambda each: root_of(each[0], each[1]), lambda each: each[2])
+        severities = map_reduce(own, lambda each: each[0].root_of(each[1]), lambda each: each[2])
         for call, index, _ in own:
             if index in severities:
                 yield call, index, min(severities[index], key=_SEVERITIES.index)
-
-
-def root_of(call: CallResult, index: int) -> int:
-    """The place of the fault that a finding follows from, or else its own."""
-    cause = call.findings[index].caused_by
-    return index if cause is None else cause
 
 
 def finding_groups(result: RunResult) -> list[FindingGroup]:

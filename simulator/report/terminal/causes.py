@@ -11,7 +11,7 @@ from simulator.report.evidence import evidence_for, show_command
 from simulator.report.shown_call import heading_of
 from simulator.report.terminal.call import dialogue_rows
 from simulator.report.terminal.layout import BLANK, TextRow, copied_row, labelled_row, plain, row, verdict_label
-from simulator.runs.results.breaches import CallStatus, breaches_by_call
+from simulator.runs.results.breaches import CallStatus, breaches_by_call, without_a_finding
 from simulator.runs.results.folder import call_path
 from simulator.runs.results.result import RunResult
 from simulator.tape.tape import LADDER_FILE
@@ -103,8 +103,7 @@ def finding_rows(result: RunResult, statuses: Statuses) -> Iterator[TextRow]:
     for call in troubled[:_MOST_CALLS]:
         yield labelled_row(statuses[call.id], f"{heading_of(result, call)}, {call.end_reason.replace('_', ' ')}")
         lines = [text.describe_finding(each, call) for each in call.findings]
-        found = {(each.metric, each.at_ms) for each in call.findings}
-        own = (each for each in breaches.get(call.id, ()) if (each.limit.metric, each.at_ms) not in found)
+        own = without_a_finding(call, breaches.get(call.id, ()))
         lines += [f"{text.clock(each.at_ms)} {text.describe_breach(each)}" for each in own]
         lines += filter(None, [text.describe_control(call)])
         yield from (row(text.one_line(each, _LONGEST_FINDING), indent=2) for each in lines)

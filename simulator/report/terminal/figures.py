@@ -7,6 +7,7 @@ from rich.text import Text
 
 from simulator.report import text
 from simulator.report.terminal.layout import TextRow, plain, row, verdict_label
+from simulator.runs.results.conclude import WORST_FIRST
 from simulator.runs.results.result import RunResult, ThresholdResult
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.statistics import Distribution, Rate
@@ -18,7 +19,6 @@ _FIGURES = (
     *("reprompt_latency_ms", "greeting_latency_ms", "answered"),
 )
 _MOST_FIGURES = 3
-_WORST_FIRST = ("fail", "error", "inconclusive", "pass")
 _LONGEST_NAME = 200
 
 
@@ -30,7 +30,7 @@ def threshold_rows(result: RunResult, most: int | None = None) -> list[TextRow]:
         for each in result.thresholds
         if each.count or each.scenario in measured or (measured and not each.scenario)
     ]
-    shown.sort(key=lambda each: _WORST_FIRST.index(each.verdict))
+    shown.sort(key=lambda each: WORST_FIRST.index(each.verdict))
     rest = shown[max(0, most - 1) :] if most is not None and len(shown) > most else []
     shown = shown[: len(shown) - len(rest)]
     cells = [(_name_of(each, result), text.threshold_value_with_unit(each)) for each in shown]

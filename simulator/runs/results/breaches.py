@@ -56,7 +56,7 @@ def breaches_by_call(result: RunResult) -> dict[str, list[Breach]]:
 def call_statuses(result: RunResult) -> dict[str, CallStatus]:
     """By the call's id."""
     breaches = breaches_by_call(result)
-    return {call.id: _status(call, breaches.get(call.id, [])) for call in result.calls}
+    return {call.id: status_of(call, breaches.get(call.id, [])) for call in result.calls}
 
 
 def scenario_statuses(result: RunResult) -> dict[str, CallStatus]:
@@ -69,11 +69,18 @@ def scenario_statuses(result: RunResult) -> dict[str, CallStatus]:
     return dict(sorted(found.items(), key=lambda each: rank(each[1])))
 
 
-def _status(call: CallResult, breaches: Sequence[Breach]) -> CallStatus:
+def status_of(call: CallResult, breaches: Sequence[Breach]) -> CallStatus:
+    """`breaches` are the call's own."""
     if call.verdict == "fail" or not breaches:
         return call.verdict
     is_beyond_a_threshold = any(isinstance(each.limit, ThresholdResult) for each in breaches)
     return "broke_threshold" if is_beyond_a_threshold else "worse_than_baseline"
+
+
+def without_a_finding(call: CallResult, breaches: Sequence[Breach]) -> list[Breach]:
+    """A limit on a median, and a baseline, give no call a finding."""
+    found = {(each.metric, each.at_ms) for each in call.findings}
+    return [each for each in breaches if (each.limit.metric, each.at_ms) not in found]
 
 
 def breaches_of(result: RunResult, limit: Limit) -> list[Breach]:

@@ -19,7 +19,7 @@ from simulator.scoring.records import Verdict
 from simulator.scoring.statistics import summarise, values_by_metric
 from simulator.suites import suite_tables
 
-_PRECEDENCE: tuple[Verdict, ...] = ("fail", "error", "inconclusive", "pass")
+WORST_FIRST: tuple[Verdict, ...] = ("fail", "error", "inconclusive", "pass")
 
 
 def unjudged_result(plan: Plan, status: Status, calls: Sequence[CallResult] = ()) -> RunResult:
@@ -152,4 +152,4 @@ def _blind_spots(scenario: str, terms: Criteria, calls: Sequence[CallResult]) ->
 
 
 def worst_verdict(verdicts: Iterable[Verdict]) -> Verdict:
-    return min(verdicts, key=_PRECEDENCE.index)
+    return min(verdicts, key=WORST_FIRST.index)

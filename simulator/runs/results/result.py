@@ -145,6 +145,11 @@ class CallResult(Score, _Placing):
     def misses(self) -> int:
         return sum(finding.blame == "agent" for finding in self.findings)
 
+    def root_of(self, place: int) -> int:
+        """The place of the fault that a finding follows from, or else its own."""
+        cause = self.findings[place].caused_by
+        return place if cause is None else cause
+
     def note_delivery(self, backend: str, delivery: Delivery) -> None:
         self.deliveries = dict(sorted((self.deliveries | {backend: delivery}).items()))
         scores: dict[str, float] = {}
