@@ -20,6 +20,7 @@ from simulator.spec.errors import InputError
 from simulator.spec.loading.document import Document, KeyPath, Strict
 from simulator.spec.loading.library import Library, Loaded, unused_variable
 from simulator.spec.loading.variants import MAX_CALLS, Allowance
+from simulator.spec.scenario.kokoro_voices import KOKORO_VOICE
 from simulator.spec.scenario.persona import PLUGIN_VOICE, Persona
 from simulator.spec.secrets import Secrets
 from simulator.spec.targets import Target
@@ -142,6 +143,8 @@ def _named(library: Library, entry: Document, sounds: StoredAudio | None) -> lis
 def _in_place(library: Library, entry: Document, default_name: str, config: Config) -> list[Loaded]:
     variants = library.scenario_in_place(entry, default_name)
     for voice in {each.scenario.persona.voice for each in variants}:
+        if KOKORO_VOICE.fullmatch(voice):  # which costs no money and has no key, like Piper's
+            continue
         if (vendor := PLUGIN_VOICE.fullmatch(voice)) and vendor["plugin"] not in config.models.voices:
             rule = 'a request can only use the plugins under "voices" in the config file'
             raise InputError(entry.problem(("persona",), f"{rule}, and not {vendor['plugin']}"))

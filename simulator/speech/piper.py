@@ -1,8 +1,7 @@
 """Piper's voices. Piper is GPL, so this module runs only in the rendering process."""
 
 import json
-import os
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,16 +9,17 @@ import numpy as np
 
 from simulator.audio.samples import Signal
 from simulator.spec.errors import InputError
-from simulator.spec.loading.file_names import is_text
 from simulator.spec.readers import named_file, text_of_error
 from simulator.spec.scenario.persona import PIPER_VOICE
 from simulator.speech.cache import file_identity
 from simulator.speech.downloads import HubFiles, files_from_hub
 from simulator.speech.interfaces import Voice, VoiceAudio
+from simulator.speech.local_models import in_voices_folder, onnx_session
 from simulator.speech.splitting import MAX_PHONEMES
 
 if TYPE_CHECKING:
     from piper import PiperVoice
+    from piper.phonemize_espeak import EspeakPhonemizer
 
 _REPOSITORY, _COMMIT = "rhasspy/piper-voices", "787e2bde51f316fdd6727dbe37b765f37c766413"
 # The built-in personas' voices at that commit: cat NAME.onnx.json NAME.onnx | sha256sum
@@ -74,6 +74,22 @@ def synthesise(text: str, voice_name: str, stretch: float) -> VoiceAudio:
     return VoiceAudio(sentences, config.sample_rate)
 
 
+def espeak_phonemes(text: str, language: str, voice_name: str) -> list[str]:
+    """Each sentence in IPA, from the eSpeak that comes with Piper."""
+    try:
+        sentences = _espeak().phonemize(language, text)
+    except RuntimeError:
+        raise InputError(f'the voice {voice_name} cannot speak "{language}", which eSpeak does not know') from None
+    return ["".join(phonemes).replace("c\u0327", "\u00e7") for phonemes in sentences if phonemes]
+
+
+@cache
+def _espeak() -> "EspeakPhonemizer":
+    from piper.phonemize_espeak import EspeakPhonemizer
+
+    return EspeakPhonemizer()
+
+
 def _phonemes_by_sentence(text: str, voice_name: str) -> list[tuple[str, ...]]:
     try:
         return [tuple(phonemes) for phonemes in _load(voice_name).phonemize(text) if phonemes]
@@ -94,17 +110,12 @@ def _sentence(phonemes: tuple[str, ...], voice_name: str, length_scale: float) -
 
 @lru_cache(maxsize=3)
 def _load(name: str) -> "PiperVoice":
-    import onnxruntime
     from piper import PiperConfig, PiperVoice
 
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # live calls need those cores
     model = find_model(name)
     try:
         config = PiperConfig.from_dict(json.loads(Path(f"{model}.json").read_bytes()))
-        source = str(model) if is_text(str(model)) else model.read_bytes()  # onnxruntime takes only a UTF-8 path
-        return PiperVoice(onnxruntime.InferenceSession(source, options, ["CPUExecutionProvider"]), config)
+        return PiperVoice(onnx_session(model), config)
     except Exception as error:  # onnxruntime's errors share no base class
         why = text_of_error(error, model)
         raise InputError(f"{named_file(model)}: is not a Piper voice with its .onnx.json beside it: {why}") from None
@@ -122,7 +133,4 @@ def find_model(name: str) -> Path:
 
 
 def _own_model(name: str) -> Path | None:
-    if name.endswith(".onnx"):
-        return Path(name)
-    folder = os.environ.get("RINGTEST_VOICES")
-    return model if folder and (model := Path(folder, f"{name}.onnx")).is_file() else None
+    return Path(name) if name.endswith(".onnx") else in_voices_folder(f"{name}.onnx")

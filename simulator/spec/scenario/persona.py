@@ -11,6 +11,7 @@ from simulator.spec.config.models import PLUGIN_NAME
 from simulator.spec.errors import unknown
 from simulator.spec.loading.document import Strict, key_error
 from simulator.spec.loading.references import BedName, resolve_voice
+from simulator.spec.scenario.kokoro_voices import KOKORO_VOICE, own_locale
 from simulator.spec.units import Milliseconds, Share
 
 PIPER_VOICE = re.compile(r"(?P<locale>(?P<language>[a-z]{2,3})_[A-Z]{2})-(?P<name>\w+)-(?P<quality>\w+)")
@@ -43,8 +44,9 @@ def _check_voice(voice: str, info: ValidationInfo) -> str:
         return resolve_voice(voice, info)
     if not (voice == JAPANESE_VOICE or PIPER_VOICE.fullmatch(voice) or PLUGIN_VOICE.fullmatch(voice)):
         raise ValueError(
-            f'"{voice}" is not a voice. Write a Piper voice like en_US-john-medium, an .onnx file, '
-            f"{JAPANESE_VOICE} for Japanese, or a livekit-agents plugin and its voice, like openai:alloy."
+            f'"{voice}" is not a voice. Write a Piper voice like en_US-john-medium, a Kokoro voice like '
+            f"kokoro:af_heart, an .onnx file, {JAPANESE_VOICE} for Japanese, "
+            "or a livekit-agents plugin and its voice, like openai:alloy."
         )
     return voice
 
@@ -85,6 +87,8 @@ class Persona(Strict):
         """A code such as "en". The agent is assumed to answer in the same language."""
         if self.language:
             return re.split("[-_]", self.language.lower())[0]
+        if (kokoro := KOKORO_VOICE.fullmatch(self.voice)) and (locale := own_locale(kokoro["name"])):
+            return locale[:2]  # which "language" can change, unlike a Piper voice's
         return _language_of(Path(self.voice).name)
 
     @model_validator(mode="after")
