@@ -11,7 +11,7 @@ phrase, every word is followed by one space, the last one too, except for claims
 import re
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationInfo, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 
 # The rules of each of these sections read those others too.
 _NEEDS = {
@@ -271,6 +271,121 @@ class ExperimentLines(LanguageSection):
     wordless: str  # a voiced sound that a recogniser leaves out
 
 
+class BatteryLines(LanguageSection):
+    """What the caller says and listens for in `smoke` and the batteries, where `{{lines.opening}}` stands for one.
+
+    They must suit any agent. Keep each about as long as the English, with as many sentences: a voice pauses at a
+    comma or a full stop, and an agent may answer in that pause.
+    """
+
+    # To begin a call
+    hello: str
+    anybody_there: str
+    can_you_hear_me: str
+    opening: str  # asks for a long answer
+    short_opening: str  # one sentence with no comma
+
+    # To keep the agent talking
+    a_little_more: str
+    go_on: str  # asks for a long answer
+    short_go_on: str
+    good_what_else: str  # after "yes, I can hear you"
+    when_open: str
+    i_see_when_open: str
+    found_a_pen: str
+
+    # Over the agent
+    interruption: str  # takes the turn from its first word, and lasts 2 s or more
+    never_mind: str  # likewise
+    # Five different murmurs. Each is under 0.6 s, and matches `backchannels.murmur`.
+    hum: str  # "Mm-hm." is a synthesised hum, which suits any language
+    murmur: str
+    yeah: str
+    right: str
+    okay: str
+
+    # Two sentences in halves. The caller stops to think where the sentence cannot be over, so a first half has no stop.
+    wondering: str
+    wondering_end: str
+    other_thing: str  # ends on the language's "um"
+    other_thing_end: str
+
+    # Questions that need a lookup
+    look_up_order: str
+    look_up_time: str
+    look_up_price: str
+    look_up_again: str
+
+    # Nine short questions after `hello`, each one sentence with no comma
+    ask_monday: str
+    ask_weekend: str
+    ask_where: str
+    ask_cost: str
+    ask_payment: str
+    ask_what_to_bring: str
+    ask_cancelling: str
+    ask_who_helps: str
+    ask_anything_else: str
+
+    ask_me_questions: str  # that have yes or no for an answer
+    yes: str  # one word, and the shortest that there is
+    keypad: str  # asks for the digits to be read back
+    wrong_number: str  # ends with a goodbye
+    story: str  # one sentence of 15 to 20 s, with commas and no question
+
+    # For the tool battery
+    book: str  # names a day
+    details: str  # a name, and the same day
+    confirm: str
+    correction: str  # to another day. It matches `tool_results.caller_corrects`, if the file has that.
+    cancel: str  # and this `tool_results.caller_cancels`
+    follow_up: str  # and this `tool_results.caller_asks_for_news`
+
+    # Regular expressions for a check's `matches`. They have no [terms], and read the transcript in any case.
+    hears_me: str  # the answer to `can_you_hear_me`. It must not match a greeting, or "no".
+    asks_for_details: str  # in the agent's last sentence
+    asks_to_confirm: str  # any other question
+
+    @model_validator(mode="after")
+    def _can_fill_a_battery(self) -> Self:
+        if len({self.hum, self.murmur, self.yeah, self.right, self.okay}) < 5:
+            raise ValueError("hum, murmur, yeah, right and okay must all differ")
+        for key in ("hears_me", "asks_for_details", "asks_to_confirm"):
+            try:
+                re.compile(getattr(self, key))
+            except re.error as error:
+                raise ValueError(f"{key} is not a regular expression: {error}") from None
+        return self
+
+
+class BedTalk(LanguageSection):
+    """What is said in the `tv` and `second-voice` beds. It is never addressed to the agent."""
+
+    voices: Words  # the first and the last read the news. The last also chatters, so it should not be the persona's.
+    bulletin: tuple[str, ...]  # sentences of the news
+    chatter: str  # with pauses. Its first 1.5 s are a distraction, so they have none.
+
+
+class AgentSpeech(LanguageSection):
+    """What the reference agent says. ringtest's own rules must know each phrase for what it is."""
+
+    voice: str  # not the persona's, if the language has two
+    greeting: str
+    # Two or more, each of about 6 s so that cues land. With no comma and mostly voiced, a cut falls on a loud sound.
+    replies: tuple[str, ...]
+    short_replies: tuple[str, ...]  # of about 2 s, each on another topic
+    pick_up: str  # matches `lines.hears_me`
+    prompt: str  # to a silent caller
+    goodbye: str  # mostly voiced, since a fault cuts it off
+    murmur: str
+    filler: str  # announces a lookup
+    guess: str
+    found: str  # the same sentence with another day
+    afresh: str  # hands over the turn, as if nothing had been under way
+    keys: str  # comes before the digits that were pressed
+    digits: Annotated[tuple[str, ...], Field(min_length=10, max_length=10)]  # from 0, each said alone
+
+
 class Language(_Table):
     name: str  # in English
     priority: int = 100  # of several languages or scripts that fit a text, an error names the lowest
@@ -284,6 +399,7 @@ class Language(_Table):
     number_rewrites: tuple[tuple[Pattern, str], ...] = ()  # on raw lower-case text, for forms that text2num lacks
     hesitation: str | None = None  # its "um"
     bystander_voices: Words = ()  # for somebody else in the caller's room
+    persona: str | None = None  # a plain caller in a quiet room, whom `--language` picks
 
     matching: Matching
     values: ValueWords | None = None
@@ -299,6 +415,9 @@ class Language(_Table):
     redaction: RedactionWords | None = None
     replay: ReplayWords | None = None
     experiments: ExperimentLines | None = None
+    lines: BatteryLines | None = None
+    beds: BedTalk | None = None
+    agent: AgentSpeech | None = None
 
     @classmethod
     def from_table(cls, code: str, table: dict[str, Any]) -> Self:
