@@ -6,3 +6,4 @@ style: impatient
 reaction: 500ms
 noise: {bed: second-voice, snr_db: 20}
 about: Wants it done quickly, while somebody talks in the kitchen.
+tags: {accent: us, sex: female}

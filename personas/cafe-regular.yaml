@@ -3,3 +3,4 @@ language: en
 reaction: 100ms
 noise: {bed: cafe, snr_db: 15}
 about: Relaxed and chatty, calling over a coffee.
+tags: {accent: us, sex: male}

@@ -7,3 +7,4 @@ hesitations: 5%
 reaction: 600ms
 noise: {bed: car, snr_db: 10}
 about: Watching the road, and answers when it allows.
+tags: {accent: us, sex: male}

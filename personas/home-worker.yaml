@@ -3,3 +3,4 @@ language: en
 style: calm
 reaction: 400ms
 about: Polite and precise, in a quiet room.
+tags: {accent: us, sex: female}

@@ -6,3 +6,4 @@ style: impatient
 reaction: 300ms
 noise: {bed: street, snr_db: 12}
 about: Late for work, answers in fragments.
+tags: {accent: us, sex: male}

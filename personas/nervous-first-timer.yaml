@@ -5,3 +5,4 @@ style: hesitant
 hesitations: 12%
 reaction: 700ms
 about: Unsure what to ask for, and stumbles over it.
+tags: {accent: us, sex: female}

@@ -6,3 +6,4 @@ style: calm
 reaction: 900ms
 noise: {bed: tv, snr_db: 22}
 about: Unhurried and exact, with the television on.
+tags: {accent: british, sex: female}

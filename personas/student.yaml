@@ -6,3 +6,4 @@ hesitations: 8%
 reaction: 50ms
 noise: {bed: cafe, snr_db: 20}
 about: Casual and quick to answer, and thinks aloud.
+tags: {accent: us, sex: male}

@@ -68,6 +68,15 @@ class ValueWords(LanguageSection):
     point: str  # nor "7" in "7 point 5"
 
 
+class HabitWords(LanguageSection):
+    """For a persona's `habits`. All are as written."""
+
+    weekdays: Words  # in order
+    correction: str  # between a wrong day and the right one
+    starts_again: str  # after a false start
+    gives_a_name: Pattern  # ends just before the caller's own name
+
+
 class SentenceWords(LanguageSection):
     abbreviation: Pattern  # ends in a full stop that ends no sentence. It reads the text as written.
     conjunctions: Words  # a line that is too long for a voice is split before one
@@ -403,6 +412,7 @@ class Language(_Table):
 
     matching: Matching
     values: ValueWords | None = None
+    habits: HabitWords | None = None
     sentences: SentenceWords | None = None
     fillers: FillerWords | None = None
     backchannels: BackchannelWords | None = None

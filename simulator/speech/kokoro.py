@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from simulator.audio.samples import Signal
 from simulator.spec.errors import InputError, unknown
 from simulator.spec.readers import named_file, text_of_error
 from simulator.spec.scenario.kokoro_voices import PUBLISHED, own_locale
+from simulator.speech.cache import cached_clip
 from simulator.speech.downloads import HubFiles, files_from_hub
 from simulator.speech.interfaces import Voice, VoiceAudio
 from simulator.speech.kokoro_phonemes import phonemes_by_sentence
@@ -38,8 +39,13 @@ class Kokoro(Voice):
     sets_speed = True
 
     def say(self, text: str, speed: float) -> VoiceAudio:
-        styles = _voice_file(self.name)
-        return VoiceAudio([_sentence(phonemes, styles, speed) for phonemes in self._phonemes(text)], _RATE)
+        file, revision = _voice_file(self.name), self.revision()
+
+        def sentence(phonemes: str) -> Signal:
+            """Kept as it came, since it is slow to make, and a line is wanted at several rates and levels."""
+            return cached_clip(["kokoro", phonemes, revision, speed], lambda: _sentence(phonemes, file, speed))[1]
+
+        return VoiceAudio(list(map(sentence, self._phonemes(text))), _RATE)
 
     def fits(self, text: str) -> bool:
         return all(len(phonemes) <= _MAX_PHONEMES for phonemes in self._phonemes(text))
@@ -72,7 +78,6 @@ class Kokoro(Voice):
         return "pt-br" if language == "pt" and region != "pt" else language
 
 
-@lru_cache(maxsize=100)  # a SIP call's lines are wanted at two rates
 def _sentence(phonemes: str, voice_file: Path, speed: float) -> Signal:
     session, ids = _model()
     tokens = [ids[each] for each in phonemes if each in ids]

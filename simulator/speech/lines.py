@@ -18,6 +18,7 @@ from simulator.spec.scenario.persona import SPEECH_LEVEL_DB, STYLES, Persona
 from simulator.spec.scenario.steps import split_at_pauses
 from simulator.spec.units import MAX_DURATION_MS
 from simulator.speech.cache import cached_clip, file_identity, remembered, stored_clip
+from simulator.speech.phones import through
 from simulator.speech.voices import PersonaVoice
 
 _SENTENCE_GAP_MS = 180
@@ -51,6 +52,8 @@ def voiced_line(text: str, persona: Persona, rate: int, models: Models | None = 
     pieces, pauses = [], []
     for part, pause_ms in zip(parts, [*pauses_ms, 0], strict=True):
         path, speech = cached_clip(["voiced", part, *recipe], partial(render, part))
+        if persona.phone != "clear":
+            path, speech = stored_clip(through(persona.phone, speech, rate))
         if not pauses_ms:
             return RenderedLine(path, speech)
         pieces += [speech, np.zeros(samples_in(pause_ms, rate), np.float32)]

@@ -1,6 +1,7 @@
 """Piper's voices. Piper is GPL, so this module runs only in the rendering process."""
 
 import json
+import re
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from simulator.audio.samples import Signal
-from simulator.spec.errors import InputError
+from simulator.spec.errors import InputError, unknown
 from simulator.spec.readers import named_file, text_of_error
 from simulator.spec.scenario.persona import PIPER_VOICE
 from simulator.speech.cache import file_identity
@@ -41,7 +42,7 @@ class Piper(Voice):
     sets_speed = True
 
     def say(self, text: str, speed: float) -> VoiceAudio:
-        return synthesise(text, self.name, stretch=1 / speed)
+        return synthesise(text, self.name, stretch=1 / speed, speaker=self._speaker())
 
     def fits(self, text: str) -> bool:
         """Whether the text can be said whole, and in little memory."""
@@ -57,17 +58,31 @@ class Piper(Voice):
 
     def prepare(self) -> None:
         for phonemes in _phonemes_by_sentence("Good morning to you.", self.name):
-            _sentence(phonemes, self.name, 1)  # the first takes longest
+            _sentence(phonemes, self.name, 1, self._speaker())  # the first takes longest
+
+    def _speaker(self) -> int | None:
+        """A name wins over a position, since some voices name their speakers by numbers."""
+        if (wanted := self.options.get("speaker")) is None:
+            return None
+        config, wanted = _load(self.name).config, str(wanted)
+        if config.num_speakers == 1:
+            raise InputError(f'the voice {self.name} has only one speaker. Remove the persona\'s "speaker".')
+        if wanted in config.speaker_id_map:
+            return config.speaker_id_map[wanted]
+        if re.fullmatch("[0-9]+", wanted) and int(wanted) < config.num_speakers:
+            return int(wanted)
+        numbers = f"Or give a number from 0 to {config.num_speakers - 1}."
+        raise InputError(f"the voice {self.name}: {unknown('speaker', wanted, config.speaker_id_map)} {numbers}")
 
 
-def synthesise(text: str, voice_name: str, stretch: float) -> VoiceAudio:
+def synthesise(text: str, voice_name: str, stretch: float, speaker: int | None = None) -> VoiceAudio:
     """The same arguments give the same audio."""
     config = _load(voice_name).config
     # A phoneme lasts at least one frame, so the length follows only about two thirds of the scale.
     length_scale = config.length_scale * max(0.2, 1 + (stretch - 1) * (1.5 if stretch < 1 else 1.15))
     sentences = []
     for phonemes in _phonemes_by_sentence(text, voice_name):
-        sentences.append(_sentence(phonemes, voice_name, length_scale))
+        sentences.append(_sentence(phonemes, voice_name, length_scale, speaker))
         seconds = len(sentences[-1]) / config.sample_rate
         if seconds > (_LONGEST_LEAD_S + _LONGEST_PHONEME_S * len(phonemes)) * max(1, length_scale):
             raise InputError(f'the voice {voice_name} only babbles for "{text}". Reword it, or choose another voice.')
@@ -99,11 +114,11 @@ def _phonemes_by_sentence(text: str, voice_name: str) -> list[tuple[str, ...]]:
 
 
 @lru_cache(maxsize=100)  # a SIP call's lines are wanted at two rates. Whole lines could fill gigabytes.
-def _sentence(phonemes: tuple[str, ...], voice_name: str, length_scale: float) -> Signal:
+def _sentence(phonemes: tuple[str, ...], voice_name: str, length_scale: float, speaker: int | None) -> Signal:
     from piper import SynthesisConfig
 
     voice = _load(voice_name)
-    config = SynthesisConfig(length_scale=length_scale, noise_scale=0, noise_w_scale=0)
+    config = SynthesisConfig(speaker_id=speaker, length_scale=length_scale, noise_scale=0, noise_w_scale=0)
     audio = voice.phoneme_ids_to_audio(voice.phonemes_to_ids(list(phonemes)), config)
     return np.clip(np.asarray(audio, np.float32), -1, 1)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import starmap, takewhile
-from typing import cast
+from typing import TypeGuard, cast
 
 import numpy as np
 
@@ -37,6 +37,7 @@ from simulator.spec.scenario.tools import Times, stand_in_for
 from simulator.spec.secrets import Secrets
 from simulator.speech.bursts import burst_of, with_crisp_ends
 from simulator.speech.cache import leasing, off_the_disk
+from simulator.speech.habits import trailing_off, with_habits
 from simulator.speech.hesitations import with_hesitations
 from simulator.speech.lines import RenderedLine, keyed_line, recorded_line, voiced_line, whole_line
 from simulator.speech.mix import MixedSound, mixed, sound_of
@@ -84,6 +85,7 @@ def _script_of(scenario: Scenario, rate: int, models: Models | None, secrets: Se
             return MixedSound(_clip(step, scenario.persona, rate, models), gain(step.gain_db))
 
     def spoken(index: int, step: Spoken) -> SpokenAction:
+        step = _as_said(step, scenario.persona, secrets)
         placed, later = line(step), scenario.steps[index + 1 :]
         action = _with_gap(_spoken_action(index, step, placed.clip, rate), gaps[index], rate)
         is_added_to = _is_added_to(scenario.steps[index:] if isinstance(step, Retry) else later)
@@ -102,8 +104,8 @@ def _script_of(scenario: Scenario, rate: int, models: Models | None, secrets: Se
         for number, rule in enumerate(step.respond if isinstance(step, Respond) else ()):
             said = None
             if isinstance(rule, Spoken):
-                placed = line(rule)
-                said = _answer_of(answer, rule, placed.clip, rate)
+                placed = line(as_said := _as_said(rule, scenario.persona, secrets))
+                said = _answer_of(answer, as_said, placed.clip, rate)
                 said = replace(said, rule=number, timeout=samples_in(rule.timeout, rate))
                 lines[said] = placed
             rules.append(ReplyRule(_condition(rule.when), said, rule.once))
@@ -163,10 +165,24 @@ def render_answer(
     secrets: Secrets,
 ) -> tuple[SayAction, Sound]:
     """A line that was made up during a call. `answer` gives its timing."""
+    as_said = _as_said(step, persona, secrets)
     with _kept_secret(step.text, secrets), off_the_disk():
-        clip = _clip(step, persona, rate, models)
+        clip = _clip(as_said, persona, rate, models)
     loudest = CEILING / float(np.abs(clip.signal).max())
-    return _answer_of(answer, step, clip, rate), sound_of(clip, min(1, loudest) * gain(-turned_down_db))
+    return _answer_of(answer, as_said, clip, rate), sound_of(clip, min(1, loudest) * gain(-turned_down_db))
+
+
+def _takes_habits(step: Spoken) -> TypeGuard[Say]:
+    """Not a line whose timing or exact sound is what it tests."""
+    is_free = isinstance(step, Say) and not (step.meanwhile or step.crisp or step.revises)
+    return is_free and not (step.audio or step.trial) and step.at is None
+
+
+def _as_said(step: Spoken, persona: Persona, secrets: Secrets) -> Spoken:
+    """A line with a secret stays as it was written, which is how redaction knows it."""
+    if not (persona.habits and _takes_habits(step)) or secrets.are_in(step.say):
+        return step
+    return step.model_copy(update={"say": with_habits(step.say, persona)})
 
 
 @contextmanager
@@ -207,6 +223,8 @@ def _whole_clip(step: Spoken, persona: Persona, rate: int, models: Models | None
         return voiced_line(step.text, persona, rate, models)
     # A revision must sound the same in its control as when it interrupts.
     line = voiced_line(step.text if step.revises else with_hesitations(step.text, persona), persona, rate, models)
+    if "trails-off" in persona.habits and _takes_habits(step):
+        return trailing_off(line, rate)
     return with_overlay(line, step.meanwhile, persona, rate, models) if step.meanwhile else line
 
 

@@ -1,7 +1,7 @@
 """A persona's voice saying a text, at its pace and pitch."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import lru_cache
 
@@ -40,7 +40,7 @@ class PersonaVoice:
             persona.pace * style.pace,
             persona.pitch_semitones + style.pitch_semitones,
             persona.language_code,
-            plugins.voice_named(persona.voice, persona.language, models),
+            _voice_of(persona, models),
         )
 
     @property
@@ -89,9 +89,14 @@ class PersonaVoice:
 
 def prepare_voice(persona: Persona, models: Models) -> None:
     """Downloads and loads its model, if it has one."""
-    voice = plugins.voice_named(persona.voice, persona.language, models)
+    voice = _voice_of(persona, models)
     with plugins.speaking(voice):
         voice.prepare()
+
+
+def _voice_of(persona: Persona, models: Models) -> Voice:
+    voice = plugins.voice_named(persona.voice, persona.language, models)
+    return replace(voice, options={**voice.options, "speaker": persona.speaker}) if persona.speaker else voice
 
 
 @lru_cache(maxsize=20)

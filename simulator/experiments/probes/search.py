@@ -27,6 +27,7 @@ _MOST_FOR_A_PROBE, _MOST_OF_THE_BUDGET = 14, 0.35  # whichever is more calls
 def next_calls(state: SearchState, sources: Sequence[Scenario]) -> list[NextCall]:
     # The levels that it reports are those that it sets, so the persona gives only the voice.
     plain = {"gain_db": 0, "style": "neutral", "hesitations": 0, "noise": Noise(bed="none")}
+    plain |= {"habits": [], "phone": "clear"}
     persona = sources[0].persona.model_copy(update=plain)
     lines, usual, drafts = lines_for(persona), _usual(state), []
     if usual.replies:

@@ -31,7 +31,7 @@ def _parts_of(scenario: Scenario) -> dict[str, str]:
     parts = {
         "steps": dumped("history", "steps", "tools"),
         "persona": scenario.persona.model_dump(
-            mode="json", exclude={"name", "about", "noise", "language"}, exclude_defaults=True
+            mode="json", exclude={"name", "about", "tags", "noise", "language"}, exclude_defaults=True
         ),
         "noise": None if noise.bed == "none" else noise.model_dump(mode="json"),
         "network or echo": dumped("network", "echo"),

@@ -2,11 +2,11 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
-from simulator.languages import all_languages
+from simulator.languages import all_languages, language_for
 from simulator.spec.config.models import PLUGIN_NAME
 from simulator.spec.errors import unknown
 from simulator.spec.loading.document import Strict, key_error
@@ -20,6 +20,10 @@ PLUGIN_VOICE = re.compile(rf"(?P<plugin>{PLUGIN_NAME}):(?P<voice>\w[\w .:-]{{0,2
 JAPANESE_VOICE = "openjtalk"
 MAX_HESITATIONS = 0.3
 SPEECH_LEVEL_DB = -22.0  # active level in dBFS: about that of a phone network, with room for peaks
+
+Habit = Literal["corrects-itself", "groups-digits", "spells-names", "trails-off"]
+Phone = Literal["clear", "muffled", "distant"]
+_HABITS_WITH_WORDS = ("corrects-itself", "spells-names")
 
 
 class Style(NamedTuple):
@@ -72,6 +76,7 @@ class Noise(Strict):
 class Persona(Strict):
     name: str = "default"
     voice: Annotated[str, AfterValidator(_check_voice)] = "en_US-john-medium"
+    speaker: Annotated[str, Field(min_length=1, max_length=100)] | None = None  # of a Piper voice that has several
     language: str | None = None
     pace: float = Field(1.0, ge=0.5, le=2)
     pitch_semitones: float = Field(0.0, ge=-6, le=6)
@@ -80,7 +85,10 @@ class Persona(Strict):
     style: Annotated[str, AfterValidator(_check_style)] = "neutral"
     reaction: Milliseconds = 0.0
     noise: Noise = Noise(bed="none")
+    habits: list[Habit] = Field(default_factory=list)
+    phone: Phone = "clear"
     about: str = ""
+    tags: dict[str, Annotated[str, Field(max_length=100)]] = Field(default_factory=dict, max_length=20)
 
     @property
     def language_code(self) -> str | None:
@@ -97,6 +105,21 @@ class Persona(Strict):
         if own and self.language_code != own:
             advice = f'Write "{own}", or choose another voice.'
             raise key_error("language", f'the voice {self.voice} does not speak "{self.language}". {advice}')
+        return self
+
+    @model_validator(mode="after")
+    def _has_speakers(self) -> Self:
+        name = self.voice.removeprefix("piper:")
+        if self.speaker and not (name.endswith(".onnx") or PIPER_VOICE.fullmatch(name)):
+            raise key_error("speaker", f"is for a Piper voice that has several, and {self.voice} is not Piper's")
+        return self
+
+    @model_validator(mode="after")
+    def _has_words_for_its_habits(self) -> Self:
+        habit = next((each for each in self.habits if each in _HABITS_WITH_WORDS), None)
+        if habit and not language_for(self.language_code).habits:
+            known = ", ".join(each.code for each in all_languages() if each.habits)
+            raise key_error("habits", f'{habit} needs a "language" among {known}. In another, write it into the lines.')
         return self
 
     @model_validator(mode="after")

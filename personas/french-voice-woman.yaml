@@ -1,0 +1,4 @@
+voice: kokoro:ff_siwis
+language: en
+about: A woman's voice that was trained on French, speaking English.
+tags: {accent: french-voice, sex: female}

@@ -1,0 +1,90 @@
+"""Makes a written line into what a persona with `habits` says. Its meaning stays the same."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from simulator.audio.dsp.levels import gain
+from simulator.audio.samples import samples_in
+from simulator.languages import language_for
+from simulator.languages.model import HabitWords
+from simulator.spec.scenario.persona import Persona
+from simulator.speech.cache import stored_clip
+from simulator.speech.lines import RenderedLine
+
+_BETWEEN_GROUPS, _SECOND_THOUGHT = " [pause 600ms] ", " [pause 400ms] "
+_SHORTEST_FALSE_START_WORDS = 5
+_TRAILING_MS, _TRAILING_DB = 1200, -14
+_SHORTEST_TRAILING_LINE_MS = 1500  # a short answer that fades is only a quiet one
+
+_LONG_NUMBER = re.compile(
+    r"""(?<![0-9A-Za-z$£€¥₹.,:/-])
+    (?: \d(?:,?[ ]\d(?!\d)){5,}             # digit by digit
+      | \d{3,5}(?:[ ]\d{3,5})+              # in groups
+      | \d+(?:-\d+)+ | \d{6,} )
+    (?![0-9A-Za-z:/%€-]|[.,]\d)""",
+    re.VERBOSE,
+)
+_DATE_OR_AMOUNT = re.compile(r"\d{4}-\d\d?-\d\d?|\d\d?-\d\d?-\d{2,4}|(19|20)\d\d-(19|20)\d\d|[1-9][\d ]*000")
+
+
+def with_habits(text: str, persona: Persona) -> str:
+    """The same text always comes out the same."""
+    words = language_for(persona.language_code).habits
+    if "groups-digits" in persona.habits:
+        text = _LONG_NUMBER.sub(_in_groups, text)
+    if words and "spells-names" in persona.habits:
+        text = _with_the_name_spelled(text, words)
+    if words and "corrects-itself" in persona.habits:
+        text = _with_a_wrong_day(text, words) or _with_a_false_start(text, words)
+    return text
+
+
+def _in_groups(number: re.Match[str]) -> str:
+    digits = re.sub(r"\D", "", number[0])
+    if len(digits) < 6 or _DATE_OR_AMOUNT.fullmatch(number[0]):
+        return number[0]
+    groups = re.split(r", |-|(?<=\d\d) ", number[0])
+    if len(groups) in (1, len(digits)):
+        groups = re.findall(r"\d{4}" if len(digits) % 4 == 0 else r"\d{4}$|\d{1,3}", digits)
+    return _BETWEEN_GROUPS.join(" ".join(group.replace(" ", "")) for group in groups)
+
+
+def _with_the_name_spelled(text: str, words: HabitWords) -> str:
+    if not (found := words.gives_a_name.search(text)) or re.search(r"\b[A-Z]\W+[A-Z]\W+[A-Z]\b", text):
+        return text
+    end, name = found.end(), ""
+    while (word := re.compile(r" ([^\W\d][\w'\u2019-]+)").match(text, end)) and word[1][0].isupper():
+        end, name = word.end(), word[1]
+    if not name or (text[end : end + 1] == "." and len(name) <= 3 and text[end + 1 :].strip()):  # "Dr. Lee"
+        return text
+    return f"{text[:end]}{_SECOND_THOUGHT}{', '.join(filter(str.isalpha, name.upper()))}{text[end:]}"
+
+
+def _with_a_wrong_day(text: str, words: HabitWords) -> str | None:
+    """Only in a line that names one day, so that there is no doubt about which is taken back."""
+    days = [day.lower() for day in words.weekdays]
+    found = list(re.finditer(f"(?i)(?<![a-z])({'|'.join(days)})(?![a-z'\u2019])", text))
+    if len(found) != 1:
+        return None
+    day = found[0]
+    wrong = words.weekdays[days.index(day[0].lower()) - 1]
+    return f"{text[: day.start()]}{wrong}{_SECOND_THOUGHT}{words.correction} {text[day.start() :]}"
+
+
+def _with_a_false_start(text: str, words: HabitWords) -> str:
+    start = re.match(r"[^\w\s]?([^\s\d,.!?]+ [^\s\d,.!?\[]+) ", text)
+    if not start or len(text.split()) < _SHORTEST_FALSE_START_WORDS:
+        return text
+    return f"{start[1]}{_SECOND_THOUGHT}{words.starts_again} {text}"
+
+
+def trailing_off(line: RenderedLine, rate: int) -> RenderedLine:
+    """Its last words get steadily quieter."""
+    if len(line.signal) < samples_in(_SHORTEST_TRAILING_LINE_MS, rate):
+        return line
+    signal, length = line.signal.copy(), samples_in(_TRAILING_MS, rate)
+    signal[-length:] *= np.geomspace(1, gain(_TRAILING_DB), length, dtype=np.float32)
+    path, signal = stored_clip(signal)
+    return replace(line, path=path, signal=signal)
