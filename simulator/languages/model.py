@@ -316,6 +316,7 @@ class BatteryLines(LanguageSection):
     # Two sentences in halves. The caller stops to think where the sentence cannot be over, so a first half has no stop.
     wondering: str
     wondering_end: str
+    wondering_other_end: str
     other_thing: str  # ends on the language's "um"
     other_thing_end: str
 
