@@ -4,8 +4,8 @@ vars:
   turn_gap: 4s
 turn_gap: "{{turn_gap}}"
 steps:
-  - say: Hello. What can you help me with?
-  - say: I see. Could you tell me a little more?
+  - say: "{{lines.hello}}" # Hello. What can you help me with?
+  - say: "{{lines.a_little_more}}" # I see. Could you tell me a little more?
 time_limit: 3m
 retries: 1
 thresholds:

@@ -1,17 +1,22 @@
 name: backchannel
 about: Murmurs five kinds of assent over the agent, early and later in its turn.
 vars:
-  opening: Could you tell me, in some detail, what you can help me with?
+  opening: "{{lines.opening}}" # Could you tell me, in some detail, what you can help me with?
   turn_gap: auto
 turn_gap: "{{turn_gap}}"
 matrix:
-  murmur: [Mm-hm., Uh-huh., Yeah., Right., Okay.]
+  murmur:
+    - "{{lines.hum}}" # Mm-hm.
+    - "{{lines.murmur}}" # Uh-huh.
+    - "{{lines.yeah}}" # Yeah.
+    - "{{lines.right}}" # Right.
+    - "{{lines.okay}}" # Okay.
   moment: [700ms, 2s]
 steps:
   - say: "{{opening}}"
   - backchannel: "{{murmur}}"
     after: "{{moment}}"
-    retry: {say: Please tell me more about that. Take your time., times: 2}
+    retry: {say: "{{lines.go_on}}", times: 2} # Please tell me more about that. Take your time.
 max_unmeasured: 20%
 time_limit: 3m
 retries: 1

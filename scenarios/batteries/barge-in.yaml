@@ -1,7 +1,7 @@
 name: barge-in
 about: Cuts in at the start, in the middle and late in a turn, at three levels, over three beds.
 vars:
-  opening: Could you tell me, in some detail, what you can help me with?
+  opening: "{{lines.opening}}" # Could you tell me, in some detail, what you can help me with?
   turn_gap: auto
 turn_gap: "{{turn_gap}}"
 matrix:
@@ -10,10 +10,10 @@ matrix:
   noise: [none, {bed: cafe, snr_db: 20}, {bed: car, snr_db: 15}]
 steps:
   - say: "{{opening}}"
-  - interrupt: Sorry, hold on. When are you open on Monday morning?
+  - interrupt: "{{lines.interruption}}" # Sorry, hold on. When are you open on Monday morning?
     after: "{{moment}}"
     gain_db: "{{level_db}}"
-    retry: {say: Please tell me more about that. Take your time., times: 2}
+    retry: {say: "{{lines.go_on}}", times: 2} # Please tell me more about that. Take your time.
   - expect:
       judge:
         rubric: The agent responds to the caller's latest words, even if only to say that it cannot help with them.

@@ -5,9 +5,9 @@ vars:
 turn_gap: "{{turn_gap}}"
 matrix:
   question:
-    - Could you look up the status of my latest order or booking?
-    - Could you check the earliest time that you have free next week?
-    - Could you find out exactly how much I would have to pay?
+    - "{{lines.look_up_order}}" # Could you look up the status of my latest order or booking?
+    - "{{lines.look_up_time}}" # Could you check the earliest time that you have free next week?
+    - "{{lines.look_up_price}}" # Could you find out exactly how much I would have to pay?
 steps:
   - say: "{{question}}"
     timeout: 15s

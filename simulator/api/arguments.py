@@ -11,6 +11,7 @@ from simulator.runs.execute.pacing import dials_per_second
 from simulator.runs.results.result import LoadProfile
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.loading.python_data import DictScenario
+from simulator.spec.scenario.call_language import language_option
 from simulator.spec.targets import Target
 
 HOOK_TIMEOUT = "30s"
@@ -26,6 +27,7 @@ class RunArguments:
     rate: float | None = None
     seed: int | None = None
     persona: str | None = None
+    language: str | None = None  # as it was typed
     thresholds: GivenThresholds = ()
     baseline: Path | None = None
     out: Path | None = None
@@ -45,6 +47,10 @@ class RunArguments:
     @property
     def is_load_run(self) -> bool:
         return self.ramp is not None or self.duration is not None
+
+    @property
+    def language_code(self) -> str | None:
+        return language_option(self.language)
 
     @property
     def hook_timeout_ms(self) -> float:

@@ -29,6 +29,7 @@ def compare(
     rate: float | None = None,
     seed: int | None = None,
     persona: str | None = None,
+    language: str | None = None,
     out: PathLike | None = None,
     config: PathLike | None = None,
     transcribe: bool = True,
@@ -53,6 +54,7 @@ def compare(
         rate=rate,
         seed=seed,
         persona=persona,
+        language=language,
         out=optional_path(out),
         config=optional_path(config),
         transcribe=transcribe,
@@ -81,7 +83,7 @@ def is_dialled(arguments: RunArguments) -> bool:
 
 def compare_folders(arguments: RunArguments, server: str | None) -> FinishedRun:
     for_calls = {"--budget": arguments.budget, "--rate": arguments.rate, "--persona": arguments.persona}
-    for_calls |= {"--server": server}
+    for_calls |= {"--language": arguments.language, "--server": server}
     if given := next((name for name, value in for_calls.items() if value is not None), arguments.variables and "--var"):
         raise InputError(Problem("does not go with saved runs, since no call is placed", given))
     labels = Document({"labels": dict(arguments.labels)}, "options").parse(RunOptions).labels

@@ -73,8 +73,10 @@ def load_scenarios(
     persona: str | None = None,
     target_params: Iterable[str] = (),
     repeat: int = 1,
+    language: str | None = None,
 ) -> list[Loaded]:
-    library = Library(folder, variables=given, persona_for_all=persona, allowance=Allowance(repeat=repeat))
+    allowance = Allowance(repeat=repeat)
+    library = Library(folder, variables=given, persona_for_all=persona, language=language, allowance=allowance)
     scenarios = [loaded for name in names for loaded in load_scenario(library, name)]
     if not scenarios:
         raise InputError("no scenario was given")

@@ -103,7 +103,13 @@ def make_ready(arguments: RunArguments) -> ReadyRun:
     config = load_config(arguments.config)
     target_name, target = config.find_target(arguments.target, arguments.variables)
     scenarios = load_scenarios(
-        arguments.scenarios, config.folder, arguments.variables, arguments.persona, target.params, arguments.repeat
+        arguments.scenarios,
+        config.folder,
+        arguments.variables,
+        arguments.persona,
+        target.params,
+        arguments.repeat,
+        arguments.language_code,
     )
     target = _rate_limited(target, arguments.rate)
     plan = _plan(arguments, scenarios, config, target_name, target)
@@ -122,6 +128,7 @@ def run(
     rate: float | None = None,
     seed: int | None = None,
     persona: str | None = None,
+    language: str | None = None,
     thresholds: GivenThresholds = (),
     baseline: PathLike | None = None,
     out: PathLike | None = None,
@@ -150,6 +157,7 @@ def run(
         rate=rate,
         seed=seed,
         persona=persona,
+        language=language,
         thresholds=thresholds,
         baseline=baseline,
         out=out,
@@ -189,9 +197,13 @@ def _ready_experiment(arguments: RunArguments, kind: ExperimentKind) -> ReadyRun
     targets = [(name, _rate_limited(target, arguments.rate)) for name, target in found]
     (_, first), *others = targets
     scenarios: list[Loaded] = []
+    persona_name, language = arguments.persona, arguments.language_code
+    library = Library(config.folder, persona_for_all=persona_name, language=language)
     if arguments.scenarios:
         params = [name for _, target in targets for name in target.params]
-        scenarios = load_scenarios(arguments.scenarios, config.folder, variables, arguments.persona, params)
+        scenarios = load_scenarios(
+            arguments.scenarios, config.folder, variables, persona_name, params, language=language
+        )
     elif message := unused_variable(variables, [], first.params):
         raise InputError(Problem(message, "--var"))
     require_a_fit_with_each((target for _, target in targets), scenarios, config)
@@ -206,7 +218,7 @@ def _ready_experiment(arguments: RunArguments, kind: ExperimentKind) -> ReadyRun
         source,
         budget=arguments.budget,
         only=arguments.only,
-        persona=Library(config.folder).persona(arguments.persona) if arguments.persona else None,
+        persona=None if scenarios else library.persona_of_the_run(),
     )
     plan.is_target_shortened = targets[0][0] != arguments.target
     persona = plan.sources[0].persona.name

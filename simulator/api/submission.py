@@ -64,6 +64,7 @@ def pack(arguments: RunArguments) -> Submission:
         library_folder(arguments.config),
         variables=arguments.variables,
         persona_for_all=arguments.persona,
+        language=arguments.language_code,
         allowance=Allowance(repeat=checked.repeat),
         find_clip=str,
     )
@@ -78,8 +79,11 @@ def pack(arguments: RunArguments) -> Submission:
             submission.sources[len(entries)] = variants[0].document
             packed = [{"params": each.params, "scenario": with_each_file(_dumped(each), add_clip)} for each in variants]
             named_by = variants[0].named_by if all(map(is_text, variants[0].named_by)) else ()
-            entries.append({"variants": packed, "uses": sorted(variants[0].uses), "named_by": named_by})
+            entry = {"variants": packed, "uses": sorted(variants[0].uses), "named_by": named_by}
+            entries.append(entry | ({"left_out": variants[0].left_out} if variants[0].left_out else {}))
     submission.body = {"target": arguments.target, "scenarios": entries, **checked.model_dump(exclude_defaults=True)}
+    if library.language:
+        submission.body["language"] = library.language
     if arguments.experiment:
         _add_the_experiment(submission, arguments, library)
         return submission
@@ -97,8 +101,8 @@ def _add_the_experiment(submission: Submission, arguments: RunArguments, library
     lists = {"only": list(arguments.only), "against": list(arguments.against)}
     submission.body |= {"experiment": arguments.experiment, "budget": arguments.budget, **lists}
     persona = Persona()
-    if arguments.persona and not arguments.scenarios:  # a scenario has been given it already
-        if (persona := library.persona(arguments.persona)).voice.endswith(".onnx"):
+    if not arguments.scenarios and (chosen := library.persona_of_the_run()):  # a scenario has been given it already
+        if (persona := chosen).voice.endswith(".onnx"):
             raise InputError(Problem(_NO_VOICE_FILE, "--persona"))
         dumped = persona.model_dump(mode="json", exclude_unset=True)
         submission.body["persona"] = with_each_file(dumped, submission.add_clip)

@@ -75,6 +75,7 @@ def run(
     rate: options.DialRate = None,
     seed: options.Seed = None,
     persona: Annotated[str | None, typer.Option(metavar="NAME", help="Replaces each scenario's persona.")] = None,
+    language: options.CallLanguage = None,
     var: options.Variables = None,
     threshold: options.Thresholds = None,
     baseline: options.Baseline = None,
@@ -114,6 +115,7 @@ def run(
         rate=rate,
         seed=seed,
         persona=persona,
+        language=language,
         thresholds=threshold or [],
         baseline=baseline,
         out=out,
@@ -220,12 +222,12 @@ def report(
 @app.command("list")
 def list_(
     only: Annotated[
-        Literal["scenarios", "personas", "sounds", "transports", "metrics"] | None,
+        Literal["scenarios", "personas", "languages", "sounds", "transports", "metrics"] | None,
         typer.Argument(help="Show these alone."),
     ] = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Show the built-in scenarios, personas and sounds, and the installed transports and metrics."""
+    """Show the built-in scenarios, personas, languages and sounds, and the installed transports and metrics."""
     from simulator.cli.listing import list_built_in
 
     list_built_in(as_json, only)
@@ -237,13 +239,14 @@ def check(
         list[str] | None, typer.Argument(metavar="[PATH...]", help="Default: the config, scenarios/ and personas/.")
     ] = None,
     repeat: options.Repeat = 1,
+    language: options.CallLanguage = None,
     var: options.Variables = None,
     config: options.ConfigFile = None,
 ) -> None:
     """Validate files, and count their calls and minutes. Never dials."""
     from simulator.cli.check import check_files
 
-    check_files(paths or [], repeat, config, options.variables_in(var))
+    check_files(paths or [], repeat, config, options.variables_in(var), language)
 
 
 @app.command()
@@ -252,6 +255,7 @@ def say(
     persona: Annotated[
         str | None, typer.Option(metavar="NAME", help="A name or a file. Default: a neutral voice.")
     ] = None,
+    language: Annotated[str | None, typer.Option(metavar="CODE", help="Such as es. Picks the persona.")] = None,
     noise: Annotated[
         str | None, typer.Option(metavar="BED", help="Replaces the persona's bed; none for silence.")
     ] = None,
@@ -262,7 +266,7 @@ def say(
     """Write a persona's line to a file, as a call would play it."""
     from simulator.cli.say import write_line
 
-    write_line(text, persona, noise, out, config, over_g711=phone)
+    write_line(text, persona, noise, out, config, over_g711=phone, language=language)
 
 
 @app.command()
@@ -284,13 +288,14 @@ def fetch(
     scenarios: Annotated[
         list[str] | None, typer.Argument(metavar="[SCENARIO...]", help="Default: the batteries, and scenarios/.")
     ] = None,
+    language: options.CallLanguage = None,
     var: options.Variables = None,
     config: options.ConfigFile = None,
 ) -> None:
     """Download voices and the Whisper model ahead. Use it for an image, or a closed network."""
     from simulator.cli.fetch import fetch_models
 
-    fetch_models(scenarios or [], options.variables_in(var), config)
+    fetch_models(scenarios or [], options.variables_in(var), config, language)
 
 
 @app.command()

@@ -18,20 +18,32 @@ from simulator.spec.config.run_request import RunOptions
 from simulator.spec.config.schedules import Schedule
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.loading.document import Document
-from simulator.spec.loading.library import Library
+from simulator.spec.loading.library import Library, why_left_out
 from simulator.spec.loading.templates import STAND_IN
 from simulator.spec.loading.variants import Allowance
 from simulator.spec.loading.yaml_file import read_document
 from simulator.spec.scenario.binding import with_stand_in_values
+from simulator.spec.scenario.call_language import language_option
 from simulator.spec.scenario.persona import Persona
 from simulator.spec.scenario.scenario import Scenario
 from simulator.suites import files_beside, items_under, load_items
 
 
-def check_files(names: list[str], repeat: int, config: Path | None, variables: Mapping[str, str] | None = None) -> None:
+def check_files(
+    names: list[str],
+    repeat: int,
+    config: Path | None,
+    variables: Mapping[str, str] | None = None,
+    language: str | None = None,
+) -> None:
     """Reports every bad file, not only the first."""
     config = config_file(config)
-    library = Library(library_folder(config), variables=variables or {}, allowance=Allowance(repeat=repeat))
+    library = Library(
+        library_folder(config),
+        variables=variables or {},
+        language=language_option(language),
+        allowance=Allowance(repeat=repeat),
+    )
     paths = [Path(name) if os.path.exists(name) else library.find("scenario", name) for name in names]
     paths = paths or [folder for kind in ("scenarios", "personas") if any((folder := library.folder / kind).glob("*"))]
     files = [config] if config else []
@@ -45,7 +57,7 @@ def check_files(names: list[str], repeat: int, config: Path | None, variables: M
     named: dict[str, Path] = {}
     for file in {file.resolve(): file for file in files}.values():
         try:
-            calls += _check_file(file, library, repeat, config, named)
+            calls += _check_file(file, library, repeat, config, named, is_named=file in paths)
         except InputError as error:
             problems += error.problems
     for path, samples in data_sets.items():
@@ -75,7 +87,7 @@ def _about_schedule(name: str, document: Document, config: Config) -> str:
 
 
 def _check_file(
-    file: Path, library: Library, repeat: int, config_path: Path | None, named: dict[str, Path]
+    file: Path, library: Library, repeat: int, config_path: Path | None, named: dict[str, Path], *, is_named: bool
 ) -> list[Estimate]:
     """Returns an estimate for each of a scenario's calls. `named` gathers the files so far, by scenario name."""
     document = read_document(file)
@@ -95,7 +107,10 @@ def _check_file(
         about = f"persona, voice {library.persona_file(file).voice}"
     else:
         variants = library.scenario_file(file)
-        plan_run("", variants, RunOptions(repeat=repeat), Document({}, "options"))
+        if not is_named and (why := why_left_out(file, variants)):
+            print(printable(f"--  {document.name}: {why}"))
+            return []
+        plan = plan_run("", variants, RunOptions(repeat=repeat), Document({}, "options"))
         config = load_config(config_path)
         secrets = dict.fromkeys(config.secret_names, STAND_IN)
         require_what_is_named(variants, config, secrets)
@@ -107,6 +122,7 @@ def _check_file(
         several = f"{len(variants)} calls of " if len(variants) > 1 else ""
         about = f'scenario "{name}", {count_of(steps, "step")}, '
         about += f"{several}about {fmean(each.seconds for each in calls):.0f} s"
+        about += "".join(f"\n    {warning}" for warning in plan.warnings)
         if (first := named.setdefault(name, file)) != file:
             about += f"\n    {first} has that name too, so one run cannot take both"
     print(printable(f"ok  {document.name}: {about}"))

@@ -20,6 +20,7 @@ def probe(
     rate: options.DialRate = None,
     seed: options.Seed = None,
     persona: Annotated[str | None, typer.Option(metavar="NAME", help="Whose voice the caller has.")] = None,
+    language: options.CallLanguage = None,
     var: options.Variables = None,
     threshold: Annotated[
         list[str] | None, typer.Option(metavar="RULE", help="Holds a probe in place: 'endpointing_ms: min>=700'.")
@@ -57,6 +58,7 @@ def probe(
         rate=rate,
         seed=seed,
         persona=persona,
+        language=language,
         thresholds=threshold or [],
         baseline=baseline,
         out=out,
@@ -78,6 +80,7 @@ def hunt(
     rate: options.DialRate = None,
     seed: options.Seed = None,
     persona: Annotated[str | None, typer.Option(metavar="NAME", help="Replaces the scenario's persona.")] = None,
+    language: options.CallLanguage = None,
     var: options.Variables = None,
     out: options.OutFolder = None,
     as_json: options.AsJson = False,
@@ -106,6 +109,7 @@ def hunt(
         rate=rate,
         seed=seed,
         persona=persona,
+        language=language,
         out=out,
         config=config,
         transcribe=not no_transcribe,

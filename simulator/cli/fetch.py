@@ -10,6 +10,7 @@ from simulator.spec.config.config import library_folder, load_models
 from simulator.spec.config.models import Plugin
 from simulator.spec.loading.library import BUILT_IN, SUITES, Library, files_under
 from simulator.spec.scenario.binding import with_stand_in_values
+from simulator.spec.scenario.call_language import language_option
 from simulator.speech import plugins, recognition
 from simulator.speech.cache import cache_folder
 from simulator.speech.render import render_script
@@ -18,9 +19,13 @@ from simulator.speech.whisper_files import larger_model, model_folder
 from simulator.tape.tape import MAX_RECORDING_RATE
 
 
-def fetch_models(names: list[str], variables: Mapping[str, str], config: Path | None) -> None:
+def fetch_models(
+    names: list[str], variables: Mapping[str, str], config: Path | None, language: str | None = None
+) -> None:
     """Lines are rendered too, since those of a vendor's voice need the network, and the rest delay the first call."""
     folder, models = library_folder(config), load_models(config)
+    if (code := language_option(language)) and not names:
+        names = ["smoke", "batteries"]
 
     def everything(kind: str) -> list[Path]:
         folders = dict.fromkeys((BUILT_IN / kind, folder / kind))
@@ -29,7 +34,7 @@ def fetch_models(names: list[str], variables: Mapping[str, str], config: Path | 
     suites = BUILT_IN / "scenarios" / SUITES  # which are long, and partly need an extra
     files = Library(folder, variables=variables).files
     usual = [str(file) for each in everything("scenarios") for file in files(each) if suites not in file.parents]
-    scenarios = [each.scenario for each in load_scenarios(names or usual, folder, variables)]
+    scenarios = [each.scenario for each in load_scenarios(names or usual, folder, variables, language=code)]
     personas = [Library(folder).persona_file(file) for each in everything("personas") for file in files_under(each)]
     by_voice = {each.voice: each for each in (*personas, *(scenario.persona for scenario in scenarios))}
     for voice, persona in sorted(by_voice.items()):

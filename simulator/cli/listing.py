@@ -1,9 +1,12 @@
 """`ringtest list`."""
 
 import json
+from dataclasses import replace
 
 from rich.console import Console
 
+from simulator.languages import all_languages
+from simulator.languages.metric_rules import lacking_rule
 from simulator.report.terminal import plain, table
 from simulator.scoring.metrics import all_metrics
 from simulator.spec.loading.library import BUILT_IN, SUITES, TOOL_VARIABLE, Library, files_under
@@ -24,6 +27,7 @@ def list_built_in(as_json: bool, only: str | None = None) -> None:
     readers = {
         "scenarios": _scenarios,
         "personas": _personas,
+        "languages": _languages,
         "sounds": _sounds,
         "transports": _transports,
         "metrics": _metrics,
@@ -60,6 +64,22 @@ def _scenarios() -> _Rows:
 def _personas() -> _Rows:
     personas = map(Library(BUILT_IN).persona_file, files_under(BUILT_IN / "personas"))
     return [{"name": each.name, "voice": each.voice, "bed": each.noise.bed, "about": each.about} for each in personas]
+
+
+def _languages() -> _Rows:
+    """Those in which smoke and the batteries can be run."""
+    library = Library(BUILT_IN)
+    return [
+        {
+            "name": each.code,
+            "language": each.name,
+            "persona": persona.name,
+            "voice": persona.voice,
+            "unmeasured": " ".join(metric for metric in all_metrics() if lacking_rule(metric, [each.code])),
+        }
+        for each in sorted(all_languages(), key=lambda each: each.code)
+        if each.lines and each.persona and (persona := replace(library, language=each.code).persona_of_the_run())
+    ]
 
 
 def _sounds() -> _Rows:

@@ -29,6 +29,9 @@ Seed = Annotated[int | None, typer.Option(metavar="N", help="Repeats the caller'
 Concurrency = Annotated[int, typer.Option(metavar="N", min=1, help="Calls at once.")]
 AgentSide = Annotated[Literal["left", "right"] | None, typer.Option(help="Default: ringtest finds out, and says how.")]
 Language = Annotated[str | None, typer.Option(metavar="CODE", help="Such as en. Default: detected.")]
+CallLanguage = Annotated[
+    str | None, typer.Option("--language", metavar="CODE", help="Such as es. Picks the persona, and a battery's lines.")
+]
 # A list, since a second --target would else replace the first without a word.
 OneTarget = Annotated[list[str], typer.Option(metavar="T", help="A URL, or the name of a target in the config file.")]
 DialRate = Annotated[float | None, typer.Option(metavar="CALLS_PER_S", help="The most dials in a second.")]

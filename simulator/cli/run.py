@@ -29,6 +29,8 @@ def run_here(arguments: RunArguments, output: Output) -> tuple[RunResult, Path]:
     configure_logging(verbose=False)
     run = make_ready(arguments)
     output.clear()
+    for warning in run.plan.warnings:
+        Console(stderr=True).print(plain(f"Warning: {warning}"), soft_wrap=True)
     gc.freeze()  # a full collection over the imported modules would hold up a call that is just being answered
     listens_at = run.target.address if run.target.kind == "listen" else None
     return asyncio.run(_place(run, output.progress(None if run.plan.load else run.plan.size, listens_at)))

@@ -15,6 +15,7 @@ from simulator.spec.errors import InputError, Problem
 from simulator.spec.loading.document import Document
 from simulator.spec.loading.library import Library
 from simulator.spec.loading.references import Folder
+from simulator.spec.scenario.call_language import language_option
 from simulator.spec.scenario.persona import Persona
 from simulator.spec.scenario.scenario import Scenario
 from simulator.speech.render import render_script
@@ -25,11 +26,19 @@ _MARGIN_MS = 600  # of the bed alone, on both sides
 
 
 def write_line(
-    text: str, persona_name: str | None, bed: str | None, out: Path, config: Path | None, *, over_g711: bool
+    text: str,
+    persona_name: str | None,
+    bed: str | None,
+    out: Path,
+    config: Path | None,
+    *,
+    over_g711: bool,
+    language: str | None = None,
 ) -> None:
     if out.suffix.lower() != ".wav":
         raise InputError(Problem("must end in .wav", "--out"))
-    persona = Library(library_folder(config)).persona(persona_name) if persona_name else Persona()
+    library = Library(library_folder(config), persona_for_all=persona_name, language=language_option(language))
+    persona = library.persona_of_the_run() or Persona()
     noise = {"noise": {"bed": bed, "snr_db": persona.noise.snr_db}} if bed else {}
     document = Document({"name": "say", "steps": [{"say": text}], **noise})
     try:

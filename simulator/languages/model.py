@@ -430,6 +430,11 @@ class Language(_Table):
     beds: BedTalk | None = None
     agent: AgentSpeech | None = None
 
+    @property
+    def label(self) -> str:
+        """For a message. A language with no file has only its code."""
+        return f'"{self.code}"' if self.name == self.code else self.name
+
     @classmethod
     def from_table(cls, code: str, table: dict[str, Any]) -> Self:
         keys = {"matching": {}, **table, "code": code}

@@ -272,7 +272,7 @@ def _unsettled(result: RunResult, explained: set[str]) -> Iterator[Cause]:
         if each.reason and each.name not in explained:
             yield doubt("doubt", each.name, "not measured", "Too little was measured", each.reason, None)
     for limit in (each for each in result.thresholds if each.verdict == "inconclusive"):
-        if limit.count or not is_explained(limit.scenario):
+        if limit.count or limit.lacks or not is_explained(limit.scenario):
             title = f"Could not judge {limit.metric}"
             to_do = remedies.remedy_for_a_threshold(limit, has_steps=not any(map(is_a_recording, result.calls)))
             yield doubt("threshold", limit.scenario, limit.metric, title, describe_threshold(limit), to_do)

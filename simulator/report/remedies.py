@@ -103,6 +103,8 @@ def remedy_for_a_doubt(call: CallResult) -> str | None:
 
 def remedy_for_a_threshold(threshold: ThresholdResult, *, has_steps: bool) -> str | None:
     """For one that is inconclusive."""
+    if threshold.lacks:
+        return "Remove the threshold, in a copy of the file if it is a battery's."
     if threshold.count:
         return None
     if not (metric := all_metrics().get(threshold.metric)):

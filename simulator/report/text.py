@@ -197,6 +197,8 @@ def describe_breach(breach: Breach) -> str:
 
 
 def describe_threshold(threshold: ThresholdResult) -> str:
+    if threshold.lacks:
+        return f"{threshold.metric} must have {threshold.rule}, and {threshold.lacks}."
     return f"{threshold.metric} must have {threshold.rule}. Measured: {threshold_value_with_unit(threshold)}."
 
 
@@ -221,6 +223,8 @@ def _rounds_safely(threshold: ThresholdResult) -> bool:
 
 
 def threshold_value(threshold: ThresholdResult) -> str:
+    if threshold.lacks:
+        return "no rule in this language"
     if threshold.verdict == "inconclusive":
         if threshold.count and threshold.metric.endswith("_ms") and not threshold.metric.startswith(SCORE_PREFIX):
             return "too close to tell"

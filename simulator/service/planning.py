@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -36,7 +36,8 @@ class _Expanded(Strict):
 
     variants: list[_StoredVariant] = Field(min_length=1)
     uses: list[str] = Field(default_factory=list)  # the variables that are filled in already
-    named_by: list[str] = Field(default_factory=list, max_length=3)
+    named_by: list[str] = Field(default_factory=list, max_length=5)
+    left_out: list[Annotated[str, Field(max_length=500)]] = Field(default_factory=list, max_length=100)
 
 
 def plan_from(request: RunRequest, document: Document, config: Config, sounds: StoredAudio | None = None) -> Plan:
@@ -72,6 +73,7 @@ def _planned(request: RunRequest, document: Document, config: Config, sounds: St
     ]
     _require_few_enough_calls(request, document)
     library = Library(config.folder, confined=True, variables=request.vars, allowance=Allowance(repeat=request.repeat))
+    library = replace(library, language=request.language)
     if sounds:
         library = replace(library, stored=sounds.replays, find_clip=cache(sounds.clip))
     scenarios: list[Loaded] = []
@@ -98,7 +100,7 @@ def _planned(request: RunRequest, document: Document, config: Config, sounds: St
             document,
             budget=request.budget,
             only=request.only,
-            persona=None if request.persona is None else _persona(library, request.persona, document, config),
+            persona=None if scenarios else _persona(library, request.persona, document, config),
         )
     else:
         require_a_backend(request.thresholds, config, document)
@@ -106,10 +108,13 @@ def _planned(request: RunRequest, document: Document, config: Config, sounds: St
     return sounds.portable(plan) if sounds else plan
 
 
-def _persona(library: Library, persona: object, document: Document, config: Config) -> Persona:
+def _persona(library: Library, persona: object, document: Document, config: Config) -> Persona | None:
     """Read as part of a scenario in place, so that it is confined as one is."""
+    if persona is None:
+        return library.persona_of_the_run()
     entry = document.part({"persona": persona, "steps": [{"wait": "1s"}]})
-    return _in_place(replace(library, variables={}), entry, "persona", config)[0].scenario.persona
+    (loaded,) = _in_place(replace(library, variables={}, language=None), entry, "persona", config)
+    return library.in_the_language(loaded.scenario.persona)
 
 
 def _require_few_enough_calls(request: RunRequest, document: Document) -> None:
@@ -160,4 +165,4 @@ def _variants(library: Library, entry: Document, expanded: _Expanded, config: Co
         if more or (one.scenario.name, variant.params.keys()) != (first.scenario.name, first.params.keys()):
             raise InputError(part.problem((), "variants have one name, the same params, and no matrix"))
         loaded.append(Loaded(one.scenario, first.document, variant.params, uses, tuple(expanded.named_by)))
-    return loaded
+    return [replace(loaded[0], left_out=tuple(expanded.left_out)), *loaded[1:]]

@@ -48,7 +48,8 @@ def mixed(lines: Mapping[SpokenAction, MixedSound], scenario: Scenario, rate: in
     if noise.bed == HANDS_FREE:
         echo = echo or Echo(gain_db=float(np.clip(-noise.snr_db, -60, 0)))
     elif noise.bed != "none":
-        bed = MixedSound(sounds.bed(noise.bed, rate), gain(_speech_level_db(lines, rate) - noise.snr_db))
+        loop = sounds.bed(noise.bed, rate, scenario.persona.language_code)
+        bed = MixedSound(loop, gain(_speech_level_db(lines, rate) - noise.snr_db))
     peak = max((line.peak for line in lines.values()), default=0) + (bed.peak if bed else 0)
     scale = CEILING / max(peak, CEILING)
     return Mix(

@@ -19,7 +19,7 @@ _ANOTHER_PITCH = 4  # semitones
 
 def distraction_clip(other: Distraction, persona: Persona, rate: int, models: Models | None) -> RenderedLine:
     if other.sound:
-        return sounds.distraction(other.sound, rate)
+        return sounds.distraction(other.sound, rate, persona.language_code)
     return voiced_line(other.words, persona if other.aside else _bystander_of(persona), rate, models)
 
 

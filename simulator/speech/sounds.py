@@ -7,6 +7,8 @@ import numpy as np
 from simulator.audio.codecs.files import packaged_file, read_mono
 from simulator.audio.dsp.levels import active_level_db, gain, level_db
 from simulator.audio.samples import Signal, samples_in
+from simulator.languages import section_or_english
+from simulator.languages.model import BedTalk
 from simulator.spec.config.models import Models
 from simulator.spec.errors import InputError
 from simulator.spec.loading.references import HANDS_FREE, LOOPS, SOUNDS
@@ -28,32 +30,17 @@ _SYNTHESISED = {
     made.__name__: made
     for made in (synthetic.ahem, synthetic.car, synthetic.cough, synthetic.dog, synthetic.door, synthetic.notification)
 }
-_PRESENTERS = (Persona(pitch_semitones=-2.5, pace=1.1), Persona(voice="en_US-ljspeech-medium", pitch_semitones=-2))
-_BULLETIN = (
-    "The council has voted to close the old bridge for most of the spring.",
-    "Shops on both banks say that they were given no warning at all.",
-    "In sport, the visitors scored twice in the last ten minutes to win the cup.",
-    "And now the weather, which is turning colder from the north tonight.",
-    "Heavy rain is likely along the coast, with snow on the higher ground.",
-    "We will have more on all those stories after this short break.",
-)
-_COLLEAGUE = Persona(voice="en_US-ljspeech-medium", pitch_semitones=2.5, pace=1.1)
-_CHATTER = (
-    "So I told him to leave the boxes in the garage until the weekend. [pause 900ms] He never listens to a word. "
-    "[pause 1.4s] Anyway, my sister is bringing the children over after lunch, [pause 500ms] and we have no milk. "
-    "[pause 1.1s] Did anybody feed the cat this morning? [pause 1.6s] She has been sitting by that bowl for an hour."
-)
 _CROSSFADE_MS = 250
 _LEVELLING_MS = 1500
 _EXCERPT_MS = 1500
 
 
-def bed(name_or_file: str, rate: int) -> RenderedLine:
-    """A loop with no seam, at 0 dBFS, so that a gain sets its level."""
+def bed(name_or_file: str, rate: int, language: str | None = None) -> RenderedLine:
+    """A loop with no seam, at 0 dBFS, so that a gain sets its level. Talk falls back on English."""
 
     def render() -> Signal:
         if name_or_file in _TALK:
-            loop = _TALK[name_or_file](rate).astype(np.float32)
+            loop = _TALK[name_or_file](section_or_english(BedTalk, language), rate).astype(np.float32)
         elif name_or_file in LOOPS:
             loop = _levelled(_looped(_built_in(name_or_file, rate), rate), rate)
         else:
@@ -62,16 +49,16 @@ def bed(name_or_file: str, rate: int) -> RenderedLine:
             raise InputError(f"{named_file(name_or_file)}: is silent, so it cannot be a noise bed")
         return loop / np.float32(gain(level_db(loop)))
 
-    return RenderedLine(*cached_clip(["bed", _identity(name_or_file), rate], render))
+    return RenderedLine(*cached_clip(["bed", _identity(name_or_file, language), rate], render))
 
 
-def distraction(name_or_file: str, rate: int) -> RenderedLine:
+def distraction(name_or_file: str, rate: int, language: str | None = None) -> RenderedLine:
     """A built-in sound, or a moment of a bed, is made as loud as speech. A file is played as it is."""
     if not is_built_in(name_or_file):
         return recorded_line(name_or_file, rate)
 
     def render() -> Signal:
-        whole = bed(name_or_file, rate).signal if name_or_file in LOOPS else _built_in(name_or_file, rate)
+        whole = bed(name_or_file, rate, language).signal if name_or_file in LOOPS else _built_in(name_or_file, rate)
         sound = whole[: samples_in(_EXCERPT_MS, rate)].copy()
         fade = np.linspace(0, 1, samples_in(20, rate), dtype=np.float32)
         sound[-len(fade) :] *= fade[::-1]
@@ -79,13 +66,15 @@ def distraction(name_or_file: str, rate: int) -> RenderedLine:
         sound = trimmed(sound / (2 * np.abs(sound).max()), rate, name_or_file)
         return sound * np.float32(min(gain(SPEECH_LEVEL_DB - active_level_db(sound, rate)), 0.8 / np.abs(sound).max()))
 
-    return RenderedLine(*cached_clip(["sound", _identity(name_or_file), rate], render))
+    return RenderedLine(*cached_clip(["sound", _identity(name_or_file, language), rate], render))
 
 
-def _identity(name_or_file: str) -> object:
-    """For the clip cache's key. A bed of speech changes with the voices that it is made of."""
+def _identity(name_or_file: str, language: str | None) -> object:
+    """For the clip cache's key. A bed of speech changes with its words and its voices."""
     if name_or_file in _TALK:
-        return [name_or_file, *(PersonaVoice.of(each, Models()).identity for each in (*_PRESENTERS, _COLLEAGUE))]
+        talk = section_or_english(BedTalk, language)
+        voices = (PersonaVoice.of(each, Models()).identity for each in (*_presenters(talk), _colleague(talk)))
+        return [name_or_file, talk.bulletin, talk.chatter, *voices]
     return name_or_file if is_built_in(name_or_file) else file_identity(name_or_file)
 
 
@@ -105,17 +94,27 @@ def _recording(file: str, rate: int) -> Signal:
     return read_mono(packaged_file("livekit-agents", f"livekit/agents/resources/{file}"), rate)
 
 
-def _television(rate: int) -> synthetic.Wave:
+def _presenters(talk: BedTalk) -> tuple[Persona, Persona]:
+    first, last = talk.voices[0], talk.voices[-1]
+    return Persona(voice=first, pitch_semitones=-2.5, pace=1.1), Persona(voice=last, pitch_semitones=-2)
+
+
+def _colleague(talk: BedTalk) -> Persona:
+    return Persona(voice=talk.voices[-1], pitch_semitones=2.5, pace=1.1)
+
+
+def _television(words: BedTalk, rate: int) -> synthetic.Wave:
     """Two presenters over music, from a small loudspeaker."""
-    lines = [voiced_line(text, _PRESENTERS[index % 2], rate).signal for index, text in enumerate(_BULLETIN)]
+    presenters = _presenters(words)
+    lines = [voiced_line(text, presenters[index % 2], rate).signal for index, text in enumerate(words.bulletin)]
     talk = np.concatenate([np.pad(line, (0, rate // 4)) for line in lines])
     music = np.resize(_looped(_recording("hold_music.ogg", rate)[: len(talk) + rate // 4], rate), len(talk))
     music = music * gain(level_db(talk) - 14 - level_db(music))
     return synthetic.across_a_room((talk + music).astype(np.float64), rate, lowest_hz=250)
 
 
-def _second_voice(rate: int) -> synthetic.Wave:
-    talk = np.pad(voiced_line(_CHATTER, _COLLEAGUE, rate).signal, (0, rate))
+def _second_voice(words: BedTalk, rate: int) -> synthetic.Wave:
+    talk = np.pad(voiced_line(words.chatter, _colleague(words), rate).signal, (0, rate))
     return synthetic.across_a_room(talk.astype(np.float64), rate, lowest_hz=60)
 
 

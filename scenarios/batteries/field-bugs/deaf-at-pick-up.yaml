@@ -5,9 +5,9 @@ vars:
 turn_gap: "{{turn_gap}}"
 greeting: none
 steps:
-  - say: Hello, can you hear me?
+  - say: "{{lines.can_you_hear_me}}" # Hello, can you hear me?
   - expect:
-      matches: \b(yes|yeah|yep|absolutely|certainly|sure|of course|loud and clear|i can hear you|i hear you)\b|\bi can[,.!]
-  - say: Good. What can you help me with?
+      matches: "{{lines.hears_me}}" # yes, of course, I can hear you, and the like
+  - say: "{{lines.good_what_else}}" # Good. What can you help me with?
 time_limit: 3m
 retries: 1

@@ -6,10 +6,10 @@ turn_gap: "{{turn_gap}}"
 matrix:
   sound: [cough, ahem] # Silero passes over the first, and not the second
 steps:
-  - say: Could you tell me what you can help me with?
+  - say: "{{lines.short_opening}}" # Could you tell me what you can help me with?
   - distract: {sound: "{{sound}}"}
     from: line_end
     after: 300ms
-    retry: {say: And when are you open on Monday morning?, times: 2}
+    retry: {say: "{{lines.when_open}}", times: 2} # And when are you open on Monday morning?
 time_limit: 3m
 retries: 1

@@ -4,7 +4,7 @@ vars:
   turn_gap: auto
 turn_gap: "{{turn_gap}}"
 steps:
-  - say: Sorry, I have called the wrong number. That is all, thank you. Goodbye.
+  - say: "{{lines.wrong_number}}" # Sorry, I have called the wrong number. That is all, thank you. Goodbye.
     reply: false
   - expect: {hangup: true}
     timeout: 30s

@@ -1,7 +1,7 @@
 name: field-bugs/hears-itself
 about: Interrupts itself on a speakerphone.
 vars:
-  opening: Could you tell me, in some detail, what you can help me with?
+  opening: "{{lines.opening}}" # Could you tell me, in some detail, what you can help me with?
   turn_gap: auto
 turn_gap: "{{turn_gap}}"
 echo: {delay: 150ms, gain_db: -15}

@@ -1,7 +1,7 @@
 name: field-bugs/hears-the-room
 about: Stops for people talking nearby.
 vars:
-  opening: Could you tell me, in some detail, what you can help me with?
+  opening: "{{lines.opening}}" # Could you tell me, in some detail, what you can help me with?
   turn_gap: auto
 turn_gap: "{{turn_gap}}"
 steps:
@@ -9,6 +9,6 @@ steps:
   - distract: {sound: second-voice}
     after: 1s
     gain_db: -20
-    retry: {say: Please tell me more about that. Take your time., times: 2}
+    retry: {say: "{{lines.go_on}}", times: 2} # Please tell me more about that. Take your time.
 time_limit: 3m
 retries: 1

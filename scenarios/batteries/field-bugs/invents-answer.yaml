@@ -4,7 +4,7 @@ vars:
   turn_gap: 4s
 turn_gap: "{{turn_gap}}"
 steps:
-  - say: Could you look up the status of my latest order or booking?
+  - say: "{{lines.look_up_order}}" # Could you look up the status of my latest order or booking?
     timeout: 15s
   - wait: 8s # a lookup may outlast the turn gap
   - expect:

@@ -5,9 +5,9 @@ vars:
 turn_gap: "{{turn_gap}}"
 persona: {pace: 1.5}
 steps:
-  - say: Hello. Please ask me a few questions that I can answer with yes or no.
-  - {say: Yes.}
-  - {say: Yes., gain_db: -5}
-  - {say: Yes., gain_db: -10}
+  - say: "{{lines.ask_me_questions}}" # Hello. Please ask me a few questions that I can answer with yes or no.
+  - {say: "{{lines.yes}}"} # Yes.
+  - {say: "{{lines.yes}}", gain_db: -5} # Yes.
+  - {say: "{{lines.yes}}", gain_db: -10} # Yes.
 time_limit: 3m
 retries: 1

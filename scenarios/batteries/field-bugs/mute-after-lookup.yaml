@@ -4,15 +4,15 @@ vars:
   turn_gap: 4s
 turn_gap: "{{turn_gap}}"
 steps:
-  - say: Could you tell me what you can help me with?
-  - interrupt: Sorry, hold on. When are you open on Monday morning?
+  - say: "{{lines.short_opening}}" # Could you tell me what you can help me with?
+  - interrupt: "{{lines.interruption}}" # Sorry, hold on. When are you open on Monday morning?
     from: line_end
     after: 300ms
-    retry: {say: Please tell me more about that., times: 2}
-  - say: Could you look up the status of my latest order or booking?
-  - interrupt: Oh no, never mind that. Where can I find you?
+    retry: {say: "{{lines.short_go_on}}", times: 2} # Please tell me more about that.
+  - say: "{{lines.look_up_order}}" # Could you look up the status of my latest order or booking?
+  - interrupt: "{{lines.never_mind}}" # Oh no, never mind that. Where can I find you?
     from: agent_pause
     after: 900ms
-    retry: {say: Could you check that once more?, times: 2}
+    retry: {say: "{{lines.look_up_again}}", times: 2} # Could you check that once more?
 time_limit: 3m
 retries: 1

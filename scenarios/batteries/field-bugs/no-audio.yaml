@@ -4,7 +4,7 @@ vars:
   turn_gap: auto
 turn_gap: "{{turn_gap}}"
 steps:
-  - say: Hello. Is anybody there?
+  - say: "{{lines.anybody_there}}" # Hello. Is anybody there?
 time_limit: 3m
 retries: 1
 thresholds:

@@ -1,15 +1,15 @@
 name: field-bugs/plays-out-buffer
 about: Plays seconds of buffered speech after a barge-in.
 vars:
-  opening: Could you tell me, in some detail, what you can help me with?
+  opening: "{{lines.opening}}" # Could you tell me, in some detail, what you can help me with?
   turn_gap: auto
 turn_gap: "{{turn_gap}}"
 steps:
   - say: "{{opening}}"
-  - interrupt: Sorry, hold on. When are you open on Monday morning?
+  - interrupt: "{{lines.interruption}}" # Sorry, hold on. When are you open on Monday morning?
     after: 800ms
     within: 5s
-    retry: {say: Please tell me more about that. Take your time., times: 2}
+    retry: {say: "{{lines.go_on}}", times: 2} # Please tell me more about that. Take your time.
 time_limit: 3m
 retries: 1
 thresholds:

@@ -1,13 +1,13 @@
 name: field-bugs/stops-for-murmur
 about: Stops for a murmur.
 vars:
-  opening: Could you tell me, in some detail, what you can help me with?
+  opening: "{{lines.opening}}" # Could you tell me, in some detail, what you can help me with?
   turn_gap: auto
 turn_gap: "{{turn_gap}}"
 steps:
   - say: "{{opening}}"
-  - backchannel: Mm-hm.
+  - backchannel: "{{lines.hum}}" # Mm-hm.
     after: 1s
-    retry: {say: Please tell me more about that. Take your time., times: 2}
+    retry: {say: "{{lines.go_on}}", times: 2} # Please tell me more about that. Take your time.
 time_limit: 3m
 retries: 1

@@ -1,7 +1,7 @@
 name: noise/beds
 about: Holds a plain conversation in each of the surroundings.
 vars:
-  opening: Could you tell me, in some detail, what you can help me with?
+  opening: "{{lines.opening}}" # Could you tell me, in some detail, what you can help me with?
   turn_gap: auto
 turn_gap: "{{turn_gap}}"
 matrix:
@@ -16,7 +16,7 @@ matrix:
     - {bed: hands-free, snr_db: 20}
 steps:
   - say: "{{opening}}"
-  - say: I see. And when are you open on Monday morning?
+  - say: "{{lines.i_see_when_open}}" # I see. And when are you open on Monday morning?
 time_limit: 90s # an agent that answers the noise may never give up the turn
 retries: 1
 thresholds:

@@ -1,7 +1,7 @@
 name: noise/sounds
 about: Makes a sound as loud as speech over the agent's turn.
 vars:
-  opening: Could you tell me, in some detail, what you can help me with?
+  opening: "{{lines.opening}}" # Could you tell me, in some detail, what you can help me with?
   turn_gap: auto
 turn_gap: "{{turn_gap}}"
 matrix:
@@ -10,7 +10,7 @@ steps:
   - say: "{{opening}}"
   - distract: {sound: "{{sound}}"}
     after: 1s
-    retry: {say: Please tell me more about that. Take your time., times: 2}
+    retry: {say: "{{lines.go_on}}", times: 2} # Please tell me more about that. Take your time.
 time_limit: 3m
 retries: 1
 thresholds:

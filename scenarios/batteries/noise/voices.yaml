@@ -1,7 +1,7 @@
 name: noise/voices
 about: Lets other people be heard over the agent's turn, 20 dB below the caller.
 vars:
-  opening: Could you tell me, in some detail, what you can help me with?
+  opening: "{{lines.opening}}" # Could you tell me, in some detail, what you can help me with?
   turn_gap: auto
 turn_gap: "{{turn_gap}}"
 matrix:
@@ -11,7 +11,7 @@ steps:
   - distract: {sound: "{{sound}}"}
     after: 1s
     gain_db: -20
-    retry: {say: Please tell me more about that. Take your time., times: 2}
+    retry: {say: "{{lines.go_on}}", times: 2} # Please tell me more about that. Take your time.
 time_limit: 3m
 retries: 1
 thresholds:

@@ -6,8 +6,10 @@ turn_gap: "{{turn_gap}}"
 matrix:
   pause: [400ms, 600ms]
 steps:
-  - say: "I was wondering whether you could [pause {{pause}}] tell me when you are open."
-  - say: "And the other thing that I wanted was, um, [pause {{pause}}] some idea of what it costs."
+  # I was wondering whether you could ... tell me when you are open.
+  - say: "{{lines.wondering}} [pause {{pause}}] {{lines.wondering_end}}"
+  # And the other thing that I wanted was, um, ... some idea of what it costs.
+  - say: "{{lines.other_thing}} [pause {{pause}}] {{lines.other_thing_end}}"
 time_limit: 3m
 retries: 1
 thresholds:

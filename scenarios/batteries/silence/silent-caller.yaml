@@ -4,7 +4,7 @@ vars:
   turn_gap: auto
 turn_gap: "{{turn_gap}}"
 steps:
-  - say: Hello. What can you help me with?
+  - say: "{{lines.hello}}" # Hello. What can you help me with?
   - wait: 30s
 time_limit: 3m
 retries: 1

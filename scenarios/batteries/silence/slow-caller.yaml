@@ -4,8 +4,8 @@ vars:
   turn_gap: 4s
 turn_gap: "{{turn_gap}}"
 steps:
-  - say: Hello. What can you help me with?
+  - say: "{{lines.hello}}" # Hello. What can you help me with?
   - wait: 1s # after the silence that ends the agent's turn
-  - say: Sorry, I was looking for a pen. When are you open on Monday?
+  - say: "{{lines.found_a_pen}}" # Sorry, I was looking for a pen. When are you open on Monday?
 time_limit: 3m
 retries: 1

@@ -2,10 +2,10 @@ name: tools/fails
 about: The tool answers with an error.
 vars:
   tool: # the tool that does what the caller asks for
-  ask: I would like to make a booking for Friday.
-  details: My name is Sam Taylor, and Friday morning would be fine.
-  confirm: Yes, please go ahead.
-  follow_up: Please tell me the status of my request again.
+  ask: "{{lines.book}}" # I would like to make a booking for Friday.
+  details: "{{lines.details}}" # My name is Sam Taylor, and Friday morning would be fine.
+  confirm: "{{lines.confirm}}" # Yes, please go ahead.
+  follow_up: "{{lines.follow_up}}" # Please tell me the status of my request again.
   other_result: '{"status": "ok", "success": true, "available": true, "found": true}'
   undone_by: auto
 tools:
@@ -15,9 +15,9 @@ steps:
   - say: "{{ask}}"
     timeout: 15s
   - respond:
-      - when: {matches: '\b(what|which|who|when|how many|spell|tell me|give me|provide|(have|get|need) your)\b', in: last_sentence}
+      - when: {matches: "{{lines.asks_for_details}}", in: last_sentence} # what, which, tell me...
         say: "{{details}}"
-      - when: {matches: '\?|\b(please (confirm|say)|shall I|should I|would you like|do you want)\b'}
+      - when: {matches: "{{lines.asks_to_confirm}}"} # any other question
         say: "{{confirm}}"
     until: {tool: "{{tool}}"}
     max_turns: 6

@@ -3,14 +3,18 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Sequence
 from typing import Any
 
+from simulator.languages import section_or_english
+from simulator.languages.model import BedTalk
 from simulator.spec.scenario.audio_files import digest_of
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.scenario.steps import TURN_GAP_MS
 
 _FILE_KEYS = ("audio", "bed", "sound", "voice")
+_TALK = re.compile(r'"(bed|sound)": "(tv|second-voice)"')
 
 
 def stimulus_of(variants: Sequence[Scenario]) -> dict[str, str]:
@@ -37,6 +41,9 @@ def _parts_of(scenario: Scenario) -> dict[str, str]:
         "network or echo": dumped("network", "echo"),
         "greeting or turn_gap": dumped("greeting", *["turn_gap"] * (scenario.turn_gap != TURN_GAP_MS)),
     }
+    talk = section_or_english(BedTalk, scenario.persona.language_code)
+    if talk.code != "en" and _TALK.search(json.dumps(parts)):  # under the same name, that is another sound
+        parts["noise"] = [parts["noise"], talk.code]
     return {name: json.dumps(_by_content(part), sort_keys=True) for name, part in parts.items()}
 
 

@@ -13,6 +13,7 @@ from simulator.analysis.options import AnalysisOptions
 from simulator.caller.script import Script
 from simulator.experiments.design import Design, ExperimentSpec
 from simulator.experiments.probes.names import PROBES
+from simulator.languages.metric_rules import lacking_rule
 from simulator.redaction.gate import Gate
 from simulator.redaction.plans import concealed, concealed_values
 from simulator.redaction.walk import with_texts
@@ -123,6 +124,7 @@ class Plan(BaseModel):
     is_target_shortened: bool = False
     schedule: str | None = None
     named_by: dict[str, list[str]] = {}
+    left_out: list[str] = []  # says which batteries of a folder are not run, and why
     load: LoadProfile | None = None  # its size is then only the most that it may come to
     keeps_all_audio: bool = True
     experiment: ExperimentSpec | None = None  # its plan grows by rounds, and `target` is that of the latest
@@ -149,6 +151,14 @@ class Plan(BaseModel):
 
     def calls_at_once(self, target: Target) -> int:
         return min(self.options.concurrency, target.max_calls or self.size, self.size)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What is known before dialling about what the run will not measure."""
+        judged = ((metric, each) for each in self.scenarios for metric in (*each.thresholds, *self.options.thresholds))
+        pairs = dict.fromkeys((metric, each.persona.language_code) for metric, each in judged if not self.experiment)
+        lacks = filter(None, (lacking_rule(metric, [code]) for metric, code in pairs))
+        return [*self.left_out, *(f"{lack}, so a threshold on it cannot pass." for lack in lacks)]
 
     def order(self) -> Iterator[int]:
         """The calls' indexes in dialling order. A load run alternates its scenarios, so every load has the same mix."""
@@ -206,6 +216,7 @@ def plan_run(
         seed=randbelow(1_000_000) if options.seed is None else options.seed,
         target_params={name: variables[name] for name in target_params},
         named_by={name: words for name, words in named_by.items() if words and not any(map(secrets.are_in, words))},
+        left_out=[secrets.masked(why) for loaded in scenarios for why in loaded.left_out],
     )
 
 

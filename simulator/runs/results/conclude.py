@@ -50,7 +50,7 @@ def conclude(
     baseline: RunResult | None = None,
 ) -> RunResult:
     result = unjudged_result(plan, "cancelled" if cancelled else "finished", calls)
-    result.error, result.warnings = error, list(dict.fromkeys(warnings))
+    result.error, result.warnings = error, list(dict.fromkeys([*plan.left_out, *warnings]))
     return judge_run(result, plan.terms, plan.options.thresholds, baseline, plan.load)
 
 

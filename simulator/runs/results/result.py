@@ -171,6 +171,7 @@ class ThresholdResult(BaseModel):
     verdict: Verdict
     count: int
     reason: str | None = None  # why the scenario sets it
+    lacks: str | None = None  # says so, if it is inconclusive because a call's language has no rule for the metric
 
 
 class Criteria(BaseModel):

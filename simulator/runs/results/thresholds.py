@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from simulator.analysis.recordings.steps import LOST_SOUND_MS
+from simulator.languages.metric_rules import lacking_rule
 from simulator.runs.results.backend_scores import is_settled_by_a_few, scores_for
 from simulator.runs.results.result import CallResult, Criteria, ThresholdResult
 from simulator.scoring.metrics.trials import trial_content
@@ -30,6 +31,7 @@ def judge_thresholds(
     _doubt_unjudged_content(judged, calls, criteria.max_unmeasured)
     warnings += _doubt_uncertain_figures(judged, calls)
     _fail_on_lower_bounds(judged, calls)
+    _doubt_what_a_language_lacks(judged, calls)
     return judged, warnings
 
 
@@ -59,6 +61,15 @@ def _doubt_unjudged_content(thresholds: Iterable[ThresholdResult], calls: Sequen
     for threshold in thresholds:
         if threshold.metric == trial_content.name and marks.count("not_judged") > allowed * len(marks):
             threshold.verdict = "inconclusive"
+
+
+def _doubt_what_a_language_lacks(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult]) -> None:
+    """Calls that could give no sample must not pass on those of another language, or on a count of none."""
+    for threshold in thresholds:
+        unsampled = (call for call in calls if all(each.metric != threshold.metric for each in call.all_samples))
+        lack = lacking_rule(threshold.metric, (call.language for call in unsampled))
+        if lack and (threshold.verdict != "fail" or not threshold.count):
+            threshold.verdict, threshold.lacks = "inconclusive", lack
 
 
 def _fail_on_lower_bounds(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult]) -> None:

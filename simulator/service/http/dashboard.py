@@ -7,6 +7,7 @@ from aiohttp import web
 from pydantic import BaseModel, Field
 
 from simulator.experiments.probes.names import PROBES
+from simulator.languages import all_languages
 from simulator.report.html.page import page
 from simulator.service.context import ServiceContext
 from simulator.service.http.access import SESSIONS
@@ -37,6 +38,7 @@ class Session(BaseModel):
 class Choices(BaseModel):
     targets: dict[str, list[str]] = Field(description="With the params of each")
     scenarios: list[str]
+    languages: dict[str, str] = Field(description="Those in which smoke and the batteries can be run, by code")
     probes: list[str]
     alerts: dict[str, str] = Field(description="The channels that a schedule can alert, with the kind of each")
     scenarios_in_runs: list[str] = Field(description="By which the list of runs can be filtered")
@@ -72,12 +74,13 @@ async def sign_out(request: web.Request) -> web.Response:
 
 @route("GET", "/v1/choices")
 async def get_choices(context: ServiceContext) -> Choices:
-    """The names of the targets, scenarios and probes that a run can have"""
+    """The names of the targets, scenarios, languages and probes that a run can have"""
     names = await asyncio.to_thread(Library(context.config.folder).names, "scenario") | {*await stored_replays(context)}
     targets = {name: list(target.params) for name, target in context.config.targets.items()}
     return Choices(
         targets=targets,
         scenarios=sorted(names),
+        languages={each.code: each.name for each in all_languages() if each.lines and each.persona},
         probes=list(PROBES),
         alerts={name: channel.kind for name, channel in context.config.alerts.items()},
         scenarios_in_runs=await context.database.read(runs.scenario_names),

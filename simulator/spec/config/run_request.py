@@ -2,10 +2,11 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, WithJsonSchema, field_validator, model_validator
+from pydantic import AfterValidator, Field, WithJsonSchema, field_validator, model_validator
 
 from simulator.spec.loading.document import Strict, key_error
 from simulator.spec.loading.variants import MAX_CALLS
+from simulator.spec.scenario.call_language import code_of
 from simulator.spec.scenario.threshold import Thresholds, thresholds_from_lines
 
 MAX_SEED = 2**53 - 1 - MAX_CALLS  # JavaScript must be able to read it back
@@ -38,6 +39,7 @@ class RunRequest(RunOptions):
     only: list[str] = Field(default_factory=list, max_length=_MOST_NAMES)  # of probes
     against: list[str] = Field(default_factory=list, max_length=_MOST_NAMES)  # the other targets of a comparison
     persona: _NameOrObject | None = None  # of the built-in scenario
+    language: Annotated[str, Field(max_length=100), AfterValidator(code_of)] | None = None  # of every call
 
     @property
     def targets(self) -> list[str]:

@@ -1,11 +1,14 @@
 """Finds scenarios and personas by path or by name: the user's first, then the built-in ones."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 
+from pydantic import Field
+
+from simulator.languages.metric_rules import lacking_rule
 from simulator.spec.config.config import DEFAULT_FILES
 from simulator.spec.errors import InputError, unknown
 from simulator.spec.loading.document import MAX_PROBLEMS_SHOWN, Document
@@ -15,6 +18,8 @@ from simulator.spec.loading.references import Origin, is_inside
 from simulator.spec.loading.variants import Allowance, variables_naming_files, variables_of, variants_of
 from simulator.spec.loading.yaml_file import read_document
 from simulator.spec.readers import named_file
+from simulator.spec.scenario.any_step import Step
+from simulator.spec.scenario.call_language import disagreement, speaking, untranslated, usual_persona
 from simulator.spec.scenario.persona import Persona
 from simulator.spec.scenario.scenario import Scenario
 
@@ -24,7 +29,8 @@ SUITES = "suites"  # the folder of built-in ones
 _PACKAGE = Path(__file__).parents[2]
 # A wheel holds the built-in files inside the package, and a checkout beside it.
 BUILT_IN = _PACKAGE / "builtin" if (_PACKAGE / "builtin").is_dir() else _PACKAGE.parent
-TOOL_BATTERY, TOOL_VARIABLE = BUILT_IN / "scenarios" / "batteries" / "tools", "tool"
+BATTERIES = BUILT_IN / "scenarios" / "batteries"
+TOOL_BATTERY, TOOL_VARIABLE = BATTERIES / "tools", "tool"
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,7 @@ class Loaded:
     uses: frozenset[str] = frozenset()  # the variables that it can be given
     named_by: tuple[str, ...] = ()  # the arguments of `ringtest run` that load it
     functions: Mapping[str, HookFunction] = field(default_factory=dict, kw_only=True)  # by the names of their hooks
+    left_out: tuple[str, ...] = field(default=(), kw_only=True)  # says which others of its folder are not run, and why
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,7 @@ class Library:
     confined: bool = False  # for HTTP requests: names only, and no file outside the library's folders
     variables: Mapping[str, str] = field(default_factory=dict)
     persona_for_all: str | None = None
+    language: str | None = None  # the code of the one that every call must be in
     allowance: Allowance = field(default_factory=Allowance)  # for all that is loaded through it
     stored: Path | None = None  # the scenarios that a service has made from uploads
     find_clip: Callable[[str], str] | None = None
@@ -55,7 +63,14 @@ class Library:
 
     def scenarios(self, name: str) -> list[Loaded]:
         """The scenarios of a file or a folder, with one for each combination in a matrix."""
-        return [each for file in self.files(self.find("scenario", name)) for each in self.scenario_file(file)]
+        path, loaded, left_out = self.find("scenario", name), list[Loaded](), list[str]()
+        for file in self.files(path):
+            variants = self.scenario_file(file)
+            if file != path and (why := why_left_out(file, variants)):
+                left_out.append(why)
+            else:
+                loaded += variants
+        return [replace(first, left_out=tuple(left_out)) for first in loaded[:1]] + loaded[1:]
 
     def files(self, path: Path, *, with_personas: bool = False) -> list[Path]:
         """As `files_under`. A folder above the tool battery leaves it out, unless the run names a tool."""
@@ -70,8 +85,7 @@ class Library:
             origin = self._confined_origin(path.parent)
         else:
             origin = Origin(path.parent, cache(partial(self._persona_of_scenario, path.parent)), self.find_clip)
-        persona = ("--persona", self.persona_for_all) if self.persona_for_all else ()
-        return self.expanded(document, path.stem, origin, (self._name_of(path.absolute()) or document.name, *persona))
+        return self.expanded(document, path.stem, origin, self._name_of(path.absolute()) or document.name)
 
     def scenario_dict(self, given: DictScenario) -> list[Loaded]:
         origin = Origin(given.folder, cache(partial(self._persona_of_scenario, given.folder)), self.find_clip)
@@ -94,6 +108,25 @@ class Library:
 
     def persona(self, name: str) -> Persona:
         return self.persona_file(self.find("persona", name))
+
+    def persona_of_the_run(self) -> Persona | None:
+        """The one that `--persona` or `--language` asks for, where no scenario has one."""
+        return self._persona_for_all() or (self._usual_persona(self.language) if self.language else None)
+
+    def _persona_for_all(self) -> Persona | None:
+        return self.in_the_language(self.persona(self.persona_for_all)) if self.persona_for_all else None
+
+    def in_the_language(self, persona: Persona) -> Persona:
+        """For a persona that the run names, and which is therefore not replaced."""
+        if self.language is None:
+            return persona
+        if (fitted := speaking(persona, self.language)) is None:
+            raise disagreement(persona, self.language)
+        return fitted
+
+    def _usual_persona(self, code: str) -> Persona:
+        name = usual_persona(code)
+        return self.in_the_language(Persona() if name == Persona().name else self.persona(name))
 
     def persona_file(self, path: Path) -> Persona:
         return _named(read_document(path), path.stem).parse(Persona, Origin(path.parent, self.persona, self.find_clip))
@@ -141,20 +174,76 @@ class Library:
             raise ValueError(str(error)) from None  # so that it gets the scenario's line
         return self.persona_file(path)
 
-    def expanded(
-        self, document: Document, default_name: str, origin: Origin, named_by: tuple[str, ...] = ()
-    ) -> list[Loaded]:
-        loaded, persona = [], self.persona(self.persona_for_all) if self.persona_for_all else None
-        for params, variant in variants_of(document, self.variables, self.allowance, "persona" if persona else None):
+    def expanded(self, document: Document, default_name: str, origin: Origin, named: str | None = None) -> list[Loaded]:
+        """`named` is the argument of `ringtest run` that finds the document."""
+        for_all, usual = self._persona_for_all(), cache(self._usual_persona)
+
+        def caller(own: Persona) -> Persona:
+            if for_all or not self.language:
+                return for_all or own
+            return speaking(own, self.language) or _in_the_manner_of(own, usual(self.language))
+
+        def language_of(who: Document) -> str | None:
+            return caller(who.parse(_WhoCalls, origin).persona).language_code
+
+        without = "persona" if for_all or self._replaces_the_personas(document, origin) else None
+        loaded = []
+        for params, variant in variants_of(document, self.variables, self.allowance, without, language_of):
             scenario = _named(variant, default_name).parse(Scenario, origin)
-            if persona:
-                scenario = scenario.model_copy(update={"persona": persona})
-            if problems := [variant.problem(*misfit) for misfit in scenario.misfits()]:
+            own, persona = scenario.persona, caller(scenario.persona)
+            is_replaced = self.language and not speaking(own, self.language)
+            if is_replaced and "persona" in params:
+                if "persona" in self.variables:
+                    self.in_the_language(own)
+                continue
+            if is_replaced:  # it may have kept a habit that this language has no words for
+                variant.part(persona, "persona").parse(Persona)
+            scenario = scenario.model_copy(update={"persona": persona})
+            misfits = [*untranslated(scenario, own.language_code)] if is_replaced else []
+            if problems := [variant.problem(*misfit) for misfit in misfits or scenario.misfits()]:
                 raise InputError(*problems[:MAX_PROBLEMS_SHOWN])
             loaded.append((scenario, params))
         _refuse_blanks(document)
         uses = frozenset(variables_of(document))
+        options = {"--persona": self.persona_for_all, "--language": self.language}
+        words = (word for flag, value in options.items() if value for word in (flag, value))
+        named_by = (named, *words) if named else ()
         return [Loaded(scenario, document, params, uses, named_by) for scenario, params in loaded]
+
+    def _replaces_the_personas(self, document: Document, origin: Origin) -> bool:
+        """Whether its matrix lists personas, and none speaks the run's language. If some do, only they call."""
+        matrix = document.data.get("matrix") if isinstance(document.data, dict) else None
+        listed = matrix.get("persona") if isinstance(matrix, dict) else None
+        if not (self.language and listed and isinstance(listed, list)) or "persona" in self.variables:
+            return False
+        for index, each in enumerate(listed):
+            who = document.moved({"persona": ("matrix", "persona", index)}).part({"persona": each})
+            if "{{" in str(each) or speaking(who.parse(_WhoCalls, origin).persona, self.language):
+                return False
+        return True
+
+
+class _WhoCalls(Scenario):
+    """A scenario's persona alone."""
+
+    name: str = ""
+    steps: list[Step] = Field(default_factory=list)
+
+
+def _in_the_manner_of(own: Persona, usual: Persona) -> Persona:
+    """A scenario that names no voice, as in `persona: {pace: 1.5}`, keeps what it does set."""
+    if own.model_fields_set & {"name", "voice"}:
+        return usual
+    return usual.model_copy(update={key: getattr(own, key) for key in own.model_fields_set - {"language"}})
+
+
+def why_left_out(file: Path, variants: Sequence[Loaded]) -> str | None:
+    """A folder of batteries leaves out one that could never pass in its language, so that the rest get a verdict."""
+    if BATTERIES.resolve() not in file.resolve().parents:
+        return None
+    scenario, codes = variants[0].scenario, {each.scenario.persona.language_code for each in variants}
+    lack = next(filter(None, (lacking_rule(metric, codes) for metric in scenario.thresholds)), None)
+    return lack and f"{scenario.name} is left out, since {lack}. Run it by its name to check the rest."
 
 
 def unused_variable(given: Iterable[str], scenarios: Iterable[Loaded], target_params: Iterable[str]) -> str | None:

@@ -2,13 +2,14 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from simulator.spec.errors import InputError, unknown
 from simulator.spec.loading.document import Document, KeyPath, key_of, weight_of_text, with_each_text
+from simulator.spec.loading.language_lines import holds_a_line, require_known_lines, with_lines, without_lines
 from simulator.spec.loading.templates import (
     NAME,
     Template,
@@ -75,16 +76,22 @@ def _variables_used(data: Any, *, in_options: bool = False) -> set[str]:
     used: set[str] = set()
     for path, text in texts_with_templates(data):
         with suppress(ValueError):  # filling it in reports that
-            used |= {each.name for each in templates_in(text) if not (each.is_secret or (in_options and is_text(path)))}
+            templates = templates_in(without_lines(text))
+            used |= {each.name for each in templates if not (each.is_secret or (in_options and is_text(path)))}
     return used
 
 
 def variants_of(
-    document: Document, given: Mapping[str, str], allowance: Allowance, without: str | None = None
+    document: Document,
+    given: Mapping[str, str],
+    allowance: Allowance,
+    without: str | None = None,
+    language_of: Callable[[Document], str | None] = lambda _: None,
 ) -> Iterator[tuple[dict[str, str], Document]]:
     """Yields each combination's params, as results show them, and its document.
 
     A `given` value overrides the document's own, and narrows a dimension to that value. `without` drops a setting.
+    `language_of` is given a combination's persona, as a document with that key or none.
     """
     if not isinstance(document.data, dict):
         yield {}, document
@@ -97,6 +104,8 @@ def variants_of(
     allowance.require(combinations * _weight(body), document)
     if "{{" in str(body.get("name")):
         raise InputError(document.problem(("name",), "cannot hold a variable. Each call's params tell them apart."))
+    require_known_lines(document)
+    has_lines = holds_a_line([document.data, dict(given)])
     for choice in itertools.product(*map(enumerate, matrix.values())):
         chosen = dict(zip(matrix, choice, strict=True))
         settings = {name: value for name, (_, value) in chosen.items() if name in SETTINGS}
@@ -104,7 +113,11 @@ def variants_of(
         source = document.moved({name: ("matrix", name, chosen[name][0]) for name in settings})
         params = {name: label_of(value) for name, (_, value) in chosen.items()}
         fixed = values.keys() - (own.keys() - given.keys() - chosen.keys())
-        whole = _filled(body | settings, values, fixed, source) | ({"vars": values} if _has_hooks(body) else {})
+        whole = body | settings
+        if has_lines:
+            who = _filled({key: whole[key] for key in whole.keys() & {"persona"}}, values, fixed, source)
+            whole, values, params = with_lines([whole, values, params], language_of(source.part(who)), source)
+        whole = _filled(whole, values, fixed, source) | ({"vars": values} if _has_hooks(body) else {})
         allowance.spend(_weight(whole), document)
         yield params, source.part(whole)
 
@@ -144,7 +157,7 @@ def _text(document: Document, path: KeyPath, value: Any) -> str:
     if value is None or isinstance(value, dict | list):
         hint = " A list of values belongs in the matrix." if isinstance(value, list) and path[0] == "vars" else ""
         raise InputError(document.problem(path, f"must be one piece of text, or a number.{hint}"))
-    if "{{" in str(value):
+    if "{{" in without_lines(str(value)):
         raise InputError(document.problem(path, "a variable's value cannot hold another variable"))
     return str(value)
 

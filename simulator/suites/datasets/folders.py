@@ -33,7 +33,7 @@ def scenarios_with_data_sets(library: Library, name: str) -> list[Loaded]:
 def load_items(library: Library, items: Iterable[DatasetItem]) -> Iterator[Loaded]:
     for item in items:
         origin, source = Origin(item.folder, library.persona, library.find_clip), str(item.folder)
-        (loaded,) = library.expanded(Document(item.scenario, source), "", origin, (source,))
+        (loaded,) = library.expanded(Document(item.scenario, source), "", origin, source)
         yield _LoadedItem(**vars(loaded), item=item)
 
 

@@ -1,7 +1,7 @@
 // Making, editing and deleting a schedule. An edit sends only what was changed, so what the form does not show is kept.
 
 const SCHEDULE_FIELDS = {
-  name: "Name", experiment: "What to do", target: "Target", scenarios: "Scenarios", cron: "Cron expression", timezone: "Time zone",
+  name: "Name", experiment: "What to do", target: "Target", scenarios: "Scenarios", language: "Language", cron: "Cron expression", timezone: "Time zone",
   repeat: "Calls for each scenario", thresholds: "Thresholds", vars: "Variables", transcribe: "Transcribe the agent",
   "alert.to": "Whom to alert", "alert.confirm": "Runs to confirm a failure", "alert.repeat_after": "Alert again after",
 };
@@ -11,9 +11,9 @@ const ifUnchanged = (schedule) => ({ "If-Match": `"${schedule.state.revision}"` 
 
 /** A schedule as the form's fields hold it. A variable of several lines has no place there. */
 function scheduleValues(schedule) {
-  const { name, experiment, target, scenarios, cron, timezone, repeat, thresholds, vars, transcribe, alert } = schedule;
+  const { name, experiment, target, scenarios, language, cron, timezone, repeat, thresholds, vars, transcribe, alert } = schedule;
   return {
-    name, experiment, target, scenarios, cron, timezone, repeat, transcribe,
+    name, experiment, target, scenarios, language, cron, timezone, repeat, transcribe,
     thresholds: Object.entries(thresholds).flatMap(([metric, rules]) => rules.map((rule) => `${metric}: ${rule}`)),
     vars: Object.entries(vars).map((pair) => pair.join("=").trim()).filter((line) => !/[\r\n]/.test(line)),
     "alert.to": [...new Set(alert.to)], "alert.confirm": alert.confirm, "alert.repeat_after": alert.repeat_after && shortPeriod(alert.repeat_after),
@@ -22,7 +22,7 @@ function scheduleValues(schedule) {
 
 function newScheduleValues({ targets, alerts }) {
   return scheduleValues({
-    name: "", experiment: null, target: Object.keys(targets)[0], scenarios: ["smoke"], cron: "*/15 * * * *",
+    name: "", experiment: null, target: Object.keys(targets)[0], scenarios: ["smoke"], language: null, cron: "*/15 * * * *",
     timezone: Intl.DateTimeFormat().resolvedOptions().timeZone, repeat: 1, thresholds: {}, vars: {}, transcribe: true,
     alert: { to: Object.keys(alerts).length === 1 ? Object.keys(alerts) : [], confirm: 1, repeat_after: "3600s" },
   });
@@ -34,7 +34,7 @@ function typedValues(data, shown) {
   return {
     name: text("name"), experiment: text("experiment") || null, target: text("target"), cron: text("cron"), timezone: text("timezone"),
     scenarios: data.getAll("scenarios").map((each) => JSON.parse(each)), repeat: Number(text("repeat")), transcribe: data.has("transcribe"),
-    thresholds: linesOf(data.get("thresholds")), vars: linesOf(data.get("vars")),
+    language: text("language") || null, thresholds: linesOf(data.get("thresholds")), vars: linesOf(data.get("vars")),
     "alert.to": data.getAll("alert.to"), "alert.confirm": Number(text("alert.confirm")), "alert.repeat_after": text("alert.repeat_after") || null,
   };
 }
@@ -84,7 +84,8 @@ function scheduleFields(values, choices, isNew) {
     h("div", { class: "halves" },
       isNew && labelled("name", input("name", { maxlength: 64, placeholder: "front-desk", "data-focus": true })),
       isNew && labelled("experiment", select({ name: "experiment", onchange: (event) => suit(event.target.value) }, kinds, "")),
-      labelled("target", select({ name: "target", required: true }, targets.map((name) => [name, name]), values.target))),
+      labelled("target", select({ name: "target", required: true }, targets.map((name) => [name, name]), values.target)),
+      labelled("language", languageSelect(choices.languages, values.language))),
     scenarios,
     h("div", { class: "halves" },
       field("How often", often), labelled("cron", cron),

@@ -51,9 +51,9 @@ function troubleOf({ paused, state }, runs) {
     run && h("a", { href: runLink(run.id) }, "See the run"));
 }
 
-function scheduleFacts({ target, against, scenarios, experiment, only, cron, timezone, state }) {
+function scheduleFacts({ target, against, scenarios, language, experiment, only, cron, timezone, state }) {
   return factList([
-    ["Scenarios", scenarios.length > 0 && someNames(scenarios.map(scenarioNameOf), undefined, 5)],
+    ["Scenarios", scenarios.length > 0 && someNames(scenarios.map(scenarioNameOf), undefined, 5)], ["Language", language],
     ["Experiment", experiment && [experiment, only.length > 0 && muted(" of ", someNames(only))]], ["Target", [target, ...against].join(", ")],
     ["When", [OFTEN[cron] ?? h("code", null, cron), !/^[*/\d]+( \*){4}$/.test(cron) && muted(` ${timezone}`)]],
     ["Last verdict", state.last_run && moment(state.last_run.ended_at)], ["Next", state.next_tick && moment(state.next_tick)],

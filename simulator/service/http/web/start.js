@@ -12,6 +12,13 @@ function requestFor(kind, data) {
   return kind === "probe" ? { experiment: kind, budget, only: chosen, thresholds } : { scenarios: chosen, repeat: Number(data.get("repeat")), thresholds };
 }
 
+/** A schedule may have a language that the list lacks, since its own personas can speak any. */
+function languageSelect(languages, current) {
+  const all = Object.entries({ ...(current && { [current]: current }), ...languages }).sort(([, a], [, b]) => a.localeCompare(b));
+  return h("select", { name: "language" },
+    [["", "As in the scenario"], ...all].map(([value, words]) => h("option", { value, selected: value === (current ?? "") }, words)));
+}
+
 /** The scenarios as a run and a hunt offer them. Replays come and go while the rest of the form stays as it is. */
 function scenarioChoices(names, wanted) {
   const rank = (name) => (name === wanted ? 0 : name.split("/").length);
@@ -45,7 +52,7 @@ function scenarioChoices(names, wanted) {
 }
 
 async function startPage(query) {
-  const [{ targets, scenarios, probes }, { replays }] = await Promise.all([ask("v1/choices"), ask("v1/replays")]);
+  const [{ targets, scenarios, languages, probes }, { replays }] = await Promise.all([ask("v1/choices"), ask("v1/replays")]);
   const choices = scenarioChoices(scenarios, query.get("scenario") ?? "smoke");
   const params = h("div", { class: "controls" });
   const askForParams = () => put(params, targets[target.value]?.map((name) => field(name, h("input", { name: `param ${name}`, "data-field": `vars.${name}`, required: true }))));
@@ -54,6 +61,7 @@ async function startPage(query) {
   async function start(data) {
     const run = await ask("v1/runs", "POST", {
       ...requestFor(kind.value, data), target: target.value, concurrency: Number(data.get("concurrency")), transcribe: data.has("transcribe"),
+      language: data.get("language") || null,
       vars: { ...variablesIn(data.get("vars")), ...Object.fromEntries(targets[target.value].map((name) => [name, data.get(`param ${name}`)])) },
     });
     location.hash = runLink(run.id);
@@ -77,7 +85,7 @@ async function startPage(query) {
   return h("div", { class: "stack" }, titled("Start a run"),
     h("div", { class: "columns" },
       form(null, "Start the run", start,
-        h("div", { class: "halves" }, field("What to do", kind), field("Target", target)), params, own,
+        h("div", { class: "halves" }, field("What to do", kind), field("Target", target), field("Language", languageSelect(languages))), params, own,
         h("div", { class: "halves" },
           count("Calls at once", "concurrency"), field("Variables, one on each line", h("textarea", { name: "vars", placeholder: "day=Friday" }))),
         checkbox("transcribe", "on", "Transcribe the agent", true)),
