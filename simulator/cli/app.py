@@ -74,7 +74,7 @@ def run(
     concurrency: options.Concurrency = 1,
     rate: options.DialRate = None,
     seed: options.Seed = None,
-    persona: Annotated[str | None, typer.Option(metavar="NAME", help="Replaces each scenario's persona.")] = None,
+    persona: options.Personas = None,
     language: options.CallLanguage = None,
     var: options.Variables = None,
     threshold: options.Thresholds = None,
@@ -225,12 +225,15 @@ def list_(
         Literal["scenarios", "personas", "languages", "sounds", "transports", "metrics"] | None,
         typer.Argument(help="Show these alone."),
     ] = None,
+    tags: Annotated[str | None, typer.Argument(help="Only the personas with these, as in accent=us,sex=male.")] = None,
+    persona: Annotated[str | None, typer.Option(metavar="TAGS", help="The same, as `run` takes it.")] = None,
+    config: options.ConfigFile = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Show the built-in scenarios, personas, languages and sounds, and the installed transports and metrics."""
+    """Show the built-in scenarios, languages and sounds, all personas, and the installed transports and metrics."""
     from simulator.cli.listing import list_built_in
 
-    list_built_in(as_json, only)
+    list_built_in(as_json, only, ",".join(filter(None, (tags, persona))), config)
 
 
 @app.command()

@@ -20,7 +20,7 @@ def compare(
     concurrency: options.Concurrency = 1,
     rate: options.DialRate = None,
     seed: options.Seed = None,
-    persona: Annotated[str | None, typer.Option(metavar="NAME", help="Replaces each scenario's persona.")] = None,
+    persona: options.Personas = None,
     language: options.CallLanguage = None,
     var: options.Variables = None,
     out: options.OutFolder = None,

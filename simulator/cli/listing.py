@@ -1,7 +1,11 @@
 """`ringtest list`."""
 
 import json
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 from rich.console import Console
 
@@ -9,12 +13,15 @@ from simulator.languages import all_languages
 from simulator.languages.metric_rules import lacking_rule
 from simulator.report.terminal import plain, table
 from simulator.scoring.metrics import all_metrics
+from simulator.spec.config.config import library_folder
+from simulator.spec.errors import InputError
 from simulator.spec.loading.library import BUILT_IN, SUITES, TOOL_VARIABLE, Library, files_under
 from simulator.spec.loading.references import BEDS, SOUNDS
+from simulator.spec.loading.selectors import PLAIN, picked, tags_of, why_none
 from simulator.spec.targets import TRANSPORTS
 from simulator.speech.sounds import source_of
 
-_Rows = list[dict[str, str]]
+_Rows = list[dict[str, Any]]
 _SUITES = {
     "echochain": "Changes a task while the agent is answering, and classes how it fails.",
     "duplexact": "Eight actions in 24 conditions: when to speak, stop, hold on, cut in and wait.",
@@ -23,10 +30,12 @@ _SUITES = {
 }
 
 
-def list_built_in(as_json: bool, only: str | None = None) -> None:
-    readers = {
+def list_built_in(as_json: bool, only: str | None = None, selector: str = "", config: Path | None = None) -> None:
+    if selector and (only := only or "personas") != "personas":
+        raise InputError(f"only personas can be picked by their tags, and not {only}")
+    readers: dict[str, Callable[[], _Rows]] = {
         "scenarios": _scenarios,
-        "personas": _personas,
+        "personas": partial(_personas, selector, config),
         "languages": _languages,
         "sounds": _sounds,
         "transports": _transports,
@@ -38,6 +47,7 @@ def list_built_in(as_json: bool, only: str | None = None) -> None:
         return
     console = Console()
     for section, rows in sections.items():
+        rows = list(map(_persona_row, rows)) if section == "personas" else rows
         _, *headings = rows[0]
         shown = table(section.capitalize(), *headings, text_columns=len(rows[0]))
         for column, key in zip(shown.columns, rows[0], strict=True):
@@ -61,9 +71,25 @@ def _scenarios() -> _Rows:
     ]
 
 
-def _personas() -> _Rows:
-    personas = map(Library(BUILT_IN).persona_file, files_under(BUILT_IN / "personas"))
-    return [{"name": each.name, "voice": each.voice, "bed": each.noise.bed, "about": each.about} for each in personas]
+def _personas(selector: str, config: Path | None) -> _Rows:
+    personas = Library(library_folder(config)).personas
+    try:
+        names = picked(selector, personas) if selector else list(personas)
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    if not names:
+        raise InputError(why_none(selector, personas))
+    return [
+        {"name": name, "voice": each.voice, "bed": each.noise.bed, "tags": tags_of(each), "about": each.about}
+        for name, each in personas.items()
+        if name in names
+    ]
+
+
+def _persona_row(persona: dict[str, Any]) -> dict[str, str]:
+    """Its tags give its bed, and leave out what is plain."""
+    tags = " ".join(f"{tag}={value}" for tag, value in persona["tags"].items() if value != PLAIN.get(tag))
+    return {"name": persona["name"], "voice and tags": f"{persona['voice']} {tags}", "about": persona["about"]}
 
 
 def _languages() -> _Rows:

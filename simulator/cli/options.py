@@ -24,6 +24,10 @@ Variables = Annotated[
     list[str] | None,
     typer.Option("--var", metavar="NAME=VALUE", help="Sets a variable or a target's param, or narrows a matrix."),
 ]
+Personas = Annotated[
+    str | None,
+    typer.Option(metavar="NAME|TAGS", help="Replaces each scenario's persona. accent=us calls as each with that tag."),
+]
 NoTranscribe = Annotated[bool, typer.Option("--no-transcribe", help="Skip the transcripts that no check needs.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="Repeats the caller's audio. Default: random.")]
 Concurrency = Annotated[int, typer.Option(metavar="N", min=1, help="Calls at once.")]

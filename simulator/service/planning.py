@@ -19,6 +19,7 @@ from simulator.spec.config.run_request import RunOptions, RunRequest
 from simulator.spec.errors import InputError
 from simulator.spec.loading.document import Document, KeyPath, Strict
 from simulator.spec.loading.library import Library, Loaded, unused_variable
+from simulator.spec.loading.selectors import is_a_selector, picked
 from simulator.spec.loading.variants import MAX_CALLS, Allowance
 from simulator.spec.scenario.kokoro_voices import KOKORO_VOICE
 from simulator.spec.scenario.persona import PLUGIN_VOICE, Persona
@@ -76,6 +77,9 @@ def _planned(request: RunRequest, document: Document, config: Config, sounds: St
     library = replace(library, language=request.language)
     if sounds:
         library = replace(library, stored=sounds.replays, find_clip=cache(sounds.clip))
+    if request.scenarios and request.persona is not None:
+        _require_personas(library, request.persona, document)
+        library = replace(library, persona_for_all=request.persona)
     scenarios: list[Loaded] = []
     for index, data in enumerate(request.scenarios):
         entry = document.part(data, "scenarios", index)
@@ -113,8 +117,18 @@ def _persona(library: Library, persona: object, document: Document, config: Conf
     if persona is None:
         return library.persona_of_the_run()
     entry = document.part({"persona": persona, "steps": [{"wait": "1s"}]})
-    (loaded,) = _in_place(replace(library, variables={}, language=None), entry, "persona", config)
-    return library.in_the_language(loaded.scenario.persona)
+    first, *more = _in_place(replace(library, variables={}, language=None), entry, "persona", config)
+    if more:
+        raise InputError(document.problem(("persona",), f"picks {len(more) + 1} personas, and this takes one"))
+    return library.in_the_language(first.scenario.persona)
+
+
+def _require_personas(library: Library, given: str, document: Document) -> None:
+    """So that the error names the request's own field."""
+    try:
+        picked(given, library.personas) if is_a_selector(given) else library.persona(given)
+    except (InputError, ValueError) as error:
+        raise InputError(document.problem(("persona",), str(error))) from None
 
 
 def _require_few_enough_calls(request: RunRequest, document: Document) -> None:

@@ -101,7 +101,9 @@ def _scenario() -> JsonSchemaValue:
     _, definitions = _generated([Scenario])
     scenario = definitions.pop("Scenario")
     keys, improvise = scenario["properties"], definitions["Improvise"]
-    keys["persona"] = _any_of(_TEXT, keys["persona"])
+    like = {"like": _any_of(_TEXT, {"type": "array", "items": _TEXT})} | definitions["Persona"]["properties"]
+    based_on_others = definitions["Persona"] | {"properties": like, "required": ["like"]}
+    keys["persona"] = _any_of(_TEXT, keys["persona"], based_on_others)
     for name in ("network", "echo"):
         keys[name] = _any_of({"const": "none"}, keys[name])
     keys["vars"] = _by_name(_any_of(_TEXT, {"type": "null"}))

@@ -84,7 +84,7 @@ COMPARE = {"experiment": "compare", "scenarios": ["smoke"], "against": ["it"], "
         ({"experiment": "probe", "persona": "../call.json"}, "persona: unknown persona"),
         ({"experiment": "probe", "persona": {"noise": "../call.json"}}, "persona.noise"),
         ({"experiment": "probe", "persona": {"voice": "openai:alloy"}}, "persona: a request can only use the plugins"),
-        ({"experiment": "hunt", "scenarios": ["smoke"], "persona": "cafe-regular"}, "only for the built-in scenario"),
+        ({"experiment": "hunt", "scenarios": ["smoke"], "persona": {"pace": 1.1}}, "must be a name, or tags"),
         (COMPARE | {"against": []}, "against: is required"),
         (COMPARE | {"against": ["ti"]}, r"against\[0\]: unknown target"),
         (COMPARE | {"against": ["sip:a@127.0.0.1:9"]}, r"against\[0\]: a request can only name a target"),

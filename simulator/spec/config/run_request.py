@@ -38,7 +38,7 @@ class RunRequest(RunOptions):
     budget: int | None = None  # the most calls
     only: list[str] = Field(default_factory=list, max_length=_MOST_NAMES)  # of probes
     against: list[str] = Field(default_factory=list, max_length=_MOST_NAMES)  # the other targets of a comparison
-    persona: _NameOrObject | None = None  # of the built-in scenario
+    persona: _NameOrObject | None = None  # in place of each scenario's: a name, or a selector of tags
     language: Annotated[str, Field(max_length=100), AfterValidator(code_of)] | None = None  # of every call
 
     @property
@@ -47,7 +47,7 @@ class RunRequest(RunOptions):
 
     @model_validator(mode="after")
     def _keys_go_together(self) -> Self:
-        for key in ("budget", "only", "against", "persona"):
+        for key in ("budget", "only", "against"):
             if not self.experiment and getattr(self, key) not in (None, []):
                 raise key_error(key, 'needs "experiment", which is probe, hunt or compare')
         if not self.scenarios and self.experiment not in ("probe", "hunt"):
@@ -56,8 +56,8 @@ class RunRequest(RunOptions):
             raise key_error("against", "is required for compare. It lists the other targets.")
         if self.experiment != "compare" and self.against:
             raise key_error("against", "is only for compare")
-        if self.scenarios and self.persona is not None:
-            raise key_error("persona", "is only for the built-in scenario. Set it in your scenario instead.")
+        if self.scenarios and not isinstance(self.persona, str | None):
+            raise key_error("persona", "must be a name, or tags such as accent=us. Set any other in the scenario.")
         return self
 
     @field_validator("thresholds", mode="before", json_schema_input_type=Thresholds | list[str])

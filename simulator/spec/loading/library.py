@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from pydantic import Field
@@ -11,10 +11,12 @@ from pydantic import Field
 from simulator.languages.metric_rules import lacking_rule
 from simulator.spec.config.config import DEFAULT_FILES
 from simulator.spec.errors import InputError, unknown
+from simulator.spec.loading.casting import Casting
 from simulator.spec.loading.document import MAX_PROBLEMS_SHOWN, Document
 from simulator.spec.loading.file_names import as_text
 from simulator.spec.loading.python_data import DictScenario, HookFunction, read_dict
 from simulator.spec.loading.references import Origin, is_inside
+from simulator.spec.loading.selectors import is_a_selector, the_one
 from simulator.spec.loading.variants import Allowance, variables_naming_files, variables_of, variants_of
 from simulator.spec.loading.yaml_file import read_document
 from simulator.spec.readers import named_file
@@ -109,6 +111,12 @@ class Library:
     def persona(self, name: str) -> Persona:
         return self.persona_file(self.find("persona", name))
 
+    @cached_property
+    def personas(self) -> dict[str, Persona]:
+        """By the name that finds each. The user's own hide built-in ones of the same name."""
+        files = {name: self._look_up("persona", name) for name in sorted(self.names("persona"))}
+        return {name: self.persona_file(file) for name, file in files.items() if file}
+
     def persona_of_the_run(self) -> Persona | None:
         """The one that `--persona` or `--language` asks for, where no scenario has one."""
         return self._persona_for_all() or (self._usual_persona(self.language) if self.language else None)
@@ -134,6 +142,8 @@ class Library:
     def find(self, kind: str, name: str) -> Path:
         if found := self._look_up(kind, name):
             return found
+        if kind == "persona" and is_a_selector(name):
+            return self.find(kind, the_one(name, self.personas, self.language))
         if not self.confined and Path(name).suffix in SUFFIXES:
             raise InputError(f'there is no {kind} file "{name}"')
         if not self.confined and (beside := [name + each for each in SUFFIXES if os.path.isfile(name + each)]):
@@ -176,7 +186,11 @@ class Library:
 
     def expanded(self, document: Document, default_name: str, origin: Origin, named: str | None = None) -> list[Loaded]:
         """`named` is the argument of `ringtest run` that finds the document."""
-        for_all, usual = self._persona_for_all(), cache(self._usual_persona)
+        given = self.persona_for_all
+        selector = given if given and is_a_selector(given) and not self._look_up("persona", given) else None
+        casting = Casting(lambda: self.personas, origin, self.language)
+        document = casting.cast(document, selector, is_replaced=bool(given))
+        for_all, usual = None if selector else self._persona_for_all(), cache(self._usual_persona)
 
         def caller(own: Persona) -> Persona:
             if for_all or not self.language:

@@ -23,7 +23,7 @@ SPEECH_LEVEL_DB = -22.0  # active level in dBFS: about that of a phone network, 
 
 Habit = Literal["corrects-itself", "groups-digits", "spells-names", "trails-off"]
 Phone = Literal["clear", "muffled", "distant"]
-_HABITS_WITH_WORDS = ("corrects-itself", "spells-names")
+HABITS_WITH_WORDS = ("corrects-itself", "spells-names")
 
 
 class Style(NamedTuple):
@@ -116,7 +116,7 @@ class Persona(Strict):
 
     @model_validator(mode="after")
     def _has_words_for_its_habits(self) -> Self:
-        habit = next((each for each in self.habits if each in _HABITS_WITH_WORDS), None)
+        habit = next((each for each in self.habits if each in HABITS_WITH_WORDS), None)
         if habit and not language_for(self.language_code).habits:
             known = ", ".join(each.code for each in all_languages() if each.habits)
             raise key_error("habits", f'{habit} needs a "language" among {known}. In another, write it into the lines.')
