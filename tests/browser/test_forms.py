@@ -288,3 +288,24 @@ def test_a_ruling_that_an_earlier_report_left_in_the_browser_joins_the_history(p
     page.evaluate("() => location.hash = '#/'")
     export = json.loads(downloaded_by(page.get_by_role("button", name="Export")))
     assert [each["decision"] for each in export["rulings"] + export["past_rulings"]] == ["confirmed", "overruled"]
+
+
+def test_a_run_and_a_schedule_are_given_the_language_that_is_chosen(page, service):
+    sign_in(page, f"{service.url}/#/start")
+    page.locator("select[name=language]").select_option(label="English")
+    page.evaluate("""() => {
+      const send = fetch;
+      window.fetch = (url, options) => ((window.sent = options?.body ?? window.sent), send(url, options));
+    }""")
+    press(page, "Start the run")
+    expect(page.locator("h1")).to_contain_text("Queued")
+    assert page.evaluate("() => JSON.parse(window.sent).language") == "en"
+
+    schedule = {"cron": "0 9 29 2 *", "target": "desk", "scenarios": ["smoke"], "language": "English"}
+    service.request("/v1/schedules/spoken", schedule, method="PUT")
+    page.evaluate("() => location.hash = '#/schedules/spoken?edit'")
+    expect(page.locator("select[name=language]")).to_have_value("en")
+    page.locator("select[name=language]").select_option(label="As in the scenario")
+    press(page, "Save")
+    expect(page.get_by_role("button", name="Pause")).to_be_visible()
+    assert service.get("/v1/schedules/spoken")["language"] is None
