@@ -75,6 +75,7 @@ benchmark: $(INSTALLED)
 	$(BIN)/python -m benchmarks.report
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.load
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.silero
+	$(BIN)/python -m benchmarks.personas
 	$(BIN)/python -m benchmarks.stimuli
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.batteries
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.dialogues

@@ -3,13 +3,14 @@
 import json
 import re
 from functools import cache, lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from simulator.audio.samples import Signal
-from simulator.spec.errors import InputError, unknown
+from simulator.spec.errors import InputError
 from simulator.spec.readers import named_file, text_of_error
 from simulator.spec.scenario.persona import PIPER_VOICE
 from simulator.speech.cache import file_identity
@@ -71,8 +72,9 @@ class Piper(Voice):
             return config.speaker_id_map[wanted]
         if re.fullmatch("[0-9]+", wanted) and int(wanted) < config.num_speakers:
             return int(wanted)
-        numbers = f"Or give a number from 0 to {config.num_speakers - 1}."
-        raise InputError(f"the voice {self.name}: {unknown('speaker', wanted, config.speaker_id_map)} {numbers}")
+        names = ", ".join(islice(config.speaker_id_map, 3))
+        advice = f"Give a name from its .onnx.json, such as {names}, or a number from 0 to {config.num_speakers - 1}."
+        raise InputError(f'the voice {self.name} has no speaker "{wanted}". {advice}')
 
 
 def synthesise(text: str, voice_name: str, stretch: float, speaker: int | None = None) -> VoiceAudio:

@@ -11,8 +11,11 @@ from simulator.audio.dsp.pitch import voiced_semitones
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import to_pcm, to_signal
 from simulator.audio.vad.silero import WINDOW_MS, speech_probability
+from simulator.languages import language_for
 from simulator.scoring.checks.word_match import words_of
 from simulator.spec.loading.library import BUILT_IN, Library, files_under
+from simulator.spec.scenario.steps import split_at_pauses
+from simulator.speech.habits import with_habits
 from simulator.speech.recognition import transcribe
 from simulator.speech.render import render_script
 from tests.support.virtual import scenario_of
@@ -37,19 +40,25 @@ def as_sent(steps, **options):
     return [to_signal(PCMU.decode(PCMU.encode(to_pcm(np.load(s.path) * s.gain)).tobytes())) for s in sounds]
 
 
-def whisper_reads(clips):
+def whisper_reads(clips, language="en"):
     edges = np.cumsum([0, *(len(clip) + RATE for clip in clips)])
     phrases = [Phrase(int(start), int(start) + len(clip)) for start, clip in zip(edges, clips, strict=False)]
     signal = np.concatenate([np.pad(clip, (0, RATE)) for clip in clips])
-    return [phrase.text for phrase in transcribe(signal, RATE, phrases, "en")]
+    return [phrase.text for phrase in transcribe(signal, RATE, phrases, language)]
 
 
 def word_error(persona, sentences):
-    """A hesitation is no word, whether Whisper writes it down or not."""
-    heard = whisper_reads(as_sent([{"say": text} for text in sentences], persona=persona))
+    """Against all that its habits make it say, but for hesitations. A language with no spaces counts characters."""
+    caller = persona_named(persona)
+    language = language_for(caller.language_code)
+    heard = whisper_reads(as_sent([{"say": text} for text in sentences], persona=persona), language.code)
+    spoken = [part for text in sentences for part in split_at_pauses(with_habits(text, caller))[0]]
     said, read = (
-        [word for word in words_of(" ".join(texts)) if word not in ("um", "uh")] for texts in (sentences, heard)
+        [word for word in words_of(" ".join(texts), language.code) if word not in ("um", "uh")]
+        for texts in (spoken, heard)
     )
+    if not language.has_spaces:
+        said, read = "".join(said), "".join(read)
     return Levenshtein.distance(said, read) / len(said)
 
 

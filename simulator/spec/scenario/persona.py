@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 from simulator.languages import all_languages, language_for
 from simulator.spec.config.models import PLUGIN_NAME
 from simulator.spec.errors import unknown
-from simulator.spec.loading.document import Strict, key_error
+from simulator.spec.loading.document import OneOrMore, Strict, key_error
 from simulator.spec.loading.references import BedName, resolve_voice
 from simulator.spec.scenario.kokoro_voices import KOKORO_VOICE, own_locale
 from simulator.spec.units import Milliseconds, Share
@@ -85,7 +85,7 @@ class Persona(Strict):
     style: Annotated[str, AfterValidator(_check_style)] = "neutral"
     reaction: Milliseconds = 0.0
     noise: Noise = Noise(bed="none")
-    habits: list[Habit] = Field(default_factory=list)
+    habits: OneOrMore[Habit] = Field(default_factory=list)
     phone: Phone = "clear"
     about: str = ""
     tags: dict[str, Annotated[str, Field(max_length=100)]] = Field(default_factory=dict, max_length=20)
