@@ -1,4 +1,4 @@
-voice: kokoro:af_sarah
+voice: kokoro:af_nova
 language: en
 habits: [spells-names]
 about: Is used to being misspelled, and spells the name unasked.

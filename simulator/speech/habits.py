@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import regex
 
 from simulator.audio.dsp.levels import gain
 from simulator.audio.samples import samples_in
@@ -26,6 +27,7 @@ _LONG_NUMBER = re.compile(
     (?![0-9A-Za-z:/%€-]|[.,]\d)""",
     re.VERBOSE,
 )
+_NAME = regex.compile(r"(?: (?:Dr|Mr|Mrs|Ms|Sra?|\p{Lu})\.)*(?: (?P<last>\p{Lu}(?!['\u2019]\p{Ll})[\p{L}'\u2019-]+))+")
 _DATE_OR_AMOUNT = re.compile(r"\d{4}-\d\d?-\d\d?|\d\d?-\d\d?-\d{2,4}|(19|20)\d\d-(19|20)\d\d|[1-9][\d ]*000")
 
 
@@ -54,12 +56,10 @@ def _in_groups(number: re.Match[str]) -> str:
 def _with_the_name_spelled(text: str, words: HabitWords) -> str:
     if not (found := words.gives_a_name.search(text)) or re.search(r"\b[A-Z]\W+[A-Z]\W+[A-Z]\b", text):
         return text
-    end, name = found.end(), ""
-    while (word := re.compile(r" ([^\W\d][\w'\u2019-]+)").match(text, end)) and word[1][0].isupper():
-        end, name = word.end(), word[1]
-    if not name or (text[end : end + 1] == "." and len(name) <= 3 and text[end + 1 :].strip()):  # "Dr. Lee"
+    if not (name := _NAME.match(text, found.end())):
         return text
-    return f"{text[:end]}{_SECOND_THOUGHT}{', '.join(filter(str.isalpha, name.upper()))}{text[end:]}"
+    end = name.end()
+    return f"{text[:end]}{_SECOND_THOUGHT}{', '.join(filter(str.isalpha, name['last'].upper()))}{text[end:]}"
 
 
 def _with_a_wrong_day(text: str, words: HabitWords) -> str | None:

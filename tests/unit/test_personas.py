@@ -19,25 +19,30 @@ from tests.support.virtual import SAY, behaviour_of, place_call, scenario_of
 pytestmark = pytest.mark.slow
 
 FEW = SENTENCES[:2]  # the benchmark reads them all
+# Kokoro is slow, so the benchmark has the rest of its personas.
+OF_PIPER = [name for name in PERSONAS if persona_named(name).voice.startswith("en_")]
+OF_KOKORO = ["nurse", "librarian", "hindi-voice-man"]
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("name", PERSONAS)
+@pytest.mark.parametrize("name", OF_PIPER + OF_KOKORO)
 def test_whisper_understands_each_persona_over_g711(name):
     assert listeners.word_error(name, FEW) <= 0.1
 
 
 @pytest.mark.sweep
 def test_any_two_personas_differ_in_voice_or_by_a_semitone_or_by_a_fifth_in_pace():
-    sounds = {name: listeners.sound_of(name, FEW[:1]) for name in PERSONAS}
+    sounds = {name: listeners.sound_of(name, FEW[:1]) for name in OF_PIPER}
+    others = [(each.voice, each.language) for each in map(persona_named, set(PERSONAS) - set(OF_PIPER))]
+    assert len(set(others)) == len(others)
     alike = [
         (a, b)
-        for a, b in itertools.combinations(PERSONAS, 2)
+        for a, b in itertools.combinations(OF_PIPER, 2)
         if persona_named(a).voice == persona_named(b).voice
         and abs(12 * np.log2(sounds[a][0] / sounds[b][0])) < 1
         and abs(np.log(sounds[a][1] / sounds[b][1])) < np.log(1.2)
     ]
-    assert (len(PERSONAS) >= 10, alike) == (True, [])
+    assert (len(PERSONAS) >= 30, alike) == (True, [])
 
 
 @pytest.mark.parametrize("persona", ["cafe-regular", "home-worker"])

@@ -76,7 +76,7 @@ class Noise(Strict):
 class Persona(Strict):
     name: str = "default"
     voice: Annotated[str, AfterValidator(_check_voice)] = "en_US-john-medium"
-    speaker: Annotated[str, Field(min_length=1, max_length=100)] | None = None  # of a Piper voice that has several
+    speaker: Annotated[str, Field(min_length=1, max_length=100, coerce_numbers_to_str=True)] | None = None
     language: str | None = None
     pace: float = Field(1.0, ge=0.5, le=2)
     pitch_semitones: float = Field(0.0, ge=-6, le=6)
