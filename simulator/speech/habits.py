@@ -77,7 +77,8 @@ def _with_a_false_start(text: str, words: HabitWords) -> str:
     start = re.match(r"[^\w\s]?([^\s\d,.!?]+ [^\s\d,.!?\[]+) ", text)
     if not start or len(text.split()) < _SHORTEST_FALSE_START_WORDS:
         return text
-    return f"{start[1]}{_SECOND_THOUGHT}{words.starts_again} {text}"
+    again = text if re.match(r"I\b|\w[A-Z]", text) else text[0].lower() + text[1:]
+    return f"{start[1]}{_SECOND_THOUGHT}{words.starts_again} {again}"
 
 
 def trailing_off(line: RenderedLine, rate: int) -> RenderedLine:

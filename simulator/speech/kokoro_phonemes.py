@@ -10,6 +10,7 @@ Rewrites = tuple[tuple[str, str], ...]
 _AFFRICATES = (("dʒ", "ʤ"), ("tʃ", "ʧ"))
 _DIPHTHONGS = (("aɪ", "I"), ("aʊ", "W"), ("eɪ", "A"), ("oʊ", "O"), ("əʊ", "Q"), ("ɔɪ", "Y"))
 _ENGLISH = (
+    ("[ˈˌ]?ʌhˈʌ", "ɑhˈɑ"),  # or "uh-huh" comes out as "oh, hi", which is no murmur
     *_AFFRICATES,
     *_DIPHTHONGS,
     ("ʔˌ?n\u0329", "tᵊn"),

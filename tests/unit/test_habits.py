@@ -79,8 +79,8 @@ def test_the_callers_last_name_is_spelled_once(text, spoken):
     ("text", "spoken"),
     [
         ("Book it for Monday morning.", "Book it for Sunday|sorry, I mean Monday morning."),
-        ("Could you move it from Monday to Friday?", "Could you|sorry, Could you move it from Monday to Friday?"),
-        ("Are you open on Sundays too?", "Are you|sorry, Are you open on Sundays too?"),
+        ("Could you move it from Monday to Friday?", "Could you|sorry, could you move it from Monday to Friday?"),
+        ("Are you open on Sundays too?", "Are you|sorry, are you open on Sundays too?"),
         ("Yes, please.", "Yes, please."),
         ("Room 12 is the one that I want.", "Room 12 is the one that I want."),
     ],

@@ -31,6 +31,7 @@ def voices(tmp_path, monkeypatch):
     [
         ("af_heart", None, "Go later. Which town?", ["ɡˌO lˈATəɹ.", "wˌɪʧ tˈWn?"]),
         ("bf_emma", "en", "Go later.", ["ɡˌQ lˈAtə."]),
+        ("bf_emma", None, "Uh-huh.", ["ɑhˈɑ."]),
         ("ef_dora", "en", "Go later.", ["ɡˌO lˈATəɹ."]),
         ("ef_dora", None, "Gracias.", ["ɡɾˈaθjas."]),
         ("ef_dora", "es-MX", "Gracias.", ["ɡɾˈasjas."]),
