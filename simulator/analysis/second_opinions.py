@@ -16,7 +16,7 @@ from simulator.scoring.observations import Fit, SecondHearing
 from simulator.scoring.rules.intelligibility import doubtful_part
 from simulator.spec.errors import InputError
 from simulator.speech import hearing, recognition
-from simulator.speech.whisper_files import larger_model
+from simulator.speech.whisper_files import larger_model, model_for
 
 _NO_FIT, _NO_OPINION = 100.0, 3.0  # nats. The second neither passes a check nor fails one.
 
@@ -38,8 +38,12 @@ def with_fits(talk: Conversation, audio: Signal) -> Conversation:
                 continue
             if kind in ("contains", "not_contains"):
                 found[key] = fits_of(audio, rate, phrases, wanted, language)
-            elif kind == "matches" and _misses(phrases, wanted, language) and (larger := _usable(larger_model())):
-                clips = (recognition.speech_of(audio, rate, each) for each in recognition.packs_of(phrases, rate))
+            elif (
+                kind == "matches" and _misses(phrases, wanted, language) and (larger := _usable(larger_model(language)))
+            ):
+                clips = (
+                    recognition.speech_of(audio, rate, each) for each in recognition.packs_of(phrases, rate, language)
+                )
                 found[key] = [Fit(" ".join(hearing.hear(clip, language, larger).text for clip in clips), 0)]
     return talk.having(fits=found) if found else talk
 
@@ -54,14 +58,16 @@ def fits_of(audio: Signal, rate: int, phrases: Sequence[Phrase], wanted: str, la
     """Tests how well the audio fits the wanted words, with as many models as it takes to settle it."""
     if were_words_said(phrases, wanted, language, ()).is_settled:
         return []
-    closest = max(recognition.packs_of(phrases, rate), key=lambda pack: likeness(text_of(pack), wanted, language))
+    closest = max(
+        recognition.packs_of(phrases, rate, language), key=lambda pack: likeness(text_of(pack), wanted, language)
+    )
     if language_for(language).matching.hints_rare_words and (rare := rare_word_in(wanted, text_of(closest), language)):
         hinted = text_of(recognition.transcribe(audio, rate, closest, language, None, rare))
         if contains(hinted, wanted, language):
             return [Fit(hinted, 0, is_hinted=True)]
     clip, is_read = recognition.speech_of(audio, rate, closest), contains(text_of(phrases), wanted, language)
     fits = [Fit(text_of(closest), 0) if is_read else _fit(clip, wanted, language, None)]
-    if not were_words_said(phrases, wanted, language, fits).is_settled and (larger := _usable(larger_model())):
+    if not were_words_said(phrases, wanted, language, fits).is_settled and (larger := _usable(larger_model(language))):
         fit, rival = _fit(clip, wanted, language, larger), closest_words(fits[0].text, wanted, language)
         is_alone = contains(fit.text, wanted, language) and not contains(fits[0].text, wanted, language)
         if is_alone and words_of(rival, language) and not contains(fit.text, rival, language):
@@ -85,6 +91,7 @@ def with_unclear_turns_heard_again(talk: Conversation, audio: Signal) -> Convers
     found = dict(talk.observed.second_hearings)
     for turn in talk.turns:
         if (part := doubtful_part(turn, talk.timeline)) and turn[0].start not in found:
-            clip, larger = recognition.speech_of(audio, talk.tape.rate, part), _usable(larger_model())
-            found[turn[0].start] = SecondHearing(*hearing.hear(clip, None, larger), is_larger=bool(larger))
+            clip, larger = recognition.speech_of(audio, talk.tape.rate, part), _usable(larger_model(talk.language))
+            model = larger or model_for(talk.language)
+            found[turn[0].start] = SecondHearing(*hearing.hear(clip, None, model), is_larger=bool(larger))
     return talk.having(second_hearings=found) if found else talk

@@ -7,6 +7,7 @@ from simulator.audio.samples import Samples, Span
 from simulator.caller.questions import PolicyReply
 from simulator.caller.script import Script
 from simulator.caller.turn_taking import STILL_GOING, TurnTaking, Waiting
+from simulator.languages.punctuation import ends_in_a_question_mark
 from simulator.tape.actions import Action, CueAction, DialogueAction
 from simulator.tape.tape import Decision, PlayedStep, Spotted
 
@@ -150,4 +151,4 @@ class DialogueSteps(TurnTaking):
 
 
 def _is_a_question(reply: PolicyReply) -> bool:
-    return reply.heard.endswith(("?", "\uff1f"))
+    return ends_in_a_question_mark(reply.heard)

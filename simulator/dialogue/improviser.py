@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from simulator.languages.punctuation import SENTENCE_BREAK
 from simulator.redaction.gate import Gate
 from simulator.spec.config.models import LanguageModel
 from simulator.spec.errors import InputError
@@ -75,5 +76,5 @@ def _spoken_part(reply: str) -> str:
     """A model may run on, or go on to write the agent's part."""
     first_paragraph = re.split(r"\n\s*\n|\n\s*\w+:", reply)[0]
     text = " ".join(re.sub(r"[\[\]*\"\u201c\u201d]", "", _NOT_SPOKEN.sub(" ", first_paragraph)).split())
-    whole_sentences = re.match(rf".{{1,{_LONGEST_LINE}}}(?:$|(?<=[.?!]) )", text)
+    whole_sentences = re.match(rf".{{1,{_LONGEST_LINE}}}(?:$|{SENTENCE_BREAK})", text)
     return whole_sentences[0].strip() if whole_sentences else text[:_LONGEST_LINE]

@@ -4,13 +4,17 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from simulator.languages import section_or_english
+import regex
+
+from simulator.languages import language_for, section_or_english
 from simulator.languages.model import ReplayWords
-from simulator.scoring.checks.word_match import contains, last_sentence, words_of
+from simulator.languages.punctuation import COMMAS, STOPS
+from simulator.scoring.checks.word_match import contains, last_sentence, word_count, words_of
 from simulator.scoring.vocabulary import topic_words
 from simulator.spec.secrets import MASK
 
 _MOST_WORDS, _MOST_CHARACTERS = 4, 600
+_UNSPACED_WORD = r"\p{Han}+|\p{Hiragana}+|[\p{Katakana}\u30fc]+|[^\W\d_]+"  # as near as its script tells
 
 
 def distinctive_words(heard: str, others: Sequence[str], language: str | None) -> str | None:
@@ -32,13 +36,19 @@ def _candidates(text: str, language: str | None) -> list[str]:
     """Runs of words, best first: no numbers or addresses, few words, two content words, and near the end."""
     spoken = section_or_english(ReplayWords, language)
     text = text[-_MOST_CHARACTERS:]
-    text = re.sub(r"\w+", lambda word: "," if "".join(words_of(word[0], spoken.code)).isdigit() else word[0], text)
-    parts = re.split(rf"\S+@\S+|\w+ {spoken.at} \w+ {spoken.dot} \w+|[,.;:?!\d]|{re.escape(MASK)}", text)
-    runs = [re.findall(r"[^\W\d_]+(?:'[^\W\d_]+)?", part) for part in parts]
+    code, has_spaces = language_for(language).code, language_for(language).has_spaces
+    word = r"[^\W\d_]+(?:'[^\W\d_]+)?" if has_spaces else _UNSPACED_WORD
+    text = regex.sub(word, lambda each: "," if _is_a_number(each[0], code) else each[0], text)
+    parts = re.split(rf"\S+@\S+|\w+ {spoken.at} \w+ {spoken.dot} \w+|[{COMMAS}{STOPS};:\d]|{re.escape(MASK)}", text)
+    runs = [regex.findall(word, part) for part in parts]
     found = [
-        " ".join(run[start : start + length])
+        (" " * has_spaces).join(run[start : start + length])
         for run in reversed(runs)
         for start in reversed(range(len(run)))
         for length in range(1, min(_MOST_WORDS, len(run) - start) + 1)
     ]
-    return sorted(found, key=lambda words: (-min(2, len(topic_words(words, language))), abs(len(words.split()) - 2)))
+    return sorted(found, key=lambda words: (-min(2, len(topic_words(words, language))), abs(word_count(words) - 2)))
+
+
+def _is_a_number(word: str, language: str) -> bool:
+    return any(each.isdigit() for each in words_of(word, language))

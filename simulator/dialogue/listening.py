@@ -8,10 +8,11 @@ from typing import NamedTuple
 from simulator.audio.samples import Signal, Span
 from simulator.caller.questions import LastWords
 from simulator.languages import language_for, needs_translation
+from simulator.languages.punctuation import COMMAS, SENTENCE_BREAK
 from simulator.scoring.checks.reply_rules import Choice, choose, hints_for
-from simulator.scoring.checks.word_match import contains, sounds_like
+from simulator.scoring.checks.word_match import contains, sounds_like, words_of
 from simulator.scoring.stock_phrases import is_a_notice
-from simulator.scoring.vocabulary import ends_in_a_promise, is_unfinished
+from simulator.scoring.vocabulary import ends_in_a_promise, ends_in_a_question, is_unfinished
 from simulator.spec.config.models import Plugin
 from simulator.speech import live_recognition, plugins, recognition
 from simulator.speech.failures import ModelFailed
@@ -32,13 +33,13 @@ class Understood(NamedTuple):
     choice: Choice
 
 
-def warm_up(plugin: Plugin | None, needs_whisper: bool) -> None:
+def warm_up(plugin: Plugin | None, language: str | None, needs_whisper: bool) -> None:
     """Loads the models, or the first turn would wait for them."""
-    contains("one", "1")
+    contains("one", "1", language)
     if plugin:
         plugins.check_recogniser(plugin, None)
     if needs_whisper:
-        recognition.whisper()
+        recognition.whisper_for(language)
 
 
 def understand(
@@ -79,20 +80,22 @@ def hear_last_words(stt: SttSettings, clip: Signal, *, is_the_opening: bool) -> 
 def last_words_of(heard: str, language: str | None) -> LastWords | None:
     if not any(map(str.isalnum, heard)):
         return None
-    last_sentence = re.split(r"(?<=[.?!])\s+", heard.strip())[-1]
+    last_sentence = re.split(SENTENCE_BREAK, heard.strip())[-1]
     if language_for(language).fillers and ends_in_a_promise(heard, language):
         return "promise"
-    if last_sentence.endswith(("?", "\uff1f")):
+    if ends_in_a_question(heard, language):
         return "question"
-    is_left = last_sentence.endswith((",", "-", "...", "\u2026", ":"))
-    is_open = language_for(language).sentences and is_unfinished(last_sentence, language)
-    return "unfinished" if is_left or is_open else "sentence"
+    is_left = last_sentence.endswith((*COMMAS, "-", "...", "\u2026", ":"))
+    return "unfinished" if is_left or is_unfinished(last_sentence, language) else "sentence"
 
 
 def find_word(stt: SttSettings, clip: Signal, wanted: str) -> tuple[str, Span | None]:
     """All that was heard, and where in the clip the word is."""
     words = live_recognition.timed_words(clip, stt.rate, stt.language, wanted)
-    heard, longest = "".join(word.text for word in words).strip(), len(wanted.split()) + _MOST_PIECES_OF_A_WORD
+    heard, longest = (
+        "".join(word.text for word in words).strip(),
+        len(words_of(wanted, stt.language)) + _MOST_PIECES_OF_A_WORD,
+    )
     for last in range(len(words)):
         for first in range(last, max(-1, last - longest), -1):
             text = "".join(word.text for word in words[first : last + 1])

@@ -42,7 +42,8 @@ class LiveWorkers:
         """Raises InputError."""
         recognisers = range(min(calls_at_once, self._size))
         work: list[Awaitable[object]] = []
-        work += [self._pools["recogniser"].run(warm_up, profile.recogniser, needs_whisper) for _ in recognisers]
+        settings = (profile.recogniser, profile.persona.language_code, needs_whisper)
+        work += [self._pools["recogniser"].run(warm_up, *settings) for _ in recognisers]
         if profile.improviser:
             work.append(self._pools["voice"].run(prepare_voice, profile.persona, profile.models))
             work.append(asyncio.to_thread(importlib.import_module, "openai.resources.chat"))

@@ -5,11 +5,13 @@ dropped together with the spaces around it. A word list is one string, with spac
 
 Unless a section says otherwise, its patterns read normalised words: in lower case, with no punctuation or accents,
 numbers in digits, and `matching.rewrites` applied. "Whole" marks a pattern that has to match all of its text. In a
-phrase, every word is followed by one space, the last one too, except for claims, revisions and redaction.
+phrase, every word is followed by one space, the last one too, except for claims, revisions and redaction. Where a
+language has no spaces, each character counts as a word: see `matching.ignores_spaces`.
 """
 
 import re
-from typing import Annotated, Any, Self
+import unicodedata
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
 
@@ -23,20 +25,54 @@ _NEEDS = {
 }
 
 
+Rewrites = tuple[tuple[re.Pattern[str], str], ...]
+
+
+class _FileContext(NamedTuple):
+    """What a file's patterns are compiled with."""
+
+    terms: dict[str, Any]
+    matching: "Matching | None" = None
+
+
+def rewritten(text: str, rewrites: Rewrites) -> str:
+    for pattern, replacement in rewrites:
+        text = pattern.sub(replacement, text)
+    return text
+
+
 def _one_line(text: str) -> str:
     return "".join(map(str.strip, text.splitlines())) if "\n" in text else text
 
 
-def _expanded(pattern: Any, info: ValidationInfo) -> Any:
+def _with_terms(pattern: str, terms: dict[str, Any]) -> str:
     def term(found: re.Match[str]) -> str:
-        if found[1] not in (terms := info.context or {}):
+        if found[1] not in terms:
             raise ValueError(f'"{found[1]}" is not in [terms]')
-        return _one_line(str(terms[found[1]]))
+        return _with_terms(str(terms[found[1]]), {name: each for name, each in terms.items() if name != found[1]})
 
-    return re.sub(r"\{([a-z_]+)\}", term, _one_line(pattern)) if isinstance(pattern, str) else pattern
+    return re.sub(r"\{([a-z_]+)\}", term, _one_line(pattern))
+
+
+def _expanded(pattern: Any, info: ValidationInfo) -> Any:
+    return _with_terms(pattern, info.context.terms if info.context else {}) if isinstance(pattern, str) else pattern
+
+
+def _as_heard(pattern: Any, info: ValidationInfo) -> Any:
+    """Respells the pattern's own words as a transcript's are, so that a file can spell them properly."""
+    pattern, matching = _expanded(pattern, info), info.context and info.context.matching
+    if not (isinstance(pattern, str) and matching and matching.ignores_spaces):
+        return pattern
+
+    def letters(word: re.Match[str]) -> str:
+        spelled = rewritten(unicodedata.normalize("NFKC", word[0]), matching.spellings)
+        return "".join(f"(?:{letter} ?+)" for letter in rewritten(spelled, matching.sound_rewrites))
+
+    return re.sub(r"[^\0-\x7f]+", letters, re.sub(r"\[ \]| ", " ?+", pattern))
 
 
 Pattern = Annotated[re.Pattern[str], BeforeValidator(_expanded)]
+PhrasePattern = Annotated[re.Pattern[str], BeforeValidator(_as_heard)]
 Words = Annotated[tuple[str, ...], BeforeValidator(lambda words: words.split() if isinstance(words, str) else words)]
 
 
@@ -59,10 +95,21 @@ class Matching(LanguageSection):
     has_ordinal_dates: bool = False  # Whisper writes "March 3" as "March 3rd"
     hints_rare_words: bool = False  # a long word that seems misspelled is given to Whisper as a hint
 
+    spellings: tuple[tuple[Pattern, str], ...] = ()  # applied before numbers are read: two ways to write one word
+    # For a language that text2num lacks
+    numerals: Words = ()  # from 0, with "/" between two names of one number
+    multipliers: dict[str, int] = {}  # "hundred", "thousand"
+    no_number: Pattern | None = None  # as written: a word in which a numeral counts nothing
+
+    # For a language in which Whisper's spaces and spelling cannot be relied on. Each space in a PhrasePattern is then
+    # optional, and so is one after each letter beyond ASCII. Such a letter cannot stand in a [class].
+    ignores_spaces: bool = False
+    sound_rewrites: tuple[tuple[Pattern, str], ...] = ()  # then merge letters that sound alike. Never for a check.
+
 
 class ValueWords(LanguageSection):
     number: Pattern  # a whole word, as typed, after which a persona never hesitates
-    day_or_month: Pattern  # a whole word
+    day_or_month: PhrasePattern  # a whole word
     currencies: Words
     cent: str  # "7 dollar" is not heard in "7 dollar 50 cent"
     point: str  # nor "7" in "7 point 5"
@@ -80,54 +127,55 @@ class HabitWords(LanguageSection):
 class SentenceWords(LanguageSection):
     abbreviation: Pattern  # ends in a full stop that ends no sentence. It reads the text as written.
     conjunctions: Words  # a line that is too long for a voice is split before one
-    question: Pattern  # begins a question or a request
-    unfinished: Pattern  # a last word on which no sentence ends
+    question: PhrasePattern  # begins a question or a request
+    unfinished: PhrasePattern  # a last word on which no sentence ends
     letter_at_end: Pattern  # the exception to that, as written: "plan A"
-    asks_to_hear_again: Pattern  # from the caller
+    asks_to_hear_again: PhrasePattern  # from the caller
     yes_and_no: Words  # a reply of little more is no repeat of an earlier one
+    hesitates_after: Pattern | None = None  # as written, in a script with no capitals: a word that ends no name
 
 
 class FillerWords(LanguageSection):
-    filler: Pattern  # whole: words that only buy time
-    lookup: Pattern  # a whole clause that announces a lookup
-    promise: Pattern  # in filler, says that more is to come
+    filler: PhrasePattern  # whole: words that only buy time
+    lookup: PhrasePattern  # a whole clause that announces a lookup
+    promise: PhrasePattern  # in filler, says that more is to come
 
 
 class BackchannelWords(LanguageSection):
-    murmur: Pattern  # whole: shows attention, and does not take the turn
-    objection: Pattern  # takes the turn
-    puzzled: Pattern  # whole, with no space at the end: a backchannel that shows doubt
-    ambiguous: Pattern  # the same for one in which only intonation tells assent from doubt
+    murmur: PhrasePattern  # whole: shows attention, and does not take the turn
+    objection: PhrasePattern  # takes the turn
+    puzzled: PhrasePattern  # whole, with no space at the end: a backchannel that shows doubt
+    ambiguous: PhrasePattern  # the same for one in which only intonation tells assent from doubt
 
 
 class TopicWords(LanguageSection):
-    stop_word: Pattern  # a whole word that says nothing of the topic
-    about_the_call: Pattern  # a whole word that an agent may say to a silent caller too
-    asks_again: Pattern  # the agent did not catch what was said
-    starts_afresh: Pattern  # the agent hands over the turn, as if nothing had been under way
+    stop_word: PhrasePattern  # a whole word that says nothing of the topic
+    about_the_call: PhrasePattern  # a whole word that an agent may say to a silent caller too
+    asks_again: PhrasePattern  # the agent did not catch what was said
+    starts_afresh: PhrasePattern  # the agent hands over the turn, as if nothing had been under way
 
 
 class StockPhrases(LanguageSection):
-    greeting: Pattern
-    hello: Pattern  # a weaker sign of a greeting
-    invitation: Pattern  # asks the caller to speak
-    notice: Pattern  # comes before the greeting: "This call may be recorded"
-    mailbox: Pattern
-    takes_a_message: Pattern  # a weaker sign of a mailbox
-    is_away: Pattern  # another
-    is_an_agent: Pattern  # outweighs those two
-    announcement: Pattern  # from the network: "The number is not in service"
-    idle_prompt: Pattern  # "Are you still there?"
-    calls_out: Pattern  # whole: "Hello?"
-    acknowledgement: Pattern  # begins a reply, and never an idle prompt
-    asks_for_a_detail: Pattern  # marks a reply too
-    value: Pattern  # so does a number or a day
-    transfer: Pattern
-    hand_over: Pattern  # wider than a transfer: the caller need say no more
-    farewell: Pattern
-    thanks: Pattern  # at the end of a short line, a farewell
-    offers_help: Pattern  # marks the agent's channel in a recording
-    asks_for_help: Pattern  # marks the caller's
+    greeting: PhrasePattern
+    hello: PhrasePattern  # a weaker sign of a greeting
+    invitation: PhrasePattern  # asks the caller to speak
+    notice: PhrasePattern  # comes before the greeting: "This call may be recorded"
+    mailbox: PhrasePattern
+    takes_a_message: PhrasePattern  # a weaker sign of a mailbox
+    is_away: PhrasePattern  # another
+    is_an_agent: PhrasePattern  # outweighs those two
+    announcement: PhrasePattern  # from the network: "The number is not in service"
+    idle_prompt: PhrasePattern  # "Are you still there?"
+    calls_out: PhrasePattern  # whole: "Hello?"
+    acknowledgement: PhrasePattern  # begins a reply, and never an idle prompt
+    asks_for_a_detail: PhrasePattern  # marks a reply too
+    value: PhrasePattern  # so does a number or a day
+    transfer: PhrasePattern
+    hand_over: PhrasePattern  # wider than a transfer: the caller need say no more
+    farewell: PhrasePattern
+    thanks: PhrasePattern  # at the end of a short line, a farewell
+    offers_help: PhrasePattern  # marks the agent's channel in a recording
+    asks_for_help: PhrasePattern  # marks the caller's
 
 
 class SpeechPace(LanguageSection):
@@ -404,6 +452,8 @@ class Language(_Table):
     is_also_in_latin: bool = False
     has_spaces: bool = True  # between words
     has_full_stops: bool = True  # in what Whisper writes
+    whisper: str = "base"  # the smallest model that writes it well enough
+    tokens_per_second: int = 4  # that Whisper takes to write it down
     common_words: Words = ()  # frequent, and no names. They show a line that is in the wrong language for its voice.
     converts_numbers: bool = False  # both text2num and num2words know the language
     number_rewrites: tuple[tuple[Pattern, str], ...] = ()  # on raw lower-case text, for forms that text2num lacks
@@ -440,7 +490,8 @@ class Language(_Table):
         keys = {"matching": {}, **table, "code": code}
         terms = keys.pop("terms", {})
         keys |= {key: {**value, "code": code} for key, value in keys.items() if isinstance(value, dict)}
-        return cls.model_validate(keys, context=terms)
+        keys["matching"] = Matching.model_validate(keys["matching"], context=_FileContext(terms))
+        return cls.model_validate(keys, context=_FileContext(terms, keys["matching"]))
 
     @model_validator(mode="after")
     def _has_what_its_rules_need(self) -> Self:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Signal, samples_in
 from simulator.audio.timeline import SpeechTimeline
+from simulator.languages.punctuation import ends_in_a_question_mark
 from simulator.replays.caller_steps import in_order, lines_of
 from simulator.replays.listening import phrases_in
 from simulator.replays.original import Original, ReplayOptions
@@ -68,7 +69,12 @@ def _with_likely_times(entries: Sequence[TranscriptEntry], language: str | None)
         length = _MS_PER_WORD * len(entry.text.split())
         is_over_the_agent = not entry.is_agent and len(agent_text.split()) > 3
         agent_goes_on = at + 1 < len(entries) and entries[at + 1].is_agent
-        if is_over_the_agent and agent_goes_on and is_murmur(entry.text, language) and agent_text[-1] != "?":
+        if (
+            is_over_the_agent
+            and agent_goes_on
+            and is_murmur(entry.text, language)
+            and not ends_in_a_question_mark(agent_text)
+        ):
             yield entry._replace(start_ms=now - 2 * _MS_PER_WORD, end_ms=now - _MS_PER_WORD)
             now -= _GAP_MS
             continue

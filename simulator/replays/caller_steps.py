@@ -16,6 +16,7 @@ from simulator.audio.dsp.levels import block_power, block_size, level_db, power_
 from simulator.audio.phrase import Phrase, span_over, text_of
 from simulator.audio.samples import Samples, Signal, Span
 from simulator.audio.timeline import SpeechTimeline
+from simulator.languages.punctuation import ends_in_a_stop
 from simulator.scoring.vocabulary import is_murmur, objects
 from simulator.spec.scenario.expectation import MAX_KEYS
 from simulator.spec.scenario.steps import REPLY_TIMEOUT_MS, STOP_WITHIN_MS, TURN_GAP_MS
@@ -90,7 +91,7 @@ def _was_cut_into(line: PlayedStep, rest: PlayedStep, agent: SpeechTimeline) -> 
     """The caller went on with its sentence, too soon to be answering what the agent had begun to say in its pause."""
     pause, text = Span(line.line.end, rest.line.start), line.action.text
     began = next(iter(agent.beginning_in(*pause)), None)
-    is_open = isinstance(line.action, SayAction) and bool(text) and (text.endswith("...") or text[-1] not in ".?!")
+    is_open = isinstance(line.action, SayAction) and bool(text) and (text.endswith("...") or not ends_in_a_stop(text))
     words = rest.action.text
     goes_on = rest.action.takes_turn and bool(words) and not objects(words.split()[0], agent.language)
     is_soon = began is not None and pause.end - began.start < agent.samples(_TOO_SOON_TO_ANSWER_MS)
@@ -141,7 +142,7 @@ def _sentences_apart(played: PlayedStep, caller: SpeechTimeline) -> list[PlayedS
     """A long silence after a whole sentence is no thinking pause. A quicker agent would rightly answer in it."""
 
     def is_a_break(before: Phrase, after: Phrase) -> bool:
-        is_closed = (before.text or "").endswith(tuple(".?!")) and not (before.text or "").endswith("...")
+        is_closed = ends_in_a_stop(before.text) and not (before.text or "").endswith("...")
         return (
             after.start - before.end >= caller.samples(TURN_GAP_MS) and is_closed and (after.text or "")[:1].isupper()
         )

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from simulator.languages.punctuation import ends_in_a_stop
 from simulator.replays.speakers import AGENT, CALLER, SpeakerTurn, is_no_speaker, sides_in, words_of
 
 NOT_SPOKEN = re.compile(r"\x1b\[[\d;]*m|\[[^\]\[]*\]|<[^<>]*>|[\[\]{}\x00-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -69,7 +70,7 @@ class _TranscriptLine(NamedTuple):
 
     @property
     def is_a_sentence(self) -> bool:
-        return self.text.endswith((".", "?", "!"))
+        return ends_in_a_stop(self.text)
 
     @property
     def may_be_speech(self) -> bool:

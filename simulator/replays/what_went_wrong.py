@@ -11,6 +11,7 @@ from simulator.analysis.sentences import with_full_stops
 from simulator.analysis.sound import observations_of
 from simulator.analysis.words import with_words
 from simulator.audio.samples import Span
+from simulator.languages.punctuation import ends_in_a_question_mark
 from simulator.replays.original import Original
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics import BUILT_IN_METRICS, packets, voice
@@ -94,7 +95,9 @@ def _holes_in_turns(original: Original) -> Iterator[Sample]:
     """`score` takes a long silence for the caller's. The scenario's caller will sit through it, and so measure it."""
     agent, lines = original.agent, [played.line for played in original.steps if played.action.takes_turn]
     for before, after in pairwise(agent.phrases):
-        is_its_own = before.text and not before.text.endswith("?") and not is_a_prompt(after, before.end, agent)
+        is_its_own = (
+            before.text and not ends_in_a_question_mark(before.text) and not is_a_prompt(after, before.end, agent)
+        )
         if is_its_own and not any(line.overlap(Span(before.start, after.start)) for line in lines):
             silence_ms = agent.ms(after.start - before.end)
             yield Sample(metric="dead_air_ms", value=silence_ms, at_ms=agent.ms(before.end), step=None)

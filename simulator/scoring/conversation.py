@@ -27,7 +27,7 @@ from simulator.scoring.rules.false_starts import false_starts
 from simulator.scoring.rules.idle_prompts import is_a_prompt
 from simulator.scoring.rules.late_replies import without_prompts
 from simulator.scoring.rules.opening import Opening, opening_of
-from simulator.scoring.vocabulary import promises_more
+from simulator.scoring.vocabulary import is_a_question, promises_more
 from simulator.spec.scenario.steps import REPLY_TIMEOUT_MS, TURN_GAP_MS
 from simulator.tape.actions import Action, CueAction, SayAction, SpokenAction
 from simulator.tape.inside import Arguments
@@ -196,7 +196,7 @@ class Conversation:
         """A recorded caller may stay silent after a finished turn. "One moment" does not finish a turn."""
         if self.tape.is_simulated or phrase.start - before.end < self.timeline.samples(TURN_GAP_MS):
             return False
-        asks_to_wait = before.text and promises_more(before.text, self.language) and "?" not in before.text
+        asks_to_wait = promises_more(before.english, self.language) and not is_a_question(before.text, self.language)
         return before.ending != "cut" and not asks_to_wait
 
     def outage_in(self, span: Span) -> Span | None:

@@ -8,9 +8,11 @@ import numpy as np
 
 from simulator.audio.codecs.files import resample
 from simulator.audio.samples import Samples, Signal
-from simulator.speech.recognition import MOST_TOKENS, RATE, is_stuck, levelled, whisper
+from simulator.speech.recognition import RATE, is_stuck, levelled, max_length, whisper
+from simulator.speech.whisper_files import model_for
 
 _LEAST_CHANCE = 1e-9
+_WINDOW_S = 30
 
 
 class WhisperQuery(NamedTuple):
@@ -34,7 +36,7 @@ class _Encoded(NamedTuple):
 
     def read(self, tokenizer: Any) -> Any:
         prompt = self.model.get_prompt(tokenizer, [], without_timestamps=True)
-        options = {"beam_size": 1, "max_length": 2 * MOST_TOKENS, "return_scores": True}
+        options = {"beam_size": 1, "max_length": max_length(_WINDOW_S, tokenizer.language_code), "return_scores": True}
         return self.model.model.generate(self.features, [prompt], **options)[0]
 
     def align(self, tokenizer: Any, tokens: list[int]) -> Any:
@@ -42,23 +44,25 @@ class _Encoded(NamedTuple):
 
 
 @lru_cache(2)
-def _encoded(clip: bytes, larger: str | None) -> _Encoded:
+def _encoded(clip: bytes, name: str) -> _Encoded:
     """Encoding is most of the cost, so it is kept for the next question about the same clip."""
     from faster_whisper.audio import pad_or_trim
 
-    model = whisper(larger) if larger else whisper()
+    model = whisper(name)
     spectrum = model.feature_extractor(np.pad(levelled(np.frombuffer(clip, np.float32)), (0, RATE // 2)))
-    return _Encoded(model, model.encode(pad_or_trim(spectrum)), min(spectrum.shape[-1], 30 * model.frames_per_second))
+    return _Encoded(
+        model, model.encode(pad_or_trim(spectrum)), min(spectrum.shape[-1], _WINDOW_S * model.frames_per_second)
+    )
 
 
 def hear(clip: Signal, language: str | None, larger: str | None = None, task: str = "transcribe") -> WhisperQuery:
     """`larger` names a model to ask in place of the usual one. The task "translate" gives English."""
-    return _heard(clip.tobytes(), language, larger, task)
+    return _heard(clip.tobytes(), language, larger or model_for(language), task)
 
 
 @lru_cache(4)
-def _heard(audio: bytes, language: str | None, larger: str | None, task: str) -> WhisperQuery:
-    encoded, clip = _encoded(audio, larger), np.frombuffer(audio, np.float32)
+def _heard(audio: bytes, language: str | None, model: str, task: str) -> WhisperQuery:
+    encoded, clip = _encoded(audio, model), np.frombuffer(audio, np.float32)
     heard = encoded.read(tokenizer := encoded.tokenizer(language, task))
     text = str(tokenizer.decode(heard.sequences_ids[0])).strip()
     if not text or is_stuck(text, clip):
@@ -68,7 +72,7 @@ def _heard(audio: bytes, language: str | None, larger: str | None, task: str) ->
 
 def fits(clip: Signal, language: str | None, texts: Sequence[str], larger: str | None = None) -> list[float]:
     """The log probability that the clip says each text, in nats."""
-    encoded = _encoded(clip.tobytes(), larger)
+    encoded = _encoded(clip.tobytes(), larger or model_for(language))
     tokenizer = encoded.tokenizer(language)
     chances = (encoded.align(tokenizer, tokenizer.encode(f" {text}")).text_token_probs for text in texts)
     return [float(np.log(np.maximum(each, _LEAST_CHANCE)).sum()) for each in chances]
@@ -76,7 +80,7 @@ def fits(clip: Signal, language: str | None, texts: Sequence[str], larger: str |
 
 def chance_of_a_full_stop(speech: Signal, last_phrase: Samples, rate: int, language: str | None) -> float | None:
     """How likely Whisper finds it that the speech ends where its sentence does. None if it hears no words."""
-    encoded = _encoded(resample(speech, rate, RATE).astype(np.float32).tobytes(), None)
+    encoded = _encoded(resample(speech, rate, RATE).astype(np.float32).tobytes(), model_for(language))
     tokenizer = encoded.tokenizer(language)
     text = tokenizer.decode(encoded.read(tokenizer).sequences_ids[0])
     marks = "\u3002\uff1f\uff01" if text.endswith(tuple("\u3002\uff1f\uff01")) else ".?!"

@@ -8,7 +8,7 @@ from simulator.audio.codecs.files import resample
 from simulator.audio.samples import Signal, Span
 from simulator.spec.config.models import Plugin
 from simulator.speech import plugins
-from simulator.speech.recognition import MOST_TOKENS, RATE, is_stuck, levelled, whisper, words_by_clip
+from simulator.speech.recognition import RATE, is_stuck, levelled, max_length, whisper_for, words_by_clip
 
 # With 10 s it mishears more. That is good enough to time a cue, but not to choose a reply. With 6 s it repeats itself.
 _WINDOW_FOR_A_TURN_S, _WINDOW_FOR_A_WORD_S = 15, 10
@@ -50,7 +50,7 @@ def timed_words(clip: Signal, rate: int, language: str | None, hints: str) -> li
     tokenizer, encoded, tokens = _decoded(clip, language, window_s, hints)
     if not tokens or is_stuck(tokenizer.decode(tokens), clip):
         return []
-    (words,) = whisper().find_alignment(tokenizer, [tokens], encoded, len(clip) * _FRAMES_PER_S // RATE)
+    (words,) = whisper_for(language).find_alignment(tokenizer, [tokens], encoded, len(clip) * _FRAMES_PER_S // RATE)
     return [TimedWord(each["word"], Span(round(each["start"] * rate), round(each["end"] * rate))) for each in words]
 
 
@@ -59,12 +59,12 @@ def _decoded(
 ) -> tuple[Any, Any, list[int]]:
     from faster_whisper.tokenizer import Tokenizer
 
-    model = whisper()
+    model = whisper_for(language)
     padded = np.pad(levelled(clip), (0, max(0, window_s * RATE - len(clip))))
     encoded = model.encode(model.feature_extractor(padded)[:, : window_s * _FRAMES_PER_S])
     if language is None:
         language = model.model.detect_language(encoded)[0][0][0].strip("<|>") if model.model.is_multilingual else "en"
     tokenizer = Tokenizer(model.hf_tokenizer, model.model.is_multilingual, task, language)
     prompt = model.get_prompt(tokenizer, [], without_timestamps=True, hotwords=hints or None)
-    (heard,) = model.model.generate(encoded, [prompt], beam_size=1, max_length=MOST_TOKENS)
+    (heard,) = model.model.generate(encoded, [prompt], beam_size=1, max_length=max_length(len(clip) / RATE, language))
     return tokenizer, encoded, [token for token in heard.sequences_ids[0] if token < tokenizer.eot]

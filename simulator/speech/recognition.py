@@ -12,19 +12,22 @@ from more_itertools import constrained_batches
 from simulator.audio.codecs.files import resample
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Signal, samples_in, window_of
+from simulator.languages import language_for
+from simulator.languages.punctuation import ends_in_a_stop
 from simulator.spec.config.models import WHISPER, Plugin
 from simulator.spec.errors import InputError
 from simulator.spec.readers import named_file, text_of_error
 from simulator.speech import plugins
 from simulator.speech.cache import file_identity, remembered
 from simulator.speech.interfaces import Recogniser
-from simulator.speech.whisper_files import model_folder
+from simulator.speech.whisper_files import model_folder, model_for
 
 RATE = 16_000
 _WINDOW_S = 28  # Whisper hears 30 s at a time, and a shorter clip costs as much, so phrases are packed
 _GAP_S = 1.0
 _MARGIN_MS, _NOISY_MARGIN_MS, _WIDEST_MARGIN_MS = 80, 250, 500
-MOST_TOKENS = 160
+MOST_TOKENS = 224  # that Whisper writes for one window
+_USUAL_TOKENS = 80
 _FASTEST_CHARACTERS_PER_S, _FAST_CHARACTERS_PER_S = 40, 28
 _LAST_WORD_S, _LAST_SOUND_S = 0.7, 0.25
 _UNLIKELY_WORD = 0.1
@@ -46,11 +49,20 @@ class Whisper(Recogniser):
         prepare(self.language)
 
 
+def whisper(name: str | None = None) -> Any:
+    """That model, or the one for English."""
+    return _loaded(name or model_for(None))
+
+
+def whisper_for(language: str | None) -> Any:
+    return whisper(model_for(language))
+
+
 @cache
-def whisper(larger: str | None = None) -> Any:
+def _loaded(name: str) -> Any:
     from faster_whisper import WhisperModel
 
-    folder = model_folder(larger)
+    folder = model_folder(name)
     try:
         return WhisperModel(str(folder), device="cpu", compute_type="int8", cpu_threads=1)
     except (RuntimeError, ValueError) as error:
@@ -61,8 +73,11 @@ def whisper(larger: str | None = None) -> Any:
 def prepare(language: str | None) -> None:
     """Raises InputError if there can be no transcript."""
     # The list is cached, since loading the model would delay the first call by seconds.
-    files = [file_identity(str(model_folder() / name)) for name in ("model.bin", "tokenizer.json")]
-    known = remembered(["whisper languages", files], lambda: " ".join(whisper().supported_languages)).split()
+    folder = model_folder(model_for(language))
+    files = [file_identity(str(folder / name)) for name in ("model.bin", "tokenizer.json")]
+    known = remembered(
+        ["whisper languages", files], lambda: " ".join(whisper_for(language).supported_languages)
+    ).split()
     if language and language not in known:
         raise InputError(f'the Whisper model does not know the language "{language}". Write a code such as en or de.')
 
@@ -87,7 +102,7 @@ def transcribe(
     """`hints` are hotwords for Whisper: rare words, and those that sound like others, such as "refill"."""
     recogniser = plugins.recogniser_named(plugin or Plugin(plugin=WHISPER), language)
     if isinstance(recogniser, Whisper) and not plugin:
-        packs = (_clips_of(signal, rate, pack, _NOISY_MARGIN_MS) for pack in packs_of(phrases, rate))
+        packs = (_clips_of(signal, rate, pack, _NOISY_MARGIN_MS) for pack in packs_of(phrases, rate, language))
         heard = [each for clips in packs for each in words_by_clip(clips, language, hints)]
     else:
         clips = _clips_of(signal, rate, phrases, _NOISY_MARGIN_MS) if phrases else []
@@ -113,11 +128,19 @@ def speech_of(signal: Signal, rate: int, phrases: Sequence[Phrase]) -> Signal:
     return np.concatenate([np.pad(clip, (0, pause)) for clip, pause in zip(clips, pauses, strict=True)])
 
 
-def packs_of(phrases: Sequence[Phrase], rate: int) -> Iterator[list[Phrase]]:
+def packs_of(phrases: Sequence[Phrase], rate: int, language: str | None = None) -> Iterator[list[Phrase]]:
+    """Whisper stops writing after so many tokens, so a language that takes many gets shorter packs."""
+    window_s = min(_WINDOW_S, MOST_TOKENS / language_for(language).tokens_per_second)
+
     def seconds(phrase: Phrase) -> Any:
         return phrase.length / rate + _GAP_S + (0.5 if phrase.ends_in_noise else 0.2)
 
-    return map(list, constrained_batches(phrases, _WINDOW_S, get_len=seconds, strict=False))
+    return map(list, constrained_batches(phrases, int(window_s), get_len=seconds, strict=False))
+
+
+def max_length(seconds: float, language: str | None) -> int:
+    """Room for that much speech, and little more, since Whisper may repeat itself. CTranslate2 halves it."""
+    return 2 * min(MOST_TOKENS, max(_USUAL_TOKENS, round(1.3 * seconds * language_for(language).tokens_per_second)))
 
 
 def levelled(clip: Signal) -> Signal:
@@ -140,7 +163,7 @@ def words_by_clip(clips: list[Signal], language: str | None, hints: str = "") ->
         if not word.word.startswith((".", "-")):  # else it is the rest of a word, as in "a.m."
             place = max(0, bisect_right(starts_s, word.end + _GAP_S / 3) - 1)
         words[place].append(word)
-    heard = [_without_trailing_hallucination(own) for own in words]
+    heard = [_without_trailing_hallucination(own, language) for own in words]
     if len(clips) > 1 and any(is_stuck(each.text, clip) for each, clip in zip(heard, clips, strict=True)):
         return [words_by_clip([clip], language, hints)[0] for clip in clips]
     for place, (each, clip) in enumerate(zip(heard, clips, strict=True)):
@@ -159,7 +182,8 @@ def _is_misaligned(text: str, seconds: float) -> bool:
 
 def _timed_words(audio: Signal, language: str | None, hints: str) -> Iterator[Any]:
     """Stops at the end of the speech. Whisper would decode again from its last word, and hallucinate there."""
-    segments, _ = whisper().transcribe(
+    model = whisper_for(language)
+    segments, _ = model.transcribe(
         audio,
         language=language,
         temperature=0,  # the same audio gives the same words
@@ -169,19 +193,20 @@ def _timed_words(audio: Signal, language: str | None, hints: str) -> Iterator[An
     )
     speech_s = len(audio) / RATE - _GAP_S
     for segment in segments:
-        if segment.seek and segment.seek / whisper().frames_per_second > speech_s - _LAST_WORD_S:
+        if segment.seek and segment.seek / model.frames_per_second > speech_s - _LAST_WORD_S:
             return
         yield from segment.words
         if segment.words and segment.words[-1].end > speech_s - _LAST_SOUND_S:
             return
 
 
-def _without_trailing_hallucination(words: list[Any]) -> Transcript:
+def _without_trailing_hallucination(words: list[Any], language: str | None) -> Transcript:
     """Whisper fills the silence after a sentence with a "Bye." or a "you" of very low probability."""
-    if len(words) > 1 and words[-1].probability < _UNLIKELY_WORD and words[-2].word.endswith(tuple(".?!")):
+    if len(words) > 1 and words[-1].probability < _UNLIKELY_WORD and ends_in_a_stop(words[-2].word):
         words = words[:-1]
     chances: list[float] = []
     for word in words:
         chance = round(float(word.probability), 3)
-        chances.append(chance if word.word.startswith(" ") or not chances else min(chance, chances.pop()))
+        is_new = word.word.startswith(" ") or not chances or not language_for(language).has_spaces
+        chances.append(chance if is_new else min(chance, chances.pop()))
     return Transcript("".join(word.word for word in words).strip(), tuple(chances))

@@ -1,15 +1,16 @@
-"""Finds the Whisper model that the environment names, and downloads it if need be."""
+"""Finds the Whisper model that the language needs or the environment names, and downloads it if need be."""
 
 import os
 import sys
 from pathlib import Path
 
+from simulator.languages import language_for
 from simulator.speech.downloads import HubFiles, NotOnTheHub, cached_folder, files_from_hub
 from simulator.speech.whisper_conversion import OPENAI_FILES, converted
 
 MODEL_VARIABLE = "RINGTEST_WHISPER"
 LARGER_MODEL_VARIABLE = "RINGTEST_LARGER_WHISPER"
-DEFAULT_MODEL, DEFAULT_LARGER_MODEL = "base", "small"
+DEFAULT_LARGER_MODEL = "small"
 
 # The commits of Systran/faster-whisper-SIZE, which is faster-whisper's own build, and of openai/whisper-SIZE.
 _COMMITS = {
@@ -20,17 +21,23 @@ _COMMITS = {
 _PUBLISHED_FILES = ("config.json", "tokenizer.json", "vocabulary.txt", "model.bin")
 
 
-def larger_model() -> str | None:
+def model_for(language: str | None) -> str:
+    """The name of the model that transcribes the language."""
+    return os.environ.get(MODEL_VARIABLE) or language_for(language).whisper
+
+
+def larger_model(language: str | None = None) -> str | None:
     """The name of the model that is asked before the agent is blamed for what we may have misheard."""
-    has_a_default = (os.environ.get(MODEL_VARIABLE) or DEFAULT_MODEL) in ("tiny", DEFAULT_MODEL)
+    has_a_default = model_for(language) in ("tiny", "base")
     name = os.environ.get(LARGER_MODEL_VARIABLE) or (DEFAULT_LARGER_MODEL if has_a_default else "none")
     return None if name == "none" else name
 
 
-def model_folder(larger: str | None = None) -> Path:
-    """The model's folder, in the format that faster-whisper loads."""
-    name = larger or os.environ.get(MODEL_VARIABLE) or DEFAULT_MODEL
-    variable = LARGER_MODEL_VARIABLE if larger else MODEL_VARIABLE
+def model_folder(name: str | None = None) -> Path:
+    """The folder of that model, or of the one for English, in the format that faster-whisper loads."""
+    name = name or model_for(None)
+    is_larger = name == os.environ.get(LARGER_MODEL_VARIABLE) and name != model_for(None)
+    variable = LARGER_MODEL_VARIABLE if is_larger else MODEL_VARIABLE
     if Path(name, "model.bin").is_file() and Path(name, "tokenizer.json").is_file():
         return Path(name)
     if Path(name, "model.safetensors").is_file():

@@ -72,7 +72,7 @@ def whisper_that_hears(monkeypatch, *passes):
             for seek_s, *words in passes.pop(0)
         ], None
 
-    monkeypatch.setattr(recognition, "whisper", lambda: SimpleNamespace(transcribe=transcribe, frames_per_second=100))
+    monkeypatch.setattr(recognition, "whisper", lambda _: SimpleNamespace(transcribe=transcribe, frames_per_second=100))
 
 
 def texts(*seconds):

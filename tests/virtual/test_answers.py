@@ -96,7 +96,7 @@ def test_what_cannot_be_followed_is_no_answer(tmp_path, monkeypatch, reply, flaw
 
 
 def test_gibberish_is_in_doubt_with_no_larger_model(tmp_path, monkeypatch):
-    monkeypatch.setattr(second_opinions, "larger_model", lambda: None)
+    monkeypatch.setattr(second_opinions, "larger_model", lambda language: None)
     call = replied(tmp_path, scrambled(REPLIES[0]))
     assert (call.score.verdict, "may not be intelligible" in call.messages) == ("inconclusive", True)
 

@@ -10,9 +10,8 @@ from pydantic import BaseModel
 from simulator.audio.dsp.levels import block_power, decibels, smoothed
 from simulator.audio.phrase import Phrase
 from simulator.audio.samples import Signal
-from simulator.languages import section_or_english
 from simulator.languages.model import StockPhrases
-from simulator.scoring.checks.word_match import words_of
+from simulator.scoring.vocabulary import read
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.readers import worded
 
@@ -36,8 +35,7 @@ class Side:
 
 
 def _serving_words(side: Side) -> float:
-    stock = section_or_english(StockPhrases, side.language)
-    text = " ".join(words_of(" ".join(phrase.text or "" for phrase in side.phrases), stock.code))
+    stock, text = read(StockPhrases, " ".join(phrase.text or "" for phrase in side.phrases), side.language)
     return len(stock.offers_help.findall(text)) - len(stock.asks_for_help.findall(text))
 
 

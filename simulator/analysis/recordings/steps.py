@@ -5,8 +5,9 @@ from dataclasses import replace
 from simulator.audio.phrase import Phrase, gaps_between, span_over, text_of
 from simulator.audio.samples import Samples, Span
 from simulator.audio.timeline import BREATH_MS, MURMUR_MS, THINKING_PAUSE_MS, SpeechTimeline
+from simulator.scoring.checks.word_match import word_count
 from simulator.scoring.stock_phrases import asks_if_caller_is_there, is_farewell, only_calls_out
-from simulator.scoring.vocabulary import asks_something, is_murmur, is_unfinished, objects
+from simulator.scoring.vocabulary import asks_something, ends_in_a_question, is_murmur, is_unfinished, objects
 from simulator.spec.scenario.steps import MIN_CUE_DELAY_MS, REPLY_TIMEOUT_MS, STOP_WITHIN_MS, TURN_GAP_MS
 from simulator.tape.actions import (
     QUICKEST_REPLY_MS,
@@ -126,7 +127,7 @@ def _objects(line: _Line, agent: SpeechTimeline) -> bool | None:
         return True
     if is_murmur(text, agent.language) and length < agent.samples(_LONGEST_MURMUR_MS):
         return False
-    is_a_sentence = len(text.split()) >= 3 and length >= agent.samples(_SHORTEST_SENTENCE_MS)
+    is_a_sentence = word_count(text) >= 3 and length >= agent.samples(_SHORTEST_SENTENCE_MS)
     return True if is_a_sentence or length >= agent.samples(MURMUR_MS) else None
 
 
@@ -153,6 +154,11 @@ def _kind(line: _Line, agent: SpeechTimeline, last: PlayedStep | None) -> tuple[
 def _expects_reply(line: _Line, agent: SpeechTimeline, *, is_last: bool) -> bool:
     """An "okay" expects none unless it answers a question, and nor does a last goodbye."""
     asked = agent.phrase_before(line[0].start)
-    if is_murmur(text_of(line), agent.language) and asked and asked.text and not asked.text.endswith("?"):
+    if (
+        is_murmur(text_of(line), agent.language)
+        and asked
+        and asked.text
+        and not ends_in_a_question(asked.text, agent.language)
+    ):
         return False
     return not (is_last and is_farewell(text_of(line), agent.language))

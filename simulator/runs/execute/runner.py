@@ -89,7 +89,7 @@ class Preparation:
     plan: Plan
     target: Target
     settled: dict[tuple[str, str | None], Settled] = field(default_factory=dict)  # by name and language
-    warmed_up: set[tuple[str, bool, bool]] = field(default_factory=set)
+    warmed_up: set[tuple[str, str | None, bool, bool]] = field(default_factory=set)
 
 
 class Runner:
@@ -147,7 +147,7 @@ class Runner:
             prepared = prepared.hearing_turns_out()
         profile, script = prepared.profile, prepared.script
         needs_whisper = not prepared.analysis.recogniser or any(cue.word for cue in cues_in(script.actions))
-        listener = (profile.persona.voice, profile.improviser is None, needs_whisper)
+        listener = (profile.persona.voice, script.language, profile.improviser is None, needs_whisper)
         if (script.listens_for_words or prepared.hears_turns_out) and listener not in shared.warmed_up:
             await self._live_workers.warm_up(profile, calls_at_once, needs_whisper=needs_whisper)
             shared.warmed_up.add(listener)

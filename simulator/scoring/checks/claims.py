@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from simulator.languages import section_or_english
+from simulator.languages import language_for, section_or_english
 from simulator.languages.model import ClaimWords
 from simulator.scoring.checks.word_match import words_of
-from simulator.scoring.vocabulary import topic_words
+from simulator.scoring.vocabulary import days_in, topic_words
 
 _SUBJECT_WORDS = 2
 
@@ -54,8 +54,9 @@ def may_contradict(early: str, final: str, asked: str, language: str | None) -> 
 
 
 def values_in(words: Sequence[str], language: str | None) -> dict[str, list[str]]:
-    kinds = section_or_english(ClaimWords, language).values
-    return {kind: [word for word in words if pattern.fullmatch(word)] for kind, pattern in kinds.items()}
+    if (rules := language_for(language).claims) is None:
+        return {"number": [word for word in words if word.isdecimal()], "day": days_in(" ".join(words), language)}
+    return {kind: [word for word in words if pattern.fullmatch(word)] for kind, pattern in rules.values.items()}
 
 
 def _claims(text: str, rules: ClaimWords) -> Iterable[_Claim]:

@@ -1,8 +1,9 @@
 """What a dialogue's rules make of the agent's words. The caller asks during the call, and the scorer after it."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+
+import regex
 
 from simulator.scoring.checks.word_match import contains, last_sentence, matches, words_of
 from simulator.scoring.vocabulary import asks_caller_to_wait, is_filler
@@ -10,7 +11,7 @@ from simulator.spec.scenario.expectation import WORD_CHECKS
 from simulator.tape.actions import Action, Condition, DialogueAction, SayAction, SpokenAction, only
 
 _MOST_HINT_CHARACTERS = 300
-_PLAIN_WORDS = re.compile(r"(?:(?<=\\b)|(?<![\\\w]))[^\W\d_]{3,}(?:[ '][^\W\d_]+)*")
+_PLAIN_WORDS = regex.compile(r"(?:(?<=\\b)|(?<![\\\w]))(?:[^\W\d_]{3,}|\p{Han}{2})(?:[ '][^\W\d_]+)*")
 
 
 class Choice(NamedTuple):

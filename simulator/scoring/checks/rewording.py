@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 
+import regex
 from rapidfuzz.distance import Indel
 
 from simulator.languages import language_for
+from simulator.languages.punctuation import COMMAS, STOPS, ends_in_a_stop
 from simulator.scoring.checks.word_match import contains, words_of
 
 _MOST_PLACES = 3
-_EDGES = re.compile(r"(?s)(\W*)(.*?)(\W*)")
+_EDGES = regex.compile(r"(?s)(\W*)(.*?)(\W*)")  # `re` takes a vowel sign for punctuation
 
 
 def place_of(heard: str, wanted: str, language: str) -> range | None:
@@ -43,7 +45,7 @@ def reworded(heard: str, wanted: str, language: str) -> list[str]:
     places = [place for share, place in ranked[:_MOST_PLACES] if share >= 0.6 * ranked[0][0]]
     texts = []
     for place in places:
-        opens = not place.start or words[place.start - 1].endswith(tuple(".?!"))
+        opens = not place.start or ends_in_a_stop(words[place.start - 1])
         for new in _spellings(space.join(words[place.start : place.stop]), wanted, language, opens=opens):
             texts.append(space.join([*words[: place.start], new, *words[place.stop :]]))
     return [text for text in dict.fromkeys(texts) if contains(text, wanted, language)]
@@ -68,7 +70,7 @@ def _stretches(words: list[str], wanted: str, language: str) -> Iterator[tuple[f
 
 def _spellings(old: str, wanted: str, language: str, *, opens: bool) -> Iterator[str]:
     """A capital, a comma or a hyphen that Whisper would not write costs as much as a wrong word."""
-    before, core, after = _EDGES.fullmatch(old).groups()  # type: ignore[union-attr]
+    before, core, after = _EDGES.fullmatch(old).groups()
     digits = list(re.sub(r"\D", "", " ".join(words_of(wanted, language))))
     if digits and len(digits) == len(re.findall(r"\d", core)):
         core = re.sub(r"\d", lambda _: digits.pop(0), core)
@@ -79,7 +81,7 @@ def _spellings(old: str, wanted: str, language: str, *, opens: bool) -> Iterator
 
         yield f"{before}{date[1].title()} {num2words(int(date[2]), lang=language, to='ordinal_num')}{after or ','}"
     as_heard = {tuple(words_of(word, language)): word for word in core.split()}
-    new = [as_heard.get(tuple(words_of(word, language)), word) for word in wanted.strip(" .,?!").split()]
+    new = [as_heard.get(tuple(words_of(word, language)), word) for word in wanted.strip(f" {COMMAS}{STOPS}").split()]
     for own in (new, [word if word in core.split() else word[:1].upper() + word[1:] for word in new]):
         text = " ".join(own)
         yield before + (text[:1].upper() + text[1:] if opens else text) + after

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from simulator.audio.phrase import Phrase, text_of
-from simulator.languages import section_or_english
-from simulator.languages.model import ValueWords
+from simulator.languages import language_for
 from simulator.scoring.checks.rewording import closest_place, closest_words, likeness, place_of
 from simulator.scoring.checks.word_match import contains, near_miss, words_of
 from simulator.scoring.observations import Fit
+from simulator.scoring.vocabulary import days_in
 
 # Chances of a word, and margins in nats. They were set on phrases over G.711, with two voices, quiet and in noise.
 _LIKELY, _SURE = 0.6, 0.85
@@ -67,8 +67,9 @@ def were_words_said(phrases: Sequence[Phrase], wanted: str, language: str, fits:
 
 
 def _has_a_date_or_number(text: str, language: str) -> bool:
-    day_or_month = section_or_english(ValueWords, language).day_or_month
-    return any(word.isdecimal() or day_or_month.fullmatch(word) for word in words_of(text, language))
+    if not language_for(language).values:  # any word may be a day
+        return True
+    return any(word.isdecimal() for word in words_of(text, language)) or bool(days_in(text, language))
 
 
 def rare_word_in(wanted: str, heard: str, language: str) -> str | None:

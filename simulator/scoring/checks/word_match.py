@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import groupby, product
 
 import regex
@@ -11,19 +12,24 @@ from rapidfuzz.distance import Levenshtein
 from text_to_num import alpha2digit
 
 from simulator.languages import language_for, section_or_english
-from simulator.languages.model import SentenceWords, ValueWords
+from simulator.languages.model import SentenceWords, ValueWords, rewritten
+from simulator.languages.numerals import NumeralReader
+from simulator.languages.punctuation import SENTENCE_BREAK
 
 PATTERN_TIMEOUT_S = 2
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 _BREAK = ","  # between two numbers that punctuation kept apart
 _SHORTEST_CODE = 4
+_CHARACTERS_IN_A_WORD = 2
+_OTHER_DIGIT = re.compile(r"[^\D0-9]")
+_JOINER = re.compile("[\u200c\u200d]")  # only changes how Indic letters are drawn
 _NUMBER_LIST = re.compile(r"\d+(?:[,;.!?]+ +\d+)+")
 
 
 def sentences_of(text: str, language: str | None) -> list[str]:
     abbreviation = section_or_english(SentenceWords, language).abbreviation.pattern
-    return list(regex.split(rf"(?<=[.?!])(?<!{abbreviation})\s+|(?<=[\u3002\uff1f\uff01])(?=.)", text.strip()))
+    return list(regex.split(rf"(?<!{abbreviation})(?:{SENTENCE_BREAK})", text.strip()))
 
 
 def last_sentence(text: str, language: str | None) -> str:
@@ -38,17 +44,30 @@ def words_of(text: str, language: str | None = "en") -> list[str]:
 def _words_and_breaks(text: str, language: str | None) -> list[str]:
     text = unicodedata.normalize("NFKC", text).casefold().replace("\u2019", "'")
     own = language_for(language)
+    text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), _JOINER.sub("", text))
+    text = rewritten(rewritten(text, own.matching.spellings), own.number_rewrites)
+    if own.matching.numerals:
+        text = _numeral_reader(own.code).in_digits(text)
     if own.converts_numbers:
-        for pattern, replacement in own.number_rewrites:
-            text = pattern.sub(replacement, text)
         # One clause at a time, or "twenty, one" would be 21.
         text = "".join(alpha2digit(clause, own.code, 0) for clause in re.split(r"([,;.!?] )", text))
-    for pattern, replacement in own.matching.rewrites:
-        text = pattern.sub(replacement, text)
+    text = rewritten(text, own.matching.rewrites)
     text = regex.sub(r"(?<=\p{Latin})\p{Mn}+", "", unicodedata.normalize("NFD", text))
     text = _NUMBER_LIST.sub(_kept_apart, unicodedata.normalize("NFC", text))
     found = regex.findall(rf"(?V1)\d+|\0|{_UNSPACED}|[[\p{{L}}\p{{M}}]--{_UNSPACED}]+", text)
     return [word.replace("\0", _BREAK) for word in found]
+
+
+@lru_cache
+def _numeral_reader(language: str) -> NumeralReader:
+    return NumeralReader(language_for(language))
+
+
+def word_count(text: str) -> float:
+    """As written. In a script with no spaces, it is an estimate."""
+    unspaced = len(regex.findall(_UNSPACED, text))
+    spaced = regex.sub(rf"{_UNSPACED}[^\s\p{{Latin}}\d]*", " ", text)
+    return len(spaced.split()) + unspaced / _CHARACTERS_IN_A_WORD
 
 
 def _kept_apart(numbers: re.Match[str]) -> str:
@@ -135,6 +154,8 @@ def matches(heard: str, pattern: str, language: str | None = "en") -> bool:
         code = language_for(language).code
         spelled = re.sub(r"\d{1,9}", lambda number: num2words(int(number[0]), lang=code), forms[-1])
         forms.append(spelled.replace("-", " "))
+    if not language_for(language).has_spaces:
+        forms += [form.replace(" ", "") for form in forms]
     return any(regex.search(pattern, form, regex.IGNORECASE, timeout=PATTERN_TIMEOUT_S) for form in forms)
 
 

@@ -121,7 +121,9 @@ def _said(played: PlayedStep) -> str:
 
 def tokens_of(text: str, language: str) -> list[str]:
     """Each digit is a word, so a number matches however it is grouped."""
-    fillers = {*_FILLERS, language_for(language).hesitation}
+    own = language_for(language)
+    fillers = {*_FILLERS, *(words_of(own.hesitation or "", language) if own.has_spaces else ())}
+    text = text if own.has_spaces else text.replace(own.hesitation or "", "")
     joined = _DOTTED_CODE.sub(lambda code: code[0].replace(".", ""), text)
     words = (word for word in words_of(joined, language) if word not in fillers)
     return [token for word in words for token in (word if word.isdigit() else [word])]

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 
 from simulator.audio.phrase import Phrase, text_of
-from simulator.languages import section_or_english
-from simulator.languages.model import SentenceWords
 from simulator.scoring.checks.expectations import judge_expectations
 from simulator.scoring.checks.word_match import words_of
 from simulator.scoring.conversation import Conversation
@@ -14,7 +12,7 @@ from simulator.scoring.metrics.wording import is_the_same, quoted, replies_in_wo
 from simulator.scoring.observations import MetricReading
 from simulator.scoring.rules.intelligibility import judge_turn
 from simulator.scoring.rules.unprompted_stops import has_died_at, last_words_of_a_reply
-from simulator.scoring.vocabulary import asks_to_hear_it_again, is_filler, is_murmur
+from simulator.scoring.vocabulary import asks_to_hear_it_again, is_a_question, is_bare_yes_or_no, is_filler, is_murmur
 
 
 @rate("agent turn", "Turns that are speech: no gibberish, no song, and at the right rate", "higher", needs_words=True)
@@ -44,7 +42,7 @@ def same_reply(talk: Conversation) -> Iterator[MetricReading]:
 
 def _asks_for_news(line: Exchange, reply: list[Phrase], language: str) -> bool:
     """Whether the line needs a reply of its own. An "okay" can answer any number of statements."""
-    only_acknowledges = "?" not in line.action.text and is_murmur(text_of(reply), language)
+    only_acknowledges = not is_a_question(line.action.text, language) and is_murmur(text_of(reply), language)
     return not (only_acknowledges or asks_to_hear_it_again(line.action.text, language))
 
 
@@ -56,8 +54,8 @@ def _repeats(language: str, line: Exchange, reply: list[Phrase], earlier: Exchan
         for phrases in (reply, its_reply)
     ]
     words, earlier_words = (words_of(text_of(each), language) for each in meant)
-    is_bare_yes_or_no = 0 < len(words) <= 3 and words[0] in section_or_english(SentenceWords, language).yes_and_no
-    return not is_bare_yes_or_no and (words == earlier_words or is_the_same(words, earlier_words, language))
+    is_bare = is_bare_yes_or_no(text_of(meant[0]), language)
+    return not is_bare and (words == earlier_words or is_the_same(words, earlier_words, language))
 
 
 def _has_shown_more(talk: Conversation) -> bool:

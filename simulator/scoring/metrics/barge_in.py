@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from simulator.audio.phrase import Phrase
+from simulator.languages.punctuation import ends_in_a_stop
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.metrics.definition import rate, timing
@@ -115,7 +116,7 @@ def false_stop(talk: Conversation) -> Iterator[MetricReading]:
         goes_on = timeline.beginning_in(cut.end, cut.end + timeline.samples(_NEXT_SENTENCE_MS))
         if goes_on and cut.ends_in_noise and not (tape.backdrop or tape.echo_delay):
             return False  # in noise, a catch in the voice looks the same
-        least = _FINISHED_IF_IT_GOES_ON if goes_on and (cut.text or "").endswith(tuple(".?!")) else _FINISHED
+        least = _FINISHED_IF_IT_GOES_ON if goes_on and ends_in_a_stop(cut.text) else _FINISHED
         return not is_the_closing and talk.observed.full_stops.get(cut.end, 0) < least
 
     cuts = set(filter(is_in_mid_sentence, unprovoked_cuts(talk)))

@@ -8,14 +8,15 @@ from rapidfuzz.distance import Levenshtein
 from simulator.audio.phrase import Phrase, gaps_between, span_over
 from simulator.audio.timeline import BREATH_MS
 from simulator.languages import language_for
+from simulator.languages.punctuation import ends_in_a_stop
 from simulator.scoring.checks.claims import contradiction, may_contradict, values_in
-from simulator.scoring.checks.word_match import words_of
+from simulator.scoring.checks.word_match import word_count, words_of
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.metrics.definition import figure, rate
 from simulator.scoring.observations import MetricReading
 from simulator.scoring.stock_phrases import asks_if_caller_is_there
-from simulator.scoring.vocabulary import asks_again, is_filler, promises_more, starts_afresh, topic_words
+from simulator.scoring.vocabulary import asks_again, is_a_question, is_filler, promises_more, starts_afresh, topic_words
 from simulator.tape.actions import BackchannelAction
 
 _OPENING_WORDS, _FEWEST_WORDS, _FEWEST_BEFORE_A_CUT = 20, 4, 6
@@ -52,11 +53,11 @@ def _words(talk: Conversation, phrases: Sequence[Phrase]) -> list[tuple[str, Phr
 def is_the_same(first: Sequence[str], second: Sequence[str], language: str) -> bool:
     """A recogniser may slip once in a long sentence. Else another word, number or day makes another statement."""
     return (
-        sum(not word.isdigit() for word in first) >= _FEWEST_WORDS
+        word_count(" ".join(word for word in first if not word.isdigit())) >= _FEWEST_WORDS
         and values_in(first, language) == values_in(second, language)
         and Levenshtein.normalized_similarity(" ".join(first), " ".join(second)) >= _SAME_TEXT
         and len(topic_words(" ".join(first), language) - topic_words(" ".join(second), language))
-        <= len(first) // _WORDS_FOR_A_SLIP
+        <= word_count(" ".join(first)) // _WORDS_FOR_A_SLIP
     )
 
 
@@ -90,8 +91,8 @@ def _second_start(talk: Conversation, phrases: list[Phrase]) -> Phrase | None:
         so_far = " ".join(words[:at])
         has_waited = again.start - before.end >= talk.timeline.samples(_ASKS_ONCE_MORE_MS)
         is_a_prompt = asks_if_caller_is_there(so_far, talk.language) or asks_again(so_far, talk.language)
-        is_a_prompt |= has_waited and "?" in (before.text or "")
-        was_left = at < _OPENING_WORDS // 2 and before is not again and not (before.text or "").endswith(tuple(".?!"))
+        is_a_prompt |= has_waited and is_a_question(before.text, talk.language)
+        was_left = at < _OPENING_WORDS // 2 and before is not again and not ends_in_a_stop(before.text)
         return None if is_a_prompt or was_left or before.ending in ("cut", "abrupt") else again
     return None
 
@@ -103,7 +104,7 @@ def restart_after_interrupt(talk: Conversation) -> Iterator[MetricReading]:
         cut = next((turn for turn in talk.turns if stop is not None and turn[0].start < stop <= turn[-1].end), [])
         # The cut may have fallen in its last word.
         opening = [word for word, _ in _words(talk, cut)][:-1][:_OPENING_WORDS] if _is_made_out(cut) else []
-        if len(opening) >= _FEWEST_BEFORE_A_CUT:
+        if word_count(" ".join(opening)) >= _FEWEST_BEFORE_A_CUT:
             is_again = is_the_same(opening, [word for word, _ in _words(talk, phrases)][: len(opening)], talk.language)
             remark = f"Began its old answer again after {line.quoted}: {quoted(_text(phrases))}" if is_again else None
             yield MetricReading(int(is_again), phrases[0].start, line.action.step, remark=remark)

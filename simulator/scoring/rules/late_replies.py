@@ -14,6 +14,7 @@ from simulator.scoring.checks.word_match import contains, words_of
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.rules.idle_prompts import prompt_in
 from simulator.scoring.stock_phrases import only_calls_out, responds_to
+from simulator.scoring.vocabulary import ends_in_a_question
 from simulator.tape.actions import IDLE_MS, ExpectAction, only
 from simulator.tape.tape import Tape
 
@@ -127,7 +128,9 @@ def _silences(
         if turn := _utterance(phrases, timeline):
             later = _utterance(phrases[len(turn) :], timeline)
             is_a_control = tape.control and tape.control.start <= turn[-1].end + tape.rate < tape.control.end
-            if not later or is_a_control or turn[-1].english.endswith("?"):  # else it may have been a lookup
+            if (
+                not later or is_a_control or ends_in_a_question(turn[-1].english, tape.language)
+            ):  # else it may have been a lookup
                 yield _CallerSilence((later[0].start if later else until) - turn[-1].end, later, bool(is_a_control))
 
 

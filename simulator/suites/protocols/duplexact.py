@@ -5,8 +5,8 @@ from functools import partial
 
 from simulator.audio.samples import Samples, Span
 from simulator.languages import language_for
-from simulator.scoring.checks.word_match import words_of
-from simulator.scoring.vocabulary import is_murmur
+from simulator.languages.punctuation import has_a_question_mark
+from simulator.scoring.vocabulary import is_murmur, normalised
 from simulator.suites.suite import BACKCHANNEL, DISTRACT, INTERRUPT, PAUSE, SAY, StepFit, Suite, Timing, TrialRule
 from simulator.suites.tables import ALL, SuiteRows, SuiteTable, TrialRow, content_rate, grouped, table_of, timing_rate
 from simulator.suites.trial_view import TrialView, Utterance, is_over_three_words
@@ -82,7 +82,7 @@ def kind_of_backchannel(speech: Utterance, language: str | None) -> str | None:
     """ "affirmative", "uncertain", "" for what is neither, or None if its words do not tell."""
     if (kinds := language_for(language).backchannels) is None:
         return None
-    words, asks = " ".join(words_of(speech.text, kinds.code)), "?" in speech.text
+    words, asks = normalised(speech.text, kinds.code).strip(), has_a_question_mark(speech.text)
     if kinds.puzzled.fullmatch(words) or (asks and kinds.ambiguous.fullmatch(words)):
         return "uncertain"
     if not words or kinds.ambiguous.fullmatch(words):
