@@ -43,9 +43,11 @@ def fetch_models(
     if isinstance(recogniser := models.recogniser, Plugin) and recogniser.plugin in plugins.RECOGNISERS:
         plugins.check_recogniser(recogniser, None)  # not a vendor's, which has nothing to download and needs its key
         print(f"ok  recogniser {recogniser.plugin}", flush=True)
-    recognition.prepare(None)
+    languages = dict.fromkeys(each.language_code for each in by_voice.values())
+    for spoken in languages:
+        recognition.prepare(spoken)
     print("ok  Whisper", flush=True)
-    if larger := larger_model():
+    for larger in sorted(filter(None, set(map(larger_model, languages)))):
         model_folder(larger)
         print("ok  the larger Whisper, for second opinions", flush=True)
     for scenario in scenarios:

@@ -3,7 +3,7 @@
 A language model wrote and labelled the sentences. Those marked as heard are Whisper's, of a voice over G.711.
 """
 
-# ruff: noqa: RUF001
+# ruff: noqa: RUF001, E501
 import pytest
 from num2words import num2words
 
@@ -239,7 +239,12 @@ def test_topics_are_words_of_substance():
 
 
 def test_the_caller_knows_how_a_turn_ends_without_its_punctuation():
-    said = ("かしこまりました。少々お待ちください", "いつがよろしいですか", "明日届きます", "बुकिंग हो गई है। एक मिनट रुकिए")
+    said = (
+        "かしこまりました。少々お待ちください",
+        "いつがよろしいですか",
+        "明日届きます",
+        "बुकिंग हो गई है। एक मिनट रुकिए",
+    )
     assert [last_words_of(each, language_of(each)) for each in said] == ["promise", "question", "sentence", "promise"]
 
 
@@ -247,7 +252,10 @@ def test_the_caller_knows_how_a_turn_ends_without_its_punctuation():
     ("line", "whole"),
     [
         ("मुझे अनीता शर्मा के नाम से दो हज़ार पाँच सौ रुपये का कमरा चाहिए।", ["अनीता शर्मा", "दो हज़ार पाँच सौ"]),
-        ("来週の金曜日に山田花子の名前で二千五百円の部屋を予約したいです。", ["山田花子", "二千五百円", "予約したいです"]),
+        (
+            "来週の金曜日に山田花子の名前で二千五百円の部屋を予約したいです。",
+            ["山田花子", "二千五百円", "予約したいです"],
+        ),
     ],
 )
 def test_a_hesitation_falls_outside_names_and_numbers_and_is_no_word_error(line, whole):
