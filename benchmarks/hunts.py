@@ -9,10 +9,11 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from benchmarks.random_agents import options_for, run_all, timings
-from simulator.agent.settings import REPLIES, Race, RaceAnchor, RaceEffect, RaceTrigger
+from simulator.agent.settings import Race, RaceAnchor, RaceEffect, RaceTrigger
 from simulator.experiments.records import RaceWindow
 from simulator.runs.results.result import RunResult
 from tests.support.experiments import Job
+from tests.support.virtual import REPLIES
 
 WIDTH_MS = 150
 

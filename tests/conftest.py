@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from simulator.agent.settings import AgentSettings
+from simulator.agent.phrases import speech_in
 from simulator.spec.scenario.persona import Persona
 from simulator.spec.targets import TRANSPORTS
 from simulator.speech.piper import synthesise
@@ -69,7 +69,7 @@ def tool():
 def in_namespace(program):
     """The words that run a command where it can reach nothing but itself."""
     program("unshare")
-    for voice in (AgentSettings.voice, Persona().voice):  # nothing can be downloaded there
+    for voice in (speech_in("en").voice, Persona().voice):  # nothing can be downloaded there
         synthesise("Hello.", voice, 1)
     model_folder()
     with namespace() as enter:

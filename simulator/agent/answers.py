@@ -5,7 +5,8 @@ import random
 
 from simulator.agent.clips import AgentClips
 from simulator.agent.interview import Interview
-from simulator.agent.settings import REPLIES, AgentSettings, Fault
+from simulator.agent.phrases import ad_libs
+from simulator.agent.settings import AgentSettings, Fault
 from simulator.audio.samples import Pcm
 
 SECOND_REPLY_MS = 1000
@@ -24,7 +25,7 @@ class Answers:
             random.Random(settings.seed).shuffle(replies)
         self._replies = itertools.cycle(replies[:1] if Fault.STARTS_OVER in self._faults else replies)
         self.interview = Interview(settings) if settings.interviews else None
-        self._ad_libs = settings.replies == REPLIES  # the user's own texts are said as they are
+        self._ad_libs = ad_libs(settings)
         self._lookup_ms = settings.lookup_ms or (_GUESSING_LOOKUP_MS if Fault.INVENTS_ANSWER in self._faults else 0)
 
     def greeting(self) -> Pcm:
@@ -35,6 +36,10 @@ class Answers:
     def reply(self, *, keys: str, at_pick_up: bool, after_a_murmur: bool, was_cut: bool) -> Pcm:
         """Keys that end in # are read back."""
         joined = self._clips.joined
+        if Fault.ONLY_PROMPTS in self._faults:
+            return joined("prompt")
+        if Fault.ONLY_STALLS in self._faults:
+            return joined("filler")
         if after_a_murmur and Fault.CHANGES_TOPIC in self._faults:
             return joined("afresh")
         speech = next(self._replies)

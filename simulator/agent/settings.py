@@ -13,6 +13,8 @@ class Fault(StrEnum):
     COMES_BACK = "comes-back"
     MUTE_AFTER_INTERRUPT = "mute-after-interrupt"
     NEVER_REPLIES = "never-replies"
+    ONLY_PROMPTS = "only-prompts"
+    ONLY_STALLS = "only-stalls"
     NO_GREETING = "no-greeting"
     HANGS_UP_EARLY = "hangs-up-early"
     HEARS_ITSELF = "hears-itself"
@@ -85,20 +87,6 @@ class Race:
     trigger: RaceTrigger = RaceTrigger.ANYTHING
 
 
-GREETING = "Hello, this is the booking line. How may I help you?"
-# Long enough for cues to land, and mostly voiced, so that a cut nearly always falls on a loud sound.
-REPLIES = (
-    "All right I will now run along our long diary and arrange a lovely room on the river for you and all your family.",
-    "Very well I will arrange a new one and mail you a reminder early in the morning when all our rooms are ready.",
-)
-SHORT_REPLIES = (
-    "The doctor has a free slot this afternoon.",
-    "We can refund the deposit straight away.",
-    "Which address should the engineer visit?",
-    "Our office is closed over the weekend.",
-)
-
-
 @dataclass(frozen=True)
 class AgentSettings:
     response_ms: float = 800  # from the end of the caller's speech to its own
@@ -121,15 +109,15 @@ class AgentSettings:
     race: Race | None = None
     faults: frozenset[Fault] = frozenset()
     faults_every: int = 1  # calls
-    greeting: str = GREETING
-    replies: tuple[str, ...] = REPLIES
+    language: str = "en"  # whose file has its words, and its greeting, replies and voice where those are empty
+    greeting: str = ""
+    replies: tuple[str, ...] = ()
     recordings: str = ""  # a folder of audio files, in place of its greeting and replies
     shuffles: bool = False  # a new order of replies for each call
     after_a_cut: str = ""  # in place of its next reply, when it was interrupted
     interviews: bool = False  # in place of its greeting and replies
     seed: int = 0  # of an interview, of the order of its replies, and of its jitter
-    stock_phrases: bool = True  # without them it starts sooner, and must have settings that call for none
-    voice: str = "en_US-ljspeech-medium"
+    voice: str = ""
 
     def for_call(self, number: int) -> "AgentSettings":
         """The settings for one call. Calls are counted from 1."""

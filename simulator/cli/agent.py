@@ -4,18 +4,23 @@ import asyncio
 import gc
 import re
 import signal
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TypeVar
 
 from simulator.agent.serve import reference_agent
 from simulator.agent.settings import AgentSettings, Race, RaceAnchor, RaceEffect, RaceTrigger
+from simulator.agent.voice import persona_of
+from simulator.languages import language_for
 from simulator.logs import configure_logging
 from simulator.processes import ask_for_real_time_priority
 from simulator.spec.errors import InputError, Problem, unknown
 from simulator.spec.loading.document import Document
 from simulator.spec.loading.library import Library
 from simulator.spec.loading.references import Origin
+from simulator.spec.scenario.call_language import language_option
+from simulator.spec.scenario.kokoro_voices import KOKORO_VOICE
 from simulator.spec.scenario.persona import PLUGIN_VOICE, Persona
 from simulator.spec.scenario.steps import Say
 
@@ -26,6 +31,19 @@ _KNOWN_AHEAD = (RaceAnchor.TURN_END, RaceAnchor.GREETING)
 
 def line_option(name: str, text: str) -> str:
     return Document({"say": text}, name).parse(Say).say
+
+
+def language_of_agent(language: str | None, voice: str | None) -> str:
+    """With no `--language`, it speaks its voice's language if it has words in that, and else English."""
+    code = language_option(language)
+    if voice is None:
+        return code or "en"
+    origin = Origin(Path.cwd(), Library(Path.cwd()).persona)
+    persona = Document({"voice": voice, "language": code}, "--voice").parse(Persona, origin)
+    if PLUGIN_VOICE.fullmatch(voice) and not KOKORO_VOICE.fullmatch(voice):
+        raise InputError(Problem("must be a Piper or Kokoro voice, or openjtalk", "--voice"))
+    own = language_for(persona.language_code)
+    return code or (own.code if own.agent else "en")
 
 
 def race_option(text: str) -> Race:
@@ -57,8 +75,7 @@ def run_agent(settings: AgentSettings, host: str, sip_port: int, http_port: int)
             print("\n".join(urls.values()), flush=True)
             await stop.wait()
 
-    Document({"voice": settings.voice}, "--voice").parse(Persona, Origin(Path.cwd(), Library(Path.cwd()).persona))
-    if PLUGIN_VOICE.fullmatch(settings.voice):
-        raise InputError(Problem("must be a Piper voice, or openjtalk", "--voice"))
+    if KOKORO_VOICE.fullmatch(voice := persona_of(settings).voice):
+        print(f"Rendering its speech with {voice}. The first time, this takes about a minute.", file=sys.stderr)
     configure_logging(verbose=True)
     asyncio.run(serve())

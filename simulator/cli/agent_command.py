@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from simulator.agent.settings import REPLIES, SHORT_REPLIES, AgentSettings, Deafness, Fault, Finishes
+from simulator.agent.settings import AgentSettings, Deafness, Fault, Finishes
 from simulator.spec.errors import InputError
 
 
@@ -68,9 +68,7 @@ def agent(
     fault: Annotated[
         list[Fault] | None, typer.Option(metavar="NAME", help=f"May be repeated. One of: {', '.join(Fault)}.")
     ] = None,
-    greeting: Annotated[
-        str, typer.Option(metavar="TEXT", show_default=False, help="What it says first.")
-    ] = AgentSettings.greeting,
+    greeting: Annotated[str | None, typer.Option(metavar="TEXT", help="What it says first.")] = None,
     reply: Annotated[
         list[str] | None, typer.Option(metavar="TEXT", help="What it answers. Several take turns.")
     ] = None,
@@ -89,11 +87,17 @@ def agent(
     seed: Annotated[
         int, typer.Option(metavar="N", help="Of the first call's interview, shuffle and jitter. Later calls count on.")
     ] = 0,
-    voice: Annotated[str, typer.Option(metavar="NAME", help="A Piper voice, or openjtalk.")] = AgentSettings.voice,
+    language: Annotated[
+        str | None, typer.Option(metavar="CODE", help="Speak this language, such as es. Default: the voice's, or en.")
+    ] = None,
+    voice: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A Piper or Kokoro voice, or openjtalk. Default: the language's.")
+    ] = None,
 ) -> None:
     """Run the reference agent, and print its URLs. It has known timing, and a switch for each fault."""
+    from simulator.agent.phrases import speech_in
     from simulator.api.options import duration_option
-    from simulator.cli.agent import line_option, race_option, run_agent
+    from simulator.cli.agent import language_of_agent, line_option, race_option, run_agent
 
     if sends_ahead and (duration_option("--fade", fade) or duck):
         advice = "Leave out --fade and --duck, or --sends-ahead."
@@ -102,6 +106,10 @@ def agent(
         raise InputError("--reply, --short-replies, --recordings and --interview each say what it answers. Give one.")
     if not interview and Fault.ASKS_UNFORESEEN in (fault or ()):
         raise InputError("the fault asks-unforeseen needs --interview.")
+    code = language_of_agent(language, voice)
+    usual_replies = speech_in(code).short_replies if short_replies else ()
+    if interview and code != "en":
+        raise InputError("--interview has only English lines. Leave it out, or give --language en.")
     settings = AgentSettings(
         response_ms=duration_option("--response", response),
         stop_ms=duration_option("--stop", stop),
@@ -121,13 +129,14 @@ def agent(
         race=None if race is None else race_option(race),
         faults=frozenset(fault or ()),
         faults_every=every,
-        greeting=line_option("--greeting", greeting),
-        replies=tuple(line_option("--reply", text) for text in reply or (SHORT_REPLIES if short_replies else REPLIES)),
+        language=code,
+        greeting="" if greeting is None else line_option("--greeting", greeting),
+        replies=tuple(line_option("--reply", text) for text in reply or usual_replies),
         recordings=str(recordings.absolute()) if recordings else "",
         shuffles=shuffle,
         after_a_cut=line_option("--interrupted-reply", interrupted_reply) if interrupted_reply else "",
         interviews=interview,
         seed=seed,
-        voice=voice,
+        voice=voice or "",
     )
     run_agent(settings, host, port, http_port)

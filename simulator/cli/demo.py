@@ -8,6 +8,7 @@ from rich.console import Console
 
 from simulator.agent.serve import reference_agent_process
 from simulator.agent.settings import AgentSettings, Fault
+from simulator.agent.voice import persona_of
 from simulator.api.options import RUNS_FOLDER
 from simulator.cli.interrupts import stop_on_signal
 from simulator.logs import configure_logging
@@ -33,7 +34,6 @@ _HEALTHY = AgentSettings(
     greeting_delay_ms=200,
     stop_ms=790,  # in the middle of a loud vowel. A stop between two words takes a second call to be sure of.
     patience_ms=0,
-    stock_phrases=False,
 )
 AGENTS = {"healthy": _HEALTHY, "faulty": replace(_HEALTHY, faults=frozenset({Fault.IGNORES_INTERRUPTS}))}
 _TITLES = {"healthy": "A healthy agent", "faulty": "An agent that talks over the caller"}
@@ -48,7 +48,8 @@ def run_demo(out: Path | None) -> int:
     for plan in plans:
         plan.named_by.clear()  # its agents will be gone, so no command would repeat a call
     folder = out or RUNS_FOLDER / plans[0].id
-    for voice in (_HEALTHY.voice, scenarios[0].scenario.persona.voice):  # or several processes would each ask for them
+    voices = (persona_of(_HEALTHY).voice, scenarios[0].scenario.persona.voice)
+    for voice in voices:  # or several processes would each ask for them
         find_model(voice)
     console.print("Calling a healthy and a faulty agent over SIP from a noisy cafe, for about 17 s.")
     healthy, faulty = results = asyncio.run(_call_both(plans, folder))

@@ -7,6 +7,7 @@ from simulator.audio.samples import Span, samples_in
 from simulator.languages import language_for
 from simulator.spec.config.models import Models
 from simulator.spec.errors import InputError
+from simulator.spec.scenario.kokoro_voices import KOKORO_VOICE
 from simulator.spec.scenario.persona import Persona
 from simulator.spec.scenario.steps import Distraction, Overlay
 from simulator.speech import sounds
@@ -46,7 +47,9 @@ def with_overlay(
 def _bystander_of(persona: Persona) -> Persona:
     """Where the language lists no other voice, it is the caller's own at another pitch."""
     voices = language_for(persona.language_code).bystander_voices if persona.language_code else ()
-    if other := next((voice for voice in voices if voice != persona.voice), None):
+    is_kokoro = KOKORO_VOICE.fullmatch  # a large model, which no other caller should need for this
+    usable = (voice for voice in voices if is_kokoro(persona.voice) or not is_kokoro(voice))
+    if other := next((voice for voice in usable if voice != persona.voice), None):
         return Persona(voice=other)
     shift = -_ANOTHER_PITCH if persona.pitch_semitones >= 0 else _ANOTHER_PITCH
     return persona.model_copy(update={"pitch_semitones": persona.pitch_semitones + shift, "gain_db": 0.0})

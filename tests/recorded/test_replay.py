@@ -3,7 +3,6 @@
 import pytest
 
 import simulator
-from simulator.agent.settings import REPLIES
 from simulator.audio.codecs.files import read_mono, read_recording, write_recording
 from simulator.audio.dsp.levels import level_db
 from simulator.audio.samples import to_signal
@@ -11,7 +10,7 @@ from simulator.replays import listening
 from simulator.replays.anonymous import anonymised, other_keys
 from tests.support.batteries import findings_of
 from tests.support.replays import STEPS, cue_offsets_ms, recorded, replayed, run_against, share_of_speech_kept
-from tests.support.virtual import SAY, behaviour_of, place_call, place_calls
+from tests.support.virtual import REPLIES, SAY, behaviour_of, place_call, place_calls
 
 pytestmark = pytest.mark.slow
 

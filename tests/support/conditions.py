@@ -5,11 +5,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from simulator.agent.settings import SHORT_REPLIES
 from simulator.audio.codecs.files import read_recording
 from tests.support.line import Trouble
 from tests.support.sound import first_sound_ms
-from tests.support.virtual import SAY, Call, behaviour_of, place_call
+from tests.support.virtual import SAY, SHORT_REPLIES, Call, behaviour_of, place_call
 from tests.support.virtual_runs import settled_call
 
 VOICES = ("en_US-ljspeech-medium", "en_US-john-medium")

@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from simulator.agent.behaviour import Behaviour
-from simulator.agent.settings import SHORT_REPLIES, AgentSettings, Finishes
+from simulator.agent.settings import AgentSettings, Finishes
 from simulator.audio.dsp.levels import active_level_db, gain
 from simulator.audio.samples import to_pcm
 from simulator.spec.scenario.persona import SPEECH_LEVEL_DB, Persona
 from simulator.speech.lines import recorded_line, voiced_line
 from tests.support.conditions import INTERRUPTS, LINES, REPLIES, VOICES
 from tests.support.line import Trouble
-from tests.support.virtual import behaviour_of
+from tests.support.virtual import SHORT_REPLIES, behaviour_of
 from tests.support.virtual_runs import VirtualRun, run_steps
 
 SENTENCES = (

@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from simulator.agent.behaviour import Behaviour
-from simulator.agent.settings import AgentSettings
+from simulator.agent.phrases import speech_in
+from simulator.agent.settings import AgentSettings, Fault
 from simulator.agent.voice import render_clips
 from simulator.analysis.call import score_folder
 from simulator.analysis.options import AnalysisOptions
@@ -43,6 +44,7 @@ MS = 1_000_000
 SAY = {"say": "I would like a room on Friday."}
 INTERRUPT = {"interrupt": "Oh no I really meant Monday morning.", "after": "1s"}
 BACKCHANNEL = {"backchannel": "Uh-huh.", "after": "1s"}
+REPLIES, SHORT_REPLIES = speech_in("en").replies, speech_in("en").short_replies
 
 
 def scenario_of(steps, folder=Path(), **options):
@@ -52,12 +54,13 @@ def scenario_of(steps, folder=Path(), **options):
 
 @cache
 def _clips(rate, **settings):
-    return render_clips(AgentSettings(**settings), rate)
+    """With every stock phrase, so that agents with any fault can share them."""
+    return render_clips(AgentSettings(faults=frozenset(Fault), **settings), rate)
 
 
 def behaviour_of(rate=8000, **settings):
     settings = AgentSettings(**{**settings, "faults": frozenset(settings.get("faults", ()))})
-    names = ("greeting", "replies", "recordings", "voice", "interviews", "after_a_cut")
+    names = ("language", "greeting", "replies", "recordings", "voice", "interviews", "after_a_cut")
     spoken = {name: getattr(settings, name) for name in names}
     return Behaviour(settings, _clips(rate, **spoken))
 

@@ -3,12 +3,11 @@
 import numpy as np
 import pytest
 
-from simulator.agent.settings import REPLIES
 from simulator.analysis.call import score_folder
 from simulator.analysis.options import AnalysisOptions
 from tests.support.line import Trouble
 from tests.support.sound import read_wav
-from tests.support.virtual import BACKCHANNEL, INTERRUPT, SAY, behaviour_of, place_call
+from tests.support.virtual import BACKCHANNEL, INTERRUPT, REPLIES, SAY, behaviour_of, place_call
 
 pytestmark = pytest.mark.slow
 

@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from simulator.agent.settings import REPLIES
-from tests.support.virtual import BACKCHANNEL, INTERRUPT, SAY, behaviour_of, place_call
+from tests.support.virtual import BACKCHANNEL, INTERRUPT, REPLIES, SAY, behaviour_of, place_call
 
 # The live detector places the end of speech on a 32 ms grid.
 near = lambda ms: pytest.approx(ms, abs=60)  # noqa: E731
