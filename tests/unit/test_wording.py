@@ -184,4 +184,4 @@ def test_speech_rate_leaves_out_long_pauses():
 @pytest.mark.parametrize("metric", [wording.early_claim_contradicted, wording.filler_reply, wording.topic_change])
 def test_english_rules_give_no_sample_in_another_language(metric):
     assert readings(metric, HOURS, murmur_at=4) == [0]
-    assert readings(metric, HOURS, murmur_at=4, language="de") == []
+    assert readings(metric, HOURS, murmur_at=4, language="nl") == []
