@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -51,7 +50,7 @@ def list_built_in(as_json: bool, only: str | None = None, selector: str = "", co
         _, *headings = rows[0]
         shown = table(section.capitalize(), *headings, text_columns=len(rows[0]))
         for column, key in zip(shown.columns, rows[0], strict=True):
-            column.no_wrap = key in ("name", "voice")  # so that they can be copied
+            column.no_wrap = key in ("name", "voice", "persona")  # so that they can be copied
         for row in rows:
             shown.add_row(*map(plain, row.values()))
         console.print(shown, "")
@@ -94,17 +93,15 @@ def _persona_row(persona: dict[str, Any]) -> dict[str, str]:
 
 def _languages() -> _Rows:
     """Those in which smoke and the batteries can be run."""
-    library = Library(BUILT_IN)
     return [
         {
             "name": each.code,
             "language": each.name,
-            "persona": persona.name,
-            "voice": persona.voice,
+            "persona": each.persona,
             "unmeasured": " ".join(metric for metric in all_metrics() if lacking_rule(metric, [each.code])),
         }
         for each in sorted(all_languages(), key=lambda each: each.code)
-        if each.lines and each.persona and (persona := replace(library, language=each.code).persona_of_the_run())
+        if each.lines and each.persona
     ]
 
 

@@ -22,6 +22,7 @@ _NEEDS = {
     "claims": ("fillers", "topics"),
     "tool_results": ("claims", "fillers", "topics"),
     "revisions": ("topics",),
+    "lines": ("fillers",),  # or a battery would take "one moment" for the answer
 }
 
 

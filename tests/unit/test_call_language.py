@@ -33,6 +33,10 @@ SWEDISH = """
 name = "Swedish"
 persona = "svea"
 common_words = "hej jag vill ett"
+[fillers]
+filler = 'vanta '
+lookup = 'jag kollar '
+promise = 'vanta'
 [beds]
 voices = "sv_SE-nst-medium"
 bulletin = ["Det regnar."]
@@ -174,6 +178,11 @@ YES = [{"say": "{{lines.yes}}"}]
         ),
         ({"steps": [{"say": "{{lines.openning}}"}]}, {}, r'steps\[0\].say: unknown line "openning". Did you mean'),
         ({"persona": "{{lines.yes}}", "steps": YES}, {}, "persona: cannot hold a line"),
+        (
+            {"vars": {"who": "driver"}, "matrix": {"persona": ["{{who}}"]}, "steps": YES},
+            {"language": "sv"},
+            'matrix.persona: none of these speaks "sv"',
+        ),
         ({"persona": "nobody", "steps": YES}, {}, 'persona: unknown persona "nobody"'),
         ("batteries/barge-in", {"variables": {"opening": "{{lines.code}}"}}, 'unknown line "code"'),
     ],
@@ -273,8 +282,7 @@ def test_a_bed_of_talk_speaks_the_language_and_a_baseline_can_tell(bed, monkeypa
     assert noise("driver") == noise("finn") != noise("svea")
 
 
-def test_the_list_shows_each_language_that_has_lines(capsys, monkeypatch):
-    monkeypatch.setattr("simulator.cli.listing.BUILT_IN", Path.cwd())  # which has Swedish's persona
+def test_the_list_shows_each_language_that_has_lines(capsys):
     list_built_in(True, "languages")
     rows = {row["name"]: row for row in json.loads(capsys.readouterr().out)["languages"]}
     assert rows.keys() == {*WITH_LINES, "sv"}

@@ -6,8 +6,6 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from pathlib import Path
 
-from pydantic import Field
-
 from simulator.languages.metric_rules import lacking_rule
 from simulator.spec.config.config import DEFAULT_FILES
 from simulator.spec.errors import InputError, unknown
@@ -17,10 +15,10 @@ from simulator.spec.loading.file_names import as_text
 from simulator.spec.loading.python_data import DictScenario, HookFunction, read_dict
 from simulator.spec.loading.references import Origin, is_inside
 from simulator.spec.loading.selectors import is_a_selector, the_one
+from simulator.spec.loading.speakers import in_the_manner_of, lists_no_speaker, persona_in
 from simulator.spec.loading.variants import Allowance, variables_naming_files, variables_of, variants_of
 from simulator.spec.loading.yaml_file import read_document
 from simulator.spec.readers import named_file
-from simulator.spec.scenario.any_step import Step
 from simulator.spec.scenario.call_language import disagreement, speaking, untranslated, usual_persona
 from simulator.spec.scenario.persona import Persona
 from simulator.spec.scenario.scenario import Scenario
@@ -195,12 +193,13 @@ class Library:
         def caller(own: Persona) -> Persona:
             if for_all or not self.language:
                 return for_all or own
-            return speaking(own, self.language) or _in_the_manner_of(own, usual(self.language))
+            return speaking(own, self.language) or in_the_manner_of(own, usual(self.language))
 
         def language_of(who: Document) -> str | None:
-            return caller(who.parse(_WhoCalls, origin).persona).language_code
+            return caller(persona_in(who, origin)).language_code
 
-        without = "persona" if for_all or self._replaces_the_personas(document, origin) else None
+        has_no_speaker = not for_all and self.language and lists_no_speaker(document, origin, self.language)
+        without = "persona" if for_all or (has_no_speaker and "persona" not in self.variables) else None
         loaded = []
         for params, variant in variants_of(document, self.variables, self.allowance, without, language_of):
             scenario = _named(variant, default_name).parse(Scenario, origin)
@@ -217,38 +216,14 @@ class Library:
             if problems := [variant.problem(*misfit) for misfit in misfits or scenario.misfits()]:
                 raise InputError(*problems[:MAX_PROBLEMS_SHOWN])
             loaded.append((scenario, params))
+        if not loaded:
+            raise InputError(document.problem(("matrix", "persona"), f'none of these speaks "{self.language}"'))
         _refuse_blanks(document)
         uses = frozenset(variables_of(document))
         options = {"--persona": self.persona_for_all, "--language": self.language}
         words = (word for flag, value in options.items() if value for word in (flag, value))
         named_by = (named, *words) if named else ()
         return [Loaded(scenario, document, params, uses, named_by) for scenario, params in loaded]
-
-    def _replaces_the_personas(self, document: Document, origin: Origin) -> bool:
-        """Whether its matrix lists personas, and none speaks the run's language. If some do, only they call."""
-        matrix = document.data.get("matrix") if isinstance(document.data, dict) else None
-        listed = matrix.get("persona") if isinstance(matrix, dict) else None
-        if not (self.language and listed and isinstance(listed, list)) or "persona" in self.variables:
-            return False
-        for index, each in enumerate(listed):
-            who = document.moved({"persona": ("matrix", "persona", index)}).part({"persona": each})
-            if "{{" in str(each) or speaking(who.parse(_WhoCalls, origin).persona, self.language):
-                return False
-        return True
-
-
-class _WhoCalls(Scenario):
-    """A scenario's persona alone."""
-
-    name: str = ""
-    steps: list[Step] = Field(default_factory=list)
-
-
-def _in_the_manner_of(own: Persona, usual: Persona) -> Persona:
-    """A scenario that names no voice, as in `persona: {pace: 1.5}`, keeps what it does set."""
-    if own.model_fields_set & {"name", "voice"}:
-        return usual
-    return usual.model_copy(update={key: getattr(own, key) for key in own.model_fields_set - {"language"}})
 
 
 def why_left_out(file: Path, variants: Sequence[Loaded]) -> str | None:
