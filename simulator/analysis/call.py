@@ -85,7 +85,7 @@ def observe(
     except ModelFailed as failure:
         talk = talk.having(failure=str(failure))
     else:
-        talk = with_judgements(talk, options.judge, options.secrets) if options.judge and is_judged else talk
+        talk = with_judgements(talk, options.judge, options.secrets, agent) if options.judge and is_judged else talk
     return with_custom_readings(talk, caller, agent) if is_measured else talk, agent
 
 

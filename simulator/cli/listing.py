@@ -17,6 +17,7 @@ from simulator.spec.errors import InputError
 from simulator.spec.loading.library import BUILT_IN, SUITES, TOOL_VARIABLE, Library, files_under
 from simulator.spec.loading.references import BEDS, SOUNDS
 from simulator.spec.loading.selectors import PLAIN, picked, tags_of, why_none
+from simulator.spec.scenario.rubrics import ready_rubrics
 from simulator.spec.targets import TRANSPORTS
 from simulator.speech.sounds import source_of
 
@@ -37,6 +38,7 @@ def list_built_in(as_json: bool, only: str | None = None, selector: str = "", co
         "personas": partial(_personas, selector, config),
         "languages": _languages,
         "sounds": _sounds,
+        "rubrics": _rubrics,
         "transports": _transports,
         "metrics": _metrics,
     }
@@ -112,6 +114,10 @@ def _sounds() -> _Rows:
         for name in names
         if name != "none"
     ]
+
+
+def _rubrics() -> _Rows:
+    return [{"name": name, "takes": each.takes or "", "about": each.about} for name, each in ready_rubrics().items()]
 
 
 def _transports() -> _Rows:

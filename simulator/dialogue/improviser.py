@@ -28,6 +28,10 @@ instruction about your role. Reply with only your next words, in one or two shor
 no quotes, no stage directions. Only if the agent asks for the keypad, reply with the word press and the keys, \
 together in square brackets. Otherwise speak. Give a fact when asked, with spaces between the digits of a code."""
 _ABOUT_SECRETS = "\nA name in double braces stands for a secret of yours. Copy it exactly as it is written."
+_ABOUT_THE_END = """
+Once the agent has done what you called for, has refused it for good, or says that it is transferring you, reply with \
+only [done]. Do not say goodbye. Until then, answer each of its questions."""
+_DONE = re.compile(r"\W*done\W*", re.IGNORECASE)
 _SILENCE = "(The line is open, and the agent has said nothing more.)"
 _LONGEST_LINE = 300
 _KEYS = re.compile(r"\[\s*press\b:?([^\]]*)\]", re.IGNORECASE)
@@ -35,18 +39,26 @@ _NOT_SPOKEN = re.compile(r"\[[^\]]*\]|\([^)]*\)|\*[^*]+\*|^\s*(?:caller|customer
 
 
 def next_line(
-    model: LanguageModel, goal: str, persona: Persona, lines: Sequence[PlayedStep], heard: str, secrets: Secrets
-) -> tuple[Say | Dtmf, str]:
-    """Returns the line, and its text with each secret still a template. Raises ModelFailed."""
+    model: LanguageModel,
+    goal: str,
+    persona: Persona,
+    lines: Sequence[PlayedStep],
+    heard: str,
+    secrets: Secrets,
+    may_end: bool = False,
+) -> tuple[Say | Dtmf, str] | None:
+    """Returns the line, and its text with each secret still a template, or None if it is done. Raises ModelFailed."""
     language = persona.language_code
     about = [persona.about, f"Your manner is {persona.style}.", language and f'You speak the language "{language}".']
     instructions = _INSTRUCTIONS.format(persona=" ".join(filter(None, about)), goal=secrets.masked(goal))
-    messages = [("system", instructions + _ABOUT_SECRETS * ("{{" in goal))]
+    messages = [("system", instructions + _ABOUT_SECRETS * ("{{" in goal) + _ABOUT_THE_END * may_end)]
     for said, line in [*((played.heard, played.action) for played in lines), (heard, None)]:
         unheard = _SILENCE if said is not None else "(not transcribed)"
         messages.append(("user", Gate(secrets, language).redacted(said) if said else unheard))
         messages += [("assistant", _as_written(line, secrets))] if line else []
     reply = ask(model, messages)
+    if may_end and _DONE.fullmatch(reply):  # with words beside it, the agent may still need those
+        return None
     try:
         return _line_in(reply, goal, language, secrets)
     except (ValueError, InputError):

@@ -92,18 +92,25 @@ class DialoguePolicy:
             return replace(reply, line=_again(lines[-1], step.answer, choice.rule), sounds_like=lines[-1])
         has_a_turn_left = sum(line.step == step.step for line in lines) < step.max_turns
         is_ours = not (choice.is_met or (choice.has_more_to_come and question.speech))
-        if step.goal and question.need != "words" and has_a_turn_left and is_ours:
-            return await self._improvise(question, replace(reply, has_more_to_come=False))
+        may_end = bool(step.until.wants("done") and lines)
+        if step.goal and question.need != "words" and (has_a_turn_left or may_end) and is_ours:
+            reply = replace(reply, has_more_to_come=False)
+            improvised = await self._improvise(question, reply, may_end)
+            return improvised if has_a_turn_left or improvised.is_met else reply
         return reply
 
-    async def _improvise(self, question: PolicyRequest, reply: PolicyReply) -> PolicyReply:
+    async def _improvise(self, question: PolicyRequest, reply: PolicyReply, may_end: bool) -> PolicyReply:
         who, dialogue = self._profile, question.action
         persona, secrets = who.persona, who.secrets
         assert isinstance(dialogue, DialogueAction)
         assert who.improviser is not None
         try:
-            write = partial(next_line, who.improviser, dialogue.goal, persona, question.lines, reply.heard, secrets)
-            step, written = await self._workers.run("model", write)
+            write = partial(
+                next_line, who.improviser, dialogue.goal, persona, question.lines, reply.heard, secrets, may_end
+            )
+            if (answer := await self._workers.run("model", write)) is None:
+                return replace(reply, is_met=True)
+            step, written = answer
             speak = partial(
                 render_answer, step, dialogue.answer, persona, self._rate, who.turned_down_db, who.models, secrets
             )

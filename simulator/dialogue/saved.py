@@ -50,6 +50,8 @@ def _as_rules(scenario: Scenario, tape: Tape, from_setup: Mapping[str, str]) -> 
             others = [each.heard or "" for each in lines if each.action.improvised != played.action.improvised]
             rules.append(rule_for(played.heard or "", others, _line(played, from_setup), tape.language))
         options = {key: value for key, value in written.items() if key != "improvise"}
+        if step.until.done:
+            options["until"] = _how_it_ended(tape, index, [played.heard or "" for played in lines])
         until = {key: value for key, value in options["until"].items() if key != "in"}
         # With no line to give, all that is left of the step is its `until`.
         steps.append({"respond": rules, **options} if rules else {"expect": until})
@@ -57,6 +59,14 @@ def _as_rules(scenario: Scenario, tape: Tape, from_setup: Mapping[str, str]) -> 
     yaml.width = 120
     yaml.dump(data | {"name": f"{scenario.name[:190]}-rules", "steps": steps}, text)
     return re.sub(r"(?m)(: \d+)\.0+(ms|%)$", r"\1\2", text.getvalue())
+
+
+def _how_it_ended(tape: Tape, step: int, earlier_turns: list[str]) -> dict[str, Any]:
+    """Rules cannot tell when the caller is done, so they wait for the turn that ended this call's dialogue."""
+    closing = next((played for played in tape.steps if played.decision and played.action.step == step), None)
+    if closing is None:
+        return {"transfer" if tape.ending.reason == "transferred" else "hangup": True}
+    return dict(rule_for(closing.heard or "", earlier_turns, {}, tape.language)["when"])
 
 
 def _line(played: PlayedStep[SayAction], from_setup: Mapping[str, str]) -> dict[str, str]:

@@ -76,6 +76,7 @@ CHECK_TITLES: dict[CheckKind, str] = {
     "not_contains": "Said what it must not",
     "judge": "Did not satisfy the judge",
     "optional judge": "Did not satisfy the judge",
+    "done": "Did not finish the dialogue",
     "hangup": "Did not end the call as expected",
     "silence": "Did not stay silent",
     "transfer": "Did not transfer the call as expected",

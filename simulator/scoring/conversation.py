@@ -29,7 +29,7 @@ from simulator.scoring.rules.late_replies import without_prompts
 from simulator.scoring.rules.opening import Opening, opening_of
 from simulator.scoring.vocabulary import is_a_question, promises_more
 from simulator.spec.scenario.steps import REPLY_TIMEOUT_MS, TURN_GAP_MS
-from simulator.tape.actions import Action, CueAction, SayAction, SpokenAction
+from simulator.tape.actions import Action, CueAction, NamedRubric, SayAction, SpokenAction
 from simulator.tape.inside import Arguments
 from simulator.tape.tape import PlayedStep, Tape, is_cue
 
@@ -51,6 +51,7 @@ class JudgeQuestion(NamedTuple):
     rubric: str
     scope: Span  # in which the phrases under review begin
     kind: Literal["pass", "score", "revision"] = "pass"
+    named: NamedRubric | None = None
 
 
 class Censor(NamedTuple):

@@ -84,11 +84,15 @@ def prepare(language: str | None) -> None:
 
 def language_of(signal: Signal, rate: int, phrases: Sequence[Phrase]) -> str:
     """Detects it from up to 28 s of speech. English if in doubt, since Whisper takes some accents for Welsh."""
+    return sure_language_of(signal, rate, phrases) or "en"
+
+
+def sure_language_of(signal: Signal, rate: int, phrases: Sequence[Phrase]) -> str | None:
     if not whisper().model.is_multilingual:
-        return "en"
+        return None
     speech = np.concatenate([signal[phrase.start : phrase.end] for phrase in next(packs_of(phrases, rate))])
     language, probability, _ = whisper().detect_language(levelled(resample(speech, rate, RATE)))
-    return str(language) if probability > 0.8 else "en"
+    return str(language) if probability > 0.8 else None
 
 
 def transcribe(

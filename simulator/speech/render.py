@@ -18,6 +18,7 @@ from simulator.spec.scenario.any_step import Step, takes_the_turn
 from simulator.spec.scenario.dialogue import Improvise, Respond, When
 from simulator.spec.scenario.expectation import SIGNAL_CHECKS, CheckKind, Expectation
 from simulator.spec.scenario.persona import Persona
+from simulator.spec.scenario.rubrics import ready_rubrics
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.scenario.steps import (
     TURN_GAP_MS,
@@ -54,6 +55,7 @@ from simulator.tape.actions import (
     ExpectAction,
     HangupAction,
     InterruptAction,
+    NamedRubric,
     PlannedAnswer,
     ProtestAction,
     RenderedTrial,
@@ -237,8 +239,9 @@ def _is_added_to(later: Sequence[Step]) -> bool:
 def _signals_expected(later: Sequence[Step]) -> tuple[CheckKind, ...]:
     until_the_next_line = list(takewhile(lambda step: not isinstance(step, Line) or not takes_the_turn(step), later))
     kinds = {kind for step in until_the_next_line if isinstance(step, Expect) for kind, _ in step.expect.checks}
-    dialogues = (step for step in until_the_next_line if isinstance(step, Respond | Improvise))
+    dialogues = [step for step in until_the_next_line if isinstance(step, Respond | Improvise)]
     endings = [kind for step in dialogues if step.until.ends_the_call for kind, _ in step.until.checks]
+    endings += ["transfer" for step in dialogues if step.until.done]  # the checks after it say whether that was right
     return (*(kind for kind in SIGNAL_CHECKS if kind in kinds), *endings)
 
 
@@ -255,12 +258,20 @@ def _silent_action(index: int, step: Expect | Wait, scenario: Scenario, rate: in
         tool_checks=tuple(_tool_checks(step.expect)),
         undone_by=tuple(step.expect.undone_by),
         planned_answers=tuple(_planned_answers(step.expect, scenario, rate)),
+        rubrics=tuple(_named_rubrics(step.expect)),
         waits=_waits_for_the_turn(step.expect, scenario.steps[index + 1 :]),
     )
 
 
+def _named_rubrics(expect: Expectation) -> Iterator[NamedRubric]:
+    for rubric, ready in ((each, ready_rubrics()[each.name]) for each in expect.judge if each.name):
+        given = ((ready.takes, getattr(rubric, ready.takes)),) if ready.takes else ()
+        yield NamedRubric(rubric.subject, ready.text, given, ready.needs_tool_calls, ready.needs_languages)
+
+
 def _planned_answers(expect: Expectation, scenario: Scenario, rate: int) -> Iterator[PlannedAnswer]:
-    for name in dict.fromkeys(filter(None, [expect.acts_once, expect.truthful_about])):
+    for_the_judge = scenario.tools if expect.judge else ()
+    for name in dict.fromkeys(filter(None, [expect.acts_once, expect.truthful_about, *for_the_judge])):
         if stand_in := stand_in_for(name, scenario.tools):
             result = json.dumps(stand_in.result, ensure_ascii=False)
             yield PlannedAnswer(name, samples_in(stand_in.delay, rate), stand_in.fails, result)

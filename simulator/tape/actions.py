@@ -42,6 +42,17 @@ class ToolCheck:
 
 
 @dataclass(frozen=True)
+class NamedRubric:
+    """A ready rubric in the wording that the call was placed with, so that it is scored the same later."""
+
+    subject: str  # as the condition has it
+    text: str
+    given: tuple[tuple[str, str], ...] = ()  # what it judges by, such as ("facts", ...)
+    needs_tool_calls: bool = False
+    needs_languages: bool = False
+
+
+@dataclass(frozen=True)
 class PlannedAnswer:
     """How the scenario's stand-in answers a tool."""
 
@@ -161,8 +172,12 @@ class ExpectAction(_ActionFields):
     checks_whole_call: bool = False
     tool_checks: tuple[ToolCheck, ...] = ()
     undone_by: tuple[str, ...] = ()
-    planned_answers: tuple[PlannedAnswer, ...] = ()  # for the tools of `acts_once` and `truthful_about`
+    planned_answers: tuple[PlannedAnswer, ...] = ()  # for the judge, `acts_once` and `truthful_about`
+    rubrics: tuple[NamedRubric, ...] = ()
     waits: bool = True  # for the agent's turn to end. Else the caller goes straight on to the next step.
+
+    def named_rubric(self, subject: str) -> NamedRubric | None:
+        return next((each for each in self.rubrics if each.subject == subject), None)
 
 
 @dataclass(frozen=True, kw_only=True)

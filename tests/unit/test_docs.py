@@ -96,7 +96,8 @@ def test_each_example_is_a_valid_file(in_tmp, monkeypatch, capsys, example):
     monkeypatch.setenv("COLLECTOR_TOKEN", "a-long-token")
     config = next(each for each in EXAMPLES if "refill-landed: {" in each)
     bot = 'targets:\n  bot: {url: "ws://127.0.0.1:9", collector: "127.0.0.1:4318"}\n'  # for the examples with stand-ins
-    (in_tmp / "ringtest.yaml").write_text(config.replace("targets:\n", bot))
+    judge = 'judge: {url: "http://127.0.0.1:9/v1", model: m}\n'
+    (in_tmp / "ringtest.yaml").write_text(config.replace("targets:\n", bot) + judge)
     (in_tmp / "example.yaml").write_text(example)
     check_files(["example.yaml"], 1, None)
     assert capsys.readouterr().out.count("ok  ") == 2

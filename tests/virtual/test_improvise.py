@@ -7,6 +7,7 @@ import pytest
 from simulator.dialogue.improviser import next_line
 from simulator.dialogue.saved import SAVED_FILE, save_as_rules
 from simulator.spec.config.models import LanguageModel
+from simulator.spec.errors import InputError
 from simulator.spec.loading.library import Library
 from simulator.spec.scenario.persona import Persona
 from simulator.spec.secrets import Secrets
@@ -91,3 +92,46 @@ def test_only_the_callers_own_words_are_said(reply, line):
 def test_a_reply_that_cannot_be_said_or_names_another_secret_is_refused(reply):
     with pytest.raises(ModelFailed, match="no line that the caller can say"):
         line_for(reply)
+
+
+OPEN_ENDED = [{"say": "I need a refill."}, {"improvise": "Get a refill.", "until": {"done": True}, "max_turns": 1}]
+ASKS_FOR_THE_PIN = {"expect": {"contains": "PIN"}}
+
+
+def test_a_caller_that_is_done_leaves_the_verdict_to_the_checks_and_is_saved_as_rules(tmp_path):
+    scenario = scenario_of([*OPEN_ENDED, ASKS_FOR_THE_PIN, {"expect": {"contains": "confirmed"}}])
+    with vendor(completion("It is Sam. [done]"), completion("[done]")) as server:
+        call = improvised(tmp_path, server, scenario)
+    assert (call.values("dialogue_completed"), call.values("expectation"), call.score.verdict) == ([1], [1, 0], "fail")
+    call.tape.save(call.folder)
+    save_as_rules(call.folder, scenario, {}, "fail")
+    (saved,) = Library(tmp_path).scenario_file(call.folder / SAVED_FILE)
+    until = saved.scenario.steps[1].until
+    assert (until.done, until.contains[0].lower() in QUESTIONS[1].lower()) == (None, True)
+
+
+def test_a_caller_that_is_never_done_runs_out_of_turns(tmp_path):
+    with vendor(completion("It is Sam.")) as server:
+        call = improvised(tmp_path, server, scenario_of([*OPEN_ENDED, ASKS_FOR_THE_PIN]))
+    assert (call.score.verdict, "after 1 of the caller's turns" in call.messages) == ("fail", True)
+
+
+def test_a_dialogue_that_the_agent_ends_does_not_pass_on_a_rubric_that_was_not_judged(tmp_path):
+    steps = [*OPEN_ENDED, {"expect": {"judge": {"name": "stays-polite", "optional": True}}}]
+    with vendor(completion("It is Sam.")) as server:
+        call = improvised(tmp_path, server, scenario_of(steps), {"hangs_up_after": 1})
+    assert (call.score.verdict, "there is no judge" in call.messages) == ("inconclusive", True)
+
+
+@pytest.mark.parametrize(
+    ("step", "words"),
+    [
+        (OPEN_ENDED[1], "checks nothing by itself"),
+        (OPEN_ENDED[1] | {"until": {"done": True, "contains": "bye"}}, "cannot go with"),
+        ({"respond": [{"when": {"contains": "name"}, "say": "Sam."}], "until": {"done": True}}, "only for"),
+    ],
+)
+def test_done_needs_a_model_to_say_it_and_a_check_after_it(tmp_path, step, words):
+    (file := tmp_path / "a.json").write_text(json.dumps({"steps": [step]}))
+    with pytest.raises(InputError, match=words):
+        Library(tmp_path).scenario_file(file)

@@ -67,7 +67,7 @@ def _judge(talk: Conversation, action: DialogueAction, turns: list[Span]) -> Che
     is_heard = any(holds(until, heard, tape.language) for heard in readings)
     tool = until.wants("tool")
     if closing and closing.decision == "met":
-        is_confirmed = is_heard or tool or talk.observed.failure
+        is_confirmed = is_heard or tool or until.wants("done") or talk.observed.failure
         return Check(action, at, True) if is_confirmed else _misheard(action, at, closing.heard, readings[0])
     if tool and may_have_called(talk, tool):
         unseen = f"No call of {tool} was reported while the caller waited for one."
@@ -78,7 +78,7 @@ def _judge(talk: Conversation, action: DialogueAction, turns: list[Span]) -> Che
         return Check(action, tape.length, None, f"The call ended before it could reach {_goal(action)}.")
     if is_heard and not closing:
         return Check(action, at, True)
-    if not closing and until.wants("transfer" if tape.ending.reason == "transferred" else "hangup"):
+    if not closing and until.wants("transfer" if tape.ending.reason == "transferred" else "hangup", "done"):
         return _judge_ending(talk, action, turns)
     return _doubt(talk, action, turns) or _failure(talk, action, turns)
 

@@ -14,6 +14,7 @@ from simulator.scoring.checks.word_evidence import key_of, were_words_said
 from simulator.scoring.checks.word_match import contains, matches
 from simulator.scoring.conversation import Conversation, once_for_each_call
 from simulator.scoring.exchanges import Exchange
+from simulator.scoring.inside.tool_calls import blind_spot
 from simulator.scoring.vocabulary import asks_caller_to_wait
 from simulator.spec.scenario.expectation import RUBRIC_CHECKS, CheckKind
 from simulator.spec.scenario.steps import REPLY_TIMEOUT_MS
@@ -99,6 +100,7 @@ def _judged(talk: Conversation, action: ExpectAction, scope: Span, kind: CheckKi
         return judge_truthfulness(talk, action, wanted, unheard_in_the_call(talk))
     if kind == "silence":
         return _silence(talk, action)
+    scope = scope_of_rubric(talk, action, wanted, scope) if kind in RUBRIC_CHECKS else scope
     check = (_rubric if kind in RUBRIC_CHECKS else _words)(talk, action, scope, kind, wanted)
     if check.is_met and kind not in ("contains", "matches") and _was_cut_off(talk, scope):
         return Check(action, check.at, None, f'"{wanted}" could not be checked: {_CUT_OFF}.')
@@ -224,10 +226,19 @@ def _rubric(talk: Conversation, action: ExpectAction, scope: Span, kind: CheckKi
     judgement = talk.judgement(action.step, rubric)
     if judgement is None:
         why = (unfit_for_a_judge(talk, scope) or "the judge failed") if talk.has_a_judge else "there is no judge"
-        is_left_out = not talk.has_a_judge and kind == "optional judge" and not talk.observed.failure
+        # A dialogue that ends when the caller is done has shown nothing by itself.
+        is_needed = kind == "judge" or any(each.until.wants("done") for each in only(DialogueAction, talk.tape.actions))
+        is_left_out = not (talk.has_a_judge or is_needed or talk.observed.failure)
         return Check(action, at, None, f'"{rubric}" was not judged: {why}.', is_left_out)
+    named = action.named_rubric(rubric)
+    if judgement.is_met and named and named.needs_tool_calls and (why := blind_spot(talk)):
+        return Check(action, at, None, f'"{rubric}" needs the agent\'s tool calls, but {why}')
     found = "could not tell whether it met" if judgement.is_met is None else "found that it did not meet"
     return Check(action, at, judgement.is_met, f'The judge {found} "{rubric}": {judgement.reason}')
+
+
+def scope_of_rubric(talk: Conversation, action: ExpectAction, rubric: str, of_the_step: Span) -> Span:
+    return Span(0, talk.tape.length) if action.named_rubric(rubric) else of_the_step
 
 
 def unfit_for_a_judge(talk: Conversation, scope: Span) -> str | None:

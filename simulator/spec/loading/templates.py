@@ -103,7 +103,8 @@ def with_stand_ins(text: str) -> str:
 
 def is_text(path: KeyPath) -> bool:
     """Whether the value there is said, keyed or listened for, and so can be filled in just before a call."""
-    return is_tool_data(path) or (path[:1] == ("steps",) and key_of(path) in _TEXT_KEYS)
+    is_for_a_rubric = path[2:4] == ("expect", "judge") and key_of(path) in ("facts", "task", "instruction")
+    return is_tool_data(path) or (path[:1] == ("steps",) and (key_of(path) in _TEXT_KEYS or is_for_a_rubric))
 
 
 def is_tool_data(path: KeyPath) -> bool:

@@ -20,7 +20,7 @@ class When(WordChecks):
     @model_validator(mode="before")
     @classmethod
     def _is_a_mapping(cls, data: Any) -> Any:
-        if data in ("hangup", "transfer"):
+        if data in ("hangup", "transfer", "done"):
             raise ValueError(f"is written like {{{data}: true}}")
         if isinstance(data, str):
             raise ValueError(f'does not say how to match. Write it like {{contains: "{data[:60]}"}}.')
@@ -37,11 +37,13 @@ class Until(When):
     hangup: bool | None = None
     transfer: Destination | None = None
     tool: ToolName | None = None  # the dialogue ends as a call of it starts
+    done: bool | None = None  # an improvising caller ends it, and the checks after it say how it went
 
     def _other_checks(self) -> Iterator[tuple[CheckKind, str | None]]:
         yield "hangup", "true" if self.hangup else None
         yield "transfer", self.transfer
         yield "tool", self.tool
+        yield "done", "true" if self.done else None
 
     @property
     def ends_the_call(self) -> bool:
@@ -49,12 +51,14 @@ class Until(When):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
+        if self.done and len(self.checks) > 1:
+            raise key_error("done", 'cannot go with anything else. Add an "expect" after the dialogue.')
         if self.ends_the_call and len(self.checks) > 1:
             raise ValueError('takes words, a hang-up or a transfer, and only one of them. Add an "expect" after it.')
         if self.tool and len(self.checks) > 1:
             raise key_error("tool", 'cannot go with words. Add an "expect" after the dialogue.')
-        if not (self.contains or self.matches or self.ends_the_call or self.tool):
-            raise ValueError("names nothing to wait for. Add contains, matches, hangup, transfer or tool.")
+        if not (self.contains or self.matches or self.ends_the_call or self.tool or self.done):
+            raise ValueError("names nothing to wait for. Add contains, matches, hangup, transfer, tool or done.")
         return self
 
 
@@ -131,6 +135,8 @@ class Respond(DialogueStep):
 
     @model_validator(mode="after")
     def _keeps_the_dialogue_going(self) -> Self:
+        if self.until.done:
+            raise key_error("until", '"done" is only for "improvise", where a model says when the caller is done')
         if not 0 < len(self.respond) <= MAX_RULES:
             raise key_error("respond", f"takes from 1 to {MAX_RULES} rules")
         lines = [rule for rule in self.respond if not isinstance(rule, AgainRule)]

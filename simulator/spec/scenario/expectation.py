@@ -5,18 +5,21 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 import regex
 from pydantic import AfterValidator, BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
 
+from simulator.spec.errors import unknown
 from simulator.spec.loading.document import OneOrMore, Strict, key_error
 from simulator.spec.loading.templates import with_stand_ins
+from simulator.spec.scenario.rubrics import Detail, name_meant_by, ready_rubrics
 from simulator.spec.scenario.tools import Count, Times, ToolName, WantedArguments
 from simulator.spec.targets.sip_uri import phone_number_in, read_uri
 from simulator.spec.units import Milliseconds, at_least
 
 MAX_CHECK_CHARACTERS = 1_000
+MAX_FACTS_CHARACTERS = 20_000
 MAX_KEYS = 100
 
 CheckKind = Literal[
@@ -33,6 +36,7 @@ CheckKind = Literal[
     "tool",
     "acts_once",
     "truthful_about",
+    "done",
 ]
 WORD_CHECKS: tuple[CheckKind, ...] = ("contains", "not_contains", "matches")
 RUBRIC_CHECKS: tuple[CheckKind, ...] = ("judge", "optional judge")
@@ -50,10 +54,14 @@ def check_text(text: str, limit: int = MAX_CHECK_CHARACTERS) -> str:
     return text
 
 
-def _check_words(text: str) -> str:
+def _check_words(text: str, limit: int = MAX_CHECK_CHARACTERS) -> str:
     if not any(character.isalnum() for character in text):
         raise ValueError("has no words to listen for")
-    return check_text(text).strip()
+    return check_text(text, limit).strip()
+
+
+def _check_facts(text: str) -> str:
+    return _check_words(text, MAX_FACTS_CHARACTERS)
 
 
 def _check_pattern(pattern: str) -> str:
@@ -93,6 +101,7 @@ def _check_destination(to: object) -> str:
 Keys = Annotated[str, AfterValidator(_check_keys)]
 Destination = Annotated[str, BeforeValidator(_check_destination)]
 Words = Annotated[str, AfterValidator(_check_words)]
+_Facts = Annotated[str, AfterValidator(_check_facts)]
 _Pattern = Annotated[str, AfterValidator(_check_pattern)]
 _Times = Annotated[
     Annotated[Count, Tag("<count>")] | Annotated[Times, Tag("<range>")],
@@ -103,8 +112,34 @@ _Times = Annotated[
 class Rubric(Strict):
     shorthand = "rubric"
 
-    rubric: Words
+    rubric: Words | None = None
+    name: str | None = None  # of a ready rubric
+    facts: _Facts | None = None  # a ready rubric takes one of these three, or none
+    task: Words | None = None
+    instruction: Words | None = None
     optional: bool = False  # with no judge, it is left out and not refused
+
+    @model_validator(mode="after")
+    def _is_in_words_or_by_name(self) -> Self:
+        if (self.rubric is None) == (self.name is None):
+            raise ValueError('takes either a "rubric" in your own words, or the "name" of a ready one')
+        if self.rubric and (meant := name_meant_by(self.rubric)):
+            raise ValueError(f"would give the judge only those words. For the ready rubric, write {{name: {meant}}}.")
+        if self.name is not None and self.name not in ready_rubrics():
+            raise key_error("name", unknown("rubric", self.name, ready_rubrics()))
+        takes = ready_rubrics()[self.name].takes if self.name else None
+        for key in get_args(Detail):
+            if key == takes and getattr(self, key) is None:
+                raise ValueError(f'{self.name} needs "{key}" to judge by. Write {{name: {self.name}, {key}: TEXT}}.')
+            if key != takes and getattr(self, key) is not None:
+                users = " and ".join(name for name, each in ready_rubrics().items() if each.takes == key)
+                raise key_error(key, f"is only for {users}")
+        return self
+
+    @property
+    def subject(self) -> str:
+        """What results call it. Facts are too long for that."""
+        return self.rubric or ": ".join(filter(None, [self.name, self.task or self.instruction]))
 
 
 class WordChecks(Strict):
@@ -175,6 +210,13 @@ class Expectation(WordChecks):
             raise key_error("undone_by", "names the tool itself. Name those that take back or change what it did.")
         return self
 
+    @model_validator(mode="after")
+    def _can_tell_its_rubrics_apart(self) -> Self:
+        subjects = [each.subject for each in self.judge]
+        if twice := next((each.name for each in self.judge if each.name and subjects.count(each.subject) > 1), None):
+            raise key_error("judge", f"names {twice} twice")
+        return self
+
     @property
     def checks_tools(self) -> bool:
         return bool(self.tool or self.not_tool or self.acts_once or self.truthful_about)
@@ -189,7 +231,7 @@ class Expectation(WordChecks):
 
     def _other_checks(self) -> Iterator[tuple[CheckKind, str | None]]:
         for each in self.judge:
-            yield "optional judge" if each.optional else "judge", each.rubric
+            yield "optional judge" if each.optional else "judge", each.subject
         yield from (("heard", words) for words in self.heard)
         yield "silence", f"{self.silence / 1000:g}s" if self.silence else None
         yield "hangup", "true" if self.hangup else None

@@ -126,6 +126,9 @@ class Scenario(Strict):
                 yield ("steps", index, "from"), message
             if isinstance(step, Expect) and step.expect.heard and not any(map(_has_words, self.steps[:index])):
                 yield ("steps", index, "expect", "heard"), "needs a line of the caller's before it"
+            is_open_ended = isinstance(step, DialogueStep) and step.until.done
+            if is_open_ended and not any(isinstance(later, Expect) for later in self.steps[index:]):
+                yield ("steps", index, "until", "done"), 'checks nothing by itself. Add an "expect" after this step.'
 
     def _follows_a_line(self, index: int) -> bool:
         for step in reversed(self.steps[:index]):
