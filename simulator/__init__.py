@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from simulator.api.compare import compare
+    from simulator.api.draft import draft
     from simulator.api.experiments import hunt, probe
     from simulator.api.finished_run import FinishedRun, RunError, RunFailed, RunInconclusive
     from simulator.api.replay import replay
     from simulator.api.run import run, run_async
     from simulator.api.score import score
     from simulator.api.show import show
+    from simulator.drafts.result import DraftedSuite
     from simulator.replays.replay import Replay
     from simulator.report.shown_call import ShownCall
     from simulator.runs.execute.function_hooks import HookCall
@@ -26,6 +28,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Call",
+    "DraftedSuite",
     "FinishedRun",
     "HookCall",
     "InputError",
@@ -38,6 +41,7 @@ __all__ = [
     "ShownCall",
     "__version__",
     "compare",
+    "draft",
     "hunt",
     "metric",
     "probe",
@@ -57,6 +61,8 @@ _HOMES = {
     "probe": "api.experiments",
     "hunt": "api.experiments",
     "compare": "api.compare",
+    "draft": "api.draft",
+    "DraftedSuite": "drafts.result",
     "replay": "api.replay",
     "Replay": "replays.replay",
     "RunResult": "runs.results.result",

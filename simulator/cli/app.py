@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import typer
 
 from simulator import __version__
-from simulator.cli import agent_command, compare_command, experiment_commands, options, replay_command
+from simulator.cli import agent_command, compare_command, draft_command, experiment_commands, options, replay_command
 from simulator.spec.errors import InputError
 
 BAD_USAGE, COULD_NOT_MEASURE = 2, 3
@@ -222,7 +222,7 @@ def report(
 @app.command("list")
 def list_(
     only: Annotated[
-        Literal["scenarios", "personas", "languages", "sounds", "transports", "metrics"] | None,
+        Literal["scenarios", "personas", "languages", "sounds", "rubrics", "transports", "metrics"] | None,
         typer.Argument(help="Show these alone."),
     ] = None,
     tags: Annotated[str | None, typer.Argument(help="Only the personas with these, as in accent=us,sex=male.")] = None,
@@ -230,7 +230,7 @@ def list_(
     config: options.ConfigFile = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Show the built-in scenarios, languages and sounds, all personas, and the installed transports and metrics."""
+    """Show the built-in scenarios, languages, sounds and rubrics, all personas, and the transports and metrics."""
     from simulator.cli.listing import list_built_in
 
     list_built_in(as_json, only, ",".join(filter(None, (tags, persona))), config)
@@ -272,18 +272,7 @@ def say(
     write_line(text, persona, noise, out, config, over_g711=phone, language=language)
 
 
-@app.command()
-def draft(
-    seed: Annotated[str, typer.Argument(metavar="SEED", help='One line, such as "moving a dentist\'s appointment".')],
-    count: Annotated[int, typer.Option(metavar="N", min=1, max=50, help="How many items.")] = 1,
-    kind: Annotated[Literal["support", "interview", "planning"], typer.Option(help="The kind of task.")] = "support",
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Nothing in it is overwritten.")] = Path("scenarios/drafts"),
-    config: options.ConfigFile = None,
-) -> None:
-    """Have the language model draft EchoChain items. In each, the caller changes a task by interrupting."""
-    from simulator.cli.draft import draft_items
-
-    raise typer.Exit(0 if draft_items(seed, count, kind, out, config) else COULD_NOT_MEASURE)
+app.command()(draft_command.draft)
 
 
 @app.command()

@@ -14,6 +14,10 @@ class ModelFailed(Exception):
     """A judge or a recogniser gave no usable answer. That is never the agent's fault."""
 
 
+class UnusableReply(ModelFailed):
+    """A language model answered, but its reply is empty or cut off. Asking in another way may help."""
+
+
 def masked(secrets: Iterable[str], text: str) -> str:
     for secret in sorted(filter(None, secrets), key=len, reverse=True):
         text = text.replace(secret, "***")

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from simulator.spec.config.models import LanguageModel
-from simulator.speech.failures import ModelFailed, masked, without
+from simulator.speech.failures import ModelFailed, UnusableReply, masked, without
 
 _ADVICE = {
     401: 'Check its "api_key".',
@@ -63,8 +63,8 @@ def ask(settings: LanguageModel, messages: Sequence[tuple[str, str]], schema: di
     except (openai.OpenAIError, AttributeError, IndexError, KeyError, TypeError, ValueError):
         raise ModelFailed('its reply is no chat completion. Check its "url", which mostly ends in /v1.') from None
     if choice.finish_reason in ("length", "content_filter"):  # half a line would be spoken, and the agent judged on it
-        raise ModelFailed(f'its reply was cut off ({choice.finish_reason}). Choose another "model".')
+        raise UnusableReply(f'its reply was cut off ({choice.finish_reason}). Choose another "model".')
     text = re.sub(r"(?s)\A\s*<think>.*?</think>", "", text).strip() if isinstance(text, str) else ""
     if not text:
-        raise ModelFailed('its reply is empty. Choose another "model".')
+        raise UnusableReply('its reply is empty. Choose another "model".')
     return masked([key], text)

@@ -16,6 +16,15 @@ def plain_scenario_text(scenario: Mapping[str, Any]) -> str:
     return yaml_text(styled(head)) + "steps:\n" + textwrap.indent(yaml_text(list(map(styled, scenario["steps"]))), "  ")
 
 
+def block_scenario_text(scenario: Mapping[str, Any]) -> str:
+    """With each key on a line of its own, for long texts."""
+    yaml, text = YAML(), io.StringIO()
+    yaml.width = 10_000
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.dump(dict(scenario), text)
+    return text.getvalue()
+
+
 def styled(data: Mapping[str, Any]) -> CommentedMap:
     def inner(key: str, value: Any) -> Any:
         if key in _BLOCKS and isinstance(value, list):

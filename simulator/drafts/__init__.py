@@ -1,0 +1,1 @@
+"""Drafts a suite of scenarios from an agent's prompt. Start at `suite`."""
