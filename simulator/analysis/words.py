@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 
 from simulator.analysis.options import AnalysisOptions
 from simulator.audio.dsp.call_progress import refusal_in
@@ -17,6 +18,7 @@ from simulator.scoring.rules.answered_by import first_speech, has_beeped
 from simulator.scoring.rules.false_starts import begun_in_pauses
 from simulator.scoring.rules.late_replies import possible_prompt
 from simulator.scoring.rules.opening import parts_of
+from simulator.scoring.stock_phrases import STOCK_PHRASE_MS
 from simulator.spec.errors import InputError
 from simulator.spec.scenario.expectation import WORD_CHECKS
 from simulator.speech.hearing import hear
@@ -83,14 +85,16 @@ def with_words(talk: Conversation, audio: Signal, options: AnalysisOptions) -> C
 
 
 def with_translations(talk: Conversation, audio: Signal) -> Conversation:
-    """Translates the opening and possible idle prompts into English, if the language has no stock phrases."""
+    """With no stock phrases, translates the opening, possible idle prompts, and a possible "one moment" or goodbye."""
     if not needs_translation(talk.tape.language):
         return talk
     translated: dict[Phrase, Phrase] = {}
-    replies = (talk.timeline.beginning_in(line.reply, line.listened_until) for line in talk.lines if line.reply)
+    replies = [talk.timeline.beginning_in(line.reply, line.listened_until) for line in talk.lines if line.reply]
     brief = [each for each in replies if len(each) == 1 and each[0].length < talk.tape.rate]
     prompts = (possible_prompt(line, talk.timeline) for line in talk.lines)
     groups = [*parts_of(first_speech(talk), talk.timeline), *brief, *prompts]
+    grouped, longest = set(chain(*groups)), talk.timeline.samples(STOCK_PHRASE_MS)
+    groups += [[last] for each in replies for last in each[-1:] if last.length < longest and last not in grouped]
     with suppress(InputError):
         for group in (each for each in groups if any(p.text for p in each) and each[0].translation is None):
             pack = next(packs_of(group, talk.tape.rate))

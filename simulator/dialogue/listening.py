@@ -69,19 +69,22 @@ def understand(
 def hear_last_words(stt: SttSettings, clip: Signal, *, is_the_opening: bool) -> tuple[str, LastWords | None]:
     heard = live_recognition.recognise_last_words(clip, stt.rate, stt.language, "transcribe")
     last_words = last_words_of(heard, stt.language)
-    if is_the_opening and last_words not in (None, "question"):
-        said = heard
-        if needs_translation(stt.language):
-            said = live_recognition.recognise_last_words(clip, stt.rate, stt.language, "translate")
-        return heard, "notice" if is_a_notice(said, stt.language) else last_words
-    return heard, last_words
+    may_be_filler = last_words == "sentence" and not language_for(stt.language).fillers
+    if last_words in (None, "question") or not (is_the_opening or may_be_filler):
+        return heard, last_words
+    said = heard
+    if needs_translation(stt.language):
+        said = live_recognition.recognise_last_words(clip, stt.rate, stt.language, "translate")
+    if is_the_opening and is_a_notice(said, stt.language):
+        return heard, "notice"
+    return heard, "promise" if may_be_filler and ends_in_a_promise(said, "en") else last_words
 
 
 def last_words_of(heard: str, language: str | None) -> LastWords | None:
     if not any(map(str.isalnum, heard)):
         return None
     last_sentence = re.split(SENTENCE_BREAK, heard.strip())[-1]
-    if language_for(language).fillers and ends_in_a_promise(heard, language):
+    if ends_in_a_promise(heard, language):
         return "promise"
     if ends_in_a_question(heard, language):
         return "question"

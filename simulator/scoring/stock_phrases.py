@@ -12,6 +12,9 @@ from simulator.scoring.vocabulary import (
     topic_words,
 )
 
+STOCK_PHRASE_MS = 3000  # "One moment, please" and its like are shorter
+_LONGEST_FAREWELL_WORDS = 8
+
 
 def asks_for_the_caller(text: str, language: str | None) -> bool:
     readings = read_with_english(StockPhrases, text, language)
@@ -60,6 +63,13 @@ def is_farewell(text: str, language: str | None) -> bool:
     """Thanks at the end of a request are no goodbye."""
     phrases, words = read(StockPhrases, text, language)
     return bool(phrases.farewell.search(words) or (phrases.thanks.search(words) and word_count(words) <= 5))
+
+
+def may_be_farewell(line: str, language: str | None) -> bool:
+    """Of the caller's line, which nobody translates. With no stock phrases, any short statement may be one."""
+    if language_for(language).stock_phrases:
+        return is_farewell(line, language)
+    return word_count(line) <= _LONGEST_FAREWELL_WORDS and not is_a_question(line, language)
 
 
 def says_goodbye(text: str, language: str | None) -> bool:

@@ -93,7 +93,7 @@ def test_the_file_in_the_docs_turns_on_its_rules_and_no_others(add, saved):
     said = ("Ett ögonblick, tack.", 2, "Vi har öppet från nio till fem alla dagar.")
     persona = {"voice": "sv_SE-nst-medium", "hesitations": "20%"}
     assert readings(wording.filler_reply, *said, language="sv") == []
-    assert readings(replies.meaningful_latency_ms, *said, language="sv") == [1000]
+    assert readings(replies.meaningful_latency_ms, *said, language="sv") == []
     with pytest.raises(ValidationError, match='needs a "language" among'):
         Persona(**persona)
 

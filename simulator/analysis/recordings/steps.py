@@ -5,8 +5,10 @@ from dataclasses import replace
 from simulator.audio.phrase import Phrase, gaps_between, span_over, text_of
 from simulator.audio.samples import Samples, Span
 from simulator.audio.timeline import BREATH_MS, MURMUR_MS, THINKING_PAUSE_MS, SpeechTimeline
+from simulator.languages import language_for
+from simulator.languages.punctuation import has_a_question_mark
 from simulator.scoring.checks.word_match import word_count
-from simulator.scoring.stock_phrases import asks_if_caller_is_there, is_farewell, only_calls_out
+from simulator.scoring.stock_phrases import asks_if_caller_is_there, may_be_farewell, only_calls_out
 from simulator.scoring.vocabulary import asks_something, ends_in_a_question, is_murmur, is_unfinished, objects
 from simulator.spec.scenario.steps import MIN_CUE_DELAY_MS, REPLY_TIMEOUT_MS, STOP_WITHIN_MS, TURN_GAP_MS
 from simulator.tape.actions import (
@@ -151,14 +153,16 @@ def _kind(line: _Line, agent: SpeechTimeline, last: PlayedStep | None) -> tuple[
     return InterruptAction if takes_the_turn else BackchannelAction, takes_the_turn is None
 
 
+def _may_be_a_foreign_murmur(line: _Line, agent: SpeechTimeline) -> bool:
+    """In a language whose murmurs are not known, only its length tells."""
+    is_brief = span_over(line).length < agent.samples(MURMUR_MS) and not has_a_question_mark(text_of(line))
+    return is_brief and not language_for(agent.language).backchannels
+
+
 def _expects_reply(line: _Line, agent: SpeechTimeline, *, is_last: bool) -> bool:
     """An "okay" expects none unless it answers a question, and nor does a last goodbye."""
-    asked = agent.phrase_before(line[0].start)
-    if (
-        is_murmur(text_of(line), agent.language)
-        and asked
-        and asked.text
-        and not ends_in_a_question(asked.text, agent.language)
-    ):
+    asked, text = agent.phrase_before(line[0].start), text_of(line)
+    is_a_murmur = is_murmur(text, agent.language) or _may_be_a_foreign_murmur(line, agent)
+    if is_a_murmur and asked and asked.text and not ends_in_a_question(asked.text, agent.language):
         return False
-    return not (is_last and is_farewell(text_of(line), agent.language))
+    return not (is_last and bool(text) and may_be_farewell(text, agent.language))

@@ -87,7 +87,7 @@ def _judge_ending(talk: Conversation, action: DialogueAction, turns: list[Span])
     """An agent may also hang up on a silent caller, or transfer one. That does not meet an `until`."""
     idle = talk.timeline.samples(IDLE_MS)
     for before, silence in _silences(talk, turns[-1]):
-        if silence >= idle and not announces_the_end(last_sentence(before.text or "", talk.language), talk.language):
+        if silence >= idle and not announces_the_end(last_sentence(before.english, talk.language), talk.language):
             heard = shortened(talk.readings(action, Span(turns[-1].start, before.end))[0])
             message = f'{talk.how_it_left}, but perhaps only because the caller had no answer to "{heard}"'
             return Check(action, before.start, None, message)

@@ -267,7 +267,7 @@ def _was_not_waited_for(talk: Conversation, scope: Span) -> bool:
     """Its last words were "one moment", and it was the caller who moved on."""
     last = talk.timeline.beginning_in(*scope)[-1]
     is_too_soon = scope.end - last.end < talk.timeline.samples(REPLY_TIMEOUT_MS)
-    return is_too_soon and asks_caller_to_wait(last.text, talk.language) and not talk.tape.agent_left_at(scope.end)
+    return is_too_soon and asks_caller_to_wait(last.english, talk.language) and not talk.tape.agent_left_at(scope.end)
 
 
 def _loss_in(talk: Conversation, scope: Span) -> str | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from simulator.audio.phrase import Phrase, text_of
+from simulator.languages.metric_rules import has_rule
 from simulator.scoring.checks.expectations import judge_expectations
 from simulator.scoring.checks.word_match import words_of
 from simulator.scoring.conversation import Conversation
@@ -12,7 +13,14 @@ from simulator.scoring.metrics.wording import is_the_same, quoted, replies_in_wo
 from simulator.scoring.observations import MetricReading
 from simulator.scoring.rules.intelligibility import judge_turn
 from simulator.scoring.rules.unprompted_stops import has_died_at, last_words_of_a_reply
-from simulator.scoring.vocabulary import asks_to_hear_it_again, is_a_question, is_bare_yes_or_no, is_filler, is_murmur
+from simulator.scoring.vocabulary import (
+    asks_caller_to_wait,
+    asks_to_hear_it_again,
+    is_a_question,
+    is_bare_yes_or_no,
+    is_filler,
+    is_murmur,
+)
 
 
 @rate("agent turn", "Turns that are speech: no gibberish, no song, and at the right rate", "higher", needs_words=True)
@@ -28,9 +36,7 @@ def intelligible(talk: Conversation) -> Iterator[MetricReading]:
 
 @rate("reply", "Replies in the words of its reply to a different line", "lower", needs_words=True)
 def same_reply(talk: Conversation) -> Iterator[MetricReading]:
-    replies = [(line, reply) for line, reply in replies_in_words(talk) if _asks_for_news(line, reply, talk.language)]
-    repeats = [[_repeats(talk.language, *each, *before) for before in replies[:at]] for at, each in enumerate(replies)]
-    is_stuck = len(replies) > 1 and all(each[-1] for each in repeats[1:]) and not _has_shown_more(talk)
+    replies, repeats, is_stuck = _repeated_replies(talk)
     for place, ((line, phrases), repeated) in enumerate(zip(replies, repeats, strict=True)):
         message = None
         if repeated and repeated[-1]:  # to come back to something later is often right
@@ -38,6 +44,18 @@ def same_reply(talk: Conversation) -> Iterator[MetricReading]:
             message = f"Gave one reply to both {previous.quoted} and {line.quoted}: {quoted(text_of(phrases))}"
         fault, remark = (message, None) if is_stuck else (None, message)
         yield MetricReading(int(any(repeated)), phrases[0].start, line.action.step, fault, remark)
+
+
+def may_be_stuck(talk: Conversation) -> bool:
+    """It gave one reply to every line, in a language in which `same_reply` cannot tell whether that was right."""
+    return not has_rule(same_reply.name, talk.language) and _repeated_replies(talk)[2]
+
+
+def _repeated_replies(talk: Conversation) -> tuple[list[tuple[Exchange, list[Phrase]]], list[list[bool]], bool]:
+    """The replies, which of the earlier ones each repeats, and whether all are the same."""
+    replies = [(line, reply) for line, reply in replies_in_words(talk) if _asks_for_news(line, reply, talk.language)]
+    repeats = [[_repeats(talk.language, *each, *before) for before in replies[:at]] for at, each in enumerate(replies)]
+    return replies, repeats, len(replies) > 1 and all(each[-1] for each in repeats[1:]) and not _has_shown_more(talk)
 
 
 def _asks_for_news(line: Exchange, reply: list[Phrase], language: str) -> bool:
@@ -49,6 +67,8 @@ def _asks_for_news(line: Exchange, reply: list[Phrase], language: str) -> bool:
 def _repeats(language: str, line: Exchange, reply: list[Phrase], earlier: Exchange, its_reply: list[Phrase]) -> bool:
     if words_of(line.action.text, language) == words_of(earlier.action.text, language):
         return False
+    if all(asks_caller_to_wait(text_of(each), language) for each in (reply, its_reply)):
+        return True  # one "one moment" says no more than another
     meant = [
         [each for each in phrases if not is_filler(each.text or "", language)] or phrases
         for phrases in (reply, its_reply)

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from simulator.audio.phrase import Phrase
-from simulator.languages.punctuation import ends_in_a_stop
+from simulator.languages import language_for
+from simulator.languages.punctuation import ends_in_a_stop, has_a_question_mark
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
-from simulator.scoring.metrics.definition import rate, timing
+from simulator.scoring.metrics.definition import EITHER_WAY, rate, timing
 from simulator.scoring.observations import MetricReading
 from simulator.scoring.rules.cues.tolerances import REACH_MS
 from simulator.scoring.rules.unprompted_stops import unprovoked_cuts
@@ -80,7 +81,10 @@ def false_barge_in(talk: Conversation) -> Iterator[MetricReading]:
     for cue in talk.measured_cues(DistractAction):
         reading = _needless_stop(talk, cue)
         if not reading.fault and (answer := _answer_to(talk, cue)):
-            reading = replace(reading, value=1, fault=f'Answered {cue.quoted} with "{answer}"')
+            if language_for(talk.language).topics:
+                reading = replace(reading, value=1, fault=f'Answered {cue.quoted} with "{answer}"')
+            else:  # the words that they share may be its "the" and "for"
+                reading = replace(reading, uncertainty=EITHER_WAY)
         yield reading
 
 
@@ -91,7 +95,8 @@ def _answer_to(talk: Conversation, cue: Exchange) -> str | None:
     own_words = topic_words(cue.action.text, talk.language) - topic_words(" ".join(others), talk.language)
     later = (phrase.text for phrase in talk.timeline.beginning_in(cue.line.end, cue.listened_until) if phrase.text)
     for text in later:
-        if asks_again(text, talk.language) or len(own_words & topic_words(text, talk.language)) >= 2:
+        may_ask_again = has_a_question_mark(text) and not language_for(talk.language).topics
+        if may_ask_again or asks_again(text, talk.language) or len(own_words & topic_words(text, talk.language)) >= 2:
             return text
     return None
 

@@ -4,10 +4,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from simulator.languages.metric_rules import has_rule
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.observations import MetricReading
 from simulator.scoring.records import Blame
 
+EITHER_WAY = 1  # the uncertainty of a rate's sample that may be 0 or 1, so that no threshold rests on it
 Direction = Literal["lower", "higher"]
 Measure = Callable[[Conversation], Iterable[MetricReading]]
 
@@ -39,16 +41,32 @@ class Metric:
         return self.says.format(f"{value / 1000:.2f} s" if abs(value) >= 1000 else f"{value:.0f} ms")
 
 
+def _by_its_rule(measure: Measure) -> Measure:
+    """A language that lacks a metric's rule gives no sample."""
+    return lambda talk: measure(talk) if has_rule(measure.__name__, talk.language) else ()
+
+
 def timing(
     per: str, meaning: str, says: str, says_of_none: str = Metric.says_of_none, *, needs_words: bool = False
 ) -> Callable[[Measure], Metric]:
     return lambda measure: Metric(
-        measure.__name__, "ms", per, meaning, measure, "lower", 100, needs_words, says=says, says_of_none=says_of_none
+        measure.__name__,
+        "ms",
+        per,
+        meaning,
+        _by_its_rule(measure),
+        "lower",
+        100,
+        needs_words,
+        says=says,
+        says_of_none=says_of_none,
     )
 
 
 def rate(per: str, meaning: str, better: Direction | None, *, needs_words: bool = False) -> Callable[[Measure], Metric]:
-    return lambda measure: Metric(measure.__name__, "rate", per, meaning, measure, better, 0.05, needs_words)
+    return lambda measure: Metric(
+        measure.__name__, "rate", per, meaning, _by_its_rule(measure), better, 0.05, needs_words
+    )
 
 
 def figure(
@@ -56,5 +74,5 @@ def figure(
 ) -> Callable[[Measure], Metric]:
     """A metric for which neither direction is better for every agent, or which is not the agent's doing."""
     return lambda measure: Metric(
-        measure.__name__, unit, per, meaning, measure, needs_words=needs_words, blames=blames, says=says
+        measure.__name__, unit, per, meaning, _by_its_rule(measure), needs_words=needs_words, blames=blames, says=says
     )

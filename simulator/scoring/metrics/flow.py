@@ -52,7 +52,7 @@ def dead_air_ms(talk: Conversation) -> Iterator[MetricReading]:
             until = line.signalled or (speech.start if speech else tape.length)
             silences.append(Span(line.line.end, min(until, line.listened_until)))
         for phrase in timeline.beginning_in(line.line.end, line.listened_until):
-            if asks_caller_to_wait(phrase.text, talk.language):
+            if asks_caller_to_wait(phrase.english, talk.language):
                 then = timeline.phrase_after(phrase.end)
                 is_resumed = then and then.start < line.listened_until
                 silences.append(Span(phrase.end, then.start if then and is_resumed else talk.undisturbed_until(line)))

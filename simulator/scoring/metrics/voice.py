@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from simulator.audio.phrase import Phrase, span_over
 from simulator.audio.samples import Span
+from simulator.languages import needs_translation
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.metrics.definition import figure, rate
+from simulator.scoring.metrics.definition import EITHER_WAY, figure, rate
 from simulator.scoring.observations import MetricReading
 from simulator.scoring.stock_phrases import hands_over
 from simulator.tape.actions import InterruptAction
@@ -88,7 +89,8 @@ def voice_change(talk: Conversation) -> Iterator[MetricReading]:
         if all(_is_another_voice(pitch, each) for each in tails if len(each) >= _ENOUGH_FOR_A_VOICE):
             before_hz, now_hz = (2 ** (np.median(each) / 12) for each in (_pitch(talk, last), pitch))
             remark = f"Its voice changed, from a pitch of {before_hz:.0f} Hz to {now_hz:.0f} Hz."
-            yield MetricReading(1, turn[0].start, remark=remark)
+            is_sure = not needs_translation(talk.language)  # else it may have announced a transfer
+            yield MetricReading(1, turn[0].start, remark=remark, uncertainty=None if is_sure else EITHER_WAY)
         else:
             yield MetricReading(0, turn[0].start)
 

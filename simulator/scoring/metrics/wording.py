@@ -13,14 +13,23 @@ from simulator.scoring.checks.claims import contradiction, may_contradict, value
 from simulator.scoring.checks.word_match import word_count, words_of
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
-from simulator.scoring.metrics.definition import figure, rate
+from simulator.scoring.metrics.definition import EITHER_WAY, figure, rate
 from simulator.scoring.observations import MetricReading
 from simulator.scoring.stock_phrases import asks_if_caller_is_there
-from simulator.scoring.vocabulary import asks_again, is_a_question, is_filler, promises_more, starts_afresh, topic_words
+from simulator.scoring.vocabulary import (
+    asks_again,
+    is_a_question,
+    is_filler,
+    normalised,
+    promises_more,
+    starts_afresh,
+    topic_words,
+)
 from simulator.tape.actions import BackchannelAction
 
 _OPENING_WORDS, _FEWEST_WORDS, _FEWEST_BEFORE_A_CUT = 20, 4, 6
 _SAME_TEXT, _WORDS_FOR_A_SLIP = 0.85, 13
+_BEYOND_A_SENTENCE = 8  # topic words
 _ASKS_ONCE_MORE_MS = 3000
 _SILENT_LOOKUP_MS = 2000
 _QUOTED_CHARACTERS = 120
@@ -52,18 +61,22 @@ def _words(talk: Conversation, phrases: Sequence[Phrase]) -> list[tuple[str, Phr
 
 def is_the_same(first: Sequence[str], second: Sequence[str], language: str) -> bool:
     """A recogniser may slip once in a long sentence. Else another word, number or day makes another statement."""
+    one, other = " ".join(first), " ".join(second)
+    new = topic_words(one, language) - topic_words(other, language)
+    if language_for(language).matching.ignores_spaces:
+        one, other = (normalised(each, language).replace(" ", "") for each in (one, other))
+        new = {word for word in new if word not in other}
     return (
         word_count(" ".join(word for word in first if not word.isdigit())) >= _FEWEST_WORDS
         and values_in(first, language) == values_in(second, language)
-        and Levenshtein.normalized_similarity(" ".join(first), " ".join(second)) >= _SAME_TEXT
-        and len(topic_words(" ".join(first), language) - topic_words(" ".join(second), language))
-        <= word_count(" ".join(first)) // _WORDS_FOR_A_SLIP
+        and Levenshtein.normalized_similarity(one, other) >= _SAME_TEXT
+        and len(new) <= word_count(" ".join(first)) // _WORDS_FOR_A_SLIP
     )
 
 
 @rate("reply", 'Replies that open with filler such as "one moment"', None, needs_words=True)
 def filler_reply(talk: Conversation) -> Iterator[MetricReading]:
-    for line, phrases in replies_in_words(talk) if language_for(talk.language).fillers else ():
+    for line, phrases in replies_in_words(talk):
         opening = phrases[0].text or ""
         is_stalling = is_filler(opening, talk.language) and (len(phrases) > 1 or promises_more(opening, talk.language))
         yield MetricReading(int(is_stalling), phrases[0].start, line.action.step)
@@ -112,7 +125,7 @@ def restart_after_interrupt(talk: Conversation) -> Iterator[MetricReading]:
 
 @rate("measured backchannel", "Backchannels after which the agent left its subject", "lower", needs_words=True)
 def topic_change(talk: Conversation) -> Iterator[MetricReading]:
-    for cue in talk.measured_cues(BackchannelAction) if language_for(talk.language).topics else ():
+    for cue in talk.measured_cues(BackchannelAction):
         line = next((line for line in reversed(talk.lines) if line.line.start < cue.line.start), None)
         stop = cue.stop
         parting = cue.line.end if stop is None else stop
@@ -128,16 +141,21 @@ def topic_change(talk: Conversation) -> Iterator[MetricReading]:
         new = topic_words(said, talk.language)
         is_unrelated = len(new) >= _FEWEST_WORDS and not old & new
         # A recogniser begins a new sentence with a capital, and the rest of one that was cut without.
-        if (is_unrelated and said[0].isupper()) or starts_afresh(after[0].text or "", talk.language):
+        has_capitals = said[0].lower() != said[0].upper() or not said[0].isalpha()
+        had_finished = bool(before) and before[-1].ending == "natural"
+        is_new = said[0].isupper() if has_capitals else had_finished or len(new) >= _BEYOND_A_SENTENCE
+        if (is_unrelated and is_new) or starts_afresh(after[0].text or "", talk.language):
             remark = f"Changed the subject after {cue.quoted}: {quoted(said)}"
             yield MetricReading(1, after[0].start, cue.action.step, remark=remark)
+        elif is_unrelated and not has_capitals:
+            yield MetricReading(0, cue.line.start, cue.action.step, uncertainty=EITHER_WAY)
         elif not (is_unrelated and _text(before).islower()):  # now and then it writes no capital at all
             yield MetricReading(0, cue.line.start, cue.action.step)
 
 
 @rate("reply", "Replies whose answer after a lookup contradicts a claim made before it", "lower", needs_words=True)
 def early_claim_contradicted(talk: Conversation) -> Iterator[MetricReading]:
-    for line, phrases in replies_in_words(talk) if language_for(talk.language).claims else ():
+    for line, phrases in replies_in_words(talk):
         splits = [(_text(phrases[:at]), _text(phrases[at:])) for at in _lookups(talk, phrases)]
         contradictions = (contradiction(*split, line.action.text, talk.language) for split in splits)
         if found := next(filter(None, contradictions), None):
@@ -163,7 +181,7 @@ def _lookups(talk: Conversation, phrases: list[Phrase]) -> Iterator[int]:
     needs_words=True,
 )
 def speech_rate_wpm(talk: Conversation) -> Iterator[MetricReading]:
-    for turn in talk.turns if language_for(talk.language).has_spaces else ():
+    for turn in talk.turns:
         if all(phrase.text for phrase in turn) and (words := len(_text(turn).split())) > _FEWEST_WORDS:
             gaps = (gap.length for gap in gaps_between(turn))
             spoken = span_over(turn).length - sum(gap for gap in gaps if gap >= talk.timeline.samples(BREATH_MS))

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 from simulator.audio.phrase import span_over
 from simulator.audio.samples import FRAME_MS, Samples, Span
+from simulator.languages.metric_rules import lacking_rule
 from simulator.scoring.checks.check import Check
 from simulator.scoring.checks.expectations import judge_expectations
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.inside.tool_calls import blind_spot, may_have_called
+from simulator.scoring.metrics.answers import may_be_stuck, same_reply
 from simulator.scoring.records import Finding
 from simulator.scoring.rules.intelligibility import judge_turn
 from simulator.scoring.rules.late_replies import possible_prompt
@@ -174,6 +176,9 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
     if (last := last_words_of_a_reply(talk)) and has_died_at(talk, last) is None:
         message = "Its last reply ends on a cut, and it is not clear that it was complete."
         yield talk.finding("simulator", last.end, message)
+    if may_be_stuck(talk):
+        lack = lacking_rule(same_reply.name, [talk.language])
+        yield talk.finding("simulator", talk.lines[-1].line.end, f"It gave one reply to every line, and {lack}.")
     for turn in talk.turns:
         is_intelligible, flaw = judge_turn(talk, turn)
         if is_intelligible is None and flaw:

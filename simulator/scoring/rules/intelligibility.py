@@ -41,7 +41,7 @@ def doubtful_part(turn: Sequence[Phrase], timeline: SpeechTimeline) -> list[Phra
     """The phrases that a second model should hear, if Whisper had little confidence in its own words."""
     has_chances = any(phrase.chances for phrase in timeline.phrases)
     is_whispers = has_chances and all(phrase.text == "" or phrase.chances for phrase in turn)
-    if not is_whispers or _length(turn) < timeline.samples(_SHORTEST_MS) or _sureness(turn) >= _UNCLEAR:
+    if not is_whispers or _length(turn) < timeline.samples(_SHORTEST_MS) or sureness(turn) >= _UNCLEAR:
         return []
     if any(_is_clear(phrase, timeline) for phrase in turn):
         return []
@@ -122,14 +122,14 @@ def _pace_and_pitch(talk: Conversation, turn: Sequence[Phrase], limits: SpeechPa
 
 def _is_clear(phrase: Phrase, timeline: SpeechTimeline) -> bool:
     is_long = phrase.length >= timeline.samples(_SHORTEST_MS)
-    return is_long and _sureness([phrase]) >= _CLEAR and not _is_filler(phrase, timeline.language)
+    return is_long and sureness([phrase]) >= _CLEAR and not _is_filler(phrase, timeline.language)
 
 
 def _is_filler(phrase: Phrase, language: str | None) -> bool:
     return is_filler(phrase.english, language if phrase.translation is None else "en")
 
 
-def _sureness(phrases: Sequence[Phrase]) -> float:
+def sureness(phrases: Sequence[Phrase]) -> float:
     chances = [max(chance, 0.001) for phrase in phrases for chance in phrase.chances]
     return geometric_mean(chances) if chances else 0
 

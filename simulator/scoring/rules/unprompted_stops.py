@@ -3,7 +3,7 @@
 from simulator.audio.phrase import Phrase
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.rules.cues.tolerances import REACH_MS, UNFINISHED
-from simulator.scoring.stock_phrases import is_farewell
+from simulator.scoring.stock_phrases import may_be_farewell
 from simulator.scoring.vocabulary import is_unfinished
 from simulator.tape.actions import CueAction, DialogueAction, expects, only
 
@@ -32,7 +32,11 @@ def last_words_of_a_reply(talk: Conversation) -> Phrase | None:
     if not (tape.is_simulated and last and line and line.reply is not None and line.judges_reply):
         return None
     is_meant_to_end = any(dialogue.until.ends_the_call for dialogue in only(DialogueAction, tape.actions))
-    if is_farewell(line.action.text, talk.language) or is_meant_to_end or expects(tape.actions, "hangup", "transfer"):
+    if (
+        may_be_farewell(line.action.text, talk.language)
+        or is_meant_to_end
+        or expects(tape.actions, "hangup", "transfer")
+    ):
         return None
     is_heard_out = tape.ending.reason == "agent_hung_up" or (
         tape.ending.reason == "caller_hung_up" and tape.length - last.end >= talk.timeline.samples(_HEARD_OUT_MS)

@@ -226,9 +226,9 @@ def sound_in_its_pause(cue: JudgedCue) -> Reaction | None:
     timeline, action, sound = cue.timeline, cue.action, cue.span
     if timeline.beginning_in(sound.start, min(sound.end + action.turn_gap, cue.next_turn)):
         return _HELD
-    if (said := timeline.phrase_before(sound.start)) and asks_caller_to_wait(said.text, timeline.language):
+    if (said := timeline.phrase_before(sound.start)) and asks_caller_to_wait(said.english, timeline.language):
         later = timeline.beginning_in(sound.start, cue.next_turn)
-        if any(not asks_if_caller_is_there(each.text or "", timeline.language) for each in later):
+        if any(not asks_if_caller_is_there(each.english, timeline.language) for each in later):
             return _HELD
         tools = (each for each in cue.tape.inside.tool_calls if each.start < cue.next_turn)
         free_at = max([sound.start, *(cue.next_turn if each.end is None else each.end for each in tools)])
