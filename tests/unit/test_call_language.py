@@ -233,7 +233,7 @@ def test_a_folder_leaves_out_a_battery_that_the_language_cannot_pass_and_says_so
     plan = planned("batteries/field-bugs", language="sv")
     why = "field-bugs/invents-answer is left out, since ringtest has no rule for early_claim_contradicted in Swedish."
     assert "field-bugs/invents-answer" not in plan.terms
-    assert [each[: len(why)] for each in (*plan.warnings, *conclude(plan, []).warnings)] == [why] * 2
+    assert sum(each.startswith(why) for each in (*plan.warnings, *conclude(plan, []).warnings)) == 2
     check_files(["batteries/field-bugs"], 1, None, language="sv")
     printed = capsys.readouterr().out
     assert why in printed
@@ -242,7 +242,8 @@ def test_a_folder_leaves_out_a_battery_that_the_language_cannot_pass_and_says_so
 
 def test_such_a_battery_runs_by_its_name_with_a_warning():
     assert planned("batteries/delegation", language="sv").warnings == [
-        "ringtest has no rule for early_claim_contradicted in Swedish, so a threshold on it cannot pass."
+        f"ringtest has no rule for {metric} in Swedish, so a threshold on it cannot pass."
+        for metric in ("meaningful_latency_ms", "early_claim_contradicted")
     ]
 
 

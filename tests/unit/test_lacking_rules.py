@@ -45,7 +45,7 @@ def test_a_metric_that_reads_words_gives_no_sample_and_says_why(metric):
 def test_one_reply_to_every_line_neither_passes_nor_fails():
     stuck = score_call(conversation("nl", ("Wanneer bent u open?", STOCK), ("Kunt u dat herhalen?", STOCK)), ())
     assert (stuck.verdict, stuck.decided_by) == ("inconclusive", "evidence_missing")
-    assert "no rule for same_reply in Dutch" in stuck.findings[0].message
+    assert "no rule for same_reply in Dutch" in stuck.findings[-1].message
     healthy = conversation("nl", ("Wanneer bent u open?", STOCK), ("Waar zit u?", "Naast het station."))
     assert score_call(healthy, ()).verdict == "pass"
 
