@@ -78,6 +78,7 @@ benchmark: $(INSTALLED)
 	$(BIN)/python -m benchmarks.personas
 	$(BIN)/python -m benchmarks.stimuli
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.batteries
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.languages
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.dialogues
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.replays
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.recordings
