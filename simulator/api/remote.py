@@ -108,6 +108,7 @@ class RemoteRun:
             run = await self._client.json("GET", f"{path}?wait=1&calls=false")
             if (status := run["status"]) == "queued" and time.monotonic() > began + _LONG_IN_THE_QUEUE_S:
                 self._client.on_trouble(f"Still queued, and waiting for {run.get('waiting_for') or 'its turn'}.")
+            observer.on_waiting(run.get("waiting_for"))
             for call in await self._calls(path, seen):
                 observer.on_scored(call, is_final=True)
                 seen += 1

@@ -20,7 +20,7 @@ from simulator.report.text import count_of, describe_call
 from simulator.report.titles import title_of, title_of_a_doubt
 from simulator.runs.execute.lifecycle import RunObserver
 from simulator.runs.plan.plan import PlannedCall
-from simulator.runs.results.result import CallResult, RunResult
+from simulator.runs.results.result import CallResult, RunResult, Wait
 from simulator.spec.scenario.steps import Spoken
 
 Detail = Literal["none", "short", "every call"]
@@ -31,6 +31,8 @@ _MOST_LINES_WHILE_GREEN = 6
 _MOST_MARKS = 50
 _MARK_EVERY_OF_A_LOAD = 100  # calls
 _LONGEST_SILENCE_S = 60  # CI services end a job that prints nothing for some minutes
+_QUICK_RENDERING_S = 1  # a terminal shows none of it
+_RENDERING_LINES_AFTER_S = (10, 50)  # of silence in a log, before each. Marks follow them.
 _MARKS = {"pass": ".", "fail": "F", "error": "E", "inconclusive": "?"}
 
 
@@ -51,6 +53,10 @@ class RunProgress(Progress, RunObserver):
         self._calls_to: Counter[int] = Counter()  # by an experiment's target
         self._has_had_a_trial = False  # the plain calls that come first leave nothing to sum up
         self._live_calls: dict[str, str] = {}
+        self._is_calling = False
+        self._rendering = ""  # how far it is
+        self._rendering_since, self._rendering_lines = 0.0, 0
+        self._wait: Wait | None = None
         super().__init__(
             SpinnerColumn(),
             "{task.description}",
@@ -65,7 +71,7 @@ class RunProgress(Progress, RunObserver):
         self._bar = self.add_task("Calling", total=total)
 
     def __enter__(self) -> Self:
-        """The display waits for the first dial, since a download before it has a bar of its own."""
+        """The display waits for the first line or dial, since a download before it has a bar of its own."""
         return self
 
     def stop(self) -> None:
@@ -87,7 +93,30 @@ class RunProgress(Progress, RunObserver):
             self.announce(run.experiment)
         queued = "Queued" if run.experiment else f"{count_of(run.planned_calls, 'call')} queued"
         self._print(copied_row(f"{queued}: {url}"))
+        self._start_calling()
+
+    def _start_calling(self) -> None:
+        self._is_calling = True
         self.start()
+
+    def on_waiting(self, wait: Wait | None) -> None:
+        self._wait = wait
+
+    def on_rendering(self, done: int, total: int) -> None:
+        now = time.monotonic()
+        if not done:
+            self._rendering_since = self._marked_at = now
+        self._rendering = f"Rendering the caller's speech: {done} of {count_of(total, 'line')}" * (done < total)
+        self.start()
+        if self.console.is_terminal or self._detail == "none" or done == total:
+            return
+        silent_s, line = now - self._marked_at, row(self._rendering)
+        waits_s = _RENDERING_LINES_AFTER_S[self._rendering_lines :]
+        if waits_s and silent_s >= waits_s[0] and self._has_room_for(line):
+            self._rendering_lines += 1
+            self._print(line)
+        elif silent_s > _LONGEST_SILENCE_S:
+            self._mark("~")
 
     def on_round(self, so_far: RunResult) -> None:
         targets = range(len(self._spec.targets) if self._spec else 1)
@@ -97,7 +126,7 @@ class RunProgress(Progress, RunObserver):
             self._print(row(f"So far: {so_far.summary}", "bold"))
 
     def on_dial(self, call: PlannedCall) -> None:
-        self.start()
+        self._start_calling()
         self._show(call, "waiting" if self._listens_at else "dialling")
         if self._listens_at and call.index == 0 and not call.control_of:
             self._print(copied_row(f"Waiting for the agent to call {self._listens_at}"))
@@ -181,6 +210,7 @@ class RunProgress(Progress, RunObserver):
         self._end_marks()
         print_rows(self.console, [line])
         self.lines_printed += height_of(self.console, [line])
+        self._marked_at = time.monotonic()
 
     def on_warning(self, warning: str) -> None:
         self._print(row(warning, "yellow"))
@@ -190,7 +220,11 @@ class RunProgress(Progress, RunObserver):
         rows = [plain(f"  {' '.join(row.split())}", "dim") for row in live[:_MAX_LIVE_ROWS]]
         if len(live) > _MAX_LIVE_ROWS:
             rows.append(Text(f"  and {len(live) - _MAX_LIVE_ROWS} more", "dim"))
-        return Group(super().get_renderable(), *rows)
+        if self._wait:
+            rows.append(plain(f"  Waiting for {self._wait}", "dim"))
+        is_slow = time.monotonic() >= self._rendering_since + _QUICK_RENDERING_S
+        rendering = [Text(self._rendering)] if self._rendering and is_slow else []
+        return Group(*[super().get_renderable()] * self._is_calling, *rows, *rendering)
 
 
 def _call_line(call: CallResult) -> Text:

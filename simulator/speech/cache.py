@@ -18,7 +18,12 @@ from simulator.speech.eviction import ClipLease, mark_used, trim_if_due
 
 _RENDERING_VERSION = 3  # raise it when the same recipe gives other audio
 _is_off_the_disk = ContextVar("is_off_the_disk", default=False)
+_may_render = ContextVar("may_render", default=True)
 _lease: ContextVar[ClipLease | None] = ContextVar("lease", default=None)
+
+
+class NotCached(Exception):
+    pass
 
 
 def cache_folder() -> Path:
@@ -47,6 +52,16 @@ def off_the_disk(is_wanted: bool = True) -> Iterator[None]:
 
 
 @contextmanager
+def only_from_the_cache() -> Iterator[None]:
+    """A clip that would have to be rendered raises NotCached."""
+    token = _may_render.set(False)
+    try:
+        yield
+    finally:
+        _may_render.reset(token)
+
+
+@contextmanager
 def leasing() -> Iterator[ClipLease]:
     """No clip that is asked for in here is evicted until the lease has been dropped."""
     trim_if_due(cache_folder())
@@ -71,6 +86,8 @@ def cached_clip(recipe: list[object], render: Callable[[], Signal]) -> tuple[str
         lease.add(path)
     if (signal := _read(path)) is not None:
         return str(path), signal
+    if not _may_render.get():
+        raise NotCached
     signal = np.asarray(render(), np.float32)
     if (of_another_process := _read(path)) is not None:  # its script has been timed by that clip
         return str(path), of_another_process

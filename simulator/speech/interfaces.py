@@ -28,6 +28,8 @@ class Voice(ABC):
 
     # If False, `speed` is always 1: each text is asked for once, cached, and stretched to each persona's pace.
     sets_speed: ClassVar[bool] = False
+    # If True, a run does not wait for its lines: those of later calls are rendered while the first are placed.
+    is_slow: ClassVar[bool] = False
 
     @abstractmethod
     def say(self, text: str, speed: float) -> VoiceAudio:
@@ -42,7 +44,7 @@ class Voice(ABC):
         return ""
 
     def prepare(self) -> None:  # noqa: B027
-        """Downloads and loads the model, for `ringtest fetch` and before a line is made up during a call."""
+        """Downloads and loads the model, for `ringtest fetch` and before a run dials."""
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,7 @@ class Kokoro(Voice):
     """`name` is a voice of Kokoro's repository, or NAME.bin in RINGTEST_VOICES."""
 
     sets_speed = True
+    is_slow = True
 
     def say(self, text: str, speed: float) -> VoiceAudio:
         file, revision = _voice_file(self.name), self.revision()

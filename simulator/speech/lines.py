@@ -1,7 +1,7 @@
 """Renders one line, from text or from a file, trimmed so that its first and last samples are its edges."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +32,20 @@ class RenderedLine:
     pauses: tuple[Span, ...] = ()
     overlay: Span | None = None
     file: Span | None = None  # the untrimmed file. These spans all count from the line's first sample.
+
+
+@dataclass(frozen=True)
+class VoicedText:
+    """What `voiced_line` will be asked for. An empty text stands for lines that are not known yet."""
+
+    text: str
+    persona: Persona
+    is_cacheable: bool = True  # not with a secret
+
+    @cached_property
+    def key(self) -> object:
+        """The same for a line that sounds the same."""
+        return self.text, self.is_cacheable, self.persona.model_dump_json(exclude={"name", "about", "tags", "noise"})
 
 
 def voiced_line(text: str, persona: Persona, rate: int, models: Models | None = None) -> RenderedLine:

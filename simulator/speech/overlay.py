@@ -21,7 +21,11 @@ _ANOTHER_PITCH = 4  # semitones
 def distraction_clip(other: Distraction, persona: Persona, rate: int, models: Models | None) -> RenderedLine:
     if other.sound:
         return sounds.distraction(other.sound, rate, persona.language_code)
-    return voiced_line(other.words, persona if other.aside else _bystander_of(persona), rate, models)
+    return voiced_line(other.words, speaker_of(other, persona), rate, models)
+
+
+def speaker_of(other: Distraction, persona: Persona) -> Persona:
+    return persona if other.aside else _bystander_of(persona)
 
 
 def with_overlay(

@@ -1,7 +1,7 @@
 """Turns a scenario into a script, so that no synthesis or decoding is left for the call."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import starmap, takewhile
@@ -17,7 +17,7 @@ from simulator.spec.errors import InputError
 from simulator.spec.scenario.any_step import Step, takes_the_turn
 from simulator.spec.scenario.dialogue import Improvise, Respond, When
 from simulator.spec.scenario.expectation import SIGNAL_CHECKS, CheckKind, Expectation
-from simulator.spec.scenario.persona import Persona
+from simulator.spec.scenario.persona import Noise, Persona
 from simulator.spec.scenario.rubrics import ready_rubrics
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.scenario.steps import (
@@ -40,9 +40,10 @@ from simulator.speech.bursts import burst_of, with_crisp_ends
 from simulator.speech.cache import leasing, off_the_disk
 from simulator.speech.habits import trailing_off, with_habits
 from simulator.speech.hesitations import with_hesitations
-from simulator.speech.lines import RenderedLine, keyed_line, recorded_line, voiced_line, whole_line
+from simulator.speech.lines import RenderedLine, VoicedText, keyed_line, recorded_line, voiced_line, whole_line
 from simulator.speech.mix import MixedSound, mixed, sound_of
-from simulator.speech.overlay import distraction_clip, with_overlay
+from simulator.speech.overlay import distraction_clip, speaker_of, with_overlay
+from simulator.speech.sounds import talk_in
 from simulator.tape.actions import (
     WINDOW_AFTER_CUE_MS,
     Action,
@@ -75,16 +76,42 @@ def render_script(
 ) -> Script:
     """The scenario has its secrets filled in. `secrets` tells which lines must stay out of the cache."""
     with leasing() as lease:
-        return replace(_script_of(scenario, rate, models, secrets or Secrets()), lease=lease)
+        return replace(_script_of(scenario, rate, models, secrets or Secrets(), _clip), lease=lease)
 
 
-def _script_of(scenario: Scenario, rate: int, models: Models | None, secrets: Secrets) -> Script:
+def outline_script(
+    scenario: Scenario, rate: int, models: Models | None = None, secrets: Secrets | None = None
+) -> Script:
+    """The script's actions with nothing rendered, to see which models they need. It cannot be played."""
+    in_silence = scenario.model_copy(update={"noise": Noise(bed="none")})
+    blank = RenderedLine("", np.zeros(1, np.float32))
+    return _script_of(in_silence, rate, models, secrets or Secrets(), lambda *_: blank)
+
+
+def texts_to_voice(scenario: Scenario, secrets: Secrets) -> Iterator[VoicedText]:
+    """All that `render_script` will ask voices for."""
+    for _, written in scenario.spoken_steps():
+        step = _as_said(written, scenario.persona, secrets)
+        is_cacheable = not secrets.are_in(step.transcript)
+        if not (step.audio or isinstance(step, Dtmf | Distract)):
+            yield VoicedText(_words_of(step, scenario.persona), scenario.persona, is_cacheable)
+        other = step.distract if isinstance(step, Distract) else step.meanwhile if isinstance(step, Say) else None
+        if other and other.sound:
+            yield from talk_in(other.sound, scenario.persona.language_code)
+        elif other and not step.audio:
+            yield VoicedText(other.words, speaker_of(other, scenario.persona), is_cacheable)
+    yield from talk_in(scenario.context.bed, scenario.persona.language_code)
+
+
+def _script_of(
+    scenario: Scenario, rate: int, models: Models | None, secrets: Secrets, clip_of: Callable[..., RenderedLine]
+) -> Script:
     gaps = _turn_gaps_ms(scenario)
     lines: dict[SpokenAction, MixedSound] = {}
 
     def line(step: Spoken) -> MixedSound:
         with _kept_secret(step.transcript, secrets):
-            return MixedSound(_clip(step, scenario.persona, rate, models), gain(step.gain_db))
+            return MixedSound(clip_of(step, scenario.persona, rate, models), gain(step.gain_db))
 
     def spoken(index: int, step: Spoken) -> SpokenAction:
         step = _as_said(step, scenario.persona, secrets)
@@ -221,13 +248,17 @@ def _whole_clip(step: Spoken, persona: Persona, rate: int, models: Models | None
         return keyed_line(step.dtmf, rate)
     if isinstance(step, Distract):
         return distraction_clip(step.distract, persona, rate, models)
-    if not isinstance(step, Say):  # a cue's length is part of what it tests
-        return voiced_line(step.text, persona, rate, models)
-    # A revision must sound the same in its control as when it interrupts.
-    line = voiced_line(step.text if step.revises else with_hesitations(step.text, persona), persona, rate, models)
+    line = voiced_line(_words_of(step, persona), persona, rate, models)
+    if not isinstance(step, Say):
+        return line
     if "trails-off" in persona.habits and _takes_habits(step):
         return trailing_off(line, rate)
     return with_overlay(line, step.meanwhile, persona, rate, models) if step.meanwhile else line
+
+
+def _words_of(step: Spoken, persona: Persona) -> str:
+    """A cue's length is part of what it tests. And a revision must sound the same in its control."""
+    return with_hesitations(step.text, persona) if isinstance(step, Say) and not step.revises else step.text
 
 
 def _is_added_to(later: Sequence[Step]) -> bool:

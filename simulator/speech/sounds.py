@@ -16,7 +16,7 @@ from simulator.spec.readers import named_file
 from simulator.spec.scenario.persona import SPEECH_LEVEL_DB, Persona
 from simulator.speech import synthetic
 from simulator.speech.cache import cached_clip, file_identity
-from simulator.speech.lines import RenderedLine, recorded_line, trimmed, voiced_line
+from simulator.speech.lines import RenderedLine, VoicedText, recorded_line, trimmed, voiced_line
 from simulator.speech.voices import PersonaVoice
 
 _RECORDINGS = {
@@ -67,6 +67,14 @@ def distraction(name_or_file: str, rate: int, language: str | None = None) -> Re
         return sound * np.float32(min(gain(SPEECH_LEVEL_DB - active_level_db(sound, rate)), 0.8 / np.abs(sound).max()))
 
     return RenderedLine(*cached_clip(["sound", _identity(name_or_file, language), rate], render))
+
+
+def talk_in(name_or_file: str, language: str | None) -> list[VoicedText]:
+    """What voices say in a bed or a sound."""
+    talk = section_or_english(BedTalk, language)
+    if name_or_file == "tv":
+        return [VoicedText(text, _presenters(talk)[index % 2]) for index, text in enumerate(talk.bulletin)]
+    return [VoicedText(talk.chatter, _colleague(talk))] if name_or_file in _TALK else []
 
 
 def _identity(name_or_file: str, language: str | None) -> object:

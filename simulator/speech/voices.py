@@ -61,8 +61,11 @@ class PersonaVoice:
             elif re.search(r"\w", part):
                 said += self._sentences(part.strip(), rate)
         if not said:
-            raise InputError(f'the voice {self.name} cannot say "{text}"')
+            raise self.cannot_say(text)
         return said
+
+    def cannot_say(self, text: str) -> InputError:
+        return InputError(f'the voice {self.name} cannot say "{text}"')
 
     def _sentences(self, text: str, rate: int) -> list[Signal]:
         # Playing speech faster raises its pitch, so it is first made that much longer.

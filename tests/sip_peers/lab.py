@@ -15,6 +15,7 @@ import psutil
 import trustme
 
 from simulator.runs.execute.pacing import TargetPacing
+from simulator.runs.execute.runner import Preparation
 from simulator.runs.plan.plan import plan_run
 from simulator.spec.config.config import load_config
 from simulator.spec.config.run_request import RunOptions
@@ -113,8 +114,10 @@ class Lab(AsyncExitStack):
         plan = plan_run("t", [Loaded(scenario, Document({}))], RunOptions(transcribe=False), Document({}))
         key, shared = (scenario.model_dump_json(), *target.line_rates), self.shared
         if key not in shared.prepared:
-            shared.prepared[key] = asyncio.create_task(shared.runner.prepare(plan, target))
-        return target, plan, (await shared.prepared[key])[0]
+            shared.prepared[key] = asyncio.create_task(
+                shared.runner.prepare_scenario(plan.scenarios[0], Preparation(plan, target))
+            )
+        return target, plan, await shared.prepared[key]
 
     async def call(self, target, steps=(LINE,), *, stop=None, on_progress=lambda step: None, **options):
         target, plan, prepared = await self.prepare(target, steps, **options)

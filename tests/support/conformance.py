@@ -13,7 +13,7 @@ import aiohttp
 
 from simulator.logs import configure_logging
 from simulator.runs.execute.pacing import TargetPacing
-from simulator.runs.execute.runner import CANCELLED, Runner
+from simulator.runs.execute.runner import CANCELLED, Preparation, Runner
 from simulator.runs.plan.plan import plan_run
 from simulator.spec.config.run_request import RunOptions
 from simulator.spec.loading.document import Document
@@ -97,9 +97,9 @@ class Suite:
                 self._load += weight_of(row)
             rates = tuple(reached.line_rates)
             if rates not in self._prepared:
-                preparing = self._runner.prepare(self._plan, reached)
+                preparing = self._runner.prepare_scenario(self._plan.scenarios[0], Preparation(self._plan, reached))
                 self._prepared[rates] = asyncio.create_task(preparing)
-            (prepared,), folder = await self._prepared[rates], self._folder / row / case
+            prepared, folder = await self._prepared[rates], self._folder / row / case
             moves_ms = dict.fromkeys((1, 2), _MOVE_MS * tried)
             call = replace(self._plan.call(0, next(self._numbers)), moves_ms=moves_ms)
             placed = await self._place(call, reached, case, prepared, folder)

@@ -9,7 +9,7 @@ from pathlib import Path
 import psutil
 
 from simulator.runs.execute.pacing import TargetPacing
-from simulator.runs.execute.runner import Runner
+from simulator.runs.execute.runner import Preparation, Runner
 from simulator.runs.plan.plan import plan_run
 from simulator.spec.config.config import load_config
 from simulator.spec.config.run_request import RunOptions
@@ -87,7 +87,10 @@ async def call_all(folder, names):
 
     async with Runner() as runner:
         targets = {name: config.named_target(name) for name in names}
-        calls = [(name, each, (await runner.prepare(plan, each))[0]) for name, each in targets.items()]
+        calls = [
+            (name, each, await runner.prepare_scenario(plan.scenarios[0], Preparation(plan, each)))
+            for name, each in targets.items()
+        ]
         await asyncio.gather(*(call(number, *each) for number, each in enumerate(calls, 1)))
 
 

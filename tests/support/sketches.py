@@ -109,11 +109,11 @@ class _SketchRunner(Runner):
         self._sketch, self._seed, self._scorers, self._talks, self.dials = sketch, seed, self, {}, {}
         self._scoring = FairSemaphore(1)
 
-    async def prepare(self, plan, target, first=0):
-        return [
-            Prepared(each, {}, plan.analysis(each), CallerProfile(each.persona, None, None), [])
-            for each in plan.scenarios
-        ]
+    async def check(self, shared, first=0):
+        return [[] for _ in shared.plan.scenarios[first:]]
+
+    async def prepare_scenario(self, scenario, shared):
+        return Prepared(scenario, {}, shared.plan.analysis(scenario), CallerProfile(scenario.persona, None, None), [])
 
     async def wait_to_dial(self, route, until):
         pass

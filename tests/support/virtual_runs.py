@@ -38,13 +38,14 @@ class VirtualRunner(Runner):
         self._agent_for, self._rate, self._line = agent_for, rate, line
         self._scorers, self._scoring, self.dials = _InThisProcess(), FairSemaphore(1), {}
 
-    async def prepare(self, plan, target, first=0):
-        scenarios = plan.scenarios[first:]
-        made = (prepare_scenario(each, plan.analysis(each), None, [self._rate], Models())[0] for each in scenarios)
-        prepared = [each.hearing_turns_out() for each in made]
+    async def check(self, shared, first=0):
+        return [[] for _ in shared.plan.scenarios[first:]]
+
+    async def prepare_scenario(self, scenario, shared):
+        prepared, _ = prepare_scenario(scenario, shared.plan.analysis(scenario), None, [self._rate], Models())
         if self._words == "for cues":
-            return [replace(each, analysis=_WordsForCues(**vars(each.analysis))) for each in prepared]
-        return prepared
+            prepared = replace(prepared, analysis=_WordsForCues(**vars(prepared.analysis)))
+        return prepared.hearing_turns_out()
 
     async def wait_to_dial(self, route, until):
         await asyncio.sleep(0)

@@ -36,11 +36,11 @@ class Stage(Runner):
         self._stops_ms = iter(stops_ms)
         self.out, self._at, self._scorers, self._scoring, self.dials = folder / "out", at, self, FairSemaphore(1), []
 
-    async def prepare(self, plan, target, first=0):
-        return [
-            Prepared(each, {}, plan.analysis(each), CallerProfile(each.persona, None, None), [])
-            for each in plan.scenarios
-        ]
+    async def check(self, shared, first=0):
+        return [[] for _ in shared.plan.scenarios[first:]]
+
+    async def prepare_scenario(self, scenario, shared):
+        return Prepared(scenario, {}, shared.plan.analysis(scenario), CallerProfile(scenario.persona, None, None), [])
 
     async def wait_to_dial(self, route, until):
         await asyncio.sleep(0)

@@ -24,7 +24,7 @@ from simulator.runs.execute.redial import as_next_attempt, best_of, is_placed_ag
 from simulator.runs.execute.runner import PlacedCall, Runner
 from simulator.runs.execute.unscored import CANCELLED_BEFORE_SCORING, unscored
 from simulator.runs.plan.plan import Plan, PlannedCall
-from simulator.runs.results.result import CallResult, RunResult
+from simulator.runs.results.result import CallResult, RunResult, Wait
 from simulator.scoring.rules.cues.record import Pool
 from simulator.scoring.score import HELD_TO_THE_END
 from simulator.tape.tape import Ending
@@ -67,6 +67,12 @@ class RunObserver:
 
     def on_round(self, so_far: RunResult) -> None:
         """Between the rounds of an experiment."""
+
+    def on_rendering(self, done: int, total: int) -> None:
+        """Counts the lines that were not in the cache. An experiment counts each round's anew."""
+
+    def on_waiting(self, wait: Wait | None) -> None:
+        """Only for a run that is sent to a service."""
 
     def on_dial(self, call: PlannedCall) -> None:
         pass

@@ -17,6 +17,7 @@ from simulator.runs.execute.folder_store import Deliver, FolderStore
 from simulator.runs.execute.lifecycle import CallLifecycle, RunObserver
 from simulator.runs.execute.pacing import TargetPacing
 from simulator.runs.execute.prepare import Prepared
+from simulator.runs.execute.render_queue import RenderQueue
 from simulator.runs.execute.runner import Runner
 from simulator.runs.plan.plan import Plan, PlannedCall
 from simulator.runs.plan.rounds import add_a_round
@@ -56,7 +57,8 @@ async def run_locally(
     async with AsyncExitStack() as stack:
         for address in dict.fromkeys(each.collector for each in targets if each.collector):
             await stack.enter_async_context(serving(runner.collector, address))
-        return await _run(plan, targets, folder, runner, stop, observer, deliver, baseline)
+        stack.push_async_callback((rendering := RenderQueue(plan, runner, observer)).close)
+        return await _run(plan, targets, folder, runner, rendering, stop, observer, deliver, baseline)
 
 
 async def _run(
@@ -64,22 +66,20 @@ async def _run(
     targets: Sequence[Target],
     folder: Path,
     runner: Runner,
+    rendering: RenderQueue,
     stop: asyncio.Future[Ending],
     observer: RunObserver,
     deliver: Deliver | None,
     baseline: RunResult | None,
 ) -> RunResult:
-    prepared: list[Prepared] = []
     warnings: list[str] = []
 
     async def prepare_the_round() -> bool:
-        """All of it, so that a bad file costs no call. Returns False if the run was stopped meanwhile."""
+        """Returns False if the run was stopped meanwhile."""
         try:
-            rest = partial(runner.prepare, plan, targets[plan.target_place], len(prepared))
-            prepared.extend(more := await unless_stopped(rest, stop))
+            await unless_stopped(partial(rendering.begin, targets[plan.target_place]), stop)
         except CallFailed:
             return False
-        warnings.extend(warning for each in more for warning in each.warnings)
         return True
 
     if not await prepare_the_round():
@@ -100,11 +100,14 @@ async def _run(
         pacings = [replace(each, on_held_back=on_held_back, is_load_run=plan.load is not None) for each in pacings]
         audio = AudioKeeper(plan, baseline)
         store = FolderStore(plan, runner, pacings[plan.target_place], journal, deliver, audio)
-        lines = _LocalSlots(plan, prepared, CallLifecycle(plan, runner, store, observer), store)
+        lines = _LocalSlots(plan, rendering, CallLifecycle(plan, runner, store, observer), store)
         most_calls = plan.experiment.budget if plan.experiment else min(plan.size, MAX_CALLS_IN_DOCUMENT)
         with disk.reserved_space(folder, _RESULT_BYTES_FOR_A_CALL * (10 + most_calls)):
             await lines.dial_all(plan.calls_at_once(store.pacing.target), plan.order(), stop)
             while plan.experiment and not (halt.done() or stop.done()):
+                if rendering.failure:  # a search could reach a verdict without that call
+                    store.give_up(f"A call could not be made ready: {rendering.failure.rstrip('.')}.")
+                    break
                 first, ended = plan.size, journal.read()
                 if not _goes_on(plan, ended, store):
                     break
@@ -116,7 +119,8 @@ async def _run(
                         await lines.dial_all(plan.calls_at_once(store.pacing.target), indexes, stop)
                 except (InputError, ChildDied) as error:
                     store.give_up(f"The next calls could not be made ready: {str(error).rstrip('.')}.")
-        calls = journal.read()
+        await rendering.close()
+        calls, warnings = journal.read(), [*rendering.warnings, *warnings]
         result = conclude(plan, calls, cancelled=stop.done(), error=store.error, warnings=warnings, baseline=baseline)
         for call in (dropped := audio.left_to_drop(result)):
             call.recording = None
@@ -144,8 +148,8 @@ def _goes_on(plan: Plan, ended: Sequence[CallResult], store: FolderStore) -> boo
 class _LocalSlots:
     """One slot for each concurrent call. They share one queue, and each dials again as soon as its call ends."""
 
-    def __init__(self, plan: Plan, prepared: Sequence[Prepared], lifecycle: CallLifecycle, store: FolderStore) -> None:
-        self._plan, self._prepared, self._lifecycle, self._store = plan, prepared, lifecycle, store
+    def __init__(self, plan: Plan, rendering: RenderQueue, lifecycle: CallLifecycle, store: FolderStore) -> None:
+        self._plan, self._rendering, self._lifecycle, self._store = plan, rendering, lifecycle, store
         self._fresh: Iterator[PlannedCall] = iter(())
         self._unsettled = 0
 
@@ -178,9 +182,13 @@ class _LocalSlots:
                 await first_of(over, timeout_s=next_at - clock())
             if (call := await self._next_call()) is None:
                 return
-            next_at, is_free = clock() + _SHORTEST_CYCLE_S, asyncio.Event()
             self._unsettled += 1
-            self._tasks.create_task(self._run_attempt(call, is_free))
+            if not (ready := self._rendering.of(call.variant)).done():
+                await first_of(ready, over)
+            if not ready.done():
+                return
+            next_at, is_free = clock() + _SHORTEST_CYCLE_S, asyncio.Event()
+            self._tasks.create_task(self._run_attempt(call, ready.result(), is_free))
             await is_free.wait()
 
     async def _next_call(self) -> PlannedCall | None:
@@ -193,11 +201,11 @@ class _LocalSlots:
             await first_of(store.next_change(), store.no_more_dials)
         return None
 
-    async def _run_attempt(self, call: PlannedCall, is_free: asyncio.Event) -> None:
+    async def _run_attempt(self, call: PlannedCall, prepared: Prepared, is_free: asyncio.Event) -> None:
         async def free_line() -> None:
             is_free.set()
 
-        await self._lifecycle.run_attempt(call, self._prepared[call.variant], free_line)
+        await self._lifecycle.run_attempt(call, prepared, free_line)
         self._unsettled -= 1
         if not self._unsettled:
             self._store.notify_change()

@@ -1,17 +1,19 @@
 """All that the calls of a scenario need, made in a rendering process before they are dialled."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from simulator.analysis.options import AnalysisOptions
 from simulator.caller.script import Script
 from simulator.dialogue.policy import CallerProfile
 from simulator.redaction.gate import Gate
+from simulator.runs.plan.estimate import estimate_seconds
 from simulator.runs.plan.model_needs import improviser_in, settle_models
 from simulator.spec.config.models import Models
 from simulator.spec.scenario.binding import bound, with_stand_in_values
 from simulator.spec.scenario.dialogue import Improvise
 from simulator.spec.scenario.scenario import Scenario
+from simulator.spec.secrets import Secrets
 from simulator.speech.render import render_script
 from simulator.tape.actions import expects
 
@@ -27,6 +29,7 @@ class Prepared:
     warnings: list[str]
     control_scripts: dict[int, Script] = field(default_factory=dict)
     hears_turns_out: bool = False
+    failure: str | None = None  # why it has no scripts, so that its calls are errors and are not dialled
 
     @property
     def script(self) -> Script:
@@ -46,17 +49,23 @@ class Prepared:
         return replace(self, hears_turns_out=is_open and self.analysis.transcribe and not self.analysis.recogniser)
 
 
+Render = Callable[[Scenario, int, Models, Secrets], Script]
 Settled = tuple[AnalysisOptions, list[str]]  # with the warnings about models that cannot be had
 
 
 def prepare_scenario(
-    scenario: Scenario, analysis: AnalysisOptions, settled: Settled | None, rates: Sequence[int], models: Models
+    scenario: Scenario,
+    analysis: AnalysisOptions,
+    settled: Settled | None,
+    rates: Sequence[int],
+    models: Models,
+    render: Render = render_script,
 ) -> tuple[Prepared, Settled]:
     """`settled` is what another of the scenario's variants has found out about the models."""
     secrets = analysis.secrets
     with Gate(secrets).guarding_errors():
         whole = with_stand_in_values(scenario, secrets.values)
-        scripts = {rate: render_script(whole, rate, models, secrets) for rate in rates}
+        scripts = {rate: render(whole, rate, models, secrets) for rate in rates}
     script = scripts[rates[0]]
     analysis, warnings = settled = settled or settle_models(analysis, script.actions, script.language, models)
     if (lower_db := max(each.turned_down_db for each in scripts.values())) >= _NOTICEABLE_DB:
@@ -65,8 +74,15 @@ def prepare_scenario(
     improviser = improviser_in(models) if any(isinstance(step, Improvise) for step in scenario.steps) else None
     profile = CallerProfile(scenario.persona, models, secrets, analysis.recogniser, improviser, lower_db)
     control = whole.without_overlap()
-    control_scripts = {rate: render_script(control, rate, models, secrets) for rate in rates} if control else {}
+    control_scripts = {rate: render(control, rate, models, secrets) for rate in rates} if control else {}
     return Prepared(scenario, scripts, analysis, profile, warnings, control_scripts), settled
+
+
+def decode_files(scenarios: Sequence[Scenario], secrets: Secrets) -> None:
+    """Raises InputError for an audio file that cannot be played."""
+    with Gate(secrets).guarding_errors():
+        for scenario in scenarios:
+            estimate_seconds(with_stand_in_values(scenario, secrets.values))
 
 
 def render_for_one_call(

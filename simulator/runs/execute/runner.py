@@ -1,7 +1,7 @@
 """Renders, places and scores single calls. `lifecycle.py` says in which order."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -10,15 +10,18 @@ from pathlib import Path
 from typing import Any, Self
 
 import structlog
+from more_itertools import chunked, unique_everseen
 
 from simulator.analysis.call import score_folder
 from simulator.analysis.options import AnalysisOptions
 from simulator.analysis.redacted_call import score_encrypted
+from simulator.audio.codecs import g711
 from simulator.audio.codecs.encrypted import new_audio_key
 from simulator.caller.script import Script
 from simulator.collector.collector import Collector
 from simulator.collector.interest import asks_about_the_inside, checks_tools, is_sent_to_the_collector
 from simulator.dialogue.live import LivePolicy, LiveWorkers
+from simulator.dialogue.policy import CallerProfile
 from simulator.dialogue.saved import SAVED_FILE, improvised_lines, save_as_rules
 from simulator.engine.engine import LOOKS_EVERY_S, Engine
 from simulator.engine.media_pool import Followers, OnProgress
@@ -31,7 +34,15 @@ from simulator.runs.execute.fair_share import FairSemaphore, Owner
 from simulator.runs.execute.function_hooks import FunctionHook
 from simulator.runs.execute.hooks import set_up, verify
 from simulator.runs.execute.pacing import TargetPacing
-from simulator.runs.execute.prepare import Prepared, Settled, prepare_scenario, render_for_one_call
+from simulator.runs.execute.preflight import AT_A_TIME, check_voices
+from simulator.runs.execute.prepare import (
+    Prepared,
+    Render,
+    Settled,
+    decode_files,
+    prepare_scenario,
+    render_for_one_call,
+)
 from simulator.runs.execute.renderer import Renderer
 from simulator.runs.execute.unscored import SCORE_IT_AGAIN, unscored
 from simulator.runs.plan.plan import Plan, PlannedCall
@@ -41,11 +52,15 @@ from simulator.scoring.records import Score
 from simulator.scoring.rules.cues.record import Pool
 from simulator.spec.config.config import Config
 from simulator.spec.config.hooks import Hook
+from simulator.spec.config.models import Models
 from simulator.spec.errors import InputError
 from simulator.spec.readers import text_of_error
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.secrets import Secrets
 from simulator.spec.targets import Target
+from simulator.speech.lines import VoicedText
+from simulator.speech.render import outline_script, render_script
+from simulator.speech.unrendered import Unrendered, render_line
 from simulator.tape.actions import cues_in
 from simulator.tape.tape import ENCRYPTED_FILE, RECORDING_FILE, Ending, Note, Tape, Verification
 from simulator.transports.base import CallFailed, Dialling, first_of, unless_stopped
@@ -89,7 +104,28 @@ class Preparation:
     plan: Plan
     target: Target
     settled: dict[tuple[str, str | None], Settled] = field(default_factory=dict)  # by name and language
-    warmed_up: set[tuple[str, str | None, bool, bool]] = field(default_factory=set)
+    warmed_up: set[tuple[str | None, str | None, bool]] = field(default_factory=set)
+
+    @property
+    def owner(self) -> Owner:
+        return Owner(self.plan.id, bool(self.plan.schedule))
+
+    @property
+    def secrets(self) -> Secrets:
+        return Secrets(self.target.secret_values)
+
+    def analysis(self, scenario: Scenario) -> AnalysisOptions:
+        return replace(self.plan.analysis(scenario), secrets=self.secrets)
+
+    def unrenderable(self, scenario: Scenario, why: str) -> Prepared:
+        """For a scenario that fails once other calls may be up. They go on, and its own are errors."""
+        failure = f"Nothing was dialled, since the caller's speech could not be rendered: {why.rstrip('.')}."
+        profile = CallerProfile(scenario.persona, Models(), self.secrets)
+        return Prepared(scenario, {}, self.analysis(scenario), profile, [], failure=failure)
+
+
+def _kind_of(scenario: Scenario) -> tuple[str, str | None]:
+    return scenario.name, scenario.persona.language_code
 
 
 class Runner:
@@ -123,36 +159,59 @@ class Runner:
                 self._engine.pool_for(target).start_for(1)
         self._renderer.keep_a_spare()
 
-    async def prepare(self, plan: Plan, target: Target, first: int = 0) -> list[Prepared]:
-        """One for each scenario from the `first`. Raises InputError for a voice, file or model that cannot be used."""
-        preparation = Preparation(plan, target)
-        return [await self.prepare_scenario(each, preparation) for each in plan.scenarios[first:]]
+    async def check(self, shared: Preparation, first: int = 0) -> list[list[Unrendered]]:
+        """Gets the voices and models of each scenario from the `first`, and returns its lines that are to be rendered.
+
+        Raises InputError for one that cannot be used. Models are loaded here, while no call can be delayed by it.
+        """
+        plan, target = shared.plan, shared.target
+        self._engine.pool_for(target).start_for(plan.calls_at_once(target))
+        is_to_compare = not first and plan.experiment and plan.experiment.kind == "compare"
+        scenarios = plan.scenarios[first:] + (plan.sources if is_to_compare else [])  # which later rounds will play
+        unrendered = await check_voices(
+            self._renderer, shared.owner, scenarios, shared.secrets, target.line_rates, self._config.models
+        )
+        for scenario in unique_everseen(scenarios, _kind_of):
+            await self._prepare(scenario, shared, outline_script)
+        return unrendered[: len(plan.scenarios) - first]
+
+    async def check_files(self, shared: Preparation, scenarios: Sequence[Scenario]) -> None:
+        for some in chunked(scenarios, AT_A_TIME):
+            await self._renderer.run(shared.owner, decode_files, some, shared.secrets)
+
+    async def render_line(self, line: VoicedText, shared: Preparation) -> None:
+        await self._engine.wait_while_running_late()
+        with Gate(shared.secrets).guarding_errors():
+            await self._renderer.run(shared.owner, render_line, line, shared.target.line_rates, self._config.models)
 
     async def prepare_scenario(self, scenario: Scenario, shared: Preparation) -> Prepared:
-        plan, target = shared.plan, shared.target
-        pool, calls_at_once = self._engine.pool_for(target), plan.calls_at_once(target)
-        pool.start_for(calls_at_once)
-        analysis = replace(plan.analysis(scenario), secrets=Secrets(target.secret_values))
-        kind, owner = (scenario.name, scenario.persona.language_code), Owner(plan.id, bool(plan.schedule))
+        """Raises InputError for a voice, file or model that cannot be used."""
+        prepared = await self._prepare(scenario, shared, render_script)
+        for media in list(self._engine.pool_for(shared.target).start_for(shared.plan.calls_at_once(shared.target))):
+            await media.settled.wait()
+        return prepared
+
+    async def _prepare(self, scenario: Scenario, shared: Preparation, render: Render) -> Prepared:
+        plan, target, kind = shared.plan, shared.target, _kind_of(scenario)
+        self._engine.pool_for(target).start_for(calls_at_once := plan.calls_at_once(target))
         prepared, shared.settled[kind] = await self._renderer.run(
-            owner,
+            shared.owner,
             prepare_scenario,
             scenario,
-            analysis,
+            shared.analysis(scenario),
             shared.settled.get(kind),
             target.line_rates,
             self._config.models,
+            render,
         )
         if not plan.load and calls_at_once <= _CALLS_HEARD_OUT_BY_A_CORE * usable_cores():
             prepared = prepared.hearing_turns_out()
         profile, script = prepared.profile, prepared.script
         needs_whisper = not prepared.analysis.recogniser or any(cue.word for cue in cues_in(script.actions))
-        listener = (profile.persona.voice, script.language, profile.improviser is None, needs_whisper)
+        listener = (profile.persona.voice if profile.improviser else None, profile.persona.language_code, needs_whisper)
         if (script.listens_for_words or prepared.hears_turns_out) and listener not in shared.warmed_up:
             await self._live_workers.warm_up(profile, calls_at_once, needs_whisper=needs_whisper)
             shared.warmed_up.add(listener)
-        for media in list(pool.start_for(calls_at_once)):
-            await media.settled.wait()
         return prepared
 
     async def wait_for_room(
@@ -203,7 +262,8 @@ class Runner:
             ending = failure.ending
         except OSError as error:
             ending = Ending("simulator_error", f"The call failed on this machine: {text_of_error(error)}")
-        return PlacedCall(Gate(prepared.analysis.secrets).redacted(Tape(rate=prepared.script.rate, ending=ending)))
+        rate = next(iter(prepared.scripts), g711.RATE)
+        return PlacedCall(Gate(prepared.analysis.secrets).redacted(Tape(rate=rate, ending=ending)))
 
     def _hook(self, name: str) -> Hook | FunctionHook:
         return self._functions.get(name) or self._config.hooks.find(name)
@@ -211,6 +271,8 @@ class Runner:
     async def _set_up(
         self, call: PlannedCall, prepared: Prepared, pacing: TargetPacing
     ) -> tuple[dict[str, str], dict[int, Script]]:
+        if prepared.failure:
+            raise CallFailed(Ending("simulator_error", prepared.failure))
         if not call.scenario.setup:
             return {}, prepared.control_scripts if call.control_of else prepared.scripts
         try:

@@ -142,6 +142,14 @@ class Plan(BaseModel):
         """Of the target that is being dialled, among an experiment's."""
         return self.designs[-1].target if self.designs else 0
 
+    @property
+    def is_rendered_ahead(self) -> bool:
+        """Whether no call starts until all are ready.
+
+        A ramp must not wait for speech. And only the first target of a comparison would share the machine with it.
+        """
+        return self.load is not None or (self.experiment is not None and self.experiment.kind == "compare")
+
     def target_in(self, config: Config) -> Target:
         """The run's target, with its params as they were given, even one that holds a secret."""
         secrets = Secrets(config.targets[self.target].secret_values if self.target in config.targets else {})

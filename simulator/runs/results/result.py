@@ -269,7 +269,7 @@ class RunResult(BaseModel):
     created_at: datetime
     ended_at: datetime | None = None
     planned_calls: int
-    waiting_for: Wait | None = None  # while it is queued
+    waiting_for: Wait | None = None  # while it is queued, or a later call waits for its speech
     error: str | None = None  # why it could not go on
     warnings: list[str] = []
     agent_channel: AgentChannel | None = None  # of a recording. It has no reasons if the user named it.

@@ -164,8 +164,9 @@ async def delete_run(context: ServiceContext, run: str) -> None:
 async def _reply(context: ServiceContext, run_id: str, status: int = 200, *, with_calls: bool = True) -> web.Response:
     def document(connection: sa.Connection) -> str:
         result = lookups.heading(connection, run_id)
-        if result.status == "queued":
-            result.waiting_for = runs.waiting_for(connection, run_id, context.config.service.lease / 1000)
+        if result.status == "queued" or result.waiting_for:
+            lease_s = context.config.service.lease / 1000
+            result.waiting_for = runs.waiting_for(connection, run_id, lease_s, result.waiting_for)
         if with_calls and result.planned_calls <= MAX_CALLS_IN_DOCUMENT:
             result.calls = calls.of_run(connection, run_id)
         return result.document()

@@ -24,6 +24,7 @@ UNFINISHED = ("queued", "running")
 
 IS_UNFINISHED = runs.c.status.in_(UNFINISHED)
 IS_STOPPED = runs.c.is_cancelled | runs.c.error.is_not(None)
+_SPEECH: Wait = "its speech to be rendered"
 _BRIEF = [column for column in runs.c if column.name not in ("document", "plan")]
 
 
@@ -229,12 +230,22 @@ def is_kept_waiting_by(connection: sa.Connection, run_id: str, target: str) -> b
     return has_rows(connection, query)
 
 
-def waiting_for(connection: sa.Connection, run_id: str, lease_s: float) -> Wait | None:
-    if (run := find(connection, run_id)) is None or run.status != "queued" or not is_active(run):
+def note_a_wait_for_speech(connection: sa.Connection, run_id: str, is_waiting: bool) -> None:
+    if find(connection, run_id, to_change=True) and (result := heading(connection, run_id)):
+        result.waiting_for = _SPEECH if is_waiting else None
+        change(connection, run_id, document=result.model_dump_json(exclude={"calls"}))
+
+
+def waiting_for(connection: sa.Connection, run_id: str, lease_s: float, noted: Wait | None = None) -> Wait | None:
+    """`noted` is from the run's heading, where a worker that has died may have left it."""
+    if (run := find(connection, run_id)) is None or not is_active(run):
         return None
+    if run.status != "queued":
+        has_a_line = sa.select(calls.c.id).where(calls.c.run_id == run_id, calls.c.state == "taken")
+        return noted if noted and has_rows(connection, has_a_line) else None
     if not workers.count_heard(connection, lease_s):
         return "a worker"
-    return "its speech to be rendered" if run.warnings is None else "a free line"
+    return _SPEECH if run.warnings is None else noted or "a free line"
 
 
 def end(connection: sa.Connection, result: RunResult, size: int) -> bool:

@@ -35,6 +35,7 @@ class HeldRun:
         most = min(plan.options.concurrency, plan.size, (target and target.max_calls) or DEFAULT_MAX_CALLS)
         self.layout = RunLayout(plan.target, most, bool(plan.schedule), plan.size if plan.experiment else None)
         self.offers_a_line_at = 0.0
+        self.lines_awaiting_speech = 0
 
     @cached_property
     def rendering(self) -> Rendering:

@@ -16,7 +16,7 @@ from simulator.runs.plan.plan import PlannedCall
 from simulator.service.context import ServiceContext
 from simulator.service.loops import POLL_S
 from simulator.service.store import calls, runs
-from simulator.service.store.database import Row
+from simulator.service.store.database import DatabaseDown, Row
 from simulator.service.work.call_slots import CallSlots
 from simulator.service.work.held_runs import HeldRun, HeldRuns, RunLayout
 from simulator.service.work.lease import WorkerLease
@@ -38,13 +38,17 @@ class Placer:
         self._taking = asyncio.Lock()  # so that a row that is ours and not active is one that we have lost track of
 
     async def prepare(self, run_id: str) -> RunLayout | None:
-        """Renders the first scenario of the run or round before it takes a line. None if the run cannot go on."""
+        """Readies the first call of the run or round before it takes a line. None if the run cannot go on."""
         try:
             if (run := await self.runs.hold(run_id)) is None:
                 return None
             row = await self._database.read_retrying(runs.find, run_id) if run.plan.experiment else None
             first = min(row.ended_calls, run.plan.size - 1) if row else 0
-            await first_of(rendering := run.rendering.of(first), self.lines.draining)
+            rendering = asyncio.create_task(run.rendering.begin(first))
+            try:
+                await first_of(rendering, self.lines.draining, run.stop)
+            finally:
+                rendering.cancel()
             if run.stop.done():
                 return None
             if rendering.done():
@@ -121,12 +125,26 @@ class Placer:
 
     async def _prepared(self, run: HeldRun, call: PlannedCall) -> Prepared | None:
         """None if the line is better given to a run whose speech is ready. The rendering goes on."""
-        rendering = run.rendering.of(call.variant)
-        while not rendering.done():
-            if self.lines.draining.done() or await self._keeps_a_run_waiting(run):
-                return None
-            await first_of(rendering, self.lines.draining, timeout_s=POLL_S)
-        return None if rendering.cancelled() else rendering.result()
+        rendering, is_noted = run.rendering.of(call.variant), False
+        try:
+            while not rendering.done():
+                if self.lines.draining.done() or await self._keeps_a_run_waiting(run):
+                    return None
+                await first_of(rendering, self.lines.draining, timeout_s=POLL_S)
+                if not (rendering.done() or is_noted):
+                    is_noted = True
+                    await self._count_a_wait(run, 1)
+        finally:
+            if is_noted:
+                await self._count_a_wait(run, -1)
+        return None if rendering.cancelled() else run.rendering.outcome_of(call.variant, rendering)
+
+    async def _count_a_wait(self, run: HeldRun, more: int) -> None:
+        """Only for show, so it does not wait out an outage."""
+        was_waiting, run.lines_awaiting_speech = run.lines_awaiting_speech > 0, run.lines_awaiting_speech + more
+        if was_waiting != (run.lines_awaiting_speech > 0):
+            with suppress(DatabaseDown):
+                await self._database.write(runs.note_a_wait_for_speech, run.plan.id, not was_waiting)
 
     async def _keeps_a_run_waiting(self, run: HeldRun) -> bool:
         """Only one of its lines asks at a time, so that no more are given up than are needed."""

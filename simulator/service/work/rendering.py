@@ -5,6 +5,7 @@ import math
 
 from tenacity import retry, retry_if_exception_type, wait_fixed
 
+from simulator.processes import ChildDied
 from simulator.runs.execute.prepare import Prepared
 from simulator.runs.execute.runner import Preparation, Runner
 from simulator.runs.plan.plan import Plan
@@ -40,6 +41,21 @@ class Rendering:
             if self._variants[each].done():
                 del self._variants[each]
         return self._variants[variant]
+
+    async def begin(self, first: int) -> None:
+        """Checks the voices of every scenario from the `first`, and renders what the first call waits for."""
+        await self._runner.check(self._shared, first)
+        for variant in range(first, len(self._plan.scenarios) if self._plan.is_rendered_ahead else first + 1):
+            await asyncio.shield(self.of(variant))
+
+    def outcome_of(self, variant: int, rendering: asyncio.Task[Prepared]) -> Prepared:
+        """A scenario that cannot be rendered costs only its own calls. An experiment cannot do without any."""
+        try:
+            return rendering.result()
+        except (InputError, ChildDied) as error:
+            if self._plan.experiment:
+                raise
+            return self._shared.unrenderable(self._plan.scenarios[variant], str(error))
 
     def _begin(self, scenario: Scenario) -> asyncio.Task[Prepared]:
         task = asyncio.create_task(self._render(scenario))
