@@ -280,6 +280,9 @@ def fetch(
     scenarios: Annotated[
         list[str] | None, typer.Argument(metavar="[SCENARIO...]", help="Default: the batteries, and scenarios/.")
     ] = None,
+    persona: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Or tags. As in run. With no scenario, only the voices.")
+    ] = None,
     language: options.CallLanguage = None,
     var: options.Variables = None,
     config: options.ConfigFile = None,
@@ -287,7 +290,7 @@ def fetch(
     """Download voices and the Whisper model ahead. Use it for an image, or a closed network."""
     from simulator.cli.fetch import fetch_models
 
-    fetch_models(scenarios or [], options.variables_in(var), config, language)
+    fetch_models(scenarios or [], options.variables_in(var), config, language, persona)
 
 
 @app.command()

@@ -19,6 +19,7 @@ class HubFiles(NamedTuple):
     files: tuple[str, ...]
     # Of the files one after another. With it, they can come from a mirror that holds only the latest commit.
     sha256: str | None = None
+    is_small: bool = False  # so its download is not announced
 
 
 class NotOnTheHub(InputError):
@@ -64,7 +65,7 @@ def _folder(model: HubFiles, what: str, if_offline: str) -> Path:
     try:
         if folder := cached_folder(model):
             return folder
-        if not constants.HF_HUB_OFFLINE:
+        if not (constants.HF_HUB_OFFLINE or model.is_small):
             print(f"Downloading {what} from huggingface.co", file=sys.stderr, flush=True)
         download = partial(hf_hub_download, model.repository, revision=model.revision, tqdm_class=_progress_bar())
         try:
@@ -85,7 +86,8 @@ def _folder(model: HubFiles, what: str, if_offline: str) -> Path:
         cache = worded(str(constants.HF_HUB_CACHE), page="the service's cache")
         raise InputError(
             f"{what} is not in {cache}, and could not be downloaded: {cause}. "
-            f'Run "ringtest fetch" where there is a network, and copy the folders that it names. Or {if_offline}.'
+            'Where there is a network, run "ringtest fetch" with the same scenarios, --persona and --language, '
+            f"and copy the folders that it names. Or {if_offline}."
         ) from None
     return Path(found[0]).parent
 

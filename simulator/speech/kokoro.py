@@ -96,7 +96,7 @@ def _voice_file(name: str) -> Path:
     if name not in PUBLISHED:
         raise InputError(f"{unknown('Kokoro voice', name, PUBLISHED)} Or put {name}.bin in RINGTEST_VOICES.")
     if_offline = f"put {name}.bin in a folder, and set RINGTEST_VOICES to it"
-    files = HubFiles(_REPOSITORY, _COMMIT, (f"voices/{name}.bin",))
+    files = HubFiles(_REPOSITORY, _COMMIT, (f"voices/{name}.bin",), is_small=True)
     return files_from_hub(files, f'the voice "kokoro:{name}"', if_offline) / f"{name}.bin"
 
 
