@@ -115,9 +115,11 @@ def test_twilio_reaches_a_phone_call_through_the_services_own_port_with_no_token
     assert "hush-" not in (tmp_path / "service.log").read_text()
 
 
-def test_a_large_matrix_holds_up_no_other_run_and_a_cancel_ends_its_rendering(tmp_path):
+def test_rendering_holds_up_no_other_run_ends_with_a_cancel_and_loses_no_call_when_it_fails(tmp_path):
     words = {name: [str(number) for number in random.sample(range(10**6), 10)] for name in "abc"}  # in no cache
     matrix = ONE_LINE | {"matrix": words, "steps": [{"say": "Orders {{a}}, {{b}} and {{c}}."}]}
+    no_voice = ONE_LINE | {"name": "no voice", "persona": {"voice": "kokoro:af_nobody"}}
+    too_short = ONE_LINE | {"name": "short", "steps": [{"say": "Yes.", "meanwhile": {"sound": "dog", "after": "9s"}}]}
     with live.agent(tmp_path, *SHORT_AGENT) as agent:
         write_config(tmp_path, {"local": {"url": agent.sip, "max_calls": 2}})
         with live.service(tmp_path) as service:
@@ -127,8 +129,13 @@ def test_a_large_matrix_holds_up_no_other_run_and_a_cancel_ends_its_rendering(tm
             service.request(f"/v1/runs/{large}/cancel", method="POST")
             cancelled = service.get(f"/v1/runs/{large}?wait=100")
             wait_for(lambda: not any(each.cpu_percent(0.5) for each in renderers_of(service)))
+            both = (service.start_run(target="local", scenarios=[ONE_LINE, each]) for each in (no_voice, too_short))
+            refused, partly = map(service.finished_run, list(both))
     assert (small["calls"][0]["end_reason"], cancelled["status"]) == ("caller_hung_up", "cancelled")
     assert len(cancelled["calls"]) < 100
+    assert (refused["verdict"], refused["calls"], "unknown Kokoro voice" in refused["error"]) == ("error", [], True)
+    endings = {call["scenario"]: call["end_reason"] for call in partly["calls"]}
+    assert (partly["verdict"], sorted(endings.values())) == ("error", ["caller_hung_up", "simulator_error"])
 
 
 def renderers_of(service):
