@@ -15,6 +15,7 @@ from simulator.spec.config.config import library_folder, load_models
 from simulator.spec.config.models import Models, Plugin
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.loading.library import BUILT_IN, SUITES, Library, files_under
+from simulator.spec.loading.selectors import is_a_selector, picked, why_none
 from simulator.spec.scenario.binding import with_stand_in_values
 from simulator.spec.scenario.call_language import language_option
 from simulator.spec.scenario.persona import Persona
@@ -50,7 +51,7 @@ def fetch_models(
         personas, scenarios = _picked(library, persona), []
     else:
         loaded = load_scenarios(names or ["smoke", "batteries"], folder, variables, persona, language=code)
-        personas = [] if names else [each for each in _all_personas(library) if each.language_code == code]
+        personas = [] if names else [each for each in library.personas.values() if each.language_code == code]
         scenarios = [each.scenario for each in loaded]
     scenarios = [with_stand_in_values(each, None) for each in scenarios]
     lines = [line for each in scenarios for line in texts_to_voice(each, Secrets())]
@@ -93,12 +94,17 @@ def _personas_in(folder: Path, library: Library) -> list[Persona]:
     return list(map(library.persona_file, files))
 
 
-def _all_personas(library: Library) -> list[Persona]:
-    return _personas_in(BUILT_IN, library) + _personas_in(library.folder, library)
-
-
 def _picked(library: Library, name: str) -> list[Persona]:
-    return [library.in_the_language(library.persona(name))]
+    """With no --language, tags pick from every language, since no scenario says which will be spoken."""
+    if not is_a_selector(name):
+        return [library.in_the_language(library.persona(name))]
+    languages = [library.language] if library.language else []
+    try:
+        if not (names := picked(name, library.personas, languages)):
+            raise ValueError(why_none(name, library.personas, languages))
+    except ValueError as error:
+        raise InputError(Problem(str(error), "--persona")) from None
+    return [library.personas[each] for each in names]
 
 
 def _fetch_voices(personas: Sequence[Persona], models: Models) -> None:
@@ -118,7 +124,7 @@ def _fetch_recognisers(callers: Sequence[Persona], models: Models) -> None:
     if isinstance(recogniser := models.recogniser, Plugin) and recogniser.plugin in plugins.RECOGNISERS:
         plugins.check_recogniser(recogniser, None)  # not a vendor's, which has nothing to download and needs its key
         print(f"ok  recogniser {recogniser.plugin}", flush=True)
-    languages = dict.fromkeys(each.language_code for each in by_voice.values())
+    languages = dict.fromkeys(each.language_code for each in callers)
     for spoken in languages:
         recognition.prepare(spoken)
     print("ok  Whisper", flush=True)

@@ -260,5 +260,8 @@ def test_a_bare_fetch_gets_the_quick_english_voices_and_the_users_own(fetched, t
 
 def test_fetch_gets_the_voices_of_a_persona_or_of_a_scenarios_beds_too(fetched, tmp_path):
     assert fetched(persona="french-caller") == {"kokoro:ff_siwis"}
+    assert fetched(persona="language=fr") == {"kokoro:ff_siwis"}
+    with pytest.raises(InputError, match="no persona has accent=martian"):
+        fetched(persona="accent=martian")
     (tmp_path / "own.yaml").write_text("{noise: second-voice, steps: [{say: Hello.}]}")
     assert fetched("own.yaml", persona="nurse") == {Library(BUILT_IN).persona("nurse").voice, "en_US-ljspeech-medium"}

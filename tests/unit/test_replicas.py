@@ -238,6 +238,11 @@ def test_a_queued_run_says_what_it_waits_for(replicas):
     dialled(service, plan, "a")
     waits.append(service.do(runs.waiting_for, plan.id, 600))
     assert waits == ["a worker", "its speech to be rendered", "a free line", None]
+    service.do(runs.note_a_wait_for_speech, plan.id, True)
+    noted = service.do(runs.heading, plan.id).waiting_for
+    assert service.do(runs.waiting_for, plan.id, 600, noted) is None  # no line has taken a call that it cannot dial
+    service.do(lambda connection: connection.execute(calls_table.update().values(state="taken")))
+    assert service.do(runs.waiting_for, plan.id, 600, noted) == "its speech to be rendered"
 
 
 @pytest.mark.parametrize(("verdicts", "alerted"), [("pass cancel pass", ""), ("fail cancel fail pass", "fail pass")])
