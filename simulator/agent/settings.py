@@ -38,9 +38,21 @@ class Fault(StrEnum):
     JUMPS_IN = "jumps-in"
     IGNORES_SILENCE = "ignores-silence"
     ASKS_UNFORESEEN = "asks-unforeseen"
+    TALKS_BEFORE_BEEP = "talks-before-beep"
+    TALKS_TO_VOICEMAIL = "talks-to-voicemail"
+    SKIPS_INTRODUCTION = "skips-introduction"
+    PROMPTS_ON_HOLD = "prompts-on-hold"
+    HANGS_UP_ON_HOLD = "hangs-up-on-hold"
+    PRESSES_WRONG_KEY = "presses-wrong-key"
+    TAKES_PERSON_FOR_MACHINE = "takes-person-for-machine"
     NO_AUDIO = "no-audio"
     BUSY = "busy"
     NEVER_ANSWERS = "never-answers"
+
+
+class OnVoicemail(StrEnum):
+    MESSAGE = "message"
+    HANGUP = "hangup"
 
 
 class Finishes(StrEnum):
@@ -116,6 +128,7 @@ class AgentSettings:
     shuffles: bool = False  # a new order of replies for each call
     after_a_cut: str = ""  # in place of its next reply, when it was interrupted
     interviews: bool = False  # in place of its greeting and replies
+    outbound: OnVoicemail | None = None  # it acts as if it had placed the call
     seed: int = 0  # of an interview, of the order of its replies, and of its jitter
     voice: str = ""
 

@@ -13,6 +13,7 @@ import structlog
 from simulator.agent.behaviour import Behaviour
 from simulator.agent.clips import AgentClips
 from simulator.agent.frame_clock import FrameClock
+from simulator.agent.outbound import behaviour_for
 from simulator.agent.settings import MEDIA_TIMEOUT_S, AgentSettings, Fault
 from simulator.audio.codecs.g711 import CODECS, RATE
 from simulator.audio.dsp.dtmf import EVENT_CODES
@@ -67,7 +68,7 @@ class SipServer:
         rtcp_socket.close()
         media = Negotiation(media_socket.getsockname()[:2], list(CODECS), "off")
         call.answer(media)
-        behaviour = Behaviour(settings, self._clips)
+        behaviour = behaviour_for(settings, self._clips)
         self._calls[call] = audio = _RtpCall(media_socket, behaviour, partial(self._hang_up, call))
         if media.agreed:
             audio.adopt(media.agreed)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from simulator.agent.clips import AgentClips
 from simulator.agent.interview import WORDINGS
+from simulator.agent.outbound import OUTBOUND_LINES
 from simulator.agent.phrases import needed_phrases, speech_in, stock_phrases
 from simulator.agent.settings import AgentSettings
 from simulator.audio.dsp.levels import CEILING, active_level_db, gain
@@ -30,6 +31,8 @@ def render_clips(settings: AgentSettings, rate: int) -> AgentClips:
         stock["after a cut"] = said(settings.after_a_cut)
     if settings.interviews:
         stock |= {text: said(text) for wordings in WORDINGS.values() for text in wordings}
+    if settings.outbound:
+        stock |= {name: said(text) for name, text in OUTBOUND_LINES.items()}
     if settings.recordings:
         return _from_recordings(Path(settings.recordings), rate, stock)
     speech = speech_in(settings.language)

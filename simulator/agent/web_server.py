@@ -13,6 +13,7 @@ from aiohttp.typedefs import Handler
 from simulator.agent.behaviour import Behaviour
 from simulator.agent.clips import AgentClips
 from simulator.agent.dialects import AgentDialect, CarrierDialect, PipecatDialect
+from simulator.agent.outbound import behaviour_for
 from simulator.agent.settings import WIDE_RATE, AgentSettings, Fault
 from simulator.agent.webrtc_call import WebRtcCall
 from simulator.agent.websocket_call import WebSocketCall
@@ -75,7 +76,7 @@ class WebServer:
 
     def _next_behaviour(self, rate: int) -> Behaviour:
         self._calls_so_far += 1
-        return Behaviour(self._settings.for_call(self._calls_so_far), self._clips[rate])
+        return behaviour_for(self._settings.for_call(self._calls_so_far), self._clips[rate])
 
     async def _take_socket(self, dialect: type[AgentDialect], request: web.Request) -> web.StreamResponse:
         socket = web.WebSocketResponse()

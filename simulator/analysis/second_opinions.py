@@ -36,7 +36,7 @@ def with_fits(talk: Conversation, audio: Signal) -> Conversation:
         for kind, wanted in action.condition.checks if any(phrase.chances for phrase in phrases) else ():
             if (key := key_of(phrases, wanted)) in found:
                 continue
-            if kind in ("contains", "not_contains"):
+            if kind in ("contains", "not_contains", "or_says"):
                 found[key] = fits_of(audio, rate, phrases, wanted, language)
             elif (
                 kind == "matches" and _misses(phrases, wanted, language) and (larger := _usable(larger_model(language)))

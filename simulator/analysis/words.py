@@ -11,6 +11,7 @@ from simulator.audio.samples import Signal, Span
 from simulator.languages import language_for, needs_translation
 from simulator.scoring.checks.dialogues import judge_dialogues, turns_of_dialogues
 from simulator.scoring.checks.expectations import scopes
+from simulator.scoring.checks.outbound import said_to_a_machine
 from simulator.scoring.checks.reply_rules import hints_for
 from simulator.scoring.checks.revisions import lacks_words, review_revisions, revision_scopes
 from simulator.scoring.conversation import Conversation
@@ -60,7 +61,9 @@ def _around_open_pauses(talk: Conversation) -> list[list[Phrase]]:
 def with_words(talk: Conversation, audio: Signal, options: AnalysisOptions) -> Conversation:
     """A turn that is checked is transcribed on its own, so that its words do not depend on what else is."""
     timeline = talk.timeline
-    checked = [scope for action, scope in scopes(talk).items() if action.condition.wants(*WORD_CHECKS)]
+    checked = [
+        scope for action, scope in scopes(talk).items() if action.condition.wants(*WORD_CHECKS, "or_says", "introduces")
+    ]
     checked += revision_scopes(talk).values()
     distractions = talk.measured_cues(DistractAction) if options.checks_distractions else ()
     distracted_until = max((cue.listened_until for cue in distractions), default=0)
@@ -80,7 +83,7 @@ def with_words(talk: Conversation, audio: Signal, options: AnalysisOptions) -> C
         add([timeline.phrases])
     with suppress(InputError):  # with no model, the sound has the last word
         add([timeline.beginning_in(0, distracted_until), _possible_prompts(talk), _possible_false_starts(talk)])
-        add([_odd_opening(talk), *_around_open_pauses(talk)])
+        add([_odd_opening(talk), *_around_open_pauses(talk), said_to_a_machine(talk)])
     return with_translations(talk.having(phrases=[heard.get(phrase, phrase) for phrase in timeline.phrases]), audio)
 
 

@@ -11,7 +11,7 @@ from simulator.runs.results.result import CallResult
 
 NOT_CONNECTED = "the call was not connected, so nothing was recorded"
 
-_SPOKEN = ("say", "interrupt", "backchannel")
+_SPOKEN = ("say", "interrupt", "backchannel", "machine")
 
 
 class TranscriptTurn(NamedTuple):

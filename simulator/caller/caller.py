@@ -13,6 +13,7 @@ from simulator.audio.samples import Samples, Span
 from simulator.audio.timeline import SpeechTimeline
 from simulator.caller.cue_retries import LiveTry, has_settled, next_move, what_followed
 from simulator.caller.dialogue_steps import DialogueSteps
+from simulator.caller.machine_steps import MachineSteps
 from simulator.caller.script import Script
 from simulator.caller.turn_taking import EDGE_LAG_MS, STILL_GOING, HangUp, Order, Waiting
 from simulator.spec.scenario.steps import MAY_BE_IN_SILENCE, MIN_CUE_DELAY_MS
@@ -24,6 +25,7 @@ from simulator.tape.actions import (
     DialogueAction,
     ExpectAction,
     HangupAction,
+    MachineAction,
     SayAction,
     SpokenAction,
     WaitAction,
@@ -36,7 +38,7 @@ WORD_END_UNCERTAINTY_MS = 200
 _Aim = tuple[Samples | None, Samples | None]  # when a cue is due, and how sure that is. None if it cannot land.
 
 
-class Caller(DialogueSteps):
+class Caller(DialogueSteps, MachineSteps):
     def __init__(self, script: Script, answered_at: Samples) -> None:
         super().__init__(script)
         self._answered_at = answered_at
@@ -62,7 +64,8 @@ class Caller(DialogueSteps):
 
     def _follow_script(self) -> Waiting[None]:
         actions = self._timed_actions
-        if self._script.greeting != "none" and not isinstance(actions[0], CueAction) and not _has_a_time(actions[0]):
+        opens = self._script.greeting == "none" or isinstance(actions[0], CueAction | MachineAction)
+        if not (opens or _has_a_time(actions[0])):
             yield from self._await_greeting()
         for action, following in zip_longest(actions, actions[1:]):
             match action:
@@ -73,6 +76,10 @@ class Caller(DialogueSteps):
                 case SayAction():
                     yield from self._leave_a_control(action)
                     yield from self._take_turn(action)
+                case MachineAction():
+                    yield from self._perform(PlayedStep(action, (yield from self._await_turn_end(action)), None))
+                case ExpectAction() if action.condition.wants("dtmf") and self._follows_a_machine:
+                    yield from self._await_a_choice(action)
                 case ExpectAction():
                     yield from self._listen_on(action)
                 case WaitAction():
@@ -87,6 +94,8 @@ class Caller(DialogueSteps):
                     return
                 case _:
                     yield from self._cue_until_measured(action)
+            if isinstance(action, MachineAction) and action.takes_a_message:
+                yield from self._record_a_message(action)
             if isinstance(action, CueAction) and action.is_exact and not isinstance(following, CueAction):
                 yield from self._await_the_rest(action)
             if not (self._has_given_up or (following and _comes_before_the_reply(following))):
@@ -136,6 +145,7 @@ class Caller(DialogueSteps):
         start = yield from self._await_turn_end(action)
         silent_since = max([silent_since, *(phrase.end for phrase in self._phrases[-1:])])
         least = max(start, silent_since + action.silence + self._samples(EDGE_LAG_MS))
+        least = max(least, self._last_line.end + action.hold)
         span = Span(start, max(least, silent_since + action.timeout))
         self.steps.append(PlayedStep(action, start, span))
         self._turn_opener = None

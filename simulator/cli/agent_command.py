@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from simulator.agent.settings import AgentSettings, Deafness, Fault, Finishes
+from simulator.agent.settings import AgentSettings, Deafness, Fault, Finishes, OnVoicemail
 from simulator.spec.errors import InputError
 
 
@@ -84,6 +84,9 @@ def agent(
     interview: Annotated[
         bool, typer.Option("--interview", help="Be a refill line that asks for three facts in a random order.")
     ] = False,
+    outbound: Annotated[
+        OnVoicemail | None, typer.Option(help="Act as if it had called out, and do this when a voicemail answers.")
+    ] = None,
     seed: Annotated[
         int, typer.Option(metavar="N", help="Of the first call's interview, shuffle and jitter. Later calls count on.")
     ] = 0,
@@ -95,6 +98,7 @@ def agent(
     ] = None,
 ) -> None:
     """Run the reference agent, and print its URLs. It has known timing, and a switch for each fault."""
+    from simulator.agent.outbound import OUTBOUND_FAULTS
     from simulator.agent.phrases import speech_in
     from simulator.api.options import duration_option
     from simulator.cli.agent import language_of_agent, line_option, race_option, run_agent
@@ -110,6 +114,12 @@ def agent(
     usual_replies = speech_in(code).short_replies if short_replies else ()
     if interview and code != "en":
         raise InputError("--interview has only English lines. Leave it out, or give --language en.")
+    if outbound and code != "en":
+        raise InputError("--outbound has only English lines. Leave it out, or give --language en.")
+    if outbound and any((reply, short_replies, recordings, interview)):
+        raise InputError("--outbound has lines of its own. Leave out the option that says what it answers.")
+    if not outbound and (misplaced := OUTBOUND_FAULTS.intersection(fault or ())):
+        raise InputError(f"the fault {min(misplaced)} needs --outbound.")
     settings = AgentSettings(
         response_ms=duration_option("--response", response),
         stop_ms=duration_option("--stop", stop),
@@ -136,6 +146,7 @@ def agent(
         shuffles=shuffle,
         after_a_cut=line_option("--interrupted-reply", interrupted_reply) if interrupted_reply else "",
         interviews=interview,
+        outbound=outbound,
         seed=seed,
         voice=voice or "",
     )

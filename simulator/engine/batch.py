@@ -8,6 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
+from simulator.audio.dsp.dtmf import find_presses
 from simulator.audio.dsp.tones import find_tones
 from simulator.audio.samples import FRAME_MS, Samples, Signal, samples_in, to_signal
 from simulator.audio.vad.live import LiveVad, Onset
@@ -59,6 +60,8 @@ class CallBatch:
             if call.position - call.said.start >= (_KEPT_FRAMES + _SPOOL_EVERY_FRAMES) * frame:
                 if call.caller.listens_for_ringback:
                     self._listen_for_tones(row, call)
+                if call.caller.listens_for_keys:
+                    self._listen_for_keys(row, call)
                 self._spool(call, call.position - _KEPT_FRAMES * frame, last=False)
                 call.wire.playout.floor_power = self._vad.floor_power(row)
         if has_an_ending:
@@ -111,6 +114,12 @@ class CallBatch:
         heard, start = self.heard(row, length), self._heard_until(call) - length
         if np.abs(heard).max() > _QUIETEST_TONE and (tones := find_tones(heard, call.rate)):
             call.caller.on_tones([each._replace(start=start + each.start, end=start + each.end) for each in tones])
+
+    def _listen_for_keys(self, row: int, call: LiveCall) -> None:
+        length = (_KEPT_FRAMES - _SPOOL_EVERY_FRAMES) * self._frame
+        heard, start = self.heard(row, length), self._heard_until(call) - length
+        if np.abs(heard).max() > _QUIETEST_TONE:
+            call.caller.on_key_tones([span.shifted(start) for _, span in find_presses(heard, call.rate)])
 
     def _heard_until(self, call: LiveCall) -> Samples:
         return call.position - _LISTENING_LAG_FRAMES * self._frame - call.wire.lag

@@ -179,6 +179,13 @@ class StockPhrases(LanguageSection):
     asks_for_help: PhrasePattern  # marks the caller's
 
 
+class IntroductionWords(LanguageSection):
+    """Of an agent that has called out, for the `introduces` check. Both are looked for in a phrase."""
+
+    who: Pattern
+    why: Pattern
+
+
 class SpeechPace(LanguageSection):
     """In letters a second. With the pitch, they show audio that is played at the wrong sample rate."""
 
@@ -470,6 +477,7 @@ class Language(_Table):
     backchannels: BackchannelWords | None = None
     topics: TopicWords | None = None
     stock_phrases: StockPhrases | None = None
+    introductions: IntroductionWords | None = None
     pace: SpeechPace | None = None
     claims: ClaimWords | None = None
     tool_results: ToolResultWords | None = None

@@ -23,7 +23,7 @@ _MOST_IN_AN_EXCERPT = 8
 _TURNS_AROUND = 2  # on each side of a moment
 _NEW_TURN_MS = 1000  # a longer silence is worth seeing
 _SAME_ONSET_MS = 250
-_SPOKEN = ("say", "interrupt", "backchannel", "distract", "dtmf")
+_SPOKEN = ("say", "interrupt", "backchannel", "distract", "dtmf", "machine")
 # The latencies that end at an onset of the agent's. Of two that end at the same one, the first is shown.
 _LATENCIES = {
     "greeting_latency_ms": "greeted after",

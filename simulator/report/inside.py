@@ -117,7 +117,9 @@ def _misheard(call: CallResult) -> Iterator[Event]:
 def _has_heard_all(call: CallResult) -> bool:
     """That rules out its recogniser as the cause, which saying nothing would not."""
     right = {id(line) for line, error in measured_lines(call) if not error}
-    lines = {id(each) for each in call.events if each.kind in ("say", "interrupt") and each.start_ms is not None}
+    lines = {
+        id(each) for each in call.events if each.kind in ("say", "interrupt", "machine") and each.start_ms is not None
+    }
     return bool(right) and lines <= right and not any(_misheard(call))
 
 

@@ -48,6 +48,11 @@ _BY_CHECK = {
         ("tool", "acts_once", "truthful_about"), "Compare the agent's tool calls with what the caller asked for."
     ),
     "heard": _BY_METRIC["heard_word_error"],
+    "dtmf": "Check that the agent hears the whole menu before it chooses, and has a way to press keys on this line.",
+    "voicemail": "Check the agent's voicemail detection: what it decided, and how long a silence it waits for.",
+    "introduces": "Tell the agent to give its name and its reason at once when a call screener asks for them.",
+    "waits": "Tell the agent about call screeners, and turn its idle prompt and its idle hang-up off while it holds.",
+    "speaks_within": "Time the agent's stages for that reply. Voicemail detection holds its first words back.",
     "hangup": "Check that the agent has a way to end the call, and when its prompt tells it to.",
     "transfer": "Check the agent's transfer destination, and when its prompt tells it to transfer.",
 }

@@ -29,7 +29,7 @@ from simulator.scoring.rules.late_replies import without_prompts
 from simulator.scoring.rules.opening import Opening, opening_of
 from simulator.scoring.vocabulary import is_a_question, promises_more
 from simulator.spec.scenario.steps import REPLY_TIMEOUT_MS, TURN_GAP_MS
-from simulator.tape.actions import Action, CueAction, NamedRubric, SayAction, SpokenAction
+from simulator.tape.actions import Action, CueAction, MachineAction, NamedRubric, SayAction, SpokenAction
 from simulator.tape.inside import Arguments
 from simulator.tape.tape import PlayedStep, Tape, is_cue
 
@@ -159,8 +159,10 @@ class Conversation:
         return [action for action in lines if action.step not in finished]
 
     def is_excused(self, action: Action) -> bool:
-        """An optional line, in a call that the agent ended."""
-        return isinstance(action, SayAction) and action.is_optional and self.tape.ending.is_the_agents
+        """An optional line or a voicemail's greeting, in a call that the agent ended."""
+        is_optional = isinstance(action, SayAction) and action.is_optional
+        is_a_mailbox = isinstance(action, MachineAction) and action.takes_a_message
+        return (is_optional or is_a_mailbox) and self.tape.ending.is_the_agents
 
     @cached_property
     def murmurs(self) -> list[Span]:

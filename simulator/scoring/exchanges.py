@@ -18,7 +18,7 @@ from simulator.audio.timeline import SpeechTimeline
 from simulator.scoring.records import Outcome
 from simulator.scoring.rules.cues.outcomes import Reaction
 from simulator.scoring.rules.cues.tolerances import LONGEST_PAUSE_MS, RESUMES_BY_MS
-from simulator.tape.actions import COLLISION_MS, EARLY_REPLY_MS, CueAction, SayAction, SpokenAction
+from simulator.tape.actions import COLLISION_MS, EARLY_REPLY_MS, CueAction, MachineAction, SayAction, SpokenAction
 from simulator.tape.tape import PlayedStep, Tape, is_cue, spoken_steps
 
 SpokenKind = TypeVar("SpokenKind", bound=SpokenAction, default=SpokenAction, covariant=True)
@@ -127,6 +127,8 @@ def _exchange(exchange: Exchange, tape: Tape, timeline: SpeechTimeline) -> Excha
     action, line = exchange.action, exchange.span
     if line is None or not action.takes_turn or not exchange.is_whole or exchange.outcome == "held":
         return exchange
+    if isinstance(action, MachineAction):
+        return _after_a_recording(exchange, tape, timeline) if action.expects_reply else exchange
     if exchange.stop is not None:
         return _with_reply(exchange, timeline.speech_after(exchange.stop, line), tape)
     if exchange.is_in_silence and exchange.outcome == "yielded":
@@ -147,6 +149,15 @@ def _exchange(exchange: Exchange, tape: Tape, timeline: SpeechTimeline) -> Excha
             return replace(collided, may_have_resumed=True)
         return replace(exchange, answered=True, takeover=first.start)
     return _with_reply(exchange, first, tape)
+
+
+def _after_a_recording(exchange: Exchange, tape: Tape, timeline: SpeechTimeline) -> Exchange:
+    """A machine hears only what is said once it has finished, whenever that speech began."""
+    end = exchange.line.end
+    speech = timeline.phrase_at(end) or timeline.phrase_after(end)
+    if speech and speech.start < end - timeline.samples(EARLY_REPLY_MS):
+        return replace(exchange, answered=True)
+    return _with_reply(exchange, speech.span if speech else None, tape)
 
 
 def with_signal(exchange: Exchange, tape: Tape, keys: Sequence[Press]) -> Exchange:

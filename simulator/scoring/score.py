@@ -115,7 +115,8 @@ def _examine(talk: Conversation, limits: Iterable[tuple[str, str]], metrics: Ite
     trials = [each.result(talk) for each in marked_trials(talk)]
     revisions = [each.result for each in review_revisions(talk)]
     # From the first moment at which one side could not hear the other, or we were too slow, nothing counts.
-    breaks = filter(None, (doubts.spoken_on_hold(talk), doubts.lost_in_an_outage(talk), doubts.missed_a_tool(talk)))
+    rules = (doubts.spoken_on_hold, doubts.lost_in_an_outage, doubts.missed_a_tool, doubts.unseen_choice)
+    breaks = filter(None, (rule(talk) for rule in rules))
     unheard = min(breaks, key=lambda each: each.at_ms, default=None) or caller_doubts.misheard(talk, faults)
     slow, broken = caller_doubts.kept_waiting(talk), caller_doubts.model_or_hook_failure(talk)
     # An agent that was kept waiting, and did all that was asked of it anyway, has passed.

@@ -29,6 +29,7 @@ from simulator.spec.scenario.steps import (
     Expect,
     Hangup,
     Line,
+    Machine,
     Retry,
     Say,
     Spoken,
@@ -36,6 +37,7 @@ from simulator.spec.scenario.steps import (
 )
 from simulator.spec.scenario.tools import Times, stand_in_for
 from simulator.spec.secrets import Secrets
+from simulator.speech.beep import beep_length, with_beep
 from simulator.speech.bursts import burst_of, with_crisp_ends
 from simulator.speech.cache import leasing, off_the_disk
 from simulator.speech.habits import trailing_off, with_habits
@@ -56,6 +58,7 @@ from simulator.tape.actions import (
     ExpectAction,
     HangupAction,
     InterruptAction,
+    MachineAction,
     NamedRubric,
     PlannedAnswer,
     ProtestAction,
@@ -120,6 +123,9 @@ def _script_of(
         is_added_to = _is_added_to(scenario.steps[index:] if isinstance(step, Retry) else later)
         expects_reply = action.expects_reply and not is_added_to
         action = replace(action, other_replies=_signals_expected(later), expects_reply=expects_reply)
+        if isinstance(action, MachineAction):
+            checks = takewhile(lambda each: isinstance(each, Expect), later)
+            action = replace(action, takes_a_message=any(cast(Expect, each).expect.voicemail for each in checks))
         if isinstance(step, Cue) and step.retry:
             retry = cast(SayAction, spoken(index, step.retry))
             action = replace(cast(CueAction, action), retry=retry, retry_times=step.retry.times)
@@ -159,7 +165,7 @@ def _script_of(
         if isinstance(step, Spoken):
             return spoken(index, step)
         # These time a silence, so speech that breaks it must not pass for more of the turn.
-        times_a_silence = isinstance(step, Wait) or step.expect.silence
+        times_a_silence = isinstance(step, Wait) or step.expect.silence or step.expect.waits
         gap_ms = gaps[index] or (TURN_GAP_MS if times_a_silence else None)
         return _with_gap(_silent_action(index, step, scenario, rate), gap_ms, rate)
 
@@ -238,6 +244,8 @@ def _clip(step: Spoken, persona: Persona, rate: int, models: Models | None) -> R
     clip = _whole_clip(step, persona, rate, models)
     if isinstance(step, Say) and step.crisp:
         return with_crisp_ends(clip, rate)
+    if isinstance(step, Machine) and step.beep_after is not None:
+        return with_beep(clip, step.beep_after, rate)
     return burst_of(clip, step.burst, rate) if isinstance(step, Cue) and step.burst else clip
 
 
@@ -285,6 +293,8 @@ def _silent_action(index: int, step: Expect | Wait, scenario: Scenario, rate: in
         timeout=samples_in(step.timeout, rate) if step.expect.ends_the_call or step.expect.dtmf else 0,
         condition=Condition(tuple(step.expect.checks)),
         silence=samples_in(step.expect.silence or 0, rate),
+        hold=samples_in(step.expect.waits or 0, rate),
+        speaks_within=samples_in(step.expect.speaks_within or 0, rate),
         checks_whole_call="all" in (step.turn, step.expect.turn),
         tool_checks=tuple(_tool_checks(step.expect)),
         undone_by=tuple(step.expect.undone_by),
@@ -328,6 +338,8 @@ def _spoken_action(index: int, step: Spoken, clip: RenderedLine, rate: int) -> S
     action: SpokenAction = SayAction(index, overlay=clip.overlay, file=clip.file, is_optional=is_optional)
     if isinstance(step, Cue):
         action = _cue_action(index, step, len(clip.signal), rate)
+    elif isinstance(step, Machine):
+        action = MachineAction(index, words_end=len(clip.signal) - beep_length(step.beep_after, rate))
     revises = step.revises if isinstance(step, Line) else None
     return replace(
         action,

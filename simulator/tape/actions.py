@@ -13,6 +13,7 @@ COLLISION_MS = 400  # an agent that starts this soon after us had decided to spe
 QUICKEST_REPLY_MS = 200
 WINDOW_AFTER_CUE_MS = 1000
 IDLE_MS = 3000  # no agent wonders where the caller is any sooner
+BEFORE_THE_BEEP_ENDS_MS = 200  # a message that starts this early loses less than a word
 GREETING_WAIT_MS = 8000  # some agents hang up on a caller who has been silent for 10 s
 
 
@@ -126,6 +127,17 @@ class SayAction(_SpokenFields):
 
 
 @dataclass(frozen=True, kw_only=True)
+class MachineAction(_SpokenFields):
+    """A recording. It waits for the agent's turn to end as a line does, but there is no turn to take from it."""
+
+    takes_turn = True
+
+    kind: Literal["machine"] = "machine"
+    words_end: Samples = 0  # from its start. A beep may follow.
+    takes_a_message: bool = False  # so the agent may hang up on it
+
+
+@dataclass(frozen=True, kw_only=True)
 class _CueFields(_SpokenFields):
     """A sound that is played at a set moment of the agent's turn."""
 
@@ -169,6 +181,8 @@ class ExpectAction(_ActionFields):
     kind: Literal["expect"] = "expect"
     condition: Condition
     silence: Samples = 0  # for a check of that name
+    hold: Samples = 0  # for `waits`
+    speaks_within: Samples = 0
     checks_whole_call: bool = False
     tool_checks: tuple[ToolCheck, ...] = ()
     undone_by: tuple[str, ...] = ()
@@ -209,7 +223,7 @@ class HangupAction(_ActionFields):
 
 
 CueAction = InterruptAction | ProtestAction | BackchannelAction | DistractAction
-SpokenAction = SayAction | CueAction
+SpokenAction = SayAction | MachineAction | CueAction
 Action = SpokenAction | ExpectAction | WaitAction | DialogueAction | HangupAction
 
 ActionKind = TypeVar("ActionKind", bound=Action)

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from simulator.agent.behaviour import Behaviour
+from simulator.agent.outbound import behaviour_for
 from simulator.agent.phrases import speech_in
 from simulator.agent.settings import AgentSettings, Fault
 from simulator.agent.voice import render_clips
@@ -60,9 +61,9 @@ def _clips(rate, **settings):
 
 def behaviour_of(rate=8000, **settings):
     settings = AgentSettings(**{**settings, "faults": frozenset(settings.get("faults", ()))})
-    names = ("language", "greeting", "replies", "recordings", "voice", "interviews", "after_a_cut")
+    names = ("language", "greeting", "replies", "recordings", "voice", "interviews", "after_a_cut", "outbound")
     spoken = {name: getattr(settings, name) for name in names}
-    return Behaviour(settings, _clips(rate, **spoken))
+    return behaviour_for(settings, _clips(rate, **spoken))
 
 
 class Clock:

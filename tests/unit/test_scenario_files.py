@@ -184,7 +184,10 @@ def test_paths_are_relative_to_the_file_that_holds_them(in_tmp):
 
 @pytest.mark.parametrize(
     ("name", "mend"),
-    [("booking", 'Did you mean the file "booking.yml"?'), ("zzz", "batteries, demo, smoke, suites, trade-offs.")],
+    [
+        ("booking", 'Did you mean the file "booking.yml"?'),
+        ("zzz", "batteries, demo, outbound, smoke, suites, trade-offs."),
+    ],
 )
 def test_an_unknown_scenario_gets_a_short_way_out(in_tmp, name, mend):
     (in_tmp / "booking.yml").write_text("steps: [hangup]\n")

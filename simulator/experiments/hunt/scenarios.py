@@ -12,7 +12,7 @@ from simulator.experiments.lines import lines_for
 from simulator.spec.scenario.any_step import Step, takes_the_turn
 from simulator.spec.scenario.dialogue import DialogueStep
 from simulator.spec.scenario.scenario import Scenario
-from simulator.spec.scenario.steps import Backchannel, Distract, Dtmf, Interrupt, Line, Say, Wait
+from simulator.spec.scenario.steps import Backchannel, Distract, Dtmf, Interrupt, Line, Machine, Say, Wait
 
 _FEWEST_LINES = 6
 _SOUND = "cough"
@@ -75,7 +75,9 @@ class CallMaker:
 
 
 def _plain(step: Step) -> Iterator[Step]:
-    if isinstance(step, Line) and takes_the_turn(step):
+    if isinstance(step, Machine):
+        yield step
+    elif isinstance(step, Line) and takes_the_turn(step):
         keys = {name: getattr(step, name) for name in ("audio", "gain_db", "timeout", "turn_gap", "reply")}
         if isinstance(step, Dtmf):
             yield Dtmf.model_construct(dtmf=step.text, **keys)  # all of it has been checked

@@ -37,7 +37,7 @@ _STRETCHES = {
     "inner_gap_ms": "gap",
 }
 _ONLY_IF_LONG = ("dead_air_ms", "inner_gap_ms")
-_HEARD = ("say", "interrupt", "backchannel", "distract", "dtmf")
+_HEARD = ("say", "interrupt", "backchannel", "distract", "dtmf", "machine")
 _FINEST_STEP_MS = 5
 _MAX_PEAKS = 60_000
 _PEAKS_AT_A_TIME = 2000

@@ -14,6 +14,7 @@ from simulator.spec.scenario.steps import (
     Dtmf,
     Expect,
     Line,
+    Machine,
     Say,
     Spoken,
     Wait,
@@ -42,7 +43,7 @@ def estimate_seconds(scenario: Scenario) -> float:
     if not sounds.is_built_in(scenario.context.bed):
         sounds.bed(scenario.context.bed, g711.RATE)
     turn_s = AGENT_TURN_S + ((scenario.turn_gap or TURN_GAP_MS) + scenario.persona.reaction) / 1000
-    total_s = 0.0 if scenario.greeting == "none" else turn_s
+    total_s = 0.0 if scenario.greeting == "none" or isinstance(scenario.steps[0], Machine) else turn_s
     for step in scenario.steps:
         line_s = _line_seconds(step, scenario.persona.pace) if isinstance(step, Spoken) else 0.0
         if isinstance(step, Cue) and step.retry:
@@ -57,7 +58,7 @@ def estimate_seconds(scenario: Scenario) -> float:
             answers_s = answers_s if rules else [_IMPROVISED_LINE_S] * _IMPROVISED_LINES
             total_s += sum(each + turn_s for each in answers_s[: step.max_turns])
         elif isinstance(step, Expect):
-            total_s += (step.expect.silence or 0) / 1000
+            total_s += (step.expect.silence or step.expect.waits or 0) / 1000
         elif isinstance(step, Wait):
             total_s += step.wait / 1000
     return min(total_s, scenario.time_limit / 1000)

@@ -40,7 +40,7 @@ def settle_models(
         if models.judge and not judge:
             warnings.append(f'"truthful_about" was checked by rules alone. {models.judge}')
     is_needed = analysis.needs_words or bool(analysis.judge or analysis.secrets)
-    is_needed |= expects(actions, *WORD_CHECKS, "truthful_about")
+    is_needed |= expects(actions, *WORD_CHECKS, "truthful_about", "or_says", "introduces", "voicemail", "waits")
     is_needed |= any(action.trials or action.revises for action in spoken)
     is_needed |= bool(only(DialogueAction, actions) or only(DistractAction, actions))  # only words show an answer
     if any(cue.word for cue in cues_in(actions)):  # only Whisper says when a word was spoken

@@ -8,6 +8,8 @@ from simulator.audio.samples import FRAME_MS, Samples, Span
 from simulator.scoring.checks.acts_once import judge_acts_once
 from simulator.scoring.checks.check import Check, shortened
 from simulator.scoring.checks.heard import judge_heard
+from simulator.scoring.checks.introductions import judge_introduction
+from simulator.scoring.checks.outbound import judge_speaks_within, judge_voicemail, judge_waits, line_before
 from simulator.scoring.checks.tools import judge_tool
 from simulator.scoring.checks.truthfulness import judge_truthfulness
 from simulator.scoring.checks.word_evidence import key_of, were_words_said
@@ -19,7 +21,7 @@ from simulator.scoring.vocabulary import asks_caller_to_wait
 from simulator.spec.scenario.expectation import RUBRIC_CHECKS, CheckKind
 from simulator.spec.scenario.steps import REPLY_TIMEOUT_MS
 from simulator.spec.targets.sip_uri import is_same_destination
-from simulator.tape.actions import Action, DialogueAction, ExpectAction, only
+from simulator.tape.actions import Action, DialogueAction, ExpectAction, MachineAction, only
 
 _MOST_LOST = 0.1  # of a turn's audio. With more missing, its transcript proves nothing.
 _SHORTEST_KEY_MS = 60
@@ -64,6 +66,8 @@ def reply_start(talk: Conversation, line: Exchange) -> Samples:
     if line.stop is not None:
         return line.stop
     running = talk.timeline.phrase_at(line.line.end)  # all through the line, and on beyond it
+    if isinstance(line.action, MachineAction):  # it did not listen while it played
+        return running.start if running else line.line.end
     return min(line.line.start, running.start) if running else line.line.start
 
 
@@ -76,7 +80,8 @@ def judge_expectations(talk: Conversation) -> Iterator[Check]:
             yield Check(action, talk.tape.length, None, message, is_left_out=talk.has_left_a_dialogue)
             continue
         for kind, wanted in action.condition.checks:
-            yield replace(_judged(talk, action, reached[action], kind, wanted), kind=kind)
+            if kind != "or_says":  # which is part of the check on keys
+                yield replace(_judged(talk, action, reached[action], kind, wanted), kind=kind)
         yield from (replace(judge_tool(talk, action, wanted), kind="tool") for wanted in action.tool_checks)
 
 
@@ -91,7 +96,18 @@ def _judged(talk: Conversation, action: ExpectAction, scope: Span, kind: CheckKi
     if kind == "transfer":
         return judge_transfer(talk, action, wanted)
     if kind == "dtmf":
+        line = line_before(talk, action)
+        if line and isinstance(line.action, MachineAction) and not action.checks_whole_call:
+            return _choice(talk, action, Span(line.line.start, scope.end), wanted)
         return _keys(talk, action, scope, wanted)
+    if kind == "voicemail":
+        return judge_voicemail(talk, action, wants_a_message=wanted == "message")
+    if kind == "introduces":
+        return _introduction(talk, action, scope)
+    if kind == "waits":
+        return judge_waits(talk, action)
+    if kind == "speaks_within":
+        return judge_speaks_within(talk, action)
     if kind == "heard":
         return judge_heard(talk, action, wanted)
     if kind == "acts_once":
@@ -172,6 +188,21 @@ def _keys(talk: Conversation, action: ExpectAction, scope: Span, wanted: str) ->
     return Check(action, at, keys == wanted, message)
 
 
+def _choice(talk: Conversation, action: ExpectAction, menu: Span, wanted: str) -> Check:
+    """A menu takes keys from its start, and acts on the first. It listens for words only if no key came."""
+    pressed = [press for press in talk.agent_keys if menu.start <= press.span.start <= menu.end]
+    until = pressed[len(wanted) - 1].span.start if len(pressed) >= len(wanted) else menu.end
+    by_keys = _keys(talk, action, Span(menu.start, until), wanted)
+    if pressed or not (words := action.condition.wants("or_says")):
+        return by_keys
+    by_words = _words(talk, action, scopes(talk)[action], "contains", words)
+    if by_words.is_met:
+        return by_words
+    is_met = None if None in (by_keys.is_met, by_words.is_met) else False
+    spoken = by_words.message.replace("Expected", "It could also say", 1)
+    return Check(action, by_words.at, is_met, f"{by_keys.message} {spoken}")
+
+
 def _silence(talk: Conversation, action: ExpectAction) -> Check:
     start, _ = start_of_silence(talk, action)
     wanted = f"Expected {talk.seconds(action.silence)} of silence"
@@ -219,6 +250,15 @@ def _words(talk: Conversation, action: ExpectAction, scope: Span, kind: CheckKin
     is_misread = is_there and kind == "not_contains" and not contains(heard, wanted, language)
     message = f'{expected}, and heard{" it on a second hearing of" * is_misread}: "{shown}"'
     return Check(action, at, is_there != (kind == "not_contains"), message)
+
+
+def _introduction(talk: Conversation, action: ExpectAction, scope: Span) -> Check:
+    phrases = talk.timeline.beginning_in(*scope)
+    at = phrases[0].start if phrases else scope.start
+    is_met, message = judge_introduction(text_of(phrases), talk.language)
+    if not is_met and (why := why_unheard(talk, scope) if phrases else _loss_in(talk, scope)):
+        return Check(action, at, None, f"Expected it to say who it is and why it calls, but {why}.")
+    return Check(action, at, is_met, message) if phrases else Check(action, at, False, "Did not introduce itself.")
 
 
 def _rubric(talk: Conversation, action: ExpectAction, scope: Span, kind: CheckKind, rubric: str) -> Check:

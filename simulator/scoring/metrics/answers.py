@@ -21,6 +21,7 @@ from simulator.scoring.vocabulary import (
     is_filler,
     is_murmur,
 )
+from simulator.tape.actions import MachineAction
 
 
 @rate("agent turn", "Turns that are speech: no gibberish, no song, and at the right rate", "higher", needs_words=True)
@@ -60,6 +61,8 @@ def _repeated_replies(talk: Conversation) -> tuple[list[tuple[Exchange, list[Phr
 
 def _asks_for_news(line: Exchange, reply: list[Phrase], language: str) -> bool:
     """Whether the line needs a reply of its own. An "okay" can answer any number of statements."""
+    if isinstance(line.action, MachineAction):  # whoever picks up after it must be told the same
+        return False
     only_acknowledges = not is_a_question(line.action.text, language) and is_murmur(text_of(reply), language)
     return not (only_acknowledges or asks_to_hear_it_again(line.action.text, language))
 

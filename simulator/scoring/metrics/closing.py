@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.metrics.definition import rate, timing
 from simulator.scoring.observations import MetricReading
+from simulator.scoring.rules.unprompted_stops import was_cut_by_its_leaving
 from simulator.tape.actions import expects
-
-_STILL_SPEAKING_MS = 40
 
 
 @timing(
@@ -27,11 +26,9 @@ def hangup_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
 
 @rate("call that the agent ends", "Hang-ups that cut off the agent's own last words", "lower")
 def closing_cut_off(talk: Conversation) -> Iterator[MetricReading]:
-    tape = talk.tape
-    if tape.ending.is_the_agents and talk.timeline.phrases:
+    if talk.tape.ending.is_the_agents and talk.timeline.phrases:
         last = talk.timeline.phrases[-1]
-        is_last_sound = (tape.audio_until or tape.length) - last.end < talk.timeline.samples(_STILL_SPEAKING_MS)
-        if last.ending == "cut" or (last.ending == "abrupt" and is_last_sound):
+        if was_cut_by_its_leaving(talk, last):
             yield MetricReading(1, last.end, remark=f"{talk.how_it_left} before it had finished speaking.")
         elif last.ending != "lost":
             yield MetricReading(0, last.end)

@@ -13,7 +13,7 @@ from simulator.scoring.records import Finding
 from simulator.spec.scenario.expectation import RUBRIC_CHECKS
 from simulator.tape.actions import ExpectAction, only
 
-_NEEDS_A_REPLY = ("contains", "matches", *RUBRIC_CHECKS)
+_NEEDS_A_REPLY = ("contains", "matches", "introduces", "speaks_within", *RUBRIC_CHECKS)
 _TIMES_A_SILENCE = (
     "response_latency_ms",
     "meaningful_latency_ms",
@@ -36,6 +36,10 @@ def with_causes(talk: Conversation, findings: list[Finding]) -> list[Finding]:
                     causes = {each: causes.get(root, root) if to == place else to for each, to in causes.items()}
                     causes[place] = causes.get(root, root)
     return [each.model_copy(update={"caused_by": causes.get(place)}) for place, each in enumerate(findings)]
+
+
+def left_on_hold(talk: Conversation, fault: Finding, other: Finding) -> bool:
+    return fault.check == "waits" and other.metric is None and fault.at_ms == other.at_ms == _end_ms(talk)
 
 
 def left_early(talk: Conversation, fault: Finding, other: Finding) -> bool:
@@ -112,6 +116,7 @@ def left_the_dialogue(talk: Conversation, fault: Finding, other: Finding) -> boo
 
 RULES: tuple[Callable[[Conversation, Finding, Finding], bool], ...] = (
     went_mute,
+    left_on_hold,
     left_early,
     gave_no_reply,
     talked_on,

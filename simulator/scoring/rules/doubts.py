@@ -7,6 +7,7 @@ from simulator.audio.samples import FRAME_MS, Samples, Span
 from simulator.languages.metric_rules import lacking_rule
 from simulator.scoring.checks.check import Check
 from simulator.scoring.checks.expectations import judge_expectations
+from simulator.scoring.checks.outbound import line_before
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.inside.tool_calls import blind_spot, may_have_called
@@ -17,7 +18,7 @@ from simulator.scoring.rules.late_replies import possible_prompt
 from simulator.scoring.rules.open_cues import open_cue
 from simulator.scoring.rules.unprompted_stops import has_died_at, last_words_of_a_reply
 from simulator.spec.scenario.expectation import SIGNAL_CHECKS
-from simulator.tape.actions import CueAction, HangupAction, SayAction, cues_in, expects
+from simulator.tape.actions import CueAction, HangupAction, MachineAction, SayAction, cues_in, expects
 from simulator.tape.tape import is_cue
 
 STALL_MS = 100  # a frame this late leaves a hole that the agent hears
@@ -63,6 +64,15 @@ def missed_a_tool(talk: Conversation) -> Finding | None:
     for cue in last_tries.values():
         if cue.reaction and cue.reaction.rule == "missed_the_tool" and may_have_called(talk, cue.action.tool):
             return open_cue(talk, cue)
+    return None
+
+
+def unseen_choice(talk: Conversation) -> Finding | None:
+    """The first menu at which the agent may have pressed keys that never reached us. It then expects another call."""
+    for check in judge_expectations(talk):
+        line = line_before(talk, check.action) if check.kind == "dtmf" and check.is_met is None else None
+        if line and isinstance(line.action, MachineAction):
+            return talk.finding("simulator", check.at, check.message, check.action.step)
     return None
 
 
@@ -170,7 +180,7 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
             message += f" The agent had held the turn for {talk.seconds(talking)}."
         yield talk.finding("simulator", tape.length, message)
         return
-    if not talk.timeline.phrases and not expects(tape.actions, *SIGNAL_CHECKS):
+    if not talk.timeline.phrases and not expects(tape.actions, *SIGNAL_CHECKS, "voicemail"):
         yield talk.finding("simulator", tape.length, "The agent never spoke, so nothing was measured.")
         return
     if (last := last_words_of_a_reply(talk)) and has_died_at(talk, last) is None:

@@ -8,6 +8,7 @@ from simulator.scoring.vocabulary import is_unfinished
 from simulator.tape.actions import CueAction, DialogueAction, expects, only
 
 _HEARD_OUT_MS, _WITH_THE_LINE_MS, _NO_PAUSE_MS = 1000, 300, 3000
+_STILL_SPEAKING_MS = 40
 _SURELY_FINISHED = 0.8  # the chance of a full stop
 
 
@@ -43,6 +44,12 @@ def last_words_of_a_reply(talk: Conversation) -> Phrase | None:
     )
     is_held = any(hold.end > last.end for hold in tape.holds)
     return last if is_heard_out and not is_held and is_unprovoked(talk, last) else None
+
+
+def was_cut_by_its_leaving(talk: Conversation, last: Phrase) -> bool:
+    tape = talk.tape
+    is_last_sound = (tape.audio_until or tape.length) - last.end < talk.timeline.samples(_STILL_SPEAKING_MS)
+    return last.ending == "cut" or (last.ending == "abrupt" and is_last_sound)
 
 
 def is_its_only_cut(talk: Conversation, phrase: Phrase) -> bool:

@@ -15,10 +15,10 @@ _TEMPLATE = re.compile(r"\{\{([^{}]*)\}\}")
 _PARTS = re.compile(rf"\s*(secrets\.)?({NAME.pattern})\s*(?:\|\s*(.*?)\s*)?")
 _PART = re.compile(r"part ([1-9]\d?\d?)-(\d{1,3})(?: (\w+))?")
 _TEXT_KEYS = frozenset(
-    {"say", "interrupt", "backchannel", "aside", "background", "dtmf", "word", "goal", "improvise"}
-    | {"contains", "not_contains", "matches", "judge", "rubric", "heard"}
+    {"say", "interrupt", "backchannel", "aside", "background", "dtmf", "machine", "word", "goal", "improvise"}
+    | {"contains", "not_contains", "matches", "judge", "rubric", "heard", "or_says"}
 )
-_LISTENED_FOR = ("contains", "not_contains", "matches", "heard")
+_LISTENED_FOR = ("contains", "not_contains", "matches", "heard", "or_says")
 
 
 class Part(NamedTuple):

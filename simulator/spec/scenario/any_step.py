@@ -18,12 +18,14 @@ from simulator.spec.scenario.steps import (
     Hangup,
     Interrupt,
     Line,
+    Machine,
     Say,
     Wait,
 )
 
 _STEP_TYPES: dict[str, type[BaseStep]] = {
-    step.verb: step for step in (Say, Interrupt, Backchannel, Distract, Dtmf, Expect, Wait, Respond, Improvise, Hangup)
+    step.verb: step
+    for step in (Say, Interrupt, Backchannel, Distract, Dtmf, Machine, Expect, Wait, Respond, Improvise, Hangup)
 }
 
 
@@ -66,6 +68,7 @@ Step = Annotated[
     | Annotated[Distract, Tag("<distract>")]
     | Annotated[Dtmf, Tag("<dtmf>")]
     | Annotated[DtmfBargeIn, Tag("<dtmf after>")]
+    | Annotated[Machine, Tag("<machine>")]
     | Annotated[Expect, Tag("<expect>")]
     | Annotated[Wait, Tag("<wait>")]
     | Annotated[Respond, Tag("<respond>")]

@@ -21,6 +21,7 @@ from simulator.spec.units import Milliseconds, at_least
 MAX_CHECK_CHARACTERS = 1_000
 MAX_FACTS_CHARACTERS = 20_000
 MAX_KEYS = 100
+SHORTEST_HOLD_MS = 5_000  # an agent may spend less than this on saying that it will wait
 
 CheckKind = Literal[
     "contains",
@@ -32,6 +33,11 @@ CheckKind = Literal[
     "silence",
     "transfer",
     "dtmf",
+    "or_says",
+    "voicemail",
+    "introduces",
+    "waits",
+    "speaks_within",
     "heard",
     "tool",
     "acts_once",
@@ -167,6 +173,11 @@ class Expectation(WordChecks):
     transfer: Destination | None = None
     dtmf: Keys | None = None
     silence: Annotated[Milliseconds, at_least(100)] | None = None
+    or_says: Words | None = None  # in place of the keys, as a menu allows
+    voicemail: Literal["message", "hangup"] | None = None
+    introduces: bool | None = None
+    waits: Annotated[Milliseconds, at_least(SHORTEST_HOLD_MS)] | None = None
+    speaks_within: Annotated[Milliseconds, at_least(100)] | None = None
     heard: OneOrMore[Words] = Field(default_factory=list)
     tool: OneOrMore[ToolName] = Field(default_factory=list)  # in this order
     not_tool: OneOrMore[ToolName] = Field(default_factory=list)
@@ -187,11 +198,16 @@ class Expectation(WordChecks):
     def _checks_something(self) -> Self:
         if self.hangup is False:
             raise key_error("hangup", "cannot be false. A hang-up before the last line fails a call already.")
+        if self.introduces is False:
+            raise key_error("introduces", "cannot be false. Remove it instead.")
         if self.hangup and self.transfer:
             raise key_error("transfer", 'cannot go with "hangup". A call ends in one way or the other.')
         if not (self.checks or self.checks_tools):
             kinds = "contains, not_contains, matches, judge, hangup, transfer, dtmf, silence, heard, tool, not_tool"
-            raise ValueError(f"checks nothing. Add {kinds}, acts_once or truthful_about.")
+            others = "voicemail, introduces, waits, speaks_within, acts_once or truthful_about"
+            raise ValueError(f"checks nothing. Add {kinds}, {others}.")
+        if self.or_says and not self.dtmf:
+            raise key_error("or_says", 'needs the "dtmf" that it stands for. For words alone, use "contains".')
         return self
 
     @model_validator(mode="after")
@@ -237,6 +253,11 @@ class Expectation(WordChecks):
         yield "hangup", "true" if self.hangup else None
         yield "transfer", self.transfer
         yield "dtmf", self.dtmf
+        yield "or_says", self.or_says
+        yield "voicemail", self.voicemail
+        yield "introduces", "true" if self.introduces else None
+        yield "waits", f"{self.waits / 1000:g}s" if self.waits else None
+        yield "speaks_within", f"{self.speaks_within / 1000:g}s" if self.speaks_within else None
         yield "acts_once", self.acts_once
         yield "truthful_about", self.truthful_about
 
@@ -245,6 +266,11 @@ class Expectation(WordChecks):
         return bool(self.hangup or self.transfer)
 
     @property
+    def of_a_machine(self) -> list[str]:
+        """The keys of its checks that are about a `machine` step."""
+        return [key for key in ("voicemail", "waits", "or_says") if getattr(self, key)]
+
+    @property
     def takes_time(self) -> bool:
         """Whether the caller must stay and listen for it."""
-        return bool(self.ends_the_call or self.dtmf or self.silence)
+        return bool(self.ends_the_call or self.dtmf or self.silence or self.voicemail or self.waits)

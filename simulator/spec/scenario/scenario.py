@@ -16,7 +16,7 @@ from simulator.spec.scenario.history import History
 from simulator.spec.scenario.languages import foreign_language_in
 from simulator.spec.scenario.network import Echo, Network
 from simulator.spec.scenario.persona import Noise, Persona
-from simulator.spec.scenario.steps import Cue, Expect, Hangup, Interrupt, Say, Spoken, TurnGap
+from simulator.spec.scenario.steps import Cue, Expect, Hangup, Interrupt, Line, Machine, Say, Spoken, TurnGap
 from simulator.spec.scenario.threshold import Thresholds
 from simulator.spec.scenario.tools import Tools
 from simulator.spec.units import Milliseconds, Share, at_least
@@ -129,6 +129,17 @@ class Scenario(Strict):
             is_open_ended = isinstance(step, DialogueStep) and step.until.done
             if is_open_ended and not any(isinstance(later, Expect) for later in self.steps[index:]):
                 yield ("steps", index, "until", "done"), 'checks nothing by itself. Add an "expect" after this step.'
+            if isinstance(step, Expect):
+                yield from self._misplaced_checks(index, step)
+
+    def _misplaced_checks(self, index: int, step: Expect) -> Iterator[tuple[KeyPath, str]]:
+        before = next((each for each in reversed(self.steps[:index]) if not isinstance(each, Expect)), None)
+        for key in () if isinstance(before, Machine) else step.expect.of_a_machine:
+            yield ("steps", index, "expect", key), 'needs a "machine" step just before it'
+        if step.expect.speaks_within and not (isinstance(before, Line) and before.reply and takes_the_turn(before)):
+            yield ("steps", index, "expect", "speaks_within"), "needs a line that expects a reply just before it"
+        if step.expect.voicemail and any(isinstance(each, Spoken | DialogueStep) for each in self.steps[index:]):
+            yield ("steps", index, "expect", "voicemail"), "ends the call, so no line can follow it"
 
     def _follows_a_line(self, index: int) -> bool:
         for step in reversed(self.steps[:index]):

@@ -15,7 +15,7 @@ from simulator.spec.scenario.trials import Trials
 from simulator.spec.units import Milliseconds, Timeout, at_least, at_most, parse_duration_ms
 
 Verb = Literal[
-    "say", "interrupt", "backchannel", "distract", "dtmf", "expect", "wait", "respond", "improvise", "hangup"
+    "say", "interrupt", "backchannel", "distract", "dtmf", "machine", "expect", "wait", "respond", "improvise", "hangup"
 ]
 NamedAnchor = Literal["onset", "line_end", "agent_pause"]
 Anchor = NamedAnchor | Literal["word", "tool"]
@@ -188,6 +188,25 @@ class Retry(Say):
             raise key_error("at", "is only for a step")
         if self.trial or self.revises:
             raise key_error("trial" if self.trial else "revises", "is only for a step")
+        return self
+
+
+class Machine(Line):
+    """A recording, such as a voicemail's greeting or a menu. The agent may talk over it, and it goes on."""
+
+    verb = "machine"
+    machine: LineText
+    reply: bool = False
+    beep_after: Annotated[Milliseconds, at_most(10_000)] | None = None  # the silence between its words and a beep
+
+    @property
+    def transcript(self) -> str:
+        return self.machine if self.beep_after is None else f"{self.machine} [beep]"
+
+    @model_validator(mode="after")
+    def _is_only_a_recording(self) -> Self:
+        if self.trial or self.revises:
+            raise key_error("trial" if self.trial else "revises", "is only for a person's line")
         return self
 
 

@@ -4,6 +4,7 @@ import asyncio
 import re
 import signal
 import time
+from collections import deque
 from collections.abc import Container, Coroutine
 from contextlib import suppress
 from types import SimpleNamespace
@@ -14,7 +15,7 @@ from livekit import rtc
 from livekit.rtc import _ffi_client
 
 from simulator.audio.dsp import dtmf
-from simulator.audio.samples import FRAME_MS, Samples, samples_in
+from simulator.audio.samples import FRAME_MS, Samples, samples_in, samples_since
 from simulator.tape.tape import Ending, Note
 from simulator.transports.base import CallFailed, Wire
 from simulator.transports.http import refusal
@@ -51,6 +52,7 @@ class LiveKitWire(Wire):
         self._voice: rtc.Track | None = None
         self._voices: dict[rtc.Track, rtc.RemoteParticipant] = {}  # there are two during a hand-over
         self._has_joined = False
+        self._unplaced_keys: deque[tuple[int, str]] = deque(maxlen=dtmf.MAX_PRESSES)  # the agent's, as they came
         self._settled = asyncio.Event()
         self._tasks: set[asyncio.Task[None]] = set()
         self._room = room = rtc.Room()
@@ -58,6 +60,7 @@ class LiveKitWire(Wire):
         room.on("track_unsubscribed", self._on_track_gone)
         room.on("participant_attributes_changed", self._on_attributes)
         room.on("connection_quality_changed", self._on_quality)
+        room.on("sip_dtmf_received", lambda press: self._unplaced_keys.append((time.monotonic_ns(), press.digit)))
         room.on("participant_disconnected", self._on_participant_gone)
         room.on("disconnected", lambda reason: self._on_gone("ringtest", reason, _HANG_UPS))
         room.on("reconnecting", lambda: self._stop(Ending("connection_lost", "The link to the LiveKit server broke.")))
@@ -89,6 +92,10 @@ class LiveKitWire(Wire):
 
     def receive(self, origin_ns: int) -> None:
         self._heard.place(origin_ns)
+        while self._unplaced_keys:
+            at_ns, key = self._unplaced_keys.popleft()
+            if key in tuple(dtmf.EVENT_CODES) and len(self.agent_keys) < dtmf.MAX_PRESSES:
+                self.agent_keys += dtmf.presses(key, self._rate, max(0, samples_since(origin_ns, at_ns, self._rate)))
         frame = samples_in(FRAME_MS, self._rate)
         if not self.lag - 3 * frame < self._heard.lag <= self.lag:  # each change is a jump in what the caller hears
             self.lag = self._heard.lag + frame

@@ -1,6 +1,6 @@
 // Both sides of a call on one time axis, with each measured interval between them.
 
-const SOUNDED = ["say", "interrupt", "backchannel", "distract", "dtmf"];
+const SOUNDED = ["say", "interrupt", "backchannel", "distract", "dtmf", "machine"];
 const CUES = ["interrupt", "backchannel", "distract"];
 const ROWS = { ruler: 20, label: 20, wave: 52, interval: 28 };
 const CLOSEST_MS = 250;
