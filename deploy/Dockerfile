@@ -10,7 +10,7 @@ ENV PATH=/opt/ringtest/bin:$PATH HF_HOME=/var/cache/ringtest/models RINGTEST_CAC
 USER 10001
 # ringtest.yaml, scenarios/ and personas/ are mounted here.
 WORKDIR /config
-# Both Whispers, the built-in personas' voices and the built-in scenarios' lines, so that a container needs no model hub.
+# Both Whispers, the built-in English Piper voices and their scenarios' lines, so that those need no model hub.
 RUN ringtest fetch
 VOLUME /data
 EXPOSE 8080

@@ -26,6 +26,7 @@ from simulator.spec.scenario.binding import with_stand_in_values
 from simulator.spec.scenario.call_language import language_option
 from simulator.spec.scenario.persona import Persona
 from simulator.spec.scenario.scenario import Scenario
+from simulator.speech import kokoro
 from simulator.suites import files_beside, items_under, load_items
 
 
@@ -86,6 +87,13 @@ def _about_schedule(name: str, document: Document, config: Config) -> str:
     return f'schedule "{name}": {work} at each tick, {when}, alerts {told}'
 
 
+def _require_a_known_voice(voice: str, document: Document, key: str) -> None:
+    """Only Kokoro's names can be checked with no download."""
+    plugin, _, name = voice.partition(":")
+    if plugin == "kokoro" and (why := kokoro.why_unknown(name)):
+        raise InputError(document.problem((key,), why))
+
+
 def _check_file(
     file: Path, library: Library, repeat: int, config_path: Path | None, named: dict[str, Path], *, is_named: bool
 ) -> list[Estimate]:
@@ -104,12 +112,15 @@ def _check_file(
         about = f"targets: {', '.join(config.targets) or 'none'}; backends: {', '.join(config.backends) or 'none'}"
         about += "".join(f"\n    {_about_schedule(name, entry, config)}" for name, entry in config.schedules.items())
     elif "steps" not in keys and (keys & persona_keys or file.parent.name == "personas"):
-        about = f"persona, voice {library.persona_file(file).voice}"
+        _require_a_known_voice(voice := library.persona_file(file).voice, document, "voice")
+        about = f"persona, voice {voice}"
     else:
         variants = library.scenario_file(file)
         if not is_named and (why := why_left_out(file, variants)):
             print(printable(f"--  {document.name}: {why}"))
             return []
+        for voice in dict.fromkeys(each.scenario.persona.voice for each in variants):
+            _require_a_known_voice(voice, document, "persona")
         plan = plan_run("", variants, RunOptions(repeat=repeat), Document({}, "options"))
         config = load_config(config_path)
         secrets = dict.fromkeys(config.secret_names, STAND_IN)

@@ -90,11 +90,18 @@ def _sentence(phonemes: str, voice_file: Path, speed: float) -> Signal:
     return np.clip(np.asarray(session.run(None, inputs)[0], np.float32).ravel(), -1, 1)
 
 
+def why_unknown(name: str) -> str | None:
+    """It makes no request."""
+    if name in PUBLISHED or in_voices_folder(f"{name}.bin"):
+        return None
+    return f"{unknown('Kokoro voice', name, PUBLISHED)} Or put {name}.bin in RINGTEST_VOICES."
+
+
 def _voice_file(name: str) -> Path:
     if own := in_voices_folder(f"{name}.bin"):
         return own
-    if name not in PUBLISHED:
-        raise InputError(f"{unknown('Kokoro voice', name, PUBLISHED)} Or put {name}.bin in RINGTEST_VOICES.")
+    if why := why_unknown(name):
+        raise InputError(why)
     if_offline = f"put {name}.bin in a folder, and set RINGTEST_VOICES to it"
     files = HubFiles(_REPOSITORY, _COMMIT, (f"voices/{name}.bin",), is_small=True)
     return files_from_hub(files, f'the voice "kokoro:{name}"', if_offline) / f"{name}.bin"

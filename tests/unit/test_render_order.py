@@ -10,6 +10,7 @@ import pytest
 from rich.console import Console
 
 from simulator.cli import fetch
+from simulator.cli.check import check_files
 from simulator.report import progress as progress_module
 from simulator.report.progress import RunProgress
 from simulator.report.terminal import print_result
@@ -236,6 +237,15 @@ def test_a_log_tells_of_slow_rendering_and_a_green_run_still_takes_15_lines(monk
     print_result(console, result, BUILT_IN, lines_above=progress.lines_printed)
     assert screen.getvalue().count("Rendering the caller's speech") == lines_told
     assert (len(screen.getvalue().splitlines()) <= 15, "~~~" in screen.getvalue()) == (True, seconds_a_line == 3)
+
+
+def test_check_names_a_misspelt_kokoro_voice_and_needs_no_file_of_a_known_one(tmp_path, monkeypatch):
+    monkeypatch.setenv("RINGTEST_VOICES", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    for name in ("af_heart", "af_hart"):
+        (tmp_path / f"{name}.yaml").write_text(f"steps: [{{say: Hello.}}]\npersona: {{voice: 'kokoro:{name}'}}")
+    with pytest.raises(InputError, match=r'^af_hart.yaml:2: persona: unknown Kokoro voice "af_hart". Did you mean .*$'):
+        check_files(["af_heart.yaml", "af_hart.yaml"], 1, None)
 
 
 @pytest.fixture
