@@ -31,6 +31,7 @@ _PROMPT_KEYS = (
     *("instructions", "prompt", "system", "system_prompt", "systemPrompt"),
     *("system_instruction", "systemInstruction", "general_prompt", "state_prompt"),
 )
+_OPENS_AS_JSON = re.compile(r'(\s*+(```|//).*+)*+\s*+(\[\s*+)?\{\s*+"')  # also after a fence or a comment
 _TOOL_KEYS = ("tools", "functions", "general_tools")
 _TOOL_ID_KEYS = ("toolIds", "toolRefs", "tool_ids")
 
@@ -82,7 +83,7 @@ def read_agent(prompt_file: Path, tools_file: Path | None, secrets: Secrets) -> 
 def _read(path: Path, *, is_data: bool = False) -> Any:
     """An export is known by its content too, since as text it would be sent whole."""
     text, suffix = read_text(path, MAX_FILE_BYTES), path.suffix.lower()
-    if suffix == ".json" or (suffix not in (".yaml", ".yml") and re.match(r'\s*(\[\s*)?\{\s*"', text)):
+    if suffix == ".json" or (suffix not in (".yaml", ".yml") and _OPENS_AS_JSON.match(text)):
         try:
             return json.loads(text)
         except json.JSONDecodeError as error:

@@ -75,6 +75,7 @@ def test_it_says_which_tools_it_could_not_read(tmp_path):
         (" \n", None, "a.md", "holds no instructions"),
         ({"apiKey": "hush", "voice": "alloy"}, None, "a.json", 'under "instructions"'),
         ('{"instructions": "Book.",\n"apiKey": "hush",}', None, "a.txt", "a.txt:2: not valid JSON"),
+        ('```json\n{"instructions": "Book.", "headers": "hush"}\n```', None, "a.md", "a.md:1: not valid JSON"),
         ("[" * 100_000, None, "a.json", "nested too deeply"),
         ("{\\rtf1 Book.}", None, "a.rtf", "not plain text"),
         ("a" * MAX_CHARACTERS, None, "a.md", "the limit is 100,000"),

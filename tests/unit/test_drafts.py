@@ -199,7 +199,7 @@ def test_with_no_model_it_says_how_to_name_one():
         simulator.draft(PROMPT)
 
 
-@pytest.mark.parametrize("options", [{"persona": "spanish-caller"}])
+@pytest.mark.parametrize("options", [{}, {"language": "es-MX"}, {"persona": "spanish-caller"}])
 def test_the_lines_are_in_the_callers_language_with_its_persona(options):
     spanish = TASK | {"lines": ["Quisiera reservar una habitaci\u00f3n para el viernes, por favor."]}
     replies = NONE | {"language": [completion('{"language": "es"}')], "task": [drafts(TASK), drafts(spanish)]}
