@@ -91,6 +91,8 @@ benchmark: $(INSTALLED)
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.words
 	$(BIN)/python -m benchmarks.livekit_error
 	$(BIN)/python -m benchmarks.tools
+	$(BIN)/python -m benchmarks.groups
+	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.groups --reference
 	$(BIN)/python -m benchmarks.breakdown
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.probes --agents 50
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.hunts --agents 50 --seed 3000

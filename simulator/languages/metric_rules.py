@@ -6,6 +6,7 @@ from simulator.languages import language_for
 
 _NEEDED_KEYS = {
     "meaningful_latency_ms": ("fillers",),
+    "asked_again": ("topics",),
     "filler_reply": ("fillers",),
     "same_reply": ("backchannels", "sentences"),  # "okay" may answer any line, and the caller may ask for a repeat
     "repeated_reply": ("stock_phrases", "topics"),  # an agent may well repeat an idle prompt

@@ -397,6 +397,7 @@ class BatteryLines(LanguageSection):
     yes: str  # one word, and the shortest that there is
     keypad: str  # asks for the digits to be read back
     wrong_number: str  # ends with a goodbye
+    reference: str  # one sentence that asks for the number 6 0 5 2 2 4, written so, to be read back
     story: str  # one sentence of 15 to 20 s, with commas and no question
 
     # For the tool battery

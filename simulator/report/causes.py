@@ -15,16 +15,18 @@ from simulator.experiments.compare.samples import MISSING
 from simulator.report import remedies
 from simulator.report.experiments.cases import cases_of
 from simulator.report.experiments.wording import has_broken
+from simulator.report.groups import describe_group, title_of_a_group
 from simulator.report.scope import is_a_recording
 from simulator.report.text import describe_breach, describe_move, describe_threshold
 from simulator.report.titles import TITLES, title_of, title_of_a_breach, title_of_a_doubt, title_of_a_limit
+from simulator.runs.groups.judging import group_faults
 from simulator.runs.results.breaches import Breach, Limit, breaches_of, failed_limits, fails_without
 from simulator.runs.results.conclude import WORST_FIRST
 from simulator.runs.results.result import CallResult, Change, RunResult, ThresholdResult
 from simulator.scoring.metrics import all_metrics
 from simulator.scoring.records import Finding, Sample, Verdict
 
-CauseKind = Literal["run", "unreachable", "fault", "threshold", "baseline", "load", "doubt", "experiment"]
+CauseKind = Literal["run", "unreachable", "fault", "threshold", "baseline", "group", "load", "doubt", "experiment"]
 
 _NEVER_CONNECTED = ("unreachable", "rejected", "no_answer")
 _HAVE_THEIR_OWN_TIME = ("answered", "barge_in_success", "greeting_latency_ms")  # a latency at the same moment
@@ -95,7 +97,7 @@ def _experiment(result: RunResult) -> Iterator[Cause]:
 
 def _of_calls_and_limits(result: RunResult) -> list[Cause]:
     faults = _Faults(result)
-    causes = [*faults.causes.values(), *_limits(result, faults)]
+    causes = [*faults.causes.values(), *_limits(result, faults), *_groups(result)]
     unsettled = {each.name for each in result.scenarios if each.verdict in ("error", "inconclusive")}
     # A few calls may go unmeasured in a scenario that gets its verdict, and they are no cause.
     is_open = not result.scenarios or any(
@@ -111,6 +113,24 @@ def _of_calls_and_limits(result: RunResult) -> list[Cause]:
         named = {call_id for cause in causes for call_id in cause.calls}
         causes += _unsettled(result, {call.scenario for call in result.calls if call.id in named})
     return causes
+
+
+def _groups(result: RunResult) -> Iterator[Cause]:
+    failed = {call.id for call in result.calls if call.verdict == "fail"}  # whose own cause has their dialogue
+    by_title = map_reduce(group_faults(result), lambda each: (each.scenario, each.measure, title_of_a_group(each)))
+    for (scenario, measure, title), own in by_title.items():
+        misses = [miss for each in own for miss in each.rate.misses]
+        yield Cause(
+            kind="group",
+            verdict="fail",
+            scenario=scenario,
+            about=measure,
+            title=title,
+            detail=" ".join(map(describe_group, own)),
+            calls=list(dict.fromkeys(each.call for each in misses)),
+            worst=next((Moment(**dict(each)) for each in misses if each.call not in failed), None),
+            what_to_do=remedies.BY_GROUP[measure],
+        )
 
 
 class _Faults:

@@ -57,6 +57,9 @@ def _add_scenarios(root: Element, result: RunResult) -> None:
         for call in calls.get(scenario.name, ()):
             _add_call(suite, call, breaches.get(call.id, []))
         _add_thresholds(suite, result, scenario.name, causes)
+        if scenario.terms.groups and result.groups:
+            found = [describe_cause(each) for each in causes if (each.kind, each.scenario) == ("group", scenario.name)]
+            _add_case(suite, "no group of callers is failed", "failure" if found else None, found)
         if scenario.reason:
             _add_case(suite, "enough was measured", "error", [scenario.reason])
     whole_run = Element("testsuite", name="whole run")

@@ -11,6 +11,7 @@ from simulator.report import inside, text
 from simulator.report.experiments.cases import cases_of
 from simulator.report.experiments.outline import Grid, outline_of
 from simulator.report.experiments.wording import describe_spending
+from simulator.report.groups import group_table
 from simulator.report.hearing import error_rates
 from simulator.report.reasons import reasons_for
 from simulator.report.scope import scope_notes
@@ -74,6 +75,8 @@ def _sections(result: RunResult) -> Iterator[str]:
     if result.load:
         yield result.load.summary
         yield from _table(list(text.LOAD_COLUMNS), map(text.describe_level, result.load.levels))
+    if by_group := list(markdown_groups(result)):
+        yield from ["### By group", *by_group]
     for suite in result.suites:
         yield f"### {suite.title}"
         rows = ([*map(_cell, row.key), *map(text.describe_cell, row.cells)] for row in suite.rows)
@@ -92,6 +95,17 @@ def _sections(result: RunResult) -> Iterator[str]:
         yield "<details><summary>Every metric</summary>"
         yield from _table(["Metric", "Count", "p50", "p90", "Max", "Rate"], metrics)
         yield "</details>"
+
+
+def markdown_groups(result: RunResult) -> Iterator[str]:
+    """The table, and then its notes."""
+    if shown := group_table(result):
+        rows = (
+            [_cell(row.name), str(row.voices), *(f"**{c.words}**" if c.is_worse else c.words for c in row.cells)]
+            for row in shown.rows
+        )
+        yield from _table(list(shown.columns), rows)
+        yield " ".join(shown.notes).replace("*", r"\*")
 
 
 def _scenario_rows(result: RunResult, statuses: Mapping[str, CallStatus]) -> Iterator[list[str]]:

@@ -14,6 +14,7 @@ _BARGE_IN = "Check that interruptions are on, and that the agent drops the audio
 _TOO_KEEN = "Have the agent wait for longer speech, or for words, before it stops."
 _ENDPOINTING = "Have the agent wait for a longer silence before it takes its turn."
 _PROMPT = "Read what the agent said. If that is wrong, change its prompt. If it is right, change the check."
+_RECOGNISER = "Check the agent's recogniser: its language, its sample rate and the words that it expects."
 _NETWORK = "Check the network between ringtest and the agent."
 _OF_A_RECORDING = "A recording cannot be dialled again, so listen to it and judge for yourself."
 _STAGES = {
@@ -29,7 +30,7 @@ _BY_METRIC = {
     **dict.fromkeys(("response_latency_ms", "meaningful_latency_ms", "recovery_latency_ms", "dead_air_ms"), _SLOW),
     **dict.fromkeys(("barge_in_success", "stop_latency_ms", "overlap_by_caller_ms"), _BARGE_IN),
     **dict.fromkeys(("backchannel_yield", "false_barge_in", "false_stop"), _TOO_KEEN),
-    **dict.fromkeys(("pause_takeover", "overlap_by_agent_ms"), _ENDPOINTING),
+    **dict.fromkeys(("pause_takeover", "caller_cut_off", "overlap_by_agent_ms"), _ENDPOINTING),
     **dict.fromkeys(("packet_loss_percent", "jitter_ms", "reordering_percent"), _NETWORK),
     **dict.fromkeys(
         ("greeting_latency_ms", "caller_wait_ms"), "Check that the agent speaks first, and what it loads before that."
@@ -37,11 +38,12 @@ _BY_METRIC = {
     "hold_success": "Turn interruptions off while the agent says what it must finish.",
     "intelligible": "Listen to that turn, and check the sample rate and the encoding of the agent's audio.",
     "same_reply": "Look in the agent's log: it may be giving a stock reply because its model or its recogniser fails.",
-    "heard_word_error": "Check the agent's recogniser: its language, its sample rate and the words that it expects.",
+    **dict.fromkeys(("heard_word_error", "asked_again", "read_back_wrong"), _RECOGNISER),
     "dialogue_completed": "Read the agent's last turn. If it is a fair one, add a rule that answers it.",
     "task_verified": "Compare the agent's tool calls with what the hook looked for.",
     "revision_kept": "Check that the agent keeps what the caller says over it, and how far it got with its own turn.",
 }
+BY_GROUP = {"answered": _SILENCE, "cut_off": _ENDPOINTING, "misheard": _RECOGNISER}
 _BY_CHECK = {
     **dict.fromkeys(("contains", "not_contains", "matches", "judge", "optional judge"), _PROMPT),
     **dict.fromkeys(

@@ -175,10 +175,13 @@ def distribution(ascending: list[float], unit: str) -> Distribution:
 
 
 def _rate(values: list[float]) -> Rate:
-    """With Wilson's 95% interval, which stays honest for few samples and for rates near 0 or 1."""
     count, rate = len(values), fmean(values)
+    return Rate(count=count, rate=round(rate, 4), interval=wilson_interval(rate, count))
+
+
+def wilson_interval(rate: float, count: int) -> tuple[float, float]:
+    """Wilson's 95% interval, which stays honest for few samples and for rates near 0 or 1."""
     weight = _Z_95**2 / count
     centre = (rate + weight / 2) / (1 + weight)
     reach = math.sqrt(weight * rate * (1 - rate) + weight**2 / 4) / (1 + weight)
-    interval = (round(max(0.0, centre - reach), 4), round(min(1.0, centre + reach), 4))
-    return Rate(count=count, rate=round(rate, 4), interval=interval)
+    return round(max(0.0, centre - reach), 4), round(min(1.0, centre + reach), 4)

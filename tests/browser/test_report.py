@@ -13,7 +13,7 @@ from simulator.report.html import report
 from simulator.runs.results.conclude import conclude
 from simulator.runs.results.folder import load_result
 from simulator.scoring.records import Finding, Judged, LineEvent, Rung
-from tests.support import live
+from tests.support import groups, live
 from tests.support.browser import colliding_labels, downloaded_by, go_back, played_from, scrolls_sideways
 from tests.support.live import ringtest, write_scenario
 from tests.support.load import load_run
@@ -65,6 +65,16 @@ def test_one_click_on_a_finding_plays_it_from_just_before(page, folder, address_
     assert played_from(page) == [pytest.approx(finding.at_ms / 1000 - 1.5, abs=0.01)]
     expect(page.locator(".transcript .now").first).to_be_in_viewport()
     expect(page.locator(".command code")).to_contain_text("--seed 7 --var moment=2s --var level=-3")
+
+
+def test_a_group_that_is_worse_is_marked_and_leads_to_its_first_miss(page, tmp_path):
+    result = groups.run_of(lambda call: {"heard_word_error": float(call.tags["phone"] == "muffled")})
+    result.save(tmp_path)
+    report.write_report(result, tmp_path)
+    open_report(page, tmp_path)
+    page.get_by_role("row", name="phone: muffled 4").get_by_role("link", name="worse: 100% (51-100)").click()
+    expect(page.locator("main")).to_contain_text("nurse + phone: muffled")
+    assert page.url.endswith("t=5000")
 
 
 def run_of(calls, thresholds=None, baseline=None):

@@ -43,6 +43,8 @@ def _config(in_tmp):
     [
         *((name, {"variables": {"pr": "1"}}) for name in ("batteries", "suites/duplexact", "suites/echochain/support")),
         ("call.json", {"variables": {"pr": "1", "day": "Monday"}, "persona": "cafe-regular"}),
+        ("smoke", {"variables": {"pr": "1"}, "persona": "accent=british"}),
+        ("batteries/callers", {"variables": {"pr": "1"}}),
     ],
 )
 def test_the_service_plans_the_same_calls(scenario, options):

@@ -11,7 +11,7 @@ from simulator.report.text import printable
 
 WEB = Path(__file__).with_name("web")
 _SHARED = (
-    *("dom", "route", "words", "charts", "matrix", "load", "inside", "verdict", "figures", "run", "trials"),
+    *("dom", "route", "words", "charts", "matrix", "groups", "load", "inside", "verdict", "figures", "run", "trials"),
     *("experiment", "lane", "timeline", "player", "transcript", "review", "call"),
     *("ruling_book", "service", "sign_in"),
 )

@@ -4,6 +4,7 @@ from more_itertools import map_reduce
 from pydantic import BaseModel
 
 from simulator.report.causes import Cause, Moment, causes_of
+from simulator.report.groups import GroupTable, group_table
 from simulator.report.html.call_rows import CallRow, call_rows
 from simulator.report.html.experiment_view import ExperimentView, experiment_view
 from simulator.report.html.figures import Figures, figures_of
@@ -45,6 +46,7 @@ class RunView(BaseModel):
     causes: list[ShownCause]
     thresholds: list[ShownThreshold]
     groups: list[FindingGroup]
+    by_group: GroupTable | None
     figures: Figures
     figures_by_scenario: dict[str, Figures]
     changes: list[ShownChange]  # from the baseline
@@ -77,6 +79,7 @@ def run_view(result: RunResult) -> RunView:
         causes=[_shown_cause(each) for each in causes_of(result)[:_MAX_CAUSES]],
         thresholds=thresholds,
         groups=finding_groups(result),
+        by_group=group_table(result),
         figures=figures,
         figures_by_scenario={name: figures_of(calls) for name, calls in drawn.items()},
         changes=changes,

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from simulator.report import inside, text
+from simulator.report.groups import group_table
 from simulator.report.hearing import error_rates
 from simulator.report.terminal.layout import plain, table, verdict_label
 from simulator.runs.results.breaches import breaches_by_call, scenario_statuses
@@ -34,7 +36,8 @@ def every_table(result: RunResult) -> Iterator[RenderableType]:
 
 
 def asked_tables(result: RunResult) -> Iterator[RenderableType]:
-    """A suite and a load run are placed for their tables."""
+    """A suite, a load run and a run over tagged personas are placed for their tables."""
+    yield from _groups(result)
     yield from _suites(result)
     yield from _load(result)
 
@@ -45,6 +48,7 @@ def telling_tables(result: RunResult) -> Iterator[RenderableType]:
     if failed & result.latency_parts.keys():
         yield from _time_table(result)
     red = {name for name, status in scenario_statuses(result).items() if status in _AGAINST_THE_AGENT}
+    red -= {each.name for each in result.scenarios if each.terms.groups and result.groups}  # which has its own table
     scenarios = [each for each in result.scenarios if each.name in red and _dimensions_of(each)][:_MAX_BREAKDOWNS]
     yield from _breakdowns(result, scenarios)
     if heard_word_error.name in failed:
@@ -139,6 +143,18 @@ def _scenario_table(result: RunResult) -> Iterator[Table]:
             made.add_row(plain(each.name), verdict_label(statuses[each.name]))
     if made.rows:
         yield made
+
+
+def _groups(result: RunResult) -> Iterator[RenderableType]:
+    if shown := group_table(result):
+        made = table(*shown.columns)
+        made.padding = (0, 1, 0, 0)  # so that it fits 80 columns
+        for _, rows in groupby(shown.rows, lambda each: each.tag):
+            for row in rows:
+                cells = (Text(c.words, "bold red" if c.is_worse else "" if c.is_measured else "dim") for c in row.cells)
+                made.add_row(plain(row.name), str(row.voices), *cells)
+            made.add_section()
+        yield Group(made, plain("\n".join(shown.notes), "dim"))
 
 
 def _suites(result: RunResult) -> Iterator[RenderableType]:

@@ -30,6 +30,7 @@ from simulator.spec.errors import InputError, Problem
 from simulator.spec.loading.document import Document
 from simulator.spec.loading.file_names import as_text, is_text
 from simulator.spec.loading.library import Loaded
+from simulator.spec.loading.selectors import SURROUNDINGS, tags_of
 from simulator.spec.loading.variants import MAX_CALLS, SETTINGS
 from simulator.spec.readers import worded
 from simulator.spec.scenario.scenario import Scenario
@@ -70,12 +71,16 @@ class PlannedCall:
     @property
     def identity(self) -> Identity:
         persona, noise = self.scenario.persona, self.scenario.context
+        bed = None if noise.bed == "none" else f"{as_text(Path(noise.bed).name)} at {noise.snr_db:g} dB"
+        tags = tags_of(persona, self.scenario.noise) | ({SURROUNDINGS: bed} if bed else {})
         return Identity(
             id=self.id,
             scenario=self.scenario.name,
             persona=persona.name,
             language=persona.language_code,
-            noise=None if noise.bed == "none" else f"{as_text(Path(noise.bed).name)} at {noise.snr_db:g} dB",
+            noise=bed,
+            voice=" ".join(filter(None, (as_text(Path(persona.voice).name), persona.speaker))),
+            tags=tags if persona.tags else {},
             params=self.params,
             seed=self.seed,
             attempt=self.attempt,
@@ -189,7 +194,8 @@ class Plan(BaseModel):
         return range(places[0] * self.options.repeat, (places[-1] + 1) * self.options.repeat)
 
     def analysis(self, scenario: Scenario) -> AnalysisOptions:
-        return analysis_for([scenario.thresholds, self.options.thresholds], self.options.transcribe, self.experiment)
+        options = analysis_for([scenario.thresholds, self.options.thresholds], self.options.transcribe, self.experiment)
+        return replace(options, needs_heard=True) if scenario.groups else options
 
 
 def plan_run(
@@ -243,7 +249,7 @@ def _problems_among(variants: Sequence[Loaded]) -> list[Problem]:
         return [twin.document.problem(("name",), message)]
     return threshold_problems(first.scenario.thresholds, first.document) + [
         first.document.problem((key,), "is judged over all of a scenario's calls, so it cannot vary with the matrix")
-        for key in ("thresholds", "max_unmeasured", "tags")
+        for key in ("thresholds", "max_unmeasured", "tags", "groups")
         if any(getattr(each.scenario, key) != getattr(first.scenario, key) for each in variants)
     ]
 
@@ -304,6 +310,7 @@ def _terms(variants: Sequence[Loaded], repeat: int) -> Criteria:
         },
         stimulus=stimulus_of([each.scenario for each in variants]),
         tags=scenario.tags,
+        groups=scenario.groups,
         protocols=list(dict.fromkeys(protocol for each in variants for protocol in protocols_of(each.scenario))),
     )
 

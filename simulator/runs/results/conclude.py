@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 
 from simulator.runs.advice.advise import add_advice
+from simulator.runs.groups.judging import add_groups
 from simulator.runs.plan.plan import Plan
 from simulator.runs.results.backend_scores import score_samples
 from simulator.runs.results.baseline import compare_with_baseline, uncertain_changes
@@ -107,6 +108,7 @@ def _judge_calls(
     result.metrics = summarise({name: found for name, found in values.items() if name not in BY_SCENARIO_ONLY})
     result.latency_parts = _latency_parts(result.calls)
     result.suites = suite_tables(terms, result.calls)
+    add_groups(result)
     result.warnings += [*warnings, *thin_percentiles(result.thresholds)]
     verdicts = [scenario.verdict for scenario in result.scenarios] + [rule.verdict for rule in result.thresholds]
     if baseline:

@@ -11,10 +11,12 @@ from simulator.analysis.recordings.sides import AgentChannel
 from simulator.atomic_write import replacing
 from simulator.experiments.design import Design, ExperimentSpec, Placed
 from simulator.experiments.records import Difference, LooseEnd, MetricAdvice, ProbeResult, RaceWindow, Sweep, Trade
+from simulator.runs.groups.records import CallerGroup
 from simulator.scoring.inside.summary import LatencyParts
 from simulator.scoring.records import Finding, RevisionResult, Sample, Score, Speech, Verdict
 from simulator.scoring.rules.cues.record import CueRecord
 from simulator.scoring.statistics import Distribution, Summaries
+from simulator.spec.scenario.groups import GroupRules
 from simulator.suites import SuiteTable
 from simulator.tape.tape import EndReason
 
@@ -93,6 +95,8 @@ class Identity(BaseModel):
     persona: str
     language: str | None = None  # of the caller
     noise: str | None = None  # behind the caller, as "cafe at 15 dB"
+    voice: str | None = None  # of the caller
+    tags: dict[str, str] = {}  # the groups that it counts in. It has none if its persona has no tags.
     params: dict[str, str] = {}
     seed: int
     attempt: int = 1  # above 1 if earlier ones were inconclusive
@@ -186,6 +190,7 @@ class Criteria(BaseModel):
     stimulus: dict[str, str] = {}
     tags: dict[str, str] = {}
     protocols: list[str] = []  # whose tables its calls belong in
+    groups: GroupRules | None = None
 
 
 class Change(BaseModel):
@@ -290,6 +295,7 @@ class RunResult(BaseModel):
     thresholds: list[ThresholdResult] = []
     scenarios: list[ScenarioResult] = []
     suites: list[SuiteTable] = []
+    groups: list[CallerGroup] = []
     calls: list[CallResult] = []
 
     def add_error(self, why: str) -> None:

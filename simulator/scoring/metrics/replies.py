@@ -196,6 +196,15 @@ def pause_takeover(talk: Conversation) -> Iterator[MetricReading]:
                 yield MetricReading(0, start, say.action.step)
 
 
+@rate("spoken line", "Lines in which the agent took the turn before the caller had finished, in a pause or not", None)
+def caller_cut_off(talk: Conversation) -> Iterator[MetricReading]:
+    for say in talk.of_kind(SayAction):
+        if say.is_whole and not (say.collided or say.action.file or say.action.is_keys):
+            yield MetricReading(
+                int(say.takeover is not None), say.takeover or say.reply or say.line.start, say.action.step
+            )
+
+
 def pause_taken_over(talk: Conversation, say: Exchange) -> int | None:
     """Which pause the agent's takeover belongs to. It may be heard just after the caller goes on."""
     if say.takeover is None:

@@ -81,7 +81,7 @@ def with_margins(
             if sample.metric in _TIMES and sample.value is None and unsure.took is not None:
                 bound = {"value": talk.timeline.ms(unsure.took), "is_lower_bound": True, "uncertainty_ms": line_ms}
                 samples[index] = sample.model_copy(update=bound)
-            elif sample.metric == unsure.metric and sample.metric not in _TIMES:
+            elif sample.metric in (unsure.metric, replies.caller_cut_off.name) and sample.metric not in _TIMES:
                 samples[index] = sample.model_copy(update={"uncertainty_ms": line_ms})  # so it may be 0 or 1
         doubts.append(talk.finding("simulator", unsure.at, unsure.why, step))
     return samples, faults, doubts

@@ -31,6 +31,7 @@ _PACKAGE = Path(__file__).parents[2]
 BUILT_IN = _PACKAGE / "builtin" if (_PACKAGE / "builtin").is_dir() else _PACKAGE.parent
 BATTERIES = BUILT_IN / "scenarios" / "batteries"
 TOOL_BATTERY, TOOL_VARIABLE = BATTERIES / "tools", "tool"
+CALLERS_BATTERY = BATTERIES / "callers.yaml"  # which needs Kokoro, and so runs only by its name
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,7 @@ class Library:
     def files(self, path: Path, *, with_personas: bool = False) -> list[Path]:
         """As `files_under`. A folder above the tool battery leaves it out, unless the run names a tool."""
         files, battery = files_under(path, with_personas=with_personas), TOOL_BATTERY.resolve()
+        files = [file for file in files if file == path or file.resolve() != CALLERS_BATTERY.resolve()]
         if TOOL_VARIABLE in self.variables or path.resolve() not in battery.parents:
             return files
         return [file for file in files if file.resolve().parent != battery]

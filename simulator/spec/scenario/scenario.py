@@ -12,6 +12,7 @@ from simulator.spec.loading.references import Origin
 from simulator.spec.loading.templates import with_stand_ins
 from simulator.spec.scenario.any_step import Step, takes_the_turn
 from simulator.spec.scenario.dialogue import DialogueStep, Respond
+from simulator.spec.scenario.groups import GroupRules
 from simulator.spec.scenario.history import History
 from simulator.spec.scenario.languages import foreign_language_in
 from simulator.spec.scenario.network import Echo, Network
@@ -68,6 +69,7 @@ class Scenario(Strict):
     steps: list[Step]
     thresholds: Thresholds = Field(default_factory=dict)
     reasons: dict[str, str] = Field(default_factory=dict)  # for thresholds, by metric
+    groups: GroupRules | None = None
 
     @classmethod
     def known_keys(cls) -> frozenset[str]:

@@ -9,6 +9,7 @@ function runPage(view, source, ...actions) {
   const heatMaps = run.scenarios.map((each) => heatMap(each, view.calls, source.callLink)).filter(Boolean);
   return [
     banner,
+    view.by_group && groupsSection(view.by_group, source),
     view.thresholds.length > 0 && section("Thresholds", thresholdList(view, source)),
     run.baseline && section("Against the baseline", baselineChanges(view, source)),
     view.groups.length > 0 && section("Findings", findingList(view, source)),

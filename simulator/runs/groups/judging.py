@@ -1,0 +1,61 @@
+"""A run's groups, and the verdict of a scenario that has rules for them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from simulator.runs.groups.comparison import groups_of
+from simulator.runs.groups.records import EVERYONE, CallerGroup, GroupMeasure, GroupRate
+from simulator.runs.results.result import RunResult, ScenarioResult
+
+_NO_GROUPS = "There are no groups to compare. That takes several personas, with different tags."
+_NO_HEARING = (
+    "Whether the agent misheard was not measured: it reported no transcript, and was not heard to ask for a line again "
+    'or to read a number back. To get its transcript, give the target a "collector".'
+)
+
+
+class GroupFault(NamedTuple):
+    scenario: str
+    group: CallerGroup
+    measure: GroupMeasure
+    rate: GroupRate
+    limit: float | None = None  # that it is beyond. None: it is worse than the others.
+
+
+def add_groups(result: RunResult) -> None:
+    """Where scenarios have rules for them, the groups are of those scenarios' calls alone."""
+    judged = _with_rules(result)
+    names = {each.name for each in judged or result.scenarios}
+    result.groups = groups_of([call for call in result.calls if call.scenario in names])
+    failed = {each.scenario for each in group_faults(result)}
+    for scenario in judged:
+        if scenario.name in failed:
+            scenario.verdict, scenario.reason = "fail", None
+        elif scenario.verdict == "pass" and (reason := _why_unsettled(result.groups)):
+            scenario.verdict, scenario.reason = "inconclusive", reason
+    if judged and result.groups and result.groups[0].calls and not result.groups[0].misheard:
+        result.warnings.append(_NO_HEARING)
+
+
+def group_faults(result: RunResult) -> Iterator[GroupFault]:
+    for scenario in _with_rules(result):
+        rules = scenario.terms.groups
+        assert rules
+        for group in result.groups:
+            for measure, rate in group.rates.items():
+                limit = rules.max_misheard if (group.tag, measure) == (EVERYONE, "misheard") else None
+                if rate and limit is not None and rate.rate > limit:
+                    yield GroupFault(scenario.name, group, measure, rate, limit)
+                elif rate and rate.is_worse and rules.none_worse:
+                    yield GroupFault(scenario.name, group, measure, rate)
+
+
+def _with_rules(result: RunResult) -> list[ScenarioResult]:
+    return [each for each in result.scenarios if each.terms.groups]
+
+
+def _why_unsettled(groups: list[CallerGroup]) -> str | None:
+    if not groups:
+        return _NO_GROUPS
+    unmeasured = [each.name for each in groups if not (each.answered or each.cut_off)]
+    return f"Nothing was measured for {', '.join(unmeasured)}." if unmeasured else None
