@@ -81,13 +81,23 @@ def test_a_translation_shows_the_dead_air_after_one_moment():
     assert [each.value for talk in talks for each in flow.dead_air_ms.measure(talk)] == [1000, 5000]
 
 
-def test_a_short_phrase_that_whisper_was_unsure_of_may_not_be_the_answer():
-    def is_only_a_bound(text, chance):
-        talk = conversation("ja", ("在庫はありますか", text), chances=(chance,))
-        return [each.is_lower_bound for each in replies.meaningful_latency_ms.measure(talk)]
+@pytest.mark.parametrize(
+    ("language", "text", "chance", "is_open"),
+    [
+        ("ja", "拝覚にいたします", 0.5, True),
+        ("hi", "जी सर बस एक मिना है,", 0.8, True),
+        ("ja", "在庫はございます", 0.9, False),
+        ("hi", "अभी स्टोक में नहीं है,", 0.8, False),
+    ],
+)
+def test_what_may_be_misheard_filler_gives_only_a_lower_bound(language, text, chance, is_open):
+    (reading,) = replies.meaningful_latency_ms.measure(conversation(language, ("A?", text), chances=(chance,)))
+    assert (reading.value, reading.is_lower_bound, reading.uncertainty > 5 * RATE) == (1000, is_open, is_open)
 
-    assert is_only_a_bound("拝覚にいたします", 0.5) == [True]
-    assert is_only_a_bound("在庫はございます", 0.9) == [False]
+
+def test_filler_that_a_short_pause_splits_is_still_filler():
+    said = ("ご注文の 状況を", 0.3, "確認 します", 2, "明日 届きます")
+    assert readings(replies.meaningful_latency_ms, *said, language="ja") == [4500]
 
 
 def test_shared_words_do_not_show_that_an_aside_was_answered():

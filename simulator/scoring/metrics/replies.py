@@ -5,22 +5,20 @@ from dataclasses import replace
 from itertools import combinations, takewhile
 from statistics import median
 
-from simulator.audio.phrase import Phrase
+from simulator.audio.phrase import Phrase, text_of
 from simulator.audio.samples import FRAME_MS, Samples
-from simulator.languages import language_for
 from simulator.scoring.checks.expectations import judge_expectations
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
 from simulator.scoring.metrics.definition import rate, timing
 from simulator.scoring.observations import MetricReading
-from simulator.scoring.rules.intelligibility import sureness
-from simulator.scoring.stock_phrases import STOCK_PHRASE_MS, asks_if_caller_is_there
-from simulator.scoring.vocabulary import is_filler, promises_more
-from simulator.tape.actions import IDLE_MS, InterruptAction, SayAction, WaitAction
+from simulator.scoring.real_answers import breaths_of_substance, may_be_no_answer
+from simulator.scoring.stock_phrases import asks_if_caller_is_there
+from simulator.scoring.vocabulary import promises_more
+from simulator.tape.actions import InterruptAction, SayAction, WaitAction
 
 _DECIDED_IN_PAUSE_MS = 300
 _TURNS_FOR_A_TREND = 3
-_SPELLED_WELL = 0.7  # the mean chance of Whisper's words
 A_LONG_SILENCE_MS = 10_000
 
 
@@ -72,14 +70,12 @@ def meaningful_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
     for say in _timed_turns(talk) if is_transcribed else ():
         phrases = [] if say.reply is None else talk.timeline.beginning_in(say.reply, say.listened_until)
         phrases[1:] = takewhile(lambda each: not asks_if_caller_is_there(each.text or "", talk.language), phrases[1:])
-        meant = next((phrase for phrase in phrases if phrase.text and not is_filler(phrase.text, talk.language)), None)
-        if meant and _may_be_no_answer(talk, meant, phrases):
-            yield replace(_latency(talk, say, meant.start), is_lower_bound=True)
-        elif meant or not phrases:
-            yield _latency(talk, say, meant.start if meant else None)
+        breaths = breaths_of_substance(phrases, talk.timeline)
+        if breaths or not phrases:
+            yield _until_its_answer(talk, say, breaths, phrases) if breaths else _latency(talk, say, None)
         elif phrases[-1].end > say.listened_until or not all(phrase.text for phrase in phrases):
             continue  # we cut it short, or could not make it out
-        elif not any(promises_more(phrase.text or "", talk.language) for phrase in phrases):
+        elif not any(promises_more(text, talk.language) for text in (text_of(phrases), *(p.english for p in phrases))):
             yield _latency(talk, say, say.reply)  # "Okay, thanks" can be a whole answer, and "one moment" cannot
         elif talk.was_waited_for(say, phrases[-1]):
             yield _latency(talk, say, None)
@@ -87,14 +83,15 @@ def meaningful_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
             yield replace(_latency(talk, say, talk.undisturbed_until(say)), is_lower_bound=True)
 
 
-def _may_be_no_answer(talk: Conversation, phrase: Phrase, reply: list[Phrase]) -> bool:
-    """A short phrase that may be filler which was misspelled, or an idle prompt for which there is no rule."""
-    own, samples = language_for(talk.language), talk.timeline.samples
-    if phrase.length >= samples(STOCK_PHRASE_MS):
-        return False
-    silence = min((phrase.start - each.end for each in reply if each.start < phrase.start), default=0)
-    is_garbled = own.matching.ignores_spaces and bool(phrase.chances) and sureness([phrase]) < _SPELLED_WELL
-    return is_garbled or (silence >= samples(IDLE_MS) and not own.stock_phrases)
+def _until_its_answer(
+    talk: Conversation, say: Exchange, meant: list[list[Phrase]], reply: list[Phrase]
+) -> MetricReading:
+    """Where its first words may be no answer, the time is uncertain up to the first that surely are one, if any."""
+    onset = meant[0][0].start
+    reading = _latency(talk, say, onset)
+    sure = next((each[0].start for each in meant if not may_be_no_answer(each, reply, talk.timeline)), None)
+    latest = max(onset, say.line.end + say.action.timeout, say.listened_until) if sure is None else sure
+    return replace(reading, uncertainty=(reading.uncertainty or 0) + latest - onset, is_lower_bound=sure is None)
 
 
 @timing(
