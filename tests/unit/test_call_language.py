@@ -242,8 +242,7 @@ def test_a_folder_leaves_out_a_battery_that_the_language_cannot_pass_and_says_so
 
 def test_such_a_battery_runs_by_its_name_with_a_warning():
     assert planned("batteries/delegation", language="sv").warnings == [
-        f"ringtest has no rule for {metric} in Swedish, so a threshold on it cannot pass."
-        for metric in ("meaningful_latency_ms", "early_claim_contradicted")
+        "ringtest has no rule for early_claim_contradicted in Swedish, so a threshold on it cannot pass."
     ]
 
 
