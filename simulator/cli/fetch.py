@@ -28,7 +28,7 @@ from simulator.speech.render import render_script, texts_to_voice
 from simulator.speech.sounds import talk_in
 from simulator.speech.unrendered import check_voice, render_line
 from simulator.speech.voices import PersonaVoice, prepare_voice
-from simulator.speech.whisper_files import larger_model, model_folder
+from simulator.speech.whisper_files import larger_model, model_folder, model_for
 from simulator.tape.tape import MAX_RECORDING_RATE
 
 _RATES = (g711.RATE, MAX_RECORDING_RATE)
@@ -125,8 +125,8 @@ def _fetch_recognisers(callers: Sequence[Persona], models: Models) -> None:
         plugins.check_recogniser(recogniser, None)  # not a vendor's, which has nothing to download and needs its key
         print(f"ok  recogniser {recogniser.plugin}", flush=True)
     languages = dict.fromkeys(each.language_code for each in callers)
-    for spoken in languages:
-        recognition.prepare(spoken)
+    for spoken in languages:  # one that Whisper does not know only costs its calls their transcripts
+        recognition.prepare(None if model_for(spoken) == model_for(None) else spoken)
     print("ok  Whisper", flush=True)
     for larger in sorted(filter(None, set(map(larger_model, languages)))):
         model_folder(larger)

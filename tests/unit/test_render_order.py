@@ -188,6 +188,15 @@ def test_a_line_that_fails_after_calls_were_placed_costs_only_its_own_call_and_t
     assert (studio.dials, result.calls[1].dialled_at) == (["dial a", "dial c"], None)
 
 
+def test_an_experiment_stops_after_a_round_with_such_a_line_and_keeps_its_calls(studio):
+    plan = plan_experiment("probe", [("x", TARGET)], [], OPTIONS, Document({}))
+    plan.scenarios = [loaded("a").scenario, loaded("garbled").scenario]
+    plan.params, plan.designs = plan.params * 2, plan.designs * 2
+    result = studio.placed(plan)
+    assert (result.verdict, [each.verdict for each in result.calls]) == ("error", ["pass", "error"])
+    assert result.error.startswith("A call could not be made ready: it only babbles")
+
+
 def test_a_cancel_keeps_the_calls_so_far_and_ends_the_rendering(studio):
     studio.stops_at = "call 0"
     result = studio.placed(planned(*(loaded(f"call {number}") for number in range(100))))
