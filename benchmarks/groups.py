@@ -50,7 +50,7 @@ def pipecat_example(folder: Path, at_once: int, persona: str | None) -> None:
             sys.exit("This needs a network namespace.")
         with example_agent(enter, "pipecat", folder, TO_THE_COLLECTOR):
             subprocess.run([*enter, *RINGTEST, "run", BATTERY, *options], cwd=ROOT, stdout=sys.stderr, check=False)
-    result = load_result(folder / "run")
+    result = load_result(folder / "run", "--out")
     print(*(each.replace("` ", "").replace(" `", "") for each in markdown_groups(result)), sep="\n\n")
     print(f"\nVerdict: {result.verdict}. {describe_statuses(call_statuses(result).values())}.")
     print(*reasons_for(result), sep="\n")
