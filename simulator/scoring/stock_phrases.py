@@ -96,7 +96,8 @@ def asks_if_caller_is_there(text: str, language: str | None) -> bool:
 def only_calls_out(text: str, line: str, language: str | None) -> bool:
     """ "Hello?" answers nothing but another hello."""
     phrases, words = read(StockPhrases, text, language)
-    is_a_call = is_a_question(text, language) and bool(phrases.calls_out.fullmatch(words))
+    is_asking = is_a_question(text, language) or asks_if_caller_is_there(text, language)  # the mark is often left out
+    is_a_call = is_asking and bool(phrases.calls_out.fullmatch(words))
     return is_a_call and word_count(line) > 2 and not asks_if_caller_is_there(line, language)
 
 

@@ -147,6 +147,23 @@ def test_a_promised_lookup_is_not_the_answer(said, latency_ms):
     assert readings(replies.meaningful_latency_ms, *said) == [latency_ms]
 
 
+@pytest.mark.parametrize(
+    ("said", "answered"),
+    [
+        ((WAIT, 7), 0),
+        ((WAIT, 4, "Are you still there?"), 0),
+        ((WAIT, 4), 1),
+        ((WAIT, 4, "I am still here."), 1),
+        ((WAIT, 12, HOURS), 1),
+        ((WAIT, 4, "Are you still there?", 1, HOURS), 1),
+        ((WAIT, 1, "", 7), 1),
+        (("Okay, thank you.", 7), 1),
+    ],
+)
+def test_one_moment_is_no_reply_once_the_agent_has_had_its_time(said, answered):
+    assert readings(replies.answered, *said) == [answered]
+
+
 def test_a_lookup_that_the_caller_did_not_wait_out_took_at_least_that_long():
     assert readings(replies.meaningful_latency_ms, "One moment.") == [4600]
 

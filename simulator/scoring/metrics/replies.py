@@ -13,6 +13,7 @@ from simulator.scoring.exchanges import Exchange
 from simulator.scoring.metrics.definition import rate, timing
 from simulator.scoring.observations import MetricReading
 from simulator.scoring.real_answers import breaths_of_substance, may_be_no_answer
+from simulator.scoring.rules.stalling import broken_promises
 from simulator.scoring.stock_phrases import asks_if_caller_is_there
 from simulator.scoring.vocabulary import promises_more
 from simulator.tape.actions import InterruptAction, SayAction, WaitAction
@@ -157,12 +158,15 @@ def _latency(talk: Conversation, exchange: Exchange, onset: Samples | None) -> M
 
 @rate("line that needs a reply", "Lines that got a reply", "higher")
 def answered(talk: Conversation) -> Iterator[MetricReading]:
+    promises = broken_promises(talk)
     for exchange in talk.exchanges:
         if not exchange.judges_reply or exchange.may_be_a_prompt:
             continue
         action, end = exchange.action, exchange.line.end
         stopped = "Went mute after an interrupt. " if exchange.outcome == "yielded" else ""
-        if exchange.answered:
+        if exchange in promises:
+            fault = f'{stopped}Never answered {exchange.quoted} It only said "{text_of(promises[exchange])}"'
+        elif exchange.answered:
             fault = None
         elif exchange.prompted:
             fault = f'{stopped}Gave no reply to {exchange.quoted} It only asked "{exchange.prompted}"'
