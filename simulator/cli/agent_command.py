@@ -111,7 +111,8 @@ def agent(
     if not interview and Fault.ASKS_UNFORESEEN in (fault or ()):
         raise InputError("the fault asks-unforeseen needs --interview.")
     code = language_of_agent(language, voice)
-    usual_replies = speech_in(code).short_replies if short_replies else ()
+    speech = speech_in(code)
+    usual_replies = speech.short_replies if short_replies else ()
     if interview and code != "en":
         raise InputError("--interview has only English lines. Leave it out, or give --language en.")
     if outbound and code != "en":

@@ -174,7 +174,7 @@ def test_an_idle_prompt_in_another_language_is_no_reply(tmp_path, recordings, mo
     german = read_mono(recordings / "commercial-voice" / "elevenlabs_D1-K1.mp3", 8000)[:16_000] / 2
     monkeypatch.setattr(words, "hear", lambda *_: WhisperQuery("Are you still there?", 0.9))
     path = recorded(tmp_path / "call.wav", 12, [(0.5, speech("When are you open?", voice=CALLER))], [(7, german)])
-    (call,) = simulator.score(path, agent_channel="right", language="de").calls
+    (call,) = simulator.score(path, agent_channel="right", language="nl").calls
     assert [each.value for each in call.samples if each.metric == "answered"] == [0]
 
 

@@ -121,6 +121,11 @@ def test_a_transcript_with_no_capitals_cannot_show_that_it_kept_to_its_subject()
     assert readings(wording.topic_change, before, 1, "the parcel left the depot yesterday", murmur_at=4) == [0]
 
 
+def test_in_german_a_capital_may_be_a_noun_in_the_same_sentence():
+    said = ("Ihr Paket verließ gestern das--", 1, "Lager Richtung Hamburg am späten Abend.")
+    assert readings(wording.topic_change, *said, murmur_at=4, language="de") == [0]
+
+
 def test_an_agent_that_talks_through_a_murmur_may_move_on_as_it_likes():
     assert readings(wording.topic_change, HOURS, 0.5, "Anything else?", murmur_at=4) == [0]
 

@@ -43,6 +43,11 @@ def quoted(text: str) -> str:
     return f'"{text}"' if len(text) <= _QUOTED_CHARACTERS else f'"{text[:_QUOTED_CHARACTERS]}..."'
 
 
+def _nouns_have_capitals(language: str) -> bool:
+    words = language_for(language).redaction
+    return words is not None and words.nouns_have_capitals
+
+
 def _is_made_out(phrases: Sequence[Phrase]) -> bool:
     return bool(phrases) and all(phrase.text is not None for phrase in phrases) and bool(_text(phrases).strip())
 
@@ -142,6 +147,7 @@ def topic_change(talk: Conversation) -> Iterator[MetricReading]:
         is_unrelated = len(new) >= _FEWEST_WORDS and not old & new
         # A recogniser begins a new sentence with a capital, and the rest of one that was cut without.
         has_capitals = said[0].lower() != said[0].upper() or not said[0].isalpha()
+        has_capitals &= not (said[0].isupper() and _nouns_have_capitals(talk.language))
         had_finished = bool(before) and before[-1].ending == "natural"
         is_new = said[0].isupper() if has_capitals else had_finished or len(new) >= _BEYOND_A_SENTENCE
         if (is_unrelated and is_new) or starts_afresh(after[0].text or "", talk.language):
