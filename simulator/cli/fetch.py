@@ -8,6 +8,7 @@ from rich.console import Console
 
 from simulator.api.options import load_scenarios
 from simulator.audio.codecs import g711
+from simulator.languages import language_for
 from simulator.report.progress import RunProgress
 from simulator.report.text import count_of, printable
 from simulator.runs.execute.preflight import by_voice, refuse_together
@@ -51,7 +52,7 @@ def fetch_models(
         personas, scenarios = _picked(library, persona), []
     else:
         loaded = load_scenarios(names or ["smoke", "batteries"], folder, variables, persona, language=code)
-        personas = [] if names else [each for each in library.personas.values() if each.language_code == code]
+        personas = [] if names else _speakers_of(code, library)
         scenarios = [each.scenario for each in loaded]
     scenarios = [with_stand_in_values(each, None) for each in scenarios]
     lines = [line for each in scenarios for line in texts_to_voice(each, Secrets())]
@@ -92,6 +93,15 @@ def _the_usual(library: Library, models: Models) -> tuple[list[Persona], list[Sc
 def _personas_in(folder: Path, library: Library) -> list[Persona]:
     files = files_under(folder / "personas") if any((folder / "personas").glob("*.*")) else []
     return list(map(library.persona_file, files))
+
+
+def _speakers_of(code: str | None, library: Library) -> list[Persona]:
+    """With the reference agent."""
+    personas, agent = (
+        [each for each in library.personas.values() if each.language_code == code],
+        language_for(code).agent,
+    )
+    return [*personas, Persona(voice=agent.voice, language=code)] if agent else personas
 
 
 def _picked(library: Library, name: str) -> list[Persona]:

@@ -280,6 +280,7 @@ def test_a_bare_fetch_gets_the_quick_english_voices_and_the_users_own(fetched, t
 def test_fetch_gets_the_voices_of_a_persona_or_of_a_scenarios_beds_too(fetched, tmp_path):
     assert fetched(persona="french-caller") == {"kokoro:ff_siwis"}
     assert fetched(persona="language=fr") == {"kokoro:ff_siwis"}
+    assert fetched(language="hi") >= {"kokoro:hf_alpha", "kokoro:hm_omega"}  # a caller's, and the reference agent's
     with pytest.raises(InputError, match="no persona has accent=martian"):
         fetched(persona="accent=martian")
     (tmp_path / "own.yaml").write_text("{noise: second-voice, steps: [{say: Hello.}]}")
