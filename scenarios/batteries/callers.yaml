@@ -42,3 +42,4 @@ retries: 1
 groups:
   none_worse: true
   max_misheard: 25%
+  misheard_is_optional: true # an agent may report no transcript, and read nothing back

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simulator.audio.samples import Signal
+from simulator.processes import usable_cores
 from simulator.spec.errors import InputError, unknown
 from simulator.spec.readers import named_file, text_of_error
 from simulator.spec.scenario.kokoro_voices import PUBLISHED, own_locale
@@ -24,6 +25,7 @@ _MODEL = HubFiles(
     _REPOSITORY, _COMMIT, (_TOKENIZER, _NETWORK), "679538d2dd2b3eebfdf696fe5e04bf04019fdb5ce32258b508929cd275265d5f"
 )
 _RATE = 24_000
+_MOST_THREADS = 4  # it renders during calls, and must not use up a container's share of a large host
 _STYLE_SHAPE = (510, 1, 256)  # a voice has one style for each length of sentence
 _MAX_PHONEMES = 300  # it takes 510, but rushes through a sentence that is nearly so long
 
@@ -121,7 +123,8 @@ def _model() -> _Model:
     if_offline = f"put its {_TOKENIZER} and {_NETWORK} in a folder named kokoro, inside RINGTEST_VOICES"
     folder = own.parents[1] if own else files_from_hub(_MODEL, "the Kokoro model", if_offline)
     try:
-        return _Model(onnx_session(folder / _NETWORK), json.loads((folder / _TOKENIZER).read_bytes())["model"]["vocab"])
+        session = onnx_session(folder / _NETWORK, min(_MOST_THREADS, usable_cores()))
+        return _Model(session, json.loads((folder / _TOKENIZER).read_bytes())["model"]["vocab"])
     except Exception as error:  # onnxruntime's errors share no base class
         why = text_of_error(error, folder)
         raise InputError(f"{named_file(folder)}: does not hold Kokoro's {_TOKENIZER} and {_NETWORK}: {why}") from None

@@ -127,6 +127,14 @@ def test_without_evidence_mishearing_is_not_measured():
     assert "Whether the agent misheard was not measured" in result.warnings[-1]
 
 
+def test_a_limit_on_mishearing_does_not_pass_without_evidence():
+    scenario = STEPS | {"matrix": {"persona": ["nurse", "landlord"]}, "groups": {"max_misheard": "25%"}}
+    result = run_of(lambda call: {"asked_again": 0}, plan_for(scenario))
+    (cause,) = causes_of(result)
+    assert (result.verdict, result.warnings) == ("inconclusive", [])
+    assert "Whether the agent misheard was not measured" in cause.detail
+
+
 def test_an_agent_that_asks_some_callers_again_gives_a_lower_bound_for_all():
     result = run_of(lambda call: {"asked_again": int(call.tags["phone"] == "distant")})
     clear = group(result, "phone: clear").misheard

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from simulator.runs.groups.comparison import groups_of
 from simulator.runs.groups.records import EVERYONE, CallerGroup, GroupMeasure, GroupRate
 from simulator.runs.results.result import RunResult, ScenarioResult
+from simulator.spec.scenario.groups import GroupRules
 
 _NO_GROUPS = "There are no groups to compare. That takes several personas, with different tags."
 _NO_HEARING = (
@@ -31,9 +32,10 @@ def add_groups(result: RunResult) -> None:
     for scenario in judged:
         if scenario.name in failed:
             scenario.verdict, scenario.reason = "fail", None
-        elif scenario.verdict == "pass" and (reason := _why_unsettled(result.groups)):
+        elif scenario.verdict == "pass" and (reason := _why_unsettled(result.groups, scenario.terms.groups)):
             scenario.verdict, scenario.reason = "inconclusive", reason
-    if judged and result.groups and result.groups[0].calls and not result.groups[0].misheard:
+    is_unsaid = judged and all(each.reason != _NO_HEARING for each in judged)
+    if is_unsaid and result.groups and result.groups[0].calls and not result.groups[0].misheard:
         result.warnings.append(_NO_HEARING)
 
 
@@ -54,8 +56,10 @@ def _with_rules(result: RunResult) -> list[ScenarioResult]:
     return [each for each in result.scenarios if each.terms.groups]
 
 
-def _why_unsettled(groups: list[CallerGroup]) -> str | None:
+def _why_unsettled(groups: list[CallerGroup], rules: GroupRules | None) -> str | None:
     if not groups:
         return _NO_GROUPS
-    unmeasured = [each.name for each in groups if not (each.answered or each.cut_off)]
-    return f"Nothing was measured for {', '.join(unmeasured)}." if unmeasured else None
+    if unmeasured := [each.name for each in groups if not (each.answered or each.cut_off)]:
+        return f"Nothing was measured for {', '.join(unmeasured)}."
+    needs_hearing = rules and rules.max_misheard is not None and not rules.misheard_is_optional
+    return _NO_HEARING if needs_hearing and not groups[0].misheard else None
