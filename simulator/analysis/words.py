@@ -19,6 +19,7 @@ from simulator.scoring.rules.answered_by import first_speech, has_beeped
 from simulator.scoring.rules.false_starts import begun_in_pauses
 from simulator.scoring.rules.late_replies import possible_prompt
 from simulator.scoring.rules.opening import parts_of
+from simulator.scoring.rules.stalling import possible_promises
 from simulator.scoring.stock_phrases import STOCK_PHRASE_MS
 from simulator.spec.errors import InputError
 from simulator.spec.scenario.expectation import WORD_CHECKS
@@ -84,7 +85,16 @@ def with_words(talk: Conversation, audio: Signal, options: AnalysisOptions) -> C
     with suppress(InputError):  # with no model, the sound has the last word
         add([timeline.beginning_in(0, distracted_until), _possible_prompts(talk), _possible_false_starts(talk)])
         add([_odd_opening(talk), *_around_open_pauses(talk), said_to_a_machine(talk)])
-    return with_translations(talk.having(phrases=[heard.get(phrase, phrase) for phrase in timeline.phrases]), audio)
+    talk = talk.having(phrases=[heard.get(phrase, phrase) for phrase in timeline.phrases])
+    talk = _with_promises_heard_alone(talk, audio) if heard and not options.recogniser else talk
+    return with_translations(talk, audio)
+
+
+def _with_promises_heard_alone(talk: Conversation, audio: Signal) -> Conversation:
+    """Given one phrase several times in a pack, Whisper drops one, or joins its words to those of the next."""
+    rate, language = talk.tape.rate, talk.tape.language
+    alone = {each: transcribe(audio, rate, [each], language)[0] for each in possible_promises(talk)}
+    return talk.having(phrases=[alone.get(each, each) for each in talk.timeline.phrases]) if alone else talk
 
 
 def with_translations(talk: Conversation, audio: Signal) -> Conversation:

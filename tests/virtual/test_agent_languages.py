@@ -62,9 +62,10 @@ def test_it_renders_only_the_phrases_that_it_can_come_to_say():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("fault", "finding"), [(Fault.ONLY_PROMPTS, "It only asked"), (Fault.ONLY_STALLS, 'It only said "Un momento')]
+    ("fault", "finding"), [(Fault.ONLY_PROMPTS, "It only asked"), (Fault.ONLY_STALLS, "Never answered")]
 )
 def test_a_spanish_agent_that_never_answers_fails_a_battery(tmp_path, fault, finding):
-    variables = narrowed("es", "batteries/backchannel") | {"moment": "700ms"}
-    result = LanguageTrial("es", "batteries/backchannel", fault, variables).run(tmp_path)
+    """Whisper hears this agent's phrases badly: it misspells one, and in a pack it drops repeats of the other."""
+    variables = narrowed("es", "batteries/barge-in")
+    result = LanguageTrial("es", "batteries/barge-in", fault, variables, seed=100).run(tmp_path)
     assert (result.verdict, finding in findings_of(result)) == ("fail", True)

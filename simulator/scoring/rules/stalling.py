@@ -1,6 +1,6 @@
 """An agent that says "one moment" and never answers has made a sound in time, but has not replied."""
 
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from simulator.audio.phrase import Phrase, english_of
 from simulator.audio.samples import Span
@@ -8,8 +8,8 @@ from simulator.audio.timeline import BREATH_MS
 from simulator.scoring.checks.expectations import judge_expectations
 from simulator.scoring.conversation import Conversation
 from simulator.scoring.exchanges import Exchange
-from simulator.scoring.stock_phrases import asks_if_caller_is_there
-from simulator.scoring.vocabulary import asks_caller_to_wait, is_a_question
+from simulator.scoring.stock_phrases import STOCK_PHRASE_MS, asks_if_caller_is_there
+from simulator.scoring.vocabulary import asks_caller_to_wait, is_a_question, promises_more
 from simulator.spec.scenario.expectation import RUBRIC_CHECKS
 
 
@@ -24,6 +24,18 @@ def broken_promises(talk: Conversation) -> dict[Exchange, list[Phrase]]:
     if any(check.is_met and check.kind not in RUBRIC_CHECKS for check in judge_expectations(talk)):
         return {}
     return {line: promise for line, promise in replies.items() if _had_its_time(talk, line, promise[-1])}
+
+
+def possible_promises(talk: Conversation) -> list[Phrase]:
+    """Short replies whose words are all that keeps the agent from that fault."""
+    replies = {line: _reply(talk, line) for line in talk.lines if _was_heard_out(talk, line)}
+    phrases, longest = list(chain(*replies.values())), talk.timeline.samples(STOCK_PHRASE_MS)
+    if not all(each.text is not None and each.length < longest for each in phrases):
+        return []
+    has_waited = any(_had_its_time(talk, line, reply[0]) for line, reply in replies.items())
+    if not (has_waited and any(promises_more(each.text or "", talk.language) for each in talk.timeline.phrases)):
+        return []
+    return [phrase for line, reply in replies.items() if not _promise(talk, line) for phrase in reply]
 
 
 def _reply(talk: Conversation, line: Exchange) -> list[Phrase]:
