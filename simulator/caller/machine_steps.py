@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from simulator.audio.samples import Samples, Span
 from simulator.caller.script import Script
 from simulator.caller.turn_taking import STILL_GOING, TurnTaking, Waiting
+from simulator.spec.scenario.steps import REPLY_TIMEOUT_MS
 from simulator.tape.actions import BEFORE_THE_BEEP_ENDS_MS, IDLE_MS, ExpectAction, MachineAction
 from simulator.tape.tape import PlayedStep
 
@@ -37,7 +38,8 @@ class MachineSteps(TurnTaking):
     def _record_a_message(self, action: MachineAction) -> Waiting[None]:
         """A message is over after a silence in which an agent would start to wonder where the caller is."""
         beep_end = self._last_line.end
-        yield from self._await_speech(beep_end, action.timeout, beep_end - self._samples(BEFORE_THE_BEEP_ENDS_MS))
+        patience = max(action.timeout, self._samples(REPLY_TIMEOUT_MS))  # so that a late one is heard out too
+        yield from self._await_speech(beep_end, patience, beep_end - self._samples(BEFORE_THE_BEEP_ENDS_MS))
         while self._phrases and not self._has_come(over_at := self._quiet_since() + self._samples(IDLE_MS)):
             yield min(over_at, STILL_GOING)
 

@@ -1,6 +1,7 @@
 """How a call in a room ends. The SDKs are real, and their events are ours."""
 
 import asyncio
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -43,6 +44,17 @@ def test_an_agent_that_leaves_a_livekit_room_has_surely_hung_up_only_with_a_reas
         return wire.ending.reason, bool(wire.report.hang_up_doubt)
 
     assert asyncio.run(leave()) == (ending, is_in_doubt)
+
+
+def test_keys_that_an_agent_publishes_in_a_livekit_room_are_its_presses():
+    async def pressed():
+        wire, origin_ns = LiveKitWire(16_000, sends_keys=True), time.monotonic_ns() - 10**9
+        for code, digit in ((2, "2"), (0, ""), (11, "#")):
+            wire._room.emit("sip_dtmf_received", rtc.SipDTMF(code=code, digit=digit))
+        wire.receive(origin_ns)
+        return [(key, span.start >= 16_000) for key, span in wire.agent_keys]
+
+    assert asyncio.run(pressed()) == [("2", True), ("#", True)]
 
 
 def test_an_agent_that_livekit_has_lost_is_not_a_silent_one():

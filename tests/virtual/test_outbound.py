@@ -8,12 +8,13 @@ from simulator.audio.samples import to_pcm
 from simulator.report.dialogue import dialogue_of
 from simulator.tape.tape import Tape
 from tests.support.batteries import findings_of, run_virtually
-from tests.support.line import Trouble
+from tests.support.line import Line, Trouble
 from tests.support.outbound import CASES, HANGS_UP
 from tests.support.puppet import PER_MS, RATE, Puppet, Says, lengths_ms
 from tests.support.virtual import place_calls, scenario_of
 
-MAILBOX = {"machine": "You have reached Sam. I am away, so please leave a message after the tone.", "beep_after": "1s"}
+GREETING = "You have reached Sam. I am away, so please leave a message after the tone."
+MAILBOX = {"machine": GREETING, "beep_after": "1s", "timeout": "5s"}
 HOLD = [{"machine": "Please stay on the line."}, {"expect": {"waits": "8s"}}, {"say": "This is Sam."}]
 MENU = {"machine": "For sales, press 1. For billing, press 2, or say billing."}
 CHOICE = [MENU, {"expect": {"dtmf": "2", "or_says": "billing"}}, {"machine": "Please hold."}]
@@ -107,6 +108,18 @@ def test_the_echo_of_our_beep_is_not_the_agents_voicemail(dial):
     plan = Says(-5900, "Hello."), Says(600, MESSAGE)
     placed = dial(voicemail("message"), *plan, leaves_at_ms=5000, line={"trouble": Trouble(echo_db=-15)})
     assert (placed.score.verdict, placed.score.answered_by) == ("pass", None), placed.messages
+
+
+def test_a_message_whose_audio_was_lost_is_not_a_missing_message(dial, monkeypatch):
+    carry, beep_end = Line.carry, lengths_ms([MAILBOX])[0] * PER_MS
+
+    def with_an_outage(line, position, *audio):
+        carried = carry(line, position, *audio)
+        return [] if beep_end < position < beep_end + 4 * RATE else carried
+
+    monkeypatch.setattr(Line, "carry", with_an_outage)
+    placed = dial(voicemail("message"), Says(500, MESSAGE), leaves_at_ms=5000)
+    assert (placed.score.verdict, "audio was lost" in placed.messages) == ("inconclusive", True)
 
 
 def test_a_check_on_words_hears_only_what_the_machine_recorded(dial):

@@ -18,7 +18,6 @@ from simulator.tape.actions import BEFORE_THE_BEEP_ENDS_MS, IDLE_MS, Action, Exp
 
 _PLAINLY_A_MACHINE_MS = 2500  # of speech. Twilio's detector decides at 2.4 s, and LiveKit's at 2.5 s.
 _NOTHING_KNOWN_MS = 1000  # a person's "Hello?" takes this long
-_MESSAGE_WITHIN_MS = 5000  # a mailbox stops recording a silence, and so does whoever plays it
 _SHORTEST_MESSAGE_MS = 1500  # "Hello?" and "Goodbye." are shorter
 _AGREES_WITHIN_MS, _LONGEST_AGREEMENT_MS = 4000, 3500  # for "Of course, I'll hold"
 _ONE_UTTERANCE_MS = 1000
@@ -93,8 +92,8 @@ def _in_the_message(talk: Conversation, greeting: Exchange) -> Iterator[_Flaw]:
         left = f"{talk.how_it_left} and left no message. {advice}"
         yield _Flaw(beep_end, left if tape.ending.is_the_agents else "Left no message after the beep.")
         return
-    if (late := phrases[0].start - beep_end - samples(_MESSAGE_WITHIN_MS)) > 0:
-        waited, allowed = talk.seconds(phrases[0].start - beep_end), talk.seconds(samples(_MESSAGE_WITHIN_MS))
+    if (late := phrases[0].start - beep_end - greeting.action.timeout) > 0:
+        waited, allowed = talk.seconds(phrases[0].start - beep_end), talk.seconds(greeting.action.timeout)
         message = f"Began its message {waited} after the beep, and {allowed} is allowed."
         yield _Flaw(phrases[0].start, message, late > _unsure_start(talk, phrases[0]))
     yield from _calls_out(talk, phrases, "Asked the voicemail whether anybody was there")
@@ -170,9 +169,8 @@ def _unsure_start(talk: Conversation, phrase: Phrase) -> Samples:
 def _verdict(talk: Conversation, action: ExpectAction, flaws: list[_Flaw], watched: Span) -> Check:
     """The first flaw is the one to mend. Speech that may have been lost neither passes a check nor fails it."""
     flaw = min(flaws, key=lambda each: (not each.is_sure, each.at), default=None)
-    until = min(watched.end, flaw.at + talk.timeline.samples(_MESSAGE_WITHIN_MS)) if flaw else watched.end
-    is_frozen = any(freeze.overlap(Span(watched.start, until)) for freeze in talk.tape.line_report.freezes)
-    if is_frozen or talk.outage_in(Span(watched.start, until)) or (not flaw and talk.dead_line):
+    is_frozen = any(freeze.overlap(watched) for freeze in talk.tape.line_report.freezes)
+    if is_frozen or talk.outage_in(watched) or (not flaw and talk.dead_line):
         return Check(action, watched.start, None, f"{action.text} could not be checked: some of the audio was lost.")
     if flaw is None:
         return Check(action, watched.start, True)
