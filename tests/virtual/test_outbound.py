@@ -59,7 +59,7 @@ def voicemail(wanted):
 
 
 def test_a_healthy_agent_passes_them_all(tmp_path):
-    result = run_virtually(tmp_path, "outbound", outbound="message")
+    result = run_virtually(tmp_path, "outbound", outbound="message", response_ms=500)
     assert ([each.verdict for each in result.calls], findings_of(result)) == (["pass"] * 6, "")
     shown = "\n".join(str(line) for each in result.calls for line in dialogue_of(each))
     assert "after the beep. [beep] (machine)" in shown
