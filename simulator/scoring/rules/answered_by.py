@@ -22,7 +22,7 @@ _NAMES: dict[Answerer, str] = {
 }
 
 
-class Machine(NamedTuple):
+class NotAnAgent(NamedTuple):
     kind: Answerer
     at: Samples
     words: str = ""
@@ -45,27 +45,27 @@ def has_beeped(talk: Conversation) -> bool:
     return any(0 <= beep.start - phrase.end < samples(_BEEPS_WITHIN_MS) for beep in beeps for phrase in speech)
 
 
-def machine_that_answered(talk: Conversation) -> Machine | None:
+def machine_that_answered(talk: Conversation) -> NotAnAgent | None:
     speech, opening = first_speech(talk), talk.opening
     words, english = text_of(speech), english_of(speech)
     has_conversed = any(line.reply is not None and not line.may_be_a_prompt for line in talk.lines)
     first_reply = next((line.reply for line in talk.lines if line.reply is not None), talk.tape.length)
     refusal = refusal_in([tone for tone in talk.observed.tones if tone.start < first_reply], talk.tape.rate)
     if refusal and refusal[0] == "announcement":
-        return Machine("announcement", refusal[1].start, words)
+        return NotAnAgent("announcement", refusal[1].start, words)
     # A network also plays a busy tone once an agent has hung up.
     was_greeted_first = refusal and opening.greeting and opening.greeting.start <= refusal[1].start
     if refusal and not has_conversed and (refusal[0] == "fax" or not was_greeted_first):
-        return Machine(refusal[0], refusal[1].start)
+        return NotAnAgent(refusal[0], refusal[1].start)
     if not speech:
         only_rang = opening.ringback and not talk.timeline.phrases
-        return Machine("ringback", opening.ringback[0].start) if only_rang else None
+        return NotAnAgent("ringback", opening.ringback[0].start) if only_rang else None
     beeped = has_beeped(talk)
     is_left_alone = bool(talk.lines) and talk.lines[0].answered is False
     is_recording = beeped and is_left_alone and not asks_for_the_caller(english, talk.language)
     if is_recording or is_a_mailbox(english, talk.language, has_beeped=beeped):
-        return Machine("voicemail", speech[0].start, words)
-    return Machine("announcement", speech[0].start, words) if is_an_announcement(english, talk.language) else None
+        return NotAnAgent("voicemail", speech[0].start, words)
+    return NotAnAgent("announcement", speech[0].start, words) if is_an_announcement(english, talk.language) else None
 
 
 def played_before_a_refusal(talk: Conversation) -> str:
