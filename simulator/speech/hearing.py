@@ -80,11 +80,13 @@ def fits(clip: Signal, language: str | None, texts: Sequence[str], larger: str |
 
 def chance_of_a_full_stop(speech: Signal, last_phrase: Samples, rate: int, language: str | None) -> float | None:
     """How likely Whisper finds it that the speech ends where its sentence does. None if it hears no words."""
-    encoded = _encoded(resample(speech, rate, RATE).astype(np.float32).tobytes(), model_for(language))
+    clip = resample(speech, rate, RATE).astype(np.float32)
+    encoded = _encoded(clip.tobytes(), model_for(language))
     tokenizer = encoded.tokenizer(language)
     text = tokenizer.decode(encoded.read(tokenizer).sequences_ids[0])
     marks = "\u3002\uff1f\uff01" if text.endswith(tuple("\u3002\uff1f\uff01")) else ".?!"
-    if not (words := tokenizer.encode(text.rstrip(f"{marks},-\u2026 "))):
+    # Words that it is stuck on never end, whatever the speech did.
+    if is_stuck(text, clip) or not (words := tokenizer.encode(text.rstrip(f"{marks},-\u2026 "))):
         return None
     first = encoded.align(tokenizer, words + tokenizer.encode(marks[0]))
     words_end = min(step for token, step in first.alignments if token >= len(words))

@@ -1,5 +1,7 @@
 """The reference agent speaks a language from its file, and its faults are caught there."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from simulator.agent.phrases import needed_phrases, speech_in
@@ -8,8 +10,10 @@ from simulator.agent.voice import persona_of, render_clips
 from simulator.cli import agent as agent_cli
 from simulator.cli.app import app
 from simulator.spec.errors import InputError
+from simulator.speech import hearing
 from tests.support.batteries import findings_of
 from tests.support.languages import LanguageTrial, narrowed
+from tests.support.sound import speech
 
 
 @pytest.fixture
@@ -58,6 +62,19 @@ def test_it_renders_only_the_phrases_that_it_can_come_to_say():
     assert render_clips(AgentSettings(**own), 8000).stock == {}
     assert needed_phrases(AgentSettings(language="de", lookup_ms=1, **own)) == {"filler": speech_in("de").filler}
     assert needed_phrases(AgentSettings(faults=frozenset([Fault.ONLY_PROMPTS]), **own)).keys() == {"prompt"}
+
+
+@pytest.mark.slow
+def test_words_that_whisper_is_stuck_on_do_not_show_an_unfinished_sentence(monkeypatch):
+    said = speech("We are open on weekdays until four.")
+    assert hearing.chance_of_a_full_stop(said, 0, 8000, "en") > 0.5
+    read = hearing._Encoded.read
+
+    def stuck(encoded, tokenizer):
+        return SimpleNamespace(sequences_ids=[read(encoded, tokenizer).sequences_ids[0][:3] * 30])
+
+    monkeypatch.setattr(hearing._Encoded, "read", stuck)
+    assert hearing.chance_of_a_full_stop(said, 0, 8000, "en") is None
 
 
 @pytest.mark.slow
