@@ -116,13 +116,15 @@ def _script_of(
         with _kept_secret(step.transcript, secrets):
             return MixedSound(clip_of(step, scenario.persona, rate, models), gain(step.gain_db))
 
-    def spoken(index: int, step: Spoken) -> SpokenAction:
-        step = _as_said(step, scenario.persona, secrets)
+    def spoken(index: int, written: Spoken) -> SpokenAction:
+        step = _as_said(written, scenario.persona, secrets)
         placed, later = line(step), scenario.steps[index + 1 :]
         action = _with_gap(_spoken_action(index, step, placed.clip, rate), gaps[index], rate)
         is_added_to = _is_added_to(scenario.steps[index:] if isinstance(step, Retry) else later)
         expects_reply = action.expects_reply and not is_added_to
         action = replace(action, other_replies=_signals_expected(later), expects_reply=expects_reply)
+        if isinstance(action, SayAction):
+            action = _with_its_source(action, written)
         if isinstance(action, MachineAction):
             checks = takewhile(lambda each: isinstance(each, Expect), later)
             action = replace(action, takes_a_message=any(cast(Expect, each).expect.voicemail for each in checks))
@@ -140,7 +142,7 @@ def _script_of(
             said = None
             if isinstance(rule, Spoken):
                 placed = line(as_said := _as_said(rule, scenario.persona, secrets))
-                said = _answer_of(answer, as_said, placed.clip, rate)
+                said = _with_its_source(_answer_of(answer, as_said, placed.clip, rate), rule)
                 said = replace(said, rule=number, timeout=samples_in(rule.timeout, rate))
                 lines[said] = placed
             rules.append(ReplyRule(_condition(rule.when), said, rule.once))
@@ -204,7 +206,8 @@ def render_answer(
     with _kept_secret(step.text, secrets), off_the_disk():
         clip = _clip(as_said, persona, rate, models)
     loudest = CEILING / float(np.abs(clip.signal).max())
-    return _answer_of(answer, as_said, clip, rate), sound_of(clip, min(1, loudest) * gain(-turned_down_db))
+    said = _with_its_source(_answer_of(answer, as_said, clip, rate), step)
+    return said, sound_of(clip, min(1, loudest) * gain(-turned_down_db))
 
 
 def _takes_habits(step: Spoken) -> TypeGuard[Say]:
@@ -218,6 +221,10 @@ def _as_said(step: Spoken, persona: Persona, secrets: Secrets) -> Spoken:
     if not (persona.habits and _takes_habits(step)) or secrets.are_in(step.say):
         return step
     return step.model_copy(update={"say": with_habits(step.say, persona)})
+
+
+def _with_its_source(said: SayAction, written: Spoken) -> SayAction:
+    return said if said.text == written.transcript else replace(said, written=written.transcript)
 
 
 @contextmanager

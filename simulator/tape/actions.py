@@ -122,6 +122,7 @@ class SayAction(_SpokenFields):
     kind: Literal["say"] = "say"
     rule: int | None = None  # of the `respond` step that chose this line
     improvised: str = ""  # this line as the model wrote it, with its secrets unfilled
+    written: str = ""  # this line before the persona's habits, if they changed it
     overlay: Span | None = None  # the sound of its `meanwhile`, from the line's start
     file: Span | None = None  # of a line that is played whole: the ends of its file, from the line's start
 

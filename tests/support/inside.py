@@ -25,10 +25,10 @@ def tool(name, at, args=None, source="stand_in", **more):
     return ToolCall(source, name, args, at, **{"end": at + 100} | more)
 
 
-def talk_of(steps, *tool_calls, heard=(), length=None, **inside):
+def talk_of(steps, *tool_calls, heard=(), length=None, habits=(), **inside):
     """Line n starts at n * TURN_MS, counted from 1, and its reply 3 s later. `heard` holds (moment, text)."""
     with patch.object(render, "_clip", return_value=RenderedLine("", np.full(LINE_MS, 0.1, np.float32))):
-        actions = render.render_script(scenario_of(steps), 1000).actions
+        actions = render.render_script(scenario_of(steps, persona={"habits": list(habits)}), 1000).actions
     lines = [each for each in actions if isinstance(each, SpokenAction)]
     played = [PlayedStep(each, n * TURN_MS, Span(0, LINE_MS).shifted(n * TURN_MS)) for n, each in enumerate(lines, 1)]
     length = length or (len(lines) + 1) * TURN_MS

@@ -89,6 +89,11 @@ def test_a_caller_who_corrects_itself_ends_on_what_was_written(text, spoken):
     assert said("corrects-itself", text) == spoken
 
 
+def test_a_personas_language_may_be_a_name():
+    written = ("Spanish", "es-MX", "ES")
+    assert {Persona(voice="kokoro:af_heart", language=each).language_code for each in written} == {"es"}
+
+
 def test_a_language_with_no_words_for_a_habit_is_refused(tmp_path):
     with pytest.raises(InputError, match='spells-names needs a "language" among en'):
         scenario_of([{"say": "Hej."}], tmp_path, persona={"voice": "sv_SE-nst-medium", "habits": "spells-names"})
@@ -134,3 +139,13 @@ def test_a_habit_changes_the_fingerprint_and_a_tag_does_not(tmp_path):
         for keys in ({}, {"tags": {"sex": "male"}}, {"habits": "trails-off"})
     )
     assert plain == tagged != with_a_habit
+
+
+def test_a_region_changes_the_fingerprint_of_a_voice_whose_sound_it_changes(tmp_path):
+    def kinds(voice):
+        personas = ({"voice": voice, "language": each} for each in (None, "en", "en-GB"))
+        return [stimulus_of([scenario_of([{"say": LINE}], tmp_path, persona=each)]) for each in personas]
+
+    (own, plain, british), piper = kinds("kokoro:af_heart"), kinds("en_US-john-medium")
+    assert own == plain != british
+    assert piper[0] == piper[1] == piper[2]

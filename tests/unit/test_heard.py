@@ -54,6 +54,46 @@ def test_a_misspelling_is_the_agents_own_and_is_not_forgiven():
     assert [score_of(steps, heard=[(12_400, each)]).verdict for each in ("it's MARIAN!", "Marion")] == ["pass", "fail"]
 
 
+@pytest.mark.parametrize(
+    ("habit", "line", "wanted", "right", "wrong"),
+    [
+        (
+            "corrects-itself",
+            "Book it for Friday.",
+            "for Friday",
+            ["Book it for Thursday. Sorry, I mean Friday.", "for thursday so I mean friday", "Book it for Friday."],
+            ["Book it for Thursday.", "Book it for Thursday, sorry, I mean Monday.", "Book it Thursday, I mean Friday"],
+        ),
+        (
+            "spells-names",
+            "My name is Sam Lee and I need a room.",
+            "Sam Lee and I need",
+            ["My name is Sam Lee, L-E-E, and I need a room.", "My name is Sam Lee LEE and I need a room."],
+            ["My name is Pam Lee, L-E-E, and I need a room.", "My name is Sam Lee, L-E-E."],
+        ),
+        (
+            "groups-digits",
+            "Rooms 101 102 103, please.",
+            "102",
+            ["Rooms 101102103 please.", "Rooms one zero one, one zero two, one zero three, please."],
+            ["Rooms 101105103 please.", "Rooms 1011072103 please."],
+        ),
+    ],
+)
+def test_words_that_a_habit_splits_are_heard_where_they_were_said(habit, line, wanted, right, wrong):
+    steps = [{"say": line}, {"expect": {"heard": wanted}}]
+    verdicts = [score_of(steps, heard=[(12_400, each)], habits=[habit]).verdict for each in (*right, *wrong)]
+    assert verdicts == ["pass"] * len(right) + ["fail"] * len(wrong)
+
+
+def test_a_habit_does_not_pass_words_that_were_never_in_the_line():
+    steps, heard = (
+        [{"say": "Book it for Friday."}, {"expect": {"heard": "Book Friday"}}],
+        "Book it for Thursday, Friday",
+    )
+    assert score_of(steps, heard=[(12_400, heard)], habits=["corrects-itself"]).verdict == "fail"
+
+
 def test_with_no_transcript_it_is_inconclusive_and_says_how_to_get_one():
     score = score_of(REFILL, transcript_advice="Turn it on.")
     assert (score.verdict, heard_in(score), errors_of(score)) == ("inconclusive", [None], [])

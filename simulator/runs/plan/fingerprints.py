@@ -10,6 +10,7 @@ from typing import Any
 from simulator.languages import section_or_english
 from simulator.languages.model import BedTalk
 from simulator.spec.scenario.audio_files import digest_of
+from simulator.spec.scenario.kokoro_voices import KOKORO_VOICE
 from simulator.spec.scenario.scenario import Scenario
 from simulator.spec.scenario.steps import TURN_GAP_MS
 
@@ -41,6 +42,9 @@ def _parts_of(scenario: Scenario) -> dict[str, str]:
         "network or echo": dumped("network", "echo"),
         "greeting or turn_gap": dumped("greeting", *["turn_gap"] * (scenario.turn_gap != TURN_GAP_MS)),
     }
+    region = re.split("[-_]", (scenario.persona.language or "").lower())[1:]
+    if region and KOKORO_VOICE.fullmatch(scenario.persona.voice):  # it picks Kokoro's phonemes
+        parts["persona"] = [parts["persona"], region]
     talk = section_or_english(BedTalk, scenario.persona.language_code)
     if talk.code != "en" and _TALK.search(json.dumps(parts)):  # under the same name, that is another sound
         parts["noise"] = [parts["noise"], talk.code]

@@ -60,6 +60,13 @@ def _language_of(voice: str) -> str | None:
     return "ja" if voice == JAPANESE_VOICE else named["language"] if named else None
 
 
+def _code_for_a_name(language: str) -> str:
+    """`--language` takes "Spanish" too. The language files are read only for what is no code."""
+    if len(language) <= 3 or not language.isalpha():
+        return language
+    return next((each.code for each in all_languages() if each.name.lower() == language.lower()), language)
+
+
 def _check_style(style: str) -> str:
     if style not in STYLES:
         raise ValueError(unknown("style", style, STYLES))
@@ -77,7 +84,7 @@ class Persona(Strict):
     name: str = "default"
     voice: Annotated[str, AfterValidator(_check_voice)] = "en_US-john-medium"
     speaker: Annotated[str, Field(min_length=1, max_length=100, coerce_numbers_to_str=True)] | None = None
-    language: str | None = None
+    language: Annotated[str, AfterValidator(_code_for_a_name)] | None = None
     pace: float = Field(1.0, ge=0.5, le=2)
     pitch_semitones: float = Field(0.0, ge=-6, le=6)
     gain_db: float = Field(0.0, ge=-30, le=10)
