@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rich.console import Console
+from rich.text import Text
 
 from simulator.languages import all_languages
 from simulator.languages.metric_rules import lacking_rule
@@ -16,7 +17,7 @@ from simulator.spec.config.config import library_folder
 from simulator.spec.errors import InputError
 from simulator.spec.loading.library import BUILT_IN, SUITES, TOOL_VARIABLE, Library, files_under
 from simulator.spec.loading.references import BEDS, SOUNDS
-from simulator.spec.loading.selectors import PLAIN, picked, tags_of, why_none
+from simulator.spec.loading.selectors import LANGUAGE, PLAIN, picked, tags_of, why_none
 from simulator.spec.scenario.rubrics import ready_rubrics
 from simulator.spec.targets import TRANSPORTS
 from simulator.speech.sounds import source_of
@@ -52,9 +53,9 @@ def list_built_in(as_json: bool, only: str | None = None, selector: str = "", co
         _, *headings = rows[0]
         shown = table(section.capitalize(), *headings, text_columns=len(rows[0]))
         for column, key in zip(shown.columns, rows[0], strict=True):
-            column.no_wrap = key in ("name", "voice", "persona")  # so that they can be copied
+            column.no_wrap = key in ("name", "persona")  # so that they can be copied
         for row in rows:
-            shown.add_row(*map(plain, row.values()))
+            shown.add_row(*(each if isinstance(each, Text) else plain(each) for each in row.values()))
         console.print(shown, "")
 
 
@@ -87,10 +88,12 @@ def _personas(selector: str, config: Path | None) -> _Rows:
     ]
 
 
-def _persona_row(persona: dict[str, Any]) -> dict[str, str]:
-    """Its tags give its bed, and leave out what is plain."""
-    tags = " ".join(f"{tag}={value}" for tag, value in persona["tags"].items() if value != PLAIN.get(tag))
-    return {"name": persona["name"], "voice and tags": f"{persona['voice']} {tags}", "about": persona["about"]}
+def _persona_row(persona: dict[str, Any]) -> dict[str, Any]:
+    """Its tags give its bed, and leave out what is plain. Two columns of prose would not fit a terminal."""
+    usual = PLAIN | {LANGUAGE: "en"}
+    tags = [f"{tag}={value}" for tag, value in persona["tags"].items() if value != usual.get(tag)]
+    lines = [plain(persona["about"]), plain(" ".join([persona["voice"], *tags]), "dim")]
+    return {"name": persona["name"], "about, voice and tags": Text("\n").join(filter(None, lines))}
 
 
 def _languages() -> _Rows:

@@ -162,3 +162,9 @@ def test_the_list_shows_tags_and_takes_a_selector(folder, capsys):
     list_built_in(True, "personas", "team=sales,sex=female", folder / "ringtest.yaml")
     listed = json.loads(capsys.readouterr().out)["personas"]
     assert [(each["name"], each["tags"]["language"]) for each in listed] == [("ann", "en"), ("dora", "es")]
+
+
+def test_the_list_breaks_no_tag_in_a_narrow_terminal(folder, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    list_built_in(False, "personas", "", folder / "ringtest.yaml")
+    assert {"habit=trails-off+groups-digits", "language=es"} <= set(capsys.readouterr().out.split())
