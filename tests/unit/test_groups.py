@@ -163,6 +163,13 @@ def test_the_battery_does_not_pass_with_nobody_to_compare():
     assert "no groups to compare" in causes_of(result)[0].detail
 
 
+@pytest.mark.parametrize(("none_worse", "verdict"), [(True, "inconclusive"), (False, "pass")])
+def test_groups_of_one_voice_do_not_show_that_none_is_worse(none_worse, verdict):
+    scenario = STEPS | {"matrix": {"persona": ["nurse", "landlord"]}, "groups": {"none_worse": none_worse}}
+    result = run_of(misheard_if("accent", "british"), plan_for(scenario))
+    assert (result.verdict, group(result, "accent: british").misheard.rate) == (verdict, 1)
+
+
 def test_scenarios_that_each_have_their_own_persona_have_no_groups():
     plan = plan_for([STEPS | {"persona": "nurse"}, STEPS | {"persona": "landlord"}])
     assert conclude(plan, calls_of(plan)).groups == []

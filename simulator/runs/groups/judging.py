@@ -9,6 +9,10 @@ from simulator.runs.results.result import RunResult, ScenarioResult
 from simulator.spec.scenario.groups import GroupRules
 
 _NO_GROUPS = "There are no groups to compare. That takes several personas, with different tags."
+_NOT_COMPARED = (
+    "No group could be compared with the others: that takes two voices or more, in the same conditions. "
+    'Add personas, or set "none_worse: false" under "groups".'
+)
 _NO_HEARING = (
     "Whether the agent misheard was not measured: it reported no transcript, and was not heard to ask for a line again "
     'or to read a number back. To get its transcript, give the target a "collector".'
@@ -62,4 +66,7 @@ def _why_unsettled(groups: list[CallerGroup], rules: GroupRules | None) -> str |
     if unmeasured := [each.name for each in groups if not (each.answered or each.cut_off)]:
         return f"Nothing was measured for {', '.join(unmeasured)}."
     needs_hearing = rules and rules.max_misheard is not None and not rules.misheard_is_optional
-    return _NO_HEARING if needs_hearing and not groups[0].misheard else None
+    if needs_hearing and not groups[0].misheard:
+        return _NO_HEARING
+    is_compared = any(rate and rate.p_value is not None for each in groups for rate in each.rates.values())
+    return _NOT_COMPARED if rules and rules.none_worse and not is_compared else None
