@@ -1,4 +1,4 @@
-"""tests/data/tapes/format-1.json was written by release 0.1.0, in a call that has every kind of step."""
+"""tests/data/tapes/format-1.json was written by release 0.1.0, in a call that has every kind of step that it knew."""
 
 import json
 from pathlib import Path
@@ -7,7 +7,16 @@ from typing import get_args
 import pytest
 from pydantic import ValidationError
 
-from simulator.tape.actions import Action, Condition, DialogueAction, ExpectAction, InterruptAction, ProtestAction, only
+from simulator.tape.actions import (
+    Action,
+    Condition,
+    DialogueAction,
+    ExpectAction,
+    InterruptAction,
+    MachineAction,
+    ProtestAction,
+    only,
+)
 from simulator.tape.tape import Tape
 from tests.support.tapes import lost_from_tape
 
@@ -24,7 +33,7 @@ def test_no_value_of_format_1_is_lost():
 
 
 def test_each_step_opens_as_its_own_kind(tape):
-    assert {type(action) for action in tape.actions} == set(get_args(Action))
+    assert {type(action) for action in tape.actions} == set(get_args(Action)) - {MachineAction}  # which format 1 lacks
     (protest,) = only(ProtestAction, tape.actions)
     assert (protest.verb, protest.takes_turn, protest.text) == ("interrupt", False, "Skip this part.")
     silent = only(ExpectAction, tape.actions)[-1]
