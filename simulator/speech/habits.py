@@ -1,7 +1,9 @@
 """Makes a written line into what a persona with `habits` says. Its meaning stays the same."""
 
 import re
+import unicodedata
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import regex
@@ -22,20 +24,23 @@ _SHORTEST_TRAILING_LINE_MS = 1500  # a short answer that fades is only a quiet o
 _LONG_NUMBER = re.compile(
     r"""(?<![0-9A-Za-z$£€¥₹.,:/-])
     (?: \d(?:,?[ ]\d(?!\d)){5,}             # digit by digit
-      | \d{3,5}(?:[ ]\d{3,5})+              # in groups
+      | \d{3,5}(?:[ ]\d{3,5})+ | \d\d(?:[ ]\d\d){3,}   # in groups
       | \d+(?:-\d+)+ | \d{6,} )
     (?![0-9A-Za-z:/%€-]|[.,]\d)""",
     re.VERBOSE,
 )
 _NAME = regex.compile(r"(?: (?:Dr|Mr|Mrs|Ms|Sra?|\p{Lu})\.)*(?: (?P<last>\p{Lu}(?!['\u2019]\p{Ll})[\p{L}'\u2019-]+))+")
-_DATE_OR_AMOUNT = re.compile(r"\d{4}-\d\d?-\d\d?|\d\d?-\d\d?-\d{2,4}|(19|20)\d\d-(19|20)\d\d|[1-9][\d ]*000")
+_DATE_OR_AMOUNT = re.compile(
+    r"\d{4}-\d\d?-\d\d?|\d\d?-\d\d?-\d{2,4}|\d{3}-\d{3}|(19|20)\d\d-(19|20)\d\d|[1-9][\d ]*000"
+)
 
 
 def with_habits(text: str, persona: Persona) -> str:
     """The same text always comes out the same."""
-    words = language_for(persona.language_code).habits
+    language = language_for(persona.language_code)
+    words, currencies = language.habits, language.values.currencies if language.values else ()
     if "groups-digits" in persona.habits:
-        text = _LONG_NUMBER.sub(_in_groups, text)
+        text = _LONG_NUMBER.sub(partial(_in_groups, currencies=currencies), text)
     if words and "spells-names" in persona.habits:
         text = _with_the_name_spelled(text, words)
     if words and "corrects-itself" in persona.habits:
@@ -43,10 +48,14 @@ def with_habits(text: str, persona: Persona) -> str:
     return text
 
 
-def _in_groups(number: re.Match[str]) -> str:
+def _in_groups(number: re.Match[str], currencies: tuple[str, ...]) -> str:
     digits = re.sub(r"\D", "", number[0])
-    if len(digits) < 6 or _DATE_OR_AMOUNT.fullmatch(number[0]):
+    after = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", number.string[number.end() :].lower()))
+    is_a_price = regex.match(r" ?(\p{Sc}|円|\L<currencies>(e?s)?\b)", after, currencies=currencies or ["$"])
+    if len(digits) < 6 or is_a_price or _DATE_OR_AMOUNT.fullmatch(number[0]):
         return number[0]
+    if re.fullmatch(r"\d\d( \d\d)+", number[0]):  # as in France, where each pair is said as a number
+        return number[0].replace(" ", _BETWEEN_GROUPS)
     groups = re.split(r", |-|(?<=\d\d) ", number[0])
     if len(groups) in (1, len(digits)):
         groups = re.findall(r"\d{4}" if len(digits) % 4 == 0 else r"\d{4}$|\d{1,3}", digits)

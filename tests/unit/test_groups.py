@@ -135,6 +135,19 @@ def test_a_limit_on_mishearing_does_not_pass_without_evidence():
     assert "Whether the agent misheard was not measured" in cause.detail
 
 
+@pytest.mark.parametrize(("voices", "verdict"), [(2, "inconclusive"), (3, "pass")])
+def test_groups_too_small_for_any_gap_to_show_do_not_pass(voices, verdict):
+    personas = [
+        {"name": f"{accent}{n}", "voice": f"kokoro:af_{accent}{n}", "tags": {"accent": accent.upper() if n else accent}}
+        for accent in "ab"
+        for n in range(voices)
+    ]
+    result = run_of(
+        lambda call: {}, plan_for(STEPS | {"matrix": {"persona": personas}, "groups": {"none_worse": True}})
+    )
+    assert (result.verdict, group(result, "accent: a").voices) == (verdict, voices)
+
+
 def test_an_agent_that_asks_some_callers_again_gives_a_lower_bound_for_all():
     result = run_of(lambda call: {"asked_again": int(call.tags["phone"] == "distant")})
     clear = group(result, "phone: clear").misheard

@@ -14,7 +14,7 @@ from more_itertools import map_reduce
 
 from simulator.runs.groups.misses import LineMark, marks_by_call
 from simulator.runs.groups.records import EVERYONE, MEASURES, CallerGroup, GroupMeasure, GroupMiss, GroupRate
-from simulator.runs.groups.significance import Permutations, level_for_each, permutation_test
+from simulator.runs.groups.significance import Permutations, can_tell_apart, level_for_each, permutation_test
 from simulator.runs.results.result import CallResult
 from simulator.scoring.statistics import wilson_interval
 from simulator.spec.loading.selectors import PLAIN
@@ -51,7 +51,7 @@ def groups_of(calls: Sequence[CallResult]) -> list[CallerGroup]:
         rates = {measure: _rate(row.calls, marks[measure], measure) for measure in MEASURES}
         for measure, rate in rates.items():
             own, others = (_by_voice(each, marks[measure]) for each in (row.calls, row.others))
-            if rate and others and len(own) >= LEAST_VOICES:
+            if rate and len(own) >= LEAST_VOICES and can_tell_apart(len(own), len(others)):
                 test = permutation_test(own, others)
                 rate.others, rate.p_value = _shown(fmean(others), measure), float(f"{test.p_value:.3g}")
                 tests.append((rate, test, _has_a_gap(row, marks[measure])))

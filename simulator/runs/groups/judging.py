@@ -10,7 +10,7 @@ from simulator.spec.scenario.groups import GroupRules
 
 _NO_GROUPS = "There are no groups to compare. That takes several personas, with different tags."
 _NOT_COMPARED = (
-    "No group could be compared with the others: that takes two voices or more, in the same conditions. "
+    "No group could be compared with the others: that takes six voices or more, in the same conditions. "
     'Add personas, or set "none_worse: false" under "groups".'
 )
 _NO_HEARING = (

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import count
+from math import comb
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,11 @@ _STEPS = 20  # a voice's share of misses is rounded to these, so that every spli
 class Permutations(NamedTuple):
     p_value: float
     least_p_value: float  # had the worst voices all been in the group
+
+
+def can_tell_apart(voices: int, others: int) -> bool:
+    """Whether even the widest gap between so many voices would be unlikely to come by chance."""
+    return comb(voices + others, voices) * LEVEL >= 1
 
 
 def permutation_test(group: Sequence[float], others: Sequence[float]) -> Permutations:

@@ -22,7 +22,8 @@ def tags_of(persona: Persona, noise: Noise | None = None) -> dict[str, str]:
     """Its own tags, and those that its settings show. `noise` is a scenario's, which replaces the persona's."""
     bed = (noise or persona.noise).bed
     shown = {HABIT: "+".join(persona.habits), PHONE: persona.phone, LANGUAGE: persona.language_code}
-    tags = persona.tags | {name: value for name, value in shown.items() if value and value != PLAIN.get(name)}
+    tags = {name.lower(): value.lower() for name, value in persona.tags.items()}
+    tags |= {name: value for name, value in shown.items() if value and value != PLAIN.get(name)}
     tags |= {name: value for name, value in PLAIN.items() if name not in tags}
     if noise or bed != NONE:
         tags[SURROUNDINGS] = QUIET if bed == NONE else Path(bed).stem
