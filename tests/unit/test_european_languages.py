@@ -237,7 +237,7 @@ def test_a_stock_phrase_is_told_from_the_others(code, rule, own, others):
     [
         ("es", "Segue usted ahí.|¡Sigue usted ahí!", "Un momento voy a comprobarlo."),
         ("fr", "et de vous toujours là.|Aide-vous toujours là.|Allô, vous m'entendez.", "En instants, s'il vous plaît."),
-        ("pt", "você ainda está ali.|Você ainda estáre?", "Um momento vou verificar isso."),
+        ("pt", "você ainda está ali.|Você ainda estáre?", "O momento vou verificar isso."),
         ("it", "e ancora in linea.|ci sei ancora|pronto mi sente", "un momento controllo subito"),
     ],
 )  # fmt: skip
