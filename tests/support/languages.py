@@ -26,7 +26,9 @@ class LanguageTrial:
 
     def run(self, folder):
         faults = frozenset([self.fault] if self.fault else [])
-        settings = AgentSettings(language=self.language, voice=self.voice, faults=faults)
+        # A faulty agent never gets to a reply, so its long ones need not be rendered.
+        replies = (language_for(self.language).agent.prompt,) if self.fault else ()
+        settings = AgentSettings(language=self.language, voice=self.voice, faults=faults, replies=replies)
         clips, persona = render_clips(settings, 8000), None
         if self.caller_voice:
             persona = folder / "caller.json"
