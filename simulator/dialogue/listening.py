@@ -12,7 +12,7 @@ from simulator.languages.punctuation import COMMAS, SENTENCE_BREAK
 from simulator.scoring.checks.reply_rules import Choice, choose, hints_for
 from simulator.scoring.checks.word_match import contains, sounds_like, words_of
 from simulator.scoring.stock_phrases import is_a_notice
-from simulator.scoring.vocabulary import ends_in_a_promise, ends_in_a_question, is_unfinished
+from simulator.scoring.vocabulary import ends_in_a_promise, ends_in_a_question, is_unfinished, may_be_a_misheard_promise
 from simulator.spec.config.models import Plugin
 from simulator.speech import live_recognition, plugins, recognition
 from simulator.speech.failures import ModelFailed
@@ -88,6 +88,8 @@ def last_words_of(heard: str, language: str | None) -> LastWords | None:
         return "promise"
     if ends_in_a_question(heard, language):
         return "question"
+    if may_be_a_misheard_promise(last_sentence, language):  # to wait in vain costs only time
+        return "promise"
     is_left = last_sentence.endswith((*COMMAS, "-", "...", "\u2026", ":"))
     return "unfinished" if is_left or is_unfinished(last_sentence, language) else "sentence"
 

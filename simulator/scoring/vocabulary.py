@@ -143,6 +143,12 @@ def asks_caller_to_wait(text: str | None, language: str | None) -> bool:
     return text is not None and is_filler(text, language) and promises_more(text, language)
 
 
+def may_be_a_misheard_promise(text: str, language: str | None) -> bool:
+    """It is short and has a word of one, in a language whose spelling Whisper cannot be trusted with."""
+    is_short = word_count(text) <= _LONGEST_FILLER_WORDS / 2
+    return language_for(language).matching.ignores_spaces and is_short and promises_more(text, language)
+
+
 def ends_in_a_promise(text: str, language: str | None) -> bool:
     """Whether its last sentence or two ask the caller to wait, whatever came before them."""
     sentences = re.split(SENTENCE_BREAK, text.strip())

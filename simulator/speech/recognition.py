@@ -32,6 +32,7 @@ _FASTEST_CHARACTERS_PER_S, _FAST_CHARACTERS_PER_S = 40, 28
 _LAST_WORD_S, _LAST_SOUND_S = 0.7, 0.25
 _UNLIKELY_WORD = 0.1
 _SURELY_WORDS_S = 2
+_SURELY_WORDS_UNMARKED_S = 1  # where it writes no full stops, it may drop every phrase after one that is said again
 
 
 class Transcript(NamedTuple):
@@ -173,15 +174,16 @@ def words_by_clip(clips: list[Signal], language: str | None, hints: str = "") ->
     for place, (each, clip) in enumerate(zip(heard, clips, strict=True)):
         if is_stuck(each.text, clip):
             heard[place] = Transcript("")
-        elif len(clips) > 1 and _is_misaligned(each.text, len(clip) / RATE):
+        elif len(clips) > 1 and _is_misaligned(each.text, len(clip) / RATE, language):
             heard[place] = words_by_clip([clip], language, hints)[0]
     return heard
 
 
-def _is_misaligned(text: str, seconds: float) -> bool:
+def _is_misaligned(text: str, seconds: float, language: str | None) -> bool:
     """In a pack, Whisper may skip a clip, or give it more words than it has room for."""
     letters = sum(map(str.isalpha, text))
-    return letters > 4 + _FAST_CHARACTERS_PER_S * seconds or (not text and seconds > _SURELY_WORDS_S)
+    longest_s = _SURELY_WORDS_S if language_for(language).has_full_stops else _SURELY_WORDS_UNMARKED_S
+    return letters > 4 + _FAST_CHARACTERS_PER_S * seconds or (not text and seconds > longest_s)
 
 
 def _timed_words(audio: Signal, language: str | None, hints: str) -> Iterator[Any]:

@@ -4,6 +4,9 @@ A language model wrote and labelled the sentences. Those marked as heard are Whi
 """
 
 # ruff: noqa: RUF001, E501
+from types import SimpleNamespace
+
+import numpy as np
 import pytest
 from num2words import num2words
 
@@ -15,6 +18,7 @@ from simulator.scoring.checks.rewording import reworded
 from simulator.scoring.checks.word_match import contains, matches, sentences_of, words_of
 from simulator.scoring.inside.heard import tokens_of
 from simulator.spec.scenario.persona import Persona
+from simulator.speech import recognition
 from simulator.speech.hesitations import with_hesitations
 from simulator.speech.whisper_files import larger_model, model_for
 
@@ -251,6 +255,7 @@ def test_the_caller_knows_how_a_turn_ends_without_its_punctuation():
         "बुकिंग हो गई है। एक मिनट रुकिए",
     )
     assert [last_words_of(each, language_of(each)) for each in said] == ["promise", "question", "sentence", "promise"]
+    assert last_words_of("お調べしますので、少々お巻きください。", "ja") == "promise"  # as heard
 
 
 @pytest.mark.parametrize(
@@ -280,3 +285,13 @@ def test_a_language_names_its_whisper_model_unless_the_user_does(monkeypatch):
     assert models() == [("base", "small"), ("small", None), ("small", None)]
     monkeypatch.setenv("RINGTEST_WHISPER", "tiny")
     assert models() == [("tiny", "small")] * 3
+
+
+def test_a_short_phrase_that_whisper_skips_in_a_pack_is_heard_alone(monkeypatch):
+    def first_phrase_only(audio, **options):
+        word = SimpleNamespace(word="少々お待ちください", end=1.0, probability=0.9)
+        return [SimpleNamespace(seek=0, words=[word])], None
+
+    monkeypatch.setattr(recognition, "whisper", lambda _: SimpleNamespace(transcribe=first_phrase_only))
+    clip = np.ones(round(1.3 * recognition.RATE), np.float32)
+    assert [each.text for each in recognition.words_by_clip([clip, clip], "ja")] == ["少々お待ちください"] * 2
