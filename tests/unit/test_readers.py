@@ -12,7 +12,7 @@ NOT_FOR_A_PAGE = re.compile(r"(?<![\w-])--[a-z]|\b(GET|POST|PUT|PATCH|DELETE)\b|
 # Only a command, a Python caller or an agent reads what these say.
 NEVER_SHOWN = (
     *("cli/", "api/", "agent/", "plugins", "pytest_plugin", "collector/server.py", "service/server.py"),
-    *("report/terminal", "report/replay.py", "report/progress.py"),
+    *("report/terminal", "report/replay.py", "report/progress.py", "report/drafts.py", "drafts/"),
     *(f"runs/execute/{name}.py" for name in ("compare_saved", "rescore")),
     *(f"runs/results/{name}.py" for name in ("baseline", "folder")),
 )

@@ -38,6 +38,7 @@ LINE, OTHER_LINE = "I would like a room for the family on Monday morning.", "Tha
 # For each plugin: one of its voices, and a line for it.
 VOICES = {
     "piper": ("en_US-john-medium", LINE),
+    "kokoro": ("kokoro:af_heart", LINE),
     "openjtalk": ("openjtalk", "月曜日の朝に家族の部屋を予約したいのですが。"),
     "livekit-agents": ("openai:alloy", LINE),
     "espeak": ("espeak:en-us", LINE),
@@ -50,7 +51,9 @@ def _example_package(tmp_path_factory):
         yield
 
 
-@pytest.fixture(params=sorted({*VOICES, *plugins.VOICES}))
+@pytest.fixture(
+    params=[pytest.param("kokoro", marks=pytest.mark.slow), *sorted({*VOICES, *plugins.VOICES} - {"kokoro"})]
+)
 def say(request, program, tmp_path, monkeypatch):
     """Renders the plugin's line through an empty clip cache."""
     voice, line = VOICES.get(request.param) or (os.environ["RINGTEST_TEST_VOICE"], LINE)

@@ -7,6 +7,7 @@ const TAG_MEANINGS = {
   backchannel: "A listening sound such as “uh-huh”, which the agent should talk through.",
   distract: "A sound that was not meant for the agent, which it should ignore.",
   dtmf: "Keys pressed on the keypad.",
+  machine: "A recording, such as a voicemail greeting, which plays on whatever the agent does.",
   expect: "A check of what the agent said or did.",
   wait: "The caller waited.",
   respond: "The caller chose its lines by the scenario's rules.",
