@@ -86,7 +86,7 @@ def _folder(model: HubFiles, what: str, if_offline: str) -> Path:
         cache = worded(str(constants.HF_HUB_CACHE), page="the service's cache")
         raise InputError(
             f"{what} is not in {cache}, and could not be downloaded: {cause}. "
-            'Where there is a network, run "ringtest fetch" with the same scenarios, --persona and --language, '
+            'Where there is a network, run "ringtest fetch" with the same scenarios, persona and language, '
             f"and copy the folders that it names. Or {if_offline}."
         ) from None
     return Path(found[0]).parent

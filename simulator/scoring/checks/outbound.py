@@ -88,7 +88,7 @@ def _in_the_message(talk: Conversation, greeting: Exchange) -> Iterator[_Flaw]:
     tape, samples, beep_end = talk.tape, talk.timeline.samples, greeting.line.end
     phrases = talk.timeline.beginning_in(_recording_from(talk, greeting), tape.length)
     if not phrases:
-        advice = 'If it should only hang up, expect "voicemail: hangup" (--var voicemail=hangup in the built-in ones).'
+        advice = 'If it should only hang up, expect "voicemail: hangup" (voicemail=hangup in the built-in ones).'
         left = f"{talk.how_it_left} and left no message. {advice}"
         yield _Flaw(beep_end, left if tape.ending.is_the_agents else "Left no message after the beep.")
         return
