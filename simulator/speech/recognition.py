@@ -1,5 +1,6 @@
 """Transcribes phrases after the call, with Whisper or a plugin. Given music or tones, recognisers invent words."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -29,6 +30,7 @@ _MARGIN_MS, _NOISY_MARGIN_MS, _WIDEST_MARGIN_MS = 80, 250, 500
 MOST_TOKENS = 224  # that Whisper writes for one window
 _USUAL_TOKENS = 80
 _FASTEST_CHARACTERS_PER_S, _FAST_CHARACTERS_PER_S = 40, 28
+_ONE_WORD_OVER_AND_OVER = re.compile(r"(?<!\S)([^\s\d]+)(?: \1){11}")  # a number may have many zeros
 _LAST_WORD_S, _LAST_SOUND_S = 0.7, 0.25
 _UNLIKELY_WORD = 0.1
 _SURELY_WORDS_S = 2
@@ -153,8 +155,8 @@ def levelled(clip: Signal) -> Signal:
 
 
 def is_stuck(text: str, clip: Signal) -> bool:
-    """Now and then Whisper repeats itself, faster than anybody speaks."""
-    return len(text) > 20 + _FASTEST_CHARACTERS_PER_S * len(clip) / RATE
+    """Now and then Whisper repeats itself: faster than anybody speaks, or one word over and over."""
+    return len(text) > 20 + _FASTEST_CHARACTERS_PER_S * len(clip) / RATE or bool(_ONE_WORD_OVER_AND_OVER.search(text))
 
 
 def words_by_clip(clips: list[Signal], language: str | None, hints: str = "") -> list[Transcript]:
