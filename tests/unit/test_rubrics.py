@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -28,7 +29,7 @@ def judged(monkeypatch):
     def run(rubric, *calls, verdict="pass", secrets=None, tools=None, **reports):
         asked, reply = [], json.dumps({"reason": "So it is.", "verdict": verdict})
         monkeypatch.setattr(judge, "ask", lambda _, messages, __: asked.extend(messages) or reply)
-        monkeypatch.setattr(inside, "scenario_of", lambda steps: scenario_of(steps, tools=tools or {}))
+        monkeypatch.setattr(inside, "scenario_of", partial(scenario_of, tools=tools or {}))
         talk = talk_of([ASK, {"expect": {"judge": rubric}}, NEWS], *calls, **reports)
         talk = talk.having(phrases=[replace(each, text="Very well.") for each in talk.observed.phrases])
         (check,) = judge_expectations(judge.with_judgements(talk, None, Secrets(secrets or {})))
