@@ -45,7 +45,8 @@ class VoicedText:
     @cached_property
     def key(self) -> object:
         """The same for a line that sounds the same."""
-        return self.text, self.is_cacheable, self.persona.model_dump_json(exclude={"name", "about", "tags", "noise"})
+        sound = self.persona.model_dump(exclude={"name", "about", "tags", "noise"})
+        return self.text, self.is_cacheable, repr(sound)  # not JSON, since a voice's path need not be UTF-8
 
 
 def voiced_line(text: str, persona: Persona, rate: int, models: Models | None = None) -> RenderedLine:
