@@ -65,7 +65,7 @@ def _notes(groups: list[CallerGroup]) -> Iterator[str]:
     rates = [rate for each in groups for rate in each.rates.values() if rate]
     yield "Shares of the caller's lines, with 95% intervals in which each voice counts once."
     if not any(each.p_value is not None for each in rates):
-        yield "No group was compared with the others: that takes two voices or more."
+        yield "No group was compared with the others: that takes six voices or more."
     elif not any(each.is_worse for each in rates):
         yield "No group is shown to be worse than the others. With few voices, only a large gap can show."
     if any(each.is_lower_bound for each in rates):
