@@ -73,7 +73,7 @@ def talk_in(name_or_file: str, language: str | None) -> list[VoicedText]:
     """What voices say in a bed or a sound."""
     talk = section_or_english(BedTalk, language)
     if name_or_file == "tv":
-        return [VoicedText(text, _presenters(talk)[index % 2]) for index, text in enumerate(talk.bulletin)]
+        return _bulletin(talk)
     return [VoicedText(talk.chatter, _colleague(talk))] if name_or_file in _TALK else []
 
 
@@ -107,14 +107,17 @@ def _presenters(talk: BedTalk) -> tuple[Persona, Persona]:
     return Persona(voice=first, pitch_semitones=-2.5, pace=1.1), Persona(voice=last, pitch_semitones=-2)
 
 
+def _bulletin(talk: BedTalk) -> list[VoicedText]:
+    return [VoicedText(text, _presenters(talk)[index % 2]) for index, text in enumerate(talk.bulletin)]
+
+
 def _colleague(talk: BedTalk) -> Persona:
     return Persona(voice=talk.voices[-1], pitch_semitones=2.5, pace=1.1)
 
 
 def _television(words: BedTalk, rate: int) -> synthetic.Wave:
     """Two presenters over music, from a small loudspeaker."""
-    presenters = _presenters(words)
-    lines = [voiced_line(text, presenters[index % 2], rate).signal for index, text in enumerate(words.bulletin)]
+    lines = [voiced_line(each.text, each.persona, rate).signal for each in _bulletin(words)]
     talk = np.concatenate([np.pad(line, (0, rate // 4)) for line in lines])
     music = np.resize(_looped(_recording("hold_music.ogg", rate)[: len(talk) + rate // 4], rate), len(talk))
     music = music * gain(level_db(talk) - 14 - level_db(music))

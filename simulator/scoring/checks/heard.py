@@ -1,6 +1,5 @@
 """Judges `heard`, from the agent's own transcript."""
 
-import re
 from collections.abc import Sequence
 
 from rapidfuzz.distance import Indel
@@ -8,7 +7,7 @@ from rapidfuzz.distance import Indel
 from simulator.scoring.checks.check import Check, shortened
 from simulator.scoring.checks.word_match import contains_exactly
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.inside.heard import edits_between, hearings_of, tokens_of
+from simulator.scoring.inside.heard import edits_between, hearings_of, tokens_of, without_markup
 from simulator.scoring.inside.reports import reports_of
 from simulator.tape.actions import ExpectAction, SayAction
 from simulator.tape.tape import PlayedStep
@@ -43,8 +42,8 @@ def judge_heard(talk: Conversation, action: ExpectAction, wanted: str) -> Check:
 def _is_heard_through_a_habit(lines: Sequence[PlayedStep], heard: str, wanted: str, language: str) -> bool:
     """A habit may split the wanted words, as in "for Thursday, sorry, I mean Friday". Each counts where it fell."""
     actions = [each.action for each in lines]
-    said = _without_markup(" ".join(each.text for each in actions))
-    written = _without_markup(" ".join((isinstance(each, SayAction) and each.written) or each.text for each in actions))
+    said = without_markup(" ".join(each.text for each in actions))
+    written = without_markup(" ".join((isinstance(each, SayAction) and each.written) or each.text for each in actions))
     if contains_exactly(said, wanted, language) or not contains_exactly(written, wanted, language):
         return False
     before, after, sought = (tokens_of(each, language) for each in (written, said, wanted))
@@ -58,7 +57,3 @@ def _is_heard_through_a_habit(lines: Sequence[PlayedStep], heard: str, wanted: s
         return None not in places and not any(edit.tag != "insert" or edit.src_pos - 1 in places for edit in touched)
 
     return any(is_heard_at(at) for at in range(len(before)) if before[at : at + len(sought)] == sought)
-
-
-def _without_markup(text: str) -> str:
-    return re.sub(r"\[[^\]]*\]", " ", text)

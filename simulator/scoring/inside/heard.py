@@ -116,7 +116,12 @@ def _shared_out(
 def _said(played: PlayedStep) -> str:
     """Without its pauses, and without the name of a sound, or what somebody else says meanwhile."""
     is_a_sound = isinstance(played.action, DistractAction) and " " not in played.action.text
-    return "" if is_a_sound else re.sub(r"\[[^\]]*\]", " ", played.action.text)
+    return "" if is_a_sound else without_markup(played.action.text)
+
+
+def without_markup(line: str) -> str:
+    """Less what stands in brackets, such as a pause."""
+    return re.sub(r"\[[^\]]*\]", " ", line)
 
 
 def tokens_of(text: str, language: str) -> list[str]:

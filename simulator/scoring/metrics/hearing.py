@@ -1,15 +1,13 @@
 """How well the agent hears, by its own transcript and by its replies."""
 
-import re
 from collections.abc import Iterator
 from itertools import groupby, product
 
 from rapidfuzz.distance import Levenshtein
 
 from simulator.audio.phrase import text_of
-from simulator.languages.metric_rules import has_rule
 from simulator.scoring.conversation import Conversation
-from simulator.scoring.inside.heard import hearings_of, tokens_of, word_error
+from simulator.scoring.inside.heard import hearings_of, tokens_of, without_markup, word_error
 from simulator.scoring.metrics.definition import Metric, rate
 from simulator.scoring.metrics.wording import replies_in_words
 from simulator.scoring.observations import MetricReading
@@ -42,7 +40,7 @@ heard_word_error = Metric(
 
 @rate("reply", "Replies that ask the caller to say the line again", "lower", needs_words=True)
 def asked_again(talk: Conversation) -> Iterator[MetricReading]:
-    for line, phrases in replies_in_words(talk) if has_rule("asked_again", talk.language) else ():
+    for line, phrases in replies_in_words(talk):
         if not line.action.is_keys:
             yield MetricReading(int(asks_again(text_of(phrases), talk.language)), line.line.start, line.action.step)
 
@@ -66,5 +64,5 @@ def _is_a_slip(said: str, back: str) -> bool:
 
 def numbers_in(text: str, language: str) -> list[str]:
     """As digits, however they are grouped."""
-    tokens = tokens_of(re.sub(r"\[[^\]]*\]", " ", text), language)
+    tokens = tokens_of(without_markup(text), language)
     return ["".join(run) for is_a_number, run in groupby(tokens, str.isdigit) if is_a_number]
