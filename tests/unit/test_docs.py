@@ -39,7 +39,10 @@ def test_every_kind_of_target_and_every_option_is_described():
     options = {f"`{name}`" for kind in models.values() for name in kind.model_fields if name != "url"}
     variables = {names[0] for kind in models.values() for names in kind.environment.values() if "BASE" not in names[0]}
     kinds = {f"`{kind}" for kind in models}
-    assert [each for each in options | variables | kinds if each not in PAGES["targets.md"] + PAGES["sip.md"]] == []
+    reach = re.search(r"\| Reach your agent \|.*", PAGES["README.md"])[0]
+    text = "".join(PAGES[page] for page in re.findall(r"docs/([\w-]+\.md)", reach))
+    assert [each for each in options | variables if each not in text] == []
+    assert [kind for kind in kinds if kind not in PAGES["targets.md"]] == []
 
 
 def test_every_route_and_every_setting_of_the_service_is_described():
