@@ -223,7 +223,7 @@ def test_openai_is_told_of_the_stand_ins_beside_the_targets_own_tools():
         ("look_up", None, {"type": "object", "properties": {}, "additionalProperties": True}),
     ]
     assert (session.audio.input.transcription.model, session.tracing.metadata["ringtest_call"]) == (
-        "gpt-4o-transcribe",
+        "gpt-transcribe",
         "c1",
     )
 

@@ -17,7 +17,7 @@ targets:
 # For "judge" checks and "improvise" steps: any OpenAI-compatible endpoint.
 # judge:
 #   url: https://api.openai.com/v1
-#   model: gpt-4.1-mini
+#   model: gpt-6-luna
 #   api_key: ${OPENAI_API_KEY}
 
 # Every finished call is posted to each of these.

@@ -50,7 +50,7 @@ def _check_voice(voice: str, info: ValidationInfo) -> str:
         raise ValueError(
             f'"{voice}" is not a voice. Write a Piper voice like en_US-john-medium, a Kokoro voice like '
             f"kokoro:af_heart, an .onnx file, {JAPANESE_VOICE} for Japanese, "
-            "or a livekit-agents plugin and its voice, like openai:alloy."
+            "or a livekit-agents plugin and its voice, like elevenlabs:VOICE_ID."
         )
     return voice
 

@@ -32,7 +32,7 @@ from simulator.transports.tool_log import ToolEnded, ToolStarted
 from simulator.transports.websocket.client import WebSocketLeg
 
 _RATE = 24_000  # its only rate for PCM
-_TRANSCRIBER = "gpt-4o-transcribe"
+_TRANSCRIBER = "gpt-transcribe"
 _ANY_ARGUMENTS = {"type": "object", "properties": {}, "additionalProperties": True}
 
 
@@ -108,7 +108,7 @@ class OpenAiRealtime(AudioDialect):
             case "conversation.item.input_audio_transcription.completed":
                 yield Note("caller_transcript", str(event["transcript"]))
             case "response.output_item.added" if found_in(event, "item", "type") == "mcp_call":
-                yield from tool_events_in("events", _mcp_events(event["item"], is_done=False))
+                yield from tool_events_in("events", mcp_events(event["item"], is_done=False))
             case "response.output_item.done":
                 yield from tool_events_in("events", self._tool_events(event.get("item"), event.get("response_id")))
             case "response.done":
@@ -145,7 +145,7 @@ class OpenAiRealtime(AudioDialect):
     def _tool_events(self, item: Any, response_id: object) -> Iterator[Event]:
         """A call counts once the model has written all of it, even if the caller then cuts the response short."""
         if item["type"] == "mcp_call":
-            yield from _mcp_events(item, is_done=True)
+            yield from mcp_events(item, is_done=True)
         elif item["type"] == "function_call" and item.get("status", "completed") == "completed":
             call_id, name = text_in(item, "call_id"), text_in(item, "name")
             if call_id not in self._call_ids:
@@ -161,14 +161,14 @@ class OpenAiRealtime(AudioDialect):
         yield from self._gate.requests()
 
 
-def _mcp_events(item: dict[str, Any], is_done: bool) -> Iterator[Event]:
+def mcp_events(item: dict[str, Any], is_done: bool) -> Iterator[Event]:
     """OpenAI runs these itself."""
     yield ToolStarted("events", text_in(item, "id"), text_in(item, "name"), arguments_in(item.get("arguments")))
     if is_done and (item.get("error") or item.get("output") is not None):
         yield ToolEnded("events", text_in(item, "id"), "error" if item.get("error") else "ok")
 
 
-def _with_stand_ins(declared: object, stand_ins: Mapping[str, StandIn]) -> list[object]:
+def with_stand_ins(declared: object, stand_ins: Mapping[str, StandIn]) -> list[object]:
     """A tool that the target declares too keeps whatever its stand-in leaves out."""
     tools = list(declared) if isinstance(declared, list) else []
     for name, stand_in in named_stand_ins(stand_ins).items():
@@ -195,7 +195,7 @@ async def dial(target: OpenAiTarget, dialling: Dialling) -> Leg:
     if dialling.checks_heard:
         session = deep_merged({"audio": {"input": {"transcription": {"model": _TRANSCRIBER}}}}, session)
     if dialling.tools:
-        session["tools"] = _with_stand_ins(session.get("tools"), dialling.tools)
+        session["tools"] = with_stand_ins(session.get("tools"), dialling.tools)
     if tracing := session.get("tracing"):  # it is not turned on for this, since a trace keeps the call's content
         ours = {"tracing": {"metadata": variables_for(dialling, {})}}
         session = deep_merged(ours, session | {"tracing": {} if tracing == "auto" else tracing})

@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../.ringtest/persona.schema.json
 # Who is calling. Hear it with: ringtest say "Hello, is this the right number?" --persona my-caller
-voice: en_US-john-medium # any Piper voice, or a plugin's, such as openai:alloy
+voice: en_US-john-medium # any Piper voice, or a plugin's, such as elevenlabs:VOICE_ID
 language: en
 pace: 1.0 # from 0.5 to 2
 pitch_semitones: 0 # from -6 to 6
