@@ -26,7 +26,7 @@ from simulator.spec.scenario.history import Said
 from simulator.spec.scenario.tools import StandIn
 from simulator.tape.inside import Inside, StageEvent
 from simulator.tape.tape import Ending, LineReport, Note, Tape
-from simulator.transports.dialect import Event, MoreWords, Progress
+from simulator.transports.dialect import Event, MoreWords, Progress, RevisedWords
 from simulator.transports.shared import SharedResources
 from simulator.transports.sip.protocol.ladder import Ladder
 from simulator.transports.tool_log import ToolEvent, ToolLog
@@ -144,6 +144,7 @@ class Wire(ABC):
         self._playout = playout
         self.ending: Ending | None = None  # set once the far end has gone
         self.notes: list[tuple[int, Note]] = []  # with their moments on the monotonic clock
+        self._revisable: dict[str, tuple[int, Note]] = {}  # some of them, by the caller's turn
         self.tools = ToolLog()
         self._stage_events: list[tuple[int, StageEvent]] = []
         self.presses: deque[Press] = deque()  # to be sent as events
@@ -207,6 +208,14 @@ class Wire(ABC):
                 return
         self.note(Note("caller_transcript", text), now_ns)
 
+    def _revise_words(self, words: RevisedWords, now_ns: int) -> None:
+        if earlier := self._revisable.pop(words.turn, None):
+            self.notes.remove(earlier)
+        count = len(self.notes)
+        self.note(Note("caller_transcript", words.text), now_ns)
+        if len(self.notes) > count:
+            self._revisable[words.turn] = self.notes[-1]
+
     def take(self, event: Event, at_ns: int | None = None) -> None:
         """Takes a note, an ending or news of a tool or a stage. `at_ns` is when it came, if that was before now."""
         at_ns = time.monotonic_ns() if at_ns is None else at_ns
@@ -214,6 +223,8 @@ class Wire(ABC):
             self.note(event, at_ns)
         elif isinstance(event, MoreWords):
             self._add_words(event.text, at_ns)
+        elif isinstance(event, RevisedWords):
+            self._revise_words(event, at_ns)
         elif isinstance(event, Ending):
             self.end(event)
         elif isinstance(event, ToolEvent):

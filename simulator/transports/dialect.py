@@ -53,6 +53,14 @@ class MoreWords:
 
 
 @dataclass(frozen=True)
+class RevisedWords:
+    """The far end's transcript of one of the caller's turns so far. It replaces any earlier one of that turn."""
+
+    turn: str
+    text: str
+
+
+@dataclass(frozen=True)
 class ToolResult:
     value: object
     is_error: bool
@@ -86,7 +94,8 @@ class Progress:
 
 
 _ClientToolEvent = ClientToolCall | ClientToolCancelled
-Event = Audio | Clear | Mark | Answer | MoreWords | _ClientToolEvent | ToolEvent | Progress | Note | Ending
+_Words = MoreWords | RevisedWords
+Event = Audio | Clear | Mark | Answer | _Words | _ClientToolEvent | ToolEvent | Progress | Note | Ending
 
 
 class Dialect:
@@ -116,6 +125,7 @@ class AudioDialect(Dialect):
     hang_up_codes: tuple[int, ...] = (0, 1000, 1005)  # aiohttp gives 0 for a close frame with no code
     stand_ins: Mapping[str, StandIn] | None = None  # for a far end that asks its client to run tools
     transcript_gap = ""  # why some of its transcript of the caller may be missing
+    limit_reached = ""  # a sentence, once the session has lasted as long as the far end allows
     _half_sample = b""
 
     def audio(self, pcm: Pcm) -> Message:

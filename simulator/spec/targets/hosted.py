@@ -40,11 +40,14 @@ def _variables(prefix: str, *other_keys: str) -> dict[str, tuple[str, ...]]:
     return {"api_key": (f"{prefix}_API_KEY", *other_keys), "base_url": (f"{prefix}_BASE_URL",)}
 
 
-class HostedTarget(Target):
+class NamedTarget(Target):
     url: Annotated[str, AfterValidator(_check_id)]
+    body: JsonObject = Field(default_factory=dict, repr=False)  # merged into the request that starts the call
+
+
+class HostedTarget(NamedTarget):
     api_key: Key
     base_url: BaseUrl
-    body: JsonObject = Field(default_factory=dict, repr=False)  # merged into the request that starts the call
 
     @property
     def key(self) -> str:
@@ -99,19 +102,19 @@ class PipecatCloudTarget(HostedAgent):
         return self
 
 
-class SpeechModel(HostedTarget):
+class SpeechModel(NamedTarget):
     instructions: str | None = Field(None, repr=False)
     voice: str | None = None
     speaks_first: bool = False
 
 
-class OpenAiTarget(SpeechModel):
+class OpenAiTarget(SpeechModel, HostedTarget):
     environment: ClassVar = _variables("OPENAI")
 
     base_url: BaseUrl = "https://api.openai.com/v1"
 
 
-class GeminiTarget(SpeechModel):
+class GeminiTarget(SpeechModel, HostedTarget):
     environment: ClassVar = _variables("GEMINI", "GOOGLE_API_KEY")
 
     base_url: BaseUrl = "https://generativelanguage.googleapis.com"

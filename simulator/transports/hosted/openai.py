@@ -103,7 +103,7 @@ class OpenAiRealtime(AudioDialect):
             case "response.output_audio_transcript.done":
                 yield Note("agent_transcript", str(event["transcript"]))
             case "conversation.item.input_audio_transcription.failed":
-                self.transcript_gap = "OpenAI failed to transcribe one of the caller's turns"
+                self.transcript_gap = f"{self.name} failed to transcribe one of the caller's turns"
                 yield Note("error", f"The transcription failed: {found_in(event, 'error', 'message')}")
             case "conversation.item.input_audio_transcription.completed":
                 yield Note("caller_transcript", str(event["transcript"]))
@@ -116,7 +116,7 @@ class OpenAiRealtime(AudioDialect):
             case "error" if self.is_ready and event["error"].get("code") == ALREADY_ACTIVE:
                 pass  # the gate asks again
             case "error" if not self.is_ready or event["error"].get("type") != "invalid_request_error":
-                yield Ending("connection_lost", f"OpenAI said: {event['error'].get('message')}")
+                yield Ending("connection_lost", f"{self.name} said: {event['error'].get('message')}")
             case "error":
                 yield Note("error", str(event["error"].get("message")))
 
@@ -135,9 +135,9 @@ class OpenAiRealtime(AudioDialect):
         status, details = response.get("status"), response.get("status_details") or {}
         if status == "failed":  # such as on a rate limit
             error = details.get("error") or {}
-            yield Ending("connection_lost", f"OpenAI could not reply: {error.get('message') or error.get('code')}")
+            yield Ending("connection_lost", f"{self.name} could not reply: {error.get('message') or error.get('code')}")
         elif details.get("reason") == "content_filter":  # the cut would pass for a yield, or count as a false stop
-            yield Ending("connection_lost", "OpenAI's content filter cut the reply off.")
+            yield Ending("connection_lost", f"{self.name}'s content filter cut the reply off.")
         elif status == "completed":
             for item in response.get("output") or ():
                 yield from tool_events_in("events", self._tool_events(item, response.get("id")))

@@ -7,11 +7,12 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
-from typing import Self
+from dataclasses import replace
+from typing import Any, Protocol, Self
 
 import aiohttp
 import numpy as np
-from aiohttp import WSMsgType, web
+from aiohttp import WSMsgType
 
 from simulator.audio.dsp.resampler import LiveResampler
 from simulator.audio.samples import FRAME_MS, Samples, samples_since
@@ -36,8 +37,6 @@ from simulator.transports.tool_log import ToolMissed
 from simulator.transports.websocket.client_tools import ClientTools
 from simulator.transports.websocket.pings import Pings
 
-WebSocket = aiohttp.ClientWebSocketResponse | web.WebSocketResponse
-
 _MAX_UNSENT_MESSAGES = 10_000 // FRAME_MS
 _MESSAGES_BETWEEN_TICKS = 20  # reading does not yield while more has arrived, so a burst would hold up the tick
 _UNACKNOWLEDGED_MS = 5000
@@ -47,8 +46,21 @@ _LOOKS_EVERY_S = 0.02
 _MAY_BE_FROZEN = "It has answered no ping either, so its socket may be frozen."
 
 
+class WebSocket(Protocol):
+    """Either of aiohttp's, or another connection with messages and pings. Its `receive` may raise CallFailed."""
+
+    async def receive(self) -> aiohttp.WSMessage: ...
+    async def send_str(self, data: str) -> None: ...
+    async def send_bytes(self, data: bytes) -> None: ...
+    async def ping(self) -> None: ...
+    async def pong(self, message: bytes) -> None: ...
+    async def close(self) -> object: ...
+    def get_extra_info(self, name: str) -> Any: ...
+
+
 class WebSocketWire(Wire):
     is_stream = True
+    connection = "the WebSocket"  # in a message
     playout: QueuePlayout
 
     def __init__(
@@ -119,7 +131,7 @@ class WebSocketWire(Wire):
         if self.ending:
             return
         if self._unsent.qsize() > _MAX_UNSENT_MESSAGES:
-            self.end(Ending("connection_lost", f"{self._dialect.name} stopped reading from the WebSocket."))
+            self.end(Ending("connection_lost", f"{self._dialect.name} stopped reading from {self.connection}."))
         self._queue(self._dialect.pressed(self.released_keys(position)))
         while self._marks and self._marks[0][0] <= position:
             self._queue([self._marks.popleft()[1].acknowledgement()])
@@ -144,6 +156,11 @@ class WebSocketWire(Wire):
             else:
                 self._clear(arrival)
 
+    def end(self, ending: Ending) -> None:
+        if self._dialect.limit_reached and ending.reason == "connection_lost":
+            ending = replace(ending, detail=f"{self._dialect.limit_reached} Shorten the scenario. {ending.detail}")
+        super().end(ending)
+
     def close(self) -> None:
         is_overdue = self._unanswered_heartbeats and time.monotonic_ns() - self._heard_ns > _HEARTBEAT_OVERDUE_NS
         if not self._is_heard_since_the_probe and (is_overdue or self._pings.is_frozen):
@@ -152,7 +169,7 @@ class WebSocketWire(Wire):
 
     @property
     def _frozen(self) -> Ending:
-        return Ending("connection_lost", f"{self._dialect.name} stopped answering on the WebSocket.")
+        return Ending("connection_lost", f"{self._dialect.name} stopped answering on {self.connection}.")
 
     @property
     def _is_heard_since_the_probe(self) -> bool:
@@ -245,8 +262,10 @@ class WebSocketWire(Wire):
                     self._settled.set()
                 if count % _MESSAGES_BETWEEN_TICKS == 0:
                     await asyncio.sleep(0)
+        except CallFailed as lost:
+            self.end(lost.ending)
         except Exception as error:  # with no reader, the agent would seem to have fallen silent
-            self.end(Ending("simulator_error", f"Reading the WebSocket failed with {type(error).__name__}."))
+            self.end(Ending("simulator_error", f"Reading {self.connection} failed with {type(error).__name__}."))
         self._settled.set()
 
     async def _take_control(self, message: aiohttp.WSMessage) -> None:
