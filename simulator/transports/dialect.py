@@ -36,6 +36,14 @@ class Mark:
     """A marker in the audio, which we acknowledge once the audio before it has played."""
 
     acknowledgement: Callable[[], Message]  # made only then, since a carrier numbers its messages
+    outlives_a_clear: bool = True  # so it is acknowledged when the audio before it is dropped
+
+
+@dataclass(frozen=True)
+class Keys:
+    """DTMF keys that the agent presses."""
+
+    keys: str
 
 
 @dataclass(frozen=True)
@@ -95,7 +103,7 @@ class Progress:
 
 _ClientToolEvent = ClientToolCall | ClientToolCancelled
 _Words = MoreWords | RevisedWords
-Event = Audio | Clear | Mark | Answer | _Words | _ClientToolEvent | ToolEvent | Progress | Note | Ending
+Event = Audio | Clear | Mark | Keys | Answer | _Words | _ClientToolEvent | ToolEvent | Progress | Note | Ending
 
 
 class Dialect:
@@ -122,6 +130,8 @@ class AudioDialect(Dialect):
     """A dialect that carries the audio too, by default as binary frames of 16-bit little-endian PCM."""
 
     rate: int  # of the audio that it sends
+    is_paused = False  # while it is, the caller's audio is not sent
+    awaits_goodbye = False  # while it does, after `closing`, the socket is kept open for a moment
     hang_up_codes: tuple[int, ...] = (0, 1000, 1005)  # aiohttp gives 0 for a close frame with no code
     stand_ins: Mapping[str, StandIn] | None = None  # for a far end that asks its client to run tools
     transcript_gap = ""  # why some of its transcript of the caller may be missing
@@ -130,6 +140,14 @@ class AudioDialect(Dialect):
 
     def audio(self, pcm: Pcm) -> Message:
         return pcm.astype("<i2", copy=False).tobytes()
+
+    def tick(self, *, is_playing: bool) -> Iterable[Event]:
+        """Called before each frame of the caller's. `is_playing`: some of the far end's audio is yet to be heard."""
+        return ()
+
+    def closed(self, ending: Ending, code: int) -> Ending:
+        """The ending for a socket that the far end has closed, with that code of RFC 6455, or dropped (1006)."""
+        return ending
 
     def cleared(self, unplayed_ms: float) -> Iterable[Message]:
         return ()

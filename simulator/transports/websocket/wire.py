@@ -14,6 +14,7 @@ import aiohttp
 import numpy as np
 from aiohttp import WSMsgType
 
+from simulator.audio.dsp import dtmf
 from simulator.audio.dsp.resampler import LiveResampler
 from simulator.audio.samples import FRAME_MS, Samples, samples_since
 from simulator.caller.playout import QueuePlayout
@@ -28,6 +29,7 @@ from simulator.transports.dialect import (
     ClientToolCall,
     ClientToolCancelled,
     Event,
+    Keys,
     Mark,
     Message,
     as_text,
@@ -43,6 +45,7 @@ _UNACKNOWLEDGED_MS = 5000
 _MAX_UNANSWERED_HEARTBEATS = 2
 _HEARTBEAT_OVERDUE_NS = 1_200_000_000
 _LOOKS_EVERY_S = 0.02
+_GOODBYE_WAIT_S = 1
 _MAY_BE_FROZEN = "It has answered no ping either, so its socket may be frozen."
 
 
@@ -79,7 +82,7 @@ class WebSocketWire(Wire):
         self._rate = rate
         self._to_line = LiveResampler(rate, rate)
         self._from_line: LiveResampler | None = None
-        self._arrived: deque[tuple[int, Audio | Clear | Mark]] = deque()
+        self._arrived: deque[tuple[int, Audio | Clear | Mark | Keys]] = deque()
         self._marks: deque[tuple[Samples, Mark]] = deque()
         self._unsent: asyncio.Queue[Message | None] = asyncio.Queue()
         self._settled = asyncio.Event()  # it is ready, or it has ended
@@ -137,10 +140,12 @@ class WebSocketWire(Wire):
             self._queue([self._marks.popleft()[1].acknowledgement()])
         now_ns = time.monotonic_ns()
         self._handle(self._client_tools.due(now_ns), now_ns)
+        self._handle(self._dialect.tick(is_playing=self.playout.end > position), now_ns)
         if position % self._rate == 0:
             self._probe(position)
         self._from_line = self._from_line or LiveResampler(self._rate, self._dialect.rate)
-        self._queue([self._dialect.audio(self._from_line.convert(np.frombuffer(payload, "<i2")))])
+        if not self._dialect.is_paused:
+            self._queue([self._dialect.audio(self._from_line.convert(np.frombuffer(payload, "<i2")))])
 
     def receive(self, origin_ns: int) -> None:
         while self._arrived:
@@ -153,6 +158,8 @@ class WebSocketWire(Wire):
                     self.playout.queue(pcm, arrival)
             elif isinstance(event, Mark):
                 self._marks.append((self.playout.end, event))
+            elif isinstance(event, Keys):
+                self._press(event.keys, arrival)
             else:
                 self._clear(arrival)
 
@@ -187,9 +194,13 @@ class WebSocketWire(Wire):
             self._ping_is_due.set()
         self._heard_before_the_probe_ns, self._probed_at = self._heard_ns, position
 
+    def _press(self, keys: str, arrival: Samples) -> None:
+        start = max(arrival, self.agent_keys[-1].span.end) if self.agent_keys else arrival
+        self.agent_keys += dtmf.presses(keys[: dtmf.MAX_PRESSES - len(self.agent_keys)], self._rate, start)
+
     def _clear(self, arrival: Samples) -> None:
         self._queue(self._dialect.cleared(max(0, self.playout.end - arrival) * 1000 / self._rate))
-        self._queue(mark.acknowledgement() for _, mark in self._marks)
+        self._queue(mark.acknowledgement() for _, mark in self._marks if mark.outlives_a_clear)
         self._marks.clear()
         self.playout.clear(arrival)
         self._to_line = LiveResampler(self._rate, self._rate)  # it still held the last millisecond
@@ -211,11 +222,20 @@ class WebSocketWire(Wire):
             with suppress(TimeoutError):
                 async with asyncio.timeout(CLOSE_WAIT_S - 1):
                     await writer
+                    await self._hear_the_goodbye(reader)
                     await self._socket.close()
         finally:
             for task in (reader, writer, pinger):
                 task.cancel()
             await release()
+
+    async def _hear_the_goodbye(self, reader: asyncio.Task[None]) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_GOODBYE_WAIT_S):
+                while self._dialect.awaits_goodbye:
+                    await asyncio.sleep(_LOOKS_EVERY_S)
+                    if reader.done():  # the call has ended, so this reads one message
+                        await self._read()
 
     async def _last_check(self) -> Ending | None:
         """A freeze during the last reply sounds like the reply's end, so one more ping is sent after the hang-up."""
@@ -255,7 +275,7 @@ class WebSocketWire(Wire):
                 elif message.type in (WSMsgType.PING, WSMsgType.PONG, WSMsgType.CLOSE):
                     await self._take_control(message)
                 else:
-                    self.end(_ending_of(message, self._dialect.hang_up_codes))
+                    self.end(_ending_of(message, self._dialect))
                 if self.ending:
                     break
                 if self._dialect.is_ready:
@@ -276,7 +296,7 @@ class WebSocketWire(Wire):
             with suppress(aiohttp.ClientError, OSError):
                 await self._socket.pong(message.data)
         else:
-            self.end(_ending_of(message, self._dialect.hang_up_codes))
+            self.end(_ending_of(message, self._dialect))
 
     def _take(self, message: bytes | str, arrival_ns: int) -> None:
         self._heard_ns = arrival_ns
@@ -285,7 +305,7 @@ class WebSocketWire(Wire):
 
     def _handle(self, events: Iterable[Event], at_ns: int) -> None:
         for event in events:
-            if isinstance(event, Audio | Clear | Mark):
+            if isinstance(event, Audio | Clear | Mark | Keys):
                 self._arrived.append((at_ns, event))
                 if isinstance(event, Clear):
                     self.note(Note("clear"), at_ns)
@@ -303,11 +323,13 @@ class WebSocketWire(Wire):
                     )
 
 
-def _ending_of(message: aiohttp.WSMessage, hang_up_codes: tuple[int, ...]) -> Ending:
+def _ending_of(message: aiohttp.WSMessage, dialect: AudioDialect) -> Ending:
     if message.type is WSMsgType.CLOSE:
         said = f": {message.extra}" if message.extra else "."
         detail = f"The WebSocket closed with code {message.data}{said}"
-        return Ending("agent_hung_up" if message.data in hang_up_codes else "connection_lost", detail)
+        ending = Ending("agent_hung_up" if message.data in dialect.hang_up_codes else "connection_lost", detail)
+        return dialect.closed(ending, message.data)
     if isinstance(message.data, aiohttp.WebSocketError):
         return Ending("connection_lost", f"The WebSocket broke: {message.data}.")
-    return Ending("connection_lost", "The WebSocket closed without a goodbye.")
+    dropped = Ending("connection_lost", "The WebSocket closed without a goodbye.")
+    return dialect.closed(dropped, aiohttp.WSCloseCode.ABNORMAL_CLOSURE)
