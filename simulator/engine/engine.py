@@ -113,7 +113,7 @@ async def _run_to_the_end(
     audio_had_stopped = (tape.audio_until or 0) < tape.length - tape.rate // 2
     if already_gone and audio_had_stopped and tape.ending.reason == "caller_hung_up":
         tape.ending = already_gone
-    if tape.ending.reason == "agent_hung_up":
+    if tape.ending.is_the_agents and not tape.ending.transferred_to:
         tape.ending = await leg.failure_behind_the_hang_up() or tape.ending
     tape.notes[:0] = [(0, note) for note in leg.notes]
     return tape

@@ -199,7 +199,7 @@ class Tape(BaseModel):
     line_uncertainty: Samples = 0  # of when the agent's audio was heard, where a buffer hides that
     line_caveat: str = ""
     line_report: LineReport = LineReport()
-    is_sip: bool = False  # on no other line can we see a transfer, or keys as events
+    is_sip: bool = False  # no other line shows every transfer, or keys as events
     early_packets: int = 0  # of audio before the answer, on a tape whose recording lacks it
     backdrop: str = ""  # what we sent between our lines, in words
     holds: list[Span] = []  # where the agent had the call on hold

@@ -31,12 +31,14 @@ LIVEKIT = Transport("An agent in a LiveKit room", web.LiveKitTarget, f"{_HERE}.r
 
 # Agents and models that a vendor hosts
 VAPI = Transport("A Vapi assistant", hosted.VapiTarget, f"{_HERE}.hosted.vapi:dial", _WEBSOCKET)
+VAPI_SQUAD = Transport("A Vapi squad", hosted.VapiTarget, f"{_HERE}.hosted.vapi:dial", _WEBSOCKET)
+VAPI_WORKFLOW = Transport("A Vapi workflow", hosted.VapiTarget, f"{_HERE}.hosted.vapi:dial", _WEBSOCKET)
 BLAND = Transport("A Bland agent", hosted.BlandTarget, f"{_HERE}.hosted.bland:dial", _WEBSOCKET)
 ELEVENLABS = Transport("An ElevenLabs agent", hosted.ElevenLabsTarget, f"{_HERE}.hosted.elevenlabs:dial", _WEBSOCKET)
 OPENAI = Transport("An OpenAI Realtime model", hosted.OpenAiTarget, f"{_HERE}.hosted.openai:dial", _WEBSOCKET)
 GEMINI = Transport("A Gemini Live model", hosted.GeminiTarget, f"{_HERE}.hosted.gemini:dial", _WEBSOCKET)
 # Only Retell's reply says which of the two a web call takes.
-RETELL = Transport("A Retell agent", hosted.RetellTarget, f"{_HERE}.hosted.retell:dial", _WEBRTC_OR_LIVEKIT)
+RETELL = Transport("A Retell agent", hosted.RetellWebTarget, f"{_HERE}.hosted.retell:dial", _WEBRTC_OR_LIVEKIT)
 RETELL_SIP = Transport("A Retell agent, over SIP", sip.RetellSipTarget, f"{_HERE}.hosted.retell:dial_over_sip", _RTP)
 PIPECAT_CLOUD = Transport(
     "A Pipecat Cloud agent",

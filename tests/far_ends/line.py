@@ -48,7 +48,7 @@ class Line:
         self.case = case
         self.seen = {"hung_up": False}
         self.settings = replace(
-            AGENT, faults=frozenset([Fault.HANGS_UP_EARLY] if case in ("hangs-up", "fails") else [])
+            AGENT, faults=frozenset([Fault.HANGS_UP_EARLY] if case in ("hangs-up", "fails", "transfers") else [])
         )
         self.behaviour = None
         LINES[f"{row}/{case}"].append(self)

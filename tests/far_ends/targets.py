@@ -23,6 +23,8 @@ ON_A_SOCKET = (
     "pipecat",
     "tel",
     "vapi",
+    "vapi-squad",
+    "vapi-workflow",
     "elevenlabs",
     "bland",
     "openai",

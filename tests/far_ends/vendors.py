@@ -51,12 +51,13 @@ class VapiSide(AgentDialect):
 async def vapi_call(request):
     require_key(request)
     audio_format = {"format": "pcm_s16le", "container": "raw", "sampleRate": 16_000}
+    kind = request.match_info["row"].partition("-")[2] or "assistant"
     wanted = {
-        "assistantId": "agent-1",
+        f"{kind}Id": "agent-1",
         "transport": {"provider": "vapi.websocket", "audioFormat": audio_format},
     }
     body = await request.json()
-    require(users_own(body.pop("assistantOverrides")["variableValues"]) == VARIABLES and body == wanted, "body")
+    require(users_own(body.pop(f"{kind}Overrides")["variableValues"]) == VARIABLES and body == wanted, "body")
     Line.new(request)
     transport = {"websocketCallUrl": beside(request, "vapi")}
     monitor = {"controlUrl": beside(request, "control", "http")}
@@ -66,7 +67,8 @@ async def vapi_call(request):
 @routes.get(ROOT + "/call/call-1")
 async def vapi_record(request):
     require_key(request)
-    return web.json_response(call_records.VAPI)
+    transfer = {"endedReason": "assistant-forwarded-call", "destination": {"type": "number", "number": "+15555550142"}}
+    return web.json_response(call_records.VAPI | (transfer if Line.of(request).case == "transfers" else {}))
 
 
 @routes.post(ROOT + "/control")
@@ -78,7 +80,8 @@ async def vapi_control(request):
 @routes.get(ROOT + "/vapi")
 async def vapi_socket(request):
     line = Line.of(request)
-    ended = {"type": "status-update", "status": "ended", "endedReason": "assistant-ended-call"}
+    reason = "assistant-forwarded-call" if line.case == "transfers" else "assistant-ended-call"
+    ended = {"type": "status-update", "status": "ended", "endedReason": reason}
     return await line.take_socket(request, VapiSide(line.seen), goodbye=ended)
 
 

@@ -227,6 +227,12 @@ def test_retells_own_failure_is_not_the_agents_hang_up(calls):
 
 
 @built_in_only
+def test_vapis_transfer_has_its_destination_from_the_record(calls):
+    call = calls["vapi-squad/transfers"]
+    assert (call["end_reason"], call["transferred_to"]) == ("transferred", "+15555550142")
+
+
+@built_in_only
 def test_retell_is_told_to_stop_a_call_that_we_could_not_leave(calls):
     assert [calls[f"retell-livekit/{case}"]["seen"].get("stopped") for case in ("healthy", "garbled")] == [None, True]
 

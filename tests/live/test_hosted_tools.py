@@ -20,9 +20,10 @@ CHECKS = [
     expect(not_tool="cancel"),
     expect(tool="refill", args={"rx": "111111"}),
 ]
+VAPI = ("vapi", "vapi-squad", "vapi-workflow")
 SCENARIOS = {
     "openai": {"tools": {"refill": {"returns": "Filed.", "delay": "300ms"}}, "steps": [{"wait": "1s"}, *CHECKS]},
-    "vapi": {"steps": [{"wait": "1s"}, *CHECKS]},
+    **{kind: {"steps": [{"wait": "1s"}, *CHECKS]} for kind in VAPI},
 }
 
 
@@ -39,14 +40,14 @@ def calls(tmp_path_factory):
             root = f"http://127.0.0.1:{server.port}"
             return await asyncio.gather(*(asyncio.to_thread(run, kind, root) for kind in SCENARIOS))
 
-    options = {"openai": {}, "vapi": {"variables": vendors.VARIABLES}}
+    options = {"openai": {}} | {kind: {"variables": vendors.VARIABLES} for kind in VAPI}
     folders = {kind: tmp_path_factory.mktemp(kind) for kind in SCENARIOS}  # its first call is not safe in threads
     for rate in (16_000, 24_000):
         clips(rate)
     return dict(zip(SCENARIOS, asyncio.run(run_all()), strict=True))
 
 
-@pytest.mark.parametrize(("kind", "source"), [("openai", "events"), ("vapi", "call_record")])
+@pytest.mark.parametrize(("kind", "source"), [("openai", "events"), *((kind, "call_record") for kind in VAPI)])
 def test_only_the_check_with_the_wrong_argument_fails(calls, kind, source):
     call = calls[kind]
     assert [(each["name"], each["source"]) for each in call["tool_calls"]] == [("refill", source)]

@@ -43,6 +43,7 @@ ROWS_BY_CASE = {
     "empty": ("retell", "pipecat-cloud"),
     "redirected": ("gemini", "whip"),
     "fails": ("retell",),
+    "transfers": ("vapi-squad",),
     "odd-reply": ("pipecat-cloud",),
     **dict.fromkeys(("busy", "busy-and-no-callbacks", "bad-number", "forged", "rings-on", "slow-to-create"), ("tel",)),
 }

@@ -15,6 +15,8 @@ from tests.unit.test_call_setup import KEY, serving, target_of
 
 PLATFORMS = {
     "vapi": (vapi, "/call/c1", VAPI),
+    "vapi-squad": (vapi, "/call/c1", VAPI),
+    "vapi-workflow": (vapi, "/call/c1", VAPI),
     "retell": (retell, "/v2/get-call/c1", RETELL),
     "elevenlabs": (elevenlabs, "/v1/convai/conversations/c1", ELEVENLABS),
 }
@@ -141,3 +143,34 @@ def test_the_tools_of_an_elevenlabs_workflow_are_found_inside_its_result():
     turn = {"role": "agent", "time_in_call_secs": 9, "tool_results": [{"request_id": "w", "result": {"steps": [step]}}]}
     tool = elevenlabs.recorded_in(ELEVENLABS | {"transcript": [turn]}).tools["t2"]
     assert (tool.name, tool.args, tool.outcome) == ("cancel", {"rx": 1}, "error")
+
+
+def with_artifact(**artifact):
+    return VAPI | {"artifact": VAPI["artifact"] | artifact}
+
+
+HANDED_OFF = with_artifact(assistantActivations=[{"assistantName": "Desk"}, {"assistantName": "Pharmacy"}])
+
+
+@pytest.mark.parametrize(
+    ("kind", "record", "is_whole"),
+    [
+        ("vapi", with_artifact(assistantActivations=[{"assistantName": "Desk"}]), True),
+        ("vapi", HANDED_OFF, False),
+        ("vapi", HANDED_OFF | {"artifactPlan": {"fullMessageHistoryEnabled": True}}, True),
+        ("vapi-squad", HANDED_OFF, True),  # since we ask a squad for all of it
+    ],
+)
+def test_a_record_that_a_handoff_may_have_cut_is_a_gap(kind, record, is_whole):
+    inside, _ = looked_up(kind, [record])
+    (source,) = inside.tool_sources
+    assert [call.name for call in inside.tool_calls] == ["refill"]
+    assert ("fullMessageHistoryEnabled" in source.gap, "handoff" in inside.transcript_gap) == (not is_whole,) * 2
+
+
+def test_a_workflows_tool_calls_are_listed_once_from_its_nodes_too():
+    booking = {"toolCalls": [{"id": "t2", "function": {"name": "book"}}], "secondsFromStart": 9}
+    record = with_artifact(nodes=[VAPI["artifact"], {"nodeName": "silent"}, {"messages": [booking]}])
+    inside, _ = looked_up("vapi-workflow", [record])
+    assert [(call.name, call.end) for call in inside.tool_calls] == [("refill", 7500), ("book", None)]
+    assert len(inside.transcripts) == 1

@@ -177,7 +177,7 @@ def test_a_key_does_not_follow_a_redirect_out_of_tls():
     [
         ("retell", "agent_hangup", None),
         ("retell", "error_asr", "Retell ended the call: error_asr."),
-        ("retell", "credit_exhausted", "Retell ended the call: credit_exhausted."),
+        ("retell", "credit_exhausted", "Retell ended the call: credit_exhausted. Check the account's billing."),
         ("retell", None, None),
         ("vapi", "assistant-ended-call", None),
         ("vapi", "worker-shutdown", "Vapi ended the call: worker-shutdown."),
@@ -205,4 +205,5 @@ def test_a_platforms_record_tells_its_own_failure_from_a_hang_up(kind, reason, f
             return await leg.failure_behind_the_hang_up(), leg.notes
 
     ending, notes = asyncio.run(ask())
-    assert (ending and ending.detail, "did not say" in notes[-1].text) == (failure, reason is None)
+    is_a_failure = ending and not ending.is_the_agents
+    assert (ending.detail if is_a_failure else None, "did not say" in notes[-1].text) == (failure, reason is None)

@@ -52,6 +52,22 @@ def test_a_transfer_that_is_unexpected_or_missing_fails(tmp_path, steps, ending,
     assert message in call.messages
 
 
+@pytest.mark.parametrize(
+    ("check", "to", "verdict"),
+    [
+        ({"transfer": True}, None, "pass"),
+        ({"transfer": "+15555550123"}, "+15555550123", "pass"),
+        ({"transfer": "+15555550124"}, "+15555550123", "fail"),
+        ({"transfer": "+15555550123"}, None, "inconclusive"),
+        ({"hangup": True}, None, "fail"),
+    ],
+)
+def test_a_transfer_that_a_platform_reports_is_judged_as_far_as_it_says(tmp_path, check, to, verdict):
+    news = {3000: Ending("transferred", transferred_to=to)}
+    call = call_mute_agent(tmp_path, [LINE, {"expect": check}], rate=16_000, news=news)
+    assert (call.tape.is_sip, call.score.verdict) == (False, verdict)
+
+
 @pytest.mark.parametrize("check", [{"transfer": True}, {"dtmf": "1"}])
 def test_what_a_line_cannot_show_is_not_blamed_on_the_agent(tmp_path, check):
     assert call_mute_agent(tmp_path, [{"expect": check, "timeout": "1s"}], rate=16_000).score.verdict == "inconclusive"

@@ -13,6 +13,7 @@ from simulator.scoring.checks.check import Check, shortened
 from simulator.scoring.checks.expectations import (
     judge_transfer,
     reply_start,
+    shows_transfers,
     steps_reached,
     why_unheard,
 )
@@ -72,7 +73,7 @@ def _judge(talk: Conversation, action: DialogueAction, turns: list[Span]) -> Che
     if tool and may_have_called(talk, tool):
         unseen = f"No call of {tool} was reported while the caller waited for one."
         return Check(action, at, None, f"{unseen} {advice_for_an_unseen_call(talk, tool)}".rstrip())
-    if (to := until.wants("transfer")) and not tape.is_sip:
+    if (to := until.wants("transfer")) and not shows_transfers(tape):
         return judge_transfer(talk, action, to)
     if not (closing or tape.ending.is_the_agents):
         return Check(action, tape.length, None, f"The call ended before it could reach {_goal(action)}.")

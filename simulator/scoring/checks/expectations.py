@@ -22,6 +22,7 @@ from simulator.spec.scenario.expectation import RUBRIC_CHECKS, CheckKind
 from simulator.spec.scenario.steps import REPLY_TIMEOUT_MS
 from simulator.spec.targets.sip_uri import is_same_destination
 from simulator.tape.actions import Action, DialogueAction, ExpectAction, MachineAction, only
+from simulator.tape.tape import Tape
 
 _MOST_LOST = 0.1  # of a turn's audio. With more missing, its transcript proves nothing.
 _SHORTEST_KEY_MS = 60
@@ -90,8 +91,9 @@ def _judged(talk: Conversation, action: ExpectAction, scope: Span, kind: CheckKi
         return late
     if kind == "hangup":
         message = f"Had not hung up {talk.seconds(action.timeout)} after its last words."
-        if to := talk.tape.ending.transferred_to:
-            message = f"Expected a hang-up, and it transferred the call to {to}."
+        if talk.tape.ending.reason == "transferred":
+            to = talk.tape.ending.transferred_to
+            message = f"Expected a hang-up, and it transferred the call{f' to {to}' if to else ''}."
         return Check(action, talk.tape.length, talk.tape.ending.reason == "agent_hung_up", message)
     if kind == "transfer":
         return judge_transfer(talk, action, wanted)
@@ -149,21 +151,29 @@ def _late_ending(talk: Conversation, action: ExpectAction) -> Check | None:
     """The caller stays beyond the step's `timeout` where the `turn_gap` is longer."""
     tape, allowed = talk.tape, max(action.timeout, action.silence)
     waited = tape.length - last_sound_before(talk, action)[0]
-    is_seen = tape.ending.is_the_agents and (tape.is_sip or bool(action.condition.wants("hangup")))
+    is_seen = tape.ending.is_the_agents and (shows_transfers(tape) or bool(action.condition.wants("hangup")))
     if not is_seen or waited <= allowed:
         return None
     message = f"{talk.how_it_left} {talk.seconds(waited)} after its last words, and {talk.seconds(allowed)} is allowed."
     return Check(action, tape.length, False, message)
 
 
+def shows_transfers(tape: Tape) -> bool:
+    """SIP shows that there was none, too. A hosted platform only reports one that it has made."""
+    return tape.is_sip or tape.ending.reason == "transferred"
+
+
 def judge_transfer(talk: Conversation, action: Action, wanted: str) -> Check:
     tape, to = talk.tape, talk.tape.ending.transferred_to
     expected = "Expected a transfer" + ("" if wanted == "true" else f" to {wanted}")
-    if not tape.is_sip:
-        return Check(action, tape.length, None, f"{expected}, and only a SIP call can show one.")
+    if not shows_transfers(tape):
+        return Check(action, tape.length, None, f"{expected}, and only a SIP call can show that there was none.")
     if to is not None:
         is_met = wanted == "true" or is_same_destination(wanted, to)
         return Check(action, tape.length, is_met, f"{expected}, and it transferred the call to {to}.")
+    if tape.ending.reason == "transferred":
+        message = f"{expected}, and it transferred the call, but its platform did not say where to."
+        return Check(action, tape.length, True if wanted == "true" else None, message)
     waited = f"no REFER had come {talk.seconds(action.timeout)} after its last words"
     instead = "it hung up" if tape.ending.is_the_agents else waited
     return Check(action, tape.length, False, f"{expected}, and {instead}.")

@@ -6,8 +6,9 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from simulator.spec.loading.document import JsonObject, key_error
+from simulator.spec.loading.document import JsonObject, OneOrMore, key_error
 from simulator.spec.targets.base import Key, SampleRate, Target
+from simulator.spec.targets.web import IceServer
 from simulator.spec.urls import BaseUrl, WebSocketUrl
 
 
@@ -71,6 +72,10 @@ class RetellTarget(HostedAgent):
     only_framework: ClassVar = "retell"
 
     base_url: BaseUrl = "https://api.retellai.com"
+
+
+class RetellWebTarget(RetellTarget):
+    ice_servers: OneOrMore[IceServer] = Field(default_factory=list)  # for its gateway, before those that Retell names
 
 
 class ElevenLabsTarget(HostedAgent):

@@ -13,6 +13,7 @@ from typing import Any
 from simulator.tape.inside import Inside, ToolSource
 from simulator.tape.tape import Ending, Note, Tape
 from simulator.transports.base import CallFailed, Dialling, first_of
+from simulator.transports.hosted.ended_reasons import EndedReasons
 from simulator.transports.hosted.recorded import Recorded
 from simulator.transports.http import Endpoint, found_in
 
@@ -32,17 +33,17 @@ class CallRecord:
     advice: str  # how to make the platform keep that transcript
     _latest: Any = field(default=None, repr=False)
 
-    async def why_it_ended(self, reason_field: str, hang_ups: tuple[str, ...]) -> Ending | Note | None:
-        """Gives an ending for a failure, None for a normal hang-up, and a note if the record does not say in time.
-
-        `hang_ups` are prefixes of the reasons that mean a normal hang-up.
-        """
+    async def why_it_ended(
+        self, reasons: EndedReasons, reason_field: str, details: Callable[[Any], tuple[object, object]]
+    ) -> Ending | Note:
+        """Gives a note if the record does not say. `details` finds a transfer's destination, and any message."""
         with suppress(CallFailed, TimeoutError):
             async with asyncio.timeout(_REASON_WAIT_S):
                 while not (reason := found_in(await self._fetch(), reason_field)):
                     await asyncio.sleep(_ASK_EVERY_S)
-            is_a_hang_up = str(reason).startswith(hang_ups)
-            return None if is_a_hang_up else Ending("connection_lost", f"{self.platform} ended the call: {reason}.")
+            if reasons.blames_the_caller(str(reason)):  # we close our end too, and the platform may see that first
+                return Note("connection", f"{self.platform}'s record says that the caller hung up: {reason}.")
+            return reasons.ending(str(reason), *details(self._latest))
         return Note("connection", f"{self.platform}'s record did not say why the call ended.")
 
     async def add_to(self, tape: Tape, stop: asyncio.Future[Ending]) -> None:
@@ -70,7 +71,7 @@ class CallRecord:
         ]
         tape.inside.add(inside)
         tape.inside.tool_sources.sort(key=lambda each: each.source != "call_record")  # its gap is the one to mend
-        tape.inside.transcript_advice = self.advice
+        tape.inside.transcript_advice = (isinstance(found, Recorded) and found.advice) or self.advice
 
     async def _fetch(self) -> Any:
         self._latest = (await self.endpoint.request("The call's record", "GET")).find()

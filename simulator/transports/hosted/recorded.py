@@ -32,6 +32,8 @@ class Recorded:
     length_s: float | None
     tools: dict[str, RecordedTool] = field(default_factory=dict)  # by id
     words: list[tuple[float | None, str]] = field(default_factory=list)  # each with a moment late in its speech
+    gap: str = ""  # why some of the call may be missing from it
+    advice: str = ""  # how to close that gap
 
     def end_tool(self, call_id: object, end_s: float | None, outcome: ToolOutcome | None) -> None:
         if tool := self.tools.get(str(call_id)):
@@ -43,7 +45,8 @@ class Recorded:
         def at(time_s: float) -> Samples:
             return tape.answered_at + round(time_s * tape.rate)
 
-        inside, source = Inside(), ToolSource("call_record", True)
+        inside = Inside(transcript_gap=self.gap)
+        source = ToolSource("call_record", True, gap=f"{self.gap}. {self.advice}" if self.gap else "")
         for call_id, tool in list(self.tools.items())[:MAX_TOOL_CALLS]:
             start = at((tool.earliest_s + tool.latest_s) / 2)
             end = None if tool.end_s is None else max(start, at(tool.end_s))

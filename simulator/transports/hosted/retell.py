@@ -5,14 +5,15 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from simulator.spec.targets.hosted import RetellTarget
+from simulator.spec.targets.hosted import RetellTarget, RetellWebTarget
 from simulator.spec.targets.sip import RetellSipTarget
 from simulator.tape.inside import ToolOutcome, arguments_in
-from simulator.tape.tape import Ending
+from simulator.tape.tape import Ending, Note
 from simulator.transports.base import AsyncWireSettings, Dialling, Leg
 from simulator.transports.dialect import Dialect, Event, object_in, text_in
 from simulator.transports.hosted import deep_merged, variables_for
 from simulator.transports.hosted.call_record import CallRecord
+from simulator.transports.hosted.ended_reasons import NO_CREDIT, TOO_MANY_CALLS, EndedReasons
 from simulator.transports.hosted.recorded import Recorded, RecordedTool, seconds
 from simulator.transports.http import Endpoint, Reply, reads_a_reply
 from simulator.transports.rooms.livekit import LiveKitSettings
@@ -21,7 +22,23 @@ from simulator.transports.webrtc.settings import WebRtcSettings, ice_servers_in
 from simulator.transports.webrtc.signalling import Signalling
 
 _LIVEKIT_URL = "wss://retell-ai-4ihahnq7.livekit.cloud"  # its SDK's default, for a reply that names none
-_HANG_UPS = ("agent_hangup", "user_", "call_transfer", "transfer_", "inactivity", "voicemail_reached", "ivr_reached")
+REASONS = EndedReasons(
+    "Retell",
+    hang_ups=(
+        *("agent_hangup", "inactivity", "voicemail_reached", "ivr_reached", "transfer_cancelled"),
+        "user_requested_*",  # the caller asked not to be called, or to be called later, and the agent left
+    ),
+    transfers=("call_transfer", "transfer_bridged"),
+    by_the_caller=("user_hangup",),
+    advice={
+        "max_duration_reached": "Raise the agent's max_call_duration_ms, or shorten the scenario.",
+        "*concurrency*": TOO_MANY_CALLS,
+        **dict.fromkeys(("no_valid_payment", "credit_exhausted", "budget_reached"), NO_CREDIT),
+        "error_llm_websocket_*": "See the log of your custom LLM's server.",
+        "manual_stopped": "Someone stopped it through Retell's API or dashboard.",
+        "call_take_over": "Someone took it over from the agent.",
+    },
+)
 _RECORD_ADVICE = 'Set the Retell agent\'s data_storage_setting to "everything".'
 _OUTCOMES: dict[object, ToolOutcome] = {True: "ok", False: "error"}
 
@@ -48,17 +65,20 @@ class RetellControl(Dialect):
             yield Ending("agent_hung_up")
         elif state == "replaced":
             yield Ending("connection_lost", "Retell gave the call to another client.")
+        elif (kind := document.get("event_type")) in ("agent_start_talking", "agent_stop_talking"):
+            yield Note("agent_state", "speaking" if kind == "agent_start_talking" else "listening")
 
 
 @reads_a_reply
-async def dial(target: RetellTarget, dialling: Dialling) -> Leg:
+async def dial(target: RetellWebTarget, dialling: Dialling) -> Leg:
     reply = await _create_call(target, dialling, "v3", "create-web-call")
     api, call_id, token = _api_of(target), reply.require("call_id"), reply.require("access_token")
     settings: AsyncWireSettings
     if reply.find("transport") == "gateway":
         proxy = replace(api, headers={"Authorization": f"Bearer {token}"}).at("webrtc-proxy", call_id)
         gateway = RetellGateway(proxy.at("v1", "webrtc", "sessions"))
-        settings = WebRtcSettings(gateway, ice_servers_in(reply.find("ice_servers")), ("control", RetellControl()))
+        ice_servers = [*target.ice_servers, *ice_servers_in(reply.find("ice_servers"))]  # the first of a kind counts
+        settings = WebRtcSettings(gateway, ice_servers, ("control", RetellControl()))
     else:
         settings = LiveKitSettings(reply.find("url") or _LIVEKIT_URL, token, api.timeout_s, sends_keys=False)
     leg = Leg(settings, call_id=call_id, credentials=[token])
@@ -75,8 +95,13 @@ async def dial_over_sip(target: RetellSipTarget, dialling: Dialling) -> Leg:
 
 def _with_record(leg: Leg, target: RetellTarget, dialling: Dialling, call_id: str) -> Leg:
     record = CallRecord("Retell", _api_of(target).at("v2", "get-call", call_id), dialling, recorded_in, _RECORD_ADVICE)
-    leg.why_it_ended, leg.add_record = partial(record.why_it_ended, "disconnection_reason", _HANG_UPS), record.add_to
+    leg.why_it_ended = partial(record.why_it_ended, REASONS, "disconnection_reason", _details_in)
+    leg.add_record = record.add_to
     return leg
+
+
+def _details_in(record: dict[str, Any]) -> tuple[object, object]:
+    return record.get("transfer_destination"), None
 
 
 def recorded_in(record: dict[str, Any]) -> Recorded | None:
