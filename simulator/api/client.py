@@ -11,10 +11,10 @@ import aiohttp
 from tenacity import AsyncRetrying, retry_if_exception_type, stop_before_delay, wait_exponential
 
 from simulator.atomic_write import replacing
+from simulator.error_bodies import error_in
 from simulator.spec.config.service import TOKEN_VARIABLE
 from simulator.spec.errors import InputError, Problem
 from simulator.spec.urls import check_web_url, without_secrets
-from simulator.transports.http import error_in
 from simulator.transports.proxy import proxy_for
 
 PATIENCE_S = 15.0

@@ -13,7 +13,8 @@ import aiohttp
 from yarl import URL
 
 from simulator import __version__
-from simulator.transports.http import error_in, found_in, parsed
+from simulator.error_bodies import error_in
+from simulator.transports.http import found_in, parsed
 from simulator.transports.proxy import proxy_for
 
 # These say that the request itself is wrong. A 401 or a 403 is tried again, since a key can be corrected.

@@ -11,6 +11,7 @@ from typing import Any, ParamSpec, Self
 import aiohttp
 from yarl import URL
 
+from simulator.error_bodies import error_in
 from simulator.spec.targets.base import WithHeaders
 from simulator.tape.tape import Ending
 from simulator.transports.base import CLOSE_WAIT_S, CallFailed, Dialling, Leg, cause_of
@@ -158,12 +159,3 @@ def found_in(document: Any, *path: str) -> Any:
     for key in path:
         document = document.get(key) if isinstance(document, dict) else None
     return document
-
-
-def error_in(document: Any, depth: int = 3) -> str:
-    if isinstance(document, list) and depth:
-        return " ".join(error_in(item, depth - 1) for item in document[:5])
-    if isinstance(document, dict) and depth:
-        keys = ("error_message", "message", "msg", "error", "errors", "detail")
-        return next((found for key in keys if (found := error_in(document.get(key), depth - 1))), "")
-    return document if isinstance(document, str) else ""

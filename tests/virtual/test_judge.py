@@ -95,10 +95,11 @@ def test_no_key_of_the_environments_goes_to_a_judge_that_has_none(talk, monkeypa
     assert "hush" not in str(server.requests[0].headers)
 
 
-def test_a_server_that_takes_no_schema_is_asked_again_without(talk):
-    with vendor((400, {}), judgement("pass")) as server:
-        assert judged(talk, server.url)[0] == "pass"
-    assert ["response_format" in each.body for each in server.requests] == [True, False]
+def test_a_pass_from_a_judge_that_saw_only_part_of_the_call_is_an_error(talk):
+    status, reply = judgement("pass")
+    with vendor((status, reply | {"usage": {"prompt_tokens": 150, "completion_tokens": 20}})) as server:
+        verdict, messages = judged(talk, server.url)
+    assert (verdict, "OLLAMA_CONTEXT_LENGTH" in messages, "ringtest score" in messages) == ("error", True, True)
 
 
 def test_with_no_judge_a_rubric_is_never_met(talk, tmp_path):
