@@ -115,4 +115,4 @@ async def look_for_scores(backend: Backend, before: Delivery) -> Outcome:
         error = f"its scores could not be fetched: {failure}"
         return Outcome(before.model_copy(update={"error": error}), failure.retry_after_s)
     changes = {"scores": before.scores | receipt.scores, "awaits_scores": receipt.awaits_scores}
-    return Outcome(before.model_copy(update=changes | {"error": receipt.error}))
+    return Outcome(before.model_copy(update=changes | {"error": receipt.error, "unscored": receipt.unscored}))

@@ -30,6 +30,7 @@ class Receipt:
     scores: dict[str, float] = field(default_factory=dict)
     awaits_scores: bool = False
     error: str | None = None  # what was wrong with the reply
+    unscored: dict[str, str] = field(default_factory=dict)
 
 
 class Undelivered(Exception):
@@ -81,13 +82,30 @@ class Receiver:
         reply = parsed(content)
         if 200 <= response.status < 300:
             return reply
-        said = " ".join(error_in(reply).replace(self.key, "***").split())[:300] if self.key else ""
+        is_text = reply is None and not content.lstrip().startswith(b"<")  # as Slack's reasons are
+        said = self.reason_in(content.decode(errors="replace") if is_text else reply)
         raise Undelivered(
-            f"HTTP {response.status}" + (f": {said}" if said.isprintable() and said else ""),
+            f"HTTP {response.status}" + (f": {said}" if said else ""),
             may_retry=response.status not in self.final_statuses,
             retry_after_s=_retry_after_s(response.headers),
             status=response.status,
         )
+
+    def reason_in(self, reply: Any) -> str:
+        """What an error reply says, as far as it is safe to store."""
+        said = " ".join([error_in(reply), *_faulty_fields(reply)])
+        said = " ".join(said.replace(self.key, "***").split())[:300] if self.key else ""
+        return said if said.isprintable() else ""
+
+
+def _faulty_fields(reply: Any) -> list[str]:
+    """GitHub lists them beside "Validation Failed". Cekura's reply is only {FIELD: [MESSAGE]}."""
+    if isinstance(reply, dict) and not error_in(reply):
+        faults = [(name, error_in(said)) for name, said in reply.items() if isinstance(said, list)]
+    else:
+        listed = records_in(reply, "errors") if found_in(reply, "message") else []
+        faults = [(each.get("field"), error_in(each) or error_in(each.get("code"))) for each in listed]
+    return [f"({name}: {said})" if name else f"({said})" for name, said in faults if said]
 
 
 def _retry_after_s(headers: Mapping[str, str]) -> float:
@@ -120,7 +138,15 @@ def scores_among(pairs: Iterable[tuple[Any, Any]]) -> dict[str, float]:
     scores = {
         name: float(value)
         for name, value in pairs
-        if isinstance(name, str) and name.isprintable() and 0 < len(name) <= _LONGEST_NAME
-        if isinstance(value, int | float) and abs(value) < 1e100
+        if _is_a_name(name) and isinstance(value, int | float) and abs(value) < 1e100
     }
     return dict(list(scores.items())[:_MAX_SCORES])
+
+
+def unscored_among(pairs: Iterable[tuple[Any, str]], scores: Collection[str]) -> dict[str, str]:
+    """Keeps the reasons of the metrics that have no score."""
+    return dict([(name, why) for name, why in pairs if _is_a_name(name) and name not in scores][:_MAX_SCORES])
+
+
+def _is_a_name(name: Any) -> bool:
+    return isinstance(name, str) and name.isprintable() and 0 < len(name) <= _LONGEST_NAME

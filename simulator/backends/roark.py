@@ -1,10 +1,9 @@
 """Roark fetches the recording by its link, with the caller on the left, and counts in whole milliseconds."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from simulator.backends.finished_call import FinishedCall
-from simulator.backends.posting import Receipt, Receiver, Undelivered, id_in, records_in, scores_among
+from simulator.backends.posting import Receipt, Receiver, Undelivered, id_in, records_in, scores_among, unscored_among
 from simulator.spec.config.backends import RoarkBackend
 
 _ENDINGS = {
@@ -13,6 +12,12 @@ _ENDINGS = {
     "transferred": "AGENT_TRANSFERRED_CALL",
     "time_limit": "MAX_DURATION_REACHED",
     "connection_lost": "PHONE_CALL_PROVIDER_CONNECTION_ERROR",
+}
+_WHY_NO_NUMBER = {
+    "SUCCESS": "its value is not a number",
+    "NOT_APPLICABLE": "it does not apply to the call",
+    "DATA_MISSING": "the data for it is missing",
+    "ERROR": "it failed to compute",
 }
 _PHONE_LINES = ("sip", "sips", "tel", "listen")
 
@@ -52,14 +57,19 @@ async def send(name: str, backend: RoarkBackend, finished: FinishedCall) -> Rece
 
 
 async def fetch_scores(backend: RoarkBackend, remote_id: str) -> Receipt:
-    """Roark does not say when it has finished, so more may always come."""
-    metrics = records_in(await _api(backend).request("GET", f"/v1/call/{remote_id}/metrics"), "data")
-    return Receipt(remote_id, scores_among(pair for metric in metrics for pair in _of_the_call(metric)), True)
+    """Roark lists a metric once it has finished with it. It never says that the list is whole, so more may come."""
+    reply = await _api(backend).request("GET", f"/v1/call/{remote_id}/metrics?status=all")
+    rows = [
+        (metric.get("slug"), str(row.get("captureStatus")), row.get("value"))
+        for metric in records_in(reply, "data")
+        for row in records_in(metric, "values")
+        if _is_of_the_call(row)
+    ]
+    scores = scores_among((slug, value) for slug, status, value in rows if status == "SUCCESS")
+    finished = ((slug, _WHY_NO_NUMBER[status]) for slug, status, _ in rows if status in _WHY_NO_NUMBER)
+    return Receipt(remote_id, scores, awaits_scores=True, unscored=unscored_among(finished, scores))
 
 
-def _of_the_call(metric: dict[str, Any]) -> Iterator[tuple[Any, Any]]:
-    """The metric's values for the whole call, leaving out those of a single turn or of our own caller."""
-    for each in records_in(metric, "values"):
-        is_whole = each.get("captureStatus") == "SUCCESS" and each.get("context") == "CALL"
-        if is_whole and each.get("participantRole") != "customer":
-            yield metric.get("slug"), each.get("value")
+def _is_of_the_call(row: dict[str, Any]) -> bool:
+    """And not of a single turn, or of our own caller."""
+    return row.get("context") == "CALL" and row.get("participantRole") != "customer"

@@ -22,19 +22,20 @@ def roark(request):
 
     if request.method == "POST":
         return 201, {"data": {"id": "roark-1"}}
-    assert request.path == "/v1/call/roark-1/metrics"
+    path, _, query = request.path.partition("?")
+    assert path == "/v1/call/roark-1/metrics"
     talk = metric(
-        "talk_share", {"participantRole": "agent", "value": 0.7}, {"participantRole": "customer", "value": 0.3}
+        "talk_share",
+        {"participantRole": "agent", "value": 0.7},
+        {"participantRole": "customer", "value": 0.3},
     )
     others = [metric("mood", {"value": "calm"}), metric("gap", {"context": "SEGMENT", "value": 9})]
-    return {
-        "data": [
-            metric("resolved", {"value": True}),
-            talk,
-            *others,
-            metric("lost", {"captureStatus": "ERROR", "value": 0}),
-        ]
-    }
+    valueless = [
+        metric("lost", {"captureStatus": "ERROR"}),
+        metric("refund", {"captureStatus": "NOT_APPLICABLE"}),
+        metric("pace", {"captureStatus": "DATA_MISSING", "participantRole": "customer"}),
+    ]
+    return {"data": [metric("resolved", {"value": True}), talk, *others, *valueless * (query == "status=all")]}
 
 
 def coval(request):
@@ -56,7 +57,7 @@ def coval(request):
 def cekura(request):
     if request.path == "/observability/v1/observe/":
         return 201, {"id": 17}
-    assert request.path == "/observability/v1/call-logs/17/"
+    assert request.path == "/observability/v2/call-logs/17/"
     return {
         "status": "success",
         "evaluation": {"metrics": [{"name": "Instruction Follow", "score": 5}, {"name": "CSAT", "score": None}]},

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from datetime import UTC, datetime
+from html import unescape
 
 import pytest
 
@@ -13,6 +14,7 @@ from simulator.report.reasons import reasons_for
 from simulator.runs.results.conclude import conclude
 from simulator.scoring.records import Finding
 from simulator.spec.config.alerts import GithubChannel, SlackChannel, WebhookChannel
+from tests.support.http_server import http_server
 from tests.support.receivers import Github, receiver
 from tests.support.results import call, plan_of
 
@@ -110,7 +112,53 @@ def test_a_long_cause_is_cut_to_the_header_that_slack_takes():
     long = alert("fail", "s" * 64).model_copy(update={"cause": "<" * 120})
     with receiver(lambda _: {}) as server:
         asyncio.run(send_alert("on-call", SlackChannel(kind="slack", url=server.url), long, None))
-    assert len(server.requests[0].body["blocks"][0]["text"]["text"]) == 150
+    header = server.requests[0].body["blocks"][0]["text"]["text"]
+    assert (146 < len(header) <= 150, header.endswith("&lt;…")) == (True, True)
+
+
+def test_slack_gets_every_reason_whole_in_sections_that_it_takes_and_no_emoji():
+    reasons = [f"{place} :100: {'a<b ' * 97}." for place in range(8)]
+    long = alert("fail").model_copy(update={"reasons": reasons})
+    with receiver(lambda _: {}) as server:
+        asyncio.run(send_alert("on-call", SlackChannel(kind="slack", url=server.url), long, None))
+    texts = [block["text"] for block in server.requests[0].body["blocks"]]
+    assert all(0 < len(each["text"]) <= 3000 and each["emoji"] is False for each in texts)
+    assert unescape("\n".join(each["text"] for each in texts[1:-1])) == "\n".join(f"• {each}" for each in reasons)
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "error", "may_retry"),
+    [
+        (410, b"channel_is_archived", "HTTP 410: channel_is_archived", False),
+        (403, b"action_prohibited", "HTTP 403: action_prohibited", False),
+        (404, b"Cannot POST /services/hush", "HTTP 404: Cannot POST /services/***", False),
+        (502, b"<html>Bad gateway</html>", "HTTP 502", True),
+        (429, b"rate_limited", "HTTP 429: rate_limited", True),
+        (200, b'{"ok": false, "error": "not_authed"}', "Slack refused it (not_authed)", False),
+    ],
+)
+def test_slacks_reason_for_a_refusal_is_kept(status, body, error, may_retry):
+    with http_server(lambda _: (status, body, {})) as server:
+        channel = SlackChannel(kind="slack", url=f"{server.url}/services/hush")
+        with pytest.raises(Undelivered) as failure:
+            asyncio.run(send_alert("on-call", channel, alert("fail"), None))
+    assert (str(failure.value).partition(". Check")[0], failure.value.may_retry) == (error, may_retry)
+
+
+@pytest.mark.parametrize(
+    ("status", "reply", "words"),
+    [
+        (422, {"message": "Validation Failed", "errors": [{"field": "name", "code": "invalid"}]}, "(name: invalid)"),
+        (301, {"message": "Moved Permanently"}, "its new name"),
+        (404, {"message": "Not Found"}, "the token has no access"),
+    ],
+)
+def test_githubs_refusal_says_what_to_mend(status, reply, words):
+    with receiver(lambda _: (status, reply)) as server:
+        channel = GithubChannel(kind="github", repository="acme/agent", token="hush", base_url=server.url)
+        with pytest.raises(Undelivered) as failure:
+            asyncio.run(send_alert("issues", channel, alert("fail"), "1"))
+    assert (words in str(failure.value), failure.value.may_retry) == (True, False)
 
 
 def test_an_alert_names_the_cause_and_what_to_check_instead_of_the_thresholds_left_unmeasured():

@@ -3,6 +3,7 @@
 import asyncio
 import io
 import wave
+from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
@@ -61,6 +62,25 @@ def test_roark_gets_a_link_and_milliseconds_and_only_scores_of_the_agents_whole_
     assert delivery.scores == {"resolved": 1, "talk_share": 0.7}
 
 
+@pytest.mark.parametrize(
+    ("name", "waits", "warning"),
+    [
+        ("refund", False, '. For 1, backend "it" says that it does not apply to the call.'),
+        ("it.lost", False, '. For 1, backend "it" says that it failed to compute.'),
+        ("mood", False, '. For 1, backend "it" says that its value is not a number.'),
+        ("pace", True, " in time. These came: resolved, talk_share."),  # only the caller's half is finished
+        ("unlisted", True, " in time. These came: resolved, talk_share."),
+    ],
+)
+def test_a_run_does_not_wait_for_a_metric_that_roark_finished_with_no_number(name, waits, warning):
+    (delivery, _), _ = exchange("roark", receivers.roark)
+    made, metric = call(), f"backend.{name}"
+    made.note_delivery("it", delivery)
+    result = conclude(plan_of(1, {metric: "max<1"}), [made])
+    assert (may_yet_get_a_score([metric], made.deliveries), result.verdict) == (waits, "inconclusive")
+    assert f"1 of 1 calls got no {metric}{warning}" in result.warnings
+
+
 def test_coval_gets_the_agent_on_channel_0_and_seconds_and_its_bucket_gets_no_key():
     (delivery, _), (ask, put, submit, *_) = exchange("coval", receivers.coval)
     assert (ask.headers["x-api-key"], put.headers["x-api-key"]) == ("hush-key", None)
@@ -95,7 +115,28 @@ def test_cekura_gets_its_own_roles_and_seconds():
     assert (post.body["voice_recording_url"], delivery.scores) == (LINK, {"Instruction Follow": 5})
 
 
-@pytest.mark.parametrize(("status", "may_give_more"), [("reviewed_failure", False), ("scoring", True), (None, True)])
+def test_cekura_is_told_the_agents_channel_and_when_the_call_was_and_its_labels():
+    sent = finished()
+    _, (post, _) = exchange("cekura", receivers.cekura, sent)
+    assert (post.body["main_agent_channel_index"], post.body["metadata"]["commit"]) == (1, "abc")
+    assert datetime.fromisoformat(post.body["timestamp"]) == sent.call.ended_at - timedelta(seconds=6)
+
+
+@pytest.mark.parametrize(
+    ("metrics", "said", "waits", "unscored", "error"),
+    [
+        ([], None, True, [], None),
+        ([{"name": "Refund", "score": None}, {"name": "Mood", "enum": "calm"}], None, False, ["Refund", "Mood"], None),
+        ([], "No audio for hush-key", False, [], "Cekura reports an error: No audio for ***"),
+    ],
+)
+def test_a_call_that_cekura_finished_with_no_number_is_not_waited_for(metrics, said, waits, unscored, error):
+    log = {"id": 17, "status": "failure", "evaluation": {"metrics": metrics}, "error_message": said}
+    (delivery, _), _ = exchange("cekura", lambda _: log)
+    assert (delivery.awaits_scores, list(delivery.unscored), delivery.error) == (waits, unscored, error)
+
+
+@pytest.mark.parametrize(("status", "may_give_more"), [("reviewed_failure", False), ("evaluating", True), (None, True)])
 def test_cekura_is_asked_for_scores_until_it_says_how_the_call_came_out(status, may_give_more):
     def cekura(request):
         reply = receivers.cekura(request)
@@ -133,6 +174,7 @@ def test_what_a_vendor_cannot_take_is_not_sent_and_says_why(kind, sent, status, 
         ("webhook", (307, {}, {"Location": "/elsewhere"}), "retrying", 0, "HTTP 307"),
         ("roark", (401, {"message": "Bad key hush-key"}), "retrying", 0, "HTTP 401: Bad key ***"),
         ("roark", (422, {"message": "No such agent"}), "failed", 0, "HTTP 422: No such agent"),
+        ("cekura", (400, {"agent": ["No such agent."]}), "failed", 0, "HTTP 400: (agent: No such agent.)"),
         ("roark", {"data": {"id": "../../admin"}}, "failed", 0, 'the reply has no "data.id"'),
     ],
 )

@@ -9,6 +9,10 @@ from simulator.transports.http import found_in
 
 _GONE = (301, 404, 410)  # moved to another repository, or deleted
 _RATE_LIMIT_WAIT_S = 60  # where it names none. It may ban a client that comes back sooner.
+_ADVICE = {
+    301: 'The repository has moved. Set "repository" to its new name.',
+    404: 'Check "repository". GitHub also answers this if the token has no access to it.',
+}
 
 
 async def file_or_update(channel: GithubChannel, alert: Alert, earlier: str | None) -> Receipt:
@@ -17,11 +21,14 @@ async def file_or_update(channel: GithubChannel, alert: Alert, earlier: str | No
     except Undelivered as failure:
         if failure.status == 429 or (failure.status == 403 and "rate limit" in str(failure).lower()):
             failure.retry_after_s = failure.retry_after_s or _RATE_LIMIT_WAIT_S
+        if advice := _ADVICE.get(failure.status):  # a newer alert must not wait behind this one
+            raise Undelivered(f"{failure}. {advice}", may_retry=False, status=failure.status) from None
         raise
 
 
 async def _file_or_update(channel: GithubChannel, alert: Alert, earlier: str | None) -> Receipt:
     token = channel.token.get_secret_value()
+    # No X-GitHub-Api-Version: a version that has been retired gets a 410, and a request with none gets the oldest left.
     headers = {"Authorization": f"Bearer {token}", "Accept": "application/vnd.github+json"}
     issues = Receiver(f"{channel.base_url}/repos/{channel.repository}/issues", channel.timeout, headers, key=token)
     marker = f"<!-- ringtest schedule {alert.schedule} -->"

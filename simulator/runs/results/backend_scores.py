@@ -11,13 +11,26 @@ from simulator.spec.scenario.threshold import Threshold
 
 def scores_for(metric: str, deliveries: Mapping[str, Delivery]) -> list[float]:
     """`backend.NAME` is the score of that name from every backend, and `backend.BACKEND.NAME` from one."""
-    wanted = metric.removeprefix(SCORE_PREFIX)
     return [
         value
         for backend, delivery in deliveries.items()
         for name, value in delivery.scores.items()
-        if wanted in (name, f"{backend}.{name}")
+        if _is_named(metric, backend, name)
     ]
+
+
+def reasons_for_no_score(metric: str, deliveries: Mapping[str, Delivery]) -> list[str]:
+    """From each backend that has finished with the metric, and has given it no number."""
+    return [
+        f'backend "{backend}" says that {why}'
+        for backend, delivery in deliveries.items()
+        for name, why in delivery.unscored.items()
+        if _is_named(metric, backend, name)
+    ]
+
+
+def _is_named(metric: str, backend: str, name: str) -> bool:
+    return metric.removeprefix(SCORE_PREFIX) in (name, f"{backend}.{name}")
 
 
 def score_samples(call: CallResult) -> Iterator[Sample]:
@@ -45,7 +58,8 @@ def may_yet_get_a_score(wanted: Sequence[str], deliveries: Mapping[str, Delivery
     at_work = [name for name, each in deliveries.items() if each.awaits_scores or each.status in unsent]
     for metric in wanted:
         named = [name for name in deliveries if metric.startswith(f"{SCORE_PREFIX}{name}.")]
-        if any(name in at_work and not scores_for(metric, {name: deliveries[name]}) for name in named or deliveries):
+        awaited = ({name: deliveries[name]} for name in named or deliveries if name in at_work)
+        if any(not (scores_for(metric, each) or reasons_for_no_score(metric, each)) for each in awaited):
             return True
     return False
 

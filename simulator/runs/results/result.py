@@ -40,6 +40,7 @@ class Delivery(BaseModel):
     remote_id: str | None = None  # what the receiver calls it
     scores: dict[str, float] = {}
     awaits_scores: bool = False
+    unscored: dict[str, str] = {}  # why the backend gave a metric no number, once it has finished with it
 
 
 class Decision(BaseModel):

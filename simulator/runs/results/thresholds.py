@@ -1,11 +1,12 @@
 """Judges thresholds over a run's calls."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from simulator.analysis.recordings.steps import LOST_SOUND_MS
 from simulator.languages.metric_rules import lacking_rule
-from simulator.runs.results.backend_scores import is_settled_by_a_few, scores_for
+from simulator.runs.results.backend_scores import is_settled_by_a_few, reasons_for_no_score, scores_for
 from simulator.runs.results.result import CallResult, Criteria, ThresholdResult
 from simulator.scoring.metrics.trials import trial_content
 from simulator.scoring.records import Sample
@@ -46,13 +47,22 @@ def _judge_scores(thresholds: Iterable[ThresholdResult], calls: Sequence[CallRes
         if unscored := by_call.count([]):
             came = sorted({name for call in calls for name in call.backend_scores})[:20]
             others = f" These came: {', '.join(came)}." if came and not scores else ""
-            warnings.append(f"{where}{unscored} of {len(by_call)} calls got no {threshold.metric} in time.{others}")
+            why = _why_unscored(threshold.metric, calls) or f" in time.{others}"
+            warnings.append(f"{where}{unscored} of {len(by_call)} calls got no {threshold.metric}{why}")
             stands = threshold.verdict == "fail" and is_settled_by_a_few(rule)
             if unscored / len(by_call) > allowed and not stands:
                 threshold.verdict = "inconclusive"
         if any(len(each) > 1 for each in by_call):
             warnings.append(f"{where}{threshold.metric} came from several backends. Write backend.BACKEND.NAME.")
     return list(dict.fromkeys(warnings))
+
+
+def _why_unscored(metric: str, calls: Sequence[CallResult]) -> str:
+    """Empty if no backend said why."""
+    lacking = (call.deliveries for call in calls if call.counted and not scores_for(metric, call.deliveries))
+    reasons = Counter(" and ".join(reasons_for_no_score(metric, each)) for each in lacking)
+    counts = (f" For {count}, {why or 'none came in time'}." for why, count in reasons.most_common())
+    return "." + "".join(counts) if any(reasons) else ""
 
 
 def _doubt_unjudged_content(thresholds: Iterable[ThresholdResult], calls: Sequence[CallResult], allowed: float) -> None:
