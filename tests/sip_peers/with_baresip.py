@@ -13,6 +13,7 @@ from tests.support.sound import read_wav, silence, speech, write_wav
 CONFIG = """
 sip_listen 127.0.0.1:{port}
 sip_certificate {certificate}
+rtp_ports {rtp_ports}
 net_interface 127.0.0.1
 dns_server 127.0.0.1:{dead_port}
 audio_source aufile,agent.wav
@@ -47,6 +48,7 @@ class Baresip:
         signal = np.concatenate([silence(1, 16_000), self.greeting, silence(30, 16_000)])
         write_wav(lab.folder / "agent.wav", resample_poly(signal, self.rate, 16_000), self.rate)
         ports = {"port": self.port, "dead_port": self.port + 3, "control_port": self._control_port}
+        ports["rtp_ports"] = f"{(media := lab.port())}-{media + 3}"  # or it picks from 1024-49152, the lab's included
         (lab.folder / "config").write_text(CONFIG.format(certificate=lab.shared.cert_file, **ports))
         account = f"<sip:agent@127.0.0.1>;regint=0;answermode=auto;audio_codecs={codec}/{self.rate}/1"
         (lab.folder / "accounts").write_text(account + ";mediaenc=srtp-mand" * srtp + "\n")
