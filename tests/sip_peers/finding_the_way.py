@@ -8,7 +8,7 @@ import dns.rrset
 
 from tests.sip_peers import sipp
 from tests.sip_peers.lab import assert_ended, case
-from tests.sip_peers.with_kamailio import LOGIN, proxy
+from tests.sip_peers.with_kamailio import LOGIN, LONG, proxy
 
 
 class Responder(asyncio.DatagramProtocol):
@@ -60,3 +60,19 @@ async def public_address(lab, how):
     result = await lab.call(target | LOGIN)
     await lab.succeeds(process)
     assert_ended(result, "caller_hung_up", "No audio arrived at all. ringtest asked for it at 127.0.0.9:")
+    assert result.verdict == "inconclusive"
+
+
+@case("refused", "mute", "closed")
+async def a_large_invite_falls_back_to_udp(lab, tcp):
+    port = lab.port()
+    if tcp != "refused":
+        accepted = []
+        serve = (lambda _, writer: writer.close()) if tcp == "closed" else lambda _, writer: accepted.append(writer)
+        lab.on_leaving((await asyncio.start_server(serve, "127.0.0.1", port)).close)
+        lab.on_leaving(lambda: [writer.close() for writer in accepted])
+    process, url = await sipp.start(lab, sipp.answered("Via: SIP/2.0/UDP"), sipp.hung_up(), port=port)
+    result = await lab.call({"url": url, "headers": LONG})
+    await lab.succeeds(process)
+    assert_ended(result, "caller_hung_up")
+    assert [rung.peer for rung in result.sip_ladder[:2]] == [f"127.0.0.1:{port} (TCP)", f"127.0.0.1:{port}"]

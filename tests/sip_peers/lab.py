@@ -9,7 +9,8 @@ import re
 import signal
 import socket
 import subprocess
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, ExitStack, suppress
+from pathlib import Path
 
 import psutil
 import trustme
@@ -26,7 +27,10 @@ from tests.support.virtual import scenario_of
 CASES = {}
 LINE = {"say": "Good morning.", "reply": False}
 
-_ports = itertools.count(30_000, 4)  # above those of other tests, and below those that the system hands out
+_BLOCK = 4  # SIPp takes its media port and the one two above it
+_ports = itertools.cycle(
+    range(30_000, 32_768, _BLOCK)
+)  # above other tests' ports, and below those the system hands out
 
 
 def case(*variants):
@@ -41,6 +45,10 @@ def case(*variants):
     return register
 
 
+def cases_in(*modules):
+    return [name for name, (check, _) in CASES.items() if inspect.getmodule(check) in modules]
+
+
 # After a stall of 500 ms a request is rightly sent again, and SIPp gives up if that crosses its answer.
 _REPEAT_CROSSED_ITS_ANSWER = re.compile(r"while expecting 'ACK' \(index \d+\), received 'INVITE |an unexpected CANCEL")
 
@@ -50,7 +58,8 @@ class RanLate(Exception):
 
 
 class Shared:
-    def __init__(self, runner, folder):
+    def __init__(self, runner, folder, enter):
+        self.enter = enter
         self.runner, self.prepared, self.numbers = runner, {}, itertools.count(1)
         authority = trustme.CA()
         self.ca_file, self.cert_file = str(folder / "ca.pem"), str(folder / "cert.pem")
@@ -63,30 +72,38 @@ class Lab(AsyncExitStack):
         super().__init__()
         folder.mkdir()
         self.shared, self.folder = shared, folder
+        self.enter = shared.enter if shared else ()  # the words before each program's command
 
     def on_leaving(self, action):
         (self.push_async_callback if inspect.iscoroutinefunction(action) else self.callback)(action)
 
     def port(self):
-        """The next three are free too."""
-        while True:
-            port = next(_ports)
-            with socket.socket(type=socket.SOCK_DGRAM) as udp, socket.socket() as tcp:
-                try:
-                    udp.bind(("", port))
-                    tcp.bind(("", port))
-                except OSError:
-                    continue
+        """The first of four free ports. Until the case ends, the last is held over TCP, so no other run takes them.
+
+        Give a program every port that it opens. One that picks its own may take a port that is not yet in use.
+        """
+        for port in itertools.islice(_ports, 1000):
+            with suppress(OSError), ExitStack() as claim, ExitStack() as checks:
+                claim.enter_context(socket.socket()).bind(("", port + _BLOCK - 1))
+                for each in range(port, port + _BLOCK):
+                    checks.enter_context(socket.socket(type=socket.SOCK_DGRAM)).bind(("", each))
+                for each in range(port, port + _BLOCK - 1):
+                    checks.enter_context(socket.socket()).bind(("", each))
+                self.enter_context(claim.pop_all())
                 return port
+        raise AssertionError("no ports are free")
 
     async def start(self, command, name, port=None):
         """Returns once it has opened that port."""
         with (self.folder / f"{name}.log").open("a") as log:
             streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
-            process = subprocess.Popen(list(map(str, command)), cwd=self.folder, process_group=0, **streams)
+            process = subprocess.Popen(
+                list(map(str, [*self.enter, *command])), cwd=self.folder, process_group=0, **streams
+            )
         self.callback(_end_with_its_children, process)
         if port:
-            await self.until(lambda: process.poll() is not None or _has_open(process, port))
+            has_open = _is_open_in_its_namespace if self.enter else _has_open
+            await self.until(lambda: process.poll() is not None or has_open(process, port))
             assert not process.poll(), self.log(name)
         return process
 
@@ -167,3 +184,10 @@ def _has_open(process, port):
         return any(each.laddr.port == port for member in family for each in member.net_connections("inet"))
     except psutil.Error:
         return False
+
+
+def _is_open_in_its_namespace(process, port):
+    """Over UDP. psutil sees only our own namespace."""
+    with suppress(OSError):
+        return f":{port:04X} " in Path(f"/proc/{process.pid}/net/udp").read_text()
+    return False

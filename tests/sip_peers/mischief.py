@@ -76,7 +76,8 @@ async def an_invite_that_is_dropped(lab, padding):
     headers = {"X-Context": "a" * padding} if padding else {}
     result = await lab.call({"url": f"sip:agent@127.0.0.1:{port}", "ring_timeout": "1s", "headers": headers})
     assert_ended(result, "unreachable", "No response")
-    assert (f"The INVITE had {len(deaf.recv(65_535)):,} bytes" in messages_of(result)) == bool(padding)
+    invite = next(data for data in iter(lambda: deaf.recv(65_535), b"") if data.startswith(b"INVITE"))
+    assert (f"The INVITE had {len(invite):,} bytes" in messages_of(result)) == bool(padding)
 
 
 @case("udp", "tcp")

@@ -2,10 +2,11 @@
 
 import asyncio
 import re
+from itertools import pairwise
 from pathlib import Path
 
 from tests.sip_peers import sipp
-from tests.sip_peers.lab import assert_ended, case, notes_of, rungs_of
+from tests.sip_peers.lab import LINE, RanLate, assert_ended, case, notes_of, rungs_of
 from tests.sip_peers.with_sipp import assert_echoed
 
 LOGIN = {"username": "tester", "password": "hush-pass"}
@@ -52,6 +53,35 @@ async def digest_and_record_route(lab, way, algorithm, qop):
     ]
     assert (f"algorithm={algorithm}" in lab.ladder(result), "qop=auth" in lab.ladder(result)) == (True, qop)
     assert not re.search(r'response="[0-9a-f]|inline:\w|hush-', lab.ladder(result))
+
+
+LONG = {"X-Context": "hush-" + "a" * 1500}
+
+
+@case("we-hang-up", "it-hangs-up", "cancelled", "stays-on-udp")
+async def a_large_invite_moves_to_tcp(lab, how):
+    """SIPp is behind Kamailio on UDP. Its BYE must find our Contact, which is on UDP too."""
+    way = "udp" if how == "stays-on-udp" else "tcp"
+    wanted = (
+        f"Via: SIP/2.0/{way.upper()} 127.0.0.1:[0-9]+;[^,]*rport=",
+        "X-Context: hush-a{1500}",
+        *["traceparent: 00"] * (way == "tcp"),
+    )
+    if how == "cancelled":
+        scenario = sipp.invite(*wanted), sipp.to_invite("180 Ringing"), sipp.expect("CANCEL"), sipp.reply()
+    else:
+        scenario = sipp.answered(*wanted), sipp.pause(2) + sipp.hangs_up(1) if how == "it-hangs-up" else sipp.hung_up()
+    process, agent = await sipp.start(lab, *scenario)
+    url = f"sip:agent@{(await proxy(lab, agent))['udp']}" + ";transport=udp" * (way == "udp")
+    target = {"url": url, "headers": LONG, "ring_timeout": "2s" if how == "cancelled" else "30s"} | LOGIN
+    result = await lab.call(target, [LINE, *[{"wait": "20s"}] * (how == "it-hangs-up")])
+    invites = [rung for rung in result.sip_ladder if rung.message.startswith("INVITE")]
+    if any(later.at_ms - first.at_ms > 1400 for first, later in pairwise(invites)):
+        raise RanLate("TCP's response was so late that the INVITE rightly went over UDP too")
+    await lab.succeeds(process)
+    assert_ended(result, {"it-hangs-up": "agent_hung_up", "cancelled": "no_answer"}.get(how, "caller_hung_up"))
+    last = {"it-hangs-up": ("BYE", "udp"), "cancelled": ("CANCEL", way)}.get(how, ("BYE", way))
+    assert set(re.findall(r"SAW (INVITE|CANCEL|BYE) (\w+)", lab.log("kamailio"))) == {("INVITE", way), last}
 
 
 @case()

@@ -41,9 +41,10 @@ async def call(lab, *scenario, steps=(LINE,), target=None, stop=None, **options)
     return result
 
 
-def assert_echoed(lab, result):
+def assert_echoed(lab, result, gain=1.0):
     """On a busy machine SIPp may stall, and return the line in pieces that lie at different delays."""
     sent, echoed = read_wav(lab.folder / result.recording)[0].T
+    echoed = echoed / gain
     assert np.dot(echoed, echoed) > 0.6 * np.dot(sent, sent) > 0
     assert correlate(echoed, sent).max() > 0.3 * np.dot(sent, sent)
 

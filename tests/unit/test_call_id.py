@@ -179,7 +179,7 @@ def test_a_livekit_room_is_new_for_each_dial_and_its_name_ends_in_the_calls_id()
     assert first.split("-", 2)[2] == CALL.call_id
 
 
-def test_our_traceparent_never_makes_an_invite_too_large_for_udp():
+def test_our_traceparent_never_makes_an_invite_too_large_for_a_server_with_no_tcp():
     first, signed = asyncio.run(
         invites_to("sip:+15555550199@{}", caller_id="+15555550100", caller_name="A" * 40, **LOGIN)
     )

@@ -82,9 +82,9 @@ def _check_one_line(text: str) -> str:
 
 def _check_public_address(address: str) -> str:
     try:
-        return address if address == "auto" else str(ipaddress.ip_address(address))
+        return address if address in ("auto", "off") else str(ipaddress.ip_address(address))
     except ValueError:
-        raise ValueError('is not an IP address, or "auto"') from None
+        raise ValueError('is not an IP address, "auto" or "off"') from None
 
 
 def _check_network(network: str) -> str:
@@ -170,6 +170,11 @@ class SipLine(WithHeaders):
             message = 'needs a PEM certificate, and its unlocked key here or in "key_file"'
             raise key_error("cert_file", message) from None
         return context
+
+    @property
+    def public_host(self) -> str | None:
+        """The `public_address`, if it is an address."""
+        return None if self.public_address in ("auto", "off") else self.public_address
 
     def offers_srtp_first(self, transport: str) -> bool:
         return self.srtp == "required" or (self.srtp == "auto" and transport == "tls")
@@ -267,7 +272,7 @@ class ListenTarget(SipLine):
     @property
     def is_local(self) -> bool:
         """With a public address, something forwards other machines' calls to loopback."""
-        return is_loopback(self.uri.host) and not self.public_address
+        return is_loopback(self.uri.host) and self.public_address in (None, "off")
 
     @property
     def kind(self) -> str:

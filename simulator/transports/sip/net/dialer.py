@@ -131,14 +131,15 @@ class _Dial:
             if signalling.rang.done():
                 await first_of(signalling.answered, signalling.ended, timeout_s=target.ring_timeout_s)
             if signalling.answered.done():
-                return SipLeg(signalling, target, self._known_as or call.id)
+                return SipLeg(signalling, line, self._known_as or call.id)
             ended = signalling.ended.result() if signalling.ended.done() else None
-            ending = ending_of(ended, line.flow, target)
+            ending = ending_of(ended, call.invite_hop, target)
             if signalling.rang.done() and not ended:
                 ending = Ending("no_answer", f"{line.flow} rang for {target.ring_timeout_s:g} s with no answer.")
             early_media = ports.early_media()
             is_unanswered = ended is None or ended.cause == "timed_out"
-            large = too_large_for(line.flow, call.unanswered_bytes) if is_unanswered else ""
+            size = call.unanswered_bytes if is_unanswered else 0
+            large = too_large_for(call.invite_hop, size, stays_on_udp=line.stays_on_udp)
             raise _NotAnswered(replace(ending, detail=ending.detail + large), ended, early_media)
         except BaseException:
             ports.close()
@@ -152,7 +153,7 @@ class _Dial:
         if target.caller_id and ":" in target.caller_id:
             address, user = target.caller_id, read_uri(target.caller_id).user or "ringtest"
         else:  # a server that knows us by a login looks for its own domain there
-            host = (registered or self._to).host if registered or target.username else (line.public or line.local)[0]
+            host = (registered or self._to).host if registered or target.username else line.own.contact[0]
             address = f"sip:{quote(user, safe='+')}@{host_and_port((host, 0))}"
         return replace(
             line.account(target, user, is_sips=uri.scheme == "sips"),

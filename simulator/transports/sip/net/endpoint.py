@@ -5,6 +5,7 @@ import ssl
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from simulator.transports.sip.net.nat import NatMappings
 from simulator.transports.sip.net.tcp import TcpConnections
 from simulator.transports.sip.net.udp import UdpSocket
 from simulator.transports.sip.protocol.events import Ended, Incoming, SipEvent
@@ -32,6 +33,7 @@ class SipEndpoint:
         self._datagrams = UdpSocket(address, self._on_message, self._on_lost)
         self.streams = TcpConnections(make_tls, self._on_message, self._on_lost)
         self.address = self._datagrams.address
+        self.nat_mappings = NatMappings()
         self._user_agent = UserAgent(account_for, screen)
         self._on_incoming = on_incoming
         self._loop = asyncio.get_running_loop()

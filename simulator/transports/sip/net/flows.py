@@ -13,6 +13,7 @@ from simulator.tape.tape import Ending
 from simulator.transports.base import CallFailed, Dialling, cause_of, first_of
 from simulator.transports.sip.net.dns import local_host_towards, locate
 from simulator.transports.sip.net.endpoint import SipEndpoint
+from simulator.transports.sip.net.nat import OwnAddresses, addresses_to_give, may_be_behind_nat
 from simulator.transports.sip.net.tcp import CONNECT_WAIT_S
 from simulator.transports.sip.protocol.causes import connection_failure
 from simulator.transports.sip.protocol.events import Accepted, SipEvent
@@ -24,6 +25,7 @@ from simulator.transports.sip.protocol.usage import Usage
 RUN_HEADER = "X-Ringtest-Run"
 
 _PROBE_WAIT_S = 4
+_UNASKED_PROBE_WAIT_S = 1.2  # two tries, since the call can go on without it
 
 _Result = TypeVar("_Result")
 EndpointFor = Callable[[str], SipEndpoint]  # by the address of the interface
@@ -36,10 +38,20 @@ class ServerFlow:
     endpoint: SipEndpoint
     flow: Hop
     local: Address
-    public: Address | None = None
+    public: OwnAddresses | None = None
+    seen_as: Address | None = None  # by the server, if it was asked
+    stays_on_udp: bool = False
+
+    @property
+    def own(self) -> OwnAddresses:
+        return self.public or OwnAddresses(self.local, self.local[0])
+
+    def at(self, public_host: str | None) -> "ServerFlow":
+        """With a public address whose ports are forwarded to ours."""
+        return replace(self, public=OwnAddresses((public_host, self.local[1]), public_host)) if public_host else self
 
     def account(self, target: SipLine, user: str, *, is_sips: bool = False) -> Account:
-        flow, address = self.flow, host_and_port(self.public or self.local)
+        flow, address = self.flow, host_and_port(self.own.contact)
         transport = f";transport={flow.transport}" if flow.is_stream and not is_sips else ""
         proxy = read_uri(target.proxy) if target.proxy else None
         return Account(
@@ -48,6 +60,7 @@ class ServerFlow:
             f"<sip:ringtest@{host_and_port((self.local[0], 0))}>",
             (target.username, target.password.get_secret_value()) if target.username and target.password else None,
             (f"<{proxy}{'' if 'lr' in proxy.parameters else ';lr'}>",) if proxy else (),
+            stays_on_udp=self.stays_on_udp,
         )
 
     async def first_event(self, usage: Usage, act: Callable[[], None], timeout_s: float) -> SipEvent | None:
@@ -81,11 +94,14 @@ async def try_each_server(uri: SipUri, target: SipLine, attempt: Callable[[Hop, 
     raise min(failures, key=lambda failure: failure.ending.reason == "unreachable")
 
 
+def _named_transport(uri: SipUri, target: SipLine) -> str | None:
+    return (read_uri(target.proxy).named_transport if target.proxy else None) or uri.named_transport
+
+
 async def _servers_of(uri: SipUri, target: SipLine) -> list[Hop]:
     first = read_uri(target.proxy) if target.proxy else uri
-    transport = first.named_transport or uri.named_transport
     try:
-        return await locate(hop_of(first, hop_of(uri).transport), may_use_tcp=transport is None)
+        return await locate(hop_of(first, hop_of(uri).transport), may_use_tcp=not _named_transport(uri, target))
     except OSError as error:
         raise CallFailed(Ending("unreachable", f"Cannot find {first.host}: {cause_of(error)}.")) from None
 
@@ -101,10 +117,8 @@ async def open_flow(
     endpoint = endpoint_for(host)
     try:
         local = await endpoint.streams.open(flow, timeout_s) if flow.is_stream else (host, endpoint.address[1])
-        line = ServerFlow(endpoint, flow, local)
-        if target.public_address == "auto":
-            return replace(line, public=await _address_seen_by_server(line, uri, target))
-        return replace(line, public=(target.public_address, local[1]) if target.public_address else None)
+        line = ServerFlow(endpoint, flow, local, stays_on_udp=_named_transport(uri, target) == "udp")
+        return await _with_own_addresses(line, uri, target)
     except OSError as error:
         raise CallFailed(connection_failure(error, flow)) from None
     except BaseException:
@@ -112,12 +126,30 @@ async def open_flow(
         raise
 
 
+async def _with_own_addresses(line: ServerFlow, uri: SipUri, target: SipLine) -> ServerFlow:
+    ask = partial(_address_seen_by_server, line, uri, target)
+    if target.public_address == "auto":
+        seen = await ask()
+        return replace(line, public=OwnAddresses(seen, seen[0]) if seen else None, seen_as=seen)
+    if target.public_address is None and may_be_behind_nat(line.local[0], line.flow.host):
+        seen = await line.endpoint.nat_mappings.seen_by(line.flow.address, line.local, ask)
+        public = addresses_to_give(line.local, seen, has_rtp_ports=target.rtp_ports is not None)
+        return replace(line, public=public, seen_as=seen)
+    return line.at(target.public_host)
+
+
 async def _address_seen_by_server(line: ServerFlow, uri: SipUri, target: SipLine) -> Address | None:
     """A server says so only if that differs from our Via, or it knows rport."""
+    is_needed, account = target.public_address == "auto", line.account(target, "ringtest")
+    if target.username:  # Asterisk logs a request from an unknown user as an attack
+        account = replace(account, caller=f"<sip:{quote(target.username, safe='+')}@{host_and_port((uri.host, 0))}>")
     with line.endpoint.user_agent() as user_agent:
-        probe = user_agent.begin(OptionsProbe, line.flow, line.account(target, "ringtest"))
-    event = await line.first_event(probe, partial(probe.send, uri), _PROBE_WAIT_S)
+        probe = user_agent.begin(OptionsProbe, line.flow, account)
+    wait_s = _PROBE_WAIT_S if is_needed else _UNASKED_PROBE_WAIT_S
+    event = await line.first_event(probe, partial(probe.send, uri), wait_s)
     if not isinstance(event, Accepted):
+        if not is_needed:
+            return None
         detail = f'{line.flow} did not answer the OPTIONS by which "public_address: auto" finds our address.'
         raise CallFailed(Ending("unreachable", detail))
     if event.seen_as and is_numeric(event.seen_as[0]) and (":" in event.seen_as[0]) == (":" in line.local[0]):

@@ -12,11 +12,12 @@ from simulator.transports.rtp.packet import looks_like_rtp
 from simulator.transports.sip.net.early_media import MAX_EARLY_PACKETS, Arrival, early_media_of
 from simulator.transports.sip.net.endpoint import SipEndpoint
 from simulator.transports.sip.net.flows import ServerFlow
+from simulator.transports.sip.net.nat import no_audio_advice
 from simulator.transports.sip.net.ports import open_media_sockets, read_stamped
 from simulator.transports.sip.net.rtp_wire import RtpSettings
 from simulator.transports.sip.protocol import events
 from simulator.transports.sip.protocol.call import SipCall
-from simulator.transports.sip.protocol.hops import Address, Hop, host_and_port, is_behind_nat_from
+from simulator.transports.sip.protocol.hops import Hop
 from simulator.transports.sip.protocol.negotiation import Negotiation
 
 _HANG_UP_WAIT_S = 4.0  # four tries of a BYE
@@ -32,7 +33,7 @@ class MediaPorts:
         except OSError as error:
             detail = f"Cannot open ports for the audio: {cause_of(error)}."
             raise CallFailed(Ending("simulator_error", detail)) from None
-        address = ((line.public or line.local)[0], self.sockets[0].getsockname()[1])
+        address = (line.own.audio_host, self.sockets[0].getsockname()[1])
         self.negotiation = Negotiation(address, target.codecs, target.srtp, offers_srtp)
         self.first_packets: dict[bytes, bytes] = {}  # by SSRC
         self._early: deque[Arrival] = deque(maxlen=MAX_EARLY_PACKETS)
@@ -102,10 +103,11 @@ class SipSignalling:
 class SipLeg(Leg):
     """An answered SIP call."""
 
-    def __init__(self, signalling: SipSignalling, target: SipLine, call_id: str) -> None:
+    def __init__(self, signalling: SipSignalling, line: ServerFlow, call_id: str) -> None:
         answered, ports = signalling.answered.result(), signalling.ports
         self.rate = CODEC_RATES[answered.agreement.audio.name]
-        advice, is_behind_nat = _no_audio_advice(ports.negotiation.address, answered, target)
+        asked, theirs = ports.negotiation.address, answered.agreement.address[0]
+        advice, is_behind_nat = no_audio_advice(line.local[0], asked, theirs, answered.seen_as or line.seen_as)
         settings = RtpSettings(
             signalling.answered_ns,
             answered.agreement,
@@ -119,6 +121,10 @@ class SipLeg(Leg):
         super().__init__(settings, ports.sockets, call_id=call_id)
         if (early := settings.early_media) and (lead_s := (settings.answered_ns - early.began_ns) / 1e9) >= 0.2:
             self.notes.append(Note("connection", f"Audio began {lead_s:.1f} s before the answer (early media)."))
+        if line.seen_as and line.own.audio_host != line.local[0]:
+            self.notes.append(
+                Note("connection", f"Behind a NAT, ringtest asked for audio at its outer address, {asked[0]}.")
+            )
         self._signalling = signalling
         signalling.transferred.add_done_callback(self._on_over)
         signalling.ended.add_done_callback(self._on_over)
@@ -145,14 +151,3 @@ class SipLeg(Leg):
         what = f"sent an answer that is unusable: {ended.why}" if ended.cause == "unusable" else ended.why or "has gone"
         lost = Ending("connection_lost", f"{self._signalling.peer} {what}.")
         self.ended.set_result(Ending("agent_hung_up") if ended.cause == "remote_hung_up" else lost)
-
-
-def _no_audio_advice(ours: Address, answered: events.Answered, target: SipLine) -> tuple[str, bool]:
-    """What to check if no audio comes, and whether a NAT is known to be in its way."""
-    asked, theirs = f"ringtest asked for it at {host_and_port(ours)}", answered.agreement.address[0]
-    seen = answered.seen_as[0] if answered.seen_as and answered.seen_as[0] != ours[0] else None
-    if not target.public_address and any(is_behind_nat_from(ours[0], host) for host in (theirs, seen) if host):
-        which = f"{seen}, as which the far end saw it" if seen else "its public address, or to auto"
-        return f'{asked}, which is behind a NAT. Set "public_address" to {which}, and forward "rtp_ports".', True
-    advice = 'Unless the agent is mute, check that a firewall lets UDP in there, and set "rtp_ports" to match.'
-    return f"{asked}. {advice}", False

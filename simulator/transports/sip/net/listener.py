@@ -143,8 +143,11 @@ class SipListener:
             return
         from simulator.transports.hooks import post_hook
 
-        host = self._target.public_address or self._address[0]
-        if host != "auto" and ipaddress.ip_address(host).is_unspecified:  # the agent is likely to be where its hook is
+        host = self._target.public_host or self._address[0]
+        is_registered = self._target.register_as is not None
+        if (
+            not is_registered and ipaddress.ip_address(host).is_unspecified
+        ):  # the agent is likely to be where its hook is
             with suppress(OSError):
                 servers = await locate(Hop("tcp", urlsplit(hook.url).hostname or "", 80))
                 if reachable := [each for each in servers if family_of(each.host) == family_of(host)]:
@@ -169,11 +172,12 @@ class SipListener:
         """Raises OSError."""
         if self._registered and self._is_registrar(source):
             return replace(self._registered, flow=source)
-        endpoint, named = self._open_endpoint, self._target.public_address
         is_anywhere = ipaddress.ip_address(self._address[0]).is_unspecified
         local: Address = (local_host_towards(source.address), self._address[1]) if is_anywhere else self._address
-        host = (self._registered.public or local)[0] if self._registered and named == "auto" else named
-        return ServerFlow(endpoint, source, local, (host, local[1]) if host and host != "auto" else None)
+        target, registered = self._target, self._registered
+        is_learnt = registered and target.public_address == "auto" and registered.public
+        host = registered.own.audio_host if registered and is_learnt else target.public_host
+        return ServerFlow(self._open_endpoint, source, local, stays_on_udp=target.uri.named_transport == "udp").at(host)
 
     def _account_for(self, source: Hop) -> Account | None:
         uri = self._target.uri
@@ -220,7 +224,7 @@ class SipListener:
         try:
             await first_of(signalling.answered, signalling.ended, timeout_s=target.ring_timeout_s)
             if signalling.answered.done():
-                return SipLeg(signalling, target, call.id)
+                return SipLeg(signalling, line, call.id)
             if signalling.ended.done() and signalling.ended.result().cause == "unusable":
                 raise CallFailed(ending_of(signalling.ended.result(), source, target))
             detail = f'{source} called, and never acknowledged our answer. Behind a NAT, set "public_address".'

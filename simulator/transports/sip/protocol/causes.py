@@ -54,13 +54,15 @@ def ending_of(ended: Ended | None, peer: Hop, target: SipLine) -> Ending:
     return Ending("unreachable", f"No response from {peer}. Check the address{hint}. Twilio ignores a wrong domain.")
 
 
-def too_large_for(peer: Hop, invite_bytes: int) -> str:
-    """The RFC would move to TCP. But we do not listen on it, so the agent's BYE might then never reach us."""
+def too_large_for(peer: Hop, invite_bytes: int, *, stays_on_udp: bool) -> str:
     if peer.is_stream or invite_bytes <= MOST_BYTES_OVER_UDP:
         return ""
+    why = (
+        "Take ;transport=udp out of the address" if stays_on_udp else "TCP got no response either. Open it on that port"
+    )
     return (
         f" The INVITE had {invite_bytes:,} bytes, and some networks drop one of over {MOST_BYTES_OVER_UDP:,}. "
-        'Use ;transport=tcp, or fewer "headers" and "codecs".'
+        f'{why}, or use fewer "headers" and "codecs".'
     )
 
 

@@ -54,7 +54,8 @@ class Account:
     login: tuple[str, str] | None = field(default=None, repr=False)
     routes: tuple[str, ...] = ()  # an outbound proxy
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
-    spare_headers: tuple[str, ...] = ()  # the names of those to leave out of a request that is too large for UDP
+    spare_headers: tuple[str, ...] = ()  # the names of those to leave out of a large request that must go over UDP
+    stays_on_udp: bool = False  # the user wrote transport=udp
 
 
 def parse_message(data: bytes) -> Request | Response | None:
@@ -205,6 +206,16 @@ def new_via(account: Account, hop: Hop, branch: str = "") -> str:
     alias = ";alias" if hop.is_stream else ""  # asks for its requests on this connection (RFC 5923)
     sent_by = host_and_port(account.local.address)
     return f"SIP/2.0/{hop.transport.upper()} {sent_by};branch=z9hG4bK{branch or new_token()};rport{alias}"
+
+
+def set_transport(request: Request, hop: Hop) -> None:
+    """Makes the Via of one of our own requests name the transport that it takes (RFC 3261, 18.1.1)."""
+    request.headers.set("Via", f"SIP/2.0/{hop.transport.upper()} {request.headers['Via'].partition(' ')[2]}")
+
+
+def came_over_udp(response: Response) -> bool:
+    """Whether its request did."""
+    return top_via_of(response).upper().startswith("SIP/2.0/UDP")
 
 
 def build_request(

@@ -42,6 +42,11 @@ class OutgoingCall(SipCall):
         self._request(self._build_invite, self._on_outcome)
 
     @property
+    def invite_hop(self) -> Hop:
+        """The flow, unless the last INVITE was too large for it. Its CANCEL and its dialog go the same way."""
+        return self._sending.hop
+
+    @property
     def unanswered_bytes(self) -> int:
         """The size of the last INVITE, which a challenge makes larger than the first. 0 once it has rung."""
         return 0 if self._can_cancel else len(self._sending.data)
@@ -60,14 +65,14 @@ class OutgoingCall(SipCall):
         if self._dialog:
             return super().snapshot()
         early = tuple(fork.dialog for tag, fork in self._forks.items() if tag)
-        return Snapshot(OutgoingCall, self.id, self._flow, self._account, early, self._sending.data, self._tag)
+        return Snapshot(OutgoingCall, self.id, self.invite_hop, self._account, early, self._sending.data, self._tag)
 
     def end_from(self, snapshot: Snapshot) -> None:
         """Responses were lost while nobody listened. So the CANCEL waits for none, and may come after the answer."""
         self._expect_responses()
         self._invite, self._tag, self._state = messages.request_in(snapshot.request), snapshot.tag, "closing"
         self._forks = {each.remote_tag: _Fork(each) for each in snapshot.dialogs}
-        self._transactions.resume(self._invite, self._flow, partial(self._on_outcome, self._invite))
+        self._sending = self._transactions.resume(self._invite, self._flow, partial(self._on_outcome, self._invite))
         self._cancel()
         self._transactions.after(2 * T1, self._end_early_dialogs)
 
@@ -112,7 +117,7 @@ class OutgoingCall(SipCall):
 
     def _fork_of(self, invite: Request, response: Response) -> _Fork:
         tag = messages.tag_of(response, "To")
-        fork = self._forks.get(tag) or _Fork(Dialog.as_caller(invite, response, self._flow))
+        fork = self._forks.get(tag) or _Fork(Dialog.as_caller(invite, response, self.invite_hop))
         if len(self._forks) < _MAX_FORKS:
             self._forks[tag] = fork
         return fork
@@ -187,4 +192,4 @@ class OutgoingCall(SipCall):
 
     def _cancel(self) -> None:
         cancel = messages.request_in_transaction("CANCEL", self._invite, self._invite.headers["To"])
-        self._transactions.send_request(cancel, self._flow, lambda _: None)
+        self._transactions.send_request(cancel, self.invite_hop, lambda _: None)

@@ -5,19 +5,22 @@ Time is an input, in seconds on any clock. Nothing here reads one.
 
 import heapq
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
 
 from sipmessage import Request, Response
 
-from simulator.transports.sip.protocol.hops import Hop
+from simulator.transports.sip.protocol import messages
+from simulator.transports.sip.protocol.hops import Address, Hop
 from simulator.transports.sip.protocol.messages import branch_of, encode, request_in_transaction
 
 T1 = 0.5
 T2 = 4.0
 LIFETIME = 64 * T1
+TCP_WAIT = 3 * T1  # for a handshake and a response, before a large request goes over UDP after all
+_WITHOUT_TCP_S = 300  # how long a server that took no TCP is not asked again
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,8 @@ class _ClientTransaction:
     sending: Retransmission
     on_outcome: Callable[[Outcome], None]
     finished: bool = False
+    fall_back: Callable[[], None] | None = None  # for a request that was moved to TCP, until it has a response
+    has_fallen_back: bool = False
 
 
 @dataclass
@@ -57,6 +62,7 @@ class Transactions:
     now: float = 0.0
     outbox: list[tuple[bytes, Hop]] = field(default_factory=list)
     _clients: dict[tuple[str, str], _ClientTransaction] = field(default_factory=dict)
+    _without_tcp: set[Address] = field(default_factory=set)
     _last_responses: dict[tuple[str, str, int, str], bytes] = field(default_factory=dict)
     _timers: list[tuple[float, int, Callable[[], object]]] = field(default_factory=list)
     _order: "itertools.count[int]" = field(default_factory=itertools.count)
@@ -85,10 +91,42 @@ class Transactions:
         self._clients[_client_key(request)] = _ClientTransaction(request, sending, on_outcome)
         return sending
 
-    def resume(self, request: Request, hop: Hop, on_outcome: Callable[[Outcome], None]) -> None:
+    def send_large_request(
+        self, request: Request, udp: Hop, tcp: Hop | None, spare: Sequence[str], on_outcome: Callable[[Outcome], None]
+    ) -> Retransmission:
+        """Sends it over `tcp` if it can (section 18.1.1), and else over `udp`, less the `spare` headers.
+
+        The RFC falls back only when TCP is refused. Firewalls drop it in silence, so no response counts too.
+        Both copies have one branch, so a server that gets both takes one for a retransmission.
+        """
+
+        def fit_for_udp() -> None:
+            messages.set_transport(request, udp)
+            for name in spare:
+                request.headers.remove(name)
+
+        def fall_back() -> None:
+            if client.fall_back and not sending.stopped:
+                client.fall_back, client.has_fallen_back = None, True
+                fit_for_udp()
+                sending.data, sending.hop, sending.interval = encode(request), udp, T1
+                self._send_again(sending)
+
+        if tcp is None or udp.address in self._without_tcp:
+            fit_for_udp()
+            return self.send_request(request, udp, on_outcome)
+        messages.set_transport(request, tcp)
+        sending = self.send_request(request, tcp, on_outcome)
+        client = self._clients[_client_key(request)]
+        client.fall_back = fall_back
+        self.after(TCP_WAIT, fall_back)
+        return sending
+
+    def resume(self, request: Request, hop: Hop, on_outcome: Callable[[Outcome], None]) -> Retransmission:
         """Takes the responses to a request that another process sent."""
         sent = Retransmission(b"", hop, lambda: None, 0, 0, 0, stopped=True)
         self._clients[_client_key(request)] = _ClientTransaction(request, sent, on_outcome)
+        return sent
 
     def give_up_later(self, invite: Request) -> None:
         """Times an INVITE out after `LIFETIME`, even if it has had a provisional response."""
@@ -105,7 +143,11 @@ class Transactions:
     def on_unreachable(self, hop: Hop, why: str) -> None:
         """Waiting for a response is then pointless (section 18.4)."""
         for client in list(self._clients.values()):
-            if client.sending.hop.is_same_way(hop) and (hop.is_stream or not client.sending.stopped):
+            if not client.sending.hop.is_same_way(hop):
+                continue
+            if client.fall_back and not client.sending.stopped:
+                client.fall_back()
+            elif hop.is_stream or not client.sending.stopped:
                 self._fail(client.request, TransactionFailure("unreachable", why))
 
     def on_response(self, response: Response) -> None:
@@ -113,6 +155,10 @@ class Transactions:
         client = self._clients.get(key)
         if client is None:
             return
+        client.fall_back, server = None, client.sending.hop.address
+        if client.has_fallen_back and messages.came_over_udp(response) and server not in self._without_tcp:
+            self._without_tcp.add(server)
+            self.after(_WITHOUT_TCP_S, partial(self._without_tcp.discard, server))
         is_invite = client.request.method == "INVITE"
         if is_invite and response.code >= 300:
             self.send(encode(request_in_transaction("ACK", client.request, response.headers["To"])), client.sending.hop)

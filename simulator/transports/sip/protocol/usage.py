@@ -11,7 +11,7 @@ from simulator.transports.sip.protocol.digest import DigestClient
 from simulator.transports.sip.protocol.events import Cause, Ended, SipEvent
 from simulator.transports.sip.protocol.hops import MOST_BYTES_OVER_UDP, Hop
 from simulator.transports.sip.protocol.ladder import Ladder
-from simulator.transports.sip.protocol.messages import KEEP_ALIVE, Account, build_request, new_via
+from simulator.transports.sip.protocol.messages import KEEP_ALIVE, Account, build_request, encode, new_via
 from simulator.transports.sip.protocol.transactions import Outcome, Retransmission, Transactions
 
 _KEEP_ALIVE_S = 15  # many NATs forget a UDP path after 30 s, and the agent's BYE would then be lost
@@ -44,6 +44,7 @@ class Usage:
         self._flow = flow
         self._account = account
         self._sequence = 0  # the CSeq of our last request outside a dialog
+        self._connections: set[Hop] = set()  # that large requests have opened
         transactions.after(_KEEP_ALIVE_S, self._keep_alive)
 
     @property
@@ -75,9 +76,6 @@ class Usage:
         authoriser = authoriser or DigestClient(self._account.login)
         request, hop = build()
         authoriser.sign(request)
-        if not hop.is_stream and len(bytes(request)) > MOST_BYTES_OVER_UDP:
-            for name in self._account.spare_headers:
-                request.headers.remove(name)
 
         def on_any(outcome: Outcome) -> None:
             if isinstance(outcome, Response) and self._is_wanted(request) and authoriser.accepts_challenge(outcome):
@@ -85,7 +83,17 @@ class Usage:
             else:
                 on_outcome(request, outcome)
 
-        self._on_sent(request, self._transactions.send_request(request, hop, on_any))
+        self._on_sent(request, self._start_transaction(request, hop, on_any))
+
+    def _start_transaction(self, request: Request, hop: Hop, on_outcome: Callable[[Outcome], None]) -> Retransmission:
+        if hop.is_stream or len(encode(request)) <= MOST_BYTES_OVER_UDP:
+            return self._transactions.send_request(request, hop, on_outcome)
+        tcp = None if self._account.stays_on_udp else hop._replace(transport="tcp", owner=self.id)
+        if tcp:
+            self._connections.add(tcp)
+            # Our Contact still names UDP, where we listen. A NAT lets a BYE in there only once we have sent from it.
+            self._transactions.outbox.append((KEEP_ALIVE, hop))
+        return self._transactions.send_large_request(request, hop, tcp, self._account.spare_headers, on_outcome)
 
     def _is_wanted(self, request: Request) -> bool:
         return True
@@ -96,7 +104,7 @@ class Usage:
     def _keep_alive(self) -> None:
         if not self.has_ended:
             # Our Contact names the first way, though our own requests may since take another.
-            self._transactions.outbox += [(KEEP_ALIVE, hop) for hop in {self.hop, self._flow}]
+            self._transactions.outbox += [(KEEP_ALIVE, hop) for hop in {self.hop, self._flow, *self._connections}]
             self._transactions.after(_KEEP_ALIVE_S, self._keep_alive)
 
     def _end(self, cause: Cause, why: str = "", response: Response | None = None) -> None:
