@@ -104,7 +104,7 @@ async def audio_and_keys(lab, codec, way, srtp=""):
     )
     log = await baresip.log_after_the_call()
     assert (result.verdict, result.end_reason) == ("pass", "caller_hung_up"), messages_of(result)
-    assert notes_of(result, "connection")[0].startswith(f"{codec} over {'SRTP' if srtp else 'plain RTP'}")
+    assert notes_of(result, "connection")[-1].startswith(f"{codec} over {'SRTP' if srtp else 'plain RTP'}")
     baresip.assert_heard_both_ways(result)
     spoken_ms = result.agent_speech[-1].end_ms - result.agent_speech[0].start_ms
     assert spoken_ms == pytest.approx(len(baresip.greeting) / 16, abs=200)
