@@ -84,7 +84,7 @@ def main(*, is_for_development: bool) -> int:
     print(f"Installing ringtest{' and its development tools' * is_for_development} into .venv", flush=True)
     if not os.path.exists(_PYTHON):
         venv.create(".venv", symlinks=True)
-    pip, wanted = _pip(), ["pip", "--editable", ".[dev]" if is_for_development else ".[daily]"]
+    pip, wanted = _pip(), ["pip", "--editable", ".[dev]" if is_for_development else ".[daily,nova-sonic]"]
     if _install_with_uv(pip, wanted, () if is_for_development else NEVER_IMPORTED):
         return 0
     print("uv cannot be used here, so pip takes over. That is slower.", file=sys.stderr, flush=True)

@@ -19,9 +19,14 @@ from simulator.spec.errors import InputError
 
 @asynccontextmanager
 async def reference_agent(
-    settings: AgentSettings, host: str = "127.0.0.1", sip_port: int = 0, http_port: int | None = None
+    settings: AgentSettings,
+    host: str = "127.0.0.1",
+    sip_port: int = 0,
+    http_port: int | None = None,
+    *,
+    as_models: bool = False,
 ) -> AsyncIterator[dict[str, str]]:
-    """Yields its URLs, by transport. With no `http_port`, it answers on SIP alone."""
+    """Yields its URLs, by transport. With no `http_port`, it answers on SIP alone, and not as the models."""
     rates = [g711.RATE] if http_port is None else [g711.RATE, WIDE_RATE]
     renderer = WorkerPool(1)
     try:
@@ -42,6 +47,10 @@ async def reference_agent(
                 server = WebServer(address, settings, clips)
                 stack.push_async_callback(server.close)
                 urls |= await server.start(http_port)
+                if as_models:
+                    from simulator.agent.speech_models import speech_models
+
+                    urls |= await stack.enter_async_context(speech_models(settings, clips[WIDE_RATE]))
         except OSError as error:
             raise InputError(f"cannot listen on {host}: {error.strerror}. Choose another address or port.") from None
         yield urls
@@ -64,7 +73,7 @@ async def reference_agent_process(settings: AgentSettings, *, http: bool = False
 
 def _serve_for_parent(connection: Connection) -> None:
     async def serve(settings: AgentSettings, http_port: int | None) -> None:
-        async with reference_agent(settings, http_port=http_port) as urls:
+        async with reference_agent(settings, http_port=http_port, as_models=True) as urls:
             gc.freeze()
             ask_for_real_time_priority()
             connection.send(urls)

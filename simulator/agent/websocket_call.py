@@ -1,10 +1,12 @@
 """One call to the reference agent on a WebSocket."""
 
 import asyncio
+from collections.abc import AsyncIterator
 from contextlib import suppress
+from typing import Protocol
 
 import numpy as np
-from aiohttp import ClientWebSocketResponse, WSMsgType, web
+from aiohttp import WSMessage, WSMsgType
 
 from simulator.agent.behaviour import Behaviour
 from simulator.agent.dialects import AgentDialect
@@ -13,10 +15,16 @@ from simulator.agent.turn import TrueTurn
 from simulator.audio.samples import Pcm, Samples
 
 
+class MessageSocket(Protocol):
+    def __aiter__(self) -> AsyncIterator[WSMessage]: ...
+    async def send_str(self, data: str) -> None: ...
+    async def send_bytes(self, data: bytes) -> None: ...
+
+
 class WebSocketCall:
     def __init__(
         self,
-        socket: web.WebSocketResponse | ClientWebSocketResponse,
+        socket: MessageSocket,
         dialect: AgentDialect,
         settings: AgentSettings,
         behaviour: Behaviour,

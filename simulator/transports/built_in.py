@@ -3,13 +3,14 @@
 Reading any target imports this file, so it names the modules that dial, and imports none of them.
 """
 
-from simulator.spec.targets import hosted, sip, web
+from simulator.spec.targets import hosted, nova_sonic, sip, web
 from simulator.spec.targets.transport import MediaNeeds, Transport
 
 _HERE = "simulator.transports"
 
 _RTP = MediaNeeds((f"{_HERE}.sip.net.rtp_wire",), usual_calls=128, event_loop=False)
 _WEBSOCKET = MediaNeeds((f"{_HERE}.websocket.wire", f"{_HERE}.websocket.pipecat"), usual_calls=32)
+_BEDROCK = MediaNeeds((f"{_HERE}.hosted.bedrock.nova_sonic",), usual_calls=16)
 _WEBRTC = MediaNeeds((f"{_HERE}.webrtc.wire",), usual_calls=8)
 _LIVEKIT = MediaNeeds((f"{_HERE}.rooms.livekit_wire",), usual_calls=1, sdk="LiveKit's SDK")
 _DAILY = MediaNeeds((f"{_HERE}.rooms.daily_wire",), usual_calls=1, sdk="Daily's SDK")
@@ -37,6 +38,10 @@ BLAND = Transport("A Bland agent", hosted.BlandTarget, f"{_HERE}.hosted.bland:di
 ELEVENLABS = Transport("An ElevenLabs agent", hosted.ElevenLabsTarget, f"{_HERE}.hosted.elevenlabs:dial", _WEBSOCKET)
 OPENAI = Transport("An OpenAI Realtime model", hosted.OpenAiTarget, f"{_HERE}.hosted.openai:dial", _WEBSOCKET)
 GEMINI = Transport("A Gemini Live model", hosted.GeminiTarget, f"{_HERE}.hosted.gemini:dial", _WEBSOCKET)
+GROK = Transport("A Grok voice model", hosted.GrokTarget, f"{_HERE}.hosted.grok:dial", _WEBSOCKET)
+NOVA_SONIC = Transport(
+    "A Nova Sonic model", nova_sonic.NovaSonicTarget, f"{_HERE}.hosted.bedrock.nova_sonic:dial", _BEDROCK
+)
 # Only Retell's reply says which of the two a web call takes.
 RETELL = Transport("A Retell agent", hosted.RetellWebTarget, f"{_HERE}.hosted.retell:dial", _WEBRTC_OR_LIVEKIT)
 RETELL_SIP = Transport("A Retell agent, over SIP", sip.RetellSipTarget, f"{_HERE}.hosted.retell:dial_over_sip", _RTP)

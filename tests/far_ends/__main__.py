@@ -11,7 +11,7 @@ from simulator.agent import sip_server
 from simulator.logs import configure_logging
 from simulator.processes import ask_for_real_time_priority
 from simulator.transports.sip.protocol.events import Ended
-from tests.far_ends import livekit_server, plugin, self_hosted, twilio_api, vendors
+from tests.far_ends import livekit_server, plugin, self_hosted, speech_models, twilio_api, vendors
 from tests.far_ends.line import LINES, RATES, SIP_CASES, Line, clips
 
 
@@ -61,12 +61,13 @@ async def serve(port, with_plugin):
         clips(rate)
     app = web.Application(middlewares=[refuse_or_ignore])
     app.router.add_get("/seen", seen)
-    for module in (livekit_server, self_hosted, twilio_api, vendors):
+    for module in (livekit_server, self_hosted, speech_models, twilio_api, vendors):
         app.add_routes(module.routes)
     runner = web.AppRunner(app, access_log=None)
     await runner.setup()
     await web.TCPSite(runner, "127.0.0.1", port).start()
     sip_servers = [SipServer(port + index, case) for index, case in enumerate(SIP_CASES)]
+    await speech_models.serve(port)
     plugin_servers = await plugin.serve(port) if with_plugin else []
     gc.freeze()
     ask_for_real_time_priority()

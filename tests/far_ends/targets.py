@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tests.far_ends import plugin
 from tests.far_ends.line import KEY, SIP_CASES
+from tests.far_ends.speech_models import AWS_KEYS, BEDROCK_PORT, NOVA_SONIC
 from tests.far_ends.twilio_api import ACCOUNT_SID
 from tests.support.live import background, wait_for
 
@@ -29,6 +30,8 @@ ON_A_SOCKET = (
     "bland",
     "openai",
     "gemini",
+    "grok",
+    "nova-sonic",
 )
 ROWS = ("sip", *ON_A_SOCKET, *ON_WEBRTC, *ON_LIVEKIT, "pipecat-cloud-daily")
 
@@ -75,6 +78,14 @@ def target(row, case, port):
             return hosted | {"url": "retell:agent-1"}
         case "pipecat-cloud-daily":
             return hosted | {"url": "pipecat-cloud:agent-1", "transport": "daily"}
+        case "grok":
+            return model | {"base_url": f"http://{at}/xai"}
+        case "nova-sonic":
+            return {
+                "url": f"{row}:{NOVA_SONIC}",
+                "base_url": f"http://127.0.0.1:{port + BEDROCK_PORT}/{row}/{case}",
+                **AWS_KEYS,
+            }
         case "bland":
             return hosted | {"stream_url": f"ws://{at}/bland"}
         case "openai" | "gemini":

@@ -32,6 +32,7 @@ KEYS_AS_EVENTS = (
     "pipecat-cloud-daily",
     *([PLUGIN.NAME] if PLUGIN.SENDS_KEYS else []),
 )
+SPEECH_MODELS = ("openai", "gemini", "grok", "nova-sonic")
 IN_AN_SDK = (*ON_LIVEKIT, "pipecat-cloud-daily")
 
 pytestmark = pytest.mark.timeout(600)
@@ -135,7 +136,7 @@ def test_the_calls_of_a_killed_media_process_are_hung_up(calls, row):
 @pytest.mark.parametrize("row", ROWS)
 def test_an_early_hang_up_is_the_agents_fault_unless_it_is_a_bare_model(calls, row):
     call = calls[f"{row}/hangs-up"]
-    wanted = ("error", "connection_lost") if row in ("openai", "gemini") else ("fail", "agent_hung_up")
+    wanted = ("error", "connection_lost") if row in SPEECH_MODELS else ("fail", "agent_hung_up")
     assert (call["verdict"], call["end_reason"]) == wanted, call["findings"]
 
 
@@ -145,6 +146,7 @@ def test_an_early_hang_up_is_the_agents_fault_unless_it_is_a_bare_model(calls, r
 def test_a_refusal_gives_its_status(calls, row, case):
     over_sip = {"refused": "403", "limited": "486"}
     over_http = {"refused": "401. Check the target's credentials", "limited": "429. It limits calls"}
+    over_http |= {"refused": "403. Check the target's credentials"} if row == "nova-sonic" else {}
     words = words_for(row, case, (over_sip if row == "sip" else over_http)[case])
     assert_error(calls[f"{row}/{case}"], "rejected", words)
 
@@ -217,8 +219,9 @@ def test_livekit_dispatches_as_told_and_states_its_bound(calls):
 
 
 @built_in_only
-def test_openai_is_told_how_much_of_its_reply_was_heard(calls):
-    assert calls["openai/healthy"]["seen"]["truncated"]["audio_end_ms"] == pytest.approx(709 + 307, abs=150)
+@pytest.mark.parametrize("row", ["openai", "grok"])
+def test_a_realtime_model_is_told_how_much_of_its_reply_was_heard(calls, row):
+    assert calls[f"{row}/healthy"]["seen"]["truncated"]["audio_end_ms"] == pytest.approx(709 + 307, abs=150)
 
 
 @built_in_only

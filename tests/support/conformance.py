@@ -41,7 +41,7 @@ ROWS_BY_CASE = {
     "garbled": [row for row in ROWS if row != "sip"],  # SIP's stray packets are dropped, as any phone drops them
     "no-path": ON_WEBRTC,
     "empty": ("retell", "pipecat-cloud"),
-    "redirected": ("gemini", "whip"),
+    "redirected": ("gemini", "grok", "whip"),
     "fails": ("retell",),
     "transfers": ("vapi-squad",),
     "odd-reply": ("pipecat-cloud",),

@@ -78,7 +78,7 @@ def test_m3_has_every_feature_in_each_language_domain_and_context():
 
 
 def test_a_forced_history_is_refused_where_it_cannot_be_given(in_tmp, monkeypatch):
-    with pytest.raises(InputError, match=r"history: only an openai: or gemini: .* 11 more .* suites/m3/spoken"):
+    with pytest.raises(InputError, match=r"history: only a speech model, .* 11 more .* suites/m3/spoken"):
         make_ready(RunArguments(["suites/m3"], "sip:agent@127.0.0.1:9"))
     monkeypatch.setenv("GEMINI_API_KEY", "key")
     assert make_ready(RunArguments(["suites/m3/forced/en"], "gemini:model")).plan.size == 6

@@ -24,13 +24,21 @@ from simulator.spec.config.run_request import RunOptions
 from simulator.spec.loading.document import Document
 from simulator.spec.loading.library import BUILT_IN, Library
 from simulator.spec.targets import parse_target
+from simulator.spec.targets.nova_sonic import has_its_extra
 from simulator.tape.tape import Ending
 
 _AHEAD = "-ahead"  # the agent sends each turn at once, and clears it to stop
 
+# The targets of speech models. The agent gives each its `base_url`.
+_MODELS = {
+    "grok": {"url": "grok:reference", "api_key": "unused"},
+    "nova-sonic": {"url": "nova-sonic:reference", "access_key_id": "unused", "secret_access_key": "unused"},
+}
+
 # The limit on each one's median error, in ms. On WebRTC, the look-ahead of the agent's Opus encoder takes 6.5 ms.
 TRANSPORTS = {
     **dict.fromkeys(("sip", "websocket", f"websocket{_AHEAD}", "twilio", f"twilio{_AHEAD}", "telnyx", "pipecat"), 5.0),
+    **{name: 5.0 for name in _MODELS if name != "nova-sonic" or has_its_extra()},
     **dict.fromkeys(("webrtc", "whip"), 15.0),
 }
 
@@ -88,7 +96,8 @@ async def calibrate(
             ahead = await agents.enter_async_context(reference_agent_process(settings, http=True))
             urls |= {name + _AHEAD: url for name, url in ahead.items()}
         for name in transports:
-            target = parse_target(Document({"url": urls[name], "calls_per_second": max(7, calls / 2)}))
+            reached = _MODELS[name] | {"base_url": urls[name]} if name in _MODELS else {"url": urls[name]}
+            target = parse_target(Document({**reached, "calls_per_second": max(7, calls / 2)}))
             result = await run_locally(calibration_plan(name, calls), target, folder / name, runner, stop, observer)
             found.append(_summarise(name, calls, result.calls, folder / name, TRANSPORTS[name]))
     return found

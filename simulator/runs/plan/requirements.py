@@ -16,7 +16,7 @@ from simulator.spec.scenario.dialogue import Improvise
 from simulator.spec.scenario.steps import Expect
 from simulator.spec.scenario.tools import named_stand_ins
 from simulator.spec.targets import Target
-from simulator.spec.targets.hosted import GeminiTarget, SpeechModel
+from simulator.spec.targets.hosted import SpeechModel
 
 
 def require_a_fit_with_each(targets: Iterable[Target], scenarios: Sequence[Loaded], config: Config) -> None:
@@ -38,20 +38,20 @@ def require_a_fitting_target(scenarios: Sequence[Loaded], target: Target) -> Non
         others = f" {len(forced) - 1} more of these scenarios have one." if len(forced) > 1 else ""
         is_m3 = forced[0].scenario.name.startswith("m3/forced/")
         advice = "Run suites/m3/spoken for the other two contexts." if is_m3 else "Have the caller say those turns."
-        message = f"only an openai: or gemini: target can have a history forced on it.{others} {advice}"
+        message = f"only a speech model, such as an openai: target, can have a history forced on it.{others} {advice}"
         raise InputError(forced[0].document.problem(("history",), message))
-    if isinstance(target, GeminiTarget):
+    if isinstance(target, SpeechModel) and target.needs_tool_parameters:
         _require_parameters(scenarios, target)
 
 
-def _require_parameters(scenarios: Iterable[Loaded], target: GeminiTarget) -> None:
-    """Gemini passes only the arguments that are declared, so a check on them would blame the model."""
+def _require_parameters(scenarios: Iterable[Loaded], target: SpeechModel) -> None:
+    """The model passes only the arguments that are declared, so a check on them would blame the model."""
     declared = target.declared_tools
     for loaded in scenarios:
         for name, stand_in in named_stand_ins(loaded.scenario.tools).items():
             if stand_in.parameters is None and name not in declared:
                 advice = "Give a JSON Schema, like {properties: {id: {type: string}}}, or {} if it takes no arguments."
-                message = f'needs "parameters" on a gemini: target, unless the target\'s "body" declares it. {advice}'
+                message = f'needs "parameters" on a {target.kind}: target, unless its "body" declares it. {advice}'
                 raise InputError(loaded.document.problem(("tools", name), message))
 
 

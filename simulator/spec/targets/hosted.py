@@ -33,7 +33,7 @@ def _check_bind(address: str) -> str:
     return address
 
 
-def _mappings_in(value: object) -> list[dict[str, Any]]:
+def mappings_in(value: object) -> list[dict[str, Any]]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
@@ -108,9 +108,16 @@ class PipecatCloudTarget(HostedAgent):
 
 
 class SpeechModel(NamedTarget):
+    needs_tool_parameters: ClassVar[bool] = False  # it passes a tool only the arguments that are declared
+
     instructions: str | None = Field(None, repr=False)
     voice: str | None = None
     speaks_first: bool = False
+
+    @property
+    def declared_tools(self) -> dict[str, dict[str, Any]]:
+        """The functions that `body` declares, by name."""
+        return {str(each["name"]): each for each in mappings_in(self.body.get("tools")) if "name" in each}
 
 
 class OpenAiTarget(SpeechModel, HostedTarget):
@@ -119,19 +126,26 @@ class OpenAiTarget(SpeechModel, HostedTarget):
     base_url: BaseUrl = "https://api.openai.com/v1"
 
 
+class GrokTarget(SpeechModel, HostedTarget):
+    environment: ClassVar = _variables("XAI")
+
+    base_url: BaseUrl = "https://api.x.ai/v1"
+
+
 class GeminiTarget(SpeechModel, HostedTarget):
     environment: ClassVar = _variables("GEMINI", "GOOGLE_API_KEY")
+    needs_tool_parameters: ClassVar = True
 
     base_url: BaseUrl = "https://generativelanguage.googleapis.com"
 
     @property
     def declared_tools(self) -> dict[str, dict[str, Any]]:
-        """The functions that `body` declares, by name. Gemini takes a key in either spelling."""
+        """Gemini takes a key in either spelling."""
         lists = (
             group.get("functionDeclarations") or group.get("function_declarations")
-            for group in _mappings_in(self.body.get("tools"))
+            for group in mappings_in(self.body.get("tools"))
         )
-        return {str(function.get("name")): function for each in lists for function in _mappings_in(each)}
+        return {str(function.get("name")): function for each in lists for function in mappings_in(each)}
 
 
 class PhoneTarget(Target):

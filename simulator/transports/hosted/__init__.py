@@ -5,6 +5,8 @@ from typing import Any
 
 from simulator.transports.base import Dialling
 
+PROMPT_TO_GREET = "A caller has just come on the line. Greet them."
+
 
 def deep_merged(ours: dict[str, Any], users: dict[str, Any]) -> dict[str, Any]:
     """Our request with the target's `body` merged into it, at every depth. The user's values win."""

@@ -26,14 +26,13 @@ from simulator.transports.dialect import (
     to_base64,
     tool_events_in,
 )
-from simulator.transports.hosted import as_websocket, deep_merged
+from simulator.transports.hosted import PROMPT_TO_GREET, as_websocket, deep_merged
 from simulator.transports.hosted.gemini_tools import with_stand_ins
 from simulator.transports.http import Endpoint
 from simulator.transports.websocket.client import WebSocketLeg
 
 _METHOD = "google.ai.generativelanguage.v1beta.GenerativeService.BidiGenerateContent"
 _OUTPUT_RATE = 24_000  # unless a part's type names another
-_PROMPT_TO_GREET = "A caller has just come on the line. Greet them."
 # The model's own reasons to end a turn. Any other is one of Google's filters or limits.
 _OWN_REASONS = ("TURN_COMPLETE_REASON_UNSPECIFIED", "NEED_MORE_INPUT", "RESPONSE_REJECTED", "MALFORMED_FUNCTION_CALL")
 
@@ -79,7 +78,7 @@ class GeminiLive(AudioDialect):
                 turns = [{"role": roles[speaker], "parts": [{"text": text}]} for speaker, text in self._history]
                 yield Answer({"clientContent": {"turns": turns, "turnComplete": True}})
             if self._speaks_first:
-                yield Answer({"realtimeInput": {"text": _PROMPT_TO_GREET}})
+                yield Answer({"realtimeInput": {"text": PROMPT_TO_GREET}})
         if "goAway" in document:
             yield Note("connection", f"Gemini will close the session in {document['goAway'].get('timeLeft')}.")
         yield from tool_events_in("events", self._tool_events(document))

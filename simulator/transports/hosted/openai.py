@@ -93,8 +93,8 @@ class OpenAiRealtime(AudioDialect):
             case "session.updated" if not self.is_ready:
                 yield from self._begin(event["session"])
             case "response.output_audio.delta" if event["item_id"] != self._cut_item:
-                audio = self.base64_pcm_in(event["delta"], _RATE)
-                self._item_ms = self._item_ms * (event["item_id"] == self._item) + len(audio.pcm) * 1000 / _RATE
+                audio = self.base64_pcm_in(event["delta"], self.rate)
+                self._item_ms = self._item_ms * (event["item_id"] == self._item) + len(audio.pcm) * 1000 / self.rate
                 self._item = event["item_id"]
                 yield audio
             case "input_audio_buffer.speech_started" if self._yields and self._item != self._cut_item:

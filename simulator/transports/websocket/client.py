@@ -44,15 +44,13 @@ class WebSocketSettings(AsyncWireSettings):
             raise CallFailed(failure("The WebSocket upgrade", error, endpoint.timeout_s)) from None
 
 
-class WebSocketLeg(Leg):
+class ProbingLeg(Leg):
     """After the hang-up, its wire checks whether the far end had frozen, and reports that over a socket pair."""
 
-    def __init__(
-        self, endpoint: Endpoint, dialect: AudioDialect, *, call_id: object = None, credentials: Iterable[str] = ()
-    ) -> None:
+    def __init__(self, settings: AsyncWireSettings, *, call_id: object = None, credentials: Iterable[str] = ()) -> None:
         self._from_wire, to_leg = socket.socketpair()
         self._from_wire.setblocking(False)
-        super().__init__(WebSocketSettings(endpoint, dialect), [to_leg], call_id=call_id, credentials=credentials)
+        super().__init__(settings, [to_leg], call_id=call_id, credentials=credentials)
 
     async def hang_up(self, *, wire_closed_in_order: bool) -> Ending | None:
         frozen = None
@@ -62,3 +60,10 @@ class WebSocketLeg(Leg):
                     frozen = Ending("connection_lost", why.decode())
         await super().hang_up(wire_closed_in_order=wire_closed_in_order and not frozen)
         return frozen
+
+
+class WebSocketLeg(ProbingLeg):
+    def __init__(
+        self, endpoint: Endpoint, dialect: AudioDialect, *, call_id: object = None, credentials: Iterable[str] = ()
+    ) -> None:
+        super().__init__(WebSocketSettings(endpoint, dialect), call_id=call_id, credentials=credentials)
