@@ -115,8 +115,7 @@ def _require_room(client: "OpenAI", model: str, messages: Sequence[tuple[str, st
             if not limit:
                 raise
     if not count.had_room(with_padding):
-        kept = f"the server kept only {count.prompt} tokens of it, or had no room for the reply"
-        raise ModelFailed(f"the request does not fit in its context: {kept}. {HOW_TO_ENLARGE}")
+        raise ModelFailed(f"the request does not fit in its context, so the server cut it. {HOW_TO_ENLARGE}")
 
 
 def _complaint_in(error: "APIStatusError") -> str:

@@ -11,10 +11,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
-HOW_TO_ENLARGE = (
-    "Give it a larger one (OLLAMA_CONTEXT_LENGTH=32768 for ollama serve, --ctx-size 32768 for llama-server), "
-    'or choose another "model".'
-)
+HOW_TO_ENLARGE = "Enlarge it, as with OLLAMA_CONTEXT_LENGTH=32768 or llama-server --ctx-size 32768."
 
 _OVERFLOW = re.compile(
     r"context[ _](length|size|window|limit)|(prompt|input) is too long|maximum (number of tokens|prompt length)",
