@@ -13,13 +13,14 @@ from botocore.eventstream import EventStreamBuffer, EventStreamMessage, ParserEr
 from h2.events import ConnectionTerminated, DataReceived, PingAckReceived, ResponseReceived, StreamEnded, StreamReset
 from yarl import URL
 
+from simulator.error_bodies import error_in
 from simulator.tape.inside import ToolSource
 from simulator.tape.tape import Ending, Note
 from simulator.transports.base import AsyncWireSettings, CallFailed, Wire, cause_of
 from simulator.transports.dialect import AudioDialect
 from simulator.transports.hosted.bedrock.http2 import DuplexRequest, NotHttp2
 from simulator.transports.hosted.bedrock.signing import AwsIdentity, HeaderValue, StreamSigner, event_message
-from simulator.transports.http import error_in, parsed, refusal
+from simulator.transports.http import parsed, refusal
 from simulator.transports.websocket.wire import WebSocketWire
 
 _CHUNK: dict[str, HeaderValue] = {":message-type": "event", ":event-type": "chunk", ":content-type": "application/json"}
