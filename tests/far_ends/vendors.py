@@ -267,7 +267,7 @@ class GeminiSide(AgentDialect):
     def read(self, message):
         event = json.loads(message)
         if event.get("setup", {}).get("model") == "models/agent-1":
-            self.replies.append(b'{"setupComplete": {}}')
+            self.replies.append(b'{"setupComplete": {"sessionId": "session-1"}}')
         blob = event.get("realtimeInput", {}).get("audio")
         return [pcm_of(blob["data"])] if blob and blob["mimeType"] == "audio/pcm;rate=16000" else []
 

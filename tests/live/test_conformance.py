@@ -102,7 +102,7 @@ def test_keys_arrive_once_as_events_or_as_tones(calls, row, case):
     assert (seen["keys_as_events"], seen["keys_as_tones"]) == ((KEYS, "") if as_events else ("", KEYS))
 
 
-@pytest.mark.parametrize("row", [row for row in ROWS if row not in ("bland", "gemini")])
+@pytest.mark.parametrize("row", [row for row in ROWS if row != "bland"])
 def test_a_result_names_the_call_as_the_far_end_knows_it(calls, row):
     known_as = [event["text"] for event in calls[f"{row}/healthy"]["line_events"] if event["kind"] == "call_id"]
     assert known_as

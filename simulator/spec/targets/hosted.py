@@ -37,8 +37,8 @@ def mappings_in(value: object) -> list[dict[str, Any]]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
-def _variables(prefix: str, *other_keys: str) -> dict[str, tuple[str, ...]]:
-    return {"api_key": (f"{prefix}_API_KEY", *other_keys), "base_url": (f"{prefix}_BASE_URL",)}
+def _variables(prefix: str) -> dict[str, tuple[str, ...]]:
+    return {"api_key": (f"{prefix}_API_KEY",), "base_url": (f"{prefix}_BASE_URL",)}
 
 
 class NamedTarget(Target):
@@ -133,7 +133,10 @@ class GrokTarget(SpeechModel, HostedTarget):
 
 
 class GeminiTarget(SpeechModel, HostedTarget):
-    environment: ClassVar = _variables("GEMINI", "GOOGLE_API_KEY")
+    environment: ClassVar = {
+        "api_key": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+        "base_url": ("GEMINI_BASE_URL", "GOOGLE_GEMINI_BASE_URL"),
+    }
     needs_tool_parameters: ClassVar = True
 
     base_url: BaseUrl = "https://generativelanguage.googleapis.com"
