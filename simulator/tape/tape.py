@@ -158,6 +158,8 @@ class LineReport:
     our_packets_lost: int | None = None  # by the far end's count
     round_trip_ms: float | None = None
     hang_up_doubt: str = ""  # why the agent's leaving may have been a crash
+    hang_up_advice: str = ""  # for an agent that should have hung up, and did not
+    agent_was_there: bool = False  # in the room, before the caller
     freezes: tuple[Span, ...] = ()  # where a far end that answers pings gave no sign of life
 
 

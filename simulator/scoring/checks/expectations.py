@@ -91,6 +91,7 @@ def _judged(talk: Conversation, action: ExpectAction, scope: Span, kind: CheckKi
         return late
     if kind == "hangup":
         message = f"Had not hung up {talk.seconds(action.timeout)} after its last words."
+        message = f"{message} {talk.tape.line_report.hang_up_advice}".strip()
         if talk.tape.ending.reason == "transferred":
             to = talk.tape.ending.transferred_to
             message = f"Expected a hang-up, and it transferred the call{f' to {to}' if to else ''}."

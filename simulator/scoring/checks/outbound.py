@@ -116,7 +116,8 @@ def _in_hanging_up(talk: Conversation, greeting: Exchange) -> Iterator[_Flaw]:
     if phrases := talk.timeline.beginning_in(_recording_from(talk, greeting), tape.length):
         yield _Flaw(phrases[0].start, f"Spoke after the beep, where it should leave no message{_words(phrases)}")
     if not tape.ending.is_the_agents:
-        yield _Flaw(tape.length, f"Was still on the line {talk.seconds(tape.length - line.end)} after the beep.")
+        message = f"Was still on the line {talk.seconds(tape.length - line.end)} after the beep."
+        yield _Flaw(tape.length, f"{message} {tape.line_report.hang_up_advice}".strip())
     elif tape.length - line.start < talk.timeline.samples(_NOTHING_KNOWN_MS):
         yield _Flaw(tape.length, f"{talk.how_it_left} before it could know that a machine had answered.")
     elif tape.line_report.hang_up_doubt:

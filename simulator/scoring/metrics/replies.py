@@ -13,6 +13,7 @@ from simulator.scoring.exchanges import Exchange
 from simulator.scoring.metrics.definition import rate, timing
 from simulator.scoring.observations import MetricReading
 from simulator.scoring.real_answers import breaths_of_substance, may_be_no_answer
+from simulator.scoring.rules.joined_late import was_already_speaking
 from simulator.scoring.rules.stalling import broken_promises
 from simulator.scoring.stock_phrases import asks_if_caller_is_there
 from simulator.scoring.vocabulary import promises_more
@@ -31,7 +32,7 @@ def greeting_latency_ms(talk: Conversation) -> Iterator[MetricReading]:
     if tape.greeting == "required" and (opening.is_late or not opening.greeting):
         waited = talk.seconds(opening.until - tape.answered_at)
         yield MetricReading(None, tape.answered_at, fault=f"No greeting came in {waited}, and one is required.")
-    elif tape.greeting != "none" and (first := opening.greeting):
+    elif tape.greeting != "none" and (first := opening.greeting) and not was_already_speaking(talk):
         latency = talk.timeline.ms(max(0, first.start - tape.answered_at))
         yield MetricReading(latency, tape.answered_at, uncertainty=first.start_uncertainty)
 

@@ -14,6 +14,7 @@ from simulator.scoring.inside.tool_calls import blind_spot, may_have_called
 from simulator.scoring.metrics.answers import may_be_stuck, same_reply
 from simulator.scoring.records import Finding
 from simulator.scoring.rules.intelligibility import judge_turn
+from simulator.scoring.rules.joined_late import excuse_for_joining_late, unheard_greeting
 from simulator.scoring.rules.late_replies import possible_prompt
 from simulator.scoring.rules.open_cues import open_cue
 from simulator.scoring.rules.unprompted_stops import has_died_at, last_words_of_a_reply
@@ -116,7 +117,7 @@ def excuse_for(fault: Finding, talk: Conversation) -> str:
         return "Sound came while the call was on hold, which is not counted as the agent's, and may have been."
     if fault.metric == "greeting_latency_ms" and talk.tape.early_packets * FRAME_MS >= _SHORTEST_GREETING_MS:
         return "Audio came before the answer, which is not recorded, and may have been the greeting."
-    return talk.tape.line_report.excuse
+    return talk.tape.line_report.excuse or excuse_for_joining_late(fault, talk)
 
 
 def _measured_edges(exchange: Exchange) -> Iterator[Samples]:
@@ -183,6 +184,7 @@ def gaps_in_evidence(talk: Conversation) -> Iterator[Finding]:
     if not talk.timeline.phrases and not expects(tape.actions, *SIGNAL_CHECKS, "voicemail"):
         yield talk.finding("simulator", tape.length, "The agent never spoke, so nothing was measured.")
         return
+    yield from filter(None, [unheard_greeting(talk)])
     if (last := last_words_of_a_reply(talk)) and has_died_at(talk, last) is None:
         message = "Its last reply ends on a cut, and it is not clear that it was complete."
         yield talk.finding("simulator", last.end, message)
