@@ -35,7 +35,12 @@ from pipecat.processors.aggregators.llm_response_universal import LLMContextAggr
 from pipecat.processors.frame_processor import FrameDirection
 from pipecat.processors.frameworks.rtvi import RTVIFunctionCallReportLevel, RTVIObserverParams
 from pipecat.runner.run import main
-from pipecat.runner.types import RunnerArguments, SmallWebRTCRunnerArguments, WebSocketRunnerArguments
+from pipecat.runner.types import (
+    LiveKitRunnerArguments,
+    RunnerArguments,
+    SmallWebRTCRunnerArguments,
+    WebSocketRunnerArguments,
+)
 from pipecat.runner.utils import parse_telephony_websocket
 from pipecat.serializers.base_serializer import FrameSerializer
 from pipecat.serializers.protobuf import ProtobufFrameSerializer
@@ -46,6 +51,7 @@ from pipecat.services.settings import LLMSettings, STTSettings, TTSSettings
 from pipecat.services.stt_service import SegmentedSTTService
 from pipecat.services.tts_service import TextAggregationMode, TTSService
 from pipecat.transports.base_transport import BaseTransport, TransportParams
+from pipecat.transports.livekit.transport import LiveKitParams, LiveKitTransport
 from pipecat.transports.smallwebrtc.transport import SmallWebRTCTransport
 from pipecat.transports.websocket.fastapi import FastAPIWebsocketParams, FastAPIWebsocketTransport
 from pipecat.utils.time import time_now_iso8601
@@ -164,6 +170,9 @@ async def bot(arguments: RunnerArguments) -> None:
         transport = SmallWebRTCTransport(
             arguments.webrtc_connection, TransportParams(audio_in_enabled=True, audio_out_enabled=True)
         )
+    elif isinstance(arguments, LiveKitRunnerArguments):
+        sent, in_a_room = arguments.body or {}, LiveKitParams(audio_in_enabled=True, audio_out_enabled=True)
+        transport = LiveKitTransport(arguments.url, arguments.token, arguments.room_name, in_a_room)
     else:
         assert isinstance(arguments, WebSocketRunnerArguments)
         sent = arguments.websocket.headers
